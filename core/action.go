@@ -1,0 +1,83 @@
+package core
+
+import (
+	"slices"
+	"strings"
+)
+
+// Tool names are Claude Code's, whichever agent acts.
+const (
+	ToolBash     = "Bash"
+	ToolRead     = "Read"
+	ToolEdit     = "Edit"
+	ToolWrite    = "Write"
+	ToolGlob     = "Glob"
+	ToolGrep     = "Grep"
+	ToolWebFetch = "WebFetch"
+	ToolQuestion = "AskUserQuestion"
+	// OwnToolPrefix begins the names of Veglia's own MCP tools, which need no approval.
+	OwnToolPrefix = "mcp__veglia__"
+)
+
+// Action is one thing that an agent wants to do.
+type Action struct {
+	Tool string `json:"tool"`
+	// Dir is the folder in which relative paths and the command start.
+	Dir     string `json:"dir,omitempty"`
+	Command string `json:"command,omitempty"`
+	// Paths are the files or folders that a file tool reads or writes.
+	Paths []string `json:"paths,omitempty"`
+	// Pattern is what Glob or Grep looks for, and Glob is the files that Grep is limited to.
+	Pattern string `json:"pattern,omitempty"`
+	Glob    string `json:"glob,omitempty"`
+	URL     string `json:"url,omitempty"`
+	// Diff is the change that an edit makes, as a unified diff.
+	Diff string `json:"diff,omitempty"`
+	// Input is the tool's JSON arguments, when the fields above do not hold them all.
+	Input     string     `json:"input,omitempty"`
+	Questions []Question `json:"questions,omitempty"`
+	// Step is set only for an entry of a job's run list, which the owner wrote.
+	Step StepKind `json:"step,omitempty"`
+}
+
+// StepKind says how the owner wrote a command in a job's run list.
+type StepKind string
+
+// A plain step is allowed unless a rule denies it. An ask step always waits for an answer.
+const (
+	PlainStep StepKind = "plain"
+	AskStep   StepKind = "ask"
+)
+
+// Text is the action itself, in full, without its diff.
+func (a Action) Text() string {
+	if a.Command != "" {
+		return a.Command
+	}
+	var parts []string
+	for _, question := range a.Questions {
+		parts = append(parts, question.Text)
+	}
+	parts = append(append(parts, a.URL, a.Pattern, a.Glob), a.Paths...)
+	parts = append(parts, a.Input)
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+// SameAs reports whether two actions would do exactly the same.
+func (a Action) SameAs(b Action) bool {
+	return a.Tool == b.Tool && a.Dir == b.Dir && a.Text() == b.Text() && a.Diff == b.Diff
+}
+
+// Question is a multiple-choice question from an agent.
+type Question struct {
+	Text    string   `json:"text"`
+	Options []Option `json:"options,omitempty"`
+	// Multiple says that several options may be chosen.
+	Multiple bool `json:"multiple,omitempty"`
+}
+
+// Option is one offered answer.
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
+}

@@ -1,0 +1,139 @@
+package core
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// AgentLauncher starts agent plugins.
+type AgentLauncher interface {
+	// Launch starts a plugin for one run. Every process below it belongs to that run. Run zero is
+	// for a plugin that is only inspected.
+	Launch(ctx context.Context, run RunID, profile Profile) (Agent, error)
+}
+
+// Agent is one started agent plugin.
+type Agent interface {
+	// Inspect reads the agent's own set-up, as it applies in a folder. It calls no model.
+	Inspect(ctx context.Context, dir string, depth InspectDepth) (AgentSetup, error)
+	// Work plays one conversation to its end. When ctx ends it asks the agent to stop, and returns
+	// what is known within a few seconds. An error means that the plugin itself broke.
+	Work(ctx context.Context, work Work, supervisor Supervisor) (WorkResult, error)
+	// Close returns once no process of the run is left. It may be called more than once.
+	io.Closer
+}
+
+// InspectDepth says how much Inspect may do.
+type InspectDepth int
+
+// ReadSettings only reads files. TryProgram also runs the agent's program, for version and login.
+const (
+	ReadSettings InspectDepth = iota
+	TryProgram
+)
+
+// AgentSetup is what an agent's own settings mean for Veglia.
+type AgentSetup struct {
+	// Rules are the deny and ask rules of the agent's own settings. Its allow rules never count.
+	Rules Rules
+	// Hooks names the owner's hooks that are turned off in our runs, each with its file.
+	Hooks []string
+	// Private lists files and folders with the agent's login, and Steering those that steer it.
+	Private  []string
+	Steering []string
+	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
+	Version string
+	Problem string
+}
+
+// Work is one conversation to play.
+type Work struct {
+	Dir   string
+	Model string
+	// Prompt is the whole first message, brief included.
+	Prompt   string
+	Commands []ShellCommand
+	// Session is a conversation to resume.
+	Session string
+	// MaxCost is for agents that can bound their own spending. Zero is no bound.
+	MaxCost Dollars
+	// NoTools offers the model no tool at all.
+	NoTools bool
+	// MCPServers are added to the profile's.
+	MCPServers []MCPServer
+	// NativeDeny are Read and Edit rules for agents whose file tools can go around Supervisor.
+	NativeDeny []string
+}
+
+// Supervisor watches over one conversation. Its methods are called concurrently.
+type Supervisor interface {
+	// Permit blocks until the action is decided. Ending ctx withdraws it, and refuses.
+	Permit(ctx context.Context, action Action) Permission
+	// Observe is told each event in order, and must be quick.
+	Observe(event AgentEvent)
+}
+
+// Permission is the decision on one action. The zero value refuses.
+type Permission struct {
+	Allowed bool `json:"allowed,omitempty"`
+	// Message is what the agent reads when refused.
+	Message string `json:"message,omitempty"`
+	// Choices answer the action's questions, in order.
+	Choices []string `json:"choices,omitempty"`
+}
+
+// AgentEvent is something that an agent did. One field is set.
+type AgentEvent struct {
+	// Session names the conversation, as soon as it can be resumed.
+	Session string
+	// Said is the agent's own words, and Output that of its tools and its program.
+	Said   string
+	Output string
+	// Finished is a permitted action that has ended, well or not.
+	Finished *Action
+	// Unasked is an action that an observed agent took without asking.
+	Unasked *Action
+	// Blocked is an action that the agent's own program refused, by a native rule.
+	Blocked *Action
+	// Usage is this Work's total so far.
+	Usage *Usage
+}
+
+// Usage is what an agent says that it has spent.
+type Usage struct {
+	Tokens Tokens
+	Models []string
+	// Dollars is nil while the agent has given no figure that covers Tokens.
+	Dollars *Dollars
+	// Estimate is the plugin's own price for Tokens, from list prices. Zero is none.
+	Estimate     Dollars
+	Subscription bool
+}
+
+// FailureKind says what can be done about a conversation that did not end well.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	FailedUsageLimit FailureKind = "usage_limit"
+	FailedLogin      FailureKind = "login"
+	FailedCredit     FailureKind = "credit"
+	// FailedProvider is trouble on the model's side, which may pass.
+	FailedProvider FailureKind = "provider"
+	FailedBudget   FailureKind = "budget"
+	// FailedSession means that the conversation to resume does not exist.
+	FailedSession FailureKind = "session"
+	FailedOther   FailureKind = "other"
+)
+
+// WorkResult is how a conversation ended.
+type WorkResult struct {
+	// Summary is the agent's last message.
+	Summary string
+	// Failure is empty when all went well, and Detail gives it in the program's own words.
+	Failure FailureKind
+	Detail  string
+	// ResetsAt is when a usage limit ends, if that is known.
+	ResetsAt time.Time
+}

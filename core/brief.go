@@ -1,0 +1,51 @@
+package core
+
+import "time"
+
+// Brief is what a run is told before its prompt. The runner puts it into words.
+type Brief struct {
+	// Now is in the job's zone.
+	Now             time.Time     `json:"now"`
+	Attended        bool          `json:"attended,omitempty"`
+	ApprovalTimeout time.Duration `json:"approval_timeout,omitempty"`
+	// Common is the owner's rules for all jobs.
+	Common string `json:"common,omitempty"`
+
+	// Previous is the job's last notes, without their details.
+	Previous *Notes `json:"previous,omitempty"`
+	// LastCommit is the last commit that the job saw. Without one it looks two days back.
+	LastCommit string `json:"last_commit,omitempty"`
+	// Tasks are the job's open decisions and tickets, and those settled since it last ran.
+	Tasks []Task `json:"tasks,omitempty"`
+
+	// Step counts from 0 among Steps. HandOff is what the step before left.
+	Step    int    `json:"step,omitempty"`
+	Steps   int    `json:"steps,omitempty"`
+	HandOff string `json:"hand_off,omitempty"`
+	// Child says that another run started this one and reads its last message.
+	Child bool `json:"child,omitempty"`
+	// After has the notes of the jobs that this one waited for, and Missing those that never came.
+	After   []Notes  `json:"after,omitempty"`
+	Missing []string `json:"missing,omitempty"`
+
+	// Mail is what woke a resident agent. MailTo is whom the run may write to.
+	Mail   []Letter `json:"mail,omitempty"`
+	MailTo []string `json:"mail_to,omitempty"`
+
+	// Handover is set when the run takes up another's work.
+	Handover *Handover `json:"handover,omitempty"`
+}
+
+// Handover tells a run what became of the one that it continues.
+type Handover struct {
+	// Cause is ByRestart, ByReset, ByFallback, ByRetry or ByOwner.
+	Cause Cause `json:"cause"`
+	// Unknown are approved actions that may or may not have taken effect.
+	Unknown []string `json:"unknown,omitempty"`
+	// Done, Notes and Summary are for a new conversation, which has no memory of the old one.
+	Done    []string   `json:"done,omitempty"`
+	Notes   *NoteParts `json:"notes,omitempty"`
+	Summary string     `json:"summary,omitempty"`
+	// Allowed is an action that had expired and that the owner now wants done.
+	Allowed string `json:"allowed,omitempty"`
+}

@@ -1,0 +1,117 @@
+// Package config turns the YAML file into checked values.
+package config
+
+import (
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// Config is a checked configuration, with every default filled in and every path absolute.
+// It is never changed once loaded.
+type Config struct {
+	// Path is the file that it came from, which need not exist.
+	Path    string
+	DataDir string
+	// Host is this machine's name, as the host key of a job spells it.
+	Host string
+	// Preferences are the file's own. Live.Preferences gives those in force.
+	Preferences core.Preferences
+
+	// Telegram and Discord are nil when they are not set up.
+	Telegram *Chat
+	Discord  *Chat
+
+	MaxParallel int
+	// DailyBudget is zero when there is none.
+	DailyBudget core.Dollars
+	// Prose is nil when the report has none.
+	Prose      *Prose
+	WakeReport bool
+	// Brief is the text of the rules common to all jobs.
+	Brief string
+	// Rules are those at the top of the file. Each job's steps already include them.
+	Rules core.Rules
+
+	// Agents has the built-in profiles too.
+	Agents    map[string]core.Profile
+	Notifiers []Notifier
+	// Jobs are in the file's order.
+	Jobs []*core.Job
+	jobs map[string]*core.Job
+
+	Retention    Retention
+	HeartbeatURL string
+	// Assistant, NATS and Worker are nil when they are not set up.
+	Assistant *Assistant
+	NATS      *NATS
+	Worker    *Worker
+
+	// Controls are the paths that agents must not read or write.
+	Controls core.Controls
+	// Secrets are the values that must appear in no log, message or agent's environment.
+	Secrets []string
+	// SecretNames are the environment variables that Secrets were read from.
+	SecretNames []string
+}
+
+// Job finds a job by its exact name.
+func (c *Config) Job(name string) (*core.Job, bool) {
+	job, found := c.jobs[name]
+	return job, found
+}
+
+// Chat is the set-up of one chat service.
+type Chat struct {
+	Token  string
+	Owners []string
+	// Address is where notices go. When zero, they go to each owner's private chat.
+	Address core.Address
+	APIURL  string
+}
+
+// Prose says who writes the report's few sentences.
+type Prose struct {
+	Agent   string
+	Model   string
+	MaxCost core.Dollars
+	Wait    time.Duration
+}
+
+// Notifier is one notifier plugin and the kinds of notice that it gets.
+type Notifier struct {
+	core.Plugin
+	Send []core.NoticeKind
+}
+
+// Retention says how long things are kept. The diary, the ledger and open tasks never expire.
+type Retention struct {
+	// History is for runs, requests, notes, reports, the journal, closed tasks and read mail.
+	History time.Duration
+	// Logs is for the logs of runs, and files that were sent.
+	Logs time.Duration
+}
+
+// Assistant serves the owner's MCP tools over HTTP.
+type Assistant struct {
+	Listen string
+	Token  string
+}
+
+// NATS is the server that links the daemon and its workers.
+type NATS struct {
+	URL      string
+	User     string
+	Password string
+	// Credentials, CA, Cert and Key are files.
+	Credentials string
+	CA          string
+	Cert        string
+	Key         string
+}
+
+// Worker bounds what this machine does for a daemon elsewhere.
+type Worker struct {
+	Dirs   []string
+	Agents []string
+}

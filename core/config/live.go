@@ -1,0 +1,70 @@
+package config
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// Live is the configuration in force, which a reload replaces. It adds what the owner has changed
+// from a chat, which is in the store.
+type Live struct{ current atomic.Pointer[Config] }
+
+// NewLive puts a first configuration in force.
+func NewLive(first *Config) *Live {
+	live := &Live{}
+	live.Replace(first)
+	return live
+}
+
+// Current is the configuration in force.
+func (l *Live) Current() *Config { return l.current.Load() }
+
+// Replace puts another configuration in force.
+func (l *Live) Replace(next *Config) { l.current.Store(next) }
+
+// Preferences are the file's with the stored overrides on top.
+func (l *Live) Preferences(tx *core.Tx) core.Preferences {
+	preferences, overrides := l.Current().Preferences, tx.Overrides().Get()
+	if overrides.Language != nil {
+		preferences.Language = *overrides.Language
+	}
+	if overrides.Quiet != nil {
+		preferences.Quiet = *overrides.Quiet
+	}
+	if overrides.ReportAt != nil {
+		preferences.ReportAt = *overrides.ReportAt
+	}
+	return preferences
+}
+
+// Owners lists the file's owners and then the paired ones, of the chats that are set up.
+func (l *Live) Owners(tx *core.Tx) []core.Owner {
+	current := l.Current()
+	var owners []core.Owner
+	for _, channel := range []string{core.Telegram, core.Discord} {
+		if chat := current.Chat(channel); chat != nil {
+			for _, user := range chat.Owners {
+				owners = append(owners, core.Owner{Channel: channel, User: user})
+			}
+		}
+	}
+	for paired := range tx.PairedOwners().All() {
+		if chat := current.Chat(paired.Channel); chat != nil && !slices.Contains(chat.Owners, paired.User) {
+			owners = append(owners, paired)
+		}
+	}
+	return owners
+}
+
+// Chat is the set-up of a chat service, or nil.
+func (c *Config) Chat(channel string) *Chat {
+	switch channel {
+	case core.Telegram:
+		return c.Telegram
+	case core.Discord:
+		return c.Discord
+	}
+	return nil
+}

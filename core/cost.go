@@ -1,0 +1,132 @@
+package core
+
+import (
+	"slices"
+	"time"
+)
+
+// Dollars is an amount of money.
+type Dollars float64
+
+// Tokens counts what a model read and wrote. Input leaves out CachedInput.
+type Tokens struct {
+	Input       int64 `json:"input,omitempty"`
+	CachedInput int64 `json:"cached_input,omitempty"`
+	Output      int64 `json:"output,omitempty"`
+}
+
+// Total counts all kinds together.
+func (t Tokens) Total() int64 { return t.Input + t.CachedInput + t.Output }
+
+// Plus adds two counts.
+func (t Tokens) Plus(more Tokens) Tokens {
+	return Tokens{t.Input + more.Input, t.CachedInput + more.CachedInput, t.Output + more.Output}
+}
+
+// Prices are dollars for a million tokens.
+type Prices struct{ Input, CachedInput, Output Dollars }
+
+// Of is the price of some tokens.
+func (p Prices) Of(t Tokens) Dollars {
+	return (p.Input*Dollars(t.Input) + p.CachedInput*Dollars(t.CachedInput) + p.Output*Dollars(t.Output)) / 1e6
+}
+
+// Cost is what was spent, and how well that is known.
+type Cost struct {
+	Dollars Dollars  `json:"dollars,omitempty"`
+	Tokens  Tokens   `json:"tokens,omitzero"`
+	Models  []string `json:"models,omitempty"`
+	// Estimated says that some dollars were worked out from tokens, for want of a final figure.
+	Estimated bool `json:"estimated,omitempty"`
+	// Subscription says that some dollars are what a subscription's use would have cost.
+	Subscription bool `json:"subscription,omitempty"`
+	// Unpriced counts the tokens that have no price. They are shown as tokens, never as $0.
+	Unpriced int64 `json:"unpriced,omitempty"`
+}
+
+// IsZero reports whether nothing was spent.
+func (c Cost) IsZero() bool { return c.Dollars == 0 && c.Tokens.Total() == 0 }
+
+// Plus adds two costs.
+func (c Cost) Plus(more Cost) Cost {
+	models := slices.Concat(c.Models, more.Models)
+	slices.Sort(models)
+	return Cost{
+		Dollars:      c.Dollars + more.Dollars,
+		Tokens:       c.Tokens.Plus(more.Tokens),
+		Models:       slices.Compact(models),
+		Estimated:    c.Estimated || more.Estimated,
+		Subscription: c.Subscription || more.Subscription,
+		Unpriced:     c.Unpriced + more.Unpriced,
+	}
+}
+
+// LedgerID orders the ledger.
+type LedgerID uint64
+
+// LedgerEntry is the cost of one run. Entries never expire.
+type LedgerEntry struct {
+	ID   LedgerID  `json:"id"`
+	At   time.Time `json:"at"`
+	Job  string    `json:"job"`
+	Run  RunID     `json:"run"`
+	Cost Cost      `json:"cost"`
+}
+
+// Day is a date in the owner's zone, as 2006-01-02.
+type Day string
+
+// DayOf is the date of at in its own zone.
+func DayOf(at time.Time) Day { return Day(at.Format(time.DateOnly)) }
+
+// Spending is the ledger's sum for one day: for one job, or for all when Job is empty.
+type Spending struct {
+	Day  Day    `json:"day"`
+	Job  string `json:"job,omitempty"`
+	Runs int    `json:"runs"`
+	Cost Cost   `json:"cost"`
+}
+
+var (
+	ledger = &schema[LedgerID, LedgerEntry]{
+		name: "ledger",
+		id:   func(e LedgerEntry) LedgerID { return e.ID },
+		key:  numberKey[LedgerID],
+	}
+	daySpending = &schema[Day, Spending]{
+		name: "day-spending",
+		id:   func(s Spending) Day { return s.Day },
+		key:  textKey[Day],
+	}
+	jobSpending = &schema[string, Spending]{
+		name:    "job-spending",
+		id:      func(s Spending) string { return string(s.Day) + "/" + s.Job },
+		key:     textKey[string],
+		indexes: func(s Spending) []Index[Spending] { return []Index[Spending]{SpendingOn(s.Day)} },
+	}
+)
+
+// SpendingOn is the index of JobSpending for one day.
+func SpendingOn(day Day) Index[Spending] { return Index[Spending](day) }
+
+// Ledger holds every cost, in order.
+func (tx *Tx) Ledger() Table[LedgerID, LedgerEntry] { return Table[LedgerID, LedgerEntry]{tx, ledger} }
+
+// DaySpending holds each day's total.
+func (tx *Tx) DaySpending() Table[Day, Spending] { return Table[Day, Spending]{tx, daySpending} }
+
+// JobSpending holds each day's total for each job.
+func (tx *Tx) JobSpending() Table[string, Spending] { return Table[string, Spending]{tx, jobSpending} }
+
+// Charge appends an entry to the ledger and adds it to the totals of the day that entry.At has in
+// its own zone.
+func (tx *Tx) Charge(entry LedgerEntry) {
+	entry.ID = nextNumber[LedgerID](tx, ledger.name)
+	tx.Ledger().Put(entry)
+
+	day := DayOf(entry.At)
+	total, _ := tx.DaySpending().Get(day)
+	tx.DaySpending().Put(Spending{Day: day, Runs: total.Runs + 1, Cost: total.Cost.Plus(entry.Cost)})
+	ofJob, _ := tx.JobSpending().Get(jobSpending.id(Spending{Day: day, Job: entry.Job}))
+	tx.JobSpending().Put(Spending{Day: day, Job: entry.Job, Runs: ofJob.Runs + 1, Cost: ofJob.Cost.Plus(entry.Cost)})
+}

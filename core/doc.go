@@ -1,0 +1,5 @@
+// Package core holds Veglia's nouns and its ports. It does no I/O.
+//
+// Each noun has a file that gives its fields and, when it is stored, its table. The JSON names of
+// stored records are the store's format: add to them freely, and rename none without a migration.
+package core

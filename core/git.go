@@ -1,0 +1,26 @@
+package core
+
+// GitFacts is what a run did to its repository, as seen by the runner and not as told by the agent.
+type GitFacts struct {
+	// Head is the commit that was checked out at the end.
+	Head    string   `json:"head,omitempty"`
+	Branch  string   `json:"branch,omitempty"`
+	Commits []Commit `json:"commits,omitempty"`
+	// Modified lists files that the run left uncommitted, without those that already were.
+	Modified []string `json:"modified,omitempty"`
+	// Unsure says that another run shared the checkout, and Modified may be its work.
+	Unsure bool `json:"unsure,omitempty"`
+}
+
+// Commit is one commit that a run made or pushed.
+type Commit struct {
+	Hash    string `json:"hash"`
+	Subject string `json:"subject"`
+	// Unpushed says that the repository has a remote, and the commit is not on it.
+	Unpushed bool `json:"unpushed,omitempty"`
+	Pushed   bool `json:"pushed,omitempty"`
+	// URL is the commit's page, when it was pushed to a known forge.
+	URL string `json:"url,omitempty"`
+	// Unsure says that the commit appeared during the run but may be someone else's.
+	Unsure bool `json:"unsure,omitempty"`
+}

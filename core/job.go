@@ -1,0 +1,116 @@
+package core
+
+import "time"
+
+// Schedule says when a job fires. It knows its own zone.
+type Schedule interface {
+	// Next is the first slot later than after, or zero when there is no more.
+	Next(after time.Time) time.Time
+	// String is the schedule as the owner wrote it.
+	String() string
+}
+
+// Job is standing work, with every default filled in and every path absolute.
+type Job struct {
+	Name string
+	// Schedule is nil for a job that runs only on request, after others, or on mail.
+	Schedule Schedule
+	Zone     *time.Location
+	Dir      string
+	// Steps are the agents that work in order. A job that is not a team has one.
+	Steps []Step
+
+	CatchUp bool
+	// Window is how long after its slot a squad may still start or resume, unless CatchUp.
+	Window          time.Duration
+	Timeout         time.Duration
+	IdleTimeout     time.Duration
+	ApprovalTimeout time.Duration
+	// MaxCost bounds one squad. Zero is no bound.
+	MaxCost Dollars
+
+	Notify NotifyWhen
+	// Chats replaces, for the chats that it names, where this job's notices go.
+	Chats []Address
+	// NotesDir is where notes are also written, as DATE/JOB.md. Empty is nowhere.
+	NotesDir string
+
+	// After names jobs to wait for, for at most Wait.
+	After []string
+	Wait  time.Duration
+	Lock  string
+	// If is a command that fails when there is nothing to do.
+	If   string
+	Wake bool
+	// Hosts are the machines that may run the job. None means the daemon's.
+	Hosts []string
+
+	// Resident jobs keep one conversation and are woken by mail, inside Hours unless it is empty.
+	Resident bool
+	Hours    Hours
+	// MailTo lists whom the job's runs may write to.
+	MailTo []string
+}
+
+// Step is one agent's part of a job.
+type Step struct {
+	Name  string
+	Agent string
+	Model string
+	// Prompt is the text, whether it came from prompt or prompt_file.
+	Prompt   string
+	Commands []ShellCommand
+	// Rules are those of the config, the job and the step together.
+	Rules Rules
+}
+
+// ShellCommand is one entry of a job's run list.
+type ShellCommand struct {
+	Line string `json:"line"`
+	Ask  bool   `json:"ask,omitempty"`
+}
+
+// NotifyWhen says which of a job's results are sent at once. The report has them all.
+type NotifyWhen string
+
+// The values of a job's notify key.
+const (
+	NotifyOnFailure NotifyWhen = "failure"
+	NotifyAlways    NotifyWhen = "always"
+	NotifyNever     NotifyWhen = "never"
+)
+
+// JobState is what is remembered about a job between its runs.
+type JobState struct {
+	Job string `json:"job"`
+	// Schedule is the text under which Claimed was counted. Slots of an older one are not missed.
+	Schedule string `json:"schedule,omitempty"`
+	// Claimed is the instant up to which every slot has been dealt with.
+	Claimed time.Time `json:"claimed,omitzero"`
+	// Failures counts the squads that failed since the last that did not.
+	Failures int `json:"failures,omitempty"`
+	// Commit is the last commit that the job saw.
+	Commit string `json:"commit,omitempty"`
+	// Briefed is when the last squad that ended well was told the owner's news.
+	Briefed time.Time `json:"briefed,omitzero"`
+	// Session is a resident agent's conversation.
+	Session string `json:"session,omitempty"`
+	// Settled is when the job's last squad ended, in any way.
+	Settled time.Time `json:"settled,omitzero"`
+}
+
+var jobStates = &schema[string, JobState]{
+	name: "job",
+	id:   func(s JobState) string { return s.Job },
+	key:  textKey[string],
+}
+
+// JobStates holds a state for each job that was ever seen.
+func (tx *Tx) JobStates() Table[string, JobState] { return Table[string, JobState]{tx, jobStates} }
+
+// JobState returns a job's state, which is empty at first.
+func (tx *Tx) JobState(job string) JobState {
+	state, _ := tx.JobStates().Get(job)
+	state.Job = job
+	return state
+}

@@ -1,0 +1,57 @@
+package core
+
+import "time"
+
+// EventID orders the journal.
+type EventID uint64
+
+// EventKind says what happened, and so which fields of an Event are set.
+type EventKind string
+
+// The kinds of event.
+const (
+	// RunEnded has Run. It is also written for a slot that was missed or skipped.
+	RunEnded   EventKind = "run_ended"
+	RunStarted EventKind = "run_started"
+	// FollowUpSet has the queued Run.
+	FollowUpSet EventKind = "follow_up_set"
+	// RequestOpened and RequestSettled have Run and Request.
+	RequestOpened  EventKind = "request_opened"
+	RequestSettled EventKind = "request_settled"
+	// ActionDenied has Run, and Text for what a rule forbade and why.
+	ActionDenied EventKind = "action_denied"
+	// NoticeHeld and NoticeSetAside have Text, which describes the notice.
+	NoticeHeld     EventKind = "notice_held"
+	NoticeSetAside EventKind = "notice_set_aside"
+	// Trouble has Text: something is wrong that is not one run's failure. The report shows it.
+	Trouble EventKind = "trouble"
+	// OwnerActed has By and Text: a pause, a changed setting, a grant, a closed task.
+	OwnerActed EventKind = "owner_acted"
+)
+
+// Event is one entry of the journal.
+type Event struct {
+	ID      EventID   `json:"id"`
+	At      time.Time `json:"at"`
+	Kind    EventKind `json:"kind"`
+	Job     string    `json:"job,omitempty"`
+	Run     RunID     `json:"run,omitempty"`
+	Request RequestID `json:"request,omitempty"`
+	By      Actor     `json:"by,omitzero"`
+	Text    Phrase    `json:"text,omitzero"`
+}
+
+var journal = &schema[EventID, Event]{
+	name: "journal",
+	id:   func(e Event) EventID { return e.ID },
+	key:  numberKey[EventID],
+}
+
+// Journal holds every event, in order.
+func (tx *Tx) Journal() Table[EventID, Event] { return Table[EventID, Event]{tx, journal} }
+
+// Record appends an event to the journal.
+func (tx *Tx) Record(event Event) {
+	event.ID = nextNumber[EventID](tx, journal.name)
+	tx.Journal().Put(event)
+}

@@ -1,0 +1,46 @@
+package core
+
+import "time"
+
+// Notes are a run's own report. Each call of the notes tool replaces them.
+type Notes struct {
+	Run RunID     `json:"run"`
+	Job string    `json:"job"`
+	At  time.Time `json:"at"`
+	NoteParts
+}
+
+// NoteParts is what the agent writes.
+type NoteParts struct {
+	InBrief  string   `json:"in_brief,omitempty"`
+	ToDecide []string `json:"to_decide,omitempty"`
+	ToCheck  []string `json:"to_check,omitempty"`
+	Fixed    []Fix    `json:"fixed,omitempty"`
+	// Details are for the next run and for the curious. The morning report never quotes them.
+	Details string `json:"details,omitempty"`
+}
+
+// IsEmpty reports whether the agent has noted nothing.
+func (n NoteParts) IsEmpty() bool {
+	return n.InBrief == "" && n.Details == "" && len(n.ToDecide)+len(n.ToCheck)+len(n.Fixed) == 0
+}
+
+// Fix is a bug that an agent says it fixed.
+type Fix struct {
+	Symptom string `json:"symptom"`
+	Cause   string `json:"cause,omitempty"`
+	Commit  string `json:"commit,omitempty"`
+}
+
+// NotesOfJob is the index of one job's notes.
+func NotesOfJob(job string) Index[Notes] { return Index[Notes](job) }
+
+var notes = &schema[RunID, Notes]{
+	name:    "notes",
+	id:      func(n Notes) RunID { return n.Run },
+	key:     numberKey[RunID],
+	indexes: func(n Notes) []Index[Notes] { return []Index[Notes]{NotesOfJob(n.Job)} },
+}
+
+// Notes holds the notes of each run that wrote some.
+func (tx *Tx) Notes() Table[RunID, Notes] { return Table[RunID, Notes]{tx, notes} }

@@ -1,0 +1,101 @@
+package core
+
+import "time"
+
+// NoticeKind says what a notice is about. A notifier's send list names these.
+type NoticeKind string
+
+// The kinds of notice, and the field of Notice that each is drawn from.
+const (
+	// RequestNotice is the card of Request.
+	RequestNotice NoticeKind = "request"
+	// ResultNotice says how Run ended.
+	ResultNotice NoticeKind = "result"
+	// ProgressNotice is the live message of the attended squad that Run begins.
+	ProgressNotice NoticeKind = "progress"
+	// ReportNotice is Report.
+	ReportNotice NoticeKind = "report"
+	// AlertNotice is Text: Veglia's own news, with Presses as its buttons.
+	AlertNotice NoticeKind = "alert"
+	// MessageNotice is Markdown and Attachment, from the agent or mailbox named in From.
+	MessageNotice NoticeKind = "message"
+	// ReplyNotice is Message: the answer to an owner's command, for To alone.
+	ReplyNotice NoticeKind = "reply"
+)
+
+// Urgency says how a notice meets quiet hours.
+type Urgency string
+
+// The urgencies.
+const (
+	// Ordinary notices are held until quiet hours end.
+	Ordinary Urgency = ""
+	// Urgent notices are sent at once, without sound in quiet hours.
+	Urgent Urgency = "urgent"
+	// Awaited notices are sent at once, as at any other time.
+	Awaited Urgency = "awaited"
+)
+
+// Notice is something for the owner. It holds references, and is drawn when it is sent.
+type Notice struct {
+	Kind    NoticeKind `json:"kind"`
+	Urgency Urgency    `json:"urgency,omitempty"`
+	At      time.Time  `json:"at"`
+	Job     string     `json:"job,omitempty"`
+	// To is where it goes in To's own chat service, in place of the job's or the usual address.
+	// Replies and progress go nowhere else.
+	To Address `json:"to,omitzero"`
+
+	Request  RequestID `json:"request,omitempty"`
+	Run      RunID     `json:"run,omitempty"`
+	Report   ReportID  `json:"report,omitempty"`
+	Text     Phrase    `json:"text,omitzero"`
+	Presses  []Press   `json:"presses,omitempty"`
+	From     string    `json:"from,omitempty"`
+	Markdown string    `json:"markdown,omitempty"`
+	// Attachment is the path of a file in the data folder. Its base name is shown.
+	Attachment string   `json:"attachment,omitempty"`
+	Message    *Message `json:"message,omitempty"`
+}
+
+// Subject names a thing whose messages are edited when it changes.
+type Subject string
+
+// RequestSubject is the subject of a request's cards.
+func RequestSubject(id RequestID) Subject { return Subject("request/" + id) }
+
+// ProgressSubject is the subject of a squad's live message.
+func ProgressSubject(squad RunID) Subject { return Subject("progress/" + squad.String()) }
+
+// Poster is the outbox, as the rest of the engine sees it. Everything happens inside the caller's
+// transaction, and nothing is sent before it commits.
+type Poster interface {
+	// Post stores a notice for every channel that should get it.
+	Post(tx *Tx, notice Notice)
+	// Redraw has every sent copy of a subject edited to its present state.
+	Redraw(tx *Tx, subject Subject)
+	// WasShown reports whether a chat has confirmed a copy of a subject.
+	WasShown(tx *Tx, subject Subject) bool
+	// Backlog sums up what is not yet delivered.
+	Backlog(tx *Tx) Backlog
+}
+
+// Backlog counts undelivered notices.
+type Backlog struct {
+	// Waiting is due and not yet confirmed, the oldest since Oldest.
+	Waiting int       `json:"waiting"`
+	Oldest  time.Time `json:"oldest,omitzero"`
+	// Held waits for quiet hours to end. SetAside was rejected for good.
+	Held     int `json:"held"`
+	SetAside int `json:"set_aside"`
+}
+
+// Artist draws notices, in the owner's language, from the state that tx shows.
+type Artist interface {
+	// Draw returns false when the notice's subject is gone and there is nothing to say.
+	Draw(tx *Tx, notice Notice) (Message, bool)
+	// DrawHeld joins notices that quiet hours held into one message. None is an open request.
+	DrawHeld(tx *Tx, notices []Notice) Message
+	// Describe gives a notice in a few words, for the report.
+	Describe(tx *Tx, notice Notice) Phrase
+}

@@ -1,0 +1,128 @@
+package core
+
+import "time"
+
+// Order is a message from the engine to a runner. Besides Run, one field is set.
+// Getting one twice is harmless.
+type Order struct {
+	Run   RunID       `json:"run"`
+	Start *Assignment `json:"start,omitempty"`
+	// Answer settles a PermissionCall.
+	Answer *Answer     `json:"answer,omitempty"`
+	Result *ToolResult `json:"result,omitempty"`
+	// Grants replaces the job's grants while the run is live.
+	Grants *[]Grant `json:"grants,omitempty"`
+	// Stop ends the run as stopped, for this reason.
+	Stop *Phrase `json:"stop,omitempty"`
+}
+
+// CallID numbers the requests and tool calls of one run.
+type CallID uint64
+
+// Answer is the engine's decision on a request.
+type Answer struct {
+	Call    CallID  `json:"call"`
+	Outcome Outcome `json:"outcome"`
+	// Note is the reason given with a denial, and ByParent says that a parent gave it.
+	Note     string   `json:"note,omitempty"`
+	ByParent bool     `json:"by_parent,omitempty"`
+	Choices  []string `json:"choices,omitempty"`
+	// Unattended says that the request expired at once, since nobody could have seen it in time.
+	Unattended bool `json:"unattended,omitempty"`
+}
+
+// Assignment is all that a runner needs for one run. It holds no secret: the runner looks the
+// profile up in its own machine's config.
+type Assignment struct {
+	Job   string `json:"job"`
+	Agent string `json:"agent"`
+	Model string `json:"model,omitempty"`
+	Dir   string `json:"dir"`
+
+	Prompt   string         `json:"prompt,omitempty"`
+	Commands []ShellCommand `json:"commands,omitempty"`
+	// Files are what the owner sent along. The runner puts them where the agent can read them.
+	Files   []File `json:"files,omitempty"`
+	Brief   Brief  `json:"brief"`
+	Session string `json:"session,omitempty"`
+	// Bare is a run with no tools, no brief and no folder of its own, as for the report's prose.
+	Bare bool `json:"bare,omitempty"`
+	// If is a command to run first. When it exits with 1 the run is skipped.
+	If string `json:"if,omitempty"`
+
+	// Rules are the run's own, and Ancestors those of its parents, nearest first. An action gets
+	// the strictest of all their verdicts.
+	Rules     Rules   `json:"rules"`
+	Ancestors []Rules `json:"ancestors,omitempty"`
+	Grants    []Grant `json:"grants,omitempty"`
+	// AllowedOnce is an action that passes once without a request, unless serious or denied.
+	AllowedOnce *Action `json:"allowed_once,omitempty"`
+
+	Timeout     time.Duration `json:"timeout"`
+	IdleTimeout time.Duration `json:"idle_timeout"`
+	MaxCost     Dollars       `json:"max_cost,omitempty"`
+	// NotesFile is where the notes are also written. Empty is nowhere.
+	NotesFile string `json:"notes_file,omitempty"`
+}
+
+// Update is a message from a runner to the engine. Besides Run, one field is set. A run's updates
+// arrive in order, and the last is End. Getting one twice is harmless.
+type Update struct {
+	Run      RunID           `json:"run"`
+	Progress *Progress       `json:"progress,omitempty"`
+	Ask      *PermissionCall `json:"ask,omitempty"`
+	// Withdrawn is a request or tool call whose answer is no longer wanted.
+	Withdrawn CallID `json:"withdrawn,omitempty"`
+	// Performed is a request whose allowed action has ended, so that its outcome is known.
+	Performed CallID    `json:"performed,omitempty"`
+	Denied    *Denial   `json:"denied,omitempty"`
+	Tool      *ToolCall `json:"tool,omitempty"`
+	End       *Ending   `json:"end,omitempty"`
+}
+
+// Progress is where a live run stands. A new session is told at once, the rest at a slow pace.
+type Progress struct {
+	Session  string `json:"session,omitempty"`
+	Activity string `json:"activity,omitempty"`
+	// Cost is the total so far, and is what the run is charged if it is never heard from again.
+	Cost Cost `json:"cost,omitzero"`
+}
+
+// PermissionCall is an action that the policy wants someone to decide.
+type PermissionCall struct {
+	Call    CallID  `json:"call"`
+	Action  Action  `json:"action"`
+	Serious bool    `json:"serious,omitempty"`
+	Why     Phrase  `json:"why"`
+	Grant   *Permit `json:"grant,omitempty"`
+	// AncestorsMay says, for each of the assignment's Ancestors, whether it could do this unasked.
+	AncestorsMay []bool `json:"ancestors_may,omitempty"`
+}
+
+// Denial is an action that a rule forbade.
+type Denial struct {
+	Tool   string `json:"tool"`
+	Action string `json:"action"`
+	Why    Phrase `json:"why"`
+}
+
+// Ending is how a run ended. It is sent once none of the run's processes is left.
+type Ending struct {
+	// Status is done, failed, skipped, stopped, interrupted or limited.
+	Status   RunStatus   `json:"status"`
+	Reason   Phrase      `json:"reason,omitzero"`
+	Failure  FailureKind `json:"failure,omitempty"`
+	ResetsAt time.Time   `json:"resets_at,omitzero"`
+	// Acted says that the agent was let do something, so that starting over is not harmless.
+	Acted bool `json:"acted,omitempty"`
+	// Done lists the last actions that were not reads, for whoever takes over.
+	Done []string `json:"done,omitempty"`
+	// Breach says that an observed agent did unasked what the policy would not have allowed.
+	Breach  bool      `json:"breach,omitempty"`
+	Summary string    `json:"summary,omitempty"`
+	Session string    `json:"session,omitempty"`
+	Cost    Cost      `json:"cost,omitzero"`
+	Git     *GitFacts `json:"git,omitempty"`
+	// Notes is set when the agent wrote the notes file itself.
+	Notes *NoteParts `json:"notes,omitempty"`
+}

@@ -1,0 +1,35 @@
+package core
+
+import "time"
+
+// Owner is a person who may command and approve in one chat service.
+type Owner struct {
+	Channel string `json:"channel"`
+	// User is the service's id for the person.
+	User string `json:"user"`
+	Name string `json:"name,omitempty"`
+	// Paired is zero for an owner listed in the config file.
+	Paired time.Time `json:"paired,omitzero"`
+}
+
+// ID is the owner's key in PairedOwners.
+func (o Owner) ID() string { return o.Channel + ":" + o.User }
+
+var pairedOwners = &schema[string, Owner]{name: "owner", id: Owner.ID, key: textKey[string]}
+
+// PairedOwners holds the owners that were added by pairing.
+func (tx *Tx) PairedOwners() Table[string, Owner] { return Table[string, Owner]{tx, pairedOwners} }
+
+// Pairing is the one-time code that makes its sender an owner.
+type Pairing struct {
+	Code    string    `json:"code,omitempty"`
+	Expires time.Time `json:"expires,omitzero"`
+	// Tries is how many wrong codes may still be sent.
+	Tries int `json:"tries,omitempty"`
+}
+
+// IsOpen reports whether a stranger's code is worth looking at.
+func (p Pairing) IsOpen(now time.Time) bool { return p.Tries > 0 && now.Before(p.Expires) }
+
+// Pairing is the code that was last given out.
+func (tx *Tx) Pairing() Cell[Pairing] { return Cell[Pairing]{tx, "pairing"} }

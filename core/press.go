@@ -1,0 +1,44 @@
+package core
+
+import "strings"
+
+// Verb is what a button does. Buttons outlive releases in a chat, so a verb keeps its meaning.
+type Verb string
+
+// The verbs that more than one package draws, each with its Target.
+const (
+	// A request's id.
+	PressAllow         Verb = "allow"
+	PressDeny          Verb = "deny"
+	PressAlways        Verb = "always"
+	PressShowRequest   Verb = "show"
+	PressAllowContinue Verb = "late"
+	// A run's id. Stopping a queued follow-up cancels it.
+	PressStop     Verb = "stop"
+	PressRunAgain Verb = "again"
+	PressLog      Verb = "log"
+	PressContinue Verb = "continue"
+	// A task's id, with a Choice as the detail.
+	PressDecide Verb = "decide"
+	// A report's id.
+	PressDetails Verb = "details"
+	// A job's name, or nothing for all.
+	PressResume Verb = "resume"
+)
+
+// Press is the meaning of one button. Encoded, it must fit Telegram's 64 bytes.
+type Press struct {
+	Verb   Verb   `json:"verb"`
+	Target string `json:"target,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// String encodes the press. Only the detail may hold a colon.
+func (p Press) String() string { return string(p.Verb) + ":" + p.Target + ":" + p.Detail }
+
+// ParsePress decodes what String gave. Anything else has a verb that nobody knows.
+func ParsePress(data string) Press {
+	verb, rest, _ := strings.Cut(data, ":")
+	target, detail, _ := strings.Cut(rest, ":")
+	return Press{Verb: Verb(verb), Target: target, Detail: detail}
+}

@@ -1,0 +1,72 @@
+package core
+
+import "time"
+
+// The agent types that are built in.
+const (
+	ShellAgent  = "shell"
+	ClaudeAgent = "claude"
+	CodexAgent  = "codex"
+	ACPAgent    = "acp"
+)
+
+// Plugin says which plugin to start and what to hand it.
+type Plugin struct {
+	// Name is the key under agents or notifiers in the config.
+	Name string
+	// Type is a built-in type. It is empty when Path names a third party's program.
+	Type   string
+	Path   string
+	SHA256 string
+	// Settings is a JSON object of the keys that Veglia does not know. The plugin checks them.
+	Settings []byte
+	// Source is the file and line of the entry, for errors about Settings.
+	Source string
+}
+
+// Profile is a way to run an agent: a type, a program and a login.
+type Profile struct {
+	Plugin
+	Command string
+	Args    []string
+	// Env holds NAME=value entries that are added to the agent's environment.
+	Env        []string
+	MCPServers []MCPServer
+	// Observed says that the agent decides what to ask, so the policy can only watch it.
+	Observed bool
+	// Fallback names the profile that takes over at a usage limit.
+	Fallback string
+	// Prices is nil unless the owner gave them.
+	Prices *Prices
+}
+
+// MCPServer is a program to start, or a URL to call, for more tools.
+type MCPServer struct {
+	Name    string
+	Command string
+	Args    []string
+	// Env and Headers hold NAME=value entries.
+	Env     []string
+	URL     string
+	Headers []string
+}
+
+// ProfileState is what stands in the way of every run on a profile of one machine.
+type ProfileState struct {
+	// ID is the profile's name, followed by @ and the host when it is a worker's.
+	ID           string    `json:"id"`
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	// Trouble is a lost login or empty credit that the owner has been told of.
+	Trouble FailureKind `json:"trouble,omitempty"`
+}
+
+var profileStates = &schema[string, ProfileState]{
+	name: "profile",
+	id:   func(s ProfileState) string { return s.ID },
+	key:  textKey[string],
+}
+
+// ProfileStates holds a state for each profile that has had trouble.
+func (tx *Tx) ProfileStates() Table[string, ProfileState] {
+	return Table[string, ProfileState]{tx, profileStates}
+}

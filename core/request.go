@@ -1,0 +1,126 @@
+package core
+
+import (
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+)
+
+// RequestID is random, so that a button can be neither guessed nor mistaken for another's.
+type RequestID string
+
+// NewRequestID has 50 random bits.
+func NewRequestID() RequestID { return RequestID(strings.ToLower(rand.Text()[:10])) }
+
+// ParseRequestID reads an id as people type it.
+func ParseRequestID(text string) RequestID {
+	return RequestID(strings.ToLower(strings.TrimSpace(text)))
+}
+
+// Outcome is how a request was settled. It is empty while the request is open.
+type Outcome string
+
+// The outcomes. Only the first three let the agent go ahead.
+const (
+	Allowed       Outcome = "allowed"
+	AllowedAlways Outcome = "always"
+	Answered      Outcome = "answered"
+	Denied        Outcome = "denied"
+	// Expired is silence: the deadline passed, or would have passed with nobody there to see.
+	Expired Outcome = "expired"
+	// Withdrawn means that the agent stopped asking, or its run ended.
+	Withdrawn Outcome = "withdrawn"
+)
+
+// Permits reports whether the agent may go ahead.
+func (o Outcome) Permits() bool { return o == Allowed || o == AllowedAlways || o == Answered }
+
+// Request is an action that waits, or waited, for an answer.
+type Request struct {
+	ID  RequestID `json:"id"`
+	Run RunID     `json:"run"`
+	// Call is the runner's number for it.
+	Call    CallID `json:"call"`
+	Job     string `json:"job"`
+	Action  Action `json:"action"`
+	Serious bool   `json:"serious,omitempty"`
+	Why     Phrase `json:"why"`
+	// Grant is what "always for this job" saves. It is nil when that button is not offered.
+	Grant *Permit `json:"grant,omitempty"`
+
+	Opened time.Time `json:"opened"`
+	// Deadline is zero in an attended squad.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// Parents are the ancestors that have yet to see it, nearest first. The first has it now,
+	// until ParentUntil. With none left it is the owner's.
+	Parents     []Referee `json:"parents,omitempty"`
+	ParentUntil time.Time `json:"parent_until,omitzero"`
+
+	Outcome Outcome   `json:"outcome,omitempty"`
+	Settled time.Time `json:"settled,omitzero"`
+	By      Actor     `json:"by,omitzero"`
+	// Note is the reason given with a denial.
+	Note string `json:"note,omitempty"`
+	// Choices are the answers so far, one for each of the action's questions, in order.
+	Choices []string `json:"choices,omitempty"`
+	// Unseen says that it expired without a card having reached any chat, and Held that quiet
+	// hours were why.
+	Unseen bool `json:"unseen,omitempty"`
+	Held   bool `json:"held,omitempty"`
+	// ContinuedBy is the run that "allow and continue" started after it expired.
+	ContinuedBy RunID `json:"continued_by,omitempty"`
+}
+
+// Referee is an ancestor run that a request climbs to.
+type Referee struct {
+	Run RunID `json:"run"`
+	// MayAllow says that the policy would allow the action to that run itself.
+	MayAllow bool `json:"may_allow,omitempty"`
+}
+
+// IsOpen reports whether an answer would still count.
+func (r Request) IsOpen() bool { return r.Outcome == "" }
+
+// Reply is one answer to a request.
+type Reply struct {
+	// Outcome is Allowed, AllowedAlways, Denied, or Answered for a question.
+	Outcome Outcome `json:"outcome"`
+	// Note is the reason for a denial, or the answer to a question.
+	Note string `json:"note,omitempty"`
+	// Question is the position of the question that Note answers.
+	Question int `json:"question,omitempty"`
+}
+
+// OpenRequests is the index of the requests that wait for an answer.
+const OpenRequests Index[Request] = "open"
+
+// RequestsOfRun is the index of one run's requests.
+func RequestsOfRun(run RunID) Index[Request] { return Index[Request]("run/" + run.String()) }
+
+// OpenRequestsOfRun is the index of one run's open requests.
+func OpenRequestsOfRun(run RunID) Index[Request] { return Index[Request]("open/" + run.String()) }
+
+var requests = &schema[RequestID, Request]{
+	name: "request",
+	id:   func(r Request) RequestID { return r.ID },
+	key:  textKey[RequestID],
+	indexes: func(r Request) []Index[Request] {
+		if r.IsOpen() {
+			return []Index[Request]{RequestsOfRun(r.Run), OpenRequests, OpenRequestsOfRun(r.Run)}
+		}
+		return []Index[Request]{RequestsOfRun(r.Run)}
+	},
+}
+
+// Requests holds the requests of every stored run. Ids are random, so listings are in no useful
+// order: see RequestsByAge.
+func (tx *Tx) Requests() Table[RequestID, Request] { return Table[RequestID, Request]{tx, requests} }
+
+// RequestsByAge lists an index of Requests, oldest first.
+func (tx *Tx) RequestsByAge(index Index[Request]) []Request {
+	return slices.SortedFunc(tx.Requests().In(index), func(a, b Request) int {
+		return cmp.Or(a.Opened.Compare(b.Opened), cmp.Compare(a.Call, b.Call))
+	})
+}

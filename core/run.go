@@ -1,0 +1,211 @@
+package core
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// RunID numbers runs in the order of their creation. Zero is no run.
+type RunID uint64
+
+// ParseRunID reads an id as people type it, with or without a leading #.
+func ParseRunID(text string) (RunID, error) {
+	id, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimSpace(text), "#"), 10, 64)
+	if err != nil || id == 0 {
+		return 0, Say("error.no_run").With("Run", text)
+	}
+	return RunID(id), nil
+}
+
+func (id RunID) String() string { return strconv.FormatUint(uint64(id), 10) }
+
+// RunStatus is where a run stands.
+type RunStatus string
+
+// A run is queued, then running or waiting, and ends in one of the others.
+const (
+	RunQueued      RunStatus = "queued"
+	RunRunning     RunStatus = "running"
+	RunWaiting     RunStatus = "waiting"
+	RunDone        RunStatus = "done"
+	RunFailed      RunStatus = "failed"
+	RunMissed      RunStatus = "missed"
+	RunSkipped     RunStatus = "skipped"
+	RunStopped     RunStatus = "stopped"
+	RunInterrupted RunStatus = "interrupted"
+	RunLimited     RunStatus = "limited"
+)
+
+// IsLive reports whether the run has processes.
+func (s RunStatus) IsLive() bool { return s == RunRunning || s == RunWaiting }
+
+// HasEnded reports whether the status is final.
+func (s RunStatus) HasEnded() bool { return s != RunQueued && !s.IsLive() }
+
+// Cause is why a run exists.
+type Cause string
+
+// Causes that begin a squad.
+const (
+	BySchedule Cause = "schedule"
+	ByCatchUp  Cause = "catch_up"
+	ByHand     Cause = "hand"
+	ByAsk      Cause = "ask"
+	ByReply    Cause = "reply"
+	ByAfter    Cause = "after"
+	ByFollowUp Cause = "follow_up"
+	ByMail     Cause = "mail"
+	ByReport   Cause = "report"
+)
+
+// Causes inside a squad. The last five take up where the run in Continues ended.
+const (
+	ByStep     Cause = "step"
+	ByParent   Cause = "parent"
+	ByRestart  Cause = "restart"
+	ByReset    Cause = "reset"
+	ByFallback Cause = "fallback"
+	ByRetry    Cause = "retry"
+	ByOwner    Cause = "owner"
+)
+
+// Run is one execution of one agent. It starts at most once: whatever resumes or retries it is a
+// new run of the same squad.
+type Run struct {
+	ID RunID `json:"id"`
+	// Job is empty only for the run that writes the report's prose.
+	Job   string `json:"job,omitempty"`
+	Cause Cause  `json:"cause"`
+	// Squad is the id of the squad's first run.
+	Squad  RunID `json:"squad"`
+	Parent RunID `json:"parent,omitempty"`
+	Depth  int   `json:"depth,omitempty"`
+	// Step counts from 0 among the job's Steps. A queued run past the first is between steps.
+	Step  int `json:"step,omitempty"`
+	Steps int `json:"steps,omitempty"`
+	// Name is the step's name, or the one that a parent gave its child.
+	Name        string `json:"name,omitempty"`
+	Continues   RunID  `json:"continues,omitempty"`
+	ContinuedBy RunID  `json:"continued_by,omitempty"`
+
+	Attended bool `json:"attended,omitempty"`
+	// Origin is the chat that started the squad. Its cards and result go there and are never held.
+	Origin Address `json:"origin,omitzero"`
+
+	Agent string `json:"agent,omitempty"`
+	Model string `json:"model,omitempty"`
+	// Host is empty for the daemon's own machine.
+	Host string `json:"host,omitempty"`
+	// Session is the agent's conversation: before the start, the one to resume.
+	Session string `json:"session,omitempty"`
+	// Errand is what the run was given in place of, or on top of, its step's prompt.
+	Errand Errand `json:"errand,omitzero"`
+
+	Status RunStatus `json:"status"`
+	// Reason says why a queued run waits, or why a run ended as it did.
+	Reason Phrase `json:"reason,omitzero"`
+	// Summary is the agent's last message.
+	Summary string `json:"summary,omitempty"`
+	// Activity is what a live run last did.
+	Activity string `json:"activity,omitempty"`
+	// Slots counts the slots that a missed or skipped run stands for, when there are several.
+	Slots int `json:"slots,omitempty"`
+
+	Slot    time.Time `json:"slot,omitzero"`
+	Created time.Time `json:"created"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+	// NotBefore and NotAfter bound when a queued run may start.
+	NotBefore time.Time `json:"not_before,omitzero"`
+	NotAfter  time.Time `json:"not_after,omitzero"`
+	// Waits are the stretches spent waiting on requests.
+	Waits []Period `json:"waits,omitempty"`
+	// AwaitsChildren says that a live run is blocked on its children, and so takes no place.
+	AwaitsChildren bool `json:"awaits_children,omitempty"`
+	// Stopping is why the run was told to stop, from then until it has.
+	Stopping Phrase `json:"stopping,omitzero"`
+
+	// Resumptions, Retries and FollowUps count the restarts, retries and follow-ups that led here.
+	Resumptions int `json:"resumptions,omitempty"`
+	Retries     int `json:"retries,omitempty"`
+	FollowUps   int `json:"follow_ups,omitempty"`
+	// Messages counts what the run has sent to the owner.
+	Messages int `json:"messages,omitempty"`
+
+	Cost Cost `json:"cost,omitzero"`
+	// Allowance is the most that a live run may spend. Zero is no bound.
+	Allowance Dollars   `json:"allowance,omitempty"`
+	Git       *GitFacts `json:"git,omitempty"`
+}
+
+// Errand is what makes one run differ from the next of the same step.
+type Errand struct {
+	// Prompt replaces the step's prompt.
+	Prompt string `json:"prompt,omitempty"`
+	// Files are what the owner sent along, as paths on the daemon's machine.
+	Files []string `json:"files,omitempty"`
+	// HandOff is what the step before left.
+	HandOff string `json:"hand_off,omitempty"`
+	// Allow is the delegation that a parent chose for its child. Nil is all of the parent's.
+	Allow []string `json:"allow,omitzero"`
+	// MaxCost is the share that a parent chose for its child.
+	MaxCost Dollars `json:"max_cost,omitempty"`
+	// Allowed is an expired request that the owner has since allowed.
+	Allowed RequestID `json:"allowed,omitempty"`
+	// Mail is what a resident agent was handed in this turn.
+	Mail []LetterID `json:"mail,omitempty"`
+}
+
+// IsBetweenSteps reports whether a team has finished one step and not begun the next.
+func (r Run) IsBetweenSteps() bool { return r.Status == RunQueued && r.Cause == ByStep }
+
+// CanContinue reports whether the owner may resume a run that was cut short.
+func (r Run) CanContinue() bool {
+	cutShort := r.Status == RunLimited || r.Status == RunInterrupted || r.Status == RunSkipped && r.Continues != 0
+	return cutShort && r.Session != "" && r.ContinuedBy == 0 && r.Parent == 0 && r.Job != ""
+}
+
+// Indexes of Runs.
+const (
+	QueuedRuns Index[Run] = "queued"
+	LiveRuns   Index[Run] = "live"
+)
+
+// RunsOfJob is the index of one job's runs.
+func RunsOfJob(job string) Index[Run] { return Index[Run]("job/" + job) }
+
+// UnfinishedRunsOfJob is the index of one job's queued and live runs.
+func UnfinishedRunsOfJob(job string) Index[Run] { return Index[Run]("unfinished/" + job) }
+
+// RunsOfSquad is the index of a squad's runs.
+func RunsOfSquad(squad RunID) Index[Run] { return Index[Run]("squad/" + squad.String()) }
+
+var runs = &schema[RunID, Run]{
+	name: "run",
+	id:   func(r Run) RunID { return r.ID },
+	key:  numberKey[RunID],
+	indexes: func(r Run) []Index[Run] {
+		indexes := []Index[Run]{RunsOfJob(r.Job), RunsOfSquad(r.Squad)}
+		switch {
+		case r.Status == RunQueued:
+			return append(indexes, QueuedRuns, UnfinishedRunsOfJob(r.Job))
+		case r.Status.IsLive():
+			return append(indexes, LiveRuns, UnfinishedRunsOfJob(r.Job))
+		}
+		return indexes
+	},
+}
+
+// Runs holds every run that has not expired.
+func (tx *Tx) Runs() Table[RunID, Run] { return Table[RunID, Run]{tx, runs} }
+
+// AddRun numbers and stores a run. With no squad, it begins its own.
+func (tx *Tx) AddRun(run Run) Run {
+	run.ID = nextNumber[RunID](tx, runs.name)
+	if run.Squad == 0 {
+		run.Squad = run.ID
+	}
+	tx.Runs().Put(run)
+	return run
+}

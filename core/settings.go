@@ -1,0 +1,48 @@
+package core
+
+import (
+	"slices"
+	"time"
+)
+
+// Preferences are the settings in force: the config file's, with the owner's Overrides on top.
+type Preferences struct {
+	Language string
+	Zone     *time.Location
+	Quiet    Hours
+	ReportAt TimeOfDay
+}
+
+// IsQuiet reports whether at falls in quiet hours.
+func (p Preferences) IsQuiet(at time.Time) bool { return p.Quiet.Contains(at.In(p.Zone)) }
+
+// QuietUntil is the end of the quiet hours that at falls in, or zero outside them.
+func (p Preferences) QuietUntil(at time.Time) time.Time {
+	if !p.IsQuiet(at) {
+		return time.Time{}
+	}
+	return p.Quiet.To.Next(at.In(p.Zone))
+}
+
+// Overrides are the settings changed from a chat or an assistant. Nil leaves the file's value.
+type Overrides struct {
+	Language *string    `json:"language,omitempty"`
+	Quiet    *Hours     `json:"quiet,omitempty"`
+	ReportAt *TimeOfDay `json:"report_at,omitempty"`
+}
+
+// Overrides is the stored overrides.
+func (tx *Tx) Overrides() Cell[Overrides] { return Cell[Overrides]{tx, "overrides"} }
+
+// Pause says what may not begin.
+type Pause struct {
+	All   bool      `json:"all,omitempty"`
+	Since time.Time `json:"since,omitzero"`
+	Jobs  []string  `json:"jobs,omitempty"`
+}
+
+// Covers reports whether a job may begin no squad.
+func (p Pause) Covers(job string) bool { return p.All || slices.Contains(p.Jobs, job) }
+
+// Pause is the stored pause.
+func (tx *Tx) Pause() Cell[Pause] { return Cell[Pause]{tx, "pause"} }

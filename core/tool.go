@@ -1,0 +1,85 @@
+package core
+
+import "time"
+
+// ToolCall is a running agent's use of one of Veglia's tools. Besides Call, one field is set.
+type ToolCall struct {
+	Call CallID `json:"call"`
+
+	Notes   *NoteParts   `json:"notes,omitempty"`
+	Ticket  *TicketCall  `json:"ticket,omitempty"`
+	History *HistoryCall `json:"history,omitempty"`
+	Notify  *NotifyCall  `json:"notify,omitempty"`
+
+	StartChild   *ChildCall    `json:"start_child,omitempty"`
+	WaitChildren *WaitCall     `json:"wait_children,omitempty"`
+	AnswerChild  *RefereeCall  `json:"answer_child,omitempty"`
+	FollowUp     *FollowUpCall `json:"follow_up,omitempty"`
+
+	SendMail *MailCall `json:"send_mail,omitempty"`
+	ReadMail bool      `json:"read_mail,omitempty"`
+}
+
+// ToolResult is what the agent reads in return, in English.
+type ToolResult struct {
+	Call   CallID `json:"call"`
+	Text   string `json:"text"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// TicketCall opens a ticket with Title, for a job or else the owner, or closes the one in Close.
+type TicketCall struct {
+	Title string `json:"title,omitempty"`
+	For   string `json:"for,omitempty"`
+	Close TaskID `json:"close,omitempty"`
+	Note  string `json:"note,omitempty"`
+}
+
+// HistoryCall searches earlier notes for all the words of Query, in one job or in all.
+type HistoryCall struct {
+	Query string `json:"query"`
+	Job   string `json:"job,omitempty"`
+}
+
+// NotifyCall sends the owner a message. The runner judges Path as a read and fills File from it.
+type NotifyCall struct {
+	Text string `json:"text,omitempty"`
+	Path string `json:"path,omitempty"`
+	File *File  `json:"file,omitempty"`
+}
+
+// ChildCall starts a child run. Empty fields take the parent's values.
+type ChildCall struct {
+	Name    string   `json:"name,omitempty"`
+	Prompt  string   `json:"prompt"`
+	Agent   string   `json:"agent,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	Allow   []string `json:"allow,omitzero"`
+	MaxCost Dollars  `json:"max_cost,omitempty"`
+}
+
+// WaitCall blocks until the named children have ended, or all when none is named. It returns
+// sooner with a request that the caller should answer.
+type WaitCall struct {
+	Runs []RunID `json:"runs,omitempty"`
+}
+
+// RefereeCall answers a descendant's request with Allowed or Denied. No outcome passes it up.
+type RefereeCall struct {
+	Request RequestID `json:"request"`
+	Outcome Outcome   `json:"outcome,omitempty"`
+	Note    string    `json:"note,omitempty"`
+}
+
+// FollowUpCall schedules a later run of the caller's job, at an instant or after a delay.
+type FollowUpCall struct {
+	At     time.Time     `json:"at,omitzero"`
+	In     time.Duration `json:"in,omitempty"`
+	Prompt string        `json:"prompt"`
+}
+
+// MailCall sends a letter under the name of the caller's job.
+type MailCall struct {
+	To   string `json:"to"`
+	Text string `json:"text"`
+}

@@ -1,0 +1,171 @@
+package core
+
+import (
+	"context"
+	"io"
+	"time"
+)
+
+// The names of the chats.
+const (
+	Telegram = "telegram"
+	Discord  = "discord"
+	Console  = "console"
+)
+
+// Address is a place in a chat service: a chat or channel, or else a user's private chat.
+type Address struct {
+	Channel string `json:"channel"`
+	Chat    string `json:"chat,omitempty"`
+	Topic   string `json:"topic,omitempty"`
+	User    string `json:"user,omitempty"`
+}
+
+// IsZero reports whether the address names no place.
+func (a Address) IsZero() bool { return a == Address{} }
+
+// MessageRef names a message that exists in a chat.
+type MessageRef struct {
+	At Address `json:"at"`
+	ID string  `json:"id"`
+}
+
+// Envelope is one part of a message, ready to send.
+type Envelope struct {
+	To      Address
+	Message Message
+	Silent  bool
+	// Plain asks for no markup, after the service has rejected the formatted message.
+	Plain bool
+	// Key is the same on every try of this part, for services that can drop a repeat.
+	// It has at most 25 characters.
+	Key string
+}
+
+// Transport is one chat service. It only translates: it knows no command and retries no send.
+// Its errors hold no secret, and are *SendError wherever a plain retry is not the answer.
+type Transport interface {
+	// Name is one of the constants above.
+	Name() string
+	// Listen connects, reconnects and hands inputs to the receiver until ctx ends.
+	Listen(ctx context.Context, receiver Receiver)
+	// Split cuts a message into parts that each fit one Send. The buttons are on the last part,
+	// with the end of the text. Very long text becomes a file. Nothing is left out.
+	Split(message Message) []Message
+	// Send delivers one part.
+	Send(ctx context.Context, envelope Envelope) (MessageRef, error)
+	// Edit replaces the text and buttons of a sent part. Changing nothing is success.
+	Edit(ctx context.Context, sent MessageRef, message Message) error
+	// Pace gives the service's limits on sends and edits to one address.
+	Pace(to Address) Pace
+	// Respond gives the immediate answer that an input needs, once. It is best effort.
+	Respond(ctx context.Context, input Input, response Response) error
+	// Download opens a file that an owner sent.
+	Download(ctx context.Context, file Upload) (io.ReadCloser, error)
+	// Invitation tells a person how to send a pairing code: a link, or a command to type.
+	Invitation(ctx context.Context, code string) (Phrase, error)
+}
+
+// Pace is a token bucket: Burst at once, then one each Every. The zero value is no limit.
+type Pace struct {
+	Every time.Duration
+	Burst int
+}
+
+// Receiver is the shared chat, as a transport sees it.
+type Receiver interface {
+	// Receive stores inputs, in order, and returns before acting on them. The transport confirms
+	// them to the service only after it succeeds. Repeats and strangers are dropped here.
+	Receive(inputs []Input) error
+	// Menu lists the commands for the service's menu, in the owner's language.
+	Menu() []MenuItem
+	// Complete suggests values for the first argument of a command that is being typed.
+	Complete(sender Sender, command, typed string) []string
+	// Connected says that inputs flow, and whether some taps may have been lost since they last
+	// did. It also clears the trouble.
+	Connected(afterGap bool)
+	// Troubled says what is wrong with the connection, and the fix.
+	Troubled(trouble Phrase)
+}
+
+// MenuItem is one command of the menu.
+type MenuItem struct {
+	Name        string
+	Description string
+	// Arguments describes what may follow the name. Empty means nothing.
+	Arguments string
+	// Completes says that Complete knows its first argument, and TakesFile that a file may go along.
+	Completes bool
+	TakesFile bool
+}
+
+// Sender is the person behind an input.
+type Sender struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+}
+
+// InputID is unique among all chats and bots, and the same when a service repeats an input.
+type InputID string
+
+// Input is one thing that a person did in a chat: a command, some text, a press, or a filled form.
+type Input struct {
+	ID     InputID `json:"id"`
+	From   Address `json:"from"`
+	Sender Sender  `json:"sender"`
+	// At is when it was typed. It is zero when the service does not say.
+	At time.Time `json:"at,omitzero"`
+	// Command is in lower case, without its slash or the bot's name.
+	Command string `json:"command,omitempty"`
+	// Text is a command's arguments, a plain message, or what was typed in a form.
+	Text string `json:"text,omitempty"`
+	// Press is the button that was pressed or, with Form, the press that the form was given.
+	Press *Press `json:"press,omitempty"`
+	Form  bool   `json:"form,omitempty"`
+	// About is the message that has the button, or that was replied to.
+	About *MessageRef `json:"about,omitempty"`
+	Files []Upload    `json:"files,omitempty"`
+	// Token is the transport's own handle for Respond. It is never stored.
+	Token string `json:"-"`
+}
+
+// Upload is a file that an owner sent.
+type Upload struct {
+	Name string `json:"name"`
+	Size int64  `json:"size,omitempty"`
+	// Handle is the transport's own name for it.
+	Handle string `json:"handle"`
+}
+
+// Response is the immediate answer to an input. The zero value only acknowledges it.
+type Response struct {
+	// Toast is a few words that only the sender sees.
+	Toast string
+	// Form asks the sender to type something, in a form or as a reply.
+	Form *Form
+}
+
+// Form asks for one text, which comes back as an Input with Form and this Press.
+type Form struct {
+	Title string
+	Label string
+	Press Press
+}
+
+// SendError is a failed send or edit that needs more than trying again soon. One of the fields
+// after Err is set.
+type SendError struct {
+	Err error
+	// RetryAfter is how long the service wants to be left alone.
+	RetryAfter time.Duration
+	// Rejected says that this message will never be accepted as it is.
+	Rejected bool
+	// Unreachable says why nothing can be sent to the address for now, and the fix.
+	Unreachable Phrase
+	// MovedTo is the address's new Chat.
+	MovedTo string
+}
+
+func (e *SendError) Error() string { return e.Err.Error() }
+
+func (e *SendError) Unwrap() error { return e.Err }
