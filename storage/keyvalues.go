@@ -1,0 +1,52 @@
+package storage
+
+import (
+	"errors"
+
+	"github.com/dgraph-io/badger/v4"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// keyValues implements core.KeyValues on one transaction.
+type keyValues struct{ txn *badger.Txn }
+
+func (kv keyValues) Get(key string) ([]byte, error) {
+	item, err := kv.txn.Get([]byte(key))
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return item.ValueCopy(nil)
+}
+
+func (kv keyValues) Set(key string, value []byte) error { return kv.txn.Set([]byte(key), value) }
+
+func (kv keyValues) Delete(key string) error { return kv.txn.Delete([]byte(key)) }
+
+func (kv keyValues) Scan(keys core.KeyRange, visit func(key string, value []byte) bool) error {
+	items := kv.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(keys.Prefix), Reverse: keys.Backward})
+	defer items.Close()
+
+	start := keys.Prefix + keys.Past
+	if keys.Backward && keys.Past == "" {
+		// No key has 0xff after its prefix: the rest is UTF-8, or a number far below 2^63.
+		start += "\xff"
+	}
+	more := true
+	for items.Seek([]byte(start)); more && items.Valid(); items.Next() {
+		key := string(items.Item().Key())
+		if keys.Past != "" && key == start {
+			continue
+		}
+		if err := items.Item().Value(func(value []byte) error {
+			more = visit(key, value)
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
