@@ -87,7 +87,8 @@ type Permission struct {
 type AgentEvent struct {
 	// Session names the conversation, as soon as it can be resumed.
 	Session string
-	// Said is the agent's own words, and Output that of its tools and its program.
+	// Said is one message in the agent's own words. Output is any stretch of what its tools and
+	// its program print, line breaks included. Both are valid UTF-8.
 	Said   string
 	Output string
 	// Finished is a permitted action that has ended, well or not.
@@ -136,4 +137,6 @@ type WorkResult struct {
 	Detail  string
 	// ResetsAt is when a usage limit ends, if that is known.
 	ResetsAt time.Time
+	// ExitStatus is that of the shell command that failed. It is zero when none did.
+	ExitStatus int
 }

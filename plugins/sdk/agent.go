@@ -1,0 +1,166 @@
+package sdk
+
+import (
+	"context"
+	"time"
+)
+
+// Agent is a way to run one kind of agent. Each run gets a plugin process of its own, and Veglia
+// ends every process below it when the run ends.
+type Agent interface {
+	// Check says what is wrong with a profile's keys, and the fix. It runs nothing.
+	Check(profile Profile) error
+	// Inspect reads the agent's own set-up, as it applies in a folder. It calls no model.
+	Inspect(ctx context.Context, profile Profile, dir string, depth InspectDepth) (Setup, error)
+	// Work plays one conversation to its end. When ctx ends it stops the agent, and returns what is
+	// known within three seconds. An error means that the plugin itself broke.
+	Work(ctx context.Context, profile Profile, work Work, supervisor Supervisor) (Result, error)
+}
+
+// InspectDepth says how much Inspect may do.
+type InspectDepth int
+
+// ReadSettings only reads files. TryProgram also runs the agent's program, for version and login.
+const (
+	ReadSettings InspectDepth = iota
+	TryProgram
+)
+
+// Setup is what an agent's own settings mean for Veglia.
+type Setup struct {
+	// Ask and Deny are the prohibitions in the agent's own settings.
+	Ask  []Rule
+	Deny []Rule
+	// Hooks names the owner's hooks that are turned off in Veglia's runs, each with its file.
+	Hooks []string
+	// Private lists files and folders with the agent's login, and Steering those that steer it.
+	Private  []string
+	Steering []string
+	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
+	Version string
+	Problem string
+}
+
+// Rule is a rule in Claude Code's syntax, and the file that it is in.
+type Rule struct {
+	Text   string
+	Source string
+}
+
+// Work is one conversation to play.
+type Work struct {
+	Dir   string
+	Model string
+	// Prompt is the whole first message.
+	Prompt   string
+	Commands []ShellCommand
+	// Session is a conversation to resume.
+	Session string
+	// MaxCost is in dollars, for agents that can bound their own spending. Zero is no bound.
+	MaxCost float64
+	// NoTools offers the model no tool at all.
+	NoTools bool
+	// MCPServers are the profile's and Veglia's own.
+	MCPServers []MCPServer
+	// NativeDeny are Read and Edit rules for agents whose file tools can go around Supervisor.
+	NativeDeny []string
+}
+
+// ShellCommand is one entry of a job's run list.
+type ShellCommand struct {
+	Line string
+	Ask  bool
+}
+
+// MCPServer is a program to start, or a URL to call, for more tools.
+type MCPServer struct {
+	Name    string
+	Command string
+	Args    []string
+	// Env and Headers hold NAME=value entries.
+	Env     []string
+	URL     string
+	Headers []string
+}
+
+// Supervisor watches over one conversation. Its methods may be called concurrently.
+type Supervisor interface {
+	// Permit blocks until the action is decided. Ending ctx withdraws it, and refuses.
+	Permit(ctx context.Context, action Action) Permission
+	// Observe reports an event. Its text may hold any bytes, and be of any length.
+	Observe(event Event)
+}
+
+// Permission is the decision on one action. The zero value refuses.
+type Permission struct {
+	Allowed bool
+	// Message is what the agent reads when refused.
+	Message string
+	// Choices answer the action's questions, in order.
+	Choices []string
+}
+
+// Event is something that an agent did. One field is set.
+type Event struct {
+	// Session names the conversation, as soon as it can be resumed.
+	Session string
+	// Said is one message in the agent's own words. Output is any stretch of what its tools and
+	// its program print, line breaks included.
+	Said   string
+	Output string
+	// Finished is a permitted action that has ended, well or not.
+	Finished *Action
+	// Unasked is an action that an observed agent took without asking.
+	Unasked *Action
+	// Blocked is an action that the agent's own program refused, by a native rule.
+	Blocked *Action
+	// Usage is this Work's total so far.
+	Usage *Usage
+}
+
+// Usage is what an agent says that it has spent.
+type Usage struct {
+	Tokens Tokens
+	Models []string
+	// Dollars is nil while the agent has given no figure that covers Tokens.
+	Dollars *float64
+	// Estimate is the plugin's own price for Tokens, from list prices. Zero is none.
+	Estimate     float64
+	Subscription bool
+}
+
+// Tokens counts what a model read and wrote. Input leaves out CachedInput.
+type Tokens struct {
+	Input       int64
+	CachedInput int64
+	Output      int64
+}
+
+// FailureKind says what can be done about a conversation that did not end well.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	FailedUsageLimit FailureKind = "usage_limit"
+	FailedLogin      FailureKind = "login"
+	FailedCredit     FailureKind = "credit"
+	// FailedProvider is trouble on the model's side, which may pass.
+	FailedProvider FailureKind = "provider"
+	FailedBudget   FailureKind = "budget"
+	// FailedSession means that the conversation to resume does not exist.
+	FailedSession FailureKind = "session"
+	FailedOther   FailureKind = "other"
+)
+
+// Result is how a conversation ended.
+type Result struct {
+	// Summary is the agent's last message.
+	Summary string
+	// Failure is empty when all went well, and Detail gives it in the program's own words.
+	Failure FailureKind
+	Detail  string
+	// ResetsAt is when a usage limit ends, if that is known.
+	ResetsAt time.Time
+	// ExitStatus is that of the shell command that failed. It is zero when none did.
+	ExitStatus int
+}

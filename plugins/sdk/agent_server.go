@@ -1,0 +1,142 @@
+package sdk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
+)
+
+type agentServer struct {
+	protocol.UnimplementedAgentServer
+	agent Agent
+}
+
+func (s agentServer) Check(_ context.Context, profile *protocol.Profile) (*protocol.CheckReply, error) {
+	return checkReply(s.agent.Check(decodeProfile(profile))), nil
+}
+
+func (s agentServer) Inspect(ctx context.Context, request *protocol.InspectRequest) (*protocol.Setup, error) {
+	depth := ReadSettings
+	if request.GetTryProgram() {
+		depth = TryProgram
+	}
+	setup, err := s.agent.Inspect(ctx, decodeProfile(request.GetProfile()), request.GetDir(), depth)
+	return encodeSetup(setup), shortError(err)
+}
+
+func (s agentServer) Work(stream protocol.Agent_WorkServer) error {
+	first, err := stream.Recv()
+	if err != nil {
+		return err
+	}
+	start := first.GetStart()
+	if start == nil {
+		return errors.New("a conversation must begin with start")
+	}
+
+	ctx, stop := context.WithCancel(stream.Context())
+	defer stop()
+	supervisor := &remoteSupervisor{stream: stream, stopped: ctx.Done(), open: map[uint64]chan Permission{}}
+	go supervisor.listen(stop)
+
+	result, err := s.agent.Work(ctx, decodeProfile(start.GetProfile()), decodeWork(start), supervisor)
+	if err == nil {
+		supervisor.send(&protocol.FromAgent{Message: &protocol.FromAgent_Result{Result: encodeResult(result)}})
+	}
+	supervisor.hangUp()
+	return shortError(err)
+}
+
+// remoteSupervisor is the Supervisor at the other end of a stream.
+type remoteSupervisor struct {
+	stream  protocol.Agent_WorkServer
+	stopped <-chan struct{}
+
+	sending sync.Mutex
+	hungUp  bool
+
+	mutex  sync.Mutex
+	lastID uint64
+	open   map[uint64]chan Permission
+}
+
+func (r *remoteSupervisor) Permit(ctx context.Context, action Action) Permission {
+	encoded := encodeAction(&action)
+	if proto.Size(encoded) > maxAction {
+		return Permission{Message: fmt.Sprintf(
+			"This action is larger than %d MiB, too large to be reviewed. Do it in smaller steps.", maxAction>>20)}
+	}
+	id, answer := r.expect()
+	defer r.forget(id)
+	r.send(&protocol.FromAgent{Message: &protocol.FromAgent_Request{Request: &protocol.Request{Id: id, Action: encoded}}})
+	select {
+	case permission := <-answer:
+		return permission
+	case <-ctx.Done():
+		r.send(&protocol.FromAgent{Message: &protocol.FromAgent_Withdrawn{Withdrawn: id}})
+	case <-r.stopped:
+	}
+	return Permission{Message: "The request ended before it was answered."}
+}
+
+func (r *remoteSupervisor) Observe(event Event) {
+	for encoded := range encodeEvent(event) {
+		r.send(&protocol.FromAgent{Message: &protocol.FromAgent_Event{Event: encoded}})
+	}
+}
+
+// listen hands out answers until Veglia is gone. It calls stop then, and when told to.
+func (r *remoteSupervisor) listen(stop func()) {
+	defer stop()
+	for {
+		message, err := r.stream.Recv()
+		if err != nil {
+			return
+		}
+		if message.GetStop() {
+			stop()
+		}
+		if given := message.GetPermission(); given != nil {
+			if answer := r.forget(given.GetId()); answer != nil {
+				answer <- Permission{Allowed: given.GetAllowed(), Message: given.GetMessage(), Choices: given.GetChoices()}
+			}
+		}
+	}
+}
+
+func (r *remoteSupervisor) expect() (uint64, <-chan Permission) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.lastID++
+	r.open[r.lastID] = make(chan Permission, 1)
+	return r.lastID, r.open[r.lastID]
+}
+
+func (r *remoteSupervisor) forget(id uint64) chan<- Permission {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	answer := r.open[id]
+	delete(r.open, id)
+	return answer
+}
+
+func (r *remoteSupervisor) send(message *protocol.FromAgent) {
+	r.sending.Lock()
+	defer r.sending.Unlock()
+	if !r.hungUp {
+		// A broken stream also ends listen, which stops the conversation.
+		_ = r.stream.Send(message)
+	}
+}
+
+// hangUp drops whatever the agent's goroutines send after Work has returned.
+func (r *remoteSupervisor) hangUp() {
+	r.sending.Lock()
+	defer r.sending.Unlock()
+	r.hungUp = true
+}

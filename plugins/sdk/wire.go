@@ -1,0 +1,112 @@
+package sdk
+
+import (
+	"iter"
+
+	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
+)
+
+func decodeProfile(profile *protocol.Profile) Profile {
+	return Profile{
+		Name: profile.GetName(), Command: profile.GetCommand(), Args: profile.GetArgs(), Env: profile.GetEnv(),
+		Observed: profile.GetObserved(), Settings: profile.GetSettings().GetJson(),
+	}
+}
+
+func decodeWork(start *protocol.Work) Work {
+	work := Work{
+		Dir: start.Dir, Model: start.Model, Prompt: start.Prompt, Session: start.Session,
+		MaxCost: start.MaxCost, NoTools: start.NoTools, NativeDeny: start.NativeDeny,
+	}
+	for _, command := range start.Commands {
+		work.Commands = append(work.Commands, ShellCommand{Line: command.Line, Ask: command.Ask})
+	}
+	for _, server := range start.McpServers {
+		work.MCPServers = append(work.MCPServers, MCPServer{
+			Name: server.Name, Command: server.Command, Args: server.Args, Env: server.Env,
+			URL: server.Url, Headers: server.Headers,
+		})
+	}
+	return work
+}
+
+func decodeBulletin(sent *protocol.Bulletin) Bulletin {
+	bulletin := Bulletin{
+		Key: sent.GetKey(), Kind: sent.GetKind(), At: protocol.Time(sent.GetAt()), Job: sent.GetJob(),
+		Title: sent.GetTitle(), Text: sent.GetText(), HTML: sent.GetHtml(), Silent: sent.GetSilent(),
+	}
+	for _, file := range sent.GetFiles() {
+		bulletin.Files = append(bulletin.Files, File{Name: file.Name, Data: file.Data})
+	}
+	return bulletin
+}
+
+func encodeSetup(setup Setup) *protocol.Setup {
+	return &protocol.Setup{
+		Ask: encodeRules(setup.Ask), Deny: encodeRules(setup.Deny), Hooks: setup.Hooks,
+		Private: setup.Private, Steering: setup.Steering, Version: clip(setup.Version), Problem: clip(setup.Problem),
+	}
+}
+
+func encodeRules(rules []Rule) (encoded []*protocol.Rule) {
+	for _, rule := range rules {
+		encoded = append(encoded, &protocol.Rule{Text: rule.Text, Source: rule.Source})
+	}
+	return encoded
+}
+
+func encodeAction(action *Action) *protocol.Action {
+	if action == nil {
+		return nil
+	}
+	encoded := &protocol.Action{
+		Tool: action.Tool, Dir: action.Dir, Command: action.Command, Paths: action.Paths, Pattern: action.Pattern,
+		Glob: action.Glob, Url: action.URL, Diff: action.Diff, Input: action.Input, Step: string(action.Step),
+	}
+	for _, question := range action.Questions {
+		asked := &protocol.Question{Text: question.Text, Multiple: question.Multiple}
+		for _, option := range question.Options {
+			asked.Options = append(asked.Options, &protocol.Option{Label: option.Label, Description: option.Description})
+		}
+		encoded.Questions = append(encoded.Questions, asked)
+	}
+	return encoded
+}
+
+// encodeEvent gives one event, or several when its output is long.
+func encodeEvent(event Event) iter.Seq[*protocol.Event] {
+	return func(yield func(*protocol.Event) bool) {
+		output := event.Output
+		for len(output) > maxOutput {
+			end := runeStart(output, maxOutput)
+			if !yield(&protocol.Event{Output: output[:end]}) {
+				return
+			}
+			output = output[end:]
+		}
+		yield(&protocol.Event{
+			Session: clip(event.Session), Said: clip(event.Said), Output: output,
+			Finished: shortAction(encodeAction(event.Finished)),
+			Unasked:  shortAction(encodeAction(event.Unasked)),
+			Blocked:  shortAction(encodeAction(event.Blocked)),
+			Usage:    encodeUsage(event.Usage),
+		})
+	}
+}
+
+func encodeUsage(usage *Usage) *protocol.Usage {
+	if usage == nil {
+		return nil
+	}
+	return &protocol.Usage{
+		InputTokens: usage.Tokens.Input, CachedInputTokens: usage.Tokens.CachedInput, OutputTokens: usage.Tokens.Output,
+		Models: usage.Models, Dollars: usage.Dollars, Estimate: usage.Estimate, Subscription: usage.Subscription,
+	}
+}
+
+func encodeResult(result Result) *protocol.Result {
+	return &protocol.Result{
+		Summary: clip(result.Summary), Failure: string(result.Failure), Detail: clip(result.Detail),
+		ResetsAt: protocol.Millis(result.ResetsAt), ExitStatus: int32(result.ExitStatus),
+	}
+}
