@@ -1,0 +1,174 @@
+// Package agenttest sets up the real agent programs for tests: each in a fresh home folder, with an
+// environment built from nothing, a dummy key, no telemetry, and a scripted model.
+//
+//	model := modeltest.Start(t, modeltest.Bash("ls"), modeltest.Say("Done."))
+//	claude := agenttest.Claude(t, model)
+//	config := "agents:\n  claude: " + claude.YAML()
+//
+// .ci/install-agents installs the programs, and VEGLIA_TEST_AGENTS names the folder that it was
+// given. Without them a test is skipped, or fails when CI is "true". Run such tests under
+// .ci/offline.
+package agenttest
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
+)
+
+// Program is a real agent program that is ready to start. Change its fields as the test needs.
+type Program struct {
+	// Type is the agent type that drives it.
+	Type    string
+	Command string
+	Args    []string
+	// Env is its whole environment.
+	Env map[string]string
+	// Home is its own, fresh, home folder.
+	Home string
+}
+
+// Claude is Claude Code with an API key.
+func Claude(t testing.TB, model *modeltest.Model) *Program {
+	t.Helper()
+	p := newProgram(t, core.ClaudeAgent, "@anthropic-ai/claude-code-*-*/claude")
+	maps.Copy(p.Env, map[string]string{
+		"ANTHROPIC_BASE_URL":                       model.URL,
+		"ANTHROPIC_API_KEY":                        "dummy",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+		"CLAUDE_CODE_MAX_RETRIES":                  "0",
+		"DISABLE_AUTOUPDATER":                      "1",
+		"DISABLE_TELEMETRY":                        "1",
+	})
+	return p
+}
+
+// ClaudeSubscriber is Claude Code with a subscription's login, which usage limits apply to.
+func ClaudeSubscriber(t testing.TB, model *modeltest.Model) *Program {
+	t.Helper()
+	p := Claude(t, model)
+	delete(p.Env, "ANTHROPIC_API_KEY")
+	p.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
+	return p
+}
+
+// Codex is Codex with the scripted model as its provider.
+func Codex(t testing.TB, model *modeltest.Model) *Program {
+	t.Helper()
+	p := newProgram(t, core.CodexAgent, "@openai/codex-*-*/vendor/*/bin/codex")
+	p.Env["SCRIPTED_KEY"] = "dummy"
+	WriteFiles(t, p.Home, Files{".codex/config.toml": fmt.Sprintf(`model = "gpt-5.5"
+model_provider = "scripted"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[features]
+plugins = false
+apps = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "%s/v1"
+env_key = "SCRIPTED_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+`, model.URL)})
+	return p
+}
+
+// Gemini is Gemini CLI, speaking ACP. It needs Node.js on the PATH.
+func Gemini(t testing.TB, model *modeltest.Model) *Program {
+	t.Helper()
+	p := newProgram(t, core.ACPAgent, "@google/gemini-cli/bundle/gemini.js")
+	p.Args = []string{"--acp", "--model", "gemini-2.5-flash"}
+	maps.Copy(p.Env, map[string]string{
+		"GOOGLE_GEMINI_BASE_URL":     model.URL,
+		"GEMINI_API_KEY":             "dummy",
+		"GEMINI_CLI_NO_RELAUNCH":     "true",
+		"GEMINI_CLI_TRUST_WORKSPACE": "true",
+	})
+	WriteFiles(t, p.Home, Files{".gemini/settings.json": `{
+		"security": {"auth": {"selectedType": "gemini-api-key"}},
+		"privacy": {"usageStatisticsEnabled": false},
+		"telemetry": {"enabled": false},
+		"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "maxAttempts": 1}
+	}`})
+	return p
+}
+
+func newProgram(t testing.TB, agentType, pattern string) *Program {
+	t.Helper()
+	prefix := os.Getenv("VEGLIA_TEST_AGENTS")
+	found, err := filepath.Glob(filepath.Join(prefix, "node_modules", pattern))
+	require.NoError(t, err)
+	if prefix == "" || len(found) == 0 {
+		giveUp := t.Skipf
+		if os.Getenv("CI") == "true" {
+			giveUp = t.Fatalf
+		}
+		giveUp("%s is not installed: run .ci/install-agents DIR, and set VEGLIA_TEST_AGENTS=DIR", pattern)
+	}
+
+	// The programs open sockets here, and the path of a test's own folder can be too long for one.
+	scratch, err := os.MkdirTemp("", "agent")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
+
+	home := Folder(t, nil)
+	return &Program{Type: agentType, Command: found[0], Home: home, Env: map[string]string{
+		"HOME":            home,
+		"PATH":            os.Getenv("PATH"),
+		"SHELL":           "/bin/bash",
+		"TMPDIR":          scratch,
+		"XDG_RUNTIME_DIR": scratch,
+	}}
+}
+
+// Environ is Env as NAME=value entries. It is also the whole environment to give a daemon or a
+// plugin host that will start the program, since an agent inherits theirs.
+func (p *Program) Environ() []string {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		entries = append(entries, name+"="+p.Env[name])
+	}
+	return entries
+}
+
+// Profile is the program as the config would give it, named after its type.
+func (p *Program) Profile() core.Profile {
+	return core.Profile{
+		Plugin:   core.Plugin{Name: p.Type, Type: p.Type},
+		Command:  p.Command,
+		Args:     p.Args,
+		Env:      p.Environ(),
+		Observed: p.Type == core.ACPAgent,
+	}
+}
+
+// YAML is the program as one line, to put after a profile's name under agents in a config.
+func (p *Program) YAML() string {
+	profile := struct {
+		Type    string            `json:"type"`
+		Command string            `json:"command"`
+		Args    []string          `json:"args,omitempty"`
+		Env     map[string]string `json:"env"`
+		Policy  string            `json:"policy,omitempty"`
+	}{Type: p.Type, Command: p.Command, Args: p.Args, Env: p.Env}
+	if p.Type == core.ACPAgent {
+		profile.Policy = "observed"
+	}
+	line, _ := json.Marshal(profile) // Strings always encode.
+	return string(line)
+}

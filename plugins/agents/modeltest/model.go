@@ -1,0 +1,188 @@
+// Package modeltest is a scripted model on loopback, for tests that drive real agent programs.
+// It speaks Anthropic's messages, OpenAI's responses and Gemini's generateContent.
+//
+//	model := modeltest.Start(t, modeltest.Bash("ls"), modeltest.Say("Done."))
+//	// ... run an agent against model.URL ...
+//	assert.Contains(t, model.Results()[0].Text, "README.md")
+//
+// The place in the script comes from the conversation itself, as the number of replies that it
+// already holds. So one model serves any number of agents, and a resumed conversation goes on
+// where it was.
+package modeltest
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Every reply reports this many tokens.
+const (
+	InputTokens  = 1000
+	OutputTokens = 100
+)
+
+// EndOfScript is what the model says when it has no step left.
+const EndOfScript = "end of script"
+
+// Model is a running scripted model.
+type Model struct {
+	// URL is the server's address, without a path.
+	URL string
+
+	mu       sync.Mutex
+	routes   map[string][]Step
+	requests []Request
+}
+
+// Start serves a model until the test ends. The steps are those of a conversation with no marker.
+func Start(t testing.TB, steps ...Step) *Model {
+	model := &Model{routes: map[string][]Step{"": steps}}
+	server := httptest.NewServer(http.HandlerFunc(model.serve))
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	model.URL = server.URL
+	return model
+}
+
+// Route plays other steps, from the first, once a user's text holds the marker. It tells apart
+// subagents, jobs and later turns. The empty marker replaces the steps given to Start.
+func (m *Model) Route(marker string, steps ...Step) *Model {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.routes[marker] = steps
+	return m
+}
+
+// Requests lists what the model has received, in order.
+func (m *Model) Requests() []Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.requests)
+}
+
+// Results lists the tool results that the model has received, in order.
+func (m *Model) Results() []Result {
+	var results []Result
+	for _, request := range m.Requests() {
+		results = append(results, request.Results...)
+	}
+	return results
+}
+
+// Saw reports whether the text was anywhere in any request.
+func (m *Model) Saw(text string) bool {
+	return slices.ContainsFunc(m.Requests(), func(r Request) bool { return strings.Contains(r.Everything, text) })
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	dialect := dialectOf(r.URL.Path)
+	if dialect == nil {
+		http.NotFound(w, r)
+		return
+	}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	request, err := dialect.read(r.URL.Path, body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	request.Everything = allText(body)
+
+	step, attempt := m.record(&request)
+	if step.choose != nil {
+		step = step.choose(request)
+	}
+	if step.gate != nil {
+		select {
+		case <-step.gate:
+		case <-r.Context().Done():
+			return
+		}
+	}
+	if step.failure != nil && attempt <= step.failures {
+		writeFailure(w, *step.failure, dialect)
+		return
+	}
+	dialect.reply(w, request, step)
+}
+
+// record places a request in the script, and counts the attempts at that place.
+func (m *Model) record(request *Request) (step Step, attempt int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	request.locate(slices.Sorted(maps.Keys(m.routes)))
+	m.requests = append(m.requests, *request)
+	for _, earlier := range m.requests {
+		if earlier.Route == request.Route && earlier.Step == request.Step {
+			attempt++
+		}
+	}
+	if steps := m.routes[request.Route]; request.Step < len(steps) {
+		return steps[request.Step], attempt
+	}
+	return Say(EndOfScript), attempt
+}
+
+// dialect is one maker's API.
+type dialect interface {
+	read(path string, body []byte) (Request, error)
+	reply(w http.ResponseWriter, request Request, step Step)
+	// complain gives the status and the body of a failure, and may set headers.
+	complain(header http.Header, f failure) (int, object)
+}
+
+func dialectOf(path string) dialect {
+	switch {
+	case strings.HasSuffix(path, "/messages"):
+		return anthropic{}
+	case strings.HasSuffix(path, "/responses"):
+		return openAI{}
+	case strings.HasSuffix(strings.ToLower(path), "generatecontent"):
+		return gemini{}
+	}
+	return nil
+}
+
+type object = map[string]any
+
+func encode(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("modeltest: a step's input is not JSON: %v", err))
+	}
+	return string(data)
+}
+
+func writeFailure(w http.ResponseWriter, f failure, d dialect) {
+	status, body := d.complain(w.Header(), f)
+	writeJSON(w, status, body)
+}
+
+func writeJSON(w http.ResponseWriter, status int, body object) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	fmt.Fprint(w, encode(body))
+}
+
+func writeEvents(w http.ResponseWriter, events ...object) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		if name, named := event["type"]; named {
+			fmt.Fprintf(w, "event: %s\n", name)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(event))
+	}
+}

@@ -1,0 +1,82 @@
+package modeltest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"net/http"
+	"strconv"
+	"strings"
+)
+
+type openAI struct{}
+
+func (openAI) read(_ string, body []byte) (Request, error) {
+	var wire struct {
+		Model string
+		Tools []struct{ Name, Type string }
+		Input []struct {
+			Type, Role      string
+			Content, Output content
+		}
+	}
+	err := json.Unmarshal(body, &wire)
+	request := Request{Model: wire.Model}
+	for _, tool := range wire.Tools {
+		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Type))
+	}
+	for _, item := range wire.Input {
+		part := entry{byModel: item.Role == "assistant" || strings.HasSuffix(item.Type, "_call"), text: item.Content.text()}
+		if strings.HasSuffix(item.Type, "_output") {
+			part.result = &Result{Text: item.Output.text()}
+		}
+		request.history = append(request.history, part)
+	}
+	return request, err
+}
+
+func (openAI) reply(w http.ResponseWriter, _ Request, step Step) {
+	var items []object
+	for _, call := range step.calls {
+		use := call.openAI
+		item := object{"call_id": "call_" + rand.Text(), "name": use.name}
+		if use.namespace != "" {
+			item["namespace"] = use.namespace
+		}
+		if text, freeForm := use.input.(string); freeForm {
+			item["type"], item["input"] = "custom_tool_call", text
+		} else {
+			item["type"], item["arguments"] = "function_call", encode(use.input)
+		}
+		items = append(items, item)
+	}
+	if len(items) == 0 {
+		items = []object{{
+			"type": "message", "id": "msg_" + rand.Text(), "role": "assistant",
+			"content": []object{{"type": "output_text", "text": step.text}},
+		}}
+	}
+
+	id := "resp_" + rand.Text()
+	events := []object{{"type": "response.created", "response": object{"id": id}}}
+	for _, item := range items {
+		events = append(events, object{"type": "response.output_item.done", "item": item})
+	}
+	usage := object{"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+	writeEvents(w, append(events, object{"type": "response.completed", "response": object{"id": id, "usage": usage}})...)
+}
+
+func (openAI) complain(header http.Header, f failure) (int, object) {
+	switch {
+	case f.noCredit:
+		return http.StatusTooManyRequests, object{"error": object{
+			"type": "insufficient_quota", "code": "insufficient_quota", "message": "The quota is spent.",
+		}}
+	case !f.resetsAt.IsZero():
+		header.Set("X-Codex-Primary-Used-Percent", "100")
+		header.Set("X-Codex-Primary-Window-Minutes", "300")
+		header.Set("X-Codex-Primary-Reset-At", strconv.FormatInt(f.resetsAt.Unix(), 10))
+		return http.StatusTooManyRequests, object{"error": object{"type": "usage_limit_reached", "resets_at": f.resetsAt.Unix()}}
+	}
+	return f.status, object{"error": object{"type": "api_error", "message": http.StatusText(f.status)}}
+}
