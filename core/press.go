@@ -13,13 +13,23 @@ const (
 	PressAlways        Verb = "always"
 	PressShowRequest   Verb = "show"
 	PressAllowContinue Verb = "late"
+	// A request's id. A reason is asked for first.
+	PressDenyBecause Verb = "because"
+	// A request's id. The detail is the question's position, then a dot and the option's.
+	PressChoose Verb = "choose"
+	PressTick   Verb = "tick"
+	// A request's id, with the question's position as the detail.
+	PressTicked Verb = "ticked"
+	PressAnswer Verb = "answer"
 	// A run's id. Stopping a queued follow-up cancels it.
 	PressStop     Verb = "stop"
 	PressRunAgain Verb = "again"
 	PressLog      Verb = "log"
 	PressContinue Verb = "continue"
-	// A task's id, with a Choice as the detail.
-	PressDecide Verb = "decide"
+	PressReply    Verb = "reply"
+	// A task's id, with a Choice as the detail of a decision.
+	PressDecide    Verb = "decide"
+	PressCloseTask Verb = "close"
 	// A report's id.
 	PressDetails Verb = "details"
 	// A job's name, or nothing for all.

@@ -1,0 +1,50 @@
+package cards
+
+import (
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// MaxRows is how many rows of buttons every chat can show.
+const MaxRows = 5
+
+// DrawHeld implements core.Artist. A settled request shrinks to two lines; the rest is kept whole.
+func (a Artist) DrawHeld(tx *core.Tx, notices []core.Notice) core.Message {
+	group := NewSheet(tx, a.Live, a.Clock)
+	group.Title(core.Say("card.held").Counting(len(notices)))
+	var buttons []core.Button
+	for _, notice := range notices {
+		one := *group
+		one.Message = core.Message{}
+		if !one.held(notice) {
+			continue
+		}
+		group.Gap()
+		group.Aside(group.When(notice.At))
+		group.Add(one.Blocks...)
+		group.Files = append(group.Files, one.Files...)
+		for _, button := range slices.Concat(one.Buttons...) {
+			if !slices.ContainsFunc(buttons, func(other core.Button) bool { return other.Press == button.Press }) {
+				buttons = append(buttons, group.ButtonFor(notice.Job, button.Press))
+			}
+		}
+	}
+	const perRow = 2
+	for row := range slices.Chunk(buttons[:min(len(buttons), MaxRows*perRow)], perRow) {
+		group.Row(row...)
+	}
+	return group.Message
+}
+
+func (s *Sheet) held(notice core.Notice) bool {
+	if notice.Kind != core.RequestNotice {
+		return s.notice(notice)
+	}
+	request, found := s.Tx.Requests().Get(notice.Request)
+	if found {
+		s.RequestLine(request)
+		s.Line(s.Verdict(request))
+	}
+	return found
+}

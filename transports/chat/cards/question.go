@@ -1,0 +1,107 @@
+package cards
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+const (
+	// A question's text and its options each have this many characters of the card.
+	questionLength = 400
+	optionsLength  = 480
+	// Options past this many have no button, and are answered by typing.
+	optionsPerRow = 5
+	maxOptions    = (MaxRows - 1) * optionsPerRow
+)
+
+// questions shows the answers so far and, while the request is open, the next question.
+func (s *Sheet) questions(request core.Request) {
+	all, position := request.Action.Questions, len(request.Choices)
+	if !request.IsOpen() || position >= len(all) {
+		s.Title(s.Verdict(request))
+		s.Line(core.Say("card.asked_by").With("Job", s.asker(request)))
+		s.answers(request, len(all))
+		s.denialNote(request)
+		return
+	}
+	title := core.Say("card.question")
+	if len(all) > 1 {
+		title = core.Say("card.question_of").With("Number", strconv.Itoa(position+1)).Counting(len(all))
+	}
+	s.Title(title.With("Job", s.asker(request)))
+	s.question(request, all[position])
+	s.deadline(request)
+}
+
+// answers lists the first questions, each with what was chosen.
+func (s *Sheet) answers(request core.Request, count int) {
+	const most = 8
+	count = min(count, most)
+	for i, question := range request.Action.Questions[:count] {
+		s.Add(core.TextBlock(core.Line, Glimpse(question.Text, questionLength/count)))
+		if i < len(request.Choices) {
+			s.Item("→ " + Glimpse(request.Choices[i], questionLength/count))
+		}
+	}
+}
+
+func (s *Sheet) question(request core.Request, question core.Question) {
+	shown, whole := Glimpse(question.Text, questionLength), Visible(question.Text)
+	s.Add(core.TextBlock(core.Line, shown))
+	cut := shown != Glimpse(question.Text, 2*questionLength) || len(question.Options) > maxOptions
+	for i, option := range question.Options {
+		line := strconv.Itoa(i+1) + ". " + Dotted(option.Label, option.Description)
+		whole += "\n" + Visible(line)
+		if i < maxOptions {
+			shown = Glimpse(line, optionsLength/min(len(question.Options), maxOptions))
+			cut = cut || shown != Glimpse(line, 2*optionsLength)
+			s.Add(core.TextBlock(core.Line, shown))
+		}
+	}
+	if cut {
+		s.fileIf(true, "question.txt", whole)
+	}
+	if question.Multiple {
+		s.Aside(s.Say(core.Say("card.tick_several")))
+	}
+	s.options(request, question)
+}
+
+func (s *Sheet) options(request core.Request, question core.Question) {
+	position, ticked := strconv.Itoa(len(request.Choices)), s.Tx.TicksOn(request).Options
+	options := question.Options[:min(len(question.Options), maxOptions)]
+	perRow := max((len(options)+MaxRows-2)/(MaxRows-1), 1)
+	buttons := make([]core.Button, len(options))
+	for i, option := range options {
+		label := strconv.Itoa(i+1) + ". " + Glimpse(option.Label, 40/perRow)
+		press := core.Press{Verb: core.PressChoose, Target: string(request.ID), Detail: position + "." + strconv.Itoa(i)}
+		if question.Multiple {
+			press.Verb, label = core.PressTick, checkbox(slices.Contains(ticked, i))+label
+		}
+		buttons[i] = core.Button{Label: label, Press: press}
+	}
+	for row := range slices.Chunk(buttons, perRow) {
+		s.Row(row...)
+	}
+
+	var last []core.Button
+	if question.Multiple {
+		last = append(last, s.Button(core.Press{Verb: core.PressTicked, Target: string(request.ID), Detail: position}))
+	}
+	s.Row(append(last,
+		s.Button(core.Press{Verb: core.PressAnswer, Target: string(request.ID), Detail: position}),
+		core.Button{
+			Label: s.Say(core.Say("button.decline")),
+			Press: core.Press{Verb: core.PressDeny, Target: string(request.ID)},
+		},
+	)...)
+}
+
+func checkbox(ticked bool) string {
+	if ticked {
+		return "☑ "
+	}
+	return "☐ "
+}

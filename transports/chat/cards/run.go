@@ -1,0 +1,173 @@
+package cards
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/chat/markdown"
+)
+
+// Mark is a sign for a status, which is always shown in words too.
+func Mark(status core.RunStatus) string {
+	switch status {
+	case core.RunDone:
+		return "✅"
+	case core.RunFailed:
+		return "❌"
+	case core.RunMissed, core.RunInterrupted:
+		return "⚠️"
+	case core.RunRunning:
+		return "▶️"
+	case core.RunWaiting:
+		return "🔔"
+	case core.RunStopped:
+		return "⏹"
+	case core.RunSkipped:
+		return "⏭"
+	}
+	return "⏳"
+}
+
+// NameOf is a run's job, with its own name in a team or a squad and its machine if another.
+func (s *Sheet) NameOf(run core.Run) string {
+	name := cmp.Or(run.Job, s.Say(core.Say("card.prose_run")))
+	if run.Name != "" && run.Name != run.Job {
+		name += " › " + Glimpse(run.Name, 30)
+	}
+	if run.Host != "" {
+		name += " [" + Glimpse(run.Host, 30) + "]"
+	}
+	return name
+}
+
+// StateOf says where a run stands.
+func (s *Sheet) StateOf(run core.Run) string {
+	switch {
+	case run.IsBetweenSteps():
+		return s.Say(core.Say("card.between_steps"))
+	case run.Status.IsLive() && !run.Stopping.IsZero():
+		return s.Say(core.Say("card.stopping"))
+	}
+	return s.Status(run.Status)
+}
+
+// Figures gives how long a run took or has taken, and what it cost.
+func (s *Sheet) Figures(run core.Run) string {
+	var took, cost string
+	if !run.Started.IsZero() {
+		took = s.Duration(cmp.Or(run.Ended, s.Now).Sub(run.Started))
+	}
+	if !run.Cost.IsZero() {
+		cost = s.Cost(run.Cost)
+	}
+	return Dotted(took, cost)
+}
+
+func (s *Sheet) runTitle(run core.Run) {
+	s.Add(core.TextBlock(core.Heading, Mark(run.Status)+" "+Dotted(s.NameOf(run), s.StateOf(run))))
+}
+
+func (s *Sheet) result(id core.RunID) bool {
+	run, found := s.Tx.Runs().Get(id)
+	if found {
+		s.Run(run)
+	}
+	return found
+}
+
+// Run appends all about one run, with the buttons for what can be done next.
+func (s *Sheet) Run(run core.Run) {
+	s.runTitle(run)
+	s.Line(run.Reason)
+	s.activity(run)
+	if summary := markdown.Blocks(run.Summary); len(summary) > 0 {
+		s.Gap()
+		s.Add(summary...)
+		s.Gap()
+	}
+	if run.Git != nil {
+		s.git(*run.Git)
+	}
+	s.Aside(s.Say(core.Say("card.run_number").With("Run", run.ID.String())), s.Figures(run))
+
+	var buttons []core.Button
+	offer := func(verb core.Verb, possible bool) {
+		if possible {
+			buttons = append(buttons, s.Button(core.Press{Verb: verb, Target: run.ID.String()}))
+		}
+	}
+	ended, ownJob := run.Status.HasEnded(), run.Job != "" && run.Parent == 0
+	offer(core.PressStop, !ended)
+	offer(core.PressContinue, run.CanContinue())
+	offer(core.PressReply, ended && ownJob && run.Session != "" && !run.CanContinue())
+	offer(core.PressRunAgain, ended && ownJob && run.Status != core.RunDone && !run.Attended)
+	offer(core.PressLog, !run.Started.IsZero())
+	s.Row(buttons...)
+}
+
+func (s *Sheet) activity(run core.Run) {
+	if run.Status.IsLive() && run.Activity != "" {
+		s.Add(core.LineOf(core.Span{Text: Glimpse(run.Activity, reasonLength), Style: core.Code}))
+	}
+}
+
+func (s *Sheet) git(facts core.GitFacts) {
+	const most = 10
+	for _, commit := range facts.Commits[:min(len(facts.Commits), most)] {
+		line := core.LineOf(core.Plain("• "), core.Span{Text: Glimpse(commit.Subject, 80), URL: commit.URL})
+		if commit.Unpushed {
+			line.Spans = append(line.Spans, core.Plain(" · "+s.Say(core.Say("card.unpushed"))))
+		}
+		if commit.Unsure {
+			line.Spans = append(line.Spans, core.Plain(" · "+s.Say(core.Say("card.unsure"))))
+		}
+		s.Add(line)
+	}
+	if more := len(facts.Commits) - most; more > 0 {
+		s.Line(core.Say("card.more_commits").Counting(more))
+	}
+	if len(facts.Modified) > 0 {
+		left := s.Say(core.Say("card.uncommitted").Counting(len(facts.Modified)))
+		if facts.Unsure {
+			left = Dotted(left, s.Say(core.Say("card.unsure")))
+		}
+		s.Add(core.TextBlock(core.Line, left))
+	}
+}
+
+// progress is the live message of an attended squad. It follows the squad's latest leading run,
+// and adds up the time and cost of all.
+func (s *Sheet) progress(squad core.RunID) bool {
+	var leader, total core.Run
+	helpers := 0
+	for _, run := range slices.Collect(s.Tx.Runs().In(core.RunsOfSquad(squad))) {
+		total.Cost, total.Started = total.Cost.Plus(run.Cost), core.Earliest(total.Started, run.Started)
+		if run.Parent == 0 {
+			leader, total.Ended = run, run.Ended
+		} else if !run.Status.HasEnded() {
+			helpers++
+		}
+	}
+	if leader.ID == 0 {
+		return false
+	}
+	s.runTitle(leader)
+	if leader.Status == core.RunQueued && !leader.Reason.IsZero() {
+		s.Add(core.TextBlock(core.Line, Glimpse(s.Say(leader.Reason), reasonLength)))
+	}
+	s.activity(leader)
+	var step, working string
+	if leader.Steps > 1 {
+		step = s.Say(core.Say("card.step").With("Number", strconv.Itoa(leader.Step+1)).Counting(leader.Steps))
+	}
+	if helpers > 0 {
+		working = s.Say(core.Say("card.children").Counting(helpers))
+	}
+	s.Aside(step, working, s.Figures(total))
+	if !leader.Status.HasEnded() && leader.Stopping.IsZero() {
+		s.Row(s.Button(core.Press{Verb: core.PressStop, Target: leader.ID.String()}))
+	}
+	return true
+}

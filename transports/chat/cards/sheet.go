@@ -1,0 +1,123 @@
+package cards
+
+import (
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// Sheet is a message being written, in the owner's language, from the state that Tx shows.
+type Sheet struct {
+	locales.Printer
+	core.Message
+	Tx          *core.Tx
+	Config      *config.Config
+	Preferences core.Preferences
+	Now         time.Time
+}
+
+// NewSheet starts an empty message.
+func NewSheet(tx *core.Tx, live *config.Live, clock core.Clock) *Sheet {
+	preferences := live.Preferences(tx)
+	return &Sheet{
+		Printer: locales.For(preferences), Tx: tx, Config: live.Current(), Preferences: preferences, Now: clock.Now(),
+	}
+}
+
+// Add appends blocks.
+func (s *Sheet) Add(blocks ...core.Block) { s.Blocks = append(s.Blocks, blocks...) }
+
+// Title appends a heading.
+func (s *Sheet) Title(phrase core.Phrase) { s.Add(core.TextBlock(core.Heading, s.Say(phrase))) }
+
+// Line appends a phrase, unless it is empty.
+func (s *Sheet) Line(phrase core.Phrase) {
+	if !phrase.IsZero() {
+		s.Add(core.TextBlock(core.Line, s.Say(phrase)))
+	}
+}
+
+// Aside appends a line in italics, unless all its parts are empty.
+func (s *Sheet) Aside(parts ...string) {
+	if text := Dotted(parts...); text != "" {
+		s.Add(core.LineOf(core.Span{Text: text, Style: core.Italic}))
+	}
+}
+
+// Item appends a line that begins in bold and goes on with details.
+func (s *Sheet) Item(name string, details ...string) {
+	line := core.LineOf(core.Span{Text: name, Style: core.Bold})
+	if text := Dotted(details...); text != "" {
+		line.Spans = append(line.Spans, core.Plain(" · "+text))
+	}
+	s.Add(line)
+}
+
+// Gap appends an empty line, except at the top or after another.
+func (s *Sheet) Gap() {
+	if len(s.Blocks) > 0 && len(s.Blocks[len(s.Blocks)-1].Spans) > 0 {
+		s.Add(core.Block{})
+	}
+}
+
+// Row appends a row of buttons, unless it is empty.
+func (s *Sheet) Row(buttons ...core.Button) {
+	if len(buttons) > 0 {
+		s.Buttons = append(s.Buttons, buttons)
+	}
+}
+
+// Button gives a press the label and the tone of its verb.
+func (s *Sheet) Button(press core.Press) core.Button {
+	button := core.Button{Label: s.Say(core.Say("button." + string(press.Verb))), Press: press}
+	switch press.Verb {
+	case core.PressAllow, core.PressResume, core.PressContinue, core.PressAllowContinue, core.PressTicked:
+		button.Tone = core.Positive
+	case core.PressDeny, core.PressStop:
+		button.Tone = core.Negative
+	case core.PressDecide:
+		button.Label = s.Say(core.Say("button.decide_" + press.Detail))
+	}
+	return button
+}
+
+// ButtonFor is Button with the name of what it acts on, for a message about several things.
+func (s *Sheet) ButtonFor(name string, press core.Press) core.Button {
+	button := s.Button(press)
+	button.Label = Dotted(button.Label, Glimpse(name, 24))
+	return button
+}
+
+// When gives the time alone for today, and with its date for any other day.
+func (s *Sheet) When(at time.Time) string {
+	if core.DayOf(at.In(s.Preferences.Zone)) == core.DayOf(s.Now.In(s.Preferences.Zone)) {
+		return s.Clock(at)
+	}
+	return s.Moment(at)
+}
+
+// Who names an actor, and the way in that they used.
+func (s *Sheet) Who(actor core.Actor) string {
+	via := s.Say(core.Say("card.via_" + actor.Via))
+	switch {
+	case actor.Via == "":
+		return Glimpse(actor.Name, 40)
+	case actor.Name == "":
+		return via
+	}
+	return Glimpse(actor.Name, 40) + " (" + via + ")"
+}
+
+// Dotted joins the parts that are not empty.
+func Dotted(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, " · ")
+}

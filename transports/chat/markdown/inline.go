@@ -1,0 +1,110 @@
+package markdown
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// spans sets the text inside a node. Look has the style and the link that the node passes down.
+func (d document) spans(parent ast.Node, look core.Span) (spans []core.Span) {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		for _, span := range d.inline(node, look) {
+			spans = joined(spans, span)
+		}
+	}
+	return spans
+}
+
+// joined appends a span, or lengthens the last one when it looks the same.
+func joined(spans []core.Span, next core.Span) []core.Span {
+	if last := len(spans) - 1; last >= 0 && spans[last].Style == next.Style && spans[last].URL == next.URL {
+		spans[last].Text += next.Text
+	} else if next.Text != "" {
+		spans = append(spans, next)
+	}
+	return spans
+}
+
+func (d document) inline(node ast.Node, look core.Span) []core.Span {
+	switch node := node.(type) {
+	case *ast.Text:
+		look.Text = d.words(node)
+	case *ast.RawHTML:
+		look.Text = string(node.Segments.Value(d))
+	case *gfm.TaskCheckBox:
+		look.Text = "☐ "
+		if node.IsChecked {
+			look.Text = "☑ "
+		}
+	case *ast.AutoLink:
+		look.Text = string(node.Label(d))
+		if address := string(node.URL(d)); isWeb(address) {
+			look.URL = address
+		}
+	case *ast.Link:
+		return d.link(node, unescaped(node.Destination), look)
+	case *ast.Image:
+		return d.link(node, unescaped(node.Destination), look)
+	default:
+		look.Style |= styleOf(node)
+		return d.spans(node, look)
+	}
+	return []core.Span{look}
+}
+
+func styleOf(node ast.Node) core.Style {
+	switch node := node.(type) {
+	case *ast.CodeSpan:
+		return core.Code
+	case *gfm.Strikethrough:
+		return core.Struck
+	case *ast.Emphasis:
+		if node.Level > 1 {
+			return core.Bold
+		}
+		return core.Italic
+	}
+	return 0
+}
+
+func (d document) words(node *ast.Text) string {
+	if node.IsRaw() {
+		return strings.ReplaceAll(string(node.Value(d)), "\n", " ")
+	}
+	if node.SoftLineBreak() || node.HardLineBreak() {
+		return unescaped(node.Value(d)) + "\n"
+	}
+	return unescaped(node.Value(d))
+}
+
+// link spells out an address that a chat cannot open, such as a file's path.
+func (d document) link(node ast.Node, address string, look core.Span) []core.Span {
+	if isWeb(address) {
+		look.URL = address
+	}
+	spans := d.spans(node, look)
+	switch words := (core.Block{Spans: spans}).Text(); {
+	case words == "":
+		look.Text = address
+	case isWeb(address) || address == "" || words == address:
+		return spans
+	default:
+		look.Text = " (" + address + ")"
+	}
+	return append(spans, look)
+}
+
+func isWeb(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+func unescaped(source []byte) string {
+	return string(util.UnescapePunctuations(util.ResolveEntityNames(util.ResolveNumericReferences(source))))
+}
