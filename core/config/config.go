@@ -49,11 +49,31 @@ type Config struct {
 
 	// Controls are the paths that agents must not read or write.
 	Controls core.Controls
-	// Secrets are the values that must appear in no log, message or agent's environment.
+	// Secrets are the values that must appear in no log or message, and that no agent may inherit.
+	// One that a profile's Env holds is meant for that profile.
 	Secrets []string
 	// SecretNames are the environment variables that Secrets were read from.
 	SecretNames []string
+
+	// Warnings are what loads but will probably not work as meant.
+	Warnings []Problem
+
+	// textFiles were read for prompts and the brief.
+	textFiles   []string
+	writtenDirs map[string]string
 }
+
+// JobNames lists the jobs in the file's order.
+func (c *Config) JobNames() []string {
+	names := make([]string, len(c.Jobs))
+	for i, job := range c.Jobs {
+		names[i] = job.Name
+	}
+	return names
+}
+
+// WrittenDir is the dir of a job with a host key, as written, for that machine to resolve.
+func (c *Config) WrittenDir(job string) string { return c.writtenDirs[job] }
 
 // Job finds a job by its exact name.
 func (c *Config) Job(name string) (*core.Job, bool) {

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+var (
+	agentTypes     = []string{core.ShellAgent, core.ClaudeAgent, core.CodexAgent, core.ACPAgent}
+	serverNameForm = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+)
+
+func (l *loader) readAgents(v value) {
+	agents := map[string]core.Profile{}
+	for _, name := range []string{core.ShellAgent, core.ClaudeAgent, core.CodexAgent} {
+		agents[name] = core.Profile{Plugin: core.Plugin{Name: name, Type: name, Settings: settingsJSON(nil)}}
+	}
+	l.config.Agents = agents
+
+	var sections []section
+	for _, entry := range v.entries() {
+		entry.checkName()
+		s := entry.openSection()
+		agents[s.key], sections = readProfile(s), append(sections, s)
+	}
+	for _, s := range sections {
+		profile, fallback := agents[s.key], s.get("fallback")
+		if profile.Fallback = fallback.agentName(""); profile.Fallback == s.key {
+			fallback.fail(core.Say("config.own_fallback"))
+		}
+		agents[s.key] = profile
+	}
+}
+
+func readProfile(s section) core.Profile {
+	profile := core.Profile{
+		Plugin:     readPlugin(s, agentTypes),
+		Command:    s.get("command").program(),
+		Args:       listOf(s.get("args"), value.raw),
+		Env:        s.get("env").assignments(),
+		Observed:   s.get("policy").choice("enforced", "enforced", "observed") == "observed",
+		Prices:     readPrices(s.get("prices")),
+		MCPServers: readServers(s.get("mcp_servers")),
+	}
+	if profile.Path != "" {
+		profile.Settings = settingsJSON(s.others(agentKeys))
+		return profile
+	}
+	s.allowOnly(agentKeys)
+	if profile.Type == core.ACPAgent {
+		s.need("command")
+	} else if profile.Observed && profile.Type != "" {
+		s.get("policy").fail(core.Say("config.always_enforced").With("Type", profile.Type))
+	}
+	return profile
+}
+
+func readPrices(v value) *core.Prices {
+	if !v.isSet() {
+		return nil
+	}
+	s := v.section(priceKeys)
+	input := parsed(s.need("input"), 0, parseMoney)
+	return &core.Prices{
+		Input:       input,
+		CachedInput: parsed(s.get("cached_input"), input, parseMoney),
+		Output:      parsed(s.need("output"), 0, parseMoney),
+	}
+}
+
+func readServers(v value) (servers []core.MCPServer) {
+	for _, entry := range v.entries() {
+		// A name that blends into Veglia's own prefix would have its tools pass without asking.
+		if !serverNameForm.MatchString(entry.key) {
+			entry.fail(core.Say("config.bad_server_name"))
+		} else if strings.EqualFold("mcp__"+entry.key+"__", core.OwnToolPrefix) {
+			entry.fail(core.Say("config.reserved_name"))
+		}
+		s := entry.section(serverKeys)
+		s.exclusive("command", "url")
+		address := s.get("url")
+		if !address.isSet() {
+			s.need("command")
+		}
+		servers = append(servers, core.MCPServer{
+			Name:    entry.key,
+			Command: s.get("command").program(),
+			Args:    listOf(s.get("args"), value.raw),
+			Env:     s.get("env").assignments(),
+			URL:     address.webURL(address.forAgent()),
+			Headers: s.get("headers").assignments(),
+		})
+	}
+	return servers
+}
+
+// assignments reads a mapping as NAME=value entries.
+func (v value) assignments() (list []string) {
+	for _, entry := range v.entries() {
+		if entry.key == "" || strings.ContainsAny(entry.key, "=: ") {
+			v.fail(core.Say("config.want_keys"))
+		}
+		list = append(list, entry.key+"="+entry.forAgent())
+	}
+	return list
+}
+
+// agentName reads the name of a profile that is about to be used.
+func (v value) agentName(fallback string) string {
+	return parsed(v, fallback, func(name string) (string, error) {
+		agents := v.loader.config.Agents
+		profile, found := agents[name]
+		if !found {
+			return "", unknownName(core.Say("config.unknown_agent"), name, slices.Sorted(maps.Keys(agents)))
+		}
+		if profile.Type == core.ACPAgent && !profile.Observed {
+			return "", core.Say("config.not_observed").With("Name", name)
+		}
+		return name, nil
+	})
+}

@@ -1,0 +1,139 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// Limits on what is read.
+const (
+	maxConfigMiB = 16
+	maxTextMiB   = 1
+	maxNodes     = 4 << 20
+	maxDepth     = 32
+)
+
+var (
+	yamlComplaint = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	unquotedName  = regexp.MustCompile(`(?m)^[^#\n]*[^$\n][{\[](?:[^#\n]*[^"'\n])?\$\{\w+\}(?:[^"'\n][^\n]*)?$`)
+	unquotedStar  = regexp.MustCompile(`(?m)^[^#\n]*schedule: +\*`)
+)
+
+// readFile refuses what is not an ordinary file of at most so many MiB.
+func readFile(path string, mostMiB int) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, core.Say("config.not_a_file").With("Path", path)
+	case info.Size() > int64(mostMiB)<<20:
+		return nil, core.Say("config.too_big").With("Path", path).Counting(mostMiB)
+	}
+	return os.ReadFile(path)
+}
+
+// readText reads a prompt or the secrets.
+func readText(path string) (string, error) {
+	data, err := readFile(path, maxTextMiB)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", core.Say("config.no_file").With("Path", path)
+	}
+	if err != nil {
+		return "", err
+	}
+	return decodeText(path, data)
+}
+
+// decodeText takes UTF-8, or UTF-16 with its byte order mark, and any line ending.
+func decodeText(path string, data []byte) (string, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text := string(data)
+	if err != nil || strings.Contains(text, "\x00") || strings.Contains(text, "\uFFFD") {
+		return "", core.Say("config.not_text").With("Path", path)
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
+}
+
+// document parses the file. Its value is absent when the file is empty or broken.
+func (l *loader) document(data []byte) value {
+	root := value{loader: l}
+	text, err := decodeText(l.config.Path, data)
+	if err != nil {
+		root.fail(phraseOf(err))
+		return root
+	}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); err != nil {
+			if !errors.Is(err, io.EOF) {
+				l.syntaxError(text, err)
+			}
+			return root
+		}
+		if budget := maxNodes; !fits(&document, maxDepth, &budget) {
+			root.fail(core.Say("config.too_nested"))
+			return root
+		}
+		next := l.valueOf("", document.Content[0].Line, document.Content[0])
+		if !root.isSet() {
+			root = next
+		} else if next.isSet() {
+			next.fail(core.Say("config.second_document"))
+		}
+	}
+}
+
+// syntaxError passes on the parser's complaint, which quotes nothing but an alias's name, unless
+// the text has one of the slips whose complaint would not help.
+func (l *loader) syntaxError(text string, err error) {
+	at, cause := value{loader: l}, err.Error()
+	if parts := yamlComplaint.FindStringSubmatch(cause); parts != nil {
+		at.line, _ = strconv.Atoi(parts[1])
+		cause = parts[2]
+	}
+	lineOf := func(offset int) int { return strings.Count(text[:offset], "\n") + 1 }
+	name, star := unquotedName.FindStringIndex(text), unquotedStar.FindStringIndex(text)
+	_, alias, isAlias := strings.Cut(cause, "unknown anchor '")
+	switch {
+	case name != nil:
+		at.line = lineOf(name[0])
+		at.fail(core.Say("config.quote_variable"))
+	case isAlias:
+		at.line = lineOf(max(strings.Index(text, "*"+strings.TrimSuffix(alias, "' referenced")), 0))
+		at.fail(core.Say("config.quote_star"))
+	case star != nil:
+		at.line = lineOf(star[0])
+		at.fail(core.Say("config.quote_star"))
+	default:
+		at.line = max(at.line, 1)
+		at.fail(core.Say("config.syntax").With("Cause", cause))
+	}
+}
+
+// fits bounds the document with its aliases written out, so that no later walk can run away.
+func fits(node *yaml.Node, depth int, budget *int) bool {
+	if *budget--; *budget < 0 || depth < 0 {
+		return false
+	}
+	if node.Alias != nil {
+		return fits(node.Alias, depth-1, budget)
+	}
+	for _, child := range node.Content {
+		if !fits(child, depth-1, budget) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,188 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scheduler"
+)
+
+// Defaults of a job's keys.
+const (
+	defaultWindow      = 8 * time.Hour
+	defaultTimeout     = 2 * time.Hour
+	defaultIdleTimeout = time.Hour
+	defaultWait        = 4 * time.Hour
+)
+
+// maxJobName leaves room for the rest of a button's 64 bytes.
+const maxJobName = 40
+
+type zonedSchedule struct {
+	text string
+	zone *time.Location
+}
+
+func (l *loader) readJobs(v value) {
+	entries := v.entries()
+	l.config.jobs = make(map[string]*core.Job, len(entries))
+	byFoldedName := make(map[string]string, len(entries))
+	var afters []afterKey
+	for _, entry := range entries {
+		entry.checkName()
+		folded := strings.ToLower(entry.key)
+		if twin, taken := byFoldedName[folded]; taken {
+			entry.fail(core.Say("config.same_name").With("Other", twin))
+		}
+		byFoldedName[folded] = entry.key
+
+		s := entry.section(jobKeys)
+		job := l.readJob(s)
+		l.config.Jobs, l.config.jobs[job.Name] = append(l.config.Jobs, job), job
+		if len(job.After) > 0 {
+			afters = append(afters, afterKey{s.get("after"), job})
+		}
+	}
+	l.checkAfters(afters)
+}
+
+// checkName makes sure that a key can be a command's argument, a button's data and a file's name.
+func (v value) checkName() {
+	unfit := func(r rune) bool { return strings.ContainsRune(`:/\ `, r) || !unicode.IsPrint(r) }
+	if v.key == "" || len(v.key) > maxJobName || v.key[0] == '-' || v.key[0] == '.' || strings.ContainsFunc(v.key, unfit) {
+		v.fail(core.Say("config.bad_name").Counting(maxJobName))
+	}
+}
+
+func (l *loader) readJob(s section) *core.Job {
+	job := &core.Job{
+		Name:            s.key,
+		Zone:            s.get("timezone").zone(l.config.Preferences.Zone),
+		Dir:             cmp.Or(s.get("dir").path(), l.folder),
+		CatchUp:         s.get("catch_up").flag(),
+		Window:          s.get("window").duration(defaultWindow),
+		Timeout:         s.get("timeout").duration(defaultTimeout),
+		IdleTimeout:     s.get("idle_timeout").duration(defaultIdleTimeout),
+		ApprovalTimeout: parsed(s.get("approval_timeout"), l.approvalTimeout, ParseDuration),
+		MaxCost:         s.get("max_cost").spendingLimit(0),
+		Notify:          s.get("notify").notifyWhen(),
+		Chats:           l.jobChats(s),
+		After:           withoutRepeats(listOf(s.get("after"), value.text)),
+		Wait:            s.get("wait").duration(defaultWait),
+		Lock:            s.get("lock").text(),
+		If:              s.get("if").text(),
+		Wake:            s.get("wake").flag(),
+		Hosts:           withoutRepeats(listOf(s.get("host"), value.hostName)),
+		Resident:        s.get("mailbox").flag(),
+		Hours:           s.get("hours").hours(),
+		MailTo:          listOf(s.get("mail_to"), value.text),
+	}
+	job.Schedule = l.readSchedule(s.get("schedule"), job.Zone)
+	job.NotesDir = s.get("notes_dir").pathFrom(job.Dir)
+	job.Steps = l.readSteps(s, job)
+	l.checkDir(s.get("dir"), job)
+	checkResident(s, job)
+	return job
+}
+
+func (l *loader) readSchedule(v value, zone *time.Location) core.Schedule {
+	return parsed(v, nil, func(text string) (core.Schedule, error) {
+		if isOff(text) {
+			return nil, nil
+		}
+		return l.schedules.get(zonedSchedule{text, zone}, func() (core.Schedule, error) {
+			return scheduler.Parse(text, zone)
+		})
+	})
+}
+
+func (v value) notifyWhen() core.NotifyWhen {
+	switch text := v.text(); {
+	case isOn(text):
+		return core.NotifyAlways
+	case isOff(text):
+		return core.NotifyNever
+	}
+	failure := string(core.NotifyOnFailure)
+	return core.NotifyWhen(v.choice(failure, failure, string(core.NotifyAlways), string(core.NotifyNever)))
+}
+
+func (l *loader) mayRunHere(job *core.Job) bool {
+	return len(job.Hosts) == 0 || slices.Contains(job.Hosts, l.config.Host)
+}
+
+// checkDir only warns: a disk that is not mounted must not stop every other job.
+func (l *loader) checkDir(v value, job *core.Job) {
+	if len(job.Hosts) > 0 && v.isSet() {
+		l.config.writtenDirs[job.Name] = v.text()
+	}
+	if !l.mayRunHere(job) {
+		return
+	}
+	_, err := l.folders.get(job.Dir, func() (none struct{}, err error) {
+		if info, err := os.Stat(job.Dir); err != nil || !info.IsDir() {
+			return none, core.Say("config.no_folder").With("Path", job.Dir)
+		}
+		if inside, err := filepath.Rel(l.config.DataDir, job.Dir); err == nil && filepath.IsLocal(inside) {
+			return none, core.Say("config.inside_data").With("Path", job.Dir)
+		}
+		return none, nil
+	})
+	if err != nil {
+		v.warn(phraseOf(err))
+	}
+}
+
+func checkResident(s section, job *core.Job) {
+	switch {
+	case !job.Resident && s.get("hours").isSet():
+		s.get("hours").fail(core.Say("config.hours_without_mailbox"))
+	case job.Resident && strings.EqualFold(job.Name, core.OwnerMailbox):
+		s.fail(core.Say("config.reserved_name"))
+	case job.Resident:
+		s.exclusive("mailbox", "steps")
+	}
+}
+
+// afterKey is the after key of one job.
+type afterKey struct {
+	value
+	job *core.Job
+}
+
+// checkAfters finds jobs that wait for one that does not exist, or for each other.
+func (l *loader) checkAfters(afters []afterKey) {
+	places := make(map[string]value, len(afters))
+	for _, after := range afters {
+		places[after.job.Name] = after.value
+	}
+	const entered, left = 1, 2
+	state := map[string]int{}
+	var visit func(job *core.Job, trail []string)
+	visit = func(job *core.Job, trail []string) {
+		state[job.Name], trail = entered, append(trail, job.Name)
+		for _, name := range job.After {
+			switch earlier, found := l.config.Job(name); {
+			case !found:
+				places[job.Name].fail(unknownName(core.Say("config.unknown_job"), name, l.config.JobNames()))
+			case state[name] == entered:
+				ring := strings.Join(trail[slices.Index(trail, name):], " → ") + " → " + name
+				places[job.Name].fail(core.Say("config.after_ring").With("Ring", ring))
+			case state[name] != left:
+				visit(earlier, trail)
+			}
+		}
+		state[job.Name] = left
+	}
+	for _, after := range afters {
+		if state[after.job.Name] != left {
+			visit(after.job, nil)
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// Defaults of the keys at the top of the file.
+const (
+	defaultReportAt        core.TimeOfDay = 7*60 + 30
+	defaultApprovalTimeout                = 30 * time.Minute
+	defaultMaxParallel                    = 8
+	defaultProseModel                     = "haiku"
+	defaultProseCost                      = 0.50
+	defaultProseWait                      = 15 * time.Minute
+	defaultHistory                        = 365 * 24 * time.Hour
+	defaultLogs                           = 30 * 24 * time.Hour
+)
+
+// Options say how much of the file a command depends on.
+type Options struct {
+	// NeedSecrets makes an unset ${NAME} an error. Without it, such a value is left empty.
+	NeedSecrets bool
+}
+
+// Load reads and checks a file. Only the default one may be missing, which is as if it were empty.
+// The error is an *Invalid.
+func Load(path string, options Options) (*Config, error) {
+	data, err := readFile(path, maxConfigMiB)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = core.Say("config.no_config"); path == defaultPath() {
+			err = nil
+		}
+	}
+	if err != nil {
+		return nil, &Invalid{Problems: []Problem{{File: path, Text: phraseOf(err)}}}
+	}
+	return Parse(path, data, options)
+}
+
+// Parse is Load for a file's content.
+func Parse(path string, data []byte, options Options) (*Config, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{Path: path, writtenDirs: map[string]string{}}
+	l := &loader{config: config, options: options, folder: filepath.Dir(path), home: homeDir()}
+	l.readSecretsFile()
+	l.readTop(l.document(data).section(topKeys))
+
+	config.sortSecrets()
+	if len(l.problems) > 0 {
+		return nil, &Invalid{Language: config.Preferences.Language, Problems: config.tidy(l.problems)}
+	}
+	config.Warnings = config.tidy(config.Warnings)
+	config.textFiles = slices.Collect(maps.Keys(l.texts))
+	config.Controls.Named = sortedSet(config.Controls.Named)
+	config.Controls.Private = append(config.Controls.Private, path, config.SecretsFile(), config.DataDir, config.SocketPath())
+	return config, nil
+}
+
+// loader fills one Config.
+type loader struct {
+	config   *Config
+	options  Options
+	problems []Problem
+
+	// folder holds the file.
+	folder string
+	home   string
+	// saved are the variables of the secrets file.
+	saved           map[string]string
+	ownTokens       []string
+	approvalTimeout time.Duration
+
+	zones     cache[string, *time.Location]
+	schedules cache[zonedSchedule, core.Schedule]
+	texts     cache[string, string]
+	rules     cache[string, struct{}]
+	folders   cache[string, struct{}]
+}
+
+// readTop reads each part after those that it refers to.
+func (l *loader) readTop(top section) {
+	c, report := l.config, top.get("report").section(reportKeys)
+	c.Preferences = core.Preferences{
+		Language: top.get("language").choice(locales.English, locales.Languages()...),
+		Zone:     top.get("timezone").zone(time.Local),
+		Quiet:    top.get("quiet_hours").hours(),
+		ReportAt: parsed(report.get("at"), defaultReportAt, ParseTimeOfDay),
+	}
+	c.DataDir = cmp.Or(top.get("data_dir").path(), defaultDataDir(l.home))
+	c.Host = cmp.Or(top.get("host").hostName(), machineName())
+	c.MaxParallel = top.get("max_parallel").count(defaultMaxParallel)
+	c.DailyBudget = top.get("budget").section(budgetKeys).get("per_day").spendingLimit(0)
+	c.WakeReport = report.get("wake").flag()
+	c.Brief = top.get("brief").fileText()
+	c.Rules = l.withRules(core.Rules{}, top)
+	l.approvalTimeout = parsed(top.get("approval_timeout"), defaultApprovalTimeout, ParseDuration)
+
+	retention, heartbeat := top.get("retention").section(retentionKeys), top.get("heartbeat_url")
+	c.Retention.History = retention.get("history").duration(defaultHistory)
+	c.Retention.Logs = retention.get("logs").duration(defaultLogs)
+	c.HeartbeatURL = heartbeat.webURL(heartbeat.secret())
+
+	c.Telegram = l.readTelegram(top.get("telegram"))
+	c.Discord = readDiscord(top.get("discord"))
+	c.Assistant = readAssistant(top.get("assistant"))
+	c.NATS = readNATS(top.get("nats"))
+	c.Notifiers = readNotifiers(top.get("notifiers"))
+	l.readAgents(top.get("agents"))
+	c.Worker = readWorker(top.get("worker"))
+	l.readJobs(top.get("jobs"))
+	c.Prose = l.readProse(report.get("prose"))
+}
+
+func (l *loader) readProse(v value) *Prose {
+	inUse := l.claudeInUse()
+	if !v.is(yaml.MappingNode) {
+		if v.isSet() && !v.flag() || !v.isSet() && inUse == "" {
+			return nil
+		}
+		v.node = nil
+	}
+	s := v.section(proseKeys)
+	prose := &Prose{
+		Agent:   s.get("agent").agentName(cmp.Or(inUse, core.ClaudeAgent)),
+		Model:   s.get("model").text(),
+		MaxCost: s.get("max_cost").spendingLimit(defaultProseCost),
+		Wait:    s.get("wait").duration(defaultProseWait),
+	}
+	if prose.Model == "" && l.config.Agents[prose.Agent].Type == core.ClaudeAgent {
+		prose.Model = defaultProseModel
+	}
+	return prose
+}
+
+// claudeInUse names the first Claude profile that a job uses on this machine, if any.
+func (l *loader) claudeInUse() string {
+	for _, job := range l.config.Jobs {
+		for _, step := range job.Steps {
+			if l.config.Agents[step.Agent].Type == core.ClaudeAgent && l.mayRunHere(job) {
+				return step.Agent
+			}
+		}
+	}
+	return ""
+}
+
+// hostName spells a machine's name one way: in lower case, and without the suffix that macOS adds.
+func (v value) hostName() string {
+	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(v.filled(nil))), ".local")
+}
+
+func machineName() string {
+	name, _ := os.Hostname()
+	name, _, _ = strings.Cut(name, ".")
+	return cmp.Or(strings.ToLower(name), "localhost")
+}

@@ -1,0 +1,108 @@
+package config
+
+import (
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+var (
+	checksumForm = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+	notifierTypes = []string{"email", "webhook", "push"}
+	sendableKinds = []string{
+		string(core.ReportNotice), string(core.RequestNotice), string(core.ResultNotice),
+		string(core.AlertNotice), string(core.MessageNotice),
+	}
+)
+
+func readNotifiers(v value) (notifiers []Notifier) {
+	for _, entry := range v.entries() {
+		entry.checkName()
+		if slices.Contains([]string{core.Telegram, core.Discord, core.Console}, entry.key) {
+			entry.fail(core.Say("config.reserved_name"))
+		}
+		s := entry.openSection()
+		notifier, kinds := Notifier{Plugin: readPlugin(s, notifierTypes)}, sendableKinds
+		notifier.Settings = settingsJSON(s.others(notifierKeys))
+		if send := s.get("send"); send.isSet() {
+			kinds = listOf(send, func(kind value) string { return kind.choice("", sendableKinds...) })
+		}
+		for _, kind := range withoutRepeats(kinds) {
+			notifier.Send = append(notifier.Send, core.NoticeKind(kind))
+		}
+		notifiers = append(notifiers, notifier)
+	}
+	return notifiers
+}
+
+// readPlugin reads which plugin an entry is. One that is named after a built-in type is of that type.
+func readPlugin(s section, types []string) core.Plugin {
+	s.exclusive("type", "path")
+	checksum := s.get("sha256")
+	plugin := core.Plugin{
+		Name:     s.key,
+		Type:     s.get("type").choice("", types...),
+		Path:     s.get("path").namedFile(),
+		SHA256:   strings.ToLower(checksum.text()),
+		Settings: settingsJSON(nil),
+		Source:   s.source(),
+	}
+	if !s.get("type").isSet() && plugin.Path == "" {
+		if plugin.Type = s.key; !slices.Contains(types, s.key) {
+			plugin.Type = ""
+			s.fail(core.Say("config.no_type").With("Known", strings.Join(types, ", ")))
+		}
+	}
+	if checksum.isSet() {
+		if s.need("path"); !checksumForm.MatchString(plugin.SHA256) {
+			checksum.fail(core.Say("config.want_checksum"))
+		}
+	}
+	return plugin
+}
+
+// settingsJSON encodes the keys that only the plugin knows.
+func settingsJSON(fields []value) []byte {
+	data, _ := json.Marshal(settingsObject(fields)) // Maps, slices, strings and valid literals always encode.
+	return data
+}
+
+func settingsObject(fields []value) map[string]any {
+	object := make(map[string]any, len(fields))
+	for _, field := range fields {
+		object[field.key] = field.setting()
+	}
+	return object
+}
+
+func (v value) setting() any {
+	switch {
+	case !v.isSet():
+		return nil
+	case v.is(yaml.MappingNode):
+		return settingsObject(v.entries())
+	case v.is(yaml.SequenceNode):
+		return append([]any{}, listOf(v, value.setting)...)
+	case v.node.Tag == "!!bool":
+		return isOn(v.node.Value)
+	case credentialName.MatchString(v.key):
+		return v.secret()
+	case (v.node.Tag == "!!int" || v.node.Tag == "!!float") && json.Valid([]byte(v.node.Value)):
+		return json.Number(v.node.Value)
+	}
+	text := v.filled(v.loader.hideVariable)
+	// Webhooks and push services carry their credentials in the address.
+	if address, err := url.Parse(text); strings.Contains(text, "://") {
+		if v.loader.hide(text); err == nil {
+			v.loader.hideLogin(address)
+		}
+	}
+	return text
+}

@@ -1,0 +1,122 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// Problem is one thing to put right in the file. It holds no secret.
+type Problem struct {
+	File string
+	// Line is zero when the problem is the whole file's.
+	Line int
+	// Key is the key whose value is wrong, if there is one.
+	Key  string
+	Text core.Phrase
+}
+
+// Phrase gives the place, the cause and the fix, as one line.
+func (p Problem) Phrase() core.Phrase {
+	place := p.File
+	if p.Line > 0 {
+		place += ":" + strconv.Itoa(p.Line)
+	}
+	if p.Key != "" {
+		place += ": " + p.Key
+	}
+	return core.Say("config.problem").With("Place", place).WithPhrase("Text", p.Text)
+}
+
+// Invalid is the error of a file that cannot be used. It unwraps to a core.Phrase that lists the
+// first problems, for a chat.
+type Invalid struct {
+	// Language is the file's, when that much could be read.
+	Language string
+	// Problems are in the order of their lines. There is at least one.
+	Problems []Problem
+}
+
+// Error lists every problem on a line of its own, in the file's language.
+func (e *Invalid) Error() string {
+	printer := locales.For(core.Preferences{Language: e.Language})
+	lines := make([]string, len(e.Problems))
+	for i, problem := range e.Problems {
+		lines[i] = printer.Say(problem.Phrase())
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (e *Invalid) Unwrap() error {
+	const mostInAChat = 10
+	var lines []core.Phrase
+	for _, problem := range e.Problems[:min(len(e.Problems), mostInAChat)] {
+		lines = append(lines, problem.Phrase())
+	}
+	if rest := len(e.Problems) - len(lines); rest > 0 {
+		lines = append(lines, core.Say("config.more_problems").Counting(rest))
+	}
+	list := lines[0]
+	for _, line := range lines[1:] {
+		list = core.Say("config.lines").WithPhrase("First", list).WithPhrase("Next", line)
+	}
+	return list
+}
+
+// tidy orders problems, hides secrets in them, and drops the repeats that an alias causes.
+func (c *Config) tidy(problems []Problem) []Problem {
+	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
+	seen := map[string]bool{}
+	return slices.DeleteFunc(problems, func(problem Problem) bool {
+		c.maskPhrase(problem.Text)
+		text := problem.Phrase().Error()
+		repeat := seen[text]
+		seen[text] = true
+		return repeat
+	})
+}
+
+func (c *Config) maskPhrase(phrase core.Phrase) {
+	for i, v := range phrase.Vars {
+		phrase.Vars[i].Text = c.Mask(v.Text)
+		if v.Phrase != nil {
+			c.maskPhrase(*v.Phrase)
+		}
+	}
+}
+
+func phraseOf(err error) core.Phrase {
+	if phrase, ok := errors.AsType[core.Phrase](err); ok {
+		return phrase
+	}
+	return core.Say("config.cause").With("Cause", err.Error())
+}
+
+// unknownName adds to a complaint the nearest known name or, when they are few, all of them.
+func unknownName(complaint core.Phrase, typed string, known []string) core.Phrase {
+	const mostToList = 40
+	complaint = complaint.With("Name", quotable(typed))
+	if near := Suggest(typed, known); near != "" {
+		return core.Say("config.did_you_mean").WithPhrase("Text", complaint).With("Near", near)
+	}
+	if len(known) == 0 || len(known) > mostToList {
+		return complaint
+	}
+	return core.Say("config.choose_from").WithPhrase("Text", complaint).With("Known", strings.Join(known, ", "))
+}
+
+// quotable cuts a name where it stops looking like one: the rest may be a misplaced secret.
+func quotable(name string) string {
+	if end := strings.IndexAny(name, ":= "); end >= 0 {
+		name = name[:end] + "…"
+	}
+	if runes := []rune(name); len(runes) > maxJobName {
+		return string(runes[:8]) + "…"
+	}
+	return name
+}

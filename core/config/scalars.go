@@ -1,0 +1,236 @@
+package config
+
+import (
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+var moneyForm = regexp.MustCompile(`^\$? ?(\d*\.\d+|\d+(?:,\d\d?)?) ?\$?$`)
+
+// raw is a single value exactly as written, whatever type YAML would give it.
+func (v value) raw() string {
+	if v.is(yaml.ScalarNode) {
+		return v.node.Value
+	}
+	if v.isSet() {
+		v.fail(core.Say("config.want_text"))
+	}
+	return ""
+}
+
+func (v value) text() string { return strings.TrimSpace(v.raw()) }
+
+// parsed gives fallback for a value that is absent or wrong.
+func parsed[T any](v value, fallback T, parse func(string) (T, error)) T {
+	text := v.text()
+	if !v.is(yaml.ScalarNode) {
+		return fallback
+	}
+	result, err := parse(text)
+	if err != nil {
+		v.fail(phraseOf(err))
+		return fallback
+	}
+	return result
+}
+
+// listOf reads each item of a list.
+func listOf[T any](v value, read func(value) T) (list []T) {
+	for _, item := range v.items() {
+		list = append(list, read(item))
+	}
+	return list
+}
+
+func (v value) flag() bool {
+	return parsed(v, false, func(text string) (bool, error) {
+		if !isOn(text) && !isOff(text) {
+			return false, core.Say("config.want_flag")
+		}
+		return isOn(text), nil
+	})
+}
+
+func isOn(text string) bool {
+	return slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(text))
+}
+
+func (v value) choice(fallback string, choices ...string) string {
+	return parsed(v, fallback, func(text string) (string, error) {
+		if text = strings.ToLower(text); slices.Contains(choices, text) {
+			return text, nil
+		}
+		return "", unknownName(core.Say("config.unknown_choice"), text, choices)
+	})
+}
+
+func (v value) count(fallback int) int {
+	return parsed(v, fallback, func(text string) (int, error) {
+		if count, err := strconv.Atoi(text); err == nil && count > 0 {
+			return count, nil
+		}
+		return 0, core.Say("config.want_count")
+	})
+}
+
+// duration is more than zero.
+func (v value) duration(fallback time.Duration) time.Duration {
+	length := parsed(v, fallback, ParseDuration)
+	if length == 0 {
+		v.fail(core.Say("config.zero"))
+	}
+	return length
+}
+
+func parseMoney(text string) (core.Dollars, error) {
+	if form := moneyForm.FindStringSubmatch(text); form != nil {
+		if amount, err := strconv.ParseFloat(strings.Replace(form[1], ",", ".", 1), 64); err == nil {
+			return core.Dollars(amount), nil
+		}
+	}
+	return 0, core.Say("config.want_money")
+}
+
+// spendingLimit refuses 0, which some would mean as no limit and others as no spending.
+func (v value) spendingLimit(fallback core.Dollars) core.Dollars {
+	return parsed(v, fallback, func(text string) (core.Dollars, error) {
+		amount, err := parseMoney(text)
+		if err == nil && amount == 0 {
+			return 0, core.Say("config.zero")
+		}
+		return amount, err
+	})
+}
+
+func (v value) hours() core.Hours {
+	if !v.is(yaml.MappingNode) {
+		return parsed(v, core.Hours{}, ParseHours)
+	}
+	s := v.section(hoursKeys)
+	from, to := s.need("from"), s.need("to")
+	if !from.isSet() || !to.isSet() {
+		return core.Hours{}
+	}
+	hours, err := hoursBetween(from.text(), to.text())
+	if err != nil {
+		v.fail(phraseOf(err))
+	}
+	return hours
+}
+
+func (v value) zone(fallback *time.Location) *time.Location {
+	return parsed(v, fallback, func(name string) (*time.Location, error) {
+		return v.loader.zones.get(name, func() (*time.Location, error) {
+			zone, err := time.LoadLocation(name)
+			if err != nil || name == "" {
+				return nil, core.Say("config.unknown_zone").With("Name", quotable(name))
+			}
+			return zone, nil
+		})
+	})
+}
+
+// path is absolute, or empty when the key is absent.
+func (v value) path() string { return v.pathFrom(v.loader.folder) }
+
+func (v value) pathFrom(folder string) string {
+	text, unset := v.expand(v.text(), nil)
+	v.failUnset(unset)
+	if text == "" {
+		return ""
+	}
+	if text = v.loader.withHome(text); filepath.IsAbs(text) {
+		return filepath.Clean(text)
+	}
+	return filepath.Join(folder, text)
+}
+
+func (l *loader) withHome(text string) string {
+	if text == "~" || len(text) > 1 && text[0] == '~' && os.IsPathSeparator(text[1]) {
+		return l.home + text[1:]
+	}
+	return text
+}
+
+// namedFile is the path of a file that steers runs, and so is serious to write.
+func (v value) namedFile() string {
+	path := v.path()
+	if path != "" {
+		v.loader.config.Controls.Named = append(v.loader.config.Controls.Named, path)
+	}
+	return path
+}
+
+// privateFile is the path of a file that holds a secret.
+func (v value) privateFile() string {
+	path := v.path()
+	if path != "" {
+		v.loader.config.Controls.Private = append(v.loader.config.Controls.Private, path)
+	}
+	return path
+}
+
+// fileText is the text of the file that the value names.
+func (v value) fileText() string {
+	path := v.namedFile()
+	if path == "" {
+		return ""
+	}
+	text, err := v.loader.texts.get(path, func() (string, error) { return readText(path) })
+	if err != nil {
+		v.fail(phraseOf(err))
+	}
+	return strings.TrimSpace(text)
+}
+
+// program is a path, or a bare name to look up in PATH.
+func (v value) program() string {
+	if name := v.text(); !strings.ContainsAny(name, `/\`) {
+		return name
+	}
+	return v.namedFile()
+}
+
+// webURL checks an address that was read from the value, without ever quoting it.
+func (v value) webURL(address string) string {
+	if address == "" {
+		return ""
+	}
+	parts, err := url.Parse(address)
+	if err != nil || parts.Host == "" || parts.Scheme != "http" && parts.Scheme != "https" {
+		v.fail(core.Say("config.want_url"))
+		return ""
+	}
+	v.loader.hideLogin(parts)
+	return address
+}
+
+// cache makes equal inputs share one result, which keeps a file of many jobs quick and small.
+type cache[K comparable, V any] map[K]cached[V]
+
+type cached[V any] struct {
+	result V
+	err    error
+}
+
+func (c *cache[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	entry, found := (*c)[key]
+	if !found {
+		if *c == nil {
+			*c = cache[K, V]{}
+		}
+		entry.result, entry.err = compute()
+		(*c)[key] = entry
+	}
+	return entry.result, entry.err
+}

@@ -1,0 +1,157 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+const (
+	// Masked stands in for a secret.
+	Masked = "[secret]"
+	// shortestSecret keeps a port number or a word such as "true" from being masked everywhere.
+	shortestSecret = 6
+)
+
+var (
+	variableForm   = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)\}`)
+	credentialName = regexp.MustCompile(`(?i)token|secret|passw|credential|authoriz|cookie|apikey|(^|[_-])(key|pass|pat|auth|dsn)$`)
+	credentialForm = regexp.MustCompile(`^[\w+=.:-]{24,}$|://[^/\s]+:[^/\s]+@`)
+	// ordinaryVariables hold no secret, and agents need them.
+	ordinaryVariables = []string{"HOME", "USER", "USERNAME", "USERPROFILE", "LOGNAME", "HOSTNAME", "PATH", "PWD", "TMPDIR", "LANG"}
+)
+
+// Mask hides every one of Secrets in a text.
+func (c *Config) Mask(text string) string {
+	for _, secret := range c.Secrets {
+		text = strings.ReplaceAll(text, secret, Masked)
+	}
+	return text
+}
+
+func (l *loader) readSecretsFile() {
+	path := l.config.SecretsFile()
+	text, err := readText(path)
+	if errors.Is(err, core.Say("config.no_file")) {
+		return
+	}
+	if err == nil {
+		// The library's error quotes the file.
+		if l.saved, err = godotenv.Unmarshal(text); err != nil {
+			err = core.Say("config.bad_secrets")
+		}
+	}
+	if err != nil && l.options.NeedSecrets {
+		l.problems = append(l.problems, Problem{File: path, Text: phraseOf(err)})
+	}
+}
+
+// expand fills in each ${NAME}, from the environment or else the secrets file, and shows it to
+// used. $${NAME} stays as ${NAME}.
+func (v value) expand(text string, used func(name, content string)) (expanded string, unset []string) {
+	if !strings.Contains(text, "${") {
+		return text, nil
+	}
+	expanded = variableForm.ReplaceAllStringFunc(text, func(match string) string {
+		if strings.HasPrefix(match, "$$") {
+			return match[1:]
+		}
+		name := match[2 : len(match)-1]
+		content := strings.TrimSpace(cmp.Or(os.Getenv(name), v.loader.saved[name]))
+		if content == "" {
+			unset = append(unset, name)
+		} else if used != nil && !slices.Contains(ordinaryVariables, name) {
+			used(name, content)
+		}
+		return content
+	})
+	return expanded, unset
+}
+
+func (v value) failUnset(names []string) {
+	for _, name := range names {
+		v.fail(core.Say("config.unset").With("Variable", "${"+name+"}").With("Path", v.loader.config.SecretsFile()))
+	}
+}
+
+// filled is the value with its variables filled in. It is empty when one is unset, which is an
+// error only for a command that needs secrets.
+func (v value) filled(used func(name, content string)) string {
+	text, unset := v.expand(v.raw(), used)
+	if len(unset) == 0 {
+		return text
+	}
+	if v.loader.options.NeedSecrets {
+		v.failUnset(unset)
+	}
+	return ""
+}
+
+// secret is a value to hide, however it was written.
+func (v value) secret() string {
+	text := strings.TrimSpace(v.filled(v.loader.hideVariable))
+	v.loader.hide(text)
+	return text
+}
+
+// ownToken is a secret that commands Veglia or speaks for it, and that no profile may pass on.
+func (v value) ownToken() string {
+	if v.isSet() && v.text() == "" {
+		v.fail(core.Say("config.empty"))
+	}
+	token := v.secret()
+	if len(token) >= shortestSecret {
+		v.loader.ownTokens = append(v.loader.ownTokens, token)
+	}
+	return token
+}
+
+// forAgent reads a value that one profile hands to its programs. Credentials in it are hidden, which
+// also keeps their variables from every other profile.
+func (v value) forAgent() string {
+	text := v.filled(func(name, content string) {
+		if credentialName.MatchString(name) || credentialName.MatchString(v.key) || credentialForm.MatchString(content) {
+			v.loader.hideVariable(name, content)
+		}
+	})
+	if slices.ContainsFunc(v.loader.ownTokens, func(token string) bool { return strings.Contains(text, token) }) {
+		v.fail(core.Say("config.own_token"))
+	}
+	return v.loader.withHome(text)
+}
+
+func (l *loader) hideVariable(name, content string) {
+	l.config.SecretNames = append(l.config.SecretNames, name)
+	l.hide(content)
+}
+
+// hide also covers the spelling that a secret has inside a URL.
+func (l *loader) hide(secret string) {
+	if len(secret) >= shortestSecret {
+		l.config.Secrets = append(l.config.Secrets, secret, url.QueryEscape(secret))
+	}
+}
+
+func (l *loader) hideLogin(address *url.URL) {
+	password, _ := address.User.Password()
+	l.hide(cmp.Or(password, address.User.Username()))
+}
+
+// sortSecrets puts the longest first, so that masking one never leaves part of another.
+func (c *Config) sortSecrets() {
+	slices.SortFunc(c.Secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	c.Secrets, c.SecretNames = slices.Compact(c.Secrets), sortedSet(c.SecretNames)
+}
+
+func sortedSet(list []string) []string {
+	slices.Sort(list)
+	return slices.Clone(slices.Compact(list))
+}

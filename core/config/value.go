@@ -1,0 +1,167 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// value is what one key of the file holds. Its readers record what is wrong and return a default,
+// so that one pass finds every problem.
+type value struct {
+	loader *loader
+	key    string
+	line   int
+	// node is nil when the key is absent or has nothing after it.
+	node *yaml.Node
+}
+
+func (l *loader) valueOf(key string, line int, node *yaml.Node) value {
+	if node.Alias != nil {
+		node = node.Alias
+	}
+	if node.Kind == yaml.ScalarNode && node.Tag == "!!null" {
+		node = nil
+	}
+	return value{l, key, line, node}
+}
+
+func (v value) isSet() bool { return v.node != nil }
+
+func (v value) is(kind yaml.Kind) bool { return v.node != nil && v.node.Kind == kind }
+
+func (v value) problem(text core.Phrase) Problem {
+	return Problem{File: v.loader.config.Path, Line: v.line, Key: quotable(v.key), Text: text}
+}
+
+func (v value) fail(text core.Phrase) { v.loader.problems = append(v.loader.problems, v.problem(text)) }
+
+func (v value) warn(text core.Phrase) {
+	v.loader.config.Warnings = append(v.loader.config.Warnings, v.problem(text))
+}
+
+// failAsKey is for a problem with the key itself, which its text names.
+func (v value) failAsKey(text core.Phrase) {
+	v.key = ""
+	v.fail(text)
+}
+
+// source is the value's place, such as config.yaml:12.
+func (v value) source() string {
+	return filepath.Base(v.loader.config.Path) + ":" + strconv.Itoa(v.line)
+}
+
+// items reads a list. A single value is a list of one.
+func (v value) items() []value {
+	if !v.isSet() {
+		return nil
+	}
+	if !v.is(yaml.SequenceNode) {
+		return []value{v}
+	}
+	items := make([]value, 0, len(v.node.Content))
+	for _, node := range v.node.Content {
+		if item := v.loader.valueOf(v.key, node.Line, node); item.isSet() {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// entries reads a mapping, in order. What a << key merges in comes last, and yields to the rest.
+func (v value) entries() []value {
+	if !v.is(yaml.MappingNode) {
+		if v.isSet() {
+			v.fail(core.Say("config.want_keys"))
+		}
+		return nil
+	}
+	entries := make([]value, 0, len(v.node.Content)/2)
+	lines := make(map[string]int, len(v.node.Content)/2)
+	var merged []value
+	for pair := range slices.Chunk(v.node.Content, 2) {
+		entry := v.loader.valueOf(pair[0].Value, pair[0].Line, pair[1])
+		switch first, repeated := lines[entry.key]; {
+		case pair[0].Tag == "!!merge":
+			for _, source := range entry.items() {
+				merged = append(merged, source.entries()...)
+			}
+		case repeated:
+			entry.fail(core.Say("config.repeated_key").With("Line", strconv.Itoa(first)))
+		default:
+			lines[entry.key], entries = entry.line, append(entries, entry)
+		}
+	}
+	for _, entry := range merged {
+		if _, overridden := lines[entry.key]; !overridden {
+			lines[entry.key], entries = entry.line, append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// section is a mapping whose keys are fixed.
+type section struct {
+	value
+	fields []value
+}
+
+// section reads a mapping that may have only the given keys.
+func (v value) section(keys []string) section {
+	s := v.openSection()
+	s.allowOnly(keys)
+	return s
+}
+
+// openSection reads a mapping that may also have a plugin's keys.
+func (v value) openSection() section { return section{v, v.entries()} }
+
+func (s section) allowOnly(keys []string) {
+	for _, field := range s.others(keys) {
+		field.failAsKey(unknownName(core.Say("config.unknown_key"), field.key, keys))
+	}
+}
+
+func (s section) others(keys []string) (others []value) {
+	for _, field := range s.fields {
+		if !slices.Contains(keys, field.key) {
+			others = append(others, field)
+		}
+	}
+	return others
+}
+
+// get gives an absent key the section's line.
+func (s section) get(key string) value {
+	for i := range s.fields {
+		if s.fields[i].key == key {
+			return s.fields[i]
+		}
+	}
+	return value{loader: s.loader, key: key, line: s.line}
+}
+
+// need is get for a key that the section cannot do without.
+func (s section) need(key string) value {
+	field := s.get(key)
+	if !field.isSet() && (s.is(yaml.MappingNode) || !s.isSet()) {
+		s.fail(core.Say("config.missing_key").With("Key", key))
+	}
+	return field
+}
+
+// exclusive complains when more than one of the keys is set.
+func (s section) exclusive(keys ...string) {
+	first := ""
+	for _, key := range keys {
+		if field := s.get(key); field.isSet() && first == "" {
+			first = key
+		} else if field.isSet() {
+			field.fail(core.Say("config.exclusive").With("Other", first))
+		}
+	}
+}
