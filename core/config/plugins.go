@@ -86,6 +86,12 @@ func (v value) setting() any {
 	switch {
 	case !v.isSet():
 		return nil
+	case v.is(yaml.MappingNode) && v.key == "headers":
+		headers := map[string]string{}
+		for _, header := range v.entries() {
+			headers[header.key] = header.header()
+		}
+		return headers
 	case v.is(yaml.MappingNode):
 		return settingsObject(v.entries())
 	case v.is(yaml.SequenceNode):
@@ -103,6 +109,18 @@ func (v value) setting() any {
 		if v.loader.hide(text); err == nil {
 			v.loader.hideLogin(address)
 		}
+	}
+	return text
+}
+
+// header hides a header's value, unless the header only describes the content.
+func (v value) header() string {
+	if name := strings.ToLower(v.key); strings.HasPrefix(name, "content-") || strings.HasPrefix(name, "accept") {
+		return v.filled(nil)
+	}
+	text := v.secret()
+	if token, found := strings.CutPrefix(text, "Bearer "); found {
+		v.loader.hide(token)
 	}
 	return text
 }

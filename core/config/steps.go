@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy"
 )
 
 // readSteps reads a team's steps, or the job itself as its only one.
@@ -108,7 +109,7 @@ func (l *loader) withRules(shared core.Rules, s section) core.Rules {
 
 func (v value) rule() core.Rule {
 	return parsed(v, core.Rule{}, func(text string) (core.Rule, error) {
-		_, err := v.loader.rules.get(text, func() (struct{}, error) { return struct{}{}, nil })
+		_, err := v.loader.rules.get(text, func() (struct{}, error) { return struct{}{}, policy.CheckRule(text) })
 		return core.Rule{Text: text, Source: v.source()}, err
 	})
 }
