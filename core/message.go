@@ -39,6 +39,8 @@ const (
 	Italic
 	Struck
 	Code
+	// Command marks Veglia's own commands, such as /help. No other text may be sent by a tap.
+	Command
 )
 
 // Span is a stretch of text in one style.

@@ -24,7 +24,8 @@ type Address struct {
 // IsZero reports whether the address names no place.
 func (a Address) IsZero() bool { return a == Address{} }
 
-// MessageRef names a message that exists in a chat.
+// MessageRef names a message that exists in a chat. Send and Input.About give equal values for
+// one message. Here and in Input.From, a private chat is always named by its User.
 type MessageRef struct {
 	At Address `json:"at"`
 	ID string  `json:"id"`
@@ -66,6 +67,13 @@ type Transport interface {
 	Invitation(ctx context.Context, code string) (Phrase, error)
 }
 
+// Bot is the account that a token belongs to.
+type Bot struct {
+	Name string
+	// Link is where a person opens a chat with it, or adds it to a server.
+	Link string
+}
+
 // Pace is a token bucket: Burst at once, then one each Every. The zero value is no limit.
 type Pace struct {
 	Every time.Duration
@@ -82,7 +90,7 @@ type Receiver interface {
 	// Complete suggests values for the first argument of a command that is being typed.
 	Complete(sender Sender, command, typed string) []string
 	// Connected says that inputs flow, and whether some taps may have been lost since they last
-	// did. It also clears the trouble.
+	// did, or since Listen began. It also clears the trouble.
 	Connected(afterGap bool)
 	// Troubled says what is wrong with the connection, and the fix.
 	Troubled(trouble Phrase)

@@ -1,0 +1,6 @@
+//go:build !unix
+
+package console
+
+// keepRunningInBackground has nothing to do where there is no job control.
+func keepRunningInBackground() {}

@@ -1,0 +1,80 @@
+package console
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/internal/typed"
+)
+
+// Listen goes on after the input ends, since messages are still printed.
+func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
+	receiver.Connected(false)
+	lines := make(chan string)
+	if t.in != nil {
+		// A read cannot be interrupted, so this may outlive Listen until the next line.
+		go t.read(ctx, lines)
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case line := <-lines:
+			if input, ok := t.translate(line); ok {
+				if err := receiver.Receive([]core.Input{input}); err != nil {
+					slog.Error("the typed line was not stored; type it again", "error", err)
+				}
+			}
+		}
+	}
+}
+
+func (t *Transport) read(ctx context.Context, lines chan<- string) {
+	if isTerminal(t.in) {
+		keepRunningInBackground()
+	}
+	for reader := bufio.NewReader(t.in); ; {
+		line, err := reader.ReadString('\n')
+		if line != "" {
+			select {
+			case lines <- line:
+			case <-ctx.Done():
+				return
+			}
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// translate reads a line as a button's code, a command, a form's answer or text, in that order.
+// Whatever it is, it closes the form.
+func (t *Transport) translate(raw string) (input core.Input, ok bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	line := typed.Parse(strings.ToValidUTF8(strings.TrimPrefix(raw, "\uFEFF"), "\uFFFD"))
+	form := t.form
+	t.form = nil
+	switch press, about, isCode := t.cards.pressed(line.Text); {
+	case line.Command != "":
+		input = core.Input{Command: line.Command, Text: line.Text}
+	case line.Text == "":
+		return input, false
+	case isCode:
+		input = core.Input{Press: &press, About: &about}
+	case form != nil:
+		input = *form
+		input.Text = line.Text
+	default:
+		input = core.Input{Text: line.Text}
+	}
+	t.inputs++
+	input.ID = core.InputID(fmt.Sprintf("%s:%s:%d", core.Console, t.session, t.inputs))
+	input.From, input.Sender = address(), core.Sender{ID: Owner}
+	return input, true
+}

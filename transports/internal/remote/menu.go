@@ -1,0 +1,40 @@
+package remote
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// KeepMenu registers the receiver's menu at the first wake-up, and again at any later one that
+// finds it changed. It returns when ctx ends.
+func KeepMenu(ctx context.Context, clock core.Clock, wake core.Waker, receiver core.Receiver,
+	register func(context.Context, []core.MenuItem) error,
+) {
+	var registered []core.MenuItem
+	for failures := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+		}
+		menu := receiver.Menu()
+		if registered != nil && slices.Equal(menu, registered) {
+			continue
+		}
+		err := register(ctx, menu)
+		if err == nil {
+			registered, failures = append([]core.MenuItem{}, menu...), 0
+			continue
+		}
+		if ctx.Err() == nil {
+			slog.Warn("the command menu was not registered", "error", err)
+		}
+		failures++
+		Pause(ctx, clock, Backoff(failures, time.Second, time.Hour))
+		wake.Wake()
+	}
+}

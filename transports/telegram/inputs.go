@@ -1,0 +1,148 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot/models"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/internal/typed"
+)
+
+// translate gives the inputs of a batch, and the id of its last update.
+func (t *Transport) translate(ctx context.Context, batch []json.RawMessage) (inputs []core.Input, last int64, err error) {
+	album := ""
+	for _, raw := range batch {
+		update := decodeUpdate(raw)
+		if update.ID == 0 {
+			return nil, 0, errors.New("an update has no id")
+		}
+		last = update.ID
+		var input core.Input
+		switch message := update.Message; {
+		case update.CallbackQuery != nil:
+			input, album = tapInput(update.CallbackQuery), ""
+		case message == nil || message.From == nil:
+			continue
+		case album != "" && message.MediaGroupID == album && message.Caption == "":
+			first := &inputs[len(inputs)-1]
+			first.Files = append(first.Files, uploads(message)...)
+			continue
+		default:
+			var forUs bool
+			if input, forUs, err = t.messageInput(ctx, message); err != nil {
+				return nil, 0, err
+			} else if !forUs {
+				continue
+			}
+			album = message.MediaGroupID
+		}
+		input.ID = core.InputID(fmt.Sprintf("%s:%s:%d", core.Telegram, t.botID, update.ID))
+		inputs = append(inputs, input)
+	}
+	return inputs, last, nil
+}
+
+// decodeUpdate keeps only the id of an update that the library cannot read, so that it does not
+// hold up those behind it.
+func decodeUpdate(raw json.RawMessage) (update models.Update) {
+	if json.Unmarshal(raw, &update) == nil {
+		return update
+	}
+	var head struct {
+		ID int64 `json:"update_id"`
+	}
+	_ = json.Unmarshal(raw, &head)
+	slog.Warn("skipped a Telegram update that could not be read", "update", head.ID)
+	return models.Update{ID: head.ID}
+}
+
+func tapInput(tap *models.CallbackQuery) core.Input {
+	input := core.Input{Sender: sender(&tap.From), Press: new(core.ParsePress(tap.Data)), Token: tap.ID}
+	input.From = core.Address{Channel: core.Telegram, User: input.Sender.ID}
+	message := tap.Message.Message
+	if gone := tap.Message.InaccessibleMessage; gone != nil {
+		message = &models.Message{ID: gone.MessageID, Chat: gone.Chat}
+	}
+	if message != nil {
+		input.About = new(refOf(message))
+		input.From = input.About.At
+	}
+	return input
+}
+
+func (t *Transport) messageInput(ctx context.Context, message *models.Message) (input core.Input, forUs bool, err error) {
+	input = core.Input{
+		From:   refOf(message).At,
+		Sender: sender(message.From),
+		At:     time.Unix(int64(message.Date), 0),
+		Text:   cmp.Or(message.Text, message.Caption),
+		Files:  uploads(message),
+	}
+	// In a topic, a message that replies to nothing is given the topic's opening as its parent.
+	parent := message.ReplyToMessage
+	if parent != nil && parent.ForumTopicCreated == nil {
+		input.About = &core.MessageRef{At: input.From, ID: strconv.Itoa(parent.ID)}
+	}
+	// A forwarded message is somebody else's words, and so never a command.
+	if line := typed.Parse(input.Text); line.Command != "" && message.ForwardOrigin == nil {
+		input.Command, input.Text = line.Command, line.Text
+		if line.Bot == "" {
+			return input, true, nil
+		}
+		name, err := t.botName(ctx)
+		return input, strings.EqualFold(name, line.Bot), err
+	}
+	if form, ok := t.formOf(parent); ok {
+		input.Form, input.Press, input.About = true, &form.Press, form.About
+	}
+	return input, input.Text != "" || len(input.Files) > 0, nil
+}
+
+func sender(user *models.User) core.Sender {
+	name := strings.TrimSpace(user.FirstName + " " + user.LastName)
+	return core.Sender{ID: strconv.FormatInt(user.ID, 10), Name: cmp.Or(name, user.Username)}
+}
+
+func refOf(message *models.Message) core.MessageRef {
+	at := core.Address{Channel: core.Telegram}
+	if id := strconv.FormatInt(message.Chat.ID, 10); message.Chat.ID > 0 {
+		at.User = id
+	} else {
+		at.Chat = id
+	}
+	// Outside topics, the thread id only names a chain of replies.
+	if message.IsTopicMessage {
+		at.Topic = strconv.Itoa(message.MessageThreadID)
+	}
+	return core.MessageRef{At: at, ID: strconv.Itoa(message.ID)}
+}
+
+func uploads(message *models.Message) []core.Upload {
+	one := func(name, handle string, size int64) []core.Upload {
+		return []core.Upload{{Name: name, Size: size, Handle: handle}}
+	}
+	numbered := func(pattern string) string { return fmt.Sprintf(pattern, message.ID) }
+	switch m := message; {
+	case m.Document != nil:
+		return one(cmp.Or(m.Document.FileName, numbered("file-%d")), m.Document.FileID, m.Document.FileSize)
+	case len(m.Photo) > 0:
+		largest := m.Photo[len(m.Photo)-1]
+		return one(numbered("photo-%d.jpg"), largest.FileID, int64(largest.FileSize))
+	case m.Video != nil:
+		return one(cmp.Or(m.Video.FileName, numbered("video-%d.mp4")), m.Video.FileID, m.Video.FileSize)
+	case m.Audio != nil:
+		return one(cmp.Or(m.Audio.FileName, numbered("audio-%d")), m.Audio.FileID, m.Audio.FileSize)
+	case m.Voice != nil:
+		return one(numbered("voice-%d.ogg"), m.Voice.FileID, m.Voice.FileSize)
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/internal/remote"
+)
+
+const (
+	// pollLength is the longest that Telegram holds a poll, and pollGrace the wait beyond it.
+	pollLength = 50 * time.Second
+	pollGrace  = 10 * time.Second
+	// tapLife is how long Telegram keeps a tap that nobody fetches.
+	tapLife = 150 * time.Second
+	// rivalSilence is how long polls must go undisturbed before a second poller counts as gone.
+	rivalSilence = 45 * time.Second
+
+	firstRetry    = 100 * time.Millisecond
+	slowestRetry  = 5 * time.Second
+	badTokenRetry = time.Minute
+)
+
+// Listen polls by itself: the library's loop confirms updates before they are stored, and has no
+// way to say that it is connected.
+func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
+	var menu sync.WaitGroup
+	// A send made before the first poll must not bring the menu's calls ahead of it.
+	startMenu := sync.OnceFunc(func() {
+		menu.Go(func() { remote.KeepMenu(ctx, t.clock, t.menuCheck, receiver, t.register) })
+	})
+	p := poller{Transport: t, receiver: receiver, heard: t.clock.Now()}
+	for ctx.Err() == nil {
+		if err := p.poll(ctx); err == nil {
+			p.succeeded()
+			startMenu()
+			t.menuCheck.Wake()
+		} else if ctx.Err() == nil {
+			remote.Pause(ctx, t.clock, p.failed(err))
+		}
+	}
+	menu.Wait()
+	t.client.CloseIdleConnections()
+}
+
+// poller is the state of one Listen.
+type poller struct {
+	*Transport
+	receiver core.Receiver
+	// offset confirms every update before it. It follows the last update, not the highest, since
+	// ids start anew after a silent week.
+	offset    int64
+	failures  int
+	connected bool
+	// heard is when a poll last succeeded, and rival when another program last took one's place.
+	heard, rival time.Time
+	// reported is the trouble that the receiver knows.
+	reported string
+}
+
+func (p *poller) poll(ctx context.Context) error {
+	wait := pollLength
+	if !p.connected && p.rival.IsZero() {
+		// An answer at once shows that the line works.
+		wait = 0
+	}
+	updates, err := p.fetch(ctx, wait)
+	if err != nil || len(updates) == 0 {
+		return err
+	}
+	inputs, last, err := p.translate(ctx, updates)
+	if err != nil {
+		return err
+	}
+	if len(inputs) > 0 {
+		if err := p.receiver.Receive(inputs); err != nil {
+			return core.Say("telegram.not_stored").With("Reason", err.Error())
+		}
+	}
+	p.offset = last + 1
+	return nil
+}
+
+func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessage, error) {
+	limited, cancel := remote.Within(ctx, p.clock, wait+pollGrace)
+	defer cancel()
+	form := url.Values{
+		"offset":  {strconv.FormatInt(p.offset, 10)},
+		"timeout": {strconv.Itoa(int(wait.Seconds()))},
+		// When this is left out, Telegram keeps whatever another program last asked for.
+		"allowed_updates": {`["message","callback_query"]`},
+	}
+	request, err := http.NewRequestWithContext(limited, http.MethodPost,
+		p.apiURL+"/bot"+p.api.Token()+"/getUpdates", strings.NewReader(form.Encode()))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	response, err := refusalReader{p.client, p.secret}.Do(request)
+	if errors.Is(err, context.Canceled) {
+		// The connections that sends would use have most likely died along with this one.
+		p.client.CloseIdleConnections()
+		return nil, context.DeadlineExceeded
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var answer struct {
+		OK     bool              `json:"ok"`
+		Result []json.RawMessage `json:"result"`
+	}
+	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
+		return nil, fmt.Errorf("reading updates: %w", err)
+	}
+	if !answer.OK {
+		return nil, errors.New("the answer is not from the Bot API")
+	}
+	return answer.Result, nil
+}
+
+func (p *poller) succeeded() {
+	now := p.clock.Now()
+	afterGap := now.Sub(p.heard) > tapLife || !p.rival.IsZero()
+	p.heard, p.failures = now, 0
+	if now.Sub(p.rival) < rivalSilence {
+		return
+	}
+	if !p.connected || afterGap {
+		p.receiver.Connected(afterGap)
+	}
+	p.connected, p.rival, p.reported = true, time.Time{}, ""
+}
+
+// failed tells the receiver what is wrong, unless it may be a passing hitch, and gives the pause
+// before the next poll.
+func (p *poller) failed(err error) time.Duration {
+	p.connected = false
+	p.failures++
+	pause, lasting := remote.Backoff(p.failures, firstRetry, slowestRetry), p.failures > 2
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		switch {
+		case refused.Status == http.StatusTooManyRequests:
+			pause = refused.retryAfter()
+		case refused.isBadToken():
+			pause, lasting = remote.Backoff(p.failures, time.Second, badTokenRetry), true
+		case refusedWith(err, "webhook"):
+			lasting = true
+		case refused.Status == http.StatusConflict:
+			p.rival, lasting = p.clock.Now(), true
+		}
+	}
+	trouble, isPhrase := errors.AsType[core.Phrase](err)
+	if !isPhrase {
+		trouble = p.trouble(err)
+	}
+	if lasting && trouble.ID != p.reported {
+		p.reported = trouble.ID
+		slog.Warn("polling Telegram failed", "error", p.scrub(err))
+		p.receiver.Troubled(trouble)
+	}
+	return pause
+}

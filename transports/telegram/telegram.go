@@ -1,0 +1,149 @@
+// Package telegram is the core.Transport for Telegram's Bot API.
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/transports/internal/remote"
+	"github.com/veglia-bot/veglia/transports/internal/split"
+)
+
+const (
+	defaultAPIURL    = "https://api.telegram.org"
+	maxDownloadBytes = 20 << 20
+	maxMenuItems     = 100
+	maxDescription   = 256
+)
+
+// Transport is one bot.
+type Transport struct {
+	api    *bot.Bot
+	client *http.Client
+	apiURL string
+	// botID is the public half of the token, and secret the other.
+	botID  string
+	secret string
+	clock  core.Clock
+
+	username atomic.Pointer[string]
+	// menuCheck is woken by whatever may follow a change of language.
+	menuCheck core.Waker
+}
+
+// New makes no call, so it works while Telegram is out of reach.
+func New(chat config.Chat) *Transport {
+	token := cmp.Or(strings.TrimSpace(chat.Token), "missing")
+	t := &Transport{
+		client:    remote.NewClient(),
+		apiURL:    strings.TrimRight(cmp.Or(chat.APIURL, defaultAPIURL), "/"),
+		secret:    token,
+		clock:     clock.New(),
+		menuCheck: core.NewWaker(),
+	}
+	if id, secret, ok := strings.Cut(token, ":"); ok {
+		t.botID, t.secret = id, secret
+	}
+	// With these options, only an empty token fails.
+	t.api, _ = bot.New(url.PathEscape(token), bot.WithSkipGetMe(), bot.WithServerURL(t.apiURL),
+		bot.WithHTTPClient(pollLength, refusalReader{t.client, t.secret}), bot.WithErrorsHandler(func(error) {}))
+	return t
+}
+
+// Check asks whose token this is, without polling. Its error is a core.Phrase that names the fix.
+func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
+	t := New(chat)
+	defer t.client.CloseIdleConnections()
+	name, err := t.botName(ctx)
+	if err != nil {
+		return core.Bot{}, t.trouble(err)
+	}
+	return core.Bot{Name: "@" + name, Link: chatLink(name)}, nil
+}
+
+// Name implements core.Transport.
+func (t *Transport) Name() string { return core.Telegram }
+
+// Pace keeps to a message a second in a private chat, and to 20 a minute in a group.
+func (t *Transport) Pace(to core.Address) core.Pace {
+	if strings.HasPrefix(to.Chat, "-") || strings.HasPrefix(to.Chat, "@") {
+		return core.Pace{Every: 4 * time.Second, Burst: 5}
+	}
+	return core.Pace{Every: time.Second, Burst: 3}
+}
+
+// Invitation implements core.Transport.
+func (t *Transport) Invitation(ctx context.Context, code string) (core.Phrase, error) {
+	name, err := t.botName(ctx)
+	if err != nil {
+		return core.Phrase{}, t.trouble(err)
+	}
+	return core.Say("telegram.invitation").With("Link", chatLink(name)+"?start="+url.QueryEscape(code)), nil
+}
+
+// Download implements core.Transport.
+func (t *Transport) Download(ctx context.Context, file core.Upload) (io.ReadCloser, error) {
+	tooBig := core.Say("telegram.file_too_big").With("Name", file.Name)
+	if file.Size > maxDownloadBytes {
+		return nil, tooBig
+	}
+	lookup, cancel := context.WithTimeout(ctx, remote.CallTimeout)
+	defer cancel()
+	found, err := t.api.GetFile(lookup, &bot.GetFileParams{FileID: file.Handle})
+	switch {
+	case refusedWith(err, "file is too big"):
+		return nil, tooBig
+	case err != nil:
+		return nil, t.scrub(err)
+	}
+	return remote.Download(ctx, t.client, t.api.FileDownloadLink(found), t.secret)
+}
+
+func chatLink(username string) string { return "https://t.me/" + username }
+
+func (t *Transport) botName(ctx context.Context) (string, error) {
+	if known := t.username.Load(); known != nil {
+		return *known, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, remote.CallTimeout)
+	defer cancel()
+	me, err := t.api.GetMe(ctx)
+	if err != nil {
+		return "", err
+	}
+	t.username.Store(&me.Username)
+	return me.Username, nil
+}
+
+// register sets the menu. It learns the bot's name too, so that no command has to wait for it.
+func (t *Transport) register(ctx context.Context, menu []core.MenuItem) error {
+	validName := regexp.MustCompile(`^[a-z0-9_]{1,32}$`)
+	commands := []models.BotCommand{}
+	for _, item := range menu {
+		if name := strings.ToLower(item.Name); validName.MatchString(name) && len(commands) < maxMenuItems {
+			commands = append(commands, models.BotCommand{Command: name, Description: split.Label(item.Description, maxDescription)})
+		}
+	}
+	_, nameErr := t.botName(ctx)
+	ctx, cancel := context.WithTimeout(ctx, remote.CallTimeout)
+	defer cancel()
+	_, menuErr := t.api.SetMyCommands(ctx, &bot.SetMyCommandsParams{Commands: commands})
+	if err := errors.Join(nameErr, menuErr); err != nil {
+		return t.scrub(err)
+	}
+	return nil
+}
