@@ -1,6 +1,9 @@
 package core
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // NoticeKind says what a notice is about. A notifier's send list names these.
 type NoticeKind string
@@ -45,6 +48,9 @@ type Notice struct {
 	// To is where it goes in To's own chat service, in place of the job's or the usual address.
 	// Replies and progress go nowhere else.
 	To Address `json:"to,omitzero"`
+	// Only keeps it from other chat services and from notifiers, as for a card that is shown again.
+	// To may then name just the service, which means the usual addresses there.
+	Only bool `json:"only,omitempty"`
 
 	Request  RequestID `json:"request,omitempty"`
 	Run      RunID     `json:"run,omitempty"`
@@ -67,6 +73,32 @@ func RequestSubject(id RequestID) Subject { return Subject("request/" + id) }
 // ProgressSubject is the subject of a squad's live message.
 func ProgressSubject(squad RunID) Subject { return Subject("progress/" + squad.String()) }
 
+// ReportSubject is the subject of a report, whose buttons go as their matters are settled.
+func ReportSubject(id ReportID) Subject {
+	return Subject("report/" + strconv.FormatUint(uint64(id), 10))
+}
+
+// Subject is what the notice's messages follow. It is empty when they are never redrawn.
+func (n Notice) Subject() Subject {
+	switch n.Kind {
+	case RequestNotice:
+		return RequestSubject(n.Request)
+	case ProgressNotice:
+		return ProgressSubject(n.Run)
+	case ReportNotice:
+		return ReportSubject(n.Report)
+	}
+	return ""
+}
+
+// IsDirect reports whether the notice is part of a conversation, and so goes to To alone.
+func (n Notice) IsDirect() bool { return n.Kind == ReplyNotice || n.Kind == ProgressNotice }
+
+// CanBeHeld reports whether quiet hours keep the notice back.
+func (n Notice) CanBeHeld() bool {
+	return n.Urgency == Ordinary && !n.IsDirect() && n.Kind != ReportNotice
+}
+
 // Poster is the outbox, as the rest of the engine sees it. Everything happens inside the caller's
 // transaction, and nothing is sent before it commits.
 type Poster interface {
@@ -78,6 +110,9 @@ type Poster interface {
 	WasShown(tx *Tx, subject Subject) bool
 	// Backlog sums up what is not yet delivered.
 	Backlog(tx *Tx) Backlog
+	// Wake has what waits looked at again, after quiet hours, the owners or the config changed.
+	// It never blocks, so it suits Tx.OnCommit.
+	Wake()
 }
 
 // Backlog counts undelivered notices.

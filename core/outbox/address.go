@@ -1,0 +1,109 @@
+package outbox
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// notifierChannel is the Channel of a notifier's address, whose Chat is the notifier's name.
+const notifierChannel = "notifier"
+
+// destinations are the addresses that a notice should reach, by the config and owners of now.
+func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Address) {
+	if notice.IsDirect() {
+		if notice.To.IsZero() {
+			return nil
+		}
+		return []core.Address{notice.To}
+	}
+	for _, channel := range o.channels() {
+		if !notice.Only || channel == notice.To.Channel {
+			all = append(all, o.addressesIn(tx, channel, notice)...)
+		}
+	}
+	for _, notifier := range o.live.Current().Notifiers {
+		if !notice.Only && slices.Contains(notifier.Send, notice.Kind) {
+			all = append(all, core.Address{Channel: notifierChannel, Chat: notifier.Name})
+		}
+	}
+	return all
+}
+
+// channels are the chats that are set up, or else the console.
+func (o *Outbox) channels() []string {
+	current := o.live.Current()
+	channels := slices.DeleteFunc([]string{core.Telegram, core.Discord}, func(channel string) bool {
+		return current.Chat(channel) == nil
+	})
+	if len(channels) == 0 {
+		return []string{core.Console}
+	}
+	return channels
+}
+
+func (o *Outbox) addressesIn(tx *core.Tx, channel string, notice core.Notice) (addresses []core.Address) {
+	current := o.live.Current()
+	choices := []core.Address{notice.To}
+	if job, found := current.Job(notice.Job); found {
+		choices = append(choices, job.Chats...)
+	}
+	if chat := current.Chat(channel); chat != nil {
+		choices = append(choices, chat.Address)
+	}
+	for _, choice := range choices {
+		if choice.Channel == channel && !isOwnerless(choice) {
+			return []core.Address{choice}
+		}
+	}
+	for _, owner := range o.live.Owners(tx) {
+		if to := (core.Address{Channel: channel, User: owner.User}); owner.Channel == channel && !slices.Contains(addresses, to) {
+			addresses = append(addresses, to)
+		}
+	}
+	if len(addresses) == 0 {
+		return []core.Address{{Channel: channel}}
+	}
+	return addresses
+}
+
+// isOwnerless reports whether an address names a service and nobody in it. The console needs no more.
+func isOwnerless(to core.Address) bool {
+	return to.Channel != core.Console && to.Chat == "" && to.User == ""
+}
+
+// readdress replaces the waiting legs that lead where the notice no longer belongs, and reports
+// whether there were any. An address that has had the notice does not get it again.
+func (s *shift) readdress(tx *core.Tx, parcel *core.Parcel) bool {
+	wanted := s.destinations(tx, parcel.Notice)
+	if parcel.Notice.IsDirect() && s.carrierFor(parcel.Notice.To) == nil {
+		wanted = nil
+	}
+	kept := slices.DeleteFunc(slices.Clone(parcel.Legs), func(leg core.Leg) bool {
+		return !leg.Over && !slices.Contains(wanted, leg.To)
+	})
+	if len(kept) == len(parcel.Legs) {
+		return false
+	}
+	for _, to := range wanted {
+		if !slices.ContainsFunc(kept, func(leg core.Leg) bool { return leg.To == to }) {
+			kept = append(kept, core.Leg{To: to})
+		}
+	}
+	parcel.Legs = kept
+	return true
+}
+
+// nameOf is an address as the owner knows it.
+func nameOf(to core.Address) core.Phrase {
+	if to.Channel == notifierChannel {
+		return core.Say("outbox.notifier").With("Name", to.Chat)
+	}
+	service := strings.ToUpper(to.Channel[:1]) + to.Channel[1:]
+	if place := cmp.Or(to.Chat, to.User); place != "" {
+		return core.Say("outbox.chat").With("Service", service).With("Chat", place)
+	}
+	return core.Say("outbox.service").With("Service", service)
+}

@@ -1,0 +1,8 @@
+outbox.service: "{{.Service}}"
+outbox.chat: "{{.Service}} (chat {{.Chat}})"
+outbox.notifier: "Notifier {{.Name}}"
+outbox.no_owner: "{{.Where}} has no owner yet, so its notices wait. Run veglia pair."
+outbox.unreachable: "{{.Where}} cannot be reached. {{.Why}}"
+outbox.failing: "{{.Where}} has been failing since {{.Since}}: {{.Error}}"
+outbox.set_aside: "{{.Where}} rejected all or part of a notice ({{.What}}): {{.Error}}"
+outbox.given_up: "{{.Where}} never took a notice, now too old to send ({{.What}})."

@@ -1,0 +1,8 @@
+outbox.service: "{{.Service}}"
+outbox.chat: "{{.Service}} (discussion {{.Chat}})"
+outbox.notifier: "Le canal de notification {{.Name}}"
+outbox.no_owner: "{{.Where}} n'a pas encore de propriétaire : ses notifications attendent. Lancez veglia pair."
+outbox.unreachable: "{{.Where}} est injoignable. {{.Why}}"
+outbox.failing: "{{.Where}} est en erreur depuis {{.Since}} : {{.Error}}"
+outbox.set_aside: "{{.Where}} a rejeté tout ou partie d'une notification ({{.What}}) : {{.Error}}"
+outbox.given_up: "{{.Where}} n'a jamais reçu une notification, désormais trop ancienne ({{.What}})."

@@ -1,0 +1,8 @@
+outbox.service: "{{.Service}}"
+outbox.chat: "{{.Service}} (chat {{.Chat}})"
+outbox.notifier: "Il canale di notifica {{.Name}}"
+outbox.no_owner: "{{.Where}} non ha ancora un proprietario, quindi le notifiche aspettano. Esegui veglia pair."
+outbox.unreachable: "{{.Where}} non è raggiungibile. {{.Why}}"
+outbox.failing: "{{.Where}} dà errore da {{.Since}}: {{.Error}}"
+outbox.set_aside: "{{.Where}} ha rifiutato una notifica, in tutto o in parte ({{.What}}): {{.Error}}"
+outbox.given_up: "{{.Where}} non ha mai ricevuto una notifica, ormai troppo vecchia ({{.What}})."
