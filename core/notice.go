@@ -22,7 +22,8 @@ const (
 	AlertNotice NoticeKind = "alert"
 	// MessageNotice is Markdown and Attachment, from the agent or mailbox named in From.
 	MessageNotice NoticeKind = "message"
-	// ReplyNotice is Message: the answer to an owner's command, for To alone.
+	// ReplyNotice is Message: the answer to an owner's command, for To alone. With Request it is
+	// one more live copy of that card.
 	ReplyNotice NoticeKind = "reply"
 )
 
@@ -48,9 +49,6 @@ type Notice struct {
 	// To is where it goes in To's own chat service, in place of the job's or the usual address.
 	// Replies and progress go nowhere else.
 	To Address `json:"to,omitzero"`
-	// Only keeps it from other chat services and from notifiers, as for a card that is shown again.
-	// To may then name just the service, which means the usual addresses there.
-	Only bool `json:"only,omitempty"`
 
 	Request  RequestID `json:"request,omitempty"`
 	Run      RunID     `json:"run,omitempty"`
@@ -80,12 +78,12 @@ func ReportSubject(id ReportID) Subject {
 
 // Subject is what the notice's messages follow. It is empty when they are never redrawn.
 func (n Notice) Subject() Subject {
-	switch n.Kind {
-	case RequestNotice:
+	switch {
+	case n.Request != "":
 		return RequestSubject(n.Request)
-	case ProgressNotice:
+	case n.Kind == ProgressNotice:
 		return ProgressSubject(n.Run)
-	case ReportNotice:
+	case n.Kind == ReportNotice:
 		return ReportSubject(n.Report)
 	}
 	return ""

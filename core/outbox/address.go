@@ -20,12 +20,10 @@ func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Addre
 		return []core.Address{notice.To}
 	}
 	for _, channel := range o.channels() {
-		if !notice.Only || channel == notice.To.Channel {
-			all = append(all, o.addressesIn(tx, channel, notice)...)
-		}
+		all = append(all, o.addressesIn(tx, channel, notice)...)
 	}
 	for _, notifier := range o.live.Current().Notifiers {
-		if !notice.Only && slices.Contains(notifier.Send, notice.Kind) {
+		if slices.Contains(notifier.Send, notice.Kind) {
 			all = append(all, core.Address{Channel: notifierChannel, Chat: notifier.Name})
 		}
 	}

@@ -32,9 +32,7 @@ func (o *Outbox) Post(tx *core.Tx, notice core.Notice) {
 	}
 	parcel := core.Parcel{Notice: notice, Held: notice.CanBeHeld() && o.live.Preferences(tx).IsQuiet(now)}
 	for _, to := range o.destinations(tx, notice) {
-		if !cardIsOnItsWay(tx, notice, to) {
-			parcel.Legs = append(parcel.Legs, core.Leg{To: to})
-		}
+		parcel.Legs = append(parcel.Legs, core.Leg{To: to})
 	}
 	if len(parcel.Legs) == 0 {
 		return
@@ -49,19 +47,6 @@ func (o *Outbox) Post(tx *core.Tx, notice core.Notice) {
 	if parcel.Held {
 		o.afterCommit(tx, func(s *shift) { s.chores.Wake() })
 	}
-}
-
-// cardIsOnItsWay keeps a reminder from doubling a card that has not gone out yet.
-func cardIsOnItsWay(tx *core.Tx, notice core.Notice, to core.Address) bool {
-	if notice.Kind != core.RequestNotice {
-		return false
-	}
-	for earlier := range tx.Parcels().In(core.ParcelsAbout(notice.Subject())) {
-		if earlier.LegTo(to) != nil && (notice.CanBeHeld() || !earlier.Notice.CanBeHeld()) {
-			return true
-		}
-	}
-	return false
 }
 
 // Redraw implements core.Poster. However often it is called, a copy waits for one edit.
@@ -96,6 +81,19 @@ func (o *Outbox) outdate(tx *core.Tx, sent core.Copy, replacement *core.Message)
 // WasShown implements core.Poster.
 func (o *Outbox) WasShown(tx *core.Tx, subject core.Subject) bool {
 	return tx.Copies().Count(core.CopiesOf(subject)) > 0
+}
+
+// Copies lists the confirmed copies of a subject, oldest first, without those in the private chat
+// of someone who is no longer an owner.
+func (o *Outbox) Copies(tx *core.Tx, subject core.Subject) (refs []core.MessageRef) {
+	owners := o.live.Owners(tx)
+	for sent := range tx.Copies().In(core.CopiesOf(subject)) {
+		isOwner := func(owner core.Owner) bool { return owner.Channel == sent.To.Channel && owner.User == sent.To.User }
+		if sent.To.User == "" || sent.To.Channel == core.Console || slices.ContainsFunc(owners, isOwner) {
+			refs = append(refs, sent.Ref)
+		}
+	}
+	return refs
 }
 
 // NoticeAt tells which notice a sent message came from. Its Message and Markdown are not kept.

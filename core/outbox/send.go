@@ -109,7 +109,7 @@ func (l *lane) planSend(tx *core.Tx, cargo load) step {
 		default:
 			l.setAside(tx, first, rejection)
 			// The other parts still go, except a card's: its buttons need the whole action above them.
-			last = last || first.Notice.Kind == core.RequestNotice
+			last = last || first.Notice.Request != ""
 		}
 		if last {
 			delete(l.begun, first.ID)
@@ -211,7 +211,6 @@ func (l *lane) setAside(tx *core.Tx, parcel core.Parcel, rejection error) {
 	}
 	l.journal(tx, core.NoticeSetAside, notice, loss)
 	if l.to.Channel != notifierChannel {
-		alert := core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: l.to, Only: true, Text: loss}
-		l.Post(tx, alert)
+		l.Post(tx, core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: l.to, Text: loss})
 	}
 }
