@@ -6,13 +6,15 @@ type GitFacts struct {
 	Head    string   `json:"head,omitempty"`
 	Branch  string   `json:"branch,omitempty"`
 	Commits []Commit `json:"commits,omitempty"`
-	// Modified lists files that the run left uncommitted, without those that already were.
+	// AlsoPushed are commits from before the run that it pushed. They are not its work.
+	AlsoPushed []Commit `json:"also_pushed,omitempty"`
+	// Modified lists files that the run changed and left uncommitted, from the checkout's root.
 	Modified []string `json:"modified,omitempty"`
 	// Unsure says that another run shared the checkout, and Modified may be its work.
 	Unsure bool `json:"unsure,omitempty"`
 }
 
-// Commit is one commit that a run made or pushed.
+// Commit is one commit that a run made or pushed. Lists of them are oldest first.
 type Commit struct {
 	Hash    string `json:"hash"`
 	Subject string `json:"subject"`

@@ -2,6 +2,9 @@ package core
 
 import "time"
 
+// CredentialVariable is the environment variable in which a run's tool server finds its credential.
+const CredentialVariable = "VEGLIA_RUN_CREDENTIAL"
+
 // ToolCall is a running agent's use of one of Veglia's tools. Besides Call, one field is set.
 type ToolCall struct {
 	Call CallID `json:"call"`
