@@ -1,0 +1,65 @@
+package runner
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+)
+
+// A log keeps its first logHead bytes, and between one and two times logTail of its end.
+const (
+	logHead = 256 << 10
+	logTail = 1 << 20
+	logGap  = "\n[… the middle of this log was left out …]\n"
+)
+
+// boundedFile is a text file that loses its middle as it grows. It is whole on disk after each
+// append, so that it can be read during the run and after a crash.
+type boundedFile struct {
+	*os.File
+	size int64
+	// head is where the last line that is kept for good ends.
+	head int64
+}
+
+func createBounded(path string) (*boundedFile, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return &boundedFile{File: file}, nil
+}
+
+// append adds whole lines.
+func (f *boundedFile) append(lines string) error {
+	if _, err := f.WriteAt([]byte(lines), f.size); err != nil {
+		return err
+	}
+	if f.size < logHead {
+		room := lines[:min(int64(len(lines)), logHead-f.size)]
+		if end := bytes.LastIndexByte([]byte(room), '\n'); end >= 0 {
+			f.head = f.size + int64(end) + 1
+		}
+	}
+	if f.size += int64(len(lines)); f.size > logHead+2*logTail {
+		return f.dropMiddle()
+	}
+	return nil
+}
+
+func (f *boundedFile) dropMiddle() error {
+	tail := make([]byte, logTail)
+	if _, err := f.ReadAt(tail, f.size-logTail); err != nil {
+		return err
+	}
+	_, tail, _ = bytes.Cut(tail, []byte("\n"))
+	kept := append([]byte(logGap), tail...)
+	if _, err := f.WriteAt(kept, f.head); err != nil {
+		return err
+	}
+	f.size = f.head + int64(len(kept))
+	return f.Truncate(f.size)
+}

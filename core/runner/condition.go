@@ -1,0 +1,44 @@
+package runner
+
+import (
+	"context"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// nothingToDo is the exit status by which a job's `if` command skips the run. Any other failure
+// fails the run, so that a mistyped command does not pass for a quiet night.
+const nothingToDo = 1
+
+// checkCondition runs the job's `if` command through the shell agent, and returns nil when there
+// is work to do.
+func (r *run) checkCondition(dir string) error {
+	shell, err := r.profile(core.ShellAgent)
+	if err != nil {
+		return err
+	}
+	command := r.assignment.If
+	result, err := r.converse(shell, dir, conditionSupervisor{r}, func() (core.Work, error) {
+		return core.Work{Dir: dir, Commands: []core.ShellCommand{{Line: command}}}, nil
+	})
+	switch {
+	case err != nil || result.Failure == "":
+		return err
+	case result.ExitCode == nothingToDo:
+		return &ending{Status: core.RunSkipped, Reason: core.Say("runner.nothing_to_do")}
+	default:
+		return failed(core.Say("runner.condition_failed").With("Command", r.secrets.clip(command, maxLine)).
+			With("Detail", r.secrets.clip(result.Detail, maxDetail)))
+	}
+}
+
+// conditionSupervisor judges and logs like the run, but counts nothing as the run's work.
+type conditionSupervisor struct{ run *run }
+
+func (c conditionSupervisor) Permit(ctx context.Context, action core.Action) core.Permission {
+	return c.run.decide(ctx, action).Permission
+}
+
+func (c conditionSupervisor) Observe(event core.AgentEvent) {
+	c.run.Observe(core.AgentEvent{Output: event.Output})
+}

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// ending is a decision on how a run ends. As an error, it cuts the start of a run short.
+type ending core.Ending
+
+func (e *ending) Error() string { return string(e.Status) + ": " + e.Reason.Error() }
+
+func failed(reason core.Phrase) *ending {
+	return &ending{Status: core.RunFailed, Failure: core.FailedOther, Reason: reason}
+}
+
+func interrupted() *ending {
+	return &ending{Status: core.RunInterrupted, Reason: core.Say("runner.interrupted")}
+}
+
+// endingOf reads what the agent's plugin returned.
+func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
+	if decided, ok := errors.AsType[*ending](err); ok {
+		return decided
+	}
+	if err != nil {
+		return failed(core.Say("runner.plugin_broke").With("Error", secrets.clip(err.Error(), maxDetail)))
+	}
+	if result.Failure == "" {
+		return &ending{Status: core.RunDone}
+	}
+	end := &ending{Status: core.RunFailed, Failure: result.Failure, Reason: failureReason(result.Failure)}
+	if detail := secrets.clip(strings.TrimSpace(result.Detail), maxDetail); detail != "" {
+		end.Reason = core.Say("runner.with_detail").WithPhrase("Reason", end.Reason).With("Detail", detail)
+	}
+	if result.Failure == core.FailedUsageLimit {
+		end.Status, end.ResetsAt = core.RunLimited, result.ResetsAt
+	}
+	return end
+}
+
+func failureReason(kind core.FailureKind) core.Phrase {
+	switch kind {
+	case core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider, core.FailedBudget, core.FailedSession:
+		return core.Say("runner.failure_" + string(kind))
+	default:
+		return core.Say("runner.failure_other")
+	}
+}
+
+// finish gathers the facts of a run whose processes are gone, and reports its end.
+func (r *run) finish(result core.WorkResult) {
+	end := core.Ending(*r.outcome())
+	last := r.progress.stop()
+	end.Session, end.Cost = last.Session, last.Cost
+	end.Summary = r.secrets.clip(strings.TrimSpace(result.Summary), maxSummary)
+	end.Breach = r.breached.Load()
+	end.Acted, end.Done = r.deeds.summary()
+	end.Notes = r.agentsOwnNotes()
+	r.scratch.remove()
+
+	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+inEnglish(end.Reason)))
+	r.log.close()
+	r.updates.send(core.Update{End: &end})
+}

@@ -1,0 +1,41 @@
+package runner
+
+import (
+	"math"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// maxModels bounds the names of models in one cost.
+const maxModels = 16
+
+// meter turns what an agent says it has used into a cost. The agent's own figure comes first, then
+// the profile's prices, then the plugin's estimate. Tokens with none of them are unpriced.
+type meter struct {
+	prices *core.Prices
+	// billed is the agent's last own figure, which covered billedTokens.
+	billed       core.Dollars
+	billedTokens int64
+}
+
+func (m *meter) read(usage core.Usage) core.Cost {
+	cost := core.Cost{Tokens: usage.Tokens, Subscription: usage.Subscription}
+	for _, model := range keepLast(usage.Models, maxModels) {
+		cost.Models = append(cost.Models, clip(model, maxLine))
+	}
+	switch {
+	case usage.Dollars != nil && isAmount(*usage.Dollars):
+		m.billed, m.billedTokens = *usage.Dollars, usage.Tokens.Total()
+		cost.Dollars = m.billed
+	case m.prices != nil:
+		cost.Dollars, cost.Estimated = max(m.billed, m.prices.Of(usage.Tokens)), true
+	case usage.Estimate > 0 && isAmount(usage.Estimate):
+		cost.Dollars, cost.Estimated = max(m.billed, usage.Estimate), true
+	default:
+		cost.Dollars, cost.Unpriced = m.billed, max(0, usage.Tokens.Total()-m.billedTokens)
+	}
+	return cost
+}
+
+// isAmount keeps out of the ledger a figure that would refund the budget or could not be stored.
+func isAmount(dollars core.Dollars) bool { return dollars >= 0 && dollars <= math.MaxInt32 }

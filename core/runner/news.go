@@ -1,0 +1,134 @@
+package runner
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+const briefTime = "2 Jan 15:04"
+
+// addMemory tells a job where it left off.
+func (p *page) addMemory(assignment core.Assignment, around surroundings) {
+	brief := assignment.Brief
+	if previous := brief.Previous; previous != nil {
+		p.addQuoted("This job's last notes, of "+previous.At.In(brief.Now.Location()).Format(briefTime)+":", inShort(previous.NoteParts))
+	}
+	switch {
+	case !around.inGit || brief.Child || brief.Attended || assignment.Session != "":
+	case brief.LastCommit != "":
+		p.add("The last commit that this job saw is " + brief.LastCommit + ". What came after it is new.")
+	default:
+		p.add("This job has no record of a last commit. If your task is about recent changes, " +
+			"look two days back, and say that you did.")
+	}
+	for _, task := range brief.Tasks {
+		if task.Kind == core.FailureTask {
+			continue
+		}
+		p.addQuoted(standing(task, assignment.Job), task.Title)
+		p.addQuoted("The reason given:", task.Note)
+	}
+}
+
+// standing says what has become of a decision or a ticket.
+func standing(task core.Task, job string) string {
+	if task.Kind == core.DecisionTask {
+		switch {
+		case task.Choice == core.Yes:
+			return "The owner answered YES to:"
+		case task.Choice == core.No:
+			return "The owner answered NO to:"
+		case !task.IsOpen():
+			return "The owner closed this without an answer. Do not act on it or raise it again:"
+		case task.Choice == core.Later:
+			return "The owner will decide this later. Do not act on it or raise it again:"
+		}
+		return "The owner has not decided this yet. Do not act on it or raise it again:"
+	}
+	switch {
+	case !task.IsOpen():
+		return fmt.Sprintf("Ticket %d has been closed:", task.ID)
+	case task.For == job:
+		return fmt.Sprintf("Ticket %d, from the job %q, is open for you. Close it with `ticket` once it is done:", task.ID, task.Job)
+	case task.For == "":
+		return fmt.Sprintf("Your ticket %d for the owner is still open:", task.ID)
+	}
+	return fmt.Sprintf("Your ticket %d for the job %q is still open:", task.ID, task.For)
+}
+
+// inShort is notes without their details.
+func inShort(notes core.NoteParts) string {
+	lines := []string{notes.InBrief}
+	for _, item := range notes.ToDecide {
+		lines = append(lines, "To decide: "+item)
+	}
+	for _, item := range notes.ToCheck {
+		lines = append(lines, "To check: "+item)
+	}
+	for _, fix := range notes.Fixed {
+		lines = append(lines, strings.TrimSpace("Fixed: "+fix.Symptom+" "+fix.Commit))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (p *page) addSquad(brief core.Brief) {
+	switch {
+	case brief.Child:
+		p.add("Another agent started you and set your task. It reads your last message, so put your whole result there.")
+	case brief.Step+1 < brief.Steps:
+		p.addf("You are step %d of %d in a team. Your last message is the hand-off to the next step: "+
+			"put in it all that the next agent needs.", brief.Step+1, brief.Steps)
+	case brief.Steps > 1:
+		p.addf("You are the last of %d steps in a team.", brief.Steps)
+	}
+	p.addQuoted("The hand-off from the step before:", brief.HandOff)
+	for _, notes := range brief.After {
+		p.addQuoted(fmt.Sprintf("The notes of the job %q, which you waited for:", notes.Job), inShort(notes.NoteParts))
+	}
+	if len(brief.Missing) > 0 {
+		p.add("You waited in vain for these jobs, so say that their work is missing: " + strings.Join(brief.Missing, ", ") + ".")
+	}
+}
+
+func (p *page) addMail(letters []core.Letter) {
+	for _, letter := range letters {
+		p.addQuoted(fmt.Sprintf("Mail %d, from %q:", letter.ID, letter.From), letter.Text)
+	}
+	if len(letters) > 0 {
+		p.add("Deal with this mail as far as your task and rules allow. A sender sees only what you send with `send_mail`; " +
+			"do not write merely to acknowledge. Then end your turn: new mail wakes you.")
+	}
+}
+
+func (p *page) addHandover(handover *core.Handover) {
+	if handover == nil {
+		return
+	}
+	p.add(handoverCause(handover.Cause) + " Go on from where the work stands, and do not repeat what is done.")
+	p.addQuoted("These actions were approved, but may or may not have taken effect. Check before you try one again:",
+		bullets(handover.Unknown))
+	p.addQuoted("These actions were already taken:", bullets(handover.Done))
+	if handover.Notes != nil {
+		p.addQuoted("The notes so far:", inShort(*handover.Notes)+"\n"+handover.Notes.Details)
+	}
+	p.addQuoted("The last message so far:", handover.Summary)
+	p.addQuoted("The owner now wants this action done, which had gone unanswered. Try it again exactly as it was:",
+		handover.Allowed)
+}
+
+func handoverCause(cause core.Cause) string {
+	switch cause {
+	case core.ByRestart:
+		return "Your work was cut short when Veglia stopped, and it has now restarted."
+	case core.ByReset:
+		return "Your work was halted by a usage limit, which has now been reset."
+	case core.ByFallback:
+		return "You are taking over from an agent that reached its usage limit."
+	case core.ByRetry:
+		return "An earlier try failed on the model provider's side."
+	default:
+		return "The owner has asked for this work to be continued."
+	}
+}

@@ -1,0 +1,128 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// sealPrefix begins the last line of a notes file that Veglia wrote. The line holds a checksum of
+// the rest, so a file that anyone else has touched is known, also after a restart.
+const sealPrefix = "<!-- written by Veglia: "
+
+var errAgentsFile = errors.New("it was written by someone else, and is left as it is")
+
+// notesFile is where a job's notes are also kept, as Markdown.
+type notesFile struct {
+	mu sync.Mutex
+	// path is empty when the job keeps no such file.
+	path string
+	// found is what the file held at the start of the run.
+	found string
+}
+
+func (n *notesFile) open(path string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.path = path; path != "" {
+		n.found, _ = n.read() // A file that cannot be read is not overwritten either.
+	}
+}
+
+// saveNotes writes the notes file, and gives what the agent should know of that.
+func (r *run) saveNotes(notes core.NoteParts) (remark string) {
+	text := notesMarkdown(r.assignment.Job, masked(r.secrets, notes), locales.For(r.config.Preferences))
+	if err := r.notes.write(text); err != nil {
+		remark = fmt.Sprintf("The notes were not also written to %s: %v.", r.assignment.NotesFile, err)
+		r.log.entry("notes", remark)
+		return "\n" + remark
+	}
+	return ""
+}
+
+// agentsOwnNotes reads the notes file if the agent wrote it itself.
+func (r *run) agentsOwnNotes() *core.NoteParts {
+	text := r.notes.writtenByAgent()
+	if text == "" || !r.mayRead(r.assignment.NotesFile) {
+		return nil
+	}
+	if notes := parseNotes(r.secrets.clip(text, maxCall)); !notes.IsEmpty() {
+		return &notes
+	}
+	return nil
+}
+
+// write keeps what earlier runs of the day noted, and puts this run's notes after it.
+func (n *notesFile) write(text string) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.path == "" {
+		return nil
+	}
+	current, err := n.read()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, ours := unseal(current); current != "" && !ours {
+		return errAgentsFile
+	}
+	if earlier, ours := unseal(n.found); ours {
+		text = earlier + "\n" + text
+	}
+	if err := os.MkdirAll(filepath.Dir(n.path), 0o755); err != nil {
+		return err
+	}
+	return replaceFile(n.path, seal(text))
+}
+
+// writtenByAgent is the text that this run's agent put in the file, if any.
+func (n *notesFile) writtenByAgent() string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.path == "" {
+		return ""
+	}
+	current, _ := n.read()
+	if _, ours := unseal(current); ours {
+		return ""
+	}
+	earlier, _ := unseal(n.found)
+	return strings.TrimPrefix(strings.TrimPrefix(current, n.found), earlier)
+}
+
+func (n *notesFile) read() (string, error) {
+	data, err := readInside(filepath.Dir(n.path), filepath.Base(n.path))
+	return string(data), err
+}
+
+func seal(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%s%s%x -->\n", text, sealPrefix, sum[:6])
+}
+
+func unseal(file string) (text string, intact bool) {
+	text = file[:max(0, strings.LastIndex(file, sealPrefix))]
+	return text, seal(text) == file
+}
+
+// replaceFile leaves either the old text or the new, whatever happens.
+func replaceFile(path, text string) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".notes-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(text)
+	if err = errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}

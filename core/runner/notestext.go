@@ -1,0 +1,181 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// notesLabel names a part of a notes file. It ends the id of a message.
+type notesLabel string
+
+const (
+	inBrief   notesLabel = "in_brief"
+	toDecide  notesLabel = "to_decide"
+	toCheck   notesLabel = "to_check"
+	fixed     notesLabel = "fixed"
+	details   notesLabel = "details"
+	fixCause  notesLabel = "cause"
+	fixCommit notesLabel = "commit"
+	// nothing is what agents write under a heading that they have no use for.
+	nothing notesLabel = "nothing"
+	none    notesLabel = "none"
+)
+
+func (l notesLabel) in(language locales.Printer) string {
+	return language.Say(core.Say("runner.notes_" + string(l)))
+}
+
+// is reports whether some words are this label in any language, however they are decorated.
+func (l notesLabel) is(words string) bool {
+	words = strings.TrimFunc(words, func(char rune) bool { return !unicode.IsLetter(char) })
+	return slices.ContainsFunc(locales.Languages(), func(code string) bool {
+		return strings.EqualFold(words, l.in(locales.For(core.Preferences{Language: code})))
+	})
+}
+
+func notesMarkdown(job string, notes core.NoteParts, language locales.Printer) string {
+	fixes := make([]string, len(notes.Fixed))
+	for i, fix := range notes.Fixed {
+		fixes[i] = fix.Symptom
+		if fix.Cause != "" {
+			fixes[i] += "\n- " + fixCause.in(language) + ": " + fix.Cause
+		}
+		if fix.Commit != "" {
+			fixes[i] += "\n- " + fixCommit.in(language) + ": " + fix.Commit
+		}
+	}
+	file := "# " + job + "\n\n"
+	add := func(heading notesLabel, body string) {
+		if body != "" {
+			file += "## " + heading.in(language) + "\n\n" + body + "\n\n"
+		}
+	}
+	add(inBrief, notes.InBrief)
+	add(toDecide, bullets(notes.ToDecide))
+	add(toCheck, bullets(notes.ToCheck))
+	add(fixed, bullets(fixes))
+	add(details, notes.Details)
+	return file
+}
+
+func bullets(items []string) string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = "- " + indent(item, "  ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+// parseNotes reads Markdown with the headings that notesMarkdown writes. The first paragraph before
+// any of them is taken as the brief, and all that stands under another heading as details.
+func parseNotes(markdown string) (notes core.NoteParts) {
+	source := []byte(strings.TrimPrefix(inert(markdown), "\ufeff"))
+	var section notesLabel
+	var opening string
+	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
+		body := sourceOf(block, source)
+		if heading, ok := block.(*ast.Heading); ok {
+			if known, found := sectionNamed(body); found {
+				section = known
+				continue
+			}
+			if section == "" && heading.Level == 1 {
+				continue
+			}
+			section = details
+		}
+		switch {
+		case block.Kind() == ast.KindHTMLBlock:
+		case section == inBrief:
+			notes.InBrief = paragraphs(notes.InBrief, body)
+		case section == toDecide:
+			notes.ToDecide = append(notes.ToDecide, itemsOf(block, source)...)
+		case section == toCheck:
+			notes.ToCheck = append(notes.ToCheck, itemsOf(block, source)...)
+		case section == fixed:
+			for _, item := range itemsOf(block, source) {
+				notes.Fixed = append(notes.Fixed, parseFix(item))
+			}
+		case section == "" && opening == "":
+			opening = body
+		default:
+			notes.Details = paragraphs(notes.Details, body)
+		}
+	}
+	notes.InBrief = paragraphs(opening, notes.InBrief)
+	return notes
+}
+
+func sectionNamed(heading string) (notesLabel, bool) {
+	for _, section := range []notesLabel{inBrief, toDecide, toCheck, fixed, details} {
+		if section.is(heading) {
+			return section, true
+		}
+	}
+	return "", false
+}
+
+func parseFix(item string) (fix core.Fix) {
+	var symptom []string
+	for line := range strings.Lines(item) {
+		switch label, value, found := strings.Cut(line, ":"); {
+		case found && fixCause.is(label):
+			fix.Cause = strings.Trim(value, "* \n")
+		case found && fixCommit.is(label):
+			fix.Commit = strings.Trim(value, "*` \n")
+		default:
+			symptom = append(symptom, strings.TrimSpace(line))
+		}
+	}
+	fix.Symptom = strings.Join(symptom, " ")
+	return fix
+}
+
+// itemsOf gives a list's items without their marks, and any other block as one item.
+func itemsOf(block ast.Node, source []byte) (items []string) {
+	if block.Kind() != ast.KindList {
+		items = []string{sourceOf(block, source)}
+	} else {
+		for item := block.FirstChild(); item != nil; item = item.NextSibling() {
+			if from, to := extent(item); from < to {
+				items = append(items, strings.TrimSpace(string(source[from:to])))
+			}
+		}
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" || nothing.is(item) || none.is(item) })
+}
+
+// sourceOf gives the whole lines that hold a block's text.
+func sourceOf(block ast.Node, source []byte) string {
+	from, to := extent(block)
+	for from > 0 && source[from-1] != '\n' {
+		from--
+	}
+	return strings.TrimSpace(string(source[from:to]))
+}
+
+// extent is where the text of a block, and of those inside it, lies in the source.
+func extent(block ast.Node) (from, to int) {
+	if lines := block.Lines(); lines.Len() > 0 {
+		return lines.At(0).Start, lines.At(lines.Len() - 1).Stop
+	}
+	for child := block.FirstChild(); child != nil && child.Type() == ast.TypeBlock; child = child.NextSibling() {
+		if start, end := extent(child); end > 0 {
+			if to == 0 {
+				from = start
+			}
+			to = end
+		}
+	}
+	return from, to
+}
+
+func paragraphs(first, second string) string { return strings.TrimSpace(first + "\n\n" + second) }

@@ -1,0 +1,104 @@
+package runner
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// refusal is why an action is turned down, in words for the agent and for the owner.
+type refusal struct {
+	message string
+	reason  core.Phrase
+	// counts says that it brings the run nearer to maxRefusals.
+	counts bool
+}
+
+const (
+	goOnWithout = "Go on without this action if you can, and do not try to reach the same effect another way. " +
+		"If you cannot go on, stop, and say in your final message what you could not do and why."
+	goOnUnanswered = "Go on with whatever does not depend on the answer, " +
+		"and put the question in your final message for the owner."
+)
+
+func byRule(reason core.Phrase) refusal {
+	return refusal{
+		message: "Refused: a rule forbids this action, so nobody was asked. The reason: " +
+			strings.TrimSuffix(inEnglish(reason), ".") + ". " + goOnWithout,
+		reason: reason, counts: true,
+	}
+}
+
+func withAdvice(judgement core.Judgement) refusal {
+	return refusal{message: judgement.Advice, reason: judgement.Reason}
+}
+
+func tooLarge() refusal {
+	return refusal{
+		message: fmt.Sprintf("Refused: this action needs approval, but at over %d MiB it is too large to show in full. "+
+			"Split it into smaller actions.", maxAction>>20),
+		reason: core.Say("runner.too_large"),
+	}
+}
+
+func noTools() refusal {
+	return refusal{message: "Refused: this run has no tools. Answer in words.", reason: core.Say("runner.no_tools"), counts: true}
+}
+
+func withdrawn() refusal {
+	return refusal{message: "Refused: the request was withdrawn, or the run is ending.", reason: core.Say("runner.withdrawn")}
+}
+
+func again(first refusal) refusal {
+	first.message = "You have already asked for this in this run, and it is not asked again. " + first.message
+	return first
+}
+
+func byAnswer(answer core.Answer, action core.Action, brief core.Brief) refusal {
+	next := goOnWithout
+	if len(action.Questions) > 0 {
+		next = goOnUnanswered
+	}
+	var why refusal
+	switch {
+	case answer.Outcome == core.Expired:
+		why = refusal{message: silence(answer, brief), reason: core.Say("runner.no_answer")}
+	case answer.Outcome != core.Denied:
+		return withdrawn()
+	case answer.ByParent:
+		why = refusal{message: "Refused: a run above you in your squad said no.", reason: core.Say("runner.parent_said_no")}
+	default:
+		why = refusal{message: "Refused: the owner saw this request and said no.", reason: core.Say("runner.owner_said_no")}
+	}
+	why.message, why.counts = why.message+" "+next, true
+	if answer.Note != "" {
+		why.message += "\nThe reason given:\n" + quote(answer.Note)
+		why.reason = core.Say("runner.with_detail").WithPhrase("Reason", why.reason).With("Detail", answer.Note)
+	}
+	return why
+}
+
+func silence(answer core.Answer, brief core.Brief) string {
+	if answer.Unattended || brief.ApprovalTimeout == 0 {
+		return "Refused: this run is unattended, and nobody is there to answer in time. This is silence, not a no."
+	}
+	return "Refused: this run is unattended, and no answer came within " + spelled(brief.ApprovalTimeout) +
+		". This is silence, not a no."
+}
+
+// spelled gives a length of time in the largest unit that divides it.
+func spelled(length time.Duration) string {
+	count, unit := length.Seconds(), "second"
+	switch {
+	case length%time.Hour == 0:
+		count, unit = length.Hours(), "hour"
+	case length%time.Minute == 0:
+		count, unit = length.Minutes(), "minute"
+	}
+	if count != 1 {
+		unit += "s"
+	}
+	return fmt.Sprintf("%g %s", count, unit)
+}

@@ -1,0 +1,155 @@
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"reflect"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// maxDenials is how many forbidden actions of one run are reported. The log has them all.
+const maxDenials = 50
+
+// actionKey is equal for two actions that are the same, and small whatever their size.
+type actionKey [sha256.Size]byte
+
+func keyOf(action core.Action) actionKey {
+	return sha256.Sum256(fmt.Appendf(nil, "%q%q%q%s", action.Tool, action.Dir, action.Text(), action.Diff))
+}
+
+// requests remembers what a run has asked for, and what it was refused.
+type requests struct {
+	mu sync.Mutex
+	// known has the requests that are open, and those that were refused.
+	known       map[actionKey]*request
+	denied      map[actionKey]bool
+	refusals    int
+	allowedOnce *core.Action
+}
+
+// request is shared by all who ask for one action while it is open.
+type request struct {
+	*call
+	askers int
+}
+
+// ask has someone decide an action. One that was refused before is refused again at once.
+func (r *run) ask(ctx context.Context, action core.Action, found ruling) decision {
+	key := keyOf(action)
+	asked, repeat := r.requests.join(key, func() *call { return r.sendRequest(action, found) })
+	defer r.requests.leave(key, asked, r.calls)
+	defer r.limits.hold()()
+	select {
+	case <-asked.replied:
+	case <-ctx.Done():
+	case <-r.ctx.Done():
+	}
+	answer := asked.answer()
+	switch {
+	case ctx.Err() != nil || r.ctx.Err() != nil:
+		return r.refuse(action, withdrawn())
+	case repeat:
+		return r.refuse(action, again(byAnswer(answer, action, r.assignment.Brief)))
+	case !answer.Outcome.Permits():
+		return r.refuse(action, byAnswer(answer, action, r.assignment.Brief))
+	}
+	r.log.action("allow", action, "by an answer")
+	return decision{Permission: core.Permission{Allowed: true, Choices: answer.Choices}, call: asked.id}
+}
+
+func (r *run) sendRequest(action core.Action, found ruling) *call {
+	sent := r.calls.begin()
+	ask := core.PermissionCall{
+		Call: sent.id, Action: action, Serious: found.Verdict == core.Serious, Why: r.shortened(found.Reason),
+		AncestorsMay: found.ancestorsMay,
+	}
+	// A grant that holds a secret would be stored masked, and so never match.
+	if !ask.Serious && reflect.DeepEqual(found.Grant, masked(r.secrets, found.Grant)) {
+		ask.Grant = found.Grant
+	}
+	r.updates.send(core.Update{Ask: &ask})
+	r.log.action("ask", action, inEnglish(ask.Why))
+	return sent
+}
+
+// answer has no outcome while the request is open.
+func (q *request) answer() core.Answer {
+	select {
+	case <-q.replied:
+		if q.reply.Answer == nil {
+			return core.Answer{Outcome: core.Withdrawn}
+		}
+		return *q.reply.Answer
+	default:
+		return core.Answer{}
+	}
+}
+
+func (q *request) wasRefused() bool {
+	outcome := q.answer().Outcome
+	return outcome == core.Denied || outcome == core.Expired
+}
+
+// join finds the request for an action, or sends one. An answer that allowed is never used again.
+func (s *requests) join(key actionKey, send func() *call) (joined *request, refusedBefore bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	joined = s.known[key]
+	refusedBefore = joined != nil && joined.wasRefused()
+	if joined == nil || joined.answer().Outcome != "" && !joined.wasRefused() {
+		joined = &request{call: send()}
+		if s.known == nil {
+			s.known = map[actionKey]*request{}
+		}
+		s.known[key] = joined
+	}
+	joined.askers++
+	return joined, refusedBefore
+}
+
+// leave withdraws a request that nobody waits for any more.
+func (s *requests) leave(key actionKey, left *request, calls *calls) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if left.askers--; left.askers > 0 {
+		return
+	}
+	calls.withdraw(left.id)
+	if s.known[key] == left && !left.wasRefused() {
+		delete(s.known, key)
+	}
+}
+
+func (s *requests) useLeave(action core.Action) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.allowedOnce == nil || !s.allowedOnce.SameAs(action) {
+		return false
+	}
+	s.allowedOnce = nil
+	return true
+}
+
+func (s *requests) countRefusal() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refusals++
+	return s.refusals
+}
+
+func (s *requests) isNewDenial(action core.Action) bool {
+	key := keyOf(action)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.denied[key] || len(s.denied) >= maxDenials {
+		return false
+	}
+	if s.denied == nil {
+		s.denied = map[actionKey]bool{}
+	}
+	s.denied[key] = true
+	return true
+}

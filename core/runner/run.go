@@ -1,0 +1,188 @@
+package runner
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+)
+
+const (
+	// startLimit bounds the start of a plugin and the reading of its settings.
+	startLimit = 2 * time.Minute
+	// stopGrace is how long an agent that was told to stop has to say what it knows.
+	stopGrace = 10 * time.Second
+)
+
+// run is one live run. It implements core.Supervisor.
+type run struct {
+	id         core.RunID
+	assignment core.Assignment
+	runner     *Runner
+	// config is the one that was in force at the start.
+	config     *config.Config
+	credential string
+
+	// ctx ends when the run must end, with an *ending as its cause.
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+
+	secrets  secrets
+	log      *runLog
+	updates  *updates
+	calls    *calls
+	judge    *judge
+	limits   *limits
+	progress *progress
+	requests requests
+	deeds    deeds
+	notes    notesFile
+	scratch  scratch
+	breached atomic.Bool
+}
+
+func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
+	r := &run{id: id, assignment: assignment, runner: runner, config: runner.parts.Live.Current(), credential: rand.Text()}
+	r.ctx, r.cancel = context.WithCancelCause(context.Background())
+	r.secrets = secrets{first: r.config, live: runner.parts.Live, credential: r.credential}
+	r.log = &runLog{secrets: r.secrets}
+	r.updates = newUpdates(id, r.secrets)
+	r.calls = &calls{updates: r.updates}
+	r.judge = newJudge(assignment, r.config)
+	r.limits = &limits{timeout: assignment.Timeout, idleTimeout: assignment.IdleTimeout, halt: r.halt}
+	r.progress = &progress{updates: r.updates, now: core.Progress{Session: assignment.Session}}
+	r.requests.allowedOnce = assignment.AllowedOnce
+	return r
+}
+
+func (r *run) obey(order core.Order) {
+	switch {
+	case order.Stop != nil:
+		r.halt(&ending{Status: core.RunStopped, Reason: *order.Stop})
+	case order.Grants != nil:
+		r.judge.replaceGrants(*order.Grants)
+	case order.Answer != nil:
+		r.calls.settle(order.Answer.Call, order)
+	case order.Result != nil:
+		r.calls.settle(order.Result.Call, order)
+	}
+}
+
+// halt decides how the run ends, unless that is decided already. From then on nothing is allowed.
+func (r *run) halt(end *ending) { r.cancel(end) }
+
+// outcome is what the first halt decided.
+func (r *run) outcome() (end *ending) {
+	errors.As(context.Cause(r.ctx), &end)
+	return end
+}
+
+// play is the whole life of a run.
+func (r *run) play() {
+	r.log.open(r.config.LogFile(r.id), r.assignment.Brief.Now.Location())
+	r.log.entry("start", fmt.Sprintf("%s: run %s of %q with agent %q in %s",
+		r.assignment.Brief.Now.Format(time.DateOnly), r.id, r.assignment.Job, r.assignment.Agent, r.assignment.Dir))
+	r.limits.start()
+	result, err := r.work()
+	r.halt(endingOf(result, err, r.secrets))
+	r.limits.stop()
+	r.finish(result)
+}
+
+func (r *run) work() (core.WorkResult, error) {
+	profile, dir, err := r.admit()
+	if err != nil {
+		return core.WorkResult{}, err
+	}
+	if r.assignment.If != "" {
+		if err := r.checkCondition(dir); err != nil {
+			return core.WorkResult{}, err
+		}
+	}
+	r.progress.priceBy(profile.Prices)
+	// Claude Code is given the bound, and knows its own prices best.
+	if profile.Type != core.ClaudeAgent {
+		r.limits.boundCost(r.assignment.MaxCost)
+	}
+	return r.converse(profile, dir, r, func() (core.Work, error) { return r.prepare(dir) })
+}
+
+// converse starts a plugin, plays the work that is prepared once the policy stands, and returns
+// when none of the plugin's processes is left.
+func (r *run) converse(
+	profile core.Profile, dir string, supervisor core.Supervisor, prepare func() (core.Work, error),
+) (core.WorkResult, error) {
+	if err := r.ctx.Err(); err != nil {
+		return core.WorkResult{}, err
+	}
+	slow := time.AfterFunc(startLimit, func() {
+		r.halt(failed(core.Say("runner.slow_start").With("Agent", profile.Name).WithDuration("Limit", startLimit)))
+	})
+	defer slow.Stop()
+	agent, err := r.runner.parts.Agents.Launch(r.ctx, r.id, profile)
+	if err != nil {
+		return core.WorkResult{}, r.cannotStart(profile, err)
+	}
+	defer r.dismiss(agent)
+	setup, err := agent.Inspect(r.ctx, dir, core.ReadSettings)
+	if err != nil {
+		return core.WorkResult{}, r.cannotStart(profile, err)
+	}
+	slow.Stop()
+	if err := r.judge.sit(dir, setup); err != nil {
+		return core.WorkResult{}, failed(core.Say("runner.bad_rules").With("Error", english.Error(err)))
+	}
+	work, err := prepare()
+	if err != nil {
+		return core.WorkResult{}, err
+	}
+	return r.await(agent, work, supervisor)
+}
+
+// await gives up on a plugin that goes on working after the run has been halted.
+func (r *run) await(agent core.Agent, work core.Work, supervisor core.Supervisor) (core.WorkResult, error) {
+	if err := r.ctx.Err(); err != nil {
+		return core.WorkResult{}, err
+	}
+	var (
+		result core.WorkResult
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		result, err = agent.Work(r.ctx, work, supervisor)
+	}()
+	select {
+	case <-done:
+		return result, err
+	case <-r.ctx.Done():
+	}
+	select {
+	case <-done:
+		return result, err
+	case <-time.After(stopGrace):
+		return core.WorkResult{}, r.ctx.Err()
+	}
+}
+
+func (r *run) dismiss(agent core.Agent) {
+	if err := agent.Close(); err != nil {
+		r.log.entry("trouble", "ending the agent's processes: "+err.Error())
+		slog.Warn("could not end a run's processes cleanly", "run", r.id, "error", r.secrets.mask(err.Error()))
+	}
+}
+
+func (r *run) cannotStart(profile core.Profile, err error) *ending {
+	if explained, ok := errors.AsType[core.Phrase](err); ok {
+		return failed(explained)
+	}
+	return failed(core.Say("runner.cannot_start").With("Agent", profile.Name).
+		With("Error", r.secrets.clip(err.Error(), maxDetail)))
+}

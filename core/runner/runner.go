@@ -1,0 +1,122 @@
+// Package runner plays runs on one machine: it briefs an agent, judges what the agent does, holds
+// it to its limits and says how it ended. It has no store. Orders come in and updates go out, so
+// the same code serves the daemon and a worker.
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+)
+
+// ErrCredential refuses a tool call that comes from no live run.
+var ErrCredential = errors.New("this credential belongs to no live run")
+
+// rememberedRuns is how many ended runs are known, so that a repeated order starts none again.
+const rememberedRuns = 1024
+
+// Parts are what a Runner works with.
+type Parts struct {
+	Live   *config.Live
+	Agents core.AgentLauncher
+	// Report takes each run's updates in order, and those of different runs concurrently. It may
+	// block, and is never called from inside Obey.
+	Report func(core.Update)
+	// ToolServer is the command line that serves Veglia's tools to a run, which finds its credential
+	// in core.CredentialVariable. Without one, runs have none of those tools.
+	ToolServer []string
+}
+
+// Runner plays any number of runs at once.
+type Runner struct {
+	parts Parts
+
+	mu     sync.Mutex
+	live   map[core.RunID]*run
+	ended  []core.RunID
+	closed bool
+	// fewer is signalled when a run leaves live.
+	fewer *sync.Cond
+}
+
+// New returns a Runner with no run.
+func New(parts Parts) *Runner {
+	r := &Runner{parts: parts, live: map[core.RunID]*run{}}
+	r.fewer = sync.NewCond(&r.mu)
+	return r
+}
+
+// Obey carries out an order, and never blocks. Every run that it starts reports End exactly once.
+// Other orders for a run that is not live are ignored.
+func (r *Runner) Obey(order core.Order) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	target, live := r.live[order.Run]
+	switch {
+	case live:
+		target.obey(order)
+	case order.Start != nil && !slices.Contains(r.ended, order.Run):
+		r.start(order.Run, *order.Start)
+	}
+}
+
+// Close ends every run as interrupted, those ordered later too, and waits until each has reported.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	for _, one := range r.live {
+		one.halt(interrupted())
+	}
+	for len(r.live) > 0 {
+		r.fewer.Wait()
+	}
+}
+
+// CallTool uses one of Veglia's tools for the run that holds the credential. A call that the agent
+// can put right comes back as a failed result, not as an error.
+func (r *Runner) CallTool(ctx context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
+	caller := r.holderOf(credential)
+	if caller == nil {
+		return core.ToolResult{}, ErrCredential
+	}
+	return caller.callTool(ctx, call)
+}
+
+func (r *Runner) holderOf(credential string) *run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, one := range r.live {
+		if one.holds(credential) {
+			return one
+		}
+	}
+	return nil
+}
+
+func (r *Runner) start(id core.RunID, assignment core.Assignment) {
+	started := newRun(id, assignment, r)
+	r.live[id] = started
+	if r.closed {
+		started.halt(interrupted())
+	}
+	go started.play()
+	go func() {
+		started.updates.deliver(r.parts.Report)
+		r.forget(id)
+	}()
+}
+
+func (r *Runner) forget(id core.RunID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.live, id)
+	r.ended = keepLast(append(r.ended, id), rememberedRuns)
+	r.fewer.Broadcast()
+}
+
+func keepLast[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }

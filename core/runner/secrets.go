@@ -1,0 +1,77 @@
+package runner
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core/config"
+)
+
+// secrets hides a run's credential, and the secrets of the config that it began under and of the
+// one now in force.
+type secrets struct {
+	first      *config.Config
+	live       *config.Live
+	credential string
+}
+
+func (s secrets) mask(text string) string {
+	if now := s.live.Current(); now != s.first {
+		text = now.Mask(text)
+	}
+	return strings.ReplaceAll(s.first.Mask(text), s.credential, "[credential]")
+}
+
+// clip masks before it cuts, since half a secret would not be recognised.
+func (s secrets) clip(text string, limit int) string { return clip(s.mask(text), limit) }
+
+// line is text as one short line.
+func (s secrets) line(text string) string {
+	return strings.Join(strings.Fields(inert(s.clip(text, maxLine))), " ")
+}
+
+// unfinished is the length of the longest end of text that could be the beginning of a secret.
+func (s secrets) unfinished(text string) (longest int) {
+	for _, secret := range slices.Concat(s.first.Secrets, s.live.Current().Secrets, []string{s.credential}) {
+		for length := min(len(secret)-1, len(text)); length > longest; length-- {
+			if strings.HasSuffix(text, secret[:length]) {
+				longest = length
+			}
+		}
+	}
+	return longest
+}
+
+// masked is a deep copy of a record with every text masked, so that no field can be forgotten.
+func masked[T any](s secrets, record T) T {
+	s.maskIn(reflect.ValueOf(&record).Elem())
+	return record
+}
+
+func (s secrets) maskIn(value reflect.Value) {
+	switch kind := value.Kind(); {
+	case !value.CanSet() || value.IsZero():
+	case value.Type() == reflect.TypeFor[string]():
+		value.SetString(s.mask(value.String()))
+	case value.Type() == reflect.TypeFor[[]byte]():
+		value.SetBytes([]byte(s.mask(string(value.Bytes()))))
+	case kind == reflect.Pointer:
+		clone := reflect.New(value.Type().Elem())
+		clone.Elem().Set(value.Elem())
+		value.Set(clone)
+		s.maskIn(clone.Elem())
+	case kind == reflect.Slice:
+		value.Set(reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value))
+		for i := range value.Len() {
+			s.maskIn(value.Index(i))
+		}
+	case kind == reflect.Struct:
+		for i := range value.NumField() {
+			// An id is a word of ours, which a weak password could happen to be part of.
+			if value.Type().Field(i).Name != "ID" {
+				s.maskIn(value.Field(i))
+			}
+		}
+	}
+}
