@@ -24,7 +24,7 @@ func (r *run) checkCondition(dir string) error {
 	switch {
 	case err != nil || result.Failure == "":
 		return err
-	case result.ExitCode == nothingToDo:
+	case result.ExitStatus == nothingToDo:
 		return &ending{Status: core.RunSkipped, Reason: core.Say("runner.nothing_to_do")}
 	default:
 		return failed(core.Say("runner.condition_failed").With("Command", r.secrets.clip(command, maxLine)).

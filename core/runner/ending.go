@@ -61,7 +61,7 @@ func (r *run) finish(result core.WorkResult) {
 	end.Notes = r.agentsOwnNotes()
 	r.scratch.remove()
 
-	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+inEnglish(end.Reason)))
+	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+english.Say(end.Reason)))
 	r.log.close()
 	r.updates.send(core.Update{End: &end})
 }

@@ -31,7 +31,7 @@ func (r *run) judgeUnasked(action core.Action) {
 		r.log.action("unasked", action, "")
 		return
 	}
-	r.log.action("breach", action, inEnglish(found.Reason))
+	r.log.action("breach", action, english.Say(found.Reason))
 	r.breached.Store(true)
 	r.halt(failed(core.Say("runner.breach").With("Action", r.secrets.line(describe(action)))))
 }
@@ -41,6 +41,6 @@ func (r *run) recordBlocked(action core.Action) {
 	if found := r.judge.rule(action); found.Verdict == core.Deny {
 		why = found.Reason
 	}
-	r.log.action("blocked", action, inEnglish(why))
+	r.log.action("blocked", action, english.Say(why))
 	r.recordDenial(action, why)
 }

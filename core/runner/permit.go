@@ -73,8 +73,9 @@ func (r *run) passes(action core.Action, found ruling) bool {
 
 // refuse is the one way in which an action is turned down.
 func (r *run) refuse(action core.Action, why refusal) decision {
-	r.log.action("refuse", action, inEnglish(why.reason))
+	r.log.action("refuse", action, english.Say(why.reason))
 	switch {
+	case why.reason.Is(withdrawn().reason):
 	case action.Step != "":
 		r.halt(failed(core.Say("runner.step_refused").
 			With("Command", r.secrets.line(action.Command)).WithPhrase("Why", why.reason)))

@@ -26,7 +26,7 @@ const (
 func byRule(reason core.Phrase) refusal {
 	return refusal{
 		message: "Refused: a rule forbids this action, so nobody was asked. The reason: " +
-			strings.TrimSuffix(inEnglish(reason), ".") + ". " + goOnWithout,
+			strings.TrimSuffix(english.Say(reason), ".") + ". " + goOnWithout,
 		reason: reason, counts: true,
 	}
 }

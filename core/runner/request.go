@@ -71,7 +71,7 @@ func (r *run) sendRequest(action core.Action, found ruling) *call {
 		ask.Grant = found.Grant
 	}
 	r.updates.send(core.Update{Ask: &ask})
-	r.log.action("ask", action, inEnglish(ask.Why))
+	r.log.action("ask", action, english.Say(ask.Why))
 	return sent
 }
 

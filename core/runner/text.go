@@ -22,13 +22,6 @@ const (
 // english words phrases for agents and for logs.
 var english = locales.For(core.Preferences{})
 
-func inEnglish(phrase core.Phrase) string {
-	if phrase.IsZero() {
-		return ""
-	}
-	return english.Say(phrase)
-}
-
 // clip makes valid text of at most limit bytes, keeping the beginning and the end.
 func clip(text string, limit int) string {
 	text = strings.ToValidUTF8(text, string(utf8.RuneError))
