@@ -2,10 +2,10 @@ package runner
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // admit checks that this machine can and may do the run, and gives its profile and its folder.
@@ -45,25 +45,7 @@ func (r *run) profile(name string) (core.Profile, error) {
 
 func (r *run) workerAllows(path string) bool {
 	return r.config.Worker == nil || slices.ContainsFunc(r.config.Worker.Dirs, func(listed string) bool {
-		_, inside := within(listed, path)
+		_, inside := paths.Within(listed, path)
 		return inside
 	})
-}
-
-// within gives the way from dir to where path really leads, and whether that is inside dir.
-func within(dir, path string) (relative string, inside bool) {
-	relative, err := filepath.Rel(realPath(dir), realPath(path))
-	return relative, err == nil && filepath.IsLocal(relative)
-}
-
-// realPath follows the symbolic links in as much of a path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(realPath(parent), filepath.Base(path))
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/runner/checkout"
 )
 
 const (
@@ -26,6 +27,8 @@ type deeds struct {
 type deed struct {
 	key  actionKey
 	call core.CallID
+	// span is nil for an action that cannot change a checkout.
+	span *checkout.Span
 }
 
 func (r *run) began(action core.Action, decided decision) {
@@ -36,6 +39,13 @@ func (r *run) began(action core.Action, decided decision) {
 		return
 	}
 	begun := deed{key: keyOf(action), call: decided.call}
+	switch {
+	case !changes || r.checkout == nil:
+	case decided.unasked:
+		begun.span = r.checkout.Noticed(action)
+	default:
+		begun.span = r.checkout.Begin(action)
+	}
 	d := &r.deeds
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -55,6 +65,9 @@ func (r *run) finished(action core.Action) {
 	}
 	ended := d.underWay[at]
 	d.underWay = slices.Delete(d.underWay, at, at+1)
+	if ended.span != nil {
+		r.checkout.Finish(ended.span)
+	}
 	shared := slices.ContainsFunc(d.underWay, func(one deed) bool { return one.call == ended.call })
 	if ended.call != 0 && !shared {
 		r.updates.send(core.Update{Performed: ended.call})

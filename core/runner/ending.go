@@ -58,7 +58,7 @@ func (r *run) finish(result core.WorkResult) {
 	end.Summary = r.secrets.clip(strings.TrimSpace(result.Summary), maxSummary)
 	end.Breach = r.breached.Load()
 	end.Acted, end.Done = r.deeds.summary()
-	end.Notes = r.agentsOwnNotes()
+	end.Notes, end.Git = r.agentsOwnNotes(), r.gitFacts()
 	r.scratch.remove()
 
 	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+english.Say(end.Reason)))

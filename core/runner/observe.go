@@ -26,7 +26,7 @@ func (r *run) Observe(event core.AgentEvent) {
 // judgeUnasked ends the run of an agent that did by itself what it would have had to ask for.
 func (r *run) judgeUnasked(action core.Action) {
 	found := r.judge.rule(action)
-	r.began(action, decision{read: found.read})
+	r.began(action, decision{read: found.read, unasked: true})
 	if !r.assignment.Bare && r.passes(action, found) {
 		r.log.action("unasked", action, "")
 		return

@@ -15,6 +15,8 @@ const maxRefusals = 20
 type decision struct {
 	core.Permission
 	read bool
+	// unasked says that the agent only reported the action.
+	unasked bool
 	// call is the request that allowed the action, if one did.
 	call core.CallID
 }

@@ -19,6 +19,7 @@ func (r *run) prepare(dir string) (core.Work, error) {
 		return work, nil
 	}
 	r.notes.open(assignment.NotesFile)
+	r.watchCheckout(dir)
 	if len(assignment.Commands) > 0 {
 		return work, nil
 	}
@@ -32,6 +33,7 @@ func (r *run) prepare(dir string) (core.Work, error) {
 			Env: []string{core.CredentialVariable + "=" + r.credential},
 		}}
 	}
-	work.Prompt = r.secrets.mask(firstMessage(assignment, surroundings{files: files, hasTools: work.MCPServers != nil}))
+	around := surroundings{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil}
+	work.Prompt = r.secrets.mask(firstMessage(assignment, around))
 	return work, nil
 }

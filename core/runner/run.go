@@ -11,6 +11,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/runner/checkout"
 )
 
 const (
@@ -45,6 +46,8 @@ type run struct {
 	notes    notesFile
 	scratch  scratch
 	breached atomic.Bool
+	// checkout is nil unless the run works in one.
+	checkout *checkout.Watch
 }
 
 func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {

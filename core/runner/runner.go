@@ -11,6 +11,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/runner/checkout"
 )
 
 // ErrCredential refuses a tool call that comes from no live run.
@@ -33,7 +34,8 @@ type Parts struct {
 
 // Runner plays any number of runs at once.
 type Runner struct {
-	parts Parts
+	parts     Parts
+	checkouts checkout.Checkouts
 
 	mu     sync.Mutex
 	live   map[core.RunID]*run

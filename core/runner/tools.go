@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // holds reports whether a credential is this run's, and still good.
@@ -71,7 +72,7 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.assignment.Dir, path)
 	}
-	relative, inside := within(r.assignment.Dir, path)
+	relative, inside := paths.Within(r.assignment.Dir, path)
 	if !inside {
 		return nil, fmt.Errorf("%s is outside the job's folder, and only files inside it can be sent", path)
 	}

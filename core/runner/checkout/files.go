@@ -1,0 +1,89 @@
+package checkout
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// fingerprint changes when a file does. It is zero for one that has been deleted.
+type fingerprint struct {
+	size     int64
+	mode     os.FileMode
+	modified time.Time
+}
+
+func (w *Watch) uncommitted(ctx context.Context) (map[string]fingerprint, error) {
+	names, err := w.repo.Uncommitted(ctx)
+	files := make(map[string]fingerprint, len(names))
+	for _, name := range names {
+		files[name] = fingerprint{}
+		if info, err := os.Lstat(filepath.Join(w.repo.Root, name)); err == nil {
+			files[name] = fingerprint{info.Size(), info.Mode(), info.ModTime().UTC()}
+		}
+	}
+	return files, err
+}
+
+// leftModified lists the uncommitted files that the run changed.
+func (w *Watch) leftModified(ctx context.Context, seen evidence) (names []string, unsure bool, _ error) {
+	files, err := w.uncommitted(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		before, already := w.start.uncommitted[name]
+		if already && before == files[name] || slices.Contains(seen.notesFiles, name) {
+			continue
+		}
+		file := change{name: name}
+		// A file that was moved or unpacked keeps an older time, which says nothing.
+		if modified := files[name].modified; !modified.Before(w.start.time.Add(-coarseness(modified))) {
+			file.at = modified
+		}
+		own, rival := strongest(seen.own, file.claimOf), strongest(seen.rivals, file.claimOf)
+		if own > noClaim && own >= rival {
+			names, unsure = append(names, name), unsure || own == rival
+		}
+		if len(names) == maxListed {
+			break
+		}
+	}
+	return names, unsure, nil
+}
+
+// change is a file that changed during the run, at a time that is zero when it is not known.
+type change struct {
+	name string
+	at   time.Time
+}
+
+func (c change) claimOf(span Span) claim {
+	during := c.at.IsZero() || !c.at.Before(span.from.time.Add(-coarseness(c.at))) && !c.at.After(span.to.time)
+	switch {
+	case slices.Contains(span.edits, c.name) && during:
+		return named
+	case slices.Contains(span.edits, c.name):
+		// Something else has written it since: a formatter, or another run.
+		return likely
+	case span.fileTool || !during:
+		return noClaim
+	case strings.Contains(span.command, path.Base(c.name)):
+		return likely
+	}
+	return possible
+}
+
+// coarseness is how far a file's time can lag behind the clock: by a tick of the kernel's, or by
+// two seconds on a file system that keeps no fractions.
+func coarseness(modified time.Time) time.Duration {
+	if modified.Nanosecond() == 0 {
+		return 2 * time.Second
+	}
+	return 20 * time.Millisecond
+}

@@ -1,0 +1,119 @@
+package checkout
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
+)
+
+// maxCommand is how much of a command is kept, to look for a commit's subject or a file's name in.
+const maxCommand = 4 << 10
+
+// moment is a place in time and in the reflog.
+type moment struct {
+	time time.Time
+	mark git.Mark
+}
+
+// now reads the wall clock, as the times of files do.
+func (w *Watch) now() moment { return moment{time.Now().Round(0), w.repo.Mark()} }
+
+// Span is one action that may change the checkout, from its start to its end.
+type Span struct {
+	from, to moment
+	// edits are the files that a file tool writes. Such a tool does nothing else.
+	edits    []string
+	fileTool bool
+	command  string
+	// commits and pushes say that the policy saw a git call of that kind for this checkout.
+	commits, pushes bool
+}
+
+// Begin notes that an action which is not a read is about to start. It starts no process.
+func (w *Watch) Begin(action core.Action) *Span { return w.open(action, false) }
+
+// Noticed is Begin for an action that is only reported, and so may have taken place already.
+func (w *Watch) Noticed(action core.Action) *Span { return w.open(action, true) }
+
+// Finish notes that an action has ended. One that is never finished lasts as long as the run.
+func (w *Watch) Finish(span *Span) {
+	now := w.now()
+	w.all.mu.Lock()
+	defer w.all.mu.Unlock()
+	*span, w.lastSeen = span.until(now), now
+}
+
+func (w *Watch) open(action core.Action, late bool) *Span {
+	span := &Span{from: w.now(), command: strings.Clone(action.Command[:min(len(action.Command), maxCommand)])}
+	span.fileTool = action.Command == "" && (len(action.Paths) > 0 || action.URL != "")
+	for _, path := range action.Paths {
+		if name, inside := w.nameOf(action.Dir, path); inside && action.Tool != core.ToolRead {
+			span.edits = append(span.edits, name)
+		}
+	}
+	for _, call := range policy.GitCalls(action) {
+		if _, inside := w.nameOf(action.Dir, call.Dir); inside || call.Dir == "" {
+			span.pushes = span.pushes || call.Subcommand == "push"
+			span.commits = span.commits || makesCommits(call.Subcommand)
+		}
+	}
+	w.all.mu.Lock()
+	defer w.all.mu.Unlock()
+	if late {
+		span.from = w.lastSeen
+	}
+	w.spans = append(w.spans, span)
+	return span
+}
+
+func makesCommits(subcommand string) bool {
+	return slices.Contains([]string{"commit", "merge", "pull", "cherry-pick", "revert", "am", "rebase"}, subcommand)
+}
+
+// nameOf gives a path as git names it, and whether it is in the checkout.
+func (w *Watch) nameOf(dir, path string) (name string, inside bool) {
+	if path == "" {
+		return "", false
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	name, inside = paths.Within(w.repo.Root, path)
+	return filepath.ToSlash(name), inside
+}
+
+// until is the span, ended now if it is still open.
+func (s Span) until(now moment) Span {
+	if s.to.time.IsZero() {
+		s.to = now
+	}
+	return s
+}
+
+// A claim says how likely it is that an action did something.
+type claim int
+
+const (
+	// noClaim: the action cannot have done it.
+	noClaim claim = iota
+	// possible: it ran a program at that time.
+	possible
+	// likely: it was an action of that very kind.
+	likely
+	// named: it spelled out that very commit or file.
+	named
+)
+
+// strongest is the best claim among some actions.
+func strongest(spans []Span, claimOf func(Span) claim) (best claim) {
+	for _, span := range spans {
+		best = max(best, claimOf(span))
+	}
+	return best
+}

@@ -1,0 +1,36 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/git"
+)
+
+// watchCheckout begins to follow the run's checkout. Trouble with git costs the run only its facts.
+func (r *run) watchCheckout(dir string) {
+	watch, err := r.runner.checkouts.Watch(r.ctx, dir, r.assignment.NotesFile)
+	if err != nil && !errors.Is(err, git.ErrNoRepository) {
+		r.log.entry("trouble", "no git facts: "+err.Error())
+	}
+	r.checkout = watch
+}
+
+// gitFacts is nil outside a checkout, and when git failed: half the facts would mislead.
+func (r *run) gitFacts() *core.GitFacts {
+	if r.checkout == nil {
+		return nil
+	}
+	facts, err := r.checkout.Facts(context.WithoutCancel(r.ctx))
+	if err != nil {
+		r.log.entry("trouble", "no git facts: "+err.Error())
+		return nil
+	}
+	for _, commits := range [][]core.Commit{facts.Commits, facts.AlsoPushed} {
+		for i := range commits {
+			commits[i].Subject = r.secrets.line(commits[i].Subject)
+		}
+	}
+	return &facts
+}
