@@ -83,7 +83,12 @@ func (c *Config) tidy(problems []Problem) []Problem {
 
 func (c *Config) maskPhrase(phrase core.Phrase) {
 	for i, v := range phrase.Vars {
-		phrase.Vars[i].Text = c.Mask(v.Text)
+		// Parsers quote their input in lower case.
+		if slices.ContainsFunc(c.Secrets, func(secret string) bool {
+			return strings.Contains(strings.ToLower(v.Text), strings.ToLower(secret))
+		}) {
+			phrase.Vars[i].Text = Masked
+		}
 		if v.Phrase != nil {
 			c.maskPhrase(*v.Phrase)
 		}

@@ -1,0 +1,79 @@
+package config
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const botToken = "123456:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw"
+
+func TestNoErrorQuotesASecret(t *testing.T) {
+	for _, text := range []string{
+		"telegram:\n  token:TOKEN",
+		"telegram: {token:TOKEN}",
+		"telegram: {TOKEN}",
+		"telegram: TOKEN",
+		"telegram: {tokn: 'TOKEN'}",
+		"telegram: {token: ['TOKEN']}",
+		"telegram:\n  token: \"TOKEN",
+		"telegram:\n  token: *AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw",
+		"telegram: {token: x, owners: ['TOKEN']}",
+		"telegram: {token: x, api_url: 'TOKEN'}",
+		"telegram: {token: 'TOKEN'}\napproval_timeout: 'TOKEN'",
+		"telegram: {token: 'TOKEN'}\njobs: {a: {run: ls, schedule: 'TOKEN'}}",
+		"telegram: {token: 'TOKEN'}\nagents: {claude: {env: {BOT: 'TOKEN'}}}",
+		"nats: {url: 'nats://TOKEN@exa mple.org'}",
+	} {
+		said := problemsOf(t, strings.ReplaceAll(text, "TOKEN", botToken)).Error()
+		assert.NotContains(t, strings.ToLower(said), "ch1vgwjx", text)
+	}
+	said := problemsOf(t, "", "secrets.env", "BOT='"+botToken).Error()
+	assert.Contains(t, said, "secrets.env: Each line must read NAME=value")
+	assert.NotContains(t, said, "CH1vGWJx")
+}
+
+func TestCommandsThatNeedNoSecretWorkWithout(t *testing.T) {
+	text := "telegram:\n  token: ${VEGLIA_UNSET}\n  chat: ${VEGLIA_UNSET}\nheartbeat_url: https://${VEGLIA_UNSET}\nnats:\n  url: ${VEGLIA_UNSET}\n"
+	config, err := Parse(folderWith(t, "secrets.env", "broken '"), []byte(text), Options{})
+	require.NoError(t, err)
+	assert.Empty(t, config.Telegram.Token)
+	assert.Empty(t, config.HeartbeatURL)
+
+	_, err = Parse(folderWith(t), []byte("data_dir: ${VEGLIA_UNSET}/data"), Options{})
+	assert.ErrorContains(t, err, "${VEGLIA_UNSET} is not set")
+}
+
+func TestWhatIsSecret(t *testing.T) {
+	t.Setenv("BOT", botToken)
+	t.Setenv("HOME", "/home/someone")
+	t.Setenv("USERPROFILE", "/home/someone")
+	config := mustLoad(t, `
+telegram:
+  token: ${BOT}
+heartbeat_url: https://beat.example.org/ping/f00d
+notifiers:
+  email: {host: smtp.example.org, port: 587, tls: true, password: 12345678, user: "${LOGIN}", pin: "${PIN}", dir: "${HOME}"}
+  push: {urls: ["ntfy://me:hunter22@ntfy.example.org/night"], headers: {X-Sign: Bearer opensesame, Accept: text/plain}}
+agents:
+  claude:
+    env: {GH_TOKEN: "${GITHUB}", REGION: "${REGION}", CONF: ~/conf, KEPT: "$${BOT}"}
+`, "secrets.env", "BOT=overridden\nLOGIN=someone@example.org\nPIN=42\nexport GITHUB='ghp_$short'\nREGION=europe-west\n")
+
+	assert.Equal(t, botToken, config.Telegram.Token)
+	assert.Equal(t, []string{"BOT", "GITHUB", "LOGIN", "PIN"}, config.SecretNames)
+	assert.Equal(t, []string{"GH_TOKEN=ghp_$short", "REGION=europe-west", "CONF=/home/someone/conf", "KEPT=${BOT}"}, config.Agents["claude"].Env)
+	assert.JSONEq(t, `{"host": "smtp.example.org", "port": 587, "tls": true, "password": "12345678",
+		"user": "someone@example.org", "pin": "42", "dir": "/home/someone"}`, string(config.Notifiers[0].Settings))
+
+	for _, secret := range []string{
+		botToken, botToken[7:], strings.Replace(botToken, ":", "%3A", 1), config.HeartbeatURL, "12345678", "someone@example.org",
+		"ntfy://me:hunter22@ntfy.example.org/night", "hunter22", "opensesame", "ghp_$short",
+	} {
+		assert.Equal(t, "a [secret] b", config.Mask("a "+secret+" b"), secret)
+	}
+	const plain = "smtp.example.org 587 42 europe-west /home/someone text/plain"
+	assert.Equal(t, plain, config.Mask(plain))
+}
