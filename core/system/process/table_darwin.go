@@ -1,0 +1,57 @@
+package process
+
+import (
+	"bytes"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func self() (string, error) { return os.Executable() }
+
+// becomeKeeper has nothing to do: macOS has no subreaper, and the mark is in the environment.
+func becomeKeeper(mark) error { return nil }
+
+func markOf(pid int) mark {
+	// The arguments and the environment that the process was started with, each ending in a zero.
+	startedWith, _ := unix.SysctlRaw("kern.procargs2", pid)
+	_, rest, _ := bytes.Cut(startedWith, []byte("\x00"+markVariable+"="))
+	value, _, _ := bytes.Cut(rest, []byte{0})
+	return parseMark(string(value))
+}
+
+func lookUp(pid int) (entry, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil || int(info.Proc.P_pid) != pid {
+		return entry{}, false
+	}
+	found := entryOf(info)
+	found.session, _ = unix.Getsid(pid)
+	return found, true
+}
+
+func entryOf(info *unix.KinfoProc) entry {
+	const zombie = 5
+	return entry{
+		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid),
+		started: uint64(info.Proc.P_starttime.Nano()), dead: info.Proc.P_stat == zombie,
+	}
+}
+
+func everyProcess() (all []entry) {
+	snapshot, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
+	for i := range snapshot {
+		all = append(all, entryOf(&snapshot[i]))
+	}
+	return all
+}
+
+func everyPID() (pids []int) {
+	for _, found := range everyProcess() {
+		pids = append(pids, found.pid)
+	}
+	return pids
+}
+
+// descendants cannot be known from parents alone, since orphans go to launchd.
+func descendants() (found []entry, complete bool) { return nil, false }

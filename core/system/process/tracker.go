@@ -1,0 +1,139 @@
+// Package process defines which processes belong to a run, both to end them and to recognise them.
+//
+// On Windows a run is a Job Object. Elsewhere its program is started by a keeper: this binary run
+// again, which ends everything below it when the program exits or the daemon lets go, by choice or
+// by dying. On Linux the keeper is a subreaper, so nothing can leave it. Every process also
+// inherits a mark, by which it is found when the keeper itself was killed: a resource limit on
+// Linux, and on macOS a variable, which a process can shed.
+package process
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// Command is a program to start. Its standard input is empty.
+type Command struct {
+	// Path is absolute. Empty is this very program.
+	Path string
+	Args []string
+	// Env is the whole environment.
+	Env    []string
+	Dir    string
+	Stdout *os.File
+	Stderr *os.File
+}
+
+// Tracker knows the processes of one daemon's runs.
+type Tracker struct {
+	owner owner
+
+	mutex sync.RWMutex
+	trees map[*Tree]core.RunID
+}
+
+// NewTracker tracks the runs of the daemon that uses a data folder, which exists. With no folder,
+// it shares nothing with any other tracker.
+func NewTracker(dataDir string) *Tracker {
+	return &Tracker{owner: ownerOf(dataDir), trees: map[*Tree]core.RunID{}}
+}
+
+// Tree is a started program and every process below it.
+type Tree struct {
+	family *family
+	done   chan struct{}
+	// outcome and err are set before done is closed.
+	outcome string
+	err     error
+}
+
+// Start starts a program for a run, or for no run when that is zero. When the program exits, the
+// rest of its tree is ended.
+func (t *Tracker) Start(run core.RunID, command Command) (*Tree, error) {
+	started, err := startFamily(t.owner, command)
+	if err != nil {
+		return nil, err
+	}
+	tree := &Tree{family: started, done: make(chan struct{})}
+	t.mutex.Lock()
+	t.trees[tree] = run
+	t.mutex.Unlock()
+	// The program runs only once RunOf knows its tree.
+	started.release()
+
+	go func() {
+		tree.outcome, tree.err = started.wait()
+		t.mutex.Lock()
+		delete(t.trees, tree)
+		t.mutex.Unlock()
+		close(tree.done)
+	}()
+	return tree, nil
+}
+
+// RunOf reports whether a process is in one of the trees, and for which run that was started.
+// While there is any tree, a process that has vanished counts as in one, of run zero.
+func (t *Tracker) RunOf(pid int) (core.RunID, bool) {
+	trees := t.liveTrees()
+	if len(trees) == 0 || pid <= 0 {
+		return 0, false
+	}
+	line, found := trace(pid)
+	if !found {
+		return 0, true
+	}
+	for tree, run := range trees {
+		if tree.family.has(line) {
+			return run, true
+		}
+	}
+	return 0, false
+}
+
+// Sweep ends what earlier daemons on the same data folder left behind. Call it only while no other
+// daemon can be using the folder.
+func (t *Tracker) Sweep() error {
+	var live []*family
+	for tree := range t.liveTrees() {
+		live = append(live, tree.family)
+	}
+	return sweep(t.owner, live)
+}
+
+// StopAll stops every tree, and waits.
+func (t *Tracker) StopAll() {
+	trees := slices.Collect(maps.Keys(t.liveTrees()))
+	for _, tree := range trees {
+		tree.family.stop()
+	}
+	for _, tree := range trees {
+		<-tree.done
+	}
+}
+
+func (t *Tracker) liveTrees() map[*Tree]core.RunID {
+	t.mutex.RLock()
+	defer t.mutex.RUnlock()
+	return maps.Clone(t.trees)
+}
+
+// Stop returns once no process of the tree is left: each is asked to end, and killed a second
+// later. The error names those that cannot be killed. It may be called more than once.
+func (t *Tree) Stop() error {
+	t.family.stop()
+	<-t.done
+	return t.err
+}
+
+// Done is closed once the tree has ended.
+func (t *Tree) Done() <-chan struct{} { return t.done }
+
+// Outcome waits for the tree to end, and says how its program did, such as "exit status 2".
+func (t *Tree) Outcome() string {
+	<-t.done
+	return t.outcome
+}
