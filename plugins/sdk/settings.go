@@ -74,9 +74,12 @@ func decodeValue(value json.RawMessage, field reflect.Value) error {
 	if !wrongType {
 		return err
 	}
+	if json.Unmarshal(requoted(value), field.Addr().Interface()) == nil {
+		return nil
+	}
 	switch mismatch.Type.Kind() {
 	case reflect.String:
-		return errors.New("expected text; put the value in quotes")
+		return errors.New("expected text")
 	case reflect.Bool:
 		return errors.New("expected true or false")
 	case reflect.Slice:
@@ -84,6 +87,19 @@ func decodeValue(value json.RawMessage, field reflect.Value) error {
 	case reflect.Map, reflect.Struct:
 		return errors.New("expected keys and values, such as {name: value}")
 	default:
-		return errors.New("expected a number, without quotes")
+		return errors.New("expected a number")
 	}
+}
+
+// requoted takes the quotes off a text, and puts them around a number or a boolean. People write
+// user: 1234 for a text, and ${PORT} gives "587" for a number.
+func requoted(value json.RawMessage) []byte {
+	var text string
+	switch {
+	case json.Unmarshal(value, &text) == nil:
+		return []byte(text)
+	case value[0] == '[' || value[0] == '{':
+		return value
+	}
+	return []byte(`"` + string(value) + `"`)
 }

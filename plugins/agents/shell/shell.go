@@ -1,0 +1,123 @@
+// Package shell is the agent that runs a job's own commands, in order.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// New gives the shell agent.
+func New() sdk.Agent { return agent{} }
+
+type agent struct{}
+
+func (agent) Check(profile sdk.Profile) error { return profile.Settings.Decode(&struct{}{}) }
+
+func (agent) Inspect(ctx context.Context, profile sdk.Profile, _ string, depth sdk.InspectDepth) (sdk.Setup, error) {
+	var setup sdk.Setup
+	if depth == sdk.TryProgram {
+		if err := shellCommand(ctx, profile, "exit 0").Run(); err != nil {
+			setup.Problem = "the shell does not run: " + err.Error()
+		}
+	}
+	return setup, nil
+}
+
+func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+	if len(work.Commands) == 0 {
+		return sdk.Result{Failure: sdk.FailedOther, Detail: "the shell agent takes no prompt: give the job a run list"}, nil
+	}
+	var result sdk.Result
+	for _, command := range work.Commands {
+		action := sdk.Action{Tool: sdk.ToolBash, Dir: work.Dir, Command: command.Line, Step: sdk.PlainStep}
+		if command.Ask {
+			action.Step = sdk.AskStep
+		}
+		if !supervisor.Permit(ctx, action).Allowed || ctx.Err() != nil {
+			result.Failure, result.Detail = sdk.FailedOther, title(command.Line)+": not allowed, so not run"
+			return result, nil
+		}
+
+		supervisor.Observe(sdk.Event{Output: "$ " + strings.TrimSpace(command.Line) + "\n"})
+		printed := &output{supervisor: supervisor}
+		err := run(ctx, profile, action, printed)
+		printed.endLine()
+		supervisor.Observe(sdk.Event{Finished: &action})
+
+		if summary := printed.lastLines(summaryLines); summary != "" {
+			result.Summary = summary
+		}
+		if err != nil {
+			result.Failure, result.ExitStatus = sdk.FailedOther, exitStatus(err)
+			result.Detail = strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", title(command.Line), err, printed.lastLines(detailLines)))
+			return result, nil
+		}
+	}
+	return result, nil
+}
+
+const (
+	summaryLines = 10
+	detailLines  = 3
+	// stopWait is how long a command that was told to stop has before it is killed.
+	stopWait = time.Second
+	// drainWait is how long output is awaited after a command has exited, from what it left running.
+	drainWait = 200 * time.Millisecond
+)
+
+// run returns when the command exits. What it left in the background goes on until the run ends,
+// so a later command can use a server that an earlier one started.
+func run(ctx context.Context, profile sdk.Profile, action sdk.Action, printed *output) error {
+	if _, err := os.Stat(action.Dir); action.Dir != "" && err != nil {
+		return fmt.Errorf("cannot enter the job's folder: %w", errors.Unwrap(err))
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		defer reader.Close()
+		// The decoder keeps a character whole when a read ends inside it.
+		_, _ = io.Copy(printed, transform.NewReader(reader, unicode.UTF8.NewDecoder()))
+	}()
+
+	cmd := shellCommand(ctx, profile, action.Command)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = action.Dir, writer, writer, stopWait
+	if action.Dir != "" {
+		cmd.Env = append(cmd.Env, "PWD="+action.Dir)
+	}
+	err = cmd.Run()
+	writer.Close()
+	printed.awaitEnd(drained)
+	return err
+}
+
+// exitStatus is the status as a shell would give it, or zero when the command never ran.
+func exitStatus(err error) int {
+	if exited, ran := errors.AsType[*exec.ExitError](err); ran {
+		return statusOf(exited)
+	}
+	return 0
+}
+
+// title names a command by its first line.
+func title(command string) string {
+	first, _, more := strings.Cut(strings.TrimSpace(command), "\n")
+	if more {
+		return first + " …"
+	}
+	return first
+}

@@ -1,0 +1,193 @@
+//go:build unix
+
+package shell_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/plugins/agents/shell"
+	"github.com/veglia-bot/veglia/plugins/host"
+	"github.com/veglia-bot/veglia/plugins/host/hosttest"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+func TestMain(m *testing.M) {
+	hosttest.Main(m, host.Builtins{core.ShellAgent: func() { sdk.ServeAgent(shell.New()) }})
+}
+
+var usual = core.Profile{Plugin: core.Plugin{Name: "shell", Type: core.ShellAgent}}
+
+// watcher allows every command but the one that it refuses.
+type watcher struct {
+	refuses string
+
+	mutex    sync.Mutex
+	asked    []core.Action
+	finished []core.Action
+	output   strings.Builder
+}
+
+func (w *watcher) Permit(_ context.Context, action core.Action) core.Permission {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.asked = append(w.asked, action)
+	return core.Permission{Allowed: action.Command != w.refuses}
+}
+
+func (w *watcher) Observe(event core.AgentEvent) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.output.WriteString(event.Output)
+	if event.Finished != nil {
+		w.finished = append(w.finished, *event.Finished)
+	}
+}
+
+func (w *watcher) printed() string {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.output.String()
+}
+
+func launch(t *testing.T, profile core.Profile) core.Agent {
+	t.Helper()
+	agent, err := hosttest.New(t).Launch(t.Context(), 1, profile)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, agent.Close()) })
+	return agent
+}
+
+func workOf(t *testing.T, lines ...string) core.Work {
+	work := core.Work{Dir: t.TempDir()}
+	for _, line := range lines {
+		work.Commands = append(work.Commands, core.ShellCommand{Line: line})
+	}
+	return work
+}
+
+func play(t *testing.T, work core.Work, seen *watcher) core.WorkResult {
+	t.Helper()
+	result, err := launch(t, usual).Work(t.Context(), work, seen)
+	require.NoError(t, err)
+	return result
+}
+
+func TestCommandsRunInOrderInTheFolder(t *testing.T) {
+	work, seen := workOf(t, "printf one | tee first", "cat first; echo ' two' >&2", "true"), &watcher{}
+	work.Commands[1].Ask = true
+
+	assert.Equal(t, core.WorkResult{Summary: "one two"}, play(t, work, seen))
+	assert.Equal(t, []core.Action{
+		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[0].Line, Step: core.PlainStep},
+		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[1].Line, Step: core.AskStep},
+		{Tool: core.ToolBash, Dir: work.Dir, Command: "true", Step: core.PlainStep},
+	}, seen.asked)
+	assert.Equal(t, seen.asked, seen.finished)
+	assert.Equal(t, "$ printf one | tee first\none\n$ cat first; echo ' two' >&2\none two\n$ true\n", seen.printed())
+	assert.FileExists(t, filepath.Join(work.Dir, "first"))
+}
+
+func TestTheFirstFailureEndsTheWork(t *testing.T) {
+	work := workOf(t, "seq 12; exit 3", "touch later")
+	assert.Equal(t, core.WorkResult{
+		Failure: core.FailedOther, ExitStatus: 3,
+		Detail:  "seq 12; exit 3: exit status 3\n10\n11\n12",
+		Summary: "3\n4\n5\n6\n7\n8\n9\n10\n11\n12",
+	}, play(t, work, &watcher{}))
+	assert.NoFileExists(t, filepath.Join(work.Dir, "later"))
+}
+
+func TestARefusedCommandIsNotRunAndEndsTheWork(t *testing.T) {
+	work, seen := workOf(t, "echo fine", "touch refused", "touch later"), &watcher{refuses: "touch refused"}
+	assert.Equal(t, core.WorkResult{
+		Failure: core.FailedOther, Detail: "touch refused: not allowed, so not run", Summary: "fine",
+	}, play(t, work, seen))
+	left, err := os.ReadDir(work.Dir)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+	assert.Len(t, seen.finished, 1)
+}
+
+func TestHowCommandsFail(t *testing.T) {
+	agent := launch(t, usual)
+	for line, status := range map[string]int{"false": 1, "no-such-program-here": 127, "kill -9 $$": 137, "kill 0": 143} {
+		result, err := agent.Work(t.Context(), workOf(t, line), &watcher{})
+		require.NoError(t, err)
+		assert.Equal(t, status, result.ExitStatus, line)
+		assert.Equal(t, core.FailedOther, result.Failure, line)
+	}
+
+	work := workOf(t, "true")
+	work.Dir = filepath.Join(work.Dir, "gone")
+	result, err := agent.Work(t.Context(), work, &watcher{})
+	require.NoError(t, err)
+	assert.Equal(t, "true: cannot enter the job's folder: no such file or directory", result.Detail)
+	assert.Zero(t, result.ExitStatus)
+
+	result, err = agent.Work(t.Context(), core.Work{Prompt: "Fix it."}, &watcher{})
+	require.NoError(t, err)
+	assert.Contains(t, result.Detail, "give the job a run list")
+}
+
+func TestTheSummaryIsWhatATerminalWouldShow(t *testing.T) {
+	result := play(t, workOf(t, `printf '10%%\r90%%\rdone\r\n\033[32mok\033[0m\a\n\n'`), &watcher{})
+	assert.Equal(t, "done\nok", result.Summary)
+}
+
+func TestJunkAndHugeLinesArriveAsText(t *testing.T) {
+	seen := &watcher{}
+	result := play(t, workOf(t, `printf '\377\376'; yes é | head -n 3000000 | tr -d '\n'; printf ' end'`), seen)
+	assert.Empty(t, result.Failure)
+	assert.Equal(t, "… end", result.Summary)
+	assert.True(t, utf8.ValidString(seen.printed()))
+	assert.Equal(t, 3000000+1, strings.Count(seen.printed(), "é"), "no character is broken between two events")
+}
+
+func TestWhatACommandLeftRunningServesTheNext(t *testing.T) {
+	result := play(t, workOf(t,
+		"mkfifo in out; (read word <in; echo heard; echo got $word >out) &",
+		"echo hello >in; cat out",
+	), &watcher{})
+	assert.Equal(t, core.WorkResult{Summary: "got hello"}, result)
+}
+
+func TestStoppingEndsTheCommandAndRunsNoOther(t *testing.T) {
+	work, seen := workOf(t, "trap '' TERM; echo waiting$((1+1)); sleep 600", "touch later"), &watcher{}
+	ctx, stop := context.WithCancel(t.Context())
+	go func() {
+		defer stop()
+		assert.Eventually(t, func() bool { return strings.Contains(seen.printed(), "waiting2") }, time.Minute, 5*time.Millisecond)
+	}()
+	result, err := launch(t, usual).Work(ctx, work, seen)
+	require.NoError(t, err)
+	assert.Equal(t, "waiting2", result.Summary)
+	assert.Equal(t, 137, result.ExitStatus)
+	assert.NoFileExists(t, filepath.Join(work.Dir, "later"))
+}
+
+func TestTheProfileChoosesShellArgumentsAndEnvironment(t *testing.T) {
+	profile := usual
+	profile.Command, profile.Args, profile.Env = "sh", []string{"-e"}, []string{"GREETING=ciao"}
+	result, err := launch(t, profile).Work(t.Context(), workOf(t, `echo "$0 $GREETING"; false; echo unreached`), &watcher{})
+	require.NoError(t, err)
+	assert.Equal(t, "sh ciao", result.Summary)
+
+	profile.Command = "no-such-shell"
+	setup, err := launch(t, profile).Inspect(t.Context(), "", core.TryProgram)
+	require.NoError(t, err)
+	assert.Contains(t, setup.Problem, "no-such-shell")
+
+	profile.Settings = []byte(`{"comand": "zsh"}`)
+	assert.ErrorContains(t, hosttest.New(t).CheckAgent(t.Context(), profile), "comand")
+}

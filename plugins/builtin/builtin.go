@@ -1,0 +1,16 @@
+// Package builtin lists the plugins inside Veglia's binary.
+package builtin
+
+import (
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/plugins/agents/shell"
+	"github.com/veglia-bot/veglia/plugins/host"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// All gives every built-in plugin, by its type in the config.
+func All() host.Builtins {
+	return host.Builtins{
+		core.ShellAgent: func() { sdk.ServeAgent(shell.New()) },
+	}
+}

@@ -1,0 +1,54 @@
+package host
+
+import (
+	"context"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
+)
+
+// Launch implements core.AgentLauncher.
+func (h *Host) Launch(ctx context.Context, run core.RunID, profile core.Profile) (core.Agent, error) {
+	started, err := h.startAgent(ctx, run, profile)
+	if err != nil {
+		return nil, err
+	}
+	return &agent{plugin: started, profile: profile, client: protocol.NewAgentClient(started.connection)}, nil
+}
+
+// agent is a started agent plugin.
+type agent struct {
+	plugin  *instance
+	profile core.Profile
+	client  protocol.AgentClient
+}
+
+func (a *agent) Inspect(ctx context.Context, dir string, depth core.InspectDepth) (core.AgentSetup, error) {
+	request := &protocol.InspectRequest{Profile: encodeProfile(a.profile), Dir: dir, TryProgram: depth == core.TryProgram}
+	setup, err := call(ctx, a.plugin, a.plugin.host.limits.answer, func(ctx context.Context) (*protocol.Setup, error) {
+		return a.client.Inspect(ctx, request)
+	})
+	return decodeSetup(setup), err
+}
+
+func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Supervisor) (core.WorkResult, error) {
+	if err := ctx.Err(); err != nil {
+		return core.WorkResult{}, err
+	}
+	// The stream outlives ctx, to carry the result of a conversation that is told to stop.
+	streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	defer afterGrace(ctx, a.plugin.host.limits.stop, hangUp)()
+
+	result, err := converse(ctx, streaming, a.client, encodeWork(a.profile, work), supervisor)
+	switch {
+	case err == nil:
+		return decodeResult(result), nil
+	case streaming.Err() != nil:
+		return core.WorkResult{}, about(a.profile.Plugin,
+			core.Say("plugin.silent").WithDuration("Wait", a.plugin.host.limits.stop))
+	}
+	return core.WorkResult{}, a.plugin.explain(err)
+}
+
+func (a *agent) Close() error { return a.plugin.stop() }

@@ -1,0 +1,74 @@
+package host
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core/config"
+)
+
+// Only the variables named here are handed down, without regard to case. A star stands for any text.
+const (
+	// basicNames are never secret, even when the config reads them.
+	basicNames = `PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* TERM XDG_*
+		SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERDOMAIN USERPROFILE HOMEDRIVE HOMEPATH
+		APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES* PROGRAMW6432 COMMONPROGRAM* ALLUSERSPROFILE COMPUTERNAME
+		OS PROCESSOR_* NUMBER_OF_PROCESSORS PSMODULEPATH __CF_USER_TEXT_ENCODING`
+
+	networkNames = `HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
+		REQUESTS_CA_BUNDLE CURL_CA_BUNDLE DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY XAUTHORITY
+		LD_LIBRARY_PATH LOCALE_ARCHIVE NIX_*`
+
+	toolNames = `SSH_AUTH_SOCK SSH_AGENT_PID GNUPGHOME GIT_AUTHOR_* GIT_COMMITTER_* GIT_SSH GIT_SSH_COMMAND
+		GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_EXEC_PATH GIT_SSL_CAINFO GH_HOST GH_CONFIG_DIR
+		*_HOME ANDROID_SDK_ROOT DOTNET_ROOT DEVELOPER_DIR SDKROOT HOMEBREW_PREFIX HOMEBREW_CELLAR
+		CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH LIBRARY_PATH PKG_CONFIG_PATH CGO_*
+		GOPATH GOROOT GOBIN GOCACHE GOMODCACHE GOFLAGS GOPROXY GOPRIVATE GONOSUMDB GOSUMDB GOTOOLCHAIN
+		NODE_PATH NODE_OPTIONS NVM_DIR NVM_BIN FNM_DIR BUN_INSTALL NPM_CONFIG_PREFIX NPM_CONFIG_REGISTRY
+		VIRTUAL_ENV PYTHONPATH PYENV_ROOT CONDA_PREFIX GEM_PATH RBENV_ROOT RUSTUP_TOOLCHAIN
+		ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR SDKMAN_DIR DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG KUBECONFIG`
+
+	agentNames = `ANTHROPIC_* CLAUDE_CONFIG_DIR CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_* CLAUDE_CODE_SKIP_*_AUTH
+		CLAUDE_CODE_DISABLE_* CLAUDE_CODE_MAX_* CLAUDE_CODE_CLIENT_* CLAUDE_CODE_GIT_BASH_PATH
+		DISABLE_TELEMETRY DISABLE_AUTOUPDATER DISABLE_ERROR_REPORTING DO_NOT_TRACK
+		OPENAI_* AZURE_OPENAI_* CODEX_API_KEY GEMINI_* GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_GENAI_*
+		GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION GOOGLE_APPLICATION_CREDENTIALS CLOUD_ML_REGION
+		AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK`
+)
+
+// shortestSecret is the length from which a secret is also looked for inside other values.
+const shortestSecret = 8
+
+func notifierEnviron(environ []string, current *config.Config) []string {
+	return handDown(environ, current, networkNames)
+}
+
+func agentEnviron(environ []string, current *config.Config) []string {
+	return handDown(environ, current, networkNames+" "+toolNames+" "+agentNames)
+}
+
+// handDown keeps the basic variables, and the wanted ones that hold none of the config's secrets.
+func handDown(environ []string, current *config.Config, wanted string) []string {
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		return !isAmong(name, basicNames) && (!isAmong(name, wanted) || isSecret(name, value, current))
+	})
+}
+
+func isAmong(name, patterns string) bool {
+	name = strings.ToUpper(name)
+	for pattern := range strings.FieldsSeq(patterns) {
+		if matched, _ := path.Match(pattern, name); matched {
+			return true
+		}
+	}
+	return false
+}
+
+func isSecret(name, value string, current *config.Config) bool {
+	return slices.ContainsFunc(current.SecretNames, func(secret string) bool { return strings.EqualFold(secret, name) }) ||
+		slices.ContainsFunc(current.Secrets, func(secret string) bool {
+			return value == secret || len(secret) >= shortestSecret && strings.Contains(value, secret)
+		})
+}

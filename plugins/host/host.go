@@ -1,0 +1,101 @@
+// Package host starts, watches and stops plugins, and shows them to the core as agents and
+// notifiers.
+package host
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
+)
+
+// Builtins are the plugins inside this binary, by type. Each function serves one.
+type Builtins map[string]func()
+
+const builtinFlag = "--plugin"
+
+// ServeIfAsked takes this process over, and exits, when a Host started it. A program that uses a
+// Host calls it before anything else.
+func ServeIfAsked(builtins Builtins) {
+	process.KeepIfAsked()
+	if len(os.Args) != 3 || os.Args[1] != builtinFlag {
+		return
+	}
+	serve, known := builtins[os.Args[2]]
+	if !known {
+		fmt.Fprintf(os.Stderr, "no plugin of the type %q is built in\n", os.Args[2])
+		os.Exit(2)
+	}
+	serve()
+	syscall.Exit(0)
+}
+
+// Host starts plugins. It implements core.AgentLauncher.
+type Host struct {
+	live    *config.Live
+	tracker *process.Tracker
+	environ []string
+	limits  limits
+
+	// starting is held for reading while a process starts, so that Close misses none.
+	starting sync.RWMutex
+	closed   bool
+}
+
+// New starts nothing. Plugins get a part of environ, which is the daemon's own environment.
+func New(live *config.Live, tracker *process.Tracker, environ []string) *Host {
+	return &Host{live: live, tracker: tracker, environ: environ, limits: usualLimits()}
+}
+
+// Close ends every plugin, and lets no other start.
+func (h *Host) Close() {
+	h.starting.Lock()
+	h.closed = true
+	h.starting.Unlock()
+	h.tracker.StopAll()
+}
+
+// CheckAgent starts a profile's plugin, and has it check the profile's keys.
+func (h *Host) CheckAgent(ctx context.Context, profile core.Profile) error {
+	started, err := h.startAgent(ctx, 0, profile)
+	if err != nil {
+		return err
+	}
+	return started.checkAndStop(ctx, func(ctx context.Context) (*protocol.CheckReply, error) {
+		return protocol.NewAgentClient(started.connection).Check(ctx, encodeProfile(profile))
+	})
+}
+
+// CheckNotifier starts a notifier's plugin, and has it check its keys.
+func (h *Host) CheckNotifier(ctx context.Context, entry config.Notifier) error {
+	started, err := h.startNotifier(ctx, entry.Plugin)
+	if err != nil {
+		return err
+	}
+	return started.checkAndStop(ctx, func(ctx context.Context) (*protocol.CheckReply, error) {
+		return protocol.NewNotifierClient(started.connection).Check(ctx, &protocol.Settings{Json: entry.Settings})
+	})
+}
+
+func (h *Host) startAgent(ctx context.Context, run core.RunID, profile core.Profile) (*instance, error) {
+	return h.start(ctx, run, profile.Plugin, append(agentEnviron(h.environ, h.live.Current()), profile.Env...))
+}
+
+func (h *Host) startNotifier(ctx context.Context, entry core.Plugin) (*instance, error) {
+	return h.start(ctx, 0, entry, notifierEnviron(h.environ, h.live.Current()))
+}
+
+func (h *Host) startProcess(run core.RunID, command process.Command) (*process.Tree, error) {
+	h.starting.RLock()
+	defer h.starting.RUnlock()
+	if h.closed {
+		return nil, os.ErrClosed
+	}
+	return h.tracker.Start(run, command)
+}

@@ -1,0 +1,177 @@
+package host
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
+)
+
+// start starts a plugin and connects to it. Ending ctx gives up, but does not end a started plugin.
+func (h *Host) start(ctx context.Context, run core.RunID, entry core.Plugin, env []string) (*instance, error) {
+	command, err := h.command(entry)
+	if err != nil {
+		return nil, err
+	}
+	started := &instance{host: h, entry: entry}
+	sockets := ""
+	// Once connected, the socket needs no name: nobody else can use it, and no crash leaves it behind.
+	defer func() { _ = os.RemoveAll(sockets) }()
+	stopWatching := func() bool { return false }
+
+	client := plugin.NewClient(h.clientConfig(started,
+		func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
+			sockets, command.Env = socketDir, append(env, handshake.Env...)
+			launched, err := launch(command, func(command process.Command) (*process.Tree, error) {
+				return h.startProcess(run, command)
+			})
+			if err != nil {
+				return nil, err
+			}
+			started.launched = launched
+			stopWatching = context.AfterFunc(ctx, func() { _ = launched.tree.Stop() })
+			return launched, nil
+		}))
+	connected, err := client.Client()
+	stopWatching()
+	if err == nil {
+		started.connection = connected.(*plugin.GRPCClient).Conn
+	}
+	if err != nil || ctx.Err() != nil {
+		return nil, started.failedToStart(errors.Join(ctx.Err(), err))
+	}
+	return started, nil
+}
+
+type runnerFunc = func(hclog.Logger, *exec.Cmd, string) (runner.Runner, error)
+
+func (h *Host) clientConfig(started *instance, run runnerFunc) *plugin.ClientConfig {
+	return &plugin.ClientConfig{
+		HandshakeConfig: plugin.HandshakeConfig{
+			ProtocolVersion:  protocol.Version,
+			MagicCookieKey:   protocol.CookieName,
+			MagicCookieValue: protocol.CookieValue,
+		},
+		Plugins:          plugin.PluginSet{},
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		RunnerFunc:       run,
+		SkipHostEnv:      true,
+		StartTimeout:     h.limits.start,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		// On Windows a plugin listens on a loopback port, which every user can reach.
+		AutoMTLS: runtime.GOOS == "windows",
+
+		Logger:              hclog.NewNullLogger(),
+		Stderr:              &started.complaints,
+		SyncStderr:          &started.complaints,
+		PluginLogBufferSize: maxComplaints,
+		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithDefaultCallOptions(
+				grpc.MaxCallRecvMsgSize(protocol.MaxFromPlugin), grpc.MaxCallSendMsgSize(protocol.MaxToPlugin)),
+			// Small buffers and fixed windows bound what each plugin costs the daemon.
+			grpc.WithReadBufferSize(4 << 10), grpc.WithWriteBufferSize(4 << 10),
+			grpc.WithStaticStreamWindowSize(64 << 10), grpc.WithStaticConnWindowSize(128 << 10),
+			// The connection cannot be made again, so it is never dropped for being idle.
+			grpc.WithIdleTimeout(0),
+		},
+	}
+}
+
+// socketParent is a temporary folder short enough for a socket's path, which holds 104 bytes.
+func socketParent() string {
+	const longest = 104 - len("/plugin-dir4294967295/plugin4294967295\x00")
+	if folder := os.TempDir(); len(folder) <= longest || runtime.GOOS == "windows" {
+		return folder
+	}
+	return "/tmp"
+}
+
+// command says how to start a plugin, once its file has passed the checks.
+func (h *Host) command(entry core.Plugin) (process.Command, error) {
+	var command process.Command
+	folder := filepath.Dir(h.live.Current().Path)
+	if _, err := os.Stat(folder); err == nil {
+		command.Dir = folder
+	}
+	if entry.Path == "" {
+		command.Args = []string{builtinFlag, entry.Type}
+		return command, nil
+	}
+
+	path, err := exec.LookPath(entry.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound):
+		return command, about(entry, core.Say("plugin.missing").With("Path", entry.Path))
+	case err != nil:
+		return command, about(entry, core.Say("plugin.not_executable").With("Path", entry.Path))
+	}
+	command.Path = path
+	return command, verify(entry, path)
+}
+
+func verify(entry core.Plugin, path string) error {
+	if entry.SHA256 == "" {
+		return nil
+	}
+	sum, err := checksum(path)
+	if err != nil {
+		return about(entry, core.Say("plugin.no_start").With("Detail", err.Error()))
+	}
+	if !strings.EqualFold(sum, entry.SHA256) {
+		return about(entry, core.Say("plugin.checksum").With("Path", path).With("Sum", sum))
+	}
+	return nil
+}
+
+func checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// failedToStart ends what was started, and explains the failure from what the program printed.
+func (i *instance) failedToStart(cause error) error {
+	if i.launched == nil {
+		return about(i.entry, core.Say("plugin.no_start").With("Detail", cause.Error()))
+	}
+	_ = i.stop()
+	greeting := i.launched.greeting()
+	// The greeting is CORE|VERSION|NETWORK|ADDRESS|grpc.
+	parts := strings.Split(greeting, "|")
+	version := strconv.Itoa(protocol.Version)
+	switch {
+	case errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded):
+		return cause
+	case greeting == "" && strings.Contains(cause.Error(), "timeout"):
+		return about(i.entry, core.Say("plugin.silent").WithDuration("Wait", i.host.limits.start))
+	case greeting == "":
+		return about(i.entry, core.Say("plugin.no_start").With("Detail", i.lastWords()))
+	case len(parts) < 5 || parts[4] != string(plugin.ProtocolGRPC):
+		return about(i.entry, core.Say("plugin.not_a_plugin").With("Line", i.safe(greeting)))
+	case parts[1] != version:
+		return about(i.entry, core.Say("plugin.version").With("Theirs", i.safe(parts[1])).With("Ours", version))
+	}
+	return about(i.entry, core.Say("plugin.no_start").With("Detail", i.safe(cause.Error())))
+}

@@ -1,0 +1,147 @@
+package host
+
+import (
+	"math"
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
+)
+
+func encodeProfile(profile core.Profile) *protocol.Profile {
+	return &protocol.Profile{
+		Name: profile.Name, Command: profile.Command, Args: profile.Args, Env: profile.Env,
+		Observed: profile.Observed, Settings: &protocol.Settings{Json: profile.Settings},
+	}
+}
+
+func encodeWork(profile core.Profile, work core.Work) *protocol.Work {
+	encoded := &protocol.Work{
+		Profile: encodeProfile(profile), Dir: work.Dir, Model: work.Model, Prompt: valid(work.Prompt),
+		Session: work.Session, MaxCost: float64(work.MaxCost), NoTools: work.NoTools, NativeDeny: work.NativeDeny,
+	}
+	for _, command := range work.Commands {
+		encoded.Commands = append(encoded.Commands, &protocol.ShellCommand{Line: command.Line, Ask: command.Ask})
+	}
+	if work.NoTools {
+		return encoded
+	}
+	for _, server := range slices.Concat(profile.MCPServers, work.MCPServers) {
+		encoded.McpServers = append(encoded.McpServers, &protocol.MCPServer{
+			Name: server.Name, Command: server.Command, Args: server.Args, Env: server.Env,
+			Url: server.URL, Headers: server.Headers,
+		})
+	}
+	return encoded
+}
+
+func encodeBulletin(bulletin core.Bulletin) *protocol.Bulletin {
+	encoded := &protocol.Bulletin{
+		Key: bulletin.Key, Kind: string(bulletin.Kind), At: protocol.Millis(bulletin.At), Job: bulletin.Job,
+		Title: valid(bulletin.Title), Text: valid(bulletin.Text), Html: valid(bulletin.HTML), Silent: bulletin.Silent,
+	}
+	for _, file := range bulletin.Files {
+		encoded.Files = append(encoded.Files, &protocol.File{Name: valid(file.Name), Data: file.Data})
+	}
+	return encoded
+}
+
+func decodeSetup(setup *protocol.Setup) core.AgentSetup {
+	return core.AgentSetup{
+		Rules: core.Rules{Ask: decodeRules(setup.GetAsk()), Deny: decodeRules(setup.GetDeny())},
+		Hooks: setup.GetHooks(), Private: setup.GetPrivate(), Steering: setup.GetSteering(),
+		Version: valid(setup.GetVersion()), Problem: valid(setup.GetProblem()),
+	}
+}
+
+func decodeRules(sent []*protocol.Rule) (rules []core.Rule) {
+	for _, rule := range sent {
+		rules = append(rules, core.Rule{Text: rule.Text, Source: rule.Source})
+	}
+	return rules
+}
+
+// decodeAction keeps every byte, since the policy must judge exactly what would run.
+func decodeAction(sent *protocol.Action, commands []*protocol.ShellCommand) *core.Action {
+	if sent == nil {
+		return nil
+	}
+	action := &core.Action{
+		Tool: sent.Tool, Dir: sent.Dir, Command: sent.Command, Paths: sent.Paths, Pattern: sent.Pattern,
+		Glob: sent.Glob, URL: sent.Url, Diff: sent.Diff, Input: sent.Input, Step: decodeStep(sent, commands),
+	}
+	for _, asked := range sent.Questions {
+		question := core.Question{Text: asked.Text, Multiple: asked.Multiple}
+		for _, option := range asked.Options {
+			question.Options = append(question.Options, core.Option{Label: option.Label, Description: option.Description})
+		}
+		action.Questions = append(action.Questions, question)
+	}
+	return action
+}
+
+// decodeStep believes that an action is a step only when the owner wrote it so.
+func decodeStep(sent *protocol.Action, commands []*protocol.ShellCommand) core.StepKind {
+	written := func(ask bool) bool {
+		return slices.ContainsFunc(commands, func(c *protocol.ShellCommand) bool { return c.Line == sent.Command && c.Ask == ask })
+	}
+	switch {
+	case sent.Tool != core.ToolBash || sent.Step == "":
+		return ""
+	case sent.Step == string(core.PlainStep) && written(false):
+		return core.PlainStep
+	case written(true):
+		return core.AskStep
+	}
+	return ""
+}
+
+func decodeEvent(sent *protocol.Event, commands []*protocol.ShellCommand) core.AgentEvent {
+	return core.AgentEvent{
+		Session: sent.GetSession(), Said: valid(sent.GetSaid()), Output: valid(sent.GetOutput()),
+		Finished: decodeAction(sent.GetFinished(), commands),
+		Unasked:  decodeAction(sent.GetUnasked(), commands),
+		Blocked:  decodeAction(sent.GetBlocked(), commands),
+		Usage:    decodeUsage(sent.GetUsage()),
+	}
+}
+
+func decodeUsage(sent *protocol.Usage) *core.Usage {
+	if sent == nil {
+		return nil
+	}
+	usage := &core.Usage{
+		Tokens: core.Tokens{
+			Input: max(0, sent.InputTokens), CachedInput: max(0, sent.CachedInputTokens), Output: max(0, sent.OutputTokens),
+		},
+		Models: sent.Models, Subscription: sent.Subscription,
+	}
+	if isAmount(sent.Estimate) {
+		usage.Estimate = core.Dollars(sent.Estimate)
+	}
+	if sent.Dollars != nil && isAmount(*sent.Dollars) {
+		usage.Dollars = new(core.Dollars(*sent.Dollars))
+	}
+	return usage
+}
+
+// isAmount keeps out of the ledger what it could not store or add up.
+func isAmount(dollars float64) bool { return dollars >= 0 && dollars <= math.MaxInt32 }
+
+func decodeResult(sent *protocol.Result) core.WorkResult {
+	result := core.WorkResult{
+		Summary: valid(sent.GetSummary()), Detail: valid(sent.GetDetail()),
+		Failure: core.FailureKind(sent.GetFailure()), ExitStatus: int(sent.GetExitStatus()),
+	}
+	// A record cannot hold a year of five digits.
+	if resets := protocol.Time(sent.GetResetsAt()); resets.Year() > 1970 && resets.Year() <= 9999 {
+		result.ResetsAt = resets
+	}
+	switch result.Failure {
+	case "", core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider, core.FailedBudget,
+		core.FailedSession:
+	default:
+		result.Failure = core.FailedOther
+	}
+	return result
+}
