@@ -38,6 +38,14 @@ type Options struct {
 // Load reads and checks a file. Only the default one may be missing, which is as if it were empty.
 // The error is an *Invalid.
 func Load(path string, options Options) (*Config, error) {
+	data, err := readConfig(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data, options)
+}
+
+func readConfig(path string) ([]byte, error) {
 	data, err := readFile(path, maxConfigMiB)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = core.Say("config.no_config"); path == defaultPath() {
@@ -47,20 +55,18 @@ func Load(path string, options Options) (*Config, error) {
 	if err != nil {
 		return nil, &Invalid{Problems: []Problem{{File: path, Text: phraseOf(err)}}}
 	}
-	return Parse(path, data, options)
+	return data, nil
 }
 
 // Parse is Load for a file's content.
 func Parse(path string, data []byte, options Options) (*Config, error) {
-	path, err := filepath.Abs(path)
+	l, err := newLoader(path, options)
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Path: path, writtenDirs: map[string]string{}}
-	l := &loader{config: config, options: options, folder: filepath.Dir(path), home: homeDir()}
-	l.readSecretsFile()
 	l.readTop(l.document(data).section(topKeys))
 
+	config := l.config
 	config.sortSecrets()
 	if len(l.problems) > 0 {
 		return nil, &Invalid{Language: config.Preferences.Language, Problems: config.tidy(l.problems)}
@@ -68,7 +74,7 @@ func Parse(path string, data []byte, options Options) (*Config, error) {
 	config.Warnings = config.tidy(config.Warnings)
 	config.textFiles = slices.Collect(maps.Keys(l.texts))
 	config.Controls.Named = sortedSet(config.Controls.Named)
-	config.Controls.Private = append(config.Controls.Private, path, config.SecretsFile(), config.DataDir, config.SocketPath())
+	config.Controls.Private = append(config.Controls.Private, config.Path, config.SecretsFile(), config.DataDir, config.SocketPath())
 	return config, nil
 }
 
@@ -93,16 +99,24 @@ type loader struct {
 	folders   cache[string, struct{}]
 }
 
+func newLoader(path string, options Options) (*loader, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	config := &Config{Path: path, writtenDirs: map[string]string{}}
+	l := &loader{config: config, options: options, folder: filepath.Dir(path), home: homeDir()}
+	l.readSecretsFile()
+	return l, nil
+}
+
 // readTop reads each part after those that it refers to.
 func (l *loader) readTop(top section) {
 	c, report := l.config, top.get("report").section(reportKeys)
-	c.Preferences = core.Preferences{
-		Language: top.get("language").choice(locales.English, locales.Languages()...),
-		Zone:     top.get("timezone").zone(time.Local),
-		Quiet:    top.get("quiet_hours").hours(),
-		ReportAt: parsed(report.get("at"), defaultReportAt, ParseTimeOfDay),
-	}
-	c.DataDir = cmp.Or(top.get("data_dir").path(), defaultDataDir(l.home))
+	l.readLocale(top)
+	l.readDataDir(top)
+	c.Preferences.Quiet = top.get("quiet_hours").hours()
+	c.Preferences.ReportAt = parsed(report.get("at"), defaultReportAt, ParseTimeOfDay)
 	c.Host = cmp.Or(top.get("host").hostName(), machineName())
 	c.MaxParallel = top.get("max_parallel").count(defaultMaxParallel)
 	c.DailyBudget = top.get("budget").section(budgetKeys).get("per_day").spendingLimit(0)
@@ -125,6 +139,11 @@ func (l *loader) readTop(top section) {
 	c.Worker = readWorker(top.get("worker"))
 	l.readJobs(top.get("jobs"))
 	c.Prose = l.readProse(report.get("prose"))
+}
+
+func (l *loader) readLocale(top section) {
+	l.config.Preferences.Language = top.get("language").choice(locales.English, locales.Languages()...)
+	l.config.Preferences.Zone = top.get("timezone").zone(time.Local)
 }
 
 func (l *loader) readProse(v value) *Prose {

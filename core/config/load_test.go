@@ -158,6 +158,24 @@ func TestTheSocketFitsWhateverTheDataFolder(t *testing.T) {
 	assert.Equal(t, filepath.Join("/data", "control", "socket"), (&Config{DataDir: "/data"}).SocketPath())
 }
 
+func TestTheOutlineSurvivesFaultsElsewhere(t *testing.T) {
+	for _, text := range []string{
+		"language: it\njobs:\n  a: [unclosed\n\tdata_dir: wrong\noops\ndata_dir: state # here\ntimezone: Nowhere\n",
+		"# notes\n---\n'data_dir':\n  state\nlanguage: it\nunknown: 1",
+		"{\nlanguage: it,\n  data_dir: state}",
+		"  language: it\n  data_dir: state",
+		"brief: &name state\nlanguage: it\ndata_dir: *name",
+	} {
+		path := folderWith(t, "config.yaml", text)
+		config, err := LoadOutline(path)
+		require.NoError(t, err, text)
+		assert.Equal(t, filepath.Join(filepath.Dir(path), "state"), config.DataDir, text)
+		assert.Equal(t, "it", config.Preferences.Language, text)
+	}
+	_, err := LoadOutline(folderWith(t, "config.yaml", "language: en\ndata_dir: [a, b]"))
+	assert.ErrorContains(t, err, "config.yaml:2: data_dir")
+}
+
 func TestSuggest(t *testing.T) {
 	known := []string{"fixer", "nightly-review", "Release", "if"}
 	for typed, want := range map[string]string{

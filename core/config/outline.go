@@ -1,0 +1,67 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var outlineKeys = []string{"language", "timezone", "data_dir"}
+
+var topKeyLine = regexp.MustCompile(`^["']?(\w+)["']? *:`)
+
+// LoadOutline reads only Path, DataDir and the language and zone of Preferences: what a command
+// needs to reach the daemon. It is quick on a large file and ignores faults elsewhere in it, so
+// that a bad edit never stands between the owner and stopall.
+func LoadOutline(path string) (*Config, error) {
+	data, err := readConfig(path)
+	if err != nil {
+		return nil, err
+	}
+	if text, err := decodeText(path, data); err == nil {
+		if lines, found := outlineOf(text); found {
+			if config, err := parseOutline(path, []byte(lines)); err == nil {
+				return config, nil
+			}
+		}
+	}
+	return parseOutline(path, data)
+}
+
+func parseOutline(path string, data []byte) (*Config, error) {
+	l, err := newLoader(path, Options{})
+	if err != nil {
+		return nil, err
+	}
+	top := l.document(data).openSection()
+	l.readDataDir(top)
+	problems := l.problems
+	if l.readLocale(top); len(problems) > 0 {
+		return nil, &Invalid{Language: l.config.Preferences.Language, Problems: l.config.tidy(problems)}
+	}
+	return l.config, nil
+}
+
+func (l *loader) readDataDir(top section) {
+	l.config.DataDir = cmp.Or(top.get("data_dir").path(), defaultDataDir(l.home))
+}
+
+// outlineOf keeps the lines of outlineKeys. It fails unless keys begin at the left margin.
+func outlineOf(text string) (lines string, found bool) {
+	var kept strings.Builder
+	keep := false
+	for line := range strings.Lines(text) {
+		if !strings.ContainsRune(" \t\n#-", rune(line[0])) {
+			key := topKeyLine.FindStringSubmatch(line)
+			if key == nil && !found {
+				return "", false
+			}
+			found, keep = true, key != nil && slices.Contains(outlineKeys, key[1])
+		}
+		if keep {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String(), found
+}
