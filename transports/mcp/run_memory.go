@@ -1,0 +1,68 @@
+package mcp
+
+import (
+	"errors"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+func (t runTools) addMemory() {
+	forward[notesArguments](t, "notes",
+		"Save this run's report. The owner reads it on a phone in the morning, and the job's next run is given it. "+
+			"Call it early, and again after each result, so that an interruption loses nothing. "+
+			"Each call replaces the last, so always send every part. Write plainly and briefly, and claim only what you checked.")
+	forward[ticketArguments](t, "ticket",
+		"Open a task for the owner or another job, or close one. A ticket stays until it is closed, "+
+			"and appears in the brief of the job that it is for. Use it for work that you found and should not do yourself. "+
+			"Give title to open one, or close to close one. An open ticket is not opened twice.")
+	forward[historyArguments](t, "history",
+		"Search the notes of earlier runs. Use it before you raise a problem or a decision, so that nothing is raised twice.")
+}
+
+type notesArguments struct {
+	InBrief  string         `json:"in_brief,omitempty" jsonschema:"One to three sentences: what you did and what remains."`
+	ToDecide []string       `json:"to_decide,omitempty" jsonschema:"Questions for the owner, each complete in itself and answerable with Yes or No. The answers come in the next brief."`
+	ToCheck  []string       `json:"to_check,omitempty" jsonschema:"Things that the owner should look at, each with its link if it has one."`
+	Fixed    []fixArguments `json:"fixed,omitempty" jsonschema:"Bugs that you fixed and committed in this run."`
+	Details  string         `json:"details,omitempty" jsonschema:"Anything else worth keeping, in Markdown. The morning report leaves it out; history finds it."`
+}
+
+type fixArguments struct {
+	Symptom string `json:"symptom" jsonschema:"What the user suffered, in their terms."`
+	Cause   string `json:"cause,omitempty" jsonschema:"Why it happened, in one sentence."`
+	Commit  string `json:"commit,omitempty" jsonschema:"The hash of the commit that fixes it."`
+}
+
+func (a notesArguments) call() (core.ToolCall, error) {
+	notes := core.NoteParts{InBrief: a.InBrief, ToDecide: a.ToDecide, ToCheck: a.ToCheck, Details: a.Details}
+	for _, fix := range a.Fixed {
+		notes.Fixed = append(notes.Fixed, core.Fix(fix))
+	}
+	if notes.IsEmpty() {
+		return core.ToolCall{}, errors.New("these notes are empty and would erase the last ones: give at least in_brief")
+	}
+	return core.ToolCall{Notes: &notes}, nil
+}
+
+type ticketArguments struct {
+	Title string      `json:"title,omitempty" jsonschema:"What is to be done, in one line that is clear without context."`
+	For   string      `json:"for,omitempty" jsonschema:"The name of the job that should do it. Leave it out for the owner."`
+	Close core.TaskID `json:"close,omitempty" jsonschema:"The number of the ticket to close."`
+	Note  string      `json:"note,omitempty" jsonschema:"When closing: what was done, or why nothing was."`
+}
+
+func (a ticketArguments) call() (core.ToolCall, error) {
+	if (a.Title == "") == (a.Close == 0) {
+		return core.ToolCall{}, errors.New("give either title, to open a ticket, or close, to close one")
+	}
+	return core.ToolCall{Ticket: new(core.TicketCall(a))}, nil
+}
+
+type historyArguments struct {
+	Query string `json:"query" jsonschema:"A few distinctive words. Notes must hold all of them."`
+	Job   string `json:"job,omitempty" jsonschema:"Search only this job's notes."`
+}
+
+func (a historyArguments) call() (core.ToolCall, error) {
+	return core.ToolCall{History: new(core.HistoryCall(a))}, nil
+}
