@@ -25,6 +25,9 @@ func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
 	if decided, ok := errors.AsType[*ending](err); ok {
 		return decided
 	}
+	if explained, ok := errors.AsType[core.Phrase](err); ok {
+		return failed(secrets.shorten(explained))
+	}
 	if err != nil {
 		return failed(core.Say("runner.plugin_broke").With("Error", secrets.clip(err.Error(), maxDetail)))
 	}

@@ -53,7 +53,7 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 		return r.refuse(action, withAdvice(found.Judgement))
 	case found.Verdict == core.Deny:
 		r.recordDenial(action, found.Reason)
-		return r.refuse(action, byRule(r.shortened(found.Reason)))
+		return r.refuse(action, byRule(r.secrets.shorten(found.Reason)))
 	case question:
 		found.Reason, found.Grant = core.Say("runner.question"), nil
 		clear(found.ancestorsMay)
@@ -91,21 +91,9 @@ func (r *run) refuse(action core.Action, why refusal) decision {
 func (r *run) recordDenial(action core.Action, why core.Phrase) {
 	if r.requests.isNewDenial(action) {
 		r.updates.send(core.Update{Denied: &core.Denial{
-			Tool: r.secrets.line(action.Tool), Action: r.secrets.clip(action.Text(), maxDetail), Why: r.shortened(why),
+			Tool: r.secrets.line(action.Tool), Action: r.secrets.clip(action.Text(), maxDetail), Why: r.secrets.shorten(why),
 		}})
 	}
-}
-
-// shortened bounds the pieces of an action that a reason quotes.
-func (r *run) shortened(reason core.Phrase) core.Phrase {
-	reason = masked(r.secrets, reason)
-	for i, value := range reason.Vars {
-		reason.Vars[i].Text = clip(value.Text, maxDetail)
-		if value.Phrase != nil {
-			*value.Phrase = r.shortened(*value.Phrase)
-		}
-	}
-	return reason
 }
 
 func isOwnTool(action core.Action) bool { return strings.HasPrefix(action.Tool, core.OwnToolPrefix) }

@@ -14,13 +14,6 @@ import (
 	"github.com/veglia-bot/veglia/core/runner/checkout"
 )
 
-const (
-	// startLimit bounds the start of a plugin and the reading of its settings.
-	startLimit = 2 * time.Minute
-	// stopGrace is how long an agent that was told to stop has to say what it knows.
-	stopGrace = 10 * time.Second
-)
-
 // run is one live run. It implements core.Supervisor.
 type run struct {
 	id         core.RunID
@@ -124,20 +117,15 @@ func (r *run) converse(
 	if err := r.ctx.Err(); err != nil {
 		return core.WorkResult{}, err
 	}
-	slow := time.AfterFunc(startLimit, func() {
-		r.halt(failed(core.Say("runner.slow_start").With("Agent", profile.Name).WithDuration("Limit", startLimit)))
-	})
-	defer slow.Stop()
 	agent, err := r.runner.parts.Agents.Launch(r.ctx, r.id, profile)
 	if err != nil {
-		return core.WorkResult{}, r.cannotStart(profile, err)
+		return core.WorkResult{}, err
 	}
 	defer r.dismiss(agent)
 	setup, err := agent.Inspect(r.ctx, dir, core.ReadSettings)
 	if err != nil {
-		return core.WorkResult{}, r.cannotStart(profile, err)
+		return core.WorkResult{}, err
 	}
-	slow.Stop()
 	if err := r.judge.sit(dir, setup); err != nil {
 		return core.WorkResult{}, failed(core.Say("runner.bad_rules").With("Error", english.Error(err)))
 	}
@@ -145,34 +133,7 @@ func (r *run) converse(
 	if err != nil {
 		return core.WorkResult{}, err
 	}
-	return r.await(agent, work, supervisor)
-}
-
-// await gives up on a plugin that goes on working after the run has been halted.
-func (r *run) await(agent core.Agent, work core.Work, supervisor core.Supervisor) (core.WorkResult, error) {
-	if err := r.ctx.Err(); err != nil {
-		return core.WorkResult{}, err
-	}
-	var (
-		result core.WorkResult
-		err    error
-		done   = make(chan struct{})
-	)
-	go func() {
-		defer close(done)
-		result, err = agent.Work(r.ctx, work, supervisor)
-	}()
-	select {
-	case <-done:
-		return result, err
-	case <-r.ctx.Done():
-	}
-	select {
-	case <-done:
-		return result, err
-	case <-time.After(stopGrace):
-		return core.WorkResult{}, r.ctx.Err()
-	}
+	return agent.Work(r.ctx, work, supervisor)
 }
 
 func (r *run) dismiss(agent core.Agent) {
@@ -180,12 +141,4 @@ func (r *run) dismiss(agent core.Agent) {
 		r.log.entry("trouble", "ending the agent's processes: "+err.Error())
 		slog.Warn("could not end a run's processes cleanly", "run", r.id, "error", r.secrets.mask(err.Error()))
 	}
-}
-
-func (r *run) cannotStart(profile core.Profile, err error) *ending {
-	if explained, ok := errors.AsType[core.Phrase](err); ok {
-		return failed(explained)
-	}
-	return failed(core.Say("runner.cannot_start").With("Agent", profile.Name).
-		With("Error", r.secrets.clip(err.Error(), maxDetail)))
 }

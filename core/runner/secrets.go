@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 )
 
@@ -29,6 +30,18 @@ func (s secrets) clip(text string, limit int) string { return clip(s.mask(text),
 // line is text as one short line.
 func (s secrets) line(text string) string {
 	return strings.Join(strings.Fields(inert(s.clip(text, maxLine))), " ")
+}
+
+// shorten masks and bounds what a phrase quotes.
+func (s secrets) shorten(phrase core.Phrase) core.Phrase {
+	phrase = masked(s, phrase)
+	for i, value := range phrase.Vars {
+		phrase.Vars[i].Text = clip(value.Text, maxDetail)
+		if value.Phrase != nil {
+			*value.Phrase = s.shorten(*value.Phrase)
+		}
+	}
+	return phrase
 }
 
 // unfinished is the length of the longest end of text that could be the beginning of a secret.

@@ -5,8 +5,6 @@ runner.worker_profile: "the worker may not use the agent {{.Agent}}; list it und
 runner.worker_folder: "the worker may not work in {{.Dir}}; list the folder under worker.dirs in the worker's config"
 runner.no_folder: "the folder {{.Dir}} is missing or cannot be opened; create it, or correct the job's dir"
 runner.no_scratch: "its temporary folder could not be written: {{.Error}}"
-runner.cannot_start: "the agent {{.Agent}} could not start: {{.Error}}"
-runner.slow_start: "the agent {{.Agent}} did not start within {{.Limit}}"
 runner.bad_rules: "its rules could not be applied: {{.Error}}"
 runner.plugin_broke: "the agent's plugin stopped working: {{.Error}}"
 runner.nothing_to_do: "there was nothing to do"

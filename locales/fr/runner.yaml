@@ -5,8 +5,6 @@ runner.worker_profile: "le worker ne peut pas utiliser l'agent {{.Agent}} ; ajou
 runner.worker_folder: "le worker ne peut pas travailler dans {{.Dir}} ; ajoutez le dossier à worker.dirs dans sa configuration"
 runner.no_folder: "le dossier {{.Dir}} est absent ou inaccessible ; créez-le, ou corrigez la clé dir"
 runner.no_scratch: "impossible d'écrire dans son dossier temporaire : {{.Error}}"
-runner.cannot_start: "l'agent {{.Agent}} n'a pas pu démarrer : {{.Error}}"
-runner.slow_start: "l'agent {{.Agent}} n'a pas démarré en {{.Limit}}"
 runner.bad_rules: "ses règles n'ont pas pu être appliquées : {{.Error}}"
 runner.plugin_broke: "le plugin de l'agent a cessé de fonctionner : {{.Error}}"
 runner.nothing_to_do: "il n'y avait rien à faire"

@@ -5,8 +5,6 @@ runner.worker_profile: "il worker non può usare l'agente {{.Agent}}: aggiungilo
 runner.worker_folder: "il worker non può lavorare in {{.Dir}}: aggiungi la cartella a worker.dirs nella sua configurazione"
 runner.no_folder: "la cartella {{.Dir}} manca o non si può aprire: creala, o correggi dir nell'incarico"
 runner.no_scratch: "impossibile scrivere nella cartella temporanea: {{.Error}}"
-runner.cannot_start: "impossibile avviare l'agente {{.Agent}}: {{.Error}}"
-runner.slow_start: "l'agente {{.Agent}} non si è avviato entro {{.Limit}}"
 runner.bad_rules: "impossibile applicare le sue regole: {{.Error}}"
 runner.plugin_broke: "il plugin dell'agente ha smesso di funzionare: {{.Error}}"
 runner.nothing_to_do: "non c'era nulla da fare"

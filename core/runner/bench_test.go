@@ -1,0 +1,31 @@
+package runner_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/git/gittest"
+)
+
+// BenchmarkAllowedRead is what a read adds to an agent's call: from a plugin process to the policy
+// and the log, and back. The target is 1 ms.
+func BenchmarkAllowedRead(b *testing.B) {
+	for _, tool := range []string{core.ToolRead, core.ToolBash} {
+		b.Run(tool, func(b *testing.B) {
+			s := withPlugins(b)
+			repo := gittest.New(b)
+			repo.Commit("main.go", "Begin")
+			assignment := s.plugin("read", tool, b.N)
+			assignment.Dir = repo.Dir
+			s.start(assignment)
+			end := s.end()
+			require.Equal(b, core.RunDone, end.Status, end.Reason)
+			took, err := time.ParseDuration(end.Summary)
+			require.NoError(b, err)
+			b.ReportMetric(float64(took)/float64(b.N), "ns/op")
+		})
+	}
+}
