@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // A log keeps its first logHead bytes, and between one and two times logTail of its end.
@@ -40,7 +41,7 @@ func (f *boundedFile) append(lines string) error {
 	}
 	if f.size < logHead {
 		room := lines[:min(int64(len(lines)), logHead-f.size)]
-		if end := bytes.LastIndexByte([]byte(room), '\n'); end >= 0 {
+		if end := strings.LastIndexByte(room, '\n'); end >= 0 {
 			f.head = f.size + int64(end) + 1
 		}
 	}

@@ -29,9 +29,8 @@ type runLog struct {
 	// file is nil once the log is closed or has failed.
 	file *boundedFile
 	zone *time.Location
-	// unsaid and unprinted are the unfinished ends of the agent's two streams.
-	unsaid    string
-	unprinted string
+	// held is the unfinished end of the agent's output.
+	held string
 }
 
 func (l *runLog) open(path string, zone *time.Location) {
@@ -47,8 +46,7 @@ func (l *runLog) open(path string, zone *time.Location) {
 func (l *runLog) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.write("says", l.unsaid)
-	l.write("output", l.unprinted)
+	l.write("output", l.held)
 	l.drop()
 }
 
@@ -61,47 +59,30 @@ func (l *runLog) action(verdict string, action core.Action, reason string) {
 	l.entry(verdict, text)
 }
 
+// entry follows all the output so far, unless that may end in the beginning of a secret.
 func (l *runLog) entry(label, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.flush("says", &l.unsaid)
-	l.flush("output", &l.unprinted)
+	if l.held != "" && l.secrets.unfinished(l.held) == 0 {
+		l.write("output", l.held)
+		l.held = ""
+	}
 	l.write(label, text)
 }
 
-func (l *runLog) said(chunk string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.flush("output", &l.unprinted)
-	l.stream("says", &l.unsaid, chunk)
-}
-
+// output writes whole lines, and holds back whatever the next chunk could turn into a secret.
 func (l *runLog) output(chunk string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.flush("says", &l.unsaid)
-	l.stream("output", &l.unprinted, chunk)
-}
-
-// stream writes whole lines, and holds back whatever the next chunk could turn into a secret.
-func (l *runLog) stream(label string, held *string, chunk string) {
-	text := *held + chunk
+	text := l.held + chunk
 	cut := strings.LastIndexByte(text, '\n') + 1
 	if len(text)-cut > maxEntry {
 		cut = len(text)
 	}
 	ready := l.secrets.mask(text[:cut])
 	safe := len(ready) - l.secrets.unfinished(ready)
-	l.write(label, ready[:safe])
-	*held = strings.Clone(ready[safe:] + text[cut:])
-}
-
-// flush writes an unfinished line ahead of another kind of entry, unless it may end in a secret.
-func (l *runLog) flush(label string, held *string) {
-	if *held != "" && l.secrets.unfinished(*held) == 0 {
-		l.write(label, *held)
-		*held = ""
-	}
+	l.write("output", ready[:safe])
+	l.held = strings.Clone(ready[safe:] + text[cut:])
 }
 
 func (l *runLog) write(label, text string) {

@@ -18,8 +18,7 @@ import (
 func TestTheLogTellsTheRun(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		s.begin()
-		s.observe(core.AgentEvent{Said: "Let me "})
-		s.observe(core.AgentEvent{Said: "look."})
+		s.observe(core.AgentEvent{Said: "Let me look."})
 		s.permit(bash("ls"))
 		s.observe(core.AgentEvent{Output: "\x1b[31mred\x1b[0m\r\n00:00:00 allow   forged\x1b]0;title\a\n"})
 		s.askAndAnswer(core.Action{Tool: core.ToolQuestion, Questions: []core.Question{{Text: "Go?"}}}, core.Answer{Outcome: core.Denied, Note: "later"})

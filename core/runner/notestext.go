@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
@@ -81,7 +82,7 @@ func parseNotes(markdown string) (notes core.NoteParts) {
 	var section notesLabel
 	var opening string
 	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
-		body := sourceOf(block, source)
+		body := sourceOf(block, source, len(source))
 		if heading, ok := block.(*ast.Heading); ok {
 			if known, found := sectionNamed(body); found {
 				section = known
@@ -93,7 +94,7 @@ func parseNotes(markdown string) (notes core.NoteParts) {
 			section = details
 		}
 		switch {
-		case block.Kind() == ast.KindHTMLBlock:
+		case strings.HasPrefix(body, sealPrefix), block.Kind() == ast.KindThematicBreak && section != details:
 		case section == inBrief:
 			notes.InBrief = paragraphs(notes.InBrief, body)
 		case section == toDecide:
@@ -140,42 +141,32 @@ func parseFix(item string) (fix core.Fix) {
 }
 
 // itemsOf gives a list's items without their marks, and any other block as one item.
-func itemsOf(block ast.Node, source []byte) (items []string) {
-	if block.Kind() != ast.KindList {
-		items = []string{sourceOf(block, source)}
-	} else {
+func itemsOf(block ast.Node, source []byte) []string {
+	items := []string{sourceOf(block, source, len(source))}
+	if block.Kind() == ast.KindList {
+		items = nil
 		for item := block.FirstChild(); item != nil; item = item.NextSibling() {
-			if from, to := extent(item); from < to {
-				items = append(items, strings.TrimSpace(string(source[from:to])))
+			marked := sourceOf(item, source, startOf(block.NextSibling(), source, len(source)))
+			if afterMark := strings.IndexFunc(marked, unicode.IsSpace); afterMark > 0 {
+				items = append(items, strings.TrimSpace(marked[afterMark:]))
 			}
 		}
 	}
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" || nothing.is(item) || none.is(item) })
 }
 
-// sourceOf gives the whole lines that hold a block's text.
-func sourceOf(block ast.Node, source []byte) string {
-	from, to := extent(block)
-	for from > 0 && source[from-1] != '\n' {
-		from--
-	}
-	return strings.TrimSpace(string(source[from:to]))
+// sourceOf gives the lines from a block to the next, or else to end.
+func sourceOf(block ast.Node, source []byte, end int) string {
+	end = startOf(block.NextSibling(), source, end)
+	return strings.TrimSpace(string(source[min(startOf(block, source, end), end):end]))
 }
 
-// extent is where the text of a block, and of those inside it, lies in the source.
-func extent(block ast.Node) (from, to int) {
-	if lines := block.Lines(); lines.Len() > 0 {
-		return lines.At(0).Start, lines.At(lines.Len() - 1).Stop
+// startOf is where a block's first line begins, or end when there is no such block.
+func startOf(block ast.Node, source []byte, end int) int {
+	if block == nil || block.Pos() < 0 {
+		return end
 	}
-	for child := block.FirstChild(); child != nil && child.Type() == ast.TypeBlock; child = child.NextSibling() {
-		if start, end := extent(child); end > 0 {
-			if to == 0 {
-				from = start
-			}
-			to = end
-		}
-	}
-	return from, to
+	return bytes.LastIndexByte(source[:min(block.Pos(), len(source))], '\n') + 1
 }
 
 func paragraphs(first, second string) string { return strings.TrimSpace(first + "\n\n" + second) }

@@ -9,7 +9,7 @@ func (r *run) Observe(event core.AgentEvent) {
 	case event.Session != "":
 		r.progress.setSession(clip(event.Session, maxDetail))
 	case event.Said != "":
-		r.log.said(event.Said)
+		r.log.entry("says", event.Said)
 	case event.Output != "":
 		r.log.output(event.Output)
 	case event.Usage != nil:
