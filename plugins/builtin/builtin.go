@@ -5,6 +5,9 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/plugins/agents/shell"
 	"github.com/veglia-bot/veglia/plugins/host"
+	"github.com/veglia-bot/veglia/plugins/notifiers/email"
+	"github.com/veglia-bot/veglia/plugins/notifiers/push"
+	"github.com/veglia-bot/veglia/plugins/notifiers/webhook"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -12,5 +15,9 @@ import (
 func All() host.Builtins {
 	return host.Builtins{
 		core.ShellAgent: func() { sdk.ServeAgent(shell.New()) },
+
+		"email":   func() { sdk.ServeNotifier(email.New()) },
+		"push":    func() { sdk.ServeNotifier(push.New()) },
+		"webhook": func() { sdk.ServeNotifier(webhook.New()) },
 	}
 }

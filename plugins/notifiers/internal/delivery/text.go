@@ -1,0 +1,38 @@
+// Package delivery holds what the built-in notifiers share.
+package delivery
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// OneLine makes a text fit for a header, with a space for each run of blanks and control characters.
+func OneLine(text string) string {
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	line := strings.Join(strings.FieldsFunc(text, isBlank), " ")
+	// A reader would decode =?charset?...?= into any text at all.
+	return strings.ReplaceAll(line, "=?", "=\u200b?")
+}
+
+// shortestSecret keeps short words of an error from being taken for secrets.
+const shortestSecret = 4
+
+// Hide gives an error's text without the secrets, and without the URL that a request went to.
+func Hide(err error, secrets ...string) error {
+	text := err.Error()
+	if request, found := errors.AsType[*url.Error](err); found {
+		text = strings.ReplaceAll(text, request.Error(), request.Err.Error())
+	}
+	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range secrets {
+		if len(secret) >= shortestSecret {
+			pairs = append(pairs, secret, "[secret]")
+		}
+	}
+	return errors.New(strings.NewReplacer(pairs...).Replace(text))
+}
