@@ -11,3 +11,16 @@ telegram.chat_not_found: "The bot cannot find Telegram chat {{.Chat}}. Check the
 telegram.topic_gone: "Topic {{.Topic}} of Telegram chat {{.Chat}} is closed or gone. Reopen it, or name another in the config."
 telegram.forbidden: "The bot may not write in Telegram chat {{.Chat}} ({{.Reason}}). Add it again and let it send messages, or name another chat."
 telegram.file_too_big: "{{.Name}} is over the 20 MB that Telegram lets a bot fetch. Send a smaller file."
+
+discord.invitation: "Add {{.Bot}} to a server of yours: {{.Link}} Then, there or in a direct message to the bot, type: /pair {{.Code}}"
+discord.bad_token: Discord refuses the bot's token. Reset it on the Bot page of the Developer Portal, put it in discord.token and restart Veglia.
+discord.unreachable: "Discord is out of reach ({{.Reason}}). Check the network and discord.api_url."
+discord.not_stored: "Veglia cannot save what it needs to hear Discord ({{.Reason}}). Check the disk that holds data_dir."
+discord.over_budget: "Veglia has connected to Discord so often that Discord could reset the token, so it waits until {{.Until}}. Look in the log for what keeps restarting it."
+discord.direct_refused: "Discord refuses direct messages to user {{.User}}. Check the id, share a server with the bot and allow its messages, or set discord.channel."
+discord.forbidden: "The bot cannot write in Discord channel {{.Channel}} ({{.Reason}}). Check the id, and give the bot View Channel, Send Messages and Attach Files there."
+discord.closed_4010: Discord refused the connection for an invalid shard (4010). Give Veglia a bot of its own and restart it.
+discord.closed_4011: This Discord bot is in too many servers for one connection (4011). Give Veglia a bot of its own and restart it.
+discord.closed_4012: Discord no longer speaks this version of its API (4012). Update Veglia and restart it.
+discord.closed_4013: Discord does not know the intents that Veglia asks for (4013). Update Veglia and restart it.
+discord.closed_4014: Discord does not let this bot receive direct messages (4014). Check its intents on the Bot page of the Developer Portal and restart Veglia.

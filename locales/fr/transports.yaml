@@ -11,3 +11,16 @@ telegram.chat_not_found: "Le bot ne trouve pas la discussion Telegram {{.Chat}}.
 telegram.topic_gone: "Le sujet {{.Topic}} de la discussion Telegram {{.Chat}} est fermé ou n'existe plus. Rouvrez-le, ou indiquez-en un autre dans la configuration."
 telegram.forbidden: "Le bot ne peut pas écrire dans la discussion Telegram {{.Chat}} ({{.Reason}}). Ajoutez-le de nouveau et autorisez-le à envoyer des messages, ou indiquez une autre discussion."
 telegram.file_too_big: "{{.Name}} dépasse les 20 Mo que Telegram laisse un bot télécharger. Envoyez un fichier plus petit."
+
+discord.invitation: "Ajoutez {{.Bot}} à l'un de vos serveurs : {{.Link}} Puis, là ou en message privé au bot, tapez : /pair {{.Code}}"
+discord.bad_token: Discord refuse le jeton du bot. Réinitialisez-le sur la page Bot du Developer Portal, mettez-le dans discord.token et redémarrez Veglia.
+discord.unreachable: "Discord est injoignable ({{.Reason}}). Vérifiez le réseau et discord.api_url."
+discord.not_stored: "Veglia ne peut pas enregistrer ce qu'il lui faut pour écouter Discord ({{.Reason}}). Vérifiez le disque qui contient data_dir."
+discord.over_budget: "Veglia s'est connecté à Discord si souvent que Discord pourrait révoquer le jeton ; il attend donc (prochain essai : {{.Until}}). Cherchez dans le journal ce qui le redémarre sans cesse."
+discord.direct_refused: "Discord refuse les messages privés à l'utilisateur {{.User}}. Vérifiez l'identifiant, partagez un serveur avec le bot et autorisez ses messages, ou définissez discord.channel."
+discord.forbidden: "Le bot ne peut pas écrire dans le salon Discord {{.Channel}} ({{.Reason}}). Vérifiez l'identifiant et autorisez le bot à voir le salon, à envoyer des messages et à joindre des fichiers."
+discord.closed_4010: Discord a refusé la connexion pour un shard invalide (4010). Donnez à Veglia son propre bot et redémarrez-le.
+discord.closed_4011: Ce bot Discord est sur trop de serveurs pour une seule connexion (4011). Donnez à Veglia son propre bot et redémarrez-le.
+discord.closed_4012: Discord n'accepte plus cette version de son API (4012). Mettez Veglia à jour et redémarrez-le.
+discord.closed_4013: Discord ne connaît pas les intents que Veglia demande (4013). Mettez Veglia à jour et redémarrez-le.
+discord.closed_4014: Discord ne permet pas à ce bot de recevoir des messages privés (4014). Vérifiez ses intents sur la page Bot du Developer Portal et redémarrez Veglia.

@@ -11,3 +11,16 @@ telegram.chat_not_found: "Il bot non trova la chat Telegram {{.Chat}}. Controlla
 telegram.topic_gone: "L'argomento {{.Topic}} della chat Telegram {{.Chat}} è chiuso o non esiste più. Riaprilo, o indicane un altro nella configurazione."
 telegram.forbidden: "Il bot non può scrivere nella chat Telegram {{.Chat}} ({{.Reason}}). Aggiungilo di nuovo e permettigli di inviare messaggi, o indica un'altra chat."
 telegram.file_too_big: "{{.Name}} supera i 20 MB che Telegram lascia scaricare a un bot. Invia un file più piccolo."
+
+discord.invitation: "Aggiungi {{.Bot}} a un tuo server: {{.Link}} Poi, lì o in un messaggio diretto al bot, scrivi: /pair {{.Code}}"
+discord.bad_token: Discord rifiuta il token del bot. Rigeneralo nella pagina Bot del Developer Portal, mettilo in discord.token e riavvia Veglia.
+discord.unreachable: "Discord non è raggiungibile ({{.Reason}}). Controlla la rete e discord.api_url."
+discord.not_stored: "Veglia non riesce a salvare ciò che le serve per ascoltare Discord ({{.Reason}}). Controlla il disco che contiene data_dir."
+discord.over_budget: "Veglia si è collegata a Discord così spesso che Discord potrebbe revocare il token, quindi aspetta (prossimo tentativo: {{.Until}}). Cerca nel log che cosa continua a riavviarla."
+discord.direct_refused: "Discord rifiuta i messaggi diretti all'utente {{.User}}. Controlla l'id, condividi un server con il bot e consenti i suoi messaggi, oppure imposta discord.channel."
+discord.forbidden: "Il bot non può scrivere nel canale Discord {{.Channel}} ({{.Reason}}). Controlla l'id e permetti al bot di vedere il canale, inviare messaggi e allegare file."
+discord.closed_4010: Discord ha rifiutato la connessione per uno shard non valido (4010). Dai a Veglia un bot tutto suo e riavviala.
+discord.closed_4011: Questo bot Discord è in troppi server per una sola connessione (4011). Dai a Veglia un bot tutto suo e riavviala.
+discord.closed_4012: Discord non accetta più questa versione della sua API (4012). Aggiorna Veglia e riavviala.
+discord.closed_4013: Discord non riconosce gli intent che Veglia richiede (4013). Aggiorna Veglia e riavviala.
+discord.closed_4014: Discord non permette a questo bot di ricevere messaggi diretti (4014). Controlla i suoi intent nella pagina Bot del Developer Portal e riavvia Veglia.

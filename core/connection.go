@@ -1,0 +1,33 @@
+package core
+
+import "time"
+
+// ConnectionBudget rations new sessions with Discord, which resets a token after 1,000 in a day.
+// It is stored, because a daemon that keeps crashing is what would reach that.
+type ConnectionBudget struct {
+	// Full is when all that was spent will have been earned back.
+	Full time.Time `json:"full,omitzero"`
+}
+
+// These allow at most 860 sessions in any 24 hours.
+const (
+	connectionBurst = 500
+	connectionEvery = 4 * time.Minute
+)
+
+// Spend takes one session from the budget, or else says how long it is until there is one.
+func (b *ConnectionBudget) Spend(now time.Time) (wait time.Duration) {
+	const whole = connectionBurst * connectionEvery
+	// The upper bound matters only after the clock was set back.
+	owed := min(max(b.Full.Sub(now), 0), whole)
+	if wait = max(owed+connectionEvery-whole, 0); wait == 0 {
+		owed += connectionEvery
+	}
+	b.Full = now.Add(owed)
+	return wait
+}
+
+// ConnectionBudget is Discord's.
+func (tx *Tx) ConnectionBudget() Cell[ConnectionBudget] {
+	return Cell[ConnectionBudget]{tx, "connection-budget"}
+}

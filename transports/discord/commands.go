@@ -1,0 +1,110 @@
+package discord
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/internal/split"
+)
+
+const (
+	maxCommands    = 100
+	maxDescription = 100
+	maxChoices     = 25
+
+	// pairCommand takes the place of Telegram's start link.
+	pairCommand = "pair"
+
+	// The options of a command. Its text is its name option followed by its text option.
+	nameOption = "name"
+	textOption = "text"
+	fileOption = "file"
+)
+
+// register replaces the global commands, the only ones that work in direct messages.
+func (t *Transport) register(ctx context.Context, menu []core.MenuItem) error {
+	if !slices.ContainsFunc(menu, func(item core.MenuItem) bool { return item.Name == pairCommand }) {
+		// It is described by the command that gives the code, which is the same in every language.
+		menu = append(slices.Clip(menu), core.MenuItem{Name: pairCommand, Description: "veglia pair", Arguments: "CODE"})
+	}
+	validName := regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
+	var commands []*discordgo.ApplicationCommand
+	for _, item := range menu {
+		if name := strings.ToLower(item.Name); validName.MatchString(name) && len(commands) < maxCommands {
+			commands = append(commands, &discordgo.ApplicationCommand{
+				Name: name, Description: split.Label(item.Description, maxDescription), Options: optionsOf(item), DMPermission: new(true),
+			})
+		}
+	}
+	return t.rest.do(ctx, call{method: http.MethodPut, path: "applications/" + t.applicationID() + "/commands", body: commands})
+}
+
+// optionsOf reads a usage such as "[JOB] TEXT". An argument that can be completed gets an option
+// of its own, and one in brackets may be left out.
+func optionsOf(item core.MenuItem) (options []*discordgo.ApplicationCommandOption) {
+	add := func(name, usage string) {
+		if usage = strings.TrimSpace(usage); usage == "" {
+			return
+		}
+		option := &discordgo.ApplicationCommandOption{
+			Type: discordgo.ApplicationCommandOptionString, Name: name, Description: split.Label(usage, maxDescription),
+			Required: !strings.HasPrefix(usage, "["), Autocomplete: name == nameOption,
+		}
+		// Discord wants the required ones first.
+		if option.Required && len(options) > 0 && !options[0].Required {
+			options = slices.Insert(options, 0, option)
+		} else {
+			options = append(options, option)
+		}
+	}
+	rest := item.Arguments
+	if item.Completes {
+		var first string
+		first, rest, _ = strings.Cut(item.Arguments, " ")
+		add(nameOption, first)
+	}
+	add(textOption, rest)
+	if item.TakesFile {
+		options = append(options, &discordgo.ApplicationCommandOption{
+			Type: discordgo.ApplicationCommandOptionAttachment, Name: fileOption, Description: "📎",
+		})
+	}
+	return options
+}
+
+func optionValue(command discordgo.ApplicationCommandInteractionData, name string) string {
+	for _, option := range command.Options {
+		if value, isText := option.Value.(string); isText && option.Name == name {
+			return value
+		}
+	}
+	return ""
+}
+
+func readCommand(command discordgo.ApplicationCommandInteractionData, input *core.Input) {
+	input.Command = strings.ToLower(command.Name)
+	input.Text = strings.TrimSpace(optionValue(command, nameOption) + " " + optionValue(command, textOption))
+	if command.Resolved == nil {
+		return
+	}
+	if file := command.Resolved.Attachments[optionValue(command, fileOption)]; file != nil {
+		input.Files = []core.Upload{uploadOf(*file)}
+	}
+}
+
+// choicesOf leaves out a value that is too long, since a shortened one would be another.
+func choicesOf(values []string) []discordgo.ApplicationCommandOptionChoice {
+	choices := []discordgo.ApplicationCommandOptionChoice{}
+	for _, value := range values {
+		if value != "" && split.Length(value) <= maxDescription && len(choices) < maxChoices {
+			choices = append(choices, discordgo.ApplicationCommandOptionChoice{Name: value, Value: value})
+		}
+	}
+	return choices
+}

@@ -1,0 +1,155 @@
+// Package discord is the core.Transport for Discord.
+//
+// Calls and payloads go through discordgo, but its gateway loop does not: that one can hang for
+// good, hides close codes, and identifies without a pause when it is refused.
+package discord
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/transports/internal/remote"
+)
+
+const defaultAPIURL = "https://discord.com"
+
+// Transport is one bot.
+type Transport struct {
+	rest  *rest
+	chat  config.Chat
+	store core.Store
+	clock core.Clock
+	// menuCheck is woken by whatever may follow a change of language.
+	menuCheck core.Waker
+	// chores has a place for each call that may be under way for people whom nobody answers.
+	chores chan struct{}
+
+	mu          sync.Mutex
+	application string
+	// directChannels is each user's private channel.
+	directChannels map[string]string
+	// unanswered is the interactions that wait for Respond, by id.
+	unanswered map[string]*awaited
+}
+
+// New makes no call, so it works while Discord is out of reach.
+func New(chat config.Chat, store core.Store, clock core.Clock) *Transport {
+	return &Transport{
+		rest: newREST(chat), chat: chat, store: store, clock: clock,
+		menuCheck: core.NewWaker(), chores: make(chan struct{}, maxChores),
+		directChannels: map[string]string{}, unanswered: map[string]*awaited{},
+	}
+}
+
+// Check asks whose token this is, without connecting to the gateway. Its error is a core.Phrase
+// that names the fix.
+func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
+	api := newREST(chat)
+	defer api.client.CloseIdleConnections()
+	return identity(ctx, api)
+}
+
+func identity(ctx context.Context, api *rest) (core.Bot, error) {
+	var me discordgo.User
+	if err := api.do(ctx, call{method: http.MethodGet, path: "users/@me", into: &me}); err != nil {
+		return core.Bot{}, trouble(err)
+	}
+	const permissions int64 = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages |
+		discordgo.PermissionAttachFiles | discordgo.PermissionSendMessagesInThreads
+	link := fmt.Sprintf("%s/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d", defaultAPIURL, me.ID, permissions)
+	return core.Bot{Name: cmp.Or(me.GlobalName, me.Username), Link: link}, nil
+}
+
+// Name implements core.Transport.
+func (t *Transport) Name() string { return core.Discord }
+
+// Pace is near a channel's five messages in five seconds. Discord's headers settle the rest.
+func (t *Transport) Pace(core.Address) core.Pace { return core.Pace{Every: time.Second, Burst: 4} }
+
+// Invitation implements core.Transport.
+func (t *Transport) Invitation(ctx context.Context, code string) (core.Phrase, error) {
+	bot, err := identity(ctx, t.rest)
+	if err != nil {
+		return core.Phrase{}, err
+	}
+	return core.Say("discord.invitation").With("Bot", bot.Name).With("Link", bot.Link).With("Code", code), nil
+}
+
+// Download fetches an attachment from its signed address, without the token.
+func (t *Transport) Download(ctx context.Context, file core.Upload) (io.ReadCloser, error) {
+	_, signature, _ := strings.Cut(file.Handle, "?")
+	return remote.Download(ctx, t.rest.client, file.Handle, signature)
+}
+
+// channelOf opens a user's private channel if it is not known yet.
+func (t *Transport) channelOf(ctx context.Context, to core.Address) (string, error) {
+	t.mu.Lock()
+	channel := cmp.Or(to.Chat, t.directChannels[to.User])
+	t.mu.Unlock()
+	if channel != "" {
+		return channel, nil
+	}
+	var opened identified
+	recipient := struct {
+		ID string `json:"recipient_id"`
+	}{to.User}
+	if err := t.rest.do(ctx, call{method: http.MethodPost, path: "users/@me/channels", body: recipient, into: &opened}); err != nil {
+		return "", err
+	}
+	t.learnChannel(to.User, opened.ID)
+	return opened.ID, nil
+}
+
+func (t *Transport) learnChannel(user, channel string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.directChannels[user] = channel
+}
+
+func (t *Transport) applicationID() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.application
+}
+
+// warmEvery is shorter than the time after which Discord's edge closes an idle connection.
+const warmEvery = 4 * time.Minute
+
+// keepWarm sees to it that a send is one call on an open connection.
+func (t *Transport) keepWarm(ctx context.Context) {
+	for ctx.Err() == nil {
+		for _, user := range t.privateOwners() {
+			// A send meets the same failure, and reports it.
+			_, _ = t.channelOf(ctx, core.Address{User: user})
+		}
+		if remote.Pause(ctx, t.clock, warmEvery); ctx.Err() == nil {
+			_, _ = t.rest.gatewayURL(ctx)
+		}
+	}
+}
+
+// privateOwners lists the owners whose notices go to their private channels.
+func (t *Transport) privateOwners() []string {
+	if t.chat.Address.Chat != "" {
+		return nil
+	}
+	paired, _ := core.Read(t.store, func(tx *core.Tx) (users []string) {
+		for owner := range tx.PairedOwners().All() {
+			if owner.Channel == core.Discord {
+				users = append(users, owner.User)
+			}
+		}
+		return users
+	})
+	return append(paired, t.chat.Owners...)
+}

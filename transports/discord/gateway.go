@@ -1,0 +1,244 @@
+package discord
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bwmarrin/discordgo"
+	"github.com/gorilla/websocket"
+
+	"github.com/veglia-bot/veglia/transports/internal/remote"
+)
+
+// The gateway's opcodes.
+const (
+	opDispatch       = 0
+	opHeartbeat      = 1
+	opIdentify       = 2
+	opResume         = 6
+	opReconnect      = 7
+	opInvalidSession = 9
+	opHello          = 10
+	opHeartbeatAck   = 11
+)
+
+const (
+	// handshakeTime bounds the way from a new socket to a ready session.
+	handshakeTime = 30 * time.Second
+	// replyTime bounds a write, and the wait for a heartbeat's answer.
+	replyTime     = 10 * time.Second
+	maxEventBytes = 16 << 20
+	// resumeTries is how often the session's own address is tried before the general one.
+	resumeTries = 3
+)
+
+// connect serves one connection, and says why it ended.
+func (s *supervisor) connect(ctx context.Context) error {
+	socket, err := s.dial(ctx)
+	if err != nil {
+		return err
+	}
+	alive, end := context.WithCancelCause(ctx)
+	c := &connection{supervisor: s, socket: socket, alive: alive, end: end}
+	c.sequence.Store(s.session.sequence)
+	c.watchers.Go(func() {
+		<-alive.Done()
+		// Only leaving for good is announced, since a normal close ends the session.
+		if ctx.Err() != nil {
+			goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+			_ = socket.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(time.Second))
+		}
+		socket.Close()
+	})
+	c.watchers.Go(func() {
+		if remote.Pause(alive, s.clock, handshakeTime); !c.isReady.Load() {
+			end(errors.New("the gateway gave no session in time"))
+		}
+	})
+	end(c.read(ctx))
+	c.watchers.Wait()
+	return context.Cause(alive)
+}
+
+func (s *supervisor) dial(ctx context.Context) (*websocket.Conn, error) {
+	address := s.session.url
+	if address == "" || s.failures > resumeTries {
+		if s.gateway == "" {
+			var err error
+			if s.gateway, err = s.rest.gatewayURL(ctx); err != nil {
+				return nil, err
+			}
+		}
+		address = s.gateway
+	}
+	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: replyTime}
+	socket, response, err := dialer.DialContext(ctx, strings.TrimRight(address, "/")+"/?encoding=json&v="+discordgo.APIVersion, nil)
+	if response != nil {
+		response.Body.Close()
+	}
+	if err != nil {
+		s.gateway = ""
+		return nil, err
+	}
+	socket.SetReadLimit(maxEventBytes)
+	// An echo of the gateway's close frame could be a normal close.
+	socket.SetCloseHandler(func(int, string) error { return nil })
+	return socket, nil
+}
+
+// connection is one socket. Only its reader touches the supervisor's state.
+type connection struct {
+	*supervisor
+	socket   *websocket.Conn
+	alive    context.Context
+	end      context.CancelCauseFunc
+	watchers sync.WaitGroup
+	writing  sync.Mutex
+	greeted  bool
+	isReady  atomic.Bool
+	acked    atomic.Bool
+	sequence atomic.Int64
+}
+
+// read takes Listen's context, which the answers to interactions need: they outlive a socket.
+func (c *connection) read(ctx context.Context) error {
+	for {
+		var event discordgo.Event
+		err := c.socket.ReadJSON(&event)
+		if err != nil {
+			return err
+		}
+		switch event.Operation {
+		case opDispatch:
+			err = c.dispatch(ctx, &event)
+		case opHello:
+			err = c.greet(event.RawData)
+		case opHeartbeat:
+			c.beat()
+		case opHeartbeatAck:
+			c.acked.Store(true)
+			c.menuCheck.Wake()
+		case opReconnect:
+			err = errors.New("the gateway asked for a new connection")
+		case opInvalidSession:
+			if canResume := string(event.RawData) == "true"; !canResume {
+				c.session = session{}
+			}
+			err = errSessionRefused
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// greet identifies or resumes, at most once on a socket.
+func (c *connection) greet(data json.RawMessage) error {
+	var hello struct {
+		Interval float64 `json:"heartbeat_interval"`
+	}
+	if err := json.Unmarshal(data, &hello); err != nil || hello.Interval <= 0 || c.greeted {
+		return fmt.Errorf("unexpected greeting %.100s", data)
+	}
+	c.greeted = true
+	c.watchers.Go(func() { c.keepBeating(time.Duration(hello.Interval * float64(time.Millisecond))) })
+	if c.session.id != "" {
+		return c.write(opResume, struct {
+			Token    string `json:"token"`
+			Session  string `json:"session_id"`
+			Sequence int64  `json:"seq"`
+		}{c.rest.token, c.session.id, c.session.sequence})
+	}
+	if err := c.spendSession(); err != nil {
+		return err
+	}
+	// The library's own would set an empty presence.
+	return c.write(opIdentify, struct {
+		Token      string                       `json:"token"`
+		Intents    discordgo.Intent             `json:"intents"`
+		Properties discordgo.IdentifyProperties `json:"properties"`
+	}{c.rest.token, discordgo.IntentDirectMessages, discordgo.IdentifyProperties{OS: runtime.GOOS, Browser: "veglia", Device: "veglia"}})
+}
+
+func (c *connection) dispatch(ctx context.Context, event *discordgo.Event) (err error) {
+	switch event.Type {
+	case "READY":
+		ready, _ := decode[struct {
+			Session     string     `json:"session_id"`
+			URL         string     `json:"resume_gateway_url"`
+			Application identified `json:"application"`
+			User        identified `json:"user"`
+		}](event)
+		c.session = session{id: ready.Session, url: ready.URL}
+		c.mu.Lock()
+		c.application = cmp.Or(ready.Application.ID, ready.User.ID)
+		c.mu.Unlock()
+		fallthrough
+	case "RESUMED":
+		c.isReady.Store(true)
+		c.ready(event.Type == "RESUMED")
+	case "INTERACTION_CREATE":
+		if payload, ok := decode[interaction](event); ok {
+			err = c.onInteraction(ctx, c.receiver, payload)
+		}
+	case "MESSAGE_CREATE":
+		if payload, ok := decode[directMessage](event); ok {
+			err = c.onMessage(c.receiver, payload)
+		}
+	}
+	if err != nil {
+		return notStored(err)
+	}
+	c.session.sequence = event.Sequence
+	c.sequence.Store(event.Sequence)
+	return nil
+}
+
+// keepBeating goes by the wall clock, so that a link which died while the machine slept is noticed
+// soon after it wakes.
+func (c *connection) keepBeating(interval time.Duration) {
+	patience := min(interval, replyTime)
+	remote.Pause(c.alive, c.clock, rand.N(interval))
+	for c.alive.Err() == nil {
+		c.acked.Store(false)
+		c.beat()
+		// This wait is in awake time: a jump of the clock says nothing about the link.
+		select {
+		case <-time.After(patience):
+		case <-c.alive.Done():
+		}
+		if !c.acked.Load() {
+			c.end(errors.New("the gateway stopped answering"))
+		}
+		remote.Pause(c.alive, c.clock, interval-patience)
+	}
+}
+
+func (c *connection) beat() {
+	var last *int64
+	if sequence := c.sequence.Load(); sequence > 0 {
+		last = &sequence
+	}
+	// A socket that cannot be written gives no answer either, and a read has the better error.
+	_ = c.write(opHeartbeat, last)
+}
+
+func (c *connection) write(op int, data any) error {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_ = c.socket.SetWriteDeadline(time.Now().Add(replyTime))
+	return c.socket.WriteJSON(struct {
+		Op   int `json:"op"`
+		Data any `json:"d"`
+	}{op, data})
+}
