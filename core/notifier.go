@@ -18,7 +18,7 @@ type Bulletin struct {
 	Kind NoticeKind
 	At   time.Time
 	Job  string
-	// Title is one line. Text and HTML each hold the whole message.
+	// Title is one line. Text and HTML each hold the whole message, but HTML is empty after a rejection.
 	Title  string
 	Text   string
 	HTML   string

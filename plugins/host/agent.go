@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
@@ -38,7 +39,7 @@ func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Superv
 	// The stream outlives ctx, to carry the result of a conversation that is told to stop.
 	streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	defer hangUp()
-	defer afterGrace(ctx, a.plugin.host.limits.stop, hangUp)()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(a.plugin.host.limits.stop, hangUp) })()
 
 	result, err := converse(ctx, streaming, a.client, encodeWork(a.profile, work), supervisor)
 	switch {

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
@@ -117,9 +116,4 @@ func (c *conversation) send(message *protocol.ToAgent) {
 	defer c.sending.Unlock()
 	// A failed send ends the stream, and listen gets the reason.
 	_ = c.stream.Send(message)
-}
-
-// afterGrace calls giveUp a while after ctx has ended, unless cancel is called first.
-func afterGrace(ctx context.Context, grace time.Duration, giveUp func()) (cancel func() bool) {
-	return context.AfterFunc(ctx, func() { time.AfterFunc(grace, giveUp) })
 }

@@ -45,7 +45,12 @@ func notifierEnviron(environ []string, current *config.Config) []string {
 }
 
 func agentEnviron(environ []string, current *config.Config) []string {
-	return handDown(environ, current, networkNames+" "+toolNames+" "+agentNames)
+	environ = handDown(environ, current, networkNames+" "+toolNames+" "+agentNames)
+	if current.Path != "" {
+		// A step such as veglia backup must reach this daemon, however it was given its config.
+		environ = append(environ, "VEGLIA_CONFIG="+current.Path)
+	}
+	return environ
 }
 
 // handDown keeps the basic variables, and the wanted ones that hold none of the config's secrets.

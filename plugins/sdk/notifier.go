@@ -23,7 +23,7 @@ type Bulletin struct {
 	Kind string
 	At   time.Time
 	Job  string
-	// Title is one line. Text and HTML each hold the whole message.
+	// Title is one line. Text and HTML each hold the whole message, but HTML is empty after a rejection.
 	Title string
 	Text  string
 	HTML  string
@@ -51,7 +51,8 @@ func (e *SendError) Error() string { return e.Err.Error() }
 
 func (e *SendError) Unwrap() error { return e.Err }
 
-// Rejected says that this bulletin will never be accepted. Veglia sets it aside and reports that.
+// Rejected says that this bulletin will never be accepted. Veglia tries it once more without its
+// HTML, then sets it aside and reports that.
 func Rejected(err error) error { return &SendError{Err: err, Rejected: true} }
 
 // Misconfigured says that no bulletin will be accepted until the owner changes something. Veglia

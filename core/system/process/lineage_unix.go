@@ -58,14 +58,22 @@ func (l lineage) belongsTo(keeper int, treeMark mark) bool {
 }
 
 // scan lists the living processes, other than this one, that started no earlier than since and
-// whose lineage is wanted. It reads the whole process table.
+// whose lineage back to then is wanted. It reads the whole process table, once.
 func scan(since uint64, wanted func(lineage) bool) (found []entry) {
-	for _, candidate := range everyProcess() {
-		if candidate.dead || candidate.started < since || candidate.pid == os.Getpid() {
-			continue
+	table := map[int]ancestor{}
+	for _, row := range everyProcess() {
+		if row.started >= since {
+			table[row.pid] = ancestor{entry: row, mark: markOf(row.pid)}
 		}
-		if line, exists := trace(candidate.pid); exists && wanted(line) {
-			found = append(found, line[0].entry)
+	}
+	for pid, candidate := range table {
+		var line lineage
+		// The bound ends a loop that reused pids could make.
+		for next, known := candidate, true; known && len(line) < len(table); next, known = table[next.parent] {
+			line = append(line, next)
+		}
+		if !candidate.dead && pid != os.Getpid() && wanted(line) {
+			found = append(found, candidate.entry)
 		}
 	}
 	return found

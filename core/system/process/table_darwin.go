@@ -25,15 +25,14 @@ func lookUp(pid int) (entry, bool) {
 	if err != nil || int(info.Proc.P_pid) != pid {
 		return entry{}, false
 	}
-	found := entryOf(info)
-	found.session, _ = unix.Getsid(pid)
-	return found, true
+	return entryOf(info), true
 }
 
 func entryOf(info *unix.KinfoProc) entry {
 	const zombie = 5
+	session, _ := unix.Getsid(int(info.Proc.P_pid))
 	return entry{
-		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid),
+		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), session: session,
 		started: uint64(info.Proc.P_starttime.Nano()), dead: info.Proc.P_stat == zombie,
 	}
 }

@@ -1,0 +1,71 @@
+//go:build unix
+
+package host
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+func BenchmarkStartAndStop(b *testing.B) {
+	plugins := newHost(b)
+	for b.Loop() {
+		require.NoError(b, plugins.CheckAgent(b.Context(), puppetProfile))
+	}
+}
+
+func BenchmarkPermit(b *testing.B) {
+	agent, left := launchPuppet(b, newHost(b), puppetProfile), b.N
+	b.ResetTimer()
+	_, err := agent.Work(b.Context(), core.Work{Prompt: "ask until refused"},
+		&supervisor{permit: func(context.Context, core.Action) core.Permission {
+			left--
+			return core.Permission{Allowed: left > 0}
+		}})
+	require.NoError(b, err)
+}
+
+// BenchmarkStopAHundredRuns also reports what each waiting run costs the daemon.
+func BenchmarkStopAHundredRuns(b *testing.B) {
+	const runs = 100
+	plugins := newHost(b)
+	for b.Loop() {
+		b.StopTimer()
+		before := memoryInUse()
+		ctx, stop := context.WithCancel(b.Context())
+		var asking, ended sync.WaitGroup
+		for range runs {
+			agent, err := plugins.Launch(ctx, 1, puppetProfile)
+			require.NoError(b, err)
+			asking.Add(1)
+			ended.Go(func() {
+				_, err := agent.Work(ctx, core.Work{Prompt: "ask"}, &supervisor{permit: func(ctx context.Context, _ core.Action) core.Permission {
+					asking.Done()
+					<-ctx.Done()
+					return core.Permission{}
+				}})
+				assert.NoError(b, err)
+				assert.NoError(b, agent.Close())
+			})
+		}
+		asking.Wait()
+		b.ReportMetric((memoryInUse()-before)/runs/1024, "KiB/run")
+		b.StartTimer()
+		stop()
+		ended.Wait()
+	}
+}
+
+func memoryInUse() float64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapInuse + stats.StackInuse)
+}
