@@ -15,8 +15,92 @@ type Report struct {
 	// Each range begins where the previous report's ended.
 	LastEvent  EventID  `json:"last_event,omitempty"`
 	LastCharge LedgerID `json:"last_charge,omitempty"`
+	// LastTask is the newest task that it saw.
+	LastTask TaskID `json:"last_task,omitempty"`
+	// Aged are the decisions whose night was counted on this report's day, by it or an earlier one.
+	Aged []TaskID `json:"aged,omitempty"`
 	// Prose is a model's few sentences about the facts. It may be empty.
 	Prose string `json:"prose,omitempty"`
+
+	// Runs counts the runs that ended, and Squads their squads. Missed and skipped slots are neither.
+	Runs   int  `json:"runs"`
+	Squads int  `json:"squads"`
+	Cost   Cost `json:"cost,omitzero"`
+	// Facts are in the order in which they are shown.
+	Facts    []Fact   `json:"facts,omitempty"`
+	Timeline Timeline `json:"timeline,omitzero"`
+}
+
+// Section is a part of the report.
+type Section string
+
+// The sections.
+const (
+	WaitingSection   Section = "waiting"
+	FailedSection    Section = "failed"
+	SkippedSection   Section = "skipped"
+	FixedSection     Section = "fixed"
+	JobsSection      Section = "jobs"
+	CheckSection     Section = "check"
+	SquadsSection    Section = "squads"
+	ScheduledSection Section = "scheduled"
+	HeldSection      Section = "held"
+	CostSection      Section = "cost"
+)
+
+// Weight says when a fact is in the report itself, and not only behind Details.
+type Weight string
+
+// The weights.
+const (
+	Always     Weight = "always"
+	IfRoom     Weight = ""
+	DetailOnly Weight = "detail"
+)
+
+// Fact is one line of a report. Its parts are shown in the order of these fields.
+type Fact struct {
+	Section Section `json:"section"`
+	Weight  Weight  `json:"weight,omitempty"`
+	// Job is whom it is about, and Member which step or child.
+	Job    string `json:"job,omitempty"`
+	Member string `json:"member,omitempty"`
+	Lead   Phrase `json:"lead,omitzero"`
+	// Action is what a request asked for, and Words what an agent said, as plain text.
+	Action  string   `json:"action,omitempty"`
+	Words   string   `json:"words,omitempty"`
+	Remarks []Phrase `json:"remarks,omitempty"`
+	Commits []Commit `json:"commits,omitempty"`
+	// Links are the addresses that an agent gave.
+	Links []string `json:"links,omitempty"`
+
+	// At most one of these is set: what the line's buttons act on.
+	Run     RunID     `json:"run,omitempty"`
+	Request RequestID `json:"request,omitempty"`
+	Task    TaskID    `json:"task,omitempty"`
+	Pause   bool      `json:"pause,omitempty"`
+}
+
+// Timeline is what the picture of the night shows.
+type Timeline struct {
+	Period
+	Quiet Hours `json:"quiet"`
+	Rows  []Row `json:"rows"`
+	// More counts the jobs for which there was no room.
+	More int `json:"more,omitempty"`
+}
+
+// Row is one job's night.
+type Row struct {
+	Job   string   `json:"job"`
+	Bars  []Bar    `json:"bars"`
+	Waits []Period `json:"waits,omitempty"`
+}
+
+// Bar is a run, or several alike that are too close to tell apart. One that never began has no length.
+type Bar struct {
+	Period
+	Status RunStatus `json:"status"`
 }
 
 var reports = &schema[ReportID, Report]{

@@ -1,0 +1,148 @@
+package digest
+
+import (
+	"strconv"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// Discord takes five rows of five buttons.
+const (
+	mostRows5    = 5
+	buttonsInRow = 5
+	mostButtons  = mostRows5 * buttonsInRow
+)
+
+// bringUpToDate gives a line the buttons that would still do something, or says what settled it.
+func (p page) bringUpToDate(l *line) {
+	switch {
+	case l.Request != "":
+		p.updateRequest(l)
+	case l.Task != 0:
+		p.updateTask(l)
+	case l.Run != 0:
+		p.updateRun(l)
+	case p.tx.Pause().Get().All:
+		p.offer(l, core.Say("button.resume"), core.Press{Verb: core.PressResume})
+	default:
+		l.since = core.Say("report.since_resumed")
+	}
+}
+
+func (p page) offer(l *line, label core.Phrase, press core.Press) {
+	l.buttons = append(l.buttons, core.Button{Label: strconv.Itoa(l.number) + ". " + p.Say(label), Press: press})
+}
+
+// updateRequest offers to allow an action only when the line shows it to its end.
+func (p page) updateRequest(l *line) {
+	request, found := p.tx.Requests().Get(l.Request)
+	show := core.Press{Verb: core.PressShowRequest, Target: string(l.Request)}
+	switch {
+	case !found:
+	case request.IsOpen():
+		p.offer(l, core.Say("button.show"), show)
+	case request.ContinuedBy != 0:
+		l.since = core.Say("report.since_continued")
+	case request.Outcome != core.Expired:
+		l.since = core.Say("report.since_" + string(request.Outcome))
+	default:
+		if l.Section == core.WaitingSection {
+			l.since = core.Say("report.since_expired")
+		}
+		_, whole := actionLine(request.Action)
+		if whole && len(request.Action.Questions) == 0 {
+			p.offer(l, core.Say("button.late"), core.Press{Verb: core.PressAllowContinue, Target: show.Target})
+		}
+		if !whole || request.Action.Diff != "" {
+			p.offer(l, core.Say("button.show"), show)
+		}
+	}
+}
+
+func (p page) updateTask(l *line) {
+	task, found := p.tx.Tasks().Get(l.Task)
+	target := strconv.FormatUint(uint64(l.Task), 10)
+	putOff := task.Choice == core.Later && !task.Chosen.Before(p.report.At)
+	switch {
+	case !found:
+	case !task.IsOpen() && (task.Choice == core.Yes || task.Choice == core.No):
+		l.since = core.Say("button.decide_" + string(task.Choice))
+	case !task.IsOpen():
+		l.since = core.Say("report.since_closed")
+	case task.Kind != core.DecisionTask:
+		p.offer(l, core.Say("button.close"), core.Press{Verb: core.PressCloseTask, Target: target})
+	default:
+		for _, choice := range []core.Choice{core.Yes, core.No, core.Later} {
+			label := core.Say("button.decide_" + string(choice))
+			if choice == core.Later && putOff {
+				l.since = label
+				continue
+			}
+			p.offer(l, label, core.Press{Verb: core.PressDecide, Target: target, Detail: string(choice)})
+		}
+	}
+}
+
+func (p page) updateRun(l *line) {
+	run, found := p.tx.Runs().Get(l.Run)
+	press := func(verb core.Verb) core.Press { return core.Press{Verb: verb, Target: l.Run.String()} }
+	switch {
+	case !found:
+		return
+	case l.Section == core.ScheduledSection && run.Status == core.RunQueued:
+		p.offer(l, core.Say("report.cancel"), press(core.PressStop))
+		return
+	case l.Section == core.ScheduledSection:
+		l.since = core.Say("status." + string(run.Status))
+		return
+	case run.ContinuedBy != 0:
+		l.since = core.Say("report.since_continued")
+	case run.CanContinue():
+		p.offer(l, core.Say("button.continue"), press(core.PressContinue))
+	case run.Parent == 0 && !run.Attended:
+		if later, retried := p.laterRun(run); !retried {
+			p.offer(l, core.Say("button.again"), press(core.PressRunAgain))
+		} else if later.Created.After(p.report.At) {
+			l.since = core.Say("report.since_run_again")
+		}
+	}
+	if hasRun(run) {
+		p.offer(l, core.Say("button.log"), press(core.PressLog))
+	}
+}
+
+// laterRun finds a newer squad of a run's job that has gone well or is still at work.
+func (p page) laterRun(run core.Run) (core.Run, bool) {
+	for later := range p.tx.Runs().NewestIn(core.RunsOfJob(run.Job)) {
+		if later.Parent == 0 && !isFollowUp(later) && later.Status != core.RunSkipped {
+			return later, later.Squad > run.Squad && (later.Status == core.RunDone || !later.Status.HasEnded())
+		}
+	}
+	return core.Run{}, false
+}
+
+func (p page) detailsButton() core.Button {
+	return core.Button{
+		Label: p.Say(core.Say("button.details")),
+		Press: core.Press{Verb: core.PressDetails, Target: strconv.FormatUint(uint64(p.report.ID), 10)},
+	}
+}
+
+// keepButtons takes the buttons of the lines that come after the first so many.
+func keepButtons(lines []line, room int) {
+	for i := range lines {
+		if room -= len(lines[i].buttons); room < 0 {
+			lines[i].buttons = nil
+		}
+	}
+}
+
+// rowsOf gives each line a row of its own.
+func rowsOf(lines []line) (rows [][]core.Button) {
+	for _, l := range lines {
+		if len(l.buttons) > 0 {
+			rows = append(rows, l.buttons)
+		}
+	}
+	return rows
+}

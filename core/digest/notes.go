@@ -1,0 +1,65 @@
+package digest
+
+import (
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// fixes are a finished story's claims. A resumed run may repeat one, and then its wording counts.
+func (s story) fixes() (fixes []core.Fix) {
+	if !s.last().Status.HasEnded() {
+		return nil
+	}
+	var all []core.Fix
+	for _, notes := range s.notes {
+		all = append(all, notes.Fixed...)
+	}
+	for _, same := range groupBy(all, func(fix core.Fix) string { return fix.Symptom }) {
+		fixes = append(fixes, lastOf(same))
+	}
+	return fixes
+}
+
+// tellNotes gives a line to each fix and each thing to check. Details are never read.
+func (n *night) tellNotes() {
+	var facts []core.Fact
+	for _, told := range n.stories {
+		for _, fix := range told.fixes() {
+			facts = append(facts, n.fixFact(told, fix))
+		}
+		if !told.last().Status.HasEnded() {
+			continue
+		}
+		for _, notes := range told.notes {
+			for _, item := range notes.ToCheck {
+				fact := factAbout(told.last(), core.CheckSection)
+				fact.Words, fact.Links = plainWords(item), linksIn(item)
+				facts = append(facts, fact)
+			}
+		}
+	}
+	for _, same := range groupBy(facts, func(fact core.Fact) [3]string {
+		return [3]string{string(fact.Section), fact.Job, fact.Words}
+	}) {
+		fact := lastOf(same)
+		for _, earlier := range same[:len(same)-1] {
+			fact.Links = distinct(slices.Concat(fact.Links, earlier.Links))
+			fact.Commits = distinct(slices.Concat(fact.Commits, earlier.Commits))
+		}
+		n.add(fact)
+	}
+}
+
+// tellTickets shows the owner's new tickets once. After that they are in the list of tasks.
+func (n *night) tellTickets() {
+	for task := range n.tx.Tasks().After(n.report.LastTask) {
+		n.report.LastTask = task.ID
+		if task.Kind == core.TicketTask && task.For == "" && task.IsOpen() {
+			n.add(core.Fact{
+				Section: core.CheckSection, Job: task.Job, Task: task.ID,
+				Lead: core.Say("report.ticket"), Words: plainWords(task.Title), Links: linksIn(task.Title),
+			})
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package digest
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// Lengths, in characters.
+const (
+	nameLength    = 40
+	subjectLength = 60
+	briefWords    = 160
+	fullWords     = 700
+	longestLink   = 1000
+)
+
+var markdown = sync.OnceValue(func() parser.Parser {
+	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Linkify)).Parser()
+})
+
+// plainWords is the start of an agent's Markdown as one line, without marks and blocks of code.
+func plainWords(source string) string {
+	data := []byte(firstRunes(source, 4*fullWords))
+	var words strings.Builder
+	_ = ast.Walk(markdown().Parse(text.NewReader(data)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering {
+			words.WriteString(wordsOf(node, data))
+		} else if node.Type() == ast.TypeBlock && node.HasChildren() && node.FirstChild().Type() == ast.TypeInline {
+			words.WriteString(closing(node, words.String()))
+		}
+		return ast.WalkContinue, nil
+	})
+	if plain := strings.TrimRight(clip(words.String(), fullWords), ";:"); plain != "" {
+		return plain
+	}
+	return clip(strings.ReplaceAll(source, "```", ""), fullWords)
+}
+
+func wordsOf(node ast.Node, source []byte) string {
+	switch node := node.(type) {
+	case *ast.Text:
+		value := node.Value(source)
+		if !node.IsRaw() {
+			value = util.UnescapePunctuations(util.ResolveEntityNames(value))
+		}
+		if node.SoftLineBreak() || node.HardLineBreak() {
+			return string(value) + " "
+		}
+		return string(value)
+	case *ast.AutoLink:
+		return string(node.Label(source))
+	case *ast.RawHTML:
+		return string(node.Segments.Value(source))
+	}
+	return ""
+}
+
+// closing is the punctuation that keeps a block apart from the next, once they share a line.
+func closing(block ast.Node, words string) string {
+	switch {
+	case words == "" || strings.ContainsRune(".!?:; ", rune(words[len(words)-1])):
+		return " "
+	case block.Kind() == ast.KindHeading:
+		return ": "
+	}
+	return "; "
+}
+
+// lastLine is the end of a command's output, where its verdict usually is.
+func lastLine(output string) string {
+	output = strings.TrimSpace(output)
+	return clip(output[strings.LastIndexAny(output, "\r\n")+1:], fullWords)
+}
+
+// clip puts a text on one line, without characters that steer a terminal or the direction of
+// writing, and cuts it between words.
+func clip(words string, limit int) string {
+	words = strings.Join(strings.Fields(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && !unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return -1
+		}
+		return r
+	}, words)), " ")
+	if firstRunes(words, limit) == words {
+		return words
+	}
+	start := firstRunes(words, limit-1)
+	// Half an address would be a link to somewhere else.
+	if space := strings.LastIndexByte(start, ' '); space > len(start)/2 || space > 0 && strings.Contains(start[space:], "://") {
+		start = start[:space]
+	}
+	return strings.TrimRight(start, ",;:.") + "…"
+}
+
+func firstRunes(words string, count int) string {
+	for at := range words {
+		if count--; count < 0 {
+			return words[:at]
+		}
+	}
+	return words
+}
+
+// linkPattern allows one level of brackets, and no punctuation at the end.
+var linkPattern = sync.OnceValue(func() *regexp.Regexp {
+	const inside = `[^\s\pC\pZ<>"()\[\]“”«»…` + "`" + `]`
+	const last = `[^\s\pC\pZ<>"()\[\]“”«»….,;:!?'*_` + "`" + `]`
+	const bracketed = `\(` + inside + `*\)`
+	return regexp.MustCompile(`https?://(?:` + inside + `|` + bracketed + `)*(?:` + last + `|` + bracketed + `)`)
+})
+
+// linksIn finds the web addresses in texts, however they are marked up.
+func linksIn(texts ...string) (links []string) {
+	for _, words := range texts {
+		for _, link := range linkPattern().FindAllString(words, -1) {
+			if address, err := url.Parse(link); err == nil && address.Host != "" && len(link) <= longestLink {
+				links = append(links, link)
+			}
+		}
+	}
+	return distinct(links)
+}
+
+// linkLabel names a link by its host and the end of its path, never by an agent's words.
+func linkLabel(link string) string {
+	address, _ := url.Parse(link)
+	host := strings.TrimPrefix(address.Host, "www.")
+	segments := strings.FieldsFunc(address.EscapedPath(), func(r rune) bool { return r == '/' })
+	if len(segments) > 2 {
+		segments = append([]string{"…"}, segments[len(segments)-2:]...)
+	}
+	if len(segments) == 0 {
+		return host
+	}
+	return host + "/" + clip(strings.Join(segments, "/"), nameLength)
+}
+
+// someOf lists the first few names.
+func someOf(names []string) string {
+	const few = 3
+	if len(names) > few {
+		return strings.Join(names[:few], ", ") + ", …"
+	}
+	return strings.Join(names, ", ")
+}
