@@ -139,6 +139,8 @@ func (tx *Tx) Diary() Table[ReportID, DiaryLine] { return Table[ReportID, DiaryL
 type ReportDuty struct {
 	// Claimed is the instant up to which every report time has been dealt with.
 	Claimed time.Time `json:"claimed,omitzero"`
+	// At is the report time under which Claimed was counted.
+	At TimeOfDay `json:"at"`
 	// Unsent is a report that waits for ProseRun, until ProseUntil.
 	Unsent     ReportID  `json:"unsent,omitempty"`
 	ProseRun   RunID     `json:"prose_run,omitempty"`

@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core"
@@ -8,9 +9,9 @@ import (
 
 // Discord takes five rows of five buttons.
 const (
-	mostRows5    = 5
+	buttonRows   = 5
 	buttonsInRow = 5
-	mostButtons  = mostRows5 * buttonsInRow
+	mostButtons  = buttonRows * buttonsInRow
 )
 
 // bringUpToDate gives a line the buttons that would still do something, or says what settled it.
@@ -137,12 +138,30 @@ func keepButtons(lines []line, room int) {
 	}
 }
 
-// rowsOf gives each line a row of its own.
-func rowsOf(lines []line) (rows [][]core.Button) {
-	for _, l := range lines {
+// rowsOf lays out the lines' buttons and then the extra ones. Each line has a row to itself while
+// there are rows enough; after that the rows are as narrow as they can be, so that labels show.
+func rowsOf(lines []line, extra ...core.Button) [][]core.Button {
+	var groups [][]core.Button
+	for _, l := range append(slices.Clip(lines), line{buttons: extra}) {
 		if len(l.buttons) > 0 {
-			rows = append(rows, l.buttons)
+			groups = append(groups, l.buttons)
 		}
+	}
+	for width := range buttonsInRow + 1 {
+		if rows := packed(groups, width); len(rows) <= buttonRows {
+			return rows
+		}
+	}
+	return slices.Collect(slices.Chunk(slices.Concat(groups...), buttonsInRow))
+}
+
+// packed joins neighbouring groups into rows of a width, and splits none.
+func packed(groups [][]core.Button, width int) (rows [][]core.Button) {
+	for _, group := range groups {
+		if len(rows) == 0 || len(lastOf(rows))+len(group) > width {
+			rows = append(rows, nil)
+		}
+		rows[len(rows)-1] = append(lastOf(rows), group...)
 	}
 	return rows
 }

@@ -33,10 +33,11 @@ func DrawText(tx *core.Tx, report core.Report, preferences core.Preferences) cor
 	if folded := p.folded(back); folded != "" {
 		message.Blocks = append(message.Blocks, core.Block{}, core.LineOf(core.Span{Text: folded, Style: core.Italic}))
 	}
-	message.Buttons = rowsOf(front)
+	var details []core.Button
 	if len(back) > 0 {
-		message.Buttons = append(message.Buttons, []core.Button{p.detailsButton()})
+		details = append(details, p.detailsButton())
 	}
+	message.Buttons = rowsOf(front, details...)
 	return message
 }
 
@@ -117,7 +118,7 @@ func (p page) divide() (front, back []line) {
 		}
 	}
 	front = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.folded })
-	keepButtons(front, mostButtons-buttonsInRow)
+	keepButtons(front, mostButtons-1)
 	rest := front
 	for _, whole := range lines {
 		if whole.folded {
