@@ -1,0 +1,78 @@
+// Package claude drives Claude Code through its stream-json protocol. Every tool call waits for
+// the supervisor, whatever Claude Code's own settings allow.
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+const usualProgram = "claude"
+
+type agent struct {
+	// managedDir holds the settings that an administrator imposes.
+	managedDir string
+}
+
+// New returns the agent type "claude".
+func New() sdk.Agent { return agent{managedDir: systemManagedDir()} }
+
+func (agent) Check(profile sdk.Profile) error { return drive.CheckProfile(profile, reservedFlags...) }
+
+func (a agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
+	setup, err := readSetup(profile, dir, a.managedDir)
+	if err == nil && depth == sdk.TryProgram {
+		setup.Version, setup.Problem = tryProgram(ctx, profile)
+	}
+	return setup, err
+}
+
+func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
+	version, err := drive.Try(ctx, profile, drive.Launch{Usual: usualProgram, Args: []string{"--version"}})
+	if err != nil {
+		return "", err.Error()
+	}
+	version, _, _ = strings.Cut(version, " ")
+
+	// Not being logged in is also an exit status of 1, so the answer counts first.
+	answer, err := drive.Try(ctx, profile, drive.Launch{
+		Usual: usualProgram, Args: []string{"--setting-sources=user", "auth", "status"},
+	})
+	var status struct{ LoggedIn bool }
+	switch {
+	case json.Unmarshal([]byte(answer), &status) != nil && err != nil:
+		return version, err.Error()
+	case !status.LoggedIn:
+		return version, "Claude Code is not logged in: run `claude auth login` with the profile's environment"
+	}
+	return version, ""
+}
+
+func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+	var project project
+	if !work.NoTools {
+		var err error
+		if project, err = stageProject(work.Dir, configDir(profile)); err != nil {
+			supervisor.Observe(sdk.Event{Output: "veglia: the project's skills are left out: " + err.Error() + "\n"})
+		}
+		defer project.remove()
+	}
+
+	gate := drive.NewGate(ctx, supervisor)
+	defer gate.Close()
+	program, err := drive.Start(ctx, profile, launch(work, project), supervisor)
+	if err != nil {
+		return drive.Failed(err), nil
+	}
+	defer program.Close()
+
+	c := &conversation{
+		work: work, supervisor: supervisor, program: program, gate: gate,
+		calls: map[string]toolCall{}, spending: newSpending(),
+	}
+	return c.play(ctx), nil
+}

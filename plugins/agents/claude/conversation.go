@@ -1,0 +1,194 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// Each of our control requests is sent once, so its subtype is also its id.
+const (
+	initialize    = "initialize"
+	setMCPServers = "mcp_set_servers"
+	interrupt     = "interrupt"
+)
+
+// conversation is one prompt played to its result. Only play's goroutine changes it.
+type conversation struct {
+	work       sdk.Work
+	supervisor sdk.Supervisor
+	program    *drive.Program
+	gate       *drive.Gate
+
+	calls    map[string]toolCall
+	spending *spending
+	lastSaid string
+	// trouble is what the last call to the model says, if it failed.
+	trouble sdk.FailureKind
+	// limited says that a subscription is used up, until resetsAt.
+	limited  bool
+	resetsAt time.Time
+}
+
+func (c *conversation) play(ctx context.Context) sdk.Result {
+	// An interrupt ends the running command, and still gives a result with the cost.
+	defer context.AfterFunc(ctx, func() { c.request(interrupt, object{}) })()
+
+	c.request(initialize, object{"hooks": object{
+		"PreToolUse": []object{{"hookCallbackIds": []string{"ask"}, "onFailure": "block"}},
+	}})
+	for line := range drive.Messages[line](c.program) {
+		switch line.Type {
+		case "control_response":
+			if err := c.proceed(ctx, line.Response); err != nil {
+				return drive.Failed(err)
+			}
+		case "control_request":
+			c.answer(line.RequestID, line.Request)
+		case "control_cancel_request":
+			c.gate.Withdraw(line.RequestID)
+		case "result":
+			return c.conclude(line)
+		default:
+			c.follow(line)
+		}
+	}
+	result := drive.Failed(c.program.EndedEarly())
+	result.Summary = c.lastSaid
+	return result
+}
+
+func (c *conversation) request(subtype string, fields object) {
+	fields["subtype"] = subtype
+	c.program.Send(object{"type": "control_request", "request_id": subtype, "request": fields})
+}
+
+// proceed takes the next step of the opening: our hook, then the MCP servers, then the prompt.
+func (c *conversation) proceed(ctx context.Context, reply controlResponse) error {
+	switch {
+	case reply.RequestID != initialize && reply.RequestID != setMCPServers:
+		return nil
+	case reply.Error != "":
+		return fmt.Errorf("the agent's program refused %s: %s", reply.RequestID, reply.Error)
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	if reply.RequestID == initialize {
+		if !reply.Response.HooksApplied || !reply.Response.HooksFailShut {
+			return errors.New("this Claude Code cannot put every tool call to Veglia: update it with `claude update`")
+		}
+		c.spending.subscription = reply.Response.Account.isSubscription()
+		if len(c.work.MCPServers) > 0 && !c.work.NoTools {
+			c.request(setMCPServers, object{"servers": mcpServers(c.work.MCPServers)})
+			return nil
+		}
+	}
+	for server, problem := range reply.Response.ErrorsByServer {
+		c.program.Note("the MCP server %s did not start: %s", server, problem)
+	}
+	// Without client_composed, an @file or /skill in the prompt would be expanded unasked.
+	c.program.Send(object{"type": "user", "client_composed": true, "message": object{"role": "user", "content": c.work.Prompt}})
+	return nil
+}
+
+// follow passes on what the agent says, does and spends.
+func (c *conversation) follow(line line) {
+	switch {
+	case line.Type == "system" && line.Subtype == "init":
+		c.supervisor.Observe(sdk.Event{Session: line.Session})
+	case line.Type == "system" && line.Subtype == "api_retry":
+		c.program.Note("the call to the model failed (%s), attempt %d", line.Error, line.Attempt)
+	case line.Type == "rate_limit_event":
+		c.limited, c.resetsAt = line.RateLimit.Status == "rejected", time.Time{}
+		if line.RateLimit.ResetsAt > 0 {
+			c.resetsAt = time.Unix(line.RateLimit.ResetsAt, 0)
+		}
+	case line.Type == "stream_event" && line.Event.Type == "message_delta":
+		c.count(message{ID: line.MessageID, Usage: line.Event.Usage})
+	case line.Type == "assistant":
+		c.hear(line)
+	case line.Type == "user":
+		for _, block := range line.Message.Content {
+			if block.Type == "tool_result" {
+				c.finish(block, line.Decisions)
+			}
+		}
+	}
+}
+
+func (c *conversation) hear(line line) {
+	ownVoice, text := line.Parent == "", line.Message.Content.text()
+	if ownVoice {
+		c.trouble = troubleOf(line)
+	}
+	switch {
+	case text == "":
+	case ownVoice && line.Error == "":
+		c.lastSaid = text
+		c.supervisor.Observe(sdk.Event{Said: text})
+	default:
+		c.supervisor.Observe(sdk.Event{Output: drive.Line(text)})
+	}
+	for _, block := range line.Message.Content {
+		if block.Type == "tool_use" {
+			c.calls[block.ID] = toolCall{tool: block.Tool, input: block.Input, dir: c.calls[block.ID].dir}
+		}
+	}
+	c.count(line.Message)
+}
+
+func (c *conversation) count(reply message) {
+	if c.spending.add(reply) {
+		c.supervisor.Observe(sdk.Event{Usage: c.spending.estimated()})
+	}
+}
+
+// troubleOf classifies an assistant line. The result of a failed call says only "api_error".
+func troubleOf(line line) sdk.FailureKind {
+	if line.APIError == "usage_limit_reached" {
+		return sdk.FailedUsageLimit
+	}
+	switch line.Error {
+	case "authentication_failed", "oauth_org_not_allowed":
+		return sdk.FailedLogin
+	case "billing_error":
+		return sdk.FailedCredit
+	case "rate_limit", "server_error", "overloaded":
+		return sdk.FailedProvider
+	}
+	return ""
+}
+
+func (c *conversation) conclude(end line) sdk.Result {
+	if usage := c.spending.final(end.Spent); usage != nil {
+		c.supervisor.Observe(sdk.Event{Usage: usage})
+	}
+	if !end.IsError && end.Subtype == "success" {
+		// What is left had a result too long to read.
+		for call := range c.calls {
+			c.gate.Finish(call)
+		}
+		return sdk.Result{Summary: end.Result}
+	}
+
+	result := sdk.Result{
+		Summary: c.lastSaid,
+		Failure: cmp.Or(c.trouble, sdk.FailedOther),
+		Detail:  cmp.Or(end.Result, strings.Join(end.Errors, "\n"), end.Subtype),
+	}
+	switch {
+	case end.Subtype == "error_max_budget_usd":
+		result.Failure = sdk.FailedBudget
+	case c.work.Session != "" && strings.Contains(result.Detail, "No conversation found"):
+		result.Failure = sdk.FailedSession
+	case c.trouble == sdk.FailedUsageLimit || c.trouble == sdk.FailedProvider && c.limited:
+		result.Failure, result.ResetsAt = sdk.FailedUsageLimit, c.resetsAt
+	}
+	return result
+}

@@ -1,0 +1,94 @@
+package claude
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// tools are the built-in tools on offer. Those that schedule, watch or run workflows are left out,
+// since their work would outlive the run or hide from the policy.
+const tools = "Bash,Read,Glob,Grep,Edit,Write,NotebookEdit,WebFetch,WebSearch,Agent,Skill,TodoWrite,AskUserQuestion"
+
+// reservedFlags are set by Veglia, or would undo what it sets.
+var reservedFlags = []string{
+	"--bare", "--dangerously-skip-permissions", "--permission-mode", "--permission-prompts", "--permission-prompt-tool",
+	"--settings", "--setting-sources", "--tools", "--input-format", "--output-format",
+	"--resume", "--continue", "--session-id", "--worktree", "--bg", "--background", "--cloud",
+}
+
+// pinnedEnv goes into both the environment and the settings, since the env of the owner's
+// settings would win over the first.
+var pinnedEnv = []string{
+	// The simple mode skips our hook.
+	"CLAUDE_CODE_SIMPLE=0",
+	// With background tasks, a result arrives while subagents still work.
+	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+	// A cd that lasted could move a command between its approval and its start.
+	"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1",
+	// Saving a memory is a write outside the job's folder, and would wait for the owner.
+	"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
+	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+}
+
+const shellNote = "Every Bash command starts in the working directory: a cd lasts for that command only."
+
+func launch(work sdk.Work, project project) drive.Launch {
+	args := []string{
+		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
+		// Only the partial messages have a reply's final count of tokens.
+		"--include-partial-messages",
+		"--permission-prompt-tool=stdio", "--permission-mode=default",
+		// A project's settings and .mcp.json can name programs to run.
+		"--setting-sources=user", "--strict-mcp-config",
+		"--settings=" + pinnedSettings(work.NativeDeny),
+	}
+	if work.NoTools {
+		args = append(args, "--tools=", "--disable-slash-commands")
+	} else {
+		args = append(args, "--tools="+tools, "--append-system-prompt="+shellNote+" "+project.note())
+		args = append(args, project.args()...)
+	}
+	if work.Model != "" {
+		args = append(args, "--model="+work.Model)
+	}
+	if work.Session != "" {
+		args = append(args, "--resume="+work.Session)
+	}
+	if work.MaxCost > 0 {
+		args = append(args, "--max-budget-usd="+strconv.FormatFloat(work.MaxCost, 'f', -1, 64))
+	}
+	return drive.Launch{Usual: usualProgram, Dir: work.Dir, Args: args, Env: pinnedEnv}
+}
+
+func pinnedSettings(nativeDeny []string) string {
+	settings, _ := json.Marshal(object{ // Strings always encode.
+		"disableAllHooks":            true,
+		"disableSkillShellExecution": true,
+		"sandbox":                    object{"autoAllowBashIfSandboxed": false},
+		"permissions":                object{"ask": []string{"*"}, "deny": append([]string{}, nativeDeny...)},
+		"env":                        drive.Pairs(pinnedEnv),
+	})
+	return string(settings)
+}
+
+// mcpServers are sent over standard input, so that their credentials are in no file and on no
+// command line. The timeout is the longest that Claude Code takes, about 24 days: a run's own
+// limits bound a tool.
+func mcpServers(servers []sdk.MCPServer) object {
+	all := object{}
+	for _, server := range servers {
+		entry := object{
+			"type": "stdio", "command": server.Command, "args": append([]string{}, server.Args...), "env": drive.Pairs(server.Env),
+		}
+		if server.URL != "" {
+			entry = object{"type": "http", "url": server.URL, "headers": drive.Pairs(server.Headers)}
+		}
+		entry["timeout"] = math.MaxInt32
+		all[server.Name] = entry
+	}
+	return all
+}

@@ -1,0 +1,89 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// answer handles a request from Claude Code.
+//
+// A tool call comes twice. The hook sees every call and knows its folder, and always says "ask".
+// That forces can_use_tool, which has the final input, waits without limit, and hands a refusal
+// to the model word for word.
+func (c *conversation) answer(id string, request controlRequest) {
+	switch request.Subtype {
+	case "hook_callback":
+		var input hookInput
+		_ = json.Unmarshal(request.Input, &input) // Without a folder, the job's is taken.
+		call := c.calls[request.Call]
+		call.dir = input.Dir
+		c.calls[request.Call] = call
+		c.reply(id, object{"hookSpecificOutput": object{"hookEventName": "PreToolUse", "permissionDecision": "ask"}})
+	case "can_use_tool":
+		call := toolCall{tool: request.Tool, input: request.Input, dir: cmp.Or(c.calls[request.Call].dir, c.work.Dir)}
+		c.gate.Serve(id, func(ctx context.Context) {
+			action := call.action()
+			permission := c.gate.Permit(ctx, request.Call, action)
+			// After a withdrawal or a stop, an answer would only make the model go on.
+			if ctx.Err() == nil {
+				c.reply(id, verdict(call, action, permission))
+			}
+		})
+	default:
+		c.program.Send(object{"type": "control_response", "response": object{
+			"subtype": "error", "request_id": id, "error": "Veglia does not answer " + request.Subtype,
+		}})
+	}
+}
+
+func (c *conversation) reply(id string, response object) {
+	c.program.Send(object{"type": "control_response", "response": object{"subtype": "success", "request_id": id, "response": response}})
+}
+
+func verdict(call toolCall, action sdk.Action, permission sdk.Permission) object {
+	if !permission.Allowed {
+		return object{"behavior": "deny", "message": cmp.Or(permission.Message, "This action was refused.")}
+	}
+	var input object
+	if len(action.Questions) == 0 || json.Unmarshal(call.input, &input) != nil {
+		return object{"behavior": "allow"}
+	}
+	// Answers that the model wrote into its own question are replaced.
+	answers := map[string]string{}
+	for i := range min(len(action.Questions), len(permission.Choices)) {
+		answers[action.Questions[i].Text] = permission.Choices[i]
+	}
+	input["answers"] = answers
+	return object{"behavior": "allow", "updatedInput": input}
+}
+
+// finish reports how a call ended. One that never came to us was stopped by a native rule, or
+// failed Claude Code's checks of its input. Should it have run all the same, as an administrator's
+// settings can make it, the supervisor is told.
+func (c *conversation) finish(result block, decisions []decision) {
+	call := c.calls[result.Call]
+	delete(c.calls, result.Call)
+	c.supervisor.Observe(sdk.Event{Output: drive.Line(result.Content.text())})
+	if c.gate.Finish(result.Call) || call.tool == "" {
+		return
+	}
+
+	var decided decision
+	if i := slices.IndexFunc(decisions, func(d decision) bool { return d.Call == result.Call }); i >= 0 {
+		decided = decisions[i]
+	}
+	call.dir = cmp.Or(call.dir, c.work.Dir)
+	// There is no diff here: it would copy a protected file into the records.
+	action := call.outline()
+	switch {
+	case decided.Permission.Decision == "reject" && decided.Permission.Source == "config":
+		c.supervisor.Observe(sdk.Event{Blocked: &action})
+	case decided.Permission.Decision == "accept" || !result.IsError:
+		c.supervisor.Observe(sdk.Event{Unasked: &action})
+	}
+}

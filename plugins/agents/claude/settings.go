@@ -1,0 +1,133 @@
+package claude
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+func systemManagedDir() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode"
+	case "windows":
+		return `C:\Program Files\ClaudeCode`
+	}
+	return "/etc/claude-code"
+}
+
+// configDir holds the owner's own settings, skills and login.
+func configDir(profile sdk.Profile) string {
+	return filepath.Clean(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(drive.Home(profile), ".claude")))
+}
+
+// settingsFile is one source of settings.
+type settingsFile struct {
+	path string
+	// root is where a rule's path starts when it begins with one slash.
+	root string
+	// managed hooks are an administrator's, and stay on.
+	managed bool
+}
+
+func settingsFiles(userDir, dir, managedDir string) []settingsFile {
+	files := []settingsFile{{path: filepath.Join(userDir, "settings.json"), root: userDir}}
+	for _, folder := range drive.ProjectFolders(dir) {
+		for _, path := range drive.Under(folder, ".claude/settings.json", ".claude/settings.local.json") {
+			if path != files[0].path {
+				files = append(files, settingsFile{path: path, root: folder})
+			}
+		}
+	}
+	dropIns := drive.FilesIn(filepath.Join(managedDir, "managed-settings.d"), ".json")
+	for _, path := range append(drive.Under(managedDir, "managed-settings.json"), dropIns...) {
+		files = append(files, settingsFile{path: path, root: cmp.Or(dir, managedDir), managed: true})
+	}
+	return files
+}
+
+func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
+	userDir := configDir(profile)
+	setup := sdk.Setup{
+		Private: []string{
+			filepath.Join(userDir, ".credentials.json"),
+			filepath.Join(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), drive.Home(profile)), ".claude.json"),
+		},
+		Steering: []string{userDir, managedDir},
+	}
+	for _, folder := range drive.ProjectFolders(dir) {
+		setup.Steering = append(setup.Steering, drive.Under(folder, ".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")...)
+	}
+
+	plugins := map[string]bool{}
+	for _, file := range settingsFiles(userDir, dir, managedDir) {
+		var settings struct {
+			Permissions    struct{ Ask, Deny []string }
+			Hooks          drive.Hooks
+			EnabledPlugins map[string]switchedOn
+		}
+		if err := drive.DecodeSettings(file.path, &settings); err != nil {
+			return sdk.Setup{}, err
+		}
+		setup.Ask = append(setup.Ask, file.rules(settings.Permissions.Ask)...)
+		setup.Deny = append(setup.Deny, file.rules(settings.Permissions.Deny)...)
+		if !file.managed {
+			setup.Hooks = append(setup.Hooks, settings.Hooks.Names(file.path)...)
+			for name, on := range settings.EnabledPlugins {
+				plugins[name] = bool(on)
+			}
+		}
+	}
+	setup.Hooks = append(setup.Hooks, pluginHooks(userDir, plugins)...)
+	return setup, nil
+}
+
+// switchedOn is true, or a list of versions.
+type switchedOn bool
+
+func (s *switchedOn) UnmarshalJSON(data []byte) error {
+	*s = string(data) != "false"
+	return nil
+}
+
+// rules makes paths that start at the file's root absolute, since the policy knows no such root.
+func (f settingsFile) rules(texts []string) []sdk.Rule {
+	rooted := regexp.MustCompile(`^(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((/[^/].*)\)$`)
+	literal := strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+	var rules []sdk.Rule
+	for _, text := range texts {
+		if parts := rooted.FindStringSubmatch(text); parts != nil {
+			root := literal.Replace(strings.TrimPrefix(filepath.ToSlash(f.root), "/"))
+			text = parts[1] + "(//" + root + parts[2] + ")"
+		}
+		rules = append(rules, sdk.Rule{Text: text, Source: f.path})
+	}
+	return rules
+}
+
+// pluginHooks names the hooks of the enabled plugins. A file that cannot be read holds no rule,
+// and so is no reason to refuse a run.
+func pluginHooks(userDir string, enabled map[string]bool) []string {
+	var installed struct {
+		Plugins map[string][]struct{ InstallPath string }
+	}
+	_ = drive.DecodeSettings(filepath.Join(userDir, "plugins", "installed_plugins.json"), &installed)
+	var names []string
+	for _, plugin := range slices.Sorted(maps.Keys(installed.Plugins)) {
+		for _, install := range installed.Plugins[plugin] {
+			var settings struct{ Hooks drive.Hooks }
+			file := filepath.Join(install.InstallPath, "hooks", "hooks.json")
+			if enabled[plugin] && drive.DecodeSettings(file, &settings) == nil {
+				names = append(names, settings.Hooks.Names(file)...)
+			}
+		}
+	}
+	return slices.Compact(names)
+}

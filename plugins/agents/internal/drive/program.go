@@ -1,0 +1,149 @@
+// Package drive is what the agent plugins share: a program that talks over its standard streams,
+// the requests that it has open, and the diffs of its edits.
+package drive
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+const (
+	// stopPatience is the time that a stopped program has to end by itself, and again after SIGTERM.
+	stopPatience = time.Second
+	// exitPatience is the time that a program has to save its conversation once it is over.
+	exitPatience = 10 * time.Second
+	// lastWordsSize is how much of the end of standard error explains an early exit.
+	lastWordsSize = 2 << 10
+)
+
+// Launch says how to start a profile's program.
+type Launch struct {
+	// Usual is the program of a profile that names none.
+	Usual string
+	Dir   string
+	Args  []string
+	// Env holds NAME=value entries that win over the profile's.
+	Env []string
+}
+
+func (l Launch) command(ctx context.Context, profile sdk.Profile) *exec.Cmd {
+	cmd := profile.Cmd(ctx, l.Usual, l.Args...)
+	cmd.Dir = l.Dir
+	cmd.Env = append(cmd.Env, l.Env...)
+	cmd.WaitDelay = stopPatience
+	cmd.Cancel = func() error {
+		if cmd.Process.Signal(syscall.SIGTERM) != nil {
+			return cmd.Process.Kill()
+		}
+		return nil
+	}
+	return cmd
+}
+
+// Program is a running agent program. Reading and writing it use its standard output and input.
+type Program struct {
+	stdin      io.WriteCloser
+	stdout     *io.PipeReader
+	supervisor sdk.Supervisor
+	terminate  context.CancelFunc
+	exited     chan struct{}
+
+	// status and lastWords may be read once exited is closed.
+	status    string
+	lastWords []byte
+
+	writing sync.Mutex
+}
+
+// Start runs a program, with its standard error as the run's output. When ctx ends, the program
+// has a moment to act on whatever its driver tells it, and is then ended by signals.
+func Start(ctx context.Context, profile sdk.Profile, launch Launch, supervisor sdk.Supervisor) (*Program, error) {
+	life, terminate := context.WithCancel(context.WithoutCancel(ctx))
+	stdout, feed := io.Pipe()
+	p := &Program{stdout: stdout, supervisor: supervisor, terminate: terminate, exited: make(chan struct{})}
+
+	cmd := launch.command(life, profile)
+	cmd.Stdout, cmd.Stderr = feed, errorStream{p}
+	var err error
+	if p.stdin, err = cmd.StdinPipe(); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		terminate()
+		return nil, cannotStart(err)
+	}
+
+	release := context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, terminate) })
+	go func() {
+		_ = cmd.Wait() // The state says it all.
+		release()
+		p.status = cmd.ProcessState.String()
+		close(p.exited)
+		feed.Close()
+	}()
+	return p, nil
+}
+
+func cannotStart(err error) error {
+	return fmt.Errorf("cannot start the agent's program: %w; install it, or give its path as command in the profile", err)
+}
+
+func (p *Program) Read(data []byte) (int, error) { return p.stdout.Read(data) }
+
+func (p *Program) Write(data []byte) (int, error) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	return p.stdin.Write(data)
+}
+
+// Send writes one line of JSON. A failure means that the program is gone, which its reader learns.
+func (p *Program) Send(message any) { _ = json.NewEncoder(p).Encode(message) }
+
+// Note adds a line of the plugin's own to the run's output.
+func (p *Program) Note(format string, values ...any) {
+	p.supervisor.Observe(sdk.Event{Output: "veglia: " + fmt.Sprintf(format, values...) + "\n"})
+}
+
+// HangUp closes the program's input, which tells it to exit.
+func (p *Program) HangUp() { p.stdin.Close() }
+
+// Close hangs up, and returns once the program has exited. It may be called more than once.
+func (p *Program) Close() {
+	p.HangUp()
+	go func() { _, _ = io.Copy(io.Discard, p.stdout) }()
+	impatience := time.AfterFunc(exitPatience, p.terminate)
+	<-p.exited
+	impatience.Stop()
+	p.terminate()
+}
+
+// EndedEarly closes the program, and says how it went without finishing its conversation.
+func (p *Program) EndedEarly() error {
+	p.Close()
+	return errors.New(strings.TrimSpace(fmt.Sprintf("the agent's program ended before it had finished (%s)\n%s", p.status, p.lastWords)))
+}
+
+type errorStream struct{ program *Program }
+
+func (s errorStream) Write(data []byte) (int, error) {
+	s.program.supervisor.Observe(sdk.Event{Output: string(data)})
+	s.program.lastWords = append(s.program.lastWords, data...)
+	s.program.lastWords = s.program.lastWords[max(0, len(s.program.lastWords)-lastWordsSize):]
+	return len(data), nil
+}
+
+// Failed is the result of a conversation that went wrong in none of the known ways.
+func Failed(err error) sdk.Result { return sdk.Result{Failure: sdk.FailedOther, Detail: err.Error()} }
+
+// Line ends a tool's output with a line break, so that the next does not run into it.
+func Line(output string) string { return strings.TrimSuffix(output, "\n") + "\n" }

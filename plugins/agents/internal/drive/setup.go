@@ -1,0 +1,160 @@
+package drive
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// TryPatience bounds a program that is only being asked about itself.
+const TryPatience = 30 * time.Second
+
+// Try runs a program to its end, and returns what it printed, even when it failed.
+func Try(ctx context.Context, profile sdk.Profile, launch Launch) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, TryPatience)
+	defer cancel()
+	output, err := launch.command(ctx, profile).Output()
+	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
+		err = fmt.Errorf("the agent's program failed (%w): %s", err, bytes.TrimSpace(exit.Stderr))
+	} else if err != nil {
+		err = cannotStart(err)
+	}
+	return strings.TrimSpace(string(output)), err
+}
+
+// Unwatched is a supervisor for a program that is given no work. It refuses everything.
+type Unwatched struct{}
+
+// Permit implements sdk.Supervisor.
+func (Unwatched) Permit(context.Context, sdk.Action) sdk.Permission { return sdk.Permission{} }
+
+// Observe implements sdk.Supervisor.
+func (Unwatched) Observe(sdk.Event) {}
+
+// CheckProfile refuses keys that a built-in type does not have, and arguments that Veglia must set.
+func CheckProfile(profile sdk.Profile, reserved ...string) error {
+	for _, arg := range profile.Args {
+		if flag, _, _ := strings.Cut(arg, "="); slices.Contains(reserved, flag) {
+			return fmt.Errorf("args: remove %s, which would change how Veglia supervises the agent", flag)
+		}
+	}
+	return profile.Settings.Decode(&struct{}{})
+}
+
+// Home is the home folder as the profile's program sees it.
+func Home(profile sdk.Profile) string {
+	if runtime.GOOS == "windows" {
+		return profile.Getenv("USERPROFILE")
+	}
+	return profile.Getenv("HOME")
+}
+
+// ProjectFolders lists dir and its parents, up to the root of its git repository. Outside a
+// repository it is dir alone.
+func ProjectFolders(dir string) []string {
+	if dir == "" {
+		return nil
+	}
+	var folders []string
+	for folder := dir; !slices.Contains(folders, folder); folder = filepath.Dir(folder) {
+		folders = append(folders, folder)
+		if Exists(filepath.Join(folder, ".git")) {
+			return folders
+		}
+	}
+	return folders[:1]
+}
+
+// Exists reports whether a path leads somewhere.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Under joins each name to a folder.
+func Under(folder string, names ...string) []string {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = filepath.Join(folder, name)
+	}
+	return paths
+}
+
+// FilesIn lists a folder's files with an extension. A missing folder has none.
+func FilesIn(folder, extension string) []string {
+	names, _ := fs.Glob(os.DirFS(folder), "*"+extension) // The pattern is well formed.
+	return Under(folder, names...)
+}
+
+// ReadSettings reads an agent's settings file, without a byte order mark. A missing one is empty.
+func ReadSettings(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
+}
+
+// DecodeSettings decodes an agent's settings file, unless it is missing or empty.
+func DecodeSettings(path string, into any) error {
+	data, err := ReadSettings(path)
+	if err != nil || len(bytes.TrimSpace(data)) == 0 {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return Unreadable(path, err)
+	}
+	return nil
+}
+
+// Unreadable is the error for a settings file that may hold prohibitions, and so cannot be skipped.
+func Unreadable(path string, cause error) error {
+	return fmt.Errorf("%s: %w; correct the file, so that its rules can be honoured", path, cause)
+}
+
+// Hooks are hooks by event, as both Claude Code and Codex write them.
+type Hooks map[string][]struct {
+	Hooks []struct{ Type, Command string }
+}
+
+// Names lists each hook with its event and its file.
+func (h Hooks) Names(file string) []string {
+	var names []string
+	for _, event := range slices.Sorted(maps.Keys(h)) {
+		for _, group := range h[event] {
+			for _, hook := range group.Hooks {
+				// Arguments may hold a secret.
+				program, _, _ := strings.Cut(strings.TrimSpace(hook.Command), " ")
+				if program == "" || strings.Contains(program, "=") {
+					program = hook.Type
+				}
+				names = append(names, fmt.Sprintf("%s: %s (%s)", event, program, file))
+			}
+		}
+	}
+	return names
+}
+
+// Pairs turns NAME=value entries into a map.
+func Pairs(entries []string) map[string]string {
+	pairs := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		name, value, _ := strings.Cut(entry, "=")
+		pairs[name] = value
+	}
+	return pairs
+}
