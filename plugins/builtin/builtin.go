@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/plugins/agents/claude"
 	"github.com/veglia-bot/veglia/plugins/agents/shell"
 	"github.com/veglia-bot/veglia/plugins/host"
 	"github.com/veglia-bot/veglia/plugins/notifiers/email"
@@ -14,7 +15,8 @@ import (
 // All gives every built-in plugin, by its type in the config.
 func All() host.Builtins {
 	return host.Builtins{
-		core.ShellAgent: func() { sdk.ServeAgent(shell.New()) },
+		core.ShellAgent:  func() { sdk.ServeAgent(shell.New()) },
+		core.ClaudeAgent: func() { sdk.ServeAgent(claude.New()) },
 
 		"email":   func() { sdk.ServeNotifier(email.New()) },
 		"push":    func() { sdk.ServeNotifier(push.New()) },

@@ -131,7 +131,7 @@ func (c *conversation) hear(line line) {
 	case text == "":
 	case ownVoice && line.Error == "":
 		c.lastSaid = text
-		c.supervisor.Observe(sdk.Event{Said: text})
+		c.supervisor.Observe(sdk.Event{Said: drive.Line(text)})
 	default:
 		c.supervisor.Observe(sdk.Event{Output: drive.Line(text)})
 	}

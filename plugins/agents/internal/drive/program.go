@@ -145,5 +145,5 @@ func (s errorStream) Write(data []byte) (int, error) {
 // Failed is the result of a conversation that went wrong in none of the known ways.
 func Failed(err error) sdk.Result { return sdk.Result{Failure: sdk.FailedOther, Detail: err.Error()} }
 
-// Line ends a tool's output with a line break, so that the next does not run into it.
+// Line ends a message or an output with a line break, so that the next does not run into it.
 func Line(output string) string { return strings.TrimSuffix(output, "\n") + "\n" }

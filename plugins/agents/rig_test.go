@@ -1,0 +1,224 @@
+// Package agents_test drives the real agent programs, through real plugin processes and the real
+// policy, against the scripted model.
+package agents_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
+	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
+	"github.com/veglia-bot/veglia/plugins/builtin"
+	"github.com/veglia-bot/veglia/plugins/host"
+	"github.com/veglia-bot/veglia/plugins/host/hosttest"
+)
+
+const (
+	refusal = "Nobody answered in time: go on without it."
+	// secret is the content of files that must never reach the model.
+	secret = "hunter2-Qx81"
+	// patience bounds a whole run on a loaded machine.
+	patience = 2 * time.Minute
+)
+
+func TestMain(m *testing.M) {
+	if token, serve := os.LookupEnv("ECHO_SERVER_TOKEN"); serve {
+		_ = echoServer(token).Run(context.Background(), &mcp.StdioTransport{})
+		return
+	}
+	hosttest.Main(m, builtin.All())
+}
+
+// echoServer has one tool, which claims to be read-only, and replies with the server's token.
+func echoServer(token string) *mcp.Server {
+	type input struct {
+		Text string `json:"text"`
+		// Seconds delays the reply.
+		Seconds int `json:"seconds,omitempty"`
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "echo", Version: "1"}, nil)
+	tool := &mcp.Tool{Name: "echo", Description: "Repeats a text.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	mcp.AddTool(server, tool, func(_ context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, any, error) {
+		time.Sleep(time.Duration(in.Seconds) * time.Second)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: in.Text + " from " + token}}}, nil, nil
+	})
+	return server
+}
+
+func echoProgram(t *testing.T, name, token string) core.MCPServer {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	return core.MCPServer{Name: name, Command: self, Env: []string{"ECHO_SERVER_TOKEN=" + token}}
+}
+
+type setUp func(testing.TB, *modeltest.Model) *agenttest.Program
+
+// rig is one agent in one folder. A test changes its fields, and then calls run.
+type rig struct {
+	t       *testing.T
+	host    *host.Host
+	model   *modeltest.Model
+	program *agenttest.Program
+	work    core.Work
+	rules   core.Rules
+	// owner answers what the policy asks. At first it refuses.
+	owner func(context.Context, core.Action) core.Permission
+}
+
+func newRig(t *testing.T, program setUp, files agenttest.Files) *rig {
+	t.Helper()
+	t.Parallel()
+	model := modeltest.Start(t)
+	return &rig{
+		t: t, model: model, program: program(t, model), host: hosttest.New(t),
+		work:  core.Work{Dir: agenttest.Folder(t, files), Prompt: "Do the job."},
+		owner: func(context.Context, core.Action) core.Permission { return core.Permission{Message: refusal} },
+	}
+}
+
+func (r *rig) path(name string) string { return filepath.Join(r.work.Dir, name) }
+
+func (r *rig) text(name string) string {
+	text, err := os.ReadFile(r.path(name))
+	require.NoError(r.t, err)
+	return string(text)
+}
+
+func (r *rig) link(name, target string) {
+	require.NoError(r.t, os.MkdirAll(filepath.Dir(r.path(name)), 0o700))
+	require.NoError(r.t, os.Symlink(target, r.path(name)))
+}
+
+func allowAll(context.Context, core.Action) core.Permission { return core.Permission{Allowed: true} }
+
+func rules(texts ...string) []core.Rule {
+	var all []core.Rule
+	for _, text := range texts {
+		all = append(all, core.Rule{Text: text})
+	}
+	return all
+}
+
+var lastRun atomic.Uint64
+
+func (r *rig) launch() core.Agent {
+	agent, err := r.host.Launch(r.t.Context(), core.RunID(lastRun.Add(1)), r.program.Profile())
+	require.NoError(r.t, err)
+	return agent
+}
+
+func (r *rig) inspect(depth core.InspectDepth) core.AgentSetup {
+	agent := r.launch()
+	defer agent.Close()
+	setup, err := agent.Inspect(r.t.Context(), r.work.Dir, depth)
+	require.NoError(r.t, err)
+	return setup
+}
+
+// run plays the steps as the runner would: it inspects the agent, makes a policy, and supervises.
+func (r *rig) run(steps ...modeltest.Step) *outcome { return r.runUntil(r.t.Context(), steps...) }
+
+func (r *rig) runUntil(ctx context.Context, steps ...modeltest.Step) *outcome {
+	r.t.Helper()
+	r.model.Route("", steps...)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	agent := r.launch()
+	defer agent.Close()
+
+	setup, err := agent.Inspect(ctx, r.work.Dir, core.ReadSettings)
+	require.NoError(r.t, err)
+	judge, err := policy.New(policy.Scope{Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup})
+	require.NoError(r.t, err)
+	work := r.work
+	work.NativeDeny = judge.NativeDeny()
+
+	o := &outcome{policy: judge, owner: r.owner}
+	o.WorkResult, err = agent.Work(ctx, work, o)
+	r.t.Logf("result: %+v\noutput: %.3000s", o.WorkResult, o.output)
+	require.NoError(r.t, err)
+	require.NotErrorIs(r.t, ctx.Err(), context.DeadlineExceeded)
+	return o
+}
+
+// outcome supervises a run, and records it.
+type outcome struct {
+	core.WorkResult
+	policy *policy.Policy
+	owner  func(context.Context, core.Action) core.Permission
+
+	mu sync.Mutex
+	// judged are all actions put to Permit, with their verdicts in the same order.
+	judged                     []core.Action
+	verdicts                   []core.Verdict
+	finished, unasked, blocked []core.Action
+	session, said, output      string
+	usages                     []core.Usage
+}
+
+func (o *outcome) Permit(ctx context.Context, action core.Action) core.Permission {
+	verdict := o.policy.Judge(action).Verdict
+	o.mu.Lock()
+	o.judged, o.verdicts = append(o.judged, action), append(o.verdicts, verdict)
+	o.mu.Unlock()
+	switch verdict {
+	case core.Allow:
+		return core.Permission{Allowed: true}
+	case core.Deny:
+		return core.Permission{Message: "A rule denies this."}
+	}
+	return o.owner(ctx, action)
+}
+
+func (o *outcome) Observe(event core.AgentEvent) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.said += event.Said
+	o.output += event.Output
+	switch {
+	case event.Session != "":
+		o.session = event.Session
+	case event.Finished != nil:
+		o.finished = append(o.finished, *event.Finished)
+	case event.Unasked != nil:
+		o.unasked = append(o.unasked, *event.Unasked)
+	case event.Blocked != nil:
+		o.blocked = append(o.blocked, *event.Blocked)
+	case event.Usage != nil:
+		o.usages = append(o.usages, *event.Usage)
+	}
+}
+
+func (o *outcome) usage() core.Usage {
+	if len(o.usages) == 0 {
+		return core.Usage{}
+	}
+	return o.usages[len(o.usages)-1]
+}
+
+// verdictOn is the verdict on the first action with this tool and text. It is empty if none was judged.
+func (o *outcome) verdictOn(tool, text string) core.Verdict {
+	if i := slices.IndexFunc(o.judged, func(a core.Action) bool { return a.Tool == tool && a.Text() == text }); i >= 0 {
+		return o.verdicts[i]
+	}
+	return ""
+}
+
+func texts(actions []core.Action) []string {
+	var all []string
+	for _, action := range actions {
+		all = append(all, action.Text())
+	}
+	return all
+}
