@@ -130,3 +130,6 @@ func (tx *Tx) Charge(entry LedgerEntry) {
 	ofJob, _ := tx.JobSpending().Get(jobSpending.id(Spending{Day: day, Job: entry.Job}))
 	tx.JobSpending().Put(Spending{Day: day, Job: entry.Job, Runs: ofJob.Runs + 1, Cost: ofJob.Cost.Plus(entry.Cost)})
 }
+
+// BudgetSpent is the last day on which the owner was told that the daily budget had run out.
+func (tx *Tx) BudgetSpent() Cell[Day] { return Cell[Day]{tx, "budget-spent"} }

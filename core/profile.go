@@ -53,8 +53,9 @@ type MCPServer struct {
 
 // ProfileState is what stands in the way of every run on a profile of one machine.
 type ProfileState struct {
-	// ID is the profile's name, followed by @ and the host when it is a worker's.
-	ID           string    `json:"id"`
+	Agent string `json:"agent"`
+	Host  string `json:"host,omitempty"`
+	// LimitedUntil is when the last usage limit ends.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// Trouble is a lost login or empty credit that the owner has been told of.
 	Trouble FailureKind `json:"trouble,omitempty"`
@@ -62,11 +63,20 @@ type ProfileState struct {
 
 var profileStates = &schema[string, ProfileState]{
 	name: "profile",
-	id:   func(s ProfileState) string { return s.ID },
+	id:   func(s ProfileState) string { return s.Agent + "@" + s.Host },
 	key:  textKey[string],
 }
 
 // ProfileStates holds a state for each profile that has had trouble.
 func (tx *Tx) ProfileStates() Table[string, ProfileState] {
 	return Table[string, ProfileState]{tx, profileStates}
+}
+
+// ProfileState returns a profile's state on one machine, which is empty at first.
+func (tx *Tx) ProfileState(agent, host string) ProfileState {
+	state := ProfileState{Agent: agent, Host: host}
+	if stored, found := tx.ProfileStates().Get(profileStates.id(state)); found {
+		return stored
+	}
+	return state
 }

@@ -65,6 +65,8 @@ type Request struct {
 	Note string `json:"note,omitempty"`
 	// Choices are the answers so far, one for each of the action's questions, in order.
 	Choices []string `json:"choices,omitempty"`
+	// Performed says that the allowed action has ended, so that its outcome is known.
+	Performed bool `json:"performed,omitempty"`
 	// Unseen says that it expired without a card having reached any chat, and Held that quiet
 	// hours were why.
 	Unseen bool `json:"unseen,omitempty"`

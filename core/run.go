@@ -121,8 +121,10 @@ type Run struct {
 	NotAfter  time.Time `json:"not_after,omitzero"`
 	// Waits are the stretches spent waiting on requests.
 	Waits []Period `json:"waits,omitempty"`
-	// AwaitsChildren says that a live run is blocked on its children, and so takes no place.
-	AwaitsChildren bool `json:"awaits_children,omitempty"`
+	// Awaits are the tool calls in which a live run is blocked on its children.
+	Awaits []Await `json:"awaits,omitempty"`
+	// Heard is the number of the last update from a worker, which may send one twice.
+	Heard uint64 `json:"heard,omitempty"`
 	// Stopping is why the run was told to stop, from then until it has.
 	Stopping Phrase `json:"stopping,omitzero"`
 
@@ -132,11 +134,19 @@ type Run struct {
 	FollowUps   int `json:"follow_ups,omitempty"`
 	// Messages counts what the run has sent to the owner.
 	Messages int `json:"messages,omitempty"`
+	// Ringing says that the owner has been told that its mail goes round in a ring.
+	Ringing bool `json:"ringing,omitempty"`
 
 	Cost Cost `json:"cost,omitzero"`
 	// Allowance is the most that a live run may spend. Zero is no bound.
 	Allowance Dollars   `json:"allowance,omitempty"`
 	Git       *GitFacts `json:"git,omitempty"`
+}
+
+// Await is one open call of the tool that waits for children. With no Runs it waits for all.
+type Await struct {
+	Call CallID  `json:"call"`
+	Runs []RunID `json:"runs,omitempty"`
 }
 
 // Errand is what makes one run differ from the next of the same step.
@@ -153,8 +163,23 @@ type Errand struct {
 	MaxCost Dollars `json:"max_cost,omitempty"`
 	// Allowed is an expired request that the owner has since allowed.
 	Allowed RequestID `json:"allowed,omitempty"`
+	// FirstCommand is where a shell job goes on, so that no command runs twice.
+	FirstCommand int `json:"first_command,omitempty"`
+	// Done lists what was already done, when the work moves to a new conversation.
+	Done []string `json:"done,omitempty"`
 	// Mail is what a resident agent was handed in this turn.
 	Mail []LetterID `json:"mail,omitempty"`
+}
+
+// BeginsSquad reports whether the run is the first of its squad.
+func (r Run) BeginsSquad() bool { return r.ID == r.Squad }
+
+// TakesPlace reports whether the run counts toward max_parallel. One that waits does not.
+func (r Run) TakesPlace() bool { return r.Status == RunRunning && len(r.Awaits) == 0 }
+
+// IsForLater reports whether the run is a follow-up whose time has not come.
+func (r Run) IsForLater(now time.Time) bool {
+	return r.Status == RunQueued && r.Cause == ByFollowUp && now.Before(r.NotBefore)
 }
 
 // IsBetweenSteps reports whether a team has finished one step and not begun the next.
