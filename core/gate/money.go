@@ -1,0 +1,84 @@
+package gate
+
+import (
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+const (
+	// cent is the least that is worth starting a model for.
+	cent core.Dollars = 0.01
+	// dayShares is into how many parts the daily budget is cut for runs with no max_cost.
+	dayShares = 4
+)
+
+// SquadLeft is what a squad may still spend, and false when it has no bound.
+func SquadLeft(s *scene.Scene, job *core.Job, squad core.RunID) (core.Dollars, bool) {
+	if job.MaxCost == 0 {
+		return 0, false
+	}
+	left := job.MaxCost
+	for run := range s.Runs().In(core.RunsOfSquad(squad)) {
+		left -= run.Cost.Dollars
+	}
+	return left, true
+}
+
+// chooseAllowance reserves the most that a run may spend, so that runs in parallel cannot
+// together pass a budget.
+func (g *Gate) chooseAllowance(run *core.Run, job *core.Job) Decision {
+	switch {
+	case g.IsShell(run.Agent):
+		return Decision{}
+	case run.Parent != 0:
+		return g.shareParents(run)
+	}
+	run.Allowance = run.Errand.MaxCost
+	if left, bounded := SquadLeft(g.Scene, job, run.Squad); bounded {
+		// An owner who continues a squad by hand means it to work, whatever it has spent.
+		if run.Allowance = left; run.Cause == core.ByOwner {
+			run.Allowance = job.MaxCost
+		}
+		if run.Allowance < cent {
+			return skip(core.Say("skip.max_cost").WithMoney("Amount", job.MaxCost))
+		}
+	}
+	return g.reserveFromDay(run)
+}
+
+func (g *Gate) reserveFromDay(run *core.Run) Decision {
+	budget := g.Config.DailyBudget
+	if budget == 0 {
+		return Decision{}
+	}
+	today, _ := g.DaySpending().Get(core.DayOf(g.Now))
+	left := budget - today.Cost.Dollars
+	if left < cent {
+		return skip(BudgetSpent.WithMoney("Amount", budget))
+	}
+	if run.Allowance == 0 {
+		run.Allowance = budget / dayShares
+	}
+	run.Allowance = min(run.Allowance, left)
+	if run.Allowance > left-g.reserved+cent/2 {
+		return wait(core.Say("wait.budget"), core.TimeOfDay(0).Next(g.Now))
+	}
+	return Decision{}
+}
+
+// shareParents gives a child what its parent chose, up to half of what the parent has left.
+func (g *Gate) shareParents(run *core.Run) Decision {
+	parent, _ := g.Runs().Get(run.Parent)
+	run.Allowance = run.Errand.MaxCost
+	if parent.Allowance == 0 {
+		return Decision{}
+	}
+	half := (parent.Allowance - parent.Cost.Dollars) / 2
+	if run.Allowance == 0 || run.Allowance > half {
+		run.Allowance = half
+	}
+	if run.Allowance < cent {
+		return skip(core.Say("skip.parent_cost"))
+	}
+	return Decision{}
+}

@@ -1,0 +1,88 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/scheduler"
+)
+
+// IsOurs reports whether this daemon looks after a job. Without NATS, a job that is pinned to
+// other machines is left to them.
+func IsOurs(cfg *config.Config, job *core.Job) bool {
+	return cfg.NATS != nil || len(job.Hosts) == 0 || slices.Contains(job.Hosts, cfg.Host)
+}
+
+// chooseHost keeps a squad, and a conversation, on the machine where it began.
+func (g *Gate) chooseHost(run *core.Run, job *core.Job) Decision {
+	candidates := job.Hosts
+	if !run.BeginsSquad() || run.Session != "" || len(candidates) == 0 {
+		candidates = []string{run.Host}
+	}
+	for _, host := range candidates {
+		if host == "" || host == g.Config.Host {
+			run.Host = ""
+			return Decision{}
+		}
+		if g.Runners.Present(host) {
+			run.Host = host
+			return Decision{}
+		}
+	}
+	hosts := strings.Join(candidates, ", ")
+	if !run.BeginsSquad() || job.CatchUp {
+		return wait(HostAway.With("Host", hosts), time.Time{})
+	}
+	if patience := run.Created.Add(scheduler.Grace); g.Now.Before(patience) {
+		return wait(HostAway.With("Host", hosts), patience)
+	}
+	return Decision{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", hosts)}
+}
+
+// chooseProfile moves a new conversation past a usage limit. One that exists waits for the reset.
+func (g *Gate) chooseProfile(run *core.Run, _ *core.Job) Decision {
+	until := g.ProfileState(run.Agent, run.Host).LimitedUntil
+	if !g.Now.Before(until) {
+		return Decision{}
+	}
+	if other, found := Fallback(g.Scene, *run); found && run.Session == "" {
+		run.Agent, run.Model = other.Agent, other.Model
+		return Decision{}
+	}
+	limited := AtLimit(run.Agent, until)
+	if run.Cause == core.ByReport {
+		return skip(limited)
+	}
+	return wait(limited, until)
+}
+
+// AtLimit is the reason of a run that waits for a usage limit to end.
+func AtLimit(agent string, until time.Time) core.Phrase {
+	return core.Say("wait.limit").With("Agent", agent).WithTime("Until", until)
+}
+
+// Fallback returns run on the first profile down its chain of fallbacks that is not at a limit.
+// The model's name is kept only for an agent of the same type.
+func Fallback(s *scene.Scene, run core.Run) (core.Run, bool) {
+	first := s.Config.Agents[run.Agent]
+	profile := first
+	for range s.Config.Agents {
+		next, found := s.Config.Agents[profile.Fallback]
+		if !found {
+			break
+		}
+		if !s.Now.Before(s.ProfileState(profile.Fallback, run.Host).LimitedUntil) {
+			run.Agent = profile.Fallback
+			if next.Type != first.Type {
+				run.Model = ""
+			}
+			return run, true
+		}
+		profile = next
+	}
+	return run, false
+}

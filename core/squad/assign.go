@@ -1,0 +1,167 @@
+package squad
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/gate"
+	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/memory"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+// assign gathers what the runner needs. It notes on run the mail and the conversation it is given.
+func assign(s *scene.Scene, run *core.Run) (core.Assignment, error) {
+	assignment := core.Assignment{Job: run.Job, Agent: run.Agent, Model: run.Model, MaxCost: run.Allowance}
+	if run.Cause == core.ByReport {
+		assignment.Bare, assignment.Prompt = true, run.Errand.Prompt
+		assignment.Timeout = run.NotAfter.Sub(s.Now)
+		assignment.IdleTimeout = assignment.Timeout
+		return assignment, nil
+	}
+	job, err := jobOf(s, *run)
+	if err != nil {
+		return assignment, err
+	}
+	if assignment.Files, err = readFiles(run.Errand.Files); err != nil {
+		return assignment, err
+	}
+	if isResident(job, *run) && run.BeginsSquad() && run.Agent == job.Steps[0].Agent {
+		run.Session = s.JobState(job.Name).Session
+	}
+	if run.Cause == core.ByMail {
+		run.Errand.Mail = mailbox.IDs(mailbox.Unread(s.Tx, job.Name))
+	}
+
+	step := job.Steps[run.Step]
+	assignment.Dir, assignment.Timeout, assignment.IdleTimeout = job.Dir, job.Timeout, job.IdleTimeout
+	assignment.Session, assignment.Prompt = run.Session, step.Prompt
+	assignment.Commands = step.Commands[min(run.Errand.FirstCommand, len(step.Commands)):]
+	if run.Errand.Prompt != "" || run.Attended {
+		assignment.Prompt, assignment.Commands = run.Errand.Prompt, nil
+	}
+	if run.BeginsSquad() && !run.Attended && run.Cause != core.ByMail && run.Cause != core.ByFollowUp {
+		assignment.If = job.If
+	}
+	if job.NotesDir != "" && run.Parent == 0 && !run.Attended {
+		first, _ := s.Runs().Get(run.Squad)
+		assignment.NotesFile = filepath.Join(job.NotesDir, string(core.DayOf(first.Created.In(job.Zone))), job.Name+".md")
+	}
+	assignment.Rules = rulesOf(step, *run)
+	for _, ancestor := range Ancestors(s, *run) {
+		assignment.Ancestors = append(assignment.Ancestors, rulesOf(step, ancestor))
+	}
+	assignment.Grants = slices.Collect(s.Grants().In(core.GrantsOfJob(job.Name)))
+	if allowed, found := s.Requests().Get(run.Errand.Allowed); found && run.Cause == core.ByOwner {
+		assignment.AllowedOnce = &allowed.Action
+	}
+	if !s.IsShell(run.Agent) {
+		assignment.Brief = brief(s, job, *run)
+	}
+	return assignment, nil
+}
+
+func isResident(job *core.Job, run core.Run) bool {
+	return job.Resident && run.Parent == 0 && run.Step == 0 && !run.Attended
+}
+
+func readFiles(paths []string) (files []core.File, err error) {
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, core.File{Name: filepath.Base(path), Data: data})
+	}
+	return files, nil
+}
+
+// rulesOf gives a child the delegation that its parent chose. Since the runner also applies each
+// ancestor's rules, that can only narrow it.
+func rulesOf(step core.Step, run core.Run) core.Rules {
+	rules := step.Rules
+	if run.Errand.Allow != nil {
+		rules.Allow = nil
+		for _, text := range run.Errand.Allow {
+			rules.Allow = append(rules.Allow, core.Rule{Text: text, Source: "run " + run.Parent.String()})
+		}
+	}
+	return rules
+}
+
+func brief(s *scene.Scene, job *core.Job, run core.Run) core.Brief {
+	brief := core.Brief{
+		Now: s.Now.In(job.Zone), Attended: run.Attended, ApprovalTimeout: job.ApprovalTimeout,
+		Common: s.Config.Brief, Child: run.Parent != 0, MailTo: job.MailTo, Handover: handover(s, run),
+	}
+	if brief.Child {
+		return brief
+	}
+	state := s.JobState(job.Name)
+	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Errand.HandOff
+	brief.LastCommit, brief.Tasks = state.Commit, memory.News(s, job.Name, state.Briefed)
+	if previous, found := memory.LastNotes(s, job.Name); found {
+		previous.Details = ""
+		brief.Previous = &previous
+	}
+	for _, id := range run.Errand.Mail {
+		if letter, found := s.Letters().Get(id); found {
+			brief.Mail = append(brief.Mail, letter)
+		}
+	}
+	if !run.Attended {
+		brief.After, brief.Missing = tonight(s, job.After, run.Created.Add(-gate.NightLength))
+	}
+	return brief
+}
+
+// tonight gives what each of some jobs left since an instant, and names those that did not finish.
+func tonight(s *scene.Scene, jobs []string, since time.Time) (left []core.Notes, missing []string) {
+	for _, job := range jobs {
+		var last core.Run
+		for run := range s.Runs().NewestIn(core.RunsOfJob(job)) {
+			if run.Parent == 0 && !run.Started.IsZero() && !run.Attended {
+				last = run
+				break
+			}
+		}
+		isTonight := last.Status.IsLive() || last.Ended.After(since)
+		if !isTonight || last.Status != core.RunDone || gate.IsAtWork(s, job) {
+			missing = append(missing, job)
+		}
+		notes, found := s.Notes().Get(last.ID)
+		if !found {
+			notes = core.Notes{Run: last.ID, Job: job, At: last.Ended, NoteParts: core.NoteParts{InBrief: last.Summary}}
+		}
+		if isTonight && !notes.IsEmpty() {
+			left = append(left, notes)
+		}
+	}
+	return left, missing
+}
+
+func handover(s *scene.Scene, run core.Run) *core.Handover {
+	before, found := s.Runs().Get(run.Continues)
+	if !found {
+		return nil
+	}
+	handover := &core.Handover{Cause: run.Cause}
+	for _, request := range s.RequestsByAge(core.RequestsOfRun(before.ID)) {
+		if request.Outcome.Permits() && request.Outcome != core.Answered && !request.Performed {
+			handover.Unknown = append(handover.Unknown, request.Action.Text())
+		}
+	}
+	if allowed, found := s.Requests().Get(run.Errand.Allowed); found {
+		handover.Allowed = allowed.Action.Text()
+	}
+	if run.Session == "" {
+		handover.Done, handover.Summary = run.Errand.Done, before.Summary
+		if notes, found := s.Notes().Get(before.ID); found {
+			handover.Notes = &notes.NoteParts
+		}
+	}
+	return handover
+}

@@ -1,0 +1,55 @@
+package squad
+
+import (
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+// The limits of follow-ups.
+const (
+	// MaxFollowUps bounds those that one job has waiting, and MaxChain how many can follow each other.
+	MaxFollowUps = 3
+	MaxChain     = 3
+	// MaxFollowUpDelay is how far ahead one can be.
+	MaxFollowUpDelay = 7 * 24 * time.Hour
+)
+
+// SetFollowUp queues a later, unattended squad with the agent and the rules of the run that asks.
+func SetFollowUp(s *scene.Scene, run core.Run, call core.FollowUpCall) (core.Run, error) {
+	job, err := jobOf(s, run)
+	if err != nil {
+		return core.Run{}, err
+	}
+	at := call.At
+	if at.IsZero() {
+		at = s.Now.Add(call.In)
+	}
+	waiting := 0
+	for other := range s.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
+		if other.Cause == core.ByFollowUp && other.Status == core.RunQueued {
+			waiting++
+		}
+	}
+	switch {
+	case run.Parent != 0:
+		// A follow-up has the job's whole delegation, which a child may not.
+		return core.Run{}, core.Say("error.follow_up_child")
+	case strings.TrimSpace(call.Prompt) == "":
+		return core.Run{}, core.Say("error.no_text")
+	case !at.After(s.Now) || at.Sub(s.Now) > MaxFollowUpDelay:
+		return core.Run{}, core.Say("error.follow_up_time").WithDuration("Max", MaxFollowUpDelay)
+	case waiting >= MaxFollowUps:
+		return core.Run{}, core.Say("error.follow_up_many").Counting(MaxFollowUps)
+	case run.FollowUps >= MaxChain:
+		return core.Run{}, core.Say("error.follow_up_chain").Counting(MaxChain)
+	}
+	next := newRun(s, job, core.ByFollowUp, run.Step)
+	next.NotBefore, next.NotAfter, next.FollowUps = at, windowEnd(job, at), run.FollowUps+1
+	next.Errand.Prompt, next.Reason = call.Prompt, core.Say("wait.follow_up").WithTime("Until", at)
+	next = s.AddRun(next)
+	s.Log(core.Event{Kind: core.FollowUpSet, Job: job.Name, Run: next.ID})
+	return next, nil
+}

@@ -1,0 +1,55 @@
+package squad
+
+import (
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/gate"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+const (
+	// unknownReset is how long to wait at a usage limit that gave no time for its end.
+	unknownReset = 30 * time.Minute
+	// resetMargin allows for a provider's clock that is behind ours.
+	resetMargin = 5 * time.Second
+)
+
+// noteProfile remembers what an ending says about every run on the same profile, and tells the
+// owner once. It reports whether that notice already explains the ending.
+func noteProfile(s *scene.Scene, run core.Run, ending core.Ending) bool {
+	state := s.ProfileState(run.Agent, run.Host)
+	isNews := state.Trouble != ending.Failure
+	switch {
+	case ending.Status == core.RunLimited:
+		isNews = state.Trouble != core.FailedUsageLimit
+		state.Trouble, state.LimitedUntil = core.FailedUsageLimit, ending.ResetsAt.Add(resetMargin)
+		if !state.LimitedUntil.After(s.Now) {
+			state.LimitedUntil = s.Now.Add(unknownReset)
+		}
+		s.ProfileStates().Put(state)
+		if isNews {
+			s.Alert(limitNews(s, run, state.LimitedUntil))
+		}
+		return true
+	case ending.Failure == core.FailedLogin || ending.Failure == core.FailedCredit:
+		state.Trouble = ending.Failure
+		s.ProfileStates().Put(state)
+		if isNews {
+			s.Trouble(core.Say("alert.profile_"+string(ending.Failure)).With("Agent", run.Agent))
+		}
+		return true
+	case run.Status == core.RunDone && state.Trouble != "" && !s.Now.Before(state.LimitedUntil):
+		state.Trouble = ""
+		s.ProfileStates().Put(state)
+	}
+	return false
+}
+
+func limitNews(s *scene.Scene, run core.Run, until time.Time) core.Phrase {
+	news := core.Say("alert.limit")
+	if moved, found := gate.Fallback(s, run); found {
+		news = core.Say("alert.limit_fallback").With("Fallback", moved.Agent)
+	}
+	return news.With("Agent", run.Agent).WithTime("Until", until)
+}

@@ -1,0 +1,56 @@
+package tools
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+// MaxMessages bounds what one run can send to the owner.
+const MaxMessages = 5
+
+func notify(s *scene.Scene, run core.Run, call core.NotifyCall) (string, error) {
+	if strings.TrimSpace(call.Text) == "" && call.File == nil {
+		return "", core.Say("error.no_text")
+	}
+	if err := countMessage(s, run); err != nil {
+		return "", err
+	}
+	notice := core.Notice{Kind: core.MessageNotice, From: run.Job, Markdown: call.Text}
+	if call.File != nil {
+		var err error
+		if notice.Attachment, err = keep(s.Config.FileDir(), *call.File); err != nil {
+			return "", err
+		}
+	}
+	s.PostAbout(run, notice)
+	if s.Preferences.IsQuiet(s.Now) && run.Origin.IsZero() {
+		return "The owner will get it when quiet hours end.", nil
+	}
+	return "Sent.", nil
+}
+
+func countMessage(s *scene.Scene, run core.Run) error {
+	if run.Messages >= MaxMessages {
+		return core.Say("error.many_messages").Counting(MaxMessages)
+	}
+	run.Messages++
+	s.Runs().Put(run)
+	return nil
+}
+
+// keep writes a file under its own name, in a folder of its own, and returns its path.
+func keep(fileDir string, file core.File) (string, error) {
+	if err := os.MkdirAll(fileDir, 0o700); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(fileDir, "")
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, filepath.Base(file.Name))
+	return path, os.WriteFile(path, file.Data, 0o600)
+}

@@ -1,0 +1,97 @@
+// Package tools answers the calls that running agents make to Veglia's own tools.
+package tools
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/approval"
+	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/memory"
+	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// Call carries out one call and sends the run its result, in English. A wait for children is
+// answered later. A call that fails has changed nothing that the agent asked for.
+func Call(s *scene.Scene, readers *mailbox.Readers, run core.Run, call core.ToolCall) {
+	text, err := dispatch(s, readers, run, call)
+	if err == nil && call.WaitChildren != nil {
+		return
+	}
+	result := core.ToolResult{Call: call.Call, Text: text}
+	if err != nil {
+		result.Text, result.Failed = locales.For(core.Preferences{Zone: s.Preferences.Zone}).Error(err), true
+	}
+	s.Order(run, core.Order{Result: &result})
+}
+
+func dispatch(s *scene.Scene, readers *mailbox.Readers, run core.Run, call core.ToolCall) (string, error) {
+	switch {
+	case call.Notes != nil:
+		return "Saved.", memory.SaveNotes(s, run, *call.Notes)
+	case !run.Stopping.IsZero():
+		return "", core.Say("error.stopping")
+	case call.Ticket != nil:
+		return ticket(s, run, *call.Ticket)
+	case call.History != nil:
+		return history(s, *call.History), nil
+	case call.Notify != nil:
+		return notify(s, run, *call.Notify)
+	case call.StartChild != nil:
+		child, err := squad.StartChild(s, run, *call.StartChild)
+		return fmt.Sprintf("Started as run %d. Wait for it: it is stopped when you finish.", child.ID), err
+	case call.WaitChildren != nil:
+		return "", squad.Await(s, run, core.Await{Call: call.Call, Runs: call.WaitChildren.Runs})
+	case call.AnswerChild != nil:
+		request, err := approval.Referee(s, run, *call.AnswerChild)
+		if err == nil {
+			squad.ShowToParent(s, request)
+		}
+		return "Done.", err
+	case call.FollowUp != nil:
+		next, err := squad.SetFollowUp(s, run, *call.FollowUp)
+		return "Scheduled for " + next.NotBefore.Format(time.RFC3339) + ". The owner can cancel it.", err
+	case call.SendMail != nil:
+		return sendMail(s, readers, run, *call.SendMail)
+	case call.ReadMail:
+		return readMail(s, readers, run)
+	}
+	return "", core.Say("error.no_tool")
+}
+
+func ticket(s *scene.Scene, run core.Run, call core.TicketCall) (string, error) {
+	if call.Close != 0 {
+		return "Closed.", memory.CloseTicket(s, run, call)
+	}
+	task, isNew, err := memory.OpenTicket(s, run, call)
+	if !isNew {
+		return fmt.Sprintf("That is already open, as ticket %d.", task.ID), err
+	}
+	return fmt.Sprintf("Opened as ticket %d.", task.ID), err
+}
+
+func history(s *scene.Scene, call core.HistoryCall) string {
+	type hit struct {
+		Job   string   `json:"job"`
+		Day   core.Day `json:"day"`
+		Notes string   `json:"notes"`
+	}
+	var hits []hit
+	for _, notes := range memory.Search(s, call) {
+		hits = append(hits, hit{notes.Job, core.DayOf(notes.At), memory.Text(notes.NoteParts)})
+	}
+	return asData(hits, "No earlier notes hold all those words.")
+}
+
+// asData gives other agents' words as JSON, so that they cannot pass for ours.
+func asData[T any](items []T, whenNone string) string {
+	if len(items) == 0 {
+		return whenNone
+	}
+	text, _ := json.MarshalIndent(items, "", " ")
+	return string(text)
+}
