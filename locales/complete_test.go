@@ -62,7 +62,7 @@ func TestEveryLanguageHasEveryMessageAndPluralForm(t *testing.T) {
 }
 
 // An id that ends in a dot or an underscore is a prefix, completed at run time.
-var saidID = regexp.MustCompile(`\bSay\("([\w.]+)"`)
+var saidID = regexp.MustCompile(`\bSay\("([a-z_]+\.[\w.]*)"`)
 
 func idsInCode(t *testing.T) (ids []string) {
 	t.Helper()

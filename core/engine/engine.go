@@ -1,0 +1,121 @@
+// Package engine joins the parts, and has the operations and queries that every front end calls.
+//
+// All its state is in the store. Each operation is one transaction, after which the loop looks at
+// what can now go ahead. Errors that an owner can put right are core.Phrase values.
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+// Parts are what an Engine works with.
+type Parts struct {
+	Store  core.Store
+	Live   *config.Live
+	Clock  core.Clock
+	Outbox Outbox
+	// Local gives an order to this machine's runner, and never blocks.
+	Local func(core.Order)
+	// Workers reaches the other machines. It is nil without NATS.
+	Workers scene.Runners
+	// Pulse, if set, is called after each pass of the loop that went well. It must not block.
+	Pulse func(Pulse)
+}
+
+// Outbox is where notices go.
+type Outbox interface {
+	core.Poster
+	// Troubles says why notices are not getting through.
+	Troubles(tx *core.Tx) []core.Phrase
+}
+
+// Pulse is a sign that the engine is making progress, and what it needs of the machine.
+type Pulse struct {
+	// Busy says that a run is live on this machine.
+	Busy bool
+	// NextWake is the next instant for which the machine should be awake, or zero.
+	NextWake time.Time
+}
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	parts   Parts
+	wake    core.Waker
+	runners *runners
+	readers mailbox.Readers
+	// halted keeps every run from starting while a pause is not yet on disk.
+	halted atomic.Bool
+
+	mu         sync.Mutex
+	conditions map[string]Condition
+	unstored   []core.Update
+}
+
+// New returns an engine that takes operations at once, and starts nothing until Run.
+func New(parts Parts) *Engine {
+	return &Engine{
+		parts:      parts,
+		wake:       core.NewWaker(),
+		runners:    newRunners(parts.Local, parts.Workers),
+		conditions: map[string]Condition{},
+	}
+}
+
+// Wake has the loop look again, after a change outside the store: a new config, a worker that came.
+func (e *Engine) Wake() { e.wake.Wake() }
+
+// Update runs a change in one transaction, and wakes the loop once it has committed.
+func (e *Engine) Update(change func(*scene.Scene) error) error {
+	return e.commit(func(s *scene.Scene) error {
+		s.OnCommit(e.wake.Wake)
+		return change(s)
+	})
+}
+
+// commit is Update for changes that cannot let anything go ahead.
+func (e *Engine) commit(change func(*scene.Scene) error) error {
+	return e.parts.Store.Update(func(tx *core.Tx) error { return change(e.scene(tx)) })
+}
+
+// obey is Update for an owner's order, which a restart must not repeat.
+func (e *Engine) obey(by core.Actor, change func(*scene.Scene) error) error {
+	return e.Update(func(s *scene.Scene) error {
+		if by.Input != "" {
+			s.MarkObeyed(by.Input)
+		}
+		return change(s)
+	})
+}
+
+// obeyFor is obey for an order that has a result.
+func obeyFor[T any](e *Engine, by core.Actor, change func(*scene.Scene) (T, error)) (result T, err error) {
+	err = e.obey(by, func(s *scene.Scene) (err error) {
+		result, err = change(s)
+		return err
+	})
+	return result, err
+}
+
+// query reads from a snapshot.
+func query[T any](e *Engine, read func(*scene.Scene) (T, error)) (result T, err error) {
+	err = e.parts.Store.View(func(tx *core.Tx) (err error) {
+		result, err = read(e.scene(tx))
+		return err
+	})
+	return result, err
+}
+
+func (e *Engine) scene(tx *core.Tx) *scene.Scene {
+	preferences := e.parts.Live.Preferences(tx)
+	return &scene.Scene{
+		Tx: tx, Now: e.parts.Clock.Now().In(preferences.Zone), Config: e.parts.Live.Current(),
+		Preferences: preferences, Outbox: e.parts.Outbox, Runners: e.runners,
+	}
+}

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/approval"
+	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/squad"
+)
+
+const (
+	// sleepGap is how much longer than asked a sleep must last to show that the machine slept.
+	sleepGap = time.Minute
+	// wakingGrace is how long deadlines then wait, so that answers given meanwhile are read first.
+	wakingGrace = 20 * time.Second
+	// clockSetBack is how far the clock must go back for the owner to be told.
+	clockSetBack = time.Hour
+	// retryPause is the wait after a pass that failed.
+	retryPause = 5 * time.Second
+)
+
+// loop is the state that only Run's goroutine touches.
+type loop struct {
+	*Engine
+	slots slots
+	// graceUntil is when deadlines count again after the machine has slept.
+	graceUntil time.Time
+}
+
+// Run does whatever falls due until ctx ends. Call Recover first.
+func (e *Engine) Run(ctx context.Context) {
+	l := &loop{Engine: e, graceUntil: e.parts.Clock.Now().Add(wakingGrace)}
+	for last := e.parts.Clock.Now(); ctx.Err() == nil; {
+		now := e.parts.Clock.Now()
+		l.noteJump(last, now)
+		last = now
+		next, err := l.pass()
+		if err != nil {
+			slog.Error("the engine could not do its work, and will try again", "error", err)
+			next = now.Add(retryPause)
+		}
+		e.parts.Clock.Sleep(ctx, next, e.wake)
+	}
+}
+
+func (l *loop) noteJump(last, now time.Time) {
+	switch elapsed := now.Sub(last); {
+	case elapsed > core.ClockGlance+sleepGap:
+		l.graceUntil = now.Add(wakingGrace)
+	case elapsed < -clockSetBack:
+		l.Trouble(core.Say("alert.clock_back").WithTime("From", last).WithTime("To", now))
+	}
+}
+
+// pass does each duty once, and returns when one next needs doing. A duty that fails does not keep
+// the others from their turn.
+func (l *loop) pass() (time.Time, error) {
+	l.retryUnstored()
+	next, err := l.slots.claim(l.Engine)
+	for _, duty := range []func(*scene.Scene) time.Time{
+		l.advanceRequests, squad.WakeResidents, mailbox.CheckHealth, l.keepReports, l.admit,
+	} {
+		err = errors.Join(err, l.commit(func(s *scene.Scene) error {
+			next = core.Earliest(next, duty(s))
+			return nil
+		}))
+	}
+	if err == nil && l.parts.Pulse != nil {
+		err = l.pulse()
+	}
+	return next, err
+}
+
+func (l *loop) advanceRequests(s *scene.Scene) (next time.Time) {
+	advanced := 0
+	for request := range s.Requests().In(core.OpenRequests) {
+		due := approval.NextStep(request)
+		if !due.IsZero() && due.Before(l.graceUntil) && request.Opened.Before(l.graceUntil.Add(-wakingGrace)) {
+			due = l.graceUntil
+		}
+		if due.IsZero() || due.After(s.Now) {
+			next = core.Earliest(next, due)
+			continue
+		}
+		squad.ShowToParent(s, approval.Advance(s, request))
+		if next, advanced = s.Now, advanced+1; advanced == squad.BatchSize {
+			break
+		}
+	}
+	return next
+}
+
+func (l *loop) admit(s *scene.Scene) time.Time {
+	if l.halted.Load() || slices.ContainsFunc(l.Conditions(), func(c Condition) bool { return c.Blocks }) {
+		return time.Time{}
+	}
+	return squad.Admit(s)
+}
+
+func (l *loop) pulse() error {
+	live, _ := l.runners.live()
+	wake, err := query(l.Engine, func(s *scene.Scene) (time.Time, error) {
+		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(s), squad.NextWake(s)), nil
+	})
+	if err == nil {
+		l.parts.Pulse(Pulse{Busy: len(live) > 0, NextWake: wake})
+	}
+	return err
+}
+
+func nextWakeForReport(s *scene.Scene) time.Time {
+	if !s.Config.WakeReport {
+		return time.Time{}
+	}
+	return s.Preferences.ReportAt.Next(s.Now)
+}

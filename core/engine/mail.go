@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+// SendMail stores a letter, of which From, To, Text and optionally Key are given.
+func (e *Engine) SendMail(by core.Actor, letter core.Letter) (core.Letter, error) {
+	return obeyFor(e, by, func(s *scene.Scene) (core.Letter, error) {
+		s.OnCommit(func() { e.readers.Announce(letter.To) })
+		return mailbox.Send(s, letter)
+	})
+}
+
+// Deliver hands letters to a reader, in order, and says how many it really has: those leave the
+// queue, even with an error. It must return once ctx ends.
+type Deliver func(ctx context.Context, letters []core.Letter) (written int, err error)
+
+// ReadMail delivers what is new in a queue. It fails, and takes nothing, while the queue has a reader.
+func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) error {
+	ctx, seat, err := e.sit(ctx, name, false)
+	if err != nil {
+		return err
+	}
+	defer seat.Leave()
+	return e.drain(ctx, name, deliver)
+}
+
+// WatchMail delivers a queue's letters as they come, until ctx ends, deliver fails or another
+// watcher takes over. The error says which.
+func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) error {
+	ctx, seat, err := e.sit(ctx, name, true)
+	if err != nil {
+		return err
+	}
+	defer seat.Leave()
+	for {
+		if err := e.drain(ctx, name, deliver); err != nil {
+			return err
+		}
+		select {
+		case <-seat.Arrived:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// MailHistory lists the last letters to a recipient, read or not, oldest first. It takes nothing.
+func (e *Engine) MailHistory(name string, limit int) ([]core.Letter, error) {
+	letters, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Letter {
+		return core.Page(tx.Letters().NewestIn(core.LettersTo(name)), 0, limit)
+	})
+	slices.Reverse(letters)
+	return letters, err
+}
+
+func (e *Engine) sit(ctx context.Context, name string, takeOver bool) (context.Context, *mailbox.Seat, error) {
+	if err := mailbox.CheckName(name); err != nil {
+		return nil, nil, err
+	}
+	if job, isJob := e.parts.Live.Current().Job(name); isJob && job.Resident {
+		return nil, nil, core.Say("error.mail_resident").With("Name", name)
+	}
+	return e.readers.Sit(ctx, name, takeOver)
+}
+
+func (e *Engine) drain(ctx context.Context, name string, deliver Deliver) error {
+	for ctx.Err() == nil {
+		letters, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Letter { return mailbox.Unread(tx, name) })
+		if err != nil || len(letters) == 0 {
+			return err
+		}
+		written, failure := deliver(ctx, letters)
+		if err := e.Update(func(s *scene.Scene) error {
+			mailbox.Take(s, name, mailbox.IDs(letters[:min(written, len(letters))]))
+			return nil
+		}); err != nil {
+			return err
+		}
+		if failure != nil {
+			return cmp.Or(context.Cause(ctx), failure)
+		}
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+// Pause keeps new squads from beginning: those of one job, or of all when job is empty. Working
+// squads go on.
+func (e *Engine) Pause(by core.Actor, job string) error {
+	return e.obey(by, func(s *scene.Scene) error {
+		pause := s.Pause().Get()
+		if job == "" {
+			if !pause.All {
+				pause.All, pause.Since = true, s.Now
+			}
+			savePause(s, by, pause, core.Say("acted.paused"))
+			return nil
+		}
+		found, err := s.Job(job)
+		if err != nil {
+			return err
+		}
+		if !slices.Contains(pause.Jobs, found.Name) {
+			pause.Jobs = append(pause.Jobs, found.Name)
+		}
+		savePause(s, by, pause, core.Say("acted.paused_job").With("Job", found.Name))
+		return nil
+	})
+}
+
+// Resume undoes Pause. Resuming everything leaves paused the jobs that were paused by name.
+func (e *Engine) Resume(by core.Actor, job string) error {
+	return e.obey(by, func(s *scene.Scene) error {
+		pause := s.Pause().Get()
+		if job == "" {
+			savePause(s, by, core.Pause{Jobs: pause.Jobs}, core.Say("acted.resumed"))
+			s.OnCommit(func() {
+				e.halted.Store(false)
+				e.Wake()
+			})
+			return nil
+		}
+		found, err := s.Job(job)
+		if err != nil {
+			return err
+		}
+		if pause.All && !slices.Contains(pause.Jobs, found.Name) {
+			return core.Say("error.paused")
+		}
+		pause.Jobs = slices.DeleteFunc(pause.Jobs, func(name string) bool { return name == found.Name })
+		savePause(s, by, pause, core.Say("acted.resumed_job").With("Job", found.Name))
+		return nil
+	})
+}
+
+func savePause(s *scene.Scene, by core.Actor, pause core.Pause, what core.Phrase) {
+	s.Pause().Put(pause)
+	s.Log(core.Event{Kind: core.OwnerActed, By: by, Text: what})
+}
+

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/squad"
+)
+
+// ReportNow writes a report of everything since the last. It is sent as soon as it has its prose.
+func (e *Engine) ReportNow(by core.Actor) (core.Report, error) {
+	return obeyFor(e, by, func(s *scene.Scene) (core.Report, error) { return e.writeReport(s), nil })
+}
+
+// Reports lists the stored reports, newest first. The digest package draws them.
+func (e *Engine) Reports(page Range) ([]core.Report, error) {
+	return core.Read(e.parts.Store, func(tx *core.Tx) []core.Report {
+		return core.Page(tx.Reports().Newest(), page.Skip, page.Limit)
+	})
+}
+
+// keepReports writes the report when its time has come, once however many mornings went by, and
+// sends one that has waited for its prose.
+func (e *Engine) keepReports(s *scene.Scene) time.Time {
+	duty := s.ReportDuty().Get()
+	isNew := duty.Claimed.IsZero()
+	isDue := !isNew && !s.Now.Before(s.Preferences.ReportAt.Next(duty.Claimed.In(s.Preferences.Zone)))
+	if isNew || isDue {
+		duty.Claimed = s.Now
+		s.ReportDuty().Put(duty)
+	}
+	if isDue {
+		e.writeReport(s)
+		return s.Now
+	}
+	if prose, _ := s.Runs().Get(duty.ProseRun); prose.Status.HasEnded() || !s.Now.Before(duty.ProseUntil) {
+		sendReport(s)
+		duty.ProseUntil = time.Time{}
+	}
+	return core.Earliest(s.Preferences.ReportAt.Next(duty.Claimed.In(s.Preferences.Zone)), duty.ProseUntil)
+}
+
+func (e *Engine) writeReport(s *scene.Scene) core.Report {
+	sendReport(s)
+	report := s.AddReport(core.Report{At: s.Now})
+	duty := s.ReportDuty().Get()
+	duty.Unsent = report.ID
+	if prose := s.Config.Prose; prose != nil {
+		duty.ProseUntil = s.Now.Add(prose.Wait)
+		duty.ProseRun = s.AddRun(core.Run{
+			Cause: core.ByReport, Status: core.RunQueued, Created: s.Now, NotAfter: duty.ProseUntil,
+			Agent: prose.Agent, Model: prose.Model,
+			Errand: core.Errand{MaxCost: prose.MaxCost},
+		}).ID
+	}
+	s.ReportDuty().Put(duty)
+	if duty.ProseRun == 0 {
+		sendReport(s)
+	}
+	return report
+}
+
+// sendReport posts the report that is unsent, if there is one, with its prose if that has come.
+func sendReport(s *scene.Scene) {
+	duty := s.ReportDuty().Get()
+	report, found := s.Reports().Get(duty.Unsent)
+	if !found {
+		return
+	}
+	if prose, found := s.Runs().Get(duty.ProseRun); prose.Status == core.RunDone {
+		report.Prose = prose.Summary
+		s.Reports().Put(report)
+	} else if found {
+		squad.Stop(s, prose, core.Say("stop.prose_late"))
+	}
+	s.Post(core.Notice{Kind: core.ReportNotice, Urgency: core.Awaited, Report: report.ID})
+	s.ReportDuty().Put(core.ReportDuty{Claimed: duty.Claimed})
+}

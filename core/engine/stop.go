@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/squad"
+)
+
+const (
+	// stopPatience is how long a stop waits for this machine's processes to go.
+	stopPatience = 30 * time.Second
+	// workerPatience is how long it waits for other machines to confirm.
+	workerPatience = 8 * time.Second
+)
+
+// Stopping is a stop that has been ordered. Wait says when it has taken effect.
+type Stopping struct {
+	engine *Engine
+	runs   map[core.RunID]struct{}
+}
+
+// Stopped is the result of a stop.
+type Stopped struct {
+	// Runs counts those that were queued or live.
+	Runs int `json:"runs"`
+	// Unconfirmed names the machines where some run is not known to have ended.
+	Unconfirmed []string `json:"unconfirmed,omitempty"`
+}
+
+// StopAll pauses and ends every squad. It stops this machine's runs before it writes anything, so
+// the Stopping is good even with an error, which means that the pause may not outlast a restart.
+func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
+	reason := core.Say("stop.all")
+	e.halted.Store(true)
+	local, _ := e.runners.live()
+	stopped := map[core.RunID]struct{}{}
+	for _, run := range local {
+		stopped[run] = struct{}{}
+		e.parts.Local(core.Order{Run: run, Stop: &reason})
+	}
+
+	err := errors.Join(e.Pause(by, ""), e.inBatches(func(s *scene.Scene) []core.Run {
+		runs := slices.AppendSeq(slices.Collect(s.Runs().In(core.LiveRuns)), s.Runs().In(core.QueuedRuns))
+		return slices.DeleteFunc(runs, func(run core.Run) bool { return !run.Stopping.IsZero() || run.IsForLater(s.Now) })
+	}, func(s *scene.Scene, run core.Run) {
+		for _, under := range squad.Unfinished(s, run) {
+			stopped[under.ID] = struct{}{}
+		}
+		squad.Stop(s, run, reason)
+	}))
+	if err == nil {
+		e.halted.Store(false)
+		e.Wake()
+	}
+	return Stopping{e, stopped}, err
+}
+
+// Stop ends a run and everything under it. For a run that leads a squad, that includes later
+// steps. A queued follow-up is cancelled.
+func (e *Engine) Stop(by core.Actor, id core.RunID) (Stopping, error) {
+	stopped := map[core.RunID]struct{}{}
+	return Stopping{e, stopped}, e.obey(by, func(s *scene.Scene) error {
+		run, err := s.Run(id)
+		if err != nil {
+			return err
+		}
+		for _, unfinished := range squad.Unfinished(s, run) {
+			stopped[unfinished.ID] = struct{}{}
+			squad.Stop(s, unfinished, core.Say("stop.owner"))
+		}
+		if len(stopped) == 0 {
+			return core.Say("error.run_ended").With("Run", id.String())
+		}
+		redrawReport(s)
+		return nil
+	})
+}
+
+// Wait returns once the runs' processes are gone, or their machines have had their time.
+func (st Stopping) Wait(ctx context.Context) Stopped {
+	e, runs, began := st.engine, st.runs, time.Now()
+	for {
+		local, ended := e.runners.live()
+		hosts, patience := e.workersStillAt(runs), workerPatience
+		if slices.ContainsFunc(local, func(run core.RunID) bool { _, found := runs[run]; return found }) {
+			hosts, patience = append(hosts, e.parts.Live.Current().Host), stopPatience
+		}
+		result := Stopped{Runs: len(runs), Unconfirmed: hosts}
+		if len(hosts) == 0 {
+			return result
+		}
+		select {
+		case <-ended:
+		case <-time.After(patience - time.Since(began)):
+			return result
+		case <-ctx.Done():
+			return result
+		}
+	}
+}
+
+func (e *Engine) workersStillAt(runs map[core.RunID]struct{}) []string {
+	if e.parts.Workers == nil {
+		return nil
+	}
+	// A store that cannot be read names no worker, and the caller already has its error.
+	hosts, _ := core.Read(e.parts.Store, func(tx *core.Tx) (hosts []string) {
+		for run := range tx.Runs().In(core.LiveRuns) {
+			if _, found := runs[run.ID]; found && run.Host != "" && !slices.Contains(hosts, run.Host) {
+				hosts = append(hosts, run.Host)
+			}
+		}
+		return hosts
+	})
+	return hosts
+}
