@@ -1,32 +1,50 @@
 // Package policy judges what an agent wants to do: an action and the rules give a verdict.
+//
+// Package shell turns a command into steps, package command says what each step does, and package
+// disk says which files that touches. This package holds those against the rules, which package
+// rule parses, and against its own table of protected files.
 package policy
 
 import (
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
 // Scope is everything that the verdicts of one run depend on.
 type Scope struct {
-	// Dir is the job's folder, and Home the user's.
+	// Dir is the job's folder, and Home the user's. They default to those of this process.
 	Dir, Home string
 	Rules     core.Rules
 	Grants    []core.Grant
 	Controls  core.Controls
 	Setup     core.AgentSetup
+	// NativeDenyHolds says that the agent's Grep tool skips the files that NativeDeny names, as
+	// Claude Code's does. Otherwise a Grep that would reach one is refused.
+	NativeDenyHolds bool
 }
 
 // Policy judges the actions of one run.
-type Policy struct{ allow, deny []rule.Rule }
+type Policy struct {
+	// dir and home are as they were given. anchors has where they lead.
+	dir, home string
+	anchors   rule.Anchors
 
-// GitCall is one git command within an action.
-type GitCall struct {
-	Subcommand, Dir string
-	// Args are the words after the subcommand.
-	Args []string
+	allow, ask, serious, deny ruleList
+	// granted are the rules that the owner added as grants, and permits the exact grants.
+	granted ruleList
+	permits []core.Permit
+
+	places          places
+	native          func() nativeRules
+	nativeDenyHolds bool
 }
 
 // CheckRule checks a rule's syntax. The error names the fix.
@@ -35,43 +53,69 @@ func CheckRule(text string) error {
 	return err
 }
 
-// New prepares the policy of one run.
+// New prepares the policy of one run. It fails on a faulty rule in Scope.Rules. A faulty rule in the
+// agent's own settings makes every use of its tool a request, and a faulty grant covers nothing.
 func New(scope Scope) (*Policy, error) {
-	p := &Policy{}
-	for i, written := range slices.Concat(scope.Rules.Allow, scope.Rules.Deny) {
-		parsed, err := rule.Parse(written)
-		if err != nil {
+	dir, err := filepath.Abs(scope.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if scope.Home == "" {
+		if scope.Home, err = os.UserHomeDir(); err != nil {
 			return nil, err
 		}
-		if i < len(scope.Rules.Allow) {
-			p.allow = append(p.allow, parsed)
-		} else {
-			p.deny = append(p.deny, parsed)
+	}
+	p := &Policy{dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds}
+	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
+	p.places = newPlaces(scope, p.anchors)
+	p.native = sync.OnceValue(p.findNativeRules)
+	p.allow.allows, p.granted.allows = true, true
+
+	faults := errors.Join(
+		p.allow.add(p.anchors, scope.Rules.Allow...), p.ask.add(p.anchors, scope.Rules.Ask...),
+		p.serious.add(p.anchors, scope.Rules.Serious...), p.deny.add(p.anchors, scope.Rules.Deny...))
+	if faults != nil {
+		return nil, faults
+	}
+	p.addSetup(&p.ask, scope.Setup.Rules.Ask)
+	p.addSetup(&p.serious, scope.Setup.Rules.Serious)
+	p.addSetup(&p.deny, scope.Setup.Rules.Deny)
+	for _, grant := range scope.Grants {
+		if grant.Permit.Rule == "" {
+			p.permits = append(p.permits, grant.Permit)
+		} else if err := p.granted.add(p.anchors, core.Rule{Text: grant.Permit.Rule}); err != nil {
+			slog.Warn("a grant is ignored", "grant", grant.ID, "error", err)
 		}
 	}
 	return p, nil
 }
 
-// Judge gives the verdict on an action. It is safe for concurrent use.
-func (p *Policy) Judge(action core.Action) core.Judgement {
-	names := func(r rule.Rule) bool { return r.NamesTool(action.Tool) }
-	switch {
-	case slices.ContainsFunc(p.deny, names):
-		return core.Judgement{Verdict: core.Deny}
-	case action.Step == core.PlainStep, strings.HasPrefix(action.Tool, core.OwnToolPrefix):
-		return core.Judgement{Verdict: core.Allow}
+// caseOf is a variable so that tests can have a file system without case on any machine.
+var caseOf = disk.CaseOf
+
+func (p *Policy) addSetup(list *ruleList, rules []core.Rule) {
+	for _, written := range rules {
+		if err := list.add(p.anchors, written); err != nil {
+			slog.Warn("a rule in the agent's settings is not understood, so its tool always asks", "source", written.Source, "error", err)
+			p.ask.addParsed(p.anchors, rule.Broadest(written))
+		}
 	}
-	return core.Judgement{Verdict: core.Ask}
 }
 
-// NativeDeny lists the protected paths as rules for an agent's own file tools.
-func (p *Policy) NativeDeny() []string { return []string{"Read(.env)"} }
+// Judge gives the verdict on an action. It is safe for concurrent use.
+func (p *Policy) Judge(action core.Action) (judgement core.Judgement) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			slog.Error("the policy failed, and refuses the action", "fault", fault)
+			judgement = core.Judgement{Verdict: core.Deny, Reason: core.Say("policy.failed")}
+		}
+	}()
+	return p.judge(action)
+}
 
 // IsRead reports whether an action was allowed only because every part of it reads.
-func IsRead(core.Judgement) bool { return false }
-
-// GitCalls lists the git commands of an action, in order.
-func GitCalls(core.Action) []GitCall { return nil }
-
-// Warnings names the allow rules that amount to a whole shell.
-func Warnings(core.Rules) []core.Phrase { return nil }
+func IsRead(judgement core.Judgement) bool {
+	return judgement.Verdict == core.Allow && !slices.ContainsFunc(judgement.Parts, func(part core.JudgedPart) bool {
+		return part.Reason.ID != onlyReads().ID
+	}) && judgement.Reason.ID == onlyReads().ID
+}

@@ -1,0 +1,313 @@
+package command
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/policy/word"
+)
+
+// The options of log, show, diff and their kin.
+const (
+	// gitSelecting choose commits and files.
+	gitSelecting options = ` -# -n= -i -E -F -P -g -m -r -S= -G= --max-count= --skip= --since= --after= --until= --before= --author=
+		--committer= --grep= --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp
+		--all --branches? --tags? --remotes? --exclude= --merges --no-merges --first-parent --ancestry-path? --full-history
+		--simplify-by-decoration --cherry --cherry-pick --cherry-mark --left-only --right-only --no-walk? --walk-reflogs
+		--max-parents= --min-parents= --follow --full-diff --cached --staged --merge-base --diff-filter= --pickaxe-regex
+		--pickaxe-all --root --reverse --topo-order --date-order --author-date-order --boundary --no-index `
+	// gitSummarising print no content.
+	gitSummarising options = ` -s --no-patch --stat? --numstat --shortstat --dirstat? --summary --compact-summary --name-only
+		--name-status --raw --quiet `
+	// gitPatching print content.
+	gitPatching options = ` -p -u -c -U? -W -L= --patch --unified? --cc --patch-with-stat --patch-with-raw --word-diff? --check
+		--color-words? --function-context --binary `
+	gitFormatting options = ` -w -b -z -e -a -R -M? -C? -B? --oneline --graph --pretty? --format= --date= --relative-date --decorate?
+		--no-decorate --abbrev? --no-abbrev --abbrev-commit --no-abbrev-commit --color? --no-color --color-moved? --parents
+		--children --left-right --source --count --objects --numbered --email --no-notes --no-commit-id --exit-code --text
+		--find-renames? --find-copies? --no-renames --ignore-all-space --ignore-space-change --ignore-blank-lines --minimal
+		--ignore-space-at-eol --ignore-cr-at-eol --ignore-submodules? --patience --histogram --diff-algorithm= --no-prefix
+		--no-ext-diff --no-textconv --full-index --relative? --stat-width= --stat-count= --word-diff-regex= --use-mailmap
+		--inter-hunk-context= --output> `
+	gitHistoryOptions = gitSelecting + gitSummarising + gitPatching + gitFormatting
+	shortlogOptions   = "-s -n -e -c " + gitSelecting + gitFormatting + " --summary"
+)
+
+func (g gitCall) describeHistory(name string, args []string) Effect {
+	if name == "reflog" && len(args) > 0 && among("expire delete drop write", args[0]) {
+		return Effect{Danger: Discard}
+	}
+	table := gitHistoryOptions
+	if name == "shortlog" {
+		table = shortlogOptions
+	}
+	a := table.parse(args)
+	effect := a.effect(table)
+	if name == "reflog" && len(a.operands) > 0 && !word.Known(a.operands[0]) {
+		effect.Harmless, effect.Unsure = false, true
+	}
+	revisions, paths := a.operands, []string(nil)
+	if a.beforeDashes >= 0 {
+		revisions, paths = a.operands[:a.beforeDashes], a.operands[a.beforeDashes:]
+	}
+	if among("show diff", name) {
+		revisions = g.readObjects(revisions, &effect)
+	}
+	query := slices.Concat(selecting(a), revisions, []string{"--"}, paths)
+	if a.beforeDashes < 0 {
+		query = query[:len(query)-1]
+	}
+	patches := a.has(gitPatching) && name != "shortlog" || among("show diff", name) && !a.has(gitSummarising) || a.unlisted != ""
+	switch {
+	case a.has("-L"):
+		for _, span := range a.values("-L") {
+			effect.use(Read, span[strings.LastIndexByte(span, ':')+1:])
+		}
+	case name == "diff" && patches && g.comparesFiles(a):
+		effect.Searches = []Search{{Roots: a.operands, Around: "compare single files"}}
+	case len(revisions) == 0 && len(paths) < len(a.operands):
+		// Only files of a commit were named.
+	case patches:
+		g.addPatch(name, a, paths, query, &effect)
+	case name == "show" && len(revisions) > 0 && slices.ContainsFunc(revisions, isHash):
+		// No option keeps git from printing a file that is named by its hash.
+		effect.Searches = []Search{g.printing(nil, slices.Concat([]string{name}, revisions, []string{"--", ":(exclude,top)*"})...)}
+	}
+	effect.Output = g.historyOutput(name, a, query)
+	return effect
+}
+
+func isHash(revision string) bool {
+	return strings.Trim(revision, "0123456789abcdefABCDEF"+word.Name) == ""
+}
+
+func (g gitCall) addPatch(name string, a arguments, paths, query []string, e *Effect) {
+	for _, operand := range a.operands {
+		if word.IsOpen(operand) && !slices.Contains(paths, operand) {
+			e.Harmless, e.Unsure = false, true
+		} else if word.Known(operand) {
+			e.use(Quote, operand)
+		}
+	}
+	if a.unlisted != "" || !word.AllKnown(query) || a.has("--no-index") {
+		e.Searches = []Search{g.printing(paths)}
+		return
+	}
+	if name == "reflog" {
+		name, query = "log", append([]string{"-g"}, query...)
+	}
+	e.Searches = []Search{g.printing(paths, append([]string{name}, query...)...)}
+}
+
+func (g gitCall) historyOutput(name string, a arguments, query []string) Stream {
+	formats := a.values("--format --pretty")
+	onlyHashes := len(formats) == 1 && among("%H %h format:%H format:%h", formats[0])
+	switch {
+	case name == "rev-list" && a.has("--count"):
+		return Says(word.Number)
+	case name == "rev-list" && a.hasOnly(gitSelecting), name == "log" && onlyHashes && a.hasOnly(gitSelecting+"--format --pretty"):
+		if !a.has("--boundary --cherry --cherry-mark") {
+			return Says(word.Name)
+		}
+	case name == "diff" && a.has("--name-only") && a.hasOnly(gitSelecting+"--name-only -z") && !g.AfterGit:
+		return Stream{Lines: func() ([]string, bool) {
+			if !word.AllKnown(query) {
+				return g.names("ls-files", "-z", "--full-name", ":/")
+			}
+			return g.names(append([]string{"diff", "--name-only", "-z"}, query...)...)
+		}}
+	}
+	return Stream{}
+}
+
+// selecting writes out the options that choose commits and files.
+func selecting(a arguments) (args []string) {
+	for _, given := range a.options {
+		switch {
+		case !gitSelecting.lists(given.name):
+		case given.name == "-#":
+			args = append(args, "-"+given.value)
+		case given.takes == takesValue:
+			args = append(args, given.name, given.value)
+		case given.value != "":
+			args = append(args, given.name+"="+given.value)
+		default:
+			args = append(args, given.name)
+		}
+	}
+	return args
+}
+
+// comparesFiles reports whether git diff works like plain diff, as it does unasked outside a repository.
+func (g gitCall) comparesFiles(a arguments) bool {
+	outside := func(name string) bool { return !disk.Within(g.repo.Root, disk.Resolve(g.Dir, name).Real) }
+	return a.has("--no-index") || len(a.operands) == 2 && slices.ContainsFunc(a.operands, outside)
+}
+
+// readObjects notes the files in operands such as HEAD:README.md, and returns the other operands.
+func (g gitCall) readObjects(operands []string, e *Effect) (rest []string) {
+	for _, operand := range operands {
+		// A date in braces may hold colons, and so may a stage, as in :2:README.md.
+		revision, name, found := strings.Cut(operand, ":")
+		if strings.Contains(revision, "{") && !strings.Contains(revision, "}") {
+			_, name, found = strings.Cut(operand, "}:")
+		} else if revision == "" && len(name) > 1 && name[1] == ':' {
+			name = name[2:]
+		}
+		switch {
+		case !found && word.IsOpen(operand):
+			e.Harmless, e.Unsure = false, true
+			rest = append(rest, operand)
+		case !found, revision == "" && strings.IndexAny(name, "/!^(") == 0:
+			rest = append(rest, operand)
+		case strings.HasPrefix(name, "./"), strings.HasPrefix(name, "../"):
+			e.use(Read, name)
+		default:
+			e.use(Read, filepath.Join(g.repo.Root, name))
+		}
+		if found && g.Words[0] == "diff" && strings.IndexAny(name, "/!^(") != 0 {
+			// Two folders of commits can be compared too.
+			e.Searches = append(e.Searches, g.printing([]string{":/" + name}))
+		}
+	}
+	return rest
+}
+
+func (g gitCall) names(args ...string) ([]string, bool) {
+	if g.repo.Root == "" {
+		return nil, g.Dir != "" && !g.repo.Bare
+	}
+	fields, ok := disk.Git(g.Dir, args...)
+	return slices.DeleteFunc(fields, func(name string) bool { return name == "" }), ok
+}
+
+// printing is the search for the files whose content a command prints. It asks git for their names,
+// with the query's subcommand and arguments. With no query, or no answer, it takes every tracked
+// file within the pathspecs.
+func (g gitCall) printing(pathspecs []string, query ...string) Search {
+	if len(pathspecs) == 0 || !word.AllKnown(pathspecs) {
+		pathspecs = []string{":/"}
+	}
+	files := func() ([]string, bool) {
+		names, ok := g.changedBy(query)
+		if !ok {
+			names, ok = g.names(append([]string{"ls-files", "-z", "--full-name", "--"}, pathspecs...)...)
+		}
+		if g.AfterGit {
+			pending, _ := g.names(append([]string{"ls-files", "-zmo", "--exclude-standard", "--full-name", "--"}, pathspecs...)...)
+			names = append(names, pending...)
+		}
+		return g.fromRoot(names), ok
+	}
+	return Search{Files: files, Around: "name the paths after --, or add -- . ':!PATH', or use --stat"}
+}
+
+func (g gitCall) fromRoot(names []string) []string {
+	for i, name := range names {
+		names[i] = filepath.Join(g.repo.Root, name)
+	}
+	return names
+}
+
+func (g gitCall) changedBy(query []string) (names []string, ok bool) {
+	if len(query) == 0 || g.repo.Root == "" || !word.AllKnown(query) {
+		return nil, false
+	}
+	args := []string{query[0], "--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv"}
+	showsCommits := !strings.HasPrefix(query[0], "diff")
+	if showsCommits {
+		args = append(args, "--format=%x00", "-m")
+	}
+	fields, ok := disk.Git(g.Dir, append(args, query[1:]...)...)
+	if !ok || showsCommits && fields[0] != "" || fields[len(fields)-1] != "" {
+		// That was a tag, or a file named by its hash.
+		return nil, false
+	}
+	for _, field := range fields {
+		if name := strings.TrimPrefix(field, "\n"); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names, true
+}
+
+func (g gitCall) describeStash() Effect {
+	args := g.args()
+	switch {
+	case len(args) == 0 || !among("list show", args[0]):
+		return g.describeChange()
+	case args[0] == "list":
+		effect := g.describeHistory("log", append([]string{"-g", "refs/stash"}, args[1:]...))
+		effect.Output = Stream{}
+		return effect
+	}
+	a := gitHistoryOptions.parse(args[1:])
+	effect := a.effect(gitHistoryOptions)
+	// Any option for a diff makes it print one.
+	if !a.hasOnly(gitSummarising) {
+		stash := append(a.operands, "refs/stash")[0]
+		if strings.Trim(stash, "0123456789") == "" {
+			stash = "stash@{" + stash + "}"
+		}
+		effect.Searches = []Search{g.printing(nil, "show", stash)}
+	}
+	return effect
+}
+
+const gitGrepOptions options = `-# -a -c -E -F -G -h -H -i -I -l -L -n -o -p -P -q -r -v -w -W -z -e= -f< -m= -A= -B= -C= --cached
+	--untracked --no-index --no-exclude-standard --exclude-standard --line-number --column --ignore-case --word-regexp --count
+	--invert-match --extended-regexp --fixed-strings --perl-regexp --files-with-matches --files-without-match --name-only
+	--only-matching --quiet --null --heading --break --full-name --show-function --function-context --color? --no-color --and
+	--or --not --all-match --context= --after-context= --before-context= --max-count= --max-depth= --threads= --text`
+
+func (g gitCall) describeGrep() Effect {
+	a := gitGrepOptions.parse(g.args())
+	effect := a.effect(gitGrepOptions)
+	operands := slices.DeleteFunc(slices.Clone(searched(a, "-e -f")), func(w string) bool { return w == "(" || w == ")" })
+	const around = "name the paths after --, or add -- . ':!PATH'"
+	if a.has("--no-index --no-exclude-standard") {
+		effect.Searches = []Search{{Roots: []string{"."}, Around: "leave out --no-index"}}
+		return effect
+	}
+	var commits []string
+	afterDashes := 0
+	if a.beforeDashes >= 0 {
+		afterDashes = min(len(a.operands)-a.beforeDashes, len(operands))
+	}
+	before, paths := operands[:len(operands)-afterDashes], operands[len(operands)-afterDashes:]
+	for _, operand := range before {
+		if g.Dir != "" && disk.Resolve(g.Dir, operand).Exists || strings.ContainsAny(operand, "*?") || strings.HasPrefix(operand, ":") {
+			paths = append(slices.Clip(paths), operand)
+		} else {
+			commits = append(commits, operand)
+		}
+	}
+	g.readObjects(commits, &effect)
+	list := func() ([]string, bool) { return g.grepped(a, commits, paths) }
+	effect.Searches = []Search{{Files: list, Around: around}}
+	if a.has("-l -L --name-only --files-with-matches") && len(commits) == 0 && !a.has("--full-name") {
+		effect.Output.Lines = list
+	}
+	return effect
+}
+
+// grepped lists the files that git grep opens: the tracked ones, and those of the given commits.
+func (g gitCall) grepped(a arguments, commits, paths []string) (files []string, ok bool) {
+	if !word.AllKnown(paths) {
+		paths = []string{":/"}
+	}
+	listing := []string{"ls-files", "-z", "--full-name", "--cached"}
+	if a.has("--untracked") || g.AfterGit {
+		listing = append(listing, "--others", "--exclude-standard")
+	}
+	files, ok = g.names(slices.Concat(listing, []string{"--"}, paths)...)
+	for _, commit := range commits {
+		if word.Known(commit) {
+			older, _ := g.names(slices.Concat(listing, []string{"--with-tree=" + commit, "--"}, paths)...)
+			files = append(files, older...)
+		}
+	}
+	return g.fromRoot(files), ok
+}

@@ -1,0 +1,174 @@
+package command
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core/policy/word"
+)
+
+// programAndFiles separates a program's text from its files. The text is that of the given options,
+// or else the first operand.
+func programAndFiles(a arguments, inline, fromFile options) (program string, files []string) {
+	if a.has(inline) || a.has(fromFile) || len(a.operands) == 0 {
+		return strings.Join(a.values(inline), "\n"), a.operands
+	}
+	return strings.ReplaceAll(a.operands[0], word.Number, "1"), a.operands[1:]
+}
+
+const sedOptions options = `-n -E -r -s -u -z -e= -f< -i? -I? --quiet --silent --regexp-extended --separate --null-data
+	--unbuffered --posix --sandbox --expression= --file< --in-place?`
+
+func describeSed(call Call) Effect {
+	a := sedOptions.parse(call.args())
+	effect := a.effect(sedOptions)
+	effect.forbid(a, "-f --file -i -I --in-place")
+	script, files := programAndFiles(a, "-e --expression", "-f --file")
+	if a.has("-i -I --in-place") {
+		effect.use(Write, files...)
+	}
+	effect.use(Read, files...)
+	if !word.Known(script) || !sedOnlyPrints(script) {
+		effect.Harmless = false
+		effect.quote(script)
+	}
+	return effect
+}
+
+// sedOnlyPrints accepts the commands that touch no file and start no program.
+func sedOnlyPrints(script string) bool {
+	for ok := true; ok; {
+		script = strings.TrimLeft(script, " \t\n;{}!,$~+0123456789")
+		if script == "" {
+			return true
+		}
+		switch letter, rest := script[0], script[1:]; {
+		case letter == '/':
+			script, ok = afterDelimiter(rest, '/', true)
+			script = strings.TrimPrefix(script, "I")
+		case (letter == 's' || letter == 'y') && rest != "" && strings.IndexByte("/|#,:@!_%~;", rest[0]) >= 0:
+			if script, ok = afterDelimiter(rest[1:], rest[0], letter == 's'); ok {
+				script, ok = afterDelimiter(script, rest[0], false)
+			}
+			script = strings.TrimLeft(script, "gpiImM0123456789")
+		default:
+			script, ok = rest, strings.IndexByte("pPdDqQnNgGhHxlz=", letter) >= 0
+		}
+	}
+	return false
+}
+
+// afterDelimiter skips a regular expression or a replacement. It fails on a delimiter within
+// brackets, about which the versions of sed and awk disagree.
+func afterDelimiter(text string, delimiter byte, hasBrackets bool) (rest string, ok bool) {
+	brackets := 0
+	for i := 0; i < len(text) && text[i] != '\n'; i++ {
+		switch c := text[i]; {
+		case c == '\\' && brackets == 0:
+			i++
+		case c == delimiter:
+			return text[i+1:], brackets == 0
+		case c == '[' && hasBrackets && (brackets == 0 || strings.IndexAny(text[i+1:], ":.=") == 0):
+			brackets++
+			// A "]" that comes first is a member of the set.
+			if members := strings.TrimPrefix(text[i+1:], "^"); strings.HasPrefix(members, "]") {
+				i = len(text) - len(members)
+			}
+		case c == ']' && brackets > 0:
+			brackets--
+		}
+	}
+	return "", false
+}
+
+const awkOptions options = "-F= -v= -f< -i= --field-separator= --assign= --file< --include="
+
+func describeAwk(call Call) Effect {
+	a := awkOptions.parseLeading(call.args())
+	effect := a.effect(awkOptions)
+	effect.forbid(a, "-f --file -i --include")
+	program, files := programAndFiles(a, "", "-f --file")
+	effect.use(Read, files...)
+	if a.has("-i --include") {
+		effect.use(Write, files...)
+	}
+	code := awkCode(program)
+	if strings.Contains(code, "ENVIRON") {
+		effect.Harmless, effect.Danger = false, Environment
+	}
+	networked := slices.ContainsFunc(files, func(name string) bool { return strings.HasPrefix(name, "/inet") })
+	if !word.Known(program) || networked || awkReachesOut().MatchString(code) {
+		effect.Harmless = false
+		effect.quote(program)
+	}
+	return effect
+}
+
+var awkReachesOut = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`system|getline|ARGV|SYMTAB|extension|@|\\\n|(^|[^|])\|([^|]|$)|print[^;}]*>`)
+})
+
+// awkCode blanks a program's strings and regular expressions. From a slash that could be either a
+// division or the start of one, it keeps everything and lets no statement end.
+func awkCode(program string) string {
+	var code strings.Builder
+	last := byte(';')
+	for program != "" {
+		c, rest, ok := program[0], program[1:], true
+		switch {
+		case c == '"':
+			rest, ok = afterDelimiter(rest, '"', false)
+		case c == '/' && strings.IndexByte("(,{};!~&|=\n", last) >= 0:
+			rest, ok = afterDelimiter(rest, '/', true)
+			c = '"'
+		case c == '/' || c == '#':
+			ok = false
+		}
+		if !ok {
+			return code.String() + strings.NewReplacer(";", " ", "}", " ").Replace(program)
+		}
+		code.WriteByte(c)
+		if program = rest; c != ' ' && c != '\t' {
+			last = c
+		}
+	}
+	return code.String()
+}
+
+const jqOptions options = `-a -c -C -e -j -M -n -r -R -s -S -f --raw-output --compact-output --slurp --null-input --raw-input
+	--exit-status --sort-keys --join-output --ascii-output --color-output --monochrome-output --tab --indent= --stream --seq
+	--from-file --unbuffered`
+
+var jqReachesOut = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(\$\s*ENV\b|(?:^|[^.\w"$-])env\b(?:[^":]|$))|(?:^|[^.\w"])(?:import|include)\s*["#]`)
+})
+
+func describeJq(call Call) Effect {
+	var args, inputs []string
+	for rest := call.args(); len(rest) > 0; rest = rest[1:] {
+		if len(rest) < 3 || !among("--arg --argjson --slurpfile --rawfile", rest[0]) || strings.Contains(rest[1]+rest[2], word.Any) {
+			args = append(args, rest[0])
+			continue
+		}
+		if strings.HasSuffix(rest[0], "file") {
+			inputs = append(inputs, rest[2])
+		}
+		rest = rest[2:]
+	}
+	a := jqOptions.parse(args)
+	effect := a.effect(jqOptions)
+	effect.forbid(a, "-f --from-file")
+	program, files := programAndFiles(a, "", "-f --from-file")
+	effect.use(Read, append(inputs, files...)...)
+	if !word.Known(program) {
+		effect.Harmless, effect.Unsure = false, true
+	}
+	if match := jqReachesOut().FindStringSubmatch(program); match != nil {
+		if effect.Harmless = false; match[1] != "" {
+			effect.Danger = Environment
+		}
+	}
+	return effect
+}

@@ -1,0 +1,283 @@
+package command
+
+import (
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/policy/word"
+)
+
+// reader is a program that changes nothing, as long as it has only the listed options.
+type reader struct {
+	options options
+	// opens says that it reads the content of its operands. Otherwise they are text, or mere names.
+	opens bool
+	// filters are the options with which it passes on whole lines of its input, and nothing else.
+	filters options
+	// refine adds what the fields above cannot say.
+	refine func(Call, arguments, *Effect)
+}
+
+var (
+	printsText  = reader{options: "*"}
+	printsFiles = reader{options: "*", opens: true}
+	endOfFile   = reader{options: "* -# -n= -c= -s= --lines= --bytes= --pid=", opens: true, filters: "-# -n --lines"}
+	checksum    = reader{options: "-a= -b -t -z -q -r --binary --text --tag --zero --algorithm=", opens: true}
+)
+
+var readers = map[string]reader{
+	":": printsText, "true": printsText, "false": printsText, "sleep": printsText, "wait": {},
+	"whoami": printsText, "id": printsText, "groups": printsText, "uname": printsText, "arch": printsText,
+	"uptime": printsText, "free": printsText, "locale": printsText, "getconf": printsText, "tty": printsText,
+	"sw_vers": printsText, "lsb_release": printsText, "lscpu": printsText, "cal": printsText, "expr": printsText,
+	"which": printsText, "whereis": printsText, "type": printsText, "pgrep": printsText,
+	"stat": printsText, "readlink": printsText, "realpath": printsText, "df": printsText, "yes": printsText,
+
+	"cat":  {options: "*", opens: true, refine: refineCat},
+	"head": endOfFile, "tail": endOfFile,
+	"tac": printsFiles, "rev": printsFiles, "fold": printsFiles, "fmt": printsFiles, "expand": printsFiles,
+	"unexpand": printsFiles, "column": printsFiles, "comm": printsFiles, "join": printsFiles, "cmp": printsFiles,
+	"od": printsFiles, "cksum": checksum, "zcat": printsFiles, "tsort": printsFiles,
+	"nl":     {options: "* -b= -n= -s= -w= -v= -i=", opens: true},
+	"cut":    {options: "* -d= -f= -c= -b= --delimiter= --fields=", opens: true},
+	"paste":  {options: "* -d= --delimiters=", opens: true},
+	"md5sum": checksum, "md5": checksum, "shasum": checksum, "sha1sum": checksum, "sha256sum": checksum,
+	"sha512sum": checksum, "b2sum": checksum,
+	"hexdump": {options: "-C -b -c -d -o -v -x -n= -s= -e=", opens: true},
+	"strings": {options: "-a -f -# -n= -t= -e=", opens: true},
+	"base64":  {options: "-d -D -w= --decode --wrap=", opens: true},
+	"file":    {options: "-b -i -I -L -h -k --brief --mime --mime-type --mime-encoding --dereference", opens: true},
+	"xxd":     {options: "-a -b -c= -g= -i -l= -p -r -s= -u", refine: refineInputOutput},
+	"uniq": {
+		options: "-c -d -D -i -u -z -f= -s= -w= --count --repeated --unique --ignore-case",
+		filters: "-d -i -u", refine: refineInputOutput,
+	},
+	"sort": {
+		options: `-b -c -C -d -f -g -h -i -M -m -n -R -r -s -u -V -z -k= -t= -S= -o> --output> --key= --reverse --unique
+			--numeric-sort --human-numeric-sort --general-numeric-sort --version-sort --ignore-case --stable --check?
+			--field-separator= --zero-terminated --sort= --parallel=`,
+		opens: true, filters: "-f -h -n -r -s -u -V -z -k -t --reverse --unique --version-sort",
+	},
+	"wc": {options: "-c -l -m -w -L --bytes --lines --chars --words --max-line-length --total=", refine: refineWc},
+	"du": {options: `-0 -a -b -c -h -H -k -L -m -s -S -x -A -d= -B= -t= --all --apparent-size --bytes --total --si --inodes
+		--human-readable --summarize --one-file-system --max-depth= --exclude= --threshold= --block-size= --time?`},
+	"diff": {
+		options: `-a -b -B -c -d -E -i -N -p -q -r -s -t -T -u -w -y -Z -# -C= -U= -W= -I= -x= -X< --unified? --context? --brief
+			--recursive --new-file --color? --side-by-side --suppress-common-lines --ignore-all-space --ignore-case --text
+			--ignore-space-change --ignore-blank-lines --strip-trailing-cr --exclude= --label= --width= --minimal
+			--report-identical-files --from-file< --to-file<`,
+		refine: refineDiff,
+	},
+	"tree": {options: `-a -A -C -d -D -f -F -g -h -i -J -l -n -N -p -Q -r -s -t -u -U -v -x -L= -I= -P= -o> --dirsfirst
+		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`},
+	"fd": {options: `-0 -a -F -g -H -i -I -l -L -p -s -u -d= -e= -E= -t= -S= --hidden --no-ignore --glob --full-path --type=
+		--extension= --exclude= --max-depth= --max-results= --color= --changed-within= --absolute-path`},
+	"date": {
+		options: "-u -R -j -I? -d= -r= -v= --utc --date= --reference= --iso-8601? --rfc-3339= --rfc-email -f< --file<",
+		refine:  refineDate,
+	},
+	"hostname": {options: "-f -s -i -I -d", refine: func(_ Call, a arguments, e *Effect) {
+		e.Harmless = e.Harmless && len(a.operands) == 0
+	}},
+
+	"ls":       {options: "*", refine: refineLs},
+	"echo":     {options: "*", refine: refineEcho},
+	"printf":   {options: "*", refine: refinePrintf},
+	"basename": {options: "*", refine: printsOf(path.Base)},
+	"dirname":  {options: "*", refine: printsOf(path.Dir)},
+	"tr":       {options: "*", refine: refineTr},
+	"nproc":    {options: "*", refine: printsNumber},
+	"seq":      {options: "*", refine: printsNumber},
+	"test":     {options: "*", refine: refineTest},
+	"[":        {options: "*", refine: refineTest},
+	"ps":       {options: "* -o= -O= -p= -u= -U= -C= -g= -G= -t= --sort= --format= --pid= --ppid=", refine: refinePs},
+	"printenv": {options: "*", refine: refinePrintenv},
+}
+
+func (r reader) describe(call Call) Effect {
+	a := r.options.parse(call.args())
+	effect := a.effect(r.options)
+	if r.opens {
+		effect.use(Read, a.operands...)
+	}
+	if r.filters != "" && len(a.operands) == 0 && a.hasOnly(r.filters) {
+		effect.Output = call.Input.someLines()
+	}
+	if r.refine != nil {
+		r.refine(call, a, &effect)
+	}
+	return effect
+}
+
+func refineCat(call Call, _ arguments, e *Effect) {
+	if len(call.args()) == 0 {
+		e.Output = call.Input
+	}
+}
+
+// refineInputOutput is for programs whose second operand is a file to write.
+func refineInputOutput(_ Call, a arguments, e *Effect) {
+	e.use(Read, a.operands[:min(1, len(a.operands))]...)
+	if len(a.operands) > 1 {
+		e.Harmless = false
+		e.use(Write, a.operands[1:]...)
+	}
+}
+
+func refineWc(_ Call, a arguments, e *Effect) {
+	if onlySize := len(a.options) > 0 && a.hasOnly("-c --bytes"); !onlySize {
+		e.use(Read, a.operands...)
+	}
+	if len(a.operands) == 0 && len(a.options) == 1 {
+		e.Output = Says(word.Number)
+	}
+}
+
+var numericDate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\+%[YymdHMSsFjN]([-_T:.]?%[YymdHMSsFjN])*$`)
+})
+
+func refineDate(_ Call, a arguments, e *Effect) {
+	setsClock := slices.ContainsFunc(a.operands, func(operand string) bool { return !strings.HasPrefix(operand, "+") })
+	e.Harmless = e.Harmless && (!setsClock || a.has("-j"))
+	if len(a.operands) == 1 && numericDate().MatchString(a.operands[0]) {
+		e.Output = Says(word.Number)
+	}
+}
+
+func refineLs(call Call, a arguments, e *Effect) {
+	if !a.hasOnly("-1 -a -A -d -r -t -S -v") || !word.AllKnown(a.operands) || call.Dir == "" {
+		return
+	}
+	e.Output.Lines = func() (names []string, ok bool) {
+		for _, operand := range orHere(a.operands) {
+			found, err := os.ReadDir(disk.Resolve(call.Dir, operand).Real + "/")
+			if err != nil || a.has("-d") {
+				names = append(names, operand)
+				continue
+			}
+			if a.has("-a") {
+				names = append(names, ".", "..")
+			}
+			for _, entry := range found {
+				if entry.Name()[0] != '.' || a.has("-a -A") {
+					names = append(names, entry.Name())
+				}
+			}
+		}
+		return names, true
+	}
+}
+
+func orHere(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
+}
+
+func refineEcho(call Call, _ arguments, e *Effect) {
+	text := strings.Join(call.args(), " ")
+	if !strings.HasPrefix(text, "-") && !strings.Contains(text, `\`) {
+		e.Output = Says(text + "\n")
+	}
+}
+
+// refinePrintf refuses -v and %n, which assign to a variable whose name the shell evaluates.
+func refinePrintf(call Call, _ arguments, e *Effect) {
+	args := call.args()
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
+	if len(args) == 0 {
+		return
+	}
+	format := args[0]
+	assigns := strings.HasPrefix(format, "-v") || word.MayBeOption(format) || word.IsOpen(format) && len(args) > 1
+	for _, directive := range strings.Split(strings.ReplaceAll(format, "%%", ""), "%")[1:] {
+		assigns = assigns || strings.HasPrefix(strings.TrimLeft(directive, "0123456789-+#.*' hjlLtz"), "n")
+	}
+	e.Harmless, e.Unsure = !assigns, assigns
+	switch plain := strings.ReplaceAll(format, `\n`, "\n"); {
+	case plain == "%s\n" || plain == "%s" && len(args) == 2:
+		e.Output = Says(strings.Join(args[1:], "\n"))
+	case !strings.ContainsAny(plain, `%\`):
+		e.Output = Says(plain)
+	}
+}
+
+func printsOf(change func(string) string) func(Call, arguments, *Effect) {
+	return func(call Call, a arguments, e *Effect) {
+		if len(call.args()) == 1 && len(a.operands) == 1 && word.Known(a.operands[0]) && !strings.Contains(a.operands[0], "..") {
+			e.Output = Says(change(strings.TrimSuffix(a.operands[0], "/")))
+		}
+	}
+}
+
+func refineTr(call Call, a arguments, e *Effect) {
+	if a.has("-d") && call.Input.Text == word.Number {
+		e.Output = call.Input
+	}
+}
+
+func printsNumber(call Call, _ arguments, e *Effect) {
+	if strings.Trim(strings.Join(call.args(), ""), "0123456789"+word.Number) == "" {
+		e.Output = Says(word.Number)
+	}
+}
+
+// refineTest refuses -v and -R, whose operand the shell evaluates, and unknown words that could be those.
+func refineTest(call Call, _ arguments, e *Effect) {
+	args := call.args()
+	for i, arg := range args {
+		mayBeName := i+1 < len(args) && (strings.Contains(args[i+1], "[") || word.IsOpen(args[i+1]))
+		if strings.Contains(arg, word.Any) || mayBeName && (arg == "-v" || arg == "-R" || word.MayBeOption(arg)) {
+			e.Harmless, e.Unsure = false, true
+		}
+	}
+}
+
+// refinePs finds the options that print the environments of processes.
+func refinePs(_ Call, a arguments, e *Effect) {
+	hasE := func(operand string) bool { return strings.Contains(operand, "e") && !strings.Contains(operand, ",") }
+	if a.has("-E") || slices.ContainsFunc(a.operands, hasE) || strings.Contains(strings.Join(a.values("-o -O --format"), ","), "env") {
+		e.Harmless, e.Danger = false, Environment
+	}
+	if a.vague {
+		e.Harmless, e.Unsure = false, true
+	}
+}
+
+func refinePrintenv(_ Call, a arguments, e *Effect) {
+	if len(a.operands) == 0 || slices.ContainsFunc(a.operands, IsSecretVariable) {
+		e.Danger = Environment
+	}
+	e.Unsure = !word.AllKnown(a.operands)
+	e.Harmless = len(a.operands) > 0 && !slices.ContainsFunc(a.operands, func(name string) bool { return !IsPrintable(name) })
+}
+
+// versioned are programs that only print their version when that is all they are asked.
+const versioned = `git node npm python python3 pip pip3 ruby perl php java javac rustc cargo gcc g++ cc clang make cmake
+	bash zsh docker rg jq grep sed awk find curl gh deno bun uv tsc psql sqlite3`
+
+func isVersionQuery(name string, args []string) bool {
+	if len(args) != 1 {
+		return false
+	}
+	switch args[0] {
+	case "--version":
+		return among(versioned, name)
+	case "version":
+		return name == "go" || name == "git"
+	case "-v":
+		return name == "node" || name == "npm"
+	case "-V":
+		return name == "python" || name == "python3"
+	}
+	return name == "java" && args[0] == "-version"
+}

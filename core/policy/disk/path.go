@@ -1,0 +1,159 @@
+// Package disk finds where paths really lead, and which files a search or a git command reaches.
+// It changes nothing.
+package disk
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+)
+
+const (
+	separator = string(filepath.Separator)
+	maxLinks  = 40
+)
+
+// File is a path that has been followed.
+type File struct {
+	// Real is where it leads, whether or not anything is there.
+	Real string
+	// Aliases are its other absolute paths: as it was written, and after each link on the way.
+	Aliases       []string
+	Exists, IsDir bool
+}
+
+// Resolve follows name from dir, a real path, as the system would: ".." after a link leaves the
+// link's target, and a dangling link leads to where a write would land.
+func Resolve(dir, name string) File {
+	file := File{Real: dir, Exists: true, IsDir: true}
+	rest := file.enter(name)
+	for links := 0; rest != ""; {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(file.Real, part)
+		if part == "" || part == "." || part == ".." {
+			file.Real = next
+			continue
+		}
+		if isPerProcess(next) {
+			return File{Real: filepath.Join(next, rest), Aliases: file.Aliases}
+		}
+		info, err := os.Lstat(next)
+		file.Exists, file.IsDir = err == nil, err == nil && info.IsDir()
+		if err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && links < maxLinks {
+			if target, err := os.Readlink(next); err == nil {
+				links++
+				file.Aliases = append(file.Aliases, filepath.Join(next, rest))
+				file.IsDir = true
+				rest = file.enter(target) + "/" + rest
+				continue
+			}
+		}
+		file.Real = next
+	}
+	return file
+}
+
+// enter moves to the root if name is absolute, and returns what is left to follow.
+func (f *File) enter(name string) string {
+	volume := filepath.VolumeName(name)
+	name = filepath.ToSlash(name[len(volume):])
+	if strings.HasPrefix(name, "/") {
+		if volume == "" {
+			volume = filepath.VolumeName(f.Real)
+		}
+		f.Real = volume + separator
+	}
+	return name
+}
+
+// isPerProcess reports links that lead elsewhere for the agent than they do for us.
+func isPerProcess(name string) bool {
+	switch name {
+	case "/proc/self", "/proc/thread-self", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr":
+		return true
+	}
+	return false
+}
+
+// Real is where an absolute path leads.
+func Real(name string) string { return Resolve(separator, name).Real }
+
+// Abs joins name to dir unless it is absolute. It follows no link.
+func Abs(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+// Below gives what follows dir in name, if name is dir or lies within it. Both are clean.
+func Below(dir, name string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(name, dir)
+	switch {
+	case !ok || dir == "":
+		return "", false
+	case rest == "" || os.IsPathSeparator(dir[len(dir)-1]):
+		return rest, true
+	}
+	return rest[1:], os.IsPathSeparator(rest[0])
+}
+
+// Within reports whether name is dir or lies within it.
+func Within(dir, name string) bool {
+	_, ok := Below(dir, name)
+	return ok
+}
+
+// Case says whether a file system tells upper case from lower.
+type Case bool
+
+// The two kinds of file system.
+const (
+	CaseMatters Case = false
+	CaseIgnored Case = true
+)
+
+// CaseOf tries the file system that holds dir.
+func CaseOf(dir string) Case {
+	other := strings.ToUpper(dir)
+	if other == dir {
+		other = strings.ToLower(dir)
+	}
+	first, err := os.Stat(dir)
+	second, otherErr := os.Stat(other)
+	return Case(other != dir && err == nil && otherErr == nil && os.SameFile(first, second))
+}
+
+// Key is the form in which paths are compared.
+func (c Case) Key(name string) string {
+	if c == CaseIgnored {
+		name = strings.ToLower(name)
+	}
+	return filepath.ToSlash(name)
+}
+
+// Matcher compiles a pattern of find, grep or git, in which a star also matches dots and slashes.
+// It returns nil for a pattern that it does not understand.
+func Matcher(glob string) func(name string) bool {
+	if !strings.ContainsAny(glob, `[/\`) {
+		return func(name string) bool {
+			matched, _ := path.Match(glob, strings.ReplaceAll(name, "/", "\x00"))
+			return matched
+		}
+	}
+	source, err := pattern.Regexp(glob, pattern.EntireString)
+	if err != nil {
+		return nil
+	}
+	compiled, err := regexp.Compile(source)
+	if err != nil {
+		return nil
+	}
+	return compiled.MatchString
+}

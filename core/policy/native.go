@@ -1,0 +1,115 @@
+package policy
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/policy/rule"
+)
+
+// usualEnvFiles are named in native rules even while they do not exist. Claude Code has no way to
+// deny .env.* and spare .env.example, so any others are looked for in the job's folder.
+var usualEnvFiles = []string{".env.local", ".env.*.local", ".env.development", ".env.test", ".env.staging", ".env.production"}
+
+// Finding credentials for native rules stops at these limits. The policy still judges any other.
+const (
+	nativeSearchDepth = 6
+	mostNativeFiles   = 100
+)
+
+// nativeRules are the deny rules for an agent's own program.
+type nativeRules struct {
+	texts []string
+	reads []rule.Path
+}
+
+func (n nativeRules) hides(key string) bool {
+	return slices.ContainsFunc(n.reads, func(r rule.Path) bool { return r.Matches(key) })
+}
+
+// NativeDeny lists protected paths as Read and Edit rules in Claude Code's syntax, for agents whose
+// file tools can go around the policy. It leaves out the credentials that an exact rule allows.
+func (p *Policy) NativeDeny() []string { return slices.Clone(p.native().texts) }
+
+func (p *Policy) findNativeRules() (n nativeRules) {
+	add := func(tool, pattern string, unlessAllowed bool) {
+		text := tool + "(" + pattern + ")"
+		parsed, err := rule.Parse(core.Rule{Text: text})
+		if err != nil || slices.Contains(n.texts, text) {
+			return
+		}
+		// The narrow meaning is the one that Claude Code gives it.
+		located := parsed.Allowing(p.anchors)
+		if unlessAllowed && p.spellsAnyOf(located) {
+			return
+		}
+		if n.texts = append(n.texts, text); tool == core.ToolRead && !strings.Contains(pattern, "{") {
+			n.reads = append(n.reads, located)
+		}
+	}
+	for _, place := range p.places.private {
+		add(core.ToolRead, "/"+rule.Absolute(place), false)
+		add(core.ToolEdit, "/"+rule.Absolute(place), false)
+	}
+	for _, denied := range slices.Concat(p.deny.reads, p.deny.edits) {
+		for _, pattern := range denied.Patterns() {
+			if denied.Spec != "" {
+				add(denied.Tool, pattern, false)
+			}
+		}
+	}
+	for _, pattern := range p.secretPatterns() {
+		add(core.ToolRead, pattern, true)
+	}
+	for _, key := range p.secretsInJob(n) {
+		add(core.ToolRead, "/"+rule.Absolute(key), true)
+	}
+	return n
+}
+
+func (p *Policy) secretPatterns() []string {
+	patterns := slices.Concat(secretNames, usualEnvFiles)
+	if disk.Resolve(p.anchors.Dir, ".env").IsDir {
+		// That is a virtual environment of Python's.
+		patterns = slices.DeleteFunc(patterns, func(name string) bool { return name == ".env" })
+	}
+	for _, name := range slices.Concat(secretPaths, secretNames) {
+		if disk.Resolve(p.anchors.Home, name).Exists {
+			patterns = append(patterns, "/"+rule.Absolute(path.Join(p.anchors.Case.Key(p.anchors.Home), name)))
+		}
+	}
+	for _, place := range p.places.secret {
+		patterns = append(patterns, "/"+rule.Absolute(place))
+	}
+	return append(patterns, "//proc/*/environ")
+}
+
+// spellsAnyOf reports whether an exact allow rule names a file that this rule would deny.
+func (p *Policy) spellsAnyOf(denial rule.Path) bool {
+	return slices.ContainsFunc(slices.Concat(p.allow.reads, p.allow.edits), func(allowed rule.Path) bool {
+		return slices.ContainsFunc(allowed.Spelled(), denial.Matches)
+	})
+}
+
+// secretsInJob finds the credentials in the job's folder that no rule so far hides.
+func (p *Policy) secretsInJob(n nativeRules) (keys []string) {
+	// A walk that is cut short has still found some.
+	_ = disk.Walk{MaxDepth: nativeSearchDepth}.Run(p.anchors.Dir, func(entry disk.Entry) error {
+		key := p.anchors.Case.Key(entry.Real)
+		switch {
+		case entry.IsDir && slices.Contains([]string{".git", "node_modules", ".venv", "target"}, entry.Name):
+			return fs.SkipDir
+		case len(keys) == mostNativeFiles:
+			return fs.SkipAll
+		case !entry.IsDir && p.places.holdsSecret(key, disk.File{Real: entry.Real}) && !n.hides(key):
+			keys = append(keys, key)
+		}
+		return nil
+	})
+	slices.Sort(keys)
+	return keys
+}

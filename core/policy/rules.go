@@ -1,0 +1,104 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/rule"
+)
+
+// ruleList is one list of rules, sorted by what they can match.
+type ruleList struct {
+	// allows says that paths take their narrowest meaning. A prohibition's take their widest.
+	allows       bool
+	all          []rule.Rule
+	commands     []rule.Command
+	reads, edits []rule.Path
+}
+
+func (l *ruleList) add(anchors rule.Anchors, rules ...core.Rule) (faults error) {
+	for _, written := range rules {
+		parsed, err := rule.Parse(written)
+		switch {
+		case err == nil:
+			l.addParsed(anchors, parsed)
+		case written.Source == "":
+			faults = errors.Join(faults, err)
+		default:
+			faults = errors.Join(faults, fmt.Errorf("%s: %w", written.Source, err))
+		}
+	}
+	return faults
+}
+
+func (l *ruleList) addParsed(anchors rule.Anchors, parsed rule.Rule) {
+	l.all = append(l.all, parsed)
+	if command, ok := parsed.Command(); ok {
+		l.commands = append(l.commands, command)
+	}
+	locate := parsed.Forbidding
+	if l.allows {
+		locate = parsed.Allowing
+	}
+	if parsed.NamesTool(core.ToolRead) {
+		l.reads = append(l.reads, locate(anchors))
+	}
+	if parsed.NamesTool(core.ToolEdit) {
+		l.edits = append(l.edits, locate(anchors))
+	}
+}
+
+func (l *ruleList) paths(writes bool) []rule.Path {
+	if writes {
+		return l.edits
+	}
+	return l.reads
+}
+
+// matchingPath finds a rule for any of a file's keys.
+func (l *ruleList) matchingPath(writes bool, keys ...string) (core.Rule, bool) {
+	rules := l.paths(writes)
+	for i := range rules {
+		if slices.ContainsFunc(keys, rules[i].Matches) {
+			return rules[i].Rule.Rule, true
+		}
+	}
+	return core.Rule{}, false
+}
+
+// spellingPath finds a rule that spells out the file with this key.
+func (l *ruleList) spellingPath(writes bool, key string) (core.Rule, bool) {
+	for _, candidate := range l.paths(writes) {
+		if slices.Contains(candidate.Spelled(), key) {
+			return candidate.Rule.Rule, true
+		}
+	}
+	return core.Rule{}, false
+}
+
+func (l *ruleList) find(matches func(rule.Rule) bool) (core.Rule, bool) {
+	if at := slices.IndexFunc(l.all, matches); at >= 0 {
+		return l.all[at].Rule, true
+	}
+	return core.Rule{}, false
+}
+
+func (l *ruleList) findCommand(matches func(rule.Command) bool) (core.Rule, bool) {
+	if at := slices.IndexFunc(l.commands, matches); at >= 0 {
+		return l.commands[at].Rule.Rule, true
+	}
+	return core.Rule{}, false
+}
+
+// prohibition is a list of rules with the verdict that it gives.
+type prohibition struct {
+	*ruleList
+	verdict core.Verdict
+}
+
+// prohibitions go from the strictest to the mildest.
+func (p *Policy) prohibitions() [3]prohibition {
+	return [...]prohibition{{&p.deny, core.Deny}, {&p.serious, core.Serious}, {&p.ask, core.Ask}}
+}

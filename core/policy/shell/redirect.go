@@ -1,0 +1,86 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/veglia-bot/veglia/core/policy/command"
+	"github.com/veglia-bot/veglia/core/policy/word"
+)
+
+// redirected follows a statement in one folder, with its redirections.
+func (t *tracer) redirected(statement *syntax.Stmt, at state, input command.Stream) outcome {
+	t.exposed = nil
+	keepsOutput := true
+	var opened []Step
+	for _, redirect := range statement.Redirs {
+		descriptor := ""
+		if redirect.N != nil {
+			descriptor = redirect.N.Value
+		}
+		if !isNumber(descriptor) {
+			t.note(Unclear, t.text(redirect))
+		}
+		stream, files := t.open(redirect, at)
+		if stream.Piped && (descriptor == "" || descriptor == "0") {
+			input = stream
+		} else if descriptor != "2" || redirect.Op == syntax.DplOut {
+			keepsOutput = false
+		}
+		if files != nil {
+			effect := command.Effect{Dir: at.dirs[0].real, Files: files}
+			opened = append(opened, Step{Kind: Redirect, Text: t.text(redirect), Effect: effect})
+		}
+	}
+	t.flushExposed(statement)
+	result := t.compound(statement.Cmd, at, input)
+	t.flushExposed(statement)
+	t.steps = append(t.steps, opened...)
+	if opened != nil {
+		// A file that cannot be opened keeps the command from running.
+		result.failed = result.failed.or(at)
+	}
+	if !keepsOutput {
+		result.output = command.Stream{Fetched: result.output.Fetched}
+	}
+	return result
+}
+
+// open gives the files that a redirection opens and, if it is an input, what comes from it.
+func (t *tracer) open(redirect *syntax.Redirect, at state) (input command.Stream, files []command.Access) {
+	downloads := len(t.downloads)
+	switch redirect.Op {
+	case syntax.Hdoc, syntax.DashHdoc:
+		input = command.Says(t.document(redirect, at))
+	case syntax.WordHdoc:
+		input = command.Says(t.value(redirect.Word, at) + "\n")
+	case syntax.RdrIn:
+		if source, ok := redirect.Word.Parts[0].(*syntax.ProcSubst); ok && len(redirect.Word.Parts) == 1 {
+			input = t.statements(source.Stmts, at, command.Stream{}).output
+		} else {
+			files = t.targets(redirect, at, command.Read)
+		}
+	case syntax.RdrInOut:
+		files = append(t.targets(redirect, at, command.Read), t.targets(redirect, at, command.Write)...)
+	case syntax.DplIn:
+		files = t.targets(redirect, at, command.Read)
+	default:
+		return input, t.targets(redirect, at, command.Write)
+	}
+	input.Piped, input.Fetched = true, len(t.downloads) > downloads
+	return input, files
+}
+
+func (t *tracer) targets(redirect *syntax.Redirect, at state, use command.Use) (files []command.Access) {
+	duplicates := redirect.Op == syntax.DplOut || redirect.Op == syntax.DplIn
+	for _, name := range t.fields([]*syntax.Word{redirect.Word}, at) {
+		switch {
+		case duplicates && word.Known(name) && isNumber(strings.TrimSuffix(name, "-")), command.IsSink(name):
+		case name == substitutedFile && strings.HasSuffix(t.text(redirect), ")"):
+		default:
+			files = append(files, command.Access{Path: name, Use: use})
+		}
+	}
+	return files
+}
