@@ -10,6 +10,9 @@ type GitFacts struct {
 	AlsoPushed []Commit `json:"also_pushed,omitempty"`
 	// Modified lists files that the run changed and left uncommitted, from the checkout's root.
 	Modified []string `json:"modified,omitempty"`
+	// Cleared lists files that were uncommitted before the run and no longer are, so that what an
+	// earlier run left and this one committed raises no alarm.
+	Cleared []string `json:"cleared,omitempty"`
 	// Unsure says that another run shared the checkout, and Modified may be its work.
 	Unsure bool `json:"unsure,omitempty"`
 }

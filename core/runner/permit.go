@@ -69,8 +69,8 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 
 // passes reports whether an action needs no request, and uses up the owner's one-time leave for it.
 func (r *run) passes(action core.Action, found ruling) bool {
-	// The leave comes from a stored request, whose secrets were masked.
-	return found.Verdict == core.Allow || found.Verdict == core.Ask && r.requests.useLeave(masked(r.secrets, action))
+	// The leave comes from a stored request, and so names the action as it was shown.
+	return found.Verdict == core.Allow || found.Verdict == core.Ask && r.requests.useLeave(r.shown(action))
 }
 
 // refuse is the one way in which an action is turned down.

@@ -251,3 +251,14 @@ func TestWhatTheAgentsProgramBlocksIsADenial(t *testing.T) {
 		assert.Equal(t, &core.Denial{Tool: core.ToolRead, Action: ".env", Why: core.Say("runner.blocked")}, s.next().Denied)
 	})
 }
+
+func TestARequestDoesNotQuoteAFileThatMayNotBeRead(t *testing.T) {
+	const diff = "--- a\n+++ b\n@@ -1,2 +1,2 @@ ONE=1\n TWO=2\n--- THREE=3\n+NEW=4\n"
+	onStage(t, func(t *testing.T, s *stage) {
+		s.begin()
+		call, _ := s.ask(core.Action{Tool: core.ToolEdit, Paths: []string{"main.go"}, Diff: diff})
+		assert.Equal(t, diff, call.Action.Diff)
+		call, _ = s.ask(core.Action{Tool: core.ToolEdit, Paths: []string{".env"}, Diff: diff})
+		assert.Regexp(t, `^--- a\n\+\+\+ b\n@@ -1,2 \+1,2 @@\n \[not shown[^=]*\n-\[not shown[^=]*\n\+NEW=4\n$`, call.Action.Diff)
+	})
+}

@@ -63,7 +63,7 @@ func (r *run) ask(ctx context.Context, action core.Action, found ruling) decisio
 func (r *run) sendRequest(action core.Action, found ruling) *call {
 	sent := r.calls.begin()
 	ask := core.PermissionCall{
-		Call: sent.id, Action: action, Serious: found.Verdict == core.Serious, Why: r.secrets.shorten(found.Reason),
+		Call: sent.id, Action: r.shown(action), Serious: found.Verdict == core.Serious, Why: r.secrets.shorten(found.Reason),
 		AncestorsMay: found.ancestorsMay,
 	}
 	// A grant that holds a secret would be stored masked, and so never match.

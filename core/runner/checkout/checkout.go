@@ -84,8 +84,13 @@ func (w *Watch) Facts(ctx context.Context) (facts core.GitFacts, err error) {
 	if facts.AlsoPushed, err = w.earlierCommitsPushed(ctx, seen); err != nil {
 		return facts, err
 	}
-	facts.Modified, facts.Unsure, err = w.leftModified(ctx, seen)
-	return facts, err
+	files, err := w.uncommitted(ctx)
+	if err != nil {
+		return facts, err
+	}
+	facts.Modified, facts.Unsure = w.leftModified(files, seen)
+	facts.Cleared = w.cleared(files)
+	return facts, nil
 }
 
 // evidence is what the run and its rivals were doing, and when.

@@ -78,6 +78,7 @@ func TestPushedUnpushedAndLeftModified(t *testing.T) {
 	earlier := s.Commit("mine", "The owner's")
 	s.Write("README", "the owner's draft")
 	s.Write("scratch", "the owner's")
+	s.Write("a", "left by the step before")
 	a := s.run("a")
 	pushed := a.commit("a", "Fix a")
 	a.git("git push", "push")
@@ -87,7 +88,7 @@ func TestPushedUnpushedAndLeftModified(t *testing.T) {
 
 	link := "https://github.com/o/r/commit/"
 	assert.Equal(t, core.GitFacts{
-		Head: unpushed, Branch: "main", Modified: []string{"half/done.go"},
+		Head: unpushed, Branch: "main", Modified: []string{"half/done.go"}, Cleared: []string{"a"},
 		Commits: []core.Commit{
 			{Hash: pushed, Subject: "Fix a", Pushed: true, URL: link + pushed},
 			{Hash: unpushed, Subject: "Fix b", Unpushed: true},

@@ -31,11 +31,7 @@ func (w *Watch) uncommitted(ctx context.Context) (map[string]fingerprint, error)
 }
 
 // leftModified lists the uncommitted files that the run changed.
-func (w *Watch) leftModified(ctx context.Context, seen evidence) (names []string, unsure bool, _ error) {
-	files, err := w.uncommitted(ctx)
-	if err != nil {
-		return nil, false, err
-	}
+func (w *Watch) leftModified(files map[string]fingerprint, seen evidence) (names []string, unsure bool) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		before, already := w.start.uncommitted[name]
 		if already && before == files[name] || slices.Contains(seen.notesFiles, name) {
@@ -54,7 +50,17 @@ func (w *Watch) leftModified(ctx context.Context, seen evidence) (names []string
 			break
 		}
 	}
-	return names, unsure, nil
+	return names, unsure
+}
+
+// cleared lists the files that were uncommitted at the start, and are not among files.
+func (w *Watch) cleared(files map[string]fingerprint) (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(w.start.uncommitted)) {
+		if _, still := files[name]; !still && len(names) < maxListed {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // change is a file that changed during the run, at a time that is zero when it is not known.
