@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,7 +39,7 @@ func (h *Host) start(ctx context.Context, run core.RunID, entry core.Plugin, env
 
 	client := plugin.NewClient(h.clientConfig(started,
 		func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
-			sockets, command.Env = socketDir, append(env, handshake.Env...)
+			sockets, command.Env = socketDir, slices.Concat(env, handshake.Env)
 			launched, err := launch(command, func(command process.Command) (*process.Tree, error) {
 				return h.startProcess(run, command)
 			})
