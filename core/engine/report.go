@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/digest"
 	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/squad"
 )
@@ -24,10 +25,10 @@ func (e *Engine) Reports(page Range) ([]core.Report, error) {
 // sends one that has waited for its prose.
 func (e *Engine) keepReports(s *scene.Scene) time.Time {
 	duty := s.ReportDuty().Get()
-	isNew := duty.Claimed.IsZero()
-	isDue := !isNew && !s.Now.Before(s.Preferences.ReportAt.Next(duty.Claimed.In(s.Preferences.Zone)))
+	isNew := duty.Claimed.IsZero() || duty.At != s.Preferences.ReportAt
+	isDue := !isNew && !s.Now.Before(duty.At.Next(duty.Claimed.In(s.Preferences.Zone)))
 	if isNew || isDue {
-		duty.Claimed = s.Now
+		duty.Claimed, duty.At = s.Now, s.Preferences.ReportAt
 		s.ReportDuty().Put(duty)
 	}
 	if isDue {
@@ -38,20 +39,22 @@ func (e *Engine) keepReports(s *scene.Scene) time.Time {
 		sendReport(s)
 		duty.ProseUntil = time.Time{}
 	}
-	return core.Earliest(s.Preferences.ReportAt.Next(duty.Claimed.In(s.Preferences.Zone)), duty.ProseUntil)
+	return core.Earliest(duty.At.Next(duty.Claimed.In(s.Preferences.Zone)), duty.ProseUntil)
 }
 
 func (e *Engine) writeReport(s *scene.Scene) core.Report {
 	sendReport(s)
-	report := s.AddReport(core.Report{At: s.Now})
+	report := digest.Write(s.Tx, digest.Input{
+		Now: s.Now, Preferences: s.Preferences, Backlog: s.Outbox.Backlog(s.Tx), Troubles: e.troubles(s),
+	})
 	duty := s.ReportDuty().Get()
 	duty.Unsent = report.ID
-	if prose := s.Config.Prose; prose != nil {
+	if prose := s.Config.Prose; prose != nil && !digest.IsEmpty(report) {
 		duty.ProseUntil = s.Now.Add(prose.Wait)
 		duty.ProseRun = s.AddRun(core.Run{
 			Cause: core.ByReport, Status: core.RunQueued, Created: s.Now, NotAfter: duty.ProseUntil,
 			Agent: prose.Agent, Model: prose.Model,
-			Errand: core.Errand{MaxCost: prose.MaxCost},
+			Errand: core.Errand{Prompt: digest.ProsePrompt(report, s.Preferences), MaxCost: prose.MaxCost},
 		}).ID
 	}
 	s.ReportDuty().Put(duty)
@@ -75,5 +78,5 @@ func sendReport(s *scene.Scene) {
 		squad.Stop(s, prose, core.Say("stop.prose_late"))
 	}
 	s.Post(core.Notice{Kind: core.ReportNotice, Urgency: core.Awaited, Report: report.ID})
-	s.ReportDuty().Put(core.ReportDuty{Claimed: duty.Claimed})
+	s.ReportDuty().Put(core.ReportDuty{Claimed: duty.Claimed, At: duty.At})
 }
