@@ -36,7 +36,7 @@ func (t *Transport) drawBlocks(blocks []core.Block) string {
 		}
 		text.WriteString(indent)
 		for _, span := range block.Spans {
-			words := strings.ReplaceAll(harmless(core.LineOf(span).Text()), "\n", "\n"+indent)
+			words := strings.ReplaceAll(Harmless(core.LineOf(span).Text()), "\n", "\n"+indent)
 			text.WriteString(t.paint(words, stylesOf(block.Kind, span.Style)...))
 		}
 		text.WriteByte('\n')
@@ -70,7 +70,7 @@ func (t *Transport) drawButtons(card *card, rows [][]core.Button) string {
 	var text strings.Builder
 	for _, row := range rows {
 		for _, button := range row {
-			label := oneLabel.Replace(harmless(button.Label))
+			label := oneLabel.Replace(Harmless(button.Label))
 			text.WriteString("  " + t.paint("["+card.code(button)+"]", bold) + " " + t.paint(label, tones[button.Tone]...))
 		}
 		text.WriteByte('\n')
@@ -97,9 +97,9 @@ func (t *Transport) paint(text string, styles ...string) string {
 	return "\x1b[" + strings.Join(styles, ";") + "m" + text + "\x1b[0m"
 }
 
-// harmless spells out every character that could move the cursor, begin an escape sequence or
+// Harmless spells out every character that could move the cursor, begin an escape sequence or
 // change the direction of the text.
-func harmless(text string) string {
+func Harmless(text string) string {
 	var safe strings.Builder
 	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
 		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {

@@ -82,6 +82,9 @@ func (s *Service) IsDown() bool { return s.outage }
 // Delay is the one-way delay. The lock must be held.
 func (s *Service) Delay() time.Duration { return s.delay }
 
+// LimitsRates reports whether the rate limits are on. The lock must be held.
+func (s *Service) LimitsRates() bool { return s.buckets != nil }
+
 // Spend takes one call from a token bucket, or says how long to wait. The lock must be held.
 func (s *Service) Spend(bucket string, every time.Duration, burst int) time.Duration {
 	if s.buckets == nil {

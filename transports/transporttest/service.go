@@ -2,6 +2,7 @@ package transporttest
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -177,6 +178,18 @@ func (s *Service) Await(what string, condition func() bool) {
 	if !s.Until(expired, condition) {
 		s.TB.Fatalf("waited in vain for %s\n%s", what, s.Transcript())
 	}
+}
+
+// AwaitMenu returns the menu that current gives, once a description in it holds the text.
+func (s *Service) AwaitMenu(text string, current func() map[string]string) (menu map[string]string) {
+	s.TB.Helper()
+	s.Await("a menu with "+text, func() bool {
+		menu = current()
+		return slices.ContainsFunc(slices.Collect(maps.Values(menu)), func(description string) bool {
+			return strings.Contains(description, text)
+		})
+	})
+	return menu
 }
 
 // Store adds a message, or records an edit of the one with its id. The lock must be held.

@@ -27,6 +27,8 @@ type Fake interface {
 	Stranger() Person
 	// WaitListening returns once the bot would hear a person.
 	WaitListening()
+	// WaitMenu returns the commands, as descriptions by name, once a description holds the text.
+	WaitMenu(text string) map[string]string
 }
 
 // Person acts as a user of the service's app would, in one chat.

@@ -218,7 +218,10 @@ func (s *Server) setMyCommands(r request) transporttest.Reply {
 			return badRequest("BOT_COMMAND_DESCRIPTION_INVALID")
 		}
 	}
-	s.menu = menu
+	s.menu = map[string]string{}
+	for _, command := range menu {
+		s.menu[command.Command] = command.Description
+	}
 	return ok(true)
 }
 

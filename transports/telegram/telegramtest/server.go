@@ -7,7 +7,6 @@ import (
 	"math"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -45,7 +44,7 @@ type Server struct {
 	prompts []*models.Message
 	taps    map[string]time.Time
 	uploads map[string][]byte
-	menu    []models.BotCommand
+	menu    map[string]string
 	lastID  int
 }
 
@@ -85,18 +84,10 @@ func (s *Server) YAML() string {
 	return fmt.Sprintf("telegram:\n  token: %q\n  owners: [%d]\n  api_url: %s\n", Token, OwnerID, s.URL)
 }
 
-// WaitMenu returns the command menu, as descriptions by name, once one of them holds the text.
+// WaitMenu implements transporttest.Fake.
 func (s *Server) WaitMenu(text string) map[string]string {
 	s.TB.Helper()
-	menu := map[string]string{}
-	s.Await("a menu with "+text, func() bool {
-		clear(menu)
-		for _, command := range s.menu {
-			menu[command.Command] = command.Description
-		}
-		return slices.ContainsFunc(s.menu, func(c models.BotCommand) bool { return strings.Contains(c.Description, text) })
-	})
-	return menu
+	return s.AwaitMenu(text, func() map[string]string { return s.menu })
 }
 
 // Block has a user block the bot, or a group throw it out. False undoes it.
