@@ -63,24 +63,6 @@ type Config struct {
 	writtenDirs map[string]string
 }
 
-// JobNames lists the jobs in the file's order.
-func (c *Config) JobNames() []string {
-	names := make([]string, len(c.Jobs))
-	for i, job := range c.Jobs {
-		names[i] = job.Name
-	}
-	return names
-}
-
-// WrittenDir is the dir of a job with a host key, as written, for that machine to resolve.
-func (c *Config) WrittenDir(job string) string { return c.writtenDirs[job] }
-
-// Job finds a job by its exact name.
-func (c *Config) Job(name string) (*core.Job, bool) {
-	job, found := c.jobs[name]
-	return job, found
-}
-
 // Chat is the set-up of one chat service.
 type Chat struct {
 	Token  string

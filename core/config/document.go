@@ -24,11 +24,7 @@ const (
 	maxDepth     = 32
 )
 
-var (
-	yamlComplaint = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-	unquotedName  = regexp.MustCompile(`(?m)^[^#\n]*[^$\n][{\[](?:[^#\n]*[^"'\n])?\$\{\w+\}(?:[^"'\n][^\n]*)?$`)
-	unquotedStar  = regexp.MustCompile(`(?m)^[^#\n]*schedule: +\*`)
-)
+var yamlComplaint = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
 // readFile refuses what is not an ordinary file of at most so many MiB.
 func readFile(path string, mostMiB int) ([]byte, error) {
@@ -71,7 +67,7 @@ func (l *loader) document(data []byte) value {
 	root := value{loader: l}
 	text, err := decodeText(l.config.Path, data)
 	if err != nil {
-		root.fail(phraseOf(err))
+		root.fail(PhraseOf(err))
 		return root
 	}
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
@@ -95,31 +91,39 @@ func (l *loader) document(data []byte) value {
 	}
 }
 
-// syntaxError passes on the parser's complaint, which quotes nothing but an alias's name, unless
-// the text has one of the slips whose complaint would not help.
+// syntaxError passes on the parser's complaint, which quotes nothing but an alias's name, unless a
+// line near it has one of the slips whose complaint would not help.
 func (l *loader) syntaxError(text string, err error) {
-	at, cause := value{loader: l}, err.Error()
+	at, cause := value{loader: l, line: 1}, err.Error()
 	if parts := yamlComplaint.FindStringSubmatch(cause); parts != nil {
-		at.line, _ = strconv.Atoi(parts[1])
-		cause = parts[2]
+		line, _ := strconv.Atoi(parts[1])
+		at.line, cause = max(line, 1), parts[2]
 	}
-	lineOf := func(offset int) int { return strings.Count(text[:offset], "\n") + 1 }
-	name, star := unquotedName.FindStringIndex(text), unquotedStar.FindStringIndex(text)
-	_, alias, isAlias := strings.Cut(cause, "unknown anchor '")
-	switch {
-	case name != nil:
-		at.line = lineOf(name[0])
-		at.fail(core.Say("config.quote_variable"))
-	case isAlias:
-		at.line = lineOf(max(strings.Index(text, "*"+strings.TrimSuffix(alias, "' referenced")), 0))
+	if _, alias, isAlias := strings.Cut(cause, "unknown anchor '"); isAlias {
+		before, _, _ := strings.Cut(text, "*"+strings.TrimSuffix(alias, "' referenced"))
+		at.line = strings.Count(before, "\n") + 1
 		at.fail(core.Say("config.quote_star"))
-	case star != nil:
-		at.line = lineOf(star[0])
-		at.fail(core.Say("config.quote_star"))
-	default:
-		at.line = max(at.line, 1)
-		at.fail(core.Say("config.syntax").With("Cause", cause))
+		return
 	}
+	slips := []struct {
+		form *regexp.Regexp
+		fix  core.Phrase
+	}{
+		{regexp.MustCompile(`^ *[\t\x{A0}]|^[^#]*:\x{A0}`), core.Say("config.odd_space")},
+		{regexp.MustCompile(`^[^#]*[^$][{\[](?:[^#]*[^"'])?\$\{\w+\}(?:[^"']|$)`), core.Say("config.quote_variable")},
+		{regexp.MustCompile(`^[^#]*schedule: +\*`), core.Say("config.quote_star")},
+	}
+	lines := strings.Split(text, "\n")
+	for near := max(at.line-1, 1); near <= min(at.line+1, len(lines)); near++ {
+		for _, slip := range slips {
+			if slip.form.MatchString(lines[near-1]) {
+				at.line = near
+				at.fail(slip.fix)
+				return
+			}
+		}
+	}
+	at.fail(core.Say("config.syntax").With("Cause", cause))
 }
 
 // fits bounds the document with its aliases written out, so that no later walk can run away.

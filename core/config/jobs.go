@@ -113,16 +113,12 @@ func (v value) notifyWhen() core.NotifyWhen {
 	return core.NotifyWhen(v.choice(failure, failure, string(core.NotifyAlways), string(core.NotifyNever)))
 }
 
-func (l *loader) mayRunHere(job *core.Job) bool {
-	return len(job.Hosts) == 0 || slices.Contains(job.Hosts, l.config.Host)
-}
-
 // checkDir only warns: a disk that is not mounted must not stop every other job.
 func (l *loader) checkDir(v value, job *core.Job) {
 	if len(job.Hosts) > 0 && v.isSet() {
 		l.config.writtenDirs[job.Name] = v.text()
 	}
-	if !l.mayRunHere(job) {
+	if !l.config.MayRunHere(job) {
 		return
 	}
 	_, err := l.folders.get(job.Dir, func() (none struct{}, err error) {
@@ -135,7 +131,7 @@ func (l *loader) checkDir(v value, job *core.Job) {
 		return none, nil
 	})
 	if err != nil {
-		v.warn(phraseOf(err))
+		v.warn(PhraseOf(err))
 	}
 }
 

@@ -53,7 +53,7 @@ func readConfig(path string) ([]byte, error) {
 		}
 	}
 	if err != nil {
-		return nil, &Invalid{Problems: []Problem{{File: path, Text: phraseOf(err)}}}
+		return nil, &Invalid{Problems: []Problem{{File: path, Text: PhraseOf(err)}}}
 	}
 	return data, nil
 }
@@ -171,7 +171,7 @@ func (l *loader) readProse(v value) *Prose {
 func (l *loader) claudeInUse() string {
 	for _, job := range l.config.Jobs {
 		for _, step := range job.Steps {
-			if l.config.Agents[step.Agent].Type == core.ClaudeAgent && l.mayRunHere(job) {
+			if l.config.Agents[step.Agent].Type == core.ClaudeAgent && l.config.MayRunHere(job) {
 				return step.Agent
 			}
 		}

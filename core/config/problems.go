@@ -42,14 +42,17 @@ type Invalid struct {
 	Problems []Problem
 }
 
-// Error lists every problem on a line of its own, in the file's language.
-func (e *Invalid) Error() string {
+// Error lists every problem on a line of its own.
+func (e *Invalid) Error() string { return strings.Join(e.Lines(), "\n") }
+
+// Lines gives every problem in the file's language.
+func (e *Invalid) Lines() []string {
 	printer := locales.For(core.Preferences{Language: e.Language})
 	lines := make([]string, len(e.Problems))
 	for i, problem := range e.Problems {
 		lines[i] = printer.Say(problem.Phrase())
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 func (e *Invalid) Unwrap() error {
@@ -95,7 +98,8 @@ func (c *Config) maskPhrase(phrase core.Phrase) {
 	}
 }
 
-func phraseOf(err error) core.Phrase {
+// PhraseOf is the phrase in an error, or else one that quotes it.
+func PhraseOf(err error) core.Phrase {
 	if phrase, ok := errors.AsType[core.Phrase](err); ok {
 		return phrase
 	}

@@ -38,7 +38,7 @@ func parsed[T any](v value, fallback T, parse func(string) (T, error)) T {
 	}
 	result, err := parse(text)
 	if err != nil {
-		v.fail(phraseOf(err))
+		v.fail(PhraseOf(err))
 		return fallback
 	}
 	return result
@@ -123,7 +123,7 @@ func (v value) hours() core.Hours {
 	}
 	hours, err := hoursBetween(from.text(), to.text())
 	if err != nil {
-		v.fail(phraseOf(err))
+		v.fail(PhraseOf(err))
 	}
 	return hours
 }
@@ -188,7 +188,7 @@ func (v value) fileText() string {
 	}
 	text, err := v.loader.texts.get(path, func() (string, error) { return readText(path) })
 	if err != nil {
-		v.fail(phraseOf(err))
+		v.fail(PhraseOf(err))
 	}
 	return strings.TrimSpace(text)
 }

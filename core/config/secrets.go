@@ -50,7 +50,7 @@ func (l *loader) readSecretsFile() {
 		}
 	}
 	if err != nil && l.options.NeedSecrets {
-		l.problems = append(l.problems, Problem{File: path, Text: phraseOf(err)})
+		l.problems = append(l.problems, Problem{File: path, Text: PhraseOf(err)})
 	}
 }
 

@@ -49,7 +49,7 @@ func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork 
 		step.Model = shared.Model
 	}
 	// Without NATS, a job of another machine is left alone, and its prompt may exist only there.
-	if promptFile.isSet() && (l.mayRunHere(job) || l.config.NATS != nil) {
+	if promptFile.isSet() && (l.config.MayRunHere(job) || l.config.NATS != nil) {
 		step.Prompt = promptFile.fileText()
 	} else if promptFile.isSet() {
 		needsWork = false

@@ -11,6 +11,7 @@ config.not_a_file: "{{.Path}} n'est pas un fichier ordinaire. Indiquez le fichie
 config.too_big: "{{.Path}} dépasse la limite de {{.Count}} Mio."
 config.not_text: "{{.Path}} n'est pas du texte Unicode. Enregistrez-le en UTF-8."
 config.syntax: "YAML invalide, sur cette ligne ou juste après ({{.Cause}}). Indentez avec des espaces et mettez entre guillemets le texte qui contient un deux-points ou commence par un symbole."
+config.odd_space: "Cette ligne contient une tabulation ou une espace insécable, comme un texte copié d'une page. Utilisez des espaces ordinaires."
 config.quote_variable: "Entre { } ou [ ], une variable demande des guillemets : \"${NAME}\"."
 config.quote_star: "Une valeur qui commence par * demande des guillemets, sauf si elle désigne une ancre définie plus haut."
 config.too_nested: "Le fichier est trop imbriqué, ou ses alias se répètent trop. Écrivez-les en entier."

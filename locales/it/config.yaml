@@ -11,6 +11,7 @@ config.not_a_file: "{{.Path}} non è un file normale. Indica il file vero e prop
 config.too_big: "{{.Path}} supera il limite di {{.Count}} MiB."
 config.not_text: "{{.Path}} non è testo Unicode. Salvalo in UTF-8."
 config.syntax: "YAML non valido, in questa riga o subito dopo ({{.Cause}}). Rientra con gli spazi e metti tra virgolette il testo che contiene i due punti o inizia con un simbolo."
+config.odd_space: "Questa riga contiene una tabulazione o uno spazio unificatore, come capita copiando da una pagina. Usa spazi normali."
 config.quote_variable: "Dentro { } o [ ] una variabile va tra virgolette: \"${NAME}\"."
 config.quote_star: "Un valore che inizia con * va tra virgolette, a meno che indichi un'ancora definita sopra."
 config.too_nested: "Il file ha troppi livelli, o i suoi alias si ripetono troppo. Scrivili per esteso."

@@ -1,0 +1,42 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// JobNames lists the jobs in the file's order.
+func (c *Config) JobNames() []string {
+	names := make([]string, len(c.Jobs))
+	for i, job := range c.Jobs {
+		names[i] = job.Name
+	}
+	return names
+}
+
+// WrittenDir is the dir of a job with a host key, as written, for that machine to resolve.
+func (c *Config) WrittenDir(job string) string { return c.writtenDirs[job] }
+
+// Job finds a job by its exact name.
+func (c *Config) Job(name string) (*core.Job, bool) {
+	job, found := c.jobs[name]
+	return job, found
+}
+
+// FindJob finds a job by a name as it was typed. Its error is a phrase with the nearest name.
+func (c *Config) FindJob(typed string) (*core.Job, error) {
+	if job, found := c.Job(typed); found {
+		return job, nil
+	}
+	if at := slices.IndexFunc(c.Jobs, func(job *core.Job) bool { return strings.EqualFold(job.Name, typed) }); at >= 0 {
+		return c.Jobs[at], nil
+	}
+	return nil, unknownName(core.Say("config.unknown_job"), typed, c.JobNames())
+}
+
+// MayRunHere reports whether a job is not pinned to other machines alone.
+func (c *Config) MayRunHere(job *core.Job) bool {
+	return len(job.Hosts) == 0 || slices.Contains(job.Hosts, c.Host)
+}

@@ -1,0 +1,123 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"math"
+	"net"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+var (
+	// ErrNoDaemon means that nothing listens on the socket, so nothing was done.
+	ErrNoDaemon = core.Say("control.no_daemon")
+	// ErrLost means that the daemon went away during a call, which may or may not have been done.
+	ErrLost = core.Say("control.lost")
+)
+
+// answerTime is how long a call that waits for nothing may take.
+const answerTime = time.Minute
+
+// Client calls a daemon. It holds no connection between calls, and is safe for concurrent use.
+// What the owner can put right comes back as a core.Phrase.
+type Client struct {
+	socket    string
+	assistant bool
+	language  atomic.Pointer[string]
+}
+
+// NewClient acts as the command line.
+func NewClient(socket string) *Client { return &Client{socket: socket} }
+
+// NewAssistantClient acts as the owner's assistant, which cannot answer requests or grant anything.
+func NewAssistantClient(socket string) *Client { return &Client{socket: socket, assistant: true} }
+
+// Language is the one that was in force at the last call, or empty before any.
+func (c *Client) Language() string {
+	if language := c.language.Load(); language != nil {
+		return *language
+	}
+	return ""
+}
+
+// ask makes a call that the daemon answers at once.
+func ask[In, Out any](ctx context.Context, c *Client, op operation[In, Out], input In) (Out, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, core.Say("control.no_answer").WithDuration("Wait", answerTime))
+	defer cancel()
+	return converse(ctx, c, op, input, nil)
+}
+
+// converse makes a call that may take any time, and passes on the letters that come before its end.
+func converse[In, Out any](ctx context.Context, c *Client, op operation[In, Out], input In, write WriteLetters) (output Out, err error) {
+	encoded, err := json.Marshal(input)
+	if err != nil {
+		return output, err
+	}
+	last, err := c.exchange(ctx, request{Operation: op.name, Input: encoded, Assistant: c.assistant}, write)
+	if err != nil {
+		return output, err
+	}
+	if last.Language != "" {
+		c.language.Store(&last.Language)
+	}
+	if err := last.err(); err != nil {
+		return output, err
+	}
+	return output, json.Unmarshal(last.Output, &output)
+}
+
+func (c *Client) exchange(ctx context.Context, opening request, write WriteLetters) (reply, error) {
+	if len(opening.Input) > maxRequestBytes-1024 {
+		return reply{}, core.Say("control.too_big").Counting(maxRequestBytes >> 20)
+	}
+	server, err := c.dial(ctx)
+	if err != nil {
+		return reply{}, err
+	}
+	defer server.Close()
+	// Only reads are cut short, so that a receipt for what was written out still goes.
+	defer context.AfterFunc(ctx, func() { _ = server.SetReadDeadline(time.Now()) })()
+
+	// A send fails when the server has hung up, and the reply that it left says why.
+	_ = server.send(opening)
+	for {
+		var next reply
+		if server.receive(&next) != nil {
+			if ctx.Err() != nil {
+				return next, context.Cause(ctx)
+			}
+			return next, ErrLost
+		}
+		if len(next.Letters) == 0 {
+			return next, nil
+		}
+		written, err := write(next.Letters)
+		if _ = server.send(receipt{Written: written}); err != nil {
+			return next, err
+		}
+	}
+}
+
+func (c *Client) dial(ctx context.Context) (*link, error) {
+	if err := checkOwner(filepath.Dir(c.socket)); errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNoDaemon
+	} else if err != nil {
+		return nil, err
+	}
+	connection, err := new(net.Dialer).DialContext(ctx, "unix", c.socket)
+	switch {
+	case err == nil:
+		return newLink(connection, math.MaxInt64), nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, err
+	}
+	return nil, ErrNoDaemon
+}

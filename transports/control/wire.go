@@ -1,0 +1,81 @@
+// Package control is the local socket behind the command line: a server in the daemon, and a typed
+// client. Each call has a connection of its own, on which both sides write lines of JSON.
+//
+// The records that the client returns are also what --json prints, so other programs depend on
+// their keys. Ids are strings, money is a number of dollars, a list is never null, and explanations
+// are in the owner's language.
+package control
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// maxRequestBytes bounds one message to the server.
+const maxRequestBytes = 8 << 20
+
+// request opens a call.
+type request struct {
+	Operation string          `json:"operation"`
+	Input     json.RawMessage `json:"input"`
+	// Assistant says that the caller acts for the owner's assistant.
+	Assistant bool `json:"assistant,omitempty"`
+}
+
+// reply ends a call, unless it has Letters.
+type reply struct {
+	Output json.RawMessage `json:"output,omitempty"`
+	// Phrase or Error is set when the call failed.
+	Phrase core.Phrase `json:"phrase,omitzero"`
+	Error  string      `json:"error,omitempty"`
+	// Language is the one in force, which a chat may have changed.
+	Language string `json:"language,omitempty"`
+	// Letters are answered with a receipt.
+	Letters []Letter `json:"letters,omitempty"`
+}
+
+// receipt counts how many letters of a reply, from the first, have been written out.
+type receipt struct {
+	Written int `json:"written"`
+}
+
+func (r *reply) setError(err error) {
+	var isPhrase bool
+	if r.Phrase, isPhrase = errors.AsType[core.Phrase](err); !isPhrase {
+		r.Error = err.Error()
+	}
+}
+
+func (r *reply) err() error {
+	switch {
+	case !r.Phrase.IsZero():
+		return r.Phrase
+	case r.Error != "":
+		return errors.New(r.Error)
+	}
+	return nil
+}
+
+// link is one end of a connection.
+type link struct {
+	net.Conn
+	limit   int64
+	budget  *io.LimitedReader
+	decoder *json.Decoder
+}
+
+func newLink(connection net.Conn, limit int64) *link {
+	budget := &io.LimitedReader{R: connection}
+	return &link{connection, limit, budget, json.NewDecoder(budget)}
+}
+
+func (l *link) send(message any) error { return json.NewEncoder(l.Conn).Encode(message) }
+
+func (l *link) receive(message any) error {
+	l.budget.N = l.limit
+	return l.decoder.Decode(message)
+}
