@@ -1,0 +1,169 @@
+// Package cli is the command line. Each file holds one group of commands.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/transports/console"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+// Exit statuses.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("already reported")
+
+// usageError is a fault in what was typed.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// app is one use of the command line.
+type app struct {
+	in     io.Reader
+	out    *output
+	errOut io.Writer
+
+	configFlag string
+	json       bool
+
+	// config is nil until a command loads it, and client until one calls the daemon.
+	config *config.Config
+	client *control.Client
+}
+
+// Run carries out one command, and gives its exit status.
+func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
+	a := &app{in: in, out: &output{to: out}, errOut: errOut}
+	root, understood := a.rootCommand(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	root.SetArgs(append([]string{}, args...))
+	root.SetOut(a.out)
+	root.SetErr(errOut)
+
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		err = a.out.err
+	}
+	if err == nil {
+		return exitDone
+	}
+	if !errors.Is(err, errReported) {
+		a.complain(err)
+	}
+	if _, wrong := errors.AsType[usageError](err); wrong || !understood {
+		a.note(core.Say("cli.see_help").With("Command", command.CommandPath()))
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "veglia",
+		Short:         "Veglia runs coding agents through the night, asks before anything but reading, and reports in the morning.",
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().StringVar(&a.configFlag, "config", "", "the config `FILE` (default: $VEGLIA_CONFIG, else veglia/config.yaml in your config folder)")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print records as JSON")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Setting up", a.checkCommand(), a.pairCommand(), a.ownersCommand(), a.settingsCommand())
+	group("Jobs and runs", a.statusCommand(), a.jobsCommand(), a.nextCommand(), a.runCommand(), a.runsCommand(), a.logsCommand())
+	group("Stopping", a.stopCommand(), a.pauseCommand(), a.resumeCommand(), a.stopAllCommand())
+	group("Permissions", a.pendingCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.grantsCommand(), a.policyCommand())
+	group("The morning", a.reportCommand(), a.tasksCommand(), a.diaryCommand(), a.costCommand())
+	group("Other agents", a.mailCommand(), a.mcpCommand())
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+// parent is a command that only holds others.
+func parent(name, short string, children ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return usageError{core.Say("cli.subcommand")} },
+	}
+	command.AddCommand(children...)
+	return command
+}
+
+// load reads the whole config.
+func (a *app) load(options config.Options) (err error) {
+	a.config, err = config.Load(config.Locate(a.configFlag), options)
+	return err
+}
+
+// connect reads just enough of the config to call the daemon.
+func (a *app) connect() (err error) {
+	if a.config, err = config.LoadOutline(config.Locate(a.configFlag)); err == nil {
+		a.client = control.NewClient(a.config.SocketPath())
+	}
+	return err
+}
+
+// calling makes the body of a command that calls the daemon.
+func (a *app) calling(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if err := a.connect(); err != nil {
+			return err
+		}
+		return body(command.Context(), args)
+	}
+}
+
+// untilInterrupted ends at the first SIGINT or SIGTERM. A second one ends the process.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func (a *app) complain(err error) {
+	text := a.printer().Error(err)
+	if invalid, ok := errors.AsType[*config.Invalid](err); ok {
+		text = invalid.Error()
+	}
+	if a.config != nil {
+		text = a.config.Mask(text)
+	}
+	fmt.Fprintln(a.errOut, console.Harmless(text))
+}
+
+// optional is the first argument, if there is one.
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// completeJob offers the names of jobs to a shell.
+func (a *app) completeJob(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 || a.load(config.Options{}) != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return a.config.JobNames(), cobra.ShellCompDirectiveNoFileComp
+}

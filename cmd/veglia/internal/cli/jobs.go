@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+func (a *app) jobsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "jobs", Short: "List the jobs", Args: cobra.NoArgs,
+		RunE: a.calling(func(ctx context.Context, _ []string) error {
+			jobs, err := a.client.Jobs(ctx)
+			if err != nil {
+				return err
+			}
+			return table[control.Job]{core.Say("cli.job_columns"), core.Say("cli.no_jobs"), a.jobRow}.show(a, jobs)
+		}),
+	}
+}
+
+func (a *app) jobRow(job control.Job) []string {
+	when, next, last := job.Schedule, a.moment(job.Next), ""
+	switch {
+	case len(job.After) > 0:
+		when = strings.TrimPrefix(when+", "+a.words(core.Say("cli.after").With("Jobs", strings.Join(job.After, ", "))), ", ")
+	case when == "" && job.Mailbox:
+		when = a.words(core.Say("cli.on_mail"))
+	case when == "":
+		when = a.words(core.Say("cli.on_request"))
+	}
+	if job.Paused {
+		next = a.words(core.Say("cli.job_is_paused"))
+	}
+	if job.LastRun != 0 {
+		last = a.printer().Status(job.LastStatus)
+	}
+	return []string{job.Name, strings.Join(job.Agents, ", "), when, next, last}
+}
+
+func (a *app) runCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "run JOB", Short: "Start a job now, and return", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.calling(func(ctx context.Context, args []string) error {
+			started, err := a.client.Start(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.show(started, func() {
+				a.say(core.Say("cli.started").With("Job", started.Job).With("Run", started.ID.String()))
+				if started.Reason != "" {
+					a.print(a.printer().Status(started.Status) + ": " + started.Reason)
+				}
+				if !started.HeldUntil.IsZero() {
+					a.say(core.Say("cli.requests_held").WithTime("Until", started.HeldUntil))
+				}
+			})
+		}),
+	}
+}
+
+func (a *app) nextCommand() *cobra.Command {
+	const most = 100_000
+	var from string
+	var count uint
+	command := &cobra.Command{
+		Use: "next JOB", Short: "Print when a job fires next; needs no daemon", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: func(_ *cobra.Command, args []string) error {
+			if err := a.load(config.Options{}); err != nil {
+				return err
+			}
+			after, err := time.Parse(time.RFC3339, from)
+			switch {
+			case from == "":
+				after = time.Now()
+			case err != nil:
+				return usageError{core.Say("cli.bad_from").With("Text", from)}
+			}
+			if count == 0 || count > most {
+				return usageError{core.Say("cli.bad_count").Counting(most)}
+			}
+			job, err := a.config.FindJob(args[0])
+			if err != nil {
+				return err
+			}
+			slots := slotsOf(job, after, int(count))
+			if len(slots) == 0 {
+				a.note(core.Say("cli.no_slot").With("Job", job.Name))
+			}
+			return a.show(slots, func() {
+				for _, slot := range slots {
+					a.print(slot)
+				}
+			})
+		},
+	}
+	command.Flags().StringVar(&from, "from", "", "count from this `RFC3339` time (default: now)")
+	command.Flags().UintVarP(&count, "count", "n", 5, "how many times to print")
+	return command
+}
+
+func slotsOf(job *core.Job, after time.Time, count int) []string {
+	slots := []string{}
+	for job.Schedule != nil && len(slots) < count {
+		if after = job.Schedule.Next(after); after.IsZero() {
+			break
+		}
+		slots = append(slots, after.In(job.Zone).Format(time.RFC3339))
+	}
+	return slots
+}

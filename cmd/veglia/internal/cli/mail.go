@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/transports/console"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+func (a *app) mailCommand() *cobra.Command {
+	return parent("mail", "Send and read messages between agents", a.mailSendCommand(), a.mailReadCommand(), a.mailWatchCommand())
+}
+
+func (a *app) mailSendCommand() *cobra.Command {
+	var letter core.Letter
+	command := &cobra.Command{
+		Use: "send [--from NAME] TO [TEXT]", Short: "Send a message; with no TEXT, or -, it is read from standard input", Args: cobra.MinimumNArgs(1),
+		RunE: a.calling(func(ctx context.Context, args []string) error {
+			letter.To, letter.Text = args[0], strings.Join(args[1:], " ")
+			if len(args) == 1 || letter.Text == "-" {
+				// Enough is read past the limit for a longer text to be refused, with or without its line end.
+				data, err := io.ReadAll(io.LimitReader(a.in, mailbox.MaxLetterBytes+8))
+				if err != nil {
+					return err
+				}
+				if letter.Text = string(data); len(data) <= mailbox.MaxLetterBytes+len("\r\n") {
+					letter.Text = strings.TrimRight(letter.Text, "\r\n")
+				}
+			}
+			if len(letter.Text) <= mailbox.MaxLetterBytes && !utf8.ValidString(letter.Text) {
+				return core.Say("cli.mail_not_text")
+			}
+			sent, err := a.client.SendMail(ctx, letter)
+			if err != nil {
+				return err
+			}
+			return a.show(sent, func() {})
+		}),
+	}
+	command.Flags().StringVar(&letter.From, "from", "", "the sender's `NAME` (default: owner, or the job of a run step)")
+	command.Flags().StringVar(&letter.Key, "id", "", "a `KEY` of your own: sending again with the same one changes nothing")
+	return command
+}
+
+func (a *app) mailReadCommand() *cobra.Command {
+	var again bool
+	command := &cobra.Command{Use: "read NAME", Short: "Print a recipient's new messages, and nothing when there are none", Args: cobra.ExactArgs(1)}
+	command.Flags().BoolVar(&again, "again", false, "print the last messages, read or not, and take nothing")
+	limit := a.limitFlag(command)
+	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+		if !again {
+			return a.readMail(ctx, args[0])
+		}
+		letters, err := a.client.MailHistory(ctx, args[0], limit())
+		if err != nil {
+			return err
+		}
+		return a.show(letters, func() {
+			for _, letter := range letters {
+				fmt.Fprint(a.out, letterLines(letter))
+			}
+		})
+	})
+	return command
+}
+
+// readMail writes its JSON list piece by piece, since a letter is taken only once it is written.
+func (a *app) readMail(ctx context.Context, name string) error {
+	opened := false
+	err := a.client.ReadMail(ctx, name, eachLetter(func(letter control.Letter) error {
+		text := letterLines(letter)
+		if a.json {
+			record, err := encodeJSON(letter, "")
+			if err != nil {
+				return err
+			}
+			if text = ",\n  " + record; !opened {
+				text, opened = "[\n  "+record, true
+			}
+		}
+		_, err := io.WriteString(a.out, text)
+		return err
+	}))
+	if opened {
+		fmt.Fprint(a.out, "\n]\n")
+	} else if a.json && err == nil {
+		fmt.Fprintln(a.out, "[]")
+	}
+	return err
+}
+
+func eachLetter(write func(control.Letter) error) control.WriteLetters {
+	return func(letters []control.Letter) (int, error) {
+		for written, letter := range letters {
+			if err := write(letter); err != nil {
+				return written, err
+			}
+		}
+		return len(letters), nil
+	}
+}
+
+func letterHead(letter control.Letter) string {
+	return "#" + idText(letter.ID) + " " + letter.From + ": "
+}
+
+// letterLines indents all lines but the first, so that none can pass for another letter.
+func letterLines(letter control.Letter) string {
+	return letterHead(letter) + strings.TrimPrefix(indented("  ", console.Harmless(letter.Text)), "  ") + "\n"
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+// explanation is a verdict on an action or, with Text, on one of its parts.
+type explanation struct {
+	Text    string        `json:"text,omitempty"`
+	Verdict core.Verdict  `json:"verdict"`
+	Reason  string        `json:"reason"`
+	Rule    string        `json:"rule,omitempty"`
+	Source  string        `json:"source,omitempty"`
+	Advice  string        `json:"advice,omitempty"`
+	Parts   []explanation `json:"parts,omitzero"`
+}
+
+func (a *app) policyCommand() *cobra.Command {
+	var jobName, stepName, tool string
+	check := &cobra.Command{
+		Use:   "check [--job JOB] [--tool TOOL] -- ACTION",
+		Short: "Explain the verdict on an action, without doing it; needs no daemon",
+		Example: `  veglia policy check --job fixer -- 'git add -A && git push --force'
+  veglia policy check --job fixer --tool Edit -- docs/index.md
+  veglia policy check --tool Grep -- TODO src`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := a.load(config.Options{}); err != nil {
+				return err
+			}
+			job, step, err := a.findStep(jobName, stepName)
+			if err != nil {
+				return err
+			}
+			judge, err := a.policyOf(command.Context(), job, step)
+			if err != nil {
+				return err
+			}
+			explained := a.explain(judge.Judge(actionOf(tool, args, job.Dir, step)))
+			return a.show(explained, func() { a.printExplanation(explained) })
+		},
+	}
+	check.Flags().StringVar(&jobName, "job", "", "judge with this `JOB`'s folder, rules and grants (default: this folder and the top-level rules)")
+	check.Flags().StringVar(&stepName, "step", "", "the `NAME` of one of the job's steps (default: the first)")
+	check.Flags().StringVar(&tool, "tool", core.ToolBash, "the `TOOL`, as rules name it")
+	return parent("policy", "Try the rules", check)
+}
+
+// findStep makes up a job in the present folder when none is named.
+func (a *app) findStep(jobName, stepName string) (*core.Job, core.Step, error) {
+	if jobName == "" {
+		dir, err := os.Getwd()
+		return &core.Job{Dir: dir}, core.Step{Agent: core.ClaudeAgent, Rules: a.config.Rules}, err
+	}
+	job, err := a.config.FindJob(jobName)
+	if err != nil {
+		return nil, core.Step{}, err
+	}
+	for _, step := range job.Steps {
+		if stepName == "" || strings.EqualFold(step.Name, stepName) {
+			return job, step, nil
+		}
+	}
+	return nil, core.Step{}, core.Say("cli.no_step").With("Job", job.Name).With("Step", stepName)
+}
+
+// policyOf notes what it has had to leave out, since a run would have it.
+func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*policy.Policy, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	scope := policy.Scope{Dir: job.Dir, Home: home, Rules: step.Rules, Controls: a.config.Controls}
+
+	plugins := a.newPlugins()
+	defer plugins.Close()
+	if setups, err := inspect(ctx, plugins, a.config.Agents[step.Agent], job.Dir); err != nil {
+		a.complain(err)
+	} else if len(setups) > 0 {
+		scope.Setup = setups[0]
+	}
+
+	if job.Name != "" {
+		a.client = control.NewClient(a.config.SocketPath())
+		grants, err := a.client.Grants(ctx, job.Name)
+		if _, absent := os.Stat(a.config.StoreDir()); err != nil && (absent == nil || !errors.Is(err, control.ErrNoDaemon)) && !a.json {
+			a.note(core.Say("cli.without_grants"))
+		}
+		for _, grant := range grants {
+			scope.Grants = append(scope.Grants, core.Grant{ID: grant.ID, Job: grant.Job, Permit: grant.Permit, At: grant.At})
+		}
+	}
+	return policy.New(scope)
+}
+
+func actionOf(tool string, args []string, dir string, step core.Step) core.Action {
+	action, text := core.Action{Tool: tool, Dir: dir}, strings.Join(args, " ")
+	known := []string{
+		core.ToolBash, core.ToolRead, core.ToolEdit, core.ToolWrite, core.ToolGlob, core.ToolGrep, core.ToolWebFetch,
+		"LS", "MultiEdit", "NotebookEdit",
+	}
+	at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, tool) })
+	if at < 0 {
+		action.Input = text
+		return action
+	}
+	switch action.Tool = known[at]; action.Tool {
+	case core.ToolBash:
+		action.Command = text
+		if slices.Contains(step.Commands, core.ShellCommand{Line: text, Ask: true}) {
+			action.Step = core.AskStep
+		} else if slices.Contains(step.Commands, core.ShellCommand{Line: text}) {
+			action.Step = core.PlainStep
+		}
+	case core.ToolWebFetch:
+		action.URL = text
+	case core.ToolGlob, core.ToolGrep:
+		action.Pattern, action.Paths = args[0], args[1:]
+	default:
+		action.Paths = args
+	}
+	return action
+}
+
+func (a *app) explain(judgement core.Judgement) explanation {
+	whole := explanation{Verdict: judgement.Verdict, Reason: a.words(judgement.Reason), Advice: judgement.Advice, Parts: []explanation{}}
+	for _, part := range judgement.Parts {
+		whole.Parts = append(whole.Parts, explanation{
+			Text: part.Text, Verdict: part.Verdict, Reason: a.words(part.Reason), Rule: part.Rule.Text, Source: part.Rule.Source,
+		})
+	}
+	return whole
+}
+
+func (a *app) printExplanation(whole explanation) {
+	a.print(string(whole.Verdict) + ": " + oneLine(whole.Reason))
+	for _, part := range whole.Parts {
+		const width = len(core.Serious) + 2
+		a.print("  " + string(part.Verdict) + strings.Repeat(" ", width-len(part.Verdict)) + oneLine(cards.Visible(part.Text)))
+		why := part.Reason
+		for _, detail := range []string{part.Rule, part.Source} {
+			if !strings.Contains(why, detail) {
+				why = cards.Dotted(why, detail)
+			}
+		}
+		a.print(strings.Repeat(" ", 2+width) + oneLine(why))
+	}
+	if whole.Advice != "" {
+		a.say(core.Say("cli.advice").With("Text", whole.Advice))
+	}
+}

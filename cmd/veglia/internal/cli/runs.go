@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+// limitFlag adds -n. Unless it is given, a program gets more records than fit a screen.
+func (a *app) limitFlag(command *cobra.Command) func() int {
+	const forPeople, forPrograms = 20, 500
+	limit := command.Flags().UintP("count", "n", forPeople, "how many to list, 500 with --json; 0 is all")
+	return func() int {
+		if a.json && !command.Flags().Changed("count") {
+			return forPrograms
+		}
+		return int(*limit)
+	}
+}
+
+func (a *app) runsCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "runs [JOB]", Short: "List runs, newest first", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
+	}
+	limit := a.limitFlag(command)
+	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+		runs, err := a.client.Runs(ctx, optional(args), limit())
+		if err != nil {
+			return err
+		}
+		return table[control.Run]{core.Say("cli.run_columns"), core.Say("cli.no_runs"), a.runRow}.show(a, runs)
+	})
+	return command
+}
+
+func (a *app) runRow(run control.Run) []string {
+	printer := a.printer()
+	name, status, took, cost := a.jobName(run.Job), printer.Status(run.Status), "", ""
+	if run.Name != "" {
+		name += "/" + run.Name
+	}
+	if run.BetweenSteps {
+		status = a.words(core.Say("card.between_steps"))
+	}
+	if !run.Started.IsZero() {
+		took = printer.Duration(cmp.Or(run.Ended, time.Now()).Sub(run.Started))
+	}
+	if !run.Spent.IsZero() {
+		cost = printer.Cost(run.Spent)
+	}
+	when := a.moment(cmp.Or(run.Started, run.Slot, run.Created))
+	return []string{run.ID.String(), name, status, when, took, cost, excerpt(cmp.Or(run.Reason, run.Summary, run.Activity))}
+}
+
+// jobName also names the run that writes the report's prose, which has no job.
+func (a *app) jobName(job string) string {
+	if job == "" {
+		return a.words(core.Say("card.prose_run"))
+	}
+	return job
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	var follow bool
+	command := &cobra.Command{
+		Use: "logs RUN", Short: "Print a run's log; a job's name means its newest run", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.calling(func(ctx context.Context, args []string) error {
+			run, err := a.client.Run(ctx, args[0])
+			// The log is most wanted when the daemon has gone.
+			if id, bad := core.ParseRunID(args[0]); errors.Is(err, control.ErrNoDaemon) && bad == nil {
+				run, err = control.Run{ID: id, Status: core.RunInterrupted}, nil
+			}
+			if err != nil {
+				return err
+			}
+			if !a.json {
+				return a.copyLog(ctx, run, follow, a.print)
+			}
+			var log strings.Builder
+			if err := a.copyLog(ctx, run, follow, func(line string) { log.WriteString(line + "\n") }); err != nil {
+				return err
+			}
+			return a.show(struct {
+				ID  core.RunID `json:"id,string"`
+				Log string     `json:"log"`
+			}{run.ID, log.String()}, nil)
+		}),
+	}
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends")
+	return command
+}
+
+func (a *app) copyLog(ctx context.Context, run control.Run, follow bool, write func(line string)) error {
+	const followPace = 300 * time.Millisecond
+	for offset := int64(0); a.out.err == nil; {
+		last := !follow || run.Status.HasEnded()
+		read, err := readLines(a.config.LogFile(run.ID), offset, last, write)
+		if errors.Is(err, fs.ErrNotExist) {
+			if err = nil; last {
+				err = core.Say("cli.no_log").With("Run", run.ID.String())
+			}
+		}
+		if offset += read; err != nil || last {
+			return err
+		}
+		time.Sleep(followPace)
+		if run, err = a.client.Run(ctx, run.ID.String()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readLines passes on a file's lines from an offset, and counts their bytes. A line that has no end
+// yet is left for later, unless this is the last reading.
+func readLines(path string, offset int64, last bool, write func(line string)) (read int64, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return 0, err
+	}
+	for lines := bufio.NewReader(file); ; {
+		line, err := lines.ReadString('\n')
+		if err == nil || last && line != "" {
+			write(strings.TrimRight(line, "\r\n"))
+			read += int64(len(line))
+		}
+		if errors.Is(err, io.EOF) {
+			return read, nil
+		} else if err != nil {
+			return read, err
+		}
+	}
+}
