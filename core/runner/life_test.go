@@ -109,7 +109,7 @@ func TestFailuresKeepTheirKind(t *testing.T) {
 			s.agent.result <- core.WorkResult{Failure: kind, Detail: "its words " + huge, Summary: "first " + huge + " last", ResetsAt: reset}
 			end := s.end()
 			assert.Equal(t, kind, end.Failure)
-			assert.Regexp(t, `^[^.]+: its words .{100,1024}$`, words(end.Reason)[:min(900, len(words(end.Reason)))])
+			assert.Regexp(t, `^[^.]+: its words é`, words(end.Reason))
 			assert.Less(t, len(words(end.Reason)), 1200)
 			assert.LessOrEqual(t, len(end.Summary), 64<<10)
 			assert.True(t, strings.HasPrefix(end.Summary, "first") && strings.HasSuffix(end.Summary, "last"))

@@ -13,7 +13,6 @@ func (r *run) prepare(dir string) (core.Work, error) {
 	work := core.Work{
 		Dir: dir, Model: assignment.Model, Prompt: assignment.Prompt, Commands: assignment.Commands,
 		Session: assignment.Session, MaxCost: assignment.MaxCost, NoTools: assignment.Bare,
-		NativeDeny: r.judge.nativeDeny(),
 	}
 	if assignment.Bare {
 		return work, nil
@@ -23,6 +22,7 @@ func (r *run) prepare(dir string) (core.Work, error) {
 	if len(assignment.Commands) > 0 {
 		return work, nil
 	}
+	work.NativeDeny = r.judge.nativeDeny()
 	files, err := r.scratch.place(assignment.Files)
 	if err != nil {
 		return work, err

@@ -126,7 +126,7 @@ func (r *run) converse(
 	if err != nil {
 		return core.WorkResult{}, err
 	}
-	if err := r.judge.sit(dir, setup); err != nil {
+	if err := r.judge.sit(dir, profile, setup); err != nil {
 		return core.WorkResult{}, failed(core.Say("runner.bad_rules").With("Error", english.Error(err)))
 	}
 	work, err := prepare()
