@@ -17,10 +17,13 @@ func (r *run) checkCondition(dir string) error {
 	if err != nil {
 		return err
 	}
+	agent, err := r.engage(shell, dir)
+	if err != nil {
+		return err
+	}
+	defer r.dismiss(agent)
 	command := r.assignment.If
-	result, err := r.converse(shell, dir, conditionSupervisor{r}, func() (core.Work, error) {
-		return core.Work{Dir: dir, Commands: []core.ShellCommand{{Line: command}}}, nil
-	})
+	result, err := agent.Work(r.ctx, core.Work{Dir: dir, Commands: []core.ShellCommand{{Line: command}}}, conditionSupervisor{r})
 	switch {
 	case err != nil || result.Failure == "":
 		return err

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"sync"
@@ -54,14 +55,23 @@ func (j *judge) replaceGrants(grants []core.Grant) { j.grants.Store(&grants) }
 func (j *judge) sit(dir string, profile core.Profile, setup core.AgentSetup) error {
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return err
+		return badRules(err)
 	}
 	j.mu.Lock()
 	j.scope = policy.Scope{Dir: dir, Home: home, Controls: j.controls, Setup: setup, NativeDenyHolds: profile.Type == core.ClaudeAgent}
 	j.madeWith = nil
 	j.mu.Unlock()
-	_, err = j.current()
-	return err
+	if _, err := j.current(); err != nil {
+		return badRules(err)
+	}
+	return nil
+}
+
+func badRules(err error) core.Phrase {
+	if explained, ok := errors.AsType[core.Phrase](err); ok {
+		return core.Say("runner.bad_rules").WithPhrase("Error", explained)
+	}
+	return core.Say("runner.bad_rules").With("Error", err.Error())
 }
 
 func (j *judge) current() ([]*policy.Policy, error) {
@@ -98,9 +108,7 @@ func (j *judge) nativeDeny() (rules []string) {
 func (j *judge) rule(action core.Action) ruling {
 	policies, err := j.current()
 	if err != nil {
-		return ruling{Judgement: core.Judgement{
-			Verdict: core.Deny, Reason: core.Say("runner.bad_rules").With("Error", english.Error(err)),
-		}}
+		return ruling{Judgement: core.Judgement{Verdict: core.Deny, Reason: badRules(err)}}
 	}
 	// From the root down, since each ancestor is itself bound by those above it.
 	found := ruling{Judgement: core.Judgement{Verdict: core.Allow}, ancestorsMay: make([]bool, len(policies)-1)}

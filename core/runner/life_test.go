@@ -36,6 +36,32 @@ func TestARunEndsOnceAndOnlyAfterItsProcesses(t *testing.T) {
 	})
 }
 
+func TestWorkThatIsFinishedStaysDoneWhileItsProcessesEnd(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		s.begin()
+		s.agent.result <- core.WorkResult{}
+		synctest.Wait()
+		require.False(t, s.agent.closed.Load())
+		s.runner.Close()
+		assert.Equal(t, core.RunDone, s.end().Status)
+	})
+}
+
+func TestASlowEngineHoldsUpNoReadAndLosesNoUpdate(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		s.updates = make(chan core.Update)
+		s.begin(under(core.Rules{Deny: rules("Bash(make:*)")}))
+		s.permit(bash("make a"))
+		s.permit(bash("make b"))
+		assert.True(t, s.permit(bash("ls")).Allowed)
+		s.stop()
+		time.Sleep(time.Hour)
+		assert.Equal(t, "make a", s.next().Denied.Action)
+		assert.Equal(t, "make b", s.next().Denied.Action)
+		assert.Equal(t, core.RunStopped, s.next().End.Status)
+	})
+}
+
 func TestStopDuringStartUp(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		s.agent.slowToOpen = true

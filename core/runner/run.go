@@ -86,19 +86,23 @@ func (r *run) play() {
 		r.assignment.Brief.Now.Format(time.DateOnly), r.id, r.assignment.Job, r.assignment.Agent, r.assignment.Dir))
 	r.limits.start()
 	result, err := r.work()
-	r.halt(endingOf(result, err, r.secrets))
+	r.conclude(result, err)
 	r.limits.stop()
 	r.finish(result)
 }
 
-func (r *run) work() (core.WorkResult, error) {
+// conclude ends the run as its agent says, unless it has been halted already.
+func (r *run) conclude(result core.WorkResult, err error) { r.halt(endingOf(result, err, r.secrets)) }
+
+// work returns when none of the run's processes is left.
+func (r *run) work() (result core.WorkResult, _ error) {
 	profile, dir, err := r.admit()
 	if err != nil {
-		return core.WorkResult{}, err
+		return result, err
 	}
 	if r.assignment.If != "" {
 		if err := r.checkCondition(dir); err != nil {
-			return core.WorkResult{}, err
+			return result, err
 		}
 	}
 	r.progress.priceBy(profile.Prices)
@@ -106,34 +110,39 @@ func (r *run) work() (core.WorkResult, error) {
 	if profile.Type != core.ClaudeAgent {
 		r.limits.boundCost(r.assignment.MaxCost)
 	}
-	return r.converse(profile, dir, r, func() (core.Work, error) { return r.prepare(dir) })
+	agent, err := r.engage(profile, dir)
+	if err != nil {
+		return result, err
+	}
+	defer r.dismiss(agent)
+	work, err := r.prepare(dir)
+	if err != nil {
+		return result, err
+	}
+	result, err = agent.Work(r.ctx, work, r)
+	// Ending what the agent left running takes time, in which no limit may fail finished work.
+	r.conclude(result, err)
+	return result, err
 }
 
-// converse starts a plugin, plays the work that is prepared once the policy stands, and returns
-// when none of the plugin's processes is left.
-func (r *run) converse(
-	profile core.Profile, dir string, supervisor core.Supervisor, prepare func() (core.Work, error),
-) (core.WorkResult, error) {
+// engage starts a plugin, and makes the policy that goes with its agent's own settings.
+func (r *run) engage(profile core.Profile, dir string) (core.Agent, error) {
 	if err := r.ctx.Err(); err != nil {
-		return core.WorkResult{}, err
+		return nil, err
 	}
 	agent, err := r.runner.parts.Agents.Launch(r.ctx, r.id, profile)
 	if err != nil {
-		return core.WorkResult{}, err
+		return nil, err
 	}
-	defer r.dismiss(agent)
 	setup, err := agent.Inspect(r.ctx, dir, core.ReadSettings)
+	if err == nil {
+		err = r.judge.sit(dir, profile, setup)
+	}
 	if err != nil {
-		return core.WorkResult{}, err
+		r.dismiss(agent)
+		return nil, err
 	}
-	if err := r.judge.sit(dir, profile, setup); err != nil {
-		return core.WorkResult{}, failed(core.Say("runner.bad_rules").With("Error", english.Error(err)))
-	}
-	work, err := prepare()
-	if err != nil {
-		return core.WorkResult{}, err
-	}
-	return agent.Work(r.ctx, work, supervisor)
+	return agent, nil
 }
 
 func (r *run) dismiss(agent core.Agent) {

@@ -45,7 +45,7 @@ type snapshot struct {
 // Watch begins to follow a run that works in dir. It fails with git.ErrNoRepository outside a
 // checkout. Each watch must be ended with Facts.
 func (c *Checkouts) Watch(ctx context.Context, dir, notesFile string) (*Watch, error) {
-	repo, err := git.Open(ctx, dir)
+	repo, err := git.Open(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (w *Watch) end() evidence {
 	defer w.all.mu.Unlock()
 	seen := evidence{notesFiles: []string{w.notesFile}}
 	for _, span := range w.spans {
-		*span = span.until(now)
+		w.close(span, now)
 		seen.own = append(seen.own, *span)
 	}
 	for _, rival := range w.rivals {

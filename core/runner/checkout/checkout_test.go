@@ -210,3 +210,22 @@ func TestWithoutAReflogOnlyASpelledOutCommitIsSure(t *testing.T) {
 	s.Commit("b", "By hand")
 	assert.Equal(t, []string{"Spelled out", "By hand?"}, subjects(a.facts().Commits))
 }
+
+func TestCommitsInAWorktreeCountAfterItIsRemoved(t *testing.T) {
+	s := newScene(t)
+	a, b := s.run("a"), s.run("b")
+	tests := b.begin("npm test")
+	worktree, unrelated := s.Repo, gittest.New(t)
+	worktree.Dir = filepath.Join(t.TempDir(), "fix")
+	a.git("git worktree add "+worktree.Dir, "worktree", "add", worktree.Dir)
+	worktree.Commit("before", "Not during an action")
+	for _, repo := range []gittest.Repo{worktree, unrelated} {
+		span := a.begin("git -C " + repo.Dir + " commit -F message")
+		repo.Commit("a", "In "+filepath.Base(repo.Dir))
+		a.Finish(span)
+	}
+	a.git("git worktree remove fix", "worktree", "remove", "fix")
+	b.Finish(tests)
+	assert.Equal(t, []string{"In fix"}, subjects(a.facts().Commits))
+	assert.Empty(t, b.facts().Commits)
+}

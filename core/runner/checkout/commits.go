@@ -13,35 +13,49 @@ import (
 // maxListed bounds the commits, and the files, in one run's facts.
 const maxListed = 100
 
-// arrival is a commit that came into being in the checkout during the run.
+// arrival is a commit that came into being in the repository during the run.
 type arrival struct {
 	git.Commit
 	// move is nil when the reflog cannot tell when or how.
 	move *git.Move
+	// aside says that one of the run's git calls made it in another worktree.
+	aside bool
 }
 
 func (w *Watch) commitsMade(ctx context.Context, seen evidence, head string) ([]core.Commit, error) {
-	arrivals, err := w.arrivals(ctx, head)
+	arrivals, err := w.arrivals(ctx, seen, head)
 	if err != nil {
 		return nil, err
 	}
-	var made []core.Commit
 	// A rebase, whoever runs it, leaves a commit's credit where it was.
 	type identity struct{ authored, subject string }
 	unsureOf := map[identity]bool{}
 	for _, one := range arrivals {
-		same := identity{one.Authored, one.Subject}
-		unsure, ours := unsureOf[same]
-		if one.move == nil || one.move.Kind == git.Made {
-			own, rival := strongest(seen.own, one.claimOf), strongest(seen.rivals, one.claimOf)
-			ours, unsure = own > noClaim && own >= rival, own == rival || own == possible
+		if ours, unsure := one.credit(seen); ours && !one.isCopy() {
+			unsureOf[identity{one.Authored, one.Subject}] = unsure
+		}
+	}
+	var made []core.Commit
+	for _, one := range arrivals {
+		ours, unsure := one.credit(seen)
+		if one.isCopy() {
+			unsure, ours = unsureOf[identity{one.Authored, one.Subject}]
 		}
 		if ours {
-			unsureOf[same] = unsure
 			made = append(made, core.Commit{Hash: one.Hash, Subject: one.Subject, Unsure: unsure})
 		}
 	}
 	return w.whereabouts(ctx, made)
+}
+
+func (a arrival) isCopy() bool { return a.move != nil && a.move.Kind == git.Rewrote }
+
+func (a arrival) credit(seen evidence) (ours, unsure bool) {
+	if a.aside {
+		return true, false
+	}
+	own, rival := strongest(seen.own, a.claimOf), strongest(seen.rivals, a.claimOf)
+	return own > noClaim && own >= rival, own == rival || own == possible
 }
 
 func (a arrival) claimOf(span Span) claim {
@@ -56,7 +70,7 @@ func (a arrival) claimOf(span Span) claim {
 	return possible
 }
 
-func (w *Watch) arrivals(ctx context.Context, head string) (arrivals []arrival, _ error) {
+func (w *Watch) arrivals(ctx context.Context, seen evidence, head string) (arrivals []arrival, _ error) {
 	moves, err := w.repo.MovesSince(w.start.mark)
 	if errors.Is(err, git.ErrNoReflog) {
 		commits, err := w.repo.Between(ctx, w.start.head, head)
@@ -68,16 +82,21 @@ func (w *Watch) arrivals(ctx context.Context, head string) (arrivals []arrival, 
 	if err != nil {
 		return nil, err
 	}
+	here := len(moves)
+	for _, span := range seen.own {
+		moves = append(moves, span.moves...)
+	}
 	var hashes []string
-	moveTo := map[string]*git.Move{}
-	for _, move := range moves {
-		if move.Kind != git.Visited && moveTo[move.Hash] == nil {
-			hashes, moveTo[move.Hash] = append(hashes, move.Hash), &move
+	place := map[string]int{}
+	for i, move := range moves {
+		if _, known := place[move.Hash]; !known && move.Kind != git.Visited {
+			hashes, place[move.Hash] = append(hashes, move.Hash), i
 		}
 	}
 	commits, err := w.repo.Commits(ctx, hashes)
 	for _, commit := range commits {
-		arrivals = append(arrivals, arrival{commit, moveTo[commit.Hash]})
+		i := place[commit.Hash]
+		arrivals = append(arrivals, arrival{commit, &moves[i], i >= here})
 	}
 	return arrivals, err
 }

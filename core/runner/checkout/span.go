@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -31,8 +32,11 @@ type Span struct {
 	edits    []string
 	fileTool bool
 	command  string
-	// commits and pushes say that the policy saw a git call of that kind for this checkout.
+	// commits and pushes say that the policy saw a git call that commits in this checkout, or pushes.
 	commits, pushes bool
+	// asides are where else it may commit, and moves is what happened there.
+	asides []aside
+	moves  []git.Move
 }
 
 // Begin notes that an action which is not a read is about to start. It starts no process.
@@ -46,7 +50,14 @@ func (w *Watch) Finish(span *Span) {
 	now := w.now()
 	w.all.mu.Lock()
 	defer w.all.mu.Unlock()
-	*span, w.lastSeen = span.until(now), now
+	w.close(span, now)
+	w.lastSeen = now
+}
+
+func (w *Watch) close(span *Span, now moment) {
+	if span.to.time.IsZero() {
+		span.to, span.moves = now, w.movesAside(span.asides)
+	}
 }
 
 func (w *Watch) open(action core.Action, late bool) *Span {
@@ -58,9 +69,11 @@ func (w *Watch) open(action core.Action, late bool) *Span {
 		}
 	}
 	for _, call := range policy.GitCalls(action) {
-		if _, inside := w.nameOf(action.Dir, call.Dir); inside || call.Dir == "" {
-			span.pushes = span.pushes || call.Subcommand == "push"
-			span.commits = span.commits || makesCommits(call.Subcommand)
+		span.pushes = span.pushes || call.Subcommand == "push"
+		if makesCommits(call.Subcommand) {
+			place := asideAt(cmp.Or(call.Dir, w.repo.Root))
+			span.asides = append(span.asides, place)
+			span.commits = span.commits || place.root == w.repo.Root
 		}
 	}
 	w.all.mu.Lock()

@@ -16,8 +16,12 @@ import (
 	"time"
 )
 
-// callLimit bounds each call of git.
-const callLimit = 20 * time.Second
+const (
+	// callLimit bounds each call of git.
+	callLimit = 20 * time.Second
+	// maxPointer bounds a .git file, which holds one path.
+	maxPointer = 8 << 10
+)
 
 // ErrNoRepository says that a folder is in no checkout.
 var ErrNoRepository = errors.New("not in a git checkout")
@@ -29,32 +33,37 @@ type Repo struct {
 	gitDir string
 }
 
-// Open finds the checkout that a folder is in.
-func Open(ctx context.Context, dir string) (*Repo, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+// Open finds the checkout that a folder is in. It starts no process.
+func Open(dir string) (*Repo, error) {
+	root, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil, err
 	}
-	if !underGit(dir) {
-		return nil, ErrNoRepository
+	for {
+		entry := filepath.Join(root, ".git")
+		switch info, err := os.Stat(entry); {
+		case err == nil && info.IsDir():
+			return &Repo{Root: root, gitDir: entry}, nil
+		case err == nil && info.Mode().IsRegular() && info.Size() < maxPointer:
+			return openLinked(root, entry)
+		case root == filepath.Dir(root):
+			return nil, ErrNoRepository
+		}
+		root = filepath.Dir(root)
 	}
-	found, err := (&Repo{Root: dir}).lines(ctx, call{args: []string{"rev-parse", "--show-toplevel", "--absolute-git-dir"}})
-	if err != nil {
-		return nil, err
-	}
-	if len(found) != 2 {
-		return nil, ErrNoRepository
-	}
-	return &Repo{Root: filepath.Clean(found[0]), gitDir: filepath.Clean(found[1])}, nil
 }
 
-// underGit spares a folder that has nothing to do with git a process, and the need for the program.
-func underGit(dir string) bool {
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-		return true
+// openLinked opens a worktree or a submodule, whose .git is a file that points to its git folder.
+func openLinked(root, pointer string) (*Repo, error) {
+	text, err := os.ReadFile(pointer)
+	if err != nil {
+		return nil, err
 	}
-	parent := filepath.Dir(dir)
-	return parent != dir && underGit(parent)
+	gitDir := strings.TrimPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+	if !filepath.IsAbs(gitDir) {
+		gitDir = filepath.Join(root, gitDir)
+	}
+	return &Repo{Root: root, gitDir: gitDir}, nil
 }
 
 // Head gives the commit that is checked out, which is empty before the first one, and its branch,

@@ -16,13 +16,13 @@ import (
 
 func open(t *testing.T, dir string) *Repo {
 	t.Helper()
-	repo, err := Open(t.Context(), dir)
+	repo, err := Open(dir)
 	require.NoError(t, err)
 	return repo
 }
 
 func TestAFolderOutsideGitIsNoRepository(t *testing.T) {
-	_, err := Open(t.Context(), t.TempDir())
+	_, err := Open(t.TempDir())
 	assert.ErrorIs(t, err, ErrNoRepository)
 }
 
