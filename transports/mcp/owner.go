@@ -154,16 +154,11 @@ type tasksReport struct {
 }
 
 func (t ownerTools) tasksReport(ctx context.Context) (both tasksReport, _ error) {
-	diary, err := t.daemon.Diary(ctx, 1)
-	if err != nil {
-		return both, err
-	}
-	if len(diary) > 0 {
-		report, err := t.daemon.Report(ctx, 0)
-		if err != nil {
-			return both, err
-		}
+	report, err := t.daemon.Report(ctx, 0)
+	if err == nil {
 		both.Report = &report
+	} else if !errors.Is(err, control.ErrNoReport) {
+		return both, err
 	}
 	both.Tasks, err = t.daemon.Tasks(ctx, "")
 	return both, err
