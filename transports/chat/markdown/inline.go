@@ -1,12 +1,14 @@
 package markdown
 
 import (
+	"bufio"
+	"html"
 	"net/url"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/util"
+	goldhtml "github.com/yuin/goldmark/renderer/html"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -105,6 +107,11 @@ func isWeb(address string) bool {
 	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
+// unescaped resolves backslashes and entities. Goldmark does both in one pass only on its way to HTML.
 func unescaped(source []byte) string {
-	return string(util.UnescapePunctuations(util.ResolveEntityNames(util.ResolveNumericReferences(source))))
+	var escaped strings.Builder
+	writer := bufio.NewWriterSize(&escaped, len(source))
+	goldhtml.DefaultWriter.Write(writer, source)
+	_ = writer.Flush() // A builder cannot fail.
+	return html.UnescapeString(escaped.String())
 }
