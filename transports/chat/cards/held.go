@@ -31,9 +31,7 @@ func (a Artist) DrawHeld(tx *core.Tx, notices []core.Notice) core.Message {
 		}
 	}
 	const perRow = 2
-	for row := range slices.Chunk(buttons[:min(len(buttons), MaxRows*perRow)], perRow) {
-		group.Row(row...)
-	}
+	group.Rows(perRow, buttons[:min(len(buttons), MaxRows*perRow)])
 	return group.Message
 }
 

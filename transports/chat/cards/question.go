@@ -82,9 +82,7 @@ func (s *Sheet) options(request core.Request, question core.Question) {
 		}
 		buttons[i] = core.Button{Label: label, Press: press}
 	}
-	for row := range slices.Chunk(buttons, perRow) {
-		s.Row(row...)
-	}
+	s.Rows(perRow, buttons)
 
 	var last []core.Button
 	if question.Multiple {

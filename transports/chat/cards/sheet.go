@@ -1,8 +1,10 @@
 package cards
 
 import (
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -33,11 +35,29 @@ func (s *Sheet) Add(blocks ...core.Block) { s.Blocks = append(s.Blocks, blocks..
 // Title appends a heading.
 func (s *Sheet) Title(phrase core.Phrase) { s.Add(core.TextBlock(core.Heading, s.Say(phrase))) }
 
-// Line appends a phrase, unless it is empty.
+// Line appends a phrase, unless it is empty. The commands that its own message names can be
+// tapped; any other that its values hold stays text.
 func (s *Sheet) Line(phrase core.Phrase) {
-	if !phrase.IsZero() {
-		s.Add(core.TextBlock(core.Line, s.Say(phrase)))
+	if phrase.IsZero() {
+		return
 	}
+	text := s.Say(phrase)
+	var own []string
+	if strings.Contains(text, "/") {
+		own = slices.DeleteFunc(strings.Fields(s.Say(core.Phrase{ID: phrase.ID, Count: phrase.Count})), isNoCommand)
+	}
+	var line core.Block
+	for _, word := range own {
+		command := strings.TrimRightFunc(word, unicode.IsPunct)
+		if before, after, found := strings.Cut(text, command); found {
+			line.Spans, text = append(line.Spans, core.Plain(before), core.Span{Text: command, Style: core.Command}), after
+		}
+	}
+	s.Add(core.LineOf(append(line.Spans, core.Plain(text))...))
+}
+
+func isNoCommand(word string) bool {
+	return len(word) < 2 || word[0] != '/' || !unicode.IsLower(rune(word[1]))
 }
 
 // Aside appends a line in italics, unless all its parts are empty.
@@ -56,6 +76,13 @@ func (s *Sheet) Item(name string, details ...string) {
 	s.Add(line)
 }
 
+// Detail appends an indented line under an item, unless all its parts are empty.
+func (s *Sheet) Detail(parts ...string) {
+	if text := Dotted(parts...); text != "" {
+		s.Add(core.TextBlock(core.Line, "   "+text))
+	}
+}
+
 // Gap appends an empty line, except at the top or after another.
 func (s *Sheet) Gap() {
 	if len(s.Blocks) > 0 && len(s.Blocks[len(s.Blocks)-1].Spans) > 0 {
@@ -68,6 +95,11 @@ func (s *Sheet) Row(buttons ...core.Button) {
 	if len(buttons) > 0 {
 		s.Buttons = append(s.Buttons, buttons)
 	}
+}
+
+// Rows appends buttons, so many to a row.
+func (s *Sheet) Rows(perRow int, buttons []core.Button) {
+	s.Buttons = slices.AppendSeq(s.Buttons, slices.Chunk(buttons, perRow))
 }
 
 // Button gives a press the label and the tone of its verb.

@@ -30,6 +30,12 @@ func Blocks(source string) []core.Block {
 	return doc.children(parser.Parse(text.NewReader(doc)), true)
 }
 
+// Gist is the start of a text without its markup.
+func Gist(source string) string {
+	const enough = 1 << 10
+	return core.Message{Blocks: Blocks(source[:min(len(source), enough)])}.Text()
+}
+
 // document is the source that the nodes of a tree point into.
 type document []byte
 

@@ -1,0 +1,220 @@
+package cards_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/locales"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+)
+
+var (
+	update = flag.Bool("update", false, "rewrite the golden files")
+	night  = time.Date(2027, time.March, 2, 2, 10, 0, 0, time.UTC)
+	ada    = core.Actor{Name: "Ada", Via: core.Telegram}
+)
+
+// easel draws from a real store at a fixed time.
+type easel struct {
+	*testing.T
+	cards.Artist
+	store core.Store
+}
+
+func newEasel(t *testing.T, language string) easel {
+	t.Helper()
+	now := clock.New()
+	now.Set(night)
+	live := config.NewLive(&config.Config{Preferences: core.Preferences{Language: language, Zone: time.UTC}})
+	return easel{T: t, Artist: cards.Artist{Live: live, Clock: now}, store: storagetest.Open(t)}
+}
+
+func (e easel) draw(notice core.Notice) core.Message {
+	e.Helper()
+	return storagetest.Read(e, e.store, func(tx *core.Tx) core.Message {
+		message, found := e.Draw(tx, notice)
+		require.True(e, found)
+		return message
+	})
+}
+
+func (e easel) card(request core.Request) core.Message {
+	e.Helper()
+	storagetest.Write(e, e.store, func(tx *core.Tx) { tx.Requests().Put(request) })
+	return e.draw(core.Notice{Kind: core.RequestNotice, Request: request.ID})
+}
+
+func (e easel) about(kind core.NoticeKind, run core.Run) core.Message {
+	e.Helper()
+	storagetest.Write(e, e.store, func(tx *core.Tx) { run = tx.AddRun(run) })
+	return e.draw(core.Notice{Kind: kind, Run: run.Squad})
+}
+
+func command(line string) core.Request {
+	return core.Request{
+		ID: "k3v7q2m5xa", Job: "fixer", Opened: night, Deadline: night.Add(30 * time.Minute),
+		Action: core.Action{Tool: core.ToolBash, Command: line, Dir: "/home/ada/code/app"},
+		Grant:  &core.Permit{Tool: core.ToolBash, Exact: line, Dir: "/home/ada/code/app"},
+	}
+}
+
+func settled(request core.Request, outcome core.Outcome) core.Request {
+	request.Outcome, request.Settled, request.By = outcome, night.Add(2*time.Minute), ada
+	return request
+}
+
+func printed(message core.Message) string {
+	text := message.Text() + "\n"
+	for _, row := range message.Buttons {
+		for _, button := range row {
+			text += "[" + button.Label + "]"
+		}
+		text += "\n"
+	}
+	for _, file := range message.Files {
+		text += "(" + file.Name + ")\n"
+	}
+	return text
+}
+
+func (e easel) gallery() []core.Message {
+	push := command("git push origin main")
+	force := command("git push --force")
+	force.Serious, force.Grant = true, nil
+	edit := command("")
+	edit.Action = core.Action{
+		Tool: core.ToolEdit, Paths: []string{"cart/total.go"}, Dir: "/home/ada/code/app",
+		Diff: "@@ -4 +4 @@\n-\treturn sum\n+\treturn sum + tax\n",
+	}
+	edit.Deadline, edit.Grant = time.Time{}, &core.Permit{Tool: core.ToolEdit, Paths: edit.Action.Paths}
+	denied, held := settled(push, core.Denied), settled(push, core.Expired)
+	denied.Note, held.Held = "Open a pull request instead", true
+	question := command("")
+	question.Action = core.Action{Tool: core.ToolQuestion, Questions: []core.Question{
+		{Text: "Which database?", Options: []core.Option{{Label: "SQLite", Description: "one file"}, {Label: "Postgres"}}},
+		{Text: "Which systems?", Multiple: true, Options: []core.Option{{Label: "Linux"}, {Label: "macOS"}}},
+	}}
+	second, answered := question, settled(question, core.Answered)
+	second.Choices, answered.Choices = []string{"SQLite"}, []string{"SQLite", "Linux, macOS"}
+
+	ran := core.Run{Job: "fixer", Started: night.Add(-time.Hour), Ended: night, Session: "s", Cost: core.Cost{Dollars: 1.2}}
+	done, limited := ran, ran
+	done.Status, done.Summary = core.RunDone, "Fixed the **cart total**.\n\n- added a test"
+	done.Git = &core.GitFacts{Commits: []core.Commit{{Subject: "Add tax to the total", Unpushed: true}}, Modified: []string{"a"}}
+	limited.Status = core.RunLimited
+	live := core.Run{Job: "fixer", Status: core.RunRunning, Started: night.Add(-3 * time.Hour), Activity: "go test ./...", Steps: 2}
+	letter := core.Notice{Kind: core.MessageNotice, From: "fixer", Markdown: "The build is *green*.", At: night}
+
+	messages := []core.Message{
+		e.card(push), e.card(force), e.card(edit), e.card(command(strings.Repeat("make all\n", 40) + "rm -r build")),
+		e.card(settled(push, core.Allowed)), e.card(settled(push, core.AllowedAlways)), e.card(settled(edit, core.AllowedAlways)),
+		e.card(denied), e.card(settled(push, core.Expired)), e.card(settled(push, core.Withdrawn)),
+		e.card(question), e.card(second), e.card(answered),
+		e.about(core.ResultNotice, done), e.about(core.ResultNotice, limited), e.about(core.ProgressNotice, live),
+		e.draw(letter), e.card(held),
+	}
+	return append(messages, storagetest.Read(e, e.store, func(tx *core.Tx) core.Message {
+		return e.DrawHeld(tx, []core.Notice{
+			{Kind: core.RequestNotice, Request: held.ID, At: night},
+			{Kind: core.ResultNotice, Run: 2, Job: "fixer", At: night},
+			letter,
+		})
+	}))
+}
+
+func TestEveryCardInEveryLanguage(t *testing.T) {
+	for _, language := range locales.Languages() {
+		var all []string
+		for _, message := range newEasel(t, language).gallery() {
+			all = append(all, printed(message))
+		}
+		got, golden := strings.Join(all, "\n————\n\n"), filepath.Join("testdata", language+".txt")
+		if *update {
+			require.NoError(t, os.WriteFile(golden, []byte(got), 0o644))
+		}
+		want, err := os.ReadFile(golden)
+		require.NoError(t, err)
+		assert.Equal(t, string(want), got)
+	}
+}
+
+func TestNothingInAnActionCanHide(t *testing.T) {
+	for raw, shown := range map[string]string{
+		"ls\rrm -r x":         "ls⟨U+000D⟩rm -r x",
+		"cat \u202Etxt.hs":    "cat ⟨U+202E⟩txt.hs",
+		"a\x1b[2Kb":           "a⟨U+001B⟩[2Kb",
+		"rm\u00a0x\u200b":     "rm⟨U+00A0⟩x⟨U+200B⟩",
+		"x\u3164\U000E0041":   "x⟨U+3164⟩⟨U+E0041⟩",
+		"echo 'è 日本 🌙'\n\tls": "echo 'è 日本 🌙'\n\tls",
+	} {
+		assert.Contains(t, newEasel(t, "en").card(command(raw)).Blocks, core.TextBlock(core.Preformatted, shown))
+	}
+	assert.Equal(t, "a⟨0xFF⟩", cards.Visible("a\xff"))
+}
+
+func TestALongActionKeepsItsEndInSightAndGoesWholeAsAFile(t *testing.T) {
+	e := newEasel(t, "en")
+	for _, padding := range []string{strings.Repeat(" ", 5000), strings.Repeat("\n", 200), strings.Repeat("é", 900)} {
+		line := "echo hello" + padding + "; rm -r ~"
+		card := e.card(command(line))
+		assert.Contains(t, card.Text(), "; rm -r ~")
+		assert.Contains(t, card.Text(), "Read it all in action.txt")
+		assert.Equal(t, []core.File{{Name: "action.txt", Data: []byte(line + "\n")}}, card.Files)
+	}
+}
+
+func TestOnlyOurOwnCommandsCanBeTapped(t *testing.T) {
+	request := settled(command("/stopall"), core.AllowedAlways)
+	request.Job, request.By.Name = "/resume", "/pause"
+	var tappable []string
+	for _, block := range newEasel(t, "en").card(request).Blocks {
+		for _, span := range block.Spans {
+			if span.Style&core.Command != 0 {
+				tappable = append(tappable, span.Text)
+			}
+		}
+	}
+	assert.Equal(t, []string{"/grants"}, tappable)
+}
+
+func TestANoticeWhoseSubjectIsGoneDrawsNothing(t *testing.T) {
+	e := newEasel(t, "en")
+	for _, kind := range []core.NoticeKind{core.RequestNotice, core.ResultNotice, core.ProgressNotice, core.ReportNotice} {
+		assert.False(t, storagetest.Read(t, e.store, func(tx *core.Tx) bool {
+			_, found := e.Draw(tx, core.Notice{Kind: kind, Request: "gone", Run: 7, Report: 7})
+			return found
+		}), kind)
+	}
+}
+
+func TestAMessageCarriesItsFileOrSaysThatItIsGone(t *testing.T) {
+	e, path := newEasel(t, "en"), filepath.Join(t.TempDir(), "chart.png")
+	notice := core.Notice{Kind: core.MessageNotice, From: "fixer", Attachment: path}
+	assert.Contains(t, e.draw(notice).Text(), "The file chart.png is no longer there.")
+	require.NoError(t, os.WriteFile(path, []byte("picture"), 0o600))
+	assert.Equal(t, []core.File{{Name: "chart.png", Data: []byte("picture")}}, e.draw(notice).Files)
+}
+
+func TestAQuestionWithManyOptionsKeepsThemAll(t *testing.T) {
+	request, question := command(""), core.Question{Text: "Which?"}
+	for i := range 30 {
+		question.Options = append(question.Options, core.Option{Label: fmt.Sprint("option ", i+1)})
+	}
+	request.Action = core.Action{Tool: core.ToolQuestion, Questions: []core.Question{question}}
+	card := newEasel(t, "en").card(request)
+	assert.Len(t, card.Buttons, cards.MaxRows)
+	require.Len(t, card.Files, 1)
+	assert.Contains(t, string(card.Files[0].Data), "30. option 30")
+}
