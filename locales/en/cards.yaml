@@ -31,6 +31,7 @@ card.folder: "Folder:"
 card.why: "Why it asks: {{.Why}}"
 card.deadline: "With no answer it is refused at {{.When}}."
 card.no_deadline: "It waits for your answer."
+card.by_typing: "Or type:"
 card.in_file:
   one: "✂️ {{.Count}} more character here. Read it all in {{.Name}} before you answer."
   other: "✂️ {{.Count}} more characters here. Read it all in {{.Name}} before you answer."
@@ -70,6 +71,7 @@ card.step: "step {{.Number}} of {{.Count}}"
 card.children:
   one: "{{.Count}} child run"
   other: "{{.Count}} child runs"
+card.commit: "Commit:"
 card.unpushed: "not pushed"
 card.unsure: "may be another run's work"
 card.more_commits:

@@ -29,8 +29,9 @@ card.asks_fetch: "{{.Job}} veut consulter une page"
 card.asks_tool: "{{.Job}} veut utiliser {{.Tool}}"
 card.folder: "Dossier\u00a0:"
 card.why: "Motif\u00a0: {{.Why}}"
-card.deadline: "Sans réponse, la demande expire\u00a0: {{.When}}."
+card.deadline: "Sans réponse, la demande sera refusée ({{.When}})."
 card.no_deadline: "La demande attend votre réponse."
+card.by_typing: "Ou tapez\u00a0:"
 card.in_file:
   one: "✂️ Il manque ici {{.Count}} caractère. Lisez tout dans {{.Name}} avant de répondre."
   other: "✂️ Il manque ici {{.Count}} caractères. Lisez tout dans {{.Name}} avant de répondre."
@@ -70,6 +71,7 @@ card.step: "étape {{.Number}} sur {{.Count}}"
 card.children:
   one: "{{.Count}} sous-exécution"
   other: "{{.Count}} sous-exécutions"
+card.commit: "Commit\u00a0:"
 card.unpushed: "non poussé"
 card.unsure: "peut-être dû à une autre exécution"
 card.more_commits:

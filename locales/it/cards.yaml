@@ -29,8 +29,9 @@ card.asks_fetch: "{{.Job}} vuole scaricare una pagina"
 card.asks_tool: "{{.Job}} vuole usare {{.Tool}}"
 card.folder: "Cartella:"
 card.why: "Perché lo chiede: {{.Why}}"
-card.deadline: "Senza risposta, la richiesta scade: {{.When}}."
+card.deadline: "Senza risposta la richiesta sarà rifiutata ({{.When}})."
 card.no_deadline: "Aspetta la tua risposta."
+card.by_typing: "Oppure scrivi:"
 card.in_file:
   one: "✂️ Qui manca {{.Count}} carattere. Leggi tutto in {{.Name}} prima di rispondere."
   other: "✂️ Qui mancano {{.Count}} caratteri. Leggi tutto in {{.Name}} prima di rispondere."
@@ -70,6 +71,7 @@ card.step: "passo {{.Number}} di {{.Count}}"
 card.children:
   one: "{{.Count}} esecuzione figlia"
   other: "{{.Count}} esecuzioni figlie"
+card.commit: "Commit:"
 card.unpushed: "senza push"
 card.unsure: "forse opera di un'altra esecuzione"
 card.more_commits:

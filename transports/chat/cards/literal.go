@@ -9,7 +9,9 @@ import (
 
 // Visible spells out every character that could hide or disguise a part of a text: controls,
 // changes of direction, odd spaces and whatever takes no room. Line breaks and tabs stay.
-func Visible(text string) string {
+func Visible(text string) string { return spellOut(text, isHidden) }
+
+func spellOut(text string, isHidden func(rune) bool) string {
 	var shown strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
@@ -35,10 +37,13 @@ func isHidden(r rune) bool {
 		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
 
+// isHiddenInProse spares the joiner and the selector that emoji are made with.
+func isHiddenInProse(r rune) bool { return r != '\u200D' && r != '\uFE0F' && isHidden(r) }
+
 // Glimpse is the start of a text on one line of at most limit characters. An ellipsis marks a cut.
 func Glimpse(text string, limit int) string {
 	text, cut := head(text, 4*limit)
-	text, cutAgain := head(Visible(strings.Join(strings.Fields(text), " ")), limit)
+	text, cutAgain := head(spellOut(strings.Join(strings.Fields(text), " "), isHiddenInProse), limit)
 	if cut || cutAgain {
 		text, _ = head(text, limit-1)
 		return text + "…"

@@ -44,7 +44,9 @@ func (s *Sheet) openRequest(request core.Request) {
 		s.Line(core.Say("card.why").With("Why", Glimpse(s.Say(request.Why), reasonLength)))
 	}
 	s.deadline(request)
-	s.Add(core.LineOf(core.Span{Text: "/approve " + string(request.ID), Style: core.Code}))
+	s.Add(core.LineOf(
+		core.Plain(s.Say(core.Say("card.by_typing"))+" "), core.Span{Text: "/approve " + string(request.ID), Style: core.Code},
+	))
 
 	on := func(verb core.Verb) core.Button { return s.Button(core.Press{Verb: verb, Target: string(request.ID)}) }
 	s.Row(on(core.PressAllow), on(core.PressDeny))

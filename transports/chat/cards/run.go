@@ -116,7 +116,7 @@ func (s *Sheet) activity(run core.Run) {
 func (s *Sheet) git(facts core.GitFacts) {
 	const most = 10
 	for _, commit := range facts.Commits[:min(len(facts.Commits), most)] {
-		line := core.LineOf(core.Plain("• "), core.Span{Text: Glimpse(commit.Subject, 80), URL: commit.URL})
+		line := core.LineOf(core.Plain(s.Say(core.Say("card.commit"))+" "), core.Span{Text: Glimpse(commit.Subject, 80), URL: commit.URL})
 		if commit.Unpushed {
 			line.Spans = append(line.Spans, core.Plain(" · "+s.Say(core.Say("card.unpushed"))))
 		}
