@@ -10,7 +10,9 @@ import (
 
 // Visible spells out every character that could hide or disguise a part of a text: controls,
 // changes of direction, odd spaces and whatever takes no room. Line breaks and tabs stay.
-func Visible(text string) string {
+func Visible(text string) string { return spellOut(text, isHidden) }
+
+func spellOut(text string, isHidden func(rune) bool) string {
 	var shown strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
@@ -35,4 +37,3 @@ func isHidden(r rune) bool {
 	return !unicode.IsPrint(r) || r == brailleBlank ||
 		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }
-

@@ -7,6 +7,8 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/digest"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/markdown"
 )
 
@@ -49,7 +51,7 @@ func (s *Sheet) notice(notice core.Notice) (found bool) {
 func (s *Sheet) report(id core.ReportID) bool {
 	report, found := s.Tx.Reports().Get(id)
 	if found {
-		s.Add(core.TextBlock(core.Line, report.Prose))
+		s.Message = digest.Draw(s.Tx, report, s.Preferences)
 	}
 	return found
 }
@@ -63,7 +65,7 @@ func (s *Sheet) alert(notice core.Notice) {
 
 // letter is an agent's own message. The heading keeps it from passing for one of Veglia's.
 func (s *Sheet) letter(notice core.Notice) {
-	s.Title(core.Say("card.message").With("From", Glimpse(notice.From, 60)))
+	s.Title(core.Say("card.message").With("From", literal.Glimpse(notice.From, 60)))
 	s.Add(markdown.Blocks(notice.Markdown)...)
 	s.attach(notice.Attachment)
 }
@@ -93,9 +95,9 @@ func (s *Sheet) attach(path string) {
 	name := filepath.Base(path)
 	switch data, err := os.ReadFile(path); {
 	case err != nil:
-		s.Line(core.Say("card.file_gone").With("Name", Visible(name)))
+		s.Line(core.Say("card.file_gone").With("Name", literal.Visible(name)))
 	case len(data) == 0:
-		s.Line(core.Say("card.file_empty").With("Name", Visible(name)))
+		s.Line(core.Say("card.file_empty").With("Name", literal.Visible(name)))
 	default:
 		s.Files = append(s.Files, core.File{Name: name, Data: data})
 	}
@@ -106,7 +108,7 @@ func (a Artist) Describe(tx *core.Tx, notice core.Notice) core.Phrase {
 	switch notice.Kind {
 	case core.RequestNotice:
 		request, _ := tx.Requests().Get(notice.Request)
-		return core.Say("card.about_request").With("Job", notice.Job).With("Action", Glimpse(request.Action.Text(), 60))
+		return core.Say("card.about_request").With("Job", notice.Job).With("Action", literal.Glimpse(request.Action.Text(), 60))
 	case core.ResultNotice, core.ProgressNotice:
 		return core.Say("card.about_result").With("Job", notice.Job)
 	case core.ReportNotice:
@@ -114,7 +116,7 @@ func (a Artist) Describe(tx *core.Tx, notice core.Notice) core.Phrase {
 	case core.AlertNotice:
 		return notice.Text
 	case core.MessageNotice:
-		return core.Say("card.about_message").With("From", Glimpse(notice.From, 60))
+		return core.Say("card.about_message").With("From", literal.Glimpse(notice.From, 60))
 	}
 	return core.Say("card.about_reply")
 }

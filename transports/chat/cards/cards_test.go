@@ -14,6 +14,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/storage/storagetest"
@@ -161,7 +162,7 @@ func TestNothingInAnActionCanHide(t *testing.T) {
 	} {
 		assert.Contains(t, newEasel(t, "en").card(command(raw)).Blocks, core.TextBlock(core.Preformatted, shown))
 	}
-	assert.Equal(t, "a⟨0xFF⟩", cards.Visible("a\xff"))
+	assert.Equal(t, "a⟨0xFF⟩", literal.Visible("a\xff"))
 }
 
 func TestALongActionKeepsItsEndInSightAndGoesWholeAsAFile(t *testing.T) {

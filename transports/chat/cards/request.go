@@ -4,16 +4,17 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // These keep a card within Discord's 2000 characters, the least of any chat.
 var (
-	actionRoom = room{characters: 900, lines: 30}
+	actionRoom = literal.Room{Characters: 900, Lines: 30}
 	// An edit's path and its diff share the card.
-	pathRoom = room{characters: 240, lines: 6}
-	diffRoom = room{characters: 720, lines: 30}
+	pathRoom = literal.Room{Characters: 240, Lines: 6}
+	diffRoom = literal.Room{Characters: 720, Lines: 30}
 	// A folder is shown inside a line.
-	folderRoom = room{characters: 150, lines: 1}
+	folderRoom = literal.Room{Characters: 150, Lines: 1}
 )
 
 const reasonLength = 200
@@ -28,7 +29,7 @@ func (s *Sheet) request(id core.RequestID) bool {
 	case request.IsOpen():
 		s.openRequest(request)
 	default:
-		s.settledRequest(request)
+		s.settledRequest(request, false)
 	}
 	return true
 }
@@ -39,10 +40,8 @@ func (s *Sheet) openRequest(request core.Request) {
 	} else {
 		s.Title(core.Say("card.open").WithPhrase("Asks", s.asks(request)))
 	}
-	s.action(request)
-	if !request.Why.IsZero() {
-		s.Line(core.Say("card.why").With("Why", Glimpse(s.Say(request.Why), reasonLength)))
-	}
+	s.action(request.Action, true)
+	s.why(request)
 	s.deadline(request)
 	s.Add(core.LineOf(
 		core.Plain(s.Say(core.Say("card.by_typing"))+" "), core.Span{Text: "/approve " + string(request.ID), Style: core.Code},
@@ -56,10 +55,23 @@ func (s *Sheet) openRequest(request core.Request) {
 	s.Row(on(core.PressDenyBecause))
 }
 
-func (s *Sheet) settledRequest(request core.Request) {
+// Expired appends a request that nobody answered, whole, with the button that allows it after all.
+func (s *Sheet) Expired(request core.Request) {
+	s.settledRequest(request, true)
+	s.why(request)
+	s.Row(s.Button(core.Press{Verb: core.PressAllowContinue, Target: string(request.ID)}))
+}
+
+func (s *Sheet) why(request core.Request) {
+	if !request.Why.IsZero() {
+		s.Line(core.Say("card.why").With("Why", literal.Glimpse(s.Say(request.Why), reasonLength)))
+	}
+}
+
+func (s *Sheet) settledRequest(request core.Request, withFiles bool) {
 	s.Title(s.Verdict(request))
 	s.Line(core.Say("card.asked_by").With("Job", s.asker(request)))
-	s.action(request)
+	s.action(request.Action, withFiles)
 	if request.Outcome == core.AllowedAlways && request.Grant != nil {
 		s.Line(saved(*request.Grant).With("Job", request.Job))
 	}
@@ -68,7 +80,7 @@ func (s *Sheet) settledRequest(request core.Request) {
 
 func (s *Sheet) denialNote(request core.Request) {
 	if request.Outcome == core.Denied && request.Note != "" {
-		s.Add(core.TextBlock(core.Quote, Glimpse(request.Note, reasonLength)))
+		s.Add(core.TextBlock(core.Quote, literal.Glimpse(request.Note, reasonLength)))
 	}
 }
 
@@ -86,7 +98,7 @@ func (s *Sheet) RequestLine(request core.Request) {
 	s.Add(core.LineOf(
 		core.Span{Text: request.Job, Style: core.Bold},
 		core.Plain(" · "),
-		core.Span{Text: Glimpse(request.Action.Tool+": "+request.Action.Text(), 80), Style: core.Code},
+		core.Span{Text: literal.Glimpse(request.Action.Tool+": "+request.Action.Text(), 80), Style: core.Code},
 	))
 }
 
@@ -94,7 +106,7 @@ func (s *Sheet) RequestLine(request core.Request) {
 func saved(permit core.Permit) core.Phrase {
 	switch {
 	case permit.Rule != "":
-		return core.Say("card.saved_rule").With("Rule", Glimpse(permit.Rule, 100))
+		return core.Say("card.saved_rule").With("Rule", literal.Glimpse(permit.Rule, 100))
 	case len(permit.Paths) > 0:
 		return core.Say("card.saved_paths").Counting(len(permit.Paths))
 	case permit.Tool == core.ToolBash:
@@ -124,34 +136,33 @@ func (s *Sheet) asks(request core.Request) core.Phrase {
 	case core.ToolWebFetch:
 		asks = core.Say("card.asks_fetch")
 	default:
-		asks = core.Say("card.asks_tool").With("Tool", Glimpse(request.Action.Tool, 80))
+		asks = core.Say("card.asks_tool").With("Tool", literal.Glimpse(request.Action.Tool, 80))
 	}
 	return asks.With("Job", s.asker(request))
 }
 
 // action shows what would be done, never the agent's description of it.
-func (s *Sheet) action(request core.Request) {
-	action, open := request.Action, request.IsOpen()
+func (s *Sheet) action(action core.Action, withFiles bool) {
 	if action.Diff == "" {
-		s.literal(action.Text(), actionRoom, "action.txt", open)
+		s.inFull(action.Text(), actionRoom, "action.txt", withFiles)
 	} else {
-		s.literal(action.Text(), pathRoom, "action.txt", open)
-		s.literal(action.Diff, diffRoom, "change.diff", open)
+		s.inFull(action.Text(), pathRoom, "action.txt", withFiles)
+		s.inFull(action.Diff, diffRoom, "change.diff", withFiles)
 	}
 	if action.Dir != "" {
-		folder := strings.ReplaceAll(Visible(action.Dir), "\n", "⟨U+000A⟩")
-		if !folderRoom.holds(folder) {
-			start, end, _ := folderRoom.ends(folder)
-			s.fileIf(open, "folder.txt", folder)
+		folder := strings.ReplaceAll(literal.Visible(action.Dir), "\n", "⟨U+000A⟩")
+		if !folderRoom.Holds(folder) {
+			start, end, _ := folderRoom.Ends(folder)
+			s.fileIf(withFiles, "folder.txt", folder)
 			folder = start + " […] " + end
 		}
 		s.Add(core.LineOf(core.Plain(s.Say(core.Say("card.folder"))+" "), core.Span{Text: folder, Style: core.Code}))
 	}
 }
 
-// literal shows a text whole. When there is no room, it shows both ends and says what is between,
-// and an open card carries the whole as a file.
-func (s *Sheet) literal(text string, space room, file string, open bool) {
+// inFull shows a text whole. When there is no room, it shows both ends and says what is between,
+// and a card that can still allow it carries the whole as a file.
+func (s *Sheet) inFull(text string, space literal.Room, file string, withFiles bool) {
 	code := func(text string) {
 		if strings.TrimSpace(text) == "" {
 			return
@@ -162,24 +173,24 @@ func (s *Sheet) literal(text string, space room, file string, open bool) {
 		}
 		s.Add(block)
 	}
-	text = Visible(strings.TrimSuffix(text, "\n"))
-	if space.holds(text) {
+	text = literal.Visible(strings.TrimSuffix(text, "\n"))
+	if space.Holds(text) {
 		code(text)
 		return
 	}
-	start, end, between := space.ends(text)
+	start, end, between := space.Ends(text)
 	gap := core.Say("card.left_out")
-	if open {
+	if withFiles {
 		gap = core.Say("card.in_file").With("Name", file)
 	}
 	code(start)
 	s.Item(s.Say(gap.Counting(between)))
 	code(end)
-	s.fileIf(open, file, text)
+	s.fileIf(withFiles, file, text)
 }
 
-func (s *Sheet) fileIf(open bool, name, text string) {
-	if open {
+func (s *Sheet) fileIf(withFiles bool, name, text string) {
+	if withFiles {
 		s.Files = append(s.Files, core.File{Name: name, Data: []byte(text + "\n")})
 	}
 }

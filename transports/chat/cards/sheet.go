@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -119,7 +120,7 @@ func (s *Sheet) Button(press core.Press) core.Button {
 // ButtonFor is Button with the name of what it acts on, for a message about several things.
 func (s *Sheet) ButtonFor(name string, press core.Press) core.Button {
 	button := s.Button(press)
-	button.Label = Dotted(button.Label, Glimpse(name, 24))
+	button.Label = Dotted(button.Label, literal.Glimpse(name, 24))
 	return button
 }
 
@@ -136,11 +137,11 @@ func (s *Sheet) Who(actor core.Actor) string {
 	via := s.Say(core.Say("card.via_" + actor.Via))
 	switch {
 	case actor.Via == "":
-		return Glimpse(actor.Name, 40)
+		return literal.Glimpse(actor.Name, 40)
 	case actor.Name == "":
 		return via
 	}
-	return Glimpse(actor.Name, 40) + " (" + via + ")"
+	return literal.Glimpse(actor.Name, 40) + " (" + via + ")"
 }
 
 // Dotted joins the parts that are not empty.

@@ -1,0 +1,37 @@
+package literal
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// Room is how much of a message a text may take.
+type Room struct{ Characters, Lines int }
+
+// Holds reports whether all of a text fits.
+func (r Room) Holds(text string) bool {
+	_, more := head(text, r.Characters)
+	return !more && strings.Count(text, "\n") < r.Lines
+}
+
+// Ends gives as much of the start and the end of a text as fits, and counts the characters between.
+// The text must not fit.
+func (r Room) Ends(text string) (start, end string, between int) {
+	characters, lines := r.Characters/3, max(r.Lines/3, 1)
+	start, _ = head(text, characters)
+	if parts := strings.SplitAfterN(start, "\n", lines+1); len(parts) > lines {
+		start = strings.Join(parts[:lines], "")
+	}
+	rest := text[len(start):]
+	from := len(rest)
+	for ; from > 0 && characters > 0; characters-- {
+		last, size := utf8.DecodeLastRuneInString(rest[:from])
+		if last == '\n' {
+			if lines--; lines == 0 {
+				break
+			}
+		}
+		from -= size
+	}
+	return strings.TrimSuffix(start, "\n"), rest[from:], utf8.RuneCountInString(rest[:from])
+}

@@ -1,0 +1,162 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/locales"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+)
+
+// A command's description is the message menu.NAME.
+type command struct {
+	name   string
+	handle handler
+	takes  arguments
+}
+
+// arguments names the message takes.NAME, which says what may follow a command.
+type arguments string
+
+const (
+	nothing       arguments = ""
+	aJob          arguments = "job"
+	aRun          arguments = "run"
+	aRequest      arguments = "request"
+	requestReason arguments = "request_reason"
+	jobText       arguments = "job_text"
+	mailboxText   arguments = "mailbox_text"
+	theWordNow    arguments = "now"
+	hours         arguments = "hours"
+	aSetting      arguments = "setting"
+	aCode         arguments = "code"
+	aRemoval      arguments = "removal"
+)
+
+func (a arguments) startsWithJob() bool { return a == aJob || a == aRun || a == jobText }
+
+// commands lists the menu, in groups as /help shows them.
+func commands() [][]command {
+	return [][]command{{
+		{"today", (*turn).today, nothing},
+		{"status", (*turn).status, nothing},
+		{"pending", (*turn).pending, nothing},
+		{"approve", (*turn).approve, aRequest},
+		{"deny", (*turn).deny, requestReason},
+	}, {
+		{"jobs", listing(jobList), nothing},
+		{"run", (*turn).run, aJob},
+		{"ask", (*turn).ask, jobText},
+		{"runs", listing(runList), aJob},
+		{"log", (*turn).log, aRun},
+		{"mail", (*turn).mail, mailboxText},
+	}, {
+		{"stop", (*turn).stop, aRun},
+		{"pause", (*turn).pause, aJob},
+		{"resume", (*turn).resume, aJob},
+		{"stopall", (*turn).stopAll, nothing},
+	}, {
+		{"report", (*turn).report, theWordNow},
+		{"tasks", listing(taskList), aJob},
+		{"diary", listing(diaryList), nothing},
+		{"cost", listing(costList), aJob},
+	}, {
+		{"settings", (*turn).settings, aSetting},
+		{"quiet", (*turn).quiet, hours},
+		{"grants", (*turn).grants, aJob},
+		{"owners", (*turn).owners, aRemoval},
+		{"pair", (*turn).pair, aCode},
+		{"help", (*turn).help, nothing},
+	}}
+}
+
+func findCommand(name string) (command, bool) {
+	all := slices.Concat(commands()...)
+	at := slices.IndexFunc(all, func(c command) bool { return c.name == name })
+	if at < 0 {
+		return command{}, false
+	}
+	return all[at], true
+}
+
+func (t *turn) command() error {
+	if t.Command == "start" {
+		return t.help()
+	}
+	if command, found := findCommand(t.Command); found {
+		return command.handle(t)
+	}
+	var names []string
+	for _, command := range slices.Concat(commands()...) {
+		names = append(names, command.name)
+	}
+	if meant := config.Suggest(t.Command, names); meant != "" {
+		return core.Say("chat.command_meant").With("Typed", literal.Glimpse(t.Command, 40)).With("Meant", meant)
+	}
+	return core.Say("chat.command_unknown").With("Typed", literal.Glimpse(t.Command, 40))
+}
+
+func (t *turn) help() error {
+	return t.write(func(s *cards.Sheet) {
+		for _, group := range commands() {
+			for _, command := range group {
+				item := command.menuItem(s.Printer)
+				s.Add(core.LineOf(
+					core.Span{Text: "/" + item.Name, Style: core.Command},
+					core.Plain(strings.TrimRight(" "+item.Arguments, " ")+" — "+item.Description),
+				))
+			}
+			s.Gap()
+		}
+		s.Line(core.Say("chat.help_replies"))
+		if t.From.Channel == core.Telegram && !t.isPrivate() {
+			s.Line(core.Say("chat.help_group"))
+		}
+	})
+}
+
+func (c command) menuItem(printer locales.Printer) core.MenuItem {
+	item := core.MenuItem{
+		Name:        c.name,
+		Description: printer.Say(core.Say("menu." + c.name)),
+		Completes:   c.takes.startsWithJob(),
+		TakesFile:   c.takes == jobText,
+	}
+	if c.takes != nothing {
+		item.Arguments = printer.Say(core.Say("takes." + string(c.takes)))
+	}
+	return item
+}
+
+// Menu implements core.Receiver.
+func (r *receiver) Menu() (menu []core.MenuItem) {
+	printer := r.printer()
+	for _, command := range slices.Concat(commands()...) {
+		menu = append(menu, command.menuItem(printer))
+	}
+	return menu
+}
+
+// Complete implements core.Receiver. Names that begin as typed come before those that contain it.
+func (r *receiver) Complete(sender core.Sender, name, typed string) []string {
+	const most = 25
+	command, _ := findCommand(name)
+	if owner, _ := r.hears(r.transport.Name(), sender); !owner || !command.takes.startsWithJob() {
+		return nil
+	}
+	var begin, contain []string
+	typed = strings.ToLower(strings.TrimSpace(typed))
+	for _, job := range r.Live.Current().Jobs {
+		switch at := strings.Index(strings.ToLower(job.Name), typed); {
+		case at == 0:
+			begin = append(begin, job.Name)
+		case at > 0:
+			contain = append(contain, job.Name)
+		}
+	}
+	all := slices.Concat(begin, contain)
+	return all[:min(len(all), most)]
+}

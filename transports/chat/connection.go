@@ -1,0 +1,79 @@
+package chat
+
+import (
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+)
+
+// remindEvery keeps a connection that comes and goes from flooding the chat.
+const remindEvery = 10 * time.Minute
+
+// reminders remembers when a chat was last reminded.
+type reminders struct {
+	mu   sync.Mutex
+	last time.Time
+}
+
+// Connected implements core.Receiver.
+func (r *receiver) Connected(afterGap bool) {
+	r.Engine.SetCondition(engine.Condition{Name: r.transport.Name()})
+	if !afterGap {
+		return
+	}
+	if err := r.remind(); err != nil {
+		slog.Error("showing open requests again", "chat", r.transport.Name(), "error", err)
+	}
+}
+
+// Troubled implements core.Receiver.
+func (r *receiver) Troubled(trouble core.Phrase) {
+	r.Engine.SetCondition(engine.Condition{Name: r.transport.Name(), Trouble: trouble})
+}
+
+// remind shows open requests again wherever this chat has shown them, since a tap may have been lost.
+func (r *receiver) remind() error {
+	r.reminders.mu.Lock()
+	defer r.reminders.mu.Unlock()
+	now := r.Clock.Now()
+	if now.Before(r.reminders.last.Add(remindEvery)) {
+		return nil
+	}
+	notices, err := core.Read(r.Store, r.remindersDue)
+	if err != nil || len(notices) == 0 {
+		return err
+	}
+	r.reminders.last = now
+	return r.Store.Update(func(tx *core.Tx) error {
+		for _, notice := range notices {
+			notice.Kind, notice.Urgency, notice.At = core.ReplyNotice, core.Urgent, now
+			r.Outbox.Post(tx, notice)
+		}
+		return nil
+	})
+}
+
+func (r *receiver) remindersDue(tx *core.Tx) (notices []core.Notice) {
+	shown := map[core.Address][]core.RequestID{}
+	for _, request := range tx.RequestsByAge(core.OpenRequests) {
+		for _, sent := range r.Outbox.Copies(tx, core.RequestSubject(request.ID)) {
+			if sent.At.Channel == r.transport.Name() && !slices.Contains(shown[sent.At], request.ID) {
+				shown[sent.At] = append(shown[sent.At], request.ID)
+			}
+		}
+	}
+	for place, requests := range shown {
+		sheet := cards.NewSheet(tx, r.Live, r.Clock)
+		sheet.Line(core.Say("chat.reminder").Counting(len(requests)))
+		notices = append(notices, core.Notice{To: place, Message: &sheet.Message})
+		for _, id := range requests[:min(len(requests), cardsAtOnce)] {
+			notices = append(notices, core.Notice{To: place, Request: id})
+		}
+	}
+	return notices
+}

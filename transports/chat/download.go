@@ -1,0 +1,86 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
+)
+
+const (
+	// uploadMegabytes is the most that Telegram lets a bot fetch.
+	uploadMegabytes = 20
+	maxUpload       = uploadMegabytes << 20
+	downloadTimeout = 5 * time.Minute
+)
+
+// download saves files in a new folder, which discard removes.
+func (t *turn) download(files []core.Upload) (paths []string, discard func(), err error) {
+	dir := filepath.Join(t.Live.Current().FileDir(), rand.Text())
+	discard = func() { _ = os.RemoveAll(dir) }
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, discard, err
+	}
+	for i, file := range files {
+		path := filepath.Join(dir, safeName(file.Name))
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			path = filepath.Join(dir, digits(i+1)+"-"+safeName(file.Name))
+		}
+		if err := t.fetch(file, path); err != nil {
+			return nil, discard, core.Say("chat.download_failed").With("Name", literal.Glimpse(file.Name, 60)).
+				With("Error", t.Live.Current().Mask(t.printer().Error(err)))
+		}
+		paths = append(paths, path)
+	}
+	return paths, discard, nil
+}
+
+func (t *turn) fetch(file core.Upload, path string) error {
+	tooLarge := core.Say("chat.file_too_large").Counting(uploadMegabytes)
+	if file.Size > maxUpload {
+		return tooLarge
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, downloadTimeout)
+	defer cancel()
+	content, err := t.transport.Download(ctx, file)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	saved, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	size, err := io.Copy(saved, io.LimitReader(content, maxUpload+1))
+	if err == nil && size > maxUpload {
+		err = tooLarge
+	}
+	return errors.Join(err, saved.Close())
+}
+
+// safeName is a file name that every system takes and that stays in its folder. A long one keeps
+// its end, which has the extension.
+func safeName(name string) string {
+	const longest = 50
+	kept := []rune(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, name))
+	name = strings.Trim(string(kept[max(len(kept)-longest, 0):]), ".-")
+	if name != "" && !filepath.IsLocal(name) {
+		name = "_" + name
+	}
+	return cmp.Or(name, "file")
+}

@@ -1,0 +1,92 @@
+package chat
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// The verbs that only this package draws, each with its Target. Like core's, they keep their meaning.
+const (
+	// A list's name. The detail is the page's number, then a colon and a job if the list is of one.
+	pressPage core.Verb = "page"
+	// The id of the last request that was shown, or nothing.
+	pressPending core.Verb = "pending"
+	// A job's name. For pressAsk the detail is the Order of the stored /ask.
+	pressRun core.Verb = "run"
+	pressAsk core.Verb = "ask"
+	// A run's id.
+	pressView core.Verb = "view"
+	// A report's id, or "now".
+	pressReport core.Verb = "report"
+	// A task's id.
+	pressReason core.Verb = "reason"
+	// A grant's id.
+	pressRevoke core.Verb = "revoke"
+	// An owner's chat, with the user as the detail.
+	pressRemoveOwner core.Verb = "remove"
+	// A setting's name, with its value as the detail. With none, a tap shows the choices.
+	pressSet     core.Verb = "set"
+	pressSetText core.Verb = "type"
+)
+
+func pressHandler(verb core.Verb) handler {
+	handle, known := map[core.Verb]handler{
+		core.PressAllow:         answering(core.Allowed),
+		core.PressAlways:        answering(core.AllowedAlways),
+		core.PressDeny:          answering(core.Denied),
+		core.PressDenyBecause:   (*turn).denyBecause,
+		core.PressShowRequest:   (*turn).showRequest,
+		core.PressAllowContinue: (*turn).allowAndContinue,
+		pressPending:            (*turn).pending,
+
+		core.PressChoose: (*turn).choose,
+		core.PressTick:   (*turn).tick,
+		core.PressTicked: (*turn).ticked,
+		core.PressAnswer: (*turn).typeAnswer,
+
+		pressRun:           (*turn).run,
+		pressAsk:           (*turn).askChosen,
+		pressView:          (*turn).view,
+		core.PressRunAgain: (*turn).runAgain,
+		core.PressContinue: (*turn).continueRun,
+		core.PressReply:    (*turn).replyInForm,
+		core.PressLog:      (*turn).log,
+
+		core.PressStop:   (*turn).stop,
+		core.PressResume: (*turn).resume,
+
+		pressReport:         (*turn).report,
+		core.PressDetails:   (*turn).details,
+		core.PressDecide:    (*turn).decide,
+		pressReason:         (*turn).giveReason,
+		core.PressCloseTask: (*turn).closeTask,
+
+		pressPage:        (*turn).page,
+		pressRevoke:      (*turn).revoke,
+		pressRemoveOwner: (*turn).removeOwner,
+		pressSet:         (*turn).setByButton,
+		pressSetText:     (*turn).setInForm,
+	}[verb]
+	if !known {
+		return func(t *turn) error { return t.confirm(core.Say("chat.unknown_button")) }
+	}
+	return handle
+}
+
+// argument is what an input is about: a press's target, or all that follows a command.
+func (t *turn) argument() string {
+	if t.Press != nil {
+		return t.Press.Target
+	}
+	return strings.TrimSpace(t.Text)
+}
+
+// numbered reads the id of a task, a grant or a report. Anything else is zero, which names none.
+func numbered[ID ~uint64](text string) ID {
+	number, _ := strconv.ParseUint(strings.TrimPrefix(text, "#"), 10, 63)
+	return ID(number)
+}
+
+func digits[N ~uint64 | ~int](number N) string { return strconv.FormatInt(int64(number), 10) }

@@ -1,0 +1,106 @@
+package chat
+
+import (
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+)
+
+func fillTasks(p *page) {
+	index := core.OpenTasks
+	if p.job != "" {
+		index = core.OpenTasksOfJob(p.job)
+	}
+	for _, task := range take(p, cards.MaxRows-1, ranged(p.Tx.Tasks().NewestIn(index))) {
+		number := "#" + digits(task.ID)
+		var repeats, owner string
+		if task.Count > 1 {
+			repeats = p.Say(core.Say("chat.task_repeats").Counting(task.Count))
+		}
+		if task.For != "" {
+			owner = p.Say(core.Say("chat.task_for").With("Job", literal.Glimpse(task.For, 24)))
+		}
+		p.Gap()
+		p.Item(number+" "+task.Job, p.Say(core.Say("task."+string(task.Kind))), owner, repeats, p.When(task.Opened))
+		p.Add(core.TextBlock(core.Line, literal.Glimpse(titleOf(p.Sheet, task), 200)))
+
+		var row []core.Button
+		for _, press := range taskPresses(task, place(p.number, "")) {
+			row = append(row, p.ButtonFor(number, press))
+		}
+		p.Row(row...)
+	}
+}
+
+func titleOf(s *cards.Sheet, task core.Task) string {
+	return cards.Dotted(task.Title, s.Say(task.Reason))
+}
+
+func taskPresses(task core.Task, place string) []core.Press {
+	id := digits(task.ID)
+	closing := core.Press{Verb: core.PressCloseTask, Target: id, Detail: place}
+	switch {
+	case task.Kind == core.DecisionTask:
+		return []core.Press{
+			{Verb: core.PressDecide, Target: id, Detail: string(core.Yes)},
+			{Verb: core.PressDecide, Target: id, Detail: string(core.No)},
+			closing,
+		}
+	case task.Kind == core.FailureTask && task.Run != 0:
+		return []core.Press{{Verb: pressView, Target: task.Run.String()}, closing}
+	}
+	return []core.Press{closing}
+}
+
+// closeTask redraws the page that has the button, when the press names one.
+func (t *turn) closeTask() error {
+	task, err := t.Engine.CloseTask(t.by, numbered[core.TaskID](t.Press.Target))
+	if err != nil {
+		return err
+	}
+	if t.Press.Detail != "" {
+		if err := t.showPlace(taskList, t.Press.Detail); err != nil {
+			return err
+		}
+	}
+	return t.confirm(core.Say("chat.task_closed").With("Task", digits(task.ID)))
+}
+
+// decide records the choice at once. A reason for a no can follow, and need not.
+func (t *turn) decide() error {
+	choice := core.Choice(t.Press.Detail)
+	if choice != core.Yes && choice != core.No && choice != core.Later {
+		return t.confirm(core.Say("chat.unknown_button"))
+	}
+	return t.record(choice, "")
+}
+
+func (t *turn) giveReason() error {
+	if !t.Form {
+		return t.askFor(core.Say("form.reason_title"), core.Say("form.reason_label"))
+	}
+	if strings.TrimSpace(t.Text) == "" {
+		return core.Say("chat.needs_words")
+	}
+	return t.record(core.No, strings.TrimSpace(t.Text))
+}
+
+func (t *turn) record(choice core.Choice, reason string) error {
+	task, err := t.Engine.Decide(t.by, numbered[core.TaskID](t.Press.Target), choice, reason)
+	if err != nil {
+		return err
+	}
+	return t.write(func(s *cards.Sheet) {
+		s.Add(core.TextBlock(core.Quote, literal.Glimpse(task.Title, 200)))
+		said := core.Say("chat.decided_" + string(choice))
+		if reason != "" {
+			said = core.Say("chat.decided_because")
+		}
+		s.Line(said.With("Job", task.Job))
+		if choice == core.No && reason == "" {
+			s.Row(s.Button(core.Press{Verb: pressReason, Target: digits(task.ID)}))
+		}
+	})
+}
