@@ -153,7 +153,7 @@ func (h *hearing) objectionTo(file disk.File, use command.Use, given cover) (obj
 		}
 		switch {
 		case !isRuled && reason.IsZero(), given.lifts(list.verdict):
-		case list.verdict == core.Serious && h.isSpelledOut(keys[0], use):
+		case list.verdict == core.Serious && h.isSpelledOut(keys, use):
 		case isRuled:
 			return byRule(list.verdict, h.show(file.Real), matched), true
 		default:
@@ -163,10 +163,10 @@ func (h *hearing) objectionTo(file disk.File, use command.Use, given cover) (obj
 	return finding{}, false
 }
 
-func (h *hearing) isSpelledOut(key string, use command.Use) bool {
-	_, editable := h.allow.spellingPath(true, key)
-	_, readable := h.allow.spellingPath(false, key)
-	return editable || readable && use != command.Write && (use != command.Mention || !h.places.steers(key))
+// isSpelledOut reports whether an exact rule allows this use. One for edits never reaches through a link.
+func (h *hearing) isSpelledOut(keys []string, use command.Use) bool {
+	mayWrite := use == command.Write || use == command.Mention && h.places.steers(keys[0])
+	return h.allow.spellsPath(true, keys[0]) || !mayWrite && h.allow.spellsPath(false, keys...)
 }
 
 // protection gives the reason why a use of a file is serious whatever the rules are, if it is.
@@ -175,7 +175,7 @@ func (h *hearing) protection(keys []string, file disk.File, use command.Use) cor
 		switch {
 		case h.places.holdsSecret(key, file):
 			return core.Say("policy.secret")
-		case use == command.Write && h.places.steers(key):
+		case use == command.Write && (h.places.steers(key) || h.places.system.holds(key)):
 			return core.Say("policy.steering")
 		case use == command.Mention && !file.IsDir && h.places.steers(key):
 			return core.Say("policy.may_steer")
@@ -195,11 +195,10 @@ func (h *hearing) objectionToRemoval(file disk.File, use command.Use, given cove
 	serious := func(reason core.Phrase) (finding, bool) {
 		return about(core.Serious, h.show(file.Real), reason), !given.lifts(core.Serious)
 	}
-	isFolder := file.IsDir || !file.Exists
 	switch {
 	case use != command.Thin && disk.Within(key, job):
 		consider(serious(core.Say("policy.removes_folder")))
-	case use != command.Move && !disk.Within(job, key) && (isFolder || use == command.Remove):
+	case use != command.Move && !disk.Within(job, key):
 		consider(serious(core.Say("policy.removes_outside")))
 	case use != command.Thin && filepath.Base(key) == ".git":
 		consider(serious(core.Say("policy.removes_history")))
@@ -210,21 +209,26 @@ func (h *hearing) objectionToRemoval(file disk.File, use command.Use, given cove
 		return objection, objects
 	}
 	consider(h.objectionTo(file, command.Write, given))
-	if file.IsDir && (objection.Verdict != core.Deny) && disk.Within(job, key) {
-		consider(h.ruledFileBelow(file, given))
+	if use == command.Move {
+		// Under its new name, no rule would keep the file from being read.
+		consider(h.objectionTo(file, command.Read, given))
+		consider(h.ruledFileBelow(file, false, given))
+	}
+	if disk.Within(job, key) {
+		consider(h.ruledFileBelow(file, true, given))
 	}
 	return objection, objects
 }
 
-// ruledFileBelow finds the strictest rule against changing something within a folder.
-func (h *hearing) ruledFileBelow(dir disk.File, given cover) (objection finding, objects bool) {
+// ruledFileBelow finds the strictest rule against reading or changing something within a folder.
+func (h *hearing) ruledFileBelow(dir disk.File, writes bool, given cover) (objection finding, objects bool) {
 	for _, list := range h.prohibitions() {
-		if len(list.edits) == 0 || given.lifts(list.verdict) || objects {
+		if !dir.IsDir || len(list.paths(writes)) == 0 || given.lifts(list.verdict) || objects {
 			continue
 		}
 		// A folder too big to walk is judged by what was seen of it.
 		_ = disk.Walk{}.Run(dir.Real, func(entry disk.Entry) error {
-			if matched, ok := list.matchingPath(true, h.anchors.Case.Key(entry.Real)); ok {
+			if matched, ok := list.matchingPath(writes, h.anchors.Case.Key(entry.Real)); ok {
 				objection, objects = byRule(list.verdict, h.show(entry.Real), matched), true
 				return filepath.SkipAll
 			}

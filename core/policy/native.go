@@ -57,9 +57,12 @@ func (p *Policy) findNativeRules() (n nativeRules) {
 	}
 	for _, denied := range slices.Concat(p.deny.reads, p.deny.edits) {
 		for _, pattern := range denied.Patterns() {
-			if denied.Spec != "" {
-				add(denied.Tool, pattern, false)
-			}
+			add(denied.Tool, pattern, false)
+		}
+	}
+	for _, guarded := range p.serious.reads {
+		for _, pattern := range guarded.Patterns() {
+			add(core.ToolRead, pattern, true)
 		}
 	}
 	for _, pattern := range p.secretPatterns() {

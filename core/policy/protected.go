@@ -2,7 +2,6 @@ package policy
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -39,10 +38,10 @@ var (
 		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".vscode/tasks.json",
 	}
 	homeSteering = []string{
-		".config/git", ".config/fish", ".config/systemd", ".config/autostart", ".config/environment.d", ".local/bin", "bin",
-		".jq", "Library/LaunchAgents",
+		".config/git", ".config/fish", ".config/systemd", ".config/autostart", ".config/environment.d", ".jq", "Library/LaunchAgents",
 	}
-	systemSteering = []string{"/etc", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/var/spool/cron"}
+	// systemFolders steer too, but commands often name what is in them just to use it.
+	systemFolders = []string{".local/bin", "bin", "/etc", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/var/spool/cron"}
 )
 
 // placeList holds the keys of files and folders, both as they were named and where they lead.
@@ -54,7 +53,7 @@ func (l placeList) holds(key string) bool {
 
 // places are the protected paths of one run that have a fixed place.
 type places struct {
-	private, secret, steering placeList
+	private, secret, steering, system placeList
 	// job is the key of the job's folder. A steering folder above it does not count.
 	job string
 }
@@ -80,10 +79,12 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 	p := places{
 		private:  list(anchors.Dir, scope.Controls.Private),
 		secret:   list(anchors.Home, homeSecrets, systemSecrets, scope.Setup.Private, linked(secretPaths), linked(secretNames)),
-		steering: list(anchors.Home, homeSteering, systemSteering, scope.Setup.Steering, scope.Controls.Named, linked(steeringPaths)),
+		steering: list(anchors.Home, homeSteering, scope.Setup.Steering, scope.Controls.Named, linked(steeringPaths)),
+		system:   list(anchors.Home, systemFolders),
 		job:      anchors.Case.Key(anchors.Dir),
 	}
-	p.steering = slices.DeleteFunc(p.steering, func(place string) bool { return disk.Within(place, p.job) })
+	isAboveJob := func(place string) bool { return place != p.job && disk.Within(place, p.job) }
+	p.steering, p.system = slices.DeleteFunc(p.steering, isAboveJob), slices.DeleteFunc(p.system, isAboveJob)
 	return p
 }
 
@@ -146,18 +147,16 @@ func isSecretFile(name string, file disk.File) bool {
 		strings.HasPrefix(name, "ssh_host_") && strings.HasSuffix(name, "_key")
 }
 
-// isProcessSecret reports the paths that show a process's environment, memory or open files, or a whole disk.
+// isProcessSecret reports the paths that show a process's environment, memory or open folders, or a whole disk.
 func isProcessSecret(key string) bool {
 	if rest, ok := strings.CutPrefix(key, "/proc/"); ok {
-		return hasPart(rest, []string{"environ", "mem", "kcore", "root", "cwd", "fd", "map_files"}) || !strings.Contains(rest, "/") && strings.HasSuffix(rest, "self")
+		return strings.HasSuffix(strings.TrimRight(rest, "/."), "self") ||
+			hasPart(rest, []string{"environ", "mem", "kcore", "root", "cwd", "fd", "map_files", "task", ".."})
 	}
 	device, ok := strings.CutPrefix(key, "/dev/")
-	if !ok {
-		return false
+	startsWith := func(starts ...string) bool {
+		return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(device, start) })
 	}
-	isDisk := slices.ContainsFunc([]string{"sd", "vd", "xvd", "nvme", "disk", "rdisk", "mmcblk", "dm-", "mem"}, func(start string) bool {
-		return strings.HasPrefix(device, start)
-	})
-	// An open folder can be entered through its descriptor.
-	return isDisk || filepath.Dir(device) != "." && (strings.HasPrefix(device, "std") || strings.HasPrefix(path.Dir(device), "fd/"))
+	return ok && (startsWith("sd", "vd", "xvd", "nvme", "disk", "rdisk", "mmcblk", "dm-", "mem", "stdin/", "stdout/", "stderr/") ||
+		startsWith("fd") && !slices.Contains([]string{"fd/0", "fd/1", "fd/2", "fd/63"}, device))
 }

@@ -68,14 +68,11 @@ func (l *ruleList) matchingPath(writes bool, keys ...string) (core.Rule, bool) {
 	return core.Rule{}, false
 }
 
-// spellingPath finds a rule that spells out the file with this key.
-func (l *ruleList) spellingPath(writes bool, key string) (core.Rule, bool) {
-	for _, candidate := range l.paths(writes) {
-		if slices.Contains(candidate.Spelled(), key) {
-			return candidate.Rule.Rule, true
-		}
-	}
-	return core.Rule{}, false
+// spellsPath reports whether a rule spells out one of a file's keys.
+func (l *ruleList) spellsPath(writes bool, keys ...string) bool {
+	return slices.ContainsFunc(l.paths(writes), func(candidate rule.Path) bool {
+		return slices.ContainsFunc(candidate.Spelled(), func(key string) bool { return slices.Contains(keys, key) })
+	})
 }
 
 func (l *ruleList) find(matches func(rule.Rule) bool) (core.Rule, bool) {

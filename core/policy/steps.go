@@ -81,11 +81,12 @@ func (h *hearing) coverOf(step shell.Step) cover {
 	matches := func(c rule.Command) bool {
 		return c.Spec == "" || step.Kind == shell.Run && (c.Allows(words) || strings.ContainsAny(c.Spec, `"'$~\`) && c.Matches(step.Text))
 	}
-	// The same words mean something else in another folder, or once a variable has been changed.
+	// The same words mean something else in another folder, with other input, or once a variable has been changed.
+	isFed := step.Piped && command.RunsCode(step.Bare[0])
 	spells := func(c rule.Command) bool {
 		return c.IsExact() && matches(c) && (c.Allows(words) || !strings.ContainsAny(c.Spec, "$`"))
 	}
-	if matched, ok := h.allow.findCommand(spells); ok && h.isInJob(step.Dir) {
+	if matched, ok := h.allow.findCommand(spells); ok && !isFed && h.isInJob(step.Dir) {
 		return cover{exact, matched}
 	}
 	return h.coverBy(func(l *ruleList) (core.Rule, bool) { return l.findCommand(matches) })

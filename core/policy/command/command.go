@@ -22,6 +22,8 @@ type Call struct {
 	Lists *word.Lists
 	// AfterGit says that an earlier command may have changed what git would print.
 	AfterGit bool
+	// AfterIgnore says that one may have changed which files are ignored.
+	AfterIgnore bool
 }
 
 func (c Call) args() []string { return c.Words[1:] }
@@ -35,7 +37,7 @@ type Stream struct {
 	Lines func() ([]string, bool)
 	// Fetched says that it comes from the network.
 	Fetched bool
-	// Piped says that an input is a pipe or a file, and not the one that the agent itself was given.
+	// Piped says that an input is surely a pipe or a text of the script.
 	Piped bool
 }
 

@@ -171,7 +171,7 @@ func refineStatus(g gitCall, a arguments, e *Effect) {
 func refineBlame(_ gitCall, a arguments, e *Effect) { e.use(Read, a.operands...) }
 
 func refineSymbolicRef(_ gitCall, a arguments, e *Effect) {
-	e.Harmless = e.Harmless && len(a.operands) == 1
+	e.Harmless = e.Harmless && len(a.operands) == 1 && word.Known(a.operands[0])
 }
 
 func refineRevParse(g gitCall, _ arguments, e *Effect) {
@@ -198,14 +198,15 @@ func refineLsFiles(g gitCall, a arguments, e *Effect) {
 func (g gitCall) describeConfig() Effect {
 	const reading options = `-l -z -f< --list --get --get-all --get-regexp --global --local --system --worktree --show-origin
 		--show-scope --name-only --null --bool --int --type= --default= --file<`
-	a := reading.parse(g.args())
-	effect := a.effect(reading)
-	keys := a.operands
-	if len(keys) > 0 && keys[0] == "set" {
-		keys = keys[1:]
+	verb, args := "", g.args()
+	if len(args) > 0 && among("get list set", args[0]) {
+		verb, args = args[0], args[1:]
 	}
-	isQuery := a.has("-l --list --get --get-all --get-regexp") || len(keys) == 1 && strings.Contains(keys[0], ".") ||
-		len(keys) > 0 && among("get list", a.operands[0])
+	// After the key, even --get is a value to set.
+	a := reading.parseLeading(args)
+	effect, keys := a.effect(reading), a.operands
+	isQuery := a.has("-l --list --get --get-all --get-regexp") || len(keys) == 1 && word.Known(keys[0]) && strings.Contains(keys[0], ".")
+	isQuery = isQuery && verb == "" || among("get list", verb)
 	if effect.Harmless = effect.Harmless && isQuery; effect.Harmless {
 		return effect
 	}

@@ -16,7 +16,7 @@ const (
 		--committer= --grep= --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp
 		--all --branches? --tags? --remotes? --exclude= --merges --no-merges --first-parent --ancestry-path? --full-history
 		--simplify-by-decoration --cherry --cherry-pick --cherry-mark --left-only --right-only --no-walk? --walk-reflogs
-		--max-parents= --min-parents= --follow --full-diff --cached --staged --merge-base --diff-filter= --pickaxe-regex
+		--max-parents? --min-parents? --follow --full-diff --cached --staged --merge-base --diff-filter= --pickaxe-regex
 		--pickaxe-all --root --reverse --topo-order --date-order --author-date-order --boundary --no-index `
 	// gitSummarising print no content.
 	gitSummarising options = ` -s --no-patch --stat? --numstat --shortstat --dirstat? --summary --compact-summary --name-only
@@ -24,7 +24,7 @@ const (
 	// gitPatching print content.
 	gitPatching options = ` -p -u -c -U? -W -L= --patch --unified? --cc --patch-with-stat --patch-with-raw --word-diff? --check
 		--color-words? --function-context --binary `
-	gitFormatting options = ` -w -b -z -e -a -R -M? -C? -B? --oneline --graph --pretty? --format= --date= --relative-date --decorate?
+	gitFormatting options = ` -w -b -z -e -a -R -M? -C? -B? --oneline --graph --pretty? --format? --date= --relative-date --decorate?
 		--no-decorate --abbrev? --no-abbrev --abbrev-commit --no-abbrev-commit --color? --no-color --color-moved? --parents
 		--children --left-right --source --count --objects --numbered --email --no-notes --no-commit-id --exit-code --text
 		--find-renames? --find-copies? --no-renames --ignore-all-space --ignore-space-change --ignore-blank-lines --minimal
@@ -183,9 +183,12 @@ func (g gitCall) names(args ...string) ([]string, bool) {
 	return slices.DeleteFunc(fields, func(name string) bool { return name == "" }), ok
 }
 
+// recentCommits bounds the look for files that are no longer tracked.
+const recentCommits = "--max-count=1000"
+
 // printing is the search for the files whose content a command prints. It asks git for their names,
-// with the query's subcommand and arguments. With no query, or no answer, it takes every tracked
-// file within the pathspecs.
+// with the query's subcommand and arguments. With no query, or no answer, it takes every file
+// within the pathspecs that is tracked, or was.
 func (g gitCall) printing(pathspecs []string, query ...string) Search {
 	if len(pathspecs) == 0 || !word.AllKnown(pathspecs) {
 		pathspecs = []string{":/"}
@@ -194,6 +197,8 @@ func (g gitCall) printing(pathspecs []string, query ...string) Search {
 		names, ok := g.changedBy(query)
 		if !ok {
 			names, ok = g.names(append([]string{"ls-files", "-z", "--full-name", "--"}, pathspecs...)...)
+			gone, _ := g.changedBy(append([]string{"log", "--all", recentCommits, "--diff-filter=D", "--"}, pathspecs...))
+			names = append(names, gone...)
 		}
 		if g.AfterGit {
 			pending, _ := g.names(append([]string{"ls-files", "-zmo", "--exclude-standard", "--full-name", "--"}, pathspecs...)...)
@@ -219,6 +224,8 @@ func (g gitCall) changedBy(query []string) (names []string, ok bool) {
 	showsCommits := !strings.HasPrefix(query[0], "diff")
 	if showsCommits {
 		args = append(args, "--format=%x00", "-m")
+	} else if query[0] == "diff-tree" {
+		args = append(args, "-r")
 	}
 	fields, ok := disk.Git(g.Dir, append(args, query[1:]...)...)
 	if !ok || showsCommits && fields[0] != "" || fields[len(fields)-1] != "" {
@@ -226,7 +233,11 @@ func (g gitCall) changedBy(query []string) (names []string, ok bool) {
 		return nil, false
 	}
 	for _, field := range fields {
-		if name := strings.TrimPrefix(field, "\n"); name != "" {
+		name := strings.TrimPrefix(field, "\n")
+		if name != "" && slices.Contains(query, name) && !disk.Resolve(g.Dir, name).Exists {
+			// Two files named by their hashes were compared.
+			return nil, false
+		} else if name != "" {
 			names = append(names, name)
 		}
 	}
@@ -252,6 +263,9 @@ func (g gitCall) describeStash() Effect {
 			stash = "stash@{" + stash + "}"
 		}
 		effect.Searches = []Search{g.printing(nil, "show", stash)}
+		if a.has("-u") || a.unlisted != "" {
+			effect.Searches = append(effect.Searches, g.printing(nil, "show", stash+"^3"))
+		}
 	}
 	return effect
 }
@@ -288,7 +302,13 @@ func (g gitCall) describeGrep() Effect {
 	list := func() ([]string, bool) { return g.grepped(a, commits, paths) }
 	effect.Searches = []Search{{Files: list, Around: around}}
 	if a.has("-l -L --name-only --files-with-matches") && len(commits) == 0 && !a.has("--full-name") {
-		effect.Output.Lines = list
+		effect.Output.Lines = func() ([]string, bool) {
+			files, ok := list()
+			for i, file := range files {
+				files[i], _ = filepath.Rel(g.Dir, file)
+			}
+			return files, ok
+		}
 	}
 	return effect
 }

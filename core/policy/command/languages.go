@@ -30,7 +30,7 @@ func describeSed(call Call) Effect {
 		effect.use(Write, files...)
 	}
 	effect.use(Read, files...)
-	if !word.Known(script) || !sedOnlyPrints(script) {
+	if a.mixed && a.has("-e --expression") || !word.Known(script) || !sedOnlyPrints(script) {
 		effect.Harmless = false
 		effect.quote(script)
 	}
@@ -142,7 +142,7 @@ const jqOptions options = `-a -c -C -e -j -M -n -r -R -s -S -f --raw-output --co
 	--from-file --unbuffered`
 
 var jqReachesOut = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\$\s*ENV\b|(?:^|[^.\w"$-])env\b(?:[^":]|$))|(?:^|[^.\w"])(?:import|include)\s*["#]`)
+	return regexp.MustCompile(`(\$\s*ENV\b|(?:^|[^.\w"$])env\b(?:[^":]|$))|(?:^|[^.\w"])(?:import|include)\s*["#]`)
 })
 
 func describeJq(call Call) Effect {

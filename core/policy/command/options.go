@@ -75,6 +75,8 @@ type arguments struct {
 	unlisted string
 	// vague says that an unknown value could be an option.
 	vague bool
+	// mixed says that an option follows an operand, which BSD's programs would take for another.
+	mixed bool
 }
 
 // parse reads arguments as GNU programs do, with options anywhere.
@@ -88,12 +90,13 @@ func (o options) scan(args []string, stopAtOperand bool) arguments {
 	mayShift := false
 	for len(args) > 0 {
 		arg, rest := args[0], args[1:]
-		a.vague = a.vague || word.MayBeOption(arg)
+		isOption := len(arg) > 1 && arg[0] == '-'
+		a.vague, a.mixed = a.vague || word.MayBeOption(arg), a.mixed || isOption && len(a.operands) > 0
 		switch {
 		case arg == "--":
 			a.beforeDashes, a.operands = len(a.operands), append(a.operands, rest...)
 			return a
-		case len(arg) < 2 || arg[0] != '-':
+		case !isOption:
 			if stopAtOperand {
 				a.operands = args
 				return a

@@ -36,7 +36,7 @@ var readers = map[string]reader{
 	"uptime": printsText, "free": printsText, "locale": printsText, "getconf": printsText, "tty": printsText,
 	"sw_vers": printsText, "lsb_release": printsText, "lscpu": printsText, "cal": printsText, "expr": printsText,
 	"which": printsText, "whereis": printsText, "type": printsText, "pgrep": printsText,
-	"stat": printsText, "readlink": printsText, "realpath": printsText, "df": printsText, "yes": printsText,
+	"stat": printsText, "readlink": printsText, "realpath": printsText, "df": printsText,
 
 	"cat":  {options: "*", opens: true, refine: refineCat},
 	"head": endOfFile, "tail": endOfFile,
@@ -52,7 +52,7 @@ var readers = map[string]reader{
 	"strings": {options: "-a -f -# -n= -t= -e=", opens: true},
 	"base64":  {options: "-d -D -w= --decode --wrap=", opens: true},
 	"file":    {options: "-b -i -I -L -h -k --brief --mime --mime-type --mime-encoding --dereference", opens: true},
-	"xxd":     {options: "-a -b -c= -g= -i -l= -p -r -s= -u", refine: refineInputOutput},
+	"xxd":     {options: "-a -b -c= -g= -i -l= -p -r -s= -u", refine: refineXxd},
 	"uniq": {
 		options: "-c -d -D -i -u -z -f= -s= -w= --count --repeated --unique --ignore-case",
 		filters: "-d -i -u", refine: refineInputOutput,
@@ -70,11 +70,11 @@ var readers = map[string]reader{
 		options: `-a -b -B -c -d -E -i -N -p -q -r -s -t -T -u -w -y -Z -# -C= -U= -W= -I= -x= -X< --unified? --context? --brief
 			--recursive --new-file --color? --side-by-side --suppress-common-lines --ignore-all-space --ignore-case --text
 			--ignore-space-change --ignore-blank-lines --strip-trailing-cr --exclude= --label= --width= --minimal
-			--report-identical-files --from-file< --to-file<`,
+			--report-identical-files --from-file= --to-file=`,
 		refine: refineDiff,
 	},
 	"tree": {options: `-a -A -C -d -D -f -F -g -h -i -J -l -n -N -p -Q -r -s -t -u -U -v -x -L= -I= -P= -o> --dirsfirst
-		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`},
+		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`, refine: refineTree},
 	"fd": {options: `-0 -a -F -g -H -i -I -l -L -p -s -u -d= -e= -E= -t= -S= --hidden --no-ignore --glob --full-path --type=
 		--extension= --exclude= --max-depth= --max-results= --color= --changed-within= --absolute-path`},
 	"date": {
@@ -104,6 +104,7 @@ func (r reader) describe(call Call) Effect {
 	effect := a.effect(r.options)
 	if r.opens {
 		effect.use(Read, a.operands...)
+		effect.Unsure = a.vague
 	}
 	if r.filters != "" && len(a.operands) == 0 && a.hasOnly(r.filters) {
 		effect.Output = call.Input.someLines()
@@ -123,10 +124,29 @@ func refineCat(call Call, _ arguments, e *Effect) {
 // refineInputOutput is for programs whose second operand is a file to write.
 func refineInputOutput(_ Call, a arguments, e *Effect) {
 	e.use(Read, a.operands[:min(1, len(a.operands))]...)
+	e.Harmless = e.Harmless && !a.mixed && !slices.Contains(a.operands, word.Number)
 	if len(a.operands) > 1 {
 		e.Harmless = false
 		e.use(Write, a.operands[1:]...)
 	}
+}
+
+// refineXxd refuses clusters, which xxd reads as single options: -ps takes no value.
+func refineXxd(call Call, a arguments, e *Effect) {
+	refineInputOutput(call, a, e)
+	if slices.ContainsFunc(call.args(), func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && len(strings.TrimRight(arg, "0123456789")) > 2
+	}) {
+		e.Harmless = false
+		e.mention(call.args())
+	}
+}
+
+// refineTree finds -o and -R in a cluster such as -Lo, since tree never attaches a value.
+func refineTree(call Call, _ arguments, e *Effect) {
+	e.Harmless = e.Harmless && !slices.ContainsFunc(call.args(), func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.ContainsAny(arg, "oR")
+	})
 }
 
 func refineWc(_ Call, a arguments, e *Effect) {
@@ -198,7 +218,7 @@ func refinePrintf(call Call, _ arguments, e *Effect) {
 		return
 	}
 	format := args[0]
-	assigns := strings.HasPrefix(format, "-v") || word.MayBeOption(format) || word.IsOpen(format) && len(args) > 1
+	assigns := strings.HasPrefix(format, "-v") || word.MayBeOption(format) || (word.IsOpen(format) || word.IsListed(format)) && len(args) > 1
 	for _, directive := range strings.Split(strings.ReplaceAll(format, "%%", ""), "%")[1:] {
 		assigns = assigns || strings.HasPrefix(strings.TrimLeft(directive, "0123456789-+#.*' hjlLtz"), "n")
 	}
@@ -235,7 +255,7 @@ func printsNumber(call Call, _ arguments, e *Effect) {
 func refineTest(call Call, _ arguments, e *Effect) {
 	args := call.args()
 	for i, arg := range args {
-		mayBeName := i+1 < len(args) && (strings.Contains(args[i+1], "[") || word.IsOpen(args[i+1]))
+		mayBeName := i+1 < len(args) && (strings.Contains(args[i+1], "[") || !word.Known(args[i+1]))
 		if strings.Contains(arg, word.Any) || mayBeName && (arg == "-v" || arg == "-R" || word.MayBeOption(arg)) {
 			e.Harmless, e.Unsure = false, true
 		}
@@ -248,7 +268,7 @@ func refinePs(_ Call, a arguments, e *Effect) {
 	if a.has("-E") || slices.ContainsFunc(a.operands, hasE) || strings.Contains(strings.Join(a.values("-o -O --format"), ","), "env") {
 		e.Harmless, e.Danger = false, Environment
 	}
-	if a.vague {
+	if a.vague || slices.ContainsFunc(a.operands, word.IsListed) {
 		e.Harmless, e.Unsure = false, true
 	}
 }

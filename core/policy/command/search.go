@@ -134,7 +134,8 @@ func refineDiff(_ Call, a arguments, e *Effect) {
 		walk.MaxDepth = 0
 	}
 	walk.Filter = skipping(a.values("-x --exclude"))
-	e.Searches = []Search{{Roots: a.operands, Walk: walk, Around: "add -x NAME, or compare single files"}}
+	roots := append(a.values("--from-file --to-file"), a.operands...)
+	e.Searches = []Search{{Roots: roots, Walk: walk, Around: "add -x NAME, or compare single files"}}
 }
 
 // skipping leaves out the files and folders with these names.
@@ -199,8 +200,8 @@ func describeRipgrep(call Call) Effect {
 		// A file of a wanted type is searched even when it is hidden.
 		walk.SkipHidden = false
 	}
-	if a.unlisted != "" {
-		walk = disk.Walk{Follow: walk.Follow}
+	if a.unlisted != "" || call.AfterIgnore {
+		walk.SkipHidden, walk.Ignore = false, false
 	}
 	if !a.has("--files") {
 		around := "add the glob '!NAME' after any other, or a glob such as '*.EXT', or name the folders to search"

@@ -31,7 +31,7 @@ var wrappers = map[string]wrapper{
 	"env":        {options: "-i -0 -u= -C= -S= --ignore-environment --unset= --chdir= --split-string=", transparent: true, script: "-S --split-string", refine: refineEnv},
 	"command":    {options: "-p -v -V", transparent: true, refine: refineCommand},
 	"builtin":    {transparent: true},
-	"exec":       {transparent: true, options: "-a=", refine: func(a arguments, e *Effect) { e.forbid(a, "-a") }},
+	"exec":       {transparent: true, options: "-a=", refine: refineExec},
 	"timeout":    {options: "-v -k= -s= --kill-after= --signal= --preserve-status --foreground --verbose", skips: 1, transparent: true},
 	"gtimeout":   {options: "-v -k= -s=", skips: 1, transparent: true},
 	"time":       {options: "-p -v -l -f= -o> --format= --output> --verbose", transparent: true},
@@ -109,6 +109,12 @@ func refineEnv(a arguments, e *Effect) {
 	}
 }
 
+// refineExec refuses exec alone, whose redirections last for the rest of the script.
+func refineExec(a arguments, e *Effect) {
+	e.forbid(a, "-a")
+	e.Harmless = e.Harmless && len(a.operands) > 0
+}
+
 func refineCommand(a arguments, e *Effect) {
 	if a.has("-v -V") {
 		e.Inner, e.Wraps = nil, false
@@ -147,9 +153,10 @@ func describeShell(call Call) Effect {
 	a := shellOptions.parseLeading(call.args())
 	effect := a.effect(shellOptions)
 	name := path.Base(call.Words[0])
-	if name == "fish" || slices.ContainsFunc(a.values("-o"), func(setting string) bool { return !IsPlainShellSetting(setting) }) {
-		effect.Harmless = false
-	}
+	// An option that we do not know may take a value, and then we would not see the script.
+	effect.Unsure = effect.Unsure || a.unlisted != "" || len(a.operands) > 0 && strings.HasPrefix(a.operands[0], "+") ||
+		slices.ContainsFunc(a.values("-o"), func(setting string) bool { return !IsPlainShellSetting(setting) })
+	effect.Harmless = effect.Harmless && !effect.Unsure && name != "fish"
 	script := Script{Posix: among("sh dash ash", name)}
 	switch {
 	case a.has("-c") && len(a.operands) > 0:

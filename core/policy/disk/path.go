@@ -41,7 +41,7 @@ func Resolve(dir, name string) File {
 			continue
 		}
 		if isPerProcess(next) {
-			return File{Real: filepath.Join(next, rest), Aliases: file.Aliases}
+			return File{Real: strings.TrimRight(next+"/"+rest, "/"), Aliases: file.Aliases}
 		}
 		info, err := os.Lstat(next)
 		file.Exists, file.IsDir = err == nil, err == nil && info.IsDir()

@@ -33,7 +33,7 @@ type Path struct {
 // says otherwise, and no link within that folder leads it out.
 func (r Rule) Allowing(anchors Anchors) Path {
 	base, p := r.locate(anchors)
-	if !disk.Within(anchors.Dir, base) || p.glob == "" && !disk.Resolve(anchors.Dir, base).IsDir {
+	if !disk.Within(anchors.Dir, base) {
 		p.bases = append(p.bases, anchors.Case.Key(disk.Real(base)))
 	}
 	return p
@@ -127,16 +127,17 @@ func (p Path) Spelled() []string {
 	return p.bases
 }
 
-// Patterns gives the rule's meanings as absolute patterns, or as one bare name.
+// Patterns gives the rule's meanings as absolute patterns, or as one bare name. A rule for a whole
+// tool has none.
 func (p Path) Patterns() (patterns []string) {
-	if p.anyDepth {
+	switch {
+	case p.Spec == "":
+		return nil
+	case p.anyDepth:
 		return []string{p.Spec}
 	}
 	for _, base := range p.bases {
-		patterns = append(patterns, path.Join(Absolute(base), p.glob))
-	}
-	for i, pattern := range patterns {
-		patterns[i] = "/" + pattern
+		patterns = append(patterns, "/"+path.Join(Absolute(base), p.glob))
 	}
 	return patterns
 }

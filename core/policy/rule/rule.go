@@ -162,17 +162,20 @@ func (r Rule) NamesTool(tool string) bool {
 // CoversTool reports whether the rule is about every use of the tool.
 func (r Rule) CoversTool(tool string) bool { return r.Spec == "" && r.NamesTool(tool) }
 
-// MatchesURL reports whether a WebFetch rule names the address's host, or with subdomains a
-// domain above it.
-func (r Rule) MatchesURL(address string, subdomains bool) bool {
+// MatchesURL reports whether a WebFetch rule names the address's host. With widely it may name a
+// domain above it, and it matches an address whose host is unclear.
+func (r Rule) MatchesURL(address string, widely bool) bool {
 	domain, ok := strings.CutPrefix(r.Spec, "domain:")
 	parsed, err := url.Parse(address)
-	if r.Tool != core.ToolWebFetch || !ok || err != nil {
+	if r.Tool != core.ToolWebFetch || !ok {
 		return false
+	}
+	if err != nil || parsed.Hostname() == "" {
+		return widely
 	}
 	domain = strings.ToLower(strings.TrimSpace(domain))
 	host := strings.TrimSuffix(strings.ToLower(parsed.Hostname()), ".")
-	return host != "" && (wildcard(domain, host) || subdomains && strings.HasSuffix(host, "."+domain))
+	return wildcard(domain, host) || widely && strings.HasSuffix(host, "."+domain)
 }
 
 // MatchesName reports whether an Agent or Skill rule names this subagent or skill.

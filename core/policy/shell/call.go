@@ -53,17 +53,19 @@ func (t *tracer) run(step Step, words, settings []string, at state, input comman
 			step.Settings = append(step.Settings, setting)
 		}
 	}
+	step.Piped = input.Piped
+	downloads := t.downloads
 	result, isBuiltin := t.builtin(&step, words, settings, at, input)
 	if isBuiltin {
 		step.Plain, step.Bare, step.Dir = words, words, at.dirs[0].real
 	} else {
 		step.Effect = command.Describe(command.Call{
-			Words: words, Dir: at.dirs[0].real, Input: input, Lists: &t.lists, AfterGit: t.afterGit,
+			Words: words, Dir: at.dirs[0].real, Input: input, Lists: &t.lists, AfterGit: t.afterGit, AfterIgnore: t.afterIgnore,
 		})
 		result = t.startInner(&step, words[0], settings, at)
 		t.noteChanges(step)
 	}
-	if t.runsDownload(step) {
+	if runsDownload(step, downloads) {
 		step.Danger = command.RemoteCode
 	}
 	t.steps = append(t.steps, step)
@@ -117,17 +119,34 @@ func (t *tracer) childShell(at state, settings, params []string) state {
 
 func (t *tracer) noteChanges(step Step) {
 	t.afterGit = t.afterGit || step.Bare[0] == "git" && !step.Harmless
+	t.noteWrites(step.Text, step.Files)
 	t.afterRemoval = t.afterRemoval || among(step.Bare[0], "rmdir", "chmod") || slices.ContainsFunc(step.Files, func(file command.Access) bool {
 		return file.Use == command.Remove || file.Use == command.Move
 	})
+}
+
+// noteWrites looks for files that would change the meaning of another part of the same script, which
+// is judged against the disk as it is now: a name that a glob turns into an option, the mark of a
+// repository, and the lists of ignored files. zsh reads ">!" as one operator.
+func (t *tracer) noteWrites(text string, files []command.Access) {
+	for _, file := range files {
+		name := path.Base(file.Path)
+		switch {
+		case file.Use != command.Write:
+		case name[0] == '-', name[0] == '!', strings.EqualFold(name, "HEAD") && strings.Contains(text, ">"):
+			t.note(Unclear, text)
+		case strings.HasSuffix(name, "ignore"):
+			t.afterIgnore = true
+		}
+	}
 }
 
 func among(name string, names ...string) bool { return slices.Contains(names, name) }
 
 // runsDownload reports whether a command runs code that the script has fetched, by way of a
 // substitution or of a file.
-func (t *tracer) runsDownload(step Step) bool {
-	if len(t.downloads) == 0 {
+func runsDownload(step Step, downloads []string) bool {
+	if len(downloads) == 0 {
 		return false
 	}
 	code := step.Bare[0]
@@ -143,8 +162,8 @@ func (t *tracer) runsDownload(step Step) bool {
 	if word.IsOpen(code) || code == substitutedFile {
 		return true
 	}
-	return slices.ContainsFunc(t.downloads, func(download string) bool {
-		return slices.ContainsFunc(strings.Fields(download)[1:], func(w string) bool {
+	return slices.ContainsFunc(downloads, func(download string) bool {
+		return slices.ContainsFunc(strings.Fields(download), func(w string) bool {
 			return path.Base(strings.Trim(w, `"'>`)) == path.Base(code)
 		})
 	})

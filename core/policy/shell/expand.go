@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -21,6 +22,8 @@ const (
 	substitutedFile = "/dev/fd/63"
 	// maxGlobbed is how many names one glob may look at.
 	maxGlobbed = 200_000
+	// maxWords is how many words one command may expand to.
+	maxWords = 50_000
 )
 
 var errUnknownFiles = errors.New("the files cannot be listed")
@@ -44,7 +47,7 @@ func plainText(w *syntax.Word) (string, bool) {
 	}
 	switch part := w.Parts[0].(type) {
 	case *syntax.Lit:
-		return part.Value, part.Value == "[" || part.Value == "{}" || !strings.ContainsAny(part.Value, `\*?[{`) && !strings.HasPrefix(part.Value, "~")
+		return part.Value, part.Value == "[" || part.Value == "{}" || !strings.ContainsAny(part.Value, `\*?[{$`) && !strings.HasPrefix(part.Value, "~")
 	case *syntax.SglQuoted:
 		return part.Value, !part.Dollar
 	}
@@ -68,7 +71,9 @@ func (t *tracer) fields(words []*syntax.Word, at state) []string {
 			}
 			fields = append(fields, e.fields(prepared, t.text(w))...)
 		}
-		t.tooBig = t.tooBig || len(fields) > maxGlobbed
+		if t.tooBig = t.tooBig || len(fields) > maxWords; t.tooBig {
+			return []string{word.Any}
+		}
 	}
 	return fields
 }
@@ -84,10 +89,8 @@ func (e *expansion) fields(w *syntax.Word, written string) []string {
 		}
 		found, err := os.ReadDir(dir + "/")
 		looked += len(found)
-		if err != nil && !errors.Is(err, fs.ErrPermission) {
-			return nil, fs.ErrNotExist
-		}
-		return found, nil
+		unknown = slices.ContainsFunc(found, func(entry fs.DirEntry) bool { return !word.Known(entry.Name()) })
+		return found, err
 	}
 	fields, err := expand.Fields(config, w)
 	if err == nil && strings.Contains(written, "**") {
@@ -159,10 +162,11 @@ func (e *expansion) prepare(parts []syntax.WordPart, splits bool) []syntax.WordP
 			if i == 0 && (strings.HasPrefix(part.Value, "~+") || strings.HasPrefix(part.Value, "~-") || strings.HasPrefix(part.Value, "~0")) {
 				prepared[i] = e.hold(word.One)
 			}
-		case *syntax.SglQuoted:
-			if text, err := expand.Literal(nil, &syntax.Word{Parts: parts[i : i+1]}); err == nil && part.Dollar {
-				prepared[i] = &syntax.SglQuoted{Value: word.Literal(text)}
+			if splits && isZshFlag(parts[i:]) {
+				e.note(Unclear, e.tracer.text(parts[len(parts)-1]))
 			}
+		case *syntax.SglQuoted:
+			prepared[i] = decoded(part)
 		case *syntax.DblQuoted:
 			prepared[i] = &syntax.DblQuoted{Parts: e.prepare(part.Parts, false)}
 			if splits && slices.ContainsFunc(part.Parts, isWholeArray) {
@@ -178,6 +182,26 @@ func (e *expansion) prepare(parts []syntax.WordPart, splits bool) []syntax.WordP
 		}
 	}
 	return prepared
+}
+
+// isZshFlag reports $~name and its kin. To bash they are plain text, but zsh can run code from them.
+func isZshFlag(parts []syntax.WordPart) bool {
+	var text string
+	for _, part := range parts[:min(2, len(parts))] {
+		if literal, ok := part.(*syntax.Lit); ok {
+			text += literal.Value
+		}
+	}
+	return strings.Contains(text, "$~") || strings.Contains(text, "$=") || strings.Contains(text, "$^")
+}
+
+// decoded resolves the escapes of $'...', which must not spell a marker.
+func decoded(part *syntax.SglQuoted) *syntax.SglQuoted {
+	text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{part}})
+	if err != nil || part.Dollar && (!utf8.ValidString(text) || !word.Known(text)) {
+		text = word.One
+	}
+	return &syntax.SglQuoted{Value: text}
 }
 
 func (e *expansion) hold(value string) syntax.WordPart {

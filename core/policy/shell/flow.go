@@ -26,6 +26,9 @@ func (t *tracer) statements(list []*syntax.Stmt, at state, input command.Stream)
 
 // statement follows a statement once for each folder that the shell may be in.
 func (t *tracer) statement(statement *syntax.Stmt, at state, input command.Stream) outcome {
+	if statement.Background {
+		input = command.Stream{Fetched: input.Fetched}
+	}
 	if pair, ok := statement.Cmd.(*syntax.BinaryCmd); ok && len(statement.Redirs) == 0 {
 		return finish(statement, at, t.pair(pair, at, input))
 	}

@@ -23,12 +23,13 @@ func (t *tracer) redirected(statement *syntax.Stmt, at state, input command.Stre
 			t.note(Unclear, t.text(redirect))
 		}
 		stream, files := t.open(redirect, at)
-		if stream.Piped && (descriptor == "" || descriptor == "0") {
+		if descriptor == "0" || descriptor == "" && strings.HasPrefix(redirect.Op.String(), "<") {
 			input = stream
 		} else if descriptor != "2" || redirect.Op == syntax.DplOut {
 			keepsOutput = false
 		}
 		if files != nil {
+			t.noteWrites(t.text(redirect), files)
 			effect := command.Effect{Dir: at.dirs[0].real, Files: files}
 			opened = append(opened, Step{Kind: Redirect, Text: t.text(redirect), Effect: effect})
 		}
@@ -59,17 +60,17 @@ func (t *tracer) open(redirect *syntax.Redirect, at state) (input command.Stream
 		if source, ok := redirect.Word.Parts[0].(*syntax.ProcSubst); ok && len(redirect.Word.Parts) == 1 {
 			input = t.statements(source.Stmts, at, command.Stream{}).output
 		} else {
-			files = t.targets(redirect, at, command.Read)
+			return input, t.targets(redirect, at, command.Read)
 		}
 	case syntax.RdrInOut:
-		files = append(t.targets(redirect, at, command.Read), t.targets(redirect, at, command.Write)...)
+		return input, append(t.targets(redirect, at, command.Read), t.targets(redirect, at, command.Write)...)
 	case syntax.DplIn:
-		files = t.targets(redirect, at, command.Read)
+		return input, t.targets(redirect, at, command.Read)
 	default:
 		return input, t.targets(redirect, at, command.Write)
 	}
 	input.Piped, input.Fetched = true, len(t.downloads) > downloads
-	return input, files
+	return input, nil
 }
 
 func (t *tracer) targets(redirect *syntax.Redirect, at state, use command.Use) (files []command.Access) {

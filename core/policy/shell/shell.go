@@ -53,6 +53,8 @@ type Step struct {
 	Settings []string
 	// Variables are those of the environment that it uses, other than the harmless ones.
 	Variables []string
+	// Piped says that the script gives the command its input.
+	Piped bool
 	// Steps are those that this command starts, and Script the text that they came from, if any.
 	Steps  []Step
 	Script string
@@ -86,8 +88,8 @@ type tracer struct {
 
 	depth, spent int
 	tooBig       bool
-	// afterGit and afterRemoval say that the disk may no longer be as we see it.
-	afterGit, afterRemoval bool
+	// afterGit, afterIgnore and afterRemoval say that the disk may no longer be as we see it.
+	afterGit, afterIgnore, afterRemoval bool
 	// downloads are the statements so far that fetch from the network.
 	downloads []string
 }
