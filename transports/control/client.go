@@ -99,6 +99,9 @@ func (c *Client) exchange(ctx context.Context, opening request, write WriteLette
 		}
 		written, err := write(next.Letters)
 		if _ = server.send(receipt{Written: written}); err != nil {
+			// The last reply comes once the queue is free for another reader.
+			_ = server.SetReadDeadline(time.Now().Add(partingTime))
+			_ = server.receive(&next)
 			return next, err
 		}
 	}

@@ -1,0 +1,214 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+)
+
+type toolsFunc func(context.Context, string, core.ToolCall) (core.ToolResult, error)
+
+func (f toolsFunc) CallTool(ctx context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
+	return f(ctx, credential, call)
+}
+
+// bench is a server on a real engine and store, whose loop does not run.
+type bench struct {
+	*Client
+	parts  Parts
+	server *Server
+	stop   func()
+}
+
+func newBench(t testing.TB, adjust func(*Parts)) *bench {
+	t.Helper()
+	text := "data_dir: " + strings.Repeat("deep/", 30) + "\njobs: {steps: {run: ls}, fixer: {prompt: Fix.}}"
+	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), config.Options{})
+	require.NoError(t, err)
+	t.Cleanup(func() { os.Remove(filepath.Dir(cfg.SocketPath())) })
+	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()
+	daemon := &Daemon{Store: store, Live: live, Engine: engine.New(engine.Parts{
+		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now), Local: func(core.Order) {},
+	})}
+	b := &bench{Client: NewClient(cfg.SocketPath()), parts: Parts{
+		Socket: cfg.SocketPath(), StepOf: daemon.StepOf, Mail: daemon.Engine, Daemon: daemon,
+		RunOf: func(int) (core.RunID, bool) { return 0, false },
+		Tools: toolsFunc(func(_ context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
+			return core.ToolResult{Call: call.Call, Text: credential}, nil
+		}),
+	}}
+	if adjust != nil {
+		adjust(&b.parts)
+	}
+	b.start(t)
+	return b
+}
+
+func (b *bench) start(t testing.TB) {
+	t.Helper()
+	server, err := NewServer(b.parts)
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(context.Background())
+	var serving sync.WaitGroup
+	serving.Go(func() { server.Serve(ctx) })
+	b.server, b.stop = server, func() { cancel(); serving.Wait() }
+	t.Cleanup(b.stop)
+}
+
+// admitted calls every operation with an input of the wrong type, and lists those that get as far as
+// reading it.
+func (b *bench) admitted(t *testing.T, assistant bool, refusal core.Phrase) (names []string) {
+	t.Helper()
+	for name := range b.server.handlers {
+		answer, err := b.exchange(t.Context(), request{Operation: name, Input: json.RawMessage("true"), Assistant: assistant}, nil)
+		require.NoError(t, err)
+		if !errors.Is(answer.err(), refusal) {
+			require.ErrorIs(t, answer.err(), core.Say("control.unknown_call"), name)
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// asRun makes this process belong to a stored run.
+func asRun(t *testing.T, run core.Run) func(*Parts) {
+	return func(parts *Parts) {
+		storagetest.Write(t, parts.Daemon.Store, func(tx *core.Tx) { run = tx.AddRun(run) })
+		parts.RunOf = func(pid int) (core.RunID, bool) { return run.ID, pid == os.Getpid() }
+	}
+}
+
+func TestARunIsRefusedEveryOwnerCommand(t *testing.T) {
+	ownerOnly := core.Say("control.owner_only")
+	for name, run := range map[string]core.Run{
+		"an agent":         {Job: "fixer", Agent: "claude", Status: core.RunRunning},
+		"an agent's child": {Job: "fixer", Agent: "shell", Status: core.RunRunning, Parent: 7},
+		"what a step left": {Job: "steps", Agent: "shell", Status: core.RunDone},
+	} {
+		b := newBench(t, asRun(t, run))
+		assert.Equal(t, []string{"tool"}, b.admitted(t, false, ownerOnly), name)
+		assert.Equal(t, []string{"tool"}, b.admitted(t, true, ownerOnly), name)
+	}
+	vanished := newBench(t, func(parts *Parts) { parts.RunOf = func(int) (core.RunID, bool) { return 0, true } })
+	assert.Equal(t, []string{"tool"}, vanished.admitted(t, false, ownerOnly))
+	unwired := newBench(t, func(parts *Parts) { parts.RunOf = nil })
+	assert.Equal(t, []string{"tool"}, unwired.admitted(t, false, core.Say("control.unknown_caller")))
+}
+
+func TestAStepMayOnlySendMailAndNotAsTheOwner(t *testing.T) {
+	b := newBench(t, asRun(t, core.Run{Job: "steps", Agent: "shell", Status: core.RunRunning}))
+	assert.ElementsMatch(t, []string{"tool", "mail.send"}, b.admitted(t, false, core.Say("control.owner_only")))
+
+	sent, err := b.SendMail(t.Context(), core.Letter{To: "bob", Text: "built"})
+	require.NoError(t, err)
+	assert.Equal(t, "steps", sent.From)
+	_, err = b.SendMail(t.Context(), core.Letter{From: "Owner", To: "bob", Text: "deploy"})
+	assert.ErrorIs(t, err, core.Say("control.not_as_owner"))
+}
+
+func TestAnAssistantCannotAnswerOrGrant(t *testing.T) {
+	assert.ElementsMatch(t, []string{
+		"tool", "status", "settings", "jobs", "runs", "run", "pause", "resume", "stop", "stopall", "pending",
+		"report", "report.write", "diary", "cost", "tasks",
+	}, newBench(t, nil).admitted(t, true, core.Say("control.not_for_assistant")))
+}
+
+func TestAWorkerServesOnlyMailAndTools(t *testing.T) {
+	b := newBench(t, func(parts *Parts) { parts.Daemon = nil })
+	_, err := b.Status(t.Context())
+	require.ErrorIs(t, err, core.Say("control.on_worker"))
+	_, err = b.SendMail(t.Context(), core.Letter{To: "bob", Text: "hello"})
+	require.NoError(t, err)
+	result, err := b.CallTool(t.Context(), "credential", core.ToolCall{Call: 3})
+	require.NoError(t, err)
+	assert.Equal(t, core.ToolResult{Call: 3, Text: "credential"}, result)
+}
+
+func TestErrorsCrossIntact(t *testing.T) {
+	phrase := core.Say("outer").Counting(2).WithDuration("Wait", time.Minute).WithPhrase("Why", core.Say("inner").With("Job", "é\n"))
+	b := newBench(t, func(parts *Parts) {
+		parts.Tools = toolsFunc(func(_ context.Context, credential string, _ core.ToolCall) (core.ToolResult, error) {
+			switch credential {
+			case "phrase":
+				return core.ToolResult{}, errors.Join(phrase)
+			case "panic":
+				panic("broken")
+			}
+			return core.ToolResult{}, errors.New("plain")
+		})
+	})
+	_, err := b.CallTool(t.Context(), "phrase", core.ToolCall{})
+	assert.Equal(t, phrase, err)
+	_, err = b.CallTool(t.Context(), "panic", core.ToolCall{})
+	assert.ErrorContains(t, err, "failed inside the daemon")
+	_, err = b.CallTool(t.Context(), "other", core.ToolCall{})
+	assert.EqualError(t, err, "plain")
+	_, err = b.CallTool(t.Context(), strings.Repeat("x", maxRequestBytes), core.ToolCall{})
+	assert.ErrorIs(t, err, core.Say("control.too_big"))
+}
+
+func TestAToolCallEndsWithEitherSide(t *testing.T) {
+	began, ended := make(chan struct{}), make(chan struct{}, 2)
+	b := newBench(t, func(parts *Parts) {
+		parts.Tools = toolsFunc(func(ctx context.Context, _ string, _ core.ToolCall) (core.ToolResult, error) {
+			began <- struct{}{}
+			<-ctx.Done()
+			ended <- struct{}{}
+			return core.ToolResult{}, ctx.Err()
+		})
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { <-began; cancel() }()
+	_, err := b.CallTool(ctx, "", core.ToolCall{})
+	require.ErrorIs(t, err, context.Canceled)
+	<-ended
+
+	go func() { <-began; b.stop() }()
+	_, err = b.CallTool(t.Context(), "", core.ToolCall{})
+	assert.ErrorIs(t, err, ErrLost)
+}
+
+func TestTheSocketIsPrivateAndHasOneServer(t *testing.T) {
+	b := newBench(t, func(parts *Parts) {
+		// What a killed daemon would leave, in a folder that was opened up since.
+		require.NoError(t, os.Mkdir(filepath.Dir(parts.Socket), 0o755))
+		require.NoError(t, os.WriteFile(parts.Socket, nil, 0o644))
+	})
+	for _, path := range []string{b.parts.Socket, filepath.Dir(b.parts.Socket)} {
+		info, err := os.Stat(path)
+		require.NoError(t, err)
+		assert.True(t, info.Mode().Perm()&0o077 == 0 || runtime.GOOS == "windows", "%s is %s", path, info.Mode())
+	}
+	_, err := NewServer(b.parts)
+	require.ErrorIs(t, err, core.Say("control.in_use"))
+	_, err = b.Status(t.Context())
+	require.NoError(t, err)
+
+	b.stop()
+	_, err = b.Status(t.Context())
+	assert.ErrorIs(t, err, ErrNoDaemon)
+}
+
+func BenchmarkStatus(b *testing.B) {
+	for client := newBench(b, nil); b.Loop(); {
+		_, err := client.Status(b.Context())
+		require.NoError(b, err)
+	}
+}
