@@ -14,8 +14,8 @@ type Daemon struct {
 	Engine *engine.Engine
 	Store  core.Store
 	Live   *config.Live
-	// Transports are asked how to send a pairing code.
-	Transports []core.Transport
+	// Transports gives the chats in force, which are asked how to send a pairing code.
+	Transports func() []core.Transport
 }
 
 // StepOf is for Parts.StepOf. A child does not count, since an agent chose what it does.

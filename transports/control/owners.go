@@ -51,7 +51,7 @@ func (s *Server) handleOwners(d *Daemon) {
 // invite gives the code even when a chat cannot be reached just now, and says so in place of its link.
 func (d *Daemon) invite(ctx context.Context, by core.Actor) (Invitation, error) {
 	const patience = 10 * time.Second
-	chats := slices.DeleteFunc(slices.Clone(d.Transports), func(chat core.Transport) bool { return chat.Name() == core.Console })
+	chats := slices.DeleteFunc(slices.Clone(d.Transports()), func(chat core.Transport) bool { return chat.Name() == core.Console })
 	if len(chats) == 0 {
 		return Invitation{}, core.Say("control.no_chat")
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/policy"
-	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -59,7 +59,7 @@ func (a *app) grantsCommand() *cobra.Command {
 
 func describeGrant(grant control.Grant) string {
 	if grant.Rule != "" {
-		return cards.Visible(grant.Rule)
+		return literal.Visible(grant.Rule)
 	}
-	return cards.Visible(grant.Tool + ": " + cmp.Or(grant.Exact, strings.Join(grant.Paths, ", ")))
+	return literal.Visible(grant.Tool + ": " + cmp.Or(grant.Exact, strings.Join(grant.Paths, ", ")))
 }

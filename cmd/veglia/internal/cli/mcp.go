@@ -19,7 +19,13 @@ func (a *app) mcpCommand() *cobra.Command {
 			ctx, stop := untilInterrupted(command.Context())
 			defer stop()
 			// A run is given the socket, since it may not read the config.
-			return mcp.ServeRun(ctx, control.NewClient(socket), os.Getenv(core.CredentialVariable), a.in, a.out.to)
+			if forRun {
+				return mcp.ServeRun(ctx, control.NewClient(socket), os.Getenv(core.CredentialVariable), a.in, a.out.to)
+			}
+			if err := a.connect(); err != nil {
+				return err
+			}
+			return mcp.ServeOwner(ctx, control.NewAssistantClient(a.config.SocketPath()), a.in, a.out.to)
 		},
 	}
 	command.Flags().BoolVar(&forRun, "run", false, "serve a run's own tools")

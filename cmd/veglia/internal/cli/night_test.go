@@ -75,7 +75,7 @@ func TestStoppingWorksWhileTheConfigIsBroken(t *testing.T) {
 	h.await("runs", "status", "running")
 	assert.Equal(t, record{"stopped": 1.0, "unconfirmed": []any{}}, decoded[record](h, "stopall"))
 	assert.Subset(t, decoded[record](h, "status"), record{"paused": true, "running": 0.0})
-	assert.Contains(t, h.ok("resume", "long"), "Veglia is paused")
+	assert.Contains(t, h.fails("resume", "long"), "paused")
 	h.ok("pause", "long")
 	assert.Equal(t, "Resumed.\nPaused jobs: long\n", h.ok("resume"))
 
@@ -122,7 +122,7 @@ func TestQuestionsDecisionsOwnersAndCost(t *testing.T) {
 	h := newHome(t, "timezone: UTC\ntelegram: {token: x, owners: [1], api_url: 'http://127.0.0.1:1'}\njobs: {a: {prompt: x}}")
 	h.serve()
 	storagetest.Write(t, h.store, func(tx *core.Tx) {
-		run := tx.AddRun(core.Run{Job: "a", Status: core.RunWaiting})
+		run := tx.AddRun(core.Run{Job: "a", Status: core.RunRunning})
 		questions := []core.Question{{Text: "Which?", Options: []core.Option{{Label: "This"}}}, {Text: "When?"}}
 		tx.Requests().Put(core.Request{ID: "q", Run: run.ID, Job: "a", Action: core.Action{Tool: core.ToolQuestion, Questions: questions}})
 		tx.AddTask(core.Task{Job: "a", Kind: core.DecisionTask, Title: "Drop Go 1.20?"})

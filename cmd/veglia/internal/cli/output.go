@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/transports/console"
 )
@@ -133,14 +134,7 @@ func indented(margin, text string) string {
 }
 
 // excerpt is the start of a text, for the last column of a table.
-func excerpt(text string) string {
-	const most = 72
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return string(runes)
-}
+func excerpt(text string) string { return literal.Glimpse(text, 72) }
 
 // moment is empty for the zero time.
 func (a *app) moment(at time.Time) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -148,7 +149,7 @@ func (a *app) printExplanation(whole explanation) {
 	a.print(string(whole.Verdict) + ": " + oneLine(whole.Reason))
 	for _, part := range whole.Parts {
 		const width = len(core.Serious) + 2
-		a.print("  " + string(part.Verdict) + strings.Repeat(" ", width-len(part.Verdict)) + oneLine(cards.Visible(part.Text)))
+		a.print("  " + string(part.Verdict) + strings.Repeat(" ", width-len(part.Verdict)) + oneLine(literal.Visible(part.Text)))
 		why := part.Reason
 		for _, detail := range []string{part.Rule, part.Source} {
 			if !strings.Contains(why, detail) {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/control"
 )
@@ -47,7 +48,7 @@ func (a *app) printRequest(request control.Request) {
 		a.printLiterally(request.Action)
 		a.printLiterally(request.Diff)
 		if request.Dir != "" {
-			a.print("  " + a.words(core.Say("card.folder")) + " " + oneLine(cards.Visible(request.Dir)))
+			a.print("  " + a.words(core.Say("card.folder")) + " " + oneLine(literal.Visible(request.Dir)))
 		}
 		a.print("  " + oneLine(a.words(core.Say("card.why").With("Why", request.Reason))))
 	}
@@ -69,7 +70,7 @@ func (a *app) printQuestion(request control.Request) {
 
 func (a *app) printLiterally(text string) {
 	if text != "" {
-		a.print(indented("  │ ", cards.Visible(text)))
+		a.print(indented("  │ ", literal.Visible(text)))
 	}
 }
 

@@ -42,10 +42,6 @@ func (a *app) resumeCommand() *cobra.Command {
 				return err
 			}
 			return a.show(pauseResult{job, pause.All}, func() {
-				if pause.All {
-					a.say(core.Say("cli.paused"))
-					return
-				}
 				a.say(core.Say("cli.resumed"))
 				if len(pause.Jobs) > 0 {
 					a.say(core.Say("cli.paused_jobs").With("Jobs", strings.Join(pause.Jobs, ", ")))
