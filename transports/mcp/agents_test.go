@@ -1,0 +1,89 @@
+package mcp_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
+	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
+	"github.com/veglia-bot/veglia/plugins/host/hosttest"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+)
+
+const agentJob = `
+jobs:
+  fixer: {agent: real, dir: work, prompt: Fix it., notes_dir: notes, allow: ["mcp__owner__*"]}
+agents:
+  real: `
+
+func TestRealAgentsKeepNotesAndLeadAChild(t *testing.T) {
+	for name, program := range map[string]func(testing.TB, *modeltest.Model) *agenttest.Program{
+		"claude": agenttest.Claude, "codex": agenttest.Codex, "gemini": agenttest.Gemini,
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := modeltest.Start(t,
+				modeltest.MCP("veglia", "notes", modeltest.Input{"in_brief": "Looked around.", "to_decide": []string{"Go on?"}}),
+				modeltest.MCP("veglia", "start_child", modeltest.Input{"prompt": "CHILD: count the files."}),
+				modeltest.MCP("veglia", "wait_children", modeltest.Input{}),
+				modeltest.Say("Done."),
+			).Route("CHILD:", modeltest.Say("There are forty-two."))
+			agent := program(t, model)
+			d := startDaemon(t, agentJob+agent.YAML(), agent.Environ())
+			run := d.runUntil("fixer", core.RunDone)
+
+			results := model.Results()
+			require.Len(t, results, 3)
+			assert.Contains(t, results[2].Text, "There are forty-two.")
+			notes := storagetest.Read(t, d.store, func(tx *core.Tx) core.Notes {
+				notes, _ := tx.Notes().Get(run.ID)
+				return notes
+			})
+			assert.Equal(t, core.NoteParts{InBrief: "Looked around.", ToDecide: []string{"Go on?"}}, notes.NoteParts)
+			files, err := filepath.Glob(filepath.Join(d.dir, "notes", "*", "fixer.md"))
+			require.NoError(t, err)
+			require.Len(t, files, 1)
+			text, err := os.ReadFile(files[0])
+			require.NoError(t, err)
+			assert.Contains(t, string(text), "- Go on?")
+		})
+	}
+}
+
+func TestRealClaudeCodePausesTheDaemonAsTheOwnersAssistant(t *testing.T) {
+	model := modeltest.Start(t, modeltest.MCP("owner", "pause", modeltest.Input{}), modeltest.Say("Paused."))
+	claude := agenttest.Claude(t, model)
+	d := startDaemon(t, shellJobs, hosttest.Environ(t))
+	servers, err := json.Marshal(modeltest.Input{"mcpServers": modeltest.Input{
+		"owner": modeltest.Input{"command": thisBinary(t), "args": []string{asOwnerServer, d.socket}},
+	}})
+	require.NoError(t, err)
+	command := exec.CommandContext(t.Context(), claude.Command, "-p", "Pause Veglia.", "--permission-mode", "default",
+		"--allowedTools", "mcp__owner__pause", "--strict-mcp-config", "--mcp-config", string(servers))
+	command.Dir, command.Env = claude.Home, claude.Environ()
+	output, err := command.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.True(t, d.pause().All, "%+v", model.Results())
+}
+
+func TestARealRunThatIsGivenTheOwnersServerStillCannotUseIt(t *testing.T) {
+	model := modeltest.Start(t, modeltest.MCP("owner", "pause", modeltest.Input{}), modeltest.Say("Tried."))
+	claude := agenttest.Claude(t, model)
+	d := startDaemon(t, agentJob+claude.YAML(), claude.Environ(), func(cfg *config.Config) {
+		profile := cfg.Agents["real"]
+		profile.MCPServers = []core.MCPServer{{Name: "owner", Command: thisBinary(t), Args: []string{asOwnerServer, cfg.SocketPath()}}}
+		cfg.Agents["real"] = profile
+	})
+	d.runUntil("fixer", core.RunDone)
+	require.Len(t, model.Results(), 1)
+	assert.True(t, model.Results()[0].IsError)
+	t.Log(model.Results()[0].Text)
+	assert.False(t, d.pause().All)
+}

@@ -1,0 +1,136 @@
+package mcp_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/runner"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/plugins/builtin"
+	"github.com/veglia-bot/veglia/plugins/host"
+	"github.com/veglia-bot/veglia/plugins/host/hosttest"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+	"github.com/veglia-bot/veglia/transports/control"
+	"github.com/veglia-bot/veglia/transports/mcp"
+)
+
+// The arguments, before a socket's path, that make the test binary one of the two servers.
+const (
+	asRunServer   = "serve-run"
+	asOwnerServer = "serve-owner"
+)
+
+func TestMain(m *testing.M) {
+	var err error
+	switch ctx, args := context.Background(), append(os.Args, "", ""); args[1] {
+	case asRunServer:
+		err = mcp.ServeRun(ctx, control.NewClient(args[2]), os.Getenv(core.CredentialVariable), os.Stdin, os.Stdout)
+	case asOwnerServer:
+		err = mcp.ServeOwner(ctx, control.NewAssistantClient(args[2]), os.Stdin, os.Stdout)
+	default:
+		hosttest.Main(m, builtin.All())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// daemon is the real engine, store, runner and plugins, behind the real socket.
+type daemon struct {
+	*engine.Engine
+	t      *testing.T
+	store  core.Store
+	dir    string
+	socket string
+	// callersAreRuns makes the test's own process pass for part of a run.
+	callersAreRuns atomic.Bool
+}
+
+// startDaemon reads a config in which jobs work in the folder "work". Plugins get only environ.
+func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*config.Config)) *daemon {
+	t.Helper()
+	home := t.TempDir()
+	d := &daemon{t: t, store: storagetest.Open(t), dir: filepath.Join(home, "work")}
+	require.NoError(t, os.Mkdir(d.dir, 0o700))
+	cfg, err := config.Parse(filepath.Join(home, "config.yaml"), []byte("data_dir: data\nreport: {prose: off}\n"+yaml), config.Options{})
+	require.NoError(t, err)
+	for _, change := range adjust {
+		change(cfg)
+	}
+	d.socket = cfg.SocketPath()
+
+	live, now, tracker := config.NewLive(cfg), clock.New(), process.NewTracker("")
+	plugins := host.New(live, tracker, environ)
+	runs := runner.New(runner.Parts{
+		Live: live, Agents: plugins, Report: func(update core.Update) { d.Report(update) },
+		ToolServer: []string{thisBinary(t), asRunServer, d.socket},
+	})
+	d.Engine = engine.New(engine.Parts{Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.Obey})
+	require.NoError(t, d.Recover())
+	owner := &control.Daemon{Engine: d.Engine, Store: d.store, Live: live}
+	server, err := control.NewServer(control.Parts{
+		Socket: d.socket, StepOf: owner.StepOf, Tools: runs, Mail: d.Engine, Daemon: owner,
+		RunOf: func(pid int) (core.RunID, bool) {
+			run, found := tracker.RunOf(pid)
+			return run, found || d.callersAreRuns.Load()
+		},
+	})
+	require.NoError(t, err)
+
+	var running sync.WaitGroup
+	running.Go(func() { server.Serve(t.Context()) })
+	running.Go(func() { d.Run(t.Context()) })
+	t.Cleanup(func() {
+		running.Wait()
+		runs.Close()
+		plugins.Close()
+	})
+	return d
+}
+
+func thisBinary(t *testing.T) string {
+	path, err := os.Executable()
+	require.NoError(t, err)
+	return path
+}
+
+// runUntil starts a job, and gives its run once that has a status.
+func (d *daemon) runUntil(job string, status core.RunStatus) (run core.Run) {
+	d.t.Helper()
+	launch, err := d.RunJob(core.Actor{}, job)
+	require.NoError(d.t, err)
+	require.EventuallyWithT(d.t, func(t *assert.CollectT) {
+		run, err = d.FindRun(launch.Run.ID)
+		require.NoError(t, err)
+		assert.Equal(t, status, run.Status, "%+v", run)
+	}, time.Minute, 10*time.Millisecond)
+	return run
+}
+
+func (d *daemon) pause() core.Pause {
+	return storagetest.Read(d.t, d.store, func(tx *core.Tx) core.Pause { return tx.Pause().Get() })
+}
+
+func ownerSession(t *testing.T, socket string) *sdk.ClientSession {
+	t.Helper()
+	return overPipes(t, func(in io.Reader, out io.Writer) error {
+		return mcp.ServeOwner(context.Background(), control.NewAssistantClient(socket), in, out)
+	})
+}
