@@ -84,6 +84,6 @@ func TestARealRunThatIsGivenTheOwnersServerStillCannotUseIt(t *testing.T) {
 	d.runUntil("fixer", core.RunDone)
 	require.Len(t, model.Results(), 1)
 	assert.True(t, model.Results()[0].IsError)
-	t.Log(model.Results()[0].Text)
+	assert.Contains(t, model.Results()[0].Text, "only the owner")
 	assert.False(t, d.pause().All)
 }

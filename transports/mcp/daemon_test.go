@@ -12,7 +12,6 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
@@ -116,11 +115,12 @@ func (d *daemon) runUntil(job string, status core.RunStatus) (run core.Run) {
 	d.t.Helper()
 	launch, err := d.RunJob(core.Actor{}, job)
 	require.NoError(d.t, err)
-	require.EventuallyWithT(d.t, func(t *assert.CollectT) {
+	require.Eventually(d.t, func() bool {
 		run, err = d.FindRun(launch.Run.ID)
-		require.NoError(t, err)
-		assert.Equal(t, status, run.Status, "%+v", run)
-	}, time.Minute, 10*time.Millisecond)
+		return err != nil || run.Status == status || run.Status.HasEnded()
+	}, 2*time.Minute, 10*time.Millisecond)
+	require.NoError(d.t, err)
+	require.Equal(d.t, status, run.Status, run.Reason)
 	return run
 }
 
