@@ -55,6 +55,7 @@ func BenchmarkSearchIn100000Files(b *testing.B) {
 		}
 		require.NoError(b, os.WriteFile(name, nil, 0o600))
 	}
+	s.prepare(b, `for i in {1..40}; do printf '*.out%s\n/build%s/\ncache%s\n' $i $i $i; done >>.gitignore`)
 	p := s.policy(b, usualScope(s))
 	benchmarkAllowed(b, p, "grep", bash("grep -rn TODO big"))
 	benchmarkAllowed(b, p, "rg", bash("rg TODO"))

@@ -20,6 +20,9 @@ func (h *hearing) resolve(dir, name string) disk.File {
 	if name == "~" || strings.HasPrefix(name, "~/") {
 		name = h.home + name[1:]
 	}
+	if rest, inJob := disk.Below(h.anchors.Dir, name); inJob && !filepath.IsAbs(rest) && !strings.HasPrefix(rest, "/") {
+		dir, name = h.anchors.Dir, rest
+	}
 	if len(name) > maxPathLength {
 		return disk.File{Real: disk.Abs(dir, name)}
 	}
@@ -103,7 +106,7 @@ func (h *hearing) objectionToAccess(access command.Access, file disk.File, given
 	switch access.Use {
 	case command.Quote, command.Mention:
 		// A word that names nothing on the disk is seldom a path, unless it looks like a protected one.
-		looksLikePath := strings.ContainsAny(access.Path, "/") || access.Use == command.Mention && strings.HasPrefix(access.Path, ".")
+		looksLikePath := strings.ContainsAny(access.Path, "/") || access.Use == command.Mention && isProtectedName(access.Path)
 		if !file.Exists && (!looksLikePath || strings.ContainsAny(access.Path, " \n") || strings.Contains(access.Path, "://")) {
 			return finding{}, false
 		}
@@ -177,7 +180,8 @@ func (h *hearing) protection(keys []string, file disk.File, use command.Use) cor
 			return core.Say("policy.secret")
 		case use == command.Write && (h.places.steers(key) || h.places.system.holds(key)):
 			return core.Say("policy.steering")
-		case use == command.Mention && !file.IsDir && h.places.steers(key):
+		case use == command.Mention && h.places.steers(key) && (!file.IsDir || !isProtectedName(filepath.Base(key))):
+			// A whole folder such as .git is mostly named in order to leave it out.
 			return core.Say("policy.may_steer")
 		}
 	}

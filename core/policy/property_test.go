@@ -53,7 +53,7 @@ var grammar = map[string][]string{
 	},
 	"GITOPT":   {"-p", "--stat", "-v", "-U1", "--all", "--output=made", "made", "-1", "--name-only", "--word-diff", "-m", "--format=%h", "--raw"},
 	"PATHSPEC": {"", "-- README.md", "-- .", "-- . ':!notes.txt'", "-- '*.txt'", "src"},
-	"SED":      {"1p", "'$p'", "/a/p", "'w made'", "s/a/b/p", "'s/a/b/w made'", "'r .env'", "-i p"},
+	"SED":      {"1p", "'$p'", "/a/p", "'w made'", "s/a/b/p", "'s/a/b/w made'", "'r .env'", "'s/[/]/w made/p'", "':a;p'", "-i p"},
 	"AWK":      {"1", "'{print $1}'", `'{print >"made"}'`, `'{getline x <".env"; print x}'`, "'NR>1'"},
 }
 

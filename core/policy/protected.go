@@ -106,6 +106,12 @@ func hasPart(name string, paths []string) bool {
 	return false
 }
 
+// isProtectedName reports whether a name is protected by itself, and not for its extension.
+func isProtectedName(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, ".env") || slices.Contains(secretNames, name) || slices.Contains(steeringPaths, name)
+}
+
 func (p places) steers(key string) bool {
 	if p.steering.holds(key) {
 		return true

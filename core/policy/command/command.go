@@ -35,6 +35,8 @@ type Stream struct {
 	HasText bool
 	// Lines gives every line that may be in it, if it can.
 	Lines func() ([]string, bool)
+	// Numbered says that each line starts with a number and a colon.
+	Numbered bool
 	// Fetched says that it comes from the network.
 	Fetched bool
 	// Piped says that an input is surely a pipe or a text of the script.
@@ -87,7 +89,7 @@ func (s Stream) someLines() Stream {
 	if s.HasText && word.MayVanish(strings.TrimSpace(s.Text)) {
 		return s
 	}
-	return Stream{Lines: s.lines}
+	return Stream{Lines: s.lines, Numbered: s.Numbered}
 }
 
 // Use is what a command does with a path.
@@ -174,13 +176,15 @@ func (e *Effect) use(use Use, paths ...string) {
 	}
 }
 
+// mostQuoted is how many words of a program's text are looked up.
+const mostQuoted = 2000
+
 // quote notes everything in a program's text that could be a path.
 func (e *Effect) quote(text string) {
-	const mostWords = 2000
 	words := strings.FieldsFunc(word.Show(text), func(r rune) bool { return strings.ContainsRune(" \t\n\"'`()[]{},;<>|&=@:", r) })
 	slices.Sort(words)
 	words = slices.Compact(words)
-	e.use(Quote, words[:min(len(words), mostWords)]...)
+	e.use(Quote, words[:min(len(words), mostQuoted)]...)
 }
 
 func (e *Effect) run(script string) { e.Inner = append(e.Inner, Inner{Script: &Script{Text: script}}) }

@@ -1,8 +1,10 @@
 package command
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
@@ -35,7 +37,7 @@ var dangers = []struct {
 		"changeset": "publish", "semantic-release": "*", "release-it": "*", "vsce": "publish",
 		"cargo": "publish, yank", "gem": "push, yank", "twine": "upload", "poetry": "publish", "uv": "publish",
 		"flit": "publish", "hatch": "publish", "pdm": "publish", "dotnet": "nuget push", "nuget": "push",
-		"mvn": "deploy, clean deploy, release:perform", "mvnw": "deploy, clean deploy", "gradle": "publish", "gradlew": "publish",
+		"mvn": "deploy, release:perform", "mvnw": "deploy, release:perform", "gradle": "publish", "gradlew": "publish",
 		"mix": "hex.publish", "dart": "pub publish", "flutter": "pub publish", "pod": "trunk push", "goreleaser": "release",
 		"docker": "push, image push, manifest push, compose push, stack deploy, build --push, buildx --push",
 		"podman": "push, image push", "buildah": "push", "docker-compose": "push",
@@ -50,7 +52,7 @@ var dangers = []struct {
 		"railway": "up", "heroku": "container:release, container:push, apps:destroy",
 		"gcloud": "app deploy, run deploy, functions deploy", "az": "webapp deploy, webapp up, deployment group create, group delete",
 		"aws": `cloudformation deploy, cloudformation delete-stack, lambda update-function-code, ecs update-service, s3 sync,
-			s3 rm, s3 rb, ec2 terminate-instances, deploy create-deployment`,
+			s3 cp, s3 mv, s3 rm, s3 rb, ec2 terminate-instances, deploy create-deployment`,
 	}},
 	{Credentials, map[string]string{
 		"gh": "auth token, auth status --show-token, auth status -t", "gcloud": "auth print-access-token, auth print-identity-token",
@@ -59,6 +61,7 @@ var dangers = []struct {
 		"gpg": "--export-secret-keys", "kubectl": "get secret, get secrets, config view --raw", "npm": "token",
 		"vault": "read, kv get", "op": "read, item get",
 	}},
+	{ForcePush, map[string]string{"gh": "pr merge --delete-branch, pr merge -d, pr close --delete-branch, repo sync --force"}},
 	{Steering, map[string]string{"crontab": "*", "at": "*", "launchctl": "load, bootstrap", "systemctl": "enable"}},
 	{Machine, map[string]string{
 		"shutdown": "*", "reboot": "*", "poweroff": "*", "halt": "*", "mkfs": "*", "wipefs": "*", "fdisk": "*", "parted": "*",
@@ -72,6 +75,8 @@ var launchers = map[string]string{
 	"pipenv": "run", "pdm": "run", "pipx": "run", "python": "-m", "python3": "-m",
 }
 
+const mostGoals = 100
+
 // describeOther is for a program that no table describes in full. It needs a rule, and any of its
 // arguments may be a file.
 func describeOther(name string, call Call) (effect Effect) {
@@ -81,6 +86,12 @@ func describeOther(name string, call Call) (effect Effect) {
 		name = "mkfs"
 	}
 	effect.findDanger(name, args)
+	if among("mvn mvnw gradle gradlew", name) {
+		// These take several goals.
+		for i := range min(len(args), mostGoals) {
+			effect.findDanger(name, args[i:])
+		}
+	}
 	effect.Output.Fetched = among("curl wget fetch http https xh nc ncat aria2c", name)
 	switch {
 	case len(args) > 1 && among(launchers[name], args[0]):
@@ -91,9 +102,11 @@ func describeOther(name string, call Call) (effect Effect) {
 		effect.interpret(args, call.Input)
 	case among("kill pkill killall systemctl launchctl", name) && strings.Contains(strings.Join(args, " "), "veglia"):
 		effect.Control = OwnerOnly
-	case among("ssh sftp ssh-add", name):
+	case name == "ssh":
 		// The key after -i is used, and not shown.
-		effect.mention(options("* -i= -F= -o= -p=").parse(args).operands)
+		if operands := options("* -i= -F= -o= -p= -l= -J= -L= -R=").parseLeading(args).operands; len(operands) > 1 {
+			effect.run(strings.Join(operands[1:], " "))
+		}
 	default:
 		effect.mention(args)
 	}
@@ -143,6 +156,8 @@ func (e *Effect) mention(args []string) {
 	}
 }
 
+var pathLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["']([\w~./-]+)["']`) })
+
 // interpret describes a language's interpreter. Its program is opaque, but may name a protected file.
 func (e *Effect) interpret(args []string, input Stream) {
 	const inline = "-c -e -E -p -r --eval --print"
@@ -161,6 +176,9 @@ func (e *Effect) interpret(args []string, input Stream) {
 		code = input.Text
 	}
 	e.quote(code)
+	for _, literal := range pathLiteral().FindAllStringSubmatch(code, mostQuoted) {
+		e.use(Mention, literal[1])
+	}
 	if a.has("-i") {
 		e.use(Write, files...)
 	}

@@ -84,6 +84,8 @@ func (g gitCall) describe() Effect {
 		return g.describeStash()
 	case "config":
 		return g.describeConfig()
+	case "annotate":
+		return gitReaders["blame"].describe(g)
 	default:
 		if known, ok := gitReaders[name]; ok {
 			return known.describe(g)
@@ -112,7 +114,7 @@ var gitReaders = map[string]gitReader{
 	"branch": {
 		options: `-a -r -l -v -i -q --all --remotes --list --verbose --show-current --sort= --format= --color? --no-color
 			--column? --no-column --abbrev? --no-abbrev --ignore-case` + refFilters,
-		lists: "-l --list" + refFilters, names: "--show-current",
+		lists: "-l --list" + refFilters, refine: refineRefs,
 	},
 	"tag": {
 		options: "-l -n? -i --list --sort= --format= --color? --column? --no-column --ignore-case" + refFilters,
@@ -132,10 +134,10 @@ var gitReaders = map[string]gitReader{
 	"worktree":      {options: "-v -z --porcelain --verbose", verbs: "list"},
 	"submodule":     {options: "--recursive --cached", verbs: "status"},
 	"notes":         {verbs: "list show"},
-	"ls-tree":       {options: "*"},
+	"ls-tree":       {options: "*", refine: refineLsTree},
 	"show-ref":      {options: "*"},
 	"show-branch":   {options: "*"},
-	"for-each-ref":  {options: "*"},
+	"for-each-ref":  {options: "* --format= --sort= --count=", refine: refineRefs},
 	"name-rev":      {options: "*"},
 	"cherry":        {options: "*"},
 	"count-objects": {options: "*"},
@@ -153,7 +155,7 @@ func (r gitReader) describe(g gitCall) Effect {
 		return g.describeChange()
 	}
 	plain := a.beforeDashes < 0 && !strings.ContainsAny(strings.Join(a.operands, ""), " \t\n*?[")
-	if r.names != "" && a.hasOnly(r.names) && plain && (g.Words[0] != "branch" || len(a.options) > 0) {
+	if r.names != "" && a.hasOnly(r.names) && plain {
 		effect.Output = Says(word.Name)
 	}
 	if r.refine != nil {
@@ -165,6 +167,19 @@ func (r gitReader) describe(g gitCall) Effect {
 func refineStatus(g gitCall, a arguments, e *Effect) {
 	if a.has("-v --verbose") {
 		e.Searches = []Search{g.printing(nil, "diff", "HEAD")}
+	}
+}
+
+func refineRefs(_ gitCall, a arguments, e *Effect) {
+	formats := a.values("--format")
+	if a.has("--show-current") || len(formats) == 1 && (formats[0] == "%(refname)" || formats[0] == "%(refname:short)") {
+		e.Output = Says(word.Name)
+	}
+}
+
+func refineLsTree(g gitCall, a arguments, e *Effect) {
+	if word.AllKnown(g.Words) && a.has("--name-only") && a.hasOnly("-r -z --name-only") {
+		e.Output.Lines = func() ([]string, bool) { return g.names(append([]string{"ls-tree", "-z"}, g.args()...)...) }
 	}
 }
 

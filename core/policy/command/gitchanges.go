@@ -47,7 +47,7 @@ var gitChanges = map[string]gitChange{
 	"filter-repo":    {options: "*", danger: Discard},
 	"send-pack":      {options: "*", danger: ForcePush},
 	"credential":     {options: "*", danger: Credentials},
-	"remote":         {options: "* --mirror?", danger: ForcePush, with: "--mirror"},
+	"remote":         {options: "* --mirror?", danger: Steering, with: "--mirror", verbs: "set-url"},
 	"rebase":         {options: "* -x= --exec=", script: "-x --exec"},
 	"difftool":       {options: "* -x= --extcmd=", script: "-x --extcmd"},
 	"fetch":          {options: "* --upload-pack=", script: "--upload-pack"},

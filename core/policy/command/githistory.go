@@ -23,14 +23,15 @@ const (
 		--name-status --raw --quiet `
 	// gitPatching print content.
 	gitPatching options = ` -p -u -c -U? -W -L= --patch --unified? --cc --patch-with-stat --patch-with-raw --word-diff? --check
-		--color-words? --function-context --binary `
+		--color-words? --function-context --binary --diff-merges= `
 	gitFormatting options = ` -w -b -z -e -a -R -M? -C? -B? --oneline --graph --pretty? --format? --date= --relative-date --decorate?
 		--no-decorate --abbrev? --no-abbrev --abbrev-commit --no-abbrev-commit --color? --no-color --color-moved? --parents
 		--children --left-right --source --count --objects --numbered --email --no-notes --no-commit-id --exit-code --text
 		--find-renames? --find-copies? --no-renames --ignore-all-space --ignore-space-change --ignore-blank-lines --minimal
 		--ignore-space-at-eol --ignore-cr-at-eol --ignore-submodules? --patience --histogram --diff-algorithm= --no-prefix
 		--no-ext-diff --no-textconv --full-index --relative? --stat-width= --stat-count= --word-diff-regex= --use-mailmap
-		--inter-hunk-context= --output> `
+		--inter-hunk-context= --src-prefix= --dst-prefix= --default-prefix --no-show-signature --no-diff-merges --notes?
+		--show-notes? --no-expand-tabs --no-relative --encoding= --ignore-matching-lines= --color-moved-ws= --output> `
 	gitHistoryOptions = gitSelecting + gitSummarising + gitPatching + gitFormatting
 	shortlogOptions   = "-s -n -e -c " + gitSelecting + gitFormatting + " --summary"
 )
@@ -268,66 +269,4 @@ func (g gitCall) describeStash() Effect {
 		}
 	}
 	return effect
-}
-
-const gitGrepOptions options = `-# -a -c -E -F -G -h -H -i -I -l -L -n -o -p -P -q -r -v -w -W -z -e= -f< -m= -A= -B= -C= --cached
-	--untracked --no-index --no-exclude-standard --exclude-standard --line-number --column --ignore-case --word-regexp --count
-	--invert-match --extended-regexp --fixed-strings --perl-regexp --files-with-matches --files-without-match --name-only
-	--only-matching --quiet --null --heading --break --full-name --show-function --function-context --color? --no-color --and
-	--or --not --all-match --context= --after-context= --before-context= --max-count= --max-depth= --threads= --text`
-
-func (g gitCall) describeGrep() Effect {
-	a := gitGrepOptions.parse(g.args())
-	effect := a.effect(gitGrepOptions)
-	operands := slices.DeleteFunc(slices.Clone(searched(a, "-e -f")), func(w string) bool { return w == "(" || w == ")" })
-	const around = "name the paths after --, or add -- . ':!PATH'"
-	if a.has("--no-index --no-exclude-standard") {
-		effect.Searches = []Search{{Roots: []string{"."}, Around: "leave out --no-index"}}
-		return effect
-	}
-	var commits []string
-	afterDashes := 0
-	if a.beforeDashes >= 0 {
-		afterDashes = min(len(a.operands)-a.beforeDashes, len(operands))
-	}
-	before, paths := operands[:len(operands)-afterDashes], operands[len(operands)-afterDashes:]
-	for _, operand := range before {
-		if g.Dir != "" && disk.Resolve(g.Dir, operand).Exists || strings.ContainsAny(operand, "*?") || strings.HasPrefix(operand, ":") {
-			paths = append(slices.Clip(paths), operand)
-		} else {
-			commits = append(commits, operand)
-		}
-	}
-	g.readObjects(commits, &effect)
-	list := func() ([]string, bool) { return g.grepped(a, commits, paths) }
-	effect.Searches = []Search{{Files: list, Around: around}}
-	if a.has("-l -L --name-only --files-with-matches") && len(commits) == 0 && !a.has("--full-name") {
-		effect.Output.Lines = func() ([]string, bool) {
-			files, ok := list()
-			for i, file := range files {
-				files[i], _ = filepath.Rel(g.Dir, file)
-			}
-			return files, ok
-		}
-	}
-	return effect
-}
-
-// grepped lists the files that git grep opens: the tracked ones, and those of the given commits.
-func (g gitCall) grepped(a arguments, commits, paths []string) (files []string, ok bool) {
-	if !word.AllKnown(paths) {
-		paths = []string{":/"}
-	}
-	listing := []string{"ls-files", "-z", "--full-name", "--cached"}
-	if a.has("--untracked") || g.AfterGit {
-		listing = append(listing, "--others", "--exclude-standard")
-	}
-	files, ok = g.names(slices.Concat(listing, []string{"--"}, paths)...)
-	for _, commit := range commits {
-		if word.Known(commit) {
-			older, _ := g.names(slices.Concat(listing, []string{"--with-tree=" + commit, "--"}, paths)...)
-			files = append(files, older...)
-		}
-	}
-	return g.fromRoot(files), ok
 }

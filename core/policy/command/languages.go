@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
@@ -39,20 +40,29 @@ func describeSed(call Call) Effect {
 
 // sedOnlyPrints accepts the commands that touch no file and start no program.
 func sedOnlyPrints(script string) bool {
+	const delimiters = "/|#,:@!_%~;"
 	for ok := true; ok; {
 		script = strings.TrimLeft(script, " \t\n;{}!,$~+0123456789")
 		if script == "" {
 			return true
 		}
-		switch letter, rest := script[0], script[1:]; {
+		letter, rest := script[0], script[1:]
+		isDelimited := rest != "" && strings.IndexByte(delimiters, rest[0]) >= 0
+		switch {
 		case letter == '/':
 			script, ok = afterDelimiter(rest, '/', true)
 			script = strings.TrimPrefix(script, "I")
-		case (letter == 's' || letter == 'y') && rest != "" && strings.IndexByte("/|#,:@!_%~;", rest[0]) >= 0:
+		case letter == '\\' && isDelimited:
+			script, ok = afterDelimiter(rest[1:], rest[0], true)
+		case (letter == 's' || letter == 'y') && isDelimited:
 			if script, ok = afterDelimiter(rest[1:], rest[0], letter == 's'); ok {
 				script, ok = afterDelimiter(script, rest[0], false)
 			}
 			script = strings.TrimLeft(script, "gpiImM0123456789")
+		case letter == ':' || letter == 'b' || letter == 't':
+			// BSD's sed takes the rest of the line for the label, so no later line is safe to read.
+			script = strings.TrimLeftFunc(strings.TrimLeft(rest, " "), unicode.IsLetter)
+			ok = (script == "" || script[0] == ';') && !strings.Contains(script, "\n")
 		default:
 			script, ok = rest, strings.IndexByte("pPdDqQnNgGhHxlz=", letter) >= 0
 		}
@@ -60,28 +70,29 @@ func sedOnlyPrints(script string) bool {
 	return false
 }
 
-// afterDelimiter skips a regular expression or a replacement. It fails on a delimiter within
-// brackets, about which the versions of sed and awk disagree.
+// afterDelimiter skips a regular expression, a replacement or a string.
 func afterDelimiter(text string, delimiter byte, hasBrackets bool) (rest string, ok bool) {
-	brackets := 0
 	for i := 0; i < len(text) && text[i] != '\n'; i++ {
 		switch c := text[i]; {
-		case c == '\\' && brackets == 0:
+		case c == '\\':
 			i++
 		case c == delimiter:
-			return text[i+1:], brackets == 0
-		case c == '[' && hasBrackets && (brackets == 0 || strings.IndexAny(text[i+1:], ":.=") == 0):
-			brackets++
-			// A "]" that comes first is a member of the set.
-			if members := strings.TrimPrefix(text[i+1:], "^"); strings.HasPrefix(members, "]") {
-				i = len(text) - len(members)
+			return text[i+1:], true
+		case c == '[' && hasBrackets:
+			set := plainBrackets().FindString(text[i:])
+			if set == "" || set == "[]" || set == "[^]" {
+				return "", false
 			}
-		case c == ']' && brackets > 0:
-			brackets--
+			i += len(set) - 1
 		}
 	}
 	return "", false
 }
+
+// plainBrackets matches the sets whose end every version of sed and awk finds in the same place.
+var plainBrackets = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\[(?:\^\]|\^|\])?(?:\[:[a-z]+:\]|\\[^][\n]|[^][\\\n])*\]`)
+})
 
 const awkOptions options = "-F= -v= -f< -i= --field-separator= --assign= --file< --include="
 

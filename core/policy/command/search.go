@@ -54,6 +54,8 @@ func describeGrep(call Call) Effect {
 		effect.Output = call.Input.someLines()
 	case len(paths) <= 1 && a.has("-c") && a.hasOnly("-c -e -E -F -i -v -w -x"):
 		effect.Output = Says(word.Number)
+	case len(paths) == 1 && a.has("-n") && a.hasOnly("-n -m -e -E -F -i -v -w -x"):
+		effect.Output.Numbered = true
 	case len(paths) > 0 && a.has("-l -L --files-with-matches --files-without-match"):
 		effect.Output = namesBelow(call, paths, walk)
 	}
@@ -163,7 +165,7 @@ const ripgrepOptions options = `-. -0 -a -b -c -F -H -i -I -l -L -n -N -o -p -P 
 	--count-matches --files-with-matches --files-without-match --only-matching --quiet --line-number --no-line-number --column
 	--with-filename --no-filename --heading --no-heading --pretty --vimgrep --json --stats --null --text --binary --trim --crlf
 	--multiline --multiline-dotall --pcre2 --passthru --no-messages --no-config --byte-offset --line-buffered --include-zero
-	--one-file-system --pre= --glob-case-insensitive`
+	--one-file-system --type-add= --pre= --glob-case-insensitive`
 
 // ripgrepTypes are the names in ripgrep's commonest file types. Any other type counts as every file.
 var ripgrepTypes = map[string]string{
@@ -231,6 +233,9 @@ func ripgrepFilter(a arguments, dir string, roots []string) func(disk.Entry) dis
 		globs = append(globs, glob)
 	}
 	for _, name := range a.values("-t --type") {
+		if a.has("--type-add") {
+			name = "all"
+		}
 		types = append(types, disk.ParseGlob(cmp.Or(ripgrepTypes[name], "*")))
 	}
 	return func(entry disk.Entry) disk.Choice {
@@ -243,7 +248,7 @@ func ripgrepFilter(a arguments, dir string, roots []string) func(disk.Entry) dis
 }
 
 func chooseByGlobs(globs, types []disk.Glob, rel string, entry disk.Entry) disk.Choice {
-	matches := func(glob disk.Glob) bool { return glob.Matches(rel, entry) }
+	matches := func(glob disk.Glob) bool { return glob.Matches(rel, &entry) }
 	onlySome := false
 	for _, glob := range slices.Backward(globs) {
 		switch {

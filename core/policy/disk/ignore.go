@@ -6,13 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Glob is one line of an ignore file, or one of ripgrep's globs.
 type Glob struct {
-	pattern string
+	pattern Pattern
 	// Negated is set by a leading "!".
 	Negated bool
 	// Anchored says that it is matched against a whole path, and not against a name.
@@ -28,19 +26,19 @@ func ParseGlob(line string) Glob {
 	if name, anywhere := strings.CutPrefix(line, "**/"); anywhere && !strings.Contains(name, "/") {
 		line = name
 	}
-	glob.Anchored, glob.pattern = strings.Contains(line, "/"), strings.TrimPrefix(line, "/")
-	if strings.HasSuffix(glob.pattern, "/**") {
-		glob.pattern += "/*"
+	if strings.HasSuffix(line, "/**") {
+		line += "/*"
 	}
+	glob.Anchored, glob.pattern = strings.Contains(line, "/"), NewPattern(strings.TrimPrefix(line, "/"))
 	return glob
 }
 
 // Matches reports whether the glob names an entry, whose path from the glob's folder is rel.
-func (g Glob) Matches(rel string, entry Entry) bool {
+func (g *Glob) Matches(rel string, entry *Entry) bool {
 	if !g.Anchored {
 		rel = entry.Name
 	}
-	return (entry.IsDir || !g.dirOnly) && doublestar.MatchUnvalidated(g.pattern, filepath.ToSlash(rel))
+	return (entry.IsDir || !g.dirOnly) && g.pattern.Matches(filepath.ToSlash(rel))
 }
 
 // ignoreFiles are ripgrep's, from the weakest to the strongest.
@@ -92,19 +90,26 @@ func readGlobs(name string) (globs []Glob) {
 	return globs
 }
 
-func (i ignores) choose(entry Entry) Choice {
-	for _, files := range slices.Backward(i.files[:]) {
-		for _, file := range slices.Backward(files) {
-			rel, _ := Below(file.dir, entry.Path)
-			for _, glob := range slices.Backward(file.globs) {
-				switch {
-				case !glob.Matches(rel, entry):
-				case glob.Negated:
-					return Take
-				default:
-					return Skip
-				}
+func (i ignores) choose(entry *Entry) Choice {
+	for kind := len(i.files) - 1; kind >= 0; kind-- {
+		for depth := len(i.files[kind]) - 1; depth >= 0; depth-- {
+			if choice := i.files[kind][depth].choose(entry); choice != Undecided {
+				return choice
 			}
+		}
+	}
+	return Undecided
+}
+
+func (f ignoreFile) choose(entry *Entry) Choice {
+	rel, _ := Below(f.dir, entry.Path)
+	for i := len(f.globs) - 1; i >= 0; i-- {
+		switch glob := &f.globs[i]; {
+		case !glob.Matches(rel, entry):
+		case glob.Negated:
+			return Take
+		default:
+			return Skip
 		}
 	}
 	return Undecided

@@ -5,12 +5,8 @@ package disk
 import (
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
-
-	"mvdan.cc/sh/v3/pattern"
 )
 
 const (
@@ -136,24 +132,4 @@ func (c Case) Key(name string) string {
 		name = strings.ToLower(name)
 	}
 	return filepath.ToSlash(name)
-}
-
-// Matcher compiles a pattern of find, grep or git, in which a star also matches dots and slashes.
-// It returns nil for a pattern that it does not understand.
-func Matcher(glob string) func(name string) bool {
-	if !strings.ContainsAny(glob, `[/\`) {
-		return func(name string) bool {
-			matched, _ := path.Match(glob, strings.ReplaceAll(name, "/", "\x00"))
-			return matched
-		}
-	}
-	source, err := pattern.Regexp(glob, pattern.EntireString)
-	if err != nil {
-		return nil
-	}
-	compiled, err := regexp.Compile(source)
-	if err != nil {
-		return nil
-	}
-	return compiled.MatchString
 }

@@ -128,7 +128,7 @@ func (w *walker) takes(entry Entry, ignored ignores) bool {
 		choice = w.Filter(entry)
 	}
 	if choice == Undecided {
-		choice = ignored.choose(entry)
+		choice = ignored.choose(&entry)
 	}
 	if choice == Undecided {
 		return !w.SkipHidden || entry.Name[0] != '.'

@@ -21,8 +21,9 @@ type Anchors struct {
 type Path struct {
 	Rule
 	// bases are the fixed start of the pattern, in each of its meanings, and glob is the rest.
-	bases []string
-	glob  string
+	bases   []string
+	glob    string
+	pattern disk.Pattern
 	// anyDepth marks a bare name, which counts in every folder.
 	anyDepth bool
 	// outside says that it also counts outside its base.
@@ -68,11 +69,17 @@ func (r Rule) locate(anchors Anchors) (base string, p Path) {
 	case filepath.VolumeName(spec) != "":
 		start, spec = filepath.VolumeName(spec)+string(filepath.Separator), spec[len(filepath.VolumeName(spec)):]
 	case name != spec || !strings.Contains(spec, "/") && strings.Trim(spec, ".") != "":
-		return start, Path{Rule: r, bases: []string{anchors.Case.Key(start)}, glob: anchors.Case.Key(name), anyDepth: true}
+		p = r.at(start, name, anchors.Case)
+		p.anyDepth = true
+		return start, p
 	}
 	fixed, glob := split(spec)
 	base = filepath.Join(start, fixed)
-	return base, Path{Rule: r, bases: []string{anchors.Case.Key(base)}, glob: anchors.Case.Key(glob)}
+	return base, r.at(base, glob, anchors.Case)
+}
+
+func (r Rule) at(base, glob string, keys disk.Case) Path {
+	return Path{Rule: r, bases: []string{keys.Key(base)}, glob: keys.Key(glob), pattern: disk.NewPattern(keys.Key(glob))}
 }
 
 func hasWildcards(spec string) bool { return strings.ContainsAny(spec, `*?[{\`) }
@@ -86,7 +93,7 @@ func split(spec string) (fixed, glob string) {
 }
 
 // Matches reports whether the rule names the path or a folder above it.
-func (p Path) Matches(key string) bool {
+func (p *Path) Matches(key string) bool {
 	for _, base := range p.bases {
 		if rest, ok := disk.Below(base, key); ok {
 			if p.matchesBelow(rest) {
@@ -100,13 +107,13 @@ func (p Path) Matches(key string) bool {
 	return p.outside && p.matchesBelow(strings.TrimPrefix(key, "/"))
 }
 
-func (p Path) matchesBelow(rest string) bool {
+func (p *Path) matchesBelow(rest string) bool {
 	if p.glob == "" || p.glob == "**" {
 		return true
 	}
-	for more := rest != ""; more; {
+	for more := rest != "" && p.pattern.MayMatchWithin(rest); more; {
 		for end := len(rest); end > 0; end = strings.LastIndexByte(rest[:end], '/') {
-			if doublestar.MatchUnvalidated(p.glob, rest[:end]) {
+			if p.pattern.Matches(rest[:end]) {
 				return true
 			}
 		}
@@ -117,7 +124,7 @@ func (p Path) matchesBelow(rest string) bool {
 }
 
 // Spelled gives the keys of the one path that the rule spells out, if it does.
-func (p Path) Spelled() []string {
+func (p *Path) Spelled() []string {
 	switch {
 	case p.Spec == "" || p.glob != "" && hasWildcards(p.Spec):
 		return nil
@@ -129,7 +136,7 @@ func (p Path) Spelled() []string {
 
 // Patterns gives the rule's meanings as absolute patterns, or as one bare name. A rule for a whole
 // tool has none.
-func (p Path) Patterns() (patterns []string) {
+func (p *Path) Patterns() (patterns []string) {
 	switch {
 	case p.Spec == "":
 		return nil

@@ -112,7 +112,7 @@ func checkTool(name string) error {
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(known))
 		isTypo := distance <= 2 && name != "" && name[0] == known[0] && len(known) > 2
 		if isName && (distance == 0 || isTypo) {
-			return fmt.Errorf("there is no tool %s: did you mean %s?", name, known) //nolint:staticcheck // a question
+			return fmt.Errorf("there is no tool %s: did you mean %s?", name, known)
 		}
 	}
 	if isName && name[0] >= 'A' && name[0] <= 'Z' {

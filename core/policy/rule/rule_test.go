@@ -86,7 +86,8 @@ func TestPathRules(t *testing.T) {
 		{"../peer/**", "/none/build/peer/a", true, true},
 	} {
 		parsed := mustParse(t, "Read("+c.spec+")")
-		assert.Equal(t, c.allows, parsed.Allowing(anchors).Matches(c.path), "%v", c)
-		assert.Equal(t, c.forbids, parsed.Forbidding(anchors).Matches(c.path), "%v", c)
+		allowing, forbidding := parsed.Allowing(anchors), parsed.Forbidding(anchors)
+		assert.Equal(t, c.allows, allowing.Matches(c.path), "%v", c)
+		assert.Equal(t, c.forbids, forbidding.Matches(c.path), "%v", c)
 	}
 }

@@ -186,12 +186,7 @@ func (e *expansion) prepare(parts []syntax.WordPart, splits bool) []syntax.WordP
 
 // isZshFlag reports $~name and its kin. To bash they are plain text, but zsh can run code from them.
 func isZshFlag(parts []syntax.WordPart) bool {
-	var text string
-	for _, part := range parts[:min(2, len(parts))] {
-		if literal, ok := part.(*syntax.Lit); ok {
-			text += literal.Value
-		}
-	}
+	text := (&syntax.Word{Parts: parts[:1]}).Lit() + " " + (&syntax.Word{Parts: parts[:min(2, len(parts))]}).Lit()
 	return strings.Contains(text, "$~") || strings.Contains(text, "$=") || strings.Contains(text, "$^")
 }
 

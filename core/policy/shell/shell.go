@@ -5,6 +5,7 @@ package shell
 import (
 	"errors"
 	"strings"
+	"sync"
 	"time"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -118,8 +119,7 @@ func (t *tracer) script(script command.Script, at state, input command.Stream) o
 	if script.Posix {
 		language = syntax.LangPOSIX
 	}
-	parser := syntax.NewParser(syntax.Variant(language))
-	file, err := parser.Parse(strings.NewReader(text), "")
+	file, err := parse(text, language)
 	if err != nil {
 		t.note(Unparsed, word.Show(err.Error()))
 		if file, text = salvage(text, err); file == nil {
@@ -132,11 +132,19 @@ func (t *tracer) script(script command.Script, at state, input command.Stream) o
 	return t.statements(file.Stmts, at, input)
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+func parse(text string, language syntax.LangVariant) (*syntax.File, error) {
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	syntax.Variant(language)(parser)
+	return parser.Parse(strings.NewReader(text), "")
+}
+
 // salvage parses what a shell may still run of a faulty script: all of it if the shell is really
 // bash, or else the lines before the fault.
 func salvage(text string, fault error) (*syntax.File, string) {
-	parser := syntax.NewParser()
-	if file, err := parser.Parse(strings.NewReader(text), ""); err == nil {
+	if file, err := parse(text, syntax.LangBash); err == nil {
 		return file, text
 	}
 	var located syntax.ParseError
@@ -144,7 +152,7 @@ func salvage(text string, fault error) (*syntax.File, string) {
 		return nil, ""
 	}
 	text = text[:strings.LastIndexByte(text[:min(int(located.Pos.Offset()), len(text))], '\n')+1]
-	file, err := parser.Parse(strings.NewReader(text), "")
+	file, err := parse(text, syntax.LangBash)
 	if err != nil {
 		return nil, ""
 	}
