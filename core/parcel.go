@@ -31,6 +31,8 @@ type Leg struct {
 	// Parts counts the parts that are behind it, and Checksum is of their content.
 	Parts    int    `json:"parts,omitempty"`
 	Checksum string `json:"checksum,omitempty"`
+	// Sends also counts the parts of drawings that were dropped, so that no two share a key.
+	Sends int `json:"sends,omitempty"`
 	// Plain says that the next part was rejected with markup, and Alone that a group of held
 	// notices with this one in it was rejected.
 	Plain bool `json:"plain,omitempty"`

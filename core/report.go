@@ -70,6 +70,8 @@ type Fact struct {
 	Action  string   `json:"action,omitempty"`
 	Words   string   `json:"words,omitempty"`
 	Remarks []Phrase `json:"remarks,omitempty"`
+	// Tally introduces the commits.
+	Tally   Phrase   `json:"tally,omitzero"`
 	Commits []Commit `json:"commits,omitempty"`
 	// Links are the addresses that an agent gave.
 	Links []string `json:"links,omitempty"`

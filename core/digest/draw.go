@@ -1,21 +1,28 @@
 package digest
 
 import (
-	"cmp"
-	"slices"
+	"log/slog"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/digest/picture"
 	"github.com/veglia-bot/veglia/locales"
 )
-
-// lineAim is how many lines of text a report tries to keep to.
-const lineAim = 25
 
 // Draw is the report with its picture. The facts are those of its morning; the buttons, and the
 // word on what has been settled since, are those of now.
 func Draw(tx *core.Tx, report core.Report, preferences core.Preferences) core.Message {
-	return DrawText(tx, report, preferences)
+	message := DrawText(tx, report, preferences)
+	if len(report.Timeline.Rows) == 0 {
+		return message
+	}
+	data, err := picture.Draw(report.Timeline, locales.For(preferences), zoneOf(preferences))
+	if err != nil {
+		slog.Error("the report goes without its picture", "error", err)
+		return message
+	}
+	message.Files = []core.File{{Name: "night.png", Data: data}}
+	return message
 }
 
 // DrawText is Draw without the picture.
@@ -82,11 +89,11 @@ func (p page) headline() string {
 		light, news = "🟡", append(news, core.Say("report.waiting").Counting(waiting))
 	}
 	if failed := factsIn(p.report, core.FailedSection); len(failed) > 0 {
-		names := make([]string, len(failed))
+		jobs := make([]string, len(failed))
 		for i, fact := range failed {
-			names[i] = cmp.Or(fact.Job, "Veglia")
+			jobs[i] = fact.Job
 		}
-		light, news[0] = "🔴", named(core.Say("report.problems").Counting(len(failed)), someOf(distinct(names)))
+		light, news[0] = "🔴", named(core.Say("report.problems").Counting(len(failed)), someOf(jobs))
 	}
 	if light == "🟢" && p.report.Runs > 0 {
 		news = append(news, core.Say("report.runs").Counting(p.report.Runs))
@@ -96,81 +103,6 @@ func (p page) headline() string {
 		parts[i] = p.Say(phrase)
 	}
 	return light + " " + p.Say(line.With("News", strings.Join(parts, ", ")))
-}
-
-// divide gives the lines of the report and those of its details. A line that the report cuts short,
-// or whose buttons it has no room for, is in both.
-func (p page) divide() (front, back []line) {
-	shown := choose(p.report)
-	lines := make([]line, len(shown))
-	number := 0
-	for _, inFront := range []bool{true, false} {
-		for i, fact := range p.report.Facts {
-			if shown[i] != inFront {
-				continue
-			}
-			lines[i] = line{Fact: fact, folded: !inFront}
-			if fact.Run != 0 || fact.Request != "" || fact.Task != 0 || fact.Pause {
-				number++
-				lines[i].number = number
-				p.bringUpToDate(&lines[i])
-			}
-		}
-	}
-	front = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.folded })
-	keepButtons(front, mostButtons-1)
-	rest := front
-	for _, whole := range lines {
-		if whole.folded {
-			back = append(back, whole)
-			continue
-		}
-		keptButtons := len(rest[0].buttons) == len(whole.buttons)
-		if rest = rest[1:]; keptButtons {
-			whole.buttons = nil
-		}
-		if !keptButtons || p.block(whole, brief).Text() != p.block(whole, full).Text() {
-			back = append(back, whole)
-		}
-	}
-	return front, back
-}
-
-// choose marks the facts that the report itself shows: all that it must, and then as many others
-// as fit, the more pressing sections first.
-func choose(report core.Report) []bool {
-	shown := make([]bool, len(report.Facts))
-	begun := map[core.Section]bool{}
-	const headlineAndPointer = 2
-	room := lineAim - headlineAndPointer
-	if report.Prose != "" {
-		room--
-	}
-	price := func(fact core.Fact) int {
-		if begun[fact.Section] {
-			return 1
-		}
-		return 2
-	}
-	show := func(i int) {
-		room -= price(report.Facts[i])
-		shown[i], begun[report.Facts[i].Section] = true, true
-	}
-	for i, fact := range report.Facts {
-		if fact.Weight == core.Always {
-			show(i)
-		}
-	}
-	for _, section := range []core.Section{
-		core.CheckSection, core.FixedSection, core.ScheduledSection, core.JobsSection, core.SquadsSection, core.HeldSection,
-	} {
-		for i, fact := range report.Facts {
-			if fact.Section == section && fact.Weight == core.IfRoom && price(fact) <= room {
-				show(i)
-			}
-		}
-	}
-	return shown
 }
 
 func (p page) sections(lines []line, depth depth) (blocks []core.Block) {
@@ -185,17 +117,4 @@ func (p page) sections(lines []line, depth depth) (blocks []core.Block) {
 
 func (p page) title(section core.Section) string {
 	return p.Say(core.Say("report.section_" + string(section)))
-}
-
-// folded says how many lines of which sections found no room.
-func (p page) folded(back []line) string {
-	left := slices.DeleteFunc(slices.Clone(back), func(l line) bool { return !l.folded || l.Weight == core.DetailOnly })
-	var counts []string
-	for _, section := range groupBy(left, func(l line) core.Section { return l.Section }) {
-		counts = append(counts, p.title(section[0].Section)+" ("+p.Number(int64(len(section)))+")")
-	}
-	if len(counts) == 0 {
-		return ""
-	}
-	return p.Say(core.Say("report.folded").With("Sections", strings.Join(counts, ", ")))
 }

@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// mostCommits bounds the commits that one line names. Its remark has their number.
+// mostCommits bounds the commits that one line names. Its tally has their number.
 const mostCommits = 20
 
 func pushedCommits(runs map[core.RunID]core.Run) map[string]core.Commit {
@@ -67,8 +68,11 @@ func (n *night) addCommits(fact *core.Fact, group []story) {
 	if slices.ContainsFunc(commits, func(commit core.Commit) bool { return !commit.Pushed }) {
 		count = core.Say("report.commits_made")
 	}
-	fact.Remarks = append(fact.Remarks, count.Counting(len(commits)))
-	fact.Commits = commits[:min(len(commits), mostCommits)]
+	setCommits(fact, count, commits)
+}
+
+func setCommits(fact *core.Fact, tally core.Phrase, commits []core.Commit) {
+	fact.Tally, fact.Commits = tally.Counting(len(commits)), commits[:min(len(commits), mostCommits)]
 }
 
 func (n *night) fixingCommits(squad core.RunID) map[string]bool {
@@ -147,36 +151,61 @@ func (n *night) gitWasSeen(told story) bool {
 	return true
 }
 
-// tellLooseEnds flags, once for each job, the work that stayed on the machine.
+// tellLooseEnds flags, once for each job, the work that stayed on the machine. It joins the line
+// of the job's failure, if there is one.
 func (n *night) tellLooseEnds() {
+	failures := map[string]int{}
+	for i, fact := range n.report.Facts {
+		if fact.Section == core.FailedSection && fact.Run != 0 && fact.Member == "" && len(fact.Commits) == 0 {
+			failures[fact.Job] = i
+		}
+	}
 	for _, group := range groupBy(n.stories, func(told story) string { return told.last().Job }) {
-		fact := core.Fact{Section: core.FailedSection, Weight: core.Always, Job: group[0].last().Job}
-		if files, unsure := n.uncommitted(group); len(files) > 0 {
-			fact.Remarks = append(fact.Remarks, core.Say("report.uncommitted").Counting(len(files)).With("Files", namesOf(files)))
-			if unsure {
-				fact.Remarks = append(fact.Remarks, core.Say("report.unsure"))
-			}
-		}
+		files, unsure := uncommitted(group)
 		unpushed := slices.DeleteFunc(n.commitsOf(group...), func(commit core.Commit) bool { return !commit.Unpushed })
-		if len(unpushed) > 0 {
-			fact.Remarks = append(fact.Remarks, core.Say("report.unpushed").Counting(len(unpushed)))
-			fact.Commits = unpushed[:min(len(unpushed), mostCommits)]
+		if len(files)+len(unpushed) == 0 {
+			continue
 		}
-		if len(fact.Remarks) > 0 {
-			n.add(fact)
+		job := group[0].last().Job
+		place, found := failures[job]
+		if !found {
+			place = len(n.report.Facts)
+			n.add(core.Fact{Section: core.FailedSection, Weight: core.Always, Job: job})
+		}
+		fact := &n.report.Facts[place]
+		if len(files) > 0 {
+			fact.Remarks = append(fact.Remarks, core.Say("report.uncommitted").Counting(len(files)).With("Files", namesOf(files)))
+		}
+		if unsure {
+			fact.Remarks = append(fact.Remarks, core.Say("report.unsure"))
+		}
+		if len(unpushed) > 0 {
+			setCommits(fact, core.Say("report.unpushed"), unpushed)
 		}
 	}
 }
 
-func (n *night) uncommitted(group []story) (files []string, unsure bool) {
+// uncommitted lists the files that a job's runs left, less those that a later one of them cleared.
+// Another job's run does not count: its checkout may be another, with files of the same names.
+func uncommitted(group []story) (files []string, unsure bool) {
+	var runs []core.Run
 	for _, told := range group {
-		for _, run := range told.runs {
-			if run.Git != nil && len(run.Git.Modified) > 0 {
-				files, unsure = append(files, run.Git.Modified...), unsure || run.Git.Unsure
-			}
+		runs = append(runs, told.runs...)
+	}
+	slices.SortStableFunc(runs, func(a, b core.Run) int { return a.Ended.Compare(b.Ended) })
+	isUnsure := map[string]bool{}
+	for _, run := range runs {
+		if run.Git == nil {
+			continue
+		}
+		for _, file := range run.Git.Cleared {
+			delete(isUnsure, file)
+		}
+		for _, file := range run.Git.Modified {
+			isUnsure[file] = run.Git.Unsure
 		}
 	}
-	return distinct(files), unsure
+	return slices.Sorted(maps.Keys(isUnsure)), slices.Contains(slices.Collect(maps.Values(isUnsure)), true)
 }
 
 func namesOf(files []string) string {

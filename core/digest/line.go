@@ -59,7 +59,11 @@ func (p page) block(l line, depth depth) core.Block {
 	for _, remark := range l.Remarks {
 		add(separator, core.Plain(p.part(remark, fullWords)))
 	}
-	add(separator, p.commits(l.Commits, depth.commits)...)
+	commits := p.commits(l.Commits, depth.commits)
+	if !l.Tally.IsZero() {
+		commits = slices.Insert(commits, 0, core.Plain(p.Say(l.Tally)+" "))
+	}
+	add(separator, commits...)
 	for _, link := range unlinked {
 		if !slices.ContainsFunc(spans, func(span core.Span) bool { return span.URL == link }) {
 			add(separator, core.Span{Text: linkLabel(link), URL: link})
@@ -100,7 +104,7 @@ func (p page) quote(words string, links []string) (spans []core.Span, unlinked [
 	rest := p.Say(core.Say("report.quoted").With("Words", words))
 	unlinked = slices.Clone(links)
 	for _, link := range linkPattern().FindAllString(words, -1) {
-		if !slices.Contains(links, link) {
+		if !isLink(link) {
 			continue
 		}
 		before, after, _ := strings.Cut(rest, link)

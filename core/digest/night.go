@@ -26,14 +26,6 @@ type night struct {
 	pushed map[string]core.Commit
 }
 
-// story is a run with those that it took up, oldest first. The last says how it stands.
-type story struct {
-	runs  []core.Run
-	notes []core.Notes
-}
-
-func (s story) last() core.Run { return s.runs[len(s.runs)-1] }
-
 func readNight(tx *core.Tx, input Input, previous core.Report) *night {
 	n := &night{
 		Input: input, tx: tx,
@@ -90,19 +82,16 @@ func isFollowUp(run core.Run) bool {
 }
 
 func (n *night) joinStories() {
-	takenUp := map[core.RunID]bool{}
-	for _, run := range n.runs {
-		takenUp[run.Continues] = true
-	}
 	for _, id := range slices.Sorted(maps.Keys(n.runs)) {
-		if takenUp[id] {
+		run := n.runs[id]
+		if n.runs[run.Continues].ContinuedBy == id {
 			continue
 		}
 		var told story
-		for run, found := n.runs[id]; found; run, found = n.runs[run.Continues] {
-			told.runs = slices.Insert(told.runs, 0, run)
+		for found := true; found; run, found = n.runs[run.ContinuedBy] {
+			told.runs = append(told.runs, run)
 			if notes, noted := n.tx.Notes().Get(run.ID); noted {
-				told.notes = slices.Insert(told.notes, 0, notes)
+				told.notes = append(told.notes, notes)
 			}
 		}
 		n.stories = append(n.stories, told)
@@ -129,12 +118,33 @@ func hasRun(run core.Run) bool {
 	return !run.Started.IsZero() || run.Status == core.RunDone || run.Status == core.RunFailed
 }
 
-// add makes sure that a link is never behind Details.
-func (n *night) add(fact core.Fact) {
-	if len(fact.Links) > 0 {
-		fact.Weight = core.Always
+func (n *night) add(fact core.Fact) { n.report.Facts = append(n.report.Facts, fact) }
+
+// placeLinks takes from a run's line the links that it would only repeat, as agents end with a
+// message that repeats their notes. No line that still has one goes behind Details.
+func (n *night) placeLinks() {
+	isAccount := func(fact core.Fact) bool { return fact.Section == core.JobsSection }
+	elsewhere := map[string]bool{}
+	for _, fact := range n.report.Facts {
+		if isAccount(fact) {
+			continue
+		}
+		for _, link := range fact.Links {
+			elsewhere[link] = true
+		}
+		if len(fact.Commits) == 1 && fact.Weight == core.Always {
+			elsewhere[fact.Commits[0].URL] = true
+		}
 	}
-	n.report.Facts = append(n.report.Facts, fact)
+	for i := range n.report.Facts {
+		fact := &n.report.Facts[i]
+		if isAccount(*fact) {
+			fact.Links = slices.DeleteFunc(fact.Links, func(link string) bool { return elsewhere[link] })
+		}
+		if len(fact.Links) > 0 {
+			fact.Weight = core.Always
+		}
+	}
 }
 
 // factAbout begins a line with a run's job, and its name in a team or a squad.
@@ -155,31 +165,6 @@ func (n *night) factAboutRun(id core.RunID, job string, section core.Section) co
 	run.Job = cmp.Or(run.Job, job)
 	return factAbout(run, section)
 }
-
-// groupBy keeps the order of the items, and puts each group where its first item was.
-func groupBy[V any, K comparable](items []V, keyOf func(V) K) (groups [][]V) {
-	places := map[K]int{}
-	for _, item := range items {
-		key := keyOf(item)
-		place, found := places[key]
-		if !found {
-			place, places[key] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[place] = append(groups[place], item)
-	}
-	return groups
-}
-
-// distinct drops the repeats of a list.
-func distinct[V comparable](items []V) (once []V) {
-	for _, same := range groupBy(items, func(item V) V { return item }) {
-		once = append(once, same[0])
-	}
-	return once
-}
-
-func lastOf[V any](items []V) V { return items[len(items)-1] }
 
 // times is the remark for something that happened more than once.
 func times(count int) []core.Phrase {

@@ -6,21 +6,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// fixes are a finished story's claims. A resumed run may repeat one, and then its wording counts.
-func (s story) fixes() (fixes []core.Fix) {
-	if !s.last().Status.HasEnded() {
-		return nil
-	}
-	var all []core.Fix
-	for _, notes := range s.notes {
-		all = append(all, notes.Fixed...)
-	}
-	for _, same := range groupBy(all, func(fix core.Fix) string { return fix.Symptom }) {
-		fixes = append(fixes, lastOf(same))
-	}
-	return fixes
-}
-
 // tellNotes gives a line to each fix and each thing to check. Details are never read.
 func (n *night) tellNotes() {
 	var facts []core.Fact
@@ -28,10 +13,7 @@ func (n *night) tellNotes() {
 		for _, fix := range told.fixes() {
 			facts = append(facts, n.fixFact(told, fix))
 		}
-		if !told.last().Status.HasEnded() {
-			continue
-		}
-		for _, notes := range told.notes {
+		for _, notes := range told.finalNotes() {
 			for _, item := range notes.ToCheck {
 				fact := factAbout(told.last(), core.CheckSection)
 				fact.Words, fact.Links = plainWords(item), linksIn(item)

@@ -3,6 +3,7 @@ package digest
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -43,9 +44,9 @@ func ProsePrompt(report core.Report, preferences core.Preferences) string {
 		all := factsIn(report, section)
 		for _, fact := range all[:min(len(all), mostInSection)] {
 			var verified []string
-			for _, phrase := range append([]core.Phrase{fact.Lead}, fact.Remarks...) {
+			for _, phrase := range slices.Concat([]core.Phrase{fact.Lead}, fact.Remarks, []core.Phrase{fact.Tally}) {
 				if !phrase.IsZero() {
-					verified = append(verified, p.part(phrase, brief.lead))
+					verified = append(verified, strings.TrimRight(p.part(phrase, brief.lead), ": "))
 				}
 			}
 			write(proseFact{

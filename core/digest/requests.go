@@ -70,7 +70,7 @@ func actionLine(action core.Action) (line string, whole bool) {
 		text = strings.TrimPrefix(text, inside)
 	}
 	start := firstRunes(text, longest)
-	line = strings.ReplaceAll(literal.Visible(start), "\n", " ⏎ ")
+	line = strings.ReplaceAll(literal.Visible(start), "\n", lineBreak)
 	if start != text {
 		return line + "…", false
 	}

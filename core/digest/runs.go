@@ -3,7 +3,6 @@ package digest
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -56,6 +55,22 @@ func (n *night) tellRuns() {
 			fact.Remarks = append(fact.Remarks, core.Say("report.recovered").WithTime("When", endOf(done)))
 		}
 		n.add(fact)
+		if fact.Section == core.FailedSection {
+			n.tellOtherCauses(group)
+		}
+	}
+}
+
+// tellOtherCauses keeps, behind Details, the earlier failures of a line that read differently.
+func (n *night) tellOtherCauses(group []story) {
+	const most = 5
+	cause := func(told story) [2]string { return [2]string{told.last().Reason.Error(), told.last().Summary} }
+	shown := cause(lastOf(group))
+	others := groupBy(slices.DeleteFunc(slices.Clone(group), func(told story) bool { return cause(told) == shown }), cause)
+	for _, same := range others[max(len(others)-most, 0):] {
+		fact := factAbout(same[0].last(), core.FailedSection)
+		fact.Weight, fact.Lead, fact.Words = core.DetailOnly, n.leadOf(same, n.outcome(same[0])), same[0].words()
+		n.add(fact)
 	}
 }
 
@@ -68,6 +83,9 @@ func (n *night) runFact(group []story) core.Fact {
 	for _, told := range group {
 		fact.Links = append(fact.Links, told.links()...)
 	}
+	if run.Agent == core.ShellAgent {
+		fact.Links = linksIn(fact.Words)
+	}
 	fact.Links = distinct(fact.Links)
 	n.addCommits(&fact, group)
 
@@ -76,7 +94,7 @@ func (n *night) runFact(group []story) core.Fact {
 		fact.Section, fact.Weight, fact.Run = core.FailedSection, core.Always, run.ID
 	case run.CanContinue():
 		fact.Section, fact.Weight, fact.Run = core.WaitingSection, core.Always, run.ID
-	case status == core.RunLimited || status.IsLive():
+	case status == core.RunLimited || status.IsLive() || status == core.RunQueued && run.Continues != 0:
 		fact.Weight = core.Always
 	case status == core.RunDone && len(group) == 1 && len(fact.Commits) == 0 && (run.Parent != 0 || len(latest.fixes()) > 0):
 		// The parent's line or the fix has told the gist.
@@ -98,10 +116,10 @@ func (n *night) leadOf(group []story, status core.RunStatus) core.Phrase {
 		return core.Say("report.run_done").Counting(count)
 	case status.IsLive():
 		return core.Say("report.still_running").WithTime("When", cmp.Or(latest.runs[0].Started, run.Created))
+	case status == core.RunQueued && run.Continues != 0:
+		return because(core.Say("report.will_resume"), run.Reason)
 	case run.IsBetweenSteps():
 		return because(core.Say("report.between_steps"), run.Reason)
-	case status == core.RunQueued && run.NotBefore.After(n.Now):
-		return core.Say("report.starts_later").WithTime("When", run.NotBefore)
 	case status == core.RunQueued:
 		return because(core.Say("report.queued"), run.Reason)
 	}
@@ -110,8 +128,11 @@ func (n *night) leadOf(group []story, status core.RunStatus) core.Phrase {
 		when = endOf(latest.runs[len(latest.runs)-2])
 	}
 	lead := core.Say("report.run_"+string(status)).Counting(count).WithTime("When", when)
-	if run.Status != status {
+	switch {
+	case run.Status != status:
 		lead = core.Say("report.not_resumed").WithPhrase("What", lead)
+	case status == core.RunLimited:
+		return lead
 	}
 	return because(lead, run.Reason)
 }
@@ -144,13 +165,10 @@ func historyOf(group []story) (remarks []core.Phrase) {
 	var causes []core.Cause
 	for _, told := range group {
 		for _, run := range told.runs {
-			if run.Status != core.RunSkipped {
+			if hasRun(run) {
 				causes = append(causes, run.Cause)
 			}
 		}
-	}
-	if run := lastOf(group).last(); run.Status == core.RunQueued && run.Continues != 0 {
-		return []core.Phrase{core.Say("report.will_resume_" + string(resumption(run.Cause)))}
 	}
 	for _, cause := range distinct(causes) {
 		switch cause {
@@ -159,71 +177,6 @@ func historyOf(group []story) (remarks []core.Phrase) {
 		}
 	}
 	return remarks
-}
-
-// resumption narrows the causes of a queued continuation to those that have words of their own.
-func resumption(cause core.Cause) core.Cause {
-	switch cause {
-	case core.ByReset, core.ByFallback:
-		return core.ByReset
-	case core.ByRestart, core.ByRetry:
-		return cause
-	}
-	return core.ByOwner
-}
-
-func (s story) worked() (total time.Duration) {
-	for _, run := range s.runs {
-		if !run.Started.IsZero() && !run.Ended.IsZero() {
-			total += run.Ended.Sub(run.Started)
-		}
-	}
-	return total
-}
-
-// words are the agent's own account: its notes in brief, or else its last message. Work that is
-// not over has all that was noted so far, since the other sections wait for its end.
-func (s story) words() string {
-	var noted core.Notes
-	if len(s.notes) > 0 {
-		noted = lastOf(s.notes)
-	}
-	if !s.last().Status.HasEnded() {
-		parts := []string{noted.InBrief}
-		for _, fix := range noted.Fixed {
-			parts = append(parts, fix.Symptom)
-		}
-		return plainWords(strings.Join(append(parts, noted.ToCheck...), "\n\n"))
-	}
-	for _, run := range slices.Backward(s.runs) {
-		switch {
-		case noted.Run == run.ID && noted.InBrief != "":
-			return plainWords(noted.InBrief)
-		case run.Summary != "" && run.Agent == core.ShellAgent:
-			return lastLine(run.Summary)
-		case run.Summary != "":
-			return plainWords(run.Summary)
-		}
-	}
-	return ""
-}
-
-// links are those of the agent's messages and its notes in brief.
-func (s story) links() (links []string) {
-	for _, run := range s.runs {
-		if run.Agent == core.ShellAgent {
-			links = append(links, linksIn(lastLine(run.Summary))...)
-		} else {
-			links = append(links, linksIn(run.Summary)...)
-		}
-	}
-	for _, notes := range s.notes {
-		links = append(links, linksIn(notes.InBrief)...)
-		if !s.last().Status.HasEnded() {
-			links = append(links, linksIn(notes.ToCheck...)...)
-		}
-	}
-	return links
 }
 
 func (n *night) tellFollowUps() {

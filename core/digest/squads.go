@@ -47,7 +47,7 @@ func squadFact(members []story) core.Fact {
 			continue
 		}
 		leader = run
-		if name != "" && run.Steps > 1 {
+		if name != "" && run.Steps > 1 && !slices.Contains(steps, name) {
 			steps = append(steps, name)
 		}
 	}
@@ -63,16 +63,15 @@ func squadFact(members []story) core.Fact {
 		fact.Remarks = append(fact.Remarks, core.Say("report.steps_done").Counting(done).With("Of", strconv.Itoa(leader.Steps)))
 	}
 	if len(children) > 0 {
-		helpers := core.Say("report.children").Counting(len(children))
-		if names := someOf(slices.DeleteFunc(distinct(children), func(name string) bool { return name == "" })); names != "" {
-			helpers = named(helpers, names)
-		}
-		fact.Remarks = append(fact.Remarks, helpers)
+		fact.Remarks = append(fact.Remarks, named(core.Say("report.children").Counting(len(children)), someOf(children)))
 	}
 	return fact
 }
 
 func named(what core.Phrase, names string) core.Phrase {
+	if names == "" {
+		return what
+	}
 	return core.Say("report.named").WithPhrase("What", what).With("Names", names)
 }
 

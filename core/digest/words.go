@@ -3,9 +3,11 @@ package digest
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
@@ -23,6 +25,9 @@ const (
 	fullWords     = 700
 	longestLink   = 1000
 )
+
+// lineBreak stands for one, in text whose lines matter.
+const lineBreak = " ⏎ "
 
 var markdown = sync.OnceValue(func() parser.Parser {
 	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Linkify)).Parser()
@@ -76,10 +81,21 @@ func closing(block ast.Node, words string) string {
 	return "; "
 }
 
-// lastLine is the end of a command's output, where its verdict usually is.
-func lastLine(output string) string {
-	output = strings.TrimSpace(output)
-	return clip(output[strings.LastIndexAny(output, "\r\n")+1:], fullWords)
+// lastLines is as much of the end of a command's output as fits a line: its verdict is usually there.
+func lastLines(output string) string {
+	var kept []string
+	room := briefWords
+	for _, line := range slices.Backward(strings.Split(output, "\n")) {
+		line = clip(line, fullWords)
+		if line == "" {
+			continue
+		}
+		if room -= utf8.RuneCountInString(line + lineBreak); room < 0 && len(kept) > 0 {
+			break
+		}
+		kept = slices.Insert(kept, 0, line)
+	}
+	return strings.Join(kept, lineBreak)
 }
 
 // clip puts a text on one line, without characters that steer a terminal or the direction of
@@ -96,10 +112,10 @@ func clip(words string, limit int) string {
 	}
 	start := firstRunes(words, limit-1)
 	// Half an address would be a link to somewhere else.
-	if space := strings.LastIndexByte(start, ' '); space > len(start)/2 || space > 0 && strings.Contains(start[space:], "://") {
-		start = start[:space]
+	if word := strings.LastIndexByte(start, ' ') + 1; word > len(start)/2 || strings.Contains(start[word:], "://") {
+		start = start[:word]
 	}
-	return strings.TrimRight(start, ",;:.") + "…"
+	return strings.TrimRight(start, ",;:. ") + "…"
 }
 
 func firstRunes(words string, count int) string {
@@ -123,12 +139,17 @@ var linkPattern = sync.OnceValue(func() *regexp.Regexp {
 func linksIn(texts ...string) (links []string) {
 	for _, words := range texts {
 		for _, link := range linkPattern().FindAllString(words, -1) {
-			if address, err := url.Parse(link); err == nil && address.Host != "" && len(link) <= longestLink {
+			if isLink(link) {
 				links = append(links, link)
 			}
 		}
 	}
 	return distinct(links)
+}
+
+func isLink(match string) bool {
+	address, err := url.Parse(match)
+	return err == nil && address.Host != "" && len(match) <= longestLink
 }
 
 // linkLabel names a link by its host and the end of its path, never by an agent's words.
@@ -145,9 +166,10 @@ func linkLabel(link string) string {
 	return host + "/" + clip(strings.Join(segments, "/"), nameLength)
 }
 
-// someOf lists the first few names.
+// someOf lists the first few different names.
 func someOf(names []string) string {
 	const few = 3
+	names = slices.DeleteFunc(distinct(names), func(name string) bool { return name == "" })
 	if len(names) > few {
 		return strings.Join(names[:few], ", ") + ", …"
 	}

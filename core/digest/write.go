@@ -37,6 +37,7 @@ func Write(tx *core.Tx, input Input) core.Report {
 	n.tellDenials()
 	n.tellSquads()
 	n.tellFollowUps()
+	n.placeLinks()
 	n.tellHeld()
 	n.tellCost()
 

@@ -9,24 +9,31 @@ import (
 // planRelease sends what quiet hours held: open requests as live cards, then one message for the
 // rest, then without sound each notice that has a file.
 func (l *lane) planRelease(tx *core.Tx) step {
-	held := core.Page(tx.Parcels().In(core.ParcelsIn(core.HeldQueue, l.to)), 0, batchSize)
-	var group, moot []core.Parcel
-	for _, parcel := range held {
+	var group, moot, singles []core.Parcel
+	for parcel := range tx.Parcels().In(core.ParcelsIn(core.HeldQueue, l.to)) {
 		switch {
-		case l.isStray(tx, parcel), isOpenRequest(tx, parcel.Notice):
+		case isOpenRequest(tx, parcel.Notice):
 			return l.planParcel(tx, parcel, false)
 		case parcel.Notice.Kind == core.RequestNotice && !hasExpired(tx, parcel.Notice.Request):
 			moot = append(moot, parcel)
 		case parcel.Notice.Attachment == "" && !parcel.LegTo(l.to).Alone:
 			group = append(group, parcel)
+		default:
+			singles = append(singles, parcel)
 		}
 	}
 	if len(moot) > 0 {
-		return l.planDrop(moot...)
+		return l.planDrop(moot[:min(len(moot), batchSize)]...)
 	}
-	cargo := load{parcels: group}
+	cargo := load{parcels: group[:min(len(group), batchSize)]}
 	if len(group) == 0 {
-		cargo = load{parcels: held[:1], silent: true}
+		cargo = load{parcels: singles[:min(len(singles), 1)], silent: true}
+	}
+	if len(cargo.parcels) == 0 {
+		return step{} // The store failed, which the transaction reports.
+	}
+	if i := slices.IndexFunc(cargo.parcels, func(parcel core.Parcel) bool { return l.isStray(tx, parcel) }); i >= 0 {
+		return l.planParcel(tx, cargo.parcels[i], false)
 	}
 	// A lone notice keeps its own form and buttons, but an expired request is no longer a card.
 	cargo.grouped = len(cargo.parcels) > 1 || slices.ContainsFunc(cargo.parcels, func(parcel core.Parcel) bool {

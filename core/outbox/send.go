@@ -87,7 +87,7 @@ func (l *lane) planSend(tx *core.Tx, cargo load) step {
 	ringing := max(slices.IndexFunc(parts, func(part core.Message) bool { return len(part.Blocks) > 0 }), 0)
 	envelope := core.Envelope{
 		To: l.whereNow(tx), Message: parts[next], Plain: leg.Plain,
-		Silent: cargo.silent || next != ringing, Key: l.keyOf(cargo, next),
+		Silent: cargo.silent || next != ringing, Key: l.keyOf(cargo, leg.Sends),
 	}
 
 	var ref core.MessageRef
@@ -119,6 +119,7 @@ func (l *lane) planSend(tx *core.Tx, cargo load) step {
 		l.begun[first.ID] = drawn
 		l.changeLegs(tx, cargo.parcels[:1], func(leg *core.Leg) {
 			leg.Parts, leg.Checksum, leg.Plain = next+1, checksum(parts[:next+1]), false
+			leg.Sends++
 		})
 	}}
 }
@@ -166,8 +167,8 @@ func (c load) heading() core.Notice {
 }
 
 // keyOf has the notice's time in it, so that two stores never give a receiver the same key.
-func (l *lane) keyOf(cargo load, part int) string {
-	sum := sha256.Sum256(fmt.Append(nil, cargo.parcels[0].Notice.At.UnixNano(), cargo.ids(), l.to, part))
+func (l *lane) keyOf(cargo load, sends int) string {
+	sum := sha256.Sum256(fmt.Append(nil, cargo.parcels[0].Notice.At.UnixNano(), cargo.ids(), l.to, sends))
 	return hex.EncodeToString(sum[:12])
 }
 
