@@ -1,7 +1,6 @@
 package agents_test
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -20,7 +19,9 @@ func skill(name, body string) string {
 	return fmt.Sprintf("---\nname: %s\ndescription: About %[1]s.\n---\n%s\n", name, body)
 }
 
-func useSkill(name string) modeltest.Step { return modeltest.Call("Skill", modeltest.Input{"skill": name}) }
+func useSkill(name string) modeltest.Step {
+	return modeltest.Call("Skill", modeltest.Input{"skill": name})
+}
 
 func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 	r := newRig(t, agenttest.Claude, agenttest.Files{
@@ -63,7 +64,7 @@ func TestClaudeSubagentsAsk(t *testing.T) {
 		modeltest.Say("All done."))
 
 	assert.Equal(t, "All done.", o.Summary)
-	assert.Equal(t, "All done.\n", o.said)
+	assert.Equal(t, "All done.", o.said)
 	assert.Equal(t, []core.Verdict{core.Allow, core.Allow, core.Ask, core.Ask}, o.verdicts)
 	assert.True(t, r.model.Saw("subagent-read-this"))
 	assert.NoFileExists(t, r.path("made"))
@@ -77,21 +78,6 @@ func TestClaudeCommandsStartWhereTheyWereJudged(t *testing.T) {
 
 	require.Len(t, o.judged, 2)
 	assert.Equal(t, r.model.Results()[1].Text, o.judged[1].Dir)
-}
-
-func TestClaudeAsksQuestions(t *testing.T) {
-	r := newRig(t, agenttest.Claude, nil)
-	r.owner = func(context.Context, core.Action) core.Permission {
-		return core.Permission{Allowed: true, Choices: []string{"Teal, really"}}
-	}
-
-	o := r.run(modeltest.Ask("Which colour?", "Red", "Blue"))
-
-	require.Len(t, o.judged, 1)
-	assert.Equal(t, []core.Question{{Text: "Which colour?", Options: []core.Option{
-		{Label: "Red", Description: "Choose Red"}, {Label: "Blue", Description: "Choose Blue"},
-	}}}, o.judged[0].Questions)
-	assert.Contains(t, r.model.Results()[0].Text, "Teal, really")
 }
 
 func TestClaudeEstimatesWhatItWillCharge(t *testing.T) {

@@ -131,7 +131,7 @@ func (c *conversation) hear(line line) {
 	case text == "":
 	case ownVoice && line.Error == "":
 		c.lastSaid = text
-		c.supervisor.Observe(sdk.Event{Said: drive.Line(text)})
+		c.supervisor.Observe(sdk.Event{Said: text})
 	default:
 		c.supervisor.Observe(sdk.Event{Output: drive.Line(text)})
 	}
@@ -171,9 +171,7 @@ func (c *conversation) conclude(end line) sdk.Result {
 	}
 	if !end.IsError && end.Subtype == "success" {
 		// What is left had a result too long to read.
-		for call := range c.calls {
-			c.gate.Finish(call)
-		}
+		c.gate.FinishAll()
 		return sdk.Result{Summary: end.Result}
 	}
 

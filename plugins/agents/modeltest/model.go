@@ -37,6 +37,7 @@ type Model struct {
 	// URL is the server's address, without a path.
 	URL string
 
+	server   *httptest.Server
 	mu       sync.Mutex
 	routes   map[string][]Step
 	requests []Request
@@ -45,13 +46,16 @@ type Model struct {
 // Start serves a model until the test ends. The steps are those of a conversation with no marker.
 func Start(t testing.TB, steps ...Step) *Model {
 	model := &Model{routes: map[string][]Step{"": steps}}
-	server := httptest.NewServer(http.HandlerFunc(model.serve))
-	t.Cleanup(func() {
-		server.CloseClientConnections()
-		server.Close()
-	})
-	model.URL = server.URL
+	model.server = httptest.NewServer(http.HandlerFunc(model.serve))
+	model.URL = model.server.URL
+	t.Cleanup(model.Close)
 	return model
+}
+
+// Close makes the model unreachable.
+func (m *Model) Close() {
+	m.server.CloseClientConnections()
+	m.server.Close()
 }
 
 // Route plays other steps, from the first, once a user's text holds the marker. It tells apart

@@ -82,8 +82,10 @@ func allText(data []byte) string {
 type content []block
 
 type block struct {
-	Type    string  `json:"type"`
-	Text    string  `json:"text"`
+	Type string `json:"type"`
+	Text string `json:"text"`
+	// Sealed is what one agent of Codex writes to another.
+	Sealed  string  `json:"encrypted_content"`
 	Content content `json:"content"`
 	IsError bool    `json:"is_error"`
 }
@@ -99,7 +101,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 func (c content) text() string {
 	var texts []string
 	for _, block := range c {
-		texts = append(texts, block.Text)
+		texts = append(texts, block.Text+block.Sealed)
 	}
 	return strings.Join(texts, "\n")
 }

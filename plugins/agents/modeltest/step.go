@@ -33,9 +33,12 @@ type Input = map[string]any
 func Say(text string) Step { return Step{text: text} }
 
 // Call uses a tool by the name that the agent under test gives it. The input is an Input, or a
-// string for a free-form tool of Codex.
+// string for a free-form tool of Codex. A tool in one of Codex's namespaces is NAMESPACE.NAME.
 func Call(tool string, input any) Step {
 	use := toolUse{name: tool, input: input}
+	if namespace, name, nested := strings.Cut(tool, "."); nested {
+		use.namespace, use.name = namespace, name
+	}
 	return Step{calls: []call{{use, use, use}}}
 }
 
@@ -92,20 +95,31 @@ func MCP(server, tool string, input Input) Step {
 	}}}
 }
 
-// Subagent hands a prompt to a subagent of Claude Code. Put a marker in it, and give that a Route.
+// Subagent hands a prompt to a subagent of Claude Code or Codex. Put a marker in it, and give that
+// a Route.
 func Subagent(prompt string) Step {
-	return Call("Agent", Input{"description": "Help out", "prompt": prompt, "subagent_type": "general-purpose"})
+	return Step{calls: []call{{
+		anthropic: toolUse{name: "Agent", input: Input{"description": "Help out", "prompt": prompt, "subagent_type": "general-purpose"}},
+		openAI: toolUse{namespace: "collaboration", name: "spawn_agent", input: Input{
+			"task_name": "help", "message": prompt, "fork_turns": "none",
+		}},
+	}}}
 }
 
-// Ask puts a multiple-choice question through Claude Code.
+// Ask puts a multiple-choice question through Claude Code or Codex.
 func Ask(question string, labels ...string) Step {
 	var options []Input
 	for _, label := range labels {
 		options = append(options, Input{"label": label, "description": "Choose " + label})
 	}
-	return Call("AskUserQuestion", Input{"questions": []Input{
-		{"question": question, "header": "Question", "multiSelect": false, "options": options},
-	}})
+	return Step{calls: []call{{
+		anthropic: toolUse{name: "AskUserQuestion", input: Input{"questions": []Input{
+			{"question": question, "header": "Question", "multiSelect": false, "options": options},
+		}}},
+		openAI: toolUse{name: "request_user_input", input: Input{"questions": []Input{
+			{"question": question, "header": "Question", "id": "first", "options": options},
+		}}},
+	}}}
 }
 
 // Together makes the tool calls of several steps in one reply.

@@ -2,6 +2,8 @@ package drive
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -78,6 +80,16 @@ func (g *Gate) Finish(call string) (asked bool) {
 		g.supervisor.Observe(sdk.Event{Finished: &action})
 	}
 	return asked
+}
+
+// FinishAll is for a conversation that has ended well, and so has no call left running.
+func (g *Gate) FinishAll() {
+	g.mu.Lock()
+	calls := slices.Sorted(maps.Keys(g.asked))
+	g.mu.Unlock()
+	for _, call := range calls {
+		g.Finish(call)
+	}
 }
 
 // Close withdraws every open request. Call it after the program has been closed, since an answer

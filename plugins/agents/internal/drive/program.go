@@ -117,10 +117,20 @@ func (p *Program) Note(format string, values ...any) {
 // HangUp closes the program's input, which tells it to exit.
 func (p *Program) HangUp() { p.stdin.Close() }
 
-// Close hangs up, and returns once the program has exited. It may be called more than once.
+// Terminate sends SIGTERM now, and SIGKILL a moment later.
+func (p *Program) Terminate() { p.terminate() }
+
+// Close hangs up, and returns once the program has exited. What it has yet to say is dropped.
+// Close may be called more than once.
 func (p *Program) Close() {
 	p.HangUp()
 	go func() { _, _ = io.Copy(io.Discard, p.stdout) }()
+	p.Wait()
+}
+
+// Wait returns once the program has exited, and ends one that takes too long. Its output must be
+// read meanwhile.
+func (p *Program) Wait() {
 	impatience := time.AfterFunc(exitPatience, p.terminate)
 	<-p.exited
 	impatience.Stop()
@@ -141,9 +151,3 @@ func (s errorStream) Write(data []byte) (int, error) {
 	s.program.lastWords = s.program.lastWords[max(0, len(s.program.lastWords)-lastWordsSize):]
 	return len(data), nil
 }
-
-// Failed is the result of a conversation that went wrong in none of the known ways.
-func Failed(err error) sdk.Result { return sdk.Result{Failure: sdk.FailedOther, Detail: err.Error()} }
-
-// Line ends a message or an output with a line break, so that the next does not run into it.
-func Line(output string) string { return strings.TrimSuffix(output, "\n") + "\n" }

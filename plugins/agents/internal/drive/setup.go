@@ -148,13 +148,3 @@ func (h Hooks) Names(file string) []string {
 	}
 	return names
 }
-
-// Pairs turns NAME=value entries into a map.
-func Pairs(entries []string) map[string]string {
-	pairs := make(map[string]string, len(entries))
-	for _, entry := range entries {
-		name, value, _ := strings.Cut(entry, "=")
-		pairs[name] = value
-	}
-	return pairs
-}

@@ -1,0 +1,69 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+
+	protocol "github.com/coder/acp-go-sdk"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+)
+
+// maxQueued is well below the 1024 waiting notifications at which the library hangs up.
+const maxQueued = 64
+
+// client is the part of the protocol that Veglia offers. It lends no files and no terminal.
+type client interface {
+	update(protocol.SessionUpdate)
+	permit(context.Context, protocol.RequestPermissionRequest) protocol.RequestPermissionOutcome
+}
+
+// connect joins a client to a program, and holds the program back when it talks too fast.
+func connect(program *drive.Program, client client) *protocol.Connection {
+	queued := make(chan struct{}, maxQueued)
+	handle := func(ctx context.Context, method string, params json.RawMessage) (any, *protocol.RequestError) {
+		switch method {
+		case protocol.ClientMethodSessionUpdate:
+			<-queued
+			var notification protocol.SessionNotification
+			if json.Unmarshal(params, &notification) == nil {
+				client.update(notification.Update)
+			}
+			return nil, nil
+		case protocol.ClientMethodSessionRequestPermission:
+			var request protocol.RequestPermissionRequest
+			if err := json.Unmarshal(params, &request); err != nil {
+				return nil, protocol.NewInvalidParams(err.Error())
+			}
+			return protocol.RequestPermissionResponse{Outcome: client.permit(ctx, request)}, nil
+		}
+		return nil, protocol.NewMethodNotFound(method)
+	}
+
+	lines, feed := io.Pipe()
+	connection := protocol.NewConnection(handle, program, lines)
+	connection.SetLogger(slog.New(slog.DiscardHandler))
+	go func() {
+		<-connection.Done()
+		lines.Close()
+	}()
+	go func() {
+		defer feed.Close()
+		for line := range drive.Messages[json.RawMessage](program) {
+			var head struct{ Method string }
+			if _ = json.Unmarshal(line, &head); head.Method == protocol.ClientMethodSessionUpdate {
+				select {
+				case queued <- struct{}{}:
+				case <-connection.Done():
+				}
+			}
+			if _, err := feed.Write(append(line, '\n')); err != nil {
+				program.Note("the agent sent a message of %d MiB, too long for the protocol", len(line)>>20)
+				return
+			}
+		}
+	}()
+	return connection
+}

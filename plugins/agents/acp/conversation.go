@@ -1,0 +1,195 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	protocol "github.com/coder/acp-go-sdk"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+const (
+	// maxPrompts bounds the first prompt and those that explain refusals.
+	maxPrompts = 10
+	// maxMessage bounds one message, which an agent could stream without end.
+	maxMessage = 1 << 20
+	// authRequired is the protocol's error code for a missing login.
+	authRequired = -32000
+)
+
+// conversation is a prompt, and the further prompts that say why something was refused.
+type conversation struct {
+	work       sdk.Work
+	supervisor sdk.Supervisor
+	program    *drive.Program
+	connection *protocol.Connection
+	gate       *drive.Gate
+	version    string
+	session    protocol.SessionId
+	updates    atomic.Int64
+
+	// mu guards the rest, and keeps events in order.
+	mu sync.Mutex
+	// live is false before the first prompt, while an agent may replay its history.
+	live     bool
+	calls    map[protocol.ToolCallId]*toolCall
+	saying   strings.Builder
+	lastSaid string
+	// refusals have yet to be explained to the agent.
+	refusals []string
+	spending spending
+}
+
+func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (*conversation, error) {
+	program, err := drive.Start(ctx, profile, drive.Launch{Dir: work.Dir}, supervisor)
+	if err != nil {
+		return nil, err
+	}
+	c := &conversation{
+		work: work, supervisor: supervisor, program: program, gate: drive.NewGate(ctx, supervisor),
+		calls: map[protocol.ToolCallId]*toolCall{}, spending: spending{resumed: work.Session != ""},
+	}
+	c.connection = connect(program, c)
+	return c, nil
+}
+
+// close does not wait for the agent to notice its closed input: with an MCP server, Gemini CLI never does.
+func (c *conversation) close() {
+	c.program.Terminate()
+	c.program.Close()
+	c.gate.Close()
+}
+
+func (c *conversation) play(ctx context.Context) sdk.Result {
+	if err := c.open(ctx); err != nil {
+		return c.failure(err)
+	}
+	c.supervisor.Observe(sdk.Event{Session: string(c.session)})
+	defer context.AfterFunc(ctx, func() {
+		_ = c.connection.SendNotification(context.Background(), protocol.AgentMethodSessionCancel, protocol.CancelNotification{SessionId: c.session})
+	})()
+
+	prompt := c.work.Prompt
+	for range maxPrompts {
+		// A stopped agent has a moment to say what it has spent, and is then ended.
+		explanation, err := c.takeTurn(context.WithoutCancel(ctx), prompt)
+		if err != nil {
+			return c.failure(err)
+		}
+		if prompt = explanation; prompt == "" || ctx.Err() != nil {
+			break
+		}
+	}
+	c.gate.FinishAll()
+	return sdk.Result{Summary: c.summary()}
+}
+
+// takeTurn plays one prompt, and gives the next when there are refusals to explain. The protocol's
+// own refusal has no room for a reason.
+func (c *conversation) takeTurn(ctx context.Context, prompt string) (string, error) {
+	c.mu.Lock()
+	c.live = true
+	c.mu.Unlock()
+	reply, err := protocol.SendRequest[protocol.PromptResponse](c.connection, ctx, protocol.AgentMethodSessionPrompt,
+		protocol.PromptRequest{SessionId: c.session, Prompt: []protocol.ContentBlock{protocol.TextBlock(prompt)}})
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.live = false
+	c.endMessage()
+	for _, call := range c.calls {
+		c.reportIfUnasked(call)
+	}
+	c.spending.endTurn(reply.Usage)
+	c.reportUsage()
+
+	if err == nil && reply.StopReason != protocol.StopReasonEndTurn {
+		err = fmt.Errorf("the agent stopped early: %s", reply.StopReason)
+	}
+	explanation := strings.Join(c.refusals, "\n\n")
+	c.refusals = nil
+	return explanation, err
+}
+
+func (c *conversation) update(update protocol.SessionUpdate) {
+	c.updates.Add(1)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case update.UsageUpdate != nil:
+		c.spending.note(*update.UsageUpdate, c.live)
+		c.reportUsage()
+	case !c.live:
+	case update.AgentMessageChunk != nil:
+		if text := update.AgentMessageChunk.Content.Text; text != nil {
+			c.saying.WriteString(text.Text)
+		}
+		if c.saying.Len() > maxMessage {
+			c.endMessage()
+		}
+	case update.AgentThoughtChunk != nil:
+		if text := update.AgentThoughtChunk.Content.Text; text != nil {
+			c.supervisor.Observe(sdk.Event{Output: text.Text})
+		}
+	case update.ToolCall != nil:
+		c.endMessage()
+		c.watch(c.merge(update.ToolCall.ToolCallId, update.ToolCall))
+	case update.ToolCallUpdate != nil:
+		c.watch(c.merge(update.ToolCallUpdate.ToolCallId, update.ToolCallUpdate))
+	}
+}
+
+func (c *conversation) endMessage() {
+	if text := strings.TrimSpace(c.saying.String()); text != "" {
+		c.lastSaid = text
+		c.supervisor.Observe(sdk.Event{Said: text})
+	}
+	c.saying.Reset()
+}
+
+func (c *conversation) reportUsage() {
+	if usage := c.spending.usage(); usage != nil {
+		c.supervisor.Observe(sdk.Event{Usage: usage})
+	}
+}
+
+func (c *conversation) summary() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lastSaid
+}
+
+// failure classifies an error. The protocol names only a missing login, and Gemini CLI uses its
+// model's HTTP status as the code.
+func (c *conversation) failure(err error) sdk.Result {
+	result := drive.Failed(err)
+	refused, byAgent := errors.AsType[*protocol.RequestError](err)
+	switch {
+	case c.isGone():
+		c.program.Terminate()
+		result = drive.Failed(c.program.EndedEarly())
+	case byAgent && refused.Code == authRequired:
+		result.Failure, result.Detail = sdk.FailedLogin, "the agent is not logged in: "+refused.Message
+	case errors.Is(err, errNoSession):
+		result.Failure = sdk.FailedSession
+	case byAgent && refused.Code > 0:
+		result.Failure, result.Detail = drive.FailureOfStatus(refused.Code), refused.Message
+	}
+	result.Summary = c.summary()
+	return result
+}
+
+func (c *conversation) isGone() bool {
+	select {
+	case <-c.connection.Done():
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,66 @@
+package acp
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// Gemini CLI sends no arguments with its calls. This file finds them where it puts them instead.
+
+type geminiMeta struct {
+	Gemini struct {
+		MCP struct {
+			Server string `json:"server_name"`
+			Tool   string `json:"tool_name"`
+		}
+	} `json:"gemini-cli"`
+}
+
+// asGemini knows the tools whose kind does not tell them apart. A call's id starts with its tool.
+func (d details) asGemini(dir string) (action sdk.Action, known bool) {
+	if mcp := d.Meta.Gemini.MCP; mcp.Server != "" {
+		return sdk.Action{Tool: drive.MCPTool(mcp.Server, mcp.Tool), Input: d.description()}, true
+	}
+	switch tool, _, _ := strings.Cut(d.ID, "__"); tool {
+	case "glob", "list_directory":
+		return sdk.Action{Tool: sdk.ToolGlob, Pattern: d.Title}, true
+	case "grep_search":
+		folder := dir
+		if parts := regexp.MustCompile(`(?s)^'.*'.* within (.+)$`).FindStringSubmatch(d.Title); parts != nil {
+			folder = parts[1]
+		}
+		return sdk.Action{Tool: sdk.ToolGrep, Pattern: d.Title, Paths: []string{folder}}, true
+	case "google_web_search":
+		return sdk.Action{Tool: "WebSearch", Input: d.description()}, true
+	case "write_todos":
+		return sdk.Action{Tool: "TodoWrite", Input: d.description()}, true
+	case "activate_skill":
+		return sdk.Action{Tool: "Skill", Input: d.description()}, true
+	}
+	return sdk.Action{}, false
+}
+
+// geminiFolder reads a command's folder from a caption such as "[in docs] (List the pages)".
+func geminiFolder(caption string) string {
+	if parts := regexp.MustCompile(`(?s)^\[in (.+?)\]( [(\[].*)?$`).FindStringSubmatch(caption); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
+
+func geminiSetup(profile sdk.Profile, dir string) sdk.Setup {
+	home := filepath.Join(cmp.Or(profile.Getenv("GEMINI_CLI_HOME"), drive.Home(profile)), ".gemini")
+	setup := sdk.Setup{
+		Private:  drive.Under(home, "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"),
+		Steering: drive.Under(home, "settings.json", "GEMINI.md", "policies", "commands", "skills", "agents", "extensions"),
+	}
+	for _, folder := range drive.ProjectFolders(dir) {
+		setup.Steering = append(setup.Steering, drive.Under(folder, ".gemini", "GEMINI.md", "AGENTS.md")...)
+	}
+	return setup
+}

@@ -1,0 +1,80 @@
+package codex
+
+import (
+	"encoding/json"
+	"errors"
+	"strconv"
+	"sync"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+)
+
+// errGone means that Codex's output has ended.
+var errGone = errors.New("the agent's program has ended")
+
+// client speaks Codex's JSON-RPC, which leaves out the jsonrpc member.
+type client struct {
+	program *drive.Program
+	// gone is closed when listen returns.
+	gone chan struct{}
+
+	mu      sync.Mutex
+	lastID  int
+	replies map[string]chan message
+}
+
+func newClient(program *drive.Program) *client {
+	return &client{program: program, gone: make(chan struct{}), replies: map[string]chan message{}}
+}
+
+// listen passes on requests and notifications, in order, until Codex's output ends.
+func (c *client) listen(handle func(message)) {
+	defer close(c.gone)
+	for received := range drive.Messages[message](c.program) {
+		if received.Method != "" {
+			handle(received)
+			continue
+		}
+		c.mu.Lock()
+		if reply := c.replies[string(received.ID)]; reply != nil {
+			reply <- received
+			delete(c.replies, string(received.ID))
+		}
+		c.mu.Unlock()
+	}
+}
+
+// call waits for the reply, and decodes it into result unless that is nil.
+func (c *client) call(method string, params object, result any) error {
+	reply := make(chan message, 1)
+	c.mu.Lock()
+	c.lastID++
+	id := c.lastID
+	c.replies[strconv.Itoa(id)] = reply
+	c.mu.Unlock()
+
+	c.program.Send(object{"id": id, "method": method, "params": params})
+	received, err := await(reply, c.gone)
+	switch {
+	case err != nil:
+		return err
+	case received.Error != nil:
+		return received.Error
+	case result == nil:
+		return nil
+	}
+	return json.Unmarshal(received.Result, result)
+}
+
+// await takes the value from a channel with room for one, even if Codex ended just after giving it.
+func await[T any](values <-chan T, gone <-chan struct{}) (value T, err error) {
+	select {
+	case value = <-values:
+		return value, nil
+	case <-gone:
+	}
+	if len(values) > 0 {
+		return <-values, nil
+	}
+	return value, errGone
+}

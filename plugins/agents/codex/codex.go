@@ -1,0 +1,64 @@
+// Package codex drives Codex through its app-server protocol. Every command, patch and MCP tool
+// waits for the supervisor, under Claude Code's tool names.
+package codex
+
+import (
+	"context"
+	"strings"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+const (
+	usualProgram = "codex"
+	notLoggedIn  = "Codex is not logged in: run `codex login` with the profile's environment"
+)
+
+type agent struct{}
+
+// New returns the agent type "codex".
+func New() sdk.Agent { return agent{} }
+
+func (agent) Check(profile sdk.Profile) error {
+	return drive.CheckProfile(profile, "app-server", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--enable")
+}
+
+func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
+	setup, err := readSetup(profile, dir)
+	if err == nil && depth == sdk.TryProgram {
+		setup.Version, setup.Problem = tryProgram(ctx, profile)
+	}
+	return setup, err
+}
+
+func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
+	version, err := drive.Try(ctx, profile, drive.Launch{Usual: usualProgram, Args: []string{"--version"}})
+	if err != nil {
+		return "", err.Error()
+	}
+	version = strings.TrimPrefix(version, "codex-cli ")
+
+	ctx, cancel := context.WithTimeout(ctx, drive.TryPatience)
+	defer cancel()
+	c, err := start(ctx, profile, sdk.Work{}, drive.Unwatched{})
+	if err != nil {
+		return version, err.Error()
+	}
+	defer c.close()
+	if err := c.greet(); err != nil {
+		return version, err.Error()
+	}
+	return version, ""
+}
+
+func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+	c, err := start(ctx, profile, work, supervisor)
+	if err != nil {
+		return drive.Failed(err), nil
+	}
+	defer c.close()
+	// Hanging up ends the running commands too, which interrupting the turn does not.
+	defer context.AfterFunc(ctx, c.program.HangUp)()
+	return c.play(ctx), nil
+}

@@ -1,0 +1,55 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// ownersHome holds the owner's Codex config, rules and login.
+func ownersHome(profile sdk.Profile) string {
+	return filepath.Clean(cmp.Or(profile.Getenv("CODEX_HOME"), filepath.Join(drive.Home(profile), ".codex")))
+}
+
+// homeWithoutRules gives a CODEX_HOME to run in, or "" when the owner's will do.
+//
+// A command that one of the owner's rules allows is never asked about, and no key turns rules off.
+// So with rules, Codex runs in a folder of links to everything else. The folder stays, because
+// Codex remembers its conversations by path.
+func homeWithoutRules(home string) (string, error) {
+	if len(ruleFiles(home)) == 0 {
+		return "", nil
+	}
+	mirror := filepath.Join(home, "veglia")
+	problems := errors.Join(os.MkdirAll(mirror, 0o700), os.MkdirAll(filepath.Join(home, "sessions"), 0o700))
+	entries, err := os.ReadDir(home)
+	problems = errors.Join(problems, err)
+	for _, entry := range entries {
+		// A database and its journal must be side by side, so the mirror has its own.
+		if slices.Contains([]string{"rules", "veglia", "tmp"}, entry.Name()) || strings.Contains(entry.Name(), ".sqlite") {
+			continue
+		}
+		if err := os.Symlink(filepath.Join("..", entry.Name()), filepath.Join(mirror, entry.Name())); !errors.Is(err, fs.ErrExist) {
+			problems = errors.Join(problems, err)
+		}
+	}
+	if found := ruleFiles(mirror); len(found) > 0 {
+		problems = errors.Join(problems, fmt.Errorf("%s must not exist", found[0]))
+	}
+	if problems != nil {
+		return "", fmt.Errorf("cannot keep Codex's allow rules out of the run: %w; give the profile a CODEX_HOME with no rules folder", problems)
+	}
+	return mirror, nil
+}
+
+func ruleFiles(folder string) []string {
+	return drive.FilesIn(filepath.Join(folder, "rules"), ".rules")
+}

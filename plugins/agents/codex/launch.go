@@ -1,0 +1,120 @@
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// pinnedConfig closes the ways in which Codex acts without asking, and keeps a run from going on
+// without end.
+var pinnedConfig = []string{
+	`web_search="disabled"`,
+	// What is typed into a terminal is not asked about.
+	"features.unified_exec_tty=false",
+	"features.view_image=false",
+	"features.image_generation=false",
+	"features.browser_use=false",
+	"features.computer_use=false",
+	"features.hooks=false",
+	"features.apps=false",
+	"features.plugins=false",
+	"features.tool_suggest=false",
+	"features.skill_mcp_dependency_install=false",
+	"features.goals=false",
+	"features.unbounded_connection_retries=false",
+	"features.default_mode_request_user_input=true",
+}
+
+// noToolsConfig takes away every tool that a key can. The rest have no environment to act in.
+var noToolsConfig = []string{
+	"agents.enabled=false",
+	"features.multi_agent=false",
+	"features.shell_tool=false",
+	"features.sleep_tool=false",
+	"tools.experimental_request_user_input.enabled=false",
+	"tools.update_plan.enabled=false",
+}
+
+func launch(work sdk.Work, home string) drive.Launch {
+	config := slices.Concat(pinnedConfig, []string{distrust(work.Dir)})
+	if work.NoTools {
+		config = append(config, noToolsConfig...)
+	}
+	args := []string{"app-server"}
+	for _, entry := range config {
+		args = append(args, "-c", entry)
+	}
+	started := drive.Launch{Usual: usualProgram, Dir: work.Dir, Args: args}
+	if home != "" {
+		started.Env = []string{"CODEX_HOME=" + home}
+	}
+	return started
+}
+
+// distrust keeps a project's own config and rules out. Without it Codex loads them, and marks the
+// folder as trusted in the owner's config.toml.
+func distrust(dir string) string {
+	folders := drive.ProjectFolders(dir)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
+		folders = append(folders, drive.ProjectFolders(resolved)...)
+	}
+	slices.Sort(folders)
+	var entries []string
+	for _, folder := range slices.Compact(folders) {
+		quoted, _ := json.Marshal(folder) // A JSON string is a TOML string.
+		entries = append(entries, string(quoted)+`={trust_level="untrusted"}`)
+	}
+	return "projects={" + strings.Join(entries, ",") + "}"
+}
+
+// toolTimeout is 24 days, in seconds: a run's own limits bound a tool.
+const toolTimeout = 24 * 24 * 60 * 60
+
+// mcpServers turns off the servers of the owner's config, whose tools may be approved there, and
+// adds ours. They go over standard input, so their credentials are on no command line.
+func mcpServers(configured []string, work sdk.Work) object {
+	all := object{}
+	for _, name := range configured {
+		all[name] = object{"enabled": false}
+	}
+	if work.NoTools {
+		return all
+	}
+	for _, server := range work.MCPServers {
+		entry := object{"command": server.Command, "args": append([]string{}, server.Args...), "env": drive.Pairs(server.Env)}
+		if server.URL != "" {
+			entry = object{"url": server.URL, "http_headers": drive.Pairs(server.Headers)}
+		}
+		// Any other mode lets a tool that calls itself read-only run unasked.
+		entry["default_tools_approval_mode"] = "prompt"
+		entry["enabled"], entry["tool_timeout_sec"] = true, toolTimeout
+		all[server.Name] = entry
+	}
+	return all
+}
+
+// projectInstructions are the AGENTS.md files from the repository's root down to dir. Codex reads
+// none in a folder that it does not trust. Each is asked for as a read, since it may be a link.
+func projectInstructions(ctx context.Context, dir string, gate *drive.Gate) string {
+	var instructions strings.Builder
+	for _, folder := range slices.Backward(drive.ProjectFolders(dir)) {
+		names := drive.Under(folder, "AGENTS.override.md", "AGENTS.md")
+		found := slices.IndexFunc(names, drive.Exists)
+		if found < 0 {
+			continue
+		}
+		path := names[found]
+		if gate.Permit(ctx, path, sdk.Action{Tool: sdk.ToolRead, Dir: dir, Paths: []string{path}}).Allowed {
+			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", path, drive.TextOf(dir, path))
+		}
+		gate.Finish(path)
+	}
+	return instructions.String()
+}

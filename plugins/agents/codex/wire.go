@@ -1,0 +1,116 @@
+package codex
+
+import (
+	"encoding/json"
+
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// object is a message, or a part of one, that is written to Codex.
+type object = map[string]any
+
+// message is a request or a notification from Codex, or else its reply to a request of ours.
+type message struct {
+	ID     json.RawMessage `json:"id"`
+	Method string          `json:"method"`
+	Params params          `json:"params"`
+	Result json.RawMessage `json:"result"`
+	Error  *refusedCall    `json:"error"`
+}
+
+// refusedCall is Codex's error reply.
+type refusedCall struct {
+	Message string `json:"message"`
+}
+
+func (r *refusedCall) Error() string { return r.Message }
+
+// params are those of every method that matters here. The method says which are set.
+type params struct {
+	Thread string `json:"threadId"`
+	TurnID string `json:"turnId"`
+	Turn   turn   `json:"turn"`
+	Item   item   `json:"item"`
+	// RequestID names a request of Codex's that no longer needs an answer.
+	RequestID json.RawMessage `json:"requestId"`
+
+	ItemID    string     `json:"itemId"`
+	Kind      string     `json:"kind"`
+	Command   string     `json:"command"`
+	Dir       string     `json:"cwd"`
+	Questions []question `json:"questions"`
+	Server    string     `json:"serverName"`
+	Meta      struct {
+		Kind      string          `json:"codex_approval_kind"`
+		Tool      string          `json:"tool_name"`
+		Arguments json.RawMessage `json:"tool_params"`
+	} `json:"_meta"`
+
+	TokenUsage struct{ Total, Last tokens } `json:"tokenUsage"`
+	RateLimits struct {
+		Primary, Secondary struct {
+			UsedPercent float64
+			ResetsAt    int64
+		}
+	} `json:"rateLimits"`
+
+	// Name is an MCP server's. Error is a text for a server, and a turnError for a call to the model.
+	Name  string          `json:"name"`
+	Error json.RawMessage `json:"error"`
+}
+
+type turn struct {
+	ID     string    `json:"id"`
+	Status string    `json:"status"`
+	Error  turnError `json:"error"`
+}
+
+type turnError struct {
+	Message string `json:"message"`
+	// Info is the name of a cause, or an object from that name to its HTTP status.
+	Info json.RawMessage `json:"codexErrorInfo"`
+}
+
+// item is one thing in a turn: a message, a command, a patch, a tool call.
+type item struct {
+	Type   string `json:"type"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Text   string `json:"text"`
+	// Model is a subagent's.
+	Model string `json:"model"`
+
+	Command string   `json:"command"`
+	Dir     string   `json:"cwd"`
+	Output  string   `json:"aggregatedOutput"`
+	Changes []change `json:"changes"`
+	Path    string   `json:"path"`
+	Query   string   `json:"query"`
+
+	Server    string          `json:"server"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+type change struct {
+	Path string `json:"path"`
+	Kind struct {
+		Type   string `json:"type"`
+		MoveTo string `json:"move_path"`
+	} `json:"kind"`
+	// Diff is hunks for an update, and the whole text of a file that is added or deleted.
+	Diff string `json:"diff"`
+}
+
+type question struct {
+	ID      string       `json:"id"`
+	Text    string       `json:"question"`
+	Options []sdk.Option `json:"options"`
+}
+
+// tokens counts cached input as input too.
+type tokens struct {
+	Input  int64 `json:"inputTokens"`
+	Cached int64 `json:"cachedInputTokens"`
+	Output int64 `json:"outputTokens"`
+}
