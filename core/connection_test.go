@@ -1,0 +1,25 @@
+package core_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+func TestADayOfCrashesStaysUnderDiscordsThousandSessions(t *testing.T) {
+	var budget core.ConnectionBudget
+	start, sessions := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC), 0
+	for at := time.Duration(0); at <= 24*time.Hour; at += 5 * time.Second {
+		if budget.Spend(start.Add(at)) == 0 {
+			sessions++
+		}
+	}
+	assert.Equal(t, 860, sessions)
+
+	yearBefore := start.AddDate(-1, 0, 0)
+	assert.Equal(t, 4*time.Minute, budget.Spend(yearBefore), "a clock set back costs one wait")
+	assert.Zero(t, budget.Spend(yearBefore.Add(4*time.Minute)))
+}

@@ -1,0 +1,83 @@
+package discord_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/discord/discordtest"
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+func TestAnInteractionThatNobodyAnswersIsAcknowledgedInTime(t *testing.T) {
+	f := setUp(t)
+	receiver := f.listen()
+	f.deliver(channel, transporttest.Card("May I?", "r1"))
+	command, tap := f.Stranger().Type("/run @everyone"), f.owner.Tap(f.Next(), "Allow")
+
+	assert.Equal(t, "/run @everyone", f.WaitAnswer(command))
+	assert.Empty(t, f.WaitAnswer(tap))
+	assert.Empty(t, f.Unanswered())
+
+	receiver.NextInput()
+	late := receiver.NextInput()
+	require.NoError(t, f.transport.Respond(t.Context(), late, core.Response{Toast: "Allowed"}))
+	assert.Equal(t, "Allowed", f.WaitAnswer(tap))
+	assert.ErrorContains(t, f.transport.Respond(t.Context(), late, core.Response{Form: &core.Form{}}), "too late")
+
+	for _, fault := range []transporttest.Fault{transporttest.DropBefore, transporttest.ErrorPage} {
+		f.Fail(transporttest.Answer, fault)
+		err := f.transport.Respond(t.Context(), late, core.Response{Toast: "again"})
+		require.Error(t, err)
+		assert.NotContains(t, err.Error(), discordtest.InteractionSecret)
+	}
+}
+
+func TestAnAnswerSurvivesAHitchAndExpiryIsNoError(t *testing.T) {
+	f := setUp(t)
+	receiver := f.listen()
+	command := f.owner.Type("/status")
+	f.Fail(transporttest.Answer, transporttest.ServerError, transporttest.DropAfter)
+	require.NoError(t, f.transport.Respond(t.Context(), receiver.NextInput(), core.Response{}))
+	assert.Equal(t, "/status", f.WaitAnswer(command))
+
+	expired := f.owner.Type("/status")
+	f.AgeInteractions()
+	require.NoError(t, f.transport.Respond(t.Context(), receiver.NextInput(), core.Response{}))
+	assert.Equal(t, []string{expired.ID}, f.Unanswered())
+}
+
+func TestJobNamesAreCompleted(t *testing.T) {
+	f := setUp(t)
+	f.listen()
+	assert.Equal(t, []string{"fixer", "finance"}, f.owner.Complete("run", "fi"))
+	assert.Equal(t, []string{"release"}, f.owner.Complete("ask", "r"))
+	assert.Empty(t, f.owner.Complete("run", "x"))
+}
+
+func TestInAServersChannel(t *testing.T) {
+	f := setUp(t)
+	receiver, sent := f.listen(), f.deliver(channel, transporttest.Card("May I?", "r1"))
+	f.owner.In(discordtest.ChannelID).Type("/pair K7Q2")
+	f.owner.Tap(f.Next(), "Allow")
+
+	pair := receiver.NextInput()
+	assert.Equal(t, []string{"pair", "K7Q2"}, []string{pair.Command, pair.Text})
+	assert.Equal(t, core.Sender{ID: discordtest.OwnerID, Name: "User " + discordtest.OwnerID}, pair.Sender)
+	assert.Equal(t, channel, pair.From)
+	assert.Equal(t, &sent, receiver.NextInput().About)
+}
+
+func TestADirectReplyIsHeardAndTheBotsOwnMessageIsNot(t *testing.T) {
+	f := setUp(t)
+	receiver, sent := f.listen(), f.deliver(direct, transporttest.Text("/stopall"))
+	f.Push("INTERACTION_CREATE", map[string]string{"type": "new"})
+	f.Push("SOMETHING_NEW", nil)
+	f.owner.Reply(f.Next(), "go on")
+
+	reply := receiver.NextInput()
+	assert.Equal(t, "go on", reply.Text)
+	assert.Equal(t, &sent, reply.About)
+}
