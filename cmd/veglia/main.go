@@ -7,11 +7,14 @@ import (
 	"os"
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/cli"
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/demo"
 	"github.com/veglia-bot/veglia/plugins/builtin"
 	"github.com/veglia-bot/veglia/plugins/host"
 )
 
 func main() {
-	host.ServeIfAsked(builtin.All())
+	plugins := builtin.All()
+	plugins[demo.AgentType] = demo.ServeAgent
+	host.ServeIfAsked(plugins)
 	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

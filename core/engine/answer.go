@@ -29,7 +29,7 @@ func (e *Engine) Grants(job string) ([]core.Grant, error) {
 		if job == "" {
 			return slices.Collect(s.Grants().All()), nil
 		}
-		found, err := s.Job(job)
+		found, err := s.Config.FindJob(job)
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func (e *Engine) Grants(job string) ([]core.Grant, error) {
 // AddGrant gives a job one more allow rule. It never covers a serious action.
 func (e *Engine) AddGrant(by core.Actor, job, rule string) (core.Grant, error) {
 	return obeyFor(e, by, func(s *scene.Scene) (core.Grant, error) {
-		found, err := s.Job(job)
+		found, err := s.Config.FindJob(job)
 		if err != nil {
 			return core.Grant{}, err
 		}

@@ -47,7 +47,9 @@ func (e *Engine) Conditions() []Condition {
 }
 
 // Alert tells the owner some news. A failure to store it is logged.
-func (e *Engine) Alert(text core.Phrase) { e.announce(text, func(s *scene.Scene) { s.Alert(text) }) }
+func (e *Engine) Alert(text core.Phrase, urgency core.Urgency) {
+	e.announce(text, func(s *scene.Scene) { s.Post(core.Notice{Kind: core.AlertNotice, Urgency: urgency, Text: text}) })
+}
 
 // Trouble is an Alert that the next report repeats.
 func (e *Engine) Trouble(text core.Phrase) {

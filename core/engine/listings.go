@@ -61,7 +61,7 @@ func (e *Engine) Runs(job string, page Range) ([]core.Run, error) {
 		}
 		// A job that has left the config still has its history.
 		if _, hasRun := core.First(s.Runs().NewestIn(core.RunsOfJob(job))); !hasRun {
-			found, err := s.Job(job)
+			found, err := s.Config.FindJob(job)
 			if err != nil {
 				return nil, err
 			}

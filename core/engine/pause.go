@@ -19,7 +19,7 @@ func (e *Engine) Pause(by core.Actor, job string) error {
 			savePause(s, by, pause, core.Say("acted.paused"))
 			return nil
 		}
-		found, err := s.Job(job)
+		found, err := s.Config.FindJob(job)
 		if err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (e *Engine) Resume(by core.Actor, job string) error {
 			})
 			return nil
 		}
-		found, err := s.Job(job)
+		found, err := s.Config.FindJob(job)
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ type Launch struct {
 // RunJob queues a job now, unattended, and returns at once.
 func (e *Engine) RunJob(by core.Actor, name string) (Launch, error) {
 	return obeyFor(e, by, func(s *scene.Scene) (launch Launch, err error) {
-		job, err := s.Job(name)
+		job, err := s.Config.FindJob(name)
 		if err != nil {
 			return launch, err
 		}
@@ -45,7 +45,7 @@ func (e *Engine) Ask(by core.Actor, name, text string, files []string) (core.Run
 
 func jobToAsk(s *scene.Scene, name string) (*core.Job, error) {
 	if name != "" {
-		return s.Job(name)
+		return s.Config.FindJob(name)
 	}
 	for _, job := range s.Config.Jobs {
 		if squad.ModelStep(s, job) >= 0 {

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 // IsOurs reports whether this daemon looks after a job. Without NATS, a job that is pinned to
 // other machines is left to them.
 func IsOurs(cfg *config.Config, job *core.Job) bool {
-	return cfg.NATS != nil || len(job.Hosts) == 0 || slices.Contains(job.Hosts, cfg.Host)
+	return cfg.NATS != nil || cfg.MayRunHere(job)
 }
 
 // chooseHost keeps a squad, and a conversation, on the machine where it began.

@@ -3,7 +3,6 @@
 package scene
 
 import (
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -79,22 +78,6 @@ func (s *Scene) SaveRun(run core.Run) {
 	if run.Attended {
 		s.Outbox.Redraw(s.Tx, core.ProgressSubject(run.Squad))
 	}
-}
-
-// Job finds a job, or fails with the nearest name.
-func (s *Scene) Job(name string) (*core.Job, error) {
-	if job, found := s.Config.Job(name); found {
-		return job, nil
-	}
-	for _, job := range s.Config.Jobs {
-		if strings.EqualFold(job.Name, name) {
-			return job, nil
-		}
-	}
-	if nearest := config.Suggest(name, s.Config.JobNames()); nearest != "" {
-		return nil, core.Say("error.no_job_but").With("Job", name).With("Nearest", nearest)
-	}
-	return nil, core.Say("error.no_job").With("Job", name)
 }
 
 // Run finds a run, or fails.

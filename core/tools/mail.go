@@ -12,7 +12,7 @@ import (
 )
 
 func sendMail(s *scene.Scene, readers *mailbox.Readers, run core.Run, call core.MailCall) (string, error) {
-	job, err := s.Job(run.Job)
+	job, err := s.Config.FindJob(run.Job)
 	if err != nil {
 		return "", err
 	}

@@ -1,5 +1,4 @@
 error.no_job: "There is no job called {{.Job}}. The list of jobs shows their names."
-error.no_job_but: "There is no job called {{.Job}}. Did you mean {{.Nearest}}?"
 error.no_run: "There is no run {{.Run}}. The list of runs shows their numbers."
 error.no_request: "There is no request {{.ID}}. The list of pending requests shows their ids."
 error.no_grant: "There is no grant {{.ID}}. The list of grants shows their numbers."

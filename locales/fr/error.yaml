@@ -1,5 +1,4 @@
 error.no_job: "Aucune mission ne s'appelle {{.Job}}. La liste des missions donne leurs noms."
-error.no_job_but: "Aucune mission ne s'appelle {{.Job}}. Vouliez-vous dire {{.Nearest}} ?"
 error.no_run: "L'exécution {{.Run}} n'existe pas. La liste des exécutions donne leurs numéros."
 error.no_request: "La demande {{.ID}} n'existe pas. La liste des demandes en attente donne leurs identifiants."
 error.no_grant: "L'autorisation {{.ID}} n'existe pas. La liste des autorisations donne leurs numéros."

@@ -1,5 +1,4 @@
 error.no_job: "Non c'è un incarico di nome {{.Job}}. L'elenco degli incarichi ne mostra i nomi."
-error.no_job_but: "Non c'è un incarico di nome {{.Job}}. Intendevi {{.Nearest}}?"
 error.no_run: "L'esecuzione {{.Run}} non esiste. L'elenco delle esecuzioni ne mostra i numeri."
 error.no_request: "La richiesta {{.ID}} non esiste. L'elenco delle richieste in attesa ne mostra i codici."
 error.no_grant: "Il permesso {{.ID}} non esiste. L'elenco dei permessi ne mostra i numeri."

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/demo"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "serve", Short: "Run the daemon", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := a.load(config.Options{NeedSecrets: true}); err != nil {
+				return err
+			}
+			ctx, stop := untilInterrupted(command.Context())
+			defer stop()
+			return daemon.Serve(ctx, a.config, a.in, a.out.to)
+		},
+	}
+}
+
+func (a *app) demoCommand() *cobra.Command {
+	var language string
+	command := &cobra.Command{
+		Use: "demo", Short: "Play a whole night in about a minute, with no account", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if known := locales.Languages(); !slices.Contains(known, language) {
+				return usageError{core.Say("error.language").With("Language", language).With("Known", strings.Join(known, ", "))}
+			}
+			ctx, stop := untilInterrupted(command.Context())
+			defer stop()
+			return demo.Play(ctx, a.in, a.out.to, language)
+		},
+	}
+	command.Flags().StringVar(&language, "language", locales.English, "en, it or fr")
+	return command
+}

@@ -1,0 +1,124 @@
+// Package daemon wires the parts together and runs them.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/storage"
+	"github.com/veglia-bot/veglia/transports/console"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+// Options are what a daemon takes from its surroundings.
+type Options struct {
+	Config *config.Config
+	Clock  core.Clock
+	// Console is the chat while the config has none.
+	Console core.Transport
+	// Environ is the environment that plugins get their part of.
+	Environ []string
+}
+
+// Daemon is one data folder's engine, with every way in and out.
+type Daemon struct {
+	Engine *engine.Engine
+	Store  *storage.Store
+
+	clock    core.Clock
+	live     *config.Live
+	machine  *machine
+	outbox   *outbox.Outbox
+	channels *channels
+	socket   *control.Server
+}
+
+// Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
+func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer) error {
+	daemon, err := Open(Options{Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ()})
+	if err != nil {
+		return err
+	}
+	logTo(os.Stderr, daemon.live)
+	return daemon.Run(ctx)
+}
+
+// Open takes the data folder, clears up after the daemon before it, and listens on the socket.
+// The caller must then call Run.
+func Open(options Options) (_ *Daemon, err error) {
+	cfg := options.Config
+	if err := makePrivate(cfg.DataDir); err != nil {
+		return nil, err
+	}
+	store, err := storage.Open(cfg.StoreDir())
+	if errors.Is(err, storage.ErrInUse) {
+		return nil, core.Say("daemon.already_running").With("Dir", cfg.DataDir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, store.Close())
+		}
+	}()
+
+	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg)}
+	d.outbox = outbox.New(store, d.live, d.clock)
+	if d.machine, err = newMachine(d.live, options.Environ, func(update core.Update) { d.Engine.Report(update) }); err != nil {
+		return nil, err
+	}
+	d.Engine = engine.New(engine.Parts{Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey})
+	if err := d.Engine.Recover(); err != nil {
+		return nil, err
+	}
+	d.channels = newChannels(d, options.Console)
+
+	owner := &control.Daemon{Engine: d.Engine, Store: store, Live: d.live, Transports: d.channels.transports}
+	d.socket, err = control.NewServer(control.Parts{
+		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, StepOf: owner.StepOf,
+		Tools: d.machine.runner, Mail: d.Engine, Daemon: owner,
+	})
+	return d, err
+}
+
+// Run works until ctx ends. Runs that are live then are recorded as interrupted, and the next
+// daemon resumes them.
+func (d *Daemon) Run(ctx context.Context) error {
+	cfg := d.live.Current()
+	slog.Info("watching", "config", cfg.Path, "jobs", len(cfg.Jobs), "data", cfg.DataDir)
+	logWarnings(cfg)
+
+	// The ways in and out outlast the runs, so that cards are closed and tools answer to the end.
+	talking, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	var talkers, workers sync.WaitGroup
+	talkers.Go(func() { d.channels.run(talking) })
+	talkers.Go(func() { d.socket.Serve(talking) })
+	workers.Go(func() { d.Engine.Run(ctx) })
+	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
+
+	workers.Wait()
+	d.machine.runner.Close()
+	hangUp()
+	talkers.Wait()
+	d.machine.plugins.Close()
+	return d.Store.Close()
+}
+
+// makePrivate also closes a folder that was already there.
+func makePrivate(dir string) error {
+	const ownerOnly = 0o700
+	if err := errors.Join(os.MkdirAll(dir, ownerOnly), os.Chmod(dir, ownerOnly)); err != nil {
+		return core.Say("daemon.data_dir").With("Dir", dir).With("Error", err.Error())
+	}
+	return nil
+}

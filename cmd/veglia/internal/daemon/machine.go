@@ -1,0 +1,38 @@
+package daemon
+
+import (
+	"log/slog"
+	"os"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/runner"
+	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/plugins/host"
+)
+
+// machine is what plays runs on this computer.
+type machine struct {
+	tracker *process.Tracker
+	plugins *host.Host
+	runner  *runner.Runner
+}
+
+// newMachine ends the processes that the last daemon left. The data folder must already be locked.
+func newMachine(live *config.Live, environ []string, report func(core.Update)) (*machine, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cfg := live.Current()
+	m := &machine{tracker: process.NewTracker(cfg.DataDir)}
+	if err := m.tracker.Sweep(); err != nil {
+		slog.Warn("some processes of earlier runs could not be ended", "error", err)
+	}
+	m.plugins = host.New(live, m.tracker, environ)
+	m.runner = runner.New(runner.Parts{
+		Live: live, Agents: m.plugins, Report: report,
+		ToolServer: []string{self, "mcp", "--run", "--socket", cfg.SocketPath()},
+	})
+	return m, nil
+}

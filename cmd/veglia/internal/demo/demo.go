@@ -1,0 +1,60 @@
+// Package demo plays a night in about a minute, through the real engine, store and plugin
+// processes. Only the agent is scripted, and the clock is moved by hand.
+package demo
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/locales"
+	"github.com/veglia-bot/veglia/transports/console"
+)
+
+// Play runs the night in a temporary folder, which it removes. It ends by itself whether or not
+// anyone types.
+func Play(ctx context.Context, in io.Reader, out io.Writer, language string) error {
+	folder, err := os.MkdirTemp("", "veglia-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	cfg, err := prepare(ctx, folder, language)
+	if err != nil {
+		return err
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
+
+	n := &night{
+		config: cfg, clock: clock.New(), console: console.New(in, out), printer: locales.For(cfg.Preferences),
+		beat: time.Second,
+	}
+	if file, isFile := out.(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
+		// Nobody is reading along.
+		n.beat /= 5
+	}
+	n.clock.Set(bedtime.Next(time.Now().In(cfg.Preferences.Zone)))
+	n.Daemon, err = daemon.Open(daemon.Options{Config: cfg, Clock: n.clock, Console: n.console, Environ: os.Environ()})
+	if err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ended := make(chan error)
+	go func() { ended <- n.Run(running) }()
+	err = n.play(ctx)
+	stop()
+	if errors.Is(err, context.Canceled) {
+		err = nil
+	}
+	return errors.Join(err, <-ended)
+}
+
+const bedtime core.TimeOfDay = 23 * 60
