@@ -17,6 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/transports/console"
 	"github.com/veglia-bot/veglia/transports/control"
+	"github.com/veglia-bot/veglia/transports/mcp"
 )
 
 // Options are what a daemon takes from its surroundings.
@@ -105,6 +106,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	talkers.Go(func() { d.socket.Serve(talking) })
 	workers.Go(func() { d.Engine.Run(ctx) })
 	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
+	workers.Go(func() { d.serveAssistant(ctx, cfg) })
 
 	workers.Wait()
 	d.machine.runner.Close()
@@ -112,6 +114,17 @@ func (d *Daemon) Run(ctx context.Context) error {
 	talkers.Wait()
 	d.machine.plugins.Close()
 	return d.Store.Close()
+}
+
+// serveAssistant offers the owner's MCP tools over HTTP, if the config asks for that.
+func (d *Daemon) serveAssistant(ctx context.Context, cfg *config.Config) {
+	if cfg.Assistant == nil {
+		return
+	}
+	if err := mcp.ListenOwner(ctx, control.NewAssistantClient(cfg.SocketPath()), *cfg.Assistant); err != nil {
+		slog.Error(inEnglish(config.PhraseOf(err)))
+		d.Engine.SetCondition(engine.Condition{Name: "assistant", Trouble: config.PhraseOf(err)})
+	}
 }
 
 // makePrivate also closes a folder that was already there.

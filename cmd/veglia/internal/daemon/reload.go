@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"errors"
 	"log/slog"
 	"reflect"
 	"slices"
@@ -23,7 +22,7 @@ func (d *Daemon) reload() {
 		err = checkReloadable(current, next)
 	}
 	if err != nil {
-		d.refuseConfig(current, err)
+		d.refuseConfig(err)
 		return
 	}
 	d.live.Replace(next)
@@ -50,11 +49,8 @@ func checkReloadable(current, next *config.Config) error {
 	return core.Say("daemon.needs_restart").With("Key", key)
 }
 
-func (d *Daemon) refuseConfig(current *config.Config, err error) {
-	trouble := core.Say("daemon.bad_config").With("Problem", current.Mask(err.Error()))
-	if problem, ok := errors.AsType[core.Phrase](err); ok {
-		trouble = core.Say("daemon.bad_config").WithPhrase("Problem", problem)
-	}
+func (d *Daemon) refuseConfig(err error) {
+	trouble := core.Say("daemon.bad_config").WithPhrase("Problem", config.PhraseOf(err))
 	slog.Error(inEnglish(trouble))
 	isTold := func(c engine.Condition) bool { return c.Trouble.Error() == trouble.Error() }
 	if !slices.ContainsFunc(d.Engine.Conditions(), isTold) {

@@ -1,0 +1,102 @@
+package nighttest
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+// Try runs a command of the built program, and returns all that it printed and its exit status.
+func (n *Night) Try(args ...string) (output string, status int) {
+	n.tb.Helper()
+	command := n.Spawn(args...)
+	command.Input.Close()
+	status = command.Wait()
+	return command.Output() + command.Errors(), status
+}
+
+// Veglia runs a command that must succeed, and returns all that it printed.
+func (n *Night) Veglia(args ...string) string {
+	n.tb.Helper()
+	output, status := n.Try(args...)
+	require.Zero(n.tb, status, "veglia %s: %s", args, output)
+	return output
+}
+
+// JSON runs a command with --json, and decodes what it prints.
+func JSON[T any](n *Night, args ...string) (value T) {
+	n.tb.Helper()
+	command := n.Spawn(append([]string{"--json"}, args...)...)
+	require.Zero(n.tb, command.Wait(), "veglia %s: %s", args, command.Errors())
+	require.NoError(n.tb, json.Unmarshal([]byte(command.Output()), &value), command.Output())
+	return value
+}
+
+// Client calls the daemon as the command line does, without starting a process.
+func (n *Night) Client() *control.Client {
+	n.tb.Helper()
+	cfg, err := config.Parse(n.Path("config.yaml"), []byte("data_dir: data"), config.Options{})
+	require.NoError(n.tb, err)
+	return control.NewClient(cfg.SocketPath())
+}
+
+// Status is the daemon's.
+func (n *Night) Status() control.Status {
+	n.tb.Helper()
+	status, err := n.Client().Status(n.tb.Context())
+	require.NoError(n.tb, err)
+	return status
+}
+
+// Runs lists a job's runs, or all when job is empty, oldest first.
+func (n *Night) Runs(job string) []control.Run {
+	n.tb.Helper()
+	runs, err := n.Client().Runs(n.tb.Context(), job, 0)
+	require.NoError(n.tb, err)
+	slices.Reverse(runs)
+	return runs
+}
+
+// Statuses lists how a job's runs stand, oldest first.
+func (n *Night) Statuses(job string) (statuses []core.RunStatus) {
+	n.tb.Helper()
+	for _, run := range n.Runs(job) {
+		statuses = append(statuses, run.Status)
+	}
+	return statuses
+}
+
+// WaitRuns returns a job's runs once they stand exactly so, oldest first.
+func (n *Night) WaitRuns(job string, statuses ...core.RunStatus) (runs []control.Run) {
+	n.tb.Helper()
+	met := false
+	defer func() {
+		if !met {
+			n.tb.Logf("the runs were %+v", runs)
+		}
+	}()
+	n.Eventually(fmt.Sprintf("the runs of %q to be %v", job, statuses), func() bool {
+		runs = n.Runs(job)
+		met = slices.EqualFunc(runs, statuses, func(run control.Run, status core.RunStatus) bool { return run.Status == status })
+		return met
+	})
+	return runs
+}
+
+// WaitPending returns the open requests once there are so many.
+func (n *Night) WaitPending(count int) (pending []control.Request) {
+	n.tb.Helper()
+	n.Eventually(fmt.Sprint(count, " open requests"), func() bool {
+		var err error
+		pending, err = n.Client().Pending(n.tb.Context())
+		require.NoError(n.tb, err)
+		return len(pending) == count
+	})
+	return pending
+}

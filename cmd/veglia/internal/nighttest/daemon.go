@@ -1,0 +1,77 @@
+package nighttest
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Start runs the built program's daemon on the machine's clock, and returns once it answers.
+func (n *Night) Start() *Process {
+	n.tb.Helper()
+	n.daemon, n.offset = n.Spawn("serve"), 0
+	return n.awaitDaemon()
+}
+
+// StartAt runs a daemon whose clock shows an instant, runs on from there, and follows SetClock.
+func (n *Night) StartAt(at time.Time) *Process {
+	n.tb.Helper()
+	self, err := os.Executable()
+	require.NoError(n.tb, err)
+	n.daemon, n.offset = n.spawn(self, clockedName, at.Format(time.RFC3339Nano)), time.Until(at)
+	return n.awaitDaemon()
+}
+
+// Daemon is the one that was started last.
+func (n *Night) Daemon() *Process { return n.daemon }
+
+// Now is about what the daemon's clock shows.
+func (n *Night) Now() time.Time { return time.Now().Round(0).Add(n.offset).UTC() }
+
+// SetClock moves the clock of a daemon from StartAt. To the daemon a long jump is a machine that
+// slept: slots in it are late, and deadlines wait some seconds more. See PassTime.
+func (n *Night) SetClock(at time.Time) {
+	n.tb.Helper()
+	text := at.Format(time.RFC3339Nano)
+	_, err := fmt.Fprintln(n.daemon.Input, text)
+	require.NoError(n.tb, err)
+	n.daemon.WaitOutput(clockedName + " " + text)
+	n.offset = time.Until(at)
+}
+
+// PassTime moves the clock to an instant, and then on by seconds until something holds.
+func (n *Night) PassTime(to time.Time, what string, holds func() bool) {
+	n.tb.Helper()
+	n.SetClock(to)
+	n.Eventually(what, func() bool {
+		if holds() {
+			return true
+		}
+		if n.Now().Sub(to) < time.Minute {
+			n.SetClock(n.Now().Add(5 * time.Second))
+		}
+		return false
+	})
+}
+
+func (n *Night) awaitDaemon() *Process {
+	n.tb.Helper()
+	client := n.Client()
+	n.Eventually("the daemon to answer", func() bool {
+		require.False(n.tb, n.daemon.HasExited(), "the daemon ended: %s", n.daemon.Errors())
+		_, err := client.Status(n.tb.Context())
+		return err == nil
+	})
+	return n.daemon
+}
+
+// At is an instant in UTC, written as 2027-03-01 20:00.
+func At(text string) time.Time {
+	at, err := time.Parse("2006-01-02 15:04", text)
+	if err != nil {
+		panic(err)
+	}
+	return at
+}

@@ -1,0 +1,116 @@
+// Package nighttest plays nights for scenario tests: a daemon in a process of its own, in a fresh
+// home folder and an environment built from nothing, driven as a user would drive it.
+//
+//	chat := telegramtest.New(t)
+//	night := nighttest.New(t, chat.YAML()+"jobs: {fixer: {agent: puppet, dir: app, prompt: Fix it.}}")
+//	night.Start()
+//	night.Veglia("run", "fixer")
+//	agent := night.NextAgent("fixer")
+//	answer := agent.Try(nighttest.Bash("make deploy"))
+//	chat.Owner().Tap(chat.WaitMessage("make deploy"), "Allow")
+//	require.True(t, answer.Wait().Allowed)
+package nighttest
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+	"github.com/veglia-bot/veglia/transports/console"
+)
+
+// The test binary plays other parts when it is run under these names.
+const (
+	puppetName  = "puppet"
+	clockedName = "clocked"
+)
+
+// binaryDir holds the built program for the life of the test binary.
+var binaryDir string
+
+// Main is the body of TestMain, and is given the program's own main function. A daemon whose clock
+// the test moves is this test binary, so the test binary must also be its plugins and its tools.
+func Main(m *testing.M, program func()) {
+	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	switch isTest := len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "-test."); {
+	case name == puppetName:
+		sdk.ServeAgent(puppet{})
+	case len(os.Args) > 1 && os.Args[1] == clockedName:
+		exitOn(serveClocked(os.Args[2]))
+	case !isTest:
+		program()
+	default:
+		var err error
+		binaryDir, err = os.MkdirTemp("", "veglia-built-")
+		exitOn(err)
+		defer os.RemoveAll(binaryDir)
+		m.Run()
+	}
+}
+
+func exitOn(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binaryDir, "github.com/veglia-bot/veglia/cmd/veglia").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("building veglia: %w\n%s", err, output)
+	}
+	return exec.LookPath(filepath.Join(binaryDir, "veglia"))
+})
+
+// Binary is the path of the program, built as a user would build it.
+func Binary(tb testing.TB) string {
+	tb.Helper()
+	path, err := build()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+// serveClocked is veglia serve, with a clock that is set to each instant read from standard input.
+// It echoes each one once the clock shows it.
+func serveClocked(start string) error {
+	cfg, err := config.Load(config.Locate(""), config.Options{NeedSecrets: true})
+	if err != nil {
+		return err
+	}
+	movable := clock.New()
+	set := func(text string) {
+		at, err := time.Parse(time.RFC3339Nano, text)
+		exitOn(err)
+		movable.Set(at)
+	}
+	set(start)
+	d, err := daemon.Open(daemon.Options{Config: cfg, Clock: movable, Console: console.New(nil, os.Stdout), Environ: os.Environ()})
+	if err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	go func() {
+		defer stop()
+		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+			set(lines.Text())
+			fmt.Println(clockedName, lines.Text())
+		}
+	}()
+	return d.Run(ctx)
+}

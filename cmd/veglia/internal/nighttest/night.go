@@ -1,0 +1,103 @@
+package nighttest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/plugins/host/hosttest"
+)
+
+// patience is how long any wait lasts before it fails the test.
+const patience = time.Minute
+
+// Night is one user's set-up: a config, a data folder, and a git repository in the folder "app".
+type Night struct {
+	// Dir holds config.yaml, and App is the repository.
+	Dir, App string
+	// Environ is the whole environment of the daemon and of every command.
+	Environ []string
+
+	tb      testing.TB
+	puppets *puppets
+	daemon  *Process
+	// offset is how far the daemon's clock is ahead of the machine's.
+	offset time.Duration
+}
+
+// New writes the set-up, and starts nothing. See Configure for the config.
+func New(tb testing.TB, config string) *Night {
+	tb.Helper()
+	dir, err := filepath.EvalSymlinks(tb.TempDir())
+	require.NoError(tb, err)
+	n := &Night{Dir: dir, App: filepath.Join(dir, "app"), tb: tb}
+	n.Environ = append(hosttest.Environ(tb), "VEGLIA_CONFIG="+n.Path("config.yaml"), "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+	n.puppets = newPuppets(tb, n.Path(puppetName))
+	n.Configure(config)
+
+	n.WriteFile("app/README.md", "An app.\n")
+	n.Git("init", "-q", "-b", "main")
+	n.Git("config", "user.name", "Owner")
+	n.Git("config", "user.email", "owner@example.org")
+	n.Git("add", ".")
+	n.Git("commit", "-qm", "Begin")
+	return n
+}
+
+// Configure saves the config file, with data_dir added. In it PUPPET stands for the keys of a
+// profile whose runs the test plays: see NextAgent. A config with no agents key gets one such
+// profile, called puppet.
+func (n *Night) Configure(config string) {
+	n.tb.Helper()
+	if !strings.Contains("\n"+config, "\nagents:") {
+		config += "\nagents: {puppet: {PUPPET}}"
+	}
+	n.WriteFile("config.yaml", strings.ReplaceAll(config, "PUPPET", n.puppets.profile)+"\ndata_dir: data\n")
+}
+
+// Path is a path under Dir.
+func (n *Night) Path(name string) string { return filepath.Join(n.Dir, filepath.FromSlash(name)) }
+
+// WriteFile saves a file under Dir.
+func (n *Night) WriteFile(name, text string) {
+	n.tb.Helper()
+	require.NoError(n.tb, os.MkdirAll(filepath.Dir(n.Path(name)), 0o700))
+	require.NoError(n.tb, os.WriteFile(n.Path(name), []byte(text), 0o600))
+}
+
+// ReadFile gives a file under Dir, or nothing while it is not there.
+func (n *Night) ReadFile(name string) string {
+	text, _ := os.ReadFile(n.Path(name))
+	return string(text)
+}
+
+// Git runs git in App.
+func (n *Night) Git(args ...string) string {
+	n.tb.Helper()
+	command := exec.Command("git", args...)
+	command.Dir, command.Env = n.App, n.Environ
+	output, err := command.CombinedOutput()
+	require.NoError(n.tb, err, "%s", output)
+	return strings.TrimSpace(string(output))
+}
+
+// Eventually waits for something that another process does.
+func (n *Night) Eventually(what string, holds func() bool) {
+	n.tb.Helper()
+	eventually(n.tb, what, holds)
+}
+
+func eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	for deadline, pause := time.Now().Add(patience), time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("waited in vain for %s", what)
+		}
+		time.Sleep(pause)
+	}
+}
