@@ -41,6 +41,8 @@ func nameOf(rule core.Rule) core.Phrase {
 
 func onlyReads() core.Phrase { return core.Say("policy.reads") }
 
+func onlyOrganises() core.Phrase { return core.Say("policy.free") }
+
 // brief fits a part into one line of a card, which shows the action in full elsewhere.
 func brief(text string) string {
 	const most = 80

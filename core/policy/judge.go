@@ -162,7 +162,7 @@ func (h *hearing) judgeByName(given cover) {
 	case family == core.ToolRead && (len(h.action.Paths) > 0 || tool != core.ToolRead):
 		h.add(found(core.Allow, text, onlyReads()))
 	case isFree(tool):
-		h.add(found(core.Allow, text, core.Say("policy.free")))
+		h.add(found(core.Allow, text, onlyOrganises()))
 	case given.strength > uncovered && tool != core.ToolQuestion:
 		h.add(given.allows(text))
 	default:

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
@@ -113,9 +112,9 @@ func (p *Policy) Judge(action core.Action) (judgement core.Judgement) {
 	return p.judge(action)
 }
 
-// IsRead reports whether an action was allowed only because every part of it reads.
+// IsRead reports whether an action was allowed only because it changes nothing by itself: every
+// part of it reads, or it is a tool that organises the agent's work.
 func IsRead(judgement core.Judgement) bool {
-	return judgement.Verdict == core.Allow && !slices.ContainsFunc(judgement.Parts, func(part core.JudgedPart) bool {
-		return part.Reason.ID != onlyReads().ID
-	}) && judgement.Reason.ID == onlyReads().ID
+	// Among allowed parts, one that needed a rule gives the reason.
+	return judgement.Verdict == core.Allow && (judgement.Reason.Is(onlyReads()) || judgement.Reason.Is(onlyOrganises()))
 }

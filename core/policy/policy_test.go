@@ -185,8 +185,9 @@ func TestCaseIsIgnoredWhereTheFileSystemIgnoresIt(t *testing.T) {
 	caseOf = func(string) disk.Case { return disk.CaseIgnored }
 	expect(t, s.policy(t, scope), core.Deny, bash("cat NOTES.TXT"), bash("cat aPP/x"))
 	expect(t, s.policy(t, scope), core.Allow, onPaths("Edit", "src/a.go"))
+	expect(t, s.policy(t, scope), core.Serious, onPaths("Edit", "src/agents.md"))
 	caseOf = func(string) disk.Case { return disk.CaseMatters }
-	expect(t, s.policy(t, scope), core.Allow, bash("cat NOTES.TXT"), bash("cat aPP/x"))
+	expect(t, s.policy(t, scope), core.Allow, bash("cat NOTES.TXT"), bash("cat aPP/x"), onPaths("Edit", "Src/agents.md"))
 }
 
 func TestNativeRulesHideProtectedFilesAndNoOthers(t *testing.T) {
@@ -224,6 +225,7 @@ func TestAVerdictIsExplainedPartByPart(t *testing.T) {
 	assert.True(t, IsRead(p.Judge(bash("ls | wc -l"))))
 	assert.True(t, IsRead(p.Judge(onPaths("Read", "README.md"))))
 	assert.False(t, IsRead(p.Judge(bash(strings.Repeat("ls $RANDOM;", 200)+"npm test"))))
+	assert.True(t, IsRead(p.Judge(core.Action{Tool: "Agent"})))
 	assert.False(t, IsRead(got))
 }
 

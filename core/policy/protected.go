@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
-// The tables of protected files. Their names are compared in lower case on every system.
+// The tables of protected files. The names of credentials are compared in lower case on every system.
 var (
 	// secretNames hold credentials wherever they lie.
 	secretNames = []string{
@@ -33,7 +33,7 @@ var (
 	steeringPaths = []string{
 		".git", ".githooks", ".husky", ".gitconfig", ".pre-commit-config.yaml", "lefthook.yml", ".npmrc", ".yarnrc", ".yarnrc.yml",
 		".claude", ".codex", ".gemini", ".agents", ".cursor", ".cursorrules", ".mcp.json", ".ssh",
-		"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".ripgreprc",
+		"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".ripgreprc",
 		".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile",
 		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".vscode/tasks.json",
 	}
@@ -54,6 +54,8 @@ func (l placeList) holds(key string) bool {
 // places are the protected paths of one run that have a fixed place.
 type places struct {
 	private, secret, steering, system placeList
+	// steeringParts are the keys of steeringPaths.
+	steeringParts []string
 	// job is the key of the job's folder. A steering folder above it does not count.
 	job string
 }
@@ -83,6 +85,9 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 		system:   list(anchors.Home, systemFolders),
 		job:      anchors.Case.Key(anchors.Dir),
 	}
+	for _, part := range steeringPaths {
+		p.steeringParts = append(p.steeringParts, anchors.Case.Key(part))
+	}
 	isAboveJob := func(place string) bool { return place != p.job && disk.Within(place, p.job) }
 	p.steering, p.system = slices.DeleteFunc(p.steering, isAboveJob), slices.DeleteFunc(p.system, isAboveJob)
 	return p
@@ -108,8 +113,8 @@ func hasPart(name string, paths []string) bool {
 
 // isProtectedName reports whether a name is protected by itself, and not for its extension.
 func isProtectedName(name string) bool {
-	name = strings.ToLower(name)
-	return strings.HasPrefix(name, ".env") || slices.Contains(secretNames, name) || slices.Contains(steeringPaths, name)
+	is := func(protected string) bool { return strings.EqualFold(protected, name) }
+	return strings.HasPrefix(name, ".env") || slices.ContainsFunc(secretNames, is) || slices.ContainsFunc(steeringPaths, is)
 }
 
 func (p places) steers(key string) bool {
@@ -119,7 +124,7 @@ func (p places) steers(key string) bool {
 	if rest, ok := disk.Below(p.job, key); ok {
 		key = rest
 	}
-	return hasPart(strings.ToLower(key), steeringPaths)
+	return hasPart(key, p.steeringParts)
 }
 
 func (p places) holdsSecret(key string, file disk.File) bool {

@@ -17,10 +17,7 @@ func (h *hearing) judgeCommand(given cover) {
 	script := h.action.Command
 	trace, err := shell.Follow(script, shell.Start{Dir: h.shownDir, RealDir: h.realDir, Home: h.home, Deadline: h.deadline})
 	if err != nil {
-		refusal := found(core.Deny, brief(script), core.Say("policy.too_big"))
-		refusal.advice = fmt.Sprintf("This command is too big to check, so it was not run. Split it up: one command may have %d KiB, "+
-			"%d steps and %d levels of nesting. Write long text with a file tool.", shell.MaxLength>>10, shell.MaxSteps, shell.MaxDepth)
-		h.add(refusal)
+		h.refuseTooBig()
 		return
 	}
 	h.lists = trace.Lists
@@ -35,6 +32,13 @@ func (h *hearing) judgeCommand(given cover) {
 	if len(h.parts) == 0 {
 		h.add(found(core.Allow, script, onlyReads()))
 	}
+}
+
+func (h *hearing) refuseTooBig() {
+	refusal := found(core.Deny, brief(h.action.Command), core.Say("policy.too_big"))
+	refusal.advice = fmt.Sprintf("This command is too big to check, so it was not run. Split it up: one command may have %d KiB, "+
+		"%d steps and %d levels of nesting. Write long text with a file tool.", shell.MaxLength>>10, shell.MaxSteps, shell.MaxDepth)
+	h.add(refusal)
 }
 
 // judgeWhole applies the rules that are about a whole script, with its pipes and redirections.
@@ -60,6 +64,10 @@ func (h *hearing) isInJob(dir string) bool {
 }
 
 func (h *hearing) judgeStep(step shell.Step, inherited cover) {
+	if inherited.strength < written && h.isLate() {
+		h.refuseTooBig()
+		return
+	}
 	if step.Kind == shell.Redirect {
 		h.judgeRedirect(step, inherited)
 		return

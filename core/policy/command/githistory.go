@@ -46,7 +46,11 @@ func (g gitCall) describeHistory(name string, args []string) Effect {
 	}
 	a := table.parse(args)
 	effect := a.effect(table)
-	if name == "reflog" && len(a.operands) > 0 && !word.Known(a.operands[0]) {
+	// These subcommands share a table, but not all of them take a value where it says so.
+	hidesOption := slices.ContainsFunc(a.options, func(given option) bool {
+		return len(given.value) > 1 && given.value[0] == '-' && slices.Contains(args, given.value)
+	})
+	if hidesOption || name == "reflog" && len(a.operands) > 0 && !word.Known(a.operands[0]) {
 		effect.Harmless, effect.Unsure = false, true
 	}
 	revisions, paths := a.operands, []string(nil)
@@ -259,6 +263,7 @@ func (g gitCall) describeStash() Effect {
 	effect := a.effect(gitHistoryOptions)
 	// Any option for a diff makes it print one.
 	if !a.hasOnly(gitSummarising) {
+		effect.Harmless = effect.Harmless && a.hasOnly(gitSummarising+"-p -u -U -w --patch --color --no-color --word-diff")
 		stash := append(a.operands, "refs/stash")[0]
 		if strings.Trim(stash, "0123456789") == "" {
 			stash = "stash@{" + stash + "}"

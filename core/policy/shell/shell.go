@@ -171,7 +171,7 @@ func (t *tracer) text(node syntax.Node) string {
 // enter goes one level down, unless a limit is reached. The caller then defers leave.
 func (t *tracer) enter() bool {
 	t.spent++
-	t.tooBig = t.tooBig || t.depth >= MaxDepth || t.spent > MaxSteps || t.spent > MaxDepth && time.Now().After(t.start.Deadline)
+	t.tooBig = t.tooBig || t.depth >= MaxDepth || t.spent > MaxSteps || time.Now().After(t.start.Deadline)
 	if !t.tooBig {
 		t.depth++
 	}
