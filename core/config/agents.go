@@ -2,7 +2,6 @@ package config
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,7 +10,7 @@ import (
 
 var (
 	agentTypes     = []string{core.ShellAgent, core.ClaudeAgent, core.CodexAgent, core.ACPAgent}
-	serverNameForm = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+	serverNameForm = pattern(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
 )
 
 func (l *loader) readAgents(v value) {
@@ -75,7 +74,7 @@ func readPrices(v value) *core.Prices {
 func readServers(v value) (servers []core.MCPServer) {
 	for _, entry := range v.entries() {
 		// A name that blends into Veglia's own prefix would have its tools pass without asking.
-		if !serverNameForm.MatchString(entry.key) {
+		if !serverNameForm().MatchString(entry.key) {
 			entry.fail(core.Say("config.bad_server_name"))
 		} else if strings.EqualFold("mcp__"+entry.key+"__", core.OwnToolPrefix) {
 			entry.fail(core.Say("config.reserved_name"))

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	idForm           = regexp.MustCompile(`^\d+$`)
-	telegramChatForm = regexp.MustCompile(`^(-?\d+|@\w+)$`)
+	idForm           = pattern(`^\d+$`)
+	telegramChatForm = pattern(`^(-?\d+|@\w+)$`)
 )
 
 func (l *loader) readTelegram(v value) *Chat {
@@ -45,7 +45,7 @@ func readChat(s section, defaultURL string) *Chat {
 		APIURL: strings.TrimRight(cmp.Or(api.webURL(api.filled(nil)), defaultURL), "/"),
 	}
 	for _, owner := range s.get("owners").items() {
-		if id := owner.id(idForm); id != "" {
+		if id := owner.id(idForm()); id != "" {
 			chat.Owners = append(chat.Owners, id)
 		}
 	}
@@ -62,12 +62,12 @@ func telegramAddress(s section, usualChat string) core.Address {
 	if usualChat == "" && s.loader.options.NeedSecrets {
 		s.need("chat")
 	}
-	return core.Address{Channel: core.Telegram, Chat: cmp.Or(chat.id(telegramChatForm), usualChat), Topic: topic.id(idForm)}
+	return core.Address{Channel: core.Telegram, Chat: cmp.Or(chat.id(telegramChatForm()), usualChat), Topic: topic.id(idForm())}
 }
 
 func discordAddress(s section) core.Address {
 	if channel := s.get("channel"); channel.isSet() {
-		return core.Address{Channel: core.Discord, Chat: channel.id(idForm)}
+		return core.Address{Channel: core.Discord, Chat: channel.id(idForm())}
 	}
 	return core.Address{}
 }

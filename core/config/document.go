@@ -24,7 +24,7 @@ const (
 	maxDepth     = 32
 )
 
-var yamlComplaint = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+var yamlComplaint = pattern(`^yaml: (?:line (\d+): )?(.*)`)
 
 // readFile refuses what is not an ordinary file of at most so many MiB.
 func readFile(path string, mostMiB int) ([]byte, error) {
@@ -95,7 +95,7 @@ func (l *loader) document(data []byte) value {
 // line near it has one of the slips whose complaint would not help.
 func (l *loader) syntaxError(text string, err error) {
 	at, cause := value{loader: l, line: 1}, err.Error()
-	if parts := yamlComplaint.FindStringSubmatch(cause); parts != nil {
+	if parts := yamlComplaint().FindStringSubmatch(cause); parts != nil {
 		line, _ := strconv.Atoi(parts[1])
 		at.line, cause = max(line, 1), parts[2]
 	}

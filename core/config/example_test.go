@@ -30,7 +30,7 @@ func wholeExample(t *testing.T) (configPath string, document *yaml.Node) {
 	require.NoError(t, err)
 	document = &yaml.Node{}
 	require.NoError(t, yaml.Unmarshal(regexp.MustCompile(`(?m)^( *)# `).ReplaceAll(text, []byte("$1")), document))
-	for _, match := range variableForm.FindAllSubmatch(text, -1) {
+	for _, match := range variableForm().FindAllSubmatch(text, -1) {
 		t.Setenv(string(match[1]), "https://example.org/"+string(match[1]))
 	}
 	return folderWith(t, "prompts/house-rules.md", "a", "prompts/mend.md", "b", "prompts/librarian.md", "c"), document

@@ -2,14 +2,13 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 var outlineKeys = []string{"language", "timezone", "data_dir"}
 
-var topKeyLine = regexp.MustCompile(`^["']?(\w+)["']? *:`)
+var topKeyLine = pattern(`^["']?(\w+)["']? *:`)
 
 // LoadOutline reads only Path, DataDir and the language and zone of Preferences: what a command
 // needs to reach the daemon. It is quick on a large file and ignores faults elsewhere in it, so
@@ -53,7 +52,7 @@ func outlineOf(text string) (lines string, found bool) {
 	keep := false
 	for line := range strings.Lines(text) {
 		if !strings.ContainsRune(" \t\n#-", rune(line[0])) {
-			key := topKeyLine.FindStringSubmatch(line)
+			key := topKeyLine().FindStringSubmatch(line)
 			if key == nil && !found {
 				return "", false
 			}

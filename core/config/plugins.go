@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 )
 
 var (
-	checksumForm = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	checksumForm = pattern(`^[0-9a-f]{64}$`)
 
 	notifierTypes = []string{"email", "webhook", "push"}
 	sendableKinds = []string{
@@ -61,7 +60,7 @@ func readPlugin(s section, types []string) core.Plugin {
 		}
 	}
 	if checksum.isSet() {
-		if s.need("path"); !checksumForm.MatchString(plugin.SHA256) {
+		if s.need("path"); !checksumForm().MatchString(plugin.SHA256) {
 			checksum.fail(core.Say("config.want_checksum"))
 		}
 	}
@@ -98,7 +97,7 @@ func (v value) setting() any {
 		return append([]any{}, listOf(v, value.setting)...)
 	case v.node.Tag == "!!bool":
 		return isOn(v.node.Value)
-	case credentialName.MatchString(v.key):
+	case credentialName().MatchString(v.key):
 		return v.secret()
 	case (v.node.Tag == "!!int" || v.node.Tag == "!!float") && json.Valid([]byte(v.node.Value)):
 		return json.Number(v.node.Value)

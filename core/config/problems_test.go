@@ -108,11 +108,11 @@ func TestSafeNATSServersAreAccepted(t *testing.T) {
 }
 
 func TestEveryProblemIsListedInOrderInTheFilesLanguage(t *testing.T) {
-	text := "jobs:\n"
+	text := []byte("jobs:\n")
 	for i := range 12 {
-		text += fmt.Sprintf("  job%d: {promt: x}\n", i)
+		text = fmt.Appendf(text, "  job%d: {promt: x}\n", i)
 	}
-	invalid := problemsOf(t, text+"max_parallel: none\nlanguage: it\n")
+	invalid := problemsOf(t, string(text)+"max_parallel: none\nlanguage: it\n")
 	lines := strings.Split(invalid.Error(), "\n")
 	require.Len(t, lines, 13)
 	assert.Contains(t, lines[0], `config.yaml:2: Chiave sconosciuta "promt". Intendevi prompt?`)

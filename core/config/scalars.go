@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -15,7 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-var moneyForm = regexp.MustCompile(`^\$? ?(\d*\.\d+|\d+(?:,\d\d?)?) ?\$?$`)
+var moneyForm = pattern(`^\$? ?(\d*\.\d+|\d+(?:,\d\d?)?) ?\$?$`)
 
 // raw is a single value exactly as written, whatever type YAML would give it.
 func (v value) raw() string {
@@ -93,7 +94,7 @@ func (v value) duration(fallback time.Duration) time.Duration {
 }
 
 func parseMoney(text string) (core.Dollars, error) {
-	if form := moneyForm.FindStringSubmatch(text); form != nil {
+	if form := moneyForm().FindStringSubmatch(text); form != nil {
 		if amount, err := strconv.ParseFloat(strings.Replace(form[1], ",", ".", 1), 64); err == nil {
 			return core.Dollars(amount), nil
 		}
@@ -233,4 +234,9 @@ func (c *cache[K, V]) get(key K, compute func() (V, error)) (V, error) {
 		(*c)[key] = entry
 	}
 	return entry.result, entry.err
+}
+
+// pattern is compiled on first use, so that a command pays only for those that it needs.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -22,9 +21,9 @@ const (
 )
 
 var (
-	variableForm   = regexp.MustCompile(`\$?\$\{([A-Za-z_]\w*)\}`)
-	credentialName = regexp.MustCompile(`(?i)token|secret|passw|credential|authoriz|cookie|apikey|(^|[_-])(key|pass|pat|auth|dsn)$`)
-	credentialForm = regexp.MustCompile(`^[\w+=.:-]{24,}$|://[^/\s]+:[^/\s]+@`)
+	variableForm   = pattern(`\$?\$\{([A-Za-z_]\w*)\}`)
+	credentialName = pattern(`(?i)token($|[^s])|secret|passw|credential|authoriz|cookie|apikey|(^|[_-])(key|pass|pat|auth|dsn)$`)
+	credentialForm = pattern(`^[\w+=.:-]*[A-Za-z0-9]{20}[\w+=.:/-]*$|://[^/\s]+:[^/\s]+@`)
 	// ordinaryVariables hold no secret, and agents need them.
 	ordinaryVariables = []string{"HOME", "USER", "USERNAME", "USERPROFILE", "LOGNAME", "HOSTNAME", "PATH", "PWD", "TMPDIR", "LANG"}
 )
@@ -60,7 +59,7 @@ func (v value) expand(text string, used func(name, content string)) (expanded st
 	if !strings.Contains(text, "${") {
 		return text, nil
 	}
-	expanded = variableForm.ReplaceAllStringFunc(text, func(match string) string {
+	expanded = variableForm().ReplaceAllStringFunc(text, func(match string) string {
 		if strings.HasPrefix(match, "$$") {
 			return match[1:]
 		}
@@ -118,10 +117,13 @@ func (v value) ownToken() string {
 // also keeps their variables from every other profile.
 func (v value) forAgent() string {
 	text := v.filled(func(name, content string) {
-		if credentialName.MatchString(name) || credentialName.MatchString(v.key) || credentialForm.MatchString(content) {
+		if credentialName().MatchString(name) || credentialName().MatchString(v.key) || credentialForm().MatchString(content) {
 			v.loader.hideVariable(name, content)
 		}
 	})
+	if typed := strings.TrimPrefix(text, "Bearer "); credentialName().MatchString(v.key) && credentialForm().MatchString(typed) {
+		v.loader.hide(typed)
+	}
 	if slices.ContainsFunc(v.loader.ownTokens, func(token string) bool { return strings.Contains(text, token) }) {
 		v.fail(core.Say("config.own_token"))
 	}

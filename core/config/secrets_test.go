@@ -60,10 +60,13 @@ notifiers:
 agents:
   claude:
     env: {GH_TOKEN: "${GITHUB}", REGION: "${REGION}", CONF: ~/conf, KEPT: "$${BOT}"}
-`, "secrets.env", "BOT=overridden\nLOGIN=someone@example.org\nPIN=42\nexport GITHUB='ghp_$short'\nREGION=europe-west\n")
+  codex:
+    env: {API_KEY: sk-abcdefghij0123456789, MAX_TOKENS: "${MOST}", MODEL: "${MODEL}", OTHER: "${OPAQUE}"}
+`, "secrets.env", "BOT=overridden\nLOGIN=someone@example.org\nPIN=42\nexport GITHUB='ghp_$short'\nREGION=europe-west\n"+
+		"MOST=100000\nMODEL=claude-sonnet-4-5-20250929\nOPAQUE=0123456789abcdef01234567\n")
 
 	assert.Equal(t, botToken, config.Telegram.Token)
-	assert.Equal(t, []string{"BOT", "GITHUB", "LOGIN", "PIN"}, config.SecretNames)
+	assert.Equal(t, []string{"BOT", "GITHUB", "LOGIN", "OPAQUE", "PIN"}, config.SecretNames)
 	assert.Equal(t, []string{"GH_TOKEN=ghp_$short", "REGION=europe-west", "CONF=/home/someone/conf", "KEPT=${BOT}"}, config.Agents["claude"].Env)
 	assert.JSONEq(t, `{"host": "smtp.example.org", "port": 587, "tls": true, "password": "12345678",
 		"user": "someone@example.org", "pin": "42", "dir": "/home/someone"}`, string(config.Notifiers[0].Settings))
@@ -71,9 +74,10 @@ agents:
 	for _, secret := range []string{
 		botToken, botToken[7:], strings.Replace(botToken, ":", "%3A", 1), config.HeartbeatURL, "12345678", "someone@example.org",
 		"ntfy://me:hunter22@ntfy.example.org/night", "hunter22", "opensesame", "ghp_$short",
+		"sk-abcdefghij0123456789", "0123456789abcdef01234567",
 	} {
 		assert.Equal(t, "a [secret] b", config.Mask("a "+secret+" b"), secret)
 	}
-	const plain = "smtp.example.org 587 42 europe-west /home/someone text/plain"
+	const plain = "smtp.example.org 587 42 europe-west /home/someone text/plain 100000 claude-sonnet-4-5-20250929"
 	assert.Equal(t, plain, config.Mask(plain))
 }

@@ -2,7 +2,6 @@
 package scheduler
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,10 +12,10 @@ import (
 )
 
 var (
-	datedForm = regexp.MustCompile(`^(\d{4}-\d\d?-\d\d?)[ t](?:at )?(.+)$`)
-	daysForm  = regexp.MustCompile(`^every (\d{1,4}) ?(?:days?|d)(?: (?:at )?(\d.*:.*|.*[ap]m))?$`)
-	weekForm  = regexp.MustCompile(`^(?:every )?([a-z][a-z, -]*?)(?: at)? (\d.*)$`)
-	listBreak = regexp.MustCompile(` ?, ?| and `)
+	datedForm = pattern(`^(\d{4}-\d\d?-\d\d?)[ t](?:at )?(.+)$`)
+	daysForm  = pattern(`^every (\d{1,4}) ?(?:days?|d)(?: (?:at )?(\d.*:.*|.*[ap]m))?$`)
+	weekForm  = pattern(`^(?:every )?([a-z][a-z, -]*?)(?: at)? (\d.*)$`)
+	listBreak = pattern(` ?, ?| and `)
 )
 
 // Parse reads a schedule in any of its forms: daily 20:00, weekdays 09:00, mon,thu 20:00,
@@ -30,20 +29,20 @@ func Parse(text string, zone *time.Location) (core.Schedule, error) {
 }
 
 func parseForm(text string, zone *time.Location) (nextFunc, error) {
-	if form := datedForm.FindStringSubmatch(text); form != nil {
+	if form := datedForm().FindStringSubmatch(text); form != nil {
 		return parseDated(form[1], form[2], zone)
 	}
 	if isCron(text) {
 		return parseCron(text)
 	}
-	if form := daysForm.FindStringSubmatch(text); form != nil {
+	if form := daysForm().FindStringSubmatch(text); form != nil {
 		count, _ := strconv.Atoi(form[1])
 		if count == 0 {
 			return nil, core.Say("schedule.too_often")
 		}
 		return parseCalendar(everyDays(count), form[2])
 	}
-	if form := weekForm.FindStringSubmatch(text); form != nil {
+	if form := weekForm().FindStringSubmatch(text); form != nil {
 		if days, known := parseWeekdays(form[1]); known {
 			return parseCalendar(days, form[2])
 		}
@@ -75,7 +74,7 @@ func parseCalendar(days dayFilter, list string) (nextFunc, error) {
 		return calendar{days, []core.TimeOfDay{0}}.next, nil
 	}
 	var times []core.TimeOfDay
-	for _, text := range listBreak.Split(list, -1) {
+	for _, text := range listBreak().Split(list, -1) {
 		at, err := ParseTimeOfDay(text)
 		if err != nil {
 			return nil, err
@@ -103,7 +102,7 @@ func parseInterval(length string, zone *time.Location) (nextFunc, error) {
 // parseWeekdays reads a list of days and ranges of days, or a word for one.
 func parseWeekdays(list string) (days dayFilter, known bool) {
 	var chosen [7]bool
-	for _, item := range listBreak.Split(list, -1) {
+	for _, item := range listBreak().Split(list, -1) {
 		switch item {
 		case "daily", "day", "nightly", "night":
 			item = "mon-sun"

@@ -4,19 +4,20 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 )
 
 var (
-	clockForm    = regexp.MustCompile(`^(\d\d?)(?:[:.h](\d\d)(?::00)?|h)? ?([ap]m)?$`)
-	durationPart = regexp.MustCompile(`^(\d+(?:\.\d+|,\d\d?)?) ?([a-z]*) ?`)
+	clockForm    = pattern(`^(\d\d?)(?:[:.h](\d\d)(?::00)?|h)? ?([ap]m)?$`)
+	durationPart = pattern(`^(\d+(?:\.\d+|,\d\d?)?) ?([a-z]*) ?`)
 )
 
 // ParseTimeOfDay reads a time as people type it: 7:30, 07:30, 7.30, 7h30, 7 or 7:30 pm.
 func ParseTimeOfDay(text string) (core.TimeOfDay, error) {
-	if form := clockForm.FindStringSubmatch(normalize(text)); form != nil {
+	if form := clockForm().FindStringSubmatch(normalize(text)); form != nil {
 		hour, _ := strconv.Atoi(form[1])
 		minute, _ := strconv.Atoi(form[2])
 		valid := hour < 24 && minute < 60
@@ -43,7 +44,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	var total float64
 	var previous time.Duration
-	for part := durationPart.FindStringSubmatch(rest); part != nil; part = durationPart.FindStringSubmatch(rest) {
+	for part := durationPart().FindStringSubmatch(rest); part != nil; part = durationPart().FindStringSubmatch(rest) {
 		unit := unitNamed(part[2])
 		if part[2] == "" && previous == time.Hour {
 			unit = time.Minute
@@ -80,3 +81,8 @@ func unitNamed(name string) time.Duration {
 }
 
 func normalize(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }
+
+// pattern is compiled on first use, so that a command pays only for those that it needs.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}

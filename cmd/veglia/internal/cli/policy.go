@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -94,16 +93,21 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 	}
 
 	if job.Name != "" {
-		a.client = control.NewClient(a.config.SocketPath())
-		grants, err := a.client.Grants(ctx, job.Name)
-		if _, absent := os.Stat(a.config.StoreDir()); err != nil && (absent == nil || !errors.Is(err, control.ErrNoDaemon)) && !a.json {
-			a.note(core.Say("cli.without_grants"))
-		}
-		for _, grant := range grants {
-			scope.Grants = append(scope.Grants, core.Grant{ID: grant.ID, Job: grant.Job, Permit: grant.Permit, At: grant.At})
-		}
+		scope.Grants = a.grantsOf(ctx, job)
 	}
 	return policy.New(scope)
+}
+
+func (a *app) grantsOf(ctx context.Context, job *core.Job) (grants []core.Grant) {
+	a.client = control.NewClient(a.config.SocketPath())
+	records, err := a.client.Grants(ctx, job.Name)
+	if _, noStore := os.Stat(a.config.StoreDir()); err != nil && noStore == nil && !a.json {
+		a.note(core.Say("cli.without_grants"))
+	}
+	for _, record := range records {
+		grants = append(grants, core.Grant{ID: record.ID, Job: record.Job, Permit: record.Permit, At: record.At})
+	}
+	return grants
 }
 
 func actionOf(tool string, args []string, dir string, step core.Step) core.Action {
