@@ -22,8 +22,8 @@ const (
 	AlertNotice NoticeKind = "alert"
 	// MessageNotice is Markdown and Attachment, from the agent or mailbox named in From.
 	MessageNotice NoticeKind = "message"
-	// ReplyNotice is Message: the answer to an owner's command, for To alone. With Request it is
-	// one more live copy of that card.
+	// ReplyNotice is Message: the answer to an owner's command, for To alone. With Request or
+	// Report it is one more live copy of that.
 	ReplyNotice NoticeKind = "reply"
 )
 
@@ -83,7 +83,7 @@ func (n Notice) Subject() Subject {
 		return RequestSubject(n.Request)
 	case n.Kind == ProgressNotice:
 		return ProgressSubject(n.Run)
-	case n.Kind == ReportNotice:
+	case n.Report != 0:
 		return ReportSubject(n.Report)
 	}
 	return ""

@@ -153,6 +153,8 @@ type Copy struct {
 	Notice Notice `json:"notice,omitzero"`
 	// Subject is set on the last part only, which has the buttons.
 	Subject Subject `json:"subject,omitempty"`
+	// Blocks is the text of a report's last part.
+	Blocks []Block `json:"blocks,omitempty"`
 	// The copy needs an edit while the revision that it shows is not the one wanted.
 	Shown  int `json:"shown,omitempty"`
 	Wanted int `json:"wanted,omitempty"`

@@ -2,7 +2,6 @@ package digest
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -18,54 +17,64 @@ const (
 	finest = 500
 )
 
+// stint is a run as the picture needs it.
+type stint struct {
+	core.Bar
+	id    core.RunID
+	job   string
+	waits []core.Period
+}
+
 // timeline has a row for each job, in the order in which they began. When there are too many, the
 // jobs that went wrong stay.
 func (n *night) timeline() core.Timeline {
 	horizon := n.Now.Add(-longestNight)
-	runs := slices.DeleteFunc(slices.Collect(maps.Values(n.runs)), func(run core.Run) bool {
-		return run.Status == core.RunQueued || n.periodOf(run).To.Before(horizon)
-	})
-	if len(runs) == 0 {
+	stints := n.stintsSince(horizon)
+	if len(stints) == 0 {
 		return core.Timeline{}
 	}
-	slices.SortFunc(runs, func(a, b core.Run) int {
-		return cmp.Or(n.periodOf(a).From.Compare(n.periodOf(b).From), cmp.Compare(a.ID, b.ID))
-	})
-	timeline := core.Timeline{Period: core.Period{From: n.periodOf(runs[0]).From, To: n.Now}, Quiet: n.Preferences.Quiet}
+	timeline := core.Timeline{Period: core.Period{From: stints[0].From, To: n.Now}, Quiet: n.Preferences.Quiet}
 	if timeline.From.Before(horizon) {
 		timeline.From = horizon
 	}
 	gap := timeline.To.Sub(timeline.From) / finest
-	jobs := groupBy(runs, func(run core.Run) string { return run.Job })
+	jobs := groupBy(stints, func(s stint) string { return s.job })
 	timeline.More = max(len(jobs)-mostRows, 0)
 	surplus := timeline.More
 	for _, ofJob := range slices.Backward(jobs) {
-		if surplus > 0 && !slices.ContainsFunc(ofJob, func(run core.Run) bool { return run.Status != core.RunDone }) {
+		if surplus > 0 && !slices.ContainsFunc(ofJob, func(s stint) bool { return s.Status != core.RunDone }) {
 			surplus--
 			continue
 		}
-		timeline.Rows = append(timeline.Rows, n.rowOf(ofJob, gap))
+		timeline.Rows = append(timeline.Rows, rowOf(ofJob, gap))
 	}
 	slices.Reverse(timeline.Rows)
 	timeline.Rows = timeline.Rows[:min(len(timeline.Rows), mostRows)]
 	return timeline
 }
 
-func (n *night) periodOf(run core.Run) core.Period {
-	if run.Started.IsZero() {
-		return core.Period{From: endOf(run), To: endOf(run)}
+func (n *night) stintsSince(horizon time.Time) (stints []stint) {
+	for _, run := range n.runs {
+		period := core.Period{From: run.Started, To: cmp.Or(run.Ended, n.Now)}
+		if run.Started.IsZero() {
+			period = core.Period{From: endOf(run), To: endOf(run)}
+		}
+		if run.Status != core.RunQueued && !period.To.Before(horizon) {
+			stints = append(stints, stint{core.Bar{Period: period, Status: run.Status}, run.ID, run.Job, run.Waits})
+		}
 	}
-	return core.Period{From: run.Started, To: cmp.Or(run.Ended, n.Now)}
+	slices.SortFunc(stints, func(a, b stint) int { return cmp.Or(a.From.Compare(b.From), cmp.Compare(a.id, b.id)) })
+	return stints
 }
 
-func (n *night) rowOf(runs []core.Run, gap time.Duration) core.Row {
-	row := core.Row{Job: runs[0].Job}
-	for _, same := range groupBy(runs, func(run core.Run) core.RunStatus { return run.Status }) {
+func rowOf(stints []stint, gap time.Duration) core.Row {
+	row := core.Row{Job: stints[0].job}
+	for _, same := range groupBy(stints, func(s stint) core.RunStatus { return s.Status }) {
 		periods := make([]core.Period, len(same))
-		for i, run := range same {
-			periods[i] = n.periodOf(run)
-			for _, wait := range run.Waits {
-				row.Waits = append(row.Waits, core.Period{From: wait.From, To: cmp.Or(wait.To, periods[i].To)})
+		for i, s := range same {
+			periods[i] = s.Period
+			for _, wait := range s.waits {
+				row.Waits = append(row.Waits, core.Period{From: wait.From, To: cmp.Or(wait.To, s.To)})
 			}
 		}
 		for _, period := range merged(periods, gap) {

@@ -14,7 +14,7 @@ const notifierChannel = "notifier"
 // destinations are the addresses that a notice should reach, by the config and owners of now.
 func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Address) {
 	if notice.IsDirect() {
-		if notice.To.IsZero() {
+		if notice.To.Channel == "" {
 			return nil
 		}
 		return []core.Address{notice.To}

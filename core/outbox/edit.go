@@ -8,6 +8,28 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
+// recordCopy remembers a message in a chat. One whose subject changed in flight is due an edit.
+func (l *lane) recordCopy(tx *core.Tx, cargo load, ref core.MessageRef, part core.Message, last bool) {
+	if l.to.Channel == notifierChannel {
+		return
+	}
+	sent, parcel := core.Copy{Ref: ref, To: l.to, Sent: l.clock.Now()}, cargo.parcels[0]
+	if !cargo.grouped {
+		sent.Notice = parcel.Notice
+		sent.Notice.Message, sent.Notice.Markdown = nil, ""
+	}
+	if last && sent.Notice.Subject() != "" {
+		sent.Subject, sent.Notice.Message = sent.Notice.Subject(), parcel.Notice.Message
+		if sent.Notice.Report != 0 {
+			sent.Blocks = part.Blocks
+		}
+		if present, found := tx.Parcels().Get(parcel.ID); !found || present.Revision != parcel.Revision {
+			sent.Wanted++
+		}
+	}
+	tx.AddCopy(sent)
+}
+
 // planEdit brings a copy up to date. Of a message in parts it is the last, which has the buttons.
 // An edit that the service rejects, as of a deleted message, is given up: a tap is always checked
 // against the store, so a stale button does no harm.
@@ -29,8 +51,20 @@ func (l *lane) planEdit(tx *core.Tx, stale core.Copy) step {
 	if len(parts) == 0 {
 		return step{record: caughtUp}
 	}
+	last := parts[len(parts)-1]
+	switch {
+	case len(parts) > 1 && stale.Replacement != nil:
+		// What does not fit one message cannot replace one.
+		return chore(func(tx *core.Tx) {
+			l.Post(tx, core.Notice{Kind: core.ReplyNotice, Urgency: core.Awaited, To: l.to, Message: stale.Replacement})
+			caughtUp(tx, nil)
+		})
+	case len(parts) > 1 && stale.Blocks != nil:
+		// The new text may be cut elsewhere, and lines would be lost: only the buttons change.
+		last.Blocks = stale.Blocks
+	}
 	return step{record: caughtUp, call: func(ctx context.Context) error {
-		err := l.chats[l.to.Channel].Edit(ctx, stale.Ref, parts[len(parts)-1])
+		err := l.chats[l.to.Channel].Edit(ctx, stale.Ref, last)
 		if refusal, typed := errors.AsType[*core.SendError](err); typed && refusal.MovedTo != "" {
 			// Messages stay behind when a chat moves.
 			return &core.SendError{Err: err, Rejected: true}
@@ -44,6 +78,7 @@ func (l *lane) redraw(tx *core.Tx, stale core.Copy) []core.Message {
 		return l.carrier.Split(*stale.Replacement)
 	}
 	if message, found := l.artist.Draw(tx, stale.Notice); found {
+		message.Files = nil
 		return l.carrier.Split(message)
 	}
 	return nil

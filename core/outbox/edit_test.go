@@ -79,9 +79,26 @@ func TestTheLastRevisionWinsAndADeletedMessageIsLeftAlone(t *testing.T) {
 		time.Sleep(time.Minute)
 		assert.Equal(t, []string{"edit: page 0", "edit: page 3"}, r.telegram.texts())
 
-		r.telegram.failWith("", errRejected)
+		r.telegram.failWith("gone", errRejected)
 		revise("gone")
 		time.Sleep(time.Minute)
 		assert.Len(t, r.telegram.tried(), 3)
+
+		revise("too long\nfor one")
+		assert.Equal(t, []string{"too long", "for one"}, r.telegram.texts()[2:])
+	})
+}
+
+func TestAReportInPartsKeepsItsTextWhenItWouldBeCutElsewhere(t *testing.T) {
+	withRig(t, oneOwner, func(t *testing.T, r *rig) {
+		r.start()
+		r.write(func(tx *core.Tx) {
+			r.Post(tx, core.Notice{Kind: core.ReportNotice, Report: 1, Run: tx.AddRun(core.Run{Activity: "a\nb c"}).ID})
+		})
+		r.write(func(tx *core.Tx) {
+			tx.Runs().Put(core.Run{ID: 1, Activity: "a\nb settled\nc"})
+			r.Redraw(tx, core.ReportSubject(1))
+		})
+		assert.Equal(t, []string{"a", "b c", "edit: b c"}, r.telegram.texts())
 	})
 }

@@ -22,7 +22,7 @@ type lane struct {
 	*shift
 	to      core.Address
 	carrier carrier
-	// bucket is shared by the topics of one chat.
+	// bucket is shared by the topics of one chat. It fills by elapsed time, whatever the clock is set to.
 	bucket *rate.Limiter
 	waker  core.Waker
 	// begun keeps the drawings of the parcels that are partly sent.
@@ -53,7 +53,7 @@ func (l *lane) run() {
 			l.rest(next.until, l.waker)
 		case next.call == nil:
 			l.commit(func(tx *core.Tx) { next.record(tx, nil) })
-		case l.bucket.AllowN(l.clock.Now(), 1):
+		case l.bucket.Allow():
 			failure := l.attempt(next.call)
 			l.commit(func(tx *core.Tx) { l.settle(tx, next, failure) })
 			l.chores.Wake()
@@ -109,7 +109,7 @@ func (l *lane) tokensAt(now time.Time, wanted int) time.Time {
 	if l.bucket.Limit() == rate.Inf {
 		return now
 	}
-	missing := float64(wanted) - l.bucket.TokensAt(now)
+	missing := float64(wanted) - l.bucket.Tokens()
 	if missing <= 0 {
 		return now
 	}

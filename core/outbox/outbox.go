@@ -96,7 +96,7 @@ func (o *Outbox) Copies(tx *core.Tx, subject core.Subject) (refs []core.MessageR
 	return refs
 }
 
-// NoticeAt tells which notice a sent message came from. Its Message and Markdown are not kept.
+// NoticeAt tells which notice a sent message came from, without its text.
 func (o *Outbox) NoticeAt(tx *core.Tx, at core.MessageRef) (core.Notice, bool) {
 	sent, _ := core.First(tx.Copies().NewestIn(core.CopyAt(at)))
 	return sent.Notice, sent.Notice.Kind != ""

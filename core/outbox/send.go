@@ -99,7 +99,7 @@ func (l *lane) planSend(tx *core.Tx, cargo load) step {
 		last := next == len(parts)-1
 		switch {
 		case rejection == nil:
-			l.recordCopy(tx, cargo, ref, last)
+			l.recordCopy(tx, cargo, ref, parts[next], last)
 		case !leg.Plain:
 			l.changeLegs(tx, cargo.parcels[:1], func(leg *core.Leg) { leg.Plain = true })
 			return
@@ -176,25 +176,6 @@ func checksum(parts []core.Message) string {
 	sum := sha256.New()
 	_ = json.NewEncoder(sum).Encode(parts) // Messages always encode, and a hash takes anything.
 	return hex.EncodeToString(sum.Sum(nil)[:12])
-}
-
-// recordCopy remembers a message in a chat. One whose subject changed in flight is due an edit.
-func (l *lane) recordCopy(tx *core.Tx, cargo load, ref core.MessageRef, last bool) {
-	if l.to.Channel == notifierChannel {
-		return
-	}
-	sent, parcel := core.Copy{Ref: ref, To: l.to, Sent: l.clock.Now()}, cargo.parcels[0]
-	if !cargo.grouped {
-		sent.Notice = parcel.Notice
-		sent.Notice.Message, sent.Notice.Markdown = nil, ""
-	}
-	if last && sent.Notice.Subject() != "" {
-		sent.Subject = sent.Notice.Subject()
-		if present, found := tx.Parcels().Get(parcel.ID); !found || present.Revision != parcel.Revision {
-			sent.Wanted++
-		}
-	}
-	tx.AddCopy(sent)
 }
 
 // setAside journals a loss for the report. A chat's is also told at once, unless it is that very telling.

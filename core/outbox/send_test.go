@@ -262,3 +262,19 @@ func TestEveryNoticeArrivesOnceAndInOrderThroughAnyWeather(t *testing.T) {
 		})
 	}
 }
+
+func TestAClockSetBackStallsNothing(t *testing.T) {
+	withRig(t, oneOwner+discord, func(t *testing.T, r *rig) {
+		wall := clock.New()
+		r.Outbox = outbox.New(r.store, r.live, wall)
+		r.telegram.pace = core.Pace{Every: time.Second, Burst: 1}
+		r.discord.failWith("", errDown)
+		r.start()
+		r.post(news("one"), news("two"))
+		r.discord.answerWith(nil)
+		wall.Set(time.Now().Add(-time.Hour))
+		time.Sleep(2 * time.Second)
+		assert.Equal(t, []string{"one", "two"}, r.telegram.texts())
+		assert.Equal(t, []string{"one", "two"}, r.discord.texts())
+	})
+}

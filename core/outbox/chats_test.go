@@ -1,0 +1,123 @@
+package outbox_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/digest"
+	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+	"github.com/veglia-bot/veglia/transports/chat"
+	discordchat "github.com/veglia-bot/veglia/transports/discord"
+	"github.com/veglia-bot/veglia/transports/discord/discordtest"
+	"github.com/veglia-bot/veglia/transports/telegram"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+// realChat is an outbox with the real artist and a real transport, against a service's fake.
+type realChat struct {
+	*outbox.Outbox
+	store core.Store
+	fake  *transporttest.Service
+}
+
+func openChat(tb testing.TB, name string) realChat {
+	store, now := storagetest.Open(tb), clock.New()
+	var fake transporttest.Fake
+	var transport core.Transport
+	if name == core.Telegram {
+		fake = telegramtest.New(tb)
+		transport = telegram.New(fake.Config())
+	} else {
+		fake = discordtest.New(tb)
+		transport = discordchat.New(fake.Config(), store, now)
+	}
+	live := config.NewLive(parse(tb, fake.YAML()))
+	c := realChat{outbox.New(store, live, now), store, fake.Base()}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { c.Run(ctx, chat.NewArtist(live, now), []core.Transport{unpaced{transport}}, nil) })
+	tb.Cleanup(func() {
+		cancel()
+		running.Wait()
+	})
+	return c
+}
+
+type unpaced struct{ core.Transport }
+
+func (unpaced) Pace(core.Address) core.Pace { return core.Pace{} }
+
+func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
+	const decisions = 7
+	for _, name := range []string{core.Telegram, core.Discord} {
+		t.Run(name, func(t *testing.T) {
+			c := openChat(t, name)
+			storagetest.Write(t, c.store, func(tx *core.Tx) {
+				for i := range decisions {
+					tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "deps", Title: strings.Repeat("why ", 115) + fmt.Sprint("question ", i)})
+				}
+				tx.AddRun(core.Run{Job: "deps", Status: core.RunRunning, Started: time.Now()})
+				c.Post(tx, core.Notice{Kind: core.ReportNotice, Report: digest.Write(tx, digest.Input{Now: time.Now()}).ID})
+			})
+			last := c.fake.WaitFor("the buttons", func(message transporttest.Message) bool { return len(message.Buttons) > 0 })
+			require.Len(t, last.Labels(), 3*decisions)
+			require.Len(t, c.fake.Messages()[0].Files, 1)
+
+			storagetest.Write(t, c.store, func(tx *core.Tx) {
+				for task := range tx.Tasks().All() {
+					task.Choice, task.Chosen = core.Later, time.Now()
+					tx.Tasks().Put(task)
+				}
+				c.Redraw(tx, core.ReportSubject(1))
+			})
+			assert.Len(t, c.fake.WaitEdit(last).Labels(), 2*decisions)
+			var text strings.Builder
+			for _, message := range c.fake.Messages() {
+				text.WriteString(message.Text)
+			}
+			for i := range decisions {
+				assert.Equal(t, 1, strings.Count(text.String(), fmt.Sprint("question ", i)))
+				assert.Contains(t, text.String(), fmt.Sprint(i+1, ". deps"))
+			}
+		})
+	}
+}
+
+// BenchmarkRequestToCard runs from before a request's commit until the service has its card.
+// The network's share is 25 ms.
+func BenchmarkRequestToCard(b *testing.B) {
+	for _, name := range []string{core.Telegram, core.Discord} {
+		b.Run(name, func(b *testing.B) {
+			c := openChat(b, name)
+			c.fake.SetDelay(25 * time.Millisecond)
+			var took []time.Duration
+			for b.Loop() {
+				id, began := core.NewRequestID(), time.Now()
+				storagetest.Write(b, c.store, func(tx *core.Tx) {
+					tx.Requests().Put(core.Request{ID: id, Job: "job", Action: core.Action{Tool: core.ToolBash, Command: "touch " + string(id)}})
+					c.Post(tx, core.Notice{Kind: core.RequestNotice, Request: id})
+				})
+				took = append(took, c.fake.WaitMessage(string(id)).At.Sub(began))
+				for !storagetest.Read(b, c.store, func(tx *core.Tx) bool { return c.WasShown(tx, core.RequestSubject(id)) }) {
+					time.Sleep(10 * time.Millisecond)
+				}
+			}
+			slices.Sort(took)
+			b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
