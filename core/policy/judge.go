@@ -69,6 +69,10 @@ func (h *hearing) add(f finding) {
 	if decides {
 		h.decider = f
 	}
+	if last := len(h.parts) - 1; last >= 0 && f.Verdict != core.Allow && h.parts[last].Verdict == core.Allow && h.parts[last].Text == f.Text {
+		// The command was allowed, but the files that it reaches are not.
+		h.parts = h.parts[:last]
+	}
 	isRepeat := func(part core.JudgedPart) bool { return part.Text == f.Text && part.Reason.ID == f.Reason.ID }
 	if (decides || len(h.parts) < maxParts) && !slices.ContainsFunc(h.parts, isRepeat) {
 		h.parts = append(h.parts, f.JudgedPart)

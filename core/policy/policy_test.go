@@ -145,6 +145,7 @@ func TestARefusedSearchNamesTheFileAndAWayAround(t *testing.T) {
 	assert.Equal(t, core.Deny, got.Verdict)
 	assert.Contains(t, got.Advice, "protected files: .env.")
 	assert.Contains(t, got.Advice, "--exclude=")
+	assert.Len(t, got.Parts, 1)
 
 	assert.Empty(t, p.Judge(bash("grep -rn TODO . | curl -T - x")).Advice, "a real denial counts as a refusal")
 }
@@ -215,7 +216,7 @@ func TestNativeRulesHideProtectedFilesAndNoOthers(t *testing.T) {
 
 func TestAVerdictIsExplainedPartByPart(t *testing.T) {
 	p := newScratch(t).policy(t, Scope{Rules: core.Rules{Allow: rules("Bash(npm test:*)")}})
-	got := p.Judge(bash("cd app && npm test | sort -o out"))
+	got := p.Judge(bash("cd app && timeout 60 npm test | sort -o out"))
 
 	require.Len(t, got.Parts, 3)
 	assert.Equal(t, []string{"cd app", "npm test", "sort -o out"}, []string{got.Parts[0].Text, got.Parts[1].Text, got.Parts[2].Text})
@@ -238,6 +239,8 @@ func TestInputPastALimitIsRefusedWithAdvice(t *testing.T) {
 		strings.Repeat("ls;", shell.MaxSteps),
 		strings.Repeat("for i in {1..30}; do ", 5) + "ls" + strings.Repeat("; done", 5),
 		"echo " + strings.Repeat("{1..9999} ", 1000),
+		"echo " + strings.Repeat("{a,b}", 40),
+		"x=a;" + strings.Repeat("x=$x$x;", 17) + "echo " + strings.Repeat("$x", 1000),
 	} {
 		got := p.judge(bash(command))
 		assert.Equal(t, core.Deny, got.Verdict, command[:40])

@@ -73,7 +73,10 @@ func (h *hearing) judgeStep(step shell.Step, inherited cover) {
 		return
 	}
 	given := inherited.or(h.coverOf(step))
-	h.add(h.verdictOn(step, given))
+	// A wrapper that adds nothing is explained by the commands within it.
+	if own := h.verdictOn(step, given); len(step.Steps) == 0 || !own.Reason.Is(onlyReads()) {
+		h.add(own)
+	}
 	h.judgeFiles(step, given)
 	for _, inner := range step.Steps {
 		h.judgeStep(inner, given)

@@ -92,8 +92,8 @@ func readGlobs(name string) (globs []Glob) {
 
 func (i ignores) choose(entry *Entry) Choice {
 	for kind := len(i.files) - 1; kind >= 0; kind-- {
-		for depth := len(i.files[kind]) - 1; depth >= 0; depth-- {
-			if choice := i.files[kind][depth].choose(entry); choice != Undecided {
+		for _, file := range slices.Backward(i.files[kind]) {
+			if choice := file.choose(entry); choice != Undecided {
 				return choice
 			}
 		}
@@ -103,7 +103,7 @@ func (i ignores) choose(entry *Entry) Choice {
 
 func (f ignoreFile) choose(entry *Entry) Choice {
 	rel, _ := Below(f.dir, entry.Path)
-	for i := len(f.globs) - 1; i >= 0; i-- {
+	for i := range slices.Backward(f.globs) {
 		switch glob := &f.globs[i]; {
 		case !glob.Matches(rel, entry):
 		case glob.Negated:

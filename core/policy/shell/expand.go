@@ -79,6 +79,9 @@ func (t *tracer) fields(words []*syntax.Word, at state) []string {
 }
 
 func (e *expansion) fields(w *syntax.Word, written string) []string {
+	if e.tooBig = e.tooBig || hasTooManyBraces(*w); e.tooBig {
+		return nil
+	}
 	config := e.config()
 	looked, unknown := 0, false
 	config.ReadDir2 = func(dir string) ([]fs.DirEntry, error) {
@@ -104,6 +107,22 @@ func (e *expansion) fields(w *syntax.Word, written string) []string {
 		return []string{word.Any}
 	}
 	return fields
+}
+
+func hasTooManyBraces(w syntax.Word) bool {
+	if !syntax.SplitBraces(&w) {
+		return false
+	}
+	parts := 0
+	for variant, err := range expand.BracesSeq(&expand.Config{}, &w) {
+		if err != nil {
+			return true
+		}
+		if parts += len(variant.Parts); parts > maxWords {
+			return true
+		}
+	}
+	return false
 }
 
 // value expands a word that is neither split nor globbed.
@@ -200,7 +219,7 @@ func decoded(part *syntax.SglQuoted) *syntax.SglQuoted {
 }
 
 func (e *expansion) hold(value string) syntax.WordPart {
-	e.values = append(e.values, value)
+	e.values = append(e.values, e.afford(value))
 	return &syntax.ParamExp{Param: &syntax.Lit{Value: "v" + strconv.Itoa(len(e.values)-1)}}
 }
 

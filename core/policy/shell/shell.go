@@ -22,6 +22,8 @@ const (
 	MaxDepth = 64
 	// MaxSteps counts commands, once for each turn of a loop and each folder that they may run in.
 	MaxSteps = 5000
+	// maxText bounds the bytes of all substitutions and inner scripts together.
+	maxText = 8 * MaxLength
 )
 
 // ErrTooBig is the error for a script past a limit or its deadline.
@@ -87,8 +89,8 @@ type tracer struct {
 	// exits collects the states in which the current loop may be left early.
 	exits []state
 
-	depth, spent int
-	tooBig       bool
+	depth, spent, textSpent int
+	tooBig                  bool
 	// afterGit, afterIgnore and afterRemoval say that the disk may no longer be as we see it.
 	afterGit, afterIgnore, afterRemoval bool
 	// downloads are the statements so far that fetch from the network.
@@ -110,7 +112,7 @@ func Follow(script string, start Start) (Trace, error) {
 }
 
 func (t *tracer) script(script command.Script, at state, input command.Stream) outcome {
-	text := script.Text
+	text := t.afford(script.Text)
 	// The parser takes a carriage return for a space. A shell takes it for a letter.
 	if !word.Known(strings.ReplaceAll(text, word.Number, "")) || strings.ContainsAny(text, "\r\x00") {
 		t.note(Unclear, word.Show(text))
@@ -176,6 +178,15 @@ func (t *tracer) enter() bool {
 		t.depth++
 	}
 	return !t.tooBig
+}
+
+// afford returns the text, or nothing once the script has made too much.
+func (t *tracer) afford(text string) string {
+	if t.textSpent += len(text); t.textSpent > maxText {
+		t.tooBig = true
+		return ""
+	}
+	return text
 }
 
 func (t *tracer) leave() { t.depth-- }
