@@ -32,6 +32,8 @@ type Parts struct {
 type Chat struct {
 	Parts
 	turns sync.WaitGroup
+	// choosing holds each /ask whose job has been chosen and whose files are still on their way.
+	choosing sync.Map
 
 	// mu guards the fields below. Holding it from storing inputs to starting them keeps their order.
 	mu sync.Mutex

@@ -33,10 +33,13 @@ const (
 	hours         arguments = "hours"
 	aSetting      arguments = "setting"
 	aCode         arguments = "code"
+	jobOrGrant    arguments = "grants"
 	aRemoval      arguments = "removal"
 )
 
-func (a arguments) startsWithJob() bool { return a == aJob || a == aRun || a == jobText }
+func (a arguments) startsWithJob() bool {
+	return a == aJob || a == aRun || a == jobText || a == jobOrGrant
+}
 
 // commands lists the menu, in groups as /help shows them.
 func commands() [][]command {
@@ -66,7 +69,7 @@ func commands() [][]command {
 	}, {
 		{"settings", (*turn).settings, aSetting},
 		{"quiet", (*turn).quiet, hours},
-		{"grants", (*turn).grants, aJob},
+		{"grants", (*turn).grants, jobOrGrant},
 		{"owners", (*turn).owners, aRemoval},
 		{"pair", (*turn).pair, aCode},
 		{"help", (*turn).help, nothing},

@@ -71,10 +71,10 @@ func fillGrants(p *page) {
 		number, permit := "#"+digits(grant.ID), grant.Permit
 		p.Item(number+" "+grant.Job, p.Who(grant.By), p.When(grant.At))
 		covered := cmp.Or(permit.Rule, permit.Tool+": "+permit.Exact+strings.Join(permit.Paths, ", "))
-		p.Add(core.TextBlock(core.Preformatted, literal.Glimpse(covered, 150)))
-		p.Detail(literal.Glimpse(permit.Dir, 60))
+		p.Add(core.TextBlock(core.Preformatted, p.Glimpse(covered, 300)))
+		p.Detail(p.Glimpse(permit.Dir, 100))
 		revokeButtons = append(revokeButtons,
-			p.ButtonFor(number, core.Press{Verb: pressRevoke, Target: digits(grant.ID), Detail: place(p.number, "")}))
+			p.ButtonFor(number, core.Press{Verb: pressRevoke, Target: digits(grant.ID), Detail: place(p.number, p.job)}))
 	}
 	if len(revokeButtons) > 0 {
 		p.Gap()

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
@@ -64,8 +65,12 @@ func tailOf(path string) (tail string, whole bool, err error) {
 	from := max(size-logTailBytes, 0)
 	data, err := io.ReadAll(io.NewSectionReader(file, from, size-from))
 	tail = strings.TrimRight(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n")
-	if _, lines, found := strings.Cut(tail, "\n"); found && from > 0 {
-		tail = lines
+	if from > 0 {
+		// The cut may fall inside a character. What it leaves of a line goes too, unless that is most of the tail.
+		tail = strings.TrimLeft(tail, string(utf8.RuneError))
+		if part, lines, found := strings.Cut(tail, "\n"); found && len(part) < len(lines) {
+			tail = lines
+		}
 	}
 	return tail, from == 0, err
 }

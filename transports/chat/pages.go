@@ -22,7 +22,7 @@ const (
 	grantList listName = "grants"
 )
 
-// A page is a part of a list. Turning it edits the message, so it must fit one part in every chat.
+// A page is a part of a list. Turning it edits the message.
 type page struct {
 	*cards.Sheet
 	list   listName
@@ -66,7 +66,7 @@ func (t *turn) showPage(list listName, number int, job string) error {
 	p := &page{list: list, number: number, job: job, engine: t.Engine}
 	message, err := t.draw(func(s *cards.Sheet) {
 		p.Sheet = s
-		p.draw(fill)
+		s.Fit(func() { p.draw(fill) })
 	})
 	if err := cmp.Or(err, p.err); err != nil {
 		return err

@@ -21,6 +21,7 @@ const (
 	// A report's id, or "now".
 	pressReport core.Verb = "report"
 	// A task's id.
+	pressTask   core.Verb = "task"
 	pressReason core.Verb = "reason"
 	// A grant's id.
 	pressRevoke core.Verb = "revoke"
@@ -60,6 +61,7 @@ func pressHandler(verb core.Verb) handler {
 		pressReport:         (*turn).report,
 		core.PressDetails:   (*turn).details,
 		core.PressDecide:    (*turn).decide,
+		pressTask:           (*turn).showTask,
 		pressReason:         (*turn).giveReason,
 		core.PressCloseTask: (*turn).closeTask,
 

@@ -103,7 +103,7 @@ func (t *turn) deny() error {
 func (t *turn) namedRequest() (id core.RequestID, rest string) {
 	word, rest := firstWord(t.Text)
 	id = core.ParseRequestID(word)
-	if notice, found := t.repliedTo(); found && notice.Request != "" {
+	if notice := t.parent(); notice.Request != "" {
 		if _, err := t.request(id); err != nil {
 			return notice.Request, strings.TrimSpace(t.Text)
 		}

@@ -27,12 +27,13 @@ func (t *turn) job(typed string) (string, error) {
 	return "", core.Say("chat.job_unknown").With("Typed", literal.Glimpse(typed, 60))
 }
 
-// optionalJob is the job that the argument names. No argument means all, which is "".
+// optionalJob is the job that the argument names. No argument, or the word "all", gives "".
 func (t *turn) optionalJob() (string, error) {
-	if t.argument() == "" {
+	job, err := t.job(t.argument())
+	if err != nil && (t.argument() == "" || t.Press == nil && strings.EqualFold(t.argument(), "all")) {
 		return "", nil
 	}
-	return t.job(t.argument())
+	return job, err
 }
 
 func jobNames(current *config.Config) []string {

@@ -3,6 +3,7 @@ package chat
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
@@ -11,29 +12,42 @@ import (
 
 // text handles a message that is not a command. It means something only as a reply.
 func (t *turn) text() error {
-	notice, ours := t.repliedTo()
-	switch {
+	switch notice := t.parent(); {
 	case notice.Request != "":
 		return t.replyToCard(notice.Request)
 	case notice.Run != 0 && notice.Kind != core.AlertNotice:
 		return t.continueConversation(notice.Run)
 	case notice.Kind == core.MessageNotice:
 		return t.sendMail(notice.From, t.Text)
-	case ours || t.isPrivate():
-		return core.Say("chat.not_a_command")
 	}
-	// In a group, owners also talk to each other.
-	return nil
+	return core.Say("chat.not_a_command")
 }
 
-func (t *turn) repliedTo() (notice core.Notice, found bool) {
-	if t.About != nil {
-		notice, _ = core.Read(t.Store, func(tx *core.Tx) core.Notice {
-			notice, _ := t.Outbox.NoticeAt(tx, *t.About)
-			return notice
-		})
+// isForUs reports whether plain text is addressed to the bot. In a group, owners also talk to each other.
+func (t *turn) isForUs() bool { return t.isPrivate() || t.parent().Kind != "" }
+
+// findParent tells which notice the input replies to, if any. A service shows a message before the
+// outbox has noted where it went, so while some are on their way it is worth looking again.
+func (t *turn) findParent() (parent core.Notice) {
+	const (
+		glances = 40
+		pause   = 25 * time.Millisecond
+	)
+	if t.About == nil || t.Press != nil {
+		return parent
 	}
-	return notice, notice.Kind != ""
+	for range glances {
+		inFlight, _ := core.Read(t.Store, func(tx *core.Tx) bool {
+			parent, _ = t.Outbox.NoticeAt(tx, *t.About)
+			return t.Outbox.Backlog(tx).Waiting > 0
+		})
+		if parent.Kind != "" || !inFlight {
+			break
+		}
+		t.release()
+		t.Clock.Sleep(t.ctx, t.Clock.Now().Add(pause), nil)
+	}
+	return parent
 }
 
 // ask starts an attended squad. When the first word is no job's name and there are several jobs,
@@ -68,6 +82,10 @@ func (t *turn) agentJobs() (names []string) {
 }
 
 func (t *turn) askChosen() error {
+	if _, taken := t.choosing.LoadOrStore(t.Press.Detail, struct{}{}); taken {
+		return nil
+	}
+	defer t.choosing.Delete(t.Press.Detail)
 	asked, err := core.Read(t.Store, func(tx *core.Tx) core.InboxEntry {
 		for entry := range tx.Inbox().All() {
 			if digits(entry.Order) == t.Press.Detail && entry.Input.Command == "ask" {

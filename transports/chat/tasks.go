@@ -6,7 +6,11 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
+	"github.com/veglia-bot/veglia/transports/chat/markdown"
 )
+
+// titleLength is how much of a task a list shows.
+const titleLength = 240
 
 func fillTasks(p *page) {
 	index := core.OpenTasks
@@ -14,24 +18,47 @@ func fillTasks(p *page) {
 		index = core.OpenTasksOfJob(p.job)
 	}
 	for _, task := range take(p, cards.MaxRows-1, ranged(p.Tx.Tasks().NewestIn(index))) {
-		number := "#" + digits(task.ID)
-		var repeats, owner string
-		if task.Count > 1 {
-			repeats = p.Say(core.Say("chat.task_repeats").Counting(task.Count))
-		}
-		if task.For != "" {
-			owner = p.Say(core.Say("chat.task_for").With("Job", literal.Glimpse(task.For, 24)))
-		}
 		p.Gap()
-		p.Item(number+" "+task.Job, p.Say(core.Say("task."+string(task.Kind))), owner, repeats, p.When(task.Opened))
-		p.Add(core.TextBlock(core.Line, literal.Glimpse(titleOf(p.Sheet, task), 200)))
+		taskHeading(p.Sheet, task)
+		shown := p.Glimpse(titleOf(p.Sheet, task), titleLength)
+		p.Add(core.TextBlock(core.Line, shown))
 
+		presses := taskPresses(task, place(p.number, p.job))
+		// Nobody should decide on half a question.
+		if shown != literal.Glimpse(titleOf(p.Sheet, task), 2*titleLength) {
+			presses = []core.Press{{Verb: pressTask, Target: digits(task.ID)}}
+		}
 		var row []core.Button
-		for _, press := range taskPresses(task, place(p.number, "")) {
-			row = append(row, p.ButtonFor(number, press))
+		for _, press := range presses {
+			row = append(row, p.ButtonFor("#"+digits(task.ID), press))
 		}
 		p.Row(row...)
 	}
+}
+
+func taskHeading(s *cards.Sheet, task core.Task) {
+	var repeats, doer string
+	if task.Count > 1 {
+		repeats = s.Say(core.Say("chat.task_repeats").Counting(task.Count))
+	}
+	if task.For != "" {
+		doer = s.Say(core.Say("chat.task_for").With("Job", literal.Glimpse(task.For, 24)))
+	}
+	s.Item("#"+digits(task.ID)+" "+task.Job, s.Say(core.Say("task."+string(task.Kind))), doer, repeats, s.When(task.Opened))
+}
+
+// showTask gives a task that is too long for the list.
+func (t *turn) showTask() error {
+	return t.write(func(s *cards.Sheet) {
+		task, found := s.Tx.Tasks().Get(numbered[core.TaskID](t.Press.Target))
+		if !found || !task.IsOpen() {
+			s.Line(core.Say("chat.task_closed").With("Task", literal.Glimpse(t.Press.Target, 20)))
+			return
+		}
+		taskHeading(s, task)
+		s.Add(markdown.Blocks(titleOf(s, task))...)
+		s.Row(buttons(s, taskPresses(task, "")...)...)
+	})
 }
 
 func titleOf(s *cards.Sheet, task core.Task) string {
@@ -93,7 +120,7 @@ func (t *turn) record(choice core.Choice, reason string) error {
 		return err
 	}
 	return t.write(func(s *cards.Sheet) {
-		s.Add(core.TextBlock(core.Quote, literal.Glimpse(task.Title, 200)))
+		s.Add(core.TextBlock(core.Quote, literal.Glimpse(task.Title, titleLength)))
 		said := core.Say("chat.decided_" + string(choice))
 		if reason != "" {
 			said = core.Say("chat.decided_because")

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -34,6 +35,8 @@ type turn struct {
 	by        core.Actor
 	// release lets the next input go. It may be called more than once.
 	release func()
+	// parent is the notice that the input replies to, or zero.
+	parent func() core.Notice
 
 	replies []core.Notice
 	// revision replaces the message whose button was pressed.
@@ -46,10 +49,12 @@ type turn struct {
 type handler func(*turn) error
 
 func newTurn(ctx context.Context, c *Chat, transport core.Transport, entry core.InboxEntry, release func()) *turn {
-	return &turn{
+	t := &turn{
 		Chat: c, Input: entry.Input, ctx: ctx, transport: transport, entry: entry,
 		by: actorOf(entry.Input), release: release,
 	}
+	t.parent = sync.OnceValue(t.findParent)
+	return t
 }
 
 func actorOf(input core.Input) core.Actor {
@@ -91,6 +96,8 @@ func (t *turn) handle() (err error) {
 		return t.stranger()
 	case t.entry.Obeyed:
 		return t.say(core.Say("chat.obeyed_before").With("Input", t.quoted()))
+	case t.Press == nil && t.Command == "" && !t.isForUs():
+		return nil
 	case t.isStale():
 		waited := t.Clock.Now().Sub(t.given()).Round(time.Minute)
 		return t.say(core.Say("chat.stale").With("Input", t.quoted()).WithDuration("Waited", waited))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
+	"github.com/veglia-bot/veglia/transports/discord"
 )
 
 var (
@@ -167,12 +169,41 @@ func TestNothingInAnActionCanHide(t *testing.T) {
 
 func TestALongActionKeepsItsEndInSightAndGoesWholeAsAFile(t *testing.T) {
 	e := newEasel(t, "en")
-	for _, padding := range []string{strings.Repeat(" ", 5000), strings.Repeat("\n", 200), strings.Repeat("é", 900)} {
+	for _, padding := range []string{strings.Repeat(" ", 5000), strings.Repeat("\n", 200), strings.Repeat("é", 1400)} {
 		line := "echo hello" + padding + "; rm -r ~"
 		card := e.card(command(line))
 		assert.Contains(t, card.Text(), "; rm -r ~")
 		assert.Contains(t, card.Text(), "Read it all in action.txt")
 		assert.Equal(t, []core.File{{Name: "action.txt", Data: []byte(line + "\n")}}, card.Files)
+	}
+}
+
+// Discord's limit is the lowest, and its escapes can double a text.
+func TestACardIsOneMessageWhateverItHolds(t *testing.T) {
+	e := newEasel(t, "fr")
+	chat := discord.New(config.Chat{}, e.store, e.Clock)
+	for _, unit := range []string{"*_", "```", "🌙", "\x00", "a\n", "<@1> "} {
+		for _, length := range []int{150, 400, 700, 1000, 1400, 5000} {
+			text := string([]rune(strings.Repeat(unit, length))[:length])
+			request := command(text)
+			request.Job, request.Note, request.Action.Dir = strings.Repeat("x_", 20), text, text
+			request.Why = core.Say("card.why").With("Why", text)
+			edit, question := request, request
+			edit.Action = core.Action{Tool: text, Paths: []string{text[:min(len(text), 240)]}, Diff: text, Dir: text}
+			option := core.Option{Label: text, Description: text}
+			asked := core.Question{Text: text, Multiple: true, Options: slices.Repeat([]core.Option{option}, 4)}
+			question.Action = core.Action{Tool: core.ToolQuestion, Questions: slices.Repeat([]core.Question{asked}, 4)}
+			question.Choices = []string{text, text, text}
+
+			for _, open := range []core.Request{request, edit, question} {
+				for _, outcome := range []core.Outcome{"", core.AllowedAlways, core.Denied} {
+					card := e.card(settled(open, outcome))
+					assert.True(t, outcome == "" || len(card.Files) == 0)
+					card.Files = nil
+					assert.Equal(t, 1, len(chat.Split(card)), "%d of %q, %.9q, %q", length, unit, open.Action.Tool, outcome)
+				}
+			}
+		}
 	}
 }
 

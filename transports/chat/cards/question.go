@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// A question's text and its options each have this many characters of the card.
-	questionLength = 400
-	optionsLength  = 480
+	// A question's text and its options each have at most this many characters of the card.
+	questionLength = 600
+	optionsLength  = 900
 	// Options past this many have no button, and are answered by typing.
 	optionsPerRow = 5
 	maxOptions    = (MaxRows - 1) * optionsPerRow
@@ -41,22 +41,22 @@ func (s *Sheet) answers(request core.Request, count int) {
 	const most = 8
 	count = min(count, most)
 	for i, question := range request.Action.Questions[:count] {
-		s.Add(core.TextBlock(core.Line, literal.Glimpse(question.Text, questionLength/count)))
+		s.Add(core.TextBlock(core.Line, s.Glimpse(question.Text, questionLength/count)))
 		if i < len(request.Choices) {
-			s.Item("→ " + literal.Glimpse(request.Choices[i], questionLength/count))
+			s.Item("→ " + s.Glimpse(request.Choices[i], questionLength/count))
 		}
 	}
 }
 
 func (s *Sheet) question(request core.Request, question core.Question) {
-	shown, whole := literal.Glimpse(question.Text, questionLength), literal.Visible(question.Text)
+	shown, whole := s.Glimpse(question.Text, questionLength), literal.Visible(question.Text)
 	s.Add(core.TextBlock(core.Line, shown))
 	cut := shown != literal.Glimpse(question.Text, 2*questionLength) || len(question.Options) > maxOptions
 	for i, option := range question.Options {
 		line := strconv.Itoa(i+1) + ". " + Dotted(option.Label, option.Description)
 		whole += "\n" + literal.Visible(line)
 		if i < maxOptions {
-			shown = literal.Glimpse(line, optionsLength/min(len(question.Options), maxOptions))
+			shown = s.Glimpse(line, optionsLength/min(len(question.Options), maxOptions))
 			cut = cut || shown != literal.Glimpse(line, 2*optionsLength)
 			s.Add(core.TextBlock(core.Line, shown))
 		}

@@ -7,12 +7,12 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// These keep a card within Discord's 2000 characters, the least of any chat.
+// These are the most that a card shows. Fit may leave less.
 var (
-	actionRoom = literal.Room{Characters: 900, Lines: 30}
+	actionRoom = literal.Room{Characters: 1400, Lines: 30}
 	// An edit's path and its diff share the card.
 	pathRoom = literal.Room{Characters: 240, Lines: 6}
-	diffRoom = literal.Room{Characters: 720, Lines: 30}
+	diffRoom = literal.Room{Characters: 1200, Lines: 30}
 	// A folder is shown inside a line.
 	folderRoom = literal.Room{Characters: 150, Lines: 1}
 )
@@ -21,9 +21,14 @@ const reasonLength = 200
 
 func (s *Sheet) request(id core.RequestID) bool {
 	request, found := s.Tx.Requests().Get(id)
+	if found {
+		s.Fit(func() { s.card(request) })
+	}
+	return found
+}
+
+func (s *Sheet) card(request core.Request) {
 	switch {
-	case !found:
-		return false
 	case len(request.Action.Questions) > 0:
 		s.questions(request)
 	case request.IsOpen():
@@ -31,7 +36,6 @@ func (s *Sheet) request(id core.RequestID) bool {
 	default:
 		s.settledRequest(request, false)
 	}
-	return true
 }
 
 func (s *Sheet) openRequest(request core.Request) {
@@ -64,7 +68,7 @@ func (s *Sheet) Expired(request core.Request) {
 
 func (s *Sheet) why(request core.Request) {
 	if !request.Why.IsZero() {
-		s.Line(core.Say("card.why").With("Why", literal.Glimpse(s.Say(request.Why), reasonLength)))
+		s.Line(core.Say("card.why").With("Why", s.Glimpse(s.Say(request.Why), reasonLength)))
 	}
 }
 
@@ -80,7 +84,7 @@ func (s *Sheet) settledRequest(request core.Request, withFiles bool) {
 
 func (s *Sheet) denialNote(request core.Request) {
 	if request.Outcome == core.Denied && request.Note != "" {
-		s.Add(core.TextBlock(core.Quote, literal.Glimpse(request.Note, reasonLength)))
+		s.Add(core.TextBlock(core.Quote, s.Glimpse(request.Note, reasonLength)))
 	}
 }
 
@@ -98,7 +102,7 @@ func (s *Sheet) RequestLine(request core.Request) {
 	s.Add(core.LineOf(
 		core.Span{Text: request.Job, Style: core.Bold},
 		core.Plain(" · "),
-		core.Span{Text: literal.Glimpse(request.Action.Tool+": "+request.Action.Text(), 80), Style: core.Code},
+		core.Span{Text: s.Glimpse(request.Action.Tool+": "+request.Action.Text(), 80), Style: core.Code},
 	))
 }
 
@@ -136,7 +140,7 @@ func (s *Sheet) asks(request core.Request) core.Phrase {
 	case core.ToolWebFetch:
 		asks = core.Say("card.asks_fetch")
 	default:
-		asks = core.Say("card.asks_tool").With("Tool", literal.Glimpse(request.Action.Tool, 80))
+		asks = core.Say("card.asks_tool").With("Tool", s.Glimpse(request.Action.Tool, 80))
 	}
 	return asks.With("Job", s.asker(request))
 }
@@ -151,8 +155,8 @@ func (s *Sheet) action(action core.Action, withFiles bool) {
 	}
 	if action.Dir != "" {
 		folder := strings.ReplaceAll(literal.Visible(action.Dir), "\n", "⟨U+000A⟩")
-		if !folderRoom.Holds(folder) {
-			start, end, _ := folderRoom.Ends(folder)
+		if space := s.room(folderRoom); !space.Holds(folder) {
+			start, end, _ := space.Ends(folder)
 			s.fileIf(withFiles, "folder.txt", folder)
 			folder = start + " […] " + end
 		}
@@ -174,7 +178,7 @@ func (s *Sheet) inFull(text string, space literal.Room, file string, withFiles b
 		s.Add(block)
 	}
 	text = literal.Visible(strings.TrimSuffix(text, "\n"))
-	if space.Holds(text) {
+	if space = s.room(space); space.Holds(text) {
 		code(text)
 		return
 	}

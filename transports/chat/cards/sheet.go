@@ -20,6 +20,8 @@ type Sheet struct {
 	Config      *config.Config
 	Preferences core.Preferences
 	Now         time.Time
+	// squeeze is the percentage of room that Fit takes away.
+	squeeze int
 }
 
 // NewSheet starts an empty message.

@@ -1,0 +1,207 @@
+package chat_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/runner"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+	"github.com/veglia-bot/veglia/transports/chat"
+	"github.com/veglia-bot/veglia/transports/discord"
+	"github.com/veglia-bot/veglia/transports/discord/discordtest"
+	"github.com/veglia-bot/veglia/transports/telegram"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+const (
+	patience = 30 * time.Second
+	twoJobs  = `
+jobs:
+  fixer: {dir: app, prompt: Fix a bug., schedule: "2099-03-01 02:00"}
+  writer: {dir: app, prompt: Write the docs.}
+`
+)
+
+// A night is the real engine, runner, store and outbox behind fake chat services. Only the agents
+// are played by the test. The embedded service and the owner are those of the first chat.
+type night struct {
+	*transporttest.Service
+	t      testing.TB
+	owner  transporttest.Person
+	fakes  []transporttest.Fake
+	clock  *clock.Clock
+	store  *fillableStore
+	live   *config.Live
+	engine *engine.Engine
+	agents chan *agent
+	stop   func()
+	// wrap, if set, stands between the chat and each transport.
+	wrap func(core.Transport) core.Transport
+}
+
+// inEveryChat plays one conversation in Telegram, in Discord and at the console.
+func inEveryChat(t *testing.T, yaml string, play func(*testing.T, *night)) {
+	t.Parallel()
+	for name, open := range map[string]func(testing.TB) transporttest.Fake{
+		core.Telegram: func(tb testing.TB) transporttest.Fake { return telegramtest.New(tb) },
+		core.Discord:  func(tb testing.TB) transporttest.Fake { return discordtest.New(tb) },
+		core.Console:  newTerminal,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			play(t, prepare(t, yaml, open(t)).start())
+		})
+	}
+}
+
+// inTelegram is for what does not depend on the service, or needs Telegram's ways.
+func inTelegram(t *testing.T, yaml string) (*night, *telegramtest.Server) {
+	t.Parallel()
+	server := telegramtest.New(t)
+	return prepare(t, yaml, server).start(), server
+}
+
+func prepare(tb testing.TB, yaml string, fakes ...transporttest.Fake) *night {
+	tb.Helper()
+	dir := tb.TempDir()
+	require.NoError(tb, os.Mkdir(filepath.Join(dir, "app"), 0o700))
+	// The report is half a day away, whenever the test runs.
+	yaml += fmt.Sprintf("\ntimezone: UTC\ndata_dir: data\nreport: {at: %q, prose: off}\n", clockIn(12*time.Hour))
+	for _, fake := range fakes {
+		yaml += fake.YAML()
+	}
+	cfg, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte(yaml), config.Options{NeedSecrets: true})
+	require.NoError(tb, err)
+	n := &night{
+		Service: fakes[0].Base(), t: tb, owner: fakes[0].Owner(), fakes: fakes, clock: clock.New(),
+		store: &fillableStore{Store: storagetest.Open(tb)}, live: config.NewLive(cfg), agents: make(chan *agent, 100),
+		stop: func() {},
+	}
+	tb.Cleanup(func() { n.stop() })
+	return n
+}
+
+func clockIn(d time.Duration) string { return time.Now().UTC().Add(d).Format("15:04") }
+
+// quietNow is a config section that puts the present in quiet hours.
+func quietNow() string {
+	return fmt.Sprintf("quiet_hours: {from: %q, to: %q}\n", clockIn(-time.Hour), clockIn(5*time.Hour))
+}
+
+// start brings everything up, also after stop.
+func (n *night) start() *night {
+	var transports []core.Transport
+	for _, fake := range n.fakes {
+		transport := core.Transport(unpaced{n.transportOf(fake)})
+		if n.wrap != nil {
+			transport = n.wrap(transport)
+		}
+		transports = append(transports, transport)
+	}
+	post := outbox.New(n.store, n.live, n.clock)
+	runs := runner.New(runner.Parts{Live: n.live, Agents: launcher(n.agents), Report: func(u core.Update) { n.engine.Report(u) }})
+	n.engine = engine.New(engine.Parts{Store: n.store, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey})
+	require.NoError(n.t, n.engine.Recover())
+	hearing := chat.New(chat.Parts{
+		Engine: n.engine, Outbox: post, Store: n.store, Live: n.live, Clock: n.clock, Transports: transports,
+	})
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var parts sync.WaitGroup
+	parts.Go(func() { n.engine.Run(ctx) })
+	parts.Go(func() { post.Run(ctx, chat.NewArtist(n.live, n.clock), transports, nil) })
+	parts.Go(func() { hearing.Run(ctx) })
+	n.stop = sync.OnceFunc(func() {
+		cancel()
+		parts.Wait()
+		runs.Close()
+	})
+	for _, fake := range n.fakes {
+		fake.WaitListening()
+	}
+	return n
+}
+
+func (n *night) transportOf(fake transporttest.Fake) core.Transport {
+	switch fake := fake.(type) {
+	case *telegramtest.Server:
+		return telegram.New(*n.live.Current().Telegram)
+	case *terminal:
+		return fake
+	}
+	return discord.New(*n.live.Current().Discord, n.store.Store, n.clock)
+}
+
+// unpaced spares the tests the second that a service wants between messages.
+type unpaced struct{ core.Transport }
+
+func (unpaced) Pace(core.Address) core.Pace { return core.Pace{} }
+
+// say types something, and returns the next message with all the texts.
+func (n *night) say(typed string, answer ...string) transporttest.Message {
+	n.t.Helper()
+	n.owner.Type(typed)
+	return n.Next(answer...)
+}
+
+// tap presses a button, and returns the passing note that answers it.
+func (n *night) tap(message transporttest.Message, label string) string {
+	n.t.Helper()
+	return n.WaitAnswer(n.owner.Tap(message, label))
+}
+
+// run starts a job from the chat, and returns its agent.
+func (n *night) run(job string) *agent {
+	n.t.Helper()
+	n.say("/run "+job, job+" is starting")
+	return n.agent()
+}
+
+// schedule starts a job as its slot would, from no chat.
+func (n *night) schedule(job string) *agent {
+	n.t.Helper()
+	_, err := n.engine.RunJob(core.Actor{}, job)
+	require.NoError(n.t, err)
+	return n.agent()
+}
+
+func (n *night) agent() *agent {
+	n.t.Helper()
+	return receive(n.t, n.agents)
+}
+
+func (n *night) write(change func(*core.Tx)) { storagetest.Write(n.t, n.store, change) }
+
+func (n *night) status() engine.Status {
+	status, err := n.engine.Status()
+	require.NoError(n.t, err)
+	return status
+}
+
+func (n *night) eventually(condition func() bool) {
+	n.t.Helper()
+	require.Eventually(n.t, condition, patience, 5*time.Millisecond)
+}
+
+func receive[V any](tb testing.TB, from <-chan V) (value V) {
+	tb.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(patience):
+		tb.Fatal("waited in vain")
+	}
+	return value
+}
