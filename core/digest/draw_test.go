@@ -137,6 +137,9 @@ func TestACommandsOutputIsReadFromItsEndAndNotAsMarkdown(t *testing.T) {
 	f := newFixture(t)
 	f.run("20:00-20:00", core.Run{Job: "j", Agent: core.ShellAgent, Summary: strings.Repeat("x", 150) + "\n# __init__.py\n\nok\n"})
 	assert.Equal(t, "• j · done · “# __init__.py ⏎ ok”", section(f.text(), "Jobs"))
+
+	f.run("21:00-21:00", core.Run{Job: "j", Agent: core.ShellAgent, Status: core.RunFailed, Summary: "Fetching\nfatal: no such remote\n\nPlease check.\n"})
+	assert.Equal(t, "1. j · failed (21:00) · “fatal: no such remote”", section(f.text(), "Failed"))
 }
 
 func TestProseComesAfterTheFirstLine(t *testing.T) {

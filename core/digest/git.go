@@ -121,7 +121,7 @@ func (n *night) fixFact(told story, fix core.Fix) core.Fact {
 	case found && commit.Unpushed:
 		fact.Remarks = append(fact.Remarks, core.Say("report.fix_unpushed"))
 	case found:
-		fact.Commits = []core.Commit{commit}
+		fact.Tally, fact.Commits = core.Say("report.fix_commit"), []core.Commit{commit}
 		if commit.URL != "" {
 			fact.Weight = core.Always
 		}

@@ -16,14 +16,14 @@ func TestAClaimedFixIsCheckedAgainstGit(t *testing.T) {
 		git                  *core.GitFacts
 		named, section, want string
 	}{
-		"by hash":        {made(other, local), "ABCDEF1", "Fixed", "• fixer · “It crashed” · Mend it"},
-		"by address":     {made(pushed("abcdef1234", "Mend it")), "https://forge.example/shop/commit/abcdef1234", "Fixed", "• fixer · “It crashed” · Mend it (https://forge.example/shop/commit/abcdef1234)"},
-		"the only one":   {made(local), "", "Fixed", "• fixer · “It crashed” · Mend it"},
+		"by hash":        {made(other, local), "ABCDEF1", "Fixed", "• fixer · “It crashed” · commit: Mend it"},
+		"by address":     {made(pushed("abcdef1234", "Mend it")), "https://forge.example/shop/commit/abcdef1234", "Fixed", "• fixer · “It crashed” · commit: Mend it (https://forge.example/shop/commit/abcdef1234)"},
+		"the only one":   {made(local), "", "Fixed", "• fixer · “It crashed” · commit: Mend it"},
 		"one of several": {made(other, local), "", "Fixed", "• fixer · “It crashed”"},
 		"another's":      {made(other), "abcdef1", "Fixed", "• fixer · “It crashed” · ⚠️ names a commit that it did not make"},
 		"none":           {made(), "abcdef1", "Failed", "• fixer · claims a fix, but made no commit · “It crashed”"},
 		"no repository":  {nil, "abcdef1", "Fixed", "• fixer · “It crashed” · not checked against git"},
-		"unsure":         {made(core.Commit{Hash: "abcdef1234", Subject: "Mend it", Unsure: true}), "", "Fixed", "• fixer · “It crashed” · Mend it (may be someone else's work)"},
+		"unsure":         {made(core.Commit{Hash: "abcdef1234", Subject: "Mend it", Unsure: true}), "", "Fixed", "• fixer · “It crashed” · commit: Mend it (may be someone else's work)"},
 		"unpushed":       {made(core.Commit{Hash: "abcdef1234", Subject: "Mend it", Unpushed: true}), "", "Failed", "• fixer · 1 commit not pushed: Mend it"},
 	} {
 		t.Run(name, func(t *testing.T) {

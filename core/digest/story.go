@@ -60,10 +60,13 @@ func (s story) words() string {
 		switch {
 		case noted >= 0:
 			return plainWords(s.notes[noted].InBrief)
-		case run.Summary != "" && run.Agent == core.ShellAgent:
-			return lastLines(run.Summary)
-		case run.Summary != "":
+		case run.Summary == "":
+		case run.Agent != core.ShellAgent:
 			return plainWords(run.Summary)
+		case run.Status == core.RunFailed:
+			return complaint(run.Summary)
+		default:
+			return lastLines(run.Summary)
 		}
 	}
 	return ""

@@ -81,6 +81,18 @@ func closing(block ast.Node, words string) string {
 	return "; "
 }
 
+// complaint is the first line of a failed command's output that names an error. The lines after it
+// are often only its consequences. With no such line it is the end of the output.
+func complaint(output string) string {
+	for line := range strings.Lines(output) {
+		lower := strings.ToLower(line)
+		if slices.ContainsFunc([]string{"error", "fatal", "fail"}, func(word string) bool { return strings.Contains(lower, word) }) {
+			return clip(line, fullWords)
+		}
+	}
+	return lastLines(output)
+}
+
 // lastLines is as much of the end of a command's output as fits a line: its verdict is usually there.
 func lastLines(output string) string {
 	var kept []string

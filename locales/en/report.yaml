@@ -103,6 +103,7 @@ report.uncommitted:
   other: "{{.Count}} files left uncommitted ({{.Files}})"
 report.unsure: "may be someone else's work"
 report.cause: "cause: {{.Cause}}"
+report.fix_commit: "commit:"
 report.fix_unpushed: "not pushed yet"
 report.fix_unchecked: "not checked against git"
 report.fix_without_commit: "claims a fix, but made no commit"

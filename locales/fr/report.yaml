@@ -103,6 +103,7 @@ report.uncommitted:
   other: "{{.Count}} fichiers laissés sans commit ({{.Files}})"
 report.unsure: "peut-être le travail de quelqu'un d'autre"
 report.cause: "cause\u00a0: {{.Cause}}"
+report.fix_commit: "commit\u00a0:"
 report.fix_unpushed: "pas encore poussé"
 report.fix_unchecked: "non vérifié dans git"
 report.fix_without_commit: "annonce un correctif, mais n'a fait aucun commit"

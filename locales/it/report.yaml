@@ -105,6 +105,7 @@ report.uncommitted:
   other: "{{.Count}} file lasciati senza commit ({{.Files}})"
 report.unsure: "forse è lavoro di qualcun altro"
 report.cause: "causa: {{.Cause}}"
+report.fix_commit: "commit:"
 report.fix_unpushed: "non ancora pubblicato"
 report.fix_unchecked: "non verificato in git"
 report.fix_without_commit: "dichiara una correzione, ma non ha fatto alcun commit"
