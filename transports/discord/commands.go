@@ -18,9 +18,6 @@ const (
 	maxDescription = 100
 	maxChoices     = 25
 
-	// pairCommand takes the place of Telegram's start link.
-	pairCommand = "pair"
-
 	// The options of a command. Its text is its name option followed by its text option.
 	nameOption = "name"
 	textOption = "text"
@@ -29,12 +26,8 @@ const (
 
 // register replaces the global commands, the only ones that work in direct messages.
 func (t *Transport) register(ctx context.Context, menu []core.MenuItem) error {
-	if !slices.ContainsFunc(menu, func(item core.MenuItem) bool { return item.Name == pairCommand }) {
-		// It is described by the command that gives the code, which is the same in every language.
-		menu = append(slices.Clip(menu), core.MenuItem{Name: pairCommand, Description: "veglia pair", Arguments: "CODE"})
-	}
 	validName := regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
-	var commands []*discordgo.ApplicationCommand
+	commands := []*discordgo.ApplicationCommand{}
 	for _, item := range menu {
 		if name := strings.ToLower(item.Name); validName.MatchString(name) && len(commands) < maxCommands {
 			commands = append(commands, &discordgo.ApplicationCommand{
@@ -65,9 +58,9 @@ func optionsOf(item core.MenuItem) (options []*discordgo.ApplicationCommandOptio
 	}
 	rest := item.Arguments
 	if item.Completes {
-		var first string
-		first, rest, _ = strings.Cut(item.Arguments, " ")
+		first := regexp.MustCompile(`^(?:\[.*?\]|\S*)`).FindString(rest)
 		add(nameOption, first)
+		rest = rest[len(first):]
 	}
 	add(textOption, rest)
 	if item.TakesFile {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"runtime"
 	"strings"
@@ -81,13 +82,32 @@ func (s *supervisor) dial(ctx context.Context) (*websocket.Conn, error) {
 		}
 		address = s.gateway
 	}
-	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: replyTime}
-	socket, response, err := dialer.DialContext(ctx, strings.TrimRight(address, "/")+"/?encoding=json&v="+discordgo.APIVersion, nil)
+	socket, err := openSocket(ctx, strings.TrimRight(address, "/")+"/?encoding=json&v="+discordgo.APIVersion)
+	if err != nil {
+		s.gateway = ""
+	}
+	return socket, err
+}
+
+func openSocket(ctx context.Context, address string) (*websocket.Conn, error) {
+	// The library goes on waiting for the server's answer after ctx has ended.
+	stopWatching := func() bool { return false }
+	dialer := websocket.Dialer{
+		Proxy: http.ProxyFromEnvironment, HandshakeTimeout: replyTime,
+		NetDialContext: func(dialing context.Context, network, host string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(dialing, network, host)
+			if err == nil {
+				stopWatching = context.AfterFunc(ctx, func() { conn.Close() })
+			}
+			return conn, err
+		},
+	}
+	socket, response, err := dialer.DialContext(ctx, address, nil)
+	stopWatching()
 	if response != nil {
 		response.Body.Close()
 	}
 	if err != nil {
-		s.gateway = ""
 		return nil, err
 	}
 	socket.SetReadLimit(maxEventBytes)

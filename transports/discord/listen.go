@@ -16,7 +16,7 @@ import (
 
 const (
 	firstRetry   = 100 * time.Millisecond
-	slowestRetry = 30 * time.Second
+	slowestRetry = 10 * time.Second
 	// refusedRetry is the least pause that Discord asks for after it has refused a session.
 	refusedRetry = time.Second
 	// steadyAfter is how long a connection must last for earlier failures to be forgotten.

@@ -1,6 +1,7 @@
 package discord_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,16 +58,33 @@ func TestJobNamesAreCompleted(t *testing.T) {
 	assert.Empty(t, f.owner.Complete("run", "x"))
 }
 
+func TestArgumentsInBracketsMayBeLeftOut(t *testing.T) {
+	f := setUp(t)
+	receiver := f.listen()
+	receiver.SetMenu([]core.MenuItem{
+		{Name: "stop", Description: "Stop a run", Arguments: "[number or job]", Completes: true},
+		{Name: "deny", Description: "Deny", Arguments: "id [reason]"},
+	})
+	f.deliver(channel, transporttest.Text("hello"))
+	f.WaitMenu("Stop a run")
+	// In a server's channel, only a slash command reaches the bot.
+	for _, line := range []string{"/stop", "/stop 7", "/deny r1 not today"} {
+		f.owner.In(discordtest.ChannelID).Type(line)
+		input := receiver.NextInput()
+		assert.Equal(t, line, strings.TrimSpace("/"+input.Command+" "+input.Text))
+	}
+}
+
 func TestInAServersChannel(t *testing.T) {
 	f := setUp(t)
 	receiver, sent := f.listen(), f.deliver(channel, transporttest.Card("May I?", "r1"))
-	f.owner.In(discordtest.ChannelID).Type("/pair K7Q2")
+	f.owner.In(discordtest.ChannelID).Type("/run fixer")
 	f.owner.Tap(f.Next(), "Allow")
 
-	pair := receiver.NextInput()
-	assert.Equal(t, []string{"pair", "K7Q2"}, []string{pair.Command, pair.Text})
-	assert.Equal(t, core.Sender{ID: discordtest.OwnerID, Name: "User " + discordtest.OwnerID}, pair.Sender)
-	assert.Equal(t, channel, pair.From)
+	run := receiver.NextInput()
+	assert.Equal(t, []string{"run", "fixer"}, []string{run.Command, run.Text})
+	assert.Equal(t, core.Sender{ID: discordtest.OwnerID, Name: "User " + discordtest.OwnerID}, run.Sender)
+	assert.Equal(t, channel, run.From)
 	assert.Equal(t, &sent, receiver.NextInput().About)
 }
 

@@ -74,9 +74,15 @@ func (p *poller) poll(ctx context.Context) error {
 		// An answer at once shows that the line works.
 		wait = 0
 	}
+	asked := time.Now()
 	updates, err := p.fetch(ctx, wait)
-	if err != nil || len(updates) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(updates) == 0 {
+		// A proxy that does not hold polls must not make this a busy loop.
+		remote.Pause(ctx, p.clock, min(wait, firstRetry)-time.Since(asked))
+		return nil
 	}
 	inputs, last, err := p.translate(ctx, updates)
 	if err != nil {

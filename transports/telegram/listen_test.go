@@ -19,7 +19,7 @@ func TestAnUpdateIsConfirmedOnlyOnceStored(t *testing.T) {
 	receiver := f.listen()
 	receiver.SetFailure(errors.New("disk full"))
 	f.owner.Type("/pause")
-	receiver.NextTrouble()
+	assert.Equal(t, "telegram.not_stored", receiver.NextTrouble().ID)
 	receiver.Stop()
 	assert.Equal(t, 1, f.Unconfirmed())
 
@@ -78,6 +78,15 @@ func TestASleepLongerThanATapLivesIsAGap(t *testing.T) {
 	f.WaitListening()
 	f.skip(151 * time.Second)
 	assert.True(t, receiver.NextConnection())
+}
+
+func TestPollsThatAreNotHeldDoNotSpin(t *testing.T) {
+	f := setUp(t)
+	f.SetLongestPoll(0)
+	start := time.Now()
+	f.Attach(f.transport)
+	require.Eventually(t, func() bool { return len(f.Calls(transporttest.Listen)) > 4 }, 30*time.Second, 10*time.Millisecond)
+	assert.GreaterOrEqual(t, time.Since(start), 250*time.Millisecond)
 }
 
 func TestAWebhookIsReportedUntilItIsGone(t *testing.T) {

@@ -212,8 +212,8 @@ func (s *Service) Stored(id string) (Message, bool) {
 }
 
 func (s *Service) index(id string) int {
-	for at := len(s.messages) - 1; at >= 0; at-- {
-		if s.messages[at].ID == id {
+	for at, message := range slices.Backward(s.messages) {
+		if message.ID == id {
 			return at
 		}
 	}

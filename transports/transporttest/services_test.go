@@ -115,6 +115,27 @@ func TestAFailedSendIsTriedOnceAndNamesNoToken(t *testing.T) {
 	})
 }
 
+func TestRetriesGetEveryMessageThroughRandomFaults(t *testing.T) {
+	inEveryService(t, func(t *testing.T, w *world) {
+		w.FailAtRandom(0.5, 1)
+		failures := 0
+		for i := range 40 {
+			envelope := core.Envelope{To: w.home, Message: transporttest.Text("notice " + strconv.Itoa(i)), Key: strconv.Itoa(i)}
+			for ; ; failures++ {
+				if _, err := w.transport.Send(t.Context(), envelope); err == nil {
+					break
+				}
+				require.Less(t, failures, 1000)
+			}
+			assert.Equal(t, envelope.Message.Text(), w.last().Text)
+		}
+		assert.Positive(t, failures)
+		if w.transport.Name() == core.Discord {
+			assert.Len(t, w.Messages(), 40, "a nonce leaves no double")
+		}
+	})
+}
+
 func TestTheRateLimitSaysHowLongToWait(t *testing.T) {
 	inEveryService(t, func(t *testing.T, w *world) {
 		w.LimitRates(true)

@@ -83,7 +83,7 @@ func (r *reading) applyRule(markup string, text *strings.Builder) (taken int) {
 		text.WriteString(address)
 		return len(address)
 	}
-	if !strings.Contains("\\`<[:*_~|", markup[:1]) {
+	if !strings.ContainsAny(markup[:1], "\\`<[:*_~|") {
 		return 0
 	}
 	for _, rule := range rules {
