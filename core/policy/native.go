@@ -35,22 +35,33 @@ func (n nativeRules) hides(key string) bool {
 // file tools can go around the policy. It leaves out the credentials that an exact rule allows.
 func (p *Policy) NativeDeny() []string { return slices.Clone(p.native().texts) }
 
-func (p *Policy) findNativeRules() (n nativeRules) {
-	add := func(tool, pattern string, unlessAllowed bool) {
-		text := tool + "(" + pattern + ")"
-		parsed, err := rule.Parse(core.Rule{Text: text})
-		if err != nil || slices.Contains(n.texts, text) {
+// addNative adds the widest form of a pattern that hides neither the job's own folder nor, with
+// unlessAllowed, a file that an exact rule allows.
+func (p *Policy) addNative(n *nativeRules, tool, pattern string, unlessAllowed bool) {
+	forms := []string{pattern}
+	if !strings.HasPrefix(pattern, "//") {
+		// To Claude Code a bare name counts only below its working folder.
+		forms = []string{"//**/" + strings.TrimPrefix(pattern, "**/"), pattern}
+	}
+	for i, form := range forms {
+		parsed, err := rule.Parse(core.Rule{Text: tool + "(" + form + ")"})
+		if err != nil || slices.Contains(n.texts, parsed.Text) {
 			return
 		}
 		// The narrow meaning is the one that Claude Code gives it.
 		located := parsed.Allowing(p.anchors)
-		if unlessAllowed && p.spellsAnyOf(located) {
-			return
+		if unlessAllowed && p.spellsAnyOf(located) || i < len(forms)-1 && located.Matches(p.places.job) {
+			continue
 		}
-		if n.texts = append(n.texts, text); tool == core.ToolRead && !strings.Contains(pattern, "{") {
+		if n.texts = append(n.texts, parsed.Text); tool == core.ToolRead && !strings.Contains(form, "{") {
 			n.reads = append(n.reads, located)
 		}
+		return
 	}
+}
+
+func (p *Policy) findNativeRules() (n nativeRules) {
+	add := func(tool, pattern string, unlessAllowed bool) { p.addNative(&n, tool, pattern, unlessAllowed) }
 	for _, place := range p.places.private {
 		add(core.ToolRead, "/"+rule.Absolute(place), false)
 		add(core.ToolEdit, "/"+rule.Absolute(place), false)

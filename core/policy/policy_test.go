@@ -54,7 +54,7 @@ func TestOtherToolsNeedARuleUnlessTheyOnlyOrganiseWork(t *testing.T) {
 	expect(t, p, core.Ask, fetch("https://go.dev.evil.example"), fetch("https://go.dev@evil.example"), core.Action{Tool: "WebSearch"},
 		core.Action{Tool: "mcp__docsy__find"}, core.Action{Tool: "Monitor", Command: "ls"}, core.Action{})
 	expect(t, p, core.Deny, core.Action{Tool: "mcp__github__delete_repo"}, fetch("http://www.bad.example."), fetch(`http://bad.example\@go.dev`),
-		core.Action{Tool: "Agent", Input: `{"subagent_type":"Plan"}`})
+		core.Action{Tool: "Agent", Input: `{"subagent_type":"Plan"}`}, core.Action{Tool: "Agent", Input: `{"subagent_type":"project:Plan"}`})
 }
 
 func TestVegliasOwnFilesAreDeniedWhateverIsAllowed(t *testing.T) {
@@ -195,12 +195,12 @@ func TestNativeRulesHideProtectedFilesAndNoOthers(t *testing.T) {
 	s := newScratch(t)
 	s.prepare(t, `echo k >app/.env; echo k >app/.env.eu; mkdir ~/.ssh; rm .gitignore`)
 	scope := Scope{
-		Rules:    core.Rules{Deny: rules("Read(notes.txt)", "Write(docs/**)", "Bash(ls)", "Grep(~/diary)"), Ask: rules("Read(reports/**)")},
+		Rules:    core.Rules{Deny: rules("Read(notes.txt)", "Read(repo)", "Write(docs/**)", "Bash(ls)", "Grep(~/diary)"), Ask: rules("Read(reports/**)")},
 		Controls: core.Controls{Private: []string{s.home + "/data"}}, NativeDenyHolds: true,
 	}
 	p := s.policy(t, scope)
 	assert.Subset(t, p.NativeDeny(), []string{
-		"Read(.env)", "Read(notes.txt)", "Edit(/" + s.dir + "/docs/**)", "Read(/" + s.home + "/diary)", "Read(/" + s.home + "/.ssh)",
+		"Read(//**/.env)", "Read(//**/notes.txt)", "Read(repo)", "Edit(/" + s.dir + "/docs/**)", "Read(/" + s.home + "/diary)", "Read(/" + s.home + "/.ssh)",
 		"Read(/" + s.home + "/data)", "Edit(/" + s.home + "/data)", "Read(/" + s.dir + "/app/.env.eu)",
 	})
 	assert.False(t, p.native().hides(s.dir+"/.env.example"))
@@ -212,6 +212,10 @@ func TestNativeRulesHideProtectedFilesAndNoOthers(t *testing.T) {
 	assert.False(t, p.native().hides(s.dir+"/.env"))
 	assert.Contains(t, p.NativeDeny(), "Read(/"+s.dir+"/app/.env)")
 	expect(t, p, core.Deny, onPaths("Grep", "app"))
+
+	scope.Rules.Allow = rules("Read(~/other/.env)")
+	assert.Contains(t, s.policy(t, scope).NativeDeny(), "Read(.env)")
+	assert.NotContains(t, s.policy(t, scope).NativeDeny(), "Read(//**/.env)")
 }
 
 func TestAVerdictIsExplainedPartByPart(t *testing.T) {

@@ -103,9 +103,10 @@ func (i ignores) choose(entry *Entry) Choice {
 
 func (f ignoreFile) choose(entry *Entry) Choice {
 	rel, _ := Below(f.dir, entry.Path)
+	last := entry.Name[len(entry.Name)-1]
 	for i := range slices.Backward(f.globs) {
 		switch glob := &f.globs[i]; {
-		case !glob.Matches(rel, entry):
+		case !glob.pattern.mayEndWith(last) || !glob.Matches(rel, entry):
 		case glob.Negated:
 			return Take
 		default:

@@ -29,6 +29,8 @@ func (p *Pattern) Matches(name string) bool {
 	return strings.HasSuffix(name, p.end) && strings.HasPrefix(name, p.start) && doublestar.MatchUnvalidated(p.glob, name)
 }
 
+func (p *Pattern) mayEndWith(last byte) bool { return p.end == "" || p.end[len(p.end)-1] == last }
+
 // MayMatchWithin is false if the glob surely matches no part of the path.
 func (p *Pattern) MayMatchWithin(name string) bool {
 	return strings.Contains(name, p.end) && strings.Contains(name, p.start)

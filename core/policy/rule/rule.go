@@ -178,10 +178,11 @@ func (r Rule) MatchesURL(address string, widely bool) bool {
 	return wildcard(domain, host) || widely && strings.HasSuffix(host, "."+domain)
 }
 
-// MatchesName reports whether an Agent or Skill rule names this subagent or skill.
+// MatchesName reports whether an Agent or Skill rule names this subagent or skill. Those of the
+// job's folder reach Claude Code as "project:NAME".
 func (r Rule) MatchesName(name string) bool {
 	pattern := strings.TrimSuffix(strings.TrimSuffix(r.Spec, ":*"), " *")
-	return (r.Tool == Agent || r.Tool == Skill) && wildcard(pattern, name)
+	return (r.Tool == Agent || r.Tool == Skill) && (wildcard(pattern, name) || wildcard(pattern, strings.TrimPrefix(name, "project:")))
 }
 
 // wildcard matches text against a pattern in which a star stands for any text, and \* for a star.
