@@ -123,7 +123,8 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 	const imports = " @.env @alias.md @~/.ssh/id_rsa @denied.md @../.env @~/.claude/.credentials.json"
 	r := newRig(t, agenttest.Claude, agenttest.Files{
 		".git/HEAD": "ref: refs/heads/main\n", ".env": secret, "CLAUDE.md": "root-instructions @.env",
-		"app/.env": secret, "app/denied.md": secret, "app/CLAUDE.md": "app-instructions" + imports,
+		"app/.env": secret, "app/denied.md": secret, "app/asked.md": secret,
+		"app/CLAUDE.md":                    "app-instructions" + imports,
 		"app/.claude/skills/ours/SKILL.md": skill("ours", "skill-body"+imports),
 	})
 	r.work.Dir = r.path("app")
@@ -139,9 +140,12 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 	r.link(".claude/skills/env/SKILL.md", r.path(".env"))
 	r.rules.Deny = rules("Read(denied.md)")
 
-	r.run(useSkill("project:ours"), useSkill("project:key"), useSkill("project:env"), useSkill("project:cmd"))
+	r.rules.Ask = rules("Read(asked.md)")
 
-	for _, text := range []string{"root-instructions", "app-instructions", "user-instructions", "skill-body"} {
+	r.run(modeltest.Call("Skill", modeltest.Input{"skill": "project:ours", "args": `@asked.md and @"asked.md" for me@example.org`}),
+		useSkill("project:key"), useSkill("project:env"), useSkill("project:cmd"))
+
+	for _, text := range []string{"root-instructions", "app-instructions", "user-instructions", "skill-body", "me@example.org"} {
 		assert.True(t, r.model.Saw(text), text)
 	}
 	assert.False(t, r.model.Saw(secret))

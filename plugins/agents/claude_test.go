@@ -30,6 +30,7 @@ func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 		".claude/skills/review/SKILL.md": skill("review-code", "project-skill-body"),
 		".claude/commands/ship.md":       "---\ndescription: Ships.\n---\nproject-command-body",
 		".claude/agents/scout.md":        skill("scout", "project-subagent-body"),
+		"shared/SKILL.md":                skill("linked", "linked-skill-body in ${CLAUDE_SKILL_DIR}"),
 		"app/CLAUDE.md":                  "app-instructions @docs/style.md",
 		"app/CLAUDE.local.md":            "local-instructions",
 		"app/docs/style.md":              "imported-instructions",
@@ -39,9 +40,10 @@ func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 		".claude/CLAUDE.md":            "user-instructions",
 		".claude/skills/mine/SKILL.md": skill("mine", "user-skill-body"),
 	})
+	r.link("app/.claude/skills/linked", r.path("shared"))
 	r.work.Dir = r.path("app")
 
-	o := r.run(useSkill("mine"), useSkill("project:review-code"), useSkill("project:ship"),
+	o := r.run(useSkill("mine"), useSkill("linked"), useSkill("project:review-code"), useSkill("project:ship"),
 		modeltest.Call("Agent", modeltest.Input{"description": "Look", "prompt": "SCOUT", "subagent_type": "project:scout"}))
 
 	assert.Empty(t, o.Failure)
@@ -49,6 +51,7 @@ func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 		rule-instructions user-instructions user-skill-body project-skill-body project-command-body project-subagent-body`) {
 		assert.True(t, r.model.Saw(text), text)
 	}
+	assert.True(t, r.model.Saw("linked-skill-body in "+r.path(".claude/skills/linked")))
 }
 
 func TestClaudeSubagentsAsk(t *testing.T) {

@@ -150,11 +150,8 @@ func TestCodexsScriptsAndSubagentsAsk(t *testing.T) {
 	assert.Equal(t, []string{"touch ours", "touch theirs"}, texts(o.judged))
 	assert.Empty(t, r.listing())
 	assert.EqualValues(t, len(r.model.Requests())*modeltest.InputTokens, o.usage().Tokens.Input)
-	for _, request := range r.model.Requests() {
-		if request.Step > 0 {
-			assert.Contains(t, request.Everything, refusal, "route %q", request.Route)
-		}
-	}
+	assert.Contains(t, r.model.Requests()[1].Everything, refusal)
+	assert.True(t, r.model.Saw("subagents was refused. "+refusal))
 }
 
 func TestCodexCannotMoveAProtectedFileIntoView(t *testing.T) {

@@ -214,7 +214,7 @@ func TestMCPToolsAsk(t *testing.T) {
 		assert.False(t, r.model.Saw("third from"))
 		assert.Equal(t, o.judged[:2], o.finished)
 		assert.Empty(t, o.unasked)
-		assert.Contains(t, o.output, "broken")
+		assert.Regexp(t, "MCP (server broken|issues)", o.output)
 	})
 }
 

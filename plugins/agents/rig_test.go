@@ -139,7 +139,9 @@ func (r *rig) runUntil(ctx context.Context, steps ...modeltest.Step) *outcome {
 
 	setup, err := agent.Inspect(ctx, r.work.Dir, core.ReadSettings)
 	require.NoError(r.t, err)
-	judge, err := policy.New(policy.Scope{Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup})
+	judge, err := policy.New(policy.Scope{
+		Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup, NativeDenyHolds: r.program.Type == core.ClaudeAgent,
+	})
 	require.NoError(r.t, err)
 	work := r.work
 	work.NativeDeny = judge.NativeDeny()

@@ -5,6 +5,7 @@ package claude
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
@@ -53,17 +54,19 @@ func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem stri
 }
 
 func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+	gate := drive.NewGate(ctx, supervisor)
+	defer gate.Close()
+
 	var project project
 	if !work.NoTools {
 		var err error
-		if project, err = stageProject(work.Dir, configDir(profile)); err != nil {
-			supervisor.Observe(sdk.Event{Output: "veglia: the project's skills are left out: " + err.Error() + "\n"})
-		}
+		project, err = stageProject(work.Dir, configDir(profile), func(path string) bool { return gate.MayRead(work.Dir, path) })
 		defer project.remove()
+		if err != nil {
+			return drive.Failed(fmt.Errorf("cannot hand the project's skills to the agent: %w", err)), nil
+		}
 	}
 
-	gate := drive.NewGate(ctx, supervisor)
-	defer gate.Close()
 	program, err := drive.Start(ctx, profile, launch(work, project), supervisor)
 	if err != nil {
 		return drive.Failed(err), nil

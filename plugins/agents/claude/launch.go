@@ -34,7 +34,9 @@ var pinnedEnv = []string{
 	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 }
 
-const shellNote = "Every Bash command starts in the working directory: a cd lasts for that command only."
+// differences tells the model what is not as its system prompt says.
+const differences = "Every Bash command starts in the working directory: a cd lasts for that command only. " +
+	"A subfolder's own CLAUDE.md is not loaded for you: read it before you work there."
 
 func launch(work sdk.Work, project project) drive.Launch {
 	args := []string{
@@ -49,7 +51,7 @@ func launch(work sdk.Work, project project) drive.Launch {
 	if work.NoTools {
 		args = append(args, "--tools=", "--disable-slash-commands")
 	} else {
-		args = append(args, "--tools="+tools, "--append-system-prompt="+shellNote+" "+project.note())
+		args = append(args, "--tools="+tools, "--append-system-prompt="+differences)
 		args = append(args, project.args()...)
 	}
 	if work.Model != "" {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -49,17 +51,22 @@ func verdict(call toolCall, action sdk.Action, permission sdk.Permission) object
 	if !permission.Allowed {
 		return object{"behavior": "deny", "message": cmp.Or(permission.Message, "This action was refused.")}
 	}
-	var input object
-	if len(action.Questions) == 0 || json.Unmarshal(call.input, &input) != nil {
+	given := call.arguments()
+	switch {
+	case len(action.Questions) > 0:
+		// Answers that the model wrote into its own question are replaced.
+		answers := map[string]string{}
+		for i := range min(len(action.Questions), len(permission.Choices)) {
+			answers[action.Questions[i].Text] = permission.Choices[i]
+		}
+		given["answers"], _ = json.Marshal(answers)
+	case call.tool == "Skill" && strings.Contains(given.text("args"), "@"):
+		// Claude Code would paste in the file that an @path names, with no Read to ask about.
+		given["args"], _ = json.Marshal(regexp.MustCompile(`(^|[^\w])@`).ReplaceAllString(given.text("args"), `$1\@`))
+	default:
 		return object{"behavior": "allow"}
 	}
-	// Answers that the model wrote into its own question are replaced.
-	answers := map[string]string{}
-	for i := range min(len(action.Questions), len(permission.Choices)) {
-		answers[action.Questions[i].Text] = permission.Choices[i]
-	}
-	input["answers"] = answers
-	return object{"behavior": "allow", "updatedInput": input}
+	return object{"behavior": "allow", "updatedInput": given}
 }
 
 // finish reports how a call ended. One that never came to us was stopped by a native rule, or

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,21 +13,21 @@ import (
 
 // project brings back the texts that Claude Code drops along with a project's settings.
 //
-// Its CLAUDE.md files load as those of added folders. Its skills, commands and subagents load as a
-// plugin, made of links, that has none of a plugin's ways to start a program. Either way Claude
-// Code does the reading, and so holds imports and links to its native deny rules.
+// Its CLAUDE.md files load as those of added folders, where Claude Code holds imports and links to
+// its native deny rules. Its skills, commands and subagents load as a plugin that has only copies
+// of their texts, and so none of a plugin's ways to start a program.
 type project struct {
-	// folders have instructions to load.
+	// folders have instructions to load, nearest first.
 	folders []string
 	// plugin is a temporary folder. It is empty when there was nothing to put in it.
 	plugin string
-	// linked are the project's own paths of what the plugin holds.
-	linked []string
+	// mayRead is asked about a text that is reached through a link, which could lead anywhere.
+	mayRead func(path string) bool
 }
 
-// stageProject always gives a project that can be used and must be removed, even with an error.
-func stageProject(dir, userDir string) (project, error) {
-	p := project{folders: []string{dir}}
+// stageProject gives a project that must be removed, even with an error.
+func stageProject(dir, userDir string, mayRead func(path string) bool) (project, error) {
+	p := project{folders: []string{dir}, mayRead: mayRead}
 	for folder := dir; folder != filepath.Dir(folder); {
 		folder = filepath.Dir(folder)
 		if slices.ContainsFunc(drive.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules"), func(path string) bool {
@@ -36,41 +37,57 @@ func stageProject(dir, userDir string) (project, error) {
 		}
 	}
 
-	var problems error
+	problems := p.copy(dir, "CLAUDE.local.md", "CLAUDE.md")
 	for _, folder := range drive.ProjectFolders(dir) {
-		own := filepath.Join(folder, ".claude")
-		if own == userDir {
+		if filepath.Join(folder, ".claude") == userDir {
 			continue
 		}
-		for _, kind := range []string{"skills", "commands", "agents"} {
-			problems = errors.Join(problems, p.link(filepath.Join(own, kind), kind))
+		for _, pattern := range []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md", "agents/*.md", "agents/*/*.md"} {
+			names, _ := fs.Glob(os.DirFS(folder), ".claude/"+pattern) // The patterns are well formed.
+			for _, name := range names {
+				problems = errors.Join(problems, p.copy(folder, name, strings.TrimPrefix(name, ".claude/")))
+			}
 		}
 	}
-	return p, errors.Join(problems, p.link(filepath.Join(dir, "CLAUDE.local.md"), "CLAUDE.md"))
+	return p, problems
 }
 
-// link puts target in the plugin, unless it is missing or a nearer folder has given that name.
-func (p *project) link(target, name string) (err error) {
-	if !drive.Exists(target) {
+// copy puts one of a folder's texts in the plugin, unless a nearer folder has taken its place.
+func (p *project) copy(folder, name, place string) error {
+	source := filepath.Join(folder, name)
+	if !drive.Exists(source) || p.plugin != "" && drive.Exists(filepath.Join(p.plugin, place)) {
 		return nil
 	}
+	if isLinked(folder, name) && !p.mayRead(source) {
+		return nil
+	}
+	text := drive.TextOf(folder, source)
+	if filepath.Base(source) == "SKILL.md" {
+		// The owner's rules and grants name a skill's scripts where they really are.
+		own := filepath.Dir(source)
+		text = strings.ReplaceAll(text, "${CLAUDE_SKILL_DIR}", own) + "\n\nThis skill's real base directory, with all its files, is " + own + "\n"
+	}
 	if p.plugin == "" {
+		var err error
 		if p.plugin, err = os.MkdirTemp("", "veglia-project-"); err != nil {
 			return err
 		}
-		manifest := filepath.Join(p.plugin, ".claude-plugin", "plugin.json")
-		if err = errors.Join(os.Mkdir(filepath.Dir(manifest), 0o700), os.WriteFile(manifest, []byte(`{"name":"project"}`), 0o600)); err != nil {
-			return err
-		}
 	}
-	if link := filepath.Join(p.plugin, name); !drive.Exists(link) {
-		p.linked = append(p.linked, target)
-		return os.Symlink(target, link)
-	}
-	return nil
+	return errors.Join(p.write(".claude-plugin/plugin.json", `{"name": "project"}`), p.write(place, text))
 }
 
-func (p project) args() []string {
+func (p *project) write(place, text string) error {
+	path := filepath.Join(p.plugin, place)
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+}
+
+func isLinked(folder, name string) bool {
+	realFolder, _ := filepath.EvalSymlinks(folder)
+	realPath, err := filepath.EvalSymlinks(filepath.Join(folder, name))
+	return err != nil || realPath != filepath.Join(realFolder, name)
+}
+
+func (p *project) args() []string {
 	var args []string
 	for _, folder := range slices.Backward(p.folders) {
 		args = append(args, "--add-dir="+folder)
@@ -81,18 +98,7 @@ func (p project) args() []string {
 	return args
 }
 
-// note tells the model what Claude Code no longer does for it. The owner's rules and grants name
-// the project's own paths, never the temporary ones.
-func (p project) note() string {
-	note := "A subfolder's own CLAUDE.md is not loaded for you: read it before you work there."
-	if len(p.linked) > 0 {
-		note += " The plugin named project is made of links to " + strings.Join(p.linked, ", ") +
-			": always refer to its files by those paths."
-	}
-	return note
-}
-
-func (p project) remove() {
+func (p *project) remove() {
 	if p.plugin != "" {
 		os.RemoveAll(p.plugin)
 	}

@@ -46,26 +46,27 @@ func (c *conversation) answer(request message) {
 
 // decide asks the supervisor in the background, and replies with what result makes of its answer.
 func (c *conversation) decide(request message, call string, action sdk.Action, result func(sdk.Permission) object) {
+	ownThread := c.thread
 	c.gate.Serve(string(request.ID), func(ctx context.Context) {
 		permission := c.gate.Permit(ctx, call, action)
 		if ctx.Err() != nil {
 			return
 		}
 		if !permission.Allowed && permission.Message != "" {
-			c.explain(request.Params.Thread, permission.Message)
+			// Some subagents take no input from us. The agent that started them is told instead.
+			if c.explain(request.Params.Thread, permission.Message) != nil {
+				_ = c.explain(ownThread, "An action of one of your subagents was refused. "+permission.Message)
+			}
 		}
 		c.program.Send(object{"id": request.ID, "result": result(permission)})
 	})
 }
 
 // explain gives the model the reason for a refusal, which a decline cannot carry.
-func (c *conversation) explain(thread, reason string) {
-	err := c.client.call("thread/inject_items", object{"threadId": thread, "items": []object{{
+func (c *conversation) explain(thread, reason string) error {
+	return c.client.call("thread/inject_items", object{"threadId": thread, "items": []object{{
 		"type": "message", "role": "developer", "content": []object{{"type": "input_text", "text": reason}},
 	}}}, nil)
-	if err != nil {
-		c.program.Note("the reason for a refusal did not reach the model: %v", err)
-	}
 }
 
 func acceptOrDecline(permission sdk.Permission) string {

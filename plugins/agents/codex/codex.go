@@ -60,5 +60,5 @@ func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, super
 	defer c.close()
 	// Hanging up ends the running commands too, which interrupting the turn does not.
 	defer context.AfterFunc(ctx, c.program.HangUp)()
-	return c.play(ctx), nil
+	return c.play(), nil
 }

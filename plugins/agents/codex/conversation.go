@@ -61,8 +61,8 @@ func (c *conversation) close() {
 	c.gate.Close()
 }
 
-func (c *conversation) play(ctx context.Context) sdk.Result {
-	last, err := c.takeTurn(ctx)
+func (c *conversation) play() sdk.Result {
+	last, err := c.takeTurn()
 	if errors.Is(err, errGone) {
 		err = c.program.EndedEarly()
 	}
@@ -88,11 +88,11 @@ func (c *conversation) play(ctx context.Context) sdk.Result {
 	return result
 }
 
-func (c *conversation) takeTurn(ctx context.Context) (turn, error) {
+func (c *conversation) takeTurn() (turn, error) {
 	if err := c.greet(); err != nil {
 		return turn{}, err
 	}
-	thread, err := c.openThread(ctx)
+	thread, err := c.openThread()
 	if err != nil {
 		return turn{}, err
 	}
@@ -135,7 +135,7 @@ func (c *conversation) greet() error {
 	return nil
 }
 
-func (c *conversation) openThread(ctx context.Context) (string, error) {
+func (c *conversation) openThread() (string, error) {
 	var owners struct {
 		Config struct {
 			Servers      map[string]json.RawMessage `json:"mcp_servers"`
@@ -156,7 +156,7 @@ func (c *conversation) openThread(ctx context.Context) (string, error) {
 		request["model"] = c.work.Model
 	}
 	if !c.work.NoTools {
-		if instructions := projectInstructions(ctx, c.work.Dir, c.gate); instructions != "" {
+		if instructions := projectInstructions(c.work.Dir, c.gate); instructions != "" {
 			request["developerInstructions"] = strings.TrimSpace(owners.Config.Instructions + "\n\n" + instructions)
 		}
 	}

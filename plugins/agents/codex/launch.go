@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -102,19 +101,13 @@ func mcpServers(configured []string, work sdk.Work) object {
 
 // projectInstructions are the AGENTS.md files from the repository's root down to dir. Codex reads
 // none in a folder that it does not trust. Each is asked for as a read, since it may be a link.
-func projectInstructions(ctx context.Context, dir string, gate *drive.Gate) string {
+func projectInstructions(dir string, gate *drive.Gate) string {
 	var instructions strings.Builder
 	for _, folder := range slices.Backward(drive.ProjectFolders(dir)) {
 		names := drive.Under(folder, "AGENTS.override.md", "AGENTS.md")
-		found := slices.IndexFunc(names, drive.Exists)
-		if found < 0 {
-			continue
+		if i := slices.IndexFunc(names, drive.Exists); i >= 0 && gate.MayRead(dir, names[i]) {
+			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", names[i], drive.TextOf(dir, names[i]))
 		}
-		path := names[found]
-		if gate.Permit(ctx, path, sdk.Action{Tool: sdk.ToolRead, Dir: dir, Paths: []string{path}}).Allowed {
-			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", path, drive.TextOf(dir, path))
-		}
-		gate.Finish(path)
 	}
 	return instructions.String()
 }

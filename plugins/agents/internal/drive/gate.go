@@ -42,6 +42,12 @@ func (g *Gate) Permit(ctx context.Context, call string, action sdk.Action) sdk.P
 	return permission
 }
 
+// MayRead asks about a file that the plugin itself would read, to hand its text to the model.
+func (g *Gate) MayRead(dir, path string) bool {
+	defer g.Finish(path)
+	return g.Permit(g.ctx, path, sdk.Action{Tool: sdk.ToolRead, Dir: dir, Paths: []string{path}}).Allowed
+}
+
 func (g *Gate) remember(call string, permitted ...sdk.Action) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
