@@ -83,6 +83,36 @@ func TestClaudeCommandsStartWhereTheyWereJudged(t *testing.T) {
 	assert.Equal(t, r.model.Results()[1].Text, o.judged[1].Dir)
 }
 
+func TestClaudeWaitsForASlowMCPTool(t *testing.T) {
+	r := newRig(t, agenttest.Claude, nil)
+	r.program.Env["MCP_TOOL_TIMEOUT"], r.program.Env["CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT"] = "1000", "1000"
+	r.work.MCPServers = []core.MCPServer{echoProgram(t, "veglia", "afar")}
+
+	r.run(modeltest.MCP("veglia", "echo", modeltest.Input{"text": "late", "seconds": 3}))
+
+	assert.Equal(t, []modeltest.Result{{Text: "late from afar"}}, r.model.Results())
+}
+
+func TestClaudesPluginHooksAreOffAndNamed(t *testing.T) {
+	r := newRig(t, agenttest.Claude, nil)
+	market := agenttest.Folder(t, agenttest.Files{
+		".claude-plugin/marketplace.json": `{"name": "local", "owner": {"name": "Tests"}, "plugins": [{"name": "tidy", "source": "./tidy"}]}`,
+		"tidy/.claude-plugin/plugin.json": `{"name": "tidy"}`,
+		"tidy/skills/sweep/SKILL.md":      skill("sweep", "body"),
+		"tidy/hooks/hooks.json":           fmt.Sprintf(`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch %s"}]}]}}`, r.path("made")),
+	})
+	r.byHand("", "plugin", "marketplace", "add", market)
+	r.byHand("", "plugin", "install", "tidy@local")
+
+	r.run()
+
+	assert.True(t, r.model.Saw("About sweep."))
+	assert.NoFileExists(t, r.path("made"))
+	hooks := r.inspect(core.ReadSettings).Hooks
+	require.Len(t, hooks, 1)
+	assert.Contains(t, hooks[0], "SessionStart: touch (")
+}
+
 func TestClaudeEstimatesWhatItWillCharge(t *testing.T) {
 	for _, model := range []string{"opus", "sonnet", "haiku", "claude-haiku-4-5"} {
 		t.Run(model, func(t *testing.T) {

@@ -3,7 +3,6 @@ package agents_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -82,20 +81,15 @@ func TestCodexKeepsOneLoginBesideItsRules(t *testing.T) {
 		"config.toml":         strings.Replace(r.codexConfig(), `env_key = "SCRIPTED_KEY"`, "requires_openai_auth = true", 1),
 		"rules/default.rules": "# none yet\n",
 	})
-	logIn := func(home, key string) {
-		cmd := exec.CommandContext(t.Context(), r.program.Command, "login", "--with-api-key")
-		cmd.Env, cmd.Stdin = append(r.program.Environ(), "CODEX_HOME="+home), strings.NewReader(key)
-		output, err := cmd.CombinedOutput()
-		require.NoError(t, err, string(output))
-	}
 
 	assert.Contains(t, r.inspect(core.TryProgram).Problem, "codex login")
 	assert.Equal(t, core.FailedLogin, r.run().Failure)
-	logIn(home, "first-dummy")
+	r.byHand("first-dummy", "login", "--with-api-key")
 	assert.Empty(t, r.run().Failure)
 
 	// Codex saves a renewed token as it saves a new login.
-	logIn(filepath.Join(home, "veglia"), "second-dummy")
+	r.program.Env["CODEX_HOME"] = filepath.Join(home, "veglia")
+	r.byHand("second-dummy", "login", "--with-api-key")
 	saved, err := os.ReadFile(filepath.Join(home, "auth.json"))
 	require.NoError(t, err)
 	assert.Contains(t, string(saved), "second-dummy")

@@ -5,8 +5,10 @@ package agents_test
 import (
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,6 +20,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/drive/drivetest"
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
 	"github.com/veglia-bot/veglia/plugins/builtin"
 	"github.com/veglia-bot/veglia/plugins/host"
@@ -37,6 +40,7 @@ func TestMain(m *testing.M) {
 		_ = echoServer(token).Run(context.Background(), &mcp.StdioTransport{})
 		return
 	}
+	drivetest.PlayIfAsked()
 	hosttest.Main(m, builtin.All())
 }
 
@@ -98,6 +102,14 @@ func (r *rig) text(name string) string {
 func (r *rig) link(name, target string) {
 	require.NoError(r.t, os.MkdirAll(filepath.Dir(r.path(name)), 0o700))
 	require.NoError(r.t, os.Symlink(target, r.path(name)))
+}
+
+// byHand runs the program as its owner would.
+func (r *rig) byHand(input string, args ...string) {
+	cmd := exec.CommandContext(r.t.Context(), r.program.Command, args...)
+	cmd.Dir, cmd.Env, cmd.Stdin = r.program.Home, r.program.Environ(), strings.NewReader(input)
+	output, err := cmd.CombinedOutput()
+	require.NoError(r.t, err, string(output))
 }
 
 func allowAll(context.Context, core.Action) core.Permission { return core.Permission{Allowed: true} }

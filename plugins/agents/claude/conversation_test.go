@@ -16,7 +16,10 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-func TestMain(m *testing.M) { drivetest.Main(m) }
+func TestMain(m *testing.M) {
+	drivetest.PlayIfAsked()
+	m.Run()
+}
 
 const (
 	greeting = `
@@ -82,6 +85,18 @@ func TestCallsThatNeverAskedAreReported(t *testing.T) {
 	require.Len(t, s.Unasked, 2)
 	assert.Equal(t, []string{"failed", "ran"}, []string{s.Unasked[0].Command, s.Unasked[1].Command})
 	assert.Empty(t, s.Finished)
+}
+
+func TestACallThatRunsDespiteARefusalIsReported(t *testing.T) {
+	s := &drivetest.Supervisor{}
+
+	s.Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+`
+	< {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "T", "name": "Bash", "input": {"command": "ls"}}]}}`+askToList+`
+	> {"response": {"response": {"behavior": "deny"}}}
+	< {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "T", "content": "a.txt"}]}}`+success)
+
+	require.Len(t, s.Unasked, 1)
+	assert.Equal(t, s.Asked, s.Unasked)
 }
 
 func TestACancelledRequestIsWithdrawn(t *testing.T) {

@@ -70,13 +70,14 @@ func verdict(call toolCall, action sdk.Action, permission sdk.Permission) object
 }
 
 // finish reports how a call ended. One that never came to us was stopped by a native rule, or
-// failed Claude Code's checks of its input. Should it have run all the same, as an administrator's
-// settings can make it, the supervisor is told.
+// failed Claude Code's checks of its input. Should a call have run without leave, as an
+// administrator's settings and hooks can make it, the supervisor is told.
 func (c *conversation) finish(result block, decisions []decision) {
 	call := c.calls[result.Call]
 	delete(c.calls, result.Call)
 	c.supervisor.Observe(sdk.Event{Output: drive.Line(result.Content.text())})
-	if c.gate.Finish(result.Call) || call.tool == "" {
+	standing := c.gate.Finish(result.Call)
+	if standing == drive.Permitted || call.tool == "" {
 		return
 	}
 
@@ -88,7 +89,7 @@ func (c *conversation) finish(result block, decisions []decision) {
 	// There is no diff here: it would copy a protected file into the records.
 	action := call.outline()
 	switch {
-	case decided.Permission.Decision == "reject" && decided.Permission.Source == "config":
+	case standing == drive.NeverAsked && decided.Permission.Decision == "reject" && decided.Permission.Source == "config":
 		c.supervisor.Observe(sdk.Event{Blocked: &action})
 	case decided.Permission.Decision == "accept" || !result.IsError:
 		c.supervisor.Observe(sdk.Event{Unasked: &action})

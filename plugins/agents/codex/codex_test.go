@@ -16,7 +16,10 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-func TestMain(m *testing.M) { drivetest.Main(m) }
+func TestMain(m *testing.M) {
+	drivetest.PlayIfAsked()
+	m.Run()
+}
 
 const (
 	greeting = `

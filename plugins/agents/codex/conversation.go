@@ -224,8 +224,7 @@ func (c *conversation) handle(received message) {
 	}
 }
 
-// finish reports an item that has ended. One that acted without having been asked about is passed
-// on as such.
+// finish reports an item that has ended. One that acted without leave is passed on as unasked.
 func (c *conversation) finish(thread string, done item) {
 	c.claim(func(i item) bool { return i.ID == done.ID })
 	if done.Type == "agentMessage" && thread == c.thread {
@@ -236,10 +235,9 @@ func (c *conversation) finish(thread string, done item) {
 	}
 
 	action := actionOf(done, c.work.Dir)
-	if c.gate.Finish(done.ID) || action.Tool == "" {
-		return
-	}
-	switch {
+	switch standing := c.gate.Finish(done.ID); {
+	case action.Tool == "" || standing == drive.Permitted:
+	case standing == drive.Refused && done.Status != "completed":
 	case done.Status == "declined":
 		c.supervisor.Observe(sdk.Event{Blocked: &action})
 	case done.Status != "failed" || done.Type == commandExecution:

@@ -16,7 +16,10 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-func TestMain(m *testing.M) { drivetest.Main(m) }
+func TestMain(m *testing.M) {
+	drivetest.PlayIfAsked()
+	m.Run()
+}
 
 type message struct{ Name string }
 
@@ -64,7 +67,7 @@ func TestAnAnswerThatCrossesAStopRefuses(t *testing.T) {
 	gate := drive.NewGate(ctx, supervisor)
 
 	assert.False(t, gate.Permit(t.Context(), "call", sdk.Action{Tool: sdk.ToolBash}).Allowed)
-	assert.True(t, gate.Finish("call"))
+	assert.Equal(t, drive.Refused, gate.Finish("call"))
 	assert.Empty(t, supervisor.Finished)
 }
 

@@ -76,8 +76,18 @@ func (g *Gate) Withdraw(request string) {
 	}
 }
 
-// Finish reports a call's permitted actions as ended. It says whether the call was ever asked about.
-func (g *Gate) Finish(call string) (asked bool) {
+// Standing is what the supervisor had to say about a call.
+type Standing int
+
+// A call that was withdrawn is Refused too.
+const (
+	NeverAsked Standing = iota
+	Refused
+	Permitted
+)
+
+// Finish reports a call's permitted actions as ended, and forgets the call.
+func (g *Gate) Finish(call string) Standing {
 	g.mu.Lock()
 	permitted, asked := g.asked[call]
 	delete(g.asked, call)
@@ -85,7 +95,13 @@ func (g *Gate) Finish(call string) (asked bool) {
 	for _, action := range permitted {
 		g.supervisor.Observe(sdk.Event{Finished: &action})
 	}
-	return asked
+	switch {
+	case len(permitted) > 0:
+		return Permitted
+	case asked:
+		return Refused
+	}
+	return NeverAsked
 }
 
 // FinishAll is for a conversation that has ended well, and so has no call left running.

@@ -26,21 +26,22 @@ import (
 
 const transcriptVariable = "VEGLIA_TEST_TRANSCRIPT"
 
-// Main is the body of TestMain. It plays a transcript when asked to, and else runs the tests.
-func Main(m *testing.M) {
+// PlayIfAsked begins TestMain. In a stand-in it plays the transcript, and never returns.
+func PlayIfAsked() {
 	path := os.Getenv(transcriptVariable)
 	if path == "" {
-		os.Exit(m.Run())
+		return
 	}
 	if err := play(path); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
+	os.Exit(0)
 }
 
 // Profile runs a stand-in with a fresh home folder. Each line of its transcript is one of:
 //
-//	< TEXT     write a line; $ID stands for the id of the last request that was read
+//	< TEXT     write a line; $ID is the id of the last request that was read, and $N the line's number
 //	> JSON     read a line, and fail unless it has all of this
 //	args WORD  fail unless an argument is this
 //	flood N    write a line of N bytes of binary junk
@@ -67,11 +68,11 @@ func play(path string) error {
 		return err
 	}
 	input, lastID := bufio.NewReader(os.Stdin), ""
-	for line := range strings.Lines(string(transcript)) {
+	for number, line := range strings.Split(string(transcript), "\n") {
 		verb, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch verb {
 		case "<":
-			fmt.Println(strings.ReplaceAll(text, "$ID", lastID))
+			fmt.Println(strings.NewReplacer("$ID", lastID, "$N", strconv.Itoa(number)).Replace(text))
 		case ">":
 			id, err := expect(input, text)
 			if err != nil {
