@@ -55,12 +55,13 @@ func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, super
 		printed.endLine()
 		supervisor.Observe(sdk.Event{Finished: &action})
 
-		if summary := printed.lastLines(summaryLines); summary != "" {
+		// After a failure the summary is that command's output, even when there is none.
+		if summary := printed.lastLines(summaryLines); summary != "" || err != nil {
 			result.Summary = summary
 		}
 		if err != nil {
 			result.Failure, result.ExitStatus = sdk.FailedOther, exitStatus(err)
-			result.Detail = strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", title(command.Line), err, printed.lastLines(detailLines)))
+			result.Detail = fmt.Sprintf("%s: %v", title(command.Line), err)
 			return result, nil
 		}
 	}
@@ -69,7 +70,6 @@ func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, super
 
 const (
 	summaryLines = 10
-	detailLines  = 3
 	// stopWait is how long a command that was told to stop has before it is killed.
 	stopWait = time.Second
 	// drainWait is how long output is awaited after a command has exited, from what it left running.

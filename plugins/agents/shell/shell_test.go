@@ -102,7 +102,7 @@ func TestTheFirstFailureEndsTheWork(t *testing.T) {
 	work := workOf(t, "seq 12; exit 3", "touch later")
 	assert.Equal(t, core.WorkResult{
 		Failure: core.FailedOther, ExitStatus: 3,
-		Detail:  "seq 12; exit 3: exit status 3\n10\n11\n12",
+		Detail:  "seq 12; exit 3: exit status 3",
 		Summary: "3\n4\n5\n6\n7\n8\n9\n10\n11\n12",
 	}, play(t, work, &watcher{}))
 	assert.NoFileExists(t, filepath.Join(work.Dir, "later"))
