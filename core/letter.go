@@ -21,6 +21,9 @@ type Letter struct {
 	Hops int `json:"hops,omitempty"`
 	// ChainBegan is when that count began.
 	ChainBegan time.Time `json:"chain_began,omitzero"`
+	// Promised says that a worker accepted the letter while its link was down, so that a full
+	// queue must not refuse it.
+	Promised bool `json:"-"`
 	// Taken is when the reader had it. Until then it stays in the queue.
 	Taken time.Time `json:"taken,omitzero"`
 }

@@ -60,4 +60,3 @@ func savePause(s *scene.Scene, by core.Actor, pause core.Pause, what core.Phrase
 	s.Pause().Put(pause)
 	s.Log(core.Event{Kind: core.OwnerActed, By: by, Text: what})
 }
-

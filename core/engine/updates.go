@@ -73,7 +73,7 @@ func (e *Engine) Report(update core.Update) {
 	}
 }
 
-// Hear takes an update from a machine's runner. A worker numbers each run's updates from 1, and a
+// Hear takes an update from a machine's runner. A worker gives its updates rising numbers, and a
 // number that was already heard changes nothing. After an error, the update must be given again.
 func (e *Engine) Hear(host string, number uint64, update core.Update) error {
 	if update.End != nil {

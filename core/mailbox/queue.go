@@ -67,7 +67,7 @@ func Send(s *scene.Scene, letter core.Letter) (core.Letter, error) {
 	if !found {
 		queue = core.MailQueue{Name: letter.To, Oldest: s.Now, Moved: s.Now}
 	}
-	if queue.Depth >= MaxQueueDepth {
+	if queue.Depth >= MaxQueueDepth && !letter.Promised {
 		return letter, core.Say("error.mail_full").With("Name", letter.To).Counting(MaxQueueDepth)
 	}
 	queue.Depth++

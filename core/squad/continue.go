@@ -12,11 +12,27 @@ func Continue(s *scene.Scene, by core.Actor, run core.Run) (core.Run, error) {
 	if run = latest(s, run); !run.CanContinue() {
 		return core.Run{}, core.Say("error.cannot_continue")
 	}
+	if wasReplaced(s, run) {
+		return core.Run{}, core.Say("error.replaced").With("Job", run.Job)
+	}
 	next, err := byOwner(s, by, run)
 	if err != nil {
 		return core.Run{}, err
 	}
 	return link(s, run, next), nil
+}
+
+// wasReplaced reports whether the job has started afresh since a run, which is then out of date.
+func wasReplaced(s *scene.Scene, run core.Run) bool {
+	for later := range s.Runs().NewestIn(core.RunsOfJob(run.Job)) {
+		if later.ID <= run.ID {
+			break
+		}
+		if later.BeginsSquad() && !later.Attended && !later.Started.IsZero() {
+			return !run.Attended
+		}
+	}
+	return false
 }
 
 // AllowAndContinue resumes the run whose request expired, with that one action allowed. For a

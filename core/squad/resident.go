@@ -44,13 +44,13 @@ func endTurn(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) {
 	if run.Agent == job.Steps[0].Agent && run.Session != "" {
 		state.Session = run.Session
 	}
-	hadMail := run.Status == core.RunDone || ending.Acted && (run.Status == core.RunFailed || run.Status == core.RunStopped)
+	brokeOff := run.Status == core.RunFailed || run.Status == core.RunStopped
 	switch {
-	case hadMail:
+	case run.Status == core.RunDone, brokeOff && (ending.Acted || !ending.Cost.IsZero()):
 		mailbox.Take(s, job.Name, run.Errand.Mail)
 	case ending.Failure == core.FailedSession:
 		state.Session = ""
-	case run.Status == core.RunFailed || run.Status == core.RunStopped:
+	case brokeOff:
 		const doublings = 6
 		state.RestsUntil = s.Now.Add(min(time.Minute<<min(state.Failures, doublings), longestRest))
 	case run.Reason.Is(gate.BudgetSpent):

@@ -26,6 +26,7 @@ error.no_prompt: "{{.Job}} has no prompt of its own. Give it one in the config, 
 error.no_text: "The text is empty. Say what should be done."
 error.no_conversation: "That run has no conversation to go on with. Run its job again instead."
 error.cannot_continue: "That has already been continued, or has nothing left to continue."
+error.replaced: "{{.Job}} has run again since, and that took this run's place."
 error.command_changed: "The job no longer has that command. Run the job again instead."
 
 error.mail_name: "\"{{.Name}}\" cannot name a mailbox. Use up to {{.Count}} letters, digits, dots, hyphens or underscores."

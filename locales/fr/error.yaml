@@ -26,6 +26,7 @@ error.no_prompt: "{{.Job}} n'a pas de prompt. Donnez-lui-en un dans la configura
 error.no_text: "Le texte est vide. Dites ce qu'il faut faire."
 error.no_conversation: "Cette exécution n'a pas de conversation à poursuivre. Relancez plutôt sa mission."
 error.cannot_continue: "Cela a déjà été repris, ou il ne reste rien à reprendre."
+error.replaced: "{{.Job}} a tourné de nouveau depuis, ce qui a remplacé cette exécution."
 error.command_changed: "La mission n'a plus cette commande. Relancez-la plutôt."
 
 error.mail_name: "« {{.Name}} » ne peut pas nommer une boîte. Utilisez au plus {{.Count}} lettres, chiffres, points, tirets ou tirets bas."

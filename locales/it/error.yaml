@@ -26,6 +26,7 @@ error.no_prompt: "{{.Job}} non ha un suo prompt. Dagliene uno nella configurazio
 error.no_text: "Il testo è vuoto. Scrivi che cosa va fatto."
 error.no_conversation: "Quell'esecuzione non ha una conversazione da continuare. Esegui di nuovo il suo incarico."
 error.cannot_continue: "È già stato ripreso, o non resta nulla da riprendere."
+error.replaced: "Nel frattempo {{.Job}} è stato eseguito di nuovo, al posto di questa esecuzione."
 error.command_changed: "L'incarico non ha più quel comando. Eseguilo di nuovo."
 
 error.mail_name: "\"{{.Name}}\" non può essere il nome di una casella. Usa fino a {{.Count}} lettere, cifre, punti, trattini o trattini bassi."

@@ -1,0 +1,190 @@
+package engine_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/engine"
+)
+
+const (
+	byHand = noProse + "jobs: {fixer: {dir: ., prompt: Fix.}}\n"
+	quiet  = `quiet_hours: {from: "18:00", to: "07:00"}`
+)
+
+var allow, deny = core.Reply{Outcome: core.Allowed}, core.Reply{Outcome: core.Denied, Note: "not tonight"}
+
+func TestTheFirstAnswerWins(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		request := run.ask("make")
+		assert.Equal(t, core.RunWaiting, run.stored().Status)
+
+		_, err := r.Answer(owner, request.ID, deny)
+		require.NoError(t, err)
+		newer := run.ask("make deploy")
+		settled, err := r.Answer(inChat, request.ID, allow)
+
+		require.ErrorIs(t, err, engine.ErrSettled)
+		assert.Equal(t, core.Denied, settled.Outcome)
+		assert.Equal(t, []core.Answer{{Call: request.Call, Outcome: core.Denied, Note: "not tonight"}}, run.answers())
+		assert.True(t, r.request(newer.ID).IsOpen())
+	})
+}
+
+func TestSilenceRefusesAtTheDeadlineSeriousOrNot(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.ask("make")
+		run.askFor(core.PermissionCall{Serious: true})
+		r.wait(30*time.Minute - time.Second)
+		require.Empty(t, run.answers())
+		r.wait(time.Second)
+		assert.Equal(t, []core.Outcome{core.Expired, core.Expired}, run.outcomes())
+		assert.Equal(t, running, run.stored().Status)
+	})
+}
+
+func TestATimeoutOfZeroRefusesAtOnceWithNoCard(t *testing.T) {
+	play(t, byHand+"approval_timeout: 0", func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.ask("make")
+		assert.Equal(t, []core.Outcome{core.Expired}, run.outcomes())
+		assert.Empty(t, r.posted(core.RequestNotice))
+	})
+}
+
+func TestAnAnswerGivenWhileTheMachineSleptIsReadBeforeTheDeadlineCounts(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		tapped := run.ask("make")
+		run.ask("make more")
+		r.clock.Set(r.clock.Now().Add(2 * time.Hour))
+		r.wait(5 * time.Second)
+		_, err := r.Answer(inChat, tapped.ID, allow)
+		require.NoError(t, err)
+		r.wait(time.Minute)
+		assert.Equal(t, []core.Outcome{core.Allowed, core.Expired}, run.outcomes())
+	})
+}
+
+func TestTheNightIsNotSpentWaitingForCardsThatNobodySees(t *testing.T) {
+	play(t, byHand+quiet, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		first := run.ask("make")
+		r.wait(30 * time.Minute)
+		assert.True(t, r.request(first.ID).Held)
+
+		assert.Equal(t, core.Expired, run.ask("make again").Outcome)
+		assert.True(t, run.answers()[1].Unattended)
+		assert.True(t, run.askFor(core.PermissionCall{Serious: true}).IsOpen(), "a serious card is not held")
+		r.waitUntil("06:45")
+		assert.True(t, run.ask("make at dawn").IsOpen(), "this one will be seen in time")
+	})
+}
+
+func TestQuietHoursHoldOnlyOrdinaryCards(t *testing.T) {
+	play(t, byHand+quiet, func(t *testing.T, r *rig) {
+		launch, err := r.RunJob(owner, "fixer")
+		require.NoError(t, err)
+		assert.Equal(t, 7, launch.HeldUntil.Hour())
+		run := r.started("fixer")
+		run.ask("make")
+		run.askFor(core.PermissionCall{Serious: true})
+		run.done("")
+
+		_, err = r.RunJob(inChat, "fixer")
+		require.NoError(t, err)
+		run = r.started("fixer")
+		run.ask("make")
+		run.done("")
+
+		_, err = r.Ask(inChat, "", "Why?", nil)
+		require.NoError(t, err)
+		attended := r.started("fixer").ask("make")
+		assert.Zero(t, attended.Deadline)
+
+		var urgencies []core.Urgency
+		for _, card := range r.posted(core.RequestNotice) {
+			urgencies = append(urgencies, card.Urgency)
+		}
+		assert.Equal(t, []core.Urgency{core.Ordinary, core.Urgent, core.Awaited, core.Urgent}, urgencies)
+	})
+}
+
+func TestAlwaysSavesAGrantButNeverForASeriousRequest(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		run, always := r.begin("fixer"), core.Reply{Outcome: core.AllowedAlways}
+		serious := run.askFor(core.PermissionCall{Serious: true, Grant: &core.Permit{Exact: "sudo ls"}})
+		_, err := r.Answer(owner, serious.ID, always)
+		require.ErrorIs(t, err, core.Say("error.no_always"))
+
+		_, err = r.Answer(owner, run.ask("make").ID, always)
+		require.NoError(t, err)
+		assert.Len(t, r.take(func(order core.Order) bool { return order.Grants != nil }), 1)
+		run.done("")
+
+		grants := r.begin("fixer").Grants
+		require.Len(t, grants, 1)
+		assert.Equal(t, "make", grants[0].Permit.Exact)
+		_, err = r.RevokeGrant(owner, grants[0].ID)
+		require.NoError(t, err)
+		assert.Empty(t, *r.take(func(order core.Order) bool { return order.Grants != nil })[0].Grants)
+	})
+}
+
+func TestQuestionsAreAnsweredOneByOneAndADoubleTapAnswersOnlyOne(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		request := run.askFor(core.PermissionCall{Action: core.Action{Questions: []core.Question{{Text: "A?"}, {Text: "B?"}}}})
+		answer := func(reply core.Reply) error {
+			_, err := r.Answer(owner, request.ID, reply)
+			return err
+		}
+		require.Error(t, answer(allow))
+		require.NoError(t, answer(core.Reply{Outcome: core.Answered, Note: "red"}))
+		require.ErrorIs(t, answer(core.Reply{Outcome: core.Answered, Note: "red"}), engine.ErrSettled)
+		require.NoError(t, answer(core.Reply{Outcome: core.Answered, Note: "blue", Question: 1}))
+		assert.Equal(t, []string{"red", "blue"}, run.answers()[0].Choices)
+	})
+}
+
+func TestAllowAndContinueResumesWithThatOneAction(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		request := run.ask("make")
+		r.wait(time.Hour)
+		run.done("")
+		r.waitUntil("09:00")
+
+		_, err := r.AllowAndContinue(inChat, request.ID)
+		require.NoError(t, err)
+		resumed := r.started("fixer")
+		assert.Equal(t, []string{"talk-1", "make", "make"}, []string{resumed.Session, resumed.AllowedOnce.Command, resumed.Brief.Handover.Allowed})
+		_, err = r.AllowAndContinue(inChat, request.ID)
+		require.Error(t, err)
+
+		r.restartAfter(0)
+		assert.Nil(t, r.started("fixer").AllowedOnce, "it may already have been used")
+	})
+}
+
+func TestAllowAndContinueNeverRepeatsAShellCommand(t *testing.T) {
+	play(t, noProse+`jobs: {ship: {dir: ., run: [build, ask: deploy, test, ask: deploy, announce]}}`, func(t *testing.T, r *rig) {
+		deploy := core.PermissionCall{Action: core.Action{Tool: core.ToolBash, Command: "deploy", Step: core.AskStep}}
+		run := r.begin("ship")
+		_, err := r.Answer(owner, run.askFor(deploy).ID, allow)
+		require.NoError(t, err)
+		second := run.askFor(deploy)
+		r.wait(time.Hour)
+		run.fail(core.FailedOther)
+
+		_, err = r.AllowAndContinue(inChat, second.ID)
+		require.NoError(t, err)
+		assert.Equal(t, []core.ShellCommand{{Line: "deploy", Ask: true}, {Line: "announce"}}, r.started("ship").Commands)
+	})
+}

@@ -1,0 +1,175 @@
+package engine_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/squad"
+)
+
+func TestATeamHandsOffAndGoesOnFromItsStepAfterACrash(t *testing.T) {
+	play(t, team, func(t *testing.T, r *rig) {
+		plan := r.begin("team")
+		plan.use(core.ToolCall{Notes: &core.NoteParts{Details: "start with the parser"}})
+		r.crash()
+		plan.done("Three steps.")
+		require.True(t, r.runs("team")[1].IsBetweenSteps())
+
+		r.boot()
+		build := r.started("team")
+		assert.Equal(t, []string{"Build.", "haiku", "Edit"}, []string{build.Prompt, build.Model, build.Rules.Allow[0].Text})
+		assert.Equal(t, "Three steps.\n\nDetails: start with the parser", build.Brief.HandOff)
+	})
+}
+
+func TestARequestClimbsThroughTheParentsToTheOwnerWithinOneDeadline(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		root := r.begin("fixer")
+		middle := root.child(core.ChildCall{})
+		leaf := middle.child(core.ChildCall{Allow: []string{}})
+		require.Len(t, leaf.Ancestors, 2)
+		require.Nil(t, middle.call(core.ToolCall{WaitChildren: &core.WaitCall{}}))
+
+		request := leaf.ask("make")
+		assert.Contains(t, middle.result().Text, string(request.ID))
+		assert.True(t, root.call(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID, Outcome: core.Denied}}).Failed)
+		assert.True(t, middle.call(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID, Outcome: core.Allowed}}).Failed)
+		middle.use(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID}})
+
+		r.wait(2*time.Minute - time.Second)
+		require.Empty(t, r.posted(core.RequestNotice))
+		r.wait(time.Second)
+		require.Len(t, r.posted(core.RequestNotice), 1)
+		r.wait(28 * time.Minute)
+		assert.Equal(t, []core.Outcome{core.Expired}, leaf.outcomes())
+	})
+}
+
+func TestAParentAllowsWhatItCouldDoItselfButNothingSerious(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		parent := r.begin("fixer")
+		child := parent.child(core.ChildCall{})
+		answer := func(request core.Request) *core.ToolResult {
+			return parent.call(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID, Outcome: core.Allowed}})
+		}
+		assert.True(t, answer(child.askFor(core.PermissionCall{Serious: true, AncestorsMay: []bool{true}})).Failed)
+
+		request := child.askFor(core.PermissionCall{AncestorsMay: []bool{true}})
+		require.False(t, answer(request).Failed)
+		assert.Equal(t, []core.Answer{{Call: request.Call, Outcome: core.Allowed, ByParent: true}}, child.answers())
+		assert.Equal(t, parent.id, r.request(request.ID).By.Run)
+	})
+}
+
+func TestAParentReadsItsChildrenAndTakesNoPlaceMeanwhile(t *testing.T) {
+	play(t, byHand+"max_parallel: 1", func(t *testing.T, r *rig) {
+		parent := r.begin("fixer")
+		parent.use(core.ToolCall{StartChild: &core.ChildCall{Prompt: "Count."}})
+		require.Empty(t, r.starts())
+		require.Nil(t, parent.call(core.ToolCall{WaitChildren: &core.WaitCall{}}))
+		r.started("fixer").done("There are 42.")
+		assert.Contains(t, parent.result().Text, "There are 42.")
+	})
+}
+
+func TestSquadsAreLimitedAndEndFromTheTop(t *testing.T) {
+	play(t, byHand+"max_parallel: 20\nagents: {loose: {type: acp, command: x, policy: observed}}", func(t *testing.T, r *rig) {
+		refused := func(parent *liveRun, call core.ChildCall) bool {
+			call.Prompt = "Help."
+			return parent.call(core.ToolCall{StartChild: &call}).Failed
+		}
+		root := r.begin("fixer")
+		assert.True(t, refused(root, core.ChildCall{Agent: "shell"}))
+		assert.True(t, refused(root, core.ChildCall{Agent: "loose"}))
+		deepest := root
+		for range squad.MaxDepth {
+			deepest = deepest.child(core.ChildCall{})
+		}
+		assert.True(t, refused(deepest, core.ChildCall{}))
+		for range squad.MaxWidth - 1 {
+			root.child(core.ChildCall{})
+		}
+		assert.True(t, refused(root, core.ChildCall{}))
+
+		root.done("")
+		assert.True(t, deepest.wasToldToStop())
+	})
+}
+
+const crew = noProse + `
+jobs:
+  a: {schedule: "daily 20:00", dir: ., prompt: A.}
+  b: {schedule: "daily 21:00", dir: ., prompt: B.}
+  last: {after: [a, b], wait: 3h, dir: ., prompt: Sum up.}
+`
+
+func TestAJobComesAfterOthersWithTheirNotesEachNight(t *testing.T) {
+	play(t, crew, func(t *testing.T, r *rig) {
+		for range 2 {
+			r.waitUntil("20:00")
+			a := r.started("a")
+			a.use(core.ToolCall{Notes: &core.NoteParts{InBrief: "From a."}})
+			a.done("")
+			r.waitUntil("21:00")
+			r.started("b").done("From b.")
+
+			last := r.started("last")
+			assert.Equal(t, []string{"From a.", "From b."}, []string{last.Brief.After[0].InBrief, last.Brief.After[1].InBrief})
+			assert.Empty(t, last.Brief.Missing)
+			last.done("")
+		}
+	})
+}
+
+func TestWhenTheWaitRunsOutTheMissingAreNamed(t *testing.T) {
+	play(t, crew, func(t *testing.T, r *rig) {
+		r.waitUntil("20:00")
+		r.started("a").done("From a.")
+		r.waitUntil("22:59")
+		r.started("b")
+		r.waitUntil("23:00")
+		assert.Equal(t, []string{"b"}, r.started("last").Brief.Missing)
+	})
+}
+
+func TestATeamKeepsItsLockBetweenSteps(t *testing.T) {
+	play(t, team+"    lock: repo\n  other: {lock: repo, dir: ., prompt: X.}", func(t *testing.T, r *rig) {
+		plan := r.begin("team")
+		_, err := r.RunJob(owner, "other")
+		require.NoError(t, err)
+		plan.done("")
+		r.started("team").done("")
+		r.started("other")
+	})
+}
+
+func TestFollowUpsAreLimitedAndCanBeCancelled(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		again := core.ToolCall{FollowUp: &core.FollowUpCall{In: time.Hour, Prompt: "Look again."}}
+		run := r.begin("fixer")
+		assert.True(t, run.child(core.ChildCall{}).call(again).Failed)
+		r.restartAfter(0)
+		run = r.started("fixer")
+		for range squad.MaxChain {
+			run.use(again)
+			run.done("")
+			r.wait(time.Hour)
+			run = r.started("fixer")
+			assert.Equal(t, "Look again.", run.Prompt)
+		}
+		assert.True(t, run.call(again).Failed)
+		run.done("")
+
+		run = r.begin("fixer")
+		run.use(again)
+		run.done("")
+		_, err := r.Stop(owner, run.id+1)
+		require.NoError(t, err)
+		r.wait(2 * time.Hour)
+		assert.Empty(t, r.starts())
+	})
+}
