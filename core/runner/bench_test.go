@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -28,4 +29,13 @@ func BenchmarkAllowedRead(b *testing.B) {
 			b.ReportMetric(float64(took)/float64(b.N), "ns/op")
 		})
 	}
+}
+
+// BenchmarkOutput is how fast a command's output is masked and logged, from its pipe on.
+func BenchmarkOutput(b *testing.B) {
+	const megabyte = 1 << 20
+	s := withPlugins(b)
+	b.SetBytes(megabyte)
+	s.start(s.steps(fmt.Sprintf("yes 'ok, one more test has passed' | head -c %d", b.N*megabyte)))
+	require.Equal(b, core.RunDone, s.end().Status)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/paths"
@@ -76,7 +77,7 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	if !inside {
 		return nil, fmt.Errorf("%s is outside the job's folder, and only files inside it can be sent", path)
 	}
-	if !r.mayRead(path) {
+	if !r.mayRead(path, filepath.Join(r.assignment.Dir, relative)) {
 		return nil, fmt.Errorf("the rules do not let you read %s unasked, so it cannot be sent", path)
 	}
 	data, err := readInside(r.assignment.Dir, relative)
@@ -86,8 +87,8 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	return &core.File{Name: filepath.Base(path), Data: data}, nil
 }
 
-func (r *run) mayRead(path string) bool {
-	read := r.located(core.Action{Tool: core.ToolRead, Paths: []string{path}})
+func (r *run) mayRead(files ...string) bool {
+	read := r.located(core.Action{Tool: core.ToolRead, Paths: slices.Compact(files)})
 	found := r.judge.rule(read)
 	if found.Verdict == core.Deny {
 		r.recordDenial(read, found.Reason)

@@ -57,7 +57,10 @@ func TestNotifySendsOnlyReadableFilesOfTheJobsFolder(t *testing.T) {
 		require.NoError(t, os.Truncate(s.write("huge", ""), 8<<20+1))
 		s.write("docs/chart.png", "\x89PNG\xff")
 		s.write("payroll.csv", "")
-		s.begin(under(core.Rules{Deny: rules("Read(payroll.csv)")}))
+		s.write("hr/deep/x", "")
+		s.write("hr/salaries", "")
+		require.NoError(t, os.Symlink(filepath.Join(s.dir, "hr", "deep"), filepath.Join(s.dir, "short")))
+		s.begin(under(core.Rules{Deny: rules("Read(payroll.csv)", "Read(hr/**)")}))
 
 		sent, _ := s.useTool(core.ToolCall{Notify: &core.NotifyCall{Path: "docs/chart.png"}})
 		assert.Equal(t, &core.File{Name: "chart.png", Data: []byte("\x89PNG\xff")}, sent.Notify.File)
@@ -66,7 +69,7 @@ func TestNotifySendsOnlyReadableFilesOfTheJobsFolder(t *testing.T) {
 
 		for path, why := range map[string]string{
 			outside: "outside", "out": "outside", "../x": "outside", ".env": "rules", "innocent": "rules", "payroll.csv": "rules",
-			"huge": "8 MiB", "docs": "ordinary", "missing": "missing",
+			"huge": "8 MiB", "docs": "ordinary", "missing": "missing", s.dir + "/short/../salaries": "rules",
 		} {
 			sent, result := s.useTool(core.ToolCall{Notify: &core.NotifyCall{Path: path}})
 			assert.Nil(t, sent, path)

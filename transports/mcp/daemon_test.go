@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -37,7 +38,7 @@ const (
 
 func TestMain(m *testing.M) {
 	var err error
-	switch ctx, args := context.Background(), append(os.Args, "", ""); args[1] {
+	switch ctx, args := context.Background(), slices.Concat(os.Args, []string{"", ""}); args[1] {
 	case asRunServer:
 		err = mcp.ServeRun(ctx, control.NewClient(args[2]), os.Getenv(core.CredentialVariable), os.Stdin, os.Stdout)
 	case asOwnerServer:
