@@ -34,7 +34,7 @@ type deed struct {
 func (r *run) began(action core.Action, decided decision) {
 	line := r.secrets.line(describe(action))
 	r.progress.setActivity(line)
-	changes := !decided.read && !isOwnTool(action) && len(action.Questions) == 0
+	changes := !decided.read && len(action.Questions) == 0
 	if !changes && decided.call == 0 {
 		return
 	}

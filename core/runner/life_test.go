@@ -20,7 +20,9 @@ func TestARunEndsOnceAndOnlyAfterItsProcesses(t *testing.T) {
 		s.begin()
 		s.start(s.assignment())
 		s.observe(core.AgentEvent{Session: "talk"})
-		assert.True(t, s.permit(bash("ls")).Allowed)
+		for _, harmless := range []core.Action{bash("ls"), {Tool: "Agent"}, {Tool: core.OwnToolPrefix + "history"}} {
+			assert.True(t, s.permit(harmless).Allowed)
+		}
 
 		assert.Equal(t, core.Ending{Status: core.RunDone, Summary: "Done.", Session: "talk"}, s.finish())
 		assert.True(t, s.agent.closed.Load())

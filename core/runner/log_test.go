@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,6 +35,14 @@ func TestTheLogTellsTheRun(t *testing.T) {
                  (an owner said no: later)
 00:00:01 end     done
 `, s.log())
+	})
+}
+
+func TestARunWithNoBriefLogsInTheOwnersZone(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		s.config.Preferences.Zone = time.FixedZone("west", -3600)
+		s.begin(func(a *core.Assignment) { a.Brief = core.Brief{} })
+		assert.Contains(t, s.log(), "23:00:00 start   1999-12-31: run 1")
 	})
 }
 

@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -95,5 +94,3 @@ func (r *run) recordDenial(action core.Action, why core.Phrase) {
 		}})
 	}
 }
-
-func isOwnTool(action core.Action) bool { return strings.HasPrefix(action.Tool, core.OwnToolPrefix) }

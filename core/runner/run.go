@@ -81,9 +81,14 @@ func (r *run) outcome() (end *ending) {
 
 // play is the whole life of a run.
 func (r *run) play() {
-	r.log.open(r.config.LogFile(r.id), r.assignment.Brief.Now.Location())
+	// Only a run with a prompt is sure to have a brief, and with it the time in the job's zone.
+	began := r.assignment.Brief.Now
+	if began.IsZero() {
+		began = time.Now().In(r.config.Preferences.Zone)
+	}
+	r.log.open(r.config.LogFile(r.id), began.Location())
 	r.log.entry("start", fmt.Sprintf("%s: run %s of %q with agent %q in %s",
-		r.assignment.Brief.Now.Format(time.DateOnly), r.id, r.assignment.Job, r.assignment.Agent, r.assignment.Dir))
+		began.Format(time.DateOnly), r.id, r.assignment.Job, r.assignment.Agent, r.assignment.Dir))
 	r.limits.start()
 	result, err := r.work()
 	r.conclude(result, err)
