@@ -168,6 +168,9 @@ jobs:
 #   ca: nats/ca.pem                 ## when the server's certificate is your own
 #   cert: nats/client.pem           ## when the server asks for one
 #   key: nats/client.key
+#   lease: 5m                       ## how long a worker that is cut off goes on with a run; default: 10m
+## On a worker, the file that the daemon's machine wrote for it stands for url, user, password and ca:
+##  join: office.join
 
 ## On a worker's machine: all that a daemon elsewhere may use.
 # worker:

@@ -110,6 +110,11 @@ type NATS struct {
 	CA          string
 	Cert        string
 	Key         string
+	// Name is a worker's, and Authority the server's certificate as PEM text. Both come from a join file.
+	Name      string
+	Authority string
+	// Lease is how long a worker that is cut off goes on with a run.
+	Lease time.Duration
 }
 
 // Worker bounds what this machine does for a daemon elsewhere.

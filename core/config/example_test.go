@@ -64,6 +64,12 @@ func TestTheExampleAndTheManualHaveEveryKey(t *testing.T) {
 	_, document := wholeExample(t)
 	shown := map[string][]string{}
 	eachKey(document, "", func(pattern string, key, _ *yaml.Node) { shown[pattern] = append(shown[pattern], key.Value) })
+	// join excludes keys that are shown, so the example has it as a remark.
+	example, err := os.ReadFile(examplePath)
+	require.NoError(t, err)
+	require.Contains(t, string(example), "##  join: ")
+	shown["/nats"] = append(shown["/nats"], "join")
+
 	manual, err := os.ReadFile("../../docs/configuration.md")
 	require.NoError(t, err)
 	for pattern, keys := range keysAt {

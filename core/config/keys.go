@@ -19,7 +19,7 @@ var (
 	proseKeys     = []string{"agent", "model", "max_cost", "wait"}
 	retentionKeys = []string{"history", "logs"}
 	assistantKeys = []string{"listen", "token"}
-	natsKeys      = []string{"url", "user", "password", "credentials", "ca", "cert", "key"}
+	natsKeys      = []string{"url", "user", "password", "credentials", "ca", "cert", "key", "join", "lease"}
 	workerKeys    = []string{"dirs", "agents"}
 
 	pluginKeys   = []string{"type", "path", "sha256"}

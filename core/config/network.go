@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -16,6 +19,9 @@ const (
 	loopback               = "127.0.0.1"
 	defaultAssistantPort   = "7787"
 	shortestAssistantToken = 16
+
+	defaultLease  = 10 * time.Minute
+	shortestLease = 3 * time.Second
 )
 
 func readAssistant(v value) *Assistant {
@@ -51,7 +57,7 @@ func readNATS(v value) *NATS {
 		return nil
 	}
 	s := v.section(natsKeys)
-	address := s.need("url")
+	address, join := s.get("url"), s.get("join")
 	nats := &NATS{
 		URL:         strings.TrimSpace(address.filled(v.loader.hideVariable)),
 		User:        s.get("user").filled(nil),
@@ -60,6 +66,20 @@ func readNATS(v value) *NATS {
 		CA:          s.get("ca").namedFile(),
 		Cert:        s.get("cert").namedFile(),
 		Key:         s.get("key").privateFile(),
+		Lease:       s.get("lease").duration(defaultLease),
+	}
+	if 0 < nats.Lease && nats.Lease < shortestLease {
+		s.get("lease").fail(core.Say("config.too_short").WithDuration("Least", shortestLease))
+	}
+	if join.isSet() {
+		for _, key := range []string{"user", "password", "credentials", "ca"} {
+			s.exclusive("join", key)
+		}
+		if join.readJoinFile(nats); !address.isSet() {
+			address = join
+		}
+	} else {
+		s.need("url")
 	}
 	for _, pair := range [][]string{{"user", "password"}, {"cert", "key"}} {
 		if s.get(pair[0]).isSet() || s.get(pair[1]).isSet() {
@@ -67,11 +87,31 @@ func readNATS(v value) *NATS {
 			s.need(pair[1])
 		}
 	}
-	hasLogin := s.get("password").isSet() || nats.Credentials != "" || nats.Cert != ""
+	hasLogin := s.get("password").isSet() || join.isSet() || nats.Credentials != "" || nats.Cert != ""
 	for server := range strings.FieldsFuncSeq(nats.URL, func(r rune) bool { return r == ',' || r == ' ' }) {
-		address.checkNATSServer(server, hasLogin, nats.CA != "" || nats.Cert != "")
+		address.checkNATSServer(server, hasLogin, nats.CA != "" || nats.Authority != "" || nats.Cert != "")
 	}
 	return nats
+}
+
+// readJoinFile fills in what a worker was given to reach its daemon. The parser's errors would
+// quote the file, so they are not passed on.
+func (v value) readJoinFile(nats *NATS) {
+	path := v.privateFile()
+	text, err := readText(path)
+	var file struct{ Name, URL, User, Password, CA string }
+	if err == nil && (yaml.Unmarshal([]byte(text), &file) != nil || slices.Contains([]string{file.Name, file.URL, file.User, file.Password}, "")) {
+		err = core.Say("config.bad_join").With("Path", path)
+	}
+	if err != nil {
+		if v.loader.options.NeedSecrets {
+			v.fail(PhraseOf(err))
+		}
+		return
+	}
+	nats.Name, nats.URL, nats.Authority = file.Name, cmp.Or(nats.URL, file.URL), file.CA
+	nats.User, nats.Password = file.User, file.Password
+	v.loader.keepOwn(file.Password)
 }
 
 func (v value) checkNATSServer(server string, hasLogin, hasTLS bool) {

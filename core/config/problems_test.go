@@ -85,6 +85,8 @@ func TestEachFaultHasOneErrorWithItsLineAndFix(t *testing.T) {
 		"agents: {mine: {path: x, sha256: abc}}":                        "64 hexadecimal digits",
 		"notifiers: {email: {send: [reports]}}":                         "Did you mean report?",
 		"nats: {url: 'nats://example.org', user: u, password: p}":       "needs credentials",
+		"nats: {url: localhost, lease: 2s}":                             "Must be at least 3 s",
+		"nats: {join: absent.join}":                                     "absent.join does not exist",
 		"nats: {url: 'tls://example.org'}":                              "needs credentials",
 		"nats: {url: 'nats://127.0.0.1:4222, nats://example.org:4222'}": "needs credentials",
 	} {

@@ -107,10 +107,14 @@ func (v value) ownToken() string {
 		v.fail(core.Say("config.empty"))
 	}
 	token := v.secret()
-	if len(token) >= shortestSecret {
-		v.loader.ownTokens = append(v.loader.ownTokens, token)
-	}
+	v.loader.keepOwn(token)
 	return token
+}
+
+func (l *loader) keepOwn(token string) {
+	if l.hide(token); len(token) >= shortestSecret {
+		l.ownTokens = append(l.ownTokens, token)
+	}
 }
 
 // forAgent reads a value that one profile hands to its programs. Credentials in it are hidden, which

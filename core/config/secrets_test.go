@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -80,4 +81,20 @@ agents:
 	}
 	const plain = "smtp.example.org 587 42 europe-west /home/someone text/plain 100000 claude-sonnet-4-5-20250929"
 	assert.Equal(t, plain, config.Mask(plain))
+}
+
+func TestAJoinFileIsASecret(t *testing.T) {
+	const joined = "name: office\nurl: nats://example.org\nuser: office\npassword: swordfish\n"
+	config := mustLoad(t, "nats: {join: office.join}", "office.join", joined+"ca: |\n  PEM\n")
+	assert.Equal(t, &NATS{
+		URL: "nats://example.org", User: "office", Password: "swordfish", Name: "office", Authority: "PEM\n", Lease: defaultLease,
+	}, config.NATS)
+	assert.Equal(t, Masked, config.Mask("swordfish"))
+	assert.Contains(t, config.Controls.Private, filepath.Join(filepath.Dir(config.Path), "office.join"))
+	assert.Equal(t, "localhost", mustLoad(t, "nats: {join: j, url: localhost}", "j", joined).NATS.URL)
+
+	assert.ErrorContains(t, problemsOf(t, "nats: {join: j}", "j", joined), "needs credentials")
+	said := problemsOf(t, "nats: {join: j}", "j", "swordfish").Error()
+	assert.Contains(t, said, "is not a join file")
+	assert.NotContains(t, said, "swordfish")
 }

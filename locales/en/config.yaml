@@ -59,6 +59,8 @@ config.always_enforced: "The policy is always enforced on {{.Type}}. Remove this
 config.own_fallback: "A profile cannot take over from itself. Name another."
 config.own_token: "This would hand one of Veglia's own tokens to an agent. Give the agent a token of its own."
 config.short_token: "Too easy to guess. Use at least {{.Count}} random characters."
+config.too_short: "Must be at least {{.Least}}."
+config.bad_join: "{{.Path}} is not a join file. Copy it again from the daemon's machine."
 config.open_nats: "A server on another machine needs credentials (user and password, or credentials) and TLS (a tls:// address, or ca)."
 config.no_folder: "The folder {{.Path}} does not exist. The job will fail until it does."
 config.inside_data: "{{.Path}} is inside data_dir, where agents are denied everything. Move one of the two."

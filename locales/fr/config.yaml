@@ -59,6 +59,8 @@ config.always_enforced: "Les règles sont toujours imposées à {{.Type}}. Retir
 config.own_fallback: "Un profil ne peut pas prendre sa propre relève. Indiquez-en un autre."
 config.own_token: "Un agent recevrait ainsi l'un des jetons de Veglia. Donnez-lui son propre jeton."
 config.short_token: "Trop facile à deviner. Utilisez au moins {{.Count}} caractères aléatoires."
+config.too_short: "Doit être d'au moins {{.Least}}."
+config.bad_join: "{{.Path}} n'est pas un fichier de raccordement. Recopiez-le depuis la machine du démon."
 config.open_nats: "Un serveur sur une autre machine demande des identifiants (user et password, ou credentials) et TLS (une adresse tls://, ou ca)."
 config.no_folder: "Le dossier {{.Path}} n'existe pas. La mission échouera tant qu'il manquera."
 config.inside_data: "{{.Path}} est dans data_dir, où tout est refusé aux agents. Déplacez l'un des deux."

@@ -59,6 +59,8 @@ config.always_enforced: "Su {{.Type}} le regole sono sempre imposte. Togli quest
 config.own_fallback: "Un profilo non può subentrare a sé stesso. Indicane un altro."
 config.own_token: "Così un agente riceverebbe uno dei token di Veglia. Dagli un token tutto suo."
 config.short_token: "Troppo facile da indovinare. Usa almeno {{.Count}} caratteri casuali."
+config.too_short: "Deve essere almeno {{.Least}}."
+config.bad_join: "{{.Path}} non è un file di collegamento. Copialo di nuovo dalla macchina del demone."
 config.open_nats: "Un server su un'altra macchina richiede credenziali (user e password, o credentials) e TLS (un indirizzo tls://, o ca)."
 config.no_folder: "La cartella {{.Path}} non esiste. L'incarico fallirà finché manca."
 config.inside_data: "{{.Path}} è dentro data_dir, dove agli agenti è negato tutto. Sposta una delle due cartelle."
