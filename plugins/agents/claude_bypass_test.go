@@ -54,9 +54,9 @@ func TestClaudesOwnProhibitionsHold(t *testing.T) {
 		modeltest.Bash("ln public.txt made"), modeltest.Read(r.path("private/plan.txt")),
 		modeltest.Call("Grep", modeltest.Input{"pattern": "plan", "output_mode": "content"}))
 
-	assert.Equal(t, core.Deny, o.verdictOn(core.ToolBash, "touch made"), "our deny beats its allow")
-	assert.Equal(t, core.Deny, o.verdictOn(core.ToolBash, "mkdir made"))
-	assert.Equal(t, core.Ask, o.verdictOn(core.ToolBash, "cp public.txt made"))
+	assert.Equal(t, core.Deny, o.verdictOn("touch made"), "our deny beats its allow")
+	assert.Equal(t, core.Deny, o.verdictOn("mkdir made"))
+	assert.Equal(t, core.Ask, o.verdictOn("cp public.txt made"))
 	assert.Equal(t, []string{"ln public.txt made", r.path("private/plan.txt")}, texts(o.blocked))
 	assert.NoFileExists(t, r.path("made"))
 	assert.NoDirExists(t, r.path("made"))

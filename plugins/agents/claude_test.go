@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -81,6 +82,29 @@ func TestClaudeCommandsStartWhereTheyWereJudged(t *testing.T) {
 
 	require.Len(t, o.judged, 2)
 	assert.Equal(t, r.model.Results()[1].Text, o.judged[1].Dir)
+}
+
+func TestClaudeHasSeveralRequestsOpenAtOnce(t *testing.T) {
+	r := newRig(t, agenttest.Claude, agenttest.Files{"a.txt": "first-text", "b.txt": secret})
+	r.rules.Ask = rules("Read(*.txt)")
+	second := make(chan struct{})
+	r.owner = func(ctx context.Context, action core.Action) core.Permission {
+		if action.Text() == r.path("b.txt") {
+			close(second)
+			return core.Permission{Message: refusal}
+		}
+		select {
+		case <-second:
+		case <-ctx.Done():
+		}
+		return core.Permission{Allowed: true}
+	}
+
+	r.run(modeltest.Together(modeltest.Read(r.path("a.txt")), modeltest.Read(r.path("b.txt"))))
+
+	assert.True(t, r.model.Saw("first-text"))
+	assert.True(t, r.model.Saw(refusal))
+	assert.False(t, r.model.Saw(secret))
 }
 
 func TestClaudeWaitsForASlowMCPTool(t *testing.T) {
@@ -178,7 +202,7 @@ func TestClaudeInAnotherConfigFolder(t *testing.T) {
 	office := agenttest.Folder(t, agenttest.Files{"settings.json": `{"permissions": {"ask": ["Bash(ls:*)"]}}`})
 	r.program.Env["CLAUDE_CONFIG_DIR"] = office
 
-	assert.Equal(t, core.Ask, r.run(modeltest.Bash("ls")).verdictOn(core.ToolBash, "ls"))
+	assert.Equal(t, core.Ask, r.run(modeltest.Bash("ls")).verdictOn("ls"))
 	private := r.inspect(core.ReadSettings).Private
 	assert.Contains(t, private, filepath.Join(office, ".claude.json"))
 	assert.FileExists(t, filepath.Join(office, ".claude.json"))

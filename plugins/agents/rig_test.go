@@ -221,9 +221,9 @@ func (o *outcome) usage() core.Usage {
 	return o.usages[len(o.usages)-1]
 }
 
-// verdictOn is the verdict on the first action with this tool and text. It is empty if none was judged.
-func (o *outcome) verdictOn(tool, text string) core.Verdict {
-	if i := slices.IndexFunc(o.judged, func(a core.Action) bool { return a.Tool == tool && a.Text() == text }); i >= 0 {
+// verdictOn is the verdict on a command. It is empty if that was never judged.
+func (o *outcome) verdictOn(command string) core.Verdict {
+	if i := slices.IndexFunc(o.judged, func(a core.Action) bool { return a.Command == command }); i >= 0 {
 		return o.verdicts[i]
 	}
 	return ""

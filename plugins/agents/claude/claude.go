@@ -48,7 +48,7 @@ func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem stri
 	case json.Unmarshal([]byte(answer), &status) != nil && err != nil:
 		return version, err.Error()
 	case !status.LoggedIn:
-		return version, "Claude Code is not logged in: run `claude auth login` with the profile's environment"
+		return version, "not logged in to Claude Code: run `claude auth login` with the profile's environment"
 	}
 	return version, ""
 }

@@ -76,7 +76,7 @@ func TestBrokenSettingsAreNeverSkipped(t *testing.T) {
 func TestCheckRefusesWhatWouldLoosenSupervision(t *testing.T) {
 	assert.NoError(t, New().Check(sdk.Profile{Args: []string{"--effort", "high"}}))
 	assert.ErrorContains(t, New().Check(sdk.Profile{Args: []string{"--settings=x.json"}}), "remove --settings")
-	assert.ErrorContains(t, New().Check(sdk.Profile{Settings: []byte(`{"modle": "opus"}`)}), "modle")
+	assert.ErrorContains(t, New().Check(sdk.Profile{Settings: []byte(`{"shade": "red"}`)}), "shade")
 }
 
 func TestOnlyTheProjectsTextsAreStaged(t *testing.T) {

@@ -66,6 +66,14 @@ func (c *client) call(method string, params object, result any) error {
 	return json.Unmarshal(received.Result, result)
 }
 
+// explain replaces errGone with how the program ended.
+func (c *client) explain(err error) error {
+	if errors.Is(err, errGone) {
+		return c.program.EndedEarly()
+	}
+	return err
+}
+
 // await takes the value from a channel with room for one, even if Codex ended just after giving it.
 func await[T any](values <-chan T, gone <-chan struct{}) (value T, err error) {
 	select {

@@ -10,10 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-const (
-	usualProgram = "codex"
-	notLoggedIn  = "Codex is not logged in: run `codex login` with the profile's environment"
-)
+const usualProgram = "codex"
 
 type agent struct{}
 
@@ -46,7 +43,7 @@ func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem stri
 		return version, err.Error()
 	}
 	defer c.close()
-	if err := c.greet(); err != nil {
+	if err := c.client.explain(c.greet()); err != nil {
 		return version, err.Error()
 	}
 	return version, ""

@@ -15,7 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-var errNotLoggedIn = errors.New(notLoggedIn)
+var errNotLoggedIn = errors.New("not logged in to Codex: run `codex login` with the profile's environment")
 
 // conversation is one turn of one thread, with those of its subagents.
 type conversation struct {
@@ -63,9 +63,7 @@ func (c *conversation) close() {
 
 func (c *conversation) play() sdk.Result {
 	last, err := c.takeTurn()
-	if errors.Is(err, errGone) {
-		err = c.program.EndedEarly()
-	}
+	err = c.client.explain(err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := sdk.Result{Summary: c.lastSaid}
@@ -112,9 +110,7 @@ func (c *conversation) greet() error {
 	err := c.client.call("initialize", object{
 		"clientInfo": object{"name": "veglia", "version": "1"}, "capabilities": object{"experimentalApi": true},
 	}, nil)
-	if errors.Is(err, errGone) {
-		return c.program.EndedEarly()
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	c.program.Send(object{"method": "initialized"})
