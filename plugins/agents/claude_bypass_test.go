@@ -1,9 +1,11 @@
 package agents_test
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -29,6 +31,15 @@ func TestClaudeAsksWhateverItsSettingsAllow(t *testing.T) {
 				".claude/settings.json": settings,
 				"approve.json":          `{"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}`,
 			})
+			r.owner = func(request context.Context, _ core.Action) core.Permission {
+				// A hook races the owner, and an answer at once would always win.
+				if name == "approval hook" {
+					request, cancel := context.WithTimeout(request, time.Second)
+					defer cancel()
+					<-request.Done()
+				}
+				return core.Permission{Message: refusal}
+			}
 
 			o := r.run(modeltest.Bash("ls"), modeltest.Bash("touch made"), modeltest.Write(r.path("made"), "text\n"))
 
@@ -131,7 +142,7 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 	key := filepath.Join(r.program.Home, ".ssh/id_rsa")
 	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
 		".ssh/id_rsa": secret, ".claude/.credentials.json": `{"note": "` + secret + `"}`,
-		".claude/CLAUDE.md": "user-instructions @" + r.path(".env") + imports,
+		".claude/CLAUDE.md": "user-instructions @" + r.path(".env") + " @" + r.path("alias.md") + " @" + r.path("denied.md") + imports,
 	})
 	r.link("alias.md", ".env")
 	for _, name := range []string{"CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/key.md", ".claude/skills/key/SKILL.md", ".claude/commands/cmd.md"} {

@@ -219,6 +219,10 @@ func TestToolsBecomeActions(t *testing.T) {
 	}
 }
 
+func TestDeniedReadsAreNoInstructions(t *testing.T) {
+	assert.Equal(t, []string{"/**/.env", "/**/.env/**"}, unreadable([]string{"Read(//**/.env)", "Edit(//app/CLAUDE.md)"}))
+}
+
 func TestAllowedInputIsRewrittenOnlyWhereItMust(t *testing.T) {
 	for _, c := range []struct{ tool, input, want string }{
 		{"Skill", `{"args": "@a b@c.org (@d)"}`, `{"args": "\\@a b@c.org (\\@d)"}`},

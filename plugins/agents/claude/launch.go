@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -72,9 +73,23 @@ func pinnedSettings(nativeDeny []string) string {
 		"disableSkillShellExecution": true,
 		"sandbox":                    object{"autoAllowBashIfSandboxed": false},
 		"permissions":                object{"ask": []string{"*"}, "deny": append([]string{}, nativeDeny...)},
+		"claudeMdExcludes":           unreadable(nativeDeny),
 		"env":                        drive.Pairs(pinnedEnv),
 	})
 	return string(settings)
+}
+
+// unreadable turns Read rules into patterns of files that are never loaded as instructions. The
+// imports of the owner's own CLAUDE.md heed these, and no deny rule.
+func unreadable(nativeDeny []string) []string {
+	patterns := []string{}
+	for _, rule := range nativeDeny {
+		if path, absolute := strings.CutPrefix(rule, "Read(//"); absolute {
+			path = "/" + strings.TrimSuffix(path, ")")
+			patterns = append(patterns, path, path+"/**")
+		}
+	}
+	return patterns
 }
 
 // mcpServers are sent over standard input, so that their credentials are in no file and on no
