@@ -64,6 +64,7 @@ card.question_of: "❓ {{.Job}}: question {{.Number}} of {{.Count}}"
 card.tick_several: "Tick all that apply, then Done."
 
 card.prose_run: "morning report"
+card.reason: "Why: {{.Why}}"
 card.between_steps: "between steps"
 card.stopping: "stopping"
 card.run_number: "Run {{.Run}}"

@@ -38,10 +38,10 @@ card.in_file:
 card.left_out:
   one: "✂️ Il manque ici {{.Count}} caractère."
   other: "✂️ Il manque ici {{.Count}} caractères."
-card.asked_by: "Demande de {{.Job}}"
+card.asked_by: "Demandé par {{.Job}}"
 card.outcome_allowed: "✅ Autorisé par {{.Who}} · {{.When}}"
 card.outcome_always: "✅ Autorisé pour toujours par {{.Who}} · {{.When}}"
-card.outcome_answered: "✅ Réponse de {{.Who}} · {{.When}}"
+card.outcome_answered: "✅ Répondu par {{.Who}} · {{.When}}"
 card.outcome_denied: "⛔ Refusé par {{.Who}} · {{.When}}"
 card.outcome_expired: "⌛ Refusé\u00a0: pas de réponse à temps · {{.When}}"
 card.outcome_held: "⌛ Refusé\u00a0: expiré pendant les heures calmes, sans être montré · {{.When}}"
@@ -64,6 +64,7 @@ card.question_of: "❓ {{.Job}}\u00a0: question {{.Number}} sur {{.Count}}"
 card.tick_several: "Cochez tout ce qui convient, puis Valider."
 
 card.prose_run: "rapport du matin"
+card.reason: "Motif\u00a0: {{.Why}}"
 card.between_steps: "entre deux étapes"
 card.stopping: "arrêt en cours"
 card.run_number: "Exécution {{.Run}}"
@@ -81,7 +82,7 @@ card.uncommitted:
   one: "⚠️ {{.Count}} fichier laissé sans commit"
   other: "⚠️ {{.Count}} fichiers laissés sans commit"
 
-card.message: "✉️ De {{.From}}"
+card.message: "✉️ Message\u00a0: {{.From}}"
 card.file_gone: "Le fichier {{.Name}} n'existe plus."
 card.file_empty: "Le fichier {{.Name}} est vide."
 card.held:

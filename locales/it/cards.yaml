@@ -64,6 +64,7 @@ card.question_of: "❓ {{.Job}}: domanda {{.Number}} di {{.Count}}"
 card.tick_several: "Spunta tutte le voci valide, poi Fatto."
 
 card.prose_run: "rapporto del mattino"
+card.reason: "Motivo: {{.Why}}"
 card.between_steps: "tra due passi"
 card.stopping: "in arresto"
 card.run_number: "Esecuzione {{.Run}}"

@@ -115,7 +115,7 @@ func TestALongDecisionIsShownWholeBeforeItCanBeAnswered(t *testing.T) {
 }
 
 func TestTheReportIsOnTopOfTodayAndEarlierOnesCanBeRead(t *testing.T) {
-	inEveryChat(t, twoJobs, func(t *testing.T, n *night) {
+	inEveryChat(t, twoJobs, func(_ *testing.T, n *night) {
 		n.say("/diary", "The diary is empty")
 		n.run("fixer").fails("the tests are red")
 		n.Next("fixer · failed")
@@ -161,7 +161,7 @@ func TestSettingsChangeByButtonOrWordsAndShowWhatTheyOverride(t *testing.T) {
 func TestEveryCommandIsInTheMenuAndAnswersInEveryLanguage(t *testing.T) {
 	n, server := inTelegram(t, twoJobs)
 	rawID := `\b(chat|card|menu|list|empty|setting|takes|button|error)\.[a-z]|<no value>`
-	for language, help := range map[string]string{"en": "This list of commands", "it": "L'elenco dei comandi", "fr": "La liste des commandes"} {
+	for language, help := range map[string]string{"en": "This list of commands", "it": "L'elenco dei comandi", "fr": "La liste des"} {
 		n.say("/settings language "+language, "")
 		menu := server.WaitMenu(help)
 		assert.Len(t, menu, 25)

@@ -147,7 +147,7 @@ func TestManyPendingRequestsComeAFewAtATime(t *testing.T) {
 }
 
 func TestALongCommandArrivesWholeAndItsCardCanStillBeSettled(t *testing.T) {
-	inEveryChat(t, twoJobs, func(t *testing.T, n *night) {
+	inEveryChat(t, twoJobs, func(_ *testing.T, n *night) {
 		command := "make " + strings.Repeat("`a` <b>*🌙 ", 900) + "; make the-end"
 		n.schedule("fixer").wants(command)
 		card := n.Next("Read it all in action.txt", "make the-end")

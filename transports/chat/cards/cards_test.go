@@ -79,17 +79,18 @@ func settled(request core.Request, outcome core.Outcome) core.Request {
 }
 
 func printed(message core.Message) string {
-	text := message.Text() + "\n"
+	var text strings.Builder
+	text.WriteString(message.Text() + "\n")
 	for _, row := range message.Buttons {
 		for _, button := range row {
-			text += "[" + button.Label + "]"
+			text.WriteString("[" + button.Label + "]")
 		}
-		text += "\n"
+		text.WriteString("\n")
 	}
 	for _, file := range message.Files {
-		text += "(" + file.Name + ")\n"
+		text.WriteString("(" + file.Name + ")\n")
 	}
-	return text
+	return text.String()
 }
 
 func (e easel) gallery() []core.Message {

@@ -81,7 +81,9 @@ func (s *Sheet) result(id core.RunID) bool {
 // Run appends all about one run, with the buttons for what can be done next.
 func (s *Sheet) Run(run core.Run) {
 	s.runTitle(run)
-	s.Line(run.Reason)
+	if !run.Reason.IsZero() {
+		s.Line(core.Say("card.reason").WithPhrase("Why", run.Reason))
+	}
 	s.activity(run)
 	if summary := markdown.Blocks(run.Summary); len(summary) > 0 {
 		s.Gap()
