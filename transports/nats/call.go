@@ -1,0 +1,98 @@
+package nats
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// callTime is how long a worker waits for an answer.
+const callTime = 10 * time.Second
+
+// call ties the name of a worker's question to its types.
+type call[In, Out any] struct{ name string }
+
+// reply has a Refusal when the daemon said no, and a Failure when another try may do better.
+type reply[Out any] struct {
+	Output  Out         `json:"output"`
+	Refusal core.Phrase `json:"refusal,omitzero"`
+	Failure string      `json:"failure,omitempty"`
+}
+
+// ask fails with a core.Phrase if, and only if, the daemon refused.
+func (c call[In, Out]) ask(ctx context.Context, conn *connection, host string, patience time.Duration, input In) (Out, error) {
+	var answer reply[Out]
+	question, err := json.Marshal(input)
+	if err != nil {
+		return answer.Output, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	message, err := conn.RequestWithContext(ctx, callSubject(host, c.name), question)
+	if err == nil {
+		err = json.Unmarshal(message.Data, &answer)
+	}
+	switch {
+	case err != nil:
+		err = fmt.Errorf("the daemon does not answer: %w", err)
+	case !answer.Refusal.IsZero():
+		err = answer.Refusal
+	case answer.Failure != "":
+		err = errors.New(answer.Failure)
+	}
+	return answer.Output, err
+}
+
+// serve answers calls until the crew ends: several at once, or else in the order of their coming.
+func (c call[In, Out]) serve(team *crew, conn *connection, atOnce bool, answer func(ctx context.Context, host string, input In) (Out, error)) error {
+	calls, err := conn.SubscribeSync(callSubject(anyHost, c.name))
+	if err != nil {
+		return err
+	}
+	team.add(func(ctx context.Context) error {
+		for {
+			message, err := calls.NextMsgWithContext(ctx)
+			if err != nil {
+				return err
+			}
+			if respond := func() { c.respond(ctx, message, answer) }; atOnce {
+				team.members.Go(respond)
+			} else {
+				respond()
+			}
+		}
+	})
+	return nil
+}
+
+func (c call[In, Out]) respond(ctx context.Context, message *nats.Msg, answer func(context.Context, string, In) (Out, error)) {
+	host := hostOf(message.Subject)
+	// The daemon may write anywhere, so it answers only to the caller's own subjects.
+	if CheckName(host) != nil || !strings.HasPrefix(message.Reply, replyPrefix(host)+".") {
+		return
+	}
+	var input In
+	var result reply[Out]
+	err := json.Unmarshal(message.Data, &input)
+	if err == nil {
+		result.Output, err = answer(ctx, host, input)
+	}
+	if err != nil && !errors.As(err, &result.Refusal) {
+		result.Failure = err.Error()
+	}
+	if encoded, err := json.Marshal(result); err == nil {
+		_ = message.Respond(encoded) // The caller tries again.
+	}
+}
+
+func isRefusal(err error) bool { return errors.As(err, new(core.Phrase)) }
+
+func inEnglish(err error) string { return locales.For(core.Preferences{}).Error(err) }

@@ -1,0 +1,111 @@
+package nats
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// hearBeat renews a worker's lease, settles its claim, and tells it which of its runs to stop.
+func (s *session) hearBeat(ctx context.Context, host string, b beat) (answer beatAnswer, err error) {
+	offers, err := core.Read(s.store, func(tx *core.Tx) []core.Offer { return liveOffers(tx, host) })
+	if err != nil {
+		return answer, err
+	}
+	if err := s.admit(host, b, offers); err != nil {
+		return answer, err
+	}
+	if err := s.listenTo(ctx, host); err != nil {
+		return answer, err
+	}
+	if s.roster.heard(host, b) {
+		slog.Info("a worker has joined", "host", host)
+		s.engine.Wake()
+	}
+	answer = beatAnswer{Daemon: s.id, Lease: s.server.Lease}
+	if b.Claim != nil {
+		if answer.Confirmed, err = s.confirm(host, b.Origin, *b.Claim); err != nil {
+			return answer, err
+		}
+	}
+	if err := s.giveUpForgotten(ctx, host, b, offers); err != nil {
+		return answer, err
+	}
+	answer.Stops, err = core.Read(s.store, func(tx *core.Tx) []core.Order { return stopsFor(tx, host, b.Runs) })
+	return answer, err
+}
+
+// admit keeps a name to one machine, for as long as that is heard or may still be at work.
+func (s *session) admit(host string, b beat, offers []core.Offer) error {
+	current := s.roster.standing(host)
+	isOthers := func(offer core.Offer) bool { return offer.Claimant != "" && offer.Claimant != b.Origin }
+	switch {
+	case b.Protocol != protocol:
+		return core.Say("nats.other_version")
+	case host == s.live.Current().Host, current.present && current.origin != b.Origin, slices.ContainsFunc(offers, isOthers):
+		return core.Say("nats.name_taken").With("Name", host)
+	}
+	return nil
+}
+
+// confirm stores the claim first, so that a run is never both started and taken back.
+func (s *session) confirm(host, origin string, c claim) (bool, error) {
+	stands := false
+	err := s.store.Update(func(tx *core.Tx) error {
+		offer, _ := tx.Offers().Get(c.Run)
+		if stands = offer.Host == host && offer.Order == c.Order; stands {
+			offer.Claimant, offer.Lease = origin, s.server.Lease
+			tx.Offers().Put(offer)
+		}
+		return nil
+	})
+	if err != nil || !stands {
+		return false, err
+	}
+	return s.engine.ConfirmStart(host, c.Run)
+}
+
+// giveUpForgotten ends the runs that a worker claimed and no longer has, once no news of them can
+// still be on the way.
+func (s *session) giveUpForgotten(ctx context.Context, host string, b beat, offers []core.Offer) error {
+	var forgotten []core.RunID
+	for _, offer := range offers {
+		if offer.Claimant != "" && !slices.Contains(b.Runs, offer.Run) {
+			forgotten = append(forgotten, offer.Run)
+		}
+	}
+	if len(forgotten) == 0 || !b.Flushed {
+		return nil
+	}
+	if waiting, err := s.hostsWithNews(ctx); err != nil || slices.Contains(waiting, host) {
+		return err
+	}
+	return s.lose(host, forgotten...)
+}
+
+func (f *Fleet) lose(host string, runs ...core.RunID) error {
+	return f.engine.Abandon(host, core.Say("nats.run_lost").With("Host", host), func(run core.RunID) bool { return slices.Contains(runs, run) })
+}
+
+func liveOffers(tx *core.Tx, host string) (offers []core.Offer) {
+	for run := range tx.Runs().In(core.LiveRuns) {
+		if offer, found := tx.Offers().Get(run.ID); found && offer.Host == host {
+			offers = append(offers, offer)
+		}
+	}
+	return offers
+}
+
+func stopsFor(tx *core.Tx, host string, held []core.RunID) (stops []core.Order) {
+	for _, id := range held {
+		switch run, _ := tx.Runs().Get(id); {
+		case run.Host != host || !run.Status.IsLive():
+			stops = append(stops, core.Order{Run: id, Stop: new(core.Say("nats.given_up"))})
+		case !run.Stopping.IsZero():
+			stops = append(stops, core.Order{Run: id, Stop: &run.Stopping})
+		}
+	}
+	return stops
+}

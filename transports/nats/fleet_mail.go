@@ -1,0 +1,161 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+const (
+	// readWait is how long one step of a reader waits for letters.
+	readWait = 15 * time.Second
+	// readerLife is how long a reader that takes no step keeps its queue.
+	readerLife = readWait + callTime
+	// receiptTime is how long a reader that is being ended may still confirm what it was writing.
+	receiptTime = 2 * time.Second
+)
+
+var errNoReader = errors.New("the daemon has let this reader go")
+
+func (s *session) post(_ context.Context, host string, p posting) (posted, error) {
+	early, err := core.Read(s.store, func(tx *core.Tx) bool { return readUpTo(tx, sourceOf(host, p.Origin)) < p.After })
+	if early || err != nil {
+		return posted{Early: true}, err
+	}
+	letter, err := s.sendMail(p.Letter)
+	return posted{Letter: letter}, err
+}
+
+func (f *Fleet) sendMail(letter core.Letter) (core.Letter, error) {
+	return f.engine.SendMail(core.Actor{Via: core.ViaCommandLine}, letter)
+}
+
+func (s *session) history(_ context.Context, _ string, h history) ([]core.Letter, error) {
+	letters, err := s.engine.MailHistory(h.Name, h.Limit)
+	return fitting(slices.DeleteFunc(letters, func(letter core.Letter) bool { return letter.ID <= h.After })), err
+}
+
+// fitting is as many letters, from the first, as one message holds even if JSON escapes every byte.
+func fitting(letters []core.Letter) []core.Letter {
+	const room, envelope = 128 << 10, 256
+	size := 0
+	for i, letter := range letters {
+		if size += len(letter.Text) + len(letter.Key) + envelope; size > room && i > 0 {
+			return letters[:i]
+		}
+	}
+	return letters
+}
+
+// farReaders stand in at the daemon for those who read mail on workers.
+type farReaders struct {
+	mu sync.Mutex
+	// latest has at most one for each worker and queue, as a worker has no more.
+	latest map[[2]string]*farReader
+}
+
+type farReader struct {
+	id       string
+	letters  chan []core.Letter
+	receipts chan int
+	stop     context.CancelFunc
+	expiry   *time.Timer
+	// done is closed once the queue is given up, for the reason in err.
+	done chan struct{}
+	err  error
+}
+
+func (s *session) read(ctx context.Context, host string, step reading) (readAnswer, error) {
+	reader := s.readerOf(ctx, host, step)
+	if reader == nil {
+		return readAnswer{}, errNoReader
+	}
+	reader.expiry.Reset(readerLife)
+	if step.Written != nil {
+		reader.confirm(*step.Written)
+	}
+	if step.Close {
+		reader.stop()
+		<-reader.done
+		return readAnswer{Done: true}, nil
+	}
+	select {
+	case letters := <-reader.letters:
+		return readAnswer{Letters: letters}, nil
+	case <-reader.done:
+		return readAnswer{Done: true}, reader.err
+	case <-time.After(readWait):
+		return readAnswer{}, nil
+	}
+}
+
+func (s *session) readerOf(ctx context.Context, host string, step reading) *farReader {
+	s.readers.mu.Lock()
+	defer s.readers.mu.Unlock()
+	seat := [2]string{host, step.Name}
+	previous := s.readers.latest[seat]
+	if !step.Open {
+		if previous == nil || previous.id != step.Reader {
+			return nil
+		}
+		return previous
+	}
+	ctx, stop := context.WithCancel(ctx)
+	reader := &farReader{
+		id: step.Reader, letters: make(chan []core.Letter), receipts: make(chan int, 1), stop: stop,
+		expiry: time.AfterFunc(readerLife, stop), done: make(chan struct{}),
+	}
+	s.readers.latest[seat] = reader
+	s.crew.members.Go(func() {
+		defer close(reader.done)
+		defer stop()
+		if previous != nil {
+			previous.stop()
+			previous.confirm(0)
+			<-previous.done
+		}
+		reader.err = s.sit(ctx, step, reader)
+	})
+	return reader
+}
+
+func (s *session) sit(ctx context.Context, first reading, reader *farReader) error {
+	// Reading is what fails while there is another reader.
+	if !first.TakeOver {
+		if err := s.engine.ReadMail(ctx, first.Name, reader.deliver); err != nil || !first.Watch {
+			return err
+		}
+	}
+	return s.engine.WatchMail(ctx, first.Name, reader.deliver)
+}
+
+func (r *farReader) confirm(written int) {
+	select {
+	case r.receipts <- max(written, 0):
+	default:
+	}
+}
+
+func (r *farReader) deliver(ctx context.Context, letters []core.Letter) (int, error) {
+	letters = fitting(letters)
+	select {
+	case r.letters <- letters:
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	select {
+	case written := <-r.receipts:
+		return min(written, len(letters)), nil
+	case <-ctx.Done():
+	}
+	select {
+	case written := <-r.receipts:
+		return min(written, len(letters)), ctx.Err()
+	case <-time.After(receiptTime):
+		return 0, ctx.Err()
+	}
+}

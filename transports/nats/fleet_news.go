@@ -1,0 +1,63 @@
+package nats
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// maxLogOffset is past the end of any log that a runner writes.
+const maxLogOffset = 16 << 20
+
+// hear acts on one dispatch of a worker. Hearing one again changes nothing.
+func (f *Fleet) hear(host string, item news, id core.DispatchID) error {
+	switch {
+	case item.Update != nil:
+		return f.engine.Hear(host, uint64(id), *item.Update)
+	case item.Log != nil:
+		return f.hearLog(host, *item.Log)
+	case item.Letter != nil:
+		return f.hearLetter(host, *item.Letter)
+	}
+	return f.lose(host, item.Lost)
+}
+
+func (f *Fleet) hearLog(host string, change logChange) error {
+	isOwn, err := core.Read(f.store, func(tx *core.Tx) bool {
+		run, _ := tx.Runs().Get(change.Run)
+		return run.Host == host
+	})
+	if isOwn && change.Offset <= maxLogOffset {
+		// A log that cannot be written must not hold up the run's other news.
+		if err := f.writeLog(change); err != nil {
+			slog.Warn("a worker's log could not be written", "run", change.Run, "error", err)
+		}
+	}
+	return err
+}
+
+func (f *Fleet) writeLog(change logChange) error {
+	cfg := f.live.Current()
+	if err := os.MkdirAll(cfg.LogDir(), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(cfg.LogFile(change.Run), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(change.Data, int64(change.Offset))
+	return errors.Join(err, file.Truncate(int64(change.Offset+len(change.Data))), file.Close())
+}
+
+// hearLetter stores mail that a worker kept. Its sender is long gone, so a refusal goes to the owner.
+func (f *Fleet) hearLetter(host string, letter core.Letter) error {
+	letter.Promised = true
+	_, err := f.sendMail(letter)
+	if refusal, refused := errors.AsType[core.Phrase](err); refused {
+		f.engine.Trouble(core.Say("nats.mail_refused").With("Host", host).WithPhrase("Why", refusal))
+		return nil
+	}
+	return err
+}

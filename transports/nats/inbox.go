@@ -1,0 +1,138 @@
+package nats
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+const (
+	// redeliveryTime is how long JetStream waits before it gives a message again.
+	redeliveryTime = 2 * time.Second
+	pullTime       = time.Minute
+)
+
+// consumerConfig hands over one message at a time, which is what keeps the order.
+func consumerConfig(host, subject string) jetstream.ConsumerConfig {
+	return jetstream.ConsumerConfig{
+		Durable: host, FilterSubject: subject, AckPolicy: jetstream.AckExplicitPolicy, AckWait: redeliveryTime, MaxAckPending: 1,
+	}
+}
+
+// inbox takes one host's dispatches from a stream.
+type inbox[Body any] struct {
+	store   core.Store
+	host    string
+	subject string
+	// act is given each dispatch in order. It may be given one again after an error or a crash,
+	// unless it has stored the bookmark.
+	act func(ctx context.Context, body Body, at core.Bookmark) error
+}
+
+func sourceOf(host, origin string) string { return host + "." + origin }
+
+// receive returns when it fails.
+func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) error {
+	for ctx.Err() == nil {
+		pull, cancel := context.WithTimeout(ctx, pullTime)
+		message, err := consumer.Next(jetstream.FetchContext(pull))
+		cancel()
+		if errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
+			continue
+		}
+		if err == nil {
+			err = in.unpack(ctx, message.Data())
+		}
+		if err == nil {
+			err = message.Ack()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (in inbox[Body]) unpack(ctx context.Context, data []byte) error {
+	var arrived batch
+	if json.Unmarshal(data, &arrived) != nil || arrived.Subject != in.subject {
+		slog.Warn("dropped a message that is not Veglia's", "subject", in.subject)
+		return nil
+	}
+	source := sourceOf(in.host, arrived.Origin)
+	last, err := core.Read(in.store, func(tx *core.Tx) core.DispatchID { return readUpTo(tx, source) })
+	if err != nil {
+		return err
+	}
+	var done []core.Dispatch
+	for _, dispatch := range arrived.Dispatches {
+		if dispatch.ID <= last {
+			continue
+		}
+		if !dispatch.More {
+			if err = in.open(ctx, source, dispatch); err != nil {
+				break
+			}
+		} else if err = in.keep(source, dispatch); err != nil {
+			break
+		}
+		done = append(done, dispatch)
+	}
+	return errors.Join(err, in.finish(source, done))
+}
+
+func readUpTo(tx *core.Tx, source string) core.DispatchID {
+	bookmark, _ := tx.Bookmarks().Get(source)
+	return bookmark.Last
+}
+
+func (in inbox[Body]) keep(source string, piece core.Dispatch) error {
+	return in.store.Update(func(tx *core.Tx) error {
+		tx.Pieces(source).Put(piece)
+		return nil
+	})
+}
+
+// open acts on the dispatch that a piece ends.
+func (in inbox[Body]) open(ctx context.Context, source string, last core.Dispatch) error {
+	var data []byte
+	if last.Piece > 0 {
+		if err := in.store.View(func(tx *core.Tx) error {
+			for piece := range tx.Pieces(source).After(last.ID - core.DispatchID(last.Piece) - 1) {
+				data = append(data, piece.Data...)
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	var body Body
+	if err := json.Unmarshal(append(data, last.Data...), &body); err != nil {
+		slog.Error("dropped a dispatch that cannot be read", "subject", in.subject, "error", err)
+		return nil
+	}
+	return in.act(ctx, body, core.Bookmark{Source: source, Last: last.ID})
+}
+
+// finish moves the bookmark past what was acted on or kept, and forgets the pieces of what is whole.
+func (in inbox[Body]) finish(source string, done []core.Dispatch) error {
+	if len(done) == 0 {
+		return nil
+	}
+	return in.store.Update(func(tx *core.Tx) error {
+		tx.Bookmarks().Put(core.Bookmark{Source: source, Last: done[len(done)-1].ID})
+		for _, dispatch := range done {
+			for back := 1; !dispatch.More && back <= dispatch.Piece; back++ {
+				tx.Pieces(source).Delete(dispatch.ID - core.DispatchID(back))
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,53 @@
+// Package nats links the daemon to workers on other machines, through a NATS server.
+//
+// Whatever must not be lost is a dispatch: orders one way; updates, logs and kept mail the other.
+// It waits in the sender's outbox until JetStream has it, and the receiver acts on it in order and
+// once. Whatever is worth only a prompt answer is a call from the worker to the daemon: a heartbeat,
+// the claim of a run, the reading of mail.
+//
+// Fleet is the daemon's end and Worker the other. Server writes the NATS server's set-up.
+package nats
+
+import (
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+const (
+	ordersStream = "VEGLIA_ORDERS"
+	newsStream   = "VEGLIA_NEWS"
+	// rollCall asks every worker for a heartbeat now.
+	rollCall = "veglia.roll-call"
+	// anyHost stands for every worker in a subject.
+	anyHost = "*"
+)
+
+// Every other subject names one worker, which is how the server keeps workers apart.
+func subject(host, topic string) string { return "veglia." + host + "." + topic }
+
+func ordersSubject(host string) string { return subject(host, "orders") }
+
+func newsSubject(host string) string { return subject(host, "news") }
+
+func callSubject(host, name string) string { return subject(host, "call."+name) }
+
+func replyPrefix(host string) string { return subject(host, "reply") }
+
+func hostOf(subject string) string { return strings.Split(subject, ".")[1] }
+
+// CheckName refuses what cannot name a worker in a subject, a consumer and a file.
+func CheckName(name string) error {
+	const (
+		longest = 63
+		letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+	)
+	if name == "" || len(name) > longest || strings.Trim(name, letters+"-_") != "" || name == daemonUser {
+		return core.Say("nats.bad_name").With("Name", name).Counting(longest)
+	}
+	return nil
+}
+
+// beatPace is the time between a worker's heartbeats.
+func beatPace(lease time.Duration) time.Duration { return min(lease/6, core.ClockGlance) }

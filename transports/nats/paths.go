@@ -1,0 +1,56 @@
+package nats
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+)
+
+// portable gives an assignment its paths as the owner wrote them, for the worker to resolve: ~ is
+// the worker's home, Dir starts at the worker's config, and NotesFile at Dir.
+func portable(cfg *config.Config, assignment core.Assignment) core.Assignment {
+	if assignment.NotesFile != "" {
+		home, _ := os.UserHomeDir()
+		if inDir, inside := under(assignment.Dir, assignment.NotesFile); inside {
+			assignment.NotesFile = inDir
+		} else if inHome, inside := under(home, assignment.NotesFile); inside {
+			assignment.NotesFile = path.Join("~", inHome)
+		}
+	}
+	// A variable is the daemon's to fill in: no order may read the worker's environment.
+	if written := cfg.WrittenDir(assignment.Job); !strings.Contains(written, "${") {
+		assignment.Dir = written
+	}
+	return assignment
+}
+
+func under(dir, file string) (string, bool) {
+	relative, err := filepath.Rel(dir, file)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// local undoes portable on the worker's machine.
+func local(cfg *config.Config, assignment core.Assignment) core.Assignment {
+	assignment.Dir = resolve(filepath.Dir(cfg.Path), assignment.Dir)
+	if assignment.NotesFile != "" {
+		assignment.NotesFile = resolve(assignment.Dir, assignment.NotesFile)
+	}
+	return assignment
+}
+
+func resolve(from, written string) string {
+	written = filepath.FromSlash(written)
+	if first, rest, _ := strings.Cut(written, string(filepath.Separator)); first == "~" {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(written) {
+		return filepath.Clean(written)
+	}
+	return filepath.Join(from, written)
+}

@@ -1,0 +1,183 @@
+package nats
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+const (
+	daemonUser  = "daemon"
+	defaultPort = "4222"
+)
+
+// The files of a server's folder, besides the join files.
+const (
+	configFile      = "nats-server.conf"
+	certificateFile = "server.pem"
+	keyFile         = "server.key"
+	membersFile     = "members.json"
+)
+
+// Server is a change to the set-up of a NATS server. Whoever it does not name stays as they are.
+type Server struct {
+	// Dir holds the server's files.
+	Dir string
+	// Address is the HOST[:PORT] at which every machine reaches the server. It is needed once.
+	Address string
+	// Add are workers that get a join file, unless they are members already.
+	Add []string
+	// Remove are workers that lose their credentials.
+	Remove []string
+}
+
+// Written says where a server's files are.
+type Written struct {
+	Config string `json:"config"`
+	// Daemon is the daemon's join file, and Workers has the new ones by name.
+	Daemon  string            `json:"daemon"`
+	Workers map[string]string `json:"workers"`
+}
+
+// members is what the server's config is made from.
+type members struct {
+	Address string `json:"address"`
+	// Passwords are hashed, so a join file that was moved away leaves no secret behind.
+	Passwords map[string]string `json:"passwords"`
+}
+
+// Write makes the server's certificate, its config and the join files.
+func (s Server) Write() (written Written, err error) {
+	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
+		return written, err
+	}
+	known, err := s.load()
+	if err != nil {
+		return written, err
+	}
+	certificate, err := s.certificate(known)
+	if err != nil {
+		return written, err
+	}
+	written = Written{Config: s.path(configFile), Daemon: s.joinFile(daemonUser), Workers: map[string]string{}}
+	for _, name := range s.Remove {
+		delete(known.Passwords, name)
+		if err := os.Remove(s.joinFile(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return written, err
+		}
+	}
+	for _, name := range append([]string{daemonUser}, s.Add...) {
+		if known.Passwords[name] != "" {
+			continue
+		}
+		if known.Passwords[name], err = s.writeJoin(name, known.Address, certificate); err != nil {
+			return written, err
+		}
+		if name != daemonUser {
+			written.Workers[name] = s.joinFile(name)
+		}
+	}
+	return written, errors.Join(writeJSON(s.path(membersFile), known), writeJSON(written.Config, s.config(known)))
+}
+
+// load reads the members so far, and checks the change against them.
+func (s Server) load() (members, error) {
+	known := members{Passwords: map[string]string{}}
+	data, err := os.ReadFile(s.path(membersFile))
+	if err == nil {
+		err = json.Unmarshal(data, &known)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return known, err
+	}
+	for _, name := range slices.Concat(s.Add, s.Remove) {
+		if err := CheckName(name); err != nil {
+			return known, err
+		}
+	}
+	for _, name := range s.Remove {
+		if known.Passwords[name] == "" {
+			return known, core.Say("nats.no_member").With("Name", name).With("Dir", s.Dir)
+		}
+	}
+	address, err := parseAddress(cmp.Or(s.Address, known.Address))
+	if err == nil && known.Address != "" && known.Address != address {
+		err = core.Say("nats.other_address").With("Address", known.Address).With("Dir", s.Dir)
+	}
+	known.Address = address
+	return known, err
+}
+
+func parseAddress(typed string) (string, error) {
+	text := strings.ToLower(strings.TrimSpace(typed))
+	text = strings.TrimPrefix(strings.TrimPrefix(text, "nats://"), "tls://")
+	host, port, err := net.SplitHostPort(text)
+	if err != nil {
+		host, port = strings.Trim(text, "[]"), defaultPort
+	}
+	ip := net.ParseIP(host)
+	isName := host != "" && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || ip == nil && !isName || ip.IsUnspecified() {
+		return "", core.Say("nats.want_address")
+	}
+	return net.JoinHostPort(host, port), nil
+}
+
+// writeJoin makes a member's password, and returns its hash.
+func (s Server) writeJoin(user, address string, certificate []byte) (string, error) {
+	join := struct {
+		Name     string `yaml:"name,omitempty"`
+		URL      string `yaml:"url"`
+		User     string `yaml:"user"`
+		Password string `yaml:"password"`
+		CA       string `yaml:"ca"`
+	}{URL: "tls://" + address, User: user, Password: rand.Text(), CA: string(certificate)}
+	if user != daemonUser {
+		join.Name = user
+	}
+	// A random password of this length gains nothing from a slow hash.
+	hash, err := bcrypt.GenerateFromPassword([]byte(join.Password), bcrypt.MinCost)
+	if err != nil {
+		return "", err
+	}
+	data, err := yaml.Marshal(join)
+	if err != nil {
+		return "", err
+	}
+	return string(hash), writePrivate(s.joinFile(user), data)
+}
+
+func (s Server) path(name string) string { return filepath.Join(s.Dir, name) }
+
+func (s Server) joinFile(user string) string { return s.path(user + ".join") }
+
+func writeJSON[T any](path string, value T) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return writePrivate(path, []byte(text.String()))
+}
+
+func writePrivate(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}

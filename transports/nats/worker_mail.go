@@ -1,0 +1,184 @@
+package nats
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/mailbox"
+)
+
+// postTime is how long a sender waits for the daemon before the letter is kept for later.
+const postTime = 3 * time.Second
+
+// SendMail gives a letter to the daemon, which may refuse it. While that cannot be done, or would
+// overtake earlier letters, it keeps the letter for later and returns it with no ID.
+func (w *Worker) SendMail(_ core.Actor, letter core.Letter) (core.Letter, error) {
+	if err := mailbox.Check(letter); err != nil {
+		return letter, err
+	}
+	// The key makes it harmless to keep a letter whose answer alone was lost.
+	letter.Key, letter.Text = cmp.Or(letter.Key, rand.Text()), w.Live.Current().Mask(letter.Text)
+	if c, _ := w.currentContact(); c != nil {
+		answer, err := w.post(c, letter)
+		if err == nil && !answer.Early || isRefusal(err) {
+			return answer.Letter, err
+		}
+		if err != nil {
+			c.dismiss(err)
+		}
+	}
+	if w.outbox.letters.Load() >= mailbox.MaxQueueDepth {
+		return letter, core.Say("nats.mail_full").Counting(mailbox.MaxQueueDepth)
+	}
+	letter.Sent = time.Now()
+	return letter, w.tell(news{Letter: &letter})
+}
+
+// post gives the letters that were kept some time to arrive first.
+func (w *Worker) post(c *contact, letter core.Letter) (posted, error) {
+	last, err := core.Read(w.Store, func(tx *core.Tx) core.DispatchID { return tx.Sender().Get().LastLetter })
+	if err != nil {
+		return posted{}, err
+	}
+	for began, retry := time.Now(), (backoff{}); ; retry.wait(c.ctx, nil) {
+		answer, err := postCall.ask(c.ctx, c.conn, w.Name, postTime, posting{Letter: letter, Origin: w.outbox.origin, After: last})
+		if err != nil || !answer.Early || time.Since(began) > postTime/2 {
+			return answer, err
+		}
+	}
+}
+
+// MailHistory lists the last letters to a recipient, read or not, oldest first.
+func (w *Worker) MailHistory(name string, limit int) (letters []core.Letter, _ error) {
+	c := w.soonInContact(context.Background())
+	if c == nil {
+		return nil, core.ErrUnlinked
+	}
+	for question := (history{Name: name, Limit: limit}); ; question.After = letters[len(letters)-1].ID {
+		page, err := historyCall.ask(c.ctx, c.conn, w.Name, callTime, question)
+		if err != nil || len(page) == 0 {
+			return letters, refusalOrUnlinked(err)
+		}
+		letters = append(letters, page...)
+	}
+}
+
+// ReadMail delivers what is new in a queue. It fails while the queue has a reader on any machine.
+func (w *Worker) ReadMail(ctx context.Context, name string, deliver engine.Deliver) error {
+	ctx, seat, err := w.readers.Sit(ctx, name, false)
+	if err != nil {
+		return err
+	}
+	defer seat.Leave()
+	c := w.soonInContact(ctx)
+	if c == nil {
+		return core.ErrUnlinked
+	}
+	r := &reader{Worker: w, name: name, deliver: deliver}
+	return r.result(ctx, refusalOrUnlinked(r.read(ctx, c)))
+}
+
+// WatchMail delivers a queue's letters as they come. It outlasts a link that is down, but then
+// yields to a watcher that came meanwhile.
+func (w *Worker) WatchMail(ctx context.Context, name string, deliver engine.Deliver) error {
+	if err := mailbox.CheckName(name); err != nil {
+		return err
+	}
+	ctx, seat, err := w.readers.Sit(ctx, name, true)
+	if err != nil {
+		return err
+	}
+	defer seat.Leave()
+	r := &reader{Worker: w, name: name, deliver: deliver, watch: true, takeOver: true}
+	for retry := (backoff{}); ; retry.wait(ctx, nil) {
+		c := w.inContact(ctx)
+		if c == nil {
+			return context.Cause(ctx)
+		}
+		if err := r.result(ctx, r.read(ctx, c)); isRefusal(err) || r.failure != nil || ctx.Err() != nil {
+			return err
+		}
+		if c.ctx.Err() != nil {
+			retry = backoff{}
+		}
+	}
+}
+
+// soonInContact allows for a worker that has only just started.
+func (w *Worker) soonInContact(ctx context.Context) *contact {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	return w.inContact(ctx)
+}
+
+func refusalOrUnlinked(err error) error {
+	if err != nil && !isRefusal(err) {
+		return core.ErrUnlinked
+	}
+	return err
+}
+
+// reader is one command that reads a queue on this machine.
+type reader struct {
+	*Worker
+	name            string
+	deliver         engine.Deliver
+	watch, takeOver bool
+	// failure is why deliver can take no more.
+	failure error
+}
+
+func (r *reader) result(ctx context.Context, err error) error {
+	return cmp.Or(context.Cause(ctx), r.failure, err)
+}
+
+// read holds the queue at the daemon until the reading is done, or something fails.
+func (r *reader) read(ctx context.Context, c *contact) error {
+	linked, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.ctx, cancel)()
+
+	step := reading{Name: r.name, Reader: rand.Text(), Open: true, Watch: r.watch, TakeOver: r.takeOver}
+	defer func() {
+		step.Open, step.Close = false, true
+		// The daemon lets go of a reader that it does not hear from.
+		_, _ = readCall.ask(c.ctx, c.conn, r.Name, receiptTime, step)
+	}()
+	for r.failure == nil && linked.Err() == nil {
+		answer, err := readCall.ask(linked, c.conn, r.Name, readWait+callTime, step)
+		step.Open, step.Written = false, nil
+		if err != nil || answer.Done {
+			return err
+		}
+		r.takeOver = false
+		if len(answer.Letters) > 0 {
+			step.Written = new(r.write(ctx, answer.Letters))
+		}
+	}
+	return linked.Err()
+}
+
+// write counts as written, and does not repeat, the letters that come again for want of a receipt.
+func (r *reader) write(ctx context.Context, letters []core.Letter) (written int) {
+	r.mu.Lock()
+	before := r.unconfirmed[r.name]
+	r.mu.Unlock()
+	isRepeat := func(old core.Letter) bool { return old.ID == letters[written].ID && old.Sent.Equal(letters[written].Sent) }
+	for written < len(letters) && slices.ContainsFunc(before, isRepeat) {
+		written++
+	}
+	if written < len(letters) {
+		var fresh int
+		fresh, r.failure = r.deliver(ctx, letters[written:])
+		written += fresh
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unconfirmed[r.name] = letters[:written]
+	return written
+}
