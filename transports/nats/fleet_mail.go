@@ -78,10 +78,15 @@ func (s *session) read(ctx context.Context, host string, step reading) (readAnsw
 	if step.Written != nil {
 		reader.confirm(*step.Written)
 	}
-	if step.Close {
+	switch {
+	case step.Close:
 		reader.stop()
+		reader.confirm(0)
 		<-reader.done
 		return readAnswer{Done: true}, nil
+	case step.TakeOver && step.Open:
+		// The worker must learn at once that this is done, or it would do it again after a cut.
+		return readAnswer{}, nil
 	}
 	select {
 	case letters := <-reader.letters:

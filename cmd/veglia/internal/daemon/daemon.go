@@ -18,6 +18,7 @@ import (
 	"github.com/veglia-bot/veglia/transports/console"
 	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/mcp"
+	"github.com/veglia-bot/veglia/transports/nats"
 )
 
 // Options are what a daemon takes from its surroundings.
@@ -41,6 +42,8 @@ type Daemon struct {
 	outbox   *outbox.Outbox
 	channels *channels
 	socket   *control.Server
+	// fleet is nil without NATS.
+	fleet *nats.Fleet
 }
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
@@ -57,13 +60,7 @@ func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer)
 // The caller must then call Run.
 func Open(options Options) (_ *Daemon, err error) {
 	cfg := options.Config
-	if err := makePrivate(cfg.DataDir); err != nil {
-		return nil, err
-	}
-	store, err := storage.Open(cfg.StoreDir())
-	if errors.Is(err, storage.ErrInUse) {
-		return nil, core.Say("daemon.already_running").With("Dir", cfg.DataDir)
-	}
+	store, err := openStore(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +75,11 @@ func Open(options Options) (_ *Daemon, err error) {
 	if d.machine, err = newMachine(d.live, options.Environ, func(update core.Update) { d.Engine.Report(update) }); err != nil {
 		return nil, err
 	}
-	d.Engine = engine.New(engine.Parts{Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey})
+	workers, err := d.openFleet()
+	if err != nil {
+		return nil, err
+	}
+	d.Engine = engine.New(engine.Parts{Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers})
 	if err := d.Engine.Recover(); err != nil {
 		return nil, err
 	}
@@ -104,6 +105,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 	var talkers, workers sync.WaitGroup
 	talkers.Go(func() { d.channels.run(talking) })
 	talkers.Go(func() { d.socket.Serve(talking) })
+	if d.fleet != nil {
+		talkers.Go(func() { d.fleet.Run(talking, d.Engine) })
+	}
 	workers.Go(func() { d.Engine.Run(ctx) })
 	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
 	workers.Go(func() { d.serveAssistant(ctx, cfg) })
@@ -125,6 +129,18 @@ func (d *Daemon) serveAssistant(ctx context.Context, cfg *config.Config) {
 		slog.Error(inEnglish(config.PhraseOf(err)))
 		d.Engine.SetCondition(engine.Condition{Name: "assistant", Trouble: config.PhraseOf(err)})
 	}
+}
+
+// openStore takes the data folder.
+func openStore(cfg *config.Config) (*storage.Store, error) {
+	if err := makePrivate(cfg.DataDir); err != nil {
+		return nil, err
+	}
+	store, err := storage.Open(cfg.StoreDir())
+	if errors.Is(err, storage.ErrInUse) {
+		return nil, core.Say("daemon.already_running").With("Dir", cfg.DataDir)
+	}
+	return store, err
 }
 
 // makePrivate also closes a folder that was already there.

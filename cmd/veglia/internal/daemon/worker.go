@@ -1,0 +1,98 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/transports/control"
+	"github.com/veglia-bot/veglia/transports/nats"
+)
+
+// Work runs a worker until ctx ends. With no name it takes its join file's, or else the machine's.
+// Runs that are live at the end are reported as interrupted. Its log goes to standard error.
+func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
+	if name, err = workerName(cfg, name); err != nil {
+		return err
+	}
+	store, err := openStore(cfg)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	live := config.NewLive(bounded(cfg))
+	logTo(os.Stderr, live)
+
+	var link *nats.Worker
+	here, err := newMachine(live, os.Environ(), func(update core.Update) { link.Report(update) })
+	if err != nil {
+		return err
+	}
+	defer here.plugins.Close()
+	if link, err = nats.NewWorker(nats.WorkerParts{Name: name, Store: store, Live: live, Obey: here.runner.Obey}); err != nil {
+		return err
+	}
+	socket, err := control.NewServer(control.Parts{
+		Socket: cfg.SocketPath(), RunOf: here.tracker.RunOf, StepOf: link.StepOf, Tools: here.runner, Mail: link,
+	})
+	if err != nil {
+		return err
+	}
+	slog.Info("working", "name", name, "config", cfg.Path, "data", cfg.DataDir)
+	logWarnings(cfg)
+
+	// The link outlasts the runs, so that it tells how they ended.
+	talking, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	var talkers sync.WaitGroup
+	talkers.Go(func() { link.Run(talking) })
+	talkers.Go(func() { socket.Serve(talking) })
+	config.Watch(ctx, live, func() { reloadWorker(live) })
+
+	link.Leave()
+	here.runner.Close()
+	hangUp()
+	talkers.Wait()
+	return nil
+}
+
+func workerName(cfg *config.Config, typed string) (string, error) {
+	if cfg.NATS == nil {
+		return "", core.Say("nats.not_set_up")
+	}
+	if joined := cfg.NATS.Name; joined != "" && typed != "" && typed != joined {
+		return "", core.Say("nats.other_name").With("Name", joined)
+	}
+	name := cmp.Or(typed, cfg.NATS.Name, cfg.Host)
+	return name, nats.CheckName(name)
+}
+
+// bounded has a worker whose config lists no folders and no agents run nothing.
+func bounded(cfg *config.Config) *config.Config {
+	if cfg.Worker != nil {
+		return cfg
+	}
+	slog.Warn("the config has no worker section, so this machine passes mail and takes no runs")
+	mailOnly := *cfg
+	mailOnly.Worker = &config.Worker{}
+	return &mailOnly
+}
+
+func reloadWorker(live *config.Live) {
+	current := live.Current()
+	next, err := config.Load(current.Path, config.Options{NeedSecrets: true})
+	if err == nil {
+		err = checkReloadable(current, next)
+	}
+	if err != nil {
+		slog.Error(inEnglish(core.Say("daemon.bad_config").WithPhrase("Problem", config.PhraseOf(err))))
+		return
+	}
+	live.Replace(bounded(next))
+	slog.Info("reloaded the config")
+	logWarnings(next)
+}
