@@ -32,16 +32,16 @@ func (tx *Tx) Dispatches() Table[DispatchID, Dispatch] {
 	return Table[DispatchID, Dispatch]{tx, dispatches}
 }
 
-// Sender is this store as other machines know it.
-type Sender struct {
+// Dispatcher is this store as other machines know it.
+type Dispatcher struct {
 	// Origin is random, and tells it from any other store that uses the same name.
 	Origin     string     `json:"origin"`
 	Last       DispatchID `json:"last"`
 	LastLetter DispatchID `json:"last_letter,omitempty"`
 }
 
-// Sender has no Origin until the machine is first linked.
-func (tx *Tx) Sender() Cell[Sender] { return Cell[Sender]{tx, "sender"} }
+// Dispatcher has no Origin until the machine is first linked.
+func (tx *Tx) Dispatcher() Cell[Dispatcher] { return Cell[Dispatcher]{tx, "dispatcher"} }
 
 // Bookmark is how far the dispatches of another store have been acted on.
 type Bookmark struct {

@@ -38,9 +38,9 @@ type outbox struct {
 func openOutbox(store core.Store, subject func(string) string) (*outbox, error) {
 	o := &outbox{store: store, subject: subject, more: core.NewWaker()}
 	return o, store.Update(func(tx *core.Tx) error {
-		sender := tx.Sender().Get()
+		sender := tx.Dispatcher().Get()
 		sender.Origin = cmp.Or(sender.Origin, rand.Text())
-		tx.Sender().Put(sender)
+		tx.Dispatcher().Put(sender)
 		o.origin = sender.Origin
 		o.letters.Store(countLetters(slices.Collect(tx.Dispatches().All())))
 		return nil
@@ -60,7 +60,7 @@ func (o *outbox) tell(tx *core.Tx, host string, item news) error {
 
 // put returns the id of the last piece, by which the receiver knows the whole.
 func (o *outbox) put(tx *core.Tx, host string, data []byte, isLetter bool) core.DispatchID {
-	sender := tx.Sender().Get()
+	sender := tx.Dispatcher().Get()
 	// Ids follow the clock, so that a store restored from a backup repeats none.
 	sender.Last = max(sender.Last, core.DispatchID(time.Now().UnixMicro()))
 	pieces := slices.Collect(slices.Chunk(data, pieceBytes))
@@ -73,7 +73,7 @@ func (o *outbox) put(tx *core.Tx, host string, data []byte, isLetter bool) core.
 		sender.LastLetter = sender.Last
 		tx.OnCommit(func() { o.letters.Add(1) })
 	}
-	tx.Sender().Put(sender)
+	tx.Dispatcher().Put(sender)
 	tx.OnCommit(o.more.Wake)
 	return sender.Last
 }

@@ -41,7 +41,7 @@ func (w *Worker) SendMail(_ core.Actor, letter core.Letter) (core.Letter, error)
 
 // post gives the letters that were kept some time to arrive first.
 func (w *Worker) post(c *contact, letter core.Letter) (posted, error) {
-	last, err := core.Read(w.Store, func(tx *core.Tx) core.DispatchID { return tx.Sender().Get().LastLetter })
+	last, err := core.Read(w.Store, func(tx *core.Tx) core.DispatchID { return tx.Dispatcher().Get().LastLetter })
 	if err != nil {
 		return posted{}, err
 	}

@@ -1,0 +1,124 @@
+package nighttest
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Fleet is a real NATS server, set up by veglia nats, and the machines that use it.
+type Fleet struct {
+	tb testing.TB
+	// home is where the server lives.
+	home   *Night
+	server *Process
+	// front is the server's address, which stays the same when it restarts.
+	front *Link
+}
+
+// Machine is a daemon's or a worker's, with a link to the server that a test can cut.
+type Machine struct {
+	*Night
+	Link *Link
+
+	worker *Process
+}
+
+var buildServer = sync.OnceValues(func() (string, error) {
+	program := filepath.Join(binaryDir, "nats-server.exe")
+	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "github.com/nats-io/nats-server/v2").CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("building nats-server: %w\n%s", err, output)
+	}
+	return program, nil
+})
+
+// NewFleet starts a server that knows some workers.
+func NewFleet(tb testing.TB, workers ...string) *Fleet {
+	tb.Helper()
+	f := &Fleet{tb: tb, home: New(tb, ""), front: newLink(tb, "")}
+	f.home.Veglia(append([]string{"nats", "--address", f.front.address()}, workers...)...)
+	f.StartServer()
+	return f
+}
+
+// StartServer returns once the server takes connections.
+func (f *Fleet) StartServer() {
+	f.tb.Helper()
+	program, err := buildServer()
+	require.NoError(f.tb, err)
+	const anyPort = "-1"
+	f.server = f.home.spawn(program, "-c", f.home.Path("data/nats/nats-server.conf"), "-p", anyPort)
+	f.home.Eventually("the NATS server", func() bool {
+		require.False(f.tb, f.server.HasExited(), f.server.Errors())
+		return strings.Contains(f.server.Errors(), "Server is ready")
+	})
+	f.front.lead(regexp.MustCompile(`client connections on (\S+)`).FindStringSubmatch(f.server.Errors())[1])
+}
+
+// KillServer is kill -9.
+func (f *Fleet) KillServer() {
+	f.front.lead("")
+	f.server.Kill()
+}
+
+// Daemon sets up the daemon's machine, and starts nothing.
+func (f *Fleet) Daemon(lease, config string) *Machine {
+	f.tb.Helper()
+	return f.machine("daemon", "lease: "+lease, config)
+}
+
+// Worker sets up a worker's machine and starts it. Its config allows the folder app and the agents
+// puppet and shell, unless it has a worker key.
+func (f *Fleet) Worker(name, config string) *Machine {
+	f.tb.Helper()
+	if !strings.Contains("\n"+config, "\nworker:") {
+		config += "\nworker: {dirs: [app], agents: [puppet, shell]}"
+	}
+	m := f.machine(name, "", config)
+	m.StartWorker()
+	return m
+}
+
+func (f *Fleet) machine(name, keys, config string) *Machine {
+	f.tb.Helper()
+	link := newLink(f.tb, f.front.address())
+	night := New(f.tb, fmt.Sprintf("%s\nnats: {join: machine.join, url: 'tls://%s', %s}", config, link.address(), keys))
+	night.WriteFile("machine.join", f.home.ReadFile("data/nats/"+name+".join"))
+	return &Machine{Night: night, Link: link}
+}
+
+// StartWorker returns once the worker serves its socket, whether or not it is linked.
+func (m *Machine) StartWorker() {
+	m.tb.Helper()
+	m.worker = m.Spawn("worker")
+	m.WaitLog("msg=working")
+}
+
+// Worker is the one that was started last.
+func (m *Machine) Worker() *Process { return m.worker }
+
+// WaitLog returns once the worker has logged a text.
+func (m *Machine) WaitLog(text string) {
+	m.tb.Helper()
+	m.Eventually("the worker to log "+text, func() bool {
+		require.False(m.tb, m.worker.HasExited(), m.worker.Errors())
+		return strings.Contains(m.worker.Errors(), text)
+	})
+}
+
+// Home is the machine's home folder.
+func (m *Machine) Home() (home string) {
+	for _, variable := range m.Environ {
+		if value, found := strings.CutPrefix(variable, "HOME="); found {
+			home = value
+		}
+	}
+	return home
+}
