@@ -1,0 +1,204 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+)
+
+var fullTrial = flag.Bool("full-trial", false, "try the link between machines with 10,000 messages and 200 runs")
+
+// trial is a daemon and two workers, each writing to the next and watching its own mail.
+type trial struct {
+	*testing.T
+	fleet              *nighttest.Fleet
+	home, office, barn *nighttest.Machine
+	// allowed is how many letters each may have sent by now, and sent how many they have in all.
+	allowed, sent atomic.Int64
+}
+
+func TestNothingIsLostOrStartedTwiceWhileEverythingFailsInTurn(t *testing.T) {
+	t.Parallel()
+	// Each round has one slot of each job, some letters from each machine, and one failure.
+	rounds, letters := 8, 25
+	if *fullTrial {
+		rounds, letters = 40, 84
+	}
+	jobs, config := []string{"office", "office", "barn", "barn", "[office, barn]"}, "jobs:"
+	for i, hosts := range jobs {
+		config += fmt.Sprintf("\n  job%d: {schedule: every 1h, catch_up: true, host: %s, dir: app, run: ['echo job%[1]d >> starts', sleep 0.1]}", i, hosts)
+	}
+	tr := &trial{T: t, fleet: nighttest.NewFleet(t, "office", "barn")}
+	tr.home = tr.fleet.Daemon(longLease, config)
+	began := nighttest.At("2027-03-01 00:30")
+	tr.home.StartAt(began)
+	tr.office, tr.barn = tr.fleet.Worker("office", ""), tr.fleet.Worker("barn", "")
+	machines := []*nighttest.Machine{tr.home, tr.office, tr.barn}
+
+	var writers sync.WaitGroup
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer writers.Wait()
+	defer giveUp()
+	var watchers []*nighttest.Process
+	for i, machine := range machines {
+		watchers = append(watchers, machine.Spawn("mail", "watch", fmt.Sprint("box", i)))
+		tr.home.Veglia("mail", "send", fmt.Sprint("box", i), "0")
+		watchers[i].WaitOutput("owner: 0")
+		writers.Go(tr.writer(ctx, machine, fmt.Sprint("box", (i+1)%len(machines)), rounds*letters))
+	}
+
+	failures := tr.failures()
+	for round := range rounds {
+		tr.allowed.Add(int64(letters))
+		tr.home.SetClock(began.Add(time.Duration(round)*time.Hour + 30*time.Minute))
+		tr.waitSent((round*letters + letters/8) * len(machines))
+		failures[round%len(failures)]()
+		tr.waitSent((round + 1) * letters * len(machines))
+		tr.home.Eventually("the round's runs to end", func() bool {
+			status := tr.home.Status()
+			return status.Running+status.Queued == 0 && len(tr.home.Runs("")) >= (round+1)*len(jobs)
+		})
+	}
+
+	for _, watcher := range watchers {
+		tr.checkMail(watcher, rounds*letters)
+	}
+	tr.checkRuns(len(jobs), rounds)
+}
+
+func (tr *trial) failures() []func() {
+	// Each lasts until some letters have been written in spite of it, or all of the round's.
+	linger := func() { tr.waitSent(int(min(tr.sent.Load()+10, 2*tr.allowed.Load()))) }
+	restart := func(worker *nighttest.Machine) func() {
+		return func() {
+			worker.Worker().Kill()
+			linger()
+			worker.StartWorker()
+		}
+	}
+	cut := func(machine *nighttest.Machine) func() {
+		return func() {
+			machine.Link.Freeze()
+			linger()
+			machine.Link.Cut()
+			linger()
+			machine.Link.Mend()
+		}
+	}
+	return []func(){
+		func() {
+			tr.fleet.KillServer()
+			linger()
+			tr.fleet.StartServer()
+		},
+		func() {
+			tr.home.Daemon().Kill()
+			linger()
+			tr.home.StartAt(tr.home.Now())
+		},
+		restart(tr.office), restart(tr.barn), cut(tr.office), cut(tr.barn), cut(tr.home),
+	}
+}
+
+func (tr *trial) waitSent(count int) {
+	tr.home.Eventually(fmt.Sprint(count, " letters to be sent"), func() bool { return tr.sent.Load() >= int64(count) })
+}
+
+// writer sends numbered letters, trying again with the same key as a careful sender would.
+func (tr *trial) writer(ctx context.Context, machine *nighttest.Machine, to string, count int) func() {
+	client := machine.Client()
+	return func() {
+		for number := int64(1); number <= int64(count) && ctx.Err() == nil; {
+			text := strconv.FormatInt(number, 10)
+			if number <= tr.allowed.Load() {
+				if _, err := client.SendMail(ctx, core.Letter{Key: to + text, To: to, Text: text}); err == nil {
+					number++
+					tr.sent.Add(1)
+					continue
+				}
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+}
+
+func (tr *trial) checkMail(watcher *nighttest.Process, count int) {
+	watcher.WaitOutput(fmt.Sprintf("owner: %d\n", count))
+	var want, got []string
+	for number := range count + 1 {
+		want = append(want, strconv.Itoa(number))
+	}
+	for line := range strings.Lines(watcher.Output()) {
+		got = append(got, strings.Fields(line)[2])
+	}
+	require.Equal(tr, want, got)
+}
+
+// checkRuns holds each slot to one run, and the starts that the workers' folders show to those runs.
+func (tr *trial) checkRuns(jobs, slots int) {
+	starts, total := tr.office.ReadFile("app/starts")+tr.barn.ReadFile("app/starts"), map[core.RunStatus]int{}
+	for i := range jobs {
+		job, ended, seen := fmt.Sprint("job", i), map[core.RunStatus]int{}, map[int64]bool{}
+		for _, run := range tr.home.Runs(job) {
+			assert.False(tr, seen[run.Slot.Unix()], "%s has two runs for %s", job, run.Slot)
+			seen[run.Slot.Unix()] = true
+			ended[run.Status]++
+			total[run.Status]++
+		}
+		assert.Len(tr, seen, slots)
+		assert.Equal(tr, slots, ended[core.RunDone]+ended[core.RunInterrupted], "%s: %v", job, ended)
+		assert.GreaterOrEqual(tr, strings.Count(starts, job), ended[core.RunDone], job)
+		assert.LessOrEqual(tr, strings.Count(starts, job), slots, job)
+	}
+	tr.Logf("%d letters; runs: %v; starts: %d", tr.sent.Load(), total, strings.Count(starts, "\n"))
+}
+
+// BenchmarkMailThroughNATS times from the start of mail send to the watcher's line, over TLS.
+func BenchmarkMailThroughNATS(b *testing.B) {
+	fleet := nighttest.NewFleet(b, "office", "barn")
+	home := fleet.Daemon(longLease, "")
+	home.Start()
+	office, barn := fleet.Worker("office", ""), fleet.Worker("barn", "")
+	office.WaitLog("linked to the daemon")
+	for name, ends := range map[string][2]*nighttest.Machine{
+		"worker_to_daemon": {office, home}, "daemon_to_worker": {home, barn}, "worker_to_worker": {office, barn},
+	} {
+		b.Run(name, func(b *testing.B) {
+			command := func(machine *nighttest.Machine, args ...string) *exec.Cmd {
+				command := exec.CommandContext(b.Context(), nighttest.Binary(b), args...)
+				command.Env = machine.Environ
+				return command
+			}
+			watcher := command(ends[1], "mail", "watch", name)
+			output, err := watcher.StdoutPipe()
+			require.NoError(b, err)
+			require.NoError(b, watcher.Start())
+			b.Cleanup(func() { _ = watcher.Wait() })
+			lines := bufio.NewScanner(output)
+			exchange := func() {
+				sender := command(ends[0], "mail", "send", name, "Hello.")
+				require.NoError(b, sender.Start())
+				require.True(b, lines.Scan())
+				require.NoError(b, sender.Wait())
+			}
+			exchange()
+			for b.Loop() {
+				exchange()
+			}
+		})
+	}
+}
