@@ -15,6 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
 const (
@@ -106,7 +107,7 @@ func TestLargeFilesCrossBothWays(t *testing.T) {
 	data := make([]byte, 8<<20)
 	_, _ = rand.Read(data)
 
-	chat.Owner().Upload("/ask fixer Look at this.", core.File{Name: "dump.bin", Data: data})
+	chat.User(telegramtest.OwnerID).Upload("/ask fixer Look at this.", core.File{Name: "dump.bin", Data: data})
 	agent := office.NextAgent("Look at this.")
 	var path string
 	for word := range strings.FieldsSeq(agent.Prompt) {
@@ -120,7 +121,8 @@ func TestLargeFilesCrossBothWays(t *testing.T) {
 
 	office.WriteFile("app/result.bin", string(data))
 	agent.Use(core.ToolCall{Notify: &core.NotifyCall{Text: "The result.", Path: office.Path("app/result.bin")}})
-	assert.True(t, bytes.Equal(data, chat.WaitFile("result.bin")))
+	sent := chat.WaitFor("the file", func(message transporttest.Message) bool { return len(message.Files) > 0 })
+	assert.True(t, bytes.Equal(data, sent.Files[0].Data))
 	agent.Done("Looked.")
 	home.WaitRuns("fixer", core.RunDone)
 }
@@ -196,7 +198,7 @@ func TestAWorkerThatIsCutOffEndsItsRunAndDeliversLater(t *testing.T) {
 	runs := home.WaitRuns("fixer", core.RunInterrupted, core.RunDone)
 	assert.InDelta(t, 2, float64(runs[0].Cost), 0.001)
 	assert.Contains(t, home.Veglia("logs", runs[0].ID.String()), "cut off from the daemon")
-	assert.Len(t, chat.Find("Nothing has been heard"), 1)
+	assert.Equal(t, 1, strings.Count(chat.Transcript(), "Nothing has been heard"))
 	assert.Empty(t, home.Status().Troubles)
 }
 

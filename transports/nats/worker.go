@@ -124,7 +124,9 @@ func (w *Worker) converse(ctx context.Context, conn *connection) error {
 	defer w.setContact(nil)
 
 	orders := inbox[core.Order]{store: w.Store, host: w.Name, subject: ordersSubject(w.Name)}
-	orders.act = func(ctx context.Context, order core.Order, at core.Bookmark) error { return w.obey(ctx, conn, order, at) }
+	orders.act = func(ctx context.Context, order core.Order, at core.Bookmark) error {
+		return w.obey(ctx, conn, order, at)
+	}
 	c.add(func(ctx context.Context) error { return orders.receive(ctx, consumer) })
 	c.add(func(ctx context.Context) error { return w.outbox.pump(ctx, conn) })
 	c.add(func(ctx context.Context) error { return w.keepBeating(ctx, conn, welcome) })

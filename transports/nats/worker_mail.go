@@ -168,7 +168,9 @@ func (r *reader) write(ctx context.Context, letters []core.Letter) (written int)
 	r.mu.Lock()
 	before := r.unconfirmed[r.name]
 	r.mu.Unlock()
-	isRepeat := func(old core.Letter) bool { return old.ID == letters[written].ID && old.Sent.Equal(letters[written].Sent) }
+	isRepeat := func(old core.Letter) bool {
+		return old.ID == letters[written].ID && old.Sent.Equal(letters[written].Sent)
+	}
 	for written < len(letters) && slices.ContainsFunc(before, isRepeat) {
 		written++
 	}

@@ -36,7 +36,9 @@ type heldRun struct {
 	log    logCopy
 }
 
-func newHeldRuns() *heldRuns { return &heldRuns{started: core.NewWaker(), live: map[core.RunID]*heldRun{}} }
+func newHeldRuns() *heldRuns {
+	return &heldRuns{started: core.NewWaker(), live: map[core.RunID]*heldRun{}}
+}
 
 func (h *heldRuns) renew(until time.Time) {
 	h.mu.Lock()

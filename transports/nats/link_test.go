@@ -1,0 +1,245 @@
+package nats
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+)
+
+func done(run core.RunID, summary string) core.Update {
+	return core.Update{Run: run, End: &core.Ending{Status: core.RunDone, Summary: summary}}
+}
+
+func TestAnOrderThatComesAgainStartsNothing(t *testing.T) {
+	r, store := newRig(t), storagetest.Open(t)
+	daemon, _ := r.dial(daemonUser)
+	copies, err := daemon.SubscribeSync(ordersSubject("office"))
+	require.NoError(t, err)
+	require.NoError(t, daemon.Flush())
+	first := r.worker("office", store)
+	run := r.startRun(first)
+	order, err := copies.NextMsg(patience)
+	require.NoError(t, err)
+
+	// The next worker has no memory but the store, and the daemon still takes the run for live.
+	first.stop()
+	storagetest.Write(t, store, func(tx *core.Tx) { tx.HeldRuns().Delete(run) })
+	second := r.worker("office", store)
+	_, err = daemon.streams.Publish(t.Context(), order.Subject, order.Data)
+	require.NoError(t, err)
+
+	r.eventually(func() bool { return r.run(run).Status == core.RunInterrupted })
+	assert.Equal(t, "nats.run_lost", r.run(run).Reason.ID)
+	assert.NotEqual(t, run, r.startRun(second))
+}
+
+func TestALongDispatchIsPutTogetherOnceAcrossRepeats(t *testing.T) {
+	t.Parallel()
+	sender, receiver := storagetest.Open(t), storagetest.Open(t)
+	out, err := openOutbox(sender, newsSubject)
+	require.NoError(t, err)
+	summaries := []string{"first", strings.Repeat("é<\x01", 300_000), "last"}
+	storagetest.Write(t, sender, func(tx *core.Tx) {
+		for _, summary := range summaries {
+			require.NoError(t, out.tell(tx, "office", news{Update: new(done(1, summary))}))
+		}
+	})
+
+	var heard []string
+	failed := false
+	in := inbox[news]{store: receiver, host: "office", subject: newsSubject("office")}
+	in.act = func(_ context.Context, item news, _ core.Bookmark) error {
+		if failed = !failed; failed {
+			return os.ErrClosed
+		}
+		heard = append(heard, item.Update.End.Summary)
+		return nil
+	}
+	for next := storagetest.Read(t, sender, out.nextBatch); len(next) > 0; next = storagetest.Read(t, sender, out.nextBatch) {
+		data, err := json.Marshal(batch{Subject: in.subject, Origin: out.origin, Dispatches: next})
+		require.NoError(t, err)
+		assert.Less(t, len(data), 1<<20)
+		for range len(summaries) + 2 {
+			err = in.unpack(t.Context(), data)
+		}
+		require.NoError(t, err)
+		out.sent.Store(uint64(next[len(next)-1].ID))
+	}
+	assert.True(t, assert.ObjectsAreEqual(summaries, heard))
+	storagetest.Write(t, receiver, func(tx *core.Tx) {
+		_, left := core.First(tx.Pieces(sourceOf("office", out.origin)).All())
+		assert.False(t, left)
+	})
+}
+
+func TestTheServerKeepsAWorkerToItsOwnSubjects(t *testing.T) {
+	r := newRig(t)
+	barn, refusals := r.dial("barn")
+	for _, subject := range []string{
+		ordersSubject("office"), ordersSubject("barn"), newsSubject("office"), callSubject("office", "beat"), rollCall,
+		replyPrefix("office") + ".x", "$JS.API.CONSUMER.MSG.NEXT." + ordersStream + ".office",
+		"$JS.API.CONSUMER.CREATE." + ordersStream + ".barn", "$JS.API.STREAM.PURGE." + newsStream,
+		"$JS.ACK." + ordersStream + ".office.1.1.1.1.0",
+	} {
+		require.NoError(t, barn.Publish(subject, nil))
+		assert.ErrorContains(t, next(t, refusals), `Publish to "`+subject+`"`)
+	}
+	for _, subject := range []string{">", ordersSubject("office"), newsSubject("office"), replyPrefix("office") + ".>", "_INBOX.>"} {
+		_, err := barn.SubscribeSync(subject)
+		require.NoError(t, err)
+		assert.ErrorContains(t, next(t, refusals), `Subscription to "`+subject+`"`)
+	}
+}
+
+func TestTheServerWantsCredentialsAndIsKnownByItsCertificate(t *testing.T) {
+	r := newRig(t)
+	login := *r.config("office", "").NATS
+	wrong := login
+	wrong.User = "barn"
+	_, err := nats.Connect(wrong.URL, loginOptions(wrong)...)
+	require.ErrorIs(t, err, nats.ErrAuthorization)
+
+	other, err := Server{Dir: t.TempDir()}.certificate(members{Address: "127.0.0.1:4222"})
+	require.NoError(t, err)
+	login.Authority = string(other)
+	_, err = nats.Connect(login.URL, loginOptions(login)...)
+	require.ErrorContains(t, err, "certificate")
+}
+
+func TestAWorkerCannotSpeakForAnothersRun(t *testing.T) {
+	r := newRig(t)
+	office, barn := r.worker("office", storagetest.Open(t)), r.worker("barn", storagetest.Open(t))
+	run := r.startRun(office)
+
+	barn.Report(done(run, "from the barn"))
+	require.NoError(t, barn.tell(news{Lost: run}))
+	require.NoError(t, barn.tell(news{Log: &logChange{Run: run, Data: []byte("from the barn")}}))
+	require.NoError(t, barn.tell(news{Letter: &core.Letter{From: "barn", To: "ada", Text: "That was all."}}))
+	r.eventually(func() bool {
+		letters, _ := r.engine.MailHistory("ada", 1)
+		return len(letters) == 1
+	})
+	assert.Equal(t, core.RunRunning, r.run(run).Status)
+	assert.NoFileExists(t, r.live.Current().LogFile(run))
+}
+
+func TestAMessageThatWasSentToAnotherSubjectIsDropped(t *testing.T) {
+	t.Parallel()
+	acted := 0
+	in := inbox[core.Order]{store: storagetest.Open(t), host: "office", subject: ordersSubject("office")}
+	in.act = func(context.Context, core.Order, core.Bookmark) error {
+		acted++
+		return nil
+	}
+	for i, host := range []string{"barn", "office"} {
+		data, err := json.Marshal(batch{Subject: ordersSubject(host), Dispatches: []core.Dispatch{{ID: 1, Data: []byte("{}")}}})
+		require.NoError(t, err)
+		require.NoError(t, in.unpack(t.Context(), data))
+		assert.Equal(t, i, acted)
+	}
+	assert.NoError(t, in.unpack(t.Context(), []byte("not JSON")))
+}
+
+func TestTheDaemonsCopyOfALogFollowsALostMiddle(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("office", storagetest.Open(t))
+	run, cfg := r.startRun(w), w.Live.Current()
+	require.NoError(t, os.MkdirAll(cfg.LogDir(), 0o700))
+	for _, text := range []string{"head\n", "head\n" + strings.Repeat("middle\n", 300_000), "head\ngap\ntail\n"} {
+		require.NoError(t, os.WriteFile(cfg.LogFile(run), []byte(text), 0o600))
+		r.eventually(func() bool {
+			copied, _ := os.ReadFile(r.live.Current().LogFile(run))
+			return string(copied) == text
+		})
+	}
+	w.Report(done(run, ""))
+	assert.NoFileExists(t, cfg.LogFile(run))
+}
+
+func TestAFullQueueRefusesAtTheSenderButTakesWhatWasKept(t *testing.T) {
+	r := newRig(t)
+	storagetest.Write(t, r.store, func(tx *core.Tx) {
+		tx.MailQueues().Put(core.MailQueue{Name: "ada", Depth: mailbox.MaxQueueDepth, Moved: time.Now()})
+	})
+	w, letter := r.worker("office", storagetest.Open(t)), core.Letter{From: "bob", To: "ada", Text: "Hello."}
+	_, err := w.SendMail(core.Actor{}, letter)
+	require.ErrorIs(t, err, core.Say("error.mail_full"))
+
+	w.stop()
+	kept, err := w.SendMail(core.Actor{}, letter)
+	require.NoError(t, err)
+	assert.Zero(t, kept.ID)
+	w.outbox.letters.Store(mailbox.MaxQueueDepth)
+	_, err = w.SendMail(core.Actor{}, letter)
+	require.ErrorIs(t, err, core.Say("nats.mail_full"))
+
+	r.worker("office", w.Store)
+	r.eventually(func() bool {
+		letters, _ := r.engine.MailHistory("ada", 10)
+		return len(letters) == 1
+	})
+}
+
+func TestTheLongestLettersCrossAndOnlyWhatIsWrittenIsTaken(t *testing.T) {
+	r := newRig(t)
+	w, text := r.worker("office", storagetest.Open(t)), "x"+strings.Repeat("\x01", mailbox.MaxLetterBytes-1)
+	for range 5 {
+		_, err := w.SendMail(core.Actor{}, core.Letter{From: "bob", To: "ada", Text: text})
+		require.NoError(t, err)
+	}
+	history, err := w.MailHistory("ada", 4)
+	require.NoError(t, err)
+	assert.Equal(t, []core.LetterID{2, 3, 4, 5}, mailbox.IDs(history))
+
+	err = w.ReadMail(t.Context(), "ada", func(_ context.Context, letters []core.Letter) (int, error) {
+		if letters[0].ID > 2 {
+			return 0, os.ErrClosed
+		}
+		return 1, nil
+	})
+	require.ErrorIs(t, err, os.ErrClosed)
+	var rest []core.Letter
+	require.NoError(t, r.engine.ReadMail(t.Context(), "ada", func(_ context.Context, letters []core.Letter) (int, error) {
+		rest = append(rest, letters...)
+		return len(letters), nil
+	}))
+	require.Equal(t, []core.LetterID{3, 4, 5}, mailbox.IDs(rest))
+	assert.True(t, rest[0].Text == text)
+}
+
+func TestSilenceIsNotCountedWhileTheDaemonIsNotThereToHear(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := newRoster(10 * time.Minute)
+		assert.Equal(t, standing{}, r.standing("office"), "just started")
+		r.connected()
+		time.Sleep(time.Second)
+		assert.True(t, r.heard("office", beat{}))
+		assert.False(t, r.heard("office", beat{}))
+		assert.True(t, r.standing("office").present)
+
+		r.disconnected(os.ErrClosed)
+		assert.False(t, r.standing("office").present)
+		time.Sleep(time.Hour)
+		r.connected()
+		time.Sleep(time.Minute)
+		assert.Equal(t, standing{gone: true, silent: time.Hour + time.Minute, unheard: time.Minute}, r.standing("office"))
+
+		r.woke()
+		assert.Equal(t, standing{}, r.standing("office"))
+		r.heard("office", beat{Leaving: true})
+		assert.Equal(t, standing{gone: true}, r.standing("office"))
+	})
+}

@@ -1,0 +1,146 @@
+package nats
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/engine"
+	notices "github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+)
+
+const patience = time.Minute
+
+// rig is a real server with the set-up that Server writes, and a real engine with its fleet.
+type rig struct {
+	*testing.T
+	dir    string
+	server *server.Server
+	store  core.Store
+	live   *config.Live
+	engine *engine.Engine
+	fleet  *Fleet
+}
+
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	t.Parallel()
+	r := &rig{T: t, dir: t.TempDir(), store: storagetest.Open(t)}
+	written, err := Server{Dir: r.dir, Address: "127.0.0.1", Add: []string{"office", "barn"}}.Write()
+	require.NoError(t, err)
+	options, err := server.ProcessConfigFile(written.Config)
+	require.NoError(t, err)
+	options.Port, options.NoSigs = server.RANDOM_PORT, true
+	r.server, err = server.NewServer(options)
+	require.NoError(t, err)
+	r.server.Start()
+	t.Cleanup(func() {
+		r.server.Shutdown()
+		r.server.WaitForShutdown()
+	})
+	require.True(t, r.server.ReadyForConnections(patience))
+
+	r.live = config.NewLive(r.config(daemonUser, "jobs: {build: {host: office, run: [make]}}"))
+	r.fleet, err = NewFleet(r.store, r.live)
+	require.NoError(t, err)
+	wall := clock.New()
+	r.engine = engine.New(engine.Parts{Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet})
+	r.start(r.engine.Run)
+	r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
+	return r
+}
+
+func (r *rig) config(user, more string) *config.Config {
+	text := fmt.Sprintf("data_dir: %q\nhost: home\nnats: {join: %s.join, url: %q}\n%s", r.TempDir(), user, r.server.ClientURL(), more)
+	cfg, err := config.Parse(filepath.Join(r.dir, "config.yaml"), []byte(text), config.Options{NeedSecrets: true})
+	require.NoError(r, err)
+	return cfg
+}
+
+// start runs something until stop, or the end of the test.
+func (r *rig) start(run func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { run(ctx) })
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	r.Cleanup(stop)
+	return stop
+}
+
+// testWorker is a Worker whose runner is the test.
+type testWorker struct {
+	*Worker
+	orders chan core.Order
+	stop   func()
+}
+
+func (r *rig) worker(name string, store core.Store) *testWorker {
+	w := &testWorker{orders: make(chan core.Order, 100)}
+	var err error
+	w.Worker, err = NewWorker(WorkerParts{Name: name, Store: store, Live: config.NewLive(r.config(name, "")), Obey: func(order core.Order) { w.orders <- order }})
+	require.NoError(r, err)
+	w.stop = r.start(w.Run)
+	r.eventually(func() bool {
+		c, _ := w.currentContact()
+		return c != nil
+	})
+	return w
+}
+
+// startRun has the job run, and returns the worker's next order, which must start it.
+func (r *rig) startRun(w *testWorker) core.RunID {
+	launch, err := r.engine.RunJob(core.Actor{}, "build")
+	require.NoError(r, err)
+	order := next(r.T, w.orders)
+	require.NotNil(r, order.Start)
+	require.Equal(r, launch.Run.ID, order.Run)
+	return order.Run
+}
+
+func (r *rig) run(id core.RunID) core.Run {
+	run, err := r.engine.FindRun(id)
+	require.NoError(r, err)
+	return run
+}
+
+// dial connects with a member's credentials, and gives what the server refuses it.
+func (r *rig) dial(user string) (*connection, <-chan error) {
+	refusals, login := make(chan error, 10), *r.config(user, "").NATS
+	conn, err := nats.Connect(login.URL, append(loginOptions(login), nats.CustomInboxPrefix(replyPrefix(user)),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err }))...)
+	require.NoError(r, err)
+	r.Cleanup(conn.Close)
+	streams, err := jetstream.New(conn)
+	require.NoError(r, err)
+	return &connection{conn, streams}, refusals
+}
+
+func (r *rig) eventually(holds func() bool) {
+	r.Helper()
+	require.Eventually(r, holds, patience, 5*time.Millisecond)
+}
+
+func next[T any](t *testing.T, from <-chan T) (item T) {
+	t.Helper()
+	select {
+	case item = <-from:
+	case <-time.After(patience):
+		t.Fatal("nothing came")
+	}
+	return item
+}
