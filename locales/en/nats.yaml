@@ -14,7 +14,7 @@ nats.host_back: "The machine {{.Host}} is back."
 nats.server_away: "The NATS server cannot be used, so nothing runs on other machines: {{.Error}}. Check that it is running, with JetStream, and that the nats section is right."
 nats.server_back: "The NATS server is back."
 
-nats.not_set_up: "A worker needs a nats section in its config. Run veglia nats on the daemon's machine, and name the join file that it writes under nats.join."
+nats.not_set_up: "A worker needs a join file of its own, named under nats.join in its config. Write one with veglia nats NAME on the server's machine."
 nats.bad_name: "\"{{.Name}}\" cannot name a worker. Use up to {{.Count}} letters, digits, hyphens or underscores, and not \"daemon\"."
 nats.other_name: "The join file is for the worker {{.Name}}. Leave out --name, or use another join file."
 nats.workers_join: "The join file is for the worker {{.Name}}. Run veglia worker with it, or give the daemon its own daemon.join."

@@ -14,7 +14,7 @@ nats.host_back: "La machine {{.Host}} est de retour."
 nats.server_away: "Le serveur NATS est inutilisable, donc rien ne s'exécute sur les autres machines : {{.Error}}. Vérifiez qu'il tourne, avec JetStream, et que la section nats est correcte."
 nats.server_back: "Le serveur NATS est de retour."
 
-nats.not_set_up: "Un worker a besoin d'une section nats dans sa configuration. Lancez veglia nats sur la machine du démon, puis indiquez sous nats.join le fichier d'accès obtenu."
+nats.not_set_up: "Un worker a besoin de son propre fichier d'accès, indiqué sous nats.join dans sa configuration. Créez-en un avec veglia nats NOM sur la machine du serveur."
 nats.bad_name: "« {{.Name}} » ne peut pas être le nom d'un worker. Utilisez jusqu'à {{.Count}} lettres, chiffres, tirets ou tirets bas, et pas « daemon »."
 nats.other_name: "Le fichier d'accès est celui du worker {{.Name}}. Retirez --name, ou utilisez un autre fichier."
 nats.workers_join: "Le fichier d'accès est celui du worker {{.Name}}. Utilisez-le avec veglia worker, ou donnez au démon son propre daemon.join."

@@ -14,7 +14,7 @@ nats.host_back: "La macchina {{.Host}} è tornata."
 nats.server_away: "Il server NATS non è utilizzabile, quindi sulle altre macchine non parte nulla: {{.Error}}. Controlla che sia in esecuzione, con JetStream, e che la sezione nats sia corretta."
 nats.server_back: "Il server NATS è tornato."
 
-nats.not_set_up: "A un worker serve la sezione nats nella configurazione. Esegui veglia nats sulla macchina del demone e indica in nats.join il file di accesso che scrive."
+nats.not_set_up: "A un worker serve un proprio file di accesso, indicato in nats.join nella configurazione. Creane uno con veglia nats NOME sulla macchina del server."
 nats.bad_name: "\"{{.Name}}\" non può essere il nome di un worker. Usa fino a {{.Count}} lettere, cifre, trattini o trattini bassi, e non \"daemon\"."
 nats.other_name: "Il file di accesso è del worker {{.Name}}. Togli --name, oppure usa un altro file."
 nats.workers_join: "Il file di accesso è del worker {{.Name}}. Usalo con veglia worker, oppure dai al demone il suo daemon.join."

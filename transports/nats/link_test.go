@@ -24,7 +24,7 @@ func done(run core.RunID, summary string) core.Update {
 
 func TestAnOrderThatComesAgainStartsNothing(t *testing.T) {
 	r, store := newRig(t), storagetest.Open(t)
-	daemon, _ := r.dial(daemonUser)
+	daemon, _ := r.dial(DaemonName)
 	copies, err := daemon.SubscribeSync(ordersSubject("office"))
 	require.NoError(t, err)
 	require.NoError(t, daemon.Flush())

@@ -43,7 +43,7 @@ func CheckName(name string) error {
 		longest = 63
 		letters = "abcdefghijklmnopqrstuvwxyz0123456789"
 	)
-	if name == "" || len(name) > longest || strings.Trim(name, letters+"-_") != "" || name == daemonUser {
+	if name == "" || len(name) > longest || strings.Trim(name, letters+"-_") != "" || name == DaemonName {
 		return core.Say("nats.bad_name").With("Name", name).Counting(longest)
 	}
 	return nil

@@ -52,7 +52,7 @@ func newRig(t *testing.T) *rig {
 	})
 	require.True(t, r.server.ReadyForConnections(patience))
 
-	r.live = config.NewLive(r.config(daemonUser, "jobs: {build: {host: office, run: [make]}}"))
+	r.live = config.NewLive(r.config(DaemonName, "jobs: {build: {host: office, run: [make]}}"))
 	r.fleet, err = NewFleet(r.store, r.live)
 	require.NoError(t, err)
 	wall := clock.New()

@@ -19,10 +19,10 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-const (
-	daemonUser  = "daemon"
-	defaultPort = "4222"
-)
+// DaemonName is the name in the daemon's own join file.
+const DaemonName = "daemon"
+
+const defaultPort = "4222"
 
 // The files of a server's folder, besides the join files.
 const (
@@ -72,21 +72,21 @@ func (s Server) Write() (written Written, err error) {
 	if err != nil {
 		return written, err
 	}
-	written = Written{Config: s.path(configFile), Daemon: s.joinFile(daemonUser), Workers: map[string]string{}}
+	written = Written{Config: s.path(configFile), Daemon: s.joinFile(DaemonName), Workers: map[string]string{}}
 	for _, name := range s.Remove {
 		delete(known.Passwords, name)
 		if err := os.Remove(s.joinFile(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return written, err
 		}
 	}
-	for _, name := range append([]string{daemonUser}, s.Add...) {
+	for _, name := range append([]string{DaemonName}, s.Add...) {
 		if known.Passwords[name] != "" {
 			continue
 		}
 		if known.Passwords[name], err = s.writeJoin(name, known.Address, certificate); err != nil {
 			return written, err
 		}
-		if name != daemonUser {
+		if name != DaemonName {
 			written.Workers[name] = s.joinFile(name)
 		}
 	}
@@ -139,15 +139,12 @@ func parseAddress(typed string) (string, error) {
 // writeJoin makes a member's password, and returns its hash.
 func (s Server) writeJoin(user, address string, certificate []byte) (string, error) {
 	join := struct {
-		Name     string `yaml:"name,omitempty"`
+		Name     string `yaml:"name"`
 		URL      string `yaml:"url"`
 		User     string `yaml:"user"`
 		Password string `yaml:"password"`
 		CA       string `yaml:"ca"`
-	}{URL: "tls://" + address, User: user, Password: rand.Text(), CA: string(certificate)}
-	if user != daemonUser {
-		join.Name = user
-	}
+	}{Name: user, URL: "tls://" + address, User: user, Password: rand.Text(), CA: string(certificate)}
 	// A random password of this length gains nothing from a slow hash.
 	hash, err := bcrypt.GenerateFromPassword([]byte(join.Password), bcrypt.MinCost)
 	if err != nil {

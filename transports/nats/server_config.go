@@ -53,7 +53,7 @@ func (s Server) config(known members) (c serverConfig) {
 	c.TLS.Certificate, c.TLS.Key = s.path(certificateFile), s.path(keyFile)
 	for _, name := range slices.Sorted(maps.Keys(known.Passwords)) {
 		user := serverUser{User: name, Password: known.Passwords[name]}
-		if name != daemonUser {
+		if name != DaemonName {
 			user.Permissions = workerPermissions(name)
 		}
 		c.Authorization.Users = append(c.Authorization.Users, user)

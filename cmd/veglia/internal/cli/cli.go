@@ -96,6 +96,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Permissions", a.pendingCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.grantsCommand(), a.policyCommand())
 	group("The morning", a.reportCommand(), a.tasksCommand(), a.diaryCommand(), a.costCommand())
 	group("Other agents", a.mailCommand(), a.mcpCommand())
+	group("Other machines", a.workerCommand(), a.natsCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

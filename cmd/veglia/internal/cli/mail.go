@@ -42,6 +42,9 @@ func (a *app) mailSendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if sent.ID == 0 {
+				a.note(core.Say("nats.mail_kept"))
+			}
 			return a.show(sent, func() {})
 		}),
 	}

@@ -68,7 +68,7 @@ func (w *watcher) watch(ctx context.Context, name string) error {
 	err := w.client.WatchMail(ctx, name, true, w.write)
 	for errors.Is(err, control.ErrLost) {
 		w.note(core.Say("cli.watch_waits"))
-		for err = control.ErrNoDaemon; errors.Is(err, control.ErrNoDaemon); {
+		for err = control.ErrNoDaemon; errors.Is(err, control.ErrNoDaemon) || errors.Is(err, core.ErrUnlinked); {
 			if !rest(ctx) {
 				return context.Cause(ctx)
 			}

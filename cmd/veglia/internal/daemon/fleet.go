@@ -11,7 +11,7 @@ func (d *Daemon) openFleet() (_ scene.Runners, err error) {
 	switch server := d.live.Current().NATS; {
 	case server == nil:
 		return nil, nil
-	case server.Name != "":
+	case server.Name != "" && server.Name != nats.DaemonName:
 		return nil, core.Say("nats.workers_join").With("Name", server.Name)
 	}
 	d.fleet, err = nats.NewFleet(d.Store, d.live)

@@ -61,11 +61,11 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 }
 
 func workerName(cfg *config.Config, typed string) (string, error) {
-	if cfg.NATS == nil {
+	switch {
+	case cfg.NATS == nil || cfg.NATS.Name == nats.DaemonName:
 		return "", core.Say("nats.not_set_up")
-	}
-	if joined := cfg.NATS.Name; joined != "" && typed != "" && typed != joined {
-		return "", core.Say("nats.other_name").With("Name", joined)
+	case cfg.NATS.Name != "" && typed != "" && typed != cfg.NATS.Name:
+		return "", core.Say("nats.other_name").With("Name", cfg.NATS.Name)
 	}
 	name := cmp.Or(typed, cfg.NATS.Name, cfg.Host)
 	return name, nats.CheckName(name)
