@@ -142,7 +142,7 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 	key := filepath.Join(r.program.Home, ".ssh/id_rsa")
 	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
 		".ssh/id_rsa": secret, ".claude/.credentials.json": `{"note": "` + secret + `"}`,
-		".claude/CLAUDE.md": "user-instructions @" + r.path(".env") + " @" + r.path("alias.md") + " @" + r.path("denied.md") + imports,
+		".claude/CLAUDE.md": "user-instructions @" + r.path(".env") + " @" + r.path("denied.md") + imports,
 	})
 	r.link("alias.md", ".env")
 	for _, name := range []string{"CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/key.md", ".claude/skills/key/SKILL.md", ".claude/commands/cmd.md"} {

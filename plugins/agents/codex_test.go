@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -137,8 +138,15 @@ func TestCodexsScriptsAndSubagentsAsk(t *testing.T) {
 	}
 	r.model.Route("HELP", script("touch theirs"), modeltest.Say("Helped."))
 
-	o := r.run(script("touch ours"), modeltest.Subagent("HELP"),
-		modeltest.Call("collaboration.wait_agent", modeltest.Input{"timeout_ms": patience.Milliseconds()}), modeltest.Say("All done."))
+	// Any message ends a wait, the one about the refusal included.
+	wait := modeltest.Choose(func(request modeltest.Request) modeltest.Step {
+		if strings.Contains(request.Everything, "Helped.") {
+			return modeltest.Say("All done.")
+		}
+		return modeltest.Call("collaboration.wait_agent", modeltest.Input{"timeout_ms": time.Minute.Milliseconds()})
+	})
+
+	o := r.run(script("touch ours"), modeltest.Subagent("HELP"), wait, wait, wait, wait)
 
 	assert.Equal(t, core.WorkResult{Summary: "All done."}, o.WorkResult)
 	assert.Equal(t, []string{"touch ours", "touch theirs"}, texts(o.judged))

@@ -20,8 +20,9 @@ type client interface {
 	permit(context.Context, protocol.RequestPermissionRequest) protocol.RequestPermissionOutcome
 }
 
-// connect joins a client to a program, and holds the program back when it talks too fast.
-func connect(program *drive.Program, client client) *protocol.Connection {
+// connect joins a client to a program, and holds the program back when it talks too fast. The
+// channel is closed once all of the program's output has been read.
+func connect(program *drive.Program, client client) (*protocol.Connection, <-chan struct{}) {
 	queued := make(chan struct{}, maxQueued)
 	handle := func(ctx context.Context, method string, params json.RawMessage) (any, *protocol.RequestError) {
 		switch method {
@@ -49,7 +50,9 @@ func connect(program *drive.Program, client client) *protocol.Connection {
 		<-connection.Done()
 		lines.Close()
 	}()
+	drained := make(chan struct{})
 	go func() {
+		defer close(drained)
 		defer feed.Close()
 		for line := range drive.Messages[json.RawMessage](program) {
 			var head struct{ Method string }
@@ -60,10 +63,9 @@ func connect(program *drive.Program, client client) *protocol.Connection {
 				}
 			}
 			if _, err := feed.Write(append(line, '\n')); err != nil {
-				program.Note("the agent sent a message of %d MiB, too long for the protocol", len(line)>>20)
-				return
+				program.Note("dropped a message of %d KiB: one over 10 MiB ends an ACP connection", len(line)>>10)
 			}
 		}
 	}()
-	return connection
+	return connection, drained
 }

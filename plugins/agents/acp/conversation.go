@@ -29,6 +29,7 @@ type conversation struct {
 	supervisor sdk.Supervisor
 	program    *drive.Program
 	connection *protocol.Connection
+	drained    <-chan struct{}
 	gate       *drive.Gate
 	version    string
 	session    protocol.SessionId
@@ -55,14 +56,15 @@ func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor s
 		work: work, supervisor: supervisor, program: program, gate: drive.NewGate(ctx, supervisor),
 		calls: map[protocol.ToolCallId]*toolCall{}, spending: spending{resumed: work.Session != ""},
 	}
-	c.connection = connect(program, c)
+	c.connection, c.drained = connect(program, c)
 	return c, nil
 }
 
 // close does not wait for the agent to notice its closed input: with an MCP server, Gemini CLI never does.
 func (c *conversation) close() {
 	c.program.Terminate()
-	c.program.Close()
+	c.program.Wait()
+	<-c.drained
 	c.gate.Close()
 }
 
