@@ -52,7 +52,10 @@ jobs:
 	assert.Equal(t, code, agent.Dir)
 	assert.True(t, agent.Try(nighttest.Bash("make test")).Wait().Allowed)
 	assert.False(t, agent.Try(nighttest.Bash("make clean")).Wait().Allowed, "the worker's own deny rule")
-	home.Eventually("the log of a live run", func() bool { return strings.Contains(home.Veglia("logs", "fixer"), "make clean") })
+	home.Eventually("the log of a live run", func() bool {
+		log, _ := home.Try("logs", "fixer")
+		return strings.Contains(log, "make clean")
+	})
 
 	answer := agent.Try(nighttest.Bash("npm install"))
 	chat.Owner().Tap(chat.WaitMessage("npm install"), "Allow")
@@ -223,6 +226,21 @@ func TestARunOnAWorkerOutlivesTheDaemonAndTheServer(t *testing.T) {
 	assert.True(t, answer.Wait().Allowed)
 	agent.Done("Deployed.")
 	home.WaitRuns("fixer", core.RunDone)
+}
+
+func TestAWorkerIsNotBlamedForTheDaemonsDowntime(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	home, office := twoMachines(t, shortLease, chat.YAML()+officeJob)
+	home.Veglia("run", "fixer")
+	agent := office.NextAgent("Fix it.")
+	home.Daemon().Kill()
+	agent.WaitGone()
+
+	home.Start()
+	office.NextAgent("").Done("Finished.")
+	assert.Contains(t, home.WaitRuns("fixer", core.RunInterrupted, core.RunDone)[0].Reason, "cut off from the daemon")
+	assert.NotContains(t, chat.Transcript(), "Nothing has been heard")
 }
 
 func TestAWorkerThatRestartsReportsItsRuns(t *testing.T) {

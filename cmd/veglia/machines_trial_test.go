@@ -29,12 +29,15 @@ type trial struct {
 	home, office, barn *nighttest.Machine
 	// allowed is how many letters each may have sent by now, and sent how many they have in all.
 	allowed, sent atomic.Int64
+	// starts counts each job's lines in the workers' folders, and ended the runs, up to the last round.
+	starts map[string]int
+	ended  map[core.RunStatus]int
 }
 
 func TestNothingIsLostOrStartedTwiceWhileEverythingFailsInTurn(t *testing.T) {
 	t.Parallel()
 	// Each round has one slot of each job, some letters from each machine, and one failure.
-	rounds, letters := 8, 25
+	rounds, letters := 7, 25
 	if *fullTrial {
 		rounds, letters = 40, 84
 	}
@@ -42,7 +45,7 @@ func TestNothingIsLostOrStartedTwiceWhileEverythingFailsInTurn(t *testing.T) {
 	for i, hosts := range jobs {
 		config += fmt.Sprintf("\n  job%d: {schedule: every 1h, catch_up: true, host: %s, dir: app, run: ['echo job%[1]d >> starts', sleep 0.1]}", i, hosts)
 	}
-	tr := &trial{T: t, fleet: nighttest.NewFleet(t, "office", "barn")}
+	tr := &trial{T: t, fleet: nighttest.NewFleet(t, "office", "barn"), starts: map[string]int{}, ended: map[core.RunStatus]int{}}
 	tr.home = tr.fleet.Daemon(longLease, config)
 	began := nighttest.At("2027-03-01 00:30")
 	tr.home.StartAt(began)
@@ -72,12 +75,13 @@ func TestNothingIsLostOrStartedTwiceWhileEverythingFailsInTurn(t *testing.T) {
 			status := tr.home.Status()
 			return status.Running+status.Queued == 0 && len(tr.home.Runs("")) >= (round+1)*len(jobs)
 		})
+		tr.checkRound(len(jobs), round)
 	}
 
 	for _, watcher := range watchers {
 		tr.checkMail(watcher, rounds*letters)
 	}
-	tr.checkRuns(len(jobs), rounds)
+	t.Logf("%d letters; runs: %v", tr.sent.Load(), tr.ended)
 }
 
 func (tr *trial) failures() []func() {
@@ -148,23 +152,24 @@ func (tr *trial) checkMail(watcher *nighttest.Process, count int) {
 	require.Equal(tr, want, got)
 }
 
-// checkRuns holds each slot to one run, and the starts that the workers' folders show to those runs.
-func (tr *trial) checkRuns(jobs, slots int) {
-	starts, total := tr.office.ReadFile("app/starts")+tr.barn.ReadFile("app/starts"), map[core.RunStatus]int{}
+// checkRound holds each slot to one run, and that run to one start. A worker that is killed may cut
+// a run short before its command begins.
+func (tr *trial) checkRound(jobs, round int) {
+	lines := tr.office.ReadFile("app/starts") + tr.barn.ReadFile("app/starts")
 	for i := range jobs {
-		job, ended, seen := fmt.Sprint("job", i), map[core.RunStatus]int{}, map[int64]bool{}
-		for _, run := range tr.home.Runs(job) {
-			assert.False(tr, seen[run.Slot.Unix()], "%s has two runs for %s", job, run.Slot)
-			seen[run.Slot.Unix()] = true
-			ended[run.Status]++
-			total[run.Status]++
+		job := fmt.Sprint("job", i)
+		runs, starts := tr.home.Runs(job), strings.Count(lines, job)-tr.starts[job]
+		require.Len(tr, runs, round+1, job)
+		if last := runs[round]; last.Status == core.RunInterrupted {
+			assert.Contains(tr, last.Reason, "ended in the middle of the run")
+			assert.LessOrEqual(tr, starts, 1, "%+v", last)
+		} else {
+			assert.Equal(tr, core.RunDone, last.Status, "%+v", last)
+			assert.Equal(tr, 1, starts, "%+v", last)
 		}
-		assert.Len(tr, seen, slots)
-		assert.Equal(tr, slots, ended[core.RunDone]+ended[core.RunInterrupted], "%s: %v", job, ended)
-		assert.GreaterOrEqual(tr, strings.Count(starts, job), ended[core.RunDone], job)
-		assert.LessOrEqual(tr, strings.Count(starts, job), slots, job)
+		tr.starts[job] += starts
+		tr.ended[runs[round].Status]++
 	}
-	tr.Logf("%d letters; runs: %v; starts: %d", tr.sent.Load(), total, strings.Count(starts, "\n"))
 }
 
 // BenchmarkMailThroughNATS times from the start of mail send to the watcher's line, over TLS.

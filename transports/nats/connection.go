@@ -95,10 +95,10 @@ type backoff struct {
 	logged string
 }
 
-// note logs a failure, unless it only repeats the last.
+// note logs a failure, unless it only repeats the last. A try that lasted had worked, and clears the slate.
 func (b *backoff) note(what string, err error) {
-	if time.Since(b.began) > 2*dialTime+longestPause {
-		b.pause = 0
+	if time.Since(b.began) > callTime+dialTime {
+		*b = backoff{}
 	}
 	if b.logged != err.Error() {
 		b.logged = err.Error()

@@ -105,7 +105,7 @@ func (in inbox[Body]) open(ctx context.Context, source string, last core.Dispatc
 	var data []byte
 	if last.Piece > 0 {
 		if err := in.store.View(func(tx *core.Tx) error {
-			for piece := range tx.Pieces(source).After(last.ID - core.DispatchID(last.Piece) - 1) {
+			for _, piece := range core.Page(tx.Pieces(source).After(last.ID-core.DispatchID(last.Piece)-1), 0, last.Piece) {
 				data = append(data, piece.Data...)
 			}
 			return nil
@@ -129,8 +129,10 @@ func (in inbox[Body]) finish(source string, done []core.Dispatch) error {
 	return in.store.Update(func(tx *core.Tx) error {
 		tx.Bookmarks().Put(core.Bookmark{Source: source, Last: done[len(done)-1].ID})
 		for _, dispatch := range done {
-			for back := 1; !dispatch.More && back <= dispatch.Piece; back++ {
-				tx.Pieces(source).Delete(dispatch.ID - core.DispatchID(back))
+			if dispatch.Piece > 0 && !dispatch.More {
+				for piece := range tx.Pieces(source).Before(dispatch.ID) {
+					tx.Pieces(source).Delete(piece.ID)
+				}
 			}
 		}
 		return nil

@@ -23,26 +23,34 @@ func done(run core.RunID, summary string) core.Update {
 }
 
 func TestAnOrderThatComesAgainStartsNothing(t *testing.T) {
-	r, store := newRig(t), storagetest.Open(t)
+	r := newRig(t)
 	daemon, _ := r.dial(DaemonName)
 	copies, err := daemon.SubscribeSync(ordersSubject("office"))
 	require.NoError(t, err)
 	require.NoError(t, daemon.Flush())
+	w := r.worker("office", storagetest.Open(t))
+	run := r.startRun(w)
+	start, err := copies.NextMsg(patience)
+	require.NoError(t, err)
+
+	_, err = daemon.streams.Publish(t.Context(), start.Subject, start.Data)
+	require.NoError(t, err)
+	later := core.Order{Run: run, Result: &core.ToolResult{Text: "later"}}
+	storagetest.Write(t, r.store, func(tx *core.Tx) { r.fleet.Send(tx, "office", later) })
+	assert.Equal(t, later, next(t, w.orders))
+}
+
+func TestARunWhoseEndNeverComesIsGivenUp(t *testing.T) {
+	r, store := newRig(t), storagetest.Open(t)
 	first := r.worker("office", store)
 	run := r.startRun(first)
-	order, err := copies.NextMsg(patience)
-	require.NoError(t, err)
-
-	// The next worker has no memory but the store, and the daemon still takes the run for live.
 	first.stop()
+	// As when the server's files are lost with the run's last news in them.
 	storagetest.Write(t, store, func(tx *core.Tx) { tx.HeldRuns().Delete(run) })
-	second := r.worker("office", store)
-	_, err = daemon.streams.Publish(t.Context(), order.Subject, order.Data)
-	require.NoError(t, err)
 
-	r.eventually(func() bool { return r.run(run).Status == core.RunInterrupted })
+	r.worker("office", store)
+	assert.Equal(t, core.RunInterrupted, r.run(run).Status)
 	assert.Equal(t, "nats.run_lost", r.run(run).Reason.ID)
-	assert.NotEqual(t, run, r.startRun(second))
 }
 
 func TestALongDispatchIsPutTogetherOnceAcrossRepeats(t *testing.T) {

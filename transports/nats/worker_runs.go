@@ -106,7 +106,7 @@ func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, 
 	if err != nil {
 		return err
 	}
-	// No heartbeat may come between here and the start, or its order to stop would find no run.
+	// Every heartbeat must list the run, as claimed or as held.
 	w.beating.Lock()
 	defer w.beating.Unlock()
 	if answer.Confirmed {
