@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/mailbox"
 )
 
 // maxLogOffset is past the end of any log that a runner writes.
@@ -53,11 +54,11 @@ func (f *Fleet) writeLog(change logChange) error {
 
 // hearLetter stores mail that a worker kept. Its sender is long gone, so a refusal goes to the owner.
 func (f *Fleet) hearLetter(host string, letter core.Letter) error {
-	letter.Promised = true
-	_, err := f.sendMail(letter)
-	if refusal, refused := errors.AsType[core.Phrase](err); refused {
+	if refusal, refused := errors.AsType[core.Phrase](mailbox.Check(letter)); refused {
 		f.engine.Trouble(core.Say("nats.mail_refused").With("Host", host).WithPhrase("Why", refusal))
 		return nil
 	}
+	letter.Promised = true
+	_, err := f.sendMail(letter)
 	return err
 }

@@ -38,23 +38,23 @@ type inbox[Body any] struct {
 
 func sourceOf(host, origin string) string { return host + "." + origin }
 
-// receive returns when it fails.
+// receive returns when the server fails it. A message that cannot be acted on now comes again.
 func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) error {
-	for ctx.Err() == nil {
+	for retry := (backoff{}); ctx.Err() == nil; {
 		pull, cancel := context.WithTimeout(ctx, pullTime)
 		message, err := consumer.Next(jetstream.FetchContext(pull))
 		cancel()
 		if errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
 			continue
 		}
-		if err == nil {
-			err = in.unpack(ctx, message.Data())
-		}
-		if err == nil {
-			err = message.Ack()
-		}
 		if err != nil {
 			return err
+		}
+		if err := in.unpack(ctx, message.Data()); err == nil {
+			_ = message.Ack() // Without it the message comes again, and the bookmark skips it.
+		} else if ctx.Err() == nil {
+			retry.note("a message from another machine has to wait", err)
+			retry.wait(ctx, nil)
 		}
 	}
 	return ctx.Err()

@@ -1,7 +1,6 @@
 package nats
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -39,8 +38,10 @@ func openOutbox(store core.Store, subject func(string) string) (*outbox, error) 
 	o := &outbox{store: store, subject: subject, more: core.NewWaker()}
 	return o, store.Update(func(tx *core.Tx) error {
 		sender := tx.Dispatcher().Get()
-		sender.Origin = cmp.Or(sender.Origin, rand.Text())
-		tx.Dispatcher().Put(sender)
+		if sender.Origin == "" {
+			sender.Origin = rand.Text()
+			tx.Dispatcher().Put(sender)
+		}
 		o.origin = sender.Origin
 		o.letters.Store(countLetters(slices.Collect(tx.Dispatches().All())))
 		return nil

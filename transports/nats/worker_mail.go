@@ -18,11 +18,11 @@ const postTime = 3 * time.Second
 // SendMail gives a letter to the daemon, which may refuse it. While that cannot be done, or would
 // overtake earlier letters, it keeps the letter for later and returns it with no ID.
 func (w *Worker) SendMail(_ core.Actor, letter core.Letter) (core.Letter, error) {
+	// The key makes it harmless to keep a letter whose answer alone was lost.
+	letter.Key, letter.Text = cmp.Or(letter.Key, rand.Text()), w.Live.Current().Mask(letter.Text)
 	if err := mailbox.Check(letter); err != nil {
 		return letter, err
 	}
-	// The key makes it harmless to keep a letter whose answer alone was lost.
-	letter.Key, letter.Text = cmp.Or(letter.Key, rand.Text()), w.Live.Current().Mask(letter.Text)
 	if c, _ := w.currentContact(); c != nil {
 		answer, err := w.post(c, letter)
 		if err == nil && !answer.Early || isRefusal(err) {
