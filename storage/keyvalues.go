@@ -9,9 +9,13 @@ import (
 )
 
 // keyValues implements core.KeyValues on one transaction.
-type keyValues struct{ txn *badger.Txn }
+type keyValues struct {
+	txn *badger.Txn
+	// written counts the bytes that a commit would add.
+	written uint64
+}
 
-func (kv keyValues) Get(key string) ([]byte, error) {
+func (kv *keyValues) Get(key string) ([]byte, error) {
 	item, err := kv.txn.Get([]byte(key))
 	if errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, nil
@@ -22,11 +26,17 @@ func (kv keyValues) Get(key string) ([]byte, error) {
 	return item.ValueCopy(nil)
 }
 
-func (kv keyValues) Set(key string, value []byte) error { return kv.txn.Set([]byte(key), value) }
+func (kv *keyValues) Set(key string, value []byte) error {
+	kv.written += uint64(len(key) + len(value))
+	return kv.txn.Set([]byte(key), value)
+}
 
-func (kv keyValues) Delete(key string) error { return kv.txn.Delete([]byte(key)) }
+func (kv *keyValues) Delete(key string) error {
+	kv.written += uint64(len(key))
+	return kv.txn.Delete([]byte(key))
+}
 
-func (kv keyValues) Scan(keys core.KeyRange, visit func(key string, value []byte) bool) error {
+func (kv *keyValues) Scan(keys core.KeyRange, visit func(key string, value []byte) bool) error {
 	items := kv.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(keys.Prefix), Reverse: keys.Backward})
 	defer items.Close()
 

@@ -14,19 +14,30 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
+// valueLogSize is also the largest value that can be stored.
+const valueLogSize = 16 << 20
+
 // ErrInUse means that another process has the store open.
 var ErrInUse = errors.New("the store is in use by another process")
 
 // Store implements core.Store.
 type Store struct {
-	db *badger.DB
+	db  *badger.DB
+	dir string
 	// writer is held by every Update: Badger's scans do not conflict with new keys.
-	writer sync.Mutex
+	writer     sync.Mutex
+	compacting sync.Mutex
 }
 
 // Open opens the store in dir, creating it if need be.
 func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if err := claimFormat(dir); err != nil {
+		return nil, err
+	}
+	if err := makeRoom(dir, 0); err != nil {
 		return nil, err
 	}
 	db, err := badger.Open(badgerOptions(dir))
@@ -40,7 +51,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
 	}
-	return &Store{db: db}, nil
+	return &Store{db: db, dir: dir}, nil
 }
 
 // badgerOptions make a small store that is silent when idle. It has no compactors, which poll.
@@ -52,7 +63,7 @@ func badgerOptions(dir string) badger.Options {
 		WithNumMemtables(2).
 		// A transaction holds 614 KiB, not counting values above this size.
 		WithValueThreshold(4 << 10).
-		WithValueLogFileSize(16 << 20).
+		WithValueLogFileSize(valueLogSize).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithNumCompactors(0).
@@ -70,8 +81,12 @@ func (s *Store) Update(change func(*core.Tx) error) error {
 	defer s.writer.Unlock()
 	var tx *core.Tx
 	err := s.db.Update(func(txn *badger.Txn) error {
-		tx = core.NewTx(keyValues{txn})
-		return outcome(tx, change(tx))
+		data := &keyValues{txn: txn}
+		tx = core.NewTx(data)
+		if err := outcome(tx, change(tx)); err != nil || data.written == 0 {
+			return err
+		}
+		return makeRoom(s.dir, data.written)
 	})
 	if err == nil {
 		tx.Committed()
@@ -82,15 +97,21 @@ func (s *Store) Update(change func(*core.Tx) error) error {
 // View implements core.Store.
 func (s *Store) View(read func(*core.Tx) error) error {
 	return s.db.View(func(txn *badger.Txn) error {
-		tx := core.NewTx(keyValues{txn})
+		tx := core.NewTx(&keyValues{txn: txn})
 		return outcome(tx, read(tx))
 	})
 }
 
-// Close waits for the writer and releases the folder.
+// Close waits for the writer and releases the folder. On a full disk it fails and leaves the store
+// as a crash would, which loses nothing.
 func (s *Store) Close() error {
+	s.compacting.Lock()
+	defer s.compacting.Unlock()
 	s.writer.Lock()
 	defer s.writer.Unlock()
+	if err := makeRoom(s.dir, 0); errors.Is(err, ErrDiskFull) {
+		return err
+	}
 	return s.db.Close()
 }
 

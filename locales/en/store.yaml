@@ -1,0 +1,11 @@
+store.format: "{{.Where}} has store format {{.Found}}, and this Veglia reads format {{.Count}}. Nothing was changed. Use a newer Veglia."
+store.disk_full: "The disk of {{.Dir}} is full, so nothing can be stored. Free some space."
+
+backup.written: "Saved as {{.File}}. The config and its secrets are not in it."
+backup.nothing: "There is nothing to back up: no daemon has run on {{.Dir}}."
+backup.in_the_way: "{{.File}} exists and is not a backup. Choose another name."
+backup.cannot_write: "{{.File}} could not be written: {{.Error}}. Choose a folder that exists and has room."
+backup.not_a_backup: "{{.File}} is not a whole backup of Veglia. Nothing was changed."
+backup.daemon_running: "The daemon is running. Stop it, and restore again."
+backup.restored: "Restored into {{.Dir}}."
+backup.kept: "What was there before is in {{.Dir}}. Delete it when you no longer need it."

@@ -1,0 +1,11 @@
+store.format: "{{.Where}} est au format de base {{.Found}}, et cette Veglia lit le format {{.Count}}. Rien n'a été modifié. Utilisez une Veglia plus récente."
+store.disk_full: "Le disque de {{.Dir}} est plein, rien ne peut donc être enregistré. Libérez de la place."
+
+backup.written: "Enregistré sous {{.File}}. La configuration et ses secrets n'y sont pas."
+backup.nothing: "Il n'y a rien à sauvegarder : aucun démon n'a tourné sur {{.Dir}}."
+backup.in_the_way: "{{.File}} existe et n'est pas une sauvegarde. Choisissez un autre nom."
+backup.cannot_write: "Impossible d'écrire {{.File}} : {{.Error}}. Choisissez un dossier qui existe et a de la place."
+backup.not_a_backup: "{{.File}} n'est pas une sauvegarde complète de Veglia. Rien n'a été modifié."
+backup.daemon_running: "Le démon tourne. Arrêtez-le, puis recommencez la restauration."
+backup.restored: "Restauré dans {{.Dir}}."
+backup.kept: "Ce qui s'y trouvait est dans {{.Dir}}. Supprimez-le quand vous n'en aurez plus besoin."

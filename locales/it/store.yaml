@@ -1,0 +1,11 @@
+store.format: "{{.Where}} ha il formato di archivio {{.Found}}, e questa Veglia legge il formato {{.Count}}. Non è stato cambiato nulla. Usa una Veglia più recente."
+store.disk_full: "Il disco di {{.Dir}} è pieno, quindi non si può salvare nulla. Libera un po' di spazio."
+
+backup.written: "Salvato come {{.File}}. La configurazione e i suoi segreti non sono inclusi."
+backup.nothing: "Non c'è nulla da salvare: nessun demone ha mai girato su {{.Dir}}."
+backup.in_the_way: "{{.File}} esiste e non è un backup. Scegli un altro nome."
+backup.cannot_write: "Impossibile scrivere {{.File}}: {{.Error}}. Scegli una cartella che esiste e ha spazio."
+backup.not_a_backup: "{{.File}} non è un backup completo di Veglia. Non è stato cambiato nulla."
+backup.daemon_running: "Il demone è in funzione. Fermalo e ripeti il ripristino."
+backup.restored: "Ripristinato in {{.Dir}}."
+backup.kept: "Ciò che c'era prima è in {{.Dir}}. Eliminalo quando non ti serve più."

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package storage
+
+func allocate(path string, size int64) error { return fill(path, size) }
