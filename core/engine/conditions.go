@@ -46,6 +46,11 @@ func (e *Engine) Conditions() []Condition {
 	return slices.SortedFunc(maps.Values(e.conditions), func(a, b Condition) int { return cmp.Compare(a.Name, b.Name) })
 }
 
+// IsBlocked reports whether some condition keeps runs from starting.
+func (e *Engine) IsBlocked() bool {
+	return slices.ContainsFunc(e.Conditions(), func(c Condition) bool { return c.Blocks })
+}
+
 // Alert tells the owner some news. A failure to store it is logged.
 func (e *Engine) Alert(text core.Phrase, urgency core.Urgency) {
 	e.announce(text, func(s *scene.Scene) { s.Post(core.Notice{Kind: core.AlertNotice, Urgency: urgency, Text: text}) })

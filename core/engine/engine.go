@@ -50,8 +50,9 @@ type Engine struct {
 	wake    core.Waker
 	runners *runners
 	readers mailbox.Readers
-	// halted keeps every run from starting while a pause is not yet on disk.
-	halted atomic.Bool
+	// halted counts the calls of StopAll under way, and unstoredStop is who made one that failed.
+	halted       atomic.Int32
+	unstoredStop atomic.Pointer[core.Actor]
 
 	mu         sync.Mutex
 	conditions map[string]Condition

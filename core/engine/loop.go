@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -97,7 +96,7 @@ func (l *loop) advanceRequests(s *scene.Scene) (next time.Time) {
 }
 
 func (l *loop) admit(s *scene.Scene) time.Time {
-	if l.halted.Load() || slices.ContainsFunc(l.Conditions(), func(c Condition) bool { return c.Blocks }) {
+	if l.isHalted() || l.IsBlocked() {
 		return time.Time{}
 	}
 	return squad.Admit(s)

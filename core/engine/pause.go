@@ -38,7 +38,7 @@ func (e *Engine) Resume(by core.Actor, job string) error {
 		if job == "" {
 			savePause(s, by, core.Pause{Jobs: pause.Jobs}, core.Say("acted.resumed"))
 			s.OnCommit(func() {
-				e.halted.Store(false)
+				e.unstoredStop.Store(nil)
 				e.Wake()
 			})
 			return nil

@@ -33,10 +33,11 @@ type Stopped struct {
 }
 
 // StopAll pauses and ends every squad. It stops this machine's runs before it writes anything, so
-// the Stopping is good even with an error, which means that the pause may not outlast a restart.
+// the Stopping is good even with an error: nothing starts, and the loop goes on trying to store it.
 func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 	reason := core.Say("stop.all")
-	e.halted.Store(true)
+	e.halted.Add(1)
+	defer e.halted.Add(-1)
 	local, _ := e.runners.live()
 	stopped := map[core.RunID]struct{}{}
 	for _, run := range local {
@@ -53,12 +54,16 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 		}
 		squad.Stop(s, run, reason)
 	}))
-	if err == nil {
-		e.halted.Store(false)
-		e.Wake()
+	if err != nil {
+		e.unstoredStop.Store(&by)
+	} else {
+		e.unstoredStop.Store(nil)
 	}
 	return Stopping{e, stopped}, err
 }
+
+// isHalted reports whether a stop of everything is not yet on disk.
+func (e *Engine) isHalted() bool { return e.halted.Load() > 0 || e.unstoredStop.Load() != nil }
 
 // Stop ends a run and everything under it. For a run that leads a squad, that includes later
 // steps. A queued follow-up is cancelled.

@@ -132,6 +132,10 @@ func (e *Engine) keepUnstored(update core.Update) {
 }
 
 func (e *Engine) retryUnstored() {
+	if by := e.unstoredStop.Load(); by != nil {
+		// A failure leaves it to be tried again.
+		_, _ = e.StopAll(*by)
+	}
 	e.mu.Lock()
 	updates := e.unstored
 	e.unstored = nil
