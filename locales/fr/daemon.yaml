@@ -1,4 +1,7 @@
 daemon.already_running: "Une autre Veglia tourne déjà sur {{.Dir}}. Arrêtez-la d'abord, ou donnez un autre data_dir à celle-ci."
 daemon.data_dir: "Le dossier de données {{.Dir}} ne peut pas être rendu privé : {{.Error}}. Réglez data_dir sur un dossier qui vous appartient."
 daemon.bad_config: "La configuration modifiée n'a pas été chargée, et l'ancienne reste en vigueur.\n{{.Problem}}"
+daemon.disk_low: "Le disque de {{.Dir}} est presque plein : il reste {{.Count}} Mo. Libérez de la place."
+daemon.disk_full: "Le disque de {{.Dir}} est plein : il reste {{.Count}} Mo. Rien ne démarre tant que vous ne libérez pas de place ; Veglia reprendra alors toute seule."
+daemon.disk_freed: "Le disque a été plein un moment, et rien n'a pu démarrer. Il y a de nouveau de la place."
 daemon.needs_restart: "Pour changer {{.Key}}, il faut redémarrer Veglia."

@@ -16,6 +16,8 @@ type Daemon struct {
 	Live   *config.Live
 	// Transports gives the chats in force, which are asked how to send a pairing code.
 	Transports func() []core.Transport
+	// Backup writes a backup at an absolute path.
+	Backup func(path string) error
 }
 
 // StepOf is for Parts.StepOf. A child does not count, since an agent chose what it does.

@@ -69,6 +69,7 @@ func NewServer(parts Parts) (*Server, error) {
 		s.handleReports(d)
 		s.handleTasks(d)
 		s.handleOwners(d)
+		s.handleBackup(d)
 	}
 	return s, nil
 }

@@ -112,9 +112,9 @@ func TestARunIsRefusedEveryOwnerCommand(t *testing.T) {
 	assert.Equal(t, []string{"tool"}, unwired.admitted(t, false, core.Say("control.unknown_caller")))
 }
 
-func TestAStepMayOnlySendMailAndNotAsTheOwner(t *testing.T) {
+func TestAStepMayOnlyBackUpAndSendMailAndNotAsTheOwner(t *testing.T) {
 	b := newBench(t, asRun(t, core.Run{Job: "steps", Agent: "shell", Status: core.RunRunning}))
-	assert.ElementsMatch(t, []string{"tool", "mail.send"}, b.admitted(t, false, core.Say("control.owner_only")))
+	assert.ElementsMatch(t, []string{"tool", "mail.send", "backup"}, b.admitted(t, false, core.Say("control.owner_only")))
 
 	sent, err := b.SendMail(t.Context(), core.Letter{To: "bob", Text: "built"})
 	require.NoError(t, err)

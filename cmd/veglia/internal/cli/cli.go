@@ -97,6 +97,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("The morning", a.reportCommand(), a.tasksCommand(), a.diaryCommand(), a.costCommand())
 	group("Other agents", a.mailCommand(), a.mcpCommand())
 	group("Other machines", a.workerCommand(), a.natsCommand())
+	group("Keeping it safe", a.backupCommand(), a.restoreCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

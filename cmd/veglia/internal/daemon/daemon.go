@@ -9,6 +9,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
@@ -44,6 +45,8 @@ type Daemon struct {
 	socket   *control.Server
 	// fleet is nil without NATS.
 	fleet *nats.Fleet
+	// pulses delivers after each round of the engine.
+	pulses core.Waker
 }
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
@@ -70,7 +73,7 @@ func Open(options Options) (_ *Daemon, err error) {
 		}
 	}()
 
-	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg)}
+	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), pulses: core.NewWaker()}
 	d.outbox = outbox.New(store, d.live, d.clock)
 	if d.machine, err = newMachine(d.live, options.Environ, func(update core.Update) { d.Engine.Report(update) }); err != nil {
 		return nil, err
@@ -79,13 +82,19 @@ func Open(options Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d.Engine = engine.New(engine.Parts{Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers})
+	d.Engine = engine.New(engine.Parts{
+		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers,
+		Pulse: func(engine.Pulse) { d.pulses.Wake() },
+	})
 	if err := d.Engine.Recover(); err != nil {
 		return nil, err
 	}
 	d.channels = newChannels(d, options.Console)
 
-	owner := &control.Daemon{Engine: d.Engine, Store: store, Live: d.live, Transports: d.channels.transports}
+	owner := &control.Daemon{
+		Engine: d.Engine, Store: store, Live: d.live, Transports: d.channels.transports,
+		Backup: func(path string) error { return backup.Write(store, d.live.Current(), path) },
+	}
 	d.socket, err = control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, StepOf: owner.StepOf,
 		Tools: d.machine.runner, Mail: d.Engine, Daemon: owner,
@@ -108,7 +117,11 @@ func (d *Daemon) Run(ctx context.Context) error {
 	if d.fleet != nil {
 		talkers.Go(func() { d.fleet.Run(talking, d.Engine) })
 	}
+	diskIsFull := d.checkDisk(false)
 	workers.Go(func() { d.Engine.Run(ctx) })
+	workers.Go(func() { everyGlance(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
+	workers.Go(func() { tidy(ctx, d.clock, d.Store, d.expire) })
+	workers.Go(func() { d.beat(ctx) })
 	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
 	workers.Go(func() { d.serveAssistant(ctx, cfg) })
 

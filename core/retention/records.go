@@ -1,0 +1,116 @@
+// Package retention removes what is old, so that a year of nights takes bounded room. The diary,
+// the ledger and whatever is still open never expire.
+package retention
+
+import (
+	"iter"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// batchSize bounds what one transaction removes of each kind.
+const batchSize = 25
+
+// ExpireRecords removes the history from before an instant, once a report has covered it.
+func ExpireRecords(store core.Store, before time.Time) error {
+	for _, expire := range []func(*core.Tx, time.Time) int{events, runs, notes, reports, tasks, letters} {
+		for removed := batchSize; removed == batchSize; {
+			if err := store.Update(func(tx *core.Tx) error {
+				latest, _ := core.First(tx.Reports().Newest())
+				if latest.At.Before(before) {
+					before = latest.At
+				}
+				removed = expire(tx, before)
+				return nil
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sweep goes through records, oldest first, for as long as they were made before an instant.
+// Remove says whether it removed one.
+func sweep[V any](records iter.Seq[V], made func(V) time.Time, before time.Time, remove func(V) bool) (removed int) {
+	for record := range records {
+		if removed == batchSize || !made(record).Before(before) {
+			break
+		}
+		if remove(record) {
+			removed++
+		}
+	}
+	return removed
+}
+
+func events(tx *core.Tx, before time.Time) int {
+	latest, _ := core.First(tx.Reports().Newest())
+	return sweep(tx.Journal().All(), func(e core.Event) time.Time { return e.At }, before, func(e core.Event) bool {
+		if e.ID > latest.LastEvent {
+			return false
+		}
+		tx.Journal().Delete(e.ID)
+		return true
+	})
+}
+
+// runs removes a run, with its requests, once its whole squad ended before the instant.
+func runs(tx *core.Tx, before time.Time) int {
+	return sweep(tx.Runs().All(), func(r core.Run) time.Time { return r.Created }, before, func(r core.Run) bool {
+		for member := range tx.Runs().In(core.RunsOfSquad(r.Squad)) {
+			if !member.Status.HasEnded() || !member.Ended.Before(before) {
+				return false
+			}
+		}
+		for request := range tx.Requests().In(core.RequestsOfRun(r.ID)) {
+			tx.Requests().Delete(request.ID)
+		}
+		tx.Runs().Delete(r.ID)
+		return true
+	})
+}
+
+// notes keeps each job's last, however rarely the job runs.
+func notes(tx *core.Tx, before time.Time) int {
+	return sweep(tx.Notes().All(), func(n core.Notes) time.Time { return n.At }, before, func(n core.Notes) bool {
+		if last, _ := core.First(tx.Notes().NewestIn(core.NotesOfJob(n.Job))); last.Run == n.Run {
+			return false
+		}
+		tx.Notes().Delete(n.Run)
+		return true
+	})
+}
+
+// reports keeps the latest, which says where the next one begins.
+func reports(tx *core.Tx, before time.Time) int {
+	latest, _ := core.First(tx.Reports().Newest())
+	return sweep(tx.Reports().All(), func(r core.Report) time.Time { return r.At }, before, func(r core.Report) bool {
+		if r.ID == latest.ID {
+			return false
+		}
+		tx.Reports().Delete(r.ID)
+		return true
+	})
+}
+
+func tasks(tx *core.Tx, before time.Time) int {
+	return sweep(tx.Tasks().All(), func(t core.Task) time.Time { return t.Opened }, before, func(t core.Task) bool {
+		if t.IsOpen() || !t.Closed.Before(before) {
+			return false
+		}
+		tx.Tasks().Delete(t.ID)
+		return true
+	})
+}
+
+func letters(tx *core.Tx, before time.Time) int {
+	return sweep(tx.Letters().All(), func(l core.Letter) time.Time { return l.Sent }, before, func(l core.Letter) bool {
+		if l.Taken.IsZero() || !l.Taken.Before(before) {
+			return false
+		}
+		tx.Letters().Delete(l.ID)
+		return true
+	})
+}
