@@ -60,6 +60,13 @@ func (p *Process) PID() int { return p.command.Process.Pid }
 // Output is its standard output so far.
 func (p *Process) Output() string { return p.stdout.String() }
 
+// LastOutput is when it last wrote to its standard output.
+func (p *Process) LastOutput() time.Time {
+	p.stdout.mu.Lock()
+	defer p.stdout.mu.Unlock()
+	return p.stdout.last
+}
+
 // Errors is its standard error so far.
 func (p *Process) Errors() string { return p.stderr.String() }
 
@@ -116,11 +123,13 @@ func (p *Process) Kill() {
 type transcript struct {
 	mu   sync.Mutex
 	text strings.Builder
+	last time.Time
 }
 
 func (t *transcript) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.last = time.Now()
 	return t.text.Write(data)
 }
 

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/digest"
+	"github.com/veglia-bot/veglia/storage"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+)
+
+func jobName(job int) string { return fmt.Sprintf("job-%05d", job) }
+
+func manyJobs(count int, schedule func(job int) string) string {
+	var config strings.Builder
+	config.WriteString("jobs:\n")
+	for job := range count {
+		fmt.Fprintf(&config, "  %s:\n    schedule: %s\n    dir: app\n    run: [sleep 600]\n", jobName(job), schedule(job))
+	}
+	return config.String()
+}
+
+// writeHistory spreads runs over the last year, each with its events, notes and cost, a task for
+// one in 500, and a report each day.
+func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
+	const days = 360
+	store, err := storage.Open(night.Path("data/store"))
+	require.NoError(b, err)
+	for written, day := 0, 1; day <= days && runs > 0; day++ {
+		at := time.Now().UTC().AddDate(0, 0, day-days).Add(-time.Hour)
+		for written < runs*day/days {
+			storagetest.Write(b, store, func(tx *core.Tx) {
+				for batch := min(written+50, runs*day/days); written < batch; written++ {
+					addFinishedRun(tx, jobName(written%jobs), at)
+				}
+			})
+		}
+		storagetest.Write(b, store, func(tx *core.Tx) {
+			digest.Write(tx, digest.Input{Now: at, Preferences: core.Preferences{Zone: time.UTC}})
+		})
+		if day%30 == 0 {
+			require.NoError(b, store.Compact())
+		}
+	}
+	require.NoError(b, store.Close())
+}
+
+func addFinishedRun(tx *core.Tx, job string, at time.Time) {
+	summary := "Looked at the open bugs, fixed the oldest, and ran the tests, which all pass."
+	run := tx.AddRun(core.Run{
+		Job: job, Cause: core.BySchedule, Agent: core.ClaudeAgent, Status: core.RunDone, Summary: summary,
+		Slot: at, Created: at, Started: at, Ended: at, Cost: core.Cost{Dollars: 0.25, Models: []string{"opus"}},
+	})
+	tx.Record(core.Event{At: at, Kind: core.RunStarted, Job: job, Run: run.ID})
+	tx.Record(core.Event{At: at, Kind: core.RunEnded, Job: job, Run: run.ID})
+	tx.Notes().Put(core.Notes{Run: run.ID, Job: job, At: at, NoteParts: core.NoteParts{InBrief: summary}})
+	tx.Charge(core.LedgerEntry{At: at, Job: job, Run: run.ID, Cost: run.Cost})
+	if run.ID%500 == 0 {
+		tx.AddTask(core.Task{Kind: core.TicketTask, Job: job, Run: run.ID, Title: summary, Opened: at})
+	}
+}
+
+// listings times every listing through each interface, with no delay on the network.
+func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night, chat *telegramtest.Server) {
+	each := func(way string, samples int, names []string, sample func(name string) time.Duration) {
+		var results []string
+		for _, listing := range names {
+			results = append(results, "`"+listing+"` "+milliseconds(medianOf(samples, func() time.Duration { return sample(listing) })))
+		}
+		t.add(way+", "+name, strings.Join(results, ", "))
+	}
+
+	each("Command line", 15, []string{"version", "status", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report"},
+		func(command string) time.Duration { return timed(func() { night.Try(command) }) })
+
+	each("Chat", 5, []string{"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report"},
+		func(command string) time.Duration {
+			time.Sleep(2 * chatPace)
+			earlier := len(chat.Messages())
+			typed := chat.Owner().Type(command)
+			night.Eventually("the answer to "+command, func() bool { return len(chat.Messages()) > earlier })
+			return chat.Messages()[earlier].At.Sub(typed.At)
+		})
+
+	server := exec.Command(nighttest.Binary(b), "mcp")
+	server.Env = night.Environ
+	assistant, err := mcp.NewClient(&mcp.Implementation{Name: "benchmark"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: server}, nil)
+	require.NoError(b, err)
+	defer assistant.Close()
+	each("MCP", 15, []string{"list_jobs", "list_runs", "list_tasks", "list_requests", "tasks_report"}, func(tool string) time.Duration {
+		return timed(func() {
+			_, err := assistant.CallTool(b.Context(), &mcp.CallToolParams{Name: tool})
+			require.NoError(b, err)
+		})
+	})
+}

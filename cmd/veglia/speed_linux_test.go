@@ -1,0 +1,180 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/discord/discordtest"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+// BenchmarkSpeed measures the built program from outside, and prints the table of
+// docs/performance.md. Each part takes its own samples, so run it with -benchtime 1x.
+func BenchmarkSpeed(b *testing.B) {
+	var table speedTable
+	b.Run("Telegram", func(b *testing.B) { table.approvals(b, "Telegram", telegramtest.New(b)) })
+	b.Run("Discord", func(b *testing.B) { table.approvals(b, "Discord", discordtest.New(b)) })
+	b.Run("Fresh", func(b *testing.B) { table.daemon(b, "fresh store", 3, 0) })
+	b.Run("Year", func(b *testing.B) { table.daemon(b, "year of history", 10_000, 100_000) })
+	b.Run("Due", table.allDueAtOnce)
+	b.Run("Waiting", table.hundredWaiting)
+	b.Run("Mail", table.mail)
+	fmt.Print("\n| Measure | Result |\n|---|---|\n", strings.Join(table, ""), "\n")
+}
+
+type speedTable []string
+
+func (t *speedTable) add(measure, result string) {
+	*t = append(*t, fmt.Sprintf("| %s | %s |\n", measure, result))
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
+
+func median(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+}
+
+func medianOf(count int, sample func() time.Duration) time.Duration {
+	samples := make([]time.Duration, count)
+	for i := range samples {
+		samples[i] = sample()
+	}
+	return median(samples)
+}
+
+func timed(do func()) time.Duration {
+	began := time.Now()
+	do()
+	return time.Since(began)
+}
+
+// chatPace keeps samples within the services' limits of about one message a second.
+const chatPace = 1100 * time.Millisecond
+
+func (t *speedTable) approvals(b *testing.B, name string, chat transporttest.Fake) {
+	night := nighttest.New(b, chat.YAML()+"jobs: {fixer: {agent: puppet, dir: app, prompt: Fix.}}")
+	night.Start()
+	chat.WaitListening()
+	chat.Base().SetDelay(25 * time.Millisecond)
+	night.Veglia("run", "fixer")
+	agent := night.NextAgent("Fix.")
+	var cards, taps []time.Duration
+	for i := range 15 {
+		command := fmt.Sprintf("make target-%02d", i)
+		time.Sleep(chatPace)
+		asked := time.Now()
+		answer := agent.Try(nighttest.Bash(command))
+		card := chat.Base().WaitMessage(command)
+		time.Sleep(chatPace)
+		tap := chat.Owner().Tap(card, "Allow")
+		require.True(b, answer.Wait().Allowed)
+		cards, taps = append(cards, card.At.Sub(asked)), append(taps, answer.At.Sub(tap.At))
+	}
+	t.add("Tap to agent, "+name+", 50 ms round trip", milliseconds(median(taps)))
+	t.add("Request to card, "+name+", 50 ms round trip", milliseconds(median(cards)))
+}
+
+func (t *speedTable) daemon(b *testing.B, name string, jobs, runs int) {
+	chat := telegramtest.New(b)
+	// The jobs are due long after the benchmark has ended.
+	night := nighttest.New(b, chat.YAML()+manyJobs(jobs, func(job int) string {
+		return "daily " + time.Now().UTC().Add(time.Hour+time.Duration(job%1200)*time.Minute).Format("15:04")
+	}))
+	writeHistory(b, night, jobs, runs)
+	night.Start().Stop()
+
+	t.add("Start to first poll, "+name, milliseconds(medianOf(9, func() time.Duration {
+		polls, began := len(chat.Calls(transporttest.Listen)), time.Now()
+		daemon := night.Spawn("serve")
+		defer daemon.Stop()
+		time.Sleep(time.Second)
+		return chat.Calls(transporttest.Listen)[polls].At.Sub(began)
+	})))
+
+	daemon := night.Start()
+	time.Sleep(35 * time.Second)
+	busy := processorTime(b, daemon)
+	time.Sleep(time.Minute)
+	t.add("Idle CPU per minute, "+name, milliseconds(processorTime(b, daemon)-busy))
+	t.add("Idle resident memory, "+name, residentMemory(b, daemon))
+	t.listings(b, name, night, chat)
+}
+
+func (t *speedTable) allDueAtOnce(b *testing.B) {
+	const jobs = 10_000
+	night := nighttest.New(b, "max_parallel: 1\n"+manyJobs(jobs, func(int) string { return "daily 20:00" }))
+	night.StartAt(nighttest.At("2027-03-01 19:00"))
+	time.Sleep(2 * time.Second)
+	t.add("10,000 jobs due at the same instant, until the last is queued", milliseconds(timed(func() {
+		night.SetClock(nighttest.At("2027-03-01 20:00"))
+		night.Eventually("the last job", func() bool { return len(night.Runs(jobName(jobs-1))) > 0 })
+	})))
+}
+
+func (t *speedTable) hundredWaiting(b *testing.B) {
+	const runs = 100
+	config := telegramtest.New(b).YAML() + "jobs:\n"
+	for job := range runs {
+		config += fmt.Sprintf("  %s: {dir: app, run: [ask: make deploy]}\n", jobName(job))
+	}
+	night := nighttest.New(b, config)
+	daemon := night.Start()
+	for job := range runs {
+		night.Veglia("run", jobName(job))
+	}
+	night.WaitPending(runs)
+	t.add("Resident memory, 100 runs waiting on requests", residentMemory(b, daemon))
+	t.add("`veglia stopall`, the same 100 runs", milliseconds(timed(func() { night.Veglia("stopall") })))
+	require.Equal(b, slices.Repeat([]core.RunStatus{core.RunStopped}, runs), night.Statuses(""))
+}
+
+func (t *speedTable) mail(b *testing.B) {
+	night := nighttest.New(b, "")
+	night.Start()
+	t.add("`mail send` to the watcher's line", milliseconds(mailLatency(night, night)))
+}
+
+// mailLatency includes starting the command.
+func mailLatency(sender, reader *nighttest.Night) time.Duration {
+	watcher, sent := reader.Spawn("mail", "watch", "desk"), 0
+	return medianOf(31, func() time.Duration {
+		sent++
+		text, began := fmt.Sprintf("letter %02d", sent), time.Now()
+		sender.Veglia("mail", "send", "desk", text)
+		watcher.WaitOutput(text)
+		return watcher.LastOutput().Sub(began)
+	})
+}
+
+func residentMemory(b *testing.B, daemon *nighttest.Process) string {
+	memory, err := (&process.Process{Pid: int32(daemon.PID())}).MemoryInfo()
+	require.NoError(b, err)
+	return fmt.Sprintf("%.1f MiB", float64(memory.RSS)/(1<<20))
+}
+
+// processorTime adds up the scheduler's own count for each thread, which is exact to the nanosecond.
+func processorTime(b *testing.B, daemon *nighttest.Process) (total time.Duration) {
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", daemon.PID()))
+	require.NoError(b, err)
+	require.NotEmpty(b, threads)
+	for _, thread := range threads {
+		counts, err := os.ReadFile(thread)
+		require.NoError(b, err)
+		var ran time.Duration
+		_, err = fmt.Sscan(string(counts), &ran)
+		require.NoError(b, err)
+		total += ran
+	}
+	return total
+}
