@@ -30,7 +30,7 @@ func BenchmarkAllowedRead(b *testing.B) {
 	judge, err := policy.New(policy.Scope{Dir: dir, Home: b.TempDir()})
 	require.NoError(b, err)
 	agent, err := hosttest.New(b).Launch(b.Context(), core.RunID(lastRun.Add(1)), core.Profile{
-		Plugin: core.Plugin{Type: core.ClaudeAgent}, Command: standIn.Command, Env: standIn.Env,
+		Plugin: core.Plugin{Type: core.ClaudeAgent}, Command: standIn.Command, Args: standIn.Args, Env: standIn.Env,
 	})
 	require.NoError(b, err)
 	defer agent.Close()

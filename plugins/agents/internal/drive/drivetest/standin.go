@@ -24,15 +24,14 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-const transcriptVariable = "VEGLIA_TEST_TRANSCRIPT"
+const playCommand = "play-transcript"
 
 // PlayIfAsked begins TestMain. In a stand-in it plays the transcript, and never returns.
 func PlayIfAsked() {
-	path := os.Getenv(transcriptVariable)
-	if path == "" {
+	if len(os.Args) < 3 || os.Args[1] != playCommand {
 		return
 	}
-	if err := play(path); err != nil {
+	if err := play(os.Args[2]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(2)
 	}
@@ -56,8 +55,8 @@ func Profile(t testing.TB, transcript string) sdk.Profile {
 	home := t.TempDir()
 	path := filepath.Join(home, "transcript")
 	require.NoError(t, os.WriteFile(path, []byte(transcript), 0o600))
-	return sdk.Profile{Command: self, Observed: true, Env: []string{
-		transcriptVariable + "=" + path, "HOME=" + home, "USERPROFILE=" + home,
+	return sdk.Profile{Command: self, Args: []string{playCommand, path}, Observed: true, Env: []string{
+		"HOME=" + home, "USERPROFILE=" + home,
 		"CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME=", "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + home,
 	}}
 }
