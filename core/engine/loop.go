@@ -96,7 +96,7 @@ func (l *loop) advanceRequests(s *scene.Scene) (next time.Time) {
 }
 
 func (l *loop) admit(s *scene.Scene) time.Time {
-	if l.isHalted() || l.IsBlocked() {
+	if l.IsHalted() || l.IsBlocked() {
 		return time.Time{}
 	}
 	return squad.Admit(s)

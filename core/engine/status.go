@@ -49,7 +49,7 @@ func (e *Engine) status(s *scene.Scene) Status {
 		SpentToday: today.Cost, Budget: s.Config.DailyBudget, Mail: slices.Collect(s.MailQueues().All()),
 		Conditions: e.Conditions(), Troubles: e.troubles(s),
 	}
-	status.Pause.All = status.Pause.All || e.isHalted()
+	status.Pause.All = status.Pause.All || e.IsHalted()
 	for state := range s.ProfileStates().All() {
 		if s.Now.Before(state.LimitedUntil) {
 			status.Limits = append(status.Limits, state)

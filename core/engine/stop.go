@@ -62,8 +62,8 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 	return Stopping{e, stopped}, err
 }
 
-// isHalted reports whether a stop of everything is not yet on disk.
-func (e *Engine) isHalted() bool { return e.halted.Load() > 0 || e.unstoredStop.Load() != nil }
+// IsHalted reports whether a stop of everything is not yet on disk.
+func (e *Engine) IsHalted() bool { return e.halted.Load() > 0 || e.unstoredStop.Load() != nil }
 
 // Stop ends a run and everything under it. For a run that leads a squad, that includes later
 // steps. A queued follow-up is cancelled.
