@@ -33,7 +33,7 @@ func (s *session) hearBeat(ctx context.Context, host string, b beat) (answer bea
 	if err := s.giveUpForgotten(ctx, host, b, offers); err != nil {
 		return answer, err
 	}
-	answer.Stops, err = core.Read(s.store, func(tx *core.Tx) []core.Order { return stopsFor(tx, host, b.Runs) })
+	answer.Stops, err = core.Read(s.store, func(tx *core.Tx) []core.Order { return s.stopsFor(tx, host, b.Runs) })
 	return answer, err
 }
 
@@ -98,13 +98,15 @@ func liveOffers(tx *core.Tx, host string) (offers []core.Offer) {
 	return offers
 }
 
-func stopsFor(tx *core.Tx, host string, held []core.RunID) (stops []core.Order) {
+func (f *Fleet) stopsFor(tx *core.Tx, host string, held []core.RunID) (stops []core.Order) {
 	for _, id := range held {
 		switch run, _ := tx.Runs().Get(id); {
 		case run.Host != host || !run.Status.IsLive():
 			stops = append(stops, core.Order{Run: id, Stop: new(core.Say("nats.given_up"))})
 		case !run.Stopping.IsZero():
 			stops = append(stops, core.Order{Run: id, Stop: &run.Stopping})
+		case f.engine.IsHalted():
+			stops = append(stops, core.Order{Run: id, Stop: new(core.Say("stop.all"))})
 		}
 	}
 	return stops

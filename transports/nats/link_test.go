@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -51,6 +50,27 @@ func TestARunWhoseEndNeverComesIsGivenUp(t *testing.T) {
 	r.worker("office", store)
 	assert.Equal(t, core.RunInterrupted, r.run(run).Status)
 	assert.Equal(t, "nats.run_lost", r.run(run).Reason.ID)
+}
+
+func TestStopallReachesAWorkerAndItsNewsWaitsWhileTheDaemonsDiskIsFull(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("office", storagetest.Open(t))
+	run := r.startRun(w)
+
+	r.store.full.Store(true)
+	require.NoError(t, w.tell(news{Letter: &core.Letter{From: "bob", To: "ada", Text: "Hello."}}))
+	_, err := r.engine.StopAll(core.Actor{})
+	require.Error(t, err)
+	w.rollCall.Wake()
+	assert.Equal(t, core.Order{Run: run, Stop: new(core.Say("stop.all"))}, next(t, w.orders))
+	w.Report(core.Update{Run: run, End: &core.Ending{Status: core.RunStopped}})
+	r.eventually(func() bool { return storagetest.Read(t, w.Store, w.outbox.isEmpty) })
+
+	r.store.full.Store(false)
+	r.eventually(func() bool { return r.run(run).Status == core.RunStopped })
+	letters, err := r.engine.MailHistory("ada", 10)
+	require.NoError(t, err)
+	assert.Len(t, letters, 1)
 }
 
 func TestALongDispatchIsPutTogetherOnceAcrossRepeats(t *testing.T) {
@@ -114,16 +134,16 @@ func TestTheServerKeepsAWorkerToItsOwnSubjects(t *testing.T) {
 func TestTheServerWantsCredentialsAndIsKnownByItsCertificate(t *testing.T) {
 	r := newRig(t)
 	login := *r.config("office", "").NATS
+	require.NoError(t, Check(t.Context(), login))
+	require.NoError(t, Check(t.Context(), *r.live.Current().NATS))
 	wrong := login
 	wrong.User = "barn"
-	_, err := nats.Connect(wrong.URL, loginOptions(wrong)...)
-	require.ErrorIs(t, err, nats.ErrAuthorization)
+	require.ErrorContains(t, Check(t.Context(), wrong), "Authorization Violation")
 
 	other, err := Server{Dir: t.TempDir()}.certificate(members{Address: "127.0.0.1:4222"})
 	require.NoError(t, err)
 	login.Authority = string(other)
-	_, err = nats.Connect(login.URL, loginOptions(login)...)
-	require.ErrorContains(t, err, "certificate")
+	require.ErrorContains(t, Check(t.Context(), login), "certificate")
 }
 
 func TestAWorkerCannotSpeakForAnothersRun(t *testing.T) {

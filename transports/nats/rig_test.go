@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -28,16 +30,29 @@ type rig struct {
 	*testing.T
 	dir    string
 	server *server.Server
-	store  core.Store
+	store  *brittleStore
 	live   *config.Live
 	engine *engine.Engine
 	fleet  *Fleet
 }
 
+// brittleStore takes no writes while it is full.
+type brittleStore struct {
+	core.Store
+	full atomic.Bool
+}
+
+func (s *brittleStore) Update(change func(*core.Tx) error) error {
+	if s.full.Load() {
+		return syscall.ENOSPC
+	}
+	return s.Store.Update(change)
+}
+
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{T: t, dir: t.TempDir(), store: storagetest.Open(t)}
+	r := &rig{T: t, dir: t.TempDir(), store: &brittleStore{Store: storagetest.Open(t)}}
 	written, err := Server{Dir: r.dir, Address: "127.0.0.1", Add: []string{"office", "barn"}}.Write()
 	require.NoError(t, err)
 	options, err := server.ProcessConfigFile(written.Config)

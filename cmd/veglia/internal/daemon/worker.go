@@ -51,6 +51,7 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	var talkers sync.WaitGroup
 	talkers.Go(func() { link.Run(talking) })
 	talkers.Go(func() { socket.Serve(talking) })
+	talkers.Go(func() { tidyWorker(talking, live, store) })
 	config.Watch(ctx, live, func() { reloadWorker(live) })
 
 	link.Leave()
