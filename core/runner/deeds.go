@@ -68,8 +68,7 @@ func (r *run) finished(action core.Action) {
 	if ended.span != nil {
 		r.checkout.Finish(ended.span)
 	}
-	shared := slices.ContainsFunc(d.underWay, func(one deed) bool { return one.call == ended.call })
-	if ended.call != 0 && !shared {
+	if ended.call != 0 {
 		r.updates.send(core.Update{Performed: ended.call})
 	}
 }

@@ -117,6 +117,28 @@ func TestParallelAsksShareARequestUntilTheLastWithdraws(t *testing.T) {
 	})
 }
 
+func TestOneAllowReleasesOneOfSeveralIdenticalAsks(t *testing.T) {
+	onStage(t, func(t *testing.T, s *stage) {
+		s.begin()
+		permissions := make(chan core.Permission, 4)
+		for range cap(permissions) {
+			go func() { permissions <- s.permit(bash("make")) }()
+		}
+		synctest.Wait()
+		s.answer(*s.next().Ask, core.Answer{Outcome: core.Allowed})
+		synctest.Wait()
+		require.Len(t, permissions, 1)
+
+		again := s.next().Ask
+		s.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Permit: *again.Grant}}})
+		s.answer(*again, core.Answer{Outcome: core.AllowedAlways})
+		for range cap(permissions) {
+			assert.True(t, (<-permissions).Allowed)
+		}
+		s.nothingReported()
+	})
+}
+
 func TestAnAnswerThatCrossesAStopAllowsNothing(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		s.begin()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -30,10 +31,12 @@ type requests struct {
 	allowedOnce *core.Action
 }
 
-// request is shared by all who ask for one action while it is open.
+// request is shared by all who ask for one action while it is open. A refusal holds for them all,
+// and a permission for one.
 type request struct {
 	*call
 	askers int
+	used   atomic.Bool
 }
 
 // ask has someone decide an action. One that was refused before is refused again at once.
@@ -55,6 +58,8 @@ func (r *run) ask(ctx context.Context, action core.Action, found ruling) decisio
 		return r.refuse(action, again(byAnswer(answer, action, r.assignment.Brief)))
 	case !answer.Outcome.Permits():
 		return r.refuse(action, byAnswer(answer, action, r.assignment.Brief))
+	case asked.used.Swap(true):
+		return r.decide(ctx, action)
 	}
 	r.log.action("allow", action, "by an answer")
 	return decision{Permission: core.Permission{Allowed: true, Choices: answer.Choices}, call: asked.id}
