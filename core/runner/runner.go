@@ -34,8 +34,9 @@ type Parts struct {
 
 // Runner plays any number of runs at once.
 type Runner struct {
-	parts     Parts
-	checkouts checkout.Checkouts
+	parts         Parts
+	checkouts     checkout.Checkouts
+	scratchPrefix string
 
 	mu     sync.Mutex
 	live   map[core.RunID]*run
@@ -45,9 +46,11 @@ type Runner struct {
 	fewer *sync.Cond
 }
 
-// New returns a Runner with no run.
+// New returns a Runner with no run, and removes the temporary files that the last one on its data
+// folder left. That folder must already be locked.
 func New(parts Parts) *Runner {
-	r := &Runner{parts: parts, live: map[core.RunID]*run{}}
+	r := &Runner{parts: parts, live: map[core.RunID]*run{}, scratchPrefix: scratchPrefix(parts.Live.Current().DataDir)}
+	sweepScratch(r.scratchPrefix)
 	r.fewer = sync.NewCond(&r.mu)
 	return r
 }
@@ -102,6 +105,7 @@ func (r *Runner) holderOf(credential string) *run {
 
 func (r *Runner) start(id core.RunID, assignment core.Assignment) {
 	started := newRun(id, assignment, r)
+	started.scratch.prefix = r.scratchPrefix
 	r.live[id] = started
 	if r.closed {
 		started.halt(interrupted())

@@ -1,21 +1,41 @@
 package runner
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 )
 
 // scratch is a private folder that lasts as long as its run, made when first needed. It lies
 // outside the data folder, which agents are denied, and outside the job's, which is the owner's.
-type scratch struct{ path string }
+type scratch struct{ prefix, path string }
+
+// scratchPrefix tells the folders of one data folder's runs from those of any other daemon.
+func scratchPrefix(dataDir string) string {
+	sum := sha256.Sum256([]byte(dataDir))
+	return fmt.Sprintf("veglia-run-%x-", sum[:8])
+}
+
+// sweepScratch removes the folders of runs that a crash cut short.
+func sweepScratch(prefix string) {
+	// What cannot be listed cannot be removed.
+	entries, _ := os.ReadDir(os.TempDir())
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			(&scratch{path: filepath.Join(os.TempDir(), entry.Name())}).remove()
+		}
+	}
+}
 
 func (s *scratch) dir() (_ string, err error) {
 	if s.path == "" {
-		if s.path, err = os.MkdirTemp("", "veglia-run-"); err != nil {
+		if s.path, err = os.MkdirTemp("", s.prefix); err != nil {
 			return "", noScratch(err)
 		}
 	}
