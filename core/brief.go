@@ -38,7 +38,7 @@ type Brief struct {
 
 // Handover tells a run what became of the one that it continues.
 type Handover struct {
-	// Cause is ByRestart, ByReset, ByFallback, ByRetry or ByOwner.
+	// Cause is ByRestart, ByReset, ByFallback, ByRetry, ByShare or ByOwner.
 	Cause Cause `json:"cause"`
 	// Unknown are approved actions that may or may not have taken effect.
 	Unknown []string `json:"unknown,omitempty"`

@@ -2,7 +2,7 @@ package core
 
 // GitFacts is what a run did to its repository, as seen by the runner and not as told by the agent.
 type GitFacts struct {
-	// Head is the commit that was checked out at the end.
+	// Head is the commit that was checked out at the start: the last that the run is sure to have seen.
 	Head    string   `json:"head,omitempty"`
 	Branch  string   `json:"branch,omitempty"`
 	Commits []Commit `json:"commits,omitempty"`

@@ -59,7 +59,7 @@ const (
 	ByReport   Cause = "report"
 )
 
-// Causes inside a squad. The last five take up where the run in Continues ended.
+// Causes inside a squad. The last six take up where the run in Continues ended.
 const (
 	ByStep     Cause = "step"
 	ByParent   Cause = "parent"
@@ -67,6 +67,7 @@ const (
 	ByReset    Cause = "reset"
 	ByFallback Cause = "fallback"
 	ByRetry    Cause = "retry"
+	ByShare    Cause = "share"
 	ByOwner    Cause = "owner"
 )
 
@@ -134,8 +135,6 @@ type Run struct {
 	FollowUps   int `json:"follow_ups,omitempty"`
 	// Messages counts what the run has sent to the owner.
 	Messages int `json:"messages,omitempty"`
-	// Ringing says that the owner has been told that its mail goes round in a ring.
-	Ringing bool `json:"ringing,omitempty"`
 
 	Cost Cost `json:"cost,omitzero"`
 	// Allowance is the most that a live run may spend. Zero is no bound.
@@ -167,7 +166,7 @@ type Errand struct {
 	FirstCommand int `json:"first_command,omitempty"`
 	// Done lists what was already done, when the work moves to a new conversation.
 	Done []string `json:"done,omitempty"`
-	// Mail is what a resident agent was handed in this turn.
+	// Mail is the last letters that the run was handed, by its brief or by its tool.
 	Mail []LetterID `json:"mail,omitempty"`
 }
 

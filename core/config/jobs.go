@@ -143,6 +143,7 @@ func checkResident(s section, job *core.Job) {
 		s.fail(core.Say("config.reserved_name"))
 	case job.Resident:
 		s.exclusive("mailbox", "steps")
+		s.exclusive("mailbox", "run")
 	}
 }
 

@@ -69,6 +69,7 @@ func TestEachFaultHasOneErrorWithItsLineAndFix(t *testing.T) {
 		"jobs: {a: {agent: codex, run: ls}}":        ":1: run: codex takes a prompt",
 		"jobs:\n a:\n  run:\n  - echo a: b":         ":4: run: Write a command",
 		"jobs: {a: {run: ls}, A: {run: ls}}":        "Differs from a only in case",
+		"jobs: {a: {mailbox: true, run: [x]}}":      "Cannot go together with mailbox",
 		"jobs: {owner: {mailbox: true}}":            "Veglia uses this name",
 		"jobs: {a b: {run: ls}}":                    "A name has at most 40 bytes",
 		"jobs: {../a: {run: ls}}":                   "A name has at most 40 bytes",

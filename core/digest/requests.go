@@ -34,6 +34,8 @@ func (n *night) tellExpiredRequests() {
 		fact := n.requestFact(request, core.SkippedSection)
 		seen := core.Say("report.shown")
 		switch {
+		case request.Deadline.Equal(request.Opened):
+			seen = core.Say("report.never_asked")
 		case request.Held:
 			seen = core.Say("report.held_by_quiet")
 		case request.Unseen:

@@ -40,6 +40,8 @@ func (n *night) tellRuns() {
 	rank := func(group []story) int {
 		return slices.Index([]core.RunStatus{core.RunQueued, core.RunWaiting, core.RunRunning, core.RunDone}, group[0].last().Status)
 	}
+	// A team's steps stay together, though other jobs began between them.
+	groups = slices.Concat(groupBy(groups, func(group []story) string { return group[0].last().Job })...)
 	slices.SortStableFunc(groups, func(a, b []story) int { return cmp.Compare(rank(a), rank(b)) })
 
 	lastDone := map[[2]string]core.Run{}
@@ -172,7 +174,7 @@ func historyOf(group []story) (remarks []core.Phrase) {
 	}
 	for _, cause := range distinct(causes) {
 		switch cause {
-		case core.ByRestart, core.ByReset, core.ByFallback, core.ByRetry, core.ByOwner, core.ByCatchUp:
+		case core.ByRestart, core.ByReset, core.ByFallback, core.ByRetry, core.ByShare, core.ByOwner, core.ByCatchUp:
 			remarks = append(remarks, core.Say("report.after_"+string(cause)))
 		}
 	}

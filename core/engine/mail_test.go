@@ -85,6 +85,7 @@ func TestBadMailIsRefusedAtTheSender(t *testing.T) {
 	play(t, noProse, func(t *testing.T, r *rig) {
 		for want, letter := range map[string]core.Letter{
 			"error.mail_size":  {From: "a", To: "b", Text: strings.Repeat("x", mailbox.MaxLetterBytes+1)},
+			"error.mail_key":   {From: "a", To: "b", Text: "x", Key: strings.Repeat("k", 201)},
 			"error.mail_empty": {From: "a", To: "b", Text: " \n"},
 			"error.mail_name":  {From: "a", To: "b\x00c", Text: "x"},
 		} {
@@ -161,5 +162,105 @@ func TestMailLeftUnreadRaisesOneNoticeThatIsClearedWhenItMoves(t *testing.T) {
 		require.Equal(t, []string{"alert.mail_stalled"}, r.alerts())
 		require.NoError(t, r.ReadMail(t.Context(), "desk", collect(new([]string), 9)))
 		assert.Equal(t, []string{"alert.mail_stalled", "alert.mail_moving"}, r.alerts())
+	})
+}
+
+func TestARingOfAgentsRunByHandIsStoppedToo(t *testing.T) {
+	play(t, noProse, func(t *testing.T, r *rig) {
+		send := func(from, to string) error {
+			_, err := r.SendMail(owner, core.Letter{From: from, To: to, Text: "And you?"})
+			return err
+		}
+		for range mailbox.MaxHops / 2 {
+			require.NoError(t, send("home", "office"))
+			require.NoError(t, send("office", "home"))
+			require.NoError(t, send("office", "home"))
+		}
+		require.ErrorIs(t, send("home", "office"), core.Say("error.mail_ring"))
+		require.NoError(t, send("home", "owner"))
+		assert.Equal(t, []string{"alert.mail_ring"}, r.alerts())
+
+		require.NoError(t, send("owner", "home"))
+		assert.NoError(t, send("home", "office"))
+	})
+}
+
+func TestSendersThatChooseTheSameIDLoseNothing(t *testing.T) {
+	play(t, noProse, func(t *testing.T, r *rig) {
+		for _, from := range []string{"home", "office", "home"} {
+			_, err := r.SendMail(owner, core.Letter{From: from, To: "desk", Text: from, Key: "1"})
+			require.NoError(t, err)
+		}
+		var read []string
+		require.NoError(t, r.ReadMail(t.Context(), "desk", collect(&read, 9)))
+		assert.Equal(t, []string{"home", "office"}, read)
+	})
+}
+
+func TestAJobsNameIsAddressedInAnyCase(t *testing.T) {
+	play(t, desks, func(t *testing.T, r *rig) {
+		r.mail("Ping", "one")
+		r.started("ping").use(core.ToolCall{SendMail: &core.MailCall{To: "PONG", Text: "two"}})
+		r.started("pong")
+	})
+}
+
+func TestMailThatARunReadOutlastsACrashAndComesInBoundedBatches(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		for _, text := range []string{strings.Repeat("x", mailbox.MaxLetterBytes), "second"} {
+			_, err := r.SendMail(owner, core.Letter{From: "owner", To: "fixer", Text: text})
+			require.NoError(t, err)
+		}
+		run, read := r.begin("fixer"), core.ToolCall{ReadMail: true}
+		first := run.use(read)
+		assert.NotContains(t, first, "second")
+		assert.Contains(t, first, "More is waiting")
+		assert.Contains(t, run.use(read), "second")
+
+		r.restartAfter(0)
+		run = r.started("fixer")
+		assert.Contains(t, textsOf(run.Brief.Mail), "second")
+		run.done("")
+		assert.Equal(t, "No new mail.", r.begin("fixer").use(read))
+	})
+}
+
+func TestAProvidersFailureCostsAResidentNeitherItsConversationNorItsMail(t *testing.T) {
+	play(t, desks, func(t *testing.T, r *rig) {
+		r.mail("ping", "one")
+		r.started("ping").done("")
+		r.mail("ping", "two")
+		for _, delay := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Minute} {
+			turn := r.started("ping")
+			require.Equal(t, "talk-1", turn.Session)
+			turn.end(core.Ending{Status: failed, Failure: core.FailedProvider, Cost: core.Cost{Dollars: 0.01}})
+			r.wait(delay)
+		}
+		assert.Equal(t, []string{"two"}, textsOf(r.started("ping").Brief.Mail))
+	})
+}
+
+func TestAResidentDoesNotResumeOutsideItsHours(t *testing.T) {
+	play(t, desks, func(t *testing.T, r *rig) {
+		r.waitUntil("17:00")
+		r.mail("day", "one")
+		r.started("day").end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(3 * time.Hour)})
+		r.waitUntil("08:59")
+		require.Empty(t, r.starts())
+		r.waitUntil("09:00")
+		r.started("day")
+	})
+}
+
+func TestALongTurnIsNoStallUntilMailWaitsBehindIt(t *testing.T) {
+	play(t, desks, func(t *testing.T, r *rig) {
+		r.mail("ping", "one")
+		r.started("ping")
+		r.wait(time.Hour)
+		r.mail("ping", "two")
+		r.wait(mailbox.Patience - time.Second)
+		require.Empty(t, r.alerts())
+		r.wait(time.Second)
+		assert.Equal(t, []string{"alert.mail_stalled"}, r.alerts())
 	})
 }

@@ -50,7 +50,15 @@ func TestARunThatOnlyUsedItsShareOfTheDayGoesOn(t *testing.T) {
 		run := r.begin("fixer")
 		require.InDelta(t, 2, float64(run.MaxCost), 0.001)
 		run.end(core.Ending{Status: failed, Failure: core.FailedBudget, Cost: core.Cost{Dollars: 2}})
-		assert.Equal(t, "talk-1", r.started("fixer").Session)
+		run = r.started("fixer")
+		assert.Equal(t, "talk-1", run.Session)
+		assert.Equal(t, core.ByShare, run.Brief.Handover.Cause)
+
+		run.child(core.ChildCall{}).doneFor(1)
+		run.tell(core.Update{Progress: &core.Progress{Cost: core.Cost{Dollars: 1.1}}})
+		require.True(t, run.wasToldToStop())
+		run.end(core.Ending{Status: stopped, Cost: core.Cost{Dollars: 1.1}})
+		assert.Equal(t, "talk-1", r.started("fixer").Session, "so does one whose children used part of it")
 		assert.Empty(t, r.posted(core.ResultNotice))
 	})
 }
@@ -133,9 +141,25 @@ func TestOnlyARunThatDidNothingIsRetried(t *testing.T) {
 			require.Empty(t, r.starts())
 			r.wait(time.Second)
 			run = r.started("a")
+			assert.Empty(t, run.Session)
 		}
 		run.fail(core.FailedProvider)
 		assert.Equal(t, statuses(failed, failed, failed, failed), r.statuses("a"))
 		assert.Len(t, r.posted(core.ResultNotice), 2)
+	})
+}
+
+func TestEachUsageLimitIsToldOnce(t *testing.T) {
+	play(t, pair, func(t *testing.T, r *rig) {
+		a, b := r.begin("a"), r.begin("b")
+		a.end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(2 * time.Hour)})
+		b.end(core.Ending{Status: limited})
+		r.wait(time.Hour)
+		require.Empty(t, r.starts(), "a limit with no end does not shorten one that has")
+		require.Len(t, r.alerts(), 1)
+
+		r.wait(time.Hour + time.Minute)
+		r.starts()[0].end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(5 * time.Hour)})
+		assert.Len(t, r.alerts(), 2)
 	})
 }

@@ -100,42 +100,6 @@ func TestSquadsAreLimitedAndEndFromTheTop(t *testing.T) {
 	})
 }
 
-const crew = noProse + `
-jobs:
-  a: {schedule: "daily 20:00", dir: ., prompt: A.}
-  b: {schedule: "daily 21:00", dir: ., prompt: B.}
-  last: {after: [a, b], wait: 3h, dir: ., prompt: Sum up.}
-`
-
-func TestAJobComesAfterOthersWithTheirNotesEachNight(t *testing.T) {
-	play(t, crew, func(t *testing.T, r *rig) {
-		for range 2 {
-			r.waitUntil("20:00")
-			a := r.started("a")
-			a.use(core.ToolCall{Notes: &core.NoteParts{InBrief: "From a."}})
-			a.done("")
-			r.waitUntil("21:00")
-			r.started("b").done("From b.")
-
-			last := r.started("last")
-			assert.Equal(t, []string{"From a.", "From b."}, []string{last.Brief.After[0].InBrief, last.Brief.After[1].InBrief})
-			assert.Empty(t, last.Brief.Missing)
-			last.done("")
-		}
-	})
-}
-
-func TestWhenTheWaitRunsOutTheMissingAreNamed(t *testing.T) {
-	play(t, crew, func(t *testing.T, r *rig) {
-		r.waitUntil("20:00")
-		r.started("a").done("From a.")
-		r.waitUntil("22:59")
-		r.started("b")
-		r.waitUntil("23:00")
-		assert.Equal(t, []string{"b"}, r.started("last").Brief.Missing)
-	})
-}
-
 func TestATeamKeepsItsLockBetweenSteps(t *testing.T) {
 	play(t, team+"    lock: repo\n  other: {lock: repo, dir: ., prompt: X.}", func(t *testing.T, r *rig) {
 		plan := r.begin("team")
@@ -171,5 +135,46 @@ func TestFollowUpsAreLimitedAndCanBeCancelled(t *testing.T) {
 		require.NoError(t, err)
 		r.wait(2 * time.Hour)
 		assert.Empty(t, r.starts())
+	})
+}
+
+func TestASquadKeepsItsLockThroughACrashAndAUsageLimit(t *testing.T) {
+	play(t, team+"    lock: repo\n  other: {lock: repo, dir: ., run: [x]}", func(t *testing.T, r *rig) {
+		r.begin("team")
+		_, err := r.RunJob(owner, "other")
+		require.NoError(t, err)
+		r.restartAfter(0)
+		r.started("team").end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(time.Hour)})
+		require.Empty(t, r.starts())
+
+		require.NoError(t, r.Pause(owner, "team"))
+		r.started("other")
+	})
+}
+
+func TestAResumedRunStillHasItsChildrenAndItsNotes(t *testing.T) {
+	play(t, team, func(t *testing.T, r *rig) {
+		plan := r.begin("team")
+		plan.use(core.ToolCall{Notes: &core.NoteParts{InBrief: "Parser first."}})
+		finished := plan.child(core.ChildCall{})
+		finished.done("There are 42.")
+		plan.child(core.ChildCall{})
+		r.restartAfter(0)
+
+		plan = r.started("team")
+		assert.Contains(t, plan.use(core.ToolCall{WaitChildren: &core.WaitCall{Runs: []core.RunID{finished.id}}}), "There are 42.")
+		assert.Contains(t, plan.use(core.ToolCall{WaitChildren: &core.WaitCall{}}), "interrupted")
+		plan.done("")
+		build := r.started("team")
+		assert.Equal(t, "In brief: Parser first.", build.Brief.HandOff)
+		assert.Nil(t, build.Brief.Previous, "the hand-off is not repeated")
+	})
+}
+
+func TestAParentDoesNotWaitForDaysOnAChildsLimit(t *testing.T) {
+	play(t, noProse+"jobs: {fixer: {catch_up: true, dir: ., prompt: X.}}", func(t *testing.T, r *rig) {
+		parent := r.begin("fixer")
+		parent.child(core.ChildCall{}).end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(72 * time.Hour)})
+		assert.Contains(t, parent.use(core.ToolCall{WaitChildren: &core.WaitCall{}}), "limited")
 	})
 }

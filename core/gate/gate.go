@@ -58,7 +58,7 @@ func New(s *scene.Scene) *Gate {
 // Allowance chosen, and counts it as started.
 func (g *Gate) Decide(run core.Run) (core.Run, Decision) {
 	checks := []func(*core.Run, *core.Job) Decision{
-		g.checkTime, g.checkPause, g.checkAfter, g.checkOwnJob, g.checkLock,
+		g.checkTime, g.checkPause, g.checkHours, g.checkAfter, g.checkOwnJob, g.checkLock,
 		g.chooseHost, g.chooseProfile, g.chooseAllowance, g.checkPlace,
 	}
 	job, found := g.Config.Job(run.Job)

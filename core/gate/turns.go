@@ -1,15 +1,12 @@
 package gate
 
 import (
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/scene"
 )
-
-// NightLength is how long before a slot another job may have ended and still count as tonight's.
-const NightLength = 12 * time.Hour
 
 // IsAtWork reports whether a job has a squad that has begun, or is about to, and has not ended.
 func IsAtWork(s *scene.Scene, job string) bool {
@@ -21,23 +18,14 @@ func IsAtWork(s *scene.Scene, job string) bool {
 	return false
 }
 
-// Unfinished names the jobs that a job waits for and that have not finished for the night of slot.
-func Unfinished(s *scene.Scene, job *core.Job, slot time.Time) (names []string) {
-	for _, other := range job.After {
-		if IsAtWork(s, other) || s.JobState(other).Settled.Before(slot.Add(-NightLength)) {
-			names = append(names, other)
-		}
-	}
-	return names
-}
-
-func (g *Gate) checkAfter(run *core.Run, job *core.Job) Decision {
-	patience := run.Created.Add(job.Wait)
-	if !run.BeginsSquad() || run.Slot.IsZero() || !g.Now.Before(patience) {
+// checkHours keeps the work that mail gave a resident to its hours, also after a wait.
+func (g *Gate) checkHours(run *core.Run, job *core.Job) Decision {
+	opens := mailbox.NextWorkingTime(job, g.Now)
+	if !opens.After(g.Now) || run.Parent != 0 || run.Cause == core.ByOwner {
 		return Decision{}
 	}
-	if names := Unfinished(g.Scene, job, run.Slot); len(names) > 0 {
-		return wait(core.Say("wait.after").With("Jobs", strings.Join(names, ", ")), patience)
+	if first, _ := g.Runs().Get(run.Squad); first.Cause == core.ByMail {
+		return wait(core.Say("wait.hours").WithTime("Until", opens), opens)
 	}
 	return Decision{}
 }
@@ -55,7 +43,7 @@ func (g *Gate) checkOwnJob(run *core.Run, job *core.Job) Decision {
 	return Decision{}
 }
 
-// checkLock makes jobs take turns. A team keeps its lock between steps.
+// checkLock makes jobs take turns.
 func (g *Gate) checkLock(run *core.Run, job *core.Job) Decision {
 	if job.Lock == "" || run.Parent != 0 {
 		return Decision{}
@@ -65,11 +53,17 @@ func (g *Gate) checkLock(run *core.Run, job *core.Job) Decision {
 			continue
 		}
 		for other := range g.Runs().In(core.UnfinishedRunsOfJob(rival.Name)) {
-			goesFirst := other.IsBetweenSteps() && (!run.IsBetweenSteps() || other.ID < run.ID)
+			goesFirst := g.keepsLock(other) && (!g.keepsLock(*run) || other.ID < run.ID)
 			if other.Status.IsLive() || goesFirst {
 				return wait(core.Say("wait.lock").With("Lock", job.Lock).With("Job", rival.Name), time.Time{})
 			}
 		}
 	}
 	return Decision{}
+}
+
+// keepsLock reports whether a queued run goes on with half-done work, which no rival should find:
+// between steps, or after a crash or a usage limit. A job that the owner paused blocks nobody.
+func (g *Gate) keepsLock(run core.Run) bool {
+	return !run.BeginsSquad() && run.Cause != core.ByOwner && !IsPaused(g.Scene, run)
 }

@@ -1,6 +1,7 @@
 package mailbox
 
 import (
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -16,7 +17,11 @@ func CheckHealth(s *scene.Scene) (next time.Time) {
 		if queue.Stalled {
 			continue
 		}
-		if stalls := readerExpected(s, queue).Add(Patience); s.Now.Before(stalls) {
+		since, waits := waitingSince(s, queue)
+		if !waits {
+			continue
+		}
+		if stalls := readerExpected(s, queue.Name, since).Add(Patience); s.Now.Before(stalls) {
 			next = core.Earliest(next, stalls)
 			continue
 		}
@@ -27,19 +32,39 @@ func CheckHealth(s *scene.Scene) (next time.Time) {
 	return next
 }
 
+// waitingSince leaves out the letters that a live run has been handed: they stay in the queue, but
+// are being read.
+func waitingSince(s *scene.Scene, queue core.MailQueue) (time.Time, bool) {
+	var handed []core.LetterID
+	for run := range s.Runs().In(core.UnfinishedRunsOfJob(queue.Name)) {
+		if run.Status.IsLive() {
+			handed = append(handed, run.Errand.Mail...)
+		}
+	}
+	if len(handed) == 0 {
+		return queue.Moved, true
+	}
+	for letter := range s.Letters().In(core.UnreadLettersTo(queue.Name)) {
+		if !slices.Contains(handed, letter.ID) {
+			return slices.MaxFunc([]time.Time{queue.Moved, letter.Sent}, time.Time.Compare), true
+		}
+	}
+	return time.Time{}, false
+}
+
 // readerExpected allows for a resident's working hours, and for a job that reads when it next runs.
-func readerExpected(s *scene.Scene, queue core.MailQueue) time.Time {
-	job, isJob := s.Config.Job(queue.Name)
+func readerExpected(s *scene.Scene, name string, since time.Time) time.Time {
+	job, isJob := s.Config.Job(name)
 	switch {
 	case !isJob:
 	case job.Resident:
-		return NextWorkingTime(job, queue.Moved)
+		return NextWorkingTime(job, since)
 	case job.Schedule != nil:
-		if slot := job.Schedule.Next(queue.Moved); !slot.IsZero() {
+		if slot := job.Schedule.Next(since); !slot.IsZero() {
 			return slot
 		}
 	}
-	return queue.Moved
+	return since
 }
 
 // NextWorkingTime is at itself, or else when a resident's hours next begin.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/scene"
 )
 
@@ -15,11 +16,10 @@ import (
 const (
 	MaxLetterBytes = 64 << 10
 	MaxQueueDepth  = 10_000
-	// MaxHops letters, each sent after the last, within RingSpan, are a ring.
-	MaxHops  = 30
-	RingSpan = 30 * time.Minute
-	// Batch is the most letters that are handed over at once.
+	// Batch is the most letters that are handed over at once. Together they hold at most MaxLetterBytes.
 	Batch = 50
+
+	maxKeyBytes = 200
 )
 
 var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_.@-]*$`) })
@@ -33,6 +33,19 @@ func CheckName(name string) error {
 	return nil
 }
 
+// Resolve gives the queue that a typed name means. The owner and the jobs answer to theirs in any case.
+func Resolve(cfg *config.Config, typed string) string {
+	if strings.EqualFold(typed, core.OwnerMailbox) {
+		return core.OwnerMailbox
+	}
+	for _, job := range cfg.Jobs {
+		if strings.EqualFold(job.Name, typed) {
+			return job.Name
+		}
+	}
+	return typed
+}
+
 // Check refuses a letter that no queue would take.
 func Check(letter core.Letter) error {
 	switch {
@@ -40,6 +53,8 @@ func Check(letter core.Letter) error {
 		return core.Say("error.mail_empty")
 	case len(letter.Text) > MaxLetterBytes:
 		return core.Say("error.mail_size").Counting(MaxLetterBytes)
+	case len(letter.Key) > maxKeyBytes:
+		return core.Say("error.mail_key").Counting(maxKeyBytes)
 	}
 	if err := CheckName(letter.From); err != nil {
 		return err
@@ -48,13 +63,16 @@ func Check(letter core.Letter) error {
 }
 
 // Send appends a letter to its recipient's queue. The owner's mail goes to the chats instead.
-// A repeat of a key returns the first letter.
+// A repeat of a key, between the same two, returns the first letter.
 func Send(s *scene.Scene, letter core.Letter) (core.Letter, error) {
 	if err := Check(letter); err != nil {
 		return letter, err
 	}
-	if first, repeat := core.First(s.Letters().In(core.LettersWithKey(letter.Key))); repeat {
-		return first, nil
+	letter.From, letter.To = Resolve(s.Config, letter.From), Resolve(s.Config, letter.To)
+	for first := range s.Letters().In(core.LettersWithKey(letter.Key)) {
+		if first.From == letter.From && first.To == letter.To {
+			return first, nil
+		}
 	}
 	letter.Text, letter.Sent, letter.Taken = s.Config.Mask(letter.Text), s.Now, time.Time{}
 	letter.Hops, letter.ChainBegan = chain(s, letter.From)
@@ -70,33 +88,27 @@ func Send(s *scene.Scene, letter core.Letter) (core.Letter, error) {
 	if queue.Depth >= MaxQueueDepth && !letter.Promised {
 		return letter, core.Say("error.mail_full").With("Name", letter.To).Counting(MaxQueueDepth)
 	}
+	if err := checkRing(s, letter); err != nil {
+		return letter, err
+	}
 	queue.Depth++
 	s.MailQueues().Put(queue)
 	return s.AddLetter(letter), nil
 }
 
-// IsInRing reports whether a letter from this sender would be one hop too many.
-func IsInRing(s *scene.Scene, from string) bool {
-	hops, _ := chain(s, from)
-	return hops > MaxHops
-}
-
-// chain counts a new letter as the next hop after the last one that its sender got. A letter from
-// the owner, or the end of the span, begins a new count.
-func chain(s *scene.Scene, from string) (hops int, began time.Time) {
-	last, found := core.First(s.Letters().NewestIn(core.LettersTo(from)))
-	if !found || from == core.OwnerMailbox || s.Now.Sub(last.ChainBegan) > RingSpan {
-		return 1, s.Now
-	}
-	return last.Hops + 1, last.ChainBegan
-}
-
 // Unread lists the first letters of a queue, and leaves them in it.
-func Unread(tx *core.Tx, name string) []core.Letter {
+func Unread(tx *core.Tx, name string) (letters []core.Letter) {
 	if _, found := tx.MailQueues().Get(name); !found {
 		return nil
 	}
-	return core.Page(tx.Letters().In(core.UnreadLettersTo(name)), 0, Batch)
+	size := 0
+	for letter := range tx.Letters().In(core.UnreadLettersTo(name)) {
+		if size += len(letter.Text); len(letters) == Batch || len(letters) > 0 && size > MaxLetterBytes {
+			break
+		}
+		letters = append(letters, letter)
+	}
+	return letters
 }
 
 // IDs names letters.
@@ -110,16 +122,17 @@ func IDs(letters []core.Letter) []core.LetterID {
 
 // Take removes letters from a queue, once their reader has them. They can still be read again.
 func Take(s *scene.Scene, name string, ids []core.LetterID) {
-	queue, found := s.MailQueues().Get(name)
-	if !found || len(ids) == 0 {
-		return
-	}
+	queue, _ := s.MailQueues().Get(name)
+	before := queue.Depth
 	for _, id := range ids {
 		if letter, found := s.Letters().Get(id); found && letter.To == name && letter.Taken.IsZero() {
 			letter.Taken = s.Now
 			s.Letters().Put(letter)
 			queue.Depth--
 		}
+	}
+	if queue.Depth == before {
+		return
 	}
 	if queue.Stalled {
 		s.Alert(core.Say("alert.mail_moving").With("Name", name))

@@ -23,27 +23,49 @@ func SaveNotes(s *scene.Scene, run core.Run, parts core.NoteParts) error {
 	if len(parts.ToDecide) > maxDecisions {
 		return core.Say("error.many_decisions").Counting(maxDecisions)
 	}
-	before, _ := s.Notes().Get(run.ID)
+	before := NotesOf(s, run)
 	s.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, At: s.Now, NoteParts: parts})
 
 	for task := range s.Tasks().In(core.OpenTasksOfJob(run.Job)) {
 		untouched := task.Kind == core.DecisionTask && task.Run == run.ID && task.Nights == 0 && task.Choice == ""
-		if untouched && !slices.Contains(parts.ToDecide, task.Title) {
+		if untouched && !holds(parts.ToDecide, task.Title) {
 			s.Tasks().Delete(task.ID)
 		}
 	}
 	for _, item := range parts.ToDecide {
-		if strings.TrimSpace(item) != "" && !slices.Contains(before.ToDecide, item) {
+		if strings.TrimSpace(item) != "" && !holds(before.ToDecide, item) {
 			openOnce(s, core.Task{Kind: core.DecisionTask, Job: run.Job, Run: run.ID, Title: item})
 		}
 	}
 	return nil
 }
 
-// LastNotes are the newest notes that a run leading one of the job's squads wrote.
-func LastNotes(s *scene.Scene, job string) (core.Notes, bool) {
-	for notes := range s.Notes().NewestIn(core.NotesOfJob(job)) {
-		if run, _ := s.Runs().Get(notes.Run); run.Parent == 0 && !notes.IsEmpty() {
+func holds(items []string, item string) bool {
+	return slices.ContainsFunc(items, func(other string) bool { return sameWords(other, item) })
+}
+
+// Lineage is a run and those that it continues, newest first. To their agent they are one piece of work.
+func Lineage(s *scene.Scene, run core.Run) (runs []core.Run) {
+	for found := true; found; run, found = s.Runs().Get(run.Continues) {
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+// NotesOf are the latest notes in a run's lineage. They are empty when there are none.
+func NotesOf(s *scene.Scene, run core.Run) core.Notes {
+	for _, self := range Lineage(s, run) {
+		if notes, found := s.Notes().Get(self.ID); found {
+			return notes
+		}
+	}
+	return core.Notes{}
+}
+
+// PreviousNotes are the newest that a run leading another of the job's squads wrote.
+func PreviousNotes(s *scene.Scene, reader core.Run) (core.Notes, bool) {
+	for notes := range s.Notes().NewestIn(core.NotesOfJob(reader.Job)) {
+		if run, _ := s.Runs().Get(notes.Run); run.Parent == 0 && run.Squad != reader.Squad && !notes.IsEmpty() {
 			return notes, true
 		}
 	}

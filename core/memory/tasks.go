@@ -29,7 +29,7 @@ func NoteFailure(s *scene.Scene, run core.Run) {
 // when there already is one with that title.
 func OpenTicket(s *scene.Scene, run core.Run, call core.TicketCall) (core.Task, bool, error) {
 	ticket := core.Task{Kind: core.TicketTask, Job: run.Job, Run: run.ID, Title: strings.TrimSpace(call.Title)}
-	if call.For != "" && call.For != core.OwnerMailbox {
+	if call.For != "" && !strings.EqualFold(call.For, core.OwnerMailbox) {
 		job, err := s.Config.FindJob(call.For)
 		if err != nil {
 			return ticket, false, err

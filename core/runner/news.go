@@ -128,6 +128,8 @@ func handoverCause(cause core.Cause) string {
 		return "You are taking over from an agent that reached its usage limit."
 	case core.ByRetry:
 		return "An earlier try failed on the model provider's side."
+	case core.ByShare:
+		return "Your work was halted when it had spent its share of the day's budget, and it now has another."
 	default:
 		return "The owner has asked for this work to be continued."
 	}

@@ -156,7 +156,7 @@ func TestARunReportsItsGitFacts(t *testing.T) {
 	require.Equal(t, core.RunDone, end.Status, s.log())
 	head := repo.Git("rev-parse", "HEAD")
 	assert.Equal(t, &core.GitFacts{
-		Head: head, Branch: "main", Modified: []string{"b"},
+		Head: repo.Git("rev-parse", "HEAD^"), Branch: "main", Modified: []string{"b"},
 		Commits: []core.Commit{{Hash: head, Subject: "Add a", Pushed: true, URL: "https://github.com/o/r/commit/" + head}},
 	}, end.Git)
 	assert.Equal(t, &core.NoteParts{InBrief: "Fine."}, end.Notes)

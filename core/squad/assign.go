@@ -4,12 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/scene"
 )
 
@@ -55,7 +52,7 @@ func assign(s *scene.Scene, run *core.Run) (core.Assignment, error) {
 		assignment.Ancestors = append(assignment.Ancestors, rulesOf(step, ancestor))
 	}
 	assignment.Grants = slices.Collect(s.Grants().In(core.GrantsOfJob(job.Name)))
-	if allowed, found := s.Requests().Get(run.Errand.Allowed); found && run.Cause == core.ByOwner {
+	if allowed, found := s.Requests().Get(run.Errand.Allowed); found {
 		assignment.AllowedOnce = &allowed.Action
 	}
 	if !s.IsShell(run.Agent) {
@@ -90,78 +87,4 @@ func rulesOf(step core.Step, run core.Run) core.Rules {
 		}
 	}
 	return rules
-}
-
-func brief(s *scene.Scene, job *core.Job, run core.Run) core.Brief {
-	brief := core.Brief{
-		Now: s.Now.In(job.Zone), Attended: run.Attended, ApprovalTimeout: job.ApprovalTimeout,
-		Common: s.Config.Brief, Child: run.Parent != 0, MailTo: job.MailTo, Handover: handover(s, run),
-	}
-	if brief.Child {
-		return brief
-	}
-	state := s.JobState(job.Name)
-	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Errand.HandOff
-	brief.LastCommit, brief.Tasks = state.Commit, memory.News(s, job.Name, state.Briefed)
-	if previous, found := memory.LastNotes(s, job.Name); found {
-		previous.Details = ""
-		brief.Previous = &previous
-	}
-	for _, id := range run.Errand.Mail {
-		if letter, found := s.Letters().Get(id); found {
-			brief.Mail = append(brief.Mail, letter)
-		}
-	}
-	if !run.Attended {
-		brief.After, brief.Missing = tonight(s, job.After, run.Created.Add(-gate.NightLength))
-	}
-	return brief
-}
-
-// tonight gives what each of some jobs left since an instant, and names those that did not finish.
-func tonight(s *scene.Scene, jobs []string, since time.Time) (left []core.Notes, missing []string) {
-	for _, job := range jobs {
-		var last core.Run
-		for run := range s.Runs().NewestIn(core.RunsOfJob(job)) {
-			if run.Parent == 0 && !run.Started.IsZero() && !run.Attended {
-				last = run
-				break
-			}
-		}
-		isTonight := last.Status.IsLive() || last.Ended.After(since)
-		if !isTonight || last.Status != core.RunDone || gate.IsAtWork(s, job) {
-			missing = append(missing, job)
-		}
-		notes, found := s.Notes().Get(last.ID)
-		if !found {
-			notes = core.Notes{Run: last.ID, Job: job, At: last.Ended, NoteParts: core.NoteParts{InBrief: last.Summary}}
-		}
-		if isTonight && !notes.IsEmpty() {
-			left = append(left, notes)
-		}
-	}
-	return left, missing
-}
-
-func handover(s *scene.Scene, run core.Run) *core.Handover {
-	before, found := s.Runs().Get(run.Continues)
-	if !found {
-		return nil
-	}
-	handover := &core.Handover{Cause: run.Cause}
-	for _, request := range s.RequestsByAge(core.RequestsOfRun(before.ID)) {
-		if request.Outcome.Permits() && request.Outcome != core.Answered && !request.Performed {
-			handover.Unknown = append(handover.Unknown, request.Action.Text())
-		}
-	}
-	if allowed, found := s.Requests().Get(run.Errand.Allowed); found {
-		handover.Allowed = allowed.Action.Text()
-	}
-	if run.Session == "" {
-		handover.Done, handover.Summary = run.Errand.Done, before.Summary
-		if notes, found := s.Notes().Get(before.ID); found {
-			handover.Notes = &notes.NoteParts
-		}
-	}
-	return handover
 }

@@ -5,14 +5,16 @@ import (
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/locales"
 )
 
 // Await blocks a parent's tool call until AnswerAwaits has something to say.
 func Await(s *scene.Scene, parent core.Run, await core.Await) error {
+	own := startedBy(s, parent)
 	for _, id := range await.Runs {
-		if child, _ := s.Runs().Get(id); child.Parent != parent.ID {
+		if !slices.ContainsFunc(own, func(child core.Run) bool { return child.ID == id }) {
 			return core.Say("error.not_own_child").With("Run", id.String())
 		}
 	}
@@ -65,7 +67,7 @@ type childResult struct {
 // request is with it.
 func AnswerAwaits(s *scene.Scene, id core.RunID) {
 	parent, _ := s.Runs().Get(id)
-	if len(parent.Awaits) == 0 {
+	if parent = latest(s, parent); len(parent.Awaits) == 0 {
 		return
 	}
 	requests := requestsWith(s, parent)
@@ -76,7 +78,7 @@ func AnswerAwaits(s *scene.Scene, id core.RunID) {
 		}
 		text, _ := json.MarshalIndent(childNews{Requests: requests, Children: results}, "", " ")
 		s.Order(parent, core.Order{Result: &core.ToolResult{Call: await.Call, Text: string(text)}})
-		DropAwait(s, id, await.Call)
+		DropAwait(s, parent.ID, await.Call)
 	}
 }
 
@@ -92,10 +94,18 @@ func requestsWith(s *scene.Scene, parent core.Run) (found []childRequest) {
 	return found
 }
 
+// startedBy lists the children that a parent's agent knows of, also from before it was resumed.
+func startedBy(s *scene.Scene, parent core.Run) (started []core.Run) {
+	for _, self := range slices.Backward(memory.Lineage(s, parent)) {
+		started = append(started, children(s, self)...)
+	}
+	return slices.DeleteFunc(started, func(child core.Run) bool { return child.Cause != core.ByParent })
+}
+
 func resultsFor(s *scene.Scene, parent core.Run, await core.Await) (results []childResult, ended bool) {
 	ended = true
-	for _, child := range children(s, parent) {
-		if child.Cause != core.ByParent || len(await.Runs) > 0 && !slices.Contains(await.Runs, child.ID) {
+	for _, child := range startedBy(s, parent) {
+		if len(await.Runs) > 0 && !slices.Contains(await.Runs, child.ID) {
 			continue
 		}
 		now := latest(s, child)

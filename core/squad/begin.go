@@ -91,13 +91,29 @@ func begin(s *scene.Scene, run core.Run) core.Run {
 		if follower.Schedule != nil || !slices.Contains(follower.After, run.Job) || !gate.IsOurs(s.Config, follower) {
 			continue
 		}
+		switch {
+		case gate.IsAtWork(s, follower.Name):
+		case run.Slot.IsZero():
+			begin(s, wholeJob(s, follower, core.ByAfter, time.Time{}))
 		// One that waits for several jobs runs once a night, not once for each of them.
-		hasRun := len(follower.After) > 1 && s.Now.Sub(s.JobState(follower.Name).Settled) < gate.NightLength
-		if !gate.IsAtWork(s, follower.Name) && (!hasRun || run.Cause == core.ByHand) {
+		case len(follower.After) == 1 || !hasFollowedTonight(s, follower):
 			begin(s, wholeJob(s, follower, core.ByAfter, s.Now))
 		}
 	}
 	return run
+}
+
+// hasFollowedTonight leaves out what the owner started by hand, which must not cost the job its night.
+func hasFollowedTonight(s *scene.Scene, follower *core.Job) bool {
+	for run := range s.Runs().NewestIn(core.RunsOfJob(follower.Name)) {
+		if s.Now.Sub(run.Created) >= gate.NightLength {
+			break
+		}
+		if run.Cause == core.ByAfter && !run.Slot.IsZero() {
+			return true
+		}
+	}
+	return false
 }
 
 // checkMayBegin gives the owner at once the answer that the gate would give later.

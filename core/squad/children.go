@@ -43,6 +43,10 @@ func children(s *scene.Scene, parent core.Run) (found []core.Run) {
 // StartChild queues a run under a parent. It works in the same folder on the same machine, under
 // the parent's rules.
 func StartChild(s *scene.Scene, parent core.Run, call core.ChildCall) (core.Run, error) {
+	job, err := jobOf(s, parent)
+	if err != nil {
+		return core.Run{}, err
+	}
 	child := core.Run{
 		Job: parent.Job, Cause: core.ByParent, Status: core.RunQueued, Created: s.Now,
 		Squad: parent.Squad, Parent: parent.ID, Depth: parent.Depth + 1, Step: parent.Step, Name: call.Name,
@@ -53,9 +57,9 @@ func StartChild(s *scene.Scene, parent core.Run, call core.ChildCall) (core.Run,
 	if child.Agent == parent.Agent {
 		child.Model = cmp.Or(call.Model, parent.Model)
 	}
-	if s.Now.Before(parent.NotAfter) {
-		// A parent that is at work past its window may still finish, with its children.
-		child.NotAfter = parent.NotAfter
+	// A parent with no window left may still finish, but does not wait for days on a child's usage limit.
+	if child.NotAfter = parent.NotAfter; !s.Now.Before(parent.NotAfter) {
+		child.NotAfter = s.Now.Add(job.Window)
 	}
 	if err := checkChild(s, parent, child); err != nil {
 		return child, err

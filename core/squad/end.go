@@ -7,6 +7,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
 	"github.com/veglia-bot/veglia/core/gate"
+	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/scene"
 )
@@ -62,6 +63,9 @@ func End(s *scene.Scene, run core.Run, ending core.Ending) {
 	if isResident(job, run) {
 		endTurn(s, job, run, ending)
 	}
+	if hasHadItsMail(run, ending) {
+		mailbox.Take(s, job.Name, run.Errand.Mail)
+	}
 	if !follow(s, job, run, ending) && run.Parent == 0 {
 		settle(s, job, run, ownerKnows)
 	}
@@ -99,11 +103,8 @@ func settle(s *scene.Scene, job *core.Job, last core.Run, ownerKnows bool) {
 		case wentWrong:
 			state.Failures++
 		case last.Status == core.RunDone:
-			first, _ := s.Runs().Get(last.Squad)
-			state.Failures, state.Briefed = 0, first.Started
-			if last.Git != nil {
-				state.Commit = cmp.Or(last.Git.Head, state.Commit)
-			}
+			state.Failures = 0
+			noteWhatWasSeen(s, &state, last.Squad)
 		}
 		s.JobStates().Put(state)
 		if wentWrong || last.Status == core.RunMissed {
@@ -115,6 +116,22 @@ func settle(s *scene.Scene, job *core.Job, last core.Run, ownerKnows bool) {
 	worked := job.Notify == core.NotifyAlways && last.Status != core.RunSkipped
 	if last.Attended || !last.Origin.IsZero() || beginsStreak || worked {
 		s.PostAbout(last, core.Notice{Kind: core.ResultNotice})
+	}
+}
+
+// noteWhatWasSeen has the job's next brief begin where this squad's did. A follow-up has a task of
+// its own, so it leaves the news for the job's next proper run.
+func noteWhatWasSeen(s *scene.Scene, state *core.JobState, squad core.RunID) {
+	first, _ := s.Runs().Get(squad)
+	if first.Cause == core.ByFollowUp || first.Started.Before(state.Briefed) {
+		return
+	}
+	state.Briefed = first.Started
+	for run := range s.Runs().In(core.RunsOfSquad(squad)) {
+		if run.Git != nil {
+			state.Commit = cmp.Or(run.Git.Head, state.Commit)
+			return
+		}
 	}
 }
 

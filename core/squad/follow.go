@@ -16,7 +16,8 @@ var retryDelays = [...]time.Duration{time.Minute, 5 * time.Minute, 15 * time.Min
 
 // follow queues the run that comes after one that has ended, and reports whether there is one.
 func follow(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) bool {
-	if parent, isChild := s.Runs().Get(run.Parent); !run.Stopping.IsZero() || isChild && !isWorking(parent) {
+	ranOut := run.Stopping.Is(overAllowance)
+	if parent, isChild := s.Runs().Get(run.Parent); !run.Stopping.IsZero() && !ranOut || isChild && !isWorking(parent) {
 		return false
 	}
 	var next core.Run
@@ -38,19 +39,31 @@ func follow(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) boo
 		next = continuation(s, run, core.ByRetry)
 		next.NotBefore, next.Retries = s.Now.Add(retryDelays[run.Retries]), run.Retries+1
 		next.Reason = core.Say("wait.retry").WithTime("Until", next.NotBefore)
-		if run.BeginsSquad() && run.Cause != core.ByReply || run.Cause == core.ByStep || run.Cause == core.ByParent {
+		if !wasResumed(s, job, run) {
 			// The conversation never got going, so there is nothing to resume.
 			next.Session = ""
 		}
 
-	case ending.Failure == core.FailedBudget && usedOnlyItsShare(s, job, run):
-		next = continuation(s, run, core.ByRetry)
+	case (ending.Failure == core.FailedBudget || ranOut) && usedOnlyItsShare(s, job, run):
+		next = continuation(s, run, core.ByShare)
 
 	default:
 		return false
 	}
+	if ending.Acted {
+		// The owner's leave was for one try, which may have been made.
+		next.Errand.Allowed = ""
+	}
 	link(s, run, next)
 	return true
+}
+
+// wasResumed reports whether a run, or the one that it tries again, began in an older conversation.
+func wasResumed(s *scene.Scene, job *core.Job, run core.Run) bool {
+	for run.Cause == core.ByRetry {
+		run, _ = s.Runs().Get(run.Continues)
+	}
+	return isResident(job, run) || run.Cause == core.ByReply || run.Continues != 0 && run.Cause != core.ByFallback
 }
 
 func isWorking(run core.Run) bool { return run.Status.IsLive() && run.Stopping.IsZero() }
@@ -116,8 +129,7 @@ func nextStep(s *scene.Scene, job *core.Job, run core.Run) bool {
 	next := newRun(s, job, core.ByStep, step)
 	next.Squad, next.Steps, next.Origin, next.Host = run.Squad, run.Steps, run.Origin, run.Host
 	next.Slot, next.NotAfter = run.Slot, run.NotAfter
-	notes, _ := s.Notes().Get(run.ID)
-	next.Errand.HandOff = strings.TrimSpace(run.Summary + "\n\n" + memory.Text(notes.NoteParts))
+	next.Errand.HandOff = strings.TrimSpace(run.Summary + "\n\n" + memory.Text(memory.NotesOf(s, run).NoteParts))
 	s.AddRun(next)
 	return true
 }

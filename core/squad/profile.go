@@ -22,9 +22,13 @@ func noteProfile(s *scene.Scene, run core.Run, ending core.Ending) bool {
 	isNews := state.Trouble != ending.Failure
 	switch {
 	case ending.Status == core.RunLimited:
-		isNews = state.Trouble != core.FailedUsageLimit
-		state.Trouble, state.LimitedUntil = core.FailedUsageLimit, ending.ResetsAt.Add(resetMargin)
-		if !state.LimitedUntil.After(s.Now) {
+		wasOver, hasEnd := !s.Now.Before(state.LimitedUntil), ending.ResetsAt.Add(resetMargin).After(s.Now)
+		// A limit with no known end is tried again and again, and is still the same limit.
+		isNews = state.Trouble != core.FailedUsageLimit || wasOver && hasEnd
+		state.Trouble = core.FailedUsageLimit
+		if hasEnd {
+			state.LimitedUntil = ending.ResetsAt.Add(resetMargin)
+		} else if wasOver {
 			state.LimitedUntil = s.Now.Add(unknownReset)
 		}
 		s.ProfileStates().Put(state)

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -37,20 +38,29 @@ func WakeResidents(s *scene.Scene) (next time.Time) {
 	return next
 }
 
-// endTurn keeps a resident's conversation, and takes its mail if the model had it. Otherwise the
-// mail stays, and the agent rests for longer after each such turn.
+func brokeOff(run core.Run) bool {
+	return run.Status == core.RunFailed || run.Status == core.RunStopped
+}
+
+// hasHadItsMail reports whether the letters that a run was handed can leave their queue. A run that
+// the model worked on and that failed takes them too, or they would make it fail for ever.
+func hasHadItsMail(run core.Run, ending core.Ending) bool {
+	turnedAway := slices.Contains([]core.FailureKind{core.FailedProvider, core.FailedLogin, core.FailedCredit}, ending.Failure)
+	return run.Status == core.RunDone || brokeOff(run) && (ending.Acted || !ending.Cost.IsZero() && !turnedAway)
+}
+
+// endTurn keeps a resident's conversation. The agent rests for longer after each turn that left
+// its mail in the queue.
 func endTurn(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) {
 	state := s.JobState(job.Name)
 	if run.Agent == job.Steps[0].Agent && run.Session != "" {
 		state.Session = run.Session
 	}
-	brokeOff := run.Status == core.RunFailed || run.Status == core.RunStopped
 	switch {
-	case run.Status == core.RunDone, brokeOff && (ending.Acted || !ending.Cost.IsZero()):
-		mailbox.Take(s, job.Name, run.Errand.Mail)
+	case hasHadItsMail(run, ending):
 	case ending.Failure == core.FailedSession:
 		state.Session = ""
-	case brokeOff:
+	case brokeOff(run):
 		const doublings = 6
 		state.RestsUntil = s.Now.Add(min(time.Minute<<min(state.Failures, doublings), longestRest))
 	case run.Reason.Is(gate.BudgetSpent):

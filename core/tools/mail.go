@@ -16,28 +16,22 @@ func sendMail(s *scene.Scene, readers *mailbox.Readers, run core.Run, call core.
 	if err != nil {
 		return "", err
 	}
-	if !slices.Contains(job.MailTo, call.To) {
+	to := mailbox.Resolve(s.Config, call.To)
+	if !slices.ContainsFunc(job.MailTo, func(listed string) bool { return mailbox.Resolve(s.Config, listed) == to }) {
 		return "", core.Say("error.mail_to").With("Name", call.To).With("Allowed", "["+strings.Join(job.MailTo, ", ")+"]")
 	}
-	if call.To == core.OwnerMailbox {
+	if to == core.OwnerMailbox {
 		if err := countMessage(s, run); err != nil {
 			return "", err
 		}
-	} else if mailbox.IsInRing(s, run.Job) {
-		ring := core.Say("alert.mail_ring").With("From", run.Job).With("To", call.To).
-			Counting(mailbox.MaxHops).WithDuration("Span", mailbox.RingSpan)
-		if !run.Ringing {
-			run.Ringing = true
-			s.Runs().Put(run)
-			s.Trouble(ring)
-		}
-		return "", ring
 	}
-	letter, err := mailbox.Send(s, core.Letter{From: run.Job, To: call.To, Text: call.Text})
-	s.OnCommit(func() { readers.Announce(call.To) })
+	letter, err := mailbox.Send(s, core.Letter{From: run.Job, To: to, Text: call.Text})
+	s.OnCommit(func() { readers.Announce(to) })
 	return fmt.Sprintf("Sent as message %d.", letter.ID), err
 }
 
+// readMail leaves the letters in their queue until the run reads again or ends, so that a crash
+// before the model has them loses none.
 func readMail(s *scene.Scene, readers *mailbox.Readers, run core.Run) (string, error) {
 	if readers.IsHeld(run.Job) {
 		return "", core.Say("error.mail_held").With("Name", run.Job)
@@ -48,13 +42,18 @@ func readMail(s *scene.Scene, readers *mailbox.Readers, run core.Run) (string, e
 		Sent time.Time     `json:"sent"`
 		Text string        `json:"text"`
 	}
-	// The mail that woke a resident was in its prompt, so it has it.
 	mailbox.Take(s, run.Job, run.Errand.Mail)
 	letters := mailbox.Unread(s.Tx, run.Job)
-	mailbox.Take(s, run.Job, mailbox.IDs(letters))
+	handed := slices.Concat(run.Errand.Mail, mailbox.IDs(letters))
+	run.Errand.Mail = handed[max(0, len(handed)-mailbox.Batch):]
+	s.Runs().Put(run)
 	var news []received
 	for _, letter := range letters {
 		news = append(news, received{letter.ID, letter.From, letter.Sent, letter.Text})
 	}
-	return asData(news, "No new mail."), nil
+	text := asData(news, "No new mail.")
+	if queue, _ := s.MailQueues().Get(run.Job); queue.Depth > len(letters) {
+		text += "\nMore is waiting: call again."
+	}
+	return text, nil
 }

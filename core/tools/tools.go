@@ -8,12 +8,16 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/locales"
 )
+
+// hitLength bounds the characters of one result of history, since agents cut long results short.
+const hitLength = 4000
 
 // Call carries out one call and sends the run its result, in English. A wait for children is
 // answered later. A call that fails has changed nothing that the agent asked for.
@@ -38,7 +42,7 @@ func dispatch(s *scene.Scene, readers *mailbox.Readers, run core.Run, call core.
 	case call.Ticket != nil:
 		return ticket(s, run, *call.Ticket)
 	case call.History != nil:
-		return history(s, *call.History), nil
+		return history(s, *call.History)
 	case call.Notify != nil:
 		return notify(s, run, *call.Notify)
 	case call.StartChild != nil:
@@ -74,7 +78,14 @@ func ticket(s *scene.Scene, run core.Run, call core.TicketCall) (string, error) 
 	return fmt.Sprintf("Opened as ticket %d.", task.ID), err
 }
 
-func history(s *scene.Scene, call core.HistoryCall) string {
+func history(s *scene.Scene, call core.HistoryCall) (string, error) {
+	if call.Job != "" {
+		job, err := s.Config.FindJob(call.Job)
+		if err != nil {
+			return "", err
+		}
+		call.Job = job.Name
+	}
 	type hit struct {
 		Job   string   `json:"job"`
 		Day   core.Day `json:"day"`
@@ -82,9 +93,9 @@ func history(s *scene.Scene, call core.HistoryCall) string {
 	}
 	var hits []hit
 	for _, notes := range memory.Search(s, call) {
-		hits = append(hits, hit{notes.Job, core.DayOf(notes.At), memory.Text(notes.NoteParts)})
+		hits = append(hits, hit{notes.Job, core.DayOf(notes.At), literal.Glimpse(memory.Text(notes.NoteParts), hitLength)})
 	}
-	return asData(hits, "No earlier notes hold all those words.")
+	return asData(hits, "No earlier notes hold all those words."), nil
 }
 
 // asData gives other agents' words as JSON, so that they cannot pass for ours.

@@ -1,5 +1,6 @@
 wait.place: "waiting for a free place (max_parallel)"
 wait.paused: "waiting for the pause to end"
+wait.hours: "waiting for its working hours, which begin on {{.Until}}"
 wait.after: "waiting for {{.Jobs}}"
 wait.own_job: "waiting for the job's current run to end"
 wait.lock: "waiting for {{.Job}} to give up the lock {{.Lock}}"
@@ -40,7 +41,7 @@ alert.mail_stalled:
   one: "Nobody is reading the mail of {{.Name}}: a message has waited since {{.Since}}. Check its agent or its watcher."
   other: "Nobody is reading the mail of {{.Name}}: {{.Count}} messages wait, the first since {{.Since}}. Check its agent or its watcher."
 alert.mail_moving: "The mail of {{.Name}} is being read again."
-alert.mail_ring: "A message from {{.From}} to {{.To}} was not sent: agents had answered each other {{.Count}} times within {{.Span}}, so the exchange was stopped."
+alert.mail_ring: "Agents answered each other {{.Count}} times within {{.Span}}, last {{.From}} to {{.To}}, so the exchange was stopped. A message from you starts it again."
 
 event.denied: "{{.Action}} ({{.Why}})"
 acted.paused: "paused everything"

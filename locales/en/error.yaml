@@ -32,6 +32,8 @@ error.command_changed: "The job no longer has that command. Run the job again in
 error.mail_name: "\"{{.Name}}\" cannot name a mailbox. Use up to {{.Count}} letters, digits, dots, hyphens or underscores."
 error.mail_empty: "The message is empty, so it was not sent."
 error.mail_size: "The message is over {{.Count}} bytes, so it was not sent. Put it in a file and send the path."
+error.mail_key: "The message's id is over {{.Count}} bytes, so it was not sent. Use a shorter one."
+error.mail_ring: "A message from {{.From}} to {{.To}} was not sent: agents had answered each other {{.Count}} times within {{.Span}}, so the exchange was stopped."
 error.mail_full: "{{.Name}} already has {{.Count}} unread messages, so this one was not sent. Send it again once they are read."
 error.mail_held: "A watcher is reading the mail of {{.Name}}, so nothing was taken. A new watcher would take over from it."
 error.mail_taken_over: "Another watcher has taken over the mail of {{.Name}}."

@@ -1,5 +1,6 @@
 wait.place: "en attente d'une place libre (max_parallel)"
 wait.paused: "en attente de la fin de la pause"
+wait.hours: "en attente de ses heures de travail, qui commencent le {{.Until}}"
 wait.after: "en attente de {{.Jobs}}"
 wait.own_job: "en attente de la fin de l'exécution en cours"
 wait.lock: "en attente que {{.Job}} libère le verrou {{.Lock}}"
@@ -40,7 +41,7 @@ alert.mail_stalled:
   one: "Personne ne lit le courrier de {{.Name}} : un message attend depuis {{.Since}}. Vérifiez son agent ou son lecteur."
   other: "Personne ne lit le courrier de {{.Name}} : {{.Count}} messages attendent, le premier depuis {{.Since}}. Vérifiez son agent ou son lecteur."
 alert.mail_moving: "Le courrier de {{.Name}} est de nouveau lu."
-alert.mail_ring: "Un message de {{.From}} à {{.To}} n'a pas été envoyé : des agents s'étaient répondu {{.Count}} fois en {{.Span}}, l'échange a donc été arrêté."
+alert.mail_ring: "Des agents se sont répondu {{.Count}} fois en {{.Span}}, en dernier {{.From}} à {{.To}}, l'échange a donc été arrêté. Un message de votre part le relance."
 
 event.denied: "{{.Action}} ({{.Why}})"
 acted.paused: "a tout mis en pause"

@@ -32,6 +32,8 @@ error.command_changed: "La mission n'a plus cette commande. Relancez-la plutôt.
 error.mail_name: "« {{.Name}} » ne peut pas nommer une boîte. Utilisez au plus {{.Count}} lettres, chiffres, points, tirets ou tirets bas."
 error.mail_empty: "Le message est vide, il n'a donc pas été envoyé."
 error.mail_size: "Le message dépasse {{.Count}} octets, il n'a donc pas été envoyé. Mettez-le dans un fichier et envoyez le chemin."
+error.mail_key: "L'identifiant du message dépasse {{.Count}} octets, il n'a donc pas été envoyé. Choisissez-en un plus court."
+error.mail_ring: "Un message de {{.From}} à {{.To}} n'a pas été envoyé : des agents s'étaient répondu {{.Count}} fois en {{.Span}}, l'échange a donc été arrêté."
 error.mail_full: "{{.Name}} a déjà {{.Count}} messages non lus, celui-ci n'a donc pas été envoyé. Renvoyez-le quand ils seront lus."
 error.mail_held: "Un lecteur surveille déjà le courrier de {{.Name}}, rien n'a donc été pris. Un nouveau mail watch prendrait sa place."
 error.mail_taken_over: "Un autre lecteur a repris le courrier de {{.Name}}."

@@ -1,5 +1,6 @@
 wait.place: "in attesa di un posto libero (max_parallel)"
 wait.paused: "in attesa che finisca la pausa"
+wait.hours: "in attesa del suo orario di lavoro, che inizia: {{.Until}}"
 wait.after: "in attesa di {{.Jobs}}"
 wait.own_job: "in attesa che finisca l'esecuzione in corso"
 wait.lock: "in attesa che {{.Job}} liberi il blocco {{.Lock}}"
@@ -40,7 +41,7 @@ alert.mail_stalled:
   one: "Nessuno legge la posta di {{.Name}}: un messaggio aspetta da {{.Since}}. Controlla il suo agente o chi la sorveglia."
   other: "Nessuno legge la posta di {{.Name}}: {{.Count}} messaggi aspettano, il primo da {{.Since}}. Controlla il suo agente o chi la sorveglia."
 alert.mail_moving: "La posta di {{.Name}} viene di nuovo letta."
-alert.mail_ring: "Un messaggio da {{.From}} a {{.To}} non è stato inviato: gli agenti si erano risposti {{.Count}} volte in {{.Span}}, quindi lo scambio è stato fermato."
+alert.mail_ring: "Gli agenti si sono risposti {{.Count}} volte in {{.Span}}, per ultimo {{.From}} a {{.To}}, quindi lo scambio è stato fermato. Un tuo messaggio lo fa ripartire."
 
 event.denied: "{{.Action}} ({{.Why}})"
 acted.paused: "ha messo tutto in pausa"

@@ -75,10 +75,11 @@ func (c *Checkouts) Watch(ctx context.Context, dir, notesFile string) (*Watch, e
 // Facts ends the watch. Call it once none of the run's processes is left.
 func (w *Watch) Facts(ctx context.Context) (facts core.GitFacts, err error) {
 	seen := w.end()
-	if facts.Head, facts.Branch, err = w.repo.Head(ctx); err != nil || len(seen.own) == 0 {
+	head, branch, err := w.repo.Head(ctx)
+	if facts.Head, facts.Branch = w.start.head, branch; err != nil || len(seen.own) == 0 {
 		return facts, err
 	}
-	if facts.Commits, err = w.commitsMade(ctx, seen, facts.Head); err != nil {
+	if facts.Commits, err = w.commitsMade(ctx, seen, head); err != nil {
 		return facts, err
 	}
 	if facts.AlsoPushed, err = w.earlierCommitsPushed(ctx, seen); err != nil {

@@ -88,7 +88,7 @@ func TestPushedUnpushedAndLeftModified(t *testing.T) {
 
 	link := "https://github.com/o/r/commit/"
 	assert.Equal(t, core.GitFacts{
-		Head: unpushed, Branch: "main", Modified: []string{"half/done.go"}, Cleared: []string{"a"},
+		Head: earlier, Branch: "main", Modified: []string{"half/done.go"}, Cleared: []string{"a"},
 		Commits: []core.Commit{
 			{Hash: pushed, Subject: "Fix a", Pushed: true, URL: link + pushed},
 			{Hash: unpushed, Subject: "Fix b", Unpushed: true},
@@ -124,6 +124,7 @@ func TestRunsThatShareACheckoutKeepTheirOwnWork(t *testing.T) {
 	assert.Equal(t, []string{"left-by-b"}, ofB.Modified)
 	assert.False(t, ofA.Unsure || ofB.Unsure)
 	assert.Equal(t, core.GitFacts{Head: ofA.Head, Branch: "main"}, ofReader)
+	assert.NotEqual(t, ofB.Commits[1].Hash, ofReader.Head, "what others committed meanwhile is still new to it")
 }
 
 func TestOverlappingActionsAreToldApartByTheirWordsOrMarked(t *testing.T) {

@@ -1,0 +1,110 @@
+package squad
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/gate"
+	"github.com/veglia-bot/veglia/core/memory"
+	"github.com/veglia-bot/veglia/core/scene"
+)
+
+func brief(s *scene.Scene, job *core.Job, run core.Run) core.Brief {
+	brief := core.Brief{
+		Now: s.Now.In(job.Zone), Attended: run.Attended, ApprovalTimeout: job.ApprovalTimeout,
+		Common: s.Config.Brief, Child: run.Parent != 0, MailTo: job.MailTo, Handover: handover(s, run),
+	}
+	if brief.Child {
+		return brief
+	}
+	state := s.JobState(job.Name)
+	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Errand.HandOff
+	brief.LastCommit, brief.Tasks = state.Commit, memory.News(s, job.Name, state.Briefed)
+	if previous, found := memory.PreviousNotes(s, run); found {
+		previous.Details = ""
+		brief.Previous = &previous
+	}
+	for _, id := range run.Errand.Mail {
+		if letter, found := s.Letters().Get(id); found {
+			brief.Mail = append(brief.Mail, letter)
+		}
+	}
+	if !run.Attended {
+		first, _ := s.Runs().Get(run.Squad)
+		brief.After, brief.Missing = tonight(s, job, first.Created)
+	}
+	return brief
+}
+
+// tonight gives what was left by the jobs that one has waited for since an instant, and names those
+// that should have finished and did not.
+func tonight(s *scene.Scene, job *core.Job, queued time.Time) (left []core.Notes, missing []string) {
+	dusk := queued.Add(-gate.NightLength)
+	for _, other := range job.After {
+		steps := lastSteps(s, other, dusk)
+		for _, step := range steps {
+			notes := memory.NotesOf(s, step)
+			if notes.IsEmpty() {
+				notes = core.Notes{Run: step.ID, Job: other, At: step.Ended, NoteParts: core.NoteParts{InBrief: step.Summary}}
+			}
+			if !notes.IsEmpty() {
+				left = append(left, notes)
+			}
+		}
+		finished := !gate.IsExpected(s, other, dusk, queued.Add(gate.NightLength))
+		if len(steps) > 0 {
+			last := steps[len(steps)-1]
+			finished = last.Status == core.RunDone || last.Reason.Is(core.Say("runner.nothing_to_do"))
+		}
+		if !finished || gate.IsAtWork(s, other) {
+			missing = append(missing, other)
+		}
+	}
+	return left, missing
+}
+
+// lastSteps has the last run of each step of a job's latest squad, if that was at work after dusk.
+func lastSteps(s *scene.Scene, job string, dusk time.Time) (steps []core.Run) {
+	for newest := range s.Runs().NewestIn(core.RunsOfJob(job)) {
+		if newest.Parent != 0 || newest.Started.IsZero() || newest.Attended {
+			continue
+		}
+		if cmp.Or(newest.Ended, s.Now).Before(dusk) {
+			return nil
+		}
+		for run := range s.Runs().In(core.RunsOfSquad(newest.Squad)) {
+			if run.Parent == 0 && run.ContinuedBy == 0 {
+				steps = append(steps, run)
+			}
+		}
+		break
+	}
+	return steps
+}
+
+func handover(s *scene.Scene, run core.Run) *core.Handover {
+	// A resumption that never started has nothing to hand over, and has told the agent nothing.
+	earlier := memory.Lineage(s, run)[1:]
+	at := slices.IndexFunc(earlier, func(before core.Run) bool { return !before.Started.IsZero() })
+	if at < 0 {
+		return nil
+	}
+	before, handover := earlier[at], &core.Handover{Cause: run.Cause}
+	for _, request := range s.RequestsByAge(core.RequestsOfRun(before.ID)) {
+		if request.Outcome.Permits() && request.Outcome != core.Answered && !request.Performed {
+			handover.Unknown = append(handover.Unknown, request.Action.Text())
+		}
+	}
+	if allowed, found := s.Requests().Get(run.Errand.Allowed); found {
+		handover.Allowed = allowed.Action.Text()
+	}
+	if run.Session == "" {
+		handover.Done, handover.Summary = run.Errand.Done, before.Summary
+		if notes := memory.NotesOf(s, before); !notes.IsEmpty() {
+			handover.Notes = &notes.NoteParts
+		}
+	}
+	return handover
+}
