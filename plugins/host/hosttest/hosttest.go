@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/plugins/host"
 )
@@ -24,11 +25,12 @@ func New(t testing.TB) *host.Host {
 	return plugins
 }
 
-// Environ is an environment built from nothing but the PATH, with a fresh home folder.
+// Environ is an environment built from nothing but the PATH, with a fresh home folder. In it no
+// daemon touches the machine's wake alarm or its sleep.
 func Environ(t testing.TB) []string {
 	t.Helper()
 	home := t.TempDir()
-	environ := []string{"HOME=" + home, "USERPROFILE=" + home}
+	environ := []string{"HOME=" + home, "USERPROFILE=" + home, power.Switch + "=off"}
 	for _, name := range []string{"PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC"} {
 		if value, set := os.LookupEnv(name); set {
 			environ = append(environ, name+"="+value)

@@ -15,6 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/transports/console"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -30,6 +31,8 @@ type Options struct {
 	Console core.Transport
 	// Environ is the environment that plugins get their part of.
 	Environ []string
+	// Power is nil for a daemon that must neither wake the machine nor keep it awake.
+	Power power.Machine
 }
 
 // Daemon is one data folder's engine, with every way in and out.
@@ -43,6 +46,7 @@ type Daemon struct {
 	outbox   *outbox.Outbox
 	channels *channels
 	socket   *control.Server
+	vigil    *vigil
 	// fleet is nil without NATS.
 	fleet *nats.Fleet
 	// pulses delivers after each round of the engine.
@@ -51,7 +55,7 @@ type Daemon struct {
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
 func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer) error {
-	daemon, err := Open(Options{Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ()})
+	daemon, err := Open(Options{Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ(), Power: power.Here()})
 	if err != nil {
 		return err
 	}
@@ -82,9 +86,13 @@ func Open(options Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
+	d.vigil = newVigil(d, options.Power)
 	d.Engine = engine.New(engine.Parts{
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers,
-		Pulse: func(engine.Pulse) { d.pulses.Wake() },
+		Pulse: func(pulse engine.Pulse) {
+			d.pulses.Wake()
+			d.vigil.keeper.Need(pulse.Busy, pulse.NextWake)
+		},
 	})
 	if err := d.Engine.Recover(); err != nil {
 		return nil, err
@@ -122,6 +130,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	workers.Go(func() { everyGlance(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
 	workers.Go(func() { tidy(ctx, d.clock, d.Store, d.expire) })
 	workers.Go(func() { d.beat(ctx) })
+	workers.Go(func() { d.vigil.run(ctx) })
 	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
 	workers.Go(func() { d.serveAssistant(ctx, cfg) })
 

@@ -1,0 +1,7 @@
+//go:build !windows
+
+package power
+
+import "errors"
+
+func holdThread() (release func(), err error) { return nil, errors.ErrUnsupported }

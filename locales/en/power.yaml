@@ -1,0 +1,5 @@
+power.need_sudo: "Veglia may not set the wake alarm, so a sleeping machine will miss its slots. Run sudo visudo -f /etc/sudoers.d/veglia and add this line:\n{{.Line}}\nThe refusal was: {{.Cause}}"
+power.need_polkit: "Veglia may not keep the machine awake, so it can sleep during a run. Put this line in /etc/polkit-1/rules.d/50-veglia.rules:\n{{.Line}}\nThe refusal was: {{.Cause}}"
+power.need_timers: "The power plan forbids wake timers, so a sleeping machine will miss its slots. Run this in an administrator's Command Prompt:\n{{.Line}}"
+power.no_alarm: "The wake alarm cannot be set: {{.Cause}}\nKeep the machine from sleeping, and remove wake from the config."
+power.no_hold: "The machine cannot be kept awake during a run: {{.Cause}}\nIf it sleeps by itself, turn that off."

@@ -1,0 +1,5 @@
+power.need_sudo: "Veglia n'a pas le droit de régler le réveil : une machine en veille manquera donc ses créneaux. Lancez sudo visudo -f /etc/sudoers.d/veglia et ajoutez cette ligne :\n{{.Line}}\nLe refus : {{.Cause}}"
+power.need_polkit: "Veglia n'a pas le droit de garder la machine éveillée : elle peut donc s'endormir pendant une exécution. Mettez cette ligne dans /etc/polkit-1/rules.d/50-veglia.rules :\n{{.Line}}\nLe refus : {{.Cause}}"
+power.need_timers: "Le mode de gestion de l'alimentation interdit les minuteurs de sortie de veille : une machine en veille manquera donc ses créneaux. Lancez ceci dans une invite de commandes d'administrateur :\n{{.Line}}"
+power.no_alarm: "Le réveil ne peut pas être réglé : {{.Cause}}\nEmpêchez la machine de se mettre en veille, et retirez wake de la configuration."
+power.no_hold: "La machine ne peut pas être gardée éveillée pendant une exécution : {{.Cause}}\nSi elle se met en veille d'elle-même, désactivez cela."

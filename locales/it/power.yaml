@@ -1,0 +1,5 @@
+power.need_sudo: "Veglia non ha il permesso di impostare la sveglia, quindi un computer in stop salterà i suoi orari. Esegui sudo visudo -f /etc/sudoers.d/veglia e aggiungi questa riga:\n{{.Line}}\nIl rifiuto: {{.Cause}}"
+power.need_polkit: "Veglia non ha il permesso di tenere sveglio il computer, che può quindi andare in stop durante un'esecuzione. Metti questa riga in /etc/polkit-1/rules.d/50-veglia.rules:\n{{.Line}}\nIl rifiuto: {{.Cause}}"
+power.need_timers: "La combinazione di risparmio energia vieta i timer di riattivazione, quindi un computer in sospensione salterà i suoi orari. Esegui questo in un prompt dei comandi da amministratore:\n{{.Line}}"
+power.no_alarm: "La sveglia non si può impostare: {{.Cause}}\nImpedisci al computer di andare in stop e togli wake dalla configurazione."
+power.no_hold: "Non è possibile tenere sveglio il computer durante un'esecuzione: {{.Cause}}\nSe va in stop da solo, disattivalo."
