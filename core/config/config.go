@@ -54,6 +54,8 @@ type Config struct {
 	Secrets []string
 	// SecretNames are the environment variables that Secrets were read from.
 	SecretNames []string
+	// Variables are the names of every ${NAME} that was read, secret or not.
+	Variables []string
 
 	// Warnings are what loads but will probably not work as meant.
 	Warnings []Problem

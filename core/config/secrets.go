@@ -64,6 +64,7 @@ func (v value) expand(text string, used func(name, content string)) (expanded st
 			return match[1:]
 		}
 		name := match[2 : len(match)-1]
+		v.loader.config.Variables = append(v.loader.config.Variables, name)
 		content := strings.TrimSpace(cmp.Or(os.Getenv(name), v.loader.saved[name]))
 		if content == "" {
 			unset = append(unset, name)
@@ -154,7 +155,7 @@ func (l *loader) hideLogin(address *url.URL) {
 // sortSecrets puts the longest first, so that masking one never leaves part of another.
 func (c *Config) sortSecrets() {
 	slices.SortFunc(c.Secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	c.Secrets, c.SecretNames = slices.Compact(c.Secrets), sortedSet(c.SecretNames)
+	c.Secrets, c.SecretNames, c.Variables = slices.Compact(c.Secrets), sortedSet(c.SecretNames), sortedSet(c.Variables)
 }
 
 func sortedSet(list []string) []string {

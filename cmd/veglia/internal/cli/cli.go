@@ -90,7 +90,8 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Setting up", a.demoCommand(), a.serveCommand(), a.checkCommand(), a.pairCommand(), a.ownersCommand(), a.settingsCommand())
+	group("Setting up", a.demoCommand(), a.initCommand(), a.serveCommand(), a.serviceCommand(), a.checkCommand(), a.doctorCommand(),
+		a.pairCommand(), a.ownersCommand(), a.settingsCommand())
 	group("Jobs and runs", a.statusCommand(), a.jobsCommand(), a.nextCommand(), a.runCommand(), a.runsCommand(), a.logsCommand())
 	group("Stopping", a.stopCommand(), a.pauseCommand(), a.resumeCommand(), a.stopAllCommand())
 	group("Permissions", a.pendingCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.grantsCommand(), a.policyCommand())

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/transports/discord/discordtest"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+)
+
+// diagnose gives the texts of doctor's findings, under keys such as "agent failed".
+func diagnose(t *testing.T, night *nighttest.Night) (texts map[string]string, ok bool) {
+	t.Helper()
+	output, status := night.Try("doctor", "--json")
+	var diagnosis struct {
+		OK     bool
+		Checks []struct{ Check, Status, Text string }
+	}
+	require.NoError(t, json.Unmarshal([]byte(output), &diagnosis), output)
+	assert.Equal(t, diagnosis.OK, status == 0)
+	texts = map[string]string{}
+	for _, one := range diagnosis.Checks {
+		texts[one.Check+" "+one.Status] += one.Text + "\n"
+	}
+	return texts, diagnosis.OK
+}
+
+func TestDoctorFindsEachFaultAtOnce(t *testing.T) {
+	t.Parallel()
+	telegram, discord := telegramtest.New(t), discordtest.New(t)
+	night := nighttest.New(t, `
+telegram: {token: "4242:a-mistyped-token", api_url: "`+telegram.URL+`"}
+discord: {token: "${NOT_SET}", api_url: "`+discord.URL+`"}
+agents: {claude: {type: claude, fallback: codex}}
+jobs:
+  fixer: {dir: app, prompt: Fix it., allow: ["Bash(git commit:*)"]}
+  lost: {dir: gone, run: [ls]}`)
+	withStandIns(t, night).Add("claude", `case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": false}'; exit 1 ;; esac`)
+	night.Git("config", "--unset", "user.email")
+	night.Git("config", "user.useConfigOnly", "true")
+	night.WriteFile("data", "A file in the way.")
+	night.WriteFile("secrets.env", "")
+	require.NoError(t, os.Chmod(night.Path("secrets.env"), 0o644))
+
+	found, ok := diagnose(t, night)
+	assert.False(t, ok)
+	for _, want := range [][2]string{
+		{"config failed", "${NOT_SET}"}, {"config warning", "chmod 600"}, {"telegram failed", "@BotFather"},
+		{"agent failed", "claude 2.1.328"}, {"agent failed", "claude auth login"}, {"agent failed", "codex: "},
+		{"folder failed", night.Path("gone")}, {"folder failed", "user.email"}, {"disk failed", "Set data_dir"},
+	} {
+		assert.Contains(t, found[want[0]], want[1], found)
+	}
+	assert.NotContains(t, found["telegram failed"], "a-mistyped-token")
+}
+
+func TestDoctorPassesASoundSetUpAndAsksTheDaemon(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, `telegram: {token: "`+telegramtest.Token+`", api_url: "`+chat.URL+`"}
+jobs: {fixer: {dir: app, prompt: Fix it., allow: ["Bash(git commit:*)"]}}`)
+	withStandIns(t, night).Add("claude", `case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": true}' ;; esac`)
+	found, ok := diagnose(t, night)
+	assert.True(t, ok, found)
+	assert.Contains(t, found["agent ok"], "claude 2.1.328")
+	assert.Contains(t, found["daemon warning"], "veglia serve")
+	assert.NoDirExists(t, night.Path("data"))
+	assert.Empty(t, chat.Messages())
+
+	night.Start()
+	found, ok = diagnose(t, night)
+	assert.False(t, ok)
+	assert.Contains(t, found["telegram failed"], "veglia pair")
+}

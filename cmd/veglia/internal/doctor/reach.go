@@ -1,0 +1,89 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/setup"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/transports/control"
+	"github.com/veglia-bot/veglia/transports/nats"
+)
+
+func (d Doctor) isWorker() bool {
+	server := d.Config.NATS
+	return server != nil && (d.Config.Worker != nil || server.Name != "" && server.Name != nats.DaemonName)
+}
+
+func (d Doctor) chats(ctx context.Context) (findings []Finding) {
+	if d.Config.Telegram == nil && d.Config.Discord == nil && !d.isWorker() {
+		return []Finding{{"chat", Warning, core.Say("doctor.no_chat")}}
+	}
+	// Only the daemon knows who has been paired.
+	owners, unknown := d.Daemon.Owners(ctx)
+	for _, channel := range []string{core.Telegram, core.Discord} {
+		chat := d.Config.Chat(channel)
+		if chat == nil || chat.Token == "" {
+			continue
+		}
+		bot, err := setup.CheckToken(ctx, channel, *chat)
+		findings = append(findings, outcome(channel, err, core.Say("setup.bot").With("Bot", bot.Name)))
+		if unknown == nil && !slices.ContainsFunc(owners, func(owner control.Owner) bool { return owner.Channel == channel }) {
+			findings = append(findings, Finding{channel, Failed, core.Say("doctor.no_owner")})
+		}
+	}
+	return findings
+}
+
+func (d Doctor) nats(ctx context.Context) []Finding {
+	if d.Config.NATS == nil {
+		return nil
+	}
+	return []Finding{outcome("nats", nats.Check(ctx, *d.Config.NATS), core.Say("doctor.nats"))}
+}
+
+func (d Doctor) daemon(ctx context.Context) []Finding {
+	status, err := d.Daemon.Status(ctx)
+	switch isAway := errors.Is(err, control.ErrNoDaemon); {
+	case d.isWorker() && isAway:
+		return []Finding{{"worker", Warning, core.Say("doctor.no_worker")}}
+	case d.isWorker():
+		// A worker's socket answers, though only about mail.
+		return []Finding{{"worker", OK, core.Say("doctor.running")}}
+	case isAway:
+		return []Finding{{"daemon", Warning, core.Say("doctor.no_daemon")}}
+	}
+	findings := []Finding{outcome("daemon", err, core.Say("doctor.running"))}
+	if status.Paused {
+		findings = append(findings, Finding{"daemon", Warning, core.Say("doctor.paused")})
+	}
+	for _, trouble := range status.Troubles {
+		findings = append(findings, Finding{"daemon", Failed, config.PhraseOf(errors.New(trouble))})
+	}
+	return findings
+}
+
+// service finds no fault with a daemon that is run in some other way.
+func (d Doctor) service(ctx context.Context) []Finding {
+	worker := ""
+	if d.isWorker() {
+		worker = cmp.Or(d.Config.NATS.Name, d.Config.Host)
+	}
+	found, err := setup.ServiceOf(d.Config, worker)
+	if err != nil {
+		return []Finding{{"service", Warning, config.PhraseOf(err)}}
+	}
+	switch state := found.State(ctx); {
+	case !state.Installed:
+		return nil
+	case !state.Running:
+		return []Finding{{"service", Failed, setup.DescribeService(state)}}
+	case !state.Caveat.IsZero():
+		return []Finding{{"service", Warning, state.Caveat}}
+	default:
+		return []Finding{{"service", OK, setup.DescribeService(state)}}
+	}
+}

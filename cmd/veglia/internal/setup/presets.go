@@ -1,0 +1,64 @@
+package setup
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// preset is a first job, with the rules that let it finish with nobody there to answer.
+type preset struct {
+	name, job, prompt string
+	// commits says that the job changes files, and so needs git and a way to run the tests.
+	commits     bool
+	allow, deny []string
+}
+
+func presets() []preset {
+	const (
+		mend = "Find one small, real bug in this project, starting from its TODO notes and its latest commits. " +
+			"Fix it, add a test, and run the tests. Commit only the files that you changed, adding each by name. "
+		orNothing = " If you find nothing worth fixing, change nothing and say so."
+	)
+	commit := []string{
+		"Edit", "Bash(mkdir:*)", "Bash(git fetch:*)", "Bash(git pull --ff-only:*)", "Bash(git add:*)", "Bash(git mv:*)", "Bash(git commit:*)",
+	}
+	// The checkout may hold its owner's unfinished work, which these would sweep up or hide.
+	sweeping := []string{
+		"Bash(git add -A:*)", "Bash(git add --all:*)", "Bash(git add -u:*)", "Bash(git add --update:*)",
+		"Bash(git add . *)", "Bash(git add * .)", "Bash(git add ./)", "Bash(git add :/)", `Bash(git add \*)`, "Bash(git commit * .)",
+		"Bash(git commit -a:*)", "Bash(git commit --all:*)", "Bash(git commit --amend:*)",
+		"Bash(git stash:*)", "Bash(git checkout:*)", "Bash(git switch:*)", "Bash(git pull --autostash:*)",
+	}
+	return []preset{
+		{
+			name: "read", job: "reviewer", deny: []string{"Edit"},
+			prompt: "Review the commits of the last day, or the latest five if there are none. Report each real bug, " +
+				"with its file and line and how to fix it. Change nothing.",
+		},
+		{
+			name: "commit", job: "fixer", commits: true, prompt: mend + "Do not push." + orNothing,
+			allow: commit, deny: sweeping,
+		},
+		{
+			name: "push", job: "fixer", commits: true, prompt: mend + "Push once the tests pass." + orNothing,
+			allow: slices.Concat(commit, []string{"Bash(git pull --rebase:*)", "Bash(git rebase --abort)", "Bash(git push:*)"}),
+			deny:  sweeping,
+		},
+	}
+}
+
+// usualTests is the command that runs the tests of a project of this kind, or nothing.
+func usualTests(dir string) string {
+	for _, kind := range []struct{ file, command string }{
+		{"go.mod", "go test"}, {"Cargo.toml", "cargo test"},
+		{"pnpm-lock.yaml", "pnpm test"}, {"yarn.lock", "yarn test"}, {"package.json", "npm test"},
+		{"uv.lock", "uv run pytest"}, {"pyproject.toml", "pytest"}, {"pytest.ini", "pytest"},
+		{"gradlew", "./gradlew test"}, {"pom.xml", "mvn test"}, {"Makefile", "make test"},
+	} {
+		if _, err := os.Stat(filepath.Join(dir, kind.file)); err == nil {
+			return kind.command
+		}
+	}
+	return ""
+}

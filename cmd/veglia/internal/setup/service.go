@@ -1,0 +1,134 @@
+package setup
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/power"
+	"github.com/veglia-bot/veglia/core/system/service"
+	"github.com/veglia-bot/veglia/transports/nats"
+)
+
+const (
+	// settingNames say where things are, and go into the service's definition.
+	settingNames = `LANG LC_ALL TZ XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME XDG_CACHE_HOME CLAUDE_CONFIG_DIR CODEX_HOME
+		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS NO_PROXY no_proxy HTTP_PROXY http_proxy HTTPS_PROXY https_proxy ` + power.Switch
+	// loginNames are those that an agent may be logging in with.
+	loginNames = `ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_BEDROCK
+		CLAUDE_CODE_USE_VERTEX OPENAI_API_KEY OPENAI_BASE_URL CODEX_API_KEY GEMINI_API_KEY GOOGLE_API_KEY`
+)
+
+// ServiceOf is this program as the user's service: the daemon or, given its name, a worker.
+func ServiceOf(cfg *config.Config, worker string) (service.Service, error) {
+	program, err := lastingPath()
+	if err != nil {
+		return nil, err
+	}
+	spec := service.Spec{Name: "veglia", Command: []string{program, "serve"}, Env: serviceEnviron(cfg)}
+	if worker != "" {
+		if err := nats.CheckName(worker); err != nil {
+			return nil, err
+		}
+		spec.Name, spec.Command = "veglia-worker-"+worker, []string{program, "worker", "--name", worker}
+	}
+	spec.Command, spec.LogFile = append(spec.Command, "--config", cfg.Path), filepath.Join(cfg.DataDir, spec.Name+".log")
+
+	current, err := user.Current()
+	if err != nil {
+		return nil, err
+	}
+	home, err := os.UserHomeDir()
+	return service.New(runtime.GOOS, service.Account{
+		Name: current.Username, ID: current.Uid, Home: home, ConfigDir: cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")),
+	}, spec), err
+}
+
+// lastingPath prefers the path that the program was started by: a link there outlives an upgrade.
+func lastingPath() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	called, _ := exec.LookPath(os.Args[0])
+	first, _ := os.Stat(called)
+	if second, _ := os.Stat(self); os.SameFile(first, second) {
+		return filepath.Abs(called)
+	}
+	return self, nil
+}
+
+// CheckProgramLasts refuses a program that go run made, and is about to delete.
+func CheckProgramLasts() error {
+	self, err := os.Executable()
+	if err == nil && strings.Contains(self, string(filepath.Separator)+"go-build") {
+		return core.Say("service.temporary")
+	}
+	return err
+}
+
+func serviceEnviron(cfg *config.Config) []string {
+	var folders []string
+	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
+		if filepath.IsAbs(folder) && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	environ := []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}
+	for name := range strings.FieldsSeq(settingNames) {
+		if value := os.Getenv(name); value != "" && !mayBeSecret(cfg, value) {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	return environ
+}
+
+// mayBeSecret also holds for a proxy's address with a login in it.
+func mayBeSecret(cfg *config.Config, value string) bool {
+	return cfg.Mask(value) != value || strings.Contains(value, "@") && strings.Contains(value, ":")
+}
+
+// SaveEnvironment copies to the secrets file what the config takes from this environment, which a
+// service will not have. It gives the names.
+func SaveEnvironment(cfg *config.Config) ([]string, error) {
+	values := map[string]string{}
+	for _, name := range cfg.Variables {
+		if value := os.Getenv(name); value != "" && !slices.Contains([]string{"HOME", "USER", "PATH"}, name) {
+			values[name] = value
+		}
+	}
+	if len(values) == 0 {
+		return nil, nil
+	}
+	return slices.Sorted(maps.Keys(values)), cfg.SaveSecrets(values)
+}
+
+// LeftBehind names the variables that matter here, and that the service will not have.
+func LeftBehind(cfg *config.Config) (names []string) {
+	for name := range strings.FieldsSeq(loginNames + " " + settingNames) {
+		value := os.Getenv(name)
+		if value != "" && !slices.Contains(cfg.Variables, name) && (slices.Contains(strings.Fields(loginNames), name) || mayBeSecret(cfg, value)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// DescribeService says in a sentence how a service stands.
+func DescribeService(state service.State) core.Phrase {
+	switch {
+	case state.Running:
+		return core.Say("service.running").With("Place", state.Place)
+	case state.Installed:
+		return core.Say("service.stopped").With("Place", state.Place)
+	}
+	return core.Say("service.absent")
+}

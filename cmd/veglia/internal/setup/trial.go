@@ -1,0 +1,184 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/storage"
+	"github.com/veglia-bot/veglia/transports/console"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+const (
+	testJob = "test"
+	// glance is the pause between two looks at what the owner has done.
+	glance = 100 * time.Millisecond
+	// partingTime bounds the wait for the last message.
+	partingTime = 15 * time.Second
+)
+
+// trial is a daemon on the real chat, with a scratch store and one harmless job. So its card is a
+// real one, no real job starts, and the first report does not speak of it.
+type trial struct {
+	*Wizard
+	daemon *daemon.Daemon
+	client *control.Client
+	// config and store are the lasting ones.
+	config *config.Config
+	store  core.Store
+	told   map[string]bool
+}
+
+// TryChat pairs an owner unless the config names one, and has them answer a test card.
+func (w *Wizard) TryChat(ctx context.Context, cfg *config.Config) (err error) {
+	switch {
+	case w.Chat == noChat:
+		w.say(core.Say("setup.in_terminal"))
+		return nil
+	case w.Wait == 0:
+		if len(w.Owners) == 0 {
+			w.say(core.Say("setup.pair_later"))
+		}
+		return nil
+	}
+	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
+		return err
+	}
+	// Holding the store also keeps a daemon from reading the same bot meanwhile.
+	store, err := storage.Open(cfg.StoreDir())
+	if errors.Is(err, storage.ErrInUse) {
+		w.say(core.Say("setup.daemon_runs"))
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, store.Close()) }()
+	return (&trial{Wizard: w, config: cfg, store: store, told: map[string]bool{}}).run(ctx)
+}
+
+func (t *trial) run(ctx context.Context) error {
+	folder, err := os.MkdirTemp(t.config.DataDir, "init-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	scratch, err := t.scratchConfig(folder)
+	if err != nil {
+		return err
+	}
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	t.daemon, err = daemon.Open(daemon.Options{Config: scratch, Clock: clock.New(), Console: console.New(nil, io.Discard), Environ: os.Environ()})
+	if err != nil {
+		return err
+	}
+	t.client = control.NewClient(scratch.SocketPath())
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	ended := make(chan error)
+	go func() { ended <- t.daemon.Run(running) }()
+	if len(t.Owners) == 0 {
+		err = t.pair(ctx)
+	}
+	if err == nil {
+		err = t.sendCard(ctx)
+	}
+	stop()
+	return errors.Join(err, <-ended)
+}
+
+func (t *trial) scratchConfig(folder string) (*config.Config, error) {
+	text := fmt.Sprintf("language: %s\ndata_dir: .\njobs: {%s: {dir: %q, notify: never, approval_timeout: 24h, run: [ask: %q]}}",
+		t.Language, testJob, unexpanded(t.Dir), "echo "+t.printer.Say(core.Say("setup.test_words")))
+	scratch, err := config.Parse(filepath.Join(folder, "config.yaml"), []byte(text), config.Options{})
+	if err == nil {
+		scratch.Telegram, scratch.Discord = t.config.Telegram, t.config.Discord
+		scratch.Secrets, scratch.SecretNames = t.config.Secrets, t.config.SecretNames
+	}
+	return scratch, err
+}
+
+func (t *trial) pair(ctx context.Context) error {
+	invitation, err := t.client.Pair(ctx)
+	if err != nil {
+		return err
+	}
+	t.paragraph(core.Say("setup.pair").With("Way", invitation.Ways[0]).With("Code", invitation.Code))
+	var owners []core.Owner
+	if !t.await(ctx, min(t.Wait, time.Until(invitation.Expires)), func() bool {
+		owners, _ = t.daemon.Engine.Owners()
+		return len(owners) > 0
+	}) {
+		return core.Say("setup.not_paired")
+	}
+	t.say(core.Say("setup.paired").With("Name", owners[0].Name).With("ID", owners[0].User))
+	return t.store.Update(func(tx *core.Tx) error {
+		tx.PairedOwners().Put(owners[0])
+		return nil
+	})
+}
+
+func (t *trial) sendCard(ctx context.Context) error {
+	launch, err := t.daemon.Engine.RunJob(core.Actor{Via: core.ViaCommandLine}, testJob)
+	if err != nil {
+		return err
+	}
+	t.paragraph(core.Say("setup.tap"))
+	var run core.Run
+	if !t.await(ctx, t.Wait, func() bool {
+		run, _ = t.daemon.Engine.FindRun(launch.Run.ID)
+		return !run.Ended.IsZero()
+	}) {
+		return core.Say("setup.not_tapped")
+	}
+	if answered, _ := core.Read(t.daemon.Store, wasAnswered); !answered {
+		return core.Say("setup.test_failed").WithPhrase("Reason", run.Reason)
+	}
+	t.say(core.Say("setup.tapped"))
+	t.daemon.Engine.Alert(core.Say("setup.ready").WithPhrase("FirstRun", firstRun(t.config)), core.Awaited)
+	t.await(ctx, partingTime, func() bool {
+		status, err := t.daemon.Engine.Status()
+		return err != nil || status.Backlog.Waiting == 0
+	})
+	return nil
+}
+
+// wasAnswered counts Deny too: either button shows that taps arrive.
+func wasAnswered(tx *core.Tx) bool {
+	for request := range tx.Requests().All() {
+		if request.Outcome == core.Allowed || request.Outcome == core.Denied {
+			return true
+		}
+	}
+	return false
+}
+
+// await reports whether something came to hold in time. Meanwhile it tells each trouble once.
+func (t *trial) await(ctx context.Context, limit time.Duration, holds func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for !holds() {
+		status, _ := t.daemon.Engine.Status()
+		for _, trouble := range status.Troubles {
+			if !t.told[trouble.ID] {
+				t.told[trouble.ID] = true
+				t.say(trouble)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return holds()
+		case <-time.After(glance):
+		}
+	}
+	return true
+}

@@ -1,0 +1,113 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+)
+
+// Wizard is one use of veglia init.
+type Wizard struct {
+	Plan
+	*Dialogue
+	// Path is the config to write, and Force lets it replace one without asking.
+	Path  string
+	Force bool
+	// Wait is how long the owner has to pair, and then to tap. Zero leaves both out.
+	Wait time.Duration
+}
+
+// Write asks what the plan lacks, and saves the config and the token.
+func (w *Wizard) Write(ctx context.Context) (*config.Config, error) {
+	old, err := os.ReadFile(w.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	if len(old) > 0 {
+		if err := w.agreeToReplace(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if w.DataDir != "" {
+		if w.DataDir, err = absolute(w.DataDir); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.interview(ctx); err != nil {
+		return nil, err
+	}
+	text := w.text(w.printer.Say)
+	draft, err := config.Parse(w.Path, []byte(text), config.Options{})
+	if err != nil {
+		return nil, err
+	}
+	if err := w.save(draft, text, old); err != nil {
+		return nil, err
+	}
+	return config.Load(w.Path, config.Options{NeedSecrets: true})
+}
+
+// agreeToReplace also keeps the old data folder, with its history and its owners.
+func (w *Wizard) agreeToReplace(ctx context.Context) (err error) {
+	if !w.Force {
+		if w.Force, err = w.Confirm(ctx, core.Say("setup.ask_replace").With("Path", w.Path)); err != nil {
+			return err
+		}
+	}
+	if !w.Force {
+		return core.Say("setup.exists").With("Path", w.Path)
+	}
+	if old, err := config.LoadOutline(w.Path); err == nil && w.DataDir == "" {
+		w.DataDir = old.DataDir
+	}
+	return nil
+}
+
+func (w *Wizard) save(draft *config.Config, text string, old []byte) error {
+	if len(old) > 0 {
+		// The old file may hold tokens, and agents are denied the data folder.
+		kept := filepath.Join(draft.DataDir, time.Now().Format("config-2006-01-02-150405.000.yaml"))
+		if err := config.WritePrivate(kept, string(old)); err != nil {
+			return err
+		}
+		w.paragraph(core.Say("setup.kept").With("Path", kept))
+	}
+	if w.token != "" {
+		if err := draft.SaveSecrets(map[string]string{w.tokenVariable(): w.token}); err != nil {
+			return err
+		}
+	}
+	if err := config.WritePrivate(draft.Path, text); err != nil {
+		return err
+	}
+	w.paragraph(core.Say("setup.written").With("Path", draft.Path))
+	if w.token != "" {
+		w.say(core.Say("setup.token_saved").With("Path", draft.SecretsFile()))
+	}
+	return nil
+}
+
+// SayWhatIsNext tells when the first run is, and what must be true by then.
+func (w *Wizard) SayWhatIsNext(cfg *config.Config) {
+	w.paragraph(firstRun(cfg))
+	w.say(core.Say("setup.need_daemon"))
+	w.say(core.Say("setup.need_awake"))
+	if isInstalled(w.Agent) {
+		w.say(core.Say("setup.need_login").With("Agent", w.Agent))
+	} else {
+		w.say(core.Say("setup.need_agent").With("Agent", w.Agent))
+	}
+	w.say(core.Say("setup.try_now").With("Job", cfg.Jobs[0].Name))
+}
+
+func firstRun(cfg *config.Config) core.Phrase {
+	job := cfg.Jobs[0]
+	slot := job.Schedule.Next(time.Now()).In(cfg.Preferences.Zone)
+	return core.Say("setup.first_run").With("Job", job.Name).WithTime("When", slot).WithTime("Report", cfg.Preferences.ReportAt.Next(slot))
+}

@@ -1,0 +1,74 @@
+package config
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// SaveSecrets sets variables in the secrets file, and keeps its other lines. It writes nothing
+// unless every value, old or new, would be read back exactly.
+func (c *Config) SaveSecrets(values map[string]string) error {
+	path := c.SecretsFile()
+	text, err := readText(path)
+	if err != nil && !errors.Is(err, core.Say("config.no_file")) {
+		return Problem{File: path, Text: PhraseOf(err)}.Phrase()
+	}
+	saved, err := godotenv.Unmarshal(text)
+	if err != nil {
+		return Problem{File: path, Text: core.Say("config.bad_secrets")}.Phrase()
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		saved[name] = values[name]
+		var fits bool
+		if text, fits = withVariable(text, name, saved); !fits {
+			return core.Say("setup.unsavable").With("Name", name).With("Path", path)
+		}
+	}
+	return WritePrivate(path, text)
+}
+
+// withVariable puts one variable's line last, in the first spelling that makes the text mean want.
+func withVariable(text, name string, want map[string]string) (_ string, fits bool) {
+	text = regexp.MustCompile(`(?m)^[ \t]*(export[ \t]+)?`+regexp.QuoteMeta(name)+`[ \t]*[=:].*\n?`).ReplaceAllString(text, "")
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	value := want[name]
+	escaped, _ := godotenv.Marshal(map[string]string{name: value})
+	for _, line := range []string{name + "='" + value + "'", escaped, name + "=" + value} {
+		if read, err := godotenv.Unmarshal(text + line + "\n"); err == nil && maps.Equal(read, want) {
+			return text + line + "\n", true
+		}
+	}
+	return "", false
+}
+
+// WritePrivate replaces a file, whole or not at all, with one that only its owner can read. A link
+// stays a link.
+func WritePrivate(path, text string) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), ".veglia-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(text)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
