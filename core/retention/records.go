@@ -56,20 +56,35 @@ func events(tx *core.Tx, before time.Time) int {
 	})
 }
 
-// runs removes a run, with its requests, once its whole squad ended before the instant.
-func runs(tx *core.Tx, before time.Time) int {
-	return sweep(tx.Runs().All(), func(r core.Run) time.Time { return r.Created }, before, func(r core.Run) bool {
-		for member := range tx.Runs().In(core.RunsOfSquad(r.Squad)) {
-			if !member.Status.HasEnded() || !member.Ended.Before(before) {
-				return false
+// runs removes a run, after its requests, once its whole squad ended before the instant. Requests
+// count toward the batch, since one run can have any number.
+func runs(tx *core.Tx, before time.Time) (removed int) {
+	for run := range tx.Runs().All() {
+		if removed == batchSize || !run.Created.Before(before) {
+			break
+		}
+		if !squadEndedBefore(tx, run.Squad, before) {
+			continue
+		}
+		for request := range tx.Requests().In(core.RequestsOfRun(run.ID)) {
+			tx.Requests().Delete(request.ID)
+			if removed++; removed == batchSize {
+				return removed
 			}
 		}
-		for request := range tx.Requests().In(core.RequestsOfRun(r.ID)) {
-			tx.Requests().Delete(request.ID)
+		tx.Runs().Delete(run.ID)
+		removed++
+	}
+	return removed
+}
+
+func squadEndedBefore(tx *core.Tx, squad core.RunID, before time.Time) bool {
+	for member := range tx.Runs().In(core.RunsOfSquad(squad)) {
+		if !member.Status.HasEnded() || !member.Ended.Before(before) {
+			return false
 		}
-		tx.Runs().Delete(r.ID)
-		return true
-	})
+	}
+	return true
 }
 
 // notes keeps each job's last, however rarely the job runs.

@@ -83,3 +83,20 @@ func TestOldFilesExpire(t *testing.T) {
 	assert.FileExists(t, filepath.Join(dir, "2.log"))
 	assert.NoError(t, retention.ExpireFiles(filepath.Join(dir, "absent"), cutoff))
 }
+
+func TestARunExpiresWithMoreRequestsThanOneTransactionHolds(t *testing.T) {
+	store := storagetest.Open(t)
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		addOldRuns(tx, 1)
+		tx.AddReport(core.Report{At: recent})
+	})
+	for range 8 {
+		storagetest.Write(t, store, func(tx *core.Tx) {
+			for range 500 {
+				tx.Requests().Put(core.Request{ID: core.NewRequestID(), Run: 1, Outcome: core.Allowed})
+			}
+		})
+	}
+	require.NoError(t, retention.ExpireRecords(store, cutoff))
+	assert.Zero(t, storagetest.Read(t, store, func(tx *core.Tx) int { return count(tx.Runs().All()) + count(tx.Requests().All()) }))
+}
