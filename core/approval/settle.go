@@ -122,7 +122,9 @@ func isOverdue(s *scene.Scene, request core.Request) bool {
 func expire(s *scene.Scene, request core.Request) core.Request {
 	run, _ := s.Runs().Get(request.Run)
 	request.Unseen = !s.Outbox.WasShown(s.Tx, core.RequestSubject(request.ID))
-	request.Held = request.Unseen && isHeldAt(s, run, request, request.Opened)
+	// Quiet hours are to blame only if they lasted to the end of a wait, and there was one.
+	lastChance := core.Earliest(s.Now, request.Deadline.Add(-1))
+	request.Held = request.Unseen && request.Deadline.After(request.Opened) && isHeldAt(s, run, request, lastChance)
 	return settle(s, request, core.Expired)
 }
 

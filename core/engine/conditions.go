@@ -48,7 +48,12 @@ func (e *Engine) Conditions() []Condition {
 
 // IsBlocked reports whether some condition keeps runs from starting.
 func (e *Engine) IsBlocked() bool {
-	return slices.ContainsFunc(e.Conditions(), func(c Condition) bool { return c.Blocks })
+	_, blocked := e.block()
+	return blocked
+}
+
+func (e *Engine) block() (Condition, bool) {
+	return core.First(slices.Values(slices.DeleteFunc(e.Conditions(), func(c Condition) bool { return !c.Blocks })))
 }
 
 // Alert tells the owner some news. A failure to store it is logged.

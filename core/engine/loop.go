@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -35,7 +36,7 @@ type loop struct {
 // Run does whatever falls due until ctx ends. Call Recover first.
 func (e *Engine) Run(ctx context.Context) {
 	l := &loop{Engine: e, graceUntil: e.parts.Clock.Now().Add(wakingGrace)}
-	for last := e.parts.Clock.Now(); ctx.Err() == nil; {
+	for last := e.lastSeen(); ctx.Err() == nil; {
 		now := e.parts.Clock.Now()
 		l.noteJump(last, now)
 		last = now
@@ -48,7 +49,19 @@ func (e *Engine) Run(ctx context.Context) {
 	}
 }
 
+// lastSeen is now, unless the store shows that the clock was set back while no daemon ran.
+func (e *Engine) lastSeen() time.Time {
+	// A store that cannot be read fails the first pass too, which says so.
+	stored, _ := core.Read(e.parts.Store, func(tx *core.Tx) []time.Time {
+		event, _ := core.First(tx.Journal().Newest())
+		return []time.Time{event.At, tx.ReportDuty().Get().Claimed}
+	})
+	return slices.MaxFunc(append(stored, e.parts.Clock.Now()), time.Time.Compare)
+}
+
 func (l *loop) noteJump(last, now time.Time) {
+	// A grace that began on a clock that has since gone back must not hold deadlines for as long.
+	l.graceUntil = core.Earliest(l.graceUntil, now.Add(wakingGrace))
 	switch elapsed := now.Sub(last); {
 	case elapsed > core.ClockGlance+sleepGap:
 		l.graceUntil = now.Add(wakingGrace)
@@ -96,10 +109,29 @@ func (l *loop) advanceRequests(s *scene.Scene) (next time.Time) {
 }
 
 func (l *loop) admit(s *scene.Scene) time.Time {
-	if l.IsHalted() || l.IsBlocked() {
+	if l.IsHalted() {
 		return time.Time{}
 	}
+	if block, blocked := l.block(); blocked {
+		return explainWait(s, block.Trouble)
+	}
 	return squad.Admit(s)
+}
+
+// explainWait gives a reason to the queued runs that have none, so that one which is missed says why.
+func explainWait(s *scene.Scene, reason core.Phrase) time.Time {
+	explained := 0
+	for run := range s.Runs().In(core.QueuedRuns) {
+		if !run.Reason.IsZero() || reason.IsZero() {
+			continue
+		}
+		run.Reason = reason
+		s.SaveRun(run)
+		if explained++; explained == squad.BatchSize {
+			return s.Now
+		}
+	}
+	return time.Time{}
 }
 
 func (l *loop) pulse() error {

@@ -36,6 +36,9 @@ func (e *Engine) Resume(by core.Actor, job string) error {
 	return e.obey(by, func(s *scene.Scene) error {
 		pause := s.Pause().Get()
 		if job == "" {
+			if pause.All {
+				redrawReport(s)
+			}
 			savePause(s, by, core.Pause{Jobs: pause.Jobs}, core.Say("acted.resumed"))
 			s.OnCommit(func() {
 				e.unstoredStop.Store(nil)
@@ -43,15 +46,19 @@ func (e *Engine) Resume(by core.Actor, job string) error {
 			})
 			return nil
 		}
-		found, err := s.Config.FindJob(job)
-		if err != nil {
-			return err
+		// A job that has left the config can still be taken off the list.
+		if !slices.Contains(pause.Jobs, job) {
+			found, err := s.Config.FindJob(job)
+			if err != nil {
+				return err
+			}
+			job = found.Name
 		}
-		if pause.All && !slices.Contains(pause.Jobs, found.Name) {
+		if pause.All && !slices.Contains(pause.Jobs, job) {
 			return core.Say("error.paused")
 		}
-		pause.Jobs = slices.DeleteFunc(pause.Jobs, func(name string) bool { return name == found.Name })
-		savePause(s, by, pause, core.Say("acted.resumed_job").With("Job", found.Name))
+		pause.Jobs = slices.DeleteFunc(pause.Jobs, func(name string) bool { return name == job })
+		savePause(s, by, pause, core.Say("acted.resumed_job").With("Job", job))
 		return nil
 	})
 }

@@ -25,8 +25,9 @@ func (e *Engine) Reports(page Range) ([]core.Report, error) {
 // sends one that has waited for its prose.
 func (e *Engine) keepReports(s *scene.Scene) time.Time {
 	duty := s.ReportDuty().Get()
-	isNew := duty.Claimed.IsZero() || duty.At != s.Preferences.ReportAt
-	isDue := !isNew && !s.Now.Before(duty.At.Next(duty.Claimed.In(s.Preferences.Zone)))
+	// A claim more than a day ahead was made on a wrong clock, and would hold back every report.
+	isNew := duty.Claimed.IsZero() || duty.At != s.Preferences.ReportAt || duty.Claimed.Sub(s.Now) > 24*time.Hour
+	isDue := isReportDue(s, duty)
 	if isNew || isDue {
 		duty.Claimed, duty.At = s.Now, s.Preferences.ReportAt
 		s.ReportDuty().Put(duty)
@@ -42,6 +43,18 @@ func (e *Engine) keepReports(s *scene.Scene) time.Time {
 	return core.Earliest(duty.At.Next(duty.Claimed.In(s.Preferences.Zone)), duty.ProseUntil)
 }
 
+// isReportDue goes by the old time too, so that moving it never leaves a day without its report.
+func isReportDue(s *scene.Scene, duty core.ReportDuty) bool {
+	claimed := duty.Claimed.In(s.Preferences.Zone)
+	switch {
+	case claimed.IsZero():
+		return false
+	case duty.At != s.Preferences.ReportAt && core.DayOf(claimed) < core.DayOf(s.Now) && !s.Now.Before(s.Preferences.ReportAt.On(s.Now)):
+		return true
+	}
+	return !s.Now.Before(duty.At.Next(claimed))
+}
+
 func (e *Engine) writeReport(s *scene.Scene) core.Report {
 	sendReport(s)
 	report := digest.Write(s.Tx, digest.Input{
@@ -49,7 +62,7 @@ func (e *Engine) writeReport(s *scene.Scene) core.Report {
 	})
 	duty := s.ReportDuty().Get()
 	duty.Unsent = report.ID
-	if prose := s.Config.Prose; prose != nil && !digest.IsEmpty(report) {
+	if prose := s.Config.Prose; prose != nil && !digest.IsEmpty(report) && !e.IsBlocked() {
 		duty.ProseUntil = s.Now.Add(prose.Wait)
 		duty.ProseRun = s.AddRun(core.Run{
 			Cause: core.ByReport, Status: core.RunQueued, Created: s.Now, NotAfter: duty.ProseUntil,

@@ -45,7 +45,10 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 		e.parts.Local(core.Order{Run: run, Stop: &reason})
 	}
 
-	err := errors.Join(e.Pause(by, ""), e.inBatches(func(s *scene.Scene) []core.Run {
+	// The order counts as obeyed only at the end, so that a crash halfway has it carried out again.
+	pauser := by
+	pauser.Input = ""
+	err := errors.Join(e.Pause(pauser, ""), inBatches(e, func(s *scene.Scene) []core.Run {
 		runs := slices.AppendSeq(slices.Collect(s.Runs().In(core.LiveRuns)), s.Runs().In(core.QueuedRuns))
 		return slices.DeleteFunc(runs, func(run core.Run) bool { return !run.Stopping.IsZero() || run.IsForLater(s.Now) })
 	}, func(s *scene.Scene, run core.Run) {
@@ -54,6 +57,9 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 		}
 		squad.Stop(s, run, reason)
 	}))
+	if err == nil {
+		err = e.obey(by, func(*scene.Scene) error { return nil })
+	}
 	if err != nil {
 		e.unstoredStop.Store(&by)
 	} else {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"log/slog"
+	"slices"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
@@ -24,30 +25,37 @@ func (e *Engine) Abandon(host string, reason core.Phrase, lost func(core.RunID) 
 }
 
 func (e *Engine) interrupt(reason core.Phrase, matches func(core.Run) bool) error {
+	// Requests are closed apart, since a few runs can have more than one transaction holds.
+	if err := inBatches(e, func(s *scene.Scene) []core.Request {
+		return slices.DeleteFunc(slices.Collect(s.Requests().In(core.OpenRequests)), func(request core.Request) bool {
+			run, _ := s.Runs().Get(request.Run)
+			return !matches(run)
+		})
+	}, func(s *scene.Scene, request core.Request) { approval.Withdraw(s, request.Run, request.Call) }); err != nil {
+		return err
+	}
 	// Newest first, so that children are not taken for stopped by the end of their parents.
-	return e.inBatches(func(s *scene.Scene) (batch []core.Run) {
-		for run := range s.Runs().NewestIn(core.LiveRuns) {
-			if matches(run) {
-				batch = append(batch, run)
-			}
+	return inBatches(e, func(s *scene.Scene) []core.Run {
+		return slices.DeleteFunc(slices.Collect(s.Runs().NewestIn(core.LiveRuns)), func(run core.Run) bool { return !matches(run) })
+	}, func(s *scene.Scene, listed core.Run) {
+		if run, _ := s.Runs().Get(listed.ID); run.Status.IsLive() {
+			squad.Interrupt(s, run, reason)
+			s.OnCommit(func() { e.runners.noteEnded(run.ID) })
 		}
-		return batch
-	}, func(s *scene.Scene, run core.Run) {
-		squad.Interrupt(s, run, reason)
-		s.OnCommit(func() { e.runners.noteEnded(run.ID) })
 	})
 }
 
-// inBatches changes runs, a few to a transaction, until pending finds no more.
-func (e *Engine) inBatches(pending func(*scene.Scene) []core.Run, change func(*scene.Scene, core.Run)) error {
+// inBatches changes records, a few to a transaction, until pending finds no more. Finding none does
+// not wake the loop, which may be the caller.
+func inBatches[V any](e *Engine, pending func(*scene.Scene) []V, change func(*scene.Scene, V)) error {
 	for more := true; more; {
-		if err := e.Update(func(s *scene.Scene) error {
-			runs := pending(s)
-			more = len(runs) > 0
-			for _, listed := range runs[:min(len(runs), squad.BatchSize)] {
-				if run, _ := s.Runs().Get(listed.ID); !run.Status.HasEnded() {
-					change(s, run)
-				}
+		if err := e.commit(func(s *scene.Scene) error {
+			records := pending(s)
+			if more = len(records) > 0; more {
+				s.OnCommit(e.Wake)
+			}
+			for _, record := range records[:min(len(records), squad.BatchSize)] {
+				change(s, record)
 			}
 			return nil
 		}); err != nil {
