@@ -62,6 +62,14 @@ func (s *Service) SetOutage(down bool) {
 	}
 }
 
+// HangUp drops the open connections and waits out their calls, so that nothing which a dead bot
+// had sent takes effect later.
+func (s *Service) HangUp() {
+	s.TB.Helper()
+	s.server.CloseClientConnections()
+	s.Await("the open calls to end", func() bool { return s.serving == 0 })
+}
+
 // SetDelay makes everything take this long each way: half of a round trip.
 func (s *Service) SetDelay(oneWay time.Duration) { s.Change(func() { s.delay = oneWay }) }
 
@@ -132,11 +140,12 @@ func (s *Service) Serve(w http.ResponseWriter, r *http.Request, exchange Exchang
 		fault Fault
 		at    int
 	)
-	s.Look(func() { delay = s.delay })
+	s.Look(func() { delay, s.serving = s.delay, s.serving+1 })
+	defer s.Change(func() { s.serving-- })
 	time.Sleep(delay)
 	s.Change(func() {
 		fault, at = s.nextFault(exchange.Kind), len(s.calls)
-		s.calls = append(s.calls, Call{Kind: exchange.Kind, Name: exchange.Name, At: time.Now()})
+		s.calls = append(s.calls, Call{Kind: exchange.Kind, Name: exchange.Name, At: time.Now(), Fault: fault})
 	})
 	var reply Reply
 	switch fault {

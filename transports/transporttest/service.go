@@ -32,6 +32,8 @@ type Service struct {
 	// answers are the toasts, by the id of the action that each answers.
 	answers map[string]string
 	calls   []Call
+	// serving counts the calls that have no reply yet.
+	serving int
 	switches
 }
 

@@ -112,4 +112,6 @@ type Call struct {
 	Status int
 	// Refusal is the body of an answer that is not a success.
 	Refusal string
+	// Fault is the one that the call met, if any.
+	Fault Fault
 }

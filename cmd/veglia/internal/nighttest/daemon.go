@@ -18,10 +18,17 @@ func (n *Night) Start() *Process {
 // StartAt runs a daemon whose clock shows an instant, runs on from there, and follows SetClock.
 func (n *Night) StartAt(at time.Time) *Process {
 	n.tb.Helper()
+	n.LaunchAt(at)
+	return n.awaitDaemon()
+}
+
+// LaunchAt is StartAt that does not wait.
+func (n *Night) LaunchAt(at time.Time) *Process {
+	n.tb.Helper()
 	self, err := os.Executable()
 	require.NoError(n.tb, err)
 	n.daemon, n.offset = n.spawn(self, clockedName, at.Format(time.RFC3339Nano)), time.Until(at)
-	return n.awaitDaemon()
+	return n.daemon
 }
 
 // Daemon is the one that was started last.

@@ -1,0 +1,197 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/storage"
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+// evidence is all that the crash trial saw of one data folder.
+type evidence struct {
+	// What the users did. Of the lists, each holds only what the daemon or Telegram confirmed.
+	jobs                                    []string
+	words                                   int
+	ownerMail, queuedMail, readMail, grants []string
+	reports                                 []core.ReportID
+	// answers is what the owner said to each job, and confirmed what the command line was told.
+	answers   map[string]core.Outcome
+	confirmed map[core.RequestID]core.Outcome
+
+	// What happened on the machine. A kill's time is after the dead daemon's last call.
+	kills         []time.Time
+	failedStarts  []string
+	leftProcesses []nighttest.Resident
+	// executions counts how often each job's command ran.
+	executions map[string]int
+	counts     tally
+
+	// What the chats hold, by their names.
+	messages map[string][]transporttest.Message
+	calls    map[string][]transporttest.Call
+
+	// What the store holds.
+	runs         []core.Run
+	requests     []core.Request
+	letters      []core.Letter
+	storedGrants []core.Grant
+	copies       []core.Copy
+	setAside     []core.Parcel
+}
+
+func newEvidence() *evidence {
+	return &evidence{
+		answers: map[string]core.Outcome{}, confirmed: map[core.RequestID]core.Outcome{}, executions: map[string]int{},
+		counts: tally{}, messages: map[string][]transporttest.Message{}, calls: map[string][]transporttest.Call{},
+	}
+}
+
+// gather reads the chats, the files and the store of a stopped daemon, and counts what it left to do.
+func (e *evidence) gather(c *crashTrial) (waiting int) {
+	for name, chat := range c.chats {
+		e.messages[name], e.calls[name] = chat.Base().Messages(), chat.Base().Calls(transporttest.AnyCall)
+	}
+	for _, job := range e.jobs {
+		e.executions[job] = strings.Count(c.ReadFile("ran/"+job), "\n")
+	}
+	store, err := storage.Open(c.Path("data/store"))
+	require.NoError(c.t, err)
+	defer store.Close()
+	require.NoError(c.t, store.View(func(tx *core.Tx) error {
+		e.runs, e.requests = slices.Collect(tx.Runs().All()), slices.Collect(tx.Requests().All())
+		e.letters, e.storedGrants = slices.Collect(tx.Letters().All()), slices.Collect(tx.Grants().All())
+		e.copies, e.setAside = slices.Collect(tx.Copies().All()), slices.Collect(tx.Parcels().In(core.SetAsideParcels))
+		waiting = tx.Parcels().Count(core.DueParcels) + tx.Copies().Count(core.StaleCopies) +
+			tx.Inbox().Count(core.UnfinishedInputs) + tx.Runs().Count(core.QueuedRuns) + tx.Runs().Count(core.LiveRuns)
+		return nil
+	}))
+	return waiting
+}
+
+// spoiled is a copy with a fault put in. Spoil may change maps, but must replace slices.
+func (e evidence) spoiled(spoil func(*evidence)) *evidence {
+	e.answers, e.confirmed, e.executions = maps.Clone(e.answers), maps.Clone(e.confirmed), maps.Clone(e.executions)
+	e.messages = maps.Clone(e.messages)
+	spoil(&e)
+	return &e
+}
+
+// isCopy allows for Discord's references, which begin with the channel.
+func isCopy(sent core.Copy, message transporttest.Message) bool {
+	return path.Base(sent.Ref.ID) == message.ID
+}
+
+// messageOf finds in its chat a message that the store knows.
+func (e *evidence) messageOf(sent core.Copy) (transporttest.Message, bool) {
+	messages := e.messages[sent.To.Channel]
+	at := slices.IndexFunc(messages, func(m transporttest.Message) bool { return isCopy(sent, m) })
+	if at < 0 {
+		return transporttest.Message{}, false
+	}
+	return messages[at], true
+}
+
+// delivered lists the messages of a chat that the store has as copies of some notices.
+func (e *evidence) delivered(chat string, wanted func(core.Notice) bool) (messages []transporttest.Message) {
+	for _, sent := range e.copies {
+		if sent.To.Channel == chat && wanted(sent.Notice) {
+			if message, found := e.messageOf(sent); found {
+				messages = append(messages, message)
+			}
+		}
+	}
+	return messages
+}
+
+// The causes for which a chat can hold a message that the store does not know.
+const (
+	answerDropped = "the service dropped its answer"
+	killedBetween = "a kill fell between its acceptance and our commit"
+	noCause       = "no cause"
+)
+
+// unrecorded gives the cause of each message of a chat that the store does not know. Such a message
+// is sent again, and so doubles, unless it is the card of a request that has since been closed.
+func (e *evidence) unrecorded(chat string) map[string]string {
+	causes := map[string]string{}
+	sends := slices.DeleteFunc(slices.Clone(e.calls[chat]), func(call transporttest.Call) bool {
+		return call.Kind != transporttest.Send && call.Kind != transporttest.Edit
+	})
+	for _, message := range e.messages[chat] {
+		if slices.ContainsFunc(e.copies, func(sent core.Copy) bool { return sent.To.Channel == chat && isCopy(sent, message) }) {
+			continue
+		}
+		// The outbox makes one call at a time, and commits each before the next.
+		next, _ := slices.BinarySearchFunc(sends, message.At, func(call transporttest.Call, at time.Time) int { return call.At.Compare(at) })
+		kill, _ := slices.BinarySearchFunc(e.kills, message.At, time.Time.Compare)
+		switch {
+		case sends[next-1].Fault == transporttest.DropAfter:
+			causes[message.ID] = answerDropped
+		case kill < len(e.kills) && (next == len(sends) || sends[next].At.After(e.kills[kill])):
+			causes[message.ID] = killedBetween
+		default:
+			causes[message.ID] = noCause
+		}
+	}
+	return causes
+}
+
+func (e *evidence) figures() tally {
+	figures := maps.Clone(e.counts)
+	figures["kills of the daemon"] = len(e.kills)
+	figures["letters confirmed"] = len(e.ownerMail) + len(e.queuedMail)
+	figures["grants confirmed"], figures["reports confirmed"] = len(e.grants), len(e.reports)
+	for _, run := range e.runs {
+		figures["runs "+string(run.Status)]++
+	}
+	for _, request := range e.requests {
+		figures[strings.TrimSpace("requests "+string(request.Outcome)+" "+request.By.Via)]++
+	}
+	for chat, messages := range e.messages {
+		figures[chat+": messages"] = len(messages)
+		causes := e.unrecorded(chat)
+		for _, message := range messages {
+			what := "doubled"
+			if slices.Contains(message.Labels(), "Allow") {
+				what = "cards that the store does not know"
+			}
+			if cause, found := causes[message.ID]; found {
+				figures[fmt.Sprintf("%s: %s, because %s", chat, what, cause)]++
+			}
+		}
+		for _, call := range e.calls[chat] {
+			if call.Fault != "" {
+				figures["calls that met "+string(call.Fault)]++
+			}
+		}
+	}
+	return figures
+}
+
+// tally is figures by name.
+type tally map[string]int
+
+func (t tally) add(more tally) {
+	for name, count := range more {
+		t[name] += count
+	}
+}
+
+func (t tally) String() string {
+	var text strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		fmt.Fprintf(&text, "%6d  %s\n", t[name], name)
+	}
+	return text.String()
+}

@@ -1,0 +1,320 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/discord/discordtest"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+var (
+	crashKills = flag.Int("kills", 20, "how often the crash trial kills the daemon")
+	crashSeed  = flag.Uint64("seed", 1, "the seed of the crash trial's plan")
+)
+
+// killsPerFolder keeps each data folder well within Discord's budget of new sessions.
+const killsPerFolder = 100
+
+// TestCrashTrial kills the daemon and its plugins while work flows and both chats misbehave. The
+// seed fixes the plan, though not what the daemon is doing at the instant of a kill. For a long one:
+//
+//	go test ./cmd/veglia -run TestCrashTrial -v -timeout 1h -kills 1000
+func TestCrashTrial(t *testing.T) {
+	t.Parallel()
+	var mu sync.Mutex
+	total := tally{}
+	t.Cleanup(func() { t.Logf("seed %d, in all:\n%s", *crashSeed, total) })
+	for round := 0; round*killsPerFolder < *crashKills; round++ {
+		t.Run(fmt.Sprint("folder ", round), func(t *testing.T) {
+			t.Parallel()
+			dice := rand.New(rand.NewPCG(*crashSeed, uint64(round)))
+			seen := runCrashTrial(t, dice, min(killsPerFolder, *crashKills-round*killsPerFolder))
+			for _, check := range crashChecks {
+				assert.Empty(t, check.faults(seen), check.promise)
+				assert.NotEmpty(t, check.faults(seen.spoiled(check.spoil)), "the check cannot fail: %s", check.promise)
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			total.add(seen.figures())
+		})
+	}
+}
+
+// killMoment is what a kill waits for.
+type killMoment int
+
+const (
+	whileStarting killMoment = iota
+	afterAWhile
+	onChatCall
+	afterAnswer
+	killMoments
+)
+
+// life is the plan for one daemon, from its start to its kill.
+type life struct {
+	// minute is what its clock shows. Each minute has its own jobs.
+	minute int
+	moment killMoment
+	// share, from 0 to 1, says how far into the moment the kill falls.
+	share float64
+	// outage is the chat that is down all along, if any.
+	outage string
+	// victims counts the processes below the daemon that die with it, and earlyVictims those before.
+	victims, earlyVictims int
+	errands               []errand
+}
+
+func planLives(dice *rand.Rand, kills int) (lives []life, lastMinute int) {
+	for range kills {
+		next := life{moment: killMoment(dice.IntN(int(killMoments))), share: dice.Float64(), errands: planErrands(dice)}
+		// A clock that stands or goes back invites a slot to run again.
+		next.minute = lastMinute + []int{1, 1, 1, 1, 0, -1}[dice.IntN(6)]
+		lastMinute = max(lastMinute, next.minute)
+		next.outage = []string{core.Telegram, core.Discord, "", "", "", "", "", ""}[dice.IntN(8)]
+		next.victims, next.earlyVictims = max(dice.IntN(6)-2, 0), max(dice.IntN(6)-3, 0)
+		lives = append(lives, next)
+	}
+	return lives, lastMinute
+}
+
+// crashTrial plays the lives of one data folder.
+type crashTrial struct {
+	*nighttest.Night
+	t        *testing.T
+	telegram *telegramtest.Server
+	chats    map[string]transporttest.Fake
+	seen     *evidence
+	// verdicts is how the owner answers each job that asks.
+	verdicts map[string]verdict
+	// tapped holds the ids of the cards that have had their tap.
+	tapped map[string]bool
+	// startUp is how long the last daemon took to answer.
+	startUp time.Duration
+	// orphans outlived the last daemon.
+	orphans []nighttest.Resident
+}
+
+// crashEvening is in the past, so that the daemon never finds an input stale.
+var crashEvening = nighttest.At("2024-03-01 20:00")
+
+func crashMinute(minute int) time.Time { return crashEvening.Add(time.Duration(minute) * time.Minute) }
+
+func runCrashTrial(t *testing.T, dice *rand.Rand, kills int) *evidence {
+	lives, lastMinute := planLives(dice, kills)
+	c := &crashTrial{t: t, telegram: telegramtest.New(t), seen: newEvidence(), tapped: map[string]bool{}}
+	c.chats = map[string]transporttest.Fake{core.Telegram: c.telegram, core.Discord: discordtest.New(t)}
+	c.Night = nighttest.New(t, c.telegram.YAML()+c.chats[core.Discord].YAML()+c.planJobs(dice, lastMinute))
+	c.WriteFile("ran/.keep", "")
+	// A socket's path must be short, and that of the test's own folder is not.
+	temporary, err := os.MkdirTemp("", "trial")
+	require.NoError(t, err)
+	t.Cleanup(func() { os.RemoveAll(temporary) })
+	c.Environ = append(c.Environ, "TMPDIR="+temporary)
+
+	c.calmLife()
+	for _, chat := range c.chats {
+		chat.Base().SetDelay(5 * time.Millisecond)
+		chat.Base().FailAtRandom(0.1, dice.Uint64())
+	}
+	for _, next := range lives {
+		c.live(next)
+	}
+	for _, chat := range c.chats {
+		chat.Base().SetDelay(0)
+		chat.Base().FailAtRandom(0, 0)
+		chat.Base().SetOutage(false)
+	}
+	c.drain(lastMinute)
+	c.orphans = c.Census()
+	c.checkOrphans()
+	left, _ := os.ReadDir(temporary)
+	c.seen.counts["temporary files left"] = len(left)
+	return c.seen
+}
+
+// planJobs gives each minute a job that acts by rule and one that asks. Each has a single slot, and
+// adds a line to a file of its name, so that what ran is known without asking Veglia.
+func (c *crashTrial) planJobs(dice *rand.Rand, lastMinute int) string {
+	var jobs strings.Builder
+	jobs.WriteString("\njobs:\n  idle: {run: [\"true\"]}\n")
+	c.verdicts = map[string]verdict{}
+	for minute := 0; minute <= lastMinute; minute++ {
+		slot, ruled, asking := crashMinute(minute).Format("2006-01-02 15:04"), fmt.Sprint("ruled-", minute), fmt.Sprint("asking-", minute)
+		child := []string{stubbornChild, "sleep 600", "true", "true", "true", "true", "true", "true"}[dice.IntN(8)]
+		fmt.Fprintf(&jobs, "  %s: {schedule: %q, notify: always, run: [\"echo >> ran/%[1]s\"]}\n", ruled, slot)
+		fmt.Fprintf(&jobs, "  %s: {schedule: %q, notify: never, run: [%q, ask: \"echo >> ran/%[1]s\"]}\n", asking, slot, child+" >/dev/null 2>&1 &")
+		c.verdicts[asking] = planVerdict(dice)
+		c.seen.jobs = append(c.seen.jobs, ruled, asking)
+	}
+	c.verdicts["asking-0"] = verdict{core.Allowed, core.ViaCommandLine}
+	return jobs.String()
+}
+
+// stubbornChild leaves its session, where the system has the command for it, and ignores SIGTERM.
+const stubbornChild = `$(command -v setsid) sh -c 'trap "" TERM HUP; exec sleep 600'`
+
+// calmLife does everything once with nothing in the way, so that every check has something to check.
+func (c *crashTrial) calmLife() {
+	began := time.Now()
+	daemon := c.StartAt(crashMinute(-1))
+	c.startUp = time.Since(began)
+	// Once a run is over, the daemon has surely read the schedules.
+	_, err := c.Client().Start(c.t.Context(), "idle")
+	require.NoError(c.t, err)
+	c.WaitRuns("idle", core.RunDone)
+	c.SetClock(crashMinute(0))
+	for _, do := range everyErrand {
+		do(c, c.t.Context())
+	}
+	c.WaitPending(1)
+	c.answer(c.t.Context())
+	c.WaitRuns("asking-0", core.RunDone)
+	c.WaitRuns("ruled-0", core.RunDone)
+	for _, chat := range c.chats {
+		chat.Base().Next()
+		chat.Base().Next()
+	}
+	require.Zero(c.t, daemon.Stop())
+}
+
+func (c *crashTrial) live(plan life) {
+	for name, chat := range c.chats {
+		chat.Base().SetOutage(name == plan.outage)
+	}
+	c.seen.counts["outages"] += min(len(plan.outage), 1)
+	daemon := c.LaunchAt(crashMinute(plan.minute))
+	if plan.moment == whileStarting {
+		time.Sleep(time.Duration(plan.share * float64(c.startUp)))
+		c.seen.counts["kills of the daemon while it started"]++
+		_ = daemon.Signal(syscall.SIGKILL)
+	} else if c.awaitStart(daemon) {
+		c.checkOrphans()
+		c.workUntilKilled(daemon, plan)
+	}
+	if status := daemon.Wait(); status >= 0 {
+		c.seen.failedStarts = append(c.seen.failedStarts, fmt.Sprintf("exit status %d: %s", status, daemon.Errors()))
+	}
+	for _, chat := range c.chats {
+		chat.Base().HangUp()
+	}
+	c.seen.kills = append(c.seen.kills, time.Now())
+	c.orphans = c.Census()
+}
+
+func (c *crashTrial) awaitStart(daemon *nighttest.Process) bool {
+	began, client := time.Now(), c.Client()
+	c.Eventually("the daemon to answer", func() bool {
+		_, err := client.Status(c.t.Context())
+		return err == nil || daemon.HasExited()
+	})
+	if len(c.orphans) == 0 {
+		c.startUp = time.Since(began)
+	}
+	return !daemon.HasExited()
+}
+
+// checkOrphans allows a moment for those that end by themselves, such as a git command.
+func (c *crashTrial) checkOrphans() {
+	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if c.orphans = slices.DeleteFunc(c.orphans, func(r nighttest.Resident) bool { return !r.IsAlive() }); len(c.orphans) == 0 {
+			return
+		}
+	}
+	c.seen.leftProcesses = append(c.seen.leftProcesses, c.orphans...)
+}
+
+// workUntilKilled keeps the traffic going on this goroutine, so that the kill can cut into a call.
+func (c *crashTrial) workUntilKilled(daemon *nighttest.Process, plan life) {
+	const longestLife, pace = 700 * time.Millisecond, 10 * time.Millisecond
+	limit, cancel := context.WithTimeout(c.t.Context(), longestLife)
+	defer cancel()
+	answered, below := make(chan struct{}), make(chan int, 1)
+	go func() {
+		switch plan.moment {
+		case onChatCall:
+			changes := int(plan.share * 40)
+			c.telegram.Until(limit.Done(), func() bool { changes--; return changes < 0 })
+		case afterAnswer:
+			select {
+			case <-answered:
+				time.Sleep(time.Duration(plan.share * float64(3*pace)))
+			case <-limit.Done():
+			}
+		default:
+			time.Sleep(time.Duration(plan.share * float64(longestLife)))
+		}
+		// Stopped first, the daemon never learns of those that die with it.
+		_ = daemon.Signal(syscall.SIGSTOP)
+		below <- c.killBelow(daemon, plan.victims, plan.share)
+		_ = daemon.Signal(syscall.SIGKILL)
+	}()
+
+	noteAnswer := sync.OnceFunc(func() { close(answered) })
+	for step := 0; !daemon.HasExited(); step++ {
+		if c.answer(c.t.Context()) {
+			noteAnswer()
+		}
+		if step%3 == 0 && step/3 < len(plan.errands) {
+			plan.errands[step/3](c, c.t.Context())
+		}
+		if step == 1+int(plan.share*8) {
+			c.seen.counts["kills of plugins, keepers and commands"] += c.killBelow(daemon, plan.earlyVictims, plan.share)
+		}
+		time.Sleep(pace)
+	}
+	c.seen.counts["kills of plugins, keepers and commands"] += <-below
+}
+
+func (c *crashTrial) killBelow(daemon *nighttest.Process, count int, share float64) (killed int) {
+	if count == 0 {
+		return 0
+	}
+	residents := c.Census()
+	first := int(share * float64(len(residents)))
+	for _, victim := range slices.Concat(residents[first:], residents[:first]) {
+		if killed < count && daemon.KillBelow(victim) {
+			killed++
+		}
+	}
+	return killed
+}
+
+// drain lets all that waits go out, and gathers the evidence. It restarts the daemon gracefully time
+// and again: the store can be read only in between, and each start may send a burst at once.
+func (c *crashTrial) drain(lastMinute int) {
+	for minute, waiting := lastMinute+1, 0; minute == lastMinute+1 || waiting > 0; minute++ {
+		require.Less(c.t, minute, 4*lastMinute+40, "the daemon never comes to rest: %d things wait", waiting)
+		daemon := c.LaunchAt(crashMinute(minute))
+		require.True(c.t, c.awaitStart(daemon), "the daemon does not start: %s", daemon.Errors())
+		c.checkOrphans()
+		const burst = 3
+		calls := func() int {
+			return len(c.telegram.Calls(transporttest.Send)) + len(c.telegram.Calls(transporttest.Edit))
+		}
+		for before, began := calls(), time.Now(); calls() < before+burst && time.Since(began) < time.Second/2; {
+			time.Sleep(10 * time.Millisecond)
+		}
+		require.Zero(c.t, daemon.Stop())
+		c.seen.counts["graceful stops"]++
+		waiting = c.seen.gather(c) + c.telegram.Unconfirmed()
+	}
+}
