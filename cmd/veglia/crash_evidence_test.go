@@ -125,20 +125,20 @@ const (
 // is sent again, and so doubles, unless it is the card of a request that has since been closed.
 func (e *evidence) unrecorded(chat string) map[string]string {
 	causes := map[string]string{}
-	sends := slices.DeleteFunc(slices.Clone(e.calls[chat]), func(call transporttest.Call) bool {
-		return call.Kind != transporttest.Send && call.Kind != transporttest.Edit
+	// A tap that a later daemon takes up has its toast sent as a silent line, outside the outbox.
+	notices := slices.DeleteFunc(slices.Clone(e.messages[chat]), func(m transporttest.Message) bool {
+		return m.Silent && len(m.Files) == 0 && !strings.Contains(m.Text, "\n")
 	})
-	for _, message := range e.messages[chat] {
-		if slices.ContainsFunc(e.copies, func(sent core.Copy) bool { return sent.To.Channel == chat && isCopy(sent, message) }) {
-			continue
-		}
-		// The outbox makes one call at a time, and commits each before the next.
-		next, _ := slices.BinarySearchFunc(sends, message.At, func(call transporttest.Call, at time.Time) int { return call.At.Compare(at) })
-		kill, _ := slices.BinarySearchFunc(e.kills, message.At, time.Time.Compare)
+	for at, message := range notices {
+		known := slices.ContainsFunc(e.copies, func(sent core.Copy) bool { return sent.To.Channel == chat && isCopy(sent, message) })
+		dropped := slices.ContainsFunc(e.calls[chat], func(call transporttest.Call) bool {
+			return call.Kind == transporttest.Send && call.Fault == transporttest.DropAfter && isBetween(message.At, call.At, call.Handled)
+		})
 		switch {
-		case sends[next-1].Fault == transporttest.DropAfter:
+		case known:
+		case dropped:
 			causes[message.ID] = answerDropped
-		case kill < len(e.kills) && (next == len(sends) || sends[next].At.After(e.kills[kill])):
+		case e.wasLastBeforeAKill(chat, notices[at:]):
 			causes[message.ID] = killedBetween
 		default:
 			causes[message.ID] = noCause
@@ -146,6 +146,21 @@ func (e *evidence) unrecorded(chat string) map[string]string {
 	}
 	return causes
 }
+
+// wasLastBeforeAKill is about the first of some notices. The outbox commits each call to a chat
+// before it makes the next, so only a daemon's last can have been cut off.
+func (e *evidence) wasLastBeforeAKill(chat string, notices []transporttest.Message) bool {
+	sent := notices[0].At
+	kill, _ := slices.BinarySearchFunc(e.kills, sent, time.Time.Compare)
+	if kill == len(e.kills) || len(notices) > 1 && notices[1].At.Before(e.kills[kill]) {
+		return false
+	}
+	return !slices.ContainsFunc(e.calls[chat], func(call transporttest.Call) bool {
+		return call.Kind == transporttest.Edit && isBetween(call.At, sent, e.kills[kill])
+	})
+}
+
+func isBetween(at, from, to time.Time) bool { return !at.Before(from) && !at.After(to) }
 
 func (e *evidence) figures() tally {
 	figures := maps.Clone(e.counts)

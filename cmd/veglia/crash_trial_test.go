@@ -169,9 +169,6 @@ func (c *crashTrial) planJobs(dice *rand.Rand, lastMinute int) string {
 	return jobs.String()
 }
 
-// stubbornChild leaves its session, where the system has the command for it, and ignores SIGTERM.
-const stubbornChild = `$(command -v setsid) sh -c 'trap "" TERM HUP; exec sleep 600'`
-
 // calmLife does everything once with nothing in the way, so that every check has something to check.
 func (c *crashTrial) calmLife() {
 	began := time.Now()

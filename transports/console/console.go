@@ -24,7 +24,9 @@ const Owner = "owner"
 
 // Transport is one terminal, or any pair of streams.
 type Transport struct {
-	in io.Reader
+	in      io.Reader
+	reading sync.Once
+	lines   chan string
 	// session keeps the ids of messages and inputs apart from those of earlier processes.
 	session string
 	styled  bool
@@ -40,7 +42,7 @@ type Transport struct {
 // New reads lines from in, which may be nil or closed, and prints to out.
 func New(in io.Reader, out io.Writer) *Transport {
 	styled := isTerminal(out) && runtime.GOOS != "windows" && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return &Transport{in: in, out: out, session: rand.Text()[:10], styled: styled, cards: newCards()}
+	return &Transport{in: in, lines: make(chan string), out: out, session: rand.Text()[:10], styled: styled, cards: newCards()}
 }
 
 func isTerminal(stream any) bool {

@@ -14,16 +14,15 @@ import (
 // Listen goes on after the input ends, since messages are still printed.
 func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 	receiver.Connected(false)
-	lines := make(chan string)
 	if t.in != nil {
-		// A read cannot be interrupted, so this may outlive Listen until the next line.
-		go t.read(ctx, lines)
+		// A read cannot be interrupted, so one reader serves every Listen.
+		t.reading.Do(func() { go t.read() })
 	}
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case line := <-lines:
+		case line := <-t.lines:
 			if input, ok := t.translate(line); ok {
 				if err := receiver.Receive([]core.Input{input}); err != nil {
 					slog.Error("the typed line was not stored; type it again", "error", err)
@@ -33,18 +32,14 @@ func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 	}
 }
 
-func (t *Transport) read(ctx context.Context, lines chan<- string) {
+func (t *Transport) read() {
 	if isTerminal(t.in) {
 		keepRunningInBackground()
 	}
 	for reader := bufio.NewReader(t.in); ; {
 		line, err := reader.ReadString('\n')
 		if line != "" {
-			select {
-			case lines <- line:
-			case <-ctx.Done():
-				return
-			}
+			t.lines <- line
 		}
 		if err != nil {
 			return

@@ -161,6 +161,7 @@ func (s *Service) Serve(w http.ResponseWriter, r *http.Request, exchange Exchang
 		reply = exchange.Handle()
 	}
 	s.Change(func() {
+		s.calls[at].Handled = time.Now()
 		if s.calls[at].Status, delay = reply.Status, s.delay; reply.Status >= http.StatusBadRequest {
 			s.calls[at].Refusal = string(reply.Body)
 		}

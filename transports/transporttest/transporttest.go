@@ -107,7 +107,8 @@ type Call struct {
 	Kind Kind
 	// Name is the service's own, such as sendMessage.
 	Name string
-	At   time.Time
+	// At is when it arrived, and Handled when it had taken effect or been refused.
+	At, Handled time.Time
 	// Status is zero while the call is open, and when it was dropped before being handled.
 	Status int
 	// Refusal is the body of an answer that is not a success.

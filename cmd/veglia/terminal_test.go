@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+)
+
+// typeButton waits for the first button with a label, and types its code.
+func typeButton(t *testing.T, terminal *nighttest.Process, label string) {
+	terminal.WaitOutput("] " + label)
+	code := regexp.MustCompile(`\[(\w+)\] ` + label).FindStringSubmatch(terminal.Output())[1]
+	_, err := fmt.Fprintln(terminal.Input, code)
+	require.NoError(t, err)
+}
+
+func TestWithNoChatTheTerminalHasTheCardsAndTakesCommands(t *testing.T) {
+	t.Parallel()
+	night := nighttest.New(t, "language: it\njobs: {release: {run: [ask: echo deployed]}}")
+	terminal := night.Start()
+	fmt.Fprintln(terminal.Input, "/Run release")
+	typeButton(t, terminal, "Consenti")
+	assert.Equal(t, "deployed", night.WaitRuns("release", core.RunDone)[0].Summary)
+
+	terminal.Input.Close()
+	night.Veglia("report", "--now")
+	terminal.WaitOutput("Incarichi")
+}
+
+func TestTheTerminalStillListensAfterAChatCameAndWent(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, puppetFixer)
+	terminal := night.Start()
+	answer := runFixer(night).Try(nighttest.Bash("make deploy"))
+	terminal.WaitOutput("make deploy")
+
+	night.Configure(chat.YAML() + puppetFixer)
+	chat.WaitListening()
+	night.Configure(puppetFixer)
+	night.Eventually("the terminal to have the notices again", func() bool {
+		night.Veglia("mail", "send", "--from", "test", "owner", "anyone there?")
+		return regexp.MustCompile("anyone there").MatchString(terminal.Output())
+	})
+	typeButton(t, terminal, "Allow")
+	assert.True(t, answer.Wait().Allowed)
+}
+
+func startDemo(t *testing.T) (demo *nighttest.Process, temporary string) {
+	night := nighttest.New(t, "")
+	require.NoError(t, os.Remove(night.Path("config.yaml")))
+	temporary = night.Path("tmp")
+	require.NoError(t, os.Mkdir(temporary, 0o700))
+	night.Environ = append(night.Environ, "TMPDIR="+temporary, "VEGLIA_CONFIG=")
+	return night.Spawn("demo"), temporary
+}
+
+func TestTheDemoEndsByItselfWithNoTerminal(t *testing.T) {
+	t.Parallel()
+	demo, temporary := startDemo(t)
+	demo.Input.Close()
+	require.Zero(t, demo.Wait())
+	assert.Regexp(t, `(?s)wants to edit.*Allowed by demo.*no answer in time.*backup · failed.*Morning report.*`+
+		`Failed.*Skipped: nobody there to answer.*Fixed.*That was the night`, demo.Output())
+	assert.Empty(t, demo.Errors())
+	left, err := os.ReadDir(temporary)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestTheDemoTakesAButtonsCode(t *testing.T) {
+	t.Parallel()
+	demo, _ := startDemo(t)
+	typeButton(t, demo, "Deny")
+	demo.WaitOutput("updater starts")
+	assert.Contains(t, demo.Output(), "Denied by")
+	assert.NotContains(t, demo.Output(), "Allowed by")
+}
