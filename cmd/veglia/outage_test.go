@@ -2,10 +2,13 @@ package main
 
 import (
 	"encoding/json"
+	"flag"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,23 +25,37 @@ jobs:
   release: {run: [ask: touch deployed]}
   backup: {notify: always, run: [echo copied]}`
 
-func TestRequestsAndResultsOutlastEveryKindOfFault(t *testing.T) {
+var outageLength = flag.Duration("outage", 0, "how long the chats go on failing after a send has failed")
+
+// The outages are played side by side, each with a daemon of its own, so that their waits overlap.
+func TestRequestsAndResultsOutlastEveryKindOfOutage(t *testing.T) {
 	t.Parallel()
-	chats := []transporttest.Fake{telegramtest.New(t), discordtest.New(t)}
-	night := nighttest.New(t, chats[0].YAML()+chats[1].YAML()+releaseAndBackup)
-	night.Start()
-	// An empty fault lets a call through: each notice meets two, and the wait between tries stays short.
-	for _, chat := range chats {
-		chat.Base().Fail(transporttest.Send, transporttest.ServerError, transporttest.TooManyRequests, "",
-			transporttest.DropBefore, transporttest.ErrorPage)
+	var chats []*transporttest.Service
+	for _, fault := range []transporttest.Fault{
+		transporttest.ServerError, transporttest.TooManyRequests, transporttest.ErrorPage, transporttest.DropBefore,
+	} {
+		telegram, discord := telegramtest.New(t), discordtest.New(t)
+		night := nighttest.New(t, telegram.YAML()+discord.YAML()+releaseAndBackup)
+		night.Start()
+		telegram.FailAll(fault)
+		discord.FailAll(fault)
+		night.Veglia("run", "release")
+		night.Veglia("run", "backup")
+		night.WaitRuns("", core.RunWaiting, core.RunDone)
+		night.Eventually("a send to fail in each chat", func() bool {
+			return strings.Count(night.Daemon().Errors(), "sending failed") >= 2
+		})
+		chats = append(chats, telegram.Service, discord.Service)
 	}
-	night.Veglia("run", "release")
-	night.Veglia("run", "backup")
+	time.Sleep(*outageLength)
 	for _, chat := range chats {
-		chat.Base().WaitMessage("touch deployed")
-		chat.Base().WaitMessage("backup", "copied")
-		assert.Len(t, chat.Base().Messages(), 2)
-		assert.Len(t, chat.Base().Calls(transporttest.Send), 6)
+		assert.Empty(t, chat.Messages())
+		chat.FailAll("")
+	}
+	for _, chat := range chats {
+		assert.Contains(t, chat.Next("touch deployed").Labels(), "Allow")
+		chat.Next("backup", "copied")
+		assert.Len(t, chat.Messages(), 2)
 	}
 }
 

@@ -62,7 +62,6 @@ func TestUnrulyOutputHarmsOnlyItsOwnRun(t *testing.T) {
 	night.WaitRuns("fixer", core.RunDone)
 
 	for _, run := range night.Runs("")[1:] {
-		t.Log(run.Job, run.Status, run.Ended.Sub(run.Started), run.Reason[:min(len(run.Reason), 200)])
 		assert.Equal(t, run.Job == "huge-shell" || run.Job == "junk-shell", run.Status == core.RunDone, run.Job)
 		assert.Less(t, len(run.Summary)+len(run.Reason), 10_000, run.Job)
 	}

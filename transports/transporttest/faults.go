@@ -32,6 +32,7 @@ type plannedFault struct {
 
 type switches struct {
 	planned []plannedFault
+	lasting Fault
 	chance  float64
 	dice    *rand.Rand
 	outage  bool
@@ -48,6 +49,9 @@ func (s *Service) Fail(kind Kind, faults ...Fault) {
 		}
 	})
 }
+
+// FailAll gives every call a fault from now on. The empty fault ends that.
+func (s *Service) FailAll(fault Fault) { s.Change(func() { s.lasting = fault }) }
 
 // FailAtRandom gives every call a chance, from 0 to 1, of one of the faults.
 func (s *Service) FailAtRandom(chance float64, seed uint64) {
@@ -188,5 +192,5 @@ func (s *Service) nextFault(kind Kind) Fault {
 		faults := []Fault{TooManyRequests, ServerError, ErrorPage, DropBefore, DropAfter}
 		return faults[s.dice.IntN(len(faults))]
 	}
-	return ""
+	return s.lasting
 }
