@@ -28,10 +28,42 @@ var (
 	ordinaryVariables = []string{"HOME", "USER", "USERNAME", "USERPROFILE", "LOGNAME", "HOSTNAME", "PATH", "PWD", "TMPDIR", "LANG"}
 )
 
-// Mask hides every one of Secrets in a text.
+// Mask hides every one of Secrets in a text. It also hides what is left of one beside an ellipsis,
+// since plugins and the policy shorten texts without knowing the secrets.
 func (c *Config) Mask(text string) string {
 	for _, secret := range c.Secrets {
 		text = strings.ReplaceAll(text, secret, Masked)
+	}
+	pieces := strings.Split(text, "…")
+	for i := 1; i < len(pieces); i++ {
+		for _, secret := range c.Secrets {
+			pieces[i-1], pieces[i] = maskHead(pieces[i-1], secret), maskTail(pieces[i], secret)
+		}
+	}
+	return strings.Join(pieces, "…")
+}
+
+// aroundEllipsis is what may stand between a cut and its ellipsis.
+const aroundEllipsis = "[] \n"
+
+// maskHead hides the beginning of a secret at the end of a text.
+func maskHead(text, secret string) string {
+	kept := strings.TrimRight(text, aroundEllipsis)
+	for length := len(secret) - 1; length >= shortestSecret; length-- {
+		if before, found := strings.CutSuffix(kept, secret[:length]); found {
+			return before + Masked + text[len(kept):]
+		}
+	}
+	return text
+}
+
+// maskTail hides the end of a secret at the beginning of a text.
+func maskTail(text, secret string) string {
+	kept := strings.TrimLeft(text, aroundEllipsis)
+	for from := 1; len(secret)-from >= shortestSecret; from++ {
+		if after, found := strings.CutPrefix(kept, secret[from:]); found {
+			return text[:len(text)-len(kept)] + Masked + after
+		}
 	}
 	return text
 }

@@ -98,3 +98,15 @@ func TestAJoinFileIsASecret(t *testing.T) {
 	assert.Contains(t, said, "is not a join file")
 	assert.NotContains(t, said, "swordfish")
 }
+
+func TestWhatIsLeftOfACutSecretIsMasked(t *testing.T) {
+	cfg := &Config{Secrets: []string{"4242:a-long-bot-token"}}
+	for text, want := range map[string]string{
+		"make T=4242:a-long-bo…":                  "make T=[secret]…",
+		"…g-bot-token failed":                     "…[secret] failed",
+		"a 4242:a-lo\n[…]\nng-bot-token b":        "a [secret]\n[…]\n[secret] b",
+		"port 4242… token, 4242:a-long-bot-token": "port 4242… token, [secret]",
+	} {
+		assert.Equal(t, want, cfg.Mask(text))
+	}
+}
