@@ -175,7 +175,7 @@ func (e *evidence) needlessDoubles() (faults []string) {
 		causes := e.unrecorded(chat)
 		for _, message := range messages {
 			cause, found := causes[message.ID]
-			if cause == noCause || found && chat == core.Discord && !strings.Contains(message.Text, "wants to run a command") {
+			if cause == noCause || found && chat == core.Discord && !isCard(message) {
 				faults = append(faults, fmt.Sprintf("%s, %s: %s", chat, cause, message.Text))
 			}
 		}

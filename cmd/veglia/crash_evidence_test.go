@@ -72,6 +72,8 @@ func (e *evidence) gather(c *crashTrial) (waiting int) {
 		e.runs, e.requests = slices.Collect(tx.Runs().All()), slices.Collect(tx.Requests().All())
 		e.letters, e.storedGrants = slices.Collect(tx.Letters().All()), slices.Collect(tx.Grants().All())
 		e.copies, e.setAside = slices.Collect(tx.Copies().All()), slices.Collect(tx.Parcels().In(core.SetAsideParcels))
+		// A card that was adopted at a tap is one whose sending went unrecorded.
+		e.copies = slices.DeleteFunc(e.copies, func(sent core.Copy) bool { return sent.Notice.Request != "" && sent.Notice.At.IsZero() })
 		waiting = tx.Parcels().Count(core.DueParcels) + tx.Copies().Count(core.StaleCopies) +
 			tx.Inbox().Count(core.UnfinishedInputs) + tx.Runs().Count(core.QueuedRuns) + tx.Runs().Count(core.LiveRuns)
 		return nil
@@ -160,6 +162,8 @@ func (e *evidence) wasLastBeforeAKill(chat string, notices []transporttest.Messa
 	})
 }
 
+func isCard(message transporttest.Message) bool { return strings.Contains(message.Text, "Folder:") }
+
 func isBetween(at, from, to time.Time) bool { return !at.Before(from) && !at.After(to) }
 
 func (e *evidence) figures() tally {
@@ -178,8 +182,8 @@ func (e *evidence) figures() tally {
 		causes := e.unrecorded(chat)
 		for _, message := range messages {
 			what := "doubled"
-			if slices.Contains(message.Labels(), "Allow") {
-				what = "cards that the store does not know"
+			if isCard(message) {
+				what = "cards unconfirmed"
 			}
 			if cause, found := causes[message.ID]; found {
 				figures[fmt.Sprintf("%s: %s, because %s", chat, what, cause)]++

@@ -3,13 +3,13 @@
 package main
 
 import (
+	"archive/zip"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -84,11 +84,16 @@ cat found.txt >&2; exit 1
 		said += night.Veglia(strings.Fields(command)...)
 	}
 	night.Eventually("the outbox to empty", func() bool { return night.Status().Outbox == 0 })
+	night.Veglia("backup", "saved.zip")
 	require.Zero(t, daemon.Stop())
+	backup, err := zip.OpenReader(night.Path("saved.zip"))
+	require.NoError(t, err)
+	defer backup.Close()
 
 	places := map[string]string{
 		"the command line": said, "Telegram": allOf(telegram.Service), "Discord": allOf(discord.Service),
-		"the store": filesIn(t, night.Path("data/store")), "the data folder": filesIn(t, night.Path("data")),
+		"the store": filesIn(t, os.DirFS(night.Path("data/store"))), "the data folder": filesIn(t, os.DirFS(night.Path("data"))),
+		"the backup": filesIn(t, backup),
 	}
 	for body := range posted.Range {
 		places["the webhook"] += body.(string)
@@ -105,7 +110,7 @@ cat found.txt >&2; exit 1
 	}
 }
 
-func allOf(chat *transporttest.Service) (all string) {
+func allOf(chat *transporttest.Service) string {
 	var text strings.Builder
 	for _, message := range chat.Messages() {
 		text.WriteString(message.Text + "\n" + message.Markup + "\n" + strings.Join(message.Labels(), "\n"))
@@ -116,13 +121,13 @@ func allOf(chat *transporttest.Service) (all string) {
 	return text.String()
 }
 
-func filesIn(t *testing.T, folder string) string {
+func filesIn(t *testing.T, folder fs.FS) string {
 	var text strings.Builder
-	require.NoError(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(t, fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		data, err := os.ReadFile(path)
+		data, err := fs.ReadFile(folder, path)
 		text.WriteString(path + "\n" + strings.TrimRight(string(data), "\x00"))
 		return err
 	}))

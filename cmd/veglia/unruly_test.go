@@ -65,7 +65,7 @@ func TestUnrulyOutputHarmsOnlyItsOwnRun(t *testing.T) {
 		assert.Equal(t, run.Job == "huge-shell" || run.Job == "junk-shell", run.Status == core.RunDone, run.Job)
 		assert.Less(t, len(run.Summary)+len(run.Reason), 10_000, run.Job)
 	}
-	assert.Less(t, len(filesIn(t, night.Path("data/logs"))), 20<<20)
+	assert.Less(t, len(filesIn(t, os.DirFS(night.Path("data/logs")))), 20<<20)
 	for _, command := range []string{"runs", "logs junk-shell", "logs junk-claude", "logs junk-plugin", "report --now", "tasks"} {
 		printed := night.Veglia(strings.Fields(command)...)
 		assert.True(t, utf8.ValidString(printed) && !strings.ContainsAny(printed, "\x1b\a\x00"), command)

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -75,6 +76,14 @@ func pressHandler(verb core.Verb) handler {
 		return func(t *turn) error { return t.confirm(core.Say("chat.unknown_button")) }
 	}
 	return handle
+}
+
+// isOnCard reports whether a verb is drawn only on the card of the request that is its target.
+func isOnCard(verb core.Verb) bool {
+	return slices.Contains([]core.Verb{
+		core.PressAllow, core.PressAlways, core.PressDeny, core.PressDenyBecause,
+		core.PressChoose, core.PressTick, core.PressTicked, core.PressAnswer,
+	}, verb)
 }
 
 // argument is what an input is about: a press's target, or all that follows a command.

@@ -43,6 +43,35 @@ func TestATapAllowsThatRequestAndNoOther(t *testing.T) {
 	})
 }
 
+func TestACardWhoseConfirmationWasLostIsClosedByATap(t *testing.T) {
+	n, _ := inTelegram(t, twoJobs)
+	n.Fail(transporttest.Send, transporttest.DropAfter)
+	build := n.schedule("fixer").wants("make build")
+	unconfirmed, repeat := n.Next("make build"), n.Next("make build")
+	n.tap(unconfirmed, "Allow")
+	assert.True(t, receive(t, build).Allowed)
+	assert.Empty(t, n.WaitEdit(unconfirmed, "Allowed by").Labels())
+	assert.Empty(t, n.WaitEdit(repeat, "Allowed by").Labels())
+}
+
+func TestAnOpenRequestIsShownAgainOnceDiscordHasLostATap(t *testing.T) {
+	server := discordtest.New(t)
+	n := prepare(t, twoJobs, server).start()
+	server.WaitListening()
+	build := n.schedule("fixer").wants("make build")
+	card := n.Next("make build")
+	n.eventually(func() bool { return n.status().Backlog.Waiting == 0 })
+
+	n.SetOutage(true)
+	server.ForgetSession()
+	n.owner.Tap(card, "Allow")
+	n.SetOutage(false)
+	n.Next("a tap may have been lost")
+	n.tap(n.Next("make build"), "Deny")
+	assert.False(t, receive(t, build).Allowed)
+	n.WaitEdit(card, "Denied by")
+}
+
 func TestADenialCanCarryAReason(t *testing.T) {
 	inEveryChat(t, twoJobs, func(t *testing.T, n *night) {
 		fixer := n.schedule("fixer")

@@ -186,3 +186,12 @@ func TestMailGoesBothWays(t *testing.T) {
 	assert.Equal(t, "owner: the build\nis yours|owner: main", strings.Join(texts, "|"))
 	n.say("/status", "Unread mail for office: 2")
 }
+
+func TestAFileOverTheLimitIsRefusedAndStartsNothing(t *testing.T) {
+	server := discordtest.New(t)
+	n := prepare(t, twoJobs, server).start()
+	server.WaitListening()
+	n.owner.Upload("/ask fixer see this", core.File{Name: "dump.bin", Data: make([]byte, 20<<20+1)})
+	n.Next("Nothing was started", "dump.bin", "larger than 20 MB")
+	assert.Empty(t, n.agents)
+}

@@ -152,6 +152,9 @@ func (t *turn) finish(tx *core.Tx) error {
 	if t.revision != nil {
 		t.Outbox.Revise(tx, *t.About, *t.revision)
 	}
+	if t.Press != nil && t.About != nil && isOnCard(t.Press.Verb) {
+		t.Outbox.Adopt(tx, *t.About, core.RequestID(t.Press.Target))
+	}
 	if entry, found := tx.Inbox().Get(t.ID); found {
 		entry.Done = true
 		tx.Inbox().Put(entry)
