@@ -175,6 +175,23 @@ func TestAGrantOutlastsARestartAndPolicyCheckKnowsIt(t *testing.T) {
 	assert.Contains(t, answer.Wait().Message, "not any more", "a revoked grant ends for the run at work too")
 }
 
+func TestACardThatExpiredWhileTheMachineSleptIsNeverSentLive(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, chat.YAML()+`quiet_hours: {from: "22:00", to: "7:00"}`+puppetFixer)
+	night.StartAt(nighttest.At("2024-03-02 02:00"))
+	answer := runFixer(night).Try(nighttest.Bash("npm install"))
+	night.WaitPending(1)
+
+	night.SetClock(nighttest.At("2024-03-02 07:10"))
+	chat.Owner().Type("/status")
+	chat.WaitMessage("Waiting for you: 1")
+	night.PassTime(night.Now(), "the refusal", answer.IsReady)
+	told := chat.WaitMessage("npm install")
+	assert.Contains(t, told.Text, "held during quiet hours")
+	assert.NotContains(t, told.Labels(), "Allow")
+}
+
 func TestQuietHoursHoldAllButWhatIsSeriousOrAskedFor(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)

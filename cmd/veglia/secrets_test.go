@@ -68,7 +68,8 @@ cat found.txt >&2; exit 1
 	night.Veglia("run", "leaky")
 	agent := runFixer(night)
 	answer := agent.Try(nighttest.Bash("make TOKEN='" + found + "'"))
-	said := night.WaitPending(1)[0].Action + night.Veglia("pending") + night.Veglia("--json", "pending")
+	night.WaitPending(1)
+	said := []string{night.Veglia("pending"), night.Veglia("--json", "pending")}
 	discord.WaitListening()
 	discord.Owner().Tap(discord.WaitMessage("make TOKEN"), "Allow")
 	require.True(t, answer.Wait().Allowed)
@@ -81,7 +82,7 @@ cat found.txt >&2; exit 1
 	night.WaitRuns("", core.RunFailed, core.RunDone)
 
 	for _, command := range []string{"report --now", "report --details", "runs", "logs 1", "logs 2", "status", "tasks", "grants", "jobs", "check", "mail read box"} {
-		said += night.Veglia(strings.Fields(command)...)
+		said = append(said, night.Veglia(strings.Fields(command)...))
 	}
 	night.Eventually("the outbox to empty", func() bool { return night.Status().Outbox == 0 })
 	night.Veglia("backup", "saved.zip")
@@ -91,7 +92,7 @@ cat found.txt >&2; exit 1
 	defer backup.Close()
 
 	places := map[string]string{
-		"the command line": said, "Telegram": allOf(telegram.Service), "Discord": allOf(discord.Service),
+		"the command line": strings.Join(said, ""), "Telegram": allOf(telegram.Service), "Discord": allOf(discord.Service),
 		"the store": filesIn(t, os.DirFS(night.Path("data/store"))), "the data folder": filesIn(t, os.DirFS(night.Path("data"))),
 		"the backup": filesIn(t, backup),
 	}

@@ -30,6 +30,17 @@ func (l *lane) recordCopy(tx *core.Tx, cargo load, ref core.MessageRef, part cor
 	tx.AddCopy(sent)
 }
 
+// Adopt has a message follow a request from now on, unless it is known already. It is for a card
+// that reached its chat though the confirmation was lost.
+func (o *Outbox) Adopt(tx *core.Tx, at core.MessageRef, request core.RequestID) {
+	if tx.Copies().Count(core.CopyAt(at)) > 0 {
+		return
+	}
+	card := core.Notice{Kind: core.RequestNotice, Request: request}
+	tx.AddCopy(core.Copy{Ref: at, To: at.At, Sent: o.clock.Now(), Notice: card, Subject: card.Subject(), Wanted: 1})
+	o.wakeLane(tx, at.At)
+}
+
 // planEdit brings a copy up to date. Of a message in parts it is the last, which has the buttons.
 // An edit that the service rejects, as of a deleted message, is given up: a tap is always checked
 // against the store, so a stale button does no harm.

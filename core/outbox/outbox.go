@@ -71,17 +71,6 @@ func (o *Outbox) Revise(tx *core.Tx, at core.MessageRef, message core.Message) {
 	o.outdate(tx, sent, &message)
 }
 
-// Adopt has a message follow a request from now on, unless it is known already. It is for a card
-// that reached its chat though the confirmation was lost.
-func (o *Outbox) Adopt(tx *core.Tx, at core.MessageRef, request core.RequestID) {
-	if tx.Copies().Count(core.CopyAt(at)) > 0 {
-		return
-	}
-	card := core.Notice{Kind: core.RequestNotice, Request: request}
-	tx.AddCopy(core.Copy{Ref: at, To: at.At, Sent: o.clock.Now(), Notice: card, Subject: card.Subject(), Wanted: 1})
-	o.wakeLane(tx, at.At)
-}
-
 func (o *Outbox) outdate(tx *core.Tx, sent core.Copy, replacement *core.Message) {
 	sent.Wanted++
 	sent.Replacement = replacement

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -35,6 +36,9 @@ func (l *lane) planParcel(tx *core.Tx, parcel core.Parcel, quiet bool) step {
 		return chore(func(tx *core.Tx) { l.change(tx, parcel.ID, func(p *core.Parcel) { p.Held = true }) })
 	case notice.Kind == core.RequestNotice && !begun && !isOpenRequest(tx, notice):
 		return l.planDrop(parcel)
+	case notice.Kind == core.RequestNotice && !begun && isOverdue(tx, notice.Request, l.clock.Now()):
+		// The engine is about to refuse it, once the answers given during a sleep have been read.
+		return step{until: l.clock.Now().Add(time.Second)}
 	}
 	silent := quiet && (notice.Urgency == core.Urgent || notice.CanBeHeld())
 	return l.planSend(tx, load{parcels: []core.Parcel{parcel}, silent: silent})
@@ -51,6 +55,11 @@ func isOpenRequest(tx *core.Tx, notice core.Notice) bool {
 	}
 	request, found := tx.Requests().Get(notice.Request)
 	return found && request.IsOpen()
+}
+
+func isOverdue(tx *core.Tx, id core.RequestID, now time.Time) bool {
+	request, _ := tx.Requests().Get(id)
+	return !request.Deadline.IsZero() && !now.Before(request.Deadline)
 }
 
 func (l *lane) planDrop(parcels ...core.Parcel) step {

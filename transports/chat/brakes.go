@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
@@ -37,6 +38,10 @@ func (t *turn) pause() error {
 
 func (t *turn) resume() error {
 	job, err := t.optionalJob()
+	if err != nil && t.isPaused(t.argument()) {
+		// The job has left the config, and its pause has not.
+		job, err = t.argument(), nil
+	}
 	if err == nil {
 		err = t.Engine.Resume(t.by, job)
 	}
@@ -52,6 +57,11 @@ func (t *turn) resume() error {
 		drawPause(s)
 		offerResume(s)
 	})
+}
+
+func (t *turn) isPaused(job string) bool {
+	pause, _ := core.Read(t.Store, func(tx *core.Tx) core.Pause { return tx.Pause().Get() })
+	return slices.Contains(pause.Jobs, job)
 }
 
 // drawPause says what is paused, if anything.
@@ -80,17 +90,18 @@ func offerResume(s *cards.Sheet) {
 }
 
 func (t *turn) stopAll() error {
-	stopping, err := t.Engine.StopAll(t.by)
-	if err != nil {
-		return err
-	}
-	return t.awaitStop(stopping, func(s *cards.Sheet, runs int) {
+	stopping, unsaved := t.Engine.StopAll(t.by)
+	err := t.awaitStop(stopping, func(s *cards.Sheet, runs int) {
 		if runs == 0 {
 			s.Line(core.Say("chat.stopped_nothing"))
 		} else {
 			s.Line(core.Say("chat.stopped_all").Counting(runs))
 		}
 	})
+	if unsaved != nil {
+		return core.Say("control.pause_unsaved").WithPhrase("Cause", config.PhraseOf(unsaved))
+	}
+	return err
 }
 
 // stop takes a run, a job, or nothing when only one squad is at work.
