@@ -232,6 +232,14 @@ func TestStopAllWorksWhenNothingCanBeWritten(t *testing.T) {
 	n.Next("stays paused")
 }
 
+func TestStopAllSaysWhatHoldsWhenThePauseCannotBeStored(t *testing.T) {
+	n, _ := inTelegram(t, twoJobs)
+	fixer := n.schedule("fixer")
+	n.engineStore.full.Store(true)
+	n.say("/stopall", "told to stop", "the pause could not be stored", "no space left")
+	assert.Error(t, fixer.ctx.Err())
+}
+
 func TestAfterAGapOpenRequestsAreShownAgain(t *testing.T) {
 	t.Parallel()
 	n := prepare(t, twoJobs, telegramtest.New(t))

@@ -39,15 +39,17 @@ jobs:
 // are played by the test. The embedded service and the owner are those of the first chat.
 type night struct {
 	*transporttest.Service
-	t      testing.TB
-	owner  transporttest.Person
-	fakes  []transporttest.Fake
-	clock  *clock.Clock
-	store  *fillableStore
-	live   *config.Live
-	engine *engine.Engine
-	agents chan *agent
-	stop   func()
+	t     testing.TB
+	owner transporttest.Person
+	fakes []transporttest.Fake
+	clock *clock.Clock
+	store *fillableStore
+	// engineStore can be full while the chat and the outbox still write.
+	engineStore *fillableStore
+	live        *config.Live
+	engine      *engine.Engine
+	agents      chan *agent
+	stop        func()
 	// wrap, if set, stands between the chat and each transport.
 	wrap func(core.Transport) core.Transport
 }
@@ -113,7 +115,8 @@ func (n *night) start() *night {
 	}
 	post := outbox.New(n.store, n.live, n.clock)
 	runs := runner.New(runner.Parts{Live: n.live, Agents: launcher(n.agents), Report: func(u core.Update) { n.engine.Report(u) }})
-	n.engine = engine.New(engine.Parts{Store: n.store, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey})
+	n.engineStore = &fillableStore{Store: n.store}
+	n.engine = engine.New(engine.Parts{Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey})
 	require.NoError(n.t, n.engine.Recover())
 	hearing := chat.New(chat.Parts{
 		Engine: n.engine, Outbox: post, Store: n.store, Live: n.live, Clock: n.clock, Transports: transports,
