@@ -73,6 +73,15 @@ func TestStopallReachesAWorkerAndItsNewsWaitsWhileTheDaemonsDiskIsFull(t *testin
 	assert.Len(t, letters, 1)
 }
 
+func TestAWorkerIsBusyWhileItHasARun(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("office", storagetest.Open(t))
+	run := r.startRun(w)
+	r.eventually(w.busy.Load)
+	w.Report(done(run, ""))
+	r.eventually(func() bool { return !w.busy.Load() })
+}
+
 func TestALongDispatchIsPutTogetherOnceAcrossRepeats(t *testing.T) {
 	t.Parallel()
 	sender, receiver := storagetest.Open(t), storagetest.Open(t)

@@ -101,13 +101,17 @@ func (r *rig) start(run func(context.Context)) (stop func()) {
 type testWorker struct {
 	*Worker
 	orders chan core.Order
+	busy   atomic.Bool
 	stop   func()
 }
 
 func (r *rig) worker(name string, store core.Store) *testWorker {
 	w := &testWorker{orders: make(chan core.Order, 100)}
 	var err error
-	w.Worker, err = NewWorker(WorkerParts{Name: name, Store: store, Live: config.NewLive(r.config(name, "")), Obey: func(order core.Order) { w.orders <- order }})
+	w.Worker, err = NewWorker(WorkerParts{
+		Name: name, Store: store, Live: config.NewLive(r.config(name, "")),
+		Obey: func(order core.Order) { w.orders <- order }, Busy: w.busy.Store,
+	})
 	require.NoError(r, err)
 	w.stop = r.start(w.Run)
 	r.eventually(func() bool {

@@ -29,6 +29,8 @@ type WorkerParts struct {
 	Live *config.Live
 	// Obey gives an order to this machine's runner, and never blocks.
 	Obey func(core.Order)
+	// Busy is told, again and again, whether a run is live. It must not block.
+	Busy func(bool)
 }
 
 // Worker is the other end of the link. It takes its runner's updates, and implements control.Mail.

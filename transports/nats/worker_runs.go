@@ -179,6 +179,7 @@ func (w *Worker) reportLost() error {
 func (w *Worker) tendRuns(ctx context.Context) {
 	for rest(ctx, tendPace, nil) {
 		live, expired := w.runs.snapshot()
+		w.Busy(len(live) > 0)
 		c, _ := w.currentContact()
 		for id, run := range live {
 			if expired {

@@ -7,9 +7,12 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/nats"
 )
@@ -34,7 +37,10 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 		return err
 	}
 	defer here.plugins.Close()
-	if link, err = nats.NewWorker(nats.WorkerParts{Name: name, Store: store, Live: live, Obey: here.runner.Obey}); err != nil {
+	awake := newWorkerVigil()
+	if link, err = nats.NewWorker(nats.WorkerParts{
+		Name: name, Store: store, Live: live, Obey: here.runner.Obey, Busy: func(busy bool) { awake.Need(busy, time.Time{}) },
+	}); err != nil {
 		return err
 	}
 	socket, err := control.NewServer(control.Parts{
@@ -51,6 +57,7 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	var talkers sync.WaitGroup
 	talkers.Go(func() { link.Run(talking) })
 	talkers.Go(func() { socket.Serve(talking) })
+	talkers.Go(func() { awake.Run(talking) })
 	talkers.Go(func() { tidyWorker(talking, live, store) })
 	config.Watch(ctx, live, func() { reloadWorker(live) })
 
@@ -59,6 +66,16 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	hangUp()
 	talkers.Wait()
 	return nil
+}
+
+// newWorkerVigil keeps the machine awake during runs. It wakes it for none, as it knows no schedule.
+func newWorkerVigil() *power.Keeper {
+	var logged sync.Once
+	return power.NewKeeper(power.Here(), clock.New(), func(_ power.Duty, err error) {
+		if err != nil {
+			logged.Do(func() { slog.Info(inEnglish(config.PhraseOf(err))) })
+		}
+	})
 }
 
 func workerName(cfg *config.Config, typed string) (string, error) {
