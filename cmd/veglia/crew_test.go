@@ -109,10 +109,14 @@ Jobs
 To check
 • triage · “A customer asks about refunds.”
 
+Squads
+• bugs · diagnose → fix · 2 of 2 steps done
+• docs · audit → write · 2 of 2 steps done
+
 Cost
 • $8.00 · haiku, opus, sonnet
 
-More in Details: Squads (3), Held (1)`
+More in Details: Squads (1), Held (1)`
 
 func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	t.Parallel()
@@ -143,9 +147,8 @@ func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	assert.Contains(t, report.Markup, "https://gitlab.example.org/shop/app/-/commit/"+night.Git("rev-parse", "HEAD~2"))
 
 	chat.Owner().Tap(report, "Details")
-	chat.WaitMessage("bugs · diagnose → fix · 2 of 2 steps done", "docs · audit → write · 2 of 2 steps done",
-		"review · 1 child run (payments) · 1 request answered within the squad", "review › payments · npm test · allowed by its parent",
-		"review · $2.50 · opus, sonnet")
+	chat.WaitMessage("review · 1 child run (payments) · 1 request answered within the squad",
+		"review › payments · npm test · allowed by its parent", "review · $2.50 · opus, sonnet")
 	assert.Equal(t, 1, strings.Count(chat.Transcript(), "has reached its usage limit"))
 	assert.Contains(t, night.Veglia("diary"), "Morning report: 10 runs, 7 squads, 1 waiting for you, $8.00.")
 }

@@ -105,17 +105,15 @@ func (o *Outbox) NoticeAt(tx *core.Tx, at core.MessageRef) (core.Notice, bool) {
 // Backlog implements core.Poster.
 func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
 	parcels := tx.Parcels()
-	backlog := core.Backlog{SetAside: parcels.Count(core.SetAsideParcels)}
-	due := []core.Index[core.Parcel]{core.DueParcels}
-	if o.live.Preferences(tx).IsQuiet(o.clock.Now()) {
-		backlog.Held = parcels.Count(core.HeldParcels)
-	} else {
-		due = append(due, core.HeldParcels)
-	}
-	for _, index := range due {
-		first, _ := core.First(parcels.In(index))
-		backlog.Waiting += parcels.Count(index)
-		backlog.Oldest = core.Earliest(backlog.Oldest, first.Notice.At)
+	first, _ := core.First(parcels.In(core.DueParcels))
+	backlog := core.Backlog{Waiting: parcels.Count(core.DueParcels), Oldest: first.Notice.At, SetAside: parcels.Count(core.SetAsideParcels)}
+	switch held, now := parcels.Count(core.HeldParcels), o.clock.Now(); {
+	case o.live.Preferences(tx).IsQuiet(now):
+		backlog.Held = held
+	case held > 0:
+		// What quiet hours kept back is not late, even on a machine that has only now woken. If it
+		// then fails, Troubles says so.
+		backlog.Waiting, backlog.Oldest = backlog.Waiting+held, core.Earliest(backlog.Oldest, now)
 	}
 	return backlog
 }
