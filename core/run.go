@@ -184,6 +184,9 @@ func (r Run) IsForLater(now time.Time) bool {
 // IsBetweenSteps reports whether a team has finished one step and not begun the next.
 func (r Run) IsBetweenSteps() bool { return r.Status == RunQueued && r.Cause == ByStep }
 
+// IsSkippedStep reports whether a team was left half done, since this later step could not start.
+func (r Run) IsSkippedStep() bool { return r.Status == RunSkipped && r.Cause == ByStep }
+
 // CanContinue reports whether the owner may resume a run that was cut short.
 func (r Run) CanContinue() bool {
 	cutShort := r.Status == RunLimited || r.Status == RunInterrupted || r.Status == RunSkipped && r.Continues != 0

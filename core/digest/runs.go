@@ -92,7 +92,7 @@ func (n *night) runFact(group []story) core.Fact {
 	n.addCommits(&fact, group)
 
 	switch {
-	case status == core.RunFailed || status == core.RunMissed || status == core.RunInterrupted:
+	case status == core.RunFailed || status == core.RunMissed || status == core.RunInterrupted || run.IsSkippedStep():
 		fact.Section, fact.Weight, fact.Run = core.FailedSection, core.Always, run.ID
 	case run.CanContinue():
 		fact.Section, fact.Weight, fact.Run = core.WaitingSection, core.Always, run.ID

@@ -13,7 +13,7 @@ import (
 // SendMail stores a letter, of which From, To, Text and optionally Key are given.
 func (e *Engine) SendMail(by core.Actor, letter core.Letter) (core.Letter, error) {
 	return obeyFor(e, by, func(s *scene.Scene) (core.Letter, error) {
-		s.OnCommit(func() { e.readers.Announce(letter.To) })
+		s.OnCommit(func() { e.readers.Announce(mailbox.Resolve(s.Config, letter.To)) })
 		return mailbox.Send(s, letter)
 	})
 }
@@ -24,6 +24,7 @@ type Deliver func(ctx context.Context, letters []core.Letter) (written int, err 
 
 // ReadMail delivers what is new in a queue. It fails, and takes nothing, while the queue has a reader.
 func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) error {
+	name = e.queueCalled(name)
 	ctx, seat, err := e.sit(ctx, name, false)
 	if err != nil {
 		return err
@@ -35,6 +36,7 @@ func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) err
 // WatchMail delivers a queue's letters as they come, until ctx ends, deliver fails or another
 // watcher takes over. The error says which.
 func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) error {
+	name = e.queueCalled(name)
 	ctx, seat, err := e.sit(ctx, name, true)
 	if err != nil {
 		return err
@@ -54,10 +56,14 @@ func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) er
 // MailHistory lists the last letters to a recipient, read or not, oldest first. It takes nothing.
 func (e *Engine) MailHistory(name string, limit int) ([]core.Letter, error) {
 	letters, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Letter {
-		return core.Page(tx.Letters().NewestIn(core.LettersTo(name)), 0, limit)
+		return core.Page(tx.Letters().NewestIn(core.LettersTo(e.queueCalled(name))), 0, limit)
 	})
 	slices.Reverse(letters)
 	return letters, err
+}
+
+func (e *Engine) queueCalled(typed string) string {
+	return mailbox.Resolve(e.parts.Live.Current(), typed)
 }
 
 func (e *Engine) sit(ctx context.Context, name string, takeOver bool) (context.Context, *mailbox.Seat, error) {

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +14,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/scene"
 )
 
 const desks = noProse + `
@@ -202,6 +204,10 @@ func TestAJobsNameIsAddressedInAnyCase(t *testing.T) {
 		r.mail("Ping", "one")
 		r.started("ping").use(core.ToolCall{SendMail: &core.MailCall{To: "PONG", Text: "two"}})
 		r.started("pong")
+		require.ErrorIs(t, r.ReadMail(t.Context(), "Pong", nil), core.Say("error.mail_resident"))
+		history, err := r.MailHistory("Pong", 9)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"two"}, textsOf(history))
 	})
 }
 
@@ -262,5 +268,23 @@ func TestALongTurnIsNoStallUntilMailWaitsBehindIt(t *testing.T) {
 		require.Empty(t, r.alerts())
 		r.wait(time.Second)
 		assert.Equal(t, []string{"alert.mail_stalled"}, r.alerts())
+	})
+}
+
+func TestManyStalledQueuesAreToldAFewToATransaction(t *testing.T) {
+	play(t, noProse, func(t *testing.T, r *rig) {
+		const queues = 3 * mailbox.StallsAtOnce
+		for i := range queues {
+			r.mail("desk"+strconv.Itoa(i), "one")
+		}
+		r.crash()
+		r.wait(time.Hour)
+		require.NoError(t, r.Update(func(s *scene.Scene) error {
+			assert.Equal(t, s.Now, mailbox.CheckHealth(s))
+			return nil
+		}))
+		require.Len(t, r.alerts(), mailbox.StallsAtOnce)
+		r.boot()
+		assert.Len(t, r.alerts(), queues)
 	})
 }

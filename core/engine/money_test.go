@@ -163,3 +163,11 @@ func TestEachUsageLimitIsToldOnce(t *testing.T) {
 		assert.Len(t, r.alerts(), 2)
 	})
 }
+
+func TestAResetThatIsYearsAwayIsNotBelieved(t *testing.T) {
+	play(t, pair, func(t *testing.T, r *rig) {
+		r.begin("a").end(core.Ending{Status: limited, ResetsAt: time.Unix(r.clock.Now().UnixMilli(), 0)})
+		r.wait(30 * time.Minute)
+		r.started("a")
+	})
+}

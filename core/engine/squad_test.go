@@ -178,3 +178,23 @@ func TestAParentDoesNotWaitForDaysOnAChildsLimit(t *testing.T) {
 		assert.Contains(t, parent.use(core.ToolCall{WaitChildren: &core.WaitCall{}}), "limited")
 	})
 }
+
+func TestASquadThatCannotGoOnIsAFailure(t *testing.T) {
+	for name, cutShort := range map[string]func(*rig, *liveRun){
+		"a step is skipped":       func(_ *rig, plan *liveRun) { plan.doneFor(2) },
+		"a resumption is skipped": func(r *rig, _ *liveRun) { r.restartAfter(9 * time.Hour) },
+	} {
+		play(t, team+"    max_cost: 2", func(t *testing.T, r *rig) {
+			r.waitUntil("20:00")
+			cutShort(r, r.started("team"))
+			require.Equal(t, skipped, r.statuses("team")[1], name)
+			assert.Len(t, r.posted(core.ResultNotice), 1, name)
+			tasks, err := r.Tasks()
+			require.NoError(t, err)
+			assert.Len(t, tasks, 1, name)
+			report, err := r.ReportNow(owner)
+			require.NoError(t, err)
+			assert.Equal(t, core.FailedSection, report.Facts[0].Section, name)
+		})
+	}
+}

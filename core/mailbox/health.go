@@ -11,8 +11,12 @@ import (
 // Patience is how long a queue may stand still, once its reader is expected, before the owner is told.
 const Patience = 30 * time.Minute
 
+// StallsAtOnce bounds the queues that one transaction reports.
+const StallsAtOnce = 16
+
 // CheckHealth tells the owner, once, of each queue that does not move. It returns when to look again.
 func CheckHealth(s *scene.Scene) (next time.Time) {
+	told := 0
 	for queue := range s.MailQueues().All() {
 		if queue.Stalled {
 			continue
@@ -28,6 +32,9 @@ func CheckHealth(s *scene.Scene) (next time.Time) {
 		queue.Stalled = true
 		s.MailQueues().Put(queue)
 		s.Trouble(core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(queue.Depth).WithTime("Since", queue.Oldest))
+		if told++; told == StallsAtOnce {
+			return s.Now
+		}
 	}
 	return next
 }

@@ -94,7 +94,7 @@ func withEnding(s *scene.Scene, run core.Run, ending core.Ending) core.Run {
 // settle is the end of a squad: the job remembers it, and the owner is told if they should be.
 func settle(s *scene.Scene, job *core.Job, last core.Run, ownerKnows bool) {
 	state := s.JobState(job.Name)
-	wentWrong := last.Status == core.RunFailed || last.Status == core.RunInterrupted
+	culprit, wentWrong := whatWentWrong(s, last)
 	if !last.Attended {
 		if !gate.IsAtWork(s, job.Name) {
 			state.Settled = s.Now
@@ -108,15 +108,26 @@ func settle(s *scene.Scene, job *core.Job, last core.Run, ownerKnows bool) {
 		}
 		s.JobStates().Put(state)
 		if wentWrong || last.Status == core.RunMissed {
-			memory.NoteFailure(s, last)
+			memory.NoteFailure(s, culprit)
 		}
 	}
 
 	beginsStreak := job.Notify == core.NotifyOnFailure && wentWrong && state.Failures == 1 && !ownerKnows
-	worked := job.Notify == core.NotifyAlways && last.Status != core.RunSkipped
+	worked := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
 	if last.Attended || !last.Origin.IsZero() || beginsStreak || worked {
 		s.PostAbout(last, core.Notice{Kind: core.ResultNotice})
 	}
+}
+
+// whatWentWrong looks past a resumption that was skipped, to the run that needed it. A team that
+// had to skip a step has not done its work either.
+func whatWentWrong(s *scene.Scene, last core.Run) (core.Run, bool) {
+	for _, run := range memory.Lineage(s, last) {
+		if run.Status != core.RunSkipped || run.Continues == 0 {
+			return run, run.Status == core.RunFailed || run.Status == core.RunInterrupted || run.IsSkippedStep()
+		}
+	}
+	return last, false
 }
 
 // noteWhatWasSeen has the job's next brief begin where this squad's did. A follow-up has a task of

@@ -11,6 +11,8 @@ import (
 const (
 	// unknownReset is how long to wait at a usage limit that gave no time for its end.
 	unknownReset = 30 * time.Minute
+	// longestLimit is the furthest reset that is believed.
+	longestLimit = 32 * 24 * time.Hour
 	// resetMargin allows for a provider's clock that is behind ours.
 	resetMargin = 5 * time.Second
 )
@@ -22,7 +24,8 @@ func noteProfile(s *scene.Scene, run core.Run, ending core.Ending) bool {
 	isNews := state.Trouble != ending.Failure
 	switch {
 	case ending.Status == core.RunLimited:
-		wasOver, hasEnd := !s.Now.Before(state.LimitedUntil), ending.ResetsAt.Add(resetMargin).After(s.Now)
+		lasts := ending.ResetsAt.Add(resetMargin).Sub(s.Now)
+		wasOver, hasEnd := !s.Now.Before(state.LimitedUntil), lasts > 0 && lasts <= longestLimit
 		// A limit with no known end is tried again and again, and is still the same limit.
 		isNews = state.Trouble != core.FailedUsageLimit || wasOver && hasEnd
 		state.Trouble = core.FailedUsageLimit

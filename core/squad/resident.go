@@ -16,6 +16,7 @@ const longestRest = time.Hour
 // WakeResidents queues a turn for each resident agent that has mail and is free to work. It returns
 // when one that is resting next is.
 func WakeResidents(s *scene.Scene) (next time.Time) {
+	woken := 0
 	for queue := range s.MailQueues().All() {
 		job, isJob := s.Config.Job(queue.Name)
 		if !isJob || !job.Resident || checkMayBegin(s, job) != nil || gate.IsAtWork(s, job.Name) {
@@ -34,6 +35,9 @@ func WakeResidents(s *scene.Scene) (next time.Time) {
 		// Mail waits for as long as it must.
 		turn.NotAfter = time.Time{}
 		s.AddRun(turn)
+		if woken++; woken == BatchSize {
+			return s.Now
+		}
 	}
 	return next
 }
