@@ -168,6 +168,6 @@ func TestAResetThatIsYearsAwayIsNotBelieved(t *testing.T) {
 	play(t, pair, func(t *testing.T, r *rig) {
 		r.begin("a").end(core.Ending{Status: limited, ResetsAt: time.Unix(r.clock.Now().UnixMilli(), 0)})
 		r.wait(30 * time.Minute)
-		r.started("a")
+		assert.Equal(t, statuses(limited, running), r.statuses("a"))
 	})
 }
