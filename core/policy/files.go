@@ -67,7 +67,7 @@ func (h *hearing) judgeFiles(step shell.Step, given cover) {
 			h.sweepFiles(step.Text, files, "leave it out of the list of files", given)
 		default:
 			for _, file := range files {
-				h.addObjection(h.objectionToAccess(access, file, given))
+				h.object(step.Text, h.objectionToAccess(access, file, given))
 			}
 		}
 		if access.Use == command.Remove {
@@ -95,20 +95,13 @@ func (h *hearing) emptiesJob(removed []disk.File) bool {
 	})
 }
 
-func (h *hearing) addObjection(objection finding, objects bool) bool {
-	if objects {
-		h.add(objection)
-	}
-	return objects
-}
-
-func (h *hearing) objectionToAccess(access command.Access, file disk.File, given cover) (finding, bool) {
+func (h *hearing) objectionToAccess(access command.Access, file disk.File, given cover) finding {
 	switch access.Use {
 	case command.Quote, command.Mention:
 		// A word that names nothing on the disk is seldom a path, unless it looks like a protected one.
 		looksLikePath := strings.ContainsAny(access.Path, "/") || access.Use == command.Mention && isProtectedName(access.Path)
 		if !file.Exists && (!looksLikePath || strings.ContainsAny(access.Path, " \n") || strings.Contains(access.Path, "://")) {
-			return finding{}, false
+			return finding{}
 		}
 	case command.Remove, command.Move, command.Thin:
 		return h.objectionToRemoval(file, access.Use, given)
@@ -139,10 +132,10 @@ func (h *hearing) show(name string) string {
 
 // objectionTo finds what stands against one use of one file: the strictest rule or protection that
 // the cover does not lift.
-func (h *hearing) objectionTo(file disk.File, use command.Use, given cover) (objection finding, objects bool) {
+func (h *hearing) objectionTo(file disk.File, use command.Use, given cover) finding {
 	keys, writes := h.keysOf(file), use == command.Write
 	if slices.ContainsFunc(keys, h.places.private.holds) {
-		return about(core.Deny, h.show(file.Real), core.Say("policy.private")), true
+		return about(core.Deny, h.show(file.Real), core.Say("policy.private"))
 	}
 	for _, list := range h.prohibitions() {
 		matched, isRuled := list.matchingPath(writes, keys...)
@@ -158,12 +151,12 @@ func (h *hearing) objectionTo(file disk.File, use command.Use, given cover) (obj
 		case !isRuled && reason.IsZero(), given.lifts(list.verdict):
 		case list.verdict == core.Serious && h.isSpelledOut(keys, use):
 		case isRuled:
-			return byRule(list.verdict, h.show(file.Real), matched), true
+			return byRule(list.verdict, h.show(file.Real), matched)
 		default:
-			return about(core.Serious, h.show(file.Real), reason), true
+			return about(core.Serious, h.show(file.Real), reason)
 		}
 	}
-	return finding{}, false
+	return finding{}
 }
 
 // isSpelledOut reports whether an exact rule allows this use. One for edits never reaches through a link.
@@ -189,62 +182,46 @@ func (h *hearing) protection(keys []string, file disk.File, use command.Use) cor
 }
 
 // objectionToRemoval is for deleting or moving a file, or a folder with all that it holds.
-func (h *hearing) objectionToRemoval(file disk.File, use command.Use, given cover) (objection finding, objects bool) {
-	consider := func(other finding, matters bool) {
-		if matters && (!objects || other.outranks(objection)) {
-			objection, objects = other, true
-		}
-	}
-	key, job := h.anchors.Case.Key(file.Real), h.anchors.Case.Key(h.anchors.Dir)
-	serious := func(reason core.Phrase) (finding, bool) {
-		return about(core.Serious, h.show(file.Real), reason), !given.lifts(core.Serious)
-	}
-	switch {
-	case use != command.Thin && disk.Within(key, job):
-		consider(serious(core.Say("policy.removes_folder")))
-	case use != command.Move && !disk.Within(job, key):
-		consider(serious(core.Say("policy.removes_outside")))
-	case use != command.Thin && filepath.Base(key) == ".git":
-		consider(serious(core.Say("policy.removes_history")))
-	case use != command.Thin && h.places.liesAbove(key):
-		consider(serious(core.Say("policy.removes_protected")))
+func (h *hearing) objectionToRemoval(file disk.File, use command.Use, given cover) (objection finding) {
+	key := h.anchors.Case.Key(file.Real)
+	if reason := h.places.lossOf(key, use); !reason.IsZero() && !given.lifts(core.Serious) {
+		objection = about(core.Serious, h.show(file.Real), reason)
 	}
 	if use == command.Thin {
-		return objection, objects
+		return objection
 	}
-	consider(h.objectionTo(file, command.Write, given))
+	objection = objection.or(h.objectionTo(file, command.Write, given))
 	if use == command.Move {
 		// Under its new name, no rule would keep the file from being read.
-		consider(h.objectionTo(file, command.Read, given))
-		consider(h.ruledFileBelow(file, false, given))
+		objection = objection.or(h.objectionTo(file, command.Read, given)).or(h.ruledFileBelow(file, false, given))
 	}
-	if disk.Within(job, key) {
-		consider(h.ruledFileBelow(file, true, given))
+	if h.isInJob(file.Real) {
+		objection = objection.or(h.ruledFileBelow(file, true, given))
 	}
-	return objection, objects
+	return objection
 }
 
 // ruledFileBelow finds the strictest rule against reading or changing something within a folder.
-func (h *hearing) ruledFileBelow(dir disk.File, writes bool, given cover) (objection finding, objects bool) {
+func (h *hearing) ruledFileBelow(dir disk.File, writes bool, given cover) (objection finding) {
 	for _, list := range h.prohibitions() {
-		if !dir.IsDir || len(list.paths(writes)) == 0 || given.lifts(list.verdict) || objects {
+		if !dir.IsDir || len(list.paths(writes)) == 0 || given.lifts(list.verdict) || objection.stands() {
 			continue
 		}
 		// A folder too big to walk is judged by what was seen of it.
 		_ = disk.Walk{}.Run(dir.Real, func(entry disk.Entry) error {
 			if matched, ok := list.matchingPath(writes, h.anchors.Case.Key(entry.Real)); ok {
-				objection, objects = byRule(list.verdict, h.show(entry.Real), matched), true
+				objection = byRule(list.verdict, h.show(entry.Real), matched)
 				return filepath.SkipAll
 			}
 			return nil
 		})
 	}
-	return objection, objects
+	return objection
 }
 
 // judgeWrite judges an edit or a redirection, which needs a rule or a grant for the file itself.
 func (h *hearing) judgeWrite(text string, file disk.File, given cover) {
-	if h.addObjection(h.objectionTo(file, command.Write, given)) {
+	if h.object(text, h.objectionTo(file, command.Write, given)) {
 		return
 	}
 	key := h.anchors.Case.Key(file.Real)

@@ -8,6 +8,7 @@ import (
 )
 
 // finding is the verdict on one part, with what the judgement as a whole needs to know of it.
+// The zero value is no objection.
 type finding struct {
 	core.JudgedPart
 	// advice is set on a denial that the agent can work around.
@@ -54,6 +55,16 @@ func brief(text string) string {
 		return line + "…"
 	}
 	return line
+}
+
+func (f finding) stands() bool { return f.Verdict != "" }
+
+// or gives the finding that decides between two.
+func (f finding) or(later finding) finding {
+	if later.outranks(f) {
+		return later
+	}
+	return f
 }
 
 // isRaised reports whether an ask rule made this a request.

@@ -65,18 +65,26 @@ func (h *hearing) add(f finding) {
 	if h.action.Step == core.AskStep && f.advice != "" {
 		f.Verdict, f.advice = core.Serious, ""
 	}
-	decides := h.decider.Verdict == "" || f.outranks(h.decider)
+	decides := f.outranks(h.decider)
 	if decides {
 		h.decider = f
 	}
-	if last := len(h.parts) - 1; last >= 0 && f.Verdict != core.Allow && h.parts[last].Verdict == core.Allow && h.parts[last].Text == f.Text {
-		// The command was allowed, but the files that it reaches are not.
+	if last := len(h.parts) - 1; last >= 0 && h.parts[last].Text == f.Text && f.Verdict.StricterThan(h.parts[last].Verdict) {
+		// The files that the part reaches make it worse than it seemed.
 		h.parts = h.parts[:last]
 	}
 	isRepeat := func(part core.JudgedPart) bool { return part.Text == f.Text && part.Reason.ID == f.Reason.ID }
 	if (decides || len(h.parts) < maxParts) && !slices.ContainsFunc(h.parts, isRepeat) {
 		h.parts = append(h.parts, f.JudgedPart)
 	}
+}
+
+// object adds an objection to one of a part's files as a verdict on that part, if it stands.
+func (h *hearing) object(part string, objection finding) (stands bool) {
+	if objection.Text = part; objection.stands() {
+		h.add(objection)
+	}
+	return objection.stands()
 }
 
 // permit is what a grant for exactly this action holds.
@@ -134,7 +142,7 @@ func (h *hearing) judgeTool(given cover) {
 		}
 	default:
 		for _, name := range action.Paths {
-			h.addObjection(h.objectionTo(h.resolve(h.realDir, name), command.Read, given))
+			h.object(h.toolText(), h.objectionTo(h.resolve(h.realDir, name), command.Read, given))
 		}
 	}
 	if action.Command != "" {
@@ -144,8 +152,7 @@ func (h *hearing) judgeTool(given cover) {
 
 // judgeByName judges a tool by the rules that name it, its address or its subject.
 func (h *hearing) judgeByName(given cover) {
-	tool, subject := h.action.Tool, h.subject()
-	text := strings.TrimSpace(tool + " " + h.action.URL + subject + strings.Join(h.action.Paths, " "))
+	tool, subject, text := h.action.Tool, h.subject(), h.toolText()
 	matcher := func(widely bool) func(rule.Rule) bool {
 		return func(r rule.Rule) bool {
 			return r.CoversTool(tool) || r.NamesTool(tool) && (r.MatchesURL(h.action.URL, widely) || r.MatchesName(subject))
@@ -172,6 +179,11 @@ func (h *hearing) judgeByName(given cover) {
 	default:
 		h.add(about(core.Ask, text, core.Say("policy.no_rule")))
 	}
+}
+
+// toolText is the use of a tool as one part.
+func (h *hearing) toolText() string {
+	return strings.TrimSpace(h.action.Tool + " " + h.action.URL + h.subject() + strings.Join(h.action.Paths, " "))
 }
 
 // subject is the subagent or the skill that a tool names.
@@ -215,6 +227,6 @@ func (h *hearing) judgeGrep() {
 	}
 	h.lists = &word.Lists{}
 	for _, search := range command.Describe(command.Call{Words: words, Dir: h.realDir}).Searches {
-		h.judgeSearch(h.action.Tool, h.realDir, search, cover{})
+		h.judgeSearch(h.toolText(), h.realDir, search, cover{})
 	}
 }

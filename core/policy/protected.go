@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/command"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
@@ -24,9 +26,10 @@ var (
 		".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".config/gcloud", ".config/gh", ".config/hub",
 		".config/rclone", ".config/git/credentials", ".docker/config.json", ".cargo/credentials", ".cargo/credentials.toml",
 		".gem/credentials", ".terraform.d/credentials.tfrc.json", ".codex/auth.json", ".gemini/oauth_creds.json",
-		".local/share/keyrings",
+		".local/share/keyrings", ".local/share/opencode/auth.json", ".config/github-copilot", ".config/containers/auth.json",
+		".config/glab-cli", ".config/doctl", ".config/op", ".cache/huggingface/token",
 	}
-	homeSecrets   = []string{".npmrc", "Library/Keychains"}
+	homeSecrets   = []string{".npmrc", ".m2/settings.xml", ".gradle/gradle.properties", ".s3cfg", "Library/Keychains"}
 	systemSecrets = []string{"/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/run/secrets", "/var/run/secrets"}
 
 	// steeringPaths make later commands run code, or steer later runs, at any depth.
@@ -35,10 +38,11 @@ var (
 		".claude", ".codex", ".gemini", ".agents", ".cursor", ".cursorrules", ".mcp.json", ".ssh",
 		"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".ripgreprc",
 		".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile",
-		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".vscode/tasks.json",
+		".zshrc", ".zshenv", ".zprofile", ".zlogin", ".vscode/tasks.json", ".cargo/config.toml", ".cargo/config",
 	}
 	homeSteering = []string{
 		".config/git", ".config/fish", ".config/systemd", ".config/autostart", ".config/environment.d", ".jq", "Library/LaunchAgents",
+		".config/go/env", ".config/pip", ".cargo/env",
 	}
 	// systemFolders steer too, but commands often name what is in them just to use it.
 	systemFolders = []string{".local/bin", "bin", "/etc", "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin", "/var/spool/cron"}
@@ -91,6 +95,21 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 	isAboveJob := func(place string) bool { return place != p.job && disk.Within(place, p.job) }
 	p.steering, p.system = slices.DeleteFunc(p.steering, isAboveJob), slices.DeleteFunc(p.system, isAboveJob)
 	return p
+}
+
+// lossOf gives the reason why it is serious to remove, move or thin out a path, if it is.
+func (p places) lossOf(key string, use command.Use) core.Phrase {
+	switch {
+	case use != command.Thin && disk.Within(key, p.job):
+		return core.Say("policy.removes_folder")
+	case use != command.Move && !disk.Within(p.job, key):
+		return core.Say("policy.removes_outside")
+	case use != command.Thin && path.Base(key) == ".git":
+		return core.Say("policy.removes_history")
+	case use != command.Thin && p.liesAbove(key):
+		return core.Say("policy.removes_protected")
+	}
+	return core.Phrase{}
 }
 
 // liesAbove reports whether a folder holds one of the protected places.

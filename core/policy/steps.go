@@ -183,7 +183,7 @@ func (h *hearing) judgeRedirect(step shell.Step, inherited cover) {
 		for _, file := range files {
 			if access.Use == command.Write || isSocketPath(file.Real) {
 				h.judgeWrite(step.Text, file, given)
-			} else if !h.addObjection(h.objectionTo(file, command.Read, given)) {
+			} else if !h.object(step.Text, h.objectionTo(file, command.Read, given)) {
 				h.add(found(core.Allow, step.Text, onlyReads()))
 			}
 		}

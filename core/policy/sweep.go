@@ -30,6 +30,10 @@ func (h *hearing) judgeSearch(text, dir string, search command.Search, given cov
 		return
 	}
 	s := sweep{hearing: h, given: given}
+	if search.Among != nil && s.tracked(search.Among) && len(s.hits) == 0 {
+		return
+	}
+	s.hits = nil
 	var complete bool
 	if search.Files != nil {
 		complete = s.tracked(search.Files)
@@ -90,7 +94,7 @@ func (s *sweep) roots(text, dir string, search command.Search) (complete bool) {
 	for _, root := range roots {
 		switch {
 		case !isBroad:
-			s.addObjection(s.objectionTo(root, command.Read, s.given))
+			s.object(text, s.objectionTo(root, command.Read, s.given))
 		case len(s.hits) >= mostHits:
 		case !root.IsDir:
 			s.check(root)
@@ -124,8 +128,8 @@ func (s *sweep) walk(root disk.File, walk disk.Walk) error {
 }
 
 func (s *sweep) check(file disk.File) {
-	objection, objects := s.objectionTo(file, command.Read, s.given)
-	if objects && (s.action.Tool != core.ToolGrep || !s.nativeDenyHolds || !s.native().hides(s.anchors.Case.Key(file.Real))) {
+	objection := s.objectionTo(file, command.Read, s.given)
+	if objection.stands() && (s.action.Tool != core.ToolGrep || !s.nativeDenyHolds || !s.native().hides(s.anchors.Case.Key(file.Real))) {
 		s.hits = append(s.hits, objection)
 	}
 }
@@ -134,7 +138,7 @@ func (s *sweep) check(file disk.File) {
 func (s *sweep) conclude(text, around string) {
 	if around == "" {
 		for _, hit := range s.hits {
-			s.add(hit)
+			s.object(text, hit)
 		}
 		return
 	}

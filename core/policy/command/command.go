@@ -122,6 +122,8 @@ type Search struct {
 	Roots []string
 	Walk  disk.Walk
 	Files func() ([]string, bool)
+	// Among, if set, is quicker than Files, and lists those files and others.
+	Among func() ([]string, bool)
 	// Around tells an agent how to leave a file out. A search without it copies or packs the
 	// files, and is judged as reading each.
 	Around string
@@ -163,9 +165,9 @@ type Effect struct {
 	Files    []Access
 	Searches []Search
 	Inner    []Inner
-	// Wraps says that the output is that of Inner.
-	Wraps  bool
-	Output Stream
+	// Wraps says that the output is that of Inner, and Repeats that it is that of several runs of it.
+	Wraps, Repeats bool
+	Output         Stream
 }
 
 func (e *Effect) use(use Use, paths ...string) {
@@ -210,15 +212,22 @@ func Describe(call Call) Effect {
 	}
 	if !slices.Contains(systemFolders, folder) || name != strings.TrimSuffix(file, ".exe") {
 		effect.Harmless, effect.Option, effect.Plain = false, "", call.Words
-		effect.Wraps, effect.Output = false, Stream{Fetched: effect.Output.Fetched}
+		effect.Wraps, effect.Repeats, effect.Output = false, false, Stream{Fetched: effect.Output.Fetched}
 	}
 	effect.Output.Fetched = effect.Output.Fetched || call.Input.Fetched
 	return effect
 }
 
 func describe(name string, call Call) Effect {
-	if isVersionQuery(name, call.args()) {
+	if asksAboutItself(name, call.args()) {
 		return Effect{Harmless: true}
+	}
+	if subcommand, isGit := strings.CutPrefix(name, "git-"); isGit {
+		words := call.Words
+		call.Words = append([]string{"git", subcommand}, call.args()...)
+		effect := describeGit(call)
+		effect.Harmless, effect.Plain = false, words
+		return effect
 	}
 	if special := specialist(name); special != nil {
 		return special(call)
@@ -252,6 +261,10 @@ func specialist(name string) func(Call) Effect {
 		return describeAwk
 	case "jq":
 		return describeJq
+	case "yq":
+		return describeYq
+	case "go":
+		return describeGo
 	case "xargs":
 		return describeXargs
 	case "sh", "bash", "dash", "zsh", "ksh", "ash", "fish":

@@ -1,10 +1,8 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
@@ -32,13 +30,14 @@ var dangers = []struct {
 	programs map[string]string
 }{
 	{Publish, map[string]string{
-		"npm": "publish, unpublish, deprecate, dist-tag add, dist-tag rm", "pnpm": "publish, unpublish",
+		"npm": "publish, pub, publ, publi, publis, unpublish, deprecate, dist-tag add, dist-tag rm", "pnpm": "publish, unpublish",
 		"yarn": "publish, npm publish", "bun": "publish", "deno": "publish", "jsr": "publish", "lerna": "publish",
 		"changeset": "publish", "semantic-release": "*", "release-it": "*", "vsce": "publish",
-		"cargo": "publish, yank", "gem": "push, yank", "twine": "upload", "poetry": "publish", "uv": "publish",
+		"maturin": "publish, upload", "setup.py": "upload, sdist upload",
+		"cargo": "publish, yank, release --execute, release -x", "gem": "push, yank", "twine": "upload", "poetry": "publish", "uv": "publish",
 		"flit": "publish", "hatch": "publish", "pdm": "publish", "dotnet": "nuget push", "nuget": "push",
 		"mvn": "deploy, release:perform", "mvnw": "deploy, release:perform", "gradle": "publish", "gradlew": "publish",
-		"mix": "hex.publish", "dart": "pub publish", "flutter": "pub publish", "pod": "trunk push", "goreleaser": "release",
+		"mix": "hex.publish", "dart": "pub publish", "flutter": "pub publish", "pod": "trunk push", "goreleaser": "release, publish, --clean",
 		"docker": "push, image push, manifest push, compose push, stack deploy, build --push, buildx --push",
 		"podman": "push, image push", "buildah": "push", "docker-compose": "push",
 		"terraform": "apply, destroy, state rm, state push", "tofu": "apply, destroy", "terragrunt": "apply, destroy, run-all",
@@ -55,72 +54,36 @@ var dangers = []struct {
 			s3 cp, s3 mv, s3 rm, s3 rb, ec2 terminate-instances, deploy create-deployment`,
 	}},
 	{Credentials, map[string]string{
-		"gh": "auth token, auth status --show-token, auth status -t", "gcloud": "auth print-access-token, auth print-identity-token",
+		"gh": "auth token, auth status --show-token, auth status -t, secret set", "gcloud": "auth print-access-token, auth print-identity-token",
 		"aws": "configure get, configure export-credentials, secretsmanager get-secret-value", "az": "account get-access-token",
 		"security": "find-generic-password, find-internet-password, dump-keychain", "secret-tool": "lookup", "pass": "*",
 		"gpg": "--export-secret-keys", "kubectl": "get secret, get secrets, config view --raw", "npm": "token",
 		"vault": "read, kv get", "op": "read, item get",
 	}},
 	{ForcePush, map[string]string{"gh": "pr merge --delete-branch, pr merge -d, pr close --delete-branch, repo sync --force"}},
-	{Steering, map[string]string{"crontab": "*", "at": "*", "launchctl": "load, bootstrap", "systemctl": "enable"}},
+	{Steering, map[string]string{
+		"crontab": "*", "at": "*", "launchctl": "load, bootstrap", "systemctl": "enable", "go": "env -w", "npm": "config set, set",
+		"pnpm": "config set", "yarn": "config set", "pip": "config set", "pip3": "config set", "gh": "alias set, extension install",
+		"pre-commit": "install", "lefthook": "install", "claude": "mcp add, config set, plugin install", "codex": "mcp add",
+	}},
 	{Machine, map[string]string{
 		"shutdown": "*", "reboot": "*", "poweroff": "*", "halt": "*", "mkfs": "*", "wipefs": "*", "fdisk": "*", "parted": "*",
 		"systemctl": "reboot, poweroff, halt, suspend", "diskutil": "eraseDisk, eraseVolume",
 	}},
 }
 
-// launchers are subcommands that start the command after them.
-var launchers = map[string]string{
-	"npm": "exec x", "pnpm": "exec dlx", "yarn": "exec dlx", "bun": "x", "bundle": "exec", "uv": "run", "poetry": "run",
-	"pipenv": "run", "pdm": "run", "pipx": "run", "python": "-m", "python3": "-m",
-}
-
-const mostGoals = 100
-
-// describeOther is for a program that no table describes in full. It needs a rule, and any of its
-// arguments may be a file.
-func describeOther(name string, call Call) (effect Effect) {
-	args := call.args()
-	name, _, _ = strings.Cut(name, "@")
-	if strings.HasPrefix(name, "mkfs.") {
-		name = "mkfs"
-	}
-	effect.findDanger(name, args)
-	if among("mvn mvnw gradle gradlew", name) {
-		// These take several goals.
-		for i := range min(len(args), mostGoals) {
-			effect.findDanger(name, args[i:])
-		}
-	}
-	effect.Output.Fetched = among("curl wget fetch http https xh nc ncat aria2c", name)
-	switch {
-	case len(args) > 1 && among(launchers[name], args[0]):
-		if words := options("* --with= --python= --package= --project=").parseLeading(args[1:]).operands; len(words) > 0 {
-			effect.Inner = []Inner{{Words: words, Input: call.Input}}
-		}
-	case IsInterpreter(name):
-		effect.interpret(args, call.Input)
-	case among("kill pkill killall systemctl launchctl", name) && strings.Contains(strings.Join(args, " "), "veglia"):
-		effect.Control = OwnerOnly
-	case name == "ssh":
-		// The key after -i is used, and not shown.
-		if operands := options("* -i= -F= -o= -p= -l= -J= -L= -R=").parseLeading(args).operands; len(operands) > 1 {
-			effect.run(strings.Join(operands[1:], " "))
-		}
-	default:
-		effect.mention(args)
-	}
-	return effect
-}
-
 func (e *Effect) findDanger(name string, args []string) {
 	isTrial := slices.ContainsFunc(args, func(arg string) bool {
-		return among("--dry-run --help", arg) || arg == "--dry-run=client" || arg == "--dry-run=server"
+		return among("--dry-run --help", arg) || name == "goreleaser" && arg == "--snapshot" || arg == "--dry-run=client" || arg == "--dry-run=server"
 	}) && !slices.ContainsFunc(args, func(arg string) bool {
 		return among("--no-dry-run false --", arg) || strings.HasPrefix(arg, "--dry-run=f") || arg == "--dry-run=none"
 	})
 	if name == "crontab" && slices.Equal(args, []string{"-l"}) {
 		return
+	}
+	if text := strings.Join(args, " "); name == "gh" && strings.Contains(text, "/git/refs/") &&
+		(strings.Contains(strings.ToUpper(text), "DELETE") || strings.Contains(text, "force=true")) {
+		e.Danger = ForcePush
 	}
 	for _, group := range dangers {
 		forms, listed := group.programs[name]
@@ -137,52 +100,6 @@ func (e *Effect) findDanger(name string, args []string) {
 			}
 		}
 	}
-}
-
-// mention notes the paths in arguments such as "x", "--file=x", "-ox", "@x" and "file://x".
-func (e *Effect) mention(args []string) {
-	for _, arg := range args {
-		if !strings.HasPrefix(arg, "-") {
-			e.use(Mention, arg)
-		} else if len(arg) > 2 && arg[1] != '-' {
-			e.use(Quote, arg[2:])
-		}
-		if at := strings.LastIndexAny(arg, "=@"); at >= 0 {
-			e.use(Mention, arg[at+1:])
-		}
-		if before, after, cut := strings.Cut(arg, ":"); cut {
-			e.use(Quote, before, strings.TrimPrefix(after, "//"))
-		}
-	}
-}
-
-var pathLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["']([\w~./-]+)["']`) })
-
-// interpret describes a language's interpreter. Its program is opaque, but may name a protected file.
-func (e *Effect) interpret(args []string, input Stream) {
-	const inline = "-c -e -E -p -r --eval --print"
-	a := options("* -c= -e= -E= -r= --eval= --print= -i?").parse(args)
-	code, files := strings.Join(a.values(inline), "\n"), a.operands
-	switch {
-	case a.has("-p") && code == "":
-		code = strings.Join(files, "\n")
-	case a.has(inline):
-	case len(files) > 0 && !isStandardInput(files[0]):
-		e.use(Read, files[0])
-		files = files[1:]
-	case input.Fetched:
-		e.Danger = RemoteCode
-	default:
-		code = input.Text
-	}
-	e.quote(code)
-	for _, literal := range pathLiteral().FindAllStringSubmatch(code, mostQuoted) {
-		e.use(Mention, literal[1])
-	}
-	if a.has("-i") {
-		e.use(Write, files...)
-	}
-	e.mention(files)
 }
 
 // Control says who may use a command that reaches Veglia itself.

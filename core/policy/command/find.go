@@ -147,7 +147,9 @@ func (f *finder) single() findTest {
 		f.next()
 		return inner
 	case "-exec", "-execdir", "-ok", "-okdir":
-		f.refuse(name)
+		if name != "-exec" {
+			f.refuse(name)
+		}
 		f.readCommand(name)
 		return f.action(word.Maybe)
 	case "-delete":
@@ -170,6 +172,8 @@ func (f *finder) readCommand(name string) {
 	for len(f.rest) > 0 && !f.at(";") && (!f.at("+") || words[len(words)-1] != "{}") {
 		words = append(words, f.next())
 	}
+	// An unknown word could end the command early, and what follows would be find's own again.
+	f.effect.Unsure = f.effect.Unsure || slices.ContainsFunc(words, word.IsOpen) || slices.ContainsFunc(words, word.IsListed)
 	if f.next() == "+" {
 		words = append(words, "{}")
 	}

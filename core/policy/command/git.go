@@ -75,6 +75,9 @@ func (g gitCall) describe() Effect {
 	if len(g.Words) == 0 {
 		return Effect{Harmless: true}
 	}
+	if g.asksForHelp() {
+		return Effect{Harmless: true}
+	}
 	switch name := g.Words[0]; name {
 	case "log", "show", "diff", "whatchanged", "diff-tree", "diff-index", "diff-files", "rev-list", "shortlog", "reflog":
 		return g.describeHistory(name, g.args())
@@ -94,6 +97,16 @@ func (g gitCall) describe() Effect {
 	}
 }
 
+// asksForHelp takes -h only after a known subcommand, since an alias would be started with it.
+func (g gitCall) asksForHelp() bool {
+	if len(g.Words) != 2 || !word.AllKnown(g.Words) {
+		return false
+	}
+	name, arg := g.Words[0], g.Words[1]
+	_, isKnown := gitChanges[name]
+	return arg == "--help" || arg == "-h" && isKnown || name == "help" && !strings.HasPrefix(arg, "-")
+}
+
 // gitReader is a subcommand with forms that only read.
 type gitReader struct {
 	options options
@@ -101,6 +114,8 @@ type gitReader struct {
 	// as one of those options is there. With neither, it reads whatever its operands are.
 	verbs string
 	lists options
+	// needs are options without one of which it changes things.
+	needs options
 	// names are the options with which it prints only commits or refs.
 	names  options
 	refine func(gitCall, arguments, *Effect)
@@ -124,35 +139,44 @@ var gitReaders = map[string]gitReader{
 		--directory --no-empty-directory --exclude= --exclude-standard --error-unmatch --full-name --eol --deduplicate
 		--recurse-submodules --abbrev? --format=`, refine: refineLsFiles},
 	"blame": {options: `-b -c -e -f -l -n -p -s -t -w -M? -C? -L= --porcelain --line-porcelain --show-email --show-name --root
-		--show-number --date= --since= --abbrev? --first-parent --ignore-rev= --contents<`, refine: refineBlame},
-	"cat-file":      {options: "-p -t -s -e --batch-check?", refine: refineCatFile},
-	"rev-parse":     {options: "*", names: "-q --short --abbrev-ref --verify --quiet", refine: refineRevParse},
-	"merge-base":    {options: "*", names: "--fork-point"},
-	"describe":      {options: "* --match= --exclude=", names: "--tags --abbrev --always --long --match"},
-	"symbolic-ref":  {options: "-q --short --quiet", names: "-q --short --quiet", refine: refineSymbolicRef},
-	"remote":        {options: "-v --verbose --push --all", verbs: "get-url"},
-	"worktree":      {options: "-v -z --porcelain --verbose", verbs: "list"},
-	"submodule":     {options: "--recursive --cached", verbs: "status"},
-	"notes":         {verbs: "list show"},
-	"ls-tree":       {options: "*", refine: refineLsTree},
-	"show-ref":      {options: "*"},
-	"show-branch":   {options: "*"},
-	"for-each-ref":  {options: "* --format= --sort= --count=", refine: refineRefs},
-	"name-rev":      {options: "*"},
-	"cherry":        {options: "*"},
-	"count-objects": {options: "*"},
-	"check-ignore":  {options: "*"},
-	"check-attr":    {options: "*"},
+		--show-number --date= --since= --abbrev? --first-parent --ignore-rev= --contents<`, refine: readsOperands},
+	"cat-file":        {options: "-p -t -s -e --batch-check?", refine: refineCatFile},
+	"rev-parse":       {options: "*", names: "-q --short --abbrev-ref --verify --quiet", refine: refineRevParse},
+	"merge-base":      {options: "*", names: "--fork-point"},
+	"describe":        {options: "* --match= --exclude=", names: "--tags --abbrev --always --long --match"},
+	"symbolic-ref":    {options: "-q --short --quiet", names: "-q --short --quiet", refine: refineSymbolicRef},
+	"remote":          {options: "-v --verbose --push --all", verbs: "get-url"},
+	"worktree":        {options: "-v -z --porcelain --verbose", verbs: "list"},
+	"submodule":       {options: "--recursive --cached", verbs: "status"},
+	"bisect":          {verbs: "log"},
+	"sparse-checkout": {verbs: "list"},
+	"clean":           {options: "-n -d -f -x -X -q -e= --dry-run --exclude=", needs: "-n --dry-run"},
+	"apply":           {options: "-v -R -p= --check --stat --numstat --summary --cached --reverse --verbose", needs: "--check --stat --numstat --summary", refine: readsOperands},
+	"hash-object":     {options: "-t= --stdin --no-filters", refine: readsOperands},
+	"fsck":            {options: "--full --strict --unreachable --dangling --no-dangling --no-reflogs --no-progress --connectivity-only"},
+	"range-diff":      {options: "-s --no-patch --stat --no-color", refine: func(g gitCall, _ arguments, e *Effect) { e.Searches = []Search{g.printing(nil)} }},
+	"add":             {options: "-n -A -u -v --dry-run --all --update --verbose", needs: "-n --dry-run"},
+	"var":             {},
+	"notes":           {verbs: "list show"},
+	"ls-tree":         {options: "*", refine: refineLsTree},
+	"show-ref":        {options: "*"},
+	"show-branch":     {options: "*"},
+	"for-each-ref":    {options: "* --format= --sort= --count=", refine: refineRefs},
+	"name-rev":        {options: "*"},
+	"cherry":          {options: "*"},
+	"count-objects":   {options: "*"},
+	"check-ignore":    {options: "*"},
+	"check-attr":      {options: "*"},
 }
 
 func (r gitReader) describe(g gitCall) Effect {
 	a := r.options.parse(g.args())
 	effect := a.effect(r.options)
-	if len(a.operands) > 0 && (r.verbs != "" || r.lists != "") && !among(r.verbs, a.operands[0]) && !a.has(r.lists) {
-		effect.Harmless = false
-	}
-	if !effect.Harmless && (r.verbs != "" || r.lists != "") {
-		return g.describeChange()
+	if r.verbs != "" || r.lists != "" || r.needs != "" {
+		reads := a.has(r.lists) || a.has(r.needs) || r.needs == "" && (len(a.operands) == 0 || among(r.verbs, a.operands[0]))
+		if !reads || !effect.Harmless {
+			return g.describeChange()
+		}
 	}
 	plain := a.beforeDashes < 0 && !strings.ContainsAny(strings.Join(a.operands, ""), " \t\n*?[")
 	if r.names != "" && a.hasOnly(r.names) && plain {
@@ -183,7 +207,7 @@ func refineLsTree(g gitCall, a arguments, e *Effect) {
 	}
 }
 
-func refineBlame(_ gitCall, a arguments, e *Effect) { e.use(Read, a.operands...) }
+func readsOperands(_ gitCall, a arguments, e *Effect) { e.use(Read, a.operands...) }
 
 func refineSymbolicRef(_ gitCall, a arguments, e *Effect) {
 	e.Harmless = e.Harmless && len(a.operands) == 1 && word.Known(a.operands[0])

@@ -40,6 +40,9 @@ func (g gitCall) describeGrep() Effect {
 	g.readObjects(commits, &effect)
 	list := func() ([]string, bool) { return g.grepped(a, commits, paths) }
 	effect.Searches = []Search{{Files: list, Around: around}}
+	if len(commits) == 0 && !g.AfterGit && !a.has("--untracked") && a.unlisted == "" {
+		effect.Searches[0].Among = g.repo.Tracked
+	}
 	if a.has("-l -L --name-only --files-with-matches") && len(commits) == 0 && !a.has("--full-name") {
 		effect.Output.Lines = func() ([]string, bool) {
 			files, ok := list()

@@ -17,7 +17,7 @@ const (
 		--all --branches? --tags? --remotes? --exclude= --merges --no-merges --first-parent --ancestry-path? --full-history
 		--simplify-by-decoration --cherry --cherry-pick --cherry-mark --left-only --right-only --no-walk? --walk-reflogs
 		--max-parents? --min-parents? --follow --full-diff --cached --staged --merge-base --diff-filter= --pickaxe-regex
-		--pickaxe-all --root --reverse --topo-order --date-order --author-date-order --boundary --no-index `
+		--pickaxe-all --root --reverse --topo-order --date-order --author-date-order --boundary --no-index --not `
 	// gitSummarising print no content.
 	gitSummarising options = ` -s --no-patch --stat? --numstat --shortstat --dirstat? --summary --compact-summary --name-only
 		--name-status --raw --quiet `
@@ -31,7 +31,7 @@ const (
 		--ignore-space-at-eol --ignore-cr-at-eol --ignore-submodules? --patience --histogram --diff-algorithm= --no-prefix
 		--no-ext-diff --no-textconv --full-index --relative? --stat-width= --stat-count= --word-diff-regex= --use-mailmap
 		--inter-hunk-context= --src-prefix= --dst-prefix= --default-prefix --no-show-signature --no-diff-merges --notes?
-		--show-notes? --no-expand-tabs --no-relative --encoding= --ignore-matching-lines= --color-moved-ws= --output> `
+		--show-notes? --no-expand-tabs --no-relative --ws-error-highlight= -I= --encoding= --ignore-matching-lines= --color-moved-ws= --output> `
 	gitHistoryOptions = gitSelecting + gitSummarising + gitPatching + gitFormatting
 	shortlogOptions   = "-s -n -e -c " + gitSelecting + gitFormatting + " --summary"
 )
@@ -76,6 +76,9 @@ func (g gitCall) describeHistory(name string, args []string) Effect {
 		// Only files of a commit were named.
 	case patches:
 		g.addPatch(name, a, paths, query, &effect)
+		if name == "diff" && g.comparesWithIndex(a, revisions) {
+			effect.Searches[len(effect.Searches)-1].Among = g.repo.Tracked
+		}
 	case name == "show" && len(revisions) > 0 && slices.ContainsFunc(revisions, isHash):
 		// No option keeps git from printing a file that is named by its hash.
 		effect.Searches = []Search{g.printing(nil, slices.Concat([]string{name}, revisions, []string{"--", ":(exclude,top)*"})...)}
@@ -96,7 +99,8 @@ func (g gitCall) addPatch(name string, a arguments, paths, query []string, e *Ef
 			e.use(Quote, operand)
 		}
 	}
-	if a.unlisted != "" || !word.AllKnown(query) || a.has("--no-index") {
+	// The query has lost the place of --not among the revisions.
+	if a.unlisted != "" || !word.AllKnown(query) || a.has("--no-index --not") {
 		e.Searches = []Search{g.printing(paths)}
 		return
 	}
@@ -116,6 +120,8 @@ func (g gitCall) historyOutput(name string, a arguments, query []string) Stream 
 		if !a.has("--boundary --cherry --cherry-mark") {
 			return Says(word.Name)
 		}
+	case name == "show" && slices.Equal(formats, []string{""}) && a.has("--name-only") && a.hasOnly("--name-only --format --pretty") && !g.AfterGit:
+		return Stream{Lines: func() ([]string, bool) { return g.changedBy(append([]string{name}, query...)) }}
 	case name == "diff" && a.has("--name-only") && a.hasOnly(gitSelecting+"--name-only -z") && !g.AfterGit:
 		return Stream{Lines: func() ([]string, bool) {
 			if !word.AllKnown(query) {
@@ -149,6 +155,13 @@ func selecting(a arguments) (args []string) {
 func (g gitCall) comparesFiles(a arguments) bool {
 	outside := func(name string) bool { return !disk.Within(g.repo.Root, disk.Resolve(g.Dir, name).Real) }
 	return a.has("--no-index") || len(a.operands) == 2 && slices.ContainsFunc(a.operands, outside)
+}
+
+// comparesWithIndex reports whether git diff looks at no commit. Without "--", git refuses an
+// operand that is both a file and a revision.
+func (g gitCall) comparesWithIndex(a arguments, revisions []string) bool {
+	mayBeCommit := func(operand string) bool { return a.beforeDashes >= 0 || !disk.Resolve(g.Dir, operand).Exists }
+	return !g.AfterGit && a.hasOnly(gitPatching+gitSummarising+gitFormatting) && !slices.ContainsFunc(revisions, mayBeCommit)
 }
 
 // readObjects notes the files in operands such as HEAD:README.md, and returns the other operands.

@@ -40,7 +40,7 @@ func describeSed(call Call) Effect {
 
 // sedOnlyPrints accepts the commands that touch no file and start no program.
 func sedOnlyPrints(script string) bool {
-	const delimiters = "/|#,:@!_%~;"
+	const delimiters = "/|#,:@!_%~;+="
 	for ok := true; ok; {
 		script = strings.TrimLeft(script, " \t\n;{}!,$~+0123456789")
 		if script == "" {
@@ -63,6 +63,10 @@ func sedOnlyPrints(script string) bool {
 			// BSD's sed takes the rest of the line for the label, so no later line is safe to read.
 			script = strings.TrimLeftFunc(strings.TrimLeft(rest, " "), unicode.IsLetter)
 			ok = (script == "" || script[0] == ';') && !strings.Contains(script, "\n")
+		case letter == 'a' || letter == 'i' || letter == 'c':
+			// The rest of the line is text to print.
+			rest, script, _ = strings.Cut(rest, "\n")
+			ok = !strings.HasSuffix(rest, `\`)
 		default:
 			script, ok = rest, strings.IndexByte("pPdDqQnNgGhHxlz=", letter) >= 0
 		}
@@ -91,7 +95,7 @@ func afterDelimiter(text string, delimiter byte, hasBrackets bool) (rest string,
 
 // plainBrackets matches the sets whose end every version of sed and awk finds in the same place.
 var plainBrackets = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[(?:\^\]|\^|\])?(?:\[:[a-z]+:\]|\\[^][\n]|[^][\\\n])*\]`)
+	return regexp.MustCompile(`^\[(?:\^\]|\^|\])?(?:\[:[a-z]+:\]|\\[^][\n]|[^][\\\n])*\[?\]`)
 })
 
 const awkOptions options = "-F= -v= -f< -i= --field-separator= --assign= --file< --include="
@@ -118,14 +122,15 @@ func describeAwk(call Call) Effect {
 }
 
 var awkReachesOut = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`system|getline|ARGV|SYMTAB|extension|@|\\\n|(^|[^|])\|([^|]|$)|print[^;}]*>`)
+	return regexp.MustCompile(`system\s*\(|getline|ARGV|SYMTAB|extension|@|\\\n|(^|[^|])\|([^|]|$)|print[^;}]*>`)
 })
 
-// awkCode blanks a program's strings and regular expressions. From a slash that could be either a
-// division or the start of one, it keeps everything and lets no statement end.
+// awkCode blanks a program's strings and regular expressions, and the comparisons within what it
+// prints. From a slash that could be either a division or the start of a regular expression, it
+// keeps everything and lets no statement end.
 func awkCode(program string) string {
 	var code strings.Builder
-	last := byte(';')
+	last, depth := byte(';'), 0
 	for program != "" {
 		c, rest, ok := program[0], program[1:], true
 		switch {
@@ -134,8 +139,18 @@ func awkCode(program string) string {
 		case c == '/' && strings.IndexByte("(,{};!~&|=\n", last) >= 0:
 			rest, ok = afterDelimiter(rest, '/', true)
 			c = '"'
-		case c == '/' || c == '#':
+		case c == '/':
+			ok = awkEndsInValue(code.String())
+		case c == '#':
 			ok = false
+		case strings.HasPrefix(program, "print"):
+			depth = 0
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case c == '>' && depth > 0:
+			c = '<'
 		}
 		if !ok {
 			return code.String() + strings.NewReplacer(";", " ", "}", " ").Replace(program)
@@ -148,13 +163,33 @@ func awkCode(program string) string {
 	return code.String()
 }
 
+const awkKeywords = "print printf return case do else in exit length getline delete next nextfile break continue BEGIN END FILE"
+
+// awkEndsInValue reports whether a slash after this code surely divides.
+func awkEndsInValue(code string) bool {
+	code = strings.TrimRight(code, " \t")
+	last := rune(code[len(code)-1])
+	return (last == ']' || unicode.IsLetter(last) || unicode.IsDigit(last)) &&
+		!slices.ContainsFunc(strings.Fields(awkKeywords), func(keyword string) bool { return strings.HasSuffix(code, keyword) })
+}
+
 const jqOptions options = `-a -c -C -e -j -M -n -r -R -s -S -f --raw-output --compact-output --slurp --null-input --raw-input
 	--exit-status --sort-keys --join-output --ascii-output --color-output --monochrome-output --tab --indent= --stream --seq
-	--from-file --unbuffered`
+	--from-file --unbuffered --args --jsonargs --raw-output0`
 
 var jqReachesOut = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(\$\s*ENV\b|(?:^|[^.\w"$])env\b(?:[^":]|$))|(?:^|[^.\w"])(?:import|include)\s*["#]`)
 })
+
+var jqText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"([^"\\]|\\.)*"|[{,]\s*env\s*}|{\s*env\s*,`) })
+
+// jqCode blanks strings, and env as a key as in {name, env}, unless code and text could be mixed up.
+func jqCode(program string) string {
+	if strings.Contains(program, `\(`) || strings.Contains(program, "#") {
+		return program
+	}
+	return jqText().ReplaceAllString(program, `"" `)
+}
 
 func describeJq(call Call) Effect {
 	var args, inputs []string
@@ -176,10 +211,31 @@ func describeJq(call Call) Effect {
 	if !word.Known(program) {
 		effect.Harmless, effect.Unsure = false, true
 	}
-	if match := jqReachesOut().FindStringSubmatch(program); match != nil {
+	if match := jqReachesOut().FindStringSubmatch(jqCode(program)); match != nil {
 		if effect.Harmless = false; match[1] != "" {
 			effect.Danger = Environment
 		}
+	}
+	return effect
+}
+
+const yqOptions options = "-c -e -M -P -r -y -i -o= -I= --output-format= --inplace --in-place"
+
+// yqPath is an expression that only picks from a document. Others can read files and the environment.
+var yqPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\.([\w.]|\[\d*\]|\["[\w./-]+"\]| ?\| ?(\.|keys$|length$))*$`)
+})
+
+func describeYq(call Call) Effect {
+	a := yqOptions.parse(call.args())
+	effect := a.effect(yqOptions)
+	effect.forbid(a, "-i --inplace --in-place")
+	effect.Harmless = effect.Harmless && len(a.operands) > 0 && yqPath().MatchString(a.operands[0])
+	// Whether the first operand is an expression depends on the disk.
+	effect.use(Mention, a.operands[:min(1, len(a.operands))]...)
+	_, files := programAndFiles(a, "", "")
+	if effect.use(Read, files...); a.has("-i --inplace --in-place") {
+		effect.use(Write, files...)
 	}
 	return effect
 }

@@ -1,6 +1,9 @@
 package command
 
-import "path"
+import (
+	"path"
+	"strings"
+)
 
 // reader is a program that changes nothing, as long as it has only the listed options.
 type reader struct {
@@ -25,7 +28,7 @@ var readers = map[string]reader{
 	":": printsText, "true": printsText, "false": printsText, "sleep": printsText, "wait": {},
 	"whoami": printsText, "id": printsText, "groups": printsText, "uname": printsText, "arch": printsText,
 	"uptime": printsText, "free": printsText, "locale": printsText, "getconf": printsText, "tty": printsText,
-	"sw_vers": printsText, "lsb_release": printsText, "lscpu": printsText, "cal": printsText, "expr": printsText, "numfmt": printsText,
+	"yes": printsText, "vm_stat": printsText, "sw_vers": printsText, "lsb_release": printsText, "lscpu": printsText, "cal": printsText, "expr": printsText, "numfmt": printsText,
 	"which": printsText, "whereis": printsText, "type": printsText, "pgrep": printsText,
 	"stat": printsText, "readlink": printsText, "realpath": printsText, "df": printsText,
 
@@ -73,9 +76,19 @@ var readers = map[string]reader{
 		options: "-u -R -j -I? -d= -r= -v= --utc --date= --reference= --iso-8601? --rfc-3339= --rfc-email -f< --file<",
 		refine:  refineDate,
 	},
-	"hostname": {options: "-f -s -i -I -d", refine: func(_ Call, a arguments, e *Effect) {
-		e.Harmless = e.Harmless && len(a.operands) == 0
+	"unzip": {options: "-l -t -q -Z -1 -d>", refine: func(call Call, a arguments, e *Effect) {
+		e.Harmless = e.Harmless && !a.mixed && a.has("-l -t -Z") && !strings.Contains(strings.Join(call.args(), " "), "--")
+		e.mention(a.operands)
 	}},
+	"shuf":    {options: "-r -z -n= -i= -o> --head-count=", opens: true, filters: "-n -z --head-count"},
+	"iconv":   {options: "-c -l -f= -t= -o> --from-code= --to-code=", opens: true},
+	"gofmt":   {options: "-d -e -l -s -w", opens: true, refine: refineGofmt},
+	"lsof":    {options: "-a -n -P -t -i? -s? -p= -c= -u="},
+	"ss":      {options: "-4 -6 -a -H -l -n -p -s -t -u -x"},
+	"top":     {options: "-b -c -n= -l= -o= -p= -u="},
+	"netstat": {options: "-a -l -n -p -r -t -u"},
+	"umask":   {options: "-S", refine: withoutOperands}, "ulimit": {options: "-a -c -H -n -s -S -u -v", refine: withoutOperands},
+	"hostname": {options: "-f -s -i -I -d", refine: withoutOperands},
 
 	"ls":       {options: "*", refine: refineLs},
 	"echo":     {options: "*", refine: refineEcho},
@@ -105,25 +118,4 @@ func (r reader) describe(call Call) Effect {
 		r.refine(call, a, &effect)
 	}
 	return effect
-}
-
-// versioned are programs that only print their version when that is all they are asked.
-const versioned = `git node npm python python3 pip pip3 ruby perl php java javac rustc cargo gcc g++ cc clang make cmake
-	bash zsh docker rg jq grep sed awk find curl gh deno bun uv tsc psql sqlite3`
-
-func isVersionQuery(name string, args []string) bool {
-	if len(args) != 1 {
-		return false
-	}
-	switch args[0] {
-	case "--version":
-		return among(versioned, name)
-	case "version":
-		return name == "go" || name == "git"
-	case "-v":
-		return name == "node" || name == "npm"
-	case "-V":
-		return name == "python" || name == "python3"
-	}
-	return name == "java" && args[0] == "-version"
 }

@@ -17,6 +17,24 @@ func refineCat(call Call, _ arguments, e *Effect) {
 	}
 }
 
+// withoutOperands is for programs that show a setting, or change it to their operand.
+func withoutOperands(_ Call, a arguments, e *Effect) { e.Harmless = e.Harmless && len(a.operands) == 0 }
+
+// refineGofmt prints the Go files below a folder, unless it only lists them.
+func refineGofmt(_ Call, a arguments, e *Effect) {
+	if e.forbid(a, "-w"); a.has("-w") {
+		e.use(Write, a.operands...)
+	} else if !a.has("-l") || a.has("-d") {
+		onlyGo := func(entry disk.Entry) disk.Choice {
+			if entry.IsDir || strings.HasSuffix(entry.Name, ".go") {
+				return disk.Take
+			}
+			return disk.Skip
+		}
+		e.Searches = []Search{{Roots: a.operands, Walk: disk.Walk{Filter: onlyGo}, Around: "name the files"}}
+	}
+}
+
 // refineInputOutput is for programs whose second operand is a file to write.
 func refineInputOutput(_ Call, a arguments, e *Effect) {
 	e.use(Read, a.operands[:min(1, len(a.operands))]...)

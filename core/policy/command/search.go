@@ -106,10 +106,11 @@ func grepFilter(a arguments) func(disk.Entry) disk.Choice {
 
 // namesBelow is the output of a program that prints some of the files that it walks over.
 func namesBelow(call Call, roots []string, walk disk.Walk) Stream {
-	if call.Dir == "" || !word.AllKnown(roots) {
-		return Stream{}
-	}
 	return Stream{Lines: func() (names []string, ok bool) {
+		roots, ok := call.Lists.Each(roots)
+		if !ok || call.Dir == "" || !word.AllKnown(roots) {
+			return nil, false
+		}
 		for _, root := range roots {
 			start := disk.Resolve(call.Dir, root)
 			if !start.IsDir {
@@ -165,6 +166,7 @@ const ripgrepOptions options = `-. -0 -a -b -c -F -H -i -I -l -L -n -N -o -p -P 
 	--count-matches --files-with-matches --files-without-match --only-matching --quiet --line-number --no-line-number --column
 	--with-filename --no-filename --heading --no-heading --pretty --vimgrep --json --stats --null --text --binary --trim --crlf
 	--multiline --multiline-dotall --pcre2 --passthru --no-messages --no-config --byte-offset --line-buffered --include-zero
+	--no-require-git --path-separator= --field-match-separator= --no-column --block-buffered
 	--one-file-system --type-add= --pre= --glob-case-insensitive`
 
 // ripgrepTypes are the names in ripgrep's commonest file types. Any other type counts as every file.

@@ -25,18 +25,26 @@ const inert = `LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR
 	GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_COMMITTER_NAME
 	GIT_COMMITTER_EMAIL GIT_COMMITTER_DATE CI DEBUG VERBOSE LOG_LEVEL PORT NODE_ENV NODE_NO_WARNINGS RAILS_ENV RUST_LOG
 	RUST_BACKTRACE CARGO_TERM_COLOR CGO_ENABLED GOOS GOARCH GOMAXPROCS GO111MODULE PYTHONUNBUFFERED
-	PYTHONDONTWRITEBYTECODE PYTHONHASHSEED`
+	PYTHONDONTWRITEBYTECODE PYTHONHASHSEED RUST_TEST_THREADS CARGO_INCREMENTAL CARGO_NET_OFFLINE GOCACHE GODEBUG GOGC GOTRACEBACK`
+
+// inertValues are settings that are inert only with these values.
+const inertValues = `PAGER= PAGER=cat GIT_PAGER= GIT_PAGER=cat GH_PAGER= GH_PAGER=cat GIT_EDITOR=true GIT_EDITOR=: EDITOR=true
+	EDITOR=: GOFLAGS= GOFLAGS=-mod=mod GOFLAGS=-mod=readonly GOFLAGS=-mod=vendor GOFLAGS=-count=1 GOFLAGS=-buildvcs=false GOWORK=off
+	GOPROXY=off GOTOOLCHAIN=local RUSTFLAGS=-Dwarnings`
 
 // IsInertSetting reports whether NAME=value leaves a command what it seems to be.
 func IsInertSetting(setting string) bool {
 	name, value, _ := strings.Cut(setting, "=")
-	switch name {
-	case "PAGER", "GIT_PAGER", "GH_PAGER":
-		return value == "" || value == "cat"
-	case "GIT_EDITOR", "EDITOR":
-		return value == "true" || value == ":"
-	}
-	return strings.HasPrefix(name, "LC_") || among(inert, name)
+	heap, setsHeap := strings.CutPrefix(value, "--max-old-space-size=")
+	return strings.HasPrefix(name, "LC_") || among(inert, name) || slices.Contains(strings.Fields(inertValues), setting) ||
+		name == "NODE_OPTIONS" && setsHeap && strings.Trim(heap, "0123456789") == ""
+}
+
+// IsInertFor also knows settings that add nothing to one program: read only splits its line by IFS,
+// and pytest runs the code of any folder that it is given.
+func IsInertFor(words []string, setting string) bool {
+	isPytest := words[0] == "pytest" || len(words) > 2 && among(launchers[words[0]], words[1]) && words[2] == "pytest"
+	return IsInertSetting(setting) || words[0] == "read" && strings.HasPrefix(setting, "IFS=") || isPytest && strings.HasPrefix(setting, "PYTHONPATH=")
 }
 
 const (

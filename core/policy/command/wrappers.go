@@ -56,6 +56,8 @@ var wrappers = map[string]wrapper{
 	"bunx":       {},
 	"pnpx":       {},
 	"uvx":        {options: "--from= --with= --python="},
+	"corepack":   {},
+	"direnv":     {skips: 2},
 	"cross-env":  {},
 
 	"sudo": asAnotherUser, "doas": asAnotherUser, "su": asAnotherUser, "pkexec": asAnotherUser, "run0": asAnotherUser,
@@ -143,7 +145,7 @@ func describeXargs(call Call) Effect {
 		item := strings.ReplaceAll(input.Item(call.Lists, !a.has("-0 --null -d --delimiter")), word.One, word.Any)
 		inner.Words = append(slices.Clip(inner.Words), item, item)
 	}
-	effect.Inner = []Inner{inner}
+	effect.Inner, effect.Repeats = []Inner{inner}, true
 	return effect
 }
 

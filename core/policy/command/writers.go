@@ -21,6 +21,12 @@ type writer struct {
 
 const copyOptions options = "* -t= -S= --target-directory= --suffix= --recursive --archive --no-target-directory"
 
+var compressor = writer{options: "* --stdout", refine: func(_ Call, a arguments, e *Effect) {
+	if e.use(Read, a.operands...); !a.has("-c -l -t --stdout") {
+		e.use(Write, a.operands...)
+	}
+}}
+
 var writers = map[string]writer{
 	"touch": {options: "* -d= -t= -r="}, "mkdir": {options: "* -m="}, "rmdir": {options: "*"}, "unlink": {options: "*"},
 	"truncate": {options: "* -s= -r="}, "shred": {options: "* -n= -s="}, "mkfifo": {options: "* -m="},
@@ -34,13 +40,15 @@ var writers = map[string]writer{
 	"install": {options: copyOptions + " -m= -o= -g=", refine: refineCopy},
 	"scp":     {options: "* -P= -i= -o= -F= -J=", refine: refineCopy},
 	"rsync":   {options: "* -e= --rsh= --exclude= --include= --filter= --recursive --archive", refine: refineCopy},
-	"mv":      {options: copyOptions, refine: placing(Move)},
-	"ln":      {options: copyOptions, refine: placing(Mention)},
+	"patch":   {options: "* -p= -d= -i< -o> --input< --output>"},
+	"gzip":    compressor, "gunzip": compressor, "bzip2": compressor, "xz": compressor,
+	"mv": {options: copyOptions, refine: placing(Move)},
+	"ln": {options: copyOptions, refine: placing(Mention)},
 }
 
 func (w writer) describe(call Call) Effect {
 	a := w.options.parse(call.args())
-	var effect Effect
+	effect := Effect{Files: a.effect(w.options).Files}
 	if w.refine != nil {
 		w.refine(call, a, &effect)
 	} else {
@@ -132,6 +140,9 @@ func describeArchiver(call Call) (effect Effect) {
 	a := archiverOptions.parse(args)
 	effect.mention(call.args())
 	if isTar && !a.has("-c -r -u --create") {
+		// A colon in the archive's name makes tar call another machine.
+		effect.Harmless = a.has("-t --list") && a.hasOnly("-t -f -v -z -j -J --list --file") && word.AllKnown(args) &&
+			!strings.Contains(strings.Join(args, ""), ":")
 		return effect
 	}
 	roots := slices.Clone(a.operands)

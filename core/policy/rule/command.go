@@ -16,6 +16,8 @@ type Command struct {
 	pattern string
 	// words are the pattern's, without quotes and without that final star.
 	words []string
+	// usual are the words in their usual spelling.
+	usual []string
 	// isPrefix says that more words may follow, and hasStars that the words hold wildcards.
 	isPrefix, hasStars bool
 }
@@ -29,6 +31,9 @@ func (r Rule) Command() (Command, bool) {
 	fixed, isPrefix := strings.CutSuffix(c.pattern, " *")
 	c.isPrefix, c.hasStars = isPrefix, strings.Count(fixed, "*") > strings.Count(fixed, `\*`)
 	c.words = strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(fixed))
+	if len(c.words) > 0 {
+		c.usual = word.Usual(c.words)
+	}
 	return c, r.NamesTool(core.ToolBash)
 }
 
@@ -77,16 +82,21 @@ func (c Command) Forbids(words []string) word.Match {
 		return word.Yes
 	case len(words) == 0 || len(c.words) == 0:
 		return word.No
+	case c.hasStars && c.Matches(strings.Join(word.Usual(words), " ")):
+		return word.Yes
 	case c.hasStars:
 		start, _, _ := strings.Cut(c.pattern, "*")
 		if head := word.Head(text); word.IsOpen(text) && start != "" && (strings.HasPrefix(start, head) || strings.HasPrefix(head, start)) {
 			return word.Maybe
 		}
 		return word.No
-	case path.Base(c.words[0]) != path.Base(words[0]):
+	case !strings.HasPrefix(path.Base(words[0]), c.usual[0]):
 		return word.No
 	case !c.isPrefix && len(words) > len(c.words) && word.AllKnown(words):
 		return word.No
 	}
-	return word.Resemble(c.words[1:], words[1:])
+	if words = word.Usual(words); words[0] != c.usual[0] {
+		return word.No
+	}
+	return word.Resemble(c.usual[1:], words[1:])
 }

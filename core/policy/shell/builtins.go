@@ -49,7 +49,15 @@ func (t *tracer) builtin(step *Step, words, settings []string, at state, input c
 		if args = withoutOptions(args); len(args) > 1 {
 			step.Steps = t.collect(func() { t.script(command.Script{Text: args[0]}, at, command.Stream{}) })
 		}
-	case "alias", "hash", "enable", "mapfile", "readarray", "getopts", "export", "declare", "typeset", "local", "readonly", "let":
+	case "hash":
+		step.Harmless = word.AllKnown(args) && len(withoutOptions(args)) == len(args)
+		step.Unsure = !step.Harmless
+	case "mapfile", "readarray":
+		if step.Harmless = len(args) == 2 && args[0] == "-t" && syntax.ValidName(args[1]); step.Harmless {
+			return t.set(args[1], quoted(input.Item(&t.lists, false)), at).goesOn(), true
+		}
+		step.Unsure = true
+	case "alias", "enable", "getopts", "export", "declare", "typeset", "local", "readonly", "let":
 		// The parser has nodes for the last six, so here they come in disguise.
 		step.Unsure = true
 	default:

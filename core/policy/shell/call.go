@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/veglia-bot/veglia/core/policy/command"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
@@ -49,7 +50,7 @@ func (t *tracer) run(step Step, words, settings []string, at state, input comman
 	}
 	defer t.leave()
 	for _, setting := range settings {
-		if !command.IsInertSetting(setting) && (words[0] != "read" || !strings.HasPrefix(setting, "IFS=")) {
+		if !command.IsInertFor(words, setting) {
 			step.Settings = append(step.Settings, setting)
 		}
 	}
@@ -91,6 +92,8 @@ func (t *tracer) startInner(step *Step, program string, settings []string, at st
 			}
 			if step.Wraps {
 				result.output = ran.output
+			} else if step.Repeats {
+				result.output.Lines = ran.output.Lines
 			}
 			result.output.Fetched = result.output.Fetched || ran.output.Fetched
 			if program == "command" || program == "builtin" {
@@ -120,9 +123,29 @@ func (t *tracer) childShell(at state, settings, params []string) state {
 func (t *tracer) noteChanges(step Step) {
 	t.afterGit = t.afterGit || step.Bare[0] == "git" && !step.Harmless
 	t.noteWrites(step.Text, step.Files)
+	t.noteNewLinks(step.Text, step.Effect)
 	t.afterRemoval = t.afterRemoval || among(step.Bare[0], "rmdir", "chmod") || slices.ContainsFunc(step.Files, func(file command.Access) bool {
 		return file.Use == command.Remove || file.Use == command.Move
 	})
+}
+
+// noteNewLinks finds the use of a link that the script makes itself, and that the disk cannot show yet.
+func (t *tracer) noteNewLinks(text string, effect command.Effect) {
+	reaches := func(name string, walks bool) bool {
+		name = disk.Abs(effect.Dir, name)
+		return slices.ContainsFunc(t.links, func(link string) bool { return disk.Within(link, name) || walks && disk.Within(name, link) })
+	}
+	if t.links != nil && (slices.ContainsFunc(effect.Files, func(file command.Access) bool { return reaches(file.Path, false) }) ||
+		slices.ContainsFunc(effect.Searches, func(search command.Search) bool {
+			return slices.ContainsFunc(search.Roots, func(root string) bool { return reaches(root, search.Walk.Follow) })
+		})) {
+		t.note(Unclear, text)
+	}
+	for _, file := range effect.Files {
+		if file.Use == command.Write && len(effect.Bare) > 0 && effect.Bare[0] == "ln" {
+			t.links = append(t.links, disk.Abs(effect.Dir, file.Path))
+		}
+	}
 }
 
 // noteWrites looks for files that would change the meaning of another part of the same script, which

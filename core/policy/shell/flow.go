@@ -239,13 +239,9 @@ func (t *tracer) oneOf(items []string) string {
 	case len(items) == 1 && !word.IsOpen(items[0]):
 		return items[0]
 	}
-	var all []string
-	for _, item := range items {
-		choices, ok := t.lists.Choices(item)
-		if !ok {
-			return word.One
-		}
-		all = append(all, choices...)
+	all, ok := t.lists.Each(items)
+	if !ok {
+		return word.One
 	}
 	return quoted(t.lists.Add(all))
 }

@@ -31,6 +31,7 @@ func (t *tracer) redirected(statement *syntax.Stmt, at state, input command.Stre
 		if files != nil {
 			t.noteWrites(t.text(redirect), files)
 			effect := command.Effect{Dir: at.dirs[0].real, Files: files}
+			t.noteNewLinks(t.text(redirect), effect)
 			opened = append(opened, Step{Kind: Redirect, Text: t.text(redirect), Effect: effect})
 		}
 	}

@@ -93,6 +93,8 @@ type tracer struct {
 	tooBig                  bool
 	// afterGit, afterIgnore and afterRemoval say that the disk may no longer be as we see it.
 	afterGit, afterIgnore, afterRemoval bool
+	// links are the absolute paths of those that the script has made so far.
+	links []string
 	// downloads are the statements so far that fetch from the network.
 	downloads []string
 }

@@ -58,6 +58,7 @@ func startsWith(args, operands []string) Match {
 
 func hasOption(args []string, option string) Match {
 	given := func(arg string) bool { return arg == option || strings.HasPrefix(arg, option+"=") }
+	abbreviates := func(arg string) bool { return len(arg) > len("--x") && arg[1] == '-' && strings.HasPrefix(option, arg) }
 	lacks := func(letter rune) bool {
 		return !slices.ContainsFunc(args, func(arg string) bool {
 			return isOption(arg) && arg[1] != '-' && strings.ContainsRune(arg, letter)
@@ -67,7 +68,7 @@ func hasOption(args []string, option string) Match {
 	switch {
 	case slices.ContainsFunc(args, given), isCluster && !strings.ContainsFunc(option[1:], lacks):
 		return Yes
-	case slices.ContainsFunc(args, MayBeOption):
+	case slices.ContainsFunc(args, MayBeOption), slices.ContainsFunc(args, abbreviates):
 		return Maybe
 	}
 	return No

@@ -104,6 +104,18 @@ func (l *Lists) Add(choices []string) string {
 	return string(rune(firstMarker + len(l.choices) - 1))
 }
 
+// Each gives the Choices of several words together.
+func (l *Lists) Each(words []string) (all []string, ok bool) {
+	for _, w := range slices.Compact(slices.Clone(words)) {
+		choices, ok := l.Choices(w)
+		if !ok {
+			return nil, false
+		}
+		all = append(all, choices...)
+	}
+	return all, true
+}
+
 // Choices gives every word that w may be, as far as lists decide it. It fails when they are too many.
 func (l *Lists) Choices(w string) (all []string, ok bool) {
 	at := strings.IndexFunc(w, isList)

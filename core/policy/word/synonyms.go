@@ -1,0 +1,46 @@
+package word
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// synonyms give, for a program or a subcommand, the usual spelling of words that have several.
+var synonyms = map[string]map[string]string{
+	"rm":         {"--recursive": "-r", "--force": "-f"},
+	"chmod":      {"--recursive": "-R"},
+	"sed":        {"--in-place": "-i"},
+	"curl":       {"--request": "-X", "--data": "-d", "--upload-file": "-T"},
+	"git":        {"--force": "-f", "--delete": "-d", "stage": "add"},
+	"git commit": {"--no-verify": "-n", "--all": "-a"},
+	"git push":   {"--force": "-f", "--delete": "-d"},
+	"git add":    {"--all": "-A", "--force": "-f"},
+	"npm":        {"i": "install", "add": "install", "rm": "uninstall", "remove": "uninstall", "run-script": "run", "t": "test"},
+}
+
+// Usual respells a command so that two spellings of it compare equal: python3 as python,
+// "/bin/rm -R --force" as "rm -r -f", and a push to HEAD:main as one to main.
+func Usual(words []string) []string {
+	words = slices.Clone(words)
+	if words[0] = path.Base(words[0]); strings.HasPrefix(words[0], "python") || strings.HasPrefix(words[0], "pip") {
+		words[0] = strings.TrimRight(words[0], "0123456789.")
+	}
+	subcommand := strings.Join(words[:min(2, len(words))], " ")
+	table, ok := synonyms[subcommand]
+	if !ok {
+		table = synonyms[words[0]]
+	}
+	for i, w := range words[1:] {
+		switch {
+		case table[w] != "":
+			words[1+i] = table[w]
+		case subcommand == "git push" && !isOption(w):
+			target := w[strings.IndexByte(w, ':')+1:]
+			words[1+i] = strings.TrimPrefix(strings.TrimPrefix(target, "+"), "refs/heads/")
+		case words[0] == "rm" && isOption(w) && w[1] != '-':
+			words[1+i] = strings.ReplaceAll(w, "R", "r")
+		}
+	}
+	return words
+}
