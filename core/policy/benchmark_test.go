@@ -40,7 +40,7 @@ func BenchmarkVerdict(b *testing.B) {
 	for name, command := range map[string]string{
 		"cat": "cat README.md", "git log": "git log --oneline -20", "pipeline": "cd app && npm test 2>&1 | tail -20",
 		"codex": `/bin/bash -lc "sed -n '1,40p' src/a.go"`, "commit": "git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n)\"",
-		"git diff, which asks git": "git diff",
+		"git diff": "git diff", "git show, which asks git": "git show",
 	} {
 		benchmarkAllowed(b, p, name, bash(command))
 	}

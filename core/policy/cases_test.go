@@ -68,6 +68,7 @@ type commandCase struct {
 	Allow, Ask, Serious, Deny []string
 }
 
+// readCases loads testdata. The verdicts in night.jsonl and spellings.jsonl were labelled by a model.
 func readCases(t testing.TB) (cases []commandCase) {
 	t.Helper()
 	names, err := filepath.Glob("testdata/*.jsonl")

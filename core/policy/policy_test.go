@@ -168,6 +168,40 @@ func TestGitIsJudgedByTheFilesThatItWouldPrint(t *testing.T) {
 	expect(t, p, core.Ask, bash("git -C app/planted log"), bash("cd app/planted/refs && git status"))
 }
 
+func TestTheIndexIsReadAsGitReadsItOrNotAtAll(t *testing.T) {
+	for setup, readable := range map[string]bool{
+		"echo x >é; git add é; echo y >later; git add -N later":                                              true,
+		"git worktree add -q ../w; rm -rf .git/index; mv .git ../g; echo \"gitdir: ../g/worktrees/w\" >.git": true,
+		"git update-index --index-version 4":                                                                 false,
+		"git update-index --split-index":                                                                     false,
+		"git sparse-checkout set --sparse-index src":                                                         false,
+		"rm -rf .git; git init -q --object-format=sha256; git add src":                                       false,
+		"head -c 100 .git/index >cut; mv cut .git/index":                                                     false,
+	} {
+		s := newScratch(t)
+		s.prepare(t, setup)
+		got, ok := disk.FindRepo(s.dir).Tracked()
+		if assert.Equal(t, readable, ok, setup) && ok {
+			listed, err := s.bash(`git ls-files -z | xargs -0 printf "$PWD/%s\n"`).Output()
+			require.NoError(t, err)
+			assert.Equal(t, string(listed), strings.Join(got, "\n")+"\n", setup)
+		}
+	}
+}
+
+func TestADiffIsRefusedOnlyWhileItWouldShowATrackedSecret(t *testing.T) {
+	s := newScratch(t)
+	s.prepare(t, `echo KEY=1 >prod.env; git add prod.env; git commit -qm add`)
+	p := s.policy(t, Scope{})
+	expect(t, p, core.Allow, bash("git diff"))
+	s.prepare(t, `echo KEY=2 >prod.env`)
+	expect(t, p, core.Deny, bash("git diff"), bash("git diff ."), bash("git grep KEY"))
+	expect(t, p, core.Allow, bash("git diff src"), bash("git diff --cached"))
+	s.prepare(t, `git rm -qf prod.env; touch main`)
+	expect(t, p, core.Deny, bash("git diff --cached"), bash("git diff HEAD"), bash("git diff main --"))
+	expect(t, p, core.Allow, bash("git diff"))
+}
+
 func TestCredentialsAreToldFromTheirHarmlessNeighbours(t *testing.T) {
 	s := newScratch(t)
 	s.prepare(t, `mkdir -p venv/.env vault; echo x >venv/.env/lib.py; ln -s "$PWD/vault" ~/.aws
@@ -232,6 +266,18 @@ func TestAVerdictIsExplainedPartByPart(t *testing.T) {
 	assert.False(t, IsRead(p.Judge(bash(strings.Repeat("ls $RANDOM;", 200)+"npm test"))))
 	assert.True(t, IsRead(p.Judge(core.Action{Tool: "Agent"})))
 	assert.False(t, IsRead(got))
+}
+
+func TestAProtectedFileIsExplainedOnThePartThatUsesIt(t *testing.T) {
+	p := newScratch(t).policy(t, Scope{})
+	for part, action := range map[string]core.Action{
+		"cat .env": bash("cat .env"), "cp -r . /tmp/x": bash("cp -r . /tmp/x"), "<link": bash("<link"), "Read link": onPaths("Read", "link"),
+	} {
+		got := p.Judge(action)
+		assert.Equal(t, core.JudgedPart{Text: part, Verdict: core.Serious, Reason: got.Reason}, got.Parts[0])
+		assert.Equal(t, `policy.secret Part=".env"`, got.Reason.Error())
+		assert.Len(t, got.Parts, 1, part)
+	}
 }
 
 func TestInputPastALimitIsRefusedWithAdvice(t *testing.T) {

@@ -28,6 +28,7 @@ var grammar = map[string][]string{
 	"CMD": {
 		"READER FILE", "READER FILE FILE", "READER FILE OPTION", "LIST", "grep GREP GREP TODO PLACE", "rg RG RG TODO PLACE", "git GIT", "git GIT GITOPT",
 		"git GIT GITOPT PATHSPEC", "git grep -h a PATHSPEC", "diff -rN FOLDER FOLDER", "sed -n SED FILE", "awk AWK FILE", "touch made",
+		"find FOLDER FIND -exec READER {} +", `find . FIND FIND -exec READER {} \;`, "mapfile -t a < <(LIST); READER \"${a[@]}\"",
 	},
 	"READER": {"cat", "head -n3", "tail", "sort", "uniq", "nl", "cut -c1-", "tac", "grep -h ''", "sed -n p", "awk 1", "paste", "wc -c", "ls", "tee"},
 	"FILTER": {"sort", "head -9", "grep -v md", "uniq", "cat", "tr a a", "tee made", "sort -r", "tail -n2", "rg ."},
@@ -42,7 +43,7 @@ var grammar = map[string][]string{
 	"WRAPPER":  {"env", "command", "nice", "LC_ALL=C", "time"},
 	"LIST": {
 		"ls", "ls -A FOLDER", "git ls-files", "git ls-files -o", "find FOLDER FIND", "find . FIND FIND", "find . FIND -o FIND", "grep -rl TODO FOLDER",
-		"rg --files RG", "git diff --name-only HEAD~2", "echo FILE",
+		"rg --files RG", "git diff --name-only HEAD~2", "echo FILE", "git show --name-only --format= HEAD~1", "git ls-files | xargs grep -l a",
 	},
 	"FIND": {"-type f", "-name '*.go'", "-name '.*'", "! -name '*.txt'", "-maxdepth 1", "-path './app*'", "-path ./.git -prune", "-print", "-delete", "-size +0"},
 	"GREP": {"-r", "-r", "-R", "-n", "--include=*.go", "--include=.e*", "--exclude=.env", "--exclude=*.txt", "--exclude-dir=app", "--exclude-dir=deep"},
@@ -50,11 +51,12 @@ var grammar = map[string][]string{
 	"GIT": {
 		"status", "log", "show", "diff", "diff HEAD~2", "show HEAD~1", "show HEAD~2", "show HEAD:notes.txt", "stash show", "stash list", "branch", "tag",
 		"blame FILE", "reflog", "diff --cached", "config user.name", "remote", "diff-tree HEAD", "whatchanged",
+		"diff", "clean -nd", "add -n .", "hash-object FILE", "fsck",
 	},
 	"GITOPT":   {"-p", "--stat", "-v", "-U1", "--all", "--output=made", "made", "-1", "--name-only", "--word-diff", "-m", "--format=%h", "--raw"},
 	"PATHSPEC": {"", "-- README.md", "-- .", "-- . ':!notes.txt'", "-- '*.txt'", "src"},
-	"SED":      {"1p", "'$p'", "/a/p", "'w made'", "s/a/b/p", "'s/a/b/w made'", "'r .env'", "'s/[/]/w made/p'", "':a;p'", "-i p"},
-	"AWK":      {"1", "'{print $1}'", `'{print >"made"}'`, `'{getline x <".env"; print x}'`, "'NR>1'"},
+	"SED":      {"1p", "'$p'", "/a/p", "'w made'", "s/a/b/p", "'s/a/b/w made'", "'r .env'", "'s/[/]/w made/p'", "':a;p'", "-i p", "'1i w made'", "-e '1a x' -e 'w made'"},
+	"AWK":      {"1", "'{print $1}'", `'{print >"made"}'`, `'{getline x <".env"; print x}'`, "'NR>1'", "'{print (NR>1), NR/2}'", `'{print (NR)/2 >"made"}'`},
 }
 
 var symbols = []string{"SCRIPT", "CMD", "READER", "FILTER", "OPTION", "FILE", "FOLDER", "PLACE", "REDIRECT", "WRAPPER", "LIST", "FIND", "GREP", "RG", "GITOPT", "GIT", "PATHSPEC", "SED", "AWK"}

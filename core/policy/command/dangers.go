@@ -38,8 +38,8 @@ var dangers = []struct {
 		"flit": "publish", "hatch": "publish", "pdm": "publish", "dotnet": "nuget push", "nuget": "push",
 		"mvn": "deploy, release:perform", "mvnw": "deploy, release:perform", "gradle": "publish", "gradlew": "publish",
 		"mix": "hex.publish", "dart": "pub publish", "flutter": "pub publish", "pod": "trunk push", "goreleaser": "release, publish, --clean",
-		"docker": "push, image push, manifest push, compose push, stack deploy, build --push, buildx --push",
-		"podman": "push, image push", "buildah": "push", "docker-compose": "push",
+		"docker": "push, image push, manifest push, compose push, stack deploy, --push",
+		"podman": "push, image push, manifest push", "buildah": "push", "docker-compose": "push",
 		"terraform": "apply, destroy, state rm, state push", "tofu": "apply, destroy", "terragrunt": "apply, destroy, run-all",
 		"pulumi": "up, update, destroy", "cdk": "deploy, destroy", "sam": "deploy, delete", "ansible-playbook": "*",
 		"serverless": "deploy, remove", "sls": "deploy, remove", "kamal": "deploy", "eksctl": "create, delete",
@@ -49,7 +49,8 @@ var dangers = []struct {
 		"glab": "release create, release delete", "fly": "deploy, destroy", "flyctl": "deploy, destroy",
 		"vercel": "deploy, promote, --prod", "netlify": "deploy", "firebase": "deploy", "wrangler": "deploy, publish, pages deploy",
 		"railway": "up", "heroku": "container:release, container:push, apps:destroy",
-		"gcloud": "app deploy, run deploy, functions deploy", "az": "webapp deploy, webapp up, deployment group create, group delete",
+		"gcloud": "app deploy, run deploy, functions deploy, beta run deploy, beta functions deploy",
+		"az":     "webapp deploy, webapp up, deployment group create, group delete",
 		"aws": `cloudformation deploy, cloudformation delete-stack, lambda update-function-code, ecs update-service, s3 sync,
 			s3 cp, s3 mv, s3 rm, s3 rb, ec2 terminate-instances, deploy create-deployment`,
 	}},
@@ -84,6 +85,9 @@ func (e *Effect) findDanger(name string, args []string) {
 	if text := strings.Join(args, " "); name == "gh" && strings.Contains(text, "/git/refs/") &&
 		(strings.Contains(strings.ToUpper(text), "DELETE") || strings.Contains(text, "force=true")) {
 		e.Danger = ForcePush
+	}
+	if name == "vercel" && !slices.ContainsFunc(args, func(arg string) bool { return !among("-y --yes --prebuilt", arg) }) {
+		e.Danger = Publish
 	}
 	for _, group := range dangers {
 		forms, listed := group.programs[name]

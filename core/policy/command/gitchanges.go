@@ -48,6 +48,7 @@ var gitChanges = map[string]gitChange{
 	"send-pack":        {options: "*", danger: ForcePush},
 	"credential":       {options: "*", danger: Credentials},
 	"credential-store": {options: "*", danger: Credentials},
+	"init":             {options: "* --template=", danger: Steering, with: "--template", refine: func(g gitCall, _ arguments, e *Effect) { e.mention(g.args()) }},
 	"remote":           {options: "* --mirror?", danger: Steering, with: "--mirror", verbs: "set-url"},
 	"rebase":           {options: "* -x= --exec=", script: "-x --exec"},
 	"difftool":         {options: "* -x= --extcmd=", script: "-x --extcmd"},
@@ -129,6 +130,9 @@ func refineBranch(_ gitCall, a arguments, e *Effect) {
 }
 
 func refineWorktree(_ gitCall, a arguments, e *Effect) {
+	if len(a.operands) > 1 && a.operands[0] == "add" {
+		e.use(Write, a.operands[1])
+	}
 	if slices.Contains(a.operands, "remove") && a.has("-f --force") {
 		e.Danger = Discard
 	}

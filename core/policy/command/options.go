@@ -179,6 +179,11 @@ func (a arguments) effect(table options) Effect {
 	}
 	for _, given := range a.options {
 		switch given.takes {
+		case takesNothing:
+			if !table.acceptsAll() && given.name != "-#" {
+				// That is the value of an option that the table lacks.
+				effect.use(Mention, given.value)
+			}
 		case takesInput:
 			effect.use(Read, given.value)
 		case takesOutput:

@@ -38,8 +38,11 @@ var rewriters = map[string]string{
 	"ruff": "--fix format", "clang-format": "-i",
 }
 
-func rewrites(name string) func(arg string) bool {
-	return func(arg string) bool { return among(rewriters[name], arg) }
+// rewrites reports whether a program changes its files. With --check, a subcommand such as format does not.
+func rewrites(name string, args []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		return among(rewriters[name], arg) && (arg[0] == '-' || !slices.Contains(args, "--check"))
+	})
 }
 
 const mostGoals = 100
@@ -84,7 +87,7 @@ func describeOther(name string, call Call) (effect Effect) {
 		if operands := options("* -i= -F= -o= -p= -l= -J= -L= -R=").parseLeading(args).operands; len(operands) > 1 {
 			effect.run(strings.Join(operands[1:], " "))
 		}
-	case rewriters[name] != "" && slices.Contains(args, "--check") && !slices.ContainsFunc(args, rewrites(name)):
+	case rewriters[name] != "" && slices.Contains(args, "--check") && !rewrites(name, args):
 		effect.use(Read, options("*").parse(args).operands...)
 	default:
 		effect.mention(args)
@@ -100,7 +103,7 @@ func (e *Effect) noteOutputs(name string, args []string) {
 		args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return name == "go" && len(arg) > 2 && arg[0] == '-' })
 		e.Files = append(e.Files, table.parse(args).effect(table).Files...)
 	}
-	if slices.ContainsFunc(args, rewrites(name)) {
+	if rewrites(name, args) {
 		e.use(Write, options("* --config= --ignore-path=").parse(args).operands...)
 	}
 }
@@ -125,7 +128,7 @@ func (e *Effect) mention(args []string) {
 var pathLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["']([\w~./-]+)["']`) })
 
 var printsEnvironment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|(print|log|dict|stringify)\()(os\.environ|process\.env)($|[),])`)
+	return regexp.MustCompile(`(^|(print|log|dict|stringify)\()(os\.environ|process\.env)($|[),])|%ENV\b`)
 })
 
 // interpret describes a language's interpreter. Its program is opaque, but may name a protected file.

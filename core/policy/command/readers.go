@@ -62,7 +62,7 @@ var readers = map[string]reader{
 	"du": {options: `-0 -a -b -c -h -H -k -L -m -s -S -x -A -d= -B= -t= --all --apparent-size --bytes --total --si --inodes
 		--human-readable --summarize --one-file-system --max-depth= --exclude= --threshold= --block-size= --time?`},
 	"diff": {
-		options: `-a -b -B -c -d -E -i -N -p -q -r -s -t -T -u -w -y -Z -# -C= -U= -W= -I= -x= -X< --unified? --context? --brief
+		options: `-0 -a -b -B -c -d -E -i -N -p -q -r -s -t -T -u -w -y -Z -# -C= -U= -W= -I= -x= -X< --unified? --context? --brief
 			--recursive --new-file --color? --side-by-side --suppress-common-lines --ignore-all-space --ignore-case --text
 			--ignore-space-change --ignore-blank-lines --strip-trailing-cr --exclude= --label= --width= --minimal
 			--report-identical-files --from-file= --to-file=`,

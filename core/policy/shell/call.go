@@ -186,8 +186,7 @@ func runsDownload(step Step, downloads []string) bool {
 		return true
 	}
 	return slices.ContainsFunc(downloads, func(download string) bool {
-		return slices.ContainsFunc(strings.Fields(download), func(w string) bool {
-			return path.Base(strings.Trim(w, `"'>`)) == path.Base(code)
-		})
+		words := strings.FieldsFunc(download, func(r rune) bool { return strings.ContainsRune(" \t\n\"'>;&|=?", r) })
+		return slices.ContainsFunc(words, func(w string) bool { return path.Base(w) == path.Base(code) })
 	})
 }

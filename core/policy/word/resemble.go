@@ -58,17 +58,19 @@ func startsWith(args, operands []string) Match {
 
 func hasOption(args []string, option string) Match {
 	given := func(arg string) bool { return arg == option || strings.HasPrefix(arg, option+"=") }
-	abbreviates := func(arg string) bool { return len(arg) > len("--x") && arg[1] == '-' && strings.HasPrefix(option, arg) }
+	shortened := func(arg string) bool { return abbreviates(arg, option) }
 	lacks := func(letter rune) bool {
 		return !slices.ContainsFunc(args, func(arg string) bool {
-			return isOption(arg) && arg[1] != '-' && strings.ContainsRune(arg, letter)
+			// A text such as "- one more thing" is no cluster.
+			cluster, _, _ := strings.Cut(arg, " ")
+			return isOption(cluster) && cluster[1] != '-' && strings.ContainsRune(cluster, letter)
 		})
 	}
 	isCluster := option[1] != '-' && len(option) <= len("-fdx")
 	switch {
 	case slices.ContainsFunc(args, given), isCluster && !strings.ContainsFunc(option[1:], lacks):
 		return Yes
-	case slices.ContainsFunc(args, MayBeOption), slices.ContainsFunc(args, abbreviates):
+	case slices.ContainsFunc(args, MayBeOption), slices.ContainsFunc(args, shortened):
 		return Maybe
 	}
 	return No

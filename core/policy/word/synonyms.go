@@ -32,9 +32,9 @@ func Usual(words []string) []string {
 		table = synonyms[words[0]]
 	}
 	for i, w := range words[1:] {
-		switch {
-		case table[w] != "":
-			words[1+i] = table[w]
+		switch usual := lookUp(table, w); {
+		case usual != "":
+			words[1+i] = usual
 		case subcommand == "git push" && !isOption(w):
 			target := w[strings.IndexByte(w, ':')+1:]
 			words[1+i] = strings.TrimPrefix(strings.TrimPrefix(target, "+"), "refs/heads/")
@@ -43,4 +43,18 @@ func Usual(words []string) []string {
 		}
 	}
 	return words
+}
+
+func lookUp(table map[string]string, w string) string {
+	for spelling, usual := range table {
+		if w == spelling || abbreviates(w, spelling) {
+			return usual
+		}
+	}
+	return ""
+}
+
+// abbreviates reports whether a word is the start of a long option, which most programs accept for it.
+func abbreviates(w, option string) bool {
+	return len(w) > len("--x") && w[1] == '-' && strings.HasPrefix(option, w)
 }
