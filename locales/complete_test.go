@@ -14,14 +14,24 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func catalogue(t *testing.T, code string) map[string]*i18n.Message {
+// messagesOf parses each file whole, and checks that each message reads the same on its own.
+func messagesOf(t *testing.T, code string) map[string]*i18n.Message {
 	t.Helper()
-	messages, err := readMessages(code)
+	paths, err := fs.Glob(files, code+"/*.yaml")
 	require.NoError(t, err)
 	byID := map[string]*i18n.Message{}
-	for _, message := range messages {
-		assert.Nil(t, byID[message.ID], "%s defines %s twice", code, message.ID)
-		byID[message.ID] = message
+	for _, path := range paths {
+		text, err := files.ReadFile(path)
+		require.NoError(t, err)
+		messages, err := parse(text)
+		require.NoError(t, err, path)
+		for _, message := range messages {
+			assert.Nil(t, byID[message.ID], "%s defines %s twice", code, message.ID)
+			byID[message.ID] = message
+			alone, err := parse(catalogues[code]().entries[message.ID])
+			require.NoError(t, err, message.ID)
+			assert.Equal(t, []*i18n.Message{message}, alone)
+		}
 	}
 	return byID
 }
@@ -39,11 +49,11 @@ func fieldsOf(text string) (names []string) {
 }
 
 func TestEveryLanguageHasEveryMessageAndPluralForm(t *testing.T) {
-	english := catalogue(t, English)
+	english := messagesOf(t, English)
 	// "Token" does not change in the Italian plural.
 	sameInPlural := []string{"it format.tokens"}
 	for _, code := range Languages() {
-		translated := catalogue(t, code)
+		translated := messagesOf(t, code)
 		for id := range translated {
 			assert.NotNil(t, english[id], "%s has %s, which English lacks", code, id)
 		}
@@ -85,7 +95,7 @@ func covers(said, id string) bool {
 }
 
 func TestTheCodeAndTheMessagesAgree(t *testing.T) {
-	defined, said := slices.Sorted(maps.Keys(catalogue(t, English))), idsInCode(t)
+	defined, said := slices.Sorted(maps.Keys(messagesOf(t, English))), idsInCode(t)
 	for _, one := range said {
 		found := slices.ContainsFunc(defined, func(id string) bool { return covers(one, id) })
 		assert.True(t, found, "the code says %s, which has no message", one)
