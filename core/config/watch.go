@@ -36,6 +36,14 @@ func Watch(ctx context.Context, live *Live, changed func()) {
 		}
 	}
 
+	reload := func() {
+		// A default config that is missing would load as an empty one, and drop every job.
+		if _, err := os.Stat(live.Current().Path); err == nil {
+			changed()
+		}
+		follow()
+	}
+
 	var settled <-chan time.Time
 	for follow(); ; {
 		select {
@@ -49,14 +57,9 @@ func Watch(ctx context.Context, live *Live, changed func()) {
 			// Events were lost, and a save may have been among them.
 			settled = time.After(settleTime)
 		case <-settled:
-			// A default config that is missing would load as an empty one, and drop every job.
-			if _, err := os.Stat(live.Current().Path); err == nil {
-				changed()
-			}
-			follow()
+			reload()
 		case <-hangups:
-			changed()
-			follow()
+			reload()
 		}
 	}
 }

@@ -51,6 +51,7 @@ type Daemon struct {
 	fleet *nats.Fleet
 	// pulses delivers after each round of the engine.
 	pulses core.Waker
+	rest   rest
 }
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
@@ -91,6 +92,7 @@ func Open(options Options) (_ *Daemon, err error) {
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers,
 		Pulse: func(pulse engine.Pulse) {
 			d.pulses.Wake()
+			d.rest.pulse(pulse.Busy)
 			d.vigil.keeper.Need(pulse.Busy, pulse.NextWake)
 		},
 	})
