@@ -26,12 +26,14 @@ func TestASavedConfigIsReloadedAndABadOneIsReported(t *testing.T) {
 	const backup = "jobs:\n  backup: {run: [touch copied]}\n"
 	night := nighttest.New(t, chat.YAML()+backup)
 	night.Start()
+	night.Veglia("run", "backup")
+	night.WaitRuns("backup", core.RunDone)
 
 	night.Configure(chat.YAML() + backup + "  mirror: {schedul: daily 02:00, run: [touch mirrored]}")
 	chat.WaitMessage("old one stays in force", "config.yaml:7", "schedule")
 	assert.Contains(t, night.Veglia("status"), "schedul")
 	night.Veglia("run", "backup")
-	night.WaitRuns("backup", core.RunDone)
+	night.WaitRuns("backup", core.RunDone, core.RunDone)
 
 	night.Configure(chat.YAML() + backup + "  mirror: {schedule: daily 02:00, run: [touch mirrored]}")
 	night.Eventually("the new job", func() bool { return len(night.Status().Troubles) == 0 })

@@ -143,3 +143,18 @@ func TestAPauseLetsWorkGoOnAndOutlastsAKill(t *testing.T) {
 	night.SetClock(nighttest.At("2024-03-03 02:00"))
 	night.WaitRuns("backup", core.RunSkipped, core.RunDone)
 }
+
+func TestAPausedJobThatLeftTheConfigCanBeResumed(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, chat.YAML()+puppetFixer)
+	night.Start()
+	chat.Owner().Type("/pause fixer")
+	paused := chat.Next("fixer is paused")
+	night.Configure(chat.YAML())
+	night.Eventually("the reload", func() bool { return strings.Contains(night.Daemon().Errors(), "reloaded") })
+
+	chat.Owner().Tap(paused, "Resume")
+	assert.Contains(t, chat.Next().Text, "The pause of fixer has ended")
+	assert.Empty(t, night.Status().PausedJobs)
+}
