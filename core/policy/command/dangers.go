@@ -116,12 +116,14 @@ const (
 	OwnerOnly
 )
 
+// describeVeglia opens to steps what the socket does, and the checks that need no daemon.
 func describeVeglia(call Call) Effect {
-	a := options("* --config=").parse(call.args())
+	a := options("* --config= --from=").parse(call.args())
+	verbs := append(slices.Clip(a.operands), "", "")
 	switch {
-	case len(a.operands) == 0 && !a.vague, len(a.operands) > 0 && among("version help", a.operands[0]):
+	case len(a.operands) == 0 && !a.vague, among("version help", verbs[0]):
 		return Effect{Harmless: true}
-	case len(a.operands) > 0 && among("backup mail check doctor next policy status jobs runs logs pending report cost diary", a.operands[0]):
+	case among("backup check next policy", verbs[0]), verbs[0] == "mail" && verbs[1] == "send":
 		return Effect{Control: StepsOnly}
 	}
 	return Effect{Control: OwnerOnly}
