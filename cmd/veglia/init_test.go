@@ -29,11 +29,12 @@ func withStandIns(t *testing.T, night *nighttest.Night) programtest.Folder {
 }
 
 // newcomer has a project and no config.
-func newcomer(t *testing.T) (*nighttest.Night, programtest.Folder) {
+func newcomer(t *testing.T) *nighttest.Night {
 	t.Helper()
 	night := nighttest.New(t, "")
 	require.NoError(t, os.Remove(night.Path("config.yaml")))
-	return night, withStandIns(t, night)
+	withStandIns(t, night)
+	return night
 }
 
 func typeLines(t *testing.T, to *nighttest.Process, lines string) {
@@ -52,7 +53,7 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 			t.Parallel()
 			fake := start(t)
 			chat, token := fake.Base(), fake.Config().Token
-			night, _ := newcomer(t)
+			night := newcomer(t)
 			night.WriteFile("app/go.mod", "module app\n")
 			wizard := night.Spawn("init", "--api-url", fake.Config().APIURL, "--data-dir", "data")
 			typeLines(t, wizard, fmt.Sprintf("%s\n1:wrong-token\n %s \r\nnowhere\napp\n2\n\nsometimes\nweekdays 20:00\n", name, token))
@@ -90,7 +91,7 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 func TestInitTakesFlagsAndKeepsThemAsText(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night, _ := newcomer(t)
+	night := newcomer(t)
 	const folder, prompt = `my: "app" #1 ${HOME}`, "Read: \"this\" \\ ${HOME}\n# and 'that' 🌙"
 	night.WriteFile(folder+"/x", "")
 	night.WriteFile("secrets.env", "# mine\r\nTELEGRAM_BOT_TOKEN=old\r\nOTHER=kept")
@@ -129,7 +130,7 @@ func TestInitReplacesAConfigOnlyWhenToldTo(t *testing.T) {
 func TestInitWritesNothingAfterABadAnswer(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night, _ := newcomer(t)
+	night := newcomer(t)
 	for _, bad := range [][]string{
 		{"A token is needed", "--chat", "telegram"},
 		{"Choose one of", "--chat", "slack"},
@@ -147,7 +148,7 @@ func TestInitWritesNothingAfterABadAnswer(t *testing.T) {
 func TestInitThatNobodyAnswersSaysHowToGoOn(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night, _ := newcomer(t)
+	night := newcomer(t)
 	night.Environ = append(night.Environ, "TELEGRAM_BOT_TOKEN="+telegramtest.Token)
 	output, status := night.Try("init", "-y", "--api-url", chat.URL, "--wait", "1ms")
 	assert.Equal(t, 1, status)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,9 +24,11 @@ func TestTheServiceRunsWithoutTheShellsEnvironment(t *testing.T) {
 	commands := withStandIns(t, night)
 	commands.Add("loginctl", "echo Linger=yes")
 	commands.Add("systemctl", `case $2 in restart) echo on >"$HERE/on" ;; disable) : >"$HERE/on" ;; is-active) [ -s "$HERE/on" ] ;; esac`)
-	bare := append(night.Environ, "XDG_CONFIG_HOME="+night.Path("xdg"))
-	night.Environ = append(bare[:len(bare):len(bare)], "BOT="+telegramtest.Token, "ME="+chat.Owner().ID(), "UNUSED=private",
-		"ANTHROPIC_API_KEY=private", "HTTPS_PROXY=http://me:private@127.0.0.1:1")
+	bare := slices.Concat(night.Environ, []string{"XDG_CONFIG_HOME=" + night.Path("xdg")})
+	night.Environ = slices.Concat(bare, []string{
+		"BOT=" + telegramtest.Token, "ME=" + chat.Owner().ID(), "UNUSED=private",
+		"ANTHROPIC_API_KEY=private", "HTTPS_PROXY=http://me:private@127.0.0.1:1",
+	})
 
 	printed := night.Veglia("service", "install", "--print")
 	assert.Contains(t, night.Veglia("service", "install", "--print", "--worker", "office"), `"worker" "--name" "office" "--config"`)
