@@ -93,7 +93,9 @@ type JobState struct {
 	Commit string `json:"commit,omitempty"`
 	// Briefed is when the last squad that ended well was told the owner's news.
 	Briefed time.Time `json:"briefed,omitzero"`
-	// Session is a resident agent's conversation, and RestsUntil when mail may wake it again.
+	// Session is a resident agent's conversation, and Host the worker that has it. RestsUntil is
+	// when mail may wake it again.
+	Host       string    `json:"host,omitempty"`
 	Session    string    `json:"session,omitempty"`
 	RestsUntil time.Time `json:"rests_until,omitzero"`
 	// Settled is when the job's last squad ended, in any way.

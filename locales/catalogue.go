@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"io/fs"
+	"strings"
 	"sync"
 
 	"github.com/nicksnyder/go-i18n/v2/i18n"
@@ -23,15 +24,17 @@ type catalogue struct {
 	// entries is the YAML of each message, by id.
 	entries map[string][]byte
 
-	mu        sync.Mutex
-	parsed    map[string]bool
+	mu     sync.Mutex
+	parsed map[string]bool
+	// fixed has the messages that are always the same text.
+	fixed     map[string]string
 	bundle    *i18n.Bundle
 	localizer *i18n.Localizer
 }
 
 func openOnce(code string) func() *catalogue {
 	return sync.OnceValue(func() *catalogue {
-		c := &catalogue{tag: language.Make(code), entries: map[string][]byte{}, parsed: map[string]bool{}}
+		c := &catalogue{tag: language.Make(code), entries: map[string][]byte{}, parsed: map[string]bool{}, fixed: map[string]string{}}
 		c.bundle = i18n.NewBundle(c.tag)
 		c.localizer = i18n.NewLocalizer(c.bundle, code)
 		// Embedded files can always be listed and read.
@@ -60,10 +63,16 @@ func (c *catalogue) index(text []byte) {
 func (c *catalogue) localize(request *i18n.LocalizeConfig) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if text, isFixed := c.fixed[request.MessageID]; isFixed {
+		return text
+	}
 	if !c.parsed[request.MessageID] {
 		messages, err := parse(c.entries[request.MessageID])
 		if err != nil || c.bundle.AddMessages(c.tag, messages...) != nil {
 			return ""
+		}
+		if len(messages) == 1 && messages[0].One == "" && !strings.Contains(messages[0].Other, "{{") {
+			c.fixed[request.MessageID] = messages[0].Other
 		}
 		c.parsed[request.MessageID] = true
 	}

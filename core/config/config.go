@@ -39,6 +39,8 @@ type Config struct {
 	// Jobs are in the file's order.
 	Jobs []*core.Job
 	jobs map[string]*core.Job
+	// waiters are the jobs that come after others.
+	waiters []*core.Job
 
 	Retention    Retention
 	HeartbeatURL string

@@ -47,6 +47,7 @@ func (l *loader) readJobs(v value) {
 		l.config.Jobs, l.config.jobs[job.Name] = append(l.config.Jobs, job), job
 		if len(job.After) > 0 {
 			afters = append(afters, afterKey{s.get("after"), job})
+			l.config.waiters = append(l.config.waiters, job)
 		}
 	}
 	l.checkAfters(afters)

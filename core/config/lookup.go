@@ -40,3 +40,8 @@ func (c *Config) FindJob(typed string) (*core.Job, error) {
 func (c *Config) MayRunHere(job *core.Job) bool {
 	return len(job.Hosts) == 0 || slices.Contains(job.Hosts, c.Host)
 }
+
+// Followers lists the jobs that come after one.
+func (c *Config) Followers(name string) []*core.Job {
+	return slices.DeleteFunc(slices.Clone(c.waiters), func(job *core.Job) bool { return !slices.Contains(job.After, name) })
+}

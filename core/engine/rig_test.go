@@ -16,6 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
@@ -34,6 +35,8 @@ type rig struct {
 	live  *config.Live
 	clock *clock.Clock
 	dir   string
+	// workers, if set, are there from the next boot.
+	workers scene.Runners
 	// crash ends the loop without a word to any run.
 	crash func()
 
@@ -83,14 +86,16 @@ func (r *rig) reload(yaml string) {
 	synctest.Wait()
 }
 
+func (r *rig) obey(order core.Order) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.orders = append(r.orders, order)
+}
+
 func (r *rig) boot() {
 	r.Engine = engine.New(engine.Parts{
 		Store: r.store, Live: r.live, Clock: r.clock, Outbox: listeningOutbox{outbox.New(r.store, r.live, r.clock), r},
-		Local: func(order core.Order) {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.orders = append(r.orders, order)
-		},
+		Local: r.obey, Workers: r.workers,
 	})
 	require.NoError(r.t, r.Recover())
 	ctx, cancel := context.WithCancel(r.t.Context())

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +23,10 @@ func (g *Gate) chooseHost(run *core.Run, job *core.Job) Decision {
 	candidates := job.Hosts
 	if !run.BeginsSquad() || run.Session != "" || len(candidates) == 0 {
 		candidates = []string{run.Host}
+	} else if state := g.JobState(job.Name); job.Resident && state.Session != "" {
+		if home := cmp.Or(state.Host, g.Config.Host); slices.Contains(candidates, home) {
+			candidates = []string{home}
+		}
 	}
 	for _, host := range candidates {
 		if host == "" || host == g.Config.Host {

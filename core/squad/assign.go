@@ -26,8 +26,8 @@ func assign(s *scene.Scene, run *core.Run) (core.Assignment, error) {
 	if assignment.Files, err = readFiles(run.Errand.Files); err != nil {
 		return assignment, err
 	}
-	if isResident(job, *run) && run.BeginsSquad() && run.Agent == job.Steps[0].Agent {
-		run.Session = s.JobState(job.Name).Session
+	if state := s.JobState(job.Name); isResident(job, *run) && run.BeginsSquad() && run.Agent == job.Steps[0].Agent && run.Host == state.Host {
+		run.Session = state.Session
 	}
 	if run.Cause == core.ByMail {
 		run.Errand.Mail = mailbox.IDs(mailbox.Unread(s.Tx, job.Name))

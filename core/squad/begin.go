@@ -87,8 +87,8 @@ func beginSlot(s *scene.Scene, job *core.Job, run core.Run) {
 // begin queues a whole job, and with it the unscheduled jobs that come after it.
 func begin(s *scene.Scene, run core.Run) core.Run {
 	run = s.AddRun(run)
-	for _, follower := range s.Config.Jobs {
-		if follower.Schedule != nil || !slices.Contains(follower.After, run.Job) || !gate.IsOurs(s.Config, follower) {
+	for _, follower := range s.Config.Followers(run.Job) {
+		if follower.Schedule != nil || !gate.IsOurs(s.Config, follower) {
 			continue
 		}
 		switch {

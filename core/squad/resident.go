@@ -58,7 +58,7 @@ func hasHadItsMail(run core.Run, ending core.Ending) bool {
 func endTurn(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) {
 	state := s.JobState(job.Name)
 	if run.Agent == job.Steps[0].Agent && run.Session != "" {
-		state.Session = run.Session
+		state.Session, state.Host = run.Session, run.Host
 	}
 	switch {
 	case hasHadItsMail(run, ending):

@@ -26,6 +26,7 @@ cli.mail_queue: {one: "Mail for {{.Name}}: {{.Count}} unread, for {{.Age}}", oth
 cli.settings: "Language: {{.Language}}\nTime zone: {{.Zone}}\nQuiet hours: {{.Quiet}}\nMorning report: {{.ReportAt}}"
 
 cli.job_columns: "JOB|AGENT|SCHEDULE|NEXT|LAST RUN"
+cli.first_jobs: "These are the first {{.Count}} jobs. Add -n 0 for all."
 cli.no_jobs: "There are no jobs. Add one under jobs: in the config."
 cli.after: "after {{.Jobs}}"
 cli.on_mail: "on mail"

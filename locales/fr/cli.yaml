@@ -26,6 +26,7 @@ cli.mail_queue: {one: "Courrier pour {{.Name}} : {{.Count}} non lu, depuis {{.Ag
 cli.settings: "Langue : {{.Language}}\nFuseau horaire : {{.Zone}}\nHeures calmes : {{.Quiet}}\nRapport du matin : {{.ReportAt}}"
 
 cli.job_columns: "MISSION|AGENT|HORAIRE|PROCHAINE|DERNIÈRE EXÉCUTION"
+cli.first_jobs: "Voici les {{.Count}} premières missions. Ajoutez -n 0 pour toutes les voir."
 cli.no_jobs: "Il n'y a aucune mission. Ajoutez-en une sous jobs: dans la configuration."
 cli.after: "après {{.Jobs}}"
 cli.on_mail: "sur courrier"

@@ -26,6 +26,7 @@ cli.mail_queue: {one: "Posta per {{.Name}}: {{.Count}} da leggere, da {{.Age}}",
 cli.settings: "Lingua: {{.Language}}\nFuso orario: {{.Zone}}\nOre di silenzio: {{.Quiet}}\nRapporto del mattino: {{.ReportAt}}"
 
 cli.job_columns: "INCARICO|AGENTE|QUANDO|PROSSIMA|ULTIMA ESECUZIONE"
+cli.first_jobs: "Questi sono i primi {{.Count}} incarichi. Aggiungi -n 0 per vederli tutti."
 cli.no_jobs: "Non ci sono incarichi. Aggiungine uno sotto jobs: nella configurazione."
 cli.after: "dopo {{.Jobs}}"
 cli.on_mail: "quando riceve posta"

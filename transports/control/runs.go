@@ -59,14 +59,16 @@ type Started struct {
 }
 
 var (
-	opJobs  = operation[nothing, []Job]{"jobs", ownerAndAssistant}
+	opJobs  = operation[listing, []Job]{"jobs", ownerAndAssistant}
 	opRuns  = operation[listing, []Run]{"runs", ownerAndAssistant}
 	opRun   = operation[string, Run]{"run", ownerAndAssistant}
 	opStart = operation[string, Started]{"start", ownerAlone}
 )
 
-// Jobs lists the jobs in the config's order.
-func (c *Client) Jobs(ctx context.Context) ([]Job, error) { return ask(ctx, c, opJobs, nothing{}) }
+// Jobs lists the jobs in the config's order. A limit of zero is all.
+func (c *Client) Jobs(ctx context.Context, limit int) ([]Job, error) {
+	return ask(ctx, c, opJobs, listing{Limit: limit})
+}
 
 // Runs lists the runs of one job, or of all when job is empty, newest first. A limit of zero is all.
 func (c *Client) Runs(ctx context.Context, job string, limit int) ([]Run, error) {
@@ -84,7 +86,7 @@ func (c *Client) Start(ctx context.Context, job string) (Started, error) {
 }
 
 func (s *Server) handleRuns(d *Daemon) {
-	handleList(s, opJobs, d.jobRecord, func(nothing) ([]engine.JobInfo, error) { return d.Engine.Jobs(listing{}.page()) })
+	handleList(s, opJobs, d.jobRecord, func(l listing) ([]engine.JobInfo, error) { return d.Engine.Jobs(l.page()) })
 	handleList(s, opRuns, runRecord, func(l listing) ([]core.Run, error) { return d.Engine.Runs(l.Job, l.page()) })
 	handleOne(s, opRun, runRecord, func(_ *call, typed string) (core.Run, error) {
 		return d.findRun(typed, func(run core.Run) bool { return !run.Started.IsZero() })

@@ -17,6 +17,7 @@ import (
 
 // The number of runs that list_runs gives unless told otherwise, and the most.
 const (
+	usualJobs = 100
 	usualRuns = 20
 	maxRuns   = 200
 )
@@ -53,8 +54,7 @@ func newOwnerServer(daemon *control.Client) *sdk.Server {
 	addRecordTool(server, reading("status",
 		"Whether Veglia is paused or in quiet hours, what runs and waits, today's cost in dollars, and any trouble."),
 		withoutArguments(daemon.Status))
-	addRecordTool(server, reading("list_jobs", "Every job, with its schedule, its next run and how its last run ended."),
-		withoutArguments(daemon.Jobs))
+	addRecordTool(server, reading("list_jobs", "The jobs, each with its schedule, its next run and how its last run ended."), tools.jobs)
 	addRecordTool(server, reading("list_runs", "Runs, newest first, each with its status, summary and cost in dollars."), tools.runs)
 	addRecordTool(server, reading("list_tasks", "Open tasks, oldest first: failures, decisions left to the owner, and tickets."), tools.tasks)
 	addRecordTool(server, reading("list_requests",
@@ -162,6 +162,14 @@ func (t ownerTools) tasksReport(ctx context.Context) (both tasksReport, _ error)
 	}
 	both.Tasks, err = t.daemon.Tasks(ctx, "")
 	return both, err
+}
+
+type jobsArguments struct {
+	Limit uint16 `json:"limit,omitempty" jsonschema:"How many jobs, in the config's order: 100 by default."`
+}
+
+func (t ownerTools) jobs(ctx context.Context, in jobsArguments) ([]control.Job, error) {
+	return t.daemon.Jobs(ctx, int(cmp.Or(in.Limit, usualJobs)))
 }
 
 type runsArguments struct {

@@ -38,7 +38,7 @@ func Draw(timeline core.Timeline, printer locales.Printer, zone *time.Location) 
 	c.drawLegend(legend)
 
 	var encoded bytes.Buffer
-	err = png.Encode(&encoded, c.canvas.RGBA)
+	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, c.canvas.RGBA)
 	return encoded.Bytes(), err
 }
 

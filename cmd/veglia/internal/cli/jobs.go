@@ -13,16 +13,24 @@ import (
 )
 
 func (a *app) jobsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "jobs", Short: "List the jobs", Args: cobra.NoArgs,
-		RunE: a.calling(func(ctx context.Context, _ []string) error {
-			jobs, err := a.client.Jobs(ctx)
-			if err != nil {
-				return err
-			}
-			return table[control.Job]{core.Say("cli.job_columns"), core.Say("cli.no_jobs"), a.jobRow}.show(a, jobs)
-		}),
-	}
+	command := &cobra.Command{Use: "jobs", Short: "List the jobs", Args: cobra.NoArgs}
+	count := command.Flags().UintP("count", "n", 100, "how many to list, all with --json; 0 is all")
+	command.RunE = a.calling(func(ctx context.Context, _ []string) error {
+		limit := int(*count)
+		if a.json && !command.Flags().Changed("count") {
+			limit = 0
+		}
+		jobs, err := a.client.Jobs(ctx, limit)
+		if err != nil {
+			return err
+		}
+		err = table[control.Job]{core.Say("cli.job_columns"), core.Say("cli.no_jobs"), a.jobRow}.show(a, jobs)
+		if limit > 0 && len(jobs) == limit && !command.Flags().Changed("count") {
+			a.note(core.Say("cli.first_jobs").Counting(limit))
+		}
+		return err
+	})
+	return command
 }
 
 func (a *app) jobRow(job control.Job) []string {

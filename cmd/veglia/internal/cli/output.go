@@ -125,7 +125,7 @@ func encodeJSON(record any, indent string) (string, error) {
 
 // oneLine keeps a text to one line and one column.
 func oneLine(text string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(console.Harmless(text))
+	return strings.ReplaceAll(strings.ReplaceAll(console.Harmless(text), "\n", `\n`), "\t", `\t`)
 }
 
 // indented sets off every line of a text, so that none can pass for a line of ours.
