@@ -1,0 +1,147 @@
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/storage"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+)
+
+var addStoreFixture = flag.Bool("add-store-fixture", false, "write the fixture of the present store format")
+
+// fixtureJobs are the jobs of the night that each fixture holds.
+const fixtureJobs = `
+jobs:
+  fixer: {schedule: "daily 20:00", agent: puppet, dir: app, prompt: Fix.}
+  backup: {schedule: "daily 20:00", dir: app, run: ["false"]}`
+
+func storeFixture(format int) string { return fmt.Sprintf("testdata/store-%d.zip", format) }
+
+// A released fixture is never written again: it stands for what users have on their disks.
+func TestAddTheStoreFixture(t *testing.T) {
+	if !*addStoreFixture {
+		t.Skip("only with -add-store-fixture")
+	}
+	require.NoFileExists(t, storeFixture(storage.Format))
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, chat.YAML()+fixtureJobs)
+	night.StartAt(nighttest.At("2027-03-01 19:00"))
+	night.Veglia("settings", "--quiet", "23:00-06:00")
+	night.SetClock(nighttest.At("2027-03-01 20:00"))
+	agent := night.NextAgent("Fix.")
+	answer := agent.Try(nighttest.Bash("make test"))
+	chat.Owner().Tap(chat.WaitMessage("make test"), "Always")
+	require.True(t, answer.Wait().Allowed)
+	agent.Do(nighttest.Bash("make test"), func() { night.Git("commit", "--allow-empty", "-qm", "Round VAT per line") })
+	answer = agent.Try(nighttest.Bash("npm install"))
+	night.PassTime(night.WaitPending(1)[0].Deadline, "the refusal", answer.IsReady)
+	agent.Use(core.ToolCall{Notes: &core.NoteParts{
+		InBrief: "Fixed the invoices.", ToDecide: []string{"Refund the cents?"}, ToCheck: []string{"Old invoices"},
+		Fixed: []core.Fix{{Symptom: "A cent off", Cause: "rounding", Commit: night.Git("rev-parse", "HEAD")}},
+	}})
+	agent.Use(core.ToolCall{FollowUp: &core.FollowUpCall{In: 72 * time.Hour, Prompt: "Look again."}})
+	agent.Spend(1.25)
+	agent.Done("Fixed the invoices.")
+	night.WaitRuns("fixer", core.RunDone, core.RunQueued)
+	night.SetClock(nighttest.At("2027-03-02 07:30"))
+	chat.WaitMessage("Morning report")
+	night.Veglia("pause", "backup")
+	night.Veglia("mail", "send", "desk", "Still unread")
+	chat.SetOutage(true)
+	night.Veglia("mail", "send", "owner", "Still undelivered")
+	require.Zero(t, night.Daemon().Stop())
+
+	require.NoError(t, os.RemoveAll(night.Path("data/store/BALLAST")))
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	require.NoError(t, archive.AddFS(os.DirFS(night.Path("data/store"))))
+	require.NoError(t, archive.Close())
+	require.NoError(t, os.MkdirAll("testdata", 0o755))
+	require.NoError(t, os.WriteFile(storeFixture(storage.Format), packed.Bytes(), 0o644))
+}
+
+func unpackStore(t *testing.T, format int, dir string) {
+	t.Helper()
+	archive, err := zip.OpenReader(storeFixture(format))
+	require.NoError(t, err)
+	defer archive.Close()
+	require.NoError(t, os.CopyFS(dir, archive))
+}
+
+func TestAStoreOfEachFormatStillServes(t *testing.T) {
+	t.Parallel()
+	for format := 1; format <= storage.Format; format++ {
+		chat := telegramtest.New(t)
+		night := nighttest.New(t, chat.YAML()+fixtureJobs)
+		unpackStore(t, format, night.Path("data/store"))
+		night.StartAt(nighttest.At("2027-03-02 07:35"))
+
+		chat.WaitMessage("Still undelivered")
+		assert.Equal(t, []core.RunStatus{core.RunDone, core.RunFailed, core.RunQueued}, night.Statuses(""))
+		assert.Equal(t, []string{"backup"}, night.Status().PausedJobs)
+		for command, want := range map[string]string{
+			"report": "npm install", "diary": "$1.25", "cost": "$1.25", "tasks": "Refund the cents?",
+			"grants": "make test", "settings": "23:00", "mail read desk": "Still unread",
+		} {
+			assert.Contains(t, night.Veglia(strings.Fields(command)...), want)
+		}
+	}
+}
+
+// A field that was renamed or dropped would not come back when its record is read and written.
+func TestEveryRecordOfThePresentFormatIsReadWhole(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), "store")
+	unpackStore(t, storage.Format, dir)
+	store, err := storage.Open(dir)
+	require.NoError(t, err)
+	defer store.Close()
+	var before, after strings.Builder
+	require.NoError(t, store.Export(&before))
+
+	rewritten := 0
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		for method, accessor := range reflect.ValueOf(tx).Methods() {
+			if method.Type.NumIn() == 1 && method.Type.NumOut() == 1 && method.Type.Out(0).Kind() == reflect.Struct {
+				rewritten += rewrite(accessor.Call(nil)[0])
+			}
+		}
+	})
+
+	require.NoError(t, store.Export(&after))
+	assert.Greater(t, rewritten, 30)
+	assert.Equal(t, before.String(), after.String())
+}
+
+// rewrite reads and puts back each record of a core.Table, or that of a core.Cell, and counts them.
+func rewrite(holder reflect.Value) (count int) {
+	put := func(record reflect.Value) {
+		if !record.IsZero() {
+			holder.MethodByName("Put").Call([]reflect.Value{record})
+			count++
+		}
+	}
+	if all := holder.MethodByName("All"); all.IsValid() {
+		for record := range all.Call(nil)[0].Seq() {
+			put(record)
+		}
+	} else {
+		put(holder.MethodByName("Get").Call(nil)[0])
+	}
+	return count
+}
