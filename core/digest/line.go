@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // line is a fact as it stands now.
@@ -124,7 +125,7 @@ func (p page) commits(commits []core.Commit, most int) (spans []core.Span) {
 		}
 		subject := commit.Subject
 		if subject == "" {
-			subject = firstRunes(commit.Hash, 7)
+			subject = literal.Head(commit.Hash, 7)
 		}
 		spans = append(spans, core.Span{Text: subject, URL: commit.URL, Style: core.Italic})
 		if commit.Unsure {

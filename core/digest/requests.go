@@ -71,7 +71,7 @@ func actionLine(action core.Action) (line string, whole bool) {
 	if inside := action.Dir + "/"; action.Dir != "" && len(action.Paths) == 1 && text == action.Paths[0] {
 		text = strings.TrimPrefix(text, inside)
 	}
-	start := firstRunes(text, longest)
+	start := literal.Head(text, longest)
 	line = strings.ReplaceAll(literal.Visible(start), "\n", lineBreak)
 	if start != text {
 		return line + "…", false

@@ -15,6 +15,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // Lengths, in characters.
@@ -35,7 +37,7 @@ var markdown = sync.OnceValue(func() parser.Parser {
 
 // plainWords is the start of an agent's Markdown as one line, without marks and blocks of code.
 func plainWords(source string) string {
-	data := []byte(firstRunes(source, 4*fullWords))
+	data := []byte(literal.Head(source, 4*fullWords))
 	var words strings.Builder
 	_ = ast.Walk(markdown().Parse(text.NewReader(data)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
 		if entering {
@@ -119,24 +121,15 @@ func clip(words string, limit int) string {
 		}
 		return r
 	}, words)), " ")
-	if firstRunes(words, limit) == words {
+	if literal.Head(words, limit) == words {
 		return words
 	}
-	start := firstRunes(words, limit-1)
+	start := literal.Head(words, limit-1)
 	// Half an address would be a link to somewhere else.
 	if word := strings.LastIndexByte(start, ' ') + 1; word > len(start)/2 || strings.Contains(start[word:], "://") {
 		start = start[:word]
 	}
 	return strings.TrimRight(start, ",;:. ") + "…"
-}
-
-func firstRunes(words string, count int) string {
-	for at := range words {
-		if count--; count < 0 {
-			return words[:at]
-		}
-	}
-	return words
 }
 
 // linkPattern allows one level of brackets, and no punctuation at the end.

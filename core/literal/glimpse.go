@@ -7,21 +7,20 @@ func isHiddenInProse(r rune) bool { return r != '\u200D' && r != '\uFE0F' && isH
 
 // Glimpse is the start of a text on one line of at most limit characters. An ellipsis marks a cut.
 func Glimpse(text string, limit int) string {
-	text, cut := head(text, 4*limit)
-	text, cutAgain := head(spellOut(strings.Join(strings.Fields(text), " "), isHiddenInProse), limit)
-	if cut || cutAgain {
-		text, _ = head(text, limit-1)
-		return text + "…"
+	start := Head(text, 4*limit)
+	line := spellOut(strings.Join(strings.Fields(start), " "), isHiddenInProse)
+	if start != text || Head(line, limit) != line {
+		return Head(line, limit-1) + "…"
 	}
-	return text
+	return line
 }
 
-// head is the first characters of a text, and whether there are more.
-func head(text string, count int) (string, bool) {
+// Head is the first count characters of a text.
+func Head(text string, count int) string {
 	for at := range text {
 		if count--; count < 0 {
-			return text[:at], true
+			return text[:at]
 		}
 	}
-	return text, false
+	return text
 }

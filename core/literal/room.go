@@ -10,15 +10,14 @@ type Room struct{ Characters, Lines int }
 
 // Holds reports whether all of a text fits.
 func (r Room) Holds(text string) bool {
-	_, more := head(text, r.Characters)
-	return !more && strings.Count(text, "\n") < r.Lines
+	return Head(text, r.Characters) == text && strings.Count(text, "\n") < r.Lines
 }
 
 // Ends gives as much of the start and the end of a text as fits, and counts the characters between.
 // The text must not fit.
 func (r Room) Ends(text string) (start, end string, between int) {
 	characters, lines := r.Characters/3, max(r.Lines/3, 1)
-	start, _ = head(text, characters)
+	start = Head(text, characters)
 	if parts := strings.SplitAfterN(start, "\n", lines+1); len(parts) > lines {
 		start = strings.Join(parts[:lines], "")
 	}

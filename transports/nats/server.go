@@ -17,6 +17,7 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 // DaemonName is the name in the daemon's own join file.
@@ -154,7 +155,7 @@ func (s Server) writeJoin(user, address string, certificate []byte) (string, err
 	if err != nil {
 		return "", err
 	}
-	return string(hash), writePrivate(s.joinFile(user), data)
+	return string(hash), config.WritePrivate(s.joinFile(user), string(data))
 }
 
 func (s Server) path(name string) string { return filepath.Join(s.Dir, name) }
@@ -169,12 +170,5 @@ func writeJSON[T any](path string, value T) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return writePrivate(path, []byte(text.String()))
-}
-
-func writePrivate(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o600)
+	return config.WritePrivate(path, text.String())
 }

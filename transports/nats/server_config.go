@@ -13,6 +13,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 // serverConfig is the NATS server's config, which may be JSON.
@@ -108,6 +110,6 @@ func (s Server) certificate(known members) ([]byte, error) {
 	}
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})
 	return certificate, errors.Join(
-		writePrivate(s.path(keyFile), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})),
-		writePrivate(s.path(certificateFile), certificate))
+		config.WritePrivate(s.path(keyFile), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}))),
+		config.WritePrivate(s.path(certificateFile), string(certificate)))
 }
