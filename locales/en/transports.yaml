@@ -1,7 +1,7 @@
 console.no_pairing: The terminal needs no pairing. Add telegram or discord to the config first.
 
 telegram.invitation: "Open this link in Telegram and press Start: {{.Link}}"
-telegram.bad_token: Telegram refuses the bot's token. Get it from @BotFather, put it in telegram.token and restart Veglia.
+telegram.bad_token: Telegram refuses the bot's token. Get it from @BotFather, and put it in telegram.token.
 telegram.unreachable: "Telegram is out of reach ({{.Reason}}). Check the network and telegram.api_url."
 telegram.second_poller: Another program is reading this Telegram bot's messages, so commands and taps can be lost. Stop it, or give Veglia a bot of its own.
 telegram.webhook: This Telegram bot has a webhook, so Veglia gets none of its messages. Remove it with the Bot API's deleteWebhook, or give Veglia a bot of its own.
@@ -13,7 +13,7 @@ telegram.forbidden: "The bot may not write in Telegram chat {{.Chat}} ({{.Reason
 telegram.file_too_big: "{{.Name}} is over the 20 MB that Telegram lets a bot fetch. Send a smaller file."
 
 discord.invitation: "Add {{.Bot}} to a server of yours: {{.Link}} Then, there or in a direct message to the bot, type: /pair {{.Code}}"
-discord.bad_token: Discord refuses the bot's token. Reset it on the Bot page of the Developer Portal, put it in discord.token and restart Veglia.
+discord.bad_token: Discord refuses the bot's token. Reset it on the Bot page of the Developer Portal, and put it in discord.token.
 discord.unreachable: "Discord is out of reach ({{.Reason}}). Check the network and discord.api_url."
 discord.not_stored: "Veglia cannot save what it needs to hear Discord ({{.Reason}}). Check the disk that holds data_dir."
 discord.over_budget: "Veglia has connected to Discord so often that Discord could reset the token, so it waits until {{.Until}}. Look in the log for what keeps restarting it."

@@ -1,7 +1,7 @@
 console.no_pairing: Le terminal n'a pas besoin d'association. Ajoutez d'abord telegram ou discord à la configuration.
 
 telegram.invitation: "Ouvrez ce lien dans Telegram et appuyez sur Démarrer : {{.Link}}"
-telegram.bad_token: Telegram refuse le jeton du bot. Demandez-le à @BotFather, mettez-le dans telegram.token et redémarrez Veglia.
+telegram.bad_token: Telegram refuse le jeton du bot. Demandez-le à @BotFather et mettez-le dans telegram.token.
 telegram.unreachable: "Telegram est injoignable ({{.Reason}}). Vérifiez le réseau et telegram.api_url."
 telegram.second_poller: Un autre programme lit les messages de ce bot Telegram ; des commandes et des appuis peuvent donc se perdre. Arrêtez-le, ou donnez à Veglia son propre bot.
 telegram.webhook: Ce bot Telegram a un webhook ; Veglia ne reçoit donc aucun de ses messages. Retirez-le avec deleteWebhook de la Bot API, ou donnez à Veglia son propre bot.
@@ -13,7 +13,7 @@ telegram.forbidden: "Le bot ne peut pas écrire dans la discussion Telegram {{.C
 telegram.file_too_big: "{{.Name}} dépasse les 20 Mo que Telegram laisse un bot télécharger. Envoyez un fichier plus petit."
 
 discord.invitation: "Ajoutez {{.Bot}} à l'un de vos serveurs : {{.Link}} Puis, là ou en message privé au bot, tapez : /pair {{.Code}}"
-discord.bad_token: Discord refuse le jeton du bot. Réinitialisez-le sur la page Bot du Developer Portal, mettez-le dans discord.token et redémarrez Veglia.
+discord.bad_token: Discord refuse le jeton du bot. Réinitialisez-le sur la page Bot du Developer Portal et mettez-le dans discord.token.
 discord.unreachable: "Discord est injoignable ({{.Reason}}). Vérifiez le réseau et discord.api_url."
 discord.not_stored: "Veglia ne peut pas enregistrer ce qu'il lui faut pour écouter Discord ({{.Reason}}). Vérifiez le disque qui contient data_dir."
 discord.over_budget: "Veglia s'est connecté à Discord si souvent que Discord pourrait révoquer le jeton ; il attend donc (prochain essai : {{.Until}}). Cherchez dans le journal ce qui le redémarre sans cesse."

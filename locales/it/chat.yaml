@@ -204,7 +204,7 @@ setting.zone: "Fuso orario"
 setting.own_language: "Italiano"
 setting.no_quiet: "nessuna"
 setting.overrides: "modificato qui; nel file di configurazione: {{.Value}}"
-setting.quiet_means: "Nelle ore di silenzio gli incarichi proseguono. Le richieste e gli avvisi ordinari aspettano la fine; quelli delicati arrivano senza suono."
+setting.quiet_means: "Nelle ore di silenzio gli incarichi proseguono. Le richieste e le notifiche ordinarie aspettano la fine; quelle delicate arrivano senza suono."
 chat.no_language: "Veglia parla queste lingue: {{.Known}}."
 chat.settings_usage: "Dopo /settings scrivi uno tra: quiet 22:00-07:00, report 7:30, language en, pause on, pause off, reset."
 

@@ -1,7 +1,7 @@
 demo.evening: "Una notte con Veglia, in circa un minuto. In una cartella temporanea ci sono tre incarichi in programma.\nL'agente segue un copione e non chiama alcun modello; tutto il resto è vero. Questo terminale fa da chat."
 demo.fixer: "{{.Time}}. Parte fixer. Legge senza chiedere e si ferma alla prima modifica."
 demo.your_turn: "Scrivi il codice di un pulsante e premi Invio. Dopo {{.Wait}} la demo consente al posto tuo."
-demo.log: "Ogni esecuzione tiene un registro di ciò che ha fatto, e del perché era consentito."
+demo.log: "Ogni esecuzione tiene un log di ciò che ha fatto, e del perché era consentito."
 demo.updater: "{{.Time}}. Parte updater, e vuole installare un pacchetto."
 demo.asleep: "Stai dormendo, quindi questa lasciala stare. Passa mezz'ora."
 demo.backup: "{{.Time}}. Parte backup, ma il suo disco non è collegato."

@@ -1,7 +1,7 @@
 console.no_pairing: Il terminale non ha bisogno di abbinamento. Aggiungi prima telegram o discord alla configurazione.
 
 telegram.invitation: "Apri questo link in Telegram e premi Avvia: {{.Link}}"
-telegram.bad_token: Telegram rifiuta il token del bot. Chiedilo a @BotFather, mettilo in telegram.token e riavvia Veglia.
+telegram.bad_token: Telegram rifiuta il token del bot. Chiedilo a @BotFather e mettilo in telegram.token.
 telegram.unreachable: "Telegram non è raggiungibile ({{.Reason}}). Controlla la rete e telegram.api_url."
 telegram.second_poller: Un altro programma legge i messaggi di questo bot Telegram, quindi comandi e tocchi possono andare persi. Fermalo, oppure dai a Veglia un bot tutto suo.
 telegram.webhook: Questo bot Telegram ha un webhook, quindi Veglia non riceve i suoi messaggi. Rimuovilo con deleteWebhook della Bot API, oppure dai a Veglia un bot tutto suo.
@@ -13,7 +13,7 @@ telegram.forbidden: "Il bot non può scrivere nella chat Telegram {{.Chat}} ({{.
 telegram.file_too_big: "{{.Name}} supera i 20 MB che Telegram lascia scaricare a un bot. Invia un file più piccolo."
 
 discord.invitation: "Aggiungi {{.Bot}} a un tuo server: {{.Link}} Poi, lì o in un messaggio diretto al bot, scrivi: /pair {{.Code}}"
-discord.bad_token: Discord rifiuta il token del bot. Rigeneralo nella pagina Bot del Developer Portal, mettilo in discord.token e riavvia Veglia.
+discord.bad_token: Discord rifiuta il token del bot. Rigeneralo nella pagina Bot del Developer Portal e mettilo in discord.token.
 discord.unreachable: "Discord non è raggiungibile ({{.Reason}}). Controlla la rete e discord.api_url."
 discord.not_stored: "Veglia non riesce a salvare ciò che le serve per ascoltare Discord ({{.Reason}}). Controlla il disco che contiene data_dir."
 discord.over_budget: "Veglia si è collegata a Discord così spesso che Discord potrebbe revocare il token, quindi aspetta (prossimo tentativo: {{.Until}}). Cerca nel log che cosa continua a riavviarla."

@@ -28,11 +28,6 @@ const (
 // errReported fails a command that has already said why.
 var errReported = errors.New("already reported")
 
-// usageError is a fault in what was typed.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() error { return e.error }
-
 // app is one use of the command line.
 type app struct {
 	in     io.Reader
@@ -100,17 +95,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Other machines", a.workerCommand(), a.natsCommand())
 	group("Keeping it safe", a.backupCommand(), a.restoreCommand())
 	root.AddCommand(a.versionCommand())
+	showUsageOnBadArguments(root)
 	return root
-}
-
-// parent is a command that only holds others.
-func parent(name, short string, children ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return usageError{core.Say("cli.subcommand")} },
-	}
-	command.AddCommand(children...)
-	return command
 }
 
 // load reads the whole config.

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// usageError is a fault in what was typed.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// parent is a command that only holds others.
+func parent(name, short string, children ...*cobra.Command) *cobra.Command {
+	names := make([]string, len(children))
+	for i, child := range children {
+		names[i] = child.Name()
+	}
+	command := &cobra.Command{
+		Use: name, Short: short, Args: cobra.ArbitraryArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usageError{core.Say("cli.subcommand").With("Commands", strings.Join(names, ", "))}
+		},
+	}
+	command.AddCommand(children...)
+	return command
+}
+
+// showUsageOnBadArguments has a command and all under it name their arguments, where cobra only counts them.
+func showUsageOnBadArguments(command *cobra.Command) {
+	if check := command.Args; check != nil {
+		command.Args = func(command *cobra.Command, args []string) error {
+			if check(command, args) != nil {
+				return core.Say("cli.usage").With("Usage", command.Parent().CommandPath()+" "+command.Use)
+			}
+			return nil
+		}
+	}
+	for _, child := range command.Commands() {
+		showUsageOnBadArguments(child)
+	}
+}
