@@ -22,7 +22,7 @@ cli.spent: "Dépensé aujourd'hui : {{.Cost}}"
 cli.spent_of: "Dépensé aujourd'hui : {{.Cost}} sur {{.Budget}}"
 cli.open_tasks: "Tâches ouvertes : {{.Count}}"
 cli.next_report: "Prochain rapport : {{.When}}"
-cli.limit: "{{.Agent}} a atteint sa limite d'utilisation jusqu'à {{.Until}}"
+cli.limit: "{{.Agent}} a atteint sa limite d'usage jusqu'à {{.Until}}"
 cli.mail_queue: {one: "Courrier pour {{.Name}} : {{.Count}} non lu, depuis {{.Age}}", other: "Courrier pour {{.Name}} : {{.Count}} non lus, le plus ancien depuis {{.Age}}"}
 cli.settings: "Langue : {{.Language}}\nFuseau horaire : {{.Zone}}\nHeures calmes : {{.Quiet}}\nRapport du matin : {{.ReportAt}}"
 
@@ -72,7 +72,7 @@ cli.no_tasks: "Aucune tâche ouverte."
 cli.task_kind_failure: "échec"
 cli.task_kind_decision: "décision"
 cli.task_kind_ticket: "ticket"
-cli.task_closed: "Fermée : {{.Title}}"
+cli.task_closed: "Close : {{.Title}}"
 cli.task_put_off: "Remise à plus tard : {{.Title}}"
 
 cli.pair_code: "Le code {{.Code}} ne sert qu'une fois, jusqu'à {{.Until}}. Qui l'envoie devient propriétaire."

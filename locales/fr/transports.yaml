@@ -19,8 +19,8 @@ discord.not_stored: "Veglia ne peut pas enregistrer ce qu'il lui faut pour écou
 discord.over_budget: "Veglia s'est connecté à Discord si souvent que Discord pourrait révoquer le jeton ; il attend donc (prochain essai : {{.Until}}). Cherchez dans le journal ce qui le redémarre sans cesse."
 discord.direct_refused: "Discord refuse les messages privés à l'utilisateur {{.User}}. Vérifiez l'identifiant, partagez un serveur avec le bot et autorisez ses messages, ou définissez discord.channel."
 discord.forbidden: "Le bot ne peut pas écrire dans le salon Discord {{.Channel}} ({{.Reason}}). Vérifiez l'identifiant et autorisez le bot à voir le salon, à envoyer des messages et à joindre des fichiers."
-discord.closed_4010: Discord a refusé la connexion pour un shard invalide (4010). Donnez à Veglia son propre bot et redémarrez-le.
-discord.closed_4011: Ce bot Discord est sur trop de serveurs pour une seule connexion (4011). Donnez à Veglia son propre bot et redémarrez-le.
-discord.closed_4012: Discord n'accepte plus cette version de son API (4012). Mettez Veglia à jour et redémarrez-le.
-discord.closed_4013: Discord ne connaît pas les intents que Veglia demande (4013). Mettez Veglia à jour et redémarrez-le.
+discord.closed_4010: Discord a refusé la connexion pour un shard invalide (4010). Donnez à Veglia son propre bot et redémarrez-la.
+discord.closed_4011: Ce bot Discord est sur trop de serveurs pour une seule connexion (4011). Donnez à Veglia son propre bot et redémarrez-la.
+discord.closed_4012: Discord n'accepte plus cette version de son API (4012). Mettez Veglia à jour et redémarrez-la.
+discord.closed_4013: Discord ne connaît pas les intents que Veglia demande (4013). Mettez Veglia à jour et redémarrez-la.
 discord.closed_4014: Discord ne permet pas à ce bot de recevoir des messages privés (4014). Vérifiez ses intents sur la page Bot du Developer Portal et redémarrez Veglia.
