@@ -50,13 +50,31 @@ func TestEveryConfigSampleInTheManualLoads(t *testing.T) {
 	assert.NotZero(t, loaded)
 }
 
-func TestEveryLinkInTheManualLeadsToAFile(t *testing.T) {
+func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 	t.Parallel()
-	link := regexp.MustCompile(`\]\(([^):#]+)[#)]`)
+	link := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
 	eachPage(t, func(name, text string) {
-		for _, target := range link.FindAllStringSubmatch(text, -1) {
-			_, err := fs.Stat(checkout, path.Join(path.Dir(name), target[1]))
-			assert.NoError(t, err, "a link in %s", name)
+		for _, parts := range link.FindAllStringSubmatch(text, -1) {
+			target, anchor := name, parts[2]
+			if parts[1] != "" {
+				target = path.Join(path.Dir(name), parts[1])
+			}
+			_, err := fs.Stat(checkout, target)
+			if assert.NoError(t, err, "a link in %s", name) && anchor != "" {
+				assert.Contains(t, anchorsOf(t, target), anchor, "a link from %s to %s", name, target)
+			}
 		}
 	})
+}
+
+// anchorsOf spells a page's headings as links do.
+func anchorsOf(t *testing.T, page string) (anchors []string) {
+	t.Helper()
+	text, err := fs.ReadFile(checkout, page)
+	require.NoError(t, err)
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(string(text), -1) {
+		anchors = append(anchors, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
 }
