@@ -11,7 +11,9 @@ import (
 // It is never changed once loaded.
 type Config struct {
 	// Path is the file that it came from, which need not exist.
-	Path    string
+	Path string
+	// readAt is when Load began to read it.
+	readAt  time.Time
 	DataDir string
 	// Host is this machine's name, as the host key of a job spells it.
 	Host string

@@ -38,11 +38,16 @@ type Options struct {
 // Load reads and checks a file. Only the default one may be missing, which is as if it were empty.
 // The error is an *Invalid.
 func Load(path string, options Options) (*Config, error) {
+	began := time.Now()
 	data, err := readConfig(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data, options)
+	config, err := Parse(path, data, options)
+	if err == nil {
+		config.readAt = began
+	}
+	return config, err
 }
 
 func readConfig(path string) ([]byte, error) {

@@ -45,7 +45,10 @@ func Watch(ctx context.Context, live *Live, changed func()) {
 	}
 
 	var settled <-chan time.Time
-	for follow(); ; {
+	if follow(); savedSince(files, live.Current().readAt) {
+		settled = time.After(settleTime)
+	}
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -62,6 +65,18 @@ func Watch(ctx context.Context, live *Live, changed func()) {
 			reload()
 		}
 	}
+}
+
+// savedSince finds a save between the reading of a config and the start of the watch on it.
+func savedSince(files map[string]bool, read time.Time) bool {
+	// A file's time comes from a clock that lags by up to a tick.
+	const tick = 10 * time.Millisecond
+	for path := range files {
+		if info, err := os.Stat(path); err == nil && !read.IsZero() && info.ModTime().After(read.Add(-tick)) {
+			return true
+		}
+	}
+	return false
 }
 
 // watchFiles watches folders, because editors replace a file rather than write to it. It returns

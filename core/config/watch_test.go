@@ -1,6 +1,7 @@
 package config
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"sync"
@@ -42,4 +43,16 @@ func TestWatchFollowsEveryWayOfSaving(t *testing.T) {
 	saveUntil(func() error {
 		return write(filepath.Join(filepath.Dir(path), "prompts", "brief.md"), "new")
 	}, func(c *Config) bool { return c.Brief == "new" })
+}
+
+func TestASaveBeforeTheWatchBeganIsNotLost(t *testing.T) {
+	path := folderWith(t, "config.yaml", "max_parallel: 1")
+	first, err := Load(path, Options{})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, []byte("max_parallel: 2"), 0o600))
+
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	Watch(ctx, NewLive(first), stop)
+	assert.ErrorIs(t, ctx.Err(), context.Canceled)
 }

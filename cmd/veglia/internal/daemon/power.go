@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -53,21 +52,4 @@ func (v *vigil) note(duty power.Duty, err error) {
 		// The owner must hear of it before the slot that would be missed.
 		v.Engine.Alert(trouble, core.Urgent)
 	}
-}
-
-// stayAwakeWhile is a worker's vigil. It knows of no slot, and has only its log to tell.
-func stayAwakeWhile(ctx context.Context, clock core.Clock, machine power.Machine, isBusy func() bool) {
-	if machine == nil {
-		return
-	}
-	var logged sync.Once
-	keeper := power.NewKeeper(machine, clock, func(_ power.Duty, err error) {
-		if err != nil {
-			logged.Do(func() { slog.Info(inEnglish(config.PhraseOf(err))) })
-		}
-	})
-	var looking sync.WaitGroup
-	looking.Go(func() { everyGlance(ctx, clock, func() { keeper.Need(isBusy(), time.Time{}) }) })
-	keeper.Run(ctx)
-	looking.Wait()
 }

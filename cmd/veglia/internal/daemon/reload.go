@@ -35,7 +35,7 @@ func (d *Daemon) reload() {
 }
 
 func checkReloadable(current, next *config.Config) error {
-	key := ""
+	var key string
 	switch {
 	case current.DataDir != next.DataDir:
 		key = "data_dir"

@@ -1,8 +1,0 @@
-package runner
-
-// IsBusy reports whether any run is live.
-func (r *Runner) IsBusy() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.live) > 0
-}
