@@ -123,13 +123,20 @@ func (e *Engine) apply(s *scene.Scene, run core.Run, update core.Update) {
 	case update.Performed != 0:
 		approval.MarkPerformed(s, run.ID, update.Performed)
 	case update.Denied != nil:
-		denial := core.Say("event.denied").With("Action", update.Denied.Action).WithPhrase("Why", update.Denied.Why)
-		s.Log(core.Event{Kind: core.ActionDenied, Job: run.Job, Run: run.ID, Text: denial})
+		s.Log(core.Event{Kind: core.ActionDenied, Job: run.Job, Run: run.ID, Text: describe(*update.Denied)})
 	case update.Tool != nil:
 		tools.Call(s, &e.readers, run, *update.Tool)
 	case update.End != nil:
 		squad.End(s, run, *update.End)
 	}
+}
+
+// describe names the action once, even when the reason quotes it.
+func describe(denial core.Denial) core.Phrase {
+	if slices.ContainsFunc(denial.Why.Vars, func(v core.Var) bool { return v.Text == denial.Action }) {
+		return denial.Why
+	}
+	return core.Say("event.denied").With("Action", denial.Action).WithPhrase("Why", denial.Why)
 }
 
 // keepUnstored holds the ending of a run until the store takes writes again.
