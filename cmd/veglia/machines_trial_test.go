@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"flag"
 	"fmt"
-	"os/exec"
 	"strconv"
 	"strings"
 	"sync"
@@ -169,41 +167,5 @@ func (tr *trial) checkRound(jobs, round int) {
 		}
 		tr.starts[job] += starts
 		tr.ended[runs[round].Status]++
-	}
-}
-
-// BenchmarkMailThroughNATS times from the start of mail send to the watcher's line, over TLS.
-func BenchmarkMailThroughNATS(b *testing.B) {
-	fleet := nighttest.NewFleet(b, "office", "barn")
-	home := fleet.Daemon(longLease, "")
-	home.Start()
-	office, barn := fleet.Worker("office", ""), fleet.Worker("barn", "")
-	office.WaitLog("linked to the daemon")
-	for name, ends := range map[string][2]*nighttest.Machine{
-		"worker_to_daemon": {office, home}, "daemon_to_worker": {home, barn}, "worker_to_worker": {office, barn},
-	} {
-		b.Run(name, func(b *testing.B) {
-			command := func(machine *nighttest.Machine, args ...string) *exec.Cmd {
-				command := exec.CommandContext(b.Context(), nighttest.Binary(b), args...)
-				command.Env = machine.Environ
-				return command
-			}
-			watcher := command(ends[1], "mail", "watch", name)
-			output, err := watcher.StdoutPipe()
-			require.NoError(b, err)
-			require.NoError(b, watcher.Start())
-			b.Cleanup(func() { _ = watcher.Wait() })
-			lines := bufio.NewScanner(output)
-			exchange := func() {
-				sender := command(ends[0], "mail", "send", name, "Hello.")
-				require.NoError(b, sender.Start())
-				require.True(b, lines.Scan())
-				require.NoError(b, sender.Wait())
-			}
-			exchange()
-			for b.Loop() {
-				exchange()
-			}
-		})
 	}
 }

@@ -20,11 +20,11 @@ import (
 
 func jobName(job int) string { return fmt.Sprintf("job-%05d", job) }
 
-func manyJobs(count int, schedule func(job int) string) string {
+func manyJobs(count int, step string, schedule func(job int) string) string {
 	var config strings.Builder
 	config.WriteString("jobs:\n")
 	for job := range count {
-		fmt.Fprintf(&config, "  %s:\n    schedule: %s\n    dir: app\n    run: [sleep 600]\n", jobName(job), schedule(job))
+		fmt.Fprintf(&config, "  %s:\n    schedule: %s\n    dir: app\n    run: [%s]\n", jobName(job), schedule(job), step)
 	}
 	return config.String()
 }
@@ -82,9 +82,9 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 	each("Command line", 15, []string{"version", "status", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report"},
 		func(command string) time.Duration { return timed(func() { night.Try(command) }) })
 
-	each("Chat", 5, []string{"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report"},
+	each("Chat", 3, []string{"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report"},
 		func(command string) time.Duration {
-			time.Sleep(2 * chatPace)
+			time.Sleep(3 * chatPace / 2)
 			earlier := len(chat.Messages())
 			typed := chat.Owner().Type(command)
 			night.Eventually("the answer to "+command, func() bool { return len(chat.Messages()) > earlier })

@@ -30,6 +30,7 @@ func BenchmarkSpeed(b *testing.B) {
 	b.Run("Due", table.allDueAtOnce)
 	b.Run("Waiting", table.hundredWaiting)
 	b.Run("Mail", table.mail)
+	b.Run("NATS", table.mailThroughNATS)
 	fmt.Print("\n| Measure | Result |\n|---|---|\n", strings.Join(table, ""), "\n")
 }
 
@@ -88,7 +89,7 @@ func (t *speedTable) approvals(b *testing.B, name string, chat transporttest.Fak
 func (t *speedTable) daemon(b *testing.B, name string, jobs, runs int) {
 	chat := telegramtest.New(b)
 	// The jobs are due long after the benchmark has ended.
-	night := nighttest.New(b, chat.YAML()+manyJobs(jobs, func(job int) string {
+	night := nighttest.New(b, chat.YAML()+manyJobs(jobs, "make", func(job int) string {
 		return "daily " + time.Now().UTC().Add(time.Hour+time.Duration(job%1200)*time.Minute).Format("15:04")
 	}))
 	writeHistory(b, night, jobs, runs)
@@ -103,7 +104,7 @@ func (t *speedTable) daemon(b *testing.B, name string, jobs, runs int) {
 	})))
 
 	daemon := night.Start()
-	time.Sleep(35 * time.Second)
+	time.Sleep(20 * time.Second)
 	busy := processorTime(b, daemon)
 	time.Sleep(time.Minute)
 	t.add("Idle CPU per minute, "+name, milliseconds(processorTime(b, daemon)-busy))
@@ -113,7 +114,7 @@ func (t *speedTable) daemon(b *testing.B, name string, jobs, runs int) {
 
 func (t *speedTable) allDueAtOnce(b *testing.B) {
 	const jobs = 10_000
-	night := nighttest.New(b, "max_parallel: 1\n"+manyJobs(jobs, func(int) string { return "daily 20:00" }))
+	night := nighttest.New(b, "max_parallel: 1\n"+manyJobs(jobs, "sleep 600", func(int) string { return "daily 20:00" }))
 	night.StartAt(nighttest.At("2027-03-01 19:00"))
 	time.Sleep(2 * time.Second)
 	t.add("10,000 jobs due at the same instant, until the last is queued", milliseconds(timed(func() {
@@ -124,11 +125,8 @@ func (t *speedTable) allDueAtOnce(b *testing.B) {
 
 func (t *speedTable) hundredWaiting(b *testing.B) {
 	const runs = 100
-	config := telegramtest.New(b).YAML() + "jobs:\n"
-	for job := range runs {
-		config += fmt.Sprintf("  %s: {dir: app, run: [ask: make deploy]}\n", jobName(job))
-	}
-	night := nighttest.New(b, config)
+	jobs := manyJobs(runs, "ask: make deploy", func(int) string { return "2099-01-01 00:00" })
+	night := nighttest.New(b, telegramtest.New(b).YAML()+jobs)
 	daemon := night.Start()
 	for job := range runs {
 		night.Veglia("run", jobName(job))
@@ -143,6 +141,14 @@ func (t *speedTable) mail(b *testing.B) {
 	night := nighttest.New(b, "")
 	night.Start()
 	t.add("`mail send` to the watcher's line", milliseconds(mailLatency(night, night)))
+}
+
+func (t *speedTable) mailThroughNATS(b *testing.B) {
+	fleet := nighttest.NewFleet(b, "office", "barn")
+	fleet.Daemon(longLease, "").Start()
+	office, barn := fleet.Worker("office", ""), fleet.Worker("barn", "")
+	office.WaitLog("linked to the daemon")
+	t.add("The same from one worker to another, through NATS with TLS", milliseconds(mailLatency(office.Night, barn.Night)))
 }
 
 // mailLatency includes starting the command.
