@@ -85,6 +85,11 @@ type Referee struct {
 // IsOpen reports whether an answer would still count.
 func (r Request) IsOpen() bool { return r.Outcome == "" }
 
+// IsOverdue reports whether its deadline has come.
+func (r Request) IsOverdue(now time.Time) bool {
+	return !r.Deadline.IsZero() && !now.Before(r.Deadline)
+}
+
 // Reply is one answer to a request.
 type Reply struct {
 	// Outcome is Allowed, AllowedAlways, Denied, or Answered for a question.

@@ -52,18 +52,14 @@ func TestListingsAreInTheOrderOfNumbers(t *testing.T) {
 
 func TestNothingFollowsFromAFailedTransaction(t *testing.T) {
 	store := storagetest.Open(t)
-	for name, fail := range map[string]func(*core.Tx) error{
-		"the change fails": func(*core.Tx) error { return errors.New("no") },
-		"an access fails": func(tx *core.Tx) error {
-			tx.JobStates().Put(core.JobState{Job: strings.Repeat("x", 1<<20)})
-			return nil
-		},
-	} {
+	// With no error from the change, it is the access that fails: no key can be that long.
+	for job, failure := range map[string]error{"a": errors.New("no"), strings.Repeat("x", 1<<20): nil} {
 		require.Error(t, store.Update(func(tx *core.Tx) error {
 			tx.AddRun(core.Run{})
 			tx.OnCommit(func() { t.Error("an effect ran") })
-			return fail(tx)
-		}), name)
-		assert.Empty(t, storagetest.Read(t, store, func(tx *core.Tx) []core.RunID { return ids(tx.Runs().All()) }), name)
+			tx.JobStates().Put(core.JobState{Job: job})
+			return failure
+		}))
+		assert.Empty(t, storagetest.Read(t, store, func(tx *core.Tx) []core.RunID { return ids(tx.Runs().All()) }))
 	}
 }

@@ -45,7 +45,7 @@ func handOn(s *scene.Scene, request core.Request) core.Request {
 	run, _ := s.Runs().Get(request.Run)
 	request.ParentUntil = time.Time{}
 	switch {
-	case isOverdue(s, request):
+	case request.IsOverdue(s.Now):
 		return expire(s, request)
 	case len(request.Parents) > 0:
 		request.ParentUntil = s.Now.Add(ParentPatience)

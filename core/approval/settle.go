@@ -90,7 +90,7 @@ func NextStep(request core.Request) time.Time {
 
 // Advance refuses a request that is past its deadline, or passes over a parent that kept silent.
 func Advance(s *scene.Scene, request core.Request) core.Request {
-	if !isOverdue(s, request) {
+	if !request.IsOverdue(s.Now) {
 		request.Parents = request.Parents[1:]
 	}
 	return handOn(s, request)
@@ -113,10 +113,6 @@ func MarkPerformed(s *scene.Scene, run core.RunID, call core.CallID) {
 			s.Requests().Put(request)
 		}
 	}
-}
-
-func isOverdue(s *scene.Scene, request core.Request) bool {
-	return !request.Deadline.IsZero() && !s.Now.Before(request.Deadline)
 }
 
 func expire(s *scene.Scene, request core.Request) core.Request {

@@ -59,7 +59,7 @@ func isOpenRequest(tx *core.Tx, notice core.Notice) bool {
 
 func isOverdue(tx *core.Tx, id core.RequestID, now time.Time) bool {
 	request, _ := tx.Requests().Get(id)
-	return !request.Deadline.IsZero() && !now.Before(request.Deadline)
+	return request.IsOverdue(now)
 }
 
 func (l *lane) planDrop(parcels ...core.Parcel) step {

@@ -5,6 +5,7 @@ backup.written: "Enregistré sous {{.File}}. La configuration et ses secrets n'y
 backup.nothing: "Il n'y a rien à sauvegarder : aucun démon n'a tourné sur {{.Dir}}."
 backup.in_the_way: "{{.File}} existe et n'est pas une sauvegarde. Choisissez un autre nom."
 backup.cannot_write: "Impossible d'écrire {{.File}} : {{.Error}}. Choisissez un dossier qui existe et a de la place."
+backup.cannot_read: "Impossible de lire {{.File}} : {{.Error}}. Indiquez un fichier écrit par veglia backup."
 backup.not_a_backup: "{{.File}} n'est pas une sauvegarde complète de Veglia. Rien n'a été modifié."
 backup.daemon_running: "Le démon tourne. Arrêtez-le, puis recommencez la restauration."
 backup.restored: "Restauré dans {{.Dir}}."

@@ -5,6 +5,7 @@ backup.written: "Salvato come {{.File}}. La configurazione e i suoi segreti non 
 backup.nothing: "Non c'è nulla da salvare: nessun demone ha mai girato su {{.Dir}}."
 backup.in_the_way: "{{.File}} esiste e non è un backup. Scegli un altro nome."
 backup.cannot_write: "Impossibile scrivere {{.File}}: {{.Error}}. Scegli una cartella che esiste e ha spazio."
+backup.cannot_read: "Impossibile leggere {{.File}}: {{.Error}}. Indica un file scritto da veglia backup."
 backup.not_a_backup: "{{.File}} non è un backup completo di Veglia. Non è stato cambiato nulla."
 backup.daemon_running: "Il demone è in funzione. Fermalo e ripeti il ripristino."
 backup.restored: "Ripristinato in {{.Dir}}."

@@ -17,7 +17,7 @@ import (
 // is empty if there was nothing.
 func Restore(cfg *config.Config, path string) (kept string, err error) {
 	if _, err := os.Stat(path); err != nil {
-		return "", err
+		return "", core.Say("backup.cannot_read").With("File", path).With("Error", errors.Unwrap(err).Error())
 	}
 	if !isBackup(path) {
 		return "", core.Say("backup.not_a_backup").With("File", path)

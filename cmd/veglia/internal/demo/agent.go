@@ -93,14 +93,14 @@ func (s script) read(ctx context.Context, name string) {
 }
 
 func (s script) git(ctx context.Context, args ...string) (output string) {
-	line := "git"
+	words := []string{"git"}
 	for _, arg := range args {
 		if strings.Contains(arg, " ") {
 			arg = "'" + arg + "'"
 		}
-		line += " " + arg
+		words = append(words, arg)
 	}
-	s.try(ctx, sdk.Action{Tool: sdk.ToolBash, Command: line}, func() { output, _ = git(ctx, s.Dir, args...) })
+	s.try(ctx, sdk.Action{Tool: sdk.ToolBash, Command: strings.Join(words, " ")}, func() { output, _ = git(ctx, s.Dir, args...) })
 	return output
 }
 
