@@ -66,8 +66,12 @@ func (k *Keeper) Need(busy bool, slot time.Time) {
 	}
 }
 
-// Run works until ctx ends, and then takes back its hold and its alarm.
+// Run works until ctx ends, and then takes back its hold and its alarm. With no machine it
+// returns at once.
 func (k *Keeper) Run(ctx context.Context) {
+	if k.machine == nil {
+		return
+	}
 	for ctx.Err() == nil {
 		k.mu.Lock()
 		want := k.want

@@ -132,7 +132,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	workers.Go(func() { everyGlance(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
 	workers.Go(func() { tidy(ctx, d.clock, d.Store, d.expire) })
 	workers.Go(func() { d.beat(ctx) })
-	workers.Go(func() { d.vigil.run(ctx) })
+	workers.Go(func() { d.vigil.keeper.Run(ctx) })
 	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
 	workers.Go(func() { d.serveAssistant(ctx, cfg) })
 

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"context"
 	"log/slog"
 	"sync"
 
@@ -15,22 +14,14 @@ import (
 type vigil struct {
 	*Daemon
 	keeper *power.Keeper
-	// machine is nil when the daemon must leave the machine's power alone.
-	machine power.Machine
-	logged  sync.Once
-	told    map[power.Duty]bool
+	logged sync.Once
+	told   map[power.Duty]bool
 }
 
 func newVigil(d *Daemon, machine power.Machine) *vigil {
-	v := &vigil{Daemon: d, machine: machine, told: map[power.Duty]bool{}}
+	v := &vigil{Daemon: d, told: map[power.Duty]bool{}}
 	v.keeper = power.NewKeeper(machine, d.clock, v.note)
 	return v
-}
-
-func (v *vigil) run(ctx context.Context) {
-	if v.machine != nil {
-		v.keeper.Run(ctx)
-	}
 }
 
 func (v *vigil) note(duty power.Duty, err error) {
