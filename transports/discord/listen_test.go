@@ -52,12 +52,14 @@ func TestANewSessionIsAGap(t *testing.T) {
 }
 
 func TestAFinalCloseCodeStopsWithTheFix(t *testing.T) {
-	for _, code := range []int{4004, 4010, 4011, 4012, 4013, 4014} {
+	for code, fix := range map[int]string{
+		4004: "put it in discord.token", 4010: "restart", 4011: "restart", 4012: "restart", 4013: "restart", 4014: "restart",
+	} {
 		t.Run(strconv.Itoa(code), func(t *testing.T) {
 			f := setUp(t)
 			receiver := f.listen()
 			f.CloseGateway(code)
-			assert.Contains(t, locales.For(core.Preferences{}).Say(receiver.NextTrouble()), "restart")
+			assert.Contains(t, locales.For(core.Preferences{}).Say(receiver.NextTrouble()), fix)
 			assert.Never(t, func() bool {
 				f.skip(time.Hour)
 				return f.Handshakes().Sockets > 1
