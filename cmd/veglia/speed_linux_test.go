@@ -132,7 +132,9 @@ func (t *speedTable) hundredWaiting(b *testing.B) {
 		night.Veglia("run", jobName(job))
 	}
 	night.WaitPending(runs)
-	t.add("Resident memory, 100 runs waiting on requests", residentMemory(b, daemon))
+	atOnce := residentMemory(b, daemon)
+	time.Sleep(5 * time.Second)
+	t.add("Resident memory, 100 runs waiting on requests", atOnce+" as the last one starts, "+residentMemory(b, daemon)+" 5 s later")
 	t.add("`veglia stopall`, the same 100 runs", milliseconds(timed(func() { night.Veglia("stopall") })))
 	require.Equal(b, slices.Repeat([]core.RunStatus{core.RunStopped}, runs), night.Statuses(""))
 }

@@ -38,8 +38,8 @@ type Outbox interface {
 
 // Pulse is a sign that the engine is making progress, and what it needs of the machine.
 type Pulse struct {
-	// Busy says that a run is live on this machine.
-	Busy bool
+	// Runs counts those that are live on this machine.
+	Runs int
 	// NextWake is the next instant for which the machine should be awake, or zero.
 	NextWake time.Time
 }

@@ -140,7 +140,7 @@ func (l *loop) pulse() error {
 		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(s), squad.NextWake(s)), nil
 	})
 	if err == nil {
-		l.parts.Pulse(Pulse{Busy: len(live) > 0, NextWake: wake})
+		l.parts.Pulse(Pulse{Runs: len(live), NextWake: wake})
 	}
 	return err
 }

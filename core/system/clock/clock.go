@@ -38,7 +38,8 @@ func (c *Clock) Set(at time.Time) {
 // Sleep implements core.Clock.
 func (c *Clock) Sleep(ctx context.Context, until time.Time, wake <-chan struct{}) {
 	now, moved := c.read()
-	wait := core.ClockGlance
+	// All sleepers glance at the same instants, since waking the process is most of what it costs.
+	wait := now.Truncate(core.ClockGlance).Add(core.ClockGlance).Sub(now)
 	if !until.IsZero() {
 		wait = min(wait, until.Sub(now))
 	}

@@ -92,8 +92,8 @@ func Open(options Options) (_ *Daemon, err error) {
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers,
 		Pulse: func(pulse engine.Pulse) {
 			d.pulses.Wake()
-			d.rest.pulse(pulse.Busy)
-			d.vigil.keeper.Need(pulse.Busy, pulse.NextWake)
+			d.rest.pulse(pulse.Runs)
+			d.vigil.keeper.Need(pulse.Runs > 0, pulse.NextWake)
 		},
 	})
 	if err := d.Engine.Recover(); err != nil {

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -8,30 +9,44 @@ import (
 )
 
 const (
-	// settleTime is how long the daemon must have had no run before it gives memory back.
-	settleTime = 3 * time.Second
-	// restPeriod is how often it does so again, for what chats and commands have used meanwhile.
+	// settleTime is how long the number of runs must stand still before memory is given back.
+	settleTime = time.Second
+	// restPeriod is how often that is done again, for what chats and commands have used meanwhile.
 	restPeriod = 30 * time.Minute
+	// crowd is how many runs make memory matter more than the first answer's milliseconds.
+	crowd = 16
+	// The heap may grow by these percentages between collections.
+	usualGrowth, crowdedGrowth = 100, 20
 )
 
-// rest shrinks an idle daemon. It never does while a run is live, so no answer waits for a page.
-// The zero value is ready.
+// rest keeps the daemon small while it has no run, or a crowd of them. With a few it leaves
+// everything in memory, so that no answer waits for a page. The zero value is ready.
 type rest struct {
 	mu    sync.Mutex
+	runs  int
 	timer *time.Timer
-	// next is when an idle daemon shrinks again. It is zero after work.
-	next time.Time
+	next  time.Time
 }
 
-// pulse is told after each round of the engine whether a run is live.
-func (r *rest) pulse(busy bool) {
+// pulse is told after each round of the engine how many runs are live.
+func (r *rest) pulse(runs int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch now := time.Now(); {
-	case busy && r.timer != nil:
+	now := time.Now()
+	if runs == r.runs && now.Before(r.next) {
+		return
+	}
+	switch {
+	case runs >= crowd && r.runs < crowd:
+		debug.SetGCPercent(crowdedGrowth)
+		go footprint.Shrink()
+	case runs < crowd && r.runs >= crowd:
+		debug.SetGCPercent(usualGrowth)
+	}
+	if r.timer != nil {
 		r.timer.Stop()
-		r.next = time.Time{}
-	case !busy && now.After(r.next):
-		r.timer, r.next = time.AfterFunc(settleTime, footprint.Shrink), now.Add(restPeriod)
+	}
+	if r.runs, r.next = runs, now.Add(restPeriod); runs == 0 || runs >= crowd {
+		r.timer = time.AfterFunc(settleTime, footprint.Shrink)
 	}
 }
