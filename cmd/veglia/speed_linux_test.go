@@ -106,8 +106,9 @@ func (t *speedTable) daemon(b *testing.B, name string, jobs, runs int) {
 	daemon := night.Start()
 	time.Sleep(20 * time.Second)
 	busy := processorTime(b, daemon)
-	time.Sleep(time.Minute)
-	t.add("Idle CPU per minute, "+name, milliseconds(processorTime(b, daemon)-busy))
+	// Two minutes hold one of the collections that Go makes even when idle.
+	time.Sleep(2 * time.Minute)
+	t.add("Idle CPU per minute, "+name, milliseconds((processorTime(b, daemon)-busy)/2))
 	t.add("Idle resident memory, "+name, residentMemory(b, daemon))
 	t.listings(b, name, night, chat)
 }
