@@ -1,12 +1,16 @@
 package core
 
 import (
+	"math"
 	"slices"
 	"time"
 )
 
 // Dollars is an amount of money.
 type Dollars float64
+
+// IsAmount reports whether a figure from outside can be money: not negative, absurd or NaN.
+func (d Dollars) IsAmount() bool { return d >= 0 && d <= math.MaxInt32 }
 
 // Tokens counts what a model read and wrote. Input leaves out CachedInput.
 type Tokens struct {

@@ -9,13 +9,19 @@ import (
 // RunID numbers runs in the order of their creation. Zero is no run.
 type RunID uint64
 
-// ParseRunID reads an id as people type it, with or without a leading #.
-func ParseRunID(text string) (RunID, error) {
+// ParseNumber reads a record's number as people type it, with or without a leading #.
+func ParseNumber[ID ~uint64](text string) (ID, bool) {
 	id, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimSpace(text), "#"), 10, 64)
-	if err != nil || id == 0 {
+	return ID(id), err == nil
+}
+
+// ParseRunID is ParseNumber for a run.
+func ParseRunID(text string) (RunID, error) {
+	id, ok := ParseNumber[RunID](text)
+	if !ok || id == 0 {
 		return 0, Say("error.no_run").With("Run", text)
 	}
-	return RunID(id), nil
+	return id, nil
 }
 
 func (id RunID) String() string { return strconv.FormatUint(uint64(id), 10) }

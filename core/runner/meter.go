@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"math"
-
 	"github.com/veglia-bot/veglia/core"
 )
 
@@ -24,18 +22,15 @@ func (m *meter) read(usage core.Usage) core.Cost {
 		cost.Models = append(cost.Models, clip(model, maxLine))
 	}
 	switch {
-	case usage.Dollars != nil && isAmount(*usage.Dollars):
+	case usage.Dollars != nil && usage.Dollars.IsAmount():
 		m.billed, m.billedTokens = *usage.Dollars, usage.Tokens.Total()
 		cost.Dollars = m.billed
 	case m.prices != nil:
 		cost.Dollars, cost.Estimated = max(m.billed, m.prices.Of(usage.Tokens)), true
-	case usage.Estimate > 0 && isAmount(usage.Estimate):
+	case usage.Estimate > 0 && usage.Estimate.IsAmount():
 		cost.Dollars, cost.Estimated = max(m.billed, usage.Estimate), true
 	default:
 		cost.Dollars, cost.Unpriced = m.billed, max(0, usage.Tokens.Total()-m.billedTokens)
 	}
 	return cost
 }
-
-// isAmount keeps out of the ledger a figure that would refund the budget or could not be stored.
-func isAmount(dollars core.Dollars) bool { return dollars >= 0 && dollars <= math.MaxInt32 }

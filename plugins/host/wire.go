@@ -1,7 +1,6 @@
 package host
 
 import (
-	"math"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
@@ -116,17 +115,14 @@ func decodeUsage(sent *protocol.Usage) *core.Usage {
 		},
 		Models: sent.Models, Subscription: sent.Subscription,
 	}
-	if isAmount(sent.Estimate) {
+	if core.Dollars(sent.Estimate).IsAmount() {
 		usage.Estimate = core.Dollars(sent.Estimate)
 	}
-	if sent.Dollars != nil && isAmount(*sent.Dollars) {
+	if sent.Dollars != nil && core.Dollars(*sent.Dollars).IsAmount() {
 		usage.Dollars = new(core.Dollars(*sent.Dollars))
 	}
 	return usage
 }
-
-// isAmount keeps out of the ledger what it could not store or add up.
-func isAmount(dollars float64) bool { return dollars >= 0 && dollars <= math.MaxInt32 }
 
 func decodeResult(sent *protocol.Result) core.WorkResult {
 	result := core.WorkResult{

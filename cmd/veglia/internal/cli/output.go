@@ -148,9 +148,9 @@ func idText[ID ~uint64](id ID) string { return strconv.FormatUint(uint64(id), 10
 
 // parseID reads a number from a listing.
 func parseID[ID ~uint64](text string) (ID, error) {
-	id, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimSpace(text), "#"), 10, 64)
-	if err != nil {
+	id, ok := core.ParseNumber[ID](text)
+	if !ok {
 		return 0, core.Say("cli.bad_id").With("Text", text)
 	}
-	return ID(id), nil
+	return id, nil
 }
