@@ -36,17 +36,17 @@ type Action struct {
 	// Input is the tool's JSON arguments, when the fields above do not hold them all.
 	Input     string     `json:"input,omitempty"`
 	Questions []Question `json:"questions,omitempty"`
-	// Step is set only for an entry of a job's run list, which the owner wrote.
-	Step StepKind `json:"step,omitempty"`
+	// Listed is set only for an entry of a job's run list, which the owner wrote.
+	Listed ListedCommand `json:"step,omitempty"`
 }
 
-// StepKind says how the owner wrote a command in a job's run list.
-type StepKind string
+// ListedCommand says how the owner wrote a command in a job's run list.
+type ListedCommand string
 
 // A plain step is allowed unless a rule denies it. An ask step always waits for an answer.
 const (
-	PlainStep StepKind = "plain"
-	AskStep   StepKind = "ask"
+	ListedPlain ListedCommand = "plain"
+	ListedAsk   ListedCommand = "ask"
 )
 
 // Text is the action itself, in full, without its diff.

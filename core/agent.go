@@ -8,9 +8,18 @@ import (
 
 // AgentLauncher starts agent plugins.
 type AgentLauncher interface {
-	// Launch starts a plugin for one run. Every process below it belongs to that run. Run zero is
-	// for a plugin that is only inspected.
-	Launch(ctx context.Context, run RunID, profile Profile) (Agent, error)
+	// Launch starts a plugin for one run. Every process below it belongs to that run.
+	Launch(ctx context.Context, spec LaunchSpec) (Agent, error)
+}
+
+// LaunchSpec is all that a launcher is told about a run. A plugin that is only inspected belongs to
+// no run, and needs only Profile.
+type LaunchSpec struct {
+	Run RunID
+	Job string
+	// Dir is the folder in which the run works.
+	Dir     string
+	Profile Profile
 }
 
 // Agent is one started agent plugin.

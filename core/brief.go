@@ -29,7 +29,7 @@ type Brief struct {
 	Missing []string `json:"missing,omitempty"`
 
 	// Mail is what woke a resident agent. MailTo is whom the run may write to.
-	Mail   []Letter `json:"mail,omitempty"`
+	Mail   []Mail   `json:"mail,omitempty"`
 	MailTo []string `json:"mail_to,omitempty"`
 
 	// Handover is set when the run takes up another's work.

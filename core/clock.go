@@ -16,8 +16,8 @@ type Clock interface {
 	Sleep(ctx context.Context, until time.Time, wake <-chan struct{})
 }
 
-// ClockGlance bounds one Sleep, because Go's timers stand still while the machine sleeps.
-const ClockGlance = 15 * time.Second
+// MaxSleep bounds one Sleep, because Go's timers stand still while the machine sleeps.
+const MaxSleep = 15 * time.Second
 
 // Waker cuts one Sleep short. Make it with NewWaker.
 type Waker chan struct{}

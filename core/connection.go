@@ -29,5 +29,5 @@ func (b *ConnectionBudget) Spend(now time.Time) (wait time.Duration) {
 
 // ConnectionBudget is Discord's.
 func (tx *Tx) ConnectionBudget() Cell[ConnectionBudget] {
-	return Cell[ConnectionBudget]{tx, "connection-budget"}
+	return CellIn[ConnectionBudget](tx, "connection-budget")
 }

@@ -92,21 +92,21 @@ type Spending struct {
 }
 
 var (
-	ledger = &schema[LedgerID, LedgerEntry]{
-		name: "ledger",
-		id:   func(e LedgerEntry) LedgerID { return e.ID },
-		key:  numberKey[LedgerID],
+	ledger = &Schema[LedgerID, LedgerEntry]{
+		Name: "ledger",
+		ID:   func(e LedgerEntry) LedgerID { return e.ID },
+		Key:  NumberKey[LedgerID],
 	}
-	daySpending = &schema[Day, Spending]{
-		name: "day-spending",
-		id:   func(s Spending) Day { return s.Day },
-		key:  textKey[Day],
+	daySpending = &Schema[Day, Spending]{
+		Name: "day-spending",
+		ID:   func(s Spending) Day { return s.Day },
+		Key:  TextKey[Day],
 	}
-	jobSpending = &schema[string, Spending]{
-		name:    "job-spending",
-		id:      func(s Spending) string { return string(s.Day) + "/" + s.Job },
-		key:     textKey[string],
-		indexes: func(s Spending) []Index[Spending] { return []Index[Spending]{SpendingOn(s.Day)} },
+	jobSpending = &Schema[string, Spending]{
+		Name:    "job-spending",
+		ID:      func(s Spending) string { return string(s.Day) + "/" + s.Job },
+		Key:     TextKey[string],
+		Indexes: func(s Spending) []Index[Spending] { return []Index[Spending]{SpendingOn(s.Day)} },
 	}
 )
 
@@ -114,26 +114,26 @@ var (
 func SpendingOn(day Day) Index[Spending] { return Index[Spending](day) }
 
 // Ledger holds every cost, in order.
-func (tx *Tx) Ledger() Table[LedgerID, LedgerEntry] { return Table[LedgerID, LedgerEntry]{tx, ledger} }
+func (tx *Tx) Ledger() Table[LedgerID, LedgerEntry] { return ledger.In(tx) }
 
 // DaySpending holds each day's total.
-func (tx *Tx) DaySpending() Table[Day, Spending] { return Table[Day, Spending]{tx, daySpending} }
+func (tx *Tx) DaySpending() Table[Day, Spending] { return daySpending.In(tx) }
 
 // JobSpending holds each day's total for each job.
-func (tx *Tx) JobSpending() Table[string, Spending] { return Table[string, Spending]{tx, jobSpending} }
+func (tx *Tx) JobSpending() Table[string, Spending] { return jobSpending.In(tx) }
 
 // Charge appends an entry to the ledger and adds it to the totals of the day that entry.At has in
 // its own zone.
 func (tx *Tx) Charge(entry LedgerEntry) {
-	entry.ID = nextNumber[LedgerID](tx, ledger.name)
+	entry.ID = NextNumber[LedgerID](tx, ledger.Name)
 	tx.Ledger().Put(entry)
 
 	day := DayOf(entry.At)
 	total, _ := tx.DaySpending().Get(day)
 	tx.DaySpending().Put(Spending{Day: day, Runs: total.Runs + 1, Cost: total.Cost.Plus(entry.Cost)})
-	ofJob, _ := tx.JobSpending().Get(jobSpending.id(Spending{Day: day, Job: entry.Job}))
+	ofJob, _ := tx.JobSpending().Get(jobSpending.ID(Spending{Day: day, Job: entry.Job}))
 	tx.JobSpending().Put(Spending{Day: day, Job: entry.Job, Runs: ofJob.Runs + 1, Cost: ofJob.Cost.Plus(entry.Cost)})
 }
 
 // BudgetSpent is the last day on which the owner was told that the daily budget had run out.
-func (tx *Tx) BudgetSpent() Cell[Day] { return Cell[Day]{tx, "budget-spent"} }
+func (tx *Tx) BudgetSpent() Cell[Day] { return CellIn[Day](tx, "budget-spent") }

@@ -2,8 +2,8 @@ package core
 
 import "time"
 
-// Permit is what a grant covers: one exact action, or a rule that the owner typed.
-type Permit struct {
+// GrantScope is what a grant covers: one exact action, or a rule that the owner typed.
+type GrantScope struct {
 	Tool string `json:"tool,omitempty"`
 	// Exact is the command, the URL or the tool's input.
 	Exact string `json:"exact,omitempty"`
@@ -20,29 +20,29 @@ type GrantID uint64
 
 // Grant is an owner's "always for this job".
 type Grant struct {
-	ID     GrantID   `json:"id"`
-	Job    string    `json:"job"`
-	Permit Permit    `json:"permit"`
-	By     Actor     `json:"by"`
-	At     time.Time `json:"at"`
+	ID    GrantID    `json:"id"`
+	Job   string     `json:"job"`
+	Scope GrantScope `json:"permit"`
+	By    Actor      `json:"by"`
+	At    time.Time  `json:"at"`
 }
 
 // GrantsOfJob is the index of one job's grants.
 func GrantsOfJob(job string) Index[Grant] { return Index[Grant](job) }
 
-var grants = &schema[GrantID, Grant]{
-	name:    "grant",
-	id:      func(g Grant) GrantID { return g.ID },
-	key:     numberKey[GrantID],
-	indexes: func(g Grant) []Index[Grant] { return []Index[Grant]{GrantsOfJob(g.Job)} },
+var grants = &Schema[GrantID, Grant]{
+	Name:    "grant",
+	ID:      func(g Grant) GrantID { return g.ID },
+	Key:     NumberKey[GrantID],
+	Indexes: func(g Grant) []Index[Grant] { return []Index[Grant]{GrantsOfJob(g.Job)} },
 }
 
 // Grants holds the grants in force.
-func (tx *Tx) Grants() Table[GrantID, Grant] { return Table[GrantID, Grant]{tx, grants} }
+func (tx *Tx) Grants() Table[GrantID, Grant] { return grants.In(tx) }
 
 // AddGrant numbers and stores a grant.
 func (tx *Tx) AddGrant(grant Grant) Grant {
-	grant.ID = nextNumber[GrantID](tx, grants.name)
+	grant.ID = NextNumber[GrantID](tx, grants.Name)
 	tx.Grants().Put(grant)
 	return grant
 }

@@ -8,19 +8,19 @@ type InboxEntry struct {
 	Received time.Time `json:"received"`
 	// Order keeps the inputs of one batch in sequence.
 	Order uint64 `json:"order"`
-	// Obeyed is set by the operation that the input asked for, and Done once it has been answered.
-	Obeyed bool `json:"obeyed,omitempty"`
-	Done   bool `json:"done,omitempty"`
+	// Executed is set by the operation that the input asked for, and Done once it has been answered.
+	Executed bool `json:"obeyed,omitempty"`
+	Done     bool `json:"done,omitempty"`
 }
 
 // UnfinishedInputs is the index of the entries that are not done.
 const UnfinishedInputs Index[InboxEntry] = "unfinished"
 
-var inbox = &schema[InputID, InboxEntry]{
-	name: "inbox",
-	id:   func(e InboxEntry) InputID { return e.Input.ID },
-	key:  textKey[InputID],
-	indexes: func(e InboxEntry) []Index[InboxEntry] {
+var inbox = &Schema[InputID, InboxEntry]{
+	Name: "inbox",
+	ID:   func(e InboxEntry) InputID { return e.Input.ID },
+	Key:  TextKey[InputID],
+	Indexes: func(e InboxEntry) []Index[InboxEntry] {
 		if e.Done {
 			return nil
 		}
@@ -29,21 +29,21 @@ var inbox = &schema[InputID, InboxEntry]{
 }
 
 // Inbox holds recent inputs, so that one which a service repeats is recognised.
-func (tx *Tx) Inbox() Table[InputID, InboxEntry] { return Table[InputID, InboxEntry]{tx, inbox} }
+func (tx *Tx) Inbox() Table[InputID, InboxEntry] { return inbox.In(tx) }
 
 // AddInput stores an input, and returns false for a repeat.
 func (tx *Tx) AddInput(input Input, now time.Time) bool {
 	if _, repeat := tx.Inbox().Get(input.ID); repeat {
 		return false
 	}
-	tx.Inbox().Put(InboxEntry{Input: input, Received: now, Order: nextNumber[uint64](tx, inbox.name)})
+	tx.Inbox().Put(InboxEntry{Input: input, Received: now, Order: NextNumber[uint64](tx, inbox.Name)})
 	return true
 }
 
-// MarkObeyed notes that an input's order has been carried out.
-func (tx *Tx) MarkObeyed(id InputID) {
+// MarkExecuted notes that an input's order has been carried out.
+func (tx *Tx) MarkExecuted(id InputID) {
 	if entry, found := tx.Inbox().Get(id); found {
-		entry.Obeyed = true
+		entry.Executed = true
 		tx.Inbox().Put(entry)
 	}
 }

@@ -95,21 +95,21 @@ type JobState struct {
 	Briefed time.Time `json:"briefed,omitzero"`
 	// Session is a resident agent's conversation, and Host the worker that has it. RestsUntil is
 	// when mail may wake it again.
-	Host       string    `json:"host,omitempty"`
-	Session    string    `json:"session,omitempty"`
-	RestsUntil time.Time `json:"rests_until,omitzero"`
+	Host         string    `json:"host,omitempty"`
+	Session      string    `json:"session,omitempty"`
+	BackoffUntil time.Time `json:"rests_until,omitzero"`
 	// Settled is when the job's last squad ended, in any way.
 	Settled time.Time `json:"settled,omitzero"`
 }
 
-var jobStates = &schema[string, JobState]{
-	name: "job",
-	id:   func(s JobState) string { return s.Job },
-	key:  textKey[string],
+var jobStates = &Schema[string, JobState]{
+	Name: "job",
+	ID:   func(s JobState) string { return s.Job },
+	Key:  TextKey[string],
 }
 
 // JobStates holds a state for each job that was ever seen.
-func (tx *Tx) JobStates() Table[string, JobState] { return Table[string, JobState]{tx, jobStates} }
+func (tx *Tx) JobStates() Table[string, JobState] { return jobStates.In(tx) }
 
 // JobState returns a job's state, which is empty at first.
 func (tx *Tx) JobState(job string) JobState {

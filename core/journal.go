@@ -41,17 +41,17 @@ type Event struct {
 	Text    Phrase    `json:"text,omitzero"`
 }
 
-var journal = &schema[EventID, Event]{
-	name: "journal",
-	id:   func(e Event) EventID { return e.ID },
-	key:  numberKey[EventID],
+var journal = &Schema[EventID, Event]{
+	Name: "journal",
+	ID:   func(e Event) EventID { return e.ID },
+	Key:  NumberKey[EventID],
 }
 
 // Journal holds every event, in order.
-func (tx *Tx) Journal() Table[EventID, Event] { return Table[EventID, Event]{tx, journal} }
+func (tx *Tx) Journal() Table[EventID, Event] { return journal.In(tx) }
 
 // Record appends an event to the journal.
 func (tx *Tx) Record(event Event) {
-	event.ID = nextNumber[EventID](tx, journal.name)
+	event.ID = NextNumber[EventID](tx, journal.Name)
 	tx.Journal().Put(event)
 }

@@ -21,15 +21,15 @@ type Dispatch struct {
 	Letter bool `json:"letter,omitempty"`
 }
 
-var dispatches = &schema[DispatchID, Dispatch]{
-	name: "dispatch",
-	id:   func(d Dispatch) DispatchID { return d.ID },
-	key:  numberKey[DispatchID],
+var dispatches = &Schema[DispatchID, Dispatch]{
+	Name: "dispatch",
+	ID:   func(d Dispatch) DispatchID { return d.ID },
+	Key:  NumberKey[DispatchID],
 }
 
 // Dispatches holds what the NATS server has not yet confirmed.
 func (tx *Tx) Dispatches() Table[DispatchID, Dispatch] {
-	return Table[DispatchID, Dispatch]{tx, dispatches}
+	return dispatches.In(tx)
 }
 
 // Dispatcher is this store as other machines know it.
@@ -41,7 +41,7 @@ type Dispatcher struct {
 }
 
 // Dispatcher has no Origin until the machine is first linked.
-func (tx *Tx) Dispatcher() Cell[Dispatcher] { return Cell[Dispatcher]{tx, "dispatcher"} }
+func (tx *Tx) Dispatcher() Cell[Dispatcher] { return CellIn[Dispatcher](tx, "dispatcher") }
 
 // Bookmark is how far the dispatches of another store have been acted on.
 type Bookmark struct {
@@ -50,18 +50,18 @@ type Bookmark struct {
 	Last   DispatchID `json:"last"`
 }
 
-var bookmarks = &schema[string, Bookmark]{
-	name: "bookmark",
-	id:   func(b Bookmark) string { return b.Source },
-	key:  textKey[string],
+var bookmarks = &Schema[string, Bookmark]{
+	Name: "bookmark",
+	ID:   func(b Bookmark) string { return b.Source },
+	Key:  TextKey[string],
 }
 
 // Bookmarks has one for each source.
-func (tx *Tx) Bookmarks() Table[string, Bookmark] { return Table[string, Bookmark]{tx, bookmarks} }
+func (tx *Tx) Bookmarks() Table[string, Bookmark] { return bookmarks.In(tx) }
 
 // Pieces holds the beginning of a source's long dispatch until its end has come.
 func (tx *Tx) Pieces(source string) Table[DispatchID, Dispatch] {
-	return Table[DispatchID, Dispatch]{tx, &schema[DispatchID, Dispatch]{name: "piece/" + source, id: dispatches.id, key: dispatches.key}}
+	return Table[DispatchID, Dispatch]{tx, &Schema[DispatchID, Dispatch]{Name: "piece/" + source, ID: dispatches.ID, Key: dispatches.Key}}
 }
 
 // Offer is a run that the daemon has sent to a worker.
@@ -76,14 +76,14 @@ type Offer struct {
 	Lease    time.Duration `json:"lease,omitempty"`
 }
 
-var offers = &schema[RunID, Offer]{
-	name: "offer",
-	id:   func(o Offer) RunID { return o.Run },
-	key:  numberKey[RunID],
+var offers = &Schema[RunID, Offer]{
+	Name: "offer",
+	ID:   func(o Offer) RunID { return o.Run },
+	Key:  NumberKey[RunID],
 }
 
 // Offers has one for each run that is live on a worker, and for some that have just ended.
-func (tx *Tx) Offers() Table[RunID, Offer] { return Table[RunID, Offer]{tx, offers} }
+func (tx *Tx) Offers() Table[RunID, Offer] { return offers.In(tx) }
 
 // Silence is a worker, or with no Host the NATS server, that the owner has been told is silent.
 type Silence struct {
@@ -91,20 +91,20 @@ type Silence struct {
 	Since time.Time `json:"since"`
 }
 
-var silences = &schema[string, Silence]{
-	name: "silence",
-	id:   func(s Silence) string { return s.Host },
-	key:  textKey[string],
+var silences = &Schema[string, Silence]{
+	Name: "silence",
+	ID:   func(s Silence) string { return s.Host },
+	Key:  TextKey[string],
 }
 
 // Silences holds those that have not ended.
-func (tx *Tx) Silences() Table[string, Silence] { return Table[string, Silence]{tx, silences} }
+func (tx *Tx) Silences() Table[string, Silence] { return silences.In(tx) }
 
-var heldRuns = &schema[RunID, RunID]{
-	name: "held-run",
-	id:   func(id RunID) RunID { return id },
-	key:  numberKey[RunID],
+var heldRuns = &Schema[RunID, RunID]{
+	Name: "held-run",
+	ID:   func(id RunID) RunID { return id },
+	Key:  NumberKey[RunID],
 }
 
 // HeldRuns are those that a worker has started and whose end it has not yet dispatched.
-func (tx *Tx) HeldRuns() Table[RunID, RunID] { return Table[RunID, RunID]{tx, heldRuns} }
+func (tx *Tx) HeldRuns() Table[RunID, RunID] { return heldRuns.In(tx) }

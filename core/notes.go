@@ -35,12 +35,12 @@ type Fix struct {
 // NotesOfJob is the index of one job's notes.
 func NotesOfJob(job string) Index[Notes] { return Index[Notes](job) }
 
-var notes = &schema[RunID, Notes]{
-	name:    "notes",
-	id:      func(n Notes) RunID { return n.Run },
-	key:     numberKey[RunID],
-	indexes: func(n Notes) []Index[Notes] { return []Index[Notes]{NotesOfJob(n.Job)} },
+var notes = &Schema[RunID, Notes]{
+	Name:    "notes",
+	ID:      func(n Notes) RunID { return n.Run },
+	Key:     NumberKey[RunID],
+	Indexes: func(n Notes) []Index[Notes] { return []Index[Notes]{NotesOfJob(n.Job)} },
 }
 
 // Notes holds the notes of each run that wrote some.
-func (tx *Tx) Notes() Table[RunID, Notes] { return Table[RunID, Notes]{tx, notes} }
+func (tx *Tx) Notes() Table[RunID, Notes] { return notes.In(tx) }

@@ -97,13 +97,13 @@ func (n Notice) CanBeHeld() bool {
 	return n.Urgency == Ordinary && !n.IsDirect() && n.Kind != ReportNotice
 }
 
-// Poster is the outbox, as the rest of the engine sees it. Everything happens inside the caller's
+// Outbox is the outbox, as the rest of the engine sees it. Everything happens inside the caller's
 // transaction, and nothing is sent before it commits.
-type Poster interface {
+type Outbox interface {
 	// Post stores a notice for every channel that should get it.
 	Post(tx *Tx, notice Notice)
-	// Redraw has every sent copy of a subject edited to its present state.
-	Redraw(tx *Tx, subject Subject)
+	// Refresh has every sent copy of a subject edited to its present state.
+	Refresh(tx *Tx, subject Subject)
 	// WasShown reports whether a chat has confirmed a copy of a subject.
 	WasShown(tx *Tx, subject Subject) bool
 	// Backlog sums up what is not yet delivered.
@@ -123,12 +123,12 @@ type Backlog struct {
 	SetAside int `json:"set_aside"`
 }
 
-// Artist draws notices, in the owner's language, from the state that tx shows.
-type Artist interface {
-	// Draw returns false when the notice's subject is gone and there is nothing to say.
-	Draw(tx *Tx, notice Notice) (Message, bool)
-	// DrawHeld joins notices that quiet hours held into one message. None is an open request.
-	DrawHeld(tx *Tx, notices []Notice) Message
+// Renderer draws notices, in the owner's language, from the state that tx shows.
+type Renderer interface {
+	// Render returns false when the notice's subject is gone and there is nothing to say.
+	Render(tx *Tx, notice Notice) (Message, bool)
+	// RenderHeld joins notices that quiet hours held into one message. None is an open request.
+	RenderHeld(tx *Tx, notices []Notice) Message
 	// Describe gives a notice in a few words, for the report.
 	Describe(tx *Tx, notice Notice) Phrase
 }

@@ -8,11 +8,11 @@ import (
 // Notifier is a channel that only sends, such as e-mail.
 type Notifier interface {
 	// Notify returns once the service has the bulletin. Errors are as for Transport.Send.
-	Notify(ctx context.Context, bulletin Bulletin) error
+	Notify(ctx context.Context, notification Notification) error
 }
 
-// Bulletin is a notice as a notifier gets it.
-type Bulletin struct {
+// Notification is a notice as a notifier gets it.
+type Notification struct {
 	// Key is the same on every try.
 	Key  string
 	Kind NoticeKind

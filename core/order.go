@@ -7,9 +7,9 @@ import "time"
 type Order struct {
 	Run   RunID       `json:"run"`
 	Start *Assignment `json:"start,omitempty"`
-	// Answer settles a PermissionCall.
-	Answer *Answer     `json:"answer,omitempty"`
-	Result *ToolResult `json:"result,omitempty"`
+	// RequestResult settles a PermissionCall.
+	RequestResult *RequestResult `json:"answer,omitempty"`
+	ToolResult    *ToolResult    `json:"result,omitempty"`
 	// Grants replaces the job's grants while the run is live.
 	Grants *[]Grant `json:"grants,omitempty"`
 	// Stop ends the run as stopped, for this reason.
@@ -19,8 +19,8 @@ type Order struct {
 // CallID numbers the requests and tool calls of one run.
 type CallID uint64
 
-// Answer is the engine's decision on a request.
-type Answer struct {
+// RequestResult is the engine's decision on a request.
+type RequestResult struct {
 	Call    CallID  `json:"call"`
 	Outcome Outcome `json:"outcome"`
 	// Note is the reason given with a denial, and ByParent says that a parent gave it.
@@ -41,10 +41,12 @@ type Assignment struct {
 
 	Prompt   string         `json:"prompt,omitempty"`
 	Commands []ShellCommand `json:"commands,omitempty"`
-	// Files are what the owner sent along. The runner puts them where the agent can read them.
-	Files   []File `json:"files,omitempty"`
-	Brief   Brief  `json:"brief"`
-	Session string `json:"session,omitempty"`
+	// Uploads are the files that the owner sent along, as paths on the daemon's machine. A worker gets
+	// their content in Files instead. The runner puts both where the agent can read them.
+	Uploads []string `json:"-"`
+	Files   []File   `json:"files,omitempty"`
+	Brief   Brief    `json:"brief"`
+	Session string   `json:"session,omitempty"`
 	// Bare is a run with no tools, no brief and no folder of its own, as for the report's prose.
 	Bare bool `json:"bare,omitempty"`
 	// If is a command to run first. When it exits with 1 the run is skipped.
@@ -68,9 +70,9 @@ type Assignment struct {
 // Update is a message from a runner to the engine. Besides Run, one field is set. A run's updates
 // arrive in order, and the last is End. Getting one twice is harmless.
 type Update struct {
-	Run      RunID           `json:"run"`
-	Progress *Progress       `json:"progress,omitempty"`
-	Ask      *PermissionCall `json:"ask,omitempty"`
+	Run      RunID        `json:"run"`
+	Progress *Progress    `json:"progress,omitempty"`
+	Request  *RequestCall `json:"ask,omitempty"`
 	// Withdrawn is a request or tool call whose answer is no longer wanted.
 	Withdrawn CallID `json:"withdrawn,omitempty"`
 	// Performed is a request whose allowed action has ended, so that its outcome is known.
@@ -88,13 +90,13 @@ type Progress struct {
 	Cost Cost `json:"cost,omitzero"`
 }
 
-// PermissionCall is an action that the policy wants someone to decide.
-type PermissionCall struct {
-	Call    CallID  `json:"call"`
-	Action  Action  `json:"action"`
-	Serious bool    `json:"serious,omitempty"`
-	Why     Phrase  `json:"why"`
-	Grant   *Permit `json:"grant,omitempty"`
+// RequestCall is an action that the policy wants someone to decide.
+type RequestCall struct {
+	Call    CallID      `json:"call"`
+	Action  Action      `json:"action"`
+	Serious bool        `json:"serious,omitempty"`
+	Why     Phrase      `json:"why"`
+	Grant   *GrantScope `json:"grant,omitempty"`
 	// AncestorsMay says, for each of the assignment's Ancestors, whether it could do this unasked.
 	AncestorsMay []bool `json:"ancestors_may,omitempty"`
 }

@@ -4,7 +4,7 @@ import "time"
 
 // Owner is a person who may command and approve in one chat service.
 type Owner struct {
-	Channel string `json:"channel"`
+	Service string `json:"channel"`
 	// User is the service's id for the person.
 	User string `json:"user"`
 	Name string `json:"name,omitempty"`
@@ -13,12 +13,12 @@ type Owner struct {
 }
 
 // ID is the owner's key in PairedOwners.
-func (o Owner) ID() string { return o.Channel + ":" + o.User }
+func (o Owner) ID() string { return o.Service + ":" + o.User }
 
-var pairedOwners = &schema[string, Owner]{name: "owner", id: Owner.ID, key: textKey[string]}
+var pairedOwners = &Schema[string, Owner]{Name: "owner", ID: Owner.ID, Key: TextKey[string]}
 
 // PairedOwners holds the owners that were added by pairing.
-func (tx *Tx) PairedOwners() Table[string, Owner] { return Table[string, Owner]{tx, pairedOwners} }
+func (tx *Tx) PairedOwners() Table[string, Owner] { return pairedOwners.In(tx) }
 
 // Pairing is the one-time code that makes its sender an owner.
 type Pairing struct {
@@ -32,4 +32,4 @@ type Pairing struct {
 func (p Pairing) IsOpen(now time.Time) bool { return p.Tries > 0 && now.Before(p.Expires) }
 
 // Pairing is the code that was last given out.
-func (tx *Tx) Pairing() Cell[Pairing] { return Cell[Pairing]{tx, "pairing"} }
+func (tx *Tx) Pairing() Cell[Pairing] { return CellIn[Pairing](tx, "pairing") }

@@ -93,7 +93,7 @@ const (
 
 // ParcelsIn is the index of one queue of one address.
 func ParcelsIn(queue Queue, to Address) Index[Parcel] {
-	return Index[Parcel](string(queue) + "/" + to.key())
+	return Index[Parcel](string(queue) + "/" + to.Key())
 }
 
 // ParcelsAbout is the index of a subject's waiting parcels.
@@ -123,19 +123,19 @@ func (p Parcel) indexes() (indexes []Index[Parcel]) {
 	return append(indexes, HeldParcels)
 }
 
-var parcels = &schema[ParcelID, Parcel]{
-	name:    "parcel",
-	id:      func(p Parcel) ParcelID { return p.ID },
-	key:     numberKey[ParcelID],
-	indexes: Parcel.indexes,
+var parcels = &Schema[ParcelID, Parcel]{
+	Name:    "parcel",
+	ID:      func(p Parcel) ParcelID { return p.ID },
+	Key:     NumberKey[ParcelID],
+	Indexes: Parcel.indexes,
 }
 
 // Parcels holds the notices that wait, and for a while those that were set aside.
-func (tx *Tx) Parcels() Table[ParcelID, Parcel] { return Table[ParcelID, Parcel]{tx, parcels} }
+func (tx *Tx) Parcels() Table[ParcelID, Parcel] { return parcels.In(tx) }
 
 // AddParcel numbers and stores a parcel.
 func (tx *Tx) AddParcel(parcel Parcel) {
-	parcel.ID = nextNumber[ParcelID](tx, parcels.name)
+	parcel.ID = NextNumber[ParcelID](tx, parcels.Name)
 	tx.Parcels().Put(parcel)
 }
 
@@ -167,14 +167,14 @@ const StaleCopies Index[Copy] = "stale"
 
 // CopiesIn is the index of one queue of one address.
 func CopiesIn(queue Queue, to Address) Index[Copy] {
-	return Index[Copy](string(queue) + "/" + to.key())
+	return Index[Copy](string(queue) + "/" + to.Key())
 }
 
 // CopiesOf is the index of a subject's copies.
 func CopiesOf(subject Subject) Index[Copy] { return Index[Copy]("of/" + subject) }
 
 // CopyAt is the index that finds the copy of a message.
-func CopyAt(ref MessageRef) Index[Copy] { return Index[Copy]("at/" + ref.At.Room() + "/" + ref.ID) }
+func CopyAt(ref MessageRef) Index[Copy] { return Index[Copy]("at/" + ref.At.ChatKey() + "/" + ref.ID) }
 
 func (c Copy) indexes() []Index[Copy] {
 	indexes := []Index[Copy]{CopyAt(c.Ref)}
@@ -190,19 +190,19 @@ func (c Copy) indexes() []Index[Copy] {
 	return append(indexes, StaleCopies, CopiesIn(EditQueue, c.To))
 }
 
-var copies = &schema[CopyID, Copy]{
-	name:    "copy",
-	id:      func(c Copy) CopyID { return c.ID },
-	key:     numberKey[CopyID],
-	indexes: Copy.indexes,
+var copies = &Schema[CopyID, Copy]{
+	Name:    "copy",
+	ID:      func(c Copy) CopyID { return c.ID },
+	Key:     NumberKey[CopyID],
+	Indexes: Copy.indexes,
 }
 
 // Copies holds the sent messages that have not expired.
-func (tx *Tx) Copies() Table[CopyID, Copy] { return Table[CopyID, Copy]{tx, copies} }
+func (tx *Tx) Copies() Table[CopyID, Copy] { return copies.In(tx) }
 
 // AddCopy numbers and stores a copy.
 func (tx *Tx) AddCopy(sent Copy) {
-	sent.ID = nextNumber[CopyID](tx, copies.name)
+	sent.ID = NextNumber[CopyID](tx, copies.Name)
 	tx.Copies().Put(sent)
 }
 
@@ -223,12 +223,12 @@ type Route struct {
 	Embargo time.Time `json:"embargo,omitzero"`
 }
 
-var routes = &schema[Address, Route]{name: "route", id: func(r Route) Address { return r.To }, key: Address.key}
+var routes = &Schema[Address, Route]{Name: "route", ID: func(r Route) Address { return r.To }, Key: Address.Key}
 
 // Routes holds the addresses that fail or have moved.
-func (tx *Tx) Routes() Table[Address, Route] { return Table[Address, Route]{tx, routes} }
+func (tx *Tx) Routes() Table[Address, Route] { return routes.In(tx) }
 
-// Room names the chat of an address, whatever the topic. Services count messages by it.
-func (a Address) Room() string { return a.Channel + "/" + cmp.Or(a.Chat, a.User) }
+// ChatKey names the chat of an address, whatever the topic. Services count messages by it.
+func (a Address) ChatKey() string { return a.Service + "/" + cmp.Or(a.Chat, a.User) }
 
-func (a Address) key() string { return a.Channel + "/" + a.Chat + "/" + a.Topic + "/" + a.User }
+func (a Address) Key() string { return a.Service + "/" + a.Chat + "/" + a.Topic + "/" + a.User }

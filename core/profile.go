@@ -27,6 +27,7 @@ type Plugin struct {
 // Profile is a way to run an agent: a type, a program and a login.
 type Profile struct {
 	Plugin
+	Traits  Traits
 	Command string
 	Args    []string
 	// Env holds NAME=value entries that are added to the agent's environment.
@@ -38,6 +39,15 @@ type Profile struct {
 	Fallback string
 	// Prices is nil unless the owner gave them.
 	Prices *Prices
+}
+
+// Traits are what an agent type declares about itself that must be known without starting its plugin.
+// What depends on the agent's own settings is in AgentSetup.
+type Traits struct {
+	// RunsCommands says that it runs a job's run list, and has no model, conversation or cost.
+	RunsCommands bool
+	// ObservedOnly says that the agent decides by itself what to ask, so no policy can be enforced on it.
+	ObservedOnly bool
 }
 
 // MCPServer is a program to start, or a URL to call, for more tools.
@@ -61,21 +71,21 @@ type ProfileState struct {
 	Trouble FailureKind `json:"trouble,omitempty"`
 }
 
-var profileStates = &schema[string, ProfileState]{
-	name: "profile",
-	id:   func(s ProfileState) string { return s.Agent + "@" + s.Host },
-	key:  textKey[string],
+var profileStates = &Schema[string, ProfileState]{
+	Name: "profile",
+	ID:   func(s ProfileState) string { return s.Agent + "@" + s.Host },
+	Key:  TextKey[string],
 }
 
 // ProfileStates holds a state for each profile that has had trouble.
 func (tx *Tx) ProfileStates() Table[string, ProfileState] {
-	return Table[string, ProfileState]{tx, profileStates}
+	return profileStates.In(tx)
 }
 
 // ProfileState returns a profile's state on one machine, which is empty at first.
 func (tx *Tx) ProfileState(agent, host string) ProfileState {
 	state := ProfileState{Agent: agent, Host: host}
-	if stored, found := tx.ProfileStates().Get(profileStates.id(state)); found {
+	if stored, found := tx.ProfileStates().Get(profileStates.ID(state)); found {
 		return stored
 	}
 	return state

@@ -105,18 +105,18 @@ type Bar struct {
 	Status RunStatus `json:"status"`
 }
 
-var reports = &schema[ReportID, Report]{
-	name: "report",
-	id:   func(r Report) ReportID { return r.ID },
-	key:  numberKey[ReportID],
+var reports = &Schema[ReportID, Report]{
+	Name: "report",
+	ID:   func(r Report) ReportID { return r.ID },
+	Key:  NumberKey[ReportID],
 }
 
 // Reports holds the reports that have not expired. The newest always stays.
-func (tx *Tx) Reports() Table[ReportID, Report] { return Table[ReportID, Report]{tx, reports} }
+func (tx *Tx) Reports() Table[ReportID, Report] { return reports.In(tx) }
 
 // AddReport numbers and stores a report.
 func (tx *Tx) AddReport(report Report) Report {
-	report.ID = nextNumber[ReportID](tx, reports.name)
+	report.ID = NextNumber[ReportID](tx, reports.Name)
 	tx.Reports().Put(report)
 	return report
 }
@@ -128,17 +128,17 @@ type DiaryLine struct {
 	Text   Phrase    `json:"text"`
 }
 
-var diary = &schema[ReportID, DiaryLine]{
-	name: "diary",
-	id:   func(l DiaryLine) ReportID { return l.Report },
-	key:  numberKey[ReportID],
+var diary = &Schema[ReportID, DiaryLine]{
+	Name: "diary",
+	ID:   func(l DiaryLine) ReportID { return l.Report },
+	Key:  NumberKey[ReportID],
 }
 
 // Diary holds a line for every report.
-func (tx *Tx) Diary() Table[ReportID, DiaryLine] { return Table[ReportID, DiaryLine]{tx, diary} }
+func (tx *Tx) Diary() Table[ReportID, DiaryLine] { return diary.In(tx) }
 
-// ReportDuty is where the writing of reports stands.
-type ReportDuty struct {
+// ReportState is where the writing of reports stands.
+type ReportState struct {
 	// Claimed is the instant up to which every report time has been dealt with.
 	Claimed time.Time `json:"claimed,omitzero"`
 	// At is the report time under which Claimed was counted.
@@ -149,5 +149,5 @@ type ReportDuty struct {
 	ProseUntil time.Time `json:"prose_until,omitzero"`
 }
 
-// ReportDuty is the stored state of report writing.
-func (tx *Tx) ReportDuty() Cell[ReportDuty] { return Cell[ReportDuty]{tx, "report-duty"} }
+// ReportState is the stored state of report writing.
+func (tx *Tx) ReportState() Cell[ReportState] { return CellIn[ReportState](tx, "report-duty") }

@@ -48,15 +48,15 @@ type Request struct {
 	Serious bool   `json:"serious,omitempty"`
 	Why     Phrase `json:"why"`
 	// Grant is what "always for this job" saves. It is nil when that button is not offered.
-	Grant *Permit `json:"grant,omitempty"`
+	Grant *GrantScope `json:"grant,omitempty"`
 
 	Opened time.Time `json:"opened"`
 	// Deadline is zero in an attended squad.
 	Deadline time.Time `json:"deadline,omitzero"`
 	// Parents are the ancestors that have yet to see it, nearest first. The first has it now,
 	// until ParentUntil. With none left it is the owner's.
-	Parents     []Referee `json:"parents,omitempty"`
-	ParentUntil time.Time `json:"parent_until,omitzero"`
+	Parents     []Approver `json:"parents,omitempty"`
+	ParentUntil time.Time  `json:"parent_until,omitzero"`
 
 	Outcome Outcome   `json:"outcome,omitempty"`
 	Settled time.Time `json:"settled,omitzero"`
@@ -75,8 +75,8 @@ type Request struct {
 	ContinuedBy RunID `json:"continued_by,omitempty"`
 }
 
-// Referee is an ancestor run that a request climbs to.
-type Referee struct {
+// Approver is an ancestor run that a request climbs to.
+type Approver struct {
 	Run RunID `json:"run"`
 	// MayAllow says that the policy would allow the action to that run itself.
 	MayAllow bool `json:"may_allow,omitempty"`
@@ -90,8 +90,8 @@ func (r Request) IsOverdue(now time.Time) bool {
 	return !r.Deadline.IsZero() && !now.Before(r.Deadline)
 }
 
-// Reply is one answer to a request.
-type Reply struct {
+// Answer is one answer to a request.
+type Answer struct {
 	// Outcome is Allowed, AllowedAlways, Denied, or Answered for a question.
 	Outcome Outcome `json:"outcome"`
 	// Note is the reason for a denial, or the answer to a question.
@@ -109,11 +109,11 @@ func RequestsOfRun(run RunID) Index[Request] { return Index[Request]("run/" + ru
 // OpenRequestsOfRun is the index of one run's open requests.
 func OpenRequestsOfRun(run RunID) Index[Request] { return Index[Request]("open/" + run.String()) }
 
-var requests = &schema[RequestID, Request]{
-	name: "request",
-	id:   func(r Request) RequestID { return r.ID },
-	key:  textKey[RequestID],
-	indexes: func(r Request) []Index[Request] {
+var requests = &Schema[RequestID, Request]{
+	Name: "request",
+	ID:   func(r Request) RequestID { return r.ID },
+	Key:  TextKey[RequestID],
+	Indexes: func(r Request) []Index[Request] {
 		if r.IsOpen() {
 			return []Index[Request]{RequestsOfRun(r.Run), OpenRequests, OpenRequestsOfRun(r.Run)}
 		}
@@ -123,7 +123,7 @@ var requests = &schema[RequestID, Request]{
 
 // Requests holds the requests of every stored run. Ids are random, so listings are in no useful
 // order: see RequestsByAge.
-func (tx *Tx) Requests() Table[RequestID, Request] { return Table[RequestID, Request]{tx, requests} }
+func (tx *Tx) Requests() Table[RequestID, Request] { return requests.In(tx) }
 
 // RequestsByAge lists an index of Requests, oldest first.
 func (tx *Tx) RequestsByAge(index Index[Request]) []Request {

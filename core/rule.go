@@ -27,8 +27,8 @@ func (r Rules) Plus(more Rules) Rules {
 	}
 }
 
-// Controls are the paths through which an agent could steer Veglia itself. All are absolute.
-type Controls struct {
+// ProtectedPaths are the paths through which an agent could steer Veglia itself. All are absolute.
+type ProtectedPaths struct {
 	// Private are the config, the secrets, the data folder and the socket. They are always denied.
 	Private []string
 	// Named are other files that the config names, such as prompts. Writing one is serious.
@@ -52,21 +52,21 @@ func (v Verdict) StricterThan(other Verdict) bool {
 	return slices.Index(order, v) > slices.Index(order, other)
 }
 
-// Judgement is a verdict with its explanation.
-type Judgement struct {
+// Evaluation is a verdict with its explanation.
+type Evaluation struct {
 	Verdict Verdict `json:"verdict"`
 	// Reason is that of the part that decided.
-	Reason Phrase       `json:"reason,omitzero"`
-	Parts  []JudgedPart `json:"parts,omitempty"`
+	Reason Phrase          `json:"reason,omitzero"`
+	Parts  []EvaluatedPart `json:"parts,omitempty"`
 	// Advice is set on a denial that the agent can work around, and tells it how, in English.
 	// Such a denial does not count toward the run's refusals.
 	Advice string `json:"advice,omitempty"`
 	// Grant is what "always for this job" would save. It is nil when that is not offered.
-	Grant *Permit `json:"grant,omitempty"`
+	Grant *GrantScope `json:"grant,omitempty"`
 }
 
-// JudgedPart is the verdict on one command, redirection or path of an action.
-type JudgedPart struct {
+// EvaluatedPart is the verdict on one command, redirection or path of an action.
+type EvaluatedPart struct {
 	Text    string  `json:"text"`
 	Verdict Verdict `json:"verdict"`
 	Reason  Phrase  `json:"reason"`

@@ -106,8 +106,8 @@ type Run struct {
 	Host string `json:"host,omitempty"`
 	// Session is the agent's conversation: before the start, the one to resume.
 	Session string `json:"session,omitempty"`
-	// Errand is what the run was given in place of, or on top of, its step's prompt.
-	Errand Errand `json:"errand,omitzero"`
+	// Params is what the run was given in place of, or on top of, its step's prompt.
+	Params RunParams `json:"errand,omitzero"`
 
 	Status RunStatus `json:"status"`
 	// Reason says why a queued run waits, or why a run ended as it did.
@@ -123,6 +123,8 @@ type Run struct {
 	Created time.Time `json:"created"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// EndUnknown says that the daemon crashed during the run, so Ended is only when that was noticed.
+	EndUnknown bool `json:"end_unknown,omitempty"`
 	// NotBefore and NotAfter bound when a queued run may start.
 	NotBefore time.Time `json:"not_before,omitzero"`
 	NotAfter  time.Time `json:"not_after,omitzero"`
@@ -130,8 +132,8 @@ type Run struct {
 	Waits []Period `json:"waits,omitempty"`
 	// Awaits are the tool calls in which a live run is blocked on its children.
 	Awaits []Await `json:"awaits,omitempty"`
-	// Heard is the number of the last update from a worker, which may send one twice.
-	Heard uint64 `json:"heard,omitempty"`
+	// LastSeq is the number of the last update from a worker, which may send one twice.
+	LastSeq uint64 `json:"heard,omitempty"`
 	// Stopping is why the run was told to stop, from then until it has.
 	Stopping Phrase `json:"stopping,omitzero"`
 
@@ -154,8 +156,8 @@ type Await struct {
 	Runs []RunID `json:"runs,omitempty"`
 }
 
-// Errand is what makes one run differ from the next of the same step.
-type Errand struct {
+// RunParams is what makes one run differ from the next of the same step.
+type RunParams struct {
 	// Prompt replaces the step's prompt.
 	Prompt string `json:"prompt,omitempty"`
 	// Files are what the owner sent along, as paths on the daemon's machine.
@@ -173,14 +175,14 @@ type Errand struct {
 	// Done lists what was already done, when the work moves to a new conversation.
 	Done []string `json:"done,omitempty"`
 	// Mail is the last letters that the run was handed, by its brief or by its tool.
-	Mail []LetterID `json:"mail,omitempty"`
+	Mail []MailID `json:"mail,omitempty"`
 }
 
 // BeginsSquad reports whether the run is the first of its squad.
 func (r Run) BeginsSquad() bool { return r.ID == r.Squad }
 
-// TakesPlace reports whether the run counts toward max_parallel. One that waits does not.
-func (r Run) TakesPlace() bool { return r.Status == RunRunning && len(r.Awaits) == 0 }
+// UsesCapacity reports whether the run counts toward max_parallel. One that waits does not.
+func (r Run) UsesCapacity() bool { return r.Status == RunRunning && len(r.Awaits) == 0 }
 
 // IsForLater reports whether the run is a follow-up whose time has not come.
 func (r Run) IsForLater(now time.Time) bool {
@@ -214,11 +216,11 @@ func UnfinishedRunsOfJob(job string) Index[Run] { return Index[Run]("unfinished/
 // RunsOfSquad is the index of a squad's runs.
 func RunsOfSquad(squad RunID) Index[Run] { return Index[Run]("squad/" + squad.String()) }
 
-var runs = &schema[RunID, Run]{
-	name: "run",
-	id:   func(r Run) RunID { return r.ID },
-	key:  numberKey[RunID],
-	indexes: func(r Run) []Index[Run] {
+var runs = &Schema[RunID, Run]{
+	Name: "run",
+	ID:   func(r Run) RunID { return r.ID },
+	Key:  NumberKey[RunID],
+	Indexes: func(r Run) []Index[Run] {
 		indexes := []Index[Run]{RunsOfJob(r.Job), RunsOfSquad(r.Squad)}
 		switch {
 		case r.Status == RunQueued:
@@ -231,11 +233,11 @@ var runs = &schema[RunID, Run]{
 }
 
 // Runs holds every run that has not expired.
-func (tx *Tx) Runs() Table[RunID, Run] { return Table[RunID, Run]{tx, runs} }
+func (tx *Tx) Runs() Table[RunID, Run] { return runs.In(tx) }
 
 // AddRun numbers and stores a run. With no squad, it begins its own.
 func (tx *Tx) AddRun(run Run) Run {
-	run.ID = nextNumber[RunID](tx, runs.name)
+	run.ID = NextNumber[RunID](tx, runs.Name)
 	if run.Squad == 0 {
 		run.Squad = run.ID
 	}

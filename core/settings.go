@@ -32,7 +32,7 @@ type Overrides struct {
 }
 
 // Overrides is the stored overrides.
-func (tx *Tx) Overrides() Cell[Overrides] { return Cell[Overrides]{tx, "overrides"} }
+func (tx *Tx) Overrides() Cell[Overrides] { return CellIn[Overrides](tx, "overrides") }
 
 // Pause says what may not begin.
 type Pause struct {
@@ -45,4 +45,4 @@ type Pause struct {
 func (p Pause) Covers(job string) bool { return p.All || slices.Contains(p.Jobs, job) }
 
 // Pause is the stored pause.
-func (tx *Tx) Pause() Cell[Pause] { return Cell[Pause]{tx, "pause"} }
+func (tx *Tx) Pause() Cell[Pause] { return CellIn[Pause](tx, "pause") }

@@ -9,20 +9,29 @@ import (
 // Index names a subset of a table that can be listed without reading the rest.
 type Index[V any] string
 
-// schema says how one kind of record is stored. Its name is part of the store's format.
-type schema[K comparable, V any] struct {
-	name    string
-	id      func(V) K
-	key     func(K) string
-	indexes func(V) []Index[V]
+// Schema says how one kind of record is stored. The package that owns the records declares it once.
+type Schema[K comparable, V any] struct {
+	// Name is part of the store's format, and differs from that of every other schema.
+	Name string
+	ID   func(V) K
+	// Key encodes an id so that the bytes sort in the order in which records are listed.
+	Key func(K) string
+	// Indexes, if set, names the indexes that a record is in.
+	Indexes func(V) []Index[V]
 }
 
-func numberKey[K ~uint64](id K) string { return string(binary.BigEndian.AppendUint64(nil, uint64(id))) }
+// In opens the table in a transaction.
+func (s *Schema[K, V]) In(tx *Tx) Table[K, V] { return Table[K, V]{tx, s} }
 
-func textKey[K ~string](id K) string { return string(id) }
+// NumberKey is the Key of a table whose ids are numbers.
+func NumberKey[K ~uint64](id K) string { return string(binary.BigEndian.AppendUint64(nil, uint64(id))) }
 
-// nextNumber counts from 1 and never repeats a number, even after deletions.
-func nextNumber[K ~uint64](tx *Tx, counter string) K {
+// TextKey is the Key of a table whose ids are text.
+func TextKey[K ~string](id K) string { return string(id) }
+
+// NextNumber advances a named counter. It counts from 1 and never repeats a number, even after
+// deletions. A table's counter has the table's name.
+func NextNumber[K ~uint64](tx *Tx, counter string) K {
 	key := "counter/" + counter
 	last, _ := load[uint64](tx, key)
 	save(tx, key, last+1)
@@ -33,27 +42,27 @@ func nextNumber[K ~uint64](tx *Tx, counter string) K {
 // listing has the ids that were there when it began.
 type Table[K comparable, V any] struct {
 	tx     *Tx
-	schema *schema[K, V]
+	schema *Schema[K, V]
 }
 
 // Get finds one record.
-func (t Table[K, V]) Get(id K) (V, bool) { return load[V](t.tx, t.prefix()+t.schema.key(id)) }
+func (t Table[K, V]) Get(id K) (V, bool) { return load[V](t.tx, t.prefix()+t.schema.Key(id)) }
 
 // Put adds or replaces a record.
 func (t Table[K, V]) Put(record V) {
-	id := t.schema.id(record)
-	if t.schema.indexes != nil {
-		t.reindex(id, t.schema.indexes(record))
+	id := t.schema.ID(record)
+	if t.schema.Indexes != nil {
+		t.reindex(id, t.schema.Indexes(record))
 	}
-	save(t.tx, t.prefix()+t.schema.key(id), record)
+	save(t.tx, t.prefix()+t.schema.Key(id), record)
 }
 
 // Delete removes a record if it is there.
 func (t Table[K, V]) Delete(id K) {
-	if t.schema.indexes != nil {
+	if t.schema.Indexes != nil {
 		t.reindex(id, nil)
 	}
-	t.tx.try(func() error { return t.tx.data.Delete(t.prefix() + t.schema.key(id)) })
+	t.tx.try(func() error { return t.tx.data.Delete(t.prefix() + t.schema.Key(id)) })
 }
 
 // All lists every record, lowest id first.
@@ -66,12 +75,12 @@ func (t Table[K, V]) Newest() iter.Seq[V] {
 
 // After lists the records above an id, lowest first.
 func (t Table[K, V]) After(id K) iter.Seq[V] {
-	return t.records(KeyRange{Prefix: t.prefix(), Past: t.schema.key(id)})
+	return t.records(KeyRange{Prefix: t.prefix(), Past: t.schema.Key(id)})
 }
 
 // Before lists the records below an id, highest first.
 func (t Table[K, V]) Before(id K) iter.Seq[V] {
-	return t.records(KeyRange{Prefix: t.prefix(), Past: t.schema.key(id), Backward: true})
+	return t.records(KeyRange{Prefix: t.prefix(), Past: t.schema.Key(id), Backward: true})
 }
 
 // In lists the records of an index, lowest id first.
@@ -93,18 +102,18 @@ func (t Table[K, V]) Count(index Index[V]) (count int) {
 	return count
 }
 
-func (t Table[K, V]) prefix() string { return t.schema.name + "/" }
+func (t Table[K, V]) prefix() string { return t.schema.Name + "/" }
 
 func (t Table[K, V]) indexPrefix(index Index[V]) string {
-	return t.schema.name + "#" + string(index) + "\x00"
+	return t.schema.Name + "#" + string(index) + "\x00"
 }
 
 func (t Table[K, V]) reindex(id K, wanted []Index[V]) {
 	var present []Index[V]
 	if old, found := t.Get(id); found {
-		present = t.schema.indexes(old)
+		present = t.schema.Indexes(old)
 	}
-	key := t.schema.key(id)
+	key := t.schema.Key(id)
 	for _, index := range present {
 		if !slices.Contains(wanted, index) {
 			t.tx.try(func() error { return t.tx.data.Delete(t.indexPrefix(index) + key) })
@@ -145,6 +154,9 @@ type Cell[V any] struct {
 	name string
 }
 
+// CellIn opens a cell in a transaction. The name is part of the store's format.
+func CellIn[V any](tx *Tx, name string) Cell[V] { return Cell[V]{tx, name} }
+
 // Get returns the zero value until the first Put.
 func (c Cell[V]) Get() V {
 	value, _ := load[V](c.tx, "cell/"+c.name)
@@ -153,28 +165,3 @@ func (c Cell[V]) Get() V {
 
 // Put replaces the record.
 func (c Cell[V]) Put(value V) { save(c.tx, "cell/"+c.name, value) }
-
-// First is the first item of a listing.
-func First[V any](listing iter.Seq[V]) (first V, found bool) {
-	for item := range listing {
-		return item, true
-	}
-	return first, false
-}
-
-// Page collects at most limit items of a listing, after skipping some.
-func Page[V any](listing iter.Seq[V], skip, limit int) []V {
-	var page []V
-	if limit <= 0 {
-		return nil
-	}
-	for item := range listing {
-		if skip--; skip >= 0 {
-			continue
-		}
-		if page = append(page, item); len(page) == limit {
-			break
-		}
-	}
-	return page
-}

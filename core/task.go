@@ -67,11 +67,11 @@ func TasksOfJob(job string) Index[Task] { return Index[Task]("job/" + job) }
 // OpenTasksOfJob is the open part of TasksOfJob.
 func OpenTasksOfJob(job string) Index[Task] { return Index[Task]("open/" + job) }
 
-var tasks = &schema[TaskID, Task]{
-	name: "task",
-	id:   func(t Task) TaskID { return t.ID },
-	key:  numberKey[TaskID],
-	indexes: func(t Task) (indexes []Index[Task]) {
+var tasks = &Schema[TaskID, Task]{
+	Name: "task",
+	ID:   func(t Task) TaskID { return t.ID },
+	Key:  NumberKey[TaskID],
+	Indexes: func(t Task) (indexes []Index[Task]) {
 		jobs := []string{t.Job}
 		if t.For != "" && t.For != t.Job {
 			jobs = append(jobs, t.For)
@@ -90,11 +90,11 @@ var tasks = &schema[TaskID, Task]{
 }
 
 // Tasks holds open tasks, and closed ones until they expire.
-func (tx *Tx) Tasks() Table[TaskID, Task] { return Table[TaskID, Task]{tx, tasks} }
+func (tx *Tx) Tasks() Table[TaskID, Task] { return tasks.In(tx) }
 
 // AddTask numbers and stores a task.
 func (tx *Tx) AddTask(task Task) Task {
-	task.ID = nextNumber[TaskID](tx, tasks.name)
+	task.ID = NextNumber[TaskID](tx, tasks.Name)
 	tx.Tasks().Put(task)
 	return task
 }

@@ -7,14 +7,14 @@ type Ticks struct {
 	Options  []int     `json:"options,omitempty"`
 }
 
-var ticks = &schema[RequestID, Ticks]{
-	name: "ticks",
-	id:   func(t Ticks) RequestID { return t.Request },
-	key:  textKey[RequestID],
+var ticks = &Schema[RequestID, Ticks]{
+	Name: "ticks",
+	ID:   func(t Ticks) RequestID { return t.Request },
+	Key:  TextKey[RequestID],
 }
 
 // Ticks holds the ticks of open requests, so that every copy of a card shows the same.
-func (tx *Tx) Ticks() Table[RequestID, Ticks] { return Table[RequestID, Ticks]{tx, ticks} }
+func (tx *Tx) Ticks() Table[RequestID, Ticks] { return ticks.In(tx) }
 
 // TicksOn is what has been ticked on the question that a request is at.
 func (tx *Tx) TicksOn(request Request) Ticks {

@@ -14,10 +14,10 @@ type ToolCall struct {
 	History *HistoryCall `json:"history,omitempty"`
 	Notify  *NotifyCall  `json:"notify,omitempty"`
 
-	StartChild   *ChildCall    `json:"start_child,omitempty"`
-	WaitChildren *WaitCall     `json:"wait_children,omitempty"`
-	AnswerChild  *RefereeCall  `json:"answer_child,omitempty"`
-	FollowUp     *FollowUpCall `json:"follow_up,omitempty"`
+	StartChild   *ChildCall       `json:"start_child,omitempty"`
+	WaitChildren *WaitCall        `json:"wait_children,omitempty"`
+	AnswerChild  *AnswerChildCall `json:"answer_child,omitempty"`
+	FollowUp     *FollowUpCall    `json:"follow_up,omitempty"`
 
 	SendMail *MailCall `json:"send_mail,omitempty"`
 	ReadMail bool      `json:"read_mail,omitempty"`
@@ -67,8 +67,8 @@ type WaitCall struct {
 	Runs []RunID `json:"runs,omitempty"`
 }
 
-// RefereeCall answers a descendant's request with Allowed or Denied. No outcome passes it up.
-type RefereeCall struct {
+// AnswerChildCall answers a descendant's request with Allowed or Denied. No outcome passes it up.
+type AnswerChildCall struct {
 	Request RequestID `json:"request"`
 	Outcome Outcome   `json:"outcome,omitempty"`
 	Note    string    `json:"note,omitempty"`

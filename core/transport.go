@@ -15,7 +15,7 @@ const (
 
 // Address is a place in a chat service: a chat or channel, or else a user's private chat.
 type Address struct {
-	Channel string `json:"channel"`
+	Service string `json:"channel"`
 	Chat    string `json:"chat,omitempty"`
 	Topic   string `json:"topic,omitempty"`
 	User    string `json:"user,omitempty"`
@@ -57,8 +57,8 @@ type Transport interface {
 	Send(ctx context.Context, envelope Envelope) (MessageRef, error)
 	// Edit replaces the text and buttons of a sent part. Changing nothing is success.
 	Edit(ctx context.Context, sent MessageRef, message Message) error
-	// Pace gives the service's limits on sends and edits to one address.
-	Pace(to Address) Pace
+	// RateLimit gives the service's limits on sends and edits to one address.
+	RateLimit(to Address) RateLimit
 	// Respond gives the immediate answer that an input needs, once. It is best effort.
 	Respond(ctx context.Context, input Input, response Response) error
 	// Download opens a file that an owner sent.
@@ -74,8 +74,8 @@ type Bot struct {
 	Link string
 }
 
-// Pace is a token bucket: Burst at once, then one each Every. The zero value is no limit.
-type Pace struct {
+// RateLimit is a token bucket: Burst at once, then one each Every. The zero value is no limit.
+type RateLimit struct {
 	Every time.Duration
 	Burst int
 }

@@ -30,7 +30,7 @@ var crashChecks = []struct {
 	{"no notice is lost", (*evidence).lostNotices, func(e *evidence) { e.messages[core.Discord] = nil }},
 	{"every card is closed", (*evidence).openCards, func(e *evidence) {
 		e.copies = append(slices.Clone(e.copies), core.Copy{
-			To: core.Address{Channel: core.Discord}, Ref: core.MessageRef{ID: "open"}, Notice: core.Notice{Kind: core.RequestNotice},
+			To: core.Address{Service: core.Discord}, Ref: core.MessageRef{ID: "open"}, Notice: core.Notice{Kind: core.RequestNotice},
 		})
 		open := transporttest.Message{ID: "open", Buttons: [][]transporttest.Button{{{Label: "Allow"}}}}
 		e.messages[core.Discord] = append(slices.Clone(e.messages[core.Discord]), open)
@@ -102,16 +102,16 @@ func (e *evidence) lostDecisions() (faults []string) {
 
 func (e *evidence) lostGrants() []string {
 	return slices.DeleteFunc(slices.Clone(e.grants), func(rule string) bool {
-		return slices.ContainsFunc(e.storedGrants, func(grant core.Grant) bool { return grant.Permit.Rule == rule })
+		return slices.ContainsFunc(e.storedGrants, func(grant core.Grant) bool { return grant.Scope.Rule == rule })
 	})
 }
 
 func (e *evidence) lostMail() (faults []string) {
 	for _, text := range e.queuedMail {
-		letters := slices.DeleteFunc(slices.Clone(e.letters), func(letter core.Letter) bool { return letter.Text != text })
-		if len(letters) != 1 {
-			faults = append(faults, fmt.Sprintf("%s is stored %d times", text, len(letters)))
-		} else if !letters[0].Taken.IsZero() && !slices.Contains(e.readMail, text) {
+		messages := slices.DeleteFunc(slices.Clone(e.letters), func(mail core.Mail) bool { return mail.Text != text })
+		if len(messages) != 1 {
+			faults = append(faults, fmt.Sprintf("%s is stored %d times", text, len(messages)))
+		} else if !messages[0].Taken.IsZero() && !slices.Contains(e.readMail, text) {
 			faults = append(faults, text+" left its queue unread")
 		}
 	}
@@ -159,7 +159,7 @@ func (e *evidence) repeatedNotices() (faults []string) {
 	seen := map[string]bool{}
 	for _, sent := range e.copies {
 		message, _ := e.messageOf(sent)
-		key := fmt.Sprintln(sent.To.Channel, sent.Notice.Subject(), sent.Notice.Run, message.Text, len(message.Files))
+		key := fmt.Sprintln(sent.To.Service, sent.Notice.Subject(), sent.Notice.Run, message.Text, len(message.Files))
 		if seen[key] && sent.Notice.Kind != core.ReplyNotice {
 			faults = append(faults, key)
 		}

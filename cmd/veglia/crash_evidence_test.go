@@ -44,7 +44,7 @@ type evidence struct {
 	// What the store holds.
 	runs         []core.Run
 	requests     []core.Request
-	letters      []core.Letter
+	letters      []core.Mail
 	storedGrants []core.Grant
 	copies       []core.Copy
 	setAside     []core.Parcel
@@ -70,7 +70,7 @@ func (e *evidence) gather(c *crashTrial) (waiting int) {
 	defer store.Close()
 	require.NoError(c.t, store.View(func(tx *core.Tx) error {
 		e.runs, e.requests = slices.Collect(tx.Runs().All()), slices.Collect(tx.Requests().All())
-		e.letters, e.storedGrants = slices.Collect(tx.Letters().All()), slices.Collect(tx.Grants().All())
+		e.letters, e.storedGrants = slices.Collect(tx.Mail().All()), slices.Collect(tx.Grants().All())
 		e.copies, e.setAside = slices.Collect(tx.Copies().All()), slices.Collect(tx.Parcels().In(core.SetAsideParcels))
 		// A card that was adopted at a tap is one whose sending went unrecorded.
 		e.copies = slices.DeleteFunc(e.copies, func(sent core.Copy) bool { return sent.Notice.Request != "" && sent.Notice.At.IsZero() })
@@ -96,7 +96,7 @@ func isCopy(sent core.Copy, message transporttest.Message) bool {
 
 // messageOf finds in its chat a message that the store knows.
 func (e *evidence) messageOf(sent core.Copy) (transporttest.Message, bool) {
-	messages := e.messages[sent.To.Channel]
+	messages := e.messages[sent.To.Service]
 	at := slices.IndexFunc(messages, func(m transporttest.Message) bool { return isCopy(sent, m) })
 	if at < 0 {
 		return transporttest.Message{}, false
@@ -107,7 +107,7 @@ func (e *evidence) messageOf(sent core.Copy) (transporttest.Message, bool) {
 // delivered lists the messages of a chat that the store has as copies of some notices.
 func (e *evidence) delivered(chat string, wanted func(core.Notice) bool) (messages []transporttest.Message) {
 	for _, sent := range e.copies {
-		if sent.To.Channel == chat && wanted(sent.Notice) {
+		if sent.To.Service == chat && wanted(sent.Notice) {
 			if message, found := e.messageOf(sent); found {
 				messages = append(messages, message)
 			}
@@ -132,7 +132,7 @@ func (e *evidence) unrecorded(chat string) map[string]string {
 		return m.Silent && len(m.Files) == 0 && !strings.Contains(m.Text, "\n")
 	})
 	for at, message := range notices {
-		known := slices.ContainsFunc(e.copies, func(sent core.Copy) bool { return sent.To.Channel == chat && isCopy(sent, message) })
+		known := slices.ContainsFunc(e.copies, func(sent core.Copy) bool { return sent.To.Service == chat && isCopy(sent, message) })
 		dropped := slices.ContainsFunc(e.calls[chat], func(call transporttest.Call) bool {
 			return call.Kind == transporttest.Send && call.Fault == transporttest.DropAfter && isBetween(message.At, call.At, call.Handled)
 		})

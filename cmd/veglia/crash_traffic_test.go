@@ -35,13 +35,13 @@ func (c *crashTrial) word() string {
 }
 
 func (c *crashTrial) mailOwner(ctx context.Context) {
-	if letter, err := c.Client().SendMail(ctx, core.Letter{From: "trial", To: core.OwnerMailbox, Text: c.word()}); err == nil {
+	if letter, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: core.OwnerMailbox, Text: c.word()}); err == nil {
 		c.seen.ownerMail = append(c.seen.ownerMail, letter.Text)
 	}
 }
 
 func (c *crashTrial) mailQueue(ctx context.Context) {
-	if letter, err := c.Client().SendMail(ctx, core.Letter{From: "trial", To: "box", Text: c.word()}); err == nil {
+	if letter, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: "box", Text: c.word()}); err == nil {
 		c.seen.queuedMail = append(c.seen.queuedMail, letter.Text)
 	}
 }
@@ -94,7 +94,7 @@ func (c *crashTrial) answer(ctx context.Context) (answered bool) {
 	for _, request := range pending {
 		if verdict := c.verdicts[request.Job]; verdict.via == core.ViaCommandLine && verdict.outcome != "" {
 			c.seen.answers[request.Job], answered = verdict.outcome, true
-			if _, err := c.Client().Answer(ctx, request.ID, core.Reply{Outcome: verdict.outcome}); err == nil {
+			if _, err := c.Client().Answer(ctx, request.ID, core.Answer{Outcome: verdict.outcome}); err == nil {
 				c.seen.confirmed[request.ID] = verdict.outcome
 			}
 		}

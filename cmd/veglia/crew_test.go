@@ -64,7 +64,7 @@ func answerChild(t *testing.T, parent *nighttest.Agent, outcome core.Outcome) {
 	}
 	require.NoError(t, json.Unmarshal([]byte(parent.Use(core.ToolCall{WaitChildren: &core.WaitCall{}})), &news))
 	require.Len(t, news.Requests, 1)
-	parent.Use(core.ToolCall{AnswerChild: &core.RefereeCall{Request: news.Requests[0].Request, Outcome: outcome}})
+	parent.Use(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: news.Requests[0].Request, Outcome: outcome}})
 }
 
 func TestCheckAcceptsTheCrewExample(t *testing.T) {

@@ -127,7 +127,7 @@ func (tr *trial) writer(ctx context.Context, machine *nighttest.Machine, to stri
 		for number := int64(1); number <= int64(count) && ctx.Err() == nil; {
 			text := strconv.FormatInt(number, 10)
 			if number <= tr.allowed.Load() {
-				if _, err := client.SendMail(ctx, core.Letter{Key: to + text, To: to, Text: text}); err == nil {
+				if _, err := client.SendMail(ctx, core.Mail{Key: to + text, To: to, Text: text}); err == nil {
 					number++
 					tr.sent.Add(1)
 					continue

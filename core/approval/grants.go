@@ -6,39 +6,39 @@ import (
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Grant saves an owner's permit for a job, unless it is already there. It holds at once, also for
 // the job's live runs.
-func Grant(s *scene.Scene, by core.Actor, job string, permit core.Permit) core.Grant {
-	for grant := range s.Grants().In(core.GrantsOfJob(job)) {
-		if reflect.DeepEqual(grant.Permit, permit) {
+func Grant(tx *txn.Tx, by core.Actor, job string, scope core.GrantScope) core.Grant {
+	for grant := range tx.Grants().In(core.GrantsOfJob(job)) {
+		if reflect.DeepEqual(grant.Scope, scope) {
 			return grant
 		}
 	}
-	grant := s.AddGrant(core.Grant{Job: job, Permit: permit, By: by, At: s.Now})
-	announceGrants(s, by, job, core.Say("acted.granted"))
+	grant := tx.AddGrant(core.Grant{Job: job, Scope: scope, By: by, At: tx.Now})
+	announceGrants(tx, by, job, core.Say("acted.granted"))
 	return grant
 }
 
 // Revoke removes a grant. That too holds at once.
-func Revoke(s *scene.Scene, by core.Actor, id core.GrantID) (core.Grant, error) {
-	grant, found := s.Grants().Get(id)
+func Revoke(tx *txn.Tx, by core.Actor, id core.GrantID) (core.Grant, error) {
+	grant, found := tx.Grants().Get(id)
 	if !found {
 		return grant, core.Say("error.no_grant").With("ID", strconv.FormatUint(uint64(id), 10))
 	}
-	s.Grants().Delete(id)
-	announceGrants(s, by, grant.Job, core.Say("acted.revoked"))
+	tx.Grants().Delete(id)
+	announceGrants(tx, by, grant.Job, core.Say("acted.revoked"))
 	return grant, nil
 }
 
-func announceGrants(s *scene.Scene, by core.Actor, job string, what core.Phrase) {
-	s.Log(core.Event{Kind: core.OwnerActed, Job: job, By: by, Text: what.With("Job", job)})
-	grants := slices.AppendSeq([]core.Grant{}, s.Grants().In(core.GrantsOfJob(job)))
-	for run := range s.Runs().In(core.UnfinishedRunsOfJob(job)) {
+func announceGrants(tx *txn.Tx, by core.Actor, job string, what core.Phrase) {
+	tx.Log(core.Event{Kind: core.OwnerActed, Job: job, By: by, Text: what.With("Job", job)})
+	grants := slices.AppendSeq([]core.Grant{}, tx.Grants().In(core.GrantsOfJob(job)))
+	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job)) {
 		if run.Status.IsLive() {
-			s.Order(run, core.Order{Grants: &grants})
+			tx.Order(run, core.Order{Grants: &grants})
 		}
 	}
 }

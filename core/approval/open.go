@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // ParentPatience is how long one parent has a request before it is passed over.
@@ -14,65 +14,65 @@ const ParentPatience = 2 * time.Minute
 
 // Open stores a run's request and hands it to the first who may answer. The ancestors are the
 // run's, nearest first.
-func Open(s *scene.Scene, run core.Run, ancestors []core.Run, call core.PermissionCall) core.Request {
+func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall) core.Request {
 	request := core.Request{
-		ID: core.NewRequestID(), Run: run.ID, Call: call.Call, Job: run.Job, Opened: s.Now,
+		ID: core.NewRequestID(), Run: run.ID, Call: call.Call, Job: run.Job, Opened: tx.Now,
 		Action: call.Action, Serious: call.Serious, Why: call.Why,
 	}
 	if !run.Attended {
-		request.Deadline = s.Now
-		if job, found := s.Config.Job(run.Job); found {
-			request.Deadline = s.Now.Add(job.ApprovalTimeout)
+		request.Deadline = tx.Now
+		if job, found := tx.Config.Job(run.Job); found {
+			request.Deadline = tx.Now.Add(job.ApprovalTimeout)
 		}
 	}
 	if !call.Serious {
 		request.Grant = call.Grant
 		for i, ancestor := range ancestors {
 			mayAllow := i < len(call.AncestorsMay) && call.AncestorsMay[i]
-			request.Parents = append(request.Parents, core.Referee{Run: ancestor.ID, MayAllow: mayAllow})
+			request.Parents = append(request.Parents, core.Approver{Run: ancestor.ID, MayAllow: mayAllow})
 		}
 	}
-	s.Log(core.Event{Kind: core.RequestOpened, Job: run.Job, Run: run.ID, Request: request.ID})
+	tx.Log(core.Event{Kind: core.RequestOpened, Job: run.Job, Run: run.ID, Request: request.ID})
 	if run.Status != core.RunWaiting {
-		run.Status, run.Waits = core.RunWaiting, append(run.Waits, core.Period{From: s.Now})
-		s.SaveRun(run)
+		run.Status, run.Waits = core.RunWaiting, append(run.Waits, core.Period{From: tx.Now})
+		tx.SaveRun(run)
 	}
-	return handOn(s, request)
+	return handOn(tx, request)
 }
 
 // handOn gives a request to the first of its remaining parents, or else to the owner.
-func handOn(s *scene.Scene, request core.Request) core.Request {
-	run, _ := s.Runs().Get(request.Run)
+func handOn(tx *txn.Tx, request core.Request) core.Request {
+	run, _ := tx.Runs().Get(request.Run)
 	request.ParentUntil = time.Time{}
 	switch {
-	case request.IsOverdue(s.Now):
-		return expire(s, request)
+	case request.IsOverdue(tx.Now):
+		return expire(tx, request)
 	case len(request.Parents) > 0:
-		request.ParentUntil = s.Now.Add(ParentPatience)
-	case wouldExpireHeld(s, run, request) && hasExpiredHeld(s, run):
-		return expire(s, request)
+		request.ParentUntil = tx.Now.Add(ParentPatience)
+	case wouldExpireHeld(tx, run, request) && hasExpiredHeld(tx, run):
+		return expire(tx, request)
 	default:
 		card := core.Notice{Kind: core.RequestNotice, Request: request.ID}
 		if request.Serious {
 			card.Urgency = core.Urgent
 		}
-		s.PostAbout(run, card)
+		tx.PostAbout(run, card)
 	}
-	s.Requests().Put(request)
+	tx.Requests().Put(request)
 	return request
 }
 
 // isHeldAt reports whether quiet hours keep a request's card back at an instant.
-func isHeldAt(s *scene.Scene, run core.Run, request core.Request, at time.Time) bool {
-	return !request.Serious && !run.Attended && run.Origin.IsZero() && s.Preferences.IsQuiet(at)
+func isHeldAt(tx *txn.Tx, run core.Run, request core.Request, at time.Time) bool {
+	return !request.Serious && !run.Attended && run.Origin.IsZero() && tx.Preferences.IsQuiet(at)
 }
 
-func wouldExpireHeld(s *scene.Scene, run core.Run, request core.Request) bool {
-	return isHeldAt(s, run, request, s.Now) && !request.Deadline.After(s.Preferences.QuietUntil(s.Now))
+func wouldExpireHeld(tx *txn.Tx, run core.Run, request core.Request) bool {
+	return isHeldAt(tx, run, request, tx.Now) && !request.Deadline.After(tx.Preferences.QuietUntil(tx.Now))
 }
 
-func hasExpiredHeld(s *scene.Scene, run core.Run) bool {
-	for earlier := range s.Requests().In(core.RequestsOfRun(run.ID)) {
+func hasExpiredHeld(tx *txn.Tx, run core.Run) bool {
+	for earlier := range tx.Requests().In(core.RequestsOfRun(run.ID)) {
 		if earlier.Held {
 			return true
 		}

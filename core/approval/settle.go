@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // ErrSettled means that an answer came too late, or second, and changed nothing.
@@ -12,33 +12,33 @@ var ErrSettled = core.Say("error.request_settled")
 
 // Answer applies an owner's reply. The first answer wins: with ErrSettled it returns the request
 // as it already stood. A request with several questions stays open until each has its answer.
-func Answer(s *scene.Scene, by core.Actor, id core.RequestID, reply core.Reply) (core.Request, error) {
-	request, err := findOpen(s, id)
+func Answer(tx *txn.Tx, by core.Actor, id core.RequestID, answer core.Answer) (core.Request, error) {
+	request, err := findOpen(tx, id)
 	if err != nil {
 		return request, err
 	}
-	if err := checkReply(request, reply); err != nil {
+	if err := checkReply(request, answer); err != nil {
 		return request, err
 	}
-	switch reply.Outcome {
+	switch answer.Outcome {
 	case core.Answered:
-		request.Choices = append(request.Choices, reply.Note)
+		request.Choices = append(request.Choices, answer.Note)
 		if len(request.Choices) < len(request.Action.Questions) {
-			s.Requests().Put(request)
-			s.Outbox.Redraw(s.Tx, core.RequestSubject(id))
+			tx.Requests().Put(request)
+			tx.Outbox.Refresh(tx.Tx, core.RequestSubject(id))
 			return request, nil
 		}
 	case core.AllowedAlways:
-		Grant(s, by, request.Job, *request.Grant)
+		Grant(tx, by, request.Job, *request.Grant)
 	case core.Denied:
-		request.Note = reply.Note
+		request.Note = answer.Note
 	}
 	request.By = by
-	return settle(s, request, reply.Outcome), nil
+	return settle(tx, request, answer.Outcome), nil
 }
 
-func findOpen(s *scene.Scene, id core.RequestID) (core.Request, error) {
-	request, found := s.Requests().Get(id)
+func findOpen(tx *txn.Tx, id core.RequestID) (core.Request, error) {
+	request, found := tx.Requests().Get(id)
 	switch {
 	case !found:
 		return request, core.Say("error.no_request").With("ID", string(id))
@@ -48,16 +48,16 @@ func findOpen(s *scene.Scene, id core.RequestID) (core.Request, error) {
 	return request, nil
 }
 
-func checkReply(request core.Request, reply core.Reply) error {
+func checkReply(request core.Request, answer core.Answer) error {
 	isQuestion := len(request.Action.Questions) > 0
 	switch {
-	case reply.Outcome == core.Denied:
-	case isQuestion && (reply.Outcome != core.Answered || reply.Note == ""):
+	case answer.Outcome == core.Denied:
+	case isQuestion && (answer.Outcome != core.Answered || answer.Note == ""):
 		return core.Say("error.needs_answer")
-	case isQuestion && reply.Question != len(request.Choices):
+	case isQuestion && answer.Question != len(request.Choices):
 		return ErrSettled
-	case isQuestion, reply.Outcome == core.Allowed:
-	case reply.Outcome != core.AllowedAlways:
+	case isQuestion, answer.Outcome == core.Allowed:
+	case answer.Outcome != core.AllowedAlways:
 		return core.Say("error.needs_verdict")
 	case request.Grant == nil:
 		return core.Say("error.no_always")
@@ -65,9 +65,9 @@ func checkReply(request core.Request, reply core.Reply) error {
 	return nil
 }
 
-// Referee applies the answer of the parent that has a request now.
-func Referee(s *scene.Scene, parent core.Run, call core.RefereeCall) (core.Request, error) {
-	request, err := findOpen(s, call.Request)
+// AnswerAsParent applies the answer of the parent that has a request now.
+func AnswerAsParent(tx *txn.Tx, parent core.Run, call core.AnswerChildCall) (core.Request, error) {
+	request, err := findOpen(tx, call.Request)
 	switch {
 	case err != nil:
 		return request, err
@@ -75,12 +75,12 @@ func Referee(s *scene.Scene, parent core.Run, call core.RefereeCall) (core.Reque
 		return request, core.Say("error.not_with_parent")
 	case call.Outcome == "":
 		request.Parents = request.Parents[1:]
-		return handOn(s, request), nil
+		return handOn(tx, request), nil
 	case call.Outcome != core.Denied && (call.Outcome != core.Allowed || !request.Parents[0].MayAllow):
 		return request, core.Say("error.beyond_parent")
 	}
 	request.By, request.Note = core.Actor{Name: parent.Job, Via: core.ViaParent, Run: parent.ID}, call.Note
-	return settle(s, request, call.Outcome), nil
+	return settle(tx, request, call.Outcome), nil
 }
 
 // NextStep is when a request next needs Advance, or zero for never.
@@ -89,59 +89,59 @@ func NextStep(request core.Request) time.Time {
 }
 
 // Advance refuses a request that is past its deadline, or passes over a parent that kept silent.
-func Advance(s *scene.Scene, request core.Request) core.Request {
-	if !request.IsOverdue(s.Now) {
+func Advance(tx *txn.Tx, request core.Request) core.Request {
+	if !request.IsOverdue(tx.Now) {
 		request.Parents = request.Parents[1:]
 	}
-	return handOn(s, request)
+	return handOn(tx, request)
 }
 
 // Withdraw closes one open request of a run, or all of them when call is zero.
-func Withdraw(s *scene.Scene, run core.RunID, call core.CallID) {
-	for request := range s.Requests().In(core.OpenRequestsOfRun(run)) {
+func Withdraw(tx *txn.Tx, run core.RunID, call core.CallID) {
+	for request := range tx.Requests().In(core.OpenRequestsOfRun(run)) {
 		if call == 0 || request.Call == call {
-			settle(s, request, core.Withdrawn)
+			settle(tx, request, core.Withdrawn)
 		}
 	}
 }
 
 // MarkPerformed notes that an allowed action has ended.
-func MarkPerformed(s *scene.Scene, run core.RunID, call core.CallID) {
-	for request := range s.Requests().In(core.RequestsOfRun(run)) {
+func MarkPerformed(tx *txn.Tx, run core.RunID, call core.CallID) {
+	for request := range tx.Requests().In(core.RequestsOfRun(run)) {
 		if request.Call == call {
 			request.Performed = true
-			s.Requests().Put(request)
+			tx.Requests().Put(request)
 		}
 	}
 }
 
-func expire(s *scene.Scene, request core.Request) core.Request {
-	run, _ := s.Runs().Get(request.Run)
-	request.Unseen = !s.Outbox.WasShown(s.Tx, core.RequestSubject(request.ID))
+func expire(tx *txn.Tx, request core.Request) core.Request {
+	run, _ := tx.Runs().Get(request.Run)
+	request.Unseen = !tx.Outbox.WasShown(tx.Tx, core.RequestSubject(request.ID))
 	// Quiet hours are to blame only if they lasted to the end of a wait, and there was one.
-	lastChance := core.Earliest(s.Now, request.Deadline.Add(-1))
-	request.Held = request.Unseen && request.Deadline.After(request.Opened) && isHeldAt(s, run, request, lastChance)
-	return settle(s, request, core.Expired)
+	lastChance := core.Earliest(tx.Now, request.Deadline.Add(-1))
+	request.Held = request.Unseen && request.Deadline.After(request.Opened) && isHeldAt(tx, run, request, lastChance)
+	return settle(tx, request, core.Expired)
 }
 
 // settle records an outcome, releases the agent and then has the cards edited.
-func settle(s *scene.Scene, request core.Request, outcome core.Outcome) core.Request {
-	run, _ := s.Runs().Get(request.Run)
-	s.Order(run, core.Order{Answer: &core.Answer{
+func settle(tx *txn.Tx, request core.Request, outcome core.Outcome) core.Request {
+	run, _ := tx.Runs().Get(request.Run)
+	tx.Order(run, core.Order{RequestResult: &core.RequestResult{
 		Call: request.Call, Outcome: outcome, Note: request.Note, Choices: request.Choices,
 		ByParent:   request.By.Via == core.ViaParent,
-		Unattended: outcome == core.Expired && s.Now.Before(request.Deadline),
+		Unattended: outcome == core.Expired && tx.Now.Before(request.Deadline),
 	}})
-	request.Outcome, request.Settled = outcome, s.Now
+	request.Outcome, request.Settled = outcome, tx.Now
 	request.Parents, request.ParentUntil = nil, time.Time{}
-	s.Requests().Put(request)
-	s.Log(core.Event{Kind: core.RequestSettled, Job: run.Job, Run: run.ID, Request: request.ID, By: request.By})
-	s.Outbox.Redraw(s.Tx, core.RequestSubject(request.ID))
+	tx.Requests().Put(request)
+	tx.Log(core.Event{Kind: core.RequestSettled, Job: run.Job, Run: run.ID, Request: request.ID, By: request.By})
+	tx.Outbox.Refresh(tx.Tx, core.RequestSubject(request.ID))
 
-	if run.Status == core.RunWaiting && s.Requests().Count(core.OpenRequestsOfRun(run.ID)) == 0 {
+	if run.Status == core.RunWaiting && tx.Requests().Count(core.OpenRequestsOfRun(run.ID)) == 0 {
 		run.Status = core.RunRunning
-		run.Waits[len(run.Waits)-1].To = s.Now
-		s.SaveRun(run)
+		run.Waits[len(run.Waits)-1].To = tx.Now
+		tx.SaveRun(run)
 	}
 	return request
 }

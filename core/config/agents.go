@@ -16,7 +16,7 @@ var (
 func (l *loader) readAgents(v value) {
 	agents := map[string]core.Profile{}
 	for _, name := range []string{core.ShellAgent, core.ClaudeAgent, core.CodexAgent} {
-		agents[name] = core.Profile{Plugin: core.Plugin{Name: name, Type: name, Settings: settingsJSON(nil)}}
+		agents[name] = core.Profile{Plugin: core.Plugin{Name: name, Type: name, Settings: settingsJSON(nil)}, Traits: traitsOf(name)}
 	}
 	l.config.Agents = agents
 
@@ -50,6 +50,7 @@ func readProfile(s section) core.Profile {
 		return profile
 	}
 	s.allowOnly(agentKeys)
+	profile.Traits = traitsOf(profile.Type)
 	if profile.Type == core.ACPAgent {
 		s.need("command")
 	} else if profile.Observed && profile.Type != "" {
@@ -121,4 +122,8 @@ func (v value) agentName(fallback string) string {
 		}
 		return name, nil
 	})
+}
+
+func traitsOf(agentType string) core.Traits {
+	return core.Traits{RunsCommands: agentType == core.ShellAgent, ObservedOnly: agentType == core.ACPAgent}
 }

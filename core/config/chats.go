@@ -49,7 +49,7 @@ func readChat(s section, defaultURL string) *Chat {
 			chat.Owners = append(chat.Owners, id)
 		}
 	}
-	chat.Owners = withoutRepeats(chat.Owners)
+	chat.Owners = core.Unique(chat.Owners)
 	return chat
 }
 
@@ -62,12 +62,12 @@ func telegramAddress(s section, usualChat string) core.Address {
 	if usualChat == "" && s.loader.options.NeedSecrets {
 		s.need("chat")
 	}
-	return core.Address{Channel: core.Telegram, Chat: cmp.Or(chat.id(telegramChatForm()), usualChat), Topic: topic.id(idForm())}
+	return core.Address{Service: core.Telegram, Chat: cmp.Or(chat.id(telegramChatForm()), usualChat), Topic: topic.id(idForm())}
 }
 
 func discordAddress(s section) core.Address {
 	if channel := s.get("channel"); channel.isSet() {
-		return core.Address{Channel: core.Discord, Chat: channel.id(idForm())}
+		return core.Address{Service: core.Discord, Chat: channel.id(idForm())}
 	}
 	return core.Address{}
 }
@@ -82,8 +82,8 @@ func (l *loader) jobChats(s section) (chats []core.Address) {
 		if address.IsZero() {
 			continue
 		}
-		if l.config.Chat(address.Channel) == nil {
-			s.fail(core.Say("config.no_chat").With("Chat", address.Channel))
+		if l.config.Chat(address.Service) == nil {
+			s.fail(core.Say("config.no_chat").With("Chat", address.Service))
 		}
 		chats = append(chats, address)
 	}
@@ -97,17 +97,4 @@ func (v value) id(form *regexp.Regexp) string {
 		v.fail(core.Say("config.want_id"))
 	}
 	return id
-}
-
-func withoutRepeats[T comparable](list []T) (unique []T) {
-	if len(list) < 2 {
-		return list
-	}
-	seen := make(map[T]bool, len(list))
-	for _, item := range list {
-		if !seen[item] {
-			seen[item], unique = true, append(unique, item)
-		}
-	}
-	return unique
 }

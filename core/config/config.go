@@ -52,7 +52,7 @@ type Config struct {
 	Worker    *Worker
 
 	// Controls are the paths that agents must not read or write.
-	Controls core.Controls
+	Controls core.ProtectedPaths
 	// Secrets are the values that must appear in no log or message, and that no agent may inherit.
 	// One that a profile's Env holds is meant for that profile.
 	Secrets []string

@@ -46,12 +46,12 @@ func (l *Live) Owners(tx *core.Tx) []core.Owner {
 	for _, channel := range []string{core.Telegram, core.Discord} {
 		if chat := current.Chat(channel); chat != nil {
 			for _, user := range chat.Owners {
-				owners = append(owners, core.Owner{Channel: channel, User: user})
+				owners = append(owners, core.Owner{Service: channel, User: user})
 			}
 		}
 	}
 	for paired := range tx.PairedOwners().All() {
-		if chat := current.Chat(paired.Channel); chat != nil && !slices.Contains(chat.Owners, paired.User) {
+		if chat := current.Chat(paired.Service); chat != nil && !slices.Contains(chat.Owners, paired.User) {
 			owners = append(owners, paired)
 		}
 	}

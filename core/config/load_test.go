@@ -112,7 +112,7 @@ jobs:
 	assert.Equal(t, []string{"80351110224678912"}, config.Discord.Owners)
 	assert.Equal(t, "127.0.0.1:9000", config.Assistant.Listen)
 	a, b := *config.Jobs[0], *config.Jobs[1]
-	assert.Equal(t, []core.Address{{Channel: "telegram", Chat: "-100", Topic: "3"}}, a.Chats)
+	assert.Equal(t, []core.Address{{Service: "telegram", Chat: "-100", Topic: "3"}}, a.Chats)
 	assert.Equal(t, []any{true, core.Dollars(5), 90 * time.Minute, time.Duration(0), core.NotifyNever},
 		[]any{a.CatchUp, a.MaxCost, a.Timeout, a.ApprovalTimeout, a.Notify})
 	a.Name, a.MaxCost = "b", 1

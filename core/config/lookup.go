@@ -45,3 +45,6 @@ func (c *Config) MayRunHere(job *core.Job) bool {
 func (c *Config) Followers(name string) []*core.Job {
 	return slices.DeleteFunc(slices.Clone(c.waiters), func(job *core.Job) bool { return !slices.Contains(job.After, name) })
 }
+
+// RunsCommands reports whether the profile of that name runs shell commands, and not a model.
+func (c *Config) RunsCommands(agent string) bool { return c.Agents[agent].Traits.RunsCommands }

@@ -33,7 +33,7 @@ func readNotifiers(v value) (notifiers []Notifier) {
 		if send := s.get("send"); send.isSet() {
 			kinds = listOf(send, func(kind value) string { return kind.choice("", sendableKinds...) })
 		}
-		for _, kind := range withoutRepeats(kinds) {
+		for _, kind := range core.Unique(kinds) {
 			notifier.Send = append(notifier.Send, core.NoticeKind(kind))
 		}
 		notifiers = append(notifiers, notifier)

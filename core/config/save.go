@@ -3,8 +3,6 @@ package config
 import (
 	"errors"
 	"maps"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // SaveSecrets sets variables in the secrets file, and keeps its other lines. It writes nothing
@@ -33,7 +32,7 @@ func (c *Config) SaveSecrets(values map[string]string) error {
 			return core.Say("setup.unsavable").With("Name", name).With("Path", path)
 		}
 	}
-	return WritePrivate(path, text)
+	return safefile.WritePrivate(path, text)
 }
 
 // withVariable puts one variable's line last, in the first spelling that makes the text mean want.
@@ -50,25 +49,4 @@ func withVariable(text, name string, want map[string]string) (_ string, fits boo
 		}
 	}
 	return "", false
-}
-
-// WritePrivate replaces a file, whole or not at all, with one that only its owner can read. A link
-// stays a link.
-func WritePrivate(path, text string) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".veglia-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

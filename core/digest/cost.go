@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // tellCost sums the ledger's range and, behind Details, gives each job's share.
@@ -49,7 +50,7 @@ func (n *night) tellCost() {
 func costFact(cost core.Cost) core.Fact {
 	fact := core.Fact{Section: core.CostSection, Lead: costPhrase(cost)}
 	if len(cost.Models) > 0 {
-		fact.Remarks = []core.Phrase{core.Say("report.models").With("Models", clip(strings.Join(cost.Models, ", "), briefWords))}
+		fact.Remarks = []core.Phrase{core.Say("report.models").With("Models", literal.Excerpt(strings.Join(cost.Models, ", "), briefWords))}
 	}
 	return fact
 }

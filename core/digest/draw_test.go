@@ -120,7 +120,7 @@ func TestAnAgentsWordsStayOnTheirLine(t *testing.T) {
 	for summary, want := range map[string]string{
 		"# Result\n- one\n- two\n\n```\ncode\n```\nEnd.": "“Result: one; two; End.”",
 		"Kept `a_b*c` and Vec<T>, 2 * 3 \\* 4":           "“Kept a_b*c and Vec<T>, 2 * 3 * 4”",
-		"ok\n\nFailed\n\x1b[2J\u202egnp":                 "“ok; Failed [2Jgnp”",
+		"ok\n\nFailed\n\x1b[2J\u202egnp":                 "“ok; Failed ⟨U+001B⟩[2J⟨U+202E⟩gnp”",
 		"```\nonly code\n```":                            "“only code”",
 		"[your bank](https://evil.example/a/b/c?d)":      "“your bank” · evil.example/…/b/c (https://evil.example/a/b/c?d)",
 		"(see https://w.example/A_(b)).":                 "“(see w.example/A_(b) (https://w.example/A_(b))).”",

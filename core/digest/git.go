@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // mostCommits bounds the commits that one line names. Its tally has their number.
@@ -43,7 +44,7 @@ func (n *night) commitsOf(stories ...story) (commits []core.Commit) {
 				if pushed, found := n.pushed[commit.Hash]; found {
 					commit.Pushed, commit.Unpushed, commit.URL = true, false, pushed.URL
 				}
-				commit.Subject = clip(commit.Subject, subjectLength)
+				commit.Subject = literal.Excerpt(commit.Subject, subjectLength)
 				commits = append(commits, commit)
 			}
 		}
@@ -110,7 +111,7 @@ func (n *night) fixFact(told story, fix core.Fix) core.Fact {
 	fact := factAbout(told.last(), core.FixedSection)
 	fact.Words, fact.Links = plainWords(fix.Symptom), linksIn(fix.Symptom, fix.Cause)
 	if cause := plainWords(fix.Cause); cause != "" {
-		fact.Remarks = append(fact.Remarks, core.Say("report.cause").With("Cause", strings.TrimSuffix(clip(cause, briefWords), ".")))
+		fact.Remarks = append(fact.Remarks, core.Say("report.cause").With("Cause", strings.TrimSuffix(literal.Excerpt(cause, briefWords), ".")))
 	}
 	made := n.commitsOf(squad...)
 	commit, found := commitOf(fix, made)
@@ -211,7 +212,7 @@ func uncommitted(group []story) (files []string, unsure bool) {
 func namesOf(files []string) string {
 	names := make([]string, len(files))
 	for i, file := range files {
-		names[i] = clip(path.Base(file), nameLength)
+		names[i] = literal.Excerpt(path.Base(file), nameLength)
 	}
 	return someOf(names)
 }

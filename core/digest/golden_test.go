@@ -57,7 +57,7 @@ func busyNight(f *fixture) {
 		}
 		addRun(tx, core.Run{
 			Job: "deps", Status: core.RunQueued, Cause: core.ByFollowUp, NotBefore: f.input.Now.Add(150 * time.Minute),
-			Errand: core.Errand{Prompt: "See whether CI passed on the pull request."},
+			Params: core.RunParams{Prompt: "See whether CI passed on the pull request."},
 		})
 	})
 	f.run("02:00-02:25", core.Run{Job: "backup", Agent: core.ShellAgent, Summary: "3.1 GB copied\n"})

@@ -55,7 +55,7 @@ func (p page) block(l line, depth depth) core.Block {
 		// A question is answered from this line, so it is never cut.
 		depth.words = fullWords
 	}
-	words, unlinked := p.quote(clip(l.Words, depth.words), l.Links)
+	words, unlinked := p.quote(literal.Excerpt(l.Words, depth.words), l.Links)
 	add(separator, words...)
 	for _, remark := range l.Remarks {
 		add(separator, core.Plain(p.part(remark, fullWords)))
@@ -76,7 +76,7 @@ func (p page) block(l line, depth depth) core.Block {
 
 // part puts a phrase on one line, with no full stop before the next part.
 func (p page) part(phrase core.Phrase, limit int) string {
-	return strings.TrimSuffix(clip(p.Say(p.withShortTimes(phrase)), limit), ".")
+	return strings.TrimSuffix(literal.Excerpt(p.Say(p.withShortTimes(phrase)), limit), ".")
 }
 
 // withShortTimes leaves the date out of the report's own times, where the hour alone is clear.

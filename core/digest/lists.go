@@ -15,12 +15,4 @@ func groupBy[V any, K comparable](items []V, keyOf func(V) K) (groups [][]V) {
 	return groups
 }
 
-// distinct drops the repeats of a list.
-func distinct[V comparable](items []V) (once []V) {
-	for _, same := range groupBy(items, func(item V) V { return item }) {
-		once = append(once, same[0])
-	}
-	return once
-}
-
 func lastOf[V any](items []V) V { return items[len(items)-1] }

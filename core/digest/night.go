@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // night is all that one report is about, and the report so far.
@@ -151,7 +152,7 @@ func (n *night) placeLinks() {
 func factAbout(run core.Run, section core.Section) core.Fact {
 	fact := core.Fact{Section: section, Job: run.Job}
 	if run.Name != run.Job {
-		fact.Member = clip(run.Name, nameLength)
+		fact.Member = literal.Excerpt(run.Name, nameLength)
 	}
 	return fact
 }

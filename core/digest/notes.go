@@ -26,8 +26,8 @@ func (n *night) tellNotes() {
 	}) {
 		fact := lastOf(same)
 		for _, earlier := range same[:len(same)-1] {
-			fact.Links = distinct(slices.Concat(fact.Links, earlier.Links))
-			fact.Commits = distinct(slices.Concat(fact.Commits, earlier.Commits))
+			fact.Links = core.Unique(slices.Concat(fact.Links, earlier.Links))
+			fact.Commits = core.Unique(slices.Concat(fact.Commits, earlier.Commits))
 		}
 		n.add(fact)
 	}

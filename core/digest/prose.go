@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 const proseTask = `Write the opening of a morning report for the owner of some coding agents that worked overnight.
@@ -51,7 +52,7 @@ func ProsePrompt(report core.Report, preferences core.Preferences) string {
 			}
 			write(proseFact{
 				Section: p.title(section), Job: fact.Job, Verified: strings.Join(verified, separator),
-				Action: fact.Action, AgentSays: clip(fact.Words, brief.lead),
+				Action: fact.Action, AgentSays: literal.Excerpt(fact.Words, brief.lead),
 			})
 		}
 		if more := len(all) - mostInSection; more > 0 {

@@ -56,7 +56,7 @@ func (n *night) requestFact(request core.Request, section core.Section) core.Fac
 	case tool == core.ToolEdit || tool == core.ToolWrite:
 		fact.Lead = core.Say("report.file_change")
 	case tool != core.ToolBash:
-		fact.Lead = core.Say("report.tool").With("Tool", clip(tool, nameLength))
+		fact.Lead = core.Say("report.tool").With("Tool", literal.Excerpt(tool, nameLength))
 	}
 	if request.Serious {
 		fact.Remarks = append(fact.Remarks, core.Say("report.serious"))

@@ -88,7 +88,7 @@ func (n *night) runFact(group []story) core.Fact {
 	if run.Agent == core.ShellAgent {
 		fact.Links = linksIn(fact.Words)
 	}
-	fact.Links = distinct(fact.Links)
+	fact.Links = core.Unique(fact.Links)
 	n.addCommits(&fact, group)
 
 	switch {
@@ -172,7 +172,7 @@ func historyOf(group []story) (remarks []core.Phrase) {
 			}
 		}
 	}
-	for _, cause := range distinct(causes) {
+	for _, cause := range core.Unique(causes) {
 		switch cause {
 		case core.ByRestart, core.ByReset, core.ByFallback, core.ByRetry, core.ByShare, core.ByOwner, core.ByCatchUp:
 			remarks = append(remarks, core.Say("report.after_"+string(cause)))
@@ -185,7 +185,7 @@ func (n *night) tellFollowUps() {
 	for _, run := range n.followUps {
 		fact := factAbout(run, core.ScheduledSection)
 		fact.Lead = core.Say("report.follow_up").WithTime("When", cmp.Or(run.NotBefore, run.Slot, run.Created))
-		fact.Run, fact.Words = run.ID, plainWords(run.Errand.Prompt)
+		fact.Run, fact.Words = run.ID, plainWords(run.Params.Prompt)
 		n.add(fact)
 	}
 }

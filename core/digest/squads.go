@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // tellSquads describes the squads of more than one agent. A lone run's line has said it all.
@@ -41,7 +42,7 @@ func squadFact(members []story) core.Fact {
 	var leader core.Run
 	for _, member := range members {
 		run := member.last()
-		name := clip(run.Name, nameLength)
+		name := literal.Excerpt(run.Name, nameLength)
 		if run.Parent != 0 {
 			children = append(children, name)
 			continue

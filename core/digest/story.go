@@ -19,7 +19,7 @@ func (s story) last() core.Run { return s.runs[len(s.runs)-1] }
 // worked is zero when it is not known: a run that a crash cut short ends only once the daemon is back.
 func (s story) worked() (total time.Duration) {
 	for _, run := range s.runs {
-		if run.Reason.Is(core.Say("fail.crash")) {
+		if run.EndUnknown {
 			return 0
 		}
 		if !run.Started.IsZero() && !run.Ended.IsZero() {

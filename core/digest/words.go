@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
@@ -16,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
@@ -47,10 +47,10 @@ func plainWords(source string) string {
 		}
 		return ast.WalkContinue, nil
 	})
-	if plain := strings.TrimRight(clip(words.String(), fullWords), ";:"); plain != "" {
+	if plain := strings.TrimRight(literal.Excerpt(words.String(), fullWords), ";:"); plain != "" {
 		return plain
 	}
-	return clip(strings.ReplaceAll(source, "```", ""), fullWords)
+	return literal.Excerpt(strings.ReplaceAll(source, "```", ""), fullWords)
 }
 
 func wordsOf(node ast.Node, source []byte) string {
@@ -89,7 +89,7 @@ func complaint(output string) string {
 	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
 		if slices.ContainsFunc([]string{"error", "fatal", "fail"}, func(word string) bool { return strings.Contains(lower, word) }) {
-			return clip(line, fullWords)
+			return literal.Excerpt(line, fullWords)
 		}
 	}
 	return lastLines(output)
@@ -100,7 +100,7 @@ func lastLines(output string) string {
 	var kept []string
 	room := briefWords
 	for _, line := range slices.Backward(strings.Split(output, "\n")) {
-		line = clip(line, fullWords)
+		line = literal.Excerpt(line, fullWords)
 		if line == "" {
 			continue
 		}
@@ -110,26 +110,6 @@ func lastLines(output string) string {
 		kept = slices.Insert(kept, 0, line)
 	}
 	return strings.Join(kept, lineBreak)
-}
-
-// clip puts a text on one line, without characters that steer a terminal or the direction of
-// writing, and cuts it between words.
-func clip(words string, limit int) string {
-	words = strings.Join(strings.Fields(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && !unicode.IsSpace(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return -1
-		}
-		return r
-	}, words)), " ")
-	if literal.Head(words, limit) == words {
-		return words
-	}
-	start := literal.Head(words, limit-1)
-	// Half an address would be a link to somewhere else.
-	if word := strings.LastIndexByte(start, ' ') + 1; word > len(start)/2 || strings.Contains(start[word:], "://") {
-		start = start[:word]
-	}
-	return strings.TrimRight(start, ",;:. ") + "…"
 }
 
 // linkPattern allows one level of brackets, and no punctuation at the end.
@@ -149,7 +129,7 @@ func linksIn(texts ...string) (links []string) {
 			}
 		}
 	}
-	return distinct(links)
+	return core.Unique(links)
 }
 
 func isLink(match string) bool {
@@ -168,13 +148,13 @@ func linkLabel(link string) string {
 	if len(segments) == 0 {
 		return host
 	}
-	return host + "/" + clip(strings.Join(segments, "/"), nameLength)
+	return host + "/" + literal.Excerpt(strings.Join(segments, "/"), nameLength)
 }
 
 // someOf lists the first few different names.
 func someOf(names []string) string {
 	const few = 3
-	names = slices.DeleteFunc(distinct(names), func(name string) bool { return name == "" })
+	names = slices.DeleteFunc(core.Unique(names), func(name string) bool { return name == "" })
 	if len(names) > few {
 		return strings.Join(names[:few], ", ") + ", …"
 	}

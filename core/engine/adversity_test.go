@@ -66,7 +66,7 @@ func TestAStopIsObeyedOnlyOnceAllOfItIsStored(t *testing.T) {
 		storagetest.Write(t, r.store, func(tx *core.Tx) { tx.AddInput(core.Input{ID: by.Input}, r.clock.Now()) })
 		isObeyed := func(tx *core.Tx) bool {
 			entry, _ := tx.Inbox().Get(by.Input)
-			return entry.Obeyed
+			return entry.Executed
 		}
 
 		_, err := r.StopAll(by)
@@ -82,8 +82,8 @@ func TestARestartClosesMoreRequestsThanOneTransactionHolds(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		for call := range core.CallID(200) {
-			ask := core.PermissionCall{Call: call + 1, Action: core.Action{Tool: core.ToolEdit, Diff: strings.Repeat("x", 3400)}}
-			require.NoError(t, r.Hear("", 0, core.Update{Run: run.id, Ask: &ask}))
+			ask := core.RequestCall{Call: call + 1, Action: core.Action{Tool: core.ToolEdit, Diff: strings.Repeat("x", 3400)}}
+			require.NoError(t, r.HandleUpdateFrom("", 0, core.Update{Run: run.id, Request: &ask}))
 		}
 		r.restartAfter(0)
 		pending, err := r.Pending()

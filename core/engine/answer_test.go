@@ -16,7 +16,7 @@ const (
 	quiet  = `quiet_hours: {from: "18:00", to: "07:00"}`
 )
 
-var allow, deny = core.Reply{Outcome: core.Allowed}, core.Reply{Outcome: core.Denied, Note: "not tonight"}
+var allow, deny = core.Answer{Outcome: core.Allowed}, core.Answer{Outcome: core.Denied, Note: "not tonight"}
 
 func TestTheFirstAnswerWins(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
@@ -31,7 +31,7 @@ func TestTheFirstAnswerWins(t *testing.T) {
 
 		require.ErrorIs(t, err, engine.ErrSettled)
 		assert.Equal(t, core.Denied, settled.Outcome)
-		assert.Equal(t, []core.Answer{{Call: request.Call, Outcome: core.Denied, Note: "not tonight"}}, run.answers())
+		assert.Equal(t, []core.RequestResult{{Call: request.Call, Outcome: core.Denied, Note: "not tonight"}}, run.answers())
 		assert.True(t, r.request(newer.ID).IsOpen())
 	})
 }
@@ -40,7 +40,7 @@ func TestSilenceRefusesAtTheDeadlineSeriousOrNot(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.ask("make")
-		run.askFor(core.PermissionCall{Serious: true})
+		run.askFor(core.RequestCall{Serious: true})
 		r.wait(30*time.Minute - time.Second)
 		require.Empty(t, run.answers())
 		r.wait(time.Second)
@@ -81,7 +81,7 @@ func TestTheNightIsNotSpentWaitingForCardsThatNobodySees(t *testing.T) {
 
 		assert.Equal(t, core.Expired, run.ask("make again").Outcome)
 		assert.True(t, run.answers()[1].Unattended)
-		assert.True(t, run.askFor(core.PermissionCall{Serious: true}).IsOpen(), "a serious card is not held")
+		assert.True(t, run.askFor(core.RequestCall{Serious: true}).IsOpen(), "a serious card is not held")
 		r.waitUntil("06:45")
 		assert.True(t, run.ask("make at dawn").IsOpen(), "this one will be seen in time")
 	})
@@ -94,7 +94,7 @@ func TestQuietHoursHoldOnlyOrdinaryCards(t *testing.T) {
 		assert.Equal(t, 7, launch.HeldUntil.Hour())
 		run := r.started("fixer")
 		run.ask("make")
-		run.askFor(core.PermissionCall{Serious: true})
+		run.askFor(core.RequestCall{Serious: true})
 		run.done("")
 
 		_, err = r.RunJob(inChat, "fixer")
@@ -118,8 +118,8 @@ func TestQuietHoursHoldOnlyOrdinaryCards(t *testing.T) {
 
 func TestAlwaysSavesAGrantButNeverForASeriousRequest(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
-		run, always := r.begin("fixer"), core.Reply{Outcome: core.AllowedAlways}
-		serious := run.askFor(core.PermissionCall{Serious: true, Grant: &core.Permit{Exact: "sudo ls"}})
+		run, always := r.begin("fixer"), core.Answer{Outcome: core.AllowedAlways}
+		serious := run.askFor(core.RequestCall{Serious: true, Grant: &core.GrantScope{Exact: "sudo ls"}})
 		_, err := r.Answer(owner, serious.ID, always)
 		require.ErrorIs(t, err, core.Say("error.no_always"))
 
@@ -130,7 +130,7 @@ func TestAlwaysSavesAGrantButNeverForASeriousRequest(t *testing.T) {
 
 		grants := r.begin("fixer").Grants
 		require.Len(t, grants, 1)
-		assert.Equal(t, "make", grants[0].Permit.Exact)
+		assert.Equal(t, "make", grants[0].Scope.Exact)
 		_, err = r.RevokeGrant(owner, grants[0].ID)
 		require.NoError(t, err)
 		assert.Empty(t, *r.take(func(order core.Order) bool { return order.Grants != nil })[0].Grants)
@@ -140,15 +140,15 @@ func TestAlwaysSavesAGrantButNeverForASeriousRequest(t *testing.T) {
 func TestQuestionsAreAnsweredOneByOneAndADoubleTapAnswersOnlyOne(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
-		request := run.askFor(core.PermissionCall{Action: core.Action{Questions: []core.Question{{Text: "A?"}, {Text: "B?"}}}})
-		answer := func(reply core.Reply) error {
-			_, err := r.Answer(owner, request.ID, reply)
+		request := run.askFor(core.RequestCall{Action: core.Action{Questions: []core.Question{{Text: "A?"}, {Text: "B?"}}}})
+		answer := func(answer core.Answer) error {
+			_, err := r.Answer(owner, request.ID, answer)
 			return err
 		}
 		require.Error(t, answer(allow))
-		require.NoError(t, answer(core.Reply{Outcome: core.Answered, Note: "red"}))
-		require.ErrorIs(t, answer(core.Reply{Outcome: core.Answered, Note: "red"}), engine.ErrSettled)
-		require.NoError(t, answer(core.Reply{Outcome: core.Answered, Note: "blue", Question: 1}))
+		require.NoError(t, answer(core.Answer{Outcome: core.Answered, Note: "red"}))
+		require.ErrorIs(t, answer(core.Answer{Outcome: core.Answered, Note: "red"}), engine.ErrSettled)
+		require.NoError(t, answer(core.Answer{Outcome: core.Answered, Note: "blue", Question: 1}))
 		assert.Equal(t, []string{"red", "blue"}, run.answers()[0].Choices)
 	})
 }
@@ -175,7 +175,7 @@ func TestAllowAndContinueResumesWithThatOneAction(t *testing.T) {
 
 func TestAllowAndContinueNeverRepeatsAShellCommand(t *testing.T) {
 	play(t, noProse+`jobs: {ship: {dir: ., run: [build, ask: deploy, test, ask: deploy, announce]}}`, func(t *testing.T, r *rig) {
-		deploy := core.PermissionCall{Action: core.Action{Tool: core.ToolBash, Command: "deploy", Step: core.AskStep}}
+		deploy := core.RequestCall{Action: core.Action{Tool: core.ToolBash, Command: "deploy", Listed: core.ListedAsk}}
 		run := r.begin("ship")
 		_, err := r.Answer(owner, run.askFor(deploy).ID, allow)
 		require.NoError(t, err)

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Condition is how something outside the engine is doing: a chat, a worker, the disk, the config.
@@ -58,17 +58,17 @@ func (e *Engine) block() (Condition, bool) {
 
 // Alert tells the owner some news. A failure to store it is logged.
 func (e *Engine) Alert(text core.Phrase, urgency core.Urgency) {
-	e.announce(text, func(s *scene.Scene) { s.Post(core.Notice{Kind: core.AlertNotice, Urgency: urgency, Text: text}) })
+	e.announce(text, func(tx *txn.Tx) { tx.Post(core.Notice{Kind: core.AlertNotice, Urgency: urgency, Text: text}) })
 }
 
 // Trouble is an Alert that the next report repeats.
 func (e *Engine) Trouble(text core.Phrase) {
-	e.announce(text, func(s *scene.Scene) { s.Trouble(text) })
+	e.announce(text, func(tx *txn.Tx) { tx.Trouble(text) })
 }
 
-func (e *Engine) announce(text core.Phrase, post func(*scene.Scene)) {
-	if err := e.commit(func(s *scene.Scene) error {
-		post(s)
+func (e *Engine) announce(text core.Phrase, post func(*txn.Tx)) {
+	if err := e.commit(func(tx *txn.Tx) error {
+		post(tx)
 		return nil
 	}); err != nil {
 		slog.Error("a notice could not be stored", "notice", text, "error", err)
@@ -76,12 +76,12 @@ func (e *Engine) announce(text core.Phrase, post func(*scene.Scene)) {
 }
 
 // troubles lists what is wrong now.
-func (e *Engine) troubles(s *scene.Scene) []core.Phrase {
+func (e *Engine) troubles(tx *txn.Tx) []core.Phrase {
 	var troubles []core.Phrase
 	for _, condition := range e.Conditions() {
 		if !condition.Trouble.IsZero() {
 			troubles = append(troubles, condition.Trouble)
 		}
 	}
-	return append(troubles, e.parts.Outbox.Troubles(s.Tx)...)
+	return append(troubles, e.parts.Outbox.Troubles(tx.Tx)...)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Parts are what an Engine works with.
@@ -24,14 +24,14 @@ type Parts struct {
 	// Local gives an order to this machine's runner, and never blocks.
 	Local func(core.Order)
 	// Workers reaches the other machines. It is nil without NATS.
-	Workers scene.Runners
+	Workers txn.Runners
 	// Pulse, if set, is called after each pass of the loop that went well. It must not block.
 	Pulse func(Pulse)
 }
 
 // Outbox is where notices go.
 type Outbox interface {
-	core.Poster
+	core.Outbox
 	// Troubles says why notices are not getting through.
 	Troubles(tx *core.Tx) []core.Phrase
 }
@@ -72,50 +72,50 @@ func New(parts Parts) *Engine {
 // Wake has the loop look again, after a change outside the store: a new config, a worker that came.
 func (e *Engine) Wake() { e.wake.Wake() }
 
-// Update runs a change in one transaction, and wakes the loop once it has committed.
-func (e *Engine) Update(change func(*scene.Scene) error) error {
-	return e.commit(func(s *scene.Scene) error {
-		s.OnCommit(e.wake.Wake)
-		return change(s)
+// Transact runs a change in one transaction, and wakes the loop once it has committed.
+func (e *Engine) Transact(change func(*txn.Tx) error) error {
+	return e.commit(func(tx *txn.Tx) error {
+		tx.OnCommit(e.wake.Wake)
+		return change(tx)
 	})
 }
 
 // commit is Update for changes that cannot let anything go ahead.
-func (e *Engine) commit(change func(*scene.Scene) error) error {
-	return e.parts.Store.Update(func(tx *core.Tx) error { return change(e.scene(tx)) })
+func (e *Engine) commit(change func(*txn.Tx) error) error {
+	return e.parts.Store.Update(func(tx *core.Tx) error { return change(e.begin(tx)) })
 }
 
 // obey is Update for an owner's order, which a restart must not repeat.
-func (e *Engine) obey(by core.Actor, change func(*scene.Scene) error) error {
-	return e.Update(func(s *scene.Scene) error {
+func (e *Engine) obey(by core.Actor, change func(*txn.Tx) error) error {
+	return e.Transact(func(tx *txn.Tx) error {
 		if by.Input != "" {
-			s.MarkObeyed(by.Input)
+			tx.MarkExecuted(by.Input)
 		}
-		return change(s)
+		return change(tx)
 	})
 }
 
 // obeyFor is obey for an order that has a result.
-func obeyFor[T any](e *Engine, by core.Actor, change func(*scene.Scene) (T, error)) (result T, err error) {
-	err = e.obey(by, func(s *scene.Scene) (err error) {
-		result, err = change(s)
+func obeyFor[T any](e *Engine, by core.Actor, change func(*txn.Tx) (T, error)) (result T, err error) {
+	err = e.obey(by, func(tx *txn.Tx) (err error) {
+		result, err = change(tx)
 		return err
 	})
 	return result, err
 }
 
 // query reads from a snapshot.
-func query[T any](e *Engine, read func(*scene.Scene) (T, error)) (result T, err error) {
+func query[T any](e *Engine, read func(*txn.Tx) (T, error)) (result T, err error) {
 	err = e.parts.Store.View(func(tx *core.Tx) (err error) {
-		result, err = read(e.scene(tx))
+		result, err = read(e.begin(tx))
 		return err
 	})
 	return result, err
 }
 
-func (e *Engine) scene(tx *core.Tx) *scene.Scene {
+func (e *Engine) begin(tx *core.Tx) *txn.Tx {
 	preferences := e.parts.Live.Preferences(tx)
-	return &scene.Scene{
+	return &txn.Tx{
 		Tx: tx, Now: e.parts.Clock.Now().In(preferences.Zone), Config: e.parts.Live.Current(),
 		Preferences: preferences, Outbox: e.parts.Outbox, Runners: e.runners,
 	}

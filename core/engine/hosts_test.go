@@ -34,7 +34,7 @@ jobs: {desk: {mailbox: true, host: [office, barn], dir: /srv, prompt: Answer.}}`
 		fleet.away.Store("office", true)
 		r.restartAfter(0)
 		r.mail("desk", "one")
-		require.NoError(t, r.Hear("barn", 1, core.Update{Run: r.started("desk").id, End: &core.Ending{Status: done, Session: "talk"}}))
+		require.NoError(t, r.HandleUpdateFrom("barn", 1, core.Update{Run: r.started("desk").id, End: &core.Ending{Status: done, Session: "talk"}}))
 
 		fleet.away.Delete("office")
 		r.mail("desk", "two")

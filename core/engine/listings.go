@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Range is one page of a listing. Ask for one more than is shown, to learn whether there is a next.
@@ -31,18 +31,18 @@ type JobInfo struct {
 
 // Jobs lists the jobs in the config's order.
 func (e *Engine) Jobs(page Range) ([]JobInfo, error) {
-	return query(e, func(s *scene.Scene) (infos []JobInfo, _ error) {
-		pause, slots := s.Pause().Get(), nextSlots{}
-		for _, job := range core.Page(slices.Values(s.Config.Jobs), page.Skip, page.Limit) {
-			info := JobInfo{Name: job.Name, Dir: job.Dir, Hosts: job.Hosts, Next: slots.of(s, job), Paused: pause.Covers(job.Name)}
+	return query(e, func(tx *txn.Tx) (infos []JobInfo, _ error) {
+		pause, slots := tx.Pause().Get(), nextSlots{}
+		for _, job := range core.Page(slices.Values(tx.Config.Jobs), page.Skip, page.Limit) {
+			info := JobInfo{Name: job.Name, Dir: job.Dir, Hosts: job.Hosts, Next: slots.of(tx, job), Paused: pause.Covers(job.Name)}
 			if job.Schedule != nil {
 				info.Schedule = job.Schedule.String()
 			}
 			for _, step := range job.Steps {
 				info.Agents = append(info.Agents, step.Agent)
 			}
-			for run := range s.Runs().NewestIn(core.RunsOfJob(job.Name)) {
-				if run.Parent == 0 && !run.IsForLater(s.Now) {
+			for run := range tx.Runs().NewestIn(core.RunsOfJob(job.Name)) {
+				if run.Parent == 0 && !run.IsForLater(tx.Now) {
 					info.Last, info.LastRun = run.Status, run.ID
 					break
 				}
@@ -55,25 +55,25 @@ func (e *Engine) Jobs(page Range) ([]JobInfo, error) {
 
 // Runs lists the runs of one job, or of all when job is empty, newest first.
 func (e *Engine) Runs(job string, page Range) ([]core.Run, error) {
-	return query(e, func(s *scene.Scene) ([]core.Run, error) {
+	return query(e, func(tx *txn.Tx) ([]core.Run, error) {
 		if job == "" {
-			return core.Page(s.Runs().Newest(), page.Skip, page.Limit), nil
+			return core.Page(tx.Runs().Newest(), page.Skip, page.Limit), nil
 		}
 		// A job that has left the config still has its history.
-		if _, hasRun := core.First(s.Runs().NewestIn(core.RunsOfJob(job))); !hasRun {
-			found, err := s.Config.FindJob(job)
+		if _, hasRun := core.First(tx.Runs().NewestIn(core.RunsOfJob(job))); !hasRun {
+			found, err := tx.Config.FindJob(job)
 			if err != nil {
 				return nil, err
 			}
 			job = found.Name
 		}
-		return core.Page(s.Runs().NewestIn(core.RunsOfJob(job)), page.Skip, page.Limit), nil
+		return core.Page(tx.Runs().NewestIn(core.RunsOfJob(job)), page.Skip, page.Limit), nil
 	})
 }
 
 // FindRun finds one run. Its log is at Config.LogFile.
 func (e *Engine) FindRun(id core.RunID) (core.Run, error) {
-	return query(e, func(s *scene.Scene) (core.Run, error) { return s.Run(id) })
+	return query(e, func(tx *txn.Tx) (core.Run, error) { return tx.Run(id) })
 }
 
 // Diary lists one line for each report, newest first.
@@ -97,5 +97,12 @@ func (e *Engine) Costs(page Range) ([]DayCost, error) {
 			days = append(days, DayCost{total, slices.Collect(tx.JobSpending().In(core.SpendingOn(total.Day)))})
 		}
 		return days
+	})
+}
+
+// Reports lists the stored reports, newest first. The digest package draws them.
+func (e *Engine) Reports(page Range) ([]core.Report, error) {
+	return core.Read(e.parts.Store, func(tx *core.Tx) []core.Report {
+		return core.Page(tx.Reports().Newest(), page.Skip, page.Limit)
 	})
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const (
@@ -33,8 +33,8 @@ type loop struct {
 	graceUntil time.Time
 }
 
-// Run does whatever falls due until ctx ends. Call Recover first.
-func (e *Engine) Run(ctx context.Context) {
+// Loop does whatever falls due until ctx ends. Call Recover first.
+func (e *Engine) Loop(ctx context.Context) {
 	l := &loop{Engine: e, graceUntil: e.parts.Clock.Now().Add(wakingGrace)}
 	for last := e.lastSeen(); ctx.Err() == nil; {
 		now := e.parts.Clock.Now()
@@ -54,7 +54,7 @@ func (e *Engine) lastSeen() time.Time {
 	// A store that cannot be read fails the first pass too, which says so.
 	stored, _ := core.Read(e.parts.Store, func(tx *core.Tx) []time.Time {
 		event, _ := core.First(tx.Journal().Newest())
-		return []time.Time{event.At, tx.ReportDuty().Get().Claimed}
+		return []time.Time{event.At, tx.ReportState().Get().Claimed}
 	})
 	return slices.MaxFunc(append(stored, e.parts.Clock.Now()), time.Time.Compare)
 }
@@ -63,7 +63,7 @@ func (l *loop) noteJump(last, now time.Time) {
 	// A grace that began on a clock that has since gone back must not hold deadlines for as long.
 	l.graceUntil = core.Earliest(l.graceUntil, now.Add(wakingGrace))
 	switch elapsed := now.Sub(last); {
-	case elapsed > core.ClockGlance+sleepGap:
+	case elapsed > core.MaxSleep+sleepGap:
 		l.graceUntil = now.Add(wakingGrace)
 	case elapsed < -clockSetBack:
 		l.Trouble(core.Say("alert.clock_back").WithTime("From", last).WithTime("To", now))
@@ -75,11 +75,11 @@ func (l *loop) noteJump(last, now time.Time) {
 func (l *loop) pass() (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
-	for _, duty := range []func(*scene.Scene) time.Time{
+	for _, duty := range []func(*txn.Tx) time.Time{
 		l.advanceRequests, squad.WakeResidents, mailbox.CheckHealth, l.keepReports, l.admit,
 	} {
-		err = errors.Join(err, l.commit(func(s *scene.Scene) error {
-			next = core.Earliest(next, duty(s))
+		err = errors.Join(err, l.commit(func(tx *txn.Tx) error {
+			next = core.Earliest(next, duty(tx))
 			return nil
 		}))
 	}
@@ -89,46 +89,46 @@ func (l *loop) pass() (time.Time, error) {
 	return next, err
 }
 
-func (l *loop) advanceRequests(s *scene.Scene) (next time.Time) {
+func (l *loop) advanceRequests(tx *txn.Tx) (next time.Time) {
 	advanced := 0
-	for request := range s.Requests().In(core.OpenRequests) {
+	for request := range tx.Requests().In(core.OpenRequests) {
 		due := approval.NextStep(request)
 		if !due.IsZero() && due.Before(l.graceUntil) && request.Opened.Before(l.graceUntil.Add(-wakingGrace)) {
 			due = l.graceUntil
 		}
-		if due.IsZero() || due.After(s.Now) {
+		if due.IsZero() || due.After(tx.Now) {
 			next = core.Earliest(next, due)
 			continue
 		}
-		squad.ShowToParent(s, approval.Advance(s, request))
-		if next, advanced = s.Now, advanced+1; advanced == squad.BatchSize {
+		squad.ShowToParent(tx, approval.Advance(tx, request))
+		if next, advanced = tx.Now, advanced+1; advanced == squad.BatchSize {
 			break
 		}
 	}
 	return next
 }
 
-func (l *loop) admit(s *scene.Scene) time.Time {
+func (l *loop) admit(tx *txn.Tx) time.Time {
 	if l.IsHalted() {
 		return time.Time{}
 	}
 	if block, blocked := l.block(); blocked {
-		return explainWait(s, block.Trouble)
+		return explainWait(tx, block.Trouble)
 	}
-	return squad.Admit(s)
+	return squad.Admit(tx)
 }
 
 // explainWait gives a reason to the queued runs that have none, so that one which is missed says why.
-func explainWait(s *scene.Scene, reason core.Phrase) time.Time {
+func explainWait(tx *txn.Tx, reason core.Phrase) time.Time {
 	explained := 0
-	for run := range s.Runs().In(core.QueuedRuns) {
+	for run := range tx.Runs().In(core.QueuedRuns) {
 		if !run.Reason.IsZero() || reason.IsZero() {
 			continue
 		}
 		run.Reason = reason
-		s.SaveRun(run)
+		tx.SaveRun(run)
 		if explained++; explained == squad.BatchSize {
-			return s.Now
+			return tx.Now
 		}
 	}
 	return time.Time{}
@@ -136,8 +136,8 @@ func explainWait(s *scene.Scene, reason core.Phrase) time.Time {
 
 func (l *loop) pulse() error {
 	live, _ := l.runners.live()
-	wake, err := query(l.Engine, func(s *scene.Scene) (time.Time, error) {
-		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(s), squad.NextWake(s)), nil
+	wake, err := query(l.Engine, func(tx *txn.Tx) (time.Time, error) {
+		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(tx), squad.NextWake(tx)), nil
 	})
 	if err == nil {
 		l.parts.Pulse(Pulse{Runs: len(live), NextWake: wake})
@@ -145,9 +145,9 @@ func (l *loop) pulse() error {
 	return err
 }
 
-func nextWakeForReport(s *scene.Scene) time.Time {
-	if !s.Config.WakeReport {
+func nextWakeForReport(tx *txn.Tx) time.Time {
+	if !tx.Config.WakeReport {
 		return time.Time{}
 	}
-	return s.Preferences.ReportAt.Next(s.Now)
+	return tx.Preferences.ReportAt.Next(tx.Now)
 }

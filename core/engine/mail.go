@@ -7,20 +7,20 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // SendMail stores a letter, of which From, To, Text and optionally Key are given.
-func (e *Engine) SendMail(by core.Actor, letter core.Letter) (core.Letter, error) {
-	return obeyFor(e, by, func(s *scene.Scene) (core.Letter, error) {
-		s.OnCommit(func() { e.readers.Announce(mailbox.Resolve(s.Config, letter.To)) })
-		return mailbox.Send(s, letter)
+func (e *Engine) SendMail(by core.Actor, mail core.Mail) (core.Mail, error) {
+	return obeyFor(e, by, func(tx *txn.Tx) (core.Mail, error) {
+		tx.OnCommit(func() { e.readers.Announce(mailbox.Resolve(tx.Config, mail.To)) })
+		return mailbox.Send(tx, mail)
 	})
 }
 
 // Deliver hands letters to a reader, in order, and says how many it really has: those leave the
 // queue, even with an error. It must return once ctx ends.
-type Deliver func(ctx context.Context, letters []core.Letter) (written int, err error)
+type Deliver func(ctx context.Context, messages []core.Mail) (written int, err error)
 
 // ReadMail delivers what is new in a queue. It fails, and takes nothing, while the queue has a reader.
 func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) error {
@@ -54,12 +54,12 @@ func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) er
 }
 
 // MailHistory lists the last letters to a recipient, read or not, oldest first. It takes nothing.
-func (e *Engine) MailHistory(name string, limit int) ([]core.Letter, error) {
-	letters, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Letter {
-		return core.Page(tx.Letters().NewestIn(core.LettersTo(e.queueCalled(name))), 0, limit)
+func (e *Engine) MailHistory(name string, limit int) ([]core.Mail, error) {
+	messages, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Mail {
+		return core.Page(tx.Mail().NewestIn(core.MailFor(e.queueCalled(name))), 0, limit)
 	})
-	slices.Reverse(letters)
-	return letters, err
+	slices.Reverse(messages)
+	return messages, err
 }
 
 func (e *Engine) queueCalled(typed string) string {
@@ -78,13 +78,13 @@ func (e *Engine) sit(ctx context.Context, name string, takeOver bool) (context.C
 
 func (e *Engine) drain(ctx context.Context, name string, deliver Deliver) error {
 	for ctx.Err() == nil {
-		letters, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Letter { return mailbox.Unread(tx, name) })
-		if err != nil || len(letters) == 0 {
+		messages, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Mail { return mailbox.Unread(tx, name) })
+		if err != nil || len(messages) == 0 {
 			return err
 		}
-		written, failure := deliver(ctx, letters)
-		if err := e.Update(func(s *scene.Scene) error {
-			mailbox.Take(s, name, mailbox.IDs(letters[:min(written, len(letters))]))
+		written, failure := deliver(ctx, messages)
+		if err := e.Transact(func(tx *txn.Tx) error {
+			mailbox.Take(tx, name, mailbox.IDs(messages[:min(written, len(messages))]))
 			return nil
 		}); err != nil {
 			return err

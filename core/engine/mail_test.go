@@ -14,7 +14,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const desks = noProse + `
@@ -27,27 +27,27 @@ jobs:
 func (r *rig) mail(to string, texts ...string) {
 	r.t.Helper()
 	for _, text := range texts {
-		_, err := r.SendMail(owner, core.Letter{From: core.OwnerMailbox, To: to, Text: text, Key: to + text})
+		_, err := r.SendMail(owner, core.Mail{From: core.OwnerMailbox, To: to, Text: text, Key: to + text})
 		require.NoError(r.t, err)
 	}
 }
 
-func textsOf(letters []core.Letter) (texts []string) {
-	for _, letter := range letters {
-		texts = append(texts, letter.Text)
+func textsOf(messages []core.Mail) (texts []string) {
+	for _, mail := range messages {
+		texts = append(texts, mail.Text)
 	}
 	return texts
 }
 
 // collect is a reader that has at most limit letters of each batch.
 func collect(into *[]string, limit int) engine.Deliver {
-	return func(_ context.Context, letters []core.Letter) (int, error) {
-		if len(letters) > limit {
-			*into = append(*into, textsOf(letters[:limit])...)
+	return func(_ context.Context, messages []core.Mail) (int, error) {
+		if len(messages) > limit {
+			*into = append(*into, textsOf(messages[:limit])...)
 			return limit, assert.AnError
 		}
-		*into = append(*into, textsOf(letters)...)
-		return len(letters), nil
+		*into = append(*into, textsOf(messages)...)
+		return len(messages), nil
 	}
 }
 
@@ -85,13 +85,13 @@ func TestAQueueHasOneReader(t *testing.T) {
 
 func TestBadMailIsRefusedAtTheSender(t *testing.T) {
 	play(t, noProse, func(t *testing.T, r *rig) {
-		for want, letter := range map[string]core.Letter{
-			"error.mail_size":  {From: "a", To: "b", Text: strings.Repeat("x", mailbox.MaxLetterBytes+1)},
+		for want, mail := range map[string]core.Mail{
+			"error.mail_size":  {From: "a", To: "b", Text: strings.Repeat("x", mailbox.MaxMailBytes+1)},
 			"error.mail_key":   {From: "a", To: "b", Text: "x", Key: strings.Repeat("k", 201)},
 			"error.mail_empty": {From: "a", To: "b", Text: " \n"},
 			"error.mail_name":  {From: "a", To: "b\x00c", Text: "x"},
 		} {
-			_, err := r.SendMail(owner, letter)
+			_, err := r.SendMail(owner, mail)
 			assert.ErrorIs(t, err, core.Say(want))
 		}
 	})
@@ -170,7 +170,7 @@ func TestMailLeftUnreadRaisesOneNoticeThatIsClearedWhenItMoves(t *testing.T) {
 func TestARingOfAgentsRunByHandIsStoppedToo(t *testing.T) {
 	play(t, noProse, func(t *testing.T, r *rig) {
 		send := func(from, to string) error {
-			_, err := r.SendMail(owner, core.Letter{From: from, To: to, Text: "And you?"})
+			_, err := r.SendMail(owner, core.Mail{From: from, To: to, Text: "And you?"})
 			return err
 		}
 		for range mailbox.MaxHops / 2 {
@@ -190,7 +190,7 @@ func TestARingOfAgentsRunByHandIsStoppedToo(t *testing.T) {
 func TestSendersThatChooseTheSameIDLoseNothing(t *testing.T) {
 	play(t, noProse, func(t *testing.T, r *rig) {
 		for _, from := range []string{"home", "office", "home"} {
-			_, err := r.SendMail(owner, core.Letter{From: from, To: "desk", Text: from, Key: "1"})
+			_, err := r.SendMail(owner, core.Mail{From: from, To: "desk", Text: from, Key: "1"})
 			require.NoError(t, err)
 		}
 		var read []string
@@ -213,8 +213,8 @@ func TestAJobsNameIsAddressedInAnyCase(t *testing.T) {
 
 func TestMailThatARunReadOutlastsACrashAndComesInBoundedBatches(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
-		for _, text := range []string{strings.Repeat("x", mailbox.MaxLetterBytes), "second"} {
-			_, err := r.SendMail(owner, core.Letter{From: "owner", To: "fixer", Text: text})
+		for _, text := range []string{strings.Repeat("x", mailbox.MaxMailBytes), "second"} {
+			_, err := r.SendMail(owner, core.Mail{From: "owner", To: "fixer", Text: text})
 			require.NoError(t, err)
 		}
 		run, read := r.begin("fixer"), core.ToolCall{ReadMail: true}
@@ -279,8 +279,8 @@ func TestManyStalledQueuesAreToldAFewToATransaction(t *testing.T) {
 		}
 		r.crash()
 		r.wait(time.Hour)
-		require.NoError(t, r.Update(func(s *scene.Scene) error {
-			assert.Equal(t, s.Now, mailbox.CheckHealth(s))
+		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
+			assert.Equal(t, tx.Now, mailbox.CheckHealth(tx))
 			return nil
 		}))
 		require.Len(t, r.alerts(), mailbox.StallsAtOnce)

@@ -49,7 +49,7 @@ func TestAnUnknownOutcomeIsToldHoweverLateTheRunIsContinued(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.tell(core.Update{Progress: &core.Progress{Session: "talk"}})
-		_, err := r.Answer(owner, run.ask("make deploy").ID, core.Reply{Outcome: core.Allowed})
+		_, err := r.Answer(owner, run.ask("make deploy").ID, core.Answer{Outcome: core.Allowed})
 		require.NoError(t, err)
 		r.restartAfter(9 * time.Hour)
 		require.Equal(t, statuses(interrupted, skipped), r.statuses("fixer"))

@@ -51,7 +51,7 @@ jobs:
 		require.NoError(t, r.Pause(owner, ""))
 		retry.fail(core.FailedProvider)
 		limit.end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(time.Hour)})
-		_, err := r.SendMail(owner, core.Letter{From: "owner", To: "desk", Text: "Hello"})
+		_, err := r.SendMail(owner, core.Mail{From: "owner", To: "desk", Text: "Hello"})
 		require.NoError(t, err)
 
 		r.restartAfter(55 * time.Minute)

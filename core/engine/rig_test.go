@@ -16,14 +16,14 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
 var (
 	owner  = core.Actor{Name: "owner", Via: core.ViaCommandLine}
-	inChat = core.Actor{Name: "owner", Via: core.Console, Chat: core.Address{Channel: core.Console}}
+	inChat = core.Actor{Name: "owner", Via: core.Console, Chat: core.Address{Service: core.Console}}
 )
 
 // rig is an engine on a real store, in fake time, with the test in the runner's place.
@@ -36,7 +36,7 @@ type rig struct {
 	clock *clock.Clock
 	dir   string
 	// workers, if set, are there from the next boot.
-	workers scene.Runners
+	workers txn.Runners
 	// crash ends the loop without a word to any run.
 	crash func()
 
@@ -100,7 +100,7 @@ func (r *rig) boot() {
 	require.NoError(r.t, r.Recover())
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { r.Run(ctx) })
+	running.Go(func() { r.Loop(ctx) })
 	r.crash = func() {
 		cancel()
 		running.Wait()
@@ -209,7 +209,7 @@ type liveRun struct {
 func (l *liveRun) tell(update core.Update) {
 	l.rig.t.Helper()
 	update.Run = l.id
-	require.NoError(l.rig.t, l.rig.Hear("", 0, update))
+	require.NoError(l.rig.t, l.rig.HandleUpdateFrom("", 0, update))
 	synctest.Wait()
 }
 
@@ -232,21 +232,21 @@ func (l *liveRun) fail(kind core.FailureKind) {
 
 func (l *liveRun) ask(command string) core.Request {
 	action := core.Action{Tool: core.ToolBash, Command: command}
-	return l.askFor(core.PermissionCall{Action: action, Grant: &core.Permit{Tool: action.Tool, Exact: command}})
+	return l.askFor(core.RequestCall{Action: action, Grant: &core.GrantScope{Tool: action.Tool, Exact: command}})
 }
 
-func (l *liveRun) askFor(call core.PermissionCall) core.Request {
+func (l *liveRun) askFor(call core.RequestCall) core.Request {
 	l.rig.calls++
 	call.Call = l.rig.calls
-	l.tell(core.Update{Ask: &call})
+	l.tell(core.Update{Request: &call})
 	requests := storagetest.Read(l.rig.t, l.rig.store, func(tx *core.Tx) []core.Request { return tx.RequestsByAge(core.RequestsOfRun(l.id)) })
 	return requests[len(requests)-1]
 }
 
 // answers returns the answers that the run has had since it was last called.
-func (l *liveRun) answers() (answers []core.Answer) {
-	for _, order := range l.rig.take(func(order core.Order) bool { return order.Run == l.id && order.Answer != nil }) {
-		answers = append(answers, *order.Answer)
+func (l *liveRun) answers() (answers []core.RequestResult) {
+	for _, order := range l.rig.take(func(order core.Order) bool { return order.Run == l.id && order.RequestResult != nil }) {
+		answers = append(answers, *order.RequestResult)
 	}
 	return answers
 }
@@ -271,8 +271,8 @@ func (l *liveRun) call(call core.ToolCall) *core.ToolResult {
 }
 
 func (l *liveRun) result() *core.ToolResult {
-	for _, order := range l.rig.take(func(order core.Order) bool { return order.Run == l.id && order.Result != nil }) {
-		return order.Result
+	for _, order := range l.rig.take(func(order core.Order) bool { return order.Run == l.id && order.ToolResult != nil }) {
+		return order.ToolResult
 	}
 	return nil
 }

@@ -6,14 +6,14 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // runners routes orders, and knows which runs have processes on this machine even when the store
-// cannot be written. It implements scene.Runners.
+// cannot be written. It implements txn.Runners.
 type runners struct {
 	obey    func(core.Order)
-	workers scene.Runners
+	workers txn.Runners
 
 	mu    sync.Mutex
 	local map[core.RunID]struct{}
@@ -21,7 +21,7 @@ type runners struct {
 	ended chan struct{}
 }
 
-func newRunners(obey func(core.Order), workers scene.Runners) *runners {
+func newRunners(obey func(core.Order), workers txn.Runners) *runners {
 	return &runners{obey: obey, workers: workers, local: map[core.RunID]struct{}{}, ended: make(chan struct{})}
 }
 

@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/gate"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/scheduler"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // stateBatch bounds the job states that one transaction writes.
@@ -30,9 +30,9 @@ func (sl *slots) claim(e *Engine) (time.Time, error) {
 		}
 	}
 	for jobs := range slices.Chunk(sl.agenda.TakeDue(e.parts.Clock.Now()), squad.BatchSize) {
-		if err := e.commit(func(s *scene.Scene) error {
+		if err := e.commit(func(tx *txn.Tx) error {
 			for _, job := range jobs {
-				sl.agenda.Add(job, squad.ClaimSlots(s, job))
+				sl.agenda.Add(job, squad.ClaimSlots(tx, job))
 			}
 			return nil
 		}); err != nil {
@@ -46,9 +46,9 @@ func (sl *slots) claim(e *Engine) (time.Time, error) {
 // load makes the agenda. A schedule that is new or changed counts from now: it has missed nothing.
 func (sl *slots) load(e *Engine, cfg *config.Config) error {
 	sl.config, sl.agenda = nil, scheduler.Agenda{}
-	changed, err := query(e, func(s *scene.Scene) (changed []core.JobState, _ error) {
+	changed, err := query(e, func(tx *txn.Tx) (changed []core.JobState, _ error) {
 		stored := map[string]core.JobState{}
-		for state := range s.JobStates().All() {
+		for state := range tx.JobStates().All() {
 			stored[state.Job] = state
 			if job, found := cfg.Job(state.Job); state.Schedule != "" && (!found || scheduleKey(cfg, job) == "") {
 				changed = append(changed, core.JobState{Job: state.Job})
@@ -60,7 +60,7 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 				continue
 			}
 			if state.Schedule != key {
-				state = core.JobState{Job: job.Name, Schedule: key, Claimed: s.Now}
+				state = core.JobState{Job: job.Name, Schedule: key, Claimed: tx.Now}
 				changed = append(changed, state)
 			}
 			sl.agenda.Add(job, state.Claimed)
@@ -69,7 +69,7 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 	})
 	for batch := range slices.Chunk(changed, stateBatch) {
 		if err == nil {
-			err = e.commit(func(s *scene.Scene) error { return saveSchedules(s, batch) })
+			err = e.commit(func(tx *txn.Tx) error { return saveSchedules(tx, batch) })
 		}
 	}
 	if err == nil {
@@ -78,18 +78,18 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 	return err
 }
 
-func saveSchedules(s *scene.Scene, changed []core.JobState) error {
+func saveSchedules(tx *txn.Tx, changed []core.JobState) error {
 	for _, change := range changed {
-		state := s.JobState(change.Job)
+		state := tx.JobState(change.Job)
 		state.Schedule, state.Claimed = change.Schedule, change.Claimed
-		s.JobStates().Put(state)
+		tx.JobStates().Put(state)
 	}
 	return nil
 }
 
 // scheduleKey is empty for a job that this daemon does not fire.
 func scheduleKey(cfg *config.Config, job *core.Job) string {
-	if job.Schedule == nil || !gate.IsOurs(cfg, job) {
+	if job.Schedule == nil || !admission.IsOurs(cfg, job) {
 		return ""
 	}
 	return job.Schedule.String() + " " + job.Zone.String()

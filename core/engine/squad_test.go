@@ -36,9 +36,9 @@ func TestARequestClimbsThroughTheParentsToTheOwnerWithinOneDeadline(t *testing.T
 
 		request := leaf.ask("make")
 		assert.Contains(t, middle.result().Text, string(request.ID))
-		assert.True(t, root.call(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID, Outcome: core.Denied}}).Failed)
-		assert.True(t, middle.call(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID, Outcome: core.Allowed}}).Failed)
-		middle.use(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID}})
+		assert.True(t, root.call(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID, Outcome: core.Denied}}).Failed)
+		assert.True(t, middle.call(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID, Outcome: core.Allowed}}).Failed)
+		middle.use(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID}})
 
 		r.wait(2*time.Minute - time.Second)
 		require.Empty(t, r.posted(core.RequestNotice))
@@ -54,13 +54,13 @@ func TestAParentAllowsWhatItCouldDoItselfButNothingSerious(t *testing.T) {
 		parent := r.begin("fixer")
 		child := parent.child(core.ChildCall{})
 		answer := func(request core.Request) *core.ToolResult {
-			return parent.call(core.ToolCall{AnswerChild: &core.RefereeCall{Request: request.ID, Outcome: core.Allowed}})
+			return parent.call(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID, Outcome: core.Allowed}})
 		}
-		assert.True(t, answer(child.askFor(core.PermissionCall{Serious: true, AncestorsMay: []bool{true}})).Failed)
+		assert.True(t, answer(child.askFor(core.RequestCall{Serious: true, AncestorsMay: []bool{true}})).Failed)
 
-		request := child.askFor(core.PermissionCall{AncestorsMay: []bool{true}})
+		request := child.askFor(core.RequestCall{AncestorsMay: []bool{true}})
 		require.False(t, answer(request).Failed)
-		assert.Equal(t, []core.Answer{{Call: request.Call, Outcome: core.Allowed, ByParent: true}}, child.answers())
+		assert.Equal(t, []core.RequestResult{{Call: request.Call, Outcome: core.Allowed, ByParent: true}}, child.answers())
 		assert.Equal(t, parent.id, r.request(request.ID).By.Run)
 	})
 }

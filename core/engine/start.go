@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Launch is a run that the owner has just queued.
@@ -17,16 +17,16 @@ type Launch struct {
 
 // RunJob queues a job now, unattended, and returns at once.
 func (e *Engine) RunJob(by core.Actor, name string) (Launch, error) {
-	return obeyFor(e, by, func(s *scene.Scene) (launch Launch, err error) {
-		job, err := s.Config.FindJob(name)
+	return obeyFor(e, by, func(tx *txn.Tx) (launch Launch, err error) {
+		job, err := tx.Config.FindJob(name)
 		if err != nil {
 			return launch, err
 		}
 		if by.Chat.IsZero() {
-			launch.HeldUntil = s.Preferences.QuietUntil(s.Now)
+			launch.HeldUntil = tx.Preferences.QuietUntil(tx.Now)
 		}
-		redrawReport(s)
-		launch.Run, err = squad.BeginByHand(s, by, job)
+		redrawReport(tx)
+		launch.Run, err = squad.BeginByHand(tx, by, job)
 		return launch, err
 	})
 }
@@ -34,21 +34,21 @@ func (e *Engine) RunJob(by core.Actor, name string) (Launch, error) {
 // Ask begins an attended squad with a job's agent, folder and rules. With no job named it takes the
 // first whose agent is a model. Files are paths in the data folder.
 func (e *Engine) Ask(by core.Actor, name, text string, files []string) (core.Run, error) {
-	return obeyFor(e, by, func(s *scene.Scene) (core.Run, error) {
-		job, err := jobToAsk(s, name)
+	return obeyFor(e, by, func(tx *txn.Tx) (core.Run, error) {
+		job, err := jobToAsk(tx, name)
 		if err != nil {
 			return core.Run{}, err
 		}
-		return squad.BeginAsk(s, by, job, core.Errand{Prompt: text, Files: files})
+		return squad.BeginAsk(tx, by, job, core.RunParams{Prompt: text, Files: files})
 	})
 }
 
-func jobToAsk(s *scene.Scene, name string) (*core.Job, error) {
+func jobToAsk(tx *txn.Tx, name string) (*core.Job, error) {
 	if name != "" {
-		return s.Config.FindJob(name)
+		return tx.Config.FindJob(name)
 	}
-	for _, job := range s.Config.Jobs {
-		if squad.ModelStep(s, job) >= 0 {
+	for _, job := range tx.Config.Jobs {
+		if squad.ModelStep(tx, job) >= 0 {
 			return job, nil
 		}
 	}
@@ -57,45 +57,45 @@ func jobToAsk(s *scene.Scene, name string) (*core.Job, error) {
 
 // Reply goes on with a run's conversation, in an attended squad.
 func (e *Engine) Reply(by core.Actor, id core.RunID, text string, files []string) (core.Run, error) {
-	return obeyFor(e, by, func(s *scene.Scene) (core.Run, error) {
-		run, err := s.Run(id)
+	return obeyFor(e, by, func(tx *txn.Tx) (core.Run, error) {
+		run, err := tx.Run(id)
 		if err != nil {
 			return run, err
 		}
-		return squad.BeginReply(s, by, run, core.Errand{Prompt: text, Files: files})
+		return squad.BeginReply(tx, by, run, core.RunParams{Prompt: text, Files: files})
 	})
 }
 
 // Continue resumes a run for which core.Run.CanContinue holds.
 func (e *Engine) Continue(by core.Actor, id core.RunID) (core.Run, error) {
-	return obeyFor(e, by, func(s *scene.Scene) (core.Run, error) {
-		run, err := s.Run(id)
+	return obeyFor(e, by, func(tx *txn.Tx) (core.Run, error) {
+		run, err := tx.Run(id)
 		if err != nil {
 			return run, err
 		}
-		redrawReport(s)
-		return squad.Continue(s, by, run)
+		redrawReport(tx)
+		return squad.Continue(tx, by, run)
 	})
 }
 
 // AllowAndContinue resumes the run of an expired request with that one action allowed. A serious
 // action is asked about again.
 func (e *Engine) AllowAndContinue(by core.Actor, id core.RequestID) (core.Run, error) {
-	return obeyFor(e, by, func(s *scene.Scene) (core.Run, error) {
-		redrawReport(s)
-		s.Outbox.Redraw(s.Tx, core.RequestSubject(id))
-		return squad.AllowAndContinue(s, by, id)
+	return obeyFor(e, by, func(tx *txn.Tx) (core.Run, error) {
+		redrawReport(tx)
+		tx.Outbox.Refresh(tx.Tx, core.RequestSubject(id))
+		return squad.AllowAndContinue(tx, by, id)
 	})
 }
 
 // ConfirmStart is a worker's last question before it starts a run. A run that may no longer start
 // is ended here.
 func (e *Engine) ConfirmStart(host string, id core.RunID) (confirmed bool, err error) {
-	err = e.Update(func(s *scene.Scene) error {
-		run, _ := s.Runs().Get(id)
+	err = e.Transact(func(tx *txn.Tx) error {
+		run, _ := tx.Runs().Get(id)
 		if run.Host == host && run.Status.IsLive() {
-			if confirmed = squad.Confirm(s, run); !confirmed {
-				s.OnCommit(func() { e.runners.noteEnded(id) })
+			if confirmed = squad.Confirm(tx, run); !confirmed {
+				tx.OnCommit(func() { e.runners.noteEnded(id) })
 			}
 		}
 		return nil

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Status is how things stand now.
@@ -36,22 +36,22 @@ type Status struct {
 
 // Status sums up the present.
 func (e *Engine) Status() (Status, error) {
-	return query(e, func(s *scene.Scene) (Status, error) { return e.status(s), nil })
+	return query(e, func(tx *txn.Tx) (Status, error) { return e.status(tx), nil })
 }
 
-func (e *Engine) status(s *scene.Scene) Status {
-	today, _ := s.DaySpending().Get(core.DayOf(s.Now))
+func (e *Engine) status(tx *txn.Tx) Status {
+	today, _ := tx.DaySpending().Get(core.DayOf(tx.Now))
 	status := Status{
-		Now: s.Now, Pause: s.Pause().Get(), QuietUntil: s.Preferences.QuietUntil(s.Now),
-		Running: s.Runs().Count(core.LiveRuns), Queued: s.Runs().Count(core.QueuedRuns),
-		Pending: s.Requests().Count(core.OpenRequests), OpenTasks: s.Tasks().Count(core.OpenTasks),
-		Jobs: len(s.Config.Jobs), Backlog: s.Outbox.Backlog(s.Tx), NextReport: s.Preferences.ReportAt.Next(s.Now),
-		SpentToday: today.Cost, Budget: s.Config.DailyBudget, Mail: slices.Collect(s.MailQueues().All()),
-		Conditions: e.Conditions(), Troubles: e.troubles(s),
+		Now: tx.Now, Pause: tx.Pause().Get(), QuietUntil: tx.Preferences.QuietUntil(tx.Now),
+		Running: tx.Runs().Count(core.LiveRuns), Queued: tx.Runs().Count(core.QueuedRuns),
+		Pending: tx.Requests().Count(core.OpenRequests), OpenTasks: tx.Tasks().Count(core.OpenTasks),
+		Jobs: len(tx.Config.Jobs), Backlog: tx.Outbox.Backlog(tx.Tx), NextReport: tx.Preferences.ReportAt.Next(tx.Now),
+		SpentToday: today.Cost, Budget: tx.Config.DailyBudget, Mail: slices.Collect(tx.MailQueues().All()),
+		Conditions: e.Conditions(), Troubles: e.troubles(tx),
 	}
 	status.Pause.All = status.Pause.All || e.IsHalted()
-	for state := range s.ProfileStates().All() {
-		if s.Now.Before(state.LimitedUntil) {
+	for state := range tx.ProfileStates().All() {
+		if tx.Now.Before(state.LimitedUntil) {
 			status.Limits = append(status.Limits, state)
 		}
 	}
@@ -79,15 +79,15 @@ type Slot struct {
 // Today gives the latest report, and what is running, waiting and due next.
 func (e *Engine) Today() (Today, error) {
 	const shown = 5
-	return query(e, func(s *scene.Scene) (Today, error) {
-		today := Today{Status: e.status(s), Pending: s.RequestsByAge(core.OpenRequests)}
-		today.Runs = append(slices.Collect(s.Runs().In(core.LiveRuns)), core.Page(s.Runs().In(core.QueuedRuns), 0, shown)...)
-		if report, found := core.First(s.Reports().Newest()); found && s.Now.Sub(report.At) < 24*time.Hour {
+	return query(e, func(tx *txn.Tx) (Today, error) {
+		today := Today{Status: e.status(tx), Pending: tx.RequestsByAge(core.OpenRequests)}
+		today.Runs = append(slices.Collect(tx.Runs().In(core.LiveRuns)), core.Page(tx.Runs().In(core.QueuedRuns), 0, shown)...)
+		if report, found := core.First(tx.Reports().Newest()); found && tx.Now.Sub(report.At) < 24*time.Hour {
 			today.Report = &report
 		}
 		slots := nextSlots{}
-		for _, job := range s.Config.Jobs {
-			at := slots.of(s, job)
+		for _, job := range tx.Config.Jobs {
+			at := slots.of(tx, job)
 			if at.IsZero() || slices.Contains(today.Status.Pause.Jobs, job.Name) {
 				continue
 			}
@@ -107,13 +107,13 @@ type scheduleInZone struct {
 	zone     *time.Location
 }
 
-func (n nextSlots) of(s *scene.Scene, job *core.Job) time.Time {
-	if job.Schedule == nil || !gate.IsOurs(s.Config, job) {
+func (n nextSlots) of(tx *txn.Tx, job *core.Job) time.Time {
+	if job.Schedule == nil || !admission.IsOurs(tx.Config, job) {
 		return time.Time{}
 	}
 	key := scheduleInZone{job.Schedule.String(), job.Zone}
 	if _, known := n[key]; !known {
-		n[key] = job.Schedule.Next(s.Now)
+		n[key] = job.Schedule.Next(tx.Now)
 	}
 	return n[key]
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const (
@@ -48,17 +48,17 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 	// The order counts as obeyed only at the end, so that a crash halfway has it carried out again.
 	pauser := by
 	pauser.Input = ""
-	err := errors.Join(e.Pause(pauser, ""), inBatches(e, func(s *scene.Scene) []core.Run {
-		runs := slices.AppendSeq(slices.Collect(s.Runs().In(core.LiveRuns)), s.Runs().In(core.QueuedRuns))
-		return slices.DeleteFunc(runs, func(run core.Run) bool { return !run.Stopping.IsZero() || run.IsForLater(s.Now) })
-	}, func(s *scene.Scene, run core.Run) {
-		for _, under := range squad.Unfinished(s, run) {
+	err := errors.Join(e.Pause(pauser, ""), inBatches(e, func(tx *txn.Tx) []core.Run {
+		runs := slices.AppendSeq(slices.Collect(tx.Runs().In(core.LiveRuns)), tx.Runs().In(core.QueuedRuns))
+		return slices.DeleteFunc(runs, func(run core.Run) bool { return !run.Stopping.IsZero() || run.IsForLater(tx.Now) })
+	}, func(tx *txn.Tx, run core.Run) {
+		for _, under := range squad.Unfinished(tx, run) {
 			stopped[under.ID] = struct{}{}
 		}
-		squad.Stop(s, run, reason)
+		squad.Stop(tx, run, reason)
 	}))
 	if err == nil {
-		err = e.obey(by, func(*scene.Scene) error { return nil })
+		err = e.obey(by, func(*txn.Tx) error { return nil })
 	}
 	if err != nil {
 		e.unstoredStop.Store(&by)
@@ -75,19 +75,19 @@ func (e *Engine) IsHalted() bool { return e.halted.Load() > 0 || e.unstoredStop.
 // steps. A queued follow-up is cancelled.
 func (e *Engine) Stop(by core.Actor, id core.RunID) (Stopping, error) {
 	stopped := map[core.RunID]struct{}{}
-	return Stopping{e, stopped}, e.obey(by, func(s *scene.Scene) error {
-		run, err := s.Run(id)
+	return Stopping{e, stopped}, e.obey(by, func(tx *txn.Tx) error {
+		run, err := tx.Run(id)
 		if err != nil {
 			return err
 		}
-		for _, unfinished := range squad.Unfinished(s, run) {
+		for _, unfinished := range squad.Unfinished(tx, run) {
 			stopped[unfinished.ID] = struct{}{}
-			squad.Stop(s, unfinished, core.Say("stop.owner"))
+			squad.Stop(tx, unfinished, core.Say("stop.owner"))
 		}
 		if len(stopped) == 0 {
 			return core.Say("error.run_ended").With("Run", id.String())
 		}
-		redrawReport(s)
+		redrawReport(tx)
 		return nil
 	})
 }

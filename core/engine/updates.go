@@ -6,56 +6,57 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/tools"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Recover records as interrupted the runs that were live on this machine when the last daemon
 // ended, and closes their cards. Call it once, before any chat input is acted on.
 func (e *Engine) Recover() error {
-	return e.interrupt(core.Say("fail.crash"), func(run core.Run) bool {
+	return e.interrupt(core.Say("fail.crash"), true, func(run core.Run) bool {
 		return run.Host == "" || e.parts.Workers == nil
 	})
 }
 
 // Abandon records as interrupted the live runs of a worker that will not finish them.
 func (e *Engine) Abandon(host string, reason core.Phrase, lost func(core.RunID) bool) error {
-	return e.interrupt(reason, func(run core.Run) bool { return run.Host == host && lost(run.ID) })
+	return e.interrupt(reason, false, func(run core.Run) bool { return run.Host == host && lost(run.ID) })
 }
 
-func (e *Engine) interrupt(reason core.Phrase, matches func(core.Run) bool) error {
+func (e *Engine) interrupt(reason core.Phrase, endUnknown bool, matches func(core.Run) bool) error {
 	// Requests are closed apart, since a few runs can have more than one transaction holds.
-	if err := inBatches(e, func(s *scene.Scene) []core.Request {
-		return slices.DeleteFunc(slices.Collect(s.Requests().In(core.OpenRequests)), func(request core.Request) bool {
-			run, _ := s.Runs().Get(request.Run)
+	if err := inBatches(e, func(tx *txn.Tx) []core.Request {
+		return slices.DeleteFunc(slices.Collect(tx.Requests().In(core.OpenRequests)), func(request core.Request) bool {
+			run, _ := tx.Runs().Get(request.Run)
 			return !matches(run)
 		})
-	}, func(s *scene.Scene, request core.Request) { approval.Withdraw(s, request.Run, request.Call) }); err != nil {
+	}, func(tx *txn.Tx, request core.Request) { approval.Withdraw(tx, request.Run, request.Call) }); err != nil {
 		return err
 	}
 	// Newest first, so that children are not taken for stopped by the end of their parents.
-	return inBatches(e, func(s *scene.Scene) []core.Run {
-		return slices.DeleteFunc(slices.Collect(s.Runs().NewestIn(core.LiveRuns)), func(run core.Run) bool { return !matches(run) })
-	}, func(s *scene.Scene, listed core.Run) {
-		if run, _ := s.Runs().Get(listed.ID); run.Status.IsLive() {
-			squad.Interrupt(s, run, reason)
-			s.OnCommit(func() { e.runners.noteEnded(run.ID) })
+	return inBatches(e, func(tx *txn.Tx) []core.Run {
+		return slices.DeleteFunc(slices.Collect(tx.Runs().NewestIn(core.LiveRuns)), func(run core.Run) bool { return !matches(run) })
+	}, func(tx *txn.Tx, listed core.Run) {
+		if run, _ := tx.Runs().Get(listed.ID); run.Status.IsLive() {
+			run.EndUnknown = endUnknown
+			squad.Interrupt(tx, run, reason)
+			tx.OnCommit(func() { e.runners.noteEnded(run.ID) })
 		}
 	})
 }
 
 // inBatches changes records, a few to a transaction, until pending finds no more. Finding none does
 // not wake the loop, which may be the caller.
-func inBatches[V any](e *Engine, pending func(*scene.Scene) []V, change func(*scene.Scene, V)) error {
+func inBatches[V any](e *Engine, pending func(*txn.Tx) []V, change func(*txn.Tx, V)) error {
 	for more := true; more; {
-		if err := e.commit(func(s *scene.Scene) error {
-			records := pending(s)
+		if err := e.commit(func(tx *txn.Tx) error {
+			records := pending(tx)
 			if more = len(records) > 0; more {
-				s.OnCommit(e.Wake)
+				tx.OnCommit(e.Wake)
 			}
 			for _, record := range records[:min(len(records), squad.BatchSize)] {
-				change(s, record)
+				change(tx, record)
 			}
 			return nil
 		}); err != nil {
@@ -65,10 +66,10 @@ func inBatches[V any](e *Engine, pending func(*scene.Scene) []V, change func(*sc
 	return nil
 }
 
-// Report takes an update from this machine's runner. A run whose request cannot be stored is
+// HandleUpdate takes an update from this machine's runner. A run whose request cannot be stored is
 // stopped, since nobody would ever answer it.
-func (e *Engine) Report(update core.Update) {
-	err := e.Hear("", 0, update)
+func (e *Engine) HandleUpdate(update core.Update) {
+	err := e.HandleUpdateFrom("", 0, update)
 	if err == nil {
 		return
 	}
@@ -76,58 +77,58 @@ func (e *Engine) Report(update core.Update) {
 	switch {
 	case update.End != nil:
 		e.keepUnstored(update)
-	case update.Ask != nil || update.Tool != nil:
+	case update.Request != nil || update.Tool != nil:
 		e.parts.Local(core.Order{Run: update.Run, Stop: new(core.Say("stop.store"))})
 	}
 }
 
-// Hear takes an update from a machine's runner. A worker gives its updates rising numbers, and a
+// HandleUpdateFrom takes an update from a machine's runner. A worker gives its updates rising numbers, and a
 // number that was already heard changes nothing. After an error, the update must be given again.
-func (e *Engine) Hear(host string, number uint64, update core.Update) error {
+func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update) error {
 	if update.End != nil {
 		defer e.runners.noteEnded(update.Run)
 	}
-	commit := e.Update
+	commit := e.Transact
 	if update.Progress != nil || update.Performed != 0 || update.Denied != nil {
 		commit = e.commit
 	}
-	return commit(func(s *scene.Scene) error {
-		run, _ := s.Runs().Get(update.Run)
-		if run.Host != host || number != 0 && number <= run.Heard {
+	return commit(func(tx *txn.Tx) error {
+		run, _ := tx.Runs().Get(update.Run)
+		if run.Host != host || number != 0 && number <= run.LastSeq {
 			return nil
 		}
 		if !run.Status.IsLive() {
 			if update.End != nil {
-				squad.KeepLateEnding(s, run, *update.End)
+				squad.KeepLateEnding(tx, run, *update.End)
 			}
 			return nil
 		}
 		if number != 0 {
-			run.Heard = number
-			s.Runs().Put(run)
+			run.LastSeq = number
+			tx.Runs().Put(run)
 		}
-		e.apply(s, run, update)
+		e.apply(tx, run, update)
 		return nil
 	})
 }
 
-func (e *Engine) apply(s *scene.Scene, run core.Run, update core.Update) {
+func (e *Engine) apply(tx *txn.Tx, run core.Run, update core.Update) {
 	switch {
 	case update.Progress != nil:
-		squad.NoteProgress(s, run, *update.Progress)
-	case update.Ask != nil && run.Stopping.IsZero():
-		squad.ShowToParent(s, approval.Open(s, run, squad.Ancestors(s, run), *update.Ask))
+		squad.NoteProgress(tx, run, *update.Progress)
+	case update.Request != nil && run.Stopping.IsZero():
+		squad.ShowToParent(tx, approval.Open(tx, run, squad.Ancestors(tx, run), *update.Request))
 	case update.Withdrawn != 0:
-		approval.Withdraw(s, run.ID, update.Withdrawn)
-		squad.DropAwait(s, run.ID, update.Withdrawn)
+		approval.Withdraw(tx, run.ID, update.Withdrawn)
+		squad.DropAwait(tx, run.ID, update.Withdrawn)
 	case update.Performed != 0:
-		approval.MarkPerformed(s, run.ID, update.Performed)
+		approval.MarkPerformed(tx, run.ID, update.Performed)
 	case update.Denied != nil:
-		s.Log(core.Event{Kind: core.ActionDenied, Job: run.Job, Run: run.ID, Text: describe(*update.Denied)})
+		tx.Log(core.Event{Kind: core.ActionDenied, Job: run.Job, Run: run.ID, Text: describe(*update.Denied)})
 	case update.Tool != nil:
-		tools.Call(s, &e.readers, run, *update.Tool)
+		tools.Call(tx, &e.readers, run, *update.Tool)
 	case update.End != nil:
-		squad.End(s, run, *update.End)
+		squad.End(tx, run, *update.End)
 	}
 }
 
@@ -156,6 +157,6 @@ func (e *Engine) retryUnstored() {
 	e.unstored = nil
 	e.mu.Unlock()
 	for _, update := range updates {
-		e.Report(update)
+		e.HandleUpdate(update)
 	}
 }

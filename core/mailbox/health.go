@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Patience is how long a queue may stand still, once its reader is expected, before the owner is told.
@@ -15,25 +15,25 @@ const Patience = 30 * time.Minute
 const StallsAtOnce = 16
 
 // CheckHealth tells the owner, once, of each queue that does not move. It returns when to look again.
-func CheckHealth(s *scene.Scene) (next time.Time) {
+func CheckHealth(tx *txn.Tx) (next time.Time) {
 	told := 0
-	for queue := range s.MailQueues().All() {
+	for queue := range tx.MailQueues().All() {
 		if queue.Stalled {
 			continue
 		}
-		since, waits := waitingSince(s, queue)
+		since, waits := waitingSince(tx, queue)
 		if !waits {
 			continue
 		}
-		if stalls := readerExpected(s, queue.Name, since).Add(Patience); s.Now.Before(stalls) {
+		if stalls := readerExpected(tx, queue.Name, since).Add(Patience); tx.Now.Before(stalls) {
 			next = core.Earliest(next, stalls)
 			continue
 		}
 		queue.Stalled = true
-		s.MailQueues().Put(queue)
-		s.Trouble(core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(queue.Depth).WithTime("Since", queue.Oldest))
+		tx.MailQueues().Put(queue)
+		tx.Trouble(core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(queue.Depth).WithTime("Since", queue.Oldest))
 		if told++; told == StallsAtOnce {
-			return s.Now
+			return tx.Now
 		}
 	}
 	return next
@@ -41,27 +41,27 @@ func CheckHealth(s *scene.Scene) (next time.Time) {
 
 // waitingSince leaves out the letters that a live run has been handed: they stay in the queue, but
 // are being read.
-func waitingSince(s *scene.Scene, queue core.MailQueue) (time.Time, bool) {
-	var handed []core.LetterID
-	for run := range s.Runs().In(core.UnfinishedRunsOfJob(queue.Name)) {
+func waitingSince(tx *txn.Tx, queue core.MailQueue) (time.Time, bool) {
+	var handed []core.MailID
+	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(queue.Name)) {
 		if run.Status.IsLive() {
-			handed = append(handed, run.Errand.Mail...)
+			handed = append(handed, run.Params.Mail...)
 		}
 	}
 	if len(handed) == 0 {
 		return queue.Moved, true
 	}
-	for letter := range s.Letters().In(core.UnreadLettersTo(queue.Name)) {
-		if !slices.Contains(handed, letter.ID) {
-			return slices.MaxFunc([]time.Time{queue.Moved, letter.Sent}, time.Time.Compare), true
+	for mail := range tx.Mail().In(core.UnreadMailFor(queue.Name)) {
+		if !slices.Contains(handed, mail.ID) {
+			return slices.MaxFunc([]time.Time{queue.Moved, mail.Sent}, time.Time.Compare), true
 		}
 	}
 	return time.Time{}, false
 }
 
 // readerExpected allows for a resident's working hours, and for a job that reads when it next runs.
-func readerExpected(s *scene.Scene, name string, since time.Time) time.Time {
-	job, isJob := s.Config.Job(name)
+func readerExpected(tx *txn.Tx, name string, since time.Time) time.Time {
+	job, isJob := tx.Config.Job(name)
 	switch {
 	case !isJob:
 	case job.Resident:

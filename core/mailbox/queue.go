@@ -9,13 +9,13 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // The mailbox's limits.
 const (
-	MaxLetterBytes = 64 << 10
-	MaxQueueDepth  = 10_000
+	MaxMailBytes  = 64 << 10
+	MaxQueueDepth = 10_000
 	// Batch is the most letters that are handed over at once. Together they hold at most MaxLetterBytes.
 	Batch = 50
 
@@ -47,87 +47,87 @@ func Resolve(cfg *config.Config, typed string) string {
 }
 
 // Check refuses a letter that no queue would take.
-func Check(letter core.Letter) error {
+func Check(mail core.Mail) error {
 	switch {
-	case strings.TrimSpace(letter.Text) == "":
+	case strings.TrimSpace(mail.Text) == "":
 		return core.Say("error.mail_empty")
-	case len(letter.Text) > MaxLetterBytes:
-		return core.Say("error.mail_size").Counting(MaxLetterBytes)
-	case len(letter.Key) > maxKeyBytes:
+	case len(mail.Text) > MaxMailBytes:
+		return core.Say("error.mail_size").Counting(MaxMailBytes)
+	case len(mail.Key) > maxKeyBytes:
 		return core.Say("error.mail_key").Counting(maxKeyBytes)
 	}
-	if err := CheckName(letter.From); err != nil {
+	if err := CheckName(mail.From); err != nil {
 		return err
 	}
-	return CheckName(letter.To)
+	return CheckName(mail.To)
 }
 
 // Send appends a letter to its recipient's queue. The owner's mail goes to the chats instead.
 // A repeat of a key, between the same two, returns the first letter.
-func Send(s *scene.Scene, letter core.Letter) (core.Letter, error) {
-	if err := Check(letter); err != nil {
-		return letter, err
+func Send(tx *txn.Tx, mail core.Mail) (core.Mail, error) {
+	if err := Check(mail); err != nil {
+		return mail, err
 	}
-	letter.From, letter.To = Resolve(s.Config, letter.From), Resolve(s.Config, letter.To)
-	for first := range s.Letters().In(core.LettersWithKey(letter.Key)) {
-		if first.From == letter.From && first.To == letter.To {
+	mail.From, mail.To = Resolve(tx.Config, mail.From), Resolve(tx.Config, mail.To)
+	for first := range tx.Mail().In(core.MailWithKey(mail.Key)) {
+		if first.From == mail.From && first.To == mail.To {
 			return first, nil
 		}
 	}
-	letter.Text, letter.Sent, letter.Taken = s.Config.Mask(letter.Text), s.Now, time.Time{}
-	letter.Hops, letter.ChainBegan = chain(s, letter.From)
-	if letter.To == core.OwnerMailbox {
-		s.Post(core.Notice{Kind: core.MessageNotice, From: letter.From, Markdown: letter.Text})
-		letter.Taken = s.Now
-		return s.AddLetter(letter), nil
+	mail.Text, mail.Sent, mail.Taken = tx.Config.Mask(mail.Text), tx.Now, time.Time{}
+	mail.Hops, mail.ChainBegan = chain(tx, mail.From)
+	if mail.To == core.OwnerMailbox {
+		tx.Post(core.Notice{Kind: core.MessageNotice, From: mail.From, Markdown: mail.Text})
+		mail.Taken = tx.Now
+		return tx.AddMail(mail), nil
 	}
-	queue, found := s.MailQueues().Get(letter.To)
+	queue, found := tx.MailQueues().Get(mail.To)
 	if !found {
-		queue = core.MailQueue{Name: letter.To, Oldest: s.Now, Moved: s.Now}
+		queue = core.MailQueue{Name: mail.To, Oldest: tx.Now, Moved: tx.Now}
 	}
-	if queue.Depth >= MaxQueueDepth && !letter.Promised {
-		return letter, core.Say("error.mail_full").With("Name", letter.To).Counting(MaxQueueDepth)
+	if queue.Depth >= MaxQueueDepth && !mail.AcceptedOffline {
+		return mail, core.Say("error.mail_full").With("Name", mail.To).Counting(MaxQueueDepth)
 	}
-	if err := checkRing(s, letter); err != nil {
-		return letter, err
+	if err := checkRing(tx, mail); err != nil {
+		return mail, err
 	}
 	queue.Depth++
-	s.MailQueues().Put(queue)
-	return s.AddLetter(letter), nil
+	tx.MailQueues().Put(queue)
+	return tx.AddMail(mail), nil
 }
 
 // Unread lists the first letters of a queue, and leaves them in it.
-func Unread(tx *core.Tx, name string) (letters []core.Letter) {
+func Unread(tx *core.Tx, name string) (messages []core.Mail) {
 	if _, found := tx.MailQueues().Get(name); !found {
 		return nil
 	}
 	size := 0
-	for letter := range tx.Letters().In(core.UnreadLettersTo(name)) {
-		if size += len(letter.Text); len(letters) == Batch || len(letters) > 0 && size > MaxLetterBytes {
+	for mail := range tx.Mail().In(core.UnreadMailFor(name)) {
+		if size += len(mail.Text); len(messages) == Batch || len(messages) > 0 && size > MaxMailBytes {
 			break
 		}
-		letters = append(letters, letter)
+		messages = append(messages, mail)
 	}
-	return letters
+	return messages
 }
 
 // IDs names letters.
-func IDs(letters []core.Letter) []core.LetterID {
-	ids := make([]core.LetterID, len(letters))
-	for i, letter := range letters {
-		ids[i] = letter.ID
+func IDs(messages []core.Mail) []core.MailID {
+	ids := make([]core.MailID, len(messages))
+	for i, mail := range messages {
+		ids[i] = mail.ID
 	}
 	return ids
 }
 
 // Take removes letters from a queue, once their reader has them. They can still be read again.
-func Take(s *scene.Scene, name string, ids []core.LetterID) {
-	queue, _ := s.MailQueues().Get(name)
+func Take(tx *txn.Tx, name string, ids []core.MailID) {
+	queue, _ := tx.MailQueues().Get(name)
 	before := queue.Depth
 	for _, id := range ids {
-		if letter, found := s.Letters().Get(id); found && letter.To == name && letter.Taken.IsZero() {
-			letter.Taken = s.Now
-			s.Letters().Put(letter)
+		if mail, found := tx.Mail().Get(id); found && mail.To == name && mail.Taken.IsZero() {
+			mail.Taken = tx.Now
+			tx.Mail().Put(mail)
 			queue.Depth--
 		}
 	}
@@ -135,13 +135,13 @@ func Take(s *scene.Scene, name string, ids []core.LetterID) {
 		return
 	}
 	if queue.Stalled {
-		s.Alert(core.Say("alert.mail_moving").With("Name", name))
+		tx.Alert(core.Say("alert.mail_moving").With("Name", name))
 	}
 	if queue.Depth == 0 {
-		s.MailQueues().Delete(name)
+		tx.MailQueues().Delete(name)
 		return
 	}
-	oldest, _ := core.First(s.Letters().In(core.UnreadLettersTo(name)))
-	queue.Oldest, queue.Moved, queue.Stalled = oldest.Sent, s.Now, false
-	s.MailQueues().Put(queue)
+	oldest, _ := core.First(tx.Mail().In(core.UnreadMailFor(name)))
+	queue.Oldest, queue.Moved, queue.Stalled = oldest.Sent, tx.Now, false
+	tx.MailQueues().Put(queue)
 }

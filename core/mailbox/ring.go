@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // MaxHops letters, each sent after the last, within RingSpan, are a ring.
@@ -15,26 +15,26 @@ const (
 
 // chain counts a new letter as the next hop after the last one that its sender got. A letter from
 // the owner, or the end of the span, begins a new count.
-func chain(s *scene.Scene, from string) (hops int, began time.Time) {
-	last, found := core.First(s.Letters().NewestIn(core.LettersTo(from)))
-	if !found || from == core.OwnerMailbox || s.Now.Sub(last.ChainBegan) > RingSpan {
-		return 1, s.Now
+func chain(tx *txn.Tx, from string) (hops int, began time.Time) {
+	last, found := core.First(tx.Mail().NewestIn(core.MailFor(from)))
+	if !found || from == core.OwnerMailbox || tx.Now.Sub(last.ChainBegan) > RingSpan {
+		return 1, tx.Now
 	}
 	return last.Hops + 1, last.ChainBegan
 }
 
 // checkRing refuses a hop too many. The owner is told with the last one that passes, since a
 // refusal stores nothing.
-func checkRing(s *scene.Scene, letter core.Letter) error {
+func checkRing(tx *txn.Tx, mail core.Mail) error {
 	about := func(text core.Phrase) core.Phrase {
-		return text.With("From", letter.From).With("To", letter.To).Counting(MaxHops).WithDuration("Span", RingSpan)
+		return text.With("From", mail.From).With("To", mail.To).Counting(MaxHops).WithDuration("Span", RingSpan)
 	}
-	if letter.Hops > MaxHops && !letter.Promised {
+	if mail.Hops > MaxHops && !mail.AcceptedOffline {
 		return about(core.Say("error.mail_ring"))
 	}
-	if letter.Hops == MaxHops {
-		if last, _ := core.First(s.Letters().NewestIn(core.LettersTo(letter.To))); last.Hops != MaxHops {
-			s.Trouble(about(core.Say("alert.mail_ring")))
+	if mail.Hops == MaxHops {
+		if last, _ := core.First(tx.Mail().NewestIn(core.MailFor(mail.To))); last.Hops != MaxHops {
+			tx.Trouble(about(core.Say("alert.mail_ring")))
 		}
 	}
 	return nil

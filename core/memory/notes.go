@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const (
@@ -19,22 +19,22 @@ const (
 
 // SaveNotes replaces a run's notes and keeps its decisions in step: a new item opens one, unless
 // the job already has it open, and one that the run took back before any report is removed.
-func SaveNotes(s *scene.Scene, run core.Run, parts core.NoteParts) error {
+func SaveNotes(tx *txn.Tx, run core.Run, parts core.NoteParts) error {
 	if len(parts.ToDecide) > maxDecisions {
 		return core.Say("error.many_decisions").Counting(maxDecisions)
 	}
-	before := NotesOf(s, run)
-	s.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, At: s.Now, NoteParts: parts})
+	before := NotesOf(tx, run)
+	tx.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, At: tx.Now, NoteParts: parts})
 
-	for task := range s.Tasks().In(core.OpenTasksOfJob(run.Job)) {
+	for task := range tx.Tasks().In(core.OpenTasksOfJob(run.Job)) {
 		untouched := task.Kind == core.DecisionTask && task.Run == run.ID && task.Nights == 0 && task.Choice == ""
 		if untouched && !holds(parts.ToDecide, task.Title) {
-			s.Tasks().Delete(task.ID)
+			tx.Tasks().Delete(task.ID)
 		}
 	}
 	for _, item := range parts.ToDecide {
 		if strings.TrimSpace(item) != "" && !holds(before.ToDecide, item) {
-			openOnce(s, core.Task{Kind: core.DecisionTask, Job: run.Job, Run: run.ID, Title: item})
+			openOnce(tx, core.Task{Kind: core.DecisionTask, Job: run.Job, Run: run.ID, Title: item})
 		}
 	}
 	return nil
@@ -45,17 +45,17 @@ func holds(items []string, item string) bool {
 }
 
 // Lineage is a run and those that it continues, newest first. To their agent they are one piece of work.
-func Lineage(s *scene.Scene, run core.Run) (runs []core.Run) {
-	for found := true; found; run, found = s.Runs().Get(run.Continues) {
+func Lineage(tx *txn.Tx, run core.Run) (runs []core.Run) {
+	for found := true; found; run, found = tx.Runs().Get(run.Continues) {
 		runs = append(runs, run)
 	}
 	return runs
 }
 
 // NotesOf are the latest notes in a run's lineage. They are empty when there are none.
-func NotesOf(s *scene.Scene, run core.Run) core.Notes {
-	for _, self := range Lineage(s, run) {
-		if notes, found := s.Notes().Get(self.ID); found {
+func NotesOf(tx *txn.Tx, run core.Run) core.Notes {
+	for _, self := range Lineage(tx, run) {
+		if notes, found := tx.Notes().Get(self.ID); found {
 			return notes
 		}
 	}
@@ -63,9 +63,9 @@ func NotesOf(s *scene.Scene, run core.Run) core.Notes {
 }
 
 // PreviousNotes are the newest that a run leading another of the job's squads wrote.
-func PreviousNotes(s *scene.Scene, reader core.Run) (core.Notes, bool) {
-	for notes := range s.Notes().NewestIn(core.NotesOfJob(reader.Job)) {
-		if run, _ := s.Runs().Get(notes.Run); run.Parent == 0 && run.Squad != reader.Squad && !notes.IsEmpty() {
+func PreviousNotes(tx *txn.Tx, reader core.Run) (core.Notes, bool) {
+	for notes := range tx.Notes().NewestIn(core.NotesOfJob(reader.Job)) {
+		if run, _ := tx.Runs().Get(notes.Run); run.Parent == 0 && run.Squad != reader.Squad && !notes.IsEmpty() {
 			return notes, true
 		}
 	}
@@ -73,10 +73,10 @@ func PreviousNotes(s *scene.Scene, reader core.Run) (core.Notes, bool) {
 }
 
 // Search finds the newest notes that hold every word of a query, in one job or in all.
-func Search(s *scene.Scene, call core.HistoryCall) (hits []core.Notes) {
-	listing := s.Notes().Newest()
+func Search(tx *txn.Tx, call core.HistoryCall) (hits []core.Notes) {
+	listing := tx.Notes().Newest()
 	if call.Job != "" {
-		listing = s.Notes().NewestIn(core.NotesOfJob(call.Job))
+		listing = tx.Notes().NewestIn(core.NotesOfJob(call.Job))
 	}
 	words := strings.Fields(strings.ToLower(call.Query))
 	read := 0

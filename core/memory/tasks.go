@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const (
@@ -19,18 +19,18 @@ const (
 )
 
 // NoteFailure opens a task for a failed or missed run, or counts it on the job's open one.
-func NoteFailure(s *scene.Scene, run core.Run) {
-	task, _ := openOnce(s, core.Task{Kind: core.FailureTask, Job: run.Job})
+func NoteFailure(tx *txn.Tx, run core.Run) {
+	task, _ := openOnce(tx, core.Task{Kind: core.FailureTask, Job: run.Job})
 	task.Run, task.Reason, task.Count = run.ID, run.Reason, task.Count+max(run.Slots, 1)
-	s.Tasks().Put(task)
+	tx.Tasks().Put(task)
 }
 
 // OpenTicket opens a task for the owner or another job. It returns false, and the open ticket,
 // when there already is one with that title.
-func OpenTicket(s *scene.Scene, run core.Run, call core.TicketCall) (core.Task, bool, error) {
+func OpenTicket(tx *txn.Tx, run core.Run, call core.TicketCall) (core.Task, bool, error) {
 	ticket := core.Task{Kind: core.TicketTask, Job: run.Job, Run: run.ID, Title: strings.TrimSpace(call.Title)}
 	if call.For != "" && !strings.EqualFold(call.For, core.OwnerMailbox) {
-		job, err := s.Config.FindJob(call.For)
+		job, err := tx.Config.FindJob(call.For)
 		if err != nil {
 			return ticket, false, err
 		}
@@ -39,62 +39,62 @@ func OpenTicket(s *scene.Scene, run core.Run, call core.TicketCall) (core.Task, 
 	switch {
 	case ticket.Title == "" || len(ticket.Title) > maxTitle:
 		return ticket, false, core.Say("error.ticket_title").Counting(maxTitle)
-	case s.Tasks().Count(core.OpenTasksOfJob(run.Job)) >= maxOpenTasks:
+	case tx.Tasks().Count(core.OpenTasksOfJob(run.Job)) >= maxOpenTasks:
 		return ticket, false, core.Say("error.many_tickets").Counting(maxOpenTasks)
 	}
-	ticket, isNew := openOnce(s, ticket)
+	ticket, isNew := openOnce(tx, ticket)
 	return ticket, isNew, nil
 }
 
 // CloseTicket lets a run close a ticket that its job raised or was given.
-func CloseTicket(s *scene.Scene, run core.Run, call core.TicketCall) error {
-	task, err := findOpen(s, call.Close)
+func CloseTicket(tx *txn.Tx, run core.Run, call core.TicketCall) error {
+	task, err := findOpen(tx, call.Close)
 	if err != nil {
 		return err
 	}
 	if task.Kind != core.TicketTask || task.Job != run.Job && task.For != run.Job {
 		return core.Say("error.not_own_ticket")
 	}
-	task.Closed, task.Note = s.Now, call.Note
-	s.Tasks().Put(task)
+	task.Closed, task.Note = tx.Now, call.Note
+	tx.Tasks().Put(task)
 	return nil
 }
 
 // Close takes a task off the list, for the owner.
-func Close(s *scene.Scene, by core.Actor, id core.TaskID) (core.Task, error) {
-	task, err := findOpen(s, id)
+func Close(tx *txn.Tx, by core.Actor, id core.TaskID) (core.Task, error) {
+	task, err := findOpen(tx, id)
 	if err != nil {
 		return task, err
 	}
-	task.Closed = s.Now
-	s.Tasks().Put(task)
-	s.Log(core.Event{Kind: core.OwnerActed, Job: task.Job, By: by, Text: core.Say("acted.closed_task")})
+	task.Closed = tx.Now
+	tx.Tasks().Put(task)
+	tx.Log(core.Event{Kind: core.OwnerActed, Job: task.Job, By: by, Text: core.Say("acted.closed_task")})
 	return task, nil
 }
 
 // Decide records the owner's answer to a decision, for the job's next brief. A reason may still be
 // added to the same answer afterwards.
-func Decide(s *scene.Scene, by core.Actor, id core.TaskID, choice core.Choice, note string) (core.Task, error) {
-	task, err := findOpen(s, id)
+func Decide(tx *txn.Tx, by core.Actor, id core.TaskID, choice core.Choice, note string) (core.Task, error) {
+	task, err := findOpen(tx, id)
 	if addsReason := task.Choice == choice && note != ""; err != nil && !addsReason {
 		return task, err
 	}
 	if task.Kind != core.DecisionTask || !slices.Contains([]core.Choice{core.Yes, core.No, core.Later}, choice) {
 		return task, core.Say("error.not_a_decision")
 	}
-	task.Choice, task.Chosen, task.Note = choice, s.Now, note
+	task.Choice, task.Chosen, task.Note = choice, tx.Now, note
 	if choice != core.Later {
-		task.Closed = s.Now
+		task.Closed = tx.Now
 	}
-	s.Tasks().Put(task)
-	s.Log(core.Event{Kind: core.OwnerActed, Job: task.Job, By: by, Text: core.Say("acted.decided")})
+	tx.Tasks().Put(task)
+	tx.Log(core.Event{Kind: core.OwnerActed, Job: task.Job, By: by, Text: core.Say("acted.decided")})
 	return task, nil
 }
 
 // News lists a job's open decisions and tickets, and those closed since an instant.
-func News(s *scene.Scene, job string, since time.Time) []core.Task {
-	tasks := slices.Collect(s.Tasks().In(core.OpenTasksOfJob(job)))
-	for _, task := range core.Page(s.Tasks().NewestIn(core.TasksOfJob(job)), 0, newsDepth) {
+func News(tx *txn.Tx, job string, since time.Time) []core.Task {
+	tasks := slices.Collect(tx.Tasks().In(core.OpenTasksOfJob(job)))
+	for _, task := range core.Page(tx.Tasks().NewestIn(core.TasksOfJob(job)), 0, newsDepth) {
 		if !task.IsOpen() && task.Closed.After(since) {
 			tasks = append(tasks, task)
 		}
@@ -102,8 +102,8 @@ func News(s *scene.Scene, job string, since time.Time) []core.Task {
 	return slices.DeleteFunc(tasks, func(task core.Task) bool { return task.Kind == core.FailureTask })
 }
 
-func findOpen(s *scene.Scene, id core.TaskID) (core.Task, error) {
-	task, found := s.Tasks().Get(id)
+func findOpen(tx *txn.Tx, id core.TaskID) (core.Task, error) {
+	task, found := tx.Tasks().Get(id)
 	number := strconv.FormatUint(uint64(id), 10)
 	switch {
 	case !found:
@@ -115,18 +115,18 @@ func findOpen(s *scene.Scene, id core.TaskID) (core.Task, error) {
 }
 
 // openOnce stores a task unless its like is open. Tickets are alike whichever job raised them.
-func openOnce(s *scene.Scene, task core.Task) (core.Task, bool) {
+func openOnce(tx *txn.Tx, task core.Task) (core.Task, bool) {
 	candidates := core.OpenTasksOfJob(task.Job)
 	if task.Kind == core.TicketTask {
 		candidates = core.OpenTasks
 	}
-	for open := range s.Tasks().In(candidates) {
+	for open := range tx.Tasks().In(candidates) {
 		if open.Kind == task.Kind && open.For == task.For && sameWords(open.Title, task.Title) {
 			return open, false
 		}
 	}
-	task.Opened = s.Now
-	return s.AddTask(task), true
+	task.Opened = tx.Now
+	return tx.AddTask(task), true
 }
 
 func sameWords(a, b string) bool {

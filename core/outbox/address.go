@@ -14,7 +14,7 @@ const notifierChannel = "notifier"
 // destinations are the addresses that a notice should reach, by the config and owners of now.
 func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Address) {
 	if notice.IsDirect() {
-		if notice.To.Channel == "" {
+		if notice.To.Service == "" {
 			return nil
 		}
 		return []core.Address{notice.To}
@@ -24,7 +24,7 @@ func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Addre
 	}
 	for _, notifier := range o.live.Current().Notifiers {
 		if slices.Contains(notifier.Send, notice.Kind) {
-			all = append(all, core.Address{Channel: notifierChannel, Chat: notifier.Name})
+			all = append(all, core.Address{Service: notifierChannel, Chat: notifier.Name})
 		}
 	}
 	return all
@@ -52,24 +52,24 @@ func (o *Outbox) addressesIn(tx *core.Tx, channel string, notice core.Notice) (a
 		choices = append(choices, chat.Address)
 	}
 	for _, choice := range choices {
-		if choice.Channel == channel && !isOwnerless(choice) {
+		if choice.Service == channel && !isOwnerless(choice) {
 			return []core.Address{choice}
 		}
 	}
 	for _, owner := range o.live.Owners(tx) {
-		if to := (core.Address{Channel: channel, User: owner.User}); owner.Channel == channel && !slices.Contains(addresses, to) {
+		if to := (core.Address{Service: channel, User: owner.User}); owner.Service == channel && !slices.Contains(addresses, to) {
 			addresses = append(addresses, to)
 		}
 	}
 	if len(addresses) == 0 {
-		return []core.Address{{Channel: channel}}
+		return []core.Address{{Service: channel}}
 	}
 	return addresses
 }
 
 // isOwnerless reports whether an address names a service and nobody in it. The console needs no more.
 func isOwnerless(to core.Address) bool {
-	return to.Channel != core.Console && to.Chat == "" && to.User == ""
+	return to.Service != core.Console && to.Chat == "" && to.User == ""
 }
 
 // readdress replaces the waiting legs that lead where the notice no longer belongs, and reports
@@ -96,10 +96,10 @@ func (s *shift) readdress(tx *core.Tx, parcel *core.Parcel) bool {
 
 // nameOf is an address as the owner knows it.
 func nameOf(to core.Address) core.Phrase {
-	if to.Channel == notifierChannel {
+	if to.Service == notifierChannel {
 		return core.Say("outbox.notifier").With("Name", to.Chat)
 	}
-	service := strings.ToUpper(to.Channel[:1]) + to.Channel[1:]
+	service := strings.ToUpper(to.Service[:1]) + to.Service[1:]
 	if place := cmp.Or(to.Chat, to.User); place != "" {
 		return core.Say("outbox.chat").With("Service", service).With("Chat", place)
 	}

@@ -17,7 +17,7 @@ func TestTheNearestAddressWins(t *testing.T) {
 		r.start()
 		r.post(core.Notice{Kind: core.MessageNotice, Job: "quiet"})
 		r.post(core.Notice{Kind: core.MessageNotice, Job: "loud"})
-		r.post(core.Notice{Kind: core.MessageNotice, Job: "loud", To: core.Address{Channel: core.Telegram, Chat: "-300"}})
+		r.post(core.Notice{Kind: core.MessageNotice, Job: "loud", To: core.Address{Service: core.Telegram, Chat: "-300"}})
 		r.post(reply("only here"))
 		assert.Equal(t, []string{"telegram/-100", "telegram/-200", "telegram/-300", "telegram/1"}, r.telegram.places())
 		assert.Len(t, r.discord.calls(), 3)
@@ -36,7 +36,7 @@ func TestNoticesWaitForAChatsFirstOwner(t *testing.T) {
 		assert.Equal(t, "outbox.no_owner", read(r, r.Troubles)[0].ID)
 
 		r.write(func(tx *core.Tx) {
-			tx.PairedOwners().Put(core.Owner{Channel: core.Telegram, User: "7"})
+			tx.PairedOwners().Put(core.Owner{Service: core.Telegram, User: "7"})
 			tx.OnCommit(r.Wake)
 		})
 		assert.Equal(t, []string{"one", "two"}, r.telegram.texts())
@@ -50,7 +50,7 @@ func TestAChangeOfChatsStrandsNothingAndDoublesNothing(t *testing.T) {
 		r.start()
 		r.post(news("on the console"))
 		r.stop()
-		r.post(news("moved twice"), core.Notice{Kind: core.ReplyNotice, To: core.Address{Channel: core.Console}})
+		r.post(news("moved twice"), core.Notice{Kind: core.ReplyNotice, To: core.Address{Service: core.Console}})
 
 		r.configure(oneOwner + discord)
 		r.telegram.failWith("", errDown)
@@ -137,12 +137,12 @@ func TestANotifierGetsItsKindsAsTextAndHTML(t *testing.T) {
 			Files: []core.File{{Name: "night.png"}},
 		}})
 		require.Len(t, r.mail.calls(), 1)
-		bulletin := r.mail.bulletins[0]
-		assert.Equal(t, "a <b>", bulletin.Title)
-		assert.Equal(t, "fixer", bulletin.Job)
-		assert.Len(t, bulletin.Files, 1)
-		assert.Contains(t, bulletin.Text, "</pre>")
-		assert.Contains(t, bulletin.HTML, "&lt;b&gt;<br>Bcc: x</h3>\n<br>\n"+`<div><a href="https://x.example/&#34;"><b>&amp;</b></a>j</div>`)
-		assert.Contains(t, bulletin.HTML, "&lt;/pre&gt;</pre>")
+		notification := r.mail.bulletins[0]
+		assert.Equal(t, "a <b>", notification.Title)
+		assert.Equal(t, "fixer", notification.Job)
+		assert.Len(t, notification.Files, 1)
+		assert.Contains(t, notification.Text, "</pre>")
+		assert.Contains(t, notification.HTML, "&lt;b&gt;<br>Bcc: x</h3>\n<br>\n"+`<div><a href="https://x.example/&#34;"><b>&amp;</b></a>j</div>`)
+		assert.Contains(t, notification.HTML, "&lt;/pre&gt;</pre>")
 	})
 }

@@ -5,21 +5,22 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // carrier is what a lane needs of a chat or a notifier in order to send.
 type carrier interface {
 	Split(message core.Message) []core.Message
-	Pace(to core.Address) core.Pace
+	RateLimit(to core.Address) core.RateLimit
 	deliver(ctx context.Context, notice core.Notice, envelope core.Envelope) (core.MessageRef, error)
 }
 
 // carrierFor is nil for a service that this shift does not have.
 func (s *shift) carrierFor(to core.Address) carrier {
-	if notifier := s.notifiers[to.Chat]; notifier != nil && to.Channel == notifierChannel {
+	if notifier := s.notifiers[to.Chat]; notifier != nil && to.Service == notifierChannel {
 		return notifierCarrier{notifier}
 	}
-	if chat := s.chats[to.Channel]; chat != nil {
+	if chat := s.chats[to.Service]; chat != nil {
 		return chatCarrier{chat}
 	}
 	return nil
@@ -36,27 +37,23 @@ type notifierCarrier struct{ core.Notifier }
 
 func (notifierCarrier) Split(message core.Message) []core.Message { return []core.Message{message} }
 
-func (notifierCarrier) Pace(core.Address) core.Pace { return core.Pace{} }
+func (notifierCarrier) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
 func (c notifierCarrier) deliver(ctx context.Context, notice core.Notice, envelope core.Envelope) (core.MessageRef, error) {
 	message := envelope.Message
-	bulletin := core.Bulletin{
+	notification := core.Notification{
 		Key: envelope.Key, Kind: notice.Kind, At: notice.At, Job: notice.Job,
 		Title: titleOf(message), Text: message.Text(), Files: message.Files, Silent: envelope.Silent,
 	}
 	if !envelope.Plain {
-		bulletin.HTML = htmlOf(message)
+		notification.HTML = htmlOf(message)
 	}
-	return core.MessageRef{}, c.Notify(ctx, bulletin)
+	return core.MessageRef{}, c.Notify(ctx, notification)
 }
 
 // titleOf is the message's first line of text, short enough for a mail's subject.
 func titleOf(message core.Message) string {
 	const longest = 120
 	line, _, _ := strings.Cut(strings.TrimSpace(message.Text()), "\n")
-	title := []rune(strings.Join(strings.Fields(line), " "))
-	if len(title) > longest {
-		return string(title[:longest-1]) + "…"
-	}
-	return string(title)
+	return literal.Line(line, longest)
 }

@@ -26,7 +26,7 @@ import (
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
-// realChat is an outbox with the real artist and a real transport, against a service's fake.
+// realChat is an outbox with the real renderer and a real transport, against a service's fake.
 type realChat struct {
 	*outbox.Outbox
 	store core.Store
@@ -58,7 +58,7 @@ func openChat(tb testing.TB, name string) realChat {
 
 type unpaced struct{ core.Transport }
 
-func (unpaced) Pace(core.Address) core.Pace { return core.Pace{} }
+func (unpaced) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
 func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 	const decisions = 7
@@ -81,7 +81,7 @@ func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 					task.Choice, task.Chosen = core.Later, time.Now()
 					tx.Tasks().Put(task)
 				}
-				c.Redraw(tx, core.ReportSubject(1))
+				c.Refresh(tx, core.ReportSubject(1))
 			})
 			assert.Len(t, c.fake.WaitEdit(last).Labels(), 2*decisions)
 			var text strings.Builder

@@ -10,7 +10,7 @@ import (
 
 // recordCopy remembers a message in a chat. One whose subject changed in flight is due an edit.
 func (l *lane) recordCopy(tx *core.Tx, cargo load, ref core.MessageRef, part core.Message, last bool) {
-	if l.to.Channel == notifierChannel {
+	if l.to.Service == notifierChannel {
 		return
 	}
 	sent, parcel := core.Copy{Ref: ref, To: l.to, Sent: l.clock.Now()}, cargo.parcels[0]
@@ -47,7 +47,7 @@ func (o *Outbox) Adopt(tx *core.Tx, at core.MessageRef, request core.RequestID) 
 func (l *lane) planEdit(tx *core.Tx, stale core.Copy) step {
 	caughtUp := func(tx *core.Tx, rejection error) {
 		if rejection != nil {
-			slog.Warn("a message could not be edited", "to", l.to.Room(), "error", l.mask(rejection))
+			slog.Warn("a message could not be edited", "to", l.to.ChatKey(), "error", l.mask(rejection))
 		}
 		present, found := tx.Copies().Get(stale.ID)
 		if !found {
@@ -75,7 +75,7 @@ func (l *lane) planEdit(tx *core.Tx, stale core.Copy) step {
 		last.Blocks = stale.Blocks
 	}
 	return step{record: caughtUp, call: func(ctx context.Context) error {
-		err := l.chats[l.to.Channel].Edit(ctx, stale.Ref, last)
+		err := l.chats[l.to.Service].Edit(ctx, stale.Ref, last)
 		if refusal, typed := errors.AsType[*core.SendError](err); typed && refusal.MovedTo != "" {
 			// Messages stay behind when a chat moves.
 			return &core.SendError{Err: err, Rejected: true}
@@ -88,7 +88,7 @@ func (l *lane) redraw(tx *core.Tx, stale core.Copy) []core.Message {
 	if stale.Replacement != nil {
 		return l.carrier.Split(*stale.Replacement)
 	}
-	if message, found := l.artist.Draw(tx, stale.Notice); found {
+	if message, found := l.artist.Render(tx, stale.Notice); found {
 		message.Files = nil
 		return l.carrier.Split(message)
 	}

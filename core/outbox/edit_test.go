@@ -45,7 +45,7 @@ func TestACardSettledInFlightIsEditedAndOneSettledEarlierIsNotSent(t *testing.T)
 
 func TestProgressIsCoalescedAndLeavesRoomForACard(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
-		r.telegram.pace = core.Pace{Every: time.Second, Burst: 3}
+		r.telegram.pace = core.RateLimit{Every: time.Second, Burst: 3}
 		r.start()
 		r.write(func(tx *core.Tx) {
 			r.Post(tx, core.Notice{Kind: core.ProgressNotice, To: ownersChat(), Run: tx.AddRun(core.Run{Activity: "begun"}).ID})
@@ -54,7 +54,7 @@ func TestProgressIsCoalescedAndLeavesRoomForACard(t *testing.T) {
 			time.Sleep(90 * time.Millisecond)
 			r.write(func(tx *core.Tx) {
 				tx.Runs().Put(core.Run{ID: 1, Activity: fmt.Sprint("step ", step)})
-				r.Redraw(tx, core.ProgressSubject(1))
+				r.Refresh(tx, core.ProgressSubject(1))
 			})
 		}
 		r.ask("a", core.Ordinary)
@@ -97,7 +97,7 @@ func TestAReportInPartsKeepsItsTextWhenItWouldBeCutElsewhere(t *testing.T) {
 		})
 		r.write(func(tx *core.Tx) {
 			tx.Runs().Put(core.Run{ID: 1, Activity: "a\nb settled\nc"})
-			r.Redraw(tx, core.ReportSubject(1))
+			r.Refresh(tx, core.ReportSubject(1))
 		})
 		assert.Equal(t, []string{"a", "b c", "edit: b c"}, r.telegram.texts())
 	})

@@ -146,6 +146,6 @@ func (l *lane) commit(change func(*core.Tx)) {
 }
 
 func (l *lane) pauseFor(err error) {
-	slog.Error("the outbox cannot use the store", "to", l.to.Room(), "error", err)
+	slog.Error("the outbox cannot use the store", "to", l.to.ChatKey(), "error", err)
 	l.clock.Sleep(l.ctx, l.clock.Now().Add(storePause), nil)
 }

@@ -49,8 +49,8 @@ func (o *Outbox) Post(tx *core.Tx, notice core.Notice) {
 	}
 }
 
-// Redraw implements core.Poster. However often it is called, a copy waits for one edit.
-func (o *Outbox) Redraw(tx *core.Tx, subject core.Subject) {
+// Refresh implements core.Poster. However often it is called, a copy waits for one edit.
+func (o *Outbox) Refresh(tx *core.Tx, subject core.Subject) {
 	for parcel := range tx.Parcels().In(core.ParcelsAbout(subject)) {
 		parcel.Revision++
 		tx.Parcels().Put(parcel)
@@ -88,8 +88,8 @@ func (o *Outbox) WasShown(tx *core.Tx, subject core.Subject) bool {
 func (o *Outbox) Copies(tx *core.Tx, subject core.Subject) (refs []core.MessageRef) {
 	owners := o.live.Owners(tx)
 	for sent := range tx.Copies().In(core.CopiesOf(subject)) {
-		isOwner := func(owner core.Owner) bool { return owner.Channel == sent.To.Channel && owner.User == sent.To.User }
-		if sent.To.User == "" || sent.To.Channel == core.Console || slices.ContainsFunc(owners, isOwner) {
+		isOwner := func(owner core.Owner) bool { return owner.Service == sent.To.Service && owner.User == sent.To.User }
+		if sent.To.User == "" || sent.To.Service == core.Console || slices.ContainsFunc(owners, isOwner) {
 			refs = append(refs, sent.Ref)
 		}
 	}
@@ -121,7 +121,7 @@ func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
 // Troubles says which addresses keep notices waiting, why, and the fix where one is known.
 func (o *Outbox) Troubles(tx *core.Tx) (troubles []core.Phrase) {
 	for _, channel := range o.channels() {
-		if nobody := (core.Address{Channel: channel}); isOwnerless(nobody) && hasParcels(tx, nobody) {
+		if nobody := (core.Address{Service: channel}); isOwnerless(nobody) && hasParcels(tx, nobody) {
 			troubles = append(troubles, core.Say("outbox.no_owner").WithPhrase("Where", nameOf(nobody)))
 		}
 	}

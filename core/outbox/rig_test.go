@@ -49,17 +49,17 @@ type call struct {
 type service struct {
 	core.Transport
 	name string
-	pace core.Pace
+	pace core.RateLimit
 
 	mu        sync.Mutex
 	answer    func(context.Context, core.Envelope) error
 	tries     []core.Envelope
 	taken     []call
-	bulletins []core.Bulletin
+	bulletins []core.Notification
 }
 
-func (s *service) Name() string                { return s.name }
-func (s *service) Pace(core.Address) core.Pace { return s.pace }
+func (s *service) Name() string                          { return s.name }
+func (s *service) RateLimit(core.Address) core.RateLimit { return s.pace }
 
 func (s *service) Split(message core.Message) (parts []core.Message) {
 	for _, block := range message.Blocks {
@@ -93,12 +93,12 @@ func (s *service) Edit(ctx context.Context, sent core.MessageRef, message core.M
 	return err
 }
 
-func (s *service) Notify(ctx context.Context, bulletin core.Bulletin) error {
-	_, err := s.take(ctx, core.Envelope{Message: lines(bulletin.Text), Key: bulletin.Key}, false)
+func (s *service) Notify(ctx context.Context, notification core.Notification) error {
+	_, err := s.take(ctx, core.Envelope{Message: lines(notification.Text), Key: notification.Key}, false)
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.bulletins = append(s.bulletins, bulletin)
+		s.bulletins = append(s.bulletins, notification)
 	}
 	return err
 }
@@ -156,7 +156,7 @@ func (s *service) texts() (texts []string) {
 
 func (s *service) places() (places []string) {
 	for _, call := range s.calls() {
-		places = append(places, call.To.Room())
+		places = append(places, call.To.ChatKey())
 	}
 	return places
 }
@@ -168,10 +168,10 @@ func lines(text string) (message core.Message) {
 	return message
 }
 
-// artist draws just enough to show which state it saw.
-type artist struct{}
+// renderer draws just enough to show which state it saw.
+type renderer struct{}
 
-func (artist) Draw(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+func (renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
 	switch {
 	case notice.Message != nil:
 		return *notice.Message, true
@@ -185,16 +185,16 @@ func (artist) Draw(tx *core.Tx, notice core.Notice) (core.Message, bool) {
 	return lines(notice.Markdown + notice.Text.ID), true
 }
 
-func (a artist) DrawHeld(tx *core.Tx, notices []core.Notice) core.Message {
+func (a renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
 	var texts []string
 	for _, notice := range notices {
-		message, _ := a.Draw(tx, notice)
+		message, _ := a.Render(tx, notice)
 		texts = append(texts, message.Text())
 	}
 	return lines("held: " + strings.Join(texts, ", "))
 }
 
-func (artist) Describe(_ *core.Tx, notice core.Notice) core.Phrase {
+func (renderer) Describe(_ *core.Tx, notice core.Notice) core.Phrase {
 	return core.Phrase{ID: notice.Markdown}
 }
 
@@ -242,7 +242,7 @@ func (r *rig) start() {
 	}
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { r.Run(ctx, artist{}, chats, map[string]core.Notifier{"mail": r.mail}) })
+	running.Go(func() { r.Run(ctx, renderer{}, chats, map[string]core.Notifier{"mail": r.mail}) })
 	r.stop = func() {
 		cancel()
 		running.Wait()
@@ -274,7 +274,7 @@ func (r *rig) post(notices ...core.Notice) {
 
 func news(text string) core.Notice { return core.Notice{Kind: core.MessageNotice, Markdown: text} }
 
-func ownersChat() core.Address { return core.Address{Channel: core.Telegram, User: "1"} }
+func ownersChat() core.Address { return core.Address{Service: core.Telegram, User: "1"} }
 
 func reply(text string) core.Notice {
 	return core.Notice{Kind: core.ReplyNotice, To: ownersChat(), Markdown: text}
@@ -290,7 +290,7 @@ func (r *rig) ask(id core.RequestID, urgency core.Urgency) {
 func (r *rig) settle(id core.RequestID, outcome core.Outcome) {
 	r.write(func(tx *core.Tx) {
 		tx.Requests().Put(core.Request{ID: id, Outcome: outcome})
-		r.Redraw(tx, core.RequestSubject(id))
+		r.Refresh(tx, core.RequestSubject(id))
 	})
 }
 

@@ -36,7 +36,7 @@ func (l *lane) settle(tx *core.Tx, done step, failure error) {
 			tx.Routes().Delete(l.to)
 		}
 	case refusal.MovedTo != "" && refusal.MovedTo != cmp.Or(route.MovedTo, l.to.Chat):
-		slog.Info("a chat has moved", "from", l.to.Room(), "to", refusal.MovedTo)
+		slog.Info("a chat has moved", "from", l.to.ChatKey(), "to", refusal.MovedTo)
 		tx.Routes().Put(core.Route{To: l.to, MovedTo: refusal.MovedTo})
 	case l.ctx.Err() == nil || typed:
 		tx.Routes().Put(l.backOff(route, refusal))
@@ -47,7 +47,7 @@ func (l *lane) backOff(route core.Route, refusal *core.SendError) core.Route {
 	now := l.clock.Now()
 	if problem := l.mask(refusal); problem != route.Error {
 		route.Error = problem
-		slog.Warn("sending failed, and will be tried again", "to", l.to.Room(), "error", problem)
+		slog.Warn("sending failed, and will be tried again", "to", l.to.ChatKey(), "error", problem)
 	}
 	route.Failures++
 	route.Since, route.Tried = core.Earliest(route.Since, now), now
@@ -58,11 +58,10 @@ func (l *lane) backOff(route core.Route, refusal *core.SendError) core.Route {
 		return route
 	}
 	longest := longestChatBackOff
-	if l.to.Channel == notifierChannel || !route.Unreachable.IsZero() {
+	if l.to.Service == notifierChannel || !route.Unreachable.IsZero() {
 		longest = longestBackOff
 	}
-	const enoughDoublings = 10
-	route.RetryAt = now.Add(min(firstBackOff<<min(route.Failures-1, enoughDoublings), longest))
+	route.RetryAt = now.Add(core.Backoff{First: firstBackOff, Longest: longest}.After(route.Failures))
 	return route
 }
 
@@ -83,11 +82,11 @@ func closedUntil(route core.Route, now time.Time) time.Time {
 // endBackOff gives a chat an early try when someone waits for a message there. An owner who has
 // just typed something shows that the service is back, or that the bot is no longer blocked.
 func (o *Outbox) endBackOff(tx *core.Tx, to core.Address) {
-	if to.Channel == notifierChannel {
+	if to.Service == notifierChannel {
 		return
 	}
 	for route := range tx.Routes().All() {
-		if route.To.Channel == to.Channel && !route.RetryAt.IsZero() {
+		if route.To.Service == to.Service && !route.RetryAt.IsZero() {
 			route.RetryAt = time.Time{}
 			tx.Routes().Put(route)
 			o.wakeLane(tx, route.To)

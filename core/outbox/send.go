@@ -144,9 +144,9 @@ func (l *lane) draw(tx *core.Tx, cargo load) drawing {
 		for i, parcel := range cargo.parcels {
 			notices[i] = parcel.Notice
 		}
-		return drawing{key, l.carrier.Split(l.artist.DrawHeld(tx, notices))}
+		return drawing{key, l.carrier.Split(l.artist.RenderHeld(tx, notices))}
 	}
-	message, found := l.artist.Draw(tx, first.Notice)
+	message, found := l.artist.Render(tx, first.Notice)
 	if !found {
 		return drawing{}
 	}
@@ -193,7 +193,7 @@ func (l *lane) setAside(tx *core.Tx, parcel core.Parcel, rejection error) {
 		return
 	}
 	notice := parcel.Notice
-	slog.Error("a notice was set aside", "to", l.to.Room(), "kind", notice.Kind, "error", l.mask(rejection))
+	slog.Error("a notice was set aside", "to", l.to.ChatKey(), "kind", notice.Kind, "error", l.mask(rejection))
 	loss := core.Say("outbox.set_aside").WithPhrase("Where", nameOf(l.to)).
 		WithPhrase("What", l.artist.Describe(tx, notice)).With("Error", l.mask(rejection))
 	l.changeLegs(tx, []core.Parcel{parcel}, func(leg *core.Leg) { leg.SetAside = true })
@@ -201,7 +201,7 @@ func (l *lane) setAside(tx *core.Tx, parcel core.Parcel, rejection error) {
 		return
 	}
 	l.journal(tx, core.NoticeSetAside, notice, loss)
-	if l.to.Channel != notifierChannel {
+	if l.to.Service != notifierChannel {
 		l.Post(tx, core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: l.to, Text: loss})
 	}
 }

@@ -34,7 +34,7 @@ func TestNothingIsSentUnlessItsTransactionCommits(t *testing.T) {
 
 func TestRepliesAndCardsPassABacklogAtTheServicesPace(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
-		r.telegram.pace = core.Pace{Every: time.Second, Burst: 2}
+		r.telegram.pace = core.RateLimit{Every: time.Second, Burst: 2}
 		r.start()
 		began := time.Now()
 		r.post(news("1"), news("2"), news("3"), news("4"))
@@ -236,7 +236,7 @@ func TestEveryNoticeArrivesOnceAndInOrderThroughAnyWeather(t *testing.T) {
 		withRig(t, oneOwner+discord, func(t *testing.T, r *rig) {
 			for i, chat := range []*service{r.telegram, r.discord} {
 				weather := rand.New(rand.NewPCG(seed, uint64(i)))
-				chat.pace = core.Pace{Every: time.Second, Burst: 3}
+				chat.pace = core.RateLimit{Every: time.Second, Burst: 3}
 				chat.answerWith(func(context.Context, core.Envelope) error {
 					time.Sleep(time.Duration(weather.IntN(2000)) * time.Millisecond)
 					return []error{
@@ -267,7 +267,7 @@ func TestAClockSetBackStallsNothing(t *testing.T) {
 	withRig(t, oneOwner+discord, func(t *testing.T, r *rig) {
 		wall := clock.New()
 		r.Outbox = outbox.New(r.store, r.live, wall)
-		r.telegram.pace = core.Pace{Every: time.Second, Burst: 1}
+		r.telegram.pace = core.RateLimit{Every: time.Second, Burst: 1}
 		r.discord.failWith("", errDown)
 		r.start()
 		r.post(news("one"), news("two"))

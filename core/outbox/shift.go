@@ -14,7 +14,7 @@ import (
 type shift struct {
 	*Outbox
 	ctx       context.Context
-	artist    core.Artist
+	artist    core.Renderer
 	chats     map[string]core.Transport
 	notifiers map[string]core.Notifier
 
@@ -31,7 +31,7 @@ type shift struct {
 
 // Run sends notices until ctx ends, and then gives the sends in flight a moment to finish and be
 // recorded. Once it has returned it may be called again, with other services.
-func (o *Outbox) Run(ctx context.Context, artist core.Artist, chats []core.Transport, notifiers map[string]core.Notifier) {
+func (o *Outbox) Run(ctx context.Context, artist core.Renderer, chats []core.Transport, notifiers map[string]core.Notifier) {
 	s := &shift{
 		Outbox: o, ctx: ctx, artist: artist, notifiers: notifiers,
 		chats:   map[string]core.Transport{},
@@ -65,12 +65,12 @@ func (s *shift) wake(to core.Address) {
 	if s.ended || service == nil || isOwnerless(to) {
 		return
 	}
-	if s.buckets[to.Room()] == nil {
-		pace := service.Pace(to)
-		s.buckets[to.Room()] = rate.NewLimiter(rate.Every(pace.Every), max(pace.Burst, 1))
+	if s.buckets[to.ChatKey()] == nil {
+		pace := service.RateLimit(to)
+		s.buckets[to.ChatKey()] = rate.NewLimiter(rate.Every(pace.Every), max(pace.Burst, 1))
 	}
 	opened := &lane{
-		shift: s, to: to, carrier: service, bucket: s.buckets[to.Room()],
+		shift: s, to: to, carrier: service, bucket: s.buckets[to.ChatKey()],
 		waker: core.NewWaker(), begun: map[core.ParcelID]drawing{},
 	}
 	s.lanes[to] = opened

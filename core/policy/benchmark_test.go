@@ -17,7 +17,7 @@ func usualScope(s scratch) Scope {
 			Allow: rules("Edit", "Bash(npm test:*)", "Bash(git add:*)", "Bash(git commit:*)", "Bash(git push:*)"),
 			Deny:  rules("Bash(git stash:*)", "Read(*.secret)", "Edit(docs/**)"),
 		},
-		Controls: core.Controls{Private: []string{s.home + "/.config/veglia/config.yaml", s.home + "/.local/state/veglia"}},
+		Controls: core.ProtectedPaths{Private: []string{s.home + "/.config/veglia/config.yaml", s.home + "/.local/state/veglia"}},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/shell"
 	"github.com/veglia-bot/veglia/core/policy/word"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // maxPathLength is more than any system takes.
@@ -20,7 +21,7 @@ func (h *hearing) resolve(dir, name string) disk.File {
 	if name == "~" || strings.HasPrefix(name, "~/") {
 		name = h.home + name[1:]
 	}
-	if rest, inJob := disk.Below(h.anchors.Dir, name); inJob && !filepath.IsAbs(rest) && !strings.HasPrefix(rest, "/") {
+	if rest, inJob := paths.Below(h.anchors.Dir, name); inJob && !filepath.IsAbs(rest) && !strings.HasPrefix(rest, "/") {
 		dir, name = h.anchors.Dir, rest
 	}
 	if len(name) > maxPathLength {
@@ -121,10 +122,10 @@ func (h *hearing) keysOf(file disk.File) []string {
 
 // show gives a path as the owner would write it.
 func (h *hearing) show(name string) string {
-	if rest, ok := disk.Below(h.anchors.Dir, name); ok && rest != "" {
+	if rest, ok := paths.Below(h.anchors.Dir, name); ok && rest != "" {
 		return rest
 	}
-	if rest, ok := disk.Below(h.anchors.Home, name); ok {
+	if rest, ok := paths.Below(h.anchors.Home, name); ok {
 		return filepath.Join("~", rest)
 	}
 	return name
@@ -228,7 +229,7 @@ func (h *hearing) judgeWrite(text string, file disk.File, given cover) {
 	if given.strength == uncovered {
 		given = h.coverBy(func(l *ruleList) (core.Rule, bool) { return l.matchingPath(true, key) })
 	}
-	if given.strength == uncovered && slices.ContainsFunc(h.permits, func(saved core.Permit) bool {
+	if given.strength == uncovered && slices.ContainsFunc(h.permits, func(saved core.GrantScope) bool {
 		return slices.ContainsFunc(saved.Paths, func(name string) bool { return h.anchors.Case.Key(name) == key })
 	}) {
 		given.strength = granted

@@ -4,19 +4,20 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
 // finding is the verdict on one part, with what the judgement as a whole needs to know of it.
 // The zero value is no objection.
 type finding struct {
-	core.JudgedPart
+	core.EvaluatedPart
 	// advice is set on a denial that the agent can work around.
 	advice string
 }
 
 func found(verdict core.Verdict, text string, reason core.Phrase) finding {
-	return finding{JudgedPart: core.JudgedPart{Text: text, Verdict: verdict, Reason: reason}}
+	return finding{EvaluatedPart: core.EvaluatedPart{Text: text, Verdict: verdict, Reason: reason}}
 }
 
 // about is a finding whose reason names the part.
@@ -48,13 +49,10 @@ func onlyOrganises() core.Phrase { return core.Say("policy.free") }
 func brief(text string) string {
 	const most = 80
 	line, _, cut := strings.Cut(word.Show(text), "\n")
-	if len(line) > most {
-		line, cut = line[:most], true
+	if cut {
+		line += "…"
 	}
-	if line = strings.ToValidUTF8(line, ""); cut {
-		return line + "…"
-	}
-	return line
+	return literal.Shorten(line, most)
 }
 
 func (f finding) stands() bool { return f.Verdict != "" }

@@ -29,40 +29,40 @@ type hearing struct {
 	deadline          time.Time
 	lists             *word.Lists
 
-	parts   []core.JudgedPart
+	parts   []core.EvaluatedPart
 	decider finding
 }
 
-func (p *Policy) judge(action core.Action) core.Judgement {
+func (p *Policy) judge(action core.Action) core.Evaluation {
 	h := hearing{Policy: p, action: action, shownDir: p.dir, realDir: p.anchors.Dir, deadline: time.Now().Add(timeLimit)}
 	if action.Dir != "" && action.Dir != p.dir {
 		h.shownDir, h.realDir = disk.Abs(p.dir, action.Dir), disk.Resolve(p.anchors.Dir, action.Dir).Real
 	}
-	permit := h.permit()
+	scope := h.permit()
 	var given cover
 	switch {
-	case action.Step != "":
+	case action.Listed != "":
 		given.strength = written
-	case slices.ContainsFunc(p.permits, func(saved core.Permit) bool { return h.covers(saved, permit) }):
+	case slices.ContainsFunc(p.permits, func(saved core.GrantScope) bool { return h.covers(saved, scope) }):
 		given.strength = granted
 	}
-	if action.Step == core.AskStep {
+	if action.Listed == core.ListedAsk {
 		h.add(found(core.Ask, action.Command, core.Say("policy.ask_step")))
 		// The owner's words are not in doubt, but the card must say if they are serious.
 		given.strength = granted
 	}
 	h.judgeTool(given)
 
-	judgement := core.Judgement{Verdict: h.decider.Verdict, Reason: h.decider.Reason, Parts: h.parts, Advice: h.decider.advice}
-	if judgement.Verdict == core.Ask && !h.decider.isRaised() && action.Step == "" && action.Tool != core.ToolQuestion &&
-		(permit.Exact != "" || len(permit.Paths) > 0) {
-		judgement.Grant = &permit
+	evaluation := core.Evaluation{Verdict: h.decider.Verdict, Reason: h.decider.Reason, Parts: h.parts, Advice: h.decider.advice}
+	if evaluation.Verdict == core.Ask && !h.decider.isRaised() && action.Listed == "" && action.Tool != core.ToolQuestion &&
+		(scope.Exact != "" || len(scope.Paths) > 0) {
+		evaluation.Grant = &scope
 	}
-	return judgement
+	return evaluation
 }
 
 func (h *hearing) add(f finding) {
-	if h.action.Step == core.AskStep && f.advice != "" {
+	if h.action.Listed == core.ListedAsk && f.advice != "" {
 		f.Verdict, f.advice = core.Serious, ""
 	}
 	decides := f.outranks(h.decider)
@@ -73,9 +73,9 @@ func (h *hearing) add(f finding) {
 		// The files that the part reaches make it worse than it seemed.
 		h.parts = h.parts[:last]
 	}
-	isRepeat := func(part core.JudgedPart) bool { return part.Text == f.Text && part.Reason.ID == f.Reason.ID }
+	isRepeat := func(part core.EvaluatedPart) bool { return part.Text == f.Text && part.Reason.ID == f.Reason.ID }
 	if (decides || len(h.parts) < maxParts) && !slices.ContainsFunc(h.parts, isRepeat) {
-		h.parts = append(h.parts, f.JudgedPart)
+		h.parts = append(h.parts, f.EvaluatedPart)
 	}
 }
 
@@ -88,25 +88,25 @@ func (h *hearing) object(part string, objection finding) (stands bool) {
 }
 
 // permit is what a grant for exactly this action holds.
-func (h *hearing) permit() core.Permit {
+func (h *hearing) permit() core.GrantScope {
 	switch action := h.action; {
 	case action.Tool == core.ToolBash:
-		return core.Permit{Tool: action.Tool, Exact: action.Command, Dir: h.shownDir}
+		return core.GrantScope{Tool: action.Tool, Exact: action.Command, Dir: h.shownDir}
 	case action.Tool == core.ToolWebFetch:
-		return core.Permit{Tool: action.Tool, Exact: action.URL}
+		return core.GrantScope{Tool: action.Tool, Exact: action.URL}
 	case rule.Family(action.Tool) == core.ToolEdit:
-		permit := core.Permit{Tool: core.ToolEdit}
+		scope := core.GrantScope{Tool: core.ToolEdit}
 		for _, name := range action.Paths {
-			permit.Paths = append(permit.Paths, h.resolve(h.realDir, name).Real)
+			scope.Paths = append(scope.Paths, h.resolve(h.realDir, name).Real)
 		}
-		return permit
+		return scope
 	default:
-		return core.Permit{Tool: action.Tool, Exact: action.Text()}
+		return core.GrantScope{Tool: action.Tool, Exact: action.Text()}
 	}
 }
 
 // covers leaves the grants for edits to mayWrite, since those add up file by file.
-func (h *hearing) covers(saved, wanted core.Permit) bool {
+func (h *hearing) covers(saved, wanted core.GrantScope) bool {
 	return saved.Tool == wanted.Tool && saved.Exact == wanted.Exact && saved.Exact != "" &&
 		(saved.Dir == wanted.Dir || saved.Dir != "" && disk.Real(saved.Dir) == h.realDir)
 }

@@ -23,7 +23,7 @@ type Scope struct {
 	Dir, Home string
 	Rules     core.Rules
 	Grants    []core.Grant
-	Controls  core.Controls
+	Controls  core.ProtectedPaths
 	Setup     core.AgentSetup
 	// NativeDenyHolds says that the agent's Grep tool skips the files that NativeDeny names, as
 	// Claude Code's does. Otherwise a Grep that would reach one is refused.
@@ -39,7 +39,7 @@ type Policy struct {
 	allow, ask, serious, deny ruleList
 	// granted are the rules that the owner added as grants, and permits the exact grants.
 	granted ruleList
-	permits []core.Permit
+	permits []core.GrantScope
 
 	places          places
 	native          func() nativeRules
@@ -80,9 +80,9 @@ func New(scope Scope) (*Policy, error) {
 	p.addSetup(&p.serious, scope.Setup.Rules.Serious)
 	p.addSetup(&p.deny, scope.Setup.Rules.Deny)
 	for _, grant := range scope.Grants {
-		if grant.Permit.Rule == "" {
-			p.permits = append(p.permits, grant.Permit)
-		} else if err := p.granted.add(p.anchors, core.Rule{Text: grant.Permit.Rule}); err != nil {
+		if grant.Scope.Rule == "" {
+			p.permits = append(p.permits, grant.Scope)
+		} else if err := p.granted.add(p.anchors, core.Rule{Text: grant.Scope.Rule}); err != nil {
 			slog.Warn("a grant is ignored", "grant", grant.ID, "error", err)
 		}
 	}
@@ -102,11 +102,11 @@ func (p *Policy) addSetup(list *ruleList, rules []core.Rule) {
 }
 
 // Judge gives the verdict on an action. It is safe for concurrent use.
-func (p *Policy) Judge(action core.Action) (judgement core.Judgement) {
+func (p *Policy) Judge(action core.Action) (evaluation core.Evaluation) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			slog.Error("the policy failed, and refuses the action", "fault", fault)
-			judgement = core.Judgement{Verdict: core.Deny, Reason: core.Say("policy.failed")}
+			evaluation = core.Evaluation{Verdict: core.Deny, Reason: core.Say("policy.failed")}
 		}
 	}()
 	return p.judge(action)
@@ -114,7 +114,7 @@ func (p *Policy) Judge(action core.Action) (judgement core.Judgement) {
 
 // IsRead reports whether an action was allowed only because it changes nothing by itself: every
 // part of it reads, or it is a tool that organises the agent's work.
-func IsRead(judgement core.Judgement) bool {
+func IsRead(evaluation core.Evaluation) bool {
 	// Among allowed parts, one that needed a rule gives the reason.
-	return judgement.Verdict == core.Allow && (judgement.Reason.Is(onlyReads()) || judgement.Reason.Is(onlyOrganises()))
+	return evaluation.Verdict == core.Allow && (evaluation.Reason.Is(onlyReads()) || evaluation.Reason.Is(onlyOrganises()))
 }

@@ -16,8 +16,8 @@ import (
 
 func onPaths(tool string, paths ...string) core.Action { return core.Action{Tool: tool, Paths: paths} }
 
-func step(kind core.StepKind, command string) core.Action {
-	return core.Action{Tool: core.ToolBash, Command: command, Step: kind}
+func step(kind core.ListedCommand, command string) core.Action {
+	return core.Action{Tool: core.ToolBash, Command: command, Listed: kind}
 }
 
 func expect(t *testing.T, p *Policy, want core.Verdict, actions ...core.Action) {
@@ -62,12 +62,12 @@ func TestVegliasOwnFilesAreDeniedWhateverIsAllowed(t *testing.T) {
 	s.prepare(t, `mkdir -p ops/data; echo token >ops/config.yaml; echo x >ops/data/db; echo go >ops/prompt.md; ln -s ops alias; git add ops`)
 	p := s.policy(t, Scope{
 		Rules:    core.Rules{Allow: rules("Bash", "Edit", "Read(ops/config.yaml)", "Bash(cat ops/config.yaml)")},
-		Controls: core.Controls{Private: []string{s.dir + "/alias/config.yaml", s.dir + "/ops/data"}, Named: []string{s.dir + "/ops/prompt.md"}},
+		Controls: core.ProtectedPaths{Private: []string{s.dir + "/alias/config.yaml", s.dir + "/ops/data"}, Named: []string{s.dir + "/ops/prompt.md"}},
 	})
 
 	expect(t, p, core.Deny, bash("cat ops/config.yaml"), bash("cat alias/c*"), bash("rg token"), bash("git diff --cached"),
 		bash("curl --unix-socket ops/data/veglia.sock http://x"), bash("socat - UNIX-CONNECT:ops/data/veglia.sock"), bash("cp -r ops /tmp/x"),
-		onPaths("Read", "ops/data/db"), onPaths("Write", "ops/config.yaml"), onPaths("Grep", "ops"), step(core.PlainStep, "cat ops/config.yaml"))
+		onPaths("Read", "ops/data/db"), onPaths("Write", "ops/config.yaml"), onPaths("Grep", "ops"), step(core.ListedPlain, "cat ops/config.yaml"))
 	expect(t, p, core.Serious, onPaths("Edit", "ops/prompt.md"), bash("rm -rf ops"), bash("mv ops other"))
 	expect(t, p, core.Allow, bash("cat ops/prompt.md"), bash("ls -l ops"))
 }
@@ -75,13 +75,13 @@ func TestVegliasOwnFilesAreDeniedWhateverIsAllowed(t *testing.T) {
 func TestStepsAreTheOwnersWords(t *testing.T) {
 	p := newScratch(t).policy(t, Scope{Rules: core.Rules{Allow: rules("Bash(make:*)"), Ask: rules("Bash(npm:*)"), Deny: rules("Bash(git stash:*)")}})
 	for _, command := range []string{"git push -f", "npm publish > /tmp/log", "veglia backup /tmp/b", "veglia mail send a b", "veglia check", "grep -r KEY .", `rm -rf "$X"`} {
-		expect(t, p, core.Allow, step(core.PlainStep, command))
+		expect(t, p, core.Allow, step(core.ListedPlain, command))
 	}
-	expect(t, p, core.Deny, step(core.PlainStep, "make && git stash"), step(core.PlainStep, "veglia resume"),
-		step(core.PlainStep, "veglia status"), step(core.PlainStep, "veglia mail list"), step(core.AskStep, "git stash"))
-	expect(t, p, core.Serious, step(core.AskStep, "git push -f"), step(core.AskStep, "grep -r KEY ."))
+	expect(t, p, core.Deny, step(core.ListedPlain, "make && git stash"), step(core.ListedPlain, "veglia resume"),
+		step(core.ListedPlain, "veglia status"), step(core.ListedPlain, "veglia mail list"), step(core.ListedAsk, "git stash"))
+	expect(t, p, core.Serious, step(core.ListedAsk, "git push -f"), step(core.ListedAsk, "grep -r KEY ."))
 	for _, command := range []string{"make deploy", "ls", "veglia backup /tmp/b"} {
-		got := p.Judge(step(core.AskStep, command))
+		got := p.Judge(step(core.ListedAsk, command))
 		assert.Equal(t, core.Ask, got.Verdict, command)
 		assert.Equal(t, "policy.ask_step", got.Reason.ID, command)
 		assert.Nil(t, got.Grant, command)
@@ -95,16 +95,16 @@ func TestAGrantCoversItsActionAndNothingElse(t *testing.T) {
 	asked := []core.Action{bash("make all > log"), onPaths("Write", "src/a.go", "app/x"), fetch, tool}
 	var grants []core.Grant
 	for _, action := range asked {
-		permit := s.policy(t, Scope{}).Judge(action).Grant
-		require.NotNil(t, permit, action.Text())
-		grants = append(grants, core.Grant{Permit: *permit})
+		scope := s.policy(t, Scope{}).Judge(action).Grant
+		require.NotNil(t, scope, action.Text())
+		grants = append(grants, core.Grant{Scope: *scope})
 	}
-	assert.Equal(t, core.Permit{Tool: "Bash", Exact: "make all > log", Dir: s.dir}, grants[0].Permit)
-	for _, permit := range []core.Permit{
+	assert.Equal(t, core.GrantScope{Tool: "Bash", Exact: "make all > log", Dir: s.dir}, grants[0].Scope)
+	for _, scope := range []core.GrantScope{
 		{Tool: "Bash", Exact: "git reset --hard", Dir: s.dir}, {Tool: "Edit", Paths: []string{s.dir + "/CLAUDE.md"}},
 		{Rule: "Bash(npm publish)"}, {Rule: "Read(.env)"}, {Rule: "Bash(go:*)"}, {Rule: "Bash(broken"},
 	} {
-		grants = append(grants, core.Grant{Permit: permit})
+		grants = append(grants, core.Grant{Scope: scope})
 	}
 	p := s.policy(t, Scope{Grants: grants, Rules: core.Rules{Ask: rules("Bash(go get:*)")}})
 
@@ -163,7 +163,7 @@ func TestCredentialsAreToldFromTheirHarmlessNeighbours(t *testing.T) {
 
 func TestCaseIsIgnoredWhereTheFileSystemIgnoresIt(t *testing.T) {
 	s := newScratch(t)
-	scope := Scope{Rules: core.Rules{Allow: rules("Edit(Src/**)"), Deny: rules("Read(Notes.txt)")}, Controls: core.Controls{Private: []string{s.dir + "/App"}}}
+	scope := Scope{Rules: core.Rules{Allow: rules("Edit(Src/**)"), Deny: rules("Read(Notes.txt)")}, Controls: core.ProtectedPaths{Private: []string{s.dir + "/App"}}}
 	t.Cleanup(func() { caseOf = disk.CaseOf })
 
 	caseOf = func(string) disk.Case { return disk.CaseIgnored }
@@ -179,7 +179,7 @@ func TestNativeRulesHideProtectedFilesAndNoOthers(t *testing.T) {
 	s.prepare(t, `echo k >app/.env; echo k >app/.env.eu; mkdir ~/.ssh; rm .gitignore`)
 	scope := Scope{
 		Rules:    core.Rules{Deny: rules("Read(notes.txt)", "Read(repo)", "Write(docs/**)", "Bash(ls)", "Grep(~/diary)"), Ask: rules("Read(reports/**)")},
-		Controls: core.Controls{Private: []string{s.home + "/data"}}, NativeDenyHolds: true,
+		Controls: core.ProtectedPaths{Private: []string{s.home + "/data"}}, NativeDenyHolds: true,
 	}
 	p := s.policy(t, scope)
 	assert.Subset(t, p.NativeDeny(), []string{
@@ -223,7 +223,7 @@ func TestAProtectedFileIsExplainedOnThePartThatUsesIt(t *testing.T) {
 		"cat .env": bash("cat .env"), "cp -r . /tmp/x": bash("cp -r . /tmp/x"), "<link": bash("<link"), "Read link": onPaths("Read", "link"),
 	} {
 		got := p.Judge(action)
-		assert.Equal(t, core.JudgedPart{Text: part, Verdict: core.Serious, Reason: got.Reason}, got.Parts[0])
+		assert.Equal(t, core.EvaluatedPart{Text: part, Verdict: core.Serious, Reason: got.Reason}, got.Parts[0])
 		assert.Equal(t, `policy.secret Part=".env"`, got.Reason.Error())
 		assert.Len(t, got.Parts, 1, part)
 	}

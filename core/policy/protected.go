@@ -9,6 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/command"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // The tables of protected files. The names of credentials are compared in lower case on every system.
@@ -52,7 +53,7 @@ var (
 type placeList []string
 
 func (l placeList) holds(key string) bool {
-	return slices.ContainsFunc(l, func(place string) bool { return disk.Within(place, key) })
+	return slices.ContainsFunc(l, func(place string) bool { return paths.Within(place, key) })
 }
 
 // places are the protected paths of one run that have a fixed place.
@@ -92,7 +93,7 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 	for _, part := range steeringPaths {
 		p.steeringParts = append(p.steeringParts, anchors.Case.Key(part))
 	}
-	isAboveJob := func(place string) bool { return place != p.job && disk.Within(place, p.job) }
+	isAboveJob := func(place string) bool { return place != p.job && paths.Within(place, p.job) }
 	p.steering, p.system = slices.DeleteFunc(p.steering, isAboveJob), slices.DeleteFunc(p.system, isAboveJob)
 	return p
 }
@@ -100,9 +101,9 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 // lossOf gives the reason why it is serious to remove, move or thin out a path, if it is.
 func (p places) lossOf(key string, use command.Use) core.Phrase {
 	switch {
-	case use != command.Thin && disk.Within(key, p.job):
+	case use != command.Thin && paths.Within(key, p.job):
 		return core.Say("policy.removes_folder")
-	case use != command.Move && !disk.Within(p.job, key):
+	case use != command.Move && !paths.Within(p.job, key):
 		return core.Say("policy.removes_outside")
 	case use != command.Thin && path.Base(key) == ".git":
 		return core.Say("policy.removes_history")
@@ -115,15 +116,15 @@ func (p places) lossOf(key string, use command.Use) core.Phrase {
 // liesAbove reports whether a folder holds one of the protected places.
 func (p places) liesAbove(key string) bool {
 	isBelow := func(place string) bool {
-		return place != key && disk.Within(key, place) && disk.Resolve(key, place).Exists
+		return place != key && paths.Within(key, place) && disk.Resolve(key, place).Exists
 	}
 	return slices.ContainsFunc(slices.Concat(p.private, p.secret, p.steering), isBelow)
 }
 
-// hasPart reports whether one of the paths, such as ".config/gh", is a part of name.
-func hasPart(name string, paths []string) bool {
+// hasPart reports whether one of the parts, such as ".config/gh", is a part of name.
+func hasPart(name string, parts []string) bool {
 	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "/") {
-		if slices.ContainsFunc(paths, func(part string) bool { return rest != "" && part[0] == rest[0] && disk.Within(part, rest) }) {
+		if slices.ContainsFunc(parts, func(part string) bool { return rest != "" && part[0] == rest[0] && paths.Within(part, rest) }) {
 			return true
 		}
 	}
@@ -140,7 +141,7 @@ func (p places) steers(key string) bool {
 	if p.steering.holds(key) {
 		return true
 	}
-	if rest, ok := disk.Below(p.job, key); ok {
+	if rest, ok := paths.Below(p.job, key); ok {
 		key = rest
 	}
 	return hasPart(key, p.steeringParts)

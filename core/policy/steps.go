@@ -7,10 +7,10 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/command"
-	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
 	"github.com/veglia-bot/veglia/core/policy/shell"
 	"github.com/veglia-bot/veglia/core/policy/word"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 func (h *hearing) judgeCommand(given cover) {
@@ -60,7 +60,7 @@ func (h *hearing) judgeWhole(script string, given cover) cover {
 }
 
 func (h *hearing) isInJob(dir string) bool {
-	return disk.Within(h.anchors.Case.Key(h.anchors.Dir), h.anchors.Case.Key(dir))
+	return paths.Within(h.anchors.Case.Key(h.anchors.Dir), h.anchors.Case.Key(dir))
 }
 
 func (h *hearing) judgeStep(step shell.Step, inherited cover) {
@@ -122,7 +122,7 @@ func forbidding(list *ruleList, step shell.Step) (matched core.Rule, match word.
 
 // verdictOn judges a step itself, without its files and the steps that it starts.
 func (h *hearing) verdictOn(step shell.Step, given cover) finding {
-	if step.Control == command.OwnerOnly || step.Control == command.StepsOnly && h.action.Step == "" {
+	if step.Control == command.OwnerOnly || step.Control == command.StepsOnly && h.action.Listed == "" {
 		return about(core.Deny, step.Text, core.Say("policy.control"))
 	}
 	danger, unsure := step.Danger, step.Unsure || step.Kind == shell.Unclear

@@ -150,7 +150,7 @@ func (s *sweep) conclude(text, around string) {
 	names = slices.Compact(names)
 	refusal := about(core.Deny, text, core.Say("policy.sweep").With("File", brief(names[0])))
 	refusal.Rule = s.hits[0].Rule
-	if s.action.Step != core.PlainStep && (s.action.Step == "" || !slices.ContainsFunc(s.hits, isDenial)) {
+	if s.action.Listed != core.ListedPlain && (s.action.Listed == "" || !slices.ContainsFunc(s.hits, isDenial)) {
 		refusal.advice = fmt.Sprintf("This was not run, because it would read protected files: %s. Nobody needs to be asked: "+
 			"%s, and try again.", strings.Join(names, ", "), around)
 	}

@@ -121,11 +121,11 @@ func tasks(tx *core.Tx, before time.Time) int {
 }
 
 func letters(tx *core.Tx, before time.Time) int {
-	return sweep(tx.Letters().All(), func(l core.Letter) time.Time { return l.Sent }, before, func(l core.Letter) bool {
+	return sweep(tx.Mail().All(), func(l core.Mail) time.Time { return l.Sent }, before, func(l core.Mail) bool {
 		if l.Taken.IsZero() || !l.Taken.Before(before) {
 			return false
 		}
-		tx.Letters().Delete(l.ID)
+		tx.Mail().Delete(l.ID)
 		return true
 	})
 }

@@ -41,8 +41,8 @@ func TestHistoryExpiresButNotWhatIsOpenOrOwed(t *testing.T) {
 		tx.AddRun(core.Run{Job: "b", Squad: first.ID, Status: core.RunQueued, Created: old})
 		tx.AddTask(core.Task{Opened: old})
 		tx.AddTask(core.Task{Opened: old, Closed: old})
-		tx.AddLetter(core.Letter{To: "a", Sent: old})
-		tx.AddLetter(core.Letter{To: "a", Sent: old, Taken: old})
+		tx.AddMail(core.Mail{To: "a", Sent: old})
+		tx.AddMail(core.Mail{To: "a", Sent: old, Taken: old})
 		tx.Diary().Put(core.DiaryLine{Report: tx.AddReport(core.Report{At: old}).ID, At: old})
 		tx.AddReport(core.Report{At: recent, LastEvent: 60})
 	})
@@ -55,7 +55,7 @@ func TestHistoryExpiresButNotWhatIsOpenOrOwed(t *testing.T) {
 		return map[string]int{
 			"events": count(tx.Journal().All()), "runs": count(tx.Runs().All()), "requests": count(tx.Requests().All()),
 			"notes": count(tx.Notes().All()), "tasks": tx.Tasks().Count(core.TasksOfJob("")), "reports": count(tx.Reports().All()),
-			"letters": tx.Letters().Count(core.LettersTo("a")), "diary": count(tx.Diary().All()), "ledger": count(tx.Ledger().All()),
+			"letters": tx.Mail().Count(core.MailFor("a")), "diary": count(tx.Diary().All()), "ledger": count(tx.Ledger().All()),
 		}
 	}))
 }

@@ -45,7 +45,7 @@ func (r *run) profile(name string) (core.Profile, error) {
 
 func (r *run) workerAllows(path string) bool {
 	return r.config.Worker == nil || slices.ContainsFunc(r.config.Worker.Dirs, func(listed string) bool {
-		_, inside := paths.Within(listed, path)
+		_, inside := paths.ResolvedBelow(listed, path)
 		return inside
 	})
 }

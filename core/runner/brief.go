@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // maxQuote bounds one piece of quoted text in a brief. A whole letter or hand-off fits.
@@ -34,7 +35,7 @@ func (p *page) addQuoted(introduction, words string) {
 
 // quote marks every line, so that there is no closing mark for the text to imitate.
 func quote(words string) string {
-	return "> " + indent(strings.TrimSpace(inert(clip(words, maxQuote))), "> ")
+	return "> " + indent(strings.TrimSpace(literal.Prose(literal.Clip(words, maxQuote))), "> ")
 }
 
 // firstMessage is the brief followed by the prompt.
@@ -98,8 +99,8 @@ func (p *page) addConditions(assignment core.Assignment) {
 func delegation(assignment core.Assignment) string {
 	rules := assignment.Rules
 	for _, grant := range assignment.Grants {
-		if grant.Permit.Rule != "" {
-			rules = rules.Plus(core.Rules{Allow: []core.Rule{{Text: grant.Permit.Rule}}})
+		if grant.Scope.Rule != "" {
+			rules = rules.Plus(core.Rules{Allow: []core.Rule{{Text: grant.Scope.Rule}}})
 		}
 	}
 	return ruleList(rules.Allow)
@@ -108,7 +109,7 @@ func delegation(assignment core.Assignment) string {
 func ruleList(rules []core.Rule) string {
 	texts := make([]string, len(rules))
 	for i, rule := range rules {
-		texts[i] = "`" + strings.ReplaceAll(inert(rule.Text), "\n", " ") + "`"
+		texts[i] = "`" + strings.ReplaceAll(literal.Prose(rule.Text), "\n", " ") + "`"
 	}
 	return strings.Join(texts, ", ")
 }

@@ -31,7 +31,7 @@ func everything(words string) core.Brief {
 			{ID: 8, Kind: core.TicketTask, Job: "fixer", Title: words, Closed: night},
 		},
 		Step: 1, Steps: 3, HandOff: words, After: []core.Notes{{Job: "tests", NoteParts: core.NoteParts{InBrief: words}}}, Missing: []string{"docs"},
-		Mail: []core.Letter{{ID: 3, From: "office", Text: words}},
+		Mail: []core.Mail{{ID: 3, From: "office", Text: words}},
 		Handover: &core.Handover{
 			Cause: core.ByFallback, Unknown: []string{words}, Done: []string{words},
 			Notes: &core.NoteParts{Details: words}, Summary: words, Allowed: words,

@@ -16,7 +16,7 @@ import (
 type judge struct {
 	// rules are the run's own, and then its ancestors', nearest first.
 	rules    []core.Rules
-	controls core.Controls
+	controls core.ProtectedPaths
 	// grants is replaced without a lock, since an order must never wait.
 	grants atomic.Pointer[[]core.Grant]
 
@@ -29,7 +29,7 @@ type judge struct {
 
 // ruling is the strictest of the judgements on an action.
 type ruling struct {
-	core.Judgement
+	core.Evaluation
 	// read says that the action changes nothing.
 	read bool
 	// ancestorsMay says, for each ancestor, whether it could do the action unasked.
@@ -108,14 +108,14 @@ func (j *judge) nativeDeny() (rules []string) {
 func (j *judge) rule(action core.Action) ruling {
 	policies, err := j.current()
 	if err != nil {
-		return ruling{Judgement: core.Judgement{Verdict: core.Deny, Reason: badRules(err)}}
+		return ruling{Evaluation: core.Evaluation{Verdict: core.Deny, Reason: badRules(err)}}
 	}
 	// From the root down, since each ancestor is itself bound by those above it.
-	found := ruling{Judgement: core.Judgement{Verdict: core.Allow}, ancestorsMay: make([]bool, len(policies)-1)}
+	found := ruling{Evaluation: core.Evaluation{Verdict: core.Allow}, ancestorsMay: make([]bool, len(policies)-1)}
 	for depth, one := range slices.Backward(policies) {
-		judgement := one.Judge(action)
-		found.read = policy.IsRead(judgement)
-		found.Judgement = stricter(judgement, found.Judgement)
+		evaluation := one.Judge(action)
+		found.read = policy.IsRead(evaluation)
+		found.Evaluation = stricter(evaluation, found.Evaluation)
 		if depth > 0 {
 			found.ancestorsMay[depth-1] = found.Verdict == core.Allow
 		}
@@ -127,7 +127,7 @@ func (j *judge) rule(action core.Action) ruling {
 }
 
 // stricter chooses, between equal verdicts, the judgement that offers less.
-func stricter(a, b core.Judgement) core.Judgement {
+func stricter(a, b core.Evaluation) core.Evaluation {
 	offersLess := a.Grant != nil && b.Grant == nil || a.Advice != "" && b.Advice == ""
 	if b.Verdict.StricterThan(a.Verdict) || b.Verdict == a.Verdict && offersLess {
 		return b

@@ -37,10 +37,10 @@ func TestWaitingCountsTowardNeitherLimit(t *testing.T) {
 			_, _ = s.runner.CallTool(t.Context(), s.credential(), core.ToolCall{WaitChildren: &core.WaitCall{}})
 		}()
 		wait := s.next().Tool
-		s.answer(call, core.Answer{Outcome: core.Allowed})
+		s.answer(call, core.RequestResult{Outcome: core.Allowed})
 		require.True(t, (<-permission).Allowed)
 		time.Sleep(3 * time.Hour)
-		s.runner.Obey(core.Order{Run: theRun, Result: &core.ToolResult{Call: wait.Call}})
+		s.runner.Obey(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: wait.Call}})
 
 		time.Sleep(50 * time.Minute)
 		s.observe(core.AgentEvent{Output: "."})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 const (
@@ -92,7 +93,7 @@ func (l *runLog) write(label, text string) {
 	if strings.Contains(text, "\x1b") {
 		text = colours().ReplaceAllString(text, "")
 	}
-	text = strings.TrimSuffix(inert(l.secrets.clip(text, maxEntry)), "\n")
+	text = strings.TrimSuffix(literal.Prose(l.secrets.clip(text, maxEntry)), "\n")
 	entry := fmt.Sprintf("%s %-7s %s\n", time.Now().In(l.zone).Format(time.TimeOnly), label, indent(text, logMargin))
 	if err := l.file.append(entry); err != nil {
 		slog.Warn("a run's log ends early", "error", err)

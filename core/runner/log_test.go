@@ -22,13 +22,13 @@ func TestTheLogTellsTheRun(t *testing.T) {
 		s.observe(core.AgentEvent{Said: "Let me look."})
 		s.permit(bash("ls"))
 		s.observe(core.AgentEvent{Output: "\x1b[31mred\x1b[0m\r\n00:00:00 allow   forged\x1b]0;title\a\n"})
-		s.askAndAnswer(core.Action{Tool: core.ToolQuestion, Questions: []core.Question{{Text: "Go?"}}}, core.Answer{Outcome: core.Denied, Note: "later"})
+		s.askAndAnswer(core.Action{Tool: core.ToolQuestion, Questions: []core.Question{{Text: "Go?"}}}, core.RequestResult{Outcome: core.Denied, Note: "later"})
 		s.finish()
 		assert.Equal(t, `00:00:00 start   2027-03-01: run 1 of "fixer" with agent "claude" in `+s.dir+`
 00:00:00 says    Let me look.
 00:00:00 allow   ls
 00:00:00 output  red
-                 00:00:00 allow   forged�]0;title�
+                 00:00:00 allow   forged⟨U+001B⟩]0;title⟨U+0007⟩
 00:00:00 ask     AskUserQuestion Go?
                  (the agent has a question)
 00:00:00 refuse  AskUserQuestion Go?
@@ -112,7 +112,7 @@ func TestNothingReportedHoldsASecret(t *testing.T) {
 
 		call, permission := s.ask(bash("make " + leak))
 		assert.Nil(t, call.Grant)
-		s.answer(call, core.Answer{Outcome: core.Allowed})
+		s.answer(call, core.RequestResult{Outcome: core.Allowed})
 		<-permission
 		s.permit(bash("rm " + strings.Repeat(secret, 500)))
 		denied := s.next()

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // maxModels bounds the names of models in one cost.
@@ -19,7 +20,7 @@ type meter struct {
 func (m *meter) read(usage core.Usage) core.Cost {
 	cost := core.Cost{Tokens: usage.Tokens, Subscription: usage.Subscription}
 	for _, model := range keepLast(usage.Models, maxModels) {
-		cost.Models = append(cost.Models, clip(model, maxLine))
+		cost.Models = append(cost.Models, literal.Clip(model, maxLine))
 	}
 	switch {
 	case usage.Dollars != nil && usage.Dollars.IsAmount():

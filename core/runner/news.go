@@ -92,11 +92,11 @@ func (p *page) addSquad(brief core.Brief) {
 	}
 }
 
-func (p *page) addMail(letters []core.Letter) {
-	for _, letter := range letters {
-		p.addQuoted(fmt.Sprintf("Mail %d, from %q:", letter.ID, letter.From), letter.Text)
+func (p *page) addMail(messages []core.Mail) {
+	for _, mail := range messages {
+		p.addQuoted(fmt.Sprintf("Mail %d, from %q:", mail.ID, mail.From), mail.Text)
 	}
-	if len(letters) > 0 {
+	if len(messages) > 0 {
 		p.add("Deal with this mail as far as your task and rules allow. A sender sees only what you send with `send_mail`; " +
 			"do not write merely to acknowledge. Then end your turn: new mail wakes you.")
 	}

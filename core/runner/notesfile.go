@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -80,7 +81,7 @@ func (n *notesFile) write(text string) error {
 	if err := os.MkdirAll(filepath.Dir(n.path), 0o755); err != nil {
 		return err
 	}
-	return replaceFile(n.path, seal(text))
+	return safefile.Replace(n.path, seal(text))
 }
 
 // writtenByAgent is the text that this run's agent put in the file, if any.
@@ -111,18 +112,4 @@ func seal(text string) string {
 func unseal(file string) (text string, intact bool) {
 	text = file[:max(0, strings.LastIndex(file, sealPrefix))]
 	return text, seal(text) == file
-}
-
-// replaceFile leaves either the old text or the new, whatever happens.
-func replaceFile(path, text string) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".notes-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err = errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -78,7 +79,7 @@ func bullets(items []string) string {
 // parseNotes reads Markdown with the headings that notesMarkdown writes. The first paragraph before
 // any of them is taken as the brief, and all that stands under another heading as details.
 func parseNotes(markdown string) (notes core.NoteParts) {
-	source := []byte(strings.TrimPrefix(inert(markdown), "\ufeff"))
+	source := []byte(strings.TrimPrefix(literal.Prose(markdown), "\ufeff"))
 	var section notesLabel
 	var opening string
 	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {

@@ -1,13 +1,16 @@
 package runner
 
-import "github.com/veglia-bot/veglia/core"
+import (
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
+)
 
 // Observe implements core.Supervisor.
 func (r *run) Observe(event core.AgentEvent) {
 	r.limits.signOfLife()
 	switch {
 	case event.Session != "":
-		r.progress.setSession(clip(event.Session, maxDetail))
+		r.progress.setSession(literal.Clip(event.Session, maxDetail))
 	case event.Said != "":
 		r.log.entry("says", event.Said)
 	case event.Output != "":

@@ -49,7 +49,7 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 	question := len(action.Questions) > 0
 	switch {
 	case found.Verdict == core.Deny && found.Advice != "":
-		return r.refuse(action, withAdvice(found.Judgement))
+		return r.refuse(action, withAdvice(found.Evaluation))
 	case found.Verdict == core.Deny:
 		r.recordDenial(action, found.Reason)
 		return r.refuse(action, byRule(r.secrets.shorten(found.Reason)))
@@ -77,7 +77,7 @@ func (r *run) refuse(action core.Action, why refusal) decision {
 	r.log.action("refuse", action, english.Say(why.reason))
 	switch {
 	case why.reason.Is(withdrawn().reason):
-	case action.Step != "":
+	case action.Listed != "":
 		r.halt(failed(core.Say("runner.step_refused").
 			With("Command", r.secrets.line(action.Command)).WithPhrase("Why", why.reason)))
 	case why.counts && r.requests.countRefusal() >= maxRefusals:

@@ -23,15 +23,15 @@ func TestAnAllowedRequestCoversOneUse(t *testing.T) {
 		synctest.Wait()
 		assert.Empty(t, permission)
 
-		s.answer(call, core.Answer{Outcome: core.Allowed})
-		s.answer(call, core.Answer{Outcome: core.Denied})
+		s.answer(call, core.RequestResult{Outcome: core.Allowed})
+		s.answer(call, core.RequestResult{Outcome: core.Denied})
 		assert.True(t, (<-permission).Allowed)
 		s.observe(core.AgentEvent{Finished: new(bash("make"))})
 		assert.Equal(t, call.Call, s.next().Performed)
 
 		second, permission := s.ask(bash("make"))
-		s.answer(call, core.Answer{Outcome: core.Allowed})
-		s.answer(second, core.Answer{Outcome: "unheard of"})
+		s.answer(call, core.RequestResult{Outcome: core.Allowed})
+		s.answer(second, core.RequestResult{Outcome: "unheard of"})
 		assert.False(t, (<-permission).Allowed)
 		end := s.finish()
 		assert.True(t, end.Acted)
@@ -42,7 +42,7 @@ func TestAnAllowedRequestCoversOneUse(t *testing.T) {
 func TestEachRefusalReadsDifferentlyAndIsRepeatedAtOnce(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		s.begin(under(core.Rules{Deny: rules("Bash(git stash:*)")}))
-		for want, answer := range map[string]core.Answer{
+		for want, answer := range map[string]core.RequestResult{
 			"unattended, and no answer came within 30 minutes": {Outcome: core.Expired},
 			"unattended, and nobody is there":                  {Outcome: core.Expired, Unattended: true},
 			"the owner saw this request and said no":           {Outcome: core.Denied},
@@ -78,7 +78,7 @@ func TestTwentyRefusalsEndTheRunAndAdviceDoesNotCount(t *testing.T) {
 		for range 30 {
 			assert.Contains(t, s.permit(bash("grep -r KEY .")).Message, ".env")
 		}
-		s.askAndAnswer(bash("make"), core.Answer{Outcome: core.Denied})
+		s.askAndAnswer(bash("make"), core.RequestResult{Outcome: core.Denied})
 		for range 18 {
 			s.permit(bash("make"))
 		}
@@ -100,7 +100,7 @@ func TestParallelAsksShareARequestUntilTheLastWithdraws(t *testing.T) {
 			return cancel
 		}
 		first, second := ask("make"), ask("make")
-		call := s.next().Ask
+		call := s.next().Request
 		first()
 		assert.False(t, (<-permissions).Allowed)
 		s.nothingReported()
@@ -110,7 +110,7 @@ func TestParallelAsksShareARequestUntilTheLastWithdraws(t *testing.T) {
 
 		ask("make")
 		ask("make")
-		s.answer(*s.next().Ask, core.Answer{Outcome: core.Denied})
+		s.answer(*s.next().Request, core.RequestResult{Outcome: core.Denied})
 		assert.Contains(t, (<-permissions).Message, "said no")
 		assert.Contains(t, (<-permissions).Message, "said no")
 		s.nothingReported()
@@ -125,13 +125,13 @@ func TestOneAllowReleasesOneOfSeveralIdenticalAsks(t *testing.T) {
 			go func() { permissions <- s.permit(bash("make")) }()
 		}
 		synctest.Wait()
-		s.answer(*s.next().Ask, core.Answer{Outcome: core.Allowed})
+		s.answer(*s.next().Request, core.RequestResult{Outcome: core.Allowed})
 		synctest.Wait()
 		require.Len(t, permissions, 1)
 
-		again := s.next().Ask
-		s.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Permit: *again.Grant}}})
-		s.answer(*again, core.Answer{Outcome: core.AllowedAlways})
+		again := s.next().Request
+		s.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *again.Grant}}})
+		s.answer(*again, core.RequestResult{Outcome: core.AllowedAlways})
 		for range cap(permissions) {
 			assert.True(t, (<-permissions).Allowed)
 		}
@@ -144,7 +144,7 @@ func TestAnAnswerThatCrossesAStopAllowsNothing(t *testing.T) {
 		s.begin()
 		call, permission := s.ask(bash("make"))
 		s.stop()
-		s.answer(call, core.Answer{Outcome: core.Allowed})
+		s.answer(call, core.RequestResult{Outcome: core.Allowed})
 		assert.False(t, (<-permission).Allowed)
 		assert.False(t, s.end().Acted)
 	})
@@ -196,8 +196,8 @@ func TestGrantsComeAndGoWhileTheRunLives(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
 		s.begin(under(core.Rules{}, core.Rules{}))
 		call, permission := s.ask(bash("make"))
-		s.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Permit: *call.Grant}}})
-		s.answer(call, core.Answer{Outcome: core.AllowedAlways})
+		s.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *call.Grant}}})
+		s.answer(call, core.RequestResult{Outcome: core.AllowedAlways})
 		assert.True(t, (<-permission).Allowed)
 		assert.True(t, s.permit(bash("make")).Allowed)
 
@@ -231,9 +231,9 @@ func TestAQuestionGoesOutEvenWhenItsToolIsAllowed(t *testing.T) {
 		question := func(text string) core.Action {
 			return core.Action{Tool: core.ToolQuestion, Questions: []core.Question{{Text: text}}}
 		}
-		answered := s.askAndAnswer(question("Which?"), core.Answer{Outcome: core.Answered, Choices: []string{"B"}})
+		answered := s.askAndAnswer(question("Which?"), core.RequestResult{Outcome: core.Answered, Choices: []string{"B"}})
 		assert.Equal(t, core.Permission{Allowed: true, Choices: []string{"B"}}, answered)
-		assert.Contains(t, s.askAndAnswer(question("When?"), core.Answer{Outcome: core.Expired}).Message, "put the question")
+		assert.Contains(t, s.askAndAnswer(question("When?"), core.RequestResult{Outcome: core.Expired}).Message, "put the question")
 		assert.False(t, s.finish().Acted)
 	})
 }

@@ -89,7 +89,7 @@ func (s *stage) steps(lines ...string) core.Assignment {
 func TestAPluginThatCrashesFailsItsRun(t *testing.T) {
 	s := withPlugins(t)
 	s.start(s.plugin("crash"))
-	s.answer(*s.next().Ask, core.Answer{Outcome: core.Allowed})
+	s.answer(*s.next().Request, core.RequestResult{Outcome: core.Allowed})
 	end := s.end()
 	assert.Equal(t, core.RunFailed, end.Status)
 	assert.Contains(t, words(end.Reason), "actor")
@@ -108,7 +108,7 @@ func TestAPluginThatHangsIsStillStopped(t *testing.T) {
 func TestARefusedStepFailsTheRunAndSaysSo(t *testing.T) {
 	s := withPlugins(t)
 	s.start(s.steps("touch first; echo built", "ask: touch second", "touch third"))
-	s.answer(*s.next().Ask, core.Answer{Outcome: core.Expired})
+	s.answer(*s.next().Request, core.RequestResult{Outcome: core.Expired})
 	end := s.end()
 	assert.Equal(t, core.RunFailed, end.Status)
 	assert.Equal(t, "the step “touch second” was refused: nobody answered in time", words(end.Reason))

@@ -23,7 +23,11 @@ func (r *run) prepare(dir string) (core.Work, error) {
 		return work, nil
 	}
 	work.NativeDeny = r.judge.nativeDeny()
-	files, err := r.scratch.place(assignment.Files)
+	uploads, err := ReadUploads(assignment.Uploads)
+	if err != nil {
+		return work, err
+	}
+	files, err := r.scratch.place(append(uploads, assignment.Files...))
 	if err != nil {
 		return work, err
 	}

@@ -31,8 +31,8 @@ func byRule(reason core.Phrase) refusal {
 	}
 }
 
-func withAdvice(judgement core.Judgement) refusal {
-	return refusal{message: judgement.Advice, reason: judgement.Reason}
+func withAdvice(evaluation core.Evaluation) refusal {
+	return refusal{message: evaluation.Advice, reason: evaluation.Reason}
 }
 
 func tooLarge() refusal {
@@ -56,7 +56,7 @@ func again(first refusal) refusal {
 	return first
 }
 
-func byAnswer(answer core.Answer, action core.Action, brief core.Brief) refusal {
+func byAnswer(answer core.RequestResult, action core.Action, brief core.Brief) refusal {
 	next := goOnWithout
 	if len(action.Questions) > 0 {
 		next = goOnUnanswered
@@ -80,7 +80,7 @@ func byAnswer(answer core.Answer, action core.Action, brief core.Brief) refusal 
 	return why
 }
 
-func silence(answer core.Answer, brief core.Brief) string {
+func silence(answer core.RequestResult, brief core.Brief) string {
 	if answer.Unattended || brief.ApprovalTimeout == 0 {
 		return "Refused: this run is unattended, and nobody is there to answer in time. This is silence, not a no."
 	}

@@ -67,7 +67,7 @@ func (r *run) ask(ctx context.Context, action core.Action, found ruling) decisio
 
 func (r *run) sendRequest(action core.Action, found ruling) *call {
 	sent := r.calls.begin()
-	ask := core.PermissionCall{
+	ask := core.RequestCall{
 		Call: sent.id, Action: r.shown(action), Serious: found.Verdict == core.Serious, Why: r.secrets.shorten(found.Reason),
 		AncestorsMay: found.ancestorsMay,
 	}
@@ -75,21 +75,21 @@ func (r *run) sendRequest(action core.Action, found ruling) *call {
 	if !ask.Serious && reflect.DeepEqual(found.Grant, masked(r.secrets, found.Grant)) {
 		ask.Grant = found.Grant
 	}
-	r.updates.send(core.Update{Ask: &ask})
+	r.updates.send(core.Update{Request: &ask})
 	r.log.action("ask", action, english.Say(ask.Why))
 	return sent
 }
 
 // answer has no outcome while the request is open.
-func (q *request) answer() core.Answer {
+func (q *request) answer() core.RequestResult {
 	select {
 	case <-q.replied:
-		if q.reply.Answer == nil {
-			return core.Answer{Outcome: core.Withdrawn}
+		if q.reply.RequestResult == nil {
+			return core.RequestResult{Outcome: core.Withdrawn}
 		}
-		return *q.reply.Answer
+		return *q.reply.RequestResult
 	default:
-		return core.Answer{}
+		return core.RequestResult{}
 	}
 }
 

@@ -63,10 +63,10 @@ func (r *run) obey(order core.Order) {
 		r.halt(&ending{Status: core.RunStopped, Reason: *order.Stop})
 	case order.Grants != nil:
 		r.judge.replaceGrants(*order.Grants)
-	case order.Answer != nil:
-		r.calls.settle(order.Answer.Call, order)
-	case order.Result != nil:
-		r.calls.settle(order.Result.Call, order)
+	case order.RequestResult != nil:
+		r.calls.settle(order.RequestResult.Call, order)
+	case order.ToolResult != nil:
+		r.calls.settle(order.ToolResult.Call, order)
 	}
 }
 
@@ -135,7 +135,8 @@ func (r *run) engage(profile core.Profile, dir string) (core.Agent, error) {
 	if err := r.ctx.Err(); err != nil {
 		return nil, err
 	}
-	agent, err := r.runner.parts.Agents.Launch(r.ctx, r.id, profile)
+	spec := core.LaunchSpec{Run: r.id, Job: r.assignment.Job, Dir: dir, Profile: profile}
+	agent, err := r.runner.parts.Agents.Launch(r.ctx, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // scratch is a private folder that lasts as long as its run, made when first needed. It lies
@@ -50,7 +51,7 @@ func (s *scratch) place(files []core.File) (paths []string, _ error) {
 			return nil, err
 		}
 		// The number keeps two files of one name apart, and no name can lead out of the folder.
-		path := filepath.Join(dir, strconv.Itoa(i+1)+"-"+plainFileName(file.Name))
+		path := filepath.Join(dir, strconv.Itoa(i+1)+"-"+safefile.Name(file.Name))
 		if err := os.WriteFile(path, file.Data, 0o600); err != nil {
 			return nil, noScratch(err)
 		}

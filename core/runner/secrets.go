@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // secrets hides a run's credential, and the secrets of the config that it began under and of the
@@ -25,18 +26,18 @@ func (s secrets) mask(text string) string {
 }
 
 // clip masks before it cuts, since half a secret would not be recognised.
-func (s secrets) clip(text string, limit int) string { return clip(s.mask(text), limit) }
+func (s secrets) clip(text string, limit int) string { return literal.Clip(s.mask(text), limit) }
 
 // line is text as one short line.
 func (s secrets) line(text string) string {
-	return strings.Join(strings.Fields(inert(s.clip(text, maxLine))), " ")
+	return strings.Join(strings.Fields(literal.Prose(s.clip(text, maxLine))), " ")
 }
 
 // shorten masks and bounds what a phrase quotes.
 func (s secrets) shorten(phrase core.Phrase) core.Phrase {
 	phrase = masked(s, phrase)
 	for i, value := range phrase.Vars {
-		phrase.Vars[i].Text = clip(value.Text, maxDetail)
+		phrase.Vars[i].Text = literal.Clip(value.Text, maxDetail)
 		if value.Phrase != nil {
 			*value.Phrase = s.shorten(*value.Phrase)
 		}

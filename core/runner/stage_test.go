@@ -133,21 +133,21 @@ func (s *stage) permit(action core.Action) core.Permission {
 func (s *stage) observe(event core.AgentEvent) { s.agent.supervisor.Observe(event) }
 
 // ask tries an action that must become a request.
-func (s *stage) ask(action core.Action) (core.PermissionCall, <-chan core.Permission) {
+func (s *stage) ask(action core.Action) (core.RequestCall, <-chan core.Permission) {
 	s.t.Helper()
 	permission := make(chan core.Permission, 1)
 	go func() { permission <- s.permit(action) }()
 	update := s.next()
-	require.NotNil(s.t, update.Ask, "%+v", update)
-	return *update.Ask, permission
+	require.NotNil(s.t, update.Request, "%+v", update)
+	return *update.Request, permission
 }
 
-func (s *stage) answer(call core.PermissionCall, answer core.Answer) {
+func (s *stage) answer(call core.RequestCall, answer core.RequestResult) {
 	answer.Call = call.Call
-	s.runner.Obey(core.Order{Run: theRun, Answer: &answer})
+	s.runner.Obey(core.Order{Run: theRun, RequestResult: &answer})
 }
 
-func (s *stage) askAndAnswer(action core.Action, answer core.Answer) core.Permission {
+func (s *stage) askAndAnswer(action core.Action, answer core.RequestResult) core.Permission {
 	s.t.Helper()
 	call, permission := s.ask(action)
 	s.answer(call, answer)
@@ -173,7 +173,7 @@ func (s *stage) useTool(call core.ToolCall) (forwarded *core.ToolCall, result co
 		case update := <-s.updates:
 			if update.Tool != nil {
 				forwarded = update.Tool
-				s.runner.Obey(core.Order{Run: theRun, Result: &core.ToolResult{Call: forwarded.Call, Text: "Saved."}})
+				s.runner.Obey(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: forwarded.Call, Text: "Saved."}})
 			}
 		}
 	}
@@ -211,9 +211,9 @@ type puppet struct {
 	result     chan core.WorkResult
 }
 
-func (p *puppet) Launch(_ context.Context, _ core.RunID, profile core.Profile) (core.Agent, error) {
+func (p *puppet) Launch(_ context.Context, spec core.LaunchSpec) (core.Agent, error) {
 	p.launches.Add(1)
-	p.profile = profile
+	p.profile = spec.Profile
 	return p, nil
 }
 

@@ -44,10 +44,10 @@ func (r *run) callTool(ctx context.Context, use core.ToolCall) (core.ToolResult,
 	case <-r.ctx.Done():
 		return core.ToolResult{}, ErrCredential
 	}
-	if sent.reply.Result == nil {
+	if sent.reply.ToolResult == nil {
 		return core.ToolResult{}, errors.New("the daemon gave no result")
 	}
-	result := *sent.reply.Result
+	result := *sent.reply.ToolResult
 	if use.Notes != nil && !result.Failed {
 		result.Text += r.saveNotes(*use.Notes)
 	}
@@ -73,7 +73,7 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.assignment.Dir, path)
 	}
-	relative, inside := paths.Within(r.assignment.Dir, path)
+	relative, inside := paths.ResolvedBelow(r.assignment.Dir, path)
 	if !inside {
 		return nil, fmt.Errorf("%s is outside the job's folder, and only files inside it can be sent", path)
 	}

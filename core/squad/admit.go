@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const (
@@ -17,25 +17,25 @@ const (
 
 // Admit puts the queued runs to the gate, oldest first. It returns when a wait next ends by itself,
 // which is now if a batch was not enough.
-func Admit(s *scene.Scene) (next time.Time) {
-	var decider *gate.Gate
+func Admit(tx *txn.Tx) (next time.Time) {
+	var decider *admission.Controller
 	changed, placeless := 0, 0
-	for run := range s.Runs().In(core.QueuedRuns) {
+	for run := range tx.Runs().In(core.QueuedRuns) {
 		if changed == BatchSize {
-			return s.Now
+			return tx.Now
 		}
 		if decider == nil {
-			decider = gate.New(s)
+			decider = admission.New(tx)
 		}
 		run, decision := decider.Decide(run)
 		switch {
 		case decision.Admits():
-			start(s, run)
+			start(tx, run)
 		case decision.Status != core.RunQueued:
-			giveUp(s, run, decision)
+			giveUp(tx, run, decision)
 		default:
 			next = core.Earliest(next, decision.Until)
-			if decision.Reason.Is(gate.NoPlace) {
+			if decision.Reason.Is(admission.NoPlace) {
 				if placeless++; placeless > crowd {
 					return next
 				}
@@ -44,56 +44,56 @@ func Admit(s *scene.Scene) (next time.Time) {
 				continue
 			}
 			run.Reason = decision.Reason
-			s.SaveRun(run)
+			tx.SaveRun(run)
 		}
 		changed++
 	}
 	if changed > 0 {
 		// What was given up may be what an earlier run waits for.
-		return s.Now
+		return tx.Now
 	}
 	return next
 }
 
-func giveUp(s *scene.Scene, run core.Run, decision gate.Decision) {
-	if today := core.DayOf(s.Now); decision.Reason.Is(gate.BudgetSpent) && s.BudgetSpent().Get() != today {
-		s.BudgetSpent().Put(today)
-		s.Trouble(core.Say("alert.budget").WithMoney("Amount", s.Config.DailyBudget))
+func giveUp(tx *txn.Tx, run core.Run, decision admission.Decision) {
+	if today := core.DayOf(tx.Now); decision.Reason.Is(admission.BudgetSpent) && tx.BudgetSpent().Get() != today {
+		tx.BudgetSpent().Put(today)
+		tx.Trouble(core.Say("alert.budget").WithMoney("Amount", tx.Config.DailyBudget))
 	}
-	End(s, run, core.Ending{Status: decision.Status, Reason: decision.Reason})
+	End(tx, run, core.Ending{Status: decision.Status, Reason: decision.Reason})
 }
 
-func start(s *scene.Scene, run core.Run) {
-	assignment, err := assign(s, &run)
+func start(tx *txn.Tx, run core.Run) {
+	assignment, err := assign(tx, &run)
 	if err != nil {
-		End(s, run, core.Ending{Status: core.RunFailed, Reason: core.Say("fail.start").With("Error", err.Error())})
+		End(tx, run, core.Ending{Status: core.RunFailed, Reason: core.Say("fail.start").With("Error", err.Error())})
 		return
 	}
-	run.Status, run.Started, run.Reason = core.RunRunning, s.Now, core.Phrase{}
-	s.SaveRun(run)
-	moveAllowance(s, run.Parent, -run.Allowance)
-	s.Log(core.Event{Kind: core.RunStarted, Job: run.Job, Run: run.ID})
-	s.Order(run, core.Order{Start: &assignment})
+	run.Status, run.Started, run.Reason = core.RunRunning, tx.Now, core.Phrase{}
+	tx.SaveRun(run)
+	moveAllowance(tx, run.Parent, -run.Allowance)
+	tx.Log(core.Event{Kind: core.RunStarted, Job: run.Job, Run: run.ID})
+	tx.Order(run, core.Order{Start: &assignment})
 }
 
 // moveAllowance takes a child's share from a parent that has a bound, or gives back what is left.
-func moveAllowance(s *scene.Scene, parent core.RunID, amount core.Dollars) {
-	if run, found := s.Runs().Get(parent); found && run.Status.IsLive() && run.Allowance > 0 {
+func moveAllowance(tx *txn.Tx, parent core.RunID, amount core.Dollars) {
+	if run, found := tx.Runs().Get(parent); found && run.Status.IsLive() && run.Allowance > 0 {
 		// A bound of zero would be no bound.
 		const least = 1e-6
 		run.Allowance = max(run.Allowance+amount, least)
-		s.Runs().Put(run)
+		tx.Runs().Put(run)
 	}
 }
 
 // NextWake is when the first follow-up, retry or reset of a job that wakes the machine is due.
-func NextWake(s *scene.Scene) (next time.Time) {
-	for _, run := range core.Page(s.Runs().In(core.QueuedRuns), 0, crowd) {
-		if job, found := s.Config.Job(run.Job); !found || !job.Wake {
+func NextWake(tx *txn.Tx) (next time.Time) {
+	for _, run := range core.Page(tx.Runs().In(core.QueuedRuns), 0, crowd) {
+		if job, found := tx.Config.Job(run.Job); !found || !job.Wake {
 			continue
 		}
-		for _, at := range []time.Time{run.NotBefore, s.ProfileState(run.Agent, run.Host).LimitedUntil} {
-			if at.After(s.Now) {
+		for _, at := range []time.Time{run.NotBefore, tx.ProfileState(run.Agent, run.Host).LimitedUntil} {
+			if at.After(tx.Now) {
 				next = core.Earliest(next, at)
 			}
 		}
@@ -103,17 +103,17 @@ func NextWake(s *scene.Scene) (next time.Time) {
 
 // Confirm looks again at a run that was sent to a worker, since time has passed on the way. It ends
 // the run, and returns false, if it was stopped, paused or left too late meanwhile.
-func Confirm(s *scene.Scene, run core.Run) bool {
+func Confirm(tx *txn.Tx, run core.Run) bool {
 	ending := core.Ending{Status: core.RunSkipped}
 	switch {
 	case !run.Stopping.IsZero():
-	case gate.IsPaused(s, run):
+	case admission.IsPaused(tx, run):
 		ending.Reason = core.Say("skip.paused")
-	case !run.NotAfter.IsZero() && s.Now.After(run.NotAfter):
+	case !run.NotAfter.IsZero() && tx.Now.After(run.NotAfter):
 		ending = core.Ending{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", run.Host)}
 	default:
 		return true
 	}
-	End(s, run, ending)
+	End(tx, run, ending)
 	return false
 }

@@ -1,62 +1,59 @@
 package squad
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // assign gathers what the runner needs. It notes on run the mail and the conversation it is given.
-func assign(s *scene.Scene, run *core.Run) (core.Assignment, error) {
+func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment := core.Assignment{Job: run.Job, Agent: run.Agent, Model: run.Model, MaxCost: run.Allowance}
 	if run.Cause == core.ByReport {
-		assignment.Bare, assignment.Prompt = true, run.Errand.Prompt
-		assignment.Timeout = run.NotAfter.Sub(s.Now)
+		assignment.Bare, assignment.Prompt = true, run.Params.Prompt
+		assignment.Timeout = run.NotAfter.Sub(tx.Now)
 		assignment.IdleTimeout = assignment.Timeout
 		return assignment, nil
 	}
-	job, err := jobOf(s, *run)
+	job, err := jobOf(tx, *run)
 	if err != nil {
 		return assignment, err
 	}
-	if assignment.Files, err = readFiles(run.Errand.Files); err != nil {
-		return assignment, err
-	}
-	if state := s.JobState(job.Name); isResident(job, *run) && run.BeginsSquad() && run.Agent == job.Steps[0].Agent && run.Host == state.Host {
+	assignment.Uploads = run.Params.Files
+	if state := tx.JobState(job.Name); isResident(job, *run) && run.BeginsSquad() && run.Agent == job.Steps[0].Agent && run.Host == state.Host {
 		run.Session = state.Session
 	}
 	if run.Cause == core.ByMail {
-		run.Errand.Mail = mailbox.IDs(mailbox.Unread(s.Tx, job.Name))
+		run.Params.Mail = mailbox.IDs(mailbox.Unread(tx.Tx, job.Name))
 	}
 
 	step := job.Steps[run.Step]
 	assignment.Dir, assignment.Timeout, assignment.IdleTimeout = job.Dir, job.Timeout, job.IdleTimeout
 	assignment.Session, assignment.Prompt = run.Session, step.Prompt
-	assignment.Commands = step.Commands[min(run.Errand.FirstCommand, len(step.Commands)):]
-	if run.Errand.Prompt != "" || run.Attended {
-		assignment.Prompt, assignment.Commands = run.Errand.Prompt, nil
+	assignment.Commands = step.Commands[min(run.Params.FirstCommand, len(step.Commands)):]
+	if run.Params.Prompt != "" || run.Attended {
+		assignment.Prompt, assignment.Commands = run.Params.Prompt, nil
 	}
 	if run.BeginsSquad() && !run.Attended && run.Cause != core.ByMail && run.Cause != core.ByFollowUp {
 		assignment.If = job.If
 	}
 	if job.NotesDir != "" && run.Parent == 0 && !run.Attended {
-		first, _ := s.Runs().Get(run.Squad)
+		first, _ := tx.Runs().Get(run.Squad)
 		assignment.NotesFile = filepath.Join(job.NotesDir, string(core.DayOf(first.Created.In(job.Zone))), job.Name+".md")
 	}
 	assignment.Rules = rulesOf(step, *run)
-	for _, ancestor := range Ancestors(s, *run) {
+	for _, ancestor := range Ancestors(tx, *run) {
 		assignment.Ancestors = append(assignment.Ancestors, rulesOf(step, ancestor))
 	}
-	assignment.Grants = slices.Collect(s.Grants().In(core.GrantsOfJob(job.Name)))
-	if allowed, found := s.Requests().Get(run.Errand.Allowed); found {
+	assignment.Grants = slices.Collect(tx.Grants().In(core.GrantsOfJob(job.Name)))
+	if allowed, found := tx.Requests().Get(run.Params.Allowed); found {
 		assignment.AllowedOnce = &allowed.Action
 	}
-	if !s.IsShell(run.Agent) {
-		assignment.Brief = brief(s, job, *run)
+	if !tx.Config.RunsCommands(run.Agent) {
+		assignment.Brief = brief(tx, job, *run)
 	}
 	return assignment, nil
 }
@@ -65,24 +62,13 @@ func isResident(job *core.Job, run core.Run) bool {
 	return job.Resident && run.Parent == 0 && run.Step == 0 && !run.Attended
 }
 
-func readFiles(paths []string) (files []core.File, err error) {
-	for _, path := range paths {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, core.File{Name: filepath.Base(path), Data: data})
-	}
-	return files, nil
-}
-
 // rulesOf gives a child the delegation that its parent chose. Since the runner also applies each
 // ancestor's rules, that can only narrow it.
 func rulesOf(step core.Step, run core.Run) core.Rules {
 	rules := step.Rules
-	if run.Errand.Allow != nil {
+	if run.Params.Allow != nil {
 		rules.Allow = nil
-		for _, text := range run.Errand.Allow {
+		for _, text := range run.Params.Allow {
 			rules.Allow = append(rules.Allow, core.Rule{Text: text, Source: "run " + run.Parent.String()})
 		}
 	}

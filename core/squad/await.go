@@ -6,37 +6,37 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/memory"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/locales"
 )
 
 // Await blocks a parent's tool call until AnswerAwaits has something to say.
-func Await(s *scene.Scene, parent core.Run, await core.Await) error {
-	own := startedBy(s, parent)
+func Await(tx *txn.Tx, parent core.Run, await core.Await) error {
+	own := startedBy(tx, parent)
 	for _, id := range await.Runs {
 		if !slices.ContainsFunc(own, func(child core.Run) bool { return child.ID == id }) {
 			return core.Say("error.not_own_child").With("Run", id.String())
 		}
 	}
 	parent.Awaits = append(parent.Awaits, await)
-	s.SaveRun(parent)
-	AnswerAwaits(s, parent.ID)
+	tx.SaveRun(parent)
+	AnswerAwaits(tx, parent.ID)
 	return nil
 }
 
 // DropAwait forgets a call that the agent has given up.
-func DropAwait(s *scene.Scene, id core.RunID, call core.CallID) {
-	run, _ := s.Runs().Get(id)
+func DropAwait(tx *txn.Tx, id core.RunID, call core.CallID) {
+	run, _ := tx.Runs().Get(id)
 	if i := slices.IndexFunc(run.Awaits, func(await core.Await) bool { return await.Call == call }); i >= 0 {
 		run.Awaits = slices.Delete(run.Awaits, i, i+1)
-		s.SaveRun(run)
+		tx.SaveRun(run)
 	}
 }
 
 // ShowToParent lets the parent that now has a request see it, if it is waiting.
-func ShowToParent(s *scene.Scene, request core.Request) {
+func ShowToParent(tx *txn.Tx, request core.Request) {
 	if len(request.Parents) > 0 {
-		AnswerAwaits(s, request.Parents[0].Run)
+		AnswerAwaits(tx, request.Parents[0].Run)
 	}
 }
 
@@ -65,25 +65,25 @@ type childResult struct {
 
 // AnswerAwaits releases a parent's calls whose children have all ended, and all its calls when a
 // request is with it.
-func AnswerAwaits(s *scene.Scene, id core.RunID) {
-	parent, _ := s.Runs().Get(id)
-	if parent = latest(s, parent); len(parent.Awaits) == 0 {
+func AnswerAwaits(tx *txn.Tx, id core.RunID) {
+	parent, _ := tx.Runs().Get(id)
+	if parent = latest(tx, parent); len(parent.Awaits) == 0 {
 		return
 	}
-	requests := requestsWith(s, parent)
+	requests := requestsWith(tx, parent)
 	for _, await := range parent.Awaits {
-		results, ended := resultsFor(s, parent, await)
+		results, ended := resultsFor(tx, parent, await)
 		if !ended && len(requests) == 0 {
 			continue
 		}
 		text, _ := json.MarshalIndent(childNews{Requests: requests, Children: results}, "", " ")
-		s.Order(parent, core.Order{Result: &core.ToolResult{Call: await.Call, Text: string(text)}})
-		DropAwait(s, parent.ID, await.Call)
+		tx.Order(parent, core.Order{ToolResult: &core.ToolResult{Call: await.Call, Text: string(text)}})
+		DropAwait(tx, parent.ID, await.Call)
 	}
 }
 
-func requestsWith(s *scene.Scene, parent core.Run) (found []childRequest) {
-	for _, request := range s.RequestsByAge(core.OpenRequests) {
+func requestsWith(tx *txn.Tx, parent core.Run) (found []childRequest) {
+	for _, request := range tx.RequestsByAge(core.OpenRequests) {
 		if len(request.Parents) > 0 && request.Parents[0].Run == parent.ID {
 			found = append(found, childRequest{
 				ID: request.ID, Run: request.Run, MayAllow: request.Parents[0].MayAllow,
@@ -95,24 +95,24 @@ func requestsWith(s *scene.Scene, parent core.Run) (found []childRequest) {
 }
 
 // startedBy lists the children that a parent's agent knows of, also from before it was resumed.
-func startedBy(s *scene.Scene, parent core.Run) (started []core.Run) {
-	for _, self := range slices.Backward(memory.Lineage(s, parent)) {
-		started = append(started, children(s, self)...)
+func startedBy(tx *txn.Tx, parent core.Run) (started []core.Run) {
+	for _, self := range slices.Backward(memory.Lineage(tx, parent)) {
+		started = append(started, children(tx, self)...)
 	}
 	return slices.DeleteFunc(started, func(child core.Run) bool { return child.Cause != core.ByParent })
 }
 
-func resultsFor(s *scene.Scene, parent core.Run, await core.Await) (results []childResult, ended bool) {
+func resultsFor(tx *txn.Tx, parent core.Run, await core.Await) (results []childResult, ended bool) {
 	ended = true
-	for _, child := range startedBy(s, parent) {
+	for _, child := range startedBy(tx, parent) {
 		if len(await.Runs) > 0 && !slices.Contains(await.Runs, child.ID) {
 			continue
 		}
-		now := latest(s, child)
+		now := latest(tx, child)
 		ended = ended && now.Status.HasEnded()
 		results = append(results, childResult{
 			Run: child.ID, Name: child.Name, Status: now.Status, Summary: now.Summary,
-			Reason: locales.For(core.Preferences{Zone: s.Preferences.Zone}).Say(now.Reason),
+			Reason: locales.For(core.Preferences{Zone: tx.Preferences.Zone}).Say(now.Reason),
 		})
 	}
 	return results, ended

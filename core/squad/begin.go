@@ -7,17 +7,17 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/scheduler"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // newRun is a queued run of one of a job's steps, not yet stored.
-func newRun(s *scene.Scene, job *core.Job, cause core.Cause, step int) core.Run {
+func newRun(tx *txn.Tx, job *core.Job, cause core.Cause, step int) core.Run {
 	return core.Run{
-		Job: job.Name, Cause: cause, Status: core.RunQueued, Created: s.Now,
+		Job: job.Name, Cause: cause, Status: core.RunQueued, Created: tx.Now,
 		Step: step, Name: job.Steps[step].Name, Agent: job.Steps[step].Agent, Model: job.Steps[step].Model,
-		NotAfter: windowEnd(job, s.Now),
+		NotAfter: windowEnd(job, tx.Now),
 	}
 }
 
@@ -29,8 +29,8 @@ func windowEnd(job *core.Job, from time.Time) time.Time {
 }
 
 // wholeJob is the first run of a squad that goes through all of a job's steps.
-func wholeJob(s *scene.Scene, job *core.Job, cause core.Cause, slot time.Time) core.Run {
-	run := newRun(s, job, cause, 0)
+func wholeJob(tx *txn.Tx, job *core.Job, cause core.Cause, slot time.Time) core.Run {
+	run := newRun(tx, job, cause, 0)
 	if len(job.Steps) > 1 {
 		run.Steps = len(job.Steps)
 	}
@@ -42,71 +42,71 @@ func wholeJob(s *scene.Scene, job *core.Job, cause core.Cause, slot time.Time) c
 
 // ClaimSlots deals with the slots of a job that have come, and returns the instant up to which
 // they are now claimed. The claim and the run commit together, so a slot never gives two runs.
-func ClaimSlots(s *scene.Scene, job *core.Job) time.Time {
-	state := s.JobState(job.Name)
-	due := scheduler.Review(job.Schedule, state.Claimed, s.Now, job.CatchUp)
+func ClaimSlots(tx *txn.Tx, job *core.Job) time.Time {
+	state := tx.JobState(job.Name)
+	due := scheduler.Review(job.Schedule, state.Claimed, tx.Now, job.CatchUp)
 	state.Claimed = due.Claimed
-	s.JobStates().Put(state)
+	tx.JobStates().Put(state)
 
 	if due.Missed > 0 {
-		missed := wholeJob(s, job, core.BySchedule, due.LastMissed)
+		missed := wholeJob(tx, job, core.BySchedule, due.LastMissed)
 		if due.Missed > 1 {
 			missed.Slots = due.Missed
 		}
 		ending := core.Ending{Status: core.RunMissed, Reason: core.Say("missed.away")}
-		if s.Pause().Get().Covers(job.Name) {
+		if tx.Pause().Get().Covers(job.Name) {
 			ending = core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.paused")}
 		}
-		End(s, s.AddRun(missed), ending)
+		End(tx, tx.AddRun(missed), ending)
 	}
 	if !due.Run.IsZero() {
 		cause := core.BySchedule
 		if due.Late {
 			cause = core.ByCatchUp
 		}
-		beginSlot(s, job, wholeJob(s, job, cause, due.Run))
+		beginSlot(tx, job, wholeJob(tx, job, cause, due.Run))
 	}
 	return due.Claimed
 }
 
-func beginSlot(s *scene.Scene, job *core.Job, run core.Run) {
-	for waiting := range s.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
+func beginSlot(tx *txn.Tx, job *core.Job, run core.Run) {
+	for waiting := range tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
 		// With catch_up there is no window, so a wait is ended by the next slot instead.
-		outdated := job.CatchUp && waiting.Parent == 0 && (waiting.Cause == core.ByReset || waiting.Reason.Is(gate.HostAway))
+		outdated := job.CatchUp && waiting.Parent == 0 && (waiting.Cause == core.ByReset || waiting.Reason.Is(admission.HostAway))
 		if waiting.Status == core.RunQueued && outdated {
-			End(s, waiting, core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.replaced")})
+			End(tx, waiting, core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.replaced")})
 		}
 	}
-	if gate.IsAtWork(s, job.Name) {
-		End(s, s.AddRun(run), core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.still_running")})
+	if admission.IsAtWork(tx, job.Name) {
+		End(tx, tx.AddRun(run), core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.still_running")})
 		return
 	}
-	begin(s, run)
+	begin(tx, run)
 }
 
 // begin queues a whole job, and with it the unscheduled jobs that come after it.
-func begin(s *scene.Scene, run core.Run) core.Run {
-	run = s.AddRun(run)
-	for _, follower := range s.Config.Followers(run.Job) {
-		if follower.Schedule != nil || !gate.IsOurs(s.Config, follower) {
+func begin(tx *txn.Tx, run core.Run) core.Run {
+	run = tx.AddRun(run)
+	for _, follower := range tx.Config.Followers(run.Job) {
+		if follower.Schedule != nil || !admission.IsOurs(tx.Config, follower) {
 			continue
 		}
 		switch {
-		case gate.IsAtWork(s, follower.Name):
+		case admission.IsAtWork(tx, follower.Name):
 		case run.Slot.IsZero():
-			begin(s, wholeJob(s, follower, core.ByAfter, time.Time{}))
+			begin(tx, wholeJob(tx, follower, core.ByAfter, time.Time{}))
 		// One that waits for several jobs runs once a night, not once for each of them.
-		case len(follower.After) == 1 || !hasFollowedTonight(s, follower):
-			begin(s, wholeJob(s, follower, core.ByAfter, s.Now))
+		case len(follower.After) == 1 || !hasFollowedTonight(tx, follower):
+			begin(tx, wholeJob(tx, follower, core.ByAfter, tx.Now))
 		}
 	}
 	return run
 }
 
 // hasFollowedTonight leaves out what the owner started by hand, which must not cost the job its night.
-func hasFollowedTonight(s *scene.Scene, follower *core.Job) bool {
-	for run := range s.Runs().NewestIn(core.RunsOfJob(follower.Name)) {
-		if s.Now.Sub(run.Created) >= gate.NightLength {
+func hasFollowedTonight(tx *txn.Tx, follower *core.Job) bool {
+	for run := range tx.Runs().NewestIn(core.RunsOfJob(follower.Name)) {
+		if tx.Now.Sub(run.Created) >= admission.NightLength {
 			break
 		}
 		if run.Cause == core.ByAfter && !run.Slot.IsZero() {
@@ -117,81 +117,81 @@ func hasFollowedTonight(s *scene.Scene, follower *core.Job) bool {
 }
 
 // checkMayBegin gives the owner at once the answer that the gate would give later.
-func checkMayBegin(s *scene.Scene, job *core.Job) error {
-	pause := s.Pause().Get()
+func checkMayBegin(tx *txn.Tx, job *core.Job) error {
+	pause := tx.Pause().Get()
 	switch {
 	case pause.All:
 		return core.Say("error.paused")
 	case pause.Covers(job.Name):
 		return core.Say("error.job_paused").With("Job", job.Name)
-	case !gate.IsOurs(s.Config, job):
+	case !admission.IsOurs(tx.Config, job):
 		return core.Say("error.other_host").With("Job", job.Name).With("Host", job.Hosts[0])
 	}
 	return nil
 }
 
 // BeginByHand queues a job now, unattended.
-func BeginByHand(s *scene.Scene, by core.Actor, job *core.Job) (core.Run, error) {
-	if err := checkMayBegin(s, job); err != nil {
+func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
+	if err := checkMayBegin(tx, job); err != nil {
 		return core.Run{}, err
 	}
-	if gate.IsAtWork(s, job.Name) {
+	if admission.IsAtWork(tx, job.Name) {
 		return core.Run{}, core.Say("error.still_running").With("Job", job.Name)
 	}
 	if first := job.Steps[0]; first.Prompt == "" && len(first.Commands) == 0 {
 		return core.Run{}, core.Say("error.no_prompt").With("Job", job.Name)
 	}
-	run := wholeJob(s, job, core.ByHand, time.Time{})
+	run := wholeJob(tx, job, core.ByHand, time.Time{})
 	run.Origin = by.Chat
-	return begin(s, run), nil
+	return begin(tx, run), nil
 }
 
 // BeginAsk queues an attended squad with the first of a job's agents that is a model.
-func BeginAsk(s *scene.Scene, by core.Actor, job *core.Job, errand core.Errand) (core.Run, error) {
-	step := ModelStep(s, job)
+func BeginAsk(tx *txn.Tx, by core.Actor, job *core.Job, params core.RunParams) (core.Run, error) {
+	step := ModelStep(tx, job)
 	if step < 0 {
 		return core.Run{}, core.Say("error.shell_job").With("Job", job.Name)
 	}
-	return beginAttended(s, by, job, newRun(s, job, core.ByAsk, step), errand)
+	return beginAttended(tx, by, job, newRun(tx, job, core.ByAsk, step), params)
 }
 
 // ModelStep is the position of a job's first step that can be talked to, or -1.
-func ModelStep(s *scene.Scene, job *core.Job) int {
-	return slices.IndexFunc(job.Steps, func(step core.Step) bool { return !s.IsShell(step.Agent) })
+func ModelStep(tx *txn.Tx, job *core.Job) int {
+	return slices.IndexFunc(job.Steps, func(step core.Step) bool { return !tx.Config.RunsCommands(step.Agent) })
 }
 
 // BeginReply queues an attended squad that goes on with a run's conversation.
-func BeginReply(s *scene.Scene, by core.Actor, to core.Run, errand core.Errand) (core.Run, error) {
-	job, err := jobOf(s, to)
+func BeginReply(tx *txn.Tx, by core.Actor, to core.Run, params core.RunParams) (core.Run, error) {
+	job, err := jobOf(tx, to)
 	if err != nil {
 		return core.Run{}, err
 	}
 	if to.Session == "" || to.Parent != 0 {
 		return core.Run{}, core.Say("error.no_conversation")
 	}
-	run := newRun(s, job, core.ByReply, to.Step)
+	run := newRun(tx, job, core.ByReply, to.Step)
 	run.Agent, run.Model, run.Host, run.Session = to.Agent, to.Model, to.Host, to.Session
-	return beginAttended(s, by, job, run, errand)
+	return beginAttended(tx, by, job, run, params)
 }
 
-func beginAttended(s *scene.Scene, by core.Actor, job *core.Job, run core.Run, errand core.Errand) (core.Run, error) {
-	if err := checkMayBegin(s, job); err != nil {
+func beginAttended(tx *txn.Tx, by core.Actor, job *core.Job, run core.Run, params core.RunParams) (core.Run, error) {
+	if err := checkMayBegin(tx, job); err != nil {
 		return core.Run{}, err
 	}
-	if errand.Prompt == "" && len(errand.Files) == 0 {
+	if params.Prompt == "" && len(params.Files) == 0 {
 		return core.Run{}, core.Say("error.no_text")
 	}
-	run.Attended, run.Origin, run.Errand = true, by.Chat, errand
-	run = s.AddRun(run)
+	run.Attended, run.Origin, run.Params = true, by.Chat, params
+	run = tx.AddRun(run)
 	if !run.Origin.IsZero() {
-		s.PostAbout(run, core.Notice{Kind: core.ProgressNotice})
+		tx.PostAbout(run, core.Notice{Kind: core.ProgressNotice})
 	}
 	return run, nil
 }
 
 // jobOf finds a run's job, if it still has the run's step.
-func jobOf(s *scene.Scene, run core.Run) (*core.Job, error) {
-	job, found := s.Config.Job(run.Job)
+func jobOf(tx *txn.Tx, run core.Run) (*core.Job, error) {
+	job, found := tx.Config.Job(run.Job)
 	if !found || run.Step >= len(job.Steps) {
 		return nil, core.Say("error.no_job").With("Job", run.Job)
 	}

@@ -6,46 +6,46 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
+	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/memory"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
-func brief(s *scene.Scene, job *core.Job, run core.Run) core.Brief {
+func brief(tx *txn.Tx, job *core.Job, run core.Run) core.Brief {
 	brief := core.Brief{
-		Now: s.Now.In(job.Zone), Attended: run.Attended, ApprovalTimeout: job.ApprovalTimeout,
-		Common: s.Config.Brief, Child: run.Parent != 0, MailTo: job.MailTo, Handover: handover(s, run),
+		Now: tx.Now.In(job.Zone), Attended: run.Attended, ApprovalTimeout: job.ApprovalTimeout,
+		Common: tx.Config.Brief, Child: run.Parent != 0, MailTo: job.MailTo, Handover: handover(tx, run),
 	}
 	if brief.Child {
 		return brief
 	}
-	state := s.JobState(job.Name)
-	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Errand.HandOff
-	brief.LastCommit, brief.Tasks = state.Commit, memory.News(s, job.Name, state.Briefed)
-	if previous, found := memory.PreviousNotes(s, run); found {
+	state := tx.JobState(job.Name)
+	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Params.HandOff
+	brief.LastCommit, brief.Tasks = state.Commit, memory.News(tx, job.Name, state.Briefed)
+	if previous, found := memory.PreviousNotes(tx, run); found {
 		previous.Details = ""
 		brief.Previous = &previous
 	}
-	for _, id := range run.Errand.Mail {
-		if letter, found := s.Letters().Get(id); found {
-			brief.Mail = append(brief.Mail, letter)
+	for _, id := range run.Params.Mail {
+		if mail, found := tx.Mail().Get(id); found {
+			brief.Mail = append(brief.Mail, mail)
 		}
 	}
 	if !run.Attended {
-		first, _ := s.Runs().Get(run.Squad)
-		brief.After, brief.Missing = tonight(s, job, first.Created)
+		first, _ := tx.Runs().Get(run.Squad)
+		brief.After, brief.Missing = tonight(tx, job, first.Created)
 	}
 	return brief
 }
 
 // tonight gives what was left by the jobs that one has waited for since an instant, and names those
 // that should have finished and did not.
-func tonight(s *scene.Scene, job *core.Job, queued time.Time) (left []core.Notes, missing []string) {
-	dusk := queued.Add(-gate.NightLength)
+func tonight(tx *txn.Tx, job *core.Job, queued time.Time) (left []core.Notes, missing []string) {
+	dusk := queued.Add(-admission.NightLength)
 	for _, other := range job.After {
-		steps := lastSteps(s, other, dusk)
+		steps := lastSteps(tx, other, dusk)
 		for _, step := range steps {
-			notes := memory.NotesOf(s, step)
+			notes := memory.NotesOf(tx, step)
 			if notes.IsEmpty() {
 				notes = core.Notes{Run: step.ID, Job: other, At: step.Ended, NoteParts: core.NoteParts{InBrief: step.Summary}}
 			}
@@ -53,12 +53,12 @@ func tonight(s *scene.Scene, job *core.Job, queued time.Time) (left []core.Notes
 				left = append(left, notes)
 			}
 		}
-		finished := !gate.IsExpected(s, other, dusk, queued.Add(gate.NightLength))
+		finished := !admission.IsExpected(tx, other, dusk, queued.Add(admission.NightLength))
 		if len(steps) > 0 {
 			last := steps[len(steps)-1]
 			finished = last.Status == core.RunDone || last.Reason.Is(core.Say("runner.nothing_to_do"))
 		}
-		if !finished || gate.IsAtWork(s, other) {
+		if !finished || admission.IsAtWork(tx, other) {
 			missing = append(missing, other)
 		}
 	}
@@ -66,15 +66,15 @@ func tonight(s *scene.Scene, job *core.Job, queued time.Time) (left []core.Notes
 }
 
 // lastSteps has the last run of each step of a job's latest squad, if that was at work after dusk.
-func lastSteps(s *scene.Scene, job string, dusk time.Time) (steps []core.Run) {
-	for newest := range s.Runs().NewestIn(core.RunsOfJob(job)) {
+func lastSteps(tx *txn.Tx, job string, dusk time.Time) (steps []core.Run) {
+	for newest := range tx.Runs().NewestIn(core.RunsOfJob(job)) {
 		if newest.Parent != 0 || newest.Started.IsZero() || newest.Attended {
 			continue
 		}
-		if cmp.Or(newest.Ended, s.Now).Before(dusk) {
+		if cmp.Or(newest.Ended, tx.Now).Before(dusk) {
 			return nil
 		}
-		for run := range s.Runs().In(core.RunsOfSquad(newest.Squad)) {
+		for run := range tx.Runs().In(core.RunsOfSquad(newest.Squad)) {
 			if run.Parent == 0 && run.ContinuedBy == 0 {
 				steps = append(steps, run)
 			}
@@ -84,25 +84,25 @@ func lastSteps(s *scene.Scene, job string, dusk time.Time) (steps []core.Run) {
 	return steps
 }
 
-func handover(s *scene.Scene, run core.Run) *core.Handover {
+func handover(tx *txn.Tx, run core.Run) *core.Handover {
 	// A resumption that never started has nothing to hand over, and has told the agent nothing.
-	earlier := memory.Lineage(s, run)[1:]
+	earlier := memory.Lineage(tx, run)[1:]
 	at := slices.IndexFunc(earlier, func(before core.Run) bool { return !before.Started.IsZero() })
 	if at < 0 {
 		return nil
 	}
 	before, handover := earlier[at], &core.Handover{Cause: run.Cause}
-	for _, request := range s.RequestsByAge(core.RequestsOfRun(before.ID)) {
+	for _, request := range tx.RequestsByAge(core.RequestsOfRun(before.ID)) {
 		if request.Outcome.Permits() && request.Outcome != core.Answered && !request.Performed {
 			handover.Unknown = append(handover.Unknown, request.Action.Text())
 		}
 	}
-	if allowed, found := s.Requests().Get(run.Errand.Allowed); found {
+	if allowed, found := tx.Requests().Get(run.Params.Allowed); found {
 		handover.Allowed = allowed.Action.Text()
 	}
 	if run.Session == "" {
-		handover.Done, handover.Summary = run.Errand.Done, before.Summary
-		if notes := memory.NotesOf(s, before); !notes.IsEmpty() {
+		handover.Done, handover.Summary = run.Params.Done, before.Summary
+		if notes := memory.NotesOf(tx, before); !notes.IsEmpty() {
 			handover.Notes = &notes.NoteParts
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // The limits of a squad.
@@ -19,20 +19,20 @@ const (
 )
 
 // Ancestors lists a run's parents, nearest first.
-func Ancestors(s *scene.Scene, run core.Run) (ancestors []core.Run) {
+func Ancestors(tx *txn.Tx, run core.Run) (ancestors []core.Run) {
 	for run.Parent != 0 {
-		run, _ = s.Runs().Get(run.Parent)
+		run, _ = tx.Runs().Get(run.Parent)
 		ancestors = append(ancestors, run)
 	}
 	return ancestors
 }
 
-func isAncestor(s *scene.Scene, ancestor, run core.Run) bool {
-	return slices.ContainsFunc(Ancestors(s, run), func(other core.Run) bool { return other.ID == ancestor.ID })
+func isAncestor(tx *txn.Tx, ancestor, run core.Run) bool {
+	return slices.ContainsFunc(Ancestors(tx, run), func(other core.Run) bool { return other.ID == ancestor.ID })
 }
 
-func children(s *scene.Scene, parent core.Run) (found []core.Run) {
-	for run := range s.Runs().In(core.RunsOfSquad(parent.Squad)) {
+func children(tx *txn.Tx, parent core.Run) (found []core.Run) {
+	for run := range tx.Runs().In(core.RunsOfSquad(parent.Squad)) {
 		if run.Parent == parent.ID {
 			found = append(found, run)
 		}
@@ -42,34 +42,34 @@ func children(s *scene.Scene, parent core.Run) (found []core.Run) {
 
 // StartChild queues a run under a parent. It works in the same folder on the same machine, under
 // the parent's rules.
-func StartChild(s *scene.Scene, parent core.Run, call core.ChildCall) (core.Run, error) {
-	job, err := jobOf(s, parent)
+func StartChild(tx *txn.Tx, parent core.Run, call core.ChildCall) (core.Run, error) {
+	job, err := jobOf(tx, parent)
 	if err != nil {
 		return core.Run{}, err
 	}
 	child := core.Run{
-		Job: parent.Job, Cause: core.ByParent, Status: core.RunQueued, Created: s.Now,
+		Job: parent.Job, Cause: core.ByParent, Status: core.RunQueued, Created: tx.Now,
 		Squad: parent.Squad, Parent: parent.ID, Depth: parent.Depth + 1, Step: parent.Step, Name: call.Name,
 		Attended: parent.Attended, Origin: parent.Origin, Host: parent.Host,
 		Agent: cmp.Or(call.Agent, parent.Agent), Model: call.Model, FollowUps: parent.FollowUps,
-		Errand: core.Errand{Prompt: call.Prompt, Allow: call.Allow, MaxCost: max(call.MaxCost, 0)},
+		Params: core.RunParams{Prompt: call.Prompt, Allow: call.Allow, MaxCost: max(call.MaxCost, 0)},
 	}
 	if child.Agent == parent.Agent {
 		child.Model = cmp.Or(call.Model, parent.Model)
 	}
 	// A parent with no window left may still finish, but does not wait for days on a child's usage limit.
-	if child.NotAfter = parent.NotAfter; !s.Now.Before(parent.NotAfter) {
-		child.NotAfter = s.Now.Add(job.Window)
+	if child.NotAfter = parent.NotAfter; !tx.Now.Before(parent.NotAfter) {
+		child.NotAfter = tx.Now.Add(job.Window)
 	}
-	if err := checkChild(s, parent, child); err != nil {
+	if err := checkChild(tx, parent, child); err != nil {
 		return child, err
 	}
-	return s.AddRun(child), nil
+	return tx.AddRun(child), nil
 }
 
-func checkChild(s *scene.Scene, parent, child core.Run) error {
+func checkChild(tx *txn.Tx, parent, child core.Run) error {
 	width, size := 0, 0
-	for run := range s.Runs().In(core.RunsOfSquad(parent.Squad)) {
+	for run := range tx.Runs().In(core.RunsOfSquad(parent.Squad)) {
 		if run.Cause == core.ByParent {
 			size++
 		}
@@ -77,13 +77,13 @@ func checkChild(s *scene.Scene, parent, child core.Run) error {
 			width++
 		}
 	}
-	profile, known := s.Config.Agents[child.Agent]
+	profile, known := tx.Config.Agents[child.Agent]
 	// The policy cannot bind an observed agent, so only the owner may put one to work.
-	unbound := (profile.Observed || profile.Type == core.ACPAgent) && child.Agent != parent.Agent
+	unbound := (profile.Observed || profile.Traits.ObservedOnly) && child.Agent != parent.Agent
 	switch {
-	case strings.TrimSpace(child.Errand.Prompt) == "":
+	case strings.TrimSpace(child.Params.Prompt) == "":
 		return core.Say("error.no_text")
-	case !known || unbound || s.IsShell(child.Agent):
+	case !known || unbound || tx.Config.RunsCommands(child.Agent):
 		return core.Say("error.child_agent").With("Agent", child.Agent)
 	case child.Depth > MaxDepth:
 		return core.Say("error.child_depth").Counting(MaxDepth)
@@ -92,7 +92,7 @@ func checkChild(s *scene.Scene, parent, child core.Run) error {
 	case size >= MaxSize:
 		return core.Say("error.squad_size").Counting(MaxSize)
 	}
-	for _, rule := range child.Errand.Allow {
+	for _, rule := range child.Params.Allow {
 		if err := policy.CheckRule(rule); err != nil {
 			return err
 		}

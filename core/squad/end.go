@@ -5,79 +5,79 @@ import (
 	"log/slog"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/approval"
-	"github.com/veglia-bot/veglia/core/gate"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/memory"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // overAllowance stops a parent whose children have used part of what it was given.
 var overAllowance = core.Say("fail.allowance")
 
 // NoteProgress records where a live run stands.
-func NoteProgress(s *scene.Scene, run core.Run, progress core.Progress) {
+func NoteProgress(tx *txn.Tx, run core.Run, progress core.Progress) {
 	run.Session = cmp.Or(progress.Session, run.Session)
 	run.Activity = cmp.Or(progress.Activity, run.Activity)
 	if !progress.Cost.IsZero() {
 		run.Cost = progress.Cost
 	}
-	s.SaveRun(run)
-	if run.Allowance > 0 && run.Cost.Dollars > run.Allowance && len(children(s, run)) > 0 {
-		Stop(s, run, overAllowance)
+	tx.SaveRun(run)
+	if run.Allowance > 0 && run.Cost.Dollars > run.Allowance && len(children(tx, run)) > 0 {
+		Stop(tx, run, overAllowance)
 	}
 }
 
 // Interrupt ends a live run whose runner is gone. It is charged what it was last known to have spent.
-func Interrupt(s *scene.Scene, run core.Run, reason core.Phrase) {
+func Interrupt(tx *txn.Tx, run core.Run, reason core.Phrase) {
 	run.Cost.Estimated = run.Cost.Dollars > 0
-	End(s, run, core.Ending{Status: core.RunInterrupted, Reason: reason, Cost: run.Cost, Acted: true})
+	End(tx, run, core.Ending{Status: core.RunInterrupted, Reason: reason, Cost: run.Cost, Acted: true})
 }
 
 // End records how a run ended, closes what it left open, and queues whatever follows it.
-func End(s *scene.Scene, run core.Run, ending core.Ending) {
+func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if run.Status.IsLive() {
-		approval.Withdraw(s, run.ID, 0)
-		stopChildren(s, run, core.Say("stop.parent_ended"))
-		run, _ = s.Runs().Get(run.ID)
-		moveAllowance(s, run.Parent, run.Allowance-ending.Cost.Dollars)
+		approval.Withdraw(tx, run.ID, 0)
+		stopChildren(tx, run, core.Say("stop.parent_ended"))
+		run, _ = tx.Runs().Get(run.ID)
+		moveAllowance(tx, run.Parent, run.Allowance-ending.Cost.Dollars)
 	}
-	run = withEnding(s, run, ending)
-	s.SaveRun(run)
-	s.Log(core.Event{Kind: core.RunEnded, Job: run.Job, Run: run.ID})
+	run = withEnding(tx, run, ending)
+	tx.SaveRun(run)
+	tx.Log(core.Event{Kind: core.RunEnded, Job: run.Job, Run: run.ID})
 	if !run.Cost.IsZero() {
-		s.Charge(core.LedgerEntry{At: s.Now, Job: run.Job, Run: run.ID, Cost: run.Cost})
+		tx.Charge(core.LedgerEntry{At: tx.Now, Job: run.Job, Run: run.ID, Cost: run.Cost})
 	}
-	ownerKnows := noteProfile(s, run, ending)
+	ownerKnows := noteProfile(tx, run, ending)
 
-	job, err := jobOf(s, run)
+	job, err := jobOf(tx, run)
 	if err != nil {
-		AnswerAwaits(s, run.Parent)
+		AnswerAwaits(tx, run.Parent)
 		return
 	}
 	if ending.Notes != nil {
-		if err := memory.SaveNotes(s, run, *ending.Notes); err != nil {
+		if err := memory.SaveNotes(tx, run, *ending.Notes); err != nil {
 			slog.Warn("notes file not read", "run", run.ID, "error", err)
 		}
 	}
 	if isResident(job, run) {
-		endTurn(s, job, run, ending)
+		endTurn(tx, job, run, ending)
 	}
 	if hasHadItsMail(run, ending) {
-		mailbox.Take(s, job.Name, run.Errand.Mail)
+		mailbox.Take(tx, job.Name, run.Params.Mail)
 	}
-	if !follow(s, job, run, ending) && run.Parent == 0 {
-		settle(s, job, run, ownerKnows)
+	if !follow(tx, job, run, ending) && run.Parent == 0 {
+		settle(tx, job, run, ownerKnows)
 	}
 	if ending.Breach {
-		s.PostAbout(run, core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent,
+		tx.PostAbout(run, core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent,
 			Text: core.Say("alert.breach").With("Job", run.Job).WithPhrase("Reason", run.Reason)})
 	}
-	AnswerAwaits(s, run.Parent)
+	AnswerAwaits(tx, run.Parent)
 }
 
-func withEnding(s *scene.Scene, run core.Run, ending core.Ending) core.Run {
-	run.Status, run.Reason, run.Ended = ending.Status, ending.Reason, s.Now
+func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
+	run.Status, run.Reason, run.Ended = ending.Status, ending.Reason, tx.Now
 	run.Summary, run.Cost, run.Git = ending.Summary, ending.Cost, ending.Git
 	run.Session = cmp.Or(ending.Session, run.Session)
 	run.Activity, run.Awaits = "", nil
@@ -92,37 +92,37 @@ func withEnding(s *scene.Scene, run core.Run, ending core.Ending) core.Run {
 }
 
 // settle is the end of a squad: the job remembers it, and the owner is told if they should be.
-func settle(s *scene.Scene, job *core.Job, last core.Run, ownerKnows bool) {
-	state := s.JobState(job.Name)
-	culprit, wentWrong := whatWentWrong(s, last)
+func settle(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
+	state := tx.JobState(job.Name)
+	culprit, wentWrong := whatWentWrong(tx, last)
 	if !last.Attended {
-		if !gate.IsAtWork(s, job.Name) {
-			state.Settled = s.Now
+		if !admission.IsAtWork(tx, job.Name) {
+			state.Settled = tx.Now
 		}
 		switch {
 		case wentWrong:
 			state.Failures++
 		case last.Status == core.RunDone:
 			state.Failures = 0
-			noteWhatWasSeen(s, &state, last.Squad)
+			noteWhatWasSeen(tx, &state, last.Squad)
 		}
-		s.JobStates().Put(state)
+		tx.JobStates().Put(state)
 		if wentWrong || last.Status == core.RunMissed {
-			memory.NoteFailure(s, culprit)
+			memory.NoteFailure(tx, culprit)
 		}
 	}
 
 	beginsStreak := job.Notify == core.NotifyOnFailure && wentWrong && state.Failures == 1 && !ownerKnows
 	worked := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
 	if last.Attended || !last.Origin.IsZero() || beginsStreak || worked {
-		s.PostAbout(last, core.Notice{Kind: core.ResultNotice})
+		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice})
 	}
 }
 
 // whatWentWrong looks past a resumption that was skipped, to the run that needed it. A team that
 // had to skip a step has not done its work either.
-func whatWentWrong(s *scene.Scene, last core.Run) (core.Run, bool) {
-	for _, run := range memory.Lineage(s, last) {
+func whatWentWrong(tx *txn.Tx, last core.Run) (core.Run, bool) {
+	for _, run := range memory.Lineage(tx, last) {
 		if run.Status != core.RunSkipped || run.Continues == 0 {
 			return run, run.Status == core.RunFailed || run.Status == core.RunInterrupted || run.IsSkippedStep()
 		}
@@ -132,13 +132,13 @@ func whatWentWrong(s *scene.Scene, last core.Run) (core.Run, bool) {
 
 // noteWhatWasSeen has the job's next brief begin where this squad's did. A follow-up has a task of
 // its own, so it leaves the news for the job's next proper run.
-func noteWhatWasSeen(s *scene.Scene, state *core.JobState, squad core.RunID) {
-	first, _ := s.Runs().Get(squad)
+func noteWhatWasSeen(tx *txn.Tx, state *core.JobState, squad core.RunID) {
+	first, _ := tx.Runs().Get(squad)
 	if first.Cause == core.ByFollowUp || first.Started.Before(state.Briefed) {
 		return
 	}
 	state.Briefed = first.Started
-	for run := range s.Runs().In(core.RunsOfSquad(squad)) {
+	for run := range tx.Runs().In(core.RunsOfSquad(squad)) {
 		if run.Git != nil {
 			state.Commit = cmp.Or(run.Git.Head, state.Commit)
 			return
@@ -148,14 +148,14 @@ func noteWhatWasSeen(s *scene.Scene, state *core.JobState, squad core.RunID) {
 
 // KeepLateEnding adds a worker's results to a run that was given up while the link was down. What
 // already followed from the interruption stands.
-func KeepLateEnding(s *scene.Scene, run core.Run, ending core.Ending) {
+func KeepLateEnding(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if run.Started.IsZero() || run.Host == "" {
 		return
 	}
 	if uncharged := ending.Cost.Dollars - run.Cost.Dollars; uncharged > 0 {
-		s.Charge(core.LedgerEntry{At: s.Now, Job: run.Job, Run: run.ID, Cost: core.Cost{Dollars: uncharged}})
+		tx.Charge(core.LedgerEntry{At: tx.Now, Job: run.Job, Run: run.ID, Cost: core.Cost{Dollars: uncharged}})
 		run.Cost = ending.Cost
 	}
 	run.Summary, run.Git = cmp.Or(ending.Summary, run.Summary), cmp.Or(ending.Git, run.Git)
-	s.SaveRun(run)
+	tx.SaveRun(run)
 }

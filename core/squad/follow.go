@@ -6,62 +6,62 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
+	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/memory"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // retryDelays are the waits before each new try after a failure on the provider's side.
 var retryDelays = [...]time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute}
 
 // follow queues the run that comes after one that has ended, and reports whether there is one.
-func follow(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) bool {
+func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 	ranOut := run.Stopping.Is(overAllowance)
-	if parent, isChild := s.Runs().Get(run.Parent); !run.Stopping.IsZero() && !ranOut || isChild && !isWorking(parent) {
+	if parent, isChild := tx.Runs().Get(run.Parent); !run.Stopping.IsZero() && !ranOut || isChild && !isWorking(parent) {
 		return false
 	}
 	var next core.Run
 	switch {
 	case run.Status == core.RunDone:
-		return nextStep(s, job, run)
+		return nextStep(tx, job, run)
 
 	case run.Status == core.RunLimited:
 		var resumes bool
-		if next, resumes = afterLimit(s, run, ending); !resumes {
+		if next, resumes = afterLimit(tx, run, ending); !resumes {
 			return false
 		}
 
-	case run.Status == core.RunInterrupted && run.Parent == 0 && run.Resumptions == 0 && !s.IsShell(run.Agent):
-		next = continuation(s, run, core.ByRestart)
+	case run.Status == core.RunInterrupted && run.Parent == 0 && run.Resumptions == 0 && !tx.Config.RunsCommands(run.Agent):
+		next = continuation(tx, run, core.ByRestart)
 		next.Resumptions++
 
 	case ending.Failure == core.FailedProvider && !ending.Acted && run.Retries < len(retryDelays):
-		next = continuation(s, run, core.ByRetry)
-		next.NotBefore, next.Retries = s.Now.Add(retryDelays[run.Retries]), run.Retries+1
+		next = continuation(tx, run, core.ByRetry)
+		next.NotBefore, next.Retries = tx.Now.Add(retryDelays[run.Retries]), run.Retries+1
 		next.Reason = core.Say("wait.retry").WithTime("Until", next.NotBefore)
-		if !wasResumed(s, job, run) {
+		if !wasResumed(tx, job, run) {
 			// The conversation never got going, so there is nothing to resume.
 			next.Session = ""
 		}
 
-	case (ending.Failure == core.FailedBudget || ranOut) && usedOnlyItsShare(s, job, run):
-		next = continuation(s, run, core.ByShare)
+	case (ending.Failure == core.FailedBudget || ranOut) && usedOnlyItsShare(tx, job, run):
+		next = continuation(tx, run, core.ByShare)
 
 	default:
 		return false
 	}
 	if ending.Acted {
 		// The owner's leave was for one try, which may have been made.
-		next.Errand.Allowed = ""
+		next.Params.Allowed = ""
 	}
-	link(s, run, next)
+	link(tx, run, next)
 	return true
 }
 
 // wasResumed reports whether a run, or the one that it tries again, began in an older conversation.
-func wasResumed(s *scene.Scene, job *core.Job, run core.Run) bool {
+func wasResumed(tx *txn.Tx, job *core.Job, run core.Run) bool {
 	for run.Cause == core.ByRetry {
-		run, _ = s.Runs().Get(run.Continues)
+		run, _ = tx.Runs().Get(run.Continues)
 	}
 	return isResident(job, run) || run.Cause == core.ByReply || run.Continues != 0 && run.Cause != core.ByFallback
 }
@@ -69,45 +69,45 @@ func wasResumed(s *scene.Scene, job *core.Job, run core.Run) bool {
 func isWorking(run core.Run) bool { return run.Status.IsLive() && run.Stopping.IsZero() }
 
 // usedOnlyItsShare reports whether a run stopped at its share of the day, short of its own bound.
-func usedOnlyItsShare(s *scene.Scene, job *core.Job, run core.Run) bool {
-	return s.Config.DailyBudget > 0 && job.MaxCost == 0 && run.Parent == 0 && run.Cost.Dollars > 0 && run.Session != ""
+func usedOnlyItsShare(tx *txn.Tx, job *core.Job, run core.Run) bool {
+	return tx.Config.DailyBudget > 0 && job.MaxCost == 0 && run.Parent == 0 && run.Cost.Dollars > 0 && run.Session != ""
 }
 
 // afterLimit moves the work to a fallback at once, or has it wait for the reset. It returns false
 // when the reset comes after the window has closed.
-func afterLimit(s *scene.Scene, run core.Run, ending core.Ending) (core.Run, bool) {
-	if next, found := gate.Fallback(s, continuation(s, run, core.ByFallback)); found {
-		next.Session, next.Errand.Done = "", slices.Concat(run.Errand.Done, ending.Done)
+func afterLimit(tx *txn.Tx, run core.Run, ending core.Ending) (core.Run, bool) {
+	if next, found := admission.Fallback(tx, continuation(tx, run, core.ByFallback)); found {
+		next.Session, next.Params.Done = "", slices.Concat(run.Params.Done, ending.Done)
 		return next, true
 	}
-	next := continuation(s, run, core.ByReset)
-	until := s.ProfileState(run.Agent, run.Host).LimitedUntil
-	next.Reason = gate.AtLimit(run.Agent, until)
+	next := continuation(tx, run, core.ByReset)
+	until := tx.ProfileState(run.Agent, run.Host).LimitedUntil
+	next.Reason = admission.AtLimit(run.Agent, until)
 	return next, next.NotAfter.IsZero() || until.Before(next.NotAfter)
 }
 
 // continuation is a queued run that takes up where another ended, not yet stored.
-func continuation(s *scene.Scene, run core.Run, cause core.Cause) core.Run {
+func continuation(tx *txn.Tx, run core.Run, cause core.Cause) core.Run {
 	return core.Run{
-		Job: run.Job, Cause: cause, Status: core.RunQueued, Created: s.Now, Continues: run.ID,
+		Job: run.Job, Cause: cause, Status: core.RunQueued, Created: tx.Now, Continues: run.ID,
 		Squad: run.Squad, Parent: run.Parent, Depth: run.Depth, Step: run.Step, Steps: run.Steps, Name: run.Name,
 		Attended: run.Attended, Origin: run.Origin, Slot: run.Slot, NotAfter: run.NotAfter,
-		Agent: run.Agent, Model: run.Model, Host: run.Host, Session: run.Session, Errand: run.Errand,
+		Agent: run.Agent, Model: run.Model, Host: run.Host, Session: run.Session, Params: run.Params,
 		Resumptions: run.Resumptions, Retries: run.Retries, FollowUps: run.FollowUps, Messages: run.Messages,
 	}
 }
 
-func link(s *scene.Scene, run, next core.Run) core.Run {
-	next = s.AddRun(next)
+func link(tx *txn.Tx, run, next core.Run) core.Run {
+	next = tx.AddRun(next)
 	run.ContinuedBy = next.ID
-	s.SaveRun(run)
+	tx.SaveRun(run)
 	return next
 }
 
 // latest follows a run's continuations to the last.
-func latest(s *scene.Scene, run core.Run) core.Run {
+func latest(tx *txn.Tx, run core.Run) core.Run {
 	for {
-		next, found := s.Runs().Get(run.ContinuedBy)
+		next, found := tx.Runs().Get(run.ContinuedBy)
 		if !found {
 			return run
 		}
@@ -116,20 +116,20 @@ func latest(s *scene.Scene, run core.Run) core.Run {
 }
 
 // nextStep queues a team's next step, unless it already had its turn.
-func nextStep(s *scene.Scene, job *core.Job, run core.Run) bool {
+func nextStep(tx *txn.Tx, job *core.Job, run core.Run) bool {
 	step := run.Step + 1
 	if run.Parent != 0 || step >= min(run.Steps, len(job.Steps)) {
 		return false
 	}
-	for other := range s.Runs().In(core.RunsOfSquad(run.Squad)) {
+	for other := range tx.Runs().In(core.RunsOfSquad(run.Squad)) {
 		if other.Step == step {
 			return false
 		}
 	}
-	next := newRun(s, job, core.ByStep, step)
+	next := newRun(tx, job, core.ByStep, step)
 	next.Squad, next.Steps, next.Origin, next.Host = run.Squad, run.Steps, run.Origin, run.Host
 	next.Slot, next.NotAfter = run.Slot, run.NotAfter
-	next.Errand.HandOff = strings.TrimSpace(run.Summary + "\n\n" + memory.Text(memory.NotesOf(s, run).NoteParts))
-	s.AddRun(next)
+	next.Params.HandOff = strings.TrimSpace(run.Summary + "\n\n" + memory.Text(memory.NotesOf(tx, run).NoteParts))
+	tx.AddRun(next)
 	return true
 }

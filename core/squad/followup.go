@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // The limits of follow-ups.
@@ -18,17 +18,17 @@ const (
 )
 
 // SetFollowUp queues a later, unattended squad with the agent and the rules of the run that asks.
-func SetFollowUp(s *scene.Scene, run core.Run, call core.FollowUpCall) (core.Run, error) {
-	job, err := jobOf(s, run)
+func SetFollowUp(tx *txn.Tx, run core.Run, call core.FollowUpCall) (core.Run, error) {
+	job, err := jobOf(tx, run)
 	if err != nil {
 		return core.Run{}, err
 	}
 	at := call.At
 	if at.IsZero() {
-		at = s.Now.Add(call.In)
+		at = tx.Now.Add(call.In)
 	}
 	waiting := 0
-	for other := range s.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
+	for other := range tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
 		if other.Cause == core.ByFollowUp && other.Status == core.RunQueued {
 			waiting++
 		}
@@ -39,17 +39,17 @@ func SetFollowUp(s *scene.Scene, run core.Run, call core.FollowUpCall) (core.Run
 		return core.Run{}, core.Say("error.follow_up_child")
 	case strings.TrimSpace(call.Prompt) == "":
 		return core.Run{}, core.Say("error.no_text")
-	case !at.After(s.Now) || at.Sub(s.Now) > MaxFollowUpDelay:
+	case !at.After(tx.Now) || at.Sub(tx.Now) > MaxFollowUpDelay:
 		return core.Run{}, core.Say("error.follow_up_time").WithDuration("Max", MaxFollowUpDelay)
 	case waiting >= MaxFollowUps:
 		return core.Run{}, core.Say("error.follow_up_many").Counting(MaxFollowUps)
 	case run.FollowUps >= MaxChain:
 		return core.Run{}, core.Say("error.follow_up_chain").Counting(MaxChain)
 	}
-	next := newRun(s, job, core.ByFollowUp, run.Step)
+	next := newRun(tx, job, core.ByFollowUp, run.Step)
 	next.NotBefore, next.NotAfter, next.FollowUps = at, windowEnd(job, at), run.FollowUps+1
-	next.Errand.Prompt, next.Reason = call.Prompt, core.Say("wait.follow_up").WithTime("Until", at)
-	next = s.AddRun(next)
-	s.Log(core.Event{Kind: core.FollowUpSet, Job: job.Name, Run: next.ID})
+	next.Params.Prompt, next.Reason = call.Prompt, core.Say("wait.follow_up").WithTime("Until", at)
+	next = tx.AddRun(next)
+	tx.Log(core.Event{Kind: core.FollowUpSet, Job: job.Name, Run: next.ID})
 	return next, nil
 }

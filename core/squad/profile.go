@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const (
@@ -19,43 +19,43 @@ const (
 
 // noteProfile remembers what an ending says about every run on the same profile, and tells the
 // owner once. It reports whether that notice already explains the ending.
-func noteProfile(s *scene.Scene, run core.Run, ending core.Ending) bool {
-	state := s.ProfileState(run.Agent, run.Host)
+func noteProfile(tx *txn.Tx, run core.Run, ending core.Ending) bool {
+	state := tx.ProfileState(run.Agent, run.Host)
 	isNews := state.Trouble != ending.Failure
 	switch {
 	case ending.Status == core.RunLimited:
-		lasts := ending.ResetsAt.Add(resetMargin).Sub(s.Now)
-		wasOver, hasEnd := !s.Now.Before(state.LimitedUntil), lasts > 0 && lasts <= longestLimit
+		lasts := ending.ResetsAt.Add(resetMargin).Sub(tx.Now)
+		wasOver, hasEnd := !tx.Now.Before(state.LimitedUntil), lasts > 0 && lasts <= longestLimit
 		// A limit with no known end is tried again and again, and is still the same limit.
 		isNews = state.Trouble != core.FailedUsageLimit || wasOver && hasEnd
 		state.Trouble = core.FailedUsageLimit
 		if hasEnd {
 			state.LimitedUntil = ending.ResetsAt.Add(resetMargin)
 		} else if wasOver {
-			state.LimitedUntil = s.Now.Add(unknownReset)
+			state.LimitedUntil = tx.Now.Add(unknownReset)
 		}
-		s.ProfileStates().Put(state)
+		tx.ProfileStates().Put(state)
 		if isNews {
-			s.Alert(limitNews(s, run, state.LimitedUntil))
+			tx.Alert(limitNews(tx, run, state.LimitedUntil))
 		}
 		return true
 	case ending.Failure == core.FailedLogin || ending.Failure == core.FailedCredit:
 		state.Trouble = ending.Failure
-		s.ProfileStates().Put(state)
+		tx.ProfileStates().Put(state)
 		if isNews {
-			s.Trouble(core.Say("alert.profile_"+string(ending.Failure)).With("Agent", run.Agent))
+			tx.Trouble(core.Say("alert.profile_"+string(ending.Failure)).With("Agent", run.Agent))
 		}
 		return true
-	case run.Status == core.RunDone && state.Trouble != "" && !s.Now.Before(state.LimitedUntil):
+	case run.Status == core.RunDone && state.Trouble != "" && !tx.Now.Before(state.LimitedUntil):
 		state.Trouble = ""
-		s.ProfileStates().Put(state)
+		tx.ProfileStates().Put(state)
 	}
 	return false
 }
 
-func limitNews(s *scene.Scene, run core.Run, until time.Time) core.Phrase {
+func limitNews(tx *txn.Tx, run core.Run, until time.Time) core.Phrase {
 	news := core.Say("alert.limit")
-	if moved, found := gate.Fallback(s, run); found {
+	if moved, found := admission.Fallback(tx, run); found {
 		news = core.Say("alert.limit_fallback").With("Fallback", moved.Agent)
 	}
 	return news.With("Agent", run.Agent).WithTime("Until", until)

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/gate"
+	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // longestRest bounds the wait after a turn that could not take its mail.
@@ -15,28 +15,28 @@ const longestRest = time.Hour
 
 // WakeResidents queues a turn for each resident agent that has mail and is free to work. It returns
 // when one that is resting next is.
-func WakeResidents(s *scene.Scene) (next time.Time) {
+func WakeResidents(tx *txn.Tx) (next time.Time) {
 	woken := 0
-	for queue := range s.MailQueues().All() {
-		job, isJob := s.Config.Job(queue.Name)
-		if !isJob || !job.Resident || checkMayBegin(s, job) != nil || gate.IsAtWork(s, job.Name) {
+	for queue := range tx.MailQueues().All() {
+		job, isJob := tx.Config.Job(queue.Name)
+		if !isJob || !job.Resident || checkMayBegin(tx, job) != nil || admission.IsAtWork(tx, job.Name) {
 			continue
 		}
-		state := s.JobState(job.Name)
-		free := s.Now
-		if state.RestsUntil.After(free) {
-			free = state.RestsUntil
+		state := tx.JobState(job.Name)
+		free := tx.Now
+		if state.BackoffUntil.After(free) {
+			free = state.BackoffUntil
 		}
-		if free = mailbox.NextWorkingTime(job, free); free.After(s.Now) {
+		if free = mailbox.NextWorkingTime(job, free); free.After(tx.Now) {
 			next = core.Earliest(next, free)
 			continue
 		}
-		turn := newRun(s, job, core.ByMail, 0)
+		turn := newRun(tx, job, core.ByMail, 0)
 		// Mail waits for as long as it must.
 		turn.NotAfter = time.Time{}
-		s.AddRun(turn)
+		tx.AddRun(turn)
 		if woken++; woken == BatchSize {
-			return s.Now
+			return tx.Now
 		}
 	}
 	return next
@@ -55,8 +55,8 @@ func hasHadItsMail(run core.Run, ending core.Ending) bool {
 
 // endTurn keeps a resident's conversation. The agent rests for longer after each turn that left
 // its mail in the queue.
-func endTurn(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) {
-	state := s.JobState(job.Name)
+func endTurn(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) {
+	state := tx.JobState(job.Name)
 	if run.Agent == job.Steps[0].Agent && run.Session != "" {
 		state.Session, state.Host = run.Session, run.Host
 	}
@@ -65,12 +65,11 @@ func endTurn(s *scene.Scene, job *core.Job, run core.Run, ending core.Ending) {
 	case ending.Failure == core.FailedSession:
 		state.Session = ""
 	case brokeOff(run):
-		const doublings = 6
-		state.RestsUntil = s.Now.Add(min(time.Minute<<min(state.Failures, doublings), longestRest))
-	case run.Reason.Is(gate.BudgetSpent):
-		state.RestsUntil = core.TimeOfDay(0).Next(s.Now)
+		state.BackoffUntil = tx.Now.Add(core.Backoff{First: time.Minute, Longest: longestRest}.After(state.Failures + 1))
+	case run.Reason.Is(admission.BudgetSpent):
+		state.BackoffUntil = core.TimeOfDay(0).Next(tx.Now)
 	case run.Status == core.RunMissed:
-		state.RestsUntil = s.Now.Add(longestRest)
+		state.BackoffUntil = tx.Now.Add(longestRest)
 	}
-	s.JobStates().Put(state)
+	tx.JobStates().Put(state)
 }

@@ -6,39 +6,39 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // MaxMessages bounds what one run can send to the owner.
 const MaxMessages = 5
 
-func notify(s *scene.Scene, run core.Run, call core.NotifyCall) (string, error) {
+func notify(tx *txn.Tx, run core.Run, call core.NotifyCall) (string, error) {
 	if strings.TrimSpace(call.Text) == "" && call.File == nil {
 		return "", core.Say("error.no_text")
 	}
-	if err := countMessage(s, run); err != nil {
+	if err := countMessage(tx, run); err != nil {
 		return "", err
 	}
 	notice := core.Notice{Kind: core.MessageNotice, From: run.Job, Markdown: call.Text}
 	if call.File != nil {
 		var err error
-		if notice.Attachment, err = keep(s.Config.FileDir(), *call.File); err != nil {
+		if notice.Attachment, err = keep(tx.Config.FileDir(), *call.File); err != nil {
 			return "", err
 		}
 	}
-	s.PostAbout(run, notice)
-	if s.Preferences.IsQuiet(s.Now) && run.Origin.IsZero() {
+	tx.PostAbout(run, notice)
+	if tx.Preferences.IsQuiet(tx.Now) && run.Origin.IsZero() {
 		return "The owner will get it when quiet hours end.", nil
 	}
 	return "Sent.", nil
 }
 
-func countMessage(s *scene.Scene, run core.Run) error {
+func countMessage(tx *txn.Tx, run core.Run) error {
 	if run.Messages >= MaxMessages {
 		return core.Say("error.many_messages").Counting(MaxMessages)
 	}
 	run.Messages++
-	s.Runs().Put(run)
+	tx.Runs().Put(run)
 	return nil
 }
 

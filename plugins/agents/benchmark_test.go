@@ -29,9 +29,10 @@ func BenchmarkAllowedRead(b *testing.B) {
 	dir := agenttest.Folder(b, agenttest.Files{"a": ""})
 	judge, err := policy.New(policy.Scope{Dir: dir, Home: b.TempDir()})
 	require.NoError(b, err)
-	agent, err := hosttest.New(b).Launch(b.Context(), core.RunID(lastRun.Add(1)), core.Profile{
+	profile := core.Profile{
 		Plugin: core.Plugin{Type: core.ClaudeAgent}, Command: standIn.Command, Args: standIn.Args, Env: standIn.Env,
-	})
+	}
+	agent, err := hosttest.New(b).Launch(b.Context(), core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: profile})
 	require.NoError(b, err)
 	defer agent.Close()
 	o := &outcome{policy: judge}

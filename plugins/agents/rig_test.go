@@ -125,7 +125,7 @@ func rules(texts ...string) []core.Rule {
 var lastRun atomic.Uint64
 
 func (r *rig) launch() core.Agent {
-	agent, err := r.host.Launch(r.t.Context(), core.RunID(lastRun.Add(1)), r.program.Profile())
+	agent, err := r.host.Launch(r.t.Context(), core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: r.program.Profile()})
 	require.NoError(r.t, err)
 	return agent
 }

@@ -92,7 +92,7 @@ func TestTheManualsSamplesWork(t *testing.T) {
 		for _, entry := range loaded.Notifiers {
 			assert.NoError(t, plugins.CheckNotifier(t.Context(), entry), entry.Name)
 			if entry.Name == "logbook" {
-				assert.NoError(t, plugins.Notifier(entry).Notify(t.Context(), core.Bulletin{Kind: core.ReportNotice, Text: "All well"}))
+				assert.NoError(t, plugins.Notifier(entry).Notify(t.Context(), core.Notification{Kind: core.ReportNotice, Text: "All well"}))
 			}
 		}
 	}
@@ -124,7 +124,7 @@ notifiers:
 `, server.Listener.Addr()))
 	require.Len(t, loaded.Notifiers, 2)
 	for _, entry := range loaded.Notifiers {
-		require.NoError(t, plugins.Notifier(entry).Notify(t.Context(), core.Bulletin{Text: "for " + entry.Name}))
+		require.NoError(t, plugins.Notifier(entry).Notify(t.Context(), core.Notification{Text: "for " + entry.Name}))
 		assert.Contains(t, <-bodies, "for "+entry.Name)
 	}
 }

@@ -9,12 +9,12 @@ import (
 )
 
 // Launch implements core.AgentLauncher.
-func (h *Host) Launch(ctx context.Context, run core.RunID, profile core.Profile) (core.Agent, error) {
-	started, err := h.startAgent(ctx, run, profile)
+func (h *Host) Launch(ctx context.Context, spec core.LaunchSpec) (core.Agent, error) {
+	started, err := h.startAgent(ctx, spec.Run, spec.Profile)
 	if err != nil {
 		return nil, err
 	}
-	return &agent{plugin: started, profile: profile, client: protocol.NewAgentClient(started.connection)}, nil
+	return &agent{plugin: started, profile: spec.Profile, client: protocol.NewAgentClient(started.connection)}, nil
 }
 
 // agent is a started agent plugin.

@@ -23,7 +23,7 @@ func launchPuppet(t testing.TB, plugins *Host, profile core.Profile) core.Agent 
 	t.Helper()
 	starting, started := context.WithCancel(t.Context())
 	defer started()
-	agent, err := plugins.Launch(starting, 5, profile)
+	agent, err := plugins.Launch(starting, core.LaunchSpec{Run: 5, Profile: profile})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, agent.Close()) })
 	return agent
@@ -104,13 +104,13 @@ func TestJunkAndSizeNeverBreakTheStream(t *testing.T) {
 }
 
 func TestOnlyWhatTheOwnerWroteIsAStep(t *testing.T) {
-	steps := map[string]core.StepKind{}
+	steps := map[string]core.ListedCommand{}
 	play(t, core.Work{Prompt: "steps", Commands: []core.ShellCommand{{Line: "plain"}, {Line: "asked", Ask: true}}},
 		&supervisor{permit: func(_ context.Context, action core.Action) core.Permission {
-			steps[action.Command] = action.Step
+			steps[action.Command] = action.Listed
 			return core.Permission{}
 		}})
-	assert.Equal(t, map[string]core.StepKind{"plain": core.PlainStep, "asked": core.AskStep, "invented": ""}, steps)
+	assert.Equal(t, map[string]core.ListedCommand{"plain": core.ListedPlain, "asked": core.ListedAsk, "invented": ""}, steps)
 }
 
 func TestOpenRequestsEachGetTheirOwnAnswer(t *testing.T) {

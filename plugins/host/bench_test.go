@@ -42,7 +42,7 @@ func BenchmarkStopAHundredRuns(b *testing.B) {
 		ctx, stop := context.WithCancel(b.Context())
 		var asking, ended sync.WaitGroup
 		for range runs {
-			agent, err := plugins.Launch(ctx, 1, puppetProfile)
+			agent, err := plugins.Launch(ctx, core.LaunchSpec{Run: 1, Profile: puppetProfile})
 			require.NoError(b, err)
 			asking.Add(1)
 			ended.Go(func() {

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
 )
 
@@ -103,11 +104,7 @@ func (i *instance) lastWords() string {
 // safe makes a plugin's words fit for a message: short, valid, and without the config's secrets.
 func (i *instance) safe(text string) string {
 	const longest = 600
-	text = i.host.live.Current().Mask(text)
-	if len(text) > longest {
-		text = text[:longest] + "…"
-	}
-	return valid(text)
+	return literal.Shorten(i.host.live.Current().Mask(text), longest)
 }
 
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

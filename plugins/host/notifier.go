@@ -32,8 +32,8 @@ type notifier struct {
 	restsUntil time.Time
 }
 
-func (n *notifier) Notify(ctx context.Context, bulletin core.Bulletin) error {
-	request := &protocol.NotifyRequest{Settings: &protocol.Settings{Json: n.entry.Settings}, Bulletin: encodeBulletin(bulletin)}
+func (n *notifier) Notify(ctx context.Context, notification core.Notification) error {
+	request := &protocol.NotifyRequest{Settings: &protocol.Settings{Json: n.entry.Settings}, Bulletin: encodeBulletin(notification)}
 	if proto.Size(request) > protocol.MaxToPlugin {
 		return &core.SendError{Err: about(n.entry, core.Say("plugin.too_large")), Rejected: true}
 	}

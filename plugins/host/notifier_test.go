@@ -23,23 +23,23 @@ const notSent = "Plugin bird: it could not send: "
 
 func pidOf(t *testing.T, bird core.Notifier) string {
 	t.Helper()
-	pid, found := strings.CutPrefix(inEnglish(bird.Notify(t.Context(), core.Bulletin{Title: "pid"})), notSent)
+	pid, found := strings.CutPrefix(inEnglish(bird.Notify(t.Context(), core.Notification{Title: "pid"})), notSent)
 	require.True(t, found, pid)
 	return pid
 }
 
 func failureOf(t *testing.T, bird core.Notifier, title string) *core.SendError {
 	t.Helper()
-	failure, found := errors.AsType[*core.SendError](bird.Notify(t.Context(), core.Bulletin{Title: title}))
+	failure, found := errors.AsType[*core.SendError](bird.Notify(t.Context(), core.Notification{Title: title}))
 	require.True(t, found, title)
 	return failure
 }
 
 func TestANotifiersAnswersReachTheOutbox(t *testing.T) {
 	bird := newHost(t).Notifier(pigeonEntry)
-	require.NoError(t, bird.Notify(t.Context(), core.Bulletin{Files: []core.File{{Data: make([]byte, 10<<20)}}}))
+	require.NoError(t, bird.Notify(t.Context(), core.Notification{Files: []core.File{{Data: make([]byte, 10<<20)}}}))
 
-	err := bird.Notify(t.Context(), core.Bulletin{
+	err := bird.Notify(t.Context(), core.Notification{
 		Key: "k", Kind: core.ReportNotice, At: time.Unix(1_800_000_000, 0), Job: "j", Title: "mirror", Text: "t\xff", HTML: "h",
 		Files: []core.File{{Name: "f", Data: []byte{1}}}, Silent: true,
 	})
@@ -50,7 +50,7 @@ func TestANotifiersAnswersReachTheOutbox(t *testing.T) {
 	assert.Equal(t, time.Minute, failureOf(t, bird, "later").RetryAfter)
 	assert.Equal(t, notSent+"wrong [secret]", inEnglish(failureOf(t, bird, "misconfigured").Unreachable))
 
-	tooLarge, _ := errors.AsType[*core.SendError](bird.Notify(t.Context(), core.Bulletin{Files: []core.File{{Data: make([]byte, 65<<20)}}}))
+	tooLarge, _ := errors.AsType[*core.SendError](bird.Notify(t.Context(), core.Notification{Files: []core.File{{Data: make([]byte, 65<<20)}}}))
 	assert.True(t, tooLarge.Rejected)
 }
 
@@ -75,7 +75,7 @@ func TestANotifierKilledWhileIdleCostsNoTry(t *testing.T) {
 	tree := bird.(*notifier).running.launched.tree
 	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 	<-tree.Done()
-	assert.NoError(t, bird.Notify(t.Context(), core.Bulletin{}))
+	assert.NoError(t, bird.Notify(t.Context(), core.Notification{}))
 }
 
 func TestACrashingNotifierIsRestartedWithBackOff(t *testing.T) {
@@ -95,7 +95,7 @@ func TestACrashingNotifierIsRestartedWithBackOff(t *testing.T) {
 	}
 
 	bird.restsUntil = time.Now()
-	require.NoError(t, bird.Notify(t.Context(), core.Bulletin{}))
+	require.NoError(t, bird.Notify(t.Context(), core.Notification{}))
 	assert.Equal(t, time.Hour, failureOf(t, bird, "crash").RetryAfter, "success starts the back-off anew")
 }
 
@@ -110,7 +110,7 @@ func TestAHungNotifierIsEndedAndStartedAgain(t *testing.T) {
 	assert.True(t, isGone(t, hung))
 
 	plugins.limits.notify = time.Minute
-	assert.NoError(t, bird.Notify(t.Context(), core.Bulletin{}))
+	assert.NoError(t, bird.Notify(t.Context(), core.Notification{}))
 }
 
 func TestANotifierThatCannotStartKeepsItsNotices(t *testing.T) {

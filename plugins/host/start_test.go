@@ -58,7 +58,7 @@ func TestAFailedStartIsExplained(t *testing.T) {
 		"it speaks version 9 of the plugin protocol, and this Veglia speaks version 1": script(t,
 			"echo '1|9|unix|/nowhere|grpc'; exec sleep 600"),
 	} {
-		_, err := newHost(t).Launch(t.Context(), 1, profile)
+		_, err := newHost(t).Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: profile})
 		assert.Contains(t, inEnglish(err), explanation)
 	}
 }
@@ -70,12 +70,12 @@ func TestAPluginThatNeverGreetsIsEnded(t *testing.T) {
 		defer giveUp()
 		assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.FileExists(t, mute.Path+".pid") }, time.Minute, 5*time.Millisecond)
 	}()
-	_, err := plugins.Launch(ctx, 1, mute)
+	_, err := plugins.Launch(ctx, core.LaunchSpec{Run: 1, Profile: mute})
 	require.ErrorIs(t, err, context.Canceled)
 	assert.True(t, isGone(t, pidIn(t, mute)))
 
 	plugins.limits.start = 50 * time.Millisecond
-	_, err = plugins.Launch(t.Context(), 1, mute)
+	_, err = plugins.Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: mute})
 	assert.Contains(t, inEnglish(err), "it gave no answer within")
 }
 
@@ -136,7 +136,7 @@ func TestAClosedHostEndsItsPluginsAndStartsNoMore(t *testing.T) {
 	pid := pidOf(t, plugins.Notifier(pigeonEntry))
 	plugins.Close()
 	assert.True(t, isGone(t, pid))
-	_, err := plugins.Launch(t.Context(), 1, puppetProfile)
+	_, err := plugins.Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: puppetProfile})
 	assert.Error(t, err)
 }
 

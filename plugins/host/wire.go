@@ -34,12 +34,12 @@ func encodeWork(profile core.Profile, work core.Work) *protocol.Work {
 	return encoded
 }
 
-func encodeBulletin(bulletin core.Bulletin) *protocol.Bulletin {
+func encodeBulletin(notification core.Notification) *protocol.Bulletin {
 	encoded := &protocol.Bulletin{
-		Key: bulletin.Key, Kind: string(bulletin.Kind), At: protocol.Millis(bulletin.At), Job: bulletin.Job,
-		Title: valid(bulletin.Title), Text: valid(bulletin.Text), Html: valid(bulletin.HTML), Silent: bulletin.Silent,
+		Key: notification.Key, Kind: string(notification.Kind), At: protocol.Millis(notification.At), Job: notification.Job,
+		Title: valid(notification.Title), Text: valid(notification.Text), Html: valid(notification.HTML), Silent: notification.Silent,
 	}
-	for _, file := range bulletin.Files {
+	for _, file := range notification.Files {
 		encoded.Files = append(encoded.Files, &protocol.File{Name: valid(file.Name), Data: file.Data})
 	}
 	return encoded
@@ -67,7 +67,7 @@ func decodeAction(sent *protocol.Action, commands []*protocol.ShellCommand) *cor
 	}
 	action := &core.Action{
 		Tool: sent.Tool, Dir: sent.Dir, Command: sent.Command, Paths: sent.Paths, Pattern: sent.Pattern,
-		Glob: sent.Glob, URL: sent.Url, Diff: sent.Diff, Input: sent.Input, Step: decodeStep(sent, commands),
+		Glob: sent.Glob, URL: sent.Url, Diff: sent.Diff, Input: sent.Input, Listed: decodeStep(sent, commands),
 	}
 	for _, asked := range sent.Questions {
 		question := core.Question{Text: asked.Text, Multiple: asked.Multiple}
@@ -80,17 +80,17 @@ func decodeAction(sent *protocol.Action, commands []*protocol.ShellCommand) *cor
 }
 
 // decodeStep believes that an action is a step only when the owner wrote it so.
-func decodeStep(sent *protocol.Action, commands []*protocol.ShellCommand) core.StepKind {
+func decodeStep(sent *protocol.Action, commands []*protocol.ShellCommand) core.ListedCommand {
 	written := func(ask bool) bool {
 		return slices.ContainsFunc(commands, func(c *protocol.ShellCommand) bool { return c.Line == sent.Command && c.Ask == ask })
 	}
 	switch {
 	case sent.Tool != core.ToolBash || sent.Step == "":
 		return ""
-	case sent.Step == string(core.PlainStep) && written(false):
-		return core.PlainStep
+	case sent.Step == string(core.ListedPlain) && written(false):
+		return core.ListedPlain
 	case written(true):
-		return core.AskStep
+		return core.ListedAsk
 	}
 	return ""
 }

@@ -71,7 +71,7 @@ func drawPause(s *cards.Sheet) {
 		s.Item(s.Say(core.Say("chat.paused_since").With("When", s.When(pause.Since))))
 	}
 	if len(pause.Jobs) > 0 {
-		s.Line(core.Say("chat.paused_jobs").With("Jobs", literal.Glimpse(strings.Join(pause.Jobs, ", "), 300)))
+		s.Line(core.Say("chat.paused_jobs").With("Jobs", literal.Line(strings.Join(pause.Jobs, ", "), 300)))
 	}
 }
 

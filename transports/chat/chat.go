@@ -50,8 +50,8 @@ func New(parts Parts) *Chat {
 }
 
 // NewArtist draws notices for the outbox.
-func NewArtist(live *config.Live, clock core.Clock) core.Artist {
-	return cards.Artist{Live: live, Clock: clock}
+func NewArtist(live *config.Live, clock core.Clock) core.Renderer {
+	return cards.Renderer{Live: live, Clock: clock}
 }
 
 // Run takes up the inputs that a restart left unfinished, then listens until ctx ends.
@@ -76,7 +76,7 @@ func (c *Chat) takeUpUnfinished(ctx context.Context) {
 	}
 	for _, entry := range entries {
 		for _, transport := range c.Transports {
-			if transport.Name() == entry.Input.From.Channel {
+			if transport.Name() == entry.Input.From.Service {
 				c.start(ctx, transport, entry)
 			}
 		}

@@ -97,9 +97,9 @@ func (t *turn) command() error {
 		names = append(names, command.name)
 	}
 	if meant := config.Suggest(t.Command, names); meant != "" {
-		return core.Say("chat.command_meant").With("Typed", literal.Glimpse(t.Command, 40)).With("Meant", meant)
+		return core.Say("chat.command_meant").With("Typed", literal.Line(t.Command, 40)).With("Meant", meant)
 	}
-	return core.Say("chat.command_unknown").With("Typed", literal.Glimpse(t.Command, 40))
+	return core.Say("chat.command_unknown").With("Typed", literal.Line(t.Command, 40))
 }
 
 func (t *turn) help() error {
@@ -115,7 +115,7 @@ func (t *turn) help() error {
 			s.Gap()
 		}
 		s.Line(core.Say("chat.help_replies"))
-		if t.From.Channel == core.Telegram && !t.isPrivate() {
+		if t.From.Service == core.Telegram && !t.isPrivate() {
 			s.Line(core.Say("chat.help_group"))
 		}
 	})

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,12 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 const (
@@ -32,12 +30,12 @@ func (t *turn) download(files []core.Upload) (paths []string, discard func(), er
 		return nil, discard, err
 	}
 	for i, file := range files {
-		path := filepath.Join(dir, safeName(file.Name))
+		path := filepath.Join(dir, safefile.Name(file.Name))
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-			path = filepath.Join(dir, digits(i+1)+"-"+safeName(file.Name))
+			path = filepath.Join(dir, digits(i+1)+"-"+safefile.Name(file.Name))
 		}
 		if err := t.fetch(file, path); err != nil {
-			return nil, discard, core.Say("chat.download_failed").With("Name", literal.Glimpse(file.Name, 60)).
+			return nil, discard, core.Say("chat.download_failed").With("Name", literal.Line(file.Name, 60)).
 				With("Error", t.Live.Current().Mask(t.printer().Error(err)))
 		}
 		paths = append(paths, path)
@@ -66,21 +64,4 @@ func (t *turn) fetch(file core.Upload, path string) error {
 		err = tooLarge
 	}
 	return errors.Join(err, saved.Close())
-}
-
-// safeName is a file name that every system takes and that stays in its folder. A long one keeps
-// its end, which has the extension.
-func safeName(name string) string {
-	const longest = 50
-	kept := []rune(strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || r == '.' || r == '-' {
-			return r
-		}
-		return '_'
-	}, name))
-	name = strings.Trim(string(kept[max(len(kept)-longest, 0):]), ".-")
-	if name != "" && !filepath.IsLocal(name) {
-		name = "_" + name
-	}
-	return cmp.Or(name, "file")
 }

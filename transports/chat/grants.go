@@ -68,11 +68,11 @@ func fillGrants(p *page) {
 	}
 	var revokeButtons []core.Button
 	for _, grant := range take(p, 4, ranged(all)) {
-		number, permit := "#"+digits(grant.ID), grant.Permit
+		number, scope := "#"+digits(grant.ID), grant.Scope
 		p.Item(number+" "+grant.Job, p.Who(grant.By), p.When(grant.At))
-		covered := cmp.Or(permit.Rule, permit.Tool+": "+permit.Exact+strings.Join(permit.Paths, ", "))
-		p.Add(core.TextBlock(core.Preformatted, p.Glimpse(covered, 300)))
-		p.Detail(p.Glimpse(permit.Dir, 100))
+		covered := cmp.Or(scope.Rule, scope.Tool+": "+scope.Exact+strings.Join(scope.Paths, ", "))
+		p.Add(core.TextBlock(core.Preformatted, p.Excerpt(covered, 300)))
+		p.Detail(p.Excerpt(scope.Dir, 100))
 		revokeButtons = append(revokeButtons,
 			p.ButtonFor(number, core.Press{Verb: pressRevoke, Target: digits(grant.ID), Detail: place(p.number, p.job)}))
 	}

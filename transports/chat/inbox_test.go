@@ -135,12 +135,12 @@ func TestARestartFinishesEachInputOnce(t *testing.T) {
 	stored := func(id core.InputID, job string) core.Input {
 		return core.Input{
 			ID: id, Command: "run", Text: job, Sender: core.Sender{ID: n.owner.ID()},
-			From: core.Address{Channel: core.Telegram, User: n.owner.ID()},
+			From: core.Address{Service: core.Telegram, User: n.owner.ID()},
 		}
 	}
 	n.write(func(tx *core.Tx) {
 		tx.AddInput(stored("z", "fixer"), n.clock.Now())
-		tx.MarkObeyed("z")
+		tx.MarkExecuted("z")
 		tx.AddInput(stored("y", "fixer"), n.clock.Now().Add(-time.Hour))
 		tx.AddInput(stored("x", "writer"), n.clock.Now())
 		tx.AddInput(stored("ancient", "fixer"), n.clock.Now().AddDate(0, 0, -4))

@@ -34,7 +34,7 @@ func scheduleOf(s *cards.Sheet, name string) string {
 	case !found:
 		return ""
 	case job.Schedule != nil:
-		return s.Glimpse(job.Schedule.String(), 40)
+		return s.Excerpt(job.Schedule.String(), 40)
 	case job.Resident:
 		return s.Say(core.Say("chat.job_on_mail"))
 	case len(job.After) > 0:
@@ -52,7 +52,7 @@ func fillRuns(p *page) {
 	var viewButtons []core.Button
 	for _, run := range take(p, 6, ranged(runsOf(p.Tx, p.job))) {
 		runLine(p.Sheet, run)
-		p.Detail(p.Glimpse(cmp.Or(p.Say(run.Reason), markdown.Gist(run.Summary)), 70))
+		p.Detail(p.Excerpt(cmp.Or(p.Say(run.Reason), markdown.Gist(run.Summary)), 70))
 		viewButtons = append(viewButtons, core.Button{
 			Label: "#" + run.ID.String(), Press: core.Press{Verb: pressView, Target: run.ID.String()},
 		})
@@ -61,13 +61,13 @@ func fillRuns(p *page) {
 }
 
 func runLine(s *cards.Sheet, run core.Run) {
-	s.Item(cards.Mark(run.Status)+" #"+run.ID.String()+" "+s.Glimpse(s.NameOf(run), 60),
+	s.Item(cards.Mark(run.Status)+" #"+run.ID.String()+" "+s.Excerpt(s.NameOf(run), 60),
 		s.StateOf(run), s.When(momentOf(run)), s.Figures(run))
 }
 
 func fillDiary(p *page) {
 	for _, line := range take(p, 10, p.engine.Diary) {
-		p.Item(p.Date(line.At), p.Glimpse(p.Say(line.Text), 130))
+		p.Item(p.Date(line.At), p.Excerpt(p.Say(line.Text), 130))
 	}
 }
 
@@ -95,7 +95,7 @@ func dearest(s *cards.Sheet, jobs []core.Spending) {
 	var rest core.Cost
 	for i, job := range jobs {
 		if i < shown {
-			s.Detail(s.Glimpse(s.NameOf(core.Run{Job: job.Job}), 24), s.Cost(job.Cost))
+			s.Detail(s.Excerpt(s.NameOf(core.Run{Job: job.Job}), 24), s.Cost(job.Cost))
 		} else {
 			rest = rest.Plus(job.Cost)
 		}

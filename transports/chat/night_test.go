@@ -114,7 +114,7 @@ func (n *night) start() *night {
 		transports = append(transports, transport)
 	}
 	post := outbox.New(n.store, n.live, n.clock)
-	runs := runner.New(runner.Parts{Live: n.live, Agents: launcher(n.agents), Report: func(u core.Update) { n.engine.Report(u) }})
+	runs := runner.New(runner.Parts{Live: n.live, Agents: launcher(n.agents), Report: func(u core.Update) { n.engine.HandleUpdate(u) }})
 	n.engineStore = &fillableStore{Store: n.store}
 	n.engine = engine.New(engine.Parts{Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey})
 	require.NoError(n.t, n.engine.Recover())
@@ -124,7 +124,7 @@ func (n *night) start() *night {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var parts sync.WaitGroup
-	parts.Go(func() { n.engine.Run(ctx) })
+	parts.Go(func() { n.engine.Loop(ctx) })
 	parts.Go(func() { post.Run(ctx, chat.NewArtist(n.live, n.clock), transports, nil) })
 	parts.Go(func() { hearing.Run(ctx) })
 	n.stop = sync.OnceFunc(func() {
@@ -151,7 +151,7 @@ func (n *night) transportOf(fake transporttest.Fake) core.Transport {
 // unpaced spares the tests the second that a service wants between messages.
 type unpaced struct{ core.Transport }
 
-func (unpaced) Pace(core.Address) core.Pace { return core.Pace{} }
+func (unpaced) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
 // say types something, and returns the next message with all the texts.
 func (n *night) say(typed string, answer ...string) transporttest.Message {

@@ -21,11 +21,11 @@ func offersCode(input core.Input) bool {
 
 // stranger lets in the sender of the right code. Whoever else gets here hears nothing.
 func (t *turn) stranger() error {
-	if !offersCode(t.Input) || t.entry.Obeyed {
+	if !offersCode(t.Input) || t.entry.Executed {
 		t.responded = true
 		return nil
 	}
-	owner := core.Owner{Channel: t.From.Channel, User: t.Sender.ID, Name: t.Sender.Name}
+	owner := core.Owner{Service: t.From.Service, User: t.Sender.ID, Name: t.Sender.Name}
 	if err := t.Engine.Pair(t.by, owner, t.Text); err != nil {
 		if t.responded = true; !errors.Is(err, engine.ErrWrongCode) {
 			slog.Error("pairing an owner", "error", err)
@@ -46,7 +46,7 @@ func (t *turn) pair() error {
 	}
 	to := t.From
 	if !t.isPrivate() {
-		to = core.Address{Channel: t.From.Channel, User: t.Sender.ID}
+		to = core.Address{Service: t.From.Service, User: t.Sender.ID}
 		if err := t.say(core.Say("chat.code_in_private")); err != nil {
 			return err
 		}
@@ -95,12 +95,12 @@ func (t *turn) owners() error {
 }
 
 func (t *turn) removeOwner() error {
-	return t.remove(core.Owner{Channel: t.Press.Target, User: t.Press.Detail}.ID())
+	return t.remove(core.Owner{Service: t.Press.Target, User: t.Press.Detail}.ID())
 }
 
 // remove never takes the sender: with a slip of the thumb they would lock themselves out.
 func (t *turn) remove(id string) error {
-	if id == t.Sender.ID || id == (core.Owner{Channel: t.From.Channel, User: t.Sender.ID}).ID() {
+	if id == t.Sender.ID || id == (core.Owner{Service: t.From.Service, User: t.Sender.ID}).ID() {
 		return core.Say("chat.not_yourself")
 	}
 	owner, err := t.Engine.RemoveOwner(t.by, id)
@@ -121,8 +121,8 @@ func (t *turn) drawOwners(s *cards.Sheet) {
 		origin := core.Say("chat.owner_in_file")
 		if !owner.Paired.IsZero() {
 			origin = core.Say("chat.owner_paired").With("When", s.When(owner.Paired))
-			if owner.Channel != t.From.Channel || owner.User != t.Sender.ID {
-				removals = append(removals, s.ButtonFor(nameOf(owner), core.Press{Verb: pressRemoveOwner, Target: owner.Channel, Detail: owner.User}))
+			if owner.Service != t.From.Service || owner.User != t.Sender.ID {
+				removals = append(removals, s.ButtonFor(nameOf(owner), core.Press{Verb: pressRemoveOwner, Target: owner.Service, Detail: owner.User}))
 			}
 		}
 		s.Item(nameOf(owner), owner.ID(), s.Say(origin))
@@ -132,4 +132,4 @@ func (t *turn) drawOwners(s *cards.Sheet) {
 	s.Rows(2, removals)
 }
 
-func nameOf(owner core.Owner) string { return literal.Glimpse(cmp.Or(owner.Name, owner.User), 40) }
+func nameOf(owner core.Owner) string { return literal.Line(cmp.Or(owner.Name, owner.User), 40) }

@@ -11,7 +11,7 @@ import (
 // launcher hands the test each agent as it begins to work.
 type launcher chan<- *agent
 
-func (l launcher) Launch(context.Context, core.RunID, core.Profile) (core.Agent, error) {
+func (l launcher) Launch(context.Context, core.LaunchSpec) (core.Agent, error) {
 	return &agent{launcher: l, result: make(chan core.WorkResult, 1)}, nil
 }
 

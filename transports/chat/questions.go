@@ -50,8 +50,8 @@ func (t *turn) tick() error {
 				ticks.Options = slices.Insert(ticks.Options, at, option)
 			}
 			tx.Ticks().Put(ticks)
-			tx.MarkObeyed(t.ID)
-			t.Outbox.Redraw(tx, core.RequestSubject(request.ID))
+			tx.MarkExecuted(t.ID)
+			t.Outbox.Refresh(tx, core.RequestSubject(request.ID))
 			return nil
 		})
 	})
@@ -98,5 +98,5 @@ func (t *turn) answerInWords(request core.Request) error {
 }
 
 func (t *turn) answerQuestion(request core.Request, answer string) error {
-	return t.answer(request.ID, core.Reply{Outcome: core.Answered, Note: answer, Question: len(request.Choices)})
+	return t.answer(request.ID, core.Answer{Outcome: core.Answered, Note: answer, Question: len(request.Choices)})
 }

@@ -57,7 +57,7 @@ func (r *receiver) heard(tx *core.Tx, inputs []core.Input) (heard []core.Input) 
 // isOwner goes by the sender, never by the chat. Whoever is at the daemon's terminal is an owner.
 func isOwner(owners []core.Owner, channel string, sender core.Sender) bool {
 	return channel == core.Console || slices.ContainsFunc(owners, func(owner core.Owner) bool {
-		return owner.Channel == channel && owner.User == sender.ID
+		return owner.Service == channel && owner.User == sender.ID
 	})
 }
 

@@ -58,12 +58,12 @@ func (t *turn) writeReport() error {
 	if err != nil {
 		return err
 	}
-	duty, err := core.Read(t.Store, func(tx *core.Tx) core.ReportDuty { return tx.ReportDuty().Get() })
+	duty, err := core.Read(t.Store, func(tx *core.Tx) core.ReportState { return tx.ReportState().Get() })
 	if err != nil {
 		return err
 	}
-	usual := []core.Address{{Channel: t.From.Channel}, {Channel: t.From.Channel, User: t.Sender.ID}}
-	if chat := t.Live.Current().Chat(t.From.Channel); chat != nil && !chat.Address.IsZero() {
+	usual := []core.Address{{Service: t.From.Service}, {Service: t.From.Service, User: t.Sender.ID}}
+	if chat := t.Live.Current().Chat(t.From.Service); chat != nil && !chat.Address.IsZero() {
 		usual = []core.Address{chat.Address}
 	}
 	if duty.Unsent == report.ID || !slices.Contains(usual, t.From) {

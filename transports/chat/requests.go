@@ -66,14 +66,14 @@ func (t *turn) request(id core.RequestID) (core.Request, error) {
 		return request
 	})
 	if err == nil && request.ID == "" {
-		err = core.Say("error.no_request").With("ID", literal.Glimpse(string(id), 30))
+		err = core.Say("error.no_request").With("ID", literal.Line(string(id), 30))
 	}
 	return request, err
 }
 
 // answering is the handler of a card's button.
 func answering(outcome core.Outcome) handler {
-	return func(t *turn) error { return t.answer(core.RequestID(t.Press.Target), core.Reply{Outcome: outcome}) }
+	return func(t *turn) error { return t.answer(core.RequestID(t.Press.Target), core.Answer{Outcome: outcome}) }
 }
 
 // approve needs the request named, by its id or by replying to its card. It never guesses, since
@@ -84,9 +84,9 @@ func (t *turn) approve() error {
 	case id == "":
 		return t.whichRequest()
 	case rest == "":
-		return t.answer(id, core.Reply{Outcome: core.Allowed})
+		return t.answer(id, core.Answer{Outcome: core.Allowed})
 	case strings.EqualFold(rest, "always"):
-		return t.answer(id, core.Reply{Outcome: core.AllowedAlways})
+		return t.answer(id, core.Answer{Outcome: core.AllowedAlways})
 	}
 	return core.Say("chat.approve_usage")
 }
@@ -96,7 +96,7 @@ func (t *turn) deny() error {
 	if id == "" {
 		return t.whichRequest()
 	}
-	return t.answer(id, core.Reply{Outcome: core.Denied, Note: reason})
+	return t.answer(id, core.Answer{Outcome: core.Denied, Note: reason})
 }
 
 // namedRequest prefers a typed id to the card that was replied to.
@@ -128,7 +128,7 @@ func (t *turn) denyBecause() error {
 	case !t.Form:
 		return t.askFor(core.Say("form.deny_title"), core.Say("form.deny_label"))
 	}
-	return t.answer(request.ID, core.Reply{Outcome: core.Denied, Note: strings.TrimSpace(t.Text)})
+	return t.answer(request.ID, core.Answer{Outcome: core.Denied, Note: strings.TrimSpace(t.Text)})
 }
 
 // replyToCard answers a question, or denies with the text as the reason. Words never approve, and a
@@ -145,7 +145,7 @@ func (t *turn) replyToCard(id core.RequestID) error {
 	case strings.TrimSpace(t.Text) == "" || t.isAssent():
 		return core.Say("chat.words_never_approve")
 	}
-	return t.answer(id, core.Reply{Outcome: core.Denied, Note: strings.TrimSpace(t.Text)})
+	return t.answer(id, core.Answer{Outcome: core.Denied, Note: strings.TrimSpace(t.Text)})
 }
 
 func (t *turn) isAssent() bool {
@@ -155,8 +155,8 @@ func (t *turn) isAssent() bool {
 }
 
 // answer hands a reply to the engine, which releases the agent and has every card redrawn.
-func (t *turn) answer(id core.RequestID, reply core.Reply) error {
-	request, err := t.Engine.Answer(t.by, id, reply)
+func (t *turn) answer(id core.RequestID, answer core.Answer) error {
+	request, err := t.Engine.Answer(t.by, id, answer)
 	switch {
 	case errors.Is(err, engine.ErrSettled) && !request.IsOpen():
 		return t.tooLate(request)

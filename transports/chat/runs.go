@@ -22,9 +22,9 @@ func (t *turn) job(typed string) (string, error) {
 		return names[at], nil
 	}
 	if meant := config.Suggest(typed, names); meant != "" {
-		return "", core.Say("chat.job_meant").With("Typed", literal.Glimpse(typed, 60)).With("Meant", meant)
+		return "", core.Say("chat.job_meant").With("Typed", literal.Line(typed, 60)).With("Meant", meant)
 	}
-	return "", core.Say("chat.job_unknown").With("Typed", literal.Glimpse(typed, 60))
+	return "", core.Say("chat.job_unknown").With("Typed", literal.Line(typed, 60))
 }
 
 // optionalJob is the job that the argument names. No argument, or the word "all", gives "".

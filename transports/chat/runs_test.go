@@ -172,16 +172,16 @@ func TestMailGoesBothWays(t *testing.T) {
 	n, server := inTelegram(t, twoJobs)
 	n.say("/mail office", "After /mail")
 	n.say("/mail office the build\nis yours", "In the mailbox of office")
-	_, err := n.engine.SendMail(core.Actor{}, core.Letter{From: "office", To: core.OwnerMailbox, Text: "Which *branch*?"})
+	_, err := n.engine.SendMail(core.Actor{}, core.Mail{From: "office", To: core.OwnerMailbox, Text: "Which *branch*?"})
 	require.NoError(t, err)
 	server.User(telegramtest.OwnerID).Reply(n.Next("From office", "Which branch?"), "main")
 	n.Next("In the mailbox of office")
 
-	letters, err := n.engine.MailHistory("office", 10)
+	messages, err := n.engine.MailHistory("office", 10)
 	require.NoError(t, err)
 	var texts []string
-	for _, letter := range letters {
-		texts = append(texts, letter.From+": "+letter.Text)
+	for _, mail := range messages {
+		texts = append(texts, mail.From+": "+mail.Text)
 	}
 	assert.Equal(t, "owner: the build\nis yours|owner: main", strings.Join(texts, "|"))
 	n.say("/status", "Unread mail for office: 2")

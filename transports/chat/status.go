@@ -65,7 +65,7 @@ func drawCounts(s *cards.Sheet, status engine.Status) {
 
 // drawQueues leaves out a notice that has only just been posted, such as the reply before this one.
 func drawQueues(s *cards.Sheet, status engine.Status) {
-	if backlog := status.Backlog; backlog.Waiting > 0 && s.Now.Sub(backlog.Oldest) > core.ClockGlance {
+	if backlog := status.Backlog; backlog.Waiting > 0 && s.Now.Sub(backlog.Oldest) > core.MaxSleep {
 		s.Line(core.Say("chat.undelivered").Counting(backlog.Waiting).With("When", s.When(backlog.Oldest)))
 	}
 	if held := status.Backlog.Held; held > 0 {
@@ -115,7 +115,7 @@ func (t *turn) today() error {
 		section(s, core.Say("chat.today_waiting"), today.Pending, s.RequestLine)
 		section(s, core.Say("chat.today_running"), today.Runs, func(run core.Run) {
 			runLine(s, run)
-			s.Detail(literal.Glimpse(cards.Dotted(s.Say(run.Reason), run.Activity), 70))
+			s.Detail(literal.Line(cards.Dotted(s.Say(run.Reason), run.Activity), 70))
 		})
 		section(s, core.Say("chat.today_due"), today.Due, func(slot engine.Slot) { s.Item(slot.Job, s.When(slot.At)) })
 		offerResume(s)

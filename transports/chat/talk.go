@@ -97,7 +97,7 @@ func (t *turn) askChosen() error {
 	if err != nil {
 		return err
 	}
-	if asked.Order == 0 || asked.Obeyed {
+	if asked.Order == 0 || asked.Executed {
 		return t.confirm(core.Say("chat.unknown_button"))
 	}
 	// The start is credited to the /ask, so that a second tap finds it obeyed.
@@ -161,8 +161,8 @@ func (t *turn) sendMail(to, text string) error {
 	if strings.TrimSpace(text) == "" || len(t.Files) > 0 {
 		return core.Say("chat.mail_usage")
 	}
-	if _, err := t.Engine.SendMail(t.by, core.Letter{From: core.OwnerMailbox, To: to, Text: text, Key: string(t.ID)}); err != nil {
+	if _, err := t.Engine.SendMail(t.by, core.Mail{From: core.OwnerMailbox, To: to, Text: text, Key: string(t.ID)}); err != nil {
 		return err
 	}
-	return t.say(core.Say("chat.mail_sent").With("To", literal.Glimpse(to, 60)))
+	return t.say(core.Say("chat.mail_sent").With("To", literal.Line(to, 60)))
 }

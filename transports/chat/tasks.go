@@ -20,12 +20,12 @@ func fillTasks(p *page) {
 	for _, task := range take(p, cards.MaxRows-1, ranged(p.Tx.Tasks().NewestIn(index))) {
 		p.Gap()
 		taskHeading(p.Sheet, task)
-		shown := p.Glimpse(titleOf(p.Sheet, task), titleLength)
+		shown := p.Excerpt(titleOf(p.Sheet, task), titleLength)
 		p.Add(core.TextBlock(core.Line, shown))
 
 		presses := taskPresses(task, place(p.number, p.job))
 		// Nobody should decide on half a question.
-		if shown != literal.Glimpse(titleOf(p.Sheet, task), 2*titleLength) {
+		if shown != literal.Line(titleOf(p.Sheet, task), 2*titleLength) {
 			presses = []core.Press{{Verb: pressTask, Target: digits(task.ID)}}
 		}
 		var row []core.Button
@@ -42,7 +42,7 @@ func taskHeading(s *cards.Sheet, task core.Task) {
 		repeats = s.Say(core.Say("chat.task_repeats").Counting(task.Count))
 	}
 	if task.For != "" {
-		doer = s.Say(core.Say("chat.task_for").With("Job", literal.Glimpse(task.For, 24)))
+		doer = s.Say(core.Say("chat.task_for").With("Job", literal.Line(task.For, 24)))
 	}
 	s.Item("#"+digits(task.ID)+" "+task.Job, s.Say(core.Say("task."+string(task.Kind))), doer, repeats, s.When(task.Opened))
 }
@@ -52,7 +52,7 @@ func (t *turn) showTask() error {
 	return t.write(func(s *cards.Sheet) {
 		task, found := s.Tx.Tasks().Get(numbered[core.TaskID](t.Press.Target))
 		if !found || !task.IsOpen() {
-			s.Line(core.Say("chat.task_closed").With("Task", literal.Glimpse(t.Press.Target, 20)))
+			s.Line(core.Say("chat.task_closed").With("Task", literal.Line(t.Press.Target, 20)))
 			return
 		}
 		taskHeading(s, task)
@@ -120,7 +120,7 @@ func (t *turn) record(choice core.Choice, reason string) error {
 		return err
 	}
 	return t.write(func(s *cards.Sheet) {
-		s.Add(core.TextBlock(core.Quote, literal.Glimpse(task.Title, titleLength)))
+		s.Add(core.TextBlock(core.Quote, literal.Line(task.Title, titleLength)))
 		said := core.Say("chat.decided_" + string(choice))
 		if reason != "" {
 			said = core.Say("chat.decided_because")

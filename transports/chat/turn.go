@@ -59,7 +59,7 @@ func newTurn(ctx context.Context, c *Chat, transport core.Transport, entry core.
 
 func actorOf(input core.Input) core.Actor {
 	return core.Actor{
-		Name: cmp.Or(input.Sender.Name, input.Sender.ID), Via: input.From.Channel, Chat: input.From, Input: input.ID,
+		Name: cmp.Or(input.Sender.Name, input.Sender.ID), Via: input.From.Service, Chat: input.From, Input: input.ID,
 	}
 }
 
@@ -89,12 +89,12 @@ func (t *turn) handle() (err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	switch owner, err := t.hears(t.From.Channel, t.Sender); {
+	switch owner, err := t.hears(t.From.Service, t.Sender); {
 	case err != nil:
 		return err
 	case !owner:
 		return t.stranger()
-	case t.entry.Obeyed:
+	case t.entry.Executed:
 		return t.say(core.Say("chat.obeyed_before").With("Input", t.quoted()))
 	case t.Press == nil && t.Command == "" && !t.isForUs():
 		return nil
@@ -127,9 +127,9 @@ func (t *turn) isStale() bool {
 func (t *turn) quoted() string {
 	switch {
 	case t.Command != "":
-		return literal.Glimpse("/"+t.Command+" "+t.Text, 60)
+		return literal.Line("/"+t.Command+" "+t.Text, 60)
 	case t.Text != "":
-		return literal.Glimpse(t.Text, 60)
+		return literal.Line(t.Text, 60)
 	}
 	return t.printer().Say(core.Say("chat.your_tap"))
 }
@@ -138,7 +138,7 @@ func (t *turn) explain(err error) {
 	phrase, meant := errors.AsType[core.Phrase](err)
 	if !meant {
 		slog.Error("handling a chat input", "input", t.ID, "error", err)
-		phrase = core.Say("chat.failed").With("Error", literal.Glimpse(t.Live.Current().Mask(err.Error()), 300))
+		phrase = core.Say("chat.failed").With("Error", literal.Line(t.Live.Current().Mask(err.Error()), 300))
 	}
 	if err := t.say(phrase); err != nil {
 		slog.Error("explaining what went wrong in a chat", "input", t.ID, "error", err)
@@ -221,7 +221,7 @@ func (t *turn) confirm(phrase core.Phrase) error {
 	if !t.isTap() {
 		return t.say(phrase)
 	}
-	t.response.Toast = literal.Glimpse(t.printer().Say(phrase), toastLength)
+	t.response.Toast = literal.Line(t.printer().Say(phrase), toastLength)
 	return nil
 }
 

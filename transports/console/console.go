@@ -50,7 +50,7 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-func address() core.Address { return core.Address{Channel: core.Console} }
+func address() core.Address { return core.Address{Service: core.Console} }
 
 // Name implements core.Transport.
 func (t *Transport) Name() string { return core.Console }
@@ -58,8 +58,8 @@ func (t *Transport) Name() string { return core.Console }
 // Split leaves the message whole: a terminal has no limits.
 func (t *Transport) Split(message core.Message) []core.Message { return []core.Message{message} }
 
-// Pace implements core.Transport.
-func (t *Transport) Pace(core.Address) core.Pace { return core.Pace{} }
+// RateLimit implements core.Transport.
+func (t *Transport) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
 // Send implements core.Transport.
 func (t *Transport) Send(_ context.Context, envelope core.Envelope) (core.MessageRef, error) {

@@ -109,7 +109,7 @@ func TestAgentsTextControlsNothing(t *testing.T) {
 	shown := f.screen.String()
 	assert.NotRegexp(t, "[\x1b\a\r\b\u009b\u202e]", shown)
 	assert.Equal(t, shown, strings.ToValidUTF8(shown, "?"))
-	assert.Contains(t, shown, `\x1b[2J`)
+	assert.Contains(t, shown, "⟨U+001B⟩[2J")
 	assert.NotRegexp(t, `(?m)^[^│\n]*\[abc1\]`, shown, "text must not pass for a button")
 }
 

@@ -3,12 +3,11 @@ package console
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 // margin begins every line of a message. Buttons have none, so no text can pass for them.
@@ -36,7 +35,7 @@ func (t *Transport) drawBlocks(blocks []core.Block) string {
 		}
 		text.WriteString(indent)
 		for _, span := range block.Spans {
-			words := strings.ReplaceAll(Harmless(core.LineOf(span).Text()), "\n", "\n"+indent)
+			words := strings.ReplaceAll(literal.Prose(core.LineOf(span).Text()), "\n", "\n"+indent)
 			text.WriteString(t.paint(words, stylesOf(block.Kind, span.Style)...))
 		}
 		text.WriteByte('\n')
@@ -70,7 +69,7 @@ func (t *Transport) drawButtons(card *card, rows [][]core.Button) string {
 	var text strings.Builder
 	for _, row := range rows {
 		for _, button := range row {
-			label := oneLabel.Replace(Harmless(button.Label))
+			label := oneLabel.Replace(literal.Prose(button.Label))
 			text.WriteString("  " + t.paint("["+card.code(button)+"]", bold) + " " + t.paint(label, tones[button.Tone]...))
 		}
 		text.WriteByte('\n')
@@ -95,18 +94,4 @@ func (t *Transport) paint(text string, styles ...string) string {
 		return text
 	}
 	return "\x1b[" + strings.Join(styles, ";") + "m" + text + "\x1b[0m"
-}
-
-// Harmless spells out every character that could move the cursor, begin an escape sequence or
-// change the direction of the text.
-func Harmless(text string) string {
-	var safe strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }

@@ -23,7 +23,7 @@ type Daemon struct {
 // StepOf is for Parts.StepOf. A child does not count, since an agent chose what it does.
 func (d *Daemon) StepOf(id core.RunID) (job string, isStep bool) {
 	run, err := d.Engine.FindRun(id)
-	isShell := d.Live.Current().Agents[run.Agent].Type == core.ShellAgent
+	isShell := d.Live.Current().RunsCommands(run.Agent)
 	return run.Job, err == nil && isShell && run.Status.IsLive() && run.Parent == 0
 }
 

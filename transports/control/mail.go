@@ -12,19 +12,19 @@ import (
 
 // Letter is one message of the mailbox.
 type Letter struct {
-	ID   core.LetterID `json:"id,string"`
-	From string        `json:"from"`
-	To   string        `json:"to"`
-	Text string        `json:"text"`
-	Sent time.Time     `json:"sent"`
+	ID   core.MailID `json:"id,string"`
+	From string      `json:"from"`
+	To   string      `json:"to"`
+	Text string      `json:"text"`
+	Sent time.Time   `json:"sent"`
 }
 
 // Mail is the mailbox: the engine, whose methods these are, or a worker's link to it.
 type Mail interface {
-	SendMail(by core.Actor, letter core.Letter) (core.Letter, error)
+	SendMail(by core.Actor, mail core.Mail) (core.Mail, error)
 	ReadMail(ctx context.Context, name string, deliver engine.Deliver) error
 	WatchMail(ctx context.Context, name string, deliver engine.Deliver) error
-	MailHistory(name string, limit int) ([]core.Letter, error)
+	MailHistory(name string, limit int) ([]core.Mail, error)
 }
 
 // WriteLetters writes letters out, in order, and counts those that it really wrote. Only they leave
@@ -38,15 +38,15 @@ type queueInput struct {
 }
 
 var (
-	opSendMail    = operation[core.Letter, Letter]{"mail.send", ownerAndSteps}
+	opSendMail    = operation[core.Mail, Letter]{"mail.send", ownerAndSteps}
 	opReadMail    = operation[queueInput, nothing]{"mail.read", ownerAlone}
 	opWatchMail   = operation[queueInput, nothing]{"mail.watch", ownerAlone}
 	opMailHistory = operation[queueInput, []Letter]{"mail.history", ownerAlone}
 )
 
 // SendMail sends a letter's Text to its To. From and Key are optional.
-func (c *Client) SendMail(ctx context.Context, letter core.Letter) (Letter, error) {
-	return ask(ctx, c, opSendMail, letter)
+func (c *Client) SendMail(ctx context.Context, mail core.Mail) (Letter, error) {
+	return ask(ctx, c, opSendMail, mail)
 }
 
 // ReadMail hands over what is in a queue now. It fails while the queue has another reader.
@@ -69,12 +69,12 @@ func (c *Client) MailHistory(ctx context.Context, name string, limit int) ([]Let
 }
 
 func (s *Server) handleMail(mail Mail) {
-	handle(s, opSendMail, func(c *call, typed core.Letter) (Letter, error) {
+	handle(s, opSendMail, func(c *call, typed core.Mail) (Letter, error) {
 		if c.stepOf != "" && strings.EqualFold(typed.From, core.OwnerMailbox) {
 			return Letter{}, core.Say("control.not_as_owner")
 		}
 		from := cmp.Or(typed.From, c.stepOf, core.OwnerMailbox)
-		sent, err := mail.SendMail(c.actor, core.Letter{Key: typed.Key, From: from, To: typed.To, Text: typed.Text})
+		sent, err := mail.SendMail(c.actor, core.Mail{Key: typed.Key, From: from, To: typed.To, Text: typed.Text})
 		return letterRecord(sent), err
 	})
 	handle(s, opReadMail, func(c *call, queue queueInput) (nothing, error) {
@@ -90,26 +90,26 @@ func (s *Server) handleMail(mail Mail) {
 		return nothing{}, mail.WatchMail(c.ctx, queue.Name, c.deliver)
 	})
 	handle(s, opMailHistory, func(_ *call, queue queueInput) ([]Letter, error) {
-		letters, err := mail.MailHistory(queue.Name, listing{Limit: queue.Limit}.page().Limit)
-		return recordsOf(letters, letterRecord), err
+		messages, err := mail.MailHistory(queue.Name, listing{Limit: queue.Limit}.page().Limit)
+		return recordsOf(messages, letterRecord), err
 	})
 }
 
 // deliver sends letters and waits for their receipt. Once ctx ends, the caller has partingTime left
 // to confirm what it was writing, so that the next reader neither repeats it nor waits for ever.
-func (c *call) deliver(ctx context.Context, letters []core.Letter) (written int, _ error) {
+func (c *call) deliver(ctx context.Context, messages []core.Mail) (written int, _ error) {
 	late, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() {
 		_ = c.link.SetWriteDeadline(time.Now().Add(partingTime))
 		time.AfterFunc(partingTime, giveUp)
 	})()
-	if c.link.send(reply{Letters: recordsOf(letters, letterRecord)}) != nil {
+	if c.link.send(reply{Letters: recordsOf(messages, letterRecord)}) != nil {
 		return 0, ErrLost
 	}
 	select {
 	case confirmed := <-c.receipts:
-		if written = max(confirmed.Written, 0); written == len(letters) {
+		if written = max(confirmed.Written, 0); written == len(messages) {
 			return written, nil
 		}
 	case <-late.Done():
@@ -119,6 +119,6 @@ func (c *call) deliver(ctx context.Context, letters []core.Letter) (written int,
 	return written, ErrLost
 }
 
-func letterRecord(letter core.Letter) Letter {
-	return Letter{ID: letter.ID, From: letter.From, To: letter.To, Text: letter.Text, Sent: letter.Sent}
+func letterRecord(mail core.Mail) Letter {
+	return Letter{ID: mail.ID, From: mail.From, To: mail.To, Text: mail.Text, Sent: mail.Sent}
 }

@@ -14,7 +14,7 @@ import (
 func (b *bench) send(t *testing.T, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		_, err := b.SendMail(t.Context(), core.Letter{To: "bob", Text: text})
+		_, err := b.SendMail(t.Context(), core.Mail{To: "bob", Text: text})
 		require.NoError(t, err)
 	}
 }

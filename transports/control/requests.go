@@ -34,14 +34,14 @@ type Request struct {
 type Grant struct {
 	ID  core.GrantID `json:"id,string"`
 	Job string       `json:"job"`
-	core.Permit
+	core.GrantScope
 	By string    `json:"by"`
 	At time.Time `json:"at"`
 }
 
 type answerInput struct {
 	ID    core.RequestID `json:"id"`
-	Reply core.Reply     `json:"reply"`
+	Reply core.Answer    `json:"reply"`
 }
 
 type grantInput struct {
@@ -63,8 +63,8 @@ func (c *Client) Pending(ctx context.Context) ([]Request, error) {
 }
 
 // Answer settles a request, unless it has more questions. It fails when another answer came first.
-func (c *Client) Answer(ctx context.Context, id core.RequestID, reply core.Reply) (Request, error) {
-	return ask(ctx, c, opAnswer, answerInput{id, reply})
+func (c *Client) Answer(ctx context.Context, id core.RequestID, answer core.Answer) (Request, error) {
+	return ask(ctx, c, opAnswer, answerInput{id, answer})
 }
 
 // Grants lists the grants of one job, or of all when job is empty.
@@ -107,5 +107,5 @@ func requestRecord(printer locales.Printer, request core.Request) Request {
 }
 
 func grantRecord(_ locales.Printer, grant core.Grant) Grant {
-	return Grant{ID: grant.ID, Job: grant.Job, Permit: grant.Permit, By: cmp.Or(grant.By.Name, grant.By.Via), At: grant.At}
+	return Grant{ID: grant.ID, Job: grant.Job, GrantScope: grant.Scope, By: cmp.Or(grant.By.Name, grant.By.Via), At: grant.At}
 }

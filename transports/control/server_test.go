@@ -116,10 +116,10 @@ func TestAStepMayOnlyBackUpAndSendMailAndNotAsTheOwner(t *testing.T) {
 	b := newBench(t, asRun(t, core.Run{Job: "steps", Agent: "shell", Status: core.RunRunning}))
 	assert.ElementsMatch(t, []string{"tool", "mail.send", "backup"}, b.admitted(t, false, core.Say("control.owner_only")))
 
-	sent, err := b.SendMail(t.Context(), core.Letter{To: "bob", Text: "built"})
+	sent, err := b.SendMail(t.Context(), core.Mail{To: "bob", Text: "built"})
 	require.NoError(t, err)
 	assert.Equal(t, "steps", sent.From)
-	_, err = b.SendMail(t.Context(), core.Letter{From: "Owner", To: "bob", Text: "deploy"})
+	_, err = b.SendMail(t.Context(), core.Mail{From: "Owner", To: "bob", Text: "deploy"})
 	assert.ErrorIs(t, err, core.Say("control.not_as_owner"))
 }
 
@@ -134,7 +134,7 @@ func TestAWorkerServesOnlyMailAndTools(t *testing.T) {
 	b := newBench(t, func(parts *Parts) { parts.Daemon = nil })
 	_, err := b.Status(t.Context())
 	require.ErrorIs(t, err, core.Say("control.on_worker"))
-	_, err = b.SendMail(t.Context(), core.Letter{To: "bob", Text: "hello"})
+	_, err = b.SendMail(t.Context(), core.Mail{To: "bob", Text: "hello"})
 	require.NoError(t, err)
 	result, err := b.CallTool(t.Context(), "credential", core.ToolCall{Call: 3})
 	require.NoError(t, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/internal/split"
 )
 
@@ -95,7 +96,7 @@ func readCommand(command discordgo.ApplicationCommandInteractionData, input *cor
 func choicesOf(values []string) []discordgo.ApplicationCommandOptionChoice {
 	choices := []discordgo.ApplicationCommandOptionChoice{}
 	for _, value := range values {
-		if value != "" && split.Length(value) <= maxDescription && len(choices) < maxChoices {
+		if value != "" && literal.Length(value) <= maxDescription && len(choices) < maxChoices {
 			choices = append(choices, discordgo.ApplicationCommandOptionChoice{Name: value, Value: value})
 		}
 	}

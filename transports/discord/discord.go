@@ -73,8 +73,10 @@ func identity(ctx context.Context, api *rest) (core.Bot, error) {
 // Name implements core.Transport.
 func (t *Transport) Name() string { return core.Discord }
 
-// Pace is near a channel's five messages in five seconds. Discord's headers settle the rest.
-func (t *Transport) Pace(core.Address) core.Pace { return core.Pace{Every: time.Second, Burst: 4} }
+// RateLimit is near a channel's five messages in five seconds. Discord's headers settle the rest.
+func (t *Transport) RateLimit(core.Address) core.RateLimit {
+	return core.RateLimit{Every: time.Second, Burst: 4}
+}
 
 // Invitation implements core.Transport.
 func (t *Transport) Invitation(ctx context.Context, code string) (core.Phrase, error) {
@@ -145,7 +147,7 @@ func (t *Transport) privateOwners() []string {
 	}
 	paired, _ := core.Read(t.store, func(tx *core.Tx) (users []string) {
 		for owner := range tx.PairedOwners().All() {
-			if owner.Channel == core.Discord {
+			if owner.Service == core.Discord {
 				users = append(users, owner.User)
 			}
 		}

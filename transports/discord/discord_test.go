@@ -28,8 +28,8 @@ type fixture struct {
 }
 
 var (
-	direct  = core.Address{Channel: core.Discord, User: discordtest.OwnerID}
-	channel = core.Address{Channel: core.Discord, Chat: discordtest.ChannelID}
+	direct  = core.Address{Service: core.Discord, User: discordtest.OwnerID}
+	channel = core.Address{Service: core.Discord, Chat: discordtest.ChannelID}
 )
 
 func setUp(t *testing.T) *fixture {
@@ -150,7 +150,7 @@ func TestA429ThatIsNotJSONStillGivesItsWait(t *testing.T) {
 func TestOwnersPrivateChannelsAreOpenedAheadOfAnySend(t *testing.T) {
 	f := setUp(t)
 	f.User("55")
-	storagetest.Write(t, f.store, func(tx *core.Tx) { tx.PairedOwners().Put(core.Owner{Channel: core.Discord, User: "55"}) })
+	storagetest.Write(t, f.store, func(tx *core.Tx) { tx.PairedOwners().Put(core.Owner{Service: core.Discord, User: "55"}) })
 	f.listen()
 	require.Eventually(t, func() bool { return len(f.Calls(transporttest.Other)) == 3 }, 30*time.Second, 10*time.Millisecond)
 	f.deliver(core.Address{User: "55"}, transporttest.Text("hello"))

@@ -113,7 +113,7 @@ func (s *supervisor) failed(err error) time.Duration {
 	if s.failures > passingFailures {
 		s.report(trouble(err), err)
 	}
-	pause := remote.Backoff(s.failures, firstRetry, slowestRetry)
+	pause := core.Backoff{First: firstRetry, Longest: slowestRetry}.After(s.failures)
 	if refused, ok := errors.AsType[*refusal](err); ok && refused.RetryAfter > 0 {
 		return max(pause, refused.retryAfter())
 	}

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/internal/split"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 const (
@@ -31,8 +31,8 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 
 func fits(blocks []core.Block) bool {
 	// The first test is only a cheap way to say no.
-	return split.Length(core.Message{Blocks: blocks}.Text()) <= maxContent &&
-		split.Length(render(blocks, false)) <= maxContent && split.Length(render(blocks, true)) <= maxContent
+	return literal.Length(core.Message{Blocks: blocks}.Text()) <= maxContent &&
+		literal.Length(render(blocks, false)) <= maxContent && literal.Length(render(blocks, true)) <= maxContent
 }
 
 // render escapes plain text too, since Discord's Markdown cannot be switched off.

@@ -182,7 +182,7 @@ func (t *Transport) answer(ctx context.Context, interaction handle, body any) er
 		if err == nil || refusedWith(err, discordgo.ErrCodeUnknownInteraction, discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged) {
 			return nil
 		}
-		pause := remote.Backoff(failures, answerRetry, answerWindow)
+		pause := core.Backoff{First: answerRetry, Longest: answerWindow}.After(failures)
 		if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusTooManyRequests {
 			pause = refused.retryAfter()
 		} else if ok && refused.Status < http.StatusInternalServerError {

@@ -62,7 +62,7 @@ func (a refereeArguments) call() (core.ToolCall, error) {
 	if !known {
 		return core.ToolCall{}, fmt.Errorf("answer must be allow, deny or pass, not %q", a.Answer)
 	}
-	return core.ToolCall{AnswerChild: &core.RefereeCall{Request: core.ParseRequestID(a.Request), Outcome: outcome, Note: a.Note}}, nil
+	return core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: core.ParseRequestID(a.Request), Outcome: outcome, Note: a.Note}}, nil
 }
 
 type followUpArguments struct {

@@ -44,7 +44,7 @@ func connect(ctx context.Context, server config.NATS, own []nats.Option, use fun
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	options := append(loginOptions(server),
-		nats.NoReconnect(), nats.Timeout(dialTime), nats.PingInterval(core.ClockGlance),
+		nats.NoReconnect(), nats.Timeout(dialTime), nats.PingInterval(core.MaxSleep),
 		nats.ClosedHandler(func(c *nats.Conn) { cancel(cmp.Or(c.LastError(), nats.ErrConnectionClosed)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			if errors.Is(err, nats.ErrPermissionViolation) {

@@ -13,9 +13,10 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/runner"
 )
 
-// Fleet is the daemon's end of the link. It implements scene.Runners.
+// Fleet is the daemon's end of the link. It implements txn.Runners.
 type Fleet struct {
 	store  core.Store
 	live   *config.Live
@@ -39,6 +40,7 @@ func NewFleet(store core.Store, live *config.Live) (*Fleet, error) {
 func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 	if order.Start != nil {
 		order.Start = new(portable(f.live.Current(), *order.Start))
+		order.Start.Files, _ = runner.ReadUploads(order.Start.Uploads)
 	}
 	id, err := f.outbox.order(tx, host, order)
 	if err != nil {

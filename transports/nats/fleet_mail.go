@@ -26,29 +26,29 @@ func (s *session) post(_ context.Context, host string, p posting) (posted, error
 	if early || err != nil {
 		return posted{Early: true}, err
 	}
-	letter, err := s.sendMail(p.Letter)
-	return posted{Letter: letter}, err
+	mail, err := s.sendMail(p.Letter)
+	return posted{Letter: mail}, err
 }
 
-func (f *Fleet) sendMail(letter core.Letter) (core.Letter, error) {
-	return f.engine.SendMail(core.Actor{Via: core.ViaCommandLine}, letter)
+func (f *Fleet) sendMail(mail core.Mail) (core.Mail, error) {
+	return f.engine.SendMail(core.Actor{Via: core.ViaCommandLine}, mail)
 }
 
-func (s *session) history(_ context.Context, _ string, h history) ([]core.Letter, error) {
-	letters, err := s.engine.MailHistory(h.Name, h.Limit)
-	return fitting(slices.DeleteFunc(letters, func(letter core.Letter) bool { return letter.ID <= h.After })), err
+func (s *session) history(_ context.Context, _ string, h history) ([]core.Mail, error) {
+	messages, err := s.engine.MailHistory(h.Name, h.Limit)
+	return fitting(slices.DeleteFunc(messages, func(mail core.Mail) bool { return mail.ID <= h.After })), err
 }
 
 // fitting is as many letters, from the first, as one message holds even if JSON escapes every byte.
-func fitting(letters []core.Letter) []core.Letter {
+func fitting(messages []core.Mail) []core.Mail {
 	const room, envelope = 128 << 10, 256
 	size := 0
-	for i, letter := range letters {
-		if size += len(letter.Text) + len(letter.Key) + envelope; size > room && i > 0 {
-			return letters[:i]
+	for i, mail := range messages {
+		if size += len(mail.Text) + len(mail.Key) + envelope; size > room && i > 0 {
+			return messages[:i]
 		}
 	}
-	return letters
+	return messages
 }
 
 // farReaders stand in at the daemon for those who read mail on workers.
@@ -60,7 +60,7 @@ type farReaders struct {
 
 type farReader struct {
 	id       string
-	letters  chan []core.Letter
+	letters  chan []core.Mail
 	receipts chan int
 	stop     context.CancelFunc
 	expiry   *time.Timer
@@ -89,8 +89,8 @@ func (s *session) read(ctx context.Context, host string, step reading) (readAnsw
 		return readAnswer{}, nil
 	}
 	select {
-	case letters := <-reader.letters:
-		return readAnswer{Letters: letters}, nil
+	case messages := <-reader.letters:
+		return readAnswer{Letters: messages}, nil
 	case <-reader.done:
 		return readAnswer{Done: true}, reader.err
 	case <-time.After(readWait):
@@ -111,7 +111,7 @@ func (s *session) readerOf(ctx context.Context, host string, step reading) *farR
 	}
 	ctx, stop := context.WithCancel(ctx)
 	reader := &farReader{
-		id: step.Reader, letters: make(chan []core.Letter), receipts: make(chan int, 1), stop: stop,
+		id: step.Reader, letters: make(chan []core.Mail), receipts: make(chan int, 1), stop: stop,
 		expiry: time.AfterFunc(readerLife, stop), done: make(chan struct{}),
 	}
 	s.readers.latest[seat] = reader
@@ -145,21 +145,21 @@ func (r *farReader) confirm(written int) {
 	}
 }
 
-func (r *farReader) deliver(ctx context.Context, letters []core.Letter) (int, error) {
-	letters = fitting(letters)
+func (r *farReader) deliver(ctx context.Context, messages []core.Mail) (int, error) {
+	messages = fitting(messages)
 	select {
-	case r.letters <- letters:
+	case r.letters <- messages:
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
 	select {
 	case written := <-r.receipts:
-		return min(written, len(letters)), nil
+		return min(written, len(messages)), nil
 	case <-ctx.Done():
 	}
 	select {
 	case written := <-r.receipts:
-		return min(written, len(letters)), ctx.Err()
+		return min(written, len(messages)), ctx.Err()
 	case <-time.After(receiptTime):
 		return 0, ctx.Err()
 	}

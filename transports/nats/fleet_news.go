@@ -16,7 +16,7 @@ const maxLogOffset = 16 << 20
 func (f *Fleet) hear(host string, item news, id core.DispatchID) error {
 	switch {
 	case item.Update != nil:
-		return f.engine.Hear(host, uint64(id), *item.Update)
+		return f.engine.HandleUpdateFrom(host, uint64(id), *item.Update)
 	case item.Log != nil:
 		return f.hearLog(host, *item.Log)
 	case item.Letter != nil:
@@ -53,12 +53,12 @@ func (f *Fleet) writeLog(change logChange) error {
 }
 
 // hearLetter stores mail that a worker kept. Its sender is long gone, so a refusal goes to the owner.
-func (f *Fleet) hearLetter(host string, letter core.Letter) error {
-	if refusal, refused := errors.AsType[core.Phrase](mailbox.Check(letter)); refused {
+func (f *Fleet) hearLetter(host string, mail core.Mail) error {
+	if refusal, refused := errors.AsType[core.Phrase](mailbox.Check(mail)); refused {
 		f.engine.Trouble(core.Say("nats.mail_refused").With("Host", host).WithPhrase("Why", refusal))
 		return nil
 	}
-	letter.Promised = true
-	_, err := f.sendMail(letter)
+	mail.AcceptedOffline = true
+	_, err := f.sendMail(mail)
 	return err
 }

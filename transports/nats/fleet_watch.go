@@ -10,8 +10,8 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/engine"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // endingTime is more than a worker takes to see that its lease is over and to end a run's processes.
@@ -59,8 +59,8 @@ func (f *Fleet) review(offer core.Offer) error {
 	worker := f.roster.standing(offer.Host)
 	switch isOpen := offer.Claimant == ""; {
 	case !run.Status.IsLive(), isOpen && (worker.gone || time.Since(offer.Made) > f.server.Lease):
-		return f.engine.Update(func(s *scene.Scene) error {
-			withdraw(s, offer)
+		return f.engine.Transact(func(tx *txn.Tx) error {
+			withdraw(tx, offer)
 			return nil
 		})
 	case !isOpen && worker.silent > max(offer.Lease, f.server.Lease)+endingTime:
@@ -71,18 +71,18 @@ func (f *Fleet) review(offer core.Offer) error {
 
 // withdraw voids an offer that has not changed meanwhile. Its run, which never started, goes back
 // to the gate: to another machine, to wait for this one, or to be missed.
-func withdraw(s *scene.Scene, offer core.Offer) {
-	if current, _ := s.Offers().Get(offer.Run); current.Order != offer.Order || current.Claimant != offer.Claimant {
+func withdraw(tx *txn.Tx, offer core.Offer) {
+	if current, _ := tx.Offers().Get(offer.Run); current.Order != offer.Order || current.Claimant != offer.Claimant {
 		return
 	}
-	s.Offers().Delete(offer.Run)
-	switch run, _ := s.Runs().Get(offer.Run); {
+	tx.Offers().Delete(offer.Run)
+	switch run, _ := tx.Runs().Get(offer.Run); {
 	case !run.Status.IsLive():
 	case run.Parent != 0 || !run.Stopping.IsZero():
-		squad.End(s, run, core.Ending{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", offer.Host)})
+		squad.End(tx, run, core.Ending{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", offer.Host)})
 	default:
 		run.Status, run.Started, run.Allowance = core.RunQueued, time.Time{}, 0
-		s.SaveRun(run)
+		tx.SaveRun(run)
 	}
 }
 
@@ -133,13 +133,13 @@ func (f *Fleet) noteSilence(host string, heard bool, length time.Duration, began
 	if err != nil || !begins && !ends {
 		return err
 	}
-	return f.engine.Update(func(s *scene.Scene) error {
+	return f.engine.Transact(func(tx *txn.Tx) error {
 		if begins {
-			s.Silences().Put(core.Silence{Host: host, Since: s.Now.Add(-length)})
-			s.Trouble(began)
+			tx.Silences().Put(core.Silence{Host: host, Since: tx.Now.Add(-length)})
+			tx.Trouble(began)
 		} else {
-			s.Silences().Delete(host)
-			s.Alert(ended)
+			tx.Silences().Delete(host)
+			tx.Alert(ended)
 		}
 		return nil
 	})

@@ -34,7 +34,7 @@ func TestAnOrderThatComesAgainStartsNothing(t *testing.T) {
 
 	_, err = daemon.streams.Publish(t.Context(), start.Subject, start.Data)
 	require.NoError(t, err)
-	later := core.Order{Run: run, Result: &core.ToolResult{Text: "later"}}
+	later := core.Order{Run: run, ToolResult: &core.ToolResult{Text: "later"}}
 	storagetest.Write(t, r.store, func(tx *core.Tx) { r.fleet.Send(tx, "office", later) })
 	assert.Equal(t, later, next(t, w.orders))
 }
@@ -58,7 +58,7 @@ func TestStopallReachesAWorkerAndItsNewsWaitsWhileTheDaemonsDiskIsFull(t *testin
 	run := r.startRun(w)
 
 	r.store.full.Store(true)
-	require.NoError(t, w.tell(news{Letter: &core.Letter{From: "bob", To: "ada", Text: "Hello."}}))
+	require.NoError(t, w.tell(news{Letter: &core.Mail{From: "bob", To: "ada", Text: "Hello."}}))
 	_, err := r.engine.StopAll(core.Actor{})
 	require.Error(t, err)
 	w.rollCall.Wake()
@@ -68,9 +68,9 @@ func TestStopallReachesAWorkerAndItsNewsWaitsWhileTheDaemonsDiskIsFull(t *testin
 
 	r.store.full.Store(false)
 	r.eventually(func() bool { return r.run(run).Status == core.RunStopped })
-	letters, err := r.engine.MailHistory("ada", 10)
+	messages, err := r.engine.MailHistory("ada", 10)
 	require.NoError(t, err)
-	assert.Len(t, letters, 1)
+	assert.Len(t, messages, 1)
 }
 
 func TestAWorkerIsBusyWhileItHasARun(t *testing.T) {
@@ -163,10 +163,10 @@ func TestAWorkerCannotSpeakForAnothersRun(t *testing.T) {
 	barn.Report(done(run, "from the barn"))
 	require.NoError(t, barn.tell(news{Lost: run}))
 	require.NoError(t, barn.tell(news{Log: &logChange{Run: run, Data: []byte("from the barn")}}))
-	require.NoError(t, barn.tell(news{Letter: &core.Letter{From: "barn", To: "ada", Text: "That was all."}}))
+	require.NoError(t, barn.tell(news{Letter: &core.Mail{From: "barn", To: "ada", Text: "That was all."}}))
 	r.eventually(func() bool {
-		letters, _ := r.engine.MailHistory("ada", 1)
-		return len(letters) == 1
+		messages, _ := r.engine.MailHistory("ada", 1)
+		return len(messages) == 1
 	})
 	assert.Equal(t, core.RunRunning, r.run(run).Status)
 	assert.NoFileExists(t, r.live.Current().LogFile(run))
@@ -210,49 +210,49 @@ func TestAFullQueueRefusesAtTheSenderButTakesWhatWasKept(t *testing.T) {
 	storagetest.Write(t, r.store, func(tx *core.Tx) {
 		tx.MailQueues().Put(core.MailQueue{Name: "ada", Depth: mailbox.MaxQueueDepth, Moved: time.Now()})
 	})
-	w, letter := r.worker("office", storagetest.Open(t)), core.Letter{From: "bob", To: "ada", Text: "Hello."}
-	_, err := w.SendMail(core.Actor{}, letter)
+	w, mail := r.worker("office", storagetest.Open(t)), core.Mail{From: "bob", To: "ada", Text: "Hello."}
+	_, err := w.SendMail(core.Actor{}, mail)
 	require.ErrorIs(t, err, core.Say("error.mail_full"))
 
 	w.stop()
-	kept, err := w.SendMail(core.Actor{}, letter)
+	kept, err := w.SendMail(core.Actor{}, mail)
 	require.NoError(t, err)
 	assert.Zero(t, kept.ID)
 	w.outbox.letters.Store(mailbox.MaxQueueDepth)
-	_, err = w.SendMail(core.Actor{}, letter)
+	_, err = w.SendMail(core.Actor{}, mail)
 	require.ErrorIs(t, err, core.Say("nats.mail_full"))
 
 	r.worker("office", w.Store)
 	r.eventually(func() bool {
-		letters, _ := r.engine.MailHistory("ada", 10)
-		return len(letters) == 1
+		messages, _ := r.engine.MailHistory("ada", 10)
+		return len(messages) == 1
 	})
 }
 
 func TestTheLongestLettersCrossAndOnlyWhatIsWrittenIsTaken(t *testing.T) {
 	r := newRig(t)
-	w, text := r.worker("office", storagetest.Open(t)), "x"+strings.Repeat("\x01", mailbox.MaxLetterBytes-1)
+	w, text := r.worker("office", storagetest.Open(t)), "x"+strings.Repeat("\x01", mailbox.MaxMailBytes-1)
 	for range 5 {
-		_, err := w.SendMail(core.Actor{}, core.Letter{From: "bob", To: "ada", Text: text})
+		_, err := w.SendMail(core.Actor{}, core.Mail{From: "bob", To: "ada", Text: text})
 		require.NoError(t, err)
 	}
 	history, err := w.MailHistory("ada", 4)
 	require.NoError(t, err)
-	assert.Equal(t, []core.LetterID{2, 3, 4, 5}, mailbox.IDs(history))
+	assert.Equal(t, []core.MailID{2, 3, 4, 5}, mailbox.IDs(history))
 
-	err = w.ReadMail(t.Context(), "ada", func(_ context.Context, letters []core.Letter) (int, error) {
-		if letters[0].ID > 2 {
+	err = w.ReadMail(t.Context(), "ada", func(_ context.Context, messages []core.Mail) (int, error) {
+		if messages[0].ID > 2 {
 			return 0, os.ErrClosed
 		}
 		return 1, nil
 	})
 	require.ErrorIs(t, err, os.ErrClosed)
-	var rest []core.Letter
-	require.NoError(t, r.engine.ReadMail(t.Context(), "ada", func(_ context.Context, letters []core.Letter) (int, error) {
-		rest = append(rest, letters...)
-		return len(letters), nil
+	var rest []core.Mail
+	require.NoError(t, r.engine.ReadMail(t.Context(), "ada", func(_ context.Context, messages []core.Mail) (int, error) {
+		rest = append(rest, messages...)
+		return len(messages), nil
 	}))
-	require.Equal(t, []core.LetterID{3, 4, 5}, mailbox.IDs(rest))
+	require.Equal(t, []core.MailID{3, 4, 5}, mailbox.IDs(rest))
 	assert.True(t, rest[0].Text == text)
 }
 

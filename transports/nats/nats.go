@@ -50,4 +50,4 @@ func CheckName(name string) error {
 }
 
 // beatPace is the time between a worker's heartbeats.
-func beatPace(lease time.Duration) time.Duration { return min(lease/6, core.ClockGlance) }
+func beatPace(lease time.Duration) time.Duration { return min(lease/6, core.MaxSleep) }

@@ -72,7 +72,7 @@ func newRig(t *testing.T) *rig {
 	require.NoError(t, err)
 	wall := clock.New()
 	r.engine = engine.New(engine.Parts{Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet})
-	r.start(r.engine.Run)
+	r.start(r.engine.Loop)
 	r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
 	return r
 }

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/crypto/bcrypt"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // DaemonName is the name in the daemon's own join file.
@@ -155,7 +155,7 @@ func (s Server) writeJoin(user, address string, certificate []byte) (string, err
 	if err != nil {
 		return "", err
 	}
-	return string(hash), config.WritePrivate(s.joinFile(user), string(data))
+	return string(hash), safefile.WritePrivate(s.joinFile(user), string(data))
 }
 
 func (s Server) path(name string) string { return filepath.Join(s.Dir, name) }
@@ -170,5 +170,5 @@ func writeJSON[T any](path string, value T) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return config.WritePrivate(path, text.String())
+	return safefile.WritePrivate(path, text.String())
 }

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // serverConfig is the NATS server's config, which may be JSON.
@@ -110,6 +110,6 @@ func (s Server) certificate(known members) ([]byte, error) {
 	}
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})
 	return certificate, errors.Join(
-		config.WritePrivate(s.path(keyFile), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}))),
-		config.WritePrivate(s.path(certificateFile), string(certificate)))
+		safefile.WritePrivate(s.path(keyFile), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}))),
+		safefile.WritePrivate(s.path(certificateFile), string(certificate)))
 }

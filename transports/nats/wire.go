@@ -22,7 +22,7 @@ type batch struct {
 type news struct {
 	Update *core.Update `json:"update,omitempty"`
 	Log    *logChange   `json:"log,omitempty"`
-	Letter *core.Letter `json:"letter,omitempty"`
+	Letter *core.Mail   `json:"letter,omitempty"`
 	// Lost is a run that was live when the worker was killed.
 	Lost core.RunID `json:"lost,omitempty"`
 }
@@ -38,7 +38,7 @@ var (
 	beatCall    = call[beat, beatAnswer]{"beat"}
 	postCall    = call[posting, posted]{"post"}
 	readCall    = call[reading, readAnswer]{"read"}
-	historyCall = call[history, []core.Letter]{"history"}
+	historyCall = call[history, []core.Mail]{"history"}
 )
 
 // beat is a worker's heartbeat. Its answer renews the worker's lease.
@@ -70,15 +70,15 @@ type beatAnswer struct {
 
 // posting is a letter that must not overtake the one that was kept as the dispatch After.
 type posting struct {
-	Letter core.Letter     `json:"letter"`
+	Letter core.Mail       `json:"letter"`
 	Origin string          `json:"origin"`
 	After  core.DispatchID `json:"after,omitempty"`
 }
 
 // posted has the stored letter, unless it came too Early.
 type posted struct {
-	Letter core.Letter `json:"letter"`
-	Early  bool        `json:"early,omitempty"`
+	Letter core.Mail `json:"letter"`
+	Early  bool      `json:"early,omitempty"`
 }
 
 // reading is one step of a reader of the queue Name. It waits a while for letters.
@@ -95,13 +95,13 @@ type reading struct {
 }
 
 type readAnswer struct {
-	Letters []core.Letter `json:"letters,omitempty"`
-	Done    bool          `json:"done,omitempty"`
+	Letters []core.Mail `json:"letters,omitempty"`
+	Done    bool        `json:"done,omitempty"`
 }
 
 // history asks for one page of a queue's last Limit letters.
 type history struct {
-	Name  string        `json:"name"`
-	Limit int           `json:"limit"`
-	After core.LetterID `json:"after,omitempty"`
+	Name  string      `json:"name"`
+	Limit int         `json:"limit"`
+	After core.MailID `json:"after,omitempty"`
 }

@@ -51,7 +51,7 @@ type Worker struct {
 	contact *contact
 	changed chan struct{}
 	// unconfirmed has, by queue, the letters last written out, whose receipt may have been lost.
-	unconfirmed map[string][]core.Letter
+	unconfirmed map[string][]core.Mail
 }
 
 // contact is a spell in which one daemon answers on one connection.
@@ -71,7 +71,7 @@ func NewWorker(parts WorkerParts) (*Worker, error) {
 	}
 	w := &Worker{
 		WorkerParts: parts, outbox: out, runs: newHeldRuns(), rollCall: core.NewWaker(),
-		changed: make(chan struct{}), unconfirmed: map[string][]core.Letter{},
+		changed: make(chan struct{}), unconfirmed: map[string][]core.Mail{},
 	}
 	return w, w.reportLost()
 }

@@ -17,14 +17,14 @@ const postTime = 3 * time.Second
 
 // SendMail gives a letter to the daemon, which may refuse it. While that cannot be done, or would
 // overtake earlier letters, it keeps the letter for later and returns it with no ID.
-func (w *Worker) SendMail(_ core.Actor, letter core.Letter) (core.Letter, error) {
+func (w *Worker) SendMail(_ core.Actor, mail core.Mail) (core.Mail, error) {
 	// The key makes it harmless to keep a letter whose answer alone was lost.
-	letter.Key, letter.Text = cmp.Or(letter.Key, rand.Text()), w.Live.Current().Mask(letter.Text)
-	if err := mailbox.Check(letter); err != nil {
-		return letter, err
+	mail.Key, mail.Text = cmp.Or(mail.Key, rand.Text()), w.Live.Current().Mask(mail.Text)
+	if err := mailbox.Check(mail); err != nil {
+		return mail, err
 	}
 	if c, _ := w.currentContact(); c != nil {
-		answer, err := w.post(c, letter)
+		answer, err := w.post(c, mail)
 		if err == nil && !answer.Early || isRefusal(err) {
 			return answer.Letter, err
 		}
@@ -33,20 +33,20 @@ func (w *Worker) SendMail(_ core.Actor, letter core.Letter) (core.Letter, error)
 		}
 	}
 	if w.outbox.letters.Load() >= mailbox.MaxQueueDepth {
-		return letter, core.Say("nats.mail_full").Counting(mailbox.MaxQueueDepth)
+		return mail, core.Say("nats.mail_full").Counting(mailbox.MaxQueueDepth)
 	}
-	letter.Sent = time.Now()
-	return letter, w.tell(news{Letter: &letter})
+	mail.Sent = time.Now()
+	return mail, w.tell(news{Letter: &mail})
 }
 
 // post gives the letters that were kept some time to arrive first.
-func (w *Worker) post(c *contact, letter core.Letter) (posted, error) {
+func (w *Worker) post(c *contact, mail core.Mail) (posted, error) {
 	last, err := core.Read(w.Store, func(tx *core.Tx) core.DispatchID { return tx.Dispatcher().Get().LastLetter })
 	if err != nil {
 		return posted{}, err
 	}
 	for began, retry := time.Now(), (backoff{}); ; retry.wait(c.ctx, nil) {
-		answer, err := postCall.ask(c.ctx, c.conn, w.Name, postTime, posting{Letter: letter, Origin: w.outbox.origin, After: last})
+		answer, err := postCall.ask(c.ctx, c.conn, w.Name, postTime, posting{Letter: mail, Origin: w.outbox.origin, After: last})
 		if err != nil || !answer.Early || time.Since(began) > postTime/2 {
 			return answer, err
 		}
@@ -54,17 +54,17 @@ func (w *Worker) post(c *contact, letter core.Letter) (posted, error) {
 }
 
 // MailHistory lists the last letters to a recipient, read or not, oldest first.
-func (w *Worker) MailHistory(name string, limit int) (letters []core.Letter, _ error) {
+func (w *Worker) MailHistory(name string, limit int) (messages []core.Mail, _ error) {
 	c := w.soonInContact(context.Background())
 	if c == nil {
 		return nil, core.ErrUnlinked
 	}
-	for question := (history{Name: name, Limit: limit}); ; question.After = letters[len(letters)-1].ID {
+	for question := (history{Name: name, Limit: limit}); ; question.After = messages[len(messages)-1].ID {
 		page, err := historyCall.ask(c.ctx, c.conn, w.Name, callTime, question)
 		if err != nil || len(page) == 0 {
-			return letters, refusalOrUnlinked(err)
+			return messages, refusalOrUnlinked(err)
 		}
-		letters = append(letters, page...)
+		messages = append(messages, page...)
 	}
 }
 
@@ -164,23 +164,23 @@ func (r *reader) read(ctx context.Context, c *contact) error {
 }
 
 // write counts as written, and does not repeat, the letters that come again for want of a receipt.
-func (r *reader) write(ctx context.Context, letters []core.Letter) (written int) {
+func (r *reader) write(ctx context.Context, messages []core.Mail) (written int) {
 	r.mu.Lock()
 	before := r.unconfirmed[r.name]
 	r.mu.Unlock()
-	isRepeat := func(old core.Letter) bool {
-		return old.ID == letters[written].ID && old.Sent.Equal(letters[written].Sent)
+	isRepeat := func(old core.Mail) bool {
+		return old.ID == messages[written].ID && old.Sent.Equal(messages[written].Sent)
 	}
-	for written < len(letters) && slices.ContainsFunc(before, isRepeat) {
+	for written < len(messages) && slices.ContainsFunc(before, isRepeat) {
 		written++
 	}
-	if written < len(letters) {
+	if written < len(messages) {
 		var fresh int
-		fresh, r.failure = r.deliver(ctx, letters[written:])
+		fresh, r.failure = r.deliver(ctx, messages[written:])
 		written += fresh
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unconfirmed[r.name] = letters[:written]
+	r.unconfirmed[r.name] = messages[:written]
 	return written
 }

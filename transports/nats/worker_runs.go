@@ -86,7 +86,7 @@ func (w *Worker) obey(ctx context.Context, conn *connection, order core.Order, a
 	switch {
 	case order.Start != nil:
 		return w.start(ctx, conn, order, at)
-	case order.Answer != nil, order.Grants != nil:
+	case order.RequestResult != nil, order.Grants != nil:
 		// It may have waited long, and the run been stopped since.
 		if _, err := w.beat(ctx, conn, nil); err != nil {
 			return err
@@ -119,7 +119,7 @@ func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, 
 		}
 		cfg := w.Live.Current()
 		order.Start = new(local(cfg, *order.Start))
-		isStep := cfg.Agents[order.Start.Agent].Type == core.ShellAgent && len(order.Start.Ancestors) == 0
+		isStep := cfg.RunsCommands(order.Start.Agent) && len(order.Start.Ancestors) == 0
 		w.runs.add(order.Run, &heldRun{job: order.Start.Job, isStep: isStep})
 		w.Obey(order)
 	}
@@ -133,7 +133,7 @@ func (w *Worker) Report(update core.Update) {
 		end.Status = core.RunInterrupted
 	}
 	// Whoever reads a request or a result may want the log that led to it.
-	if run := w.runs.get(update.Run); run != nil && (update.Ask != nil || update.End != nil) {
+	if run := w.runs.get(update.Run); run != nil && (update.Request != nil || update.End != nil) {
 		w.sendLog(update.Run, &run.log)
 	}
 	for retry := (backoff{}); ; retry.wait(context.Background(), nil) {

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/internal/split"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 const (
@@ -24,7 +24,7 @@ var selfLinking = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func fits(blocks []core.Block) bool {
-	if split.Length(core.Message{Blocks: blocks}.Text()) > maxText {
+	if literal.Length(core.Message{Blocks: blocks}.Text()) > maxText {
 		return false
 	}
 	markup := renderHTML(blocks)

@@ -153,13 +153,13 @@ func (p *poller) succeeded() {
 func (p *poller) failed(err error) time.Duration {
 	p.connected = false
 	p.failures++
-	pause, lasting := remote.Backoff(p.failures, firstRetry, slowestRetry), p.failures > 2
+	pause, lasting := core.Backoff{First: firstRetry, Longest: slowestRetry}.After(p.failures), p.failures > 2
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		switch {
 		case refused.Status == http.StatusTooManyRequests:
 			pause = refused.retryAfter()
 		case refused.isBadToken():
-			pause, lasting = remote.Backoff(p.failures, time.Second, badTokenRetry), true
+			pause, lasting = core.Backoff{First: time.Second, Longest: badTokenRetry}.After(p.failures), true
 		case refusedWith(err, "webhook"):
 			lasting = true
 		case refused.Status == http.StatusConflict:

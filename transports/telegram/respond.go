@@ -13,6 +13,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/internal/remote"
 	"github.com/veglia-bot/veglia/transports/internal/split"
 )
@@ -33,7 +34,7 @@ func (t *Transport) Respond(ctx context.Context, input core.Input, response core
 	case input.Token != "":
 		answerErr = t.answerTap(ctx, input.Token, response.Toast)
 	case response.Toast != "":
-		toast := core.Message{Blocks: []core.Block{core.TextBlock(core.Line, split.Shorten(response.Toast, maxText))}}
+		toast := core.Message{Blocks: []core.Block{core.TextBlock(core.Line, literal.Shorten(response.Toast, maxText))}}
 		_, answerErr = t.Send(ctx, core.Envelope{To: input.From, Message: toast, Silent: true})
 	}
 	if response.Form != nil {
@@ -44,7 +45,7 @@ func (t *Transport) Respond(ctx context.Context, input core.Input, response core
 
 func (t *Transport) answerTap(ctx context.Context, tap, toast string) error {
 	_, err := t.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{
-		CallbackQueryID: tap, Text: split.Shorten(toast, maxToast),
+		CallbackQueryID: tap, Text: literal.Shorten(toast, maxToast),
 	})
 	if err == nil || refusedWith(err, "query is too old") {
 		return nil

@@ -78,12 +78,12 @@ func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
 // Name implements core.Transport.
 func (t *Transport) Name() string { return core.Telegram }
 
-// Pace keeps to a message a second in a private chat, and to 20 a minute in a group.
-func (t *Transport) Pace(to core.Address) core.Pace {
+// RateLimit keeps to a message a second in a private chat, and to 20 a minute in a group.
+func (t *Transport) RateLimit(to core.Address) core.RateLimit {
 	if strings.HasPrefix(to.Chat, "-") || strings.HasPrefix(to.Chat, "@") {
-		return core.Pace{Every: 4 * time.Second, Burst: 5}
+		return core.RateLimit{Every: 4 * time.Second, Burst: 5}
 	}
-	return core.Pace{Every: time.Second, Burst: 3}
+	return core.RateLimit{Every: time.Second, Burst: 3}
 }
 
 // Invitation implements core.Transport.

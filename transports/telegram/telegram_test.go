@@ -27,9 +27,9 @@ type fixture struct {
 }
 
 var (
-	private = core.Address{Channel: core.Telegram, User: "1001"}
-	group   = core.Address{Channel: core.Telegram, Chat: "-2002"}
-	topic   = core.Address{Channel: core.Telegram, Chat: "-1003003003003", Topic: "7"}
+	private = core.Address{Service: core.Telegram, User: "1001"}
+	group   = core.Address{Service: core.Telegram, Chat: "-2002"}
+	topic   = core.Address{Service: core.Telegram, Chat: "-1003003003003", Topic: "7"}
 )
 
 func setUp(t *testing.T) *fixture {
@@ -129,7 +129,7 @@ func TestTheGeneralTopicIsTheChatItself(t *testing.T) {
 }
 
 func TestAGroupsPaceKeepsToTwentyAMinute(t *testing.T) {
-	pace := setUp(t).transport.Pace(group)
+	pace := setUp(t).transport.RateLimit(group)
 	assert.LessOrEqual(t, pace.Burst+int(time.Minute/pace.Every), 20)
 }
 

@@ -139,7 +139,7 @@ func TestRetriesGetEveryMessageThroughRandomFaults(t *testing.T) {
 func TestTheRateLimitSaysHowLongToWait(t *testing.T) {
 	inEveryService(t, func(t *testing.T, w *world) {
 		w.LimitRates(true)
-		for range w.transport.Pace(w.home).Burst {
+		for range w.transport.RateLimit(w.home).Burst {
 			require.NoError(t, w.send("within the pace"))
 		}
 		var err error

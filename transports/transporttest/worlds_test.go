@@ -49,10 +49,10 @@ func newWorld(tb testing.TB, name string) *world {
 		tb.Cleanup(func() { keys.Close() })
 		w.Service = transporttest.Start(tb, http.NotFoundHandler())
 		screen := &terminal{Service: w.Service, keys: keys}
-		w.transport, w.owner, w.home = console.New(in, screen), screen, core.Address{Channel: name}
+		w.transport, w.owner, w.home = console.New(in, screen), screen, core.Address{Service: name}
 	} else {
 		w.Service, w.transport, w.owner = w.fake.Base(), w.open(w.fake.Config()), w.fake.Owner()
-		w.home = core.Address{Channel: name, User: w.owner.ID()}
+		w.home = core.Address{Service: name, User: w.owner.ID()}
 	}
 	w.receiver = w.Attach(w.transport)
 	require.False(tb, w.receiver.NextConnection(), "a prompt start is no gap")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/word"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // The options of log, show, diff and their kin.
@@ -153,7 +154,7 @@ func selecting(a arguments) (args []string) {
 
 // comparesFiles reports whether git diff works like plain diff, as it does unasked outside a repository.
 func (g gitCall) comparesFiles(a arguments) bool {
-	outside := func(name string) bool { return !disk.Within(g.repo.Root, disk.Resolve(g.Dir, name).Real) }
+	outside := func(name string) bool { return !paths.Within(g.repo.Root, disk.Resolve(g.Dir, name).Real) }
 	return a.has("--no-index") || len(a.operands) == 2 && slices.ContainsFunc(a.operands, outside)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/word"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 const grepOptions options = `-# -a -b -c -E -F -G -h -H -i -I -l -L -n -o -P -q -r -R -s -T -U -v -w -x -y -z -Z -e= -f< -m= -A= -B=
@@ -241,7 +242,7 @@ func ripgrepFilter(a arguments, dir string, roots []string) func(disk.Entry) dis
 		types = append(types, disk.ParseGlob(cmp.Or(ripgrepTypes[name], "*")))
 	}
 	return func(entry disk.Entry) disk.Choice {
-		rel, inside := disk.Below(dir, entry.Path)
+		rel, inside := paths.Below(dir, entry.Path)
 		if !inside {
 			rel = entry.Rel
 		}

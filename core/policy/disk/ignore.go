@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // Glob is one line of an ignore file, or one of ripgrep's globs.
@@ -102,7 +104,7 @@ func (i ignores) choose(entry *Entry) Choice {
 }
 
 func (f ignoreFile) choose(entry *Entry) Choice {
-	rel, _ := Below(f.dir, entry.Path)
+	rel, _ := paths.Below(f.dir, entry.Path)
 	last := entry.Name[len(entry.Name)-1]
 	for i := range slices.Backward(f.globs) {
 		switch glob := &f.globs[i]; {

@@ -88,24 +88,6 @@ func Abs(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// Below gives what follows dir in name, if name is dir or lies within it. Both are clean.
-func Below(dir, name string) (rest string, ok bool) {
-	rest, ok = strings.CutPrefix(name, dir)
-	switch {
-	case !ok || dir == "":
-		return "", false
-	case rest == "" || os.IsPathSeparator(dir[len(dir)-1]):
-		return rest, true
-	}
-	return rest[1:], os.IsPathSeparator(rest[0])
-}
-
-// Within reports whether name is dir or lies within it.
-func Within(dir, name string) bool {
-	_, ok := Below(dir, name)
-	return ok
-}
-
 // Case says whether a file system tells upper case from lower.
 type Case bool
 

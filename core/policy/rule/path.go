@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // Anchors are the folders from which the paths of rules start. Both are real paths.
@@ -34,7 +35,7 @@ type Path struct {
 // says otherwise, and no link within that folder leads it out.
 func (r Rule) Allowing(anchors Anchors) Path {
 	base, p := r.locate(anchors)
-	if !disk.Within(anchors.Dir, base) {
+	if !paths.Within(anchors.Dir, base) {
 		p.bases = append(p.bases, anchors.Case.Key(disk.Real(base)))
 	}
 	return p
@@ -95,7 +96,7 @@ func split(spec string) (fixed, glob string) {
 // Matches reports whether the rule names the path or a folder above it.
 func (p *Path) Matches(key string) bool {
 	for _, base := range p.bases {
-		if rest, ok := disk.Below(base, key); ok {
+		if rest, ok := paths.Below(base, key); ok {
 			if p.matchesBelow(rest) {
 				return true
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/command"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/word"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 func (t *tracer) simple(call *syntax.CallExpr, at state, input command.Stream) outcome {
@@ -133,7 +134,7 @@ func (t *tracer) noteChanges(step Step) {
 func (t *tracer) noteNewLinks(text string, effect command.Effect) {
 	reaches := func(name string, walks bool) bool {
 		name = disk.Abs(effect.Dir, name)
-		return slices.ContainsFunc(t.links, func(link string) bool { return disk.Within(link, name) || walks && disk.Within(name, link) })
+		return slices.ContainsFunc(t.links, func(link string) bool { return paths.Within(link, name) || walks && paths.Within(name, link) })
 	}
 	if t.links != nil && (slices.ContainsFunc(effect.Files, func(file command.Access) bool { return reaches(file.Path, false) }) ||
 		slices.ContainsFunc(effect.Searches, func(search command.Search) bool {

@@ -97,7 +97,7 @@ func (w *Watch) nameOf(dir, path string) (name string, inside bool) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	name, inside = paths.Within(w.repo.Root, path)
+	name, inside = paths.ResolvedBelow(w.repo.Root, path)
 	return filepath.ToSlash(name), inside
 }
 

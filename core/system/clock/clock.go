@@ -39,7 +39,7 @@ func (c *Clock) Set(at time.Time) {
 func (c *Clock) Sleep(ctx context.Context, until time.Time, wake <-chan struct{}) {
 	now, moved := c.read()
 	// All sleepers glance at the same instants, since waking the process is most of what it costs.
-	wait := now.Truncate(core.ClockGlance).Add(core.ClockGlance).Sub(now)
+	wait := now.Truncate(core.MaxSleep).Add(core.MaxSleep).Sub(now)
 	if !until.IsZero() {
 		wait = min(wait, until.Sub(now))
 	}

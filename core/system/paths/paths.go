@@ -1,13 +1,36 @@
-// Package paths tells where a path really leads.
+// Package paths tells whether a path is inside a folder.
 package paths
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
 
-// Within gives the way from dir to where path really leads, and whether that is inside dir.
-// Neither needs to exist.
-func Within(dir, path string) (relative string, inside bool) {
-	relative, err := filepath.Rel(resolved(dir), resolved(path))
-	return relative, err == nil && filepath.IsLocal(relative)
+// Below gives what follows dir in path, if path is dir or is inside it. It compares text and does
+// not touch the disk, so both must be clean. The rest of dir itself is empty.
+func Below(dir, path string) (rest string, inside bool) {
+	rest, found := strings.CutPrefix(path, dir)
+	switch {
+	case !found || dir == "":
+		return "", false
+	case rest == "" || os.IsPathSeparator(dir[len(dir)-1]):
+		return rest, true
+	}
+	return rest[1:], os.IsPathSeparator(rest[0])
+}
+
+// Within reports whether path is dir or is inside it, as Below decides.
+func Within(dir, path string) bool {
+	_, inside := Below(dir, path)
+	return inside
+}
+
+// ResolvedBelow is Below for where the two really lead, through symbolic links and by the system's
+// rules for case. Neither needs to exist. The rest of dir itself is ".".
+func ResolvedBelow(dir, path string) (rest string, inside bool) {
+	rest, err := filepath.Rel(resolved(dir), resolved(path))
+	return rest, err == nil && filepath.IsLocal(rest)
 }
 
 // resolved follows the symbolic links in as much of a path as exists.

@@ -62,7 +62,7 @@ func (w *watcher) printed() string {
 
 func launch(t *testing.T, profile core.Profile) core.Agent {
 	t.Helper()
-	agent, err := hosttest.New(t).Launch(t.Context(), 1, profile)
+	agent, err := hosttest.New(t).Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: profile})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, agent.Close()) })
 	return agent
@@ -89,9 +89,9 @@ func TestCommandsRunInOrderInTheFolder(t *testing.T) {
 
 	assert.Equal(t, core.WorkResult{Summary: "one two"}, play(t, work, seen))
 	assert.Equal(t, []core.Action{
-		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[0].Line, Step: core.PlainStep},
-		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[1].Line, Step: core.AskStep},
-		{Tool: core.ToolBash, Dir: work.Dir, Command: "true", Step: core.PlainStep},
+		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[0].Line, Listed: core.ListedPlain},
+		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[1].Line, Listed: core.ListedAsk},
+		{Tool: core.ToolBash, Dir: work.Dir, Command: "true", Listed: core.ListedPlain},
 	}, seen.asked)
 	assert.Equal(t, seen.asked, seen.finished)
 	assert.Equal(t, "$ printf one | tee first\none\n$ cat first; echo ' two' >&2\none two\n$ true\n", seen.printed())

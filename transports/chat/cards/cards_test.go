@@ -32,7 +32,7 @@ var (
 // easel draws from a real store at a fixed time.
 type easel struct {
 	*testing.T
-	cards.Artist
+	cards.Renderer
 	store core.Store
 }
 
@@ -41,13 +41,13 @@ func newEasel(t *testing.T, language string) easel {
 	now := clock.New()
 	now.Set(night)
 	live := config.NewLive(&config.Config{Preferences: core.Preferences{Language: language, Zone: time.UTC}})
-	return easel{T: t, Artist: cards.Artist{Live: live, Clock: now}, store: storagetest.Open(t)}
+	return easel{T: t, Renderer: cards.Renderer{Live: live, Clock: now}, store: storagetest.Open(t)}
 }
 
 func (e easel) draw(notice core.Notice) core.Message {
 	e.Helper()
 	return storagetest.Read(e, e.store, func(tx *core.Tx) core.Message {
-		message, found := e.Draw(tx, notice)
+		message, found := e.Render(tx, notice)
 		require.True(e, found)
 		return message
 	})
@@ -69,7 +69,7 @@ func command(line string) core.Request {
 	return core.Request{
 		ID: "k3v7q2m5xa", Job: "fixer", Opened: night, Deadline: night.Add(30 * time.Minute),
 		Action: core.Action{Tool: core.ToolBash, Command: line, Dir: "/home/ada/code/app"},
-		Grant:  &core.Permit{Tool: core.ToolBash, Exact: line, Dir: "/home/ada/code/app"},
+		Grant:  &core.GrantScope{Tool: core.ToolBash, Exact: line, Dir: "/home/ada/code/app"},
 	}
 }
 
@@ -102,7 +102,7 @@ func (e easel) gallery() []core.Message {
 		Tool: core.ToolEdit, Paths: []string{"cart/total.go"}, Dir: "/home/ada/code/app",
 		Diff: "@@ -4 +4 @@\n-\treturn sum\n+\treturn sum + tax\n",
 	}
-	edit.Deadline, edit.Grant = time.Time{}, &core.Permit{Tool: core.ToolEdit, Paths: edit.Action.Paths}
+	edit.Deadline, edit.Grant = time.Time{}, &core.GrantScope{Tool: core.ToolEdit, Paths: edit.Action.Paths}
 	denied, held := settled(push, core.Denied), settled(push, core.Expired)
 	denied.Note, held.Held = "Open a pull request instead", true
 	question := command("")
@@ -130,7 +130,7 @@ func (e easel) gallery() []core.Message {
 		e.draw(letter), e.card(held),
 	}
 	return append(messages, storagetest.Read(e, e.store, func(tx *core.Tx) core.Message {
-		return e.DrawHeld(tx, []core.Notice{
+		return e.RenderHeld(tx, []core.Notice{
 			{Kind: core.RequestNotice, Request: held.ID, At: night},
 			{Kind: core.ResultNotice, Run: 2, Job: "fixer", At: night},
 			letter,
@@ -226,7 +226,7 @@ func TestANoticeWhoseSubjectIsGoneDrawsNothing(t *testing.T) {
 	e := newEasel(t, "en")
 	for _, kind := range []core.NoticeKind{core.RequestNotice, core.ResultNotice, core.ProgressNotice, core.ReportNotice} {
 		assert.False(t, storagetest.Read(t, e.store, func(tx *core.Tx) bool {
-			_, found := e.Draw(tx, core.Notice{Kind: kind, Request: "gone", Run: 7, Report: 7})
+			_, found := e.Render(tx, core.Notice{Kind: kind, Request: "gone", Run: 7, Report: 7})
 			return found
 		}), kind)
 	}

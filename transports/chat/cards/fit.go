@@ -12,7 +12,7 @@ import (
 const onePart = 2000
 
 // Fit draws a message that will be edited, and so must be one part in every chat. While it is too
-// long, it is drawn again with less room for each Glimpse and each action.
+// long, it is drawn again with less room for each Excerpt and each action.
 func (s *Sheet) Fit(draw func()) {
 	for _, s.squeeze = range []int{0, 25, 50, 75, 90} {
 		s.Message = core.Message{}
@@ -23,11 +23,11 @@ func (s *Sheet) Fit(draw func()) {
 	s.squeeze = 0
 }
 
-// Glimpse is literal.Glimpse, in the room that Fit leaves.
-func (s *Sheet) Glimpse(text string, limit int) string { return literal.Glimpse(text, s.share(limit)) }
+// Excerpt is literal.Line, in the room that Fit leaves.
+func (s *Sheet) Excerpt(text string, limit int) string { return literal.Line(text, s.share(limit)) }
 
-func (s *Sheet) room(full literal.Room) literal.Room {
-	return literal.Room{Characters: s.share(full.Characters), Lines: full.Lines}
+func (s *Sheet) room(full literal.Bounds) literal.Bounds {
+	return literal.Bounds{Characters: s.share(full.Characters), Lines: full.Lines}
 }
 
 func (s *Sheet) share(characters int) int {

@@ -9,8 +9,8 @@ import (
 // MaxRows is how many rows of buttons every chat can show.
 const MaxRows = 5
 
-// DrawHeld implements core.Artist. A settled request shrinks to two lines; the rest is kept whole.
-func (a Artist) DrawHeld(tx *core.Tx, notices []core.Notice) core.Message {
+// RenderHeld implements core.Artist. A settled request shrinks to two lines; the rest is kept whole.
+func (a Renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
 	group := NewSheet(tx, a.Live, a.Clock)
 	group.Title(core.Say("card.held").Counting(len(notices)))
 	var buttons []core.Button

@@ -41,23 +41,23 @@ func (s *Sheet) answers(request core.Request, count int) {
 	const most = 8
 	count = min(count, most)
 	for i, question := range request.Action.Questions[:count] {
-		s.Add(core.TextBlock(core.Line, s.Glimpse(question.Text, questionLength/count)))
+		s.Add(core.TextBlock(core.Line, s.Excerpt(question.Text, questionLength/count)))
 		if i < len(request.Choices) {
-			s.Item("→ " + s.Glimpse(request.Choices[i], questionLength/count))
+			s.Item("→ " + s.Excerpt(request.Choices[i], questionLength/count))
 		}
 	}
 }
 
 func (s *Sheet) question(request core.Request, question core.Question) {
-	shown, whole := s.Glimpse(question.Text, questionLength), literal.Visible(question.Text)
+	shown, whole := s.Excerpt(question.Text, questionLength), literal.Visible(question.Text)
 	s.Add(core.TextBlock(core.Line, shown))
-	cut := shown != literal.Glimpse(question.Text, 2*questionLength) || len(question.Options) > maxOptions
+	cut := shown != literal.Line(question.Text, 2*questionLength) || len(question.Options) > maxOptions
 	for i, option := range question.Options {
 		line := strconv.Itoa(i+1) + ". " + Dotted(option.Label, option.Description)
 		whole += "\n" + literal.Visible(line)
 		if i < maxOptions {
-			shown = s.Glimpse(line, optionsLength/min(len(question.Options), maxOptions))
-			cut = cut || shown != literal.Glimpse(line, 2*optionsLength)
+			shown = s.Excerpt(line, optionsLength/min(len(question.Options), maxOptions))
+			cut = cut || shown != literal.Line(line, 2*optionsLength)
 			s.Add(core.TextBlock(core.Line, shown))
 		}
 	}
@@ -76,7 +76,7 @@ func (s *Sheet) options(request core.Request, question core.Question) {
 	perRow := max((len(options)+MaxRows-2)/(MaxRows-1), 1)
 	buttons := make([]core.Button, len(options))
 	for i, option := range options {
-		label := strconv.Itoa(i+1) + ". " + literal.Glimpse(option.Label, 40/perRow)
+		label := strconv.Itoa(i+1) + ". " + literal.Line(option.Label, 40/perRow)
 		press := core.Press{Verb: core.PressChoose, Target: string(request.ID), Detail: position + "." + strconv.Itoa(i)}
 		if question.Multiple {
 			press.Verb, label = core.PressTick, checkbox(slices.Contains(ticked, i))+label

@@ -9,12 +9,12 @@ import (
 
 // These are the most that a card shows. Fit may leave less.
 var (
-	actionRoom = literal.Room{Characters: 1400, Lines: 30}
+	actionRoom = literal.Bounds{Characters: 1400, Lines: 30}
 	// An edit's path and its diff share the card.
-	pathRoom = literal.Room{Characters: 240, Lines: 6}
-	diffRoom = literal.Room{Characters: 1200, Lines: 30}
+	pathRoom = literal.Bounds{Characters: 240, Lines: 6}
+	diffRoom = literal.Bounds{Characters: 1200, Lines: 30}
 	// A folder is shown inside a line.
-	folderRoom = literal.Room{Characters: 150, Lines: 1}
+	folderRoom = literal.Bounds{Characters: 150, Lines: 1}
 )
 
 const reasonLength = 200
@@ -68,7 +68,7 @@ func (s *Sheet) Expired(request core.Request) {
 
 func (s *Sheet) why(request core.Request) {
 	if !request.Why.IsZero() {
-		s.Line(core.Say("card.why").With("Why", s.Glimpse(s.Say(request.Why), reasonLength)))
+		s.Line(core.Say("card.why").With("Why", s.Excerpt(s.Say(request.Why), reasonLength)))
 	}
 }
 
@@ -84,7 +84,7 @@ func (s *Sheet) settledRequest(request core.Request, withFiles bool) {
 
 func (s *Sheet) denialNote(request core.Request) {
 	if request.Outcome == core.Denied && request.Note != "" {
-		s.Add(core.TextBlock(core.Quote, s.Glimpse(request.Note, reasonLength)))
+		s.Add(core.TextBlock(core.Quote, s.Excerpt(request.Note, reasonLength)))
 	}
 }
 
@@ -102,18 +102,18 @@ func (s *Sheet) RequestLine(request core.Request) {
 	s.Add(core.LineOf(
 		core.Span{Text: request.Job, Style: core.Bold},
 		core.Plain(" · "),
-		core.Span{Text: s.Glimpse(request.Action.Tool+": "+request.Action.Text(), 80), Style: core.Code},
+		core.Span{Text: s.Excerpt(request.Action.Tool+": "+request.Action.Text(), 80), Style: core.Code},
 	))
 }
 
 // saved says what "always for this job" kept.
-func saved(permit core.Permit) core.Phrase {
+func saved(scope core.GrantScope) core.Phrase {
 	switch {
-	case permit.Rule != "":
-		return core.Say("card.saved_rule").With("Rule", literal.Glimpse(permit.Rule, 100))
-	case len(permit.Paths) > 0:
-		return core.Say("card.saved_paths").Counting(len(permit.Paths))
-	case permit.Tool == core.ToolBash:
+	case scope.Rule != "":
+		return core.Say("card.saved_rule").With("Rule", literal.Line(scope.Rule, 100))
+	case len(scope.Paths) > 0:
+		return core.Say("card.saved_paths").Counting(len(scope.Paths))
+	case scope.Tool == core.ToolBash:
 		return core.Say("card.saved_command")
 	}
 	return core.Say("card.saved_call")
@@ -140,7 +140,7 @@ func (s *Sheet) asks(request core.Request) core.Phrase {
 	case core.ToolWebFetch:
 		asks = core.Say("card.asks_fetch")
 	default:
-		asks = core.Say("card.asks_tool").With("Tool", s.Glimpse(request.Action.Tool, 80))
+		asks = core.Say("card.asks_tool").With("Tool", s.Excerpt(request.Action.Tool, 80))
 	}
 	return asks.With("Job", s.asker(request))
 }
@@ -155,7 +155,7 @@ func (s *Sheet) action(action core.Action, withFiles bool) {
 	}
 	if action.Dir != "" {
 		folder := strings.ReplaceAll(literal.Visible(action.Dir), "\n", "⟨U+000A⟩")
-		if space := s.room(folderRoom); !space.Holds(folder) {
+		if space := s.room(folderRoom); !space.Fits(folder) {
 			start, end, _ := space.Ends(folder)
 			s.fileIf(withFiles, "folder.txt", folder)
 			folder = start + " […] " + end
@@ -166,7 +166,7 @@ func (s *Sheet) action(action core.Action, withFiles bool) {
 
 // inFull shows a text whole. When there is no room, it shows both ends and says what is between,
 // and a card that can still allow it carries the whole as a file.
-func (s *Sheet) inFull(text string, space literal.Room, file string, withFiles bool) {
+func (s *Sheet) inFull(text string, space literal.Bounds, file string, withFiles bool) {
 	code := func(text string) {
 		if strings.TrimSpace(text) == "" {
 			return
@@ -178,7 +178,7 @@ func (s *Sheet) inFull(text string, space literal.Room, file string, withFiles b
 		s.Add(block)
 	}
 	text = literal.Visible(strings.TrimSuffix(text, "\n"))
-	if space = s.room(space); space.Holds(text) {
+	if space = s.room(space); space.Fits(text) {
 		code(text)
 		return
 	}

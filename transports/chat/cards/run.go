@@ -35,10 +35,10 @@ func Mark(status core.RunStatus) string {
 func (s *Sheet) NameOf(run core.Run) string {
 	name := cmp.Or(run.Job, s.Say(core.Say("card.prose_run")))
 	if run.Name != "" && run.Name != run.Job {
-		name += " › " + literal.Glimpse(run.Name, 30)
+		name += " › " + literal.Line(run.Name, 30)
 	}
 	if run.Host != "" {
-		name += " [" + literal.Glimpse(run.Host, 30) + "]"
+		name += " [" + literal.Line(run.Host, 30) + "]"
 	}
 	return name
 }
@@ -112,14 +112,14 @@ func (s *Sheet) Run(run core.Run) {
 
 func (s *Sheet) activity(run core.Run) {
 	if run.Status.IsLive() && run.Activity != "" {
-		s.Add(core.LineOf(core.Span{Text: literal.Glimpse(run.Activity, reasonLength), Style: core.Code}))
+		s.Add(core.LineOf(core.Span{Text: literal.Line(run.Activity, reasonLength), Style: core.Code}))
 	}
 }
 
 func (s *Sheet) git(facts core.GitFacts) {
 	const most = 10
 	for _, commit := range facts.Commits[:min(len(facts.Commits), most)] {
-		line := core.LineOf(core.Plain(s.Say(core.Say("card.commit"))+" "), core.Span{Text: literal.Glimpse(commit.Subject, 80), URL: commit.URL})
+		line := core.LineOf(core.Plain(s.Say(core.Say("card.commit"))+" "), core.Span{Text: literal.Line(commit.Subject, 80), URL: commit.URL})
 		if commit.Unpushed {
 			line.Spans = append(line.Spans, core.Plain(" · "+s.Say(core.Say("card.unpushed"))))
 		}
@@ -158,7 +158,7 @@ func (s *Sheet) progress(squad core.RunID) bool {
 	}
 	s.runTitle(leader)
 	if leader.Status == core.RunQueued && !leader.Reason.IsZero() {
-		s.Add(core.TextBlock(core.Line, literal.Glimpse(s.Say(leader.Reason), reasonLength)))
+		s.Add(core.TextBlock(core.Line, literal.Line(s.Say(leader.Reason), reasonLength)))
 	}
 	s.activity(leader)
 	var step, working string

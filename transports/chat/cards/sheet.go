@@ -122,7 +122,7 @@ func (s *Sheet) Button(press core.Press) core.Button {
 // ButtonFor is Button with the name of what it acts on, for a message about several things.
 func (s *Sheet) ButtonFor(name string, press core.Press) core.Button {
 	button := s.Button(press)
-	button.Label = Dotted(button.Label, literal.Glimpse(name, 24))
+	button.Label = Dotted(button.Label, literal.Line(name, 24))
 	return button
 }
 
@@ -139,11 +139,11 @@ func (s *Sheet) Who(actor core.Actor) string {
 	via := s.Say(core.Say("card.via_" + actor.Via))
 	switch {
 	case actor.Via == "":
-		return literal.Glimpse(actor.Name, 40)
+		return literal.Line(actor.Name, 40)
 	case actor.Name == "":
 		return via
 	}
-	return literal.Glimpse(actor.Name, 40) + " (" + via + ")"
+	return literal.Line(actor.Name, 40) + " (" + via + ")"
 }
 
 // Dotted joins the parts that are not empty.

@@ -34,7 +34,7 @@ func KeepMenu(ctx context.Context, clock core.Clock, wake core.Waker, receiver c
 			slog.Warn("the command menu was not registered", "error", err)
 		}
 		failures++
-		Pause(ctx, clock, Backoff(failures, time.Second, time.Hour))
+		Pause(ctx, clock, core.Backoff{First: time.Second, Longest: time.Hour}.After(failures))
 		wake.Wake()
 	}
 }

@@ -7,11 +7,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// Backoff is the pause after some failures in a row: first, doubling up to most.
-func Backoff(failures int, first, most time.Duration) time.Duration {
-	return min(first<<min(max(failures-1, 0), 16), most)
-}
-
 // Pause waits by the wall clock, or until ctx ends.
 func Pause(ctx context.Context, clock core.Clock, length time.Duration) {
 	until := clock.Now().Add(length)

@@ -11,11 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/internal/split"
 )
 
 func limits(length int) split.Limits {
-	fits := func(blocks []core.Block) bool { return split.Length(core.Message{Blocks: blocks}.Text()) <= length }
+	fits := func(blocks []core.Block) bool { return literal.Length(core.Message{Blocks: blocks}.Text()) <= length }
 	return split.Limits{Fits: fits, FileBytes: 1 << 30, Rows: 2, RowLength: 2}
 }
 
@@ -57,9 +58,9 @@ func TestRowsAreKeptWhenTheyFitAndPackedWhenNot(t *testing.T) {
 }
 
 func TestShorten(t *testing.T) {
-	assert.Equal(t, "abcd", split.Shorten("abcd", 4))
-	assert.Equal(t, "abc…", split.Shorten("abcde", 4))
-	assert.Equal(t, "a…", split.Shorten("a🇮🇹", 4))
+	assert.Equal(t, "abcd", literal.Shorten("abcd", 4))
+	assert.Equal(t, "abc…", literal.Shorten("abcde", 4))
+	assert.Equal(t, "a…", literal.Shorten("a🇮🇹", 4))
 }
 
 func ink(blocks []core.Block) string {

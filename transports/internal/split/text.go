@@ -5,12 +5,12 @@ import (
 	"sort"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 )
 
 const (
@@ -21,36 +21,12 @@ const (
 	maxLanguageBytes = 30
 )
 
-// Length counts UTF-16 units, which is never less than what a service counts.
-func Length(text string) (units int) {
-	for _, r := range text {
-		units += utf16.RuneLen(r)
-	}
-	return units
-}
-
-// Shorten fits a label or a toast into limit units, ending it with an ellipsis if it must.
-func Shorten(text string, limit int) string {
-	text = strings.ToValidUTF8(text, "\uFFFD")
-	if Length(text) <= limit {
-		return text
-	}
-	end := 0
-	for characters := uniseg.NewGraphemes(text); characters.Next(); {
-		if limit -= Length(characters.Str()); limit < 1 {
-			break
-		}
-		_, end = characters.Positions()
-	}
-	return text[:end] + "…"
-}
-
 // Label is Shorten for text that a service refuses when it is blank.
 func Label(text string, limit int) string {
 	if text = strings.TrimSpace(text); text == "" {
 		return "…"
 	}
-	return Shorten(text, limit)
+	return literal.Shorten(text, limit)
 }
 
 // tidy leaves only what every service takes: valid text, web links and simple language names.

@@ -154,7 +154,7 @@ func inspect(ctx context.Context, plugins *host.Host, profile core.Profile, fold
 	failed := func(err error) error {
 		return core.Say("cli.not_inspected").With("Agent", profile.Name).WithPhrase("Cause", config.PhraseOf(err))
 	}
-	agent, err := plugins.Launch(ctx, 0, profile)
+	agent, err := plugins.Launch(ctx, core.LaunchSpec{Profile: profile})
 	if err != nil {
 		return nil, failed(err)
 	}

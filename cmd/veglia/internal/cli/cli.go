@@ -14,7 +14,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/transports/console"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -138,7 +138,7 @@ func (a *app) complain(err error) {
 	if a.config != nil {
 		text = a.config.Mask(text)
 	}
-	fmt.Fprintln(a.errOut, console.Harmless(text))
+	fmt.Fprintln(a.errOut, literal.Prose(text))
 }
 
 // optional is the first argument, if there is one.

@@ -80,7 +80,7 @@ func (h *home) serve() (stop func()) {
 	live, now, tracker := config.NewLive(cfg), clock.New(), process.NewTracker(cfg.DataDir)
 	plugins := host.New(live, tracker, os.Environ())
 	owner := &control.Daemon{Store: h.store, Live: live, Transports: func() []core.Transport { return nil }}
-	runs := runner.New(runner.Parts{Live: live, Agents: plugins, Report: func(update core.Update) { owner.Engine.Report(update) }})
+	runs := runner.New(runner.Parts{Live: live, Agents: plugins, Report: func(update core.Update) { owner.Engine.HandleUpdate(update) }})
 	owner.Engine = engine.New(engine.Parts{Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.Obey})
 	server, err := control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, StepOf: owner.StepOf, Tools: runs, Mail: owner.Engine, Daemon: owner,
@@ -90,7 +90,7 @@ func (h *home) serve() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var parts sync.WaitGroup
 	parts.Go(func() { server.Serve(ctx) })
-	parts.Go(func() { owner.Engine.Run(ctx) })
+	parts.Go(func() { owner.Engine.Loop(ctx) })
 	stop = sync.OnceFunc(func() {
 		cancel()
 		parts.Wait()

@@ -13,8 +13,8 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/doctor"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/system/power"
-	"github.com/veglia-bot/veglia/transports/console"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -87,7 +87,7 @@ func (a *app) printDiagnosis(found diagnosis) {
 	const layout = "%-10s %-8s  "
 	margin := fmt.Sprintf(layout, "", "")
 	for _, one := range found.Checks {
-		text := strings.TrimPrefix(indented(margin, console.Harmless(one.Text)), margin)
+		text := strings.TrimPrefix(indented(margin, literal.Prose(one.Text)), margin)
 		fmt.Fprintf(a.out, layout+"%s\n", a.words(core.Say("doctor.level_"+string(one.Status))), one.Check, text)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/transports/console"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -20,25 +20,25 @@ func (a *app) mailCommand() *cobra.Command {
 }
 
 func (a *app) mailSendCommand() *cobra.Command {
-	var letter core.Letter
+	var mail core.Mail
 	command := &cobra.Command{
 		Use: "send [--from NAME] TO [TEXT]", Short: "Send a message; with no TEXT, or -, it is read from standard input", Args: cobra.MinimumNArgs(1),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			letter.To, letter.Text = args[0], strings.Join(args[1:], " ")
-			if len(args) == 1 || letter.Text == "-" {
+			mail.To, mail.Text = args[0], strings.Join(args[1:], " ")
+			if len(args) == 1 || mail.Text == "-" {
 				// Enough is read past the limit for a longer text to be refused, with or without its line end.
-				data, err := io.ReadAll(io.LimitReader(a.in, mailbox.MaxLetterBytes+8))
+				data, err := io.ReadAll(io.LimitReader(a.in, mailbox.MaxMailBytes+8))
 				if err != nil {
 					return err
 				}
-				if letter.Text = string(data); len(data) <= mailbox.MaxLetterBytes+len("\r\n") {
-					letter.Text = strings.TrimRight(letter.Text, "\r\n")
+				if mail.Text = string(data); len(data) <= mailbox.MaxMailBytes+len("\r\n") {
+					mail.Text = strings.TrimRight(mail.Text, "\r\n")
 				}
 			}
-			if len(letter.Text) <= mailbox.MaxLetterBytes && !utf8.ValidString(letter.Text) {
+			if len(mail.Text) <= mailbox.MaxMailBytes && !utf8.ValidString(mail.Text) {
 				return core.Say("cli.mail_not_text")
 			}
-			sent, err := a.client.SendMail(ctx, letter)
+			sent, err := a.client.SendMail(ctx, mail)
 			if err != nil {
 				return err
 			}
@@ -48,8 +48,8 @@ func (a *app) mailSendCommand() *cobra.Command {
 			return a.show(sent, func() {})
 		}),
 	}
-	command.Flags().StringVar(&letter.From, "from", "", "the sender's `NAME` (default: owner, or the job of a run step)")
-	command.Flags().StringVar(&letter.Key, "id", "", "a `KEY` of your own: sending again with the same one changes nothing")
+	command.Flags().StringVar(&mail.From, "from", "", "the sender's `NAME` (default: owner, or the job of a run step)")
+	command.Flags().StringVar(&mail.Key, "id", "", "a `KEY` of your own: sending again with the same one changes nothing")
 	return command
 }
 
@@ -117,5 +117,5 @@ func letterHead(letter control.Letter) string {
 
 // letterLines indents all lines but the first, so that none can pass for another letter.
 func letterLines(letter control.Letter) string {
-	return letterHead(letter) + strings.TrimPrefix(indented("  ", console.Harmless(letter.Text)), "  ") + "\n"
+	return letterHead(letter) + strings.TrimPrefix(indented("  ", literal.Prose(letter.Text)), "  ") + "\n"
 }

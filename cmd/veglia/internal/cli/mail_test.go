@@ -66,7 +66,7 @@ func TestSendAndRead(t *testing.T) {
 	assert.Empty(t, h.ok("mail", "read", "bob"))
 	assert.Equal(t, "#2 owner: once\n", h.ok("mail", "read", "bob", "--again", "-n", "1"))
 
-	longest := strings.Repeat("x", mailbox.MaxLetterBytes)
+	longest := strings.Repeat("x", mailbox.MaxMailBytes)
 	assert.Equal(t, exitDone, h.typed(longest+"\r\n", "mail", "send", "bob").status)
 	for _, refused := range []string{longest + "x", longest + strings.Repeat("\n", 20) + "x", "", "caff\xe8"} {
 		assert.Equal(t, exitFailed, h.typed(refused, "mail", "send", "bob").status)

@@ -105,7 +105,7 @@ func TestAnAgentsTextCannotDriveTheTerminal(t *testing.T) {
 	storagetest.Write(t, h.store, func(tx *core.Tx) {
 		tx.AddRun(core.Run{Job: "a", Name: text, Status: core.RunDone, Summary: text})
 		tx.AddTask(core.Task{Job: "a", Kind: core.TicketTask, Title: text})
-		tx.AddGrant(core.Grant{Job: "a", Permit: core.Permit{Tool: text, Exact: text, Dir: text}})
+		tx.AddGrant(core.Grant{Job: "a", Scope: core.GrantScope{Tool: text, Exact: text, Dir: text}})
 		tx.Requests().Put(core.Request{ID: "x", Run: 1, Job: "a", Action: core.Action{Tool: text, Command: text, Dir: text, Diff: text}})
 	})
 	h.ok("mail", "send", "bob", text)
@@ -126,7 +126,7 @@ func TestQuestionsDecisionsOwnersAndCost(t *testing.T) {
 		questions := []core.Question{{Text: "Which?", Options: []core.Option{{Label: "This"}}}, {Text: "When?"}}
 		tx.Requests().Put(core.Request{ID: "q", Run: run.ID, Job: "a", Action: core.Action{Tool: core.ToolQuestion, Questions: questions}})
 		tx.AddTask(core.Task{Job: "a", Kind: core.DecisionTask, Title: "Drop Go 1.20?"})
-		tx.PairedOwners().Put(core.Owner{Channel: core.Telegram, User: "2", Name: "Second", Paired: time.Now()})
+		tx.PairedOwners().Put(core.Owner{Service: core.Telegram, User: "2", Name: "Second", Paired: time.Now()})
 		for day, job := range []string{"a", "gone"} {
 			tx.Charge(core.LedgerEntry{At: time.Date(2027, 1, 1+day, 0, 0, 0, 0, time.UTC), Job: job, Cost: core.Cost{Dollars: 1.25}})
 		}

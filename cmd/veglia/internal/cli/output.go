@@ -14,7 +14,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
-	"github.com/veglia-bot/veglia/transports/console"
 )
 
 // output remembers its first failed write, which then fails the command.
@@ -45,12 +44,12 @@ func (a *app) printer() locales.Printer {
 func (a *app) words(phrase core.Phrase) string { return a.printer().Say(phrase) }
 
 // print writes a line of any origin.
-func (a *app) print(text string) { fmt.Fprintln(a.out, console.Harmless(text)) }
+func (a *app) print(text string) { fmt.Fprintln(a.out, literal.Prose(text)) }
 
 func (a *app) say(phrase core.Phrase) { a.print(a.words(phrase)) }
 
 // note is for what is not the command's result.
-func (a *app) note(phrase core.Phrase) { fmt.Fprintln(a.errOut, console.Harmless(a.words(phrase))) }
+func (a *app) note(phrase core.Phrase) { fmt.Fprintln(a.errOut, literal.Prose(a.words(phrase))) }
 
 // show prints a result: as JSON when that was asked for, and else through inWords.
 func (a *app) show(record any, inWords func()) error {
@@ -125,7 +124,7 @@ func encodeJSON(record any, indent string) (string, error) {
 
 // oneLine keeps a text to one line and one column.
 func oneLine(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(console.Harmless(text), "\n", `\n`), "\t", `\t`)
+	return strings.ReplaceAll(strings.ReplaceAll(literal.Prose(text), "\n", `\n`), "\t", `\t`)
 }
 
 // indented sets off every line of a text, so that none can pass for a line of ours.
@@ -134,7 +133,7 @@ func indented(margin, text string) string {
 }
 
 // excerpt is the start of a text, for the last column of a table.
-func excerpt(text string) string { return literal.Glimpse(text, 72) }
+func excerpt(text string) string { return literal.Line(text, 72) }
 
 // moment is empty for the zero time.
 func (a *app) moment(at time.Time) string {

@@ -105,7 +105,7 @@ func (a *app) grantsOf(ctx context.Context, job *core.Job) (grants []core.Grant)
 		a.note(core.Say("cli.without_grants"))
 	}
 	for _, record := range records {
-		grants = append(grants, core.Grant{ID: record.ID, Job: record.Job, Permit: record.Permit, At: record.At})
+		grants = append(grants, core.Grant{ID: record.ID, Job: record.Job, Scope: record.GrantScope, At: record.At})
 	}
 	return grants
 }
@@ -125,9 +125,9 @@ func actionOf(tool string, args []string, dir string, step core.Step) core.Actio
 	case core.ToolBash:
 		action.Command = text
 		if slices.Contains(step.Commands, core.ShellCommand{Line: text, Ask: true}) {
-			action.Step = core.AskStep
+			action.Listed = core.ListedAsk
 		} else if slices.Contains(step.Commands, core.ShellCommand{Line: text}) {
-			action.Step = core.PlainStep
+			action.Listed = core.ListedPlain
 		}
 	case core.ToolWebFetch:
 		action.URL = text
@@ -139,9 +139,9 @@ func actionOf(tool string, args []string, dir string, step core.Step) core.Actio
 	return action
 }
 
-func (a *app) explain(judgement core.Judgement) explanation {
-	whole := explanation{Verdict: judgement.Verdict, Reason: a.words(judgement.Reason), Advice: judgement.Advice, Parts: []explanation{}}
-	for _, part := range judgement.Parts {
+func (a *app) explain(evaluation core.Evaluation) explanation {
+	whole := explanation{Verdict: evaluation.Verdict, Reason: a.words(evaluation.Reason), Advice: evaluation.Advice, Parts: []explanation{}}
+	for _, part := range evaluation.Parts {
 		whole.Parts = append(whole.Parts, explanation{
 			Text: part.Text, Verdict: part.Verdict, Reason: a.words(part.Reason), Rule: part.Rule.Text, Source: part.Rule.Source,
 		})

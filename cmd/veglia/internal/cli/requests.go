@@ -80,9 +80,9 @@ func (a *app) approveCommand() *cobra.Command {
 		Use: "approve ID", Short: "Allow a request", Args: cobra.ExactArgs(1),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
 			if always {
-				return a.answer(ctx, args[0], core.Reply{Outcome: core.AllowedAlways}, core.Say("cli.allowed_always"))
+				return a.answer(ctx, args[0], core.Answer{Outcome: core.AllowedAlways}, core.Say("cli.allowed_always"))
 			}
-			return a.answer(ctx, args[0], core.Reply{Outcome: core.Allowed}, core.Say("cli.allowed"))
+			return a.answer(ctx, args[0], core.Answer{Outcome: core.Allowed}, core.Say("cli.allowed"))
 		}),
 	}
 	command.Flags().BoolVar(&always, "always", false, "also allow this exact action to this job from now on")
@@ -93,7 +93,7 @@ func (a *app) denyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "deny ID [REASON]", Short: "Refuse a request; the agent reads the reason", Args: cobra.MinimumNArgs(1),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			return a.answer(ctx, args[0], core.Reply{Outcome: core.Denied, Note: strings.Join(args[1:], " ")}, core.Say("cli.denied"))
+			return a.answer(ctx, args[0], core.Answer{Outcome: core.Denied, Note: strings.Join(args[1:], " ")}, core.Say("cli.denied"))
 		}),
 	}
 }
@@ -103,16 +103,16 @@ func (a *app) answerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "answer ID TEXT", Short: "Answer an agent's question", Args: cobra.MinimumNArgs(2),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			reply := core.Reply{Outcome: core.Answered, Note: strings.Join(args[1:], " "), Question: question - 1}
-			return a.answer(ctx, args[0], reply, core.Say("cli.answered"))
+			answer := core.Answer{Outcome: core.Answered, Note: strings.Join(args[1:], " "), Question: question - 1}
+			return a.answer(ctx, args[0], answer, core.Say("cli.answered"))
 		}),
 	}
 	command.Flags().IntVarP(&question, "question", "q", 1, "which of several questions is answered")
 	return command
 }
 
-func (a *app) answer(ctx context.Context, id string, reply core.Reply, done core.Phrase) error {
-	request, err := a.client.Answer(ctx, core.ParseRequestID(id), reply)
+func (a *app) answer(ctx context.Context, id string, answer core.Answer, done core.Phrase) error {
+	request, err := a.client.Answer(ctx, core.ParseRequestID(id), answer)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func Open(options Options) (_ *Daemon, err error) {
 
 	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), pulses: core.NewWaker()}
 	d.outbox = outbox.New(store, d.live, d.clock)
-	if d.machine, err = newMachine(d.live, options.Environ, func(update core.Update) { d.Engine.Report(update) }); err != nil {
+	if d.machine, err = newMachine(d.live, options.Environ, func(update core.Update) { d.Engine.HandleUpdate(update) }); err != nil {
 		return nil, err
 	}
 	workers, err := d.openFleet()
@@ -128,7 +128,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 		talkers.Go(func() { d.fleet.Run(talking, d.Engine) })
 	}
 	diskIsFull := d.checkDisk(false)
-	workers.Go(func() { d.Engine.Run(ctx) })
+	workers.Go(func() { d.Engine.Loop(ctx) })
 	workers.Go(func() { everyGlance(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
 	workers.Go(func() { tidy(ctx, d.clock, d.Store, d.expire) })
 	workers.Go(func() { d.beat(ctx) })

@@ -2,12 +2,12 @@ package daemon
 
 import (
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/transports/nats"
 )
 
 // openFleet returns the way to the workers, which is nil without NATS.
-func (d *Daemon) openFleet() (_ scene.Runners, err error) {
+func (d *Daemon) openFleet() (_ txn.Runners, err error) {
 	switch server := d.live.Current().NATS; {
 	case server == nil:
 		return nil, nil

@@ -43,7 +43,7 @@ func (n *night) play(ctx context.Context) error {
 }
 
 func (n *night) evening(ctx context.Context) error {
-	err := n.until(ctx, func(tx *core.Tx) bool { return !tx.ReportDuty().Get().Claimed.IsZero() })
+	err := n.until(ctx, func(tx *core.Tx) bool { return !tx.ReportState().Get().Claimed.IsZero() })
 	return errors.Join(err, n.narrate(ctx, core.Say("demo.evening"), 5))
 }
 
@@ -65,7 +65,7 @@ func (n *night) answered(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	_, err = n.Engine.Answer(core.Actor{Name: "demo", Via: core.Console}, request.ID, core.Reply{Outcome: core.Allowed})
+	_, err = n.Engine.Answer(core.Actor{Name: "demo", Via: core.Console}, request.ID, core.Answer{Outcome: core.Allowed})
 	if err != nil && !errors.Is(err, engine.ErrSettled) {
 		return err
 	}

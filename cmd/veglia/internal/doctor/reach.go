@@ -31,7 +31,7 @@ func (d Doctor) chats(ctx context.Context) (findings []Finding) {
 		}
 		bot, err := setup.CheckToken(ctx, channel, *chat)
 		findings = append(findings, outcome(channel, err, core.Say("setup.bot").With("Bot", bot.Name)))
-		if unknown == nil && !slices.ContainsFunc(owners, func(owner control.Owner) bool { return owner.Channel == channel }) {
+		if unknown == nil && !slices.ContainsFunc(owners, func(owner control.Owner) bool { return owner.Service == channel }) {
 			findings = append(findings, Finding{channel, Failed, core.Say("doctor.no_owner")})
 		}
 	}

@@ -59,7 +59,7 @@ func (d Doctor) tryAgent(ctx context.Context, profile core.Profile) (version str
 		return "", err
 	}
 	defer os.RemoveAll(folder)
-	agent, err := d.Agents.Launch(ctx, 0, profile)
+	agent, err := d.Agents.Launch(ctx, core.LaunchSpec{Profile: profile})
 	if err != nil {
 		return "", err
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
-	"github.com/veglia-bot/veglia/transports/console"
 )
 
 // Dialogue asks questions, and reads one line for each. Once the input ends, defaults are taken.
@@ -35,7 +35,7 @@ func NewDialogue(in io.Reader, out io.Writer, language string, silent bool) *Dia
 }
 
 func (d *Dialogue) say(phrase core.Phrase) {
-	fmt.Fprintln(d.out, console.Harmless(d.printer.Say(phrase)))
+	fmt.Fprintln(d.out, literal.Prose(d.printer.Say(phrase)))
 }
 
 func (d *Dialogue) paragraph(phrase core.Phrase) {
@@ -55,7 +55,7 @@ type question struct {
 // ask repeats a question until its answer is accepted, for as long as someone is answering.
 func (d *Dialogue) ask(ctx context.Context, q question) error {
 	for q.given == "" && !d.silent {
-		fmt.Fprintf(d.out, "\n%s [%s]: ", d.printer.Say(q.text), console.Harmless(q.usual))
+		fmt.Fprintf(d.out, "\n%s [%s]: ", d.printer.Say(q.text), literal.Prose(q.usual))
 		answer, err := d.read(ctx, d.nextLine)
 		if errors.Is(err, io.EOF) {
 			fmt.Fprintln(d.out)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // Wizard is one use of veglia init.
@@ -73,7 +74,7 @@ func (w *Wizard) save(draft *config.Config, text string, old []byte) error {
 	if len(old) > 0 {
 		// The old file may hold tokens, and agents are denied the data folder.
 		kept := filepath.Join(draft.DataDir, time.Now().Format("config-2006-01-02-150405.000.yaml"))
-		if err := config.WritePrivate(kept, string(old)); err != nil {
+		if err := safefile.WritePrivate(kept, string(old)); err != nil {
 			return err
 		}
 		w.paragraph(core.Say("setup.kept").With("Path", kept))
@@ -83,7 +84,7 @@ func (w *Wizard) save(draft *config.Config, text string, old []byte) error {
 			return err
 		}
 	}
-	if err := config.WritePrivate(draft.Path, text); err != nil {
+	if err := safefile.WritePrivate(draft.Path, text); err != nil {
 		return err
 	}
 	w.paragraph(core.Say("setup.written").With("Path", draft.Path))

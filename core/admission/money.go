@@ -1,8 +1,8 @@
-package gate
+package admission
 
 import (
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const (
@@ -13,12 +13,12 @@ const (
 )
 
 // SquadLeft is what a squad may still spend, and false when it has no bound.
-func SquadLeft(s *scene.Scene, job *core.Job, squad core.RunID) (core.Dollars, bool) {
+func SquadLeft(tx *txn.Tx, job *core.Job, squad core.RunID) (core.Dollars, bool) {
 	if job.MaxCost == 0 {
 		return 0, false
 	}
 	left := job.MaxCost
-	for run := range s.Runs().In(core.RunsOfSquad(squad)) {
+	for run := range tx.Runs().In(core.RunsOfSquad(squad)) {
 		left -= run.Cost.Dollars
 	}
 	return left, true
@@ -26,15 +26,15 @@ func SquadLeft(s *scene.Scene, job *core.Job, squad core.RunID) (core.Dollars, b
 
 // chooseAllowance reserves the most that a run may spend, so that runs in parallel cannot
 // together pass a budget.
-func (g *Gate) chooseAllowance(run *core.Run, job *core.Job) Decision {
+func (c *Controller) chooseAllowance(run *core.Run, job *core.Job) Decision {
 	switch {
-	case g.IsShell(run.Agent):
+	case c.Config.RunsCommands(run.Agent):
 		return Decision{}
 	case run.Parent != 0:
-		return g.shareParents(run)
+		return c.shareParents(run)
 	}
-	run.Allowance = run.Errand.MaxCost
-	if left, bounded := SquadLeft(g.Scene, job, run.Squad); bounded {
+	run.Allowance = run.Params.MaxCost
+	if left, bounded := SquadLeft(c.Tx, job, run.Squad); bounded {
 		// An owner who continues a squad by hand means it to work, whatever it has spent.
 		if run.Allowance = left; run.Cause == core.ByOwner {
 			run.Allowance = job.MaxCost
@@ -43,15 +43,15 @@ func (g *Gate) chooseAllowance(run *core.Run, job *core.Job) Decision {
 			return skip(core.Say("skip.max_cost").WithMoney("Amount", job.MaxCost))
 		}
 	}
-	return g.reserveFromDay(run)
+	return c.reserveFromDay(run)
 }
 
-func (g *Gate) reserveFromDay(run *core.Run) Decision {
-	budget := g.Config.DailyBudget
+func (c *Controller) reserveFromDay(run *core.Run) Decision {
+	budget := c.Config.DailyBudget
 	if budget == 0 {
 		return Decision{}
 	}
-	today, _ := g.DaySpending().Get(core.DayOf(g.Now))
+	today, _ := c.DaySpending().Get(core.DayOf(c.Now))
 	left := budget - today.Cost.Dollars
 	if left < cent {
 		return skip(BudgetSpent.WithMoney("Amount", budget))
@@ -60,16 +60,16 @@ func (g *Gate) reserveFromDay(run *core.Run) Decision {
 		run.Allowance = budget / dayShares
 	}
 	run.Allowance = min(run.Allowance, left)
-	if run.Allowance > left-g.reserved+cent/2 {
-		return wait(core.Say("wait.budget"), core.TimeOfDay(0).Next(g.Now))
+	if run.Allowance > left-c.reserved+cent/2 {
+		return wait(core.Say("wait.budget"), core.TimeOfDay(0).Next(c.Now))
 	}
 	return Decision{}
 }
 
 // shareParents gives a child what its parent chose, up to half of what the parent has left.
-func (g *Gate) shareParents(run *core.Run) Decision {
-	parent, _ := g.Runs().Get(run.Parent)
-	run.Allowance = run.Errand.MaxCost
+func (c *Controller) shareParents(run *core.Run) Decision {
+	parent, _ := c.Runs().Get(run.Parent)
+	run.Allowance = run.Params.MaxCost
 	if parent.Allowance == 0 {
 		return Decision{}
 	}

@@ -12,15 +12,15 @@ import (
 	"github.com/veglia-bot/veglia/transports/chat/markdown"
 )
 
-// Artist implements core.Artist. A message that is edited later, such as a settled card or a
+// Renderer implements core.Artist. A message that is edited later, such as a settled card or a
 // squad's progress, has no file and fits one part in every chat.
-type Artist struct {
+type Renderer struct {
 	Live  *config.Live
 	Clock core.Clock
 }
 
-// Draw implements core.Artist.
-func (a Artist) Draw(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+// Render implements core.Artist.
+func (a Renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
 	sheet := NewSheet(tx, a.Live, a.Clock)
 	found := sheet.notice(notice)
 	return sheet.Message, found
@@ -65,7 +65,7 @@ func (s *Sheet) alert(notice core.Notice) {
 
 // letter is an agent's own message. The heading keeps it from passing for one of Veglia's.
 func (s *Sheet) letter(notice core.Notice) {
-	s.Title(core.Say("card.message").With("From", literal.Glimpse(notice.From, 60)))
+	s.Title(core.Say("card.message").With("From", literal.Line(notice.From, 60)))
 	s.Add(markdown.Blocks(notice.Markdown)...)
 	s.attach(notice.Attachment)
 }
@@ -104,11 +104,11 @@ func (s *Sheet) attach(path string) {
 }
 
 // Describe implements core.Artist.
-func (a Artist) Describe(tx *core.Tx, notice core.Notice) core.Phrase {
+func (a Renderer) Describe(tx *core.Tx, notice core.Notice) core.Phrase {
 	switch notice.Kind {
 	case core.RequestNotice:
 		request, _ := tx.Requests().Get(notice.Request)
-		return core.Say("card.about_request").With("Job", notice.Job).With("Action", literal.Glimpse(request.Action.Text(), 60))
+		return core.Say("card.about_request").With("Job", notice.Job).With("Action", literal.Line(request.Action.Text(), 60))
 	case core.ResultNotice, core.ProgressNotice:
 		return core.Say("card.about_result").With("Job", notice.Job)
 	case core.ReportNotice:
@@ -116,7 +116,7 @@ func (a Artist) Describe(tx *core.Tx, notice core.Notice) core.Phrase {
 	case core.AlertNotice:
 		return notice.Text
 	case core.MessageNotice:
-		return core.Say("card.about_message").With("From", literal.Glimpse(notice.From, 60))
+		return core.Say("card.about_message").With("From", literal.Line(notice.From, 60))
 	}
 	return core.Say("card.about_reply")
 }

@@ -1,4 +1,4 @@
-package gate
+package admission
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // NightLength is how long before a run another job may have ended and still count as tonight's.
@@ -14,15 +14,15 @@ const NightLength = 12 * time.Hour
 
 // IsExpected reports whether a job is to work between two instants. One that runs only on request
 // may be started at any time.
-func IsExpected(s *scene.Scene, name string, from, to time.Time) bool {
-	job, found := s.Config.Job(name)
+func IsExpected(tx *txn.Tx, name string, from, to time.Time) bool {
+	job, found := tx.Config.Job(name)
 	switch {
 	case !found:
 		return false
 	case job.Schedule != nil:
 		return hasSlot(job, from, to)
 	case len(job.After) > 0:
-		return slices.ContainsFunc(job.After, func(earlier string) bool { return IsExpected(s, earlier, from, to) })
+		return slices.ContainsFunc(job.After, func(earlier string) bool { return IsExpected(tx, earlier, from, to) })
 	}
 	return true
 }
@@ -33,14 +33,14 @@ func hasSlot(job *core.Job, from, to time.Time) bool {
 }
 
 // checkAfter holds a run until the jobs before it have finished for the night.
-func (g *Gate) checkAfter(run *core.Run, job *core.Job) Decision {
+func (c *Controller) checkAfter(run *core.Run, job *core.Job) Decision {
 	patience := run.Created.Add(job.Wait)
-	if !run.BeginsSquad() || run.Slot.IsZero() && run.Cause != core.ByAfter || !g.Now.Before(patience) {
+	if !run.BeginsSquad() || run.Slot.IsZero() && run.Cause != core.ByAfter || !c.Now.Before(patience) {
 		return Decision{}
 	}
 	names := slices.DeleteFunc(slices.Clone(job.After), func(other string) bool {
 		// One that follows a run by hand has no slot, and waits only for those at work.
-		return !IsAtWork(g.Scene, other) && (run.Slot.IsZero() || !g.isYetToWork(other, run.Slot, patience))
+		return !IsAtWork(c.Tx, other) && (run.Slot.IsZero() || !c.isYetToWork(other, run.Slot, patience))
 	})
 	if len(names) > 0 {
 		return wait(core.Say("wait.after").With("Jobs", strings.Join(names, ", ")), patience)
@@ -49,10 +49,10 @@ func (g *Gate) checkAfter(run *core.Run, job *core.Job) Decision {
 }
 
 // isYetToWork reports whether a job that is not at work may still begin in the night of a slot.
-func (g *Gate) isYetToWork(name string, slot, patience time.Time) bool {
-	settled := g.JobState(name).Settled
-	if job, found := g.Config.Job(name); found && job.Schedule != nil {
-		return settled.Before(slot) && hasSlot(job, g.Now, patience)
+func (c *Controller) isYetToWork(name string, slot, patience time.Time) bool {
+	settled := c.JobState(name).Settled
+	if job, found := c.Config.Job(name); found && job.Schedule != nil {
+		return settled.Before(slot) && hasSlot(job, c.Now, patience)
 	}
-	return settled.Before(slot.Add(-NightLength)) && IsExpected(g.Scene, name, g.Now, patience)
+	return settled.Before(slot.Add(-NightLength)) && IsExpected(c.Tx, name, c.Now, patience)
 }

@@ -5,18 +5,18 @@ import (
 	"unicode/utf8"
 )
 
-// Room is how much of a message a text may take.
-type Room struct{ Characters, Lines int }
+// Bounds say how much of a message a text may take.
+type Bounds struct{ Characters, Lines int }
 
-// Holds reports whether all of a text fits.
-func (r Room) Holds(text string) bool {
-	return Head(text, r.Characters) == text && strings.Count(text, "\n") < r.Lines
+// Fits reports whether all of a text fits.
+func (b Bounds) Fits(text string) bool {
+	return Head(text, b.Characters) == text && strings.Count(text, "\n") < b.Lines
 }
 
 // Ends gives as much of the start and the end of a text as fits, and counts the characters between.
 // The text must not fit.
-func (r Room) Ends(text string) (start, end string, between int) {
-	characters, lines := r.Characters/3, max(r.Lines/3, 1)
+func (b Bounds) Ends(text string) (start, end string, between int) {
+	characters, lines := b.Characters/3, max(b.Lines/3, 1)
 	start = Head(text, characters)
 	if parts := strings.SplitAfterN(start, "\n", lines+1); len(parts) > lines {
 		start = strings.Join(parts[:lines], "")
@@ -26,7 +26,8 @@ func (r Room) Ends(text string) (start, end string, between int) {
 	for ; from > 0 && characters > 0; characters-- {
 		last, size := utf8.DecodeLastRuneInString(rest[:from])
 		if last == '\n' {
-			if lines--; lines == 0 {
+			lines--
+			if lines == 0 {
 				break
 			}
 		}

@@ -1,4 +1,4 @@
-package gate
+package admission
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/scene"
 	"github.com/veglia-bot/veglia/core/scheduler"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // IsOurs reports whether this daemon looks after a job. Without NATS, a job that is pinned to
@@ -19,21 +19,21 @@ func IsOurs(cfg *config.Config, job *core.Job) bool {
 }
 
 // chooseHost keeps a squad, and a conversation, on the machine where it began.
-func (g *Gate) chooseHost(run *core.Run, job *core.Job) Decision {
+func (c *Controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	candidates := job.Hosts
 	if !run.BeginsSquad() || run.Session != "" || len(candidates) == 0 {
 		candidates = []string{run.Host}
-	} else if state := g.JobState(job.Name); job.Resident && state.Session != "" {
-		if home := cmp.Or(state.Host, g.Config.Host); slices.Contains(candidates, home) {
+	} else if state := c.JobState(job.Name); job.Resident && state.Session != "" {
+		if home := cmp.Or(state.Host, c.Config.Host); slices.Contains(candidates, home) {
 			candidates = []string{home}
 		}
 	}
 	for _, host := range candidates {
-		if host == "" || host == g.Config.Host {
+		if host == "" || host == c.Config.Host {
 			run.Host = ""
 			return Decision{}
 		}
-		if g.Runners.Present(host) {
+		if c.Runners.Present(host) {
 			run.Host = host
 			return Decision{}
 		}
@@ -42,19 +42,19 @@ func (g *Gate) chooseHost(run *core.Run, job *core.Job) Decision {
 	if !run.BeginsSquad() || job.CatchUp {
 		return wait(HostAway.With("Host", hosts), time.Time{})
 	}
-	if patience := run.Created.Add(scheduler.Grace); g.Now.Before(patience) {
+	if patience := run.Created.Add(scheduler.Grace); c.Now.Before(patience) {
 		return wait(HostAway.With("Host", hosts), patience)
 	}
 	return Decision{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", hosts)}
 }
 
 // chooseProfile moves a new conversation past a usage limit. One that exists waits for the reset.
-func (g *Gate) chooseProfile(run *core.Run, _ *core.Job) Decision {
-	until := g.ProfileState(run.Agent, run.Host).LimitedUntil
-	if !g.Now.Before(until) {
+func (c *Controller) chooseProfile(run *core.Run, _ *core.Job) Decision {
+	until := c.ProfileState(run.Agent, run.Host).LimitedUntil
+	if !c.Now.Before(until) {
 		return Decision{}
 	}
-	if other, found := Fallback(g.Scene, *run); found && run.Session == "" {
+	if other, found := Fallback(c.Tx, *run); found && run.Session == "" {
 		run.Agent, run.Model = other.Agent, other.Model
 		return Decision{}
 	}
@@ -72,15 +72,15 @@ func AtLimit(agent string, until time.Time) core.Phrase {
 
 // Fallback returns run on the first profile down its chain of fallbacks that is not at a limit.
 // The model's name is kept only for an agent of the same type.
-func Fallback(s *scene.Scene, run core.Run) (core.Run, bool) {
-	first := s.Config.Agents[run.Agent]
+func Fallback(tx *txn.Tx, run core.Run) (core.Run, bool) {
+	first := tx.Config.Agents[run.Agent]
 	profile := first
-	for range s.Config.Agents {
-		next, found := s.Config.Agents[profile.Fallback]
+	for range tx.Config.Agents {
+		next, found := tx.Config.Agents[profile.Fallback]
 		if !found {
 			break
 		}
-		if !s.Now.Before(s.ProfileState(profile.Fallback, run.Host).LimitedUntil) {
+		if !tx.Now.Before(tx.ProfileState(profile.Fallback, run.Host).LimitedUntil) {
 			run.Agent = profile.Fallback
 			if next.Type != first.Type {
 				run.Model = ""

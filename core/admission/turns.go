@@ -1,17 +1,17 @@
-package gate
+package admission
 
 import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // IsAtWork reports whether a job has a squad that has begun, or is about to, and has not ended.
-func IsAtWork(s *scene.Scene, job string) bool {
-	for run := range s.Runs().In(core.UnfinishedRunsOfJob(job)) {
-		if !run.IsForLater(s.Now) {
+func IsAtWork(tx *txn.Tx, job string) bool {
+	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job)) {
+		if !run.IsForLater(tx.Now) {
 			return true
 		}
 	}
@@ -19,23 +19,23 @@ func IsAtWork(s *scene.Scene, job string) bool {
 }
 
 // checkHours keeps the work that mail gave a resident to its hours, also after a wait.
-func (g *Gate) checkHours(run *core.Run, job *core.Job) Decision {
-	opens := mailbox.NextWorkingTime(job, g.Now)
-	if !opens.After(g.Now) || run.Parent != 0 || run.Cause == core.ByOwner {
+func (c *Controller) checkHours(run *core.Run, job *core.Job) Decision {
+	opens := mailbox.NextWorkingTime(job, c.Now)
+	if !opens.After(c.Now) || run.Parent != 0 || run.Cause == core.ByOwner {
 		return Decision{}
 	}
-	if first, _ := g.Runs().Get(run.Squad); first.Cause == core.ByMail {
+	if first, _ := c.Runs().Get(run.Squad); first.Cause == core.ByMail {
 		return wait(core.Say("wait.hours").WithTime("Until", opens), opens)
 	}
 	return Decision{}
 }
 
 // checkOwnJob keeps a job to one squad at a time.
-func (g *Gate) checkOwnJob(run *core.Run, job *core.Job) Decision {
+func (c *Controller) checkOwnJob(run *core.Run, job *core.Job) Decision {
 	if run.Parent != 0 {
 		return Decision{}
 	}
-	for other := range g.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
+	for other := range c.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
 		if other.Status.IsLive() || run.BeginsSquad() && !other.BeginsSquad() {
 			return wait(core.Say("wait.own_job"), time.Time{})
 		}
@@ -44,16 +44,16 @@ func (g *Gate) checkOwnJob(run *core.Run, job *core.Job) Decision {
 }
 
 // checkLock makes jobs take turns.
-func (g *Gate) checkLock(run *core.Run, job *core.Job) Decision {
+func (c *Controller) checkLock(run *core.Run, job *core.Job) Decision {
 	if job.Lock == "" || run.Parent != 0 {
 		return Decision{}
 	}
-	for _, rival := range g.Config.Jobs {
+	for _, rival := range c.Config.Jobs {
 		if rival == job || rival.Lock != job.Lock {
 			continue
 		}
-		for other := range g.Runs().In(core.UnfinishedRunsOfJob(rival.Name)) {
-			goesFirst := g.keepsLock(other) && (!g.keepsLock(*run) || other.ID < run.ID)
+		for other := range c.Runs().In(core.UnfinishedRunsOfJob(rival.Name)) {
+			goesFirst := c.keepsLock(other) && (!c.keepsLock(*run) || other.ID < run.ID)
 			if other.Status.IsLive() || goesFirst {
 				return wait(core.Say("wait.lock").With("Lock", job.Lock).With("Job", rival.Name), time.Time{})
 			}
@@ -64,6 +64,6 @@ func (g *Gate) checkLock(run *core.Run, job *core.Job) Decision {
 
 // keepsLock reports whether a queued run goes on with half-done work, which no rival should find:
 // between steps, or after a crash or a usage limit. A job that the owner paused blocks nobody.
-func (g *Gate) keepsLock(run core.Run) bool {
-	return !run.BeginsSquad() && run.Cause != core.ByOwner && !IsPaused(g.Scene, run)
+func (c *Controller) keepsLock(run core.Run) bool {
+	return !run.BeginsSquad() && run.Cause != core.ByOwner && !IsPaused(c.Tx, run)
 }

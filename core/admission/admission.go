@@ -1,12 +1,12 @@
-// Package gate decides whether a queued run may start. Every start and resume passes it, whatever
+// Package admission decides whether a queued run may start. Every start and resume passes it, whatever
 // caused it.
-package gate
+package admission
 
 import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/scene"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Decision is the fate of a queued run for now. The zero value is no objection.
@@ -34,38 +34,38 @@ func wait(reason core.Phrase, until time.Time) Decision {
 
 func skip(reason core.Phrase) Decision { return Decision{Status: core.RunSkipped, Reason: reason} }
 
-// Gate decides within one transaction.
-type Gate struct {
-	*scene.Scene
+// Controller decides within one transaction.
+type Controller struct {
+	*txn.Tx
 	// taken and reserved are the places and the money that live runs hold.
 	taken    int
 	reserved core.Dollars
 }
 
 // New looks at what is live now.
-func New(s *scene.Scene) *Gate {
-	g := &Gate{Scene: s}
-	for run := range s.Runs().In(core.LiveRuns) {
-		if run.TakesPlace() {
-			g.taken++
+func New(tx *txn.Tx) *Controller {
+	c := &Controller{Tx: tx}
+	for run := range tx.Runs().In(core.LiveRuns) {
+		if run.UsesCapacity() {
+			c.taken++
 		}
-		g.reserved += max(run.Allowance, run.Cost.Dollars)
+		c.reserved += max(run.Allowance, run.Cost.Dollars)
 	}
-	return g
+	return c
 }
 
 // Decide judges one queued run. When it admits the run, it returns it with its Host, Agent and
 // Allowance chosen, and counts it as started.
-func (g *Gate) Decide(run core.Run) (core.Run, Decision) {
+func (c *Controller) Decide(run core.Run) (core.Run, Decision) {
 	checks := []func(*core.Run, *core.Job) Decision{
-		g.checkTime, g.checkPause, g.checkHours, g.checkAfter, g.checkOwnJob, g.checkLock,
-		g.chooseHost, g.chooseProfile, g.chooseAllowance, g.checkPlace,
+		c.checkTime, c.checkPause, c.checkHours, c.checkAfter, c.checkOwnJob, c.checkLock,
+		c.chooseHost, c.chooseProfile, c.chooseAllowance, c.checkPlace,
 	}
-	job, found := g.Config.Job(run.Job)
+	job, found := c.Config.Job(run.Job)
 	switch {
 	case run.Cause == core.ByReport:
 		job = &core.Job{}
-		checks = []func(*core.Run, *core.Job) Decision{g.chooseProfile, g.chooseAllowance}
+		checks = []func(*core.Run, *core.Job) Decision{c.chooseProfile, c.chooseAllowance}
 	case !found || run.Step >= len(job.Steps):
 		return run, skip(core.Say("skip.job_gone"))
 	}
@@ -76,15 +76,15 @@ func (g *Gate) Decide(run core.Run) (core.Run, Decision) {
 			return run, decision
 		}
 	}
-	g.taken++
+	c.taken++
 	if admitted.Parent == 0 {
-		g.reserved += admitted.Allowance
+		c.reserved += admitted.Allowance
 	}
 	return admitted, Decision{}
 }
 
-func (g *Gate) checkTime(run *core.Run, job *core.Job) Decision {
-	if !run.NotAfter.IsZero() && !g.Now.Before(run.NotAfter) {
+func (c *Controller) checkTime(run *core.Run, job *core.Job) Decision {
+	if !run.NotAfter.IsZero() && !c.Now.Before(run.NotAfter) {
 		tooLate := skip(core.Say("skip.window").WithDuration("Window", job.Window))
 		if !run.Reason.IsZero() {
 			tooLate.Reason = core.Say("skip.window_while").WithDuration("Window", job.Window).WithPhrase("Wait", run.Reason)
@@ -94,7 +94,7 @@ func (g *Gate) checkTime(run *core.Run, job *core.Job) Decision {
 		}
 		return tooLate
 	}
-	if g.Now.Before(run.NotBefore) {
+	if c.Now.Before(run.NotBefore) {
 		return wait(run.Reason, run.NotBefore)
 	}
 	return Decision{}
@@ -102,13 +102,13 @@ func (g *Gate) checkTime(run *core.Run, job *core.Job) Decision {
 
 // IsPaused reports whether a pause keeps a run from starting. A working squad goes on with its
 // children and later steps.
-func IsPaused(s *scene.Scene, run core.Run) bool {
-	return run.Parent == 0 && run.Cause != core.ByStep && s.Pause().Get().Covers(run.Job)
+func IsPaused(tx *txn.Tx, run core.Run) bool {
+	return run.Parent == 0 && run.Cause != core.ByStep && tx.Pause().Get().Covers(run.Job)
 }
 
-func (g *Gate) checkPause(run *core.Run, _ *core.Job) Decision {
+func (c *Controller) checkPause(run *core.Run, _ *core.Job) Decision {
 	switch {
-	case !IsPaused(g.Scene, *run):
+	case !IsPaused(c.Tx, *run):
 		return Decision{}
 	case run.BeginsSquad():
 		return skip(core.Say("skip.paused"))
@@ -116,8 +116,8 @@ func (g *Gate) checkPause(run *core.Run, _ *core.Job) Decision {
 	return wait(core.Say("wait.paused"), time.Time{})
 }
 
-func (g *Gate) checkPlace(*core.Run, *core.Job) Decision {
-	if g.taken >= g.Config.MaxParallel {
+func (c *Controller) checkPlace(*core.Run, *core.Job) Decision {
+	if c.taken >= c.Config.MaxParallel {
 		return wait(NoPlace, time.Time{})
 	}
 	return Decision{}
