@@ -3,6 +3,8 @@
 ##
 ## Relative paths start at this file's folder. ${NAME} reads the environment, or else a NAME=value
 ## line in secrets.env beside this file. It is never replaced in prompts or commands.
+##
+## docs/configuration.md describes each key, and docs/glossary.md explains Veglia's words.
 
 language: en                        ## en, it or fr
 # timezone: Europe/Rome             ## default: the machine's
@@ -25,8 +27,8 @@ language: en                        ## en, it or fr
 ## Quiet hours hold ordinary notices and requests. They never stop a job. Default: none.
 quiet_hours: {from: "22:00", to: "07:00"}
 approval_timeout: 30m               ## then a request is refused; 0 refuses at once
-max_parallel: 8                     ## a run that waits takes no place
-# budget: {per_day: 20}             ## dollars; default: none
+max_parallel: 8                     ## runs at work at once; one that is waiting is not counted
+# budget: {per_day: 20}             ## dollars for all agents together; default: no limit
 
 report:
   at: "07:30"
@@ -51,7 +53,7 @@ deny: ["Bash(git stash:*)"]
 #     args: [--effort, high]
 #     env:                          ## for this profile alone
 #       CLAUDE_CONFIG_DIR: ~/.claude-office
-#     fallback: claude              ## takes over at a usage limit
+#     fallback: claude              ## the profile that takes over at a usage limit
 #     mcp_servers:
 #       github:
 #         command: github-mcp-server
@@ -97,19 +99,19 @@ jobs:
     # agent: office                 ## default: claude
     # model: opus
     # timezone: America/New_York
-    # catch_up: true                ## run the latest missed slot once; default: record it as missed
-    # window: 6h                    ## without catch_up, nothing starts later after its slot; default: 8h
+    # catch_up: true                ## after missed starts, run once; default: record them as missed
+    # window: 6h                    ## without catch_up, how late a run may still start; default: 8h
     # timeout: 3h                   ## default: 2h; waiting for an answer does not count
     # idle_timeout: 30m             ## without any output; default: 60m
     # approval_timeout: 10m
-    # max_cost: 5                   ## dollars, for a run and all that it starts
-    # notify: always                ## failure (the default), always or never; the report has them all
+    # max_cost: 5                   ## dollars for one start of the job, with its steps, children and resumptions
+    # notify: always                ## which results to send at once: failure (the default), always or never
     # chat: -1009876543210          ## its own Telegram chat,
     # topic: 12                     ## Telegram topic,
     # channel: "1100000000000000001"  ## and Discord channel
     # notes_dir: reports/night      ## also write its notes there, inside dir, as DATE/JOB.md
     # lock: app-checkout            ## jobs with the same lock take turns
-    # if: test -s BUGS.md           ## skip the run, at no cost, when this command fails
+    # if: test -s BUGS.md           ## exit status 1 skips the run at no cost; any other failure fails it
     # wake: true                    ## wake a sleeping machine for it
     # mail_to: [librarian, owner]   ## whom its runs may write to
 
@@ -121,7 +123,7 @@ jobs:
   #     - make test                 ## you wrote it, so it is allowed; a deny rule still wins
   #     - ask: make deploy          ## waits for a button
 
-  ## A team. Each step gets the hand-off that the one before left.
+  ## A team. Steps run in order, and each is given the last message and the notes of the one before.
   # review:
   #   after: [fixer]                ## starts when these have finished for the night,
   #   wait: 3h                      ## or when this runs out; default: 4h
@@ -140,7 +142,7 @@ jobs:
   #     - name: test
   #       run: [make test]
 
-  ## A resident agent keeps one conversation, and costs nothing until mail wakes it.
+  ## A resident agent starts whenever mail arrives, keeps one conversation, and costs nothing in between.
   # librarian:
   #   mailbox: true
   #   hours: {from: "09:00", to: "18:00"}   ## default: always
@@ -149,10 +151,10 @@ jobs:
   #   prompt_file: prompts/librarian.md
   #   mail_to: [fixer]
 
-# retention:                        ## the diary, the ledger and open tasks never expire
+# retention:                        ## the diary, the record of costs and open tasks never expire
 #   history: 180d                   ## runs, requests, notes, reports, read mail; default: 365d
 #   logs: 14d                       ## default: 30d
-# heartbeat_url: ${HEARTBEAT_URL}   ## called while the daemon makes progress
+# heartbeat_url: ${HEARTBEAT_URL}   ## for a monitor: called once a minute while the daemon works
 
 ## The tools of `veglia mcp`, also over HTTP. Off without this section.
 # assistant:

@@ -8,7 +8,8 @@ telegram:
   token: ${TELEGRAM_BOT_TOKEN}
   owners: [123456789]
 
-# Until 23:00 a request reaches your phone. Later ones are refused, and the report offers them again.
+# Until 23:00 a request reaches your phone. Later ones are held back and expire, unless they are
+# serious, and the report offers them again.
 quiet_hours: {from: "23:00", to: "07:00"}
 
 # On a subscription, dollars are what the use would have cost. They still keep one job from using it up.
