@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core/config"
 )
 
@@ -48,6 +49,42 @@ func TestEveryConfigSampleInTheManualLoads(t *testing.T) {
 		}
 	})
 	assert.NotZero(t, loaded)
+}
+
+// A recipe is a section with one job, and a table of commands and their verdicts. The commands are only judged.
+func TestEveryRecipeInTheManualGivesTheVerdictsThatItPromises(t *testing.T) {
+	t.Parallel()
+	page, err := fs.ReadFile(checkout, "docs/recipes.md")
+	require.NoError(t, err)
+	text := strings.ReplaceAll(string(page), "\r\n", "\n")
+	sample := regexp.MustCompile("(?s)```yaml\n(jobs:\n  ([\\w-]+):.*?)```")
+	row := regexp.MustCompile("(?m)^\\| `(.+?)` \\| `(\\w+)` \\|")
+
+	night := nighttest.New(t, "")
+	night.Environ = append(night.Environ, "HOME="+night.Dir, "USERPROFILE="+night.Dir)
+	night.WriteFile("code/app/src/cart.js", "const price = 1\n")
+	night.WriteFile("notes/meetings/monday.md", "A meeting.\n")
+
+	judged := 0
+	for section := range strings.SplitSeq(text, "\n## ") {
+		recipe := sample.FindStringSubmatch(section)
+		if recipe == nil {
+			continue
+		}
+		job := recipe[2]
+		night.WriteFile("recipe.yaml", recipe[1])
+		checked := nighttest.JSON[struct{ Warnings []string }](night, "check", "--config", "recipe.yaml")
+		assert.Empty(t, checked.Warnings, job)
+		for _, promise := range row.FindAllStringSubmatch(section, -1) {
+			command, verdict := promise[1], promise[2]
+			got := nighttest.JSON[struct{ Verdict, Reason string }](night,
+				"policy", "check", "--config", "recipe.yaml", "--job", job, "--", command)
+			assert.Equal(t, verdict, got.Verdict, "%s: %s: %s", job, command, got.Reason)
+			judged++
+		}
+	}
+	assert.NotZero(t, judged)
+	assert.Equal(t, strings.Count(text, "\n| `"), judged, "every row of every table is judged")
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
