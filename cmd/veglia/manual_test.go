@@ -33,7 +33,8 @@ func eachPage(t *testing.T, visit func(name, text string)) {
 
 func TestEveryConfigSampleInTheManualLoads(t *testing.T) {
 	t.Parallel()
-	sample, textFile := regexp.MustCompile("(?s)```yaml\n(.*?)```"), regexp.MustCompile(`(?:prompt_file|brief): ([\w/.-]+)`)
+	sample := regexp.MustCompile("(?s)```yaml\n(.*?)```")
+	textFile := regexp.MustCompile(`(?:prompt_file|brief): ([\w/.-]+)`)
 	loaded := 0
 	eachPage(t, func(name, text string) {
 		for _, block := range sample.FindAllStringSubmatch(text, -1) {
