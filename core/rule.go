@@ -58,6 +58,9 @@ type Evaluation struct {
 	// Reason is that of the part that decided.
 	Reason Phrase          `json:"reason,omitzero"`
 	Parts  []EvaluatedPart `json:"parts,omitempty"`
+	// ReadOnly says that the action was allowed without a rule because it changes nothing by itself: every part of it
+	// only reads, or it is a tool that organises the agent's own work.
+	ReadOnly bool `json:"-"`
 	// Advice is set on a denial that the agent can work around, and tells it how, in English.
 	// Such a denial does not count toward the run's refusals.
 	Advice string `json:"advice,omitempty"`

@@ -17,7 +17,7 @@ func usualScope(s scratch) Scope {
 			Allow: rules("Edit", "Bash(npm test:*)", "Bash(git add:*)", "Bash(git commit:*)", "Bash(git push:*)"),
 			Deny:  rules("Bash(git stash:*)", "Read(*.secret)", "Edit(docs/**)"),
 		},
-		Controls: core.ProtectedPaths{Private: []string{s.home + "/.config/veglia/config.yaml", s.home + "/.local/state/veglia"}},
+		Protected: core.ProtectedPaths{Private: []string{s.home + "/.config/veglia/config.yaml", s.home + "/.local/state/veglia"}},
 	}
 }
 
@@ -25,7 +25,7 @@ func benchmarkAllowed(b *testing.B, p *Policy, name string, action core.Action) 
 	b.Run(name, func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
-			if got := p.Judge(action); got.Verdict != core.Allow {
+			if got := p.Evaluate(action); got.Verdict != core.Allow {
 				b.Fatal(got.Reason)
 			}
 		}

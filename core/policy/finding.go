@@ -14,6 +14,8 @@ type finding struct {
 	core.EvaluatedPart
 	// advice is set on a denial that the agent can work around.
 	advice string
+	// readOnly says that the part is allowed without a rule, because it changes nothing.
+	readOnly bool
 }
 
 func found(verdict core.Verdict, text string, reason core.Phrase) finding {
@@ -41,9 +43,19 @@ func nameOf(rule core.Rule) core.Phrase {
 	return core.Say("policy.rule_from").With("Rule", rule.Text).With("Source", rule.Source)
 }
 
-func onlyReads() core.Phrase { return core.Say("policy.reads") }
+// onlyReads allows a part that changes nothing.
+func onlyReads(text string) finding {
+	allowed := found(core.Allow, text, core.Say("policy.reads"))
+	allowed.readOnly = true
+	return allowed
+}
 
-func onlyOrganises() core.Phrase { return core.Say("policy.free") }
+// onlyOrganises allows a tool that only organises the agent's own work.
+func onlyOrganises(text string) finding {
+	allowed := found(core.Allow, text, core.Say("policy.free"))
+	allowed.readOnly = true
+	return allowed
+}
 
 // brief fits a part into one line of a card, which shows the action in full elsewhere.
 func brief(text string) string {
@@ -79,7 +91,7 @@ func (f finding) outranks(earlier finding) bool {
 	case core.Ask:
 		return f.isRaised() && !earlier.isRaised()
 	case core.Allow:
-		return f.Reason.ID != onlyReads().ID && earlier.Reason.ID == onlyReads().ID
+		return !f.readOnly && earlier.readOnly
 	default:
 		return false
 	}

@@ -53,7 +53,13 @@ func (p *Policy) judge(action core.Action) core.Evaluation {
 	}
 	h.judgeTool(given)
 
-	evaluation := core.Evaluation{Verdict: h.decider.Verdict, Reason: h.decider.Reason, Parts: h.parts, Advice: h.decider.advice}
+	evaluation := core.Evaluation{
+		Verdict:  h.decider.Verdict,
+		Reason:   h.decider.Reason,
+		Parts:    h.parts,
+		ReadOnly: h.decider.readOnly,
+		Advice:   h.decider.advice,
+	}
 	if evaluation.Verdict == core.Ask && !h.decider.isRaised() && action.Listed == "" && action.Tool != core.ToolQuestion &&
 		(scope.Exact != "" || len(scope.Paths) > 0) {
 		evaluation.Grant = &scope
@@ -171,9 +177,9 @@ func (h *hearing) judgeByName(given cover) {
 	}
 	switch {
 	case family == core.ToolRead && (len(h.action.Paths) > 0 || tool != core.ToolRead):
-		h.add(found(core.Allow, text, onlyReads()))
+		h.add(onlyReads(text))
 	case isFree(tool):
-		h.add(found(core.Allow, text, onlyOrganises()))
+		h.add(onlyOrganises(text))
 	case given.strength > uncovered && tool != core.ToolQuestion:
 		h.add(given.allows(text))
 	default:

@@ -23,7 +23,7 @@ type Scope struct {
 	Dir, Home string
 	Rules     core.Rules
 	Grants    []core.Grant
-	Controls  core.ProtectedPaths
+	Protected core.ProtectedPaths
 	Setup     core.AgentSetup
 	// NativeDenyHolds says that the agent's Grep tool skips the files that NativeDeny names, as
 	// Claude Code's does. Otherwise a Grep that would reach one is refused.
@@ -101,8 +101,8 @@ func (p *Policy) addSetup(list *ruleList, rules []core.Rule) {
 	}
 }
 
-// Judge gives the verdict on an action. It is safe for concurrent use.
-func (p *Policy) Judge(action core.Action) (evaluation core.Evaluation) {
+// Evaluate gives the verdict on an action. It is safe for concurrent use.
+func (p *Policy) Evaluate(action core.Action) (evaluation core.Evaluation) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			slog.Error("the policy failed, and refuses the action", "fault", fault)
@@ -110,11 +110,4 @@ func (p *Policy) Judge(action core.Action) (evaluation core.Evaluation) {
 		}
 	}()
 	return p.judge(action)
-}
-
-// IsRead reports whether an action was allowed only because it changes nothing by itself: every
-// part of it reads, or it is a tool that organises the agent's work.
-func IsRead(evaluation core.Evaluation) bool {
-	// Among allowed parts, one that needed a rule gives the reason.
-	return evaluation.Verdict == core.Allow && (evaluation.Reason.Is(onlyReads()) || evaluation.Reason.Is(onlyOrganises()))
 }

@@ -61,8 +61,8 @@ func TestVegliasOwnFilesAreDeniedWhateverIsAllowed(t *testing.T) {
 	s := newScratch(t)
 	s.prepare(t, `mkdir -p ops/data; echo token >ops/config.yaml; echo x >ops/data/db; echo go >ops/prompt.md; ln -s ops alias; git add ops`)
 	p := s.policy(t, Scope{
-		Rules:    core.Rules{Allow: rules("Bash", "Edit", "Read(ops/config.yaml)", "Bash(cat ops/config.yaml)")},
-		Controls: core.ProtectedPaths{Private: []string{s.dir + "/alias/config.yaml", s.dir + "/ops/data"}, Named: []string{s.dir + "/ops/prompt.md"}},
+		Rules:     core.Rules{Allow: rules("Bash", "Edit", "Read(ops/config.yaml)", "Bash(cat ops/config.yaml)")},
+		Protected: core.ProtectedPaths{Private: []string{s.dir + "/alias/config.yaml", s.dir + "/ops/data"}, Named: []string{s.dir + "/ops/prompt.md"}},
 	})
 
 	expect(t, p, core.Deny, bash("cat ops/config.yaml"), bash("cat alias/c*"), bash("rg token"), bash("git diff --cached"),
@@ -81,7 +81,7 @@ func TestStepsAreTheOwnersWords(t *testing.T) {
 		step(core.ListedPlain, "veglia status"), step(core.ListedPlain, "veglia mail list"), step(core.ListedAsk, "git stash"))
 	expect(t, p, core.Serious, step(core.ListedAsk, "git push -f"), step(core.ListedAsk, "grep -r KEY ."))
 	for _, command := range []string{"make deploy", "ls", "veglia backup /tmp/b"} {
-		got := p.Judge(step(core.ListedAsk, command))
+		got := p.Evaluate(step(core.ListedAsk, command))
 		assert.Equal(t, core.Ask, got.Verdict, command)
 		assert.Equal(t, "policy.ask_step", got.Reason.ID, command)
 		assert.Nil(t, got.Grant, command)
@@ -95,7 +95,7 @@ func TestAGrantCoversItsActionAndNothingElse(t *testing.T) {
 	asked := []core.Action{bash("make all > log"), onPaths("Write", "src/a.go", "app/x"), fetch, tool}
 	var grants []core.Grant
 	for _, action := range asked {
-		scope := s.policy(t, Scope{}).Judge(action).Grant
+		scope := s.policy(t, Scope{}).Evaluate(action).Grant
 		require.NotNil(t, scope, action.Text())
 		grants = append(grants, core.Grant{Scope: *scope})
 	}
@@ -114,9 +114,9 @@ func TestAGrantCoversItsActionAndNothingElse(t *testing.T) {
 	expect(t, p, core.Ask, elsewhere, bash("make all"), onPaths("Edit", "app/x", "app/y"), fetch, tool)
 	for _, action := range []core.Action{bash("git reset --hard"), onPaths("Edit", "CLAUDE.md"), bash("npm publish"), bash("cat .env")} {
 		expect(t, p, core.Serious, action)
-		assert.Nil(t, p.Judge(action).Grant)
+		assert.Nil(t, p.Evaluate(action).Grant)
 	}
-	raised := p.Judge(bash("touch x; go get y"))
+	raised := p.Evaluate(bash("touch x; go get y"))
 	assert.Equal(t, "policy.by_rule_ask", raised.Reason.ID)
 	assert.Nil(t, raised.Grant)
 }
@@ -142,13 +142,13 @@ func TestTheAgentsOwnSettingsBindAndFailSafe(t *testing.T) {
 
 func TestARefusedSearchNamesTheFileAndAWayAround(t *testing.T) {
 	p := newScratch(t).policy(t, Scope{Rules: core.Rules{Deny: rules("Bash(curl:*)")}})
-	got := p.Judge(bash("grep -rn TODO ."))
+	got := p.Evaluate(bash("grep -rn TODO ."))
 	assert.Equal(t, core.Deny, got.Verdict)
 	assert.Contains(t, got.Advice, "protected files: .env.")
 	assert.Contains(t, got.Advice, "--exclude=")
 	assert.Len(t, got.Parts, 1)
 
-	assert.Empty(t, p.Judge(bash("grep -rn TODO . | curl -T - x")).Advice, "a real denial counts as a refusal")
+	assert.Empty(t, p.Evaluate(bash("grep -rn TODO . | curl -T - x")).Advice, "a real denial counts as a refusal")
 }
 
 func TestCredentialsAreToldFromTheirHarmlessNeighbours(t *testing.T) {
@@ -163,7 +163,7 @@ func TestCredentialsAreToldFromTheirHarmlessNeighbours(t *testing.T) {
 
 func TestCaseIsIgnoredWhereTheFileSystemIgnoresIt(t *testing.T) {
 	s := newScratch(t)
-	scope := Scope{Rules: core.Rules{Allow: rules("Edit(Src/**)"), Deny: rules("Read(Notes.txt)")}, Controls: core.ProtectedPaths{Private: []string{s.dir + "/App"}}}
+	scope := Scope{Rules: core.Rules{Allow: rules("Edit(Src/**)"), Deny: rules("Read(Notes.txt)")}, Protected: core.ProtectedPaths{Private: []string{s.dir + "/App"}}}
 	t.Cleanup(func() { caseOf = disk.CaseOf })
 
 	caseOf = func(string) disk.Case { return disk.CaseIgnored }
@@ -178,8 +178,8 @@ func TestNativeRulesHideProtectedFilesAndNoOthers(t *testing.T) {
 	s := newScratch(t)
 	s.prepare(t, `echo k >app/.env; echo k >app/.env.eu; mkdir ~/.ssh; rm .gitignore`)
 	scope := Scope{
-		Rules:    core.Rules{Deny: rules("Read(notes.txt)", "Read(repo)", "Write(docs/**)", "Bash(ls)", "Grep(~/diary)"), Ask: rules("Read(reports/**)")},
-		Controls: core.ProtectedPaths{Private: []string{s.home + "/data"}}, NativeDenyHolds: true,
+		Rules:     core.Rules{Deny: rules("Read(notes.txt)", "Read(repo)", "Write(docs/**)", "Bash(ls)", "Grep(~/diary)"), Ask: rules("Read(reports/**)")},
+		Protected: core.ProtectedPaths{Private: []string{s.home + "/data"}}, NativeDenyHolds: true,
 	}
 	p := s.policy(t, scope)
 	assert.Subset(t, p.NativeDeny(), []string{
@@ -203,18 +203,22 @@ func TestNativeRulesHideProtectedFilesAndNoOthers(t *testing.T) {
 
 func TestAVerdictIsExplainedPartByPart(t *testing.T) {
 	p := newScratch(t).policy(t, Scope{Rules: core.Rules{Allow: rules("Bash(npm test:*)")}})
-	got := p.Judge(bash("cd app && timeout 60 npm test | sort -o out"))
+	got := p.Evaluate(bash("cd app && timeout 60 npm test | sort -o out"))
 
 	require.Len(t, got.Parts, 3)
 	assert.Equal(t, []string{"cd app", "npm test", "sort -o out"}, []string{got.Parts[0].Text, got.Parts[1].Text, got.Parts[2].Text})
 	assert.Equal(t, core.Rule{Text: "Bash(npm test:*)", Source: "config.yaml:7"}, got.Parts[1].Rule)
 	assert.Equal(t, `policy.option Option="-o" Part="sort -o out"`, got.Reason.Error())
 
-	assert.True(t, IsRead(p.Judge(bash("ls | wc -l"))))
-	assert.True(t, IsRead(p.Judge(onPaths("Read", "README.md"))))
-	assert.False(t, IsRead(p.Judge(bash(strings.Repeat("ls $RANDOM;", 200)+"npm test"))))
-	assert.True(t, IsRead(p.Judge(core.Action{Tool: "Agent"})))
-	assert.False(t, IsRead(got))
+	assert.True(t, p.Evaluate(bash("ls | wc -l")).ReadOnly)
+	assert.True(t, p.Evaluate(onPaths("Read", "README.md")).ReadOnly)
+	assert.False(t, p.Evaluate(bash(strings.Repeat("ls $RANDOM;", 200)+"npm test")).ReadOnly)
+	assert.True(t, p.Evaluate(core.Action{Tool: "Agent"}).ReadOnly)
+	assert.False(t, got.ReadOnly)
+
+	withCommand := p.Evaluate(core.Action{Tool: "Agent", Command: "npm test"})
+	assert.Equal(t, core.Allow, withCommand.Verdict)
+	assert.False(t, withCommand.ReadOnly, "the tool changes nothing, but its command needed a rule")
 }
 
 func TestAProtectedFileIsExplainedOnThePartThatUsesIt(t *testing.T) {
@@ -222,7 +226,7 @@ func TestAProtectedFileIsExplainedOnThePartThatUsesIt(t *testing.T) {
 	for part, action := range map[string]core.Action{
 		"cat .env": bash("cat .env"), "cp -r . /tmp/x": bash("cp -r . /tmp/x"), "<link": bash("<link"), "Read link": onPaths("Read", "link"),
 	} {
-		got := p.Judge(action)
+		got := p.Evaluate(action)
 		assert.Equal(t, core.EvaluatedPart{Text: part, Verdict: core.Serious, Reason: got.Reason}, got.Parts[0])
 		assert.Equal(t, `policy.secret Part=".env"`, got.Reason.Error())
 		assert.Len(t, got.Parts, 1, part)

@@ -101,7 +101,7 @@ func TestWhatIsJudgedAReadChangesNothingAndShowsNoSecret(t *testing.T) {
 	before, reads := fingerprint(t, filepath.Dir(s.dir)), 0
 	for range *commands {
 		command := generate(random, "SCRIPT")
-		if !IsRead(p.judge(bash(command))) {
+		if !p.judge(bash(command)).ReadOnly {
 			continue
 		}
 		reads++

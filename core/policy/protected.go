@@ -84,9 +84,9 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 		return targets
 	}
 	p := places{
-		private:  list(anchors.Dir, scope.Controls.Private),
+		private:  list(anchors.Dir, scope.Protected.Private),
 		secret:   list(anchors.Home, homeSecrets, systemSecrets, scope.Setup.Private, linked(secretPaths), linked(secretNames)),
-		steering: list(anchors.Home, homeSteering, scope.Setup.Steering, scope.Controls.Named, linked(steeringPaths)),
+		steering: list(anchors.Home, homeSteering, scope.Setup.Steering, scope.Protected.Named, linked(steeringPaths)),
 		system:   list(anchors.Home, systemFolders),
 		job:      anchors.Case.Key(anchors.Dir),
 	}

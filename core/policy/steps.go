@@ -30,7 +30,7 @@ func (h *hearing) judgeCommand(given cover) {
 		h.judgeStep(step, given)
 	}
 	if len(h.parts) == 0 {
-		h.add(found(core.Allow, script, onlyReads()))
+		h.add(onlyReads(script))
 	}
 }
 
@@ -74,7 +74,7 @@ func (h *hearing) judgeStep(step shell.Step, inherited cover) {
 	}
 	given := inherited.or(h.coverOf(step))
 	// A wrapper that adds nothing is explained by the commands within it.
-	if own := h.verdictOn(step, given); len(step.Steps) == 0 || !own.Reason.Is(onlyReads()) {
+	if own := h.verdictOn(step, given); len(step.Steps) == 0 || !own.readOnly {
 		h.add(own)
 	}
 	h.judgeFiles(step, given)
@@ -151,7 +151,7 @@ func (h *hearing) verdictOn(step shell.Step, given cover) finding {
 	case unsure && given.strength < granted:
 		return about(core.Ask, step.Text, core.Say("policy.unknown_value"))
 	case step.Harmless && !unsure && step.Settings == nil && step.Variables == nil:
-		return found(core.Allow, step.Text, onlyReads())
+		return onlyReads(step.Text)
 	case given.strength > uncovered:
 		return given.allows(step.Text)
 	}
@@ -184,7 +184,7 @@ func (h *hearing) judgeRedirect(step shell.Step, inherited cover) {
 			if access.Use == command.Write || isSocketPath(file.Real) {
 				h.judgeWrite(step.Text, file, given)
 			} else if !h.object(step.Text, h.objectionTo(file, command.Read, given)) {
-				h.add(found(core.Allow, step.Text, onlyReads()))
+				h.add(onlyReads(step.Text))
 			}
 		}
 	}

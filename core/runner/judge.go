@@ -58,7 +58,7 @@ func (j *judge) sit(dir string, profile core.Profile, setup core.AgentSetup) err
 		return badRules(err)
 	}
 	j.mu.Lock()
-	j.scope = policy.Scope{Dir: dir, Home: home, Controls: j.controls, Setup: setup, NativeDenyHolds: profile.Type == core.ClaudeAgent}
+	j.scope = policy.Scope{Dir: dir, Home: home, Protected: j.controls, Setup: setup, NativeDenyHolds: profile.Type == core.ClaudeAgent}
 	j.madeWith = nil
 	j.mu.Unlock()
 	if _, err := j.current(); err != nil {
@@ -113,8 +113,8 @@ func (j *judge) rule(action core.Action) ruling {
 	// From the root down, since each ancestor is itself bound by those above it.
 	found := ruling{Evaluation: core.Evaluation{Verdict: core.Allow}, ancestorsMay: make([]bool, len(policies)-1)}
 	for depth, one := range slices.Backward(policies) {
-		evaluation := one.Judge(action)
-		found.read = policy.IsRead(evaluation)
+		evaluation := one.Evaluate(action)
+		found.read = evaluation.ReadOnly
 		found.Evaluation = stricter(evaluation, found.Evaluation)
 		if depth > 0 {
 			found.ancestorsMay[depth-1] = found.Verdict == core.Allow

@@ -182,7 +182,7 @@ type outcome struct {
 }
 
 func (o *outcome) Permit(ctx context.Context, action core.Action) core.Permission {
-	verdict := o.policy.Judge(action).Verdict
+	verdict := o.policy.Evaluate(action).Verdict
 	o.mu.Lock()
 	o.judged, o.verdicts = append(o.judged, action), append(o.verdicts, verdict)
 	o.mu.Unlock()

@@ -48,7 +48,7 @@ func (a *app) policyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			explained := a.explain(judge.Judge(actionOf(tool, args, job.Dir, step)))
+			explained := a.explain(judge.Evaluate(actionOf(tool, args, job.Dir, step)))
 			return a.show(explained, func() { a.printExplanation(explained) })
 		},
 	}
@@ -82,7 +82,7 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 	if err != nil {
 		return nil, err
 	}
-	scope := policy.Scope{Dir: job.Dir, Home: home, Rules: step.Rules, Controls: a.config.Controls}
+	scope := policy.Scope{Dir: job.Dir, Home: home, Rules: step.Rules, Protected: a.config.Controls}
 
 	plugins := a.newPlugins()
 	defer plugins.Close()

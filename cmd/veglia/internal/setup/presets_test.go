@@ -24,11 +24,11 @@ func judgeOf(t *testing.T, one preset, tests string) func(core.Action) core.Verd
 	rules := cfg.Jobs[0].Steps[0].Rules
 	assert.Empty(t, cfg.Warnings)
 	assert.Empty(t, policy.Warnings(rules))
-	judge, err := policy.New(policy.Scope{Dir: plan.Dir, Home: t.TempDir(), Rules: rules, Controls: cfg.Controls})
+	judge, err := policy.New(policy.Scope{Dir: plan.Dir, Home: t.TempDir(), Rules: rules, Protected: cfg.Controls})
 	require.NoError(t, err)
 	return func(action core.Action) core.Verdict {
 		action.Dir = plan.Dir
-		return judge.Judge(action).Verdict
+		return judge.Evaluate(action).Verdict
 	}
 }
 
