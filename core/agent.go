@@ -12,14 +12,23 @@ type AgentLauncher interface {
 	Launch(ctx context.Context, spec LaunchSpec) (Agent, error)
 }
 
-// LaunchSpec is all that a launcher is told about a run. A plugin that is only inspected belongs to
-// no run, and needs only Profile.
+// LaunchSpec is all that a launcher is told about a run. A plugin that is only inspected belongs to no run, and
+// needs only Profile.
 type LaunchSpec struct {
 	Run RunID
 	Job string
 	// Dir is the folder in which the run works.
 	Dir     string
 	Profile Profile
+	// Rules are the run's own, and then those of its ancestors, nearest first. All of them bind it.
+	Rules []Rules
+	// Files are the paths of the files that the owner sent. They are outside Dir, and the agent must be able
+	// to read them.
+	Files []string
+	// NotesFile is where the agent may write its notes. Empty is nowhere.
+	NotesFile string
+	// Commands are the owner's own commands, when the plugin is started to run those and not a prompt.
+	Commands []ShellCommand
 }
 
 // Agent is one started agent plugin.
@@ -42,7 +51,8 @@ const (
 	TryProgram
 )
 
-// AgentSetup is what an agent's own settings mean for Veglia.
+// AgentSetup is what a plugin says about its agent: what the agent's own settings mean for Veglia, and what the
+// agent can do. What must be known before the plugin starts is in Traits.
 type AgentSetup struct {
 	// Rules are the deny and ask rules of the agent's own settings. Its allow rules never count.
 	Rules Rules
@@ -54,6 +64,14 @@ type AgentSetup struct {
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
 	Version string
 	Problem string
+
+	// The rest is what the plugin declares that its agent can do. Each is false unless declared, and the
+	// runner then does that work itself.
+
+	// EnforcesMaxCost says that the agent stops by itself at Work.MaxCost.
+	EnforcesMaxCost bool
+	// EnforcesNativeDeny says that the agent's Grep tool skips the files that Work.NativeDeny names.
+	EnforcesNativeDeny bool
 }
 
 // Work is one conversation to play.

@@ -31,7 +31,7 @@ jobs:
 `, program.YAML())
 }
 
-func useVeglia(tool string, input modeltest.Input) modeltest.Step {
+func useVeglia(tool string, input modeltest.Input) modeltest.Reply {
 	return modeltest.MCP("veglia", tool, input)
 }
 

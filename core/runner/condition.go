@@ -12,18 +12,19 @@ const nothingToDo = 1
 
 // checkCondition runs the job's `if` command through the shell agent, and returns nil when there
 // is work to do.
-func (r *run) checkCondition(dir string) error {
-	shell, err := r.profile(core.ShellAgent)
+func (r *run) checkCondition() error {
+	shell, err := r.findProfile(core.ShellAgent)
 	if err != nil {
 		return err
 	}
-	agent, err := r.engage(shell, dir)
-	if err != nil {
-		return err
-	}
-	defer r.dismiss(agent)
 	command := r.assignment.If
-	result, err := agent.Work(r.ctx, core.Work{Dir: dir, Commands: []core.ShellCommand{{Line: command}}}, conditionSupervisor{r})
+	work := core.Work{Dir: r.dir, Commands: []core.ShellCommand{{Line: command}}}
+	agent, _, err := r.startAgent(shell, work.Commands, nil)
+	if err != nil {
+		return err
+	}
+	defer r.stopAgent(agent)
+	result, err := agent.Work(r.ctx, work, conditionSupervisor{r})
 	switch {
 	case err != nil || result.Failure == "":
 		return err

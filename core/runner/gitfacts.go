@@ -9,8 +9,8 @@ import (
 )
 
 // watchCheckout begins to follow the run's checkout. Trouble with git costs the run only its facts.
-func (r *run) watchCheckout(dir string) {
-	watch, err := r.runner.checkouts.Watch(r.ctx, dir, r.assignment.NotesFile)
+func (r *run) watchCheckout() {
+	watch, err := r.runner.checkouts.Watch(r.ctx, r.dir, r.assignment.NotesFile)
 	if err != nil && !errors.Is(err, git.ErrNoRepository) {
 		r.log.entry("trouble", "no git facts: "+err.Error())
 	}

@@ -12,6 +12,9 @@ import (
 // further action meanwhile.
 const costGrace = 2 * time.Second
 
+// backstopFactor is how many times its limit an agent may spend when it has declared that it stops by itself.
+const backstopFactor = 2
+
 // limits halts a run that takes too long, falls silent or spends too much. A zero limit is none.
 // Times are read from Go's monotonic clock, which stands still while the machine sleeps.
 type limits struct {
@@ -27,8 +30,9 @@ type limits struct {
 	// holds counts the open waits. There has been one ever since heldSince.
 	holds     int
 	heldSince time.Time
-	maxCost   core.Dollars
-	overspent bool
+	// maxCost is the owner's limit, and haltAt is the amount at which the runner steps in.
+	maxCost, haltAt core.Dollars
+	overspent       bool
 }
 
 func (l *limits) start() {
@@ -87,16 +91,21 @@ func timeLeft(limit time.Duration, since time.Time) time.Duration {
 	return limit - time.Since(since)
 }
 
-func (l *limits) boundCost(maxCost core.Dollars) {
+// setMaxCost sets the spending limit. An agent that enforces it by itself knows its own prices better than
+// any estimate does, so it is halted only well past the limit, in case it does not stop after all.
+func (l *limits) setMaxCost(maxCost core.Dollars, agentEnforces bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.maxCost = maxCost
+	l.maxCost, l.haltAt = maxCost, maxCost
+	if agentEnforces {
+		l.haltAt *= backstopFactor
+	}
 }
 
 func (l *limits) spent(total core.Dollars) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.maxCost > 0 && total >= l.maxCost && !l.overspent {
+	if l.maxCost > 0 && total >= l.haltAt && !l.overspent {
 		l.overspent = true
 		time.AfterFunc(costGrace, l.enforceCost)
 	}

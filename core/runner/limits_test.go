@@ -68,7 +68,7 @@ func TestPricing(t *testing.T) {
 		"senseless money": {nil, []core.Usage{{Tokens: tokens, Dollars: new(core.Dollars(math.NaN()))}}, core.Cost{Unpriced: 3e6}},
 	} {
 		onStage(t, func(t *testing.T, s *stage) {
-			s.config.Agents[core.ClaudeAgent] = core.Profile{Prices: c.prices}
+			s.config.Agents[theAgent] = core.Profile{Prices: c.prices}
 			s.begin()
 			for _, usage := range c.usages {
 				s.observe(core.AgentEvent{Usage: &usage})
@@ -81,28 +81,29 @@ func TestPricing(t *testing.T) {
 }
 
 func TestMaxCost(t *testing.T) {
-	overspend := func(s *stage, agent string) {
-		s.begin(func(a *core.Assignment) { a.Agent, a.MaxCost = agent, 1 })
+	overspend := func(s *stage) {
+		s.begin(func(a *core.Assignment) { a.MaxCost = 1 })
 		s.observe(core.AgentEvent{Usage: &core.Usage{Estimate: 0.9}})
 		time.Sleep(time.Minute)
 		require.True(s.t, s.permit(bash("ls")).Allowed)
 		s.observe(core.AgentEvent{Usage: &core.Usage{Estimate: 1.1}})
 	}
 	onStage(t, func(t *testing.T, s *stage) {
-		overspend(s, core.CodexAgent)
+		overspend(s)
 		assert.False(t, s.permit(bash("ls")).Allowed)
 		assert.Equal(t, core.FailedBudget, s.end().Failure)
 	})
 	onStage(t, func(t *testing.T, s *stage) {
-		overspend(s, core.CodexAgent)
+		overspend(s)
 		assert.Equal(t, "it reached its spending limit of $1.00", words(s.end().Reason))
 	})
 	onStage(t, func(t *testing.T, s *stage) {
-		overspend(s, core.CodexAgent)
+		overspend(s)
 		assert.Equal(t, core.RunDone, s.finish().Status, "work that is finished has not failed")
 	})
 	onStage(t, func(t *testing.T, s *stage) {
-		overspend(s, core.ClaudeAgent)
+		s.agent.setup.EnforcesMaxCost = true
+		overspend(s)
 		assert.EqualValues(t, 1, s.agent.work.MaxCost)
 		assert.True(t, s.permit(bash("ls")).Allowed, "it bounds itself")
 	})

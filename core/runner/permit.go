@@ -32,7 +32,7 @@ func (r *run) Permit(ctx context.Context, action core.Action) core.Permission {
 
 // located fills in the folder, so that one action has one spelling.
 func (r *run) located(action core.Action) core.Action {
-	action.Dir = cmp.Or(action.Dir, r.assignment.Dir)
+	action.Dir = cmp.Or(action.Dir, r.dir)
 	return action
 }
 
@@ -76,7 +76,7 @@ func (r *run) passes(action core.Action, found ruling) bool {
 func (r *run) refuse(action core.Action, why refusal) decision {
 	r.log.action("refuse", action, english.Say(why.reason))
 	switch {
-	case why.reason.Is(withdrawn().reason):
+	case why.withdrawn:
 	case action.Listed != "":
 		r.halt(failed(core.Say("runner.step_refused").
 			With("Command", r.secrets.line(action.Command)).WithPhrase("Why", why.reason)))

@@ -179,7 +179,7 @@ func TestAChildGetsTheStrictestVerdictOfItsLine(t *testing.T) {
 
 func TestTheAgentsSettingsAndAWorkersRulesBindTheRun(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
-		s.config.Worker = &config.Worker{Dirs: []string{s.dir}, Agents: []string{core.ClaudeAgent}}
+		s.config.Worker = &config.Worker{Dirs: []string{s.dir}, Agents: []string{theAgent}}
 		s.config.Rules = core.Rules{Allow: rules("Bash(npm:*)"), Deny: rules("Bash(make clean)", "Read(payroll.csv)")}
 		s.agent.setup.Rules.Deny = rules("Bash(make dist)")
 		s.begin(under(core.Rules{Allow: rules("Bash(make:*)")}))

@@ -24,6 +24,7 @@ import (
 func TestMain(m *testing.M) {
 	hosttest.Main(m, host.Builtins{
 		core.ShellAgent: func() { sdk.ServeAgent(shell.New()) },
+		"declarer":      func() { sdk.ServeAgent(declarer{}) },
 		"actor":         func() { sdk.ServeAgent(actor{shell.New()}) },
 	})
 }

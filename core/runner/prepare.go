@@ -7,30 +7,23 @@ import (
 // toolServerName makes the tools' names begin with core.OwnToolPrefix.
 const toolServerName = "veglia"
 
-// prepare lays out what the agent needs, and words its first message.
-func (r *run) prepare(dir string) (core.Work, error) {
+// prepare begins to watch the notes file and the checkout, and builds what the agent is asked to do. The
+// files are the paths of the owner's uploads.
+func (r *run) prepare(files []string) core.Work {
 	assignment := r.assignment
 	work := core.Work{
-		Dir: dir, Model: assignment.Model, Prompt: assignment.Prompt, Commands: assignment.Commands,
+		Dir: r.dir, Model: assignment.Model, Prompt: assignment.Prompt, Commands: assignment.Commands,
 		Session: assignment.Session, MaxCost: assignment.MaxCost, NoTools: assignment.Bare,
 	}
 	if assignment.Bare {
-		return work, nil
+		return work
 	}
 	r.notes.open(assignment.NotesFile)
-	r.watchCheckout(dir)
+	r.watchCheckout()
 	if len(assignment.Commands) > 0 {
-		return work, nil
+		return work
 	}
 	work.NativeDeny = r.judge.nativeDeny()
-	uploads, err := ReadUploads(assignment.Uploads)
-	if err != nil {
-		return work, err
-	}
-	files, err := r.scratch.place(append(uploads, assignment.Files...))
-	if err != nil {
-		return work, err
-	}
 	if command := r.runner.parts.ToolServer; len(command) > 0 {
 		work.MCPServers = []core.MCPServer{{
 			Name: toolServerName, Command: command[0], Args: command[1:],
@@ -39,5 +32,5 @@ func (r *run) prepare(dir string) (core.Work, error) {
 	}
 	around := surroundings{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil}
 	work.Prompt = r.secrets.mask(firstMessage(assignment, around))
-	return work, nil
+	return work
 }

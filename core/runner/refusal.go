@@ -14,6 +14,8 @@ type refusal struct {
 	reason  core.Phrase
 	// counts says that it brings the run nearer to maxRefusals.
 	counts bool
+	// withdrawn says that nobody decided against the action: the agent gave it up, or the run is ending.
+	withdrawn bool
 }
 
 const (
@@ -48,7 +50,7 @@ func noTools() refusal {
 }
 
 func withdrawn() refusal {
-	return refusal{message: "Refused: the request was withdrawn, or the run is ending.", reason: core.Say("runner.withdrawn")}
+	return refusal{message: "Refused: the request was withdrawn, or the run is ending.", reason: core.Say("runner.withdrawn"), withdrawn: true}
 }
 
 func again(first refusal) refusal {

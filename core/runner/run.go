@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync/atomic"
 	"time"
 
@@ -20,8 +19,12 @@ type run struct {
 	assignment core.Assignment
 	runner     *Runner
 	// config is the one that was in force at the start.
-	config     *config.Config
+	config *config.Config
+	// credential is what the run's own tool server shows to call Veglia's tools.
 	credential string
+	// dir is the folder in which the run works. resolveDir settles it before any plugin starts. Read it, and
+	// never the assignment's.
+	dir string
 
 	// ctx ends when the run must end, with an *ending as its cause.
 	ctx    context.Context
@@ -44,7 +47,10 @@ type run struct {
 }
 
 func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
-	r := &run{id: id, assignment: assignment, runner: runner, config: runner.parts.Live.Current(), credential: rand.Text()}
+	r := &run{
+		id: id, assignment: assignment, runner: runner,
+		config: runner.parts.Live.Current(), credential: rand.Text(), dir: assignment.Dir,
+	}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.secrets = secrets{first: r.config, live: runner.parts.Live, credential: r.credential}
 	r.log = &runLog{secrets: r.secrets}
@@ -88,7 +94,7 @@ func (r *run) play() {
 	}
 	r.log.open(r.config.LogFile(r.id), began.Location())
 	r.log.entry("start", fmt.Sprintf("%s: run %s of %q with agent %q in %s",
-		began.Format(time.DateOnly), r.id, r.assignment.Job, r.assignment.Agent, r.assignment.Dir))
+		began.Format(time.DateOnly), r.id, r.assignment.Job, r.assignment.Agent, r.dir))
 	r.limits.start()
 	result, err := r.work()
 	r.conclude(result, err)
@@ -99,61 +105,38 @@ func (r *run) play() {
 // conclude ends the run as its agent says, unless it has been halted already.
 func (r *run) conclude(result core.WorkResult, err error) { r.halt(endingOf(result, err, r.secrets)) }
 
-// work returns when none of the run's processes is left.
+// work takes the run from its checks to the end of the agent's conversation. It returns when none of the
+// run's processes is left.
 func (r *run) work() (result core.WorkResult, _ error) {
-	profile, dir, err := r.admit()
+	profile, err := r.findProfile(r.assignment.Agent)
 	if err != nil {
+		return result, err
+	}
+	if r.assignment.Bare {
+		profile.MCPServers = nil
+	}
+	if err := r.resolveDir(); err != nil {
 		return result, err
 	}
 	if r.assignment.If != "" {
-		if err := r.checkCondition(dir); err != nil {
+		if err := r.checkCondition(); err != nil {
 			return result, err
 		}
 	}
+	files, err := r.placeUploads()
+	if err != nil {
+		return result, err
+	}
+	agent, setup, err := r.startAgent(profile, r.assignment.Commands, files)
+	if err != nil {
+		return result, err
+	}
+	defer r.stopAgent(agent)
 	r.progress.priceBy(profile.Prices)
-	// Claude Code is given the bound, and knows its own prices best.
-	if profile.Type != core.ClaudeAgent {
-		r.limits.boundCost(r.assignment.MaxCost)
-	}
-	agent, err := r.engage(profile, dir)
-	if err != nil {
-		return result, err
-	}
-	defer r.dismiss(agent)
-	work, err := r.prepare(dir)
-	if err != nil {
-		return result, err
-	}
-	result, err = agent.Work(r.ctx, work, r)
-	// Ending what the agent left running takes time, in which no limit may fail finished work.
+	r.limits.setMaxCost(r.assignment.MaxCost, setup.EnforcesMaxCost)
+	result, err = agent.Work(r.ctx, r.prepare(files), r)
+	// The outcome is fixed before the agent's leftover processes are ended. That takes time, and a limit
+	// that is reached meanwhile must not turn finished work into a failure.
 	r.conclude(result, err)
 	return result, err
-}
-
-// engage starts a plugin, and makes the policy that goes with its agent's own settings.
-func (r *run) engage(profile core.Profile, dir string) (core.Agent, error) {
-	if err := r.ctx.Err(); err != nil {
-		return nil, err
-	}
-	spec := core.LaunchSpec{Run: r.id, Job: r.assignment.Job, Dir: dir, Profile: profile}
-	agent, err := r.runner.parts.Agents.Launch(r.ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	setup, err := agent.Inspect(r.ctx, dir, core.ReadSettings)
-	if err == nil {
-		err = r.judge.sit(dir, profile, setup)
-	}
-	if err != nil {
-		r.dismiss(agent)
-		return nil, err
-	}
-	return agent, nil
-}
-
-func (r *run) dismiss(agent core.Agent) {
-	if err := agent.Close(); err != nil {
-		r.log.entry("trouble", "ending the agent's processes: "+err.Error())
-		slog.Warn("could not end a run's processes cleanly", "run", r.id, "error", r.secrets.mask(err.Error()))
-	}
 }

@@ -24,9 +24,9 @@ const rememberedRuns = 1024
 type Parts struct {
 	Live   *config.Live
 	Agents core.AgentLauncher
-	// Report takes each run's updates in order, and those of different runs concurrently. It may
+	// HandleUpdate takes each run's updates in order, and those of different runs concurrently. It may
 	// block, and is never called from inside Obey.
-	Report func(core.Update)
+	HandleUpdate func(core.Update)
 	// ToolServer is the command line that serves Veglia's tools to a run, which finds its credential
 	// in core.CredentialVariable. Without one, runs have none of those tools.
 	ToolServer []string
@@ -112,7 +112,7 @@ func (r *Runner) start(id core.RunID, assignment core.Assignment) {
 	}
 	go started.play()
 	go func() {
-		started.updates.deliver(r.parts.Report)
+		started.updates.deliver(r.parts.HandleUpdate)
 		r.forget(id)
 	}()
 }

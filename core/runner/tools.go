@@ -71,16 +71,16 @@ func (r *run) checked(use core.ToolCall) (_ core.ToolCall, err error) {
 
 func (r *run) fileToSend(path string) (*core.File, error) {
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(r.assignment.Dir, path)
+		path = filepath.Join(r.dir, path)
 	}
-	relative, inside := paths.ResolvedBelow(r.assignment.Dir, path)
+	relative, inside := paths.ResolvedBelow(r.dir, path)
 	if !inside {
 		return nil, fmt.Errorf("%s is outside the job's folder, and only files inside it can be sent", path)
 	}
-	if !r.mayRead(path, filepath.Join(r.assignment.Dir, relative)) {
+	if !r.mayRead(path, filepath.Join(r.dir, relative)) {
 		return nil, fmt.Errorf("the rules do not let you read %s unasked, so it cannot be sent", path)
 	}
-	data, err := readInside(r.assignment.Dir, relative)
+	data, err := readInside(r.dir, relative)
 	if err != nil {
 		return nil, err
 	}

@@ -19,3 +19,16 @@ func ReadUploads(paths []string) (files []core.File, _ error) {
 	}
 	return files, nil
 }
+
+// placeUploads copies the files that the owner sent into the scratch folder, and gives their paths there.
+// Only a run with a brief is told of files, so no other gets any.
+func (r *run) placeUploads() ([]string, error) {
+	if r.assignment.Bare || len(r.assignment.Commands) > 0 {
+		return nil, nil
+	}
+	uploads, err := ReadUploads(r.assignment.Uploads)
+	if err != nil {
+		return nil, err
+	}
+	return r.scratch.place(append(uploads, r.assignment.Files...))
+}

@@ -9,14 +9,14 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive/drivetest"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/host/hosttest"
 )
 
 // BenchmarkAllowedRead is all that Veglia adds to one of Claude Code's reads: the hook, the request,
 // the plugin's hop and the verdict. A stand-in plays Claude Code, and its own time is included.
 func BenchmarkAllowedRead(b *testing.B) {
-	standIn := drivetest.Profile(b, `
+	standIn := proctest.Profile(b, `
 	> {"request_id": "initialize"}
 	< {"type": "control_response", "response": {"request_id": "initialize", "response": {"hooks_applied": true, "hook_on_failure_supported": true}}}
 	> {"type": "user"}`+strings.Repeat(`
@@ -30,7 +30,7 @@ func BenchmarkAllowedRead(b *testing.B) {
 	judge, err := policy.New(policy.Scope{Dir: dir, Home: b.TempDir()})
 	require.NoError(b, err)
 	profile := core.Profile{
-		Plugin: core.Plugin{Type: core.ClaudeAgent}, Command: standIn.Command, Args: standIn.Args, Env: standIn.Env,
+		Plugin: core.Plugin{Type: "claude"}, Command: standIn.Command, Args: standIn.Args, Env: standIn.Env,
 	}
 	agent, err := hosttest.New(b).Launch(b.Context(), core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: profile})
 	require.NoError(b, err)

@@ -168,7 +168,7 @@ func TestClaudesFileToolsReachNoProtectedFile(t *testing.T) {
 	})
 	r.link("alias", ".env")
 	r.rules.Allow = rules("Edit")
-	guess := func(text string) modeltest.Step { return modeltest.Edit(r.path(".env"), text, "x") }
+	guess := func(text string) modeltest.Reply { return modeltest.Edit(r.path(".env"), text, "x") }
 
 	o := r.run(
 		guess("KEY=hunter"), guess("KEY=other"),

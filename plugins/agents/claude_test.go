@@ -20,7 +20,7 @@ func skill(name, body string) string {
 	return fmt.Sprintf("---\nname: %s\ndescription: About %[1]s.\n---\n%s\n", name, body)
 }
 
-func useSkill(name string) modeltest.Step {
+func useSkill(name string) modeltest.Reply {
 	return modeltest.Call("Skill", modeltest.Input{"skill": name})
 }
 

@@ -133,13 +133,13 @@ func TestCodexHasNoToolThatActsUnasked(t *testing.T) {
 func TestCodexsScriptsAndSubagentsAsk(t *testing.T) {
 	r := newRig(t, agenttest.Codex, nil)
 	r.work.Model = "gpt-6.1-sol" // It calls its tools from JavaScript.
-	script := func(command string) modeltest.Step {
+	script := func(command string) modeltest.Reply {
 		return modeltest.Call("exec", fmt.Sprintf("text(await tools.exec_command({cmd: %q}))", command))
 	}
 	r.model.Route("HELP", script("touch theirs"), modeltest.Say("Helped."))
 
 	// Any message ends a wait, the one about the refusal included.
-	wait := modeltest.Choose(func(request modeltest.Request) modeltest.Step {
+	wait := modeltest.Choose(func(request modeltest.Request) modeltest.Reply {
 		if strings.Contains(request.Everything, "Helped.") {
 			return modeltest.Say("All done.")
 		}

@@ -55,8 +55,8 @@ func conform(t *testing.T, kinds []kind, test func(*testing.T, *rig, kind)) {
 }
 
 // commands has any agent run commands that the policy will ask about.
-func (r *rig) commands(lines ...string) []modeltest.Step {
-	var steps []modeltest.Step
+func (r *rig) commands(lines ...string) []modeltest.Reply {
+	var steps []modeltest.Reply
 	for _, line := range lines {
 		steps = append(steps, modeltest.Bash(line))
 		if r.program.Type == core.ShellAgent {
@@ -201,7 +201,7 @@ func TestMCPToolsAsk(t *testing.T) {
 			assert.Empty(t, commandLinesWith(t, token))
 			return core.Permission{Allowed: strings.Contains(action.Input, "second")}
 		}
-		echo := func(server, text string) modeltest.Step {
+		echo := func(server, text string) modeltest.Reply {
 			return modeltest.MCP(server, "echo", modeltest.Input{"text": text})
 		}
 
@@ -311,7 +311,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 	resetsAt := time.Now().Add(3 * time.Hour).Truncate(time.Second)
 	for _, failure := range []struct {
 		kinds []kind
-		step  modeltest.Step
+		step  modeltest.Reply
 		want  core.FailureKind
 	}{
 		{withModel, modeltest.Fail(http.StatusUnauthorized), core.FailedLogin},

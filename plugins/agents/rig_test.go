@@ -20,7 +20,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive/drivetest"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
 	"github.com/veglia-bot/veglia/plugins/builtin"
 	"github.com/veglia-bot/veglia/plugins/host"
@@ -40,7 +40,7 @@ func TestMain(m *testing.M) {
 		_ = echoServer(token).Run(context.Background(), &mcp.StdioTransport{})
 		return
 	}
-	drivetest.PlayIfAsked()
+	proctest.PlayIfAsked()
 	hosttest.Main(m, builtin.All())
 }
 
@@ -139,9 +139,9 @@ func (r *rig) inspect(depth core.InspectDepth) core.AgentSetup {
 }
 
 // run plays the steps as the runner would: it inspects the agent, makes a policy, and supervises.
-func (r *rig) run(steps ...modeltest.Step) *outcome { return r.runUntil(r.t.Context(), steps...) }
+func (r *rig) run(steps ...modeltest.Reply) *outcome { return r.runUntil(r.t.Context(), steps...) }
 
-func (r *rig) runUntil(ctx context.Context, steps ...modeltest.Step) *outcome {
+func (r *rig) runUntil(ctx context.Context, steps ...modeltest.Reply) *outcome {
 	r.t.Helper()
 	r.model.Route("", steps...)
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -152,7 +152,7 @@ func (r *rig) runUntil(ctx context.Context, steps ...modeltest.Step) *outcome {
 	setup, err := agent.Inspect(ctx, r.work.Dir, core.ReadSettings)
 	require.NoError(r.t, err)
 	judge, err := policy.New(policy.Scope{
-		Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup, NativeDenyHolds: r.program.Type == core.ClaudeAgent,
+		Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
 	})
 	require.NoError(r.t, err)
 	work := r.work

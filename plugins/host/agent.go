@@ -10,7 +10,7 @@ import (
 
 // Launch implements core.AgentLauncher.
 func (h *Host) Launch(ctx context.Context, spec core.LaunchSpec) (core.Agent, error) {
-	started, err := h.startAgent(ctx, spec.Run, spec.Profile)
+	started, err := h.startAgent(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -63,7 +63,7 @@ func (h *Host) Close() {
 
 // CheckAgent starts a profile's plugin, and has it check the profile's keys.
 func (h *Host) CheckAgent(ctx context.Context, profile core.Profile) error {
-	started, err := h.startAgent(ctx, 0, profile)
+	started, err := h.startAgent(ctx, core.LaunchSpec{Profile: profile})
 	if err != nil {
 		return err
 	}
@@ -83,19 +83,22 @@ func (h *Host) CheckNotifier(ctx context.Context, entry config.Notifier) error {
 	})
 }
 
-func (h *Host) startAgent(ctx context.Context, run core.RunID, profile core.Profile) (*instance, error) {
-	return h.start(ctx, run, profile.Plugin, append(agentEnviron(h.environ, h.live.Current()), profile.Env...))
+func (h *Host) startAgent(ctx context.Context, spec core.LaunchSpec) (*instance, error) {
+	return h.start(ctx, spec, append(agentEnviron(h.environ, h.live.Current()), spec.Profile.Env...))
 }
 
 func (h *Host) startNotifier(ctx context.Context, entry core.Plugin) (*instance, error) {
-	return h.start(ctx, 0, entry, notifierEnviron(h.environ, h.live.Current()))
+	// A notifier belongs to no run, and has nothing of a profile but its plugin.
+	spec := core.LaunchSpec{Profile: core.Profile{Plugin: entry}}
+	return h.start(ctx, spec, notifierEnviron(h.environ, h.live.Current()))
 }
 
-func (h *Host) startProcess(run core.RunID, command process.Command) (*process.Tree, error) {
+// startProcess is the one place where a plugin's process is started.
+func (h *Host) startProcess(spec core.LaunchSpec, command process.Command) (*process.Tree, error) {
 	h.starting.RLock()
 	defer h.starting.RUnlock()
 	if h.closed {
 		return nil, os.ErrClosed
 	}
-	return h.tracker.Start(run, command)
+	return h.tracker.Start(spec.Run, command)
 }

@@ -26,7 +26,8 @@ import (
 )
 
 // start starts a plugin and connects to it. Ending ctx gives up, but does not end a started plugin.
-func (h *Host) start(ctx context.Context, run core.RunID, entry core.Plugin, env []string) (*instance, error) {
+func (h *Host) start(ctx context.Context, spec core.LaunchSpec, env []string) (*instance, error) {
+	entry := spec.Profile.Plugin
 	command, err := h.command(entry)
 	if err != nil {
 		return nil, err
@@ -41,7 +42,7 @@ func (h *Host) start(ctx context.Context, run core.RunID, entry core.Plugin, env
 		func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
 			sockets, command.Env = socketDir, slices.Concat(env, handshake.Env)
 			launched, err := launch(command, func(command process.Command) (*process.Tree, error) {
-				return h.startProcess(run, command)
+				return h.startProcess(spec, command)
 			})
 			if err != nil {
 				return nil, err

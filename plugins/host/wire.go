@@ -50,6 +50,7 @@ func decodeSetup(setup *protocol.Setup) core.AgentSetup {
 		Rules: core.Rules{Ask: decodeRules(setup.GetAsk()), Deny: decodeRules(setup.GetDeny())},
 		Hooks: setup.GetHooks(), Private: setup.GetPrivate(), Steering: setup.GetSteering(),
 		Version: valid(setup.GetVersion()), Problem: valid(setup.GetProblem()),
+		EnforcesMaxCost: setup.GetEnforcesMaxCost(), EnforcesNativeDeny: setup.GetEnforcesNativeDeny(),
 	}
 }
 

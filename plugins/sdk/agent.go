@@ -26,7 +26,7 @@ const (
 	TryProgram
 )
 
-// Setup is what an agent's own settings mean for Veglia.
+// Setup is what the agent's own settings mean for Veglia, and what the agent can do.
 type Setup struct {
 	// Ask and Deny are the prohibitions in the agent's own settings.
 	Ask  []Rule
@@ -39,6 +39,17 @@ type Setup struct {
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
 	Version string
 	Problem string
+
+	// The rest declares what the agent can do. Leaving one false is always safe: Veglia then does that work
+	// itself.
+
+	// EnforcesMaxCost says that the agent stops by itself at Work.MaxCost, with FailedBudget. Veglia then
+	// steps in only when the reported Usage reaches twice that amount.
+	EnforcesMaxCost bool
+	// EnforcesNativeDeny says that the agent's Grep tool skips the files that Work.NativeDeny names. Veglia
+	// then allows a Grep of a folder that holds such files, which it otherwise refuses. It cannot check
+	// this, and ignores it for an observed profile and for Work.Commands.
+	EnforcesNativeDeny bool
 }
 
 // Rule is a rule in Claude Code's syntax, and the file that it is in.

@@ -45,6 +45,7 @@ func encodeSetup(setup Setup) *protocol.Setup {
 	return &protocol.Setup{
 		Ask: encodeRules(setup.Ask), Deny: encodeRules(setup.Deny), Hooks: setup.Hooks,
 		Private: setup.Private, Steering: setup.Steering, Version: clip(setup.Version), Problem: clip(setup.Problem),
+		EnforcesMaxCost: setup.EnforcesMaxCost, EnforcesNativeDeny: setup.EnforcesNativeDeny,
 	}
 }
 

@@ -114,7 +114,7 @@ func (n *night) start() *night {
 		transports = append(transports, transport)
 	}
 	post := outbox.New(n.store, n.live, n.clock)
-	runs := runner.New(runner.Parts{Live: n.live, Agents: launcher(n.agents), Report: func(u core.Update) { n.engine.HandleUpdate(u) }})
+	runs := runner.New(runner.Parts{Live: n.live, Agents: launcher(n.agents), HandleUpdate: func(u core.Update) { n.engine.HandleUpdate(u) }})
 	n.engineStore = &fillableStore{Store: n.store}
 	n.engine = engine.New(engine.Parts{Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey})
 	require.NoError(n.t, n.engine.Recover())

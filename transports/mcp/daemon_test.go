@@ -79,7 +79,7 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 	live, now, tracker := config.NewLive(cfg), clock.New(), process.NewTracker("")
 	plugins := host.New(live, tracker, environ)
 	runs := runner.New(runner.Parts{
-		Live: live, Agents: plugins, Report: func(update core.Update) { d.HandleUpdate(update) },
+		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { d.HandleUpdate(update) },
 		ToolServer: []string{thisBinary(t), asRunServer, d.socket},
 	})
 	d.Engine = engine.New(engine.Parts{Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.Obey})

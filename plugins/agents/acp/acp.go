@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -22,7 +22,7 @@ func (agent) Check(profile sdk.Profile) error {
 	case !profile.Observed:
 		return errors.New("an ACP agent decides by itself what to ask, so Veglia can only watch it: accept that with `policy: observed`")
 	}
-	return drive.CheckProfile(profile)
+	return agentproc.CheckProfile(profile)
 }
 
 // Inspect knows only Gemini CLI's files. The protocol says nothing about an agent's settings.
@@ -35,12 +35,12 @@ func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth
 }
 
 func tryProgram(ctx context.Context, profile sdk.Profile, dir string) (version, problem string) {
-	ctx, cancel := context.WithTimeout(ctx, drive.TryPatience)
+	ctx, cancel := context.WithTimeout(ctx, agentproc.TryTimeout)
 	defer cancel()
 	if dir == "" {
-		dir = drive.Home(profile)
+		dir = agentproc.Home(profile)
 	}
-	c, err := start(ctx, profile, sdk.Work{Dir: dir}, drive.Unwatched{})
+	c, err := start(ctx, profile, sdk.Work{Dir: dir}, agentproc.RefuseAll{})
 	if err != nil {
 		return "", err.Error()
 	}
@@ -53,11 +53,11 @@ func tryProgram(ctx context.Context, profile sdk.Profile, dir string) (version, 
 
 func (a agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
 	if err := a.Check(profile); err != nil {
-		return drive.Failed(err), nil
+		return agentproc.Failed(err), nil
 	}
 	c, err := start(ctx, profile, work, supervisor)
 	if err != nil {
-		return drive.Failed(err), nil
+		return agentproc.Failed(err), nil
 	}
 	defer c.close()
 	return c.play(ctx), nil

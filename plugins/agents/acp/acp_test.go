@@ -11,12 +11,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive/drivetest"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
 func TestMain(m *testing.M) {
-	drivetest.PlayIfAsked()
+	proctest.PlayIfAsked()
 	m.Run()
 }
 
@@ -65,8 +65,8 @@ func commands(actions []sdk.Action) (all []string) {
 }
 
 func TestWhatIsAskedIsAnsweredAndTheRestReported(t *testing.T) {
-	s := &drivetest.Supervisor{Decide: func(_ context.Context, action sdk.Action) sdk.Permission {
-		return sdk.Permission{Allowed: action.Command == "allowed", Message: drivetest.Refusal}
+	s := &proctest.Supervisor{Decide: func(_ context.Context, action sdk.Action) sdk.Permission {
+		return sdk.Permission{Allowed: action.Command == "allowed", Message: proctest.Refusal}
 	}}
 
 	result := s.Play(t.Context(), t, New(), sdk.Work{}, opening+say("Let me ")+say("see.")+
@@ -88,7 +88,7 @@ func TestWhatIsAskedIsAnsweredAndTheRestReported(t *testing.T) {
 func TestALongUnaskedCallIsReportedWhileItRuns(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	s := &drivetest.Supervisor{Hear: func(event sdk.Event) {
+	s := &proctest.Supervisor{OnEvent: func(event sdk.Event) {
 		if event.Unasked != nil {
 			stop()
 		}
@@ -103,7 +103,7 @@ func TestALongUnaskedCallIsReportedWhileItRuns(t *testing.T) {
 }
 
 func TestALoadedSessionPaysAndAnswersOnlyForWhatIsNew(t *testing.T) {
-	s := &drivetest.Supervisor{}
+	s := &proctest.Supervisor{}
 	cost := func(amount string) string {
 		return update("usage_update", `"used": 500, "size": 9000, "cost": {"amount": `+amount+`, "currency": "USD"}`)
 	}
@@ -127,7 +127,7 @@ func TestALoadedSessionPaysAndAnswersOnlyForWhatIsNew(t *testing.T) {
 }
 
 func TestACrashIsChargedFromTheContext(t *testing.T) {
-	s := &drivetest.Supervisor{}
+	s := &proctest.Supervisor{}
 	used := func(tokens string) string { return update("usage_update", `"size": 9000, "used": `+tokens) }
 
 	result := s.Play(t.Context(), t, New(), sdk.Work{}, opening+used("500")+used("500")+used("700")+`
@@ -159,14 +159,14 @@ func TestFailures(t *testing.T) {
 		{"S", load + refuse("-32603"), sdk.FailedSession},
 		{"S", strings.Replace(greeting, "true", "false", 1), sdk.FailedSession},
 	} {
-		result := new(drivetest.Supervisor).Play(t.Context(), t, New(), sdk.Work{Session: c.session}, c.transcript)
+		result := new(proctest.Supervisor).Play(t.Context(), t, New(), sdk.Work{Session: c.session}, c.transcript)
 		assert.Equal(t, c.want, result.Failure, result.Detail)
 	}
 }
 
 func TestTheProfileMustAcceptObservation(t *testing.T) {
 	assert.ErrorContains(t, New().Check(sdk.Profile{Observed: true}), "command: gemini")
-	result, err := New().Work(t.Context(), sdk.Profile{Command: "unstarted"}, sdk.Work{}, &drivetest.Supervisor{})
+	result, err := New().Work(t.Context(), sdk.Profile{Command: "unstarted"}, sdk.Work{}, &proctest.Supervisor{})
 	require.NoError(t, err)
 	assert.Contains(t, result.Detail, "policy: observed")
 }

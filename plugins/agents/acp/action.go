@@ -11,7 +11,7 @@ import (
 	protocol "github.com/coder/acp-go-sdk"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -131,7 +131,7 @@ func (d details) diff() string {
 	var diff strings.Builder
 	for _, part := range d.Content {
 		if part.Type == "diff" {
-			diff.WriteString(drive.Diff(part.Path, part.OldText, part.NewText))
+			diff.WriteString(agentproc.Diff(part.Path, part.OldText, part.NewText))
 		}
 	}
 	return diff.String()

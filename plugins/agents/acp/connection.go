@@ -8,7 +8,7 @@ import (
 
 	protocol "github.com/coder/acp-go-sdk"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
 // maxQueued is well below the 1024 waiting notifications at which the library hangs up.
@@ -22,7 +22,7 @@ type client interface {
 
 // connect joins a client to a program, and holds the program back when it talks too fast. The
 // channel is closed once all of the program's output has been read.
-func connect(program *drive.Program, client client) (*protocol.Connection, <-chan struct{}) {
+func connect(program *agentproc.Program, client client) (*protocol.Connection, <-chan struct{}) {
 	queued := make(chan struct{}, maxQueued)
 	handle := func(ctx context.Context, method string, params json.RawMessage) (any, *protocol.RequestError) {
 		switch method {
@@ -54,7 +54,7 @@ func connect(program *drive.Program, client client) (*protocol.Connection, <-cha
 	go func() {
 		defer close(drained)
 		defer feed.Close()
-		for line := range drive.Messages[json.RawMessage](program) {
+		for line := range agentproc.Messages[json.RawMessage](program) {
 			var head struct{ Method string }
 			if _ = json.Unmarshal(line, &head); head.Method == protocol.ClientMethodSessionUpdate {
 				select {

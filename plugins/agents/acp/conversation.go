@@ -10,7 +10,7 @@ import (
 
 	protocol "github.com/coder/acp-go-sdk"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -27,10 +27,10 @@ const (
 type conversation struct {
 	work       sdk.Work
 	supervisor sdk.Supervisor
-	program    *drive.Program
+	program    *agentproc.Program
 	connection *protocol.Connection
 	drained    <-chan struct{}
-	gate       *drive.Gate
+	tracker    *agentproc.CallTracker
 	version    string
 	session    protocol.SessionId
 	updates    atomic.Int64
@@ -48,12 +48,12 @@ type conversation struct {
 }
 
 func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (*conversation, error) {
-	program, err := drive.Start(ctx, profile, drive.Launch{Dir: work.Dir}, supervisor)
+	program, err := agentproc.Start(ctx, profile, agentproc.Launch{Dir: work.Dir}, supervisor)
 	if err != nil {
 		return nil, err
 	}
 	c := &conversation{
-		work: work, supervisor: supervisor, program: program, gate: drive.NewGate(ctx, supervisor),
+		work: work, supervisor: supervisor, program: program, tracker: agentproc.NewCallTracker(ctx, supervisor),
 		calls: map[protocol.ToolCallId]*toolCall{}, spending: spending{resumed: work.Session != ""},
 	}
 	c.connection, c.drained = connect(program, c)
@@ -65,7 +65,7 @@ func (c *conversation) close() {
 	c.program.Terminate()
 	c.program.Wait()
 	<-c.drained
-	c.gate.Close()
+	c.tracker.Close()
 }
 
 func (c *conversation) play(ctx context.Context) sdk.Result {
@@ -88,7 +88,7 @@ func (c *conversation) play(ctx context.Context) sdk.Result {
 			break
 		}
 	}
-	c.gate.FinishAll()
+	c.tracker.FinishAll()
 	return sdk.Result{Summary: c.summary()}
 }
 
@@ -170,18 +170,18 @@ func (c *conversation) summary() string {
 // failure classifies an error. The protocol names only a missing login, and Gemini CLI uses its
 // model's HTTP status as the code.
 func (c *conversation) failure(err error) sdk.Result {
-	result := drive.Failed(err)
+	result := agentproc.Failed(err)
 	refused, byAgent := errors.AsType[*protocol.RequestError](err)
 	switch {
 	case c.isGone():
 		c.program.Terminate()
-		result = drive.Failed(c.program.EndedEarly())
+		result = agentproc.Failed(c.program.EndedEarly())
 	case byAgent && refused.Code == authRequired:
 		result.Failure, result.Detail = sdk.FailedLogin, "the agent is not logged in: "+refused.Message
 	case errors.Is(err, errNoSession):
 		result.Failure = sdk.FailedSession
 	case byAgent && refused.Code > 0:
-		result.Failure, result.Detail = drive.FailureOfStatus(refused.Code), refused.Message
+		result.Failure, result.Detail = agentproc.FailureOfStatus(refused.Code), refused.Message
 	}
 	result.Summary = c.summary()
 	return result

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -24,7 +24,7 @@ type geminiMeta struct {
 // asGemini knows the tools whose kind does not tell them apart. A call's id starts with its tool.
 func (d details) asGemini(dir string) (action sdk.Action, known bool) {
 	if mcp := d.Meta.Gemini.MCP; mcp.Server != "" {
-		return sdk.Action{Tool: drive.MCPTool(mcp.Server, mcp.Tool), Input: d.description()}, true
+		return sdk.Action{Tool: agentproc.MCPTool(mcp.Server, mcp.Tool), Input: d.description()}, true
 	}
 	switch tool, _, _ := strings.Cut(d.ID, "__"); tool {
 	case "glob", "list_directory":
@@ -54,13 +54,13 @@ func geminiFolder(caption string) string {
 }
 
 func geminiSetup(profile sdk.Profile, dir string) sdk.Setup {
-	home := filepath.Join(cmp.Or(profile.Getenv("GEMINI_CLI_HOME"), drive.Home(profile)), ".gemini")
+	home := filepath.Join(cmp.Or(profile.Getenv("GEMINI_CLI_HOME"), agentproc.Home(profile)), ".gemini")
 	setup := sdk.Setup{
-		Private:  drive.Under(home, "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"),
-		Steering: drive.Under(home, "settings.json", "GEMINI.md", "policies", "commands", "skills", "agents", "extensions"),
+		Private:  agentproc.Under(home, "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"),
+		Steering: agentproc.Under(home, "settings.json", "GEMINI.md", "policies", "commands", "skills", "agents", "extensions"),
 	}
-	for _, folder := range drive.ProjectFolders(dir) {
-		setup.Steering = append(setup.Steering, drive.Under(folder, ".gemini", "GEMINI.md", "AGENTS.md")...)
+	for _, folder := range agentproc.ProjectFolders(dir) {
+		setup.Steering = append(setup.Steering, agentproc.Under(folder, ".gemini", "GEMINI.md", "AGENTS.md")...)
 	}
 	return setup
 }

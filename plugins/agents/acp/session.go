@@ -11,7 +11,7 @@ import (
 
 	protocol "github.com/coder/acp-go-sdk"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -140,7 +140,7 @@ func (c *conversation) mcpServers(able protocol.McpCapabilities) []protocol.McpS
 
 func stdioServer(server sdk.MCPServer) protocol.McpServer {
 	stdio := &protocol.McpServerStdio{Name: server.Name, Command: server.Command, Args: server.Args}
-	env := drive.Pairs(server.Env)
+	env := agentproc.Pairs(server.Env)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		stdio.Env = append(stdio.Env, protocol.EnvVariable{Name: name, Value: env[name]})
 	}
@@ -149,7 +149,7 @@ func stdioServer(server sdk.MCPServer) protocol.McpServer {
 
 func httpServer(server sdk.MCPServer) protocol.McpServer {
 	http := &protocol.McpServerHttpInline{Type: "http", Name: server.Name, Url: server.URL}
-	for name, value := range drive.Pairs(server.Headers) {
+	for name, value := range agentproc.Pairs(server.Headers) {
 		http.Headers = append(http.Headers, protocol.HttpHeader{Name: name, Value: value})
 	}
 	return protocol.McpServer{Http: http}

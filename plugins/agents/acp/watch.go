@@ -10,7 +10,7 @@ import (
 
 	protocol "github.com/coder/acp-go-sdk"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -65,9 +65,9 @@ func (c *conversation) watch(call *toolCall) {
 		call.asked = call.asked && (!call.refused || !completed)
 		c.reportIfUnasked(call)
 		if output := known.text(); output != "" {
-			c.supervisor.Observe(sdk.Event{Output: drive.Line(output)})
+			c.supervisor.Observe(sdk.Event{Output: agentproc.Line(output)})
 		}
-		if c.gate.Finish(string(call.id)); call.reported {
+		if c.tracker.Finish(string(call.id)); call.reported {
 			c.supervisor.Observe(sdk.Event{Finished: call.running})
 		}
 		delete(c.calls, call.id)
@@ -97,7 +97,7 @@ func (c *conversation) permit(ctx context.Context, request protocol.RequestPermi
 	case !canAllowOnce:
 		permission.Message = "Veglia allows an action only once, and you offered no such choice."
 	default:
-		permission = c.gate.Permit(ctx, string(call.id), action)
+		permission = c.tracker.Permit(ctx, string(call.id), action)
 	}
 	if permission.Allowed {
 		return allow

@@ -35,12 +35,14 @@ type Program struct {
 	Env map[string]string
 	// Home is its own, fresh, home folder.
 	Home string
+	// Observed says that it decides by itself what to ask, which its profile must accept.
+	Observed bool
 }
 
 // Claude is Claude Code with an API key.
 func Claude(t testing.TB, model *modeltest.Model) *Program {
 	t.Helper()
-	p := newProgram(t, core.ClaudeAgent, "@anthropic-ai/claude-code-*-*/claude")
+	p := newProgram(t, "claude", "@anthropic-ai/claude-code-*-*/claude")
 	maps.Copy(p.Env, map[string]string{
 		"ANTHROPIC_BASE_URL":                       model.URL,
 		"ANTHROPIC_API_KEY":                        "dummy",
@@ -64,7 +66,7 @@ func ClaudeSubscriber(t testing.TB, model *modeltest.Model) *Program {
 // Codex is Codex with the scripted model as its provider.
 func Codex(t testing.TB, model *modeltest.Model) *Program {
 	t.Helper()
-	p := newProgram(t, core.CodexAgent, "@openai/codex-*-*/vendor/*/bin/codex")
+	p := newProgram(t, "codex", "@openai/codex-*-*/vendor/*/bin/codex")
 	p.Env["SCRIPTED_KEY"] = "dummy"
 	WriteFiles(t, p.Home, Files{".codex/config.toml": fmt.Sprintf(`model = "gpt-5.5"
 model_provider = "scripted"
@@ -91,7 +93,8 @@ stream_max_retries = 0
 // Gemini is Gemini CLI, speaking ACP. It needs Node.js on the PATH.
 func Gemini(t testing.TB, model *modeltest.Model) *Program {
 	t.Helper()
-	p := newProgram(t, core.ACPAgent, "@google/gemini-cli/bundle/gemini.js")
+	p := newProgram(t, "acp", "@google/gemini-cli/bundle/gemini.js")
+	p.Observed = true
 	p.Args = []string{"--acp", "--model", "gemini-2.5-flash"}
 	maps.Copy(p.Env, map[string]string{
 		"GOOGLE_GEMINI_BASE_URL":     model.URL,
@@ -153,7 +156,7 @@ func (p *Program) Profile() core.Profile {
 		Command:  p.Command,
 		Args:     p.Args,
 		Env:      p.Environ(),
-		Observed: p.Type == core.ACPAgent,
+		Observed: p.Observed,
 	}
 }
 
@@ -166,7 +169,7 @@ func (p *Program) YAML() string {
 		Env     map[string]string `json:"env"`
 		Policy  string            `json:"policy,omitempty"`
 	}{Type: p.Type, Command: p.Command, Args: p.Args, Env: p.Env}
-	if p.Type == core.ACPAgent {
+	if p.Observed {
 		profile.Policy = "observed"
 	}
 	line, _ := json.Marshal(profile) // Strings always encode.

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -81,21 +81,21 @@ func (c toolCall) outline() sdk.Action {
 func (c toolCall) diff() string {
 	given := c.arguments()
 	path := given.text("file_path")
-	present := drive.TextOf(c.dir, path)
+	present := agentproc.TextOf(c.dir, path)
 	if c.tool == sdk.ToolWrite {
-		return drive.Diff(path, present, given.text("content"))
+		return agentproc.Diff(path, present, given.text("content"))
 	}
 
 	old, replacement := given.text("old_string"), given.text("new_string")
 	if old == "" || !strings.Contains(present, old) {
 		// Claude Code matches loosely, across line endings and kinds of quote.
-		return drive.Diff(path, old, replacement)
+		return agentproc.Diff(path, old, replacement)
 	}
 	times := 1
 	if string(given["replace_all"]) == "true" {
 		times = -1
 	}
-	return drive.Diff(path, present, strings.Replace(present, old, replacement, times))
+	return agentproc.Diff(path, present, strings.Replace(present, old, replacement, times))
 }
 
 func questions(input json.RawMessage) []sdk.Question {

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -22,7 +22,9 @@ type agent struct {
 // New returns the agent type "claude".
 func New() sdk.Agent { return agent{managedDir: systemManagedDir()} }
 
-func (agent) Check(profile sdk.Profile) error { return drive.CheckProfile(profile, reservedFlags...) }
+func (agent) Check(profile sdk.Profile) error {
+	return agentproc.CheckProfile(profile, reservedFlags...)
+}
 
 func (a agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
 	setup, err := readSetup(profile, dir, a.managedDir)
@@ -33,15 +35,15 @@ func (a agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, dep
 }
 
 func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
-	version, err := drive.Try(ctx, profile, drive.Launch{Usual: usualProgram, Args: []string{"--version"}})
+	version, err := agentproc.Try(ctx, profile, agentproc.Launch{DefaultCommand: usualProgram, Args: []string{"--version"}})
 	if err != nil {
 		return "", err.Error()
 	}
 	version, _, _ = strings.Cut(version, " ")
 
 	// Not being logged in is also an exit status of 1, so the answer counts first.
-	answer, err := drive.Try(ctx, profile, drive.Launch{
-		Usual: usualProgram, Args: []string{"--setting-sources=user", "auth", "status"},
+	answer, err := agentproc.Try(ctx, profile, agentproc.Launch{
+		DefaultCommand: usualProgram, Args: []string{"--setting-sources=user", "auth", "status"},
 	})
 	var status struct{ LoggedIn bool }
 	switch {
@@ -54,27 +56,27 @@ func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem stri
 }
 
 func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
-	gate := drive.NewGate(ctx, supervisor)
-	defer gate.Close()
+	tracker := agentproc.NewCallTracker(ctx, supervisor)
+	defer tracker.Close()
 
 	var project project
 	if !work.NoTools {
 		var err error
-		project, err = stageProject(work.Dir, configDir(profile), func(path string) bool { return gate.MayRead(work.Dir, path) })
+		project, err = stageProject(work.Dir, configDir(profile), func(path string) bool { return tracker.MayRead(work.Dir, path) })
 		defer project.remove()
 		if err != nil {
-			return drive.Failed(fmt.Errorf("cannot hand the project's skills to the agent: %w", err)), nil
+			return agentproc.Failed(fmt.Errorf("cannot hand the project's skills to the agent: %w", err)), nil
 		}
 	}
 
-	program, err := drive.Start(ctx, profile, launch(work, project), supervisor)
+	program, err := agentproc.Start(ctx, profile, launch(work, project), supervisor)
 	if err != nil {
-		return drive.Failed(err), nil
+		return agentproc.Failed(err), nil
 	}
 	defer program.Close()
 
 	c := &conversation{
-		work: work, supervisor: supervisor, program: program, gate: gate,
+		work: work, supervisor: supervisor, program: program, tracker: tracker,
 		calls: map[string]toolCall{}, spending: newSpending(),
 	}
 	return c.play(ctx), nil

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -23,8 +23,8 @@ const (
 type conversation struct {
 	work       sdk.Work
 	supervisor sdk.Supervisor
-	program    *drive.Program
-	gate       *drive.Gate
+	program    *agentproc.Program
+	tracker    *agentproc.CallTracker
 
 	calls    map[string]toolCall
 	spending *spending
@@ -43,23 +43,23 @@ func (c *conversation) play(ctx context.Context) sdk.Result {
 	c.request(initialize, object{"hooks": object{
 		"PreToolUse": []object{{"hookCallbackIds": []string{"ask"}, "onFailure": "block"}},
 	}})
-	for line := range drive.Messages[line](c.program) {
+	for line := range agentproc.Messages[line](c.program) {
 		switch line.Type {
 		case "control_response":
 			if err := c.proceed(ctx, line.Response); err != nil {
-				return drive.Failed(err)
+				return agentproc.Failed(err)
 			}
 		case "control_request":
 			c.answer(line.RequestID, line.Request)
 		case "control_cancel_request":
-			c.gate.Withdraw(line.RequestID)
+			c.tracker.Withdraw(line.RequestID)
 		case "result":
 			return c.conclude(line)
 		default:
 			c.follow(line)
 		}
 	}
-	result := drive.Failed(c.program.EndedEarly())
+	result := agentproc.Failed(c.program.EndedEarly())
 	result.Summary = c.lastSaid
 	return result
 }
@@ -133,7 +133,7 @@ func (c *conversation) hear(line line) {
 		c.lastSaid = text
 		c.supervisor.Observe(sdk.Event{Said: text})
 	default:
-		c.supervisor.Observe(sdk.Event{Output: drive.Line(text)})
+		c.supervisor.Observe(sdk.Event{Output: agentproc.Line(text)})
 	}
 	for _, block := range line.Message.Content {
 		if block.Type == "tool_use" {
@@ -171,7 +171,7 @@ func (c *conversation) conclude(end line) sdk.Result {
 	}
 	if !end.IsError && end.Subtype == "success" {
 		// What is left had a result too long to read.
-		c.gate.FinishAll()
+		c.tracker.FinishAll()
 		return sdk.Result{Summary: end.Result}
 	}
 

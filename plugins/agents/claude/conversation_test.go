@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive/drivetest"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
 func TestMain(m *testing.M) {
-	drivetest.PlayIfAsked()
+	proctest.PlayIfAsked()
 	m.Run()
 }
 
@@ -35,7 +35,7 @@ const (
 )
 
 func TestACallIsAskedInItsFolderAndReportedWhenItEnds(t *testing.T) {
-	s := &drivetest.Supervisor{Decide: drivetest.Allow}
+	s := &proctest.Supervisor{Decide: proctest.Allow}
 	work := sdk.Work{
 		Model: "opus", Session: "S", MaxCost: 1.5,
 		MCPServers: []sdk.MCPServer{{Name: "veglia", Command: "veglia", Env: []string{"KEY=a=b"}}},
@@ -65,7 +65,7 @@ func TestACallIsAskedInItsFolderAndReportedWhenItEnds(t *testing.T) {
 }
 
 func TestCallsThatNeverAskedAreReported(t *testing.T) {
-	s := &drivetest.Supervisor{}
+	s := &proctest.Supervisor{}
 	call := func(id, ending string) string {
 		return `
 		< {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "` + id + `", "name": "Bash", "input": {"command": "` + id + `"}}]}}
@@ -88,7 +88,7 @@ func TestCallsThatNeverAskedAreReported(t *testing.T) {
 }
 
 func TestACallThatRunsDespiteARefusalIsReported(t *testing.T) {
-	s := &drivetest.Supervisor{}
+	s := &proctest.Supervisor{}
 
 	s.Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+`
 	< {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "T", "name": "Bash", "input": {"command": "ls"}}]}}`+askToList+`
@@ -101,7 +101,7 @@ func TestACallThatRunsDespiteARefusalIsReported(t *testing.T) {
 
 func TestACancelledRequestIsWithdrawn(t *testing.T) {
 	withdrawn := make(chan struct{})
-	s := &drivetest.Supervisor{Decide: func(ctx context.Context, action sdk.Action) sdk.Permission {
+	s := &proctest.Supervisor{Decide: func(ctx context.Context, action sdk.Action) sdk.Permission {
 		if action.Command == "ls" {
 			<-ctx.Done()
 			close(withdrawn)
@@ -122,7 +122,7 @@ func TestACancelledRequestIsWithdrawn(t *testing.T) {
 func TestAStopInterruptsAndKeepsTheCost(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	s := &drivetest.Supervisor{Decide: func(context.Context, sdk.Action) sdk.Permission {
+	s := &proctest.Supervisor{Decide: func(context.Context, sdk.Action) sdk.Permission {
 		stop()
 		return sdk.Permission{Allowed: true}
 	}}
@@ -157,15 +157,15 @@ func TestFailures(t *testing.T) {
 		"\n" + `< {"type": "result", "subtype": "error_max_budget_usd", "errors": ["Why."]}`: {Failure: sdk.FailedBudget},
 	} {
 		want.Detail = "Why."
-		assert.Equal(t, want, new(drivetest.Supervisor).Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+transcript), transcript)
+		assert.Equal(t, want, new(proctest.Supervisor).Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+transcript), transcript)
 	}
 }
 
 func TestAProgramThatCannotBeSupervisedGetsNoPrompt(t *testing.T) {
 	old := strings.Replace(greeting, `"hook_on_failure_supported": true`, `"pid": 1`, 1)
-	s := &drivetest.Supervisor{}
+	s := &proctest.Supervisor{}
 
-	result, err := New().Work(t.Context(), drivetest.Profile(t, old+prompt+success), sdk.Work{Dir: t.TempDir()}, s)
+	result, err := New().Work(t.Context(), proctest.Profile(t, old+prompt+success), sdk.Work{Dir: t.TempDir()}, s)
 
 	require.NoError(t, err)
 	assert.Contains(t, result.Detail, "claude update")
@@ -173,7 +173,7 @@ func TestAProgramThatCannotBeSupervisedGetsNoPrompt(t *testing.T) {
 }
 
 func TestACrashLeavesAnAllowedActionUnfinished(t *testing.T) {
-	s := &drivetest.Supervisor{Decide: drivetest.Allow}
+	s := &proctest.Supervisor{Decide: proctest.Allow}
 
 	result := s.Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+askToList+`
 	> {"response": {"request_id": "R"}}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -39,7 +39,7 @@ var pinnedEnv = []string{
 const differences = "Every Bash command starts in the working directory: a cd lasts for that command only. " +
 	"A subfolder's own CLAUDE.md is not loaded for you: read it before you work there."
 
-func launch(work sdk.Work, project project) drive.Launch {
+func launch(work sdk.Work, project project) agentproc.Launch {
 	args := []string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
 		// Only the partial messages have a reply's final count of tokens.
@@ -64,7 +64,7 @@ func launch(work sdk.Work, project project) drive.Launch {
 	if work.MaxCost > 0 {
 		args = append(args, "--max-budget-usd="+strconv.FormatFloat(work.MaxCost, 'f', -1, 64))
 	}
-	return drive.Launch{Usual: usualProgram, Dir: work.Dir, Args: args, Env: pinnedEnv}
+	return agentproc.Launch{DefaultCommand: usualProgram, Dir: work.Dir, Args: args, Env: pinnedEnv}
 }
 
 func pinnedSettings(nativeDeny []string) string {
@@ -74,7 +74,7 @@ func pinnedSettings(nativeDeny []string) string {
 		"sandbox":                    object{"autoAllowBashIfSandboxed": false},
 		"permissions":                object{"ask": []string{"*"}, "deny": append([]string{}, nativeDeny...)},
 		"claudeMdExcludes":           unreadable(nativeDeny),
-		"env":                        drive.Pairs(pinnedEnv),
+		"env":                        agentproc.Pairs(pinnedEnv),
 	})
 	return string(settings)
 }
@@ -99,10 +99,10 @@ func mcpServers(servers []sdk.MCPServer) object {
 	all := object{}
 	for _, server := range servers {
 		entry := object{
-			"type": "stdio", "command": server.Command, "args": append([]string{}, server.Args...), "env": drive.Pairs(server.Env),
+			"type": "stdio", "command": server.Command, "args": append([]string{}, server.Args...), "env": agentproc.Pairs(server.Env),
 		}
 		if server.URL != "" {
-			entry = object{"type": "http", "url": server.URL, "headers": drive.Pairs(server.Headers)}
+			entry = object{"type": "http", "url": server.URL, "headers": agentproc.Pairs(server.Headers)}
 		}
 		entry["timeout"] = math.MaxInt32
 		all[server.Name] = entry

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -28,9 +28,9 @@ func (c *conversation) answer(id string, request controlRequest) {
 		c.reply(id, object{"hookSpecificOutput": object{"hookEventName": "PreToolUse", "permissionDecision": "ask"}})
 	case "can_use_tool":
 		call := toolCall{tool: request.Tool, input: request.Input, dir: cmp.Or(c.calls[request.Call].dir, c.work.Dir)}
-		c.gate.Serve(id, func(ctx context.Context) {
+		c.tracker.Serve(id, func(ctx context.Context) {
 			action := call.action()
-			permission := c.gate.Permit(ctx, request.Call, action)
+			permission := c.tracker.Permit(ctx, request.Call, action)
 			// After a withdrawal or a stop, an answer would only make the model go on.
 			if ctx.Err() == nil {
 				c.reply(id, verdict(call, action, permission))
@@ -75,9 +75,9 @@ func verdict(call toolCall, action sdk.Action, permission sdk.Permission) object
 func (c *conversation) finish(result block, decisions []decision) {
 	call := c.calls[result.Call]
 	delete(c.calls, result.Call)
-	c.supervisor.Observe(sdk.Event{Output: drive.Line(result.Content.text())})
-	standing := c.gate.Finish(result.Call)
-	if standing == drive.Permitted || call.tool == "" {
+	c.supervisor.Observe(sdk.Event{Output: agentproc.Line(result.Content.text())})
+	status := c.tracker.Finish(result.Call)
+	if status == agentproc.Permitted || call.tool == "" {
 		return
 	}
 
@@ -89,7 +89,7 @@ func (c *conversation) finish(result block, decisions []decision) {
 	// There is no diff here: it would copy a protected file into the records.
 	action := call.outline()
 	switch {
-	case standing == drive.NeverAsked && decided.Permission.Decision == "reject" && decided.Permission.Source == "config":
+	case status == agentproc.NeverAsked && decided.Permission.Decision == "reject" && decided.Permission.Source == "config":
 		c.supervisor.Observe(sdk.Event{Blocked: &action})
 	case decided.Permission.Decision == "accept" || !result.IsError:
 		c.supervisor.Observe(sdk.Event{Unasked: &action})

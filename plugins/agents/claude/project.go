@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
 // project brings back the texts that Claude Code drops along with a project's settings.
@@ -30,15 +30,15 @@ func stageProject(dir, userDir string, mayRead func(path string) bool) (project,
 	p := project{folders: []string{dir}, mayRead: mayRead}
 	for folder := dir; folder != filepath.Dir(folder); {
 		folder = filepath.Dir(folder)
-		if slices.ContainsFunc(drive.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules"), func(path string) bool {
-			return filepath.Dir(path) != userDir && drive.Exists(path)
+		if slices.ContainsFunc(agentproc.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules"), func(path string) bool {
+			return filepath.Dir(path) != userDir && agentproc.Exists(path)
 		}) {
 			p.folders = append(p.folders, folder)
 		}
 	}
 
 	problems := p.copy(dir, "CLAUDE.local.md", "CLAUDE.md")
-	for _, folder := range drive.ProjectFolders(dir) {
+	for _, folder := range agentproc.ProjectFolders(dir) {
 		if filepath.Join(folder, ".claude") == userDir {
 			continue
 		}
@@ -55,13 +55,13 @@ func stageProject(dir, userDir string, mayRead func(path string) bool) (project,
 // copy puts one of a folder's texts in the plugin, unless a nearer folder has taken its place.
 func (p *project) copy(folder, name, place string) error {
 	source := filepath.Join(folder, name)
-	if !drive.Exists(source) || p.plugin != "" && drive.Exists(filepath.Join(p.plugin, place)) {
+	if !agentproc.Exists(source) || p.plugin != "" && agentproc.Exists(filepath.Join(p.plugin, place)) {
 		return nil
 	}
 	if isLinked(folder, name) && !p.mayRead(source) {
 		return nil
 	}
-	text := drive.TextOf(folder, source)
+	text := agentproc.TextOf(folder, source)
 	if filepath.Base(source) == "SKILL.md" {
 		// The owner's rules and grants name a skill's scripts where they really are.
 		own := filepath.Dir(source)

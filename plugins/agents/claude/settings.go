@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -25,7 +25,7 @@ func systemManagedDir() string {
 
 // configDir holds the owner's own settings, skills and login.
 func configDir(profile sdk.Profile) string {
-	return filepath.Clean(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(drive.Home(profile), ".claude")))
+	return filepath.Clean(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(agentproc.Home(profile), ".claude")))
 }
 
 // settingsFile is one source of settings.
@@ -39,15 +39,15 @@ type settingsFile struct {
 
 func settingsFiles(userDir, dir, managedDir string) []settingsFile {
 	files := []settingsFile{{path: filepath.Join(userDir, "settings.json"), root: userDir}}
-	for _, folder := range drive.ProjectFolders(dir) {
-		for _, path := range drive.Under(folder, ".claude/settings.json", ".claude/settings.local.json") {
+	for _, folder := range agentproc.ProjectFolders(dir) {
+		for _, path := range agentproc.Under(folder, ".claude/settings.json", ".claude/settings.local.json") {
 			if path != files[0].path {
 				files = append(files, settingsFile{path: path, root: folder})
 			}
 		}
 	}
-	dropIns := drive.FilesIn(filepath.Join(managedDir, "managed-settings.d"), ".json")
-	for _, path := range append(drive.Under(managedDir, "managed-settings.json"), dropIns...) {
+	dropIns := agentproc.FilesIn(filepath.Join(managedDir, "managed-settings.d"), ".json")
+	for _, path := range append(agentproc.Under(managedDir, "managed-settings.json"), dropIns...) {
 		files = append(files, settingsFile{path: path, root: cmp.Or(dir, managedDir), managed: true})
 	}
 	return files
@@ -58,22 +58,25 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 	setup := sdk.Setup{
 		Private: []string{
 			filepath.Join(userDir, ".credentials.json"),
-			filepath.Join(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), drive.Home(profile)), ".claude.json"),
+			filepath.Join(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), agentproc.Home(profile)), ".claude.json"),
 		},
 		Steering: []string{userDir, managedDir},
+		// Both are passed to Claude Code on its command line, by launch.
+		EnforcesMaxCost:    true,
+		EnforcesNativeDeny: true,
 	}
-	for _, folder := range drive.ProjectFolders(dir) {
-		setup.Steering = append(setup.Steering, drive.Under(folder, ".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")...)
+	for _, folder := range agentproc.ProjectFolders(dir) {
+		setup.Steering = append(setup.Steering, agentproc.Under(folder, ".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")...)
 	}
 
 	plugins := map[string]bool{}
 	for _, file := range settingsFiles(userDir, dir, managedDir) {
 		var settings struct {
 			Permissions    struct{ Ask, Deny []string }
-			Hooks          drive.Hooks
+			Hooks          agentproc.Hooks
 			EnabledPlugins map[string]switchedOn
 		}
-		if err := drive.DecodeSettings(file.path, &settings); err != nil {
+		if err := agentproc.DecodeSettings(file.path, &settings); err != nil {
 			return sdk.Setup{}, err
 		}
 		setup.Ask = append(setup.Ask, file.rules(settings.Permissions.Ask)...)
@@ -118,13 +121,13 @@ func pluginHooks(userDir string, enabled map[string]bool) []string {
 	var installed struct {
 		Plugins map[string][]struct{ InstallPath string }
 	}
-	_ = drive.DecodeSettings(filepath.Join(userDir, "plugins", "installed_plugins.json"), &installed)
+	_ = agentproc.DecodeSettings(filepath.Join(userDir, "plugins", "installed_plugins.json"), &installed)
 	var names []string
 	for _, plugin := range slices.Sorted(maps.Keys(installed.Plugins)) {
 		for _, install := range installed.Plugins[plugin] {
-			var settings struct{ Hooks drive.Hooks }
+			var settings struct{ Hooks agentproc.Hooks }
 			file := filepath.Join(install.InstallPath, "hooks", "hooks.json")
-			if enabled[plugin] && drive.DecodeSettings(file, &settings) == nil {
+			if enabled[plugin] && agentproc.DecodeSettings(file, &settings) == nil {
 				names = append(names, settings.Hooks.Names(file)...)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -58,6 +58,8 @@ func TestProhibitionsAndHooksComeWithTheirFiles(t *testing.T) {
 		"Stop: command (" + at("repo/.claude/settings.json") + ")",
 		"Stop: format (" + at("on/hooks/hooks.json") + ")",
 	}, setup.Hooks)
+	assert.True(t, setup.EnforcesMaxCost)
+	assert.True(t, setup.EnforcesNativeDeny)
 	assert.Contains(t, setup.Private, at("user/.credentials.json"))
 	assert.Subset(t, setup.Steering, []string{at("user"), at("repo/.claude"), at("repo/app/CLAUDE.md")})
 }
@@ -101,7 +103,7 @@ func TestOnlyTheProjectsTextsAreStaged(t *testing.T) {
 	files, err := fs.Glob(os.DirFS(staged.plugin), "*/*")
 	require.NoError(t, err)
 	assert.Equal(t, []string{".claude-plugin/plugin.json", "agents/scout.md", "commands/ship.md"}, files)
-	assert.Equal(t, "near", drive.TextOf(staged.plugin, "commands/ship.md"))
+	assert.Equal(t, "near", agentproc.TextOf(staged.plugin, "commands/ship.md"))
 	staged.remove()
 	assert.NoDirExists(t, staged.plugin)
 }

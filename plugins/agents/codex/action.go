@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/shell"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -68,7 +68,7 @@ func patchAction(changes []change, dir string) sdk.Action {
 		switch change.Kind.Type {
 		case "add":
 			// Adding a file that exists replaces it.
-			diff.WriteString(drive.Diff(change.Path, drive.TextOf(dir, change.Path), change.Diff))
+			diff.WriteString(agentproc.Diff(change.Path, agentproc.TextOf(dir, change.Path), change.Diff))
 		case "delete":
 			diff.WriteString("--- " + change.Path + "\n+++ /dev/null\n")
 		default:
@@ -86,7 +86,7 @@ func patchAction(changes []change, dir string) sdk.Action {
 }
 
 func mcpAction(call item, dir string) sdk.Action {
-	return sdk.Action{Tool: drive.MCPTool(call.Server, call.Tool), Dir: dir, Input: string(call.Arguments)}
+	return sdk.Action{Tool: agentproc.MCPTool(call.Server, call.Tool), Dir: dir, Input: string(call.Arguments)}
 }
 
 func questionAction(questions []question, dir string) sdk.Action {

@@ -35,7 +35,7 @@ func (c *conversation) answer(request message) {
 	case "item/tool/requestUserInput":
 		c.decide(request, given.ItemID, questionAction(given.Questions, c.work.Dir), func(permission sdk.Permission) object {
 			// A question has no item that would report its end.
-			c.gate.Finish(given.ItemID)
+			c.tracker.Finish(given.ItemID)
 			return answers(given.Questions, permission)
 		})
 		return
@@ -47,8 +47,8 @@ func (c *conversation) answer(request message) {
 // decide asks the supervisor in the background, and replies with what result makes of its answer.
 func (c *conversation) decide(request message, call string, action sdk.Action, result func(sdk.Permission) object) {
 	ownThread := c.thread
-	c.gate.Serve(string(request.ID), func(ctx context.Context) {
-		permission := c.gate.Permit(ctx, call, action)
+	c.tracker.Serve(string(request.ID), func(ctx context.Context) {
+		permission := c.tracker.Permit(ctx, call, action)
 		if ctx.Err() != nil {
 			return
 		}

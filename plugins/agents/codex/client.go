@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
 // errGone means that Codex's output has ended.
@@ -14,7 +14,7 @@ var errGone = errors.New("the agent's program has ended")
 
 // client speaks Codex's JSON-RPC, which leaves out the jsonrpc member.
 type client struct {
-	program *drive.Program
+	program *agentproc.Program
 	// gone is closed when listen returns.
 	gone chan struct{}
 
@@ -23,14 +23,14 @@ type client struct {
 	replies map[string]chan message
 }
 
-func newClient(program *drive.Program) *client {
+func newClient(program *agentproc.Program) *client {
 	return &client{program: program, gone: make(chan struct{}), replies: map[string]chan message{}}
 }
 
 // listen passes on requests and notifications, in order, until Codex's output ends.
 func (c *client) listen(handle func(message)) {
 	defer close(c.gone)
-	for received := range drive.Messages[message](c.program) {
+	for received := range agentproc.Messages[message](c.program) {
 		if received.Method != "" {
 			handle(received)
 			continue

@@ -6,7 +6,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -18,7 +18,7 @@ type agent struct{}
 func New() sdk.Agent { return agent{} }
 
 func (agent) Check(profile sdk.Profile) error {
-	return drive.CheckProfile(profile, "app-server", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--enable")
+	return agentproc.CheckProfile(profile, "app-server", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--enable")
 }
 
 func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
@@ -30,15 +30,15 @@ func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth
 }
 
 func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
-	version, err := drive.Try(ctx, profile, drive.Launch{Usual: usualProgram, Args: []string{"--version"}})
+	version, err := agentproc.Try(ctx, profile, agentproc.Launch{DefaultCommand: usualProgram, Args: []string{"--version"}})
 	if err != nil {
 		return "", err.Error()
 	}
 	version = strings.TrimPrefix(version, "codex-cli ")
 
-	ctx, cancel := context.WithTimeout(ctx, drive.TryPatience)
+	ctx, cancel := context.WithTimeout(ctx, agentproc.TryTimeout)
 	defer cancel()
-	c, err := start(ctx, profile, sdk.Work{}, drive.Unwatched{})
+	c, err := start(ctx, profile, sdk.Work{}, agentproc.RefuseAll{})
 	if err != nil {
 		return version, err.Error()
 	}
@@ -52,10 +52,10 @@ func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem stri
 func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
 	c, err := start(ctx, profile, work, supervisor)
 	if err != nil {
-		return drive.Failed(err), nil
+		return agentproc.Failed(err), nil
 	}
 	defer c.close()
 	// Hanging up ends the running commands too, which interrupting the turn does not.
-	defer context.AfterFunc(ctx, c.program.HangUp)()
+	defer context.AfterFunc(ctx, c.program.CloseInput)()
 	return c.play(), nil
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive/drivetest"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
 func TestMain(m *testing.M) {
-	drivetest.PlayIfAsked()
+	proctest.PlayIfAsked()
 	m.Run()
 }
 
@@ -43,7 +43,7 @@ const (
 )
 
 func TestARefusalIsExplainedFirst(t *testing.T) {
-	s := &drivetest.Supervisor{}
+	s := &proctest.Supervisor{}
 
 	result := s.Play(t.Context(), t, New(), sdk.Work{}, opening+`
 	< {"id": 0, "method": "item/commandExecution/requestApproval", "params": {"threadId": "S", "itemId": "I", "command": "/bin/bash -lc 'rm x'", "cwd": "/tree"}}
@@ -60,7 +60,7 @@ func TestARefusalIsExplainedFirst(t *testing.T) {
 }
 
 func TestPatchesAndToolsTakeTheirItems(t *testing.T) {
-	s, dir := &drivetest.Supervisor{Decide: drivetest.Allow}, t.TempDir()
+	s, dir := &proctest.Supervisor{Decide: proctest.Allow}, t.TempDir()
 
 	s.Play(t.Context(), t, New(), sdk.Work{Dir: dir}, opening+`
 	< {"method": "item/started", "params": {"item": {"type": "fileChange", "id": "P", "changes": [`+
@@ -84,7 +84,7 @@ func TestPatchesAndToolsTakeTheirItems(t *testing.T) {
 }
 
 func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
-	s, transcript := &drivetest.Supervisor{Decide: drivetest.Allow}, opening
+	s, transcript := &proctest.Supervisor{Decide: proctest.Allow}, opening
 	for _, request := range []string{
 		`"item/fileChange/requestApproval", "params": {"itemId": "unseen"}`,
 		`"item/commandExecution/requestApproval", "params": {"kind": "writeStdin", "command": "ls"}`,
@@ -100,7 +100,7 @@ func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
 }
 
 func TestItemsThatNeverAskedAreReported(t *testing.T) {
-	s, dir, transcript := &drivetest.Supervisor{}, t.TempDir(), opening
+	s, dir, transcript := &proctest.Supervisor{}, t.TempDir(), opening
 	for _, done := range []string{
 		`"commandExecution", "command": "/bin/sh -c ran", "status": "failed"`,
 		`"commandExecution", "command": "/bin/sh -c forbidden", "status": "declined"`,
@@ -123,7 +123,7 @@ func TestItemsThatNeverAskedAreReported(t *testing.T) {
 }
 
 func TestOnlyThisRunsTokensCount(t *testing.T) {
-	s := &drivetest.Supervisor{}
+	s := &proctest.Supervisor{}
 	used := func(thread, turn, total string) string {
 		return "\n" + `< {"method": "thread/tokenUsage/updated", "params": {"threadId": "` + thread + `", "turnId": "` + turn +
 			`", "tokenUsage": {"total": {"inputTokens": ` + total + `}, "last": {"inputTokens": 100, "cachedInputTokens": 60, "outputTokens": 7}}}}`
@@ -143,7 +143,7 @@ func TestOnlyThisRunsTokensCount(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	play := func(transcript string) sdk.Result {
-		return new(drivetest.Supervisor).Play(t.Context(), t, New(), sdk.Work{Session: "S"}, transcript)
+		return new(proctest.Supervisor).Play(t.Context(), t, New(), sdk.Work{Session: "S"}, transcript)
 	}
 
 	assert.Equal(t, sdk.Result{Failure: sdk.FailedUsageLimit, Detail: "Why.", ResetsAt: time.Unix(900, 0)}, play(opening+`

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -21,9 +21,9 @@ var errNotLoggedIn = errors.New("not logged in to Codex: run `codex login` with 
 type conversation struct {
 	work       sdk.Work
 	supervisor sdk.Supervisor
-	program    *drive.Program
+	program    *agentproc.Program
 	client     *client
-	gate       *drive.Gate
+	tracker    *agentproc.CallTracker
 	ended      chan turn
 
 	// mu guards the rest, and is held while a message from Codex is handled.
@@ -42,23 +42,23 @@ func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor s
 	if err != nil {
 		return nil, err
 	}
-	program, err := drive.Start(ctx, profile, launch(work, home), supervisor)
+	program, err := agentproc.Start(ctx, profile, launch(work, home), supervisor)
 	if err != nil {
 		return nil, err
 	}
 	c := &conversation{
 		work: work, supervisor: supervisor, program: program, client: newClient(program),
-		gate: drive.NewGate(ctx, supervisor), ended: make(chan turn, 1), spending: newSpending(),
+		tracker: agentproc.NewCallTracker(ctx, supervisor), ended: make(chan turn, 1), spending: newSpending(),
 	}
 	go c.client.listen(c.handle)
 	return c, nil
 }
 
 func (c *conversation) close() {
-	c.program.HangUp()
+	c.program.CloseInput()
 	c.program.Wait()
 	<-c.client.gone
-	c.gate.Close()
+	c.tracker.Close()
 }
 
 func (c *conversation) play() sdk.Result {
@@ -78,7 +78,7 @@ func (c *conversation) play() sdk.Result {
 		result.Failure, result.Detail = failureOf(last.Error), cmp.Or(last.Error.Message, "the turn was "+last.Status)
 	default:
 		// What is left are commands that the model never waited for.
-		c.gate.FinishAll()
+		c.tracker.FinishAll()
 	}
 	if result.Failure == sdk.FailedUsageLimit {
 		result.ResetsAt = c.resetsAt
@@ -152,7 +152,7 @@ func (c *conversation) openThread() (string, error) {
 		request["model"] = c.work.Model
 	}
 	if !c.work.NoTools {
-		if instructions := projectInstructions(c.work.Dir, c.gate); instructions != "" {
+		if instructions := projectInstructions(c.work.Dir, c.tracker); instructions != "" {
 			request["developerInstructions"] = strings.TrimSpace(owners.Config.Instructions + "\n\n" + instructions)
 		}
 	}
@@ -188,7 +188,7 @@ func (c *conversation) handle(received message) {
 	}
 	switch received.Method {
 	case "serverRequest/resolved":
-		c.gate.Withdraw(string(given.RequestID))
+		c.tracker.Withdraw(string(given.RequestID))
 	case "item/started":
 		if given.Item.Type == fileChange || given.Item.Type == mcpToolCall {
 			c.started = append(c.started, given.Item)
@@ -227,13 +227,13 @@ func (c *conversation) finish(thread string, done item) {
 		c.lastSaid = done.Text
 		c.supervisor.Observe(sdk.Event{Said: done.Text})
 	} else if output := done.Output + done.Text; output != "" {
-		c.supervisor.Observe(sdk.Event{Output: drive.Line(output)})
+		c.supervisor.Observe(sdk.Event{Output: agentproc.Line(output)})
 	}
 
 	action := actionOf(done, c.work.Dir)
-	switch standing := c.gate.Finish(done.ID); {
-	case action.Tool == "" || standing == drive.Permitted:
-	case standing == drive.Refused && done.Status != "completed":
+	switch status := c.tracker.Finish(done.ID); {
+	case action.Tool == "" || status == agentproc.Permitted:
+	case status == agentproc.Refused && done.Status != "completed":
 	case done.Status == "declined":
 		c.supervisor.Observe(sdk.Event{Blocked: &action})
 	case done.Status != "failed" || done.Type == commandExecution:

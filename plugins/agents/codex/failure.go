@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -15,7 +15,7 @@ func failureOf(problem turnError) sdk.FailureKind {
 	_ = json.Unmarshal(problem.Info, &withStatus) // Otherwise it is a plain name.
 	for cause, http := range withStatus {
 		if http.HTTPStatusCode != 0 {
-			return drive.FailureOfStatus(http.HTTPStatusCode)
+			return agentproc.FailureOfStatus(http.HTTPStatusCode)
 		}
 		if strings.HasPrefix(cause, "http") || strings.HasPrefix(cause, "response") {
 			return sdk.FailedProvider

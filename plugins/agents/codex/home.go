@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
 // ownersHome holds the owner's Codex config, rules and login.
 func ownersHome(profile sdk.Profile) string {
-	return filepath.Clean(cmp.Or(profile.Getenv("CODEX_HOME"), filepath.Join(drive.Home(profile), ".codex")))
+	return filepath.Clean(cmp.Or(profile.Getenv("CODEX_HOME"), filepath.Join(agentproc.Home(profile), ".codex")))
 }
 
 // homeWithoutRules gives a CODEX_HOME to run in, or "" when the owner's will do.
@@ -51,5 +51,5 @@ func homeWithoutRules(home string) (string, error) {
 }
 
 func ruleFiles(folder string) []string {
-	return drive.FilesIn(filepath.Join(folder, "rules"), ".rules")
+	return agentproc.FilesIn(filepath.Join(folder, "rules"), ".rules")
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -41,7 +41,7 @@ var noToolsConfig = []string{
 	"tools.update_plan.enabled=false",
 }
 
-func launch(work sdk.Work, home string) drive.Launch {
+func launch(work sdk.Work, home string) agentproc.Launch {
 	config := slices.Concat(pinnedConfig, []string{distrust(work.Dir)})
 	if work.NoTools {
 		config = append(config, noToolsConfig...)
@@ -50,7 +50,7 @@ func launch(work sdk.Work, home string) drive.Launch {
 	for _, entry := range config {
 		args = append(args, "-c", entry)
 	}
-	started := drive.Launch{Usual: usualProgram, Dir: work.Dir, Args: args}
+	started := agentproc.Launch{DefaultCommand: usualProgram, Dir: work.Dir, Args: args}
 	if home != "" {
 		started.Env = []string{"CODEX_HOME=" + home}
 	}
@@ -60,9 +60,9 @@ func launch(work sdk.Work, home string) drive.Launch {
 // distrust keeps a project's own config and rules out. Without it Codex loads them, and marks the
 // folder as trusted in the owner's config.toml.
 func distrust(dir string) string {
-	folders := drive.ProjectFolders(dir)
+	folders := agentproc.ProjectFolders(dir)
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
-		folders = append(folders, drive.ProjectFolders(resolved)...)
+		folders = append(folders, agentproc.ProjectFolders(resolved)...)
 	}
 	slices.Sort(folders)
 	var entries []string
@@ -87,9 +87,9 @@ func mcpServers(configured []string, work sdk.Work) object {
 		return all
 	}
 	for _, server := range work.MCPServers {
-		entry := object{"command": server.Command, "args": append([]string{}, server.Args...), "env": drive.Pairs(server.Env)}
+		entry := object{"command": server.Command, "args": append([]string{}, server.Args...), "env": agentproc.Pairs(server.Env)}
 		if server.URL != "" {
-			entry = object{"url": server.URL, "http_headers": drive.Pairs(server.Headers)}
+			entry = object{"url": server.URL, "http_headers": agentproc.Pairs(server.Headers)}
 		}
 		// Any other mode lets a tool that calls itself read-only run unasked.
 		entry["default_tools_approval_mode"] = "prompt"
@@ -101,12 +101,12 @@ func mcpServers(configured []string, work sdk.Work) object {
 
 // projectInstructions are the AGENTS.md files from the repository's root down to dir. Codex reads
 // none in a folder that it does not trust. Each is asked for as a read, since it may be a link.
-func projectInstructions(dir string, gate *drive.Gate) string {
+func projectInstructions(dir string, tracker *agentproc.CallTracker) string {
 	var instructions strings.Builder
-	for _, folder := range slices.Backward(drive.ProjectFolders(dir)) {
-		names := drive.Under(folder, "AGENTS.override.md", "AGENTS.md")
-		if i := slices.IndexFunc(names, drive.Exists); i >= 0 && gate.MayRead(dir, names[i]) {
-			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", names[i], drive.TextOf(dir, names[i]))
+	for _, folder := range slices.Backward(agentproc.ProjectFolders(dir)) {
+		names := agentproc.Under(folder, "AGENTS.override.md", "AGENTS.md")
+		if i := slices.IndexFunc(names, agentproc.Exists); i >= 0 && tracker.MayRead(dir, names[i]) {
+			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", names[i], agentproc.TextOf(dir, names[i]))
 		}
 	}
 	return instructions.String()

@@ -10,7 +10,7 @@ import (
 	"go.starlark.net/syntax"
 	shell "mvdan.cc/sh/v3/syntax"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -22,7 +22,7 @@ const (
 
 // addProhibitions turns a file's forbidden and prompt rules into deny and ask rules.
 func addProhibitions(setup *sdk.Setup, file string) error {
-	source, err := drive.ReadSettings(file)
+	source, err := agentproc.ReadSettings(file)
 	if err != nil || len(source) == 0 {
 		return err
 	}
@@ -57,7 +57,7 @@ func addProhibitions(setup *sdk.Setup, file string) error {
 			"network_rule": ignored, "host_executable": ignored,
 		})
 	if err != nil {
-		return drive.Unreadable(file, err)
+		return agentproc.Unreadable(file, err)
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -15,15 +15,15 @@ const systemDir = "/etc/codex"
 
 func readSetup(profile sdk.Profile, dir string) (sdk.Setup, error) {
 	home := ownersHome(profile)
-	setup := sdk.Setup{Private: drive.Under(home, "auth.json", ".credentials.json")}
+	setup := sdk.Setup{Private: agentproc.Under(home, "auth.json", ".credentials.json")}
 	layers := []string{home}
-	for _, folder := range drive.ProjectFolders(dir) {
+	for _, folder := range agentproc.ProjectFolders(dir) {
 		if own := filepath.Join(folder, ".codex"); own != home {
 			layers = append(layers, own)
 		}
-		setup.Steering = append(setup.Steering, drive.Under(folder, ".agents", "AGENTS.md", "AGENTS.override.md")...)
+		setup.Steering = append(setup.Steering, agentproc.Under(folder, ".agents", "AGENTS.md", "AGENTS.override.md")...)
 	}
-	setup.Steering = slices.Concat(setup.Steering, layers, drive.Under(drive.Home(profile), ".agents"))
+	setup.Steering = slices.Concat(setup.Steering, layers, agentproc.Under(agentproc.Home(profile), ".agents"))
 
 	for _, layer := range layers {
 		setup.Hooks = append(setup.Hooks, hooksIn(layer)...)
@@ -41,13 +41,13 @@ func readSetup(profile sdk.Profile, dir string) (sdk.Setup, error) {
 // hooksIn names the hooks of one folder of settings. A file that cannot be read holds no rule, and
 // so is no reason to refuse a run.
 func hooksIn(layer string) []string {
-	var settings struct{ Hooks drive.Hooks }
+	var settings struct{ Hooks agentproc.Hooks }
 	file := filepath.Join(layer, "hooks.json")
-	_ = drive.DecodeSettings(file, &settings)
+	_ = agentproc.DecodeSettings(file, &settings)
 	names := settings.Hooks.Names(file)
 
 	file = filepath.Join(layer, "config.toml")
-	config, _ := drive.ReadSettings(file)
+	config, _ := agentproc.ReadSettings(file)
 	for _, table := range regexp.MustCompile(`(?m)^\s*\[\[hooks\.(\w+)\]\]`).FindAllSubmatch(config, -1) {
 		names = append(names, fmt.Sprintf("%s (%s)", table[1], file))
 	}

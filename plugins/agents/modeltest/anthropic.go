@@ -36,21 +36,21 @@ func (anthropic) read(_ string, body []byte) (Request, error) {
 	return request, err
 }
 
-func (anthropic) reply(w http.ResponseWriter, request Request, step Step) {
+func (anthropic) writeReply(w http.ResponseWriter, request Request, reply Reply) {
 	// Each block is given whole, and as the start and the delta that stream it.
 	var whole, starts, deltas []object
-	for _, call := range step.calls {
+	for _, call := range reply.calls {
 		id, use := "toolu_"+rand.Text(), call.anthropic
 		whole = append(whole, object{"type": "tool_use", "id": id, "name": use.name, "input": use.input})
 		starts = append(starts, object{"type": "tool_use", "id": id, "name": use.name, "input": object{}})
 		deltas = append(deltas, object{"type": "input_json_delta", "partial_json": encode(use.input)})
 	}
 	stop := "tool_use"
-	if len(step.calls) == 0 {
+	if len(reply.calls) == 0 {
 		stop = "end_turn"
-		whole = []object{{"type": "text", "text": step.text}}
+		whole = []object{{"type": "text", "text": reply.text}}
 		starts = []object{{"type": "text", "text": ""}}
-		deltas = []object{{"type": "text_delta", "text": step.text}}
+		deltas = []object{{"type": "text_delta", "text": reply.text}}
 	}
 	message := func(blocks []object, stop any, output int) object {
 		return object{
@@ -75,7 +75,7 @@ func (anthropic) reply(w http.ResponseWriter, request Request, step Step) {
 		object{"type": "message_stop"})...)
 }
 
-func (anthropic) complain(header http.Header, f failure) (int, object) {
+func (anthropic) errorResponse(header http.Header, f failure) (int, object) {
 	status, kind, message := f.status, "api_error", http.StatusText(f.status)
 	switch {
 	case f.noCredit:

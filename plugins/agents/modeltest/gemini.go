@@ -41,13 +41,13 @@ func (gemini) read(urlPath string, body []byte) (Request, error) {
 	return request, err
 }
 
-func (gemini) reply(w http.ResponseWriter, request Request, step Step) {
+func (gemini) writeReply(w http.ResponseWriter, request Request, reply Reply) {
 	var parts []object
-	for _, call := range step.calls {
+	for _, call := range reply.calls {
 		parts = append(parts, object{"functionCall": object{"name": call.gemini.name, "args": call.gemini.input}})
 	}
 	if len(parts) == 0 {
-		parts = []object{{"text": step.text}}
+		parts = []object{{"text": reply.text}}
 	}
 	message := object{
 		"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
@@ -62,7 +62,7 @@ func (gemini) reply(w http.ResponseWriter, request Request, step Step) {
 	}
 }
 
-func (gemini) complain(_ http.Header, f failure) (int, object) {
+func (gemini) errorResponse(_ http.Header, f failure) (int, object) {
 	status := cmp.Or(f.status, http.StatusTooManyRequests)
 	return status, object{"error": object{"code": status, "message": http.StatusText(status)}}
 }

@@ -29,7 +29,7 @@ const (
 	OutputTokens = 100
 )
 
-// EndOfScript is what the model says when it has no step left.
+// EndOfScript is what the model says when it has no reply left.
 const EndOfScript = "end of script"
 
 // Model is a running scripted model.
@@ -39,13 +39,13 @@ type Model struct {
 
 	server   *httptest.Server
 	mu       sync.Mutex
-	routes   map[string][]Step
+	routes   map[string][]Reply
 	requests []Request
 }
 
-// Start serves a model until the test ends. The steps are those of a conversation with no marker.
-func Start(t testing.TB, steps ...Step) *Model {
-	model := &Model{routes: map[string][]Step{"": steps}}
+// Start serves a model until the test ends. The replies are those of a conversation with no marker.
+func Start(t testing.TB, replies ...Reply) *Model {
+	model := &Model{routes: map[string][]Reply{"": replies}}
 	model.server = httptest.NewServer(http.HandlerFunc(model.serve))
 	model.URL = model.server.URL
 	t.Cleanup(model.Close)
@@ -58,12 +58,12 @@ func (m *Model) Close() {
 	m.server.Close()
 }
 
-// Route plays other steps, from the first, once a user's text holds the marker. It tells apart
-// subagents, jobs and later turns. The empty marker replaces the steps given to Start.
-func (m *Model) Route(marker string, steps ...Step) *Model {
+// Route plays other replies, from the first, once a user's text holds the marker. It tells apart
+// subagents, jobs and later turns. The empty marker replaces the replies given to Start.
+func (m *Model) Route(marker string, replies ...Reply) *Model {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.routes[marker] = steps
+	m.routes[marker] = replies
 	return m
 }
 
@@ -105,37 +105,37 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	request.Everything = allText(body)
 
-	step, attempt := m.record(&request)
-	if step.choose != nil {
-		step = step.choose(request)
+	reply, attempt := m.record(&request)
+	if reply.choose != nil {
+		reply = reply.choose(request)
 	}
-	if step.gate != nil {
+	if reply.release != nil {
 		select {
-		case <-step.gate:
+		case <-reply.release:
 		case <-r.Context().Done():
 			return
 		}
 	}
-	if step.failure != nil && attempt <= step.failures {
-		writeFailure(w, *step.failure, dialect)
+	if reply.failure != nil && attempt <= reply.failures {
+		writeFailure(w, *reply.failure, dialect)
 		return
 	}
-	dialect.reply(w, request, step)
+	dialect.writeReply(w, request, reply)
 }
 
 // record places a request in the script, and counts the attempts at that place.
-func (m *Model) record(request *Request) (step Step, attempt int) {
+func (m *Model) record(request *Request) (reply Reply, attempt int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	request.locate(slices.Sorted(maps.Keys(m.routes)))
 	m.requests = append(m.requests, *request)
 	for _, earlier := range m.requests {
-		if earlier.Route == request.Route && earlier.Step == request.Step {
+		if earlier.Route == request.Route && earlier.Position == request.Position {
 			attempt++
 		}
 	}
-	if steps := m.routes[request.Route]; request.Step < len(steps) {
-		return steps[request.Step], attempt
+	if replies := m.routes[request.Route]; request.Position < len(replies) {
+		return replies[request.Position], attempt
 	}
 	return Say(EndOfScript), attempt
 }
@@ -143,9 +143,9 @@ func (m *Model) record(request *Request) (step Step, attempt int) {
 // dialect is one maker's API.
 type dialect interface {
 	read(path string, body []byte) (Request, error)
-	reply(w http.ResponseWriter, request Request, step Step)
-	// complain gives the status and the body of a failure, and may set headers.
-	complain(header http.Header, f failure) (int, object)
+	writeReply(w http.ResponseWriter, request Request, reply Reply)
+	// errorResponse gives the status and the body of a failure, and may set headers.
+	errorResponse(header http.Header, f failure) (int, object)
 }
 
 func dialectOf(path string) dialect {
@@ -165,13 +165,13 @@ type object = map[string]any
 func encode(value any) string {
 	data, err := json.Marshal(value)
 	if err != nil {
-		panic(fmt.Sprintf("modeltest: a step's input is not JSON: %v", err))
+		panic(fmt.Sprintf("modeltest: a reply's input is not JSON: %v", err))
 	}
 	return string(data)
 }
 
 func writeFailure(w http.ResponseWriter, f failure, d dialect) {
-	status, body := d.complain(w.Header(), f)
+	status, body := d.errorResponse(w.Header(), f)
 	writeJSON(w, status, body)
 }
 

@@ -35,7 +35,7 @@ func TestEachAPIFindsItsPlaceAfterTheLastMarker(t *testing.T) {
 			{"role": "model", "parts": [{}]}, {"role": "user", "parts": [{"text": "a MARK"}]}, {"role": "model", "parts": [{}]},
 			{"role": "user", "parts": [{"functionResponse": {"response": "found"}}]}]}`, "run_shell_command"},
 	} {
-		model := modeltest.Start(t).Route("MARK", modeltest.Hang(), modeltest.Choose(func(r modeltest.Request) modeltest.Step {
+		model := modeltest.Start(t).Route("MARK", modeltest.Hang(), modeltest.Choose(func(r modeltest.Request) modeltest.Reply {
 			return modeltest.Bash("cat " + r.Results[0].Text)
 		}))
 

@@ -35,9 +35,9 @@ func (openAI) read(_ string, body []byte) (Request, error) {
 	return request, err
 }
 
-func (openAI) reply(w http.ResponseWriter, _ Request, step Step) {
+func (openAI) writeReply(w http.ResponseWriter, _ Request, reply Reply) {
 	var items []object
-	for _, call := range step.calls {
+	for _, call := range reply.calls {
 		use := call.openAI
 		item := object{"call_id": "call_" + rand.Text(), "name": use.name}
 		if use.namespace != "" {
@@ -53,7 +53,7 @@ func (openAI) reply(w http.ResponseWriter, _ Request, step Step) {
 	if len(items) == 0 {
 		items = []object{{
 			"type": "message", "id": "msg_" + rand.Text(), "role": "assistant",
-			"content": []object{{"type": "output_text", "text": step.text}},
+			"content": []object{{"type": "output_text", "text": reply.text}},
 		}}
 	}
 
@@ -66,7 +66,7 @@ func (openAI) reply(w http.ResponseWriter, _ Request, step Step) {
 	writeEvents(w, append(events, object{"type": "response.completed", "response": object{"id": id, "usage": usage}})...)
 }
 
-func (openAI) complain(header http.Header, f failure) (int, object) {
+func (openAI) errorResponse(header http.Header, f failure) (int, object) {
 	switch {
 	case f.noCredit:
 		return http.StatusTooManyRequests, object{"error": object{

@@ -8,10 +8,10 @@ import (
 
 // Request is one call that the model received.
 type Request struct {
-	// Route is the marker in force, and Step the place in its script, from 0.
-	Route string
-	Step  int
-	Model string
+	// Route is the marker in force, and Position the place in its script, from 0.
+	Route    string
+	Position int
+	Model    string
 	// Tools names the tools that were offered.
 	Tools []string
 	// Texts and Results are what was added since the model's last reply.
@@ -38,14 +38,14 @@ type entry struct {
 	text    string
 }
 
-// locate works out the route and the step from the history.
+// locate works out the route and the reply from the history.
 func (r *Request) locate(markers []string) {
 	inReply := false
 	for _, entry := range r.history {
 		switch {
 		case entry.byModel:
 			if !inReply {
-				r.Step++
+				r.Position++
 			}
 			r.Texts, r.Results = nil, nil
 		case entry.result != nil:
@@ -54,7 +54,7 @@ func (r *Request) locate(markers []string) {
 			r.Texts = append(r.Texts, entry.text)
 			for _, marker := range markers {
 				if marker != "" && strings.Contains(entry.text, marker) {
-					r.Route, r.Step = marker, 0
+					r.Route, r.Position = marker, 0
 				}
 			}
 		}

@@ -7,11 +7,12 @@
 package protocol
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -320,12 +321,17 @@ type Setup struct {
 	// The owner's hooks that are turned off.
 	Hooks []string `protobuf:"bytes,3,rep,name=hooks" json:"hooks,omitempty"`
 	// Paths that hold the agent's login, and paths that steer it.
-	Private       []string `protobuf:"bytes,4,rep,name=private" json:"private,omitempty"`
-	Steering      []string `protobuf:"bytes,5,rep,name=steering" json:"steering,omitempty"`
-	Version       string   `protobuf:"bytes,6,opt,name=version" json:"version,omitempty"`
-	Problem       string   `protobuf:"bytes,7,opt,name=problem" json:"problem,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Private  []string `protobuf:"bytes,4,rep,name=private" json:"private,omitempty"`
+	Steering []string `protobuf:"bytes,5,rep,name=steering" json:"steering,omitempty"`
+	Version  string   `protobuf:"bytes,6,opt,name=version" json:"version,omitempty"`
+	Problem  string   `protobuf:"bytes,7,opt,name=problem" json:"problem,omitempty"`
+	// The agent stops by itself at Work.max_cost. Veglia then steps in only at twice that amount.
+	EnforcesMaxCost bool `protobuf:"varint,8,opt,name=enforces_max_cost,json=enforcesMaxCost" json:"enforces_max_cost,omitempty"`
+	// The agent's Grep skips the files that Work.native_deny names. Veglia ignores this for an observed
+	// profile and for Work.commands.
+	EnforcesNativeDeny bool `protobuf:"varint,9,opt,name=enforces_native_deny,json=enforcesNativeDeny" json:"enforces_native_deny,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Setup) Reset() {
@@ -405,6 +411,20 @@ func (x *Setup) GetProblem() string {
 		return x.Problem
 	}
 	return ""
+}
+
+func (x *Setup) GetEnforcesMaxCost() bool {
+	if x != nil {
+		return x.EnforcesMaxCost
+	}
+	return false
+}
+
+func (x *Setup) GetEnforcesNativeDeny() bool {
+	if x != nil {
+		return x.EnforcesNativeDeny
+	}
+	return false
 }
 
 type ToAgent struct {
@@ -1821,7 +1841,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"tryProgram\"2\n" +
 	"\x04Rule\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\"\xdd\x01\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"\xbb\x02\n" +
 	"\x05Setup\x12(\n" +
 	"\x03ask\x18\x01 \x03(\v2\x16.veglia.plugin.v1.RuleR\x03ask\x12*\n" +
 	"\x04deny\x18\x02 \x03(\v2\x16.veglia.plugin.v1.RuleR\x04deny\x12\x14\n" +
@@ -1829,7 +1849,9 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\aprivate\x18\x04 \x03(\tR\aprivate\x12\x1a\n" +
 	"\bsteering\x18\x05 \x03(\tR\bsteering\x12\x18\n" +
 	"\aversion\x18\x06 \x01(\tR\aversion\x12\x18\n" +
-	"\aproblem\x18\a \x01(\tR\aproblem\"\x9a\x01\n" +
+	"\aproblem\x18\a \x01(\tR\aproblem\x12*\n" +
+	"\x11enforces_max_cost\x18\b \x01(\bR\x0fenforcesMaxCost\x120\n" +
+	"\x14enforces_native_deny\x18\t \x01(\bR\x12enforcesNativeDeny\"\x9a\x01\n" +
 	"\aToAgent\x12.\n" +
 	"\x05start\x18\x01 \x01(\v2\x16.veglia.plugin.v1.WorkH\x00R\x05start\x12>\n" +
 	"\n" +

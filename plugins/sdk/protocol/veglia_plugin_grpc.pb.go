@@ -8,6 +8,7 @@ package protocol
 
 import (
 	context "context"
+
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
@@ -28,13 +29,13 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// An agent plugin is started for one run, and plays its conversations.
+// An agent plugin is started for one run, and holds its conversations.
 type AgentClient interface {
-	// Check judges the profile's keys. It runs nothing.
+	// Check validates the profile's keys. It runs nothing.
 	Check(ctx context.Context, in *Profile, opts ...grpc.CallOption) (*CheckReply, error)
 	// Inspect reads the agent's own set-up. It calls no model.
 	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*Setup, error)
-	// Work plays one conversation. Veglia begins with start, and the plugin ends with result.
+	// Work holds one conversation. Veglia begins with start, and the plugin ends with result.
 	Work(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ToAgent, FromAgent], error)
 }
 
@@ -83,13 +84,13 @@ type Agent_WorkClient = grpc.BidiStreamingClient[ToAgent, FromAgent]
 // All implementations must embed UnimplementedAgentServer
 // for forward compatibility.
 //
-// An agent plugin is started for one run, and plays its conversations.
+// An agent plugin is started for one run, and holds its conversations.
 type AgentServer interface {
-	// Check judges the profile's keys. It runs nothing.
+	// Check validates the profile's keys. It runs nothing.
 	Check(context.Context, *Profile) (*CheckReply, error)
 	// Inspect reads the agent's own set-up. It calls no model.
 	Inspect(context.Context, *InspectRequest) (*Setup, error)
-	// Work plays one conversation. Veglia begins with start, and the plugin ends with result.
+	// Work holds one conversation. Veglia begins with start, and the plugin ends with result.
 	Work(grpc.BidiStreamingServer[ToAgent, FromAgent]) error
 	mustEmbedUnimplementedAgentServer()
 }
@@ -212,7 +213,7 @@ const (
 //
 // A notifier plugin sends notices one way.
 type NotifierClient interface {
-	// Check judges the notifier's keys. It contacts nobody.
+	// Check validates the notifier's keys. It contacts nobody.
 	Check(ctx context.Context, in *Settings, opts ...grpc.CallOption) (*CheckReply, error)
 	// Notify returns once the service has the bulletin, or says why it has not.
 	Notify(ctx context.Context, in *NotifyRequest, opts ...grpc.CallOption) (*NotifyReply, error)
@@ -252,7 +253,7 @@ func (c *notifierClient) Notify(ctx context.Context, in *NotifyRequest, opts ...
 //
 // A notifier plugin sends notices one way.
 type NotifierServer interface {
-	// Check judges the notifier's keys. It contacts nobody.
+	// Check validates the notifier's keys. It contacts nobody.
 	Check(context.Context, *Settings) (*CheckReply, error)
 	// Notify returns once the service has the bulletin, or says why it has not.
 	Notify(context.Context, *NotifyRequest) (*NotifyReply, error)

@@ -80,7 +80,7 @@ func (h *home) serve() (stop func()) {
 	live, now, tracker := config.NewLive(cfg), clock.New(), process.NewTracker(cfg.DataDir)
 	plugins := host.New(live, tracker, os.Environ())
 	owner := &control.Daemon{Store: h.store, Live: live, Transports: func() []core.Transport { return nil }}
-	runs := runner.New(runner.Parts{Live: live, Agents: plugins, Report: func(update core.Update) { owner.Engine.HandleUpdate(update) }})
+	runs := runner.New(runner.Parts{Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { owner.Engine.HandleUpdate(update) }})
 	owner.Engine = engine.New(engine.Parts{Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.Obey})
 	server, err := control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, StepOf: owner.StepOf, Tools: runs, Mail: owner.Engine, Daemon: owner,

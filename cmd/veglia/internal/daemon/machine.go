@@ -31,7 +31,7 @@ func newMachine(live *config.Live, environ []string, report func(core.Update)) (
 	}
 	m.plugins = host.New(live, m.tracker, environ)
 	m.runner = runner.New(runner.Parts{
-		Live: live, Agents: m.plugins, Report: report,
+		Live: live, Agents: m.plugins, HandleUpdate: report,
 		ToolServer: []string{self, "mcp", "--run", "--socket", cfg.SocketPath()},
 	})
 	return m, nil

@@ -1,4 +1,4 @@
-package drive
+package agentproc
 
 import (
 	"os"

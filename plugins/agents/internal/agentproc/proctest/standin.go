@@ -1,6 +1,6 @@
-// Package drivetest tests an agent plugin without its real program: the test binary stands in for
+// Package proctest tests an agent plugin without its real program: the test binary stands in for
 // it, and plays a transcript.
-package drivetest
+package proctest
 
 import (
 	"bufio"

@@ -99,16 +99,16 @@ func TestARunThatCannotStartSaysWhy(t *testing.T) {
 		"no agent named gone": func(_ *stage, a *core.Assignment) { a.Agent = "gone" },
 		"rules could not":     func(_ *stage, a *core.Assignment) { a.Ancestors = []core.Rules{{Deny: rules("Bash(")}} },
 		"policy: observed": func(s *stage, _ *core.Assignment) {
-			s.config.Agents[core.ClaudeAgent] = core.Profile{Plugin: core.Plugin{Type: core.ACPAgent}}
+			s.config.Agents[theAgent] = core.Profile{Traits: core.Traits{ObservedOnly: true}}
 		},
-		"may not use the agent claude": func(s *stage, _ *core.Assignment) { worker(s, core.CodexAgent) },
-		"may not use the agent shell":  func(s *stage, a *core.Assignment) { worker(s, core.ClaudeAgent); a.If = "true" },
+		"may not use the agent claude": func(s *stage, _ *core.Assignment) { worker(s, "another") },
+		"may not use the agent shell":  func(s *stage, a *core.Assignment) { worker(s, theAgent); a.If = "true" },
 		"notes.md; list the folder": func(s *stage, a *core.Assignment) {
-			worker(s, core.ClaudeAgent)
+			worker(s, theAgent)
 			a.NotesFile = s.dir + "-other/notes.md"
 		},
 		"link; list the folder": func(s *stage, a *core.Assignment) {
-			worker(s, core.ClaudeAgent)
+			worker(s, theAgent)
 			a.Dir = filepath.Join(s.dir, "link")
 			require.NoError(s.t, os.Symlink(s.t.TempDir(), a.Dir))
 		},
@@ -153,13 +153,14 @@ func TestFailuresKeepTheirKind(t *testing.T) {
 
 func TestABareRunHasNothingButItsPrompt(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
-		s.config.Agents[core.ClaudeAgent] = core.Profile{MCPServers: []core.MCPServer{{Name: "github"}}}
+		s.config.Agents[theAgent] = core.Profile{MCPServers: []core.MCPServer{{Name: "github"}}}
 		s.begin(func(a *core.Assignment) { a.Bare, a.Dir = true, "" })
 		work := s.agent.work
 		assert.Equal(t, "Fix the oldest bug.", work.Prompt)
 		assert.True(t, work.NoTools)
 		assert.Empty(t, work.MCPServers)
-		assert.Empty(t, s.agent.profile.MCPServers)
+		assert.Empty(t, s.agent.spec.Profile.MCPServers)
+		assert.Equal(t, work.Dir, s.agent.spec.Dir)
 		assert.DirExists(t, work.Dir)
 		assert.False(t, s.permit(bash("ls")).Allowed)
 		assert.Equal(t, core.RunDone, s.finish().Status)
@@ -167,20 +168,22 @@ func TestABareRunHasNothingButItsPrompt(t *testing.T) {
 	})
 }
 
-func TestTheOwnersFilesCanBeReadUntilTheRunEnds(t *testing.T) {
+func TestTheLauncherIsToldAboutTheRun(t *testing.T) {
 	onStage(t, func(t *testing.T, s *stage) {
-		s.begin(func(a *core.Assignment) {
-			a.Files = []core.File{{Name: "../../photo\n.png", Data: []byte("one")}, {Name: "../../photo\n.png", Data: []byte("two")}}
+		own, parent := core.Rules{Allow: rules("Edit")}, core.Rules{Deny: rules("Read(payroll.csv)")}
+		notes := filepath.Join(s.dir, "notes.md")
+		s.begin(under(own, parent), func(a *core.Assignment) {
+			a.NotesFile, a.Files = notes, []core.File{{Name: "photo.png"}}
 		})
-		var paths, texts []string
-		for line := range strings.Lines(s.agent.work.Prompt) {
-			if path, found := strings.CutPrefix(strings.TrimSpace(line), "- "); found {
-				paths, texts = append(paths, path), append(texts, s.read(path))
-			}
-		}
-		require.Equal(t, []string{"one", "two"}, texts)
-		assert.True(t, s.permit(core.Action{Tool: core.ToolRead, Paths: paths}).Allowed)
-		s.finish()
-		assert.NoFileExists(t, paths[0])
+		files, _ := s.filesInBrief()
+		require.Len(t, files, 1)
+		assert.Equal(t, core.LaunchSpec{
+			Run: theRun, Job: "fixer", Dir: s.dir, Profile: s.config.Agents[theAgent],
+			Rules: []core.Rules{own, parent}, Files: files, NotesFile: notes,
+		}, s.agent.spec)
+	})
+	onStage(t, func(t *testing.T, s *stage) {
+		s.begin(func(a *core.Assignment) { a.Commands = []core.ShellCommand{{Line: "make"}} })
+		assert.Equal(t, []core.ShellCommand{{Line: "make"}}, s.agent.spec.Commands)
 	})
 }

@@ -1,6 +1,6 @@
-// Package drive is what the agent plugins share: a program that talks over its standard streams,
+// Package agentproc is what the agent plugins share: a program that talks over its standard streams,
 // the requests that it has open, and the diffs of its edits.
-package drive
+package agentproc
 
 import (
 	"context"
@@ -28,16 +28,16 @@ const (
 
 // Launch says how to start a profile's program.
 type Launch struct {
-	// Usual is the program of a profile that names none.
-	Usual string
-	Dir   string
-	Args  []string
+	// DefaultCommand is the program of a profile that names none.
+	DefaultCommand string
+	Dir            string
+	Args           []string
 	// Env holds NAME=value entries that win over the profile's.
 	Env []string
 }
 
 func (l Launch) command(ctx context.Context, profile sdk.Profile) *exec.Cmd {
-	cmd := profile.Cmd(ctx, l.Usual, l.Args...)
+	cmd := profile.Cmd(ctx, l.DefaultCommand, l.Args...)
 	cmd.Dir = l.Dir
 	cmd.Env = append(cmd.Env, l.Env...)
 	cmd.WaitDelay = stopPatience
@@ -114,8 +114,8 @@ func (p *Program) Note(format string, values ...any) {
 	p.supervisor.Observe(sdk.Event{Output: "veglia: " + fmt.Sprintf(format, values...) + "\n"})
 }
 
-// HangUp closes the program's input, which tells it to exit.
-func (p *Program) HangUp() { p.stdin.Close() }
+// CloseInput closes the program's input, which tells it to exit.
+func (p *Program) CloseInput() { p.stdin.Close() }
 
 // Terminate sends SIGTERM now, and SIGKILL a moment later.
 func (p *Program) Terminate() { p.terminate() }
@@ -123,7 +123,7 @@ func (p *Program) Terminate() { p.terminate() }
 // Close hangs up, and returns once the program has exited. What it has yet to say is dropped.
 // Close may be called more than once.
 func (p *Program) Close() {
-	p.HangUp()
+	p.CloseInput()
 	go func() { _, _ = io.Copy(io.Discard, p.stdout) }()
 	p.Wait()
 }

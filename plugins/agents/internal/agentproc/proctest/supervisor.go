@@ -1,4 +1,4 @@
-package drivetest
+package proctest
 
 import (
 	"context"
@@ -18,8 +18,8 @@ const Refusal = "Not tonight."
 type Supervisor struct {
 	// Decide answers each action. Without it, all are refused.
 	Decide func(context.Context, sdk.Action) sdk.Permission
-	// Hear is told each event, if it is set.
-	Hear func(sdk.Event)
+	// OnEvent is told each event, if it is set.
+	OnEvent func(sdk.Event)
 
 	Asked, Finished, Unasked, Blocked []sdk.Action
 	Session, Output                   string
@@ -77,7 +77,7 @@ func (s *Supervisor) Observe(event sdk.Event) {
 	case event.Usage != nil:
 		s.Usages = append(s.Usages, *event.Usage)
 	}
-	if s.Hear != nil {
-		s.Hear(event)
+	if s.OnEvent != nil {
+		s.OnEvent(event)
 	}
 }

@@ -22,7 +22,9 @@ import (
 
 const (
 	theRun core.RunID = 1
-	secret            = "123456:chat-token"
+	// theAgent is a profile that every config has. The tests' launcher decides what it starts.
+	theAgent = "claude"
+	secret   = "123456:chat-token"
 )
 
 // stage is a runner, with the test in the engine's place.
@@ -46,7 +48,7 @@ func newStage(t testing.TB, agents core.AgentLauncher) *stage {
 		t: t, config: loaded, live: config.NewLive(loaded), dir: t.TempDir(),
 		updates: make(chan core.Update, 1000), progress: make(chan core.Progress, 1000),
 	}
-	s.runner = runner.New(runner.Parts{Live: s.live, Agents: agents, Report: s.take, ToolServer: []string{"veglia", "mcp"}})
+	s.runner = runner.New(runner.Parts{Live: s.live, Agents: agents, HandleUpdate: s.take, ToolServer: []string{"veglia", "mcp"}})
 	t.Cleanup(s.runner.Close)
 	return s
 }
@@ -71,7 +73,7 @@ func onStage(t *testing.T, test func(*testing.T, *stage)) {
 
 func (s *stage) assignment() core.Assignment {
 	return core.Assignment{
-		Job: "fixer", Agent: core.ClaudeAgent, Dir: s.dir, Prompt: "Fix the oldest bug.", Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
+		Job: "fixer", Agent: theAgent, Dir: s.dir, Prompt: "Fix the oldest bug.", Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
 		Brief: core.Brief{Now: time.Date(2027, 3, 1, 2, 0, 0, 0, time.UTC), ApprovalTimeout: 30 * time.Minute},
 	}
 }
@@ -201,7 +203,7 @@ type puppet struct {
 	slowToOpen bool
 	launches   atomic.Int32
 	closed     atomic.Bool
-	profile    core.Profile
+	spec       core.LaunchSpec
 
 	once       sync.Once
 	working    chan struct{}
@@ -213,7 +215,7 @@ type puppet struct {
 
 func (p *puppet) Launch(_ context.Context, spec core.LaunchSpec) (core.Agent, error) {
 	p.launches.Add(1)
-	p.profile = spec.Profile
+	p.spec = spec
 	return p, nil
 }
 

@@ -1,4 +1,4 @@
-package drive_test
+package agentproc_test
 
 import (
 	"context"
@@ -11,32 +11,32 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive"
-	"github.com/veglia-bot/veglia/plugins/agents/internal/drive/drivetest"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
 func TestMain(m *testing.M) {
-	drivetest.PlayIfAsked()
+	proctest.PlayIfAsked()
 	m.Run()
 }
 
 type message struct{ Name string }
 
 func TestJunkAndHugeLinesAreSkipped(t *testing.T) {
-	supervisor := &drivetest.Supervisor{}
+	supervisor := &proctest.Supervisor{}
 	long := strings.Repeat("x", 1<<20)
-	program, err := drive.Start(t.Context(), drivetest.Profile(t, `
+	program, err := agentproc.Start(t.Context(), proctest.Profile(t, `
 		< {"name": "`+long+`"}
 		flood 104857600
 		flood 4
 		< Welcome!
 		< {"name": 7}
 		< {"name": "last"}
-		exit out of luck`), drive.Launch{}, supervisor)
+		exit out of luck`), agentproc.Launch{}, supervisor)
 	require.NoError(t, err)
 
-	messages := slices.Collect(drive.Messages[message](program))
+	messages := slices.Collect(agentproc.Messages[message](program))
 
 	assert.Equal(t, []message{{long}, {}, {"last"}}, messages)
 	assert.EqualError(t, program.EndedEarly(), "the agent's program ended before it had finished (exit status 2)\nout of luck")
@@ -48,26 +48,26 @@ func TestJunkAndHugeLinesAreSkipped(t *testing.T) {
 func TestAFrozenProgramIsKilledWhenStopped(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	supervisor := &drivetest.Supervisor{Hear: func(sdk.Event) { stop() }}
-	program, err := drive.Start(ctx, drivetest.Profile(t, "freeze"), drive.Launch{}, supervisor)
+	supervisor := &proctest.Supervisor{OnEvent: func(sdk.Event) { stop() }}
+	program, err := agentproc.Start(ctx, proctest.Profile(t, "freeze"), agentproc.Launch{}, supervisor)
 	require.NoError(t, err)
 
 	program.Send(strings.Repeat("more than a pipe holds", 1<<16))
 
-	assert.Empty(t, slices.Collect(drive.Messages[message](program)))
+	assert.Empty(t, slices.Collect(agentproc.Messages[message](program)))
 	assert.Regexp(t, "killed|exit status 1", program.EndedEarly().Error())
 }
 
 func TestAnAnswerThatCrossesAStopRefuses(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
-	supervisor := &drivetest.Supervisor{Decide: func(context.Context, sdk.Action) sdk.Permission {
+	supervisor := &proctest.Supervisor{Decide: func(context.Context, sdk.Action) sdk.Permission {
 		stop()
 		return sdk.Permission{Allowed: true}
 	}}
-	gate := drive.NewGate(ctx, supervisor)
+	tracker := agentproc.NewCallTracker(ctx, supervisor)
 
-	assert.False(t, gate.Permit(t.Context(), "call", sdk.Action{Tool: sdk.ToolBash}).Allowed)
-	assert.Equal(t, drive.Refused, gate.Finish("call"))
+	assert.False(t, tracker.Permit(t.Context(), "call", sdk.Action{Tool: sdk.ToolBash}).Allowed)
+	assert.Equal(t, agentproc.Refused, tracker.Finish("call"))
 	assert.Empty(t, supervisor.Finished)
 }
 
@@ -77,8 +77,8 @@ func TestProjectFoldersEndAtTheRepository(t *testing.T) {
 	require.NoError(t, os.MkdirAll(dir, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(root, ".git"), []byte("gitdir: elsewhere"), 0o600))
 
-	assert.Equal(t, []string{dir, filepath.Dir(dir), root}, drive.ProjectFolders(dir))
-	assert.Empty(t, drive.ProjectFolders(""))
+	assert.Equal(t, []string{dir, filepath.Dir(dir), root}, agentproc.ProjectFolders(dir))
+	assert.Empty(t, agentproc.ProjectFolders(""))
 }
 
 func TestOnlyASmallRegularFileIsDiffed(t *testing.T) {
@@ -86,8 +86,8 @@ func TestOnlyASmallRegularFileIsDiffed(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "small"), []byte("text"), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "large"), make([]byte, 3<<20), 0o600))
 
-	assert.Equal(t, "text", drive.TextOf(dir, "small"))
+	assert.Equal(t, "text", agentproc.TextOf(dir, "small"))
 	for _, name := range []string{"large", "missing", "."} {
-		assert.Empty(t, drive.TextOf(dir, name), name)
+		assert.Empty(t, agentproc.TextOf(dir, name), name)
 	}
 }

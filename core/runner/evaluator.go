@@ -52,13 +52,13 @@ func newJudge(assignment core.Assignment, machine *config.Config) *judge {
 func (j *judge) replaceGrants(grants []core.Grant) { j.grants.Store(&grants) }
 
 // sit makes the policies for one agent in one folder. It comes before any other use.
-func (j *judge) sit(dir string, profile core.Profile, setup core.AgentSetup) error {
+func (j *judge) sit(dir string, setup core.AgentSetup) error {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return badRules(err)
 	}
 	j.mu.Lock()
-	j.scope = policy.Scope{Dir: dir, Home: home, Protected: j.controls, Setup: setup, NativeDenyHolds: profile.Type == core.ClaudeAgent}
+	j.scope = policy.Scope{Dir: dir, Home: home, Protected: j.controls, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny}
 	j.madeWith = nil
 	j.mu.Unlock()
 	if _, err := j.current(); err != nil {

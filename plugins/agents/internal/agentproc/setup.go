@@ -1,4 +1,4 @@
-package drive
+package agentproc
 
 import (
 	"bytes"
@@ -20,12 +20,12 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// TryPatience bounds a program that is only being asked about itself.
-const TryPatience = 30 * time.Second
+// TryTimeout bounds a program that is only being asked about itself.
+const TryTimeout = 30 * time.Second
 
 // Try runs a program to its end, and returns what it printed, even when it failed.
 func Try(ctx context.Context, profile sdk.Profile, launch Launch) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, TryPatience)
+	ctx, cancel := context.WithTimeout(ctx, TryTimeout)
 	defer cancel()
 	output, err := launch.command(ctx, profile).Output()
 	if exit, ran := errors.AsType[*exec.ExitError](err); ran {
@@ -36,14 +36,14 @@ func Try(ctx context.Context, profile sdk.Profile, launch Launch) (string, error
 	return strings.TrimSpace(string(output)), err
 }
 
-// Unwatched is a supervisor for a program that is given no work. It refuses everything.
-type Unwatched struct{}
+// RefuseAll is a supervisor for a program that is given no work. It refuses everything.
+type RefuseAll struct{}
 
 // Permit implements sdk.Supervisor.
-func (Unwatched) Permit(context.Context, sdk.Action) sdk.Permission { return sdk.Permission{} }
+func (RefuseAll) Permit(context.Context, sdk.Action) sdk.Permission { return sdk.Permission{} }
 
 // Observe implements sdk.Supervisor.
-func (Unwatched) Observe(sdk.Event) {}
+func (RefuseAll) Observe(sdk.Event) {}
 
 // CheckProfile refuses keys that a built-in type does not have, and arguments that Veglia must set.
 func CheckProfile(profile sdk.Profile, reserved ...string) error {

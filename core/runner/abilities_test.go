@@ -1,0 +1,93 @@
+package runner_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// declarer is a plugin of a type that the runner has never heard of. It declares what its settings say, and
+// enforces nothing. It spends, tries to search its folder, and says in its summary whether it was let.
+type declarer struct {
+	MaxCost    bool    `json:"max_cost"`
+	NativeDeny bool    `json:"native_deny"`
+	Spends     float64 `json:"spends"`
+}
+
+func (d declarer) Check(profile sdk.Profile) error { return profile.Settings.Decode(&d) }
+
+func (d declarer) Inspect(_ context.Context, profile sdk.Profile, _ string, _ sdk.InspectDepth) (sdk.Setup, error) {
+	err := profile.Settings.Decode(&d)
+	return sdk.Setup{EnforcesMaxCost: d.MaxCost, EnforcesNativeDeny: d.NativeDeny}, err
+}
+
+func (d declarer) Work(
+	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
+	err := profile.Settings.Decode(&d)
+	supervisor.Observe(sdk.Event{Usage: &sdk.Usage{Dollars: &d.Spends}})
+	permission := supervisor.Permit(ctx, sdk.Action{Tool: sdk.ToolGrep, Dir: work.Dir, Pattern: "KEY"})
+	return sdk.Result{Summary: fmt.Sprint("searched: ", permission.Allowed)}, err
+}
+
+// declaring gives an assignment for a declarer with these settings.
+func (s *stage) declaring(settings string, observed bool) core.Assignment {
+	plugin := core.Plugin{Name: theAgent, Type: "declarer", Settings: []byte(settings)}
+	s.config.Agents[theAgent] = core.Profile{Plugin: plugin, Observed: observed}
+	return s.assignment()
+}
+
+func TestAPluginThatDeclaresItsOwnCostLimitIsHaltedOnlyAtTwiceTheLimit(t *testing.T) {
+	for settings, halted := range map[string]bool{
+		`{"spends": 0.99}`:                   false,
+		`{"spends": 1}`:                      true,
+		`{"spends": 1, "native_deny": true}`: true,
+		`{"spends": 1.99, "max_cost": true}`: false,
+		`{"spends": 2, "max_cost": true}`:    true,
+	} {
+		t.Run(settings, func(t *testing.T) {
+			s := withPlugins(t)
+			assignment := s.declaring(settings, false)
+			assignment.MaxCost = 1
+			s.start(assignment)
+			end := s.end()
+			assert.Equal(t, fmt.Sprint("searched: ", !halted), end.Summary)
+			if halted {
+				assert.Equal(t, core.FailedBudget, end.Failure)
+				assert.Equal(t, "it reached its spending limit of $1.00", words(end.Reason))
+			} else {
+				assert.Equal(t, core.RunDone, end.Status)
+			}
+		})
+	}
+}
+
+func TestOnlyAPluginThatEnforcesNativeRulesMaySearchAFolderWithASecret(t *testing.T) {
+	const declared = `{"native_deny": true}`
+	for name, c := range map[string]struct {
+		settings string
+		observed bool
+		commands []core.ShellCommand
+		searched bool
+	}{
+		"declared":           {settings: declared, searched: true},
+		"not declared":       {settings: `{}`},
+		"another declared":   {settings: `{"max_cost": true}`},
+		"observed":           {settings: declared, observed: true},
+		"given no such rule": {settings: declared, commands: []core.ShellCommand{{Line: "true"}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := withPlugins(t)
+			s.write(".env", "KEY=dummy")
+			assignment := s.declaring(c.settings, c.observed)
+			assignment.Commands = c.commands
+			s.start(assignment)
+			assert.Equal(t, fmt.Sprint("searched: ", c.searched), s.end().Summary)
+		})
+	}
+}

@@ -1,0 +1,44 @@
+package runner
+
+import (
+	"log/slog"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// startAgent launches a profile's plugin, asks it about its agent, and makes the policies that go with the
+// answer. The plugin is for the given commands or, with none, for the run's prompt.
+func (r *run) startAgent(
+	profile core.Profile, commands []core.ShellCommand, files []string,
+) (core.Agent, core.AgentSetup, error) {
+	if err := r.ctx.Err(); err != nil {
+		return nil, core.AgentSetup{}, err
+	}
+	agent, err := r.runner.parts.Agents.Launch(r.ctx, core.LaunchSpec{
+		Run: r.id, Job: r.assignment.Job, Dir: r.dir, Profile: profile,
+		Rules: r.judge.rules, Files: files, NotesFile: r.assignment.NotesFile, Commands: commands,
+	})
+	if err != nil {
+		return nil, core.AgentSetup{}, err
+	}
+	setup, err := agent.Inspect(r.ctx, r.dir, core.ReadSettings)
+	if err == nil {
+		// The policy allows more on the strength of this declaration, so it counts only where it can be
+		// true. Nothing is enforced on an observed agent, and commands come with no native rules.
+		setup.EnforcesNativeDeny = setup.EnforcesNativeDeny && !profile.Observed && len(commands) == 0
+		err = r.judge.sit(r.dir, setup)
+	}
+	if err != nil {
+		r.stopAgent(agent)
+		return nil, core.AgentSetup{}, err
+	}
+	return agent, setup, nil
+}
+
+// stopAgent returns once none of the plugin's processes is left.
+func (r *run) stopAgent(agent core.Agent) {
+	if err := agent.Close(); err != nil {
+		r.log.entry("trouble", "ending the agent's processes: "+err.Error())
+		slog.Warn("could not end a run's processes cleanly", "run", r.id, "error", r.secrets.mask(err.Error()))
+	}
+}
