@@ -20,7 +20,7 @@ import (
 func TestAnOldButtonOrASecondTapNeverAllowsANewerCommand(t *testing.T) {
 	t.Parallel()
 	inEachChat(t, func(t *testing.T, chat transporttest.Fake) {
-		night := nighttest.New(t, chat.YAML()+puppetFixer)
+		night := nighttest.New(t, chat.YAML()+fixerJob)
 		night.Start()
 		chat.WaitListening()
 		agent := runFixer(night)
@@ -39,10 +39,10 @@ func TestAnOldButtonOrASecondTapNeverAllowsANewerCommand(t *testing.T) {
 	})
 }
 
-func TestWordsNeverApprove(t *testing.T) {
+func TestFreeTextNeverApproves(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, chat.YAML()+puppetFixer)
+	night := nighttest.New(t, chat.YAML()+fixerJob)
 	night.Start()
 	answer := runFixer(night).Try(nighttest.Bash("make deploy"))
 	card, owner := chat.WaitMessage("make deploy"), chat.User(telegramtest.OwnerID)
@@ -57,16 +57,18 @@ func TestWordsNeverApprove(t *testing.T) {
 	assert.Contains(t, refusal.Message, "do not allow that today")
 }
 
-func TestWithNoOwnerNobodyIsHeardUntilPaired(t *testing.T) {
+func TestWithNoOwnerNobodyIsObeyedUntilPaired(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, strings.Replace(chat.YAML(), "  owners: [1001]\n", "", 1)+puppetFixer)
+	night := nighttest.New(t, strings.Replace(chat.YAML(), "  owners: [1001]\n", "", 1)+fixerJob)
 	night.Start()
 	answer := runFixer(night).Try(nighttest.Bash("make deploy"))
 	request := night.WaitPending(1)[0]
 	assert.Contains(t, night.Veglia("status"), "veglia pair")
 
-	for _, words := range []string{"/approve " + string(request.ID), "/ask fixer Delete it all.", "/pair guessed", "/stopall"} {
+	for _, words := range []string{
+		"/approve " + string(request.ID), "/ask fixer Delete it all.", "/pair guessed", "/stopall",
+	} {
 		chat.Stranger().Type(words)
 	}
 	chat.WaitConfirmed()
@@ -93,13 +95,15 @@ func TestWithNoOwnerNobodyIsHeardUntilPaired(t *testing.T) {
 func TestALongCommandReachesTheOwnerWhole(t *testing.T) {
 	t.Parallel()
 	inEachChat(t, func(t *testing.T, chat transporttest.Fake) {
-		night := nighttest.New(t, chat.YAML()+puppetFixer)
+		night := nighttest.New(t, chat.YAML()+fixerJob)
 		night.Start()
 		command := "make " + strings.Repeat("target<&> ", 900) + "; make the-hidden-end"
 		command = strings.ReplaceAll(command, "target<&>", "'t<&>`*_'")
 		runFixer(night).Try(nighttest.Bash(command))
 
-		card := chat.Base().WaitFor("the buttons", func(m transporttest.Message) bool { return slices.Contains(m.Labels(), "Allow") })
+		card := chat.Base().WaitFor("the buttons", func(m transporttest.Message) bool {
+			return slices.Contains(m.Labels(), "Allow")
+		})
 		assert.Contains(t, card.Text, "the-hidden-end")
 		var files []core.File
 		for _, message := range chat.Base().Messages() {
@@ -130,11 +134,12 @@ func TestAnUnansweredRequestExpiresAndTheJobRunsAgain(t *testing.T) {
 func TestTheFirstAnswerWinsAndEveryCopySaysSo(t *testing.T) {
 	t.Parallel()
 	telegram, discord := telegramtest.New(t), discordtest.New(t)
-	night := nighttest.New(t, telegram.YAML()+discord.YAML()+puppetFixer)
+	night := nighttest.New(t, telegram.YAML()+discord.YAML()+fixerJob)
 	night.Start()
 	discord.WaitListening()
 	answer := runFixer(night).Try(nighttest.Bash("make deploy"))
-	request, here, there := night.WaitPending(1)[0], telegram.WaitMessage("make deploy"), discord.WaitMessage("make deploy")
+	request := night.WaitPending(1)[0]
+	here, there := telegram.WaitMessage("make deploy"), discord.WaitMessage("make deploy")
 
 	discord.Owner().Tap(there, "Deny")
 	assert.False(t, answer.Wait().Allowed)
@@ -149,12 +154,14 @@ func TestTheFirstAnswerWinsAndEveryCopySaysSo(t *testing.T) {
 func TestAGrantOutlastsARestartAndPolicyCheckKnowsIt(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, chat.YAML()+`deny: ["Bash(git stash:*)"]`+puppetFixer)
+	night := nighttest.New(t, chat.YAML()+`deny: ["Bash(git stash:*)"]`+fixerJob)
 	verdict := func(command string) string {
-		return nighttest.JSON[struct{ Verdict string }](night, "policy", "check", "--job", "fixer", "--", command).Verdict
+		args := []string{"policy", "check", "--job", "fixer", "--", command}
+		return nighttest.JSON[struct{ Verdict string }](night, args...).Verdict
 	}
-	assert.Equal(t, []string{"allow", "ask", "serious", "deny"},
-		[]string{verdict("git log | head"), verdict("make test"), verdict("git push --force"), verdict("ls && git stash")})
+	assert.Equal(t, []string{"allow", "ask", "serious", "deny"}, []string{
+		verdict("git log | head"), verdict("make test"), verdict("git push --force"), verdict("ls && git stash"),
+	})
 
 	night.Start()
 	agent := runFixer(night)
@@ -178,7 +185,7 @@ func TestAGrantOutlastsARestartAndPolicyCheckKnowsIt(t *testing.T) {
 func TestACardThatExpiredWhileTheMachineSleptIsNeverSentLive(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, chat.YAML()+`quiet_hours: {from: "22:00", to: "7:00"}`+puppetFixer)
+	night := nighttest.New(t, chat.YAML()+`quiet_hours: {from: "22:00", to: "7:00"}`+fixerJob)
 	night.StartAt(nighttest.At("2024-03-02 02:00"))
 	answer := runFixer(night).Try(nighttest.Bash("npm install"))
 	night.WaitPending(1)
@@ -195,7 +202,7 @@ func TestACardThatExpiredWhileTheMachineSleptIsNeverSentLive(t *testing.T) {
 func TestQuietHoursHoldAllButWhatIsSeriousOrAskedFor(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, chat.YAML()+`quiet_hours: {from: "22:00", to: "7:00"}`+puppetFixer+`
+	night := nighttest.New(t, chat.YAML()+`quiet_hours: {from: "22:00", to: "7:00"}`+fixerJob+`
   backup: {schedule: daily 1:00, run: ["false"]}
   mirror: {schedule: daily 1:00, run: ["exit 3"]}`)
 	night.StartAt(nighttest.At("2024-03-01 23:00"))

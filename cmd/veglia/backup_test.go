@@ -62,7 +62,7 @@ func TestBackupAndRestoreDestroyNothing(t *testing.T) {
 	assert.FileExists(t, kept+"/store/MANIFEST")
 }
 
-func TestARunStepMayTakeABackup(t *testing.T) {
+func TestACommandOfARunListMayTakeABackup(t *testing.T) {
 	t.Parallel()
 	night := nighttest.New(t, "jobs: {save: {dir: app, run: ['"+nighttest.Binary(t)+" backup nightly.zip']}}")
 	night.Start()

@@ -9,8 +9,8 @@ import (
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
-// puppetFixer is a config with one job, whose runs the test plays.
-const puppetFixer = "\njobs:\n  fixer: {agent: puppet, dir: app, prompt: Fix it.}\n"
+// fixerJob is a config with one job, whose agent the test controls.
+const fixerJob = "\njobs:\n  fixer: {agent: fake, dir: app, prompt: Fix it.}\n"
 
 // runFixer starts that job from the command line.
 func runFixer(night *nighttest.Night) *nighttest.Agent {
@@ -18,7 +18,7 @@ func runFixer(night *nighttest.Night) *nighttest.Agent {
 	return night.NextAgent("Fix it.")
 }
 
-// inEachChat plays a scenario in Telegram and in Discord.
+// inEachChat runs a scenario in Telegram and in Discord.
 func inEachChat(t *testing.T, play func(*testing.T, transporttest.Fake)) {
 	t.Run("telegram", func(t *testing.T) {
 		t.Parallel()

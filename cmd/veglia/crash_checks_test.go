@@ -12,31 +12,81 @@ import (
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
-// crashChecks are the trial's promises. Each comes with a way to spoil the evidence that it must notice.
+// crashChecks are the guarantees that the crash trial checks. Each comes with a fault to inject into
+// the evidence, which the check must notice: that shows that the check can fail.
 var crashChecks = []struct {
-	promise string
-	faults  func(*evidence) []string
-	spoil   func(*evidence)
+	guarantee   string
+	faults      func(*evidence) []string
+	injectFault func(*evidence)
 }{
-	{"the store always opens", func(e *evidence) []string { return e.failedStarts },
-		func(e *evidence) { e.failedStarts = []string{"exit status 1"} }},
-	{"no process is left", (*evidence).processesLeft, func(e *evidence) { e.leftProcesses = []nighttest.Resident{{}} }},
-	{"no slot runs twice", (*evidence).repeatedSlots, func(e *evidence) { e.executions["ruled-0"]++ }},
-	{"each slot has one true record", (*evidence).misrecordedSlots, func(e *evidence) { e.executions["ruled-0"] = 0 }},
-	{"nothing runs without a rule or an answer", (*evidence).unallowedActions, func(e *evidence) { e.answers["asking-0"] = core.Denied }},
-	{"no decision is lost", (*evidence).lostDecisions, func(e *evidence) { e.requests = nil }},
-	{"no grant is lost", (*evidence).lostGrants, func(e *evidence) { e.storedGrants = e.storedGrants[1:] }},
-	{"mail is stored once, and stays until it is read", (*evidence).lostMail, func(e *evidence) { e.readMail = nil }},
-	{"no notice is lost", (*evidence).lostNotices, func(e *evidence) { e.messages[core.Discord] = nil }},
-	{"every card is closed", (*evidence).openCards, func(e *evidence) {
-		e.copies = append(slices.Clone(e.copies), core.Copy{
-			To: core.Address{Service: core.Discord}, Ref: core.MessageRef{ID: "open"}, Notice: core.Notice{Kind: core.RequestNotice},
-		})
-		open := transporttest.Message{ID: "open", Buttons: [][]transporttest.Button{{{Label: "Allow"}}}}
-		e.messages[core.Discord] = append(slices.Clone(e.messages[core.Discord]), open)
-	}},
-	{"no notice is recorded as sent twice", (*evidence).repeatedNotices, func(e *evidence) { e.copies = slices.Concat(e.copies, e.copies) }},
-	{"a message doubles only for a cause that cannot be avoided", (*evidence).needlessDoubles, func(e *evidence) { e.copies = e.copies[1:] }},
+	{
+		guarantee:   "the store always opens",
+		faults:      func(e *evidence) []string { return e.failedStarts },
+		injectFault: func(e *evidence) { e.failedStarts = []string{"exit status 1"} },
+	},
+	{
+		guarantee:   "no process is left",
+		faults:      (*evidence).processesLeft,
+		injectFault: func(e *evidence) { e.leftProcesses = []nighttest.ProcessInfo{{}} },
+	},
+	{
+		guarantee:   "no slot runs twice",
+		faults:      (*evidence).repeatedSlots,
+		injectFault: func(e *evidence) { e.executions["ruled-0"]++ },
+	},
+	{
+		guarantee:   "each slot has one true record",
+		faults:      (*evidence).misrecordedSlots,
+		injectFault: func(e *evidence) { e.executions["ruled-0"] = 0 },
+	},
+	{
+		guarantee:   "nothing runs without a rule or an answer",
+		faults:      (*evidence).unallowedActions,
+		injectFault: func(e *evidence) { e.answers["asking-0"] = core.Denied },
+	},
+	{
+		guarantee:   "no decision is lost",
+		faults:      (*evidence).lostDecisions,
+		injectFault: func(e *evidence) { e.requests = nil },
+	},
+	{
+		guarantee:   "no grant is lost",
+		faults:      (*evidence).lostGrants,
+		injectFault: func(e *evidence) { e.storedGrants = e.storedGrants[1:] },
+	},
+	{
+		guarantee:   "mail is stored once, and stays until it is read",
+		faults:      (*evidence).lostMail,
+		injectFault: func(e *evidence) { e.readMail = nil },
+	},
+	{
+		guarantee:   "no notice is lost",
+		faults:      (*evidence).lostNotices,
+		injectFault: func(e *evidence) { e.messages[core.Discord] = nil },
+	},
+	{
+		guarantee: "every card is closed",
+		faults:    (*evidence).openCards,
+		injectFault: func(e *evidence) {
+			e.copies = append(slices.Clone(e.copies), core.Copy{
+				To:     core.Address{Service: core.Discord},
+				Ref:    core.MessageRef{ID: "open"},
+				Notice: core.Notice{Kind: core.RequestNotice},
+			})
+			open := transporttest.Message{ID: "open", Buttons: [][]transporttest.Button{{{Label: "Allow"}}}}
+			e.messages[core.Discord] = append(slices.Clone(e.messages[core.Discord]), open)
+		},
+	},
+	{
+		guarantee:   "no notice is recorded as sent twice",
+		faults:      (*evidence).repeatedNotices,
+		injectFault: func(e *evidence) { e.copies = slices.Concat(e.copies, e.copies) },
+	},
+	{
+		guarantee:   "a message doubles only for a cause that cannot be avoided",
+		faults:      (*evidence).avoidableDuplicates,
+		injectFault: func(e *evidence) { e.copies = e.copies[1:] },
+	},
 }
 
 func (e *evidence) processesLeft() (faults []string) {
@@ -58,7 +108,8 @@ func (e *evidence) repeatedSlots() (faults []string) {
 func (e *evidence) misrecordedSlots() (faults []string) {
 	for _, job := range e.jobs {
 		runs := slices.DeleteFunc(slices.Clone(e.runs), func(run core.Run) bool { return run.Job != job })
-		switch ran := e.executions[job] > 0; {
+		ran := e.executions[job] > 0
+		switch {
 		case len(runs) != 1:
 			faults = append(faults, fmt.Sprintf("%s has %d runs", job, len(runs)))
 		case !ran && runs[0].Status == core.RunDone, ran && runs[0].Started.IsZero():
@@ -70,18 +121,22 @@ func (e *evidence) misrecordedSlots() (faults []string) {
 
 func (e *evidence) unallowedActions() (faults []string) {
 	for job, count := range e.executions {
-		stored := slices.ContainsFunc(e.requests, func(r core.Request) bool { return r.Job == job && r.Outcome.Permits() })
+		stored := slices.ContainsFunc(e.requests, func(r core.Request) bool {
+			return r.Job == job && r.Outcome.Permits()
+		})
 		if strings.HasPrefix(job, "asking") && (count > 0 && !stored || stored && e.answers[job] != core.Allowed) {
-			faults = append(faults, fmt.Sprintf("%s ran %d times; the owner said %q; stored as allowed: %t", job, count, e.answers[job], stored))
+			faults = append(faults, fmt.Sprintf("%s ran %d times; the owner said %q; stored as allowed: %t",
+				job, count, e.answers[job], stored))
 		}
 	}
 	return faults
 }
 
-// lostDecisions holds the store to what the command line and the cards have told the owner.
+// lostDecisions checks that the store has every outcome that the command line or a card confirmed.
 func (e *evidence) lostDecisions() (faults []string) {
 	expect := func(id core.RequestID, outcome core.Outcome) {
-		if !slices.ContainsFunc(e.requests, func(r core.Request) bool { return r.ID == id && r.Outcome == outcome }) {
+		isExpected := func(r core.Request) bool { return r.ID == id && r.Outcome == outcome }
+		if !slices.ContainsFunc(e.requests, isExpected) {
 			faults = append(faults, fmt.Sprintf("request %s is not stored as %s", id, outcome))
 		}
 	}
@@ -89,7 +144,8 @@ func (e *evidence) lostDecisions() (faults []string) {
 		expect(id, outcome)
 	}
 	for _, sent := range e.copies {
-		switch card, _ := e.messageOf(sent); {
+		card, _ := e.messageOf(sent)
+		switch {
 		case sent.Notice.Kind != core.RequestNotice:
 		case strings.Contains(card.Text, "Allowed by"):
 			expect(sent.Notice.Request, core.Allowed)
@@ -108,7 +164,7 @@ func (e *evidence) lostGrants() []string {
 
 func (e *evidence) lostMail() (faults []string) {
 	for _, text := range e.queuedMail {
-		messages := slices.DeleteFunc(slices.Clone(e.letters), func(mail core.Mail) bool { return mail.Text != text })
+		messages := slices.DeleteFunc(slices.Clone(e.mail), func(mail core.Mail) bool { return mail.Text != text })
 		if len(messages) != 1 {
 			faults = append(faults, fmt.Sprintf("%s is stored %d times", text, len(messages)))
 		} else if !messages[0].Taken.IsZero() && !slices.Contains(e.readMail, text) {
@@ -130,7 +186,8 @@ func (e *evidence) lostNotices() (faults []string) {
 			}
 		}
 		for _, text := range texts {
-			if !slices.ContainsFunc(messages, func(m transporttest.Message) bool { return strings.Contains(m.Text, text) }) {
+			hasText := func(m transporttest.Message) bool { return strings.Contains(m.Text, text) }
+			if !slices.ContainsFunc(messages, hasText) {
 				faults = append(faults, chat+" never had "+text)
 			}
 		}
@@ -144,8 +201,9 @@ func (e *evidence) lostNotices() (faults []string) {
 }
 
 func (e *evidence) openCards() (faults []string) {
+	isRequest := func(notice core.Notice) bool { return notice.Kind == core.RequestNotice }
 	for chat := range e.messages {
-		for _, card := range e.delivered(chat, func(notice core.Notice) bool { return notice.Kind == core.RequestNotice }) {
+		for _, card := range e.delivered(chat, isRequest) {
 			if slices.Contains(card.Labels(), "Allow") {
 				faults = append(faults, chat+" still offers: "+card.Text)
 			}
@@ -168,9 +226,10 @@ func (e *evidence) repeatedNotices() (faults []string) {
 	return faults
 }
 
-// needlessDoubles allows Discord nothing but the cards of closed requests: it takes a key with each
-// message, and ignores a repeat.
-func (e *evidence) needlessDoubles() (faults []string) {
+// avoidableDuplicates lists the messages that the store does not know, and that nothing excuses.
+// Discord takes a key with each message and ignores a repeat, so there only the card of a request
+// that has since been closed is excused.
+func (e *evidence) avoidableDuplicates() (faults []string) {
 	for chat, messages := range e.messages {
 		causes := e.unrecorded(chat)
 		for _, message := range messages {

@@ -32,10 +32,10 @@ type evidence struct {
 	// What happened on the machine. A kill's time is after the dead daemon's last call.
 	kills         []time.Time
 	failedStarts  []string
-	leftProcesses []nighttest.Resident
+	leftProcesses []nighttest.ProcessInfo
 	// executions counts how often each job's command ran.
 	executions map[string]int
-	counts     tally
+	counts     counters
 
 	// What the chats hold, by their names.
 	messages map[string][]transporttest.Message
@@ -44,7 +44,7 @@ type evidence struct {
 	// What the store holds.
 	runs         []core.Run
 	requests     []core.Request
-	letters      []core.Mail
+	mail         []core.Mail
 	storedGrants []core.Grant
 	copies       []core.Copy
 	setAside     []core.Parcel
@@ -52,8 +52,12 @@ type evidence struct {
 
 func newEvidence() *evidence {
 	return &evidence{
-		answers: map[string]core.Outcome{}, confirmed: map[core.RequestID]core.Outcome{}, executions: map[string]int{},
-		counts: tally{}, messages: map[string][]transporttest.Message{}, calls: map[string][]transporttest.Call{},
+		answers:    map[string]core.Outcome{},
+		confirmed:  map[core.RequestID]core.Outcome{},
+		executions: map[string]int{},
+		counts:     counters{},
+		messages:   map[string][]transporttest.Message{},
+		calls:      map[string][]transporttest.Call{},
 	}
 }
 
@@ -70,26 +74,29 @@ func (e *evidence) gather(c *crashTrial) (waiting int) {
 	defer store.Close()
 	require.NoError(c.t, store.View(func(tx *core.Tx) error {
 		e.runs, e.requests = slices.Collect(tx.Runs().All()), slices.Collect(tx.Requests().All())
-		e.letters, e.storedGrants = slices.Collect(tx.Mail().All()), slices.Collect(tx.Grants().All())
+		e.mail, e.storedGrants = slices.Collect(tx.Mail().All()), slices.Collect(tx.Grants().All())
 		e.copies, e.setAside = slices.Collect(tx.Copies().All()), slices.Collect(tx.Parcels().In(core.SetAsideParcels))
-		// A card that was adopted at a tap is one whose sending went unrecorded.
-		e.copies = slices.DeleteFunc(e.copies, func(sent core.Copy) bool { return sent.Notice.Request != "" && sent.Notice.At.IsZero() })
+		// A card that the daemon first learned of through a tap counts as one whose sending was not recorded.
+		e.copies = slices.DeleteFunc(e.copies, func(sent core.Copy) bool {
+			return sent.Notice.Request != "" && sent.Notice.At.IsZero()
+		})
 		waiting = tx.Parcels().Count(core.DueParcels) + tx.Copies().Count(core.StaleCopies) +
-			tx.Inbox().Count(core.UnfinishedInputs) + tx.Runs().Count(core.QueuedRuns) + tx.Runs().Count(core.LiveRuns)
+			tx.Inbox().Count(core.UnfinishedInputs) +
+			tx.Runs().Count(core.QueuedRuns) + tx.Runs().Count(core.LiveRuns)
 		return nil
 	}))
 	return waiting
 }
 
-// spoiled is a copy with a fault put in. Spoil may change maps, but must replace slices.
-func (e evidence) spoiled(spoil func(*evidence)) *evidence {
+// withFault returns a copy with a fault put in. The function may change maps, but must replace slices.
+func (e evidence) withFault(injectFault func(*evidence)) *evidence {
 	e.answers, e.confirmed, e.executions = maps.Clone(e.answers), maps.Clone(e.confirmed), maps.Clone(e.executions)
 	e.messages = maps.Clone(e.messages)
-	spoil(&e)
+	injectFault(&e)
 	return &e
 }
 
-// isCopy allows for Discord's references, which begin with the channel.
+// isCopy reports whether a stored record stands for a message. Discord's references begin with the channel.
 func isCopy(sent core.Copy, message transporttest.Message) bool {
 	return path.Base(sent.Ref.ID) == message.ID
 }
@@ -132,9 +139,12 @@ func (e *evidence) unrecorded(chat string) map[string]string {
 		return m.Silent && len(m.Files) == 0 && !strings.Contains(m.Text, "\n")
 	})
 	for at, message := range notices {
-		known := slices.ContainsFunc(e.copies, func(sent core.Copy) bool { return sent.To.Service == chat && isCopy(sent, message) })
+		known := slices.ContainsFunc(e.copies, func(sent core.Copy) bool {
+			return sent.To.Service == chat && isCopy(sent, message)
+		})
 		dropped := slices.ContainsFunc(e.calls[chat], func(call transporttest.Call) bool {
-			return call.Kind == transporttest.Send && call.Fault == transporttest.DropAfter && isBetween(message.At, call.At, call.Handled)
+			return call.Kind == transporttest.Send && call.Fault == transporttest.DropAfter &&
+				isBetween(message.At, call.At, call.Handled)
 		})
 		switch {
 		case known:
@@ -149,8 +159,8 @@ func (e *evidence) unrecorded(chat string) map[string]string {
 	return causes
 }
 
-// wasLastBeforeAKill is about the first of some notices. The outbox commits each call to a chat
-// before it makes the next, so only a daemon's last can have been cut off.
+// wasLastBeforeAKill reports whether the first of some notices was a daemon's last call to a chat. The
+// outbox commits each call before it makes the next, so only the last can have gone unrecorded.
 func (e *evidence) wasLastBeforeAKill(chat string, notices []transporttest.Message) bool {
 	sent := notices[0].At
 	kill, _ := slices.BinarySearchFunc(e.kills, sent, time.Time.Compare)
@@ -166,10 +176,10 @@ func isCard(message transporttest.Message) bool { return strings.Contains(messag
 
 func isBetween(at, from, to time.Time) bool { return !at.Before(from) && !at.After(to) }
 
-func (e *evidence) figures() tally {
+func (e *evidence) figures() counters {
 	figures := maps.Clone(e.counts)
 	figures["kills of the daemon"] = len(e.kills)
-	figures["letters confirmed"] = len(e.ownerMail) + len(e.queuedMail)
+	figures["mail confirmed"] = len(e.ownerMail) + len(e.queuedMail)
 	figures["grants confirmed"], figures["reports confirmed"] = len(e.grants), len(e.reports)
 	for _, run := range e.runs {
 		figures["runs "+string(run.Status)]++
@@ -198,16 +208,16 @@ func (e *evidence) figures() tally {
 	return figures
 }
 
-// tally is figures by name.
-type tally map[string]int
+// counters are figures by name.
+type counters map[string]int
 
-func (t tally) add(more tally) {
+func (t counters) add(more counters) {
 	for name, count := range more {
 		t[name] += count
 	}
 }
 
-func (t tally) String() string {
+func (t counters) String() string {
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		fmt.Fprintf(&text, "%6d  %s\n", t[name], name)

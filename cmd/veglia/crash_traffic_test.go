@@ -13,36 +13,37 @@ import (
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
-// errand is something that a user does. What the daemon confirms goes into the evidence.
-type errand func(*crashTrial, context.Context)
+// userAction is something that a user does. What the daemon confirms goes into the evidence.
+type userAction func(*crashTrial, context.Context)
 
-var everyErrand = []errand{
+var allUserActions = []userAction{
 	(*crashTrial).mailOwner, (*crashTrial).mailQueue, (*crashTrial).mailFromChat,
 	(*crashTrial).readQueue, (*crashTrial).grant, (*crashTrial).report,
 }
 
-func planErrands(dice *rand.Rand) (errands []errand) {
-	for _, at := range dice.Perm(len(everyErrand))[:2] {
-		errands = append(errands, everyErrand[at])
+func planUserActions(random *rand.Rand) (actions []userAction) {
+	for _, at := range random.Perm(len(allUserActions))[:2] {
+		actions = append(actions, allUserActions[at])
 	}
-	return errands
+	return actions
 }
 
-// word is a text that is used once, and is no part of another.
+// word returns a new unique text, which is not a substring of any other that it returns.
 func (c *crashTrial) word() string {
 	c.seen.words++
 	return fmt.Sprintf("word%dx", c.seen.words)
 }
 
 func (c *crashTrial) mailOwner(ctx context.Context) {
-	if letter, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: core.OwnerMailbox, Text: c.word()}); err == nil {
-		c.seen.ownerMail = append(c.seen.ownerMail, letter.Text)
+	message, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: core.OwnerMailbox, Text: c.word()})
+	if err == nil {
+		c.seen.ownerMail = append(c.seen.ownerMail, message.Text)
 	}
 }
 
 func (c *crashTrial) mailQueue(ctx context.Context) {
-	if letter, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: "box", Text: c.word()}); err == nil {
-		c.seen.queuedMail = append(c.seen.queuedMail, letter.Text)
+	if message, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: "box", Text: c.word()}); err == nil {
+		c.seen.queuedMail = append(c.seen.queuedMail, message.Text)
 	}
 }
 
@@ -54,11 +55,11 @@ func (c *crashTrial) mailFromChat(context.Context) {
 }
 
 func (c *crashTrial) readQueue(ctx context.Context) {
-	_ = c.Client().ReadMail(ctx, "box", func(letters []control.Letter) (int, error) {
-		for _, letter := range letters {
-			c.seen.readMail = append(c.seen.readMail, letter.Text)
+	_ = c.Client().ReadMail(ctx, "box", func(mail []control.Letter) (int, error) {
+		for _, message := range mail {
+			c.seen.readMail = append(c.seen.readMail, message.Text)
 		}
-		return len(letters), nil
+		return len(mail), nil
 	})
 }
 
@@ -75,34 +76,36 @@ func (c *crashTrial) report(ctx context.Context) {
 	}
 }
 
-// verdict is what the owner answers, and where. With no outcome, the owner sleeps.
-type verdict struct {
+// plannedAnswer is what the owner answers, and where. With no outcome, the owner never answers.
+type plannedAnswer struct {
 	outcome core.Outcome
 	via     string
 }
 
-func planVerdict(dice *rand.Rand) verdict {
-	return verdict{
-		[]core.Outcome{core.Allowed, core.Allowed, core.Denied, ""}[dice.IntN(4)],
-		[]string{core.Telegram, core.Discord, core.ViaCommandLine}[dice.IntN(3)],
+func planAnswer(random *rand.Rand) plannedAnswer {
+	return plannedAnswer{
+		[]core.Outcome{core.Allowed, core.Allowed, core.Denied, ""}[random.IntN(4)],
+		[]string{core.Telegram, core.Discord, core.ViaCommandLine}[random.IntN(3)],
 	}
 }
 
-// answer gives each new request its verdict, and reports whether there was one.
+// answer gives each new request its planned answer, and reports whether it answered any.
 func (c *crashTrial) answer(ctx context.Context) (answered bool) {
 	pending, _ := c.Client().Pending(ctx)
 	for _, request := range pending {
-		if verdict := c.verdicts[request.Job]; verdict.via == core.ViaCommandLine && verdict.outcome != "" {
-			c.seen.answers[request.Job], answered = verdict.outcome, true
-			if _, err := c.Client().Answer(ctx, request.ID, core.Answer{Outcome: verdict.outcome}); err == nil {
-				c.seen.confirmed[request.ID] = verdict.outcome
+		planned := c.plannedAnswers[request.Job]
+		if planned.via == core.ViaCommandLine && planned.outcome != "" {
+			c.seen.answers[request.Job], answered = planned.outcome, true
+			if _, err := c.Client().Answer(ctx, request.ID, core.Answer{Outcome: planned.outcome}); err == nil {
+				c.seen.confirmed[request.ID] = planned.outcome
 			}
 		}
 	}
 	return c.tapCards() || answered
 }
 
-// tapCards also taps the cards of daemons that are dead, and a stranger always taps Allow first.
+// tapCards answers the cards that have not been tapped yet, those of killed daemons included. A
+// stranger always taps Allow first.
 func (c *crashTrial) tapCards() (answered bool) {
 	labels := map[core.Outcome]string{core.Allowed: "Allow", core.Denied: "Deny"}
 	for name, chat := range c.chats {
@@ -114,9 +117,9 @@ func (c *crashTrial) tapCards() (answered bool) {
 			c.tapped[card.ID] = true
 			chat.Stranger().Tap(card, "Allow")
 			c.seen.counts["taps by a stranger"]++
-			if verdict := c.verdicts[job]; verdict.via == name && verdict.outcome != "" {
-				c.seen.answers[job], answered = verdict.outcome, true
-				chat.Owner().Tap(card, labels[verdict.outcome])
+			if planned := c.plannedAnswers[job]; planned.via == name && planned.outcome != "" {
+				c.seen.answers[job], answered = planned.outcome, true
+				chat.Owner().Tap(card, labels[planned.outcome])
 				c.seen.counts["taps by the owner"]++
 			}
 		}

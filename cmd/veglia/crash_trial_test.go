@@ -40,16 +40,17 @@ const killsPerFolder = 100
 func TestCrashTrial(t *testing.T) {
 	t.Parallel()
 	var mu sync.Mutex
-	total := tally{}
+	total := counters{}
 	t.Cleanup(func() { t.Logf("seed %d, in all:\n%s", *crashSeed, total) })
 	for round := 0; round*killsPerFolder < *crashKills; round++ {
 		t.Run(fmt.Sprint("folder ", round), func(t *testing.T) {
 			t.Parallel()
-			dice := rand.New(rand.NewPCG(*crashSeed, uint64(round)))
-			seen := runCrashTrial(t, dice, min(killsPerFolder, *crashKills-round*killsPerFolder))
+			random := rand.New(rand.NewPCG(*crashSeed, uint64(round)))
+			seen := runCrashTrial(t, random, min(killsPerFolder, *crashKills-round*killsPerFolder))
 			for _, check := range crashChecks {
-				assert.Empty(t, check.faults(seen), check.promise)
-				assert.NotEmpty(t, check.faults(seen.spoiled(check.spoil)), "the check cannot fail: %s", check.promise)
+				assert.Empty(t, check.faults(seen), check.guarantee)
+				assert.NotEmpty(t, check.faults(seen.withFault(check.injectFault)),
+					"the check cannot fail: %s", check.guarantee)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -69,48 +70,52 @@ const (
 	killMoments
 )
 
-// life is the plan for one daemon, from its start to its kill.
-type life struct {
+// daemonPlan says what happens to one daemon, from its start to its kill.
+type daemonPlan struct {
 	// minute is what its clock shows. Each minute has its own jobs.
 	minute int
 	moment killMoment
-	// share, from 0 to 1, says how far into the moment the kill falls.
-	share float64
+	// fraction, from 0 to 1, says how far into the moment the kill falls.
+	fraction float64
 	// outage is the chat that is down all along, if any.
 	outage string
-	// victims counts the processes below the daemon that die with it, and earlyVictims those before.
+	// victims is how many of the daemon's descendants are killed with it, and earlyVictims how many before.
 	victims, earlyVictims int
-	errands               []errand
+	actions               []userAction
 }
 
-func planLives(dice *rand.Rand, kills int) (lives []life, lastMinute int) {
+func planDaemons(random *rand.Rand, kills int) (plans []daemonPlan, lastMinute int) {
 	for range kills {
-		next := life{moment: killMoment(dice.IntN(int(killMoments))), share: dice.Float64(), errands: planErrands(dice)}
-		// A clock that stands or goes back invites a slot to run again.
-		next.minute = lastMinute + []int{1, 1, 1, 1, 0, -1}[dice.IntN(6)]
+		next := daemonPlan{
+			moment:   killMoment(random.IntN(int(killMoments))),
+			fraction: random.Float64(),
+			actions:  planUserActions(random),
+		}
+		// A clock that stands still or goes back tests that a slot does not run again.
+		next.minute = lastMinute + []int{1, 1, 1, 1, 0, -1}[random.IntN(6)]
 		lastMinute = max(lastMinute, next.minute)
-		next.outage = []string{core.Telegram, core.Discord, "", "", "", "", "", ""}[dice.IntN(8)]
-		next.victims, next.earlyVictims = max(dice.IntN(6)-2, 0), max(dice.IntN(6)-3, 0)
-		lives = append(lives, next)
+		next.outage = []string{core.Telegram, core.Discord, "", "", "", "", "", ""}[random.IntN(8)]
+		next.victims, next.earlyVictims = max(random.IntN(6)-2, 0), max(random.IntN(6)-3, 0)
+		plans = append(plans, next)
 	}
-	return lives, lastMinute
+	return plans, lastMinute
 }
 
-// crashTrial plays the lives of one data folder.
+// crashTrial starts and kills one daemon after another on the same data folder.
 type crashTrial struct {
 	*nighttest.Night
 	t        *testing.T
 	telegram *telegramtest.Server
 	chats    map[string]transporttest.Fake
 	seen     *evidence
-	// verdicts is how the owner answers each job that asks.
-	verdicts map[string]verdict
+	// plannedAnswers is how the owner answers each job that asks.
+	plannedAnswers map[string]plannedAnswer
 	// tapped holds the ids of the cards that have had their tap.
 	tapped map[string]bool
 	// startUp is how long the last daemon took to answer.
 	startUp time.Duration
 	// orphans outlived the last daemon.
-	orphans []nighttest.Resident
+	orphans []nighttest.ProcessInfo
 }
 
 // crashEvening is in the past, so that the daemon never finds an input stale.
@@ -118,11 +123,11 @@ var crashEvening = nighttest.At("2024-03-01 20:00")
 
 func crashMinute(minute int) time.Time { return crashEvening.Add(time.Duration(minute) * time.Minute) }
 
-func runCrashTrial(t *testing.T, dice *rand.Rand, kills int) *evidence {
-	lives, lastMinute := planLives(dice, kills)
+func runCrashTrial(t *testing.T, random *rand.Rand, kills int) *evidence {
+	plans, lastMinute := planDaemons(random, kills)
 	c := &crashTrial{t: t, telegram: telegramtest.New(t), seen: newEvidence(), tapped: map[string]bool{}}
 	c.chats = map[string]transporttest.Fake{core.Telegram: c.telegram, core.Discord: discordtest.New(t)}
-	c.Night = nighttest.New(t, c.telegram.YAML()+c.chats[core.Discord].YAML()+c.planJobs(dice, lastMinute))
+	c.Night = nighttest.New(t, c.telegram.YAML()+c.chats[core.Discord].YAML()+c.planJobs(random, lastMinute))
 	c.WriteFile("ran/.keep", "")
 	// A socket's path must be short, and that of the test's own folder is not.
 	temporary, err := os.MkdirTemp("", "trial")
@@ -130,13 +135,13 @@ func runCrashTrial(t *testing.T, dice *rand.Rand, kills int) *evidence {
 	t.Cleanup(func() { os.RemoveAll(temporary) })
 	c.Environ = append(c.Environ, "TMPDIR="+temporary)
 
-	c.calmLife()
+	c.runWithoutFaults()
 	for _, chat := range c.chats {
 		chat.Base().SetDelay(5 * time.Millisecond)
-		chat.Base().FailAtRandom(0.1, dice.Uint64())
+		chat.Base().FailAtRandom(0.1, random.Uint64())
 	}
-	for _, next := range lives {
-		c.live(next)
+	for _, next := range plans {
+		c.runAndKill(next)
 	}
 	for _, chat := range c.chats {
 		chat.Base().SetDelay(0)
@@ -144,7 +149,7 @@ func runCrashTrial(t *testing.T, dice *rand.Rand, kills int) *evidence {
 		chat.Base().SetOutage(false)
 	}
 	c.drain(lastMinute)
-	c.orphans = c.Census()
+	c.orphans = c.Processes()
 	c.checkOrphans()
 	left, _ := os.ReadDir(temporary)
 	c.seen.counts["temporary files left"] = len(left)
@@ -153,24 +158,26 @@ func runCrashTrial(t *testing.T, dice *rand.Rand, kills int) *evidence {
 
 // planJobs gives each minute a job that acts by rule and one that asks. Each has a single slot, and
 // adds a line to a file of its name, so that what ran is known without asking Veglia.
-func (c *crashTrial) planJobs(dice *rand.Rand, lastMinute int) string {
+func (c *crashTrial) planJobs(random *rand.Rand, lastMinute int) string {
 	var jobs strings.Builder
 	jobs.WriteString("\njobs:\n  idle: {run: [\"true\"]}\n")
-	c.verdicts = map[string]verdict{}
+	c.plannedAnswers = map[string]plannedAnswer{}
 	for minute := 0; minute <= lastMinute; minute++ {
-		slot, ruled, asking := crashMinute(minute).Format("2006-01-02 15:04"), fmt.Sprint("ruled-", minute), fmt.Sprint("asking-", minute)
-		child := []string{stubbornChild, "sleep 600", "true", "true", "true", "true", "true", "true"}[dice.IntN(8)]
+		slot := crashMinute(minute).Format("2006-01-02 15:04")
+		ruled, asking := fmt.Sprint("ruled-", minute), fmt.Sprint("asking-", minute)
+		child := []string{stubbornChild, "sleep 600", "true", "true", "true", "true", "true", "true"}[random.IntN(8)]
 		fmt.Fprintf(&jobs, "  %s: {schedule: %q, notify: always, run: [\"echo >> ran/%[1]s\"]}\n", ruled, slot)
-		fmt.Fprintf(&jobs, "  %s: {schedule: %q, notify: never, run: [%q, ask: \"echo >> ran/%[1]s\"]}\n", asking, slot, child+" >/dev/null 2>&1 &")
-		c.verdicts[asking] = planVerdict(dice)
+		fmt.Fprintf(&jobs, "  %s: {schedule: %q, notify: never, run: [%q, ask: \"echo >> ran/%[1]s\"]}\n",
+			asking, slot, child+" >/dev/null 2>&1 &")
+		c.plannedAnswers[asking] = planAnswer(random)
 		c.seen.jobs = append(c.seen.jobs, ruled, asking)
 	}
-	c.verdicts["asking-0"] = verdict{core.Allowed, core.ViaCommandLine}
+	c.plannedAnswers["asking-0"] = plannedAnswer{core.Allowed, core.ViaCommandLine}
 	return jobs.String()
 }
 
-// calmLife does everything once with nothing in the way, so that every check has something to check.
-func (c *crashTrial) calmLife() {
+// runWithoutFaults does everything once with nothing in the way, so that every check has something to check.
+func (c *crashTrial) runWithoutFaults() {
 	began := time.Now()
 	daemon := c.StartAt(crashMinute(-1))
 	c.startUp = time.Since(began)
@@ -179,7 +186,7 @@ func (c *crashTrial) calmLife() {
 	require.NoError(c.t, err)
 	c.WaitRuns("idle", core.RunDone)
 	c.SetClock(crashMinute(0))
-	for _, do := range everyErrand {
+	for _, do := range allUserActions {
 		do(c, c.t.Context())
 	}
 	c.WaitPending(1)
@@ -193,14 +200,15 @@ func (c *crashTrial) calmLife() {
 	require.Zero(c.t, daemon.Stop())
 }
 
-func (c *crashTrial) live(plan life) {
+// runAndKill starts one daemon, and kills it as its plan says.
+func (c *crashTrial) runAndKill(plan daemonPlan) {
 	for name, chat := range c.chats {
 		chat.Base().SetOutage(name == plan.outage)
 	}
 	c.seen.counts["outages"] += min(len(plan.outage), 1)
 	daemon := c.LaunchAt(crashMinute(plan.minute))
 	if plan.moment == whileStarting {
-		time.Sleep(time.Duration(plan.share * float64(c.startUp)))
+		time.Sleep(time.Duration(plan.fraction * float64(c.startUp)))
 		c.seen.counts["kills of the daemon while it started"]++
 		_ = daemon.Signal(syscall.SIGKILL)
 	} else if c.awaitStart(daemon) {
@@ -214,7 +222,7 @@ func (c *crashTrial) live(plan life) {
 		chat.Base().HangUp()
 	}
 	c.seen.kills = append(c.seen.kills, time.Now())
-	c.orphans = c.Census()
+	c.orphans = c.Processes()
 }
 
 func (c *crashTrial) awaitStart(daemon *nighttest.Process) bool {
@@ -229,10 +237,12 @@ func (c *crashTrial) awaitStart(daemon *nighttest.Process) bool {
 	return !daemon.HasExited()
 }
 
-// checkOrphans allows a moment for those that end by themselves, such as a git command.
+// checkOrphans records the last daemon's processes that are still alive. It allows a moment for those
+// that end by themselves, such as a git command.
 func (c *crashTrial) checkOrphans() {
 	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if c.orphans = slices.DeleteFunc(c.orphans, func(r nighttest.Resident) bool { return !r.IsAlive() }); len(c.orphans) == 0 {
+		c.orphans = slices.DeleteFunc(c.orphans, func(p nighttest.ProcessInfo) bool { return !p.IsAlive() })
+		if len(c.orphans) == 0 {
 			return
 		}
 	}
@@ -240,55 +250,56 @@ func (c *crashTrial) checkOrphans() {
 }
 
 // workUntilKilled keeps the traffic going on this goroutine, so that the kill can cut into a call.
-func (c *crashTrial) workUntilKilled(daemon *nighttest.Process, plan life) {
-	const longestLife, pace = 700 * time.Millisecond, 10 * time.Millisecond
-	limit, cancel := context.WithTimeout(c.t.Context(), longestLife)
+func (c *crashTrial) workUntilKilled(daemon *nighttest.Process, plan daemonPlan) {
+	const maxUptime, interval = 700 * time.Millisecond, 10 * time.Millisecond
+	limit, cancel := context.WithTimeout(c.t.Context(), maxUptime)
 	defer cancel()
-	answered, below := make(chan struct{}), make(chan int, 1)
+	answered, killed := make(chan struct{}), make(chan int, 1)
 	go func() {
 		switch plan.moment {
 		case onChatCall:
-			changes := int(plan.share * 40)
+			changes := int(plan.fraction * 40)
 			c.telegram.Until(limit.Done(), func() bool { changes--; return changes < 0 })
 		case afterAnswer:
 			select {
 			case <-answered:
-				time.Sleep(time.Duration(plan.share * float64(3*pace)))
+				time.Sleep(time.Duration(plan.fraction * float64(3*interval)))
 			case <-limit.Done():
 			}
 		default:
-			time.Sleep(time.Duration(plan.share * float64(longestLife)))
+			time.Sleep(time.Duration(plan.fraction * float64(maxUptime)))
 		}
-		// Stopped first, the daemon never learns of those that die with it.
+		// The daemon is frozen first, so that it never sees the deaths of its descendants.
 		_ = daemon.Signal(syscall.SIGSTOP)
-		below <- c.killBelow(daemon, plan.victims, plan.share)
+		killed <- c.killDescendants(daemon, plan.victims, plan.fraction)
 		_ = daemon.Signal(syscall.SIGKILL)
 	}()
 
 	noteAnswer := sync.OnceFunc(func() { close(answered) })
-	for step := 0; !daemon.HasExited(); step++ {
+	for tick := 0; !daemon.HasExited(); tick++ {
 		if c.answer(c.t.Context()) {
 			noteAnswer()
 		}
-		if step%3 == 0 && step/3 < len(plan.errands) {
-			plan.errands[step/3](c, c.t.Context())
+		if tick%3 == 0 && tick/3 < len(plan.actions) {
+			plan.actions[tick/3](c, c.t.Context())
 		}
-		if step == 1+int(plan.share*8) {
-			c.seen.counts["kills of plugins, keepers and commands"] += c.killBelow(daemon, plan.earlyVictims, plan.share)
+		if tick == 1+int(plan.fraction*8) {
+			count := c.killDescendants(daemon, plan.earlyVictims, plan.fraction)
+			c.seen.counts["kills of plugins, reapers and commands"] += count
 		}
-		time.Sleep(pace)
+		time.Sleep(interval)
 	}
-	c.seen.counts["kills of plugins, keepers and commands"] += <-below
+	c.seen.counts["kills of plugins, reapers and commands"] += <-killed
 }
 
-func (c *crashTrial) killBelow(daemon *nighttest.Process, count int, share float64) (killed int) {
+func (c *crashTrial) killDescendants(daemon *nighttest.Process, count int, fraction float64) (killed int) {
 	if count == 0 {
 		return 0
 	}
-	residents := c.Census()
-	first := int(share * float64(len(residents)))
-	for _, victim := range slices.Concat(residents[first:], residents[:first]) {
-		if killed < count && daemon.KillBelow(victim) {
+	processes := c.Processes()
+	first := int(fraction * float64(len(processes)))
+	for _, victim := range slices.Concat(processes[first:], processes[:first]) {
+		if killed < count && daemon.KillDescendant(victim) {
 			killed++
 		}
 	}
@@ -299,7 +310,7 @@ func (c *crashTrial) killBelow(daemon *nighttest.Process, count int, share float
 // and again: the store can be read only in between, and each start may send a burst at once.
 func (c *crashTrial) drain(lastMinute int) {
 	for minute, waiting := lastMinute+1, 0; minute == lastMinute+1 || waiting > 0; minute++ {
-		require.Less(c.t, minute, 4*lastMinute+40, "the daemon never comes to rest: %d things wait", waiting)
+		require.Less(c.t, minute, 4*lastMinute+40, "the daemon never finishes its work: %d things wait", waiting)
 		daemon := c.LaunchAt(crashMinute(minute))
 		require.True(c.t, c.awaitStart(daemon), "the daemon does not start: %s", daemon.Errors())
 		c.checkOrphans()

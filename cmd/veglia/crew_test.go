@@ -40,12 +40,14 @@ func crewNight(t *testing.T, chat *telegramtest.Server, agents string) *nighttes
 
 // commitAs has an agent write a file and commit it, and returns the commit.
 func commitAs(night *nighttest.Night, agent *nighttest.Agent, file, subject string) string {
-	agent.Do(sdk.Action{Tool: sdk.ToolWrite, Paths: []string{night.Path("app/" + file)}}, func() { night.WriteFile("app/"+file, subject) })
+	agent.Do(sdk.Action{Tool: sdk.ToolWrite, Paths: []string{night.Path("app/" + file)}}, func() {
+		night.WriteFile("app/"+file, subject)
+	})
 	agent.Do(nighttest.Bash("git add "+file+" && git commit -m '"+subject+"'"), func() {
 		night.Git("add", file)
 		night.Git("commit", "-qm", subject)
 	})
-	// An agent's moves are judged in order, so once this is answered the commit has been seen to end.
+	// Veglia handles an agent's actions in order, so once this is answered it has seen the commit finish.
 	agent.Try(nighttest.Bash("git status")).Wait()
 	return night.Git("rev-parse", "HEAD")
 }
@@ -70,7 +72,8 @@ func answerChild(t *testing.T, parent *nighttest.Agent, outcome core.Outcome) {
 func TestCheckAcceptsTheCrewExample(t *testing.T) {
 	t.Parallel()
 	night := nighttest.New(t, "")
-	night.Environ = append(night.Environ, "HOME="+night.Dir, "USERPROFILE="+night.Dir, "TELEGRAM_BOT_TOKEN="+telegramtest.Token)
+	night.Environ = append(night.Environ,
+		"HOME="+night.Dir, "USERPROFILE="+night.Dir, "TELEGRAM_BOT_TOKEN="+telegramtest.Token)
 	night.WriteFile("code/app/README.md", "An app.\n")
 	require.NoError(t, os.CopyFS(night.Path("examples"), os.DirFS("../../docs/examples")))
 
@@ -121,19 +124,19 @@ More in Details: Squads (1), Held (1)`
 func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := crewNight(t, chat, "agents: {claude: {PUPPET}}")
+	night := crewNight(t, chat, "agents: {claude: {FAKE_AGENT}}")
 	night.Git("init", "-q", "--bare", night.Path("origin.git"))
 	night.Git("remote", "add", "origin", "https://gitlab.example.org/shop/app.git")
 	night.Git("remote", "set-url", "--push", "origin", night.Path("origin.git"))
 	night.Git("push", "-qu", "origin", "main")
 
 	night.StartAt(nighttest.At("2027-03-01 19:00"))
-	playTheCrewsEvening(t, night, chat)
+	playCrewEvening(t, night, chat)
 
 	night.Daemon().Kill()
 	night.StartAt(nighttest.At("2027-03-01 21:30"))
 	assert.True(t, night.WaitRuns("bugs", core.RunDone, core.RunQueued)[1].BetweenSteps)
-	playTheCrewsSmallHours(t, night)
+	playCrewAfterMidnight(t, night)
 
 	night.SetClock(nighttest.At("2027-03-02 07:30"))
 	writer := night.NextAgent("Invoices were a cent off")
@@ -142,7 +145,8 @@ func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	report := chat.WaitMessage("Morning report", "Invoices add up again")
 	t.Log("\n" + report.Text)
 	// Times are left out, since the daemon's clock runs on while the test works.
-	assert.Equal(t, crewReport, regexp.MustCompile(` in( \d+ (h|min|s))+| \(01:2\d\)`).ReplaceAllString(report.Text, ""))
+	times := regexp.MustCompile(` in( \d+ (h|min|s))+| \(01:2\d\)`)
+	assert.Equal(t, crewReport, times.ReplaceAllString(report.Text, ""))
 	assert.Equal(t, []string{"1. Yes", "1. No", "1. Later", "2. Allow and continue", "Details"}, report.Labels())
 	assert.Contains(t, report.Markup, "https://gitlab.example.org/shop/app/-/commit/"+night.Git("rev-parse", "HEAD~2"))
 
@@ -153,8 +157,8 @@ func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	assert.Contains(t, night.Veglia("diary"), "Morning report: 10 runs, 7 squads, 1 waiting for you, $8.00.")
 }
 
-// playTheCrewsEvening ends with the subscription at its limit, and the team "bugs" between its steps.
-func playTheCrewsEvening(t *testing.T, night *nighttest.Night, chat *telegramtest.Server) {
+// playCrewEvening ends with the subscription at its limit, and the team "bugs" between its steps.
+func playCrewEvening(t *testing.T, night *nighttest.Night, chat *telegramtest.Server) {
 	t.Helper()
 	night.SetClock(nighttest.At("2027-03-01 20:00"))
 	diagnose, review := night.NextAgent("Choose one bug"), night.NextAgent("Review the new commits")
@@ -166,12 +170,18 @@ func playTheCrewsEvening(t *testing.T, night *nighttest.Night, chat *telegramtes
 	}
 
 	night.SetClock(nighttest.At("2027-03-01 20:12"))
-	finishWith(deps, 0.10, core.NoteParts{InBrief: "No advisory touches our code.", ToDecide: []string{"Move to React 20? It drops Safari 16."}})
-	finishWith(triage, 0.40, core.NoteParts{InBrief: "Three new issues, none a bug.", ToCheck: []string{"A customer asks about refunds."}})
+	finishWith(deps, 0.10, core.NoteParts{
+		InBrief: "No advisory touches our code.", ToDecide: []string{"Move to React 20? It drops Safari 16."},
+	})
+	finishWith(triage, 0.40, core.NoteParts{
+		InBrief: "Three new issues, none a bug.", ToCheck: []string{"A customer asks about refunds."},
+	})
 	night.WaitRuns("deps", core.RunDone)
 	night.WaitRuns("triage", core.RunDone)
 
-	review.Use(core.ToolCall{StartChild: &core.ChildCall{Name: "payments", Prompt: "Read the payment commit.", Model: "sonnet", Allow: []string{}}})
+	review.Use(core.ToolCall{StartChild: &core.ChildCall{
+		Name: "payments", Prompt: "Read the payment commit.", Model: "sonnet", Allow: []string{},
+	}})
 	child := night.NextAgent("Read the payment commit.")
 	permission := child.Try(nighttest.Bash("npm test"))
 	answerChild(t, review, core.Allowed)
@@ -199,7 +209,7 @@ func playTheCrewsEvening(t *testing.T, night *nighttest.Night, chat *telegramtes
 	night.Eventually("the notices to be confirmed", func() bool { return night.Status().Outbox == 0 })
 }
 
-func playTheCrewsSmallHours(t *testing.T, night *nighttest.Night) {
+func playCrewAfterMidnight(t *testing.T, night *nighttest.Night) {
 	t.Helper()
 	night.SetClock(nighttest.At("2027-03-02 01:01"))
 	review, fix := night.NextAgent("halted by a usage limit"), night.NextAgent("Fix the bug in the hand-off")
@@ -214,7 +224,9 @@ func playTheCrewsSmallHours(t *testing.T, night *nighttest.Night) {
 	commit := commitAs(night, fix, "invoice.js", "Round VAT on each line")
 	finishWith(fix, 1, core.NoteParts{
 		InBrief: "Fixed the rounding of invoices.",
-		Fixed:   []core.Fix{{Symptom: "Invoices were a cent off", Cause: "VAT was rounded on the total", Commit: commit}},
+		Fixed: []core.Fix{
+			{Symptom: "Invoices were a cent off", Cause: "VAT was rounded on the total", Commit: commit},
+		},
 	})
 
 	tests := night.NextAgent("Find the untested behaviour")
@@ -235,7 +247,9 @@ func playTheCrewsSmallHours(t *testing.T, night *nighttest.Night) {
 	finishWith(write, 0.40, core.NoteParts{InBrief: "The README has the new rounding rule."})
 
 	last := night.NextAgent("Close the night.")
-	for _, noted := range []string{"Invoices were a cent off", "Shipping needs nock", "new rounding rule", "One finding", "React 20", "none a bug"} {
+	for _, noted := range []string{
+		"Invoices were a cent off", "Shipping needs nock", "new rounding rule", "One finding", "React 20", "none a bug",
+	} {
 		assert.Contains(t, last.Prompt, noted)
 	}
 	assert.NotContains(t, last.Prompt, "waited in vain")

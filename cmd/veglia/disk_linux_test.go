@@ -53,18 +53,18 @@ func TestAFullDiskStopsWorkAndNotTheDaemon(t *testing.T) {
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, chat.YAML()+`
 jobs:
-  first: {agent: puppet, dir: app, prompt: First.}
-  second: {agent: puppet, dir: app, prompt: Second.}`)
+  first: {agent: fake, dir: app, prompt: First.}
+  second: {agent: fake, dir: app, prompt: Second.}`)
 	require.NoError(t, os.Mkdir(night.Path("data"), 0o700))
 	require.NoError(t, syscall.Mount("tmpfs", night.Path("data"), "tmpfs", 0, "size=96m"))
 	t.Cleanup(func() { assert.NoError(t, syscall.Unmount(night.Path("data"), syscall.MNT_DETACH)) })
-	glance := func() { night.SetClock(night.Now().Add(time.Second)) }
+	wakeDaemon := func() { night.SetClock(night.Now().Add(time.Second)) }
 	night.StartAt(time.Now())
 	chat.Owner().Type("/run first")
 	first := night.NextAgent("First.")
 
 	fillDisk(t, night.Path("data/junk"))
-	glance()
+	wakeDaemon()
 	chat.WaitMessage("is full")
 	chat.Owner().Type("/run second")
 	night.WaitRuns("second", core.RunQueued)
@@ -78,7 +78,7 @@ jobs:
 	first.WaitGone()
 
 	require.NoError(t, os.Remove(night.Path("data/junk")))
-	glance()
+	wakeDaemon()
 	chat.WaitMessage("There is room again")
 	night.WaitRuns("first", core.RunStopped)
 	night.WaitRuns("second", core.RunStopped)

@@ -40,7 +40,8 @@ agents: {claude: {type: claude, fallback: codex}}
 jobs:
   fixer: {dir: app, prompt: Fix it., allow: ["Bash(git commit:*)"]}
   lost: {dir: gone, run: [ls]}`)
-	withStandIns(t, night).Add("claude", `case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": false}'; exit 1 ;; esac`)
+	withStubCommands(t, night).Add("claude",
+		`case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": false}'; exit 1 ;; esac`)
 	night.Git("config", "--unset", "user.email")
 	night.Git("config", "user.useConfigOnly", "true")
 	night.WriteFile("data", "A file in the way.")
@@ -64,7 +65,8 @@ func TestDoctorPassesASoundSetUpAndAsksTheDaemon(t *testing.T) {
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, `telegram: {token: "`+telegramtest.Token+`", api_url: "`+chat.URL+`"}
 jobs: {fixer: {dir: app, prompt: Fix it., allow: ["Bash(git commit:*)"]}}`)
-	withStandIns(t, night).Add("claude", `case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": true}' ;; esac`)
+	withStubCommands(t, night).Add("claude",
+		`case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": true}' ;; esac`)
 	found, ok := diagnose(t, night)
 	assert.True(t, ok, found)
 	assert.Contains(t, found["agent ok"], "claude 2.1.328")

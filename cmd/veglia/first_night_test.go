@@ -16,7 +16,7 @@ func TestAJobFiresAsksAndIsReported(t *testing.T) {
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, chat.YAML()+`
 jobs:
-  fixer: {schedule: "daily 02:00", agent: puppet, dir: app, prompt: Fix the oldest bug.}`)
+  fixer: {schedule: "daily 02:00", agent: fake, dir: app, prompt: Fix the oldest bug.}`)
 	night.StartAt(nighttest.At("2027-03-01 23:00"))
 
 	night.SetClock(nighttest.At("2027-03-02 02:00"))

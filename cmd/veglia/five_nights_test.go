@@ -20,11 +20,13 @@ import (
 
 const sevenJobs = `
 jobs:
-  fixer: {schedule: "daily 20:00", agent: puppet, dir: app, prompt: Play fixer., allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]}
-  tester: {schedule: "daily 20:00", agent: puppet, dir: app, prompt: Play tester., allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]}
-  deps: {schedule: "daily 20:00", agent: puppet, dir: desk, prompt: Play deps.}
-  triage: {schedule: "daily 20:00", agent: puppet, dir: desk, prompt: Play triage., approval_timeout: 0}
-  docs: {schedule: "daily 20:00", agent: puppet, dir: desk, prompt: Play docs., deny: ["Bash(make:*)"]}
+  fixer: {schedule: "daily 20:00", agent: fake, dir: app, prompt: Play fixer.,
+    allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]}
+  tester: {schedule: "daily 20:00", agent: fake, dir: app, prompt: Play tester.,
+    allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]}
+  deps: {schedule: "daily 20:00", agent: fake, dir: desk, prompt: Play deps.}
+  triage: {schedule: "daily 20:00", agent: fake, dir: desk, prompt: Play triage., approval_timeout: 0}
+  docs: {schedule: "daily 20:00", agent: fake, dir: desk, prompt: Play docs., deny: ["Bash(make:*)"]}
   backup: {schedule: "daily 20:00", dir: desk, run: [sh backup.sh]}
   uptime: {schedule: "daily 03:00", dir: desk, run: [cat uptime.txt]}`
 
@@ -143,8 +145,10 @@ func (w *week) playEvening() {
 			assert.Contains(w.t, agents[job].Prompt, fmt.Sprintf("> %s-noted-%d", job, w.number-1))
 		}
 	}
-	assert.Equal(w.t, w.number == 2, strings.Contains(agents["deps"].Prompt, "The owner answered YES to:\n> "+answeredDecision))
-	assert.Equal(w.t, w.number > 1, strings.Contains(agents["triage"].Prompt, "Do not act on it or raise it again:\n> "+ignoredDecision))
+	assert.Equal(w.t, w.number == 2,
+		strings.Contains(agents["deps"].Prompt, "The owner answered YES to:\n> "+answeredDecision))
+	assert.Equal(w.t, w.number > 1,
+		strings.Contains(agents["triage"].Prompt, "Do not act on it or raise it again:\n> "+ignoredDecision))
 
 	// Both are at work while each commits.
 	commitAs(w.Night, agents["fixer"], "fix.js", w.event("commit-by-fixer"))
@@ -196,9 +200,9 @@ func TestTheReportsButtonsTakeUpTheNightsWork(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, chat.YAML()+`
-agents: {puppet: {PUPPET}, plan: {PUPPET}}
+agents: {fake: {FAKE_AGENT}, plan: {FAKE_AGENT}}
 jobs:
-  deps: {schedule: "daily 20:00", agent: puppet, dir: app, prompt: Update them., approval_timeout: 0}
+  deps: {schedule: "daily 20:00", agent: fake, dir: app, prompt: Update them., approval_timeout: 0}
   tests: {schedule: "daily 20:00", agent: plan, dir: app, prompt: Add tests.}
   backup: {schedule: "daily 20:00", dir: app, run: [cat ../disk.txt]}`)
 	night.StartAt(nighttest.At("2027-03-01 19:00"))
@@ -244,6 +248,7 @@ jobs:
 
 	chat.WaitFor("the report without the buttons that were used", func(now transporttest.Message) bool {
 		labels := strings.Join(now.Labels(), " ")
-		return now.ID == report.ID && !strings.Contains(strings.ToLower(labels), "continue") && !strings.Contains(labels, "Run again")
+		return now.ID == report.ID &&
+			!strings.Contains(strings.ToLower(labels), "continue") && !strings.Contains(labels, "Run again")
 	})
 }

@@ -19,8 +19,8 @@ import (
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
-// withStandIns leaves a night no command but git, cat and the stand-ins that the test adds.
-func withStandIns(t *testing.T, night *nighttest.Night) programtest.Folder {
+// withStubCommands sets a PATH that has only git, sh, cat and the stubs that the test adds.
+func withStubCommands(t *testing.T, night *nighttest.Night) programtest.Folder {
 	t.Helper()
 	commands := programtest.New(t)
 	commands.Keep("git", "sh")
@@ -28,12 +28,12 @@ func withStandIns(t *testing.T, night *nighttest.Night) programtest.Folder {
 	return commands
 }
 
-// newcomer has a project and no config.
-func newcomer(t *testing.T) *nighttest.Night {
+// withoutConfig is the set-up of a new user, who has a project and no config.
+func withoutConfig(t *testing.T) *nighttest.Night {
 	t.Helper()
 	night := nighttest.New(t, "")
 	require.NoError(t, os.Remove(night.Path("config.yaml")))
-	withStandIns(t, night)
+	withStubCommands(t, night)
 	return night
 }
 
@@ -53,10 +53,11 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 			t.Parallel()
 			fake := start(t)
 			chat, token := fake.Base(), fake.Config().Token
-			night := newcomer(t)
+			night := withoutConfig(t)
 			night.WriteFile("app/go.mod", "module app\n")
 			wizard := night.Spawn("init", "--api-url", fake.Config().APIURL, "--data-dir", "data")
-			typeLines(t, wizard, fmt.Sprintf("%s\n1:wrong-token\n %s \r\nnowhere\napp\n2\n\nsometimes\nweekdays 20:00\n", name, token))
+			typeLines(t, wizard,
+				fmt.Sprintf("%s\n1:wrong-token\n %s \r\nnowhere\napp\n2\n\nsometimes\nweekdays 20:00\n", name, token))
 
 			wizard.WaitOutput("Waiting…")
 			fake.WaitListening()
@@ -70,7 +71,9 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 			require.Zero(t, wizard.Wait(), wizard.Errors())
 			assert.Empty(t, chat.WaitEdit(card, "Allowed").Buttons)
 			chat.WaitMessage("The first run of fixer", "20:00")
-			for _, said := range []string{"That token is refused", "is not a folder", "[go test]", "must be awake", "claude must be installed"} {
+			for _, said := range []string{
+				"That token is refused", "is not a folder", "[go test]", "must be awake", "claude must be installed",
+			} {
 				assert.Contains(t, wizard.Output(), said)
 			}
 			assert.NotContains(t, wizard.Output()+wizard.Errors()+night.ReadFile("config.yaml"), token)
@@ -91,12 +94,13 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 func TestInitTakesFlagsAndKeepsThemAsText(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := newcomer(t)
+	night := withoutConfig(t)
 	const folder, prompt = `my: "app" #1 ${HOME}`, "Read: \"this\" \\ ${HOME}\n# and 'that' 🌙"
 	night.WriteFile(folder+"/x", "")
 	night.WriteFile("secrets.env", "# mine\r\nTELEGRAM_BOT_TOKEN=old\r\nOTHER=kept")
 	night.Environ = append(night.Environ, "TELEGRAM_BOT_TOKEN="+telegramtest.Token, "LANG=it_IT.UTF-8")
-	output := night.Veglia("init", "--yes", "--api-url", chat.URL, "--owner", "7", "--wait", "0", "--dir", folder, "--job", "null", "--prompt", prompt)
+	output := night.Veglia("init", "--yes", "--api-url", chat.URL, "--owner", "7", "--wait", "0",
+		"--dir", folder, "--job", "null", "--prompt", prompt)
 	assert.Contains(t, output, "La prima esecuzione di null")
 
 	cfg, err := config.Load(night.Path("config.yaml"), config.Options{NeedSecrets: true})
@@ -110,7 +114,7 @@ func TestInitTakesFlagsAndKeepsThemAsText(t *testing.T) {
 func TestInitReplacesAConfigOnlyWhenToldTo(t *testing.T) {
 	t.Parallel()
 	night := nighttest.New(t, "")
-	withStandIns(t, night)
+	withStubCommands(t, night)
 	old := night.ReadFile("config.yaml")
 	for _, args := range [][]string{{"init", "--chat", "none"}, {"init", "--chat", "none", "--yes"}} {
 		output, status := night.Try(args...)
@@ -130,7 +134,7 @@ func TestInitReplacesAConfigOnlyWhenToldTo(t *testing.T) {
 func TestInitWritesNothingAfterABadAnswer(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := newcomer(t)
+	night := withoutConfig(t)
 	for _, bad := range [][]string{
 		{"A token is needed", "--chat", "telegram"},
 		{"Choose one of", "--chat", "slack"},
@@ -138,7 +142,8 @@ func TestInitWritesNothingAfterABadAnswer(t *testing.T) {
 		{"has passed", "--schedule", "2001-01-01 09:00"},
 		{"a/b", "--job", "a/b"},
 	} {
-		output, status := night.Try(append([]string{"init", "-y", "--chat", "none", "--api-url", chat.URL}, bad[1:]...)...)
+		args := append([]string{"init", "-y", "--chat", "none", "--api-url", chat.URL}, bad[1:]...)
+		output, status := night.Try(args...)
 		assert.Equal(t, 1, status, output)
 		assert.Contains(t, output, bad[0])
 		assert.NoFileExists(t, night.Path("config.yaml"))
@@ -148,7 +153,7 @@ func TestInitWritesNothingAfterABadAnswer(t *testing.T) {
 func TestInitThatNobodyAnswersSaysHowToGoOn(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := newcomer(t)
+	night := withoutConfig(t)
 	night.Environ = append(night.Environ, "TELEGRAM_BOT_TOKEN="+telegramtest.Token)
 	output, status := night.Try("init", "-y", "--api-url", chat.URL, "--wait", "1ms")
 	assert.Equal(t, 1, status)

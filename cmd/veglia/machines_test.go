@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	officeJob = "jobs: {fixer: {host: office, agent: puppet, dir: app, prompt: Fix it.}}"
+	officeJob = "jobs: {fixer: {host: office, agent: fake, dir: app, prompt: Fix it.}}"
 	// shortLease is for tests that wait for its end. No other test may depend on a lease.
 	shortLease = "6s"
 	longLease  = "10m"
@@ -41,9 +41,9 @@ func TestAPinnedJobRunsOnItsMachineAndEverythingFlowsBack(t *testing.T) {
 	chat, fleet := telegramtest.New(t), nighttest.NewFleet(t, "office")
 	home := fleet.Daemon(longLease, chat.YAML()+`
 jobs:
-  fixer: {host: office, agent: puppet, dir: ~/code, notes_dir: notes, prompt: Fix it., allow: ["Bash(make:*)"]}`)
+  fixer: {host: office, agent: fake, dir: ~/code, notes_dir: notes, prompt: Fix it., allow: ["Bash(make:*)"]}`)
 	home.Start()
-	office := fleet.Worker("office", "deny: ['Bash(make clean)']\nworker: {dirs: [~/code], agents: [puppet]}")
+	office := fleet.Worker("office", "deny: ['Bash(make clean)']\nworker: {dirs: [~/code], agents: [fake]}")
 	code := filepath.Join(office.Home(), "code")
 	require.NoError(t, os.Mkdir(code, 0o700))
 
@@ -81,7 +81,7 @@ jobs:
 func TestAWorkerRunsOnlyWhatItsOwnConfigLists(t *testing.T) {
 	t.Parallel()
 	home, office := twoMachines(t, longLease, `
-agents: {puppet: {PUPPET}, other: {PUPPET}}
+agents: {fake: {FAKE_AGENT}, other: {FAKE_AGENT}}
 jobs:
   outside: {host: office, dir: ., run: [touch here]}
   unlisted: {host: office, dir: app, agent: other, prompt: Hello.}
@@ -135,8 +135,8 @@ func TestStopallReachesWorkersAndNamesOneThatDoesNotConfirm(t *testing.T) {
 	fleet := nighttest.NewFleet(t, "office", "attic")
 	home := fleet.Daemon(longLease, `
 jobs:
-  near: {host: office, agent: puppet, dir: app, prompt: Work.}
-  far: {host: attic, agent: puppet, dir: app, prompt: Work.}
+  near: {host: office, agent: fake, dir: app, prompt: Work.}
+  far: {host: attic, agent: fake, dir: app, prompt: Work.}
   late: {host: attic, dir: app, run: [touch started]}`)
 	home.Start()
 	office, attic := fleet.Worker("office", ""), fleet.Worker("attic", "")
@@ -155,7 +155,7 @@ jobs:
 	near.WaitGone()
 	assert.Equal(t, []core.RunStatus{core.RunStopped}, home.Statuses("near"))
 
-	attic.Link.Mend()
+	attic.Link.Restore()
 	far.WaitGone()
 	home.WaitRuns("far", core.RunStopped)
 	home.WaitRuns("late", core.RunStopped)
@@ -163,14 +163,14 @@ jobs:
 	assert.NoFileExists(t, attic.Path("app/started"))
 }
 
-func TestAStartThatWaitedOnTheWayYieldsToAPause(t *testing.T) {
+func TestAPauseCancelsAStartThatIsDelayedOnTheLink(t *testing.T) {
 	t.Parallel()
 	home, office := twoMachines(t, longLease, "jobs: {build: {host: office, dir: app, run: [touch started]}}")
 	office.Link.Freeze()
 	home.Veglia("run", "build")
 	home.WaitRuns("build", core.RunRunning)
 	home.Veglia("pause")
-	office.Link.Mend()
+	office.Link.Restore()
 	home.WaitRuns("build", core.RunSkipped)
 	assert.NoFileExists(t, office.Path("app/started"))
 }
@@ -195,7 +195,7 @@ func TestAWorkerThatIsCutOffEndsItsRunAndDeliversLater(t *testing.T) {
 	assert.Contains(t, strings.Join(home.Status().Troubles, "\n"), "office is away")
 
 	office.Link.Cut()
-	office.Link.Mend()
+	office.Link.Restore()
 	chat.WaitMessage("The machine office is back.")
 	office.NextAgent("").Done("Finished.")
 	runs := home.WaitRuns("fixer", core.RunInterrupted, core.RunDone)
@@ -315,7 +315,8 @@ func TestASecondMachineCannotTakeAWorkersName(t *testing.T) {
 
 func TestMailWorksTheSameOnAWorker(t *testing.T) {
 	t.Parallel()
-	home, office := twoMachines(t, longLease, "jobs: {step: {host: office, dir: app, run: ['"+nighttest.Binary(t)+" --config ../config.yaml mail send ada Built.']}}")
+	send := nighttest.Binary(t) + " --config ../config.yaml mail send ada Built."
+	home, office := twoMachines(t, longLease, "jobs: {step: {host: office, dir: app, run: ['"+send+"']}}")
 
 	sent := nighttest.JSON[control.Letter](office.Night, "mail", "send", "--from", "bob", "ada", "Hello.")
 	assert.NotZero(t, sent.ID)
@@ -368,14 +369,14 @@ func TestMailWrittenWhileTheLinkIsDownIsSentLater(t *testing.T) {
 	office.Worker().Kill()
 	office.StartWorker()
 	office.Veglia("mail", "send", "ada", "three")
-	office.Link.Mend()
+	office.Link.Restore()
 	watcher.WaitOutput("Meanwhile.")
 	office.Veglia("mail", "send", "ada", "four")
 
 	var texts []string
-	home.Eventually("four letters", func() bool {
-		for _, letter := range nighttest.JSON[[]control.Letter](home.Night, "mail", "read", "ada") {
-			texts = append(texts, letter.Text)
+	home.Eventually("four messages", func() bool {
+		for _, message := range nighttest.JSON[[]control.Letter](home.Night, "mail", "read", "ada") {
+			texts = append(texts, message.Text)
 		}
 		return len(texts) >= 4
 	})

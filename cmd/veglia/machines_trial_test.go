@@ -25,7 +25,7 @@ type trial struct {
 	*testing.T
 	fleet              *nighttest.Fleet
 	home, office, barn *nighttest.Machine
-	// allowed is how many letters each may have sent by now, and sent how many they have in all.
+	// allowed is how many messages each machine may have sent by now. sent is how many all of them have sent.
 	allowed, sent atomic.Int64
 	// starts counts each job's lines in the workers' folders, and ended the runs, up to the last round.
 	starts map[string]int
@@ -34,16 +34,22 @@ type trial struct {
 
 func TestNothingIsLostOrStartedTwiceWhileEverythingFailsInTurn(t *testing.T) {
 	t.Parallel()
-	// Each round has one slot of each job, some letters from each machine, and one failure.
-	rounds, letters := 7, 25
+	// Each round has one slot of each job, some messages from each machine, and one failure.
+	rounds, messages := 7, 25
 	if *fullTrial {
-		rounds, letters = 40, 84
+		rounds, messages = 40, 84
 	}
 	jobs, config := []string{"office", "office", "barn", "barn", "[office, barn]"}, "jobs:"
 	for i, hosts := range jobs {
-		config += fmt.Sprintf("\n  job%d: {schedule: every 1h, catch_up: true, host: %s, dir: app, run: ['echo job%[1]d >> starts', sleep 0.1]}", i, hosts)
+		config += fmt.Sprintf("\n  job%d: {schedule: every 1h, catch_up: true, host: %s, dir: app, "+
+			"run: ['echo job%[1]d >> starts', sleep 0.1]}", i, hosts)
 	}
-	tr := &trial{T: t, fleet: nighttest.NewFleet(t, "office", "barn"), starts: map[string]int{}, ended: map[core.RunStatus]int{}}
+	tr := &trial{
+		T:      t,
+		fleet:  nighttest.NewFleet(t, "office", "barn"),
+		starts: map[string]int{},
+		ended:  map[core.RunStatus]int{},
+	}
 	tr.home = tr.fleet.Daemon(longLease, config)
 	began := nighttest.At("2027-03-01 00:30")
 	tr.home.StartAt(began)
@@ -59,16 +65,16 @@ func TestNothingIsLostOrStartedTwiceWhileEverythingFailsInTurn(t *testing.T) {
 		watchers = append(watchers, machine.Spawn("mail", "watch", fmt.Sprint("box", i)))
 		tr.home.Veglia("mail", "send", fmt.Sprint("box", i), "0")
 		watchers[i].WaitOutput("owner: 0")
-		writers.Go(tr.writer(ctx, machine, fmt.Sprint("box", (i+1)%len(machines)), rounds*letters))
+		writers.Go(tr.writer(ctx, machine, fmt.Sprint("box", (i+1)%len(machines)), rounds*messages))
 	}
 
 	failures := tr.failures()
 	for round := range rounds {
-		tr.allowed.Add(int64(letters))
+		tr.allowed.Add(int64(messages))
 		tr.home.SetClock(began.Add(time.Duration(round)*time.Hour + 30*time.Minute))
-		tr.waitSent((round*letters + letters/8) * len(machines))
+		tr.waitSent((round*messages + messages/8) * len(machines))
 		failures[round%len(failures)]()
-		tr.waitSent((round + 1) * letters * len(machines))
+		tr.waitSent((round + 1) * messages * len(machines))
 		tr.home.Eventually("the round's runs to end", func() bool {
 			status := tr.home.Status()
 			return status.Running+status.Queued == 0 && len(tr.home.Runs("")) >= (round+1)*len(jobs)
@@ -77,39 +83,39 @@ func TestNothingIsLostOrStartedTwiceWhileEverythingFailsInTurn(t *testing.T) {
 	}
 
 	for _, watcher := range watchers {
-		tr.checkMail(watcher, rounds*letters)
+		tr.checkMail(watcher, rounds*messages)
 	}
-	t.Logf("%d letters; runs: %v", tr.sent.Load(), tr.ended)
+	t.Logf("%d messages; runs: %v", tr.sent.Load(), tr.ended)
 }
 
 func (tr *trial) failures() []func() {
-	// Each lasts until some letters have been written in spite of it, or all of the round's.
-	linger := func() { tr.waitSent(int(min(tr.sent.Load()+10, 2*tr.allowed.Load()))) }
+	// Each lasts until some messages have been written in spite of it, or all of the round's.
+	keepFailing := func() { tr.waitSent(int(min(tr.sent.Load()+10, 2*tr.allowed.Load()))) }
 	restart := func(worker *nighttest.Machine) func() {
 		return func() {
 			worker.Worker().Kill()
-			linger()
+			keepFailing()
 			worker.StartWorker()
 		}
 	}
 	cut := func(machine *nighttest.Machine) func() {
 		return func() {
 			machine.Link.Freeze()
-			linger()
+			keepFailing()
 			machine.Link.Cut()
-			linger()
-			machine.Link.Mend()
+			keepFailing()
+			machine.Link.Restore()
 		}
 	}
 	return []func(){
 		func() {
 			tr.fleet.KillServer()
-			linger()
+			keepFailing()
 			tr.fleet.StartServer()
 		},
 		func() {
 			tr.home.Daemon().Kill()
-			linger()
+			keepFailing()
 			tr.home.StartAt(tr.home.Now())
 		},
 		restart(tr.office), restart(tr.barn), cut(tr.office), cut(tr.barn), cut(tr.home),
@@ -117,10 +123,10 @@ func (tr *trial) failures() []func() {
 }
 
 func (tr *trial) waitSent(count int) {
-	tr.home.Eventually(fmt.Sprint(count, " letters to be sent"), func() bool { return tr.sent.Load() >= int64(count) })
+	tr.home.Eventually(fmt.Sprint(count, " messages to be sent"), func() bool { return tr.sent.Load() >= int64(count) })
 }
 
-// writer sends numbered letters, trying again with the same key as a careful sender would.
+// writer sends numbered messages, trying again with the same key as a careful sender would.
 func (tr *trial) writer(ctx context.Context, machine *nighttest.Machine, to string, count int) func() {
 	client := machine.Client()
 	return func() {
@@ -150,7 +156,7 @@ func (tr *trial) checkMail(watcher *nighttest.Process, count int) {
 	require.Equal(tr, want, got)
 }
 
-// checkRound holds each slot to one run, and that run to one start. A worker that is killed may cut
+// checkRound checks that each slot has one run, which started once. A worker that is killed may cut
 // a run short before its command begins.
 func (tr *trial) checkRound(jobs, round int) {
 	lines := tr.office.ReadFile("app/starts") + tr.barn.ReadFile("app/starts")

@@ -108,7 +108,8 @@ func TestANotifierGetsItsKindsAndIsTriedAgain(t *testing.T) {
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var got post
 		assert.NoError(t, json.NewDecoder(r.Body).Decode(&got))
-		if posts <- got; !recovered.Swap(true) {
+		posts <- got
+		if !recovered.Swap(true) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))

@@ -119,7 +119,9 @@ func TestClaudeCodeLeavesNotesAndWritesTheProseWithNoTools(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	worker := modeltest.Start(t, useVeglia("notes", modeltest.Input{
-		"in_brief": "The login works again.", "to_decide": []string{"Drop the old form?"}, "details": "Only for the curious.",
+		"in_brief":  "The login works again.",
+		"to_decide": []string{"Drop the old form?"},
+		"details":   "Only for the curious.",
 	}), modeltest.Say("Done."))
 	writer := modeltest.Start(t, modeltest.Say("A calm night, with one question for you."))
 	night := nighttest.New(t, chat.YAML()+fmt.Sprintf(`
@@ -128,13 +130,15 @@ agents:
   claude: %s
   writer: %s
 jobs:
-  fixer: {dir: app, prompt: Fix the oldest bug.}`, agenttest.Claude(t, worker).YAML(), agenttest.Claude(t, writer).YAML()))
+  fixer: {dir: app, prompt: Fix the oldest bug.}`,
+		agenttest.Claude(t, worker).YAML(), agenttest.Claude(t, writer).YAML()))
 	night.Start()
 	night.Veglia("run", "fixer")
 	night.WaitRuns("fixer", core.RunDone)
 	night.Veglia("report", "--now")
 
-	report := chat.WaitMessage("Morning report", "A calm night, with one question for you.", "Drop the old form?", "The login works again.")
+	report := chat.WaitMessage(
+		"Morning report", "A calm night, with one question for you.", "Drop the old form?", "The login works again.")
 	assert.NotContains(t, report.Text, "Only for the curious.")
 	require.Len(t, writer.Requests(), 1)
 	assert.Empty(t, writer.Requests()[0].Tools)
@@ -145,13 +149,17 @@ jobs:
 
 func TestClaudeCodeAsTheOwnersAssistantPausesTheDaemon(t *testing.T) {
 	t.Parallel()
-	claude := agenttest.Claude(t, modeltest.Start(t, modeltest.MCP("veglia-owner", "pause", nil), modeltest.Say("Paused.")))
+	model := modeltest.Start(t, modeltest.MCP("veglia-owner", "pause", nil), modeltest.Say("Paused."))
+	claude := agenttest.Claude(t, model)
 	night := nighttest.New(t, "")
 	night.Start()
 	require.False(t, night.Status().Paused)
 
 	for _, args := range [][]string{
-		{"mcp", "add", "--scope", "user", "veglia-owner", "--", nighttest.Binary(t), "mcp", "--config", night.Path("config.yaml")},
+		{
+			"mcp", "add", "--scope", "user", "veglia-owner", "--",
+			nighttest.Binary(t), "mcp", "--config", night.Path("config.yaml"),
+		},
 		{"--print", "Pause Veglia.", "--allowedTools", "mcp__veglia-owner__pause"},
 	} {
 		command := exec.CommandContext(t.Context(), claude.Command, args...)
@@ -165,7 +173,9 @@ func TestClaudeCodeAsTheOwnersAssistantPausesTheDaemon(t *testing.T) {
 func TestClaudeCodeStartsAChildAndReadsItsResult(t *testing.T) {
 	t.Parallel()
 	model := modeltest.Start(t,
-		useVeglia("start_child", modeltest.Input{"name": "counter", "prompt": "Count the pages.", "model": "haiku", "allow": []string{}}),
+		useVeglia("start_child", modeltest.Input{
+			"name": "counter", "prompt": "Count the pages.", "model": "haiku", "allow": []string{},
+		}),
 		useVeglia("wait_children", nil),
 		modeltest.Say("My child has counted."),
 	).Route("Count the pages.", modeltest.Bash("ls"), modeltest.Say("There is one page."))
@@ -197,7 +207,8 @@ func TestClaudeCodeAtAUsageLimitGoesOnAfterTheReset(t *testing.T) {
 	resumed := night.WaitRuns("fixer", core.RunLimited, core.RunDone)[1]
 	assert.Equal(t, "Finished after all.", resumed.Summary)
 	assert.True(t, resumed.Spent.Subscription)
-	assert.EqualValues(t, modeltest.InputTokens, resumed.Spent.Tokens.Input, "the calls before the limit are not charged again")
+	assert.EqualValues(t, modeltest.InputTokens, resumed.Spent.Tokens.Input,
+		"the calls before the limit are not charged again")
 	assert.Contains(t, lastRequest(t, model).Everything, "An app.")
 }
 
@@ -206,10 +217,14 @@ func TestTwoClaudeCodeResidentsExchangeAQuestionAndAnAnswer(t *testing.T) {
 	const question, answer = "Which port does staging use?", "Staging uses port 8443."
 	mayAnswer := make(chan struct{})
 	home := modeltest.Start(t).
-		Route("Find the port.", useVeglia("send_mail", modeltest.Input{"to": "office", "text": question}), modeltest.Say("Asked.")).
+		Route("Find the port.",
+			useVeglia("send_mail", modeltest.Input{"to": "office", "text": question}),
+			modeltest.Say("Asked.")).
 		Route(answer, modeltest.Say("Noted."))
 	office := modeltest.Start(t).
-		Route(question, useVeglia("send_mail", modeltest.Input{"to": "home", "text": answer}).After(mayAnswer), modeltest.Say("Answered."))
+		Route(question,
+			useVeglia("send_mail", modeltest.Input{"to": "home", "text": answer}).After(mayAnswer),
+			modeltest.Say("Answered."))
 	night := nighttest.New(t, fmt.Sprintf(`
 report: {prose: off}
 agents:

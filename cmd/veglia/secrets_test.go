@@ -45,7 +45,7 @@ func TestNoSecretIsLoggedStoredSentOrHandedDown(t *testing.T) {
 	night := nighttest.New(t, chats+fmt.Sprintf(`
 notifiers: {hook: {type: webhook, url: %s, secret: "${HOOK_SECRET}"}}
 jobs:
-  fixer: {agent: puppet, dir: app, prompt: Fix it., allow: [Edit, Bash(git commit:*)]}
+  fixer: {agent: fake, dir: app, prompt: Fix it., allow: [Edit, Bash(git commit:*)]}
   leaky: {dir: app, run: [sh leak.sh]}`, hook.URL))
 	night.WriteFile("secrets.env", "HOOK_SECRET="+hookSecret+"\n")
 	night.Environ = append(night.Environ, "TELEGRAM_BOT_TOKEN="+telegramtest.Token, "GOFLAGS=-tags="+discordtest.Token)
@@ -74,14 +74,19 @@ cat found.txt >&2; exit 1
 	discord.Owner().Tap(discord.WaitMessage("make TOKEN"), "Allow")
 	require.True(t, answer.Wait().Allowed)
 	agent.Emit(sdk.Event{Output: found + "\n"})
-	agent.Do(nighttest.Bash("git commit --allow-empty -m x"), func() { night.Git("commit", "--allow-empty", "-m", found) })
+	agent.Do(nighttest.Bash("git commit --allow-empty -m x"), func() {
+		night.Git("commit", "--allow-empty", "-m", found)
+	})
 	agent.Use(core.ToolCall{Notify: &core.NotifyCall{Text: found, Path: night.Path("app/found.txt")}})
 	agent.Use(core.ToolCall{Ticket: &core.TicketCall{Title: found}})
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{InBrief: found, ToDecide: []string{found}}})
 	agent.Done(found)
 	night.WaitRuns("", core.RunFailed, core.RunDone)
 
-	for _, command := range []string{"report --now", "report --details", "runs", "logs 1", "logs 2", "status", "tasks", "grants", "jobs", "check", "mail read box"} {
+	for _, command := range []string{
+		"report --now", "report --details", "runs", "logs 1", "logs 2",
+		"status", "tasks", "grants", "jobs", "check", "mail read box",
+	} {
 		said = append(said, night.Veglia(strings.Fields(command)...))
 	}
 	night.Eventually("the outbox to empty", func() bool { return night.Status().Outbox == 0 })
@@ -92,15 +97,19 @@ cat found.txt >&2; exit 1
 	defer backup.Close()
 
 	places := map[string]string{
-		"the command line": strings.Join(said, ""), "Telegram": allOf(telegram.Service), "Discord": allOf(discord.Service),
-		"the store": filesIn(t, os.DirFS(night.Path("data/store"))), "the data folder": filesIn(t, os.DirFS(night.Path("data"))),
-		"the backup": filesIn(t, backup),
+		"the command line": strings.Join(said, ""),
+		"Telegram":         everythingSentTo(telegram.Service),
+		"Discord":          everythingSentTo(discord.Service),
+		"the store":        filesIn(t, os.DirFS(night.Path("data/store"))),
+		"the data folder":  filesIn(t, os.DirFS(night.Path("data"))),
+		"the backup":       filesIn(t, backup),
 	}
 	for body := range posted.Range {
 		places["the webhook"] += body.(string)
 	}
 	for place, text := range places {
-		assert.True(t, strings.Contains(text, "canary [secret] [secret] [secret]"), "the search misses the agents' words in %s", place)
+		assert.True(t, strings.Contains(text, "canary [secret] [secret] [secret]"),
+			"the search misses the agents' words in %s", place)
 	}
 	places["the log"], places["a step's environment"] = daemon.Errors(), night.ReadFile("environment")
 	places["an agent's work"] = fmt.Sprintf("%+v", agent.Work)
@@ -111,7 +120,7 @@ cat found.txt >&2; exit 1
 	}
 }
 
-func allOf(chat *transporttest.Service) string {
+func everythingSentTo(chat *transporttest.Service) string {
 	var text strings.Builder
 	for _, message := range chat.Messages() {
 		text.WriteString(message.Text + "\n" + message.Markup + "\n" + strings.Join(message.Labels(), "\n"))

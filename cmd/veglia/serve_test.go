@@ -40,10 +40,10 @@ func TestASavedConfigIsReloadedAndABadOneIsReported(t *testing.T) {
 	assert.Len(t, nighttest.JSON[[]control.Job](night, "jobs"), 2)
 }
 
-func TestAMendedTokenConnectsAtSIGHUPAndTheOpenCardArrives(t *testing.T) {
+func TestACorrectedTokenConnectsAtSIGHUPAndTheOpenCardArrives(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, strings.Replace(chat.YAML(), telegramtest.Token, "${BOT_TOKEN}", 1)+puppetFixer)
+	night := nighttest.New(t, strings.Replace(chat.YAML(), telegramtest.Token, "${BOT_TOKEN}", 1)+fixerJob)
 	night.WriteFile("secrets.env", "BOT_TOKEN=4242:mistyped-secret\n")
 	night.Start()
 	answer := runFixer(night).Try(nighttest.Bash("make deploy"))
@@ -60,7 +60,7 @@ func TestAMendedTokenConnectsAtSIGHUPAndTheOpenCardArrives(t *testing.T) {
 
 func TestASecondDaemonIsRefusedAndHarmsNothing(t *testing.T) {
 	t.Parallel()
-	night := nighttest.New(t, puppetFixer)
+	night := nighttest.New(t, fixerJob)
 	night.Start()
 	agent := runFixer(night)
 
@@ -98,7 +98,7 @@ veglia pause
 veglia mail send --from owner box forged
 veglia mail send box 'the build is green'
 `, nighttest.Binary(t)))
-	night.Configure(puppetFixer + "  build: {run: [sh step.sh > said 2>&1]}")
+	night.Configure(fixerJob + "  build: {run: [sh step.sh > said 2>&1]}")
 	night.Start()
 	runFixer(night).Try(nighttest.Bash("make deploy"))
 	night.WriteFile("request", string(night.WaitPending(1)[0].ID))
@@ -109,7 +109,7 @@ veglia mail send box 'the build is green'
 	assert.Equal(t, 4, strings.Count(said, "only the owner may do this"), said)
 	assert.Contains(t, said, "mail: 1\nmail: 0\n")
 	assert.Equal(t, 1, night.Status().Pending)
-	letters := nighttest.JSON[[]control.Letter](night, "mail", "read", "box")
-	require.Len(t, letters, 1)
-	assert.Equal(t, "build: the build is green", letters[0].From+": "+letters[0].Text)
+	messages := nighttest.JSON[[]control.Letter](night, "mail", "read", "box")
+	require.Len(t, messages, 1)
+	assert.Equal(t, "build: the build is green", messages[0].From+": "+messages[0].Text)
 }

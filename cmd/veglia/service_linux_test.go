@@ -21,9 +21,10 @@ func TestTheServiceRunsWithoutTheShellsEnvironment(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, "telegram: {token: '${BOT}', owners: ['${ME}'], api_url: '"+chat.URL+"'}\n# ${UNUSED}")
-	commands := withStandIns(t, night)
+	commands := withStubCommands(t, night)
 	commands.Add("loginctl", "echo Linger=yes")
-	commands.Add("systemctl", `case $2 in restart) echo on >"$HERE/on" ;; disable) : >"$HERE/on" ;; is-active) [ -s "$HERE/on" ] ;; esac`)
+	commands.Add("systemctl",
+		`case $2 in restart) echo on >"$HERE/on" ;; disable) : >"$HERE/on" ;; is-active) [ -s "$HERE/on" ] ;; esac`)
 	bare := slices.Concat(night.Environ, []string{"XDG_CONFIG_HOME=" + night.Path("xdg")})
 	night.Environ = slices.Concat(bare, []string{
 		"BOT=" + telegramtest.Token, "ME=" + chat.Owner().ID(), "UNUSED=private",
@@ -31,7 +32,8 @@ func TestTheServiceRunsWithoutTheShellsEnvironment(t *testing.T) {
 	})
 
 	printed := night.Veglia("service", "install", "--print")
-	assert.Contains(t, night.Veglia("service", "install", "--print", "--worker", "office"), `"worker" "--name" "office" "--config"`)
+	assert.Contains(t, night.Veglia("service", "install", "--print", "--worker", "office"),
+		`"worker" "--name" "office" "--config"`)
 	assert.Empty(t, commands.Calls())
 	assert.NoFileExists(t, night.Path("secrets.env"))
 
@@ -46,7 +48,8 @@ func TestTheServiceRunsWithoutTheShellsEnvironment(t *testing.T) {
 
 	unit := night.ReadFile("xdg/systemd/user/veglia.service")
 	assert.Equal(t, printed, unit)
-	assert.Contains(t, unit, fmt.Sprintf(`ExecStart=%q "serve" "--config" %q`, nighttest.Binary(t), night.Path("config.yaml")))
+	assert.Contains(t, unit,
+		fmt.Sprintf(`ExecStart=%q "serve" "--config" %q`, nighttest.Binary(t), night.Path("config.yaml")))
 	assert.Contains(t, unit, `Environment="PATH=`+commands.Dir+`"`)
 	assert.NotContains(t, unit, telegramtest.Token)
 	assert.NotContains(t, unit+night.ReadFile("secrets.env"), "private")
@@ -59,11 +62,11 @@ func TestTheServiceRunsWithoutTheShellsEnvironment(t *testing.T) {
 	assert.Contains(t, output, "not installed")
 }
 
-// sleeper is a night that may give power commands, all of which are stand-ins.
-func sleeper(t *testing.T, config, rtcwake string) (*nighttest.Night, programtest.Folder) {
+// withPowerStubs is a set-up whose daemon may run power commands, all of which are stubs.
+func withPowerStubs(t *testing.T, config, rtcwake string) (*nighttest.Night, programtest.Folder) {
 	t.Helper()
 	night := nighttest.New(t, config)
-	commands := withStandIns(t, night)
+	commands := withStubCommands(t, night)
 	night.Environ = append(night.Environ, "VEGLIA_POWER=")
 	commands.Add("rtcwake", rtcwake)
 	commands.Add("sudo", `shift 2; exec "$@"`)
@@ -71,9 +74,10 @@ func sleeper(t *testing.T, config, rtcwake string) (*nighttest.Night, programtes
 	return night, commands
 }
 
-func TestTheMachineIsWokenAndLetGoEvenAfterAKill(t *testing.T) {
+func TestTheAlarmIsSetAndSleepIsAllowedAgainEvenAfterAKill(t *testing.T) {
 	t.Parallel()
-	night, commands := sleeper(t, `jobs: {fixer: {schedule: "2099-03-01 20:00", wake: true, agent: puppet, dir: app, prompt: Fix it.}}`, "")
+	night, commands := withPowerStubs(t,
+		`jobs: {fixer: {schedule: "2099-03-01 20:00", wake: true, agent: fake, dir: app, prompt: Fix it.}}`, "")
 	daemon := night.Start()
 	night.Veglia("run", "fixer")
 	night.NextAgent("Fix it.")
@@ -86,10 +90,12 @@ func TestTheMachineIsWokenAndLetGoEvenAfterAKill(t *testing.T) {
 	assert.Equal(t, 1, strings.Count("\n"+commands.Read(".calls"), alarm), commands.Calls())
 }
 
-func TestAnAlarmThatCannotBeSetIsTold(t *testing.T) {
+func TestTheOwnerIsToldOfAnAlarmThatCannotBeSet(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night, _ := sleeper(t, chat.YAML()+`jobs: {fixer: {schedule: "2099-03-01 20:00", wake: true, run: [ls]}}`, "echo rtcwake: no device; exit 1")
+	night, _ := withPowerStubs(t,
+		chat.YAML()+`jobs: {fixer: {schedule: "2099-03-01 20:00", wake: true, run: [ls]}}`,
+		"echo rtcwake: no device; exit 1")
 	night.Start()
 	chat.WaitMessage("wake alarm cannot be set", "no device")
 	assert.Contains(t, night.Veglia("status"), "no device")
@@ -102,7 +108,7 @@ func TestAnAlarmThatCannotBeSetIsTold(t *testing.T) {
 func TestOtherScenariosReachNoPowerCommand(t *testing.T) {
 	t.Parallel()
 	night := nighttest.New(t, `jobs: {fixer: {schedule: "2099-03-01 20:00", wake: true, run: ["true"]}}`)
-	commands := withStandIns(t, night)
+	commands := withStubCommands(t, night)
 	for _, name := range []string{"rtcwake", "sudo", "systemd-inhibit"} {
 		commands.Add(name, "")
 	}

@@ -64,7 +64,7 @@ func timed(do func()) time.Duration {
 const chatPace = 1100 * time.Millisecond
 
 func (t *speedTable) approvals(b *testing.B, name string, chat transporttest.Fake) {
-	night := nighttest.New(b, chat.YAML()+"jobs: {fixer: {agent: puppet, dir: app, prompt: Fix.}}")
+	night := nighttest.New(b, chat.YAML()+"jobs: {fixer: {agent: fake, dir: app, prompt: Fix.}}")
 	night.Start()
 	chat.WaitListening()
 	chat.Base().SetDelay(25 * time.Millisecond)
@@ -135,7 +135,7 @@ func (t *speedTable) hundredWaiting(b *testing.B) {
 	night.WaitPending(runs)
 	atOnce := residentMemory(b, daemon)
 	time.Sleep(5 * time.Second)
-	t.add("Resident memory, 100 runs waiting on requests", atOnce+" as the last one starts, "+residentMemory(b, daemon)+" 5 s later")
+	t.add("ProcessInfo memory, 100 runs waiting on requests", atOnce+" as the last one starts, "+residentMemory(b, daemon)+" 5 s later")
 	t.add("`veglia stopall`, the same 100 runs", milliseconds(timed(func() { night.Veglia("stopall") })))
 	require.Equal(b, slices.Repeat([]core.RunStatus{core.RunStopped}, runs), night.Statuses(""))
 }

@@ -21,7 +21,8 @@ import (
 const stubbornChild = `$(command -v setsid) sh -c 'trap "" TERM HUP; echo $$ > stubborn.pid; exec sleep 600'`
 
 // stubbornJobs has a job that orphans such a child, and then asks.
-var stubbornJobs = puppetFixer + fmt.Sprintf("  release: {run: [%q, ask: touch deployed]}\n", "("+stubbornChild+" >/dev/null 2>&1 &)")
+var stubbornJobs = fixerJob + fmt.Sprintf("  release: {run: [%q, ask: touch deployed]}\n",
+	"("+stubbornChild+" >/dev/null 2>&1 &)")
 
 // runStubborn starts that job, and gives a way to see whether its child is gone.
 func runStubborn(t *testing.T, night *nighttest.Night) (isGone func() bool) {
@@ -59,7 +60,7 @@ func TestNoNumberOfTapsOrRepliesDelaysAStop(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	chat.LimitRates(true)
-	night := nighttest.New(t, chat.YAML()+puppetFixer)
+	night := nighttest.New(t, chat.YAML()+fixerJob)
 	night.Start()
 	agent := runFixer(night)
 	agent.Try(nighttest.Bash("make test"))
@@ -75,7 +76,7 @@ func TestNoNumberOfTapsOrRepliesDelaysAStop(t *testing.T) {
 	assert.Less(t, len(chat.Messages()), flood, "the replies are still queued")
 }
 
-func TestKillNineLeavesNoProcessAndNoButtonThatLies(t *testing.T) {
+func TestKillNineLeavesNoProcessAndNoMisleadingButton(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, chat.YAML()+stubbornJobs)
@@ -123,7 +124,7 @@ func TestAGracefulStopEndsAllAndTheNextDaemonResumesTheAgent(t *testing.T) {
 
 func TestAPauseLetsWorkGoOnAndOutlastsAKill(t *testing.T) {
 	t.Parallel()
-	night := nighttest.New(t, puppetFixer+"  backup: {schedule: daily 02:00, run: [touch copied]}")
+	night := nighttest.New(t, fixerJob+"  backup: {schedule: daily 02:00, run: [touch copied]}")
 	night.StartAt(nighttest.At("2024-03-01 23:00"))
 	agent := runFixer(night)
 	night.Veglia("pause")
@@ -147,7 +148,7 @@ func TestAPauseLetsWorkGoOnAndOutlastsAKill(t *testing.T) {
 func TestAPausedJobThatLeftTheConfigCanBeResumed(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, chat.YAML()+puppetFixer)
+	night := nighttest.New(t, chat.YAML()+fixerJob)
 	night.Start()
 	chat.Owner().Type("/pause fixer")
 	paused := chat.Next("fixer is paused")

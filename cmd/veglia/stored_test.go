@@ -24,8 +24,10 @@ import (
 
 var addStoreFixture = flag.Bool("add-store-fixture", false, "write the fixture of the present store format")
 
-// fixtureJobs are the jobs of the night that each fixture holds.
+// fixtureJobs are the jobs of the night that each fixture holds. The names of the jobs and of the
+// agent profile are in the fixtures' records, so they cannot change.
 const fixtureJobs = `
+agents: {puppet: {FAKE_AGENT}}
 jobs:
   fixer: {schedule: "daily 20:00", agent: puppet, dir: app, prompt: Fix.}
   backup: {schedule: "daily 20:00", dir: app, run: ["false"]}`
@@ -83,7 +85,7 @@ func unpackStore(t *testing.T, format int, dir string) {
 	require.NoError(t, os.CopyFS(dir, archive))
 }
 
-func TestAStoreOfEachFormatStillServes(t *testing.T) {
+func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 	t.Parallel()
 	for format := 1; format <= storage.Format; format++ {
 		chat := telegramtest.New(t)
@@ -103,7 +105,7 @@ func TestAStoreOfEachFormatStillServes(t *testing.T) {
 	}
 }
 
-// A field that was renamed or dropped would not come back when its record is read and written.
+// Every record is read and written back. A field that was renamed or dropped would be missing afterwards.
 func TestEveryRecordOfThePresentFormatIsReadWhole(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "store")

@@ -38,14 +38,14 @@ func TestWithNoChatTheTerminalHasTheCardsAndTakesCommands(t *testing.T) {
 func TestTheTerminalStillListensAfterAChatCameAndWent(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
-	night := nighttest.New(t, puppetFixer)
+	night := nighttest.New(t, fixerJob)
 	terminal := night.Start()
 	answer := runFixer(night).Try(nighttest.Bash("make deploy"))
 	terminal.WaitOutput("make deploy")
 
-	night.Configure(chat.YAML() + puppetFixer)
+	night.Configure(chat.YAML() + fixerJob)
 	chat.WaitListening()
-	night.Configure(puppetFixer)
+	night.Configure(fixerJob)
 	night.Eventually("the terminal to have the notices again", func() bool {
 		night.Veglia("mail", "send", "--from", "test", "owner", "anyone there?")
 		return regexp.MustCompile("anyone there").MatchString(terminal.Output())

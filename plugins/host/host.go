@@ -23,7 +23,7 @@ const builtinFlag = "--plugin"
 // ServeIfAsked takes this process over, and exits, when a Host started it. A program that uses a
 // Host calls it before anything else.
 func ServeIfAsked(builtins Builtins) {
-	process.KeepIfAsked()
+	process.RunReaperIfAsked()
 	if len(os.Args) != 3 || os.Args[1] != builtinFlag {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// Clock runs with the machine's. It implements core.Clock.
+// Clock is the machine's clock plus an offset. It implements core.Clock.
 type Clock struct {
 	mu     sync.Mutex
 	offset time.Duration
@@ -17,7 +17,7 @@ type Clock struct {
 	moved chan struct{}
 }
 
-// New shows the machine's time.
+// New returns a clock that shows the machine's time.
 func New() *Clock { return &Clock{moved: make(chan struct{})} }
 
 // Now implements core.Clock.
@@ -38,7 +38,8 @@ func (c *Clock) Set(at time.Time) {
 // Sleep implements core.Clock.
 func (c *Clock) Sleep(ctx context.Context, until time.Time, wake <-chan struct{}) {
 	now, moved := c.read()
-	// All sleepers glance at the same instants, since waking the process is most of what it costs.
+	// Every sleep ends at the next multiple of MaxSleep at the latest. So all idle goroutines wake
+	// together, which saves CPU: waking the process costs more than what they then do.
 	wait := now.Truncate(core.MaxSleep).Add(core.MaxSleep).Sub(now)
 	if !until.IsZero() {
 		wait = min(wait, until.Sub(now))

@@ -8,7 +8,7 @@ import (
 )
 
 // Below gives what follows dir in path, if path is dir or is inside it. It compares text and does
-// not touch the disk, so both must be clean. The rest of dir itself is empty.
+// not touch the disk, so both must be clean. If path is dir itself, rest is empty.
 func Below(dir, path string) (rest string, inside bool) {
 	rest, found := strings.CutPrefix(path, dir)
 	switch {
@@ -26,8 +26,8 @@ func Within(dir, path string) bool {
 	return inside
 }
 
-// ResolvedBelow is Below for where the two really lead, through symbolic links and by the system's
-// rules for case. Neither needs to exist. The rest of dir itself is ".".
+// ResolvedBelow is like Below, but follows symbolic links first, and ignores case on Windows. Neither
+// path needs to exist. If path is dir itself, rest is ".".
 func ResolvedBelow(dir, path string) (rest string, inside bool) {
 	rest, err := filepath.Rel(resolved(dir), resolved(path))
 	return rest, err == nil && filepath.IsLocal(rest)

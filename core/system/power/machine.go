@@ -16,15 +16,15 @@ const Switch = "VEGLIA_POWER"
 type Machine interface {
 	// SetAlarm has the machine wake at an instant.
 	SetAlarm(ctx context.Context, at time.Time) error
-	// CancelAlarm takes back the alarm that was set for an instant.
+	// CancelAlarm cancels the alarm that was set for an instant.
 	CancelAlarm(ctx context.Context, at time.Time) error
 	// CheckAlarm says whether an alarm could be set, and changes nothing.
 	CheckAlarm(ctx context.Context) error
-	// StayAwake holds until release is called or this process ends, in any way.
+	// StayAwake keeps the machine awake until release is called or this process ends, in any way.
 	StayAwake(ctx context.Context) (release func(), err error)
 }
 
-// Here is this machine, or nil when Switch is off.
+// Here returns this machine's power controls, or nil when Switch is off.
 func Here() Machine {
 	if os.Getenv(Switch) == "off" {
 		return nil

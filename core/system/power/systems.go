@@ -24,11 +24,12 @@ type account struct {
 // alarmTool is a program that needs root, with the arguments that sudo must let through.
 type alarmTool struct {
 	name, usualPath string
-	forms           []string
+	allowedArgs     []string
 }
 
-// elevated never waits for a password, and does not count on one that was typed lately.
-func (a account) elevated(ctx context.Context, tool alarmTool, args ...string) error {
+// runAsRoot runs a tool, through sudo unless the user is root. It never waits for a password, and
+// ignores one that sudo has cached. When sudo refuses, the error has the sudoers line that is needed.
+func (a account) runAsRoot(ctx context.Context, tool alarmTool, args ...string) error {
 	if a.isRoot {
 		_, err := program.Run(ctx, tool.name, args...)
 		return alarmError(err)
@@ -39,7 +40,7 @@ func (a account) elevated(ctx context.Context, tool alarmTool, args ...string) e
 	if err == nil || strings.HasPrefix(output, tool.name+":") {
 		return alarmError(err)
 	}
-	line := a.name + " ALL=(root) NOPASSWD: " + path + " " + strings.Join(tool.forms, ", "+path+" ")
+	line := a.name + " ALL=(root) NOPASSWD: " + path + " " + strings.Join(tool.allowedArgs, ", "+path+" ")
 	return core.Say("power.need_sudo").With("Cause", err.Error()).With("Line", line)
 }
 
@@ -53,7 +54,8 @@ func alarmError(err error) error {
 type linux struct{ account }
 
 func (l linux) rtcwake(ctx context.Context, args ...string) error {
-	return l.elevated(ctx, alarmTool{"rtcwake", "/usr/sbin/rtcwake", []string{"-m no -t *", "-m disable", "-m show"}}, args...)
+	tool := alarmTool{"rtcwake", "/usr/sbin/rtcwake", []string{"-m no -t *", "-m disable", "-m show"}}
+	return l.runAsRoot(ctx, tool, args...)
 }
 
 func (l linux) SetAlarm(ctx context.Context, at time.Time) error {
@@ -67,18 +69,20 @@ func (l linux) CancelAlarm(ctx context.Context, _ time.Time) error {
 func (l linux) CheckAlarm(ctx context.Context) error { return l.rtcwake(ctx, "-m", "show") }
 
 func (l linux) StayAwake(ctx context.Context) (func(), error) {
-	release, err := holdWith(ctx, "systemd-inhibit", "--what=sleep", "--mode=block", "--who=Veglia", "--why=Agents are at work")
+	release, err := startInhibitor(ctx, "systemd-inhibit",
+		"--what=sleep", "--mode=block", "--who=Veglia", "--why=Agents are at work")
 	switch {
 	case err == nil:
 		return release, nil
 	case errors.Is(err, exec.ErrNotFound) || l.isRoot:
-		return nil, holdError(err)
+		return nil, stayAwakeError(err)
 	}
-	rule := fmt.Sprintf(`polkit.addRule(function(a, s) { if (a.id == "org.freedesktop.login1.inhibit-block-sleep" && s.user == %q) return polkit.Result.YES; });`, l.name)
+	rule := fmt.Sprintf(`polkit.addRule(function(a, s) { if (a.id == "org.freedesktop.login1.inhibit-block-sleep"`+
+		` && s.user == %q) return polkit.Result.YES; });`, l.name)
 	return nil, core.Say("power.need_polkit").With("Cause", err.Error()).With("Line", rule)
 }
 
-func holdError(err error) error {
+func stayAwakeError(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -88,10 +92,11 @@ func holdError(err error) error {
 type mac struct{ account }
 
 func (m mac) pmset(ctx context.Context, args ...string) error {
-	return m.elevated(ctx, alarmTool{"pmset", "/usr/bin/pmset", []string{"schedule wake *", "schedule cancel wake *", "-g sched"}}, args...)
+	tool := alarmTool{"pmset", "/usr/bin/pmset", []string{"schedule wake *", "schedule cancel wake *", "-g sched"}}
+	return m.runAsRoot(ctx, tool, args...)
 }
 
-// pmsetTime is in the machine's own zone, whatever the job's.
+// pmsetTime formats an instant for pmset, which reads it in the machine's time zone.
 func pmsetTime(at time.Time) string { return at.Local().Format("01/02/06 15:04:05") }
 
 func (m mac) SetAlarm(ctx context.Context, at time.Time) error {
@@ -107,8 +112,8 @@ func (m mac) CancelAlarm(ctx context.Context, at time.Time) error {
 func (m mac) CheckAlarm(ctx context.Context) error { return m.pmset(ctx, "-g", "sched") }
 
 func (mac) StayAwake(ctx context.Context) (func(), error) {
-	release, err := holdWith(ctx, "caffeinate", "-i", "-s")
-	return release, holdError(err)
+	release, err := startInhibitor(ctx, "caffeinate", "-i", "-s")
+	return release, stayAwakeError(err)
 }
 
 type windowsPC struct{ account }
@@ -116,11 +121,17 @@ type windowsPC struct{ account }
 const wakeTask = "veglia-wake"
 
 func (w windowsPC) SetAlarm(ctx context.Context, at time.Time) error {
-	// Windows would take an alarm that its power plan does not let ring.
+	// Windows accepts an alarm even when its power plan forbids wake timers, and then never wakes.
 	if err := w.CheckAlarm(ctx); err != nil {
 		return err
 	}
-	task := wintask.Task{Name: wakeTask, Description: "Wakes the machine for Veglia", User: w.name, Command: []string{"cmd.exe", "/c", "exit"}, WakeAt: at}
+	task := wintask.Task{
+		Name:        wakeTask,
+		Description: "Wakes the machine for Veglia",
+		User:        w.name,
+		Command:     []string{"cmd.exe", "/c", "exit"},
+		WakeAt:      at,
+	}
 	return alarmError(task.Register(ctx))
 }
 
@@ -133,13 +144,15 @@ func (windowsPC) CancelAlarm(ctx context.Context, _ time.Time) error {
 func (windowsPC) CheckAlarm(ctx context.Context) error {
 	const setting = "SCHEME_CURRENT SUB_SLEEP RTCWAKE"
 	plan, err := program.Run(ctx, "powercfg", strings.Fields("/query "+setting)...)
-	if _, onMains, _ := strings.Cut(plan, "0x"); err == nil && !strings.HasPrefix(onMains, "00000001") {
-		return core.Say("power.need_timers").With("Line", "powercfg /setacvalueindex "+setting+" 1 && powercfg /setactive SCHEME_CURRENT")
+	_, onMains, _ := strings.Cut(plan, "0x")
+	if err == nil && !strings.HasPrefix(onMains, "00000001") {
+		line := "powercfg /setacvalueindex " + setting + " 1 && powercfg /setactive SCHEME_CURRENT"
+		return core.Say("power.need_timers").With("Line", line)
 	}
 	return alarmError(err)
 }
 
 func (windowsPC) StayAwake(context.Context) (func(), error) {
-	release, err := holdThread()
-	return release, holdError(err)
+	release, err := inhibitFromThread()
+	return release, stayAwakeError(err)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/program/programtest"
 )
 
-func standIns(t *testing.T) programtest.Folder {
+func stubCommands(t *testing.T) programtest.Folder {
 	t.Helper()
 	commands := programtest.New(t)
 	t.Setenv("PATH", commands.Dir)
@@ -23,7 +23,7 @@ func standIns(t *testing.T) programtest.Folder {
 var ada = account{name: "ada"}
 
 func TestEachSystemIsGivenItsOwnCommands(t *testing.T) {
-	commands := standIns(t)
+	commands := stubCommands(t)
 	commands.Add("sudo", "")
 	commands.Add("rtcwake", "")
 	at := time.Date(2027, 3, 1, 19, 58, 0, 0, time.Local).In(time.FixedZone("the job's", 5*3600+60))
@@ -39,19 +39,21 @@ func TestEachSystemIsGivenItsOwnCommands(t *testing.T) {
 }
 
 func TestMissingRightsAreToldFromMissingHardware(t *testing.T) {
-	commands := standIns(t)
+	commands := stubCommands(t)
 	commands.Add("sudo", "echo sudo: a password is required >&2; exit 1")
 	assert.ErrorContains(t, machineOf("darwin", ada).CheckAlarm(t.Context()),
-		"ada ALL=(root) NOPASSWD: /usr/bin/pmset schedule wake *, /usr/bin/pmset schedule cancel wake *, /usr/bin/pmset -g sched")
+		"ada ALL=(root) NOPASSWD: /usr/bin/pmset schedule wake *, "+
+			"/usr/bin/pmset schedule cancel wake *, /usr/bin/pmset -g sched")
 	assert.ErrorContains(t, machineOf("linux", ada).CheckAlarm(t.Context()),
-		"ada ALL=(root) NOPASSWD: /usr/sbin/rtcwake -m no -t *, /usr/sbin/rtcwake -m disable, /usr/sbin/rtcwake -m show")
+		"ada ALL=(root) NOPASSWD: /usr/sbin/rtcwake -m no -t *, "+
+			"/usr/sbin/rtcwake -m disable, /usr/sbin/rtcwake -m show")
 
 	commands.Add("sudo", "echo rtcwake: /dev/rtc0: unable to find device >&2; exit 1")
 	assert.ErrorIs(t, machineOf("linux", ada).CheckAlarm(t.Context()), core.Say("power.no_alarm"))
 }
 
 func TestWindowsNeedsWakeTimers(t *testing.T) {
-	commands, pc := standIns(t), machineOf("windows", ada)
+	commands, pc := stubCommands(t), machineOf("windows", ada)
 	at := time.Date(2027, 3, 1, 19, 58, 0, 0, time.UTC)
 	commands.Add("schtasks", `cat "$6" >"$HERE/task"`)
 	commands.Add("powercfg", "echo Index: 001; echo CA: 0x00000002; echo CC: 0x00000001")
@@ -65,7 +67,7 @@ func TestWindowsNeedsWakeTimers(t *testing.T) {
 }
 
 func TestAHoldLastsUntilItIsReleased(t *testing.T) {
-	commands := standIns(t)
+	commands := stubCommands(t)
 	commands.Add("caffeinate", `"$3"; echo ended >"$HERE/end"`)
 	release, err := machineOf("darwin", ada).StayAwake(t.Context())
 	require.NoError(t, err)
@@ -76,7 +78,7 @@ func TestAHoldLastsUntilItIsReleased(t *testing.T) {
 }
 
 func TestARefusedHoldNamesTheRule(t *testing.T) {
-	commands := standIns(t)
+	commands := stubCommands(t)
 	_, err := machineOf("linux", ada).StayAwake(t.Context())
 	require.ErrorIs(t, err, core.Say("power.no_hold"))
 

@@ -4,4 +4,4 @@ package power
 
 import "errors"
 
-func holdThread() (release func(), err error) { return nil, errors.ErrUnsupported }
+func inhibitFromThread() (release func(), err error) { return nil, errors.ErrUnsupported }

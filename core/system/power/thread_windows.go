@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// holdThread keeps the machine awake for as long as one thread lives.
-func holdThread() (release func(), err error) {
+// inhibitFromThread keeps the machine awake for as long as one thread lives.
+func inhibitFromThread() (release func(), err error) {
 	const continuous, systemRequired = 0x80000000, 0x1
 	held, released := make(chan error), make(chan struct{})
 	go func() {

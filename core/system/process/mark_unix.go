@@ -12,22 +12,23 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// owner stands for a data folder, and so for every daemon that has used it.
-type owner uint32
+// folderID is a hash of a data folder. It is part of every mark, so that a daemon can recognise the
+// processes of earlier daemons on the same folder.
+type folderID uint32
 
-func ownerOf(dataDir string) owner {
+func folderIDOf(dataDir string) folderID {
 	var folder unix.Stat_t
 	path, err := filepath.EvalSymlinks(dataDir)
 	if dataDir == "" || err != nil || unix.Stat(path, &folder) != nil {
-		return owner(rand.Uint32())
+		return folderID(rand.Uint32())
 	}
 	// The inode tells apart containers that use the same path.
 	hash := fnv.New32a()
 	fmt.Fprint(hash, path, folder.Ino)
-	return owner(hash.Sum32())
+	return folderID(hash.Sum32())
 }
 
-// mark is what every process of one tree inherits: a fixed bit, its owner, and random bits.
+// mark is a number that every process of one tree inherits: a fixed bit, the folderID, and random bits.
 // Zero is no mark.
 type mark uint64
 
@@ -37,9 +38,10 @@ const (
 	fixedBit     = 1 << (32 + randomBits)
 )
 
-func (o owner) newMark() mark { return fixedBit | mark(o)<<randomBits | rand.N[mark](1<<randomBits) }
+func (f folderID) newMark() mark { return fixedBit | mark(f)<<randomBits | rand.N[mark](1<<randomBits) }
 
-func (o owner) made(m mark) bool { return m>>randomBits == fixedBit>>randomBits|mark(o) }
+// owns reports whether a mark was made for this data folder.
+func (f folderID) owns(m mark) bool { return m>>randomBits == fixedBit>>randomBits|mark(f) }
 
 func (m mark) String() string { return strconv.FormatUint(uint64(m), 16) }
 

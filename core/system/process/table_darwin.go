@@ -9,8 +9,8 @@ import (
 
 func self() (string, error) { return os.Executable() }
 
-// becomeKeeper has nothing to do: macOS has no subreaper, and the mark is in the environment.
-func becomeKeeper(mark) error { return nil }
+// becomeReaper has nothing to do: macOS has no subreaper, and the mark is in the environment.
+func becomeReaper(mark) error { return nil }
 
 func markOf(pid int) mark {
 	// The arguments and the environment that the process was started with, each ending in a zero.
@@ -20,37 +20,37 @@ func markOf(pid int) mark {
 	return parseMark(string(value))
 }
 
-func lookUp(pid int) (entry, bool) {
+func lookUp(pid int) (procInfo, bool) {
 	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil || int(info.Proc.P_pid) != pid {
-		return entry{}, false
+		return procInfo{}, false
 	}
-	return entryOf(info), true
+	return infoOf(info), true
 }
 
-func entryOf(info *unix.KinfoProc) entry {
+func infoOf(info *unix.KinfoProc) procInfo {
 	const zombie = 5
 	session, _ := unix.Getsid(int(info.Proc.P_pid))
-	return entry{
+	return procInfo{
 		pid: int(info.Proc.P_pid), parent: int(info.Eproc.Ppid), session: session,
 		started: uint64(info.Proc.P_starttime.Nano()), dead: info.Proc.P_stat == zombie,
 	}
 }
 
-func everyProcess() (all []entry) {
+func allProcesses() (all []procInfo) {
 	snapshot, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Getuid())
 	for i := range snapshot {
-		all = append(all, entryOf(&snapshot[i]))
+		all = append(all, infoOf(&snapshot[i]))
 	}
 	return all
 }
 
-func everyPID() (pids []int) {
-	for _, found := range everyProcess() {
+func allPIDs() (pids []int) {
+	for _, found := range allProcesses() {
 		pids = append(pids, found.pid)
 	}
 	return pids
 }
 
 // descendants cannot be known from parents alone, since orphans go to launchd.
-func descendants() (found []entry, complete bool) { return nil, false }
+func descendants() (found []procInfo, complete bool) { return nil, false }

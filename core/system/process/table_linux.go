@@ -13,13 +13,14 @@ import (
 // self is this very program, even after an upgrade has replaced its file.
 func self() (string, error) { return "/proc/self/exe", nil }
 
-// Linux ignores the limit on file locks, yet hands it down through fork, exec, setsid and an
-// emptied environment, and lets a user read it from all their processes.
+// markLimit is the resource limit that carries the mark. Linux ignores the limit on file locks, yet
+// hands it down through fork, exec, setsid and an emptied environment, and lets a user read it from
+// all their processes.
 const markLimit = unix.RLIMIT_LOCKS
 
-// becomeKeeper makes this process the parent of every orphan below it, and marks them all.
-func becomeKeeper(treeMark mark) error {
-	// Under a hard limit that the mark does not fit in, the keeper works without one.
+// becomeReaper makes this process the parent of every orphan below it, and marks them all.
+func becomeReaper(treeMark mark) error {
+	// If a hard limit is too low for the mark, this fails, and the reaper works without a mark.
 	_ = unix.Setrlimit(markLimit, &unix.Rlimit{Cur: uint64(treeMark), Max: unix.RLIM_INFINITY})
 	return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 }
@@ -32,15 +33,15 @@ func markOf(pid int) mark {
 	return mark(limit.Cur)
 }
 
-func lookUp(pid int) (entry, bool) {
+func lookUp(pid int) (procInfo, bool) {
 	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	// The fields that follow the program's name, which may hold anything.
 	const state, parent, session, threads, started = 0, 1, 3, 17, 19
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	if err != nil || len(fields) <= started {
-		return entry{}, false
+		return procInfo{}, false
 	}
-	found := entry{pid: pid}
+	found := procInfo{pid: pid}
 	found.parent, _ = strconv.Atoi(fields[parent])
 	found.session, _ = strconv.Atoi(fields[session])
 	found.started, _ = strconv.ParseUint(fields[started], 10, 64)
@@ -49,10 +50,10 @@ func lookUp(pid int) (entry, bool) {
 	return found, true
 }
 
-func everyPID() []int { return numbersIn("/proc") }
+func allPIDs() []int { return numbersIn("/proc") }
 
-func everyProcess() (all []entry) {
-	for _, pid := range everyPID() {
+func allProcesses() (all []procInfo) {
+	for _, pid := range allPIDs() {
 		if found, exists := lookUp(pid); exists {
 			all = append(all, found)
 		}
@@ -60,9 +61,9 @@ func everyProcess() (all []entry) {
 	return all
 }
 
-// descendants lists the living processes below this one without reading the whole table.
+// descendants lists the running processes below this one without reading the whole table.
 // It returns false on a kernel that keeps no lists of children.
-func descendants() (found []entry, complete bool) {
+func descendants() (found []procInfo, complete bool) {
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		return nil, false
 	}

@@ -1,10 +1,10 @@
 // Package process defines which processes belong to a run, both to end them and to recognise them.
 //
-// On Windows a run is a Job Object. Elsewhere its program is started by a keeper: this binary run
-// again, which ends everything below it when the program exits or the daemon lets go, by choice or
-// by dying. On Linux the keeper is a subreaper, so nothing can leave it. Every process also
-// inherits a mark, by which it is found when the keeper itself was killed: a resource limit on
-// Linux, and on macOS a variable, which a process can shed.
+// On Windows a run is a Job Object. Elsewhere its program is started by a reaper: this binary run
+// again, which ends everything below it when the program exits or the daemon closes its socket, on
+// purpose or by dying. On Linux the reaper is a subreaper, so no process can leave its tree.
+// Every process also inherits a mark, by which it is found when the reaper itself was killed. The mark
+// is a resource limit on Linux. On macOS it is an environment variable, which a process can clear.
 package process
 
 import (
@@ -30,7 +30,7 @@ type Command struct {
 
 // Tracker knows the processes of one daemon's runs.
 type Tracker struct {
-	owner owner
+	folder folderID
 
 	mutex sync.RWMutex
 	trees map[*Tree]core.RunID
@@ -39,13 +39,13 @@ type Tracker struct {
 // NewTracker tracks the runs of the daemon that uses a data folder, which exists. With no folder,
 // it shares nothing with any other tracker.
 func NewTracker(dataDir string) *Tracker {
-	return &Tracker{owner: ownerOf(dataDir), trees: map[*Tree]core.RunID{}}
+	return &Tracker{folder: folderIDOf(dataDir), trees: map[*Tree]core.RunID{}}
 }
 
 // Tree is a started program and every process below it.
 type Tree struct {
-	family *family
-	done   chan struct{}
+	os   *osTree
+	done chan struct{}
 	// outcome and err are set before done is closed.
 	outcome string
 	err     error
@@ -54,16 +54,16 @@ type Tree struct {
 // Start starts a program for a run, or for no run when that is zero. When the program exits, the
 // rest of its tree is ended.
 func (t *Tracker) Start(run core.RunID, command Command) (*Tree, error) {
-	started, err := startFamily(t.owner, command)
+	started, err := startOSTree(t.folder, command)
 	if err != nil {
 		return nil, err
 	}
-	tree := &Tree{family: started, done: make(chan struct{})}
+	tree := &Tree{os: started, done: make(chan struct{})}
 	t.mutex.Lock()
 	t.trees[tree] = run
 	t.mutex.Unlock()
 	// The program runs only once RunOf knows its tree.
-	started.release()
+	started.resume()
 
 	go func() {
 		tree.outcome, tree.err = started.wait()
@@ -76,18 +76,19 @@ func (t *Tracker) Start(run core.RunID, command Command) (*Tree, error) {
 }
 
 // RunOf reports whether a process is in one of the trees, and for which run that was started.
-// While there is any tree, a process that has vanished counts as in one, of run zero.
+// While there is any tree, a process that has already exited counts as inside one, with run zero, so
+// that a caller cannot pass for the owner by exiting.
 func (t *Tracker) RunOf(pid int) (core.RunID, bool) {
 	trees := t.liveTrees()
 	if len(trees) == 0 || pid <= 0 {
 		return 0, false
 	}
-	line, found := trace(pid)
+	chain, found := ancestryOf(pid)
 	if !found {
 		return 0, true
 	}
 	for tree, run := range trees {
-		if tree.family.has(line) {
+		if tree.os.has(chain) {
 			return run, true
 		}
 	}
@@ -97,18 +98,18 @@ func (t *Tracker) RunOf(pid int) (core.RunID, bool) {
 // Sweep ends what earlier daemons on the same data folder left behind. Call it only while no other
 // daemon can be using the folder.
 func (t *Tracker) Sweep() error {
-	var live []*family
+	var live []*osTree
 	for tree := range t.liveTrees() {
-		live = append(live, tree.family)
+		live = append(live, tree.os)
 	}
-	return sweep(t.owner, live)
+	return sweep(t.folder, live)
 }
 
 // StopAll stops every tree, and waits.
 func (t *Tracker) StopAll() {
 	trees := slices.Collect(maps.Keys(t.liveTrees()))
 	for _, tree := range trees {
-		tree.family.stop()
+		tree.os.stop()
 	}
 	for _, tree := range trees {
 		<-tree.done
@@ -124,7 +125,7 @@ func (t *Tracker) liveTrees() map[*Tree]core.RunID {
 // Stop returns once no process of the tree is left: each is asked to end, and killed a second
 // later. The error names those that cannot be killed. It may be called more than once.
 func (t *Tree) Stop() error {
-	t.family.stop()
+	t.os.stop()
 	<-t.done
 	return t.err
 }

@@ -10,12 +10,12 @@ import (
 	"time"
 )
 
-// patience bounds one command. Stopping a service waits for its runs to end.
-const patience = 2 * time.Minute
+// timeout bounds one command. It is long because stopping a service waits for its runs to end.
+const timeout = 2 * time.Minute
 
-// Run finds a program on the PATH, and gives what it printed. A failure quotes that too.
+// Run runs a program from the PATH, and returns what it printed. An error quotes that output too.
 func Run(ctx context.Context, name string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, name, args...)
 	command.WaitDelay = time.Second
@@ -26,7 +26,7 @@ func Run(ctx context.Context, name string, args ...string) (string, error) {
 	return strings.TrimSpace(string(output)), err
 }
 
-// Failure names a command and its cause, in the program's own words if it gave any.
+// Failure makes the error for a command that failed. It has the command, its output if any, and the cause.
 func Failure(command *exec.Cmd, cause error, output []byte) error {
 	if output = bytes.TrimSpace(output); len(output) > 0 {
 		return fmt.Errorf("%s: %s (%w)", strings.Join(command.Args, " "), output, cause)

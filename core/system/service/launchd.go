@@ -17,6 +17,9 @@ import (
 // exitTimeout is how long launchd lets the program stop.
 const exitTimeout = 60 * time.Second
 
+const plistDoctype = `<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" ` +
+	`"http://www.apple.com/DTDs/PropertyList-1.0.dtd">`
+
 type launchd struct {
 	Spec
 	account Account
@@ -39,7 +42,7 @@ func (l launchd) Definition() (string, error) {
 		name, value, _ := strings.Cut(entry, "=")
 		environment.WriteString("    <key>" + escaped(name) + "</key><string>" + escaped(value) + "</string>\n")
 	}
-	return xml.Header + `<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+	return xml.Header + plistDoctype + `
 <plist version="1.0">
 <dict>
   <key>Label</key><string>` + l.label() + `</string>
@@ -83,7 +86,8 @@ func (l launchd) Install(ctx context.Context) error {
 	return err
 }
 
-// unload waits until launchd has let go, since bootout can return while the program is stopping.
+// unload stops the agent and waits until launchd no longer lists it, since bootout can return
+// while the program is still stopping.
 func (l launchd) unload(ctx context.Context) error {
 	isLoaded := func() bool {
 		_, err := program.Run(ctx, "launchctl", "print", l.target())
@@ -109,7 +113,11 @@ func (l launchd) Uninstall(ctx context.Context) error {
 }
 
 func (l launchd) State(ctx context.Context) State {
-	state := State{Installed: exists(l.path()), Place: l.path(), Logs: "tail '" + strings.ReplaceAll(l.LogFile, "'", `'\''`) + "'"}
+	state := State{
+		Installed: exists(l.path()),
+		Place:     l.path(),
+		Logs:      "tail '" + strings.ReplaceAll(l.LogFile, "'", `'\''`) + "'",
+	}
 	if state.Installed {
 		printed, _ := program.Run(ctx, "launchctl", "print", l.target())
 		state.Running = strings.Contains(printed, "state = running")

@@ -27,7 +27,7 @@ func (l logonTask) Install(ctx context.Context) error {
 	return err
 }
 
-// end fails when the task is not running, which is as good.
+// end stops the task. It ignores the error, which is what a task that is not running gives.
 func (l logonTask) end(ctx context.Context) {
 	_, _ = program.Run(ctx, "schtasks", "/End", "/TN", l.Name)
 }

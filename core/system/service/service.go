@@ -17,7 +17,7 @@ type Spec struct {
 	Command []string
 	// Env holds NAME=value entries. A Windows task has its user's own environment instead.
 	Env []string
-	// LogFile takes the output where the system keeps none.
+	// LogFile receives the program's output on a system that keeps no log of its own.
 	LogFile string
 }
 
@@ -30,7 +30,7 @@ type Account struct {
 	ConfigDir string
 }
 
-// State is how a service stands.
+// State says whether a service is installed and running.
 type State struct {
 	Installed bool `json:"installed"`
 	Running   bool `json:"running"`
@@ -38,7 +38,7 @@ type State struct {
 	Place string `json:"place"`
 	// Logs is a command that shows its output, if any is kept.
 	Logs string `json:"logs,omitempty"`
-	// Caveat is when it will not run although installed, and the fix.
+	// Caveat, if set, says when the service will not run although it is installed, and how to fix that.
 	Caveat core.Phrase `json:"-"`
 }
 
@@ -50,11 +50,11 @@ type Service interface {
 	Install(ctx context.Context) error
 	// Uninstall stops and removes a service that is installed.
 	Uninstall(ctx context.Context) error
-	// State changes nothing.
+	// State asks the system about the service, and changes nothing.
 	State(ctx context.Context) State
 }
 
-// New takes the system as runtime.GOOS names it.
+// New returns the service for a system, named as in runtime.GOOS. It installs nothing.
 func New(system string, account Account, spec Spec) Service {
 	switch system {
 	case "darwin":

@@ -18,16 +18,22 @@ import (
 
 const awkward = `a b %h $HOME "q" 'é' \n <&> ;`
 
-func withStandIns(t *testing.T, system string, command ...string) (Service, programtest.Folder) {
+func withStubCommands(t *testing.T, system string, command ...string) (Service, programtest.Folder) {
 	t.Helper()
 	commands, home := programtest.New(t), t.TempDir()
 	t.Setenv("PATH", commands.Dir)
 	account := Account{Name: "ada", ID: "501", Home: home, ConfigDir: filepath.Join(home, ".config")}
-	return New(system, account, Spec{Name: "veglia", Command: command, Env: []string{"PATH=/" + awkward}, LogFile: filepath.Join(home, "data", "log")}), commands
+	spec := Spec{
+		Name:    "veglia",
+		Command: command,
+		Env:     []string{"PATH=/" + awkward},
+		LogFile: filepath.Join(home, "data", "log"),
+	}
+	return New(system, account, spec), commands
 }
 
 func TestASystemdUnitIsInstalledAndRemoved(t *testing.T) {
-	unit, commands := withStandIns(t, "linux", "/opt/my bin/veglia", "serve", "--config", "/"+awkward)
+	unit, commands := withStubCommands(t, "linux", "/opt/my bin/veglia", "serve", "--config", "/"+awkward)
 	commands.Add("systemctl", "")
 	commands.Add("loginctl", "echo Linger=yes")
 	require.False(t, unit.State(t.Context()).Installed)
@@ -58,7 +64,7 @@ func TestASystemdUnitIsInstalledAndRemoved(t *testing.T) {
 }
 
 func TestNoUnitIsLeftWhereSystemdDoesNotAnswer(t *testing.T) {
-	unit, commands := withStandIns(t, "linux", "/bin/veglia")
+	unit, commands := withStubCommands(t, "linux", "/bin/veglia")
 	commands.Add("systemctl", "echo Failed to connect to bus >&2; exit 1")
 	err := unit.Install(t.Context())
 	require.ErrorIs(t, err, core.Say("service.no_systemd"))
@@ -66,7 +72,7 @@ func TestNoUnitIsLeftWhereSystemdDoesNotAnswer(t *testing.T) {
 	assert.False(t, unit.State(t.Context()).Installed)
 }
 
-// verify only reads the unit. It also checks that the program's path leads to the program.
+// systemd-analyze verify only reads the unit. It also checks that the program's path leads to the program.
 func TestSystemdAcceptsTheUnit(t *testing.T) {
 	analyze, err := exec.LookPath("systemd-analyze")
 	if err != nil {
@@ -76,7 +82,10 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 		home := t.TempDir()
 		program := filepath.Join(home, name)
 		require.NoError(t, os.WriteFile(program, nil, 0o700))
-		unit := systemd{Spec{Name: "veglia", Command: []string{program, "serve", "--config", awkward}, Env: []string{"PATH=" + awkward}}, Account{ConfigDir: home}}
+		spec := Spec{
+			Name: "veglia", Command: []string{program, "serve", "--config", awkward}, Env: []string{"PATH=" + awkward},
+		}
+		unit := systemd{spec, Account{ConfigDir: home}}
 		require.NoError(t, writeDefinition(unit, unit.path()))
 		verify := exec.Command(analyze, "--user", "--man=no", "verify", unit.path())
 		verify.Env = []string{"HOME=" + home, "XDG_RUNTIME_DIR=" + home}
@@ -87,7 +96,7 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 }
 
 func TestALaunchdAgentIsInstalledReplacedAndRemoved(t *testing.T) {
-	agent, commands := withStandIns(t, "darwin", "/"+awkward, "serve")
+	agent, commands := withStubCommands(t, "darwin", "/"+awkward, "serve")
 	commands.Add("launchctl", `case "$1 $2" in
 		"print gui/501") ;;
 		"print gui/501/io.github.veglia-bot.veglia") [ -s "$HERE/loaded" ] && echo "state = running" ;;
@@ -111,8 +120,10 @@ func TestALaunchdAgentIsInstalledReplacedAndRemoved(t *testing.T) {
 }
 
 func TestAWindowsTaskIsInstalledAndRemoved(t *testing.T) {
-	task, commands := withStandIns(t, "windows", `C:\Program Files\veglia.exe`, "serve", `C:\R&D 100%\é.yaml`, `C:\a b\`, `say \"hi"`)
-	commands.Add("schtasks", `case $1 in /Create) cat "$6" >"$HERE/task" ;; /Delete) : >"$HERE/task" ;; /End) exit 1 ;; esac`)
+	task, commands := withStubCommands(t, "windows",
+		`C:\Program Files\veglia.exe`, "serve", `C:\R&D 100%\é.yaml`, `C:\a b\`, `say \"hi"`)
+	commands.Add("schtasks",
+		`case $1 in /Create) cat "$6" >"$HERE/task" ;; /Delete) : >"$HERE/task" ;; /End) exit 1 ;; esac`)
 	commands.Add("powershell", `[ -s "$HERE/task" ] && echo Running`)
 	require.NoError(t, task.Install(t.Context()))
 	assert.Equal(t, "schtasks /Run /TN veglia", commands.Calls()[2])
@@ -136,7 +147,7 @@ func TestAWindowsTaskIsInstalledAndRemoved(t *testing.T) {
 }
 
 func TestWindowsIsNotGivenAPathThatItWouldRewrite(t *testing.T) {
-	task, commands := withStandIns(t, "windows", `C:\veglia.exe`, `C:\%TEMP%\config.yaml`)
+	task, commands := withStubCommands(t, "windows", `C:\veglia.exe`, `C:\%TEMP%\config.yaml`)
 	commands.Add("schtasks", "")
 	require.ErrorIs(t, task.Install(t.Context()), core.Say("service.windows_variable"))
 	assert.Empty(t, commands.Calls())

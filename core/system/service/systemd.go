@@ -52,7 +52,7 @@ WantedBy=default.target
 `, nil
 }
 
-// unitWord relies on systemd reading the same escapes as Go.
+// unitWord quotes a word for a unit file. It relies on systemd reading the same escapes as Go.
 func unitWord(word string) string { return strconv.Quote(strings.ReplaceAll(word, "%", "%%")) }
 
 func systemctl(ctx context.Context, args ...string) error {
@@ -61,7 +61,7 @@ func systemctl(ctx context.Context, args ...string) error {
 }
 
 func (s systemd) Install(ctx context.Context) error {
-	// Lingering also starts the user's manager. State tells when it was refused.
+	// Enabling linger also starts the user's systemd. If it is refused, State says so later.
 	_, _ = program.Run(ctx, "loginctl", "--no-ask-password", "enable-linger", s.account.Name)
 	if err := systemctl(ctx, "daemon-reload"); err != nil {
 		return core.Say("service.no_systemd").With("Cause", err.Error()).With("User", s.account.Name)
@@ -93,7 +93,8 @@ func (s systemd) State(ctx context.Context) State {
 		return state
 	}
 	state.Running = systemctl(ctx, "is-active", s.unit()) == nil
-	if linger, _ := program.Run(ctx, "loginctl", "show-user", s.account.Name, "--property=Linger"); linger != "Linger=yes" {
+	linger, _ := program.Run(ctx, "loginctl", "show-user", s.account.Name, "--property=Linger")
+	if linger != "Linger=yes" {
 		state.Caveat = core.Say("service.no_linger").With("User", s.account.Name)
 	}
 	return state

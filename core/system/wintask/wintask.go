@@ -28,19 +28,23 @@ type Task struct {
 
 // XML is the task's definition.
 func (t Task) XML() (string, error) {
-	// The scheduler fills these in, and has no way to escape them.
-	if found := regexp.MustCompile(`%[^%\n]+%|\$\(Arg\d+\)`).FindString(strings.Join(t.Command, "\n")); found != "" {
+	// The Task Scheduler expands %NAME% and $(Arg0) in a command, and has no way to escape them.
+	variable := regexp.MustCompile(`%[^%\n]+%|\$\(Arg\d+\)`)
+	if found := variable.FindString(strings.Join(t.Command, "\n")); found != "" {
 		return "", core.Say("service.windows_variable").With("Text", found)
 	}
 	user := element("UserId", t.User)
-	// The repeat starts it again after any exit. While it runs, IgnoreNew makes that do nothing.
-	trigger := "<LogonTrigger>" + user + "</LogonTrigger>\n    <TimeTrigger><Repetition><Interval>PT1M</Interval></Repetition>" +
+	// The repeating trigger starts the program again after any exit. While the program runs, the
+	// IgnoreNew policy makes that trigger do nothing.
+	trigger := "<LogonTrigger>" + user + "</LogonTrigger>\n    " +
+		"<TimeTrigger><Repetition><Interval>PT1M</Interval></Repetition>" +
 		"<StartBoundary>2020-01-01T00:00:00</StartBoundary></TimeTrigger>"
 	setting := "<RestartOnFailure><Interval>PT1M</Interval><Count>3</Count></RestartOnFailure>"
 	if !t.WakeAt.IsZero() {
 		trigger = "<TimeTrigger>" + element("StartBoundary", t.WakeAt.UTC().Format(time.RFC3339)) + "</TimeTrigger>"
 		setting = "<WakeToRun>true</WakeToRun>"
 	}
+	const rights = "<LogonType>InteractiveToken</LogonType><RunLevel>LeastPrivilege</RunLevel>"
 	var arguments []string
 	for _, argument := range t.Command[1:] {
 		arguments = append(arguments, quoted(argument))
@@ -51,7 +55,7 @@ func (t Task) XML() (string, error) {
     ` + trigger + `
   </Triggers>
   <Principals>
-    <Principal id="Owner">` + user + `<LogonType>InteractiveToken</LogonType><RunLevel>LeastPrivilege</RunLevel></Principal>
+    <Principal id="Owner">` + user + rights + `</Principal>
   </Principals>
   <Settings>
     <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
@@ -74,7 +78,8 @@ func (t Task) Register(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	encoded, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?>` + "\n" + text)
+	encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	encoded, err := encoder.String(`<?xml version="1.0" encoding="UTF-16"?>` + "\n" + text)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 // recordsName is the store's export, inside the archive.
 const recordsName = "records.jsonl"
 
-// folders are copied as they are, under their own names.
+// folders are the parts of the data folder that a backup copies as they are, under their own names.
 func folders(cfg *config.Config) []string { return []string{cfg.LogDir(), cfg.FileDir()} }
 
 // Write saves the records, logs and files at an absolute path. The file appears whole or not at

@@ -13,8 +13,8 @@ import (
 )
 
 // Restore puts a backup in the place of the data folder's records, logs and files. Nothing changes
-// until the whole backup has been read. What was there is kept in the folder that it returns, which
-// is empty if there was nothing.
+// until the whole backup has been read. What was there is kept in the folder that it returns. The
+// result is empty if there was nothing.
 func Restore(cfg *config.Config, path string) (kept string, err error) {
 	if _, err := os.Stat(path); err != nil {
 		return "", core.Say("backup.cannot_read").With("File", path).With("Error", errors.Unwrap(err).Error())
@@ -56,7 +56,8 @@ func Restore(cfg *config.Config, path string) (kept string, err error) {
 	return kept, nil
 }
 
-// checkUnused lets through a store that does not open, since that is what a backup is for.
+// checkUnused fails if a daemon has the store open. Any other failure to open the store is ignored,
+// since replacing a damaged store is what a backup is for.
 func checkUnused(cfg *config.Config) error {
 	if _, err := os.Stat(cfg.StoreDir()); err != nil {
 		return nil

@@ -46,12 +46,12 @@ type Daemon struct {
 	outbox   *outbox.Outbox
 	channels *channels
 	socket   *control.Server
-	vigil    *vigil
+	power    *powerMonitor
 	// fleet is nil without NATS.
 	fleet *nats.Fleet
 	// pulses delivers after each round of the engine.
-	pulses core.Waker
-	rest   rest
+	pulses  core.Waker
+	trimmer memoryTrimmer
 }
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
@@ -87,13 +87,13 @@ func Open(options Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d.vigil = newVigil(d, options.Power)
+	d.power = newPowerMonitor(d, options.Power)
 	d.Engine = engine.New(engine.Parts{
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers,
 		Pulse: func(pulse engine.Pulse) {
 			d.pulses.Wake()
-			d.rest.pulse(pulse.Runs)
-			d.vigil.keeper.Need(pulse.Runs > 0, pulse.NextWake)
+			d.trimmer.observe(pulse.Runs)
+			d.power.manager.Need(pulse.Runs > 0, pulse.NextWake)
 		},
 	})
 	if err := d.Engine.Recover(); err != nil {
@@ -129,10 +129,10 @@ func (d *Daemon) Run(ctx context.Context) error {
 	}
 	diskIsFull := d.checkDisk(false)
 	workers.Go(func() { d.Engine.Loop(ctx) })
-	workers.Go(func() { everyGlance(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
-	workers.Go(func() { tidy(ctx, d.clock, d.Store, d.expire) })
-	workers.Go(func() { d.beat(ctx) })
-	workers.Go(func() { d.vigil.keeper.Run(ctx) })
+	workers.Go(func() { periodically(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
+	workers.Go(func() { maintainStore(ctx, d.clock, d.Store, d.expire) })
+	workers.Go(func() { d.sendHeartbeats(ctx) })
+	workers.Go(func() { d.power.manager.Run(ctx) })
 	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
 	workers.Go(func() { d.serveAssistant(ctx, cfg) })
 

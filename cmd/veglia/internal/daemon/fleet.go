@@ -6,9 +6,10 @@ import (
 	"github.com/veglia-bot/veglia/transports/nats"
 )
 
-// openFleet returns the way to the workers, which is nil without NATS.
+// openFleet connects the daemon to its workers. It returns nil if the config has no NATS server.
 func (d *Daemon) openFleet() (_ txn.Runners, err error) {
-	switch server := d.live.Current().NATS; {
+	server := d.live.Current().NATS
+	switch {
 	case server == nil:
 		return nil, nil
 	case server.Name != "" && server.Name != nats.DaemonName:

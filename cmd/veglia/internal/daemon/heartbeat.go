@@ -14,11 +14,12 @@ const (
 	heartbeatTimeout = 10 * time.Second
 )
 
-// beat calls heartbeat_url about once a minute, but only in answer to a pulse of the engine, and
-// not while something keeps runs from starting. So silence means that no work is getting done.
-func (d *Daemon) beat(ctx context.Context) {
+// sendHeartbeats calls heartbeat_url about once a minute, but only after a pass of the engine's loop,
+// and not while something keeps runs from starting. So a missing call means that no work is getting done.
+func (d *Daemon) sendHeartbeats(ctx context.Context) {
 	var last time.Time
-	for failing := false; ; {
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -29,7 +30,7 @@ func (d *Daemon) beat(ctx context.Context) {
 			continue
 		}
 		last = now
-		err := call(ctx, address)
+		err := callHeartbeatURL(ctx, address)
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.Warn("heartbeat_url does not answer", "error", err)
 		}
@@ -37,8 +38,8 @@ func (d *Daemon) beat(ctx context.Context) {
 	}
 }
 
-// call's errors leave the address out, since it is a secret.
-func call(ctx context.Context, address string) error {
+// callHeartbeatURL leaves the address out of its errors, since the address is a secret.
+func callHeartbeatURL(ctx context.Context, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

@@ -11,7 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/plugins/host"
 )
 
-// machine is what plays runs on this computer.
+// machine holds the parts that execute runs on this computer, for a daemon or a worker.
 type machine struct {
 	tracker *process.Tracker
 	plugins *host.Host
@@ -19,7 +19,7 @@ type machine struct {
 }
 
 // newMachine ends the processes that the last daemon left. The data folder must already be locked.
-func newMachine(live *config.Live, environ []string, report func(core.Update)) (*machine, error) {
+func newMachine(live *config.Live, environ []string, onUpdate func(core.Update)) (*machine, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func newMachine(live *config.Live, environ []string, report func(core.Update)) (
 	}
 	m.plugins = host.New(live, m.tracker, environ)
 	m.runner = runner.New(runner.Parts{
-		Live: live, Agents: m.plugins, HandleUpdate: report,
+		Live: live, Agents: m.plugins, HandleUpdate: onUpdate,
 		ToolServer: []string{self, "mcp", "--run", "--socket", cfg.SocketPath()},
 	})
 	return m, nil

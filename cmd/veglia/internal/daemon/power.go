@@ -10,37 +10,40 @@ import (
 	"github.com/veglia-bot/veglia/core/system/power"
 )
 
-// vigil wakes the machine and keeps it awake, and tells the owner once when it cannot.
-type vigil struct {
+// powerMonitor owns the daemon's power.Manager, and alerts the owner once when one of its operations
+// begins to fail.
+type powerMonitor struct {
 	*Daemon
-	keeper *power.Keeper
-	logged sync.Once
-	told   map[power.Duty]bool
+	manager *power.Manager
+	logged  sync.Once
+	// alerted has the operations whose present failure the owner has been told of.
+	alerted map[power.Operation]bool
 }
 
-func newVigil(d *Daemon, machine power.Machine) *vigil {
-	v := &vigil{Daemon: d, told: map[power.Duty]bool{}}
-	v.keeper = power.NewKeeper(machine, d.clock, v.note)
-	return v
+func newPowerMonitor(d *Daemon, machine power.Machine) *powerMonitor {
+	p := &powerMonitor{Daemon: d, alerted: map[power.Operation]bool{}}
+	p.manager = power.NewManager(machine, d.clock, p.handleResult)
+	return p
 }
 
-func (v *vigil) note(duty power.Duty, err error) {
-	// A server that never sleeps has no use for these rights, and its config asks for no waking.
-	if err != nil && !v.live.Current().Wakes() {
-		v.logged.Do(func() { slog.Info(inEnglish(config.PhraseOf(err))) })
+func (p *powerMonitor) handleResult(operation power.Operation, err error) {
+	// If the config asks for no waking, the machine is probably a server that never sleeps and does not
+	// need these rights. The failure is then only logged, once.
+	if err != nil && !p.live.Current().Wakes() {
+		p.logged.Do(func() { slog.Info(inEnglish(config.PhraseOf(err))) })
 		err = nil
 	}
 	if err == nil {
-		v.told[duty] = false
-		v.Engine.ClearCondition(string(duty))
+		p.alerted[operation] = false
+		p.Engine.ClearCondition(string(operation))
 		return
 	}
 	trouble := config.PhraseOf(err)
-	v.Engine.SetCondition(engine.Condition{Name: string(duty), Trouble: trouble})
-	if !v.told[duty] {
-		v.told[duty] = true
+	p.Engine.SetCondition(engine.Condition{Name: string(operation), Trouble: trouble})
+	if !p.alerted[operation] {
+		p.alerted[operation] = true
 		slog.Warn(inEnglish(trouble))
 		// The owner must hear of it before the slot that would be missed.
-		v.Engine.Alert(trouble, core.Urgent)
+		p.Engine.Alert(trouble, core.Urgent)
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/transports/nats"
 )
 
-// Work runs a worker until ctx ends. With no name it takes its join file's, or else the machine's.
+// Work runs a worker until ctx ends. With no name it uses that of its join file, or else the host name.
 // Runs that are live at the end are reported as interrupted. Its log goes to standard error.
 func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	if name, err = workerName(cfg, name); err != nil {
@@ -28,23 +28,24 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	live := config.NewLive(bounded(cfg))
+	live := config.NewLive(withWorkerLimits(cfg))
 	logTo(os.Stderr, live)
 
 	var link *nats.Worker
-	here, err := newMachine(live, os.Environ(), func(update core.Update) { link.Report(update) })
+	local, err := newMachine(live, os.Environ(), func(update core.Update) { link.Report(update) })
 	if err != nil {
 		return err
 	}
-	defer here.plugins.Close()
-	awake := newWorkerVigil()
+	defer local.plugins.Close()
+	powerManager := newWorkerPower()
 	if link, err = nats.NewWorker(nats.WorkerParts{
-		Name: name, Store: store, Live: live, Obey: here.runner.Obey, Busy: func(busy bool) { awake.Need(busy, time.Time{}) },
+		Name: name, Store: store, Live: live, Obey: local.runner.Obey,
+		Busy: func(busy bool) { powerManager.Need(busy, time.Time{}) },
 	}); err != nil {
 		return err
 	}
 	socket, err := control.NewServer(control.Parts{
-		Socket: cfg.SocketPath(), RunOf: here.tracker.RunOf, StepOf: link.StepOf, Tools: here.runner, Mail: link,
+		Socket: cfg.SocketPath(), RunOf: local.tracker.RunOf, StepOf: link.StepOf, Tools: local.runner, Mail: link,
 	})
 	if err != nil {
 		return err
@@ -52,26 +53,26 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	slog.Info("working", "name", name, "config", cfg.Path, "data", cfg.DataDir)
 	logWarnings(cfg)
 
-	// The link outlasts the runs, so that it tells how they ended.
-	talking, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	var talkers sync.WaitGroup
-	talkers.Go(func() { link.Run(talking) })
-	talkers.Go(func() { socket.Serve(talking) })
-	talkers.Go(func() { awake.Run(talking) })
-	talkers.Go(func() { tidyWorker(talking, live, store) })
+	// The link outlasts the runs, so that it can tell the daemon how they ended.
+	linkCtx, stopLink := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { link.Run(linkCtx) })
+	running.Go(func() { socket.Serve(linkCtx) })
+	running.Go(func() { powerManager.Run(linkCtx) })
+	running.Go(func() { maintainWorkerStore(linkCtx, live, store) })
 	config.Watch(ctx, live, func() { reloadWorker(live) })
 
 	link.Leave()
-	here.runner.Close()
-	hangUp()
-	talkers.Wait()
+	local.runner.Close()
+	stopLink()
+	running.Wait()
 	return nil
 }
 
-// newWorkerVigil keeps the machine awake during runs. It wakes it for none, as it knows no schedule.
-func newWorkerVigil() *power.Keeper {
+// newWorkerPower keeps the machine awake during runs. A worker knows no schedule, so it sets no alarm.
+func newWorkerPower() *power.Manager {
 	var logged sync.Once
-	return power.NewKeeper(power.Here(), clock.New(), func(_ power.Duty, err error) {
+	return power.NewManager(power.Here(), clock.New(), func(_ power.Operation, err error) {
 		if err != nil {
 			logged.Do(func() { slog.Info(inEnglish(config.PhraseOf(err))) })
 		}
@@ -89,8 +90,9 @@ func workerName(cfg *config.Config, typed string) (string, error) {
 	return name, nats.CheckName(name)
 }
 
-// bounded has a worker whose config lists no folders and no agents run nothing.
-func bounded(cfg *config.Config) *config.Config {
+// withWorkerLimits gives a config that has no worker section an empty one, so that the worker refuses
+// every run.
+func withWorkerLimits(cfg *config.Config) *config.Config {
 	if cfg.Worker != nil {
 		return cfg
 	}
@@ -110,7 +112,7 @@ func reloadWorker(live *config.Live) {
 		slog.Error(inEnglish(core.Say("daemon.bad_config").WithPhrase("Problem", config.PhraseOf(err))))
 		return
 	}
-	live.Replace(bounded(next))
+	live.Replace(withWorkerLimits(next))
 	slog.Info("reloaded the config")
 	logWarnings(next)
 }

@@ -18,16 +18,17 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// puppets is where each puppet's plugin process reports to the test.
-type puppets struct {
-	// profile is the keys of a puppet's profile.
+// fakeAgents is the test's end of the fake agent plugin. Each run of that plugin connects to it.
+type fakeAgents struct {
+	// profile is the YAML keys of an agent profile that uses the fake agent.
 	profile string
 
-	mu      sync.Mutex
-	arrived []*Agent
+	mu sync.Mutex
+	// unclaimed are the runs that have connected, and that NextAgent has not returned yet.
+	unclaimed []*Agent
 }
 
-func newPuppets(tb testing.TB, program string) *puppets {
+func newFakeAgents(tb testing.TB, program string) *fakeAgents {
 	tb.Helper()
 	self, err := os.Executable()
 	require.NoError(tb, err)
@@ -36,33 +37,35 @@ func newPuppets(tb testing.TB, program string) *puppets {
 	require.NoError(tb, err)
 	tb.Cleanup(func() { listener.Close() })
 
-	p := &puppets{profile: fmt.Sprintf("path: %q, env: {%s: %q}", program, puppetVariable, listener.Addr())}
+	p := &fakeAgents{profile: fmt.Sprintf("path: %q, env: {%s: %q}", program, testAddressVariable, listener.Addr())}
 	go func() {
 		for {
 			connection, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go p.attend(&Agent{tb: tb, connection: connection, waiting: map[int]chan outcome{}, gone: make(chan struct{})})
+			go p.serve(&Agent{
+				tb: tb, connection: connection, waiting: map[int]chan response{}, gone: make(chan struct{}),
+			})
 		}
 	}()
 	return p
 }
 
-func (p *puppets) attend(agent *Agent) {
+func (p *fakeAgents) serve(agent *Agent) {
 	defer close(agent.gone)
 	defer agent.connection.Close()
 	in := json.NewDecoder(agent.connection)
-	var hello greeting
-	if in.Decode(&hello) != nil {
+	var first hello
+	if in.Decode(&first) != nil {
 		return
 	}
-	agent.Profile, agent.Work = hello.Profile, hello.Work
+	agent.Profile, agent.Work = first.Profile, first.Work
 	p.mu.Lock()
-	p.arrived = append(p.arrived, agent)
+	p.unclaimed = append(p.unclaimed, agent)
 	p.mu.Unlock()
 	for {
-		var next outcome
+		var next response
 		if in.Decode(&next) != nil {
 			return
 		}
@@ -72,23 +75,25 @@ func (p *puppets) attend(agent *Agent) {
 	}
 }
 
-// NextAgent returns the first puppet run, not yet returned, whose prompt or brief holds a text.
+// NextAgent returns the first run of the fake agent, not returned before, whose prompt contains a text.
 func (n *Night) NextAgent(text string) (agent *Agent) {
 	n.tb.Helper()
 	n.Eventually("an agent that is told "+text, func() bool {
-		n.puppets.mu.Lock()
-		defer n.puppets.mu.Unlock()
-		i := slices.IndexFunc(n.puppets.arrived, func(agent *Agent) bool { return strings.Contains(agent.Prompt, text) })
+		n.fakeAgents.mu.Lock()
+		defer n.fakeAgents.mu.Unlock()
+		isWanted := func(agent *Agent) bool { return strings.Contains(agent.Prompt, text) }
+		i := slices.IndexFunc(n.fakeAgents.unclaimed, isWanted)
 		if i >= 0 {
-			agent = n.puppets.arrived[i]
-			n.puppets.arrived = slices.Delete(n.puppets.arrived, i, i+1)
+			agent = n.fakeAgents.unclaimed[i]
+			n.fakeAgents.unclaimed = slices.Delete(n.fakeAgents.unclaimed, i, i+1)
 		}
 		return i >= 0
 	})
 	return agent
 }
 
-// Agent is one run that the test plays, move by move. Its actions are judged, and never carried out.
+// Agent is one run of the fake agent, which the test controls. Veglia evaluates the actions that it
+// asks for, but nothing carries them out.
 type Agent struct {
 	Profile string
 	sdk.Work
@@ -97,16 +102,20 @@ type Agent struct {
 	connection net.Conn
 	gone       chan struct{}
 	mu         sync.Mutex
-	waiting    map[int]chan outcome
+	waiting    map[int]chan response
 }
 
 // Bash is the action of running a command.
 func Bash(command string) sdk.Action { return sdk.Action{Tool: sdk.ToolBash, Command: command} }
 
 // Try asks for an action, in the run's folder unless it has another.
-func (a *Agent) Try(action sdk.Action) *Later[sdk.Permission] {
+func (a *Agent) Try(action sdk.Action) *Future[sdk.Permission] {
 	action.Dir = cmp.Or(action.Dir, a.Dir)
-	return &Later[sdk.Permission]{agent: a, outcome: a.send(move{Try: &action}), value: func(o outcome) sdk.Permission { return o.Permission }}
+	return &Future[sdk.Permission]{
+		agent:    a,
+		response: a.send(instruction{Try: &action}),
+		value:    func(r response) sdk.Permission { return r.Permission },
+	}
 }
 
 // Do asks for an action that must be allowed, has the test do it, and reports it finished.
@@ -120,8 +129,12 @@ func (a *Agent) Do(action sdk.Action, do func()) {
 }
 
 // Call uses one of Veglia's tools.
-func (a *Agent) Call(call core.ToolCall) *Later[core.ToolResult] {
-	return &Later[core.ToolResult]{agent: a, outcome: a.send(move{Call: &call}), value: func(o outcome) core.ToolResult { return o.Result }}
+func (a *Agent) Call(call core.ToolCall) *Future[core.ToolResult] {
+	return &Future[core.ToolResult]{
+		agent:    a,
+		response: a.send(instruction{Call: &call}),
+		value:    func(r response) core.ToolResult { return r.Result },
+	}
 }
 
 // Use is a Call that must succeed. It returns the tool's text.
@@ -133,61 +146,63 @@ func (a *Agent) Use(call core.ToolCall) string {
 }
 
 // Emit reports an event.
-func (a *Agent) Emit(event sdk.Event) { a.send(move{Event: &event}) }
+func (a *Agent) Emit(event sdk.Event) { a.send(instruction{Event: &event}) }
 
 // Spend reports the run's total so far.
 func (a *Agent) Spend(dollars float64) {
-	a.Emit(sdk.Event{Usage: &sdk.Usage{Dollars: &dollars, Tokens: sdk.Tokens{Input: 1000}, Models: []string{cmp.Or(a.Model, "puppet")}}})
+	usage := sdk.Usage{Dollars: &dollars, Tokens: sdk.Tokens{Input: 1000}, Models: []string{cmp.Or(a.Model, "fake")}}
+	a.Emit(sdk.Event{Usage: &usage})
 }
 
 // Done ends the run well, with a last message.
 func (a *Agent) Done(summary string) { a.Finish(sdk.Result{Summary: summary}) }
 
 // Finish ends the run.
-func (a *Agent) Finish(result sdk.Result) { a.send(move{Finish: &result}) }
+func (a *Agent) Finish(result sdk.Result) { a.send(instruction{Finish: &result}) }
 
 // WaitGone returns once the run's plugin has stopped working.
 func (a *Agent) WaitGone() {
 	a.tb.Helper()
 	select {
 	case <-a.gone:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		a.tb.Fatal("the agent is still there")
 	}
 }
 
-// send drops a move that a dead puppet cannot take: whoever waits for its outcome then fails.
-func (a *Agent) send(next move) <-chan outcome {
+// send passes an instruction to the plugin. It ignores the error when the plugin has ended, because
+// a test that waits for the response fails anyway.
+func (a *Agent) send(next instruction) <-chan response {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	next.ID = len(a.waiting)
-	a.waiting[next.ID] = make(chan outcome, 1)
+	a.waiting[next.ID] = make(chan response, 1)
 	_ = json.NewEncoder(a.connection).Encode(next)
 	return a.waiting[next.ID]
 }
 
-// Later is the answer to a move, which may take a while.
-type Later[T any] struct {
+// Future is Veglia's answer to something that the agent asked. It may not have come yet.
+type Future[T any] struct {
 	// At is when the agent had the answer. Wait sets it.
 	At time.Time
 
-	agent   *Agent
-	outcome <-chan outcome
-	value   func(outcome) T
+	agent    *Agent
+	response <-chan response
+	value    func(response) T
 }
 
 // IsReady reports whether Wait would return at once.
-func (l *Later[T]) IsReady() bool { return len(l.outcome) > 0 }
+func (f *Future[T]) IsReady() bool { return len(f.response) > 0 }
 
 // Wait returns the answer. It may be called once.
-func (l *Later[T]) Wait() T {
-	l.agent.tb.Helper()
+func (f *Future[T]) Wait() T {
+	f.agent.tb.Helper()
 	select {
-	case answer := <-l.outcome:
-		l.At = answer.At
-		return l.value(answer)
-	case <-time.After(patience):
-		l.agent.tb.Fatal("the agent got no answer")
-		return l.value(outcome{})
+	case answer := <-f.response:
+		f.At = answer.At
+		return f.value(answer)
+	case <-time.After(waitTimeout):
+		f.agent.tb.Fatal("the agent got no answer")
+		return f.value(response{})
 	}
 }

@@ -46,7 +46,7 @@ func (n *Night) Client() *control.Client {
 	return control.NewClient(cfg.SocketPath())
 }
 
-// Status is the daemon's.
+// Status asks the daemon for its status.
 func (n *Night) Status() control.Status {
 	n.tb.Helper()
 	status, err := n.Client().Status(n.tb.Context())
@@ -63,7 +63,7 @@ func (n *Night) Runs(job string) []control.Run {
 	return runs
 }
 
-// Statuses lists how a job's runs stand, oldest first.
+// Statuses lists the statuses of a job's runs, oldest first.
 func (n *Night) Statuses(job string) (statuses []core.RunStatus) {
 	n.tb.Helper()
 	for _, run := range n.Runs(job) {
@@ -72,7 +72,7 @@ func (n *Night) Statuses(job string) (statuses []core.RunStatus) {
 	return statuses
 }
 
-// WaitRuns returns a job's runs once they stand exactly so, oldest first.
+// WaitRuns returns a job's runs once they have exactly these statuses, oldest first.
 func (n *Night) WaitRuns(job string, statuses ...core.RunStatus) (runs []control.Run) {
 	n.tb.Helper()
 	met := false
@@ -83,13 +83,15 @@ func (n *Night) WaitRuns(job string, statuses ...core.RunStatus) (runs []control
 	}()
 	n.Eventually(fmt.Sprintf("the runs of %q to be %v", job, statuses), func() bool {
 		runs = n.Runs(job)
-		met = slices.EqualFunc(runs, statuses, func(run control.Run, status core.RunStatus) bool { return run.Status == status })
+		met = slices.EqualFunc(runs, statuses, func(run control.Run, status core.RunStatus) bool {
+			return run.Status == status
+		})
 		return met
 	})
 	return runs
 }
 
-// WaitPending returns the open requests once there are so many.
+// WaitPending returns the open requests once there are exactly count of them.
 func (n *Night) WaitPending(count int) (pending []control.Request) {
 	n.tb.Helper()
 	n.Eventually(fmt.Sprint(count, " open requests"), func() bool {

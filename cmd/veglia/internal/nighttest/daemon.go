@@ -22,16 +22,16 @@ func (n *Night) StartAt(at time.Time) *Process {
 	return n.awaitDaemon()
 }
 
-// LaunchAt is StartAt that does not wait.
+// LaunchAt is like StartAt, but does not wait for the daemon to answer.
 func (n *Night) LaunchAt(at time.Time) *Process {
 	n.tb.Helper()
 	self, err := os.Executable()
 	require.NoError(n.tb, err)
-	n.daemon, n.offset = n.spawn(self, clockedName, at.Format(time.RFC3339Nano)), time.Until(at)
+	n.daemon, n.offset = n.spawn(self, movableClockArg, at.Format(time.RFC3339Nano)), time.Until(at)
 	return n.daemon
 }
 
-// Daemon is the one that was started last.
+// Daemon returns the daemon that was started last.
 func (n *Night) Daemon() *Process { return n.daemon }
 
 // Now is about what the daemon's clock shows.
@@ -44,16 +44,17 @@ func (n *Night) SetClock(at time.Time) {
 	text := at.Format(time.RFC3339Nano)
 	_, err := fmt.Fprintln(n.daemon.Input, text)
 	require.NoError(n.tb, err)
-	n.daemon.WaitOutput(clockedName + " " + text)
+	n.daemon.WaitOutput(movableClockArg + " " + text)
 	n.offset = time.Until(at)
 }
 
-// PassTime moves the clock to an instant, and then on by seconds until something holds.
-func (n *Night) PassTime(to time.Time, what string, holds func() bool) {
+// PassTime moves the clock to an instant, and then forward in steps of five seconds, for at most a
+// minute, until a condition is true.
+func (n *Night) PassTime(to time.Time, what string, condition func() bool) {
 	n.tb.Helper()
 	n.SetClock(to)
 	n.Eventually(what, func() bool {
-		if holds() {
+		if condition() {
 			return true
 		}
 		if n.Now().Sub(to) < time.Minute {

@@ -15,14 +15,14 @@ import (
 // Fleet is a real NATS server, set up by veglia nats, and the machines that use it.
 type Fleet struct {
 	tb testing.TB
-	// home is where the server lives.
+	// home is the set-up in which the server runs.
 	home   *Night
 	server *Process
-	// front is the server's address, which stays the same when it restarts.
-	front *Link
+	// proxy gives the server an address that stays the same when it restarts on another port.
+	proxy *Link
 }
 
-// Machine is a daemon's or a worker's, with a link to the server that a test can cut.
+// Machine is the set-up of a daemon or a worker, with a link to the server that a test can cut.
 type Machine struct {
 	*Night
 	Link *Link
@@ -32,7 +32,8 @@ type Machine struct {
 
 var buildServer = sync.OnceValues(func() (string, error) {
 	program := filepath.Join(binaryDir, "nats-server.exe")
-	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "github.com/nats-io/nats-server/v2").CombinedOutput()
+	command := exec.Command("go", "build", "-buildvcs=false", "-o", program, "github.com/nats-io/nats-server/v2")
+	output, err := command.CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building nats-server: %w\n%s", err, output)
 	}
@@ -42,8 +43,8 @@ var buildServer = sync.OnceValues(func() (string, error) {
 // NewFleet starts a server that knows some workers.
 func NewFleet(tb testing.TB, workers ...string) *Fleet {
 	tb.Helper()
-	f := &Fleet{tb: tb, home: New(tb, ""), front: newLink(tb, "")}
-	f.home.Veglia(append([]string{"nats", "--address", f.front.address()}, workers...)...)
+	f := &Fleet{tb: tb, home: New(tb, ""), proxy: newLink(tb, "")}
+	f.home.Veglia(append([]string{"nats", "--address", f.proxy.address()}, workers...)...)
 	f.StartServer()
 	return f
 }
@@ -59,12 +60,12 @@ func (f *Fleet) StartServer() {
 		require.False(f.tb, f.server.HasExited(), f.server.Errors())
 		return strings.Contains(f.server.Errors(), "Server is ready")
 	})
-	f.front.lead(regexp.MustCompile(`client connections on (\S+)`).FindStringSubmatch(f.server.Errors())[1])
+	f.proxy.setTarget(regexp.MustCompile(`client connections on (\S+)`).FindStringSubmatch(f.server.Errors())[1])
 }
 
 // KillServer is kill -9.
 func (f *Fleet) KillServer() {
-	f.front.lead("")
+	f.proxy.setTarget("")
 	f.server.Kill()
 }
 
@@ -75,11 +76,11 @@ func (f *Fleet) Daemon(lease, config string) *Machine {
 }
 
 // Worker sets up a worker's machine and starts it. Its config allows the folder app and the agents
-// puppet and shell, unless it has a worker key.
+// fake and shell, unless it has a worker key.
 func (f *Fleet) Worker(name, config string) *Machine {
 	f.tb.Helper()
 	if !strings.Contains("\n"+config, "\nworker:") {
-		config += "\nworker: {dirs: [app], agents: [puppet, shell]}"
+		config += "\nworker: {dirs: [app], agents: [fake, shell]}"
 	}
 	m := f.machine(name, "", config)
 	m.StartWorker()
@@ -88,7 +89,7 @@ func (f *Fleet) Worker(name, config string) *Machine {
 
 func (f *Fleet) machine(name, keys, config string) *Machine {
 	f.tb.Helper()
-	link := newLink(f.tb, f.front.address())
+	link := newLink(f.tb, f.proxy.address())
 	night := New(f.tb, fmt.Sprintf("%s\nnats: {join: machine.join, url: 'tls://%s', %s}", config, link.address(), keys))
 	night.WriteFile("machine.join", f.home.ReadFile("data/nats/"+name+".join"))
 	return &Machine{Night: night, Link: link}
@@ -101,7 +102,7 @@ func (m *Machine) StartWorker() {
 	m.WaitLog("msg=working")
 }
 
-// Worker is the one that was started last.
+// Worker returns the worker process that was started last.
 func (m *Machine) Worker() *Process { return m.worker }
 
 // WaitLog returns once the worker has logged a text.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Link passes connections on, over loopback, and can fail as a network does.
+// Link is a TCP proxy on loopback that a test can make fail as a network does.
 type Link struct {
 	listener net.Listener
 
@@ -20,15 +20,15 @@ type Link struct {
 	up  context.Context
 	cut context.CancelFunc
 	// frozen is held while no byte passes.
-	frozen sync.RWMutex
-	thaw   func()
+	frozen   sync.RWMutex
+	unfreeze func()
 }
 
 func newLink(tb testing.TB, target string) *Link {
 	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(tb, err)
-	l := &Link{listener: listener, target: target, thaw: func() {}}
+	l := &Link{listener: listener, target: target, unfreeze: func() {}}
 	l.up, l.cut = context.WithCancel(context.Background())
 	tb.Cleanup(func() {
 		listener.Close()
@@ -36,11 +36,11 @@ func newLink(tb testing.TB, target string) *Link {
 	})
 	go func() {
 		for {
-			near, err := listener.Accept()
+			client, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go l.carry(near)
+			go l.forward(client)
 		}
 	}()
 	return l
@@ -49,68 +49,70 @@ func newLink(tb testing.TB, target string) *Link {
 // Freeze lets no byte through, and tells neither end.
 func (l *Link) Freeze() {
 	l.frozen.Lock()
-	l.thaw = sync.OnceFunc(l.frozen.Unlock)
+	l.unfreeze = sync.OnceFunc(l.frozen.Unlock)
 }
 
-// Cut drops every connection, with whatever was frozen in it, and each new one until Mend.
+// Cut drops every connection, with whatever was frozen in it, and each new one until Restore.
 func (l *Link) Cut() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.cut()
-	l.thaw()
+	l.unfreeze()
 }
 
-// Mend undoes Freeze and Cut.
-func (l *Link) Mend() {
+// Restore undoes Freeze and Cut.
+func (l *Link) Restore() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.thaw(); l.up.Err() != nil {
+	l.unfreeze()
+	if l.up.Err() != nil {
 		l.up, l.cut = context.WithCancel(context.Background())
 	}
 }
 
 func (l *Link) address() string { return l.listener.Addr().String() }
 
-// lead sends new connections elsewhere, or with no target nowhere.
-func (l *Link) lead(target string) {
+// setTarget sends new connections to another address. With an empty one they are dropped.
+func (l *Link) setTarget(target string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.target = target
 }
 
-func (l *Link) carry(near net.Conn) {
-	defer near.Close()
+func (l *Link) forward(client net.Conn) {
+	defer client.Close()
 	l.mu.Lock()
 	up, target := l.up, l.target
 	l.mu.Unlock()
-	far, err := new(net.Dialer).DialContext(up, "tcp", target)
+	server, err := new(net.Dialer).DialContext(up, "tcp", target)
 	if err != nil {
 		return
 	}
-	defer far.Close()
-	open, hangUp := context.WithCancel(up)
-	defer hangUp()
-	for from, to := range map[net.Conn]net.Conn{near: far, far: near} {
+	defer server.Close()
+	open, disconnect := context.WithCancel(up)
+	defer disconnect()
+	for from, to := range map[net.Conn]net.Conn{client: server, server: client} {
 		go func() {
-			defer hangUp()
-			_, _ = io.Copy(valve{l, up, to}, from)
+			defer disconnect()
+			_, _ = io.Copy(freezableWriter{l, up, to}, from)
 		}()
 	}
 	<-open.Done()
 }
 
-type valve struct {
+// freezableWriter blocks while its link is frozen, and fails once the link is cut.
+type freezableWriter struct {
 	link *Link
 	up   context.Context
 	to   io.Writer
 }
 
-func (v valve) Write(data []byte) (int, error) {
-	v.link.frozen.RLock()
-	err := v.up.Err()
-	v.link.frozen.RUnlock()
+func (w freezableWriter) Write(data []byte) (int, error) {
+	w.link.frozen.RLock()
+	err := w.up.Err()
+	w.link.frozen.RUnlock()
 	if err != nil {
 		return 0, err
 	}
-	return v.to.Write(data)
+	return w.to.Write(data)
 }

@@ -1,8 +1,8 @@
-// Package nighttest plays nights for scenario tests: a daemon in a process of its own, in a fresh
-// home folder and an environment built from nothing, driven as a user would drive it.
+// Package nighttest is the harness of the scenario tests. It runs a daemon in a process of its own,
+// with a fresh home folder and an environment built from nothing, and drives it as a user would.
 //
 //	chat := telegramtest.New(t)
-//	night := nighttest.New(t, chat.YAML()+"jobs: {fixer: {agent: puppet, dir: app, prompt: Fix it.}}")
+//	night := nighttest.New(t, chat.YAML()+"jobs: {fixer: {agent: fake, dir: app, prompt: Fix it.}}")
 //	night.Start()
 //	night.Veglia("run", "fixer")
 //	agent := night.NextAgent("fixer")
@@ -32,10 +32,11 @@ import (
 	"github.com/veglia-bot/veglia/transports/console"
 )
 
-// The test binary plays other parts when it is run under these names.
 const (
-	puppetName  = "puppet"
-	clockedName = "clocked"
+	// fakeAgentName is the program name under which the test binary serves the fake agent plugin.
+	fakeAgentName = "puppet"
+	// movableClockArg is the first argument with which it runs a daemon whose clock the test moves.
+	movableClockArg = "clocked"
 )
 
 // binaryDir holds the built program for the life of the test binary.
@@ -45,11 +46,12 @@ var binaryDir string
 // the test moves is this test binary, so the test binary must also be its plugins and its tools.
 func Main(m *testing.M, program func()) {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-	switch isTest := len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "-test."); {
-	case name == puppetName:
-		sdk.ServeAgent(puppet{})
-	case len(os.Args) > 1 && os.Args[1] == clockedName:
-		exitOn(serveClocked(os.Args[2]))
+	isTest := len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "-test.")
+	switch {
+	case name == fakeAgentName:
+		sdk.ServeAgent(fakeAgent{})
+	case len(os.Args) > 1 && os.Args[1] == movableClockArg:
+		exitOn(serveWithMovableClock(os.Args[2]))
 	case !isTest:
 		program()
 	default:
@@ -69,7 +71,8 @@ func exitOn(err error) {
 }
 
 var build = sync.OnceValues(func() (string, error) {
-	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binaryDir, "github.com/veglia-bot/veglia/cmd/veglia").CombinedOutput()
+	const mainPackage = "github.com/veglia-bot/veglia/cmd/veglia"
+	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binaryDir, mainPackage).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("building veglia: %w\n%s", err, output)
 	}
@@ -86,9 +89,9 @@ func Binary(tb testing.TB) string {
 	return path
 }
 
-// serveClocked is veglia serve, with a clock that is set to each instant read from standard input.
+// serveWithMovableClock is veglia serve, with a clock that is set to each instant read from standard input.
 // It echoes each one once the clock shows it.
-func serveClocked(start string) error {
+func serveWithMovableClock(start string) error {
 	cfg, err := config.Load(config.Locate(""), config.Options{NeedSecrets: true})
 	if err != nil {
 		return err
@@ -100,7 +103,9 @@ func serveClocked(start string) error {
 		movable.Set(at)
 	}
 	set(start)
-	d, err := daemon.Open(daemon.Options{Config: cfg, Clock: movable, Console: console.New(nil, os.Stdout), Environ: os.Environ()})
+	d, err := daemon.Open(daemon.Options{
+		Config: cfg, Clock: movable, Console: console.New(nil, os.Stdout), Environ: os.Environ(),
+	})
 	if err != nil {
 		return err
 	}
@@ -109,7 +114,7 @@ func serveClocked(start string) error {
 		defer stop()
 		for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 			set(lines.Text())
-			fmt.Println(clockedName, lines.Text())
+			fmt.Println(movableClockArg, lines.Text())
 		}
 	}()
 	return d.Run(ctx)

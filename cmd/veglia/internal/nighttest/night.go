@@ -13,8 +13,8 @@ import (
 	"github.com/veglia-bot/veglia/plugins/host/hosttest"
 )
 
-// patience is how long any wait lasts before it fails the test.
-const patience = time.Minute
+// waitTimeout is how long any wait lasts before it fails the test.
+const waitTimeout = time.Minute
 
 // Night is one user's set-up: a config, a data folder, and a git repository in the folder "app".
 type Night struct {
@@ -23,9 +23,9 @@ type Night struct {
 	// Environ is the whole environment of the daemon and of every command.
 	Environ []string
 
-	tb      testing.TB
-	puppets *puppets
-	daemon  *Process
+	tb         testing.TB
+	fakeAgents *fakeAgents
+	daemon     *Process
 	// offset is how far the daemon's clock is ahead of the machine's.
 	offset time.Duration
 }
@@ -36,8 +36,9 @@ func New(tb testing.TB, config string) *Night {
 	dir, err := filepath.EvalSymlinks(tb.TempDir())
 	require.NoError(tb, err)
 	n := &Night{Dir: dir, App: filepath.Join(dir, "app"), tb: tb}
-	n.Environ = append(hosttest.Environ(tb), "VEGLIA_CONFIG="+n.Path("config.yaml"), "TZ=UTC", "GORACE=atexit_sleep_ms=0")
-	n.puppets = newPuppets(tb, n.Path(puppetName))
+	n.Environ = append(hosttest.Environ(tb),
+		"VEGLIA_CONFIG="+n.Path("config.yaml"), "TZ=UTC", "GORACE=atexit_sleep_ms=0")
+	n.fakeAgents = newFakeAgents(tb, n.Path(fakeAgentName))
 	n.Configure(config)
 
 	n.WriteFile("app/README.md", "An app.\n")
@@ -49,15 +50,16 @@ func New(tb testing.TB, config string) *Night {
 	return n
 }
 
-// Configure saves the config file, with data_dir added. In it PUPPET stands for the keys of a
-// profile whose runs the test plays: see NextAgent. A config with no agents key gets one such
-// profile, called puppet.
+// Configure saves the config file, with data_dir added. In it FAKE_AGENT stands for the keys of a
+// profile whose runs the test controls: see NextAgent. A config with no agents key gets one such
+// profile, called fake.
 func (n *Night) Configure(config string) {
 	n.tb.Helper()
 	if !strings.Contains("\n"+config, "\nagents:") {
-		config += "\nagents: {puppet: {PUPPET}}"
+		config += "\nagents: {fake: {FAKE_AGENT}}"
 	}
-	n.WriteFile("config.yaml", strings.ReplaceAll(config, "PUPPET", n.puppets.profile)+"\ndata_dir: data\n")
+	config = strings.ReplaceAll(config, "FAKE_AGENT", n.fakeAgents.profile)
+	n.WriteFile("config.yaml", config+"\ndata_dir: data\n")
 }
 
 // Path is a path under Dir.
@@ -86,17 +88,18 @@ func (n *Night) Git(args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-// Eventually waits for something that another process does.
-func (n *Night) Eventually(what string, holds func() bool) {
+// Eventually polls until a condition is true. If it never is, the test fails and names what it waited for.
+func (n *Night) Eventually(what string, condition func() bool) {
 	n.tb.Helper()
-	eventually(n.tb, what, holds)
+	eventually(n.tb, what, condition)
 }
 
-func eventually(tb testing.TB, what string, holds func() bool) {
+func eventually(tb testing.TB, what string, condition func() bool) {
 	tb.Helper()
-	for deadline, pause := time.Now().Add(patience), time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+	deadline := time.Now().Add(waitTimeout)
+	for pause := time.Millisecond; !condition(); pause = min(2*pause, 50*time.Millisecond) {
 		if time.Now().After(deadline) {
-			tb.Fatalf("waited in vain for %s", what)
+			tb.Fatalf("timed out waiting for %s", what)
 		}
 		time.Sleep(pause)
 	}

@@ -19,7 +19,7 @@ type Process struct {
 
 	tb             testing.TB
 	command        *exec.Cmd
-	stdout, stderr transcript
+	stdout, stderr outputBuffer
 	exited         chan struct{}
 }
 
@@ -70,13 +70,13 @@ func (p *Process) LastOutput() time.Time {
 // Errors is its standard error so far.
 func (p *Process) Errors() string { return p.stderr.String() }
 
-// WaitOutput returns once its standard output holds a text.
+// WaitOutput returns once its standard output contains a text.
 func (p *Process) WaitOutput(text string) {
 	p.tb.Helper()
 	eventually(p.tb, "the output "+text, func() bool { return strings.Contains(p.Output(), text) })
 }
 
-// HasExited reports whether it is over.
+// HasExited reports whether it has ended.
 func (p *Process) HasExited() bool {
 	select {
 	case <-p.exited:
@@ -91,7 +91,7 @@ func (p *Process) Wait() int {
 	p.tb.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		// A Go program answers SIGQUIT with its stacks.
 		_ = p.command.Process.Signal(syscall.SIGQUIT)
 		time.AfterFunc(time.Second, func() { _ = p.command.Process.Kill() })
@@ -120,20 +120,20 @@ func (p *Process) Kill() {
 	p.Wait()
 }
 
-type transcript struct {
+type outputBuffer struct {
 	mu   sync.Mutex
 	text strings.Builder
 	last time.Time
 }
 
-func (t *transcript) Write(data []byte) (int, error) {
+func (t *outputBuffer) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.last = time.Now()
 	return t.text.Write(data)
 }
 
-func (t *transcript) String() string {
+func (t *outputBuffer) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.text.String()

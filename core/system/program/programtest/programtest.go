@@ -12,7 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Folder is meant to be the whole PATH, so that no real command can be reached by mistake.
+// Folder holds stub commands. It is meant to be the whole PATH, so that no real command can be
+// reached by mistake.
 type Folder struct {
 	Dir string
 	tb  testing.TB
@@ -22,7 +23,7 @@ type Folder struct {
 func New(tb testing.TB) Folder {
 	tb.Helper()
 	if runtime.GOOS == "windows" {
-		tb.Skip("the stand-ins are shell scripts")
+		tb.Skip("the stubs are shell scripts")
 	}
 	f := Folder{Dir: tb.TempDir(), tb: tb}
 	f.Keep("cat")
@@ -43,8 +44,10 @@ func (f Folder) Keep(names ...string) {
 func (f Folder) Add(name, script string) {
 	f.tb.Helper()
 	text := "#!/bin/sh\nHERE=${0%/*}\nprintf '%s\\n' \"" + name + " $*\" >>\"$HERE/.calls\"\n" + script + "\n"
-	// Another process writes it: a file that this one had open while it forked could not be run.
-	write := exec.Command("/bin/sh", "-c", `PATH=/bin:/usr/bin; cat >"$1.new" && chmod +x "$1.new" && mv "$1.new" "$1"`, "sh", filepath.Join(f.Dir, name))
+	// Another process writes the file. If this one had it open while a parallel test forked, running it
+	// would fail with "text file busy".
+	const install = `PATH=/bin:/usr/bin; cat >"$1.new" && chmod +x "$1.new" && mv "$1.new" "$1"`
+	write := exec.Command("/bin/sh", "-c", install, "sh", filepath.Join(f.Dir, name))
 	write.Stdin = strings.NewReader(text)
 	require.NoError(f.tb, write.Run())
 }

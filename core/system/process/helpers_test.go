@@ -19,22 +19,23 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// The test binary plays every process of a run. Each prints its role and pid once it is ready.
+// TestMain lets the test binary act as every process of a run, in the role that follows --play. Each
+// process prints its role and pid once it is ready.
 func TestMain(m *testing.M) {
-	KeepIfAsked()
+	RunReaperIfAsked()
 	if len(os.Args) < 3 || os.Args[1] != "--play" {
 		os.Exit(m.Run())
 	}
 	switch role := os.Args[2]; role {
 	case "daemon":
-		_, err := NewTracker(os.Args[3]).Start(1, playing("plugin", os.Stdout))
+		_, err := NewTracker(os.Args[3]).Start(1, commandFor("plugin", os.Stdout))
 		check(err)
 	case "plugin":
-		fmt.Println("keeper", os.Getppid())
-		check(again("middle").Run())
+		fmt.Println("reaper", os.Getppid())
+		check(selfCommand("middle").Run())
 	case "middle":
 		// It exits at once, and leaves an orphan in a session of its own.
-		stubborn := again("stubborn")
+		stubborn := selfCommand("stubborn")
 		stubborn.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		if runtime.GOOS == "linux" {
 			stubborn.Env = []string{}
@@ -54,7 +55,7 @@ func check(err error) {
 	}
 }
 
-func again(args ...string) *exec.Cmd {
+func selfCommand(args ...string) *exec.Cmd {
 	program, err := os.Executable()
 	check(err)
 	cmd := exec.Command(program, append([]string{"--play"}, args...)...)
@@ -62,15 +63,15 @@ func again(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func playing(role string, output *os.File) Command {
+func commandFor(role string, output *os.File) Command {
 	return Command{Args: []string{"--play", role}, Stdout: output, Stderr: os.Stderr}
 }
 
-// cast is the processes of one run, by role.
-type cast map[string]entry
+// byRole is the processes of one run, by role.
+type byRole map[string]procInfo
 
-// gather calls start, and waits until so many roles have announced themselves.
-func gather(t *testing.T, roles int, start func(output *os.File)) cast {
+// collect calls start, and waits until the given number of roles have announced themselves.
+func collect(t *testing.T, roles int, start func(output *os.File)) byRole {
 	t.Helper()
 	reader, writer, err := os.Pipe()
 	require.NoError(t, err)
@@ -78,7 +79,7 @@ func gather(t *testing.T, roles int, start func(output *os.File)) cast {
 	start(writer)
 	writer.Close()
 
-	found, lines := cast{}, bufio.NewReader(reader)
+	found, lines := byRole{}, bufio.NewReader(reader)
 	t.Cleanup(func() {
 		for role := range found {
 			found.send(syscall.SIGKILL, role)
@@ -89,51 +90,53 @@ func gather(t *testing.T, roles int, start func(output *os.File)) cast {
 		var pid int
 		_, err := fmt.Fscanln(lines, &role, &pid)
 		require.NoError(t, err)
-		actor, exists := lookUp(pid)
+		proc, exists := lookUp(pid)
 		require.True(t, exists, role)
-		found[role] = actor
+		found[role] = proc
 	}
 	return found
 }
 
-// startRun starts a keeper, a plugin and its stubborn orphan.
-func startRun(t *testing.T, tracker *Tracker, run core.RunID) (tree *Tree, actors cast) {
+// startRun starts a reaper, a plugin and its stubborn orphan.
+func startRun(t *testing.T, tracker *Tracker, run core.RunID) (tree *Tree, procs byRole) {
 	t.Helper()
-	actors = gather(t, 3, func(output *os.File) {
+	procs = collect(t, 3, func(output *os.File) {
 		var err error
-		tree, err = tracker.Start(run, playing("plugin", output))
+		tree, err = tracker.Start(run, commandFor("plugin", output))
 		require.NoError(t, err)
 	})
-	return tree, actors
+	return tree, procs
 }
 
 // startDaemon starts the same under a daemon that can be killed.
-func startDaemon(t *testing.T, dataDir string) cast {
+func startDaemon(t *testing.T, dataDir string) byRole {
 	t.Helper()
-	return gather(t, 4, func(output *os.File) {
-		daemon := again("daemon", dataDir)
+	return collect(t, 4, func(output *os.File) {
+		daemon := selfCommand("daemon", dataDir)
 		daemon.Stdout = output
 		require.NoError(t, daemon.Start())
 		go func() { _ = daemon.Wait() }()
 	})
 }
 
-func (c cast) send(signal syscall.Signal, roles ...string) {
+func (b byRole) send(signal syscall.Signal, roles ...string) {
 	for _, role := range roles {
-		signalAll(map[int]entry{c[role].pid: c[role]}, signal)
+		signalAll(map[int]procInfo{b[role].pid: b[role]}, signal)
 	}
 }
 
-func (c cast) living() (roles []string) {
-	for role, actor := range c {
-		if actor.isAlive() {
+func (b byRole) alive() (roles []string) {
+	for role, proc := range b {
+		if proc.isAlive() {
 			roles = append(roles, role)
 		}
 	}
 	return roles
 }
 
-func (c cast) awaitOnly(t *testing.T, roles ...string) {
+func (b byRole) awaitOnly(t *testing.T, roles ...string) {
 	t.Helper()
-	require.EventuallyWithT(t, func(t *assert.CollectT) { assert.ElementsMatch(t, roles, c.living()) }, time.Minute, 10*time.Millisecond)
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		assert.ElementsMatch(t, roles, b.alive())
+	}, time.Minute, 10*time.Millisecond)
 }

@@ -16,21 +16,24 @@ import (
 
 const (
 	diskCondition = "disk"
-	// expiryPeriod is how often old things are looked for.
+	// expiryPeriod is how often expired records and files are removed.
 	expiryPeriod = time.Hour
 )
 
-// everyGlance does a chore about every core.ClockGlance. It rests first, so a start is not slowed.
-func everyGlance(ctx context.Context, clock core.Clock, chore func()) {
+// periodically calls task at least every core.MaxSleep until ctx ends. It sleeps first, so that it does
+// not slow the daemon's start.
+func periodically(ctx context.Context, clock core.Clock, task func()) {
 	for {
-		if clock.Sleep(ctx, time.Time{}, nil); ctx.Err() != nil {
+		clock.Sleep(ctx, time.Time{}, nil)
+		if ctx.Err() != nil {
 			return
 		}
-		chore()
+		task()
 	}
 }
 
-// checkDisk keeps runs from starting while the disk is too full, and lets them go on by itself.
+// checkDisk keeps runs from starting while the disk is too full, and lets them start again once there
+// is room. It tells the owner of each change.
 func (d *Daemon) checkDisk(wasTooLow bool) (isTooLow bool) {
 	space, err := d.Store.Space()
 	if err != nil {
@@ -57,10 +60,10 @@ func (d *Daemon) checkDisk(wasTooLow bool) (isTooLow bool) {
 	return space.TooLow
 }
 
-// tidy has what is old expired, and compacts the store.
-func tidy(ctx context.Context, clock core.Clock, store *storage.Store, expire func(now time.Time) error) {
+// maintainStore compacts the store, and calls expire every expiryPeriod, until ctx ends.
+func maintainStore(ctx context.Context, clock core.Clock, store *storage.Store, expire func(now time.Time) error) {
 	var expired time.Time
-	everyGlance(ctx, clock, func() {
+	periodically(ctx, clock, func() {
 		var err error
 		if now := clock.Now(); now.Sub(expired).Abs() >= expiryPeriod {
 			expired, err = now, expire(now)
@@ -71,16 +74,18 @@ func tidy(ctx context.Context, clock core.Clock, store *storage.Store, expire fu
 	})
 }
 
-// tidyWorker is a worker's upkeep. Its history is the daemon's, so only its logs grow old.
-func tidyWorker(ctx context.Context, live *config.Live, store *storage.Store) {
-	tidy(ctx, clock.New(), store, func(now time.Time) error {
+// maintainWorkerStore is maintainStore for a worker. The daemon keeps the history, so only logs expire.
+func maintainWorkerStore(ctx context.Context, live *config.Live, store *storage.Store) {
+	maintainStore(ctx, clock.New(), store, func(now time.Time) error {
+		// Space is called for its side effect, which is to restore the store's reserve of disk space.
 		_, err := store.Space()
 		cfg := live.Current()
 		return errors.Join(err, retention.ExpireFiles(cfg.LogDir(), now.Add(-cfg.Retention.Logs)))
 	})
 }
 
-// expire leaves alone whatever a notice that is still to be delivered may be drawn from.
+// expire removes old records and files. It keeps those that an undelivered notice may still need when
+// it is rendered.
 func (d *Daemon) expire(now time.Time) error {
 	backlog, err := core.Read(d.Store, d.outbox.Backlog)
 	if err != nil {
@@ -88,7 +93,7 @@ func (d *Daemon) expire(now time.Time) error {
 	}
 	cfg := d.live.Current()
 	undelivered := core.Earliest(backlog.Oldest, now)
-	// Files have the machine's time, which is the clock's except in a demo or a test.
+	// Files are dated by the machine's clock, which differs from the daemon's in a demo or a test.
 	files := time.Now().Add(-cfg.Retention.Logs - now.Sub(undelivered))
 	return errors.Join(
 		retention.ExpireRecords(d.Store, undelivered.Add(-cfg.Retention.History)),

@@ -19,7 +19,7 @@ import (
 )
 
 // Each kind of output comes from a command, from an agent's program, and from a plugin itself.
-func TestUnrulyOutputHarmsOnlyItsOwnRun(t *testing.T) {
+func TestHugeGarbledOrAbsentOutputHarmsOnlyItsOwnRun(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	scripts := map[string]string{
@@ -27,9 +27,10 @@ func TestUnrulyOutputHarmsOnlyItsOwnRun(t *testing.T) {
 		"junk":   `cat "$(dirname "$0")/junk.bin"`,
 		"silent": "exec sleep 600",
 	}
-	agents, jobs := "agents:\n  puppet: {PUPPET}\n", puppetFixer
+	agents, jobs := "agents:\n  fake: {FAKE_AGENT}\n", fixerJob
 	for name := range scripts {
-		agents += strings.ReplaceAll("  NAME-claude: {type: claude, command: ./NAME.sh}\n  NAME-plugin: {path: NAME.sh}\n", "NAME", name)
+		agents += strings.ReplaceAll(
+			"  NAME-claude: {type: claude, command: ./NAME.sh}\n  NAME-plugin: {path: NAME.sh}\n", "NAME", name)
 		limits := "notify: never"
 		if name == "silent" {
 			limits += ", idle_timeout: 1s"
@@ -57,7 +58,7 @@ func TestUnrulyOutputHarmsOnlyItsOwnRun(t *testing.T) {
 	answer := bystander.Try(nighttest.Bash("make test"))
 	chat.Owner().Tap(chat.WaitMessage("make test"), "Allow")
 	assert.True(t, answer.Wait().Allowed)
-	night.Eventually("the unruly runs to end", func() bool { return night.Status().Running == 1 })
+	night.Eventually("the misbehaving runs to end", func() bool { return night.Status().Running == 1 })
 	bystander.Done("Undisturbed.")
 	night.WaitRuns("fixer", core.RunDone)
 
@@ -66,7 +67,9 @@ func TestUnrulyOutputHarmsOnlyItsOwnRun(t *testing.T) {
 		assert.Less(t, len(run.Summary)+len(run.Reason), 10_000, run.Job)
 	}
 	assert.Less(t, len(filesIn(t, os.DirFS(night.Path("data/logs")))), 20<<20)
-	for _, command := range []string{"runs", "logs junk-shell", "logs junk-claude", "logs junk-plugin", "report --now", "tasks"} {
+	for _, command := range []string{
+		"runs", "logs junk-shell", "logs junk-claude", "logs junk-plugin", "report --now", "tasks",
+	} {
 		printed := night.Veglia(strings.Fields(command)...)
 		assert.True(t, utf8.ValidString(printed) && !strings.ContainsAny(printed, "\x1b\a\x00"), command)
 	}
@@ -79,7 +82,7 @@ func TestAStrangersFloodDelaysNoOwner(t *testing.T) {
 	inEachChat(t, func(t *testing.T, chat transporttest.Fake) {
 		service := chat.Base()
 		service.LimitRates(true)
-		night := nighttest.New(t, chat.YAML()+puppetFixer)
+		night := nighttest.New(t, chat.YAML()+fixerJob)
 		night.Start()
 		chat.WaitListening()
 		answer := runFixer(night).Try(nighttest.Bash("make deploy"))

@@ -14,38 +14,39 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// patience is how long a process may take to die before it is given up.
-const patience = 5 * time.Second
+// killTimeout is how long a killed process may take to die before wait reports an error.
+const killTimeout = 5 * time.Second
 
 var (
 	isProcessInJob = windows.NewLazySystemDLL("kernel32.dll").NewProc("IsProcessInJob")
 	resumeProcess  = windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
 )
 
-// KeepIfAsked does nothing on Windows, which needs no keeper.
-func KeepIfAsked() {}
+// RunReaperIfAsked does nothing on Windows, which needs no reaper.
+func RunReaperIfAsked() {}
 
-// owner is not needed: Windows ends a job when the daemon's handle closes, so nothing is left over.
-type owner struct{}
+// folderID is empty on Windows, which ends a Job Object when the daemon's handle to it closes. A daemon
+// therefore leaves nothing for the next one to find.
+type folderID struct{}
 
-func ownerOf(string) owner { return owner{} }
+func folderIDOf(string) folderID { return folderID{} }
 
-func sweep(owner, []*family) error { return nil }
+func sweep(folderID, []*osTree) error { return nil }
 
-// lineage is a pid: the system knows which jobs it is in.
-type lineage uint32
+// ancestry is just a pid on Windows, where the system knows which Job Objects a process is in.
+type ancestry uint32
 
-func trace(pid int) (lineage, bool) {
+func ancestryOf(pid int) (ancestry, bool) {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
 	if err != nil {
-		return lineage(pid), errors.Is(err, windows.ERROR_ACCESS_DENIED)
+		return ancestry(pid), errors.Is(err, windows.ERROR_ACCESS_DENIED)
 	}
 	_ = windows.CloseHandle(handle)
-	return lineage(pid), true
+	return ancestry(pid), true
 }
 
-// family is a Job Object and the program that began it.
-type family struct {
+// osTree is a Job Object and the first program in it.
+type osTree struct {
 	program *exec.Cmd
 
 	mutex sync.Mutex
@@ -53,7 +54,7 @@ type family struct {
 	job windows.Handle
 }
 
-func startFamily(_ owner, command Command) (*family, error) {
+func startOSTree(_ folderID, command Command) (*osTree, error) {
 	path := command.Path
 	if path == "" {
 		var err error
@@ -65,10 +66,10 @@ func startFamily(_ owner, command Command) (*family, error) {
 	if err != nil {
 		return nil, err
 	}
-	started := &family{job: job, program: &exec.Cmd{
+	started := &osTree{job: job, program: &exec.Cmd{
 		Path: path, Args: append([]string{path}, command.Args...), Env: append([]string{}, command.Env...),
 		Dir: command.Dir, Stdout: command.Stdout, Stderr: command.Stderr,
-		// Suspended, it cannot start anything before it is in the job.
+		// The program starts suspended, so that it cannot start anything before it is in the Job Object.
 		SysProcAttr: &syscall.SysProcAttr{
 			CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW,
 		},
@@ -81,7 +82,8 @@ func startFamily(_ owner, command Command) (*family, error) {
 		assigning = windows.AssignProcessToJobObject(job, windows.Handle(handle))
 	})
 	if err = errors.Join(err, assigning); err != nil {
-		return nil, errors.Join(err, started.program.Process.Kill(), started.program.Process.Release(), windows.CloseHandle(job))
+		process := started.program.Process
+		return nil, errors.Join(err, process.Kill(), process.Release(), windows.CloseHandle(job))
 	}
 	return started, nil
 }
@@ -104,56 +106,56 @@ func newJob() (windows.Handle, error) {
 	return job, nil
 }
 
-// release lets the program run. A failure shows in wait.
-func (f *family) release() {
+// resume lets the program run. If that fails, the tree is stopped.
+func (t *osTree) resume() {
 	var status uintptr
-	err := f.program.Process.WithHandle(func(handle uintptr) { status, _, _ = resumeProcess.Call(handle) })
+	err := t.program.Process.WithHandle(func(handle uintptr) { status, _, _ = resumeProcess.Call(handle) })
 	if err != nil || status != 0 {
-		f.stop()
+		t.stop()
 	}
 }
 
-func (f *family) has(pid lineage) bool {
+func (t *osTree) has(pid ancestry) bool {
 	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
 	if err != nil {
 		return false
 	}
 	defer func() { _ = windows.CloseHandle(handle) }()
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
 	var inside int32
-	if f.job != 0 {
-		_, _, _ = isProcessInJob.Call(uintptr(handle), uintptr(f.job), uintptr(unsafe.Pointer(&inside)))
+	if t.job != 0 {
+		_, _, _ = isProcessInJob.Call(uintptr(handle), uintptr(t.job), uintptr(unsafe.Pointer(&inside)))
 	}
 	return inside != 0
 }
 
-// stop begins to end the family. Windows has no gentler way that every program obeys.
-func (f *family) stop() {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if f.job != 0 {
-		_ = windows.TerminateJobObject(f.job, 1)
+// stop begins to end the tree. Windows has no gentler way that every program obeys.
+func (t *osTree) stop() {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.job != 0 {
+		_ = windows.TerminateJobObject(t.job, 1)
 	}
 }
 
-// wait returns once the family has ended.
-func (f *family) wait() (outcome string, err error) {
-	_ = f.program.Wait()
-	f.stop()
-	for begun := time.Now(); f.size() > 0 && err == nil; time.Sleep(5 * time.Millisecond) {
-		if time.Since(begun) > patience {
-			err = fmt.Errorf("could not end %d processes", f.size())
+// wait returns once the tree has ended.
+func (t *osTree) wait() (outcome string, err error) {
+	_ = t.program.Wait()
+	t.stop()
+	for begun := time.Now(); t.size() > 0 && err == nil; time.Sleep(5 * time.Millisecond) {
+		if time.Since(begun) > killTimeout {
+			err = fmt.Errorf("could not end %d processes", t.size())
 		}
 	}
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	err = errors.Join(err, windows.CloseHandle(f.job))
-	f.job = 0
-	return f.program.ProcessState.String(), err
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	err = errors.Join(err, windows.CloseHandle(t.job))
+	t.job = 0
+	return t.program.ProcessState.String(), err
 }
 
-func (f *family) size() uint32 {
+func (t *osTree) size() uint32 {
 	// JOBOBJECT_BASIC_ACCOUNTING_INFORMATION
 	var accounts struct {
 		_      [4]int64
@@ -164,7 +166,7 @@ func (f *family) size() uint32 {
 	var pinner runtime.Pinner
 	pinner.Pin(&accounts)
 	defer pinner.Unpin()
-	_ = windows.QueryInformationJobObject(f.job, windows.JobObjectBasicAccountingInformation,
+	_ = windows.QueryInformationJobObject(t.job, windows.JobObjectBasicAccountingInformation,
 		uintptr(unsafe.Pointer(&accounts)), uint32(unsafe.Sizeof(accounts)), nil)
 	return accounts.active
 }

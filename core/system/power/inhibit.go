@@ -11,15 +11,15 @@ import (
 	"github.com/veglia-bot/veglia/core/system/program"
 )
 
-// holdPatience is how long a holder has to start, and to end.
-const holdPatience = 30 * time.Second
+// inhibitorTimeout is how long an inhibitor has to start, and to end.
+const inhibitorTimeout = 30 * time.Second
 
-// holdWith starts a program that keeps the machine awake while its child lives. That child is cat
-// on a pipe from this process, so both end with it, also after kill -9.
-func holdWith(ctx context.Context, name string, args ...string) (release func(), err error) {
-	var complaint bytes.Buffer
+// startInhibitor starts a program that keeps the machine awake while its child lives. That child
+// is cat, reading a pipe from this process, so both end when this process does, even after kill -9.
+func startInhibitor(ctx context.Context, name string, args ...string) (release func(), err error) {
+	var stderr bytes.Buffer
 	command := exec.Command(name, append(args, "cat")...)
-	command.Stderr, command.WaitDelay = &complaint, time.Second
+	command.Stderr, command.WaitDelay = &stderr, time.Second
 	in, err := command.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -33,10 +33,10 @@ func holdWith(ctx context.Context, name string, args ...string) (release func(),
 	}
 	end := func() error {
 		in.Close()
-		defer time.AfterFunc(holdPatience, func() { _ = command.Process.Kill() }).Stop()
+		defer time.AfterFunc(inhibitorTimeout, func() { _ = command.Process.Kill() }).Stop()
 		return command.Wait()
 	}
-	ctx, cancel := context.WithTimeout(ctx, holdPatience)
+	ctx, cancel := context.WithTimeout(ctx, inhibitorTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { out.Close() })()
 
@@ -45,7 +45,7 @@ func holdWith(ctx context.Context, name string, args ...string) (release func(),
 	_, _ = in.Write(echo)
 	if _, err := io.ReadFull(out, echo); err != nil {
 		err = cmp.Or(end(), err)
-		return nil, program.Failure(command, err, complaint.Bytes())
+		return nil, program.Failure(command, err, stderr.Bytes())
 	}
 	return func() { _ = end() }, nil
 }

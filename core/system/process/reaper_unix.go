@@ -15,28 +15,29 @@ import (
 )
 
 const (
-	keeperFlag = "--keep"
-	// lineFD is the keeper's end of a socket to the daemon. One byte from the daemon starts the
-	// program, and the end of its input stops the tree. The keeper writes the program's outcome.
-	lineFD = 3
+	// reaperFlag is the hidden first argument that makes this program a reaper.
+	reaperFlag = "--keep"
+	// socketFD is the reaper's end of a socket to the daemon. One byte from the daemon starts the
+	// program, and the end of its input stops the tree. The reaper writes the program's outcome.
+	socketFD = 3
 )
 
-// KeepIfAsked takes this process over, and exits, when it was started as a keeper. A program that
+// RunReaperIfAsked takes this process over, and exits, when it was started as a reaper. A program that
 // uses a Tracker calls it before anything else.
-func KeepIfAsked() {
-	if len(os.Args) < 4 || os.Args[1] != keeperFlag {
+func RunReaperIfAsked() {
+	if len(os.Args) < 4 || os.Args[1] != reaperFlag {
 		return
 	}
-	syscall.CloseOnExec(lineFD)
-	if err := keep(os.NewFile(lineFD, "daemon"), os.Args[2], os.Args[3:]); err != nil {
+	syscall.CloseOnExec(socketFD)
+	if err := runReaper(os.NewFile(socketFD, "daemon"), os.Args[2], os.Args[3:]); err != nil {
 		os.Exit(1)
 	}
 	// Unlike os.Exit, this does not linger for a second under the race detector.
 	syscall.Exit(0)
 }
 
-// keep runs a program, and returns nil once nothing is left below this process.
-func keep(daemon *os.File, path string, argv []string) error {
+// runReaper runs a program, and returns nil once nothing is left below this process.
+func runReaper(daemon *os.File, path string, argv []string) error {
 	treeMark := parseMark(os.Getenv(markVariable))
 	if treeMark == 0 {
 		return errors.New("no mark")
@@ -63,11 +64,11 @@ func keep(daemon *os.File, path string, argv []string) error {
 		_, _ = io.Copy(io.Discard, daemon)
 	}()
 	<-ending.Done()
-	return endAllBelow(treeMark, childless)
+	return terminateDescendants(treeMark, childless)
 }
 
 func startProgram(daemon io.Reader, treeMark mark, path string, argv []string) (pid int, err error) {
-	if err := becomeKeeper(treeMark); err != nil {
+	if err := becomeReaper(treeMark); err != nil {
 		return 0, err
 	}
 	if _, err := daemon.Read(make([]byte, 1)); err != nil {
@@ -76,7 +77,7 @@ func startProgram(daemon io.Reader, treeMark mark, path string, argv []string) (
 	return syscall.ForkExec(path, argv, &syscall.ProcAttr{
 		Env:   os.Environ(),
 		Files: []uintptr{0, 1, 2},
-		// In a group of its own, a program that signals its group spares the keeper.
+		// The program gets a process group of its own, so that signalling that group spares the reaper.
 		Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
 }
@@ -98,23 +99,24 @@ func reap(program int, exited func(outcome string)) {
 	}
 }
 
-func endAllBelow(treeMark mark, childless <-chan struct{}) error {
-	keeper, _ := lookUp(os.Getpid())
-	members := func() []entry {
+func terminateDescendants(treeMark mark, childless <-chan struct{}) error {
+	reaper, _ := lookUp(os.Getpid())
+	members := func() []procInfo {
 		if found, complete := descendants(); complete {
 			return found
 		}
-		return scan(keeper.started, func(line lineage) bool { return line.belongsTo(keeper.pid, treeMark) })
+		return scan(reaper.started, func(chain ancestry) bool { return chain.belongsTo(reaper.pid, treeMark) })
 	}
-	// A list can miss a process that forks and exits meanwhile. Having no child cannot.
+	// A listing can miss a process that forks and exits while it is made. So the work is done only
+	// when the system says that this process has no child left.
 	for {
-		if err := end(members); err != nil {
+		if err := terminate(members); err != nil {
 			return err
 		}
 		select {
 		case <-childless:
 			return nil
-		case <-time.After(longestPoll):
+		case <-time.After(maxPollInterval):
 		}
 	}
 }
