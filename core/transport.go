@@ -2,6 +2,7 @@ package core
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 )
@@ -46,7 +47,7 @@ type Envelope struct {
 // Transport is one chat service. It only translates: it knows no command and retries no send.
 // Its errors hold no secret, and are *SendError wherever a plain retry is not the answer.
 type Transport interface {
-	// Name is one of the constants above.
+	// Name is the Service of its addresses: the key of its section in the config, or Console.
 	Name() string
 	// Listen connects, reconnects and hands inputs to the receiver until ctx ends.
 	Listen(ctx context.Context, receiver Receiver)
@@ -66,6 +67,10 @@ type Transport interface {
 	// Invitation tells a person how to send a pairing code: a link, or a command to type.
 	Invitation(ctx context.Context, code string) (Phrase, error)
 }
+
+// ErrTokenRefused marks an error that means that a chat service does not accept a token, as opposed to
+// being out of reach.
+var ErrTokenRefused = errors.New("the token was refused")
 
 // Bot is the account that a token belongs to.
 type Bot struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/program/programtest"
@@ -52,7 +53,7 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			fake := start(t)
-			chat, token := fake.Base(), fake.Config().Token
+			chat, token := fake.Base(), fake.Config().Tokens["token"]
 			night := withoutConfig(t)
 			night.WriteFile("app/go.mod", "module app\n")
 			wizard := night.Spawn("init", "--api-url", fake.Config().APIURL, "--data-dir", "data")
@@ -103,9 +104,9 @@ func TestInitTakesFlagsAndKeepsThemAsText(t *testing.T) {
 		"--dir", folder, "--job", "null", "--prompt", prompt)
 	assert.Contains(t, output, "La prima esecuzione di null")
 
-	cfg, err := config.Load(night.Path("config.yaml"), config.Options{NeedSecrets: true})
+	cfg, err := config.Load(night.Path("config.yaml"), bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"7"}, cfg.Telegram.Owners)
+	assert.Equal(t, []string{"7"}, cfg.Chat("telegram").Owners)
 	assert.Equal(t, night.Path(folder), cfg.Jobs[0].Dir)
 	assert.Equal(t, prompt, cfg.Jobs[0].Steps[0].Prompt)
 	assert.Equal(t, "# mine\nOTHER=kept\nTELEGRAM_BOT_TOKEN='"+telegramtest.Token+"'\n", night.ReadFile("secrets.env"))

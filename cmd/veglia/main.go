@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/cli"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/demo"
 	"github.com/veglia-bot/veglia/plugins/builtin"
@@ -16,5 +17,5 @@ func main() {
 	plugins := builtin.All()
 	plugins[demo.AgentType] = demo.ServeAgent
 	host.ServeIfAsked(plugins)
-	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(cli.Run(context.Background(), bundled.Types(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }

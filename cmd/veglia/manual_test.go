@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core/config"
 )
@@ -44,7 +45,8 @@ func TestEveryConfigSampleInTheManualLoads(t *testing.T) {
 				require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o700))
 				require.NoError(t, os.WriteFile(file, []byte("Some text."), 0o600))
 			}
-			_, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte(block[1]), config.Options{})
+			_, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte(block[1]),
+				bundled.Types(), config.Options{})
 			assert.NoError(t, err, "%s:\n%s", name, block[1])
 			loaded++
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -78,7 +79,7 @@ func TestTheDataFolderAndTheSocketArePrivate(t *testing.T) {
 	require.NoError(t, os.Chmod(night.Path("data"), 0o777))
 	night.Start()
 
-	cfg, err := config.Load(night.Path("config.yaml"), config.Options{})
+	cfg, err := config.Load(night.Path("config.yaml"), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	for path, mode := range map[string]fs.FileMode{cfg.DataDir: 0o700, cfg.SocketPath(): 0o600} {
 		info, err := os.Stat(path)

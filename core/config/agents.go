@@ -8,15 +8,15 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-var (
-	agentTypes     = []string{core.ShellAgent, core.ClaudeAgent, core.CodexAgent, core.ACPAgent}
-	serverNameForm = pattern(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
-)
+var serverNameForm = pattern(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
 
 func (l *loader) readAgents(v value) {
 	agents := map[string]core.Profile{}
-	for _, name := range []string{core.ShellAgent, core.ClaudeAgent, core.CodexAgent} {
-		agents[name] = core.Profile{Plugin: core.Plugin{Name: name, Type: name, Settings: settingsJSON(nil)}, Traits: traitsOf(name)}
+	for _, agentType := range l.config.types.Agents {
+		if !agentType.NeedsCommand {
+			plugin := core.Plugin{Name: agentType.Name, Type: agentType.Name, Settings: settingsJSON(nil)}
+			agents[agentType.Name] = core.Profile{Plugin: plugin, Traits: agentType.Traits}
+		}
 	}
 	l.config.Agents = agents
 
@@ -24,20 +24,23 @@ func (l *loader) readAgents(v value) {
 	for _, entry := range v.entries() {
 		entry.checkName()
 		s := entry.openSection()
-		agents[s.key], sections = readProfile(s), append(sections, s)
+		agents[s.key] = l.readProfile(s)
+		sections = append(sections, s)
 	}
+	// Fallbacks are read last, since one may name a profile that is further down the file.
 	for _, s := range sections {
 		profile, fallback := agents[s.key], s.get("fallback")
-		if profile.Fallback = fallback.agentName(""); profile.Fallback == s.key {
+		profile.Fallback = fallback.agentName("")
+		if profile.Fallback == s.key {
 			fallback.fail(core.Say("config.own_fallback"))
 		}
 		agents[s.key] = profile
 	}
 }
 
-func readProfile(s section) core.Profile {
+func (l *loader) readProfile(s section) core.Profile {
 	profile := core.Profile{
-		Plugin:     readPlugin(s, agentTypes),
+		Plugin:     readPlugin(s, l.config.types.agentNames()),
 		Command:    s.get("command").program(),
 		Args:       listOf(s.get("args"), value.raw),
 		Env:        s.get("env").assignments(),
@@ -50,10 +53,12 @@ func readProfile(s section) core.Profile {
 		return profile
 	}
 	s.allowOnly(agentKeys)
-	profile.Traits = traitsOf(profile.Type)
-	if profile.Type == core.ACPAgent {
+	agentType := l.config.types.Agent(profile.Type)
+	profile.Traits = agentType.Traits
+	if agentType.NeedsCommand {
 		s.need("command")
-	} else if profile.Observed && profile.Type != "" {
+	}
+	if profile.Observed && profile.Type != "" && !profile.Traits.ObservedOnly {
 		s.get("policy").fail(core.Say("config.always_enforced").With("Type", profile.Type))
 	}
 	return profile
@@ -117,13 +122,14 @@ func (v value) agentName(fallback string) string {
 		if !found {
 			return "", unknownName(core.Say("config.unknown_agent"), name, slices.Sorted(maps.Keys(agents)))
 		}
-		if profile.Type == core.ACPAgent && !profile.Observed {
+		if profile.Traits.ObservedOnly && !profile.Observed {
 			return "", core.Say("config.not_observed").With("Name", name)
 		}
 		return name, nil
 	})
 }
 
-func traitsOf(agentType string) core.Traits {
-	return core.Traits{RunsCommands: agentType == core.ShellAgent, ObservedOnly: agentType == core.ACPAgent}
+// typeOf returns the type of the profile of that name.
+func (l *loader) typeOf(agent string) AgentType {
+	return l.config.types.Agent(l.config.Agents[agent].Type)
 }

@@ -2,99 +2,154 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 )
 
-var (
-	idForm           = pattern(`^\d+$`)
-	telegramChatForm = pattern(`^(-?\d+|@\w+)$`)
-)
-
-func (l *loader) readTelegram(v value) *Chat {
-	if !v.isSet() {
-		return nil
-	}
-	s := v.section(telegramKeys)
-	chat := readChat(s, "https://api.telegram.org")
-	chat.Address = telegramAddress(s, "")
-	// The part before the colon is the bot's public id.
-	_, key, _ := strings.Cut(chat.Token, ":")
-	if len(key) >= 2*shortestSecret {
-		l.hide(key)
-	}
-	return chat
+// Chat is the section of one chat service.
+type Chat struct {
+	// Service is the Name of its ChatType.
+	Service string
+	// Tokens has a value for each token that the type declares. Unless the config was loaded with
+	// NeedSecrets, the value is empty when its variable is not set.
+	Tokens map[TokenKey]string
+	Owners []string
+	// Address is where notices go. When zero, they go to each owner's private chat.
+	Address core.Address
+	APIURL  string
 }
 
-func readDiscord(v value) *Chat {
-	if !v.isSet() {
-		return nil
-	}
-	s := v.section(discordKeys)
-	chat := readChat(s, "https://discord.com")
-	chat.Address = discordAddress(s)
-	return chat
-}
-
-func readChat(s section, defaultURL string) *Chat {
-	api := s.get("api_url")
-	chat := &Chat{
-		Token:  s.need("token").ownToken(),
-		APIURL: strings.TrimRight(cmp.Or(api.webURL(api.filled(nil)), defaultURL), "/"),
-	}
-	for _, owner := range s.get("owners").items() {
-		if id := owner.id(idForm()); id != "" {
-			chat.Owners = append(chat.Owners, id)
+// Chat returns the section of a chat service, or nil if that service is not set up.
+func (c *Config) Chat(service string) *Chat {
+	for i := range c.Chats {
+		if c.Chats[i].Service == service {
+			return &c.Chats[i]
 		}
 	}
-	chat.Owners = core.Unique(chat.Owners)
-	return chat
+	return nil
 }
 
-// telegramAddress reads chat and topic. A topic alone is one of usualChat's.
-func telegramAddress(s section, usualChat string) core.Address {
-	chat, topic := s.get("chat"), s.get("topic")
-	if !chat.isSet() && !topic.isSet() {
-		return core.Address{}
-	}
-	if usualChat == "" && s.loader.options.NeedSecrets {
-		s.need("chat")
-	}
-	return core.Address{Service: core.Telegram, Chat: cmp.Or(chat.id(telegramChatForm()), usualChat), Topic: topic.id(idForm())}
-}
-
-func discordAddress(s section) core.Address {
-	if channel := s.get("channel"); channel.isSet() {
-		return core.Address{Service: core.Discord, Chat: channel.id(idForm())}
-	}
-	return core.Address{}
-}
-
-// jobChats reads where a job's own notices go.
-func (l *loader) jobChats(s section) (chats []core.Address) {
-	usualChat := ""
-	if l.config.Telegram != nil {
-		usualChat = l.config.Telegram.Address.Chat
-	}
-	for _, address := range []core.Address{telegramAddress(s, usualChat), discordAddress(s)} {
-		if address.IsZero() {
-			continue
+func (l *loader) readChats(top section) (chats []Chat) {
+	for _, chatType := range l.config.types.Chats {
+		if v := top.get(chatType.Name); v.isSet() {
+			chats = append(chats, l.readChat(chatType, v.section(chatKeys(chatType))))
 		}
-		if l.config.Chat(address.Service) == nil {
-			s.fail(core.Say("config.no_chat").With("Chat", address.Service))
-		}
-		chats = append(chats, address)
 	}
 	return chats
 }
 
-// id never quotes a wrong value, which may be a token on the wrong line.
-func (v value) id(form *regexp.Regexp) string {
+func (l *loader) readChat(chatType ChatType, s section) Chat {
+	chat := Chat{Service: chatType.Name, Tokens: map[TokenKey]string{}}
+	for _, tokenType := range chatType.Tokens {
+		token := s.need(string(tokenType.Key)).ownToken()
+		chat.Tokens[tokenType.Key] = token
+		if tokenType.SecretPart == nil {
+			continue
+		}
+		if part := tokenType.SecretPart(token); len(part) >= shortestSecretPart {
+			l.hide(part)
+		}
+	}
+	api := s.get("api_url")
+	chat.APIURL = strings.TrimRight(cmp.Or(api.webURL(api.filled(nil)), chatType.DefaultAPIURL), "/")
+	for _, owner := range s.get("owners").items() {
+		if id := owner.id(chatType.UserID); id != "" {
+			chat.Owners = append(chat.Owners, id)
+		}
+	}
+	chat.Owners = core.Unique(chat.Owners)
+	chat.Address = l.readAddress(chatType, s, "")
+	return chat
+}
+
+// readAddress reads a chat type's address keys from its own section or from a job. A topic without a
+// chat is a topic of defaultChat.
+func (l *loader) readAddress(chatType ChatType, s section, defaultChat string) core.Address {
+	chat, topic := s.get(chatType.Chat.Name), s.get(chatType.Topic.Name)
+	if !chat.isSet() && !topic.isSet() {
+		return core.Address{}
+	}
+	// Without NeedSecrets, defaultChat may be empty only because its variable is not set.
+	if defaultChat == "" && l.options.NeedSecrets {
+		s.need(chatType.Chat.Name)
+	}
+	return core.Address{
+		Service: chatType.Name,
+		Chat:    cmp.Or(chat.id(chatType.Chat.Format), defaultChat),
+		Topic:   topic.id(chatType.Topic.Format),
+	}
+}
+
+// readJobAddresses reads where a job's own notices go.
+func (l *loader) readJobAddresses(job section) (addresses []core.Address) {
+	for _, chatType := range l.config.types.Chats {
+		own := section{value: job.value}
+		for _, key := range chatType.addressKeys() {
+			if field := job.get(key.Name); field.isSet() && l.serviceMeantBy(field) == chatType.Name {
+				own.fields = append(own.fields, field)
+			}
+		}
+		if len(own.fields) == 0 {
+			continue
+		}
+		chat, defaultChat := l.config.Chat(chatType.Name), ""
+		if chat != nil {
+			defaultChat = chat.Address.Chat
+		}
+		addresses = append(addresses, l.readAddress(chatType, own, defaultChat))
+		if chat == nil {
+			job.fail(core.Say("config.no_chat").With("Chat", chatType.Name))
+		}
+	}
+	return addresses
+}
+
+// serviceMeantBy chooses among the chat types that declare an address key of a job. It prefers a type
+// whose format the id has, then a type that is set up, and then the first in the list.
+func (l *loader) serviceMeantBy(field value) (service string) {
+	id, best := strings.TrimSpace(field.filled(nil)), -1
+	for _, chatType := range l.config.types.Chats {
+		for _, key := range chatType.addressKeys() {
+			if key.Name != field.key {
+				continue
+			}
+			score := 0
+			if key.Format.Matches(id) {
+				score += 2
+			}
+			if l.config.Chat(chatType.Name) != nil {
+				score++
+			}
+			if score > best {
+				service, best = chatType.Name, score
+			}
+		}
+	}
+	return service
+}
+
+// addressKeys lists those of Chat and Topic that the type declares.
+func (t ChatType) addressKeys() []AddressKey {
+	switch {
+	case t.Chat.Name == "":
+		return nil
+	case t.Topic.Name == "":
+		return []AddressKey{t.Chat}
+	}
+	return []AddressKey{t.Chat, t.Topic}
+}
+
+// id reads an id of the given format. Its problem does not quote the value, which may be a token that
+// was pasted on the wrong line.
+func (v value) id(format IDFormat) string {
+	// A key that the chat type does not declare has no format, and is reported as an unknown key.
+	if format.Matches == nil {
+		return ""
+	}
 	id := strings.TrimSpace(v.filled(nil))
-	if id != "" && !form.MatchString(id) {
-		v.fail(core.Say("config.want_id"))
+	if id != "" && !format.Matches(id) {
+		v.fail(format.Fix)
 	}
 	return id
 }

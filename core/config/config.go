@@ -20,9 +20,8 @@ type Config struct {
 	// Preferences are the file's own. Live.Preferences gives those in force.
 	Preferences core.Preferences
 
-	// Telegram and Discord are nil when they are not set up.
-	Telegram *Chat
-	Discord  *Chat
+	// Chats are those that are set up, in the order of their types.
+	Chats []Chat
 
 	MaxParallel int
 	// DailyBudget is zero when there is none.
@@ -64,19 +63,14 @@ type Config struct {
 	// Warnings are what loads but will probably not work as meant.
 	Warnings []Problem
 
+	types Types
 	// textFiles were read for prompts and the brief.
 	textFiles   []string
 	writtenDirs map[string]string
 }
 
-// Chat is the set-up of one chat service.
-type Chat struct {
-	Token  string
-	Owners []string
-	// Address is where notices go. When zero, they go to each owner's private chat.
-	Address core.Address
-	APIURL  string
-}
+// Types returns the types that the config was loaded with.
+func (c *Config) Types() Types { return c.types }
 
 // Prose says who writes the report's few sentences.
 type Prose struct {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -40,11 +41,12 @@ func readFile(path string, mostMiB int) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// readText reads a prompt or the secrets.
+// readText reads a small text file, such as a prompt or the secrets file. The error for a missing file
+// is both a phrase and fs.ErrNotExist.
 func readText(path string) (string, error) {
 	data, err := readFile(path, maxTextMiB)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", core.Say("config.no_file").With("Path", path)
+		return "", fmt.Errorf("%w: %w", core.Say("config.no_file").With("Path", path), fs.ErrNotExist)
 	}
 	if err != nil {
 		return "", err

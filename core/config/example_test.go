@@ -1,4 +1,4 @@
-package config
+package config_test
 
 import (
 	"encoding/json"
@@ -11,17 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 const examplePath = "../../config.example.yaml"
 
-var keysAt = map[string][]string{
-	"": topKeys, "/telegram": telegramKeys, "/discord": discordKeys, "/quiet_hours": hoursKeys,
-	"/budget": budgetKeys, "/report": reportKeys, "/report/prose": proseKeys, "/retention": retentionKeys,
-	"/assistant": assistantKeys, "/nats": natsKeys, "/worker": workerKeys, "/notifiers/*": notifierKeys,
-	"/agents/*": agentKeys, "/agents/*/prices": priceKeys, "/agents/*/mcp_servers/*": serverKeys,
-	"/jobs/*": jobKeys, "/jobs/*/steps": stepKeys,
-}
+var keysAt = config.KeysByPath(bundled.Types())
 
 // wholeExample has every commented key switched on.
 func wholeExample(t *testing.T) (configPath string, document *yaml.Node) {
@@ -30,7 +27,7 @@ func wholeExample(t *testing.T) (configPath string, document *yaml.Node) {
 	require.NoError(t, err)
 	document = &yaml.Node{}
 	require.NoError(t, yaml.Unmarshal(regexp.MustCompile(`(?m)^( *)# `).ReplaceAll(text, []byte("$1")), document))
-	for _, match := range variableForm().FindAllSubmatch(text, -1) {
+	for _, match := range regexp.MustCompile(`\$\{(\w+)\}`).FindAllSubmatch(text, -1) {
 		t.Setenv(string(match[1]), "https://example.org/"+string(match[1]))
 	}
 	return folderWith(t, "prompts/house-rules.md", "a", "prompts/mend.md", "b", "prompts/librarian.md", "c"), document
@@ -55,9 +52,9 @@ func eachKey(node *yaml.Node, at string, visit func(pattern string, key, content
 }
 
 func TestTheExampleLoadsAsItIs(t *testing.T) {
-	config, err := Load(examplePath, Options{NeedSecrets: true})
+	cfg, err := config.Load(examplePath, bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"fixer"}, config.JobNames())
+	assert.Equal(t, []string{"fixer"}, cfg.JobNames())
 }
 
 func TestTheExampleAndTheManualHaveEveryKey(t *testing.T) {
@@ -85,8 +82,8 @@ func TestEveryKeyOfTheExampleIsRead(t *testing.T) {
 	outcome := func() (string, error) {
 		text, err := yaml.Marshal(document)
 		require.NoError(t, err)
-		config, err := Parse(configPath, text, Options{NeedSecrets: true})
-		dump, _ := json.Marshal(config)
+		cfg, err := config.Parse(configPath, text, bundled.Types(), config.Options{NeedSecrets: true})
+		dump, _ := json.Marshal(cfg)
 		return string(dump), err
 	}
 	original, err := outcome()

@@ -33,6 +33,7 @@ func (l *loader) readJobs(v value) {
 	entries := v.entries()
 	l.config.jobs = make(map[string]*core.Job, len(entries))
 	byFoldedName := make(map[string]string, len(entries))
+	keys := jobKeys(l.config.types)
 	var afters []afterKey
 	for _, entry := range entries {
 		entry.checkName()
@@ -42,7 +43,7 @@ func (l *loader) readJobs(v value) {
 		}
 		byFoldedName[folded] = entry.key
 
-		s := entry.section(jobKeys)
+		s := entry.section(keys)
 		job := l.readJob(s)
 		l.config.Jobs, l.config.jobs[job.Name] = append(l.config.Jobs, job), job
 		if len(job.After) > 0 {
@@ -73,7 +74,7 @@ func (l *loader) readJob(s section) *core.Job {
 		ApprovalTimeout: parsed(s.get("approval_timeout"), l.approvalTimeout, ParseDuration),
 		MaxCost:         s.get("max_cost").spendingLimit(0),
 		Notify:          s.get("notify").notifyWhen(),
-		Chats:           l.jobChats(s),
+		Chats:           l.readJobAddresses(s),
 		After:           core.Unique(listOf(s.get("after"), value.text)),
 		Wait:            s.get("wait").duration(defaultWait),
 		Lock:            s.get("lock").text(),
@@ -114,7 +115,7 @@ func (v value) notifyWhen() core.NotifyWhen {
 	return core.NotifyWhen(v.choice(failure, failure, string(core.NotifyAlways), string(core.NotifyNever)))
 }
 
-// checkDir only warns: a disk that is not mounted must not stop every other job.
+// checkDir only warns, because one disk that is not mounted must not stop every other job.
 func (l *loader) checkDir(v value, job *core.Job) {
 	if len(job.Hosts) > 0 && v.isSet() {
 		l.config.writtenDirs[job.Name] = v.text()
@@ -122,17 +123,16 @@ func (l *loader) checkDir(v value, job *core.Job) {
 	if !l.config.MayRunHere(job) {
 		return
 	}
-	_, err := l.folders.get(job.Dir, func() (none struct{}, err error) {
-		if info, err := os.Stat(job.Dir); err != nil || !info.IsDir() {
-			return none, core.Say("config.no_folder").With("Path", job.Dir)
-		}
-		if inside, err := filepath.Rel(l.config.DataDir, job.Dir); err == nil && filepath.IsLocal(inside) {
-			return none, core.Say("config.inside_data").With("Path", job.Dir)
-		}
-		return none, nil
+	exists, _ := l.folders.get(job.Dir, func() (bool, error) {
+		info, err := os.Stat(job.Dir)
+		return err == nil && info.IsDir(), nil
 	})
-	if err != nil {
-		v.warn(PhraseOf(err))
+	if !exists {
+		warning := v.problem(core.Say("config.no_folder").With("Path", job.Dir))
+		warning.MissingFolder = true
+		l.config.Warnings = append(l.config.Warnings, warning)
+	} else if inside, err := filepath.Rel(l.config.DataDir, job.Dir); err == nil && filepath.IsLocal(inside) {
+		l.config.Warnings = append(l.config.Warnings, v.problem(core.Say("config.inside_data").With("Path", job.Dir)))
 	}
 }
 

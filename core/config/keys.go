@@ -1,18 +1,15 @@
 package config
 
-import "slices"
+import (
+	"slices"
 
-// The keys of each part of the file. A test holds config.example.yaml and the manual to these.
+	"github.com/veglia-bot/veglia/core"
+)
+
+// The keys of each part of the file. A test checks that config.example.yaml and the manual have them all.
 var (
 	ruleKeys = []string{"allow", "ask", "serious", "deny"}
-	topKeys  = slices.Concat([]string{
-		"language", "timezone", "data_dir", "host", "telegram", "discord", "quiet_hours",
-		"approval_timeout", "max_parallel", "budget", "report", "brief", "agents", "notifiers", "jobs",
-		"retention", "heartbeat_url", "assistant", "nats", "worker",
-	}, ruleKeys)
 
-	telegramKeys  = []string{"token", "owners", "chat", "topic", "api_url"}
-	discordKeys   = []string{"token", "owners", "channel", "api_url"}
 	hoursKeys     = []string{"from", "to"}
 	budgetKeys    = []string{"per_day"}
 	reportKeys    = []string{"at", "wake", "prose"}
@@ -24,15 +21,42 @@ var (
 
 	pluginKeys   = []string{"type", "path", "sha256"}
 	notifierKeys = slices.Concat(pluginKeys, []string{"send"})
-	agentKeys    = slices.Concat(pluginKeys, []string{"command", "args", "env", "mcp_servers", "policy", "fallback", "prices"})
-	serverKeys   = []string{"command", "args", "env", "url", "headers"}
-	priceKeys    = []string{"input", "cached_input", "output"}
+	agentKeys    = slices.Concat(pluginKeys, []string{
+		"command", "args", "env", "mcp_servers", "policy", "fallback", "prices",
+	})
+	serverKeys = []string{"command", "args", "env", "url", "headers"}
+	priceKeys  = []string{"input", "cached_input", "output"}
 
 	workKeys = slices.Concat([]string{"agent", "model", "prompt", "prompt_file", "run"}, ruleKeys)
 	stepKeys = slices.Concat([]string{"name"}, workKeys)
-	jobKeys  = slices.Concat([]string{
-		"schedule", "timezone", "dir", "steps", "catch_up", "window", "timeout", "idle_timeout",
-		"approval_timeout", "max_cost", "notify", "chat", "topic", "channel", "notes_dir", "after", "wait",
-		"lock", "if", "wake", "host", "mailbox", "hours", "mail_to",
-	}, workKeys)
 )
+
+func topKeys(types Types) []string {
+	return slices.Concat([]string{"language", "timezone", "data_dir", "host"}, types.ChatNames(), []string{
+		"quiet_hours", "approval_timeout", "max_parallel", "budget", "report", "brief", "agents", "notifiers", "jobs",
+		"retention", "heartbeat_url", "assistant", "nats", "worker",
+	}, ruleKeys)
+}
+
+func chatKeys(chatType ChatType) []string {
+	tokenKeys := namesOf(chatType.Tokens, func(token TokenType) string { return string(token.Key) })
+	return slices.Concat(tokenKeys, []string{"owners"}, addressKeyNames(chatType), []string{"api_url"})
+}
+
+func jobKeys(types Types) []string {
+	return slices.Concat([]string{
+		"schedule", "timezone", "dir", "steps", "catch_up", "window", "timeout", "idle_timeout",
+		"approval_timeout", "max_cost", "notify",
+	}, addressKeyNames(types.Chats...), []string{
+		"notes_dir", "after", "wait", "lock", "if", "wake", "host", "mailbox", "hours", "mail_to",
+	}, workKeys)
+}
+
+func addressKeyNames(chatTypes ...ChatType) (names []string) {
+	for _, chatType := range chatTypes {
+		for _, key := range chatType.addressKeys() {
+			names = append(names, key.Name)
+		}
+	}
+	return core.Unique(names)
+}

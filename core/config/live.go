@@ -43,11 +43,9 @@ func (l *Live) Preferences(tx *core.Tx) core.Preferences {
 func (l *Live) Owners(tx *core.Tx) []core.Owner {
 	current := l.Current()
 	var owners []core.Owner
-	for _, channel := range []string{core.Telegram, core.Discord} {
-		if chat := current.Chat(channel); chat != nil {
-			for _, user := range chat.Owners {
-				owners = append(owners, core.Owner{Service: channel, User: user})
-			}
+	for _, chat := range current.Chats {
+		for _, user := range chat.Owners {
+			owners = append(owners, core.Owner{Service: chat.Service, User: user})
 		}
 	}
 	for paired := range tx.PairedOwners().All() {
@@ -56,15 +54,4 @@ func (l *Live) Owners(tx *core.Tx) []core.Owner {
 		}
 	}
 	return owners
-}
-
-// Chat is the set-up of a chat service, or nil.
-func (c *Config) Chat(channel string) *Chat {
-	switch channel {
-	case core.Telegram:
-		return c.Telegram
-	case core.Discord:
-		return c.Discord
-	}
-	return nil
 }

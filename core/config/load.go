@@ -22,7 +22,6 @@ const (
 	defaultReportAt        core.TimeOfDay = 7*60 + 30
 	defaultApprovalTimeout                = 30 * time.Minute
 	defaultMaxParallel                    = 8
-	defaultProseModel                     = "haiku"
 	defaultProseCost                      = 0.50
 	defaultProseWait                      = 15 * time.Minute
 	defaultHistory                        = 365 * 24 * time.Hour
@@ -37,18 +36,21 @@ type Options struct {
 
 // Load reads and checks a file. Only the default one may be missing, which is as if it were empty.
 // The error is an *Invalid.
-func Load(path string, options Options) (*Config, error) {
+func Load(path string, types Types, options Options) (*Config, error) {
 	began := time.Now()
 	data, err := readConfig(path)
 	if err != nil {
 		return nil, err
 	}
-	config, err := Parse(path, data, options)
+	config, err := Parse(path, data, types, options)
 	if err == nil {
 		config.readAt = began
 	}
 	return config, err
 }
+
+// Reload reads the same file again, with the same types and with NeedSecrets.
+func (c *Config) Reload() (*Config, error) { return Load(c.Path, c.types, Options{NeedSecrets: true}) }
 
 func readConfig(path string) ([]byte, error) {
 	data, err := readFile(path, maxConfigMiB)
@@ -64,12 +66,12 @@ func readConfig(path string) ([]byte, error) {
 }
 
 // Parse is Load for a file's content.
-func Parse(path string, data []byte, options Options) (*Config, error) {
-	l, err := newLoader(path, options)
+func Parse(path string, data []byte, types Types, options Options) (*Config, error) {
+	l, err := newLoader(path, types, options)
 	if err != nil {
 		return nil, err
 	}
-	l.readTop(l.document(data).section(topKeys))
+	l.readTop(l.document(data).section(topKeys(types)))
 
 	config := l.config
 	config.sortSecrets()
@@ -101,15 +103,15 @@ type loader struct {
 	schedules cache[zonedSchedule, core.Schedule]
 	texts     cache[string, string]
 	rules     cache[string, struct{}]
-	folders   cache[string, struct{}]
+	folders   cache[string, bool]
 }
 
-func newLoader(path string, options Options) (*loader, error) {
+func newLoader(path string, types Types, options Options) (*loader, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Path: path, writtenDirs: map[string]string{}}
+	config := &Config{Path: path, types: types, writtenDirs: map[string]string{}}
 	l := &loader{config: config, options: options, folder: filepath.Dir(path), home: homeDir()}
 	l.readSecretsFile()
 	return l, nil
@@ -135,11 +137,10 @@ func (l *loader) readTop(top section) {
 	c.Retention.Logs = retention.get("logs").duration(defaultLogs)
 	c.HeartbeatURL = heartbeat.webURL(heartbeat.secret())
 
-	c.Telegram = l.readTelegram(top.get("telegram"))
-	c.Discord = readDiscord(top.get("discord"))
+	c.Chats = l.readChats(top)
 	c.Assistant = readAssistant(top.get("assistant"))
 	c.NATS = readNATS(top.get("nats"))
-	c.Notifiers = readNotifiers(top.get("notifiers"))
+	c.Notifiers = l.readNotifiers(top.get("notifiers"))
 	l.readAgents(top.get("agents"))
 	c.Worker = readWorker(top.get("worker"))
 	l.readJobs(top.get("jobs"))
@@ -151,32 +152,36 @@ func (l *loader) readLocale(top section) {
 	l.config.Preferences.Zone = top.get("timezone").zone(time.Local)
 }
 
+// readProse reads report.prose, which is on, off or a section. When it is absent, the prose is on if a
+// job already uses an agent that can write it.
 func (l *loader) readProse(v value) *Prose {
-	inUse := l.claudeInUse()
+	inUse := l.proseAgentInUse()
 	if !v.is(yaml.MappingNode) {
-		if v.isSet() && !v.flag() || !v.isSet() && inUse == "" {
+		on := inUse != ""
+		if v.isSet() {
+			on = v.flag()
+		}
+		if !on {
 			return nil
 		}
 		v.node = nil
 	}
 	s := v.section(proseKeys)
-	prose := &Prose{
-		Agent:   s.get("agent").agentName(cmp.Or(inUse, core.ClaudeAgent)),
-		Model:   s.get("model").text(),
+	agent := s.get("agent").agentName(cmp.Or(inUse, l.config.types.DefaultAgent))
+	return &Prose{
+		Agent:   agent,
+		Model:   cmp.Or(s.get("model").text(), l.typeOf(agent).ProseModel),
 		MaxCost: s.get("max_cost").spendingLimit(defaultProseCost),
 		Wait:    s.get("wait").duration(defaultProseWait),
 	}
-	if prose.Model == "" && l.config.Agents[prose.Agent].Type == core.ClaudeAgent {
-		prose.Model = defaultProseModel
-	}
-	return prose
 }
 
-// claudeInUse names the first Claude profile that a job uses on this machine, if any.
-func (l *loader) claudeInUse() string {
+// proseAgentInUse names the first profile that a job uses on this machine and whose type has a model
+// for prose. It returns "" if there is none.
+func (l *loader) proseAgentInUse() string {
 	for _, job := range l.config.Jobs {
 		for _, step := range job.Steps {
-			if l.config.Agents[step.Agent].Type == core.ClaudeAgent && l.config.MayRunHere(job) {
+			if l.typeOf(step.Agent).ProseModel != "" && l.config.MayRunHere(job) {
 				return step.Agent
 			}
 		}

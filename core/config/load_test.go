@@ -1,4 +1,4 @@
-package config
+package config_test
 
 import (
 	"fmt"
@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 // folderWith writes pairs of names and contents, and gives the path of the config beside them.
@@ -27,25 +29,25 @@ func folderWith(t *testing.T, files ...string) string {
 	return filepath.Join(folder, "config.yaml")
 }
 
-func mustLoad(t *testing.T, text string, files ...string) *Config {
+func mustLoad(t *testing.T, text string, files ...string) *config.Config {
 	t.Helper()
-	config, err := Parse(folderWith(t, files...), []byte(text), Options{NeedSecrets: true})
+	cfg, err := config.Parse(folderWith(t, files...), []byte(text), bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(t, err)
-	return config
+	return cfg
 }
 
 func TestDefaults(t *testing.T) {
-	config := mustLoad(t, "jobs: {fixer: {prompt: Fix it.}}")
-	assert.Equal(t, core.Preferences{Language: "en", Zone: time.Local, ReportAt: 450}, config.Preferences)
-	assert.Equal(t, 8, config.MaxParallel)
-	assert.Equal(t, &Prose{Agent: "claude", Model: "haiku", MaxCost: 0.5, Wait: 15 * time.Minute}, config.Prose)
-	assert.Len(t, config.Agents, 3)
-	assert.Subset(t, config.Controls.Private, []string{config.Path, config.SecretsFile(), config.DataDir, config.SocketPath()})
+	cfg := mustLoad(t, "jobs: {fixer: {prompt: Fix it.}}")
+	assert.Equal(t, core.Preferences{Language: "en", Zone: time.Local, ReportAt: 450}, cfg.Preferences)
+	assert.Equal(t, 8, cfg.MaxParallel)
+	assert.Equal(t, &config.Prose{Agent: "claude", Model: "haiku", MaxCost: 0.5, Wait: 15 * time.Minute}, cfg.Prose)
+	assert.Len(t, cfg.Agents, 3)
+	assert.Subset(t, cfg.Controls.Private, []string{cfg.Path, cfg.SecretsFile(), cfg.DataDir, cfg.SocketPath()})
 	assert.Equal(t, []*core.Job{{
-		Name: "fixer", Zone: time.Local, Dir: filepath.Dir(config.Path), Notify: core.NotifyOnFailure,
+		Name: "fixer", Zone: time.Local, Dir: filepath.Dir(cfg.Path), Notify: core.NotifyOnFailure,
 		Steps:  []core.Step{{Agent: "claude", Prompt: "Fix it."}},
 		Window: 8 * time.Hour, Timeout: 2 * time.Hour, IdleTimeout: time.Hour, ApprovalTimeout: 30 * time.Minute, Wait: 4 * time.Hour,
-	}}, config.Jobs)
+	}}, cfg.Jobs)
 }
 
 func TestProseFollowsTheJobs(t *testing.T) {
@@ -60,18 +62,18 @@ func TestOnlyTheDefaultFileMayBeMissing(t *testing.T) {
 		t.Setenv(name, t.TempDir())
 	}
 	t.Setenv("VEGLIA_CONFIG", "")
-	config, err := Load(Locate(""), Options{})
+	cfg, err := config.Load(config.Locate(""), bundled.Types(), config.Options{})
 	require.NoError(t, err)
-	assert.Empty(t, config.Jobs)
+	assert.Empty(t, cfg.Jobs)
 
 	t.Setenv("VEGLIA_CONFIG", folderWith(t))
-	_, err = Load(Locate(""), Options{})
+	_, err = config.Load(config.Locate(""), bundled.Types(), config.Options{})
 	assert.ErrorContains(t, err, "No such file")
-	assert.Equal(t, "flag.yaml", Locate("flag.yaml"))
+	assert.Equal(t, "flag.yaml", config.Locate("flag.yaml"))
 }
 
 func TestStepsAddToTheJobAndTheJobToTheTop(t *testing.T) {
-	config := mustLoad(t, `
+	cfg := mustLoad(t, `
 deny: [WebFetch]
 jobs:
   team:
@@ -88,11 +90,11 @@ jobs:
 		{Name: "1", Agent: "claude", Model: "opus", Prompt: "Echo ${HOME}", Rules: with(core.Rule{Text: "Edit", Source: "config.yaml:8"})},
 		{Name: "other", Agent: "codex", Prompt: "Mend", Rules: with(core.Rule{Text: "Write", Source: "config.yaml:9"})},
 		{Name: "3", Agent: "shell", Commands: []core.ShellCommand{{Line: "true"}, {Line: "make deploy", Ask: true}}, Rules: with()},
-	}, config.Jobs[0].Steps)
+	}, cfg.Jobs[0].Steps)
 }
 
 func TestValuesAsPeopleTypeThem(t *testing.T) {
-	config := mustLoad(t, `
+	cfg := mustLoad(t, `
 language: IT
 quiet_hours: 10 pm to 7:00
 approval_timeout: 0
@@ -106,12 +108,12 @@ jobs:
   a: &usual {prompt: x, catch_up: yes, max_cost: $5, timeout: 1h30, topic: 3, notify: false}
   b: {<<: *usual, max_cost: 1}
 `)
-	assert.Equal(t, core.Preferences{Language: "it", Zone: time.Local, Quiet: core.Hours{From: 1320, To: 420}, ReportAt: 450}, config.Preferences)
-	assert.Equal(t, core.Dollars(12.5), config.DailyBudget)
-	assert.Equal(t, []string{"42"}, config.Telegram.Owners)
-	assert.Equal(t, []string{"80351110224678912"}, config.Discord.Owners)
-	assert.Equal(t, "127.0.0.1:9000", config.Assistant.Listen)
-	a, b := *config.Jobs[0], *config.Jobs[1]
+	assert.Equal(t, core.Preferences{Language: "it", Zone: time.Local, Quiet: core.Hours{From: 1320, To: 420}, ReportAt: 450}, cfg.Preferences)
+	assert.Equal(t, core.Dollars(12.5), cfg.DailyBudget)
+	assert.Equal(t, []string{"42"}, cfg.Chat("telegram").Owners)
+	assert.Equal(t, []string{"80351110224678912"}, cfg.Chat("discord").Owners)
+	assert.Equal(t, "127.0.0.1:9000", cfg.Assistant.Listen)
+	a, b := *cfg.Jobs[0], *cfg.Jobs[1]
 	assert.Equal(t, []core.Address{{Service: "telegram", Chat: "-100", Topic: "3"}}, a.Chats)
 	assert.Equal(t, []any{true, core.Dollars(5), 90 * time.Minute, time.Duration(0), core.NotifyNever},
 		[]any{a.CatchUp, a.MaxCost, a.Timeout, a.ApprovalTimeout, a.Notify})
@@ -131,31 +133,31 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 			require.NoError(t, err)
 			return encoded
 		}
-		config := mustLoad(t, saved(text+"heartbeat_url: ${BEAT}\r\n"), "p.md", saved(prompt), "secrets.env", saved("BEAT=http://localhost/x\r\n"))
-		assert.Equal(t, "caffè", config.Jobs[0].Name, name)
-		assert.Equal(t, "Perché?\nBecause.", config.Jobs[0].Steps[0].Prompt, name)
-		assert.Equal(t, "http://localhost/x", config.HeartbeatURL, name)
+		cfg := mustLoad(t, saved(text+"heartbeat_url: ${BEAT}\r\n"), "p.md", saved(prompt), "secrets.env", saved("BEAT=http://localhost/x\r\n"))
+		assert.Equal(t, "caffè", cfg.Jobs[0].Name, name)
+		assert.Equal(t, "Perché?\nBecause.", cfg.Jobs[0].Steps[0].Prompt, name)
+		assert.Equal(t, "http://localhost/x", cfg.HeartbeatURL, name)
 	}
 }
 
 func TestAMissingFolderWarnsOnlyOnItsOwnMachine(t *testing.T) {
-	config := mustLoad(t, `
+	cfg := mustLoad(t, `
 host: Mini.local
 jobs:
   away: {host: office, schedule: daily 1:00, dir: ~/absent, prompt_file: absent.md}
   here: {host: [office, mini], dir: absent, prompt: x}
 `)
-	require.Len(t, config.Warnings, 1)
-	assert.Equal(t, 5, config.Warnings[0].Line)
-	assert.Equal(t, "~/absent", config.WrittenDir("away"))
+	require.Len(t, cfg.Warnings, 1)
+	assert.Equal(t, 5, cfg.Warnings[0].Line)
+	assert.Equal(t, "~/absent", cfg.WrittenDir("away"))
 }
 
 func TestTheSocketFitsWhateverTheDataFolder(t *testing.T) {
 	deep := filepath.Join(t.TempDir(), strings.Repeat("deep/", 40))
-	one, other := &Config{DataDir: deep + "a"}, &Config{DataDir: deep + "b"}
-	assert.LessOrEqual(t, len(one.SocketPath()), maxSocketPath)
+	one, other := &config.Config{DataDir: deep + "a"}, &config.Config{DataDir: deep + "b"}
+	assert.LessOrEqual(t, len(one.SocketPath()), config.MaxSocketPath)
 	assert.NotEqual(t, filepath.Dir(one.SocketPath()), filepath.Dir(other.SocketPath()))
-	assert.Equal(t, filepath.Join("/data", "control", "socket"), (&Config{DataDir: "/data"}).SocketPath())
+	assert.Equal(t, filepath.Join("/data", "control", "socket"), (&config.Config{DataDir: "/data"}).SocketPath())
 }
 
 func TestTheOutlineSurvivesFaultsElsewhere(t *testing.T) {
@@ -167,12 +169,12 @@ func TestTheOutlineSurvivesFaultsElsewhere(t *testing.T) {
 		"brief: &name state\nlanguage: it\ndata_dir: *name",
 	} {
 		path := folderWith(t, "config.yaml", text)
-		config, err := LoadOutline(path)
+		cfg, err := config.LoadOutline(path)
 		require.NoError(t, err, text)
-		assert.Equal(t, filepath.Join(filepath.Dir(path), "state"), config.DataDir, text)
-		assert.Equal(t, "it", config.Preferences.Language, text)
+		assert.Equal(t, filepath.Join(filepath.Dir(path), "state"), cfg.DataDir, text)
+		assert.Equal(t, "it", cfg.Preferences.Language, text)
 	}
-	_, err := LoadOutline(folderWith(t, "config.yaml", "language: en\ndata_dir: [a, b]"))
+	_, err := config.LoadOutline(folderWith(t, "config.yaml", "language: en\ndata_dir: [a, b]"))
 	assert.ErrorContains(t, err, "config.yaml:2: data_dir")
 }
 
@@ -181,7 +183,7 @@ func TestSuggest(t *testing.T) {
 	for typed, want := range map[string]string{
 		"fxier": "fixer", "release": "Release", "review": "nightly-review", "backup": "", "x": "", "": "",
 	} {
-		assert.Equal(t, want, Suggest(typed, known), typed)
+		assert.Equal(t, want, config.Suggest(typed, known), typed)
 	}
 }
 
@@ -192,7 +194,7 @@ func BenchmarkTenThousandJobs(b *testing.B) {
 	}
 	path := filepath.Join(b.TempDir(), "config.yaml")
 	for b.ReportAllocs(); b.Loop(); {
-		_, err := Parse(path, text, Options{})
+		_, err := config.Parse(path, text, bundled.Types(), config.Options{})
 		require.NoError(b, err)
 	}
 }

@@ -29,7 +29,7 @@ func LoadOutline(path string) (*Config, error) {
 }
 
 func parseOutline(path string, data []byte) (*Config, error) {
-	l, err := newLoader(path, Options{})
+	l, err := newLoader(path, Types{}, Options{})
 	if err != nil {
 		return nil, err
 	}

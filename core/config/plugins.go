@@ -14,21 +14,20 @@ import (
 var (
 	checksumForm = pattern(`^[0-9a-f]{64}$`)
 
-	notifierTypes = []string{"email", "webhook", "push"}
 	sendableKinds = []string{
 		string(core.ReportNotice), string(core.RequestNotice), string(core.ResultNotice),
 		string(core.AlertNotice), string(core.MessageNotice),
 	}
 )
 
-func readNotifiers(v value) (notifiers []Notifier) {
+func (l *loader) readNotifiers(v value) (notifiers []Notifier) {
 	for _, entry := range v.entries() {
 		entry.checkName()
-		if slices.Contains([]string{core.Telegram, core.Discord, core.Console}, entry.key) {
+		if entry.key == core.Console || slices.Contains(l.config.types.ChatNames(), entry.key) {
 			entry.fail(core.Say("config.reserved_name"))
 		}
 		s := entry.openSection()
-		notifier, kinds := Notifier{Plugin: readPlugin(s, notifierTypes)}, sendableKinds
+		notifier, kinds := Notifier{Plugin: readPlugin(s, l.config.types.notifierNames())}, sendableKinds
 		notifier.Settings = settingsJSON(s.others(notifierKeys))
 		if send := s.get("send"); send.isSet() {
 			kinds = listOf(send, func(kind value) string { return kind.choice("", sendableKinds...) })

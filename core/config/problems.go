@@ -19,6 +19,8 @@ type Problem struct {
 	// Key is the key whose value is wrong, if there is one.
 	Key  string
 	Text core.Phrase
+	// MissingFolder marks the warning that a job's folder does not exist.
+	MissingFolder bool
 }
 
 // Phrase gives the place, the cause and the fix, as one line.

@@ -1,4 +1,4 @@
-package config
+package config_test
 
 import (
 	"errors"
@@ -10,14 +10,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/locales"
 )
 
-func problemsOf(t *testing.T, text string, files ...string) *Invalid {
+func problemsOf(t *testing.T, text string, files ...string) *config.Invalid {
 	t.Helper()
-	_, err := Parse(folderWith(t, files...), []byte(text), Options{NeedSecrets: true})
-	invalid, ok := errors.AsType[*Invalid](err)
+	_, err := config.Parse(folderWith(t, files...), []byte(text), bundled.Types(), config.Options{NeedSecrets: true})
+	invalid, ok := errors.AsType[*config.Invalid](err)
 	require.True(t, ok, "%q gave %v", text, err)
 	return invalid
 }
@@ -133,7 +135,7 @@ func FuzzParse(f *testing.F) {
 		if strings.Contains(text, "brief") || strings.Contains(text, "prompt_file") {
 			t.Skip("it could name any file of the machine")
 		}
-		config, err := Parse(path, []byte(text), Options{})
-		assert.NotEqual(t, config == nil, err == nil)
+		cfg, err := config.Parse(path, []byte(text), bundled.Types(), config.Options{})
+		assert.NotEqual(t, cfg == nil, err == nil)
 	})
 }

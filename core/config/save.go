@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -18,7 +19,7 @@ import (
 func (c *Config) SaveSecrets(values map[string]string) error {
 	path := c.SecretsFile()
 	text, err := readText(path)
-	if err != nil && !errors.Is(err, core.Say("config.no_file")) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Problem{File: path, Text: PhraseOf(err)}.Phrase()
 	}
 	saved, err := godotenv.Unmarshal(text)

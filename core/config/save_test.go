@@ -1,4 +1,4 @@
-package config
+package config_test
 
 import (
 	"os"
@@ -10,22 +10,23 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 func TestASavedSecretIsReadBackExactlyOrRefused(t *testing.T) {
-	config := &Config{Path: filepath.Join(t.TempDir(), "new", "config.yaml")}
+	cfg := &config.Config{Path: filepath.Join(t.TempDir(), "new", "config.yaml")}
 	want := map[string]string{}
 	for name, value := range map[string]string{
 		"ZEROS": "007", "DOLLAR": "a$HOME${B}", "QUOTE": "it's $A #1", "QUOTED": `say "hi"`, "LINES": "a\nb", "FOLDER": `C:\new\`,
 	} {
-		require.NoError(t, config.SaveSecrets(map[string]string{name: value}), name)
+		require.NoError(t, cfg.SaveSecrets(map[string]string{name: value}), name)
 		want[name] = value
 	}
-	require.ErrorIs(t, config.SaveSecrets(map[string]string{"ZEROS": "1", "HOPELESS": `'a" #\`}), core.Say("setup.unsavable"))
-	saved, err := godotenv.Read(config.SecretsFile())
+	require.ErrorIs(t, cfg.SaveSecrets(map[string]string{"ZEROS": "1", "HOPELESS": `'a" #\`}), core.Say("setup.unsavable"))
+	saved, err := godotenv.Read(cfg.SecretsFile())
 	require.NoError(t, err)
 	assert.Equal(t, want, saved)
 
-	require.NoError(t, os.WriteFile(config.SecretsFile(), []byte(`A="unclosed`), 0o600))
-	require.Error(t, config.SaveSecrets(map[string]string{"B": "b"}))
+	require.NoError(t, os.WriteFile(cfg.SecretsFile(), []byte(`A="unclosed`), 0o600))
+	require.Error(t, cfg.SaveSecrets(map[string]string{"B": "b"}))
 }

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"net/url"
 	"os"
 	"slices"
@@ -18,6 +19,8 @@ const (
 	Masked = "[secret]"
 	// shortestSecret keeps a port number or a word such as "true" from being masked everywhere.
 	shortestSecret = 6
+	// shortestSecretPart is the least length at which a part of a token is masked by itself.
+	shortestSecretPart = 2 * shortestSecret
 )
 
 var (
@@ -71,7 +74,7 @@ func maskTail(text, secret string) string {
 func (l *loader) readSecretsFile() {
 	path := l.config.SecretsFile()
 	text, err := readText(path)
-	if errors.Is(err, core.Say("config.no_file")) {
+	if errors.Is(err, fs.ErrNotExist) {
 		return
 	}
 	if err == nil {

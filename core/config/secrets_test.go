@@ -1,4 +1,4 @@
-package config
+package config_test
 
 import (
 	"path/filepath"
@@ -7,6 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 const botToken = "123456:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw"
@@ -38,12 +41,12 @@ func TestNoErrorQuotesASecret(t *testing.T) {
 
 func TestCommandsThatNeedNoSecretWorkWithout(t *testing.T) {
 	text := "telegram:\n  token: ${VEGLIA_UNSET}\n  chat: ${VEGLIA_UNSET}\nheartbeat_url: https://${VEGLIA_UNSET}\nnats:\n  url: ${VEGLIA_UNSET}\n"
-	config, err := Parse(folderWith(t, "secrets.env", "broken '"), []byte(text), Options{})
+	cfg, err := config.Parse(folderWith(t, "secrets.env", "broken '"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
-	assert.Empty(t, config.Telegram.Token)
-	assert.Empty(t, config.HeartbeatURL)
+	assert.Empty(t, cfg.Chat("telegram").Tokens["token"])
+	assert.Empty(t, cfg.HeartbeatURL)
 
-	_, err = Parse(folderWith(t), []byte("data_dir: ${VEGLIA_UNSET}/data"), Options{})
+	_, err = config.Parse(folderWith(t), []byte("data_dir: ${VEGLIA_UNSET}/data"), bundled.Types(), config.Options{})
 	assert.ErrorContains(t, err, "${VEGLIA_UNSET} is not set")
 }
 
@@ -51,7 +54,7 @@ func TestWhatIsSecret(t *testing.T) {
 	t.Setenv("BOT", botToken)
 	t.Setenv("HOME", "/home/someone")
 	t.Setenv("USERPROFILE", "/home/someone")
-	config := mustLoad(t, `
+	cfg := mustLoad(t, `
 telegram:
   token: ${BOT}
 heartbeat_url: https://beat.example.org/ping/f00d
@@ -66,31 +69,31 @@ agents:
 `, "secrets.env", "BOT=overridden\nLOGIN=someone@example.org\nPIN=42\nexport GITHUB='ghp_$short'\nREGION=europe-west\n"+
 		"MOST=100000\nMODEL=claude-sonnet-4-5-20250929\nOPAQUE=0123456789abcdef01234567\n")
 
-	assert.Equal(t, botToken, config.Telegram.Token)
-	assert.Equal(t, []string{"BOT", "GITHUB", "LOGIN", "OPAQUE", "PIN"}, config.SecretNames)
-	assert.Equal(t, []string{"GH_TOKEN=ghp_$short", "REGION=europe-west", "CONF=/home/someone/conf", "KEPT=${BOT}"}, config.Agents["claude"].Env)
+	assert.Equal(t, botToken, cfg.Chat("telegram").Tokens["token"])
+	assert.Equal(t, []string{"BOT", "GITHUB", "LOGIN", "OPAQUE", "PIN"}, cfg.SecretNames)
+	assert.Equal(t, []string{"GH_TOKEN=ghp_$short", "REGION=europe-west", "CONF=/home/someone/conf", "KEPT=${BOT}"}, cfg.Agents["claude"].Env)
 	assert.JSONEq(t, `{"host": "smtp.example.org", "port": 587, "tls": true, "password": "12345678",
-		"user": "someone@example.org", "pin": "42", "dir": "/home/someone"}`, string(config.Notifiers[0].Settings))
+		"user": "someone@example.org", "pin": "42", "dir": "/home/someone"}`, string(cfg.Notifiers[0].Settings))
 
 	for _, secret := range []string{
-		botToken, botToken[7:], strings.Replace(botToken, ":", "%3A", 1), config.HeartbeatURL, "12345678", "someone@example.org",
+		botToken, botToken[7:], strings.Replace(botToken, ":", "%3A", 1), cfg.HeartbeatURL, "12345678", "someone@example.org",
 		"ntfy://me:hunter22@ntfy.example.org/night", "hunter22", "opensesame", "ghp_$short",
 		"sk-abcdefghij0123456789", "0123456789abcdef01234567",
 	} {
-		assert.Equal(t, "a [secret] b", config.Mask("a "+secret+" b"), secret)
+		assert.Equal(t, "a [secret] b", cfg.Mask("a "+secret+" b"), secret)
 	}
 	const plain = "smtp.example.org 587 42 europe-west /home/someone text/plain 100000 claude-sonnet-4-5-20250929"
-	assert.Equal(t, plain, config.Mask(plain))
+	assert.Equal(t, plain, cfg.Mask(plain))
 }
 
 func TestAJoinFileIsASecret(t *testing.T) {
 	const joined = "name: office\nurl: nats://example.org\nuser: office\npassword: swordfish\n"
-	config := mustLoad(t, "nats: {join: office.join}", "office.join", joined+"ca: |\n  PEM\n")
-	assert.Equal(t, &NATS{
-		URL: "nats://example.org", User: "office", Password: "swordfish", Name: "office", Authority: "PEM\n", Lease: defaultLease,
-	}, config.NATS)
-	assert.Equal(t, Masked, config.Mask("swordfish"))
-	assert.Contains(t, config.Controls.Private, filepath.Join(filepath.Dir(config.Path), "office.join"))
+	cfg := mustLoad(t, "nats: {join: office.join}", "office.join", joined+"ca: |\n  PEM\n")
+	assert.Equal(t, &config.NATS{
+		URL: "nats://example.org", User: "office", Password: "swordfish", Name: "office", Authority: "PEM\n", Lease: config.DefaultLease,
+	}, cfg.NATS)
+	assert.Equal(t, config.Masked, cfg.Mask("swordfish"))
+	assert.Contains(t, cfg.Controls.Private, filepath.Join(filepath.Dir(cfg.Path), "office.join"))
 	assert.Equal(t, "localhost", mustLoad(t, "nats: {join: j, url: localhost}", "j", joined).NATS.URL)
 
 	assert.ErrorContains(t, problemsOf(t, "nats: {join: j}", "j", joined), "needs credentials")
@@ -100,7 +103,7 @@ func TestAJoinFileIsASecret(t *testing.T) {
 }
 
 func TestWhatIsLeftOfACutSecretIsMasked(t *testing.T) {
-	cfg := &Config{Secrets: []string{"4242:a-long-bot-token"}}
+	cfg := &config.Config{Secrets: []string{"4242:a-long-bot-token"}}
 	for text, want := range map[string]string{
 		"make T=4242:a-long-bo…":                  "make T=[secret]…",
 		"…g-bot-token failed":                     "…[secret] failed",

@@ -35,17 +35,19 @@ func (l *loader) readSteps(s section, job *core.Job) []core.Step {
 // as a job that only lends its folder and rules to /ask.
 func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork bool) core.Step {
 	run, promptFile, before := s.get("run"), s.get("prompt_file"), len(l.problems)
+	inherited := cmp.Or(shared.Agent, l.config.types.DefaultAgent)
 	step := core.Step{
-		Agent:    cmp.Or(shared.Agent, core.ClaudeAgent),
+		Agent:    inherited,
 		Prompt:   s.get("prompt").text(),
 		Commands: listOf(run, value.shellCommand),
 	}
 	if run.isSet() && !l.takesCommands(step.Agent) {
-		step.Agent = core.ShellAgent
+		step.Agent = l.config.types.CommandAgent()
 	}
 	step.Agent = s.get("agent").agentName(step.Agent)
-	// A model's name means nothing to another kind of agent.
-	if step.Model = s.get("model").text(); step.Model == "" && l.sameType(step.Agent, cmp.Or(shared.Agent, core.ClaudeAgent)) {
+	step.Model = s.get("model").text()
+	// The job's model is not passed on to another type of agent, which would not know its name.
+	if step.Model == "" && l.sameType(step.Agent, inherited) {
 		step.Model = shared.Model
 	}
 	// Without NATS, a job of another machine is left alone, and its prompt may exist only there.
@@ -58,7 +60,7 @@ func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork 
 	case len(l.problems) > before:
 	case run.isSet() && !l.takesCommands(step.Agent):
 		run.fail(core.Say("config.run_needs_shell").With("Name", step.Agent))
-	case !run.isSet() && step.Prompt != "" && l.config.Agents[step.Agent].Type == core.ShellAgent:
+	case !run.isSet() && step.Prompt != "" && l.config.RunsCommands(step.Agent):
 		s.fail(core.Say("config.shell_needs_run"))
 	case needsWork && step.Prompt == "" && len(step.Commands) == 0:
 		s.fail(core.Say("config.no_work"))
@@ -69,7 +71,7 @@ func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork 
 
 func (l *loader) takesCommands(agent string) bool {
 	profile := l.config.Agents[agent]
-	return profile.Type == core.ShellAgent || profile.Path != ""
+	return profile.Traits.RunsCommands || profile.Path != ""
 }
 
 func (l *loader) sameType(agent, other string) bool {

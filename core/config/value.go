@@ -40,10 +40,6 @@ func (v value) problem(text core.Phrase) Problem {
 
 func (v value) fail(text core.Phrase) { v.loader.problems = append(v.loader.problems, v.problem(text)) }
 
-func (v value) warn(text core.Phrase) {
-	v.loader.config.Warnings = append(v.loader.config.Warnings, v.problem(text))
-}
-
 // failAsKey is for a problem with the key itself, which its text names.
 func (v value) failAsKey(text core.Phrase) {
 	v.key = ""

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
@@ -75,7 +76,8 @@ func play(t *testing.T, yaml string, scenario func(*testing.T, *rig)) {
 
 func (r *rig) parse(yaml string) *config.Config {
 	r.t.Helper()
-	cfg, err := config.Parse(filepath.Join(r.dir, "config.yaml"), []byte(yaml+"\ntimezone: UTC\ndata_dir: data"), config.Options{})
+	cfg, err := config.Parse(filepath.Join(r.dir, "config.yaml"), []byte(yaml+"\ntimezone: UTC\ndata_dir: data"),
+		bundled.Types(), config.Options{})
 	require.NoError(r.t, err)
 	return cfg
 }

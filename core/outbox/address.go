@@ -19,7 +19,7 @@ func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Addre
 		}
 		return []core.Address{notice.To}
 	}
-	for _, channel := range o.channels() {
+	for _, channel := range o.services() {
 		all = append(all, o.addressesIn(tx, channel, notice)...)
 	}
 	for _, notifier := range o.live.Current().Notifiers {
@@ -30,16 +30,15 @@ func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Addre
 	return all
 }
 
-// channels are the chats that are set up, or else the console.
-func (o *Outbox) channels() []string {
-	current := o.live.Current()
-	channels := slices.DeleteFunc([]string{core.Telegram, core.Discord}, func(channel string) bool {
-		return current.Chat(channel) == nil
-	})
-	if len(channels) == 0 {
+// services names the chats that are set up, or else the console.
+func (o *Outbox) services() (names []string) {
+	for _, chat := range o.live.Current().Chats {
+		names = append(names, chat.Service)
+	}
+	if len(names) == 0 {
 		return []string{core.Console}
 	}
-	return channels
+	return names
 }
 
 func (o *Outbox) addressesIn(tx *core.Tx, channel string, notice core.Notice) (addresses []core.Address) {

@@ -120,7 +120,7 @@ func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
 
 // Troubles says which addresses keep notices waiting, why, and the fix where one is known.
 func (o *Outbox) Troubles(tx *core.Tx) (troubles []core.Phrase) {
-	for _, channel := range o.channels() {
+	for _, channel := range o.services() {
 		if nobody := (core.Address{Service: channel}); isOwnerless(nobody) && hasParcels(tx, nobody) {
 			troubles = append(troubles, core.Say("outbox.no_owner").WithPhrase("Where", nameOf(nobody)))
 		}

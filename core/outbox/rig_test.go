@@ -17,6 +17,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/outbox"
@@ -211,7 +212,8 @@ type rig struct {
 
 func parse(tb testing.TB, yaml string) *config.Config {
 	tb.Helper()
-	parsed, err := config.Parse(filepath.Join(tb.TempDir(), "config.yaml"), []byte("timezone: UTC\n"+yaml), config.Options{})
+	parsed, err := config.Parse(filepath.Join(tb.TempDir(), "config.yaml"), []byte("timezone: UTC\n"+yaml),
+		bundled.Types(), config.Options{})
 	require.NoError(tb, err)
 	return parsed
 }

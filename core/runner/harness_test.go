@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/runner"
@@ -42,7 +43,8 @@ type stage struct {
 
 func newStage(t testing.TB, agents core.AgentLauncher) *stage {
 	home := t.TempDir()
-	loaded, err := config.Parse(filepath.Join(home, "config.yaml"), []byte("data_dir: data\ntelegram: {token: '"+secret+"', api_url: 'http://127.0.0.1:1'}"), config.Options{})
+	loaded, err := config.Parse(filepath.Join(home, "config.yaml"), []byte("data_dir: data\ntelegram: {token: '"+secret+"', api_url: 'http://127.0.0.1:1'}"),
+		bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	s := &stage{
 		t: t, config: loaded, live: config.NewLive(loaded), dir: t.TempDir(),

@@ -1,6 +1,8 @@
 config.problem: "{{.Place}}: {{.Text}}"
 config.lines: "{{.First}}\n{{.Next}}"
 config.cause: "{{.Cause}}"
+config.one_choice: "{{.Name}}"
+config.alternatives: "{{.First}} or {{.Last}}"
 config.more_problems: "And {{.Count}} more: veglia check lists them all."
 config.did_you_mean: "{{.Text}} Did you mean {{.Near}}?"
 config.choose_from: "{{.Text}} Use one of: {{.Known}}."

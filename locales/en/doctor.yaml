@@ -3,7 +3,7 @@ doctor.level_warning: "warning"
 doctor.level_failed: "FAILED"
 
 doctor.open_secrets: "Other users can read your secrets. Close the file: chmod 600 \"{{.Path}}\""
-doctor.no_chat: "No chat is set up, so requests reach only the terminal. Add telegram or discord to the config."
+doctor.no_chat: "No chat is set up, so requests reach only the terminal. Add {{.Chats}} to the config."
 doctor.no_owner: "The bot has no owner, so nobody can answer it. Add one with: veglia pair"
 doctor.agent: "{{.Agent}} is ready."
 doctor.agent_failed: "{{.Agent}}: {{.Cause}}"

@@ -1,5 +1,6 @@
-console.no_pairing: The terminal needs no pairing. Add telegram or discord to the config first.
+console.no_pairing: The terminal needs no pairing. Add a chat to the config first.
 
+telegram.token_help: "Send /newbot to @BotFather in Telegram, and copy the token that it gives you."
 telegram.invitation: "Open this link in Telegram and press Start: {{.Link}}"
 telegram.bad_token: Telegram refuses the bot's token. Get it from @BotFather, and put it in telegram.token.
 telegram.unreachable: "Telegram is out of reach ({{.Reason}}). Check the network and telegram.api_url."
@@ -12,6 +13,7 @@ telegram.topic_gone: "Topic {{.Topic}} of Telegram chat {{.Chat}} is closed or g
 telegram.forbidden: "The bot may not write in Telegram chat {{.Chat}} ({{.Reason}}). Add it again and let it send messages, or name another chat."
 telegram.file_too_big: "{{.Name}} is over the 20 MB that Telegram lets a bot fetch. Send a smaller file."
 
+discord.token_help: "Create an application at https://discord.com/developers/applications, and choose Reset Token on its Bot page."
 discord.invitation: "Add {{.Bot}} to a server of yours: {{.Link}} Then, there or in a direct message to the bot, type: /pair {{.Code}}"
 discord.bad_token: Discord refuses the bot's token. Reset it on the Bot page of the Developer Portal, and put it in discord.token.
 discord.unreachable: "Discord is out of reach ({{.Reason}}). Check the network and discord.api_url."

@@ -1,6 +1,8 @@
 config.problem: "{{.Place}}: {{.Text}}"
 config.lines: "{{.First}}\n{{.Next}}"
 config.cause: "{{.Cause}}"
+config.one_choice: "{{.Name}}"
+config.alternatives: "{{.First}} ou {{.Last}}"
 config.more_problems: "Et {{.Count}} de plus : veglia check les liste tous."
 config.did_you_mean: "{{.Text}} Vouliez-vous dire {{.Near}} ?"
 config.choose_from: "{{.Text}} Choisissez parmi : {{.Known}}."

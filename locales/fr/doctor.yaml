@@ -3,7 +3,7 @@ doctor.level_warning: "attention"
 doctor.level_failed: "ÉCHEC"
 
 doctor.open_secrets: "D'autres utilisateurs peuvent lire vos secrets. Protégez le fichier : chmod 600 \"{{.Path}}\""
-doctor.no_chat: "Aucune messagerie n'est configurée : les demandes n'arrivent qu'au terminal. Ajoutez telegram ou discord à la configuration."
+doctor.no_chat: "Aucune messagerie n'est configurée : les demandes n'arrivent qu'au terminal. Ajoutez {{.Chats}} à la configuration."
 doctor.no_owner: "Le bot n'a pas de propriétaire : personne ne peut lui répondre. Ajoutez-en un avec : veglia pair"
 doctor.agent: "{{.Agent}} est prêt."
 doctor.agent_failed: "{{.Agent}} : {{.Cause}}"

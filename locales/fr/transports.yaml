@@ -1,5 +1,6 @@
-console.no_pairing: Le terminal n'a pas besoin d'association. Ajoutez d'abord telegram ou discord à la configuration.
+console.no_pairing: Le terminal n'a pas besoin d'association. Ajoutez d'abord une messagerie à la configuration.
 
+telegram.token_help: "Dans Telegram, envoyez /newbot à @BotFather et copiez le jeton qu'il vous donne."
 telegram.invitation: "Ouvrez ce lien dans Telegram et appuyez sur Démarrer : {{.Link}}"
 telegram.bad_token: Telegram refuse le jeton du bot. Demandez-le à @BotFather et mettez-le dans telegram.token.
 telegram.unreachable: "Telegram est injoignable ({{.Reason}}). Vérifiez le réseau et telegram.api_url."
@@ -12,6 +13,7 @@ telegram.topic_gone: "Le sujet {{.Topic}} de la discussion Telegram {{.Chat}} es
 telegram.forbidden: "Le bot ne peut pas écrire dans la discussion Telegram {{.Chat}} ({{.Reason}}). Ajoutez-le de nouveau et autorisez-le à envoyer des messages, ou indiquez une autre discussion."
 telegram.file_too_big: "{{.Name}} dépasse les 20 Mo que Telegram laisse un bot télécharger. Envoyez un fichier plus petit."
 
+discord.token_help: "Créez une application sur https://discord.com/developers/applications, puis choisissez Reset Token sur sa page Bot."
 discord.invitation: "Ajoutez {{.Bot}} à l'un de vos serveurs : {{.Link}} Puis, là ou en message privé au bot, tapez : /pair {{.Code}}"
 discord.bad_token: Discord refuse le jeton du bot. Réinitialisez-le sur la page Bot du Developer Portal et mettez-le dans discord.token.
 discord.unreachable: "Discord est injoignable ({{.Reason}}). Vérifiez le réseau et discord.api_url."

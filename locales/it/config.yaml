@@ -1,6 +1,8 @@
 config.problem: "{{.Place}}: {{.Text}}"
 config.lines: "{{.First}}\n{{.Next}}"
 config.cause: "{{.Cause}}"
+config.one_choice: "{{.Name}}"
+config.alternatives: "{{.First}} o {{.Last}}"
 config.more_problems: "E altri {{.Count}}: veglia check li elenca tutti."
 config.did_you_mean: "{{.Text}} Intendevi {{.Near}}?"
 config.choose_from: "{{.Text}} Scegli tra: {{.Known}}."

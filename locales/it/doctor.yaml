@@ -3,7 +3,7 @@ doctor.level_warning: "attenzione"
 doctor.level_failed: "ERRORE"
 
 doctor.open_secrets: "Altri utenti possono leggere i tuoi segreti. Proteggi il file: chmod 600 \"{{.Path}}\""
-doctor.no_chat: "Non è configurata nessuna chat, quindi le richieste arrivano solo al terminale. Aggiungi telegram o discord alla configurazione."
+doctor.no_chat: "Non è configurata nessuna chat, quindi le richieste arrivano solo al terminale. Aggiungi {{.Chats}} alla configurazione."
 doctor.no_owner: "Il bot non ha proprietari, quindi nessuno può rispondergli. Aggiungine uno con: veglia pair"
 doctor.agent: "{{.Agent}} è pronto."
 doctor.agent_failed: "{{.Agent}}: {{.Cause}}"

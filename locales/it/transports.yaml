@@ -1,5 +1,6 @@
-console.no_pairing: Il terminale non ha bisogno di abbinamento. Aggiungi prima telegram o discord alla configurazione.
+console.no_pairing: Il terminale non ha bisogno di abbinamento. Aggiungi prima una chat alla configurazione.
 
+telegram.token_help: "In Telegram manda /newbot a @BotFather e copia il token che ti dà."
 telegram.invitation: "Apri questo link in Telegram e premi Avvia: {{.Link}}"
 telegram.bad_token: Telegram rifiuta il token del bot. Chiedilo a @BotFather e mettilo in telegram.token.
 telegram.unreachable: "Telegram non è raggiungibile ({{.Reason}}). Controlla la rete e telegram.api_url."
@@ -12,6 +13,7 @@ telegram.topic_gone: "L'argomento {{.Topic}} della chat Telegram {{.Chat}} è ch
 telegram.forbidden: "Il bot non può scrivere nella chat Telegram {{.Chat}} ({{.Reason}}). Aggiungilo di nuovo e permettigli di inviare messaggi, o indica un'altra chat."
 telegram.file_too_big: "{{.Name}} supera i 20 MB che Telegram lascia scaricare a un bot. Invia un file più piccolo."
 
+discord.token_help: "Crea un'applicazione su https://discord.com/developers/applications e scegli Reset Token nella sua pagina Bot."
 discord.invitation: "Aggiungi {{.Bot}} a un tuo server: {{.Link}} Poi, lì o in un messaggio diretto al bot, scrivi: /pair {{.Code}}"
 discord.bad_token: Discord rifiuta il token del bot. Rigeneralo nella pagina Bot del Developer Portal e mettilo in discord.token.
 discord.unreachable: "Discord non è raggiungibile ({{.Reason}}). Controlla la rete e discord.api_url."

@@ -2,7 +2,7 @@
 package builtin
 
 import (
-	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/plugins/agents/acp"
 	"github.com/veglia-bot/veglia/plugins/agents/claude"
 	"github.com/veglia-bot/veglia/plugins/agents/codex"
@@ -11,19 +11,38 @@ import (
 	"github.com/veglia-bot/veglia/plugins/notifiers/email"
 	"github.com/veglia-bot/veglia/plugins/notifiers/push"
 	"github.com/veglia-bot/veglia/plugins/notifiers/webhook"
-	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// All gives every built-in plugin, by its type in the config.
-func All() host.Builtins {
-	return host.Builtins{
-		core.ShellAgent:  func() { sdk.ServeAgent(shell.New()) },
-		core.ClaudeAgent: func() { sdk.ServeAgent(claude.New()) },
-		core.CodexAgent:  func() { sdk.ServeAgent(codex.New()) },
-		core.ACPAgent:    func() { sdk.ServeAgent(acp.New()) },
-
-		"email":   func() { sdk.ServeNotifier(email.New()) },
-		"push":    func() { sdk.ServeNotifier(push.New()) },
-		"webhook": func() { sdk.ServeNotifier(webhook.New()) },
+// Agents is the table of built-in agents, in the order in which messages list them.
+func Agents() []config.AgentType {
+	return []config.AgentType{
+		shell.Type(),
+		claude.Type(),
+		codex.Type(),
+		acp.Type(),
 	}
+}
+
+// Notifiers is the table of built-in notifiers, in the order in which messages list them.
+func Notifiers() []config.NotifierType {
+	return []config.NotifierType{
+		email.Type(),
+		webhook.Type(),
+		push.Type(),
+	}
+}
+
+// DefaultAgent names the type of agent that works on a prompt when a job names none.
+func DefaultAgent() string { return claude.Type().Name }
+
+// All gives the function that serves each plugin of the two tables, by the name of its type.
+func All() host.Builtins {
+	all := host.Builtins{}
+	for _, agent := range Agents() {
+		all[agent.Name] = agent.Serve
+	}
+	for _, notifier := range Notifiers() {
+		all[notifier.Name] = notifier.Serve
+	}
+	return all
 }

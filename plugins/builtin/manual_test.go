@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/process"
@@ -50,7 +51,8 @@ func samples(t *testing.T, language string) (blocks []string) {
 
 func load(t *testing.T, folder, text string) (*config.Config, *host.Host) {
 	t.Helper()
-	loaded, err := config.Parse(filepath.Join(folder, "config.yaml"), []byte(text), config.Options{NeedSecrets: true})
+	loaded, err := config.Parse(filepath.Join(folder, "config.yaml"), []byte(text),
+		bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(t, err, text)
 	plugins := host.New(config.NewLive(loaded), process.NewTracker(""), hosttest.Environ(t))
 	t.Cleanup(plugins.Close)

@@ -115,8 +115,8 @@ func (t *turn) help() error {
 			s.Gap()
 		}
 		s.Line(core.Say("chat.help_replies"))
-		if t.From.Service == core.Telegram && !t.isPrivate() {
-			s.Line(core.Say("chat.help_group"))
+		if help := t.Live.Current().Types().Chat(t.From.Service).GroupHelp; !help.IsZero() && !t.isPrivate() {
+			s.Line(help)
 		}
 	})
 }

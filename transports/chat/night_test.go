@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
@@ -85,7 +86,8 @@ func prepare(tb testing.TB, yaml string, fakes ...transporttest.Fake) *night {
 	for _, fake := range fakes {
 		yaml += fake.YAML()
 	}
-	cfg, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte(yaml), config.Options{NeedSecrets: true})
+	cfg, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte(yaml),
+		bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(tb, err)
 	n := &night{
 		Service: fakes[0].Base(), t: tb, owner: fakes[0].Owner(), fakes: fakes, clock: clock.New(),
@@ -141,11 +143,11 @@ func (n *night) start() *night {
 func (n *night) transportOf(fake transporttest.Fake) core.Transport {
 	switch fake := fake.(type) {
 	case *telegramtest.Server:
-		return telegram.New(*n.live.Current().Telegram)
+		return telegram.New(*n.live.Current().Chat(telegram.Name))
 	case *terminal:
 		return fake
 	}
-	return discord.New(*n.live.Current().Discord, n.store.Store, n.clock)
+	return discord.New(*n.live.Current().Chat(discord.Name), n.store.Store, n.clock)
 }
 
 // unpaced spares the tests the second that a service wants between messages.

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
@@ -40,7 +41,7 @@ type bench struct {
 func newBench(t testing.TB, adjust func(*Parts)) *bench {
 	t.Helper()
 	text := "data_dir: " + strings.Repeat("deep/", 30) + "\njobs: {steps: {run: ls}, fixer: {prompt: Fix.}}"
-	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), config.Options{})
+	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { os.Remove(filepath.Dir(cfg.SocketPath())) })
 	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()

@@ -21,8 +21,6 @@ import (
 	"github.com/veglia-bot/veglia/transports/internal/remote"
 )
 
-const defaultAPIURL = "https://discord.com"
-
 // Transport is one bot.
 type Transport struct {
 	rest  *rest
@@ -51,8 +49,8 @@ func New(chat config.Chat, store core.Store, clock core.Clock) *Transport {
 	}
 }
 
-// Check asks whose token this is, without connecting to the gateway. Its error is a core.Phrase
-// that names the fix.
+// Check asks whose token this is, without connecting to the gateway. Its errors are those of
+// config.ChatType.Check.
 func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
 	api := newREST(chat)
 	defer api.client.CloseIdleConnections()
@@ -61,7 +59,11 @@ func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
 
 func identity(ctx context.Context, api *rest) (core.Bot, error) {
 	var me discordgo.User
-	if err := api.do(ctx, call{method: http.MethodGet, path: "users/@me", into: &me}); err != nil {
+	err := api.do(ctx, call{method: http.MethodGet, path: "users/@me", into: &me})
+	if isBadToken(err) {
+		return core.Bot{}, fmt.Errorf("%w: %w", core.ErrTokenRefused, trouble(err))
+	}
+	if err != nil {
 		return core.Bot{}, trouble(err)
 	}
 	const permissions int64 = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages |
@@ -71,7 +73,7 @@ func identity(ctx context.Context, api *rest) (core.Bot, error) {
 }
 
 // Name implements core.Transport.
-func (t *Transport) Name() string { return core.Discord }
+func (t *Transport) Name() string { return Name }
 
 // RateLimit is near a channel's five messages in five seconds. Discord's headers settle the rest.
 func (t *Transport) RateLimit(core.Address) core.RateLimit {
@@ -147,7 +149,7 @@ func (t *Transport) privateOwners() []string {
 	}
 	paired, _ := core.Read(t.store, func(tx *core.Tx) (users []string) {
 		for owner := range tx.PairedOwners().All() {
-			if owner.Service == core.Discord {
+			if owner.Service == Name {
 				users = append(users, owner.User)
 			}
 		}

@@ -28,8 +28,8 @@ type fixture struct {
 }
 
 var (
-	direct  = core.Address{Service: core.Discord, User: discordtest.OwnerID}
-	channel = core.Address{Service: core.Discord, Chat: discordtest.ChannelID}
+	direct  = core.Address{Service: discord.Name, User: discordtest.OwnerID}
+	channel = core.Address{Service: discord.Name, Chat: discordtest.ChannelID}
 )
 
 func setUp(t *testing.T) *fixture {
@@ -142,7 +142,8 @@ func TestA429ThatIsNotJSONStillGivesItsWait(t *testing.T) {
 		http.Error(w, "error code: 1015", http.StatusTooManyRequests)
 	}))
 	defer edge.Close()
-	transport := discord.New(config.Chat{Token: "t", APIURL: edge.URL}, storagetest.Open(t), clock.New())
+	chat := config.Chat{Tokens: map[config.TokenKey]string{"token": "t"}, APIURL: edge.URL}
+	transport := discord.New(chat, storagetest.Open(t), clock.New())
 	_, err := transport.Send(t.Context(), core.Envelope{To: channel, Message: transporttest.Text("hello")})
 	assert.Equal(t, 10*time.Minute, transporttest.SendErrorOf(t, err).RetryAfter)
 }
@@ -150,7 +151,7 @@ func TestA429ThatIsNotJSONStillGivesItsWait(t *testing.T) {
 func TestOwnersPrivateChannelsAreOpenedAheadOfAnySend(t *testing.T) {
 	f := setUp(t)
 	f.User("55")
-	storagetest.Write(t, f.store, func(tx *core.Tx) { tx.PairedOwners().Put(core.Owner{Service: core.Discord, User: "55"}) })
+	storagetest.Write(t, f.store, func(tx *core.Tx) { tx.PairedOwners().Put(core.Owner{Service: discord.Name, User: "55"}) })
 	f.listen()
 	require.Eventually(t, func() bool { return len(f.Calls(transporttest.Other)) == 3 }, 30*time.Second, 10*time.Millisecond)
 	f.deliver(core.Address{User: "55"}, transporttest.Text("hello"))

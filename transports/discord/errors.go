@@ -19,6 +19,11 @@ func refusedWith(err error, codes ...int) bool {
 	return ok && slices.Contains(codes, refused.Code)
 }
 
+func isBadToken(err error) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && refused.Status == http.StatusUnauthorized
+}
+
 // sendError says what the outbox should do about a failed send or edit.
 func sendError(err error, to core.Address) error {
 	refused, ok := errors.AsType[*refusal](err)
@@ -52,7 +57,7 @@ func trouble(err error) core.Phrase {
 	if phrase, ok := errors.AsType[core.Phrase](err); ok {
 		return phrase
 	}
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusUnauthorized {
+	if isBadToken(err) {
 		return core.Say("discord.bad_token")
 	}
 	return core.Say("discord.unreachable").With("Reason", err.Error())

@@ -122,12 +122,12 @@ func (t *Transport) onMessage(receiver core.Receiver, message directMessage) err
 }
 
 func (t *Transport) newInput(id string, user *discordgo.User, guild, channel string) core.Input {
-	from := core.Address{Service: core.Discord, Chat: channel}
+	from := core.Address{Service: Name, Chat: channel}
 	if guild == "" && channel != t.chat.Address.Chat {
-		from = core.Address{Service: core.Discord, User: user.ID}
+		from = core.Address{Service: Name, User: user.ID}
 	}
 	sender := core.Sender{ID: user.ID, Name: cmp.Or(user.GlobalName, user.Username)}
-	return core.Input{ID: core.InputID(core.Discord + ":" + id), From: from, Sender: sender}
+	return core.Input{ID: core.InputID(Name + ":" + id), From: from, Sender: sender}
 }
 
 func uploadOf(file discordgo.MessageAttachment) core.Upload {

@@ -148,9 +148,9 @@ func (s *supervisor) ready(resumed bool) {
 func (s *supervisor) spendSession() error {
 	var wait time.Duration
 	err := s.store.Update(func(tx *core.Tx) error {
-		budget := tx.ConnectionBudget().Get()
+		budget := ConnectionBudgetIn(tx).Get()
 		wait = budget.Spend(s.clock.Now())
-		tx.ConnectionBudget().Put(budget)
+		ConnectionBudgetIn(tx).Put(budget)
 		return nil
 	})
 	switch {

@@ -122,11 +122,11 @@ func TestAnAnsweredHeartbeatKeepsIt(t *testing.T) {
 func TestTheBudgetOutlivesARestart(t *testing.T) {
 	f := setUp(t)
 	storagetest.Write(t, f.store, func(tx *core.Tx) {
-		var budget core.ConnectionBudget
+		var budget discord.ConnectionBudget
 		for range 499 {
 			budget.Spend(f.clock.Now())
 		}
-		tx.ConnectionBudget().Put(budget)
+		discord.ConnectionBudgetIn(tx).Put(budget)
 	})
 	f.listen().Stop()
 

@@ -30,7 +30,7 @@ func newREST(chat config.Chat) *rest {
 	r := &rest{
 		client: remote.NewClient(),
 		base:   strings.TrimRight(cmp.Or(chat.APIURL, defaultAPIURL), "/") + "/api/v" + discordgo.APIVersion + "/",
-		token:  strings.TrimPrefix(strings.TrimSpace(chat.Token), "Bot "),
+		token:  strings.TrimPrefix(strings.TrimSpace(chat.Tokens[tokenKey]), "Bot "),
 	}
 	// New never fails.
 	r.session, _ = discordgo.New("Bot " + r.token)

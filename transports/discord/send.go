@@ -65,7 +65,7 @@ func (t *Transport) Send(ctx context.Context, envelope core.Envelope) (core.Mess
 		return core.MessageRef{}, sendError(err, envelope.To)
 	}
 	t.menuCheck.Wake()
-	at := core.Address{Service: core.Discord, Chat: envelope.To.Chat}
+	at := core.Address{Service: Name, Chat: envelope.To.Chat}
 	if at.Chat == "" {
 		at.User = envelope.To.User
 	}

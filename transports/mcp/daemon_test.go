@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
@@ -69,7 +70,8 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 	home := t.TempDir()
 	d := &daemon{t: t, store: storagetest.Open(t), dir: filepath.Join(home, "work")}
 	require.NoError(t, os.Mkdir(d.dir, 0o700))
-	cfg, err := config.Parse(filepath.Join(home, "config.yaml"), []byte("data_dir: data\nreport: {prose: off}\n"+yaml), config.Options{})
+	cfg, err := config.Parse(filepath.Join(home, "config.yaml"), []byte("data_dir: data\nreport: {prose: off}\n"+yaml),
+		bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	for _, change := range adjust {
 		change(cfg)

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
@@ -79,7 +80,8 @@ func newRig(t *testing.T) *rig {
 
 func (r *rig) config(user, more string) *config.Config {
 	text := fmt.Sprintf("data_dir: %q\nhost: home\nnats: {join: %s.join, url: %q}\n%s", r.TempDir(), user, r.server.ClientURL(), more)
-	cfg, err := config.Parse(filepath.Join(r.dir, "config.yaml"), []byte(text), config.Options{NeedSecrets: true})
+	cfg, err := config.Parse(filepath.Join(r.dir, "config.yaml"), []byte(text),
+		bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(r, err)
 	return cfg
 }

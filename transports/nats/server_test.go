@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 )
@@ -31,7 +32,8 @@ func TestWorkersAreAddedAndRemovedWithoutTouchingTheOthers(t *testing.T) {
 	first, err := Server{Dir: dir, Address: " NATS://Home.example.org ", Add: []string{"office", "barn"}}.Write()
 	require.NoError(t, err)
 	before := usersOf(t, first)
-	cfg, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte("nats: {join: office.join}"), config.Options{NeedSecrets: true})
+	cfg, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte("nats: {join: office.join}"),
+		bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(t, err)
 	assert.Equal(t, "tls://home.example.org:4222", cfg.NATS.URL)
 	assert.Equal(t, "office", cfg.NATS.Name)
@@ -88,7 +90,7 @@ func TestTheServerListensWhereItsAddressNeeds(t *testing.T) {
 
 func TestPathsAreResolvedOnTheWorker(t *testing.T) {
 	load := func(path, text string) *config.Config {
-		cfg, err := config.Parse(path, []byte(text), config.Options{})
+		cfg, err := config.Parse(path, []byte(text), bundled.Types(), config.Options{})
 		require.NoError(t, err)
 		return cfg
 	}

@@ -45,7 +45,7 @@ func (t *Transport) translate(ctx context.Context, batch []json.RawMessage) (inp
 			}
 			album = message.MediaGroupID
 		}
-		input.ID = core.InputID(fmt.Sprintf("%s:%s:%d", core.Telegram, t.botID, update.ID))
+		input.ID = core.InputID(fmt.Sprintf("%s:%s:%d", Name, t.botID, update.ID))
 		inputs = append(inputs, input)
 	}
 	return inputs, last, nil
@@ -67,7 +67,7 @@ func decodeUpdate(raw json.RawMessage) (update models.Update) {
 
 func tapInput(tap *models.CallbackQuery) core.Input {
 	input := core.Input{Sender: sender(&tap.From), Press: new(core.ParsePress(tap.Data)), Token: tap.ID}
-	input.From = core.Address{Service: core.Telegram, User: input.Sender.ID}
+	input.From = core.Address{Service: Name, User: input.Sender.ID}
 	message := tap.Message.Message
 	if gone := tap.Message.InaccessibleMessage; gone != nil {
 		message = &models.Message{ID: gone.MessageID, Chat: gone.Chat}
@@ -113,7 +113,7 @@ func sender(user *models.User) core.Sender {
 }
 
 func refOf(message *models.Message) core.MessageRef {
-	at := core.Address{Service: core.Telegram}
+	at := core.Address{Service: Name}
 	if id := strconv.FormatInt(message.Chat.ID, 10); message.Chat.ID > 0 {
 		at.User = id
 	} else {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -24,7 +25,6 @@ import (
 )
 
 const (
-	defaultAPIURL    = "https://api.telegram.org"
 	maxDownloadBytes = 20 << 20
 	maxMenuItems     = 100
 	maxDescription   = 256
@@ -47,7 +47,7 @@ type Transport struct {
 
 // New makes no call, so it works while Telegram is out of reach.
 func New(chat config.Chat) *Transport {
-	token := cmp.Or(strings.TrimSpace(chat.Token), "missing")
+	token := cmp.Or(strings.TrimSpace(chat.Tokens[tokenKey]), "missing")
 	t := &Transport{
 		client:    remote.NewClient(),
 		apiURL:    strings.TrimRight(cmp.Or(chat.APIURL, defaultAPIURL), "/"),
@@ -64,11 +64,14 @@ func New(chat config.Chat) *Transport {
 	return t
 }
 
-// Check asks whose token this is, without polling. Its error is a core.Phrase that names the fix.
+// Check asks whose token this is, without polling. Its errors are those of config.ChatType.Check.
 func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
 	t := New(chat)
 	defer t.client.CloseIdleConnections()
 	name, err := t.botName(ctx)
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.isBadToken() {
+		return core.Bot{}, fmt.Errorf("%w: %w", core.ErrTokenRefused, t.trouble(err))
+	}
 	if err != nil {
 		return core.Bot{}, t.trouble(err)
 	}
@@ -76,7 +79,7 @@ func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
 }
 
 // Name implements core.Transport.
-func (t *Transport) Name() string { return core.Telegram }
+func (t *Transport) Name() string { return Name }
 
 // RateLimit keeps to a message a second in a private chat, and to 20 a minute in a group.
 func (t *Transport) RateLimit(to core.Address) core.RateLimit {

@@ -27,9 +27,9 @@ type fixture struct {
 }
 
 var (
-	private = core.Address{Service: core.Telegram, User: "1001"}
-	group   = core.Address{Service: core.Telegram, Chat: "-2002"}
-	topic   = core.Address{Service: core.Telegram, Chat: "-1003003003003", Topic: "7"}
+	private = core.Address{Service: telegram.Name, User: "1001"}
+	group   = core.Address{Service: telegram.Name, Chat: "-2002"}
+	topic   = core.Address{Service: telegram.Name, Chat: "-1003003003003", Topic: "7"}
 )
 
 func setUp(t *testing.T) *fixture {

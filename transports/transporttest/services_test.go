@@ -240,8 +240,8 @@ func TestCheckingAToken(t *testing.T) {
 			check = discord.Check
 		}
 		chat := w.fake.Config()
-		good := chat.Token
-		chat.Token = " " + good + "\r\n"
+		good := chat.Tokens["token"]
+		chat.Tokens["token"] = " " + good + "\r\n"
 		bot, err := check(t.Context(), chat)
 		require.NoError(t, err)
 		assert.Contains(t, bot.Name, "NightBot")
@@ -250,7 +250,7 @@ func TestCheckingAToken(t *testing.T) {
 		assert.Contains(t, english.Say(invitation), bot.Link)
 		assert.Contains(t, english.Say(invitation), "K7Q2")
 
-		chat.Token = good + "x"
+		chat.Tokens["token"] = good + "x"
 		_, err = check(t.Context(), chat)
 		assert.Contains(t, english.Error(err), "refuses the bot's token")
 		_, err = w.open(chat).Send(t.Context(), core.Envelope{To: w.home, Message: transporttest.Text("hello")})
@@ -258,7 +258,7 @@ func TestCheckingAToken(t *testing.T) {
 		assert.Equal(t, w.transport.Name()+".bad_token", w.Attach(w.open(chat)).NextTrouble().ID)
 
 		for _, broken := range []string{good + "\nx", good + "%zz", good + " x"} {
-			chat.Token = broken
+			chat.Tokens["token"] = broken
 			_, err = check(t.Context(), chat)
 			require.Error(t, err)
 			assert.NotContains(t, err.Error(), "secret")

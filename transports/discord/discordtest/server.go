@@ -84,7 +84,12 @@ func New(tb testing.TB) *Server {
 
 // Config implements transporttest.Fake.
 func (s *Server) Config() config.Chat {
-	return config.Chat{Token: Token, Owners: []string{OwnerID}, APIURL: s.URL}
+	return config.Chat{
+		Service: "discord",
+		Tokens:  map[config.TokenKey]string{"token": Token},
+		Owners:  []string{OwnerID},
+		APIURL:  s.URL,
+	}
 }
 
 // YAML implements transporttest.Fake. More keys of the section can follow it.

@@ -148,7 +148,7 @@ func (a *app) foldersOfAgents() map[string]map[string]bool {
 
 // inspect reads an agent's own settings as they apply in each folder, as far as it can.
 func inspect(ctx context.Context, plugins *host.Host, profile core.Profile, folders ...string) (setups []core.AgentSetup, _ error) {
-	if len(folders) == 0 || profile.Type == core.ShellAgent {
+	if len(folders) == 0 || profile.Traits.RunsCommands {
 		return nil, nil
 	}
 	failed := func(err error) error {

@@ -34,6 +34,9 @@ type app struct {
 	out    *output
 	errOut io.Writer
 
+	// types are the chats and the plugins that a config may name.
+	types config.Types
+
 	configFlag string
 	json       bool
 
@@ -43,8 +46,8 @@ type app struct {
 }
 
 // Run carries out one command, and gives its exit status.
-func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
-	a := &app{in: in, out: &output{to: out}, errOut: errOut}
+func Run(ctx context.Context, types config.Types, args []string, in io.Reader, out, errOut io.Writer) int {
+	a := &app{types: types, in: in, out: &output{to: out}, errOut: errOut}
 	root, understood := a.rootCommand(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	root.SetArgs(append([]string{}, args...))
@@ -101,7 +104,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 // load reads the whole config.
 func (a *app) load(options config.Options) (err error) {
-	a.config, err = config.Load(config.Locate(a.configFlag), options)
+	a.config, err = config.Load(config.Locate(a.configFlag), a.types, options)
 	return err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
@@ -32,7 +33,7 @@ const asCommand = "as-veglia"
 
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == asCommand {
-		os.Exit(Run(context.Background(), os.Args[2:], os.Stdin, os.Stdout, os.Stderr))
+		os.Exit(Run(context.Background(), bundled.Types(), os.Args[2:], os.Stdin, os.Stdout, os.Stderr))
 	}
 	hosttest.Main(m, builtin.All())
 }
@@ -71,7 +72,7 @@ func (h *home) write(name, text string) {
 
 // serve runs a real engine, runner and plugins behind the socket, with no chat, until stop.
 func (h *home) serve() (stop func()) {
-	cfg, err := config.Load(h.config, config.Options{})
+	cfg, err := config.Load(h.config, bundled.Types(), config.Options{})
 	require.NoError(h, err)
 	require.NoError(h, os.MkdirAll(cfg.LogDir(), 0o700))
 	if h.store == nil {
@@ -109,7 +110,7 @@ type result struct {
 
 func (h *home) typed(input string, args ...string) result {
 	var out, errOut strings.Builder
-	status := Run(h.Context(), args, strings.NewReader(input), &out, &errOut)
+	status := Run(h.Context(), bundled.Types(), args, strings.NewReader(input), &out, &errOut)
 	return result{status, out.String(), errOut.String()}
 }
 

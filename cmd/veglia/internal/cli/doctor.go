@@ -61,7 +61,9 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func (a *app) diagnose(ctx context.Context, found *diagnosis) {
 	// The check of the folders tells of a missing one, as a failure.
-	a.config.Warnings = slices.DeleteFunc(a.config.Warnings, func(warning config.Problem) bool { return warning.Text.Is(core.Say("config.no_folder")) })
+	a.config.Warnings = slices.DeleteFunc(a.config.Warnings, func(warning config.Problem) bool {
+		return warning.MissingFolder
+	})
 	var ofConfig findings
 	a.checkRules(&ofConfig)
 	a.checkPlugins(ctx, &ofConfig)

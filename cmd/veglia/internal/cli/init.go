@@ -17,14 +17,13 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var (
-		wizard           setup.Wizard
-		yes, withService bool
-	)
+	var yes, withService bool
+	wizard := setup.Wizard{Types: a.types}
+	chats := append(a.types.ChatNames(), setup.NoChat)
 	command := &cobra.Command{
 		Use: "init", Short: "Write a config with a first job, and connect a chat", Args: cobra.NoArgs,
 		Long: "Write a config with a first job, and connect a chat. It asks for whatever no flag gives.\n" +
-			"The token comes from $TELEGRAM_BOT_TOKEN or $DISCORD_BOT_TOKEN, or else from standard input.",
+			"The token comes from " + orList(tokenVariables(a.types)) + ", or else from standard input.",
 		RunE: func(command *cobra.Command, _ []string) error {
 			wizard.Path, wizard.Language = config.Locate(a.configFlag), cmp.Or(wizard.Language, systemLanguage())
 			if known := locales.Languages(); !slices.Contains(known, wizard.Language) {
@@ -42,19 +41,42 @@ func (a *app) initCommand() *cobra.Command {
 	flags.BoolVar(&wizard.Force, "force", false, "replace an existing config; a copy is kept in the data folder")
 	flags.StringVar(&wizard.Language, "language", "", "en, it or fr (default: the system's)")
 	flags.StringVar(&wizard.DataDir, "data-dir", "", "the `FOLDER` for the store and the logs")
-	flags.StringVar(&wizard.Chat, "chat", "", "telegram, discord or none (default: telegram)")
+	flags.StringVar(&wizard.Chat, "chat", "", orList(chats)+" (default: "+chats[0]+")")
 	flags.StringVar(&wizard.APIURL, "api-url", "", "the `URL` of the chat's API, if it is not the usual one")
 	flags.StringSliceVar(&wizard.Owners, "owner", nil, "an owner's user `ID`, in place of pairing")
 	flags.DurationVar(&wizard.Wait, "wait", 15*time.Minute, "how long to wait for the pairing, and for the test card; 0 leaves both out")
 	flags.StringVar(&wizard.Dir, "dir", "", "the project's `FOLDER` (default: the present one)")
 	flags.StringVar(&wizard.Preset, "preset", "", "what the job may do: read, commit or push (default: read)")
 	flags.StringVar(&wizard.Tests, "tests", "", "the `COMMAND` that runs the project's tests, or - for none")
-	flags.StringVar(&wizard.Agent, "agent", "", "claude or codex (default: the one that is installed)")
+	flags.StringVar(&wizard.Agent, "agent", "",
+		orList(setup.OfferedAgents(a.types))+" (default: the one that is installed)")
 	flags.StringVar(&wizard.Schedule, "schedule", "", "when the job runs (default: daily 02:00)")
 	flags.StringVar(&wizard.Job, "job", "", "the job's `NAME` (default: the preset's)")
 	flags.StringVar(&wizard.Prompt, "prompt", "", "the job's prompt (default: the preset's)")
 	flags.BoolVar(&withService, "service", false, "also install the service")
 	return command
+}
+
+// tokenVariables lists, for each chat, the variables that init reads its tokens from.
+func tokenVariables(types config.Types) (byChat []string) {
+	for _, chat := range types.Chats {
+		var variables []string
+		for _, token := range chat.Tokens {
+			variables = append(variables, "$"+token.Variable)
+		}
+		byChat = append(byChat, strings.Join(variables, " and "))
+	}
+	return byChat
+}
+
+// orList joins words as in "a, b or c". It does not use the locales, because the help is always in
+// English and is built at the start of every command.
+func orList(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
 
 func (a *app) setUp(ctx context.Context, wizard *setup.Wizard, withService, mayOffer bool) error {
@@ -68,7 +90,7 @@ func (a *app) setUp(ctx context.Context, wizard *setup.Wizard, withService, mayO
 	}
 	wizard.SayWhatIsNext(written)
 	// Without a chat, nobody would see a service's cards.
-	if mayOffer && (written.Telegram != nil || written.Discord != nil) {
+	if mayOffer && len(written.Chats) > 0 {
 		if withService, err = wizard.Confirm(ctx, core.Say("setup.ask_service")); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core/mailbox"
 )
 
@@ -83,7 +84,7 @@ func TestAReadThatCannotWriteTakesNothing(t *testing.T) {
 	h.ok("mail", "send", "bob", "kept")
 	reader, closed := io.Pipe()
 	reader.Close()
-	assert.Equal(t, exitFailed, Run(t.Context(), []string{"mail", "read", "bob"}, nil, closed, io.Discard))
+	assert.Equal(t, exitFailed, Run(t.Context(), bundled.Types(), []string{"mail", "read", "bob"}, nil, closed, io.Discard))
 	assert.Equal(t, "#1 owner: kept\n", h.ok("mail", "read", "bob"))
 }
 

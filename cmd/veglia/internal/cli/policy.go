@@ -62,7 +62,7 @@ func (a *app) policyCommand() *cobra.Command {
 func (a *app) findStep(jobName, stepName string) (*core.Job, core.Step, error) {
 	if jobName == "" {
 		dir, err := os.Getwd()
-		return &core.Job{Dir: dir}, core.Step{Agent: core.ClaudeAgent, Rules: a.config.Rules}, err
+		return &core.Job{Dir: dir}, core.Step{Agent: a.types.DefaultAgent, Rules: a.config.Rules}, err
 	}
 	job, err := a.config.FindJob(jobName)
 	if err != nil {

@@ -82,7 +82,7 @@ func (a *app) installService(ctx context.Context, worker string) error {
 	if names := setup.LeftBehind(a.config); len(names) > 0 {
 		a.note(core.Say("service.left_behind").With("Names", strings.Join(names, ", ")))
 	}
-	if worker == "" && a.config.Telegram == nil && a.config.Discord == nil {
+	if worker == "" && len(a.config.Chats) == 0 {
 		a.note(core.Say("service.no_chat"))
 	}
 	if err := found.Install(ctx); err != nil {

@@ -9,8 +9,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/chat"
-	"github.com/veglia-bot/veglia/transports/discord"
-	"github.com/veglia-bot/veglia/transports/telegram"
 )
 
 // channels runs the chats and the notifiers, and starts them afresh when their set-up changes.
@@ -33,11 +31,8 @@ func (c *channels) transports() []core.Transport { return *c.chats.Load() }
 
 func (c *channels) connect(cfg *config.Config) {
 	var chats []core.Transport
-	if cfg.Telegram != nil {
-		chats = append(chats, telegram.New(*cfg.Telegram))
-	}
-	if cfg.Discord != nil {
-		chats = append(chats, discord.New(*cfg.Discord, c.Store, c.clock))
+	for _, section := range cfg.Chats {
+		chats = append(chats, cfg.Types().Chat(section.Service).New(section, c.Store, c.clock))
 	}
 	if len(chats) == 0 {
 		chats = append(chats, c.console)
@@ -88,10 +83,8 @@ type setup struct {
 }
 
 func setupOf(cfg *config.Config) (s setup) {
-	for _, chat := range []*config.Chat{cfg.Telegram, cfg.Discord} {
-		if chat != nil {
-			s.chats = append(s.chats, config.Chat{Token: chat.Token, APIURL: chat.APIURL})
-		}
+	for _, section := range cfg.Chats {
+		s.chats = append(s.chats, config.Chat{Service: section.Service, Tokens: section.Tokens, APIURL: section.APIURL})
 	}
 	for _, entry := range cfg.Notifiers {
 		// A line added above it is no change.

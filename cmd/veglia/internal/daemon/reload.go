@@ -17,7 +17,7 @@ const configCondition = "config"
 // reload puts the file in force. If it cannot, the owner is told and the old config stays.
 func (d *Daemon) reload() {
 	current := d.live.Current()
-	next, err := config.Load(current.Path, config.Options{NeedSecrets: true})
+	next, err := current.Reload()
 	if err == nil {
 		err = checkReloadable(current, next)
 	}

@@ -104,7 +104,7 @@ func withWorkerLimits(cfg *config.Config) *config.Config {
 
 func reloadWorker(live *config.Live) {
 	current := live.Current()
-	next, err := config.Load(current.Path, config.Options{NeedSecrets: true})
+	next, err := current.Reload()
 	if err == nil {
 		err = checkReloadable(current, next)
 	}

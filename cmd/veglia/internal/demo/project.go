@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 )
@@ -71,11 +72,13 @@ func prepare(ctx context.Context, folder, language string) (*config.Config, erro
 		}
 	}
 
-	cfg, err := config.Parse(filepath.Join(folder, "config.yaml"), fmt.Appendf(nil, configText, language), config.Options{})
+	cfg, err := config.Parse(filepath.Join(folder, "config.yaml"), fmt.Appendf(nil, configText, language),
+		bundled.Types(), config.Options{})
 	if err != nil {
 		return nil, err
 	}
-	cfg.Agents[core.ClaudeAgent] = core.Profile{Plugin: core.Plugin{Name: core.ClaudeAgent, Type: AgentType}}
+	name := cfg.Types().DefaultAgent
+	cfg.Agents[name] = core.Profile{Plugin: core.Plugin{Name: name, Type: AgentType}}
 	return cfg, nil
 }
 

@@ -25,7 +25,7 @@ const (
 
 // Finding is the outcome of one check. Unless it is OK, its text names the fix.
 type Finding struct {
-	// Check is a word such as "telegram", "agent" or "disk".
+	// Check is the name of a chat, or a word such as "agent" or "disk".
 	Check string
 	Level Level
 	Text  core.Phrase

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/setup"
@@ -19,20 +20,23 @@ func (d Doctor) isWorker() bool {
 }
 
 func (d Doctor) chats(ctx context.Context) (findings []Finding) {
-	if d.Config.Telegram == nil && d.Config.Discord == nil && !d.isWorker() {
-		return []Finding{{"chat", Warning, core.Say("doctor.no_chat")}}
+	types := d.Config.Types()
+	if len(d.Config.Chats) == 0 && !d.isWorker() {
+		text := core.Say("doctor.no_chat").WithPhrase("Chats", config.Alternatives(types.ChatNames()))
+		return []Finding{{"chat", Warning, text}}
 	}
-	// Only the daemon knows who has been paired.
-	owners, unknown := d.Daemon.Owners(ctx)
-	for _, channel := range []string{core.Telegram, core.Discord} {
-		chat := d.Config.Chat(channel)
-		if chat == nil || chat.Token == "" {
+	// Only the daemon knows who has been paired, so owners are not checked when it does not answer.
+	owners, ownersErr := d.Daemon.Owners(ctx)
+	for _, chat := range d.Config.Chats {
+		// A token whose variable is not set has already been reported as a problem of the config.
+		if slices.Contains(slices.Collect(maps.Values(chat.Tokens)), "") {
 			continue
 		}
-		bot, err := setup.CheckToken(ctx, channel, *chat)
-		findings = append(findings, outcome(channel, err, core.Say("setup.bot").With("Bot", bot.Name)))
-		if unknown == nil && !slices.ContainsFunc(owners, func(owner control.Owner) bool { return owner.Service == channel }) {
-			findings = append(findings, Finding{channel, Failed, core.Say("doctor.no_owner")})
+		bot, err := types.Chat(chat.Service).Check(ctx, chat)
+		findings = append(findings, outcome(chat.Service, err, core.Say("setup.bot").With("Bot", bot.Name)))
+		isOfThisChat := func(owner control.Owner) bool { return owner.Service == chat.Service }
+		if ownersErr == nil && !slices.ContainsFunc(owners, isOfThisChat) {
+			findings = append(findings, Finding{chat.Service, Failed, core.Say("doctor.no_owner")})
 		}
 	}
 	return findings

@@ -40,7 +40,7 @@ func (d Doctor) profilesInUse() []string {
 func (d Doctor) agents(ctx context.Context) (findings []Finding) {
 	for _, name := range d.profilesInUse() {
 		profile := d.Config.Agents[name]
-		if profile.Type == core.ShellAgent {
+		if profile.Traits.RunsCommands {
 			continue
 		}
 		version, err := d.tryAgent(ctx, profile)

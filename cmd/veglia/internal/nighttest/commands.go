@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -41,7 +42,7 @@ func JSON[T any](n *Night, args ...string) (value T) {
 // Client calls the daemon as the command line does, without starting a process.
 func (n *Night) Client() *control.Client {
 	n.tb.Helper()
-	cfg, err := config.Parse(n.Path("config.yaml"), []byte("data_dir: data"), config.Options{})
+	cfg, err := config.Parse(n.Path("config.yaml"), []byte("data_dir: data"), bundled.Types(), config.Options{})
 	require.NoError(n.tb, err)
 	return control.NewClient(cfg.SocketPath())
 }

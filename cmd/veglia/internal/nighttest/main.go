@@ -25,6 +25,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
@@ -92,7 +93,7 @@ func Binary(tb testing.TB) string {
 // serveWithMovableClock is veglia serve, with a clock that is set to each instant read from standard input.
 // It echoes each one once the clock shows it.
 func serveWithMovableClock(start string) error {
-	cfg, err := config.Load(config.Locate(""), config.Options{NeedSecrets: true})
+	cfg, err := config.Load(config.Locate(""), bundled.Types(), config.Options{NeedSecrets: true})
 	if err != nil {
 		return err
 	}

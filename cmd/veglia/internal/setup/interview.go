@@ -2,11 +2,10 @@ package setup
 
 import (
 	"context"
-	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,22 +14,14 @@ import (
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/core/scheduler"
 	"github.com/veglia-bot/veglia/core/system/git"
-	"github.com/veglia-bot/veglia/transports/discord"
-	"github.com/veglia-bot/veglia/transports/telegram"
 )
-
-// CheckToken asks a chat service whose token it is given.
-func CheckToken(ctx context.Context, channel string, chat config.Chat) (core.Bot, error) {
-	if channel == core.Discord {
-		return discord.Check(ctx, chat)
-	}
-	return telegram.Check(ctx, chat)
-}
 
 // interview fills in the plan. It writes nothing.
 func (w *Wizard) interview(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{w.askChat, w.askToken, w.askDir, w.askPreset, w.askTests, w.askAgent, w.askSchedule} {
-		if err := step(ctx); err != nil {
+	for _, ask := range []func(context.Context) error{
+		w.askChat, w.askTokens, w.askDir, w.askPreset, w.askTests, w.askAgent, w.askSchedule,
+	} {
+		if err := ask(ctx); err != nil {
 			return err
 		}
 	}
@@ -38,53 +29,10 @@ func (w *Wizard) interview(ctx context.Context) error {
 }
 
 func (w *Wizard) askChat(ctx context.Context) error {
-	return w.ask(ctx, question{core.Say("setup.ask_chat"), w.Chat, core.Telegram, oneOf(&w.Chat, core.Telegram, core.Discord, noChat)})
-}
-
-func (w *Wizard) askToken(ctx context.Context) error {
-	if w.Chat == noChat {
-		return nil
-	}
-	draft, err := config.Parse(w.Path, []byte(w.top(w.printer.Say)), config.Options{})
-	if err != nil {
-		return err
-	}
-	chat, variable := *draft.Chat(w.Chat), w.tokenVariable()
-	// The environment comes before the secrets file, so a typed token would not be the one in use.
-	if token := strings.TrimSpace(os.Getenv(variable)); token != "" {
-		w.say(core.Say("setup.token_in_environment").With("Name", variable))
-		return w.acceptToken(ctx, chat, token)
-	}
-	w.paragraph(core.Say("setup.token_from_" + w.Chat))
-	for refusal := error(core.Say("setup.no_token").With("Name", variable)); ; w.say(config.PhraseOf(refusal)) {
-		token, err := w.secret(ctx, core.Say("setup.ask_token"))
-		if errors.Is(err, io.EOF) {
-			return core.Say("setup.no_token").With("Name", variable)
-		}
-		if err != nil {
-			return err
-		}
-		if token = strings.Trim(token, `"'`); token != "" {
-			if refusal = w.acceptToken(ctx, chat, token); refusal == nil {
-				return nil
-			}
-		}
-		if w.silent {
-			return refusal
-		}
-	}
-}
-
-func (w *Wizard) acceptToken(ctx context.Context, chat config.Chat, token string) error {
-	chat.Token = token
-	bot, err := CheckToken(ctx, w.Chat, chat)
-	if errors.Is(err, core.Say("telegram.bad_token")) || errors.Is(err, core.Say("discord.bad_token")) {
-		return core.Say("setup.bad_token")
-	}
-	if err == nil {
-		w.token = token
-		w.say(core.Say("setup.bot").With("Bot", bot.Name))
-	}
+	choices := append(w.Types.ChatNames(), NoChat)
+	text := core.Say("setup.ask_chat").WithPhrase("Choices", config.Alternatives(choices))
+	err := w.ask(ctx, question{text, w.Chat, choices[0], oneOf(&w.Chat, choices...)})
+	w.chatType = w.Types.Chat(w.Chat)
 	return err
 }
 
@@ -148,17 +96,34 @@ func (w *Wizard) askTests(ctx context.Context) error {
 	}})
 }
 
-// askAgent has nothing to ask unless both programs are installed.
-func (w *Wizard) askAgent(ctx context.Context) error {
-	q := question{core.Say("setup.ask_agent"), w.Agent, core.ClaudeAgent, oneOf(&w.Agent, core.ClaudeAgent, core.CodexAgent)}
-	switch {
-	case q.given != "":
-	case !isInstalled(core.CodexAgent):
-		q.given = core.ClaudeAgent
-	case !isInstalled(core.ClaudeAgent):
-		q.given = core.CodexAgent
+// OfferedAgents names the types of agent that a first job can use.
+func OfferedAgents(types config.Types) (names []string) {
+	for _, agent := range types.Agents {
+		if agent.Program != "" {
+			names = append(names, agent.Name)
+		}
 	}
-	return w.ask(ctx, q)
+	return names
+}
+
+// askAgent asks only when the programs of several agents are installed.
+func (w *Wizard) askAgent(ctx context.Context) error {
+	choices := OfferedAgents(w.Types)
+	installed := slices.DeleteFunc(slices.Clone(choices), func(name string) bool {
+		return !isInstalled(w.Types.Agent(name).Program)
+	})
+	suggested := w.Types.DefaultAgent
+	if len(installed) > 0 && !slices.Contains(installed, suggested) {
+		suggested = installed[0]
+	}
+	given := w.Agent
+	if given == "" && len(installed) < 2 {
+		given = suggested
+	}
+	text := core.Say("setup.ask_agent").WithPhrase("Choices", config.Alternatives(choices))
+	err := w.ask(ctx, question{text, given, suggested, oneOf(&w.Agent, choices...)})
+	w.agentType = w.Types.Agent(w.Agent)
+	return err
 }
 
 func isInstalled(program string) bool {

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
-// noChat leaves cards and commands in the daemon's terminal.
-const noChat = "none"
+// NoChat is the choice that leaves cards and commands in the daemon's terminal.
+const NoChat = "none"
 
 // Plan is a set-up. What is left empty is asked for, or has a default.
 type Plan struct {
@@ -32,11 +33,13 @@ type Plan struct {
 	// Tests is the command that runs the project's tests.
 	Tests string
 
-	preset preset
-	token  string
+	// These are what Chat, Agent and Preset name. chatType is zero with NoChat.
+	chatType  config.ChatType
+	agentType config.AgentType
+	preset    preset
+	// tokens are those that the chat service has accepted.
+	tokens map[config.TokenKey]string
 }
-
-func (p Plan) tokenVariable() string { return strings.ToUpper(p.Chat) + "_BOT_TOKEN" }
 
 // sheet is a YAML file being written.
 type sheet struct{ strings.Builder }
@@ -67,9 +70,11 @@ func (p Plan) top(words func(core.Phrase) string) string {
 	s.line("# " + words(core.Say("setup.file_heading")))
 	s.set("language", p.Language)
 	s.set("data_dir", unexpanded(p.DataDir))
-	if p.Chat != noChat {
+	if p.Chat != NoChat {
 		s.line("\n" + p.Chat + ":")
-		s.line("  token: ${" + p.tokenVariable() + "}")
+		for _, token := range p.chatType.Tokens {
+			s.line("  " + string(token.Key) + ": ${" + token.Variable + "}")
+		}
 		s.set("  api_url", p.APIURL)
 		s.list("  owners", p.Owners)
 	}
@@ -93,8 +98,7 @@ func (p Plan) text(words func(core.Phrase) string) string {
 	s.set("    agent", p.Agent)
 	s.set("    dir", unexpanded(p.Dir))
 	s.set("    prompt", prompt)
-	if p.Agent == core.ClaudeAgent {
-		// Codex reports no dollars to count.
+	if p.agentType.ReportsCost {
 		s.line("    max_cost: 5")
 	}
 	s.line("    # " + words(core.Say("setup.file_rules")))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/policy"
@@ -17,9 +18,10 @@ import (
 // judgeOf gives the verdicts of the config that a preset becomes. No command is run.
 func judgeOf(t *testing.T, one preset, tests string) func(core.Action) core.Verdict {
 	t.Helper()
-	plan := Plan{Chat: noChat, Dir: t.TempDir(), Tests: tests, preset: one}
+	plan := Plan{Chat: NoChat, Dir: t.TempDir(), Tests: tests, preset: one}
 	require.NoError(t, exec.Command("git", "init", "-q", plan.Dir).Run())
-	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(plan.text(locales.For(core.Preferences{}).Say)), config.Options{})
+	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(plan.text(locales.For(core.Preferences{}).Say)),
+		bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	rules := cfg.Jobs[0].Steps[0].Rules
 	assert.Empty(t, cfg.Warnings)

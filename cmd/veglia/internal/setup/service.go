@@ -18,14 +18,16 @@ import (
 	"github.com/veglia-bot/veglia/transports/nats"
 )
 
-const (
-	// settingNames say where things are, and go into the service's definition.
-	settingNames = `LANG LC_ALL TZ XDG_CONFIG_HOME XDG_STATE_HOME XDG_DATA_HOME XDG_CACHE_HOME CLAUDE_CONFIG_DIR CODEX_HOME
-		SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS NO_PROXY no_proxy HTTP_PROXY http_proxy HTTPS_PROXY https_proxy ` + power.Switch
-	// loginNames are those that an agent may be logging in with.
-	loginNames = `ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_BEDROCK
-		CLAUDE_CODE_USE_VERTEX OPENAI_API_KEY OPENAI_BASE_URL CODEX_API_KEY GEMINI_API_KEY GOOGLE_API_KEY`
-)
+// settingVariables lists the environment variables that say where things are. They are copied into
+// the service's definition.
+func settingVariables(types config.Types) []string {
+	names := []string{"LANG", "LC_ALL", "TZ", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"}
+	for _, agent := range types.Agents {
+		names = append(names, agent.SettingVariables...)
+	}
+	return append(names, "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+		"NO_PROXY", "no_proxy", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", power.Switch)
+}
 
 // ServiceOf is this program as the user's service: the daemon or, given its name, a worker.
 func ServiceOf(cfg *config.Config, worker string) (service.Service, error) {
@@ -83,7 +85,7 @@ func serviceEnviron(cfg *config.Config) []string {
 		}
 	}
 	environ := []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}
-	for name := range strings.FieldsSeq(settingNames) {
+	for _, name := range settingVariables(cfg.Types()) {
 		if value := os.Getenv(name); value != "" && !mayBeSecret(cfg, value) {
 			environ = append(environ, name+"="+value)
 		}
@@ -111,15 +113,20 @@ func SaveEnvironment(cfg *config.Config) ([]string, error) {
 	return slices.Sorted(maps.Keys(values)), cfg.SaveSecrets(values)
 }
 
-// LeftBehind names the variables that matter here, and that the service will not have.
+// LeftBehind names the variables of this environment that an agent may need and that the service will
+// not have, because they may hold a secret and the config does not refer to them.
 func LeftBehind(cfg *config.Config) (names []string) {
-	for name := range strings.FieldsSeq(loginNames + " " + settingNames) {
-		value := os.Getenv(name)
-		if value != "" && !slices.Contains(cfg.Variables, name) && (slices.Contains(strings.Fields(loginNames), name) || mayBeSecret(cfg, value)) {
+	for _, agent := range cfg.Types().Agents {
+		names = append(names, agent.LoginVariables...)
+	}
+	for _, name := range settingVariables(cfg.Types()) {
+		if mayBeSecret(cfg, os.Getenv(name)) {
 			names = append(names, name)
 		}
 	}
-	return names
+	return slices.DeleteFunc(core.Unique(names), func(name string) bool {
+		return os.Getenv(name) == "" || slices.Contains(cfg.Variables, name)
+	})
 }
 
 // DescribeService says in a sentence how a service stands.

@@ -42,7 +42,7 @@ type trial struct {
 // TryChat pairs an owner unless the config names one, and has them answer a test card.
 func (w *Wizard) TryChat(ctx context.Context, cfg *config.Config) (err error) {
 	switch {
-	case w.Chat == noChat:
+	case w.Chat == NoChat:
 		w.say(core.Say("setup.in_terminal"))
 		return nil
 	case w.Wait == 0:
@@ -99,9 +99,9 @@ func (t *trial) run(ctx context.Context) error {
 func (t *trial) scratchConfig(folder string) (*config.Config, error) {
 	text := fmt.Sprintf("language: %s\ndata_dir: .\njobs: {%s: {dir: %q, notify: never, approval_timeout: 24h, run: [ask: %q]}}",
 		t.Language, testJob, unexpanded(t.Dir), "echo "+t.printer.Say(core.Say("setup.test_words")))
-	scratch, err := config.Parse(filepath.Join(folder, "config.yaml"), []byte(text), config.Options{})
+	scratch, err := config.Parse(filepath.Join(folder, "config.yaml"), []byte(text), t.Types, config.Options{})
 	if err == nil {
-		scratch.Telegram, scratch.Discord = t.config.Telegram, t.config.Discord
+		scratch.Chats = t.config.Chats
 		scratch.Secrets, scratch.SecretNames = t.config.Secrets, t.config.SecretNames
 	}
 	return scratch, err

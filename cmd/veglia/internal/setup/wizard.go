@@ -17,6 +17,8 @@ import (
 type Wizard struct {
 	Plan
 	*Dialogue
+	// Types are the chats and the agents to choose from.
+	Types config.Types
 	// Path is the config to write, and Force lets it replace one without asking.
 	Path  string
 	Force bool
@@ -44,14 +46,14 @@ func (w *Wizard) Write(ctx context.Context) (*config.Config, error) {
 		return nil, err
 	}
 	text := w.text(w.printer.Say)
-	draft, err := config.Parse(w.Path, []byte(text), config.Options{})
+	draft, err := config.Parse(w.Path, []byte(text), w.Types, config.Options{})
 	if err != nil {
 		return nil, err
 	}
 	if err := w.save(draft, text, old); err != nil {
 		return nil, err
 	}
-	return config.Load(w.Path, config.Options{NeedSecrets: true})
+	return draft.Reload()
 }
 
 // agreeToReplace also keeps the old data folder, with its history and its owners.
@@ -79,16 +81,14 @@ func (w *Wizard) save(draft *config.Config, text string, old []byte) error {
 		}
 		w.paragraph(core.Say("setup.kept").With("Path", kept))
 	}
-	if w.token != "" {
-		if err := draft.SaveSecrets(map[string]string{w.tokenVariable(): w.token}); err != nil {
-			return err
-		}
+	if err := w.saveTokens(draft); err != nil {
+		return err
 	}
 	if err := safefile.WritePrivate(draft.Path, text); err != nil {
 		return err
 	}
 	w.paragraph(core.Say("setup.written").With("Path", draft.Path))
-	if w.token != "" {
+	if len(w.tokens) > 0 {
 		w.say(core.Say("setup.token_saved").With("Path", draft.SecretsFile()))
 	}
 	return nil
@@ -99,7 +99,7 @@ func (w *Wizard) SayWhatIsNext(cfg *config.Config) {
 	w.paragraph(firstRun(cfg))
 	w.say(core.Say("setup.need_daemon"))
 	w.say(core.Say("setup.need_awake"))
-	if isInstalled(w.Agent) {
+	if isInstalled(w.agentType.Program) {
 		w.say(core.Say("setup.need_login").With("Agent", w.Agent))
 	} else {
 		w.say(core.Say("setup.need_agent").With("Agent", w.Agent))

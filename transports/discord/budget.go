@@ -1,6 +1,10 @@
-package core
+package discord
 
-import "time"
+import (
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
 
 // ConnectionBudget rations new sessions with Discord, which resets a token after 1,000 in a day.
 // It is stored, because a daemon that keeps crashing is what would reach that.
@@ -27,7 +31,7 @@ func (b *ConnectionBudget) Spend(now time.Time) (wait time.Duration) {
 	return wait
 }
 
-// ConnectionBudget is Discord's.
-func (tx *Tx) ConnectionBudget() Cell[ConnectionBudget] {
-	return CellIn[ConnectionBudget](tx, "connection-budget")
+// ConnectionBudgetIn returns the cell that holds the budget.
+func ConnectionBudgetIn(tx *core.Tx) core.Cell[ConnectionBudget] {
+	return core.CellIn[ConnectionBudget](tx, "connection-budget")
 }

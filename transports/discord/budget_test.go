@@ -1,4 +1,4 @@
-package core_test
+package discord_test
 
 import (
 	"testing"
@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/discord"
 )
 
 func TestADayOfCrashesStaysUnderDiscordsThousandSessions(t *testing.T) {
-	var budget core.ConnectionBudget
+	var budget discord.ConnectionBudget
 	start, sessions := time.Date(2027, 3, 1, 0, 0, 0, 0, time.UTC), 0
 	for at := time.Duration(0); at <= 24*time.Hour; at += 5 * time.Second {
 		if budget.Spend(start.Add(at)) == 0 {

@@ -1,0 +1,14 @@
+package push
+
+import (
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// Type declares this plugin for the table in plugins/builtin.
+func Type() config.NotifierType {
+	return config.NotifierType{
+		Name:  "push",
+		Serve: func() { sdk.ServeNotifier(New()) },
+	}
+}
