@@ -82,3 +82,6 @@ var mailQueues = &Schema[string, MailQueue]{
 
 // MailQueues holds the queues that are not empty.
 func (tx *Tx) MailQueues() Table[string, MailQueue] { return mailQueues.In(tx) }
+
+// ErrUnlinked is the error of a worker's mail commands for as long as it cannot reach the daemon.
+var ErrUnlinked = Say("nats.unlinked")

@@ -127,6 +127,9 @@ type Backlog struct {
 type Renderer interface {
 	// Render returns false when the notice's subject is gone and there is nothing to say.
 	Render(tx *Tx, notice Notice) (Message, bool)
+	// RenderEdit is Render for editing a message that was already sent. An edit cannot change a message's
+	// files, so it need not make them.
+	RenderEdit(tx *Tx, notice Notice) (Message, bool)
 	// RenderHeld joins notices that quiet hours held into one message. None is an open request.
 	RenderHeld(tx *Tx, notices []Notice) Message
 	// Describe gives a notice in a few words, for the report.

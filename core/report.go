@@ -17,8 +17,8 @@ type Report struct {
 	LastCharge LedgerID `json:"last_charge,omitempty"`
 	// LastTask is the newest task that it saw.
 	LastTask TaskID `json:"last_task,omitempty"`
-	// Aged are the decisions whose night was counted on this report's day, by it or an earlier one.
-	Aged []TaskID `json:"aged,omitempty"`
+	// Decisions are the decisions whose night was counted on this report's day, by it or an earlier one.
+	Decisions []TaskID `json:"aged,omitempty"`
 	// Prose is a model's few sentences about the facts. It may be empty.
 	Prose string `json:"prose,omitempty"`
 
@@ -63,16 +63,18 @@ type Fact struct {
 	Section Section `json:"section"`
 	Weight  Weight  `json:"weight,omitempty"`
 	// Job is whom it is about, and Member which step or child.
-	Job    string `json:"job,omitempty"`
-	Member string `json:"member,omitempty"`
-	Lead   Phrase `json:"lead,omitzero"`
+	Job       string `json:"job,omitempty"`
+	Member    string `json:"member,omitempty"`
+	Statement Phrase `json:"lead,omitzero"`
+	// Foreign says that Statement was made by another part of Veglia, so the report shows its times as they are.
+	Foreign bool `json:"foreign,omitempty"`
 	// Action is what a request asked for, and Words what an agent said, as plain text.
 	Action  string   `json:"action,omitempty"`
-	Words   string   `json:"words,omitempty"`
+	Quote   string   `json:"words,omitempty"`
 	Remarks []Phrase `json:"remarks,omitempty"`
-	// Tally introduces the commits.
-	Tally   Phrase   `json:"tally,omitzero"`
-	Commits []Commit `json:"commits,omitempty"`
+	// CommitsLabel introduces the commits.
+	CommitsLabel Phrase   `json:"tally,omitzero"`
+	Commits      []Commit `json:"commits,omitempty"`
 	// Links are the addresses that an agent gave.
 	Links []string `json:"links,omitempty"`
 

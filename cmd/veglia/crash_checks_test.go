@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
@@ -68,7 +69,7 @@ var crashChecks = []struct {
 		guarantee: "every card is closed",
 		faults:    (*evidence).openCards,
 		injectFault: func(e *evidence) {
-			e.copies = append(slices.Clone(e.copies), core.Copy{
+			e.copies = append(slices.Clone(e.copies), outbox.SentMessage{
 				To:     core.Address{Service: core.Discord},
 				Ref:    core.MessageRef{ID: "open"},
 				Notice: core.Notice{Kind: core.RequestNotice},

@@ -14,6 +14,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
@@ -46,8 +47,8 @@ type evidence struct {
 	requests     []core.Request
 	mail         []core.Mail
 	storedGrants []core.Grant
-	copies       []core.Copy
-	setAside     []core.Parcel
+	copies       []outbox.SentMessage
+	setAside     []outbox.Entry
 }
 
 func newEvidence() *evidence {
@@ -75,12 +76,12 @@ func (e *evidence) gather(c *crashTrial) (waiting int) {
 	require.NoError(c.t, store.View(func(tx *core.Tx) error {
 		e.runs, e.requests = slices.Collect(tx.Runs().All()), slices.Collect(tx.Requests().All())
 		e.mail, e.storedGrants = slices.Collect(tx.Mail().All()), slices.Collect(tx.Grants().All())
-		e.copies, e.setAside = slices.Collect(tx.Copies().All()), slices.Collect(tx.Parcels().In(core.SetAsideParcels))
+		e.copies, e.setAside = outbox.SentMessages(tx), outbox.SetAside(tx)
 		// A card that the daemon first learned of through a tap counts as one whose sending was not recorded.
-		e.copies = slices.DeleteFunc(e.copies, func(sent core.Copy) bool {
+		e.copies = slices.DeleteFunc(e.copies, func(sent outbox.SentMessage) bool {
 			return sent.Notice.Request != "" && sent.Notice.At.IsZero()
 		})
-		waiting = tx.Parcels().Count(core.DueParcels) + tx.Copies().Count(core.StaleCopies) +
+		waiting = outbox.Pending(tx) +
 			tx.Inbox().Count(core.UnfinishedInputs) +
 			tx.Runs().Count(core.QueuedRuns) + tx.Runs().Count(core.LiveRuns)
 		return nil
@@ -97,12 +98,12 @@ func (e evidence) withFault(injectFault func(*evidence)) *evidence {
 }
 
 // isCopy reports whether a stored record stands for a message. Discord's references begin with the channel.
-func isCopy(sent core.Copy, message transporttest.Message) bool {
+func isCopy(sent outbox.SentMessage, message transporttest.Message) bool {
 	return path.Base(sent.Ref.ID) == message.ID
 }
 
 // messageOf finds in its chat a message that the store knows.
-func (e *evidence) messageOf(sent core.Copy) (transporttest.Message, bool) {
+func (e *evidence) messageOf(sent outbox.SentMessage) (transporttest.Message, bool) {
 	messages := e.messages[sent.To.Service]
 	at := slices.IndexFunc(messages, func(m transporttest.Message) bool { return isCopy(sent, m) })
 	if at < 0 {
@@ -139,7 +140,7 @@ func (e *evidence) unrecorded(chat string) map[string]string {
 		return m.Silent && len(m.Files) == 0 && !strings.Contains(m.Text, "\n")
 	})
 	for at, message := range notices {
-		known := slices.ContainsFunc(e.copies, func(sent core.Copy) bool {
+		known := slices.ContainsFunc(e.copies, func(sent outbox.SentMessage) bool {
 			return sent.To.Service == chat && isCopy(sent, message)
 		})
 		dropped := slices.ContainsFunc(e.calls[chat], func(call transporttest.Call) bool {

@@ -45,7 +45,10 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 			})
 		}
 		storagetest.Write(b, store, func(tx *core.Tx) {
-			digest.Write(tx, digest.Input{Now: at, Preferences: core.Preferences{Zone: time.UTC}})
+			digest.Build(tx, digest.Input{
+				Now: at, Preferences: core.Preferences{Zone: time.UTC},
+				RunsCommands: func(agent string) bool { return agent == core.ShellAgent },
+			}).Commit(tx)
 		})
 		if day%30 == 0 {
 			require.NoError(b, store.Compact())

@@ -48,7 +48,7 @@ func (n *night) tellCost() {
 }
 
 func costFact(cost core.Cost) core.Fact {
-	fact := core.Fact{Section: core.CostSection, Lead: costPhrase(cost)}
+	fact := core.Fact{Section: core.CostSection, Statement: costPhrase(cost)}
 	if len(cost.Models) > 0 {
 		fact.Remarks = []core.Phrase{core.Say("report.models").With("Models", literal.Excerpt(strings.Join(cost.Models, ", "), briefWords))}
 	}

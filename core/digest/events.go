@@ -17,20 +17,24 @@ func alike(events []core.Event) [][]core.Event {
 
 // tellTroubles says what is wrong with Veglia itself, and then what was during the night.
 func (n *night) tellTroubles() {
-	trouble := func(lead core.Phrase, remarks ...core.Phrase) {
-		n.add(core.Fact{Section: core.FailedSection, Weight: core.Always, Lead: lead, Remarks: remarks})
+	trouble := func(text core.Phrase) core.Fact {
+		return core.Fact{Section: core.FailedSection, Weight: core.Always, Statement: text, Foreign: true}
 	}
 	for _, same := range groupBy(n.Troubles, core.Phrase.Error) {
-		trouble(same[0])
+		n.add(trouble(same[0]))
 	}
 	if n.Backlog.Waiting > 0 && n.Now.Sub(n.Backlog.Oldest) >= overdue {
-		trouble(core.Say("report.undelivered").Counting(n.Backlog.Waiting).WithTime("When", n.Backlog.Oldest))
+		undelivered := core.Say("report.undelivered").Counting(n.Backlog.Waiting).WithTime("When", n.Backlog.Oldest)
+		n.add(core.Fact{Section: core.FailedSection, Weight: core.Always, Statement: undelivered})
 	}
 	for _, same := range alike(slices.Concat(n.events[core.Trouble], n.events[core.NoticeSetAside])) {
 		text := same[0].Text
-		if !slices.ContainsFunc(n.Troubles, func(present core.Phrase) bool { return present.Error() == text.Error() }) {
-			trouble(text, append(times(len(same)), core.Say("report.at").WithTime("When", lastOf(same).At))...)
+		if slices.ContainsFunc(n.Troubles, func(current core.Phrase) bool { return current.Error() == text.Error() }) {
+			continue
 		}
+		fact := trouble(text)
+		fact.Remarks = append(times(len(same)), core.Say("report.at").WithTime("When", lastOf(same).At))
+		n.add(fact)
 	}
 }
 
@@ -43,7 +47,7 @@ func (n *night) tellDenials() {
 		if fact.Job == "" {
 			continue
 		}
-		fact.Lead, fact.Remarks = because(core.Say("report.denied"), event.Text), times(len(same))
+		fact.Statement, fact.Remarks = because(core.Say("report.denied"), event.Text), times(len(same))
 		if told[fact.Job] {
 			fact.Weight = core.DetailOnly
 		}
@@ -67,9 +71,9 @@ func (n *night) tellHeld() {
 		return runHasLine || hasLine[event.Request]
 	})
 	for _, same := range alike(others) {
-		n.add(core.Fact{Section: core.HeldSection, Lead: same[0].Text, Remarks: times(len(same))})
+		n.add(core.Fact{Section: core.HeldSection, Statement: same[0].Text, Foreign: true, Remarks: times(len(same))})
 	}
 	if told := len(held) - len(others); told > 0 {
-		n.add(core.Fact{Section: core.HeldSection, Lead: core.Say("report.held_above").Counting(told)})
+		n.add(core.Fact{Section: core.HeldSection, Statement: core.Say("report.held_above").Counting(told)})
 	}
 }

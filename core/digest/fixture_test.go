@@ -3,6 +3,7 @@ package digest_test
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/digest"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
@@ -26,9 +29,12 @@ func newFixture(tb testing.TB) *fixture {
 	tb.Helper()
 	rome, err := time.LoadLocation("Europe/Rome")
 	require.NoError(tb, err)
+	cfg, err := config.Parse(filepath.Join(tb.TempDir(), "config.yaml"), nil, bundled.Types(), config.Options{})
+	require.NoError(tb, err)
 	return &fixture{tb: tb, store: storagetest.Open(tb), input: digest.Input{
-		Now:         time.Date(2027, 3, 9, 7, 30, 0, 0, rome),
-		Preferences: core.Preferences{Language: "en", Zone: rome, Quiet: core.Hours{From: 22 * 60, To: 7 * 60}},
+		Now:          time.Date(2027, 3, 9, 7, 30, 0, 0, rome),
+		Preferences:  core.Preferences{Language: "en", Zone: rome, Quiet: core.Hours{From: 22 * 60, To: 7 * 60}},
+		RunsCommands: cfg.RunsCommands,
 	}}
 }
 
@@ -107,9 +113,20 @@ func (f *fixture) event(when string, event core.Event) {
 	f.write(func(tx *core.Tx) { tx.Record(event) })
 }
 
+// build makes a draft from a snapshot, in which any write would fail.
+func (f *fixture) build() digest.Draft {
+	return storagetest.Read(f.tb, f.store, func(tx *core.Tx) digest.Draft { return digest.Build(tx, f.input) })
+}
+
+func (f *fixture) commit(draft digest.Draft) (report core.Report, stored bool) {
+	f.write(func(tx *core.Tx) { report, stored = draft.Commit(tx) })
+	return report, stored
+}
+
 // report writes a report, and returns it as the store gives it back.
-func (f *fixture) report() (report core.Report) {
-	f.write(func(tx *core.Tx) { report = digest.Write(tx, f.input) })
+func (f *fixture) report() core.Report {
+	report, stored := f.commit(f.build())
+	require.True(f.tb, stored)
 	return storagetest.Read(f.tb, f.store, func(tx *core.Tx) core.Report {
 		stored, _ := tx.Reports().Get(report.ID)
 		return stored
@@ -125,7 +142,7 @@ func (f *fixture) draw(how drawer, report core.Report) core.Message {
 }
 
 // text writes a report and gives its words.
-func (f *fixture) text() string { return f.draw(digest.DrawText, f.report()).Text() }
+func (f *fixture) text() string { return f.draw(digest.RenderText, f.report()).Text() }
 
 func bash(command string) core.Action { return core.Action{Tool: core.ToolBash, Command: command} }
 

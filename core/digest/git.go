@@ -73,7 +73,7 @@ func (n *night) addCommits(fact *core.Fact, group []story) {
 }
 
 func setCommits(fact *core.Fact, tally core.Phrase, commits []core.Commit) {
-	fact.Tally, fact.Commits = tally.Counting(len(commits)), commits[:min(len(commits), mostCommits)]
+	fact.CommitsLabel, fact.Commits = tally.Counting(len(commits)), commits[:min(len(commits), mostCommits)]
 }
 
 func (n *night) fixingCommits(squad core.RunID) map[string]bool {
@@ -109,7 +109,7 @@ func commitOf(fix core.Fix, made []core.Commit) (core.Commit, bool) {
 func (n *night) fixFact(told story, fix core.Fix) core.Fact {
 	squad := n.squads[told.last().Squad]
 	fact := factAbout(told.last(), core.FixedSection)
-	fact.Words, fact.Links = plainWords(fix.Symptom), linksIn(fix.Symptom, fix.Cause)
+	fact.Quote, fact.Links = plainWords(fix.Symptom), linksIn(fix.Symptom, fix.Cause)
 	if cause := plainWords(fix.Cause); cause != "" {
 		fact.Remarks = append(fact.Remarks, core.Say("report.cause").With("Cause", strings.TrimSuffix(literal.Excerpt(cause, briefWords), ".")))
 	}
@@ -122,14 +122,14 @@ func (n *night) fixFact(told story, fix core.Fix) core.Fact {
 	case found && commit.Unpushed:
 		fact.Remarks = append(fact.Remarks, core.Say("report.fix_unpushed"))
 	case found:
-		fact.Tally, fact.Commits = core.Say("report.fix_commit"), []core.Commit{commit}
+		fact.CommitsLabel, fact.Commits = core.Say("report.fix_commit"), []core.Commit{commit}
 		if commit.URL != "" {
 			fact.Weight = core.Always
 		}
 	case !n.gitWasSeen(told):
 		fact.Remarks = append(fact.Remarks, core.Say("report.fix_unchecked"))
 	case len(made) == 0:
-		fact.Section, fact.Weight, fact.Lead = core.FailedSection, core.Always, core.Say("report.fix_without_commit")
+		fact.Section, fact.Weight, fact.Statement = core.FailedSection, core.Always, core.Say("report.fix_without_commit")
 		fact.Remarks = nil
 	case strings.TrimSpace(fix.Commit) != "":
 		fact.Weight, fact.Remarks = core.Always, append(fact.Remarks, core.Say("report.fix_wrong_commit"))

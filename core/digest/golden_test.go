@@ -112,7 +112,7 @@ func TestNightsReadAsTheGoldenFilesSay(t *testing.T) {
 		for _, language := range locales.Languages() {
 			t.Run(name+" "+language, func(t *testing.T) {
 				f.input.Preferences.Language = language
-				drawn := asRead(f.draw(digest.DrawText, report)) + "\n\n----\n" + asRead(f.draw(digest.DrawDetails, report)) +
+				drawn := asRead(f.draw(digest.RenderText, report)) + "\n\n----\n" + asRead(f.draw(digest.RenderDetails, report)) +
 					"\n----\n" + locales.For(f.input.Preferences).Say(diary.Text) + "\n"
 				path := filepath.Join("testdata", name+"."+language+".txt")
 				if *update {
@@ -131,12 +131,12 @@ func TestTheReportComesWithItsPicture(t *testing.T) {
 	busyNight(f)
 	f.run("05:00-05:20", core.Run{Job: "backup", Status: core.RunFailed})
 	report := f.report()
-	files := f.draw(digest.Draw, report).Files
+	files := f.draw(digest.Render, report).Files
 	require.Len(t, files, 1)
 	assert.Equal(t, "night.png", files[0].Name)
 	assert.Len(t, report.Timeline.Rows, 7)
 	if *update {
 		require.NoError(t, os.WriteFile("../../docs/night.png", files[0].Data, 0o600))
 	}
-	assert.Empty(t, f.draw(digest.DrawText, report).Files)
+	assert.Empty(t, f.draw(digest.RenderText, report).Files)
 }

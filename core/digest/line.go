@@ -49,20 +49,20 @@ func (p page) block(l line, depth depth) core.Block {
 	}
 	add("", core.Span{Text: l.Job, Style: core.Bold})
 	add(" › ", core.Plain(l.Member))
-	add(separator, core.Plain(p.part(l.Lead, depth.lead)))
+	add(separator, core.Plain(p.part(p.statement(l.Fact), depth.lead)))
 	add(separator, core.Span{Text: l.Action, Style: core.Code})
 	if l.Task != 0 {
 		// A question is answered from this line, so it is never cut.
 		depth.words = fullWords
 	}
-	words, unlinked := p.quote(literal.Excerpt(l.Words, depth.words), l.Links)
+	words, unlinked := p.quote(literal.Excerpt(l.Quote, depth.words), l.Links)
 	add(separator, words...)
 	for _, remark := range l.Remarks {
-		add(separator, core.Plain(p.part(remark, fullWords)))
+		add(separator, core.Plain(p.part(p.withShortTimes(remark), fullWords)))
 	}
 	commits := p.commits(l.Commits, depth.commits)
-	if !l.Tally.IsZero() {
-		commits = slices.Insert(commits, 0, core.Plain(p.Say(l.Tally)+" "))
+	if !l.CommitsLabel.IsZero() {
+		commits = slices.Insert(commits, 0, core.Plain(p.Say(l.CommitsLabel)+" "))
 	}
 	add(separator, commits...)
 	for _, link := range unlinked {
@@ -76,18 +76,25 @@ func (p page) block(l line, depth depth) core.Block {
 
 // part puts a phrase on one line, with no full stop before the next part.
 func (p page) part(phrase core.Phrase, limit int) string {
-	return strings.TrimSuffix(literal.Excerpt(p.Say(p.withShortTimes(phrase)), limit), ".")
+	return strings.TrimSuffix(literal.Excerpt(p.Say(phrase), limit), ".")
 }
 
-// withShortTimes leaves the date out of the report's own times, where the hour alone is clear.
+func (p page) statement(fact core.Fact) core.Phrase {
+	if fact.Foreign {
+		return fact.Statement
+	}
+	return p.withShortTimes(fact.Statement)
+}
+
+// withShortTimes leaves the date out of the times in one of the report's own phrases, where the time of day alone
+// is clear. It does not change a reason inside the phrase, whose wording may need the date.
 func (p page) withShortTimes(phrase core.Phrase) core.Phrase {
 	const clearBefore, clearAfter = 18 * time.Hour, 6 * time.Hour
-	if !strings.HasPrefix(phrase.ID, "report.") {
-		return phrase
-	}
 	phrase.Vars = slices.Clone(phrase.Vars)
 	for i, v := range phrase.Vars {
-		switch offset := v.Time.Sub(p.report.At); {
+		offset := v.Time.Sub(p.report.At)
+		switch {
+		case v.Name == reasonVar:
 		case v.Phrase != nil:
 			phrase.Vars[i].Phrase = new(p.withShortTimes(*v.Phrase))
 		case -clearBefore < offset && offset < clearAfter:

@@ -16,13 +16,13 @@ func (n *night) tellNotes() {
 		for _, notes := range told.finalNotes() {
 			for _, item := range notes.ToCheck {
 				fact := factAbout(told.last(), core.CheckSection)
-				fact.Words, fact.Links = plainWords(item), linksIn(item)
+				fact.Quote, fact.Links = plainWords(item), linksIn(item)
 				facts = append(facts, fact)
 			}
 		}
 	}
 	for _, same := range groupBy(facts, func(fact core.Fact) [3]string {
-		return [3]string{string(fact.Section), fact.Job, fact.Words}
+		return [3]string{string(fact.Section), fact.Job, fact.Quote}
 	}) {
 		fact := lastOf(same)
 		for _, earlier := range same[:len(same)-1] {
@@ -40,7 +40,7 @@ func (n *night) tellTickets() {
 		if task.Kind == core.TicketTask && task.For == "" && task.IsOpen() {
 			n.add(core.Fact{
 				Section: core.CheckSection, Job: task.Job, Task: task.ID,
-				Lead: core.Say("report.ticket"), Words: plainWords(task.Title), Links: linksIn(task.Title),
+				Statement: core.Say("report.ticket"), Quote: plainWords(task.Title), Links: linksIn(task.Title),
 			})
 		}
 	}

@@ -3,7 +3,6 @@ package digest
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -45,14 +44,18 @@ func ProsePrompt(report core.Report, preferences core.Preferences) string {
 		all := factsIn(report, section)
 		for _, fact := range all[:min(len(all), mostInSection)] {
 			var verified []string
-			for _, phrase := range slices.Concat([]core.Phrase{fact.Lead}, fact.Remarks, []core.Phrase{fact.Tally}) {
+			phrases := []core.Phrase{p.statement(fact)}
+			for _, remark := range fact.Remarks {
+				phrases = append(phrases, p.withShortTimes(remark))
+			}
+			for _, phrase := range append(phrases, fact.CommitsLabel) {
 				if !phrase.IsZero() {
 					verified = append(verified, strings.TrimRight(p.part(phrase, brief.lead), ": "))
 				}
 			}
 			write(proseFact{
 				Section: p.title(section), Job: fact.Job, Verified: strings.Join(verified, separator),
-				Action: fact.Action, AgentSays: literal.Excerpt(fact.Words, brief.lead),
+				Action: fact.Action, AgentSays: literal.Excerpt(fact.Quote, brief.lead),
 			})
 		}
 		if more := len(all) - mostInSection; more > 0 {

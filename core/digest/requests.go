@@ -52,11 +52,11 @@ func (n *night) requestFact(request core.Request, section core.Section) core.Fac
 	fact.Action, _ = actionLine(request.Action)
 	switch tool := request.Action.Tool; {
 	case len(request.Action.Questions) > 0:
-		fact.Lead = core.Say("report.question")
+		fact.Statement = core.Say("report.question")
 	case tool == core.ToolEdit || tool == core.ToolWrite:
-		fact.Lead = core.Say("report.file_change")
+		fact.Statement = core.Say("report.file_change")
 	case tool != core.ToolBash:
-		fact.Lead = core.Say("report.tool").With("Tool", literal.Excerpt(tool, nameLength))
+		fact.Statement = core.Say("report.tool").With("Tool", literal.Excerpt(tool, nameLength))
 	}
 	if request.Serious {
 		fact.Remarks = append(fact.Remarks, core.Say("report.serious"))
@@ -84,7 +84,7 @@ func (n *night) tellDecisions(previous core.Report) {
 	dayOf := func(at time.Time) core.Day { return core.DayOf(at.In(n.zone())) }
 	var agedToday []core.TaskID
 	if dayOf(previous.At) == dayOf(n.Now) {
-		agedToday = previous.Aged
+		agedToday = previous.Decisions
 	}
 	more := 0
 	for task := range n.tx.Tasks().In(core.OpenTasks) {
@@ -92,18 +92,18 @@ func (n *night) tellDecisions(previous core.Report) {
 		switch {
 		case task.Kind != core.DecisionTask || !aged && task.Nights >= core.DecisionNights:
 			continue
-		case len(n.report.Aged) == mostDecisions:
+		case len(n.report.Decisions) == mostDecisions:
 			more++
 			continue
 		case !aged:
 			task.Nights++
-			n.tx.Tasks().Put(task)
+			n.uncounted = append(n.uncounted, task.ID)
 		}
-		n.report.Aged = append(n.report.Aged, task.ID)
+		n.report.Decisions = append(n.report.Decisions, task.ID)
 		n.add(decisionFact(task))
 	}
 	if more > 0 {
-		n.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Lead: core.Say("report.more_decisions").Counting(more)})
+		n.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Statement: core.Say("report.more_decisions").Counting(more)})
 	}
 }
 
@@ -114,14 +114,14 @@ func decisionFact(task core.Task) core.Fact {
 	}
 	return core.Fact{
 		Section: core.WaitingSection, Weight: core.Always, Job: task.Job, Task: task.ID,
-		Words: plainWords(task.Title), Links: linksIn(task.Title),
+		Quote: plainWords(task.Title), Links: linksIn(task.Title),
 		Remarks: []core.Phrase{night.Counting(max(task.Nights, 1)).With("Of", strconv.Itoa(core.DecisionNights))},
 	}
 }
 
 func (n *night) tellPause() {
 	if pause := n.tx.Pause().Get(); pause.All {
-		n.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Pause: true, Lead: core.Say("report.paused")})
+		n.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Pause: true, Statement: core.Say("report.paused")})
 	}
 }
 

@@ -71,7 +71,7 @@ func (n *night) tellOtherCauses(group []story) {
 	others := groupBy(slices.DeleteFunc(slices.Clone(group), func(told story) bool { return cause(told) == shown }), cause)
 	for _, same := range others[max(len(others)-most, 0):] {
 		fact := factAbout(same[0].last(), core.FailedSection)
-		fact.Weight, fact.Lead, fact.Words = core.DetailOnly, n.leadOf(same, n.outcome(same[0])), same[0].words()
+		fact.Weight, fact.Statement, fact.Quote = core.DetailOnly, n.leadOf(same, n.outcome(same[0])), same[0].words()
 		n.add(fact)
 	}
 }
@@ -80,13 +80,13 @@ func (n *night) runFact(group []story) core.Fact {
 	latest := lastOf(group)
 	run, status := latest.last(), n.outcome(latest)
 	fact := factAbout(run, core.JobsSection)
-	fact.Lead, fact.Words = n.leadOf(group, status), latest.words()
+	fact.Statement, fact.Quote = n.leadOf(group, status), latest.words()
 	fact.Remarks = historyOf(group)
 	for _, told := range group {
 		fact.Links = append(fact.Links, told.links()...)
 	}
-	if run.Agent == core.ShellAgent {
-		fact.Links = linksIn(fact.Words)
+	if n.RunsCommands(run.Agent) {
+		fact.Links = linksIn(fact.Quote)
 	}
 	fact.Links = core.Unique(fact.Links)
 	n.addCommits(&fact, group)
@@ -139,11 +139,15 @@ func (n *night) leadOf(group []story, status core.RunStatus) core.Phrase {
 	return because(lead, run.Reason)
 }
 
+// reasonVar is the variable under which because nests a phrase that another part of Veglia made.
+const reasonVar = "Why"
+
+// because adds a reason to a statement, if there is one.
 func because(what, why core.Phrase) core.Phrase {
 	if why.IsZero() {
 		return what
 	}
-	return core.Say("report.because").WithPhrase("What", what).WithPhrase("Why", why)
+	return core.Say("report.because").WithPhrase("What", what).WithPhrase(reasonVar, why)
 }
 
 // endOf is when a run ended or, if it never began, when it should have.
@@ -184,8 +188,8 @@ func historyOf(group []story) (remarks []core.Phrase) {
 func (n *night) tellFollowUps() {
 	for _, run := range n.followUps {
 		fact := factAbout(run, core.ScheduledSection)
-		fact.Lead = core.Say("report.follow_up").WithTime("When", cmp.Or(run.NotBefore, run.Slot, run.Created))
-		fact.Run, fact.Words = run.ID, plainWords(run.Params.Prompt)
+		fact.Statement = core.Say("report.follow_up").WithTime("When", cmp.Or(run.NotBefore, run.Slot, run.Created))
+		fact.Run, fact.Quote = run.ID, plainWords(run.Params.Prompt)
 		n.add(fact)
 	}
 }

@@ -54,7 +54,7 @@ func squadFact(members []story) core.Fact {
 	}
 	fact := core.Fact{Section: core.SquadsSection, Job: members[0].last().Job}
 	if len(steps) > 0 {
-		fact.Lead = core.Say("report.team").With("Steps", strings.Join(steps, " → "))
+		fact.Statement = core.Say("report.team").With("Steps", strings.Join(steps, " → "))
 	}
 	if leader.Steps > 1 {
 		done := leader.Step

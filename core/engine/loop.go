@@ -76,7 +76,7 @@ func (l *loop) pass() (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
 	for _, duty := range []func(*txn.Tx) time.Time{
-		l.advanceRequests, squad.WakeResidents, mailbox.CheckHealth, l.keepReports, l.admit,
+		l.advanceRequests, squad.WakeResidents, mailbox.CheckHealth, l.prepareReportDuty(), l.admit,
 	} {
 		err = errors.Join(err, l.commit(func(tx *txn.Tx) error {
 			next = core.Earliest(next, duty(tx))

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -9,80 +11,161 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
+// errStaleDraft rolls back the transaction of a report that another was stored ahead of.
+var errStaleDraft = errors.New("another report was stored first")
+
+// reportDraft is all of a report that is slow to make. It is built from a snapshot, so that no tap or update has
+// to wait for the store's writer meanwhile.
+type reportDraft struct {
+	digest.Draft
+	// prosePrompt asks a model for the report's opening sentences. It is empty when the report gets none.
+	prosePrompt string
+}
+
 // ReportNow writes a report of everything since the last. It is sent as soon as it has its prose.
 func (e *Engine) ReportNow(by core.Actor) (core.Report, error) {
-	return obeyFor(e, by, func(tx *txn.Tx) (core.Report, error) { return e.writeReport(tx), nil })
+	for {
+		draft, err := query(e, func(tx *txn.Tx) (*reportDraft, error) { return e.buildReport(tx), nil })
+		if err != nil {
+			return core.Report{}, err
+		}
+		report, err := obeyFor(e, by, func(tx *txn.Tx) (core.Report, error) {
+			report, stored := e.storeReport(tx, draft)
+			if !stored {
+				return report, errStaleDraft
+			}
+			return report, nil
+		})
+		if !errors.Is(err, errStaleDraft) {
+			return report, err
+		}
+	}
 }
 
-// keepReports writes the report when its time has come, once however many mornings went by, and
-// sends one that has waited for its prose.
-func (e *Engine) keepReports(tx *txn.Tx) time.Time {
-	duty := tx.ReportState().Get()
-	// A claim more than a day ahead was made on a wrong clock, and would hold back every report.
-	isNew := duty.Claimed.IsZero() || duty.At != tx.Preferences.ReportAt || duty.Claimed.Sub(tx.Now) > 24*time.Hour
-	isDue := isReportDue(tx, duty)
-	if isNew || isDue {
-		duty.Claimed, duty.At = tx.Now, tx.Preferences.ReportAt
-		tx.ReportState().Put(duty)
+// prepareReportDuty builds the scheduled report if it is due, and returns the loop's duty for reports, which stores
+// it. It must be called outside any transaction.
+func (e *Engine) prepareReportDuty() func(*txn.Tx) time.Time {
+	draft, err := query(e, func(tx *txn.Tx) (*reportDraft, error) {
+		if !isReportDue(tx, tx.ReportState().Get()) {
+			return nil, nil
+		}
+		return e.buildReport(tx), nil
+	})
+	if err != nil {
+		slog.Error("the report could not be built, and will be tried again", "error", err)
+		return func(tx *txn.Tx) time.Time { return tx.Now.Add(retryPause) }
 	}
-	if isDue {
-		e.writeReport(tx)
+	return func(tx *txn.Tx) time.Time { return e.advanceReports(tx, draft) }
+}
+
+// advanceReports stores the scheduled report when it is due, once however many mornings went by, and sends a
+// report that has waited long enough for its prose. It returns when it next has something to do.
+func (e *Engine) advanceReports(tx *txn.Tx, draft *reportDraft) time.Time {
+	state := tx.ReportState().Get()
+	if isReportDue(tx, state) {
+		// With no draft, or a stale one, the report stays due and the next pass builds it.
+		if draft != nil {
+			if _, stored := e.storeReport(tx, draft); stored {
+				claimReportTime(tx)
+			}
+		}
 		return tx.Now
 	}
-	if prose, _ := tx.Runs().Get(duty.ProseRun); prose.Status.HasEnded() || !tx.Now.Before(duty.ProseUntil) {
-		sendReport(tx)
-		duty.ProseUntil = time.Time{}
+	// A claim more than a day ahead was made on a wrong clock, and would hold back every report.
+	isWrong := state.Claimed.Sub(tx.Now) > 24*time.Hour
+	if state.Claimed.IsZero() || state.At != tx.Preferences.ReportAt || isWrong {
+		state = claimReportTime(tx)
 	}
-	return core.Earliest(duty.At.Next(duty.Claimed.In(tx.Preferences.Zone)), duty.ProseUntil)
+	prose, _ := tx.Runs().Get(state.ProseRun)
+	if prose.Status.HasEnded() || !tx.Now.Before(state.ProseUntil) {
+		sendReport(tx)
+		state.ProseUntil = time.Time{}
+	}
+	return core.Earliest(state.At.Next(state.Claimed.In(tx.Preferences.Zone)), state.ProseUntil)
 }
 
-// isReportDue goes by the old time too, so that moving it never leaves a day without its report.
-func isReportDue(tx *txn.Tx, duty core.ReportState) bool {
-	claimed := duty.Claimed.In(tx.Preferences.Zone)
-	switch {
-	case claimed.IsZero():
+// claimReportTime records that no scheduled report is owed for any time up to now.
+func claimReportTime(tx *txn.Tx) core.ReportState {
+	state := tx.ReportState().Get()
+	state.Claimed, state.At = tx.Now, tx.Preferences.ReportAt
+	tx.ReportState().Put(state)
+	return state
+}
+
+// isReportDue reports whether a report time has passed since the last claim. When the owner has moved the time,
+// both the old and the new one count, so that moving it never leaves a day without its report.
+func isReportDue(tx *txn.Tx, state core.ReportState) bool {
+	claimed := state.Claimed.In(tx.Preferences.Zone)
+	if claimed.IsZero() {
 		return false
-	case duty.At != tx.Preferences.ReportAt && core.DayOf(claimed) < core.DayOf(tx.Now) && !tx.Now.Before(tx.Preferences.ReportAt.On(tx.Now)):
+	}
+	wasMoved := state.At != tx.Preferences.ReportAt
+	noneToday := core.DayOf(claimed) < core.DayOf(tx.Now)
+	if wasMoved && noneToday && !tx.Now.Before(tx.Preferences.ReportAt.On(tx.Now)) {
 		return true
 	}
-	return !tx.Now.Before(duty.At.Next(claimed))
+	return !tx.Now.Before(state.At.Next(claimed))
 }
 
-func (e *Engine) writeReport(tx *txn.Tx) core.Report {
+func (e *Engine) buildReport(tx *txn.Tx) *reportDraft {
+	draft := &reportDraft{Draft: digest.Build(tx.Tx, digest.Input{
+		Now:          tx.Now,
+		Preferences:  tx.Preferences,
+		Backlog:      tx.Outbox.Backlog(tx.Tx),
+		Troubles:     e.troubles(tx),
+		RunsCommands: tx.Config.RunsCommands,
+	})}
+	if tx.Config.Prose != nil && !digest.IsEmpty(draft.Report) {
+		draft.prosePrompt = digest.ProsePrompt(draft.Report, tx.Preferences)
+	}
+	return draft
+}
+
+// storeReport stores a draft, and either queues the run that writes its prose or sends it at once. If the draft
+// is stale, it changes nothing and returns false.
+func (e *Engine) storeReport(tx *txn.Tx, draft *reportDraft) (core.Report, bool) {
+	report, stored := draft.Commit(tx.Tx)
+	if !stored {
+		return report, false
+	}
+	// Only one report can wait for its prose, so an earlier one that still does goes out now.
 	sendReport(tx)
-	report := digest.Write(tx.Tx, digest.Input{
-		Now: tx.Now, Preferences: tx.Preferences, Backlog: tx.Outbox.Backlog(tx.Tx), Troubles: e.troubles(tx),
-	})
-	duty := tx.ReportState().Get()
-	duty.Unsent = report.ID
-	if prose := tx.Config.Prose; prose != nil && !digest.IsEmpty(report) && !e.IsBlocked() {
-		duty.ProseUntil = tx.Now.Add(prose.Wait)
-		duty.ProseRun = tx.AddRun(core.Run{
-			Cause: core.ByReport, Status: core.RunQueued, Created: tx.Now, NotAfter: duty.ProseUntil,
+	state := tx.ReportState().Get()
+	state.Unsent = report.ID
+	prose := tx.Config.Prose
+	if prose != nil && draft.prosePrompt != "" && !e.IsBlocked() {
+		state.ProseUntil = tx.Now.Add(prose.Wait)
+		state.ProseRun = tx.AddRun(core.Run{
+			Cause: core.ByReport, Status: core.RunQueued, Created: tx.Now, NotAfter: state.ProseUntil,
 			Agent: prose.Agent, Model: prose.Model,
-			Params: core.RunParams{Prompt: digest.ProsePrompt(report, tx.Preferences), MaxCost: prose.MaxCost},
+			Params: core.RunParams{Prompt: draft.prosePrompt, MaxCost: prose.MaxCost},
 		}).ID
 	}
-	tx.ReportState().Put(duty)
-	if duty.ProseRun == 0 {
+	tx.ReportState().Put(state)
+	if state.ProseRun == 0 {
 		sendReport(tx)
 	}
-	return report
+	return report, true
 }
 
 // sendReport posts the report that is unsent, if there is one, with its prose if that has come.
 func sendReport(tx *txn.Tx) {
-	duty := tx.ReportState().Get()
-	report, found := tx.Reports().Get(duty.Unsent)
-	if !found {
+	state := tx.ReportState().Get()
+	if state.Unsent == 0 {
 		return
 	}
-	if prose, found := tx.Runs().Get(duty.ProseRun); prose.Status == core.RunDone {
-		report.Prose = prose.Summary
-		tx.Reports().Put(report)
-	} else if found {
+	if prose, found := tx.Runs().Get(state.ProseRun); found && prose.Status != core.RunDone {
 		squad.Stop(tx, prose, core.Say("stop.prose_late"))
+	} else if found {
+		addProse(tx, state.Unsent, prose.Summary)
 	}
-	tx.Post(core.Notice{Kind: core.ReportNotice, Urgency: core.Awaited, Report: report.ID})
-	tx.ReportState().Put(core.ReportState{Claimed: duty.Claimed, At: duty.At})
+	tx.Post(core.Notice{Kind: core.ReportNotice, Urgency: core.Awaited, Report: state.Unsent})
+	tx.ReportState().Put(core.ReportState{Claimed: state.Claimed, At: state.At})
+}
+
+func addProse(tx *txn.Tx, id core.ReportID, prose string) {
+	if report, found := tx.Reports().Get(id); found {
+		report.Prose = prose
+		tx.Reports().Put(report)
+	}
 }

@@ -1,7 +1,12 @@
 package engine_test
 
 import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -9,6 +14,8 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
 const withProse = "jobs: {fixer: {dir: ., prompt: Fix.}}"
@@ -65,6 +72,180 @@ func TestTheReportGoesOutOnceWhateverBecomesOfItsProse(t *testing.T) {
 			assert.Equal(t, want == "written", r.latestReport().Prose == want)
 		})
 	}
+}
+
+// hookedStore lets a test act between the building of a report and its commit.
+type hookedStore struct {
+	core.Store
+	// afterBuild is called once, after the next snapshot in which a report is built.
+	afterBuild atomic.Pointer[func()]
+	// building is the transaction in which a report was last built.
+	building atomic.Pointer[core.Tx]
+	// failing refuses every write, which is what a crash leaves of them.
+	failing atomic.Bool
+}
+
+func (s *hookedStore) View(read func(*core.Tx) error) error {
+	built := false
+	err := s.Store.View(func(tx *core.Tx) error {
+		defer func() { built = s.building.Load() == tx }()
+		return read(tx)
+	})
+	if built {
+		if hook := s.afterBuild.Swap(nil); hook != nil {
+			(*hook)()
+		}
+	}
+	return err
+}
+
+func (s *hookedStore) Update(change func(*core.Tx) error) error {
+	if s.failing.Load() {
+		return errors.New("the daemon is gone")
+	}
+	return s.Store.Update(change)
+}
+
+// buildWatcher knows that a report is being built from its call of Backlog.
+type buildWatcher struct {
+	*outbox.Outbox
+	store *hookedStore
+}
+
+func (w buildWatcher) Backlog(tx *core.Tx) core.Backlog {
+	w.store.building.Store(tx)
+	return w.Outbox.Backlog(tx)
+}
+
+// hookedEngine stops the rig's engine, and gives another on the same data whose loop is not running.
+func (r *rig) hookedEngine() (*engine.Engine, *hookedStore) {
+	r.crash()
+	store := &hookedStore{Store: r.store}
+	notices := buildWatcher{outbox.New(store, r.live, r.clock), store}
+	return engine.New(engine.Parts{Store: store, Live: r.live, Clock: r.clock, Outbox: notices, Local: r.obey}), store
+}
+
+// loopUntilIdle runs an engine's loop until it has nothing to do without time passing.
+func loopUntilIdle(t *testing.T, e *engine.Engine) {
+	ctx, cancel := context.WithCancel(t.Context())
+	go e.Loop(ctx)
+	synctest.Wait()
+	cancel()
+	synctest.Wait()
+}
+
+// addEndedRun writes a run straight to the store, and may be called from any goroutine.
+func (r *rig) addEndedRun() {
+	assert.NoError(r.t, r.store.Update(func(tx *core.Tx) error {
+		now := r.clock.Now()
+		run := tx.AddRun(core.Run{Job: "fixer", Status: core.RunDone, Created: now, Started: now, Ended: now})
+		tx.Record(core.Event{Kind: core.RunEnded, At: now, Job: run.Job, Run: run.ID})
+		return nil
+	}))
+}
+
+// runsByReport gives the number of runs in each stored report, oldest first.
+func (r *rig) runsByReport() []int {
+	return storagetest.Read(r.t, r.store, func(tx *core.Tx) (counts []int) {
+		for report := range tx.Reports().All() {
+			counts = append(counts, report.Runs)
+		}
+		return counts
+	})
+}
+
+func TestEachRunIsInOneReportWhateverComesBetweenBuildAndCommit(t *testing.T) {
+	writers := map[string]func(*rig, *engine.Engine){
+		"asked for": func(r *rig, e *engine.Engine) {
+			_, err := e.ReportNow(owner)
+			assert.NoError(r.t, err)
+		},
+		"scheduled": func(r *rig, e *engine.Engine) {
+			r.clock.Set(r.clock.Now().Add(13 * time.Hour))
+			loopUntilIdle(r.t, e)
+		},
+	}
+	for name, writeReport := range writers {
+		t.Run(name+", and a run ends", func(t *testing.T) {
+			play(t, byHand, func(t *testing.T, r *rig) {
+				e, store := r.hookedEngine()
+				r.addEndedRun()
+				store.afterBuild.Store(new(func() {
+					r.addEndedRun()
+					r.addEndedRun()
+				}))
+				writeReport(r, e)
+				_, err := e.ReportNow(owner)
+				require.NoError(t, err)
+				assert.Equal(t, []int{1, 2}, r.runsByReport())
+			})
+		})
+		t.Run(name+", and another report is stored", func(t *testing.T) {
+			play(t, byHand, func(t *testing.T, r *rig) {
+				e, store := r.hookedEngine()
+				r.addEndedRun()
+				store.afterBuild.Store(new(func() {
+					_, err := e.ReportNow(owner)
+					assert.NoError(t, err)
+					r.addEndedRun()
+					r.addEndedRun()
+				}))
+				writeReport(r, e)
+				assert.Equal(t, []int{1, 2}, r.runsByReport())
+			})
+		})
+	}
+}
+
+func TestAReportThatWasBuiltButNotStoredIsWrittenAfterTheCrash(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		e, store := r.hookedEngine()
+		r.addEndedRun()
+		store.afterBuild.Store(new(func() { store.failing.Store(true) }))
+		r.clock.Set(r.clock.Now().Add(13 * time.Hour))
+		loopUntilIdle(t, e)
+		require.True(t, store.failing.Load())
+		require.Empty(t, r.runsByReport())
+
+		r.restartAfter(0)
+		r.restartAfter(0)
+		assert.Equal(t, []int{1}, r.runsByReport())
+		assert.Len(t, r.posted(core.ReportNotice), 1)
+	})
+}
+
+func TestReportsAskedForAtOnceShareNoRun(t *testing.T) {
+	play(t, byHand, func(t *testing.T, r *rig) {
+		const askers = 8
+		var asking sync.WaitGroup
+		for range askers {
+			asking.Go(func() {
+				r.addEndedRun()
+				_, err := r.ReportNow(owner)
+				assert.NoError(t, err)
+			})
+		}
+		asking.Wait()
+		total := 0
+		for _, runs := range r.runsByReport() {
+			total += runs
+		}
+		assert.Equal(t, askers, total)
+		assert.Len(t, r.posted(core.ReportNotice), askers)
+	})
+}
+
+func TestAShellProfileOfAnyNameKeepsItsErrorLineInTheReport(t *testing.T) {
+	const yaml = noProse + "agents: {ci: {type: shell}}\njobs: {build: {agent: ci, run: [make]}}"
+	play(t, yaml, func(t *testing.T, r *rig) {
+		output := "downloading https://mirror.example/a.tgz\nerror: undefined symbol foo\ncompiling one more module"
+		r.begin("build").end(core.Ending{Status: core.RunFailed, Summary: output})
+		report, err := r.ReportNow(owner)
+		require.NoError(t, err)
+		require.Len(t, report.Facts, 1)
+		assert.Equal(t, "error: undefined symbol foo", report.Facts[0].Quote)
+		assert.Empty(t, report.Facts[0].Links)
+	})
 }
 
 func TestADecisionReachesTheNextBriefOnce(t *testing.T) {

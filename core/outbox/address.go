@@ -73,23 +73,23 @@ func isOwnerless(to core.Address) bool {
 
 // readdress replaces the waiting legs that lead where the notice no longer belongs, and reports
 // whether there were any. An address that has had the notice does not get it again.
-func (s *shift) readdress(tx *core.Tx, parcel *core.Parcel) bool {
-	wanted := s.destinations(tx, parcel.Notice)
-	if parcel.Notice.IsDirect() && s.carrierFor(parcel.Notice.To) == nil {
+func (s *session) readdress(tx *core.Tx, entry *Entry) bool {
+	wanted := s.destinations(tx, entry.Notice)
+	if entry.Notice.IsDirect() && s.backendFor(entry.Notice.To) == nil {
 		wanted = nil
 	}
-	kept := slices.DeleteFunc(slices.Clone(parcel.Legs), func(leg core.Leg) bool {
-		return !leg.Over && !slices.Contains(wanted, leg.To)
+	kept := slices.DeleteFunc(slices.Clone(entry.Deliveries), func(delivery Delivery) bool {
+		return !delivery.Done && !slices.Contains(wanted, delivery.To)
 	})
-	if len(kept) == len(parcel.Legs) {
+	if len(kept) == len(entry.Deliveries) {
 		return false
 	}
 	for _, to := range wanted {
-		if !slices.ContainsFunc(kept, func(leg core.Leg) bool { return leg.To == to }) {
-			kept = append(kept, core.Leg{To: to})
+		if !slices.ContainsFunc(kept, func(delivery Delivery) bool { return delivery.To == to }) {
+			kept = append(kept, Delivery{To: to})
 		}
 	}
-	parcel.Legs = kept
+	entry.Deliveries = kept
 	return true
 }
 

@@ -73,7 +73,7 @@ func TestARemovedOwnerGetsNothingMore(t *testing.T) {
 		r.telegram.answerWith(nil)
 		time.Sleep(time.Minute)
 		assert.Equal(t, []string{"telegram/1", "telegram/2"}, r.telegram.places())
-		assert.Empty(t, read(r, func(tx *core.Tx) []core.MessageRef { return r.Copies(tx, core.RequestSubject("a")) }))
+		assert.Empty(t, read(r, func(tx *core.Tx) []core.MessageRef { return r.MessagesAbout(tx, core.RequestSubject("a")) }))
 	})
 }
 

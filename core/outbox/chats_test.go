@@ -70,7 +70,9 @@ func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 					tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "deps", Title: strings.Repeat("why ", 115) + fmt.Sprint("question ", i)})
 				}
 				tx.AddRun(core.Run{Job: "deps", Status: core.RunRunning, Started: time.Now()})
-				c.Post(tx, core.Notice{Kind: core.ReportNotice, Report: digest.Write(tx, digest.Input{Now: time.Now()}).ID})
+				input := digest.Input{Now: time.Now(), RunsCommands: func(string) bool { return false }}
+				report, _ := digest.Build(tx, input).Commit(tx)
+				c.Post(tx, core.Notice{Kind: core.ReportNotice, Report: report.ID})
 			})
 			last := c.fake.WaitFor("the buttons", func(message transporttest.Message) bool { return len(message.Buttons) > 0 })
 			require.Len(t, last.Labels(), 3*decisions)

@@ -17,7 +17,7 @@ func TestEveryCopyOfACardIsEditedEvenAfterARestart(t *testing.T) {
 		r.start()
 		assert.True(t, r.wasShown("a"))
 		r.post(core.Notice{Kind: core.ReplyNotice, To: ownersChat(), Request: "a"})
-		assert.Len(t, read(r, func(tx *core.Tx) []core.MessageRef { return r.Copies(tx, core.RequestSubject("a")) }), 3)
+		assert.Len(t, read(r, func(tx *core.Tx) []core.MessageRef { return r.MessagesAbout(tx, core.RequestSubject("a")) }), 3)
 
 		r.discord.failWith("", errDown)
 		r.settle("a", core.Denied)

@@ -8,38 +8,38 @@ import (
 
 // planRelease sends what quiet hours held: open requests as live cards, then one message for the
 // rest, then without sound each notice that has a file.
-func (l *lane) planRelease(tx *core.Tx) step {
-	var group, moot, singles []core.Parcel
-	for parcel := range tx.Parcels().In(core.ParcelsIn(core.HeldQueue, l.to)) {
+func (s *sender) planRelease(tx *core.Tx) operation {
+	var group, obsolete, singles []Entry
+	for entry := range entryTable(tx).In(entriesIn(heldQueue, s.to)) {
 		switch {
-		case isOpenRequest(tx, parcel.Notice):
-			return l.planParcel(tx, parcel, false)
-		case parcel.Notice.Kind == core.RequestNotice && !hasExpired(tx, parcel.Notice.Request):
-			moot = append(moot, parcel)
-		case parcel.Notice.Attachment == "" && !parcel.LegTo(l.to).Alone:
-			group = append(group, parcel)
+		case isOpenRequest(tx, entry.Notice):
+			return s.planEntry(tx, entry, false)
+		case entry.Notice.Kind == core.RequestNotice && !hasExpired(tx, entry.Notice.Request):
+			obsolete = append(obsolete, entry)
+		case entry.Notice.Attachment == "" && !entry.pendingTo(s.to).Alone:
+			group = append(group, entry)
 		default:
-			singles = append(singles, parcel)
+			singles = append(singles, entry)
 		}
 	}
-	if len(moot) > 0 {
-		return l.planDrop(moot[:min(len(moot), batchSize)]...)
+	if len(obsolete) > 0 {
+		return s.planDrop(obsolete[:min(len(obsolete), batchSize)]...)
 	}
-	cargo := load{parcels: group[:min(len(group), batchSize)]}
+	b := batch{entries: group[:min(len(group), batchSize)]}
 	if len(group) == 0 {
-		cargo = load{parcels: singles[:min(len(singles), 1)], silent: true}
+		b = batch{entries: singles[:min(len(singles), 1)], silent: true}
 	}
-	if len(cargo.parcels) == 0 {
-		return step{} // The store failed, which the transaction reports.
+	if len(b.entries) == 0 {
+		return operation{} // The store failed, which the transaction reports.
 	}
-	if i := slices.IndexFunc(cargo.parcels, func(parcel core.Parcel) bool { return l.isStray(tx, parcel) }); i >= 0 {
-		return l.planParcel(tx, cargo.parcels[i], false)
+	if i := slices.IndexFunc(b.entries, func(entry Entry) bool { return s.isMisaddressed(tx, entry) }); i >= 0 {
+		return s.planEntry(tx, b.entries[i], false)
 	}
 	// A lone notice keeps its own form and buttons, but an expired request is no longer a card.
-	cargo.grouped = len(cargo.parcels) > 1 || slices.ContainsFunc(cargo.parcels, func(parcel core.Parcel) bool {
-		return parcel.Notice.Kind == core.RequestNotice
+	b.grouped = len(b.entries) > 1 || slices.ContainsFunc(b.entries, func(entry Entry) bool {
+		return entry.Notice.Kind == core.RequestNotice
 	})
-	return l.planSend(tx, cargo)
+	return s.planSend(tx, b)
 }
 
 // hasExpired picks out the one way of settling a held request that is news to the owner.

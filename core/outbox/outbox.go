@@ -15,8 +15,8 @@ type Outbox struct {
 	store core.Store
 	live  *config.Live
 	clock core.Clock
-	// shift is the present Run, or nil.
-	shift atomic.Pointer[shift]
+	// session is the present Run, or nil.
+	session atomic.Pointer[session]
 }
 
 // New returns an outbox that stores notices, and sends none until Run.
@@ -25,69 +25,72 @@ func New(store core.Store, live *config.Live, clock core.Clock) *Outbox {
 }
 
 // Post implements core.Poster.
-func (o *Outbox) Post(tx *core.Tx, notice core.Notice) {
+func (o *Outbox) Post(tx *core.Tx, notice core.Notice) { o.post(tx, Entry{Notice: notice}) }
+
+// post gives a new entry its time and its addresses, and stores it unless it has nowhere to go.
+func (o *Outbox) post(tx *core.Tx, entry Entry) {
 	now := o.clock.Now()
-	if notice.At.IsZero() {
-		notice.At = now
+	if entry.Notice.At.IsZero() {
+		entry.Notice.At = now
 	}
-	parcel := core.Parcel{Notice: notice, Held: notice.CanBeHeld() && o.live.Preferences(tx).IsQuiet(now)}
-	for _, to := range o.destinations(tx, notice) {
-		parcel.Legs = append(parcel.Legs, core.Leg{To: to})
+	entry.Held = entry.Notice.CanBeHeld() && o.live.Preferences(tx).IsQuiet(now)
+	for _, to := range o.destinations(tx, entry.Notice) {
+		entry.Deliveries = append(entry.Deliveries, Delivery{To: to})
 	}
-	if len(parcel.Legs) == 0 {
+	if len(entry.Deliveries) == 0 {
 		return
 	}
-	tx.AddParcel(parcel)
-	for _, leg := range parcel.Legs {
-		if queue := parcel.Queue(); queue == core.DirectQueue || queue == core.RequestQueue {
-			o.endBackOff(tx, leg.To)
+	addEntry(tx, entry)
+	for _, delivery := range entry.Deliveries {
+		if queue := entry.queue(); queue == directQueue || queue == requestQueue {
+			o.endBackOff(tx, delivery.To)
 		}
-		o.wakeLane(tx, leg.To)
+		o.wakeSender(tx, delivery.To)
 	}
-	if parcel.Held {
-		o.afterCommit(tx, func(s *shift) { s.chores.Wake() })
+	if entry.Held {
+		o.afterCommit(tx, func(s *session) { s.maintenance.Wake() })
 	}
 }
 
 // Refresh implements core.Poster. However often it is called, a copy waits for one edit.
 func (o *Outbox) Refresh(tx *core.Tx, subject core.Subject) {
-	for parcel := range tx.Parcels().In(core.ParcelsAbout(subject)) {
-		parcel.Revision++
-		tx.Parcels().Put(parcel)
+	for entry := range entryTable(tx).In(entriesAbout(subject)) {
+		entry.Revision++
+		entryTable(tx).Put(entry)
 	}
-	for sent := range tx.Copies().In(core.CopiesOf(subject)) {
-		o.outdate(tx, sent, nil)
+	for sent := range sentTable(tx).In(messagesAbout(subject)) {
+		o.markStale(tx, sent, nil)
 	}
 }
 
 // Revise has a sent message edited to show another, at the service's pace and with retries.
 func (o *Outbox) Revise(tx *core.Tx, at core.MessageRef, message core.Message) {
-	if tx.Copies().Count(core.CopyAt(at)) == 0 {
-		tx.AddCopy(core.Copy{Ref: at, To: at.At, Sent: o.clock.Now()})
+	if sentTable(tx).Count(messageAt(at)) == 0 {
+		addSent(tx, SentMessage{Ref: at, To: at.At, Sent: o.clock.Now()})
 	}
-	sent, _ := core.First(tx.Copies().NewestIn(core.CopyAt(at)))
+	sent, _ := core.First(sentTable(tx).NewestIn(messageAt(at)))
 	message.Files = nil
 	o.endBackOff(tx, sent.To)
-	o.outdate(tx, sent, &message)
+	o.markStale(tx, sent, &message)
 }
 
-func (o *Outbox) outdate(tx *core.Tx, sent core.Copy, replacement *core.Message) {
+func (o *Outbox) markStale(tx *core.Tx, sent SentMessage, replacement *core.Message) {
 	sent.Wanted++
 	sent.Replacement = replacement
-	tx.Copies().Put(sent)
-	o.wakeLane(tx, sent.To)
+	sentTable(tx).Put(sent)
+	o.wakeSender(tx, sent.To)
 }
 
 // WasShown implements core.Poster.
 func (o *Outbox) WasShown(tx *core.Tx, subject core.Subject) bool {
-	return tx.Copies().Count(core.CopiesOf(subject)) > 0
+	return sentTable(tx).Count(messagesAbout(subject)) > 0
 }
 
-// Copies lists the confirmed copies of a subject, oldest first, without those in the private chat
+// MessagesAbout lists the confirmed copies of a subject, oldest first, without those in the private chat
 // of someone who is no longer an owner.
-func (o *Outbox) Copies(tx *core.Tx, subject core.Subject) (refs []core.MessageRef) {
+func (o *Outbox) MessagesAbout(tx *core.Tx, subject core.Subject) (refs []core.MessageRef) {
 	owners := o.live.Owners(tx)
-	for sent := range tx.Copies().In(core.CopiesOf(subject)) {
+	for sent := range sentTable(tx).In(messagesAbout(subject)) {
 		isOwner := func(owner core.Owner) bool { return owner.Service == sent.To.Service && owner.User == sent.To.User }
 		if sent.To.User == "" || sent.To.Service == core.Console || slices.ContainsFunc(owners, isOwner) {
 			refs = append(refs, sent.Ref)
@@ -98,16 +101,16 @@ func (o *Outbox) Copies(tx *core.Tx, subject core.Subject) (refs []core.MessageR
 
 // NoticeAt tells which notice a sent message came from, without its text.
 func (o *Outbox) NoticeAt(tx *core.Tx, at core.MessageRef) (core.Notice, bool) {
-	sent, _ := core.First(tx.Copies().NewestIn(core.CopyAt(at)))
+	sent, _ := core.First(sentTable(tx).NewestIn(messageAt(at)))
 	return sent.Notice, sent.Notice.Kind != ""
 }
 
 // Backlog implements core.Poster.
 func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
-	parcels := tx.Parcels()
-	first, _ := core.First(parcels.In(core.DueParcels))
-	backlog := core.Backlog{Waiting: parcels.Count(core.DueParcels), Oldest: first.Notice.At, SetAside: parcels.Count(core.SetAsideParcels)}
-	switch held, now := parcels.Count(core.HeldParcels), o.clock.Now(); {
+	entries := entryTable(tx)
+	first, _ := core.First(entries.In(dueEntries))
+	backlog := core.Backlog{Waiting: entries.Count(dueEntries), Oldest: first.Notice.At, SetAside: entries.Count(setAsideEntries)}
+	switch held, now := entries.Count(heldEntries), o.clock.Now(); {
 	case o.live.Preferences(tx).IsQuiet(now):
 		backlog.Held = held
 	case held > 0:
@@ -121,40 +124,40 @@ func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
 // Troubles says which addresses keep notices waiting, why, and the fix where one is known.
 func (o *Outbox) Troubles(tx *core.Tx) (troubles []core.Phrase) {
 	for _, channel := range o.services() {
-		if nobody := (core.Address{Service: channel}); isOwnerless(nobody) && hasParcels(tx, nobody) {
+		if nobody := (core.Address{Service: channel}); isOwnerless(nobody) && hasEntries(tx, nobody) {
 			troubles = append(troubles, core.Say("outbox.no_owner").WithPhrase("Where", nameOf(nobody)))
 		}
 	}
-	for route := range tx.Routes().All() {
-		if trouble := troubleOf(route); !trouble.IsZero() && hasParcels(tx, route.To) {
+	for state := range stateTable(tx).All() {
+		if trouble := troubleOf(state); !trouble.IsZero() && hasEntries(tx, state.To) {
 			troubles = append(troubles, trouble)
 		}
 	}
 	return troubles
 }
 
-func hasParcels(tx *core.Tx, to core.Address) bool {
-	queues := []core.Queue{core.DirectQueue, core.RequestQueue, core.HeldQueue, core.NewsQueue}
-	return slices.ContainsFunc(queues, func(queue core.Queue) bool {
-		_, found := core.First(tx.Parcels().In(core.ParcelsIn(queue, to)))
+func hasEntries(tx *core.Tx, to core.Address) bool {
+	queues := []queueName{directQueue, requestQueue, heldQueue, generalQueue}
+	return slices.ContainsFunc(queues, func(queue queueName) bool {
+		_, found := core.First(entryTable(tx).In(entriesIn(queue, to)))
 		return found
 	})
 }
 
 // Wake implements core.Poster.
 func (o *Outbox) Wake() {
-	if running := o.shift.Load(); running != nil {
+	if running := o.session.Load(); running != nil {
 		running.wakeAll()
 	}
 }
 
-func (o *Outbox) wakeLane(tx *core.Tx, to core.Address) {
-	o.afterCommit(tx, func(s *shift) { s.wake(to) })
+func (o *Outbox) wakeSender(tx *core.Tx, to core.Address) {
+	o.afterCommit(tx, func(s *session) { s.wake(to) })
 }
 
-func (o *Outbox) afterCommit(tx *core.Tx, effect func(*shift)) {
+func (o *Outbox) afterCommit(tx *core.Tx, effect func(*session)) {
 	tx.OnCommit(func() {
-		if running := o.shift.Load(); running != nil {
+		if running := o.session.Load(); running != nil {
 			effect(running)
 		}
 	})

@@ -1,6 +1,7 @@
 package outbox_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -157,7 +158,7 @@ func (s *service) texts() (texts []string) {
 
 func (s *service) places() (places []string) {
 	for _, call := range s.calls() {
-		places = append(places, call.To.ChatKey())
+		places = append(places, call.To.Service+"/"+cmp.Or(call.To.Chat, call.To.User))
 	}
 	return places
 }
@@ -184,6 +185,10 @@ func (renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
 		return lines(run.Activity), found
 	}
 	return lines(notice.Markdown + notice.Text.ID), true
+}
+
+func (a renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+	return a.Render(tx, notice)
 }
 
 func (a renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {

@@ -13,40 +13,40 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// load is what travels as one message: a parcel, or a group of held ones. The first parcel's leg
+// batch is what travels as one message: a parcel, or a group of held ones. The first parcel's leg
 // keeps count of the parts.
-type load struct {
-	parcels []core.Parcel
+type batch struct {
+	entries []Entry
 	grouped bool
 	silent  bool
 }
 
-// drawing is a load in parts, with a key that changes when it should be drawn again.
-type drawing struct {
+// rendering is a load in parts, with a key that changes when it should be drawn again.
+type rendering struct {
 	key   string
 	parts []core.Message
 }
 
-func (l *lane) planParcel(tx *core.Tx, parcel core.Parcel, quiet bool) step {
-	notice, begun := parcel.Notice, parcel.LegTo(l.to).Parts > 0
+func (s *sender) planEntry(tx *core.Tx, entry Entry, quiet bool) operation {
+	notice, begun := entry.Notice, entry.pendingTo(s.to).Parts > 0
 	switch {
-	case l.isStray(tx, parcel):
-		return chore(func(tx *core.Tx) { l.reroute(tx, parcel.ID) })
+	case s.isMisaddressed(tx, entry):
+		return writeOnly(func(tx *core.Tx) { s.reroute(tx, entry.ID) })
 	case quiet && notice.CanBeHeld() && !begun:
-		return chore(func(tx *core.Tx) { l.change(tx, parcel.ID, func(p *core.Parcel) { p.Held = true }) })
+		return writeOnly(func(tx *core.Tx) { s.change(tx, entry.ID, func(p *Entry) { p.Held = true }) })
 	case notice.Kind == core.RequestNotice && !begun && !isOpenRequest(tx, notice):
-		return l.planDrop(parcel)
-	case notice.Kind == core.RequestNotice && !begun && isOverdue(tx, notice.Request, l.clock.Now()):
+		return s.planDrop(entry)
+	case notice.Kind == core.RequestNotice && !begun && isOverdue(tx, notice.Request, s.clock.Now()):
 		// The engine is about to refuse it, once the answers given during a sleep have been read.
-		return step{until: l.clock.Now().Add(time.Second)}
+		return operation{until: s.clock.Now().Add(time.Second)}
 	}
 	silent := quiet && (notice.Urgency == core.Urgent || notice.CanBeHeld())
-	return l.planSend(tx, load{parcels: []core.Parcel{parcel}, silent: silent})
+	return s.planSend(tx, batch{entries: []Entry{entry}, silent: silent})
 }
 
-// isStray is asked at the moment of sending, so that a removed owner gets nothing more.
-func (l *lane) isStray(tx *core.Tx, parcel core.Parcel) bool {
-	return !slices.Contains(l.destinations(tx, parcel.Notice), l.to)
+// isMisaddressed is asked at the moment of sending, so that a removed owner gets nothing more.
+func (s *sender) isMisaddressed(tx *core.Tx, entry Entry) bool {
+	return !slices.Contains(s.destinations(tx, entry.Notice), s.to)
 }
 
 func isOpenRequest(tx *core.Tx, notice core.Notice) bool {
@@ -62,17 +62,19 @@ func isOverdue(tx *core.Tx, id core.RequestID, now time.Time) bool {
 	return request.IsOverdue(now)
 }
 
-func (l *lane) planDrop(parcels ...core.Parcel) step {
-	return chore(func(tx *core.Tx) { l.changeLegs(tx, parcels, endLeg) })
+func (s *sender) planDrop(entries ...Entry) operation {
+	return writeOnly(func(tx *core.Tx) { s.changeDeliveries(tx, entries, finishDelivery) })
 }
 
-func endLeg(leg *core.Leg) { *leg = core.Leg{To: leg.To, Over: true, SetAside: leg.SetAside} }
+func finishDelivery(delivery *Delivery) {
+	*delivery = Delivery{To: delivery.To, Done: true, SetAside: delivery.SetAside}
+}
 
-func (l *lane) changeLegs(tx *core.Tx, parcels []core.Parcel, edit func(*core.Leg)) {
-	for _, parcel := range parcels {
-		l.change(tx, parcel.ID, func(present *core.Parcel) {
-			if leg := present.LegTo(l.to); leg != nil {
-				edit(leg)
+func (s *sender) changeDeliveries(tx *core.Tx, entries []Entry, edit func(*Delivery)) {
+	for _, entry := range entries {
+		s.change(tx, entry.ID, func(current *Entry) {
+			if delivery := current.pendingTo(s.to); delivery != nil {
+				edit(delivery)
 			}
 		})
 	}
@@ -80,104 +82,111 @@ func (l *lane) changeLegs(tx *core.Tx, parcels []core.Parcel, edit func(*core.Le
 
 // planSend sends a load's next part. Parts that went before are skipped only when they would
 // still read the same: a repeat is better than a gap.
-func (l *lane) planSend(tx *core.Tx, cargo load) step {
-	first := cargo.parcels[0]
-	leg := *first.LegTo(l.to)
-	drawn := l.draw(tx, cargo)
-	parts := drawn.parts
+func (s *sender) planSend(tx *core.Tx, b batch) operation {
+	first := b.entries[0]
+	delivery := *first.pendingTo(s.to)
+	rendered := s.render(tx, b)
+	parts := rendered.parts
 	if len(parts) == 0 {
-		return l.planDrop(cargo.parcels...)
+		return s.planDrop(b.entries...)
 	}
-	next := leg.Parts
-	if next > 0 && (next >= len(parts) || checksum(parts[:next]) != leg.Checksum) {
+	next := delivery.Parts
+	if next > 0 && (next >= len(parts) || checksum(parts[:next]) != delivery.Checksum) {
 		next = 0
 	}
 	// One part rings: the first with words, which a phone shows as the preview.
-	ringing := max(slices.IndexFunc(parts, func(part core.Message) bool { return len(part.Blocks) > 0 }), 0)
+	audible := max(slices.IndexFunc(parts, func(part core.Message) bool { return len(part.Blocks) > 0 }), 0)
 	envelope := core.Envelope{
-		To: l.whereNow(tx), Message: parts[next], Plain: leg.Plain,
-		Silent: cargo.silent || next != ringing, Key: l.keyOf(cargo, leg.Sends),
+		To: s.currentAddress(tx), Message: parts[next], Plain: delivery.Plain,
+		Silent: b.silent || next != audible, Key: s.keyOf(b, delivery.Sends),
+	}
+
+	last := next == len(parts)-1
+	// A part can hold a large file, so it is hashed here and not while the store's writer is held.
+	var sentChecksum string
+	if !last {
+		sentChecksum = checksum(parts[:next+1])
 	}
 
 	var ref core.MessageRef
 	call := func(ctx context.Context) (err error) {
-		ref, err = l.carrier.deliver(ctx, cargo.heading(), envelope)
+		ref, err = s.backend.deliver(ctx, b.representative(), envelope)
 		return err
 	}
-	return step{call: call, record: func(tx *core.Tx, rejection error) {
-		last := next == len(parts)-1
+	return operation{call: call, record: func(tx *core.Tx, rejection error) {
+		finished := last
 		switch {
 		case rejection == nil:
-			l.recordCopy(tx, cargo, ref, parts[next], last)
-		case !leg.Plain:
-			l.changeLegs(tx, cargo.parcels[:1], func(leg *core.Leg) { leg.Plain = true })
+			s.recordSent(tx, b, ref, parts[next], last)
+		case !delivery.Plain:
+			s.changeDeliveries(tx, b.entries[:1], func(delivery *Delivery) { delivery.Plain = true })
 			return
-		case len(cargo.parcels) > 1:
-			l.changeLegs(tx, cargo.parcels, func(leg *core.Leg) { *leg = core.Leg{To: leg.To, Alone: true} })
+		case len(b.entries) > 1:
+			s.changeDeliveries(tx, b.entries, func(delivery *Delivery) { *delivery = Delivery{To: delivery.To, Alone: true} })
 			return
 		default:
-			l.setAside(tx, first, rejection)
+			s.setAside(tx, first, rejection)
 			// The other parts still go, except a card's: its buttons need the whole action above them.
-			last = last || first.Notice.Request != ""
+			finished = last || first.Notice.Request != ""
 		}
-		if last {
-			delete(l.begun, first.ID)
-			l.changeLegs(tx, cargo.parcels, endLeg)
+		if finished {
+			delete(s.begun, first.ID)
+			s.changeDeliveries(tx, b.entries, finishDelivery)
 			return
 		}
-		l.begun[first.ID] = drawn
-		l.changeLegs(tx, cargo.parcels[:1], func(leg *core.Leg) {
-			leg.Parts, leg.Checksum, leg.Plain = next+1, checksum(parts[:next+1]), false
-			leg.Sends++
+		s.begun[first.ID] = rendered
+		s.changeDeliveries(tx, b.entries[:1], func(delivery *Delivery) {
+			delivery.Parts, delivery.Checksum, delivery.Plain = next+1, sentChecksum, false
+			delivery.Sends++
 		})
 	}}
 }
 
-func (l *lane) draw(tx *core.Tx, cargo load) drawing {
-	first := cargo.parcels[0]
-	key := fmt.Sprint(cargo.ids(), first.Revision)
-	if begun := l.begun[first.ID]; begun.key == key {
+func (s *sender) render(tx *core.Tx, b batch) rendering {
+	first := b.entries[0]
+	key := fmt.Sprint(b.ids(), first.Revision)
+	if begun := s.begun[first.ID]; begun.key == key {
 		return begun
 	}
-	if cargo.grouped {
-		notices := make([]core.Notice, len(cargo.parcels))
-		for i, parcel := range cargo.parcels {
-			notices[i] = parcel.Notice
+	if b.grouped {
+		notices := make([]core.Notice, len(b.entries))
+		for i, entry := range b.entries {
+			notices[i] = entry.Notice
 		}
-		return drawing{key, l.carrier.Split(l.artist.RenderHeld(tx, notices))}
+		return rendering{key, s.backend.Split(s.renderer.RenderHeld(tx, notices))}
 	}
-	message, found := l.artist.Render(tx, first.Notice)
+	message, found := s.renderer.Render(tx, first.Notice)
 	if !found {
-		return drawing{}
+		return rendering{}
 	}
-	return drawing{key, l.carrier.Split(message)}
+	return rendering{key, s.backend.Split(message)}
 }
 
-func (c load) ids() []core.ParcelID {
-	ids := make([]core.ParcelID, len(c.parcels))
-	for i, parcel := range c.parcels {
-		ids[i] = parcel.ID
+func (c batch) ids() []EntryID {
+	ids := make([]EntryID, len(c.entries))
+	for i, entry := range c.entries {
+		ids[i] = entry.ID
 	}
 	return ids
 }
 
-// heading is the notice that stands for the load. A mixed group is Veglia's own news.
-func (c load) heading() core.Notice {
-	heading := c.parcels[0].Notice
-	for _, parcel := range c.parcels {
-		if parcel.Notice.Kind != heading.Kind {
-			heading.Kind = core.AlertNotice
+// representative is the notice that stands for the load. A mixed group is Veglia's own news.
+func (c batch) representative() core.Notice {
+	representative := c.entries[0].Notice
+	for _, entry := range c.entries {
+		if entry.Notice.Kind != representative.Kind {
+			representative.Kind = core.AlertNotice
 		}
-		if parcel.Notice.Job != heading.Job {
-			heading.Job = ""
+		if entry.Notice.Job != representative.Job {
+			representative.Job = ""
 		}
 	}
-	return heading
+	return representative
 }
 
 // keyOf has the notice's time in it, so that two stores never give a receiver the same key.
-func (l *lane) keyOf(cargo load, sends int) string {
-	sum := sha256.Sum256(fmt.Append(nil, cargo.parcels[0].Notice.At.UnixNano(), cargo.ids(), l.to, sends))
+func (s *sender) keyOf(b batch, sends int) string {
+	sum := sha256.Sum256(fmt.Append(nil, b.entries[0].Notice.At.UnixNano(), b.ids(), s.to, sends))
 	return hex.EncodeToString(sum[:12])
 }
 
@@ -188,20 +197,21 @@ func checksum(parts []core.Message) string {
 }
 
 // setAside journals a loss for the report. A chat's is also told at once, unless it is that very telling.
-func (l *lane) setAside(tx *core.Tx, parcel core.Parcel, rejection error) {
-	if parcel.LegTo(l.to).SetAside {
+func (s *sender) setAside(tx *core.Tx, entry Entry, rejection error) {
+	if entry.pendingTo(s.to).SetAside {
 		return
 	}
-	notice := parcel.Notice
-	slog.Error("a notice was set aside", "to", l.to.ChatKey(), "kind", notice.Kind, "error", l.mask(rejection))
-	loss := core.Say("outbox.set_aside").WithPhrase("Where", nameOf(l.to)).
-		WithPhrase("What", l.artist.Describe(tx, notice)).With("Error", l.mask(rejection))
-	l.changeLegs(tx, []core.Parcel{parcel}, func(leg *core.Leg) { leg.SetAside = true })
-	if notice.Text.Is(loss) {
+	notice := entry.Notice
+	slog.Error("a notice was set aside", "to", chatKey(s.to), "kind", notice.Kind, "error", s.mask(rejection))
+	loss := core.Say("outbox.set_aside").WithPhrase("Where", nameOf(s.to)).
+		WithPhrase("What", s.renderer.Describe(tx, notice)).With("Error", s.mask(rejection))
+	s.changeDeliveries(tx, []Entry{entry}, func(delivery *Delivery) { delivery.SetAside = true })
+	if entry.AboutRejection {
 		return
 	}
-	l.journal(tx, core.NoticeSetAside, notice, loss)
-	if l.to.Service != notifierChannel {
-		l.Post(tx, core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: l.to, Text: loss})
+	s.journal(tx, core.NoticeSetAside, notice, loss)
+	if s.to.Service != notifierChannel {
+		alert := core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: s.to, Text: loss}
+		s.post(tx, Entry{Notice: alert, AboutRejection: true})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -226,7 +225,7 @@ func TestOldRecordsExpire(t *testing.T) {
 		r.post(reply("new"))
 		r.start()
 		assert.Zero(t, read(r, r.Backlog))
-		assert.Len(t, read(r, func(tx *core.Tx) []core.Copy { return slices.Collect(tx.Copies().All()) }), 1)
+		assert.Len(t, read(r, outbox.SentMessages), 1)
 		assert.Equal(t, "outbox.given_up", r.journal(core.NoticeSetAside)[1].Text.ID)
 	})
 }

@@ -12,15 +12,18 @@ import (
 // batchSize bounds what one transaction removes of each kind.
 const batchSize = 25
 
-// ExpireRecords removes the history from before an instant, once a report has covered it.
+// ExpireRecords removes the history from before an instant, as far as a report has covered it.
 func ExpireRecords(store core.Store, before time.Time) error {
-	for _, expire := range []func(*core.Tx, time.Time) int{events, runs, notes, reports, tasks, letters} {
+	reported, err := core.Read(store, reportedUntil)
+	if err != nil {
+		return err
+	}
+	if reported.Before(before) {
+		before = reported
+	}
+	for _, expire := range []func(*core.Tx, time.Time) int{events, runs, notes, reports, tasks, mail} {
 		for removed := batchSize; removed == batchSize; {
 			if err := store.Update(func(tx *core.Tx) error {
-				latest, _ := core.First(tx.Reports().Newest())
-				if latest.At.Before(before) {
-					before = latest.At
-				}
 				removed = expire(tx, before)
 				return nil
 			}); err != nil {
@@ -29,6 +32,18 @@ func ExpireRecords(store core.Store, before time.Time) error {
 		}
 	}
 	return nil
+}
+
+// reportedUntil is the instant before which everything is in a report, or zero if there is no report yet. An event
+// that was committed while the latest report was being built can be a little older than that report, and is not
+// in it.
+func reportedUntil(tx *core.Tx) time.Time {
+	latest, found := core.First(tx.Reports().Newest())
+	if !found {
+		return time.Time{}
+	}
+	unreported, _ := core.First(tx.Journal().After(latest.LastEvent))
+	return core.Earliest(latest.At, unreported.At)
 }
 
 // sweep goes through records, oldest first, for as long as they were made before an instant.
@@ -120,7 +135,7 @@ func tasks(tx *core.Tx, before time.Time) int {
 	})
 }
 
-func letters(tx *core.Tx, before time.Time) int {
+func mail(tx *core.Tx, before time.Time) int {
 	return sweep(tx.Mail().All(), func(l core.Mail) time.Time { return l.Sent }, before, func(l core.Mail) bool {
 		if l.Taken.IsZero() || !l.Taken.Before(before) {
 			return false

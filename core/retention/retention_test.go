@@ -72,6 +72,16 @@ func TestNothingExpiresBeforeAReportHasCoveredIt(t *testing.T) {
 	}))
 }
 
+func TestARunThatEndedWhileTheLatestReportWasBuiltDoesNotExpire(t *testing.T) {
+	store := storagetest.Open(t)
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		addOldRuns(tx, 1)
+		tx.AddReport(core.Report{At: old.Add(time.Millisecond)})
+	})
+	require.NoError(t, retention.ExpireRecords(store, cutoff))
+	assert.Equal(t, 1, storagetest.Read(t, store, func(tx *core.Tx) int { return count(tx.Runs().All()) }))
+}
+
 func TestOldFilesExpire(t *testing.T) {
 	dir := t.TempDir()
 	for name, changed := range map[string]time.Time{"1.log": old, "2.log": recent} {
@@ -88,7 +98,7 @@ func TestARunExpiresWithMoreRequestsThanOneTransactionHolds(t *testing.T) {
 	store := storagetest.Open(t)
 	storagetest.Write(t, store, func(tx *core.Tx) {
 		addOldRuns(tx, 1)
-		tx.AddReport(core.Report{At: recent})
+		tx.AddReport(core.Report{At: recent, LastEvent: 1})
 	})
 	for range 8 {
 		storagetest.Write(t, store, func(tx *core.Tx) {

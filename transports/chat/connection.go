@@ -61,7 +61,7 @@ func (r *receiver) remind() error {
 func (r *receiver) remindersDue(tx *core.Tx) (notices []core.Notice) {
 	shown := map[core.Address][]core.RequestID{}
 	for _, request := range tx.RequestsByAge(core.OpenRequests) {
-		for _, sent := range r.Outbox.Copies(tx, core.RequestSubject(request.ID)) {
+		for _, sent := range r.Outbox.MessagesAbout(tx, core.RequestSubject(request.ID)) {
 			if sent.At.Service == r.transport.Name() && !slices.Contains(shown[sent.At], request.ID) {
 				shown[sent.At] = append(shown[sent.At], request.ID)
 			}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/markdown"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
-	"github.com/veglia-bot/veglia/transports/chat/markdown"
 )
 
 func fillJobs(p *page) {

@@ -75,7 +75,7 @@ func (t *turn) writeReport() error {
 func (t *turn) details() error {
 	return t.write(func(s *cards.Sheet) {
 		if report, found := s.Tx.Reports().Get(numbered[core.ReportID](t.Press.Target)); found {
-			s.Message = digest.DrawDetails(s.Tx, report, s.Preferences)
+			s.Message = digest.RenderDetails(s.Tx, report, s.Preferences)
 		} else {
 			s.Line(core.Say("chat.no_such_report"))
 		}

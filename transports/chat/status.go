@@ -103,7 +103,7 @@ func (t *turn) today() error {
 	}
 	return t.write(func(s *cards.Sheet) {
 		if today.Report != nil {
-			s.Message = digest.DrawText(s.Tx, *today.Report, s.Preferences)
+			s.Message = digest.RenderText(s.Tx, *today.Report, s.Preferences)
 			s.Gap()
 		}
 		s.Title(core.Say("chat.today").With("When", s.Moment(s.Now)))

@@ -5,8 +5,8 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/markdown"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
-	"github.com/veglia-bot/veglia/transports/chat/markdown"
 )
 
 // titleLength is how much of a task a list shows.

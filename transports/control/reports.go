@@ -93,8 +93,8 @@ func (d *Daemon) drawReport(id core.ReportID) (record Report, _ error) {
 		preferences := d.Live.Preferences(tx)
 		record = Report{
 			ID: report.ID, At: report.At,
-			Text:    digest.DrawText(tx, report, preferences).Text(),
-			Details: digest.DrawDetails(tx, report, preferences).Text(),
+			Text:    digest.RenderText(tx, report, preferences).Text(),
+			Details: digest.RenderDetails(tx, report, preferences).Text(),
 		}
 		return nil
 	})

@@ -14,8 +14,8 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// callTime is how long a worker waits for an answer.
-const callTime = 10 * time.Second
+// callTimeout is how long a worker waits for an answer.
+const callTimeout = 10 * time.Second
 
 // call ties the name of a worker's question to its types.
 type call[In, Out any] struct{ name string }
@@ -27,14 +27,19 @@ type reply[Out any] struct {
 	Failure string      `json:"failure,omitempty"`
 }
 
-// ask fails with a core.Phrase if, and only if, the daemon refused.
-func (c call[In, Out]) ask(ctx context.Context, conn *connection, host string, patience time.Duration, input In) (Out, error) {
+// handler is the daemon's side of a call. host is the worker that made it.
+type handler[In, Out any] func(ctx context.Context, host string, input In) (Out, error)
+
+// ask makes the call from a worker. It fails with a core.Phrase if, and only if, the daemon refused.
+func (c call[In, Out]) ask(
+	ctx context.Context, conn *connection, host string, timeout time.Duration, input In,
+) (Out, error) {
 	var answer reply[Out]
 	question, err := json.Marshal(input)
 	if err != nil {
 		return answer.Output, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	message, err := conn.RequestWithContext(ctx, callSubject(host, c.name), question)
 	if err == nil {
@@ -51,29 +56,33 @@ func (c call[In, Out]) ask(ctx context.Context, conn *connection, host string, p
 	return answer.Output, err
 }
 
-// serve answers calls until the crew ends: several at once, or else in the order of their coming.
-func (c call[In, Out]) serve(team *crew, conn *connection, atOnce bool, answer func(ctx context.Context, host string, input In) (Out, error)) error {
-	calls, err := conn.SubscribeSync(callSubject(anyHost, c.name))
+// serve answers calls in the session's group until ctx ends: several at once, or else one by one in the order in
+// which they came.
+func (c call[In, Out]) serve(ctx context.Context, s *session, concurrently bool, answer handler[In, Out]) error {
+	calls, err := s.conn.SubscribeSync(callSubject(anyHost, c.name))
 	if err != nil {
 		return err
 	}
-	team.add(func(ctx context.Context) error {
+	s.group.Go(func() error {
 		for {
 			message, err := calls.NextMsgWithContext(ctx)
 			if err != nil {
 				return err
 			}
-			if respond := func() { c.respond(ctx, message, answer) }; atOnce {
-				team.members.Go(respond)
-			} else {
-				respond()
+			if !concurrently {
+				c.respond(ctx, message, answer)
+				continue
 			}
+			s.group.Go(func() error {
+				c.respond(ctx, message, answer)
+				return nil
+			})
 		}
 	})
 	return nil
 }
 
-func (c call[In, Out]) respond(ctx context.Context, message *nats.Msg, answer func(context.Context, string, In) (Out, error)) {
+func (c call[In, Out]) respond(ctx context.Context, message *nats.Msg, answer handler[In, Out]) {
 	host := hostOf(message.Subject)
 	// The daemon may write anywhere, so it answers only to the caller's own subjects.
 	if CheckName(host) != nil || !strings.HasPrefix(message.Reply, replyPrefix(host)+".") {

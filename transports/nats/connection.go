@@ -6,7 +6,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"log/slog"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,12 +15,10 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 )
 
-const (
-	dialTime = 5 * time.Second
-	// The pause after a failure doubles from firstPause up to longestPause.
-	firstPause   = 100 * time.Millisecond
-	longestPause = 5 * time.Second
-)
+const dialTimeout = 5 * time.Second
+
+// retryBackoff is the wait between tries at anything that has failed.
+var retryBackoff = core.Backoff{First: 100 * time.Millisecond, Longest: 5 * time.Second}
 
 // connection is never reopened, so nothing that was meant for one moment is sent at a later one.
 type connection struct {
@@ -29,29 +26,34 @@ type connection struct {
 	streams jetstream.JetStream
 }
 
-// keepConnected calls use with one connection after another, until ctx ends. The context that use
-// gets ends with its connection. Each failure is given to failed.
-func keepConnected(ctx context.Context, server config.NATS, own []nats.Option, use func(context.Context, *connection) error, failed func(error)) {
-	for retry := (backoff{}); ctx.Err() == nil; retry.wait(ctx, nil) {
-		if err := connect(ctx, server, own, use); ctx.Err() == nil {
-			retry.note("the NATS server cannot be used", err)
+// connectionUser works with a connection until it fails. Its context ends when the connection does.
+type connectionUser func(context.Context, *connection) error
+
+// keepConnected calls use with one connection after another, until ctx ends. Each failure is given to failed.
+func keepConnected(
+	ctx context.Context, server config.NATS, extra []nats.Option, use connectionUser, failed func(error),
+) {
+	for retry := (retrier{}); ctx.Err() == nil; retry.wait(ctx, nil) {
+		err := connect(ctx, server, extra, use)
+		if ctx.Err() == nil {
+			retry.logFailure("the NATS server cannot be used", err)
 			failed(err)
 		}
 	}
 }
 
-func connect(ctx context.Context, server config.NATS, own []nats.Option, use func(context.Context, *connection) error) error {
+func connect(ctx context.Context, server config.NATS, extra []nats.Option, use connectionUser) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	options := append(loginOptions(server),
-		nats.NoReconnect(), nats.Timeout(dialTime), nats.PingInterval(core.MaxSleep),
+		nats.NoReconnect(), nats.Timeout(dialTimeout), nats.PingInterval(core.MaxSleep),
 		nats.ClosedHandler(func(c *nats.Conn) { cancel(cmp.Or(c.LastError(), nats.ErrConnectionClosed)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			if errors.Is(err, nats.ErrPermissionViolation) {
 				cancel(err)
 			}
 		}))
-	conn, err := nats.Connect(server.URL, append(options, own...)...)
+	conn, err := nats.Connect(server.URL, append(options, extra...)...)
 	if err != nil {
 		return err
 	}
@@ -88,58 +90,40 @@ func loginOptions(server config.NATS) (options []nats.Option) {
 	return options
 }
 
-// backoff paces the tries at something that may stay out of reach all night.
-type backoff struct {
-	pause  time.Duration
+// retrier spaces out the tries at something that may stay out of reach all night, and keeps them from filling
+// the log.
+type retrier struct {
+	failures int
+	// began is when the current try started, and logged the last error that was logged.
 	began  time.Time
 	logged string
 }
 
-// note logs a failure, unless it only repeats the last. A try that lasted had worked, and clears the slate.
-func (b *backoff) note(what string, err error) {
-	if time.Since(b.began) > callTime+dialTime {
-		*b = backoff{}
+// logFailure logs a failure, unless it only repeats the last. A try that lasted longer than any timeout must have
+// worked for a while, so the back-off starts again after it.
+func (r *retrier) logFailure(what string, err error) {
+	if time.Since(r.began) > callTimeout+dialTimeout {
+		*r = retrier{}
 	}
-	if b.logged != err.Error() {
-		b.logged = err.Error()
+	if r.logged != err.Error() {
+		r.logged = err.Error()
 		slog.Warn(what, "error", inEnglish(err))
 	}
 }
 
-func (b *backoff) wait(ctx context.Context, wake <-chan struct{}) {
-	b.pause = min(max(2*b.pause, firstPause), longestPause)
-	rest(ctx, b.pause, wake)
-	b.began = time.Now()
+// wait sleeps until the next try is due, or until wake delivers.
+func (r *retrier) wait(ctx context.Context, wake <-chan struct{}) {
+	r.failures++
+	sleep(ctx, retryBackoff.After(r.failures), wake)
+	r.began = time.Now()
 }
 
-// rest waits for a while or for wake, and reports whether to go on.
-func rest(ctx context.Context, while time.Duration, wake <-chan struct{}) bool {
+// sleep waits for a duration or until wake delivers. It returns false once ctx has ended.
+func sleep(ctx context.Context, duration time.Duration, wake <-chan struct{}) bool {
 	select {
-	case <-time.After(while):
+	case <-time.After(duration):
 	case <-wake:
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil
-}
-
-// crew is goroutines that all end once one of them has.
-type crew struct {
-	ctx     context.Context
-	dismiss context.CancelCauseFunc
-	members sync.WaitGroup
-}
-
-func newCrew(ctx context.Context) *crew {
-	c := &crew{}
-	c.ctx, c.dismiss = context.WithCancelCause(ctx)
-	return c
-}
-
-func (c *crew) add(work func(context.Context) error) { c.members.Go(func() { c.dismiss(work(c.ctx)) }) }
-
-// wait returns why they ended.
-func (c *crew) wait() error {
-	<-c.ctx.Done()
-	c.members.Wait()
-	return context.Cause(c.ctx)
 }

@@ -3,26 +3,27 @@ package nats
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
-	"github.com/veglia-bot/veglia/core/runner"
 )
 
 // Fleet is the daemon's end of the link. It implements txn.Runners.
 type Fleet struct {
-	store  core.Store
-	live   *config.Live
-	server config.NATS
-	outbox *outbox
-	roster *roster
+	store    core.Store
+	live     *config.Live
+	server   config.NATS
+	outbox   *outbox
+	presence *presence
 	// stopping has the workers asked for a heartbeat, whose answer tells them what to stop.
 	stopping core.Waker
 	// engine is set by Run.
@@ -33,29 +34,45 @@ type Fleet struct {
 func NewFleet(store core.Store, live *config.Live) (*Fleet, error) {
 	server := *live.Current().NATS
 	out, err := openOutbox(store, ordersSubject)
-	return &Fleet{store: store, live: live, server: server, outbox: out, roster: newRoster(server.Lease), stopping: core.NewWaker()}, err
+	if err != nil {
+		return nil, err
+	}
+	f := &Fleet{
+		store: store, live: live, server: server, outbox: out,
+		presence: newPresence(server.Lease), stopping: core.NewWaker(),
+	}
+	out.failStart = f.failStart
+	return f, nil
 }
 
-// Send implements scene.Runners.
+// Send implements txn.Runners. It only stores the order, and reads no file.
 func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
+	var uploads []string
 	if order.Start != nil {
 		order.Start = new(portable(f.live.Current(), *order.Start))
-		order.Start.Files, _ = runner.ReadUploads(order.Start.Uploads)
+		uploads = order.Start.Uploads
 	}
-	id, err := f.outbox.order(tx, host, order)
-	if err != nil {
+	// A start order that cannot be encoded leaves an offer that nobody can claim, which is withdrawn in time.
+	var id packetID
+	data, err := json.Marshal(order)
+	switch {
+	case err != nil:
 		slog.Error("an order could not be written", "run", order.Run, "error", err)
+	case len(uploads) > 0:
+		id = f.outbox.putWithUploads(tx, host, data, uploads)
+	default:
+		id = f.outbox.put(tx, host, data, false)
 	}
 	switch {
 	case order.Start != nil:
-		tx.Offers().Put(core.Offer{Run: order.Run, Host: host, Made: time.Now(), Order: id})
+		offerTable(tx).Put(runOffer{Run: order.Run, Host: host, Made: time.Now(), Order: id})
 	case order.Stop != nil:
 		tx.OnCommit(f.stopping.Wake)
 	}
 }
 
 // Present implements scene.Runners.
-func (f *Fleet) Present(host string) bool { return f.roster.standing(host).present }
+func (f *Fleet) Present(host string) bool { return f.presence.statusOf(host).present }
 
 // Run serves the workers, and watches over them, until ctx ends.
 func (f *Fleet) Run(ctx context.Context, e *engine.Engine) {
@@ -63,39 +80,41 @@ func (f *Fleet) Run(ctx context.Context, e *engine.Engine) {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { f.watch(ctx) })
-	keepConnected(ctx, f.server, []nats.Option{nats.Name("veglia daemon")}, f.serve, f.roster.disconnected)
+	keepConnected(ctx, f.server, []nats.Option{nats.Name("veglia daemon")}, f.serve, f.presence.disconnected)
 }
 
 // session is the daemon's work on one connection.
 type session struct {
 	*Fleet
-	id      string
-	conn    *connection
-	crew    *crew
-	readers farReaders
+	id   string
+	conn *connection
+	// group has the session's goroutines. The first that fails ends them all.
+	group   *errgroup.Group
+	readers remoteReaders
 	// listening has the hosts whose news is being taken. After open, only heartbeats touch it.
 	listening map[string]bool
 }
 
 func (f *Fleet) serve(ctx context.Context, conn *connection) error {
-	s := &session{Fleet: f, id: rand.Text(), conn: conn, crew: newCrew(ctx), listening: map[string]bool{}}
-	s.readers.latest = map[[2]string]*farReader{}
-	if err := s.open(s.crew.ctx); err != nil {
-		s.crew.dismiss(err)
-	}
-	return s.crew.wait()
+	group, ctx := errgroup.WithContext(ctx)
+	s := &session{Fleet: f, id: rand.Text(), conn: conn, group: group, listening: map[string]bool{}}
+	s.readers.latest = map[[2]string]*remoteReader{}
+	group.Go(func() error { return s.open(ctx) })
+	return group.Wait()
 }
 
 func (s *session) open(ctx context.Context) error {
-	for name, subject := range map[string]string{ordersStream: ordersSubject(anyHost), newsStream: newsSubject(anyHost)} {
+	streams := map[string]string{ordersStream: ordersSubject(anyHost), updatesStream: updatesSubject(anyHost)}
+	for name, subject := range streams {
 		if _, err := s.conn.streams.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
-			Name: name, Subjects: []string{subject}, Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
+			Name: name, Subjects: []string{subject},
+			Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
 		}); err != nil {
 			return err
 		}
 	}
 	// A worker may have left news and gone.
-	hosts, err := s.hostsWithNews(ctx)
+	hosts, err := s.hostsWithUpdates(ctx)
 	if err != nil {
 		return err
 	}
@@ -104,23 +123,23 @@ func (s *session) open(ctx context.Context) error {
 			return err
 		}
 	}
-	s.roster.connected()
+	s.presence.connected()
 	slog.Info("connected to the NATS server")
-	s.crew.add(func(ctx context.Context) error { return s.outbox.pump(ctx, s.conn) })
-	if err := s.serveCalls(); err != nil {
+	s.group.Go(func() error { return s.outbox.publishLoop(ctx, s.conn) })
+	if err := s.serveCalls(ctx); err != nil {
 		return err
 	}
-	s.crew.add(s.callRoll)
+	s.group.Go(func() error { return s.requestHeartbeats(ctx) })
 	return nil
 }
 
-// hostsWithNews lists those whose news has not all been acted on.
-func (s *session) hostsWithNews(ctx context.Context) (hosts []string, _ error) {
-	stream, err := s.conn.streams.Stream(ctx, newsStream)
+// hostsWithUpdates lists those whose news has not all been acted on.
+func (s *session) hostsWithUpdates(ctx context.Context) (hosts []string, _ error) {
+	stream, err := s.conn.streams.Stream(ctx, updatesStream)
 	if err != nil {
 		return nil, err
 	}
-	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(newsSubject(anyHost)))
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(updatesSubject(anyHost)))
 	if err != nil {
 		return nil, err
 	}
@@ -130,18 +149,18 @@ func (s *session) hostsWithNews(ctx context.Context) (hosts []string, _ error) {
 	return hosts, nil
 }
 
-func (s *session) serveCalls() error {
-	if err := postCall.serve(s.crew, s.conn, true, s.post); err != nil {
+func (s *session) serveCalls(ctx context.Context) error {
+	if err := postCall.serve(ctx, s, true, s.post); err != nil {
 		return err
 	}
-	if err := readCall.serve(s.crew, s.conn, true, s.read); err != nil {
+	if err := readCall.serve(ctx, s, true, s.read); err != nil {
 		return err
 	}
-	if err := historyCall.serve(s.crew, s.conn, true, s.history); err != nil {
+	if err := historyCall.serve(ctx, s, true, s.history); err != nil {
 		return err
 	}
 	// In turn, so that what a worker said last is what holds.
-	return beatCall.serve(s.crew, s.conn, false, s.hearBeat)
+	return heartbeatCall.serve(ctx, s, false, s.handleHeartbeat)
 }
 
 // listenTo makes a worker's two consumers, which it may not make itself, and takes its news.
@@ -149,24 +168,27 @@ func (s *session) listenTo(ctx context.Context, host string) error {
 	if s.listening[host] || CheckName(host) != nil {
 		return nil
 	}
-	if _, err := s.conn.streams.CreateOrUpdateConsumer(ctx, ordersStream, consumerConfig(host, ordersSubject(host))); err != nil {
+	streams := s.conn.streams
+	_, err := streams.CreateOrUpdateConsumer(ctx, ordersStream, consumerConfig(host, ordersSubject(host)))
+	if err != nil {
 		return err
 	}
-	consumer, err := s.conn.streams.CreateOrUpdateConsumer(ctx, newsStream, consumerConfig(host, newsSubject(host)))
+	consumer, err := streams.CreateOrUpdateConsumer(ctx, updatesStream, consumerConfig(host, updatesSubject(host)))
 	if err != nil {
 		return err
 	}
 	s.listening[host] = true
-	in := inbox[news]{store: s.store, host: host, subject: newsSubject(host), act: func(_ context.Context, item news, at core.Bookmark) error {
-		return s.hear(host, item, at.Last)
-	}}
-	s.crew.add(func(ctx context.Context) error { return in.receive(ctx, consumer) })
+	in := inbox[workerMessage]{store: s.store, host: host, subject: updatesSubject(host)}
+	in.handle = func(_ context.Context, message workerMessage, at cursor) error {
+		return s.receive(host, message, at.Last)
+	}
+	s.group.Go(func() error { return in.receive(ctx, consumer) })
 	return nil
 }
 
-func (s *session) callRoll(ctx context.Context) error {
+func (s *session) requestHeartbeats(ctx context.Context) error {
 	for {
-		if err := s.conn.Publish(rollCall, nil); err != nil {
+		if err := s.conn.Publish(rollCallSubject, nil); err != nil {
 			return err
 		}
 		select {

@@ -14,33 +14,33 @@ const (
 	// readWait is how long one step of a reader waits for letters.
 	readWait = 15 * time.Second
 	// readerLife is how long a reader that takes no step keeps its queue.
-	readerLife = readWait + callTime
-	// receiptTime is how long a reader that is being ended may still confirm what it was writing.
-	receiptTime = 2 * time.Second
+	readerLife = readWait + callTimeout
+	// receiptTimeout is how long a reader that is being ended may still confirm what it was writing.
+	receiptTimeout = 2 * time.Second
 )
 
 var errNoReader = errors.New("the daemon has let this reader go")
 
-func (s *session) post(_ context.Context, host string, p posting) (posted, error) {
+func (s *session) post(_ context.Context, host string, p postRequest) (postAnswer, error) {
 	early, err := core.Read(s.store, func(tx *core.Tx) bool { return readUpTo(tx, sourceOf(host, p.Origin)) < p.After })
 	if early || err != nil {
-		return posted{Early: true}, err
+		return postAnswer{Early: true}, err
 	}
-	mail, err := s.sendMail(p.Letter)
-	return posted{Letter: mail}, err
+	mail, err := s.sendMail(p.Mail)
+	return postAnswer{Mail: mail}, err
 }
 
 func (f *Fleet) sendMail(mail core.Mail) (core.Mail, error) {
 	return f.engine.SendMail(core.Actor{Via: core.ViaCommandLine}, mail)
 }
 
-func (s *session) history(_ context.Context, _ string, h history) ([]core.Mail, error) {
+func (s *session) history(_ context.Context, _ string, h historyRequest) ([]core.Mail, error) {
 	messages, err := s.engine.MailHistory(h.Name, h.Limit)
-	return fitting(slices.DeleteFunc(messages, func(mail core.Mail) bool { return mail.ID <= h.After })), err
+	return firstPage(slices.DeleteFunc(messages, func(mail core.Mail) bool { return mail.ID <= h.After })), err
 }
 
-// fitting is as many letters, from the first, as one message holds even if JSON escapes every byte.
-func fitting(messages []core.Mail) []core.Mail {
+// firstPage is as many letters, from the first, as one message holds even if JSON escapes every byte.
+func firstPage(messages []core.Mail) []core.Mail {
 	const room, envelope = 128 << 10, 256
 	size := 0
 	for i, mail := range messages {
@@ -51,16 +51,16 @@ func fitting(messages []core.Mail) []core.Mail {
 	return messages
 }
 
-// farReaders stand in at the daemon for those who read mail on workers.
-type farReaders struct {
+// remoteReaders stand in at the daemon for those who read mail on workers.
+type remoteReaders struct {
 	mu sync.Mutex
 	// latest has at most one for each worker and queue, as a worker has no more.
-	latest map[[2]string]*farReader
+	latest map[[2]string]*remoteReader
 }
 
-type farReader struct {
+type remoteReader struct {
 	id       string
-	letters  chan []core.Mail
+	mail     chan []core.Mail
 	receipts chan int
 	stop     context.CancelFunc
 	expiry   *time.Timer
@@ -69,28 +69,28 @@ type farReader struct {
 	err  error
 }
 
-func (s *session) read(ctx context.Context, host string, step reading) (readAnswer, error) {
-	reader := s.readerOf(ctx, host, step)
+func (s *session) read(ctx context.Context, host string, request readRequest) (readAnswer, error) {
+	reader := s.readerOf(ctx, host, request)
 	if reader == nil {
 		return readAnswer{}, errNoReader
 	}
 	reader.expiry.Reset(readerLife)
-	if step.Written != nil {
-		reader.confirm(*step.Written)
+	if request.Written != nil {
+		reader.confirm(*request.Written)
 	}
 	switch {
-	case step.Close:
+	case request.Close:
 		reader.stop()
 		reader.confirm(0)
 		<-reader.done
 		return readAnswer{Done: true}, nil
-	case step.TakeOver && step.Open:
+	case request.TakeOver && request.Open:
 		// The worker must learn at once that this is done, or it would do it again after a cut.
 		return readAnswer{}, nil
 	}
 	select {
-	case messages := <-reader.letters:
-		return readAnswer{Letters: messages}, nil
+	case messages := <-reader.mail:
+		return readAnswer{Messages: messages}, nil
 	case <-reader.done:
 		return readAnswer{Done: true}, reader.err
 	case <-time.After(readWait):
@@ -98,24 +98,24 @@ func (s *session) read(ctx context.Context, host string, step reading) (readAnsw
 	}
 }
 
-func (s *session) readerOf(ctx context.Context, host string, step reading) *farReader {
+func (s *session) readerOf(ctx context.Context, host string, request readRequest) *remoteReader {
 	s.readers.mu.Lock()
 	defer s.readers.mu.Unlock()
-	seat := [2]string{host, step.Name}
-	previous := s.readers.latest[seat]
-	if !step.Open {
-		if previous == nil || previous.id != step.Reader {
+	key := [2]string{host, request.Name}
+	previous := s.readers.latest[key]
+	if !request.Open {
+		if previous == nil || previous.id != request.Reader {
 			return nil
 		}
 		return previous
 	}
 	ctx, stop := context.WithCancel(ctx)
-	reader := &farReader{
-		id: step.Reader, letters: make(chan []core.Mail), receipts: make(chan int, 1), stop: stop,
+	reader := &remoteReader{
+		id: request.Reader, mail: make(chan []core.Mail), receipts: make(chan int, 1), stop: stop,
 		expiry: time.AfterFunc(readerLife, stop), done: make(chan struct{}),
 	}
-	s.readers.latest[seat] = reader
-	s.crew.members.Go(func() {
+	s.readers.latest[key] = reader
+	s.group.Go(func() error {
 		defer close(reader.done)
 		defer stop()
 		if previous != nil {
@@ -123,12 +123,14 @@ func (s *session) readerOf(ctx context.Context, host string, step reading) *farR
 			previous.confirm(0)
 			<-previous.done
 		}
-		reader.err = s.sit(ctx, step, reader)
+		// A reader's failure goes to its worker, and does not end the session.
+		reader.err = s.serveReader(ctx, request, reader)
+		return nil
 	})
 	return reader
 }
 
-func (s *session) sit(ctx context.Context, first reading, reader *farReader) error {
+func (s *session) serveReader(ctx context.Context, first readRequest, reader *remoteReader) error {
 	// Reading is what fails while there is another reader.
 	if !first.TakeOver {
 		if err := s.engine.ReadMail(ctx, first.Name, reader.deliver); err != nil || !first.Watch {
@@ -138,17 +140,17 @@ func (s *session) sit(ctx context.Context, first reading, reader *farReader) err
 	return s.engine.WatchMail(ctx, first.Name, reader.deliver)
 }
 
-func (r *farReader) confirm(written int) {
+func (r *remoteReader) confirm(written int) {
 	select {
 	case r.receipts <- max(written, 0):
 	default:
 	}
 }
 
-func (r *farReader) deliver(ctx context.Context, messages []core.Mail) (int, error) {
-	messages = fitting(messages)
+func (r *remoteReader) deliver(ctx context.Context, messages []core.Mail) (int, error) {
+	messages = firstPage(messages)
 	select {
-	case r.letters <- messages:
+	case r.mail <- messages:
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
@@ -160,7 +162,7 @@ func (r *farReader) deliver(ctx context.Context, messages []core.Mail) (int, err
 	select {
 	case written := <-r.receipts:
 		return min(written, len(messages)), ctx.Err()
-	case <-time.After(receiptTime):
+	case <-time.After(receiptTimeout):
 		return 0, ctx.Err()
 	}
 }

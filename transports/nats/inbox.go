@@ -16,7 +16,7 @@ import (
 const (
 	// redeliveryTime is how long JetStream waits before it gives a message again.
 	redeliveryTime = 2 * time.Second
-	pullTime       = time.Minute
+	pullTimeout    = time.Minute
 )
 
 // consumerConfig hands over one message at a time, which is what keeps the order.
@@ -31,17 +31,17 @@ type inbox[Body any] struct {
 	store   core.Store
 	host    string
 	subject string
-	// act is given each dispatch in order. It may be given one again after an error or a crash,
+	// handle is given each dispatch in order. It may be given one again after an error or a crash,
 	// unless it has stored the bookmark.
-	act func(ctx context.Context, body Body, at core.Bookmark) error
+	handle func(ctx context.Context, body Body, at cursor) error
 }
 
 func sourceOf(host, origin string) string { return host + "." + origin }
 
 // receive returns when the server fails it. A message that cannot be acted on now comes again.
 func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) error {
-	for retry := (backoff{}); ctx.Err() == nil; {
-		pull, cancel := context.WithTimeout(ctx, pullTime)
+	for retry := (retrier{}); ctx.Err() == nil; {
+		pull, cancel := context.WithTimeout(ctx, pullTimeout)
 		message, err := consumer.Next(jetstream.FetchContext(pull))
 		cancel()
 		if errors.Is(err, nats.ErrTimeout) || errors.Is(err, context.DeadlineExceeded) {
@@ -50,62 +50,62 @@ func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) 
 		if err != nil {
 			return err
 		}
-		if err := in.unpack(ctx, message.Data()); err == nil {
+		if err := in.handleBatch(ctx, message.Data()); err == nil {
 			_ = message.Ack() // Without it the message comes again, and the bookmark skips it.
 		} else if ctx.Err() == nil {
-			retry.note("a message from another machine has to wait", err)
+			retry.logFailure("a message from another machine has to wait", err)
 			retry.wait(ctx, nil)
 		}
 	}
 	return ctx.Err()
 }
 
-func (in inbox[Body]) unpack(ctx context.Context, data []byte) error {
+func (in inbox[Body]) handleBatch(ctx context.Context, data []byte) error {
 	var arrived batch
 	if json.Unmarshal(data, &arrived) != nil || arrived.Subject != in.subject {
 		slog.Warn("dropped a message that is not Veglia's", "subject", in.subject)
 		return nil
 	}
 	source := sourceOf(in.host, arrived.Origin)
-	last, err := core.Read(in.store, func(tx *core.Tx) core.DispatchID { return readUpTo(tx, source) })
+	last, err := core.Read(in.store, func(tx *core.Tx) packetID { return readUpTo(tx, source) })
 	if err != nil {
 		return err
 	}
-	var done []core.Dispatch
-	for _, dispatch := range arrived.Dispatches {
-		if dispatch.ID <= last {
+	var done []packet
+	for _, p := range arrived.Packets {
+		if p.ID <= last {
 			continue
 		}
-		if !dispatch.More {
-			if err = in.open(ctx, source, dispatch); err != nil {
+		if !p.More {
+			if err = in.open(ctx, source, p); err != nil {
 				break
 			}
-		} else if err = in.keep(source, dispatch); err != nil {
+		} else if err = in.keep(source, p); err != nil {
 			break
 		}
-		done = append(done, dispatch)
+		done = append(done, p)
 	}
 	return errors.Join(err, in.finish(source, done))
 }
 
-func readUpTo(tx *core.Tx, source string) core.DispatchID {
-	bookmark, _ := tx.Bookmarks().Get(source)
-	return bookmark.Last
+func readUpTo(tx *core.Tx, source string) packetID {
+	position, _ := cursorTable(tx).Get(source)
+	return position.Last
 }
 
-func (in inbox[Body]) keep(source string, piece core.Dispatch) error {
+func (in inbox[Body]) keep(source string, piece packet) error {
 	return in.store.Update(func(tx *core.Tx) error {
-		tx.Pieces(source).Put(piece)
+		pieceTable(tx, source).Put(piece)
 		return nil
 	})
 }
 
 // open acts on the dispatch that a piece ends.
-func (in inbox[Body]) open(ctx context.Context, source string, last core.Dispatch) error {
+func (in inbox[Body]) open(ctx context.Context, source string, last packet) error {
 	var data []byte
 	if last.Piece > 0 {
 		if err := in.store.View(func(tx *core.Tx) error {
-			for _, piece := range core.Page(tx.Pieces(source).After(last.ID-core.DispatchID(last.Piece)-1), 0, last.Piece) {
+			for _, piece := range core.Page(pieceTable(tx, source).After(last.ID-packetID(last.Piece)-1), 0, last.Piece) {
 				data = append(data, piece.Data...)
 			}
 			return nil
@@ -118,20 +118,20 @@ func (in inbox[Body]) open(ctx context.Context, source string, last core.Dispatc
 		slog.Error("dropped a dispatch that cannot be read", "subject", in.subject, "error", err)
 		return nil
 	}
-	return in.act(ctx, body, core.Bookmark{Source: source, Last: last.ID})
+	return in.handle(ctx, body, cursor{Source: source, Last: last.ID})
 }
 
 // finish moves the bookmark past what was acted on or kept, and forgets the pieces of what is whole.
-func (in inbox[Body]) finish(source string, done []core.Dispatch) error {
+func (in inbox[Body]) finish(source string, done []packet) error {
 	if len(done) == 0 {
 		return nil
 	}
 	return in.store.Update(func(tx *core.Tx) error {
-		tx.Bookmarks().Put(core.Bookmark{Source: source, Last: done[len(done)-1].ID})
-		for _, dispatch := range done {
-			if dispatch.Piece > 0 && !dispatch.More {
-				for piece := range tx.Pieces(source).Before(dispatch.ID) {
-					tx.Pieces(source).Delete(piece.ID)
+		cursorTable(tx).Put(cursor{Source: source, Last: done[len(done)-1].ID})
+		for _, p := range done {
+			if p.Piece > 0 && !p.More {
+				for piece := range pieceTable(tx, source).Before(p.ID) {
+					pieceTable(tx, source).Delete(piece.ID)
 				}
 			}
 		}

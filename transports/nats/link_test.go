@@ -29,7 +29,7 @@ func TestAnOrderThatComesAgainStartsNothing(t *testing.T) {
 	require.NoError(t, daemon.Flush())
 	w := r.worker("office", storagetest.Open(t))
 	run := r.startRun(w)
-	start, err := copies.NextMsg(patience)
+	start, err := copies.NextMsg(timeout)
 	require.NoError(t, err)
 
 	_, err = daemon.streams.Publish(t.Context(), start.Subject, start.Data)
@@ -45,7 +45,7 @@ func TestARunWhoseEndNeverComesIsGivenUp(t *testing.T) {
 	run := r.startRun(first)
 	first.stop()
 	// As when the server's files are lost with the run's last news in them.
-	storagetest.Write(t, store, func(tx *core.Tx) { tx.HeldRuns().Delete(run) })
+	storagetest.Write(t, store, func(tx *core.Tx) { activeRunTable(tx).Delete(run) })
 
 	r.worker("office", store)
 	assert.Equal(t, core.RunInterrupted, r.run(run).Status)
@@ -58,12 +58,12 @@ func TestStopallReachesAWorkerAndItsNewsWaitsWhileTheDaemonsDiskIsFull(t *testin
 	run := r.startRun(w)
 
 	r.store.full.Store(true)
-	require.NoError(t, w.tell(news{Letter: &core.Mail{From: "bob", To: "ada", Text: "Hello."}}))
+	require.NoError(t, w.enqueue(workerMessage{Mail: &core.Mail{From: "bob", To: "ada", Text: "Hello."}}))
 	_, err := r.engine.StopAll(core.Actor{})
 	require.Error(t, err)
-	w.rollCall.Wake()
+	w.heartbeatNow.Wake()
 	assert.Equal(t, core.Order{Run: run, Stop: new(core.Say("stop.all"))}, next(t, w.orders))
-	w.Report(core.Update{Run: run, End: &core.Ending{Status: core.RunStopped}})
+	w.HandleUpdate(core.Update{Run: run, End: &core.Ending{Status: core.RunStopped}})
 	r.eventually(func() bool { return storagetest.Read(t, w.Store, w.outbox.isEmpty) })
 
 	r.store.full.Store(false)
@@ -78,45 +78,47 @@ func TestAWorkerIsBusyWhileItHasARun(t *testing.T) {
 	w := r.worker("office", storagetest.Open(t))
 	run := r.startRun(w)
 	r.eventually(w.busy.Load)
-	w.Report(done(run, ""))
+	w.HandleUpdate(done(run, ""))
 	r.eventually(func() bool { return !w.busy.Load() })
 }
 
 func TestALongDispatchIsPutTogetherOnceAcrossRepeats(t *testing.T) {
 	t.Parallel()
 	sender, receiver := storagetest.Open(t), storagetest.Open(t)
-	out, err := openOutbox(sender, newsSubject)
+	out, err := openOutbox(sender, updatesSubject)
 	require.NoError(t, err)
 	summaries := []string{"first", strings.Repeat("é<\x01", 300_000), "last"}
 	storagetest.Write(t, sender, func(tx *core.Tx) {
 		for _, summary := range summaries {
-			require.NoError(t, out.tell(tx, "office", news{Update: new(done(1, summary))}))
+			data, err := json.Marshal(workerMessage{Update: new(done(1, summary))})
+			require.NoError(t, err)
+			out.put(tx, "office", data, false)
 		}
 	})
 
-	var heard []string
+	var received []string
 	failed := false
-	in := inbox[news]{store: receiver, host: "office", subject: newsSubject("office")}
-	in.act = func(_ context.Context, item news, _ core.Bookmark) error {
+	in := inbox[workerMessage]{store: receiver, host: "office", subject: updatesSubject("office")}
+	in.handle = func(_ context.Context, item workerMessage, _ cursor) error {
 		if failed = !failed; failed {
 			return os.ErrClosed
 		}
-		heard = append(heard, item.Update.End.Summary)
+		received = append(received, item.Update.End.Summary)
 		return nil
 	}
 	for next := storagetest.Read(t, sender, out.nextBatch); len(next) > 0; next = storagetest.Read(t, sender, out.nextBatch) {
-		data, err := json.Marshal(batch{Subject: in.subject, Origin: out.origin, Dispatches: next})
+		data, err := json.Marshal(batch{Subject: in.subject, Origin: out.origin, Packets: next})
 		require.NoError(t, err)
 		assert.Less(t, len(data), 1<<20)
 		for range len(summaries) + 2 {
-			err = in.unpack(t.Context(), data)
+			err = in.handleBatch(t.Context(), data)
 		}
 		require.NoError(t, err)
 		out.sent.Store(uint64(next[len(next)-1].ID))
 	}
-	assert.True(t, assert.ObjectsAreEqual(summaries, heard))
+	assert.True(t, assert.ObjectsAreEqual(summaries, received))
 	storagetest.Write(t, receiver, func(tx *core.Tx) {
-		_, left := core.First(tx.Pieces(sourceOf("office", out.origin)).All())
+		_, left := core.First(pieceTable(tx, sourceOf("office", out.origin)).All())
 		assert.False(t, left)
 	})
 }
@@ -125,15 +127,15 @@ func TestTheServerKeepsAWorkerToItsOwnSubjects(t *testing.T) {
 	r := newRig(t)
 	barn, refusals := r.dial("barn")
 	for _, subject := range []string{
-		ordersSubject("office"), ordersSubject("barn"), newsSubject("office"), callSubject("office", "beat"), rollCall,
+		ordersSubject("office"), ordersSubject("barn"), updatesSubject("office"), callSubject("office", "beat"), rollCallSubject,
 		replyPrefix("office") + ".x", "$JS.API.CONSUMER.MSG.NEXT." + ordersStream + ".office",
-		"$JS.API.CONSUMER.CREATE." + ordersStream + ".barn", "$JS.API.STREAM.PURGE." + newsStream,
+		"$JS.API.CONSUMER.CREATE." + ordersStream + ".barn", "$JS.API.STREAM.PURGE." + updatesStream,
 		"$JS.ACK." + ordersStream + ".office.1.1.1.1.0",
 	} {
 		require.NoError(t, barn.Publish(subject, nil))
 		assert.ErrorContains(t, next(t, refusals), `Publish to "`+subject+`"`)
 	}
-	for _, subject := range []string{">", ordersSubject("office"), newsSubject("office"), replyPrefix("office") + ".>", "_INBOX.>"} {
+	for _, subject := range []string{">", ordersSubject("office"), updatesSubject("office"), replyPrefix("office") + ".>", "_INBOX.>"} {
 		_, err := barn.SubscribeSync(subject)
 		require.NoError(t, err)
 		assert.ErrorContains(t, next(t, refusals), `Subscription to "`+subject+`"`)
@@ -160,10 +162,10 @@ func TestAWorkerCannotSpeakForAnothersRun(t *testing.T) {
 	office, barn := r.worker("office", storagetest.Open(t)), r.worker("barn", storagetest.Open(t))
 	run := r.startRun(office)
 
-	barn.Report(done(run, "from the barn"))
-	require.NoError(t, barn.tell(news{Lost: run}))
-	require.NoError(t, barn.tell(news{Log: &logChange{Run: run, Data: []byte("from the barn")}}))
-	require.NoError(t, barn.tell(news{Letter: &core.Mail{From: "barn", To: "ada", Text: "That was all."}}))
+	barn.HandleUpdate(done(run, "from the barn"))
+	require.NoError(t, barn.enqueue(workerMessage{Lost: run}))
+	require.NoError(t, barn.enqueue(workerMessage{Log: &logChange{Run: run, Data: []byte("from the barn")}}))
+	require.NoError(t, barn.enqueue(workerMessage{Mail: &core.Mail{From: "barn", To: "ada", Text: "That was all."}}))
 	r.eventually(func() bool {
 		messages, _ := r.engine.MailHistory("ada", 1)
 		return len(messages) == 1
@@ -176,17 +178,17 @@ func TestAMessageThatWasSentToAnotherSubjectIsDropped(t *testing.T) {
 	t.Parallel()
 	acted := 0
 	in := inbox[core.Order]{store: storagetest.Open(t), host: "office", subject: ordersSubject("office")}
-	in.act = func(context.Context, core.Order, core.Bookmark) error {
+	in.handle = func(context.Context, core.Order, cursor) error {
 		acted++
 		return nil
 	}
 	for i, host := range []string{"barn", "office"} {
-		data, err := json.Marshal(batch{Subject: ordersSubject(host), Dispatches: []core.Dispatch{{ID: 1, Data: []byte("{}")}}})
+		data, err := json.Marshal(batch{Subject: ordersSubject(host), Packets: []packet{{ID: 1, Data: []byte("{}")}}})
 		require.NoError(t, err)
-		require.NoError(t, in.unpack(t.Context(), data))
+		require.NoError(t, in.handleBatch(t.Context(), data))
 		assert.Equal(t, i, acted)
 	}
-	assert.NoError(t, in.unpack(t.Context(), []byte("not JSON")))
+	assert.NoError(t, in.handleBatch(t.Context(), []byte("not JSON")))
 }
 
 func TestTheDaemonsCopyOfALogFollowsALostMiddle(t *testing.T) {
@@ -201,7 +203,7 @@ func TestTheDaemonsCopyOfALogFollowsALostMiddle(t *testing.T) {
 			return string(copied) == text
 		})
 	}
-	w.Report(done(run, ""))
+	w.HandleUpdate(done(run, ""))
 	assert.NoFileExists(t, cfg.LogFile(run))
 }
 
@@ -218,7 +220,7 @@ func TestAFullQueueRefusesAtTheSenderButTakesWhatWasKept(t *testing.T) {
 	kept, err := w.SendMail(core.Actor{}, mail)
 	require.NoError(t, err)
 	assert.Zero(t, kept.ID)
-	w.outbox.letters.Store(mailbox.MaxQueueDepth)
+	w.outbox.pendingMail.Store(mailbox.MaxQueueDepth)
 	_, err = w.SendMail(core.Actor{}, mail)
 	require.ErrorIs(t, err, core.Say("nats.mail_full"))
 
@@ -247,36 +249,36 @@ func TestTheLongestLettersCrossAndOnlyWhatIsWrittenIsTaken(t *testing.T) {
 		return 1, nil
 	})
 	require.ErrorIs(t, err, os.ErrClosed)
-	var rest []core.Mail
+	var remaining []core.Mail
 	require.NoError(t, r.engine.ReadMail(t.Context(), "ada", func(_ context.Context, messages []core.Mail) (int, error) {
-		rest = append(rest, messages...)
+		remaining = append(remaining, messages...)
 		return len(messages), nil
 	}))
-	require.Equal(t, []core.MailID{3, 4, 5}, mailbox.IDs(rest))
-	assert.True(t, rest[0].Text == text)
+	require.Equal(t, []core.MailID{3, 4, 5}, mailbox.IDs(remaining))
+	assert.True(t, remaining[0].Text == text)
 }
 
 func TestSilenceIsNotCountedWhileTheDaemonIsNotThereToHear(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		r := newRoster(10 * time.Minute)
-		assert.Equal(t, standing{}, r.standing("office"), "just started")
+		r := newPresence(10 * time.Minute)
+		assert.Equal(t, workerStatus{}, r.statusOf("office"), "just started")
 		r.connected()
 		time.Sleep(time.Second)
-		assert.True(t, r.heard("office", beat{}))
-		assert.False(t, r.heard("office", beat{}))
-		assert.True(t, r.standing("office").present)
+		assert.True(t, r.recordHeartbeat("office", heartbeat{}))
+		assert.False(t, r.recordHeartbeat("office", heartbeat{}))
+		assert.True(t, r.statusOf("office").present)
 
 		r.disconnected(os.ErrClosed)
-		assert.False(t, r.standing("office").present)
+		assert.False(t, r.statusOf("office").present)
 		time.Sleep(time.Hour)
 		r.connected()
 		time.Sleep(time.Minute)
-		assert.Equal(t, standing{gone: true, silent: time.Hour + time.Minute, unheard: time.Minute}, r.standing("office"))
+		assert.Equal(t, workerStatus{gone: true, silent: time.Hour + time.Minute, silentWhileLinked: time.Minute}, r.statusOf("office"))
 
-		r.woke()
-		assert.Equal(t, standing{}, r.standing("office"))
-		r.heard("office", beat{Leaving: true})
-		assert.Equal(t, standing{gone: true}, r.standing("office"))
+		r.recordWakeUp()
+		assert.Equal(t, workerStatus{}, r.statusOf("office"))
+		r.recordHeartbeat("office", heartbeat{Leaving: true})
+		assert.Equal(t, workerStatus{gone: true}, r.statusOf("office"))
 	})
 }

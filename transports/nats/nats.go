@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	ordersStream = "VEGLIA_ORDERS"
-	newsStream   = "VEGLIA_NEWS"
-	// rollCall asks every worker for a heartbeat now.
-	rollCall = "veglia.roll-call"
+	ordersStream  = "VEGLIA_ORDERS"
+	updatesStream = "VEGLIA_NEWS"
+	// rollCallSubject asks every worker for a heartbeat now.
+	rollCallSubject = "veglia.roll-call"
 	// anyHost stands for every worker in a subject.
 	anyHost = "*"
 )
@@ -29,7 +29,7 @@ func subject(host, topic string) string { return "veglia." + host + "." + topic 
 
 func ordersSubject(host string) string { return subject(host, "orders") }
 
-func newsSubject(host string) string { return subject(host, "news") }
+func updatesSubject(host string) string { return subject(host, "news") }
 
 func callSubject(host, name string) string { return subject(host, "call."+name) }
 
@@ -40,14 +40,14 @@ func hostOf(subject string) string { return strings.Split(subject, ".")[1] }
 // CheckName refuses what cannot name a worker in a subject, a consumer and a file.
 func CheckName(name string) error {
 	const (
-		longest = 63
-		letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+		longest      = 63
+		alphanumeric = "abcdefghijklmnopqrstuvwxyz0123456789"
 	)
-	if name == "" || len(name) > longest || strings.Trim(name, letters+"-_") != "" || name == DaemonName {
+	if name == "" || len(name) > longest || strings.Trim(name, alphanumeric+"-_") != "" || name == DaemonName {
 		return core.Say("nats.bad_name").With("Name", name).Counting(longest)
 	}
 	return nil
 }
 
-// beatPace is the time between a worker's heartbeats.
-func beatPace(lease time.Duration) time.Duration { return min(lease/6, core.MaxSleep) }
+// heartbeatInterval is the time between a worker's heartbeats.
+func heartbeatInterval(lease time.Duration) time.Duration { return min(lease/6, core.MaxSleep) }

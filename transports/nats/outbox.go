@@ -17,8 +17,8 @@ const (
 	// one from holding up heartbeats on a slow line.
 	pieceBytes = 128 << 10
 	// batchLength bounds the dispatches of one message.
-	batchLength = 200
-	publishTime = time.Minute
+	batchLength    = 200
+	publishTimeout = time.Minute
 )
 
 // outbox holds dispatches until JetStream has them.
@@ -28,59 +28,70 @@ type outbox struct {
 	// subject is where a host's dispatches go.
 	subject func(host string) string
 	more    core.Waker
-	// letters counts those that wait.
-	letters atomic.Int64
-	// sent is the last id that JetStream has. It spares the store from looking through what is deleted.
+	// pendingMail counts the mail messages that wait.
+	pendingMail atomic.Int64
+	// sent is the last id that JetStream has. Listing from there spares the store a scan over deleted records.
 	sent atomic.Uint64
+	// failStart is told of a start order whose uploads cannot be read, which is then dropped. It is nil on a worker,
+	// which sends no orders.
+	failStart func(run core.RunID, order packetID, cause error) error
 }
 
 func openOutbox(store core.Store, subject func(string) string) (*outbox, error) {
 	o := &outbox{store: store, subject: subject, more: core.NewWaker()}
+	waiting, err := core.Read(store, func(tx *core.Tx) []packet { return slices.Collect(packetTable(tx).All()) })
+	if err != nil {
+		return nil, err
+	}
+	o.pendingMail.Store(countMail(waiting))
 	return o, store.Update(func(tx *core.Tx) error {
-		sender := tx.Dispatcher().Get()
-		if sender.Origin == "" {
-			sender.Origin = rand.Text()
-			tx.Dispatcher().Put(sender)
+		state := outboxCell(tx).Get()
+		if state.Origin == "" {
+			state.Origin = rand.Text()
+			outboxCell(tx).Put(state)
 		}
-		o.origin = sender.Origin
-		o.letters.Store(countLetters(slices.Collect(tx.Dispatches().All())))
+		o.origin = state.Origin
 		return nil
 	})
 }
 
-func (o *outbox) order(tx *core.Tx, host string, order core.Order) (core.DispatchID, error) {
-	data, err := json.Marshal(order)
-	return o.put(tx, host, data, false), err
+// put stores an encoded message, and returns the id that the receiver will know it by.
+func (o *outbox) put(tx *core.Tx, host string, data []byte, isMail bool) packetID {
+	pieces := split(host, data)
+	pieces[len(pieces)-1].Mail = isMail
+	return o.add(tx, 0, pieces...)
 }
 
-func (o *outbox) tell(tx *core.Tx, host string, item news) error {
-	data, err := json.Marshal(item)
-	o.put(tx, host, data, item.Letter != nil)
-	return err
+// split cuts a message, which must not be empty, into packets that have no ids yet.
+func split(host string, data []byte) (pieces []packet) {
+	for chunk := range slices.Chunk(data, pieceBytes) {
+		pieces = append(pieces, packet{Host: host, Data: chunk, Piece: len(pieces), More: true})
+	}
+	pieces[len(pieces)-1].More = false
+	return pieces
 }
 
-// put returns the id of the last piece, by which the receiver knows the whole.
-func (o *outbox) put(tx *core.Tx, host string, data []byte, isLetter bool) core.DispatchID {
-	sender := tx.Dispatcher().Get()
+// add numbers and stores packets, after leaving a gap of unused ids. It returns the id of the last.
+func (o *outbox) add(tx *core.Tx, gap packetID, packets ...packet) packetID {
+	state := outboxCell(tx).Get()
 	// Ids follow the clock, so that a store restored from a backup repeats none.
-	sender.Last = max(sender.Last, core.DispatchID(time.Now().UnixMicro()))
-	pieces := slices.Collect(slices.Chunk(data, pieceBytes))
-	for i, piece := range pieces {
-		sender.Last++
-		more := i < len(pieces)-1
-		tx.Dispatches().Put(core.Dispatch{ID: sender.Last, Host: host, Data: piece, Piece: i, More: more, Letter: isLetter && !more})
+	state.Last = max(state.Last, packetID(time.Now().UnixMicro())) + gap
+	for _, p := range packets {
+		state.Last++
+		p.ID = state.Last
+		packetTable(tx).Put(p)
+		if p.Mail {
+			state.LastMail = p.ID
+			tx.OnCommit(func() { o.pendingMail.Add(1) })
+		}
 	}
-	if isLetter {
-		sender.LastLetter = sender.Last
-		tx.OnCommit(func() { o.letters.Add(1) })
-	}
-	tx.Dispatcher().Put(sender)
+	outboxCell(tx).Put(state)
 	tx.OnCommit(o.more.Wake)
-	return sender.Last
+	return state.Last
 }
 
-// pump publishes dispatches as they come, until it fails.
-func (o *outbox) pump(ctx context.Context, conn *connection) error {
+// publishLoop publishes dispatches as they come, until it fails.
+func (o *outbox) publishLoop(ctx context.Context, conn *connection) error {
 	for {
 		if err := o.flush(ctx, conn); err != nil {
 			return err
@@ -99,24 +110,29 @@ func (o *outbox) flush(ctx context.Context, conn *connection) error {
 		if err != nil || len(next) == 0 {
 			return err
 		}
-		if err := o.publish(ctx, conn, next); err != nil {
+		if len(next[0].Uploads) > 0 {
+			err = o.publishWithUploads(ctx, conn, next[0])
+		} else {
+			err = o.publish(ctx, conn, next)
+		}
+		if err != nil {
 			return err
 		}
 		if err := o.store.Update(func(tx *core.Tx) error {
-			for _, dispatch := range next {
-				tx.Dispatches().Delete(dispatch.ID)
+			for _, p := range next {
+				packetTable(tx).Delete(p.ID)
 			}
 			return nil
 		}); err != nil {
 			return err
 		}
 		o.sent.Store(uint64(next[len(next)-1].ID))
-		o.letters.Add(-countLetters(next))
+		o.pendingMail.Add(-countMail(next))
 	}
 }
 
-func (o *outbox) waiting(tx *core.Tx) iter.Seq[core.Dispatch] {
-	return tx.Dispatches().After(core.DispatchID(o.sent.Load()))
+func (o *outbox) waiting(tx *core.Tx) iter.Seq[packet] {
+	return packetTable(tx).After(packetID(o.sent.Load()))
 }
 
 func (o *outbox) isEmpty(tx *core.Tx) bool {
@@ -124,32 +140,37 @@ func (o *outbox) isEmpty(tx *core.Tx) bool {
 	return !found
 }
 
-func (o *outbox) nextBatch(tx *core.Tx) (next []core.Dispatch) {
+// nextBatch is the oldest packets that fit one JetStream message to one host. A packet with uploads goes alone.
+func (o *outbox) nextBatch(tx *core.Tx) (next []packet) {
 	size := 0
-	for dispatch := range o.waiting(tx) {
-		if size >= pieceBytes || len(next) == batchLength || len(next) > 0 && dispatch.Host != next[0].Host {
+	for p := range o.waiting(tx) {
+		if len(next) > 0 && (p.Host != next[0].Host || len(p.Uploads) > 0) {
 			break
 		}
-		next, size = append(next, dispatch), size+len(dispatch.Data)
+		next = append(next, p)
+		size += len(p.Data)
+		if size >= pieceBytes || len(next) == batchLength || len(p.Uploads) > 0 {
+			break
+		}
 	}
 	return next
 }
 
-func (o *outbox) publish(ctx context.Context, conn *connection, dispatches []core.Dispatch) error {
-	subject := o.subject(dispatches[0].Host)
-	data, err := json.Marshal(batch{Subject: subject, Origin: o.origin, Dispatches: dispatches})
+func (o *outbox) publish(ctx context.Context, conn *connection, packets []packet) error {
+	subject := o.subject(packets[0].Host)
+	data, err := json.Marshal(batch{Subject: subject, Origin: o.origin, Packets: packets})
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, publishTime)
+	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
 	defer cancel()
 	_, err = conn.streams.Publish(ctx, subject, data)
 	return err
 }
 
-func countLetters(dispatches []core.Dispatch) (count int64) {
-	for _, dispatch := range dispatches {
-		if dispatch.Letter {
+func countMail(packets []packet) (count int64) {
+	for _, p := range packets {
+		if p.Mail {
 			count++
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // portable gives an assignment its paths as the owner wrote them, for the worker to resolve: ~ is
@@ -15,10 +16,10 @@ import (
 func portable(cfg *config.Config, assignment core.Assignment) core.Assignment {
 	if assignment.NotesFile != "" {
 		home, _ := os.UserHomeDir()
-		if inDir, inside := under(assignment.Dir, assignment.NotesFile); inside {
-			assignment.NotesFile = inDir
-		} else if inHome, inside := under(home, assignment.NotesFile); inside {
-			assignment.NotesFile = path.Join("~", inHome)
+		if inDir, inside := paths.Below(assignment.Dir, assignment.NotesFile); inside {
+			assignment.NotesFile = filepath.ToSlash(inDir)
+		} else if inHome, inside := paths.Below(home, assignment.NotesFile); inside {
+			assignment.NotesFile = path.Join("~", filepath.ToSlash(inHome))
 		}
 	}
 	// A variable is the daemon's to fill in: no order may read the worker's environment.
@@ -26,11 +27,6 @@ func portable(cfg *config.Config, assignment core.Assignment) core.Assignment {
 		assignment.Dir = written
 	}
 	return assignment
-}
-
-func under(dir, file string) (string, bool) {
-	relative, err := filepath.Rel(dir, file)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
 // local undoes portable on the worker's machine.

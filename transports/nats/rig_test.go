@@ -24,26 +24,28 @@ import (
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
-const patience = time.Minute
+const timeout = time.Minute
 
 // rig is a real server with the set-up that Server writes, and a real engine with its fleet.
 type rig struct {
 	*testing.T
 	dir    string
 	server *server.Server
-	store  *brittleStore
+	store  *failingStore
 	live   *config.Live
 	engine *engine.Engine
 	fleet  *Fleet
+	// stopFleet ends the fleet's goroutines and leaves the engine running.
+	stopFleet func()
 }
 
-// brittleStore takes no writes while it is full.
-type brittleStore struct {
+// failingStore takes no writes while it is full.
+type failingStore struct {
 	core.Store
 	full atomic.Bool
 }
 
-func (s *brittleStore) Update(change func(*core.Tx) error) error {
+func (s *failingStore) Update(change func(*core.Tx) error) error {
 	if s.full.Load() {
 		return syscall.ENOSPC
 	}
@@ -53,7 +55,7 @@ func (s *brittleStore) Update(change func(*core.Tx) error) error {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{T: t, dir: t.TempDir(), store: &brittleStore{Store: storagetest.Open(t)}}
+	r := &rig{T: t, dir: t.TempDir(), store: &failingStore{Store: storagetest.Open(t)}}
 	written, err := Server{Dir: r.dir, Address: "127.0.0.1", Add: []string{"office", "barn"}}.Write()
 	require.NoError(t, err)
 	options, err := server.ProcessConfigFile(written.Config)
@@ -66,7 +68,7 @@ func newRig(t *testing.T) *rig {
 		r.server.Shutdown()
 		r.server.WaitForShutdown()
 	})
-	require.True(t, r.server.ReadyForConnections(patience))
+	require.True(t, r.server.ReadyForConnections(timeout))
 
 	r.live = config.NewLive(r.config(DaemonName, "jobs: {build: {host: office, run: [make]}}"))
 	r.fleet, err = NewFleet(r.store, r.live)
@@ -74,7 +76,7 @@ func newRig(t *testing.T) *rig {
 	wall := clock.New()
 	r.engine = engine.New(engine.Parts{Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet})
 	r.start(r.engine.Loop)
-	r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
+	r.stopFleet = r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
 	return r
 }
 
@@ -112,12 +114,12 @@ func (r *rig) worker(name string, store core.Store) *testWorker {
 	var err error
 	w.Worker, err = NewWorker(WorkerParts{
 		Name: name, Store: store, Live: config.NewLive(r.config(name, "")),
-		Obey: func(order core.Order) { w.orders <- order }, Busy: w.busy.Store,
+		SendOrder: func(order core.Order) { w.orders <- order }, Busy: w.busy.Store,
 	})
 	require.NoError(r, err)
 	w.stop = r.start(w.Run)
 	r.eventually(func() bool {
-		c, _ := w.currentContact()
+		c, _ := w.currentLink()
 		return c != nil
 	})
 	return w
@@ -153,14 +155,14 @@ func (r *rig) dial(user string) (*connection, <-chan error) {
 
 func (r *rig) eventually(holds func() bool) {
 	r.Helper()
-	require.Eventually(r, holds, patience, 5*time.Millisecond)
+	require.Eventually(r, holds, timeout, 5*time.Millisecond)
 }
 
 func next[T any](t *testing.T, from <-chan T) (item T) {
 	t.Helper()
 	select {
 	case item = <-from:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		t.Fatal("nothing came")
 	}
 	return item

@@ -65,61 +65,61 @@ func (s Server) Write() (written Written, err error) {
 	if s.Dir, err = filepath.Abs(s.Dir); err != nil {
 		return written, err
 	}
-	known, err := s.load()
+	current, err := s.load()
 	if err != nil {
 		return written, err
 	}
-	certificate, err := s.certificate(known)
+	certificate, err := s.certificate(current)
 	if err != nil {
 		return written, err
 	}
 	written = Written{Config: s.path(configFile), Daemon: s.joinFile(DaemonName), Workers: map[string]string{}}
 	for _, name := range s.Remove {
-		delete(known.Passwords, name)
+		delete(current.Passwords, name)
 		if err := os.Remove(s.joinFile(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return written, err
 		}
 	}
 	for _, name := range append([]string{DaemonName}, s.Add...) {
-		if known.Passwords[name] != "" {
+		if current.Passwords[name] != "" {
 			continue
 		}
-		if known.Passwords[name], err = s.writeJoin(name, known.Address, certificate); err != nil {
+		if current.Passwords[name], err = s.writeJoin(name, current.Address, certificate); err != nil {
 			return written, err
 		}
 		if name != DaemonName {
 			written.Workers[name] = s.joinFile(name)
 		}
 	}
-	return written, errors.Join(writeJSON(s.path(membersFile), known), writeJSON(written.Config, s.config(known)))
+	return written, errors.Join(writeJSON(s.path(membersFile), current), writeJSON(written.Config, s.config(current)))
 }
 
 // load reads the members so far, and checks the change against them.
 func (s Server) load() (members, error) {
-	known := members{Passwords: map[string]string{}}
+	current := members{Passwords: map[string]string{}}
 	data, err := os.ReadFile(s.path(membersFile))
 	if err == nil {
-		err = json.Unmarshal(data, &known)
+		err = json.Unmarshal(data, &current)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return known, err
+		return current, err
 	}
 	for _, name := range slices.Concat(s.Add, s.Remove) {
 		if err := CheckName(name); err != nil {
-			return known, err
+			return current, err
 		}
 	}
 	for _, name := range s.Remove {
-		if known.Passwords[name] == "" {
-			return known, core.Say("nats.no_member").With("Name", name).With("Dir", s.Dir)
+		if current.Passwords[name] == "" {
+			return current, core.Say("nats.no_member").With("Name", name).With("Dir", s.Dir)
 		}
 	}
-	address, err := parseAddress(cmp.Or(s.Address, known.Address))
-	if err == nil && known.Address != "" && known.Address != address {
-		err = core.Say("nats.other_address").With("Address", known.Address).With("Dir", s.Dir)
+	address, err := parseAddress(cmp.Or(s.Address, current.Address))
+	if err == nil && current.Address != "" && current.Address != address {
+		err = core.Say("nats.other_address").With("Address", current.Address).With("Dir", s.Dir)
 	}
-	known.Address = address
-	return known, err
+	current.Address = address
+	return current, err
 }
 
 func parseAddress(typed string) (string, error) {

@@ -44,8 +44,8 @@ type permissions struct {
 	Subscribe []string `json:"subscribe"`
 }
 
-func (s Server) config(known members) (c serverConfig) {
-	host, port, _ := net.SplitHostPort(known.Address)
+func (s Server) config(current members) (c serverConfig) {
+	host, port, _ := net.SplitHostPort(current.Address)
 	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		host = "0.0.0.0"
 	}
@@ -53,8 +53,8 @@ func (s Server) config(known members) (c serverConfig) {
 	// A sender forgets what the server has confirmed, so that must be on disk.
 	c.JetStream.StoreDir, c.JetStream.SyncInterval = s.Dir, "always"
 	c.TLS.Certificate, c.TLS.Key = s.path(certificateFile), s.path(keyFile)
-	for _, name := range slices.Sorted(maps.Keys(known.Passwords)) {
-		user := serverUser{User: name, Password: known.Passwords[name]}
+	for _, name := range slices.Sorted(maps.Keys(current.Passwords)) {
+		user := serverUser{User: name, Password: current.Passwords[name]}
 		if name != DaemonName {
 			user.Permissions = workerPermissions(name)
 		}
@@ -68,18 +68,18 @@ func workerPermissions(host string) permissions {
 	consumer := ordersStream + "." + host
 	return permissions{
 		Publish: []string{
-			newsSubject(host), callSubject(host, "*"),
+			updatesSubject(host), callSubject(host, "*"),
 			"$JS.API.CONSUMER.INFO." + consumer, "$JS.API.CONSUMER.MSG.NEXT." + consumer,
 			// Servers have two forms of acknowledgement.
 			"$JS.ACK." + consumer + ".>", "$JS.ACK.*.*." + consumer + ".>",
 		},
-		Subscribe: []string{rollCall, replyPrefix(host) + ".>"},
+		Subscribe: []string{rollCallSubject, replyPrefix(host) + ".>"},
 	}
 }
 
 // certificate is made for a new server. It signs itself, and each join file trusts it alone.
-func (s Server) certificate(known members) ([]byte, error) {
-	if len(known.Passwords) > 0 {
+func (s Server) certificate(current members) ([]byte, error) {
+	if len(current.Passwords) > 0 {
 		return os.ReadFile(s.path(certificateFile))
 	}
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -94,7 +94,7 @@ func (s Server) certificate(known members) ([]byte, error) {
 		// Loopback serves a tunnel, and a daemon on the server's own machine.
 		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback},
 	}
-	host, _, _ := net.SplitHostPort(known.Address)
+	host, _, _ := net.SplitHostPort(current.Address)
 	if ip := net.ParseIP(host); ip != nil {
 		template.IPAddresses = append(template.IPAddresses, ip)
 	} else {

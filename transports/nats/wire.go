@@ -13,16 +13,16 @@ const protocol = 1
 type batch struct {
 	// Subject is where it was sent. The server lets a client name any subject for its replies, so
 	// a worker could have its own orders delivered to another.
-	Subject    string          `json:"subject"`
-	Origin     string          `json:"origin"`
-	Dispatches []core.Dispatch `json:"dispatches"`
+	Subject string   `json:"subject"`
+	Origin  string   `json:"origin"`
+	Packets []packet `json:"dispatches"`
 }
 
-// news is a dispatch from a worker. One field is set. The daemon's dispatches are core.Order.
-type news struct {
+// workerMessage is a dispatch from a worker. One field is set. The daemon's dispatches are core.Order.
+type workerMessage struct {
 	Update *core.Update `json:"update,omitempty"`
 	Log    *logChange   `json:"log,omitempty"`
-	Letter *core.Mail   `json:"letter,omitempty"`
+	Mail   *core.Mail   `json:"letter,omitempty"`
 	// Lost is a run that was live when the worker was killed.
 	Lost core.RunID `json:"lost,omitempty"`
 }
@@ -35,14 +35,14 @@ type logChange struct {
 }
 
 var (
-	beatCall    = call[beat, beatAnswer]{"beat"}
-	postCall    = call[posting, posted]{"post"}
-	readCall    = call[reading, readAnswer]{"read"}
-	historyCall = call[history, []core.Mail]{"history"}
+	heartbeatCall = call[heartbeat, heartbeatAnswer]{"beat"}
+	postCall      = call[postRequest, postAnswer]{"post"}
+	readCall      = call[readRequest, readAnswer]{"read"}
+	historyCall   = call[historyRequest, []core.Mail]{"history"}
 )
 
-// beat is a worker's heartbeat. Its answer renews the worker's lease.
-type beat struct {
+// heartbeat is a worker's heartbeat. Its answer renews the worker's lease.
+type heartbeat struct {
 	Protocol int    `json:"protocol"`
 	Origin   string `json:"origin"`
 	// Runs are those that it holds or is claiming. Flushed says that its outbox is empty.
@@ -55,11 +55,11 @@ type beat struct {
 
 // claim asks whether an order may still start its run.
 type claim struct {
-	Run   core.RunID      `json:"run"`
-	Order core.DispatchID `json:"order"`
+	Run   core.RunID `json:"run"`
+	Order packetID   `json:"order"`
 }
 
-type beatAnswer struct {
+type heartbeatAnswer struct {
 	// Daemon changes with each connection of the daemon, which then knows no reader of mail.
 	Daemon    string        `json:"daemon"`
 	Lease     time.Duration `json:"lease"`
@@ -68,21 +68,21 @@ type beatAnswer struct {
 	Stops []core.Order `json:"stops,omitempty"`
 }
 
-// posting is a letter that must not overtake the one that was kept as the dispatch After.
-type posting struct {
-	Letter core.Mail       `json:"letter"`
-	Origin string          `json:"origin"`
-	After  core.DispatchID `json:"after,omitempty"`
+// postRequest is a letter that must not overtake the one that was kept as the dispatch After.
+type postRequest struct {
+	Mail   core.Mail `json:"letter"`
+	Origin string    `json:"origin"`
+	After  packetID  `json:"after,omitempty"`
 }
 
-// posted has the stored letter, unless it came too Early.
-type posted struct {
-	Letter core.Mail `json:"letter"`
-	Early  bool      `json:"early,omitempty"`
+// postAnswer has the stored letter, unless it came too Early.
+type postAnswer struct {
+	Mail  core.Mail `json:"letter"`
+	Early bool      `json:"early,omitempty"`
 }
 
-// reading is one step of a reader of the queue Name. It waits a while for letters.
-type reading struct {
+// readRequest is one step of a reader of the queue Name. It waits a while for letters.
+type readRequest struct {
 	Name string `json:"name"`
 	// Reader is random, and the same in all its steps. Only the first has Open.
 	Reader   string `json:"reader"`
@@ -95,12 +95,12 @@ type reading struct {
 }
 
 type readAnswer struct {
-	Letters []core.Mail `json:"letters,omitempty"`
-	Done    bool        `json:"done,omitempty"`
+	Messages []core.Mail `json:"letters,omitempty"`
+	Done     bool        `json:"done,omitempty"`
 }
 
-// history asks for one page of a queue's last Limit letters.
-type history struct {
+// historyRequest asks for one page of a queue's last Limit letters.
+type historyRequest struct {
 	Name  string      `json:"name"`
 	Limit int         `json:"limit"`
 	After core.MailID `json:"after,omitempty"`

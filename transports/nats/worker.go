@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -10,14 +11,15 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/mailbox"
 )
 
-// partingTime is how long a worker that is ending tries to hand over its last news.
-const partingTime = 3 * time.Second
+// shutdownTimeout is how long a worker that is ending tries to hand over its last news.
+const shutdownTimeout = 3 * time.Second
 
 var errNewDaemon = errors.New("the daemon has connected anew")
 
@@ -27,8 +29,8 @@ type WorkerParts struct {
 	Store core.Store
 	// Live must have NATS.
 	Live *config.Live
-	// Obey gives an order to this machine's runner, and never blocks.
-	Obey func(core.Order)
+	// SendOrder gives an order to this machine's runner, and never blocks.
+	SendOrder func(core.Order)
 	// Busy is told, again and again, whether a run is live. It must not block.
 	Busy func(bool)
 }
@@ -37,26 +39,28 @@ type WorkerParts struct {
 type Worker struct {
 	WorkerParts
 	outbox *outbox
-	runs   *heldRuns
-	// rollCall has a heartbeat sent now.
-	rollCall core.Waker
-	leaving  atomic.Bool
-	// beating keeps heartbeats in order, and guards claiming: the run whose claim is not settled.
-	beating  sync.Mutex
-	claiming core.RunID
-	readers  mailbox.Readers
+	runs   *activeRuns
+	// heartbeatNow has a heartbeat sent now.
+	heartbeatNow core.Waker
+	leaving      atomic.Bool
+	// heartbeatMu keeps heartbeats in order, and guards claiming: the run whose claim is not settled.
+	heartbeatMu sync.Mutex
+	claiming    core.RunID
+	readers     mailbox.Readers
 
 	mu sync.Mutex
-	// contact is nil while the daemon does not answer. changed is closed, and replaced, with it.
-	contact *contact
+	// link is nil while the daemon does not answer. changed is closed, and replaced, with it.
+	link    *link
 	changed chan struct{}
 	// unconfirmed has, by queue, the letters last written out, whose receipt may have been lost.
 	unconfirmed map[string][]core.Mail
 }
 
-// contact is a spell in which one daemon answers on one connection.
-type contact struct {
-	*crew
+// link is a spell in which one daemon answers on one connection.
+type link struct {
+	// ctx ends with the link, and drop ends it for a reason.
+	ctx  context.Context
+	drop context.CancelCauseFunc
 	conn *connection
 }
 
@@ -65,22 +69,22 @@ func NewWorker(parts WorkerParts) (*Worker, error) {
 	if err := CheckName(parts.Name); err != nil {
 		return nil, err
 	}
-	out, err := openOutbox(parts.Store, newsSubject)
+	out, err := openOutbox(parts.Store, updatesSubject)
 	if err != nil {
 		return nil, err
 	}
 	w := &Worker{
-		WorkerParts: parts, outbox: out, runs: newHeldRuns(), rollCall: core.NewWaker(),
+		WorkerParts: parts, outbox: out, runs: newActiveRuns(), heartbeatNow: core.NewWaker(),
 		changed: make(chan struct{}), unconfirmed: map[string][]core.Mail{},
 	}
-	return w, w.reportLost()
+	return w, w.enqueueLost()
 }
 
 // Run keeps in touch with the daemon until ctx ends. Call Leave and close the runner before that.
 func (w *Worker) Run(ctx context.Context) {
-	var tending sync.WaitGroup
-	defer tending.Wait()
-	tending.Go(func() { w.tendRuns(ctx) })
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { w.watchRuns(ctx) })
 	options := []nats.Option{nats.Name("veglia worker " + w.Name), nats.CustomInboxPrefix(replyPrefix(w.Name))}
 	keepConnected(ctx, *w.Live.Current().NATS, options, w.serve, func(error) {})
 }
@@ -88,31 +92,31 @@ func (w *Worker) Run(ctx context.Context) {
 // Leave has the worker start no more runs, and tells the daemon so.
 func (w *Worker) Leave() {
 	w.leaving.Store(true)
-	w.rollCall.Wake()
+	w.heartbeatNow.Wake()
 }
 
 func (w *Worker) serve(ctx context.Context, conn *connection) error {
-	if _, err := conn.Subscribe(rollCall, func(*nats.Msg) { w.rollCall.Wake() }); err != nil {
+	if _, err := conn.Subscribe(rollCallSubject, func(*nats.Msg) { w.heartbeatNow.Wake() }); err != nil {
 		return err
 	}
-	for retry := (backoff{}); ctx.Err() == nil; retry.wait(ctx, w.rollCall) {
-		if err := w.converse(ctx, conn); ctx.Err() == nil {
-			retry.note("out of touch with the daemon", err)
+	for retry := (retrier{}); ctx.Err() == nil; retry.wait(ctx, w.heartbeatNow) {
+		if err := w.serveDaemon(ctx, conn); ctx.Err() == nil {
+			retry.logFailure("out of touch with the daemon", err)
 		}
 	}
 	if w.leaving.Load() && conn.IsConnected() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 		defer cancel()
 		// What does not get through is sent by the next worker.
 		_ = w.outbox.flush(ctx, conn)
-		_, _ = w.beat(ctx, conn, nil)
+		_, _ = w.sendHeartbeat(ctx, conn, nil)
 	}
 	return ctx.Err()
 }
 
-// converse takes orders and sends news for as long as heartbeats are answered.
-func (w *Worker) converse(ctx context.Context, conn *connection) error {
-	welcome, err := w.beat(ctx, conn, nil)
+// serveDaemon takes orders and sends news for as long as heartbeats are answered.
+func (w *Worker) serveDaemon(ctx context.Context, conn *connection) error {
+	first, err := w.sendHeartbeat(ctx, conn, nil)
 	if err != nil {
 		return err
 	}
@@ -121,46 +125,49 @@ func (w *Worker) converse(ctx context.Context, conn *connection) error {
 		return err
 	}
 	slog.Info("linked to the daemon", "name", w.Name)
-	c := &contact{newCrew(ctx), conn}
-	w.setContact(c)
-	defer w.setContact(nil)
+	ctx, drop := context.WithCancelCause(ctx)
+	defer drop(nil)
+	group, ctx := errgroup.WithContext(ctx)
+	w.setLink(&link{ctx: ctx, drop: drop, conn: conn})
+	defer w.setLink(nil)
 
 	orders := inbox[core.Order]{store: w.Store, host: w.Name, subject: ordersSubject(w.Name)}
-	orders.act = func(ctx context.Context, order core.Order, at core.Bookmark) error {
-		return w.obey(ctx, conn, order, at)
+	orders.handle = func(ctx context.Context, order core.Order, at cursor) error {
+		return w.handleOrder(ctx, conn, order, at)
 	}
-	c.add(func(ctx context.Context) error { return orders.receive(ctx, consumer) })
-	c.add(func(ctx context.Context) error { return w.outbox.pump(ctx, conn) })
-	c.add(func(ctx context.Context) error { return w.keepBeating(ctx, conn, welcome) })
-	return c.wait()
+	group.Go(func() error { return orders.receive(ctx, consumer) })
+	group.Go(func() error { return w.outbox.publishLoop(ctx, conn) })
+	group.Go(func() error { return w.sendHeartbeats(ctx, conn, first) })
+	err = group.Wait()
+	return cmp.Or(context.Cause(ctx), err)
 }
 
-func (w *Worker) keepBeating(ctx context.Context, conn *connection, welcome beatAnswer) error {
-	for rest(ctx, beatPace(welcome.Lease), w.rollCall) {
-		answer, err := w.beat(ctx, conn, nil)
+func (w *Worker) sendHeartbeats(ctx context.Context, conn *connection, first heartbeatAnswer) error {
+	for sleep(ctx, heartbeatInterval(first.Lease), w.heartbeatNow) {
+		answer, err := w.sendHeartbeat(ctx, conn, nil)
 		if err != nil {
 			return err
 		}
-		if answer.Daemon != welcome.Daemon {
-			w.rollCall.Wake()
+		if answer.Daemon != first.Daemon {
+			w.heartbeatNow.Wake()
 			return errNewDaemon
 		}
 	}
 	return ctx.Err()
 }
 
-// beat renews the lease, and stops the runs that the daemon no longer wants.
-func (w *Worker) beat(ctx context.Context, conn *connection, c *claim) (beatAnswer, error) {
-	w.beating.Lock()
-	defer w.beating.Unlock()
-	b, err := core.Read(w.Store, func(tx *core.Tx) beat {
-		return beat{
-			Protocol: protocol, Origin: w.outbox.origin, Runs: slices.Collect(tx.HeldRuns().All()), Flushed: w.outbox.isEmpty(tx),
+// sendHeartbeat renews the lease, and stops the runs that the daemon no longer wants.
+func (w *Worker) sendHeartbeat(ctx context.Context, conn *connection, c *claim) (heartbeatAnswer, error) {
+	w.heartbeatMu.Lock()
+	defer w.heartbeatMu.Unlock()
+	b, err := core.Read(w.Store, func(tx *core.Tx) heartbeat {
+		return heartbeat{
+			Protocol: protocol, Origin: w.outbox.origin, Runs: slices.Collect(activeRunTable(tx).All()), Flushed: w.outbox.isEmpty(tx),
 			Claim: c, Leaving: w.leaving.Load(),
 		}
 	})
 	if err != nil {
-		return beatAnswer{}, err
+		return heartbeatAnswer{}, err
 	}
 	if c != nil {
 		w.claiming = c.Run
@@ -169,29 +176,29 @@ func (w *Worker) beat(ctx context.Context, conn *connection, c *claim) (beatAnsw
 		b.Runs = append(b.Runs, w.claiming)
 	}
 	asked := time.Now()
-	answer, err := beatCall.ask(ctx, conn, w.Name, callTime, b)
+	answer, err := heartbeatCall.ask(ctx, conn, w.Name, callTimeout, b)
 	if err != nil {
 		return answer, err
 	}
 	for _, stop := range answer.Stops {
-		w.Obey(stop)
+		w.SendOrder(stop)
 	}
 	w.runs.renew(asked.Add(answer.Lease))
 	return answer, nil
 }
 
-func (w *Worker) setContact(c *contact) {
+func (w *Worker) setLink(c *link) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.contact = c
+	w.link = c
 	close(w.changed)
 	w.changed = make(chan struct{})
 }
 
-// inContact returns the contact, waiting for one until ctx ends.
-func (w *Worker) inContact(ctx context.Context) *contact {
+// awaitLink returns the contact, waiting for one until ctx ends.
+func (w *Worker) awaitLink(ctx context.Context) *link {
 	for {
-		c, changed := w.currentContact()
+		c, changed := w.currentLink()
 		if c != nil {
 			return c
 		}
@@ -203,11 +210,11 @@ func (w *Worker) inContact(ctx context.Context) *contact {
 	}
 }
 
-func (w *Worker) currentContact() (*contact, <-chan struct{}) {
+func (w *Worker) currentLink() (*link, <-chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.contact == nil || w.contact.ctx.Err() != nil {
+	if w.link == nil || w.link.ctx.Err() != nil {
 		return nil, w.changed
 	}
-	return w.contact, w.changed
+	return w.link, w.changed
 }

@@ -42,7 +42,7 @@ func (w *Worker) sendLogChange(run core.RunID, known *logCopy) error {
 	for same < min(len(text), len(known.sent)) && text[same] == known.sent[same] {
 		same++
 	}
-	if err := w.tell(news{Log: &logChange{Run: run, Offset: same, Data: text[same:]}}); err != nil {
+	if err := w.enqueue(workerMessage{Log: &logChange{Run: run, Offset: same, Data: text[same:]}}); err != nil {
 		return err
 	}
 	known.sent, known.modified = text, info.ModTime()

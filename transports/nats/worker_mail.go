@@ -12,8 +12,8 @@ import (
 	"github.com/veglia-bot/veglia/core/mailbox"
 )
 
-// postTime is how long a sender waits for the daemon before the letter is kept for later.
-const postTime = 3 * time.Second
+// postTimeout is how long a sender waits for the daemon before the letter is kept for later.
+const postTimeout = 3 * time.Second
 
 // SendMail gives a letter to the daemon, which may refuse it. While that cannot be done, or would
 // overtake earlier letters, it keeps the letter for later and returns it with no ID.
@@ -23,31 +23,31 @@ func (w *Worker) SendMail(_ core.Actor, mail core.Mail) (core.Mail, error) {
 	if err := mailbox.Check(mail); err != nil {
 		return mail, err
 	}
-	if c, _ := w.currentContact(); c != nil {
+	if c, _ := w.currentLink(); c != nil {
 		answer, err := w.post(c, mail)
 		if err == nil && !answer.Early || isRefusal(err) {
-			return answer.Letter, err
+			return answer.Mail, err
 		}
 		if err != nil {
-			c.dismiss(err)
+			c.drop(err)
 		}
 	}
-	if w.outbox.letters.Load() >= mailbox.MaxQueueDepth {
+	if w.outbox.pendingMail.Load() >= mailbox.MaxQueueDepth {
 		return mail, core.Say("nats.mail_full").Counting(mailbox.MaxQueueDepth)
 	}
 	mail.Sent = time.Now()
-	return mail, w.tell(news{Letter: &mail})
+	return mail, w.enqueue(workerMessage{Mail: &mail})
 }
 
 // post gives the letters that were kept some time to arrive first.
-func (w *Worker) post(c *contact, mail core.Mail) (posted, error) {
-	last, err := core.Read(w.Store, func(tx *core.Tx) core.DispatchID { return tx.Dispatcher().Get().LastLetter })
+func (w *Worker) post(c *link, mail core.Mail) (postAnswer, error) {
+	last, err := core.Read(w.Store, func(tx *core.Tx) packetID { return outboxCell(tx).Get().LastMail })
 	if err != nil {
-		return posted{}, err
+		return postAnswer{}, err
 	}
-	for began, retry := time.Now(), (backoff{}); ; retry.wait(c.ctx, nil) {
-		answer, err := postCall.ask(c.ctx, c.conn, w.Name, postTime, posting{Letter: mail, Origin: w.outbox.origin, After: last})
-		if err != nil || !answer.Early || time.Since(began) > postTime/2 {
+	for began, retry := time.Now(), (retrier{}); ; retry.wait(c.ctx, nil) {
+		answer, err := postCall.ask(c.ctx, c.conn, w.Name, postTimeout, postRequest{Mail: mail, Origin: w.outbox.origin, After: last})
+		if err != nil || !answer.Early || time.Since(began) > postTimeout/2 {
 			return answer, err
 		}
 	}
@@ -55,12 +55,12 @@ func (w *Worker) post(c *contact, mail core.Mail) (posted, error) {
 
 // MailHistory lists the last letters to a recipient, read or not, oldest first.
 func (w *Worker) MailHistory(name string, limit int) (messages []core.Mail, _ error) {
-	c := w.soonInContact(context.Background())
+	c := w.awaitLinkBriefly(context.Background())
 	if c == nil {
 		return nil, core.ErrUnlinked
 	}
-	for question := (history{Name: name, Limit: limit}); ; question.After = messages[len(messages)-1].ID {
-		page, err := historyCall.ask(c.ctx, c.conn, w.Name, callTime, question)
+	for question := (historyRequest{Name: name, Limit: limit}); ; question.After = messages[len(messages)-1].ID {
+		page, err := historyCall.ask(c.ctx, c.conn, w.Name, callTimeout, question)
 		if err != nil || len(page) == 0 {
 			return messages, refusalOrUnlinked(err)
 		}
@@ -75,7 +75,7 @@ func (w *Worker) ReadMail(ctx context.Context, name string, deliver engine.Deliv
 		return err
 	}
 	defer seat.Leave()
-	c := w.soonInContact(ctx)
+	c := w.awaitLinkBriefly(ctx)
 	if c == nil {
 		return core.ErrUnlinked
 	}
@@ -95,8 +95,8 @@ func (w *Worker) WatchMail(ctx context.Context, name string, deliver engine.Deli
 	}
 	defer seat.Leave()
 	r := &reader{Worker: w, name: name, deliver: deliver, watch: true, takeOver: true}
-	for retry := (backoff{}); ; retry.wait(ctx, nil) {
-		c := w.inContact(ctx)
+	for retry := (retrier{}); ; retry.wait(ctx, nil) {
+		c := w.awaitLink(ctx)
 		if c == nil {
 			return context.Cause(ctx)
 		}
@@ -104,16 +104,16 @@ func (w *Worker) WatchMail(ctx context.Context, name string, deliver engine.Deli
 			return err
 		}
 		if c.ctx.Err() != nil {
-			retry = backoff{}
+			retry = retrier{}
 		}
 	}
 }
 
-// soonInContact allows for a worker that has only just started.
-func (w *Worker) soonInContact(ctx context.Context) *contact {
+// awaitLinkBriefly allows for a worker that has only just started.
+func (w *Worker) awaitLinkBriefly(ctx context.Context) *link {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	return w.inContact(ctx)
+	return w.awaitLink(ctx)
 }
 
 func refusalOrUnlinked(err error) error {
@@ -138,26 +138,26 @@ func (r *reader) result(ctx context.Context, err error) error {
 }
 
 // read holds the queue at the daemon until the reading is done, or something fails.
-func (r *reader) read(ctx context.Context, c *contact) error {
+func (r *reader) read(ctx context.Context, c *link) error {
 	linked, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.ctx, cancel)()
 
-	step := reading{Name: r.name, Reader: rand.Text(), Open: true, Watch: r.watch, TakeOver: r.takeOver}
+	request := readRequest{Name: r.name, Reader: rand.Text(), Open: true, Watch: r.watch, TakeOver: r.takeOver}
 	defer func() {
-		step.Open, step.Close = false, true
+		request.Open, request.Close = false, true
 		// The daemon lets go of a reader that it does not hear from.
-		_, _ = readCall.ask(c.ctx, c.conn, r.Name, receiptTime, step)
+		_, _ = readCall.ask(c.ctx, c.conn, r.Name, receiptTimeout, request)
 	}()
 	for r.failure == nil && linked.Err() == nil {
-		answer, err := readCall.ask(linked, c.conn, r.Name, readWait+callTime, step)
-		step.Open, step.Written = false, nil
+		answer, err := readCall.ask(linked, c.conn, r.Name, readWait+callTimeout, request)
+		request.Open, request.Written = false, nil
 		if err != nil || answer.Done {
 			return err
 		}
 		r.takeOver = false
-		if len(answer.Letters) > 0 {
-			step.Written = new(r.write(ctx, answer.Letters))
+		if len(answer.Messages) > 0 {
+			request.Written = new(r.write(ctx, answer.Messages))
 		}
 	}
 	return linked.Err()

@@ -2,45 +2,46 @@ package nats
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 )
 
-// tendPace is how often a worker with live runs looks at its lease and at their logs.
-const tendPace = time.Second
+// watchInterval is how often a worker with live runs looks at its lease and at their logs.
+const watchInterval = time.Second
 
-var (
-	leaseOver  = core.Say("nats.lease_over")
-	errLeaving = errors.New("this worker is ending")
-)
+var errLeaving = errors.New("this worker is ending")
 
-// heldRuns are the runs that have processes here, and the lease under which they go on.
-type heldRuns struct {
+// activeRuns are the runs that have processes here, and the lease under which they go on.
+type activeRuns struct {
 	started core.Waker
 
 	mu    sync.Mutex
-	live  map[core.RunID]*heldRun
+	live  map[core.RunID]*activeRun
 	until time.Time
 }
 
-type heldRun struct {
+type activeRun struct {
 	job string
 	// isStep says that it only plays the commands that the owner wrote.
 	isStep bool
-	log    logCopy
+	// leaseExpired says that the run has been told to stop because the worker's lease ran out.
+	leaseExpired atomic.Bool
+	log          logCopy
 }
 
-func newHeldRuns() *heldRuns {
-	return &heldRuns{started: core.NewWaker(), live: map[core.RunID]*heldRun{}}
+func newActiveRuns() *activeRuns {
+	return &activeRuns{started: core.NewWaker(), live: map[core.RunID]*activeRun{}}
 }
 
-func (h *heldRuns) renew(until time.Time) {
+func (h *activeRuns) renew(until time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.until = until
@@ -48,27 +49,27 @@ func (h *heldRuns) renew(until time.Time) {
 
 // snapshot lists the runs, and says whether the lease is over by either clock: the wall clock can
 // be set back, and the other stands still while the machine sleeps.
-func (h *heldRuns) snapshot() (live map[core.RunID]*heldRun, expired bool) {
+func (h *activeRuns) snapshot() (live map[core.RunID]*activeRun, expired bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := time.Now()
 	return maps.Clone(h.live), now.After(h.until) || now.Round(0).After(h.until)
 }
 
-func (h *heldRuns) get(id core.RunID) *heldRun {
+func (h *activeRuns) get(id core.RunID) *activeRun {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.live[id]
 }
 
-func (h *heldRuns) add(id core.RunID, run *heldRun) {
+func (h *activeRuns) add(id core.RunID, run *activeRun) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.live[id] = run
 	h.started.Wake()
 }
 
-func (h *heldRuns) remove(id core.RunID) {
+func (h *activeRuns) remove(id core.RunID) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.live, id)
@@ -82,37 +83,37 @@ func (w *Worker) StepOf(id core.RunID) (job string, isStep bool) {
 	return "", false
 }
 
-func (w *Worker) obey(ctx context.Context, conn *connection, order core.Order, at core.Bookmark) error {
+func (w *Worker) handleOrder(ctx context.Context, conn *connection, order core.Order, at cursor) error {
 	switch {
 	case order.Start != nil:
 		return w.start(ctx, conn, order, at)
 	case order.RequestResult != nil, order.Grants != nil:
 		// It may have waited long, and the run been stopped since.
-		if _, err := w.beat(ctx, conn, nil); err != nil {
+		if _, err := w.sendHeartbeat(ctx, conn, nil); err != nil {
 			return err
 		}
 	}
-	w.Obey(order)
+	w.SendOrder(order)
 	return nil
 }
 
 // start has the daemon confirm the run, and remembers it before any of its processes exists.
-func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, at core.Bookmark) error {
+func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, at cursor) error {
 	if w.leaving.Load() {
 		<-ctx.Done()
 		return errLeaving
 	}
-	answer, err := w.beat(ctx, conn, &claim{Run: order.Run, Order: at.Last})
+	answer, err := w.sendHeartbeat(ctx, conn, &claim{Run: order.Run, Order: at.Last})
 	if err != nil {
 		return err
 	}
 	// Every heartbeat must list the run, as claimed or as held.
-	w.beating.Lock()
-	defer w.beating.Unlock()
+	w.heartbeatMu.Lock()
+	defer w.heartbeatMu.Unlock()
 	if answer.Confirmed {
 		if err := w.Store.Update(func(tx *core.Tx) error {
-			tx.HeldRuns().Put(order.Run)
-			tx.Bookmarks().Put(at)
+			activeRunTable(tx).Put(order.Run)
+			cursorTable(tx).Put(at)
 			return nil
 		}); err != nil {
 			return err
@@ -120,70 +121,79 @@ func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, 
 		cfg := w.Live.Current()
 		order.Start = new(local(cfg, *order.Start))
 		isStep := cfg.RunsCommands(order.Start.Agent) && len(order.Start.Ancestors) == 0
-		w.runs.add(order.Run, &heldRun{job: order.Start.Job, isStep: isStep})
-		w.Obey(order)
+		w.runs.add(order.Run, &activeRun{job: order.Start.Job, isStep: isStep})
+		w.SendOrder(order)
 	}
 	w.claiming = 0
 	return nil
 }
 
-// Report takes an update from this machine's runner. It returns once the update is stored.
-func (w *Worker) Report(update core.Update) {
-	if end := update.End; end != nil && end.Reason.Is(leaseOver) {
-		end.Status = core.RunInterrupted
+// HandleUpdate takes an update from this machine's runner. It returns once the update is stored.
+func (w *Worker) HandleUpdate(update core.Update) {
+	run := w.runs.get(update.Run)
+	// The runner ends any run that it is told to stop as stopped, but nobody chose to stop this one.
+	if run != nil && run.leaseExpired.Load() && update.End != nil && update.End.Status == core.RunStopped {
+		update.End.Status = core.RunInterrupted
 	}
 	// Whoever reads a request or a result may want the log that led to it.
-	if run := w.runs.get(update.Run); run != nil && (update.Request != nil || update.End != nil) {
+	if run != nil && (update.Request != nil || update.End != nil) {
 		w.sendLog(update.Run, &run.log)
 	}
-	for retry := (backoff{}); ; retry.wait(context.Background(), nil) {
-		err := w.tell(news{Update: &update})
+	for retry := (retrier{}); ; retry.wait(context.Background(), nil) {
+		err := w.enqueue(workerMessage{Update: &update})
 		if err == nil || w.leaving.Load() {
 			return
 		}
-		retry.note("a run's news could not be stored", err)
-		w.Obey(core.Order{Run: update.Run, Stop: new(core.Say("stop.store"))})
+		retry.logFailure("a run's news could not be stored", err)
+		w.SendOrder(core.Order{Run: update.Run, Stop: new(core.Say("stop.store"))})
 	}
 }
 
-// tell dispatches some news. If that is the last of a run, it lets go of the run in the same step.
-func (w *Worker) tell(item news) error {
-	over := item.Lost
+// enqueue dispatches some news. If that is the last of a run, it lets go of the run in the same step.
+func (w *Worker) enqueue(item workerMessage) error {
+	ended := item.Lost
 	if item.Update != nil && item.Update.End != nil {
-		over = item.Update.Run
+		ended = item.Update.Run
 	}
-	err := w.Store.Update(func(tx *core.Tx) error {
-		if over != 0 {
-			tx.HeldRuns().Delete(over)
+	// A log or a file can be megabytes long, so it is encoded before the store's writer is taken.
+	data, err := json.Marshal(item)
+	if err != nil {
+		return err
+	}
+	err = w.Store.Update(func(tx *core.Tx) error {
+		if ended != 0 {
+			activeRunTable(tx).Delete(ended)
 		}
-		return w.outbox.tell(tx, w.Name, item)
+		w.outbox.put(tx, w.Name, data, item.Mail != nil)
+		return nil
 	})
-	if err == nil && over != 0 {
-		w.runs.remove(over)
-		w.removeLog(over)
+	if err == nil && ended != 0 {
+		w.runs.remove(ended)
+		w.removeLog(ended)
 	}
 	return err
 }
 
-func (w *Worker) reportLost() error {
-	lost, err := core.Read(w.Store, func(tx *core.Tx) []core.RunID { return slices.Collect(tx.HeldRuns().All()) })
+func (w *Worker) enqueueLost() error {
+	lost, err := core.Read(w.Store, func(tx *core.Tx) []core.RunID { return slices.Collect(activeRunTable(tx).All()) })
 	for _, id := range lost {
 		slog.Warn("a run was cut short when the worker last ended", "run", id)
 		w.sendLog(id, &logCopy{})
-		err = errors.Join(err, w.tell(news{Lost: id}))
+		err = errors.Join(err, w.enqueue(workerMessage{Lost: id}))
 	}
 	return err
 }
 
-// tendRuns ends the runs when the lease does, and sends their logs on. With no run it only waits.
-func (w *Worker) tendRuns(ctx context.Context) {
-	for rest(ctx, tendPace, nil) {
+// watchRuns ends the runs when the lease does, and sends their logs on. With no run it only waits.
+func (w *Worker) watchRuns(ctx context.Context) {
+	for sleep(ctx, watchInterval, nil) {
 		live, expired := w.runs.snapshot()
 		w.Busy(len(live) > 0)
-		c, _ := w.currentContact()
+		c, _ := w.currentLink()
 		for id, run := range live {
 			if expired {
-				w.Obey(core.Order{Run: id, Stop: &leaseOver})
+				run.leaseExpired.Store(true)
+				w.SendOrder(core.Order{Run: id, Stop: new(core.Say("nats.lease_over"))})
 			} else if c != nil {
 				w.sendLog(id, &run.log)
 			}

@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/digest"
 	"github.com/veglia-bot/veglia/core/literal"
-	"github.com/veglia-bot/veglia/transports/chat/markdown"
+	"github.com/veglia-bot/veglia/core/markdown"
 )
 
 // Renderer implements core.Artist. A message that is edited later, such as a settled card or a
@@ -22,6 +22,14 @@ type Renderer struct {
 // Render implements core.Artist.
 func (a Renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
 	sheet := NewSheet(tx, a.Live, a.Clock)
+	found := sheet.notice(notice)
+	return sheet.Message, found
+}
+
+// RenderEdit implements core.Renderer.
+func (a Renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+	sheet := NewSheet(tx, a.Live, a.Clock)
+	sheet.isEdit = true
 	found := sheet.notice(notice)
 	return sheet.Message, found
 }
@@ -50,8 +58,11 @@ func (s *Sheet) notice(notice core.Notice) (found bool) {
 
 func (s *Sheet) report(id core.ReportID) bool {
 	report, found := s.Tx.Reports().Get(id)
-	if found {
-		s.Message = digest.Draw(s.Tx, report, s.Preferences)
+	switch {
+	case found && s.isEdit:
+		s.Message = digest.RenderText(s.Tx, report, s.Preferences)
+	case found:
+		s.Message = digest.Render(s.Tx, report, s.Preferences)
 	}
 	return found
 }

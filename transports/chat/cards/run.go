@@ -7,7 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
-	"github.com/veglia-bot/veglia/transports/chat/markdown"
+	"github.com/veglia-bot/veglia/core/markdown"
 )
 
 // Mark is a sign for a status, which is always shown in words too.

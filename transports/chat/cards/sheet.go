@@ -22,6 +22,8 @@ type Sheet struct {
 	Now         time.Time
 	// squeeze is the percentage of room that Fit takes away.
 	squeeze int
+	// isEdit says that the message replaces the text of a sent one, so a report needs no picture.
+	isEdit bool
 }
 
 // NewSheet starts an empty message.

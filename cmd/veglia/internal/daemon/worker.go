@@ -32,14 +32,14 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	logTo(os.Stderr, live)
 
 	var link *nats.Worker
-	local, err := newMachine(live, os.Environ(), func(update core.Update) { link.Report(update) })
+	local, err := newMachine(live, os.Environ(), func(update core.Update) { link.HandleUpdate(update) })
 	if err != nil {
 		return err
 	}
 	defer local.plugins.Close()
 	powerManager := newWorkerPower()
 	if link, err = nats.NewWorker(nats.WorkerParts{
-		Name: name, Store: store, Live: live, Obey: local.runner.Obey,
+		Name: name, Store: store, Live: live, SendOrder: local.runner.Obey,
 		Busy: func(busy bool) { powerManager.Need(busy, time.Time{}) },
 	}); err != nil {
 		return err

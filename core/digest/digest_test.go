@@ -31,12 +31,12 @@ func TestEachEventIsInExactlyOneReport(t *testing.T) {
 	})
 	f.nextDay()
 	report := f.report()
-	text = f.draw(digest.DrawText, report).Text()
+	text = f.draw(digest.RenderText, report).Text()
 	assert.Equal(t, "• slow · done in 2 h · “Halfway”", section(text, "Jobs"))
 	assert.Equal(t, "• slow · “The logo”", section(text, "To check"))
 	assert.NotContains(t, text, "first")
 	assert.NotContains(t, text, "$")
-	assert.NotContains(t, text+f.draw(digest.DrawDetails, report).Text(), "private thoughts")
+	assert.NotContains(t, text+f.draw(digest.RenderDetails, report).Text(), "private thoughts")
 
 	for range 2 {
 		f.nextDay()
@@ -44,12 +44,54 @@ func TestEachEventIsInExactlyOneReport(t *testing.T) {
 	}
 }
 
+func TestWhatHappensBetweenBuildAndCommitIsInTheNextReport(t *testing.T) {
+	f := newFixture(t)
+	f.run("20:00-20:10", core.Run{Job: "early", Cost: spent(1, "opus")})
+	decision := f.task(core.Task{Job: "deps", Title: "Upgrade?"})
+	draft := f.build()
+
+	f.run("07:00-07:29", core.Run{Job: "late", Cost: spent(2, "opus")})
+	f.task(core.Task{Kind: core.TicketTask, Job: "late", Title: "Renew the certificate"})
+	decision.Choice, decision.Closed = core.Yes, f.input.Now
+	f.write(func(tx *core.Tx) { tx.Tasks().Put(decision) })
+	first, stored := f.commit(draft)
+	require.True(t, stored)
+	text := f.draw(digest.RenderText, first).Text()
+	assert.Equal(t, "• early · done in 10 min", section(text, "Jobs"))
+	assert.Equal(t, "• $1.00 · opus", section(text, "Cost"))
+	assert.NotContains(t, text, "certificate")
+	assert.Contains(t, text, "“Upgrade?” · night 1 of 3 → Yes", "the owner's answer is not overwritten")
+
+	f.nextDay()
+	text = f.text()
+	assert.Equal(t, "• late · done in 29 min", section(text, "Jobs"))
+	assert.Equal(t, "• $2.00 · opus", section(text, "Cost"))
+	assert.Contains(t, text, "certificate")
+	assert.NotContains(t, text, "Upgrade?")
+}
+
+func TestOfTwoDraftsOnTheSameEventsOnlyOneIsStored(t *testing.T) {
+	f := newFixture(t)
+	f.run("20:00-20:10", core.Run{Job: "j"})
+	f.task(core.Task{Job: "deps", Title: "Upgrade?"})
+	slower, faster := f.build(), f.build()
+	_, stored := f.commit(faster)
+	require.True(t, stored)
+	_, stored = f.commit(slower)
+	assert.False(t, stored)
+
+	next := f.report()
+	assert.Equal(t, core.ReportID(2), next.ID)
+	assert.Zero(t, next.Runs)
+	assert.Contains(t, f.draw(digest.RenderText, next).Text(), "night 1 of 3")
+}
+
 func TestTheLastReportsProseLeavesANightEmpty(t *testing.T) {
 	f := newFixture(t)
 	f.run("07:31-07:32", core.Run{Cause: core.ByReport, Status: core.RunFailed, Cost: spent(0.02, "haiku")})
 	report := f.report()
 	assert.True(t, digest.IsEmpty(report))
-	message := f.draw(digest.Draw, report)
+	message := f.draw(digest.Render, report)
 	assert.Equal(t, "🟢 Morning report, Tue 9 Mar: a quiet night, nothing ran ($0.02).", message.Text())
 	assert.Empty(t, message.Files)
 	assert.Empty(t, message.Buttons)
@@ -95,7 +137,7 @@ func TestAChainOfRunsIsOneStory(t *testing.T) {
 			Job: "tests", Cause: core.ByReset, Status: core.RunSkipped, Session: "s", Continues: cut(f, core.RunLimited).ID,
 			Reason: core.Say("skip.window").WithDuration("Window", 8*time.Hour),
 		})
-		message := f.draw(digest.DrawText, f.report())
+		message := f.draw(digest.RenderText, f.report())
 		assert.Equal(t, "1. tests · hit a usage limit (20:30), not resumed: its window of 8 h had passed", section(message.Text(), "Waiting for you"))
 		assert.Equal(t, []string{"continue:" + skipped.ID.String() + ":"}, presses(message))
 	})
@@ -111,7 +153,7 @@ func TestAChainOfRunsIsOneStory(t *testing.T) {
 	t.Run("interrupted and left", func(t *testing.T) {
 		f := newFixture(t)
 		cut(f, core.RunInterrupted)
-		message := f.draw(digest.DrawText, f.report())
+		message := f.draw(digest.RenderText, f.report())
 		assert.Equal(t, "1. tests · interrupted (20:30)", section(message.Text(), "Failed"))
 		assert.Equal(t, []string{"continue:1:", "log:1:"}, presses(message))
 	})
@@ -125,11 +167,11 @@ func TestAFrequentJobHasOneLineForEachOutcome(t *testing.T) {
 	f.run("23:00-23:01", core.Run{Job: "ping", Summary: "fine"})
 	f.run("01:00", core.Run{Job: "ping", Status: core.RunMissed, Slots: 4})
 	report := f.report()
-	text := f.draw(digest.DrawText, report).Text()
+	text := f.draw(digest.RenderText, report).Text()
 	assert.Equal(t, "1. ping · failed 2 times (last: 22:01): it ended with an error: timed out · has gone well since (23:01)\n"+
 		"2. ping · missed 4 times (last: 01:00)", section(text, "Failed"))
 	assert.Equal(t, "• ping · 2 runs done · “fine” · status.example/7 (https://status.example/7)", section(text, "Jobs"))
-	assert.Contains(t, f.draw(digest.DrawDetails, report).Text(), "failed (20:01): it ended with an error: no route")
+	assert.Contains(t, f.draw(digest.RenderDetails, report).Text(), "failed (20:01): it ended with an error: no route")
 }
 
 func TestASquadIsToldWithItsMembersAndTheirAnswers(t *testing.T) {
@@ -140,12 +182,12 @@ func TestASquadIsToldWithItsMembersAndTheirAnswers(t *testing.T) {
 	f.run("21:00", core.Run{Job: "audit", Name: "act", Squad: lead.ID, Cause: core.ByStep, Step: 1, Steps: 2, Status: core.RunQueued})
 	f.request(child, "20:12", core.Request{Action: bash("npm test"), Outcome: core.Allowed, By: core.Actor{Via: core.ViaParent}})
 	report := f.report()
-	message := f.draw(digest.DrawText, report)
+	message := f.draw(digest.RenderText, report)
 	assert.Equal(t, "• audit · plan → act · 1 of 2 steps done · 2 child runs (scout, prober) · 1 request answered within the squad",
 		section(message.Text(), "Squads"))
 	assert.Equal(t, "• audit › act · between steps\n• audit › plan · done in 1 h", section(message.Text(), "Jobs"))
 	assert.Equal(t, []string{"log:3:", "details:1:"}, presses(message))
-	details := f.draw(digest.DrawDetails, report).Text()
+	details := f.draw(digest.RenderDetails, report).Text()
 	assert.Contains(t, details, "audit › scout · done in 10 min · “Found three”")
 	assert.Contains(t, details, "audit › scout · npm test · allowed by its parent")
 	assert.Equal(t, [2]int{3, 1}, [2]int{report.Runs, report.Squads})
@@ -195,7 +237,7 @@ func TestAHugeRangeIsStoredAndSaysWhatItLeftOut(t *testing.T) {
 	fill(f, 5000, 5000, core.RunFailed)
 	report := f.report()
 	assert.Equal(t, 5000, report.Runs)
-	assert.Equal(t, "report.too_much", report.Facts[0].Lead.ID)
+	assert.Equal(t, "report.too_much", report.Facts[0].Statement.ID)
 	assert.InDelta(t, 50, float64(report.Cost.Dollars), 0.001)
 	assert.Equal(t, [2]int{40, 4960}, [2]int{len(report.Timeline.Rows), report.Timeline.More})
 	assert.Less(t, len(digest.ProsePrompt(report, f.input.Preferences)), 20_000)
@@ -212,9 +254,9 @@ func BenchmarkReport(b *testing.B) {
 			fill(f, 1000, size.jobs, core.RunDone)
 			for b.Loop() {
 				require.ErrorIs(b, f.store.Update(func(tx *core.Tx) error {
-					report := digest.Write(tx, f.input)
+					report, _ := digest.Build(tx, f.input).Commit(tx)
 					require.Equal(b, 1000, report.Runs)
-					digest.DrawText(tx, report, f.input.Preferences)
+					digest.RenderText(tx, report, f.input.Preferences)
 					return assert.AnError
 				}), assert.AnError)
 			}

@@ -9,10 +9,10 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// Draw is the report with its picture. The facts are those of its morning; the buttons, and the
+// Render is the report with its picture. The facts are those of its morning; the buttons, and the
 // word on what has been settled since, are those of now.
-func Draw(tx *core.Tx, report core.Report, preferences core.Preferences) core.Message {
-	message := DrawText(tx, report, preferences)
+func Render(tx *core.Tx, report core.Report, preferences core.Preferences) core.Message {
+	message := RenderText(tx, report, preferences)
 	if len(report.Timeline.Rows) == 0 {
 		return message
 	}
@@ -25,8 +25,8 @@ func Draw(tx *core.Tx, report core.Report, preferences core.Preferences) core.Me
 	return message
 }
 
-// DrawText is Draw without the picture.
-func DrawText(tx *core.Tx, report core.Report, preferences core.Preferences) core.Message {
+// RenderText is Draw without the picture.
+func RenderText(tx *core.Tx, report core.Report, preferences core.Preferences) core.Message {
 	p := newPage(tx, report, preferences)
 	message := core.Message{Blocks: []core.Block{core.TextBlock(core.Heading, p.headline())}}
 	if IsEmpty(report) {
@@ -48,12 +48,12 @@ func DrawText(tx *core.Tx, report core.Report, preferences core.Preferences) cor
 	return message
 }
 
-// DrawDetails has what the report left out or cut short, and the buttons that it had no room for.
-func DrawDetails(tx *core.Tx, report core.Report, preferences core.Preferences) core.Message {
+// RenderDetails has what the report left out or cut short, and the buttons that it had no room for.
+func RenderDetails(tx *core.Tx, report core.Report, preferences core.Preferences) core.Message {
 	p := newPage(tx, report, preferences)
 	_, back := p.divide()
 	if len(back) == 0 || IsEmpty(report) {
-		return DrawText(tx, report, preferences)
+		return RenderText(tx, report, preferences)
 	}
 	title := core.TextBlock(core.Heading, p.Say(core.Say("report.details").With("Date", p.Date(report.At))))
 	keepButtons(back, mostButtons)

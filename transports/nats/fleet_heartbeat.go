@@ -8,39 +8,39 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// hearBeat renews a worker's lease, settles its claim, and tells it which of its runs to stop.
-func (s *session) hearBeat(ctx context.Context, host string, b beat) (answer beatAnswer, err error) {
-	offers, err := core.Read(s.store, func(tx *core.Tx) []core.Offer { return liveOffers(tx, host) })
+// handleHeartbeat renews a worker's lease, settles its claim, and tells it which of its runs to stop.
+func (s *session) handleHeartbeat(ctx context.Context, host string, b heartbeat) (answer heartbeatAnswer, err error) {
+	offers, err := core.Read(s.store, func(tx *core.Tx) []runOffer { return liveOffers(tx, host) })
 	if err != nil {
 		return answer, err
 	}
-	if err := s.admit(host, b, offers); err != nil {
+	if err := s.checkWorker(host, b, offers); err != nil {
 		return answer, err
 	}
 	if err := s.listenTo(ctx, host); err != nil {
 		return answer, err
 	}
-	if s.roster.heard(host, b) {
+	if s.presence.recordHeartbeat(host, b) {
 		slog.Info("a worker has joined", "host", host)
 		s.engine.Wake()
 	}
-	answer = beatAnswer{Daemon: s.id, Lease: s.server.Lease}
+	answer = heartbeatAnswer{Daemon: s.id, Lease: s.server.Lease}
 	if b.Claim != nil {
 		if answer.Confirmed, err = s.confirm(host, b.Origin, *b.Claim); err != nil {
 			return answer, err
 		}
 	}
-	if err := s.giveUpForgotten(ctx, host, b, offers); err != nil {
+	if err := s.abandonForgotten(ctx, host, b, offers); err != nil {
 		return answer, err
 	}
 	answer.Stops, err = core.Read(s.store, func(tx *core.Tx) []core.Order { return s.stopsFor(tx, host, b.Runs) })
 	return answer, err
 }
 
-// admit keeps a name to one machine, for as long as that is heard or may still be at work.
-func (s *session) admit(host string, b beat, offers []core.Offer) error {
-	current := s.roster.standing(host)
-	isOthers := func(offer core.Offer) bool { return offer.Claimant != "" && offer.Claimant != b.Origin }
+// checkWorker keeps a name to one machine, for as long as that is heard or may still be at work.
+func (s *session) checkWorker(host string, b heartbeat, offers []runOffer) error {
+	current := s.presence.statusOf(host)
+	isOthers := func(offer runOffer) bool { return offer.Claimant != "" && offer.Claimant != b.Origin }
 	switch {
 	case b.Protocol != protocol:
 		return core.Say("nats.other_version")
@@ -52,24 +52,24 @@ func (s *session) admit(host string, b beat, offers []core.Offer) error {
 
 // confirm stores the claim first, so that a run is never both started and taken back.
 func (s *session) confirm(host, origin string, c claim) (bool, error) {
-	stands := false
+	valid := false
 	err := s.store.Update(func(tx *core.Tx) error {
-		offer, _ := tx.Offers().Get(c.Run)
-		if stands = offer.Host == host && offer.Order == c.Order; stands {
+		offer, _ := offerTable(tx).Get(c.Run)
+		if valid = offer.Host == host && offer.Order == c.Order; valid {
 			offer.Claimant, offer.Lease = origin, s.server.Lease
-			tx.Offers().Put(offer)
+			offerTable(tx).Put(offer)
 		}
 		return nil
 	})
-	if err != nil || !stands {
+	if err != nil || !valid {
 		return false, err
 	}
 	return s.engine.ConfirmStart(host, c.Run)
 }
 
-// giveUpForgotten ends the runs that a worker claimed and no longer has, once no news of them can
+// abandonForgotten ends the runs that a worker claimed and no longer has, once no news of them can
 // still be on the way.
-func (s *session) giveUpForgotten(ctx context.Context, host string, b beat, offers []core.Offer) error {
+func (s *session) abandonForgotten(ctx context.Context, host string, b heartbeat, offers []runOffer) error {
 	var forgotten []core.RunID
 	for _, offer := range offers {
 		if offer.Claimant != "" && !slices.Contains(b.Runs, offer.Run) {
@@ -79,19 +79,19 @@ func (s *session) giveUpForgotten(ctx context.Context, host string, b beat, offe
 	if len(forgotten) == 0 || !b.Flushed {
 		return nil
 	}
-	if waiting, err := s.hostsWithNews(ctx); err != nil || slices.Contains(waiting, host) {
+	if waiting, err := s.hostsWithUpdates(ctx); err != nil || slices.Contains(waiting, host) {
 		return err
 	}
-	return s.lose(host, forgotten...)
+	return s.abandon(host, forgotten...)
 }
 
-func (f *Fleet) lose(host string, runs ...core.RunID) error {
+func (f *Fleet) abandon(host string, runs ...core.RunID) error {
 	return f.engine.Abandon(host, core.Say("nats.run_lost").With("Host", host), func(run core.RunID) bool { return slices.Contains(runs, run) })
 }
 
-func liveOffers(tx *core.Tx, host string) (offers []core.Offer) {
+func liveOffers(tx *core.Tx, host string) (offers []runOffer) {
 	for run := range tx.Runs().In(core.LiveRuns) {
-		if offer, found := tx.Offers().Get(run.ID); found && offer.Host == host {
+		if offer, found := offerTable(tx).Get(run.ID); found && offer.Host == host {
 			offers = append(offers, offer)
 		}
 	}

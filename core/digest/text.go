@@ -8,15 +8,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
-
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/markdown"
 )
 
 // Lengths, in characters.
@@ -31,64 +25,25 @@ const (
 // lineBreak stands for one, in text whose lines matter.
 const lineBreak = " ⏎ "
 
-var markdown = sync.OnceValue(func() parser.Parser {
-	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Linkify)).Parser()
+// plainWords is the start of an agent's Markdown as one line that is safe to show.
+func plainWords(source string) string { return literal.Excerpt(markdown.Gist(source), fullWords) }
+
+// colourPattern matches the terminal codes that set a colour or a style, and the two that programs print along
+// with them: erase to the end of the line, and select the default character set.
+var colourPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b\[[0-9;:]*[mK]|\x1b\(B`)
 })
 
-// plainWords is the start of an agent's Markdown as one line, without marks and blocks of code.
-func plainWords(source string) string {
-	data := []byte(literal.Head(source, 4*fullWords))
-	var words strings.Builder
-	_ = ast.Walk(markdown().Parse(text.NewReader(data)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if entering {
-			words.WriteString(wordsOf(node, data))
-		} else if node.Type() == ast.TypeBlock && node.HasChildren() && node.FirstChild().Type() == ast.TypeInline {
-			words.WriteString(closing(node, words.String()))
-		}
-		return ast.WalkContinue, nil
-	})
-	if plain := strings.TrimRight(literal.Excerpt(words.String(), fullWords), ";:"); plain != "" {
-		return plain
-	}
-	return literal.Excerpt(strings.ReplaceAll(source, "```", ""), fullWords)
-}
+// withoutColours removes colour codes from a command's output. The report spells out every other control
+// character, and these would bury the text.
+func withoutColours(output string) string { return colourPattern().ReplaceAllString(output, "") }
 
-func wordsOf(node ast.Node, source []byte) string {
-	switch node := node.(type) {
-	case *ast.Text:
-		value := node.Value(source)
-		if !node.IsRaw() {
-			value = util.UnescapePunctuations(util.ResolveEntityNames(value))
-		}
-		if node.SoftLineBreak() || node.HardLineBreak() {
-			return string(value) + " "
-		}
-		return string(value)
-	case *ast.AutoLink:
-		return string(node.Label(source))
-	case *ast.RawHTML:
-		return string(node.Segments.Value(source))
-	}
-	return ""
-}
-
-// closing is the punctuation that keeps a block apart from the next, once they share a line.
-func closing(block ast.Node, words string) string {
-	switch {
-	case words == "" || strings.ContainsRune(".!?:; ", rune(words[len(words)-1])):
-		return " "
-	case block.Kind() == ast.KindHeading:
-		return ": "
-	}
-	return "; "
-}
-
-// complaint is the first line of a failed command's output that names an error. The lines after it
-// are often only its consequences. With no such line it is the end of the output.
-func complaint(output string) string {
+// firstError is the first line of a failed command's output that names an error, since the lines after it are
+// often only its consequences. With no such line it is the end of the output.
+func firstError(output string) string {
 	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
-		if slices.ContainsFunc([]string{"error", "fatal", "fail"}, func(word string) bool { return strings.Contains(lower, word) }) {
+		if strings.Contains(lower, "error") || strings.Contains(lower, "fatal") || strings.Contains(lower, "fail") {
 			return literal.Excerpt(line, fullWords)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 type story struct {
 	runs  []core.Run
 	notes []core.Notes
+	// runsCommands is Input.RunsCommands.
+	runsCommands func(agent string) bool
 }
 
 func (s story) last() core.Run { return s.runs[len(s.runs)-1] }
@@ -65,12 +67,12 @@ func (s story) words() string {
 		case noted >= 0:
 			return plainWords(s.notes[noted].InBrief)
 		case run.Summary == "":
-		case run.Agent != core.ShellAgent:
+		case !s.runsCommands(run.Agent):
 			return plainWords(run.Summary)
 		case run.Status == core.RunFailed:
-			return complaint(run.Summary)
+			return firstError(withoutColours(run.Summary))
 		default:
-			return lastLines(run.Summary)
+			return lastLines(withoutColours(run.Summary))
 		}
 	}
 	return ""
@@ -80,7 +82,7 @@ func (s story) words() string {
 // an agent's choice, and a frequent job could print hundreds.
 func (s story) links() (links []string) {
 	for _, run := range s.runs {
-		if run.Agent != core.ShellAgent {
+		if !s.runsCommands(run.Agent) {
 			links = append(links, linksIn(run.Summary)...)
 		}
 	}

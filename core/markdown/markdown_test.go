@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/chat/markdown"
+	"github.com/veglia-bot/veglia/core/markdown"
 )
 
 func textOf(source string) string { return core.Message{Blocks: markdown.Blocks(source)}.Text() }
@@ -57,6 +57,18 @@ func TestOnlyWebAddressesBecomeLinks(t *testing.T) {
 		}
 	}
 	assert.Equal(t, "https://go.dev/doc", markdown.Blocks("see https://go.dev/doc.")[0].Spans[1].URL)
+}
+
+func TestAGistIsOneLineOfPlainText(t *testing.T) {
+	for source, want := range map[string]string{
+		"# Result\n- one\n- [x] two\n\n```\ncode\n```\nEnd.": "Result: one; ☑ two; End.",
+		"**a**\r\n[b](c.go) &lt;d&gt; `*e*`":                 "a b <d> *e*",
+		"| a | b |\n|---|---|\n| 1 | 2 |":                    "a; b; 1; 2",
+		"tests ~~pass~~ fail":                                "tests ~~pass~~ fail",
+		"```\nonly\ncode\n```":                               "only code",
+	} {
+		assert.Equal(t, want, markdown.Gist(source), source)
+	}
 }
 
 func TestAVeryLongTextIsKeptWhole(t *testing.T) {

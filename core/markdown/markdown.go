@@ -1,14 +1,16 @@
-// Package markdown turns an agent's Markdown into blocks that any chat can show.
+// Package markdown turns an agent's Markdown into blocks that any chat can show, or into one line of plain text.
 package markdown
 
 import (
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
 	"github.com/veglia-bot/veglia/core"
@@ -21,23 +23,28 @@ const parseLimit = 32 << 10
 // Blocks parses Markdown as GitHub does, except that a line break stays one. HTML stays text, and
 // only http and https addresses become links.
 func Blocks(source string) []core.Block {
-	source = strings.ReplaceAll(strings.ToValidUTF8(source, "\uFFFD"), "\r\n", "\n")
+	source = normalized(source)
 	if len(source) > parseLimit {
 		return []core.Block{core.TextBlock(core.Line, source)}
 	}
 	doc := document(source)
-	parser := goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
-	return doc.children(parser.Parse(text.NewReader(doc)), true)
-}
-
-// Gist is the start of a text without its markup.
-func Gist(source string) string {
-	const enough = 1 << 10
-	return core.Message{Blocks: Blocks(source[:min(len(source), enough)])}.Text()
+	return doc.children(doc.parse(), true)
 }
 
 // document is the source that the nodes of a tree point into.
 type document []byte
+
+func (d document) parse() ast.Node { return sharedParser().Parse(text.NewReader(d)) }
+
+// sharedParser is built once, since a report can parse thousands of summaries. It is safe for concurrent use.
+var sharedParser = sync.OnceValue(func() parser.Parser {
+	return goldmark.New(goldmark.WithExtensions(extension.GFM)).Parser()
+})
+
+// normalized has valid UTF-8 and only line feeds as line breaks.
+func normalized(source string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(source, "\uFFFD"), "\r\n", "\n")
+}
 
 // children sets the blocks inside a node, with an empty line between them when spaced.
 func (d document) children(parent ast.Node, spaced bool) (blocks []core.Block) {

@@ -8,38 +8,38 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// carrier is what a lane needs of a chat or a notifier in order to send.
-type carrier interface {
+// backend is what a lane needs of a chat or a notifier in order to send.
+type backend interface {
 	Split(message core.Message) []core.Message
 	RateLimit(to core.Address) core.RateLimit
 	deliver(ctx context.Context, notice core.Notice, envelope core.Envelope) (core.MessageRef, error)
 }
 
-// carrierFor is nil for a service that this shift does not have.
-func (s *shift) carrierFor(to core.Address) carrier {
+// backendFor is nil for a service that this shift does not have.
+func (s *session) backendFor(to core.Address) backend {
 	if notifier := s.notifiers[to.Chat]; notifier != nil && to.Service == notifierChannel {
-		return notifierCarrier{notifier}
+		return notifierBackend{notifier}
 	}
 	if chat := s.chats[to.Service]; chat != nil {
-		return chatCarrier{chat}
+		return chatBackend{chat}
 	}
 	return nil
 }
 
-type chatCarrier struct{ core.Transport }
+type chatBackend struct{ core.Transport }
 
-func (c chatCarrier) deliver(ctx context.Context, _ core.Notice, envelope core.Envelope) (core.MessageRef, error) {
+func (c chatBackend) deliver(ctx context.Context, _ core.Notice, envelope core.Envelope) (core.MessageRef, error) {
 	return c.Send(ctx, envelope)
 }
 
-// notifierCarrier sends a message whole, and without its buttons.
-type notifierCarrier struct{ core.Notifier }
+// notifierBackend sends a message whole, and without its buttons.
+type notifierBackend struct{ core.Notifier }
 
-func (notifierCarrier) Split(message core.Message) []core.Message { return []core.Message{message} }
+func (notifierBackend) Split(message core.Message) []core.Message { return []core.Message{message} }
 
-func (notifierCarrier) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
+func (notifierBackend) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
-func (c notifierCarrier) deliver(ctx context.Context, notice core.Notice, envelope core.Envelope) (core.MessageRef, error) {
+func (c notifierBackend) deliver(ctx context.Context, notice core.Notice, envelope core.Envelope) (core.MessageRef, error) {
 	message := envelope.Message
 	notification := core.Notification{
 		Key: envelope.Key, Kind: notice.Kind, At: notice.At, Job: notice.Job,

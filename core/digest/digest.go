@@ -1,5 +1,6 @@
-// Package digest turns a range of the journal into the morning report. Write decides what there is
-// to say and stores it as facts; Draw lays the facts out, in any language, with today's buttons.
+// Package digest turns a range of the journal into the morning report. Build decides what there is to say, as
+// facts in no language, and Draft.Commit stores them. Render lays a stored report out in the owner's language,
+// with the buttons that still apply.
 package digest
 
 import (
@@ -17,11 +18,24 @@ type Input struct {
 	Backlog     core.Backlog
 	// Troubles are what is wrong right now, such as a full disk or an unreachable chat.
 	Troubles []core.Phrase
+	// RunsCommands reports whether an agent profile runs shell commands, as Config.RunsCommands does. The
+	// summary of such a run is a program's output, and not Markdown.
+	RunsCommands func(agent string) bool
 }
 
-// Write stores the report on all that happened since the last one, with its line of the diary, and
-// counts a night for each decision in it.
-func Write(tx *core.Tx, input Input) core.Report {
+// Draft is a report that has been built and not yet stored.
+type Draft struct {
+	// Report has no ID yet.
+	Report core.Report
+	// previous is the report that the draft follows on from.
+	previous core.ReportID
+	// uncounted are the decisions in the report that have not yet had a night counted today.
+	uncounted []core.TaskID
+}
+
+// Build makes the report on all that has happened since the last one. It only reads, and its time grows with the
+// number of runs, so give it a snapshot and not the store's writer.
+func Build(tx *core.Tx, input Input) Draft {
 	previous, _ := core.First(tx.Reports().Newest())
 	n := readNight(tx, input, previous)
 
@@ -44,9 +58,34 @@ func Write(tx *core.Tx, input Input) core.Report {
 	report := n.report
 	report.Facts = arranged(report.Facts)
 	report.Timeline = n.timeline()
-	report = tx.AddReport(report)
+	return Draft{Report: report, previous: latestReportID(tx), uncounted: n.uncounted}
+}
+
+// Commit stores the report and its line of the diary, and counts a night for each decision in it. Whatever has
+// happened since Build lies beyond the report's ranges, and so goes into the next report.
+//
+// If another report has been stored since Build, the two would cover the same events. Commit then changes nothing
+// and returns false, and the caller must build again.
+func (d Draft) Commit(tx *core.Tx) (core.Report, bool) {
+	if latestReportID(tx) != d.previous {
+		return core.Report{}, false
+	}
+	for _, id := range d.uncounted {
+		// The task is read again, since the owner may have answered it after Build.
+		if task, found := tx.Tasks().Get(id); found {
+			task.Nights++
+			tx.Tasks().Put(task)
+		}
+	}
+	report := tx.AddReport(d.Report)
 	tx.Diary().Put(core.DiaryLine{Report: report.ID, At: report.At, Text: diaryText(report)})
-	return report
+	return report, true
+}
+
+// latestReportID reads the diary, whose lines are small, where a report can take megabytes to decode.
+func latestReportID(tx *core.Tx) core.ReportID {
+	line, _ := core.First(tx.Diary().Newest())
+	return line.Report
 }
 
 // IsEmpty reports whether a night had nothing in it. The price of the last report's prose is nothing.
@@ -77,7 +116,7 @@ func arranged(facts []core.Fact) []core.Fact {
 	})
 	if left := all - len(facts); left > 0 {
 		facts = slices.Insert(facts, 0, core.Fact{
-			Section: facts[0].Section, Weight: core.Always, Lead: core.Say("report.too_much").Counting(left),
+			Section: facts[0].Section, Weight: core.Always, Statement: core.Say("report.too_much").Counting(left),
 		})
 	}
 	return facts
@@ -86,7 +125,7 @@ func arranged(facts []core.Fact) []core.Fact {
 // sizeOf is roughly the bytes that a fact takes in the store.
 func sizeOf(fact core.Fact) int {
 	const perPart = 200
-	size := perPart*(1+len(fact.Remarks)+2*len(fact.Commits)) + len(fact.Words) + len(fact.Action)
+	size := perPart*(1+len(fact.Remarks)+2*len(fact.Commits)) + len(fact.Quote) + len(fact.Action)
 	for _, link := range fact.Links {
 		size += len(link)
 	}

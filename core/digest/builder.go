@@ -25,6 +25,8 @@ type night struct {
 	settled []core.Request
 	// pushed has each commit that any run pushed, by hash.
 	pushed map[string]core.Commit
+	// uncounted becomes Draft.uncounted.
+	uncounted []core.TaskID
 }
 
 func readNight(tx *core.Tx, input Input, previous core.Report) *night {
@@ -88,7 +90,7 @@ func (n *night) joinStories() {
 		if n.runs[run.Continues].ContinuedBy == id {
 			continue
 		}
-		var told story
+		told := story{runsCommands: n.RunsCommands}
 		for found := true; found; run, found = n.runs[run.ContinuedBy] {
 			told.runs = append(told.runs, run)
 			if notes, noted := n.tx.Notes().Get(run.ID); noted {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/digest"
+	"github.com/veglia-bot/veglia/locales"
 )
 
 func TestASettledThingLosesItsButtonAndKeepsItsNumber(t *testing.T) {
@@ -27,7 +28,7 @@ func TestASettledThingLosesItsButtonAndKeepsItsNumber(t *testing.T) {
 	assert.Equal(t, []string{
 		"show:r0720:", "decide:1:yes", "decide:1:no", "decide:1:later", "decide:2:yes", "decide:2:no", "decide:2:later",
 		"resume::", "again:1:", "log:1:", "late:r2001:", "stop:2:",
-	}, presses(f.draw(digest.DrawText, report)))
+	}, presses(f.draw(digest.RenderText, report)))
 
 	soon := f.input.Now.Add(time.Minute)
 	f.write(func(tx *core.Tx) {
@@ -41,7 +42,7 @@ func TestASettledThingLosesItsButtonAndKeepsItsNumber(t *testing.T) {
 		tx.Pause().Put(core.Pause{})
 		addRun(tx, core.Run{Job: "backup", Status: core.RunRunning, Started: soon})
 	})
-	message := f.draw(digest.DrawText, report)
+	message := f.draw(digest.RenderText, report)
 	assert.Equal(t, []string{"decide:2:yes", "decide:2:no", "log:1:"}, presses(message))
 	assert.Equal(t, "5. Log", message.Buttons[1][0].Label)
 	for _, want := range []string{"07:50 → denied", "2. a · “One?” · night 1 of 3 → Yes", "→ Later", "→ resumed", "→ run again", "→ continued", "→ stopped"} {
@@ -58,7 +59,7 @@ func TestAnActionIsAllowedOnlyFromALineThatShowsItAll(t *testing.T) {
 	expire("20:01", bash("echo a\nrm \u202eb"))
 	expire("20:02", bash("echo "+strings.Repeat("a", 300)+"; rm -r ~"))
 	expire("20:03", core.Action{Tool: core.ToolEdit, Dir: "/app", Paths: []string{"/app/main.go"}, Diff: "+x"})
-	message := f.draw(digest.DrawText, f.report())
+	message := f.draw(digest.RenderText, f.report())
 	assert.Equal(t, []string{"late:r2001:", "show:r2002:", "late:r2003:", "show:r2003:"}, presses(message))
 	assert.Contains(t, message.Text(), "echo a ⏎ rm ⟨U+202E⟩b · never shown: it reached no chat (20:01)")
 	assert.Contains(t, message.Text(), "change to a file · main.go")
@@ -87,7 +88,7 @@ func TestNoNightDropsADecisionAFailureOrALink(t *testing.T) {
 			}
 		})
 		report := f.report()
-		front, back := f.draw(digest.DrawText, report), f.draw(digest.DrawDetails, report)
+		front, back := f.draw(digest.RenderText, report), f.draw(digest.RenderDetails, report)
 		for _, want := range must {
 			assert.Contains(t, front.Text(), want, "seed %d", seed)
 		}
@@ -110,10 +111,10 @@ func TestButtonsThatFindNoRoomAreInTheDetails(t *testing.T) {
 	f := newFixture(t)
 	fill(f, 14, 14, core.RunFailed)
 	report := f.report()
-	front := presses(f.draw(digest.DrawText, report))
+	front := presses(f.draw(digest.RenderText, report))
 	assert.Len(t, front, 25)
 	assert.Equal(t, "details:1:", front[24])
-	assert.Equal(t, []string{"again:13:", "log:13:", "again:14:", "log:14:"}, presses(f.draw(digest.DrawDetails, report)))
+	assert.Equal(t, []string{"again:13:", "log:13:", "again:14:", "log:14:"}, presses(f.draw(digest.RenderDetails, report)))
 }
 
 func TestAnAgentsWordsStayOnTheirLine(t *testing.T) {
@@ -142,12 +143,32 @@ func TestACommandsOutputIsReadFromItsEndAndNotAsMarkdown(t *testing.T) {
 	assert.Equal(t, "1. j · failed (21:00) · “fatal: no such remote”", section(f.text(), "Failed"))
 }
 
+func TestACommandsColoursAreLeftOutAndOtherControlsAreSpelledOut(t *testing.T) {
+	const compiler = "cc main.c\n\x1b[01m\x1b[Kmain.c:3: \x1b[38;5;9merror:\x1b(B\x1b[m no x\n"
+	f := newFixture(t)
+	f.run("20:00-20:00", core.Run{Job: "a", Agent: core.ShellAgent, Summary: "\x1b[32mok\x1b[0m \x1b[2J\n\x1b[0m\n"})
+	f.run("21:00-21:00", core.Run{Job: "b", Agent: core.ShellAgent, Status: core.RunFailed, Summary: compiler})
+	text := f.text()
+	assert.Equal(t, "• a · done · “ok ⟨U+001B⟩[2J”", section(text, "Jobs"))
+	assert.Equal(t, "1. b · failed (21:00) · “main.c:3: error: no x”", section(text, "Failed"))
+}
+
+func TestOnlyTheReportsOwnTimesLoseTheirDate(t *testing.T) {
+	f := newFixture(t)
+	since := core.Say("outbox.failing").With("Where", "It").WithTime("Since", f.at("21:00")).With("Error", "502")
+	withDate := locales.For(f.input.Preferences).Say(since)
+	require.NotContains(t, withDate, "since 21:00")
+	f.input.Troubles = []core.Phrase{since}
+	f.run("22:00-22:01", core.Run{Job: "j", Status: core.RunFailed, Reason: since})
+	assert.Equal(t, "• "+withDate+"\n1. j · failed (22:01): "+withDate, section(f.text(), "Failed"))
+}
+
 func TestProseComesAfterTheFirstLine(t *testing.T) {
 	f := newFixture(t)
 	f.run("20:00-20:10", core.Run{Job: "j"})
 	report := f.report()
 	report.Prose = "All went **well**.\n\nTruly."
-	assert.Equal(t, core.TextBlock(core.Quote, "All went well. Truly."), f.draw(digest.DrawText, report).Blocks[1])
+	assert.Equal(t, core.TextBlock(core.Quote, "All went well. Truly."), f.draw(digest.RenderText, report).Blocks[1])
 }
 
 func TestThePromptKeepsAgentTextInsideTheData(t *testing.T) {

@@ -12,20 +12,20 @@ import (
 // maxLogOffset is past the end of any log that a runner writes.
 const maxLogOffset = 16 << 20
 
-// hear acts on one dispatch of a worker. Hearing one again changes nothing.
-func (f *Fleet) hear(host string, item news, id core.DispatchID) error {
+// receive acts on one dispatch of a worker. Hearing one again changes nothing.
+func (f *Fleet) receive(host string, item workerMessage, id packetID) error {
 	switch {
 	case item.Update != nil:
 		return f.engine.HandleUpdateFrom(host, uint64(id), *item.Update)
 	case item.Log != nil:
-		return f.hearLog(host, *item.Log)
-	case item.Letter != nil:
-		return f.hearLetter(host, *item.Letter)
+		return f.receiveLog(host, *item.Log)
+	case item.Mail != nil:
+		return f.receiveMail(host, *item.Mail)
 	}
-	return f.lose(host, item.Lost)
+	return f.abandon(host, item.Lost)
 }
 
-func (f *Fleet) hearLog(host string, change logChange) error {
+func (f *Fleet) receiveLog(host string, change logChange) error {
 	isOwn, err := core.Read(f.store, func(tx *core.Tx) bool {
 		run, _ := tx.Runs().Get(change.Run)
 		return run.Host == host
@@ -52,8 +52,8 @@ func (f *Fleet) writeLog(change logChange) error {
 	return errors.Join(err, file.Truncate(int64(change.Offset+len(change.Data))), file.Close())
 }
 
-// hearLetter stores mail that a worker kept. Its sender is long gone, so a refusal goes to the owner.
-func (f *Fleet) hearLetter(host string, mail core.Mail) error {
+// receiveMail stores mail that a worker kept. Its sender is long gone, so a refusal goes to the owner.
+func (f *Fleet) receiveMail(host string, mail core.Mail) error {
 	if refusal, refused := errors.AsType[core.Phrase](mailbox.Check(mail)); refused {
 		f.engine.Trouble(core.Say("nats.mail_refused").With("Host", host).WithPhrase("Why", refusal))
 		return nil

@@ -1,0 +1,70 @@
+package nats
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+)
+
+// sendWithUpload has the engine start a run whose owner sent a file along.
+func (r *rig) sendWithUpload(path string) (run core.RunID) {
+	storagetest.Write(r.T, r.store, func(tx *core.Tx) {
+		run = tx.AddRun(core.Run{
+			Job: "build", Agent: core.ShellAgent, Cause: core.ByHand, Status: core.RunQueued, Created: time.Now(),
+			Params: core.RunParams{Files: []string{path}},
+		}).ID
+	})
+	r.engine.Wake()
+	return run
+}
+
+func TestUploadsAreReadAfterTheCommitAndSurviveACrashAheadOfLaterOrders(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("office", storagetest.Open(t))
+	r.stopFleet()
+
+	// The file does not exist yet, so a read inside the transaction could not have found it.
+	path := filepath.Join(t.TempDir(), "photo.png")
+	var run core.RunID
+	before, after := core.ToolResult{Text: "before"}, core.ToolResult{Text: "after"}
+	storagetest.Write(t, r.store, func(tx *core.Tx) {
+		run = tx.AddRun(core.Run{Job: "build", Agent: core.ShellAgent, Host: "office", Status: core.RunRunning}).ID
+		r.fleet.Send(tx, "office", core.Order{Run: run, ToolResult: &before})
+		r.fleet.Send(tx, "office", core.Order{Run: run, Start: &core.Assignment{Job: "build", Uploads: []string{path}}})
+		r.fleet.Send(tx, "office", core.Order{Run: run, ToolResult: &after})
+		r.fleet.Send(tx, "office", core.Order{Run: run, Stop: new(core.Say("stop.all"))})
+	})
+	content := bytes.Repeat([]byte("0123456789"), pieceBytes/2)
+	require.NoError(t, os.WriteFile(path, content, 0o600))
+
+	restarted, err := NewFleet(r.store, r.live)
+	require.NoError(t, err)
+	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine) })
+	assert.Equal(t, &before, next(t, w.orders).ToolResult)
+	start := next(t, w.orders).Start
+	require.NotNil(t, start)
+	require.Len(t, start.Files, 1)
+	assert.Equal(t, "photo.png", start.Files[0].Name)
+	assert.True(t, bytes.Equal(content, start.Files[0].Data))
+	assert.Equal(t, &after, next(t, w.orders).ToolResult)
+	assert.NotNil(t, next(t, w.orders).Stop)
+}
+
+func TestAnUploadThatCannotBeReadFailsItsRunAndBlocksNoOther(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("office", storagetest.Open(t))
+	run := r.sendWithUpload(filepath.Join(t.TempDir(), "gone.png"))
+	r.eventually(func() bool { return r.run(run).Status.HasEnded() })
+	assert.Equal(t, core.RunFailed, r.run(run).Status)
+	assert.ErrorContains(t, r.run(run).Reason, "gone.png")
+	r.startRun(w)
+}
