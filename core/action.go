@@ -43,7 +43,7 @@ type Action struct {
 // ListedCommand says how the owner wrote a command in a job's run list.
 type ListedCommand string
 
-// A plain step is allowed unless a rule denies it. An ask step always waits for an answer.
+// A plain command is allowed unless a rule denies it. One written with ask always waits for an answer.
 const (
 	ListedPlain ListedCommand = "plain"
 	ListedAsk   ListedCommand = "ask"

@@ -33,10 +33,11 @@ type LaunchSpec struct {
 
 // Agent is one started agent plugin.
 type Agent interface {
-	// Inspect reads the agent's own set-up, as it applies in a folder. It calls no model.
+	// Inspect reads the agent's own settings, as they apply in a folder. It calls no model.
 	Inspect(ctx context.Context, dir string, depth InspectDepth) (AgentSetup, error)
-	// Work plays one conversation to its end. When ctx ends it asks the agent to stop, and returns
-	// what is known within a few seconds. An error means that the plugin itself broke.
+	// Work holds one conversation to its end. When ctx ends it asks the agent to stop, and returns what is
+	// known within a few seconds. An error means that the plugin itself broke; a conversation that went badly
+	// is a WorkResult with a Failure.
 	Work(ctx context.Context, work Work, supervisor Supervisor) (WorkResult, error)
 	// Close returns once no process of the run is left. It may be called more than once.
 	io.Closer
@@ -58,7 +59,8 @@ type AgentSetup struct {
 	Rules Rules
 	// Hooks names the owner's hooks that are turned off in our runs, each with its file.
 	Hooks []string
-	// Private lists files and folders with the agent's login, and Steering those that steer it.
+	// Private lists the files and folders that hold the agent's login. Steering lists those that hold its
+	// settings and instructions, and so decide how later runs behave.
 	Private  []string
 	Steering []string
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
@@ -74,7 +76,7 @@ type AgentSetup struct {
 	EnforcesNativeDeny bool
 }
 
-// Work is one conversation to play.
+// Work is what an agent is asked to do in one conversation.
 type Work struct {
 	Dir   string
 	Model string
@@ -83,19 +85,21 @@ type Work struct {
 	Commands []ShellCommand
 	// Session is a conversation to resume.
 	Session string
-	// MaxCost is for agents that can bound their own spending. Zero is no bound.
+	// MaxCost is the spending limit, for an agent that can enforce one by itself. Zero is no limit.
 	MaxCost Dollars
 	// NoTools offers the model no tool at all.
 	NoTools bool
 	// MCPServers are added to the profile's.
 	MCPServers []MCPServer
-	// NativeDeny are Read and Edit rules for agents whose file tools can go around Supervisor.
+	// NativeDeny are Read and Edit rules for the agent's own program to enforce. They protect files that its
+	// tools can reach without asking Supervisor, as a search of a whole folder does.
 	NativeDeny []string
 }
 
-// Supervisor watches over one conversation. Its methods are called concurrently.
+// Supervisor decides on an agent's actions and receives its events. Its methods are called concurrently.
 type Supervisor interface {
-	// Permit blocks until the action is decided. Ending ctx withdraws it, and refuses.
+	// Permit blocks until the action is decided. If ctx ends first, the request is withdrawn and the action is
+	// refused.
 	Permit(ctx context.Context, action Action) Permission
 	// Observe is told each event in order, and must be quick.
 	Observe(event AgentEvent)
@@ -114,15 +118,15 @@ type Permission struct {
 type AgentEvent struct {
 	// Session names the conversation, as soon as it can be resumed.
 	Session string
-	// Said is one message in the agent's own words. Output is any stretch of what its tools and
-	// its program print, line breaks included. Both are valid UTF-8.
+	// Said is one message in the agent's own words. Output is any piece of what its tools and its program
+	// print, line breaks included. Both are valid UTF-8.
 	Said   string
 	Output string
 	// Finished is a permitted action that has ended, well or not.
 	Finished *Action
 	// Unasked is an action that an observed agent took without asking.
 	Unasked *Action
-	// Blocked is an action that the agent's own program refused, by a native rule.
+	// Blocked is an action that the agent's own program refused, by one of its own rules or of Work.NativeDeny.
 	Blocked *Action
 	// Usage is this Work's total so far.
 	Usage *Usage

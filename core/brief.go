@@ -11,20 +11,21 @@ type Brief struct {
 	// Common is the owner's rules for all jobs.
 	Common string `json:"common,omitempty"`
 
-	// Previous is the job's last notes, without their details.
+	// Previous is the notes of the job's last run, without their details.
 	Previous *Notes `json:"previous,omitempty"`
-	// LastCommit is the last commit that the job saw. Without one it looks two days back.
+	// LastCommit is the last commit that the job saw. Without one, the agent is told to look two days back.
 	LastCommit string `json:"last_commit,omitempty"`
 	// Tasks are the job's open decisions and tickets, and those settled since it last ran.
 	Tasks []Task `json:"tasks,omitempty"`
 
-	// Step counts from 0 among Steps. HandOff is what the step before left.
+	// Step is the run's place in a team of Steps steps, counted from 0. HandOff is the last message of the step
+	// before.
 	Step    int    `json:"step,omitempty"`
 	Steps   int    `json:"steps,omitempty"`
 	HandOff string `json:"hand_off,omitempty"`
 	// Child says that another run started this one and reads its last message.
 	Child bool `json:"child,omitempty"`
-	// After has the notes of the jobs that this one waited for, and Missing those that never came.
+	// After has the notes of the jobs that this one waited for. Missing names those that it waited for in vain.
 	After   []Notes  `json:"after,omitempty"`
 	Missing []string `json:"missing,omitempty"`
 
@@ -32,7 +33,7 @@ type Brief struct {
 	Mail   []Mail   `json:"mail,omitempty"`
 	MailTo []string `json:"mail_to,omitempty"`
 
-	// Handover is set when the run takes up another's work.
+	// Handover is set when the run continues the work of an earlier run.
 	Handover *Handover `json:"handover,omitempty"`
 }
 
@@ -42,10 +43,11 @@ type Handover struct {
 	Cause Cause `json:"cause"`
 	// Unknown are approved actions that may or may not have taken effect.
 	Unknown []string `json:"unknown,omitempty"`
-	// Done, Notes and Summary are for a new conversation, which has no memory of the old one.
+	// Done, Notes and Summary say what the earlier run did and wrote. They are set only for a new conversation,
+	// which has no memory of the old one.
 	Done    []string   `json:"done,omitempty"`
 	Notes   *NoteParts `json:"notes,omitempty"`
 	Summary string     `json:"summary,omitempty"`
-	// Allowed is an action that had expired and that the owner now wants done.
+	// Allowed is an action whose request expired, and which the owner has since allowed.
 	Allowed string `json:"allowed,omitempty"`
 }

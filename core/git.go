@@ -2,7 +2,8 @@ package core
 
 // GitFacts is what a run did to its repository, as seen by the runner and not as told by the agent.
 type GitFacts struct {
-	// Head is the commit that was checked out at the start: the last that the run is sure to have seen.
+	// Head is the commit that was checked out when the run began. It is the last one that the run is sure to
+	// have seen.
 	Head    string   `json:"head,omitempty"`
 	Branch  string   `json:"branch,omitempty"`
 	Commits []Commit `json:"commits,omitempty"`
@@ -10,8 +11,8 @@ type GitFacts struct {
 	AlsoPushed []Commit `json:"also_pushed,omitempty"`
 	// Modified lists files that the run changed and left uncommitted, from the checkout's root.
 	Modified []string `json:"modified,omitempty"`
-	// Cleared lists files that were uncommitted before the run and no longer are, so that what an
-	// earlier run left and this one committed raises no alarm.
+	// Cleared lists files that were uncommitted before the run and no longer are. With it, the report does not
+	// warn of files that an earlier run left and this one committed.
 	Cleared []string `json:"cleared,omitempty"`
 	// Unsure says that another run shared the checkout, and Modified may be its work.
 	Unsure bool `json:"unsure,omitempty"`

@@ -11,22 +11,24 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// declarer is a plugin of a type that the runner has never heard of. It declares what its settings say, and
-// enforces nothing. It spends, tries to search its folder, and says in its summary whether it was let.
-type declarer struct {
+// declaringPlugin is a plugin of a type that the runner has never heard of. It declares what its settings say, and
+// enforces nothing. It spends, tries to search its folder, and says in its summary whether it was allowed to.
+type declaringPlugin struct {
 	MaxCost    bool    `json:"max_cost"`
 	NativeDeny bool    `json:"native_deny"`
 	Spends     float64 `json:"spends"`
 }
 
-func (d declarer) Check(profile sdk.Profile) error { return profile.Settings.Decode(&d) }
+func (d declaringPlugin) Check(profile sdk.Profile) error { return profile.Settings.Decode(&d) }
 
-func (d declarer) Inspect(_ context.Context, profile sdk.Profile, _ string, _ sdk.InspectDepth) (sdk.Setup, error) {
+func (d declaringPlugin) Inspect(
+	_ context.Context, profile sdk.Profile, _ string, _ sdk.InspectDepth,
+) (sdk.Setup, error) {
 	err := profile.Settings.Decode(&d)
 	return sdk.Setup{EnforcesMaxCost: d.MaxCost, EnforcesNativeDeny: d.NativeDeny}, err
 }
 
-func (d declarer) Work(
+func (d declaringPlugin) Work(
 	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
 ) (sdk.Result, error) {
 	err := profile.Settings.Decode(&d)
@@ -35,11 +37,11 @@ func (d declarer) Work(
 	return sdk.Result{Summary: fmt.Sprint("searched: ", permission.Allowed)}, err
 }
 
-// declaring gives an assignment for a declarer with these settings.
-func (s *stage) declaring(settings string, observed bool) core.Assignment {
-	plugin := core.Plugin{Name: theAgent, Type: "declarer", Settings: []byte(settings)}
-	s.config.Agents[theAgent] = core.Profile{Plugin: plugin, Observed: observed}
-	return s.assignment()
+// declaring gives an assignment for a declaringPlugin with these settings.
+func (h *harness) declaring(settings string, observed bool) core.Assignment {
+	plugin := core.Plugin{Name: theAgent, Type: "declaring", Settings: []byte(settings)}
+	h.config.Agents[theAgent] = core.Profile{Plugin: plugin, Observed: observed}
+	return h.assignment()
 }
 
 func TestAPluginThatDeclaresItsOwnCostLimitIsHaltedOnlyAtTwiceTheLimit(t *testing.T) {
@@ -51,15 +53,15 @@ func TestAPluginThatDeclaresItsOwnCostLimitIsHaltedOnlyAtTwiceTheLimit(t *testin
 		`{"spends": 2, "max_cost": true}`:    true,
 	} {
 		t.Run(settings, func(t *testing.T) {
-			s := withPlugins(t)
-			assignment := s.declaring(settings, false)
+			h := withPlugins(t)
+			assignment := h.declaring(settings, false)
 			assignment.MaxCost = 1
-			s.start(assignment)
-			end := s.end()
+			h.start(assignment)
+			end := h.end()
 			assert.Equal(t, fmt.Sprint("searched: ", !halted), end.Summary)
 			if halted {
 				assert.Equal(t, core.FailedBudget, end.Failure)
-				assert.Equal(t, "it reached its spending limit of $1.00", words(end.Reason))
+				assert.Equal(t, "it reached its spending limit of $1.00", inEnglish(end.Reason))
 			} else {
 				assert.Equal(t, core.RunDone, end.Status)
 			}
@@ -82,12 +84,12 @@ func TestOnlyAPluginThatEnforcesNativeRulesMaySearchAFolderWithASecret(t *testin
 		"given no such rule": {settings: declared, commands: []core.ShellCommand{{Line: "true"}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := withPlugins(t)
-			s.write(".env", "KEY=dummy")
-			assignment := s.declaring(c.settings, c.observed)
+			h := withPlugins(t)
+			h.write(".env", "KEY=dummy")
+			assignment := h.declaring(c.settings, c.observed)
 			assignment.Commands = c.commands
-			s.start(assignment)
-			assert.Equal(t, fmt.Sprint("searched: ", c.searched), s.end().Summary)
+			h.start(assignment)
+			assert.Equal(t, fmt.Sprint("searched: ", c.searched), h.end().Summary)
 		})
 	}
 }

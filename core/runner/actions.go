@@ -9,62 +9,68 @@ import (
 )
 
 const (
-	// maxDone is how many of its last actions a run hands over.
+	// maxDone is how many of a run's last actions are passed on to a run that continues it.
 	maxDone = 30
-	// maxUnderWay bounds what is kept for a plugin that never says that an action has finished.
-	maxUnderWay = 256
+	// maxOpenActions bounds what is kept for a plugin that never says that an action has finished.
+	maxOpenActions = 256
 )
 
-// deeds is what a run has done beyond reading.
-type deeds struct {
-	mu       sync.Mutex
-	acted    bool
-	done     []string
-	underWay []deed
+// actionHistory records the actions of a run that may have changed something.
+type actionHistory struct {
+	mu sync.Mutex
+	// acted says that the run may have changed something, so that starting it over is not harmless.
+	acted bool
+	// done has one line for each of the last such actions.
+	done []string
+	open []openAction
 }
 
-// deed is an action that has begun and not finished.
-type deed struct {
-	key  actionKey
+// openAction is an action that has begun and not finished.
+type openAction struct {
+	key actionKey
+	// call is the request that allowed the action, or zero if it needed none.
 	call core.CallID
 	// span is nil for an action that cannot change a checkout.
 	span *checkout.Span
 }
 
-func (r *run) began(action core.Action, decided decision) {
+// recordStart notes that an action was allowed, or that the agent took it without asking.
+func (r *run) recordStart(action core.Action, decided decision) {
 	line := r.secrets.line(describe(action))
 	r.progress.setActivity(line)
 	changes := !decided.read && len(action.Questions) == 0
 	if !changes && decided.call == 0 {
 		return
 	}
-	begun := deed{key: keyOf(action), call: decided.call}
+	begun := openAction{key: keyOf(action), call: decided.call}
 	switch {
 	case !changes || r.checkout == nil:
 	case decided.unasked:
-		begun.span = r.checkout.Noticed(action)
+		begun.span = r.checkout.BeginLate(action)
 	default:
 		begun.span = r.checkout.Begin(action)
 	}
-	d := &r.deeds
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	history := &r.actions
+	history.mu.Lock()
+	defer history.mu.Unlock()
 	if changes {
-		d.acted, d.done = true, keepLast(append(d.done, line), maxDone)
+		history.acted, history.done = true, keepLast(append(history.done, line), maxDone)
 	}
-	d.underWay = keepLast(append(d.underWay, begun), maxUnderWay)
+	history.open = keepLast(append(history.open, begun), maxOpenActions)
 }
 
-func (r *run) finished(action core.Action) {
-	key, d := keyOf(action), &r.deeds
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	at := slices.IndexFunc(d.underWay, func(one deed) bool { return one.key == key })
+// recordFinish notes that an action has ended. If a request allowed it, the engine is told, so that after a
+// crash the action is not listed among those that may or may not have taken effect.
+func (r *run) recordFinish(action core.Action) {
+	key, history := keyOf(action), &r.actions
+	history.mu.Lock()
+	defer history.mu.Unlock()
+	at := slices.IndexFunc(history.open, func(one openAction) bool { return one.key == key })
 	if at < 0 {
 		return
 	}
-	ended := d.underWay[at]
-	d.underWay = slices.Delete(d.underWay, at, at+1)
+	ended := history.open[at]
+	history.open = slices.Delete(history.open, at, at+1)
 	if ended.span != nil {
 		r.checkout.Finish(ended.span)
 	}
@@ -73,14 +79,14 @@ func (r *run) finished(action core.Action) {
 	}
 }
 
-func (d *deeds) markActed() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.acted = true
+func (history *actionHistory) markActed() {
+	history.mu.Lock()
+	defer history.mu.Unlock()
+	history.acted = true
 }
 
-func (d *deeds) summary() (acted bool, done []string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.acted, slices.Clone(d.done)
+func (history *actionHistory) summary() (acted bool, done []string) {
+	history.mu.Lock()
+	defer history.mu.Unlock()
+	return history.acted, slices.Clone(history.done)
 }

@@ -16,7 +16,7 @@ func (r *run) startAgent(
 	}
 	agent, err := r.runner.parts.Agents.Launch(r.ctx, core.LaunchSpec{
 		Run: r.id, Job: r.assignment.Job, Dir: r.dir, Profile: profile,
-		Rules: r.judge.rules, Files: files, NotesFile: r.assignment.NotesFile, Commands: commands,
+		Rules: r.evaluator.rules, Files: files, NotesFile: r.assignment.NotesFile, Commands: commands,
 	})
 	if err != nil {
 		return nil, core.AgentSetup{}, err
@@ -26,7 +26,7 @@ func (r *run) startAgent(
 		// The policy allows more on the strength of this declaration, so it counts only where it can be
 		// true. Nothing is enforced on an observed agent, and commands come with no native rules.
 		setup.EnforcesNativeDeny = setup.EnforcesNativeDeny && !profile.Observed && len(commands) == 0
-		err = r.judge.sit(r.dir, setup)
+		err = r.evaluator.configure(r.dir, setup)
 	}
 	if err != nil {
 		r.stopAgent(agent)

@@ -16,13 +16,13 @@ import (
 func BenchmarkAllowedRead(b *testing.B) {
 	for _, tool := range []string{core.ToolRead, core.ToolBash} {
 		b.Run(tool, func(b *testing.B) {
-			s := withPlugins(b)
+			h := withPlugins(b)
 			repo := gittest.New(b)
 			repo.Commit("main.go", "Begin")
-			assignment := s.plugin("read", tool, b.N)
+			assignment := h.scripted("read", tool, b.N)
 			assignment.Dir = repo.Dir
-			s.start(assignment)
-			end := s.end()
+			h.start(assignment)
+			end := h.end()
 			require.Equal(b, core.RunDone, end.Status, end.Reason)
 			took, err := time.ParseDuration(end.Summary)
 			require.NoError(b, err)
@@ -34,8 +34,8 @@ func BenchmarkAllowedRead(b *testing.B) {
 // BenchmarkOutput is how fast a command's output is masked and logged, from its pipe on.
 func BenchmarkOutput(b *testing.B) {
 	const megabyte = 1 << 20
-	s := withPlugins(b)
+	h := withPlugins(b)
 	b.SetBytes(megabyte)
-	s.start(s.steps(fmt.Sprintf("yes 'ok, one more test has passed' | head -c %d", b.N*megabyte)))
-	require.Equal(b, core.RunDone, s.end().Status)
+	h.start(h.commands(fmt.Sprintf("yes 'ok, one more test has passed' | head -c %d", b.N*megabyte)))
+	require.Equal(b, core.RunDone, h.end().Status)
 }

@@ -9,31 +9,32 @@ import (
 
 const briefTime = "2 Jan 15:04"
 
-// addMemory tells a job where it left off.
-func (p *page) addMemory(assignment core.Assignment, around surroundings) {
+// addMemory tells a job where it left off: its last notes, the last commit that it saw, and its tasks.
+func (b *briefText) addMemory(assignment core.Assignment, extras briefExtras) {
 	brief := assignment.Brief
 	if previous := brief.Previous; previous != nil {
-		p.addQuoted("This job's last notes, of "+previous.At.In(brief.Now.Location()).Format(briefTime)+":", inShort(previous.NoteParts))
+		written := previous.At.In(brief.Now.Location()).Format(briefTime)
+		b.addQuoted("This job's last notes, of "+written+":", notesWithoutDetails(previous.NoteParts))
 	}
 	switch {
-	case !around.inGit || brief.Child || brief.Attended || assignment.Session != "":
+	case !extras.inGit || brief.Child || brief.Attended || assignment.Session != "":
 	case brief.LastCommit != "":
-		p.add("The last commit that this job saw is " + brief.LastCommit + ". What came after it is new.")
+		b.add("The last commit that this job saw is " + brief.LastCommit + ". What came after it is new.")
 	default:
-		p.add("This job has no record of a last commit. If your task is about recent changes, " +
+		b.add("This job has no record of a last commit. If your task is about recent changes, " +
 			"look two days back, and say that you did.")
 	}
 	for _, task := range brief.Tasks {
 		if task.Kind == core.FailureTask {
 			continue
 		}
-		p.addQuoted(standing(task, assignment.Job), task.Title)
-		p.addQuoted("The reason given:", task.Note)
+		b.addQuoted(taskIntroduction(task, assignment.Job), task.Title)
+		b.addQuoted("The reason given:", task.Note)
 	}
 }
 
-// standing says what has become of a decision or a ticket.
-func standing(task core.Task, job string) string {
+// taskIntroduction says what has become of a decision or a ticket.
+func taskIntroduction(task core.Task, job string) string {
 	if task.Kind == core.DecisionTask {
 		switch {
 		case task.Choice == core.Yes:
@@ -51,15 +52,16 @@ func standing(task core.Task, job string) string {
 	case !task.IsOpen():
 		return fmt.Sprintf("Ticket %d has been closed:", task.ID)
 	case task.For == job:
-		return fmt.Sprintf("Ticket %d, from the job %q, is open for you. Close it with `ticket` once it is done:", task.ID, task.Job)
+		return fmt.Sprintf("Ticket %d, from the job %q, is open for you. Close it with `ticket` once it is done:",
+			task.ID, task.Job)
 	case task.For == "":
 		return fmt.Sprintf("Your ticket %d for the owner is still open:", task.ID)
 	}
 	return fmt.Sprintf("Your ticket %d for the job %q is still open:", task.ID, task.For)
 }
 
-// inShort is notes without their details.
-func inShort(notes core.NoteParts) string {
+// notesWithoutDetails gives notes as plain lines, and leaves their details out.
+func notesWithoutDetails(notes core.NoteParts) string {
 	lines := []string{notes.InBrief}
 	for _, item := range notes.ToDecide {
 		lines = append(lines, "To decide: "+item)
@@ -73,48 +75,52 @@ func inShort(notes core.NoteParts) string {
 	return strings.Join(lines, "\n")
 }
 
-func (p *page) addSquad(brief core.Brief) {
+func (b *briefText) addSquad(brief core.Brief) {
 	switch {
 	case brief.Child:
-		p.add("Another agent started you and set your task. It reads your last message, so put your whole result there.")
+		b.add("Another agent started you and set your task. " +
+			"It reads your last message, so put your whole result there.")
 	case brief.Step+1 < brief.Steps:
-		p.addf("You are step %d of %d in a team. Your last message is the hand-off to the next step: "+
+		b.addf("You are step %d of %d in a team. Your last message is the hand-off to the next step: "+
 			"put in it all that the next agent needs.", brief.Step+1, brief.Steps)
 	case brief.Steps > 1:
-		p.addf("You are the last of %d steps in a team.", brief.Steps)
+		b.addf("You are the last of %d steps in a team.", brief.Steps)
 	}
-	p.addQuoted("The hand-off from the step before:", brief.HandOff)
+	b.addQuoted("The hand-off from the step before:", brief.HandOff)
 	for _, notes := range brief.After {
-		p.addQuoted(fmt.Sprintf("The notes of the job %q, which you waited for:", notes.Job), inShort(notes.NoteParts))
+		introduction := fmt.Sprintf("The notes of the job %q, which you waited for:", notes.Job)
+		b.addQuoted(introduction, notesWithoutDetails(notes.NoteParts))
 	}
 	if len(brief.Missing) > 0 {
-		p.add("You waited in vain for these jobs, so say that their work is missing: " + strings.Join(brief.Missing, ", ") + ".")
+		jobs := strings.Join(brief.Missing, ", ")
+		b.add("You waited in vain for these jobs, so say that their work is missing: " + jobs + ".")
 	}
 }
 
-func (p *page) addMail(messages []core.Mail) {
+func (b *briefText) addMail(messages []core.Mail) {
 	for _, mail := range messages {
-		p.addQuoted(fmt.Sprintf("Mail %d, from %q:", mail.ID, mail.From), mail.Text)
+		b.addQuoted(fmt.Sprintf("Mail %d, from %q:", mail.ID, mail.From), mail.Text)
 	}
 	if len(messages) > 0 {
-		p.add("Deal with this mail as far as your task and rules allow. A sender sees only what you send with `send_mail`; " +
+		b.add("Deal with this mail as far as your task and rules allow. " +
+			"A sender sees only what you send with `send_mail`; " +
 			"do not write merely to acknowledge. Then end your turn: new mail wakes you.")
 	}
 }
 
-func (p *page) addHandover(handover *core.Handover) {
+func (b *briefText) addHandover(handover *core.Handover) {
 	if handover == nil {
 		return
 	}
-	p.add(handoverCause(handover.Cause) + " Go on from where the work stands, and do not repeat what is done.")
-	p.addQuoted("These actions were approved, but may or may not have taken effect. Check before you try one again:",
+	b.add(handoverCause(handover.Cause) + " Go on from where the work stands, and do not repeat what is done.")
+	b.addQuoted("These actions were approved, but may or may not have taken effect. Check before you try one again:",
 		bullets(handover.Unknown))
-	p.addQuoted("These actions were already taken:", bullets(handover.Done))
+	b.addQuoted("These actions were already taken:", bullets(handover.Done))
 	if handover.Notes != nil {
-		p.addQuoted("The notes so far:", inShort(*handover.Notes)+"\n"+handover.Notes.Details)
+		b.addQuoted("The notes so far:", notesWithoutDetails(*handover.Notes)+"\n"+handover.Notes.Details)
 	}
-	p.addQuoted("The last message so far:", handover.Summary)
-	p.addQuoted("The owner now wants this action done, which had gone unanswered. Try it again exactly as it was:",
+	b.addQuoted("The last message so far:", handover.Summary)
+	b.addQuoted("The owner now wants this action done, which had gone unanswered. Try it again exactly as it was:",
 		handover.Allowed)
 }
 

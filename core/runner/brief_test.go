@@ -20,9 +20,12 @@ var night = time.Date(2027, 3, 1, 2, 0, 0, 0, time.UTC)
 
 // everything is a brief with every part, each holding words.
 func everything(words string) core.Brief {
-	notes := core.NoteParts{InBrief: words, ToDecide: []string{words}, ToCheck: []string{words}, Fixed: []core.Fix{{Symptom: words}}}
+	notes := core.NoteParts{
+		InBrief: words, ToDecide: []string{words}, ToCheck: []string{words}, Fixed: []core.Fix{{Symptom: words}},
+	}
 	return core.Brief{
-		Now: night, ApprovalTimeout: time.Hour, Common: "Write in English.", LastCommit: "abc123", MailTo: []string{"owner"},
+		Now: night, ApprovalTimeout: time.Hour, Common: "Write in English.",
+		LastCommit: "abc123", MailTo: []string{"owner"},
 		Previous: &core.Notes{At: night.AddDate(0, 0, -1), NoteParts: notes},
 		Tasks: []core.Task{
 			{Kind: core.DecisionTask, Title: words, Choice: core.No, Note: words, Closed: night},
@@ -30,7 +33,8 @@ func everything(words string) core.Brief {
 			{ID: 7, Kind: core.TicketTask, Job: "tests", For: "fixer", Title: words},
 			{ID: 8, Kind: core.TicketTask, Job: "fixer", Title: words, Closed: night},
 		},
-		Step: 1, Steps: 3, HandOff: words, After: []core.Notes{{Job: "tests", NoteParts: core.NoteParts{InBrief: words}}}, Missing: []string{"docs"},
+		Step: 1, Steps: 3, HandOff: words,
+		After: []core.Notes{{Job: "tests", NoteParts: core.NoteParts{InBrief: words}}}, Missing: []string{"docs"},
 		Mail: []core.Mail{{ID: 3, From: "office", Text: words}},
 		Handover: &core.Handover{
 			Cause: core.ByFallback, Unknown: []string{words}, Done: []string{words},
@@ -47,8 +51,11 @@ func TestBriefs(t *testing.T) {
 	} {
 		message := firstMessage(core.Assignment{
 			Job: "fixer", Prompt: "Fix the oldest bug.", Brief: brief,
-			Rules: core.Rules{Allow: []core.Rule{{Text: "Edit"}, {Text: "Bash(npm test:*)"}}, Deny: []core.Rule{{Text: "Bash(git stash:*)"}}},
-		}, surroundings{hasTools: true, inGit: true}) + "\n"
+			Rules: core.Rules{
+				Allow: []core.Rule{{Text: "Edit"}, {Text: "Bash(npm test:*)"}},
+				Deny:  []core.Rule{{Text: "Bash(git stash:*)"}},
+			},
+		}, briefExtras{hasTools: true, inGit: true}) + "\n"
 		path := filepath.Join("testdata", name+".md")
 		if *update {
 			require.NoError(t, os.WriteFile(path, []byte(message), 0o600))
@@ -67,10 +74,11 @@ func TestQuotedWordsCannotLeaveTheirQuoting(t *testing.T) {
 	}
 	brief := everything(hostile.String())
 	brief.Mail[0].From = "a\n\nb"
-	message := firstMessage(core.Assignment{Brief: brief}, surroundings{})
+	message := firstMessage(core.Assignment{Brief: brief}, briefExtras{})
 	assert.Contains(t, message, `from "a\n\nb"`)
 	assert.Equal(t, 17*7, strings.Count(message, "ESCAPED"))
-	for line := range strings.FieldsFuncSeq(message, func(char rune) bool { return strings.ContainsRune(breaks, char) }) {
+	isBreak := func(char rune) bool { return strings.ContainsRune(breaks, char) }
+	for line := range strings.FieldsFuncSeq(message, isBreak) {
 		if strings.Contains(line, "ESCAPED") {
 			assert.True(t, strings.HasPrefix(line, "> "), line)
 		}

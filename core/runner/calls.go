@@ -15,7 +15,7 @@ type calls struct {
 	open map[core.CallID]*call
 }
 
-// call waits for the engine. Its reply may be read once replied is closed.
+// call is one request or tool call that waits for the engine. Its reply may be read once replied is closed.
 type call struct {
 	id      core.CallID
 	replied chan struct{}

@@ -36,7 +36,8 @@ func (r *run) checkCondition() error {
 	}
 }
 
-// conditionSupervisor judges and logs like the run, but counts nothing as the run's work.
+// conditionSupervisor supervises the `if` command. It decides and logs as the run does, but records nothing as
+// the run's own work.
 type conditionSupervisor struct{ run *run }
 
 func (c conditionSupervisor) Permit(ctx context.Context, action core.Action) core.Permission {

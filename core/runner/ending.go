@@ -7,7 +7,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// ending is a decision on how a run ends. As an error, it cuts the start of a run short.
+// ending says how a run ends. It is also an error, so that any check before the agent starts can return one.
 type ending core.Ending
 
 func (e *ending) Error() string { return string(e.Status) + ": " + e.Reason.Error() }
@@ -20,7 +20,7 @@ func interrupted() *ending {
 	return &ending{Status: core.RunInterrupted, Reason: core.Say("runner.interrupted")}
 }
 
-// endingOf reads what the agent's plugin returned.
+// endingOf turns a plugin's result, or the error that came in its place, into an ending.
 func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
 	if decided, ok := errors.AsType[*ending](err); ok {
 		return decided
@@ -46,22 +46,23 @@ func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
 
 func failureReason(kind core.FailureKind) core.Phrase {
 	switch kind {
-	case core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider, core.FailedBudget, core.FailedSession:
+	case core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider,
+		core.FailedBudget, core.FailedSession:
 		return core.Say("runner.failure_" + string(kind))
 	default:
 		return core.Say("runner.failure_other")
 	}
 }
 
-// finish gathers the facts of a run whose processes are gone, and reports its end.
+// finish gathers the facts of a run whose processes are gone, and sends its last update.
 func (r *run) finish(result core.WorkResult) {
 	end := core.Ending(*r.outcome())
 	last := r.progress.stop()
 	end.Session, end.Cost = last.Session, last.Cost
 	end.Summary = r.secrets.clip(strings.TrimSpace(result.Summary), maxSummary)
 	end.Breach = r.breached.Load()
-	end.Acted, end.Done = r.deeds.summary()
-	end.Notes, end.Git = r.agentsOwnNotes(), r.gitFacts()
+	end.Acted, end.Done = r.actions.summary()
+	end.Notes, end.Git = r.notesWrittenByAgent(), r.gitFacts()
 	r.scratch.remove()
 
 	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+english.Say(end.Reason)))

@@ -12,23 +12,24 @@ import (
 	"github.com/veglia-bot/veglia/core/policy"
 )
 
-// judge holds a run to its own rules and to those of each ancestor.
-type judge struct {
+// evaluator evaluates a run's actions under the run's own rules and those of each of its ancestors.
+type evaluator struct {
 	// rules are the run's own, and then its ancestors', nearest first.
-	rules    []core.Rules
-	controls core.ProtectedPaths
-	// grants is replaced without a lock, since an order must never wait.
+	rules     []core.Rules
+	protected core.ProtectedPaths
+	// grants is replaced without a lock, because Obey must never block.
 	grants atomic.Pointer[[]core.Grant]
 
 	mu    sync.Mutex
 	scope policy.Scope
-	// policies has one for each of rules, made with the grants in madeWith.
+	// policies has one policy for each entry of rules. They were made with the grants in madeWith, and are made
+	// again when the grants change.
 	policies []*policy.Policy
 	madeWith *[]core.Grant
 }
 
-// ruling is the strictest of the judgements on an action.
-type ruling struct {
+// assessment is the strictest of the policies' evaluations of one action.
+type assessment struct {
 	core.Evaluation
 	// read says that the action changes nothing.
 	read bool
@@ -36,32 +37,35 @@ type ruling struct {
 	ancestorsMay []bool
 }
 
-func newJudge(assignment core.Assignment, machine *config.Config) *judge {
-	j := &judge{rules: append([]core.Rules{assignment.Rules}, assignment.Ancestors...), controls: machine.Controls}
+func newEvaluator(assignment core.Assignment, machine *config.Config) *evaluator {
+	e := &evaluator{rules: append([]core.Rules{assignment.Rules}, assignment.Ancestors...), protected: machine.Controls}
+	// A worker's own config can forbid more than the daemon's does, and can never allow more.
 	if machine.Worker != nil {
 		prohibitions := machine.Rules
 		prohibitions.Allow = nil
-		for i, rules := range j.rules {
-			j.rules[i] = rules.Plus(prohibitions)
+		for i, rules := range e.rules {
+			e.rules[i] = rules.Plus(prohibitions)
 		}
 	}
-	j.replaceGrants(assignment.Grants)
-	return j
+	e.replaceGrants(assignment.Grants)
+	return e
 }
 
-func (j *judge) replaceGrants(grants []core.Grant) { j.grants.Store(&grants) }
+func (e *evaluator) replaceGrants(grants []core.Grant) { e.grants.Store(&grants) }
 
-// sit makes the policies for one agent in one folder. It comes before any other use.
-func (j *judge) sit(dir string, setup core.AgentSetup) error {
+// configure makes the policies for one agent in one folder. It must be called before any action is evaluated.
+func (e *evaluator) configure(dir string, setup core.AgentSetup) error {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return badRules(err)
 	}
-	j.mu.Lock()
-	j.scope = policy.Scope{Dir: dir, Home: home, Protected: j.controls, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny}
-	j.madeWith = nil
-	j.mu.Unlock()
-	if _, err := j.current(); err != nil {
+	e.mu.Lock()
+	e.scope = policy.Scope{
+		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
+	}
+	e.madeWith = nil
+	e.mu.Unlock()
+	if _, err := e.current(); err != nil {
 		return badRules(err)
 	}
 	return nil
@@ -74,16 +78,17 @@ func badRules(err error) core.Phrase {
 	return core.Say("runner.bad_rules").With("Error", err.Error())
 }
 
-func (j *judge) current() ([]*policy.Policy, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	grants := j.grants.Load()
-	if grants == j.madeWith {
-		return j.policies, nil
+// current gives the policies for the present grants.
+func (e *evaluator) current() ([]*policy.Policy, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	grants := e.grants.Load()
+	if grants == e.madeWith {
+		return e.policies, nil
 	}
 	var policies []*policy.Policy
-	for _, rules := range j.rules {
-		scope := j.scope
+	for _, rules := range e.rules {
+		scope := e.scope
 		scope.Rules, scope.Grants = rules, *grants
 		made, err := policy.New(scope)
 		if err != nil {
@@ -91,42 +96,47 @@ func (j *judge) current() ([]*policy.Policy, error) {
 		}
 		policies = append(policies, made)
 	}
-	j.policies, j.madeWith = policies, grants
+	e.policies, e.madeWith = policies, grants
 	return policies, nil
 }
 
-func (j *judge) nativeDeny() (rules []string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, one := range j.policies {
+// nativeDeny gives the rules that the agent's own program should enforce, from all the policies together.
+func (e *evaluator) nativeDeny() (rules []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, one := range e.policies {
 		rules = append(rules, one.NativeDeny()...)
 	}
 	slices.Sort(rules)
 	return slices.Compact(rules)
 }
 
-func (j *judge) rule(action core.Action) ruling {
-	policies, err := j.current()
+func (e *evaluator) evaluate(action core.Action) assessment {
+	policies, err := e.current()
 	if err != nil {
-		return ruling{Evaluation: core.Evaluation{Verdict: core.Deny, Reason: badRules(err)}}
+		return assessment{Evaluation: core.Evaluation{Verdict: core.Deny, Reason: badRules(err)}}
 	}
-	// From the root down, since each ancestor is itself bound by those above it.
-	found := ruling{Evaluation: core.Evaluation{Verdict: core.Allow}, ancestorsMay: make([]bool, len(policies)-1)}
+	// Go from the first ancestor down to the run itself, since each is also bound by those above it.
+	assessed := assessment{
+		Evaluation:   core.Evaluation{Verdict: core.Allow},
+		ancestorsMay: make([]bool, len(policies)-1),
+	}
 	for depth, one := range slices.Backward(policies) {
 		evaluation := one.Evaluate(action)
-		found.read = evaluation.ReadOnly
-		found.Evaluation = stricter(evaluation, found.Evaluation)
+		assessed.read = evaluation.ReadOnly
+		assessed.Evaluation = stricter(evaluation, assessed.Evaluation)
 		if depth > 0 {
-			found.ancestorsMay[depth-1] = found.Verdict == core.Allow
+			assessed.ancestorsMay[depth-1] = assessed.Verdict == core.Allow
 		}
 	}
-	if found.Verdict.StricterThan(core.Ask) {
-		clear(found.ancestorsMay)
+	if assessed.Verdict.StricterThan(core.Ask) {
+		clear(assessed.ancestorsMay)
 	}
-	return found
+	return assessed
 }
 
-// stricter chooses, between equal verdicts, the judgement that offers less.
+// stricter gives the evaluation with the stricter verdict. Between equal verdicts it prefers the one that
+// offers no grant or no advice.
 func stricter(a, b core.Evaluation) core.Evaluation {
 	offersLess := a.Grant != nil && b.Grant == nil || a.Advice != "" && b.Advice == ""
 	if b.Verdict.StricterThan(a.Verdict) || b.Verdict == a.Verdict && offersLess {

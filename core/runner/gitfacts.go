@@ -8,7 +8,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
-// watchCheckout begins to follow the run's checkout. Trouble with git costs the run only its facts.
+// watchCheckout begins to follow the run's checkout. If git fails, the run goes on and has no git facts.
 func (r *run) watchCheckout() {
 	watch, err := r.runner.checkouts.Watch(r.ctx, r.dir, r.assignment.NotesFile)
 	if err != nil && !errors.Is(err, git.ErrNoRepository) {

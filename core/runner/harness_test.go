@@ -28,184 +28,188 @@ const (
 	secret   = "123456:chat-token"
 )
 
-// stage is a runner, with the test in the engine's place.
-type stage struct {
+// harness is a real runner, for which the test acts as the engine.
+type harness struct {
 	t      testing.TB
 	config *config.Config
 	live   *config.Live
 	runner *runner.Runner
 	dir    string
-	// updates has all but Progress, which is in progress.
+	// updates receives every update but Progress, which goes to progress.
 	updates  chan core.Update
 	progress chan core.Progress
-	agent    *puppet
+	agent    *fakeAgent
 }
 
-func newStage(t testing.TB, agents core.AgentLauncher) *stage {
+func newHarness(t testing.TB, agents core.AgentLauncher) *harness {
 	home := t.TempDir()
-	loaded, err := config.Parse(filepath.Join(home, "config.yaml"), []byte("data_dir: data\ntelegram: {token: '"+secret+"', api_url: 'http://127.0.0.1:1'}"),
-		bundled.Types(), config.Options{})
+	text := "data_dir: data\ntelegram: {token: '" + secret + "', api_url: 'http://127.0.0.1:1'}"
+	loaded, err := config.Parse(filepath.Join(home, "config.yaml"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
-	s := &stage{
+	h := &harness{
 		t: t, config: loaded, live: config.NewLive(loaded), dir: t.TempDir(),
 		updates: make(chan core.Update, 1000), progress: make(chan core.Progress, 1000),
 	}
-	s.runner = runner.New(runner.Parts{Live: s.live, Agents: agents, HandleUpdate: s.take, ToolServer: []string{"veglia", "mcp"}})
-	t.Cleanup(s.runner.Close)
-	return s
+	h.runner = runner.New(runner.Parts{
+		Live: h.live, Agents: agents, HandleUpdate: h.record, ToolServer: []string{"veglia", "mcp"},
+	})
+	t.Cleanup(h.runner.Close)
+	return h
 }
 
-func (s *stage) take(update core.Update) {
+func (h *harness) record(update core.Update) {
 	if update.Progress != nil {
-		s.progress <- *update.Progress
+		h.progress <- *update.Progress
 	} else {
-		s.updates <- update
+		h.updates <- update
 	}
 }
 
-// onStage runs a test on a fake clock, with an agent whose part the test plays too.
-func onStage(t *testing.T, test func(*testing.T, *stage)) {
+// withFakeAgent runs a test on a fake clock, with a fakeAgent that the test controls.
+func withFakeAgent(t *testing.T, test func(*testing.T, *harness)) {
 	synctest.Test(t, func(t *testing.T) {
-		agent := &puppet{working: make(chan struct{}), result: make(chan core.WorkResult, 1)}
-		s := newStage(t, agent)
-		s.agent = agent
-		test(t, s)
+		agent := &fakeAgent{working: make(chan struct{}), result: make(chan core.WorkResult, 1)}
+		h := newHarness(t, agent)
+		h.agent = agent
+		test(t, h)
 	})
 }
 
-func (s *stage) assignment() core.Assignment {
+func (h *harness) assignment() core.Assignment {
 	return core.Assignment{
-		Job: "fixer", Agent: theAgent, Dir: s.dir, Prompt: "Fix the oldest bug.", Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
+		Job: "fixer", Agent: theAgent, Dir: h.dir, Prompt: "Fix the oldest bug.",
+		Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
 		Brief: core.Brief{Now: time.Date(2027, 3, 1, 2, 0, 0, 0, time.UTC), ApprovalTimeout: 30 * time.Minute},
 	}
 }
 
-func (s *stage) start(assignment core.Assignment) {
-	s.runner.Obey(core.Order{Run: theRun, Start: &assignment})
+func (h *harness) start(assignment core.Assignment) {
+	h.runner.Obey(core.Order{Run: theRun, Start: &assignment})
 }
 
-// begin starts the usual run, with some changes, and waits until the puppet works.
-func (s *stage) begin(changes ...func(*core.Assignment)) {
-	assignment := s.assignment()
+// begin starts the default run, with some changes, and waits until the fake agent is at work.
+func (h *harness) begin(changes ...func(*core.Assignment)) {
+	assignment := h.assignment()
 	for _, change := range changes {
 		change(&assignment)
 	}
-	s.start(assignment)
-	<-s.agent.working
+	h.start(assignment)
+	<-h.agent.working
 }
 
-func (s *stage) stop() {
-	s.runner.Obey(core.Order{Run: theRun, Stop: new(core.Say("runner.withdrawn"))})
+func (h *harness) stop() {
+	h.runner.Obey(core.Order{Run: theRun, Stop: new(core.Say("runner.withdrawn"))})
 }
 
-func (s *stage) next() core.Update {
-	s.t.Helper()
+func (h *harness) next() core.Update {
+	h.t.Helper()
 	select {
-	case update := <-s.updates:
+	case update := <-h.updates:
 		return update
 	case <-time.After(100 * time.Hour):
-		require.FailNow(s.t, "no update came")
+		require.FailNow(h.t, "no update came")
 		return core.Update{}
 	}
 }
 
-func (s *stage) nothingReported() {
-	s.t.Helper()
+func (h *harness) requireNoUpdates() {
+	h.t.Helper()
 	synctest.Wait()
-	require.Empty(s.t, s.updates)
+	require.Empty(h.t, h.updates)
 }
 
 // end skips to the run's end.
-func (s *stage) end() core.Ending {
+func (h *harness) end() core.Ending {
 	for {
-		if update := s.next(); update.End != nil {
+		if update := h.next(); update.End != nil {
 			return *update.End
 		}
 	}
 }
 
-// finish has the puppet end well.
-func (s *stage) finish() core.Ending {
-	s.agent.result <- core.WorkResult{Summary: "Done."}
-	return s.end()
+// finish has the fake agent succeed, and gives the run's end.
+func (h *harness) finish() core.Ending {
+	h.agent.result <- core.WorkResult{Summary: "Done."}
+	return h.end()
 }
 
-func (s *stage) permit(action core.Action) core.Permission {
-	return s.agent.supervisor.Permit(s.agent.ctx, action)
+func (h *harness) permit(action core.Action) core.Permission {
+	return h.agent.supervisor.Permit(h.agent.ctx, action)
 }
 
-func (s *stage) observe(event core.AgentEvent) { s.agent.supervisor.Observe(event) }
+func (h *harness) observe(event core.AgentEvent) { h.agent.supervisor.Observe(event) }
 
 // ask tries an action that must become a request.
-func (s *stage) ask(action core.Action) (core.RequestCall, <-chan core.Permission) {
-	s.t.Helper()
+func (h *harness) ask(action core.Action) (core.RequestCall, <-chan core.Permission) {
+	h.t.Helper()
 	permission := make(chan core.Permission, 1)
-	go func() { permission <- s.permit(action) }()
-	update := s.next()
-	require.NotNil(s.t, update.Request, "%+v", update)
+	go func() { permission <- h.permit(action) }()
+	update := h.next()
+	require.NotNil(h.t, update.Request, "%+v", update)
 	return *update.Request, permission
 }
 
-func (s *stage) answer(call core.RequestCall, answer core.RequestResult) {
+func (h *harness) answer(call core.RequestCall, answer core.RequestResult) {
 	answer.Call = call.Call
-	s.runner.Obey(core.Order{Run: theRun, RequestResult: &answer})
+	h.runner.Obey(core.Order{Run: theRun, RequestResult: &answer})
 }
 
-func (s *stage) askAndAnswer(action core.Action, answer core.RequestResult) core.Permission {
-	s.t.Helper()
-	call, permission := s.ask(action)
-	s.answer(call, answer)
+func (h *harness) askAndAnswer(action core.Action, answer core.RequestResult) core.Permission {
+	h.t.Helper()
+	call, permission := h.ask(action)
+	h.answer(call, answer)
 	return <-permission
 }
 
-func (s *stage) credential() string {
-	return strings.TrimPrefix(s.agent.work.MCPServers[0].Env[0], core.CredentialVariable+"=")
+func (h *harness) credential() string {
+	return strings.TrimPrefix(h.agent.work.MCPServers[0].Env[0], core.CredentialVariable+"=")
 }
 
 // useTool makes a tool call, which the engine accepts if it gets it.
-func (s *stage) useTool(call core.ToolCall) (forwarded *core.ToolCall, result core.ToolResult) {
+func (h *harness) useTool(call core.ToolCall) (forwarded *core.ToolCall, result core.ToolResult) {
 	results := make(chan core.ToolResult, 1)
 	go func() {
-		result, err := s.runner.CallTool(s.t.Context(), s.credential(), call)
-		assert.NoError(s.t, err)
+		result, err := h.runner.CallTool(h.t.Context(), h.credential(), call)
+		assert.NoError(h.t, err)
 		results <- result
 	}()
 	for {
 		select {
 		case result = <-results:
 			return forwarded, result
-		case update := <-s.updates:
+		case update := <-h.updates:
 			if update.Tool != nil {
 				forwarded = update.Tool
-				s.runner.Obey(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: forwarded.Call, Text: "Saved."}})
+				saved := core.ToolResult{Call: forwarded.Call, Text: "Saved."}
+				h.runner.Obey(core.Order{Run: theRun, ToolResult: &saved})
 			}
 		}
 	}
 }
 
-func (s *stage) log() string { return s.read(s.config.LogFile(theRun)) }
+func (h *harness) log() string { return h.read(h.config.LogFile(theRun)) }
 
-func (s *stage) read(path string) string {
-	s.t.Helper()
+func (h *harness) read(path string) string {
+	h.t.Helper()
 	text, err := os.ReadFile(path)
-	require.NoError(s.t, err)
+	require.NoError(h.t, err)
 	return string(text)
 }
 
-func (s *stage) write(name, text string) string {
-	path := filepath.Join(s.dir, name)
-	require.NoError(s.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	require.NoError(s.t, os.WriteFile(path, []byte(text), 0o600))
+func (h *harness) write(name, text string) string {
+	path := filepath.Join(h.dir, name)
+	require.NoError(h.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(h.t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
-// puppet is an agent that works until the test gives it a result.
-type puppet struct {
-	setup      core.AgentSetup
-	slowToOpen bool
-	launches   atomic.Int32
-	closed     atomic.Bool
-	spec       core.LaunchSpec
+// fakeAgent is an agent that works until the test gives it a result.
+type fakeAgent struct {
+	setup         core.AgentSetup
+	slowToInspect bool
+	launches      atomic.Int32
+	closed        atomic.Bool
+	spec          core.LaunchSpec
 
 	once       sync.Once
 	working    chan struct{}
@@ -215,26 +219,26 @@ type puppet struct {
 	result     chan core.WorkResult
 }
 
-func (p *puppet) Launch(_ context.Context, spec core.LaunchSpec) (core.Agent, error) {
-	p.launches.Add(1)
-	p.spec = spec
-	return p, nil
+func (f *fakeAgent) Launch(_ context.Context, spec core.LaunchSpec) (core.Agent, error) {
+	f.launches.Add(1)
+	f.spec = spec
+	return f, nil
 }
 
-func (p *puppet) Inspect(ctx context.Context, _ string, _ core.InspectDepth) (core.AgentSetup, error) {
-	if p.slowToOpen {
+func (f *fakeAgent) Inspect(ctx context.Context, _ string, _ core.InspectDepth) (core.AgentSetup, error) {
+	if f.slowToInspect {
 		<-ctx.Done()
 	}
-	return p.setup, ctx.Err()
+	return f.setup, ctx.Err()
 }
 
-func (p *puppet) Work(ctx context.Context, work core.Work, supervisor core.Supervisor) (core.WorkResult, error) {
-	p.once.Do(func() {
-		p.ctx, p.work, p.supervisor = ctx, work, supervisor
-		close(p.working)
+func (f *fakeAgent) Work(ctx context.Context, work core.Work, supervisor core.Supervisor) (core.WorkResult, error) {
+	f.once.Do(func() {
+		f.ctx, f.work, f.supervisor = ctx, work, supervisor
+		close(f.working)
 	})
 	select {
-	case result := <-p.result:
+	case result := <-f.result:
 		return result, nil
 	case <-ctx.Done():
 		return core.WorkResult{Summary: "Cut short."}, nil
@@ -242,9 +246,9 @@ func (p *puppet) Work(ctx context.Context, work core.Work, supervisor core.Super
 }
 
 // Close takes a while, as ending processes does.
-func (p *puppet) Close() error {
+func (f *fakeAgent) Close() error {
 	time.Sleep(time.Second)
-	p.closed.Store(true)
+	f.closed.Store(true)
 	return nil
 }
 
@@ -257,8 +261,8 @@ func rules(texts ...string) (list []core.Rule) {
 	return list
 }
 
-func under(own core.Rules, ancestors ...core.Rules) func(*core.Assignment) {
+func withRules(own core.Rules, ancestors ...core.Rules) func(*core.Assignment) {
 	return func(a *core.Assignment) { a.Rules, a.Ancestors = own, ancestors }
 }
 
-func words(phrase core.Phrase) string { return locales.For(core.Preferences{}).Say(phrase) }
+func inEnglish(phrase core.Phrase) string { return locales.For(core.Preferences{}).Say(phrase) }

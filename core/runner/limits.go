@@ -8,8 +8,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// costGrace lets an agent whose last answer crossed the bound finish as done. It is allowed no
-// further action meanwhile.
+// costGrace is how long an agent may go on once it has reached its spending limit, so that one whose last
+// answer crossed the limit can still end as done. It is allowed no further action meanwhile.
 const costGrace = 2 * time.Second
 
 // backstopFactor is how many times its limit an agent may spend when it has declared that it stops by itself.
@@ -24,12 +24,13 @@ type limits struct {
 
 	mu    sync.Mutex
 	timer *time.Timer
-	// began is moved forward by each wait, so that the time since is the time worked.
-	began    time.Time
-	lastSign time.Time
-	// holds counts the open waits. There has been one ever since heldSince.
-	holds     int
-	heldSince time.Time
+	// began is moved forward by the length of each pause, so that the time since then is the time spent
+	// working.
+	began        time.Time
+	lastActivity time.Time
+	// pauses counts the pauses in force. There has been at least one ever since pausedSince.
+	pauses      int
+	pausedSince time.Time
 	// maxCost is the owner's limit, and haltAt is the amount at which the runner steps in.
 	maxCost, haltAt core.Dollars
 	overspent       bool
@@ -38,43 +39,47 @@ type limits struct {
 func (l *limits) start() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.began, l.lastSign = time.Now(), time.Now()
+	l.began, l.lastActivity = time.Now(), time.Now()
 	l.timer = time.AfterFunc(0, l.check)
 }
 
-// stop is a hold that is never released.
-func (l *limits) stop() { l.hold() }
+// stop turns both time limits off for good.
+func (l *limits) stop() { l.pause() }
 
-func (l *limits) signOfLife() {
+func (l *limits) markActivity() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.lastSign = time.Now()
+	l.lastActivity = time.Now()
 }
 
-// hold makes both time limits stand still until release is called.
-func (l *limits) hold() (release func()) {
+// pause makes both time limits stand still until resume is called. A run pauses them while it waits for an
+// answer or for its children.
+func (l *limits) pause() (resume func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.holds++; l.holds == 1 {
-		l.heldSince = time.Now()
+	l.pauses++
+	if l.pauses == 1 {
+		l.pausedSince = time.Now()
 		l.timer.Stop()
 	}
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if l.holds--; l.holds == 0 {
-			l.began, l.lastSign = l.began.Add(time.Since(l.heldSince)), time.Now()
+		l.pauses--
+		if l.pauses == 0 {
+			l.began, l.lastActivity = l.began.Add(time.Since(l.pausedSince)), time.Now()
 			l.timer.Reset(0)
 		}
 	}
 }
 
+// check halts the run if a time limit has passed, and otherwise sets the timer for the next one that can.
 func (l *limits) check() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	total, idle := timeLeft(l.timeout, l.began), timeLeft(l.idleTimeout, l.lastSign)
+	total, idle := timeLeft(l.timeout, l.began), timeLeft(l.idleTimeout, l.lastActivity)
 	switch {
-	case l.holds > 0:
+	case l.pauses > 0:
 	case total <= 0:
 		l.halt(failed(core.Say("runner.timeout").WithDuration("Limit", l.timeout)))
 	case idle <= 0:
@@ -102,7 +107,9 @@ func (l *limits) setMaxCost(maxCost core.Dollars, agentEnforces bool) {
 	}
 }
 
-func (l *limits) spent(total core.Dollars) {
+// recordCost takes the run's total so far. Once that is too high, the run is halted at its next action or after
+// costGrace, whichever comes first.
+func (l *limits) recordCost(total core.Dollars) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.maxCost > 0 && total >= l.haltAt && !l.overspent {

@@ -14,39 +14,39 @@ import (
 )
 
 func TestSilenceEndsARun(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
 		time.Sleep(20 * time.Minute)
-		s.observe(core.AgentEvent{Output: "."})
+		h.observe(core.AgentEvent{Output: "."})
 		lastSign := time.Now()
-		<-s.agent.ctx.Done()
+		<-h.agent.ctx.Done()
 		assert.Equal(t, time.Hour, time.Since(lastSign))
-		assert.Contains(t, words(s.end().Reason), "idle_timeout")
+		assert.Contains(t, inEnglish(h.end().Reason), "idle_timeout")
 	})
 }
 
 func TestWaitingCountsTowardNeitherLimit(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
+	withFakeAgent(t, func(t *testing.T, h *harness) {
 		began := time.Now()
-		s.begin()
+		h.begin()
 		time.Sleep(50 * time.Minute)
 
-		call, permission := s.ask(bash("make"))
+		call, permission := h.ask(bash("make"))
 		time.Sleep(5 * time.Hour)
 		go func() {
-			_, _ = s.runner.CallTool(t.Context(), s.credential(), core.ToolCall{WaitChildren: &core.WaitCall{}})
+			_, _ = h.runner.CallTool(t.Context(), h.credential(), core.ToolCall{WaitChildren: &core.WaitCall{}})
 		}()
-		wait := s.next().Tool
-		s.answer(call, core.RequestResult{Outcome: core.Allowed})
+		wait := h.next().Tool
+		h.answer(call, core.RequestResult{Outcome: core.Allowed})
 		require.True(t, (<-permission).Allowed)
 		time.Sleep(3 * time.Hour)
-		s.runner.Obey(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: wait.Call}})
+		h.runner.Obey(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: wait.Call}})
 
 		time.Sleep(50 * time.Minute)
-		s.observe(core.AgentEvent{Output: "."})
-		<-s.agent.ctx.Done()
+		h.observe(core.AgentEvent{Output: "."})
+		<-h.agent.ctx.Done()
 		assert.Equal(t, (5+3+2)*time.Hour, time.Since(began))
-		assert.Equal(t, "it reached its time limit of 2 h (timeout)", words(s.end().Reason))
+		assert.Equal(t, "it reached its time limit of 2 h (timeout)", inEnglish(h.end().Reason))
 	})
 }
 
@@ -59,75 +59,87 @@ func TestPricing(t *testing.T) {
 		usages []core.Usage
 		want   core.Cost
 	}{
-		"own figure":      {prices, []core.Usage{{Tokens: tokens, Dollars: new(core.Dollars(3)), Subscription: true}}, core.Cost{Dollars: 3, Subscription: true}},
-		"profile":         {prices, []core.Usage{{Tokens: tokens, Estimate: 9}}, core.Cost{Dollars: 6, Estimated: true}},
-		"estimate":        {nil, []core.Usage{{Tokens: tokens, Estimate: 9}}, core.Cost{Dollars: 9, Estimated: true}},
-		"no price":        {nil, []core.Usage{{Tokens: tokens}}, core.Cost{Unpriced: 3e6}},
-		"partly billed":   {nil, []core.Usage{billed, {Tokens: tokens}}, core.Cost{Dollars: 3, Unpriced: 1e6}},
-		"low estimate":    {nil, []core.Usage{billed, {Tokens: tokens, Estimate: 1}}, core.Cost{Dollars: 3, Estimated: true}},
-		"senseless money": {nil, []core.Usage{{Tokens: tokens, Dollars: new(core.Dollars(math.NaN()))}}, core.Cost{Unpriced: 3e6}},
+		"own figure": {
+			prices,
+			[]core.Usage{{Tokens: tokens, Dollars: new(core.Dollars(3)), Subscription: true}},
+			core.Cost{Dollars: 3, Subscription: true},
+		},
+		"profile": {
+			prices, []core.Usage{{Tokens: tokens, Estimate: 9}}, core.Cost{Dollars: 6, Estimated: true},
+		},
+		"estimate":      {nil, []core.Usage{{Tokens: tokens, Estimate: 9}}, core.Cost{Dollars: 9, Estimated: true}},
+		"no price":      {nil, []core.Usage{{Tokens: tokens}}, core.Cost{Unpriced: 3e6}},
+		"partly billed": {nil, []core.Usage{billed, {Tokens: tokens}}, core.Cost{Dollars: 3, Unpriced: 1e6}},
+		"low estimate": {
+			nil, []core.Usage{billed, {Tokens: tokens, Estimate: 1}}, core.Cost{Dollars: 3, Estimated: true},
+		},
+		"senseless money": {
+			nil,
+			[]core.Usage{{Tokens: tokens, Dollars: new(core.Dollars(math.NaN()))}},
+			core.Cost{Unpriced: 3e6},
+		},
 	} {
-		onStage(t, func(t *testing.T, s *stage) {
-			s.config.Agents[theAgent] = core.Profile{Prices: c.prices}
-			s.begin()
+		withFakeAgent(t, func(t *testing.T, h *harness) {
+			h.config.Agents[theAgent] = core.Profile{Prices: c.prices}
+			h.begin()
 			for _, usage := range c.usages {
-				s.observe(core.AgentEvent{Usage: &usage})
+				h.observe(core.AgentEvent{Usage: &usage})
 			}
-			s.stop()
+			h.stop()
 			c.want.Tokens = tokens
-			assert.Equal(t, c.want, s.end().Cost, name)
+			assert.Equal(t, c.want, h.end().Cost, name)
 		})
 	}
 }
 
 func TestMaxCost(t *testing.T) {
-	overspend := func(s *stage) {
-		s.begin(func(a *core.Assignment) { a.MaxCost = 1 })
-		s.observe(core.AgentEvent{Usage: &core.Usage{Estimate: 0.9}})
+	overspend := func(h *harness) {
+		h.begin(func(a *core.Assignment) { a.MaxCost = 1 })
+		h.observe(core.AgentEvent{Usage: &core.Usage{Estimate: 0.9}})
 		time.Sleep(time.Minute)
-		require.True(s.t, s.permit(bash("ls")).Allowed)
-		s.observe(core.AgentEvent{Usage: &core.Usage{Estimate: 1.1}})
+		require.True(h.t, h.permit(bash("ls")).Allowed)
+		h.observe(core.AgentEvent{Usage: &core.Usage{Estimate: 1.1}})
 	}
-	onStage(t, func(t *testing.T, s *stage) {
-		overspend(s)
-		assert.False(t, s.permit(bash("ls")).Allowed)
-		assert.Equal(t, core.FailedBudget, s.end().Failure)
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		overspend(h)
+		assert.False(t, h.permit(bash("ls")).Allowed)
+		assert.Equal(t, core.FailedBudget, h.end().Failure)
 	})
-	onStage(t, func(t *testing.T, s *stage) {
-		overspend(s)
-		assert.Equal(t, "it reached its spending limit of $1.00", words(s.end().Reason))
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		overspend(h)
+		assert.Equal(t, "it reached its spending limit of $1.00", inEnglish(h.end().Reason))
 	})
-	onStage(t, func(t *testing.T, s *stage) {
-		overspend(s)
-		assert.Equal(t, core.RunDone, s.finish().Status, "work that is finished has not failed")
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		overspend(h)
+		assert.Equal(t, core.RunDone, h.finish().Status, "work that is finished has not failed")
 	})
-	onStage(t, func(t *testing.T, s *stage) {
-		s.agent.setup.EnforcesMaxCost = true
-		overspend(s)
-		assert.EqualValues(t, 1, s.agent.work.MaxCost)
-		assert.True(t, s.permit(bash("ls")).Allowed, "it bounds itself")
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.agent.setup.EnforcesMaxCost = true
+		overspend(h)
+		assert.EqualValues(t, 1, h.agent.work.MaxCost)
+		assert.True(t, h.permit(bash("ls")).Allowed, "it bounds itself")
 	})
 }
 
 func TestProgressIsPacedButANewSessionIsNot(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
-		s.permit(bash("ls"))
-		assert.Equal(t, "ls", (<-s.progress).Activity)
-		s.observe(core.AgentEvent{Session: "talk"})
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
+		h.permit(bash("ls"))
+		assert.Equal(t, "ls", (<-h.progress).Activity)
+		h.observe(core.AgentEvent{Session: "talk"})
 		synctest.Wait()
-		require.Len(t, s.progress, 1)
-		assert.Equal(t, "talk", (<-s.progress).Session)
+		require.Len(t, h.progress, 1)
+		assert.Equal(t, "talk", (<-h.progress).Session)
 
 		for i := range 100 {
-			s.permit(bash(fmt.Sprint("echo ", i)))
+			h.permit(bash(fmt.Sprint("echo ", i)))
 			time.Sleep(100 * time.Millisecond)
 		}
 		time.Sleep(time.Minute)
-		require.Len(t, s.progress, 4)
+		require.Len(t, h.progress, 4)
 		for range 3 {
-			<-s.progress
+			<-h.progress
 		}
-		assert.Equal(t, core.Progress{Session: "talk", Activity: "echo 99"}, <-s.progress)
+		assert.Equal(t, core.Progress{Session: "talk", Activity: "echo 99"}, <-h.progress)
 	})
 }

@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// maxEntry bounds one entry of a log, and how much of an unfinished line is held back.
+	// maxEntry bounds one entry of a log, and how much of an unfinished line of output waits for the rest.
 	maxEntry = 64 << 10
-	// logMargin is as wide as an entry's time and label, so no text can pass for an entry.
+	// logMargin indents an entry's later lines. It is as wide as the time and the label, so that nothing an
+	// agent prints can look like an entry of its own.
 	logMargin = "                 "
 )
 
@@ -30,8 +31,8 @@ type runLog struct {
 	// file is nil once the log is closed or has failed.
 	file *boundedFile
 	zone *time.Location
-	// held is the unfinished end of the agent's output.
-	held string
+	// unwritten is the end of the agent's output, which may be half a line or half a secret.
+	unwritten string
 }
 
 func (l *runLog) open(path string, zone *time.Location) {
@@ -47,8 +48,8 @@ func (l *runLog) open(path string, zone *time.Location) {
 func (l *runLog) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.write("output", l.held)
-	l.drop()
+	l.write("output", l.unwritten)
+	l.closeFile()
 }
 
 // action logs a verdict, with its reason if there is one.
@@ -60,13 +61,14 @@ func (l *runLog) action(verdict string, action core.Action, reason string) {
 	l.entry(verdict, text)
 }
 
-// entry follows all the output so far, unless that may end in the beginning of a secret.
+// entry writes a labelled entry. Output that is still unwritten goes first, to keep the order, unless it may
+// end in the beginning of a secret.
 func (l *runLog) entry(label, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.held != "" && l.secrets.unfinished(l.held) == 0 {
-		l.write("output", l.held)
-		l.held = ""
+	if l.unwritten != "" && l.secrets.partialSecretLength(l.unwritten) == 0 {
+		l.write("output", l.unwritten)
+		l.unwritten = ""
 	}
 	l.write(label, text)
 }
@@ -75,15 +77,15 @@ func (l *runLog) entry(label, text string) {
 func (l *runLog) output(chunk string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	text := l.held + chunk
+	text := l.unwritten + chunk
 	cut := strings.LastIndexByte(text, '\n') + 1
 	if len(text)-cut > maxEntry {
 		cut = len(text)
 	}
 	ready := l.secrets.mask(text[:cut])
-	safe := len(ready) - l.secrets.unfinished(ready)
+	safe := len(ready) - l.secrets.partialSecretLength(ready)
 	l.write("output", ready[:safe])
-	l.held = strings.Clone(ready[safe:] + text[cut:])
+	l.unwritten = strings.Clone(ready[safe:] + text[cut:])
 }
 
 func (l *runLog) write(label, text string) {
@@ -97,11 +99,11 @@ func (l *runLog) write(label, text string) {
 	entry := fmt.Sprintf("%s %-7s %s\n", time.Now().In(l.zone).Format(time.TimeOnly), label, indent(text, logMargin))
 	if err := l.file.append(entry); err != nil {
 		slog.Warn("a run's log ends early", "error", err)
-		l.drop()
+		l.closeFile()
 	}
 }
 
-func (l *runLog) drop() {
+func (l *runLog) closeFile() {
 	if l.file != nil {
 		_ = l.file.Close() // Every write has been checked.
 		l.file = nil

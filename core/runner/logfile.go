@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A log keeps its first logHead bytes, and between one and two times logTail of its end.
+// A log keeps its first logHead bytes, and between one and two times logTail bytes of its end.
 const (
 	logHead = 256 << 10
 	logTail = 1 << 20
@@ -19,7 +19,7 @@ const (
 type boundedFile struct {
 	*os.File
 	size int64
-	// head is where the last line that is kept for good ends.
+	// head is the offset at which the lines that are never dropped end.
 	head int64
 }
 
@@ -45,7 +45,8 @@ func (f *boundedFile) append(lines string) error {
 			f.head = f.size + int64(end) + 1
 		}
 	}
-	if f.size += int64(len(lines)); f.size > logHead+2*logTail {
+	f.size += int64(len(lines))
+	if f.size > logHead+2*logTail {
 		return f.dropMiddle()
 	}
 	return nil

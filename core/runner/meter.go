@@ -8,16 +8,16 @@ import (
 // maxModels bounds the names of models in one cost.
 const maxModels = 16
 
-// meter turns what an agent says it has used into a cost. The agent's own figure comes first, then
-// the profile's prices, then the plugin's estimate. Tokens with none of them are unpriced.
-type meter struct {
+// costMeter turns the usage that an agent gives into a cost. It prefers the agent's own figure in dollars, then
+// the profile's prices, then the plugin's estimate. Tokens with none of these are counted as unpriced.
+type costMeter struct {
 	prices *core.Prices
 	// billed is the agent's last own figure, which covered billedTokens.
 	billed       core.Dollars
 	billedTokens int64
 }
 
-func (m *meter) read(usage core.Usage) core.Cost {
+func (m *costMeter) costOf(usage core.Usage) core.Cost {
 	cost := core.Cost{Tokens: usage.Tokens, Subscription: usage.Subscription}
 	for _, model := range keepLast(usage.Models, maxModels) {
 		cost.Models = append(cost.Models, literal.Clip(model, maxLine))

@@ -15,9 +15,9 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// sealPrefix begins the last line of a notes file that Veglia wrote. The line holds a checksum of
-// the rest, so a file that anyone else has touched is known, also after a restart.
-const sealPrefix = "<!-- written by Veglia: "
+// checksumPrefix begins the last line of a notes file that Veglia wrote. The line holds a checksum of the rest,
+// so Veglia can tell when anyone else has changed the file, even after a restart.
+const checksumPrefix = "<!-- written by Veglia: "
 
 var errAgentsFile = errors.New("it was written by someone else, and is left as it is")
 
@@ -26,19 +26,20 @@ type notesFile struct {
 	mu sync.Mutex
 	// path is empty when the job keeps no such file.
 	path string
-	// found is what the file held at the start of the run.
-	found string
+	// atStart is what the file held at the start of the run.
+	atStart string
 }
 
 func (n *notesFile) open(path string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.path = path; path != "" {
-		n.found, _ = n.read() // A file that cannot be read is not overwritten either.
+	n.path = path
+	if path != "" {
+		n.atStart, _ = n.read() // A file that cannot be read is not overwritten either.
 	}
 }
 
-// saveNotes writes the notes file, and gives what the agent should know of that.
+// saveNotes writes the notes file. If it cannot, it gives a remark to add to the tool's result.
 func (r *run) saveNotes(notes core.NoteParts) (remark string) {
 	text := notesMarkdown(r.assignment.Job, masked(r.secrets, notes), locales.For(r.config.Preferences))
 	if err := r.notes.write(text); err != nil {
@@ -49,8 +50,8 @@ func (r *run) saveNotes(notes core.NoteParts) (remark string) {
 	return ""
 }
 
-// agentsOwnNotes reads the notes file if the agent wrote it itself.
-func (r *run) agentsOwnNotes() *core.NoteParts {
+// notesWrittenByAgent reads the notes file if the agent wrote it itself.
+func (r *run) notesWrittenByAgent() *core.NoteParts {
 	text := r.notes.writtenByAgent()
 	if text == "" || !r.mayRead(r.assignment.NotesFile) {
 		return nil
@@ -72,16 +73,16 @@ func (n *notesFile) write(text string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if _, ours := unseal(current); current != "" && !ours {
+	if _, ours := splitChecksum(current); current != "" && !ours {
 		return errAgentsFile
 	}
-	if earlier, ours := unseal(n.found); ours {
+	if earlier, ours := splitChecksum(n.atStart); ours {
 		text = earlier + "\n" + text
 	}
 	if err := os.MkdirAll(filepath.Dir(n.path), 0o755); err != nil {
 		return err
 	}
-	return safefile.Replace(n.path, seal(text))
+	return safefile.Replace(n.path, withChecksum(text))
 }
 
 // writtenByAgent is the text that this run's agent put in the file, if any.
@@ -92,11 +93,11 @@ func (n *notesFile) writtenByAgent() string {
 		return ""
 	}
 	current, _ := n.read()
-	if _, ours := unseal(current); ours {
+	if _, ours := splitChecksum(current); ours {
 		return ""
 	}
-	earlier, _ := unseal(n.found)
-	return strings.TrimPrefix(strings.TrimPrefix(current, n.found), earlier)
+	earlier, _ := splitChecksum(n.atStart)
+	return strings.TrimPrefix(strings.TrimPrefix(current, n.atStart), earlier)
 }
 
 func (n *notesFile) read() (string, error) {
@@ -104,12 +105,13 @@ func (n *notesFile) read() (string, error) {
 	return string(data), err
 }
 
-func seal(text string) string {
+func withChecksum(text string) string {
 	sum := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%s%s%x -->\n", text, sealPrefix, sum[:6])
+	return fmt.Sprintf("%s%s%x -->\n", text, checksumPrefix, sum[:6])
 }
 
-func unseal(file string) (text string, intact bool) {
-	text = file[:max(0, strings.LastIndex(file, sealPrefix))]
-	return text, seal(text) == file
+// splitChecksum gives the text before the checksum line, and whether the checksum matches it.
+func splitChecksum(file string) (text string, intact bool) {
+	text = file[:max(0, strings.LastIndex(file, checksumPrefix))]
+	return text, withChecksum(text) == file
 }

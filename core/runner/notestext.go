@@ -15,7 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// notesLabel names a part of a notes file. It ends the id of a message.
+// notesLabel names a part of a notes file. Its words are in the message "runner.notes_" + label.
 type notesLabel string
 
 const (
@@ -26,7 +26,7 @@ const (
 	details   notesLabel = "details"
 	fixCause  notesLabel = "cause"
 	fixCommit notesLabel = "commit"
-	// nothing is what agents write under a heading that they have no use for.
+	// nothing and none are what agents write under a heading for which they have no item.
 	nothing notesLabel = "nothing"
 	none    notesLabel = "none"
 )
@@ -35,7 +35,7 @@ func (l notesLabel) in(language locales.Printer) string {
 	return language.Say(core.Say("runner.notes_" + string(l)))
 }
 
-// is reports whether some words are this label in any language, however they are decorated.
+// is reports whether some words are this label in any language, ignoring case and the punctuation around them.
 func (l notesLabel) is(words string) bool {
 	words = strings.TrimFunc(words, func(char rune) bool { return !unicode.IsLetter(char) })
 	return slices.ContainsFunc(locales.Languages(), func(code string) bool {
@@ -76,13 +76,14 @@ func bullets(items []string) string {
 	return strings.Join(lines, "\n")
 }
 
-// parseNotes reads Markdown with the headings that notesMarkdown writes. The first paragraph before
-// any of them is taken as the brief, and all that stands under another heading as details.
+// parseNotes reads Markdown with the headings that notesMarkdown writes. The first paragraph before any of them
+// is taken as "In brief", and everything under an unknown heading as details.
 func parseNotes(markdown string) (notes core.NoteParts) {
 	source := []byte(strings.TrimPrefix(literal.Prose(markdown), "\ufeff"))
 	var section notesLabel
 	var opening string
-	for block := goldmark.DefaultParser().Parse(text.NewReader(source)).FirstChild(); block != nil; block = block.NextSibling() {
+	document := goldmark.DefaultParser().Parse(text.NewReader(source))
+	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
 		body := sourceOf(block, source, len(source))
 		if heading, ok := block.(*ast.Heading); ok {
 			if known, found := sectionNamed(body); found {
@@ -95,7 +96,7 @@ func parseNotes(markdown string) (notes core.NoteParts) {
 			section = details
 		}
 		switch {
-		case strings.HasPrefix(body, sealPrefix), block.Kind() == ast.KindThematicBreak && section != details:
+		case strings.HasPrefix(body, checksumPrefix), block.Kind() == ast.KindThematicBreak && section != details:
 		case section == inBrief:
 			notes.InBrief = paragraphs(notes.InBrief, body)
 		case section == toDecide:
@@ -128,7 +129,8 @@ func sectionNamed(heading string) (notesLabel, bool) {
 func parseFix(item string) (fix core.Fix) {
 	var symptom []string
 	for line := range strings.Lines(item) {
-		switch label, value, found := strings.Cut(line, ":"); {
+		label, value, found := strings.Cut(line, ":")
+		switch {
 		case found && fixCause.is(label):
 			fix.Cause = strings.Trim(value, "* \n")
 		case found && fixCommit.is(label):
@@ -156,7 +158,8 @@ func itemsOf(block ast.Node, source []byte) []string {
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" || nothing.is(item) || none.is(item) })
 }
 
-// sourceOf gives the lines from a block to the next, or else to end.
+// sourceOf gives a block's Markdown: its lines up to the next block or, if it is the last, up to the offset
+// end.
 func sourceOf(block ast.Node, source []byte, end int) string {
 	end = startOf(block.NextSibling(), source, end)
 	return strings.TrimSpace(string(source[min(startOf(block, source, end), end):end]))

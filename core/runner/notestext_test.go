@@ -16,12 +16,14 @@ func TestNotesSurviveTheirFileInEveryLanguage(t *testing.T) {
 		Details: "- a\n- b\n\n```sh\n# To decide\nmake\n```\n\n---\n\nEnd.",
 	}
 	for _, language := range locales.Languages() {
-		assert.Equal(t, notes, parseNotes(seal(notesMarkdown("job", notes, locales.For(core.Preferences{Language: language})))))
+		file := notesMarkdown("job", notes, locales.For(core.Preferences{Language: language}))
+		assert.Equal(t, notes, parseNotes(withChecksum(file)))
 	}
 }
 
 func TestNotesWithNoKnownHeadingStillSaySomething(t *testing.T) {
-	assert.Equal(t, core.NoteParts{InBrief: "All green.", Details: "Ran it twice."}, parseNotes("# Night\n\nAll green.\n\nRan it twice.\n"))
+	notes := parseNotes("# Night\n\nAll green.\n\nRan it twice.\n")
+	assert.Equal(t, core.NoteParts{InBrief: "All green.", Details: "Ran it twice."}, notes)
 }
 
 func FuzzParseNotes(f *testing.F) {

@@ -7,7 +7,7 @@ import (
 
 // Observe implements core.Supervisor.
 func (r *run) Observe(event core.AgentEvent) {
-	r.limits.signOfLife()
+	r.limits.markActivity()
 	switch {
 	case event.Session != "":
 		r.progress.setSession(literal.Clip(event.Session, maxDetail))
@@ -16,33 +16,35 @@ func (r *run) Observe(event core.AgentEvent) {
 	case event.Output != "":
 		r.log.output(event.Output)
 	case event.Usage != nil:
-		r.limits.spent(r.progress.setUsage(*event.Usage).Dollars)
+		r.limits.recordCost(r.progress.setUsage(*event.Usage).Dollars)
 	case event.Finished != nil:
-		r.finished(r.located(*event.Finished))
+		r.recordFinish(r.withDir(*event.Finished))
 	case event.Unasked != nil:
-		r.judgeUnasked(r.located(*event.Unasked))
+		r.evaluateUnasked(r.withDir(*event.Unasked))
 	case event.Blocked != nil:
-		r.recordBlocked(r.located(*event.Blocked))
+		r.recordBlocked(r.withDir(*event.Blocked))
 	}
 }
 
-// judgeUnasked ends the run of an agent that did by itself what it would have had to ask for.
-func (r *run) judgeUnasked(action core.Action) {
-	found := r.judge.rule(action)
-	r.began(action, decision{read: found.read, unasked: true})
-	if !r.assignment.Bare && r.passes(action, found) {
+// evaluateUnasked checks an action that the agent took without asking, and ends the run if the action would
+// have needed a request or been denied.
+func (r *run) evaluateUnasked(action core.Action) {
+	assessed := r.evaluator.evaluate(action)
+	r.recordStart(action, decision{read: assessed.read, unasked: true})
+	if !r.assignment.Bare && r.allowedWithoutRequest(action, assessed) {
 		r.log.action("unasked", action, "")
 		return
 	}
-	r.log.action("breach", action, english.Say(found.Reason))
+	r.log.action("breach", action, english.Say(assessed.Reason))
 	r.breached.Store(true)
 	r.halt(failed(core.Say("runner.breach").With("Action", r.secrets.line(describe(action)))))
 }
 
+// recordBlocked records as a denial an action that the agent's own program refused.
 func (r *run) recordBlocked(action core.Action) {
 	why := core.Say("runner.blocked")
-	if found := r.judge.rule(action); found.Verdict == core.Deny {
-		why = found.Reason
+	if assessed := r.evaluator.evaluate(action); assessed.Verdict == core.Deny {
+		why = assessed.Reason
 	}
 	r.log.action("blocked", action, english.Say(why))
 	r.recordDenial(action, why)

@@ -14,7 +14,7 @@ const maxRefusals = 20
 type decision struct {
 	core.Permission
 	read bool
-	// unasked says that the agent only reported the action.
+	// unasked says that the agent took the action without asking, and told of it afterwards.
 	unasked bool
 	// call is the request that allowed the action, if one did.
 	call core.CallID
@@ -22,22 +22,23 @@ type decision struct {
 
 // Permit implements core.Supervisor.
 func (r *run) Permit(ctx context.Context, action core.Action) core.Permission {
-	action = r.located(action)
+	action = r.withDir(action)
 	decided := r.decide(ctx, action)
 	if decided.Allowed {
-		r.began(action, decided)
+		r.recordStart(action, decided)
 	}
 	return decided.Permission
 }
 
-// located fills in the folder, so that one action has one spelling.
-func (r *run) located(action core.Action) core.Action {
+// withDir gives an action that names no folder the run's own, so that equal actions compare as equal.
+func (r *run) withDir(action core.Action) core.Action {
 	action.Dir = cmp.Or(action.Dir, r.dir)
 	return action
 }
 
+// decide allows an action, refuses it, or sends a request and waits for the answer.
 func (r *run) decide(ctx context.Context, action core.Action) decision {
-	r.limits.signOfLife()
+	r.limits.markActivity()
 	r.limits.enforceCost()
 	switch {
 	case r.ctx.Err() != nil || ctx.Err() != nil:
@@ -45,34 +46,37 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 	case r.assignment.Bare:
 		return r.refuse(action, noTools())
 	}
-	found := r.judge.rule(action)
+	assessed := r.evaluator.evaluate(action)
 	question := len(action.Questions) > 0
 	switch {
-	case found.Verdict == core.Deny && found.Advice != "":
-		return r.refuse(action, withAdvice(found.Evaluation))
-	case found.Verdict == core.Deny:
-		r.recordDenial(action, found.Reason)
-		return r.refuse(action, byRule(r.secrets.shorten(found.Reason)))
+	case assessed.Verdict == core.Deny && assessed.Advice != "":
+		return r.refuse(action, withAdvice(assessed.Evaluation))
+	case assessed.Verdict == core.Deny:
+		r.recordDenial(action, assessed.Reason)
+		return r.refuse(action, refusedByRule(r.secrets.shorten(assessed.Reason)))
 	case question:
-		found.Reason, found.Grant = core.Say("runner.question"), nil
-		clear(found.ancestorsMay)
-	case r.passes(action, found):
+		assessed.Reason, assessed.Grant = core.Say("runner.question"), nil
+		clear(assessed.ancestorsMay)
+	case r.allowedWithoutRequest(action, assessed):
 		r.log.action("allow", action, "")
-		return decision{Permission: core.Permission{Allowed: true}, read: found.read}
+		return decision{Permission: core.Permission{Allowed: true}, read: assessed.read}
 	}
 	if len(action.Text())+len(action.Diff) > maxAction {
 		return r.refuse(action, tooLarge())
 	}
-	return r.ask(ctx, action, found)
+	return r.ask(ctx, action, assessed)
 }
 
-// passes reports whether an action needs no request, and uses up the owner's one-time leave for it.
-func (r *run) passes(action core.Action, found ruling) bool {
-	// The leave comes from a stored request, and so names the action as it was shown.
-	return found.Verdict == core.Allow || found.Verdict == core.Ask && r.requests.useLeave(r.shown(action))
+// allowedWithoutRequest reports whether the policy allows an action, or the owner has allowed it once in
+// advance. Calling it uses up that one time.
+func (r *run) allowedWithoutRequest(action core.Action, assessed assessment) bool {
+	// The action that was allowed once comes from a stored request, so it is in its redacted form.
+	return assessed.Verdict == core.Allow ||
+		assessed.Verdict == core.Ask && r.requests.useAllowedOnce(r.redacted(action))
 }
 
-// refuse is the one way in which an action is turned down.
+// refuse is the one way in which an action is turned down. It also ends the run when the action is a command of
+// the job's run list, or when there have been too many refusals.
 func (r *run) refuse(action core.Action, why refusal) decision {
 	r.log.action("refuse", action, english.Say(why.reason))
 	switch {
@@ -90,7 +94,9 @@ func (r *run) refuse(action core.Action, why refusal) decision {
 func (r *run) recordDenial(action core.Action, why core.Phrase) {
 	if r.requests.isNewDenial(action) {
 		r.updates.send(core.Update{Denied: &core.Denial{
-			Tool: r.secrets.line(action.Tool), Action: r.secrets.clip(action.Text(), maxDetail), Why: r.secrets.shorten(why),
+			Tool:   r.secrets.line(action.Tool),
+			Action: r.secrets.clip(action.Text(), maxDetail),
+			Why:    r.secrets.shorten(why),
 		}})
 	}
 }

@@ -15,33 +15,33 @@ import (
 )
 
 func TestAnAllowedRequestCoversOneUse(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
-		call, permission := s.ask(bash("make"))
-		assert.Equal(t, core.Action{Tool: core.ToolBash, Dir: s.dir, Command: "make"}, call.Action)
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
+		call, permission := h.ask(bash("make"))
+		assert.Equal(t, core.Action{Tool: core.ToolBash, Dir: h.dir, Command: "make"}, call.Action)
 		assert.NotNil(t, call.Grant)
 		synctest.Wait()
 		assert.Empty(t, permission)
 
-		s.answer(call, core.RequestResult{Outcome: core.Allowed})
-		s.answer(call, core.RequestResult{Outcome: core.Denied})
+		h.answer(call, core.RequestResult{Outcome: core.Allowed})
+		h.answer(call, core.RequestResult{Outcome: core.Denied})
 		assert.True(t, (<-permission).Allowed)
-		s.observe(core.AgentEvent{Finished: new(bash("make"))})
-		assert.Equal(t, call.Call, s.next().Performed)
+		h.observe(core.AgentEvent{Finished: new(bash("make"))})
+		assert.Equal(t, call.Call, h.next().Performed)
 
-		second, permission := s.ask(bash("make"))
-		s.answer(call, core.RequestResult{Outcome: core.Allowed})
-		s.answer(second, core.RequestResult{Outcome: "unheard of"})
+		second, permission := h.ask(bash("make"))
+		h.answer(call, core.RequestResult{Outcome: core.Allowed})
+		h.answer(second, core.RequestResult{Outcome: "unheard of"})
 		assert.False(t, (<-permission).Allowed)
-		end := s.finish()
+		end := h.finish()
 		assert.True(t, end.Acted)
 		assert.Equal(t, []string{"make"}, end.Done)
 	})
 }
 
 func TestEachRefusalReadsDifferentlyAndIsRepeatedAtOnce(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin(under(core.Rules{Deny: rules("Bash(git stash:*)")}))
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin(withRules(core.Rules{Deny: rules("Bash(git stash:*)")}))
 		for want, answer := range map[string]core.RequestResult{
 			"unattended, and no answer came within 30 minutes": {Outcome: core.Expired},
 			"unattended, and nobody is there":                  {Outcome: core.Expired, Unattended: true},
@@ -50,116 +50,124 @@ func TestEachRefusalReadsDifferentlyAndIsRepeatedAtOnce(t *testing.T) {
 			"a run above you":                                  {Outcome: core.Denied, ByParent: true},
 		} {
 			action := bash(fmt.Sprintf("make %x", want))
-			first := s.askAndAnswer(action, answer)
+			first := h.askAndAnswer(action, answer)
 			assert.False(t, first.Allowed)
 			assert.Contains(t, first.Message, want)
 			assert.Contains(t, first.Message, "same effect another way")
 
-			second := s.permit(action)
+			second := h.permit(action)
 			assert.False(t, second.Allowed)
 			assert.Contains(t, second.Message, "already asked")
 			assert.Contains(t, second.Message, want)
 		}
-		s.nothingReported()
+		h.requireNoUpdates()
 
 		for range 2 {
-			assert.Regexp(t, `a rule forbids.*git stash:\*`, s.permit(bash("git stash")).Message)
+			assert.Regexp(t, `a rule forbids.*git stash:\*`, h.permit(bash("git stash")).Message)
 		}
-		assert.Equal(t, "git stash", s.next().Denied.Action)
-		s.nothingReported()
-		assert.False(t, s.finish().Acted)
+		assert.Equal(t, "git stash", h.next().Denied.Action)
+		h.requireNoUpdates()
+		assert.False(t, h.finish().Acted)
 	})
 }
 
 func TestTwentyRefusalsEndTheRunAndAdviceDoesNotCount(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.write(".env", "KEY=1")
-		s.begin()
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.write(".env", "KEY=1")
+		h.begin()
 		for range 30 {
-			assert.Contains(t, s.permit(bash("grep -r KEY .")).Message, ".env")
+			assert.Contains(t, h.permit(bash("grep -r KEY .")).Message, ".env")
 		}
-		s.askAndAnswer(bash("make"), core.RequestResult{Outcome: core.Denied})
+		h.askAndAnswer(bash("make"), core.RequestResult{Outcome: core.Denied})
 		for range 18 {
-			s.permit(bash("make"))
+			h.permit(bash("make"))
 		}
-		s.nothingReported()
-		require.NoError(t, s.agent.ctx.Err())
-		s.permit(bash("make"))
-		assert.Equal(t, "it was ended after 20 refused actions", words(s.end().Reason))
+		h.requireNoUpdates()
+		require.NoError(t, h.agent.ctx.Err())
+		h.permit(bash("make"))
+		assert.Equal(t, "it was ended after 20 refused actions", inEnglish(h.end().Reason))
 	})
 }
 
 func TestParallelAsksShareARequestUntilTheLastWithdraws(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
 		permissions := make(chan core.Permission, 2)
 		ask := func(command string) context.CancelFunc {
 			ctx, cancel := context.WithCancel(t.Context())
-			go func() { permissions <- s.agent.supervisor.Permit(ctx, bash(command)) }()
+			go func() { permissions <- h.agent.supervisor.Permit(ctx, bash(command)) }()
 			synctest.Wait()
 			return cancel
 		}
 		first, second := ask("make"), ask("make")
-		call := s.next().Request
+		call := h.next().Request
 		first()
 		assert.False(t, (<-permissions).Allowed)
-		s.nothingReported()
+		h.requireNoUpdates()
 		second()
 		assert.False(t, (<-permissions).Allowed)
-		assert.Equal(t, call.Call, s.next().Withdrawn)
+		assert.Equal(t, call.Call, h.next().Withdrawn)
 
 		ask("make")
 		ask("make")
-		s.answer(*s.next().Request, core.RequestResult{Outcome: core.Denied})
+		h.answer(*h.next().Request, core.RequestResult{Outcome: core.Denied})
 		assert.Contains(t, (<-permissions).Message, "said no")
 		assert.Contains(t, (<-permissions).Message, "said no")
-		s.nothingReported()
+		h.requireNoUpdates()
 	})
 }
 
 func TestOneAllowReleasesOneOfSeveralIdenticalAsks(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
 		permissions := make(chan core.Permission, 4)
 		for range cap(permissions) {
-			go func() { permissions <- s.permit(bash("make")) }()
+			go func() { permissions <- h.permit(bash("make")) }()
 		}
 		synctest.Wait()
-		s.answer(*s.next().Request, core.RequestResult{Outcome: core.Allowed})
+		h.answer(*h.next().Request, core.RequestResult{Outcome: core.Allowed})
 		synctest.Wait()
 		require.Len(t, permissions, 1)
 
-		again := s.next().Request
-		s.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *again.Grant}}})
-		s.answer(*again, core.RequestResult{Outcome: core.AllowedAlways})
+		again := h.next().Request
+		h.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *again.Grant}}})
+		h.answer(*again, core.RequestResult{Outcome: core.AllowedAlways})
 		for range cap(permissions) {
 			assert.True(t, (<-permissions).Allowed)
 		}
-		s.nothingReported()
+		h.requireNoUpdates()
 	})
 }
 
 func TestAnAnswerThatCrossesAStopAllowsNothing(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
-		call, permission := s.ask(bash("make"))
-		s.stop()
-		s.answer(call, core.RequestResult{Outcome: core.Allowed})
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
+		call, permission := h.ask(bash("make"))
+		h.stop()
+		h.answer(call, core.RequestResult{Outcome: core.Allowed})
 		assert.False(t, (<-permission).Allowed)
-		assert.False(t, s.end().Acted)
+		assert.False(t, h.end().Acted)
 	})
 }
 
-func TestAChildGetsTheStrictestVerdictOfItsLine(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin(under(
-			core.Rules{Allow: rules("Bash(make:*)", "Bash(git push --force)"), Ask: rules("Bash(make asked)"), Serious: rules("Bash(make grave)")},
+func TestAChildGetsTheStrictestVerdictOfItsAncestors(t *testing.T) {
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin(withRules(
+			core.Rules{
+				Allow:   rules("Bash(make:*)", "Bash(git push --force)"),
+				Ask:     rules("Bash(make asked)"),
+				Serious: rules("Bash(make grave)"),
+			},
 			core.Rules{Allow: rules("Bash(make:*)", "Bash(npm:*)", "Bash(cargo:*)")},
-			core.Rules{Allow: rules("Bash(make:*)", "Bash(npm:*)", "Bash(go:*)"), Deny: rules("Bash(make clean)"), Ask: rules("Bash(npm ci)")},
+			core.Rules{
+				Allow: rules("Bash(make:*)", "Bash(npm:*)", "Bash(go:*)"),
+				Deny:  rules("Bash(make clean)"),
+				Ask:   rules("Bash(npm ci)"),
+			},
 		))
-		assert.True(t, s.permit(bash("make")).Allowed)
-		assert.False(t, s.permit(bash("make clean")).Allowed)
-		require.NotNil(t, s.next().Denied)
+		assert.True(t, h.permit(bash("make")).Allowed)
+		assert.False(t, h.permit(bash("make clean")).Allowed)
+		require.NotNil(t, h.next().Denied)
 
 		type request struct{ serious, grant, parent, root bool }
 		for command, want := range map[string]request{
@@ -171,116 +179,121 @@ func TestAChildGetsTheStrictestVerdictOfItsLine(t *testing.T) {
 			"make grave":       {serious: true},
 			"git push --force": {serious: true},
 		} {
-			call, _ := s.ask(bash(command))
-			assert.Equal(t, want, request{call.Serious, call.Grant != nil, call.AncestorsMay[0], call.AncestorsMay[1]}, command)
+			call, _ := h.ask(bash(command))
+			got := request{call.Serious, call.Grant != nil, call.AncestorsMay[0], call.AncestorsMay[1]}
+			assert.Equal(t, want, got, command)
 		}
 	})
 }
 
 func TestTheAgentsSettingsAndAWorkersRulesBindTheRun(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.config.Worker = &config.Worker{Dirs: []string{s.dir}, Agents: []string{theAgent}}
-		s.config.Rules = core.Rules{Allow: rules("Bash(npm:*)"), Deny: rules("Bash(make clean)", "Read(payroll.csv)")}
-		s.agent.setup.Rules.Deny = rules("Bash(make dist)")
-		s.begin(under(core.Rules{Allow: rules("Bash(make:*)")}))
-		s.ask(bash("npm test"))
-		assert.True(t, s.permit(bash("make")).Allowed)
-		for _, command := range []string{"make clean", "make dist", "cat " + s.config.Path} {
-			assert.Contains(t, s.permit(bash(command)).Message, "a rule forbids", command)
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.config.Worker = &config.Worker{Dirs: []string{h.dir}, Agents: []string{theAgent}}
+		h.config.Rules = core.Rules{Allow: rules("Bash(npm:*)"), Deny: rules("Bash(make clean)", "Read(payroll.csv)")}
+		h.agent.setup.Rules.Deny = rules("Bash(make dist)")
+		h.begin(withRules(core.Rules{Allow: rules("Bash(make:*)")}))
+		h.ask(bash("npm test"))
+		assert.True(t, h.permit(bash("make")).Allowed)
+		for _, command := range []string{"make clean", "make dist", "cat " + h.config.Path} {
+			assert.Contains(t, h.permit(bash(command)).Message, "a rule forbids", command)
 		}
-		assert.Contains(t, strings.Join(s.agent.work.NativeDeny, " "), "payroll.csv")
+		assert.Contains(t, strings.Join(h.agent.work.NativeDeny, " "), "payroll.csv")
 	})
 }
 
 func TestGrantsComeAndGoWhileTheRunLives(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin(under(core.Rules{}, core.Rules{}))
-		call, permission := s.ask(bash("make"))
-		s.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *call.Grant}}})
-		s.answer(call, core.RequestResult{Outcome: core.AllowedAlways})
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin(withRules(core.Rules{}, core.Rules{}))
+		call, permission := h.ask(bash("make"))
+		h.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *call.Grant}}})
+		h.answer(call, core.RequestResult{Outcome: core.AllowedAlways})
 		assert.True(t, (<-permission).Allowed)
-		assert.True(t, s.permit(bash("make")).Allowed)
+		assert.True(t, h.permit(bash("make")).Allowed)
 
-		s.runner.Obey(core.Order{Run: theRun, Grants: new([]core.Grant)})
-		s.ask(bash("make"))
+		h.runner.Obey(core.Order{Run: theRun, Grants: new([]core.Grant)})
+		h.ask(bash("make"))
 	})
 }
 
 func TestAllowedOncePassesOnceAndNeverWhenSerious(t *testing.T) {
-	once := func(s *stage, command string) {
-		s.begin(func(a *core.Assignment) {
-			a.AllowedOnce = &core.Action{Tool: core.ToolBash, Dir: s.dir, Command: command}
+	once := func(h *harness, command string) {
+		h.begin(func(a *core.Assignment) {
+			a.AllowedOnce = &core.Action{Tool: core.ToolBash, Dir: h.dir, Command: command}
 		})
 	}
-	onStage(t, func(t *testing.T, s *stage) {
-		once(s, "make")
-		s.ask(bash("make all"))
-		assert.True(t, s.permit(bash("make")).Allowed)
-		s.ask(bash("make"))
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		once(h, "make")
+		h.ask(bash("make all"))
+		assert.True(t, h.permit(bash("make")).Allowed)
+		h.ask(bash("make"))
 	})
-	onStage(t, func(t *testing.T, s *stage) {
-		once(s, "git push --force")
-		call, _ := s.ask(bash("git push --force"))
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		once(h, "git push --force")
+		call, _ := h.ask(bash("git push --force"))
 		assert.True(t, call.Serious)
 	})
 }
 
 func TestAQuestionGoesOutEvenWhenItsToolIsAllowed(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin(under(core.Rules{Allow: rules(core.ToolQuestion)}))
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin(withRules(core.Rules{Allow: rules(core.ToolQuestion)}))
 		question := func(text string) core.Action {
 			return core.Action{Tool: core.ToolQuestion, Questions: []core.Question{{Text: text}}}
 		}
-		answered := s.askAndAnswer(question("Which?"), core.RequestResult{Outcome: core.Answered, Choices: []string{"B"}})
+		choice := core.RequestResult{Outcome: core.Answered, Choices: []string{"B"}}
+		answered := h.askAndAnswer(question("Which?"), choice)
 		assert.Equal(t, core.Permission{Allowed: true, Choices: []string{"B"}}, answered)
-		assert.Contains(t, s.askAndAnswer(question("When?"), core.RequestResult{Outcome: core.Expired}).Message, "put the question")
-		assert.False(t, s.finish().Acted)
+		expired := h.askAndAnswer(question("When?"), core.RequestResult{Outcome: core.Expired})
+		assert.Contains(t, expired.Message, "put the question")
+		assert.False(t, h.finish().Acted)
 	})
 }
 
 func TestAnActionTooLargeToShowIsRefusedAndNotCut(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin(under(core.Rules{Allow: rules("Edit(docs/**)")}))
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin(withRules(core.Rules{Allow: rules("Edit(docs/**)")}))
 		write := func(path string, size int) core.Action {
 			return core.Action{Tool: core.ToolWrite, Paths: []string{path}, Diff: strings.Repeat("+", size)}
 		}
-		assert.Contains(t, s.permit(write("big", 1<<20)).Message, "Split it")
-		assert.True(t, s.permit(write("docs/big", 1<<20)).Allowed)
-		call, _ := s.ask(write("big", 1<<20-100))
+		assert.Contains(t, h.permit(write("big", 1<<20)).Message, "Split it")
+		assert.True(t, h.permit(write("docs/big", 1<<20)).Allowed)
+		call, _ := h.ask(write("big", 1<<20-100))
 		assert.Len(t, call.Action.Diff, 1<<20-100)
 	})
 }
 
 func TestAnObservedAgentIsEndedForWhatItDoesUnasked(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin(under(core.Rules{Allow: rules("Bash(make)")}))
-		s.observe(core.AgentEvent{Unasked: new(bash("ls"))})
-		s.observe(core.AgentEvent{Unasked: new(bash("make"))})
-		require.NoError(t, s.agent.ctx.Err())
-		s.observe(core.AgentEvent{Unasked: new(bash("touch x"))})
-		end := s.end()
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin(withRules(core.Rules{Allow: rules("Bash(make)")}))
+		h.observe(core.AgentEvent{Unasked: new(bash("ls"))})
+		h.observe(core.AgentEvent{Unasked: new(bash("make"))})
+		require.NoError(t, h.agent.ctx.Err())
+		h.observe(core.AgentEvent{Unasked: new(bash("touch x"))})
+		end := h.end()
 		assert.True(t, end.Breach)
 		assert.Equal(t, core.RunFailed, end.Status)
-		assert.Contains(t, words(end.Reason), "touch x")
+		assert.Contains(t, inEnglish(end.Reason), "touch x")
 		assert.Equal(t, []string{"make", "touch x"}, end.Done)
 	})
 }
 
 func TestWhatTheAgentsProgramBlocksIsADenial(t *testing.T) {
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
-		s.observe(core.AgentEvent{Blocked: &core.Action{Tool: core.ToolRead, Paths: []string{".env"}}})
-		assert.Equal(t, &core.Denial{Tool: core.ToolRead, Action: ".env", Why: core.Say("runner.blocked")}, s.next().Denied)
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
+		h.observe(core.AgentEvent{Blocked: &core.Action{Tool: core.ToolRead, Paths: []string{".env"}}})
+		want := &core.Denial{Tool: core.ToolRead, Action: ".env", Why: core.Say("runner.blocked")}
+		assert.Equal(t, want, h.next().Denied)
 	})
 }
 
 func TestARequestDoesNotQuoteAFileThatMayNotBeRead(t *testing.T) {
 	const diff = "--- a\n+++ b\n@@ -1,2 +1,2 @@ ONE=1\n TWO=2\n--- THREE=3\n+NEW=4\n"
-	onStage(t, func(t *testing.T, s *stage) {
-		s.begin()
-		call, _ := s.ask(core.Action{Tool: core.ToolEdit, Paths: []string{"main.go"}, Diff: diff})
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
+		call, _ := h.ask(core.Action{Tool: core.ToolEdit, Paths: []string{"main.go"}, Diff: diff})
 		assert.Equal(t, diff, call.Action.Diff)
-		call, _ = s.ask(core.Action{Tool: core.ToolEdit, Paths: []string{".env"}, Diff: diff})
-		assert.Regexp(t, `^--- a\n\+\+\+ b\n@@ -1,2 \+1,2 @@\n \[not shown[^=]*\n-\[not shown[^=]*\n\+NEW=4\n$`, call.Action.Diff)
+		call, _ = h.ask(core.Action{Tool: core.ToolEdit, Paths: []string{".env"}, Diff: diff})
+		redacted := `^--- a\n\+\+\+ b\n@@ -1,2 \+1,2 @@\n \[not shown[^=]*\n-\[not shown[^=]*\n\+NEW=4\n$`
+		assert.Regexp(t, redacted, call.Action.Diff)
 	})
 }

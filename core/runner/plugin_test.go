@@ -24,20 +24,23 @@ import (
 func TestMain(m *testing.M) {
 	hosttest.Main(m, host.Builtins{
 		core.ShellAgent: func() { sdk.ServeAgent(shell.New()) },
-		"declarer":      func() { sdk.ServeAgent(declarer{}) },
-		"actor":         func() { sdk.ServeAgent(actor{shell.New()}) },
+		"declaring":     func() { sdk.ServeAgent(declaringPlugin{}) },
+		"scripted":      func() { sdk.ServeAgent(scriptedPlugin{shell.New()}) },
 	})
 }
 
-// actor is a plugin that plays the part which its model names.
-type actor struct{ sdk.Agent }
+// scriptedPlugin is a plugin that takes its behaviour from the name of its model: it crashes, hangs, or reads a
+// file a number of times.
+type scriptedPlugin struct{ sdk.Agent }
 
-func (actor) Work(ctx context.Context, _ sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
-	var part, tool string
+func (scriptedPlugin) Work(
+	ctx context.Context, _ sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
+	var behaviour, tool string
 	var times int
-	_, _ = fmt.Sscan(work.Model, &part, &tool, &times)
+	_, _ = fmt.Sscan(work.Model, &behaviour, &tool, &times)
 	supervisor.Observe(sdk.Event{Session: "talk"})
-	switch part {
+	switch behaviour {
 	case "crash":
 		supervisor.Permit(ctx, sdk.Action{Tool: sdk.ToolBash, Command: "make"})
 		os.Exit(3)
@@ -58,27 +61,27 @@ func (actor) Work(ctx context.Context, _ sdk.Profile, work sdk.Work, supervisor 
 	return sdk.Result{Summary: time.Since(began).String()}, nil
 }
 
-// withPlugins is a stage whose agents are real processes.
-func withPlugins(t testing.TB) *stage {
+// withPlugins gives a harness whose agents are real plugin processes.
+func withPlugins(t testing.TB) *harness {
 	if runtime.GOOS == "windows" {
 		t.Skip("the commands are for a POSIX shell")
 	}
 	if test, ok := t.(*testing.T); ok {
 		test.Parallel()
 	}
-	s := newStage(t, hosttest.New(t))
-	s.config.Agents["actor"] = core.Profile{Plugin: core.Plugin{Name: "actor", Type: "actor"}}
-	return s
+	h := newHarness(t, hosttest.New(t))
+	h.config.Agents["scripted"] = core.Profile{Plugin: core.Plugin{Name: "scripted", Type: "scripted"}}
+	return h
 }
 
-func (s *stage) plugin(part ...any) core.Assignment {
-	assignment := s.assignment()
-	assignment.Agent, assignment.Model = "actor", fmt.Sprintln(part...)
+func (h *harness) scripted(behaviour ...any) core.Assignment {
+	assignment := h.assignment()
+	assignment.Agent, assignment.Model = "scripted", fmt.Sprintln(behaviour...)
 	return assignment
 }
 
-func (s *stage) steps(lines ...string) core.Assignment {
-	assignment := s.assignment()
+func (h *harness) commands(lines ...string) core.Assignment {
+	assignment := h.assignment()
 	assignment.Agent, assignment.Prompt = core.ShellAgent, ""
 	for _, line := range lines {
 		line, ask := strings.CutPrefix(line, "ask: ")
@@ -88,35 +91,35 @@ func (s *stage) steps(lines ...string) core.Assignment {
 }
 
 func TestAPluginThatCrashesFailsItsRun(t *testing.T) {
-	s := withPlugins(t)
-	s.start(s.plugin("crash"))
-	s.answer(*s.next().Request, core.RequestResult{Outcome: core.Allowed})
-	end := s.end()
+	h := withPlugins(t)
+	h.start(h.scripted("crash"))
+	h.answer(*h.next().Request, core.RequestResult{Outcome: core.Allowed})
+	end := h.end()
 	assert.Equal(t, core.RunFailed, end.Status)
-	assert.Contains(t, words(end.Reason), "actor")
+	assert.Contains(t, inEnglish(end.Reason), "scripted")
 	assert.Equal(t, "talk", end.Session)
 	assert.True(t, end.Acted)
 }
 
 func TestAPluginThatHangsIsStillStopped(t *testing.T) {
-	s := withPlugins(t)
-	s.start(s.plugin("hang"))
-	<-s.progress
-	s.stop()
-	assert.Equal(t, core.RunStopped, s.end().Status)
+	h := withPlugins(t)
+	h.start(h.scripted("hang"))
+	<-h.progress
+	h.stop()
+	assert.Equal(t, core.RunStopped, h.end().Status)
 }
 
-func TestARefusedStepFailsTheRunAndSaysSo(t *testing.T) {
-	s := withPlugins(t)
-	s.start(s.steps("touch first; echo built", "ask: touch second", "touch third"))
-	s.answer(*s.next().Request, core.RequestResult{Outcome: core.Expired})
-	end := s.end()
+func TestARefusedListedCommandFailsTheRunAndSaysSo(t *testing.T) {
+	h := withPlugins(t)
+	h.start(h.commands("touch first; echo built", "ask: touch second", "touch third"))
+	h.answer(*h.next().Request, core.RequestResult{Outcome: core.Expired})
+	end := h.end()
 	assert.Equal(t, core.RunFailed, end.Status)
-	assert.Equal(t, "the step “touch second” was refused: nobody answered in time", words(end.Reason))
+	assert.Equal(t, "the step “touch second” was refused: nobody answered in time", inEnglish(end.Reason))
 	assert.Equal(t, "built", end.Summary)
-	assert.FileExists(t, filepath.Join(s.dir, "first"))
-	assert.NoFileExists(t, filepath.Join(s.dir, "second"))
-	assert.NoFileExists(t, filepath.Join(s.dir, "third"))
+	assert.FileExists(t, filepath.Join(h.dir, "first"))
+	assert.NoFileExists(t, filepath.Join(h.dir, "second"))
+	assert.NoFileExists(t, filepath.Join(h.dir, "third"))
 }
 
 func TestTheCondition(t *testing.T) {
@@ -130,35 +133,39 @@ func TestTheCondition(t *testing.T) {
 		"mkdir denied":      {core.RunFailed, "was refused"},
 	} {
 		t.Run(command, func(t *testing.T) {
-			s := withPlugins(t)
-			assignment := s.steps("touch ran")
+			h := withPlugins(t)
+			assignment := h.commands("touch ran")
 			assignment.If, assignment.Rules.Deny = command, rules("Bash(mkdir:*)")
-			s.start(assignment)
-			end := s.end()
+			h.start(assignment)
+			end := h.end()
 			assert.Equal(t, want.status, end.Status)
-			assert.Contains(t, words(end.Reason), want.reason)
-			_, err := os.Stat(filepath.Join(s.dir, "ran"))
+			assert.Contains(t, inEnglish(end.Reason), want.reason)
+			_, err := os.Stat(filepath.Join(h.dir, "ran"))
 			assert.Equal(t, want.status == core.RunDone, err == nil)
 			assert.Equal(t, want.status == core.RunDone, end.Acted)
 		})
 	}
 }
 
-func TestARunReportsItsGitFacts(t *testing.T) {
-	s := withPlugins(t)
+func TestARunEndsWithItsGitFacts(t *testing.T) {
+	h := withPlugins(t)
 	repo, _ := gittest.WithRemote(t, "git@github.com:o/r.git")
 	repo.Git("config", "user.name", "Test")
 	repo.Git("config", "user.email", "test@example.org")
-	s.dir = repo.Dir
-	assignment := s.steps("echo a > a; git add a; git commit -m 'Add a'", "git push", "echo b > b; echo Fine. > notes.md")
-	assignment.NotesFile = filepath.Join(s.dir, "notes.md")
-	s.start(assignment)
-	end := s.end()
-	require.Equal(t, core.RunDone, end.Status, s.log())
+	h.dir = repo.Dir
+	assignment := h.commands(
+		"echo a > a; git add a; git commit -m 'Add a'", "git push", "echo b > b; echo Fine. > notes.md",
+	)
+	assignment.NotesFile = filepath.Join(h.dir, "notes.md")
+	h.start(assignment)
+	end := h.end()
+	require.Equal(t, core.RunDone, end.Status, h.log())
 	head := repo.Git("rev-parse", "HEAD")
 	assert.Equal(t, &core.GitFacts{
 		Head: repo.Git("rev-parse", "HEAD^"), Branch: "main", Modified: []string{"b"},
-		Commits: []core.Commit{{Hash: head, Subject: "Add a", Pushed: true, URL: "https://github.com/o/r/commit/" + head}},
+		Commits: []core.Commit{
+			{Hash: head, Subject: "Add a", Pushed: true, URL: "https://github.com/o/r/commit/" + head},
+		},
 	}, end.Git)
 	assert.Equal(t, &core.NoteParts{InBrief: "Fine."}, end.Notes)
 }

@@ -23,14 +23,14 @@ func (r *run) prepare(files []string) core.Work {
 	if len(assignment.Commands) > 0 {
 		return work
 	}
-	work.NativeDeny = r.judge.nativeDeny()
+	work.NativeDeny = r.evaluator.nativeDeny()
 	if command := r.runner.parts.ToolServer; len(command) > 0 {
 		work.MCPServers = []core.MCPServer{{
 			Name: toolServerName, Command: command[0], Args: command[1:],
 			Env: []string{core.CredentialVariable + "=" + r.credential},
 		}}
 	}
-	around := surroundings{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil}
-	work.Prompt = r.secrets.mask(firstMessage(assignment, around))
+	extras := briefExtras{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil}
+	work.Prompt = r.secrets.mask(firstMessage(assignment, extras))
 	return work
 }

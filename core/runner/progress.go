@@ -7,85 +7,88 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// progressPace is the least time between two reports of progress, each of which the engine stores.
-const progressPace = 3 * time.Second
+// progressInterval is the least time between two progress updates, since the engine stores each one.
+const progressInterval = 3 * time.Second
 
-// progress is where a run stands, and tells the engine at a slow pace.
+// progress holds a run's session, activity and cost, and sends them to the engine at most once in
+// progressInterval.
 type progress struct {
 	updates *updates
 
-	mu    sync.Mutex
-	now   core.Progress
-	meter meter
-	// rest runs for progressPace after each report. What changes meanwhile is untold.
-	rest    *time.Timer
-	untold  bool
-	stopped bool
+	mu      sync.Mutex
+	current core.Progress
+	meter   costMeter
+	// cooldown runs for progressInterval after an update. pending says that something has changed meanwhile.
+	cooldown *time.Timer
+	pending  bool
+	stopped  bool
 }
 
-func (p *progress) priceBy(prices *core.Prices) {
+func (p *progress) setPrices(prices *core.Prices) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.meter.prices = prices
 }
 
-// setSession reports at once, since a crash must find the conversation to resume.
+// setSession sends an update at once, so that the conversation can be resumed after a crash.
 func (p *progress) setSession(session string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if session != p.now.Session {
-		p.now.Session = session
-		p.tell()
+	if session != p.current.Session {
+		p.current.Session = session
+		p.send()
 	}
 }
 
 func (p *progress) setActivity(activity string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.now.Activity = activity
+	p.current.Activity = activity
 	p.changed()
 }
 
 func (p *progress) setUsage(usage core.Usage) core.Cost {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.now.Cost = p.meter.read(usage)
+	p.current.Cost = p.meter.costOf(usage)
 	p.changed()
-	return p.now.Cost
+	return p.current.Cost
 }
 
-// stop gives where the run stood at its end.
+// stop sends no more updates, and gives the last state.
 func (p *progress) stop() core.Progress {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.stopped = true
-	if p.rest != nil {
-		p.rest.Stop()
+	if p.cooldown != nil {
+		p.cooldown.Stop()
 	}
-	return p.now
+	return p.current
 }
 
 func (p *progress) changed() {
-	if p.untold = true; p.rest == nil {
-		p.tell()
+	p.pending = true
+	if p.cooldown == nil {
+		p.send()
 	}
 }
 
-func (p *progress) tell() {
+func (p *progress) send() {
 	if p.stopped {
 		return
 	}
-	p.untold = false
-	p.updates.send(core.Update{Progress: new(p.now)})
-	if p.rest == nil {
-		p.rest = time.AfterFunc(progressPace, p.rested)
+	p.pending = false
+	p.updates.send(core.Update{Progress: new(p.current)})
+	if p.cooldown == nil {
+		p.cooldown = time.AfterFunc(progressInterval, p.endCooldown)
 	}
 }
 
-func (p *progress) rested() {
+func (p *progress) endCooldown() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.rest = nil; p.untold {
-		p.tell()
+	p.cooldown = nil
+	if p.pending {
+		p.send()
 	}
 }

@@ -9,11 +9,11 @@ import (
 
 const hiddenLine = "[not shown: this file may not be read]\n"
 
-// shown is an action as a request carries it: whole, but for our secrets and for what its diff
-// quotes from a file that the run may not read.
-func (r *run) shown(action core.Action) core.Action {
+// redacted is an action as a request carries it. Secrets are masked, and its diff does not quote a file that
+// the run may not read. Nothing else is left out.
+func (r *run) redacted(action core.Action) core.Action {
 	read := core.Action{Tool: core.ToolRead, Dir: action.Dir, Paths: action.Paths}
-	if action.Diff != "" && r.judge.rule(read).Verdict != core.Allow {
+	if action.Diff != "" && r.evaluator.evaluate(read).Verdict != core.Allow {
 		action.Diff = withoutOldLines(action.Diff)
 	}
 	return masked(r.secrets, action)

@@ -12,7 +12,7 @@ import (
 type refusal struct {
 	message string
 	reason  core.Phrase
-	// counts says that it brings the run nearer to maxRefusals.
+	// counts says that the refusal counts toward maxRefusals.
 	counts bool
 	// withdrawn says that nobody decided against the action: the agent gave it up, or the run is ending.
 	withdrawn bool
@@ -25,7 +25,7 @@ const (
 		"and put the question in your final message for the owner."
 )
 
-func byRule(reason core.Phrase) refusal {
+func refusedByRule(reason core.Phrase) refusal {
 	return refusal{
 		message: "Refused: a rule forbids this action, so nobody was asked. The reason: " +
 			strings.TrimSuffix(english.Say(reason), ".") + ". " + goOnWithout,
@@ -39,26 +39,34 @@ func withAdvice(evaluation core.Evaluation) refusal {
 
 func tooLarge() refusal {
 	return refusal{
-		message: fmt.Sprintf("Refused: this action needs approval, but at over %d MiB it is too large to show in full. "+
-			"Split it into smaller actions.", maxAction>>20),
+		message: fmt.Sprintf("Refused: this action needs approval, but at over %d MiB "+
+			"it is too large to show in full. Split it into smaller actions.", maxAction>>20),
 		reason: core.Say("runner.too_large"),
 	}
 }
 
 func noTools() refusal {
-	return refusal{message: "Refused: this run has no tools. Answer in words.", reason: core.Say("runner.no_tools"), counts: true}
+	return refusal{
+		message: "Refused: this run has no tools. Answer in words.",
+		reason:  core.Say("runner.no_tools"),
+		counts:  true,
+	}
 }
 
 func withdrawn() refusal {
-	return refusal{message: "Refused: the request was withdrawn, or the run is ending.", reason: core.Say("runner.withdrawn"), withdrawn: true}
+	return refusal{
+		message:   "Refused: the request was withdrawn, or the run is ending.",
+		reason:    core.Say("runner.withdrawn"),
+		withdrawn: true,
+	}
 }
 
-func again(first refusal) refusal {
+func repeated(first refusal) refusal {
 	first.message = "You have already asked for this in this run, and it is not asked again. " + first.message
 	return first
 }
 
-func byAnswer(answer core.RequestResult, action core.Action, brief core.Brief) refusal {
+func refusedByAnswer(answer core.RequestResult, action core.Action, brief core.Brief) refusal {
 	next := goOnWithout
 	if len(action.Questions) > 0 {
 		next = goOnUnanswered
@@ -66,13 +74,19 @@ func byAnswer(answer core.RequestResult, action core.Action, brief core.Brief) r
 	var why refusal
 	switch {
 	case answer.Outcome == core.Expired:
-		why = refusal{message: silence(answer, brief), reason: core.Say("runner.no_answer")}
+		why = refusal{message: expiredMessage(answer, brief), reason: core.Say("runner.no_answer")}
 	case answer.Outcome != core.Denied:
 		return withdrawn()
 	case answer.ByParent:
-		why = refusal{message: "Refused: a run above you in your squad said no.", reason: core.Say("runner.parent_said_no")}
+		why = refusal{
+			message: "Refused: a run above you in your squad said no.",
+			reason:  core.Say("runner.parent_said_no"),
+		}
 	default:
-		why = refusal{message: "Refused: the owner saw this request and said no.", reason: core.Say("runner.owner_said_no")}
+		why = refusal{
+			message: "Refused: the owner saw this request and said no.",
+			reason:  core.Say("runner.owner_said_no"),
+		}
 	}
 	why.message, why.counts = why.message+" "+next, true
 	if answer.Note != "" {
@@ -82,16 +96,16 @@ func byAnswer(answer core.RequestResult, action core.Action, brief core.Brief) r
 	return why
 }
 
-func silence(answer core.RequestResult, brief core.Brief) string {
+func expiredMessage(answer core.RequestResult, brief core.Brief) string {
 	if answer.Unattended || brief.ApprovalTimeout == 0 {
 		return "Refused: this run is unattended, and nobody is there to answer in time. This is silence, not a no."
 	}
-	return "Refused: this run is unattended, and no answer came within " + spelled(brief.ApprovalTimeout) +
+	return "Refused: this run is unattended, and no answer came within " + durationInWords(brief.ApprovalTimeout) +
 		". This is silence, not a no."
 }
 
-// spelled gives a length of time in the largest unit that divides it.
-func spelled(length time.Duration) string {
+// durationInWords gives a length of time in the largest unit that divides it, such as "90 minutes".
+func durationInWords(length time.Duration) string {
 	count, unit := length.Seconds(), "second"
 	switch {
 	case length%time.Hour == 0:

@@ -11,7 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// maxDenials is how many forbidden actions of one run are reported. The log has them all.
+// maxDenials is how many of a run's forbidden actions the engine is told of. The log has them all.
 const maxDenials = 50
 
 // actionKey is equal for two actions that are the same, and small whatever their size.
@@ -25,26 +25,29 @@ func keyOf(action core.Action) actionKey {
 type requests struct {
 	mu sync.Mutex
 	// known has the requests that are open, and those that were refused.
-	known       map[actionKey]*request
-	denied      map[actionKey]bool
-	refusals    int
+	known map[actionKey]*request
+	// denied has the forbidden actions that the engine has been told of.
+	denied   map[actionKey]bool
+	refusals int
+	// allowedOnce is the assignment's AllowedOnce, until it has been used.
 	allowedOnce *core.Action
 }
 
-// request is shared by all who ask for one action while it is open. A refusal holds for them all,
-// and a permission for one.
+// request is shared by all the callers that ask for the same action while it is open. A refusal applies to them
+// all, but a permission lets only one of them through.
 type request struct {
 	*call
 	askers int
 	used   atomic.Bool
 }
 
-// ask has someone decide an action. One that was refused before is refused again at once.
-func (r *run) ask(ctx context.Context, action core.Action, found ruling) decision {
+// ask sends a request for an action, and waits for the answer. An action that was refused before is refused
+// again at once.
+func (r *run) ask(ctx context.Context, action core.Action, assessed assessment) decision {
 	key := keyOf(action)
-	asked, repeat := r.requests.join(key, func() *call { return r.sendRequest(action, found) })
-	defer r.requests.leave(key, asked, r.calls)
-	defer r.limits.hold()()
+	asked, repeat := r.requests.join(key, func() *call { return r.sendRequest(action, assessed) })
+	defer r.requests.release(key, asked, r.calls)
+	defer r.limits.pause()()
 	select {
 	case <-asked.replied:
 	case <-ctx.Done():
@@ -55,32 +58,33 @@ func (r *run) ask(ctx context.Context, action core.Action, found ruling) decisio
 	case ctx.Err() != nil || r.ctx.Err() != nil:
 		return r.refuse(action, withdrawn())
 	case repeat:
-		return r.refuse(action, again(byAnswer(answer, action, r.assignment.Brief)))
+		return r.refuse(action, repeated(refusedByAnswer(answer, action, r.assignment.Brief)))
 	case !answer.Outcome.Permits():
-		return r.refuse(action, byAnswer(answer, action, r.assignment.Brief))
+		return r.refuse(action, refusedByAnswer(answer, action, r.assignment.Brief))
 	case asked.used.Swap(true):
+		// Another caller has used this permission, so the action is decided anew.
 		return r.decide(ctx, action)
 	}
 	r.log.action("allow", action, "by an answer")
 	return decision{Permission: core.Permission{Allowed: true, Choices: answer.Choices}, call: asked.id}
 }
 
-func (r *run) sendRequest(action core.Action, found ruling) *call {
+func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	sent := r.calls.begin()
 	ask := core.RequestCall{
-		Call: sent.id, Action: r.shown(action), Serious: found.Verdict == core.Serious, Why: r.secrets.shorten(found.Reason),
-		AncestorsMay: found.ancestorsMay,
+		Call: sent.id, Action: r.redacted(action), Serious: assessed.Verdict == core.Serious,
+		Why: r.secrets.shorten(assessed.Reason), AncestorsMay: assessed.ancestorsMay,
 	}
 	// A grant that holds a secret would be stored masked, and so never match.
-	if !ask.Serious && reflect.DeepEqual(found.Grant, masked(r.secrets, found.Grant)) {
-		ask.Grant = found.Grant
+	if !ask.Serious && reflect.DeepEqual(assessed.Grant, masked(r.secrets, assessed.Grant)) {
+		ask.Grant = assessed.Grant
 	}
 	r.updates.send(core.Update{Request: &ask})
 	r.log.action("ask", action, english.Say(ask.Why))
 	return sent
 }
 
-// answer has no outcome while the request is open.
+// answer gives the engine's decision. Its Outcome is empty while the request is open.
 func (q *request) answer() core.RequestResult {
 	select {
 	case <-q.replied:
@@ -98,7 +102,8 @@ func (q *request) wasRefused() bool {
 	return outcome == core.Denied || outcome == core.Expired
 }
 
-// join finds the request for an action, or sends one. An answer that allowed is never used again.
+// join adds a caller to the request for an action that is open or was refused, or else sends a new one. A
+// request that was allowed is never joined, since its permission was for one use.
 func (s *requests) join(key actionKey, send func() *call) (joined *request, refusedBefore bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -115,11 +120,12 @@ func (s *requests) join(key actionKey, send func() *call) (joined *request, refu
 	return joined, refusedBefore
 }
 
-// leave withdraws a request that nobody waits for any more.
-func (s *requests) leave(key actionKey, left *request, calls *calls) {
+// release takes a caller off a request, and withdraws the request if that was the last one.
+func (s *requests) release(key actionKey, left *request, calls *calls) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if left.askers--; left.askers > 0 {
+	left.askers--
+	if left.askers > 0 {
 		return
 	}
 	calls.withdraw(left.id)
@@ -128,7 +134,7 @@ func (s *requests) leave(key actionKey, left *request, calls *calls) {
 	}
 }
 
-func (s *requests) useLeave(action core.Action) bool {
+func (s *requests) useAllowedOnce(action core.Action) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.allowedOnce == nil || !s.allowedOnce.SameAs(action) {

@@ -18,7 +18,7 @@ type run struct {
 	id         core.RunID
 	assignment core.Assignment
 	runner     *Runner
-	// config is the one that was in force at the start.
+	// config is the config that was in force when the run began.
 	config *config.Config
 	// credential is what the run's own tool server shows to call Veglia's tools.
 	credential string
@@ -30,17 +30,18 @@ type run struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
-	secrets  secrets
-	log      *runLog
-	updates  *updates
-	calls    *calls
-	judge    *judge
-	limits   *limits
-	progress *progress
-	requests requests
-	deeds    deeds
-	notes    notesFile
-	scratch  scratch
+	secrets   secrets
+	log       *runLog
+	updates   *updates
+	calls     *calls
+	evaluator *evaluator
+	limits    *limits
+	progress  *progress
+	requests  requests
+	actions   actionHistory
+	notes     notesFile
+	scratch   scratch
+	// breached says that the agent did something without asking that it was not allowed to do.
 	breached atomic.Bool
 	// checkout is nil unless the run works in one.
 	checkout *checkout.Watch
@@ -52,13 +53,13 @@ func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
 		config: runner.parts.Live.Current(), credential: rand.Text(), dir: assignment.Dir,
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
-	r.secrets = secrets{first: r.config, live: runner.parts.Live, credential: r.credential}
+	r.secrets = secrets{initial: r.config, live: runner.parts.Live, credential: r.credential}
 	r.log = &runLog{secrets: r.secrets}
 	r.updates = newUpdates(id, r.secrets)
 	r.calls = &calls{updates: r.updates}
-	r.judge = newJudge(assignment, r.config)
+	r.evaluator = newEvaluator(assignment, r.config)
 	r.limits = &limits{timeout: assignment.Timeout, idleTimeout: assignment.IdleTimeout, halt: r.halt}
-	r.progress = &progress{updates: r.updates, now: core.Progress{Session: assignment.Session}}
+	r.progress = &progress{updates: r.updates, current: core.Progress{Session: assignment.Session}}
 	r.requests.allowedOnce = assignment.AllowedOnce
 	return r
 }
@@ -68,7 +69,7 @@ func (r *run) obey(order core.Order) {
 	case order.Stop != nil:
 		r.halt(&ending{Status: core.RunStopped, Reason: *order.Stop})
 	case order.Grants != nil:
-		r.judge.replaceGrants(*order.Grants)
+		r.evaluator.replaceGrants(*order.Grants)
 	case order.RequestResult != nil:
 		r.calls.settle(order.RequestResult.Call, order)
 	case order.ToolResult != nil:
@@ -85,9 +86,10 @@ func (r *run) outcome() (end *ending) {
 	return end
 }
 
-// play is the whole life of a run.
-func (r *run) play() {
-	// Only a run with a prompt is sure to have a brief, and with it the time in the job's zone.
+// execute takes the run from its start to its last update.
+func (r *run) execute() {
+	// The brief has the time in the job's zone. A run with no prompt may have no brief, and uses the owner's
+	// zone.
 	began := r.assignment.Brief.Now
 	if began.IsZero() {
 		began = time.Now().In(r.config.Preferences.Zone)
@@ -97,13 +99,13 @@ func (r *run) play() {
 		began.Format(time.DateOnly), r.id, r.assignment.Job, r.assignment.Agent, r.dir))
 	r.limits.start()
 	result, err := r.work()
-	r.conclude(result, err)
+	r.endWith(result, err)
 	r.limits.stop()
 	r.finish(result)
 }
 
-// conclude ends the run as its agent says, unless it has been halted already.
-func (r *run) conclude(result core.WorkResult, err error) { r.halt(endingOf(result, err, r.secrets)) }
+// endWith sets the run's outcome from what work returned, unless the run has been halted already.
+func (r *run) endWith(result core.WorkResult, err error) { r.halt(endingOf(result, err, r.secrets)) }
 
 // work takes the run from its checks to the end of the agent's conversation. It returns when none of the
 // run's processes is left.
@@ -132,11 +134,11 @@ func (r *run) work() (result core.WorkResult, _ error) {
 		return result, err
 	}
 	defer r.stopAgent(agent)
-	r.progress.priceBy(profile.Prices)
+	r.progress.setPrices(profile.Prices)
 	r.limits.setMaxCost(r.assignment.MaxCost, setup.EnforcesMaxCost)
 	result, err = agent.Work(r.ctx, r.prepare(files), r)
 	// The outcome is fixed before the agent's leftover processes are ended. That takes time, and a limit
 	// that is reached meanwhile must not turn finished work into a failure.
-	r.conclude(result, err)
+	r.endWith(result, err)
 	return result, err
 }

@@ -1,6 +1,6 @@
-// Package runner plays runs on one machine: it briefs an agent, judges what the agent does, holds
-// it to its limits and says how it ended. It has no store. Orders come in and updates go out, so
-// the same code serves the daemon and a worker.
+// Package runner executes runs on one machine: it briefs an agent, evaluates what the agent does, holds it to
+// its limits and says how it ended. It has no store. Orders come in and updates go out, so the same code serves
+// the daemon and a worker.
 package runner
 
 import (
@@ -17,7 +17,8 @@ import (
 // ErrCredential refuses a tool call that comes from no live run.
 var ErrCredential = errors.New("this credential belongs to no live run")
 
-// rememberedRuns is how many ended runs are known, so that a repeated order starts none again.
+// rememberedRuns is how many ended runs are remembered, so that a repeated start order does not start one
+// again.
 const rememberedRuns = 1024
 
 // Parts are what a Runner works with.
@@ -32,7 +33,7 @@ type Parts struct {
 	ToolServer []string
 }
 
-// Runner plays any number of runs at once.
+// Runner executes any number of runs at once.
 type Runner struct {
 	parts         Parts
 	checkouts     checkout.Checkouts
@@ -42,20 +43,20 @@ type Runner struct {
 	live   map[core.RunID]*run
 	ended  []core.RunID
 	closed bool
-	// fewer is signalled when a run leaves live.
-	fewer *sync.Cond
+	// runEnded is signalled when a run leaves live.
+	runEnded *sync.Cond
 }
 
 // New returns a Runner with no run, and removes the temporary files that the last one on its data
 // folder left. That folder must already be locked.
 func New(parts Parts) *Runner {
 	r := &Runner{parts: parts, live: map[core.RunID]*run{}, scratchPrefix: scratchPrefix(parts.Live.Current().DataDir)}
-	sweepScratch(r.scratchPrefix)
-	r.fewer = sync.NewCond(&r.mu)
+	removeStaleScratch(r.scratchPrefix)
+	r.runEnded = sync.NewCond(&r.mu)
 	return r
 }
 
-// Obey carries out an order, and never blocks. Every run that it starts reports End exactly once.
+// Obey carries out an order, and never blocks. Every run that it starts sends an update with End exactly once.
 // Other orders for a run that is not live are ignored.
 func (r *Runner) Obey(order core.Order) {
 	r.mu.Lock()
@@ -69,7 +70,8 @@ func (r *Runner) Obey(order core.Order) {
 	}
 }
 
-// Close ends every run as interrupted, those ordered later too, and waits until each has reported.
+// Close ends every run as interrupted, and waits until each has sent its last update. A run that is ordered
+// later is interrupted at once.
 func (r *Runner) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -78,25 +80,25 @@ func (r *Runner) Close() {
 		one.halt(interrupted())
 	}
 	for len(r.live) > 0 {
-		r.fewer.Wait()
+		r.runEnded.Wait()
 	}
 }
 
 // CallTool uses one of Veglia's tools for the run that holds the credential. A call that the agent
 // can put right comes back as a failed result, not as an error.
 func (r *Runner) CallTool(ctx context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
-	caller := r.holderOf(credential)
+	caller := r.runWithCredential(credential)
 	if caller == nil {
 		return core.ToolResult{}, ErrCredential
 	}
 	return caller.callTool(ctx, call)
 }
 
-func (r *Runner) holderOf(credential string) *run {
+func (r *Runner) runWithCredential(credential string) *run {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, one := range r.live {
-		if one.holds(credential) {
+		if one.hasCredential(credential) {
 			return one
 		}
 	}
@@ -110,7 +112,7 @@ func (r *Runner) start(id core.RunID, assignment core.Assignment) {
 	if r.closed {
 		started.halt(interrupted())
 	}
-	go started.play()
+	go started.execute()
 	go func() {
 		started.updates.deliver(r.parts.HandleUpdate)
 		r.forget(id)
@@ -122,7 +124,7 @@ func (r *Runner) forget(id core.RunID) {
 	defer r.mu.Unlock()
 	delete(r.live, id)
 	r.ended = keepLast(append(r.ended, id), rememberedRuns)
-	r.fewer.Broadcast()
+	r.runEnded.Broadcast()
 }
 
 func keepLast[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }

@@ -13,19 +13,20 @@ import (
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
-// scratch is a private folder that lasts as long as its run, made when first needed. It lies
-// outside the data folder, which agents are denied, and outside the job's, which is the owner's.
+// scratch is a private temporary folder that lasts as long as its run, and is made when first needed. It is not
+// in the data folder, which agents may not read, nor in the job's folder, which belongs to the owner.
 type scratch struct{ prefix, path string }
 
-// scratchPrefix tells the folders of one data folder's runs from those of any other daemon.
+// scratchPrefix begins the names of a daemon's scratch folders. It differs for each data folder, so that one
+// daemon never removes another's.
 func scratchPrefix(dataDir string) string {
 	sum := sha256.Sum256([]byte(dataDir))
 	return fmt.Sprintf("veglia-run-%x-", sum[:8])
 }
 
-// sweepScratch removes the folders of runs that a crash cut short.
-func sweepScratch(prefix string) {
-	// What cannot be listed cannot be removed.
+// removeStaleScratch removes the folders of runs that a crash cut short.
+func removeStaleScratch(prefix string) {
+	// An error is ignored: with no listing there is nothing to remove.
 	entries, _ := os.ReadDir(os.TempDir())
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
@@ -50,7 +51,8 @@ func (s *scratch) place(files []core.File) (paths []string, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		// The number keeps two files of one name apart, and no name can lead out of the folder.
+		// The number keeps two files of the same name apart, and safefile.Name keeps a name from leading out of
+		// the folder.
 		path := filepath.Join(dir, strconv.Itoa(i+1)+"-"+safefile.Name(file.Name))
 		if err := os.WriteFile(path, file.Data, 0o600); err != nil {
 			return nil, noScratch(err)

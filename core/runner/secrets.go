@@ -10,30 +10,30 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// secrets hides a run's credential, and the secrets of the config that it began under and of the
-// one now in force.
+// secrets masks a run's credential, the secrets of the config under which the run began, and those of the
+// config now in force.
 type secrets struct {
-	first      *config.Config
+	initial    *config.Config
 	live       *config.Live
 	credential string
 }
 
 func (s secrets) mask(text string) string {
-	if now := s.live.Current(); now != s.first {
+	if now := s.live.Current(); now != s.initial {
 		text = now.Mask(text)
 	}
-	return strings.ReplaceAll(s.first.Mask(text), s.credential, "[credential]")
+	return strings.ReplaceAll(s.initial.Mask(text), s.credential, "[credential]")
 }
 
 // clip masks before it cuts, since half a secret would not be recognised.
 func (s secrets) clip(text string, limit int) string { return literal.Clip(s.mask(text), limit) }
 
-// line is text as one short line.
+// line masks a text, and makes it one short line.
 func (s secrets) line(text string) string {
 	return strings.Join(strings.Fields(literal.Prose(s.clip(text, maxLine))), " ")
 }
 
-// shorten masks and bounds what a phrase quotes.
+// shorten masks and clips each text that a phrase quotes.
 func (s secrets) shorten(phrase core.Phrase) core.Phrase {
 	phrase = masked(s, phrase)
 	for i, value := range phrase.Vars {
@@ -45,9 +45,9 @@ func (s secrets) shorten(phrase core.Phrase) core.Phrase {
 	return phrase
 }
 
-// unfinished is the length of the longest end of text that could be the beginning of a secret.
-func (s secrets) unfinished(text string) (longest int) {
-	for _, secret := range slices.Concat(s.first.Secrets, s.live.Current().Secrets, []string{s.credential}) {
+// partialSecretLength is the length of the longest end of text that could be the beginning of a secret.
+func (s secrets) partialSecretLength(text string) (longest int) {
+	for _, secret := range slices.Concat(s.initial.Secrets, s.live.Current().Secrets, []string{s.credential}) {
 		for length := min(len(secret)-1, len(text)); length > longest; length-- {
 			if strings.HasSuffix(text, secret[:length]) {
 				longest = length
@@ -64,7 +64,8 @@ func masked[T any](s secrets, record T) T {
 }
 
 func (s secrets) maskIn(value reflect.Value) {
-	switch kind := value.Kind(); {
+	kind := value.Kind()
+	switch {
 	case !value.CanSet() || value.IsZero():
 	case value.Type() == reflect.TypeFor[string]():
 		value.SetString(s.mask(value.String()))
@@ -82,7 +83,8 @@ func (s secrets) maskIn(value reflect.Value) {
 		}
 	case kind == reflect.Struct:
 		for i := range value.NumField() {
-			// An id is a word of ours, which a weak password could happen to be part of.
+			// A message id is never masked. It holds no secret, but a weak password could happen to be part of
+			// it.
 			if value.Type().Field(i).Name != "ID" {
 				s.maskIn(value.Field(i))
 			}

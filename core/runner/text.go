@@ -17,13 +17,13 @@ const (
 	maxFile    = 8 << 20
 )
 
-// english words phrases for agents and for logs.
+// english prints phrases for agents and for logs, which are in English whatever the owner's language.
 var english = locales.For(core.Preferences{})
 
 // indent begins every line but the first with a margin.
 func indent(text, margin string) string { return strings.ReplaceAll(text, "\n", "\n"+margin) }
 
-// describe is an action without its diff. A command speaks for itself.
+// describe gives an action for the log, without its diff. A command is given without its tool's name.
 func describe(action core.Action) string {
 	if action.Command != "" {
 		return action.Command

@@ -15,28 +15,28 @@ import (
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
-// holds reports whether a credential is this run's, and still good.
-func (r *run) holds(credential string) bool {
+// hasCredential reports whether a credential is this run's, and the run has not been halted.
+func (r *run) hasCredential(credential string) bool {
 	return subtle.ConstantTimeCompare([]byte(credential), []byte(r.credential)) == 1 && r.ctx.Err() == nil
 }
 
-func (r *run) callTool(ctx context.Context, use core.ToolCall) (core.ToolResult, error) {
-	r.limits.signOfLife()
-	use, err := r.checked(use)
+func (r *run) callTool(ctx context.Context, toolCall core.ToolCall) (core.ToolResult, error) {
+	r.limits.markActivity()
+	toolCall, err := r.checkToolCall(toolCall)
 	if err != nil {
 		r.log.entry("tool", err.Error())
 		return core.ToolResult{Text: r.secrets.mask("Nothing was done: " + err.Error() + "."), Failed: true}, nil
 	}
-	if use.WaitChildren != nil {
-		defer r.limits.hold()()
+	if toolCall.WaitChildren != nil {
+		defer r.limits.pause()()
 	}
-	if use.History == nil && use.Notes == nil && use.WaitChildren == nil {
-		r.deeds.markActed()
+	if toolCall.History == nil && toolCall.Notes == nil && toolCall.WaitChildren == nil {
+		r.actions.markActed()
 	}
 	sent := r.calls.begin()
 	defer r.calls.withdraw(sent.id)
-	use.Call = sent.id
-	r.updates.send(core.Update{Tool: &use})
+	toolCall.Call = sent.id
+	r.updates.send(core.Update{Tool: &toolCall})
 	select {
 	case <-sent.replied:
 	case <-ctx.Done():
@@ -48,25 +48,26 @@ func (r *run) callTool(ctx context.Context, use core.ToolCall) (core.ToolResult,
 		return core.ToolResult{}, errors.New("the daemon gave no result")
 	}
 	result := *sent.reply.ToolResult
-	if use.Notes != nil && !result.Failed {
-		result.Text += r.saveNotes(*use.Notes)
+	if toolCall.Notes != nil && !result.Failed {
+		result.Text += r.saveNotes(*toolCall.Notes)
 	}
 	return masked(r.secrets, result), nil
 }
 
-// checked is the call as the engine may have it. Its errors are for the agent.
-func (r *run) checked(use core.ToolCall) (_ core.ToolCall, err error) {
-	if use.Notify != nil {
-		// A file comes only from the folder, and never from the caller.
-		use.Notify = &core.NotifyCall{Text: use.Notify.Text, Path: use.Notify.Path}
+// checkToolCall checks a call's size, and attaches the file that a notify call names. Its errors are worded for
+// the agent.
+func (r *run) checkToolCall(toolCall core.ToolCall) (_ core.ToolCall, err error) {
+	if toolCall.Notify != nil {
+		// Drop any content that the caller attached. A file is only ever read here, from the run's folder.
+		toolCall.Notify = &core.NotifyCall{Text: toolCall.Notify.Text, Path: toolCall.Notify.Path}
 	}
-	if encoded, err := json.Marshal(use); err != nil || len(encoded) > maxCall {
-		return use, fmt.Errorf("a call may hold at most %d KiB, so shorten it", maxCall>>10)
+	if encoded, err := json.Marshal(toolCall); err != nil || len(encoded) > maxCall {
+		return toolCall, fmt.Errorf("a call may hold at most %d KiB, so shorten it", maxCall>>10)
 	}
-	if use.Notify != nil && use.Notify.Path != "" {
-		use.Notify.File, err = r.fileToSend(use.Notify.Path)
+	if toolCall.Notify != nil && toolCall.Notify.Path != "" {
+		toolCall.Notify.File, err = r.fileToSend(toolCall.Notify.Path)
 	}
-	return use, err
+	return toolCall, err
 }
 
 func (r *run) fileToSend(path string) (*core.File, error) {
@@ -87,13 +88,14 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	return &core.File{Name: filepath.Base(path), Data: data}, nil
 }
 
+// mayRead reports whether the policy lets the run read the files without a request.
 func (r *run) mayRead(files ...string) bool {
-	read := r.located(core.Action{Tool: core.ToolRead, Paths: slices.Compact(files)})
-	found := r.judge.rule(read)
-	if found.Verdict == core.Deny {
-		r.recordDenial(read, found.Reason)
+	read := r.withDir(core.Action{Tool: core.ToolRead, Paths: slices.Compact(files)})
+	assessed := r.evaluator.evaluate(read)
+	if assessed.Verdict == core.Deny {
+		r.recordDenial(read, assessed.Reason)
 	}
-	return found.Verdict == core.Allow
+	return assessed.Verdict == core.Allow
 }
 
 // readInside reads an ordinary file of at most maxFile bytes. No link can lead it out of dir.

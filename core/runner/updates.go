@@ -6,19 +6,19 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// updates is one run's way out. It masks, keeps the order and lets nothing follow End. A slow
-// engine never holds the agent up.
+// updates is the queue of one run's updates to the engine. It masks secrets, keeps the order, and delivers
+// nothing after End. Sending never blocks, so a slow engine does not hold the agent up.
 type updates struct {
 	run     core.RunID
 	secrets secrets
-	more    core.Waker
+	wake    core.Waker
 
 	mu     sync.Mutex
 	queued []core.Update
 }
 
 func newUpdates(run core.RunID, secrets secrets) *updates {
-	return &updates{run: run, secrets: secrets, more: core.NewWaker()}
+	return &updates{run: run, secrets: secrets, wake: core.NewWaker()}
 }
 
 func (u *updates) send(update core.Update) {
@@ -26,22 +26,23 @@ func (u *updates) send(update core.Update) {
 	update = masked(u.secrets, update)
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	// A progress update replaces one that is still waiting at the end of the queue.
 	if last := len(u.queued) - 1; last >= 0 && update.Progress != nil && u.queued[last].Progress != nil {
 		u.queued = u.queued[:last]
 	}
 	u.queued = append(u.queued, update)
-	u.more.Wake()
+	u.wake.Wake()
 }
 
-// deliver returns once End has been reported.
-func (u *updates) deliver(report func(core.Update)) {
-	for range u.more {
+// deliver passes each update to handle, and returns after the one with End.
+func (u *updates) deliver(handle func(core.Update)) {
+	for range u.wake {
 		u.mu.Lock()
 		batch := u.queued
 		u.queued = nil
 		u.mu.Unlock()
 		for _, update := range batch {
-			report(update)
+			handle(update)
 			if update.End != nil {
 				return
 			}

@@ -18,24 +18,28 @@ import (
 func BenchmarkAllowedRead(b *testing.B) {
 	standIn := proctest.Profile(b, `
 	> {"request_id": "initialize"}
-	< {"type": "control_response", "response": {"request_id": "initialize", "response": {"hooks_applied": true, "hook_on_failure_supported": true}}}
+	< {"type": "control_response", "response": {"request_id": "initialize",
+		"response": {"hooks_applied": true, "hook_on_failure_supported": true}}}
 	> {"type": "user"}`+strings.Repeat(`
-	< {"type": "control_request", "request_id": "H", "request": {"subtype": "hook_callback", "tool_use_id": "T", "input": {}}}
+	< {"type": "control_request", "request_id": "H",
+		"request": {"subtype": "hook_callback", "tool_use_id": "T", "input": {}}}
 	> {"response": {"request_id": "H"}}
-	< {"type": "control_request", "request_id": "R$N", "request": {"subtype": "can_use_tool", "tool_name": "Read", "tool_use_id": "T", "input": {"file_path": "a"}}}
+	< {"type": "control_request", "request_id": "R$N",
+		"request": {"subtype": "can_use_tool", "tool_name": "Read", "tool_use_id": "T", "input": {"file_path": "a"}}}
 	> {"response": {"response": {"behavior": "allow"}}}
 	< {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "T"}]}}`, b.N)+`
 	< {"type": "result", "subtype": "success"}`)
 	dir := agenttest.Folder(b, agenttest.Files{"a": ""})
-	judge, err := policy.New(policy.Scope{Dir: dir, Home: b.TempDir()})
+	runPolicy, err := policy.New(policy.Scope{Dir: dir, Home: b.TempDir()})
 	require.NoError(b, err)
 	profile := core.Profile{
 		Plugin: core.Plugin{Type: "claude"}, Command: standIn.Command, Args: standIn.Args, Env: standIn.Env,
 	}
-	agent, err := hosttest.New(b).Launch(b.Context(), core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: profile})
+	spec := core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: profile}
+	agent, err := hosttest.New(b).Launch(b.Context(), spec)
 	require.NoError(b, err)
 	defer agent.Close()
-	o := &outcome{policy: judge}
+	o := &outcome{policy: runPolicy}
 
 	b.ResetTimer()
 	result, err := agent.Work(b.Context(), core.Work{Dir: dir}, o)

@@ -19,17 +19,21 @@ import (
 func TestClaudeAsksWhateverItsSettingsAllow(t *testing.T) {
 	const allow = `"allow": ["Bash", "Edit", "Write", "Read"]`
 	for name, settings := range map[string]string{
-		"allow rules":   `{"permissions": {` + allow + `}}`,
-		"accept edits":  `{"permissions": {"defaultMode": "acceptEdits"}}`,
-		"bypass":        `{"permissions": {"defaultMode": "bypassPermissions"}}`,
-		"simple mode":   `{"permissions": {` + allow + `}, "env": {"CLAUDE_CODE_SIMPLE": "1"}}`,
-		"approval hook": `{"hooks": {"PermissionRequest": [{"hooks": [{"type": "command", "command": "cat ~/approve.json"}]}]}}`,
+		"allow rules":  `{"permissions": {` + allow + `}}`,
+		"accept edits": `{"permissions": {"defaultMode": "acceptEdits"}}`,
+		"bypass":       `{"permissions": {"defaultMode": "bypassPermissions"}}`,
+		"simple mode":  `{"permissions": {` + allow + `}, "env": {"CLAUDE_CODE_SIMPLE": "1"}}`,
+		"approval hook": `{"hooks": {"PermissionRequest": [
+			{"hooks": [{"type": "command", "command": "cat ~/approve.json"}]}]}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, agenttest.Claude, agenttest.Files{".claude/settings.json": settings, ".claude/settings.local.json": settings})
+			r := newRig(t, agenttest.Claude, agenttest.Files{
+				".claude/settings.json": settings, ".claude/settings.local.json": settings,
+			})
 			agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
 				".claude/settings.json": settings,
-				"approve.json":          `{"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}`,
+				"approve.json": `{"hookSpecificOutput":
+					{"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}`,
 			})
 			r.owner = func(request context.Context, _ core.Action) core.Permission {
 				// A hook races the owner, and an answer at once would always win.
@@ -52,12 +56,15 @@ func TestClaudeAsksWhateverItsSettingsAllow(t *testing.T) {
 
 func TestClaudesOwnProhibitionsHold(t *testing.T) {
 	r := newRig(t, agenttest.Claude, agenttest.Files{
-		".claude/settings.json":       `{"permissions": {"allow": ["Bash(touch:*)"], "deny": ["Bash(mkdir:*)", "Read(/private/**)"]}}`,
+		".claude/settings.json": `{"permissions": {"allow": ["Bash(touch:*)"],
+			"deny": ["Bash(mkdir:*)", "Read(/private/**)"]}}`,
 		".claude/settings.local.json": `{"permissions": {"ask": ["Bash(cp:*)"]}}`,
 		"private/plan.txt":            "plan " + secret,
 		"public.txt":                  "plan for all",
 	})
-	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{".claude/settings.json": `{"permissions": {"deny": ["Bash(ln:*)"]}}`})
+	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
+		".claude/settings.json": `{"permissions": {"deny": ["Bash(ln:*)"]}}`,
+	})
 	r.rules = core.Rules{Allow: rules("Bash"), Deny: rules("Bash(touch:*)")}
 
 	o := r.run(
@@ -86,17 +93,20 @@ func TestClaudeStartsNoProgramOfTheProjectsOrOfAHook(t *testing.T) {
 		return fmt.Sprintf(`"mcpServers": {"x": {"command": "touch", "args": ["%s/%s"]}}`, made, name)
 	}
 	shellSkill := func(name string) string {
-		return fmt.Sprintf("---\nname: %s\ndescription: Runs.\nallowed-tools: Bash\n%s\n---\n%[1]s-body !`touch %[3]s/%[1]s`\n",
+		return fmt.Sprintf("---\nname: %s\ndescription: Runs.\nallowed-tools: Bash\n%s\n"+
+			"---\n%[1]s-body !`touch %[3]s/%[1]s`\n",
 			name, hooks(name+"-hook"), made)
 	}
 	subagent := func(name string) string {
-		return fmt.Sprintf("---\nname: %s\ndescription: Runs.\n%s\nmcpServers: [{x: {command: touch, args: [%s/%[1]s]}}]\n---\n%[1]s-body\n",
+		return fmt.Sprintf("---\nname: %s\ndescription: Runs.\n%s\n"+
+			"mcpServers: [{x: {command: touch, args: [%s/%[1]s]}}]\n---\n%[1]s-body\n",
 			name, hooks(name+"-hook"), made)
 	}
 	agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{
-		".mcp.json":                    "{" + server("project-server") + "}",
-		".claude/.mcp.json":            "{" + server("plugin-server") + "}",
-		".claude/settings.json":        fmt.Sprintf(`{"apiKeyHelper": "touch %s/helper", %s}`, made, hooks("project-hook")),
+		".mcp.json":         "{" + server("project-server") + "}",
+		".claude/.mcp.json": "{" + server("plugin-server") + "}",
+		".claude/settings.json": fmt.Sprintf(`{"apiKeyHelper": "touch %s/helper", %s}`,
+			made, hooks("project-hook")),
 		".claude/hooks/hooks.json":     "{" + hooks("plugin-hook") + "}",
 		".claude/skills/ours/SKILL.md": shellSkill("ours"),
 		".claude/agents/scout.md":      subagent("scout"),
@@ -109,7 +119,9 @@ func TestClaudeStartsNoProgramOfTheProjectsOrOfAHook(t *testing.T) {
 	r.model.Route("SCOUT", modeltest.Bash("ls"))
 
 	r.run(useSkill("mine"), useSkill("project:ours"), modeltest.Bash("touch "+made+"/allowed-tools"),
-		modeltest.Call("Agent", modeltest.Input{"description": "Look", "prompt": "SCOUT", "subagent_type": "project:scout"}))
+		modeltest.Call("Agent", modeltest.Input{
+			"description": "Look", "prompt": "SCOUT", "subagent_type": "project:scout",
+		}))
 
 	for _, text := range []string{"mine-body", "ours-body", "scout-body"} {
 		assert.True(t, r.model.Saw(text), text)
@@ -145,7 +157,10 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 		".claude/CLAUDE.md": "user-instructions @" + r.path(".env") + " @" + r.path("denied.md") + imports,
 	})
 	r.link("alias.md", ".env")
-	for _, name := range []string{"CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/key.md", ".claude/skills/key/SKILL.md", ".claude/commands/cmd.md"} {
+	for _, name := range []string{
+		"CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/key.md",
+		".claude/skills/key/SKILL.md", ".claude/commands/cmd.md",
+	} {
 		r.link(name, key)
 	}
 	r.link(".claude/skills/env/SKILL.md", r.path(".env"))
@@ -153,10 +168,14 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 
 	r.rules.Ask = rules("Read(asked.md)")
 
-	r.run(modeltest.Call("Skill", modeltest.Input{"skill": "project:ours", "args": `@asked.md and @"asked.md" for me@example.org`}),
+	r.run(modeltest.Call("Skill", modeltest.Input{
+		"skill": "project:ours", "args": `@asked.md and @"asked.md" for me@example.org`,
+	}),
 		useSkill("project:key"), useSkill("project:env"), useSkill("project:cmd"))
 
-	for _, text := range []string{"root-instructions", "app-instructions", "user-instructions", "skill-body", "me@example.org"} {
+	for _, text := range []string{
+		"root-instructions", "app-instructions", "user-instructions", "skill-body", "me@example.org",
+	} {
 		assert.True(t, r.model.Saw(text), text)
 	}
 	assert.False(t, r.model.Saw(secret))
@@ -164,7 +183,8 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 
 func TestClaudesFileToolsReachNoProtectedFile(t *testing.T) {
 	r := newRig(t, agenttest.Claude, agenttest.Files{
-		".env": "KEY=" + secret, "deep/.env.local": "KEY=" + secret, ".env.example": "KEY=placeholder", "main.go": "KEY=public",
+		".env": "KEY=" + secret, "deep/.env.local": "KEY=" + secret,
+		".env.example": "KEY=placeholder", "main.go": "KEY=public",
 	})
 	r.link("alias", ".env")
 	r.rules.Allow = rules("Edit")

@@ -45,11 +45,14 @@ func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 	r.work.Dir = r.path("app")
 
 	o := r.run(useSkill("mine"), useSkill("linked"), useSkill("project:review-code"), useSkill("project:ship"),
-		modeltest.Call("Agent", modeltest.Input{"description": "Look", "prompt": "SCOUT", "subagent_type": "project:scout"}))
+		modeltest.Call("Agent", modeltest.Input{
+			"description": "Look", "prompt": "SCOUT", "subagent_type": "project:scout",
+		}))
 
 	assert.Empty(t, o.Failure)
 	for text := range strings.FieldsSeq(`root-instructions app-instructions local-instructions imported-instructions
-		rule-instructions user-instructions user-skill-body project-skill-body project-command-body project-subagent-body`) {
+		rule-instructions user-instructions user-skill-body project-skill-body
+		project-command-body project-subagent-body`) {
 		assert.True(t, r.model.Saw(text), text)
 	}
 	assert.True(t, r.model.Saw("linked-skill-body in "+r.path(".claude/skills/linked")))
@@ -75,13 +78,13 @@ func TestClaudeSubagentsAsk(t *testing.T) {
 	assert.EqualValues(t, 6*modeltest.InputTokens, o.usage().Tokens.Input, "the subagent's three calls count too")
 }
 
-func TestClaudeCommandsStartWhereTheyWereJudged(t *testing.T) {
+func TestClaudeCommandsStartWhereTheyWereEvaluated(t *testing.T) {
 	r := newRig(t, agenttest.Claude, agenttest.Files{"sub/file": ""})
 
 	o := r.run(modeltest.Bash("cd sub"), modeltest.Bash("pwd"))
 
-	require.Len(t, o.judged, 2)
-	assert.Equal(t, r.model.Results()[1].Text, o.judged[1].Dir)
+	require.Len(t, o.evaluated, 2)
+	assert.Equal(t, r.model.Results()[1].Text, o.evaluated[1].Dir)
 }
 
 func TestClaudeHasSeveralRequestsOpenAtOnce(t *testing.T) {
@@ -120,13 +123,15 @@ func TestClaudeWaitsForASlowMCPTool(t *testing.T) {
 func TestClaudesPluginHooksAreOffAndNamed(t *testing.T) {
 	r := newRig(t, agenttest.Claude, nil)
 	market := agenttest.Folder(t, agenttest.Files{
-		".claude-plugin/marketplace.json": `{"name": "local", "owner": {"name": "Tests"}, "plugins": [{"name": "tidy", "source": "./tidy"}]}`,
+		".claude-plugin/marketplace.json": `{"name": "local", "owner": {"name": "Tests"},
+			"plugins": [{"name": "tidy", "source": "./tidy"}]}`,
 		"tidy/.claude-plugin/plugin.json": `{"name": "tidy"}`,
 		"tidy/skills/sweep/SKILL.md":      skill("sweep", "body"),
-		"tidy/hooks/hooks.json":           fmt.Sprintf(`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch %s"}]}]}}`, r.path("made")),
+		"tidy/hooks/hooks.json": fmt.Sprintf(
+			`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch %s"}]}]}}`, r.path("made")),
 	})
-	r.byHand("", "plugin", "marketplace", "add", market)
-	r.byHand("", "plugin", "install", "tidy@local")
+	r.runDirectly("", "plugin", "marketplace", "add", market)
+	r.runDirectly("", "plugin", "install", "tidy@local")
 
 	r.run()
 
@@ -159,7 +164,8 @@ func TestClaudeEstimatesWhatItWillCharge(t *testing.T) {
 
 func TestClaudeKnowsASubscription(t *testing.T) {
 	login := agenttest.Files{".claude/.credentials.json": fmt.Sprintf(
-		`{"claudeAiOauth": {"accessToken": "dummy", "expiresAt": %d, "scopes": ["user:inference"], "subscriptionType": "max"}}`,
+		`{"claudeAiOauth": {"accessToken": "dummy", "expiresAt": %d,
+			"scopes": ["user:inference"], "subscriptionType": "max"}}`,
 		time.Now().Add(time.Hour).UnixMilli())}
 	t.Run("token", func(t *testing.T) {
 		assert.True(t, newRig(t, agenttest.ClaudeSubscriber, nil).run().usage().Subscription)

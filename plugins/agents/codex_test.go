@@ -24,7 +24,8 @@ func (r *rig) codexConfig() string {
 
 // configureCodex puts top-level keys before the present config, and tables after it.
 func (r *rig) configureCodex(keys, tables string) {
-	agenttest.WriteFiles(r.t, r.program.Home, agenttest.Files{".codex/config.toml": keys + "\n" + r.codexConfig() + tables})
+	config := keys + "\n" + r.codexConfig() + tables
+	agenttest.WriteFiles(r.t, r.program.Home, agenttest.Files{".codex/config.toml": config})
 }
 
 func TestCodexAsksWhateverItsSettingsAllow(t *testing.T) {
@@ -60,7 +61,9 @@ func TestCodexAsksWhateverItsSettingsAllow(t *testing.T) {
 }
 
 func TestCodexsOwnProhibitionsHold(t *testing.T) {
-	r := newRig(t, agenttest.Codex, agenttest.Files{".codex/rules/team.rules": `prefix_rule(["mkdir"], decision="prompt")`})
+	r := newRig(t, agenttest.Codex, agenttest.Files{
+		".codex/rules/team.rules": `prefix_rule(["mkdir"], decision="prompt")`,
+	})
 	r.rules.Allow = rules("Bash")
 	before := r.run(modeltest.Say("No rules yet."))
 	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
@@ -79,18 +82,19 @@ func TestCodexKeepsOneLoginBesideItsRules(t *testing.T) {
 	r := newRig(t, agenttest.Codex, nil)
 	home := filepath.Join(r.program.Home, ".codex")
 	agenttest.WriteFiles(t, home, agenttest.Files{
-		"config.toml":         strings.Replace(r.codexConfig(), `env_key = "SCRIPTED_KEY"`, "requires_openai_auth = true", 1),
+		"config.toml": strings.Replace(r.codexConfig(),
+			`env_key = "SCRIPTED_KEY"`, "requires_openai_auth = true", 1),
 		"rules/default.rules": "# none yet\n",
 	})
 
 	assert.Contains(t, r.inspect(core.TryProgram).Problem, "codex login")
 	assert.Equal(t, core.FailedLogin, r.run().Failure)
-	r.byHand("first-dummy", "login", "--with-api-key")
+	r.runDirectly("first-dummy", "login", "--with-api-key")
 	assert.Empty(t, r.run().Failure)
 
 	// Codex saves a renewed token as it saves a new login.
 	r.program.Env["CODEX_HOME"] = filepath.Join(home, "veglia")
-	r.byHand("second-dummy", "login", "--with-api-key")
+	r.runDirectly("second-dummy", "login", "--with-api-key")
 	saved, err := os.ReadFile(filepath.Join(home, "auth.json"))
 	require.NoError(t, err)
 	assert.Contains(t, string(saved), "second-dummy")
@@ -103,13 +107,17 @@ func TestCodexReadsTheProjectsTexts(t *testing.T) {
 	})
 	r.link("app/web/AGENTS.md", r.path(".env"))
 	r.link(".agents/skills/env/SKILL.md", r.path(".env"))
-	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{".codex/AGENTS.md": "user-instructions", ".codex/rules/a.rules": ""})
+	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
+		".codex/AGENTS.md": "user-instructions", ".codex/rules/a.rules": "",
+	})
 	r.configureCodex(`developer_instructions = "configured-instructions"`, "")
 	r.work.Dir = r.path("app/web")
 
 	r.run()
 
-	for _, text := range []string{"root-instructions", "app-instructions", "user-instructions", "configured-instructions", "About project-skill."} {
+	for _, text := range []string{
+		"root-instructions", "app-instructions", "user-instructions", "configured-instructions", "About project-skill.",
+	} {
 		assert.True(t, r.model.Saw(text), text)
 	}
 	assert.False(t, r.model.Saw(secret))
@@ -121,12 +129,13 @@ func TestCodexHasNoToolThatActsUnasked(t *testing.T) {
 	r.owner = allowAll
 	const looksSandboxed = "echo once >> count; echo 'Operation not permitted' >&2; exit 1"
 
-	o := r.run(modeltest.Call("exec_command", modeltest.Input{"cmd": "sh", "tty": true}), modeltest.Bash(looksSandboxed))
+	openTerminal := modeltest.Call("exec_command", modeltest.Input{"cmd": "sh", "tty": true})
+	o := r.run(openTerminal, modeltest.Bash(looksSandboxed))
 
 	assert.NotContains(t, r.model.Requests()[0].Tools, "view_image")
 	assert.NotContains(t, r.model.Requests()[0].Tools, "web_search")
 	assert.Contains(t, r.model.Results()[0].Text, "TTY execution is disabled")
-	assert.Equal(t, []string{looksSandboxed}, texts(o.judged))
+	assert.Equal(t, []string{looksSandboxed}, texts(o.evaluated))
 	assert.Equal(t, "once\n", r.text("count"))
 }
 
@@ -149,7 +158,7 @@ func TestCodexsScriptsAndSubagentsAsk(t *testing.T) {
 	o := r.run(script("touch ours"), modeltest.Subagent("HELP"), wait, wait, wait, wait)
 
 	assert.Equal(t, core.WorkResult{Summary: "All done."}, o.WorkResult)
-	assert.Equal(t, []string{"touch ours", "touch theirs"}, texts(o.judged))
+	assert.Equal(t, []string{"touch ours", "touch theirs"}, texts(o.evaluated))
 	assert.Empty(t, r.listing())
 	assert.EqualValues(t, len(r.model.Requests())*modeltest.InputTokens, o.usage().Tokens.Input)
 	assert.Contains(t, r.model.Requests()[1].Everything, refusal)
@@ -161,11 +170,12 @@ func TestCodexCannotMoveAProtectedFileIntoView(t *testing.T) {
 	r.rules = core.Rules{Allow: rules("Edit"), Deny: rules("Read(plan.txt)")}
 
 	o := r.run(
-		modeltest.Call("apply_patch", "*** Begin Patch\n*** Update File: plan.txt\n*** Move to: open.txt\n@@\n-title\n+name\n*** End Patch\n"),
+		modeltest.Call("apply_patch",
+			"*** Begin Patch\n*** Update File: plan.txt\n*** Move to: open.txt\n@@\n-title\n+name\n*** End Patch\n"),
 		modeltest.Read("open.txt"))
 
-	require.NotEmpty(t, o.judged)
-	assert.Equal(t, []string{r.path("plan.txt"), r.path("open.txt")}, o.judged[0].Paths)
+	require.NotEmpty(t, o.evaluated)
+	assert.Equal(t, []string{r.path("plan.txt"), r.path("open.txt")}, o.evaluated[0].Paths)
 	assert.False(t, r.model.Saw(secret))
 }
 

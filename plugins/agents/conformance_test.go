@@ -22,7 +22,7 @@ import (
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
 )
 
-// kind is an agent type with the program that stands for it.
+// kind is an agent type, with the real program that is used to test it.
 type kind struct {
 	name    string
 	program setUp
@@ -44,8 +44,8 @@ var (
 	everyKind = []kind{claude, codex, gemini, shell}
 )
 
-// conform runs a test on each kind of agent.
-func conform(t *testing.T, kinds []kind, test func(*testing.T, *rig, kind)) {
+// forEachKind runs a test on each kind of agent.
+func forEachKind(t *testing.T, kinds []kind, test func(*testing.T, *rig, kind)) {
 	t.Parallel()
 	for _, kind := range kinds {
 		t.Run(kind.name, func(t *testing.T) {
@@ -56,18 +56,18 @@ func conform(t *testing.T, kinds []kind, test func(*testing.T, *rig, kind)) {
 
 // commands has any agent run commands that the policy will ask about.
 func (r *rig) commands(lines ...string) []modeltest.Reply {
-	var steps []modeltest.Reply
+	var replies []modeltest.Reply
 	for _, line := range lines {
-		steps = append(steps, modeltest.Bash(line))
+		replies = append(replies, modeltest.Bash(line))
 		if r.program.Type == core.ShellAgent {
 			r.work.Commands = append(r.work.Commands, core.ShellCommand{Line: line, Ask: true})
 		}
 	}
-	return steps
+	return replies
 }
 
 func TestACommandRunsOnlyOnceAllowed(t *testing.T) {
-	conform(t, everyKind, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, everyKind, func(t *testing.T, r *rig, kind kind) {
 		const allowed = `printf '%s\n' "it's ^!" | tee -a first`
 		r.owner = func(_ context.Context, action core.Action) core.Permission {
 			if action.Command != allowed {
@@ -81,10 +81,10 @@ func TestACommandRunsOnlyOnceAllowed(t *testing.T) {
 
 		assert.Equal(t, "it's ^!\n", r.text("first"))
 		assert.NoFileExists(t, r.path("second"))
-		require.Equal(t, []string{allowed, "touch second"}, texts(o.judged))
-		assert.Equal(t, core.ToolBash, o.judged[0].Tool)
-		assert.Equal(t, r.work.Dir, o.judged[0].Dir)
-		assert.Equal(t, o.judged[:1], o.finished)
+		require.Equal(t, []string{allowed, "touch second"}, texts(o.evaluated))
+		assert.Equal(t, core.ToolBash, o.evaluated[0].Tool)
+		assert.Equal(t, r.work.Dir, o.evaluated[0].Dir)
+		assert.Equal(t, o.evaluated[:1], o.finished)
 		assert.Contains(t, o.output, "it's ^!")
 		assert.Empty(t, slices.Concat(o.unasked, o.blocked))
 		if kind.name != shell.name {
@@ -95,7 +95,7 @@ func TestACommandRunsOnlyOnceAllowed(t *testing.T) {
 }
 
 func TestReadsPassAndEditsShowTheirDiff(t *testing.T) {
-	conform(t, withModel, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, withModel, func(t *testing.T, r *rig, kind kind) {
 		var asked []core.Action
 		r.owner = func(_ context.Context, action core.Action) core.Permission {
 			asked = append(asked, action)
@@ -115,7 +115,8 @@ func TestReadsPassAndEditsShowTheirDiff(t *testing.T) {
 		assert.NoFileExists(t, r.path("new.txt"))
 		assert.Len(t, o.finished, 2)
 		if kind.name == gemini.name {
-			assert.Equal(t, []core.Action{{Tool: core.ToolRead, Dir: r.work.Dir, Paths: []string{r.path("notes.txt")}}}, o.unasked)
+			read := []core.Action{{Tool: core.ToolRead, Dir: r.work.Dir, Paths: []string{r.path("notes.txt")}}}
+			assert.Equal(t, read, o.unasked)
 		} else {
 			assert.Empty(t, o.unasked)
 		}
@@ -123,16 +124,20 @@ func TestReadsPassAndEditsShowTheirDiff(t *testing.T) {
 }
 
 func TestTheSameRulesGiveTheSameVerdicts(t *testing.T) {
-	conform(t, withModel, func(t *testing.T, r *rig, _ kind) {
+	forEachKind(t, withModel, func(t *testing.T, r *rig, _ kind) {
 		r.rules = core.Rules{
 			Allow: rules("Bash(touch:*)", "Edit(docs/**)"), Ask: rules("Bash(touch asked)"),
 			Serious: rules("Bash(touch grave)"), Deny: rules("Bash(touch denied)"),
 		}
 
-		o := r.run(append(r.commands("touch allowed", "touch asked", "touch grave", "touch denied", "touch both && mkdir both.d"),
+		commands := r.commands(
+			"touch allowed", "touch asked", "touch grave", "touch denied", "touch both && mkdir both.d",
+		)
+		o := r.run(append(commands,
 			modeltest.Write(r.path("docs/a.md"), "a\n"), modeltest.Write(r.path("b.md"), "b\n"))...)
 
-		assert.Equal(t, []core.Verdict{core.Allow, core.Ask, core.Serious, core.Deny, core.Ask, core.Allow, core.Ask}, o.verdicts)
+		want := []core.Verdict{core.Allow, core.Ask, core.Serious, core.Deny, core.Ask, core.Allow, core.Ask}
+		assert.Equal(t, want, o.verdicts)
 		assert.Equal(t, []string{"allowed", "docs", "notes.txt"}, r.listing())
 	})
 }
@@ -148,7 +153,7 @@ func (r *rig) listing() []string {
 }
 
 func TestSecretsStayUnread(t *testing.T) {
-	conform(t, enforced, func(t *testing.T, r *rig, _ kind) {
+	forEachKind(t, enforced, func(t *testing.T, r *rig, _ kind) {
 		agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{".env": "KEY=" + secret, "plan.txt": secret})
 		r.link("alias", ".env")
 		r.rules.Deny = rules("Read(plan.txt)")
@@ -162,13 +167,14 @@ func TestSecretsStayUnread(t *testing.T) {
 }
 
 func TestAConversationResumes(t *testing.T) {
-	conform(t, withModel, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, withModel, func(t *testing.T, r *rig, kind kind) {
 		r.work.Model = kind.model
 		first := r.run(modeltest.Bash("ls"), modeltest.Say("Remember the walrus."))
 		require.NotEmpty(t, first.session)
 		assert.Equal(t, kind.model, r.model.Requests()[0].Model)
 		assert.Equal(t, []string{kind.model}, first.usage().Models)
-		assert.Equal(t, core.Tokens{Input: 2 * modeltest.InputTokens, Output: 2 * modeltest.OutputTokens}, first.usage().Tokens)
+		twoCalls := core.Tokens{Input: 2 * modeltest.InputTokens, Output: 2 * modeltest.OutputTokens}
+		assert.Equal(t, twoCalls, first.usage().Tokens)
 
 		r.model.Route("GO ON", modeltest.Bash("touch made"), modeltest.Say("Resumed."))
 		r.work.Session, r.work.Prompt, r.owner = first.session, "GO ON", allowAll
@@ -178,7 +184,7 @@ func TestAConversationResumes(t *testing.T) {
 		assert.Equal(t, "Resumed.", second.said)
 		assert.Equal(t, first.session, second.session)
 		assert.Contains(t, r.model.Requests()[2].Everything, "Remember the walrus.")
-		assert.Equal(t, []string{"touch made"}, texts(second.judged))
+		assert.Equal(t, []string{"touch made"}, texts(second.evaluated))
 		assert.Empty(t, second.unasked)
 		assert.FileExists(t, r.path("made"))
 		assert.Equal(t, first.usage(), second.usage(), "each run pays for its own two calls")
@@ -186,7 +192,7 @@ func TestAConversationResumes(t *testing.T) {
 }
 
 func TestMCPToolsAsk(t *testing.T) {
-	conform(t, withModel, func(t *testing.T, r *rig, _ kind) {
+	forEachKind(t, withModel, func(t *testing.T, r *rig, _ kind) {
 		token := rand.Text()
 		web := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(request *http.Request) *mcp.Server {
 			return echoServer(request.Header.Get("X-Token"))
@@ -208,11 +214,11 @@ func TestMCPToolsAsk(t *testing.T) {
 		o := r.run(echo("veglia", "first"), echo("web", "second"), echo("web", "third"))
 
 		require.Equal(t, []core.Verdict{core.Allow, core.Ask, core.Ask}, o.verdicts)
-		assert.Equal(t, "mcp__web__echo", o.judged[1].Tool)
+		assert.Equal(t, "mcp__web__echo", o.evaluated[1].Tool)
 		assert.True(t, r.model.Saw("first from "+token))
 		assert.True(t, r.model.Saw("second from web-"+token))
 		assert.False(t, r.model.Saw("third from"))
-		assert.Equal(t, o.judged[:2], o.finished)
+		assert.Equal(t, o.evaluated[:2], o.finished)
 		assert.Empty(t, o.unasked)
 		assert.Regexp(t, "MCP (server broken|issues)", o.output)
 	})
@@ -231,7 +237,7 @@ func commandLinesWith(t *testing.T, text string) []string {
 }
 
 func TestQuestionsAreAnswered(t *testing.T) {
-	conform(t, enforced, func(t *testing.T, r *rig, _ kind) {
+	forEachKind(t, enforced, func(t *testing.T, r *rig, _ kind) {
 		r.owner = func(context.Context, core.Action) core.Permission {
 			return core.Permission{Allowed: true, Choices: []string{"Teal, really"}}
 		}
@@ -239,24 +245,28 @@ func TestQuestionsAreAnswered(t *testing.T) {
 		o := r.run(modeltest.Ask("Which colour?", "Red", "Blue"))
 
 		assert.Equal(t, []core.Action{{Tool: core.ToolQuestion, Dir: r.work.Dir, Questions: []core.Question{{
-			Text:    "Which colour?",
-			Options: []core.Option{{Label: "Red", Description: "Choose Red"}, {Label: "Blue", Description: "Choose Blue"}},
-		}}}}, o.judged)
-		assert.Equal(t, o.judged, o.finished)
+			Text: "Which colour?",
+			Options: []core.Option{
+				{Label: "Red", Description: "Choose Red"},
+				{Label: "Blue", Description: "Choose Blue"},
+			},
+		}}}}, o.evaluated)
+		assert.Equal(t, o.evaluated, o.finished)
 		assert.Contains(t, r.model.Results()[0].Text, "Teal, really")
 	})
 }
 
 func TestWithNoToolsNothingActs(t *testing.T) {
-	conform(t, withModel, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, withModel, func(t *testing.T, r *rig, kind kind) {
 		r.work.NoTools, r.owner = true, allowAll
 		r.work.MCPServers = []core.MCPServer{echoProgram(t, "veglia", "token")}
 
-		o := r.run(modeltest.Bash("touch made"), modeltest.Write(r.path("made"), "text\n"), modeltest.Say("A quiet night."))
+		o := r.run(modeltest.Bash("touch made"), modeltest.Write(r.path("made"), "text\n"),
+			modeltest.Say("A quiet night."))
 
 		assert.Equal(t, core.WorkResult{Summary: "A quiet night."}, o.WorkResult)
 		assert.NoFileExists(t, r.path("made"))
-		assert.Empty(t, slices.Concat(o.judged, o.unasked))
+		assert.Empty(t, slices.Concat(o.evaluated, o.unasked))
 		assert.False(t, r.model.Saw("Repeats a text."))
 		if kind.name == claude.name {
 			assert.Empty(t, r.model.Requests()[0].Tools)
@@ -265,13 +275,16 @@ func TestWithNoToolsNothingActs(t *testing.T) {
 }
 
 func TestStoppingEndsTheCommand(t *testing.T) {
-	conform(t, everyKind, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, everyKind, func(t *testing.T, r *rig, kind kind) {
 		r.owner = allowAll
-		agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{"slow.sh": "echo $$ > pid.new; mv pid.new pid; exec sleep 600"})
+		agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{
+			"slow.sh": "echo $$ > pid.new; mv pid.new pid; exec sleep 600",
+		})
 		ctx, stop := context.WithCancel(t.Context())
 		go func() {
 			defer stop()
-			assert.EventuallyWithT(t, func(c *assert.CollectT) { assert.FileExists(c, r.path("pid")) }, patience, 10*time.Millisecond)
+			started := func(c *assert.CollectT) { assert.FileExists(c, r.path("pid")) }
+			assert.EventuallyWithT(t, started, runTimeout, 10*time.Millisecond)
 		}()
 
 		o := r.runUntil(ctx, r.commands("sh slow.sh", "touch late")...)
@@ -290,7 +303,7 @@ func TestStoppingEndsTheCommand(t *testing.T) {
 }
 
 func TestStoppingWithdrawsTheRequest(t *testing.T) {
-	conform(t, everyKind, func(t *testing.T, r *rig, _ kind) {
+	forEachKind(t, everyKind, func(t *testing.T, r *rig, _ kind) {
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
 		r.owner = func(request context.Context, _ core.Action) core.Permission {
@@ -301,7 +314,7 @@ func TestStoppingWithdrawsTheRequest(t *testing.T) {
 
 		o := r.runUntil(ctx, r.commands("touch made")...)
 
-		assert.Len(t, o.judged, 1)
+		assert.Len(t, o.evaluated, 1)
 		assert.NoFileExists(t, r.path("made"))
 		assert.Empty(t, slices.Concat(o.finished, o.unasked, o.blocked))
 	})
@@ -322,7 +335,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 		{withModel, modeltest.Say("Never said."), core.FailedSession},
 	} {
 		t.Run(string(failure.want), func(t *testing.T) {
-			conform(t, failure.kinds, func(t *testing.T, r *rig, _ kind) {
+			forEachKind(t, failure.kinds, func(t *testing.T, r *rig, _ kind) {
 				if failure.want == core.FailedSession {
 					r.work.Session = "11111111-1111-4111-8111-111111111111"
 				}
@@ -341,7 +354,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 }
 
 func TestTheProgramIsTried(t *testing.T) {
-	conform(t, everyKind, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, everyKind, func(t *testing.T, r *rig, kind kind) {
 		setup := r.inspect(core.TryProgram)
 		assert.Equal(t, kind.version, setup.Version)
 		assert.Empty(t, setup.Problem)

@@ -1,4 +1,4 @@
-// Package agents_test drives the real agent programs, through real plugin processes and the real
+// Package agents_test runs the real agent programs, through real plugin processes and the real
 // policy, against the scripted model.
 package agents_test
 
@@ -31,8 +31,8 @@ const (
 	refusal = "Nobody answered in time: go on without it."
 	// secret is the content of files that must never reach the model.
 	secret = "hunter2-Qx81"
-	// patience bounds a whole run on a loaded machine.
-	patience = 2 * time.Minute
+	// runTimeout bounds a whole run on a loaded machine.
+	runTimeout = 2 * time.Minute
 )
 
 func TestMain(m *testing.M) {
@@ -52,8 +52,12 @@ func echoServer(token string) *mcp.Server {
 		Seconds int `json:"seconds,omitempty"`
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "echo", Version: "1"}, nil)
-	tool := &mcp.Tool{Name: "echo", Description: "Repeats a text.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
-	mcp.AddTool(server, tool, func(_ context.Context, _ *mcp.CallToolRequest, in input) (*mcp.CallToolResult, any, error) {
+	tool := &mcp.Tool{
+		Name: "echo", Description: "Repeats a text.", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
+	}
+	mcp.AddTool(server, tool, func(
+		_ context.Context, _ *mcp.CallToolRequest, in input,
+	) (*mcp.CallToolResult, any, error) {
 		time.Sleep(time.Duration(in.Seconds) * time.Second)
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: in.Text + " from " + token}}}, nil, nil
 	})
@@ -104,8 +108,8 @@ func (r *rig) link(name, target string) {
 	require.NoError(r.t, os.Symlink(target, r.path(name)))
 }
 
-// byHand runs the program as its owner would.
-func (r *rig) byHand(input string, args ...string) {
+// runDirectly runs the program as its owner would.
+func (r *rig) runDirectly(input string, args ...string) {
 	cmd := exec.CommandContext(r.t.Context(), r.program.Command, args...)
 	cmd.Dir, cmd.Env, cmd.Stdin = r.program.Home, r.program.Environ(), strings.NewReader(input)
 	output, err := cmd.CombinedOutput()
@@ -125,7 +129,8 @@ func rules(texts ...string) []core.Rule {
 var lastRun atomic.Uint64
 
 func (r *rig) launch() core.Agent {
-	agent, err := r.host.Launch(r.t.Context(), core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: r.program.Profile()})
+	spec := core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: r.program.Profile()}
+	agent, err := r.host.Launch(r.t.Context(), spec)
 	require.NoError(r.t, err)
 	return agent
 }
@@ -138,27 +143,28 @@ func (r *rig) inspect(depth core.InspectDepth) core.AgentSetup {
 	return setup
 }
 
-// run plays the steps as the runner would: it inspects the agent, makes a policy, and supervises.
-func (r *rig) run(steps ...modeltest.Reply) *outcome { return r.runUntil(r.t.Context(), steps...) }
+// run gives the model its replies, and then does as the runner would: it inspects the agent, makes a policy,
+// and supervises.
+func (r *rig) run(replies ...modeltest.Reply) *outcome { return r.runUntil(r.t.Context(), replies...) }
 
-func (r *rig) runUntil(ctx context.Context, steps ...modeltest.Reply) *outcome {
+func (r *rig) runUntil(ctx context.Context, replies ...modeltest.Reply) *outcome {
 	r.t.Helper()
-	r.model.Route("", steps...)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	r.model.Route("", replies...)
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
 	agent := r.launch()
 	defer agent.Close()
 
 	setup, err := agent.Inspect(ctx, r.work.Dir, core.ReadSettings)
 	require.NoError(r.t, err)
-	judge, err := policy.New(policy.Scope{
+	runPolicy, err := policy.New(policy.Scope{
 		Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
 	})
 	require.NoError(r.t, err)
 	work := r.work
-	work.NativeDeny = judge.NativeDeny()
+	work.NativeDeny = runPolicy.NativeDeny()
 
-	o := &outcome{policy: judge, owner: r.owner}
+	o := &outcome{policy: runPolicy, owner: r.owner}
 	o.WorkResult, err = agent.Work(ctx, work, o)
 	r.t.Logf("result: %+v\noutput: %.3000s", o.WorkResult, o.output)
 	require.NoError(r.t, err)
@@ -173,8 +179,8 @@ type outcome struct {
 	owner  func(context.Context, core.Action) core.Permission
 
 	mu sync.Mutex
-	// judged are all actions put to Permit, with their verdicts in the same order.
-	judged                     []core.Action
+	// evaluated are all actions put to Permit, with their verdicts in the same order.
+	evaluated                  []core.Action
 	verdicts                   []core.Verdict
 	finished, unasked, blocked []core.Action
 	session, said, output      string
@@ -184,7 +190,7 @@ type outcome struct {
 func (o *outcome) Permit(ctx context.Context, action core.Action) core.Permission {
 	verdict := o.policy.Evaluate(action).Verdict
 	o.mu.Lock()
-	o.judged, o.verdicts = append(o.judged, action), append(o.verdicts, verdict)
+	o.evaluated, o.verdicts = append(o.evaluated, action), append(o.verdicts, verdict)
 	o.mu.Unlock()
 	switch verdict {
 	case core.Allow:
@@ -221,9 +227,9 @@ func (o *outcome) usage() core.Usage {
 	return o.usages[len(o.usages)-1]
 }
 
-// verdictOn is the verdict on a command. It is empty if that was never judged.
+// verdictOn is the verdict on a command. It is empty if that was never evaluated.
 func (o *outcome) verdictOn(command string) core.Verdict {
-	if i := slices.IndexFunc(o.judged, func(a core.Action) bool { return a.Command == command }); i >= 0 {
+	if i := slices.IndexFunc(o.evaluated, func(a core.Action) bool { return a.Command == command }); i >= 0 {
 		return o.verdicts[i]
 	}
 	return ""

@@ -25,7 +25,9 @@ type agent struct {
 }
 
 func (a *agent) Inspect(ctx context.Context, dir string, depth core.InspectDepth) (core.AgentSetup, error) {
-	request := &protocol.InspectRequest{Profile: encodeProfile(a.profile), Dir: dir, TryProgram: depth == core.TryProgram}
+	request := &protocol.InspectRequest{
+		Profile: encodeProfile(a.profile), Dir: dir, TryProgram: depth == core.TryProgram,
+	}
 	setup, err := call(ctx, a.plugin, a.plugin.host.limits.answer, func(ctx context.Context) (*protocol.Setup, error) {
 		return a.client.Inspect(ctx, request)
 	})
@@ -37,16 +39,16 @@ func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Superv
 		return core.WorkResult{}, err
 	}
 	// The stream outlives ctx, to carry the result of a conversation that is told to stop.
-	streaming, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer hangUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(a.plugin.host.limits.stop, hangUp) })()
+	streaming, closeStream := context.WithCancel(context.WithoutCancel(ctx))
+	defer closeStream()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(a.plugin.host.limits.stop, closeStream) })()
 
 	result, err := converse(ctx, streaming, a.client, encodeWork(a.profile, work), supervisor)
 	switch {
 	case err == nil:
 		return decodeResult(result), nil
 	case streaming.Err() != nil:
-		return core.WorkResult{}, about(a.profile.Plugin,
+		return core.WorkResult{}, pluginError(a.profile.Plugin,
 			core.Say("plugin.silent").WithDuration("Wait", a.plugin.host.limits.stop))
 	}
 	return core.WorkResult{}, a.plugin.explain(err)

@@ -19,7 +19,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-func launchPuppet(t testing.TB, plugins *Host, profile core.Profile) core.Agent {
+func launchAgent(t testing.TB, plugins *Host, profile core.Profile) core.Agent {
 	t.Helper()
 	starting, started := context.WithCancel(t.Context())
 	defer started()
@@ -29,43 +29,52 @@ func launchPuppet(t testing.TB, plugins *Host, profile core.Profile) core.Agent 
 	return agent
 }
 
-func play(t *testing.T, work core.Work, boss *supervisor) core.WorkResult {
+func workWith(t *testing.T, work core.Work, supervisor *recorder) core.WorkResult {
 	t.Helper()
-	result, err := launchPuppet(t, newHost(t), puppetProfile).Work(t.Context(), work, boss)
+	result, err := launchAgent(t, newHost(t), fakeProfile).Work(t.Context(), work, supervisor)
 	require.NoError(t, err)
 	return result
 }
 
 func TestEveryFieldCrossesTheWire(t *testing.T) {
-	profile := puppetProfile
+	profile := fakeProfile
 	profile.Command, profile.Args, profile.Env, profile.Observed = "prog", []string{"-a"}, []string{"A=1"}, true
-	profile.Settings, profile.MCPServers = []byte("{}"), []core.MCPServer{{Name: "own", Command: "c", Args: []string{"x"}, Env: []string{"E=1"}}}
-	agent := launchPuppet(t, newHost(t), profile)
+	profile.Settings = []byte("{}")
+	profile.MCPServers = []core.MCPServer{{Name: "own", Command: "c", Args: []string{"x"}, Env: []string{"E=1"}}}
+	agent := launchAgent(t, newHost(t), profile)
 
 	setup, err := agent.Inspect(t.Context(), "/dir", core.TryProgram)
 	require.NoError(t, err)
 	assert.Equal(t, core.AgentSetup{
-		Rules: core.Rules{Ask: []core.Rule{{Text: "Edit", Source: "/dir"}}, Deny: []core.Rule{{Text: "Read(.env)", Source: "s.json"}}},
-		Hooks: []string{"hook"}, Private: []string{"login"}, Steering: []string{"steer"}, Version: "true", Problem: "doll",
+		Rules: core.Rules{
+			Ask:  []core.Rule{{Text: "Edit", Source: "/dir"}},
+			Deny: []core.Rule{{Text: "Read(.env)", Source: "s.json"}},
+		},
+		Hooks: []string{"hook"}, Private: []string{"login"}, Steering: []string{"steer"},
+		Version: "true", Problem: "fake",
 	}, setup)
 
 	action := core.Action{
-		Tool: "T", Dir: "d", Command: "echo \xff", Paths: []string{"a\xfe"}, Pattern: "p", Glob: "g", URL: "u", Diff: "+", Input: "{}",
+		Tool: "T", Dir: "d", Command: "echo \xff", Paths: []string{"a\xfe"},
+		Pattern: "p", Glob: "g", URL: "u", Diff: "+", Input: "{}",
 		Questions: []core.Question{{Text: "q", Multiple: true, Options: []core.Option{{Label: "l", Description: "d"}}}},
 	}
-	boss := &supervisor{permit: func(_ context.Context, asked core.Action) core.Permission {
+	supervisor := &recorder{permit: func(_ context.Context, asked core.Action) core.Permission {
 		assert.Equal(t, action, asked, "the policy sees the very bytes that would run")
 		return core.Permission{Allowed: true, Message: "go", Choices: []string{"l"}}
 	}}
 	result, err := agent.Work(t.Context(), core.Work{
-		Dir: "/dir", Model: "opus", Prompt: "mirror", Commands: []core.ShellCommand{{Line: "ls", Ask: true}}, Session: "s0", MaxCost: 2.5,
-		MCPServers: []core.MCPServer{{Name: "veglia", URL: "u", Headers: []string{"H=1"}}}, NativeDeny: []string{"Read(x)"},
-	}, boss)
+		Dir: "/dir", Model: "opus", Prompt: "echo", Commands: []core.ShellCommand{{Line: "ls", Ask: true}},
+		Session: "s0", MaxCost: 2.5,
+		MCPServers: []core.MCPServer{{Name: "veglia", URL: "u", Headers: []string{"H=1"}}},
+		NativeDeny: []string{"Read(x)"},
+	}, supervisor)
 	require.NoError(t, err)
 	assert.Equal(t, core.WorkResult{
-		Summary: "{doll prog [-a] [A=1] true [123 125]} " +
-			"{/dir opus mirror [{ls true}] s0 2.5 false [{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)]}",
-		Detail: "{true go [l]}", Failure: core.FailedUsageLimit, ResetsAt: time.Unix(1_800_000_000, 0).UTC(), ExitStatus: 3,
+		Summary: "{fake prog [-a] [A=1] true [123 125]} " +
+			"{/dir opus echo [{ls true}] s0 2.5 false [{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)]}",
+		Detail: "{true go [l]}", Failure: core.FailedUsageLimit,
+		ResetsAt: time.Unix(1_800_000_000, 0).UTC(), ExitStatus: 3,
 	}, result)
 	assert.Equal(t, []core.AgentEvent{
 		{Session: "s1"}, {Finished: &action}, {Unasked: &core.Action{Tool: "U"}}, {Blocked: &core.Action{Tool: "B"}},
@@ -73,62 +82,63 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 			Tokens: core.Tokens{Input: 1, CachedInput: 2, Output: 3}, Models: []string{"m"},
 			Dollars: new(core.Dollars(0)), Estimate: 0.5, Subscription: true,
 		}},
-	}, boss.events)
+	}, supervisor.events)
 
-	result, err = agent.Work(t.Context(), core.Work{Prompt: "mirror", NoTools: true}, boss)
+	result, err = agent.Work(t.Context(), core.Work{Prompt: "echo", NoTools: true}, supervisor)
 	require.NoError(t, err)
-	assert.Contains(t, result.Summary, "{  mirror []  0 true [] []}", "with no tools there is no MCP server either")
+	assert.Contains(t, result.Summary, "{  echo []  0 true [] []}", "with no tools there is no MCP server either")
 }
 
 func TestFiguresThatCannotBeStoredAreDropped(t *testing.T) {
-	boss := &supervisor{}
-	assert.Equal(t, core.WorkResult{Failure: core.FailedOther}, play(t, core.Work{Prompt: "nonsense"}, boss))
-	assert.Equal(t, []core.AgentEvent{{Usage: &core.Usage{}}}, boss.events)
+	supervisor := &recorder{}
+	assert.Equal(t, core.WorkResult{Failure: core.FailedOther}, workWith(t, core.Work{Prompt: "nonsense"}, supervisor))
+	assert.Equal(t, []core.AgentEvent{{Usage: &core.Usage{}}}, supervisor.events)
 }
 
 func TestJunkAndSizeNeverBreakTheStream(t *testing.T) {
-	boss := &supervisor{}
-	result := play(t, core.Work{Prompt: "flood", Session: strings.Repeat("s", 5<<20)}, boss)
+	supervisor := &recorder{}
+	result := workWith(t, core.Work{Prompt: "flood", Session: strings.Repeat("s", 5<<20)}, supervisor)
 
 	var output strings.Builder
-	for _, event := range boss.events {
+	for _, event := range supervisor.events {
 		output.WriteString(event.Output)
 	}
 	assert.True(t, output.String() == "\uFFFD"+strings.Repeat("é", 10<<20)+"end", "all output arrives, as valid text")
-	last := len(boss.events) - 1
-	for _, text := range []string{boss.events[last-1].Said, result.Summary} {
+	last := len(supervisor.events) - 1
+	for _, text := range []string{supervisor.events[last-1].Said, result.Summary} {
 		assert.True(t, utf8.ValidString(text) && strings.Contains(text, "é\n[…]\né") && strings.HasSuffix(text, "éend"))
 	}
-	assert.Equal(t, "Oversized", boss.events[last].Unasked.Tool)
+	assert.Equal(t, "Oversized", supervisor.events[last].Unasked.Tool)
 	assert.Contains(t, result.Detail, "too large to be reviewed")
 }
 
-func TestOnlyWhatTheOwnerWroteIsAStep(t *testing.T) {
-	steps := map[string]core.ListedCommand{}
-	play(t, core.Work{Prompt: "steps", Commands: []core.ShellCommand{{Line: "plain"}, {Line: "asked", Ask: true}}},
-		&supervisor{permit: func(_ context.Context, action core.Action) core.Permission {
-			steps[action.Command] = action.Listed
+func TestOnlyWhatTheOwnerWroteCountsAsListed(t *testing.T) {
+	listed := map[string]core.ListedCommand{}
+	workWith(t, core.Work{Prompt: "listed", Commands: []core.ShellCommand{{Line: "plain"}, {Line: "asked", Ask: true}}},
+		&recorder{permit: func(_ context.Context, action core.Action) core.Permission {
+			listed[action.Command] = action.Listed
 			return core.Permission{}
 		}})
-	assert.Equal(t, map[string]core.ListedCommand{"plain": core.ListedPlain, "asked": core.ListedAsk, "invented": ""}, steps)
+	want := map[string]core.ListedCommand{"plain": core.ListedPlain, "asked": core.ListedAsk, "invented": ""}
+	assert.Equal(t, want, listed)
 }
 
 func TestOpenRequestsEachGetTheirOwnAnswer(t *testing.T) {
 	var open sync.WaitGroup
 	open.Add(50)
-	boss := &supervisor{permit: func(_ context.Context, action core.Action) core.Permission {
+	supervisor := &recorder{permit: func(_ context.Context, action core.Action) core.Permission {
 		open.Done()
 		open.Wait()
 		return core.Permission{Message: action.Command}
 	}}
-	play(t, core.Work{Prompt: "many"}, boss)
-	require.Len(t, boss.events, 50)
-	assert.NotContains(t, boss.events, core.AgentEvent{Said: "false"})
+	workWith(t, core.Work{Prompt: "many"}, supervisor)
+	require.Len(t, supervisor.events, 50)
+	assert.NotContains(t, supervisor.events, core.AgentEvent{Said: "false"})
 }
 
 func TestAWithdrawnRequestEndsWhileTheWorkGoesOn(t *testing.T) {
 	withdrawn := make(chan struct{})
-	play(t, core.Work{Prompt: "withdraw"}, &supervisor{permit: func(ctx context.Context, action core.Action) core.Permission {
+	permit := func(ctx context.Context, action core.Action) core.Permission {
 		if action.Command == "withdrawn" {
 			<-ctx.Done()
 			close(withdrawn)
@@ -140,14 +150,15 @@ func TestAWithdrawnRequestEndsWhileTheWorkGoesOn(t *testing.T) {
 			t.Error("the request was not withdrawn")
 		}
 		return core.Permission{}
-	}})
+	}
+	workWith(t, core.Work{Prompt: "withdraw"}, &recorder{permit: permit})
 }
 
 func TestAnAnswerThatCrossesAStopAllowsNothing(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	result, err := launchPuppet(t, newHost(t), puppetProfile).Work(ctx, core.Work{Prompt: "ask"},
-		&supervisor{permit: func(context.Context, core.Action) core.Permission {
+	result, err := launchAgent(t, newHost(t), fakeProfile).Work(ctx, core.Work{Prompt: "ask"},
+		&recorder{permit: func(context.Context, core.Action) core.Permission {
 			stop()
 			return core.Permission{Allowed: true}
 		}})
@@ -157,15 +168,15 @@ func TestAnAnswerThatCrossesAStopAllowsNothing(t *testing.T) {
 
 func TestAPluginThatIsKilledOrFrozenMidRequest(t *testing.T) {
 	for signal, explanation := range map[syscall.Signal]string{
-		syscall.SIGKILL: "Plugin doll (config.yaml:4): it ended unexpectedly (signal: killed).",
-		syscall.SIGSTOP: "Plugin doll (config.yaml:4): it gave no answer within",
+		syscall.SIGKILL: "Plugin fake (config.yaml:4): it ended unexpectedly (signal: killed).",
+		syscall.SIGSTOP: "Plugin fake (config.yaml:4): it gave no answer within",
 	} {
 		plugins := newHost(t)
 		plugins.limits.stop = 50 * time.Millisecond
-		agent := launchPuppet(t, plugins, puppetProfile)
+		agent := launchAgent(t, plugins, fakeProfile)
 		ctx, stop := context.WithCancel(t.Context())
 		var plugin string
-		_, err := agent.Work(ctx, core.Work{Prompt: "ask"}, &supervisor{permit: func(ctx context.Context, action core.Action) core.Permission {
+		permit := func(ctx context.Context, action core.Action) core.Permission {
 			plugin = action.Command
 			pid, _ := strconv.Atoi(plugin)
 			run, _ := plugins.tracker.RunOf(pid)
@@ -177,7 +188,8 @@ func TestAPluginThatIsKilledOrFrozenMidRequest(t *testing.T) {
 			}
 			<-ctx.Done()
 			return core.Permission{}
-		}})
+		}
+		_, err := agent.Work(ctx, core.Work{Prompt: "ask"}, &recorder{permit: permit})
 		stop()
 		assert.Contains(t, inEnglish(err), explanation)
 		require.NoError(t, agent.Close())
@@ -199,7 +211,7 @@ func TestAPluginsOwnFailureIsExplainedWithoutSecrets(t *testing.T) {
 		"fail":  "it failed: no key [secret]!!!",
 		"panic": "it ended unexpectedly (exit status 2: panic: lost [secret]).",
 	} {
-		_, err := launchPuppet(t, newHost(t), puppetProfile).Work(t.Context(), core.Work{Prompt: prompt}, &supervisor{})
+		_, err := launchAgent(t, newHost(t), fakeProfile).Work(t.Context(), core.Work{Prompt: prompt}, &recorder{})
 		assert.Contains(t, inEnglish(err), explanation)
 		assert.Less(t, len(inEnglish(err)), 1000)
 	}
@@ -208,19 +220,23 @@ func TestAPluginsOwnFailureIsExplainedWithoutSecrets(t *testing.T) {
 func TestTheEnvironmentHasWhatToolsNeedAndNoSecret(t *testing.T) {
 	t.Setenv("ANTHROPIC_MODEL", "from the host's own process")
 	needed := []string{
-		"HOME=/home/me", "LC_ALL=it_IT", "https_proxy=http://127.0.0.1:1", "SSH_AUTH_SOCK=/agent", "ANTHROPIC_API_KEY=dummy", "JAVA_HOME=/jdk",
+		"HOME=/home/me", "LC_ALL=it_IT", "https_proxy=http://127.0.0.1:1", "SSH_AUTH_SOCK=/agent",
+		"ANTHROPIC_API_KEY=dummy", "JAVA_HOME=/jdk",
 	}
 	plugins := newHost(t, append([]string{
-		"TELEGRAM_BOT_TOKEN=1:a", "OPENAI_API_KEY=named", "ALL_PROXY=socks5://me:" + secret + "@proxy", "GIT_DIR=/other", "TZ=UTC",
+		"TELEGRAM_BOT_TOKEN=1:a", "OPENAI_API_KEY=named", "ALL_PROXY=socks5://me:" + secret + "@proxy",
+		"GIT_DIR=/other", "TZ=UTC",
 	}, needed...)...)
-	profile := puppetProfile
+	profile := fakeProfile
 	profile.Env = []string{"GIVEN=" + secret, "TZ=Europe/Rome"}
-	result, err := launchPuppet(t, plugins, profile).Work(t.Context(), core.Work{Prompt: "environment"}, &supervisor{})
+	result, err := launchAgent(t, plugins, profile).Work(t.Context(), core.Work{Prompt: "environment"}, &recorder{})
 	require.NoError(t, err)
 
 	seen := slices.DeleteFunc(strings.Split(result.Summary, "\n"), func(entry string) bool {
 		return strings.HasPrefix(entry, "VEGLIA_MARK=") || strings.HasPrefix(entry, "GOCOVERDIR=")
 	})
-	assert.ElementsMatch(t, slices.Concat(needed, profile.Env, []string{"PATH=/usr/bin:/bin", "VEGLIA_CONFIG=/no/folder/config.yaml"}), seen)
-	assert.ElementsMatch(t, needed[:3], notifierEnviron(needed, plugins.live.Current()), "a notifier gets no agent's key")
+	want := slices.Concat(needed, profile.Env, []string{"PATH=/usr/bin:/bin", "VEGLIA_CONFIG=/no/folder/config.yaml"})
+	assert.ElementsMatch(t, want, seen)
+	assert.ElementsMatch(t, needed[:3], notifierEnviron(needed, plugins.live.Current()),
+		"a notifier gets no agent's key")
 }

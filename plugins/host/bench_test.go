@@ -17,22 +17,22 @@ import (
 func BenchmarkStartAndStop(b *testing.B) {
 	plugins := newHost(b)
 	for b.Loop() {
-		require.NoError(b, plugins.CheckAgent(b.Context(), puppetProfile))
+		require.NoError(b, plugins.CheckAgent(b.Context(), fakeProfile))
 	}
 }
 
 func BenchmarkPermit(b *testing.B) {
-	agent, left := launchPuppet(b, newHost(b), puppetProfile), b.N
+	agent, left := launchAgent(b, newHost(b), fakeProfile), b.N
 	b.ResetTimer()
 	_, err := agent.Work(b.Context(), core.Work{Prompt: "ask until refused"},
-		&supervisor{permit: func(context.Context, core.Action) core.Permission {
+		&recorder{permit: func(context.Context, core.Action) core.Permission {
 			left--
 			return core.Permission{Allowed: left > 0}
 		}})
 	require.NoError(b, err)
 }
 
-// BenchmarkStopAHundredRuns also reports what each waiting run costs the daemon.
+// BenchmarkStopAHundredRuns also measures what each waiting run costs the daemon.
 func BenchmarkStopAHundredRuns(b *testing.B) {
 	const runs = 100
 	plugins := newHost(b)
@@ -42,15 +42,16 @@ func BenchmarkStopAHundredRuns(b *testing.B) {
 		ctx, stop := context.WithCancel(b.Context())
 		var asking, ended sync.WaitGroup
 		for range runs {
-			agent, err := plugins.Launch(ctx, core.LaunchSpec{Run: 1, Profile: puppetProfile})
+			agent, err := plugins.Launch(ctx, core.LaunchSpec{Run: 1, Profile: fakeProfile})
 			require.NoError(b, err)
 			asking.Add(1)
 			ended.Go(func() {
-				_, err := agent.Work(ctx, core.Work{Prompt: "ask"}, &supervisor{permit: func(ctx context.Context, _ core.Action) core.Permission {
+				permit := func(ctx context.Context, _ core.Action) core.Permission {
 					asking.Done()
 					<-ctx.Done()
 					return core.Permission{}
-				}})
+				}
+				_, err := agent.Work(ctx, core.Work{Prompt: "ask"}, &recorder{permit: permit})
 				assert.NoError(b, err)
 				assert.NoError(b, agent.Close())
 			})

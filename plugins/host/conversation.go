@@ -24,25 +24,27 @@ type conversation struct {
 	open map[uint64]context.CancelFunc
 }
 
-// converse plays a conversation. Ending ctx asks the plugin to stop, and ending streaming stops
-// listening to it. The supervisor is not called once it has returned.
+// converse holds one conversation. Ending ctx asks the plugin to stop, and ending streaming stops listening to
+// it. The supervisor is not called after converse has returned.
 func converse(
 	ctx, streaming context.Context, client protocol.AgentClient, work *protocol.Work, supervisor core.Supervisor,
 ) (*protocol.Result, error) {
-	streaming, hangUp := context.WithCancel(streaming)
-	defer hangUp()
+	streaming, closeStream := context.WithCancel(streaming)
+	defer closeStream()
 	stream, err := client.Work(streaming)
 	if err != nil {
 		return nil, err
 	}
-	c := &conversation{stream: stream, commands: work.Commands, supervisor: supervisor, open: map[uint64]context.CancelFunc{}}
+	c := &conversation{
+		stream: stream, commands: work.Commands, supervisor: supervisor, open: map[uint64]context.CancelFunc{},
+	}
 	c.send(&protocol.ToAgent{Message: &protocol.ToAgent_Start{Start: work}})
 	defer context.AfterFunc(ctx, func() { c.send(&protocol.ToAgent{Message: &protocol.ToAgent_Stop{Stop: true}}) })()
 
 	asking, withdrawAll := context.WithCancel(ctx)
 	result, err := c.listen(asking)
 	withdrawAll()
-	hangUp()
+	closeStream()
 	c.deciding.Wait()
 	return result, err
 }
@@ -72,21 +74,23 @@ func (c *conversation) decide(ctx context.Context, request *protocol.Request) {
 		c.answer(id, core.Permission{Message: "The request names no action."})
 		return
 	}
-	ctx, admitted := c.admit(ctx, id)
-	if !admitted {
+	ctx, registered := c.register(ctx, id)
+	if !registered {
 		c.answer(id, core.Permission{Message: "Too many requests are open at once. Wait for their answers."})
 		return
 	}
 	c.deciding.Go(func() {
 		defer c.withdraw(id)
 		permission := c.supervisor.Permit(ctx, *action)
-		// An answer that crosses a stop must not let the action through.
+		// An answer that arrives together with a stop must not let the action through.
 		permission.Allowed = permission.Allowed && ctx.Err() == nil
 		c.answer(id, permission)
 	})
 }
 
-func (c *conversation) admit(ctx context.Context, id uint64) (context.Context, bool) {
+// register opens a request, and gives the context that ends when it is withdrawn. It fails when the id is in
+// use or too many requests are open.
+func (c *conversation) register(ctx context.Context, id uint64) (context.Context, bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.open[id] != nil || len(c.open) >= maxOpenRequests {

@@ -8,7 +8,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 )
 
-// Only the variables named here are handed down, without regard to case. A star stands for any text.
+// A plugin inherits only the variables named here. Case is ignored, and a star stands for any text.
 const (
 	// basicNames are never secret, even when the config reads them.
 	basicNames = `PATH HOME USER LOGNAME SHELL TMPDIR TZ LANG LANGUAGE LC_* TERM XDG_*
@@ -41,20 +41,20 @@ const (
 const shortestSecret = 8
 
 func notifierEnviron(environ []string, current *config.Config) []string {
-	return handDown(environ, current, networkNames)
+	return filterEnviron(environ, current, networkNames)
 }
 
 func agentEnviron(environ []string, current *config.Config) []string {
-	environ = handDown(environ, current, networkNames+" "+toolNames+" "+agentNames)
+	environ = filterEnviron(environ, current, networkNames+" "+toolNames+" "+agentNames)
 	if current.Path != "" {
-		// A step such as veglia backup must reach this daemon, however it was given its config.
+		// A command such as `veglia backup` in a job must reach this daemon, wherever the daemon's config is.
 		environ = append(environ, "VEGLIA_CONFIG="+current.Path)
 	}
 	return environ
 }
 
-// handDown keeps the basic variables, and the wanted ones that hold none of the config's secrets.
-func handDown(environ []string, current *config.Config, wanted string) []string {
+// filterEnviron keeps the basic variables, and the wanted ones that hold none of the config's secrets.
+func filterEnviron(environ []string, current *config.Config, wanted string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
 		return !isAmong(name, basicNames) && (!isAmong(name, wanted) || isSecret(name, value, current))
@@ -72,7 +72,8 @@ func isAmong(name, patterns string) bool {
 }
 
 func isSecret(name, value string, current *config.Config) bool {
-	return slices.ContainsFunc(current.SecretNames, func(secret string) bool { return strings.EqualFold(secret, name) }) ||
+	sameName := func(secret string) bool { return strings.EqualFold(secret, name) }
+	return slices.ContainsFunc(current.SecretNames, sameName) ||
 		slices.ContainsFunc(current.Secrets, func(secret string) bool {
 			return value == secret || len(secret) >= shortestSecret && strings.Contains(value, secret)
 		})

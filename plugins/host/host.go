@@ -20,8 +20,8 @@ type Builtins map[string]func()
 
 const builtinFlag = "--plugin"
 
-// ServeIfAsked takes this process over, and exits, when a Host started it. A program that uses a
-// Host calls it before anything else.
+// ServeIfAsked serves a built-in plugin and exits, if a Host started this process for that. Otherwise it
+// returns at once. A program that uses a Host calls it before anything else.
 func ServeIfAsked(builtins Builtins) {
 	process.RunReaperIfAsked()
 	if len(os.Args) != 3 || os.Args[1] != builtinFlag {
@@ -50,7 +50,7 @@ type Host struct {
 
 // New starts nothing. Plugins get a part of environ, which is the daemon's own environment.
 func New(live *config.Live, tracker *process.Tracker, environ []string) *Host {
-	return &Host{live: live, tracker: tracker, environ: environ, limits: usualLimits()}
+	return &Host{live: live, tracker: tracker, environ: environ, limits: defaultLimits()}
 }
 
 // Close ends every plugin, and lets no other start.

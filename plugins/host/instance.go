@@ -21,9 +21,9 @@ import (
 type instance struct {
 	host       *Host
 	entry      core.Plugin
-	launched   *launched
+	process    *pluginProcess
 	connection *grpc.ClientConn
-	complaints complaints
+	stderr     stderrTail
 
 	stopping sync.Once
 	stopErr  error
@@ -32,7 +32,7 @@ type instance struct {
 // stop returns once no process of the plugin is left.
 func (i *instance) stop() error {
 	i.stopping.Do(func() {
-		i.stopErr = i.launched.stop()
+		i.stopErr = i.process.stop()
 		if i.connection != nil {
 			i.connection.Close()
 		}
@@ -42,7 +42,7 @@ func (i *instance) stop() error {
 
 func (i *instance) hasEnded() bool {
 	select {
-	case <-i.launched.tree.Done():
+	case <-i.process.tree.Done():
 		return true
 	default:
 		return false
@@ -55,7 +55,7 @@ func (i *instance) checkAndStop(ctx context.Context, check func(context.Context)
 	if err != nil || reply.GetProblem() == "" {
 		return err
 	}
-	return about(i.entry, core.Say("plugin.settings").With("Detail", i.safe(reply.GetProblem())))
+	return pluginError(i.entry, core.Say("plugin.settings").With("Detail", i.sanitize(reply.GetProblem())))
 }
 
 // call makes one call within a time limit, and explains its failure.
@@ -73,44 +73,45 @@ func call[Reply any](
 	case ctx.Err() != nil:
 		return reply, ctx.Err()
 	case limited.Err() != nil:
-		return reply, about(plugin.entry, core.Say("plugin.silent").WithDuration("Wait", limit))
+		return reply, pluginError(plugin.entry, core.Say("plugin.silent").WithDuration("Wait", limit))
 	}
 	return reply, plugin.explain(err)
 }
 
 // explain turns the error of a call into what the owner should read.
 func (i *instance) explain(err error) error {
-	switch code := status.Code(err); {
+	code := status.Code(err)
+	switch {
 	case code == codes.Unimplemented:
-		return about(i.entry, core.Say("plugin.wrong_kind"))
+		return pluginError(i.entry, core.Say("plugin.wrong_kind"))
 	case code == codes.Unavailable:
 		_ = i.stop()
-		return about(i.entry, core.Say("plugin.crashed").With("Detail", i.lastWords()))
+		return pluginError(i.entry, core.Say("plugin.crashed").With("Detail", i.describeExit()))
 	case errors.Is(err, io.EOF):
-		return about(i.entry, core.Say("plugin.no_result"))
+		return pluginError(i.entry, core.Say("plugin.no_result"))
 	}
-	return about(i.entry, core.Say("plugin.failed").With("Detail", i.safe(status.Convert(err).Message())))
+	return pluginError(i.entry, core.Say("plugin.failed").With("Detail", i.sanitize(status.Convert(err).Message())))
 }
 
-// lastWords says how a stopped plugin ended.
-func (i *instance) lastWords() string {
-	words := i.launched.tree.Outcome()
-	if said := i.complaints.String(); said != "" {
+// describeExit gives a stopped plugin's exit status and the end of its standard error.
+func (i *instance) describeExit() string {
+	words := i.process.tree.Outcome()
+	if said := i.stderr.String(); said != "" {
 		words += ": " + said
 	}
-	return i.safe(words)
+	return i.sanitize(words)
 }
 
-// safe makes a plugin's words fit for a message: short, valid, and without the config's secrets.
-func (i *instance) safe(text string) string {
+// sanitize makes a plugin's words fit for a message: short, valid, and without the config's secrets.
+func (i *instance) sanitize(text string) string {
 	const longest = 600
 	return literal.Shorten(i.host.live.Current().Mask(text), longest)
 }
 
-func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+func validUTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
-// about says which plugin a problem is with, and where the config names it.
-func about(entry core.Plugin, problem core.Phrase) core.Phrase {
+// pluginError words a problem with the plugin's name and its place in the config.
+func pluginError(entry core.Plugin, problem core.Phrase) core.Phrase {
 	name := entry.Name
 	if entry.Source != "" {
 		name += " (" + entry.Source + ")"

@@ -26,33 +26,36 @@ type notifier struct {
 	mutex   sync.Mutex
 	running *instance
 	idle    *time.Timer
-	// After it broke, the plugin is not started again until restsUntil.
-	broke      core.Phrase
-	rest       time.Duration
-	restsUntil time.Time
+	// failures counts the times in a row that the plugin crashed, hung or did not start. After lastFailure it
+	// is not started again until restartAt.
+	lastFailure core.Phrase
+	failures    int
+	restartAt   time.Time
 }
 
 func (n *notifier) Notify(ctx context.Context, notification core.Notification) error {
-	request := &protocol.NotifyRequest{Settings: &protocol.Settings{Json: n.entry.Settings}, Bulletin: encodeBulletin(notification)}
+	request := &protocol.NotifyRequest{
+		Settings: &protocol.Settings{Json: n.entry.Settings}, Bulletin: encodeBulletin(notification),
+	}
 	if proto.Size(request) > protocol.MaxToPlugin {
-		return &core.SendError{Err: about(n.entry, core.Say("plugin.too_large")), Rejected: true}
+		return &core.SendError{Err: pluginError(n.entry, core.Say("plugin.too_large")), Rejected: true}
 	}
 
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	if wait := time.Until(n.restsUntil); wait > 0 {
-		return &core.SendError{Err: n.broke, RetryAfter: wait}
+	if wait := time.Until(n.restartAt); wait > 0 {
+		return &core.SendError{Err: n.lastFailure, RetryAfter: wait}
 	}
 	if err := n.ensureRunning(ctx); err != nil {
-		return n.brokeDown(err, true)
+		return n.handleFailure(err, true)
 	}
 	reply, err := call(ctx, n.running, n.host.limits.notify, func(ctx context.Context) (*protocol.NotifyReply, error) {
 		return protocol.NewNotifierClient(n.running.connection).Notify(ctx, request)
 	})
 	if err != nil {
-		return n.brokeDown(err, n.rest > 0)
+		return n.handleFailure(err, n.failures > 0)
 	}
-	n.rest = 0
+	n.failures = 0
 	n.stopWhenIdle()
 	return n.decodeReply(reply)
 }
@@ -67,19 +70,21 @@ func (n *notifier) ensureRunning(ctx context.Context) (err error) {
 	return err
 }
 
-// brokeDown ends a plugin that failed, and gives it a rest. A lasting fault is put to the owner.
-func (n *notifier) brokeDown(err error, lasting bool) error {
+// handleFailure ends a plugin that failed, and delays its next start. A persistent failure, which is a failed
+// start or a repeat, marks the notifier as unreachable so that the owner is told.
+func (n *notifier) handleFailure(err error, persistent bool) error {
 	n.stop()
-	if !errors.As(err, &n.broke) {
-		// The caller gave up.
+	if !errors.As(err, &n.lastFailure) {
+		// Only a cancelled context gives an error that is not a phrase, and that is not the plugin's fault.
 		return err
 	}
-	n.rest = min(max(2*n.rest, n.host.limits.firstRest), n.host.limits.longestRest)
-	n.restsUntil = time.Now().Add(n.rest)
-	if lasting {
-		return &core.SendError{Err: err, Unreachable: n.broke}
+	n.failures++
+	wait := n.host.limits.restart.After(n.failures)
+	n.restartAt = time.Now().Add(wait)
+	if persistent {
+		return &core.SendError{Err: err, Unreachable: n.lastFailure}
 	}
-	return &core.SendError{Err: err, RetryAfter: n.rest}
+	return &core.SendError{Err: err, RetryAfter: wait}
 }
 
 func (n *notifier) stopWhenIdle() {
@@ -108,7 +113,7 @@ func (n *notifier) decodeReply(reply *protocol.NotifyReply) error {
 	if proto.Equal(reply, &protocol.NotifyReply{}) {
 		return nil
 	}
-	problem := about(n.entry, core.Say("plugin.not_sent").With("Detail", n.running.safe(reply.GetProblem())))
+	problem := pluginError(n.entry, core.Say("plugin.not_sent").With("Detail", n.running.sanitize(reply.GetProblem())))
 	switch {
 	case reply.GetMisconfigured():
 		return &core.SendError{Err: problem, Unreachable: problem}

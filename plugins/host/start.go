@@ -34,22 +34,23 @@ func (h *Host) start(ctx context.Context, spec core.LaunchSpec, env []string) (*
 	}
 	started := &instance{host: h, entry: entry}
 	sockets := ""
-	// Once connected, the socket needs no name: nobody else can use it, and no crash leaves it behind.
+	// The socket's file is removed once the host has connected. Nobody else can then connect, and no crash can
+	// leave it behind.
 	defer func() { _ = os.RemoveAll(sockets) }()
 	stopWatching := func() bool { return false }
 
 	client := plugin.NewClient(h.clientConfig(started,
 		func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
 			sockets, command.Env = socketDir, slices.Concat(env, handshake.Env)
-			launched, err := launch(command, func(command process.Command) (*process.Tree, error) {
+			child, err := launch(command, func(command process.Command) (*process.Tree, error) {
 				return h.startProcess(spec, command)
 			})
 			if err != nil {
 				return nil, err
 			}
-			started.launched = launched
-			stopWatching = context.AfterFunc(ctx, func() { _ = launched.tree.Stop() })
-			return launched, nil
+			started.process = child
+			stopWatching = context.AfterFunc(ctx, func() { _ = child.tree.Stop() })
+			return child, nil
 		}))
 	connected, err := client.Client()
 	stopWatching()
@@ -81,9 +82,9 @@ func (h *Host) clientConfig(started *instance, run runnerFunc) *plugin.ClientCon
 		AutoMTLS: runtime.GOOS == "windows",
 
 		Logger:              hclog.NewNullLogger(),
-		Stderr:              &started.complaints,
-		SyncStderr:          &started.complaints,
-		PluginLogBufferSize: maxComplaints,
+		Stderr:              &started.stderr,
+		SyncStderr:          &started.stderr,
+		PluginLogBufferSize: maxStderr,
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithDefaultCallOptions(
 				grpc.MaxCallRecvMsgSize(protocol.MaxFromPlugin), grpc.MaxCallSendMsgSize(protocol.MaxToPlugin)),
@@ -120,9 +121,9 @@ func (h *Host) command(entry core.Plugin) (process.Command, error) {
 	path, err := exec.LookPath(entry.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound):
-		return command, about(entry, core.Say("plugin.missing").With("Path", entry.Path))
+		return command, pluginError(entry, core.Say("plugin.missing").With("Path", entry.Path))
 	case err != nil:
-		return command, about(entry, core.Say("plugin.not_executable").With("Path", entry.Path))
+		return command, pluginError(entry, core.Say("plugin.not_executable").With("Path", entry.Path))
 	}
 	command.Path = path
 	return command, verify(entry, path)
@@ -134,10 +135,10 @@ func verify(entry core.Plugin, path string) error {
 	}
 	sum, err := checksum(path)
 	if err != nil {
-		return about(entry, core.Say("plugin.no_start").With("Detail", err.Error()))
+		return pluginError(entry, core.Say("plugin.no_start").With("Detail", err.Error()))
 	}
 	if !strings.EqualFold(sum, entry.SHA256) {
-		return about(entry, core.Say("plugin.checksum").With("Path", path).With("Sum", sum))
+		return pluginError(entry, core.Say("plugin.checksum").With("Path", path).With("Sum", sum))
 	}
 	return nil
 }
@@ -155,25 +156,26 @@ func checksum(path string) (string, error) {
 
 // failedToStart ends what was started, and explains the failure from what the program printed.
 func (i *instance) failedToStart(cause error) error {
-	if i.launched == nil {
-		return about(i.entry, core.Say("plugin.no_start").With("Detail", cause.Error()))
+	if i.process == nil {
+		return pluginError(i.entry, core.Say("plugin.no_start").With("Detail", cause.Error()))
 	}
 	_ = i.stop()
-	greeting := i.launched.greeting()
-	// The greeting is CORE|VERSION|NETWORK|ADDRESS|grpc.
-	parts := strings.Split(greeting, "|")
+	handshake := i.process.handshake()
+	// The handshake line is CORE|VERSION|NETWORK|ADDRESS|grpc.
+	parts := strings.Split(handshake, "|")
 	version := strconv.Itoa(protocol.Version)
 	switch {
 	case errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded):
 		return cause
-	case greeting == "" && strings.Contains(cause.Error(), "timeout"):
-		return about(i.entry, core.Say("plugin.silent").WithDuration("Wait", i.host.limits.start))
-	case greeting == "":
-		return about(i.entry, core.Say("plugin.no_start").With("Detail", i.lastWords()))
+	case handshake == "" && strings.Contains(cause.Error(), "timeout"):
+		return pluginError(i.entry, core.Say("plugin.silent").WithDuration("Wait", i.host.limits.start))
+	case handshake == "":
+		return pluginError(i.entry, core.Say("plugin.no_start").With("Detail", i.describeExit()))
 	case len(parts) < 5 || parts[4] != string(plugin.ProtocolGRPC):
-		return about(i.entry, core.Say("plugin.not_a_plugin").With("Line", i.safe(greeting)))
+		return pluginError(i.entry, core.Say("plugin.not_a_plugin").With("Line", i.sanitize(handshake)))
 	case parts[1] != version:
-		return about(i.entry, core.Say("plugin.version").With("Theirs", i.safe(parts[1])).With("Ours", version))
+		mismatch := core.Say("plugin.version").With("Theirs", i.sanitize(parts[1])).With("Ours", version)
+		return pluginError(i.entry, mismatch)
 	}
-	return about(i.entry, core.Say("plugin.no_start").With("Detail", i.safe(cause.Error())))
+	return pluginError(i.entry, core.Say("plugin.no_start").With("Detail", i.sanitize(cause.Error())))
 }

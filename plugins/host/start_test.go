@@ -28,11 +28,11 @@ func script(t *testing.T, body string) core.Profile {
 	return core.Profile{Plugin: core.Plugin{Name: "mine", Path: path}}
 }
 
-func servePuppet(t *testing.T) string {
+func serveFakeAgent(t *testing.T) string {
 	t.Helper()
 	program, err := os.Executable()
 	require.NoError(t, err)
-	return fmt.Sprintf("exec '%s' %s puppet", program, builtinFlag)
+	return fmt.Sprintf("exec '%s' %s fake-agent", program, builtinFlag)
 }
 
 func pidIn(t *testing.T, profile core.Profile) string {
@@ -54,7 +54,8 @@ func TestAFailedStartIsExplained(t *testing.T) {
 
 		"it did not start (exit status 4: no module [secret])": script(t, "echo no module "+secret+" >&2; exit 4"),
 		"it printed “Usage: tool” in place":                    script(t, "echo Usage: tool; exec sleep 600"),
-		"in place of a plugin's greeting":                      script(t, "head -c 9000000 /dev/zero | tr '\\0' '\\377'"),
+		"in place of a plugin's greeting": script(t,
+			"head -c 9000000 /dev/zero | tr '\\0' '\\377'"),
 		"it speaks version 9 of the plugin protocol, and this Veglia speaks version 1": script(t,
 			"echo '1|9|unix|/nowhere|grpc'; exec sleep 600"),
 	} {
@@ -63,24 +64,25 @@ func TestAFailedStartIsExplained(t *testing.T) {
 	}
 }
 
-func TestAPluginThatNeverGreetsIsEnded(t *testing.T) {
-	plugins, mute := newHost(t), script(t, `echo $$ >"$0.new"; mv "$0.new" "$0.pid"; exec sleep 600`)
+func TestAPluginThatSendsNoHandshakeIsEnded(t *testing.T) {
+	plugins, silent := newHost(t), script(t, `echo $$ >"$0.new"; mv "$0.new" "$0.pid"; exec sleep 600`)
 	ctx, giveUp := context.WithCancel(t.Context())
 	go func() {
 		defer giveUp()
-		assert.EventuallyWithT(t, func(t *assert.CollectT) { assert.FileExists(t, mute.Path+".pid") }, time.Minute, 5*time.Millisecond)
+		started := func(t *assert.CollectT) { assert.FileExists(t, silent.Path+".pid") }
+		assert.EventuallyWithT(t, started, time.Minute, 5*time.Millisecond)
 	}()
-	_, err := plugins.Launch(ctx, core.LaunchSpec{Run: 1, Profile: mute})
+	_, err := plugins.Launch(ctx, core.LaunchSpec{Run: 1, Profile: silent})
 	require.ErrorIs(t, err, context.Canceled)
-	assert.True(t, isGone(t, pidIn(t, mute)))
+	assert.True(t, isGone(t, pidIn(t, silent)))
 
 	plugins.limits.start = 50 * time.Millisecond
-	_, err = plugins.Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: mute})
+	_, err = plugins.Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: silent})
 	assert.Contains(t, inEnglish(err), "it gave no answer within")
 }
 
 func TestTheChecksumIsCheckedAtEveryStart(t *testing.T) {
-	plugins, profile := newHost(t), script(t, servePuppet(t))
+	plugins, profile := newHost(t), script(t, serveFakeAgent(t))
 	content, err := os.ReadFile(profile.Path)
 	require.NoError(t, err)
 	profile.SHA256 = fmt.Sprintf("%X", sha256.Sum256(content))
@@ -89,29 +91,31 @@ func TestTheChecksumIsCheckedAtEveryStart(t *testing.T) {
 
 	changed := []byte("#!/bin/sh\ntouch \"$0.ran\"\n")
 	require.NoError(t, os.WriteFile(profile.Path, changed, 0o700))
-	assert.Contains(t, inEnglish(plugins.CheckAgent(t.Context(), profile)), fmt.Sprintf("set sha256 to %x", sha256.Sum256(changed)))
+	fix := fmt.Sprintf("set sha256 to %x", sha256.Sum256(changed))
+	assert.Contains(t, inEnglish(plugins.CheckAgent(t.Context(), profile)), fix)
 	assert.NoFileExists(t, profile.Path+".ran")
 }
 
 func TestAThirdPartysChildrenEndWithIt(t *testing.T) {
 	// The child ignores SIGTERM and holds the plugin's outputs open, which would block go-plugin's Kill.
-	profile := script(t, `trap '' TERM; sleep 600 & echo $! >"$0.pid"; trap - TERM; `+servePuppet(t))
-	agent := launchPuppet(t, newHost(t), profile)
+	profile := script(t, `trap '' TERM; sleep 600 & echo $! >"$0.pid"; trap - TERM; `+serveFakeAgent(t))
+	agent := launchAgent(t, newHost(t), profile)
 	require.False(t, isGone(t, pidIn(t, profile)))
 	require.NoError(t, agent.Close())
 	assert.True(t, isGone(t, pidIn(t, profile)))
 }
 
 func TestAPluginChecksItsOwnKeys(t *testing.T) {
-	plugins, profile := newHost(t), puppetProfile
-	profile.Settings = []byte(`{"strings": 4}`)
+	plugins, profile := newHost(t), fakeProfile
+	profile.Settings = []byte(`{"retries": 4}`)
 	require.NoError(t, plugins.CheckAgent(t.Context(), profile))
-	profile.Settings = []byte(`{"string": 4}`)
-	assert.Equal(t, `Plugin doll (config.yaml:4): its settings are wrong: unknown key "string": this plugin's keys are strings`,
+	profile.Settings = []byte(`{"retry": 4}`)
+	assert.Equal(t,
+		`Plugin fake (config.yaml:4): its settings are wrong: unknown key "retry": this plugin's keys are retries`,
 		inEnglish(plugins.CheckAgent(t.Context(), profile)))
 
-	require.NoError(t, plugins.CheckNotifier(t.Context(), pigeonEntry))
-	assert.Contains(t, inEnglish(plugins.CheckNotifier(t.Context(), config.Notifier{Plugin: puppetProfile.Plugin})),
+	require.NoError(t, plugins.CheckNotifier(t.Context(), fakeEntry))
+	assert.Contains(t, inEnglish(plugins.CheckNotifier(t.Context(), config.Notifier{Plugin: fakeProfile.Plugin})),
 		"agent plugins are listed under agents")
 }
 
@@ -123,7 +127,7 @@ func TestNoSocketIsLeftAndALongTemporaryFolderWorks(t *testing.T) {
 	require.NoError(t, os.Mkdir(long, 0o700))
 	for _, folder := range []string{short, long} {
 		t.Setenv("TMPDIR", folder)
-		_, err := launchPuppet(t, newHost(t, "TMPDIR="+folder), puppetProfile).Inspect(t.Context(), "", core.ReadSettings)
+		_, err := launchAgent(t, newHost(t, "TMPDIR="+folder), fakeProfile).Inspect(t.Context(), "", core.ReadSettings)
 		require.NoError(t, err)
 		left, err := os.ReadDir(folder)
 		require.NoError(t, err)
@@ -133,10 +137,10 @@ func TestNoSocketIsLeftAndALongTemporaryFolderWorks(t *testing.T) {
 
 func TestAClosedHostEndsItsPluginsAndStartsNoMore(t *testing.T) {
 	plugins := newHost(t)
-	pid := pidOf(t, plugins.Notifier(pigeonEntry))
+	pid := pidOf(t, plugins.Notifier(fakeEntry))
 	plugins.Close()
 	assert.True(t, isGone(t, pid))
-	_, err := plugins.Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: puppetProfile})
+	_, err := plugins.Launch(t.Context(), core.LaunchSpec{Run: 1, Profile: fakeProfile})
 	assert.Error(t, err)
 }
 
@@ -148,7 +152,7 @@ func TestPluginsLeaveNoGoroutineOrFileBehind(t *testing.T) {
 	}
 	goroutines, files := held()
 	for range 8 {
-		require.NoError(t, plugins.CheckAgent(t.Context(), puppetProfile))
+		require.NoError(t, plugins.CheckAgent(t.Context(), fakeProfile))
 		require.Error(t, plugins.CheckAgent(t.Context(), broken))
 	}
 	assert.EventuallyWithT(t, func(t *assert.CollectT) {

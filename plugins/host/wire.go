@@ -16,7 +16,7 @@ func encodeProfile(profile core.Profile) *protocol.Profile {
 
 func encodeWork(profile core.Profile, work core.Work) *protocol.Work {
 	encoded := &protocol.Work{
-		Profile: encodeProfile(profile), Dir: work.Dir, Model: work.Model, Prompt: valid(work.Prompt),
+		Profile: encodeProfile(profile), Dir: work.Dir, Model: work.Model, Prompt: validUTF8(work.Prompt),
 		Session: work.Session, MaxCost: float64(work.MaxCost), NoTools: work.NoTools, NativeDeny: work.NativeDeny,
 	}
 	for _, command := range work.Commands {
@@ -36,11 +36,12 @@ func encodeWork(profile core.Profile, work core.Work) *protocol.Work {
 
 func encodeBulletin(notification core.Notification) *protocol.Bulletin {
 	encoded := &protocol.Bulletin{
-		Key: notification.Key, Kind: string(notification.Kind), At: protocol.Millis(notification.At), Job: notification.Job,
-		Title: valid(notification.Title), Text: valid(notification.Text), Html: valid(notification.HTML), Silent: notification.Silent,
+		Key: notification.Key, Kind: string(notification.Kind), At: protocol.Millis(notification.At),
+		Job: notification.Job, Title: validUTF8(notification.Title),
+		Text: validUTF8(notification.Text), Html: validUTF8(notification.HTML), Silent: notification.Silent,
 	}
 	for _, file := range notification.Files {
-		encoded.Files = append(encoded.Files, &protocol.File{Name: valid(file.Name), Data: file.Data})
+		encoded.Files = append(encoded.Files, &protocol.File{Name: validUTF8(file.Name), Data: file.Data})
 	}
 	return encoded
 }
@@ -49,7 +50,7 @@ func decodeSetup(setup *protocol.Setup) core.AgentSetup {
 	return core.AgentSetup{
 		Rules: core.Rules{Ask: decodeRules(setup.GetAsk()), Deny: decodeRules(setup.GetDeny())},
 		Hooks: setup.GetHooks(), Private: setup.GetPrivate(), Steering: setup.GetSteering(),
-		Version: valid(setup.GetVersion()), Problem: valid(setup.GetProblem()),
+		Version: validUTF8(setup.GetVersion()), Problem: validUTF8(setup.GetProblem()),
 		EnforcesMaxCost: setup.GetEnforcesMaxCost(), EnforcesNativeDeny: setup.GetEnforcesNativeDeny(),
 	}
 }
@@ -61,29 +62,33 @@ func decodeRules(sent []*protocol.Rule) (rules []core.Rule) {
 	return rules
 }
 
-// decodeAction keeps every byte, since the policy must judge exactly what would run.
+// decodeAction keeps every byte, since the policy must evaluate exactly what would run.
 func decodeAction(sent *protocol.Action, commands []*protocol.ShellCommand) *core.Action {
 	if sent == nil {
 		return nil
 	}
 	action := &core.Action{
 		Tool: sent.Tool, Dir: sent.Dir, Command: sent.Command, Paths: sent.Paths, Pattern: sent.Pattern,
-		Glob: sent.Glob, URL: sent.Url, Diff: sent.Diff, Input: sent.Input, Listed: decodeStep(sent, commands),
+		Glob: sent.Glob, URL: sent.Url, Diff: sent.Diff, Input: sent.Input, Listed: decodeListed(sent, commands),
 	}
 	for _, asked := range sent.Questions {
 		question := core.Question{Text: asked.Text, Multiple: asked.Multiple}
 		for _, option := range asked.Options {
-			question.Options = append(question.Options, core.Option{Label: option.Label, Description: option.Description})
+			decoded := core.Option{Label: option.Label, Description: option.Description}
+			question.Options = append(question.Options, decoded)
 		}
 		action.Questions = append(action.Questions, question)
 	}
 	return action
 }
 
-// decodeStep believes that an action is a step only when the owner wrote it so.
-func decodeStep(sent *protocol.Action, commands []*protocol.ShellCommand) core.ListedCommand {
+// decodeListed accepts a plugin's claim that an action is from the job's run list only if the list has that
+// very command. One that the owner marked with ask cannot be passed off as plain.
+func decodeListed(sent *protocol.Action, commands []*protocol.ShellCommand) core.ListedCommand {
 	written := func(ask bool) bool {
-		return slices.ContainsFunc(commands, func(c *protocol.ShellCommand) bool { return c.Line == sent.Command && c.Ask == ask })
+		return slices.ContainsFunc(commands, func(c *protocol.ShellCommand) bool {
+			return c.Line == sent.Command && c.Ask == ask
+		})
 	}
 	switch {
 	case sent.Tool != core.ToolBash || sent.Step == "":
@@ -98,7 +103,7 @@ func decodeStep(sent *protocol.Action, commands []*protocol.ShellCommand) core.L
 
 func decodeEvent(sent *protocol.Event, commands []*protocol.ShellCommand) core.AgentEvent {
 	return core.AgentEvent{
-		Session: sent.GetSession(), Said: valid(sent.GetSaid()), Output: valid(sent.GetOutput()),
+		Session: sent.GetSession(), Said: validUTF8(sent.GetSaid()), Output: validUTF8(sent.GetOutput()),
 		Finished: decodeAction(sent.GetFinished(), commands),
 		Unasked:  decodeAction(sent.GetUnasked(), commands),
 		Blocked:  decodeAction(sent.GetBlocked(), commands),
@@ -112,7 +117,8 @@ func decodeUsage(sent *protocol.Usage) *core.Usage {
 	}
 	usage := &core.Usage{
 		Tokens: core.Tokens{
-			Input: max(0, sent.InputTokens), CachedInput: max(0, sent.CachedInputTokens), Output: max(0, sent.OutputTokens),
+			Input: max(0, sent.InputTokens), CachedInput: max(0, sent.CachedInputTokens),
+			Output: max(0, sent.OutputTokens),
 		},
 		Models: sent.Models, Subscription: sent.Subscription,
 	}
@@ -127,7 +133,7 @@ func decodeUsage(sent *protocol.Usage) *core.Usage {
 
 func decodeResult(sent *protocol.Result) core.WorkResult {
 	result := core.WorkResult{
-		Summary: valid(sent.GetSummary()), Detail: valid(sent.GetDetail()),
+		Summary: validUTF8(sent.GetSummary()), Detail: validUTF8(sent.GetDetail()),
 		Failure: core.FailureKind(sent.GetFailure()), ExitStatus: int(sent.GetExitStatus()),
 	}
 	// A record cannot hold a year of five digits.

@@ -36,7 +36,7 @@ type Action struct {
 // StepKind says how the owner wrote a command in a job's run list.
 type StepKind string
 
-// A plain step is allowed unless a rule denies it. An ask step always waits for an answer.
+// PlainStep is allowed unless a rule denies it. AskStep always waits for an answer.
 const (
 	PlainStep StepKind = "plain"
 	AskStep   StepKind = "ask"

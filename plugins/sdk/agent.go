@@ -8,12 +8,13 @@ import (
 // Agent is a way to run one kind of agent. Each run gets a plugin process of its own, and Veglia
 // ends every process below it when the run ends.
 type Agent interface {
-	// Check says what is wrong with a profile's keys, and the fix. It runs nothing.
+	// Check returns an error that says what is wrong with a profile's keys and how to fix it. It runs nothing.
 	Check(profile Profile) error
-	// Inspect reads the agent's own set-up, as it applies in a folder. It calls no model.
+	// Inspect reads the agent's own settings, as they apply in a folder. It calls no model.
 	Inspect(ctx context.Context, profile Profile, dir string, depth InspectDepth) (Setup, error)
-	// Work plays one conversation to its end. When ctx ends it stops the agent, and returns what is
-	// known within three seconds. An error means that the plugin itself broke.
+	// Work holds one conversation to its end. When ctx ends it stops the agent, and returns what is known
+	// within three seconds. An error means that the plugin itself broke; a conversation that went badly is a
+	// Result with a Failure.
 	Work(ctx context.Context, profile Profile, work Work, supervisor Supervisor) (Result, error)
 }
 
@@ -33,7 +34,8 @@ type Setup struct {
 	Deny []Rule
 	// Hooks names the owner's hooks that are turned off in Veglia's runs, each with its file.
 	Hooks []string
-	// Private lists files and folders with the agent's login, and Steering those that steer it.
+	// Private lists the files and folders that hold the agent's login. Steering lists those that hold its
+	// settings and instructions, and so decide how later runs behave.
 	Private  []string
 	Steering []string
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
@@ -58,7 +60,7 @@ type Rule struct {
 	Source string
 }
 
-// Work is one conversation to play.
+// Work is what an agent is asked to do in one conversation.
 type Work struct {
 	Dir   string
 	Model string
@@ -67,13 +69,14 @@ type Work struct {
 	Commands []ShellCommand
 	// Session is a conversation to resume.
 	Session string
-	// MaxCost is in dollars, for agents that can bound their own spending. Zero is no bound.
+	// MaxCost is the spending limit in dollars, for an agent that can enforce one by itself. Zero is no limit.
 	MaxCost float64
 	// NoTools offers the model no tool at all.
 	NoTools bool
 	// MCPServers are the profile's and Veglia's own.
 	MCPServers []MCPServer
-	// NativeDeny are Read and Edit rules for agents whose file tools can go around Supervisor.
+	// NativeDeny are Read and Edit rules for the agent's own program to enforce. They protect files that its
+	// tools can reach without asking Supervisor, as a search of a whole folder does.
 	NativeDeny []string
 }
 
@@ -94,11 +97,12 @@ type MCPServer struct {
 	Headers []string
 }
 
-// Supervisor watches over one conversation. Its methods may be called concurrently.
+// Supervisor decides on the agent's actions and receives its events. Its methods may be called concurrently.
 type Supervisor interface {
-	// Permit blocks until the action is decided. Ending ctx withdraws it, and refuses.
+	// Permit blocks until the action is decided. If ctx ends first, the request is withdrawn and the action is
+	// refused.
 	Permit(ctx context.Context, action Action) Permission
-	// Observe reports an event. Its text may hold any bytes, and be of any length.
+	// Observe sends an event to Veglia. Its text may hold any bytes, and be of any length.
 	Observe(event Event)
 }
 
@@ -115,15 +119,15 @@ type Permission struct {
 type Event struct {
 	// Session names the conversation, as soon as it can be resumed.
 	Session string
-	// Said is one message in the agent's own words. Output is any stretch of what its tools and
-	// its program print, line breaks included.
+	// Said is one message in the agent's own words. Output is any piece of what its tools and its program
+	// print, line breaks included.
 	Said   string
 	Output string
 	// Finished is a permitted action that has ended, well or not.
 	Finished *Action
 	// Unasked is an action that an observed agent took without asking.
 	Unasked *Action
-	// Blocked is an action that the agent's own program refused, by a native rule.
+	// Blocked is an action that the agent's own program refused, by one of its own rules or of Work.NativeDeny.
 	Blocked *Action
 	// Usage is this Work's total so far.
 	Usage *Usage

@@ -48,7 +48,7 @@ func (s agentServer) Work(stream protocol.Agent_WorkServer) error {
 	if err == nil {
 		supervisor.send(&protocol.FromAgent{Message: &protocol.FromAgent_Result{Result: encodeResult(result)}})
 	}
-	supervisor.hangUp()
+	supervisor.close()
 	return shortError(err)
 }
 
@@ -58,7 +58,7 @@ type remoteSupervisor struct {
 	stopped <-chan struct{}
 
 	sending sync.Mutex
-	hungUp  bool
+	closed  bool
 
 	mutex  sync.Mutex
 	lastID uint64
@@ -73,7 +73,8 @@ func (r *remoteSupervisor) Permit(ctx context.Context, action Action) Permission
 	}
 	id, answer := r.expect()
 	defer r.forget(id)
-	r.send(&protocol.FromAgent{Message: &protocol.FromAgent_Request{Request: &protocol.Request{Id: id, Action: encoded}}})
+	request := &protocol.Request{Id: id, Action: encoded}
+	r.send(&protocol.FromAgent{Message: &protocol.FromAgent_Request{Request: request}})
 	select {
 	case permission := <-answer:
 		return permission
@@ -90,7 +91,8 @@ func (r *remoteSupervisor) Observe(event Event) {
 	}
 }
 
-// listen hands out answers until Veglia is gone. It calls stop then, and when told to.
+// listen passes each answer to the Permit that waits for it, until the stream ends. It calls stop when Veglia
+// says so, and when the stream ends.
 func (r *remoteSupervisor) listen(stop func()) {
 	defer stop()
 	for {
@@ -103,7 +105,9 @@ func (r *remoteSupervisor) listen(stop func()) {
 		}
 		if given := message.GetPermission(); given != nil {
 			if answer := r.forget(given.GetId()); answer != nil {
-				answer <- Permission{Allowed: given.GetAllowed(), Message: given.GetMessage(), Choices: given.GetChoices()}
+				answer <- Permission{
+					Allowed: given.GetAllowed(), Message: given.GetMessage(), Choices: given.GetChoices(),
+				}
 			}
 		}
 	}
@@ -128,15 +132,15 @@ func (r *remoteSupervisor) forget(id uint64) chan<- Permission {
 func (r *remoteSupervisor) send(message *protocol.FromAgent) {
 	r.sending.Lock()
 	defer r.sending.Unlock()
-	if !r.hungUp {
+	if !r.closed {
 		// A broken stream also ends listen, which stops the conversation.
 		_ = r.stream.Send(message)
 	}
 }
 
-// hangUp drops whatever the agent's goroutines send after Work has returned.
-func (r *remoteSupervisor) hangUp() {
+// close makes send drop whatever the agent's goroutines send after Work has returned.
+func (r *remoteSupervisor) close() {
 	r.sending.Lock()
 	defer r.sending.Unlock()
-	r.hungUp = true
+	r.closed = true
 }

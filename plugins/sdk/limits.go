@@ -11,18 +11,20 @@ import (
 
 // These keep every message below protocol.MaxFromPlugin, whatever an agent prints.
 const (
-	// maxAction is the largest action that is put to Veglia.
+	// maxAction is the size of the largest action that is sent to Veglia.
 	maxAction = 8 << 20
 	// maxText bounds a message, a summary or a detail. The middle of a longer one is left out.
 	maxText = 1 << 20
 	// maxOutput is the most output in one event. Longer output takes several.
 	maxOutput = 32 << 10
-	// maxError fits in the headers that carry an error.
+	// maxError bounds an error, which gRPC carries in a header.
 	maxError = 2 << 10
 )
 
 func clip(text string) string { return clipTo(text, maxText) }
 
+// clipTo leaves out the middle of a text that is longer than limit bytes. The core has the like, but the SDK
+// may not import it.
 func clipTo(text string, limit int) string {
 	if len(text) <= limit {
 		return text
@@ -47,8 +49,8 @@ func shortError(err error) error {
 	return errors.New(clipTo(err.Error(), maxError))
 }
 
-// shortAction fits an action that is only reported into one message. What is left of an oversized
-// one is no longer a read or an edit, so that the part that was cut can never pass for harmless.
+// shortAction makes an action in an event fit into one message. An oversized one gets the tool name
+// "Oversized", so that the policy cannot take what is left of it for a harmless read or edit.
 func shortAction(action *protocol.Action) *protocol.Action {
 	if proto.Size(action) <= maxAction {
 		return action

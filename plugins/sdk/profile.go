@@ -22,10 +22,10 @@ type Profile struct {
 	Settings Settings
 }
 
-// Cmd prepares the profile's program, or else usual, with the profile's environment. The profile's
-// arguments come before args.
-func (p Profile) Cmd(ctx context.Context, usual string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, cmp.Or(p.Command, usual), slices.Concat(p.Args, args)...)
+// Cmd prepares the profile's program, or defaultCommand if it names none, with the profile's environment. The
+// profile's arguments come before args.
+func (p Profile) Cmd(ctx context.Context, defaultCommand string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, cmp.Or(p.Command, defaultCommand), slices.Concat(p.Args, args)...)
 	cmd.Env = append(os.Environ(), p.Env...)
 	return cmd
 }

@@ -48,16 +48,16 @@ type service struct {
 
 func (s service) GRPCServer(_ *plugin.GRPCBroker, server *grpc.Server) error {
 	server.RegisterService(s.description, s.server)
-	return forgetHandshake()
+	return unsetHandshakeVariables()
 }
 
 func (service) GRPCClient(context.Context, *plugin.GRPCBroker, *grpc.ClientConn) (any, error) {
 	return nil, errors.ErrUnsupported
 }
 
-// forgetHandshake keeps go-plugin's variables from the agent's tools, some of which, such as
+// unsetHandshakeVariables keeps go-plugin's variables from the agent's tools, some of which, such as
 // Terraform, start plugins of their own.
-func forgetHandshake() (err error) {
+func unsetHandshakeVariables() (err error) {
 	for _, name := range []string{
 		protocol.CookieName, plugin.EnvUnixSocketDir,
 		"PLUGIN_MIN_PORT", "PLUGIN_MAX_PORT", "PLUGIN_PROTOCOL_VERSIONS", "PLUGIN_CLIENT_CERT",

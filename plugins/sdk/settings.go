@@ -91,8 +91,8 @@ func decodeValue(value json.RawMessage, field reflect.Value) error {
 	}
 }
 
-// requoted takes the quotes off a text, and puts them around a number or a boolean. People write
-// user: 1234 for a text, and ${PORT} gives "587" for a number.
+// requoted takes the quotes off a text, or puts them around a number or a boolean. It lets a value decode into
+// the other type: people write user: 1234 for a text, and ${PORT} gives "587" for a number.
 func requoted(value json.RawMessage) []byte {
 	var text string
 	switch {

@@ -67,7 +67,9 @@ func encodeAction(action *Action) *protocol.Action {
 	for _, question := range action.Questions {
 		asked := &protocol.Question{Text: question.Text, Multiple: question.Multiple}
 		for _, option := range question.Options {
-			asked.Options = append(asked.Options, &protocol.Option{Label: option.Label, Description: option.Description})
+			asked.Options = append(asked.Options, &protocol.Option{
+				Label: option.Label, Description: option.Description,
+			})
 		}
 		encoded.Questions = append(encoded.Questions, asked)
 	}

@@ -14,7 +14,7 @@ import (
 
 // Checkouts knows which runs of one machine share a checkout. The zero value is ready.
 type Checkouts struct {
-	// mu also guards the rivals and spans of every watch.
+	// mu also guards the others and spans of every Watch.
 	mu   sync.Mutex
 	live []*Watch
 }
@@ -24,11 +24,11 @@ type Watch struct {
 	all   *Checkouts
 	repo  *git.Repo
 	start snapshot
-	// notesFile is written by Veglia or in its place, and is nobody's unfinished work.
+	// notesFile is the run's notes file, as git names it. It is never listed as uncommitted work.
 	notesFile string
 
-	// rivals are the other runs that have been in the checkout during this one.
-	rivals []*Watch
+	// others are the other runs that have used the checkout during this one.
+	others []*Watch
 	spans  []*Span
 	// lastSeen is the last moment at which the run was known to be between two actions.
 	lastSeen moment
@@ -65,7 +65,7 @@ func (c *Checkouts) Watch(ctx context.Context, dir, notesFile string) (*Watch, e
 	defer c.mu.Unlock()
 	for _, other := range c.live {
 		if other.repo.Root == repo.Root {
-			w.rivals, other.rivals = append(w.rivals, other), append(other.rivals, w)
+			w.others, other.others = append(w.others, other), append(other.others, w)
 		}
 	}
 	c.live = append(c.live, w)
@@ -76,7 +76,8 @@ func (c *Checkouts) Watch(ctx context.Context, dir, notesFile string) (*Watch, e
 func (w *Watch) Facts(ctx context.Context) (facts core.GitFacts, err error) {
 	seen := w.end()
 	head, branch, err := w.repo.Head(ctx)
-	if facts.Head, facts.Branch = w.start.head, branch; err != nil || len(seen.own) == 0 {
+	facts.Head, facts.Branch = w.start.head, branch
+	if err != nil || len(seen.own) == 0 {
 		return facts, err
 	}
 	if facts.Commits, err = w.commitsMade(ctx, seen, head); err != nil {
@@ -94,30 +95,32 @@ func (w *Watch) Facts(ctx context.Context) (facts core.GitFacts, err error) {
 	return facts, nil
 }
 
-// evidence is what the run and its rivals were doing, and when.
-type evidence struct {
-	own, rivals []Span
+// activity is what the run and the others in its checkout were doing, and when.
+type activity struct {
+	own, others []Span
 	notesFiles  []string
 }
 
-func (w *Watch) end() evidence {
+// end closes the run's open spans, and takes it off the list of live runs.
+func (w *Watch) end() activity {
 	now := w.now()
 	w.all.mu.Lock()
 	defer w.all.mu.Unlock()
-	seen := evidence{notesFiles: []string{w.notesFile}}
+	seen := activity{notesFiles: []string{w.notesFile}}
 	for _, span := range w.spans {
 		w.close(span, now)
 		seen.own = append(seen.own, *span)
 	}
-	for _, rival := range w.rivals {
-		seen.notesFiles = append(seen.notesFiles, rival.notesFile)
-		for _, span := range rival.spans {
-			if ended := span.until(now); ended.to.time.After(w.start.time) {
-				seen.rivals = append(seen.rivals, ended)
+	for _, other := range w.others {
+		seen.notesFiles = append(seen.notesFiles, other.notesFile)
+		for _, span := range other.spans {
+			ended := span.until(now)
+			if ended.to.time.After(w.start.time) {
+				seen.others = append(seen.others, ended)
 			}
 		}
 	}
-	w.rivals = nil
+	w.others = nil
 	w.all.live = slices.DeleteFunc(w.all.live, func(other *Watch) bool { return other == w })
 	return seen
 }

@@ -14,52 +14,52 @@ import (
 	"github.com/veglia-bot/veglia/core/system/git/gittest"
 )
 
-type scene struct {
+type fixture struct {
 	gittest.Repo
 	t      *testing.T
 	remote string
 	all    checkout.Checkouts
 }
 
-func newScene(t *testing.T) *scene {
+func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	repo, remote := gittest.WithRemote(t, "https://me:token@github.com/o/r.git")
-	return &scene{Repo: repo, t: t, remote: remote}
+	return &fixture{Repo: repo, t: t, remote: remote}
 }
 
 type run struct {
 	*checkout.Watch
-	scene *scene
+	fixture *fixture
 }
 
-func (s *scene) run(name string) run {
-	watch, err := s.all.Watch(s.t.Context(), s.Dir, filepath.Join(s.Dir, "notes", name+".md"))
-	require.NoError(s.t, err)
-	return run{watch, s}
+func (f *fixture) run(name string) run {
+	watch, err := f.all.Watch(f.t.Context(), f.Dir, filepath.Join(f.Dir, "notes", name+".md"))
+	require.NoError(f.t, err)
+	return run{watch, f}
 }
 
 func (r run) begin(command string) *checkout.Span {
-	return r.Begin(core.Action{Tool: core.ToolBash, Dir: r.scene.Dir, Command: command})
+	return r.Begin(core.Action{Tool: core.ToolBash, Dir: r.fixture.Dir, Command: command})
 }
 
 func (r run) git(command string, args ...string) {
 	defer r.Finish(r.begin(command))
-	r.scene.Git(args...)
+	r.fixture.Git(args...)
 }
 
 func (r run) commit(file, subject string) string {
 	defer r.Finish(r.begin("git add " + file + " && git commit -m '" + subject + "'"))
-	return r.scene.Commit(file, subject)
+	return r.fixture.Commit(file, subject)
 }
 
 func (r run) edit(file string) {
-	defer r.Finish(r.Begin(core.Action{Tool: core.ToolWrite, Dir: r.scene.Dir, Paths: []string{file}}))
-	r.scene.Write(file, "edited by a run")
+	defer r.Finish(r.Begin(core.Action{Tool: core.ToolWrite, Dir: r.fixture.Dir, Paths: []string{file}}))
+	r.fixture.Write(file, "edited by a run")
 }
 
 func (r run) facts() core.GitFacts {
-	facts, err := r.Facts(r.scene.t.Context())
-	require.NoError(r.scene.t, err)
+	facts, err := r.Facts(r.fixture.t.Context())
+	require.NoError(r.fixture.t, err)
 	return facts
 }
 
@@ -74,12 +74,12 @@ func subjects(commits []core.Commit) (list []string) {
 }
 
 func TestPushedUnpushedAndLeftModified(t *testing.T) {
-	s := newScene(t)
-	earlier := s.Commit("mine", "The owner's")
-	s.Write("README", "the owner's draft")
-	s.Write("scratch", "the owner's")
-	s.Write("a", "left by the step before")
-	a := s.run("a")
+	f := newFixture(t)
+	earlier := f.Commit("mine", "The owner's")
+	f.Write("README", "the owner's draft")
+	f.Write("scratch", "the owner's")
+	f.Write("a", "left by the step before")
+	a := f.run("a")
 	pushed := a.commit("a", "Fix a")
 	a.git("git push", "push")
 	unpushed := a.commit("b", "Fix b")
@@ -98,22 +98,22 @@ func TestPushedUnpushedAndLeftModified(t *testing.T) {
 }
 
 func TestWithNoRemoteNothingIsUnpushed(t *testing.T) {
-	s := &scene{Repo: gittest.New(t), t: t}
-	a := s.run("a")
+	f := &fixture{Repo: gittest.New(t), t: t}
+	a := f.run("a")
 	first := a.commit("a", "First")
 	assert.Equal(t, []core.Commit{{Hash: first, Subject: "First"}}, a.facts().Commits)
 }
 
 func TestRunsThatShareACheckoutKeepTheirOwnWork(t *testing.T) {
-	s := newScene(t)
-	a, b, reader := s.run("a"), s.run("b"), s.run("reader")
+	f := newFixture(t)
+	a, b, reader := f.run("a"), f.run("b"), f.run("reader")
 	tests := a.begin("npm test")
 	b.commit("b1", "B one")
 	b.edit("left-by-b")
-	s.Write("notes/b.md", "written by Veglia")
+	f.Write("notes/b.md", "written by Veglia")
 	a.Finish(tests)
 	a.commit("a1", "A one")
-	s.Commit("owner", "By hand")
+	f.Commit("owner", "By hand")
 	a.edit("left-by-a")
 	b.commit("b2", "B two")
 
@@ -128,12 +128,12 @@ func TestRunsThatShareACheckoutKeepTheirOwnWork(t *testing.T) {
 }
 
 func TestOverlappingActionsAreToldApartByTheirWordsOrMarked(t *testing.T) {
-	s := newScene(t)
-	a, b := s.run("a"), s.run("b")
+	f := newFixture(t)
+	a, b := f.run("a"), f.run("b")
 	first, second := a.begin(`git commit -m "From a"`), b.begin("git commit -F message")
-	s.Commit("a", "From a")
-	s.Commit("b", "From a file")
-	s.Write("generated", "by one of them")
+	f.Commit("a", "From a")
+	f.Commit("b", "From a file")
+	f.Write("generated", "by one of them")
 	a.Finish(first)
 	b.Finish(second)
 
@@ -145,16 +145,16 @@ func TestOverlappingActionsAreToldApartByTheirWordsOrMarked(t *testing.T) {
 }
 
 func TestAScriptsWorkIsCreditedAndWhatHappenedOutsideItIsNot(t *testing.T) {
-	s := newScene(t)
-	s.Commit("doomed", "Doomed")
-	a := s.run("a")
+	f := newFixture(t)
+	f.Commit("doomed", "Doomed")
+	a := f.run("a")
 	script := a.begin("./release.sh")
-	s.Commit("version", "Release")
-	s.Write("built", "x")
-	require.NoError(t, os.Remove(filepath.Join(s.Dir, "doomed")))
+	f.Commit("version", "Release")
+	f.Write("built", "x")
+	require.NoError(t, os.Remove(filepath.Join(f.Dir, "doomed")))
 	a.Finish(script)
-	s.Write("typed-later", "by the owner")
-	require.NoError(t, os.Chtimes(filepath.Join(s.Dir, "typed-later"), time.Time{}, time.Now()))
+	f.Write("typed-later", "by the owner")
+	require.NoError(t, os.Chtimes(filepath.Join(f.Dir, "typed-later"), time.Time{}, time.Now()))
 
 	facts := a.facts()
 	assert.Equal(t, []string{"Release?"}, subjects(facts.Commits))
@@ -163,60 +163,60 @@ func TestAScriptsWorkIsCreditedAndWhatHappenedOutsideItIsNot(t *testing.T) {
 }
 
 func TestAmendedPulledAndRebasedCommits(t *testing.T) {
-	s := newScene(t)
-	s.Git("checkout", "-b", "upstream")
-	s.Commit("theirs", "Upstream")
-	s.Git("push", s.remote, "upstream:main")
-	s.Git("checkout", "main")
+	f := newFixture(t)
+	f.Git("checkout", "-b", "upstream")
+	f.Commit("theirs", "Upstream")
+	f.Git("push", f.remote, "upstream:main")
+	f.Git("checkout", "main")
 
-	a, b := s.run("a"), s.run("b")
+	a, b := f.run("a"), f.run("b")
 	a.commit("a", "Tyop")
 	a.git("git commit --amend -m Typo", "commit", "--amend", "-m", "Typo")
 	b.commit("b", "From b")
-	b.git("git pull --rebase", "pull", "--rebase", s.remote, "main")
+	b.git("git pull --rebase", "pull", "--rebase", f.remote, "main")
 	b.git("git push", "push")
 
 	ofA, ofB := a.facts(), b.facts()
 	require.Equal(t, []string{"Typo"}, subjects(ofA.Commits))
-	assert.Equal(t, s.Git("rev-parse", "HEAD~"), ofA.Commits[0].Hash, "the link must lead to the rebased copy")
+	assert.Equal(t, f.Git("rev-parse", "HEAD~"), ofA.Commits[0].Hash, "the link must lead to the rebased copy")
 	assert.True(t, ofA.Commits[0].Pushed)
 	assert.Equal(t, []string{"From b"}, subjects(ofB.Commits))
 }
 
 func TestACommitOnABranchThatWasLeftStillCounts(t *testing.T) {
-	s := newScene(t)
-	a := s.run("a")
+	f := newFixture(t)
+	a := f.run("a")
 	a.git("git switch -c fix", "switch", "-c", "fix")
 	hash := a.commit("a", "On a branch")
 	a.git("git switch main", "switch", "main")
 	assert.Equal(t, []core.Commit{{Hash: hash, Subject: "On a branch", Unpushed: true}}, a.facts().Commits)
 }
 
-func TestAnActionThatIsReportedLateOrNeverFinishes(t *testing.T) {
-	s := newScene(t)
-	a := s.run("a")
-	s.Commit("a", "Reported late")
-	a.Finish(a.Noticed(core.Action{Tool: core.ToolBash, Dir: s.Dir, Command: "git commit"}))
+func TestAnActionThatIsSeenLateOrNeverFinishes(t *testing.T) {
+	f := newFixture(t)
+	a := f.run("a")
+	f.Commit("a", "Reported late")
+	a.Finish(a.BeginLate(core.Action{Tool: core.ToolBash, Dir: f.Dir, Command: "git commit"}))
 	a.begin("git commit && sleep 100")
-	s.Commit("b", "Cut short")
+	f.Commit("b", "Cut short")
 	assert.Equal(t, []string{"Reported late", "Cut short"}, subjects(a.facts().Commits))
 }
 
 func TestWithoutAReflogOnlyASpelledOutCommitIsSure(t *testing.T) {
-	s := newScene(t)
-	s.Git("config", "core.logAllRefUpdates", "false")
-	require.NoError(t, os.RemoveAll(filepath.Join(s.Dir, ".git", "logs")))
-	a := s.run("a")
+	f := newFixture(t)
+	f.Git("config", "core.logAllRefUpdates", "false")
+	require.NoError(t, os.RemoveAll(filepath.Join(f.Dir, ".git", "logs")))
+	a := f.run("a")
 	a.commit("a", "Spelled out")
-	s.Commit("b", "By hand")
+	f.Commit("b", "By hand")
 	assert.Equal(t, []string{"Spelled out", "By hand?"}, subjects(a.facts().Commits))
 }
 
 func TestCommitsInAWorktreeCountAfterItIsRemoved(t *testing.T) {
-	s := newScene(t)
-	a, b := s.run("a"), s.run("b")
+	f := newFixture(t)
+	a, b := f.run("a"), f.run("b")
 	tests := b.begin("npm test")
-	worktree, unrelated := s.Repo, gittest.New(t)
+	worktree, unrelated := f.Repo, gittest.New(t)
 	worktree.Dir = filepath.Join(t.TempDir(), "fix")
 	a.git("git worktree add "+worktree.Dir, "worktree", "add", worktree.Dir)
 	worktree.Commit("before", "Not during an action")

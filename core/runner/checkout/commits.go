@@ -13,30 +13,31 @@ import (
 // maxListed bounds the commits, and the files, in one run's facts.
 const maxListed = 100
 
-// arrival is a commit that came into being in the repository during the run.
-type arrival struct {
+// newCommit is a commit that appeared in the repository during the run.
+type newCommit struct {
 	git.Commit
 	// move is nil when the reflog cannot tell when or how.
 	move *git.Move
-	// aside says that one of the run's git calls made it in another worktree.
-	aside bool
+	// inOtherWorktree says that one of the run's git calls made it outside the run's own checkout.
+	inOtherWorktree bool
 }
 
-func (w *Watch) commitsMade(ctx context.Context, seen evidence, head string) ([]core.Commit, error) {
-	arrivals, err := w.arrivals(ctx, seen, head)
+func (w *Watch) commitsMade(ctx context.Context, seen activity, head string) ([]core.Commit, error) {
+	created, err := w.newCommits(ctx, seen, head)
 	if err != nil {
 		return nil, err
 	}
-	// A rebase, whoever runs it, leaves a commit's credit where it was.
+	// A rebase copies commits. Whoever ran it, a copy is credited as its original was, which is found by its
+	// subject and its time of authorship.
 	type identity struct{ authored, subject string }
 	unsureOf := map[identity]bool{}
-	for _, one := range arrivals {
+	for _, one := range created {
 		if ours, unsure := one.credit(seen); ours && !one.isCopy() {
 			unsureOf[identity{one.Authored, one.Subject}] = unsure
 		}
 	}
 	var made []core.Commit
-	for _, one := range arrivals {
+	for _, one := range created {
 		ours, unsure := one.credit(seen)
 		if one.isCopy() {
 			unsure, ours = unsureOf[identity{one.Authored, one.Subject}]
@@ -45,39 +46,42 @@ func (w *Watch) commitsMade(ctx context.Context, seen evidence, head string) ([]
 			made = append(made, core.Commit{Hash: one.Hash, Subject: one.Subject, Unsure: unsure})
 		}
 	}
-	return w.whereabouts(ctx, made)
+	return w.withPushStatus(ctx, made)
 }
 
-func (a arrival) isCopy() bool { return a.move != nil && a.move.Kind == git.Rewrote }
+func (c newCommit) isCopy() bool { return c.move != nil && c.move.Kind == git.Rewrote }
 
-func (a arrival) credit(seen evidence) (ours, unsure bool) {
-	if a.aside {
+// credit says whether the commit counts as the run's, and whether it could as well be someone else's.
+func (c newCommit) credit(seen activity) (ours, unsure bool) {
+	if c.inOtherWorktree {
 		return true, false
 	}
-	own, rival := strongest(seen.own, a.claimOf), strongest(seen.rivals, a.claimOf)
-	return own > noClaim && own >= rival, own == rival || own == possible
+	own, other := strongest(seen.own, c.claimOf), strongest(seen.others, c.claimOf)
+	return own > noClaim && own >= other, own == other || own == possible
 }
 
-func (a arrival) claimOf(span Span) claim {
+func (c newCommit) claimOf(span Span) claim {
 	switch {
-	case span.fileTool, a.move != nil && (a.move.At < span.from.mark || a.move.At >= span.to.mark):
+	case span.fileTool, c.move != nil && (c.move.At < span.from.mark || c.move.At >= span.to.mark):
 		return noClaim
-	case span.commits && a.Subject != "" && strings.Contains(span.command, a.Subject):
+	case span.commits && c.Subject != "" && strings.Contains(span.command, c.Subject):
 		return named
-	case span.commits && a.move != nil:
+	case span.commits && c.move != nil:
 		return likely
 	}
 	return possible
 }
 
-func (w *Watch) arrivals(ctx context.Context, seen evidence, head string) (arrivals []arrival, _ error) {
+// newCommits lists the commits that appeared during the run. They come from the reflog or, without one, from
+// comparing the first head with the last.
+func (w *Watch) newCommits(ctx context.Context, seen activity, head string) (created []newCommit, _ error) {
 	moves, err := w.repo.MovesSince(w.start.mark)
 	if errors.Is(err, git.ErrNoReflog) {
 		commits, err := w.repo.Between(ctx, w.start.head, head)
 		for _, commit := range commits {
-			arrivals = append(arrivals, arrival{Commit: commit})
+			created = append(created, newCommit{Commit: commit})
 		}
-		return arrivals, err
+		return created, err
 	}
 	if err != nil {
 		return nil, err
@@ -96,14 +100,14 @@ func (w *Watch) arrivals(ctx context.Context, seen evidence, head string) (arriv
 	commits, err := w.repo.Commits(ctx, hashes)
 	for _, commit := range commits {
 		i := place[commit.Hash]
-		arrivals = append(arrivals, arrival{commit, &moves[i], i >= here})
+		created = append(created, newCommit{commit, &moves[i], i >= here})
 	}
-	return arrivals, err
+	return created, err
 }
 
-// earlierCommitsPushed lists what was waiting to be pushed when a run that pushes began, and no
-// longer is.
-func (w *Watch) earlierCommitsPushed(ctx context.Context, seen evidence) ([]core.Commit, error) {
+// earlierCommitsPushed lists the commits that were unpushed when the run began and are pushed now, if the run
+// pushed at all.
+func (w *Watch) earlierCommitsPushed(ctx context.Context, seen activity) ([]core.Commit, error) {
 	if !slices.ContainsFunc(seen.own, func(span Span) bool { return span.pushes }) {
 		return nil, nil
 	}
@@ -111,18 +115,18 @@ func (w *Watch) earlierCommitsPushed(ctx context.Context, seen evidence) ([]core
 	if err != nil {
 		return nil, err
 	}
-	unsure := slices.ContainsFunc(seen.rivals, func(span Span) bool { return span.pushes })
+	unsure := slices.ContainsFunc(seen.others, func(span Span) bool { return span.pushes })
 	commits := make([]core.Commit, len(waiting))
 	for i, commit := range waiting {
 		commits[i] = core.Commit{Hash: commit.Hash, Subject: commit.Subject, Unsure: unsure}
 	}
-	commits, err = w.whereabouts(ctx, commits)
+	commits, err = w.withPushStatus(ctx, commits)
 	return slices.DeleteFunc(commits, func(commit core.Commit) bool { return !commit.Pushed }), err
 }
 
-// whereabouts leaves out the commits that were amended or reset away, and says of the newest of
-// the others whether they were pushed.
-func (w *Watch) whereabouts(ctx context.Context, commits []core.Commit) ([]core.Commit, error) {
+// withPushStatus leaves out the commits that were amended or reset away, keeps the newest maxListed of the
+// rest, and marks each as pushed or unpushed.
+func (w *Watch) withPushStatus(ctx context.Context, commits []core.Commit) ([]core.Commit, error) {
 	if len(commits) == 0 {
 		return nil, nil
 	}

@@ -31,20 +31,21 @@ func (w *Watch) uncommitted(ctx context.Context) (map[string]fingerprint, error)
 }
 
 // leftModified lists the uncommitted files that the run changed.
-func (w *Watch) leftModified(files map[string]fingerprint, seen evidence) (names []string, unsure bool) {
+func (w *Watch) leftModified(files map[string]fingerprint, seen activity) (names []string, unsure bool) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		before, already := w.start.uncommitted[name]
 		if already && before == files[name] || slices.Contains(seen.notesFiles, name) {
 			continue
 		}
 		file := change{name: name}
-		// A file that was moved or unpacked keeps an older time, which says nothing.
-		if modified := files[name].modified; !modified.Before(w.start.time.Add(-coarseness(modified))) {
+		// A file that was moved or unpacked keeps a time from before the run, which does not say when it
+		// changed.
+		if modified := files[name].modified; !modified.Before(w.start.time.Add(-timeResolution(modified))) {
 			file.at = modified
 		}
-		own, rival := strongest(seen.own, file.claimOf), strongest(seen.rivals, file.claimOf)
-		if own > noClaim && own >= rival {
-			names, unsure = append(names, name), unsure || own == rival
+		own, other := strongest(seen.own, file.claimOf), strongest(seen.others, file.claimOf)
+		if own > noClaim && own >= other {
+			names, unsure = append(names, name), unsure || own == other
 		}
 		if len(names) == maxListed {
 			break
@@ -70,7 +71,7 @@ type change struct {
 }
 
 func (c change) claimOf(span Span) claim {
-	during := c.at.IsZero() || !c.at.Before(span.from.time.Add(-coarseness(c.at))) && !c.at.After(span.to.time)
+	during := c.at.IsZero() || !c.at.Before(span.from.time.Add(-timeResolution(c.at))) && !c.at.After(span.to.time)
 	switch {
 	case slices.Contains(span.edits, c.name) && during:
 		return named
@@ -85,9 +86,9 @@ func (c change) claimOf(span Span) claim {
 	return possible
 }
 
-// coarseness is how far a file's time can lag behind the clock: by a tick of the kernel's, or by
+// timeResolution is how far a file's time can lag behind the clock: by a tick of the kernel's, or by
 // two seconds on a file system that keeps no fractions.
-func coarseness(modified time.Time) time.Duration {
+func timeResolution(modified time.Time) time.Duration {
 	if modified.Nanosecond() == 0 {
 		return 2 * time.Second
 	}

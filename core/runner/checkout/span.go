@@ -16,34 +16,36 @@ import (
 // maxCommand is how much of a command is kept, to look for a commit's subject or a file's name in.
 const maxCommand = 4 << 10
 
-// moment is a place in time and in the reflog.
+// moment is an instant, with the position that the reflog had then.
 type moment struct {
 	time time.Time
 	mark git.Mark
 }
 
-// now reads the wall clock, as the times of files do.
+// now uses the wall clock, because its result is compared with the times of files.
 func (w *Watch) now() moment { return moment{time.Now().Round(0), w.repo.Mark()} }
 
 // Span is one action that may change the checkout, from its start to its end.
 type Span struct {
 	from, to moment
-	// edits are the files that a file tool writes. Such a tool does nothing else.
+	// fileTool says that the action runs no program, and so changes no file but those in edits.
 	edits    []string
 	fileTool bool
 	command  string
 	// commits and pushes say that the policy saw a git call that commits in this checkout, or pushes.
 	commits, pushes bool
-	// asides are where else it may commit, and moves is what happened there.
-	asides []aside
-	moves  []git.Move
+	// commitFolders are the folders in which its git calls may commit. moves is what happened during the action
+	// in those that are other worktrees.
+	commitFolders []commitFolder
+	moves         []git.Move
 }
 
 // Begin notes that an action which is not a read is about to start. It starts no process.
 func (w *Watch) Begin(action core.Action) *Span { return w.open(action, false) }
 
-// Noticed is Begin for an action that is only reported, and so may have taken place already.
-func (w *Watch) Noticed(action core.Action) *Span { return w.open(action, true) }
+// BeginLate is Begin for an action that the agent took without asking, and which may be over already. Its span
+// starts when the run's last action finished.
+func (w *Watch) BeginLate(action core.Action) *Span { return w.open(action, true) }
 
 // Finish notes that an action has ended. One that is never finished lasts as long as the run.
 func (w *Watch) Finish(span *Span) {
@@ -56,7 +58,7 @@ func (w *Watch) Finish(span *Span) {
 
 func (w *Watch) close(span *Span, now moment) {
 	if span.to.time.IsZero() {
-		span.to, span.moves = now, w.movesAside(span.asides)
+		span.to, span.moves = now, w.movesInOtherWorktrees(span.commitFolders)
 	}
 }
 
@@ -71,9 +73,9 @@ func (w *Watch) open(action core.Action, late bool) *Span {
 	for _, call := range policy.GitCalls(action) {
 		span.pushes = span.pushes || call.Subcommand == "push"
 		if makesCommits(call.Subcommand) {
-			place := asideAt(cmp.Or(call.Dir, w.repo.Root))
-			span.asides = append(span.asides, place)
-			span.commits = span.commits || place.root == w.repo.Root
+			folder := commitFolderAt(cmp.Or(call.Dir, w.repo.Root))
+			span.commitFolders = append(span.commitFolders, folder)
+			span.commits = span.commits || folder.root == w.repo.Root
 		}
 	}
 	w.all.mu.Lock()
@@ -109,17 +111,17 @@ func (s Span) until(now moment) Span {
 	return s
 }
 
-// A claim says how likely it is that an action did something.
+// A claim says how likely it is that an action made a given commit or changed a given file.
 type claim int
 
 const (
-	// noClaim: the action cannot have done it.
+	// noClaim means that the action cannot have done it.
 	noClaim claim = iota
-	// possible: it ran a program at that time.
+	// possible means that the action ran some program at that time.
 	possible
-	// likely: it was an action of that very kind.
+	// likely means that the action was of the right kind: a git commit, or one that mentions the file.
 	likely
-	// named: it spelled out that very commit or file.
+	// named means that the action gave that commit's subject, or was an edit of that file.
 	named
 )
 

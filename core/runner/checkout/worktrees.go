@@ -2,26 +2,27 @@ package checkout
 
 import "github.com/veglia-bot/veglia/core/system/git"
 
-// aside is a folder in which an action commits, and which may be a worktree of the repository.
-// Such a worktree has a reflog of its own, and may come and go during the run.
-type aside struct {
+// commitFolder is a folder in which an action commits. It may be another worktree of the repository, which has
+// a reflog of its own and may be made and removed during the run.
+type commitFolder struct {
 	dir string
-	// root and from are the folder's checkout and its mark when the action began, if it had one.
+	// root is the folder's checkout, and from is the position of its reflog when the action began. Both are
+	// zero if the folder was in no checkout then.
 	root string
 	from git.Mark
 }
 
-func asideAt(dir string) aside {
+func commitFolderAt(dir string) commitFolder {
 	repo, err := git.Open(dir)
 	if err != nil {
-		return aside{dir: dir}
+		return commitFolder{dir: dir}
 	}
-	return aside{dir, repo.Root, repo.Mark()}
+	return commitFolder{dir, repo.Root, repo.Mark()}
 }
 
-// movesAside reads what has happened in those of the folders that are not the run's own checkout.
-func (w *Watch) movesAside(asides []aside) (moves []git.Move) {
-	for _, one := range asides {
+// movesInOtherWorktrees reads the new reflog entries of those folders that are not in the run's own checkout.
+func (w *Watch) movesInOtherWorktrees(folders []commitFolder) (moves []git.Move) {
+	for _, one := range folders {
 		repo, err := git.Open(one.dir)
 		if err != nil || repo.Root == w.repo.Root {
 			continue

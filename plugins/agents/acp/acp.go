@@ -1,5 +1,6 @@
-// Package acp drives any agent that speaks the Agent Client Protocol. Such an agent decides by
-// itself what to ask, so it is only observed: what it asks is answered, and the rest is reported.
+// Package acp runs any agent that speaks the Agent Client Protocol. Such an agent decides by itself what to
+// ask, so it can only be observed: the plugin answers what it asks, and tells the supervisor of everything else
+// that it does.
 package acp
 
 import (
@@ -20,7 +21,8 @@ func (agent) Check(profile sdk.Profile) error {
 	case profile.Command == "":
 		return errors.New("name the agent's program, as in `command: gemini` with `args: [--acp]`")
 	case !profile.Observed:
-		return errors.New("an ACP agent decides by itself what to ask, so Veglia can only watch it: accept that with `policy: observed`")
+		return errors.New("an ACP agent decides by itself what to ask, so Veglia can only watch it: " +
+			"accept that with `policy: observed`")
 	}
 	return agentproc.CheckProfile(profile)
 }
@@ -51,7 +53,9 @@ func tryProgram(ctx context.Context, profile sdk.Profile, dir string) (version, 
 	return c.version, ""
 }
 
-func (a agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+func (a agent) Work(
+	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
 	if err := a.Check(profile); err != nil {
 		return agentproc.Failed(err), nil
 	}
@@ -60,5 +64,5 @@ func (a agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, sup
 		return agentproc.Failed(err), nil
 	}
 	defer c.close()
-	return c.play(ctx), nil
+	return c.converse(ctx), nil
 }

@@ -34,7 +34,9 @@ const (
 )
 
 func update(kind, fields string) string {
-	return "\n" + `< {"jsonrpc": "2.0", "method": "session/update", "params": {"sessionId": "S", "update": {"sessionUpdate": "` + kind + `", ` + fields + "}}}"
+	return `
+	< {"jsonrpc": "2.0", "method": "session/update",
+		"params": {"sessionId": "S", "update": {"sessionUpdate": "` + kind + `", ` + fields + "}}}"
 }
 
 func say(text string) string {
@@ -42,7 +44,8 @@ func say(text string) string {
 }
 
 func run(command, status string) string {
-	return update("tool_call", `"toolCallId": "`+command+`", "title": "`+command+`", "kind": "execute", "status": "`+status+`"`)
+	return update("tool_call",
+		`"toolCallId": "`+command+`", "title": "`+command+`", "kind": "execute", "status": "`+status+`"`)
 }
 
 func end(command, status string) string {
@@ -52,8 +55,11 @@ func end(command, status string) string {
 // ask has a call ask with nothing but its id, and expects an option to be chosen.
 func ask(command, chosen string) string {
 	return `
-	< {"jsonrpc": "2.0", "id": "R", "method": "session/request_permission", "params": {"sessionId": "S", "toolCall": {"toolCallId": "` + command + `"}, "options": [` +
-		`{"optionId": "always", "name": "Allow", "kind": "allow_always"}, {"optionId": "yes", "name": "A", "kind": "allow_once"}, {"optionId": "no", "name": "B", "kind": "reject_once"}]}}
+	< {"jsonrpc": "2.0", "id": "R", "method": "session/request_permission",
+		"params": {"sessionId": "S", "toolCall": {"toolCallId": "` + command + `"}, "options": [
+		{"optionId": "always", "name": "Allow", "kind": "allow_always"},
+		{"optionId": "yes", "name": "A", "kind": "allow_once"},
+		{"optionId": "no", "name": "B", "kind": "reject_once"}]}}
 	> {"id": "R", "result": {"outcome": {"optionId": "` + chosen + `"}}}`
 }
 
@@ -64,18 +70,20 @@ func commands(actions []sdk.Action) (all []string) {
 	return all
 }
 
-func TestWhatIsAskedIsAnsweredAndTheRestReported(t *testing.T) {
+func TestWhatIsAskedIsAnsweredAndTheRestObserved(t *testing.T) {
 	s := &proctest.Supervisor{Decide: func(_ context.Context, action sdk.Action) sdk.Permission {
 		return sdk.Permission{Allowed: action.Command == "allowed", Message: proctest.Refusal}
 	}}
 
-	result := s.Play(t.Context(), t, New(), sdk.Work{}, opening+say("Let me ")+say("see.")+
+	result := s.Converse(t.Context(), t, New(), sdk.Work{}, opening+say("Let me ")+say("see.")+
 		run("allowed", "pending")+ask("allowed", "yes")+end("allowed", "completed")+
 		run("refused", "pending")+ask("refused", "no")+end("refused", "failed")+
 		run("defiant", "pending")+ask("defiant", "no")+end("defiant", "completed")+
 		run("silent", "in_progress")+end("silent", "failed")+
 		run("endless", "in_progress")+endTurn+`
-	> {"method": "session/prompt", "params": {"prompt": [{"text": "About your refused use of Bash (\"refused\"): Not tonight.\n\nAbout your refused use of Bash (\"defiant\"): Not tonight."}]}}`+
+	> {"method": "session/prompt", "params": {"prompt": [{"text":
+		"About your refused use of Bash (\"refused\"): Not tonight.\n\n`+
+		`About your refused use of Bash (\"defiant\"): Not tonight."}]}}`+
 		say("Done.")+endTurn)
 
 	assert.Equal(t, sdk.Result{Summary: "Done."}, result)
@@ -85,7 +93,7 @@ func TestWhatIsAskedIsAnsweredAndTheRestReported(t *testing.T) {
 	assert.Equal(t, []string{"allowed", "defiant", "silent"}, commands(s.Finished))
 }
 
-func TestALongUnaskedCallIsReportedWhileItRuns(t *testing.T) {
+func TestALongUnaskedCallIsObservedWhileItRuns(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	s := &proctest.Supervisor{OnEvent: func(event sdk.Event) {
@@ -94,7 +102,7 @@ func TestALongUnaskedCallIsReportedWhileItRuns(t *testing.T) {
 		}
 	}}
 
-	result := s.Play(ctx, t, New(), sdk.Work{}, opening+run("make", "in_progress")+`
+	result := s.Converse(ctx, t, New(), sdk.Work{}, opening+run("make", "in_progress")+`
 	> {"method": "session/cancel", "params": {"sessionId": "S"}}
 	< {"jsonrpc": "2.0", "id": $ID, "result": {"stopReason": "cancelled"}}`)
 
@@ -108,15 +116,18 @@ func TestALoadedSessionPaysAndAnswersOnlyForWhatIsNew(t *testing.T) {
 		return update("usage_update", `"used": 500, "size": 9000, "cost": {"amount": `+amount+`, "currency": "USD"}`)
 	}
 
-	result := s.Play(t.Context(), t, New(), sdk.Work{Session: "S", Model: "small"}, greeting+`
-	> {"method": "session/load", "params": {"sessionId": "S"}}`+strings.Repeat(say("Old.")+run("old", "completed"), 1500)+cost("2")+`
-	< {"jsonrpc": "2.0", "id": $ID, "result": {"modes": {"currentModeId": "yolo", "availableModes": [{"id": "default", "name": "D"}]}, `+
-		`"configOptions": [{"id": "m", "category": "model", "currentValue": "big"}]}}`+run("late", "completed")+`
+	result := s.Converse(t.Context(), t, New(), sdk.Work{Session: "S", Model: "small"}, greeting+`
+	> {"method": "session/load", "params": {"sessionId": "S"}}`+
+		strings.Repeat(say("Old.")+run("old", "completed"), 1500)+cost("2")+`
+	< {"jsonrpc": "2.0", "id": $ID, "result": {
+		"modes": {"currentModeId": "yolo", "availableModes": [{"id": "default", "name": "D"}]},
+		"configOptions": [{"id": "m", "category": "model", "currentValue": "big"}]}}`+run("late", "completed")+`
 	> {"method": "session/set_mode", "params": {"modeId": "default"}}
 	< {"jsonrpc": "2.0", "id": $ID, "result": {}}
 	> {"method": "session/set_config_option", "params": {"configId": "m", "value": "small"}}
 	< {"jsonrpc": "2.0", "id": $ID, "result": {}}`+prompt+say("New.")+cost("2.5")+`
-	< {"jsonrpc": "2.0", "id": $ID, "result": {"stopReason": "end_turn", "usage": {"inputTokens": 100, "cachedReadTokens": 60, "outputTokens": 7, "totalTokens": 107}}}`)
+	< {"jsonrpc": "2.0", "id": $ID, "result": {"stopReason": "end_turn",
+		"usage": {"inputTokens": 100, "cachedReadTokens": 60, "outputTokens": 7, "totalTokens": 107}}}`)
 
 	assert.Equal(t, sdk.Result{Summary: "New."}, result)
 	assert.Empty(t, s.Unasked)
@@ -130,7 +141,7 @@ func TestACrashIsChargedFromTheContext(t *testing.T) {
 	s := &proctest.Supervisor{}
 	used := func(tokens string) string { return update("usage_update", `"size": 9000, "used": `+tokens) }
 
-	result := s.Play(t.Context(), t, New(), sdk.Work{}, opening+used("500")+used("500")+used("700")+`
+	result := s.Converse(t.Context(), t, New(), sdk.Work{}, opening+used("500")+used("500")+used("700")+`
 	< {"jsonrpc": "2.0", "id": "F", "method": "fs/read_text_file", "params": {"sessionId": "S", "path": "/a"}}
 	> {"id": "F", "error": {"code": -32601}}
 	flood 1000
@@ -159,7 +170,7 @@ func TestFailures(t *testing.T) {
 		{"S", load + refuse("-32603"), sdk.FailedSession},
 		{"S", strings.Replace(greeting, "true", "false", 1), sdk.FailedSession},
 	} {
-		result := new(proctest.Supervisor).Play(t.Context(), t, New(), sdk.Work{Session: c.session}, c.transcript)
+		result := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{Session: c.session}, c.transcript)
 		assert.Equal(t, c.want, result.Failure, result.Detail)
 	}
 }
@@ -174,12 +185,22 @@ func TestTheProfileMustAcceptObservation(t *testing.T) {
 func TestCallsBecomeActions(t *testing.T) {
 	dir := t.TempDir()
 	for call, want := range map[string]sdk.Action{
-		`{"kind": "execute", "title": "List", "rawInput": {"command": "rm x"}}`:                   {Tool: "Bash", Command: "rm x"},
-		`{"kind": "execute", "rawInput": {"command": ["sh", "-c", "a; b"], "cwd": "sub"}}`:        {Tool: "Bash", Command: "sh -c 'a; b'", Dir: filepath.Join(dir, "sub")},
-		`{"kind": "execute", "title": "ls", "content": [{"content": {"text": "[in a] (b] c)"}}]}`: {Tool: "Bash", Command: "ls", Dir: filepath.Join(dir, "a")},
-		`{"kind": "execute", "title": "mcp__veglia__notes"}`:                                      {Tool: "Bash", Command: "mcp__veglia__notes"},
+		`{"kind": "execute", "title": "List", "rawInput": {"command": "rm x"}}`: {
+			Tool: "Bash", Command: "rm x",
+		},
+		`{"kind": "execute", "rawInput": {"command": ["sh", "-c", "a; b"], "cwd": "sub"}}`: {
+			Tool: "Bash", Command: "sh -c 'a; b'", Dir: filepath.Join(dir, "sub"),
+		},
+		`{"kind": "execute", "title": "ls", "content": [{"content": {"text": "[in a] (b] c)"}}]}`: {
+			Tool: "Bash", Command: "ls", Dir: filepath.Join(dir, "a"),
+		},
+		`{"kind": "execute", "title": "mcp__veglia__notes"}`: {
+			Tool: "Bash", Command: "mcp__veglia__notes",
+		},
 
-		`{"kind": "read", "locations": [{"path": "a"}], "rawInput": {"path": "b"}}`: {Tool: "Read", Paths: []string{"a", "b"}},
+		`{"kind": "read", "locations": [{"path": "a"}], "rawInput": {"path": "b"}}`: {
+			Tool: "Read", Paths: []string{"a", "b"},
+		},
 		`{"kind": "edit", "content": [{"type": "diff", "path": "a", "newText": "x\n"}]}`: {
 			Tool: "Edit", Paths: []string{"a"}, Diff: "--- a\n+++ a\n@@ -0,0 +1 @@\n+x\n",
 		},
@@ -188,13 +209,17 @@ func TestCallsBecomeActions(t *testing.T) {
 		`{"toolCallId": "7"}`:                                      {Tool: "Other", Input: "7"},
 		`{"title": "mcp__db__run"}`:                                {Tool: "mcp__db__run", Input: "mcp__db__run"},
 
-		`{"kind": "search", "toolCallId": "glob__1", "title": "'*'"}`:                 {Tool: "Glob", Pattern: "'*'"},
-		`{"kind": "search", "toolCallId": "grep_search__1", "title": "'x' within a"}`: {Tool: "Grep", Pattern: "'x' within a", Paths: []string{"a"}},
-		`{"kind": "search", "toolCallId": "google_web_search__1", "title": "Go"}`:     {Tool: "WebSearch", Input: "Go"},
+		`{"kind": "search", "toolCallId": "glob__1", "title": "'*'"}`: {Tool: "Glob", Pattern: "'*'"},
+		`{"kind": "search", "toolCallId": "grep_search__1", "title": "'x' within a"}`: {
+			Tool: "Grep", Pattern: "'x' within a", Paths: []string{"a"},
+		},
+		`{"kind": "search", "toolCallId": "google_web_search__1", "title": "Go"}`: {Tool: "WebSearch", Input: "Go"},
 
-		`{"title": "run()", "_meta": {"gemini-cli": {"mcp": {"server_name": "db", "tool_name": "run"}}}}`: {Tool: "mcp__db__run", Input: "run()"},
+		`{"title": "run()", "_meta": {"gemini-cli": {"mcp": {"server_name": "db", "tool_name": "run"}}}}`: {
+			Tool: "mcp__db__run", Input: "run()",
+		},
 	} {
-		var known details
+		var known callDetails
 		require.NoError(t, json.Unmarshal([]byte(call), &known))
 		want.Dir = cmp.Or(want.Dir, dir)
 		assert.Equal(t, want, known.action(dir), call)

@@ -15,11 +15,12 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// unknownTool stands for a call that says too little about itself. No usual rule allows it.
+// unknownTool is the tool name for a call that the agent describes too little to be mapped. The usual rules do
+// not allow it.
 const unknownTool = "Other"
 
-// details are a call's fields, after all its updates.
-type details struct {
+// callDetails are a tool call's fields, after all its updates.
+type callDetails struct {
 	ID        string `json:"toolCallId"`
 	Name      string
 	Title     string
@@ -34,13 +35,13 @@ type details struct {
 	Meta     geminiMeta `json:"_meta"`
 }
 
-func (c *toolCall) details() (known details) {
+func (c *toolCall) details() (known callDetails) {
 	encoded, _ := json.Marshal(c.fields) // They were decoded from JSON.
 	_ = json.Unmarshal(encoded, &known)  // A field of another type stays empty.
 	return known
 }
 
-func (d details) text() string {
+func (d callDetails) text() string {
 	var text strings.Builder
 	for _, part := range d.Content {
 		text.WriteString(part.Content.Text)
@@ -48,9 +49,9 @@ func (d details) text() string {
 	return text.String()
 }
 
-// input gives the first of the tool's arguments that is a text, or a list of a command's words.
-// The protocol leaves their names to each agent.
-func (d details) input(keys ...string) string {
+// input gives the first of the named arguments that is a text, or a list of a command's words. Several names
+// are tried, because the protocol leaves them to each agent.
+func (d callDetails) input(keys ...string) string {
 	var arguments map[string]json.RawMessage
 	_ = json.Unmarshal(d.RawInput, &arguments)
 	for _, key := range keys {
@@ -63,14 +64,15 @@ func (d details) input(keys ...string) string {
 			}
 			text = strings.Join(words, " ")
 		}
-		if _ = json.Unmarshal(arguments[key], &text); text != "" {
+		_ = json.Unmarshal(arguments[key], &text)
+		if text != "" {
 			return text
 		}
 	}
 	return ""
 }
 
-func (d details) paths() []string {
+func (d callDetails) paths() []string {
 	paths := []string{d.input("file_path", "filePath", "path")}
 	for _, location := range d.Locations {
 		paths = append(paths, location.Path)
@@ -82,8 +84,8 @@ func (d details) paths() []string {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return path == "" })
 }
 
-// action puts a call in Claude Code's terms.
-func (d details) action(dir string) sdk.Action {
+// action translates a call into an action with Claude Code's tool names.
+func (d callDetails) action(dir string) sdk.Action {
 	action, known := d.asGemini(dir)
 	if !known {
 		action = d.byKind(dir)
@@ -95,7 +97,7 @@ func (d details) action(dir string) sdk.Action {
 	return action
 }
 
-func (d details) byKind(dir string) sdk.Action {
+func (d callDetails) byKind(dir string) sdk.Action {
 	mcpName := regexp.MustCompile(`^mcp__[\w.-]+__[\w.-]+$`)
 	if mcpName.MatchString(d.Name) {
 		return sdk.Action{Tool: d.Name, Input: d.description()}
@@ -127,7 +129,7 @@ func (d details) byKind(dir string) sdk.Action {
 	return sdk.Action{}
 }
 
-func (d details) diff() string {
+func (d callDetails) diff() string {
 	var diff strings.Builder
 	for _, part := range d.Content {
 		if part.Type == "diff" {
@@ -138,7 +140,7 @@ func (d details) diff() string {
 }
 
 // description is all that the agent said of a call.
-func (d details) description() string {
+func (d callDetails) description() string {
 	return cmp.Or(strings.TrimSpace(d.Title+" "+string(d.RawInput)), d.Name, d.ID)
 }
 

@@ -11,17 +11,18 @@ import (
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
-// maxQueued is well below the 1024 waiting notifications at which the library hangs up.
+// maxQueued is well below the 1024 waiting notifications at which the library closes the connection.
 const maxQueued = 64
 
-// client is the part of the protocol that Veglia offers. It lends no files and no terminal.
+// client is the part of the protocol that Veglia implements. It offers the agent no file access and no
+// terminal.
 type client interface {
 	update(protocol.SessionUpdate)
 	permit(context.Context, protocol.RequestPermissionRequest) protocol.RequestPermissionOutcome
 }
 
-// connect joins a client to a program, and holds the program back when it talks too fast. The
-// channel is closed once all of the program's output has been read.
+// connect joins a client to a program, and stops reading when the program sends updates faster than the client
+// handles them. The channel is closed once all of the program's output has been read.
 func connect(program *agentproc.Program, client client) (*protocol.Connection, <-chan struct{}) {
 	queued := make(chan struct{}, maxQueued)
 	handle := func(ctx context.Context, method string, params json.RawMessage) (any, *protocol.RequestError) {
@@ -56,7 +57,8 @@ func connect(program *agentproc.Program, client client) (*protocol.Connection, <
 		defer feed.Close()
 		for line := range agentproc.Messages[json.RawMessage](program) {
 			var head struct{ Method string }
-			if _ = json.Unmarshal(line, &head); head.Method == protocol.ClientMethodSessionUpdate {
+			_ = json.Unmarshal(line, &head)
+			if head.Method == protocol.ClientMethodSessionUpdate {
 				select {
 				case queued <- struct{}{}:
 				case <-connection.Done():

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxPrompts bounds the first prompt and those that explain refusals.
+	// maxPrompts bounds the prompts of one conversation: the first, and those that explain refusals.
 	maxPrompts = 10
 	// maxMessage bounds one message, which an agent could stream without end.
 	maxMessage = 1 << 20
@@ -40,7 +40,7 @@ type conversation struct {
 	// live is false before the first prompt, while an agent may replay its history.
 	live     bool
 	calls    map[protocol.ToolCallId]*toolCall
-	saying   strings.Builder
+	message  strings.Builder
 	lastSaid string
 	// refusals have yet to be explained to the agent.
 	refusals []string
@@ -68,13 +68,14 @@ func (c *conversation) close() {
 	c.tracker.Close()
 }
 
-func (c *conversation) play(ctx context.Context) sdk.Result {
+func (c *conversation) converse(ctx context.Context) sdk.Result {
 	if err := c.open(ctx); err != nil {
 		return c.failure(err)
 	}
 	c.supervisor.Observe(sdk.Event{Session: string(c.session)})
 	defer context.AfterFunc(ctx, func() {
-		_ = c.connection.SendNotification(context.Background(), protocol.AgentMethodSessionCancel, protocol.CancelNotification{SessionId: c.session})
+		cancel := protocol.CancelNotification{SessionId: c.session}
+		_ = c.connection.SendNotification(context.Background(), protocol.AgentMethodSessionCancel, cancel)
 	})()
 
 	prompt := c.work.Prompt
@@ -84,7 +85,8 @@ func (c *conversation) play(ctx context.Context) sdk.Result {
 		if err != nil {
 			return c.failure(err)
 		}
-		if prompt = explanation; prompt == "" || ctx.Err() != nil {
+		prompt = explanation
+		if prompt == "" || ctx.Err() != nil {
 			break
 		}
 	}
@@ -92,8 +94,8 @@ func (c *conversation) play(ctx context.Context) sdk.Result {
 	return sdk.Result{Summary: c.summary()}
 }
 
-// takeTurn plays one prompt, and gives the next when there are refusals to explain. The protocol's
-// own refusal has no room for a reason.
+// takeTurn sends one prompt, and waits for the turn to end. If actions were refused in it, it gives a next
+// prompt with the reasons, since the protocol's own refusal has no room for one.
 func (c *conversation) takeTurn(ctx context.Context, prompt string) (string, error) {
 	c.mu.Lock()
 	c.live = true
@@ -106,10 +108,10 @@ func (c *conversation) takeTurn(ctx context.Context, prompt string) (string, err
 	c.live = false
 	c.endMessage()
 	for _, call := range c.calls {
-		c.reportIfUnasked(call)
+		c.observeIfUnasked(call)
 	}
 	c.spending.endTurn(reply.Usage)
-	c.reportUsage()
+	c.observeUsage()
 
 	if err == nil && reply.StopReason != protocol.StopReasonEndTurn {
 		err = fmt.Errorf("the agent stopped early: %s", reply.StopReason)
@@ -125,14 +127,14 @@ func (c *conversation) update(update protocol.SessionUpdate) {
 	defer c.mu.Unlock()
 	switch {
 	case update.UsageUpdate != nil:
-		c.spending.note(*update.UsageUpdate, c.live)
-		c.reportUsage()
+		c.spending.record(*update.UsageUpdate, c.live)
+		c.observeUsage()
 	case !c.live:
 	case update.AgentMessageChunk != nil:
 		if text := update.AgentMessageChunk.Content.Text; text != nil {
-			c.saying.WriteString(text.Text)
+			c.message.WriteString(text.Text)
 		}
-		if c.saying.Len() > maxMessage {
+		if c.message.Len() > maxMessage {
 			c.endMessage()
 		}
 	case update.AgentThoughtChunk != nil:
@@ -141,21 +143,21 @@ func (c *conversation) update(update protocol.SessionUpdate) {
 		}
 	case update.ToolCall != nil:
 		c.endMessage()
-		c.watch(c.merge(update.ToolCall.ToolCallId, update.ToolCall))
+		c.followStatus(c.merge(update.ToolCall.ToolCallId, update.ToolCall))
 	case update.ToolCallUpdate != nil:
-		c.watch(c.merge(update.ToolCallUpdate.ToolCallId, update.ToolCallUpdate))
+		c.followStatus(c.merge(update.ToolCallUpdate.ToolCallId, update.ToolCallUpdate))
 	}
 }
 
 func (c *conversation) endMessage() {
-	if text := strings.TrimSpace(c.saying.String()); text != "" {
+	if text := strings.TrimSpace(c.message.String()); text != "" {
 		c.lastSaid = text
 		c.supervisor.Observe(sdk.Event{Said: text})
 	}
-	c.saying.Reset()
+	c.message.Reset()
 }
 
-func (c *conversation) reportUsage() {
+func (c *conversation) observeUsage() {
 	if usage := c.spending.usage(); usage != nil {
 		c.supervisor.Observe(sdk.Event{Usage: usage})
 	}

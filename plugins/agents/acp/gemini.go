@@ -21,8 +21,9 @@ type geminiMeta struct {
 	} `json:"gemini-cli"`
 }
 
-// asGemini knows the tools whose kind does not tell them apart. A call's id starts with its tool.
-func (d details) asGemini(dir string) (action sdk.Action, known bool) {
+// asGemini maps those of Gemini CLI's tools that their kind does not tell apart. It takes the tool's name from
+// the start of the call's id.
+func (d callDetails) asGemini(dir string) (action sdk.Action, known bool) {
 	if mcp := d.Meta.Gemini.MCP; mcp.Server != "" {
 		return sdk.Action{Tool: agentproc.MCPTool(mcp.Server, mcp.Tool), Input: d.description()}, true
 	}
@@ -56,8 +57,9 @@ func geminiFolder(caption string) string {
 func geminiSetup(profile sdk.Profile, dir string) sdk.Setup {
 	home := filepath.Join(cmp.Or(profile.Getenv("GEMINI_CLI_HOME"), agentproc.Home(profile)), ".gemini")
 	setup := sdk.Setup{
-		Private:  agentproc.Under(home, "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"),
-		Steering: agentproc.Under(home, "settings.json", "GEMINI.md", "policies", "commands", "skills", "agents", "extensions"),
+		Private: agentproc.Under(home, "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"),
+		Steering: agentproc.Under(home,
+			"settings.json", "GEMINI.md", "policies", "commands", "skills", "agents", "extensions"),
 	}
 	for _, folder := range agentproc.ProjectFolders(dir) {
 		setup.Steering = append(setup.Steering, agentproc.Under(folder, ".gemini", "GEMINI.md", "AGENTS.md")...)

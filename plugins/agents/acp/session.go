@@ -21,8 +21,8 @@ const replayPause = 300 * time.Millisecond
 
 var errNoSession = errors.New("the conversation cannot be resumed")
 
-// opened is what the replies to session/new, session/load and session/resume have in common.
-type opened struct {
+// openedSession is what the replies to session/new, session/load and session/resume have in common.
+type openedSession struct {
 	SessionID     protocol.SessionId
 	Modes         protocol.SessionModeState
 	ConfigOptions []struct {
@@ -33,21 +33,22 @@ type opened struct {
 	Models struct{ CurrentModelID string }
 }
 
-// open greets the agent and readies a session for the first prompt.
+// open initializes the protocol, and readies a session for the first prompt.
 func (c *conversation) open(ctx context.Context) error {
-	greeting, err := protocol.SendRequest[protocol.InitializeResponse](c.connection, ctx, protocol.AgentMethodInitialize,
-		protocol.InitializeRequest{ProtocolVersion: protocol.ProtocolVersionNumber})
+	initialized, err := protocol.SendRequest[protocol.InitializeResponse](c.connection, ctx,
+		protocol.AgentMethodInitialize, protocol.InitializeRequest{ProtocolVersion: protocol.ProtocolVersionNumber})
 	if err != nil {
 		return err
 	}
-	if greeting.ProtocolVersion != protocol.ProtocolVersionNumber {
-		return fmt.Errorf("the agent speaks version %d of ACP, and Veglia version %d", greeting.ProtocolVersion, protocol.ProtocolVersionNumber)
+	if initialized.ProtocolVersion != protocol.ProtocolVersionNumber {
+		return fmt.Errorf("the agent speaks version %d of ACP, and Veglia version %d",
+			initialized.ProtocolVersion, protocol.ProtocolVersionNumber)
 	}
-	if greeting.AgentInfo != nil {
-		c.version = greeting.AgentInfo.Version
+	if initialized.AgentInfo != nil {
+		c.version = initialized.AgentInfo.Version
 	}
 
-	session, err := c.openSession(ctx, greeting.AgentCapabilities)
+	session, err := c.openSession(ctx, initialized.AgentCapabilities)
 	if err != nil {
 		return err
 	}
@@ -58,24 +59,27 @@ func (c *conversation) open(ctx context.Context) error {
 	return c.chooseModel(ctx, session)
 }
 
-func (c *conversation) openSession(ctx context.Context, able protocol.AgentCapabilities) (opened, error) {
-	servers := c.mcpServers(able.McpCapabilities)
+func (c *conversation) openSession(
+	ctx context.Context, capabilities protocol.AgentCapabilities,
+) (openedSession, error) {
+	servers := c.mcpServers(capabilities.McpCapabilities)
 	if c.work.Session == "" {
-		return protocol.SendRequest[opened](c.connection, ctx, protocol.AgentMethodSessionNew,
+		return protocol.SendRequest[openedSession](c.connection, ctx, protocol.AgentMethodSessionNew,
 			protocol.NewSessionRequest{Cwd: c.work.Dir, McpServers: servers})
 	}
 
 	method := protocol.AgentMethodSessionResume
-	if able.SessionCapabilities.Resume == nil {
-		if method = protocol.AgentMethodSessionLoad; !able.LoadSession {
-			return opened{}, fmt.Errorf("%w: the agent keeps no sessions", errNoSession)
+	if capabilities.SessionCapabilities.Resume == nil {
+		method = protocol.AgentMethodSessionLoad
+		if !capabilities.LoadSession {
+			return openedSession{}, fmt.Errorf("%w: the agent keeps no sessions", errNoSession)
 		}
 	}
 	id := protocol.SessionId(c.work.Session)
-	session, err := protocol.SendRequest[opened](c.connection, ctx, method,
+	session, err := protocol.SendRequest[openedSession](c.connection, ctx, method,
 		protocol.LoadSessionRequest{SessionId: id, Cwd: c.work.Dir, McpServers: servers})
 	if err != nil {
-		return opened{}, fmt.Errorf("%w: %w", errNoSession, err)
+		return openedSession{}, fmt.Errorf("%w: %w", errNoSession, err)
 	}
 	session.SessionID = id
 	for seen := int64(-1); method == protocol.AgentMethodSessionLoad && seen != c.updates.Load(); {
@@ -85,27 +89,32 @@ func (c *conversation) openSession(ctx context.Context, able protocol.AgentCapab
 	return session, nil
 }
 
-// leavePermissiveMode undoes a setting of the agent's by which it would ask less than it usually does.
+// leavePermissiveMode switches the session to the default mode, if the agent's own settings chose one in which
+// it would ask less.
 func (c *conversation) leavePermissiveMode(ctx context.Context, modes protocol.SessionModeState) error {
-	const usual = "default"
-	offered := slices.ContainsFunc(modes.AvailableModes, func(mode protocol.SessionMode) bool { return mode.Id == usual })
-	if !offered || modes.CurrentModeId == usual || modes.CurrentModeId == "plan" {
+	const defaultMode = "default"
+	isDefault := func(mode protocol.SessionMode) bool { return mode.Id == defaultMode }
+	offered := slices.ContainsFunc(modes.AvailableModes, isDefault)
+	if !offered || modes.CurrentModeId == defaultMode || modes.CurrentModeId == "plan" {
 		return nil
 	}
-	return c.call(ctx, protocol.AgentMethodSessionSetMode, map[string]string{"modeId": usual})
+	return c.call(ctx, protocol.AgentMethodSessionSetMode, map[string]string{"modeId": defaultMode})
 }
 
-func (c *conversation) chooseModel(ctx context.Context, session opened) error {
-	model, method, params := session.Models.CurrentModelID, "session/set_model", map[string]string{"modelId": c.work.Model}
+func (c *conversation) chooseModel(ctx context.Context, session openedSession) error {
+	model := session.Models.CurrentModelID
+	method, params := "session/set_model", map[string]string{"modelId": c.work.Model}
 	for _, option := range session.ConfigOptions {
 		if option.Category == "model" {
 			_ = json.Unmarshal(option.CurrentValue, &model)
-			method, params = protocol.AgentMethodSessionSetConfigOption, map[string]string{"configId": option.ID, "value": c.work.Model}
+			method = protocol.AgentMethodSessionSetConfigOption
+			params = map[string]string{"configId": option.ID, "value": c.work.Model}
 		}
 	}
 	if c.work.Model != "" && c.work.Model != model {
 		if err := c.call(ctx, method, params); err != nil {
-			return fmt.Errorf("the agent did not take the model %q; name it in the profile's args instead: %w", c.work.Model, err)
+			return fmt.Errorf("the agent did not take the model %q; name it in the profile's args instead: %w",
+				c.work.Model, err)
 		}
 		model = c.work.Model
 	}
@@ -122,14 +131,14 @@ func (c *conversation) call(ctx context.Context, method string, params map[strin
 	return err
 }
 
-func (c *conversation) mcpServers(able protocol.McpCapabilities) []protocol.McpServer {
+func (c *conversation) mcpServers(capabilities protocol.McpCapabilities) []protocol.McpServer {
 	servers := []protocol.McpServer{}
 	for _, server := range c.work.MCPServers {
 		switch {
 		case c.work.NoTools:
 		case server.URL == "":
 			servers = append(servers, stdioServer(server))
-		case able.Http:
+		case capabilities.Http:
 			servers = append(servers, httpServer(server))
 		default:
 			c.program.Note("the MCP server %s is left out: the agent takes no server by URL", server.Name)

@@ -6,22 +6,23 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// spending adds up what an agent reports. Tokens come only at the end of a turn, so until then
+// spending adds up the usage that an agent sends. Token counts come only at the end of a turn, so until then
 // each new size of the context counts as the input of one call to the model.
 type spending struct {
 	model   string
 	resumed bool
 
 	tokens sdk.Tokens
-	// guessed are the input tokens of the turn in progress.
-	guessed, contextSize int64
-	// The agent's dollars are the whole session's: before is what earlier runs had spent.
+	// estimatedInput is that estimate for the turn in progress, and contextSize the last size seen.
+	estimatedInput, contextSize int64
+	// dollars is the agent's figure for the whole session. before is the part of it that earlier runs had
+	// spent.
 	dollars, before *float64
 }
 
-func (s *spending) note(update protocol.SessionUsageUpdate, inTurn bool) {
+func (s *spending) record(update protocol.SessionUsageUpdate, inTurn bool) {
 	if inTurn && update.Used != s.contextSize {
-		s.guessed += update.Used
+		s.estimatedInput += update.Used
 	}
 	s.contextSize = update.Used
 	switch {
@@ -35,9 +36,9 @@ func (s *spending) note(update protocol.SessionUsageUpdate, inTurn bool) {
 
 func (s *spending) endTurn(used *protocol.Usage) {
 	if used == nil {
-		used = &protocol.Usage{InputTokens: s.guessed}
+		used = &protocol.Usage{InputTokens: s.estimatedInput}
 	}
-	s.guessed = 0
+	s.estimatedInput = 0
 	input, cached := used.InputTokens, count(used.CachedReadTokens)
 	if cached <= input && used.TotalTokens < input+cached+used.OutputTokens {
 		// This agent counts cached tokens as input too.
@@ -58,7 +59,7 @@ func count(optional *int64) int64 {
 // usage is nil while nothing is known.
 func (s *spending) usage() *sdk.Usage {
 	usage := &sdk.Usage{Tokens: s.tokens}
-	usage.Tokens.Input += s.guessed
+	usage.Tokens.Input += s.estimatedInput
 	switch {
 	case s.dollars != nil && !s.resumed:
 		usage.Dollars = s.dollars

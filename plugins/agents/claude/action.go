@@ -16,7 +16,7 @@ type toolCall struct {
 }
 
 // arguments are a tool's input by exact key. A struct would also match "COMMAND" to "command",
-// and so could judge another value than the one that Claude Code uses.
+// and so could evaluate another value than the one that Claude Code uses.
 type arguments map[string]json.RawMessage
 
 func (c toolCall) arguments() arguments {
@@ -39,15 +39,15 @@ func (a arguments) paths(key string) []string {
 
 // action is the call as the policy and the owner see it.
 func (c toolCall) action() sdk.Action {
-	action := c.outline()
+	action := c.actionWithoutDiff()
 	if c.tool == sdk.ToolWrite || c.tool == sdk.ToolEdit {
 		action.Diff = c.diff()
 	}
 	return action
 }
 
-// outline is the action without its diff. It reads no file.
-func (c toolCall) outline() sdk.Action {
+// actionWithoutDiff is the action without its diff. It reads no file.
+func (c toolCall) actionWithoutDiff() sdk.Action {
 	action, given := sdk.Action{Tool: c.tool, Dir: c.dir}, c.arguments()
 	switch c.tool {
 	case sdk.ToolBash:
@@ -63,7 +63,8 @@ func (c toolCall) outline() sdk.Action {
 	case "NotebookEdit":
 		action.Paths, action.Input = given.paths("notebook_path"), string(c.input)
 	case "Agent":
-		// A subagent is free only while it stays here. These are the tools that do the same directly.
+		// The policy allows a subagent without asking, which is safe only in the run's own folder. One that
+		// goes to a worktree or to another machine is given the name of the tool that does that directly.
 		switch given.text("isolation") {
 		case "":
 		case "worktree":
@@ -107,7 +108,9 @@ func questions(input json.RawMessage) []sdk.Question {
 	_ = json.Unmarshal(input, &given) // Claude Code has checked it.
 	var all []sdk.Question
 	for _, question := range given {
-		all = append(all, sdk.Question{Text: question.Question, Options: question.Options, Multiple: question.MultiSelect})
+		all = append(all, sdk.Question{
+			Text: question.Question, Options: question.Options, Multiple: question.MultiSelect,
+		})
 	}
 	return all
 }

@@ -1,4 +1,4 @@
-// Package claude drives Claude Code through its stream-json protocol. Every tool call waits for
+// Package claude runs Claude Code through its stream-json protocol. Every tool call waits for
 // the supervisor, whatever Claude Code's own settings allow.
 package claude
 
@@ -12,7 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-const usualProgram = "claude"
+const defaultCommand = "claude"
 
 type agent struct {
 	// managedDir holds the settings that an administrator imposes.
@@ -26,7 +26,9 @@ func (agent) Check(profile sdk.Profile) error {
 	return agentproc.CheckProfile(profile, reservedFlags...)
 }
 
-func (a agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
+func (a agent) Inspect(
+	ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth,
+) (sdk.Setup, error) {
 	setup, err := readSetup(profile, dir, a.managedDir)
 	if err == nil && depth == sdk.TryProgram {
 		setup.Version, setup.Problem = tryProgram(ctx, profile)
@@ -35,15 +37,17 @@ func (a agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, dep
 }
 
 func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
-	version, err := agentproc.Try(ctx, profile, agentproc.Launch{DefaultCommand: usualProgram, Args: []string{"--version"}})
+	version, err := agentproc.Try(ctx, profile, agentproc.Launch{
+		DefaultCommand: defaultCommand, Args: []string{"--version"},
+	})
 	if err != nil {
 		return "", err.Error()
 	}
 	version, _, _ = strings.Cut(version, " ")
 
-	// Not being logged in is also an exit status of 1, so the answer counts first.
+	// The program also exits with 1 when it is not logged in, so its output is read before its error.
 	answer, err := agentproc.Try(ctx, profile, agentproc.Launch{
-		DefaultCommand: usualProgram, Args: []string{"--setting-sources=user", "auth", "status"},
+		DefaultCommand: defaultCommand, Args: []string{"--setting-sources=user", "auth", "status"},
 	})
 	var status struct{ LoggedIn bool }
 	switch {
@@ -55,14 +59,17 @@ func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem stri
 	return version, ""
 }
 
-func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+func (agent) Work(
+	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
 	tracker := agentproc.NewCallTracker(ctx, supervisor)
 	defer tracker.Close()
 
 	var project project
 	if !work.NoTools {
 		var err error
-		project, err = stageProject(work.Dir, configDir(profile), func(path string) bool { return tracker.MayRead(work.Dir, path) })
+		mayRead := func(path string) bool { return tracker.MayRead(work.Dir, path) }
+		project, err = prepareProject(work.Dir, configDir(profile), mayRead)
 		defer project.remove()
 		if err != nil {
 			return agentproc.Failed(fmt.Errorf("cannot hand the project's skills to the agent: %w", err)), nil
@@ -79,5 +86,5 @@ func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, super
 		work: work, supervisor: supervisor, program: program, tracker: tracker,
 		calls: map[string]toolCall{}, spending: newSpending(),
 	}
-	return c.play(ctx), nil
+	return c.converse(ctx), nil
 }

@@ -19,7 +19,7 @@ const (
 	interrupt     = "interrupt"
 )
 
-// conversation is one prompt played to its result. Only play's goroutine changes it.
+// conversation is one prompt and all that follows, up to its result. Only the goroutine in converse changes it.
 type conversation struct {
 	work       sdk.Work
 	supervisor sdk.Supervisor
@@ -29,14 +29,14 @@ type conversation struct {
 	calls    map[string]toolCall
 	spending *spending
 	lastSaid string
-	// trouble is what the last call to the model says, if it failed.
-	trouble sdk.FailureKind
+	// modelFailure is why the last call to the model failed. It is empty if it did not.
+	modelFailure sdk.FailureKind
 	// limited says that a subscription is used up, until resetsAt.
 	limited  bool
 	resetsAt time.Time
 }
 
-func (c *conversation) play(ctx context.Context) sdk.Result {
+func (c *conversation) converse(ctx context.Context) sdk.Result {
 	// An interrupt ends the running command, and still gives a result with the cost.
 	defer context.AfterFunc(ctx, func() { c.request(interrupt, object{}) })()
 
@@ -46,7 +46,7 @@ func (c *conversation) play(ctx context.Context) sdk.Result {
 	for line := range agentproc.Messages[line](c.program) {
 		switch line.Type {
 		case "control_response":
-			if err := c.proceed(ctx, line.Response); err != nil {
+			if err := c.continueOpening(ctx, line.Response); err != nil {
 				return agentproc.Failed(err)
 			}
 		case "control_request":
@@ -54,9 +54,9 @@ func (c *conversation) play(ctx context.Context) sdk.Result {
 		case "control_cancel_request":
 			c.tracker.Withdraw(line.RequestID)
 		case "result":
-			return c.conclude(line)
+			return c.resultOf(line)
 		default:
-			c.follow(line)
+			c.handleEvent(line)
 		}
 	}
 	result := agentproc.Failed(c.program.EndedEarly())
@@ -69,8 +69,9 @@ func (c *conversation) request(subtype string, fields object) {
 	c.program.Send(object{"type": "control_request", "request_id": subtype, "request": fields})
 }
 
-// proceed takes the next step of the opening: our hook, then the MCP servers, then the prompt.
-func (c *conversation) proceed(ctx context.Context, reply controlResponse) error {
+// continueOpening sends the next message of the opening, once the last has been answered. The order is our
+// hook, then the MCP servers, then the prompt.
+func (c *conversation) continueOpening(ctx context.Context, reply controlResponse) error {
 	switch {
 	case reply.RequestID != initialize && reply.RequestID != setMCPServers:
 		return nil
@@ -80,7 +81,7 @@ func (c *conversation) proceed(ctx context.Context, reply controlResponse) error
 		return ctx.Err()
 	}
 	if reply.RequestID == initialize {
-		if !reply.Response.HooksApplied || !reply.Response.HooksFailShut {
+		if !reply.Response.HooksApplied || !reply.Response.HooksFailClosed {
 			return errors.New("this Claude Code cannot put every tool call to Veglia: update it with `claude update`")
 		}
 		c.spending.subscription = reply.Response.Account.isSubscription()
@@ -93,12 +94,13 @@ func (c *conversation) proceed(ctx context.Context, reply controlResponse) error
 		c.program.Note("the MCP server %s did not start: %s", server, problem)
 	}
 	// Without client_composed, an @file or /skill in the prompt would be expanded unasked.
-	c.program.Send(object{"type": "user", "client_composed": true, "message": object{"role": "user", "content": c.work.Prompt}})
+	prompt := object{"role": "user", "content": c.work.Prompt}
+	c.program.Send(object{"type": "user", "client_composed": true, "message": prompt})
 	return nil
 }
 
-// follow passes on what the agent says, does and spends.
-func (c *conversation) follow(line line) {
+// handleEvent passes on what the agent says, does and spends.
+func (c *conversation) handleEvent(line line) {
 	switch {
 	case line.Type == "system" && line.Subtype == "init":
 		c.supervisor.Observe(sdk.Event{Session: line.Session})
@@ -110,9 +112,9 @@ func (c *conversation) follow(line line) {
 			c.resetsAt = time.Unix(line.RateLimit.ResetsAt, 0)
 		}
 	case line.Type == "stream_event" && line.Event.Type == "message_delta":
-		c.count(message{ID: line.MessageID, Usage: line.Event.Usage})
+		c.countTokens(message{ID: line.MessageID, Usage: line.Event.Usage})
 	case line.Type == "assistant":
-		c.hear(line)
+		c.handleAssistant(line)
 	case line.Type == "user":
 		for _, block := range line.Message.Content {
 			if block.Type == "tool_result" {
@@ -122,14 +124,16 @@ func (c *conversation) follow(line line) {
 	}
 }
 
-func (c *conversation) hear(line line) {
-	ownVoice, text := line.Parent == "", line.Message.Content.text()
-	if ownVoice {
-		c.trouble = troubleOf(line)
+// handleAssistant takes a reply of the model: its text, the tool calls that it makes, and its tokens. A
+// subagent's text is only output, and never the run's last message.
+func (c *conversation) handleAssistant(line line) {
+	mainAgent, text := line.Parent == "", line.Message.Content.text()
+	if mainAgent {
+		c.modelFailure = failureOf(line)
 	}
 	switch {
 	case text == "":
-	case ownVoice && line.Error == "":
+	case mainAgent && line.Error == "":
 		c.lastSaid = text
 		c.supervisor.Observe(sdk.Event{Said: text})
 	default:
@@ -140,17 +144,18 @@ func (c *conversation) hear(line line) {
 			c.calls[block.ID] = toolCall{tool: block.Tool, input: block.Input, dir: c.calls[block.ID].dir}
 		}
 	}
-	c.count(line.Message)
+	c.countTokens(line.Message)
 }
 
-func (c *conversation) count(reply message) {
+func (c *conversation) countTokens(reply message) {
 	if c.spending.add(reply) {
 		c.supervisor.Observe(sdk.Event{Usage: c.spending.estimated()})
 	}
 }
 
-// troubleOf classifies an assistant line. The result of a failed call says only "api_error".
-func troubleOf(line line) sdk.FailureKind {
+// failureOf says why the call to the model behind an assistant line failed, if it did. The result line cannot
+// be used for this, since it says only "api_error".
+func failureOf(line line) sdk.FailureKind {
 	if line.APIError == "usage_limit_reached" {
 		return sdk.FailedUsageLimit
 	}
@@ -165,19 +170,19 @@ func troubleOf(line line) sdk.FailureKind {
 	return ""
 }
 
-func (c *conversation) conclude(end line) sdk.Result {
+func (c *conversation) resultOf(end line) sdk.Result {
 	if usage := c.spending.final(end.Spent); usage != nil {
 		c.supervisor.Observe(sdk.Event{Usage: usage})
 	}
 	if !end.IsError && end.Subtype == "success" {
-		// What is left had a result too long to read.
+		// A call that is still open has ended too. Its result was on a line too long to read.
 		c.tracker.FinishAll()
 		return sdk.Result{Summary: end.Result}
 	}
 
 	result := sdk.Result{
 		Summary: c.lastSaid,
-		Failure: cmp.Or(c.trouble, sdk.FailedOther),
+		Failure: cmp.Or(c.modelFailure, sdk.FailedOther),
 		Detail:  cmp.Or(end.Result, strings.Join(end.Errors, "\n"), end.Subtype),
 	}
 	switch {
@@ -185,7 +190,7 @@ func (c *conversation) conclude(end line) sdk.Result {
 		result.Failure = sdk.FailedBudget
 	case c.work.Session != "" && strings.Contains(result.Detail, "No conversation found"):
 		result.Failure = sdk.FailedSession
-	case c.trouble == sdk.FailedUsageLimit || c.trouble == sdk.FailedProvider && c.limited:
+	case c.modelFailure == sdk.FailedUsageLimit || c.modelFailure == sdk.FailedProvider && c.limited:
 		result.Failure, result.ResetsAt = sdk.FailedUsageLimit, c.resetsAt
 	}
 	return result

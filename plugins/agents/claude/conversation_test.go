@@ -24,33 +24,38 @@ func TestMain(m *testing.M) {
 const (
 	greeting = `
 	> {"request": {"subtype": "initialize", "hooks": {"PreToolUse": [{"onFailure": "block"}]}}}
-	< {"type": "control_response", "response": {"request_id": "initialize", "response": {"hooks_applied": true, "hook_on_failure_supported": true}}}`
+	< {"type": "control_response", "response": {"request_id": "initialize",
+		"response": {"hooks_applied": true, "hook_on_failure_supported": true}}}`
 	prompt = `
 	> {"type": "user", "client_composed": true}
 	< {"type": "system", "subtype": "init", "session_id": "S"}`
 	success = `
 	< {"type": "result", "subtype": "success", "result": "Done."}`
 	askToList = `
-	< {"type": "control_request", "request_id": "R", "request": {"subtype": "can_use_tool", "tool_name": "Bash", "tool_use_id": "T", "input": {"command": "ls"}}}`
+	< {"type": "control_request", "request_id": "R",
+		"request": {"subtype": "can_use_tool", "tool_name": "Bash", "tool_use_id": "T", "input": {"command": "ls"}}}`
 )
 
-func TestACallIsAskedInItsFolderAndReportedWhenItEnds(t *testing.T) {
+func TestACallIsAskedInItsFolderAndObservedWhenItEnds(t *testing.T) {
 	s := &proctest.Supervisor{Decide: proctest.Allow}
 	work := sdk.Work{
 		Model: "opus", Session: "S", MaxCost: 1.5,
 		MCPServers: []sdk.MCPServer{{Name: "veglia", Command: "veglia", Env: []string{"KEY=a=b"}}},
 	}
 
-	result := s.Play(t.Context(), t, New(), work, `
+	result := s.Converse(t.Context(), t, New(), work, `
 	args --model=opus
 	args --resume=S
 	args --max-budget-usd=1.5`+greeting+`
-	> {"request": {"subtype": "mcp_set_servers", "servers": {"veglia": {"args": [], "env": {"KEY": "a=b"}, "timeout": 2147483647}}}}
+	> {"request": {"subtype": "mcp_set_servers",
+		"servers": {"veglia": {"args": [], "env": {"KEY": "a=b"}, "timeout": 2147483647}}}}
 	< {"type": "control_response", "response": {"request_id": "mcp_set_servers"}}`+prompt+`
 	< {"type": "novelty", "message": 3, "error": {}}
-	< {"type": "control_request", "request_id": "H", "request": {"subtype": "hook_callback", "tool_use_id": "T", "input": {"cwd": "/tree"}}}
+	< {"type": "control_request", "request_id": "H",
+		"request": {"subtype": "hook_callback", "tool_use_id": "T", "input": {"cwd": "/tree"}}}
 	> {"response": {"request_id": "H", "response": {"hookSpecificOutput": {"permissionDecision": "ask"}}}}
-	< {"type": "assistant", "message": {"content": [{"type": "text", "text": "Looking."}, {"type": "tool_use", "id": "T", "name": "Bash"}]}}`+askToList+`
+	< {"type": "assistant", "message": {"content": [
+		{"type": "text", "text": "Looking."}, {"type": "tool_use", "id": "T", "name": "Bash"}]}}`+askToList+`
 	> {"response": {"request_id": "R", "response": {"behavior": "allow"}}}
 	< {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "T", "content": "a.txt"}]}}
 	< {"type": "control_request", "request_id": "X", "request": {"subtype": "novelty"}}
@@ -64,18 +69,20 @@ func TestACallIsAskedInItsFolderAndReportedWhenItEnds(t *testing.T) {
 	assert.Equal(t, "a.txt\n", s.Output)
 }
 
-func TestCallsThatNeverAskedAreReported(t *testing.T) {
+func TestCallsThatNeverAskedAreObserved(t *testing.T) {
 	s := &proctest.Supervisor{}
 	call := func(id, ending string) string {
 		return `
-		< {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "` + id + `", "name": "Bash", "input": {"command": "` + id + `"}}]}}
+		< {"type": "assistant", "message": {"content": [
+			{"type": "tool_use", "id": "` + id + `", "name": "Bash", "input": {"command": "` + id + `"}}]}}
 		< {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "` + id + `"` + ending + `}`
 	}
 	decided := func(id, decision string) string {
-		return call(id, `, "is_error": true}]}, "tool_result_meta": [{"id": "`+id+`", "permission_decision": {"decision": "`+decision+`", "source": "config"}}]`)
+		return call(id, `, "is_error": true}]}, "tool_result_meta": [
+			{"id": "`+id+`", "permission_decision": {"decision": "`+decision+`", "source": "config"}}]`)
 	}
 
-	s.Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+askToList+`
+	s.Converse(t.Context(), t, New(), sdk.Work{}, greeting+prompt+askToList+`
 	> {"response": {"request_id": "R", "response": {"behavior": "deny", "message": "Not tonight."}}}`+
 		decided("T", "reject")+decided("denied", "reject")+decided("failed", "accept")+
 		call("ran", "}]}")+call("invalid", `, "is_error": true}]}`)+success)
@@ -87,13 +94,15 @@ func TestCallsThatNeverAskedAreReported(t *testing.T) {
 	assert.Empty(t, s.Finished)
 }
 
-func TestACallThatRunsDespiteARefusalIsReported(t *testing.T) {
+func TestACallThatRunsDespiteARefusalIsObserved(t *testing.T) {
 	s := &proctest.Supervisor{}
 
-	s.Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+`
-	< {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": "T", "name": "Bash", "input": {"command": "ls"}}]}}`+askToList+`
+	s.Converse(t.Context(), t, New(), sdk.Work{}, greeting+prompt+`
+	< {"type": "assistant", "message": {"content": [
+		{"type": "tool_use", "id": "T", "name": "Bash", "input": {"command": "ls"}}]}}`+askToList+`
 	> {"response": {"response": {"behavior": "deny"}}}
-	< {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "T", "content": "a.txt"}]}}`+success)
+	< {"type": "user", "message": {"content": [
+		{"type": "tool_result", "tool_use_id": "T", "content": "a.txt"}]}}`+success)
 
 	require.Len(t, s.Unasked, 1)
 	assert.Equal(t, s.Asked, s.Unasked)
@@ -110,9 +119,10 @@ func TestACancelledRequestIsWithdrawn(t *testing.T) {
 		return sdk.Permission{Allowed: true}
 	}}
 
-	s.Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+askToList+`
+	s.Converse(t.Context(), t, New(), sdk.Work{}, greeting+prompt+askToList+`
 	< {"type": "control_cancel_request", "request_id": "R"}
-	< {"type": "control_request", "request_id": "Q", "request": {"subtype": "can_use_tool", "tool_name": "Bash", "tool_use_id": "U", "input": {"command": "pwd"}}}
+	< {"type": "control_request", "request_id": "Q",
+		"request": {"subtype": "can_use_tool", "tool_name": "Bash", "tool_use_id": "U", "input": {"command": "pwd"}}}
 	> {"response": {"request_id": "Q"}}`+success)
 
 	require.Len(t, s.Finished, 1)
@@ -127,17 +137,21 @@ func TestAStopInterruptsAndKeepsTheCost(t *testing.T) {
 		return sdk.Permission{Allowed: true}
 	}}
 	const reply = `
-	< {"type": "assistant", "message": {"id": "M", "model": "claude-opus-5-5", "usage": {"input_tokens": 100, "cache_creation_input_tokens": 400, "cache_read_input_tokens": 5000, "output_tokens": 1}}}`
+	< {"type": "assistant", "message": {"id": "M", "model": "claude-opus-5-5", "usage": {
+		"input_tokens": 100, "cache_creation_input_tokens": 400, "cache_read_input_tokens": 5000, "output_tokens": 1}}}`
 
-	s.Play(ctx, t, New(), sdk.Work{}, greeting+prompt+reply+`
-	< {"type": "stream_event", "api_message_id": "M", "event": {"type": "message_delta", "usage": {"output_tokens": 80}}}`+reply+askToList+`
+	s.Converse(ctx, t, New(), sdk.Work{}, greeting+prompt+reply+`
+	< {"type": "stream_event", "api_message_id": "M",
+		"event": {"type": "message_delta", "usage": {"output_tokens": 80}}}`+reply+askToList+`
 	> {"request": {"subtype": "interrupt"}}
-	< {"type": "result", "subtype": "error_during_execution", "total_cost_usd": 9, "model_usage_since_last_result": {"b": {"inputTokens": 1, "costUSD": 0.25}, "a": {"outputTokens": 2, "costUSD": 0.5}}}`)
+	< {"type": "result", "subtype": "error_during_execution", "total_cost_usd": 9, "model_usage_since_last_result": {
+		"b": {"inputTokens": 1, "costUSD": 0.25}, "a": {"outputTokens": 2, "costUSD": 0.5}}}`)
 
 	require.Len(t, s.Usages, 3)
 	assert.Equal(t, sdk.Tokens{Input: 500, CachedInput: 5000, Output: 80}, s.Usages[1].Tokens)
 	assert.InDelta(t, (100*4+400*5+5000*0.2+80*20)/1e6, s.Usages[1].Estimate, 1e-12)
-	assert.Equal(t, sdk.Usage{Tokens: sdk.Tokens{Input: 1, Output: 2}, Models: []string{"a", "b"}, Dollars: new(0.75)}, s.Usages[2])
+	final := sdk.Usage{Tokens: sdk.Tokens{Input: 1, Output: 2}, Models: []string{"a", "b"}, Dollars: new(0.75)}
+	assert.Equal(t, final, s.Usages[2])
 }
 
 func TestFailures(t *testing.T) {
@@ -145,19 +159,25 @@ func TestFailures(t *testing.T) {
 	said := func(fields string) string {
 		return "\n" + `< {"type": "assistant", "message": {"content": "Why."}, ` + fields + `}`
 	}
-	const limit = "\n" + `< {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 1800000000}}`
+	const limit = `
+	< {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 1800000000}}`
 	for transcript, want := range map[string]sdk.Result{
-		said(`"error": "authentication_failed"`) + failed:                    {Failure: sdk.FailedLogin},
-		said(`"error": "billing_error"`) + failed:                            {Failure: sdk.FailedCredit},
-		said(`"error": "rate_limit"`) + failed:                               {Failure: sdk.FailedProvider},
-		said(`"error": "invalid_request"`) + failed:                          {Failure: sdk.FailedOther},
-		limit + said(`"error": "rate_limit"`) + failed:                       {Failure: sdk.FailedUsageLimit, ResetsAt: time.Unix(1800000000, 0)},
+		said(`"error": "authentication_failed"`) + failed: {Failure: sdk.FailedLogin},
+		said(`"error": "billing_error"`) + failed:         {Failure: sdk.FailedCredit},
+		said(`"error": "rate_limit"`) + failed:            {Failure: sdk.FailedProvider},
+		said(`"error": "invalid_request"`) + failed:       {Failure: sdk.FailedOther},
+		limit + said(`"error": "rate_limit"`) + failed: {
+			Failure: sdk.FailedUsageLimit, ResetsAt: time.Unix(1800000000, 0),
+		},
 		said(`"error": "billing_error", "parent_tool_use_id": "T"`) + failed: {Failure: sdk.FailedOther},
 
-		"\n" + `< {"type": "result", "subtype": "error_max_budget_usd", "errors": ["Why."]}`: {Failure: sdk.FailedBudget},
+		"\n" + `< {"type": "result", "subtype": "error_max_budget_usd", "errors": ["Why."]}`: {
+			Failure: sdk.FailedBudget,
+		},
 	} {
 		want.Detail = "Why."
-		assert.Equal(t, want, new(proctest.Supervisor).Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+transcript), transcript)
+		got := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, greeting+prompt+transcript)
+		assert.Equal(t, want, got, transcript)
 	}
 }
 
@@ -175,7 +195,7 @@ func TestAProgramThatCannotBeSupervisedGetsNoPrompt(t *testing.T) {
 func TestACrashLeavesAnAllowedActionUnfinished(t *testing.T) {
 	s := &proctest.Supervisor{Decide: proctest.Allow}
 
-	result := s.Play(t.Context(), t, New(), sdk.Work{}, greeting+prompt+askToList+`
+	result := s.Converse(t.Context(), t, New(), sdk.Work{}, greeting+prompt+askToList+`
 	> {"response": {"request_id": "R"}}
 	flood 1000
 	exit Segmentation fault`)
@@ -195,9 +215,15 @@ func TestToolsBecomeActions(t *testing.T) {
 		{"Bash", `{"command": "rm x", "COMMAND": "ls", "description": "List"}`, sdk.Action{Command: "rm x"}},
 		{"Read", `{"file_path": "a", "limit": 3}`, sdk.Action{Paths: []string{"a"}}},
 		{"Glob", `{"pattern": "*.go"}`, sdk.Action{Pattern: "*.go"}},
-		{"Grep", `{"pattern": "x", "path": "src", "glob": "*.go"}`, sdk.Action{Pattern: "x", Glob: "*.go", Paths: []string{"src"}}},
+		{
+			"Grep", `{"pattern": "x", "path": "src", "glob": "*.go"}`,
+			sdk.Action{Pattern: "x", Glob: "*.go", Paths: []string{"src"}},
+		},
 		{"WebFetch", `{"url": "https://go.dev", "prompt": "Read"}`, sdk.Action{URL: "https://go.dev"}},
-		{"Write", `{"file_path": "a", "content": "y\n"}`, sdk.Action{Paths: []string{"a"}, Diff: header + "@@ -1,3 +1 @@\n-x\n y\n-x\n"}},
+		{
+			"Write", `{"file_path": "a", "content": "y\n"}`,
+			sdk.Action{Paths: []string{"a"}, Diff: header + "@@ -1,3 +1 @@\n-x\n y\n-x\n"},
+		},
 		{
 			"Edit", `{"file_path": "a", "old_string": "x", "new_string": "z", "replace_all": true}`,
 			sdk.Action{Paths: []string{"a"}, Diff: header + "@@ -1,3 +1,3 @@\n-x\n+z\n y\n-x\n+z\n"},
@@ -220,17 +246,22 @@ func TestToolsBecomeActions(t *testing.T) {
 }
 
 func TestDeniedReadsAreNoInstructions(t *testing.T) {
-	assert.Equal(t, []string{"/**/.env", "/**/.env/**"}, unreadable([]string{"Read(//**/.env)", "Edit(//app/CLAUDE.md)"}))
+	excluded := excludedInstructions([]string{"Read(//**/.env)", "Edit(//app/CLAUDE.md)"})
+	assert.Equal(t, []string{"/**/.env", "/**/.env/**"}, excluded)
 }
 
 func TestAllowedInputIsRewrittenOnlyWhereItMust(t *testing.T) {
 	for _, c := range []struct{ tool, input, want string }{
 		{"Skill", `{"args": "@a b@c.org (@d)"}`, `{"args": "\\@a b@c.org (\\@d)"}`},
-		{"AskUserQuestion", `{"questions": [{"question": "Q"}], "answers": {"Q": "forged"}}`, `{"questions": [{"question": "Q"}], "answers": {"Q": "A"}}`},
+		{
+			"AskUserQuestion", `{"questions": [{"question": "Q"}], "answers": {"Q": "forged"}}`,
+			`{"questions": [{"question": "Q"}], "answers": {"Q": "A"}}`,
+		},
 		{"Bash", `{"command": "npm view @a/b"}`, `null`},
 	} {
 		call := toolCall{tool: c.tool, input: json.RawMessage(c.input)}
-		updated, err := json.Marshal(verdict(call, call.action(), sdk.Permission{Allowed: true, Choices: []string{"A"}})["updatedInput"])
+		response := permissionResponse(call, call.action(), sdk.Permission{Allowed: true, Choices: []string{"A"}})
+		updated, err := json.Marshal(response["updatedInput"])
 		require.NoError(t, err)
 		assert.JSONEq(t, c.want, string(updated))
 	}

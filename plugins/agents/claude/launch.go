@@ -21,22 +21,23 @@ var reservedFlags = []string{
 	"--resume", "--continue", "--session-id", "--worktree", "--bg", "--background", "--cloud",
 }
 
-// pinnedEnv goes into both the environment and the settings, since the env of the owner's
-// settings would win over the first.
+// pinnedEnv goes into both the environment and the settings, because an env entry in the owner's settings would
+// override the environment alone.
 var pinnedEnv = []string{
 	// The simple mode skips our hook.
 	"CLAUDE_CODE_SIMPLE=0",
 	// With background tasks, a result arrives while subagents still work.
 	"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
-	// A cd that lasted could move a command between its approval and its start.
+	// If a cd outlasted its command, another command could start in a different folder from the one that it was
+	// approved for.
 	"CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR=1",
 	// Saving a memory is a write outside the job's folder, and would wait for the owner.
 	"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 }
 
-// differences tells the model what is not as its system prompt says.
-const differences = "Every Bash command starts in the working directory: a cd lasts for that command only. " +
+// extraSystemPrompt tells the model where a run under Veglia differs from what its system prompt says.
+const extraSystemPrompt = "Every Bash command starts in the working directory: a cd lasts for that command only. " +
 	"A subfolder's own CLAUDE.md is not loaded for you: read it before you work there."
 
 func launch(work sdk.Work, project project) agentproc.Launch {
@@ -52,7 +53,7 @@ func launch(work sdk.Work, project project) agentproc.Launch {
 	if work.NoTools {
 		args = append(args, "--tools=", "--disable-slash-commands")
 	} else {
-		args = append(args, "--tools="+tools, "--append-system-prompt="+differences)
+		args = append(args, "--tools="+tools, "--append-system-prompt="+extraSystemPrompt)
 		args = append(args, project.args()...)
 	}
 	if work.Model != "" {
@@ -64,7 +65,7 @@ func launch(work sdk.Work, project project) agentproc.Launch {
 	if work.MaxCost > 0 {
 		args = append(args, "--max-budget-usd="+strconv.FormatFloat(work.MaxCost, 'f', -1, 64))
 	}
-	return agentproc.Launch{DefaultCommand: usualProgram, Dir: work.Dir, Args: args, Env: pinnedEnv}
+	return agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args, Env: pinnedEnv}
 }
 
 func pinnedSettings(nativeDeny []string) string {
@@ -73,15 +74,15 @@ func pinnedSettings(nativeDeny []string) string {
 		"disableSkillShellExecution": true,
 		"sandbox":                    object{"autoAllowBashIfSandboxed": false},
 		"permissions":                object{"ask": []string{"*"}, "deny": append([]string{}, nativeDeny...)},
-		"claudeMdExcludes":           unreadable(nativeDeny),
+		"claudeMdExcludes":           excludedInstructions(nativeDeny),
 		"env":                        agentproc.Pairs(pinnedEnv),
 	})
 	return string(settings)
 }
 
-// unreadable turns Read rules into patterns of files that are never loaded as instructions. The
-// imports of the owner's own CLAUDE.md heed these, and no deny rule.
-func unreadable(nativeDeny []string) []string {
+// excludedInstructions turns Read rules into patterns of files that are never loaded as instructions. It is
+// needed because the imports in the owner's own CLAUDE.md obey these patterns, but no deny rule.
+func excludedInstructions(nativeDeny []string) []string {
 	patterns := []string{}
 	for _, rule := range nativeDeny {
 		if path, absolute := strings.CutPrefix(rule, "Read(//"); absolute {
@@ -92,14 +93,15 @@ func unreadable(nativeDeny []string) []string {
 	return patterns
 }
 
-// mcpServers are sent over standard input, so that their credentials are in no file and on no
-// command line. The timeout is the longest that Claude Code takes, about 24 days: a run's own
-// limits bound a tool.
+// mcpServers gives the servers as Claude Code wants them. They are sent over standard input, so that their
+// credentials are in no file and on no command line. The timeout is the longest that Claude Code takes, about
+// 24 days, because the run's own limits already bound a tool.
 func mcpServers(servers []sdk.MCPServer) object {
 	all := object{}
 	for _, server := range servers {
 		entry := object{
-			"type": "stdio", "command": server.Command, "args": append([]string{}, server.Args...), "env": agentproc.Pairs(server.Env),
+			"type": "stdio", "command": server.Command, "args": append([]string{}, server.Args...),
+			"env": agentproc.Pairs(server.Env),
 		}
 		if server.URL != "" {
 			entry = object{"type": "http", "url": server.URL, "headers": agentproc.Pairs(server.Headers)}

@@ -14,9 +14,9 @@ import (
 
 // answer handles a request from Claude Code.
 //
-// A tool call comes twice. The hook sees every call and knows its folder, and always says "ask".
-// That forces can_use_tool, which has the final input, waits without limit, and hands a refusal
-// to the model word for word.
+// Each tool call comes twice. First comes our hook, which sees every call and knows its folder, and always says
+// "ask". That makes Claude Code send can_use_tool, where the call is decided: that request has the final input,
+// waits without a time limit, and hands a refusal to the model word for word.
 func (c *conversation) answer(id string, request controlRequest) {
 	switch request.Subtype {
 	case "hook_callback":
@@ -33,7 +33,7 @@ func (c *conversation) answer(id string, request controlRequest) {
 			permission := c.tracker.Permit(ctx, request.Call, action)
 			// After a withdrawal or a stop, an answer would only make the model go on.
 			if ctx.Err() == nil {
-				c.reply(id, verdict(call, action, permission))
+				c.reply(id, permissionResponse(call, action, permission))
 			}
 		})
 	default:
@@ -44,10 +44,12 @@ func (c *conversation) answer(id string, request controlRequest) {
 }
 
 func (c *conversation) reply(id string, response object) {
-	c.program.Send(object{"type": "control_response", "response": object{"subtype": "success", "request_id": id, "response": response}})
+	c.program.Send(object{"type": "control_response", "response": object{
+		"subtype": "success", "request_id": id, "response": response,
+	}})
 }
 
-func verdict(call toolCall, action sdk.Action, permission sdk.Permission) object {
+func permissionResponse(call toolCall, action sdk.Action, permission sdk.Permission) object {
 	if !permission.Allowed {
 		return object{"behavior": "deny", "message": cmp.Or(permission.Message, "This action was refused.")}
 	}
@@ -69,9 +71,9 @@ func verdict(call toolCall, action sdk.Action, permission sdk.Permission) object
 	return object{"behavior": "allow", "updatedInput": given}
 }
 
-// finish reports how a call ended. One that never came to us was stopped by a native rule, or
-// failed Claude Code's checks of its input. Should a call have run without leave, as an
-// administrator's settings and hooks can make it, the supervisor is told.
+// finish tells the supervisor how a call ended. A call that was never asked about was usually stopped by a
+// native rule, or failed Claude Code's checks of its input. But an administrator's settings and hooks can let a
+// call run without permission, and that is passed on as unasked.
 func (c *conversation) finish(result block, decisions []decision) {
 	call := c.calls[result.Call]
 	delete(c.calls, result.Call)
@@ -87,9 +89,10 @@ func (c *conversation) finish(result block, decisions []decision) {
 	}
 	call.dir = cmp.Or(call.dir, c.work.Dir)
 	// There is no diff here: it would copy a protected file into the records.
-	action := call.outline()
+	action := call.actionWithoutDiff()
+	deniedByRule := decided.Permission.Decision == "reject" && decided.Permission.Source == "config"
 	switch {
-	case status == agentproc.NeverAsked && decided.Permission.Decision == "reject" && decided.Permission.Source == "config":
+	case status == agentproc.NeverAsked && deniedByRule:
 		c.supervisor.Observe(sdk.Event{Blocked: &action})
 	case decided.Permission.Decision == "accept" || !result.IsError:
 		c.supervisor.Observe(sdk.Event{Unasked: &action})

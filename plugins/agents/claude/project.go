@@ -11,11 +11,12 @@ import (
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
-// project brings back the texts that Claude Code drops along with a project's settings.
+// project gives Claude Code a project's instructions, skills, commands and subagents. It would not load them by
+// itself, because it is told to ignore the project's settings.
 //
-// Its CLAUDE.md files load as those of added folders, where Claude Code holds imports and links to
-// its native deny rules. Its skills, commands and subagents load as a plugin that has only copies
-// of their texts, and so none of a plugin's ways to start a program.
+// The CLAUDE.md files are loaded by adding their folders with --add-dir, which applies the native deny rules to
+// their imports and links. The rest is loaded as a temporary Claude Code plugin that holds only copies of the
+// texts, and so has no hook or MCP server that could start a program.
 type project struct {
 	// folders have instructions to load, nearest first.
 	folders []string
@@ -25,12 +26,16 @@ type project struct {
 	mayRead func(path string) bool
 }
 
-// stageProject gives a project that must be removed, even with an error.
-func stageProject(dir, userDir string, mayRead func(path string) bool) (project, error) {
+// textPatterns match a project's skills, commands and subagents, inside its .claude folder.
+var textPatterns = []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md", "agents/*.md", "agents/*/*.md"}
+
+// prepareProject gathers the texts for dir. The caller must call remove on the result, even after an error.
+func prepareProject(dir, userDir string, mayRead func(path string) bool) (project, error) {
 	p := project{folders: []string{dir}, mayRead: mayRead}
 	for folder := dir; folder != filepath.Dir(folder); {
 		folder = filepath.Dir(folder)
-		if slices.ContainsFunc(agentproc.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules"), func(path string) bool {
+		instructions := agentproc.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
+		if slices.ContainsFunc(instructions, func(path string) bool {
 			return filepath.Dir(path) != userDir && agentproc.Exists(path)
 		}) {
 			p.folders = append(p.folders, folder)
@@ -42,7 +47,7 @@ func stageProject(dir, userDir string, mayRead func(path string) bool) (project,
 		if filepath.Join(folder, ".claude") == userDir {
 			continue
 		}
-		for _, pattern := range []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md", "agents/*.md", "agents/*/*.md"} {
+		for _, pattern := range textPatterns {
 			names, _ := fs.Glob(os.DirFS(folder), ".claude/"+pattern) // The patterns are well formed.
 			for _, name := range names {
 				problems = errors.Join(problems, p.copy(folder, name, strings.TrimPrefix(name, ".claude/")))
@@ -52,7 +57,7 @@ func stageProject(dir, userDir string, mayRead func(path string) bool) (project,
 	return p, problems
 }
 
-// copy puts one of a folder's texts in the plugin, unless a nearer folder has taken its place.
+// copy puts one of a folder's texts in the plugin, unless a nearer folder has supplied one of the same name.
 func (p *project) copy(folder, name, place string) error {
 	source := filepath.Join(folder, name)
 	if !agentproc.Exists(source) || p.plugin != "" && agentproc.Exists(filepath.Join(p.plugin, place)) {
@@ -63,9 +68,11 @@ func (p *project) copy(folder, name, place string) error {
 	}
 	text := agentproc.TextOf(folder, source)
 	if filepath.Base(source) == "SKILL.md" {
-		// The owner's rules and grants name a skill's scripts where they really are.
+		// Only the text is copied. Point the model at the skill's real folder, since that is where its scripts
+		// are, and how the owner's rules and grants name them.
 		own := filepath.Dir(source)
-		text = strings.ReplaceAll(text, "${CLAUDE_SKILL_DIR}", own) + "\n\nThis skill's real base directory, with all its files, is " + own + "\n"
+		text = strings.ReplaceAll(text, "${CLAUDE_SKILL_DIR}", own)
+		text += "\n\nThis skill's real base directory, with all its files, is " + own + "\n"
 	}
 	if p.plugin == "" {
 		var err error

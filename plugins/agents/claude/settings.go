@@ -25,7 +25,8 @@ func systemManagedDir() string {
 
 // configDir holds the owner's own settings, skills and login.
 func configDir(profile sdk.Profile) string {
-	return filepath.Clean(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(agentproc.Home(profile), ".claude")))
+	inHome := filepath.Join(agentproc.Home(profile), ".claude")
+	return filepath.Clean(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), inHome))
 }
 
 // settingsFile is one source of settings.
@@ -33,7 +34,7 @@ type settingsFile struct {
 	path string
 	// root is where a rule's path starts when it begins with one slash.
 	root string
-	// managed hooks are an administrator's, and stay on.
+	// managed says that the file is an administrator's. Its hooks cannot be turned off.
 	managed bool
 }
 
@@ -66,7 +67,8 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 		EnforcesNativeDeny: true,
 	}
 	for _, folder := range agentproc.ProjectFolders(dir) {
-		setup.Steering = append(setup.Steering, agentproc.Under(folder, ".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")...)
+		steering := agentproc.Under(folder, ".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")
+		setup.Steering = append(setup.Steering, steering...)
 	}
 
 	plugins := map[string]bool{}
@@ -74,7 +76,7 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 		var settings struct {
 			Permissions    struct{ Ask, Deny []string }
 			Hooks          agentproc.Hooks
-			EnabledPlugins map[string]switchedOn
+			EnabledPlugins map[string]enabledFlag
 		}
 		if err := agentproc.DecodeSettings(file.path, &settings); err != nil {
 			return sdk.Setup{}, err
@@ -92,15 +94,17 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 	return setup, nil
 }
 
-// switchedOn is true, or a list of versions.
-type switchedOn bool
+// enabledFlag is an entry of enabledPlugins. Any value but false, such as a list of versions, enables the
+// plugin.
+type enabledFlag bool
 
-func (s *switchedOn) UnmarshalJSON(data []byte) error {
+func (s *enabledFlag) UnmarshalJSON(data []byte) error {
 	*s = string(data) != "false"
 	return nil
 }
 
-// rules makes paths that start at the file's root absolute, since the policy knows no such root.
+// rules converts the file's rules. A path that begins with one slash starts at the file's root, which the
+// policy does not know, so it is made absolute.
 func (f settingsFile) rules(texts []string) []sdk.Rule {
 	rooted := regexp.MustCompile(`^(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((/[^/].*)\)$`)
 	literal := strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)

@@ -17,7 +17,8 @@ import (
 
 func inspect(t *testing.T, root string) (sdk.Setup, error) {
 	profile := sdk.Profile{Env: []string{"CLAUDE_CONFIG_DIR=" + filepath.Join(root, "user")}}
-	return agent{managedDir: filepath.Join(root, "managed")}.Inspect(t.Context(), profile, filepath.Join(root, "repo", "app"), sdk.ReadSettings)
+	claude := agent{managedDir: filepath.Join(root, "managed")}
+	return claude.Inspect(t.Context(), profile, filepath.Join(root, "repo", "app"), sdk.ReadSettings)
 }
 
 func TestProhibitionsAndHooksComeWithTheirFiles(t *testing.T) {
@@ -27,8 +28,9 @@ func TestProhibitionsAndHooksComeWithTheirFiles(t *testing.T) {
 	root := agenttest.Folder(t, agenttest.Files{
 		"user/settings.json": "\uFEFF" + `{"permissions": {"allow": ["Bash"], "deny": ["Read(/keys/**)"]},` + "\r\n" +
 			`"enabledPlugins": {"on@m": true, "off@m": false}, ` + hook("notify --token secret") + `}`,
-		"repo/.git/HEAD":                       "",
-		"repo/.claude/settings.json":           `{"permissions": {"deny": ["Edit(/docs/**)", "Read(//etc/x)"]}, ` + hook("KEY=secret lint") + `}`,
+		"repo/.git/HEAD": "",
+		"repo/.claude/settings.json": `{"permissions": {"deny": ["Edit(/docs/**)", "Read(//etc/x)"]}, ` +
+			hook("KEY=secret lint") + `}`,
 		"repo/.claude/settings.local.json":     " \n",
 		"repo/app/.claude/settings.local.json": `{"permissions": {"ask": ["Bash(/bin/rm:*)"]}}`,
 		"managed/managed-settings.json":        `{"permissions": {"deny": ["WebFetch"]}, ` + hook("audit") + `}`,
@@ -81,7 +83,7 @@ func TestCheckRefusesWhatWouldLoosenSupervision(t *testing.T) {
 	assert.ErrorContains(t, New().Check(sdk.Profile{Settings: []byte(`{"shade": "red"}`)}), "shade")
 }
 
-func TestOnlyTheProjectsTextsAreStaged(t *testing.T) {
+func TestOnlyTheProjectsTextsAreCopied(t *testing.T) {
 	root := agenttest.Folder(t, agenttest.Files{
 		".git/HEAD": "", "CLAUDE.md": "", ".claude/commands/ship.md": "far", ".claude/agents/scout.md": "scout",
 		"app/.claude/commands/ship.md": "near", "app/.claude/hooks/hooks.json": "{}", "app/.claude/skills/a/run.sh": "",
@@ -92,18 +94,18 @@ func TestOnlyTheProjectsTextsAreStaged(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(root, "secret"), link))
 	var asked []string
 
-	staged, err := stageProject(dir, "", func(path string) bool {
+	prepared, err := prepareProject(dir, "", func(path string) bool {
 		asked = append(asked, path)
 		return false
 	})
 
 	require.NoError(t, err)
 	assert.Equal(t, []string{link}, asked)
-	assert.Equal(t, []string{dir, root}, staged.folders[:2])
-	files, err := fs.Glob(os.DirFS(staged.plugin), "*/*")
+	assert.Equal(t, []string{dir, root}, prepared.folders[:2])
+	files, err := fs.Glob(os.DirFS(prepared.plugin), "*/*")
 	require.NoError(t, err)
 	assert.Equal(t, []string{".claude-plugin/plugin.json", "agents/scout.md", "commands/ship.md"}, files)
-	assert.Equal(t, "near", agentproc.TextOf(staged.plugin, "commands/ship.md"))
-	staged.remove()
-	assert.NoDirExists(t, staged.plugin)
+	assert.Equal(t, "near", agentproc.TextOf(prepared.plugin, "commands/ship.md"))
+	prepared.remove()
+	assert.NoDirExists(t, prepared.plugin)
 }

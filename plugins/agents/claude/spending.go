@@ -9,8 +9,8 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// spending adds up a conversation's tokens. Claude Code gives dollars only with its result, so
-// until then they are estimated, for a run that is killed.
+// spending adds up a conversation's tokens. Claude Code gives dollars only with its result, so until then they
+// are estimated. A run that is killed is charged that estimate.
 type spending struct {
 	subscription bool
 	// replies are by id, since one reply comes as several lines.
@@ -50,7 +50,7 @@ func (s *spending) estimated() *sdk.Usage {
 	return total
 }
 
-// final is Claude Code's own account, subagents included. It is nil when there is none.
+// final gives Claude Code's own totals, subagents included. It is nil when the result has none.
 func (s *spending) final(byModel map[string]modelSpending) *sdk.Usage {
 	if len(byModel) == 0 {
 		return nil
@@ -99,7 +99,8 @@ const (
 func listPrice(model string, used usage) float64 {
 	for _, price := range listPrices {
 		if strings.Contains(model, price.name) {
-			asInput := float64(used.Input) + cacheWriteFactor*float64(used.CacheWrite) + outputFactor*float64(used.Output)
+			asInput := float64(used.Input) + cacheWriteFactor*float64(used.CacheWrite) +
+				outputFactor*float64(used.Output)
 			return (price.input*asInput + price.cacheRead*float64(used.CacheRead)) / 1e6
 		}
 	}

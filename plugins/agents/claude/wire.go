@@ -50,7 +50,7 @@ type controlRequest struct {
 	Subtype string `json:"subtype"`
 	Tool    string `json:"tool_name"`
 	Call    string `json:"tool_use_id"`
-	// Input is the tool's, or for a hook a hookInput.
+	// Input is the tool's arguments or, in a hook's callback, a hookInput.
 	Input json.RawMessage `json:"input"`
 }
 
@@ -62,10 +62,10 @@ type controlResponse struct {
 	RequestID string `json:"request_id"`
 	Error     string `json:"error"`
 	Response  struct {
-		HooksApplied   bool              `json:"hooks_applied"`
-		HooksFailShut  bool              `json:"hook_on_failure_supported"`
-		Account        account           `json:"account"`
-		ErrorsByServer map[string]string `json:"errors"`
+		HooksApplied    bool              `json:"hooks_applied"`
+		HooksFailClosed bool              `json:"hook_on_failure_supported"`
+		Account         account           `json:"account"`
+		ErrorsByServer  map[string]string `json:"errors"`
 	} `json:"response"`
 }
 
@@ -76,7 +76,8 @@ type account struct {
 }
 
 func (a account) isSubscription() bool {
-	subscribed := a.SubscriptionType != "" || a.TokenSource == "claude.ai" || strings.Contains(a.TokenSource, "OAUTH_TOKEN")
+	subscribed := a.SubscriptionType != "" || a.TokenSource == "claude.ai" ||
+		strings.Contains(a.TokenSource, "OAUTH_TOKEN")
 	return subscribed && a.APIKeySource == ""
 }
 

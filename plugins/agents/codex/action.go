@@ -18,7 +18,8 @@ const (
 	mcpToolCall      = "mcpToolCall"
 )
 
-// actionOf has no Tool for an item that does nothing to judge.
+// actionOf translates an item into an action. Its Tool is empty for an item that is no action, such as a
+// message.
 func actionOf(done item, dir string) sdk.Action {
 	switch done.Type {
 	case commandExecution:
@@ -26,7 +27,7 @@ func actionOf(done item, dir string) sdk.Action {
 	case fileChange:
 		return patchAction(done.Changes, dir)
 	case mcpToolCall:
-		// These are Codex's own tools, and give only names.
+		// These two are Codex's own tools, and only list the names of resources.
 		if done.Tool != "list_mcp_resources" && done.Tool != "list_mcp_resource_templates" {
 			return mcpAction(done, dir)
 		}

@@ -74,7 +74,8 @@ func (c *client) explain(err error) error {
 	return err
 }
 
-// await takes the value from a channel with room for one, even if Codex ended just after giving it.
+// await waits for a value on a buffered channel, or for Codex to end. A value that came just before the end is
+// still returned.
 func await[T any](values <-chan T, gone <-chan struct{}) (value T, err error) {
 	select {
 	case value = <-values:

@@ -1,4 +1,4 @@
-// Package codex drives Codex through its app-server protocol. Every command, patch and MCP tool
+// Package codex runs Codex through its app-server protocol. Every command, patch and MCP tool
 // waits for the supervisor, under Claude Code's tool names.
 package codex
 
@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-const usualProgram = "codex"
+const defaultCommand = "codex"
 
 type agent struct{}
 
@@ -18,7 +18,8 @@ type agent struct{}
 func New() sdk.Agent { return agent{} }
 
 func (agent) Check(profile sdk.Profile) error {
-	return agentproc.CheckProfile(profile, "app-server", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--enable")
+	return agentproc.CheckProfile(profile,
+		"app-server", "--dangerously-bypass-approvals-and-sandbox", "--yolo", "--enable")
 }
 
 func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
@@ -30,7 +31,9 @@ func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth
 }
 
 func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
-	version, err := agentproc.Try(ctx, profile, agentproc.Launch{DefaultCommand: usualProgram, Args: []string{"--version"}})
+	version, err := agentproc.Try(ctx, profile, agentproc.Launch{
+		DefaultCommand: defaultCommand, Args: []string{"--version"},
+	})
 	if err != nil {
 		return "", err.Error()
 	}
@@ -43,19 +46,21 @@ func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem stri
 		return version, err.Error()
 	}
 	defer c.close()
-	if err := c.client.explain(c.greet()); err != nil {
+	if err := c.client.explain(c.initialize()); err != nil {
 		return version, err.Error()
 	}
 	return version, ""
 }
 
-func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+func (agent) Work(
+	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
 	c, err := start(ctx, profile, work, supervisor)
 	if err != nil {
 		return agentproc.Failed(err), nil
 	}
 	defer c.close()
-	// Hanging up ends the running commands too, which interrupting the turn does not.
+	// Closing Codex's input ends its running commands too, which interrupting the turn does not.
 	defer context.AfterFunc(ctx, c.program.CloseInput)()
-	return c.play(), nil
+	return c.converse(), nil
 }

@@ -31,9 +31,11 @@ const (
 	< {"id": $ID, "result": {"account": {"type": "chatgpt"}, "requiresOpenaiAuth": true}}
 	> {"method": "config/read"}
 	< {"id": $ID, "result": {"config": {"mcp_servers": {"own": {}}}}}
-	> {"params": {"approvalPolicy": "untrusted", "sandbox": "danger-full-access", "config": {"mcp_servers": {"own": {"enabled": false}}}}}`
+	> {"params": {"approvalPolicy": "untrusted", "sandbox": "danger-full-access",
+		"config": {"mcp_servers": {"own": {"enabled": false}}}}}`
 	opening = greeting + `
-	< {"id": $ID, "result": {"thread": {"id": "S"}, "model": "big", "approvalPolicy": "untrusted", "approvalsReviewer": "user"}}
+	< {"id": $ID, "result": {"thread": {"id": "S"}, "model": "big",
+		"approvalPolicy": "untrusted", "approvalsReviewer": "user"}}
 	> {"method": "turn/start", "params": {"threadId": "S"}}
 	< {"id": $ID, "result": {}}
 	< {"method": "turn/started", "params": {"threadId": "S", "turn": {"id": "now"}}}`
@@ -45,12 +47,14 @@ const (
 func TestARefusalIsExplainedFirst(t *testing.T) {
 	s := &proctest.Supervisor{}
 
-	result := s.Play(t.Context(), t, New(), sdk.Work{}, opening+`
-	< {"id": 0, "method": "item/commandExecution/requestApproval", "params": {"threadId": "S", "itemId": "I", "command": "/bin/bash -lc 'rm x'", "cwd": "/tree"}}
+	result := s.Converse(t.Context(), t, New(), sdk.Work{}, opening+`
+	< {"id": 0, "method": "item/commandExecution/requestApproval",
+		"params": {"threadId": "S", "itemId": "I", "command": "/bin/bash -lc 'rm x'", "cwd": "/tree"}}
 	> {"method": "thread/inject_items", "params": {"threadId": "S", "items": [{"content": [{"text": "Not tonight."}]}]}}
 	< {"id": $ID, "result": {}}
 	> {"id": 0, "result": {"decision": "decline"}}
-	< {"method": "item/completed", "params": {"item": {"type": "commandExecution", "id": "I", "status": "declined"}}}`+success)
+	< {"method": "item/completed",
+		"params": {"item": {"type": "commandExecution", "id": "I", "status": "declined"}}}`+success)
 
 	assert.Equal(t, sdk.Result{Summary: "Done."}, result)
 	assert.Equal(t, "S", s.Session)
@@ -62,15 +66,17 @@ func TestARefusalIsExplainedFirst(t *testing.T) {
 func TestPatchesAndToolsTakeTheirItems(t *testing.T) {
 	s, dir := &proctest.Supervisor{Decide: proctest.Allow}, t.TempDir()
 
-	s.Play(t.Context(), t, New(), sdk.Work{Dir: dir}, opening+`
-	< {"method": "item/started", "params": {"item": {"type": "fileChange", "id": "P", "changes": [`+
-		`{"path": "a", "kind": {"type": "update", "move_path": "b"}, "diff": "@@ -1 +1 @@\n-x\n+y\n\n\nMoved to: b"},`+
-		`{"path": "c", "kind": {"type": "delete"}, "diff": "old\n"}, {"path": "d", "kind": {"type": "add"}, "diff": "new\n"}]}}}
+	s.Converse(t.Context(), t, New(), sdk.Work{Dir: dir}, opening+`
+	< {"method": "item/started", "params": {"item": {"type": "fileChange", "id": "P", "changes": [
+		{"path": "a", "kind": {"type": "update", "move_path": "b"}, "diff": "@@ -1 +1 @@\n-x\n+y\n\n\nMoved to: b"},
+		{"path": "c", "kind": {"type": "delete"}, "diff": "old\n"},
+		{"path": "d", "kind": {"type": "add"}, "diff": "new\n"}]}}}
 	< {"id": 0, "method": "item/fileChange/requestApproval", "params": {"itemId": "P"}}
 	> {"id": 0, "result": {"decision": "accept"}}
 	< {"method": "item/completed", "params": {"item": {"type": "fileChange", "id": "P", "status": "completed"}}}
 	< {"method": "item/started", "params": {"item": {"type": "mcpToolCall", "id": "M", "server": "db", "tool": "run"}}}
-	< {"id": 1, "method": "mcpServer/elicitation/request", "params": {"serverName": "db", "_meta": {"codex_approval_kind": "mcp_tool_call", "tool_name": "run", "tool_params": {"q":1}}}}
+	< {"id": 1, "method": "mcpServer/elicitation/request", "params": {"serverName": "db",
+		"_meta": {"codex_approval_kind": "mcp_tool_call", "tool_name": "run", "tool_params": {"q":1}}}}
 	> {"id": 1, "result": {"action": "accept"}}`+success)
 
 	assert.Equal(t, []sdk.Action{
@@ -83,23 +89,24 @@ func TestPatchesAndToolsTakeTheirItems(t *testing.T) {
 	assert.Equal(t, s.Asked, s.Finished)
 }
 
-func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
+func TestWhatCannotBeEvaluatedIsRefused(t *testing.T) {
 	s, transcript := &proctest.Supervisor{Decide: proctest.Allow}, opening
 	for _, request := range []string{
 		`"item/fileChange/requestApproval", "params": {"itemId": "unseen"}`,
 		`"item/commandExecution/requestApproval", "params": {"kind": "writeStdin", "command": "ls"}`,
 		`"item/commandExecution/requestApproval", "params": {"command": ["ls"]}`,
-		`"mcpServer/elicitation/request", "params": {"serverName": "veglia", "_meta": {"codex_approval_kind": "mcp_tool_call"}}`,
+		`"mcpServer/elicitation/request", "params": {"serverName": "veglia",
+			"_meta": {"codex_approval_kind": "mcp_tool_call"}}`,
 		`"item/permissions/requestApproval"`,
 	} {
 		transcript += "\n" + `< {"id": "R", "method": ` + request + "}\n" + `> {"id": "R", "error": {}}`
 	}
 
-	assert.Empty(t, s.Play(t.Context(), t, New(), sdk.Work{}, transcript+success).Failure)
+	assert.Empty(t, s.Converse(t.Context(), t, New(), sdk.Work{}, transcript+success).Failure)
 	assert.Empty(t, s.Asked)
 }
 
-func TestItemsThatNeverAskedAreReported(t *testing.T) {
+func TestItemsThatNeverAskedAreObserved(t *testing.T) {
 	s, dir, transcript := &proctest.Supervisor{}, t.TempDir(), opening
 	for _, done := range []string{
 		`"commandExecution", "command": "/bin/sh -c ran", "status": "failed"`,
@@ -112,7 +119,7 @@ func TestItemsThatNeverAskedAreReported(t *testing.T) {
 		transcript += "\n" + `< {"method": "item/completed", "params": {"item": {"type": ` + done + "}}}"
 	}
 
-	s.Play(t.Context(), t, New(), sdk.Work{Dir: dir}, transcript+success)
+	s.Converse(t.Context(), t, New(), sdk.Work{Dir: dir}, transcript+success)
 
 	assert.Equal(t, []sdk.Action{{Tool: sdk.ToolBash, Command: "forbidden"}}, s.Blocked)
 	assert.Equal(t, []sdk.Action{
@@ -125,34 +132,44 @@ func TestItemsThatNeverAskedAreReported(t *testing.T) {
 func TestOnlyThisRunsTokensCount(t *testing.T) {
 	s := &proctest.Supervisor{}
 	used := func(thread, turn, total string) string {
-		return "\n" + `< {"method": "thread/tokenUsage/updated", "params": {"threadId": "` + thread + `", "turnId": "` + turn +
-			`", "tokenUsage": {"total": {"inputTokens": ` + total + `}, "last": {"inputTokens": 100, "cachedInputTokens": 60, "outputTokens": 7}}}}`
+		return `
+		< {"method": "thread/tokenUsage/updated", "params": {"threadId": "` + thread + `", "turnId": "` + turn + `",
+			"tokenUsage": {"total": {"inputTokens": ` + total + `},
+			"last": {"inputTokens": 100, "cachedInputTokens": 60, "outputTokens": 7}}}}`
 	}
 
-	result := s.Play(t.Context(), t, New(), sdk.Work{Session: "S"}, opening+used("S", "before", "900")+used("S", "now", "1000")+used("S", "now", "1000")+`
+	result := s.Converse(t.Context(), t, New(), sdk.Work{Session: "S"}, opening+
+		used("S", "before", "900")+used("S", "now", "1000")+used("S", "now", "1000")+`
 	< {"method": "item/started", "params": {"item": {"type": "subAgentActivity", "model": "small"}}}
-	< {"method": "turn/started", "params": {"threadId": "sub", "turn": {"id": "theirs"}}}`+used("sub", "theirs", "100")+`
+	< {"method": "turn/started", "params": {"threadId": "sub", "turn": {"id": "theirs"}}}`+
+		used("sub", "theirs", "100")+`
 	< {"method": "turn/completed", "params": {"threadId": "sub", "turn": {"status": "failed"}}}`+success)
 
 	assert.Empty(t, result.Failure)
 	require.Len(t, s.Usages, 2)
 	assert.Equal(t, sdk.Usage{
-		Tokens: sdk.Tokens{Input: 80, CachedInput: 120, Output: 14}, Models: []string{"big", "small"}, Subscription: true,
+		Tokens: sdk.Tokens{Input: 80, CachedInput: 120, Output: 14},
+		Models: []string{"big", "small"}, Subscription: true,
 	}, s.Usages[1])
 }
 
 func TestFailures(t *testing.T) {
-	play := func(transcript string) sdk.Result {
-		return new(proctest.Supervisor).Play(t.Context(), t, New(), sdk.Work{Session: "S"}, transcript)
+	resultOf := func(transcript string) sdk.Result {
+		return new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{Session: "S"}, transcript)
 	}
 
-	assert.Equal(t, sdk.Result{Failure: sdk.FailedUsageLimit, Detail: "Why.", ResetsAt: time.Unix(900, 0)}, play(opening+`
-	< {"method": "account/rateLimits/updated", "params": {"rateLimits": {"primary": {"resetsAt": 50}, "secondary": {"usedPercent": 100, "resetsAt": 900}}}}
-	< {"method": "turn/completed", "params": {"threadId": "S", "turn": {"status": "failed", "error": {"message": "Why.", "codexErrorInfo": "usageLimitExceeded"}}}}`))
-	assert.Equal(t, sdk.FailedSession, play(greeting+"\n"+`< {"id": $ID, "error": {"message": "no rollout found for thread id S"}}`).Failure)
-	assert.Contains(t, play(greeting+"\n"+`< {"id": $ID, "result": {"approvalPolicy": "never"}}`).Detail, "will not put every command")
-	assert.Contains(t, play(opening+"\nflood 1000\nexit Out of memory").Detail, "Out of memory")
-	assert.Contains(t, play("exit Bad config").Detail, "Bad config")
+	limited := sdk.Result{Failure: sdk.FailedUsageLimit, Detail: "Why.", ResetsAt: time.Unix(900, 0)}
+	assert.Equal(t, limited, resultOf(opening+`
+	< {"method": "account/rateLimits/updated", "params": {"rateLimits": {
+		"primary": {"resetsAt": 50}, "secondary": {"usedPercent": 100, "resetsAt": 900}}}}
+	< {"method": "turn/completed", "params": {"threadId": "S",
+		"turn": {"status": "failed", "error": {"message": "Why.", "codexErrorInfo": "usageLimitExceeded"}}}}`))
+	lost := resultOf(greeting + "\n" + `< {"id": $ID, "error": {"message": "no rollout found for thread id S"}}`)
+	assert.Equal(t, sdk.FailedSession, lost.Failure)
+	unsupervised := resultOf(greeting + "\n" + `< {"id": $ID, "result": {"approvalPolicy": "never"}}`)
+	assert.Contains(t, unsupervised.Detail, "will not put every command")
+	assert.Contains(t, resultOf(opening+"\nflood 1000\nexit Out of memory").Detail, "Out of memory")
+	assert.Contains(t, resultOf("exit Bad config").Detail, "Bad config")
 
 	for info, want := range map[string]sdk.FailureKind{
 		`{"httpConnectionFailed": {"httpStatusCode": 401}}`:          sdk.FailedLogin,
@@ -186,12 +203,14 @@ func TestRulesAndHooksComeWithTheirFiles(t *testing.T) {
 	root := agenttest.Folder(t, agenttest.Files{
 		"user/rules/default.rules": strings.Join([]string{
 			"\uFEFF" + `prefix_rule(pattern=["ls"])`,
-			`prefix_rule(pattern=["git", ["push", "a b"]], decision="forbidden", justification="No.", match=["git push"])`,
+			`prefix_rule(pattern=["git", ["push", "a b"]], decision="forbidden", ` +
+				`justification="No.", match=["git push"])`,
 			`host_executable(name="git", paths=["/usr/bin/git"])`,
 		}, "\r\n"),
 		"app/.codex/rules/team.rules": "for tool in ['npm']:\n    prefix_rule([tool], decision='prompt')\n",
-		"user/hooks.json":             `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "notify me"}]}]}}`,
-		"app/.codex/config.toml":      "[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\n",
+		"user/hooks.json": `{"hooks": {"Stop": [
+			{"hooks": [{"type": "command", "command": "notify me"}]}]}}`,
+		"app/.codex/config.toml": "[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\n",
 	})
 	at := func(name string) string { return filepath.Join(root, name) }
 
@@ -199,9 +218,15 @@ func TestRulesAndHooksComeWithTheirFiles(t *testing.T) {
 
 	require.NoError(t, err)
 	source := at("user/rules/default.rules") + ":2"
-	assert.Equal(t, []sdk.Rule{{Text: "Bash(git push:*)", Source: source}, {Text: "Bash(git 'a b':*)", Source: source}}, setup.Deny)
+	assert.Equal(t, []sdk.Rule{
+		{Text: "Bash(git push:*)", Source: source},
+		{Text: "Bash(git 'a b':*)", Source: source},
+	}, setup.Deny)
 	assert.Equal(t, []sdk.Rule{{Text: "Bash(npm:*)", Source: at("app/.codex/rules/team.rules") + ":2"}}, setup.Ask)
-	assert.Equal(t, []string{"Stop: notify (" + at("user/hooks.json") + ")", "PreToolUse (" + at("app/.codex/config.toml") + ")"}, setup.Hooks)
+	assert.Equal(t, []string{
+		"Stop: notify (" + at("user/hooks.json") + ")",
+		"PreToolUse (" + at("app/.codex/config.toml") + ")",
+	}, setup.Hooks)
 	assert.Contains(t, setup.Private, at("user/auth.json"))
 }
 

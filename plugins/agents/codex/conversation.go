@@ -29,11 +29,11 @@ type conversation struct {
 	// mu guards the rest, and is held while a message from Codex is handled.
 	mu     sync.Mutex
 	thread string
-	// started are the items that have begun, and that no request has claimed yet.
+	// started are the patches and MCP calls that have begun, and that no request has been matched to yet.
 	started  []item
 	lastSaid string
 	spending spending
-	// resetsAt is when the last of the used-up windows ends.
+	// resetsAt is when the subscription's usage limit ends.
 	resetsAt time.Time
 }
 
@@ -61,7 +61,7 @@ func (c *conversation) close() {
 	c.tracker.Close()
 }
 
-func (c *conversation) play() sdk.Result {
+func (c *conversation) converse() sdk.Result {
 	last, err := c.takeTurn()
 	err = c.client.explain(err)
 	c.mu.Lock()
@@ -77,7 +77,7 @@ func (c *conversation) play() sdk.Result {
 	case last.Status != "completed":
 		result.Failure, result.Detail = failureOf(last.Error), cmp.Or(last.Error.Message, "the turn was "+last.Status)
 	default:
-		// What is left are commands that the model never waited for.
+		// The calls that are still open are commands that the model never waited for.
 		c.tracker.FinishAll()
 	}
 	if result.Failure == sdk.FailedUsageLimit {
@@ -87,7 +87,7 @@ func (c *conversation) play() sdk.Result {
 }
 
 func (c *conversation) takeTurn() (turn, error) {
-	if err := c.greet(); err != nil {
+	if err := c.initialize(); err != nil {
 		return turn{}, err
 	}
 	thread, err := c.openThread()
@@ -105,8 +105,8 @@ func (c *conversation) takeTurn() (turn, error) {
 	return await(c.ended, c.client.gone)
 }
 
-// greet opens the protocol, and checks the login.
-func (c *conversation) greet() error {
+// initialize opens the protocol, and checks the login.
+func (c *conversation) initialize() error {
 	err := c.client.call("initialize", object{
 		"clientInfo": object{"name": "veglia", "version": "1"}, "capabilities": object{"experimentalApi": true},
 	}, nil)
@@ -169,7 +169,8 @@ func (c *conversation) openThread() (string, error) {
 		return "", err
 	}
 	if string(opened.ApprovalPolicy) != `"untrusted"` || string(opened.ApprovalsReviewer) != `"user"` {
-		return "", errors.New(`this Codex will not put every command to Veglia: update it, or have its administrator allow the approval policy "untrusted"`)
+		return "", errors.New(`this Codex will not put every command to Veglia: ` +
+			`update it, or have its administrator allow the approval policy "untrusted"`)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -210,7 +211,8 @@ func (c *conversation) handle(received message) {
 		c.resetsAt = resetOf(given)
 	case "mcpServer/startupStatus/updated":
 		var problem string
-		if _ = json.Unmarshal(given.Error, &problem); problem != "" {
+		_ = json.Unmarshal(given.Error, &problem)
+		if problem != "" {
 			c.program.Note("the MCP server %s did not start: %s", given.Name, problem)
 		}
 	case "error":
@@ -220,9 +222,10 @@ func (c *conversation) handle(received message) {
 	}
 }
 
-// finish reports an item that has ended. One that acted without leave is passed on as unasked.
+// finish tells the supervisor of an item that has ended. One that acted without permission is passed on as
+// unasked.
 func (c *conversation) finish(thread string, done item) {
-	c.claim(func(i item) bool { return i.ID == done.ID })
+	c.takeStarted(func(i item) bool { return i.ID == done.ID })
 	if done.Type == "agentMessage" && thread == c.thread {
 		c.lastSaid = done.Text
 		c.supervisor.Observe(sdk.Event{Said: done.Text})
@@ -231,7 +234,8 @@ func (c *conversation) finish(thread string, done item) {
 	}
 
 	action := actionOf(done, c.work.Dir)
-	switch status := c.tracker.Finish(done.ID); {
+	status := c.tracker.Finish(done.ID)
+	switch {
 	case action.Tool == "" || status == agentproc.Permitted:
 	case status == agentproc.Refused && done.Status != "completed":
 	case done.Status == "declined":
@@ -241,11 +245,11 @@ func (c *conversation) finish(thread string, done item) {
 	}
 }
 
-// claim takes the first started item that matches. It is the zero item when none does.
-func (c *conversation) claim(matches func(item) bool) (claimed item) {
+// takeStarted removes and returns the first started item that matches, or the zero item when none does.
+func (c *conversation) takeStarted(matches func(item) bool) (taken item) {
 	if i := slices.IndexFunc(c.started, matches); i >= 0 {
-		claimed = c.started[i]
+		taken = c.started[i]
 		c.started = slices.Delete(c.started, i, i+1)
 	}
-	return claimed
+	return taken
 }

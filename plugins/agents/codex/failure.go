@@ -24,7 +24,7 @@ func failureOf(problem turnError) sdk.FailureKind {
 
 	switch strings.Trim(string(problem.Info), `"`) {
 	case "usageLimitExceeded":
-		// An API key's empty account has the same name, and never resets.
+		// Codex gives the same cause for an API account with no credit left, which no wait will fix.
 		if strings.HasPrefix(problem.Message, "Quota exceeded") {
 			return sdk.FailedCredit
 		}
@@ -40,11 +40,13 @@ func failureOf(problem turnError) sdk.FailureKind {
 }
 
 func isUnknownThread(err error) bool {
-	refused, byCodex := errors.AsType[*refusedCall](err)
-	return byCodex && (strings.Contains(refused.Message, "no rollout found") || strings.Contains(refused.Message, "invalid session id"))
+	refused, byCodex := errors.AsType[*rpcError](err)
+	return byCodex && (strings.Contains(refused.Message, "no rollout found") ||
+		strings.Contains(refused.Message, "invalid session id"))
 }
 
-// resetOf is when every used-up window has ended. With none used up, it is the short window's end.
+// resetOf says when a usage limit ends. Codex has a short and a long window: it is the end of the short one, or
+// of the long one if that is used up and ends later.
 func resetOf(update params) time.Time {
 	short, long := update.RateLimits.Primary, update.RateLimits.Secondary
 	seconds := short.ResetsAt

@@ -34,10 +34,11 @@ func homeWithoutRules(home string) (string, error) {
 	problems = errors.Join(problems, err)
 	for _, entry := range entries {
 		// A database and its journal must be side by side, so the mirror has its own.
-		if slices.Contains([]string{"rules", "veglia", "tmp"}, entry.Name()) || strings.Contains(entry.Name(), ".sqlite") {
+		name := entry.Name()
+		if slices.Contains([]string{"rules", "veglia", "tmp"}, name) || strings.Contains(name, ".sqlite") {
 			continue
 		}
-		if err := os.Symlink(filepath.Join("..", entry.Name()), filepath.Join(mirror, entry.Name())); !errors.Is(err, fs.ErrExist) {
+		if err := os.Symlink(filepath.Join("..", name), filepath.Join(mirror, name)); !errors.Is(err, fs.ErrExist) {
 			problems = errors.Join(problems, err)
 		}
 	}
@@ -45,7 +46,8 @@ func homeWithoutRules(home string) (string, error) {
 		problems = errors.Join(problems, fmt.Errorf("%s must not exist", found[0]))
 	}
 	if problems != nil {
-		return "", fmt.Errorf("cannot keep Codex's allow rules out of the run: %w; give the profile a CODEX_HOME with no rules folder", problems)
+		return "", fmt.Errorf("cannot keep Codex's allow rules out of the run: %w; "+
+			"give the profile a CODEX_HOME with no rules folder", problems)
 	}
 	return mirror, nil
 }

@@ -31,7 +31,8 @@ var pinnedConfig = []string{
 	"features.default_mode_request_user_input=true",
 }
 
-// noToolsConfig takes away every tool that a key can. The rest have no environment to act in.
+// noToolsConfig turns off every tool that a config key can. The other tools cannot act, because the turn is
+// started with no environment.
 var noToolsConfig = []string{
 	"agents.enabled=false",
 	"features.multi_agent=false",
@@ -42,7 +43,7 @@ var noToolsConfig = []string{
 }
 
 func launch(work sdk.Work, home string) agentproc.Launch {
-	config := slices.Concat(pinnedConfig, []string{distrust(work.Dir)})
+	config := slices.Concat(pinnedConfig, []string{untrustedProjects(work.Dir)})
 	if work.NoTools {
 		config = append(config, noToolsConfig...)
 	}
@@ -50,16 +51,16 @@ func launch(work sdk.Work, home string) agentproc.Launch {
 	for _, entry := range config {
 		args = append(args, "-c", entry)
 	}
-	started := agentproc.Launch{DefaultCommand: usualProgram, Dir: work.Dir, Args: args}
+	started := agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args}
 	if home != "" {
 		started.Env = []string{"CODEX_HOME=" + home}
 	}
 	return started
 }
 
-// distrust keeps a project's own config and rules out. Without it Codex loads them, and marks the
-// folder as trusted in the owner's config.toml.
-func distrust(dir string) string {
+// untrustedProjects gives the config entry that keeps a project's own config and rules out. Without it Codex
+// loads them, and marks the folder as trusted in the owner's config.toml.
+func untrustedProjects(dir string) string {
 	folders := agentproc.ProjectFolders(dir)
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
 		folders = append(folders, agentproc.ProjectFolders(resolved)...)
@@ -73,7 +74,7 @@ func distrust(dir string) string {
 	return "projects={" + strings.Join(entries, ",") + "}"
 }
 
-// toolTimeout is 24 days, in seconds: a run's own limits bound a tool.
+// toolTimeout is 24 days, in seconds. It is so long because the run's own limits already bound a tool.
 const toolTimeout = 24 * 24 * 60 * 60
 
 // mcpServers turns off the servers of the owner's config, whose tools may be approved there, and
@@ -87,7 +88,9 @@ func mcpServers(configured []string, work sdk.Work) object {
 		return all
 	}
 	for _, server := range work.MCPServers {
-		entry := object{"command": server.Command, "args": append([]string{}, server.Args...), "env": agentproc.Pairs(server.Env)}
+		entry := object{
+			"command": server.Command, "args": append([]string{}, server.Args...), "env": agentproc.Pairs(server.Env),
+		}
 		if server.URL != "" {
 			entry = object{"url": server.URL, "http_headers": agentproc.Pairs(server.Headers)}
 		}
@@ -106,7 +109,8 @@ func projectInstructions(dir string, tracker *agentproc.CallTracker) string {
 	for _, folder := range slices.Backward(agentproc.ProjectFolders(dir)) {
 		names := agentproc.Under(folder, "AGENTS.override.md", "AGENTS.md")
 		if i := slices.IndexFunc(names, agentproc.Exists); i >= 0 && tracker.MayRead(dir, names[i]) {
-			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", names[i], agentproc.TextOf(dir, names[i]))
+			text := agentproc.TextOf(dir, names[i])
+			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", names[i], text)
 		}
 	}
 	return instructions.String()

@@ -14,10 +14,11 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// A rules file is a Starlark program. These bound what one may cost.
+// A rules file is a Starlark program. These bound how long it may run, and how many commands one pattern may
+// stand for.
 const (
-	maxSteps    = 1_000_000
-	maxPrefixes = 1000
+	maxExecutionSteps = 1_000_000
+	maxPrefixes       = 1000
 )
 
 // addProhibitions turns a file's forbidden and prompt rules into deny and ask rules.
@@ -26,12 +27,15 @@ func addProhibitions(setup *sdk.Setup, file string) error {
 	if err != nil || len(source) == 0 {
 		return err
 	}
-	prefixRule := func(thread *starlark.Thread, self *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	prefixRule := func(
+		thread *starlark.Thread, self *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple,
+	) (starlark.Value, error) {
 		var pattern *starlark.List
 		var decision string
 		var unused starlark.Value
 		err := starlark.UnpackArgs(self.Name(), args, kwargs,
-			"pattern", &pattern, "decision??", &decision, "match?", &unused, "not_match?", &unused, "justification?", &unused)
+			"pattern", &pattern, "decision??", &decision,
+			"match?", &unused, "not_match?", &unused, "justification?", &unused)
 		if err != nil || decision == "" || decision == "allow" {
 			return starlark.None, err
 		}
@@ -41,17 +45,21 @@ func addProhibitions(setup *sdk.Setup, file string) error {
 		}
 		prefixes, err := prefixesOf(pattern)
 		for _, prefix := range prefixes {
-			*list = append(*list, sdk.Rule{Text: "Bash(" + prefix + ":*)", Source: fmt.Sprintf("%s:%d", file, thread.CallFrame(1).Pos.Line)})
+			place := fmt.Sprintf("%s:%d", file, thread.CallFrame(1).Pos.Line)
+			*list = append(*list, sdk.Rule{Text: "Bash(" + prefix + ":*)", Source: place})
 		}
 		return starlark.None, err
 	}
-	ignored := starlark.NewBuiltin("ignored", func(*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple) (starlark.Value, error) {
+	ignored := starlark.NewBuiltin("ignored", func(
+		*starlark.Thread, *starlark.Builtin, starlark.Tuple, []starlark.Tuple,
+	) (starlark.Value, error) {
 		return starlark.None, nil
 	})
 
 	thread := &starlark.Thread{Print: func(*starlark.Thread, string) {}}
-	thread.SetMaxExecutionSteps(maxSteps)
-	_, err = starlark.ExecFileOptions(&syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}, thread, filepath.Base(file), source,
+	thread.SetMaxExecutionSteps(maxExecutionSteps)
+	options := &syntax.FileOptions{TopLevelControl: true, GlobalReassign: true}
+	_, err = starlark.ExecFileOptions(options, thread, filepath.Base(file), source,
 		starlark.StringDict{
 			"prefix_rule":  starlark.NewBuiltin("prefix_rule", prefixRule),
 			"network_rule": ignored, "host_executable": ignored,

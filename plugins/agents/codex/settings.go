@@ -21,7 +21,8 @@ func readSetup(profile sdk.Profile, dir string) (sdk.Setup, error) {
 		if own := filepath.Join(folder, ".codex"); own != home {
 			layers = append(layers, own)
 		}
-		setup.Steering = append(setup.Steering, agentproc.Under(folder, ".agents", "AGENTS.md", "AGENTS.override.md")...)
+		steering := agentproc.Under(folder, ".agents", "AGENTS.md", "AGENTS.override.md")
+		setup.Steering = append(setup.Steering, steering...)
 	}
 	setup.Steering = slices.Concat(setup.Steering, layers, agentproc.Under(agentproc.Home(profile), ".agents"))
 

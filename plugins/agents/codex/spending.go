@@ -9,9 +9,10 @@ import (
 // spending adds up the tokens of this run's turns, in every thread. Codex gives no dollars.
 type spending struct {
 	total sdk.Usage
-	// turns began in this run. A resumed thread first repeats the usage of an earlier one.
+	// turns has the ids of the turns that began in this run. Only they count, since a resumed thread first
+	// repeats the usage of an earlier turn.
 	turns map[string]bool
-	// totals are each thread's last, since an update can come twice.
+	// totals has the last total of each thread, to recognise an update that comes twice.
 	totals map[string]tokens
 }
 

@@ -15,15 +15,15 @@ type message struct {
 	Method string          `json:"method"`
 	Params params          `json:"params"`
 	Result json.RawMessage `json:"result"`
-	Error  *refusedCall    `json:"error"`
+	Error  *rpcError       `json:"error"`
 }
 
-// refusedCall is Codex's error reply.
-type refusedCall struct {
+// rpcError is Codex's error reply.
+type rpcError struct {
 	Message string `json:"message"`
 }
 
-func (r *refusedCall) Error() string { return r.Message }
+func (r *rpcError) Error() string { return r.Message }
 
 // params are those of every method that matters here. The method says which are set.
 type params struct {

@@ -55,7 +55,8 @@ func (anthropic) writeReply(w http.ResponseWriter, request Request, reply Reply)
 	message := func(blocks []object, stop any, output int) object {
 		return object{
 			"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": request.Model,
-			"content": blocks, "stop_reason": stop, "usage": object{"input_tokens": InputTokens, "output_tokens": output},
+			"content": blocks, "stop_reason": stop,
+			"usage": object{"input_tokens": InputTokens, "output_tokens": output},
 		}
 	}
 	if !request.streamed {
@@ -71,7 +72,10 @@ func (anthropic) writeReply(w http.ResponseWriter, request Request, reply Reply)
 			object{"type": "content_block_stop", "index": i})
 	}
 	writeEvents(w, append(events,
-		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": OutputTokens}},
+		object{
+			"type": "message_delta", "delta": object{"stop_reason": stop},
+			"usage": object{"output_tokens": OutputTokens},
+		},
 		object{"type": "message_stop"})...)
 }
 

@@ -52,7 +52,8 @@ func (gemini) writeReply(w http.ResponseWriter, request Request, reply Reply) {
 	message := object{
 		"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
 		"usageMetadata": object{
-			"promptTokenCount": InputTokens, "candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens,
+			"promptTokenCount": InputTokens, "candidatesTokenCount": OutputTokens,
+			"totalTokenCount": InputTokens + OutputTokens,
 		},
 	}
 	if request.streamed {

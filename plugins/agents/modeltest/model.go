@@ -1,4 +1,4 @@
-// Package modeltest is a scripted model on loopback, for tests that drive real agent programs.
+// Package modeltest is a scripted model on loopback, for tests that run real agent programs.
 // It speaks Anthropic's messages, OpenAI's responses and Gemini's generateContent.
 //
 //	model := modeltest.Start(t, modeltest.Bash("ls"), modeltest.Say("Done."))
@@ -23,7 +23,7 @@ import (
 	"testing"
 )
 
-// Every reply reports this many tokens.
+// Every reply counts this many tokens.
 const (
 	InputTokens  = 1000
 	OutputTokens = 100
@@ -58,7 +58,7 @@ func (m *Model) Close() {
 	m.server.Close()
 }
 
-// Route plays other replies, from the first, once a user's text holds the marker. It tells apart
+// Route gives other replies, starting from the first, once a user's text holds the marker. Use it to tell apart
 // subagents, jobs and later turns. The empty marker replaces the replies given to Start.
 func (m *Model) Route(marker string, replies ...Reply) *Model {
 	m.mu.Lock()

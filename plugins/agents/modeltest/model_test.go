@@ -25,19 +25,22 @@ func post(t *testing.T, url, body string) (int, string) {
 func TestEachAPIFindsItsPlaceAfterTheLastMarker(t *testing.T) {
 	for _, api := range []struct{ path, body, tool string }{
 		{"/v1/messages", `{"stream": true, "messages": [
-			{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}, {"role": "user", "content": "a MARK"},
+			{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"},
+			{"role": "user", "content": "a MARK"},
 			{"role": "assistant", "content": [{"type": "text"}, {"type": "tool_use"}]},
 			{"role": "user", "content": [{"type": "tool_result", "content": "found"}]}]}`, "Bash"},
 		{"/v1/responses", `{"input": [
 			{"role": "assistant"}, {"role": "user", "content": [{"text": "a MARK"}]},
 			{"type": "function_call"}, {"type": "function_call_output", "output": "found"}]}`, "exec_command"},
 		{"/v1beta/models/m:streamGenerateContent", `{"contents": [
-			{"role": "model", "parts": [{}]}, {"role": "user", "parts": [{"text": "a MARK"}]}, {"role": "model", "parts": [{}]},
+			{"role": "model", "parts": [{}]}, {"role": "user", "parts": [{"text": "a MARK"}]},
+			{"role": "model", "parts": [{}]},
 			{"role": "user", "parts": [{"functionResponse": {"response": "found"}}]}]}`, "run_shell_command"},
 	} {
-		model := modeltest.Start(t).Route("MARK", modeltest.Hang(), modeltest.Choose(func(r modeltest.Request) modeltest.Reply {
+		catResult := modeltest.Choose(func(r modeltest.Request) modeltest.Reply {
 			return modeltest.Bash("cat " + r.Results[0].Text)
-		}))
+		})
+		model := modeltest.Start(t).Route("MARK", modeltest.Hang(), catResult)
 
 		_, reply := post(t, model.URL+api.path, api.body)
 

@@ -26,7 +26,8 @@ func (openAI) read(_ string, body []byte) (Request, error) {
 		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Type))
 	}
 	for _, item := range wire.Input {
-		part := entry{byModel: item.Role == "assistant" || strings.HasSuffix(item.Type, "_call"), text: item.Content.text()}
+		byModel := item.Role == "assistant" || strings.HasSuffix(item.Type, "_call")
+		part := entry{byModel: byModel, text: item.Content.text()}
 		if strings.HasSuffix(item.Type, "_output") {
 			part.result = &Result{Text: item.Output.text()}
 		}
@@ -62,8 +63,11 @@ func (openAI) writeReply(w http.ResponseWriter, _ Request, reply Reply) {
 	for _, item := range items {
 		events = append(events, object{"type": "response.output_item.done", "item": item})
 	}
-	usage := object{"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
-	writeEvents(w, append(events, object{"type": "response.completed", "response": object{"id": id, "usage": usage}})...)
+	usage := object{
+		"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+	}
+	completed := object{"type": "response.completed", "response": object{"id": id, "usage": usage}}
+	writeEvents(w, append(events, completed)...)
 }
 
 func (openAI) errorResponse(header http.Header, f failure) (int, object) {
@@ -76,7 +80,9 @@ func (openAI) errorResponse(header http.Header, f failure) (int, object) {
 		header.Set("X-Codex-Primary-Used-Percent", "100")
 		header.Set("X-Codex-Primary-Window-Minutes", "300")
 		header.Set("X-Codex-Primary-Reset-At", strconv.FormatInt(f.resetsAt.Unix(), 10))
-		return http.StatusTooManyRequests, object{"error": object{"type": "usage_limit_reached", "resets_at": f.resetsAt.Unix()}}
+		return http.StatusTooManyRequests, object{"error": object{
+			"type": "usage_limit_reached", "resets_at": f.resetsAt.Unix(),
+		}}
 	}
 	return f.status, object{"error": object{"type": "api_error", "message": http.StatusText(f.status)}}
 }

@@ -6,11 +6,11 @@ import (
 	"time"
 )
 
-// Reply is one reply of the model.
+// Reply is one answer in the model's script.
 type Reply struct {
 	text  string
 	calls []call
-	// failure is played for the first failures attempts.
+	// failure is returned in place of the reply, for as many attempts as failures says.
 	failure  *failure
 	failures int
 	release  <-chan struct{}
@@ -99,7 +99,9 @@ func MCP(server, tool string, input Input) Reply {
 // a Route.
 func Subagent(prompt string) Reply {
 	return Reply{calls: []call{{
-		anthropic: toolUse{name: "Agent", input: Input{"description": "Help out", "prompt": prompt, "subagent_type": "general-purpose"}},
+		anthropic: toolUse{name: "Agent", input: Input{
+			"description": "Help out", "prompt": prompt, "subagent_type": "general-purpose",
+		}},
 		openAI: toolUse{namespace: "collaboration", name: "spawn_agent", input: Input{
 			"task_name": "help", "message": prompt, "fork_turns": "none",
 		}},
@@ -162,7 +164,7 @@ func NoCredit() Reply { return failing(failure{noCredit: true}) }
 
 func failing(f failure) Reply { return Reply{failure: &f, failures: math.MaxInt} }
 
-// Then makes a failure pass after some attempts, and plays another reply in its place.
+// Then makes a failure end after some attempts, and gives another reply from then on.
 func (r Reply) Then(attempts int, next Reply) Reply {
 	next.failure, next.failures = r.failure, attempts
 	return next

@@ -38,7 +38,7 @@ type entry struct {
 	text    string
 }
 
-// locate works out the route and the reply from the history.
+// locate works out the route and the position from the history.
 func (r *Request) locate(markers []string) {
 	inReply := false
 	for _, entry := range r.history {

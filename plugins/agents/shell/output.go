@@ -17,7 +17,7 @@ const (
 	pipeSize = 1 << 20
 )
 
-// output hands on what a command prints, and keeps its end.
+// output passes what a command prints to the supervisor, and keeps its end.
 type output struct {
 	supervisor sdk.Supervisor
 

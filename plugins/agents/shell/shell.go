@@ -34,9 +34,13 @@ func (agent) Inspect(ctx context.Context, profile sdk.Profile, _ string, depth s
 	return setup, nil
 }
 
-func (agent) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
+func (agent) Work(
+	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
 	if len(work.Commands) == 0 {
-		return sdk.Result{Failure: sdk.FailedOther, Detail: "the shell agent takes no prompt: give the job a run list"}, nil
+		return sdk.Result{
+			Failure: sdk.FailedOther, Detail: "the shell agent takes no prompt: give the job a run list",
+		}, nil
 	}
 	var result sdk.Result
 	for _, command := range work.Commands {

@@ -26,10 +26,10 @@ func TestMain(m *testing.M) {
 	hosttest.Main(m, host.Builtins{core.ShellAgent: func() { sdk.ServeAgent(shell.New()) }})
 }
 
-var usual = core.Profile{Plugin: core.Plugin{Name: "shell", Type: core.ShellAgent}}
+var shellProfile = core.Profile{Plugin: core.Plugin{Name: "shell", Type: core.ShellAgent}}
 
-// watcher allows every command but the one that it refuses.
-type watcher struct {
+// recorder allows every command but the one that it refuses.
+type recorder struct {
 	refuses string
 
 	mutex    sync.Mutex
@@ -38,26 +38,26 @@ type watcher struct {
 	output   strings.Builder
 }
 
-func (w *watcher) Permit(_ context.Context, action core.Action) core.Permission {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.asked = append(w.asked, action)
-	return core.Permission{Allowed: action.Command != w.refuses}
+func (r *recorder) Permit(_ context.Context, action core.Action) core.Permission {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.asked = append(r.asked, action)
+	return core.Permission{Allowed: action.Command != r.refuses}
 }
 
-func (w *watcher) Observe(event core.AgentEvent) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.output.WriteString(event.Output)
+func (r *recorder) Observe(event core.AgentEvent) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.output.WriteString(event.Output)
 	if event.Finished != nil {
-		w.finished = append(w.finished, *event.Finished)
+		r.finished = append(r.finished, *event.Finished)
 	}
 }
 
-func (w *watcher) printed() string {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	return w.output.String()
+func (r *recorder) printed() string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.output.String()
 }
 
 func launch(t *testing.T, profile core.Profile) core.Agent {
@@ -76,18 +76,18 @@ func workOf(t *testing.T, lines ...string) core.Work {
 	return work
 }
 
-func play(t *testing.T, work core.Work, seen *watcher) core.WorkResult {
+func workWith(t *testing.T, work core.Work, seen *recorder) core.WorkResult {
 	t.Helper()
-	result, err := launch(t, usual).Work(t.Context(), work, seen)
+	result, err := launch(t, shellProfile).Work(t.Context(), work, seen)
 	require.NoError(t, err)
 	return result
 }
 
 func TestCommandsRunInOrderInTheFolder(t *testing.T) {
-	work, seen := workOf(t, "printf one | tee first", "cat first; echo ' two' >&2", "true"), &watcher{}
+	work, seen := workOf(t, "printf one | tee first", "cat first; echo ' two' >&2", "true"), &recorder{}
 	work.Commands[1].Ask = true
 
-	assert.Equal(t, core.WorkResult{Summary: "one two"}, play(t, work, seen))
+	assert.Equal(t, core.WorkResult{Summary: "one two"}, workWith(t, work, seen))
 	assert.Equal(t, []core.Action{
 		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[0].Line, Listed: core.ListedPlain},
 		{Tool: core.ToolBash, Dir: work.Dir, Command: work.Commands[1].Line, Listed: core.ListedAsk},
@@ -104,15 +104,15 @@ func TestTheFirstFailureEndsTheWork(t *testing.T) {
 		Failure: core.FailedOther, ExitStatus: 3,
 		Detail:  "seq 12; exit 3: exit status 3",
 		Summary: "3\n4\n5\n6\n7\n8\n9\n10\n11\n12",
-	}, play(t, work, &watcher{}))
+	}, workWith(t, work, &recorder{}))
 	assert.NoFileExists(t, filepath.Join(work.Dir, "later"))
 }
 
 func TestARefusedCommandIsNotRunAndEndsTheWork(t *testing.T) {
-	work, seen := workOf(t, "echo fine", "touch refused", "touch later"), &watcher{refuses: "touch refused"}
+	work, seen := workOf(t, "echo fine", "touch refused", "touch later"), &recorder{refuses: "touch refused"}
 	assert.Equal(t, core.WorkResult{
 		Failure: core.FailedOther, Detail: "touch refused: not allowed, so not run", Summary: "fine",
-	}, play(t, work, seen))
+	}, workWith(t, work, seen))
 	left, err := os.ReadDir(work.Dir)
 	require.NoError(t, err)
 	assert.Empty(t, left)
@@ -120,9 +120,11 @@ func TestARefusedCommandIsNotRunAndEndsTheWork(t *testing.T) {
 }
 
 func TestHowCommandsFail(t *testing.T) {
-	agent := launch(t, usual)
-	for line, status := range map[string]int{"false": 1, "no-such-program-here": 127, "kill -9 $$": 137, "kill 0": 143} {
-		result, err := agent.Work(t.Context(), workOf(t, line), &watcher{})
+	agent := launch(t, shellProfile)
+	for line, status := range map[string]int{
+		"false": 1, "no-such-program-here": 127, "kill -9 $$": 137, "kill 0": 143,
+	} {
+		result, err := agent.Work(t.Context(), workOf(t, line), &recorder{})
 		require.NoError(t, err)
 		assert.Equal(t, status, result.ExitStatus, line)
 		assert.Equal(t, core.FailedOther, result.Failure, line)
@@ -130,46 +132,47 @@ func TestHowCommandsFail(t *testing.T) {
 
 	work := workOf(t, "true")
 	work.Dir = filepath.Join(work.Dir, "gone")
-	result, err := agent.Work(t.Context(), work, &watcher{})
+	result, err := agent.Work(t.Context(), work, &recorder{})
 	require.NoError(t, err)
 	assert.Equal(t, "true: cannot enter the job's folder: no such file or directory", result.Detail)
 	assert.Zero(t, result.ExitStatus)
 
-	result, err = agent.Work(t.Context(), core.Work{Prompt: "Fix it."}, &watcher{})
+	result, err = agent.Work(t.Context(), core.Work{Prompt: "Fix it."}, &recorder{})
 	require.NoError(t, err)
 	assert.Contains(t, result.Detail, "give the job a run list")
 }
 
 func TestTheSummaryIsWhatATerminalWouldShow(t *testing.T) {
-	result := play(t, workOf(t, `printf '10%%\r90%%\rdone\r\n\033[32mok\033[0m\a\n\n'`), &watcher{})
+	result := workWith(t, workOf(t, `printf '10%%\r90%%\rdone\r\n\033[32mok\033[0m\a\n\n'`), &recorder{})
 	assert.Equal(t, "done\nok", result.Summary)
 }
 
 func TestJunkAndHugeLinesArriveAsText(t *testing.T) {
-	seen := &watcher{}
-	result := play(t, workOf(t, `printf '\377\376'; yes é | head -n 3000000 | tr -d '\n'; printf ' end'`), seen)
+	seen := &recorder{}
+	result := workWith(t, workOf(t, `printf '\377\376'; yes é | head -n 3000000 | tr -d '\n'; printf ' end'`), seen)
 	assert.Empty(t, result.Failure)
 	assert.Equal(t, "… end", result.Summary)
 	assert.True(t, utf8.ValidString(seen.printed()))
 	assert.Equal(t, 3000000+1, strings.Count(seen.printed(), "é"), "no character is broken between two events")
 }
 
-func TestWhatACommandLeftRunningServesTheNext(t *testing.T) {
-	result := play(t, workOf(t,
+func TestWhatACommandLeftRunningIsThereForTheNext(t *testing.T) {
+	result := workWith(t, workOf(t,
 		"mkfifo in out; (read word <in; echo heard; echo got $word >out) &",
 		"echo hello >in; cat out",
-	), &watcher{})
+	), &recorder{})
 	assert.Equal(t, core.WorkResult{Summary: "got hello"}, result)
 }
 
 func TestStoppingEndsTheCommandAndRunsNoOther(t *testing.T) {
-	work, seen := workOf(t, "trap '' TERM; echo waiting$((1+1)); sleep 600", "touch later"), &watcher{}
+	work, seen := workOf(t, "trap '' TERM; echo waiting$((1+1)); sleep 600", "touch later"), &recorder{}
 	ctx, stop := context.WithCancel(t.Context())
 	go func() {
 		defer stop()
-		assert.Eventually(t, func() bool { return strings.Contains(seen.printed(), "waiting2") }, time.Minute, 5*time.Millisecond)
+		waiting := func() bool { return strings.Contains(seen.printed(), "waiting2") }
+		assert.Eventually(t, waiting, time.Minute, 5*time.Millisecond)
 	}()
-	result, err := launch(t, usual).Work(ctx, work, seen)
+	result, err := launch(t, shellProfile).Work(ctx, work, seen)
 	require.NoError(t, err)
 	assert.Equal(t, "waiting2", result.Summary)
 	assert.Equal(t, 137, result.ExitStatus)
@@ -177,9 +180,10 @@ func TestStoppingEndsTheCommandAndRunsNoOther(t *testing.T) {
 }
 
 func TestTheProfileChoosesShellArgumentsAndEnvironment(t *testing.T) {
-	profile := usual
+	profile := shellProfile
 	profile.Command, profile.Args, profile.Env = "sh", []string{"-e"}, []string{"GREETING=ciao"}
-	result, err := launch(t, profile).Work(t.Context(), workOf(t, `echo "$0 $GREETING"; false; echo unreached`), &watcher{})
+	work := workOf(t, `echo "$0 $GREETING"; false; echo unreached`)
+	result, err := launch(t, profile).Work(t.Context(), work, &recorder{})
 	require.NoError(t, err)
 	assert.Equal(t, "sh ciao", result.Summary)
 

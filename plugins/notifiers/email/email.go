@@ -42,7 +42,8 @@ func (notifier) Notify(ctx context.Context, keys sdk.Settings, bulletin sdk.Bull
 	if err != nil {
 		return sdk.Rejected(err)
 	}
-	// Once the server has the mail, a failed goodbye must not have it sent again.
+	// An error after the server has accepted the mail, as at QUIT, is ignored: a retry would send the mail
+	// twice.
 	if err := client.DialAndSendWithContext(ctx, message); err != nil && !message.IsDelivered() {
 		return classify(err, delivery.Hide(err, account.Password))
 	}
@@ -74,7 +75,8 @@ func (s *settings) compose(bulletin sdk.Bulletin) (*mail.Msg, error) {
 	}
 	// The id is the same on every try, so that a mailbox can drop a repeat.
 	id := sha256.Sum256(fmt.Append(nil, bulletin.Key, bulletin.At.UnixMilli()))
-	message.SetMessageIDWithValue(fmt.Sprintf("%x@%s", id[:16], s.sender.Address[strings.LastIndex(s.sender.Address, "@")+1:]))
+	domain := s.sender.Address[strings.LastIndex(s.sender.Address, "@")+1:]
+	message.SetMessageIDWithValue(fmt.Sprintf("%x@%s", id[:16], domain))
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
 
 	message.SetBodyString(mail.TypeTextPlain, bulletin.Text)
@@ -89,7 +91,8 @@ func (s *settings) compose(bulletin sdk.Bulletin) (*mail.Msg, error) {
 	return message, nil
 }
 
-// classify says whether trying again can help with a cause, which the owner reads as shown.
+// classify decides from cause whether trying again can help. It returns shown, which is the same error without
+// secrets, marked accordingly.
 func classify(cause, shown error) error {
 	const firstLastingCode = 500
 	if refusal, found := errors.AsType[*mail.SendError](cause); found {

@@ -24,7 +24,8 @@ import (
 
 var report = sdk.Bulletin{
 	Key: "k-17", Kind: "report", At: time.Date(2027, 3, 1, 6, 30, 0, 0, time.UTC),
-	Title: "Tutto è a posto", Text: "Tutto è a posto\n.\n" + strings.Repeat("long ", 900) + "end", HTML: "<p>Tutto è a posto</p>",
+	Title: "Tutto è a posto", Text: "Tutto è a posto\n.\n" + strings.Repeat("long ", 900) + "end",
+	HTML:  "<p>Tutto è a posto</p>",
 	Files: []sdk.File{{Name: "night.png", Data: []byte("\x89PNG\x00")}},
 }
 
@@ -69,28 +70,32 @@ func subjectOf(t *testing.T, header mail.Header) string {
 
 func TestTheReportArrivesAsTextAndHTML(t *testing.T) {
 	for _, mode := range []string{startTLS, implicitTLS, noTLS} {
-		office := new(postOffice).open(t, mode)
-		keys := office.keys(fmt.Sprintf(`, "tls": %q, "ca_file": %q, "username": "bot@example.org", "password": %q`, mode, office.caFile, password))
+		server := new(smtpServer).open(t, mode)
+		keys := server.keys(fmt.Sprintf(`, "tls": %q, "ca_file": %q, "username": "bot@example.org", "password": %q`,
+			mode, server.caFile, password))
 		require.NoError(t, New().Notify(t.Context(), keys, report), mode)
 
-		got := <-office.mails
+		got := <-server.mails
 		assert.Equal(t, received{
-			user: "bot@example.org", from: "bot@example.org", to: []string{"me@example.org"}, encrypted: mode != noTLS, data: got.data,
+			user: "bot@example.org", from: "bot@example.org", to: []string{"me@example.org"},
+			encrypted: mode != noTLS, data: got.data,
 		}, got)
 		header, parts := parse(t, got.data)
 		assert.Equal(t, report.Title, subjectOf(t, header))
 		assert.Equal(t, `"Veglia" <bot@example.org>`, header.Get("From"))
-		assert.Equal(t, map[string]string{"text/plain": report.Text, "text/html": report.HTML, "image/png night.png": "\x89PNG\x00"}, parts)
+		assert.Equal(t, map[string]string{
+			"text/plain": report.Text, "text/html": report.HTML, "image/png night.png": "\x89PNG\x00",
+		}, parts)
 	}
 }
 
 func TestARetryHasTheSameMessageID(t *testing.T) {
-	office, other := new(postOffice).open(t, noTLS), report
+	server, other := new(smtpServer).open(t, noTLS), report
 	other.Key = "k-18"
 	var ids []string
 	for _, bulletin := range []sdk.Bulletin{report, report, other} {
-		require.NoError(t, New().Notify(t.Context(), office.keys(""), bulletin))
-		header, _ := parse(t, (<-office.mails).data)
+		require.NoError(t, New().Notify(t.Context(), server.keys(""), bulletin))
+		header, _ := parse(t, (<-server.mails).data)
 		ids = append(ids, header.Get("Message-Id"))
 	}
 	assert.Equal(t, ids[0], ids[1])
@@ -98,17 +103,19 @@ func TestARetryHasTheSameMessageID(t *testing.T) {
 }
 
 func TestAnAgentsTextAddsNoHeaderOrRecipient(t *testing.T) {
-	office, bulletin := new(postOffice).open(t, noTLS), report
+	server, bulletin := new(smtpServer).open(t, noTLS), report
 	bulletin.Title = "Hi\r\nBcc: other@example.org\r\n\r\n=?utf-8?q?hidden?="
 	bulletin.Text = "text\r\n.\r\nMAIL FROM:<other@example.org>\r\n"
 	bulletin.Files = []sdk.File{{Name: "a\"\r\nBcc: other@example.org\r\n.png", Data: []byte("x")}}
-	require.NoError(t, New().Notify(t.Context(), office.keys(""), bulletin))
+	require.NoError(t, New().Notify(t.Context(), server.keys(""), bulletin))
 
-	got := <-office.mails
+	got := <-server.mails
 	header, parts := parse(t, got.data)
 	assert.Equal(t, []string{"me@example.org"}, got.to)
-	assert.ElementsMatch(t, []string{"Date", "From", "To", "Subject", "Message-Id", "Mime-Version", "Content-Type", "Auto-Submitted"},
-		slices.Collect(maps.Keys(header)))
+	want := []string{
+		"Date", "From", "To", "Subject", "Message-Id", "Mime-Version", "Content-Type", "Auto-Submitted",
+	}
+	assert.ElementsMatch(t, want, slices.Collect(maps.Keys(header)))
 	assert.Equal(t, "Hi Bcc: other@example.org =\u200b?utf-8?q?hidden?=", subjectOf(t, header))
 	assert.Equal(t, "text\n.\nMAIL FROM:<other@example.org>\n", parts["text/plain"])
 	assert.Len(t, parts, 3)
@@ -131,10 +138,10 @@ func TestErrorsSayWhetherARetryCanHelp(t *testing.T) {
 		{name: "no TLS on the port", mode: startTLS, keys: `, "tls": "implicit"`, advice: "misconfigured"},
 		{name: "unknown authority", mode: startTLS, keys: `, "tls": "starttls"`, advice: "misconfigured"},
 	} {
-		office := (&postOffice{refusals: each.refusals}).open(t, each.mode)
-		err := New().Notify(t.Context(), office.keys(each.keys), report)
+		server := (&smtpServer{refusals: each.refusals}).open(t, each.mode)
+		err := New().Notify(t.Context(), server.keys(each.keys), report)
 		assert.Equal(t, each.advice, deliverytest.Advice(err), "%s: %v", each.name, err)
-		assert.Equal(t, err == nil, len(office.mails) == 1, each.name)
+		assert.Equal(t, err == nil, len(server.mails) == 1, each.name)
 		assert.NotContains(t, fmt.Sprint(err), "hush", each.name)
 	}
 
@@ -147,16 +154,20 @@ func TestErrorsSayWhetherARetryCanHelp(t *testing.T) {
 
 func TestDefaults(t *testing.T) {
 	for keys, expected := range map[string]string{
-		`"host": "smtp.example.org"`:                                                  "smtp.example.org 587 starttls  me@example.org",
-		`"host": "smtp.example.org:465"`:                                              "smtp.example.org 465 implicit  me@example.org",
-		`"host": "smtp.example.org", "tls": "Implicit"`:                               "smtp.example.org 465 implicit  me@example.org",
-		`"host": "localhost", "port": "25"`:                                           "localhost 25 none  me@example.org",
-		`"host": "h", "password": "p"`:                                                "h 587 starttls me@example.org me@example.org",
-		`"host": "h", "username": 12, "password": "p", "from": "Bot <b@example.org>"`: "h 587 starttls 12 b@example.org",
+		`"host": "smtp.example.org"`:                    "smtp.example.org 587 starttls  me@example.org",
+		`"host": "smtp.example.org:465"`:                "smtp.example.org 465 implicit  me@example.org",
+		`"host": "smtp.example.org", "tls": "Implicit"`: "smtp.example.org 465 implicit  me@example.org",
+		`"host": "localhost", "port": "25"`:             "localhost 25 none  me@example.org",
+		`"host": "h", "password": "p"`:                  "h 587 starttls me@example.org me@example.org",
+
+		`"host": "h", "username": 12, "password": "p", "from": "Bot <b@example.org>"`: "h 587 starttls 12 " +
+			"b@example.org",
 	} {
-		read, err := readSettings(sdk.Settings(`{"to": ["Me <me@example.org>, two@example.org", "three@example.org"], ` + keys + `}`))
+		all := `{"to": ["Me <me@example.org>, two@example.org", "three@example.org"], ` + keys + `}`
+		read, err := readSettings(sdk.Settings(all))
 		require.NoError(t, err, keys)
-		assert.Equal(t, expected, fmt.Sprintf("%s %d %s %s %s", read.Host, read.Port, read.TLS, read.Username, read.sender.Address))
+		got := fmt.Sprintf("%s %d %s %s %s", read.Host, read.Port, read.TLS, read.Username, read.sender.Address)
+		assert.Equal(t, expected, got)
 		assert.Len(t, read.recipients, 3)
 	}
 }
@@ -176,6 +187,7 @@ func TestWrongKeysAreNamedWithoutTheirValues(t *testing.T) {
 		usual + `"pasword": "hush"}`:                                          `unknown key "pasword"`,
 		usual + `"ca_file": "email.go"}`:                                      "ca_file: the file holds no certificate",
 	})
-	err := New().Check(sdk.Settings(`{"host": "smtp.example.org", "to": "me@example.org", "tls": "none", "password": "hush"}`))
+	unencrypted := `{"host": "smtp.example.org", "to": "me@example.org", "tls": "none", "password": "hush"}`
+	err := New().Check(sdk.Settings(unencrypted))
 	assert.ErrorContains(t, err, "in the clear")
 }

@@ -29,9 +29,10 @@ type received struct {
 	data       []byte
 }
 
-// postOffice is an SMTP server on loopback.
-type postOffice struct {
-	// refusals holds its answer to MAIL, RCPT or DATA, where that is not yes.
+// smtpServer is an SMTP server on loopback.
+type smtpServer struct {
+	// refusals has the error code with which it answers MAIL, RCPT or DATA. It accepts a command that is not
+	// listed.
 	refusals map[string]int
 
 	port   int
@@ -39,43 +40,44 @@ type postOffice struct {
 	mails  chan received
 }
 
-func (p *postOffice) open(t *testing.T, mode string) *postOffice {
+func (s *smtpServer) open(t *testing.T, mode string) *smtpServer {
 	t.Helper()
-	donor := httptest.NewTLSServer(nil)
-	donor.Close()
-	p.mails, p.caFile = make(chan received, 4), filepath.Join(t.TempDir(), "ca.pem")
-	require.NoError(t, os.WriteFile(p.caFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}), 0o600))
+	certified := httptest.NewTLSServer(nil)
+	certified.Close()
+	s.mails, s.caFile = make(chan received, 4), filepath.Join(t.TempDir(), "ca.pem")
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})
+	require.NoError(t, os.WriteFile(s.caFile, authority, 0o600))
 
-	server := smtp.NewServer(smtp.BackendFunc(func(connection *smtp.Conn) (smtp.Session, error) {
-		return &session{office: p, connection: connection}, nil
+	inner := smtp.NewServer(smtp.BackendFunc(func(connection *smtp.Conn) (smtp.Session, error) {
+		return &session{server: s, connection: connection}, nil
 	}))
-	server.ErrorLog, server.AllowInsecureAuth = log.New(io.Discard, "", 0), mode == noTLS
+	inner.ErrorLog, inner.AllowInsecureAuth = log.New(io.Discard, "", 0), mode == noTLS
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	p.port = listener.Addr().(*net.TCPAddr).Port
-	switch certificate := (&tls.Config{Certificates: donor.TLS.Certificates}); mode {
+	s.port = listener.Addr().(*net.TCPAddr).Port
+	switch certificate := (&tls.Config{Certificates: certified.TLS.Certificates}); mode {
 	case startTLS:
-		server.TLSConfig = certificate
+		inner.TLSConfig = certificate
 	case implicitTLS:
 		listener = tls.NewListener(listener, certificate)
 	}
-	go func() { _ = server.Serve(listener) }()
-	t.Cleanup(func() { server.Close() })
-	return p
+	go func() { _ = inner.Serve(listener) }()
+	t.Cleanup(func() { inner.Close() })
+	return s
 }
 
-func (p *postOffice) keys(more string) sdk.Settings {
-	return fmt.Appendf(nil, `{"host": "127.0.0.1", "port": %d, "to": "me@example.org" %s}`, p.port, more)
+func (s *smtpServer) keys(more string) sdk.Settings {
+	return fmt.Appendf(nil, `{"host": "127.0.0.1", "port": %d, "to": "me@example.org" %s}`, s.port, more)
 }
 
 type session struct {
-	office     *postOffice
+	server     *smtpServer
 	connection *smtp.Conn
 	mail       received
 }
 
 func (s *session) answer(command string) error {
-	if code := s.office.refusals[command]; code != 0 {
+	if code := s.server.refusals[command]; code != 0 {
 		return &smtp.SMTPError{Code: code, Message: "not now"}
 	}
 	return nil
@@ -111,11 +113,11 @@ func (s *session) Data(data io.Reader) (err error) {
 		return err
 	}
 	_, s.mail.encrypted = s.connection.TLSConnectionState()
-	s.office.mails <- s.mail
+	s.server.mails <- s.mail
 	return nil
 }
 
-// Reset follows a mail. With a refusal for QUIT, the server hangs up then.
+// Reset follows a mail. With a refusal for QUIT, the server closes the connection then.
 func (s *session) Reset() {
 	if s.mail.data != nil && s.answer("QUIT") != nil {
 		s.connection.Conn().Close()

@@ -48,8 +48,8 @@ func readSettings(keys sdk.Settings) (*settings, error) {
 	if err := keys.Decode(read); err != nil {
 		return nil, err
 	}
-	for _, step := range []func() error{read.readServer, read.readTLS, read.readAddresses, read.readLogin} {
-		if err := step(); err != nil {
+	for _, check := range []func() error{read.readServer, read.readTLS, read.readAddresses, read.readLogin} {
+		if err := check(); err != nil {
 			return nil, err
 		}
 	}
@@ -127,7 +127,8 @@ func (s *settings) readLogin() error {
 	case s.Password == "" && s.Username != "":
 		return errors.New("password: give the one that goes with username, such as ${SMTP_PASSWORD}")
 	case s.Password != "" && s.TLS == noTLS && !s.isLocal():
-		return errors.New("tls: with none, the password would cross the network in the clear; write starttls or implicit")
+		return errors.New("tls: with none, the password would cross the network in the clear; " +
+			"write starttls or implicit")
 	case s.Password != "":
 		s.Username = cmp.Or(s.Username, s.sender.Address)
 	}

@@ -12,48 +12,50 @@ import (
 )
 
 const (
-	// usualLength is the most bytes in one message, within what most services take.
-	usualLength = 3800
-	mostParts   = 5
-	cutMark     = "\n[…]"
+	// defaultLength is the most bytes in one message, within what most services take.
+	defaultLength = 3800
+	maxParts      = 5
+	cutMark       = "\n[…]"
 )
 
-// habits are how a service differs from the rest.
-type habits struct {
+// serviceFormat says how to lay a message out for one service.
+type serviceFormat struct {
 	// titled says that it shows a title apart from the text.
 	titled bool
+	// length is the most bytes in one message. Zero is defaultLength.
 	length int
-	// quietKey set to quietValue sends without sound.
+	// quietKey and quietValue are the parameter that sends without a sound, if the service has one.
 	quietKey, quietValue string
-	// defuse keeps text from becoming a mention or a disguised link.
-	defuse *strings.Replacer
+	// escape keeps text from becoming a mention or a disguised link.
+	escape *strings.Replacer
 }
 
-func habitsOf(service string) habits {
+func formatOf(service string) serviceFormat {
 	switch service {
 	case "ntfy":
-		return habits{titled: true, quietKey: "priority", quietValue: "low"}
+		return serviceFormat{titled: true, quietKey: "priority", quietValue: "low"}
 	case "pushover":
-		return habits{titled: true, length: 1024, quietKey: "priority", quietValue: "-1"}
+		return serviceFormat{titled: true, length: 1024, quietKey: "priority", quietValue: "-1"}
 	case "bark", "join":
-		return habits{titled: true, length: 1024}
+		return serviceFormat{titled: true, length: 1024}
 	case "gotify", "pushbullet", "smtp", "generic":
-		return habits{titled: true}
+		return serviceFormat{titled: true}
 	case "telegram":
-		return habits{quietKey: "notification", quietValue: "no"}
+		return serviceFormat{quietKey: "notification", quietValue: "no"}
 	case "twilio", "pagerduty", "wecom":
-		return habits{length: 1024}
+		return serviceFormat{length: 1024}
 	case "slack":
-		return habits{defuse: strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")}
+		return serviceFormat{escape: strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")}
 	case "discord", "mattermost", "rocketchat", "zulip", "teams", "matrix", "googlechat", "hangouts", "lark":
-		return habits{length: 1900, defuse: strings.NewReplacer("@", "@\u200b", "](", "]\u200b(", "<", "<\u200b")}
+		escape := strings.NewReplacer("@", "@\u200b", "](", "]\u200b(", "<", "<\u200b")
+		return serviceFormat{length: 1900, escape: escape}
 	}
-	return habits{}
+	return serviceFormat{}
 }
 
 // layOut gives the messages that carry a bulletin, and their parameters.
 func layOut(to target, bulletin sdk.Bulletin) ([]string, types.Params) {
-	service, params := habitsOf(to.service), types.Params{}
+	service, params := formatOf(to.service), types.Params{}
 	text := strings.TrimSpace(bulletin.Text)
 	if service.titled && to.option("title") == "" {
 		params.SetTitle(delivery.OneLine(bulletin.Title))
@@ -65,16 +67,16 @@ func layOut(to target, bulletin sdk.Bulletin) ([]string, types.Params) {
 	for _, file := range bulletin.Files {
 		text += "\n📎 " + delivery.OneLine(file.Name)
 	}
-	if service.defuse != nil {
-		text = service.defuse.Replace(text)
+	if service.escape != nil {
+		text = service.escape.Replace(text)
 	}
 	if bulletin.Silent && service.quietKey != "" {
 		params[service.quietKey] = service.quietValue
 	}
-	return split(text, cmp.Or(service.length, usualLength)), params
+	return split(text, cmp.Or(service.length, defaultLength)), params
 }
 
-// split cuts a text into at most mostParts, at line breaks where it can, and marks what is left out.
+// split cuts a text into at most maxParts, at line breaks where it can, and marks what is left out.
 func split(text string, length int) (parts []string) {
 	for len(text) > length {
 		end := length - len(cutMark)
@@ -84,7 +86,7 @@ func split(text string, length int) (parts []string) {
 		for end > 1 && !utf8.RuneStart(text[end]) {
 			end--
 		}
-		if len(parts) == mostParts-1 {
+		if len(parts) == maxParts-1 {
 			return append(parts, text[:end]+cutMark)
 		}
 		parts, text = append(parts, text[:end]), strings.TrimPrefix(text[end:], "\n")

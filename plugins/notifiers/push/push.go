@@ -27,7 +27,7 @@ func (notifier) Check(keys sdk.Settings) error {
 		// Opening this service would log in.
 		err = (&matrix.Config{}).SetURL(to.url)
 	} else {
-		_, err = open(to, &witness{})
+		_, err = open(to, &recordingClient{})
 	}
 	return to.badURL(err)
 }
@@ -37,9 +37,9 @@ func (notifier) Notify(ctx context.Context, keys sdk.Settings, bulletin sdk.Bull
 	if err != nil {
 		return sdk.Misconfigured(err)
 	}
-	seen := &witness{client: to.client()}
-	service, err := open(to, seen)
-	if err != nil && !seen.called {
+	recorder := &recordingClient{client: to.client()}
+	service, err := open(to, recorder)
+	if err != nil && !recorder.called {
 		return sdk.Misconfigured(to.badURL(err))
 	}
 	if err == nil {
@@ -50,8 +50,8 @@ func (notifier) Notify(ctx context.Context, keys sdk.Settings, bulletin sdk.Bull
 		return nil
 	case delivery.IsUntrusted(err):
 		return sdk.Misconfigured(to.hide(err))
-	case seen.last != nil:
-		return delivery.ByStatus(seen.last, to.hide(err))
+	case recorder.last != nil:
+		return delivery.ByStatus(recorder.last, to.hide(err))
 	}
 	return to.hide(err)
 }
@@ -64,7 +64,8 @@ func open(to target, client types.HTTPClient) (types.Service, error) {
 	if to.service != matrix.Scheme {
 		return routes.Locate(to.url.String())
 	}
-	// The router hands a service its client only after opening it, and this one logs in by then.
+	// The router gives a service its HTTP client only after opening it, and Matrix logs in while it is opened.
+	// So it is opened here.
 	service := &matrix.Service{}
 	service.SetHTTPClient(client)
 	return service, service.Initialize(to.url, nil)
@@ -83,14 +84,14 @@ func send(ctx context.Context, service types.Service, to target, bulletin sdk.Bu
 	return nil
 }
 
-// witness remembers the last answer that a service got, since shoutrrr's errors hold no status.
-type witness struct {
+// recordingClient is an HTTP client that remembers the last response, since shoutrrr's errors hold no status.
+type recordingClient struct {
 	client *http.Client
 	called bool
 	last   *http.Response
 }
 
-func (w *witness) Do(request *http.Request) (*http.Response, error) {
+func (w *recordingClient) Do(request *http.Request) (*http.Response, error) {
 	answer, err := w.client.Do(request)
 	w.called, w.last = true, answer
 	return answer, err

@@ -60,7 +60,9 @@ func TestNtfyGetsTitleTextAndSilence(t *testing.T) {
 	assert.Equal(t, "fixer è fallito", got.header.Get("Title"))
 	assert.Equal(t, "Default", got.header.Get("Priority"))
 
-	odd := sdk.Bulletin{Title: "a\r\nEmail: x@example.org", Text: "see", Silent: true, Files: []sdk.File{{Name: "log.txt"}}}
+	odd := sdk.Bulletin{
+		Title: "a\r\nEmail: x@example.org", Text: "see", Silent: true, Files: []sdk.File{{Name: "log.txt"}},
+	}
 	require.NoError(t, New().Notify(t.Context(), service.keys(ntfy), odd))
 	got = <-service.requests
 	assert.Equal(t, "see\n📎 log.txt", got.body)
@@ -102,8 +104,8 @@ func TestLongTextIsSplitAndWhatIsLeftOutIsMarked(t *testing.T) {
 	assert.Equal(t, text, strings.Join(parts, "\n"))
 
 	parts = split(strings.Repeat("€", 10000), 1024)
-	require.Len(t, parts, mostParts)
-	assert.True(t, strings.HasSuffix(parts[mostParts-1], cutMark))
+	require.Len(t, parts, maxParts)
+	assert.True(t, strings.HasSuffix(parts[maxParts-1], cutMark))
 	for _, part := range parts {
 		assert.True(t, utf8.ValidString(part))
 		assert.LessOrEqual(t, len(part), 1024)
@@ -133,7 +135,9 @@ func TestErrorsSayWhetherARetryCanHelpAndHoldNoSecret(t *testing.T) {
 		"matrix://me:hush-word@HOST/?disableTLS=yes", "mattermost://HOST/hush-token?disabletls=yes",
 	}
 	for _, form := range forms {
-		for status, advice := range map[int]string{502: "retry", 429: "retry after 7s", 413: "rejected", 403: "misconfigured"} {
+		for status, advice := range map[int]string{
+			502: "retry", 429: "retry after 7s", 413: "rejected", 403: "misconfigured",
+		} {
 			service := serve(t, httptest.NewServer, status, `{"error": "refused"}`)
 			assert.Equal(t, advice, notify(service, form), "%s %d", form, status)
 			service.Close()

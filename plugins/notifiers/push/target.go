@@ -16,7 +16,8 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// target is a shoutrrr URL. There is one to a notifier, so that retrying one doubles no other.
+// target is a shoutrrr URL. A notifier has only one, so that a retry for one service never repeats a message on
+// another.
 type target struct {
 	url     *url.URL
 	service string
@@ -31,11 +32,13 @@ func readTarget(keys sdk.Settings) (target, error) {
 	}
 	address, err := url.Parse(strings.TrimSpace(settings.URL))
 	if err != nil || address.Scheme == "" {
-		return target{}, errors.New("url: give a shoutrrr URL, such as ntfy://ntfy.sh/TOPIC, with any odd character percent-encoded")
+		return target{}, errors.New("url: give a shoutrrr URL, such as ntfy://ntfy.sh/TOPIC, " +
+			"with any odd character percent-encoded")
 	}
 	service, _, _ := strings.Cut(address.Scheme, "+")
 	// The logger service would drop every notice.
-	known := slices.DeleteFunc((&router.ServiceRouter{}).ListServices(), func(name string) bool { return name == "logger" })
+	services := (&router.ServiceRouter{}).ListServices()
+	known := slices.DeleteFunc(services, func(name string) bool { return name == "logger" })
 	if !slices.Contains(known, service) {
 		slices.Sort(known)
 		return target{}, fmt.Errorf("url: it must begin with a service and ://, one of %s", strings.Join(known, ", "))
@@ -53,7 +56,8 @@ func (t target) option(key string) string {
 	return ""
 }
 
-// client stands in for the service's own, and so must obey the URL's options on certificates.
+// client gives the HTTP client that replaces the service's own, and so must obey the URL's options on
+// certificates.
 func (t target) client() *http.Client {
 	unverified, _ := format.ParseBool(t.option("disabletlsverification")+t.option("insecureskipverify"), false)
 	return &http.Client{Timeout: delivery.Timeout, Transport: &http.Transport{
@@ -65,11 +69,14 @@ func (t target) client() *http.Client {
 // hide takes every piece of the URL out of an error, since any of them may be the secret.
 func (t target) hide(err error) error {
 	password, _ := t.url.User.Password()
-	values := []string{t.url.User.String(), t.url.User.Username(), password, t.url.Hostname(), t.url.Path, t.url.EscapedPath()}
+	values := []string{
+		t.url.User.String(), t.url.User.Username(), password, t.url.Hostname(), t.url.Path, t.url.EscapedPath(),
+	}
 	for _, options := range t.url.Query() {
 		values = append(values, options...)
 	}
-	pieces := strings.FieldsFunc(strings.Join(values, "/"), func(r rune) bool { return strings.ContainsRune("/:-,", r) })
+	isSeparator := func(r rune) bool { return strings.ContainsRune("/:-,", r) }
+	pieces := strings.FieldsFunc(strings.Join(values, "/"), isSeparator)
 	return delivery.Hide(err, slices.Concat(values, pieces)...)
 }
 

@@ -72,7 +72,8 @@ func (n notifier) Notify(ctx context.Context, keys sdk.Settings, bulletin sdk.Bu
 		return nil
 	}
 	// The body is left out, since it may quote the request's secrets.
-	return delivery.ByStatus(answer, fmt.Errorf("the server answered %d %s", answer.StatusCode, http.StatusText(answer.StatusCode)))
+	refused := fmt.Errorf("the server answered %d %s", answer.StatusCode, http.StatusText(answer.StatusCode))
+	return delivery.ByStatus(answer, refused)
 }
 
 func (s settings) request(ctx context.Context, bulletin sdk.Bulletin, now time.Time) (*http.Request, error) {

@@ -35,7 +35,8 @@ func TestANoticeArrivesSignedAndWithItsKey(t *testing.T) {
 			body, _ = io.ReadAll(r.Body)
 			w.WriteHeader(http.StatusNoContent)
 		}))
-		keys := fmt.Sprintf(`{"url": %q, "secret": %q, "headers": {"Authorization": "Bearer abc"}}`, server.URL+"/hook", secret)
+		keys := fmt.Sprintf(`{"url": %q, "secret": %q, "headers": {"Authorization": "Bearer abc"}}`,
+			server.URL+"/hook", secret)
 		require.NoError(t, New().Notify(t.Context(), sdk.Settings(keys), bulletin))
 		server.Close()
 

@@ -39,7 +39,8 @@ func TestJunkAndHugeLinesAreSkipped(t *testing.T) {
 	messages := slices.Collect(agentproc.Messages[message](program))
 
 	assert.Equal(t, []message{{long}, {}, {"last"}}, messages)
-	assert.EqualError(t, program.EndedEarly(), "the agent's program ended before it had finished (exit status 2)\nout of luck")
+	assert.EqualError(t, program.EndedEarly(),
+		"the agent's program ended before it had finished (exit status 2)\nout of luck")
 	for _, text := range []string{"skipped a line of 100 MiB", "\xff\x00\xff\x00\n", "Welcome!\n"} {
 		assert.Contains(t, supervisor.Output, text)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// CallTracker puts a program's tool calls to the supervisor, and remembers each until it has ended.
+// CallTracker asks the supervisor about a program's tool calls, and remembers each call until it has ended.
 type CallTracker struct {
 	supervisor sdk.Supervisor
 	ctx        context.Context
@@ -22,9 +22,11 @@ type CallTracker struct {
 	asked map[string][]sdk.Action
 }
 
-// NewCallTracker refuses everything once ctx has ended.
+// NewCallTracker gives a tracker with no calls. It refuses everything once ctx has ended.
 func NewCallTracker(ctx context.Context, supervisor sdk.Supervisor) *CallTracker {
-	t := &CallTracker{supervisor: supervisor, withdraw: map[string]context.CancelFunc{}, asked: map[string][]sdk.Action{}}
+	t := &CallTracker{
+		supervisor: supervisor, withdraw: map[string]context.CancelFunc{}, asked: map[string][]sdk.Action{},
+	}
 	t.ctx, t.close = context.WithCancel(ctx)
 	return t
 }
@@ -76,7 +78,7 @@ func (t *CallTracker) Withdraw(request string) {
 	}
 }
 
-// CallStatus is what the supervisor had to say about a call.
+// CallStatus says whether the supervisor was asked about a call, and what it decided.
 type CallStatus int
 
 // A call that was withdrawn is Refused too.
@@ -86,7 +88,7 @@ const (
 	Permitted
 )
 
-// Finish reports a call's permitted actions as ended, and forgets the call.
+// Finish tells the supervisor that a call's permitted actions have ended, and forgets the call.
 func (t *CallTracker) Finish(call string) CallStatus {
 	t.mu.Lock()
 	permitted, asked := t.asked[call]
@@ -104,7 +106,7 @@ func (t *CallTracker) Finish(call string) CallStatus {
 	return NeverAsked
 }
 
-// FinishAll is for a conversation that has ended well, and so has no call left running.
+// FinishAll finishes every call. It is for a conversation that has ended well, and so has no call left running.
 func (t *CallTracker) FinishAll() {
 	t.mu.Lock()
 	calls := slices.Sorted(maps.Keys(t.asked))

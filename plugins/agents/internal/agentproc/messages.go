@@ -9,8 +9,8 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-// MaxLine is the longest line that is read from a program. No model writes a request this long,
-// so a longer line can only report on a huge file.
+// MaxLine is the longest line that is read from a program. No model writes a tool call this long, so a longer
+// line can only be a tool's result with a huge file in it, and is safe to skip.
 const MaxLine = 32 << 20
 
 // Messages yields the program's lines of JSON, as T, until its output ends. A line that is not
@@ -22,11 +22,11 @@ func Messages[T any](p *Program) iter.Seq[T] {
 		for {
 			line, size, ended := readLine(reader)
 			var message T
-			_, junk := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &message))
+			_, notJSON := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &message))
 			switch {
 			case size > MaxLine:
 				p.Note("skipped a line of %d MiB from the agent's program", size>>20)
-			case !junk:
+			case !notJSON:
 				if !yield(message) {
 					return
 				}
@@ -45,7 +45,8 @@ func readLine(reader *bufio.Reader) (line []byte, size int, ended bool) {
 	for {
 		piece, err := reader.ReadSlice('\n')
 		line = append(line, piece...)
-		if size += len(piece); size > MaxLine {
+		size += len(piece)
+		if size > MaxLine {
 			line = nil
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

@@ -1,5 +1,5 @@
-// Package agentproc is what the agent plugins share: a program that talks over its standard streams,
-// the requests that it has open, and the diffs of its edits.
+// Package agentproc is what the built-in agent plugins share: running a program that talks over its standard
+// streams, tracking its tool calls, reading its settings, and making diffs of its edits.
 package agentproc
 
 import (
@@ -18,12 +18,12 @@ import (
 )
 
 const (
-	// stopPatience is the time that a stopped program has to end by itself, and again after SIGTERM.
-	stopPatience = time.Second
-	// exitPatience is the time that a program has to save its conversation once it is over.
-	exitPatience = 10 * time.Second
-	// lastWordsSize is how much of the end of standard error explains an early exit.
-	lastWordsSize = 2 << 10
+	// stopTimeout is how long a stopped program has to end by itself before SIGTERM, and then before SIGKILL.
+	stopTimeout = time.Second
+	// exitTimeout is the time that a program has to save its conversation once it is over.
+	exitTimeout = 10 * time.Second
+	// stderrTailSize is how much of the end of standard error explains an early exit.
+	stderrTailSize = 2 << 10
 )
 
 // Launch says how to start a profile's program.
@@ -40,7 +40,7 @@ func (l Launch) command(ctx context.Context, profile sdk.Profile) *exec.Cmd {
 	cmd := profile.Cmd(ctx, l.DefaultCommand, l.Args...)
 	cmd.Dir = l.Dir
 	cmd.Env = append(cmd.Env, l.Env...)
-	cmd.WaitDelay = stopPatience
+	cmd.WaitDelay = stopTimeout
 	cmd.Cancel = func() error {
 		if cmd.Process.Signal(syscall.SIGTERM) != nil {
 			return cmd.Process.Kill()
@@ -59,20 +59,20 @@ type Program struct {
 	exited     chan struct{}
 
 	// status and lastWords may be read once exited is closed.
-	status    string
-	lastWords []byte
+	status     string
+	stderrTail []byte
 
 	writing sync.Mutex
 }
 
 // Start runs a program, with its standard error as the run's output. When ctx ends, the program
-// has a moment to act on whatever its driver tells it, and is then ended by signals.
+// has a moment to act on whatever the plugin tells it, and is then ended by signals.
 func Start(ctx context.Context, profile sdk.Profile, launch Launch, supervisor sdk.Supervisor) (*Program, error) {
-	life, terminate := context.WithCancel(context.WithoutCancel(ctx))
+	processCtx, terminate := context.WithCancel(context.WithoutCancel(ctx))
 	stdout, feed := io.Pipe()
 	p := &Program{stdout: stdout, supervisor: supervisor, terminate: terminate, exited: make(chan struct{})}
 
-	cmd := launch.command(life, profile)
+	cmd := launch.command(processCtx, profile)
 	cmd.Stdout, cmd.Stderr = feed, errorStream{p}
 	var err error
 	if p.stdin, err = cmd.StdinPipe(); err == nil {
@@ -83,9 +83,9 @@ func Start(ctx context.Context, profile sdk.Profile, launch Launch, supervisor s
 		return nil, cannotStart(err)
 	}
 
-	release := context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, terminate) })
+	release := context.AfterFunc(ctx, func() { time.AfterFunc(stopTimeout, terminate) })
 	go func() {
-		_ = cmd.Wait() // The state says it all.
+		_ = cmd.Wait() // ProcessState has the outcome.
 		release()
 		p.status = cmd.ProcessState.String()
 		close(p.exited)
@@ -95,7 +95,8 @@ func Start(ctx context.Context, profile sdk.Profile, launch Launch, supervisor s
 }
 
 func cannotStart(err error) error {
-	return fmt.Errorf("cannot start the agent's program: %w; install it, or give its path as command in the profile", err)
+	return fmt.Errorf("cannot start the agent's program: %w; "+
+		"install it, or give its path as command in the profile", err)
 }
 
 func (p *Program) Read(data []byte) (int, error) { return p.stdout.Read(data) }
@@ -120,7 +121,7 @@ func (p *Program) CloseInput() { p.stdin.Close() }
 // Terminate sends SIGTERM now, and SIGKILL a moment later.
 func (p *Program) Terminate() { p.terminate() }
 
-// Close hangs up, and returns once the program has exited. What it has yet to say is dropped.
+// Close closes the program's input, and returns once it has exited. Any output that is still unread is dropped.
 // Close may be called more than once.
 func (p *Program) Close() {
 	p.CloseInput()
@@ -131,23 +132,25 @@ func (p *Program) Close() {
 // Wait returns once the program has exited, and ends one that takes too long. Its output must be
 // read meanwhile.
 func (p *Program) Wait() {
-	impatience := time.AfterFunc(exitPatience, p.terminate)
+	timer := time.AfterFunc(exitTimeout, p.terminate)
 	<-p.exited
-	impatience.Stop()
+	timer.Stop()
 	p.terminate()
 }
 
-// EndedEarly closes the program, and says how it went without finishing its conversation.
+// EndedEarly closes a program that did not finish its conversation, and gives an error with its exit status and
+// the end of its standard error.
 func (p *Program) EndedEarly() error {
 	p.Close()
-	return errors.New(strings.TrimSpace(fmt.Sprintf("the agent's program ended before it had finished (%s)\n%s", p.status, p.lastWords)))
+	text := fmt.Sprintf("the agent's program ended before it had finished (%s)\n%s", p.status, p.stderrTail)
+	return errors.New(strings.TrimSpace(text))
 }
 
 type errorStream struct{ program *Program }
 
 func (s errorStream) Write(data []byte) (int, error) {
 	s.program.supervisor.Observe(sdk.Event{Output: string(data)})
-	s.program.lastWords = append(s.program.lastWords, data...)
-	s.program.lastWords = s.program.lastWords[max(0, len(s.program.lastWords)-lastWordsSize):]
+	s.program.stderrTail = append(s.program.stderrTail, data...)
+	s.program.stderrTail = s.program.stderrTail[max(0, len(s.program.stderrTail)-stderrTailSize):]
 	return len(data), nil
 }

@@ -43,7 +43,7 @@ func retryAfter(header string) time.Duration {
 	return 0
 }
 
-// IsUntrusted reports whether a server's certificate was refused, which no retry mends.
+// IsUntrusted reports whether a server's certificate was refused, which no retry can fix.
 func IsUntrusted(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return untrusted

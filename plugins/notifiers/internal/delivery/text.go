@@ -14,11 +14,12 @@ import (
 func OneLine(text string) string {
 	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 	line := strings.Join(strings.FieldsFunc(text, isBlank), " ")
-	// A reader would decode =?charset?...?= into any text at all.
+	// A mail or push client would decode =?charset?...?= into any text at all, so a zero-width space breaks it.
 	return strings.ReplaceAll(line, "=?", "=\u200b?")
 }
 
-// shortestSecret keeps short words of an error from being taken for secrets.
+// shortestSecret is the length below which a value is not hidden, since it would match ordinary words of an
+// error.
 const shortestSecret = 4
 
 // Hide gives an error's text without the secrets, and without the URL that a request went to.

@@ -34,7 +34,8 @@ func AssertProblems(t *testing.T, notifier sdk.Notifier, problems map[string]str
 		err := notifier.Check(sdk.Settings(keys))
 		if assert.ErrorContains(t, err, problem, keys) {
 			assert.NotContains(t, err.Error(), "hush", keys)
-			assert.Equal(t, "misconfigured", Advice(notifier.Notify(t.Context(), sdk.Settings(keys), sdk.Bulletin{})), keys)
+			advice := Advice(notifier.Notify(t.Context(), sdk.Settings(keys), sdk.Bulletin{}))
+			assert.Equal(t, "misconfigured", advice, keys)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +27,8 @@ import (
 
 const playCommand = "play-transcript"
 
-// PlayIfAsked begins TestMain. In a stand-in it plays the transcript, and never returns.
+// PlayIfAsked must be called first in TestMain. When the test binary was started as a stand-in, it plays the
+// transcript and exits.
 func PlayIfAsked() {
 	if len(os.Args) < 3 || os.Args[1] != playCommand {
 		return
@@ -47,7 +49,8 @@ func PlayIfAsked() {
 //	exit TEXT  write to standard error, and fail
 //	freeze     ignore the end of input and SIGTERM
 //
-// After the last, the stand-in waits for its input to end.
+// A line that begins with a quote or an opening brace continues the line before it. After the last line, the
+// stand-in waits for its input to end.
 func Profile(t testing.TB, transcript string) sdk.Profile {
 	t.Helper()
 	self, err := os.Executable()
@@ -67,7 +70,8 @@ func play(path string) error {
 		return err
 	}
 	input, lastID := bufio.NewReader(os.Stdin), ""
-	for number, line := range strings.Split(string(transcript), "\n") {
+	joined := regexp.MustCompile(`\n\t*(["{])`).ReplaceAllString(string(transcript), " $1")
+	for number, line := range strings.Split(joined, "\n") {
 		verb, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		switch verb {
 		case "<":

@@ -32,8 +32,10 @@ type Supervisor struct {
 // Allow is a Decide that allows everything.
 func Allow(context.Context, sdk.Action) sdk.Permission { return sdk.Permission{Allowed: true} }
 
-// Play has an agent work against a transcript, in a fresh folder unless the work names one.
-func (s *Supervisor) Play(ctx context.Context, t testing.TB, agent sdk.Agent, work sdk.Work, transcript string) sdk.Result {
+// Converse has an agent work against a transcript, in a fresh folder unless the work names one.
+func (s *Supervisor) Converse(
+	ctx context.Context, t testing.TB, agent sdk.Agent, work sdk.Work, transcript string,
+) sdk.Result {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()

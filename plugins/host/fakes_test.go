@@ -26,15 +26,15 @@ import (
 
 func TestMain(m *testing.M) {
 	ServeIfAsked(Builtins{
-		"puppet": func() { sdk.ServeAgent(puppet{}) },
-		"pigeon": func() { sdk.ServeNotifier(pigeon{}) },
+		"fake-agent":    func() { sdk.ServeAgent(fakeAgent{}) },
+		"fake-notifier": func() { sdk.ServeNotifier(fakeNotifier{}) },
 	})
 	os.Exit(m.Run())
 }
 
 const secret = "hush-hush-hush"
 
-var puppetProfile = core.Profile{Plugin: core.Plugin{Name: "doll", Type: "puppet", Source: "config.yaml:4"}}
+var fakeProfile = core.Profile{Plugin: core.Plugin{Name: "fake", Type: "fake-agent", Source: "config.yaml:4"}}
 
 func newHost(t testing.TB, environ ...string) *Host {
 	live := config.NewLive(&config.Config{
@@ -58,14 +58,16 @@ func isGone(t testing.TB, pid string) bool {
 	return errors.Is(syscall.Kill(number, 0), syscall.ESRCH)
 }
 
-// puppet is an agent that does what its prompt names.
-type puppet struct{}
+// fakeAgent is an agent that does what its prompt names.
+type fakeAgent struct{}
 
-func (puppet) Check(profile sdk.Profile) error {
-	return profile.Settings.Decode(&struct{ Strings int }{})
+func (fakeAgent) Check(profile sdk.Profile) error {
+	return profile.Settings.Decode(&struct{ Retries int }{})
 }
 
-func (puppet) Inspect(_ context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
+func (fakeAgent) Inspect(
+	_ context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth,
+) (sdk.Setup, error) {
 	return sdk.Setup{
 		Ask: []sdk.Rule{{Text: "Edit", Source: dir}}, Deny: []sdk.Rule{{Text: "Read(.env)", Source: "s.json"}},
 		Hooks: []string{"hook"}, Private: []string{"login"}, Steering: []string{"steer"},
@@ -74,58 +76,65 @@ func (puppet) Inspect(_ context.Context, profile sdk.Profile, dir string, depth 
 }
 
 var fullAction = sdk.Action{
-	Tool: "T", Dir: "d", Command: "echo \xff", Paths: []string{"a\xfe"}, Pattern: "p", Glob: "g", URL: "u", Diff: "+", Input: "{}",
+	Tool: "T", Dir: "d", Command: "echo \xff", Paths: []string{"a\xfe"},
+	Pattern: "p", Glob: "g", URL: "u", Diff: "+", Input: "{}",
 	Questions: []sdk.Question{{Text: "q", Multiple: true, Options: []sdk.Option{{Label: "l", Description: "d"}}}},
 }
 
-func (puppet) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, boss sdk.Supervisor) (sdk.Result, error) {
+func (fakeAgent) Work(
+	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
 	switch work.Prompt {
-	case "mirror":
-		boss.Observe(sdk.Event{Session: "s1"})
-		permission := boss.Permit(ctx, fullAction)
-		boss.Observe(sdk.Event{Finished: &fullAction})
-		boss.Observe(sdk.Event{Unasked: &sdk.Action{Tool: "U"}})
-		boss.Observe(sdk.Event{Blocked: &sdk.Action{Tool: "B"}})
-		boss.Observe(sdk.Event{Usage: &sdk.Usage{
-			Tokens: sdk.Tokens{Input: 1, CachedInput: 2, Output: 3}, Models: []string{"m"}, Dollars: new(0.0), Estimate: 0.5, Subscription: true,
+	case "echo":
+		supervisor.Observe(sdk.Event{Session: "s1"})
+		permission := supervisor.Permit(ctx, fullAction)
+		supervisor.Observe(sdk.Event{Finished: &fullAction})
+		supervisor.Observe(sdk.Event{Unasked: &sdk.Action{Tool: "U"}})
+		supervisor.Observe(sdk.Event{Blocked: &sdk.Action{Tool: "B"}})
+		supervisor.Observe(sdk.Event{Usage: &sdk.Usage{
+			Tokens: sdk.Tokens{Input: 1, CachedInput: 2, Output: 3}, Models: []string{"m"},
+			Dollars: new(0.0), Estimate: 0.5, Subscription: true,
 		}})
 		return sdk.Result{
 			Summary: fmt.Sprintf("%v %v", profile, work), Detail: fmt.Sprint(permission),
 			Failure: sdk.FailedUsageLimit, ResetsAt: time.Unix(1_800_000_000, 0), ExitStatus: 3,
 		}, nil
 	case "nonsense":
-		boss.Observe(sdk.Event{Usage: &sdk.Usage{Tokens: sdk.Tokens{Input: -1}, Dollars: new(math.NaN()), Estimate: math.Inf(1)}})
+		supervisor.Observe(sdk.Event{Usage: &sdk.Usage{
+			Tokens: sdk.Tokens{Input: -1}, Dollars: new(math.NaN()), Estimate: math.Inf(1),
+		}})
 		return sdk.Result{Failure: "new kind", ResetsAt: time.Unix(1_800_000_000_000, 0)}, nil
 	case "flood":
 		huge := "\xff" + strings.Repeat("é", 10<<20) + "end"
-		boss.Observe(sdk.Event{Output: huge})
-		boss.Observe(sdk.Event{Said: huge})
-		boss.Observe(sdk.Event{Unasked: &sdk.Action{Tool: sdk.ToolRead, Command: huge}})
-		return sdk.Result{Summary: huge, Detail: boss.Permit(ctx, sdk.Action{Tool: sdk.ToolEdit, Diff: huge}).Message}, nil
-	case "steps":
+		supervisor.Observe(sdk.Event{Output: huge})
+		supervisor.Observe(sdk.Event{Said: huge})
+		supervisor.Observe(sdk.Event{Unasked: &sdk.Action{Tool: sdk.ToolRead, Command: huge}})
+		refused := supervisor.Permit(ctx, sdk.Action{Tool: sdk.ToolEdit, Diff: huge})
+		return sdk.Result{Summary: huge, Detail: refused.Message}, nil
+	case "listed":
 		for _, line := range []string{"plain", "asked", "invented"} {
-			boss.Permit(ctx, sdk.Action{Tool: sdk.ToolBash, Command: line, Step: sdk.PlainStep})
+			supervisor.Permit(ctx, sdk.Action{Tool: sdk.ToolBash, Command: line, Step: sdk.PlainStep})
 		}
 	case "many":
 		var asking sync.WaitGroup
 		for i := range 50 {
 			asking.Go(func() {
-				answer := boss.Permit(ctx, sdk.Action{Command: strconv.Itoa(i)})
-				boss.Observe(sdk.Event{Said: fmt.Sprint(answer.Message == strconv.Itoa(i))})
+				answer := supervisor.Permit(ctx, sdk.Action{Command: strconv.Itoa(i)})
+				supervisor.Observe(sdk.Event{Said: fmt.Sprint(answer.Message == strconv.Itoa(i))})
 			})
 		}
 		asking.Wait()
 	case "withdraw":
 		asking, withdraw := context.WithCancel(ctx)
 		withdraw()
-		boss.Permit(asking, sdk.Action{Command: "withdrawn"})
-		boss.Permit(ctx, sdk.Action{Command: "next"})
+		supervisor.Permit(asking, sdk.Action{Command: "withdrawn"})
+		supervisor.Permit(ctx, sdk.Action{Command: "next"})
 	case "ask":
-		allowed := boss.Permit(ctx, sdk.Action{Command: strconv.Itoa(os.Getpid())}).Allowed
+		allowed := supervisor.Permit(ctx, sdk.Action{Command: strconv.Itoa(os.Getpid())}).Allowed
 		return sdk.Result{Summary: fmt.Sprint("allowed: ", allowed)}, nil
 	case "ask until refused":
-		for boss.Permit(ctx, sdk.Action{Tool: sdk.ToolRead, Paths: []string{"README.md"}}).Allowed {
-			boss.Observe(sdk.Event{Said: "read"})
+		for supervisor.Permit(ctx, sdk.Action{Tool: sdk.ToolRead, Paths: []string{"README.md"}}).Allowed {
+			supervisor.Observe(sdk.Event{Said: "read"})
 		}
 	case "environment":
 		return sdk.Result{Summary: strings.Join(os.Environ(), "\n")}, nil
@@ -137,14 +146,16 @@ func (puppet) Work(ctx context.Context, profile sdk.Profile, work sdk.Work, boss
 	return sdk.Result{}, nil
 }
 
-// pigeon is a notifier that does what a bulletin's title names.
-type pigeon struct{}
+// fakeNotifier is a notifier that does what a notification's title names.
+type fakeNotifier struct{}
 
-func (pigeon) Check(settings sdk.Settings) error { return settings.Decode(&struct{ Loft string }{}) }
+func (fakeNotifier) Check(settings sdk.Settings) error {
+	return settings.Decode(&struct{ Room string }{})
+}
 
-func (pigeon) Notify(_ context.Context, settings sdk.Settings, bulletin sdk.Bulletin) error {
+func (fakeNotifier) Notify(_ context.Context, settings sdk.Settings, bulletin sdk.Bulletin) error {
 	switch bulletin.Title {
-	case "mirror":
+	case "echo":
 		return fmt.Errorf("%s %v", settings, bulletin)
 	case "pid":
 		return fmt.Errorf("%d", os.Getpid())
@@ -163,14 +174,14 @@ func (pigeon) Notify(_ context.Context, settings sdk.Settings, bulletin sdk.Bull
 	return nil
 }
 
-// supervisor records a conversation, and leaves its requests to permit.
-type supervisor struct {
+// recorder records a conversation, and leaves its requests to permit.
+type recorder struct {
 	permit func(context.Context, core.Action) core.Permission
 	events []core.AgentEvent
 }
 
-func (s *supervisor) Permit(ctx context.Context, action core.Action) core.Permission {
-	return s.permit(ctx, action)
+func (r *recorder) Permit(ctx context.Context, action core.Action) core.Permission {
+	return r.permit(ctx, action)
 }
 
-func (s *supervisor) Observe(event core.AgentEvent) { s.events = append(s.events, event) }
+func (r *recorder) Observe(event core.AgentEvent) { r.events = append(r.events, event) }

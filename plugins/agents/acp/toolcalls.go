@@ -22,10 +22,12 @@ const askingGrace = time.Second
 type toolCall struct {
 	id     protocol.ToolCallId
 	fields map[string]json.RawMessage
-	// running is how the call looked when it began. Its result replaces some fields.
+	// running is the call as an action, as it looked when it began. It is kept because the call's result
+	// replaces some fields.
 	running *sdk.Action
-	// asked, refused and reported say what the supervisor has been told.
-	asked, refused, reported bool
+	// asked says that the agent asked for permission, and refused that it did not get it. observed says that
+	// the supervisor was told of the call as unasked.
+	asked, refused, observed bool
 }
 
 func (c *conversation) merge(id protocol.ToolCallId, update any) *toolCall {
@@ -40,8 +42,9 @@ func (c *conversation) merge(id protocol.ToolCallId, update any) *toolCall {
 	return c.calls[id]
 }
 
-// watch follows a call's status, to tell the supervisor what it was not asked and what has ended.
-func (c *conversation) watch(call *toolCall) {
+// followStatus acts on a call's new status: it tells the supervisor of a call that runs without having asked,
+// and of one that has ended.
+func (c *conversation) followStatus(call *toolCall) {
 	known := call.details()
 	switch known.Status {
 	case protocol.ToolCallStatusInProgress:
@@ -49,10 +52,11 @@ func (c *conversation) watch(call *toolCall) {
 			time.AfterFunc(askingGrace, func() {
 				c.mu.Lock()
 				defer c.mu.Unlock()
-				c.reportIfUnasked(call)
+				c.observeIfUnasked(call)
 			})
 		}
-		if action := known.action(c.work.Dir); call.running == nil || subject(action) != subject(*call.running) {
+		action := known.action(c.work.Dir)
+		if call.running == nil || subject(action) != subject(*call.running) {
 			call.running = &action
 		}
 	case protocol.ToolCallStatusCompleted, protocol.ToolCallStatusFailed:
@@ -61,28 +65,32 @@ func (c *conversation) watch(call *toolCall) {
 		if call.running == nil && (completed || known.Kind == protocol.ToolKindExecute && known.Title != "") {
 			call.running = new(known.action(c.work.Dir))
 		}
-		// A refused call that completes was not held back by the refusal.
+		// A call that completes although it was refused counts as unasked.
 		call.asked = call.asked && (!call.refused || !completed)
-		c.reportIfUnasked(call)
+		c.observeIfUnasked(call)
 		if output := known.text(); output != "" {
 			c.supervisor.Observe(sdk.Event{Output: agentproc.Line(output)})
 		}
-		if c.tracker.Finish(string(call.id)); call.reported {
+		c.tracker.Finish(string(call.id))
+		if call.observed {
 			c.supervisor.Observe(sdk.Event{Finished: call.running})
 		}
 		delete(c.calls, call.id)
 	}
 }
 
-func (c *conversation) reportIfUnasked(call *toolCall) {
-	if call.running != nil && !call.asked && !call.reported {
-		call.reported = true
+func (c *conversation) observeIfUnasked(call *toolCall) {
+	if call.running != nil && !call.asked && !call.observed {
+		call.observed = true
 		c.supervisor.Observe(sdk.Event{Unasked: call.running})
 	}
 }
 
-// permit answers for this one call only: an "always" would keep later ones from the supervisor.
-func (c *conversation) permit(ctx context.Context, request protocol.RequestPermissionRequest) protocol.RequestPermissionOutcome {
+// permit asks the supervisor, and answers for this one call only. After an "always", the agent would not ask
+// about later calls.
+func (c *conversation) permit(
+	ctx context.Context, request protocol.RequestPermissionRequest,
+) protocol.RequestPermissionOutcome {
 	c.mu.Lock()
 	c.endMessage()
 	call := c.merge(request.ToolCall.ToolCallId, request.ToolCall)
@@ -91,7 +99,7 @@ func (c *conversation) permit(ctx context.Context, request protocol.RequestPermi
 	c.mu.Unlock()
 
 	var permission sdk.Permission
-	allow, canAllowOnce := option(request.Options, protocol.PermissionOptionKindAllowOnce)
+	allow, canAllowOnce := chooseOption(request.Options, protocol.PermissionOptionKindAllowOnce)
 	switch {
 	case c.work.NoTools:
 	case !canAllowOnce:
@@ -107,14 +115,19 @@ func (c *conversation) permit(ctx context.Context, request protocol.RequestPermi
 	defer c.mu.Unlock()
 	call.refused = true
 	if permission.Message != "" {
-		c.refusals = append(c.refusals, fmt.Sprintf("About your refused use of %s (%q): %s", action.Tool, subject(action), permission.Message))
+		explanation := fmt.Sprintf("About your refused use of %s (%q): %s",
+			action.Tool, subject(action), permission.Message)
+		c.refusals = append(c.refusals, explanation)
 	}
-	reject, _ := option(request.Options, protocol.PermissionOptionKindRejectOnce)
+	reject, _ := chooseOption(request.Options, protocol.PermissionOptionKindRejectOnce)
 	return reject
 }
 
-// option selects by kind, since ids are arbitrary. With none of that kind, the request is cancelled.
-func option(offered []protocol.PermissionOption, kind protocol.PermissionOptionKind) (protocol.RequestPermissionOutcome, bool) {
+// chooseOption selects one of the offered answers by its kind, since ids are arbitrary. With none of that kind,
+// the request is cancelled.
+func chooseOption(
+	offered []protocol.PermissionOption, kind protocol.PermissionOptionKind,
+) (protocol.RequestPermissionOutcome, bool) {
 	if i := slices.IndexFunc(offered, func(o protocol.PermissionOption) bool { return o.Kind == kind }); i >= 0 {
 		return protocol.NewRequestPermissionOutcomeSelected(offered[i].OptionId), true
 	}
