@@ -3,6 +3,7 @@
 package sdk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -71,5 +72,6 @@ func checkReply(problem error) *protocol.CheckReply {
 	if problem == nil {
 		return &protocol.CheckReply{}
 	}
-	return &protocol.CheckReply{Problem: clip(problem.Error())}
+	// An empty problem would read as success.
+	return &protocol.CheckReply{Problem: cmp.Or(clip(problem.Error()), "the plugin gave no reason")}
 }
