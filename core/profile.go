@@ -2,13 +2,8 @@ package core
 
 import "time"
 
-// The agent types that are built in.
-const (
-	ShellAgent  = "shell"
-	ClaudeAgent = "claude"
-	CodexAgent  = "codex"
-	ACPAgent    = "acp"
-)
+// ShellAgent names the built-in type, and the default profile, that runs a job's own commands.
+const ShellAgent = "shell"
 
 // Plugin says which plugin to start and what to hand it.
 type Plugin struct {

@@ -60,7 +60,7 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 func addFinishedRun(tx *core.Tx, job string, at time.Time) {
 	summary := "Looked at the open bugs, fixed the oldest, and ran the tests, which all pass."
 	run := tx.AddRun(core.Run{
-		Job: job, Cause: core.BySchedule, Agent: core.ClaudeAgent, Status: core.RunDone, Summary: summary,
+		Job: job, Cause: core.BySchedule, Agent: "claude", Status: core.RunDone, Summary: summary,
 		Slot: at, Created: at, Started: at, Ended: at, Cost: core.Cost{Dollars: 0.25, Models: []string{"opus"}},
 	})
 	tx.Record(core.Event{At: at, Kind: core.RunStarted, Job: job, Run: run.ID})

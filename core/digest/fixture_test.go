@@ -49,7 +49,7 @@ func (f *fixture) write(change func(*core.Tx)) { storagetest.Write(f.tb, f.store
 
 func addRun(tx *core.Tx, run core.Run) core.Run {
 	run.Status, run.Cause = cmp.Or(run.Status, core.RunDone), cmp.Or(run.Cause, core.BySchedule)
-	run.Agent, run.Created = cmp.Or(run.Agent, core.ClaudeAgent), cmp.Or(run.Created, run.Started, run.Slot)
+	run.Agent, run.Created = cmp.Or(run.Agent, "claude"), cmp.Or(run.Created, run.Started, run.Slot)
 	if earlier, found := tx.Runs().Get(run.Continues); found {
 		run.Squad = earlier.Squad
 		run = tx.AddRun(run)

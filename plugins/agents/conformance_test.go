@@ -324,7 +324,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 	resetsAt := time.Now().Add(3 * time.Hour).Truncate(time.Second)
 	for _, failure := range []struct {
 		kinds []kind
-		step  modeltest.Reply
+		reply modeltest.Reply
 		want  core.FailureKind
 	}{
 		{withModel, modeltest.Fail(http.StatusUnauthorized), core.FailedLogin},
@@ -340,7 +340,7 @@ func TestFailuresAreToldApart(t *testing.T) {
 					r.work.Session = "11111111-1111-4111-8111-111111111111"
 				}
 
-				o := r.run(failure.step)
+				o := r.run(failure.reply)
 
 				assert.Equal(t, failure.want, o.Failure)
 				assert.NotEmpty(t, o.Detail)

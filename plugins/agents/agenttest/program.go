@@ -27,7 +27,7 @@ import (
 
 // Program is a real agent program that is ready to start. Change its fields as the test needs.
 type Program struct {
-	// Type is the agent type that drives it.
+	// Type is the agent type that runs it.
 	Type    string
 	Command string
 	Args    []string

@@ -16,7 +16,8 @@ const Timeout = 30 * time.Second
 
 // ByStatus says whether trying again can help, from the HTTP answer that caused err.
 func ByStatus(answer *http.Response, err error) error {
-	switch status := answer.StatusCode; {
+	status := answer.StatusCode
+	switch {
 	case status >= 500, status == http.StatusRequestTimeout, status == http.StatusConflict,
 		status == http.StatusTooEarly, status == http.StatusTooManyRequests:
 		if wait := retryAfter(answer.Header.Get("Retry-After")); wait > 0 {
