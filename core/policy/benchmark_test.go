@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 )
 
 func usualScope(s scratch) Scope {
@@ -38,12 +39,25 @@ func BenchmarkVerdict(b *testing.B) {
 	benchmarkAllowed(b, p, "Read", onPaths(core.ToolRead, s.dir+"/src/a.go"))
 	benchmarkAllowed(b, p, "Edit", onPaths(core.ToolEdit, s.dir+"/src/a.go"))
 	for name, command := range map[string]string{
-		"cat": "cat README.md", "git log": "git log --oneline -20", "pipeline": "cd app && npm test 2>&1 | tail -20",
-		"codex": `/bin/bash -lc "sed -n '1,40p' src/a.go"`, "commit": "git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n)\"",
-		"git diff": "git diff", "git show, which asks git": "git show",
+		"cat":        "cat README.md",
+		"git log":    "git log --oneline -20",
+		"git status": "git status",
+		"git diff":   "git diff",
+		"pipeline":   "cd app && npm test 2>&1 | tail -20",
+		"codex":      `/bin/bash -lc "sed -n '1,40p' src/a.go"`,
+		"commit":     "git commit -m \"$(cat <<'EOF'\nFix it\nEOF\n)\"",
+
+		"git show, which asks git":            "git show",
+		"git diff HEAD, which asks git twice": "git diff HEAD",
 	} {
 		benchmarkAllowed(b, p, name, bash(command))
 	}
+	b.Run("git diff after the index has changed", func(b *testing.B) {
+		for b.Loop() {
+			p.tracked = disk.TrackedFiles{}
+			require.Equal(b, core.Allow, p.Evaluate(bash("git diff")).Verdict)
+		}
+	})
 }
 
 func BenchmarkSearchIn100000Files(b *testing.B) {

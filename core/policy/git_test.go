@@ -1,6 +1,10 @@
 package policy
 
 import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -8,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/policy/disk"
 )
 
 func TestGitIsJudgedByTheFilesThatItWouldPrint(t *testing.T) {
@@ -29,25 +32,80 @@ func TestGitIsJudgedByTheFilesThatItWouldPrint(t *testing.T) {
 	expect(t, p, core.Ask, bash("git -C app/planted log"), bash("cd app/planted/refs && git status"))
 }
 
-func TestTheIndexIsReadAsGitReadsItOrNotAtAll(t *testing.T) {
-	for setup, readable := range map[string]bool{
-		"echo x >é; git add é; echo y >later; git add -N later":                                              true,
-		"git worktree add -q ../w; rm -rf .git/index; mv .git ../g; echo \"gitdir: ../g/worktrees/w\" >.git": true,
-		"git update-index --index-version 4":                                                                 false,
-		"git update-index --split-index":                                                                     false,
-		"git sparse-checkout set --sparse-index src":                                                         false,
-		"rm -rf .git; git init -q --object-format=sha256; git add src":                                       false,
-		"head -c 100 .git/index >cut; mv cut .git/index":                                                     false,
+func TestATrackedSecretIsFoundWithEveryKindOfIndex(t *testing.T) {
+	for _, setup := range []string{
+		"echo x >é; git add é; echo y >later; git add -N later",
+		`git worktree add -q ../w; rm .git/index; mv .git ../g; echo "gitdir: ../g/worktrees/w" >.git`,
+		"git update-index --index-version 4",
+		"git update-index --split-index",
+		"git sparse-checkout set --sparse-index src",
+		"rm -rf .git; git init -q --object-format=sha256; git add src",
 	} {
-		s := newScratch(t)
-		s.prepare(t, setup)
-		got, ok := disk.FindRepo(s.dir).Tracked()
-		if assert.Equal(t, readable, ok, setup) && ok {
-			listed, err := s.bash(`git ls-files -z | xargs -0 printf "$PWD/%s\n"`).Output()
-			require.NoError(t, err)
-			assert.Equal(t, string(listed), strings.Join(got, "\n")+"\n", setup)
+		t.Run(setup, func(t *testing.T) {
+			s := newScratch(t)
+			s.prepare(t, setup+"; echo KEY=1 >src/prod.txt; git add src/prod.txt")
+			p := s.policy(t, Scope{})
+			expect(t, p, core.Allow, bash("git diff"), bash("git grep KEY"))
+			// The new name is as long as the old, so the index keeps its size.
+			s.prepare(t, "git mv src/prod.txt src/prod.env; echo KEY=2 >>src/prod.env")
+			expect(t, p, core.Deny, bash("git diff"), bash("git grep KEY"))
+		})
+	}
+}
+
+func TestABrokenIndexIsNotTakenForAnEmptyOne(t *testing.T) {
+	s := newScratch(t)
+	p := s.policy(t, Scope{})
+	expect(t, p, core.Allow, bash("git diff"))
+	s.prepare(t, "echo broken >.git/index")
+	expect(t, p, core.Deny, bash("git diff"), bash("git grep KEY"))
+}
+
+// countGitStarts puts a script before git on the PATH. The function that it returns tells how many times git has been
+// started since it was last called.
+func countGitStarts(t *testing.T) func() int {
+	t.Helper()
+	realGit, err := exec.LookPath("git")
+	require.NoError(t, err)
+	dir := t.TempDir()
+	log := filepath.Join(dir, "log")
+	script := fmt.Sprintf("#!/bin/sh\necho >>'%s'\nexec '%s' \"$@\"\n", log, realGit)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "git"), []byte(script), 0o700))
+	require.NoError(t, os.WriteFile(log, nil, 0o600))
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	return func() int {
+		lines, err := os.ReadFile(log)
+		require.NoError(t, err)
+		require.NoError(t, os.Truncate(log, 0))
+		return len(lines)
+	}
+}
+
+func TestEverydayVerdictsDoNotStartGit(t *testing.T) {
+	s := newScratch(t)
+	p := s.policy(t, Scope{})
+	gitStarts := countGitStarts(t)
+	check := func(want int, commands ...string) {
+		t.Helper()
+		gitStarts()
+		for _, command := range commands {
+			expect(t, p, core.Allow, bash(command))
+			assert.Equal(t, want, gitStarts(), command)
 		}
 	}
+	check(0, "git status", "git log --oneline", "git diff --stat", "grep -r TODO src", "rg TODO", "cat README.md")
+
+	// The tracked files are listed once for each version of the index.
+	check(1, "git diff")
+	s.prepare(t, "echo more >>README.md")
+	check(0, "git diff", "git diff src", "git grep TODO")
+	s.prepare(t, "git add README.md")
+	check(1, "git grep TODO")
+	check(0, "git diff")
+
+	check(1, "git show", "git log -p", "git diff --cached")
+	// A comparison with working files first asks which filters to turn off.
+	check(2, "git diff HEAD")
 }
 
 func TestADiffIsRefusedOnlyWhileItWouldShowATrackedSecret(t *testing.T) {

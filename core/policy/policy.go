@@ -44,6 +44,7 @@ type Policy struct {
 	places          places
 	native          func() nativeRules
 	nativeDenyHolds bool
+	tracked         disk.TrackedFiles
 }
 
 // CheckRule checks a rule's syntax. The error names the fix.

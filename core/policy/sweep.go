@@ -30,10 +30,9 @@ func (h *hearing) judgeSearch(text, dir string, search command.Search, given cov
 		return
 	}
 	s := sweep{hearing: h, given: given}
-	if search.Among != nil && s.tracked(search.Among) && len(s.hits) == 0 {
+	if search.TrackedIn != "" && s.mayReadAllTracked(search.TrackedIn) {
 		return
 	}
-	s.hits = nil
 	var complete bool
 	if search.Files != nil {
 		complete = s.tracked(search.Files)
@@ -158,3 +157,11 @@ func (s *sweep) conclude(text, around string) {
 }
 
 func isDenial(f finding) bool { return f.Verdict == core.Deny }
+
+func (s *sweep) mayReadAllTracked(root string) bool {
+	names, ok := s.Policy.tracked.In(root)
+	isProtected := func(name string) bool {
+		return s.objectionTo(disk.File{Real: name, Exists: true}, command.Read, s.given).stands()
+	}
+	return ok && !slices.ContainsFunc(names, isProtected) && !s.isLate()
+}

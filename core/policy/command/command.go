@@ -122,8 +122,9 @@ type Search struct {
 	Roots []string
 	Walk  disk.Walk
 	Files func() ([]string, bool)
-	// Among, if set, is quicker than Files, and lists those files and others.
-	Among func() ([]string, bool)
+	// TrackedIn, if set, is the root of a repository that tracks every file that Files would list. If none of the
+	// tracked files is protected, there is no need to call Files, which starts git.
+	TrackedIn string
 	// Around tells an agent how to leave a file out. A search without it copies or packs the
 	// files, and is judged as reading each.
 	Around string

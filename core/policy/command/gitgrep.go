@@ -41,7 +41,7 @@ func (g gitCall) describeGrep() Effect {
 	list := func() ([]string, bool) { return g.grepped(a, commits, paths) }
 	effect.Searches = []Search{{Files: list, Around: around}}
 	if len(commits) == 0 && !g.AfterGit && !a.has("--untracked") && a.unlisted == "" {
-		effect.Searches[0].Among = g.repo.Tracked
+		effect.Searches[0].TrackedIn = g.repo.Root
 	}
 	if a.has("-l -L --name-only --files-with-matches") && len(commits) == 0 && !a.has("--full-name") {
 		effect.Output.Lines = func() ([]string, bool) {

@@ -78,7 +78,7 @@ func (g gitCall) describeHistory(name string, args []string) Effect {
 	case patches:
 		g.addPatch(name, a, paths, query, &effect)
 		if name == "diff" && g.comparesWithIndex(a, revisions) {
-			effect.Searches[len(effect.Searches)-1].Among = g.repo.Tracked
+			effect.Searches[len(effect.Searches)-1].TrackedIn = g.repo.Root
 		}
 	case name == "show" && len(revisions) > 0 && slices.ContainsFunc(revisions, isHash):
 		// No option keeps git from printing a file that is named by its hash.
@@ -198,7 +198,7 @@ func (g gitCall) names(args ...string) ([]string, bool) {
 	if g.repo.Root == "" {
 		return nil, g.Dir != "" && !g.repo.Bare
 	}
-	fields, ok := disk.Git(g.Dir, args...)
+	fields, ok := disk.AskGit(g.Dir, args...)
 	return slices.DeleteFunc(fields, func(name string) bool { return name == "" }), ok
 }
 
@@ -239,14 +239,14 @@ func (g gitCall) changedBy(query []string) (names []string, ok bool) {
 	if len(query) == 0 || g.repo.Root == "" || !word.AllKnown(query) {
 		return nil, false
 	}
-	args := []string{query[0], "--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv"}
+	args := []string{query[0], "--name-only", "-z", "--no-renames"}
 	showsCommits := !strings.HasPrefix(query[0], "diff")
 	if showsCommits {
 		args = append(args, "--format=%x00", "-m")
 	} else if query[0] == "diff-tree" {
 		args = append(args, "-r")
 	}
-	fields, ok := disk.Git(g.Dir, append(args, query[1:]...)...)
+	fields, ok := disk.AskGit(g.Dir, append(args, query[1:]...)...)
 	if !ok || showsCommits && fields[0] != "" || fields[len(fields)-1] != "" {
 		// That was a tag, or a file named by its hash.
 		return nil, false

@@ -13,7 +13,8 @@ const maxCommits = "--max-count=1000"
 type Commit struct {
 	Hash    string
 	Subject string
-	// Authored is the author and the time, which a rebase keeps.
+	// Authored is the author's address and the author time. A rebase keeps both, so they identify a commit across
+	// one.
 	Authored string
 }
 
@@ -22,7 +23,8 @@ func (r *Repo) Commits(ctx context.Context, hashes []string) ([]Commit, error) {
 	return r.logOf(ctx, hashes, "--no-walk=unsorted")
 }
 
-// Between lists, oldest first, the commits that to has and from lacks. An empty from has none.
+// Between lists, oldest first, the commits that are reachable from to and not from from. With an empty from, it lists
+// all that to reaches.
 func (r *Repo) Between(ctx context.Context, from, to string) ([]Commit, error) {
 	if to == "" {
 		return nil, nil
@@ -47,21 +49,24 @@ func (r *Repo) NotOn(ctx context.Context, remote Remote, hashes []string) ([]str
 
 // Unpushed lists, oldest first, the commits of local branches that no remote is known to have.
 func (r *Repo) Unpushed(ctx context.Context) ([]string, error) {
-	return r.lines(ctx, call{args: []string{"rev-list", "--reverse", maxCommits, "--branches", "--not", "--remotes"}})
+	args := []string{"rev-list", "--reverse", maxCommits, "--branches", "--not", "--remotes"}
+	return r.lines(ctx, call{args: args})
 }
 
 func (r *Repo) revList(ctx context.Context, hashes []string, limits ...string) ([]string, error) {
 	if len(hashes) == 0 {
 		return nil, nil
 	}
-	return r.lines(ctx, call{args: slices.Concat([]string{"rev-list", "--ignore-missing", "--stdin"}, limits, []string{"--"}), input: hashes})
+	args := slices.Concat([]string{"rev-list", "--ignore-missing", "--stdin"}, limits, []string{"--"})
+	return r.lines(ctx, call{args: args, input: hashes})
 }
 
 func (r *Repo) logOf(ctx context.Context, revisions []string, options ...string) (commits []Commit, _ error) {
 	if len(revisions) == 0 {
 		return nil, nil
 	}
-	args := slices.Concat([]string{"log", "--ignore-missing", "--format=%H%x00%ae %at%x00%s"}, options, []string{"--stdin", "--"})
+	log := []string{"log", "--ignore-missing", "--encoding=UTF-8", "--format=%H%x00%ae %at%x00%s"}
+	args := slices.Concat(log, options, []string{"--stdin", "--"})
 	lines, err := r.lines(ctx, call{args: args, input: revisions})
 	for _, line := range lines {
 		if fields := strings.SplitN(line, "\x00", 3); len(fields) == 3 {

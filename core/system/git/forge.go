@@ -16,7 +16,8 @@ type Remote struct {
 
 // Remotes lists the remotes, origin first.
 func (r *Repo) Remotes(ctx context.Context) (remotes []Remote, _ error) {
-	entries, err := r.text(ctx, call{args: []string{"config", "-z", "--get-regexp", `^remote\..+\.url$`}, mayFindNothing: true})
+	listing := call{args: []string{"config", "-z", "--get-regexp", `^remote\..+\.url$`}, mayFindNothing: true}
+	entries, err := r.text(ctx, listing)
 	for _, entry := range split(entries, 0) {
 		key, address, _ := strings.Cut(entry, "\n")
 		remote := Remote{Name: strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".url"), address: address}
@@ -55,7 +56,8 @@ func (r Remote) CommitURL(hash string) string {
 		return site.JoinPath("commits", hash).String()
 	case named("gitlab"):
 		return site.JoinPath("-", "commit", hash).String()
-	case named("github"), named("gitea"), named("forgejo"), host == "codeberg.org", host == "git.sr.ht", host == "dev.azure.com":
+	case named("github"), named("gitea"), named("forgejo"):
+	case host == "codeberg.org", host == "git.sr.ht", host == "dev.azure.com":
 	default:
 		return ""
 	}
@@ -75,7 +77,8 @@ func website(address string) (site url.URL, ok bool) {
 	if err != nil {
 		return site, false
 	}
-	site = url.URL{Scheme: "https", Host: remote.Hostname(), Path: strings.TrimSuffix(strings.TrimRight(remote.Path, "/"), ".git")}
+	path := strings.TrimSuffix(strings.TrimRight(remote.Path, "/"), ".git")
+	site = url.URL{Scheme: "https", Host: remote.Hostname(), Path: path}
 	if remote.Scheme == "http" || remote.Scheme == "https" {
 		site.Scheme, site.Host = remote.Scheme, remote.Host
 	}

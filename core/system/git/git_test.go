@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 	"time"
 
@@ -57,29 +56,25 @@ func TestUncommittedNamesEachFileAsItIs(t *testing.T) {
 }
 
 func TestNoCallRunsAConfiguredProgramOrWritesTheIndex(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the programs are shell scripts")
-	}
+	needShell(t)
 	files := gittest.New(t)
 	files.Commit("a.txt", "A")
 	files.Commit("b.bin", "B")
 	files.Commit(".gitattributes", "*.txt filter=One.two\n*.bin filter=long")
-	signed := "tree " + files.Git("rev-parse", "HEAD^{tree}") + "\nauthor T <t@example.org> 1 +0000\ncommitter T <t@example.org> 1 +0000\n" +
-		"gpgsig -----BEGIN PGP SIGNATURE-----\n \n -----END PGP SIGNATURE-----\n\nSigned\n"
-	files.Write(".git/signed", signed)
-	hash := files.Git("hash-object", "-t", "commit", "-w", ".git/signed")
+	hash := signedCommit(files)
 
 	traces := t.TempDir()
 	program := func(name string) string {
 		path := filepath.Join(files.Dir, ".git", "hooks", name)
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n: > '"+filepath.Join(traces, name)+"'\nexit 1\n"), 0o700))
+		script := "#!/bin/sh\n: > '" + filepath.Join(traces, name) + "'\nexit 1\n"
+		require.NoError(t, os.WriteFile(path, []byte(script), 0o700))
 		return path
 	}
 	program("post-index-change")
-	for key, name := range map[string]string{"core.fsmonitor": "monitor", "filter.One.two.clean": "clean", "gpg.program": "gpg"} {
-		files.Git("config", key, program(name))
-	}
+	files.Git("config", "core.fsmonitor", program("monitor"))
+	files.Git("config", "filter.One.two.clean", program("clean"))
+	files.Git("config", "gpg.program", program("gpg"))
 	files.Git("config", "filter.long.process", program("process"))
 	files.Git("config", "filter.long.required", "true")
 	files.Git("config", "log.showSignature", "true")

@@ -20,7 +20,7 @@ type Mark int64
 
 // Move is one change of HEAD.
 type Move struct {
-	// At is the mark that the reflog stood at just before.
+	// At is where the reflog ended just before this move.
 	At   Mark
 	Hash string
 	Kind MoveKind
@@ -29,10 +29,12 @@ type Move struct {
 // MoveKind says where the commit that HEAD moved to came from.
 type MoveKind int
 
-// The kinds of move. Rewrote is a rebase's copy of an earlier commit.
 const (
+	// Visited is a move to a commit that already existed, as in a checkout, a reset or a fast-forward.
 	Visited MoveKind = iota
+	// Made is a move to a new commit.
 	Made
+	// Rewrote is a move to the copy that a rebase made of an earlier commit.
 	Rewrote
 )
 
@@ -88,8 +90,8 @@ func kindOf(message string) MoveKind {
 	case command == "commit" || command == "cherry-pick" || command == "revert" || command == "am":
 		return Made
 	case command == "rebase" || command == "pull":
-		for _, step := range []string{"(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)"} {
-			if strings.HasSuffix(action, step) {
+		for _, todo := range []string{"(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)"} {
+			if strings.HasSuffix(action, todo) {
 				return Rewrote
 			}
 		}

@@ -2,20 +2,19 @@ package git
 
 import (
 	"context"
-	"strings"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 )
 
-// Uncommitted lists the files that differ from the last commit or are new and not ignored, with
-// slashes, from Root. Changes inside a submodule are left out.
+// Uncommitted lists the files that differ from the last commit, or are new and not ignored. The paths start at Root
+// and have forward slashes. Changes inside a submodule are left out.
 func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
-	noFilters, err := r.filtersOff(ctx)
-	if err != nil {
-		return nil, err
-	}
-	status, err := r.text(ctx, call{
-		args:     []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"},
-		settings: noFilters,
-	})
+	status, err := r.text(ctx, call{args: []string{
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty",
+	}})
 	paths := split(status, 0)
 	for i, entry := range paths {
 		paths[i] = entry[len("XY "):]
@@ -23,13 +22,26 @@ func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
 	return paths, err
 }
 
-// filtersOff undoes each filter, which git would run to compare a file that has been touched.
-func (r *Repo) filtersOff(ctx context.Context) (settings []setting, _ error) {
-	keys, err := r.text(ctx, call{args: []string{"config", "-z", "--name-only", "--get-regexp", `^filter\.`}, mayFindNothing: true})
-	for _, key := range split(keys, 0) {
-		filter := key[:strings.LastIndexByte(key, '.')]
-		settings = append(settings,
-			setting{filter + ".clean", ""}, setting{filter + ".process", ""}, setting{filter + ".required", "false"})
+// IndexDigest is a hash of the index file. While it stays the same, so does the list of tracked files. It starts no
+// process. The file's size and time would not do: a rename can leave both as they were.
+func (r *Repo) IndexDigest() (string, error) {
+	name := filepath.Join(r.gitDir, "index")
+	info, err := os.Stat(name)
+	if err != nil {
+		return "", err
 	}
-	return settings, err
+	if !info.Mode().IsRegular() {
+		// Opening a named pipe would block.
+		return "", fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, io.LimitReader(file, info.Size())); err != nil {
+		return "", err
+	}
+	return string(digest.Sum(nil)), nil
 }

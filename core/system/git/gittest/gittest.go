@@ -38,16 +38,23 @@ func WithRemote(t testing.TB, url string) (repo Repo, remote string) {
 	return repo, remote
 }
 
-// Git runs a command, without the machine's settings and with no network, and gives its output.
-func (r Repo) Git(args ...string) string {
-	r.t.Helper()
+// Command prepares a git command that has none of the machine's settings and no network.
+func (r Repo) Command(args ...string) *exec.Cmd {
 	command := exec.Command("git", args...)
 	command.Dir = r.Dir
 	command.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ALLOW_PROTOCOL=file",
-		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.org", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.org",
+		"PATH=" + os.Getenv("PATH"),
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ALLOW_PROTOCOL=file",
+		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.org",
+		"GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.org",
 	}
-	output, err := command.CombinedOutput()
+	return command
+}
+
+// Git runs a Command that must succeed, and gives its output.
+func (r Repo) Git(args ...string) string {
+	r.t.Helper()
+	output, err := r.Command(args...).CombinedOutput()
 	require.NoError(r.t, err, "git %v: %s", args, output)
 	return strings.TrimSpace(string(output))
 }
