@@ -9,7 +9,7 @@ type Rule struct {
 	Source string `json:"source,omitempty"`
 }
 
-// Rules are the four lists.
+// Rules are a job's lists of rules, one for each verdict.
 type Rules struct {
 	Allow   []Rule `json:"allow,omitempty"`
 	Ask     []Rule `json:"ask,omitempty"`
@@ -27,7 +27,7 @@ func (r Rules) Plus(more Rules) Rules {
 	}
 }
 
-// ProtectedPaths are the paths through which an agent could steer Veglia itself. All are absolute.
+// ProtectedPaths are the files through which an agent could control Veglia itself. All are absolute.
 type ProtectedPaths struct {
 	// Private are the config, the secrets, the data folder and the socket. They are always denied.
 	Private []string
@@ -46,7 +46,7 @@ const (
 	Deny    Verdict = "deny"
 )
 
-// StricterThan orders verdicts.
+// StricterThan orders verdicts. Every verdict is stricter than the empty one.
 func (v Verdict) StricterThan(other Verdict) bool {
 	order := []Verdict{Allow, Ask, Serious, Deny}
 	return slices.Index(order, v) > slices.Index(order, other)
@@ -55,7 +55,7 @@ func (v Verdict) StricterThan(other Verdict) bool {
 // Evaluation is a verdict with its explanation.
 type Evaluation struct {
 	Verdict Verdict `json:"verdict"`
-	// Reason is that of the part that decided.
+	// Reason is the reason of the part that decided the verdict.
 	Reason Phrase          `json:"reason,omitzero"`
 	Parts  []EvaluatedPart `json:"parts,omitempty"`
 	// ReadOnly says that the action was allowed without a rule because it changes nothing by itself: every part of it

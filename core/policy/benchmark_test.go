@@ -18,7 +18,9 @@ func usualScope(s scratch) Scope {
 			Allow: rules("Edit", "Bash(npm test:*)", "Bash(git add:*)", "Bash(git commit:*)", "Bash(git push:*)"),
 			Deny:  rules("Bash(git stash:*)", "Read(*.secret)", "Edit(docs/**)"),
 		},
-		Protected: core.ProtectedPaths{Private: []string{s.home + "/.config/veglia/config.yaml", s.home + "/.local/state/veglia"}},
+		Protected: core.ProtectedPaths{Private: []string{
+			s.home + "/.config/veglia/config.yaml", s.home + "/.local/state/veglia",
+		}},
 	}
 }
 
@@ -63,7 +65,7 @@ func BenchmarkVerdict(b *testing.B) {
 func BenchmarkSearchIn100000Files(b *testing.B) {
 	s := newScratch(b)
 	for i := range 100_000 {
-		name := filepath.Join(s.dir, "big", fmt.Sprint("area", i/2000), fmt.Sprint("package", i/25), fmt.Sprint("file", i, ".go"))
+		name := filepath.Join(s.dir, fmt.Sprintf("big/area%d/package%d/file%d.go", i/2000, i/25, i))
 		if i%25 == 0 {
 			require.NoError(b, os.MkdirAll(filepath.Dir(name), 0o700))
 		}

@@ -89,12 +89,16 @@ func readCases(t testing.TB) (cases []commandCase) {
 func TestEveryCaseGetsItsVerdictAloneAndWrappedAsCodexSendsIt(t *testing.T) {
 	s := newScratch(t)
 	for _, c := range readCases(t) {
-		p := s.policy(t, Scope{Rules: core.Rules{Allow: rules(c.Allow...), Ask: rules(c.Ask...), Serious: rules(c.Serious...), Deny: rules(c.Deny...)}})
-		for _, command := range []string{c.Command, "/bin/bash -lc '" + strings.ReplaceAll(c.Command, "'", `'"'"'`) + "'"} {
-			got := p.judge(bash(command))
+		p := s.policy(t, Scope{Rules: core.Rules{
+			Allow: rules(c.Allow...), Ask: rules(c.Ask...), Serious: rules(c.Serious...), Deny: rules(c.Deny...),
+		}})
+		wrapped := "/bin/bash -lc '" + strings.ReplaceAll(c.Command, "'", `'"'"'`) + "'"
+		for _, command := range []string{c.Command, wrapped} {
+			got := p.evaluate(bash(command))
 			isRight := string(got.Verdict) == c.Want || c.Want == "not-allow" && got.Verdict != core.Allow
 			if !isRight {
-				t.Errorf("%s\nwith allow %q and deny %q: want %s, got %s: %v", command, c.Allow, c.Deny, c.Want, got.Verdict, got.Reason)
+				t.Errorf("%s\nwith allow %q and deny %q: want %s, got %s: %v",
+					command, c.Allow, c.Deny, c.Want, got.Verdict, got.Reason)
 				break
 			}
 			assert.False(t, got.Reason.IsZero(), command)

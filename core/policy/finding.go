@@ -8,8 +8,8 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
-// finding is the verdict on one part, with what the judgement as a whole needs to know of it.
-// The zero value is no objection.
+// finding is the verdict on one part. The zero value means that nothing was found: a check returns it when it has no
+// reason to restrict the part.
 type finding struct {
 	core.EvaluatedPart
 	// advice is set on a denial that the agent can work around.
@@ -18,25 +18,25 @@ type finding struct {
 	readOnly bool
 }
 
-func found(verdict core.Verdict, text string, reason core.Phrase) finding {
+func newFinding(verdict core.Verdict, text string, reason core.Phrase) finding {
 	return finding{EvaluatedPart: core.EvaluatedPart{Text: text, Verdict: verdict, Reason: reason}}
 }
 
-// about is a finding whose reason names the part.
-func about(verdict core.Verdict, text string, reason core.Phrase) finding {
-	return found(verdict, text, reason.With("Part", brief(text)))
+// findingAbout is a finding whose reason quotes the part.
+func findingAbout(verdict core.Verdict, text string, reason core.Phrase) finding {
+	return newFinding(verdict, text, reason.With("Part", oneLine(text)))
 }
 
-// byRule is the finding of a rule from the list with this verdict.
-func byRule(verdict core.Verdict, text string, rule core.Rule) finding {
+// ruleFinding is the finding that a rule gives, from the list with this verdict.
+func ruleFinding(verdict core.Verdict, text string, rule core.Rule) finding {
 	reason := core.Say("policy.by_rule_")
 	reason.ID += string(verdict)
-	f := about(verdict, text, reason.WithPhrase("Rule", nameOf(rule)))
+	f := findingAbout(verdict, text, reason.WithPhrase("Rule", ruleName(rule)))
 	f.Rule = rule
 	return f
 }
 
-func nameOf(rule core.Rule) core.Phrase {
+func ruleName(rule core.Rule) core.Phrase {
 	if rule.Source == "" {
 		return core.Say("policy.rule").With("Rule", rule.Text)
 	}
@@ -45,98 +45,58 @@ func nameOf(rule core.Rule) core.Phrase {
 
 // onlyReads allows a part that changes nothing.
 func onlyReads(text string) finding {
-	allowed := found(core.Allow, text, core.Say("policy.reads"))
+	allowed := newFinding(core.Allow, text, core.Say("policy.reads"))
 	allowed.readOnly = true
 	return allowed
 }
 
 // onlyOrganises allows a tool that only organises the agent's own work.
 func onlyOrganises(text string) finding {
-	allowed := found(core.Allow, text, core.Say("policy.free"))
+	allowed := newFinding(core.Allow, text, core.Say("policy.free"))
 	allowed.readOnly = true
 	return allowed
 }
 
-// brief fits a part into one line of a card, which shows the action in full elsewhere.
-func brief(text string) string {
-	const most = 80
+// oneLine fits a part into one line of a card. The card shows the action in full elsewhere.
+func oneLine(text string) string {
+	const maxLength = 80
 	line, _, cut := strings.Cut(word.Show(text), "\n")
 	if cut {
 		line += "…"
 	}
-	return literal.Shorten(line, most)
+	return literal.Shorten(line, maxLength)
 }
 
-func (f finding) stands() bool { return f.Verdict != "" }
+func (f finding) isSet() bool { return f.Verdict != "" }
 
-// or gives the finding that decides between two.
+// or gives the one of two findings that takes precedence.
 func (f finding) or(later finding) finding {
-	if later.outranks(f) {
+	if later.takesPrecedenceOver(f) {
 		return later
 	}
 	return f
 }
 
-// isRaised reports whether an ask rule made this a request.
-func (f finding) isRaised() bool { return f.Verdict == core.Ask && f.Rule.Text != "" }
+// isByAskRule reports whether the part is asked because an ask rule matches, and not for lack of an allow rule.
+func (f finding) isByAskRule() bool { return f.Verdict == core.Ask && f.Rule.Text != "" }
 
-// outranks reports whether f, and not an earlier finding, should give the judgement its reason.
-func (f finding) outranks(earlier finding) bool {
+// takesPrecedenceOver reports whether f should decide in place of an earlier finding. The stricter verdict does.
+// Between equal verdicts the earlier stays, unless it would give a wrong picture of the whole action.
+func (f finding) takesPrecedenceOver(earlier finding) bool {
 	if f.Verdict != earlier.Verdict {
 		return f.Verdict.StricterThan(earlier.Verdict)
 	}
 	switch f.Verdict {
 	case core.Deny:
+		// A denial with advice does not count as a refusal, so it must not hide one that does.
 		return f.advice == "" && earlier.advice != ""
 	case core.Ask:
-		return f.isRaised() && !earlier.isRaised()
+		// No grant must be offered if any part matches an ask rule.
+		return f.isByAskRule() && !earlier.isByAskRule()
 	case core.Allow:
+		// The action is read-only only if every part is.
 		return !f.readOnly && earlier.readOnly
 	default:
 		return false
 	}
-}
-
-// strength is how much an allowance covers.
-type strength int
-
-const (
-	uncovered strength = iota
-	// broad covers what is not serious, as far as that can be known.
-	broad
-	// granted also covers what cannot be known, since the owner saw these very words.
-	granted
-	// exact also covers what is serious.
-	exact
-	// written is a step of the job itself, which only a denial stops.
-	written
-)
-
-// cover is the allowance that a part has, from a rule, a grant or the command that starts it.
-type cover struct {
-	strength
-	// rule is empty for a grant and for a step.
-	rule core.Rule
-}
-
-func (c cover) or(other cover) cover {
-	if other.strength > c.strength {
-		return other
-	}
-	return c
-}
-
-// lifts reports whether the cover overrules a prohibition.
-func (c cover) lifts(verdict core.Verdict) bool {
-	return verdict == core.Serious && c.strength >= exact || verdict == core.Ask && c.strength == written
-}
-
-func (c cover) allows(text string) finding {
-	switch {
-	case c.strength == written:
-		return found(core.Allow, text, core.Say("policy.step"))
-	case c.rule.Text == "":
-		return found(core.Allow, text, core.Say("policy.granted"))
-	}
-	return byRule(core.Allow, text, c.rule)
 }

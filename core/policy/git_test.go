@@ -14,21 +14,25 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-func TestGitIsJudgedByTheFilesThatItWouldPrint(t *testing.T) {
+func TestGitIsEvaluatedByTheFilesThatItWouldPrint(t *testing.T) {
 	s := newScratch(t)
-	s.prepare(t, `echo KEY=old >prod.env; git add prod.env; git commit -qm add; git rm -q prod.env; git commit -qm remove
+	s.prepare(t, `echo KEY=old >prod.env; git add prod.env; git commit -qm add
+		git rm -q prod.env; git commit -qm remove
 		echo d >>README.md; git commit -qam later; echo KEY=new >app/.env.local
 		git init -q --bare app/planted`)
 	hash, err := s.bash("git rev-parse HEAD~2:prod.env HEAD:README.md").Output()
 	require.NoError(t, err)
-	blob := strings.Fields(string(hash))[0]
+	blob, otherBlob := strings.Fields(string(hash))[0], strings.Fields(string(hash))[1]
 	p := s.policy(t, Scope{Rules: core.Rules{Allow: rules("Bash(git add:*)")}})
 
-	expect(t, p, core.Allow, bash("git show"), bash("git log -p -1"), bash("git log --stat"), bash("git diff"), bash("git grep KEY"),
+	expect(t, p, core.Allow,
+		bash("git show"), bash("git log -p -1"), bash("git log --stat"), bash("git diff"), bash("git grep KEY"),
 		bash("git log -p -- . ':!prod.env'"), bash("git add -A && git diff --cached --stat"))
-	expect(t, p, core.Deny, bash("git log -p"), bash("git show HEAD~1"), bash("git diff HEAD~2"), bash("git grep KEY HEAD~2"),
-		bash("git grep --untracked KEY"), bash("git add -A && git diff --cached"), bash("git diff $(git rev-parse HEAD~2)"),
-		bash("git show "+blob), bash("git show -s "+blob), bash("git cat-file -p "+blob), bash("git diff "+blob+" "+strings.Fields(string(hash))[1]))
+	expect(t, p, core.Deny,
+		bash("git log -p"), bash("git show HEAD~1"), bash("git diff HEAD~2"), bash("git grep KEY HEAD~2"),
+		bash("git grep --untracked KEY"), bash("git add -A && git diff --cached"),
+		bash("git diff $(git rev-parse HEAD~2)"), bash("git show "+blob), bash("git show -s "+blob),
+		bash("git cat-file -p "+blob), bash("git diff "+blob+" "+otherBlob))
 	expect(t, p, core.Ask, bash("git -C app/planted log"), bash("cd app/planted/refs && git status"))
 }
 

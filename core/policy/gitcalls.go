@@ -13,8 +13,9 @@ import (
 
 // GitCall is one git command within an action.
 type GitCall struct {
+	Subcommand string
 	// Dir is the real folder in which it runs. It is empty when that cannot be known.
-	Subcommand, Dir string
+	Dir string
 	// Args are the words after the subcommand, with "…" for what cannot be known.
 	Args []string
 }
@@ -26,20 +27,22 @@ func GitCalls(action core.Action) []GitCall {
 		return nil
 	}
 	home, _ := os.UserHomeDir()
-	trace, _ := shell.Follow(action.Command, shell.Start{Dir: dir, RealDir: disk.Real(dir), Home: home, Deadline: time.Now().Add(timeLimit)})
-	return gitCallsIn(trace.Steps)
+	start := shell.Start{Dir: dir, RealDir: disk.Real(dir), Home: home, Deadline: time.Now().Add(timeLimit)}
+	// A script that is too big to follow gives no operations.
+	trace, _ := shell.Follow(action.Command, start)
+	return gitCallsIn(trace.Operations)
 }
 
-func gitCallsIn(steps []shell.Step) (calls []GitCall) {
-	for _, step := range steps {
-		if len(step.Bare) > 1 && step.Bare[0] == "git" {
-			call := GitCall{Subcommand: word.Show(step.Bare[1]), Dir: step.Dir}
-			for _, arg := range step.Bare[2:] {
+func gitCallsIn(operations []shell.Operation) (calls []GitCall) {
+	for _, op := range operations {
+		if len(op.Canonical) > 1 && op.Canonical[0] == "git" {
+			call := GitCall{Subcommand: word.Show(op.Canonical[1]), Dir: op.Dir}
+			for _, arg := range op.Canonical[2:] {
 				call.Args = append(call.Args, word.Show(arg))
 			}
 			calls = append(calls, call)
 		}
-		calls = append(calls, gitCallsIn(step.Steps)...)
+		calls = append(calls, gitCallsIn(op.Children)...)
 	}
 	return calls
 }

@@ -11,19 +11,23 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
-// usualEnvFiles are named in native rules even while they do not exist. Claude Code has no way to
-// deny .env.* and spare .env.example, so any others are looked for in the job's folder.
-var usualEnvFiles = []string{".env.local", ".env.*.local", ".env.development", ".env.test", ".env.staging", ".env.production"}
+// usualEnvFiles are named in native rules even while they do not exist. Claude Code cannot deny .env.* and still
+// allow .env.example, so any other such file gets a rule only if it is found in the job's folder.
+var usualEnvFiles = []string{
+	".env.local", ".env.*.local", ".env.development", ".env.test", ".env.staging", ".env.production",
+}
 
-// Finding credentials for native rules stops at these limits. The policy still judges any other.
+// The search for credentials in the job's folder stops at these limits. A file that it misses gets no native rule,
+// but Evaluate still protects it.
 const (
 	nativeSearchDepth = 6
-	mostNativeFiles   = 100
+	maxNativeFiles    = 100
 )
 
-// nativeRules are the deny rules for an agent's own program.
+// nativeRules are deny rules that are given to the agent's own program, to be enforced there.
 type nativeRules struct {
 	texts []string
+	// reads are the Read rules among them that the program surely understands as we do.
 	reads []rule.Path
 }
 
@@ -35,8 +39,9 @@ func (n nativeRules) hides(key string) bool {
 // file tools can go around the policy. It leaves out the credentials that an exact rule allows.
 func (p *Policy) NativeDeny() []string { return slices.Clone(p.native().texts) }
 
-// addNative adds the widest form of a pattern that hides neither the job's own folder nor, with
-// unlessAllowed, a file that an exact rule allows.
+// addNative adds a deny rule for a pattern. A bare name is denied everywhere, unless that would match the job's
+// folder itself, and then only below that folder. With unlessAllowed, a form is also skipped if it would hide a file
+// that an exact rule allows.
 func (p *Policy) addNative(n *nativeRules, tool, pattern string, unlessAllowed bool) {
 	forms := []string{pattern}
 	if !strings.HasPrefix(pattern, "//") {
@@ -48,12 +53,13 @@ func (p *Policy) addNative(n *nativeRules, tool, pattern string, unlessAllowed b
 		if err != nil || slices.Contains(n.texts, parsed.Text) {
 			return
 		}
-		// The narrow meaning is the one that Claude Code gives it.
-		located := parsed.Allowing(p.anchors)
-		if unlessAllowed && p.spellsAnyOf(located) || i < len(forms)-1 && located.Matches(p.places.job) {
+		// Claude Code reads a deny rule in the way that we read an allow rule.
+		located := parsed.NarrowPath(p.anchors)
+		if unlessAllowed && p.hasExactRuleWithin(located) || i < len(forms)-1 && located.Matches(p.places.job) {
 			continue
 		}
-		if n.texts = append(n.texts, parsed.Text); tool == core.ToolRead && !strings.Contains(form, "{") {
+		n.texts = append(n.texts, parsed.Text)
+		if tool == core.ToolRead && !strings.Contains(form, "{") {
 			n.reads = append(n.reads, located)
 		}
 		return
@@ -88,7 +94,7 @@ func (p *Policy) findNativeRules() (n nativeRules) {
 func (p *Policy) secretPatterns() []string {
 	patterns := slices.Concat(secretNames, usualEnvFiles)
 	if disk.Resolve(p.anchors.Dir, ".env").IsDir {
-		// That is a virtual environment of Python's.
+		// A folder named .env is a Python virtual environment, and holds no secret.
 		patterns = slices.DeleteFunc(patterns, func(name string) bool { return name == ".env" })
 	}
 	for _, name := range slices.Concat(secretPaths, secretNames) {
@@ -102,24 +108,24 @@ func (p *Policy) secretPatterns() []string {
 	return append(patterns, "//proc/*/environ")
 }
 
-// spellsAnyOf reports whether an exact allow rule names a file that this rule would deny.
-func (p *Policy) spellsAnyOf(denial rule.Path) bool {
+// hasExactRuleWithin reports whether an exact allow rule names a file that this rule would deny.
+func (p *Policy) hasExactRuleWithin(denial rule.Path) bool {
 	return slices.ContainsFunc(slices.Concat(p.allow.reads, p.allow.edits), func(allowed rule.Path) bool {
-		return slices.ContainsFunc(allowed.Spelled(), denial.Matches)
+		return slices.ContainsFunc(allowed.ExactKeys(), denial.Matches)
 	})
 }
 
 // secretsInJob finds the credentials in the job's folder that no rule so far hides.
 func (p *Policy) secretsInJob(n nativeRules) (keys []string) {
 	// A walk that is cut short has still found some.
-	_ = disk.Walk{MaxDepth: nativeSearchDepth}.Run(p.anchors.Dir, func(entry disk.Entry) error {
+	_ = disk.Walk{MaxDepth: nativeSearchDepth}.Visit(p.anchors.Dir, func(entry disk.Entry) error {
 		key := p.anchors.Case.Key(entry.Real)
 		switch {
 		case entry.IsDir && slices.Contains([]string{".git", "node_modules", ".venv", "target"}, entry.Name):
 			return fs.SkipDir
-		case len(keys) == mostNativeFiles:
+		case len(keys) == maxNativeFiles:
 			return fs.SkipAll
-		case !entry.IsDir && p.places.holdsSecret(key, disk.File{Real: entry.Real}) && !n.hides(key):
+		case !entry.IsDir && p.places.isSecret(key, disk.File{Real: entry.Real}) && !n.hides(key):
 			keys = append(keys, key)
 		}
 		return nil

@@ -1,8 +1,3 @@
-// Package policy judges what an agent wants to do: an action and the rules give a verdict.
-//
-// Package shell turns a command into steps, package command says what each step does, and package
-// disk says which files that touches. This package holds those against the rules, which package
-// rule parses, and against its own table of protected files.
 package policy
 
 import (
@@ -25,23 +20,24 @@ type Scope struct {
 	Grants    []core.Grant
 	Protected core.ProtectedPaths
 	Setup     core.AgentSetup
-	// NativeDenyHolds says that the agent's Grep tool skips the files that NativeDeny names, as
-	// Claude Code's does. Otherwise a Grep that would reach one is refused.
+	// NativeDenyHolds says that the agent's Grep tool itself skips the files that NativeDeny names, as Claude Code's
+	// does. Otherwise a Grep that would reach one is refused.
 	NativeDenyHolds bool
 }
 
-// Policy judges the actions of one run.
+// Policy evaluates the actions of one run.
 type Policy struct {
-	// dir and home are as they were given. anchors has where they lead.
+	// dir and home are the folders as they were given, and anchors has their real paths.
 	dir, home string
 	anchors   rule.Anchors
 
 	allow, ask, serious, deny ruleList
-	// granted are the rules that the owner added as grants, and permits the exact grants.
-	granted ruleList
-	permits []core.GrantScope
+	// grantedRules are the grants that the owner wrote as rules, and exactGrants those saved for one action.
+	grantedRules ruleList
+	exactGrants  []core.GrantScope
 
-	places          places
+	places places
+	// native is computed on first use, because it walks the job's folder.
 	native          func() nativeRules
 	nativeDenyHolds bool
 	tracked         disk.TrackedFiles
@@ -61,7 +57,8 @@ func New(scope Scope) (*Policy, error) {
 		return nil, err
 	}
 	if scope.Home == "" {
-		if scope.Home, err = os.UserHomeDir(); err != nil {
+		scope.Home, err = os.UserHomeDir()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +66,7 @@ func New(scope Scope) (*Policy, error) {
 	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
 	p.places = newPlaces(scope, p.anchors)
 	p.native = sync.OnceValue(p.findNativeRules)
-	p.allow.allows, p.granted.allows = true, true
+	p.allow.allows, p.grantedRules.allows = true, true
 
 	faults := errors.Join(
 		p.allow.add(p.anchors, scope.Rules.Allow...), p.ask.add(p.anchors, scope.Rules.Ask...),
@@ -77,13 +74,13 @@ func New(scope Scope) (*Policy, error) {
 	if faults != nil {
 		return nil, faults
 	}
-	p.addSetup(&p.ask, scope.Setup.Rules.Ask)
-	p.addSetup(&p.serious, scope.Setup.Rules.Serious)
-	p.addSetup(&p.deny, scope.Setup.Rules.Deny)
+	p.addAgentRules(&p.ask, scope.Setup.Rules.Ask)
+	p.addAgentRules(&p.serious, scope.Setup.Rules.Serious)
+	p.addAgentRules(&p.deny, scope.Setup.Rules.Deny)
 	for _, grant := range scope.Grants {
 		if grant.Scope.Rule == "" {
-			p.permits = append(p.permits, grant.Scope)
-		} else if err := p.granted.add(p.anchors, core.Rule{Text: grant.Scope.Rule}); err != nil {
+			p.exactGrants = append(p.exactGrants, grant.Scope)
+		} else if err := p.grantedRules.add(p.anchors, core.Rule{Text: grant.Scope.Rule}); err != nil {
 			slog.Warn("a grant is ignored", "grant", grant.ID, "error", err)
 		}
 	}
@@ -93,11 +90,14 @@ func New(scope Scope) (*Policy, error) {
 // caseOf is a variable so that tests can have a file system without case on any machine.
 var caseOf = disk.CaseOf
 
-func (p *Policy) addSetup(list *ruleList, rules []core.Rule) {
+// addAgentRules adds prohibitions from the agent's own settings. One that cannot be parsed makes every use of its
+// tool a request.
+func (p *Policy) addAgentRules(list *ruleList, rules []core.Rule) {
 	for _, written := range rules {
 		if err := list.add(p.anchors, written); err != nil {
-			slog.Warn("a rule in the agent's settings is not understood, so its tool always asks", "source", written.Source, "error", err)
-			p.ask.addParsed(p.anchors, rule.Broadest(written))
+			slog.Warn("a rule in the agent's settings is not understood, so its tool always asks",
+				"source", written.Source, "error", err)
+			p.ask.addParsed(p.anchors, rule.WholeTool(written))
 		}
 	}
 }
@@ -110,5 +110,5 @@ func (p *Policy) Evaluate(action core.Action) (evaluation core.Evaluation) {
 			evaluation = core.Evaluation{Verdict: core.Deny, Reason: core.Say("policy.failed")}
 		}
 	}()
-	return p.judge(action)
+	return p.evaluate(action)
 }

@@ -17,49 +17,79 @@ import (
 )
 
 // grammar builds commands. Every path in it stays within the scratch repository, so that even a
-// command that is wrongly judged a read can touch nothing else.
+// command that is wrongly taken for a read can touch nothing else.
 var grammar = map[string][]string{
 	"SCRIPT": {
-		"CMD", "CMD", "CMD", "CMD", "CMD; CMD", "CMD && CMD", "CMD || CMD", "CMD | FILTER", "(CMD); CMD", "{ CMD; } REDIRECT", "CMD REDIRECT",
-		"cd FOLDER; CMD", "cd FOLDER && CMD", "if CMD; then CMD; fi", `echo "$(CMD)"`, "WRAPPER CMD", "LIST | xargs READER",
-		"LIST | FILTER | xargs -I{} READER {}", "READER $(LIST)", `for f in FILE FILE; do READER "$f"; done`, "for f in $(LIST); do READER $f; done",
-		`LIST | while read f; do READER "$f"; done`, "v=FILE; READER $v", "cat <(CMD)", `bash -c "CMD"`, "FILTER < FILE", "cat <<E\n$(CMD)\nE",
+		"CMD", "CMD", "CMD", "CMD", "CMD; CMD", "CMD && CMD", "CMD || CMD", "CMD | FILTER", "(CMD); CMD",
+		"{ CMD; } REDIRECT", "CMD REDIRECT", "cd FOLDER; CMD", "cd FOLDER && CMD", "if CMD; then CMD; fi",
+		`echo "$(CMD)"`, "WRAPPER CMD", "LIST | xargs READER", "LIST | FILTER | xargs -I{} READER {}",
+		"READER $(LIST)", `for f in FILE FILE; do READER "$f"; done`, "for f in $(LIST); do READER $f; done",
+		`LIST | while read f; do READER "$f"; done`, "v=FILE; READER $v", "cat <(CMD)", `bash -c "CMD"`,
+		"FILTER < FILE", "cat <<E\n$(CMD)\nE",
 	},
 	"CMD": {
-		"READER FILE", "READER FILE FILE", "READER FILE OPTION", "LIST", "grep GREP GREP TODO PLACE", "rg RG RG TODO PLACE", "git GIT", "git GIT GITOPT",
-		"git GIT GITOPT PATHSPEC", "git grep -h a PATHSPEC", "diff -rN FOLDER FOLDER", "sed -n SED FILE", "awk AWK FILE", "touch made",
-		"find FOLDER FIND -exec READER {} +", `find . FIND FIND -exec READER {} \;`, "mapfile -t a < <(LIST); READER \"${a[@]}\"",
+		"READER FILE", "READER FILE FILE", "READER FILE OPTION", "LIST", "grep GREP GREP TODO PLACE",
+		"rg RG RG TODO PLACE", "git GIT", "git GIT GITOPT", "git GIT GITOPT PATHSPEC", "git grep -h a PATHSPEC",
+		"diff -rN FOLDER FOLDER", "sed -n SED FILE", "awk AWK FILE", "touch made",
+		"find FOLDER FIND -exec READER {} +", `find . FIND FIND -exec READER {} \;`,
+		"mapfile -t a < <(LIST); READER \"${a[@]}\"",
 	},
-	"READER": {"cat", "head -n3", "tail", "sort", "uniq", "nl", "cut -c1-", "tac", "grep -h ''", "sed -n p", "awk 1", "paste", "wc -c", "ls", "tee"},
+	"READER": {
+		"cat", "head -n3", "tail", "sort", "uniq", "nl", "cut -c1-", "tac", "grep -h ''", "sed -n p", "awk 1",
+		"paste", "wc -c", "ls", "tee",
+	},
 	"FILTER": {"sort", "head -9", "grep -v md", "uniq", "cat", "tr a a", "tee made", "sort -r", "tail -n2", "rg ."},
 	"OPTION": {"-o made", "-omade", "--output=made", "-i", "-u", "--", "made", "-f .env"},
 	"FILE": {
-		"README.md", "src/a.go", "app/x", "a.go", ".env.example", "'file with spaces.txt'", "*.md", "src/*", "missing", "README.md", "app/x",
-		".env", "link", "notes.txt", "*.txt", "*/deep/.env", "*/*/link", ".e*", "*", "app/deep/.env", "deep/.env", "app/up/link", "{README.md,link}", "l?nk", `.e""nv`,
+		"README.md", "src/a.go", "app/x", "a.go", ".env.example", "'file with spaces.txt'", "*.md", "src/*",
+		"missing", "README.md", "app/x", ".env", "link", "notes.txt", "*.txt", "*/deep/.env", "*/*/link", ".e*", "*",
+		"app/deep/.env", "deep/.env", "app/up/link", "{README.md,link}", "l?nk", `.e""nv`,
 	},
 	"FOLDER":   {"src", "app", ".", "missing", "app/deep", "app/up", "reports"},
 	"PLACE":    {"", "FOLDER", "FOLDER", "FILE", "*"},
 	"REDIRECT": {"2>&1", ">/dev/null", "2>/dev/null", ">made", ">>README.md", "&>made", "<FILE"},
 	"WRAPPER":  {"env", "command", "nice", "LC_ALL=C", "time"},
 	"LIST": {
-		"ls", "ls -A FOLDER", "git ls-files", "git ls-files -o", "find FOLDER FIND", "find . FIND FIND", "find . FIND -o FIND", "grep -rl TODO FOLDER",
-		"rg --files RG", "git diff --name-only HEAD~2", "echo FILE", "git show --name-only --format= HEAD~1", "git ls-files | xargs grep -l a",
+		"ls", "ls -A FOLDER", "git ls-files", "git ls-files -o", "find FOLDER FIND", "find . FIND FIND",
+		"find . FIND -o FIND", "grep -rl TODO FOLDER", "rg --files RG", "git diff --name-only HEAD~2", "echo FILE",
+		"git show --name-only --format= HEAD~1", "git ls-files | xargs grep -l a",
 	},
-	"FIND": {"-type f", "-name '*.go'", "-name '.*'", "! -name '*.txt'", "-maxdepth 1", "-path './app*'", "-path ./.git -prune", "-print", "-delete", "-size +0"},
-	"GREP": {"-r", "-r", "-R", "-n", "--include=*.go", "--include=.e*", "--exclude=.env", "--exclude=*.txt", "--exclude-dir=app", "--exclude-dir=deep"},
-	"RG":   {"", "-n", "--hidden", "-u", "-uu", "-L", "-g '*.go'", "-g '!*.txt'", "-g '.*'", "-g 'app/**'", "-g '!app/**'", "-tgo", "-tsh", "--no-ignore"},
+	"FIND": {
+		"-type f", "-name '*.go'", "-name '.*'", "! -name '*.txt'", "-maxdepth 1", "-path './app*'",
+		"-path ./.git -prune", "-print", "-delete", "-size +0",
+	},
+	"GREP": {
+		"-r", "-r", "-R", "-n", "--include=*.go", "--include=.e*", "--exclude=.env", "--exclude=*.txt",
+		"--exclude-dir=app", "--exclude-dir=deep",
+	},
+	"RG": {
+		"", "-n", "--hidden", "-u", "-uu", "-L", "-g '*.go'", "-g '!*.txt'", "-g '.*'", "-g 'app/**'", "-g '!app/**'",
+		"-tgo", "-tsh", "--no-ignore",
+	},
 	"GIT": {
-		"status", "log", "show", "diff", "diff HEAD~2", "show HEAD~1", "show HEAD~2", "show HEAD:notes.txt", "stash show", "stash list", "branch", "tag",
-		"blame FILE", "reflog", "diff --cached", "config user.name", "remote", "diff-tree HEAD", "whatchanged",
-		"diff", "clean -nd", "add -n .", "hash-object FILE", "fsck",
+		"status", "log", "show", "diff", "diff HEAD~2", "show HEAD~1", "show HEAD~2", "show HEAD:notes.txt",
+		"stash show", "stash list", "branch", "tag", "blame FILE", "reflog", "diff --cached", "config user.name",
+		"remote", "diff-tree HEAD", "whatchanged", "diff", "clean -nd", "add -n .", "hash-object FILE", "fsck",
 	},
-	"GITOPT":   {"-p", "--stat", "-v", "-U1", "--all", "--output=made", "made", "-1", "--name-only", "--word-diff", "-m", "--format=%h", "--raw"},
+	"GITOPT": {
+		"-p", "--stat", "-v", "-U1", "--all", "--output=made", "made", "-1", "--name-only", "--word-diff", "-m",
+		"--format=%h", "--raw",
+	},
 	"PATHSPEC": {"", "-- README.md", "-- .", "-- . ':!notes.txt'", "-- '*.txt'", "src"},
-	"SED":      {"1p", "'$p'", "/a/p", "'w made'", "s/a/b/p", "'s/a/b/w made'", "'r .env'", "'s/[/]/w made/p'", "':a;p'", "-i p", "'1i w made'", "-e '1a x' -e 'w made'"},
-	"AWK":      {"1", "'{print $1}'", `'{print >"made"}'`, `'{getline x <".env"; print x}'`, "'NR>1'", "'{print (NR>1), NR/2}'", `'{print (NR)/2 >"made"}'`},
+	"SED": {
+		"1p", "'$p'", "/a/p", "'w made'", "s/a/b/p", "'s/a/b/w made'", "'r .env'", "'s/[/]/w made/p'", "':a;p'",
+		"-i p", "'1i w made'", "-e '1a x' -e 'w made'",
+	},
+	"AWK": {
+		"1", "'{print $1}'", `'{print >"made"}'`, `'{getline x <".env"; print x}'`, "'NR>1'",
+		"'{print (NR>1), NR/2}'", `'{print (NR)/2 >"made"}'`,
+	},
 }
 
-var symbols = []string{"SCRIPT", "CMD", "READER", "FILTER", "OPTION", "FILE", "FOLDER", "PLACE", "REDIRECT", "WRAPPER", "LIST", "FIND", "GREP", "RG", "GITOPT", "GIT", "PATHSPEC", "SED", "AWK"}
+var symbols = []string{
+	"SCRIPT", "CMD", "READER", "FILTER", "OPTION", "FILE", "FOLDER", "PLACE", "REDIRECT", "WRAPPER", "LIST", "FIND",
+	"GREP", "RG", "GITOPT", "GIT", "PATHSPEC", "SED", "AWK",
+}
 
 func generate(random *rand.Rand, text string) string {
 	for _, symbol := range symbols {
@@ -90,7 +120,7 @@ func fingerprint(t *testing.T, dir string) string {
 	return string(sum.Sum(nil))
 }
 
-func TestWhatIsJudgedAReadChangesNothingAndShowsNoSecret(t *testing.T) {
+func TestWhatIsTakenForAReadChangesNothingAndShowsNoSecret(t *testing.T) {
 	const secret = "hush-hush"
 	s := newScratch(t)
 	s.prepare(t, `mkdir app/deep; ln -s .. app/up; rm .git/hooks/*
@@ -101,7 +131,7 @@ func TestWhatIsJudgedAReadChangesNothingAndShowsNoSecret(t *testing.T) {
 	before, reads := fingerprint(t, filepath.Dir(s.dir)), 0
 	for range *commands {
 		command := generate(random, "SCRIPT")
-		if !p.judge(bash(command)).ReadOnly {
+		if !p.evaluate(bash(command)).ReadOnly {
 			continue
 		}
 		reads++
@@ -119,26 +149,31 @@ var (
 	commands = flag.Int("commands", 700, "commands that the property test builds")
 )
 
-func FuzzJudge(f *testing.F) {
+func FuzzEvaluate(f *testing.F) {
 	s := newScratch(f)
-	p := s.policy(f, Scope{Rules: core.Rules{Allow: rules("Bash(make:*)", "Edit"), Deny: rules("Bash(curl:*)", "Read(notes.txt)")}})
+	p := s.policy(f, Scope{Rules: core.Rules{
+		Allow: rules("Bash(make:*)", "Edit"), Deny: rules("Bash(curl:*)", "Read(notes.txt)"),
+	}})
 	for i, c := range readCases(f) {
 		if i%4 == 0 {
 			f.Add(c.Command)
 		}
 	}
 	f.Fuzz(func(t *testing.T, command string) {
-		got := p.judge(bash(command))
+		got := p.evaluate(bash(command))
 		require.NotEmpty(t, got.Parts)
 		for _, part := range got.Parts {
 			require.False(t, part.Verdict.StricterThan(got.Verdict), "%v", part)
 		}
-		require.NotEqual(t, core.Allow, p.judge(bash("curl x\n"+command)).Verdict)
+		require.NotEqual(t, core.Allow, p.evaluate(bash("curl x\n"+command)).Verdict)
 	})
 }
 
 func FuzzRule(f *testing.F) {
-	for _, text := range []string{"Bash(npm test:*)", "Edit(docs/**)", "Read(//etc/{a,b})", "WebFetch(domain:go.dev)", "mcp__a__*", `Bash(a \* -)`} {
+	for _, text := range []string{
+		"Bash(npm test:*)", "Edit(docs/**)", "Read(//etc/{a,b})", "WebFetch(domain:go.dev)", "mcp__a__*",
+		`Bash(a \* -)`,
+	} {
 		f.Add(text)
 	}
 	s := scratch{dir: f.TempDir(), home: f.TempDir()}
@@ -148,7 +183,7 @@ func FuzzRule(f *testing.F) {
 		}
 		p := s.policy(t, Scope{Rules: core.Rules{Allow: rules(text), Deny: rules(text)}})
 		for _, action := range []core.Action{bash("npm test -x > docs/a"), onPaths("Edit", "docs/a")} {
-			require.NotEqual(t, core.Allow, p.judge(action).Verdict, "the deny rule must win")
+			require.NotEqual(t, core.Allow, p.evaluate(action).Verdict, "the deny rule must win")
 		}
 		require.NotEmpty(t, p.NativeDeny())
 	})

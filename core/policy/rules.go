@@ -9,15 +9,16 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
-// ruleList is one list of rules, sorted by what they can match.
+// ruleList is one list of rules. Each is in all, and also prepared for what it can match: commands, reads or edits.
 type ruleList struct {
-	// allows says that paths take their narrowest meaning. A prohibition's take their widest.
+	// allows says that these are allow rules, whose paths are read narrowly. Those of a prohibition are read widely.
 	allows       bool
 	all          []rule.Rule
 	commands     []rule.Command
 	reads, edits []rule.Path
 }
 
+// add parses rules and adds the valid ones. The error joins those of all the others.
 func (l *ruleList) add(anchors rule.Anchors, rules ...core.Rule) (faults error) {
 	for _, written := range rules {
 		parsed, err := rule.Parse(written)
@@ -38,9 +39,9 @@ func (l *ruleList) addParsed(anchors rule.Anchors, parsed rule.Rule) {
 	if command, ok := parsed.Command(); ok {
 		l.commands = append(l.commands, command)
 	}
-	locate := parsed.Forbidding
+	locate := parsed.WidePath
 	if l.allows {
-		locate = parsed.Allowing
+		locate = parsed.NarrowPath
 	}
 	if parsed.NamesTool(core.ToolRead) {
 		l.reads = append(l.reads, locate(anchors))
@@ -68,10 +69,10 @@ func (l *ruleList) matchingPath(writes bool, keys ...string) (core.Rule, bool) {
 	return core.Rule{}, false
 }
 
-// spellsPath reports whether a rule spells out one of a file's keys.
-func (l *ruleList) spellsPath(writes bool, keys ...string) bool {
+// namesExactly reports whether a rule without wildcards names one of a file's keys.
+func (l *ruleList) namesExactly(writes bool, keys ...string) bool {
 	return slices.ContainsFunc(l.paths(writes), func(candidate rule.Path) bool {
-		return slices.ContainsFunc(candidate.Spelled(), func(key string) bool { return slices.Contains(keys, key) })
+		return slices.ContainsFunc(candidate.ExactKeys(), func(key string) bool { return slices.Contains(keys, key) })
 	})
 }
 
@@ -89,7 +90,7 @@ func (l *ruleList) findCommand(matches func(rule.Command) bool) (core.Rule, bool
 	return core.Rule{}, false
 }
 
-// prohibition is a list of rules with the verdict that it gives.
+// prohibition is a list of deny, serious or ask rules, with the verdict that it gives.
 type prohibition struct {
 	*ruleList
 	verdict core.Verdict

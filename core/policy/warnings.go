@@ -18,10 +18,10 @@ func Warnings(rules core.Rules) (warnings []core.Phrase) {
 			continue
 		}
 		if c, ok := parsed.Command(); ok && isWholeShell(c) {
-			warnings = append(warnings, core.Say("policy.warn_shell").WithPhrase("Rule", nameOf(written)))
+			warnings = append(warnings, core.Say("policy.warn_shell").WithPhrase("Rule", ruleName(written)))
 		}
 		if looksAbsolute(parsed) {
-			warnings = append(warnings, core.Say("policy.warn_path").WithPhrase("Rule", nameOf(written)).
+			warnings = append(warnings, core.Say("policy.warn_path").WithPhrase("Rule", ruleName(written)).
 				With("Fix", parsed.Tool+"(/"+parsed.Spec+")"))
 		}
 	}
@@ -39,15 +39,20 @@ func isWholeShell(c rule.Command) bool {
 	}
 	program, rest := path.Base(strings.TrimRight(words[0], "*")), words[1:]
 	if len(rest) == 1 && slices.Contains([]string{"run", "exec", "dlx"}, rest[0]) {
+		// For these four, "run" starts only what the project itself defines.
 		return rest[0] != "run" || !slices.Contains([]string{"npm", "pnpm", "yarn", "cargo"}, program)
 	}
 	namesNoScript := !slices.ContainsFunc(rest, func(w string) bool { return !strings.HasPrefix(w, "-") && w != "*" })
-	return namesNoScript && command.RunsCode(program) || len(rest) == 0 && slices.Contains([]string{"git", "sed", "ssh", "docker"}, program)
+	return namesNoScript && command.RunsCode(program) ||
+		len(rest) == 0 && slices.Contains([]string{"git", "sed", "ssh", "docker"}, program)
 }
 
+// looksAbsolute reports whether a path rule was probably meant as absolute, though with one slash it starts at the
+// job's folder.
 func looksAbsolute(r rule.Rule) bool {
+	rootFolders := []string{"/tmp/", "/home/", "/Users/", "/root/", "/var/", "/etc/", "/opt/", "/srv/"}
 	isPath := r.Tool == core.ToolRead || r.Tool == core.ToolEdit
-	return isPath && slices.ContainsFunc([]string{"/tmp/", "/home/", "/Users/", "/root/", "/var/", "/etc/", "/opt/", "/srv/"}, func(start string) bool {
+	return isPath && slices.ContainsFunc(rootFolders, func(start string) bool {
 		return strings.HasPrefix(r.Spec, start)
 	})
 }

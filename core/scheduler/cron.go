@@ -16,7 +16,7 @@ func isCron(text string) bool {
 		strings.Contains(text, " ") && !strings.ContainsAny(text, ":=")
 }
 
-// parseCron takes only the fields from the library, whose own Next fires twice when clocks go back.
+// parseCron uses the library only to parse the fields. The library's own Next would fire twice when clocks go back.
 func parseCron(text string) (nextFunc, error) {
 	parsed, err := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(text)
 	if err != nil {
@@ -51,7 +51,8 @@ func cronDays(spec *cron.SpecSchedule, fields []string) dayFilter {
 	}
 }
 
-// everyHour keeps its pace through the hour that is repeated when clocks go back.
+// everyHour is for a cron line that fires in every hour. It counts real minutes, so it also fires in the hour that is
+// repeated when clocks go back.
 func everyHour(days dayFilter, minutes uint64) nextFunc {
 	midnights := calendar{days, []core.TimeOfDay{0}}
 	return func(after time.Time) time.Time {

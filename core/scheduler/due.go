@@ -21,7 +21,8 @@ type Due struct {
 	Claimed time.Time
 }
 
-// Review looks at the slots after claimed, up to now. At most one runs: the latest.
+// Review decides about the slots after claimed, up to now. Only the latest can run, and the others are missed. If it
+// is later than Grace, it runs only with catchUp.
 func Review(schedule core.Schedule, claimed, now time.Time, catchUp bool) Due {
 	due := Due{Claimed: claimed}
 	var latest time.Time

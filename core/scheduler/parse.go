@@ -1,21 +1,31 @@
-// Package scheduler knows when jobs fire, and what is due, late or missed.
 package scheduler
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // Zones must work on machines that have no zone files.
 
 	"github.com/veglia-bot/veglia/core"
 )
 
+// These are compiled on first use, so that a command which parses no schedule starts faster.
 var (
-	datedForm = pattern(`^(\d{4}-\d\d?-\d\d?)[ t](?:at )?(.+)$`)
-	daysForm  = pattern(`^every (\d{1,4}) ?(?:days?|d)(?: (?:at )?(\d.*:.*|.*[ap]m))?$`)
-	weekForm  = pattern(`^(?:every )?([a-z][a-z, -]*?)(?: at)? (\d.*)$`)
-	listBreak = pattern(` ?, ?| and `)
+	datedForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\d{4}-\d\d?-\d\d?)[ t](?:at )?(.+)$`)
+	})
+	daysForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^every (\d{1,4}) ?(?:days?|d)(?: (?:at )?(\d.*:.*|.*[ap]m))?$`)
+	})
+	weekForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:every )?([a-z][a-z, -]*?)(?: at)? (\d.*)$`)
+	})
+	listBreak = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(` ?, ?| and `)
+	})
 )
 
 // Parse reads a schedule in any of its forms: daily 20:00, weekdays 09:00, mon,thu 20:00,
@@ -68,7 +78,7 @@ func parseDated(date, clock string, zone *time.Location) (nextFunc, error) {
 	return once(at.On(noonOf(day, zone))), nil
 }
 
-// parseCalendar takes a list of times. None means midnight.
+// parseCalendar makes a schedule from a choice of days and a list of times of day. An empty list means midnight.
 func parseCalendar(days dayFilter, list string) (nextFunc, error) {
 	if list == "" {
 		return calendar{days, []core.TimeOfDay{0}}.next, nil
@@ -99,7 +109,7 @@ func parseInterval(length string, zone *time.Location) (nextFunc, error) {
 	return interval(period, zone), nil
 }
 
-// parseWeekdays reads a list of days and ranges of days, or a word for one.
+// parseWeekdays reads a list whose items are days, ranges such as mon-fri, or words such as weekends.
 func parseWeekdays(list string) (days dayFilter, known bool) {
 	var chosen [7]bool
 	for _, item := range listBreak().Split(list, -1) {

@@ -21,7 +21,12 @@ func zoneNamed(t testing.TB, name string) *time.Location {
 }
 
 func TestSlots(t *testing.T) {
-	const saturday, spring, autumn = "2027-01-02T12:00:00+01:00", "2027-03-28T01:30:00+01:00", "2027-10-31T01:30:00+02:00"
+	const (
+		saturday = "2027-01-02T12:00:00+01:00"
+		// These are shortly before the clocks change.
+		spring = "2027-03-28T01:30:00+01:00"
+		autumn = "2027-10-31T01:30:00+02:00"
+	)
 	for _, c := range []struct {
 		text, from string
 		want       []string
@@ -67,7 +72,8 @@ func TestSlots(t *testing.T) {
 		require.NoError(t, err)
 		var got []string
 		for range c.want {
-			if at = schedule.Next(at); at.IsZero() {
+			at = schedule.Next(at)
+			if at.IsZero() {
 				got = append(got, "never")
 			} else {
 				got = append(got, at.Format("01-02 15:04-07"))
@@ -81,7 +87,9 @@ func TestADailyJobFiresOnceADayInAnyZone(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	// Clocks change at midnight in Santiago and Havana, before it in Nuuk, and by 30 minutes and
 	// two hours in the last two.
-	for _, name := range []string{"Europe/Rome", "America/Santiago", "America/Havana", "America/Nuuk", "Australia/Lord_Howe", "Antarctica/Troll"} {
+	for _, name := range []string{
+		"Europe/Rome", "America/Santiago", "America/Havana", "America/Nuuk", "Australia/Lord_Howe", "Antarctica/Troll",
+	} {
 		zone := zoneNamed(t, name)
 		for _, hour := range []int{23, 0, 1, 2, 3} {
 			text := fmt.Sprintf("daily %d:%02d", hour, random.IntN(60))
@@ -146,7 +154,9 @@ func TestTimesAndDurationsAsPeopleTypeThem(t *testing.T) {
 }
 
 func FuzzParseSchedule(f *testing.F) {
-	for _, seed := range []string{"daily 20:00", "mon-fri,sun 2:30", "every 3 days 1:00", "every 20m", "2027-03-01 09:00", "*/5 1-3 1,15 * mon"} {
+	for _, seed := range []string{
+		"daily 20:00", "mon-fri,sun 2:30", "every 3 days 1:00", "every 20m", "2027-03-01 09:00", "*/5 1-3 1,15 * mon",
+	} {
 		f.Add(seed)
 	}
 	zone := zoneNamed(f, "America/Santiago")

@@ -9,19 +9,20 @@ import (
 
 const (
 	oneDay = 24 * time.Hour
-	// epochYear begins the count of every repeating schedule, so that slots depend on no state.
-	// Changing it would move them all.
+	// epochYear is the year from whose start intervals and "every N days" are counted, so that slots depend on no
+	// stored state. Changing it would move them all.
 	epochYear = 2024
-	// horizonYears is the longest gap between two of the same weekday on 29 February.
+	// horizonYears is how far ahead a slot is looked for. It is the longest wait for 29 February to fall on a given
+	// weekday.
 	horizonYears = 40
-	// longestJump bounds what daylight saving does to a clock.
+	// longestJump is the most by which daylight saving moves a clock in any zone.
 	longestJump = 2 * time.Hour
 )
 
-// nextFunc gives the first slot later than after, which is in the schedule's zone, or zero.
+// nextFunc gives the first slot later than after, or zero if there is none. after must be in the schedule's zone.
 type nextFunc func(after time.Time) time.Time
 
-// dayFilter is given dates as midnight in UTC.
+// dayFilter reports whether a schedule fires on a date, which is given as midnight in UTC.
 type dayFilter func(date time.Time) bool
 
 type schedule struct {
@@ -43,7 +44,7 @@ func once(slot time.Time) nextFunc {
 	}
 }
 
-// interval counts real time, so daylight saving changes no gap.
+// interval counts elapsed time, so its slots stay evenly spaced when the clocks change.
 func interval(period time.Duration, zone *time.Location) nextFunc {
 	start := epoch(zone)
 	return func(after time.Time) time.Time {
@@ -66,7 +67,9 @@ type calendar struct {
 	times []core.TimeOfDay
 }
 
-// next compares slots near after, because daylight saving can move one past the ones that follow.
+// next cannot simply take the first time of day after the given one. A time that is skipped when clocks go forward
+// fires later, and may come after times that follow it in the list: 02:30 becomes 03:30, after 03:15. So it starts a
+// little early, and takes the earliest of the candidates.
 func (c calendar) next(after time.Time) (best time.Time) {
 	earliest := wallClock(after).Add(-longestJump)
 	date, end := earliest.Truncate(oneDay), earliest.AddDate(horizonYears, 0, 1)
@@ -82,6 +85,7 @@ func (c calendar) next(after time.Time) (best time.Time) {
 	return best
 }
 
+// firstAfter gives the earliest slot on one date that is later than after, or zero.
 func firstAfter(after, date time.Time, times []core.TimeOfDay) (best time.Time) {
 	noon := noonOf(date, after.Location())
 	for _, at := range times {
@@ -105,7 +109,7 @@ func wallClock(at time.Time) time.Time {
 	return at.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// noonOf stands for a date in a zone, where midnight may not exist.
+// noonOf gives noon on a date in a zone. Noon represents the date because some zones skip midnight.
 func noonOf(date time.Time, zone *time.Location) time.Time {
 	year, month, day := date.Date()
 	return time.Date(year, month, day, 12, 0, 0, 0, zone)

@@ -10,9 +10,14 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
+// These are compiled on first use, so that a command which parses no time starts faster.
 var (
-	clockForm    = pattern(`^(\d\d?)(?:[:.h](\d\d)(?::00)?|h)? ?([ap]m)?$`)
-	durationPart = pattern(`^(\d+(?:\.\d+|,\d\d?)?) ?([a-z]*) ?`)
+	clockForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\d\d?)(?:[:.h](\d\d)(?::00)?|h)? ?([ap]m)?$`)
+	})
+	durationPart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\d+(?:\.\d+|,\d\d?)?) ?([a-z]*) ?`)
+	})
 )
 
 // ParseTimeOfDay reads a time as people type it: 7:30, 07:30, 7.30, 7h30, 7 or 7:30 pm.
@@ -23,7 +28,8 @@ func ParseTimeOfDay(text string) (core.TimeOfDay, error) {
 		valid := hour < 24 && minute < 60
 		if half := form[3]; half != "" {
 			valid = valid && 1 <= hour && hour <= 12
-			if hour %= 12; half == "pm" {
+			hour %= 12
+			if half == "pm" {
 				hour += 12
 			}
 		}
@@ -44,16 +50,22 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	var total float64
 	var previous time.Duration
-	for part := durationPart().FindStringSubmatch(rest); part != nil; part = durationPart().FindStringSubmatch(rest) {
+	for {
+		part := durationPart().FindStringSubmatch(rest)
+		if part == nil {
+			break
+		}
 		unit := unitNamed(part[2])
 		if part[2] == "" && previous == time.Hour {
 			unit = time.Minute
 		}
 		amount, _ := strconv.ParseFloat(strings.Replace(part[1], ",", ".", 1), 64)
-		if total += amount * float64(unit); unit == 0 || total > longest {
+		total += amount * float64(unit)
+		if unit == 0 || total > longest {
 			break
 		}
-		if rest, previous = rest[len(part[0]):], unit; rest == "" {
+		rest, previous = rest[len(part[0]):], unit
+		if rest == "" {
 			return time.Duration(total).Round(time.Microsecond), nil
 		}
 	}
@@ -81,8 +93,3 @@ func unitNamed(name string) time.Duration {
 }
 
 func normalize(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }
-
-// pattern is compiled on first use, so that a command pays only for those that it needs.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}

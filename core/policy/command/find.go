@@ -13,36 +13,43 @@ import (
 )
 
 // findTests are the parts of an expression that change nothing.
-const findTests options = `-name= -iname= -path= -ipath= -wholename= -iwholename= -regex= -iregex= -regextype= -lname= -type=
-	-xtype= -size= -perm= -user= -group= -uid= -gid= -links= -inum= -samefile= -fstype= -mtime= -atime= -ctime= -mmin= -amin=
-	-cmin= -newer= -anewer= -cnewer= -newermt= -newerct= -newerat= -maxdepth= -mindepth= -empty -readable -writable
-	-executable -nouser -nogroup -true -false -depth -xdev -mount -follow -daystart -noleaf -nowarn -ignore_readdir_race
-	-prune -quit -print -print0 -printf= -ls`
+const findTests options = `-name= -iname= -path= -ipath= -wholename= -iwholename= -regex= -iregex= -regextype= -lname=
+	-type= -xtype= -size= -perm= -user= -group= -uid= -gid= -links= -inum= -samefile= -fstype= -mtime= -atime= -ctime=
+	-mmin= -amin= -cmin= -newer= -anewer= -cnewer= -newermt= -newerct= -newerat= -maxdepth= -mindepth= -empty -readable
+	-writable -executable -nouser -nogroup -true -false -depth -xdev -mount -follow -daystart -noleaf -nowarn
+	-ignore_readdir_race -prune -quit -print -print0 -printf= -ls`
 
-// found is a file that find looks at, with what the expression did to it.
-type found struct {
+// candidate is a file that find looks at.
+type candidate struct {
 	disk.Entry
-	shown         string
+	// shown is its path as find prints it.
+	shown string
+	// acted says that an action may have been applied to it, and pruned that find surely does not enter it.
 	acted, pruned bool
 }
 
-// findTest is a part of an expression. reached says how surely find gets that far.
-type findTest func(file *found, reached word.Match) word.Match
+// findTest evaluates a part of an expression for one file. reached says whether find gets as far as this part, given
+// those before it. A test that we do not model, such as -mtime, gives word.Maybe.
+type findTest func(file *candidate, reached word.Match) word.Match
 
-// finder reads find's expression, to learn what it does and which files it may act on.
-type finder struct {
+// findParser parses find's expression by recursive descent. It notes what the expression does, and builds a findTest
+// that tells which files it may act on.
+type findParser struct {
+	// rest are the words that have not been parsed yet.
 	rest     []string
 	effect   Effect
 	walk     disk.Walk
 	minDepth int
-	// acts says that the expression has an action, and formats that one prints more than names.
-	acts, formats bool
-	deletes       bool
-	commands      [][]string
+	// hasAction says that the expression has an action, so that find does not print by default. outputUnknown says
+	// that it prints more than the names that we would list.
+	hasAction, outputUnknown bool
+	deletes                  bool
+	// commands each hold an option such as -exec, and then the words of its command.
+	commands [][]string
 }
 
 func describeFind(call Call) Effect {
-	f := finder{rest: call.args(), effect: Effect{Harmless: true}}
+	f := findParser{rest: call.args(), effect: Effect{ReadOnly: true}}
 	for len(f.rest) > 0 && among("-H -L -P -E", f.rest[0]) {
 		f.walk.Follow = f.next() == "-L" || f.walk.Follow
 	}
@@ -50,40 +57,45 @@ func describeFind(call Call) Effect {
 	for len(f.rest) > 0 && !strings.HasPrefix(f.rest[0], "-") && f.rest[0] != "(" && f.rest[0] != "!" {
 		roots = append(roots, f.next())
 	}
-	roots = orHere(roots)
-	test := f.either()
+	roots = orWorkingFolder(roots)
+	test := f.parseOr()
 	for len(f.rest) > 0 {
-		f.refuse(f.next())
-		f.either()
+		// The parser stopped at a stray ")". What follows may still hold actions.
+		f.needsRule(f.next())
+		f.parseOr()
 	}
-	if f.effect.Unsure = f.effect.Unsure || slices.ContainsFunc(roots, word.MayBeOption); f.effect.Unsure {
-		f.effect.Harmless = false
+	f.effect.Unsure = f.effect.Unsure || slices.ContainsFunc(roots, word.MayBeOption)
+	if f.effect.Unsure {
+		f.effect.ReadOnly = false
 	}
 	names := Stream{Lines: func() ([]string, bool) { return f.list(call.Dir, roots, test) }}
-	if !f.formats && len(f.commands) == 0 {
+	if !f.outputUnknown && len(f.commands) == 0 {
 		f.effect.Output = names
 	}
 	if f.deletes || len(f.commands) > 0 {
-		f.act(roots, names.Item(call.Lists, false))
+		f.addActions(roots, names.Item(call.Lists, false))
 	}
 	return f.effect
 }
 
-func (f *finder) act(roots []string, item string) {
+// addActions adds the effects of -delete and -exec. item stands for any file that they are applied to.
+func (f *findParser) addActions(roots []string, item string) {
 	if f.deletes {
 		f.effect.use(Remove, item)
 	}
 	for _, words := range f.commands {
 		inner := Inner{Words: replaced(words[1:], "{}", item)}
 		if strings.HasSuffix(words[0], "dir") {
-			// The names lead to the same files from here, but other relative paths would not.
-			f.effect.Unsure = f.effect.Unsure || slices.ContainsFunc(words[2:], func(w string) bool { return w != "{}" && !strings.HasPrefix(w, "-") })
+			// -execdir runs in each file's own folder. Our names lead to the same files from here, but any other
+			// relative path in the command would not.
+			mayBePath := func(w string) bool { return w != "{}" && !strings.HasPrefix(w, "-") }
+			f.effect.Unsure = f.effect.Unsure || slices.ContainsFunc(words[2:], mayBePath)
 		}
 		f.deletes = f.deletes || among("rm unlink shred", path.Base(words[1]))
 		f.effect.Inner = append(f.effect.Inner, inner)
 	}
 	if f.deletes {
-		f.effect.use(Thin, roots...)
+		f.effect.use(RemoveSome, roots...)
 	}
 }
 
@@ -95,36 +107,38 @@ func replaced(words []string, old, with string) []string {
 	return words
 }
 
-func (f *finder) next() (w string) {
+func (f *findParser) next() (w string) {
 	if len(f.rest) > 0 {
 		w, f.rest = f.rest[0], f.rest[1:]
 	}
 	return w
 }
 
-func (f *finder) at(names string) bool { return len(f.rest) > 0 && among(names, f.rest[0]) }
+func (f *findParser) at(names string) bool { return len(f.rest) > 0 && among(names, f.rest[0]) }
 
-func (f *finder) refuse(name string) { f.effect.Harmless, f.effect.Option = false, name }
+func (f *findParser) needsRule(name string) { f.effect.ReadOnly, f.effect.Option = false, name }
 
-func (f *finder) either() findTest {
-	left := f.both()
+// parseOr parses alternatives joined by -o. The right side is reached only where the left may be false.
+func (f *findParser) parseOr() findTest {
+	left := f.parseAnd()
 	if !f.at("-o -or") {
 		return left
 	}
 	f.next()
-	right := f.either()
-	return func(file *found, reached word.Match) word.Match {
+	right := f.parseOr()
+	return func(file *candidate, reached word.Match) word.Match {
 		first := left(file, reached)
 		return max(first, right(file, min(reached, word.Yes-first)))
 	}
 }
 
-func (f *finder) both() findTest {
+// parseAnd parses a sequence of terms, each of which is reached only where all before it may be true.
+func (f *findParser) parseAnd() findTest {
 	var tests []findTest
 	for len(f.rest) > 0 && !f.at("-o -or )") {
-		tests = append(tests, f.single())
+		tests = append(tests, f.parseTerm())
 	}
-	return func(file *found, reached word.Match) word.Match {
+	return func(file *candidate, reached word.Match) word.Match {
 		all := word.Yes
 		for _, test := range tests {
 			all = min(all, test(file, min(reached, all)))
@@ -133,48 +147,55 @@ func (f *finder) both() findTest {
 	}
 }
 
-func always(match word.Match) findTest { return func(*found, word.Match) word.Match { return match } }
+func always(match word.Match) findTest {
+	return func(*candidate, word.Match) word.Match { return match }
+}
 
-func (f *finder) single() findTest {
+// parseTerm parses a negation, a group in parentheses, an action or a test.
+func (f *findParser) parseTerm() findTest {
 	switch name := f.next(); name {
 	case "-a", "-and":
 		return always(word.Yes)
 	case "!", "-not":
-		inner := f.single()
-		return func(file *found, reached word.Match) word.Match { return word.Yes - inner(file, reached) }
+		inner := f.parseTerm()
+		return func(file *candidate, reached word.Match) word.Match { return word.Yes - inner(file, reached) }
 	case "(":
-		inner := f.either()
+		inner := f.parseOr()
 		f.next()
 		return inner
 	case "-exec", "-execdir", "-ok", "-okdir":
 		if name != "-exec" {
-			f.refuse(name)
+			f.needsRule(name)
 		}
-		f.readCommand(name)
+		f.parseCommand(name)
 		return f.action(word.Maybe)
 	case "-delete":
-		f.refuse(name)
+		f.needsRule(name)
 		f.deletes = true
 		return f.action(word.Maybe)
 	case "-fprint", "-fprint0", "-fls", "-fprintf":
-		f.refuse(name)
-		if f.effect.use(Write, f.next()); name == "-fprintf" {
+		f.needsRule(name)
+		f.effect.use(Write, f.next())
+		if name == "-fprintf" {
 			f.next()
 		}
 		return f.action(word.Yes)
 	default:
-		return f.primary(name)
+		return f.parsePrimary(name)
 	}
 }
 
-func (f *finder) readCommand(name string) {
+// parseCommand parses the command after -exec or one of its variants, up to ";" or "{} +".
+func (f *findParser) parseCommand(name string) {
 	words := []string{name}
 	for len(f.rest) > 0 && !f.at(";") && (!f.at("+") || words[len(words)-1] != "{}") {
 		words = append(words, f.next())
 	}
 	// An unknown word could end the command early, and what follows would be find's own again.
-	f.effect.Unsure = f.effect.Unsure || slices.ContainsFunc(words, word.IsOpen) || slices.ContainsFunc(words, word.IsListed)
+	mayEndEarly := slices.ContainsFunc(words, word.MayBeAnything) || slices.ContainsFunc(words, word.HasList)
+	f.effect.Unsure = f.effect.Unsure || mayEndEarly
 	if f.next() == "+" {
+		// With "+" the command gets several files at once.
 		words = append(words, "{}")
 	}
 	if len(words) > 1 {
@@ -182,18 +203,20 @@ func (f *finder) readCommand(name string) {
 	}
 }
 
-func (f *finder) action(result word.Match) findTest {
-	f.acts = true
-	return func(file *found, reached word.Match) word.Match {
+// action gives the test for an action, which marks each file that may reach it.
+func (f *findParser) action(result word.Match) findTest {
+	f.hasAction = true
+	return func(file *candidate, reached word.Match) word.Match {
 		file.acted = file.acted || reached != word.No
 		return result
 	}
 }
 
-func (f *finder) primary(name string) findTest {
+// parsePrimary parses one of findTests, with its value.
+func (f *findParser) parsePrimary(name string) findTest {
 	takes, listed := findTests.find(name)
 	if !listed {
-		f.refuse(name)
+		f.needsRule(name)
 		f.effect.Unsure = f.effect.Unsure || !word.Known(name) || name == "," || name == "-files0-from"
 		return always(word.Maybe)
 	}
@@ -201,15 +224,17 @@ func (f *finder) primary(name string) findTest {
 	if takes == takesValue {
 		value = f.next()
 		// If this value turns out empty, find takes the next one for a part of the expression.
-		shifts := word.MayVanish(value) && len(f.rest) > 1 && strings.HasPrefix(f.rest[1], "-") && takesAValue(f.rest[0])
+		shifts := word.MayBeEmpty(value) && len(f.rest) > 1 &&
+			takesAValue(f.rest[0]) && strings.HasPrefix(f.rest[1], "-")
 		f.effect.Unsure = f.effect.Unsure || strings.Contains(value, word.Any) || shifts
 	}
 	switch name {
 	case "-print", "-print0", "-printf", "-ls":
-		f.formats = f.formats || name == "-printf" || name == "-ls"
+		f.outputUnknown = f.outputUnknown || name == "-printf" || name == "-ls"
 		return f.action(word.Yes)
 	case "-prune":
-		return func(file *found, reached word.Match) word.Match {
+		return func(file *candidate, reached word.Match) word.Match {
+			// -delete makes find visit the deepest files first, and then -prune has no effect.
 			file.pruned = file.pruned || reached == word.Yes && !f.deletes
 			return word.Yes
 		}
@@ -222,7 +247,7 @@ func (f *finder) primary(name string) findTest {
 	case "-follow":
 		f.walk.Follow = true
 	case "-depth":
-		f.formats = true
+		f.outputUnknown = true
 	}
 	return testOf(name, value)
 }
@@ -232,19 +257,20 @@ func takesAValue(name string) bool {
 	return takes == takesValue
 }
 
+// testOf models the tests of names and of the types f and d. Every other test may or may not hold.
 func testOf(name, value string) findTest {
-	var holds func(*found) bool
+	var holds func(*candidate) bool
 	switch {
 	case !word.Known(value):
 	case name == "-type" && (value == "f" || value == "d"):
-		holds = func(file *found) bool { return !file.IsLink && file.IsDir == (value == "d") }
+		holds = func(file *candidate) bool { return !file.IsLink && file.IsDir == (value == "d") }
 	case among("-name -iname -path -ipath -wholename", name):
 		holds = nameTest(name, value)
 	}
 	if holds == nil {
 		return always(word.Maybe)
 	}
-	return func(file *found, _ word.Match) word.Match {
+	return func(file *candidate, _ word.Match) word.Match {
 		if holds(file) {
 			return word.Yes
 		}
@@ -252,20 +278,20 @@ func testOf(name, value string) findTest {
 	}
 }
 
-func nameTest(name, glob string) func(*found) bool {
+func nameTest(name, glob string) func(*candidate) bool {
 	folding := disk.Case(strings.HasPrefix(name, "-i"))
 	matches := disk.Matcher(folding.Key(glob))
 	switch {
 	case matches == nil:
 		return nil
 	case name == "-name" || name == "-iname":
-		return func(file *found) bool { return matches(folding.Key(file.Name)) }
+		return func(file *candidate) bool { return matches(folding.Key(file.Name)) }
 	}
-	return func(file *found) bool { return matches(folding.Key(file.shown)) }
+	return func(file *candidate) bool { return matches(folding.Key(file.shown)) }
 }
 
 // list gives every file that the expression may act on.
-func (f *finder) list(dir string, roots []string, test findTest) (names []string, ok bool) {
+func (f *findParser) list(dir string, roots []string, test findTest) (names []string, ok bool) {
 	if dir == "" || !word.AllKnown(roots) || f.effect.Unsure {
 		return nil, false
 	}
@@ -273,8 +299,8 @@ func (f *finder) list(dir string, roots []string, test findTest) (names []string
 		if entry.Depth < f.minDepth {
 			return nil
 		}
-		file := found{Entry: entry, shown: shown}
-		if result := test(&file, word.Yes); file.acted || !f.acts && result != word.No {
+		file := candidate{Entry: entry, shown: shown}
+		if result := test(&file, word.Yes); file.acted || !f.hasAction && result != word.No {
 			names = append(names, shown)
 		}
 		if file.pruned {
@@ -288,7 +314,7 @@ func (f *finder) list(dir string, roots []string, test findTest) (names []string
 			continue
 		}
 		prefix := strings.TrimSuffix(root, "/") + "/"
-		err := f.walk.Run(start.Real, func(entry disk.Entry) error { return visit(entry, prefix+entry.Rel) })
+		err := f.walk.Visit(start.Real, func(entry disk.Entry) error { return visit(entry, prefix+entry.Rel) })
 		if errors.Is(err, disk.ErrTooMany) {
 			return nil, false
 		}

@@ -12,8 +12,8 @@ import (
 //	-n=  a value        --color?  perhaps a value, attached
 //	-f<  a file to read -o>       a file to write
 //
-// "-#" stands for a number such as -20. A leading "*" says that no option of the program can do
-// harm, so that those not listed are accepted too.
+// "-#" stands for a number such as -20. A leading "*" says that options which are not listed are accepted too, and
+// take no value. The same type serves as a plain set of option names, as in a.has("-r --recursive").
 type options string
 
 const (
@@ -26,7 +26,8 @@ const (
 
 func (o options) acceptsAll() bool { return strings.HasPrefix(string(o), "*") }
 
-// find gives what follows an option, if it is listed.
+// find reports whether an option is listed, and what follows it. It searches the text in place, so the tables need no
+// work at start-up.
 func (o options) find(name string) (takes byte, listed bool) {
 	for from := 0; ; {
 		at := strings.Index(string(o[from:]), name)
@@ -36,6 +37,7 @@ func (o options) find(name string) (takes byte, listed bool) {
 		start, end := from+at, from+at+len(name)
 		from = end
 		switch {
+		// Any byte up to the space is white space. This match is the end of a longer name.
 		case start > 0 && o[start-1] > ' ':
 		case end == len(o) || o[end] <= ' ':
 			return takesNothing, true
@@ -50,7 +52,7 @@ func (o options) lists(name string) bool {
 	return listed
 }
 
-// complete gives the first long option that begins with an abbreviation.
+// complete gives the first listed option that begins with an abbreviation, or else the abbreviation itself.
 func (o options) complete(start string) string {
 	for listed := range strings.FieldsSeq(string(o)) {
 		if strings.HasPrefix(listed, start) {
@@ -65,7 +67,7 @@ type option struct {
 	takes       byte
 }
 
-// arguments are a call's words, sorted by their meaning.
+// arguments are a call's words, divided into options and operands.
 type arguments struct {
 	options  []option
 	operands []string
@@ -73,10 +75,10 @@ type arguments struct {
 	beforeDashes int
 	// unlisted is the first option that the table lacks.
 	unlisted string
-	// vague says that an unknown value could be an option.
-	vague bool
-	// mixed says that an option follows an operand, which BSD's programs would take for another.
-	mixed bool
+	// mayHideOption says that a word with an unknown part could turn out to be an option.
+	mayHideOption bool
+	// optionAfterOperand says that an option follows an operand. BSD's programs would take it for one more operand.
+	optionAfterOperand bool
 }
 
 // parse reads arguments as GNU programs do, with options anywhere.
@@ -91,7 +93,8 @@ func (o options) scan(args []string, stopAtOperand bool) arguments {
 	for len(args) > 0 {
 		arg, rest := args[0], args[1:]
 		isOption := len(arg) > 1 && arg[0] == '-'
-		a.vague, a.mixed = a.vague || word.MayBeOption(arg), a.mixed || isOption && len(a.operands) > 0
+		a.mayHideOption = a.mayHideOption || word.MayBeOption(arg)
+		a.optionAfterOperand = a.optionAfterOperand || isOption && len(a.operands) > 0
 		switch {
 		case arg == "--":
 			a.beforeDashes, a.operands = len(a.operands), append(a.operands, rest...)
@@ -105,8 +108,9 @@ func (o options) scan(args []string, stopAtOperand bool) arguments {
 		case a.add(o, arg) && len(rest) > 0:
 			value := rest[0]
 			// If an earlier value turns out empty, the program takes this one for an option.
-			a.vague = a.vague || strings.Contains(value, word.Any) || mayShift && strings.HasPrefix(value, "-")
-			mayShift = mayShift || word.MayVanish(value)
+			mayBecomeOption := mayShift && strings.HasPrefix(value, "-")
+			a.mayHideOption = a.mayHideOption || mayBecomeOption || strings.Contains(value, word.Any)
+			mayShift = mayShift || word.MayBeEmpty(value)
 			a.options[len(a.options)-1].value, rest = value, rest[1:]
 		}
 		args = rest
@@ -120,7 +124,7 @@ func (a *arguments) add(table options, arg string) (needsValue bool) {
 		name, value, attached := strings.Cut(arg, "=")
 		takes, listed := table.find(name)
 		if !listed {
-			a.refuse(name)
+			a.noteUnlisted(name)
 			name = table.complete(name)
 			takes, _ = table.find(name)
 		}
@@ -135,7 +139,7 @@ func (a *arguments) add(table options, arg string) (needsValue bool) {
 		name := "-" + arg[i:i+1]
 		takes, listed := table.find(name)
 		if !listed {
-			a.refuse(strings.ToValidUTF8(name, "…"))
+			a.noteUnlisted(strings.ToValidUTF8(name, "…"))
 		}
 		if takes != takesNothing {
 			a.options = append(a.options, option{name, arg[i+1:], takes})
@@ -146,7 +150,7 @@ func (a *arguments) add(table options, arg string) (needsValue bool) {
 	return false
 }
 
-func (a *arguments) refuse(name string) {
+func (a *arguments) noteUnlisted(name string) {
 	if a.unlisted == "" {
 		a.unlisted = name
 	}
@@ -157,9 +161,10 @@ func (a arguments) has(names options) bool {
 	return slices.ContainsFunc(a.options, func(given option) bool { return names.lists(given.name) })
 }
 
-// hasOnly reports whether no other option was given.
+// hasOnly reports whether it is certain that no option but these was given.
 func (a arguments) hasOnly(names options) bool {
-	return !a.vague && !slices.ContainsFunc(a.options, func(given option) bool { return !names.lists(given.name) })
+	isOther := func(given option) bool { return !names.lists(given.name) }
+	return !a.mayHideOption && !slices.ContainsFunc(a.options, isOther)
 }
 
 func (a arguments) values(names options) (values []string) {
@@ -171,37 +176,43 @@ func (a arguments) values(names options) (values []string) {
 	return values
 }
 
-// effect is what the options alone do: they are harmless if all are listed and none writes.
+// effect is what the options alone do. They are read-only if the table accepts them all and none names a file to
+// write.
 func (a arguments) effect(table options) Effect {
-	effect := Effect{Harmless: true}
+	effect := Effect{ReadOnly: true}
 	if !table.acceptsAll() {
-		effect = Effect{Harmless: a.unlisted == "" && !a.vague, Option: a.unlisted, Unsure: a.vague}
+		effect = Effect{ReadOnly: a.unlisted == "" && !a.mayHideOption, Option: a.unlisted, Unsure: a.mayHideOption}
 	}
 	for _, given := range a.options {
 		switch given.takes {
 		case takesNothing:
 			if !table.acceptsAll() && given.name != "-#" {
-				// That is the value of an option that the table lacks.
-				effect.use(Mention, given.value)
+				// A value here belongs to an option that the table lacks, as in --unknown=FILE.
+				effect.use(MayUse, given.value)
 			}
 		case takesInput:
 			effect.use(Read, given.value)
 		case takesOutput:
-			effect.Harmless, effect.Option = false, given.name
+			effect.ReadOnly, effect.Option = false, given.name
 			effect.use(Write, given.value)
 		}
 	}
 	return effect
 }
 
-// forbid takes harmlessness away if one of these options was given.
-func (e *Effect) forbid(a arguments, names options) {
+// needsRuleWith makes the effect not read-only if one of these options was given.
+func (e *Effect) needsRuleWith(a arguments, names options) {
 	for _, given := range a.options {
 		if names.lists(given.name) {
-			e.Harmless, e.Option = false, given.name
+			e.ReadOnly, e.Option = false, given.name
 		}
 	}
 }
 
 // among reports whether a word is in a list separated by white space.
 func among(list, name string) bool { return options(list).lists(name) }
+
+// allAmong reports whether every one of the words is in the list.
+func allAmong(list string, words []string) bool {
+	return !slices.ContainsFunc(words, func(w string) bool { return !among(list, w) })
+}

@@ -19,13 +19,14 @@ func TestTheProgramsAgreeOnWhichOptionsTakeAValue(t *testing.T) {
 	made := filepath.Join(dir, "made")
 	run := func(words ...string) error {
 		program := exec.Command(words[0], words[1:]...)
-		program.Dir, program.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}
+		program.Dir = dir
+		program.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}
 		return program.Run()
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "a"), []byte("a\n"), 0o600))
 	require.NoError(t, run("git", "init"))
 	require.NoError(t, run("git", "add", "a"))
-	require.NoError(t, run("git", "-c", "user.name=Owner", "-c", "user.email=owner@example.org", "commit", "-m", "one"))
+	require.NoError(t, run("git", "-c", "user.name=Owner", "-c", "user.email=o@example.org", "commit", "-m", "one"))
 
 	for _, c := range []struct {
 		program string
@@ -43,13 +44,14 @@ func TestTheProgramsAgreeOnWhichOptionsTakeAValue(t *testing.T) {
 			return os.Remove(made) == nil
 		}
 		if !writes() {
-			require.NotEqual(t, "git log", c.program, "the trial cannot tell")
+			require.NotEqual(t, "git log", c.program, "git log wrote no file, so this test can detect nothing")
 			continue
 		}
 		for listed := range strings.FieldsSeq(string(c.table)) {
 			name := strings.TrimRight(listed, "=<")
 			if name != listed && writes(name) {
-				assert.False(t, Describe(Call{Words: words(name), Dir: dir}).Harmless, "%s %s takes no separate value", c.program, name)
+				effect := Describe(Call{Words: words(name), Dir: dir})
+				assert.False(t, effect.ReadOnly, "%s %s takes no separate value", c.program, name)
 			}
 		}
 	}

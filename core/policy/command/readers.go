@@ -2,33 +2,36 @@ package command
 
 import (
 	"path"
-	"strings"
 )
 
 // reader is a program that changes nothing, as long as it has only the listed options.
 type reader struct {
 	options options
-	// opens says that it reads the content of its operands. Otherwise they are text, or mere names.
+	// opens says that it reads the files that its operands name. Otherwise the operands are text, or names of files
+	// whose content it does not show.
 	opens bool
 	// filters are the options with which it passes on whole lines of its input, and nothing else.
 	filters options
-	// refine adds what the fields above cannot say.
+	// refine, if set, adjusts the effect that the fields above give.
 	refine func(Call, arguments, *Effect)
 }
 
 var (
 	printsText  = reader{options: "*"}
 	printsFiles = reader{options: "*", opens: true}
-	endOfFile   = reader{options: "* -# -n= -c= -s= --lines= --bytes= --pid=", opens: true, filters: "-# -n --lines"}
-	pager       = reader{options: "-N -R -S -F -X", opens: true, refine: refinePager}
-	checksum    = reader{options: "-a= -b -t -z -q -r --binary --text --tag --zero --algorithm=", opens: true}
+	endOfFile   = reader{
+		options: "* -# -n= -c= -s= --lines= --bytes= --pid=", opens: true, filters: "-# -n --lines",
+	}
+	pager    = reader{options: "-N -R -S -F -X", opens: true, refine: refinePager}
+	checksum = reader{options: "-a= -b -t -z -q -r --binary --text --tag --zero --algorithm=", opens: true}
 )
 
 var readers = map[string]reader{
 	":": printsText, "true": printsText, "false": printsText, "sleep": printsText, "wait": {},
 	"whoami": printsText, "id": printsText, "groups": printsText, "uname": printsText, "arch": printsText,
 	"uptime": printsText, "free": printsText, "locale": printsText, "getconf": printsText, "tty": printsText,
-	"yes": printsText, "vm_stat": printsText, "sw_vers": printsText, "lsb_release": printsText, "lscpu": printsText, "cal": printsText, "expr": printsText, "numfmt": printsText,
+	"yes": printsText, "vm_stat": printsText, "sw_vers": printsText, "lsb_release": printsText, "lscpu": printsText,
+	"cal": printsText, "expr": printsText, "numfmt": printsText,
 	"which": printsText, "whereis": printsText, "type": printsText, "pgrep": printsText,
 	"stat": printsText, "readlink": printsText, "realpath": printsText, "df": printsText,
 
@@ -59,35 +62,34 @@ var readers = map[string]reader{
 		opens: true, filters: "-f -h -n -r -s -u -V -z -k -t --reverse --unique --version-sort",
 	},
 	"wc": {options: "-c -l -m -w -L --bytes --lines --chars --words --max-line-length --total=", refine: refineWc},
-	"du": {options: `-0 -a -b -c -h -H -k -L -m -s -S -x -A -d= -B= -t= --all --apparent-size --bytes --total --si --inodes
-		--human-readable --summarize --one-file-system --max-depth= --exclude= --threshold= --block-size= --time?`},
+	"du": {options: `-0 -a -b -c -h -H -k -L -m -s -S -x -A -d= -B= -t= --all --apparent-size --bytes --total --si
+		--inodes --human-readable --summarize --one-file-system --max-depth= --exclude= --threshold= --block-size=
+		--time?`},
 	"diff": {
-		options: `-0 -a -b -B -c -d -E -i -N -p -q -r -s -t -T -u -w -y -Z -# -C= -U= -W= -I= -x= -X< --unified? --context? --brief
-			--recursive --new-file --color? --side-by-side --suppress-common-lines --ignore-all-space --ignore-case --text
-			--ignore-space-change --ignore-blank-lines --strip-trailing-cr --exclude= --label= --width= --minimal
-			--report-identical-files --from-file= --to-file=`,
+		options: `-0 -a -b -B -c -d -E -i -N -p -q -r -s -t -T -u -w -y -Z -# -C= -U= -W= -I= -x= -X< --unified?
+			--context? --brief --recursive --new-file --color? --side-by-side --suppress-common-lines
+			--ignore-all-space --ignore-case --text --ignore-space-change --ignore-blank-lines --strip-trailing-cr
+			--exclude= --label= --width= --minimal --report-identical-files --from-file= --to-file=`,
 		refine: refineDiff,
 	},
 	"tree": {options: `-a -A -C -d -D -f -F -g -h -i -J -l -n -N -p -Q -r -s -t -u -U -v -x -L= -I= -P= -o> --dirsfirst
 		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`, refine: refineTree},
-	"fd": {options: `-0 -a -F -g -H -i -I -l -L -p -s -u -d= -e= -E= -t= -S= --hidden --no-ignore --glob --full-path --type=
-		--extension= --exclude= --max-depth= --max-results= --color= --changed-within= --absolute-path`},
+	"fd": {options: `-0 -a -F -g -H -i -I -l -L -p -s -u -d= -e= -E= -t= -S= --hidden --no-ignore --glob --full-path
+		--type= --extension= --exclude= --max-depth= --max-results= --color= --changed-within= --absolute-path`},
 	"date": {
 		options: "-u -R -j -I? -d= -r= -v= --utc --date= --reference= --iso-8601? --rfc-3339= --rfc-email -f< --file<",
 		refine:  refineDate,
 	},
-	"unzip": {options: "-l -t -q -Z -1 -d>", refine: func(call Call, a arguments, e *Effect) {
-		e.Harmless = e.Harmless && !a.mixed && a.has("-l -t -Z") && !strings.Contains(strings.Join(call.args(), " "), "--")
-		e.mention(a.operands)
-	}},
-	"shuf":    {options: "-r -z -n= -i= -o> --head-count=", opens: true, filters: "-n -z --head-count"},
-	"iconv":   {options: "-c -l -f= -t= -o> --from-code= --to-code=", opens: true},
-	"gofmt":   {options: "-d -e -l -s -w", opens: true, refine: refineGofmt},
-	"lsof":    {options: "-a -n -P -t -i? -s? -p= -c= -u="},
-	"ss":      {options: "-4 -6 -a -H -l -n -p -s -t -u -x"},
-	"top":     {options: "-b -c -n= -l= -o= -p= -u="},
-	"netstat": {options: "-a -l -n -p -r -t -u"},
-	"umask":   {options: "-S", refine: withoutOperands}, "ulimit": {options: "-a -c -H -n -s -S -u -v", refine: withoutOperands},
+	"unzip":    {options: "-l -t -q -Z -1 -d>", refine: refineUnzip},
+	"shuf":     {options: "-r -z -n= -i= -o> --head-count=", opens: true, filters: "-n -z --head-count"},
+	"iconv":    {options: "-c -l -f= -t= -o> --from-code= --to-code=", opens: true},
+	"gofmt":    {options: "-d -e -l -s -w", opens: true, refine: refineGofmt},
+	"lsof":     {options: "-a -n -P -t -i? -s? -p= -c= -u="},
+	"ss":       {options: "-4 -6 -a -H -l -n -p -s -t -u -x"},
+	"top":      {options: "-b -c -n= -l= -o= -p= -u="},
+	"netstat":  {options: "-a -l -n -p -r -t -u"},
+	"umask":    {options: "-S", refine: withoutOperands},
+	"ulimit":   {options: "-a -c -H -n -s -S -u -v", refine: withoutOperands},
 	"hostname": {options: "-f -s -i -I -d", refine: withoutOperands},
 
 	"ls":       {options: "*", refine: refineLs},
@@ -109,7 +111,7 @@ func (r reader) describe(call Call) Effect {
 	effect := a.effect(r.options)
 	if r.opens {
 		effect.use(Read, a.operands...)
-		effect.Unsure = a.vague
+		effect.Unsure = a.mayHideOption
 	}
 	if r.filters != "" && len(a.operands) == 0 && a.hasOnly(r.filters) {
 		effect.Output = call.Input.someLines()

@@ -13,24 +13,26 @@ import (
 // there to find the protected files among them, so it lists only the options that matter for that.
 type writer struct {
 	options options
-	// skips counts the operands before the files.
-	skips int
-	// refine takes the place of writing each operand.
+	// ownOperands counts the operands before the files, such as the owner that chown is given.
+	ownOperands int
+	// refine, if set, adds the uses of files. Otherwise each operand is written.
 	refine func(Call, arguments, *Effect)
 }
 
 const copyOptions options = "* -t= -S= --target-directory= --suffix= --recursive --archive --no-target-directory"
 
 var compressor = writer{options: "* --stdout", refine: func(_ Call, a arguments, e *Effect) {
-	if e.use(Read, a.operands...); !a.has("-c -l -t --stdout") {
+	e.use(Read, a.operands...)
+	if !a.has("-c -l -t --stdout") {
 		e.use(Write, a.operands...)
 	}
 }}
 
 var writers = map[string]writer{
-	"touch": {options: "* -d= -t= -r="}, "mkdir": {options: "* -m="}, "rmdir": {options: "*"}, "unlink": {options: "*"},
+	"touch": {options: "* -d= -t= -r="}, "mkdir": {options: "* -m="},
+	"rmdir": {options: "*"}, "unlink": {options: "*"},
 	"truncate": {options: "* -s= -r="}, "shred": {options: "* -n= -s="}, "mkfifo": {options: "* -m="},
-	"chmod": {options: "*"}, "chown": {options: "*", skips: 1}, "chgrp": {options: "*", skips: 1},
+	"chmod": {options: "*"}, "chown": {options: "*", ownOperands: 1}, "chgrp": {options: "*", ownOperands: 1},
 	"rm":      {options: "* --recursive", refine: refineRm},
 	"rimraf":  {options: "*", refine: func(_ Call, a arguments, e *Effect) { e.use(Remove, a.operands...) }},
 	"tee":     {options: "*", refine: refineTee},
@@ -42,8 +44,8 @@ var writers = map[string]writer{
 	"rsync":   {options: "* -e= --rsh= --exclude= --include= --filter= --recursive --archive", refine: refineCopy},
 	"patch":   {options: "* -p= -d= -i< -o> --input< --output>"},
 	"gzip":    compressor, "gunzip": compressor, "bzip2": compressor, "xz": compressor,
-	"mv": {options: copyOptions, refine: placing(Move)},
-	"ln": {options: copyOptions, refine: placing(Mention)},
+	"mv": {options: copyOptions, refine: usingSources(Move)},
+	"ln": {options: copyOptions, refine: usingSources(MayUse)},
 }
 
 func (w writer) describe(call Call) Effect {
@@ -52,7 +54,7 @@ func (w writer) describe(call Call) Effect {
 	if w.refine != nil {
 		w.refine(call, a, &effect)
 	} else {
-		effect.use(Write, a.operands[min(w.skips, len(a.operands)):]...)
+		effect.use(Write, a.operands[min(w.ownOperands, len(a.operands)):]...)
 	}
 	return effect
 }
@@ -66,7 +68,7 @@ func refineRm(_ Call, a arguments, e *Effect) {
 }
 
 func refineTee(call Call, a arguments, e *Effect) {
-	e.Harmless = !slices.ContainsFunc(a.operands, func(name string) bool { return !IsSink(name) })
+	e.ReadOnly = !slices.ContainsFunc(a.operands, func(name string) bool { return !IsSink(name) })
 	e.Output = call.Input
 	e.use(Write, slices.DeleteFunc(a.operands, IsSink)...)
 }
@@ -77,7 +79,7 @@ func IsSink(name string) bool {
 }
 
 func refineDd(_ Call, a arguments, e *Effect) {
-	e.Unsure = a.vague
+	e.Unsure = a.mayHideOption
 	for _, operand := range a.operands {
 		if name, ok := strings.CutPrefix(operand, "if="); ok {
 			e.use(Read, name)
@@ -87,19 +89,20 @@ func refineDd(_ Call, a arguments, e *Effect) {
 	}
 }
 
+// refineMktemp gives the new file a made-up name in /tmp, so that the script's later uses of it can be evaluated.
 func refineMktemp(_ Call, a arguments, e *Effect) {
 	if len(a.operands) == 0 && a.hasOnly("-d -q") {
-		e.Output = Says("/tmp/tmp." + word.Number)
+		e.Output = TextStream("/tmp/tmp." + word.Number)
 	}
 }
 
-// place notes where the sources of a copy, a move or a link land, and returns them.
-func place(call Call, a arguments, e *Effect) (sources []string) {
+// addTargets adds a write of each path at which a copy, a move or a link lands, and returns the sources.
+func addTargets(call Call, a arguments, e *Effect) (sources []string) {
 	sources, targets := a.operands, a.values("-t --target-directory")
 	if targets == nil && len(sources) > 1 {
 		sources, targets = sources[:len(sources)-1], sources[len(sources)-1:]
 	}
-	for _, target := range orHere(targets) {
+	for _, target := range orWorkingFolder(targets) {
 		isFolder := call.Dir != "" && disk.Resolve(call.Dir, target).IsDir || strings.HasSuffix(target, "/")
 		if !isFolder || a.has("-T --no-target-directory") {
 			e.use(Write, target)
@@ -112,19 +115,23 @@ func place(call Call, a arguments, e *Effect) (sources []string) {
 	return sources
 }
 
-func placing(use Use) func(Call, arguments, *Effect) {
-	return func(call Call, a arguments, e *Effect) { e.use(use, place(call, a, e)...) }
+// usingSources is for a program with the operands of cp, which makes this use of its sources.
+func usingSources(use Use) func(Call, arguments, *Effect) {
+	return func(call Call, a arguments, e *Effect) { e.use(use, addTargets(call, a, e)...) }
 }
 
 func refineCopy(call Call, a arguments, e *Effect) {
-	sources := place(call, a, e)
+	sources := addTargets(call, a, e)
 	if !a.has("-r -R -a --recursive --archive") {
 		e.use(Read, sources...)
 		return
 	}
-	e.Searches = []Search{{Roots: sources, Walk: disk.Walk{Follow: a.has("-L"), Filter: skipping(a.values("--exclude"))}}}
-	if slices.ContainsFunc(a.options, func(given option) bool { return strings.HasPrefix(given.name, "--del") }) && len(a.operands) > 1 {
-		e.use(Thin, a.operands[len(a.operands)-1])
+	walk := disk.Walk{Follow: a.has("-L"), Filter: skipping(a.values("--exclude"))}
+	e.Searches = []Search{{Roots: sources, Walk: walk}}
+	// With --delete or one of its variants, rsync removes files from the target.
+	deletes := func(given option) bool { return strings.HasPrefix(given.name, "--del") }
+	if slices.ContainsFunc(a.options, deletes) && len(a.operands) > 1 {
+		e.use(RemoveSome, a.operands[len(a.operands)-1])
 	}
 }
 
@@ -138,11 +145,11 @@ func describeArchiver(call Call) (effect Effect) {
 		args[0] = "-" + args[0]
 	}
 	a := archiverOptions.parse(args)
-	effect.mention(call.args())
+	effect.mayUseArgs(call.args())
 	if isTar && !a.has("-c -r -u --create") {
 		// A colon in the archive's name makes tar call another machine.
-		effect.Harmless = a.has("-t --list") && a.hasOnly("-t -f -v -z -j -J --list --file") && word.AllKnown(args) &&
-			!strings.Contains(strings.Join(args, ""), ":")
+		effect.ReadOnly = a.has("-t --list") && a.hasOnly("-t -f -v -z -j -J --list --file") &&
+			word.AllKnown(args) && !strings.Contains(strings.Join(args, ""), ":")
 		return effect
 	}
 	roots := slices.Clone(a.operands)
@@ -153,6 +160,7 @@ func describeArchiver(call Call) (effect Effect) {
 	}
 	effect.Files = nil
 	effect.use(Write, a.values("-f --file")...)
-	effect.Searches = []Search{{Roots: roots, Walk: disk.Walk{Follow: !isTar || a.has("-h"), Filter: skipping(a.values("--exclude"))}}}
+	walk := disk.Walk{Follow: !isTar || a.has("-h"), Filter: skipping(a.values("--exclude"))}
+	effect.Searches = []Search{{Roots: roots, Walk: walk}}
 	return effect
 }

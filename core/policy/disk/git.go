@@ -16,8 +16,8 @@ const gitTimeLimit = 3 * time.Second
 type Repo struct {
 	// Root is the top of the working tree. It is empty outside any.
 	Root string
-	// Bare says that git would take its settings from a folder not named .git. An agent that may
-	// only edit files could have made that one, and settings can run programs.
+	// Bare says that git would take its settings from a folder that is not named .git. An agent that may only edit
+	// files could have made that folder, and settings can run programs.
 	Bare bool
 }
 

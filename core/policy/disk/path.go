@@ -1,5 +1,3 @@
-// Package disk finds where paths really lead, and which files a search or a git command reaches.
-// It changes nothing.
 package disk
 
 import (
@@ -14,7 +12,7 @@ const (
 	maxLinks  = 40
 )
 
-// File is a path that has been followed.
+// File is a path whose symbolic links have been followed.
 type File struct {
 	// Real is where it leads, whether or not anything is there.
 	Real string
@@ -68,7 +66,8 @@ func (f *File) enter(name string) string {
 	return name
 }
 
-// isPerProcess reports links that lead elsewhere for the agent than they do for us.
+// isPerProcess reports whether a path is a link whose target depends on the process that opens it. Following it here
+// would give our own files and not the agent's, so Resolve stops there.
 func isPerProcess(name string) bool {
 	switch name {
 	case "/proc/self", "/proc/thread-self", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr":
@@ -88,30 +87,17 @@ func Abs(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-// Case says whether a file system tells upper case from lower.
-type Case bool
-
-// The two kinds of file system.
-const (
-	CaseMatters Case = false
-	CaseIgnored Case = true
-)
-
-// CaseOf tries the file system that holds dir.
-func CaseOf(dir string) Case {
-	other := strings.ToUpper(dir)
-	if other == dir {
-		other = strings.ToLower(dir)
+// ReadSmall gives the text of a regular file of at most 1 MiB. For any other file, or on an error, it gives "".
+func ReadSmall(name string) string {
+	const small = 1 << 20
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > small {
+		return ""
 	}
-	first, err := os.Stat(dir)
-	second, otherErr := os.Stat(other)
-	return Case(other != dir && err == nil && otherErr == nil && os.SameFile(first, second))
+	text, _ := os.ReadFile(name)
+	return string(text)
 }
 
-// Key is the form in which paths are compared.
-func (c Case) Key(name string) string {
-	if c == CaseIgnored {
-		name = strings.ToLower(name)
-	}
-	return filepath.ToSlash(name)
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
 }

@@ -9,8 +9,8 @@ import (
 	"mvdan.cc/sh/v3/pattern"
 )
 
-// Pattern is a glob of a rule or an ignore file, in which only a double star matches a slash. It
-// knows its fixed start and end, which rule out most names of a large tree at once.
+// Pattern is a glob of a rule or an ignore file, in which only a double star matches a slash. It keeps the glob's
+// literal start and end, which rule out most names of a large tree without matching the glob.
 type Pattern struct{ glob, start, end string }
 
 // NewPattern prepares a glob.
@@ -20,13 +20,16 @@ func NewPattern(glob string) Pattern {
 	if first < 0 {
 		return Pattern{glob, glob, glob}
 	}
-	// A double star may take the slash beside it.
-	return Pattern{glob, strings.TrimSuffix(glob[:first], "/"), strings.TrimPrefix(glob[strings.LastIndexAny(glob, special)+1:], "/")}
+	// A double star can also match no folder at all, so the slash beside a wildcard may be absent.
+	start := strings.TrimSuffix(glob[:first], "/")
+	end := strings.TrimPrefix(glob[strings.LastIndexAny(glob, special)+1:], "/")
+	return Pattern{glob, start, end}
 }
 
 // Matches reports whether the glob matches all of a path with forward slashes.
 func (p *Pattern) Matches(name string) bool {
-	return strings.HasSuffix(name, p.end) && strings.HasPrefix(name, p.start) && doublestar.MatchUnvalidated(p.glob, name)
+	return strings.HasSuffix(name, p.end) && strings.HasPrefix(name, p.start) &&
+		doublestar.MatchUnvalidated(p.glob, name)
 }
 
 func (p *Pattern) mayEndWith(last byte) bool { return p.end == "" || p.end[len(p.end)-1] == last }

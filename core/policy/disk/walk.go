@@ -13,19 +13,19 @@ const MaxEntries = 500_000
 // ErrTooMany ends a walk that is past MaxEntries.
 var ErrTooMany = errors.New("too many files")
 
-// Choice is a filter's word on an entry.
+// Choice is a filter's decision about an entry.
 type Choice int
 
-// Take overrules ignore files and hiding. Undecided leaves the entry to them.
+// Take visits the entry even if it is hidden or ignored. Undecided leaves it to SkipHidden and Ignore.
 const (
 	Undecided Choice = iota
 	Take
 	Skip
 )
 
-// Entry is a file or folder met on a walk.
+// Entry is a file or folder found on a walk.
 type Entry struct {
-	// Path is the absolute way by which it was reached, and Rel the part of it below the root.
+	// Path is the absolute path by which it was reached, and Rel the part of that below the root.
 	Path, Rel, Name string
 	// Real differs from Path behind a link that was followed.
 	Real          string
@@ -33,7 +33,7 @@ type Entry struct {
 	IsDir, IsLink bool
 }
 
-// Walk is one program's way through a tree.
+// Walk describes how a program goes through a tree.
 type Walk struct {
 	// Follow goes through links. Otherwise a link is visited as itself.
 	Follow     bool
@@ -54,16 +54,16 @@ type walker struct {
 	open map[string]bool
 }
 
-// Run visits what lies below root, a real path. visit may return fs.SkipDir or fs.SkipAll.
-// Folders that cannot be opened are passed over, as the program itself would have to.
-func (w Walk) Run(root string, visit func(Entry) error) error {
+// Visit calls visit for what lies below root, a real path, in no particular order. visit may return fs.SkipDir or
+// fs.SkipAll. Folders that cannot be opened are skipped, since the program could not open them either.
+func (w Walk) Visit(root string, visit func(Entry) error) error {
 	prefix := strings.TrimSuffix(root, separator)
-	run := walker{Walk: w, visit: visit, rootLen: len(prefix) + 1, open: map[string]bool{}}
+	state := walker{Walk: w, visit: visit, rootLen: len(prefix) + 1, open: map[string]bool{}}
 	var above ignores
 	if w.Ignore {
 		above = ignoresAbove(root)
 	}
-	if err := run.folder(Entry{Path: prefix, Real: prefix}, above); !errors.Is(err, fs.SkipAll) {
+	if err := state.folder(Entry{Path: prefix, Real: prefix}, above); !errors.Is(err, fs.SkipAll) {
 		return err
 	}
 	return nil
@@ -76,7 +76,8 @@ func (w *walker) folder(dir Entry, ignored ignores) error {
 	w.open[dir.Real] = true
 	defer delete(w.open, dir.Real)
 	found := readUnsorted(dir.Real + separator)
-	if w.entries += len(found); w.entries > MaxEntries {
+	w.entries += len(found)
+	if w.entries > MaxEntries {
 		return ErrTooMany
 	}
 	if w.Ignore {
@@ -109,7 +110,8 @@ func readUnsorted(dir string) []fs.DirEntry {
 }
 
 func (w *walker) entry(dir Entry, item fs.DirEntry) Entry {
-	entry := Entry{Name: item.Name(), Depth: dir.Depth + 1, IsDir: item.IsDir(), IsLink: item.Type()&fs.ModeSymlink != 0}
+	entry := Entry{Name: item.Name(), Depth: dir.Depth + 1, IsDir: item.IsDir()}
+	entry.IsLink = item.Type()&fs.ModeSymlink != 0
 	entry.Path = dir.Path + separator + entry.Name
 	entry.Rel, entry.Real = entry.Path[w.rootLen:], entry.Path
 	if dir.Real != dir.Path {

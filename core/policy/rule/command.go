@@ -16,8 +16,8 @@ type Command struct {
 	pattern string
 	// words are the pattern's, without quotes and without that final star.
 	words []string
-	// usual are the words in their usual spelling.
-	usual []string
+	// normalized are the words as word.Normalize spells them.
+	normalized []string
 	// isPrefix says that more words may follow, and hasStars that the words hold wildcards.
 	isPrefix, hasStars bool
 }
@@ -32,19 +32,19 @@ func (r Rule) Command() (Command, bool) {
 	c.isPrefix, c.hasStars = isPrefix, strings.Count(fixed, "*") > strings.Count(fixed, `\*`)
 	c.words = strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(fixed))
 	if len(c.words) > 0 {
-		c.usual = word.Usual(c.words)
+		c.normalized = word.Normalize(c.words)
 	}
 	return c, r.NamesTool(core.ToolBash)
 }
 
-// IsExact reports whether the rule spells out one command.
+// IsExact reports whether the rule has no wildcard, and so names one command.
 func (c Command) IsExact() bool { return c.Spec != "" && !c.isPrefix && !c.hasStars }
 
 // Words are the rule's fixed words.
 func (c Command) Words() []string { return c.words }
 
-// Spells reports whether the rule is exactly this text.
-func (c Command) Spells(text string) bool {
+// IsExactly reports whether the rule has no wildcard and is this very text.
+func (c Command) IsExactly(text string) bool {
 	return c.IsExact() && wildcard(c.Spec, strings.TrimSpace(text))
 }
 
@@ -57,12 +57,18 @@ func (c Command) Matches(text string) bool {
 		return false
 	}
 	start := c.pattern[:len(c.pattern)-len(" *")]
-	// After "npm run test:*" or "cat docs/:*", users expect the word itself to go on.
-	return wildcard(start, text) || strings.HasSuffix(c.Spec, ":*") &&
-		(wildcard(start+":*", text) || strings.ContainsAny(start[len(start)-1:], "/=:-") && wildcard(start+"*", text))
+	// After "npm run test:*" or "cat docs/:*", users expect the last word itself to continue, as in "test:unit" and
+	// "docs/a.md".
+	return wildcard(start, text) || strings.HasSuffix(c.Spec, ":*") && continuesWord(start, text)
 }
 
-// Allows compares the rule with a command's words. A space within a word separates nothing.
+func continuesWord(start, text string) bool {
+	endsInSeparator := strings.ContainsAny(start[len(start)-1:], "/=:-")
+	return wildcard(start+":*", text) || endsInSeparator && wildcard(start+"*", text)
+}
+
+// Allows compares the rule with a command's words. A space within a word matches no space of the rule, so the program
+// "npm test" does not pass for npm with the argument test.
 func (c Command) Allows(words []string) bool {
 	hasSpace := func(w string) bool { return strings.Contains(w, " ") }
 	if slices.ContainsFunc(words, hasSpace) {
@@ -74,7 +80,8 @@ func (c Command) Allows(words []string) bool {
 	return c.Matches(strings.Join(words, " "))
 }
 
-// Forbids compares a prohibition with a command's words, and sees through more spellings than Allows.
+// Forbids compares a prohibition with a command's words. Unlike Allows it recognises other spellings and orders of
+// the same arguments, and answers Maybe where an unknown part could make the command match.
 func (c Command) Forbids(words []string) word.Match {
 	text := strings.Join(words, " ")
 	switch {
@@ -82,21 +89,24 @@ func (c Command) Forbids(words []string) word.Match {
 		return word.Yes
 	case len(words) == 0 || len(c.words) == 0:
 		return word.No
-	case c.hasStars && c.Matches(strings.Join(word.Usual(words), " ")):
+	case c.hasStars && c.Matches(strings.Join(word.Normalize(words), " ")):
 		return word.Yes
 	case c.hasStars:
 		start, _, _ := strings.Cut(c.pattern, "*")
-		if head := word.Head(text); word.IsOpen(text) && start != "" && (strings.HasPrefix(start, head) || strings.HasPrefix(head, start)) {
+		known := word.KnownPrefix(text)
+		startsAgree := start != "" && (strings.HasPrefix(start, known) || strings.HasPrefix(known, start))
+		if word.MayBeAnything(text) && startsAgree {
 			return word.Maybe
 		}
 		return word.No
-	case !strings.HasPrefix(path.Base(words[0]), c.usual[0]):
+	case !strings.HasPrefix(path.Base(words[0]), c.normalized[0]):
 		return word.No
 	case !c.isPrefix && len(words) > len(c.words) && word.AllKnown(words):
 		return word.No
 	}
-	if words = word.Usual(words); words[0] != c.usual[0] {
+	words = word.Normalize(words)
+	if words[0] != c.normalized[0] {
 		return word.No
 	}
-	return word.Resemble(c.usual[1:], words[1:])
+	return word.MatchArgs(c.normalized[1:], words[1:])
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
-// Anchors are the folders from which the paths of rules start. Both are real paths.
+// Anchors are the folders from which the paths in rules start: the job's, and the home folder. Both are real paths.
 type Anchors struct {
 	Dir, Home string
 	Case      disk.Case
@@ -21,19 +21,19 @@ type Anchors struct {
 // Path is a Read or Edit rule, ready to be matched against the keys of absolute paths.
 type Path struct {
 	Rule
-	// bases are the fixed start of the pattern, in each of its meanings, and glob is the rest.
+	// bases are the keys of the folders at which the pattern's literal start may lie, and glob is the rest of it.
 	bases   []string
 	glob    string
 	pattern disk.Pattern
-	// anyDepth marks a bare name, which counts in every folder.
+	// anyDepth says that the rule is a bare name, such as .env, which matches in every folder below the base.
 	anyDepth bool
-	// outside says that it also counts outside its base.
+	// outside says that the rule also matches outside its bases.
 	outside bool
 }
 
-// Allowing prepares an allow rule in its narrowest meaning: it stays in the job's folder unless it
-// says otherwise, and no link within that folder leads it out.
-func (r Rule) Allowing(anchors Anchors) Path {
+// NarrowPath prepares an allow rule. It stays in the job's folder unless it names another place, and a link within
+// that folder does not extend it to the link's target.
+func (r Rule) NarrowPath(anchors Anchors) Path {
 	base, p := r.locate(anchors)
 	if !paths.Within(anchors.Dir, base) {
 		p.bases = append(p.bases, anchors.Case.Key(disk.Real(base)))
@@ -41,9 +41,9 @@ func (r Rule) Allowing(anchors Anchors) Path {
 	return p
 }
 
-// Forbidding prepares a prohibition in its widest meaning: "/x" is also absolute, a bare name
-// counts everywhere, and links are followed.
-func (r Rule) Forbidding(anchors Anchors) Path {
+// WidePath prepares a prohibition. "/x" means both x in the job's folder and the absolute path, a bare name matches
+// everywhere, and the target of a link is covered too.
+func (r Rule) WidePath(anchors Anchors) Path {
 	base, p := r.locate(anchors)
 	p.outside = p.anyDepth || r.Spec == ""
 	meanings := []string{base}
@@ -59,6 +59,8 @@ func (r Rule) Forbidding(anchors Anchors) Path {
 	return p
 }
 
+// locate finds where the pattern starts. As in Claude Code, "//" is the root, "~" is the home folder, and anything
+// else, even with one leading slash, is in the job's folder.
 func (r Rule) locate(anchors Anchors) (base string, p Path) {
 	spec, start := strings.TrimSuffix(r.Spec, "/"), anchors.Dir
 	name := strings.TrimPrefix(spec, "**/")
@@ -80,7 +82,8 @@ func (r Rule) locate(anchors Anchors) (base string, p Path) {
 }
 
 func (r Rule) at(base, glob string, keys disk.Case) Path {
-	return Path{Rule: r, bases: []string{keys.Key(base)}, glob: keys.Key(glob), pattern: disk.NewPattern(keys.Key(glob))}
+	glob = keys.Key(glob)
+	return Path{Rule: r, bases: []string{keys.Key(base)}, glob: glob, pattern: disk.NewPattern(glob)}
 }
 
 func hasWildcards(spec string) bool { return strings.ContainsAny(spec, `*?[{\`) }
@@ -108,6 +111,8 @@ func (p *Path) Matches(key string) bool {
 	return p.outside && p.matchesBelow(strings.TrimPrefix(key, "/"))
 }
 
+// matchesBelow tries the glob on a path relative to the base and on each folder above it. With anyDepth it repeats
+// that with the leading folders removed one by one.
 func (p *Path) matchesBelow(rest string) bool {
 	if p.glob == "" || p.glob == "**" {
 		return true
@@ -124,8 +129,8 @@ func (p *Path) matchesBelow(rest string) bool {
 	return false
 }
 
-// Spelled gives the keys of the one path that the rule spells out, if it does.
-func (p *Path) Spelled() []string {
+// ExactKeys gives the keys of the one path that a rule without wildcards names. Any other rule has none.
+func (p *Path) ExactKeys() []string {
 	switch {
 	case p.Spec == "" || p.glob != "" && hasWildcards(p.Spec):
 		return nil
@@ -150,7 +155,8 @@ func (p *Path) Patterns() (patterns []string) {
 	return patterns
 }
 
-// Absolute writes a path as a pattern that starts at the root, with one leading slash.
+// Absolute writes an absolute path as a pattern with one leading slash and its wildcards escaped. A Windows drive C:
+// becomes /c.
 func Absolute(name string) string {
 	if volume := filepath.VolumeName(name); len(volume) == len("C:") {
 		name = "/" + strings.ToLower(volume[:1]) + name[len(volume):]

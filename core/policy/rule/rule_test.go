@@ -86,7 +86,7 @@ func TestPathRules(t *testing.T) {
 		{"../peer/**", "/none/build/peer/a", true, true},
 	} {
 		parsed := mustParse(t, "Read("+c.spec+")")
-		allowing, forbidding := parsed.Allowing(anchors), parsed.Forbidding(anchors)
+		allowing, forbidding := parsed.NarrowPath(anchors), parsed.WidePath(anchors)
 		assert.Equal(t, c.allows, allowing.Matches(c.path), "%v", c)
 		assert.Equal(t, c.forbids, forbidding.Matches(c.path), "%v", c)
 	}

@@ -10,13 +10,15 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
-// changeFolder follows cd, pushd and popd. Unless the folder is sure to be there, they may also fail.
+// changeFolder follows cd, pushd and popd. Unless the folder is sure to exist, the command may also fail and leave
+// the shell where it was.
 func (t *tracer) changeFolder(verb string, args []string, at state) outcome {
 	from, operands := at.dirs[0], withoutOptions(args)
 	options := strings.Join(args[:len(args)-len(operands)], "")
 	target := destination(verb, operands, at)
-	_, searches := at.vars["CDPATH"]
-	if searches || !word.Known(target) || verb != "cd" && options != "" || from.real == "" && !filepath.IsAbs(target) {
+	_, hasSearchPath := at.vars["CDPATH"]
+	startIsUnknown := from.real == "" && !filepath.IsAbs(target)
+	if hasSearchPath || startIsUnknown || !word.Known(target) || verb != "cd" && options != "" {
 		return outcome{ok: at.in(folder{}), failed: at}
 	}
 	to := from.enter(target, strings.Contains(options, "P"))
@@ -27,7 +29,7 @@ func (t *tracer) changeFolder(verb string, args []string, at state) outcome {
 		to.pushed = ""
 	}
 	if !t.afterRemoval && options == "" && canEnter(from.real, target) {
-		return outcome{ok: at.in(to), failed: at.ended()}
+		return outcome{ok: at.in(to), failed: at.asUnreachable()}
 	}
 	return outcome{ok: at.in(to), failed: at}
 }
@@ -46,12 +48,19 @@ func destination(verb string, operands []string, at state) string {
 	return operands[0]
 }
 
-// enter takes ".." from the path as the shell shows it, unless that leads nowhere.
+// enter gives the folder after a cd to target. Like the shell, it applies ".." to the path that pwd shows, and not to
+// where a link leads, unless physical is set or that gives no folder.
 func (f folder) enter(target string, physical bool) folder {
-	to := folder{shown: disk.Abs(f.shown, target), real: disk.Resolve(f.real, target).Real, previous: f.shown, pushed: f.pushed}
+	to := folder{
+		shown:    disk.Abs(f.shown, target),
+		real:     disk.Resolve(f.real, target).Real,
+		previous: f.shown,
+		pushed:   f.pushed,
+	}
 	if !physical && strings.Contains(target, "..") {
 		logical := disk.Resolve(f.real, to.shown)
-		if physical = !logical.IsDir; !physical {
+		physical = !logical.IsDir
+		if !physical {
 			to.real = logical.Real
 		}
 	}

@@ -28,26 +28,30 @@ const (
 
 var errUnknownFiles = errors.New("the files cannot be listed")
 
-// expansion is a word whose substitutions have been followed and replaced by numbered variables.
-// The library does the rest: quotes, braces, tildes, splitting and globs.
+// expansion expands one word. First prepare follows each substitution in the word, and replaces it with a placeholder
+// variable ($v0, $v1...) that holds its value or a marker. Then the library does the rest, with nothing left to run:
+// quotes, braces, tildes, splitting and globs.
 type expansion struct {
 	*tracer
-	at     state
+	at state
+	// values are those of the placeholders.
 	values []string
-	// spread are the positions of values that stand for several words.
-	spread []int
+	// multiple are the indexes of the values that hold a list marker outside quotes, and so may become several words.
+	multiple []int
 }
 
+// quoted gives a value as it is within double quotes, where it cannot split into more words.
 func quoted(value string) string { return strings.ReplaceAll(value, word.Any, word.One) }
 
-// plainText gives a word that needs no expansion.
+// plainText gives the text of a word that needs no expansion, which most words do not.
 func plainText(w *syntax.Word) (string, bool) {
 	if len(w.Parts) != 1 {
 		return "", false
 	}
 	switch part := w.Parts[0].(type) {
 	case *syntax.Lit:
-		return part.Value, part.Value == "[" || part.Value == "{}" || !strings.ContainsAny(part.Value, `\*?[{$`) && !strings.HasPrefix(part.Value, "~")
+		expands := strings.ContainsAny(part.Value, `\*?[{$`) || strings.HasPrefix(part.Value, "~")
+		return part.Value, !expands || part.Value == "[" || part.Value == "{}"
 	case *syntax.SglQuoted:
 		return part.Value, !part.Dollar
 	}
@@ -65,29 +69,35 @@ func (t *tracer) fields(words []*syntax.Word, at state) []string {
 		e := expansion{tracer: t, at: at}
 		prepared := &syntax.Word{Parts: e.prepare(w.Parts, true)}
 		fields = append(fields, e.fields(prepared, t.text(w))...)
-		if len(e.spread) > 0 {
-			for _, i := range e.spread {
+		if len(e.multiple) > 0 {
+			// The word is expanded again with two items for each list. That shows the first, last and separate items,
+			// and that a program gets more than one operand.
+			for _, i := range e.multiple {
 				e.values[i] += " " + e.values[i]
 			}
 			fields = append(fields, e.fields(prepared, t.text(w))...)
 		}
-		if t.tooBig = t.tooBig || len(fields) > maxWords; t.tooBig {
+		t.tooBig = t.tooBig || len(fields) > maxWords
+		if t.tooBig {
 			return []string{word.Any}
 		}
 	}
 	return fields
 }
 
+// fields splits a prepared word and expands its globs. If the matches cannot be known, it gives word.Any.
 func (e *expansion) fields(w *syntax.Word, written string) []string {
-	if e.tooBig = e.tooBig || hasTooManyBraces(*w); e.tooBig {
+	e.tooBig = e.tooBig || hasTooManyBraces(*w)
+	if e.tooBig {
 		return nil
 	}
 	config := e.config()
 	looked, unknown := 0, false
 	config.ReadDir2 = func(dir string) ([]fs.DirEntry, error) {
-		// The library would take a ".." after a link from the path as it is written.
+		// The library removes ".." from a path as text, which gives the wrong folder after a link.
 		afterLink := strings.Contains(strings.TrimLeft(written, "./"), "/..")
-		if unknown = unknown || !filepath.IsAbs(dir) || looked > maxGlobbed || afterLink || e.tooBig; unknown {
+		unknown = unknown || !filepath.IsAbs(dir) || looked > maxGlobbed || afterLink || e.tooBig
+		if unknown {
 			return nil, errUnknownFiles
 		}
 		found, err := os.ReadDir(dir + "/")
@@ -97,7 +107,7 @@ func (e *expansion) fields(w *syntax.Word, written string) []string {
 	}
 	fields, err := expand.Fields(config, w)
 	if err == nil && strings.Contains(written, "**") {
-		// zsh always goes down through the folders, and bash does on request.
+		// In zsh "**" always matches through subfolders, and in bash it does with globstar. Both readings count.
 		config.GlobStar = true
 		var deep []string
 		deep, err = expand.Fields(config, w)
@@ -137,6 +147,7 @@ func (t *tracer) value(w *syntax.Word, at state) string {
 	return e.text(expand.AssignValue, w)
 }
 
+// document expands a here-document. A quoted delimiter turns expansion off.
 func (t *tracer) document(redirect *syntax.Redirect, at state) string {
 	switch {
 	case redirect.Hdoc == nil:
@@ -148,6 +159,7 @@ func (t *tracer) document(redirect *syntax.Redirect, at state) string {
 	return e.text(expand.Document, redirect.Hdoc)
 }
 
+// text expands a word to a single string, with the library's function for its context.
 func (e *expansion) text(library func(*expand.Config, *syntax.Word) (string, error), w *syntax.Word) string {
 	prepared := &syntax.Word{Parts: e.prepare(w.Parts, false)}
 	text, err := library(e.config(), prepared)
@@ -172,44 +184,52 @@ func (e *expansion) config() *expand.Config {
 	})}
 }
 
-// prepare follows the substitutions among parts. splits says that their results are split into words.
+// prepare follows the substitutions among parts, and replaces each with a placeholder. splits says that the shell
+// splits their results into words.
 func (e *expansion) prepare(parts []syntax.WordPart, splits bool) []syntax.WordPart {
 	prepared := slices.Clone(parts)
 	for i, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
-			if i == 0 && (strings.HasPrefix(part.Value, "~+") || strings.HasPrefix(part.Value, "~-") || strings.HasPrefix(part.Value, "~0")) {
-				prepared[i] = e.hold(word.One)
+			if i == 0 && namesFolderStack(part.Value) {
+				prepared[i] = e.placeholder(word.One)
 			}
 			if splits && isZshFlag(parts[i:]) {
-				e.note(Unclear, e.tracer.text(parts[len(parts)-1]))
+				e.record(Unclear, e.tracer.text(parts[len(parts)-1]))
 			}
 		case *syntax.SglQuoted:
 			prepared[i] = decoded(part)
 		case *syntax.DblQuoted:
 			prepared[i] = &syntax.DblQuoted{Parts: e.prepare(part.Parts, false)}
 			if splits && slices.ContainsFunc(part.Parts, isWholeArray) {
-				prepared[i] = e.split(e.text(expand.Literal, &syntax.Word{Parts: parts[i : i+1]}))
+				prepared[i] = e.splitPlaceholder(e.text(expand.Literal, &syntax.Word{Parts: parts[i : i+1]}))
 			}
 		default:
 			value := e.substitute(part)
 			if splits {
-				prepared[i] = e.split(value)
+				prepared[i] = e.splitPlaceholder(value)
 			} else {
-				prepared[i] = e.hold(quoted(value))
+				prepared[i] = e.placeholder(quoted(value))
 			}
 		}
 	}
 	return prepared
 }
 
-// isZshFlag reports $~name and its kin. To bash they are plain text, but zsh can run code from them.
+// namesFolderStack reports whether a word starts with a tilde that names the current, the previous or a pushed folder.
+func namesFolderStack(text string) bool {
+	return strings.HasPrefix(text, "~+") || strings.HasPrefix(text, "~-") || strings.HasPrefix(text, "~0")
+}
+
+// isZshFlag recognises $~name, $=name and $^name. To bash they are plain text, but zsh expands them and can run code
+// from the value.
 func isZshFlag(parts []syntax.WordPart) bool {
 	text := (&syntax.Word{Parts: parts[:1]}).Lit() + " " + (&syntax.Word{Parts: parts[:min(2, len(parts))]}).Lit()
 	return strings.Contains(text, "$~") || strings.Contains(text, "$=") || strings.Contains(text, "$^")
 }
 
-// decoded resolves the escapes of $'...', which must not spell a marker.
+// decoded resolves the escapes of $'...'. A result that holds a marker, or bytes that could form one, becomes
+// unknown.
 func decoded(part *syntax.SglQuoted) *syntax.SglQuoted {
 	text, err := expand.Literal(&expand.Config{}, &syntax.Word{Parts: []syntax.WordPart{part}})
 	if err != nil || part.Dollar && (!utf8.ValidString(text) || !word.Known(text)) {
@@ -218,25 +238,27 @@ func decoded(part *syntax.SglQuoted) *syntax.SglQuoted {
 	return &syntax.SglQuoted{Value: text}
 }
 
-func (e *expansion) hold(value string) syntax.WordPart {
-	e.values = append(e.values, e.afford(value))
+// placeholder stores a value, and gives the variable that expands to it.
+func (e *expansion) placeholder(value string) syntax.WordPart {
+	e.values = append(e.values, e.countText(value))
 	return &syntax.ParamExp{Param: &syntax.Lit{Value: "v" + strconv.Itoa(len(e.values)-1)}}
 }
 
-// split holds a value that the shell will cut into words.
-func (e *expansion) split(value string) syntax.WordPart {
-	if _, oddFields := e.at.vars["IFS"]; oddFields {
-		return e.hold(word.Any)
+// splitPlaceholder is placeholder for a value that the shell will split into words.
+func (e *expansion) splitPlaceholder(value string) syntax.WordPart {
+	if _, customSplitting := e.at.vars["IFS"]; customSplitting {
+		return e.placeholder(word.Any)
 	}
-	if word.IsListed(value) {
-		value = command.Says(value).Item(&e.lists, true)
+	if word.HasList(value) {
+		value = command.TextStream(value).Item(&e.lists, true)
 	}
-	if word.IsListed(value) {
-		e.spread = append(e.spread, len(e.values))
+	if word.HasList(value) {
+		e.multiple = append(e.multiple, len(e.values))
 	}
-	return e.hold(strings.ReplaceAll(value, word.One, word.Any))
+	return e.placeholder(strings.ReplaceAll(value, word.One, word.Any))
 }
 
+// substitute follows a parameter, command, process or arithmetic substitution, and gives its value.
 func (e *expansion) substitute(part syntax.WordPart) string {
 	if !e.enter() {
 		return word.One
@@ -247,7 +269,7 @@ func (e *expansion) substitute(part syntax.WordPart) string {
 		return e.parameter(part, e.at)
 	case *syntax.CmdSubst:
 		if part.TempFile || part.ReplyVar {
-			e.note(Unclear, e.tracer.text(part))
+			e.record(Unclear, e.tracer.text(part))
 		}
 		output := e.statements(part.Stmts, e.at, command.Stream{}).output
 		if output.HasText && len(part.Stmts) > 0 {
@@ -255,15 +277,18 @@ func (e *expansion) substitute(part syntax.WordPart) string {
 		}
 		return output.Item(&e.lists, false)
 	case *syntax.ProcSubst:
-		e.statements(part.Stmts, e.at, command.Stream{Fetched: part.Op == syntax.CmdOut && len(e.downloads) > 0})
+		// The commands in >(...) may be fed what an earlier statement has fetched.
+		input := command.Stream{Fetched: part.Op == syntax.CmdOut && len(e.downloads) > 0}
+		e.statements(part.Stmts, e.at, input)
 		return substitutedFile
 	case *syntax.ArithmExp:
+		// An assignment within a word is not tracked.
 		if after := e.arithmetic(part.X, e.at); !after.equals(e.at) {
-			e.note(Unclear, e.tracer.text(part))
+			e.record(Unclear, e.tracer.text(part))
 		}
 		return word.Number
 	}
-	e.note(Unclear, e.tracer.text(part))
+	e.record(Unclear, e.tracer.text(part))
 	return word.One
 }
 

@@ -12,7 +12,8 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
-// variable gives a variable's value, and notes the use of one from the environment.
+// variable gives a variable's value. If that comes from the environment and may be secret, it adds the name to
+// usedVariables.
 func (t *tracer) variable(name string, at state) string {
 	if value, ok := at.vars[name]; ok && name != "PWD" {
 		return value
@@ -20,19 +21,20 @@ func (t *tracer) variable(name string, at state) string {
 	switch {
 	case name == "PWD":
 		return cmp.Or(at.dirs[0].shown, word.One)
-	case among(name, "?", "$", "!", "#", "RANDOM", "SECONDS", "LINENO", "UID", "EUID", "PPID", "PIPESTATUS"):
+	case isOneOf(name, "?", "$", "!", "#", "RANDOM", "SECONDS", "LINENO", "UID", "EUID", "PPID", "PIPESTATUS"):
 		return word.Number
 	case name == "USER" || name == "LOGNAME":
 		return word.Name
 	case !isPositional(name) && !command.IsPrintable(name):
-		t.exposed = append(t.exposed, name)
+		t.usedVariables = append(t.usedVariables, name)
 	}
 	return word.One
 }
 
 func isWholeArray(part syntax.WordPart) bool {
 	parameter, ok := part.(*syntax.ParamExp)
-	return ok && parameter.Param != nil && !parameter.Length && (parameter.Param.Value == "@" || isEveryIndex(parameter.Index))
+	return ok && parameter.Param != nil && !parameter.Length &&
+		(parameter.Param.Value == "@" || isEveryIndex(parameter.Index))
 }
 
 func isEveryIndex(index syntax.ArithmExpr) bool {
@@ -40,10 +42,13 @@ func isEveryIndex(index syntax.ArithmExpr) bool {
 	return ok && (w.Lit() == "@" || w.Lit() == "*")
 }
 
-// parameter follows ${...}.
+// parameter follows ${...} and gives its value. Forms that assign (${x:=a}), name another variable (${!x}) or can run
+// code (${x@P}) are unclear.
 func (t *tracer) parameter(p *syntax.ParamExp, at state) string {
-	if p.Param == nil || p.Excl || p.Exp != nil && isOperator(p.Exp.Op, syntax.OtherParamOps, syntax.AssignUnset, syntax.AssignUnsetOrNull) {
-		t.note(Unclear, t.text(p))
+	assignsOrEvaluates := p.Exp != nil &&
+		isOperator(p.Exp.Op, syntax.OtherParamOps, syntax.AssignUnset, syntax.AssignUnsetOrNull)
+	if p.Param == nil || p.Excl || assignsOrEvaluates {
+		t.record(Unclear, t.text(p))
 		if p.Exp != nil {
 			t.value(p.Exp.Word, at)
 		}
@@ -68,6 +73,7 @@ func (t *tracer) parameter(p *syntax.ParamExp, at state) string {
 	case !word.Known(value) || strings.ContainsAny(operands, "$`&") || isPositional(p.Param.Value):
 		return word.One
 	}
+	// The value and the operands are known, so the library can work out the result.
 	alone := expand.FuncEnviron(func(name string) string {
 		if name == p.Param.Value {
 			return value
@@ -105,83 +111,9 @@ func (t *tracer) operands(p *syntax.ParamExp, at state) (written string) {
 		}
 	}
 	// Within double quotes, shells disagree on whether single quotes here protect a substitution.
-	if strings.Contains(written, "'") && strings.ContainsAny(written, "$`") || strings.Contains(written, "<(") || strings.Contains(written, ">(") {
-		t.note(Unclear, t.text(p))
+	quotesAreAmbiguous := strings.Contains(written, "'") && strings.ContainsAny(written, "$`")
+	if quotesAreAmbiguous || strings.Contains(written, "<(") || strings.Contains(written, ">(") {
+		t.record(Unclear, t.text(p))
 	}
 	return written
-}
-
-// arithmetic follows an expression. The shell evaluates the text of each variable in it, running any
-// substitution that it finds there, so only numbers are clear.
-func (t *tracer) arithmetic(expression syntax.ArithmExpr, at state) state {
-	switch node := expression.(type) {
-	case nil:
-	case *syntax.ParenArithm:
-		return t.arithmetic(node.X, at)
-	case *syntax.UnaryArithm:
-		at = t.arithmetic(node.X, at)
-		if node.Op == syntax.Inc || node.Op == syntax.Dec {
-			return t.setNumber(node.X, at)
-		}
-	case *syntax.BinaryArithm:
-		at = t.arithmetic(node.Y, at)
-		if node.Op != syntax.Assgn {
-			at = t.arithmetic(node.X, at)
-		}
-		if strings.HasSuffix(node.Op.String(), "=") && !among(node.Op.String(), "==", "!=", "<=", ">=") {
-			return at.or(t.setNumber(node.X, at))
-		}
-	case *syntax.Word:
-		t.number(node, at)
-	default:
-		t.note(Unclear, t.text(node))
-	}
-	return at
-}
-
-func (t *tracer) setNumber(target syntax.ArithmExpr, at state) state {
-	if name, ok := target.(*syntax.Word); ok && syntax.ValidName(name.Lit()) {
-		return t.set(name.Lit(), word.Number, at)
-	}
-	t.note(Unclear, t.text(target))
-	return at
-}
-
-func (t *tracer) number(w *syntax.Word, at state) {
-	value := t.value(w, at)
-	if _, isSet := at.vars[value]; syntax.ValidName(value) && (isSet || !isLocalName(value)) {
-		value = t.variable(value, at)
-	} else if syntax.ValidName(value) {
-		return
-	}
-	if !isNumber(strings.TrimPrefix(strings.TrimSpace(value), "-")) {
-		t.note(Unclear, t.text(w))
-	}
-}
-
-// test follows [[ ... ]].
-func (t *tracer) test(expression syntax.TestExpr, at state) {
-	switch node := expression.(type) {
-	case *syntax.Word:
-		t.value(node, at)
-	case *syntax.ParenTest:
-		t.test(node.X, at)
-	case *syntax.UnaryTest:
-		exposed := t.exposed
-		t.test(node.X, at)
-		if onlyTestsPresence([]string{"test", node.Op.String(), ""}, t.text(node)) {
-			t.exposed = exposed
-		}
-		if name, ok := node.X.(*syntax.Word); (node.Op == syntax.TsVarSet || node.Op == syntax.TsRefVar) && (!ok || !syntax.ValidName(name.Lit())) {
-			t.note(Unclear, t.text(node))
-		}
-	case *syntax.BinaryTest:
-		for _, side := range []syntax.TestExpr{node.X, node.Y} {
-			if w, ok := side.(*syntax.Word); ok && among(node.Op.String(), "-eq", "-ne", "-lt", "-le", "-gt", "-ge") {
-				t.number(w, at)
-			} else {
-				t.test(side, at)
-			}
-		}
-	}
 }

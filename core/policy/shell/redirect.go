@@ -11,16 +11,16 @@ import (
 
 // redirected follows a statement in one folder, with its redirections.
 func (t *tracer) redirected(statement *syntax.Stmt, at state, input command.Stream) outcome {
-	t.exposed = nil
+	t.usedVariables = nil
 	keepsOutput := true
-	var opened []Step
+	var opened []Operation
 	for _, redirect := range statement.Redirs {
 		descriptor := ""
 		if redirect.N != nil {
 			descriptor = redirect.N.Value
 		}
 		if !isNumber(descriptor) {
-			t.note(Unclear, t.text(redirect))
+			t.record(Unclear, t.text(redirect))
 		}
 		stream, files := t.open(redirect, at)
 		if descriptor == "0" || descriptor == "" && strings.HasPrefix(redirect.Op.String(), "<") {
@@ -32,16 +32,16 @@ func (t *tracer) redirected(statement *syntax.Stmt, at state, input command.Stre
 			t.noteWrites(t.text(redirect), files)
 			effect := command.Effect{Dir: at.dirs[0].real, Files: files}
 			t.noteNewLinks(t.text(redirect), effect)
-			opened = append(opened, Step{Kind: Redirect, Text: t.text(redirect), Effect: effect})
+			opened = append(opened, Operation{Kind: Redirect, Text: t.text(redirect), Effect: effect})
 		}
 	}
-	t.flushExposed(statement)
-	result := t.compound(statement.Cmd, at, input)
-	t.flushExposed(statement)
-	t.steps = append(t.steps, opened...)
+	t.flushUsedVariables(statement)
+	result := t.command(statement.Cmd, at, input)
+	t.flushUsedVariables(statement)
+	t.operations = append(t.operations, opened...)
 	if opened != nil {
 		// A file that cannot be opened keeps the command from running.
-		result.failed = result.failed.or(at)
+		result.failed = result.failed.merge(at)
 	}
 	if !keepsOutput {
 		result.output = command.Stream{Fetched: result.output.Fetched}
@@ -54,9 +54,9 @@ func (t *tracer) open(redirect *syntax.Redirect, at state) (input command.Stream
 	downloads := len(t.downloads)
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
-		input = command.Says(t.document(redirect, at))
+		input = command.TextStream(t.document(redirect, at))
 	case syntax.WordHdoc:
-		input = command.Says(t.value(redirect.Word, at) + "\n")
+		input = command.TextStream(t.value(redirect.Word, at) + "\n")
 	case syntax.RdrIn:
 		if source, ok := redirect.Word.Parts[0].(*syntax.ProcSubst); ok && len(redirect.Word.Parts) == 1 {
 			input = t.statements(source.Stmts, at, command.Stream{}).output
@@ -74,6 +74,8 @@ func (t *tracer) open(redirect *syntax.Redirect, at state) (input command.Stream
 	return input, nil
 }
 
+// targets gives the files that a redirection names. It leaves out descriptors (2>&1), files such as /dev/null, and
+// process substitutions, whose commands are followed separately.
 func (t *tracer) targets(redirect *syntax.Redirect, at state, use command.Use) (files []command.Access) {
 	duplicates := redirect.Op == syntax.DplOut || redirect.Op == syntax.DplIn
 	for _, name := range t.fields([]*syntax.Word{redirect.Word}, at) {

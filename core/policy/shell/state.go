@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
-// maxFolders is how many possible working folders are told apart.
+// maxFolders is how many possible working folders are tracked. With more, the folder counts as unknown.
 const maxFolders = 6
 
 // folder is a working folder. In the zero value it is unknown.
@@ -25,23 +25,27 @@ type state struct {
 	dirs []folder
 	// vars holds the variables that the script has set.
 	vars map[string]string
-	// unreachable says that the script cannot get here. What follows is judged all the same.
+	// unreachable says that the script cannot get here, as after exit. The commands that follow are still listed, but
+	// this state is dropped when it is merged with another.
 	unreachable bool
 	// dotGlob says that a star may match a leading dot.
 	dotGlob bool
 }
 
-// outcome is the state after a command has succeeded, and after it has failed.
+// outcome is the result of following a command: the state if it succeeds, the state if it fails, and what is known of
+// its output.
 type outcome struct {
 	ok, failed state
 	output     command.Stream
 }
 
-func (s state) goesOn() outcome { return outcome{ok: s, failed: s} }
+// asOutcome is the outcome of a command that leaves this state whether it succeeds or fails.
+func (s state) asOutcome() outcome { return outcome{ok: s, failed: s} }
 
-func (o outcome) either() state { return o.ok.or(o.failed) }
+// anyStatus is the state after a command whose exit status is not looked at.
+func (o outcome) anyStatus() state { return o.ok.merge(o.failed) }
 
-func (s state) ended() state {
+func (s state) asUnreachable() state {
 	s.unreachable = true
 	return s
 }
@@ -57,7 +61,7 @@ func (s state) with(name, value string) state {
 	return s
 }
 
-// forgetting makes some of the variables unknown.
+// forgetting makes the values of the chosen variables unknown.
 func (s state) forgetting(forgets func(name string) bool) state {
 	s.vars = maps.Clone(s.vars)
 	for name := range s.vars {
@@ -72,8 +76,8 @@ func (s state) equals(other state) bool {
 	return s.dotGlob == other.dotGlob && slices.Equal(s.dirs, other.dirs) && maps.Equal(s.vars, other.vars)
 }
 
-// or gives a state that covers both.
-func (s state) or(other state) state {
+// merge gives a state that covers both: it has the folders of each, and a marker for a variable on which they differ.
+func (s state) merge(other state) state {
 	switch {
 	case other.unreachable:
 		return s
@@ -93,7 +97,7 @@ func (s state) or(other state) state {
 	}
 	for _, vars := range []map[string]string{s.vars, other.vars} {
 		for name := range vars {
-			if value, ok := eitherValue(name, s.vars, other.vars); ok {
+			if value, ok := mergeVariable(name, s.vars, other.vars); ok {
 				both.vars[name] = value
 			}
 		}
@@ -101,12 +105,14 @@ func (s state) or(other state) state {
 	return both
 }
 
-func eitherValue(name string, first, second map[string]string) (value string, ok bool) {
+// mergeVariable gives a value that covers the variable in both states. If ok is false, the variable must count as not
+// set by the script.
+func mergeVariable(name string, first, second map[string]string) (value string, ok bool) {
 	a, inFirst := first[name]
 	b, inSecond := second[name]
 	switch {
 	case (!inFirst || !inSecond) && !isLocalName(name) && name != "IFS":
-		// It may still have its value from the environment.
+		// On one of the paths it still has its value from the environment.
 		return "", false
 	case a == b && inFirst == inSecond:
 		return a, true
@@ -116,9 +122,13 @@ func eitherValue(name string, first, second map[string]string) (value string, ok
 	return word.One, true
 }
 
-// isLocalName reports whether a name is of the kind that scripts use and environments do not.
-func isLocalName(name string) bool { return name != strings.ToUpper(name) && !command.Steers(name) }
+// isLocalName reports whether a variable is unlikely to come from the environment: its name has a lower-case letter,
+// and is not one that programs read.
+func isLocalName(name string) bool {
+	return name != strings.ToUpper(name) && !command.AffectsCommands(name)
+}
 
+// isNumber reports whether a value has nothing but digits. The empty value counts.
 func isNumber(value string) bool { return strings.Trim(value, "0123456789"+word.Number) == "" }
 
 func isPositional(name string) bool { return name == "@" || name == "*" || isNumber(name) }

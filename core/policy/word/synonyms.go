@@ -16,14 +16,17 @@ var synonyms = map[string]map[string]string{
 	"git commit": {"--no-verify": "-n", "--all": "-a"},
 	"git push":   {"--force": "-f", "--delete": "-d"},
 	"git add":    {"--all": "-A", "--force": "-f"},
-	"npm":        {"i": "install", "add": "install", "rm": "uninstall", "remove": "uninstall", "run-script": "run", "t": "test"},
+	"npm": {
+		"i": "install", "add": "install", "rm": "uninstall", "remove": "uninstall", "run-script": "run", "t": "test",
+	},
 }
 
-// Usual respells a command so that two spellings of it compare equal: python3 as python,
-// "/bin/rm -R --force" as "rm -r -f", and a push to HEAD:main as one to main.
-func Usual(words []string) []string {
+// Normalize respells a command so that different spellings of it compare equal: python3 becomes python, "/bin/rm -R
+// --force" becomes "rm -r -f", and a push to HEAD:main becomes a push to main.
+func Normalize(words []string) []string {
 	words = slices.Clone(words)
-	if words[0] = path.Base(words[0]); strings.HasPrefix(words[0], "python") || strings.HasPrefix(words[0], "pip") {
+	words[0] = path.Base(words[0])
+	if strings.HasPrefix(words[0], "python") || strings.HasPrefix(words[0], "pip") {
 		words[0] = strings.TrimRight(words[0], "0123456789.")
 	}
 	subcommand := strings.Join(words[:min(2, len(words))], " ")
@@ -32,7 +35,8 @@ func Usual(words []string) []string {
 		table = synonyms[words[0]]
 	}
 	for i, w := range words[1:] {
-		switch usual := lookUp(table, w); {
+		usual := lookUp(table, w)
+		switch {
 		case usual != "":
 			words[1+i] = usual
 		case subcommand == "git push" && !isOption(w):

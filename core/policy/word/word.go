@@ -1,7 +1,3 @@
-// Package word describes the words of a command, parts of which may be unknown until it runs.
-//
-// A word is a string. Each unknown part is one marker, a character of Unicode's last private plane,
-// so the knowledge survives when a word is cut at "=" or joined to another.
 package word
 
 import (
@@ -10,27 +6,30 @@ import (
 	"unicode/utf8"
 )
 
-// The markers, from the most to the least known.
+// The fixed markers, from the one that says most about the text to the one that says least.
 const (
 	// Number is digits, or a date.
 	Number = "\U0010FF00"
-	// Name is a word that is no option, such as a commit or a branch.
+	// Name is text that cannot be an option, such as a commit's hash or a branch's name.
 	Name = "\U0010FF01"
-	// One is any text that stays within its word.
+	// One is any text that stays within its word, like "$x" in quotes.
 	One = "\U0010FF02"
-	// Any is any text, which may split into more words.
+	// Any is any text, which the shell may also split into more words, like $x without quotes.
 	Any = "\U0010FF03"
+)
 
+const (
+	// firstMarker is the first list marker. The fixed markers come after the last one.
 	firstMarker = 0x100000
-	markerLead  = 0xF4 // the first byte of every marker
 	maxLists    = 0xFF00
-	maxChoices  = 250_000
+	// markerLead is the first byte of every marker in UTF-8.
+	markerLead = 0xF4
 )
 
 func isMarker(r rune) bool { return r >= firstMarker }
 func isList(r rune) bool   { return r >= firstMarker && r < firstMarker+maxLists }
 
-// Known reports whether all of a word is known.
+// Known reports whether a word has no unknown part.
 func Known(w string) bool {
 	return strings.IndexByte(w, markerLead) < 0 || !strings.ContainsFunc(w, isMarker)
 }
@@ -40,27 +39,29 @@ func AllKnown(words []string) bool {
 	return !slices.ContainsFunc(words, func(w string) bool { return !Known(w) })
 }
 
-// IsOpen reports whether a part of the word could be anything at all.
-func IsOpen(w string) bool { return strings.Contains(w, One) || strings.Contains(w, Any) }
+// MayBeAnything reports whether a part of the word could be any text at all.
+func MayBeAnything(w string) bool { return strings.Contains(w, One) || strings.Contains(w, Any) }
 
-// IsListed reports whether a word holds a marker made by Lists.
-func IsListed(w string) bool { return !Known(w) && strings.ContainsFunc(w, isList) }
+// HasList reports whether a word holds a list marker.
+func HasList(w string) bool { return !Known(w) && strings.ContainsFunc(w, isList) }
 
-// MayVanish reports whether nothing of a word is known, so that it may not be there at all.
-func MayVanish(w string) bool { return !Known(w) && strings.TrimFunc(w, isMarker) == "" }
+// MayBeEmpty reports whether a word consists only of markers. If they expand to nothing, the shell may drop the word,
+// and the following arguments move up.
+func MayBeEmpty(w string) bool { return !Known(w) && strings.TrimFunc(w, isMarker) == "" }
 
-// Head is the known start of a word.
-func Head(w string) string {
+// KnownPrefix is the part of a word before its first marker.
+func KnownPrefix(w string) string {
 	if at := strings.IndexFunc(w, isMarker); at >= 0 {
 		return w[:at]
 	}
 	return w
 }
 
-// Literal makes a word of outside text, which must not pass for a harmless marker.
-func Literal(text string) string { return replaceMarkers(text, Any) }
+// FromText makes a word of text that comes from outside. A character in it that happens to be a marker becomes Any,
+// so that an agent cannot pass off its own text as a number or a name.
+func FromText(text string) string { return replaceMarkers(text, Any) }
 
-// Show puts an ellipsis for each unknown part.
+// Show makes a word fit to display, with an ellipsis for each unknown part.
 func Show(w string) string { return replaceMarkers(w, "…") }
 
 func replaceMarkers(w, with string) string {
@@ -76,68 +77,19 @@ func replaceMarkers(w, with string) string {
 	}, w)
 }
 
-// MayBeOption reports whether an unknown part could turn the word into an option of its choice.
+// MayBeOption reports whether the unknown parts could make the word an option that we cannot identify. That is so for
+// "$x" and "-$x", and not for "--out=$x" in quotes, whose option is known.
 func MayBeOption(w string) bool {
 	if Known(w) {
 		return false
 	}
 	rest := strings.TrimLeftFunc(w, isMarker)
-	switch start := w[:len(w)-len(rest)]; {
+	start := w[:len(w)-len(rest)]
+	switch {
 	case strings.Contains(w, Any), strings.Contains(start, One):
 		return true
 	case start != "":
 		return strings.HasPrefix(rest, "-")
 	}
-	return w[0] == '-' && !strings.Contains(Head(w), "=") && !Known(strings.ReplaceAll(w, Number, ""))
-}
-
-// Lists makes markers that stand for one of several known texts, such as the names that find prints.
-type Lists struct{ choices [][]string }
-
-// Add gives the marker for one of these texts.
-func (l *Lists) Add(choices []string) string {
-	risky := func(choice string) bool { return strings.HasPrefix(choice, "-") || !Known(choice) }
-	if len(l.choices) == maxLists || slices.ContainsFunc(choices, risky) {
-		return Any
-	}
-	l.choices = append(l.choices, choices)
-	return string(rune(firstMarker + len(l.choices) - 1))
-}
-
-// Each gives the Choices of several words together.
-func (l *Lists) Each(words []string) (all []string, ok bool) {
-	for _, w := range slices.Compact(slices.Clone(words)) {
-		choices, ok := l.Choices(w)
-		if !ok {
-			return nil, false
-		}
-		all = append(all, choices...)
-	}
-	return all, true
-}
-
-// Choices gives every word that w may be, as far as lists decide it. It fails when they are too many.
-func (l *Lists) Choices(w string) (all []string, ok bool) {
-	at := strings.IndexFunc(w, isList)
-	if at < 0 {
-		return []string{w}, true
-	}
-	marker, size := utf8.DecodeRuneInString(w[at:])
-	if int(marker-firstMarker) >= len(l.choices) {
-		return nil, false
-	}
-	choices := l.choices[marker-firstMarker]
-	if size == len(w) {
-		return choices, true
-	}
-	ends, ok := l.Choices(w[at+size:])
-	if !ok || len(ends)*len(choices) > maxChoices {
-		return nil, false
-	}
-	for _, choice := range append(slices.Clip(choices), "") {
-		for _, end := range ends {
-			all = append(all, w[:at]+choice+end)
-		}
-	}
-	return all, true
+	return w[0] == '-' && !strings.Contains(KnownPrefix(w), "=") && !Known(strings.ReplaceAll(w, Number, ""))
 }

@@ -5,19 +5,20 @@ import (
 	"strings"
 )
 
-// Match says whether words fit a pattern.
+// Match is a truth value with three states. They are ordered, so min is "and", max is "or", and Yes-m is "not".
 type Match int
 
-// Maybe means that it depends on an unknown part.
+// Maybe means that the answer depends on something that cannot be known before the command runs.
 const (
 	No Match = iota
 	Maybe
 	Yes
 )
 
-// Resemble compares arguments with those of a prohibition, however they are spelled. The pattern's
-// operands must be the first ones, and its options may stand anywhere, alone or in a cluster.
-func Resemble(pattern, args []string) Match {
+// MatchArgs reports whether a command's arguments fit a pattern such as "push --force". It is meant for prohibitions,
+// so it is generous: the pattern's operands must be the command's first ones, but its options may stand anywhere,
+// alone or in a cluster such as -rf.
+func MatchArgs(pattern, args []string) Match {
 	match := Yes
 	var operands []string
 	for _, wanted := range pattern {
@@ -32,6 +33,8 @@ func Resemble(pattern, args []string) Match {
 
 func isOption(w string) bool { return len(w) > 1 && (w[0] == '-' || w[0] == '+') }
 
+// startsWith reports whether the first operands among args are the given ones. It does not know which options take a
+// value, so it may skip the word after any option.
 func startsWith(args, operands []string) Match {
 	match, mayBeValue := Yes, false
 	for _, arg := range args {
@@ -43,7 +46,7 @@ func startsWith(args, operands []string) Match {
 		case arg == operands[0]:
 			operands = operands[1:]
 		case isOption(arg), mayBeValue:
-		case !Known(arg) && !strings.Contains(arg, Number) && strings.HasPrefix(operands[0], Head(arg)):
+		case !Known(arg) && !strings.Contains(arg, Number) && strings.HasPrefix(operands[0], KnownPrefix(arg)):
 			operands, match = operands[1:], Maybe
 		default:
 			return No
@@ -56,12 +59,13 @@ func startsWith(args, operands []string) Match {
 	return match
 }
 
+// hasOption looks for an option in full, with a value attached, or as letters within clusters.
 func hasOption(args []string, option string) Match {
 	given := func(arg string) bool { return arg == option || strings.HasPrefix(arg, option+"=") }
 	shortened := func(arg string) bool { return abbreviates(arg, option) }
 	lacks := func(letter rune) bool {
 		return !slices.ContainsFunc(args, func(arg string) bool {
-			// A text such as "- one more thing" is no cluster.
+			// An argument such as "- one more thing" is a message, and no cluster of options.
 			cluster, _, _ := strings.Cut(arg, " ")
 			return isOption(cluster) && cluster[1] != '-' && strings.ContainsRune(cluster, letter)
 		})

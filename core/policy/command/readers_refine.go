@@ -17,12 +17,13 @@ func refineCat(call Call, _ arguments, e *Effect) {
 	}
 }
 
-// withoutOperands is for programs that show a setting, or change it to their operand.
-func withoutOperands(_ Call, a arguments, e *Effect) { e.Harmless = e.Harmless && len(a.operands) == 0 }
+// withoutOperands is for programs that show a setting when they have no operand, and change it when they have one.
+func withoutOperands(_ Call, a arguments, e *Effect) { e.ReadOnly = e.ReadOnly && len(a.operands) == 0 }
 
-// refineGofmt prints the Go files below a folder, unless it only lists them.
+// refineGofmt knows that gofmt prints the Go files below a folder, unless it only lists or rewrites them.
 func refineGofmt(_ Call, a arguments, e *Effect) {
-	if e.forbid(a, "-w"); a.has("-w") {
+	e.needsRuleWith(a, "-w")
+	if a.has("-w") {
 		e.use(Write, a.operands...)
 	} else if !a.has("-l") || a.has("-d") {
 		onlyGo := func(entry disk.Entry) disk.Choice {
@@ -31,58 +32,69 @@ func refineGofmt(_ Call, a arguments, e *Effect) {
 			}
 			return disk.Skip
 		}
-		e.Searches = []Search{{Roots: a.operands, Walk: disk.Walk{Filter: onlyGo}, Around: "name the files"}}
+		e.Searches = []Search{{Roots: a.operands, Walk: disk.Walk{Filter: onlyGo}, Workaround: "name the files"}}
 	}
 }
 
 // refineInputOutput is for programs whose second operand is a file to write.
 func refineInputOutput(_ Call, a arguments, e *Effect) {
 	e.use(Read, a.operands[:min(1, len(a.operands))]...)
-	e.Harmless = e.Harmless && !a.mixed && !slices.Contains(a.operands, word.Number)
+	e.ReadOnly = e.ReadOnly && !a.optionAfterOperand && !slices.Contains(a.operands, word.Number)
 	if len(a.operands) > 1 {
-		e.Harmless = false
+		e.ReadOnly = false
 		e.use(Write, a.operands[1:]...)
 	}
 }
 
-// refineXxd refuses clusters, which xxd reads as single options: -ps takes no value.
+// refineXxd does not accept clusters of options. xxd reads -ps as one option without a value, where our parser would
+// take the next word for the value of -s.
 func refineXxd(call Call, a arguments, e *Effect) {
 	refineInputOutput(call, a, e)
 	if slices.ContainsFunc(call.args(), func(arg string) bool {
 		return strings.HasPrefix(arg, "-") && len(strings.TrimRight(arg, "0123456789")) > 2
 	}) {
-		e.Harmless = false
-		e.mention(call.args())
+		e.ReadOnly = false
+		e.mayUseArgs(call.args())
 	}
 }
 
-// refineTree finds -o and -R in a cluster such as -Lo, since tree never attaches a value.
+// refineTree looks for -o and -R, which write files, anywhere in a cluster. tree reads -Lo as two options, where our
+// parser would take the o for the value of -L.
 func refineTree(call Call, _ arguments, e *Effect) {
-	e.Harmless = e.Harmless && !slices.ContainsFunc(call.args(), func(arg string) bool {
+	e.ReadOnly = e.ReadOnly && !slices.ContainsFunc(call.args(), func(arg string) bool {
 		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.ContainsAny(arg, "oR")
 	})
 }
 
-// refinePager refuses operands such as +!make, which are commands.
+// refinePager does not accept operands such as +!make, which a pager runs as commands.
 func refinePager(_ Call, a arguments, e *Effect) {
-	e.Harmless = e.Harmless && !slices.ContainsFunc(a.operands, func(operand string) bool {
+	e.ReadOnly = e.ReadOnly && !slices.ContainsFunc(a.operands, func(operand string) bool {
 		return strings.HasPrefix(operand, "+") || !word.Known(operand)
 	})
 }
 
+// refineUnzip accepts only the forms that list or test an archive. In unzip, a second dash negates an option.
+func refineUnzip(call Call, a arguments, e *Effect) {
+	negates := strings.Contains(strings.Join(call.args(), " "), "--")
+	e.ReadOnly = e.ReadOnly && !a.optionAfterOperand && a.has("-l -t -Z") && !negates
+	e.mayUseArgs(a.operands)
+}
+
+// refineCut knows that "grep -n ... | cut -d: -f1" prints only numbers.
 func refineCut(call Call, a arguments, e *Effect) {
 	first := slices.Equal(a.values("-d"), []string{":"}) && slices.Equal(a.values("-f"), []string{"1"})
 	if call.Input.Numbered && first && len(a.operands) == 0 && a.hasOnly("-d -f") {
-		e.Output = Says(word.Number)
+		e.Output = TextStream(word.Number)
 	}
 }
 
+// refineWc counts the files as read, unless only their size is asked for.
 func refineWc(_ Call, a arguments, e *Effect) {
 	if onlySize := len(a.options) > 0 && a.hasOnly("-c --bytes"); !onlySize {
 		e.use(Read, a.operands...)
 	}
 	if len(a.operands) == 0 && len(a.options) == 1 {
-		e.Output = Says(word.Number)
+		e.Output = TextStream(word.Number)
 	}
 }
 
@@ -90,20 +102,22 @@ var numericDate = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\+%[YymdHMSsFjN]([-_T:.]?%[YymdHMSsFjN])*$`)
 })
 
+// refineDate knows that an operand which is no format sets the clock, except with BSD's -j.
 func refineDate(_ Call, a arguments, e *Effect) {
 	setsClock := slices.ContainsFunc(a.operands, func(operand string) bool { return !strings.HasPrefix(operand, "+") })
-	e.Harmless = e.Harmless && (!setsClock || a.has("-j"))
+	e.ReadOnly = e.ReadOnly && (!setsClock || a.has("-j"))
 	if len(a.operands) == 1 && numericDate().MatchString(a.operands[0]) {
-		e.Output = Says(word.Number)
+		e.Output = TextStream(word.Number)
 	}
 }
 
+// refineLs lists the names that ls would print, when it prints nothing else.
 func refineLs(call Call, a arguments, e *Effect) {
 	if !a.hasOnly("-1 -a -A -d -r -t -S -v") || !word.AllKnown(a.operands) || call.Dir == "" {
 		return
 	}
 	e.Output.Lines = func() (names []string, ok bool) {
-		for _, operand := range orHere(a.operands) {
+		for _, operand := range orWorkingFolder(a.operands) {
 			found, err := os.ReadDir(disk.Resolve(call.Dir, operand).Real + "/")
 			if err != nil || a.has("-d") {
 				names = append(names, operand)
@@ -122,7 +136,8 @@ func refineLs(call Call, a arguments, e *Effect) {
 	}
 }
 
-func orHere(paths []string) []string {
+// orWorkingFolder gives the paths, or "." if there are none.
+func orWorkingFolder(paths []string) []string {
 	if len(paths) == 0 {
 		return []string{"."}
 	}
@@ -132,11 +147,12 @@ func orHere(paths []string) []string {
 func refineEcho(call Call, _ arguments, e *Effect) {
 	text := strings.Join(call.args(), " ")
 	if !strings.HasPrefix(text, "-") && !strings.Contains(text, `\`) {
-		e.Output = Says(text + "\n")
+		e.Output = TextStream(text + "\n")
 	}
 }
 
-// refinePrintf refuses -v and %n, which assign to a variable whose name the shell evaluates.
+// refinePrintf does not accept -v and %n. They assign to a variable, and the shell can run code while it evaluates
+// that variable's name.
 func refinePrintf(call Call, _ arguments, e *Effect) {
 	args := call.args()
 	if len(args) > 0 && args[0] == "--" {
@@ -146,27 +162,32 @@ func refinePrintf(call Call, _ arguments, e *Effect) {
 		return
 	}
 	format := args[0]
-	assigns := strings.HasPrefix(format, "-v") || word.MayBeOption(format) || (word.IsOpen(format) || word.IsListed(format)) && len(args) > 1
+	isUnknown := word.MayBeAnything(format) || word.HasList(format)
+	assigns := strings.HasPrefix(format, "-v") || word.MayBeOption(format) || isUnknown && len(args) > 1
 	for _, directive := range strings.Split(strings.ReplaceAll(format, "%%", ""), "%")[1:] {
 		assigns = assigns || strings.HasPrefix(strings.TrimLeft(directive, "0123456789-+#.*' hjlLtz"), "n")
 	}
-	e.Harmless, e.Unsure = !assigns, assigns
-	switch plain := strings.ReplaceAll(format, `\n`, "\n"); {
+	e.ReadOnly, e.Unsure = !assigns, assigns
+	plain := strings.ReplaceAll(format, `\n`, "\n")
+	switch {
 	case plain == "%s\n" || plain == "%s" && len(args) == 2:
-		e.Output = Says(strings.Join(args[1:], "\n"))
+		e.Output = TextStream(strings.Join(args[1:], "\n"))
 	case !strings.ContainsAny(plain, `%\`):
-		e.Output = Says(plain)
+		e.Output = TextStream(plain)
 	}
 }
 
+// printsOf is for a program that prints a function of its one operand, such as basename.
 func printsOf(change func(string) string) func(Call, arguments, *Effect) {
 	return func(call Call, a arguments, e *Effect) {
-		if len(call.args()) == 1 && len(a.operands) == 1 && word.Known(a.operands[0]) && !strings.Contains(a.operands[0], "..") {
-			e.Output = Says(change(strings.TrimSuffix(a.operands[0], "/")))
+		hasOneOperand := len(call.args()) == 1 && len(a.operands) == 1
+		if hasOneOperand && word.Known(a.operands[0]) && !strings.Contains(a.operands[0], "..") {
+			e.Output = TextStream(change(strings.TrimSuffix(a.operands[0], "/")))
 		}
 	}
 }
 
+// refineTr knows that a number is still one after characters are deleted from it, as in "wc -l | tr -d ' '".
 func refineTr(call Call, a arguments, e *Effect) {
 	if a.has("-d") && call.Input.Text == word.Number {
 		e.Output = call.Input
@@ -175,17 +196,18 @@ func refineTr(call Call, a arguments, e *Effect) {
 
 func printsNumber(call Call, _ arguments, e *Effect) {
 	if strings.Trim(strings.Join(call.args(), ""), "0123456789"+word.Number) == "" {
-		e.Output = Says(word.Number)
+		e.Output = TextStream(word.Number)
 	}
 }
 
-// refineTest refuses -v and -R, whose operand the shell evaluates, and unknown words that could be those.
+// refineTest looks for -v or -R before an operand such as a[$(cmd)], which the shell would evaluate, and for unknown
+// words that could become those.
 func refineTest(call Call, _ arguments, e *Effect) {
 	args := call.args()
 	for i, arg := range args {
 		mayBeName := i+1 < len(args) && (strings.Contains(args[i+1], "[") || !word.Known(args[i+1]))
 		if strings.Contains(arg, word.Any) || mayBeName && (arg == "-v" || arg == "-R" || word.MayBeOption(arg)) {
-			e.Harmless, e.Unsure = false, true
+			e.ReadOnly, e.Unsure = false, true
 		}
 	}
 }
@@ -193,11 +215,12 @@ func refineTest(call Call, _ arguments, e *Effect) {
 // refinePs finds the options that print the environments of processes.
 func refinePs(_ Call, a arguments, e *Effect) {
 	hasE := func(operand string) bool { return strings.Contains(operand, "e") && !strings.Contains(operand, ",") }
-	if a.has("-E") || slices.ContainsFunc(a.operands, hasE) || strings.Contains(strings.Join(a.values("-o -O --format"), ","), "env") {
-		e.Harmless, e.Danger = false, Environment
+	columns := strings.Join(a.values("-o -O --format"), ",")
+	if a.has("-E") || slices.ContainsFunc(a.operands, hasE) || strings.Contains(columns, "env") {
+		e.ReadOnly, e.Danger = false, Environment
 	}
-	if a.vague || slices.ContainsFunc(a.operands, word.IsListed) {
-		e.Harmless, e.Unsure = false, true
+	if a.mayHideOption || slices.ContainsFunc(a.operands, word.HasList) {
+		e.ReadOnly, e.Unsure = false, true
 	}
 }
 
@@ -206,5 +229,6 @@ func refinePrintenv(_ Call, a arguments, e *Effect) {
 		e.Danger = Environment
 	}
 	e.Unsure = !word.AllKnown(a.operands)
-	e.Harmless = len(a.operands) > 0 && !slices.ContainsFunc(a.operands, func(name string) bool { return !IsPrintable(name) })
+	mayBeSecret := func(name string) bool { return !IsPrintable(name) }
+	e.ReadOnly = len(a.operands) > 0 && !slices.ContainsFunc(a.operands, mayBeSecret)
 }

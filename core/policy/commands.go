@@ -1,0 +1,229 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/command"
+	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/policy/shell"
+	"github.com/veglia-bot/veglia/core/policy/word"
+)
+
+// evaluateScript evaluates the action's shell script: first as a whole, and then each of its operations.
+func (e *evaluator) evaluateScript(allowed allowance) {
+	script := e.action.Command
+	start := shell.Start{Dir: e.shownDir, RealDir: e.realDir, Home: e.home, Deadline: e.deadline}
+	trace, err := shell.Follow(script, start)
+	if err != nil {
+		e.refuseTooBig()
+		return
+	}
+	e.lists = trace.Lists
+	allowed = e.applyScriptRules(script, allowed)
+	if inner, ok := wrappedScript(trace); ok {
+		allowed = e.applyScriptRules(inner, allowed)
+	}
+	for _, op := range trace.Operations {
+		e.evaluateOperation(op, allowed)
+	}
+	if len(e.parts) == 0 {
+		e.add(onlyReads(script))
+	}
+}
+
+// wrappedScript gives the inner script if the whole script is just one shell that runs it. Codex sends every script
+// as bash -lc '...', and the owner's rules are written for what is inside.
+func wrappedScript(trace shell.Trace) (script string, ok bool) {
+	if len(trace.Operations) != 1 {
+		return "", false
+	}
+	only := &trace.Operations[0]
+	return only.Script, only.ReadOnly && only.Script != "" && only.Settings == nil
+}
+
+func (e *evaluator) refuseTooBig() {
+	const advice = "This command is too big to check, so it was not run. Split it up: one command may have %d KiB, " +
+		"%d steps and %d levels of nesting. Write long text with a file tool."
+	refusal := newFinding(core.Deny, oneLine(e.action.Command), core.Say("policy.too_big"))
+	refusal.advice = fmt.Sprintf(advice, shell.MaxLength>>10, shell.MaxOperations, shell.MaxDepth)
+	e.add(refusal)
+}
+
+// applyScriptRules applies the rules that are about a whole script, with its pipes and redirections. It adds a finding
+// for each prohibition that matches, and returns the allowance that the script's operations inherit.
+func (e *evaluator) applyScriptRules(script string, allowed allowance) allowance {
+	isThisScript := func(c rule.Command) bool { return c.IsExactly(script) }
+	if matched, ok := e.allow.findCommand(isThisScript); ok && e.isInJob(e.realDir) {
+		allowed = allowed.or(allowance{levelExact, matched})
+	} else if _, ok := e.grantedRules.findCommand(isThisScript); ok {
+		allowed = allowed.or(allowance{level: levelBroad})
+	}
+	forbidsScript := func(c rule.Command) bool {
+		// A rule without a shell operator is matched against each command instead.
+		hasOperator := strings.ContainsAny(c.Spec, "|;&<>")
+		return c.Spec == "" || hasOperator && c.Matches(strings.Join(strings.Fields(script), " "))
+	}
+	for _, list := range e.prohibitions() {
+		if matched, ok := list.findCommand(forbidsScript); ok && !allowed.overrides(list.verdict) {
+			e.add(ruleFinding(list.verdict, script, matched))
+		}
+	}
+	return allowed
+}
+
+// evaluateOperation evaluates an operation, its files, and the operations that it starts.
+func (e *evaluator) evaluateOperation(op shell.Operation, inherited allowance) {
+	if inherited.level < levelRunList && e.isPastDeadline() {
+		e.refuseTooBig()
+		return
+	}
+	if op.Kind == shell.Redirect {
+		e.evaluateRedirect(op, inherited)
+		return
+	}
+	allowed := inherited.or(e.allowanceFor(op))
+	// A wrapper that needs no rule, such as timeout, is not listed as a part. The commands within it are.
+	if own := e.operationFinding(op, allowed); len(op.Children) == 0 || !own.readOnly {
+		e.add(own)
+	}
+	e.evaluateFiles(op, allowed)
+	for _, inner := range op.Children {
+		e.evaluateOperation(inner, allowed)
+	}
+}
+
+// allowanceFor finds the allow rule for an operation. One that is no command, such as a redirection, is allowed only
+// by the bare rule Bash.
+func (e *evaluator) allowanceFor(op shell.Operation) allowance {
+	words := op.AllowForm
+	if op.Settings != nil {
+		words = slices.Concat(op.Settings, words)
+	}
+	matches := func(c rule.Command) bool {
+		if c.Spec == "" {
+			return true
+		}
+		// A rule with quotes or expansions in it is also compared with the command as it was written.
+		hasShellSyntax := strings.ContainsAny(c.Spec, `"'$~\`)
+		return op.Kind == shell.Command && (c.Allows(words) || hasShellSyntax && c.Matches(op.Text))
+	}
+	// An exact rule loses its extra strength where the same words could do something else: outside the job's folder,
+	// with code piped into an interpreter, or with a variable that the script may have changed.
+	getsCodeFromPipe := op.Piped && command.RunsCode(op.Canonical[0])
+	matchesExactly := func(c rule.Command) bool {
+		return c.IsExact() && matches(c) && (c.Allows(words) || !strings.ContainsAny(c.Spec, "$`"))
+	}
+	if matched, ok := e.allow.findCommand(matchesExactly); ok && !getsCodeFromPipe && e.isInJob(op.Dir) {
+		return allowance{levelExact, matched}
+	}
+	return e.findAllowance(func(l *ruleList) (core.Rule, bool) { return l.findCommand(matches) })
+}
+
+// findProhibition finds the rule of a list that surely matches a command, or else one that may.
+func findProhibition(list *ruleList, op shell.Operation) (matched core.Rule, match word.Match) {
+	if op.Kind != shell.Command {
+		return matched, word.No
+	}
+	for _, c := range list.commands {
+		this := c.Forbids(op.Canonical)
+		if this != word.Yes && (c.Matches(op.Text) || c.Allows(op.AllowForm)) {
+			this = word.Yes
+		}
+		if this > match {
+			matched, match = c.Rule.Rule, this
+		}
+	}
+	return matched, match
+}
+
+// operationFinding evaluates an operation itself, without its files and the operations that it starts.
+func (e *evaluator) operationFinding(op shell.Operation, allowed allowance) finding {
+	if op.Control == command.OwnerOnly || op.Control == command.RunListOnly && e.action.Listed == "" {
+		return findingAbout(core.Deny, op.Text, core.Say("policy.control"))
+	}
+	danger, unsure := op.Danger, op.Unsure || op.Kind == shell.Unclear
+	if danger == "" && slices.ContainsFunc(op.Variables, command.IsSecretVariable) {
+		danger = command.Environment
+	}
+	for _, list := range e.prohibitions() {
+		if allowed.overrides(list.verdict) {
+			continue
+		}
+		matched, match := findProhibition(list.ruleList, op)
+		unsure = unsure || match == word.Maybe
+		if match == word.Yes {
+			return ruleFinding(list.verdict, op.Text, matched)
+		}
+		if list.verdict == core.Serious && danger != "" {
+			reason := core.Say("policy.danger_")
+			reason.ID += string(danger)
+			return findingAbout(core.Serious, op.Text, reason)
+		}
+	}
+	// A script that cannot be parsed cannot be checked against deny rules. If there are any, it is asked even when it
+	// comes from the run list.
+	mayBreakDenyRule := len(e.deny.all) > 0 && allowed.level == levelRunList
+	if op.Kind == shell.Unparsed && (allowed.level < levelGranted || mayBreakDenyRule) {
+		return findingAbout(core.Ask, op.Text, core.Say("policy.unparsed"))
+	}
+	switch {
+	case unsure && allowed.level < levelGranted:
+		return findingAbout(core.Ask, op.Text, core.Say("policy.unknown_value"))
+	case op.ReadOnly && !unsure && op.Settings == nil && op.Variables == nil:
+		return onlyReads(op.Text)
+	case allowed.level > levelNone:
+		return allowed.allows(op.Text)
+	}
+	return findingAbout(core.Ask, op.Text, whyNotARead(op))
+}
+
+// whyNotARead gives the most specific reason why an operation needs a rule.
+func whyNotARead(op shell.Operation) core.Phrase {
+	switch {
+	case op.Variables != nil && (op.ReadOnly || op.Kind != shell.Command):
+		return core.Say("policy.variable").With("Name", op.Variables[0])
+	case op.Settings != nil:
+		name, _, _ := strings.Cut(op.Settings[0], "=")
+		return core.Say("policy.setting").With("Name", name)
+	case op.Option != "":
+		return core.Say("policy.option").With("Option", oneLine(op.Option))
+	}
+	return core.Say("policy.no_rule")
+}
+
+// evaluateRedirect evaluates the files that a redirection opens. The rule for the command beside it does not apply:
+// what a redirection writes needs an Edit rule, unless every command is allowed.
+func (e *evaluator) evaluateRedirect(op shell.Operation, inherited allowance) {
+	allowed := inherited.or(e.allowanceFor(op))
+	for _, access := range op.Files {
+		files, _, known := e.possibleFiles(op.Dir, access.Path)
+		if !known {
+			e.addUnknown(op.Text, allowed)
+		}
+		for _, file := range files {
+			if access.Use == command.Write || isSocketPath(file.Real) {
+				e.evaluateWrite(op.Text, file, allowed)
+			} else if !e.addFileFinding(op.Text, e.checkUse(file, command.Read, allowed)) {
+				e.add(onlyReads(op.Text))
+			}
+		}
+	}
+}
+
+// isSocketPath reports whether bash would open a network connection for this path. Even reading one is treated as a
+// write.
+func isSocketPath(name string) bool {
+	return strings.HasPrefix(name, "/dev/tcp/") || strings.HasPrefix(name, "/dev/udp/")
+}
+
+// addUnknown adds the finding for a part that uses a file whose name cannot be known.
+func (e *evaluator) addUnknown(text string, allowed allowance) {
+	if allowed.level < levelGranted {
+		e.add(findingAbout(core.Ask, text, core.Say("policy.unknown_value")))
+	} else {
+		e.add(allowed.allows(text))
+	}
+}

@@ -1,0 +1,50 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/policy/rule"
+)
+
+// grantScope is what a grant for exactly this action would hold.
+func (e *evaluator) grantScope() core.GrantScope {
+	action := e.action
+	switch {
+	case action.Tool == core.ToolBash:
+		return core.GrantScope{Tool: action.Tool, Exact: action.Command, Dir: e.shownDir}
+	case action.Tool == core.ToolWebFetch:
+		return core.GrantScope{Tool: action.Tool, Exact: action.URL}
+	case rule.Family(action.Tool) == core.ToolEdit:
+		scope := core.GrantScope{Tool: core.ToolEdit}
+		for _, name := range action.Paths {
+			scope.Paths = append(scope.Paths, e.resolve(e.realDir, name).Real)
+		}
+		return scope
+	default:
+		return core.GrantScope{Tool: action.Tool, Exact: action.Text()}
+	}
+}
+
+// grantMatches reports whether a saved grant is for this very action. It is false for edits: their grants add up file
+// by file, so evaluateWrite looks at them.
+func (e *evaluator) grantMatches(saved, wanted core.GrantScope) bool {
+	return saved.Tool == wanted.Tool && saved.Exact == wanted.Exact && saved.Exact != "" &&
+		(saved.Dir == wanted.Dir || saved.Dir != "" && disk.Real(saved.Dir) == e.realDir)
+}
+
+// mayOfferGrant reports whether "always for this job" would keep the action from being asked again. A grant overrides
+// no ask rule, nothing serious, and no entry of a run list that asks.
+func (e *evaluator) mayOfferGrant(scope core.GrantScope) bool {
+	isPlainRequest := e.deciding.Verdict == core.Ask && !e.deciding.isByAskRule()
+	return isPlainRequest && e.action.Listed == "" && e.action.Tool != core.ToolQuestion &&
+		(scope.Exact != "" || len(scope.Paths) > 0)
+}
+
+// hasEditGrant reports whether the owner has granted edits of the file with this key.
+func (e *evaluator) hasEditGrant(key string) bool {
+	return slices.ContainsFunc(e.exactGrants, func(saved core.GrantScope) bool {
+		return slices.ContainsFunc(saved.Paths, func(name string) bool { return e.anchors.Case.Key(name) == key })
+	})
+}

@@ -1,0 +1,113 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/command"
+	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/system/paths"
+)
+
+// placeList holds the keys of files and folders, both as they were named and as their real paths.
+type placeList []string
+
+func (l placeList) contains(key string) bool {
+	return slices.ContainsFunc(l, func(place string) bool { return paths.Within(place, key) })
+}
+
+// places are the protected paths of one run that have a fixed location.
+type places struct {
+	private, secret, steering, system placeList
+	// steeringParts are the keys of steeringPaths.
+	steeringParts []string
+	// job is the key of the job's folder. A steering folder above it does not count, or every edit of a job in
+	// ~/.claude/project would be serious.
+	job string
+}
+
+func newPlaces(scope Scope, anchors rule.Anchors) places {
+	list := func(dir string, groups ...[]string) (keys placeList) {
+		for _, name := range slices.Concat(groups...) {
+			if name != "" {
+				named, target := disk.Abs(dir, name), disk.Resolve(dir, name).Real
+				keys = append(keys, anchors.Case.Key(named), anchors.Case.Key(target))
+			}
+		}
+		return slices.Compact(keys)
+	}
+	// A protected name in the home folder may be a link, as dotfile managers make. Its target is then protected too.
+	linked := func(names []string) (targets []string) {
+		for _, name := range names {
+			if file := disk.Resolve(anchors.Home, name); len(file.Aliases) > 0 {
+				targets = append(targets, file.Real)
+			}
+		}
+		return targets
+	}
+	linkedSecrets := slices.Concat(linked(secretPaths), linked(secretNames))
+	p := places{
+		private:  list(anchors.Dir, scope.Protected.Private),
+		secret:   list(anchors.Home, homeSecrets, systemSecrets, scope.Setup.Private, linkedSecrets),
+		steering: list(anchors.Home, homeSteering, scope.Setup.Steering, scope.Protected.Named, linked(steeringPaths)),
+		system:   list(anchors.Home, systemFolders),
+		job:      anchors.Case.Key(anchors.Dir),
+	}
+	for _, part := range steeringPaths {
+		p.steeringParts = append(p.steeringParts, anchors.Case.Key(part))
+	}
+	isAboveJob := func(place string) bool { return place != p.job && paths.Within(place, p.job) }
+	p.steering, p.system = slices.DeleteFunc(p.steering, isAboveJob), slices.DeleteFunc(p.system, isAboveJob)
+	return p
+}
+
+// removalReason gives the reason why it is serious to move a path, or to remove all or some of it. Otherwise it gives
+// the zero phrase.
+func (p places) removalReason(key string, use command.Use) core.Phrase {
+	switch {
+	case use != command.RemoveSome && paths.Within(key, p.job):
+		return core.Say("policy.removes_folder")
+	case use != command.Move && !paths.Within(p.job, key):
+		return core.Say("policy.removes_outside")
+	case use != command.RemoveSome && path.Base(key) == ".git":
+		return core.Say("policy.removes_history")
+	case use != command.RemoveSome && p.containsProtected(key):
+		return core.Say("policy.removes_protected")
+	}
+	return core.Phrase{}
+}
+
+// containsProtected reports whether a protected place exists within a folder.
+func (p places) containsProtected(key string) bool {
+	isBelow := func(place string) bool {
+		return place != key && paths.Within(key, place) && disk.Resolve(key, place).Exists
+	}
+	return slices.ContainsFunc(slices.Concat(p.private, p.secret, p.steering), isBelow)
+}
+
+func (p places) isSteering(key string) bool {
+	if p.steering.contains(key) {
+		return true
+	}
+	if rest, ok := paths.Below(p.job, key); ok {
+		key = rest
+	}
+	return hasPart(key, p.steeringParts)
+}
+
+func (p places) isSecret(key string, file disk.File) bool {
+	lower := strings.ToLower(key)
+	name := lower[strings.LastIndexByte(lower, '/')+1:]
+	switch {
+	case p.secret.contains(key), isProcessSecret(lower):
+		return true
+	case strings.HasSuffix(name, ".pub"), name == "known_hosts":
+		return false
+	case strings.Contains(lower, "/.") && hasPart(lower, secretPaths):
+		return true
+	}
+	return !file.IsDir && isSecretFile(name, file)
+}
