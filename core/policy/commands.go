@@ -46,7 +46,7 @@ func wrappedScript(trace shell.Trace) (script string, ok bool) {
 
 func (e *evaluator) refuseTooBig() {
 	const advice = "This command is too big to check, so it was not run. Split it up: one command may have %d KiB, " +
-		"%d steps and %d levels of nesting. Write long text with a file tool."
+		"%d simple commands and %d levels of nesting. Write long text with a file tool."
 	refusal := newFinding(core.Deny, oneLine(e.action.Command), core.Say("policy.too_big"))
 	refusal.advice = fmt.Sprintf(advice, shell.MaxLength>>10, shell.MaxOperations, shell.MaxDepth)
 	e.add(refusal)

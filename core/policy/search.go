@@ -178,7 +178,7 @@ func isDenial(f finding) bool { return f.Verdict == core.Deny }
 
 // mayReadAllTracked reports whether it is certain that no tracked file of a repository is protected.
 func (s *searchCheck) mayReadAllTracked(root string) bool {
-	names, ok := s.Policy.tracked.In(root)
+	names, ok := s.tracked.In(root)
 	isProtected := func(name string) bool {
 		return s.checkUse(disk.File{Real: name, Exists: true}, command.Read, s.allowed).isSet()
 	}

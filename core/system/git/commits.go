@@ -23,8 +23,8 @@ func (r *Repo) Commits(ctx context.Context, hashes []string) ([]Commit, error) {
 	return r.logOf(ctx, hashes, "--no-walk=unsorted")
 }
 
-// Between lists, oldest first, the commits that are reachable from to and not from from. With an empty from, it lists
-// all that to reaches.
+// Between lists the commits of the range from..to, oldest first. If from is empty, the range starts at the first
+// commit.
 func (r *Repo) Between(ctx context.Context, from, to string) ([]Commit, error) {
 	if to == "" {
 		return nil, nil

@@ -16,7 +16,8 @@ import (
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
-// explanation is a verdict on an action or, with Text, on one of its parts.
+// explanation is the output of "policy check": the verdict on an action or, if it has Text, on one of the action's
+// parts.
 type explanation struct {
 	Text    string        `json:"text,omitempty"`
 	Verdict core.Verdict  `json:"verdict"`
@@ -44,21 +45,23 @@ func (a *app) policyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			judge, err := a.policyOf(command.Context(), job, step)
+			jobPolicy, err := a.policyOf(command.Context(), job, step)
 			if err != nil {
 				return err
 			}
-			explained := a.explain(judge.Evaluate(actionOf(tool, args, job.Dir, step)))
+			explained := a.explain(jobPolicy.Evaluate(actionOf(tool, args, job.Dir, step)))
 			return a.show(explained, func() { a.printExplanation(explained) })
 		},
 	}
-	check.Flags().StringVar(&jobName, "job", "", "judge with this `JOB`'s folder, rules and grants (default: this folder and the top-level rules)")
+	check.Flags().StringVar(&jobName, "job", "",
+		"use this `JOB`'s folder, rules and grants (default: this folder and the top-level rules)")
 	check.Flags().StringVar(&stepName, "step", "", "the `NAME` of one of the job's steps (default: the first)")
 	check.Flags().StringVar(&tool, "tool", core.ToolBash, "the `TOOL`, as rules name it")
 	return parent("policy", "Try the rules", check)
 }
 
-// findStep makes up a job in the present folder when none is named.
+// findStep finds the named job and its step. With no job named, it makes one up from the present folder and the
+// top-level rules.
 func (a *app) findStep(jobName, stepName string) (*core.Job, core.Step, error) {
 	if jobName == "" {
 		dir, err := os.Getwd()
@@ -76,7 +79,8 @@ func (a *app) findStep(jobName, stepName string) (*core.Job, core.Step, error) {
 	return nil, core.Step{}, core.Say("cli.no_step").With("Job", job.Name).With("Step", stepName)
 }
 
-// policyOf notes what it has had to leave out, since a run would have it.
+// policyOf makes the policy that a run of this step would have. If the agent's own settings or the job's grants
+// cannot be read, it says so and goes on without them.
 func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*policy.Policy, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
@@ -98,10 +102,13 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 	return policy.New(scope)
 }
 
+// grantsOf asks the daemon for a job's grants. A failure is worth a note only if there is a store, which could hold
+// some.
 func (a *app) grantsOf(ctx context.Context, job *core.Job) (grants []core.Grant) {
 	a.client = control.NewClient(a.config.SocketPath())
 	records, err := a.client.Grants(ctx, job.Name)
-	if _, noStore := os.Stat(a.config.StoreDir()); err != nil && noStore == nil && !a.json {
+	_, storeErr := os.Stat(a.config.StoreDir())
+	if err != nil && storeErr == nil && !a.json {
 		a.note(core.Say("cli.without_grants"))
 	}
 	for _, record := range records {
@@ -110,6 +117,8 @@ func (a *app) grantsOf(ctx context.Context, job *core.Job) (grants []core.Grant)
 	return grants
 }
 
+// actionOf makes the action that an agent would send for these arguments. A command that is in the step's run list is
+// evaluated as that entry.
 func actionOf(tool string, args []string, dir string, step core.Step) core.Action {
 	action, text := core.Action{Tool: tool, Dir: dir}, strings.Join(args, " ")
 	known := []string{
@@ -121,7 +130,8 @@ func actionOf(tool string, args []string, dir string, step core.Step) core.Actio
 		action.Input = text
 		return action
 	}
-	switch action.Tool = known[at]; action.Tool {
+	action.Tool = known[at]
+	switch action.Tool {
 	case core.ToolBash:
 		action.Command = text
 		if slices.Contains(step.Commands, core.ShellCommand{Line: text, Ask: true}) {
@@ -140,10 +150,19 @@ func actionOf(tool string, args []string, dir string, step core.Step) core.Actio
 }
 
 func (a *app) explain(evaluation core.Evaluation) explanation {
-	whole := explanation{Verdict: evaluation.Verdict, Reason: a.words(evaluation.Reason), Advice: evaluation.Advice, Parts: []explanation{}}
+	whole := explanation{
+		Verdict: evaluation.Verdict,
+		Reason:  a.words(evaluation.Reason),
+		Advice:  evaluation.Advice,
+		Parts:   []explanation{},
+	}
 	for _, part := range evaluation.Parts {
 		whole.Parts = append(whole.Parts, explanation{
-			Text: part.Text, Verdict: part.Verdict, Reason: a.words(part.Reason), Rule: part.Rule.Text, Source: part.Rule.Source,
+			Text:    part.Text,
+			Verdict: part.Verdict,
+			Reason:  a.words(part.Reason),
+			Rule:    part.Rule.Text,
+			Source:  part.Rule.Source,
 		})
 	}
 	return whole
@@ -153,7 +172,8 @@ func (a *app) printExplanation(whole explanation) {
 	a.print(string(whole.Verdict) + ": " + oneLine(whole.Reason))
 	for _, part := range whole.Parts {
 		const width = len(core.Serious) + 2
-		a.print("  " + string(part.Verdict) + strings.Repeat(" ", width-len(part.Verdict)) + oneLine(literal.Visible(part.Text)))
+		verdict := string(part.Verdict) + strings.Repeat(" ", width-len(part.Verdict))
+		a.print("  " + verdict + oneLine(literal.Visible(part.Text)))
 		why := part.Reason
 		for _, detail := range []string{part.Rule, part.Source} {
 			if !strings.Contains(why, detail) {
