@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -309,8 +310,8 @@ func TestOpenRequestsEachGetTheirOwnAnswerInAnyOrder(t *testing.T) {
 	for i := range 20 {
 		requests, want = append(requests, c.request()), append(want, fmt.Sprint(i))
 	}
-	for i := len(requests) - 1; i >= 0; i-- {
-		c.answer(&protocol.Permission{Id: requests[i].GetId(), Message: requests[i].GetAction().GetCommand()})
+	for _, request := range slices.Backward(requests) {
+		c.answer(&protocol.Permission{Id: request.GetId(), Message: request.GetAction().GetCommand()})
 	}
 	assert.Equal(t, strings.Join(want, " "), c.result().GetSummary())
 }
