@@ -4,11 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/veglia-bot/veglia/core/system/paths"
-
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/word"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 const (
