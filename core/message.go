@@ -10,7 +10,7 @@ type Message struct {
 	Files   []File     `json:"files,omitempty"`
 }
 
-// BlockKind says how a block is set.
+// BlockKind says how a block is formatted.
 type BlockKind string
 
 // The kinds of block. Each block begins on a new line.
@@ -26,11 +26,11 @@ const (
 type Block struct {
 	Kind  BlockKind `json:"kind,omitempty"`
 	Spans []Span    `json:"spans,omitempty"`
-	// Language colours a preformatted block.
+	// Language is the programming language of a preformatted block, for syntax colouring.
 	Language string `json:"language,omitempty"`
 }
 
-// Style is a set of ways to set a span.
+// Style is a set of formats for a span.
 type Style uint8
 
 // The styles.

@@ -8,7 +8,7 @@ import (
 // NoticeKind says what a notice is about. A notifier's send list names these.
 type NoticeKind string
 
-// The kinds of notice, and the field of Notice that each is drawn from.
+// The kinds of notice, and the field of Notice that each is rendered from.
 const (
 	// RequestNotice is the card of Request.
 	RequestNotice NoticeKind = "request"
@@ -18,16 +18,16 @@ const (
 	ProgressNotice NoticeKind = "progress"
 	// ReportNotice is Report.
 	ReportNotice NoticeKind = "report"
-	// AlertNotice is Text: Veglia's own news, with Presses as its buttons.
+	// AlertNotice is Text, which comes from Veglia itself, with Presses as its buttons.
 	AlertNotice NoticeKind = "alert"
 	// MessageNotice is Markdown and Attachment, from the agent or mailbox named in From.
 	MessageNotice NoticeKind = "message"
-	// ReplyNotice is Message: the answer to an owner's command, for To alone. With Request or
-	// Report it is one more live copy of that.
+	// ReplyNotice is Message: the answer to an owner's command, sent only to To. With Request or Report set it
+	// shows that instead or as well, and is edited when that changes.
 	ReplyNotice NoticeKind = "reply"
 )
 
-// Urgency says how a notice meets quiet hours.
+// Urgency says what happens to a notice during quiet hours.
 type Urgency string
 
 // The urgencies.
@@ -40,14 +40,15 @@ const (
 	Awaited Urgency = "awaited"
 )
 
-// Notice is something for the owner. It holds references, and is drawn when it is sent.
+// Notice is something for the owner. It refers to records and is rendered when it is sent, so it shows their
+// state at that moment.
 type Notice struct {
 	Kind    NoticeKind `json:"kind"`
 	Urgency Urgency    `json:"urgency,omitempty"`
 	At      time.Time  `json:"at"`
 	Job     string     `json:"job,omitempty"`
-	// To is where it goes in To's own chat service, in place of the job's or the usual address.
-	// Replies and progress go nowhere else.
+	// To replaces the job's or the usual address in To's own chat service. Other services get the notice as
+	// usual, except replies and progress, which go only to To.
 	To Address `json:"to,omitzero"`
 
 	Request  RequestID `json:"request,omitempty"`
@@ -71,12 +72,12 @@ func RequestSubject(id RequestID) Subject { return Subject("request/" + id) }
 // ProgressSubject is the subject of a squad's live message.
 func ProgressSubject(squad RunID) Subject { return Subject("progress/" + squad.String()) }
 
-// ReportSubject is the subject of a report, whose buttons go as their matters are settled.
+// ReportSubject is the subject of a report, which loses its buttons as the things that they act on are settled.
 func ReportSubject(id ReportID) Subject {
 	return Subject("report/" + strconv.FormatUint(uint64(id), 10))
 }
 
-// Subject is what the notice's messages follow. It is empty when they are never redrawn.
+// Subject is the thing whose changes the notice's messages follow. It is empty when they are never edited.
 func (n Notice) Subject() Subject {
 	switch {
 	case n.Request != "":
@@ -100,30 +101,30 @@ func (n Notice) CanBeHeld() bool {
 // Outbox is the outbox, as the rest of the engine sees it. Everything happens inside the caller's
 // transaction, and nothing is sent before it commits.
 type Outbox interface {
-	// Post stores a notice for every channel that should get it.
+	// Post stores a notice for every chat and notifier that should get it.
 	Post(tx *Tx, notice Notice)
-	// Refresh has every sent copy of a subject edited to its present state.
+	// Refresh has every sent message about a subject edited to show its current state.
 	Refresh(tx *Tx, subject Subject)
-	// WasShown reports whether a chat has confirmed a copy of a subject.
+	// WasShown reports whether a chat has confirmed a message about a subject.
 	WasShown(tx *Tx, subject Subject) bool
 	// Backlog sums up what is not yet delivered.
 	Backlog(tx *Tx) Backlog
-	// Wake has what waits looked at again, after quiet hours, the owners or the config changed.
-	// It never blocks, so it suits Tx.OnCommit.
+	// Wake has the waiting notices looked at again, after quiet hours, the owners or the config changed. It
+	// never blocks, so it suits Tx.OnCommit.
 	Wake()
 }
 
 // Backlog counts undelivered notices.
 type Backlog struct {
-	// Waiting is due and not yet confirmed, the oldest since Oldest.
+	// Waiting counts those that are due and not yet confirmed. Oldest is when the first of them was posted.
 	Waiting int       `json:"waiting"`
 	Oldest  time.Time `json:"oldest,omitzero"`
-	// Held waits for quiet hours to end. SetAside was rejected for good.
+	// Held counts those that wait for quiet hours to end, and SetAside those that a service rejected for good.
 	Held     int `json:"held"`
 	SetAside int `json:"set_aside"`
 }
 
-// Renderer draws notices, in the owner's language, from the state that tx shows.
+// Renderer turns notices into messages, in the owner's language, from the state that tx shows.
 type Renderer interface {
 	// Render returns false when the notice's subject is gone and there is nothing to say.
 	Render(tx *Tx, notice Notice) (Message, bool)

@@ -17,7 +17,8 @@ type Report struct {
 	LastCharge LedgerID `json:"last_charge,omitempty"`
 	// LastTask is the newest task that it saw.
 	LastTask TaskID `json:"last_task,omitempty"`
-	// Decisions are the decisions whose night was counted on this report's day, by it or an earlier one.
+	// Decisions are the decision tasks that the report shows. Another report on the same day shows them again
+	// without counting another night.
 	Decisions []TaskID `json:"aged,omitempty"`
 	// Prose is a model's few sentences about the facts. It may be empty.
 	Prose string `json:"prose,omitempty"`
@@ -48,7 +49,7 @@ const (
 	CostSection      Section = "cost"
 )
 
-// Weight says when a fact is in the report itself, and not only behind Details.
+// Weight says whether a fact is in the report's main message, or only behind its Details button.
 type Weight string
 
 // The weights.
@@ -62,20 +63,21 @@ const (
 type Fact struct {
 	Section Section `json:"section"`
 	Weight  Weight  `json:"weight,omitempty"`
-	// Job is whom it is about, and Member which step or child.
-	Job       string `json:"job,omitempty"`
-	Member    string `json:"member,omitempty"`
+	// Job is the job that it is about, and Member the step or child of that job.
+	Job    string `json:"job,omitempty"`
+	Member string `json:"member,omitempty"`
+	// Statement is what Veglia itself says happened.
 	Statement Phrase `json:"lead,omitzero"`
 	// Foreign says that Statement was made by another part of Veglia, so the report shows its times as they are.
 	Foreign bool `json:"foreign,omitempty"`
-	// Action is what a request asked for, and Words what an agent said, as plain text.
+	// Action is what a request asked for, and Quote what an agent said, as plain text.
 	Action  string   `json:"action,omitempty"`
 	Quote   string   `json:"words,omitempty"`
 	Remarks []Phrase `json:"remarks,omitempty"`
-	// CommitsLabel introduces the commits.
+	// CommitsLabel comes before the commits, and gives their full number.
 	CommitsLabel Phrase   `json:"tally,omitzero"`
 	Commits      []Commit `json:"commits,omitempty"`
-	// Links are the addresses that an agent gave.
+	// Links are the web addresses that an agent gave.
 	Links []string `json:"links,omitempty"`
 
 	// At most one of these is set: what the line's buttons act on.
@@ -94,14 +96,15 @@ type Timeline struct {
 	More int `json:"more,omitempty"`
 }
 
-// Row is one job's night.
+// Row is the runs of one job.
 type Row struct {
 	Job   string   `json:"job"`
 	Bars  []Bar    `json:"bars"`
 	Waits []Period `json:"waits,omitempty"`
 }
 
-// Bar is a run, or several alike that are too close to tell apart. One that never began has no length.
+// Bar is a run, or several with the same status that are too close to tell apart. A run that never started has
+// no length.
 type Bar struct {
 	Period
 	Status RunStatus `json:"status"`
@@ -141,11 +144,11 @@ func (tx *Tx) Diary() Table[ReportID, DiaryLine] { return diary.In(tx) }
 
 // ReportState is where the writing of reports stands.
 type ReportState struct {
-	// Claimed is the instant up to which every report time has been dealt with.
+	// Claimed is the instant up to which no scheduled report is owed.
 	Claimed time.Time `json:"claimed,omitzero"`
-	// At is the report time under which Claimed was counted.
+	// At is the time of day that reports were set for when Claimed was recorded.
 	At TimeOfDay `json:"at"`
-	// Unsent is a report that waits for ProseRun, until ProseUntil.
+	// Unsent is a stored report that is not sent until ProseRun has ended, or at the latest ProseUntil.
 	Unsent     ReportID  `json:"unsent,omitempty"`
 	ProseRun   RunID     `json:"prose_run,omitempty"`
 	ProseUntil time.Time `json:"prose_until,omitzero"`

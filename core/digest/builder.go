@@ -9,19 +9,21 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// night is all that one report is about, and the report so far.
-type night struct {
+// builder holds the records that one report is about, and the report so far.
+type builder struct {
 	Input
 	tx     *core.Tx
 	report core.Report
 
 	events map[core.EventKind][]core.Event
-	// runs are those that ended in the range or have not ended, without follow-ups and prose.
+	// runs are those that ended since the last report or have not ended. Queued follow-ups are kept apart, and
+	// the runs that write a report's prose are left out.
 	runs      map[core.RunID]core.Run
 	followUps []core.Run
-	stories   []story
-	squads    map[core.RunID][]story
-	// settled are the requests that were settled in the range.
+	chains    []runChain
+	// squads has the chains of each squad.
+	squads map[core.RunID][]runChain
+	// settled are the requests that were settled since the last report.
 	settled []core.Request
 	// pushed has each commit that any run pushed, by hash.
 	pushed map[string]core.Commit
@@ -29,8 +31,8 @@ type night struct {
 	uncounted []core.TaskID
 }
 
-func readNight(tx *core.Tx, input Input, previous core.Report) *night {
-	n := &night{
+func newBuilder(tx *core.Tx, input Input, previous core.Report) *builder {
+	b := &builder{
 		Input: input, tx: tx,
 		report: core.Report{
 			At: input.Now, Since: previous.At,
@@ -38,45 +40,45 @@ func readNight(tx *core.Tx, input Input, previous core.Report) *night {
 		},
 		events: map[core.EventKind][]core.Event{},
 		runs:   map[core.RunID]core.Run{},
-		squads: map[core.RunID][]story{},
+		squads: map[core.RunID][]runChain{},
 	}
 	for event := range tx.Journal().After(previous.LastEvent) {
-		n.report.LastEvent = event.ID
-		n.read(event)
+		b.report.LastEvent = event.ID
+		b.collectEvent(event)
 	}
 	for _, index := range []core.Index[core.Run]{core.LiveRuns, core.QueuedRuns} {
 		for run := range tx.Runs().In(index) {
-			n.addRun(run)
+			b.collectRun(run)
 		}
 	}
-	n.joinStories()
-	n.pushed = pushedCommits(n.runs)
-	n.countRuns()
-	return n
+	b.joinChains()
+	b.pushed = pushedCommits(b.runs)
+	b.countRuns()
+	return b
 }
 
-func (n *night) read(event core.Event) {
+func (b *builder) collectEvent(event core.Event) {
 	switch event.Kind {
 	case core.RunEnded:
-		if run, found := n.tx.Runs().Get(event.Run); found {
-			n.addRun(run)
+		if run, found := b.tx.Runs().Get(event.Run); found {
+			b.collectRun(run)
 		}
 	case core.RequestSettled:
-		if request, found := n.tx.Requests().Get(event.Request); found {
-			n.settled = append(n.settled, request)
+		if request, found := b.tx.Requests().Get(event.Request); found {
+			b.settled = append(b.settled, request)
 		}
 	case core.ActionDenied, core.NoticeHeld, core.NoticeSetAside, core.Trouble:
-		n.events[event.Kind] = append(n.events[event.Kind], event)
+		b.events[event.Kind] = append(b.events[event.Kind], event)
 	}
 }
 
-func (n *night) addRun(run core.Run) {
+func (b *builder) collectRun(run core.Run) {
 	switch {
 	case run.Job == "":
 	case isFollowUp(run):
-		n.followUps = append(n.followUps, run)
+		b.followUps = append(b.followUps, run)
 	default:
-		n.runs[run.ID] = run
+		b.runs[run.ID] = run
 	}
 }
 
@@ -84,52 +86,54 @@ func isFollowUp(run core.Run) bool {
 	return run.Status == core.RunQueued && run.Cause == core.ByFollowUp
 }
 
-func (n *night) joinStories() {
-	for _, id := range slices.Sorted(maps.Keys(n.runs)) {
-		run := n.runs[id]
-		if n.runs[run.Continues].ContinuedBy == id {
+// joinChains links each run to those that continued it.
+func (b *builder) joinChains() {
+	for _, id := range slices.Sorted(maps.Keys(b.runs)) {
+		run := b.runs[id]
+		if b.runs[run.Continues].ContinuedBy == id {
 			continue
 		}
-		told := story{runsCommands: n.RunsCommands}
-		for found := true; found; run, found = n.runs[run.ContinuedBy] {
-			told.runs = append(told.runs, run)
-			if notes, noted := n.tx.Notes().Get(run.ID); noted {
-				told.notes = append(told.notes, notes)
+		chain := runChain{runsCommands: b.RunsCommands}
+		for found := true; found; run, found = b.runs[run.ContinuedBy] {
+			chain.runs = append(chain.runs, run)
+			if notes, noted := b.tx.Notes().Get(run.ID); noted {
+				chain.notes = append(chain.notes, notes)
 			}
 		}
-		n.stories = append(n.stories, told)
-		n.squads[told.last().Squad] = append(n.squads[told.last().Squad], told)
+		b.chains = append(b.chains, chain)
+		b.squads[chain.last().Squad] = append(b.squads[chain.last().Squad], chain)
 	}
 }
 
 // countRuns counts a run that was resumed once, as the owner would.
-func (n *night) countRuns() {
-	for _, members := range n.squads {
-		before := n.report.Runs
+func (b *builder) countRuns() {
+	for _, members := range b.squads {
+		before := b.report.Runs
 		for _, member := range members {
-			if member.last().Status.HasEnded() && slices.ContainsFunc(member.runs, hasRun) {
-				n.report.Runs++
+			if member.last().Status.HasEnded() && slices.ContainsFunc(member.runs, wasStarted) {
+				b.report.Runs++
 			}
 		}
-		if n.report.Runs > before {
-			n.report.Squads++
+		if b.report.Runs > before {
+			b.report.Squads++
 		}
 	}
 }
 
-func hasRun(run core.Run) bool {
+// wasStarted tells a run that did some work, or tried to, from one that was only queued, missed or skipped.
+func wasStarted(run core.Run) bool {
 	return !run.Started.IsZero() || run.Status == core.RunDone || run.Status == core.RunFailed
 }
 
-func (n *night) add(fact core.Fact) { n.report.Facts = append(n.report.Facts, fact) }
+func (b *builder) add(fact core.Fact) { b.report.Facts = append(b.report.Facts, fact) }
 
-// placeLinks takes from a run's line the links that it would only repeat, as agents end with a
-// message that repeats their notes. No line that still has one goes behind Details.
-func (n *night) placeLinks() {
-	isAccount := func(fact core.Fact) bool { return fact.Section == core.JobsSection }
+// dropRepeatedLinks removes from the runs' lines the links that other lines have, since an agent's last message
+// often repeats its notes. Every line that still has a link is then kept in the main message.
+func (b *builder) dropRepeatedLinks() {
+	isRunLine := func(fact core.Fact) bool { return fact.Section == core.JobsSection }
 	elsewhere := map[string]bool{}
-	for _, fact := range n.report.Facts {
-		if isAccount(fact) {
+	for _, fact := range b.report.Facts {
+		if isRunLine(fact) {
 			continue
 		}
 		for _, link := range fact.Links {
@@ -139,9 +143,9 @@ func (n *night) placeLinks() {
 			elsewhere[fact.Commits[0].URL] = true
 		}
 	}
-	for i := range n.report.Facts {
-		fact := &n.report.Facts[i]
-		if isAccount(*fact) {
+	for i := range b.report.Facts {
+		fact := &b.report.Facts[i]
+		if isRunLine(*fact) {
 			fact.Links = slices.DeleteFunc(fact.Links, func(link string) bool { return elsewhere[link] })
 		}
 		if len(fact.Links) > 0 {
@@ -159,11 +163,11 @@ func factAbout(run core.Run, section core.Section) core.Fact {
 	return fact
 }
 
-// factAboutRun is factAbout for a run that may be older than the range, or gone.
-func (n *night) factAboutRun(id core.RunID, job string, section core.Section) core.Fact {
-	run, found := n.runs[id]
+// factAboutRun is factAbout for a run that may be from before the last report, or have expired.
+func (b *builder) factAboutRun(id core.RunID, job string, section core.Section) core.Fact {
+	run, found := b.runs[id]
 	if !found {
-		run, _ = n.tx.Runs().Get(id)
+		run, _ = b.tx.Runs().Get(id)
 	}
 	run.Job = cmp.Or(run.Job, job)
 	return factAbout(run, section)

@@ -7,15 +7,15 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// Discord takes five rows of five buttons.
+// Every chat can show five rows of five buttons under a message, and some no more.
 const (
 	buttonRows   = 5
 	buttonsInRow = 5
-	mostButtons  = buttonRows * buttonsInRow
+	maxButtons   = buttonRows * buttonsInRow
 )
 
-// bringUpToDate gives a line the buttons that would still do something, or says what settled it.
-func (p page) bringUpToDate(l *line) {
+// updateLine gives a line the buttons that would still do something, or says how its matter was settled.
+func (p page) updateLine(l *line) {
 	switch {
 	case l.Request != "":
 		p.updateRequest(l)
@@ -24,24 +24,24 @@ func (p page) bringUpToDate(l *line) {
 	case l.Run != 0:
 		p.updateRun(l)
 	case p.tx.Pause().Get().All:
-		p.offer(l, core.Say("button.resume"), core.Press{Verb: core.PressResume})
+		p.addButton(l, core.Say("button.resume"), core.Press{Verb: core.PressResume})
 	default:
 		l.since = core.Say("report.since_resumed")
 	}
 }
 
-func (p page) offer(l *line, label core.Phrase, press core.Press) {
+func (p page) addButton(l *line, label core.Phrase, press core.Press) {
 	l.buttons = append(l.buttons, core.Button{Label: strconv.Itoa(l.number) + ". " + p.Say(label), Press: press})
 }
 
-// updateRequest offers to allow an action only when the line shows it to its end.
+// updateRequest offers to allow an expired action only when the line shows all of it.
 func (p page) updateRequest(l *line) {
 	request, found := p.tx.Requests().Get(l.Request)
 	show := core.Press{Verb: core.PressShowRequest, Target: string(l.Request)}
 	switch {
 	case !found:
 	case request.IsOpen():
-		p.offer(l, core.Say("button.show"), show)
+		p.addButton(l, core.Say("button.show"), show)
 	case request.ContinuedBy != 0:
 		l.since = core.Say("report.since_continued")
 	case request.Outcome != core.Expired:
@@ -52,10 +52,10 @@ func (p page) updateRequest(l *line) {
 		}
 		_, whole := actionLine(request.Action)
 		if whole && len(request.Action.Questions) == 0 {
-			p.offer(l, core.Say("button.late"), core.Press{Verb: core.PressAllowContinue, Target: show.Target})
+			p.addButton(l, core.Say("button.late"), core.Press{Verb: core.PressAllowContinue, Target: show.Target})
 		}
 		if !whole || request.Action.Diff != "" {
-			p.offer(l, core.Say("button.show"), show)
+			p.addButton(l, core.Say("button.show"), show)
 		}
 	}
 }
@@ -63,7 +63,7 @@ func (p page) updateRequest(l *line) {
 func (p page) updateTask(l *line) {
 	task, found := p.tx.Tasks().Get(l.Task)
 	target := strconv.FormatUint(uint64(l.Task), 10)
-	putOff := task.Choice == core.Later && !task.Chosen.Before(p.report.At)
+	postponed := task.Choice == core.Later && !task.Chosen.Before(p.report.At)
 	switch {
 	case !found:
 	case !task.IsOpen() && (task.Choice == core.Yes || task.Choice == core.No):
@@ -71,15 +71,15 @@ func (p page) updateTask(l *line) {
 	case !task.IsOpen():
 		l.since = core.Say("report.since_closed")
 	case task.Kind != core.DecisionTask:
-		p.offer(l, core.Say("button.close"), core.Press{Verb: core.PressCloseTask, Target: target})
+		p.addButton(l, core.Say("button.close"), core.Press{Verb: core.PressCloseTask, Target: target})
 	default:
 		for _, choice := range []core.Choice{core.Yes, core.No, core.Later} {
 			label := core.Say("button.decide_" + string(choice))
-			if choice == core.Later && putOff {
+			if choice == core.Later && postponed {
 				l.since = label
 				continue
 			}
-			p.offer(l, label, core.Press{Verb: core.PressDecide, Target: target, Detail: string(choice)})
+			p.addButton(l, label, core.Press{Verb: core.PressDecide, Target: target, Detail: string(choice)})
 		}
 	}
 }
@@ -91,7 +91,7 @@ func (p page) updateRun(l *line) {
 	case !found:
 		return
 	case l.Section == core.ScheduledSection && run.Status == core.RunQueued:
-		p.offer(l, core.Say("report.cancel"), press(core.PressStop))
+		p.addButton(l, core.Say("report.cancel"), press(core.PressStop))
 		return
 	case l.Section == core.ScheduledSection:
 		l.since = core.Say("status." + string(run.Status))
@@ -99,20 +99,21 @@ func (p page) updateRun(l *line) {
 	case run.ContinuedBy != 0:
 		l.since = core.Say("report.since_continued")
 	case run.CanContinue():
-		p.offer(l, core.Say("button.continue"), press(core.PressContinue))
+		p.addButton(l, core.Say("button.continue"), press(core.PressContinue))
 	case run.Parent == 0 && !run.Attended:
 		if later, retried := p.laterRun(run); !retried {
-			p.offer(l, core.Say("button.again"), press(core.PressRunAgain))
+			p.addButton(l, core.Say("button.again"), press(core.PressRunAgain))
 		} else if later.Created.After(p.report.At) {
 			l.since = core.Say("report.since_run_again")
 		}
 	}
-	if hasRun(run) {
-		p.offer(l, core.Say("button.log"), press(core.PressLog))
+	if wasStarted(run) {
+		p.addButton(l, core.Say("button.log"), press(core.PressLog))
 	}
 }
 
-// laterRun finds a newer squad of a run's job that has gone well or is still at work.
+// laterRun finds the latest run of the same job, leaving out children, follow-ups and skipped runs. It reports
+// whether that run is in a newer squad and has gone well or has not ended.
 func (p page) laterRun(run core.Run) (core.Run, bool) {
 	for later := range p.tx.Runs().NewestIn(core.RunsOfJob(run.Job)) {
 		if later.Parent == 0 && !isFollowUp(later) && later.Status != core.RunSkipped {
@@ -129,10 +130,11 @@ func (p page) detailsButton() core.Button {
 	}
 }
 
-// keepButtons takes the buttons of the lines that come after the first so many.
-func keepButtons(lines []line, room int) {
+// limitButtons keeps the buttons of as many lines, from the first, as there is room for, and removes the rest.
+func limitButtons(lines []line, room int) {
 	for i := range lines {
-		if room -= len(lines[i].buttons); room < 0 {
+		room -= len(lines[i].buttons)
+		if room < 0 {
 			lines[i].buttons = nil
 		}
 	}
@@ -155,7 +157,7 @@ func rowsOf(lines []line, extra ...core.Button) [][]core.Button {
 	return slices.Collect(slices.Chunk(slices.Concat(groups...), buttonsInRow))
 }
 
-// packed joins neighbouring groups into rows of a width, and splits none.
+// packed joins neighbouring groups into rows of at most width buttons. It never splits a group.
 func packed(groups [][]core.Button, width int) (rows [][]core.Button) {
 	for _, group := range groups {
 		if len(rows) == 0 || len(lastOf(rows))+len(group) > width {

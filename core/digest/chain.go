@@ -8,19 +8,21 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// story is a run with those that it took up, oldest first. The last says how it stands.
-type story struct {
+// runChain is a run and the resumptions and retries that continued it, oldest first. The report treats it as one
+// run, whose status is that of the last.
+type runChain struct {
 	runs  []core.Run
 	notes []core.Notes
 	// runsCommands is Input.RunsCommands.
 	runsCommands func(agent string) bool
 }
 
-func (s story) last() core.Run { return s.runs[len(s.runs)-1] }
+func (c runChain) last() core.Run { return c.runs[len(c.runs)-1] }
 
-// worked is zero when it is not known: a run that a crash cut short ends only once the daemon is back.
-func (s story) worked() (total time.Duration) {
-	for _, run := range s.runs {
+// duration is how long the runs worked in all. It is zero when that is not known, as when a crash cut one short
+// and its end was recorded only at the next start.
+func (c runChain) duration() (total time.Duration) {
+	for _, run := range c.runs {
 		if run.EndUnknown {
 			return 0
 		}
@@ -31,24 +33,25 @@ func (s story) worked() (total time.Duration) {
 	return total
 }
 
-// finalNotes are those of the runs that have ended. The others are told as part of the run's line.
-func (s story) finalNotes() []core.Notes {
-	if _, live := s.liveNotes(); live {
-		return s.notes[:len(s.notes)-1]
+// finalNotes are the notes of the runs that have ended. A live run's notes may still change, so they are only
+// quoted on its line.
+func (c runChain) finalNotes() []core.Notes {
+	if _, live := c.liveNotes(); live {
+		return c.notes[:len(c.notes)-1]
 	}
-	return s.notes
+	return c.notes
 }
 
-func (s story) liveNotes() (core.Notes, bool) {
-	if len(s.notes) == 0 {
+func (c runChain) liveNotes() (core.Notes, bool) {
+	if len(c.notes) == 0 {
 		return core.Notes{}, false
 	}
-	latest := lastOf(s.notes)
-	return latest, latest.Run == s.last().ID && !s.last().Status.HasEnded()
+	latest := lastOf(c.notes)
+	return latest, latest.Run == c.last().ID && !c.last().Status.HasEnded()
 }
 
-// soFar is all that a live run has noted for the owner.
-func soFar(notes core.Notes) string {
+// notesSoFar is all that a live run has noted for the owner.
+func notesSoFar(notes core.Notes) string {
 	parts := []string{notes.InBrief}
 	for _, fix := range notes.Fixed {
 		parts = append(parts, fix.Symptom)
@@ -56,19 +59,20 @@ func soFar(notes core.Notes) string {
 	return strings.Join(append(parts, notes.ToCheck...), "\n\n")
 }
 
-// words are the agent's latest account: its notes in brief, or else its last message.
-func (s story) words() string {
-	if notes, live := s.liveNotes(); live {
-		return plainWords(soFar(notes))
+// words are the latest that the agent said: the In brief part of its notes, or else its last message. For shell
+// commands they are a part of the output.
+func (c runChain) words() string {
+	if notes, live := c.liveNotes(); live {
+		return plainText(notesSoFar(notes))
 	}
-	for _, run := range slices.Backward(s.runs) {
-		noted := slices.IndexFunc(s.notes, func(notes core.Notes) bool { return notes.Run == run.ID && notes.InBrief != "" })
+	for _, run := range slices.Backward(c.runs) {
+		noted := slices.IndexFunc(c.notes, func(n core.Notes) bool { return n.Run == run.ID && n.InBrief != "" })
 		switch {
 		case noted >= 0:
-			return plainWords(s.notes[noted].InBrief)
+			return plainText(c.notes[noted].InBrief)
 		case run.Summary == "":
-		case !s.runsCommands(run.Agent):
-			return plainWords(run.Summary)
+		case !c.runsCommands(run.Agent):
+			return plainText(run.Summary)
 		case run.Status == core.RunFailed:
 			return firstError(withoutColours(run.Summary))
 		default:
@@ -78,27 +82,27 @@ func (s story) words() string {
 	return ""
 }
 
-// links are those of the agent's messages and its notes in brief. What a command printed is not
-// an agent's choice, and a frequent job could print hundreds.
-func (s story) links() (links []string) {
-	for _, run := range s.runs {
-		if !s.runsCommands(run.Agent) {
+// links are the web addresses in the agent's last messages and in the In brief part of its notes. Those that a
+// command printed are left out: nobody chose them, and a frequent job could print hundreds.
+func (c runChain) links() (links []string) {
+	for _, run := range c.runs {
+		if !c.runsCommands(run.Agent) {
 			links = append(links, linksIn(run.Summary)...)
 		}
 	}
-	for _, notes := range s.finalNotes() {
+	for _, notes := range c.finalNotes() {
 		links = append(links, linksIn(notes.InBrief)...)
 	}
-	if notes, live := s.liveNotes(); live {
-		links = append(links, linksIn(soFar(notes))...)
+	if notes, live := c.liveNotes(); live {
+		links = append(links, linksIn(notesSoFar(notes))...)
 	}
 	return links
 }
 
-// fixes are the agent's claims. A resumed run may repeat one, and then its wording counts.
-func (s story) fixes() (fixes []core.Fix) {
+// fixes are the fixes that the agent claims. If a resumed run repeats one, its later version is kept.
+func (c runChain) fixes() (fixes []core.Fix) {
 	var all []core.Fix
-	for _, notes := range s.finalNotes() {
+	for _, notes := range c.finalNotes() {
 		all = append(all, notes.Fixed...)
 	}
 	for _, same := range groupBy(all, func(fix core.Fix) string { return fix.Symptom }) {

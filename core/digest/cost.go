@@ -10,11 +10,11 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// tellCost sums the ledger's range and, behind Details, gives each job's share.
-func (n *night) tellCost() {
+// addCost adds the total of the ledger's new entries and, behind Details, each job's share.
+func (b *builder) addCost() {
 	shares := map[string]core.Cost{}
-	for entry := range n.tx.Ledger().After(n.report.LastCharge) {
-		n.report.LastCharge = entry.ID
+	for entry := range b.tx.Ledger().After(b.report.LastCharge) {
+		b.report.LastCharge = entry.ID
 		if !entry.Cost.IsZero() {
 			shares[entry.Job] = shares[entry.Job].Plus(entry.Cost)
 		}
@@ -22,18 +22,18 @@ func (n *night) tellCost() {
 	if len(shares) == 0 {
 		return
 	}
-	jobs := slices.SortedFunc(maps.Keys(shares), func(a, b string) int {
-		return cmp.Or(cmp.Compare(shares[b].Dollars, shares[a].Dollars), cmp.Compare(a, b))
+	jobs := slices.SortedFunc(maps.Keys(shares), func(x, y string) int {
+		return cmp.Or(cmp.Compare(shares[y].Dollars, shares[x].Dollars), cmp.Compare(x, y))
 	})
 	for _, job := range jobs {
-		n.report.Cost = n.report.Cost.Plus(shares[job])
+		b.report.Cost = b.report.Cost.Plus(shares[job])
 	}
-	total := costFact(n.report.Cost)
+	total := costFact(b.report.Cost)
 	total.Weight = core.Always
-	if n.report.Cost.Subscription {
+	if b.report.Cost.Subscription {
 		total.Remarks = append(total.Remarks, core.Say("report.subscription"))
 	}
-	n.add(total)
+	b.add(total)
 	if len(jobs) == 1 {
 		return
 	}
@@ -43,14 +43,15 @@ func (n *night) tellCost() {
 		if job == "" {
 			share.Remarks = append(share.Remarks, core.Say("report.for_prose"))
 		}
-		n.add(share)
+		b.add(share)
 	}
 }
 
 func costFact(cost core.Cost) core.Fact {
 	fact := core.Fact{Section: core.CostSection, Statement: costPhrase(cost)}
 	if len(cost.Models) > 0 {
-		fact.Remarks = []core.Phrase{core.Say("report.models").With("Models", literal.Excerpt(strings.Join(cost.Models, ", "), briefWords))}
+		models := literal.Excerpt(strings.Join(cost.Models, ", "), briefLength)
+		fact.Remarks = []core.Phrase{core.Say("report.models").With("Models", models)}
 	}
 	return fact
 }

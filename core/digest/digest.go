@@ -37,28 +37,28 @@ type Draft struct {
 // number of runs, so give it a snapshot and not the store's writer.
 func Build(tx *core.Tx, input Input) Draft {
 	previous, _ := core.First(tx.Reports().Newest())
-	n := readNight(tx, input, previous)
+	b := newBuilder(tx, input, previous)
 
-	n.tellOpenRequests()
-	n.tellDecisions(previous)
-	n.tellPause()
-	n.tellTroubles()
-	n.tellRuns()
-	n.tellLooseEnds()
-	n.tellExpiredRequests()
-	n.tellNotes()
-	n.tellTickets()
-	n.tellDenials()
-	n.tellSquads()
-	n.tellFollowUps()
-	n.placeLinks()
-	n.tellHeld()
-	n.tellCost()
+	b.addOpenRequests()
+	b.addDecisions(previous)
+	b.addPause()
+	b.addTroubles()
+	b.addRuns()
+	b.addUnpushedWork()
+	b.addExpiredRequests()
+	b.addNotes()
+	b.addTickets()
+	b.addDenials()
+	b.addSquads()
+	b.addFollowUps()
+	b.dropRepeatedLinks()
+	b.addHeldNotices()
+	b.addCost()
 
-	report := n.report
-	report.Facts = arranged(report.Facts)
-	report.Timeline = n.timeline()
-	return Draft{Report: report, previous: latestReportID(tx), uncounted: n.uncounted}
+	report := b.report
+	report.Facts = sortAndTrim(report.Facts)
+	report.Timeline = b.timeline()
+	return Draft{Report: report, previous: latestReportID(tx), uncounted: b.uncounted}
 }
 
 // Commit stores the report and its line of the diary, and counts a night for each decision in it. Whatever has
@@ -88,7 +88,8 @@ func latestReportID(tx *core.Tx) core.ReportID {
 	return line.Report
 }
 
-// IsEmpty reports whether a night had nothing in it. The price of the last report's prose is nothing.
+// IsEmpty reports whether a report has nothing to say. A cost alone does not count, since it is that of the last
+// report's prose.
 func IsEmpty(report core.Report) bool {
 	return !slices.ContainsFunc(report.Facts, func(fact core.Fact) bool { return fact.Section != core.CostSection })
 }
@@ -100,15 +101,15 @@ func sectionsInOrder() []core.Section {
 	}
 }
 
-// arranged sorts facts by section. Far beyond what anyone reads, it keeps the report small enough
-// to store, and says how much it left out.
-func arranged(facts []core.Fact) []core.Fact {
-	const mostBytes = 4 << 20
+// sortAndTrim sorts facts by section. If there are too many to store, which is far more than anyone reads, it
+// drops the last and adds a line that says how many.
+func sortAndTrim(facts []core.Fact) []core.Fact {
+	const maxBytes = 4 << 20
 	order := sectionsInOrder()
 	slices.SortStableFunc(facts, func(a, b core.Fact) int {
 		return cmp.Compare(slices.Index(order, a.Section), slices.Index(order, b.Section))
 	})
-	room, all := mostBytes, len(facts)
+	room, all := maxBytes, len(facts)
 	facts = slices.DeleteFunc(facts, func(fact core.Fact) bool {
 		room -= sizeOf(fact)
 		isTotal := fact.Section == core.CostSection && fact.Weight == core.Always

@@ -31,12 +31,12 @@ func TestEachEventIsInExactlyOneReport(t *testing.T) {
 	})
 	f.nextDay()
 	report := f.report()
-	text = f.draw(digest.RenderText, report).Text()
+	text = f.render(digest.RenderText, report).Text()
 	assert.Equal(t, "• slow · done in 2 h · “Halfway”", section(text, "Jobs"))
 	assert.Equal(t, "• slow · “The logo”", section(text, "To check"))
 	assert.NotContains(t, text, "first")
 	assert.NotContains(t, text, "$")
-	assert.NotContains(t, text+f.draw(digest.RenderDetails, report).Text(), "private thoughts")
+	assert.NotContains(t, text+f.render(digest.RenderDetails, report).Text(), "private thoughts")
 
 	for range 2 {
 		f.nextDay()
@@ -56,7 +56,7 @@ func TestWhatHappensBetweenBuildAndCommitIsInTheNextReport(t *testing.T) {
 	f.write(func(tx *core.Tx) { tx.Tasks().Put(decision) })
 	first, stored := f.commit(draft)
 	require.True(t, stored)
-	text := f.draw(digest.RenderText, first).Text()
+	text := f.render(digest.RenderText, first).Text()
 	assert.Equal(t, "• early · done in 10 min", section(text, "Jobs"))
 	assert.Equal(t, "• $1.00 · opus", section(text, "Cost"))
 	assert.NotContains(t, text, "certificate")
@@ -83,7 +83,7 @@ func TestOfTwoDraftsOnTheSameEventsOnlyOneIsStored(t *testing.T) {
 	next := f.report()
 	assert.Equal(t, core.ReportID(2), next.ID)
 	assert.Zero(t, next.Runs)
-	assert.Contains(t, f.draw(digest.RenderText, next).Text(), "night 1 of 3")
+	assert.Contains(t, f.render(digest.RenderText, next).Text(), "night 1 of 3")
 }
 
 func TestTheLastReportsProseLeavesANightEmpty(t *testing.T) {
@@ -91,7 +91,7 @@ func TestTheLastReportsProseLeavesANightEmpty(t *testing.T) {
 	f.run("07:31-07:32", core.Run{Cause: core.ByReport, Status: core.RunFailed, Cost: spent(0.02, "haiku")})
 	report := f.report()
 	assert.True(t, digest.IsEmpty(report))
-	message := f.draw(digest.Render, report)
+	message := f.render(digest.Render, report)
 	assert.Equal(t, "🟢 Morning report, Tue 9 Mar: a quiet night, nothing ran ($0.02).", message.Text())
 	assert.Empty(t, message.Files)
 	assert.Empty(t, message.Buttons)
@@ -122,23 +122,26 @@ func TestAFloodOfDecisionsWaitsItsTurn(t *testing.T) {
 	assert.Contains(t, f.text(), "1,400 more decisions are in /tasks")
 }
 
-func TestAChainOfRunsIsOneStory(t *testing.T) {
+func TestAChainOfRunsIsOneLine(t *testing.T) {
 	cut := func(f *fixture, status core.RunStatus) core.Run {
 		return f.run("20:00-20:30", core.Run{Job: "tests", Status: status, Session: "s"})
 	}
 	t.Run("resumed", func(t *testing.T) {
 		f := newFixture(t)
 		f.run("21:00-21:10", core.Run{Job: "tests", Cause: core.ByRestart, Continues: cut(f, core.RunInterrupted).ID})
-		assert.Equal(t, "🟢 Morning report, Tue 9 Mar: nothing is broken, 1 run.\n\nJobs\n• tests · done in 40 min · resumed after a restart", f.text())
+		assert.Equal(t, "🟢 Morning report, Tue 9 Mar: nothing is broken, 1 run.\n\n"+
+			"Jobs\n• tests · done in 40 min · resumed after a restart", f.text())
 	})
 	t.Run("past its window", func(t *testing.T) {
 		f := newFixture(t)
 		skipped := f.run("04:00", core.Run{
-			Job: "tests", Cause: core.ByReset, Status: core.RunSkipped, Session: "s", Continues: cut(f, core.RunLimited).ID,
-			Reason: core.Say("skip.window").WithDuration("Window", 8*time.Hour),
+			Job: "tests", Cause: core.ByReset, Status: core.RunSkipped, Session: "s",
+			Continues: cut(f, core.RunLimited).ID,
+			Reason:    core.Say("skip.window").WithDuration("Window", 8*time.Hour),
 		})
-		message := f.draw(digest.RenderText, f.report())
-		assert.Equal(t, "1. tests · hit a usage limit (20:30), not resumed: its window of 8 h had passed", section(message.Text(), "Waiting for you"))
+		message := f.render(digest.RenderText, f.report())
+		assert.Equal(t, "1. tests · hit a usage limit (20:30), not resumed: its window of 8 h had passed",
+			section(message.Text(), "Waiting for you"))
 		assert.Equal(t, []string{"continue:" + skipped.ID.String() + ":"}, presses(message))
 	})
 	t.Run("still waiting, with a fix already made", func(t *testing.T) {
@@ -153,7 +156,7 @@ func TestAChainOfRunsIsOneStory(t *testing.T) {
 	t.Run("interrupted and left", func(t *testing.T) {
 		f := newFixture(t)
 		cut(f, core.RunInterrupted)
-		message := f.draw(digest.RenderText, f.report())
+		message := f.render(digest.RenderText, f.report())
 		assert.Equal(t, "1. tests · interrupted (20:30)", section(message.Text(), "Failed"))
 		assert.Equal(t, []string{"continue:1:", "log:1:"}, presses(message))
 	})
@@ -167,33 +170,45 @@ func TestAFrequentJobHasOneLineForEachOutcome(t *testing.T) {
 	f.run("23:00-23:01", core.Run{Job: "ping", Summary: "fine"})
 	f.run("01:00", core.Run{Job: "ping", Status: core.RunMissed, Slots: 4})
 	report := f.report()
-	text := f.draw(digest.RenderText, report).Text()
-	assert.Equal(t, "1. ping · failed 2 times (last: 22:01): it ended with an error: timed out · has gone well since (23:01)\n"+
+	text := f.render(digest.RenderText, report).Text()
+	assert.Equal(t, "1. ping · failed 2 times (last: 22:01): it ended with an error: timed out"+
+		" · has gone well since (23:01)\n"+
 		"2. ping · missed 4 times (last: 01:00)", section(text, "Failed"))
-	assert.Equal(t, "• ping · 2 runs done · “fine” · status.example/7 (https://status.example/7)", section(text, "Jobs"))
-	assert.Contains(t, f.draw(digest.RenderDetails, report).Text(), "failed (20:01): it ended with an error: no route")
+	assert.Equal(t, "• ping · 2 runs done · “fine” · status.example/7 (https://status.example/7)",
+		section(text, "Jobs"))
+	assert.Contains(t, f.render(digest.RenderDetails, report).Text(),
+		"failed (20:01): it ended with an error: no route")
 }
 
-func TestASquadIsToldWithItsMembersAndTheirAnswers(t *testing.T) {
+func TestASquadIsListedWithItsMembersAndTheirAnswers(t *testing.T) {
 	f := newFixture(t)
-	lead := f.run("20:00-21:00", core.Run{Job: "audit", Name: "plan", Steps: 2})
-	child := f.run("20:10-20:20", core.Run{Job: "audit", Name: "scout", Squad: lead.ID, Parent: lead.ID, Summary: "Found three"})
-	f.run("20:10-20:15", core.Run{Job: "audit", Name: "prober", Squad: lead.ID, Parent: lead.ID, Status: core.RunFailed})
-	f.run("21:00", core.Run{Job: "audit", Name: "act", Squad: lead.ID, Cause: core.ByStep, Step: 1, Steps: 2, Status: core.RunQueued})
-	f.request(child, "20:12", core.Request{Action: bash("npm test"), Outcome: core.Allowed, By: core.Actor{Via: core.ViaParent}})
+	leader := f.run("20:00-21:00", core.Run{Job: "audit", Name: "plan", Steps: 2})
+	child := f.run("20:10-20:20", core.Run{
+		Job: "audit", Name: "scout", Squad: leader.ID, Parent: leader.ID, Summary: "Found three",
+	})
+	f.run("20:10-20:15", core.Run{
+		Job: "audit", Name: "prober", Squad: leader.ID, Parent: leader.ID, Status: core.RunFailed,
+	})
+	f.run("21:00", core.Run{
+		Job: "audit", Name: "act", Squad: leader.ID, Cause: core.ByStep, Step: 1, Steps: 2, Status: core.RunQueued,
+	})
+	f.request(child, "20:12", core.Request{
+		Action: bash("npm test"), Outcome: core.Allowed, By: core.Actor{Via: core.ViaParent},
+	})
 	report := f.report()
-	message := f.draw(digest.RenderText, report)
-	assert.Equal(t, "• audit · plan → act · 1 of 2 steps done · 2 child runs (scout, prober) · 1 request answered within the squad",
+	message := f.render(digest.RenderText, report)
+	assert.Equal(t, "• audit · plan → act · 1 of 2 steps done · 2 child runs (scout, prober)"+
+		" · 1 request answered within the squad",
 		section(message.Text(), "Squads"))
 	assert.Equal(t, "• audit › act · between steps\n• audit › plan · done in 1 h", section(message.Text(), "Jobs"))
 	assert.Equal(t, []string{"log:3:", "details:1:"}, presses(message))
-	details := f.draw(digest.RenderDetails, report).Text()
+	details := f.render(digest.RenderDetails, report).Text()
 	assert.Contains(t, details, "audit › scout · done in 10 min · “Found three”")
 	assert.Contains(t, details, "audit › scout · npm test · allowed by its parent")
 	assert.Equal(t, [2]int{3, 1}, [2]int{report.Runs, report.Squads})
 }
 
-func TestTroublesAreToldOnce(t *testing.T) {
+func TestTroublesAreListedOnce(t *testing.T) {
 	f := newFixture(t)
 	blocked, slow := core.Say("telegram.blocked").With("Chat", "7"), core.Say("telegram.webhook")
 	f.input.Troubles = []core.Phrase{blocked}

@@ -18,7 +18,7 @@ import (
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
-// fixture writes a night into a real store, as the engine would.
+// fixture writes runs, requests and events into a real store, as the engine would.
 type fixture struct {
 	tb    testing.TB
 	store core.Store
@@ -135,14 +135,16 @@ func (f *fixture) report() core.Report {
 
 func (f *fixture) nextDay() { f.input.Now = f.input.Now.AddDate(0, 0, 1) }
 
-type drawer func(*core.Tx, core.Report, core.Preferences) core.Message
+type renderFunc func(*core.Tx, core.Report, core.Preferences) core.Message
 
-func (f *fixture) draw(how drawer, report core.Report) core.Message {
-	return storagetest.Read(f.tb, f.store, func(tx *core.Tx) core.Message { return how(tx, report, f.input.Preferences) })
+func (f *fixture) render(with renderFunc, report core.Report) core.Message {
+	return storagetest.Read(f.tb, f.store, func(tx *core.Tx) core.Message {
+		return with(tx, report, f.input.Preferences)
+	})
 }
 
 // text writes a report and gives its words.
-func (f *fixture) text() string { return f.draw(digest.RenderText, f.report()).Text() }
+func (f *fixture) text() string { return f.render(digest.RenderText, f.report()).Text() }
 
 func bash(command string) core.Action { return core.Action{Tool: core.ToolBash, Command: command} }
 
@@ -176,8 +178,8 @@ func section(text, heading string) string {
 	return lines
 }
 
-// asRead sets a message out as a chat would, with links as [words] and buttons below.
-func asRead(message core.Message) string {
+// transcript writes a message out as a chat would show it, with links as [words] and the buttons below.
+func transcript(message core.Message) string {
 	var text strings.Builder
 	for _, block := range message.Blocks {
 		text.WriteString(map[core.BlockKind]string{core.Heading: "# ", core.Quote: "> "}[block.Kind])

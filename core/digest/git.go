@@ -12,8 +12,8 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// mostCommits bounds the commits that one line names. Its tally has their number.
-const mostCommits = 20
+// maxCommits bounds the commits that one line names. Its label still gives their full number.
+const maxCommits = 20
 
 func pushedCommits(runs map[core.RunID]core.Run) map[string]core.Commit {
 	pushed := map[string]core.Commit{}
@@ -33,15 +33,15 @@ func pushedCommits(runs map[core.RunID]core.Run) map[string]core.Commit {
 	return pushed
 }
 
-// commitsOf lists what stories made, as it stands after the pushes of all the night's runs.
-func (n *night) commitsOf(stories ...story) (commits []core.Commit) {
-	for _, told := range stories {
-		for _, run := range told.runs {
+// commitsOf lists the commits that chains made. One counts as pushed if any run in the report pushed it.
+func (b *builder) commitsOf(chains ...runChain) (commits []core.Commit) {
+	for _, chain := range chains {
+		for _, run := range chain.runs {
 			if run.Git == nil {
 				continue
 			}
 			for _, commit := range run.Git.Commits {
-				if pushed, found := n.pushed[commit.Hash]; found {
+				if pushed, found := b.pushed[commit.Hash]; found {
 					commit.Pushed, commit.Unpushed, commit.URL = true, false, pushed.URL
 				}
 				commit.Subject = literal.Excerpt(commit.Subject, subjectLength)
@@ -52,14 +52,16 @@ func (n *night) commitsOf(stories ...story) (commits []core.Commit) {
 	return commits
 }
 
-// addCommits puts on a run's line the commits that no line under Fixed or Failed has.
-func (n *night) addCommits(fact *core.Fact, group []story) {
+// addCommits puts a group's commits on its line, except those that have a line elsewhere: the unpushed ones
+// under Failed, and those of fixes under Fixed.
+func (b *builder) addCommits(fact *core.Fact, group []runChain) {
 	var commits []core.Commit
-	for _, told := range group {
-		made := slices.DeleteFunc(n.commitsOf(told), func(commit core.Commit) bool { return commit.Unpushed })
+	for _, chain := range group {
+		made := slices.DeleteFunc(b.commitsOf(chain), func(commit core.Commit) bool { return commit.Unpushed })
 		if len(made) > 0 {
-			fixing := n.fixingCommits(told.last().Squad)
-			commits = append(commits, slices.DeleteFunc(made, func(commit core.Commit) bool { return fixing[commit.Hash] })...)
+			fixing := b.fixingCommits(chain.last().Squad)
+			made = slices.DeleteFunc(made, func(commit core.Commit) bool { return fixing[commit.Hash] })
+			commits = append(commits, made...)
 		}
 	}
 	if len(commits) == 0 {
@@ -72,15 +74,15 @@ func (n *night) addCommits(fact *core.Fact, group []story) {
 	setCommits(fact, count, commits)
 }
 
-func setCommits(fact *core.Fact, tally core.Phrase, commits []core.Commit) {
-	fact.CommitsLabel, fact.Commits = tally.Counting(len(commits)), commits[:min(len(commits), mostCommits)]
+func setCommits(fact *core.Fact, label core.Phrase, commits []core.Commit) {
+	fact.CommitsLabel, fact.Commits = label.Counting(len(commits)), commits[:min(len(commits), maxCommits)]
 }
 
-func (n *night) fixingCommits(squad core.RunID) map[string]bool {
+func (b *builder) fixingCommits(squad core.RunID) map[string]bool {
 	hashes := map[string]bool{}
-	for _, member := range n.squads[squad] {
+	for _, member := range b.squads[squad] {
 		for _, fix := range member.fixes() {
-			if commit, found := commitOf(fix, n.commitsOf(n.squads[squad]...)); found {
+			if commit, found := commitOf(fix, b.commitsOf(b.squads[squad]...)); found {
 				hashes[commit.Hash] = true
 			}
 		}
@@ -90,30 +92,31 @@ func (n *night) fixingCommits(squad core.RunID) map[string]bool {
 
 var hashPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{7,64}\b`) })
 
-// commitOf finds the commit that a fix names, by hash, address or subject. One that names none
-// gets the only commit there is.
+// commitOf finds the commit that a fix names, by hash, web address or subject. A fix that names none is matched
+// with the only commit, if there is exactly one.
 func commitOf(fix core.Fix, made []core.Commit) (core.Commit, bool) {
-	named := strings.TrimSpace(fix.Commit)
-	hashes := hashPattern().FindAllString(strings.ToLower(named), -1)
+	claimed := strings.TrimSpace(fix.Commit)
+	hashes := hashPattern().FindAllString(strings.ToLower(claimed), -1)
 	for _, commit := range made {
 		begins := func(hash string) bool { return strings.HasPrefix(commit.Hash, hash) }
-		if slices.ContainsFunc(hashes, begins) || named == commit.Subject || named == "" && len(made) == 1 {
+		if slices.ContainsFunc(hashes, begins) || claimed == commit.Subject || claimed == "" && len(made) == 1 {
 			return commit, true
 		}
 	}
 	return core.Commit{}, false
 }
 
-// fixFact checks a claim against what git shows for the whole squad, since one member may fix and
-// another commit. A claim with no commit behind it is a failure.
-func (n *night) fixFact(told story, fix core.Fix) core.Fact {
-	squad := n.squads[told.last().Squad]
-	fact := factAbout(told.last(), core.FixedSection)
-	fact.Quote, fact.Links = plainWords(fix.Symptom), linksIn(fix.Symptom, fix.Cause)
-	if cause := plainWords(fix.Cause); cause != "" {
-		fact.Remarks = append(fact.Remarks, core.Say("report.cause").With("Cause", strings.TrimSuffix(literal.Excerpt(cause, briefWords), ".")))
+// fixFact checks an agent's claim of a fix against what git shows for the whole squad, since one member may fix
+// and another commit. A claim from a squad that made no commit is listed as a failure.
+func (b *builder) fixFact(chain runChain, fix core.Fix) core.Fact {
+	squad := b.squads[chain.last().Squad]
+	fact := factAbout(chain.last(), core.FixedSection)
+	fact.Quote, fact.Links = plainText(fix.Symptom), linksIn(fix.Symptom, fix.Cause)
+	if cause := plainText(fix.Cause); cause != "" {
+		cause = strings.TrimSuffix(literal.Excerpt(cause, briefLength), ".")
+		fact.Remarks = append(fact.Remarks, core.Say("report.cause").With("Cause", cause))
 	}
-	made := n.commitsOf(squad...)
+	made := b.commitsOf(squad...)
 	commit, found := commitOf(fix, made)
 	if !found || commit.URL == "" {
 		fact.Links = append(fact.Links, linksIn(fix.Commit)...)
@@ -126,24 +129,24 @@ func (n *night) fixFact(told story, fix core.Fix) core.Fact {
 		if commit.URL != "" {
 			fact.Weight = core.Always
 		}
-	case !n.gitWasSeen(told):
+	case !b.hasGitFacts(chain):
 		fact.Remarks = append(fact.Remarks, core.Say("report.fix_unchecked"))
 	case len(made) == 0:
-		fact.Section, fact.Weight, fact.Statement = core.FailedSection, core.Always, core.Say("report.fix_without_commit")
-		fact.Remarks = nil
+		fact.Section, fact.Weight = core.FailedSection, core.Always
+		fact.Statement, fact.Remarks = core.Say("report.fix_without_commit"), nil
 	case strings.TrimSpace(fix.Commit) != "":
 		fact.Weight, fact.Remarks = core.Always, append(fact.Remarks, core.Say("report.fix_wrong_commit"))
 	}
 	return fact
 }
 
-// gitWasSeen reports whether the range has git's facts for all that a story's squad did. A crash
-// leaves none, and the rest of a squad may be in another report.
-func (n *night) gitWasSeen(told story) bool {
-	for run := range n.tx.Runs().In(core.RunsOfSquad(told.last().Squad)) {
-		_, inRange := n.runs[run.ID]
+// hasGitFacts reports whether this report knows every commit that a chain's squad made. It does not if a run has
+// not ended, left no git facts (as after a crash), or has its commits in another report.
+func (b *builder) hasGitFacts(chain runChain) bool {
+	for run := range b.tx.Runs().In(core.RunsOfSquad(chain.last().Squad)) {
+		_, inRange := b.runs[run.ID]
 		switch {
-		case !run.Status.HasEnded(), hasRun(run) && run.Git == nil:
+		case !run.Status.HasEnded(), wasStarted(run) && run.Git == nil:
 			return false
 		case !inRange && run.Git != nil && len(run.Git.Commits) > 0:
 			return false
@@ -152,30 +155,31 @@ func (n *night) gitWasSeen(told story) bool {
 	return true
 }
 
-// tellLooseEnds flags, once for each job, the work that stayed on the machine. It joins the line
-// of the job's failure, if there is one.
-func (n *night) tellLooseEnds() {
+// addUnpushedWork lists, once for each job, the files left uncommitted and the commits not pushed. They go on
+// the line of the job's failure, if there is one.
+func (b *builder) addUnpushedWork() {
 	failures := map[string]int{}
-	for i, fact := range n.report.Facts {
+	for i, fact := range b.report.Facts {
 		if fact.Section == core.FailedSection && fact.Run != 0 && fact.Member == "" && len(fact.Commits) == 0 {
 			failures[fact.Job] = i
 		}
 	}
-	for _, group := range groupBy(n.stories, func(told story) string { return told.last().Job }) {
+	for _, group := range groupBy(b.chains, func(chain runChain) string { return chain.last().Job }) {
 		files, unsure := uncommitted(group)
-		unpushed := slices.DeleteFunc(n.commitsOf(group...), func(commit core.Commit) bool { return !commit.Unpushed })
+		unpushed := slices.DeleteFunc(b.commitsOf(group...), func(c core.Commit) bool { return !c.Unpushed })
 		if len(files)+len(unpushed) == 0 {
 			continue
 		}
 		job := group[0].last().Job
 		place, found := failures[job]
 		if !found {
-			place = len(n.report.Facts)
-			n.add(core.Fact{Section: core.FailedSection, Weight: core.Always, Job: job})
+			place = len(b.report.Facts)
+			b.add(core.Fact{Section: core.FailedSection, Weight: core.Always, Job: job})
 		}
-		fact := &n.report.Facts[place]
+		fact := &b.report.Facts[place]
 		if len(files) > 0 {
-			fact.Remarks = append(fact.Remarks, core.Say("report.uncommitted").Counting(len(files)).With("Files", namesOf(files)))
+			remark := core.Say("report.uncommitted").Counting(len(files)).With("Files", namesOf(files))
+			fact.Remarks = append(fact.Remarks, remark)
 		}
 		if unsure {
 			fact.Remarks = append(fact.Remarks, core.Say("report.unsure"))
@@ -188,10 +192,10 @@ func (n *night) tellLooseEnds() {
 
 // uncommitted lists the files that a job's runs left, less those that a later one of them cleared.
 // Another job's run does not count: its checkout may be another, with files of the same names.
-func uncommitted(group []story) (files []string, unsure bool) {
+func uncommitted(group []runChain) (files []string, unsure bool) {
 	var runs []core.Run
-	for _, told := range group {
-		runs = append(runs, told.runs...)
+	for _, chain := range group {
+		runs = append(runs, chain.runs...)
 	}
 	slices.SortStableFunc(runs, func(a, b core.Run) int { return a.Ended.Compare(b.Ended) })
 	isUnsure := map[string]bool{}

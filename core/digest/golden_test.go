@@ -40,20 +40,27 @@ func busyNight(f *fixture) {
 	f.request(deps, "20:12", core.Request{Action: bash("npm audit fix"), Outcome: core.Expired})
 	f.task(core.Task{Job: "deps", Run: deps.ID, Title: "Move to React 20? It drops Safari 16.", Nights: 1})
 
-	writer := f.run("21:30-22:20", core.Run{Job: "docs", Name: "writer", Steps: 2, Cost: spent(0.6, "sonnet"), Summary: "Rewrote the install guide."})
+	writer := f.run("21:30-22:20", core.Run{
+		Job: "docs", Name: "writer", Steps: 2, Cost: spent(0.6, "sonnet"), Summary: "Rewrote the install guide.",
+	})
 	f.run("22:20-22:45", core.Run{
-		Job: "docs", Name: "reviewer", Squad: writer.Squad, Cause: core.ByStep, Step: 1, Steps: 2, Cost: spent(0.9, "opus"),
-		Summary: "Tried each command and corrected two.", Git: made(pushed("9f8e7d6c5b", "Rewrite the install guide")),
+		Job: "docs", Name: "reviewer", Squad: writer.Squad, Cause: core.ByStep, Step: 1, Steps: 2,
+		Cost: spent(0.9, "opus"), Summary: "Tried each command and corrected two.",
+		Git: made(pushed("9f8e7d6c5b", "Rewrite the install guide")),
 	})
 
-	limited := f.run("23:00-00:10", core.Run{Job: "tests", Status: core.RunLimited, Session: "s", Cost: spent(1.1, "sonnet")})
+	limited := f.run("23:00-00:10", core.Run{
+		Job: "tests", Status: core.RunLimited, Session: "s", Cost: spent(1.1, "sonnet"),
+	})
 	f.run("03:00-04:05", core.Run{
 		Job: "tests", Cause: core.ByReset, Continues: limited.ID, Cost: spent(0.7, "sonnet"),
 		Summary: "Checkout coverage went from 61% to 84%.", Git: made(pushed("1122334455", "Test the checkout")),
 	})
 	f.write(func(tx *core.Tx) {
 		for at := f.at("20:00"); at.Before(f.input.Now); at = at.Add(20 * time.Minute) {
-			addRun(tx, core.Run{Job: "uptime", Agent: core.ShellAgent, Started: at, Ended: at.Add(time.Second), Summary: "200 OK"})
+			addRun(tx, core.Run{
+				Job: "uptime", Agent: core.ShellAgent, Started: at, Ended: at.Add(time.Second), Summary: "200 OK",
+			})
 		}
 		addRun(tx, core.Run{
 			Job: "deps", Status: core.RunQueued, Cause: core.ByFollowUp, NotBefore: f.input.Now.Add(150 * time.Minute),
@@ -82,18 +89,24 @@ func badNight(f *fixture) {
 		Job: "release", Summary: "Built and tested, but I could not deploy.", Cost: spent(0.5, "sonnet"),
 		Waits: []core.Period{{From: f.at("23:05"), To: f.at("23:35")}},
 	})
-	held := f.request(release, "23:05", core.Request{Action: bash("make deploy-staging"), Outcome: core.Expired, Unseen: true, Held: true})
+	held := f.request(release, "23:05", core.Request{
+		Action: bash("make deploy-staging"), Outcome: core.Expired, Unseen: true, Held: true,
+	})
 	f.event("23:05", core.Event{Kind: core.NoticeHeld, Request: held.ID, Text: core.Say("card.about_reply")})
 	f.event("23:39", core.Event{Kind: core.NoticeHeld, Text: core.Say("card.about_message").With("From", "release")})
 
-	f.run("01:00-01:50", core.Run{Job: "tests", Status: core.RunLimited, Session: "s", Summary: "Half of the checkout is covered."})
+	f.run("01:00-01:50", core.Run{
+		Job: "tests", Status: core.RunLimited, Session: "s", Summary: "Half of the checkout is covered.",
+	})
 	f.run("02:00-02:01", core.Run{
 		Job: "backup", Agent: core.ShellAgent, Status: core.RunFailed, Reason: failure("exit status 23"),
 		Summary: "rsync: write failed: No space left on device",
 	})
 	f.run("04:00", core.Run{Job: "docs", Status: core.RunMissed, Reason: core.Say("missed.away")})
 	f.run("05:00", core.Run{Job: "deps", Status: core.RunSkipped, Reason: core.Say("runner.nothing_to_do")})
-	asking := f.run("06:40-", core.Run{Job: "cleanup", Status: core.RunWaiting, Waits: []core.Period{{From: f.at("07:10")}}})
+	asking := f.run("06:40-", core.Run{
+		Job: "cleanup", Status: core.RunWaiting, Waits: []core.Period{{From: f.at("07:10")}},
+	})
 	f.request(asking, "07:10", core.Request{Action: bash("git push --force origin old-ui"), Serious: true})
 	f.task(core.Task{Job: "fixer", Title: "Drop support for the old coupon format?", Nights: 2})
 	f.input.Backlog = core.Backlog{Waiting: 3, Oldest: f.at("02:01")}
@@ -101,9 +114,9 @@ func badNight(f *fixture) {
 
 func TestNightsReadAsTheGoldenFilesSay(t *testing.T) {
 	nights := map[string]func(*fixture){"quiet": func(*fixture) {}, "busy": busyNight, "bad": badNight}
-	for name, play := range nights {
+	for name, fillStore := range nights {
 		f := newFixture(t)
-		play(f)
+		fillStore(f)
 		report := f.report()
 		diary := storagetest.Read(t, f.store, func(tx *core.Tx) core.DiaryLine {
 			line, _ := tx.Diary().Get(report.ID)
@@ -112,15 +125,16 @@ func TestNightsReadAsTheGoldenFilesSay(t *testing.T) {
 		for _, language := range locales.Languages() {
 			t.Run(name+" "+language, func(t *testing.T) {
 				f.input.Preferences.Language = language
-				drawn := asRead(f.draw(digest.RenderText, report)) + "\n\n----\n" + asRead(f.draw(digest.RenderDetails, report)) +
+				rendered := transcript(f.render(digest.RenderText, report)) + "\n\n----\n" +
+					transcript(f.render(digest.RenderDetails, report)) +
 					"\n----\n" + locales.For(f.input.Preferences).Say(diary.Text) + "\n"
 				path := filepath.Join("testdata", name+"."+language+".txt")
 				if *update {
-					require.NoError(t, os.WriteFile(path, []byte(drawn), 0o600))
+					require.NoError(t, os.WriteFile(path, []byte(rendered), 0o600))
 				}
 				golden, err := os.ReadFile(path)
 				require.NoError(t, err)
-				assert.Equal(t, string(golden), drawn)
+				assert.Equal(t, string(golden), rendered)
 			})
 		}
 	}
@@ -131,12 +145,12 @@ func TestTheReportComesWithItsPicture(t *testing.T) {
 	busyNight(f)
 	f.run("05:00-05:20", core.Run{Job: "backup", Status: core.RunFailed})
 	report := f.report()
-	files := f.draw(digest.Render, report).Files
+	files := f.render(digest.Render, report).Files
 	require.Len(t, files, 1)
 	assert.Equal(t, "night.png", files[0].Name)
 	assert.Len(t, report.Timeline.Rows, 7)
 	if *update {
 		require.NoError(t, os.WriteFile("../../docs/night.png", files[0].Data, 0o600))
 	}
-	assert.Empty(t, f.draw(digest.RenderText, report).Files)
+	assert.Empty(t, f.render(digest.RenderText, report).Files)
 }

@@ -7,73 +7,77 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// lineAim is how many lines of text a report tries to keep to.
-const lineAim = 25
+// targetLines is how many lines of text the main message tries to keep to.
+const targetLines = 25
 
-// divide gives the lines of the report and those of its details. A line that the report cuts short,
-// or whose buttons it has no room for, is in both.
-func (p page) divide() (front, back []line) {
-	shown := choose(p.report)
+// layOut divides the facts between the main message and the details. A line that the main message cuts short, or
+// whose buttons it has no room for, is in both. The lines of the main message are numbered first.
+func (p page) layOut() (main, details []line) {
+	shown := chooseMain(p.report)
 	lines := make([]line, len(shown))
 	number := 0
-	for _, inFront := range []bool{true, false} {
+	for _, inMain := range []bool{true, false} {
 		for i, fact := range p.report.Facts {
-			if shown[i] != inFront {
+			if shown[i] != inMain {
 				continue
 			}
-			lines[i] = line{Fact: fact, folded: !inFront}
+			lines[i] = line{Fact: fact, hidden: !inMain}
 			if fact.Run != 0 || fact.Request != "" || fact.Task != 0 || fact.Pause {
 				number++
 				lines[i].number = number
-				p.bringUpToDate(&lines[i])
+				p.updateLine(&lines[i])
 			}
 		}
 	}
-	front = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.folded })
-	keepButtons(front, mostButtons-1)
-	rest := front
+	main = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.hidden })
+	// One place is kept for the Details button.
+	limitButtons(main, maxButtons-1)
+	rest := main
 	for _, whole := range lines {
-		if whole.folded {
-			back = append(back, whole)
+		if whole.hidden {
+			details = append(details, whole)
 			continue
 		}
 		keptButtons := len(rest[0].buttons) == len(whole.buttons)
-		if rest = rest[1:]; keptButtons {
+		rest = rest[1:]
+		if keptButtons {
 			whole.buttons = nil
 		}
 		if !keptButtons || p.block(whole, brief).Text() != p.block(whole, full).Text() {
-			back = append(back, whole)
+			details = append(details, whole)
 		}
 	}
-	return front, back
+	return main, details
 }
 
-// choose marks the facts that the report itself shows: all that it must, and then as many others
-// as fit, the more pressing sections first.
-func choose(report core.Report) []bool {
-	const headline, pointer = 1, 1
-	room := lineAim - headline
+// chooseMain marks the facts that the main message shows: all that must be there, and then as many others as
+// fit, the more important sections first.
+func chooseMain(report core.Report) []bool {
+	const headline, hiddenNote = 1, 1
+	room := targetLines - headline
 	if report.Prose != "" {
 		room--
 	}
 	shown, all := fit(report, room)
 	if !all {
-		shown, _ = fit(report, room-pointer)
+		shown, _ = fit(report, room-hiddenNote)
 	}
 	return shown
 }
 
+// fit chooses facts for a number of lines, and reports whether all that could be shown were. The first fact of a
+// section takes two lines, since it brings the heading.
 func fit(report core.Report, room int) (shown []bool, all bool) {
 	shown, all = make([]bool, len(report.Facts)), true
 	begun := map[core.Section]bool{}
-	price := func(fact core.Fact) int {
+	linesFor := func(fact core.Fact) int {
 		if begun[fact.Section] {
 			return 1
 		}
 		return 2
 	}
 	show := func(i int) {
-		room -= price(report.Facts[i])
+		room -= linesFor(report.Facts[i])
 		shown[i], begun[report.Facts[i].Section] = true, true
 	}
 	for i, fact := range report.Facts {
@@ -82,12 +86,13 @@ func fit(report core.Report, room int) (shown []bool, all bool) {
 		}
 	}
 	for _, section := range []core.Section{
-		core.CheckSection, core.FixedSection, core.ScheduledSection, core.JobsSection, core.SquadsSection, core.HeldSection,
+		core.CheckSection, core.FixedSection, core.ScheduledSection,
+		core.JobsSection, core.SquadsSection, core.HeldSection,
 	} {
 		for i, fact := range report.Facts {
 			switch {
 			case fact.Section != section || fact.Weight != core.IfRoom:
-			case price(fact) <= room:
+			case linesFor(fact) <= room:
 				show(i)
 			default:
 				all = false
@@ -97,9 +102,11 @@ func fit(report core.Report, room int) (shown []bool, all bool) {
 	return shown, all
 }
 
-// folded says how many lines of which sections found no room.
-func (p page) folded(back []line) string {
-	left := slices.DeleteFunc(slices.Clone(back), func(l line) bool { return !l.folded || l.Weight == core.DetailOnly })
+// hiddenCounts is the note that says how many lines of each section the main message had no room for.
+func (p page) hiddenCounts(details []line) string {
+	left := slices.DeleteFunc(slices.Clone(details), func(l line) bool {
+		return !l.hidden || l.Weight == core.DetailOnly
+	})
 	var counts []string
 	for _, section := range groupBy(left, func(l line) core.Section { return l.Section }) {
 		counts = append(counts, p.title(section[0].Section)+" ("+p.Number(int64(len(section)))+")")

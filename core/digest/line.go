@@ -10,29 +10,30 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// line is a fact as it stands now.
+// line is a fact, with what has become of it since the report was written.
 type line struct {
 	core.Fact
-	// number ties a line to its buttons. It stays the same when they go.
+	// number ties a line to its buttons, whose labels begin with it. The line keeps it when the buttons go.
 	number  int
 	buttons []core.Button
-	// since is what has become of the matter since the report was written.
+	// since says how the matter has been settled, if it has.
 	since core.Phrase
-	// folded says that it is only in the details.
-	folded bool
+	// hidden says that the line is only in the details.
+	hidden bool
 }
 
-// depth is how much of a line's longer parts is shown.
-type depth struct{ words, lead, commits int }
+// limits bound the longer parts of a line: the characters of the quote and of the statement, and the number of
+// commits.
+type limits struct{ words, statement, commits int }
 
 var (
-	brief = depth{words: briefWords, lead: 2 * briefWords, commits: 3}
-	full  = depth{words: fullWords, lead: fullWords, commits: mostCommits}
+	brief = limits{words: briefLength, statement: 2 * briefLength, commits: 3}
+	full  = limits{words: fullLength, statement: fullLength, commits: maxCommits}
 )
 
 const separator = " · "
 
-func (p page) block(l line, depth depth) core.Block {
+func (p page) block(l line, limit limits) core.Block {
 	marker := "• "
 	if l.number > 0 {
 		marker = strconv.Itoa(l.number) + ". "
@@ -49,18 +50,18 @@ func (p page) block(l line, depth depth) core.Block {
 	}
 	add("", core.Span{Text: l.Job, Style: core.Bold})
 	add(" › ", core.Plain(l.Member))
-	add(separator, core.Plain(p.part(p.statement(l.Fact), depth.lead)))
+	add(separator, core.Plain(p.part(p.statement(l.Fact), limit.statement)))
 	add(separator, core.Span{Text: l.Action, Style: core.Code})
 	if l.Task != 0 {
 		// A question is answered from this line, so it is never cut.
-		depth.words = fullWords
+		limit.words = fullLength
 	}
-	words, unlinked := p.quote(literal.Excerpt(l.Quote, depth.words), l.Links)
+	words, unlinked := p.quote(literal.Excerpt(l.Quote, limit.words), l.Links)
 	add(separator, words...)
 	for _, remark := range l.Remarks {
-		add(separator, core.Plain(p.part(p.withShortTimes(remark), fullWords)))
+		add(separator, core.Plain(p.part(p.withShortTimes(remark), fullLength)))
 	}
-	commits := p.commits(l.Commits, depth.commits)
+	commits := p.commits(l.Commits, limit.commits)
 	if !l.CommitsLabel.IsZero() {
 		commits = slices.Insert(commits, 0, core.Plain(p.Say(l.CommitsLabel)+" "))
 	}
@@ -70,7 +71,7 @@ func (p page) block(l line, depth depth) core.Block {
 			add(separator, core.Span{Text: linkLabel(link), URL: link})
 		}
 	}
-	add(" → ", core.Span{Text: p.part(l.since, depth.lead), Style: core.Bold})
+	add(" → ", core.Span{Text: p.part(l.since, limit.statement), Style: core.Bold})
 	return core.LineOf(spans...)
 }
 
@@ -104,7 +105,8 @@ func (p page) withShortTimes(phrase core.Phrase) core.Phrase {
 	return phrase
 }
 
-// quote marks words as an agent's and links the addresses in them. It returns the other links.
+// quote puts an agent's words in quotation marks, and turns the web addresses in them into links. It also
+// returns those of links that are not in the words.
 func (p page) quote(words string, links []string) (spans []core.Span, unlinked []string) {
 	if words == "" {
 		return nil, links
@@ -122,12 +124,12 @@ func (p page) quote(words string, links []string) (spans []core.Span, unlinked [
 	return append(spans, core.Plain(rest)), unlinked
 }
 
-func (p page) commits(commits []core.Commit, most int) (spans []core.Span) {
+func (p page) commits(commits []core.Commit, limit int) (spans []core.Span) {
 	for i, commit := range commits {
 		if i > 0 {
 			spans = append(spans, core.Plain("; "))
 		}
-		if i == most {
+		if i == limit {
 			return append(spans, core.Plain("…"))
 		}
 		subject := commit.Subject

@@ -6,17 +6,18 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// tellNotes gives a line to each fix and each thing to check. Details are never read.
-func (n *night) tellNotes() {
+// addNotes gives a line to each fix and each thing to check in the agents' notes, and merges a job's repeats.
+// The notes' Details never go into a report.
+func (b *builder) addNotes() {
 	var facts []core.Fact
-	for _, told := range n.stories {
-		for _, fix := range told.fixes() {
-			facts = append(facts, n.fixFact(told, fix))
+	for _, chain := range b.chains {
+		for _, fix := range chain.fixes() {
+			facts = append(facts, b.fixFact(chain, fix))
 		}
-		for _, notes := range told.finalNotes() {
+		for _, notes := range chain.finalNotes() {
 			for _, item := range notes.ToCheck {
-				fact := factAbout(told.last(), core.CheckSection)
-				fact.Quote, fact.Links = plainWords(item), linksIn(item)
+				fact := factAbout(chain.last(), core.CheckSection)
+				fact.Quote, fact.Links = plainText(item), linksIn(item)
 				facts = append(facts, fact)
 			}
 		}
@@ -29,18 +30,18 @@ func (n *night) tellNotes() {
 			fact.Links = core.Unique(slices.Concat(fact.Links, earlier.Links))
 			fact.Commits = core.Unique(slices.Concat(fact.Commits, earlier.Commits))
 		}
-		n.add(fact)
+		b.add(fact)
 	}
 }
 
-// tellTickets shows the owner's new tickets once. After that they are in the list of tasks.
-func (n *night) tellTickets() {
-	for task := range n.tx.Tasks().After(n.report.LastTask) {
-		n.report.LastTask = task.ID
+// addTickets shows the owner's new tickets once. After that they are in the list of tasks.
+func (b *builder) addTickets() {
+	for task := range b.tx.Tasks().After(b.report.LastTask) {
+		b.report.LastTask = task.ID
 		if task.Kind == core.TicketTask && task.For == "" && task.IsOpen() {
-			n.add(core.Fact{
+			b.add(core.Fact{
 				Section: core.CheckSection, Job: task.Job, Task: task.ID,
-				Statement: core.Say("report.ticket"), Quote: plainWords(task.Title), Links: linksIn(task.Title),
+				Statement: core.Say("report.ticket"), Quote: plainText(task.Title), Links: linksIn(task.Title),
 			})
 		}
 	}

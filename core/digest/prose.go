@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-const proseTask = `Write the opening of a morning report for the owner of some coding agents that worked overnight.
+const promptTemplate = `Write the opening of a morning report for the owner of some coding agents that worked overnight.
 It is read on a phone, between a headline and the list of facts, so give the gist and do not repeat the list.
 
 - Write two to four short sentences, in %s, as one paragraph of plain text.
@@ -33,16 +33,17 @@ type proseFact struct {
 	AgentSays string `json:"agent_says,omitempty"`
 }
 
-// ProsePrompt asks a model for a few sentences about a report. It is bounded, whatever the night.
+// ProsePrompt asks a model for a few sentences about a report. Its length is bounded, however long the report
+// is.
 func ProsePrompt(report core.Report, preferences core.Preferences) string {
-	const mostInSection = 15
+	const maxPerSection = 15
 	p := newPage(nil, report, preferences)
 	var facts strings.Builder
 	write := func(fact proseFact) { _ = json.NewEncoder(&facts).Encode(fact) } // Strings always encode.
 	write(proseFact{Section: "headline", Verified: p.headline()})
 	for _, section := range sectionsInOrder() {
 		all := factsIn(report, section)
-		for _, fact := range all[:min(len(all), mostInSection)] {
+		for _, fact := range all[:min(len(all), maxPerSection)] {
 			var verified []string
 			phrases := []core.Phrase{p.statement(fact)}
 			for _, remark := range fact.Remarks {
@@ -50,19 +51,19 @@ func ProsePrompt(report core.Report, preferences core.Preferences) string {
 			}
 			for _, phrase := range append(phrases, fact.CommitsLabel) {
 				if !phrase.IsZero() {
-					verified = append(verified, strings.TrimRight(p.part(phrase, brief.lead), ": "))
+					verified = append(verified, strings.TrimRight(p.part(phrase, brief.statement), ": "))
 				}
 			}
 			write(proseFact{
 				Section: p.title(section), Job: fact.Job, Verified: strings.Join(verified, separator),
-				Action: fact.Action, AgentSays: literal.Excerpt(fact.Quote, brief.lead),
+				Action: fact.Action, AgentSays: literal.Excerpt(fact.Quote, brief.statement),
 			})
 		}
-		if more := len(all) - mostInSection; more > 0 {
+		if more := len(all) - maxPerSection; more > 0 {
 			write(proseFact{Section: p.title(section), Verified: fmt.Sprintf("and %d more", more)})
 		}
 	}
-	return fmt.Sprintf(proseTask, languageName(preferences.Language), facts.String())
+	return fmt.Sprintf(promptTemplate, languageName(preferences.Language), facts.String())
 }
 
 func languageName(code string) string {

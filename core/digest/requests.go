@@ -10,28 +10,29 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// mostDecisions keeps the transaction small. Those beyond it keep their nights for a later report.
-const mostDecisions = 100
+// maxDecisions bounds the tasks that Commit changes. A decision beyond it has no night counted, and so still
+// gets its turn in a later report.
+const maxDecisions = 100
 
-func (n *night) tellOpenRequests() {
-	for _, request := range n.tx.RequestsByAge(core.OpenRequests) {
-		fact := n.requestFact(request, core.WaitingSection)
+func (b *builder) addOpenRequests() {
+	for _, request := range b.tx.RequestsByAge(core.OpenRequests) {
+		fact := b.requestFact(request, core.WaitingSection)
 		if !request.Deadline.IsZero() {
 			fact.Remarks = append(fact.Remarks, core.Say("report.deadline").WithTime("When", request.Deadline))
 		}
-		n.add(fact)
+		b.add(fact)
 	}
 }
 
-func (n *night) tellExpiredRequests() {
-	expired := slices.DeleteFunc(slices.Clone(n.settled), func(request core.Request) bool {
+func (b *builder) addExpiredRequests() {
+	expired := slices.DeleteFunc(slices.Clone(b.settled), func(request core.Request) bool {
 		return request.Outcome != core.Expired
 	})
 	for _, same := range groupBy(expired, func(request core.Request) [4]string {
 		return [4]string{request.Job, request.Action.Tool, request.Action.Text(), request.Action.Diff}
 	}) {
 		request := lastOf(same)
-		fact := n.requestFact(request, core.SkippedSection)
+		fact := b.requestFact(request, core.SkippedSection)
 		seen := core.Say("report.shown")
 		switch {
 		case request.Deadline.Equal(request.Opened):
@@ -41,16 +42,18 @@ func (n *night) tellExpiredRequests() {
 		case request.Unseen:
 			seen = core.Say("report.never_shown")
 		}
-		fact.Remarks = slices.Concat(fact.Remarks, times(len(same)), []core.Phrase{seen.WithTime("When", request.Opened)})
-		n.add(fact)
+		fact.Remarks = append(fact.Remarks, times(len(same))...)
+		fact.Remarks = append(fact.Remarks, seen.WithTime("When", request.Opened))
+		b.add(fact)
 	}
 }
 
-func (n *night) requestFact(request core.Request, section core.Section) core.Fact {
-	fact := n.factAboutRun(request.Run, request.Job, section)
+func (b *builder) requestFact(request core.Request, section core.Section) core.Fact {
+	fact := b.factAboutRun(request.Run, request.Job, section)
 	fact.Weight, fact.Request = core.Always, request.ID
 	fact.Action, _ = actionLine(request.Action)
-	switch tool := request.Action.Tool; {
+	tool := request.Action.Tool
+	switch {
 	case len(request.Action.Questions) > 0:
 		fact.Statement = core.Say("report.question")
 	case tool == core.ToolEdit || tool == core.ToolWrite:
@@ -68,8 +71,8 @@ func (n *night) requestFact(request core.Request, section core.Section) core.Fac
 func actionLine(action core.Action) (line string, whole bool) {
 	const longest = 200
 	text := action.Text()
-	if inside := action.Dir + "/"; action.Dir != "" && len(action.Paths) == 1 && text == action.Paths[0] {
-		text = strings.TrimPrefix(text, inside)
+	if action.Dir != "" && len(action.Paths) == 1 && text == action.Paths[0] {
+		text = strings.TrimPrefix(text, action.Dir+"/")
 	}
 	start := literal.Head(text, longest)
 	line = strings.ReplaceAll(literal.Visible(start), "\n", lineBreak)
@@ -79,31 +82,33 @@ func actionLine(action core.Action) (line string, whole bool) {
 	return line, true
 }
 
-// tellDecisions counts a night once a day, so that asking for a report does not use nights up.
-func (n *night) tellDecisions(previous core.Report) {
-	dayOf := func(at time.Time) core.Day { return core.DayOf(at.In(n.zone())) }
-	var agedToday []core.TaskID
-	if dayOf(previous.At) == dayOf(n.Now) {
-		agedToday = previous.Decisions
+// addDecisions lists the open decisions that have nights left. A night is counted at most once a day, so that
+// asking for more reports does not use them up.
+func (b *builder) addDecisions(previous core.Report) {
+	dayOf := func(at time.Time) core.Day { return core.DayOf(at.In(b.zone())) }
+	var countedToday []core.TaskID
+	if dayOf(previous.At) == dayOf(b.Now) {
+		countedToday = previous.Decisions
 	}
 	more := 0
-	for task := range n.tx.Tasks().In(core.OpenTasks) {
-		aged := slices.Contains(agedToday, task.ID)
+	for task := range b.tx.Tasks().In(core.OpenTasks) {
+		counted := slices.Contains(countedToday, task.ID)
 		switch {
-		case task.Kind != core.DecisionTask || !aged && task.Nights >= core.DecisionNights:
+		case task.Kind != core.DecisionTask || !counted && task.Nights >= core.DecisionNights:
 			continue
-		case len(n.report.Decisions) == mostDecisions:
+		case len(b.report.Decisions) == maxDecisions:
 			more++
 			continue
-		case !aged:
+		case !counted:
 			task.Nights++
-			n.uncounted = append(n.uncounted, task.ID)
+			b.uncounted = append(b.uncounted, task.ID)
 		}
-		n.report.Decisions = append(n.report.Decisions, task.ID)
-		n.add(decisionFact(task))
+		b.report.Decisions = append(b.report.Decisions, task.ID)
+		b.add(decisionFact(task))
 	}
 	if more > 0 {
-		n.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Statement: core.Say("report.more_decisions").Counting(more)})
+		statement := core.Say("report.more_decisions").Counting(more)
+		b.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Statement: statement})
 	}
 }
 
@@ -114,18 +119,20 @@ func decisionFact(task core.Task) core.Fact {
 	}
 	return core.Fact{
 		Section: core.WaitingSection, Weight: core.Always, Job: task.Job, Task: task.ID,
-		Quote: plainWords(task.Title), Links: linksIn(task.Title),
+		Quote: plainText(task.Title), Links: linksIn(task.Title),
 		Remarks: []core.Phrase{night.Counting(max(task.Nights, 1)).With("Of", strconv.Itoa(core.DecisionNights))},
 	}
 }
 
-func (n *night) tellPause() {
-	if pause := n.tx.Pause().Get(); pause.All {
-		n.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Pause: true, Statement: core.Say("report.paused")})
+func (b *builder) addPause() {
+	if b.tx.Pause().Get().All {
+		b.add(core.Fact{
+			Section: core.WaitingSection, Weight: core.Always, Pause: true, Statement: core.Say("report.paused"),
+		})
 	}
 }
 
-func (n *night) zone() *time.Location { return zoneOf(n.Preferences) }
+func (b *builder) zone() *time.Location { return zoneOf(b.Preferences) }
 
 func zoneOf(preferences core.Preferences) *time.Location {
 	if preferences.Zone == nil {

@@ -8,11 +8,12 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// outcome is how a story stands. When a resumption was skipped, it is what cut the work short.
-func (n *night) outcome(told story) core.RunStatus {
-	run := told.last()
+// outcome is the status of a chain's last run. If that is a resumption which was skipped, it is the status of
+// the run that was cut short.
+func (b *builder) outcome(chain runChain) core.RunStatus {
+	run := chain.last()
 	for run.Status == core.RunSkipped && run.Continues != 0 {
-		earlier, found := n.tx.Runs().Get(run.Continues)
+		earlier, found := b.tx.Runs().Get(run.Continues)
 		if !found || earlier.Status == core.RunDone {
 			break
 		}
@@ -21,76 +22,83 @@ func (n *night) outcome(told story) core.RunStatus {
 	return run.Status
 }
 
-// tellRuns gives each story a line. Those of one job that ended alike share it.
-func (n *night) tellRuns() {
-	type likeness struct {
+// addRuns gives each chain a line. Those of one job that ended the same way share one, unless they are live or
+// can be continued.
+func (b *builder) addRuns() {
+	type groupKey struct {
 		job, member, reason string
 		status              core.RunStatus
 		alone               core.RunID
 	}
-	groups := groupBy(n.stories, func(told story) likeness {
-		run := told.last()
-		alike := likeness{job: run.Job, member: run.Name, status: n.outcome(told), reason: run.Reason.ID}
+	groups := groupBy(b.chains, func(chain runChain) groupKey {
+		run := chain.last()
+		key := groupKey{job: run.Job, member: run.Name, status: b.outcome(chain), reason: run.Reason.ID}
 		if run.Status.IsLive() || run.CanContinue() {
-			alike.alone = run.ID
+			key.alone = run.ID
 		}
-		return alike
+		return key
 	})
 	// What did not happen, or is not over, comes before what went well.
-	rank := func(group []story) int {
-		return slices.Index([]core.RunStatus{core.RunQueued, core.RunWaiting, core.RunRunning, core.RunDone}, group[0].last().Status)
+	rank := func(group []runChain) int {
+		order := []core.RunStatus{core.RunQueued, core.RunWaiting, core.RunRunning, core.RunDone}
+		return slices.Index(order, group[0].last().Status)
 	}
 	// A team's steps stay together, though other jobs began between them.
-	groups = slices.Concat(groupBy(groups, func(group []story) string { return group[0].last().Job })...)
-	slices.SortStableFunc(groups, func(a, b []story) int { return cmp.Compare(rank(a), rank(b)) })
+	groups = slices.Concat(groupBy(groups, func(group []runChain) string { return group[0].last().Job })...)
+	slices.SortStableFunc(groups, func(x, y []runChain) int { return cmp.Compare(rank(x), rank(y)) })
 
 	lastDone := map[[2]string]core.Run{}
-	for _, told := range n.stories {
-		if run := told.last(); run.Status == core.RunDone {
+	for _, chain := range b.chains {
+		if run := chain.last(); run.Status == core.RunDone {
 			lastDone[[2]string{run.Job, run.Name}] = run
 		}
 	}
 	for _, group := range groups {
 		run := lastOf(group).last()
-		fact := n.runFact(group)
-		if done := lastDone[[2]string{run.Job, run.Name}]; fact.Section == core.FailedSection && done.ID > run.ID {
+		fact := b.runFact(group)
+		done := lastDone[[2]string{run.Job, run.Name}]
+		if fact.Section == core.FailedSection && done.ID > run.ID {
 			fact.Remarks = append(fact.Remarks, core.Say("report.recovered").WithTime("When", endOf(done)))
 		}
-		n.add(fact)
+		b.add(fact)
 		if fact.Section == core.FailedSection {
-			n.tellOtherCauses(group)
+			b.addOtherFailures(group)
 		}
 	}
 }
 
-// tellOtherCauses keeps, behind Details, the earlier failures of a line that read differently.
-func (n *night) tellOtherCauses(group []story) {
-	const most = 5
-	cause := func(told story) [2]string { return [2]string{told.last().Reason.Error(), told.last().Summary} }
+// addOtherFailures lists, behind Details, the earlier failures of a group whose reason or output differs from
+// that of the latest, which the group's own line shows.
+func (b *builder) addOtherFailures(group []runChain) {
+	const limit = 5
+	cause := func(chain runChain) [2]string { return [2]string{chain.last().Reason.Error(), chain.last().Summary} }
 	shown := cause(lastOf(group))
-	others := groupBy(slices.DeleteFunc(slices.Clone(group), func(told story) bool { return cause(told) == shown }), cause)
-	for _, same := range others[max(len(others)-most, 0):] {
+	differing := slices.DeleteFunc(slices.Clone(group), func(chain runChain) bool { return cause(chain) == shown })
+	others := groupBy(differing, cause)
+	for _, same := range others[max(len(others)-limit, 0):] {
 		fact := factAbout(same[0].last(), core.FailedSection)
-		fact.Weight, fact.Statement, fact.Quote = core.DetailOnly, n.leadOf(same, n.outcome(same[0])), same[0].words()
-		n.add(fact)
+		fact.Weight = core.DetailOnly
+		fact.Statement, fact.Quote = b.statementOf(same, b.outcome(same[0])), same[0].words()
+		b.add(fact)
 	}
 }
 
-func (n *night) runFact(group []story) core.Fact {
+func (b *builder) runFact(group []runChain) core.Fact {
 	latest := lastOf(group)
-	run, status := latest.last(), n.outcome(latest)
+	run, status := latest.last(), b.outcome(latest)
 	fact := factAbout(run, core.JobsSection)
-	fact.Statement, fact.Quote = n.leadOf(group, status), latest.words()
-	fact.Remarks = historyOf(group)
-	for _, told := range group {
-		fact.Links = append(fact.Links, told.links()...)
+	fact.Statement, fact.Quote = b.statementOf(group, status), latest.words()
+	fact.Remarks = causeRemarks(group)
+	for _, chain := range group {
+		fact.Links = append(fact.Links, chain.links()...)
 	}
-	if n.RunsCommands(run.Agent) {
+	if b.RunsCommands(run.Agent) {
 		fact.Links = linksIn(fact.Quote)
 	}
 	fact.Links = core.Unique(fact.Links)
-	n.addCommits(&fact, group)
+	b.addCommits(&fact, group)
 
+	isPlainSuccess := status == core.RunDone && len(group) == 1 && len(fact.Commits) == 0
 	switch {
 	case status == core.RunFailed || status == core.RunMissed || status == core.RunInterrupted || run.IsSkippedStep():
 		fact.Section, fact.Weight, fact.Run = core.FailedSection, core.Always, run.ID
@@ -98,22 +106,22 @@ func (n *night) runFact(group []story) core.Fact {
 		fact.Section, fact.Weight, fact.Run = core.WaitingSection, core.Always, run.ID
 	case status == core.RunLimited || status.IsLive() || status == core.RunQueued && run.Continues != 0:
 		fact.Weight = core.Always
-	case status == core.RunDone && len(group) == 1 && len(fact.Commits) == 0 && (run.Parent != 0 || len(latest.fixes()) > 0):
-		// The parent's line or the fix has told the gist.
+	case isPlainSuccess && (run.Parent != 0 || len(latest.fixes()) > 0):
+		// The parent's line, or the line of the fix, already says what was done.
 		fact.Weight = core.DetailOnly
 	}
 	return fact
 }
 
-func (n *night) leadOf(group []story, status core.RunStatus) core.Phrase {
+func (b *builder) statementOf(group []runChain, status core.RunStatus) core.Phrase {
 	latest := lastOf(group)
 	run, count := latest.last(), 0
-	for _, told := range group {
-		count += max(told.last().Slots, 1)
+	for _, chain := range group {
+		count += max(chain.last().Slots, 1)
 	}
 	switch {
-	case status == core.RunDone && count == 1 && latest.worked() >= time.Second:
-		return core.Say("report.done_in").WithDuration("Took", rounded(latest.worked()))
+	case status == core.RunDone && count == 1 && latest.duration() >= time.Second:
+		return core.Say("report.done_in").WithDuration("Took", rounded(latest.duration()))
 	case status == core.RunDone:
 		return core.Say("report.run_done").Counting(count)
 	case status.IsLive():
@@ -129,14 +137,14 @@ func (n *night) leadOf(group []story, status core.RunStatus) core.Phrase {
 	if len(latest.runs) > 1 && run.Status == core.RunSkipped {
 		when = endOf(latest.runs[len(latest.runs)-2])
 	}
-	lead := core.Say("report.run_"+string(status)).Counting(count).WithTime("When", when)
+	statement := core.Say("report.run_"+string(status)).Counting(count).WithTime("When", when)
 	switch {
 	case run.Status != status:
-		lead = core.Say("report.not_resumed").WithPhrase("What", lead)
+		statement = core.Say("report.not_resumed").WithPhrase("What", statement)
 	case status == core.RunLimited:
-		return lead
+		return statement
 	}
-	return because(lead, run.Reason)
+	return because(statement, run.Reason)
 }
 
 // reasonVar is the variable under which because nests a phrase that another part of Veglia made.
@@ -166,12 +174,12 @@ func rounded(d time.Duration) time.Duration {
 	return d.Round(time.Minute)
 }
 
-// historyOf says what the stories had to get over on the way.
-func historyOf(group []story) (remarks []core.Phrase) {
+// causeRemarks says which of a group's runs were resumptions, retries or late starts, and why.
+func causeRemarks(group []runChain) (remarks []core.Phrase) {
 	var causes []core.Cause
-	for _, told := range group {
-		for _, run := range told.runs {
-			if hasRun(run) {
+	for _, chain := range group {
+		for _, run := range chain.runs {
+			if wasStarted(run) {
 				causes = append(causes, run.Cause)
 			}
 		}
@@ -185,11 +193,11 @@ func historyOf(group []story) (remarks []core.Phrase) {
 	return remarks
 }
 
-func (n *night) tellFollowUps() {
-	for _, run := range n.followUps {
+func (b *builder) addFollowUps() {
+	for _, run := range b.followUps {
 		fact := factAbout(run, core.ScheduledSection)
 		fact.Statement = core.Say("report.follow_up").WithTime("When", cmp.Or(run.NotBefore, run.Slot, run.Created))
-		fact.Run, fact.Quote = run.ID, plainWords(run.Params.Prompt)
-		n.add(fact)
+		fact.Run, fact.Quote = run.ID, plainText(run.Params.Prompt)
+		b.add(fact)
 	}
 }

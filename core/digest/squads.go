@@ -9,21 +9,22 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// tellSquads describes the squads of more than one agent. A lone run's line has said it all.
-func (n *night) tellSquads() {
+// addSquads gives one line to each job whose squads had more than one agent. A squad of one run needs no more
+// than that run's line.
+func (b *builder) addSquads() {
 	answers := map[core.RunID][]core.Request{}
-	for _, request := range n.settled {
+	for _, request := range b.settled {
 		if request.By.Via == core.ViaParent {
-			squad := n.runs[request.Run].Squad
+			squad := b.runs[request.Run].Squad
 			answers[squad] = append(answers[squad], request)
 		}
 	}
-	crowded := slices.DeleteFunc(slices.Clone(n.stories), func(told story) bool {
-		return len(n.squads[told.last().Squad]) < 2 && told.last().Steps < 2
+	inSquads := slices.DeleteFunc(slices.Clone(b.chains), func(chain runChain) bool {
+		return len(b.squads[chain.last().Squad]) < 2 && chain.last().Steps < 2
 	})
-	for _, members := range groupBy(crowded, func(told story) string { return told.last().Job }) {
+	for _, members := range groupBy(inSquads, func(chain runChain) string { return chain.last().Job }) {
 		var answered []core.Request
-		squads := groupBy(members, func(told story) core.RunID { return told.last().Squad })
+		squads := groupBy(members, func(chain runChain) core.RunID { return chain.last().Squad })
 		for _, squad := range squads {
 			answered = append(answered, answers[squad[0].last().Squad]...)
 		}
@@ -32,12 +33,12 @@ func (n *night) tellSquads() {
 			fact.Remarks = append(fact.Remarks, core.Say("report.parent_answers").Counting(len(answered)))
 		}
 		fact.Remarks = append(fact.Remarks, times(len(squads))...)
-		n.add(fact)
-		n.tellAnswers(answered)
+		b.add(fact)
+		b.addParentAnswers(answered)
 	}
 }
 
-func squadFact(members []story) core.Fact {
+func squadFact(members []runChain) core.Fact {
 	var steps, children []string
 	var leader core.Run
 	for _, member := range members {
@@ -61,31 +62,33 @@ func squadFact(members []story) core.Fact {
 		if leader.Status == core.RunDone {
 			done++
 		}
-		fact.Remarks = append(fact.Remarks, core.Say("report.steps_done").Counting(done).With("Of", strconv.Itoa(leader.Steps)))
+		remark := core.Say("report.steps_done").Counting(done).With("Of", strconv.Itoa(leader.Steps))
+		fact.Remarks = append(fact.Remarks, remark)
 	}
 	if len(children) > 0 {
-		fact.Remarks = append(fact.Remarks, named(core.Say("report.children").Counting(len(children)), someOf(children)))
+		count := core.Say("report.children").Counting(len(children))
+		fact.Remarks = append(fact.Remarks, withNames(count, someOf(children)))
 	}
 	return fact
 }
 
-func named(what core.Phrase, names string) core.Phrase {
+func withNames(what core.Phrase, names string) core.Phrase {
 	if names == "" {
 		return what
 	}
 	return core.Say("report.named").WithPhrase("What", what).With("Names", names)
 }
 
-// tellAnswers lets the owner see what was decided without them.
-func (n *night) tellAnswers(answered []core.Request) {
+// addParentAnswers lists, behind Details, the requests that a parent run answered in the owner's place.
+func (b *builder) addParentAnswers(answered []core.Request) {
 	for _, request := range answered {
-		fact := n.requestFact(request, core.SquadsSection)
+		fact := b.requestFact(request, core.SquadsSection)
 		fact.Weight, fact.Request = core.DetailOnly, ""
 		verdict := core.Say("report.parent_denied")
 		if request.Outcome.Permits() {
 			verdict = core.Say("report.parent_allowed")
 		}
 		fact.Remarks = append(fact.Remarks, verdict)
-		n.add(fact)
+		b.add(fact)
 	}
 }

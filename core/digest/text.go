@@ -17,16 +17,16 @@ import (
 const (
 	nameLength    = 40
 	subjectLength = 60
-	briefWords    = 160
-	fullWords     = 700
+	briefLength   = 160
+	fullLength    = 700
 	longestLink   = 1000
 )
 
-// lineBreak stands for one, in text whose lines matter.
+// lineBreak marks where a line ended, when a command or its output is put on one line.
 const lineBreak = " ⏎ "
 
-// plainWords is the start of an agent's Markdown as one line that is safe to show.
-func plainWords(source string) string { return literal.Excerpt(markdown.Gist(source), fullWords) }
+// plainText is the start of an agent's Markdown as one line that is safe to show.
+func plainText(source string) string { return literal.Excerpt(markdown.Gist(source), fullLength) }
 
 // colourPattern matches the terminal codes that set a colour or a style, and the two that programs print along
 // with them: erase to the end of the line, and select the default character set.
@@ -44,7 +44,7 @@ func firstError(output string) string {
 	for line := range strings.Lines(output) {
 		lower := strings.ToLower(line)
 		if strings.Contains(lower, "error") || strings.Contains(lower, "fatal") || strings.Contains(lower, "fail") {
-			return literal.Excerpt(line, fullWords)
+			return literal.Excerpt(line, fullLength)
 		}
 	}
 	return lastLines(output)
@@ -53,13 +53,14 @@ func firstError(output string) string {
 // lastLines is as much of the end of a command's output as fits a line: its verdict is usually there.
 func lastLines(output string) string {
 	var kept []string
-	room := briefWords
+	room := briefLength
 	for _, line := range slices.Backward(strings.Split(output, "\n")) {
-		line = literal.Excerpt(line, fullWords)
+		line = literal.Excerpt(line, fullLength)
 		if line == "" {
 			continue
 		}
-		if room -= utf8.RuneCountInString(line + lineBreak); room < 0 && len(kept) > 0 {
+		room -= utf8.RuneCountInString(line + lineBreak)
+		if room < 0 && len(kept) > 0 {
 			break
 		}
 		kept = slices.Insert(kept, 0, line)

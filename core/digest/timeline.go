@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	// mostRows is what a phone can still show.
-	mostRows = 40
-	// longestNight bounds the picture after the daemon was away.
-	longestNight = 36 * time.Hour
-	// finest is the share of the picture's width below which a gap cannot be seen.
-	finest = 500
+	// maxRows is as many rows as are still readable on a phone.
+	maxRows = 40
+	// longestTimeline bounds the time that the picture covers, as after the daemon was away for days.
+	longestTimeline = 36 * time.Hour
+	// A gap between two bars cannot be seen if it is less than 1/resolution of the picture's width.
+	resolution = 500
 )
 
-// stint is a run as the picture needs it.
-type stint struct {
+// runBar is a run as the picture needs it.
+type runBar struct {
 	core.Bar
 	id    core.RunID
 	job   string
@@ -27,49 +27,49 @@ type stint struct {
 
 // timeline has a row for each job, in the order in which they began. When there are too many, the
 // jobs that went wrong stay.
-func (n *night) timeline() core.Timeline {
-	horizon := n.Now.Add(-longestNight)
-	stints := n.stintsSince(horizon)
-	if len(stints) == 0 {
+func (b *builder) timeline() core.Timeline {
+	earliest := b.Now.Add(-longestTimeline)
+	bars := b.barsSince(earliest)
+	if len(bars) == 0 {
 		return core.Timeline{}
 	}
-	timeline := core.Timeline{Period: core.Period{From: stints[0].From, To: n.Now}, Quiet: n.Preferences.Quiet}
-	if timeline.From.Before(horizon) {
-		timeline.From = horizon
+	timeline := core.Timeline{Period: core.Period{From: bars[0].From, To: b.Now}, Quiet: b.Preferences.Quiet}
+	if timeline.From.Before(earliest) {
+		timeline.From = earliest
 	}
-	gap := timeline.To.Sub(timeline.From) / finest
-	jobs := groupBy(stints, func(s stint) string { return s.job })
-	timeline.More = max(len(jobs)-mostRows, 0)
+	gap := timeline.To.Sub(timeline.From) / resolution
+	jobs := groupBy(bars, func(s runBar) string { return s.job })
+	timeline.More = max(len(jobs)-maxRows, 0)
 	surplus := timeline.More
 	for _, ofJob := range slices.Backward(jobs) {
-		if surplus > 0 && !slices.ContainsFunc(ofJob, func(s stint) bool { return s.Status != core.RunDone }) {
+		if surplus > 0 && !slices.ContainsFunc(ofJob, func(s runBar) bool { return s.Status != core.RunDone }) {
 			surplus--
 			continue
 		}
 		timeline.Rows = append(timeline.Rows, rowOf(ofJob, gap))
 	}
 	slices.Reverse(timeline.Rows)
-	timeline.Rows = timeline.Rows[:min(len(timeline.Rows), mostRows)]
+	timeline.Rows = timeline.Rows[:min(len(timeline.Rows), maxRows)]
 	return timeline
 }
 
-func (n *night) stintsSince(horizon time.Time) (stints []stint) {
-	for _, run := range n.runs {
-		period := core.Period{From: run.Started, To: cmp.Or(run.Ended, n.Now)}
+func (b *builder) barsSince(earliest time.Time) (bars []runBar) {
+	for _, run := range b.runs {
+		period := core.Period{From: run.Started, To: cmp.Or(run.Ended, b.Now)}
 		if run.Started.IsZero() {
 			period = core.Period{From: endOf(run), To: endOf(run)}
 		}
-		if run.Status != core.RunQueued && !period.To.Before(horizon) {
-			stints = append(stints, stint{core.Bar{Period: period, Status: run.Status}, run.ID, run.Job, run.Waits})
+		if run.Status != core.RunQueued && !period.To.Before(earliest) {
+			bars = append(bars, runBar{core.Bar{Period: period, Status: run.Status}, run.ID, run.Job, run.Waits})
 		}
 	}
-	slices.SortFunc(stints, func(a, b stint) int { return cmp.Or(a.From.Compare(b.From), cmp.Compare(a.id, b.id)) })
-	return stints
+	slices.SortFunc(bars, func(x, y runBar) int { return cmp.Or(x.From.Compare(y.From), cmp.Compare(x.id, y.id)) })
+	return bars
 }
 
-func rowOf(stints []stint, gap time.Duration) core.Row {
-	row := core.Row{Job: stints[0].job}
-	for _, same := range groupBy(stints, func(s stint) core.RunStatus { return s.Status }) {
+func rowOf(bars []runBar, gap time.Duration) core.Row {
+	row := core.Row{Job: bars[0].job}
+	for _, same := range groupBy(bars, func(s runBar) core.RunStatus { return s.Status }) {
 		periods := make([]core.Period, len(same))
 		for i, s := range same {
 			periods[i] = s.Period
@@ -89,7 +89,8 @@ func rowOf(stints []stint, gap time.Duration) core.Row {
 func merged(periods []core.Period, gap time.Duration) (joined []core.Period) {
 	slices.SortFunc(periods, func(a, b core.Period) int { return a.From.Compare(b.From) })
 	for _, period := range periods {
-		switch last := len(joined) - 1; {
+		last := len(joined) - 1
+		switch {
 		case last < 0 || period.From.Sub(joined[last].To) > gap:
 			joined = append(joined, period)
 		case period.To.After(joined[last].To):

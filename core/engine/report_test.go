@@ -252,7 +252,8 @@ func TestADecisionReachesTheNextBriefOnce(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.use(core.ToolCall{Notes: &core.NoteParts{ToDecide: []string{"Drop v1?", "Second thoughts"}}})
-		run.use(core.ToolCall{Notes: &core.NoteParts{InBrief: "Looked.", ToDecide: []string{"Drop v1?"}, Details: "long"}})
+		notes := core.NoteParts{InBrief: "Looked.", ToDecide: []string{"Drop v1?"}, Details: "long"}
+		run.use(core.ToolCall{Notes: &notes})
 		run.end(core.Ending{Status: done, Git: &core.GitFacts{Head: "abc"}})
 		tasks, err := r.Tasks()
 		require.NoError(t, err)
@@ -266,7 +267,8 @@ func TestADecisionReachesTheNextBriefOnce(t *testing.T) {
 		r.wait(time.Hour)
 
 		run = r.begin("fixer")
-		assert.Equal(t, core.NoteParts{InBrief: "Looked.", ToDecide: []string{"Drop v1?"}}, run.Brief.Previous.NoteParts)
+		assert.Equal(t, core.NoteParts{InBrief: "Looked.", ToDecide: []string{"Drop v1?"}},
+			run.Brief.Previous.NoteParts)
 		assert.Equal(t, "abc", run.Brief.LastCommit)
 		require.Len(t, run.Brief.Tasks, 1)
 		assert.Equal(t, "a customer uses it", run.Brief.Tasks[0].Note)
@@ -280,7 +282,8 @@ func TestATicketReachesItsJobAndIsNotDuplicated(t *testing.T) {
 	play(t, pair, func(t *testing.T, r *rig) {
 		a := r.begin("a")
 		a.use(core.ToolCall{Ticket: &core.TicketCall{Title: "Docs are stale", For: "b"}})
-		assert.Contains(t, a.use(core.ToolCall{Ticket: &core.TicketCall{Title: "docs  are stale", For: "b"}}), "already open")
+		repeat := core.TicketCall{Title: "docs  are stale", For: "b"}
+		assert.Contains(t, a.use(core.ToolCall{Ticket: &repeat}), "already open")
 		a.use(core.ToolCall{Ticket: &core.TicketCall{Title: "Renew the domain"}})
 
 		b := r.begin("b")
@@ -293,7 +296,8 @@ func TestATicketReachesItsJobAndIsNotDuplicated(t *testing.T) {
 func TestARunCanSendTheOwnerOnlySoMuch(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
-		message := core.ToolCall{Notify: &core.NotifyCall{Text: "Look", File: &core.File{Name: "plot.png", Data: []byte("x")}}}
+		file := core.File{Name: "plot.png", Data: []byte("x")}
+		message := core.ToolCall{Notify: &core.NotifyCall{Text: "Look", File: &file}}
 		for range 5 {
 			run.use(message)
 		}

@@ -13,17 +13,17 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// spans sets the text inside a node. Look has the style and the link that the node passes down.
-func (d document) spans(parent ast.Node, look core.Span) (spans []core.Span) {
+// spans converts the text inside a node. base has the style and the link that the text inherits.
+func (d document) spans(parent ast.Node, base core.Span) (spans []core.Span) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		for _, span := range d.inline(node, look) {
+		for _, span := range d.inline(node, base) {
 			spans = joined(spans, span)
 		}
 	}
 	return spans
 }
 
-// joined appends a span, or lengthens the last one when it looks the same.
+// joined appends a span, or lengthens the last one if it has the same style and link.
 func joined(spans []core.Span, next core.Span) []core.Span {
 	if last := len(spans) - 1; last >= 0 && spans[last].Style == next.Style && spans[last].URL == next.URL {
 		spans[last].Text += next.Text
@@ -33,31 +33,31 @@ func joined(spans []core.Span, next core.Span) []core.Span {
 	return spans
 }
 
-func (d document) inline(node ast.Node, look core.Span) []core.Span {
+func (d document) inline(node ast.Node, base core.Span) []core.Span {
 	switch node := node.(type) {
 	case *ast.Text:
-		look.Text = d.words(node)
+		base.Text = d.words(node)
 	case *ast.RawHTML:
-		look.Text = string(node.Segments.Value(d))
+		base.Text = string(node.Segments.Value(d))
 	case *gfm.TaskCheckBox:
-		look.Text = "☐ "
+		base.Text = "☐ "
 		if node.IsChecked {
-			look.Text = "☑ "
+			base.Text = "☑ "
 		}
 	case *ast.AutoLink:
-		look.Text = string(node.Label(d))
+		base.Text = string(node.Label(d))
 		if address := string(node.URL(d)); isWeb(address) {
-			look.URL = address
+			base.URL = address
 		}
 	case *ast.Link:
-		return d.link(node, unescaped(node.Destination), look)
+		return d.link(node, unescaped(node.Destination), base)
 	case *ast.Image:
-		return d.link(node, unescaped(node.Destination), look)
+		return d.link(node, unescaped(node.Destination), base)
 	default:
-		look.Style |= styleOf(node)
-		return d.spans(node, look)
+		base.Style |= styleOf(node)
+		return d.spans(node, base)
 	}
-	return []core.Span{look}
+	return []core.Span{base}
 }
 
 func styleOf(node ast.Node) core.Style {
@@ -85,21 +85,23 @@ func (d document) words(node *ast.Text) string {
 	return unescaped(node.Value(d))
 }
 
-// link spells out an address that a chat cannot open, such as a file's path.
-func (d document) link(node ast.Node, address string, look core.Span) []core.Span {
+// link converts a link or an image. An address that a chat cannot open, such as a file's path, is written out
+// after the words.
+func (d document) link(node ast.Node, address string, base core.Span) []core.Span {
 	if isWeb(address) {
-		look.URL = address
+		base.URL = address
 	}
-	spans := d.spans(node, look)
-	switch words := (core.Block{Spans: spans}).Text(); {
+	spans := d.spans(node, base)
+	words := core.Block{Spans: spans}.Text()
+	switch {
 	case words == "":
-		look.Text = address
+		base.Text = address
 	case isWeb(address) || address == "" || words == address:
 		return spans
 	default:
-		look.Text = " (" + address + ")"
+		base.Text = " (" + address + ")"
 	}
-	return append(spans, look)
+	return append(spans, base)
 }
 
 func isWeb(address string) bool {

@@ -46,7 +46,7 @@ func normalized(source string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(source, "\uFFFD"), "\r\n", "\n")
 }
 
-// children sets the blocks inside a node, with an empty line between them when spaced.
+// children converts the blocks inside a node, with an empty line between them if spaced is true.
 func (d document) children(parent ast.Node, spaced bool) (blocks []core.Block) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		next := d.block(node)

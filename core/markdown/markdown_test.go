@@ -51,7 +51,9 @@ func TestWhatAgentsWriteReadsAsTheyMeantIt(t *testing.T) {
 }
 
 func TestOnlyWebAddressesBecomeLinks(t *testing.T) {
-	for _, source := range []string{"[x](javascript:alert(1))", "[x](tg://user?id=1)", "<ftp://example.org>", "me@example.org"} {
+	for _, source := range []string{
+		"[x](javascript:alert(1))", "[x](tg://user?id=1)", "<ftp://example.org>", "me@example.org",
+	} {
 		for _, span := range markdown.Blocks(source)[0].Spans {
 			assert.Empty(t, span.URL, source)
 		}

@@ -13,21 +13,21 @@ import (
 // room for aligned columns.
 func (d document) table(table *gfm.Table) (blocks []core.Block) {
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		var look core.Span
+		var base core.Span
 		if row.Kind() == gfm.KindTableHeader {
-			look.Style = core.Bold
+			base.Style = core.Bold
 		}
-		blocks = append(blocks, core.Block{Spans: d.row(row, look)})
+		blocks = append(blocks, core.Block{Spans: d.row(row, base)})
 	}
 	return blocks
 }
 
-func (d document) row(row ast.Node, look core.Span) (spans []core.Span) {
+func (d document) row(row ast.Node, base core.Span) (spans []core.Span) {
 	for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 		if cell != row.FirstChild() {
 			spans = append(spans, core.Plain(" │ "))
 		}
-		spans = slices.Concat(spans, d.spans(cell, look))
+		spans = slices.Concat(spans, d.spans(cell, base))
 	}
 	return spans
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// notifierChannel is the Channel of a notifier's address, whose Chat is the notifier's name.
-const notifierChannel = "notifier"
+// notifierService is the Service of a notifier's address, whose Chat is the notifier's name.
+const notifierService = "notifier"
 
 // destinations are the addresses that a notice should reach, by the config and owners of now.
 func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Address) {
@@ -19,12 +19,12 @@ func (o *Outbox) destinations(tx *core.Tx, notice core.Notice) (all []core.Addre
 		}
 		return []core.Address{notice.To}
 	}
-	for _, channel := range o.services() {
-		all = append(all, o.addressesIn(tx, channel, notice)...)
+	for _, service := range o.services() {
+		all = append(all, o.addressesIn(tx, service, notice)...)
 	}
 	for _, notifier := range o.live.Current().Notifiers {
 		if slices.Contains(notifier.Send, notice.Kind) {
-			all = append(all, core.Address{Service: notifierChannel, Chat: notifier.Name})
+			all = append(all, core.Address{Service: notifierService, Chat: notifier.Name})
 		}
 	}
 	return all
@@ -41,27 +41,28 @@ func (o *Outbox) services() (names []string) {
 	return names
 }
 
-func (o *Outbox) addressesIn(tx *core.Tx, channel string, notice core.Notice) (addresses []core.Address) {
+func (o *Outbox) addressesIn(tx *core.Tx, service string, notice core.Notice) (addresses []core.Address) {
 	current := o.live.Current()
 	choices := []core.Address{notice.To}
 	if job, found := current.Job(notice.Job); found {
 		choices = append(choices, job.Chats...)
 	}
-	if chat := current.Chat(channel); chat != nil {
+	if chat := current.Chat(service); chat != nil {
 		choices = append(choices, chat.Address)
 	}
 	for _, choice := range choices {
-		if choice.Service == channel && !isOwnerless(choice) {
+		if choice.Service == service && !isOwnerless(choice) {
 			return []core.Address{choice}
 		}
 	}
 	for _, owner := range o.live.Owners(tx) {
-		if to := (core.Address{Service: channel, User: owner.User}); owner.Service == channel && !slices.Contains(addresses, to) {
+		to := core.Address{Service: service, User: owner.User}
+		if owner.Service == service && !slices.Contains(addresses, to) {
 			addresses = append(addresses, to)
 		}
 	}
 	if len(addresses) == 0 {
-		return []core.Address{{Service: channel}}
+		return []core.Address{{Service: service}}
 	}
 	return addresses
 }
@@ -71,8 +72,9 @@ func isOwnerless(to core.Address) bool {
 	return to.Service != core.Console && to.Chat == "" && to.User == ""
 }
 
-// readdress replaces the waiting legs that lead where the notice no longer belongs, and reports
-// whether there were any. An address that has had the notice does not get it again.
+// readdress drops the pending deliveries to addresses that should no longer get the notice, and adds deliveries
+// to those that now should. It reports whether it dropped any. An address that has had the notice does not get
+// it again.
 func (s *session) readdress(tx *core.Tx, entry *Entry) bool {
 	wanted := s.destinations(tx, entry.Notice)
 	if entry.Notice.IsDirect() && s.backendFor(entry.Notice.To) == nil {
@@ -95,7 +97,7 @@ func (s *session) readdress(tx *core.Tx, entry *Entry) bool {
 
 // nameOf is an address as the owner knows it.
 func nameOf(to core.Address) core.Phrase {
-	if to.Service == notifierChannel {
+	if to.Service == notifierService {
 		return core.Say("outbox.notifier").With("Name", to.Chat)
 	}
 	service := strings.ToUpper(to.Service[:1]) + to.Service[1:]

@@ -13,25 +13,29 @@ import (
 
 func TestTheNearestAddressWins(t *testing.T) {
 	const jobs = "jobs: {quiet: {run: [ls]}, loud: {run: [ls], chat: -200}}\n"
-	withRig(t, "telegram: {token: \"1:secret-token\", owners: [1, 2], chat: -100}\n"+discord+jobs, func(t *testing.T, r *rig) {
+	const group = "telegram: {token: \"1:secret-token\", owners: [1, 2], chat: -100}\n"
+	withRig(t, group+discord+jobs, func(t *testing.T, r *rig) {
 		r.start()
 		r.post(core.Notice{Kind: core.MessageNotice, Job: "quiet"})
 		r.post(core.Notice{Kind: core.MessageNotice, Job: "loud"})
-		r.post(core.Notice{Kind: core.MessageNotice, Job: "loud", To: core.Address{Service: core.Telegram, Chat: "-300"}})
+		r.post(core.Notice{
+			Kind: core.MessageNotice, Job: "loud", To: core.Address{Service: core.Telegram, Chat: "-300"},
+		})
 		r.post(reply("only here"))
-		assert.Equal(t, []string{"telegram/-100", "telegram/-200", "telegram/-300", "telegram/1"}, r.telegram.places())
+		assert.Equal(t, []string{"telegram/-100", "telegram/-200", "telegram/-300", "telegram/1"},
+			r.telegram.chatKeys())
 		assert.Len(t, r.discord.calls(), 3)
 
 		r.configure("telegram: {token: \"1:secret-token\", owners: [1, 2]}\n")
-		r.post(news("to each owner"))
-		assert.ElementsMatch(t, []string{"telegram/1", "telegram/2"}, r.telegram.places()[4:])
+		r.post(agentMessage("to each owner"))
+		assert.ElementsMatch(t, []string{"telegram/1", "telegram/2"}, r.telegram.chatKeys()[4:])
 	})
 }
 
 func TestNoticesWaitForAChatsFirstOwner(t *testing.T) {
 	withRig(t, "telegram: {token: \"1:secret-token\"}\n", func(t *testing.T, r *rig) {
 		r.start()
-		r.post(news("one"), news("two"))
+		r.post(agentMessage("one"), agentMessage("two"))
 		assert.Empty(t, r.telegram.tried())
 		assert.Equal(t, "outbox.no_owner", read(r, r.Troubles)[0].ID)
 
@@ -40,7 +44,7 @@ func TestNoticesWaitForAChatsFirstOwner(t *testing.T) {
 			tx.OnCommit(r.Wake)
 		})
 		assert.Equal(t, []string{"one", "two"}, r.telegram.texts())
-		assert.Equal(t, "telegram/7", r.telegram.places()[0])
+		assert.Equal(t, "telegram/7", r.telegram.chatKeys()[0])
 		assert.Empty(t, read(r, r.Troubles))
 	})
 }
@@ -48,9 +52,11 @@ func TestNoticesWaitForAChatsFirstOwner(t *testing.T) {
 func TestAChangeOfChatsStrandsNothingAndDoublesNothing(t *testing.T) {
 	withRig(t, "", func(t *testing.T, r *rig) {
 		r.start()
-		r.post(news("on the console"))
+		r.post(agentMessage("on the console"))
 		r.stop()
-		r.post(news("moved twice"), core.Notice{Kind: core.ReplyNotice, To: core.Address{Service: core.Console}})
+		r.post(agentMessage("moved twice"), core.Notice{
+			Kind: core.ReplyNotice, To: core.Address{Service: core.Console},
+		})
 
 		r.configure(oneOwner + discord)
 		r.telegram.failWith("", errDown)
@@ -68,12 +74,12 @@ func TestARemovedOwnerGetsNothingMore(t *testing.T) {
 		r.start()
 		r.ask("a", core.Ordinary)
 		r.telegram.failWith("", errDown)
-		r.post(news("private"))
+		r.post(agentMessage("private"))
 		r.configure("telegram: {token: \"1:secret-token\", owners: [2]}\n")
-		r.telegram.answerWith(nil)
+		r.telegram.respondWith(nil)
 		time.Sleep(time.Minute)
-		assert.Equal(t, []string{"telegram/1", "telegram/2"}, r.telegram.places())
-		assert.Empty(t, read(r, func(tx *core.Tx) []core.MessageRef { return r.MessagesAbout(tx, core.RequestSubject("a")) }))
+		assert.Equal(t, []string{"telegram/1", "telegram/2"}, r.telegram.chatKeys())
+		assert.Empty(t, r.cards("a"))
 	})
 }
 
@@ -82,22 +88,22 @@ func TestOneDeadAddressDelaysNoOther(t *testing.T) {
 	withRig(t, yaml, func(t *testing.T, r *rig) {
 		r.discord.slowDown(time.Hour)
 		r.mail.slowDown(time.Hour)
-		r.telegram.answerWith(func(_ context.Context, envelope core.Envelope) error {
+		r.telegram.respondWith(func(_ context.Context, envelope core.Envelope) error {
 			if envelope.To.User == "1" {
 				return &core.SendError{Err: errDown, Unreachable: core.Say("telegram.blocked")}
 			}
 			return nil
 		})
 		r.start()
-		r.post(news("one"), news("two"))
-		assert.Equal(t, []string{"telegram/2", "telegram/2"}, r.telegram.places())
+		r.post(agentMessage("one"), agentMessage("two"))
+		assert.Equal(t, []string{"telegram/2", "telegram/2"}, r.telegram.chatKeys())
 		troubles := read(r, r.Troubles)
 		require.Len(t, troubles, 1)
 		assert.Contains(t, troubles[0].Error(), "telegram.blocked")
 
-		r.discord.answerWith(nil)
-		r.mail.answerWith(nil)
-		r.telegram.answerWith(nil)
+		r.discord.respondWith(nil)
+		r.mail.respondWith(nil)
+		r.telegram.respondWith(nil)
 		time.Sleep(3 * time.Minute)
 		assert.Zero(t, read(r, r.Backlog), "calls that hung were cut off and made again")
 		assert.Empty(t, read(r, r.Troubles))
@@ -108,17 +114,17 @@ func TestAMovedChatIsFollowedAndRemembered(t *testing.T) {
 	withRig(t, "telegram: {token: \"1:secret-token\", owners: [1], chat: -100}\n", func(t *testing.T, r *rig) {
 		r.start()
 		r.ask("a", core.Ordinary)
-		r.telegram.answerWith(func(_ context.Context, envelope core.Envelope) error {
+		r.telegram.respondWith(func(_ context.Context, envelope core.Envelope) error {
 			if envelope.To.Chat == "-100" {
 				return &core.SendError{Err: errDown, MovedTo: "-1009"}
 			}
 			return nil
 		})
-		r.post(news("one"))
+		r.post(agentMessage("one"))
 		r.restart()
 		r.settle("a", core.Allowed)
-		r.post(news("two"))
-		assert.Equal(t, []string{"telegram/-100", "telegram/-1009", "telegram/-1009"}, r.telegram.places())
+		r.post(agentMessage("two"))
+		assert.Equal(t, []string{"telegram/-100", "telegram/-1009", "telegram/-1009"}, r.telegram.chatKeys())
 		assert.Len(t, r.telegram.tried(), 5, "the old id is tried once for a send and once for the edit")
 	})
 }
@@ -128,21 +134,27 @@ const mailer = "notifiers: {mail: {type: webhook, url: \"http://127.0.0.1:1/\", 
 func TestANotifierGetsItsKindsAsTextAndHTML(t *testing.T) {
 	withRig(t, oneOwner+mailer, func(t *testing.T, r *rig) {
 		r.start()
-		r.post(core.Notice{Kind: core.AlertNotice}, core.Notice{Kind: core.MessageNotice, Job: "fixer", Message: &core.Message{
+		message := core.Message{
 			Blocks: []core.Block{
 				core.TextBlock(core.Heading, "a\r<b>\nBcc: x"), {},
-				core.LineOf(core.Span{Text: "&", Style: core.Bold, URL: `https://x.example/"`}, core.Span{Text: "j", URL: "javascript:1"}),
+				core.LineOf(
+					core.Span{Text: "&", Style: core.Bold, URL: `https://x.example/"`},
+					core.Span{Text: "j", URL: "javascript:1"},
+				),
 				core.TextBlock(core.Preformatted, "</pre>"),
 			},
 			Files: []core.File{{Name: "night.png"}},
-		}})
+		}
+		r.post(core.Notice{Kind: core.AlertNotice})
+		r.post(core.Notice{Kind: core.MessageNotice, Job: "fixer", Message: &message})
 		require.Len(t, r.mail.calls(), 1)
-		notification := r.mail.bulletins[0]
+		notification := r.mail.notifications[0]
 		assert.Equal(t, "a <b>", notification.Title)
 		assert.Equal(t, "fixer", notification.Job)
 		assert.Len(t, notification.Files, 1)
 		assert.Contains(t, notification.Text, "</pre>")
-		assert.Contains(t, notification.HTML, "&lt;b&gt;<br>Bcc: x</h3>\n<br>\n"+`<div><a href="https://x.example/&#34;"><b>&amp;</b></a>j</div>`)
+		assert.Contains(t, notification.HTML, "&lt;b&gt;<br>Bcc: x</h3>\n<br>\n"+
+			`<div><a href="https://x.example/&#34;"><b>&amp;</b></a>j</div>`)
 		assert.Contains(t, notification.HTML, "&lt;/pre&gt;</pre>")
 	})
 }

@@ -8,16 +8,16 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// backend is what a lane needs of a chat or a notifier in order to send.
+// backend is what a sender needs of a chat or a notifier.
 type backend interface {
 	Split(message core.Message) []core.Message
 	RateLimit(to core.Address) core.RateLimit
 	deliver(ctx context.Context, notice core.Notice, envelope core.Envelope) (core.MessageRef, error)
 }
 
-// backendFor is nil for a service that this shift does not have.
+// backendFor is nil when the session has no such chat or notifier.
 func (s *session) backendFor(to core.Address) backend {
-	if notifier := s.notifiers[to.Chat]; notifier != nil && to.Service == notifierChannel {
+	if notifier := s.notifiers[to.Chat]; notifier != nil && to.Service == notifierService {
 		return notifierBackend{notifier}
 	}
 	if chat := s.chats[to.Service]; chat != nil {
@@ -39,7 +39,9 @@ func (notifierBackend) Split(message core.Message) []core.Message { return []cor
 
 func (notifierBackend) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
-func (c notifierBackend) deliver(ctx context.Context, notice core.Notice, envelope core.Envelope) (core.MessageRef, error) {
+func (c notifierBackend) deliver(
+	ctx context.Context, notice core.Notice, envelope core.Envelope,
+) (core.MessageRef, error) {
 	message := envelope.Message
 	notification := core.Notification{
 		Key: envelope.Key, Kind: notice.Kind, At: notice.At, Job: notice.Job,

@@ -48,7 +48,7 @@ func openChat(tb testing.TB, name string) realChat {
 	c := realChat{outbox.New(store, live, now), store, fake.Base()}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { c.Run(ctx, chat.NewArtist(live, now), []core.Transport{unpaced{transport}}, nil) })
+	running.Go(func() { c.Run(ctx, chat.NewArtist(live, now), []core.Transport{unlimited{transport}}, nil) })
 	tb.Cleanup(func() {
 		cancel()
 		running.Wait()
@@ -56,9 +56,9 @@ func openChat(tb testing.TB, name string) realChat {
 	return c
 }
 
-type unpaced struct{ core.Transport }
+type unlimited struct{ core.Transport }
 
-func (unpaced) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
+func (unlimited) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
 func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 	const decisions = 7
@@ -67,14 +67,17 @@ func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 			c := openChat(t, name)
 			storagetest.Write(t, c.store, func(tx *core.Tx) {
 				for i := range decisions {
-					tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "deps", Title: strings.Repeat("why ", 115) + fmt.Sprint("question ", i)})
+					title := strings.Repeat("why ", 115) + fmt.Sprint("question ", i)
+					tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "deps", Title: title})
 				}
 				tx.AddRun(core.Run{Job: "deps", Status: core.RunRunning, Started: time.Now()})
 				input := digest.Input{Now: time.Now(), RunsCommands: func(string) bool { return false }}
 				report, _ := digest.Build(tx, input).Commit(tx)
 				c.Post(tx, core.Notice{Kind: core.ReportNotice, Report: report.ID})
 			})
-			last := c.fake.WaitFor("the buttons", func(message transporttest.Message) bool { return len(message.Buttons) > 0 })
+			last := c.fake.WaitFor("the buttons", func(message transporttest.Message) bool {
+				return len(message.Buttons) > 0
+			})
 			require.Len(t, last.Labels(), 3*decisions)
 			require.Len(t, c.fake.Messages()[0].Files, 1)
 
@@ -98,6 +101,22 @@ func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 	}
 }
 
+func TestAReportIsRenderedForAnEditWithoutItsPicture(t *testing.T) {
+	store, now := storagetest.Open(t), time.Now()
+	renderer := chat.NewArtist(config.NewLive(parse(t, "")), clock.New())
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		tx.AddRun(core.Run{Job: "deps", Status: core.RunRunning, Started: now})
+		input := digest.Input{Now: now, RunsCommands: func(string) bool { return false }}
+		report, _ := digest.Build(tx, input).Commit(tx)
+		notice := core.Notice{Kind: core.ReportNotice, Report: report.ID}
+		sent, _ := renderer.Render(tx, notice)
+		edit, _ := renderer.RenderEdit(tx, notice)
+		assert.Len(t, sent.Files, 1)
+		assert.Empty(t, edit.Files)
+		assert.Equal(t, sent.Blocks, edit.Blocks)
+	})
+}
+
 // BenchmarkRequestToCard runs from before a request's commit until the service has its card.
 // The network's share is 25 ms.
 func BenchmarkRequestToCard(b *testing.B) {
@@ -109,11 +128,13 @@ func BenchmarkRequestToCard(b *testing.B) {
 			for b.Loop() {
 				id, began := core.NewRequestID(), time.Now()
 				storagetest.Write(b, c.store, func(tx *core.Tx) {
-					tx.Requests().Put(core.Request{ID: id, Job: "job", Action: core.Action{Tool: core.ToolBash, Command: "touch " + string(id)}})
+					action := core.Action{Tool: core.ToolBash, Command: "touch " + string(id)}
+					tx.Requests().Put(core.Request{ID: id, Job: "job", Action: action})
 					c.Post(tx, core.Notice{Kind: core.RequestNotice, Request: id})
 				})
 				took = append(took, c.fake.WaitMessage(string(id)).At.Sub(began))
-				for !storagetest.Read(b, c.store, func(tx *core.Tx) bool { return c.WasShown(tx, core.RequestSubject(id)) }) {
+				wasShown := func(tx *core.Tx) bool { return c.WasShown(tx, core.RequestSubject(id)) }
+				for !storagetest.Read(b, c.store, wasShown) {
 					time.Sleep(10 * time.Millisecond)
 				}
 			}

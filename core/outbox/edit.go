@@ -8,12 +8,14 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// recordSent remembers a message in a chat. One whose subject changed in flight is due an edit.
+// recordSent stores a part that a chat has confirmed. If its subject changed while it was being sent, it is
+// marked as needing an edit.
 func (s *sender) recordSent(tx *core.Tx, b batch, ref core.MessageRef, part core.Message, last bool) {
-	if s.to.Service == notifierChannel {
+	if s.to.Service == notifierService {
 		return
 	}
-	sent, entry := SentMessage{Ref: ref, To: s.to, Sent: s.clock.Now()}, b.entries[0]
+	entry := b.entries[0]
+	sent := SentMessage{Ref: ref, To: s.to, Sent: s.clock.Now()}
 	if !b.grouped {
 		sent.Notice = entry.Notice
 		sent.Notice.Message, sent.Notice.Markdown = nil, ""
@@ -30,8 +32,8 @@ func (s *sender) recordSent(tx *core.Tx, b batch, ref core.MessageRef, part core
 	addSent(tx, sent)
 }
 
-// Adopt has a message follow a request from now on, unless it is known already. It is for a card
-// that reached its chat though the confirmation was lost.
+// Adopt records a message as a card of a request, unless it is known already, so that it is edited when the
+// request changes. It is for a card that reached its chat although the confirmation was lost.
 func (o *Outbox) Adopt(tx *core.Tx, at core.MessageRef, request core.RequestID) {
 	if sentTable(tx).Count(messageAt(at)) > 0 {
 		return
@@ -41,9 +43,9 @@ func (o *Outbox) Adopt(tx *core.Tx, at core.MessageRef, request core.RequestID) 
 	o.wakeSender(tx, at.At)
 }
 
-// planEdit brings a copy up to date. Of a message in parts it is the last, which has the buttons.
-// An edit that the service rejects, as of a deleted message, is given up: a tap is always checked
-// against the store, so a stale button does no harm.
+// planEdit brings a sent message up to date. When the notice renders as several parts, the message is the last
+// of them, which has the buttons. An edit that the service rejects, as for a deleted message, is given up: a tap
+// is always checked against the store, so a stale button does no harm.
 func (s *sender) planEdit(tx *core.Tx, stale SentMessage) operation {
 	markEdited := func(tx *core.Tx, rejection error) {
 		if rejection != nil {
@@ -53,7 +55,8 @@ func (s *sender) planEdit(tx *core.Tx, stale SentMessage) operation {
 		if !found {
 			return
 		}
-		if current.Shown = stale.Wanted; current.Shown == current.Wanted {
+		current.Shown = stale.Wanted
+		if current.Shown == current.Wanted {
 			current.Replacement = nil
 		}
 		sentTable(tx).Put(current)
@@ -65,19 +68,22 @@ func (s *sender) planEdit(tx *core.Tx, stale SentMessage) operation {
 	last := parts[len(parts)-1]
 	switch {
 	case len(parts) > 1 && stale.Replacement != nil:
-		// What does not fit one message cannot replace one.
+		// The replacement is too long for one message, so it is sent as a new reply.
 		return writeOnly(func(tx *core.Tx) {
-			s.Post(tx, core.Notice{Kind: core.ReplyNotice, Urgency: core.Awaited, To: s.to, Message: stale.Replacement})
+			s.Post(tx, core.Notice{
+				Kind: core.ReplyNotice, Urgency: core.Awaited, To: s.to, Message: stale.Replacement,
+			})
 			markEdited(tx, nil)
 		})
 	case len(parts) > 1 && stale.Blocks != nil:
-		// The new text may be cut elsewhere, and lines would be lost: only the buttons change.
+		// The new text may split at other places than the old, which would lose or repeat lines. So only the
+		// buttons change.
 		last.Blocks = stale.Blocks
 	}
 	return operation{record: markEdited, call: func(ctx context.Context) error {
 		err := s.chats[s.to.Service].Edit(ctx, stale.Ref, last)
 		if sendError, typed := errors.AsType[*core.SendError](err); typed && sendError.MovedTo != "" {
-			// Messages stay behind when a chat moves.
+			// When a chat moves to a new id, its old messages can no longer be edited.
 			return &core.SendError{Err: err, Rejected: true}
 		}
 		return err

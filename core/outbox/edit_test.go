@@ -10,19 +10,19 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-func TestEveryCopyOfACardIsEditedEvenAfterARestart(t *testing.T) {
+func TestACardIsEditedInEveryChatEvenAfterARestart(t *testing.T) {
 	withRig(t, oneOwner+discord, func(t *testing.T, r *rig) {
 		r.ask("a", core.Ordinary)
 		assert.False(t, r.wasShown("a"))
 		r.start()
 		assert.True(t, r.wasShown("a"))
 		r.post(core.Notice{Kind: core.ReplyNotice, To: ownersChat(), Request: "a"})
-		assert.Len(t, read(r, func(tx *core.Tx) []core.MessageRef { return r.MessagesAbout(tx, core.RequestSubject("a")) }), 3)
+		assert.Len(t, r.cards("a"), 3)
 
 		r.discord.failWith("", errDown)
 		r.settle("a", core.Denied)
 		assert.Equal(t, []string{"card a", "card a", "edit: card a denied", "edit: card a denied"}, r.telegram.texts())
-		r.discord.answerWith(nil)
+		r.discord.respondWith(nil)
 		r.restart()
 		time.Sleep(time.Minute)
 		assert.Equal(t, []string{"card a", "edit: card a denied"}, r.discord.texts())
@@ -45,10 +45,11 @@ func TestACardSettledInFlightIsEditedAndOneSettledEarlierIsNotSent(t *testing.T)
 
 func TestProgressIsCoalescedAndLeavesRoomForACard(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
-		r.telegram.pace = core.RateLimit{Every: time.Second, Burst: 3}
+		r.telegram.limit = core.RateLimit{Every: time.Second, Burst: 3}
 		r.start()
 		r.write(func(tx *core.Tx) {
-			r.Post(tx, core.Notice{Kind: core.ProgressNotice, To: ownersChat(), Run: tx.AddRun(core.Run{Activity: "begun"}).ID})
+			run := tx.AddRun(core.Run{Activity: "begun"})
+			r.Post(tx, core.Notice{Kind: core.ProgressNotice, To: ownersChat(), Run: run.ID})
 		})
 		for step := range 50 {
 			time.Sleep(90 * time.Millisecond)
@@ -100,5 +101,6 @@ func TestAReportInPartsKeepsItsTextWhenItWouldBeCutElsewhere(t *testing.T) {
 			r.Refresh(tx, core.ReportSubject(1))
 		})
 		assert.Equal(t, []string{"a", "b c", "edit: b c"}, r.telegram.texts())
+		assert.EqualValues(t, 1, r.fullRenders.Load(), "the edit asks for no files")
 	})
 }

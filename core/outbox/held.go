@@ -6,8 +6,9 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// planRelease sends what quiet hours held: open requests as live cards, then one message for the
-// rest, then without sound each notice that has a file.
+// planRelease picks the next step in sending what quiet hours held. Open requests go first, as cards. Requests
+// that were answered or withdrawn meanwhile are dropped. The other notices go as one message, and then those
+// that cannot join it go one by one, without sound.
 func (s *sender) planRelease(tx *core.Tx) operation {
 	var group, obsolete, singles []Entry
 	for entry := range entryTable(tx).In(entriesIn(heldQueue, s.to)) {
@@ -32,17 +33,21 @@ func (s *sender) planRelease(tx *core.Tx) operation {
 	if len(b.entries) == 0 {
 		return operation{} // The store failed, which the transaction reports.
 	}
-	if i := slices.IndexFunc(b.entries, func(entry Entry) bool { return s.isMisaddressed(tx, entry) }); i >= 0 {
-		return s.planEntry(tx, b.entries[i], false)
+	for _, entry := range b.entries {
+		if s.isMisaddressed(tx, entry) {
+			return s.planEntry(tx, entry, false)
+		}
 	}
-	// A lone notice keeps its own form and buttons, but an expired request is no longer a card.
+	// A single notice keeps its own form and buttons, except an expired request, which must not look like a card
+	// that can be answered.
 	b.grouped = len(b.entries) > 1 || slices.ContainsFunc(b.entries, func(entry Entry) bool {
 		return entry.Notice.Kind == core.RequestNotice
 	})
 	return s.planSend(tx, b)
 }
 
-// hasExpired picks out the one way of settling a held request that is news to the owner.
+// hasExpired reports whether a request expired. That is the only outcome of a held request that the owner still
+// needs to hear of.
 func hasExpired(tx *core.Tx, id core.RequestID) bool {
 	request, _ := tx.Requests().Get(id)
 	return request.Outcome == core.Expired

@@ -22,7 +22,8 @@ func TestUrgencyDecidesWhatQuietHoursLetThrough(t *testing.T) {
 		for _, call := range r.telegram.calls() {
 			silent[call.Message.Text()] = call.Silent
 		}
-		assert.Equal(t, map[string]bool{"card serious": true, "card awaited": false, "reply": false, "report": false}, silent)
+		assert.Equal(t, map[string]bool{"card serious": true, "card awaited": false, "reply": false, "report": false},
+			silent)
 		assert.Equal(t, core.Backlog{Held: 1}, read(r, r.Backlog))
 
 		time.Sleep(time.Hour)
@@ -33,9 +34,9 @@ func TestUrgencyDecidesWhatQuietHoursLetThrough(t *testing.T) {
 
 func TestWhatWasHeldArrivesGroupedAndIsJournalledOnce(t *testing.T) {
 	withRig(t, oneOwner+discord+mailer+quietNow, func(t *testing.T, r *rig) {
-		r.post(news("one"))
+		r.post(agentMessage("one"))
 		r.start()
-		r.post(core.Notice{Kind: core.MessageNotice, Markdown: "file", Attachment: "chart.png"}, news("two"))
+		r.post(core.Notice{Kind: core.MessageNotice, Markdown: "file", Attachment: "chart.png"}, agentMessage("two"))
 		for _, id := range []core.RequestID{"late", "answered", "open"} {
 			r.ask(id, core.Ordinary)
 		}
@@ -61,7 +62,7 @@ func TestWhatWasHeldArrivesGroupedAndIsJournalledOnce(t *testing.T) {
 func TestALoneHeldNoticeKeepsItsFormUnlessItIsAnExpiredCard(t *testing.T) {
 	withRig(t, oneOwner+quietNow, func(t *testing.T, r *rig) {
 		r.start()
-		r.post(news("alone"))
+		r.post(agentMessage("alone"))
 		time.Sleep(24 * time.Hour)
 		r.ask("late", core.Ordinary)
 		r.settle("late", core.Expired)
@@ -80,9 +81,9 @@ func TestQuietHoursAreReadWhenANoticeWouldGo(t *testing.T) {
 		}
 		r.telegram.failWith("", errDown)
 		r.start()
-		r.post(news("one"), news("two"))
+		r.post(agentMessage("one"), agentMessage("two"))
 		setQuiet(core.Hours{From: 0, To: 7 * 60})
-		r.telegram.answerWith(nil)
+		r.telegram.respondWith(nil)
 		time.Sleep(time.Minute)
 		assert.Empty(t, r.telegram.texts())
 		assert.Len(t, r.journal(core.NoticeHeld), 2)
@@ -92,11 +93,11 @@ func TestQuietHoursAreReadWhenANoticeWouldGo(t *testing.T) {
 	})
 }
 
-func TestOneBadNoticeDoesNotSinkItsGroup(t *testing.T) {
+func TestOneRejectedNoticeDoesNotLoseItsGroup(t *testing.T) {
 	withRig(t, oneOwner+quietNow, func(t *testing.T, r *rig) {
 		r.telegram.failWith("poison", errRejected)
 		r.start()
-		r.post(news("one"), news("poison"), news("two"))
+		r.post(agentMessage("one"), agentMessage("poison"), agentMessage("two"))
 		time.Sleep(time.Hour)
 		assert.Equal(t, []string{"one", "two", "outbox.set_aside"}, r.telegram.texts())
 	})
@@ -107,7 +108,7 @@ func TestALongNightArrivesInFewMessagesWithOpenCardsFirst(t *testing.T) {
 		r.start()
 		notices := make([]core.Notice, 120)
 		for i := range notices {
-			notices[i] = news(fmt.Sprint(i))
+			notices[i] = agentMessage(fmt.Sprint(i))
 		}
 		r.post(notices...)
 		r.ask("open", core.Ordinary)

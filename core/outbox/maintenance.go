@@ -21,12 +21,14 @@ const (
 	storePause = 5 * time.Second
 )
 
-// maintain does what belongs to no one address, until the shift ends. Only activity wakes it.
+// maintain does the work that belongs to no one address, until the session ends. It sets no timer unless the
+// store fails, so an idle outbox does nothing.
 func (s *session) maintain() {
 	var swept time.Time
 	for s.ctx.Err() == nil {
 		err := errors.Join(s.rescan(), s.journalHolds())
-		if now := s.clock.Now(); err == nil && now.Sub(swept).Abs() >= sweepEvery {
+		now := s.clock.Now()
+		if err == nil && now.Sub(swept).Abs() >= sweepEvery {
 			swept, err = now, s.sweep(now)
 		}
 		var retry time.Time
@@ -39,7 +41,7 @@ func (s *session) maintain() {
 	}
 }
 
-// sleep waits for a wake-up and, unless until is zero, for the clock. With no deadline it sets no timer.
+// sleep waits until it is woken, the session ends or the clock reaches until. A zero until is no deadline.
 func (s *session) sleep(until time.Time, waker core.Waker) {
 	if !until.IsZero() {
 		s.clock.Sleep(s.ctx, until, waker)
@@ -51,7 +53,8 @@ func (s *session) sleep(until time.Time, waker core.Waker) {
 	}
 }
 
-// rescan opens a lane for all that waits, and readdresses what a change has stranded.
+// rescan, if one was asked for, wakes a sender for every address that has work, and readdresses the entries
+// whose addresses a change of config or owners has made wrong.
 func (s *session) rescan() error {
 	if !s.mustRescan.Swap(false) {
 		return nil
@@ -73,15 +76,18 @@ func (s *session) rescan() error {
 	}, s.reroute)
 }
 
+// journalHolds writes a journal event for each held notice that has none yet.
 func (s *session) journalHolds() error {
 	return inBatches(s.store, func(tx *core.Tx) []Entry {
 		return slices.Collect(entryTable(tx).In(unjournalledEntries))
 	}, func(tx *core.Tx, held Entry) {
+		// change writes the event itself, so the edit has nothing to do.
 		s.change(tx, held.ID, func(*Entry) {})
 	})
 }
 
-// sweep removes the records of old messages, and notices that outlived the history they are about.
+// sweep removes the sent messages and the entries that are older than the history that is kept, and the entries
+// that were set aside more than setAsideLife ago.
 func (s *session) sweep(now time.Time) error {
 	var cutoff time.Time
 	if history := s.live.Current().Retention.History; history > 0 {
@@ -103,6 +109,7 @@ func (s *session) sweep(now time.Time) error {
 	)
 }
 
+// discard removes an entry, and tells the journal of each address that never got it.
 func (s *session) discard(tx *core.Tx, entry Entry) {
 	for _, delivery := range entry.Deliveries {
 		if !delivery.Done {
@@ -124,7 +131,8 @@ func takeWhile[V any](listing iter.Seq[V], matches func(V) bool) (items []V) {
 	return items
 }
 
-// inBatches applies a change to all that find returns, and writes nothing when that is nothing.
+// inBatches runs find on a snapshot and applies a change to each result, batchSize to a transaction. With no
+// results it does not take the writer.
 func inBatches[V any](store core.Store, find func(*core.Tx) []V, apply func(*core.Tx, V)) error {
 	found, err := core.Read(store, find)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package outbox delivers notices: stored first, drawn when they are sent, and tried until a
-// service confirms them. Each address has a lane of its own, so none can delay another.
+// Package outbox delivers notices. A notice is stored first, rendered when it is sent, and tried until a service
+// confirms it. Each address has a sender of its own, so that none can delay another.
 package outbox
 
 import (
@@ -10,12 +10,12 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 )
 
-// Outbox implements core.Poster. Notices may be posted whether or not Run is running.
+// Outbox implements core.Outbox. Notices may be posted whether or not Run is running.
 type Outbox struct {
 	store core.Store
 	live  *config.Live
 	clock core.Clock
-	// session is the present Run, or nil.
+	// session is the state of the current call of Run, or nil.
 	session atomic.Pointer[session]
 }
 
@@ -24,7 +24,7 @@ func New(store core.Store, live *config.Live, clock core.Clock) *Outbox {
 	return &Outbox{store: store, live: live, clock: clock}
 }
 
-// Post implements core.Poster.
+// Post implements core.Outbox.
 func (o *Outbox) Post(tx *core.Tx, notice core.Notice) { o.post(tx, Entry{Notice: notice}) }
 
 // post gives a new entry its time and its addresses, and stores it unless it has nowhere to go.
@@ -52,7 +52,7 @@ func (o *Outbox) post(tx *core.Tx, entry Entry) {
 	}
 }
 
-// Refresh implements core.Poster. However often it is called, a copy waits for one edit.
+// Refresh implements core.Outbox. Any number of calls before a message is edited cause one edit.
 func (o *Outbox) Refresh(tx *core.Tx, subject core.Subject) {
 	for entry := range entryTable(tx).In(entriesAbout(subject)) {
 		entry.Revision++
@@ -63,7 +63,8 @@ func (o *Outbox) Refresh(tx *core.Tx, subject core.Subject) {
 	}
 }
 
-// Revise has a sent message edited to show another, at the service's pace and with retries.
+// Revise queues an edit that replaces the content of a sent message. Like any send, it keeps to the rate limit
+// and is tried again after a failure.
 func (o *Outbox) Revise(tx *core.Tx, at core.MessageRef, message core.Message) {
 	if sentTable(tx).Count(messageAt(at)) == 0 {
 		addSent(tx, SentMessage{Ref: at, To: at.At, Sent: o.clock.Now()})
@@ -81,17 +82,19 @@ func (o *Outbox) markStale(tx *core.Tx, sent SentMessage, replacement *core.Mess
 	o.wakeSender(tx, sent.To)
 }
 
-// WasShown implements core.Poster.
+// WasShown implements core.Outbox.
 func (o *Outbox) WasShown(tx *core.Tx, subject core.Subject) bool {
 	return sentTable(tx).Count(messagesAbout(subject)) > 0
 }
 
-// MessagesAbout lists the confirmed copies of a subject, oldest first, without those in the private chat
-// of someone who is no longer an owner.
+// MessagesAbout lists the sent messages that show a subject, oldest first. It leaves out those in the private
+// chat of someone who is no longer an owner.
 func (o *Outbox) MessagesAbout(tx *core.Tx, subject core.Subject) (refs []core.MessageRef) {
 	owners := o.live.Owners(tx)
 	for sent := range sentTable(tx).In(messagesAbout(subject)) {
-		isOwner := func(owner core.Owner) bool { return owner.Service == sent.To.Service && owner.User == sent.To.User }
+		isOwner := func(owner core.Owner) bool {
+			return owner.Service == sent.To.Service && owner.User == sent.To.User
+		}
 		if sent.To.User == "" || sent.To.Service == core.Console || slices.ContainsFunc(owners, isOwner) {
 			refs = append(refs, sent.Ref)
 		}
@@ -105,17 +108,22 @@ func (o *Outbox) NoticeAt(tx *core.Tx, at core.MessageRef) (core.Notice, bool) {
 	return sent.Notice, sent.Notice.Kind != ""
 }
 
-// Backlog implements core.Poster.
+// Backlog implements core.Outbox.
 func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
 	entries := entryTable(tx)
 	first, _ := core.First(entries.In(dueEntries))
-	backlog := core.Backlog{Waiting: entries.Count(dueEntries), Oldest: first.Notice.At, SetAside: entries.Count(setAsideEntries)}
-	switch held, now := entries.Count(heldEntries), o.clock.Now(); {
+	backlog := core.Backlog{
+		Waiting:  entries.Count(dueEntries),
+		Oldest:   first.Notice.At,
+		SetAside: entries.Count(setAsideEntries),
+	}
+	held, now := entries.Count(heldEntries), o.clock.Now()
+	switch {
 	case o.live.Preferences(tx).IsQuiet(now):
 		backlog.Held = held
 	case held > 0:
-		// What quiet hours kept back is not late, even on a machine that has only now woken. If it
-		// then fails, Troubles says so.
+		// Quiet hours are over, so the held notices are due. They count as waiting only from now, or a machine
+		// that has just woken would show them as overdue. If sending them fails, Troubles says so.
 		backlog.Waiting, backlog.Oldest = backlog.Waiting+held, core.Earliest(backlog.Oldest, now)
 	}
 	return backlog
@@ -123,9 +131,10 @@ func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
 
 // Troubles says which addresses keep notices waiting, why, and the fix where one is known.
 func (o *Outbox) Troubles(tx *core.Tx) (troubles []core.Phrase) {
-	for _, channel := range o.services() {
-		if nobody := (core.Address{Service: channel}); isOwnerless(nobody) && hasEntries(tx, nobody) {
-			troubles = append(troubles, core.Say("outbox.no_owner").WithPhrase("Where", nameOf(nobody)))
+	for _, service := range o.services() {
+		ownerless := core.Address{Service: service}
+		if isOwnerless(ownerless) && hasEntries(tx, ownerless) {
+			troubles = append(troubles, core.Say("outbox.no_owner").WithPhrase("Where", nameOf(ownerless)))
 		}
 	}
 	for state := range stateTable(tx).All() {
@@ -144,7 +153,7 @@ func hasEntries(tx *core.Tx, to core.Address) bool {
 	})
 }
 
-// Wake implements core.Poster.
+// Wake implements core.Outbox.
 func (o *Outbox) Wake() {
 	if running := o.session.Load(); running != nil {
 		running.wakeAll()
@@ -155,6 +164,8 @@ func (o *Outbox) wakeSender(tx *core.Tx, to core.Address) {
 	o.afterCommit(tx, func(s *session) { s.wake(to) })
 }
 
+// afterCommit calls effect once tx has committed, if Run is running then. Otherwise the next Run finds the work
+// in the store.
 func (o *Outbox) afterCommit(tx *core.Tx, effect func(*session)) {
 	tx.OnCommit(func() {
 		if running := o.session.Load(); running != nil {

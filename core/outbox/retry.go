@@ -15,7 +15,7 @@ const (
 	longestChatBackOff = 30 * time.Second
 	// longestBackOff is for notifiers, which start a process, and for unreachable addresses.
 	longestBackOff = 5 * time.Minute
-	// failuresBeforeTrouble keeps a hiccup out of the status.
+	// failuresBeforeTrouble keeps a short outage out of the status.
 	failuresBeforeTrouble = 3
 )
 
@@ -45,8 +45,9 @@ var stateSchema = &core.Schema[core.Address, addressState]{
 
 func stateTable(tx *core.Tx) core.Table[core.Address, addressState] { return stateSchema.In(tx) }
 
-// recordResult records how a call went: on the message when it arrived or never will, else on the route.
-func (s *sender) recordResult(tx *core.Tx, done operation, failure error) {
+// recordResult stores how a call went. Success and rejection are facts about the message, and go to the
+// operation. Any other failure is a fact about the address, and the same message is tried again later.
+func (s *sender) recordResult(tx *core.Tx, op operation, failure error) {
 	state, known := stateTable(tx).Get(s.to)
 	state.To = s.to
 	sendError, typed := errors.AsType[*core.SendError](failure)
@@ -55,7 +56,7 @@ func (s *sender) recordResult(tx *core.Tx, done operation, failure error) {
 	}
 	switch {
 	case failure == nil || sendError.Rejected:
-		done.record(tx, failure)
+		op.record(tx, failure)
 		if state.MovedTo != "" {
 			stateTable(tx).Put(addressState{To: s.to, MovedTo: state.MovedTo})
 		} else if known {
@@ -65,6 +66,7 @@ func (s *sender) recordResult(tx *core.Tx, done operation, failure error) {
 		slog.Info("a chat has moved", "from", chatKey(s.to), "to", sendError.MovedTo)
 		stateTable(tx).Put(addressState{To: s.to, MovedTo: sendError.MovedTo})
 	case s.ctx.Err() == nil || typed:
+		// A call that was only cut off by the end of the session does not count against the address.
 		stateTable(tx).Put(s.backOff(state, sendError))
 	}
 }
@@ -84,7 +86,7 @@ func (s *sender) backOff(state addressState, sendError *core.SendError) addressS
 		return state
 	}
 	longest := longestChatBackOff
-	if s.to.Service == notifierChannel || !state.Unreachable.IsZero() {
+	if s.to.Service == notifierService || !state.Unreachable.IsZero() {
 		longest = longestBackOff
 	}
 	state.RetryAt = now.Add(core.Backoff{First: firstBackOff, Longest: longest}.After(state.Failures))
@@ -93,8 +95,8 @@ func (s *sender) backOff(state addressState, sendError *core.SendError) addressS
 
 func (s *sender) mask(err error) string { return s.live.Current().Mask(err.Error()) }
 
-// nextAttemptAt is when an address may be tried again. A clock that was set back ends the wait,
-// which would otherwise grow by as much.
+// nextAttemptAt is when an address may be tried again. If the clock has been set back since the last try, that
+// is now, since the wait would otherwise grow by as much.
 func nextAttemptAt(state addressState, now time.Time) time.Time {
 	if now.Before(state.Tried) {
 		return now
@@ -108,7 +110,7 @@ func nextAttemptAt(state addressState, now time.Time) time.Time {
 // endBackOff gives a chat an early try when someone waits for a message there. An owner who has
 // just typed something shows that the service is back, or that the bot is no longer blocked.
 func (o *Outbox) endBackOff(tx *core.Tx, to core.Address) {
-	if to.Service == notifierChannel {
+	if to.Service == notifierService {
 		return
 	}
 	for state := range stateTable(tx).All() {
@@ -120,7 +122,7 @@ func (o *Outbox) endBackOff(tx *core.Tx, to core.Address) {
 	}
 }
 
-// currentAddress is the lane's address, after any move.
+// currentAddress is the sender's address, with the chat's new id if it has moved.
 func (s *sender) currentAddress(tx *core.Tx) core.Address {
 	state, _ := stateTable(tx).Get(s.to)
 	to := s.to
@@ -131,7 +133,8 @@ func (s *sender) currentAddress(tx *core.Tx) core.Address {
 func troubleOf(state addressState) core.Phrase {
 	switch {
 	case !state.Unreachable.IsZero():
-		return core.Say("outbox.unreachable").WithPhrase("Where", nameOf(state.To)).WithPhrase("Why", state.Unreachable)
+		return core.Say("outbox.unreachable").WithPhrase("Where", nameOf(state.To)).
+			WithPhrase("Why", state.Unreachable)
 	case state.Failures >= failuresBeforeTrouble:
 		return core.Say("outbox.failing").WithPhrase("Where", nameOf(state.To)).
 			WithTime("Since", state.Since).With("Error", state.Error)

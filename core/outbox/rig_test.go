@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -34,34 +35,35 @@ func TestMain(m *testing.M) {
 const (
 	oneOwner = "telegram: {token: \"1:secret-token\", owners: [1]}\n"
 	discord  = "discord: {token: another-secret, owners: [\"80351110224678912\"]}\n"
-	// A bubble's clock starts at midnight, so these quiet hours have just begun.
+	// The clock of a synctest bubble starts at midnight, so these quiet hours have half an hour left.
 	quietNow = "quiet_hours: {from: \"23:00\", to: \"00:30\"}\n"
 )
 
 var errDown = errors.New("502 Bad Gateway")
 
-// call is a send or an edit that a service took.
+// call is a send or an edit that a service accepted.
 type call struct {
 	core.Envelope
 	edit bool
 	at   time.Time
 }
 
-// service stands for a chat or a notifier whose every answer a test chooses. Each block is a part.
+// service is a fake chat or notifier whose responses a test chooses. It splits a message into one part for each
+// block.
 type service struct {
 	core.Transport
-	name string
-	pace core.RateLimit
+	name  string
+	limit core.RateLimit
 
-	mu        sync.Mutex
-	answer    func(context.Context, core.Envelope) error
-	tries     []core.Envelope
-	taken     []call
-	bulletins []core.Notification
+	mu            sync.Mutex
+	respond       func(context.Context, core.Envelope) error
+	tries         []core.Envelope
+	accepted      []call
+	notifications []core.Notification
 }
 
 func (s *service) Name() string                          { return s.name }
-func (s *service) RateLimit(core.Address) core.RateLimit { return s.pace }
+func (s *service) RateLimit(core.Address) core.RateLimit { return s.limit }
 
 func (s *service) Split(message core.Message) (parts []core.Message) {
 	for _, block := range message.Blocks {
@@ -70,51 +72,51 @@ func (s *service) Split(message core.Message) (parts []core.Message) {
 	return parts
 }
 
-func (s *service) take(ctx context.Context, envelope core.Envelope, edit bool) (core.MessageRef, error) {
+func (s *service) receive(ctx context.Context, envelope core.Envelope, edit bool) (core.MessageRef, error) {
 	s.mu.Lock()
 	s.tries = append(s.tries, envelope)
-	answer := s.answer
+	respond := s.respond
 	s.mu.Unlock()
-	if answer != nil {
-		if err := answer(ctx, envelope); err != nil {
+	if respond != nil {
+		if err := respond(ctx, envelope); err != nil {
 			return core.MessageRef{}, err
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.taken = append(s.taken, call{envelope, edit, time.Now()})
-	return core.MessageRef{At: envelope.To, ID: strconv.Itoa(len(s.taken))}, nil
+	s.accepted = append(s.accepted, call{envelope, edit, time.Now()})
+	return core.MessageRef{At: envelope.To, ID: strconv.Itoa(len(s.accepted))}, nil
 }
 
 func (s *service) Send(ctx context.Context, envelope core.Envelope) (core.MessageRef, error) {
-	return s.take(ctx, envelope, false)
+	return s.receive(ctx, envelope, false)
 }
 
 func (s *service) Edit(ctx context.Context, sent core.MessageRef, message core.Message) error {
-	_, err := s.take(ctx, core.Envelope{To: sent.At, Message: message}, true)
+	_, err := s.receive(ctx, core.Envelope{To: sent.At, Message: message}, true)
 	return err
 }
 
 func (s *service) Notify(ctx context.Context, notification core.Notification) error {
-	_, err := s.take(ctx, core.Envelope{Message: lines(notification.Text), Key: notification.Key}, false)
+	_, err := s.receive(ctx, core.Envelope{Message: lines(notification.Text), Key: notification.Key}, false)
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.bulletins = append(s.bulletins, notification)
+		s.notifications = append(s.notifications, notification)
 	}
 	return err
 }
 
-func (s *service) answerWith(answer func(context.Context, core.Envelope) error) {
+func (s *service) respondWith(respond func(context.Context, core.Envelope) error) {
 	synctest.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.answer = answer
+	s.respond = respond
 }
 
-// failWith fails every call whose text has some words in it. No words is every call.
+// failWith fails every call whose text contains words. An empty string matches every call.
 func (s *service) failWith(words string, err error) {
-	s.answerWith(func(_ context.Context, envelope core.Envelope) error {
+	s.respondWith(func(_ context.Context, envelope core.Envelope) error {
 		if strings.Contains(envelope.Message.Text(), words) {
 			return err
 		}
@@ -124,7 +126,7 @@ func (s *service) failWith(words string, err error) {
 
 // slowDown has each call take so long.
 func (s *service) slowDown(by time.Duration) {
-	s.answerWith(func(ctx context.Context, _ core.Envelope) error {
+	s.respondWith(func(ctx context.Context, _ core.Envelope) error {
 		select {
 		case <-time.After(by):
 			return nil
@@ -134,12 +136,12 @@ func (s *service) slowDown(by time.Duration) {
 	})
 }
 
-// calls waits until the outbox has done all that it can without time passing.
+// calls lists the accepted calls, once the outbox has done all that it can without time passing.
 func (s *service) calls() []call {
 	synctest.Wait()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.taken)
+	return slices.Clone(s.accepted)
 }
 
 func (s *service) tried() []core.Envelope {
@@ -156,11 +158,11 @@ func (s *service) texts() (texts []string) {
 	return texts
 }
 
-func (s *service) places() (places []string) {
+func (s *service) chatKeys() (chatKeys []string) {
 	for _, call := range s.calls() {
-		places = append(places, call.To.Service+"/"+cmp.Or(call.To.Chat, call.To.User))
+		chatKeys = append(chatKeys, call.To.Service+"/"+cmp.Or(call.To.Chat, call.To.User))
 	}
-	return places
+	return chatKeys
 }
 
 func lines(text string) (message core.Message) {
@@ -170,16 +172,22 @@ func lines(text string) (message core.Message) {
 	return message
 }
 
-// renderer draws just enough to show which state it saw.
-type renderer struct{}
+// renderer renders just enough to show which state it saw.
+type renderer struct{ fullRenders *atomic.Int64 }
 
-func (renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+func (r renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+	r.fullRenders.Add(1)
+	return r.RenderEdit(tx, notice)
+}
+
+func (renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, bool) {
 	switch {
 	case notice.Message != nil:
 		return *notice.Message, true
 	case notice.Request != "":
 		request, found := tx.Requests().Get(notice.Request)
-		return lines(notice.Markdown + strings.TrimSpace(fmt.Sprint("card ", request.ID, " ", request.Outcome))), found
+		card := strings.TrimSpace(fmt.Sprint("card ", request.ID, " ", request.Outcome))
+		return lines(notice.Markdown + card), found
 	case notice.Run != 0:
 		run, found := tx.Runs().Get(notice.Run)
 		return lines(run.Activity), found
@@ -187,14 +195,10 @@ func (renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
 	return lines(notice.Markdown + notice.Text.ID), true
 }
 
-func (a renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, bool) {
-	return a.Render(tx, notice)
-}
-
-func (a renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
+func (r renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
 	var texts []string
 	for _, notice := range notices {
-		message, _ := a.Render(tx, notice)
+		message, _ := r.Render(tx, notice)
 		texts = append(texts, message.Text())
 	}
 	return lines("held: " + strings.Join(texts, ", "))
@@ -204,13 +208,15 @@ func (renderer) Describe(_ *core.Tx, notice core.Notice) core.Phrase {
 	return core.Phrase{ID: notice.Markdown}
 }
 
-// rig is an outbox on a real store, inside a bubble.
+// rig is an outbox on a real store, in fake time.
 type rig struct {
 	*outbox.Outbox
 	t     *testing.T
 	store core.Store
 	live  *config.Live
 	stop  func()
+	// fullRenders counts the notices that were rendered with their files.
+	fullRenders atomic.Int64
 
 	telegram, discord, console, mail *service
 }
@@ -249,7 +255,7 @@ func (r *rig) start() {
 	}
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var running sync.WaitGroup
-	running.Go(func() { r.Run(ctx, renderer{}, chats, map[string]core.Notifier{"mail": r.mail}) })
+	running.Go(func() { r.Run(ctx, renderer{&r.fullRenders}, chats, map[string]core.Notifier{"mail": r.mail}) })
 	r.stop = func() {
 		cancel()
 		running.Wait()
@@ -257,7 +263,7 @@ func (r *rig) start() {
 	synctest.Wait()
 }
 
-// restart keeps nothing but the store.
+// restart replaces the outbox with a new one on the same store, and starts it.
 func (r *rig) restart() {
 	r.stop()
 	r.Outbox = outbox.New(r.store, r.live, clock.New())
@@ -279,7 +285,9 @@ func (r *rig) post(notices ...core.Notice) {
 	})
 }
 
-func news(text string) core.Notice { return core.Notice{Kind: core.MessageNotice, Markdown: text} }
+func agentMessage(text string) core.Notice {
+	return core.Notice{Kind: core.MessageNotice, Markdown: text}
+}
 
 func ownersChat() core.Address { return core.Address{Service: core.Telegram, User: "1"} }
 
@@ -306,12 +314,17 @@ func read[T any](r *rig, query func(*core.Tx) T) T {
 	return storagetest.Read(r.t, r.store, query)
 }
 
+func (r *rig) cards(id core.RequestID) []core.MessageRef {
+	return read(r, func(tx *core.Tx) []core.MessageRef { return r.MessagesAbout(tx, core.RequestSubject(id)) })
+}
+
 func (r *rig) wasShown(id core.RequestID) bool {
 	return read(r, func(tx *core.Tx) bool { return r.WasShown(tx, core.RequestSubject(id)) })
 }
 
 func (r *rig) journal(kind core.EventKind) []core.Event {
 	return read(r, func(tx *core.Tx) []core.Event {
-		return slices.DeleteFunc(slices.Collect(tx.Journal().All()), func(event core.Event) bool { return event.Kind != kind })
+		events := slices.Collect(tx.Journal().All())
+		return slices.DeleteFunc(events, func(event core.Event) bool { return event.Kind != kind })
 	})
 }

@@ -13,38 +13,44 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// batch is what travels as one message: a parcel, or a group of held ones. The first parcel's leg
-// keeps count of the parts.
+// batch is what is sent as one message: one entry, or a group of held ones. The progress through the message's
+// parts is kept on the first entry's delivery.
 type batch struct {
 	entries []Entry
+	// grouped has the entries rendered as a list of held notices, even if there is only one.
 	grouped bool
 	silent  bool
 }
 
-// rendering is a load in parts, with a key that changes when it should be drawn again.
+// rendering is a batch's message, split into parts. Its key changes when the message must be rendered again.
 type rendering struct {
 	key   string
 	parts []core.Message
 }
 
+// planEntry sends an entry, unless it now belongs elsewhere, must wait, or is no longer worth sending. A message
+// that is partly sent is finished even in quiet hours, and even if its request has been settled.
 func (s *sender) planEntry(tx *core.Tx, entry Entry, quiet bool) operation {
-	notice, begun := entry.Notice, entry.pendingTo(s.to).Parts > 0
+	notice := entry.Notice
+	partlySent := entry.pendingTo(s.to).Parts > 0
 	switch {
 	case s.isMisaddressed(tx, entry):
 		return writeOnly(func(tx *core.Tx) { s.reroute(tx, entry.ID) })
-	case quiet && notice.CanBeHeld() && !begun:
-		return writeOnly(func(tx *core.Tx) { s.change(tx, entry.ID, func(p *Entry) { p.Held = true }) })
-	case notice.Kind == core.RequestNotice && !begun && !isOpenRequest(tx, notice):
+	case quiet && notice.CanBeHeld() && !partlySent:
+		return writeOnly(func(tx *core.Tx) { s.change(tx, entry.ID, func(e *Entry) { e.Held = true }) })
+	case notice.Kind == core.RequestNotice && !partlySent && !isOpenRequest(tx, notice):
 		return s.planDrop(entry)
-	case notice.Kind == core.RequestNotice && !begun && isOverdue(tx, notice.Request, s.clock.Now()):
-		// The engine is about to refuse it, once the answers given during a sleep have been read.
+	case notice.Kind == core.RequestNotice && !partlySent && isOverdue(tx, notice.Request, s.clock.Now()):
+		// The request is past its deadline, as after the machine has slept. The engine expires it once it has
+		// read the answers that came meanwhile, so no card is sent for it.
 		return operation{until: s.clock.Now().Add(time.Second)}
 	}
 	silent := quiet && (notice.Urgency == core.Urgent || notice.CanBeHeld())
 	return s.planSend(tx, batch{entries: []Entry{entry}, silent: silent})
 }
 
-// isMisaddressed is asked at the moment of sending, so that a removed owner gets nothing more.
+// isMisaddressed reports whether an entry should no longer go to this address. It is checked just before each
+// send, so that a removed owner gets nothing more.
 func (s *sender) isMisaddressed(tx *core.Tx, entry Entry) bool {
 	return !slices.Contains(s.destinations(tx, entry.Notice), s.to)
 }
@@ -80,13 +86,16 @@ func (s *sender) changeDeliveries(tx *core.Tx, entries []Entry, edit func(*Deliv
 	}
 }
 
-// planSend sends a load's next part. Parts that went before are skipped only when they would
-// still read the same: a repeat is better than a gap.
+// planSend sends the next part of a batch. The parts that were sent before are skipped only if they still render
+// the same. Otherwise the message starts again, since a repeat is better than a gap.
+//
+// A part that is rejected is tried again without markup. If that is rejected too, a group is broken up so that
+// each notice is tried alone, and a single notice is set aside.
 func (s *sender) planSend(tx *core.Tx, b batch) operation {
 	first := b.entries[0]
 	delivery := *first.pendingTo(s.to)
-	rendered := s.render(tx, b)
-	parts := rendered.parts
+	result := s.render(tx, b)
+	parts := result.parts
 	if len(parts) == 0 {
 		return s.planDrop(b.entries...)
 	}
@@ -94,7 +103,7 @@ func (s *sender) planSend(tx *core.Tx, b batch) operation {
 	if next > 0 && (next >= len(parts) || checksum(parts[:next]) != delivery.Checksum) {
 		next = 0
 	}
-	// One part rings: the first with words, which a phone shows as the preview.
+	// Only one part makes a sound: the first that has text, which a phone shows as the preview.
 	audible := max(slices.IndexFunc(parts, func(part core.Message) bool { return len(part.Blocks) > 0 }), 0)
 	envelope := core.Envelope{
 		To: s.currentAddress(tx), Message: parts[next], Plain: delivery.Plain,
@@ -122,19 +131,20 @@ func (s *sender) planSend(tx *core.Tx, b batch) operation {
 			s.changeDeliveries(tx, b.entries[:1], func(delivery *Delivery) { delivery.Plain = true })
 			return
 		case len(b.entries) > 1:
-			s.changeDeliveries(tx, b.entries, func(delivery *Delivery) { *delivery = Delivery{To: delivery.To, Alone: true} })
+			s.changeDeliveries(tx, b.entries, func(d *Delivery) { *d = Delivery{To: d.To, Alone: true} })
 			return
 		default:
 			s.setAside(tx, first, rejection)
-			// The other parts still go, except a card's: its buttons need the whole action above them.
+			// The remaining parts are still sent, except those of a card: its buttons must not appear unless the
+			// whole action was shown above them.
 			finished = last || first.Notice.Request != ""
 		}
 		if finished {
-			delete(s.begun, first.ID)
+			delete(s.partlySent, first.ID)
 			s.changeDeliveries(tx, b.entries, finishDelivery)
 			return
 		}
-		s.begun[first.ID] = rendered
+		s.partlySent[first.ID] = result
 		s.changeDeliveries(tx, b.entries[:1], func(delivery *Delivery) {
 			delivery.Parts, delivery.Checksum, delivery.Plain = next+1, sentChecksum, false
 			delivery.Sends++
@@ -145,8 +155,8 @@ func (s *sender) planSend(tx *core.Tx, b batch) operation {
 func (s *sender) render(tx *core.Tx, b batch) rendering {
 	first := b.entries[0]
 	key := fmt.Sprint(b.ids(), first.Revision)
-	if begun := s.begun[first.ID]; begun.key == key {
-		return begun
+	if partlySent := s.partlySent[first.ID]; partlySent.key == key {
+		return partlySent
 	}
 	if b.grouped {
 		notices := make([]core.Notice, len(b.entries))
@@ -162,18 +172,19 @@ func (s *sender) render(tx *core.Tx, b batch) rendering {
 	return rendering{key, s.backend.Split(message)}
 }
 
-func (c batch) ids() []EntryID {
-	ids := make([]EntryID, len(c.entries))
-	for i, entry := range c.entries {
+func (b batch) ids() []EntryID {
+	ids := make([]EntryID, len(b.entries))
+	for i, entry := range b.entries {
 		ids[i] = entry.ID
 	}
 	return ids
 }
 
-// representative is the notice that stands for the load. A mixed group is Veglia's own news.
-func (c batch) representative() core.Notice {
-	representative := c.entries[0].Notice
-	for _, entry := range c.entries {
+// representative is the notice whose kind, job and time a notifier is given for the batch. A group of mixed
+// kinds counts as an alert, and one of mixed jobs has no job.
+func (b batch) representative() core.Notice {
+	representative := b.entries[0].Notice
+	for _, entry := range b.entries {
 		if entry.Notice.Kind != representative.Kind {
 			representative.Kind = core.AlertNotice
 		}
@@ -184,7 +195,8 @@ func (c batch) representative() core.Notice {
 	return representative
 }
 
-// keyOf has the notice's time in it, so that two stores never give a receiver the same key.
+// keyOf is the idempotency key of one part, the same on every try. It includes the notice's time, so that two
+// stores never give a receiver the same key.
 func (s *sender) keyOf(b batch, sends int) string {
 	sum := sha256.Sum256(fmt.Append(nil, b.entries[0].Notice.At.UnixNano(), b.ids(), s.to, sends))
 	return hex.EncodeToString(sum[:12])
@@ -196,7 +208,9 @@ func checksum(parts []core.Message) string {
 	return hex.EncodeToString(sum.Sum(nil)[:12])
 }
 
-// setAside journals a loss for the report. A chat's is also told at once, unless it is that very telling.
+// setAside marks a delivery as rejected, and journals that for the report. If a chat rejected it, an alert goes
+// to the chat as well. When that alert is itself rejected, nothing more is journalled or sent, or a chat that
+// rejects everything would cause an endless loop.
 func (s *sender) setAside(tx *core.Tx, entry Entry, rejection error) {
 	if entry.pendingTo(s.to).SetAside {
 		return
@@ -210,7 +224,7 @@ func (s *sender) setAside(tx *core.Tx, entry Entry, rejection error) {
 		return
 	}
 	s.journal(tx, core.NoticeSetAside, notice, loss)
-	if s.to.Service != notifierChannel {
+	if s.to.Service != notifierService {
 		alert := core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: s.to, Text: loss}
 		s.post(tx, Entry{Notice: alert, AboutRejection: true})
 	}

@@ -21,22 +21,22 @@ var errRejected = &core.SendError{Err: errors.New("400 for bot 1:secret-token"),
 
 func TestNothingIsSentUnlessItsTransactionCommits(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
-		r.post(news("before Run"))
+		r.post(agentMessage("before Run"))
 		r.start()
 		require.Error(t, r.store.Update(func(tx *core.Tx) error {
-			r.Post(tx, news("rolled back"))
+			r.Post(tx, agentMessage("rolled back"))
 			return errDown
 		}))
 		assert.Equal(t, []string{"before Run"}, r.telegram.texts())
 	})
 }
 
-func TestRepliesAndCardsPassABacklogAtTheServicesPace(t *testing.T) {
+func TestRepliesAndCardsOvertakeABacklogWithinTheRateLimit(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
-		r.telegram.pace = core.RateLimit{Every: time.Second, Burst: 2}
+		r.telegram.limit = core.RateLimit{Every: time.Second, Burst: 2}
 		r.start()
 		began := time.Now()
-		r.post(news("1"), news("2"), news("3"), news("4"))
+		r.post(agentMessage("1"), agentMessage("2"), agentMessage("3"), agentMessage("4"))
 		r.ask("a", core.Ordinary)
 		r.ask("b", core.Urgent)
 		r.post(reply("reply"))
@@ -52,7 +52,7 @@ func TestBackOffGrowsAndOutlivesARestart(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
 		r.telegram.failWith("", errors.New("502 from /bot1:secret-token/send"))
 		r.start()
-		r.post(news("one"))
+		r.post(agentMessage("one"))
 		assert.Empty(t, read(r, r.Troubles), "one failure is no trouble yet")
 		time.Sleep(20 * time.Second)
 		r.restart()
@@ -64,7 +64,7 @@ func TestBackOffGrowsAndOutlivesARestart(t *testing.T) {
 		assert.NotContains(t, read(r, r.Troubles)[0].Error(), "secret-token")
 		assert.Equal(t, 1, read(r, r.Backlog).Waiting)
 
-		r.telegram.answerWith(nil)
+		r.telegram.respondWith(nil)
 		r.post(reply("the owner is here"))
 		assert.Equal(t, []string{"the owner is here", "one"}, r.telegram.texts())
 	})
@@ -75,8 +75,8 @@ func TestRetryAfterHoldsEvenForAReplyAndARestart(t *testing.T) {
 		r.telegram.failWith("", &core.SendError{Err: errDown, RetryAfter: 90 * time.Second})
 		r.start()
 		began := time.Now()
-		r.post(news("one"))
-		r.telegram.answerWith(nil)
+		r.post(agentMessage("one"))
+		r.telegram.respondWith(nil)
 		r.post(reply("reply"))
 		r.restart()
 		time.Sleep(time.Hour)
@@ -87,14 +87,14 @@ func TestRetryAfterHoldsEvenForAReplyAndARestart(t *testing.T) {
 
 func TestARejectedNoticeIsTriedPlainAndThenSetAside(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
-		r.telegram.answerWith(func(_ context.Context, envelope core.Envelope) error {
+		r.telegram.respondWith(func(_ context.Context, envelope core.Envelope) error {
 			if text := envelope.Message.Text(); text == "poison" || text == "markup" && !envelope.Plain {
 				return errRejected
 			}
 			return nil
 		})
 		r.start()
-		r.post(news("markup"), news("before\npoison\nafter"), news("next"))
+		r.post(agentMessage("markup"), agentMessage("before\npoison\nafter"), agentMessage("next"))
 		assert.Equal(t, []string{"markup", "before", "after", "next", "outbox.set_aside"}, r.telegram.texts())
 		assert.Equal(t, core.Backlog{SetAside: 1}, read(r, r.Backlog))
 		events := r.journal(core.NoticeSetAside)
@@ -120,7 +120,7 @@ func TestAChatThatRejectsEverythingCausesNoLoop(t *testing.T) {
 	withRig(t, oneOwner, func(t *testing.T, r *rig) {
 		r.telegram.failWith("", errRejected)
 		r.start()
-		r.post(news("one"))
+		r.post(agentMessage("one"))
 		assert.Len(t, r.telegram.tried(), 4)
 		assert.Len(t, r.journal(core.NoticeSetAside), 1)
 	})
@@ -135,12 +135,13 @@ func TestAMessageResumesAtItsUnsentPartUnlessItHasChanged(t *testing.T) {
 				r.Post(tx, core.Notice{Kind: core.ResultNotice, Run: tx.AddRun(core.Run{Activity: "a\nb\nc"}).ID})
 			})
 			r.write(func(tx *core.Tx) { tx.Runs().Put(core.Run{ID: 1, Activity: activity}) })
-			r.telegram.answerWith(nil)
+			r.telegram.respondWith(nil)
 			r.restart()
 			time.Sleep(time.Minute)
 			assert.Equal(t, want, r.telegram.texts())
 			calls := r.telegram.calls()
-			assert.Equal(t, [2]bool{false, true}, [2]bool{calls[0].Silent, calls[len(calls)-1].Silent}, "a message rings once")
+			assert.Equal(t, [2]bool{false, true}, [2]bool{calls[0].Silent, calls[len(calls)-1].Silent},
+				"a message rings once")
 			assert.NotEqual(t, calls[0].Key, calls[1].Key, "a service would drop a part that has an earlier one's key")
 			assert.Equal(t, core.RunID(1), read(r, func(tx *core.Tx) core.RunID {
 				notice, _ := r.NoticeAt(tx, core.MessageRef{At: ownersChat(), ID: "2"})
@@ -155,7 +156,7 @@ func TestAStopLetsASendFinishButNotForEver(t *testing.T) {
 		withRig(t, oneOwner, func(t *testing.T, r *rig) {
 			r.telegram.slowDown(took)
 			r.start()
-			r.post(news("one"))
+			r.post(agentMessage("one"))
 			began := time.Now()
 			r.stop()
 			assert.Equal(t, min(took, 3*time.Second), time.Since(began))
@@ -177,7 +178,8 @@ func (s *watchedStore) View(read func(*core.Tx) error) error {
 }
 
 func (s *watchedStore) Update(change func(*core.Tx) error) error {
-	if s.uses.Add(1); s.full.Load() {
+	s.uses.Add(1)
+	if s.full.Load() {
 		return errors.New("no space left on device")
 	}
 	return s.Store.Update(change)
@@ -205,7 +207,7 @@ func TestAStoreThatCannotRecordASendCausesNoFlood(t *testing.T) {
 		watched := r.watchStore()
 		watched.full.Store(true)
 		r.start()
-		r.post(news("one"))
+		r.post(agentMessage("one"))
 		time.Sleep(time.Minute)
 		watched.full.Store(false)
 		time.Sleep(time.Minute)
@@ -219,7 +221,7 @@ func TestOldRecordsExpire(t *testing.T) {
 		r.discord.failWith("old", &core.SendError{Err: errDown, RetryAfter: 1000 * time.Hour})
 		r.telegram.failWith("poison", errRejected)
 		r.start()
-		r.post(reply("poison"), news("old"))
+		r.post(reply("poison"), agentMessage("old"))
 		r.stop()
 		time.Sleep(250 * time.Hour)
 		r.post(reply("new"))
@@ -230,18 +232,18 @@ func TestOldRecordsExpire(t *testing.T) {
 	})
 }
 
-func TestEveryNoticeArrivesOnceAndInOrderThroughAnyWeather(t *testing.T) {
+func TestEveryNoticeArrivesOnceAndInOrderThroughRandomFailures(t *testing.T) {
 	for seed := range uint64(5) {
 		withRig(t, oneOwner+discord, func(t *testing.T, r *rig) {
 			for i, chat := range []*service{r.telegram, r.discord} {
-				weather := rand.New(rand.NewPCG(seed, uint64(i)))
-				chat.pace = core.RateLimit{Every: time.Second, Burst: 3}
-				chat.answerWith(func(context.Context, core.Envelope) error {
-					time.Sleep(time.Duration(weather.IntN(2000)) * time.Millisecond)
+				faults := rand.New(rand.NewPCG(seed, uint64(i)))
+				chat.limit = core.RateLimit{Every: time.Second, Burst: 3}
+				chat.respondWith(func(context.Context, core.Envelope) error {
+					time.Sleep(time.Duration(faults.IntN(2000)) * time.Millisecond)
 					return []error{
 						nil, nil, nil, errDown, &core.SendError{Err: errDown, RetryAfter: 7 * time.Second},
 						&core.SendError{Err: errDown, Unreachable: core.Say("telegram.blocked")},
-					}[weather.IntN(6)]
+					}[faults.IntN(6)]
 				})
 			}
 			r.start()
@@ -249,7 +251,7 @@ func TestEveryNoticeArrivesOnceAndInOrderThroughAnyWeather(t *testing.T) {
 			var want []string
 			for i := range 25 {
 				want = append(want, fmt.Sprint(i, "a"), fmt.Sprint(i, "b"))
-				r.post(news(fmt.Sprint(i, "a\n", i, "b")))
+				r.post(agentMessage(fmt.Sprint(i, "a\n", i, "b")))
 				time.Sleep(time.Duration(random.IntN(5000)) * time.Millisecond)
 				if random.IntN(4) == 0 {
 					r.restart()
@@ -266,11 +268,11 @@ func TestAClockSetBackStallsNothing(t *testing.T) {
 	withRig(t, oneOwner+discord, func(t *testing.T, r *rig) {
 		wall := clock.New()
 		r.Outbox = outbox.New(r.store, r.live, wall)
-		r.telegram.pace = core.RateLimit{Every: time.Second, Burst: 1}
+		r.telegram.limit = core.RateLimit{Every: time.Second, Burst: 1}
 		r.discord.failWith("", errDown)
 		r.start()
-		r.post(news("one"), news("two"))
-		r.discord.answerWith(nil)
+		r.post(agentMessage("one"), agentMessage("two"))
+		r.discord.respondWith(nil)
 		wall.Set(time.Now().Add(-time.Hour))
 		time.Sleep(2 * time.Second)
 		assert.Equal(t, []string{"one", "two"}, r.telegram.texts())

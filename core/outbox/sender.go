@@ -13,7 +13,7 @@ import (
 const (
 	// callTimeout bounds one call to a service, an upload included.
 	callTimeout = 2 * time.Minute
-	// stopGrace is how long a call may go on after the shift has ended.
+	// stopGrace is how long a call may go on after the session has ended.
 	stopGrace = 3 * time.Second
 )
 
@@ -22,23 +22,28 @@ type sender struct {
 	*session
 	to      core.Address
 	backend backend
-	// bucket is shared by the topics of one chat. It fills by elapsed time, whatever the clock is set to.
-	bucket *rate.Limiter
-	waker  core.Waker
-	// begun keeps the drawings of the parcels that are partly sent.
-	begun map[EntryID]rendering
+	// limiter is a token bucket, shared by the topics of one chat. It fills by elapsed time, so setting the
+	// clock does not affect it.
+	limiter *rate.Limiter
+	waker   core.Waker
+	// partlySent keeps the renderings of the entries that are partly sent, so that they are not rendered again
+	// for each part.
+	partlySent map[EntryID]rendering
 }
 
-// operation is the next thing that a lane does. With no record, it rests until the time given.
+// operation is the next thing that a sender does. It is planned on a snapshot, its call is made outside any
+// transaction, and only record holds the store's writer. An operation with no record is a sleep.
 type operation struct {
 	// call is nil when only the store needs changing.
 	call func(context.Context) error
-	// record stores the outcome. It is not called for a failure that is the address's and not the
-	// message's: rejection is nil, or why the service will never take the message.
+	// record stores the outcome. rejection is nil, or why the service will never take this message. It is not
+	// called after a failure that another try may get past.
 	record func(tx *core.Tx, rejection error)
-	until  time.Time
+	// until ends a sleep. If it is zero, the sender sleeps until it is woken.
+	until time.Time
 }
 
+// writeOnly is an operation that changes the store and calls no service.
 func writeOnly(change func(*core.Tx)) operation {
 	return operation{record: func(tx *core.Tx, _ error) { change(tx) }}
 }
@@ -53,7 +58,7 @@ func (s *sender) run() {
 			s.sleep(next.until, s.waker)
 		case next.call == nil:
 			s.commit(func(tx *core.Tx) { next.record(tx, nil) })
-		case s.bucket.Allow():
+		case s.limiter.Allow():
 			failure := s.attempt(next.call)
 			s.commit(func(tx *core.Tx) { s.recordResult(tx, next, failure) })
 			s.maintenance.Wake()
@@ -61,7 +66,8 @@ func (s *sender) run() {
 	}
 }
 
-// plan picks the most pressing work and draws it, unless the address must be left alone for now.
+// plan picks the most urgent work and renders it, unless a back-off or the rate limit says to wait. The order is
+// replies, requests, edits, held notices, other notices, and last the edits of progress messages.
 func (s *sender) plan(tx *core.Tx) operation {
 	now := s.clock.Now()
 	state, _ := stateTable(tx).Get(s.to)
@@ -94,30 +100,31 @@ func (s *sender) plan(tx *core.Tx) operation {
 	}
 	if stale, found := core.First(sentTable(tx).In(messagesIn(progressQueue, s.to))); found {
 		// Progress waits for a full bucket, so that it never uses up what a card would need.
-		until := s.tokensAt(now, s.bucket.Burst())
+		until := s.tokensAt(now, s.limiter.Burst())
 		if !until.After(now) {
 			return s.planEdit(tx, stale)
 		}
 		idle.until = core.Earliest(idle.until, until)
 	}
-	clear(s.begun)
+	clear(s.partlySent)
 	return idle
 }
 
 // tokensAt is when the bucket will hold so many tokens.
 func (s *sender) tokensAt(now time.Time, wanted int) time.Time {
-	if s.bucket.Limit() == rate.Inf {
+	if s.limiter.Limit() == rate.Inf {
 		return now
 	}
-	missing := float64(wanted) - s.bucket.Tokens()
+	missing := float64(wanted) - s.limiter.Tokens()
 	if missing <= 0 {
 		return now
 	}
 	const againstRounding = time.Microsecond
-	return now.Add(time.Duration(missing/float64(s.bucket.Limit())*float64(time.Second)) + againstRounding)
+	return now.Add(time.Duration(missing/float64(s.limiter.Limit())*float64(time.Second)) + againstRounding)
 }
 
-// attempt outlives the shift by stopGrace: a call that is cut off may have arrived, and would double.
+// attempt makes one call, and lets it go on for stopGrace after the session has ended. A message whose call is
+// cut off may still arrive, and would then be sent twice.
 func (s *sender) attempt(call func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), callTimeout)
 	defer cancel()
@@ -131,7 +138,8 @@ func (s *sender) attempt(call func(context.Context) error) error {
 	return call(ctx)
 }
 
-// commit insists, because a send that is not recorded would be made again and again.
+// commit tries a write until it succeeds or the session ends, because a send that is not recorded would be made
+// again and again.
 func (s *sender) commit(change func(*core.Tx)) {
 	for {
 		err := s.store.Update(func(tx *core.Tx) error {

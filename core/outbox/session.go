@@ -10,7 +10,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// session is one Run: the services of one config, and a lane for each address that had work.
+// session is the state of one call of Run: the services of one config, and a sender for each address that has
+// had work.
 type session struct {
 	*Outbox
 	ctx       context.Context
@@ -18,26 +19,28 @@ type session struct {
 	chats     map[string]core.Transport
 	notifiers map[string]core.Notifier
 
-	// maintenance wakes the housekeeping. With mustRescan set, it goes through all that waits.
+	// maintenance wakes maintain. With mustRescan set, that also goes through everything that waits.
 	maintenance core.Waker
 	mustRescan  atomic.Bool
 
-	mu      sync.Mutex
-	senders map[core.Address]*sender
-	buckets map[string]*rate.Limiter
-	ended   bool
-	running sync.WaitGroup
+	mu       sync.Mutex
+	senders  map[core.Address]*sender
+	limiters map[string]*rate.Limiter
+	ended    bool
+	running  sync.WaitGroup
 }
 
 // Run sends notices until ctx ends, and then gives the sends in flight a moment to finish and be
 // recorded. Once it has returned it may be called again, with other services.
-func (o *Outbox) Run(ctx context.Context, renderer core.Renderer, chats []core.Transport, notifiers map[string]core.Notifier) {
+func (o *Outbox) Run(
+	ctx context.Context, renderer core.Renderer, chats []core.Transport, notifiers map[string]core.Notifier,
+) {
 	s := &session{
 		Outbox: o, ctx: ctx, renderer: renderer, notifiers: notifiers,
 		chats:       map[string]core.Transport{},
 		maintenance: core.NewWaker(),
 		senders:     map[core.Address]*sender{},
-		buckets:     map[string]*rate.Limiter{},
+		limiters:    map[string]*rate.Limiter{},
 	}
 	for _, chat := range chats {
 		s.chats[chat.Name()] = chat
@@ -53,28 +56,28 @@ func (o *Outbox) Run(ctx context.Context, renderer core.Renderer, chats []core.T
 	s.running.Wait()
 }
 
-// wake has an address's lane look for work, and opens the lane if need be. It never blocks.
+// wake has an address's sender look for work, and starts the sender if there is none. It never blocks.
 func (s *session) wake(to core.Address) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if open, found := s.senders[to]; found {
-		open.waker.Wake()
+	if existing, found := s.senders[to]; found {
+		existing.waker.Wake()
 		return
 	}
 	service := s.backendFor(to)
 	if s.ended || service == nil || isOwnerless(to) {
 		return
 	}
-	if s.buckets[chatKey(to)] == nil {
+	if s.limiters[chatKey(to)] == nil {
 		limit := service.RateLimit(to)
-		s.buckets[chatKey(to)] = rate.NewLimiter(rate.Every(limit.Every), max(limit.Burst, 1))
+		s.limiters[chatKey(to)] = rate.NewLimiter(rate.Every(limit.Every), max(limit.Burst, 1))
 	}
-	opened := &sender{
-		session: s, to: to, backend: service, bucket: s.buckets[chatKey(to)],
-		waker: core.NewWaker(), begun: map[EntryID]rendering{},
+	created := &sender{
+		session: s, to: to, backend: service, limiter: s.limiters[chatKey(to)],
+		waker: core.NewWaker(), partlySent: map[EntryID]rendering{},
 	}
-	s.senders[to] = opened
-	s.running.Go(opened.run)
+	s.senders[to] = created
+	s.running.Go(created.run)
 }
 
 func (s *session) wakeAll() {
@@ -82,13 +85,13 @@ func (s *session) wakeAll() {
 	s.maintenance.Wake()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, open := range s.senders {
-		open.waker.Wake()
+	for _, existing := range s.senders {
+		existing.waker.Wake()
 	}
 }
 
-// change edits a parcel as it is now, if it is still there. It journals a hold, once, and removes
-// a parcel that has arrived everywhere.
+// change edits the stored version of an entry, if it is still there. It also journals a hold that is not yet
+// journalled, and removes an entry that has arrived everywhere.
 func (s *session) change(tx *core.Tx, id EntryID, edit func(*Entry)) {
 	entry, found := entryTable(tx).Get(id)
 	if !found {
@@ -106,7 +109,8 @@ func (s *session) change(tx *core.Tx, id EntryID, edit func(*Entry)) {
 	}
 }
 
-// journal names the request or the run that a notice is about, so that the report tells it once.
+// journal records an event about a notice. The event names the notice's request or run, so that a report which
+// has a line for that does not list the notice as well.
 func (s *session) journal(tx *core.Tx, kind core.EventKind, notice core.Notice, text core.Phrase) {
 	event := core.Event{At: s.clock.Now(), Kind: kind, Job: notice.Job, Request: notice.Request, Text: text}
 	if notice.Kind == core.ResultNotice {
@@ -115,7 +119,7 @@ func (s *session) journal(tx *core.Tx, kind core.EventKind, notice core.Notice, 
 	tx.Record(event)
 }
 
-// reroute readdresses a parcel and wakes the lanes that it now waits in.
+// reroute readdresses an entry and wakes the senders of its addresses.
 func (s *session) reroute(tx *core.Tx, id EntryID) {
 	s.change(tx, id, func(entry *Entry) {
 		s.readdress(tx, entry)

@@ -1,5 +1,5 @@
-// Package retention removes what is old, so that a year of nights takes bounded room. The diary,
-// the ledger and whatever is still open never expire.
+// Package retention removes what is old, so that the data folder stays bounded in size. The diary, the ledger
+// and whatever is still open never expire.
 package retention
 
 import (
@@ -46,8 +46,8 @@ func reportedUntil(tx *core.Tx) time.Time {
 	return core.Earliest(latest.At, unreported.At)
 }
 
-// sweep goes through records, oldest first, for as long as they were made before an instant.
-// Remove says whether it removed one.
+// sweep offers records to remove, oldest first, for as long as they were made before an instant and the batch is
+// not full. remove reports whether it removed the record.
 func sweep[V any](records iter.Seq[V], made func(V) time.Time, before time.Time, remove func(V) bool) (removed int) {
 	for record := range records {
 		if removed == batchSize || !made(record).Before(before) {
@@ -83,7 +83,8 @@ func runs(tx *core.Tx, before time.Time) (removed int) {
 		}
 		for request := range tx.Requests().In(core.RequestsOfRun(run.ID)) {
 			tx.Requests().Delete(request.ID)
-			if removed++; removed == batchSize {
+			removed++
+			if removed == batchSize {
 				return removed
 			}
 		}
@@ -102,7 +103,7 @@ func squadEndedBefore(tx *core.Tx, squad core.RunID, before time.Time) bool {
 	return true
 }
 
-// notes keeps each job's last, however rarely the job runs.
+// notes keeps the latest notes of each job, however rarely the job runs.
 func notes(tx *core.Tx, before time.Time) int {
 	return sweep(tx.Notes().All(), func(n core.Notes) time.Time { return n.At }, before, func(n core.Notes) bool {
 		if last, _ := core.First(tx.Notes().NewestIn(core.NotesOfJob(n.Job))); last.Run == n.Run {
@@ -113,7 +114,7 @@ func notes(tx *core.Tx, before time.Time) int {
 	})
 }
 
-// reports keeps the latest, which says where the next one begins.
+// reports keeps the latest report, which says where the next one begins.
 func reports(tx *core.Tx, before time.Time) int {
 	latest, _ := core.First(tx.Reports().Newest())
 	return sweep(tx.Reports().All(), func(r core.Report) time.Time { return r.At }, before, func(r core.Report) bool {
@@ -136,11 +137,11 @@ func tasks(tx *core.Tx, before time.Time) int {
 }
 
 func mail(tx *core.Tx, before time.Time) int {
-	return sweep(tx.Mail().All(), func(l core.Mail) time.Time { return l.Sent }, before, func(l core.Mail) bool {
-		if l.Taken.IsZero() || !l.Taken.Before(before) {
+	return sweep(tx.Mail().All(), func(m core.Mail) time.Time { return m.Sent }, before, func(m core.Mail) bool {
+		if m.Taken.IsZero() || !m.Taken.Before(before) {
 			return false
 		}
-		tx.Mail().Delete(l.ID)
+		tx.Mail().Delete(m.ID)
 		return true
 	})
 }

@@ -50,12 +50,19 @@ func TestHistoryExpiresButNotWhatIsOpenOrOwed(t *testing.T) {
 	require.NoError(t, retention.ExpireRecords(store, cutoff))
 
 	assert.Equal(t, map[string]int{
-		"events": 0, "runs": 2, "requests": 0, "notes": 1, "tasks": 1, "letters": 1, "reports": 1, "diary": 1, "ledger": 60,
+		"events": 0, "runs": 2, "requests": 0, "notes": 1, "tasks": 1,
+		"mail": 1, "reports": 1, "diary": 1, "ledger": 60,
 	}, storagetest.Read(t, store, func(tx *core.Tx) map[string]int {
 		return map[string]int{
-			"events": count(tx.Journal().All()), "runs": count(tx.Runs().All()), "requests": count(tx.Requests().All()),
-			"notes": count(tx.Notes().All()), "tasks": tx.Tasks().Count(core.TasksOfJob("")), "reports": count(tx.Reports().All()),
-			"letters": tx.Mail().Count(core.MailFor("a")), "diary": count(tx.Diary().All()), "ledger": count(tx.Ledger().All()),
+			"events":   count(tx.Journal().All()),
+			"runs":     count(tx.Runs().All()),
+			"requests": count(tx.Requests().All()),
+			"notes":    count(tx.Notes().All()),
+			"tasks":    tx.Tasks().Count(core.TasksOfJob("")),
+			"mail":     tx.Mail().Count(core.MailFor("a")),
+			"reports":  count(tx.Reports().All()),
+			"diary":    count(tx.Diary().All()),
+			"ledger":   count(tx.Ledger().All()),
 		}
 	}))
 }
@@ -108,5 +115,7 @@ func TestARunExpiresWithMoreRequestsThanOneTransactionHolds(t *testing.T) {
 		})
 	}
 	require.NoError(t, retention.ExpireRecords(store, cutoff))
-	assert.Zero(t, storagetest.Read(t, store, func(tx *core.Tx) int { return count(tx.Runs().All()) + count(tx.Requests().All()) }))
+	assert.Zero(t, storagetest.Read(t, store, func(tx *core.Tx) int {
+		return count(tx.Runs().All()) + count(tx.Requests().All())
+	}))
 }

@@ -17,7 +17,7 @@ import (
 // callTimeout is how long a worker waits for an answer.
 const callTimeout = 10 * time.Second
 
-// call ties the name of a worker's question to its types.
+// call ties the name of a worker's request to the types of its input and its answer.
 type call[In, Out any] struct{ name string }
 
 // reply has a Refusal when the daemon said no, and a Failure when another try may do better.

@@ -24,7 +24,8 @@ type Fleet struct {
 	server   config.NATS
 	outbox   *outbox
 	presence *presence
-	// stopping has the workers asked for a heartbeat, whose answer tells them what to stop.
+	// stopping is woken when a run is told to stop. The workers are then asked for a heartbeat, whose answer
+	// carries the stop ahead of any queued orders.
 	stopping core.Waker
 	// engine is set by Run.
 	engine *engine.Engine
@@ -71,7 +72,7 @@ func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 	}
 }
 
-// Present implements scene.Runners.
+// Present implements txn.Runners.
 func (f *Fleet) Present(host string) bool { return f.presence.statusOf(host).present }
 
 // Run serves the workers, and watches over them, until ctx ends.
@@ -91,7 +92,8 @@ type session struct {
 	// group has the session's goroutines. The first that fails ends them all.
 	group   *errgroup.Group
 	readers remoteReaders
-	// listening has the hosts whose news is being taken. After open, only heartbeats touch it.
+	// listening has the hosts whose messages are being received. After open, only heartbeats touch it, and they
+	// are handled one at a time.
 	listening map[string]bool
 }
 
@@ -113,7 +115,7 @@ func (s *session) open(ctx context.Context) error {
 			return err
 		}
 	}
-	// A worker may have left news and gone.
+	// A worker may have published messages and gone away, so no heartbeat would start their receiving.
 	hosts, err := s.hostsWithUpdates(ctx)
 	if err != nil {
 		return err
@@ -133,7 +135,7 @@ func (s *session) open(ctx context.Context) error {
 	return nil
 }
 
-// hostsWithUpdates lists those whose news has not all been acted on.
+// hostsWithUpdates lists the workers that have messages in the stream which are not yet handled.
 func (s *session) hostsWithUpdates(ctx context.Context) (hosts []string, _ error) {
 	stream, err := s.conn.streams.Stream(ctx, updatesStream)
 	if err != nil {
@@ -159,11 +161,12 @@ func (s *session) serveCalls(ctx context.Context) error {
 	if err := historyCall.serve(ctx, s, true, s.history); err != nil {
 		return err
 	}
-	// In turn, so that what a worker said last is what holds.
+	// Heartbeats are handled one at a time, so that a worker's latest is the one that counts.
 	return heartbeatCall.serve(ctx, s, false, s.handleHeartbeat)
 }
 
-// listenTo makes a worker's two consumers, which it may not make itself, and takes its news.
+// listenTo makes a worker's two consumers, which it is not permitted to make itself, and starts receiving its
+// messages.
 func (s *session) listenTo(ctx context.Context, host string) error {
 	if s.listening[host] || CheckName(host) != nil {
 		return nil
@@ -186,6 +189,7 @@ func (s *session) listenTo(ctx context.Context, host string) error {
 	return nil
 }
 
+// requestHeartbeats asks every worker for a heartbeat now, and again whenever a run is told to stop.
 func (s *session) requestHeartbeats(ctx context.Context) error {
 	for {
 		if err := s.conn.Publish(rollCallSubject, nil); err != nil {

@@ -37,25 +37,30 @@ func (s *session) handleHeartbeat(ctx context.Context, host string, b heartbeat)
 	return answer, err
 }
 
-// checkWorker keeps a name to one machine, for as long as that is heard or may still be at work.
+// checkWorker refuses a worker of another protocol version, and one whose name is in use. A name stays with one
+// machine for as long as that is present or has claimed a run that is still live.
 func (s *session) checkWorker(host string, b heartbeat, offers []runOffer) error {
 	current := s.presence.statusOf(host)
-	isOthers := func(offer runOffer) bool { return offer.Claimant != "" && offer.Claimant != b.Origin }
+	isClaimedByAnother := func(offer runOffer) bool { return offer.Claimant != "" && offer.Claimant != b.Origin }
 	switch {
 	case b.Protocol != protocol:
 		return core.Say("nats.other_version")
-	case host == s.live.Current().Host, current.present && current.origin != b.Origin, slices.ContainsFunc(offers, isOthers):
+	case host == s.live.Current().Host,
+		current.present && current.origin != b.Origin,
+		slices.ContainsFunc(offers, isClaimedByAnother):
 		return core.Say("nats.name_taken").With("Name", host)
 	}
 	return nil
 }
 
-// confirm stores the claim first, so that a run is never both started and taken back.
+// confirm decides whether a worker may start a run. It stores the claim first, so that a run is never both
+// started and withdrawn.
 func (s *session) confirm(host, origin string, c claim) (bool, error) {
 	valid := false
 	err := s.store.Update(func(tx *core.Tx) error {
 		offer, _ := offerTable(tx).Get(c.Run)
-		if valid = offer.Host == host && offer.Order == c.Order; valid {
+		valid = offer.Host == host && offer.Order == c.Order
+		if valid {
 			offer.Claimant, offer.Lease = origin, s.server.Lease
 			offerTable(tx).Put(offer)
 		}
@@ -67,8 +72,8 @@ func (s *session) confirm(host, origin string, c claim) (bool, error) {
 	return s.engine.ConfirmStart(host, c.Run)
 }
 
-// abandonForgotten ends the runs that a worker claimed and no longer has, once no news of them can
-// still be on the way.
+// abandonForgotten gives up the runs that a worker claimed and no longer lists. It waits until the worker's
+// outbox and the stream are both empty, since until then their endings may still be on the way.
 func (s *session) abandonForgotten(ctx context.Context, host string, b heartbeat, offers []runOffer) error {
 	var forgotten []core.RunID
 	for _, offer := range offers {
@@ -86,7 +91,8 @@ func (s *session) abandonForgotten(ctx context.Context, host string, b heartbeat
 }
 
 func (f *Fleet) abandon(host string, runs ...core.RunID) error {
-	return f.engine.Abandon(host, core.Say("nats.run_lost").With("Host", host), func(run core.RunID) bool { return slices.Contains(runs, run) })
+	reason := core.Say("nats.run_lost").With("Host", host)
+	return f.engine.Abandon(host, reason, func(run core.RunID) bool { return slices.Contains(runs, run) })
 }
 
 func liveOffers(tx *core.Tx, host string) (offers []runOffer) {
@@ -98,9 +104,10 @@ func liveOffers(tx *core.Tx, host string) (offers []runOffer) {
 	return offers
 }
 
-func (f *Fleet) stopsFor(tx *core.Tx, host string, held []core.RunID) (stops []core.Order) {
-	for _, id := range held {
-		switch run, _ := tx.Runs().Get(id); {
+func (f *Fleet) stopsFor(tx *core.Tx, host string, active []core.RunID) (stops []core.Order) {
+	for _, id := range active {
+		run, _ := tx.Runs().Get(id)
+		switch {
 		case run.Host != host || !run.Status.IsLive():
 			stops = append(stops, core.Order{Run: id, Stop: new(core.Say("nats.given_up"))})
 		case !run.Stopping.IsZero():

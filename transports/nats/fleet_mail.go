@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// readWait is how long one step of a reader waits for letters.
+	// readWait is how long one readRequest waits for mail.
 	readWait = 15 * time.Second
-	// readerLife is how long a reader that takes no step keeps its queue.
+	// readerLife is how long a reader that makes no request keeps its queue.
 	readerLife = readWait + callTimeout
 	// receiptTimeout is how long a reader that is being ended may still confirm what it was writing.
 	receiptTimeout = 2 * time.Second
@@ -22,7 +22,9 @@ const (
 var errNoReader = errors.New("the daemon has let this reader go")
 
 func (s *session) post(_ context.Context, host string, p postRequest) (postAnswer, error) {
-	early, err := core.Read(s.store, func(tx *core.Tx) bool { return readUpTo(tx, sourceOf(host, p.Origin)) < p.After })
+	early, err := core.Read(s.store, func(tx *core.Tx) bool {
+		return readUpTo(tx, sourceOf(host, p.Origin)) < p.After
+	})
 	if early || err != nil {
 		return postAnswer{Early: true}, err
 	}
@@ -39,22 +41,23 @@ func (s *session) history(_ context.Context, _ string, h historyRequest) ([]core
 	return firstPage(slices.DeleteFunc(messages, func(mail core.Mail) bool { return mail.ID <= h.After })), err
 }
 
-// firstPage is as many letters, from the first, as one message holds even if JSON escapes every byte.
+// firstPage is as many messages, from the first, as one NATS message holds even if JSON escapes every byte.
 func firstPage(messages []core.Mail) []core.Mail {
 	const room, envelope = 128 << 10, 256
 	size := 0
 	for i, mail := range messages {
-		if size += len(mail.Text) + len(mail.Key) + envelope; size > room && i > 0 {
+		size += len(mail.Text) + len(mail.Key) + envelope
+		if size > room && i > 0 {
 			return messages[:i]
 		}
 	}
 	return messages
 }
 
-// remoteReaders stand in at the daemon for those who read mail on workers.
+// remoteReaders read queues at the daemon on behalf of the commands that read mail on workers.
 type remoteReaders struct {
 	mu sync.Mutex
-	// latest has at most one for each worker and queue, as a worker has no more.
+	// latest has the newest reader for each worker and queue. A worker allows only one at a time.
 	latest map[[2]string]*remoteReader
 }
 
@@ -85,7 +88,8 @@ func (s *session) read(ctx context.Context, host string, request readRequest) (r
 		<-reader.done
 		return readAnswer{Done: true}, nil
 	case request.TakeOver && request.Open:
-		// The worker must learn at once that this is done, or it would do it again after a cut.
+		// The worker must learn at once that it has taken the queue over, or after a lost connection it would
+		// take it over again, from a newer reader.
 		return readAnswer{}, nil
 	}
 	select {
@@ -131,7 +135,8 @@ func (s *session) readerOf(ctx context.Context, host string, request readRequest
 }
 
 func (s *session) serveReader(ctx context.Context, first readRequest, reader *remoteReader) error {
-	// Reading is what fails while there is another reader.
+	// WatchMail takes the queue from any other reader, whereas ReadMail fails if there is one. So a reader that
+	// must not take over reads first.
 	if !first.TakeOver {
 		if err := s.engine.ReadMail(ctx, first.Name, reader.deliver); err != nil || !first.Watch {
 			return err

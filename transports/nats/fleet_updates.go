@@ -12,17 +12,17 @@ import (
 // maxLogOffset is past the end of any log that a runner writes.
 const maxLogOffset = 16 << 20
 
-// receive acts on one dispatch of a worker. Hearing one again changes nothing.
-func (f *Fleet) receive(host string, item workerMessage, id packetID) error {
+// receive handles one message of a worker. Handling one again changes nothing.
+func (f *Fleet) receive(host string, message workerMessage, id packetID) error {
 	switch {
-	case item.Update != nil:
-		return f.engine.HandleUpdateFrom(host, uint64(id), *item.Update)
-	case item.Log != nil:
-		return f.receiveLog(host, *item.Log)
-	case item.Mail != nil:
-		return f.receiveMail(host, *item.Mail)
+	case message.Update != nil:
+		return f.engine.HandleUpdateFrom(host, uint64(id), *message.Update)
+	case message.Log != nil:
+		return f.receiveLog(host, *message.Log)
+	case message.Mail != nil:
+		return f.receiveMail(host, *message.Mail)
 	}
-	return f.abandon(host, item.Lost)
+	return f.abandon(host, message.Lost)
 }
 
 func (f *Fleet) receiveLog(host string, change logChange) error {
@@ -31,7 +31,7 @@ func (f *Fleet) receiveLog(host string, change logChange) error {
 		return run.Host == host
 	})
 	if isOwn && change.Offset <= maxLogOffset {
-		// A log that cannot be written must not hold up the run's other news.
+		// A log that cannot be written must not hold up the worker's other messages.
 		if err := f.writeLog(change); err != nil {
 			slog.Warn("a worker's log could not be written", "run", change.Run, "error", err)
 		}
@@ -52,7 +52,8 @@ func (f *Fleet) writeLog(change logChange) error {
 	return errors.Join(err, file.Truncate(int64(change.Offset+len(change.Data))), file.Close())
 }
 
-// receiveMail stores mail that a worker kept. Its sender is long gone, so a refusal goes to the owner.
+// receiveMail stores mail that a worker queued while it could not reach the daemon. The command that sent it has
+// ended, so a refusal goes to the owner.
 func (f *Fleet) receiveMail(host string, mail core.Mail) error {
 	if refusal, refused := errors.AsType[core.Phrase](mailbox.Check(mail)); refused {
 		f.engine.Trouble(core.Say("nats.mail_refused").With("Host", host).WithPhrase("Why", refusal))

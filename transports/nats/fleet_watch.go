@@ -22,14 +22,21 @@ const serverCondition = "nats"
 
 func hostCondition(host string) string { return "worker " + host }
 
-// watch deals with what the workers fail to say.
+// watch notices what the workers fail to do in time: claim an offer, or send heartbeats.
 func (f *Fleet) watch(ctx context.Context) {
 	var watched []string
-	for last := time.Now().Round(0); sleep(ctx, f.presence.interval, f.presence.changed); last = time.Now().Round(0) {
-		if time.Since(last) > missedHeartbeats*f.presence.interval {
+	for {
+		// Round drops the monotonic reading, so that time in which the machine slept shows.
+		asleep := time.Now().Round(0)
+		if !sleep(ctx, f.presence.interval, f.presence.changed) {
+			return
+		}
+		if time.Since(asleep) > missedHeartbeats*f.presence.interval {
 			f.presence.recordWakeUp()
 		}
-		offers, err := core.Read(f.store, func(tx *core.Tx) []runOffer { return slices.Collect(offerTable(tx).All()) })
+		offers, err := core.Read(f.store, func(tx *core.Tx) []runOffer {
+			return slices.Collect(offerTable(tx).All())
+		})
 		for _, offer := range offers {
 			err = errors.Join(err, f.checkOffer(offer))
 		}
@@ -46,8 +53,8 @@ func (f *Fleet) watch(ctx context.Context) {
 	}
 }
 
-// checkOffer forgets an offer that is settled, takes back one that is not being claimed, and gives up a
-// run that its worker must have ended by now.
+// checkOffer deletes the offer of a run that has ended, withdraws one that is not being claimed, and gives up a
+// claimed run whose lease ran out so long ago that its worker must have stopped it.
 func (f *Fleet) checkOffer(offer runOffer) error {
 	run, err := core.Read(f.store, func(tx *core.Tx) core.Run {
 		run, _ := tx.Runs().Get(offer.Run)
@@ -57,14 +64,16 @@ func (f *Fleet) checkOffer(offer runOffer) error {
 		return err
 	}
 	worker := f.presence.statusOf(offer.Host)
-	switch isOpen := offer.Claimant == ""; {
+	isOpen := offer.Claimant == ""
+	switch {
 	case !run.Status.IsLive(), isOpen && (worker.gone || time.Since(offer.Made) > f.server.Lease):
 		return f.engine.Transact(func(tx *txn.Tx) error {
 			withdraw(tx, offer)
 			return nil
 		})
 	case !isOpen && worker.silent > max(offer.Lease, f.server.Lease)+stopMargin:
-		return f.engine.Abandon(offer.Host, core.Say("nats.run_silent").With("Host", offer.Host), func(id core.RunID) bool { return id == run.ID })
+		reason := core.Say("nats.run_silent").With("Host", offer.Host)
+		return f.engine.Abandon(offer.Host, reason, func(id core.RunID) bool { return id == run.ID })
 	}
 	return nil
 }
@@ -94,7 +103,8 @@ func (f *Fleet) expectedHosts(offers []runOffer) []string {
 	return slices.Sorted(maps.Keys(hosts))
 }
 
-// updateConditions keeps the status true, and tells the owner of a silence that outlasts a lease.
+// updateConditions shows in the daemon's status whether the server and each worker can be reached, and tells the
+// owner of an outage that outlasts a lease.
 func (f *Fleet) updateConditions(hosts []string) error {
 	linked, down, failure := f.presence.server()
 	server := engine.Condition{Name: serverCondition}
@@ -111,12 +121,13 @@ func (f *Fleet) updateConditions(hosts []string) error {
 		}
 		f.engine.SetCondition(condition)
 		silent := core.Say("nats.host_silent").With("Host", host).WithDuration("Span", f.server.Lease)
-		err = errors.Join(err, f.trackOutage(host, worker.present, worker.silentWhileLinked, silent, core.Say("nats.host_back").With("Host", host)))
+		back := core.Say("nats.host_back").With("Host", host)
+		err = errors.Join(err, f.trackOutage(host, worker.present, worker.silentWhileLinked, silent, back))
 	}
 	return err
 }
 
-// trackOutage tells of a silence once, whatever restarts there are, and then of its end.
+// trackOutage tells the owner once that an outage began, even across restarts, and then that it ended.
 func (f *Fleet) trackOutage(host string, reachable bool, length time.Duration, began, ended core.Phrase) error {
 	told, err := core.Read(f.store, func(tx *core.Tx) bool {
 		_, found := outageTable(tx).Get(host)

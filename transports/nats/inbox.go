@@ -19,26 +19,28 @@ const (
 	pullTimeout    = time.Minute
 )
 
-// consumerConfig hands over one message at a time, which is what keeps the order.
+// consumerConfig hands over one JetStream message at a time, which is what keeps the order.
 func consumerConfig(host, subject string) jetstream.ConsumerConfig {
 	return jetstream.ConsumerConfig{
-		Durable: host, FilterSubject: subject, AckPolicy: jetstream.AckExplicitPolicy, AckWait: redeliveryTime, MaxAckPending: 1,
+		Durable: host, FilterSubject: subject,
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: redeliveryTime, MaxAckPending: 1,
 	}
 }
 
-// inbox takes one host's dispatches from a stream.
+// inbox takes one host's packets from a stream, and puts their messages together.
 type inbox[Body any] struct {
 	store   core.Store
 	host    string
 	subject string
-	// handle is given each dispatch in order. It may be given one again after an error or a crash,
-	// unless it has stored the bookmark.
+	// handle is given each message in order. It may be given one again after an error or a crash, unless it has
+	// stored the cursor itself.
 	handle func(ctx context.Context, body Body, at cursor) error
 }
 
 func sourceOf(host, origin string) string { return host + "." + origin }
 
-// receive returns when the server fails it. A message that cannot be acted on now comes again.
+// receive handles messages until ctx ends or the server fails. One that cannot be handled now is delivered
+// again.
 func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) error {
 	for retry := (retrier{}); ctx.Err() == nil; {
 		pull, cancel := context.WithTimeout(ctx, pullTimeout)
@@ -51,7 +53,7 @@ func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) 
 			return err
 		}
 		if err := in.handleBatch(ctx, message.Data()); err == nil {
-			_ = message.Ack() // Without it the message comes again, and the bookmark skips it.
+			_ = message.Ack() // Without it the message comes again, and the cursor skips it.
 		} else if ctx.Err() == nil {
 			retry.logFailure("a message from another machine has to wait", err)
 			retry.wait(ctx, nil)
@@ -76,16 +78,17 @@ func (in inbox[Body]) handleBatch(ctx context.Context, data []byte) error {
 		if p.ID <= last {
 			continue
 		}
-		if !p.More {
-			if err = in.open(ctx, source, p); err != nil {
-				break
-			}
-		} else if err = in.keep(source, p); err != nil {
+		if p.More {
+			err = in.storePiece(source, p)
+		} else {
+			err = in.handleMessage(ctx, source, p)
+		}
+		if err != nil {
 			break
 		}
 		done = append(done, p)
 	}
-	return errors.Join(err, in.finish(source, done))
+	return errors.Join(err, in.advance(source, done))
 }
 
 func readUpTo(tx *core.Tx, source string) packetID {
@@ -93,19 +96,20 @@ func readUpTo(tx *core.Tx, source string) packetID {
 	return position.Last
 }
 
-func (in inbox[Body]) keep(source string, piece packet) error {
+func (in inbox[Body]) storePiece(source string, piece packet) error {
 	return in.store.Update(func(tx *core.Tx) error {
 		pieceTable(tx, source).Put(piece)
 		return nil
 	})
 }
 
-// open acts on the dispatch that a piece ends.
-func (in inbox[Body]) open(ctx context.Context, source string, last packet) error {
+// handleMessage joins a message's last piece to those stored before it, and handles the whole.
+func (in inbox[Body]) handleMessage(ctx context.Context, source string, last packet) error {
 	var data []byte
 	if last.Piece > 0 {
 		if err := in.store.View(func(tx *core.Tx) error {
-			for _, piece := range core.Page(pieceTable(tx, source).After(last.ID-packetID(last.Piece)-1), 0, last.Piece) {
+			first := last.ID - packetID(last.Piece)
+			for _, piece := range core.Page(pieceTable(tx, source).After(first-1), 0, last.Piece) {
 				data = append(data, piece.Data...)
 			}
 			return nil
@@ -115,14 +119,15 @@ func (in inbox[Body]) open(ctx context.Context, source string, last packet) erro
 	}
 	var body Body
 	if err := json.Unmarshal(append(data, last.Data...), &body); err != nil {
-		slog.Error("dropped a dispatch that cannot be read", "subject", in.subject, "error", err)
+		slog.Error("dropped a message that cannot be read", "subject", in.subject, "error", err)
 		return nil
 	}
 	return in.handle(ctx, body, cursor{Source: source, Last: last.ID})
 }
 
-// finish moves the bookmark past what was acted on or kept, and forgets the pieces of what is whole.
-func (in inbox[Body]) finish(source string, done []packet) error {
+// advance moves the cursor past the packets that were handled or stored, and deletes the pieces of the messages
+// that are complete.
+func (in inbox[Body]) advance(source string, done []packet) error {
 	if len(done) == 0 {
 		return nil
 	}

@@ -44,7 +44,7 @@ func TestARunWhoseEndNeverComesIsGivenUp(t *testing.T) {
 	first := r.worker("office", store)
 	run := r.startRun(first)
 	first.stop()
-	// As when the server's files are lost with the run's last news in them.
+	// As when the server's files are lost with the run's last messages in them.
 	storagetest.Write(t, store, func(tx *core.Tx) { activeRunTable(tx).Delete(run) })
 
 	r.worker("office", store)
@@ -52,7 +52,7 @@ func TestARunWhoseEndNeverComesIsGivenUp(t *testing.T) {
 	assert.Equal(t, "nats.run_lost", r.run(run).Reason.ID)
 }
 
-func TestStopallReachesAWorkerAndItsNewsWaitsWhileTheDaemonsDiskIsFull(t *testing.T) {
+func TestStopallReachesAWorkerAndItsUpdatesWaitWhileTheDaemonsDiskIsFull(t *testing.T) {
 	r := newRig(t)
 	w := r.worker("office", storagetest.Open(t))
 	run := r.startRun(w)
@@ -73,6 +73,23 @@ func TestStopallReachesAWorkerAndItsNewsWaitsWhileTheDaemonsDiskIsFull(t *testin
 	assert.Len(t, messages, 1)
 }
 
+func TestARunThatIsStoppedForAnExpiredLeaseEndsAsInterrupted(t *testing.T) {
+	r := newRig(t)
+	w := r.worker("office", storagetest.Open(t))
+	run := r.startRun(w)
+
+	// With heartbeats held back, nothing renews the lease.
+	w.heartbeatMu.Lock()
+	w.runs.renew(time.Now())
+	stop := next(t, w.orders).Stop
+	w.heartbeatMu.Unlock()
+	require.NotNil(t, stop)
+	w.HandleUpdate(core.Update{Run: run, End: &core.Ending{Status: core.RunStopped, Reason: *stop}})
+	r.eventually(func() bool { return r.run(run).Status.HasEnded() })
+	assert.Equal(t, core.RunInterrupted, r.run(run).Status)
+	assert.Equal(t, "nats.lease_over", r.run(run).Reason.ID)
+}
+
 func TestAWorkerIsBusyWhileItHasARun(t *testing.T) {
 	r := newRig(t)
 	w := r.worker("office", storagetest.Open(t))
@@ -82,7 +99,7 @@ func TestAWorkerIsBusyWhileItHasARun(t *testing.T) {
 	r.eventually(func() bool { return !w.busy.Load() })
 }
 
-func TestALongDispatchIsPutTogetherOnceAcrossRepeats(t *testing.T) {
+func TestALongMessageIsPutTogetherOnceAcrossRepeats(t *testing.T) {
 	t.Parallel()
 	sender, receiver := storagetest.Open(t), storagetest.Open(t)
 	out, err := openOutbox(sender, updatesSubject)
@@ -99,14 +116,15 @@ func TestALongDispatchIsPutTogetherOnceAcrossRepeats(t *testing.T) {
 	var received []string
 	failed := false
 	in := inbox[workerMessage]{store: receiver, host: "office", subject: updatesSubject("office")}
-	in.handle = func(_ context.Context, item workerMessage, _ cursor) error {
+	in.handle = func(_ context.Context, message workerMessage, _ cursor) error {
 		if failed = !failed; failed {
 			return os.ErrClosed
 		}
-		received = append(received, item.Update.End.Summary)
+		received = append(received, message.Update.End.Summary)
 		return nil
 	}
-	for next := storagetest.Read(t, sender, out.nextBatch); len(next) > 0; next = storagetest.Read(t, sender, out.nextBatch) {
+	nextBatch := func() []packet { return storagetest.Read(t, sender, out.nextBatch) }
+	for next := nextBatch(); len(next) > 0; next = nextBatch() {
 		data, err := json.Marshal(batch{Subject: in.subject, Origin: out.origin, Packets: next})
 		require.NoError(t, err)
 		assert.Less(t, len(data), 1<<20)
@@ -127,15 +145,17 @@ func TestTheServerKeepsAWorkerToItsOwnSubjects(t *testing.T) {
 	r := newRig(t)
 	barn, refusals := r.dial("barn")
 	for _, subject := range []string{
-		ordersSubject("office"), ordersSubject("barn"), updatesSubject("office"), callSubject("office", "beat"), rollCallSubject,
-		replyPrefix("office") + ".x", "$JS.API.CONSUMER.MSG.NEXT." + ordersStream + ".office",
+		ordersSubject("office"), ordersSubject("barn"), updatesSubject("office"), callSubject("office", "beat"),
+		rollCallSubject, replyPrefix("office") + ".x", "$JS.API.CONSUMER.MSG.NEXT." + ordersStream + ".office",
 		"$JS.API.CONSUMER.CREATE." + ordersStream + ".barn", "$JS.API.STREAM.PURGE." + updatesStream,
 		"$JS.ACK." + ordersStream + ".office.1.1.1.1.0",
 	} {
 		require.NoError(t, barn.Publish(subject, nil))
 		assert.ErrorContains(t, next(t, refusals), `Publish to "`+subject+`"`)
 	}
-	for _, subject := range []string{">", ordersSubject("office"), updatesSubject("office"), replyPrefix("office") + ".>", "_INBOX.>"} {
+	for _, subject := range []string{
+		">", ordersSubject("office"), updatesSubject("office"), replyPrefix("office") + ".>", "_INBOX.>",
+	} {
 		_, err := barn.SubscribeSync(subject)
 		require.NoError(t, err)
 		assert.ErrorContains(t, next(t, refusals), `Subscription to "`+subject+`"`)
@@ -231,7 +251,7 @@ func TestAFullQueueRefusesAtTheSenderButTakesWhatWasKept(t *testing.T) {
 	})
 }
 
-func TestTheLongestLettersCrossAndOnlyWhatIsWrittenIsTaken(t *testing.T) {
+func TestTheLongestMailMessagesCrossAndOnlyWhatIsWrittenIsTaken(t *testing.T) {
 	r := newRig(t)
 	w, text := r.worker("office", storagetest.Open(t)), "x"+strings.Repeat("\x01", mailbox.MaxMailBytes-1)
 	for range 5 {
@@ -250,15 +270,16 @@ func TestTheLongestLettersCrossAndOnlyWhatIsWrittenIsTaken(t *testing.T) {
 	})
 	require.ErrorIs(t, err, os.ErrClosed)
 	var remaining []core.Mail
-	require.NoError(t, r.engine.ReadMail(t.Context(), "ada", func(_ context.Context, messages []core.Mail) (int, error) {
+	collect := func(_ context.Context, messages []core.Mail) (int, error) {
 		remaining = append(remaining, messages...)
 		return len(messages), nil
-	}))
+	}
+	require.NoError(t, r.engine.ReadMail(t.Context(), "ada", collect))
 	require.Equal(t, []core.MailID{3, 4, 5}, mailbox.IDs(remaining))
 	assert.True(t, remaining[0].Text == text)
 }
 
-func TestSilenceIsNotCountedWhileTheDaemonIsNotThereToHear(t *testing.T) {
+func TestSilenceIsNotCountedWhileTheDaemonIsNotRunning(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		r := newPresence(10 * time.Minute)
@@ -274,7 +295,8 @@ func TestSilenceIsNotCountedWhileTheDaemonIsNotThereToHear(t *testing.T) {
 		time.Sleep(time.Hour)
 		r.connected()
 		time.Sleep(time.Minute)
-		assert.Equal(t, workerStatus{gone: true, silent: time.Hour + time.Minute, silentWhileLinked: time.Minute}, r.statusOf("office"))
+		assert.Equal(t, workerStatus{gone: true, silent: time.Hour + time.Minute, silentWhileLinked: time.Minute},
+			r.statusOf("office"))
 
 		r.recordWakeUp()
 		assert.Equal(t, workerStatus{}, r.statusOf("office"))

@@ -1,9 +1,9 @@
 // Package nats links the daemon to workers on other machines, through a NATS server.
 //
-// Whatever must not be lost is a dispatch: orders one way; updates, logs and kept mail the other.
-// It waits in the sender's outbox until JetStream has it, and the receiver acts on it in order and
-// once. Whatever is worth only a prompt answer is a call from the worker to the daemon: a heartbeat,
-// the claim of a run, the reading of mail.
+// Whatever must not be lost is a stored message: orders from the daemon, and updates, logs and mail from a
+// worker. It waits as packets in the sender's outbox until JetStream has it, and the receiver handles it in
+// order and once. Whatever is useless unless answered promptly is a call from the worker to the daemon: a
+// heartbeat, the claim of a run, the reading of mail.
 //
 // Fleet is the daemon's end and Worker the other. Server writes the NATS server's set-up.
 package nats
@@ -24,7 +24,8 @@ const (
 	anyHost = "*"
 )
 
-// Every other subject names one worker, which is how the server keeps workers apart.
+// subject makes the subjects of one worker. They all have its name in them, which lets the server's permissions
+// keep workers apart.
 func subject(host, topic string) string { return "veglia." + host + "." + topic }
 
 func ordersSubject(host string) string { return subject(host, "orders") }

@@ -13,19 +13,19 @@ import (
 )
 
 const (
-	// pieceBytes keeps a message well under a server's default limit of 1 MiB, and keeps a long
-	// one from holding up heartbeats on a slow line.
+	// pieceBytes keeps a JetStream message well under a server's default limit of 1 MiB, and keeps a long
+	// message from holding up heartbeats on a slow line.
 	pieceBytes = 128 << 10
-	// batchLength bounds the dispatches of one message.
+	// batchLength bounds the packets in one JetStream message.
 	batchLength    = 200
 	publishTimeout = time.Minute
 )
 
-// outbox holds dispatches until JetStream has them.
+// outbox holds packets in the store until JetStream has them.
 type outbox struct {
 	store  core.Store
 	origin string
-	// subject is where a host's dispatches go.
+	// subject is where a host's packets go.
 	subject func(host string) string
 	more    core.Waker
 	// pendingMail counts the mail messages that wait.
@@ -90,7 +90,7 @@ func (o *outbox) add(tx *core.Tx, gap packetID, packets ...packet) packetID {
 	return state.Last
 }
 
-// publishLoop publishes dispatches as they come, until it fails.
+// publishLoop publishes packets as they are stored, until ctx ends or publishing fails.
 func (o *outbox) publishLoop(ctx context.Context, conn *connection) error {
 	for {
 		if err := o.flush(ctx, conn); err != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
-// portable gives an assignment its paths as the owner wrote them, for the worker to resolve: ~ is
-// the worker's home, Dir starts at the worker's config, and NotesFile at Dir.
+// portable gives an assignment its paths as the owner wrote them, for the worker to resolve: ~ is the worker's
+// home, Dir is relative to the worker's config, and NotesFile is relative to Dir.
 func portable(cfg *config.Config, assignment core.Assignment) core.Assignment {
 	if assignment.NotesFile != "" {
 		home, _ := os.UserHomeDir()
@@ -22,7 +22,8 @@ func portable(cfg *config.Config, assignment core.Assignment) core.Assignment {
 			assignment.NotesFile = path.Join("~", filepath.ToSlash(inHome))
 		}
 	}
-	// A variable is the daemon's to fill in: no order may read the worker's environment.
+	// A folder that uses a variable is sent as the daemon expanded it, since no order may read the worker's
+	// environment.
 	if written := cfg.WrittenDir(assignment.Job); !strings.Contains(written, "${") {
 		assignment.Dir = written
 	}

@@ -74,14 +74,17 @@ func newRig(t *testing.T) *rig {
 	r.fleet, err = NewFleet(r.store, r.live)
 	require.NoError(t, err)
 	wall := clock.New()
-	r.engine = engine.New(engine.Parts{Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet})
+	r.engine = engine.New(engine.Parts{
+		Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet,
+	})
 	r.start(r.engine.Loop)
 	r.stopFleet = r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
 	return r
 }
 
 func (r *rig) config(user, more string) *config.Config {
-	text := fmt.Sprintf("data_dir: %q\nhost: home\nnats: {join: %s.join, url: %q}\n%s", r.TempDir(), user, r.server.ClientURL(), more)
+	text := fmt.Sprintf("data_dir: %q\nhost: home\nnats: {join: %s.join, url: %q}\n%s",
+		r.TempDir(), user, r.server.ClientURL(), more)
 	cfg, err := config.Parse(filepath.Join(r.dir, "config.yaml"), []byte(text),
 		bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(r, err)
@@ -141,7 +144,7 @@ func (r *rig) run(id core.RunID) core.Run {
 	return run
 }
 
-// dial connects with a member's credentials, and gives what the server refuses it.
+// dial connects with a member's credentials. The channel gets the errors with which the server refuses things.
 func (r *rig) dial(user string) (*connection, <-chan error) {
 	refusals, login := make(chan error, 10), *r.config(user, "").NATS
 	conn, err := nats.Connect(login.URL, append(loginOptions(login), nats.CustomInboxPrefix(replyPrefix(user)),
@@ -158,12 +161,12 @@ func (r *rig) eventually(holds func() bool) {
 	require.Eventually(r, holds, timeout, 5*time.Millisecond)
 }
 
-func next[T any](t *testing.T, from <-chan T) (item T) {
+func next[T any](t *testing.T, from <-chan T) (message T) {
 	t.Helper()
 	select {
-	case item = <-from:
+	case message = <-from:
 	case <-time.After(timeout):
 		t.Fatal("nothing came")
 	}
-	return item
+	return message
 }

@@ -131,7 +131,8 @@ func parseAddress(typed string) (string, error) {
 	}
 	ip := net.ParseIP(host)
 	isName := host != "" && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.") == ""
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || ip == nil && !isName || ip.IsUnspecified() {
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil || number == 0 || ip == nil && !isName || ip.IsUnspecified() {
 		return "", core.Say("nats.want_address")
 	}
 	return net.JoinHostPort(host, port), nil

@@ -109,7 +109,8 @@ func (s Server) certificate(current members) ([]byte, error) {
 		return nil, err
 	}
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})
+	privateKey := pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret})
 	return certificate, errors.Join(
-		safefile.WritePrivate(s.path(keyFile), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}))),
+		safefile.WritePrivate(s.path(keyFile), string(privateKey)),
 		safefile.WritePrivate(s.path(certificateFile), string(certificate)))
 }

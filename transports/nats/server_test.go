@@ -42,7 +42,8 @@ func TestWorkersAreAddedAndRemovedWithoutTouchingTheOthers(t *testing.T) {
 	second, err := Server{Dir: dir, Add: []string{"office", "attic"}, Remove: []string{"barn"}}.Write()
 	require.NoError(t, err)
 	after := usersOf(t, second)
-	assert.Equal(t, map[string]string{"daemon": before["daemon"], "office": before["office"], "attic": after["attic"]}, after)
+	assert.Equal(t, map[string]string{"daemon": before["daemon"], "office": before["office"], "attic": after["attic"]},
+		after)
 	assert.Equal(t, map[string]string{"attic": filepath.Join(dir, "attic.join")}, second.Workers)
 
 	files, err := os.ReadDir(dir)
@@ -70,7 +71,9 @@ func TestABadSetUpWritesNothing(t *testing.T) {
 		_, err := Server{Dir: dir, Address: "localhost", Add: []string{name}}.Write()
 		assert.ErrorIs(t, err, core.Say("nats.bad_name"), name)
 	}
-	for _, address := range []string{"", ":4222", "0.0.0.0", "host:port", "host:0", "host:70000", "https://host", "a b"} {
+	for _, address := range []string{
+		"", ":4222", "0.0.0.0", "host:port", "host:0", "host:70000", "https://host", "a b",
+	} {
 		_, err := Server{Dir: dir, Address: address}.Write()
 		assert.ErrorIs(t, err, core.Say("nats.want_address"), address)
 	}
@@ -80,7 +83,8 @@ func TestABadSetUpWritesNothing(t *testing.T) {
 func TestTheServerListensWhereItsAddressNeeds(t *testing.T) {
 	t.Parallel()
 	for typed, listen := range map[string]string{
-		"localhost": "localhost:4222", "::1": "[::1]:4222", "192.0.2.7:5000": "0.0.0.0:5000", "[2001:db8::7]": "0.0.0.0:4222",
+		"localhost": "localhost:4222", "::1": "[::1]:4222",
+		"192.0.2.7:5000": "0.0.0.0:5000", "[2001:db8::7]": "0.0.0.0:4222",
 	} {
 		address, err := parseAddress(typed)
 		require.NoError(t, err)
@@ -105,10 +109,14 @@ func TestPathsAreResolvedOnTheWorker(t *testing.T) {
 		t.Setenv("HOME", here)
 		t.Setenv("USERPROFILE", here)
 		daemon := load(filepath.Join(here, "config", "config.yaml"), "jobs: {j: {host: office, run: [make], "+keys+"}}")
-		sent := portable(daemon, core.Assignment{Job: "j", Dir: daemon.Jobs[0].Dir, NotesFile: filepath.Join(daemon.Jobs[0].NotesDir, "j.md")})
+		job := daemon.Jobs[0]
+		sent := portable(daemon, core.Assignment{
+			Job: "j", Dir: job.Dir, NotesFile: filepath.Join(job.NotesDir, "j.md"),
+		})
 		t.Setenv("HOME", there)
 		t.Setenv("USERPROFILE", there)
 		got := local(load(filepath.Join(there, "veglia", "config.yaml"), ""), sent)
-		assert.Equal(t, [2]string{filepath.Clean(want[0]), filepath.Join(want[1], "j.md")}, [2]string{got.Dir, got.NotesFile}, keys)
+		assert.Equal(t, [2]string{filepath.Clean(want[0]), filepath.Join(want[1], "j.md")},
+			[2]string{got.Dir, got.NotesFile}, keys)
 	}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
-// sendWithUpload has the engine start a run whose owner sent a file along.
-func (r *rig) sendWithUpload(path string) (run core.RunID) {
+// queueWithUpload has the engine start a run whose owner sent a file along.
+func (r *rig) queueWithUpload(path string) (run core.RunID) {
 	storagetest.Write(r.T, r.store, func(tx *core.Tx) {
 		run = tx.AddRun(core.Run{
 			Job: "build", Agent: core.ShellAgent, Cause: core.ByHand, Status: core.RunQueued, Created: time.Now(),
@@ -62,7 +62,7 @@ func TestUploadsAreReadAfterTheCommitAndSurviveACrashAheadOfLaterOrders(t *testi
 func TestAnUploadThatCannotBeReadFailsItsRunAndBlocksNoOther(t *testing.T) {
 	r := newRig(t)
 	w := r.worker("office", storagetest.Open(t))
-	run := r.sendWithUpload(filepath.Join(t.TempDir(), "gone.png"))
+	run := r.queueWithUpload(filepath.Join(t.TempDir(), "gone.png"))
 	r.eventually(func() bool { return r.run(run).Status.HasEnded() })
 	assert.Equal(t, core.RunFailed, r.run(run).Status)
 	assert.ErrorContains(t, r.run(run).Reason, "gone.png")

@@ -11,14 +11,15 @@ const protocol = 1
 
 // batch is one JetStream message.
 type batch struct {
-	// Subject is where it was sent. The server lets a client name any subject for its replies, so
-	// a worker could have its own orders delivered to another.
+	// Subject is where the batch was published, and the receiver checks it. The server lets a client name any
+	// subject for its replies, so a worker could otherwise have its own orders delivered to another.
 	Subject string   `json:"subject"`
 	Origin  string   `json:"origin"`
 	Packets []packet `json:"dispatches"`
 }
 
-// workerMessage is a dispatch from a worker. One field is set. The daemon's dispatches are core.Order.
+// workerMessage is a stored message from a worker to the daemon. One field is set. The messages in the other
+// direction are core.Order.
 type workerMessage struct {
 	Update *core.Update `json:"update,omitempty"`
 	Log    *logChange   `json:"log,omitempty"`
@@ -45,7 +46,7 @@ var (
 type heartbeat struct {
 	Protocol int    `json:"protocol"`
 	Origin   string `json:"origin"`
-	// Runs are those that it holds or is claiming. Flushed says that its outbox is empty.
+	// Runs are those that the worker has started or is claiming. Flushed says that its outbox is empty.
 	Runs    []core.RunID `json:"runs,omitempty"`
 	Flushed bool         `json:"flushed,omitempty"`
 	Claim   *claim       `json:"claim,omitempty"`
@@ -60,36 +61,38 @@ type claim struct {
 }
 
 type heartbeatAnswer struct {
-	// Daemon changes with each connection of the daemon, which then knows no reader of mail.
-	Daemon    string        `json:"daemon"`
-	Lease     time.Duration `json:"lease"`
-	Confirmed bool          `json:"confirmed,omitempty"`
+	// Daemon is the id of the daemon's session. A new one has forgotten the worker's readers of mail.
+	Daemon string        `json:"daemon"`
+	Lease  time.Duration `json:"lease"`
+	// Confirmed says that the claimed run may start.
+	Confirmed bool `json:"confirmed,omitempty"`
 	// Stops overtake whatever other orders are on their way.
 	Stops []core.Order `json:"stops,omitempty"`
 }
 
-// postRequest is a letter that must not overtake the one that was kept as the dispatch After.
+// postRequest sends mail. After is the last mail that the worker queued in its outbox, which this one must not
+// overtake.
 type postRequest struct {
 	Mail   core.Mail `json:"letter"`
 	Origin string    `json:"origin"`
 	After  packetID  `json:"after,omitempty"`
 }
 
-// postAnswer has the stored letter, unless it came too Early.
+// postAnswer has the stored mail, or Early if the mail that it must follow has not arrived yet.
 type postAnswer struct {
 	Mail  core.Mail `json:"letter"`
 	Early bool      `json:"early,omitempty"`
 }
 
-// readRequest is one step of a reader of the queue Name. It waits a while for letters.
+// readRequest is one long poll by a reader of the queue Name.
 type readRequest struct {
 	Name string `json:"name"`
-	// Reader is random, and the same in all its steps. Only the first has Open.
+	// Reader is a random id, the same in all the reader's requests. Only the first request has Open.
 	Reader   string `json:"reader"`
 	Open     bool   `json:"open,omitempty"`
 	Watch    bool   `json:"watch,omitempty"`
 	TakeOver bool   `json:"take_over,omitempty"`
-	// Written is the receipt for the letters of the step before, if it had any.
+	// Written is the receipt for the previous answer, if that had messages: how many the reader wrote out.
 	Written *int `json:"written,omitempty"`
 	Close   bool `json:"close,omitempty"`
 }
@@ -99,7 +102,7 @@ type readAnswer struct {
 	Done     bool        `json:"done,omitempty"`
 }
 
-// historyRequest asks for one page of a queue's last Limit letters.
+// historyRequest asks for one page of a queue's last Limit messages: those that follow After.
 type historyRequest struct {
 	Name  string      `json:"name"`
 	Limit int         `json:"limit"`

@@ -18,7 +18,7 @@ import (
 	"github.com/veglia-bot/veglia/core/mailbox"
 )
 
-// shutdownTimeout is how long a worker that is ending tries to hand over its last news.
+// shutdownTimeout is how long a worker that is ending tries to publish its last messages.
 const shutdownTimeout = 3 * time.Second
 
 var errNewDaemon = errors.New("the daemon has connected anew")
@@ -31,7 +31,7 @@ type WorkerParts struct {
 	Live *config.Live
 	// SendOrder gives an order to this machine's runner, and never blocks.
 	SendOrder func(core.Order)
-	// Busy is told, again and again, whether a run is live. It must not block.
+	// Busy is told whether any run is live, about once a second while one is. It must not block.
 	Busy func(bool)
 }
 
@@ -49,14 +49,14 @@ type Worker struct {
 	readers     mailbox.Readers
 
 	mu sync.Mutex
-	// link is nil while the daemon does not answer. changed is closed, and replaced, with it.
+	// link is nil while the daemon does not answer. changed is closed and replaced whenever link changes.
 	link    *link
 	changed chan struct{}
-	// unconfirmed has, by queue, the letters last written out, whose receipt may have been lost.
+	// unconfirmed has, for each queue, the messages last written out, whose receipt may have been lost.
 	unconfirmed map[string][]core.Mail
 }
 
-// link is a spell in which one daemon answers on one connection.
+// link is a period in which one session of the daemon answers on one connection.
 type link struct {
 	// ctx ends with the link, and drop ends it for a reason.
 	ctx  context.Context
@@ -64,7 +64,8 @@ type link struct {
 	conn *connection
 }
 
-// NewWorker queues the news of the runs that the last worker lost. Their processes must be gone.
+// NewWorker queues word for the daemon of the runs that were live when the last worker was killed. Their
+// processes must be gone.
 func NewWorker(parts WorkerParts) (*Worker, error) {
 	if err := CheckName(parts.Name); err != nil {
 		return nil, err
@@ -114,7 +115,7 @@ func (w *Worker) serve(ctx context.Context, conn *connection) error {
 	return ctx.Err()
 }
 
-// serveDaemon takes orders and sends news for as long as heartbeats are answered.
+// serveDaemon takes orders and publishes the outbox for as long as heartbeats are answered.
 func (w *Worker) serveDaemon(ctx context.Context, conn *connection) error {
 	first, err := w.sendHeartbeat(ctx, conn, nil)
 	if err != nil {
@@ -162,7 +163,8 @@ func (w *Worker) sendHeartbeat(ctx context.Context, conn *connection, c *claim) 
 	defer w.heartbeatMu.Unlock()
 	b, err := core.Read(w.Store, func(tx *core.Tx) heartbeat {
 		return heartbeat{
-			Protocol: protocol, Origin: w.outbox.origin, Runs: slices.Collect(activeRunTable(tx).All()), Flushed: w.outbox.isEmpty(tx),
+			Protocol: protocol, Origin: w.outbox.origin,
+			Runs: slices.Collect(activeRunTable(tx).All()), Flushed: w.outbox.isEmpty(tx),
 			Claim: c, Leaving: w.leaving.Load(),
 		}
 	})
@@ -195,7 +197,7 @@ func (w *Worker) setLink(c *link) {
 	w.changed = make(chan struct{})
 }
 
-// awaitLink returns the contact, waiting for one until ctx ends.
+// awaitLink returns the link, waiting for one if need be. It returns nil once ctx has ended.
 func (w *Worker) awaitLink(ctx context.Context) *link {
 	for {
 		c, changed := w.currentLink()

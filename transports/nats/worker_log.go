@@ -11,27 +11,27 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// logCopy is what the daemon has been sent of a run's log. A log that grows long loses its middle,
-// so more than its end can change.
+// logCopy is what the daemon has been sent of a run's log. The whole text is kept, and not just its length,
+// because a log that grows long loses its middle.
 type logCopy struct {
 	mu       sync.Mutex
 	sent     []byte
 	modified time.Time
 }
 
-// sendLog dispatches what has changed. A log that cannot be sent never fails its run.
-func (w *Worker) sendLog(run core.RunID, known *logCopy) {
-	known.mu.Lock()
-	defer known.mu.Unlock()
-	if err := w.sendLogChange(run, known); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// sendLog queues what has changed in a run's log. A log that cannot be sent never fails its run.
+func (w *Worker) sendLog(run core.RunID, copied *logCopy) {
+	copied.mu.Lock()
+	defer copied.mu.Unlock()
+	if err := w.sendLogChange(run, copied); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		slog.Warn("a run's log could not be sent", "run", run, "error", err)
 	}
 }
 
-func (w *Worker) sendLogChange(run core.RunID, known *logCopy) error {
+func (w *Worker) sendLogChange(run core.RunID, copied *logCopy) error {
 	path := w.Live.Current().LogFile(run)
 	info, err := os.Stat(path)
-	if err != nil || info.Size() == int64(len(known.sent)) && info.ModTime().Equal(known.modified) {
+	if err != nil || info.Size() == int64(len(copied.sent)) && info.ModTime().Equal(copied.modified) {
 		return err
 	}
 	text, err := os.ReadFile(path)
@@ -39,13 +39,14 @@ func (w *Worker) sendLogChange(run core.RunID, known *logCopy) error {
 		return err
 	}
 	same := 0
-	for same < min(len(text), len(known.sent)) && text[same] == known.sent[same] {
+	for same < min(len(text), len(copied.sent)) && text[same] == copied.sent[same] {
 		same++
 	}
-	if err := w.enqueue(workerMessage{Log: &logChange{Run: run, Offset: same, Data: text[same:]}}); err != nil {
+	change := logChange{Run: run, Offset: same, Data: text[same:]}
+	if err := w.enqueue(workerMessage{Log: &change}); err != nil {
 		return err
 	}
-	known.sent, known.modified = text, info.ModTime()
+	copied.sent, copied.modified = text, info.ModTime()
 	return nil
 }
 

@@ -12,13 +12,14 @@ import (
 	"github.com/veglia-bot/veglia/core/mailbox"
 )
 
-// postTimeout is how long a sender waits for the daemon before the letter is kept for later.
+// postTimeout is how long SendMail waits for the daemon before it queues the mail for later.
 const postTimeout = 3 * time.Second
 
-// SendMail gives a letter to the daemon, which may refuse it. While that cannot be done, or would
-// overtake earlier letters, it keeps the letter for later and returns it with no ID.
+// SendMail gives mail to the daemon, which may refuse it. If the daemon cannot be reached, or the mail would
+// overtake some that is still queued, it is queued in the outbox and returned with no ID.
 func (w *Worker) SendMail(_ core.Actor, mail core.Mail) (core.Mail, error) {
-	// The key makes it harmless to keep a letter whose answer alone was lost.
+	// If only the daemon's answer is lost, the mail is queued and arrives again. The key lets the daemon drop
+	// that repeat.
 	mail.Key, mail.Text = cmp.Or(mail.Key, rand.Text()), w.Live.Current().Mask(mail.Text)
 	if err := mailbox.Check(mail); err != nil {
 		return mail, err
@@ -39,32 +40,36 @@ func (w *Worker) SendMail(_ core.Actor, mail core.Mail) (core.Mail, error) {
 	return mail, w.enqueue(workerMessage{Mail: &mail})
 }
 
-// post gives the letters that were kept some time to arrive first.
+// post calls the daemon, and tries again for a short while if earlier mail from the outbox has yet to arrive.
 func (w *Worker) post(c *link, mail core.Mail) (postAnswer, error) {
 	last, err := core.Read(w.Store, func(tx *core.Tx) packetID { return outboxCell(tx).Get().LastMail })
 	if err != nil {
 		return postAnswer{}, err
 	}
-	for began, retry := time.Now(), (retrier{}); ; retry.wait(c.ctx, nil) {
-		answer, err := postCall.ask(c.ctx, c.conn, w.Name, postTimeout, postRequest{Mail: mail, Origin: w.outbox.origin, After: last})
+	request := postRequest{Mail: mail, Origin: w.outbox.origin, After: last}
+	began := time.Now()
+	for retry := (retrier{}); ; retry.wait(c.ctx, nil) {
+		answer, err := postCall.ask(c.ctx, c.conn, w.Name, postTimeout, request)
 		if err != nil || !answer.Early || time.Since(began) > postTimeout/2 {
 			return answer, err
 		}
 	}
 }
 
-// MailHistory lists the last letters to a recipient, read or not, oldest first.
+// MailHistory lists the last messages to a recipient, read or not, oldest first.
 func (w *Worker) MailHistory(name string, limit int) (messages []core.Mail, _ error) {
 	c := w.awaitLinkBriefly(context.Background())
 	if c == nil {
 		return nil, core.ErrUnlinked
 	}
-	for question := (historyRequest{Name: name, Limit: limit}); ; question.After = messages[len(messages)-1].ID {
-		page, err := historyCall.ask(c.ctx, c.conn, w.Name, callTimeout, question)
+	request := historyRequest{Name: name, Limit: limit}
+	for {
+		page, err := historyCall.ask(c.ctx, c.conn, w.Name, callTimeout, request)
 		if err != nil || len(page) == 0 {
 			return messages, refusalOrUnlinked(err)
 		}
 		messages = append(messages, page...)
+		request.After = page[len(page)-1].ID
 	}
 }
 
@@ -83,8 +88,8 @@ func (w *Worker) ReadMail(ctx context.Context, name string, deliver engine.Deliv
 	return r.result(ctx, refusalOrUnlinked(r.read(ctx, c)))
 }
 
-// WatchMail delivers a queue's letters as they come. It outlasts a link that is down, but then
-// yields to a watcher that came meanwhile.
+// WatchMail delivers a queue's messages as they come. It goes on after the link has been down, unless another
+// watcher has taken the queue meanwhile.
 func (w *Worker) WatchMail(ctx context.Context, name string, deliver engine.Deliver) error {
 	if err := mailbox.CheckName(name); err != nil {
 		return err
@@ -109,7 +114,7 @@ func (w *Worker) WatchMail(ctx context.Context, name string, deliver engine.Deli
 	}
 }
 
-// awaitLinkBriefly allows for a worker that has only just started.
+// awaitLinkBriefly waits a second for a link, which allows for a worker that has only just started.
 func (w *Worker) awaitLinkBriefly(ctx context.Context) *link {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
@@ -146,7 +151,7 @@ func (r *reader) read(ctx context.Context, c *link) error {
 	request := readRequest{Name: r.name, Reader: rand.Text(), Open: true, Watch: r.watch, TakeOver: r.takeOver}
 	defer func() {
 		request.Open, request.Close = false, true
-		// The daemon lets go of a reader that it does not hear from.
+		// If this fails, the daemon ends the reader by itself after readerLife.
 		_, _ = readCall.ask(c.ctx, c.conn, r.Name, receiptTimeout, request)
 	}()
 	for r.failure == nil && linked.Err() == nil {
@@ -163,7 +168,8 @@ func (r *reader) read(ctx context.Context, c *link) error {
 	return linked.Err()
 }
 
-// write counts as written, and does not repeat, the letters that come again for want of a receipt.
+// write delivers messages and returns how many were written out. Those that come again because their receipt was
+// lost are counted, but not delivered twice.
 func (r *reader) write(ctx context.Context, messages []core.Mail) (written int) {
 	r.mu.Lock()
 	before := r.unconfirmed[r.name]

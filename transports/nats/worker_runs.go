@@ -19,7 +19,7 @@ const watchInterval = time.Second
 
 var errLeaving = errors.New("this worker is ending")
 
-// activeRuns are the runs that have processes here, and the lease under which they go on.
+// activeRuns are the runs that have processes on this worker, and the lease under which they may go on.
 type activeRuns struct {
 	started core.Waker
 
@@ -30,7 +30,7 @@ type activeRuns struct {
 
 type activeRun struct {
 	job string
-	// isStep says that it only plays the commands that the owner wrote.
+	// isStep says that it only runs the shell commands that the owner wrote.
 	isStep bool
 	// leaseExpired says that the run has been told to stop because the worker's lease ran out.
 	leaseExpired atomic.Bool
@@ -41,41 +41,42 @@ func newActiveRuns() *activeRuns {
 	return &activeRuns{started: core.NewWaker(), live: map[core.RunID]*activeRun{}}
 }
 
-func (h *activeRuns) renew(until time.Time) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.until = until
+func (a *activeRuns) renew(until time.Time) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.until = until
 }
 
 // snapshot lists the runs, and says whether the lease is over by either clock: the wall clock can
 // be set back, and the other stands still while the machine sleeps.
-func (h *activeRuns) snapshot() (live map[core.RunID]*activeRun, expired bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (a *activeRuns) snapshot() (live map[core.RunID]*activeRun, expired bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	now := time.Now()
-	return maps.Clone(h.live), now.After(h.until) || now.Round(0).After(h.until)
+	return maps.Clone(a.live), now.After(a.until) || now.Round(0).After(a.until)
 }
 
-func (h *activeRuns) get(id core.RunID) *activeRun {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.live[id]
+func (a *activeRuns) get(id core.RunID) *activeRun {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.live[id]
 }
 
-func (h *activeRuns) add(id core.RunID, run *activeRun) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.live[id] = run
-	h.started.Wake()
+func (a *activeRuns) add(id core.RunID, run *activeRun) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.live[id] = run
+	a.started.Wake()
 }
 
-func (h *activeRuns) remove(id core.RunID) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.live, id)
+func (a *activeRuns) remove(id core.RunID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.live, id)
 }
 
-// StepOf names the job of a live run that only plays the commands that the owner wrote.
+// StepOf names the job of a live run, and reports whether the run only runs the shell commands that the owner
+// wrote.
 func (w *Worker) StepOf(id core.RunID) (job string, isStep bool) {
 	if run := w.runs.get(id); run != nil {
 		return run.job, run.isStep
@@ -88,7 +89,8 @@ func (w *Worker) handleOrder(ctx context.Context, conn *connection, order core.O
 	case order.Start != nil:
 		return w.start(ctx, conn, order, at)
 	case order.RequestResult != nil, order.Grants != nil:
-		// It may have waited long, and the run been stopped since.
+		// An order that allows something may have waited long. A heartbeat first learns whether the run has been
+		// stopped since.
 		if _, err := w.sendHeartbeat(ctx, conn, nil); err != nil {
 			return err
 		}
@@ -97,7 +99,7 @@ func (w *Worker) handleOrder(ctx context.Context, conn *connection, order core.O
 	return nil
 }
 
-// start has the daemon confirm the run, and remembers it before any of its processes exists.
+// start claims a run and, if the daemon confirms it, stores it as active before any of its processes exists.
 func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, at cursor) error {
 	if w.leaving.Load() {
 		<-ctx.Done()
@@ -107,7 +109,7 @@ func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, 
 	if err != nil {
 		return err
 	}
-	// Every heartbeat must list the run, as claimed or as held.
+	// Every heartbeat must list the run, as claimed or as active, so none may be sent in between.
 	w.heartbeatMu.Lock()
 	defer w.heartbeatMu.Unlock()
 	if answer.Confirmed {
@@ -144,19 +146,20 @@ func (w *Worker) HandleUpdate(update core.Update) {
 		if err == nil || w.leaving.Load() {
 			return
 		}
-		retry.logFailure("a run's news could not be stored", err)
+		retry.logFailure("a run's update could not be stored", err)
 		w.SendOrder(core.Order{Run: update.Run, Stop: new(core.Say("stop.store"))})
 	}
 }
 
-// enqueue dispatches some news. If that is the last of a run, it lets go of the run in the same step.
-func (w *Worker) enqueue(item workerMessage) error {
-	ended := item.Lost
-	if item.Update != nil && item.Update.End != nil {
-		ended = item.Update.Run
+// enqueue puts a message in the outbox. If it is a run's last, the same transaction removes the run from the
+// active ones.
+func (w *Worker) enqueue(message workerMessage) error {
+	ended := message.Lost
+	if message.Update != nil && message.Update.End != nil {
+		ended = message.Update.Run
 	}
 	// A log or a file can be megabytes long, so it is encoded before the store's writer is taken.
-	data, err := json.Marshal(item)
+	data, err := json.Marshal(message)
 	if err != nil {
 		return err
 	}
@@ -164,7 +167,7 @@ func (w *Worker) enqueue(item workerMessage) error {
 		if ended != 0 {
 			activeRunTable(tx).Delete(ended)
 		}
-		w.outbox.put(tx, w.Name, data, item.Mail != nil)
+		w.outbox.put(tx, w.Name, data, message.Mail != nil)
 		return nil
 	})
 	if err == nil && ended != 0 {
@@ -175,7 +178,9 @@ func (w *Worker) enqueue(item workerMessage) error {
 }
 
 func (w *Worker) enqueueLost() error {
-	lost, err := core.Read(w.Store, func(tx *core.Tx) []core.RunID { return slices.Collect(activeRunTable(tx).All()) })
+	lost, err := core.Read(w.Store, func(tx *core.Tx) []core.RunID {
+		return slices.Collect(activeRunTable(tx).All())
+	})
 	for _, id := range lost {
 		slog.Warn("a run was cut short when the worker last ended", "run", id)
 		w.sendLog(id, &logCopy{})
@@ -184,7 +189,8 @@ func (w *Worker) enqueueLost() error {
 	return err
 }
 
-// watchRuns ends the runs when the lease does, and sends their logs on. With no run it only waits.
+// watchRuns stops the runs when the lease is over, and until then sends their logs to the daemon. With no run it
+// only waits for one.
 func (w *Worker) watchRuns(ctx context.Context) {
 	for sleep(ctx, watchInterval, nil) {
 		live, expired := w.runs.snapshot()

@@ -27,7 +27,7 @@ type canvas struct{ *image.RGBA }
 
 func newCanvas(width, height int) canvas {
 	c := canvas{image.NewRGBA(image.Rect(0, 0, width, height))}
-	c.fill(box{0, 0, float32(width), float32(height)}, paperColour)
+	c.fill(box{0, 0, float32(width), float32(height)}, backgroundColour)
 	return c
 }
 
@@ -75,9 +75,9 @@ func (p pen) measure(text string) float32 { return float32(font.MeasureString(p.
 
 // shorten takes the middle out of a name that is too wide, since names often differ at the end.
 func (p pen) shorten(name string, room float32) string {
-	letters := []rune(name)
-	for keep := min(len(letters)-1, 40); keep > 0 && p.measure(name) > room; keep-- {
-		name = string(letters[:keep-keep/2]) + "…" + string(letters[len(letters)-keep/2:])
+	runes := []rune(name)
+	for keep := min(len(runes)-1, 40); keep > 0 && p.measure(name) > room; keep-- {
+		name = string(runes[:keep-keep/2]) + "…" + string(runes[len(runes)-keep/2:])
 	}
 	return name
 }

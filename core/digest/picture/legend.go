@@ -13,44 +13,44 @@ const (
 
 // legend explains what the picture has in it, and no more.
 type legend struct {
-	keys   []key
-	bottom float32
+	entries []legendEntry
+	bottom  float32
 }
 
-// key is one entry of the legend, with at as the left end of its middle line.
-type key struct {
-	words string
+// legendEntry is one entry of the legend, with at as the left end of its middle line.
+type legendEntry struct {
+	label string
 	draw  func(canvas, box)
 	at    point
 }
 
 func (c *chart) layOutLegend() legend {
-	keys := c.keys()
+	entries := c.entries()
 	at := point{margin, c.bottom + margin/2 + legendLine/2}
-	for i := range keys {
-		length := swatch + margin/2 + c.pen.measure(keys[i].words)
+	for i := range entries {
+		length := swatch + margin/2 + c.pen.measure(entries[i].label)
 		if at.x > margin && at.x+length > width-margin {
 			at = point{margin, at.y + legendLine}
 		}
-		keys[i].at = at
+		entries[i].at = at
 		at.x += length + 1.5*margin
 	}
-	return legend{keys: keys, bottom: at.y + legendLine/2}
+	return legend{entries: entries, bottom: at.y + legendLine/2}
 }
 
-func (c *chart) keys() (keys []key) {
+func (c *chart) entries() (entries []legendEntry) {
 	add := func(phrase core.Phrase, draw func(canvas, box)) {
-		keys = append(keys, key{words: c.printer.Say(phrase), draw: draw})
+		entries = append(entries, legendEntry{label: c.printer.Say(phrase), draw: draw})
 	}
-	for _, look := range looks() {
-		has := func(bar core.Bar) bool { return slices.Contains(look.statuses, bar.Status) }
+	for _, style := range statusStyles() {
+		has := func(bar core.Bar) bool { return slices.Contains(style.statuses, bar.Status) }
 		if slices.ContainsFunc(c.Rows, func(row core.Row) bool { return slices.ContainsFunc(row.Bars, has) }) {
-			add(core.Say("report.picture_"+look.name), func(on canvas, at box) {
-				if look.mark == nil {
-					look.drawBar(on, at)
+			add(core.Say("report.picture_"+style.name), func(on canvas, at box) {
+				if style.mark == nil {
+					style.drawBar(on, at)
 				}
 				at.right -= swatch / 2
-				look.drawMark(on, at)
+				style.drawMark(on, at)
 			})
 		}
 	}
@@ -63,13 +63,13 @@ func (c *chart) keys() (keys []key) {
 	if c.More > 0 {
 		add(core.Say("report.picture_more").Counting(c.More), func(canvas, box) {})
 	}
-	return keys
+	return entries
 }
 
 func (c *chart) drawLegend(legend legend) {
 	const half = 13
-	for _, key := range legend.keys {
-		key.draw(c.canvas, box{key.at.x, key.at.y - half, key.at.x + swatch, key.at.y + half})
-		c.pen.write(c.canvas, key.words, key.at.x+swatch+margin/2, key.at.y, faintColour)
+	for _, entry := range legend.entries {
+		entry.draw(c.canvas, box{entry.at.x, entry.at.y - half, entry.at.x + swatch, entry.at.y + half})
+		c.pen.write(c.canvas, entry.label, entry.at.x+swatch+margin/2, entry.at.y, faintColour)
 	}
 }

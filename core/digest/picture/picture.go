@@ -13,13 +13,13 @@ import (
 
 // Sizes, in pixels. A phone shows the picture at about two fifths of its width.
 const (
-	width      = 900
-	margin     = 24
-	textSize   = 30
-	axisHeight = 64
-	mostLabel  = 250
-	// Rows are roomy while there are few.
-	roomyRow, tightRow, fewRows = 60, 34, 12
+	width         = 900
+	margin        = 24
+	textSize      = 30
+	axisHeight    = 64
+	maxLabelWidth = 250
+	// Rows are tall while there are at most fewRows of them.
+	tallRow, shortRow, fewRows = 60, 34, 12
 )
 
 // Draw gives the PNG of a timeline that has rows.
@@ -31,7 +31,7 @@ func Draw(timeline core.Timeline, printer locales.Printer, zone *time.Location) 
 	c := newChart(timeline, printer, zone, pen)
 	legend := c.layOutLegend()
 	c.canvas = newCanvas(width, int(legend.bottom+margin/2))
-	c.drawBackdrop()
+	c.drawBackground()
 	for i, row := range timeline.Rows {
 		c.drawRow(row, axisHeight+float32(i)*c.rowHeight)
 	}
@@ -55,13 +55,16 @@ type chart struct {
 }
 
 func newChart(timeline core.Timeline, printer locales.Printer, zone *time.Location, pen pen) *chart {
-	c := &chart{Timeline: timeline, pen: pen, printer: printer, zone: zone, right: width - margin, rowHeight: roomyRow}
+	c := &chart{
+		Timeline: timeline, pen: pen, printer: printer, zone: zone,
+		right: width - margin, rowHeight: tallRow,
+	}
 	if len(c.Rows) > fewRows {
-		c.rowHeight = tightRow
+		c.rowHeight = shortRow
 	}
 	c.bottom = axisHeight + float32(len(c.Rows))*c.rowHeight
 	for _, row := range c.Rows {
-		c.left = max(c.left, 2*margin+pen.measure(pen.shorten(row.Job, mostLabel)))
+		c.left = max(c.left, 2*margin+pen.measure(pen.shorten(row.Job, maxLabelWidth)))
 	}
 	// Room on both sides keeps the marks of the first and last runs inside the plot.
 	const shortest, sides = 10 * time.Minute, 30
@@ -82,7 +85,7 @@ func (c *chart) extent(period core.Period) (from, to float32) {
 	return from, max(c.x(period.To), from+narrowest)
 }
 
-func (c *chart) drawBackdrop() {
+func (c *chart) drawBackground() {
 	for _, quiet := range c.quietPeriods() {
 		drawQuiet(c.canvas, box{c.x(quiet.From), axisHeight - 8, c.x(quiet.To), c.bottom})
 	}
@@ -102,7 +105,8 @@ func (c *chart) quietPeriods() (periods []core.Period) {
 	if c.Quiet.IsEmpty() {
 		return nil
 	}
-	for from := c.Quiet.From.Next(c.From.In(c.zone).AddDate(0, 0, -1)); from.Before(c.To); from = c.Quiet.From.Next(from) {
+	dayBefore := c.From.In(c.zone).AddDate(0, 0, -1)
+	for from := c.Quiet.From.Next(dayBefore); from.Before(c.To); from = c.Quiet.From.Next(from) {
 		if to := c.Quiet.To.Next(from); to.After(c.From) {
 			periods = append(periods, core.Period{From: from, To: to})
 		}
@@ -114,15 +118,16 @@ func (c *chart) quietPeriods() (periods []core.Period) {
 func (c *chart) ticks() (ticks []time.Time) {
 	const labelRoom, finest = 100, 5 * time.Minute
 	least := time.Duration(float32(c.To.Sub(c.From)) * labelRoom / (c.right - c.left))
-	steps := []int{5, 15, 30, 60, 120, 180, 240, 360}
-	step := 720
-	if i := slices.IndexFunc(steps, func(minutes int) bool { return time.Duration(minutes)*time.Minute >= least }); i >= 0 {
-		step = steps[i]
+	intervals := []int{5, 15, 30, 60, 120, 180, 240, 360}
+	interval := 720
+	isWideEnough := func(minutes int) bool { return time.Duration(minutes)*time.Minute >= least }
+	if i := slices.IndexFunc(intervals, isWideEnough); i >= 0 {
+		interval = intervals[i]
 	}
 	for at := c.From.Truncate(finest).Add(finest); at.Before(c.To); at = at.Add(finest) {
 		local := at.In(c.zone)
 		// On the night when clocks change, two round times can be close.
-		if (local.Hour()*60+local.Minute())%step == 0 && (ticks == nil || at.Sub(ticks[len(ticks)-1]) >= least) {
+		if (local.Hour()*60+local.Minute())%interval == 0 && (ticks == nil || at.Sub(ticks[len(ticks)-1]) >= least) {
 			ticks = append(ticks, at)
 		}
 	}
@@ -132,23 +137,23 @@ func (c *chart) ticks() (ticks []time.Time) {
 // drawRow draws the worse outcomes last, and all marks above all bars, so that no failure is hidden.
 func (c *chart) drawRow(row core.Row, top float32) {
 	middle, half := top+c.rowHeight/2, c.rowHeight*0.27
-	c.pen.write(c.canvas, c.pen.shorten(row.Job, mostLabel), margin, middle, inkColour)
+	c.pen.write(c.canvas, c.pen.shorten(row.Job, maxLabelWidth), margin, middle, textColour)
 	place := func(period core.Period) box {
 		from, to := c.extent(period)
 		return box{from, middle - half, to, middle + half}
 	}
-	each := func(draw func(look, box)) {
-		for _, look := range looks() {
+	each := func(draw func(statusStyle, box)) {
+		for _, style := range statusStyles() {
 			for _, bar := range row.Bars {
-				if slices.Contains(look.statuses, bar.Status) {
-					draw(look, place(bar.Period))
+				if slices.Contains(style.statuses, bar.Status) {
+					draw(style, place(bar.Period))
 				}
 			}
 		}
 	}
-	each(func(look look, at box) { look.drawBar(c.canvas, at) })
+	each(func(style statusStyle, at box) { style.drawBar(c.canvas, at) })
 	for _, wait := range row.Waits {
 		drawWait(c.canvas, place(wait))
 	}
-	each(func(look look, at box) { look.drawMark(c.canvas, at) })
+	each(func(style statusStyle, at box) { style.drawMark(c.canvas, at) })
 }

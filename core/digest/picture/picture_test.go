@@ -33,21 +33,22 @@ func drawn(tb testing.TB, timeline core.Timeline) image.Image {
 }
 
 func oneRun(period core.Period, status core.RunStatus) core.Timeline {
-	return core.Timeline{Period: between(0, 8), Rows: []core.Row{{Job: "job", Bars: []core.Bar{{Period: period, Status: status}}}}}
+	row := core.Row{Job: "job", Bars: []core.Bar{{Period: period, Status: status}}}
+	return core.Timeline{Period: between(0, 8), Rows: []core.Row{row}}
 }
 
 func TestOutcomesDifferInBlackAndWhite(t *testing.T) {
 	seen := map[string]string{}
-	for _, look := range looks() {
-		picture := drawn(t, oneRun(between(2, 2.1), look.statuses[0]))
+	for _, style := range statusStyles() {
+		picture := drawn(t, oneRun(between(2, 2.1), style.statuses[0]))
 		var dark []bool
-		for y := axisHeight; y < axisHeight+roomyRow; y++ {
+		for y := axisHeight; y < axisHeight+tallRow; y++ {
 			for x := range width {
 				dark = append(dark, color.GrayModel.Convert(picture.At(x, y)).(color.Gray).Y < 180)
 			}
 		}
-		assert.Empty(t, seen[fmt.Sprint(dark)], "%s looks the same", look.name)
-		seen[fmt.Sprint(dark)] = look.name
+		assert.Empty(t, seen[fmt.Sprint(dark)], "%s looks the same", style.name)
+		seen[fmt.Sprint(dark)] = style.name
 	}
 }
 
@@ -59,25 +60,28 @@ func TestRunsWaitsAndQuietHoursAreWhereTheirTimesAre(t *testing.T) {
 	require.NoError(t, err)
 	c := newChart(timeline, locales.Printer{}, time.UTC, pen)
 	at := func(hour float64) color.Color {
-		return picture.At(int(c.x(between(hour, hour).From)), axisHeight+roomyRow/2)
+		return picture.At(int(c.x(between(hour, hour).From)), axisHeight+tallRow/2)
 	}
 	assert.Equal(t, doneColour, at(1.5))
-	assert.Contains(t, []color.Color{waitColour, inkColour}, at(2.5))
+	assert.Contains(t, []color.Color{waitColour, textColour}, at(2.5))
 	assert.Equal(t, quietColour, at(5.5))
-	assert.Equal(t, paperColour, at(6.5))
+	assert.Equal(t, backgroundColour, at(6.5))
 }
 
 func crowded(jobs int, night core.Period) core.Timeline {
 	timeline := core.Timeline{Period: night}
 	for i := range jobs {
 		name := fmt.Sprint("a-very-long-name-for-a-nightly-job-日本-", i)
-		timeline.Rows = append(timeline.Rows, core.Row{Job: name, Bars: []core.Bar{{Period: night, Status: core.RunFailed}}})
+		bar := core.Bar{Period: night, Status: core.RunFailed}
+		timeline.Rows = append(timeline.Rows, core.Row{Job: name, Bars: []core.Bar{bar}})
 	}
 	return timeline
 }
 
 func TestAnyNightFitsAPhone(t *testing.T) {
-	for _, timeline := range []core.Timeline{crowded(1, between(3, 3)), crowded(7, between(3, 2)), crowded(40, between(-30, 6))} {
+	for _, timeline := range []core.Timeline{
+		crowded(1, between(3, 3)), crowded(7, between(3, 2)), crowded(40, between(-30, 6)),
+	} {
 		size := drawn(t, timeline).Bounds().Size()
 		assert.Less(t, size.Y, 2*size.X)
 		assert.Less(t, size.X, 6*size.Y)

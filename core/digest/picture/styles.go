@@ -9,20 +9,21 @@ import (
 
 // The colours of outcomes differ for the colour-blind too, and each outcome has a shape besides.
 var (
-	paperColour   = color.RGBA{255, 255, 255, 255}
-	inkColour     = color.RGBA{28, 32, 40, 255}
-	faintColour   = color.RGBA{92, 99, 112, 255}
-	gridColour    = color.RGBA{208, 212, 222, 255}
-	quietColour   = color.RGBA{231, 234, 247, 255}
-	doneColour    = color.RGBA{0, 150, 110, 255}
-	failedColour  = color.RGBA{204, 51, 17, 255}
-	cutColour     = color.RGBA{160, 80, 170, 255}
-	runningColour = color.RGBA{0, 114, 178, 255}
-	waitColour    = color.RGBA{255, 205, 70, 255}
+	backgroundColour = color.RGBA{255, 255, 255, 255}
+	textColour       = color.RGBA{28, 32, 40, 255}
+	faintColour      = color.RGBA{92, 99, 112, 255}
+	gridColour       = color.RGBA{208, 212, 222, 255}
+	quietColour      = color.RGBA{231, 234, 247, 255}
+	doneColour       = color.RGBA{0, 150, 110, 255}
+	failedColour     = color.RGBA{204, 51, 17, 255}
+	cutColour        = color.RGBA{160, 80, 170, 255}
+	runningColour    = color.RGBA{0, 114, 178, 255}
+	waitColour       = color.RGBA{255, 205, 70, 255}
 )
 
-// look is how some statuses are drawn: a bar, unless the run never began, and a mark at its end.
-type look struct {
+// statusStyle is how runs of some statuses are drawn: a bar, unless such a run never started, and a mark at its
+// end.
+type statusStyle struct {
 	name     string
 	statuses []core.RunStatus
 	colour   color.RGBA
@@ -30,27 +31,33 @@ type look struct {
 	mark     func(c canvas, at point, radius float32, colour color.RGBA)
 }
 
-// looks are in the order of drawing, the worst last.
-func looks() []look {
-	return []look{
+// statusStyles are in the order of drawing, so that the worst status ends up on top.
+func statusStyles() []statusStyle {
+	return []statusStyle{
 		{name: "done", statuses: []core.RunStatus{core.RunDone}, colour: doneColour},
 		{name: "skipped", statuses: []core.RunStatus{core.RunSkipped}, colour: faintColour, barless: true, mark: dash},
-		{name: "running", statuses: []core.RunStatus{core.RunRunning, core.RunWaiting}, colour: runningColour, mark: arrow},
-		{name: "cut_short", statuses: []core.RunStatus{core.RunInterrupted, core.RunLimited, core.RunStopped}, colour: cutColour, mark: pauseSign},
+		{
+			name: "running", statuses: []core.RunStatus{core.RunRunning, core.RunWaiting},
+			colour: runningColour, mark: arrow,
+		},
+		{
+			name: "cut_short", statuses: []core.RunStatus{core.RunInterrupted, core.RunLimited, core.RunStopped},
+			colour: cutColour, mark: pauseSign,
+		},
 		{name: "missed", statuses: []core.RunStatus{core.RunMissed}, colour: failedColour, barless: true, mark: ring},
 		{name: "failed", statuses: []core.RunStatus{core.RunFailed}, colour: failedColour, mark: cross},
 	}
 }
 
-func (l look) drawBar(c canvas, at box) {
-	if !l.barless {
-		c.fill(at, l.colour)
+func (s statusStyle) drawBar(c canvas, at box) {
+	if !s.barless {
+		c.fill(at, s.colour)
 	}
 }
 
-func (l look) drawMark(c canvas, at box) {
-	if l.mark != nil {
-		l.mark(c, point{at.right, (at.top + at.bottom) / 2}, max((at.bottom-at.top)*0.62, 15), l.colour)
+func (s statusStyle) drawMark(c canvas, at box) {
+	if s.mark != nil {
+		s.mark(c, point{at.right, (at.top + at.bottom) / 2}, max((at.bottom-at.top)*0.62, 15), s.colour)
 	}
 }
 
@@ -64,23 +71,23 @@ func arrow(c canvas, at point, radius float32, colour color.RGBA) {
 
 func ring(c canvas, at point, radius float32, colour color.RGBA) {
 	disc(c, at, radius*0.9, colour)
-	disc(c, at, radius*0.58, paperColour)
+	disc(c, at, radius*0.58, backgroundColour)
 }
 
 func cross(c canvas, at point, radius float32, colour color.RGBA) {
-	disc(c, at, radius+2, paperColour)
+	disc(c, at, radius+2, backgroundColour)
 	disc(c, at, radius, colour)
 	arm := radius * 0.48
-	c.stroke(at.plus(-arm, -arm), at.plus(arm, arm), radius*0.28, paperColour)
-	c.stroke(at.plus(-arm, arm), at.plus(arm, -arm), radius*0.28, paperColour)
+	c.stroke(at.plus(-arm, -arm), at.plus(arm, arm), radius*0.28, backgroundColour)
+	c.stroke(at.plus(-arm, arm), at.plus(arm, -arm), radius*0.28, backgroundColour)
 }
 
 func pauseSign(c canvas, at point, radius float32, colour color.RGBA) {
 	side := radius * 0.9
-	c.fill(box{at.x - side - 2, at.y - side - 2, at.x + side + 2, at.y + side + 2}, paperColour)
+	c.fill(box{at.x - side - 2, at.y - side - 2, at.x + side + 2, at.y + side + 2}, backgroundColour)
 	c.fill(box{at.x - side, at.y - side, at.x + side, at.y + side}, colour)
 	for _, offset := range []float32{-side * 0.35, side * 0.35} {
-		c.stroke(at.plus(offset, -side*0.55), at.plus(offset, side*0.55), radius*0.28, paperColour)
+		c.stroke(at.plus(offset, -side*0.55), at.plus(offset, side*0.55), radius*0.28, backgroundColour)
 	}
 }
 
@@ -101,13 +108,14 @@ func drawWait(c canvas, at box) {
 	for y := area.Min.Y; y < area.Max.Y; y++ {
 		for x := area.Min.X; x < area.Max.X; x++ {
 			if (x+y)%period < stripe {
-				c.SetRGBA(x, y, inkColour)
+				c.SetRGBA(x, y, textColour)
 			}
 		}
 	}
 }
 
-// drawQuiet shades quiet hours, under a dark edge that shows where the shade is too faint.
+// drawQuiet shades quiet hours. A dark line along the top marks them on screens where the shade is too faint to
+// see.
 func drawQuiet(c canvas, at box) {
 	c.fill(at, quietColour)
 	c.fill(box{at.left, at.top, at.right, at.top + 5}, faintColour)
