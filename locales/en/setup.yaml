@@ -24,6 +24,7 @@ setup.exists: "{{.Path}} exists, and was left as it is. Edit it, replace it with
 setup.kept: "The old config is kept as {{.Path}}"
 setup.written: "The config is in {{.Path}}"
 setup.token_saved: "The token is in {{.Path}}, which only you can read."
+setup.unusable: "{{.Path}} cannot be used ({{.Cause}}). Choose a place that you can write to, with --config or --data-dir."
 setup.unsavable: "{{.Name}} cannot be saved exactly in {{.Path}}, so that file is unchanged. Write its line there by hand, or use a value without quotes and backslashes."
 setup.file_heading: "Veglia reloads this file when you save it. To check it: veglia check"
 setup.file_quiet: "Quiet hours hold messages and requests. They never stop a job."

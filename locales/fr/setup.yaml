@@ -24,6 +24,7 @@ setup.exists: "{{.Path}} existe déjà et n'a pas été touché. Modifiez-le, re
 setup.kept: "L'ancienne configuration est conservée dans {{.Path}}"
 setup.written: "La configuration est dans {{.Path}}"
 setup.token_saved: "Le jeton est dans {{.Path}}, que vous seul pouvez lire."
+setup.unusable: "Impossible d'utiliser {{.Path}} ({{.Cause}}). Choisissez un emplacement où vous pouvez écrire, avec --config ou --data-dir."
 setup.unsavable: "{{.Name}} ne peut pas être enregistré tel quel dans {{.Path}}, qui reste donc inchangé. Écrivez sa ligne à la main, ou utilisez une valeur sans guillemets ni barres obliques inverses."
 setup.file_heading: "Veglia recharge ce fichier à chaque enregistrement. Pour le vérifier : veglia check"
 setup.file_quiet: "Les heures calmes retiennent messages et demandes. Elles n'arrêtent jamais une mission."

@@ -24,6 +24,7 @@ setup.exists: "{{.Path}} esiste già e non è stato toccato. Modificalo, sostitu
 setup.kept: "La vecchia configurazione è conservata in {{.Path}}"
 setup.written: "La configurazione è in {{.Path}}"
 setup.token_saved: "Il token è in {{.Path}}, che solo tu puoi leggere."
+setup.unusable: "Impossibile usare {{.Path}} ({{.Cause}}). Scegli un percorso in cui puoi scrivere, con --config o --data-dir."
 setup.unsavable: "{{.Name}} non si può salvare fedelmente in {{.Path}}, che quindi resta com'è. Scrivi la sua riga a mano, o usa un valore senza virgolette né barre rovesciate."
 setup.file_heading: "Veglia ricarica questo file quando lo salvi. Per controllarlo: veglia check"
 setup.file_quiet: "Le ore di silenzio trattengono messaggi e richieste. Non fermano mai un incarico."

@@ -52,7 +52,7 @@ func (w *Wizard) TryChat(ctx context.Context, cfg *config.Config) (err error) {
 		return nil
 	}
 	if err := os.MkdirAll(cfg.DataDir, 0o700); err != nil {
-		return err
+		return unusable(cfg.DataDir, err)
 	}
 	// Holding the store also keeps a daemon from reading the same bot meanwhile.
 	store, err := storage.Open(cfg.StoreDir())

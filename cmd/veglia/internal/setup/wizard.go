@@ -30,7 +30,7 @@ type Wizard struct {
 func (w *Wizard) Write(ctx context.Context) (*config.Config, error) {
 	old, err := os.ReadFile(w.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, unusable(w.Path, err)
 	}
 	if len(old) > 0 {
 		if err := w.agreeToReplace(ctx); err != nil {
@@ -77,21 +77,29 @@ func (w *Wizard) save(draft *config.Config, text string, old []byte) error {
 		// The old file may hold tokens, and agents are denied the data folder.
 		kept := filepath.Join(draft.DataDir, time.Now().Format("config-2006-01-02-150405.000.yaml"))
 		if err := safefile.WritePrivate(kept, string(old)); err != nil {
-			return err
+			return unusable(kept, err)
 		}
 		w.paragraph(core.Say("setup.kept").With("Path", kept))
 	}
 	if err := w.saveTokens(draft); err != nil {
-		return err
+		return unusable(draft.SecretsFile(), err)
 	}
 	if err := safefile.WritePrivate(draft.Path, text); err != nil {
-		return err
+		return unusable(draft.Path, err)
 	}
 	w.paragraph(core.Say("setup.written").With("Path", draft.Path))
 	if len(w.tokens) > 0 {
 		w.say(core.Say("setup.token_saved").With("Path", draft.SecretsFile()))
 	}
 	return nil
+}
+
+// unusable adds the fix to an error of the file system. An error that is a phrase already has one.
+func unusable(path string, err error) error {
+	if _, hasFix := errors.AsType[core.Phrase](err); hasFix {
+		return err
+	}
+	return core.Say("setup.unusable").With("Path", path).With("Cause", err.Error())
 }
 
 // SayWhatIsNext tells when the first run is, and what must be true by then.
