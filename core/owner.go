@@ -28,7 +28,7 @@ type Pairing struct {
 	Tries int `json:"tries,omitempty"`
 }
 
-// IsOpen reports whether a stranger's code is worth looking at.
+// IsOpen reports whether the code can still be used: it has not expired, and has tries left.
 func (p Pairing) IsOpen(now time.Time) bool { return p.Tries > 0 && now.Before(p.Expires) }
 
 // Pairing is the code that was last given out.

@@ -56,7 +56,7 @@ type MCPServer struct {
 	Headers []string
 }
 
-// ProfileState is what stands in the way of every run on a profile of one machine.
+// ProfileState records what prevents runs of one profile on one machine: a usage limit or a lost login.
 type ProfileState struct {
 	Agent string `json:"agent"`
 	Host  string `json:"host,omitempty"`

@@ -85,7 +85,7 @@ type RateLimit struct {
 	Burst int
 }
 
-// Receiver is the shared chat, as a transport sees it.
+// Receiver takes what a transport receives. Package chat implements it, once for all services.
 type Receiver interface {
 	// Receive stores inputs, in order, and returns before acting on them. The transport confirms
 	// them to the service only after it succeeds. Repeats and strangers are dropped here.
@@ -94,8 +94,8 @@ type Receiver interface {
 	Menu() []MenuItem
 	// Complete suggests values for the first argument of a command that is being typed.
 	Complete(sender Sender, command, typed string) []string
-	// Connected says that inputs flow, and whether some taps may have been lost since they last
-	// did, or since Listen began. It also clears the trouble.
+	// Connected says that inputs are arriving, and clears any trouble. afterGap says that some button
+	// presses may have been lost since inputs last arrived, or since Listen began.
 	Connected(afterGap bool)
 	// Troubled says what is wrong with the connection, and the fix.
 	Troubled(trouble Phrase)
@@ -138,7 +138,7 @@ type Input struct {
 	// About is the message that has the button, or that was replied to.
 	About *MessageRef `json:"about,omitempty"`
 	Files []Upload    `json:"files,omitempty"`
-	// Token is the transport's own handle for Respond. It is never stored.
+	// Token is what the transport needs in order to Respond to this input. It is never stored.
 	Token string `json:"-"`
 }
 
@@ -146,7 +146,7 @@ type Input struct {
 type Upload struct {
 	Name string `json:"name"`
 	Size int64  `json:"size,omitempty"`
-	// Handle is the transport's own name for it.
+	// Handle is what the transport needs in order to Download the file.
 	Handle string `json:"handle"`
 }
 
@@ -165,11 +165,11 @@ type Form struct {
 	Press Press
 }
 
-// SendError is a failed send or edit that needs more than trying again soon. One of the fields
+// SendError is a failed send or edit for which trying again soon will not help. Exactly one of the fields
 // after Err is set.
 type SendError struct {
 	Err error
-	// RetryAfter is how long the service wants to be left alone.
+	// RetryAfter is how long the service asks us to wait before the next call.
 	RetryAfter time.Duration
 	// Rejected says that this message will never be accepted as it is.
 	Rejected bool

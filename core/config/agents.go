@@ -8,7 +8,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-var serverNameForm = pattern(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+var serverNameForm = core.LazyRegexp(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
 
 func (l *loader) readAgents(v value) {
 	agents := map[string]core.Profile{}
@@ -56,7 +56,7 @@ func (l *loader) readProfile(s section) core.Profile {
 	agentType := l.config.types.Agent(profile.Type)
 	profile.Traits = agentType.Traits
 	if agentType.NeedsCommand {
-		s.need("command")
+		s.require("command")
 	}
 	if profile.Observed && profile.Type != "" && !profile.Traits.ObservedOnly {
 		s.get("policy").fail(core.Say("config.always_enforced").With("Type", profile.Type))
@@ -69,11 +69,11 @@ func readPrices(v value) *core.Prices {
 		return nil
 	}
 	s := v.section(priceKeys)
-	input := parsed(s.need("input"), 0, parseMoney)
+	input := parsed(s.require("input"), 0, parseMoney)
 	return &core.Prices{
 		Input:       input,
 		CachedInput: parsed(s.get("cached_input"), input, parseMoney),
-		Output:      parsed(s.need("output"), 0, parseMoney),
+		Output:      parsed(s.require("output"), 0, parseMoney),
 	}
 }
 
@@ -89,14 +89,14 @@ func readServers(v value) (servers []core.MCPServer) {
 		s.exclusive("command", "url")
 		address := s.get("url")
 		if !address.isSet() {
-			s.need("command")
+			s.require("command")
 		}
 		servers = append(servers, core.MCPServer{
 			Name:    entry.key,
 			Command: s.get("command").program(),
 			Args:    listOf(s.get("args"), value.raw),
 			Env:     s.get("env").assignments(),
-			URL:     address.webURL(address.forAgent()),
+			URL:     address.webURL(address.agentValue()),
 			Headers: s.get("headers").assignments(),
 		})
 	}
@@ -109,7 +109,7 @@ func (v value) assignments() (list []string) {
 		if entry.key == "" || strings.ContainsAny(entry.key, "=: ") {
 			v.fail(core.Say("config.want_keys"))
 		}
-		list = append(list, entry.key+"="+entry.forAgent())
+		list = append(list, entry.key+"="+entry.agentValue())
 	}
 	return list
 }

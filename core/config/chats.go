@@ -42,7 +42,7 @@ func (l *loader) readChats(top section) (chats []Chat) {
 func (l *loader) readChat(chatType ChatType, s section) Chat {
 	chat := Chat{Service: chatType.Name, Tokens: map[TokenKey]string{}}
 	for _, tokenType := range chatType.Tokens {
-		token := s.need(string(tokenType.Key)).ownToken()
+		token := s.require(string(tokenType.Key)).ownSecret()
 		chat.Tokens[tokenType.Key] = token
 		if tokenType.SecretPart == nil {
 			continue
@@ -52,7 +52,7 @@ func (l *loader) readChat(chatType ChatType, s section) Chat {
 		}
 	}
 	api := s.get("api_url")
-	chat.APIURL = strings.TrimRight(cmp.Or(api.webURL(api.filled(nil)), chatType.DefaultAPIURL), "/")
+	chat.APIURL = strings.TrimRight(cmp.Or(api.webURL(api.expanded(nil)), chatType.DefaultAPIURL), "/")
 	for _, owner := range s.get("owners").items() {
 		if id := owner.id(chatType.UserID); id != "" {
 			chat.Owners = append(chat.Owners, id)
@@ -72,7 +72,7 @@ func (l *loader) readAddress(chatType ChatType, s section, defaultChat string) c
 	}
 	// Without NeedSecrets, defaultChat may be empty only because its variable is not set.
 	if defaultChat == "" && l.options.NeedSecrets {
-		s.need(chatType.Chat.Name)
+		s.require(chatType.Chat.Name)
 	}
 	return core.Address{
 		Service: chatType.Name,
@@ -108,7 +108,7 @@ func (l *loader) readJobAddresses(job section) (addresses []core.Address) {
 // serviceMeantBy chooses among the chat types that declare an address key of a job. It prefers a type
 // whose format the id has, then a type that is set up, and then the first in the list.
 func (l *loader) serviceMeantBy(field value) (service string) {
-	id, best := strings.TrimSpace(field.filled(nil)), -1
+	id, best := strings.TrimSpace(field.expanded(nil)), -1
 	for _, chatType := range l.config.types.Chats {
 		for _, key := range chatType.addressKeys() {
 			if key.Name != field.key {
@@ -147,7 +147,7 @@ func (v value) id(format IDFormat) string {
 	if format.Matches == nil {
 		return ""
 	}
-	id := strings.TrimSpace(v.filled(nil))
+	id := strings.TrimSpace(v.expanded(nil))
 	if id != "" && !format.Matches(id) {
 		v.fail(format.Fix)
 	}

@@ -40,8 +40,8 @@ type Config struct {
 	// Jobs are in the file's order.
 	Jobs []*core.Job
 	jobs map[string]*core.Job
-	// waiters are the jobs that come after others.
-	waiters []*core.Job
+	// jobsWithAfter are the jobs that have an after key.
+	jobsWithAfter []*core.Job
 
 	Retention    Retention
 	HeartbeatURL string
@@ -50,7 +50,7 @@ type Config struct {
 	NATS      *NATS
 	Worker    *Worker
 
-	// Controls are the paths that agents must not read or write.
+	// Controls are the paths that agents must not read, or may write only after a serious request.
 	Controls core.ProtectedPaths
 	// Secrets are the values that must appear in no log or message, and that no agent may inherit.
 	// One that a profile's Env holds is meant for that profile.
@@ -64,7 +64,7 @@ type Config struct {
 	Warnings []Problem
 
 	types Types
-	// textFiles were read for prompts and the brief.
+	// textFiles are the prompt files and the brief, which Watch also watches.
 	textFiles   []string
 	writtenDirs map[string]string
 }
@@ -110,14 +110,15 @@ type NATS struct {
 	CA          string
 	Cert        string
 	Key         string
-	// Name is a worker's, and Authority the server's certificate as PEM text. Both come from a join file.
+	// Name is the worker's name, and Authority is the server's certificate as PEM text. Both come from a
+	// join file.
 	Name      string
 	Authority string
 	// Lease is how long a worker that is cut off goes on with a run.
 	Lease time.Duration
 }
 
-// Worker bounds what this machine does for a daemon elsewhere.
+// Worker limits the folders and the agents that a daemon on another machine may use on this one.
 type Worker struct {
 	Dirs   []string
 	Agents []string

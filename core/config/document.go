@@ -25,18 +25,18 @@ const (
 	maxDepth     = 32
 )
 
-var yamlComplaint = pattern(`^yaml: (?:line (\d+): )?(.*)`)
+var yamlErrorForm = core.LazyRegexp(`^yaml: (?:line (\d+): )?(.*)`)
 
-// readFile refuses what is not an ordinary file of at most so many MiB.
-func readFile(path string, mostMiB int) ([]byte, error) {
+// readFile reads an ordinary file of at most maxMiB, and refuses anything else.
+func readFile(path string, maxMiB int) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, core.Say("config.not_a_file").With("Path", path)
-	case info.Size() > int64(mostMiB)<<20:
-		return nil, core.Say("config.too_big").With("Path", path).Counting(mostMiB)
+	case info.Size() > int64(maxMiB)<<20:
+		return nil, core.Say("config.too_big").With("Path", path).Counting(maxMiB)
 	}
 	return os.ReadFile(path)
 }
@@ -72,7 +72,8 @@ func (l *loader) document(data []byte) value {
 		root.fail(PhraseOf(err))
 		return root
 	}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); err != nil {
 			if !errors.Is(err, io.EOF) {
@@ -80,7 +81,8 @@ func (l *loader) document(data []byte) value {
 			}
 			return root
 		}
-		if budget := maxNodes; !fits(&document, maxDepth, &budget) {
+		budget := maxNodes
+		if !withinLimits(&document, maxDepth, &budget) {
 			root.fail(core.Say("config.too_nested"))
 			return root
 		}
@@ -93,11 +95,12 @@ func (l *loader) document(data []byte) value {
 	}
 }
 
-// syntaxError passes on the parser's complaint, which quotes nothing but an alias's name, unless a
-// line near it has one of the slips whose complaint would not help.
+// syntaxError records the YAML parser's error, which is safe to show because it quotes nothing from the
+// file but an alias's name. For a few common mistakes, where the parser's words would not help, it records
+// the fix instead.
 func (l *loader) syntaxError(text string, err error) {
 	at, cause := value{loader: l, line: 1}, err.Error()
-	if parts := yamlComplaint().FindStringSubmatch(cause); parts != nil {
+	if parts := yamlErrorForm().FindStringSubmatch(cause); parts != nil {
 		line, _ := strconv.Atoi(parts[1])
 		at.line, cause = max(line, 1), parts[2]
 	}
@@ -107,7 +110,7 @@ func (l *loader) syntaxError(text string, err error) {
 		at.fail(core.Say("config.quote_star"))
 		return
 	}
-	slips := []struct {
+	mistakes := []struct {
 		form *regexp.Regexp
 		fix  core.Phrase
 	}{
@@ -117,10 +120,10 @@ func (l *loader) syntaxError(text string, err error) {
 	}
 	lines := strings.Split(text, "\n")
 	for near := max(at.line-1, 1); near <= min(at.line+1, len(lines)); near++ {
-		for _, slip := range slips {
-			if slip.form.MatchString(lines[near-1]) {
+		for _, mistake := range mistakes {
+			if mistake.form.MatchString(lines[near-1]) {
 				at.line = near
-				at.fail(slip.fix)
+				at.fail(mistake.fix)
 				return
 			}
 		}
@@ -128,16 +131,18 @@ func (l *loader) syntaxError(text string, err error) {
 	at.fail(core.Say("config.syntax").With("Cause", cause))
 }
 
-// fits bounds the document with its aliases written out, so that no later walk can run away.
-func fits(node *yaml.Node, depth int, budget *int) bool {
-	if *budget--; *budget < 0 || depth < 0 {
+// withinLimits reports whether the document, with its aliases expanded, has at most that depth and that
+// budget of nodes. It protects every later walk from a file that expands without end.
+func withinLimits(node *yaml.Node, depth int, budget *int) bool {
+	*budget--
+	if *budget < 0 || depth < 0 {
 		return false
 	}
 	if node.Alias != nil {
-		return fits(node.Alias, depth-1, budget)
+		return withinLimits(node.Alias, depth-1, budget)
 	}
 	for _, child := range node.Content {
-		if !fits(child, depth-1, budget) {
+		if !withinLimits(child, depth-1, budget) {
 			return false
 		}
 	}

@@ -60,7 +60,9 @@ func TestTheExampleLoadsAsItIs(t *testing.T) {
 func TestTheExampleAndTheManualHaveEveryKey(t *testing.T) {
 	_, document := wholeExample(t)
 	shown := map[string][]string{}
-	eachKey(document, "", func(pattern string, key, _ *yaml.Node) { shown[pattern] = append(shown[pattern], key.Value) })
+	eachKey(document, "", func(pattern string, key, _ *yaml.Node) {
+		shown[pattern] = append(shown[pattern], key.Value)
+	})
 	// join excludes keys that are shown, so the example has it as a remark.
 	example, err := os.ReadFile(examplePath)
 	require.NoError(t, err)

@@ -21,7 +21,8 @@ const (
 	defaultWait        = 4 * time.Hour
 )
 
-// maxJobName leaves room for the rest of a button's 64 bytes.
+// maxJobName is in bytes. A job's name must fit in the 64 bytes of a button's data, with the rest of that
+// data.
 const maxJobName = 40
 
 type zonedSchedule struct {
@@ -38,17 +39,18 @@ func (l *loader) readJobs(v value) {
 	for _, entry := range entries {
 		entry.checkName()
 		folded := strings.ToLower(entry.key)
-		if twin, taken := byFoldedName[folded]; taken {
-			entry.fail(core.Say("config.same_name").With("Other", twin))
+		if other, taken := byFoldedName[folded]; taken {
+			entry.fail(core.Say("config.same_name").With("Other", other))
 		}
 		byFoldedName[folded] = entry.key
 
 		s := entry.section(keys)
 		job := l.readJob(s)
-		l.config.Jobs, l.config.jobs[job.Name] = append(l.config.Jobs, job), job
+		l.config.Jobs = append(l.config.Jobs, job)
+		l.config.jobs[job.Name] = job
 		if len(job.After) > 0 {
 			afters = append(afters, afterKey{s.get("after"), job})
-			l.config.waiters = append(l.config.waiters, job)
+			l.config.jobsWithAfter = append(l.config.jobsWithAfter, job)
 		}
 	}
 	l.checkAfters(afters)
@@ -56,8 +58,9 @@ func (l *loader) readJobs(v value) {
 
 // checkName makes sure that a key can be a command's argument, a button's data and a file's name.
 func (v value) checkName() {
-	unfit := func(r rune) bool { return strings.ContainsRune(`:/\ `, r) || !unicode.IsPrint(r) }
-	if v.key == "" || len(v.key) > maxJobName || v.key[0] == '-' || v.key[0] == '.' || strings.ContainsFunc(v.key, unfit) {
+	isForbidden := func(r rune) bool { return strings.ContainsRune(`:/\ `, r) || !unicode.IsPrint(r) }
+	badStart := strings.HasPrefix(v.key, "-") || strings.HasPrefix(v.key, ".")
+	if v.key == "" || len(v.key) > maxJobName || badStart || strings.ContainsFunc(v.key, isForbidden) {
 		v.fail(core.Say("config.bad_name").Counting(maxJobName))
 	}
 }
@@ -160,26 +163,26 @@ func (l *loader) checkAfters(afters []afterKey) {
 	for _, after := range afters {
 		places[after.job.Name] = after.value
 	}
-	const entered, left = 1, 2
+	const visiting, visited = 1, 2
 	state := map[string]int{}
-	var visit func(job *core.Job, trail []string)
-	visit = func(job *core.Job, trail []string) {
-		state[job.Name], trail = entered, append(trail, job.Name)
+	var visit func(job *core.Job, path []string)
+	visit = func(job *core.Job, path []string) {
+		state[job.Name], path = visiting, append(path, job.Name)
 		for _, name := range job.After {
 			switch earlier, found := l.config.Job(name); {
 			case !found:
 				places[job.Name].fail(unknownName(core.Say("config.unknown_job"), name, l.config.JobNames()))
-			case state[name] == entered:
-				ring := strings.Join(trail[slices.Index(trail, name):], " → ") + " → " + name
-				places[job.Name].fail(core.Say("config.after_ring").With("Ring", ring))
-			case state[name] != left:
-				visit(earlier, trail)
+			case state[name] == visiting:
+				cycle := strings.Join(path[slices.Index(path, name):], " → ") + " → " + name
+				places[job.Name].fail(core.Say("config.after_ring").With("Ring", cycle))
+			case state[name] != visited:
+				visit(earlier, path)
 			}
 		}
-		state[job.Name] = left
+		state[job.Name] = visited
 	}
 	for _, after := range afters {
-		if state[after.job.Name] != left {
+		if state[after.job.Name] != visited {
 			visit(after.job, nil)
 		}
 	}

@@ -28,7 +28,7 @@ const (
 	defaultLogs                           = 30 * 24 * time.Hour
 )
 
-// Options say how much of the file a command depends on.
+// Options say how strictly a file is read.
 type Options struct {
 	// NeedSecrets makes an unset ${NAME} an error. Without it, such a value is left empty.
 	NeedSecrets bool
@@ -55,9 +55,10 @@ func (c *Config) Reload() (*Config, error) { return Load(c.Path, c.types, Option
 func readConfig(path string) ([]byte, error) {
 	data, err := readFile(path, maxConfigMiB)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = core.Say("config.no_config"); path == defaultPath() {
-			err = nil
+		if path == defaultPath() {
+			return nil, nil
 		}
+		err = core.Say("config.no_config")
 	}
 	if err != nil {
 		return nil, &Invalid{Problems: []Problem{{File: path, Text: PhraseOf(err)}}}
@@ -76,12 +77,13 @@ func Parse(path string, data []byte, types Types, options Options) (*Config, err
 	config := l.config
 	config.sortSecrets()
 	if len(l.problems) > 0 {
-		return nil, &Invalid{Language: config.Preferences.Language, Problems: config.tidy(l.problems)}
+		return nil, &Invalid{Language: config.Preferences.Language, Problems: config.prepareProblems(l.problems)}
 	}
-	config.Warnings = config.tidy(config.Warnings)
+	config.Warnings = config.prepareProblems(config.Warnings)
 	config.textFiles = slices.Collect(maps.Keys(l.texts))
 	config.Controls.Named = sortedSet(config.Controls.Named)
-	config.Controls.Private = append(config.Controls.Private, config.Path, config.SecretsFile(), config.DataDir, config.SocketPath())
+	config.Controls.Private = append(config.Controls.Private,
+		config.Path, config.SecretsFile(), config.DataDir, config.SocketPath())
 	return config, nil
 }
 
@@ -96,7 +98,7 @@ type loader struct {
 	home   string
 	// saved are the variables of the secrets file.
 	saved           map[string]string
-	ownTokens       []string
+	ownSecrets      []string
 	approvalTimeout time.Duration
 
 	zones     cache[string, *time.Location]
@@ -191,7 +193,7 @@ func (l *loader) proseAgentInUse() string {
 
 // hostName spells a machine's name one way: in lower case, and without the suffix that macOS adds.
 func (v value) hostName() string {
-	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(v.filled(nil))), ".local")
+	return strings.TrimSuffix(strings.ToLower(strings.TrimSpace(v.expanded(nil))), ".local")
 }
 
 func machineName() string {

@@ -46,14 +46,16 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, []*core.Job{{
 		Name: "fixer", Zone: time.Local, Dir: filepath.Dir(cfg.Path), Notify: core.NotifyOnFailure,
 		Steps:  []core.Step{{Agent: "claude", Prompt: "Fix it."}},
-		Window: 8 * time.Hour, Timeout: 2 * time.Hour, IdleTimeout: time.Hour, ApprovalTimeout: 30 * time.Minute, Wait: 4 * time.Hour,
+		Window: 8 * time.Hour, Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
+		ApprovalTimeout: 30 * time.Minute, Wait: 4 * time.Hour,
 	}}, cfg.Jobs)
 }
 
 func TestProseFollowsTheJobs(t *testing.T) {
 	assert.Nil(t, mustLoad(t, "jobs: {a: {run: ls}}").Prose)
 	assert.Nil(t, mustLoad(t, "report: {prose: off}\njobs: {a: {prompt: x}}").Prose)
-	assert.Equal(t, "office", mustLoad(t, "agents: {office: {type: claude}}\njobs: {a: {agent: office, prompt: x}}").Prose.Agent)
+	office := mustLoad(t, "agents: {office: {type: claude}}\njobs: {a: {agent: office, prompt: x}}")
+	assert.Equal(t, "office", office.Prose.Agent)
 	assert.Empty(t, mustLoad(t, "report: {prose: {agent: codex}}").Prose.Model)
 }
 
@@ -87,9 +89,15 @@ jobs:
 	denied := []core.Rule{{Text: "WebFetch", Source: "config.yaml:2"}, {Text: "WebSearch", Source: "config.yaml:6"}}
 	with := func(rule ...core.Rule) core.Rules { return core.Rules{Deny: append(denied[:2:2], rule...)} }
 	assert.Equal(t, []core.Step{
-		{Name: "1", Agent: "claude", Model: "opus", Prompt: "Echo ${HOME}", Rules: with(core.Rule{Text: "Edit", Source: "config.yaml:8"})},
+		{
+			Name: "1", Agent: "claude", Model: "opus", Prompt: "Echo ${HOME}",
+			Rules: with(core.Rule{Text: "Edit", Source: "config.yaml:8"}),
+		},
 		{Name: "other", Agent: "codex", Prompt: "Mend", Rules: with(core.Rule{Text: "Write", Source: "config.yaml:9"})},
-		{Name: "3", Agent: "shell", Commands: []core.ShellCommand{{Line: "true"}, {Line: "make deploy", Ask: true}}, Rules: with()},
+		{
+			Name: "3", Agent: "shell",
+			Commands: []core.ShellCommand{{Line: "true"}, {Line: "make deploy", Ask: true}}, Rules: with(),
+		},
 	}, cfg.Jobs[0].Steps)
 }
 
@@ -108,7 +116,9 @@ jobs:
   a: &usual {prompt: x, catch_up: yes, max_cost: $5, timeout: 1h30, topic: 3, notify: false}
   b: {<<: *usual, max_cost: 1}
 `)
-	assert.Equal(t, core.Preferences{Language: "it", Zone: time.Local, Quiet: core.Hours{From: 1320, To: 420}, ReportAt: 450}, cfg.Preferences)
+	assert.Equal(t, core.Preferences{
+		Language: "it", Zone: time.Local, Quiet: core.Hours{From: 1320, To: 420}, ReportAt: 450,
+	}, cfg.Preferences)
 	assert.Equal(t, core.Dollars(12.5), cfg.DailyBudget)
 	assert.Equal(t, []string{"42"}, cfg.Chat("telegram").Owners)
 	assert.Equal(t, []string{"80351110224678912"}, cfg.Chat("discord").Owners)
@@ -133,7 +143,8 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 			require.NoError(t, err)
 			return encoded
 		}
-		cfg := mustLoad(t, saved(text+"heartbeat_url: ${BEAT}\r\n"), "p.md", saved(prompt), "secrets.env", saved("BEAT=http://localhost/x\r\n"))
+		cfg := mustLoad(t, saved(text+"heartbeat_url: ${BEAT}\r\n"),
+			"p.md", saved(prompt), "secrets.env", saved("BEAT=http://localhost/x\r\n"))
 		assert.Equal(t, "caffè", cfg.Jobs[0].Name, name)
 		assert.Equal(t, "Perché?\nBecause.", cfg.Jobs[0].Steps[0].Prompt, name)
 		assert.Equal(t, "http://localhost/x", cfg.HeartbeatURL, name)
@@ -190,7 +201,8 @@ func TestSuggest(t *testing.T) {
 func BenchmarkTenThousandJobs(b *testing.B) {
 	text := []byte("deny: [\"Bash(git stash:*)\"]\njobs:\n")
 	for i := range 10_000 {
-		text = fmt.Appendf(text, "  job-%d:\n    schedule: daily %d:%02d\n    dir: .\n    prompt: Look after part %[1]d.\n    allow: [Edit]\n", i, i/60%24, i%60)
+		text = fmt.Appendf(text, "  job-%d:\n    schedule: daily %d:%02d\n    dir: .\n"+
+			"    prompt: Look after part %[1]d.\n    allow: [Edit]\n", i, i/60%24, i%60)
 	}
 	path := filepath.Join(b.TempDir(), "config.yaml")
 	for b.ReportAllocs(); b.Loop(); {

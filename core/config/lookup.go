@@ -16,7 +16,8 @@ func (c *Config) JobNames() []string {
 	return names
 }
 
-// WrittenDir is the dir of a job with a host key, as written, for that machine to resolve.
+// WrittenDir returns the dir of a job that has a host key, exactly as written. The machine that runs the
+// job resolves it.
 func (c *Config) WrittenDir(job string) string { return c.writtenDirs[job] }
 
 // Job finds a job by its exact name.
@@ -36,15 +37,22 @@ func (c *Config) FindJob(typed string) (*core.Job, error) {
 	return nil, unknownName(core.Say("config.unknown_job"), typed, c.JobNames())
 }
 
-// MayRunHere reports whether a job is not pinned to other machines alone.
+// MayRunHere reports whether a job has no host key, or names this machine in it.
 func (c *Config) MayRunHere(job *core.Job) bool {
 	return len(job.Hosts) == 0 || slices.Contains(job.Hosts, c.Host)
 }
 
 // Followers lists the jobs that come after one.
 func (c *Config) Followers(name string) []*core.Job {
-	return slices.DeleteFunc(slices.Clone(c.waiters), func(job *core.Job) bool { return !slices.Contains(job.After, name) })
+	return slices.DeleteFunc(slices.Clone(c.jobsWithAfter), func(job *core.Job) bool {
+		return !slices.Contains(job.After, name)
+	})
 }
 
 // RunsCommands reports whether the profile of that name runs shell commands, and not a model.
 func (c *Config) RunsCommands(agent string) bool { return c.Agents[agent].Traits.RunsCommands }
+
+// Wakes reports whether a job or the report asks for the machine to be woken.
+func (c *Config) Wakes() bool {
+	return c.WakeReport || slices.ContainsFunc(c.Jobs, func(job *core.Job) bool { return job.Wake })
+}

@@ -29,10 +29,10 @@ func readAssistant(v value) *Assistant {
 		return nil
 	}
 	s := v.section(assistantKeys)
-	token := s.need("token")
+	token := s.require("token")
 	assistant := &Assistant{
 		Listen: parsed(s.get("listen"), net.JoinHostPort(loopback, defaultAssistantPort), parseListen),
-		Token:  token.ownToken(),
+		Token:  token.ownSecret(),
 	}
 	if assistant.Token != "" && len(assistant.Token) < shortestAssistantToken {
 		token.fail(core.Say("config.short_token").Counting(shortestAssistantToken))
@@ -40,7 +40,8 @@ func readAssistant(v value) *Assistant {
 	return assistant
 }
 
-// parseListen keeps a bare port on loopback: other interfaces have to be named.
+// parseListen reads an address to listen on. A port alone means loopback, so any other interface must be
+// named.
 func parseListen(text string) (string, error) {
 	if !strings.Contains(text, ":") {
 		text = ":" + text
@@ -59,9 +60,9 @@ func readNATS(v value) *NATS {
 	s := v.section(natsKeys)
 	address, join := s.get("url"), s.get("join")
 	nats := &NATS{
-		URL:         strings.TrimSpace(address.filled(v.loader.hideVariable)),
-		User:        s.get("user").filled(nil),
-		Password:    s.get("password").ownToken(),
+		URL:         strings.TrimSpace(address.expanded(v.loader.hideVariable)),
+		User:        s.get("user").expanded(nil),
+		Password:    s.get("password").ownSecret(),
 		Credentials: s.get("credentials").privateFile(),
 		CA:          s.get("ca").namedFile(),
 		Cert:        s.get("cert").namedFile(),
@@ -75,16 +76,17 @@ func readNATS(v value) *NATS {
 		for _, key := range []string{"user", "password", "credentials", "ca"} {
 			s.exclusive("join", key)
 		}
-		if join.readJoinFile(nats); !address.isSet() {
+		join.readJoinFile(nats)
+		if !address.isSet() {
 			address = join
 		}
 	} else {
-		s.need("url")
+		s.require("url")
 	}
 	for _, pair := range [][]string{{"user", "password"}, {"cert", "key"}} {
 		if s.get(pair[0]).isSet() || s.get(pair[1]).isSet() {
-			s.need(pair[0])
-			s.need(pair[1])
+			s.require(pair[0])
+			s.require(pair[1])
 		}
 	}
 	hasLogin := s.get("password").isSet() || join.isSet() || nats.Credentials != "" || nats.Cert != ""
@@ -100,8 +102,11 @@ func (v value) readJoinFile(nats *NATS) {
 	path := v.privateFile()
 	text, err := readText(path)
 	var file struct{ Name, URL, User, Password, CA string }
-	if err == nil && (yaml.Unmarshal([]byte(text), &file) != nil || slices.Contains([]string{file.Name, file.URL, file.User, file.Password}, "")) {
-		err = core.Say("config.bad_join").With("Path", path)
+	if err == nil {
+		isYAML := yaml.Unmarshal([]byte(text), &file) == nil
+		if !isYAML || slices.Contains([]string{file.Name, file.URL, file.User, file.Password}, "") {
+			err = core.Say("config.bad_join").With("Path", path)
+		}
 	}
 	if err != nil {
 		if v.loader.options.NeedSecrets {
@@ -111,7 +116,7 @@ func (v value) readJoinFile(nats *NATS) {
 	}
 	nats.Name, nats.URL, nats.Authority = file.Name, cmp.Or(nats.URL, file.URL), file.CA
 	nats.User, nats.Password = file.User, file.Password
-	v.loader.keepOwn(file.Password)
+	v.loader.addOwnSecret(file.Password)
 }
 
 func (v value) checkNATSServer(server string, hasLogin, hasTLS bool) {
@@ -142,7 +147,7 @@ func readWorker(v value) *Worker {
 	}
 	s := v.section(workerKeys)
 	return &Worker{
-		Dirs:   listOf(s.need("dirs"), value.path),
-		Agents: listOf(s.need("agents"), func(item value) string { return item.agentName("") }),
+		Dirs:   listOf(s.require("dirs"), value.path),
+		Agents: listOf(s.require("agents"), func(item value) string { return item.agentName("") }),
 	}
 }

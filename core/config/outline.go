@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/veglia-bot/veglia/core"
 )
 
 var outlineKeys = []string{"language", "timezone", "data_dir"}
 
-var topKeyLine = pattern(`^["']?(\w+)["']? *:`)
+var topKeyLine = core.LazyRegexp(`^["']?(\w+)["']? *:`)
 
 // LoadOutline reads only Path, DataDir and the language and zone of Preferences: what a command
 // needs to reach the daemon. It is quick on a large file and ignores faults elsewhere in it, so
@@ -35,9 +37,11 @@ func parseOutline(path string, data []byte) (*Config, error) {
 	}
 	top := l.document(data).openSection()
 	l.readDataDir(top)
+	// A bad language or zone falls back to its default, so its problems are left out.
 	problems := l.problems
-	if l.readLocale(top); len(problems) > 0 {
-		return nil, &Invalid{Language: l.config.Preferences.Language, Problems: l.config.tidy(problems)}
+	l.readLocale(top)
+	if len(problems) > 0 {
+		return nil, &Invalid{Language: l.config.Preferences.Language, Problems: l.config.prepareProblems(problems)}
 	}
 	return l.config, nil
 }
@@ -46,7 +50,8 @@ func (l *loader) readDataDir(top section) {
 	l.config.DataDir = cmp.Or(top.get("data_dir").path(), defaultDataDir(l.home))
 }
 
-// outlineOf keeps the lines of outlineKeys. It fails unless keys begin at the left margin.
+// outlineOf returns the lines that belong to outlineKeys. found is false when the file's keys do not begin
+// at the left margin, and the whole file must then be parsed.
 func outlineOf(text string) (lines string, found bool) {
 	var kept strings.Builder
 	keep := false

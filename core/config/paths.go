@@ -12,7 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// maxSocketPath is the least that Linux, macOS and Windows take.
+// maxSocketPath is the longest path of a socket that Linux, macOS and Windows all accept.
 const maxSocketPath = 103
 
 // Locate gives the config file's path: the flag's, else $VEGLIA_CONFIG, else the default one.
@@ -57,7 +57,7 @@ func (c *Config) SocketPath() string {
 	if path := filepath.Join(c.DataDir, "control", "socket"); len(path) <= maxSocketPath {
 		return path
 	}
-	// Not $TMPDIR, which differs between a service and a terminal.
+	// $TMPDIR is not used, because a service and a terminal may have different ones.
 	temporary := "/tmp"
 	if runtime.GOOS == "windows" {
 		temporary = os.TempDir()

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	checksumForm = pattern(`^[0-9a-f]{64}$`)
+	checksumForm = core.LazyRegexp(`^[0-9a-f]{64}$`)
 
 	sendableKinds = []string{
 		string(core.ReportNotice), string(core.RequestNotice), string(core.ResultNotice),
@@ -53,13 +53,15 @@ func readPlugin(s section, types []string) core.Plugin {
 		Source:   s.source(),
 	}
 	if !s.get("type").isSet() && plugin.Path == "" {
-		if plugin.Type = s.key; !slices.Contains(types, s.key) {
-			plugin.Type = ""
+		if slices.Contains(types, s.key) {
+			plugin.Type = s.key
+		} else {
 			s.fail(core.Say("config.no_type").With("Known", strings.Join(types, ", ")))
 		}
 	}
 	if checksum.isSet() {
-		if s.need("path"); !checksumForm().MatchString(plugin.SHA256) {
+		s.require("path")
+		if !checksumForm().MatchString(plugin.SHA256) {
 			checksum.fail(core.Say("config.want_checksum"))
 		}
 	}
@@ -101,20 +103,22 @@ func (v value) setting() any {
 	case (v.node.Tag == "!!int" || v.node.Tag == "!!float") && json.Valid([]byte(v.node.Value)):
 		return json.Number(v.node.Value)
 	}
-	text := v.filled(v.loader.hideVariable)
+	text := v.expanded(v.loader.hideVariable)
 	// Webhooks and push services carry their credentials in the address.
-	if address, err := url.Parse(text); strings.Contains(text, "://") {
-		if v.loader.hide(text); err == nil {
+	if strings.Contains(text, "://") {
+		v.loader.hide(text)
+		if address, err := url.Parse(text); err == nil {
 			v.loader.hideLogin(address)
 		}
 	}
 	return text
 }
 
-// header hides a header's value, unless the header only describes the content.
+// header reads the value of an HTTP header, and treats it as a secret unless the header only describes the
+// content.
 func (v value) header() string {
 	if name := strings.ToLower(v.key); strings.HasPrefix(name, "content-") || strings.HasPrefix(name, "accept") {
-		return v.filled(nil)
+		return v.expanded(nil)
 	}
 	text := v.secret()
 	if token, found := strings.CutPrefix(text, "Bearer "); found {

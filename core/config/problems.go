@@ -58,9 +58,9 @@ func (e *Invalid) Lines() []string {
 }
 
 func (e *Invalid) Unwrap() error {
-	const mostInAChat = 10
+	const maxInChat = 10
 	var lines []core.Phrase
-	for _, problem := range e.Problems[:min(len(e.Problems), mostInAChat)] {
+	for _, problem := range e.Problems[:min(len(e.Problems), maxInChat)] {
 		lines = append(lines, problem.Phrase())
 	}
 	if rest := len(e.Problems) - len(lines); rest > 0 {
@@ -73,8 +73,9 @@ func (e *Invalid) Unwrap() error {
 	return list
 }
 
-// tidy orders problems, hides secrets in them, and drops the repeats that an alias causes.
-func (c *Config) tidy(problems []Problem) []Problem {
+// prepareProblems sorts problems by line, masks the secrets in them, and drops the repeats that a YAML
+// alias causes.
+func (c *Config) prepareProblems(problems []Problem) []Problem {
 	slices.SortStableFunc(problems, func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) })
 	seen := map[string]bool{}
 	return slices.DeleteFunc(problems, func(problem Problem) bool {
@@ -88,7 +89,7 @@ func (c *Config) tidy(problems []Problem) []Problem {
 
 func (c *Config) maskPhrase(phrase core.Phrase) {
 	for i, v := range phrase.Vars {
-		// Parsers quote their input in lower case.
+		// Case is ignored, because some parsers quote their input in lower case.
 		if slices.ContainsFunc(c.Secrets, func(secret string) bool {
 			return strings.Contains(strings.ToLower(v.Text), strings.ToLower(secret))
 		}) {
@@ -108,17 +109,18 @@ func PhraseOf(err error) core.Phrase {
 	return core.Say("config.cause").With("Cause", err.Error())
 }
 
-// unknownName adds to a complaint the nearest known name or, when they are few, all of them.
-func unknownName(complaint core.Phrase, typed string, known []string) core.Phrase {
-	const mostToList = 40
-	complaint = complaint.With("Name", quotable(typed))
+// unknownName adds the typed name to a problem, and then suggests the nearest known name. If none is near
+// and the known names are few, it lists them all.
+func unknownName(problem core.Phrase, typed string, known []string) core.Phrase {
+	const maxListed = 40
+	problem = problem.With("Name", quotable(typed))
 	if near := Suggest(typed, known); near != "" {
-		return core.Say("config.did_you_mean").WithPhrase("Text", complaint).With("Near", near)
+		return core.Say("config.did_you_mean").WithPhrase("Text", problem).With("Near", near)
 	}
-	if len(known) == 0 || len(known) > mostToList {
-		return complaint
+	if len(known) == 0 || len(known) > maxListed {
+		return problem
 	}
-	return core.Say("config.choose_from").WithPhrase("Text", complaint).With("Known", strings.Join(known, ", "))
+	return core.Say("config.choose_from").WithPhrase("Text", problem).With("Known", strings.Join(known, ", "))
 }
 
 // quotable cuts a name where it stops looking like one: the rest may be a misplaced secret.

@@ -27,9 +27,10 @@ func problemsOf(t *testing.T, text string, files ...string) *config.Invalid {
 func TestEachFaultHasOneErrorWithItsLineAndFix(t *testing.T) {
 	const job = "jobs:\n  a:\n    prompt: x\n    "
 	for text, want := range map[string]string{
-		"\nquiet_hour: off":                         `:2: Unknown key "quiet_hour". Did you mean quiet_hours?`,
-		"budget:\n  monthly: 3":                     `:2: Unknown key "monthly". Use one of: per_day.`,
-		"language: de":                              `:1: language: "de" is not one of the choices. Use one of: en, it, fr.`,
+		"\nquiet_hour: off":     `:2: Unknown key "quiet_hour". Did you mean quiet_hours?`,
+		"budget:\n  monthly: 3": `:2: Unknown key "monthly". Use one of: per_day.`,
+		"language: de": `:1: language: "de" is not one of the choices. ` +
+			`Use one of: en, it, fr.`,
 		"timezone: Europe/Roma":                     `:1: timezone: Unknown time zone "Europe/Roma"`,
 		"max_parallel: 0":                           ":1: max_parallel: Write a whole number",
 		"quiet_hours: {from: '22:00'}":              ":1: quiet_hours: Add the key to.",

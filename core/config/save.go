@@ -36,9 +36,12 @@ func (c *Config) SaveSecrets(values map[string]string) error {
 	return safefile.WritePrivate(path, text)
 }
 
-// withVariable puts one variable's line last, in the first spelling that makes the text mean want.
+// withVariable removes a variable's lines from the text and appends a new one. It tries several ways of
+// quoting the value, and keeps the first with which the whole text parses as want. fits is false if none
+// does.
 func withVariable(text, name string, want map[string]string) (_ string, fits bool) {
-	text = regexp.MustCompile(`(?m)^[ \t]*(export[ \t]+)?`+regexp.QuoteMeta(name)+`[ \t]*[=:].*\n?`).ReplaceAllString(text, "")
+	oldLines := regexp.MustCompile(`(?m)^[ \t]*(export[ \t]+)?` + regexp.QuoteMeta(name) + `[ \t]*[=:].*\n?`)
+	text = oldLines.ReplaceAllString(text, "")
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}

@@ -17,12 +17,18 @@ func TestASavedSecretIsReadBackExactlyOrRefused(t *testing.T) {
 	cfg := &config.Config{Path: filepath.Join(t.TempDir(), "new", "config.yaml")}
 	want := map[string]string{}
 	for name, value := range map[string]string{
-		"ZEROS": "007", "DOLLAR": "a$HOME${B}", "QUOTE": "it's $A #1", "QUOTED": `say "hi"`, "LINES": "a\nb", "FOLDER": `C:\new\`,
+		"ZEROS":  "007",
+		"DOLLAR": "a$HOME${B}",
+		"QUOTE":  "it's $A #1",
+		"QUOTED": `say "hi"`,
+		"LINES":  "a\nb",
+		"FOLDER": `C:\new\`,
 	} {
 		require.NoError(t, cfg.SaveSecrets(map[string]string{name: value}), name)
 		want[name] = value
 	}
-	require.ErrorIs(t, cfg.SaveSecrets(map[string]string{"ZEROS": "1", "HOPELESS": `'a" #\`}), core.Say("setup.unsavable"))
+	err := cfg.SaveSecrets(map[string]string{"ZEROS": "1", "HOPELESS": `'a" #\`})
+	require.ErrorIs(t, err, core.Say("setup.unsavable"))
 	saved, err := godotenv.Read(cfg.SecretsFile())
 	require.NoError(t, err)
 	assert.Equal(t, want, saved)

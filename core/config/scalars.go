@@ -4,11 +4,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -16,7 +14,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-var moneyForm = pattern(`^\$? ?(\d*\.\d+|\d+(?:,\d\d?)?) ?\$?$`)
+var moneyForm = core.LazyRegexp(`^\$? ?(\d*\.\d+|\d+(?:,\d\d?)?) ?\$?$`)
 
 // raw is a single value exactly as written, whatever type YAML would give it.
 func (v value) raw() string {
@@ -31,7 +29,8 @@ func (v value) raw() string {
 
 func (v value) text() string { return strings.TrimSpace(v.raw()) }
 
-// parsed gives fallback for a value that is absent or wrong.
+// parsed reads a single value with parse. It returns fallback when the value is absent, or is wrong and
+// has been recorded as a problem.
 func parsed[T any](v value, fallback T, parse func(string) (T, error)) T {
 	text := v.text()
 	if !v.is(yaml.ScalarNode) {
@@ -84,7 +83,7 @@ func (v value) count(fallback int) int {
 	})
 }
 
-// duration is more than zero.
+// duration reads a length of time, which must be more than zero.
 func (v value) duration(fallback time.Duration) time.Duration {
 	length := parsed(v, fallback, ParseDuration)
 	if length == 0 {
@@ -118,7 +117,7 @@ func (v value) hours() core.Hours {
 		return parsed(v, core.Hours{}, ParseHours)
 	}
 	s := v.section(hoursKeys)
-	from, to := s.need("from"), s.need("to")
+	from, to := s.require("from"), s.require("to")
 	if !from.isSet() || !to.isSet() {
 		return core.Hours{}
 	}
@@ -163,7 +162,8 @@ func (l *loader) withHome(text string) string {
 	return text
 }
 
-// namedFile is the path of a file that steers runs, and so is serious to write.
+// namedFile reads the path of a file that decides what runs do, such as a prompt. It records the path, so
+// that the policy treats a write to it as serious.
 func (v value) namedFile() string {
 	path := v.path()
 	if path != "" {
@@ -172,7 +172,8 @@ func (v value) namedFile() string {
 	return path
 }
 
-// privateFile is the path of a file that holds a secret.
+// privateFile reads the path of a file that holds a secret. It records the path, so that the policy denies
+// it to agents.
 func (v value) privateFile() string {
 	path := v.path()
 	if path != "" {
@@ -234,9 +235,4 @@ func (c *cache[K, V]) get(key K, compute func() (V, error)) (V, error) {
 		(*c)[key] = entry
 	}
 	return entry.result, entry.err
-}
-
-// pattern is compiled on first use, so that a command pays only for those that it needs.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

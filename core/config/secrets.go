@@ -24,11 +24,14 @@ const (
 )
 
 var (
-	variableForm   = pattern(`\$?\$\{([A-Za-z_]\w*)\}`)
-	credentialName = pattern(`(?i)token($|[^s])|secret|passw|credential|authoriz|cookie|apikey|(^|[_-])(key|pass|pat|auth|dsn)$`)
-	credentialForm = pattern(`^[\w+=.:-]*[A-Za-z0-9]{20}[\w+=.:/-]*$|://[^/\s]+:[^/\s]+@`)
+	variableForm   = core.LazyRegexp(`\$?\$\{([A-Za-z_]\w*)\}`)
+	credentialName = core.LazyRegexp(`(?i)token($|[^s])|secret|passw|credential|authoriz|cookie|apikey|` +
+		`(^|[_-])(key|pass|pat|auth|dsn)$`)
+	credentialForm = core.LazyRegexp(`^[\w+=.:-]*[A-Za-z0-9]{20}[\w+=.:/-]*$|://[^/\s]+:[^/\s]+@`)
 	// ordinaryVariables hold no secret, and agents need them.
-	ordinaryVariables = []string{"HOME", "USER", "USERNAME", "USERPROFILE", "LOGNAME", "HOSTNAME", "PATH", "PWD", "TMPDIR", "LANG"}
+	ordinaryVariables = []string{
+		"HOME", "USER", "USERNAME", "USERPROFILE", "LOGNAME", "HOSTNAME", "PATH", "PWD", "TMPDIR", "LANG",
+	}
 )
 
 // Mask hides every one of Secrets in a text. It also hides what is left of one beside an ellipsis,
@@ -78,7 +81,7 @@ func (l *loader) readSecretsFile() {
 		return
 	}
 	if err == nil {
-		// The library's error quotes the file.
+		// The library's error is replaced, because it quotes the file.
 		if l.saved, err = godotenv.Unmarshal(text); err != nil {
 			err = core.Say("config.bad_secrets")
 		}
@@ -88,13 +91,14 @@ func (l *loader) readSecretsFile() {
 	}
 }
 
-// expand fills in each ${NAME}, from the environment or else the secrets file, and shows it to
-// used. $${NAME} stays as ${NAME}.
-func (v value) expand(text string, used func(name, content string)) (expanded string, unset []string) {
+// expand replaces each ${NAME} with its value from the environment, or else from the secrets file. If used
+// is not nil, it is called for each variable that is set and is not an ordinary one. $${NAME} becomes a
+// literal ${NAME}.
+func (v value) expand(text string, used func(name, content string)) (result string, unset []string) {
 	if !strings.Contains(text, "${") {
 		return text, nil
 	}
-	expanded = variableForm().ReplaceAllStringFunc(text, func(match string) string {
+	result = variableForm().ReplaceAllStringFunc(text, func(match string) string {
 		if strings.HasPrefix(match, "$$") {
 			return match[1:]
 		}
@@ -108,7 +112,7 @@ func (v value) expand(text string, used func(name, content string)) (expanded st
 		}
 		return content
 	})
-	return expanded, unset
+	return result, unset
 }
 
 func (v value) failUnset(names []string) {
@@ -117,9 +121,9 @@ func (v value) failUnset(names []string) {
 	}
 }
 
-// filled is the value with its variables filled in. It is empty when one is unset, which is an
+// expanded is the value with its variables filled in. It is empty when one is unset, which is an
 // error only for a command that needs secrets.
-func (v value) filled(used func(name, content string)) string {
+func (v value) expanded(used func(name, content string)) string {
 	text, unset := v.expand(v.raw(), used)
 	if len(unset) == 0 {
 		return text
@@ -130,41 +134,44 @@ func (v value) filled(used func(name, content string)) string {
 	return ""
 }
 
-// secret is a value to hide, however it was written.
+// secret reads a value that must be masked, whether it was written in the file or came from a variable.
 func (v value) secret() string {
-	text := strings.TrimSpace(v.filled(v.loader.hideVariable))
+	text := strings.TrimSpace(v.expanded(v.loader.hideVariable))
 	v.loader.hide(text)
 	return text
 }
 
-// ownToken is a secret that commands Veglia or speaks for it, and that no profile may pass on.
-func (v value) ownToken() string {
+// ownSecret reads a secret that lets its holder command Veglia or speak as Veglia. No profile may pass it
+// on to an agent.
+func (v value) ownSecret() string {
 	if v.isSet() && v.text() == "" {
 		v.fail(core.Say("config.empty"))
 	}
 	token := v.secret()
-	v.loader.keepOwn(token)
+	v.loader.addOwnSecret(token)
 	return token
 }
 
-func (l *loader) keepOwn(token string) {
-	if l.hide(token); len(token) >= shortestSecret {
-		l.ownTokens = append(l.ownTokens, token)
+func (l *loader) addOwnSecret(token string) {
+	l.hide(token)
+	if len(token) >= shortestSecret {
+		l.ownSecrets = append(l.ownSecrets, token)
 	}
 }
 
-// forAgent reads a value that one profile hands to its programs. Credentials in it are hidden, which
+// agentValue reads a value that one profile hands to its programs. Credentials in it are hidden, which
 // also keeps their variables from every other profile.
-func (v value) forAgent() string {
-	text := v.filled(func(name, content string) {
-		if credentialName().MatchString(name) || credentialName().MatchString(v.key) || credentialForm().MatchString(content) {
+func (v value) agentValue() string {
+	keyIsCredential := credentialName().MatchString(v.key)
+	text := v.expanded(func(name, content string) {
+		if keyIsCredential || credentialName().MatchString(name) || credentialForm().MatchString(content) {
 			v.loader.hideVariable(name, content)
 		}
 	})
-	if typed := strings.TrimPrefix(text, "Bearer "); credentialName().MatchString(v.key) && credentialForm().MatchString(typed) {
+	if typed := strings.TrimPrefix(text, "Bearer "); keyIsCredential && credentialForm().MatchString(typed) {
 		v.loader.hide(typed)
 	}
-	if slices.ContainsFunc(v.loader.ownTokens, func(token string) bool { return strings.Contains(text, token) }) {
+	if slices.ContainsFunc(v.loader.ownSecrets, func(token string) bool { return strings.Contains(text, token) }) {
 		v.fail(core.Say("config.own_token"))
 	}
 	return v.loader.withHome(text)
@@ -175,7 +182,7 @@ func (l *loader) hideVariable(name, content string) {
 	l.hide(content)
 }
 
-// hide also covers the spelling that a secret has inside a URL.
+// hide adds a text to the secrets that are masked, both as it is and as it is escaped inside a URL.
 func (l *loader) hide(secret string) {
 	if len(secret) >= shortestSecret {
 		l.config.Secrets = append(l.config.Secrets, secret, url.QueryEscape(secret))
@@ -190,7 +197,8 @@ func (l *loader) hideLogin(address *url.URL) {
 // sortSecrets puts the longest first, so that masking one never leaves part of another.
 func (c *Config) sortSecrets() {
 	slices.SortFunc(c.Secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	c.Secrets, c.SecretNames, c.Variables = slices.Compact(c.Secrets), sortedSet(c.SecretNames), sortedSet(c.Variables)
+	c.Secrets = slices.Compact(c.Secrets)
+	c.SecretNames, c.Variables = sortedSet(c.SecretNames), sortedSet(c.Variables)
 }
 
 func sortedSet(list []string) []string {

@@ -31,16 +31,17 @@ func TestNoErrorQuotesASecret(t *testing.T) {
 		"telegram: {token: 'TOKEN'}\nagents: {claude: {env: {BOT: 'TOKEN'}}}",
 		"nats: {url: 'nats://TOKEN@exa mple.org'}",
 	} {
-		said := problemsOf(t, strings.ReplaceAll(text, "TOKEN", botToken)).Error()
-		assert.NotContains(t, strings.ToLower(said), "ch1vgwjx", text)
+		message := problemsOf(t, strings.ReplaceAll(text, "TOKEN", botToken)).Error()
+		assert.NotContains(t, strings.ToLower(message), "ch1vgwjx", text)
 	}
-	said := problemsOf(t, "", "secrets.env", "BOT='"+botToken).Error()
-	assert.Contains(t, said, "secrets.env: Each line must read NAME=value")
-	assert.NotContains(t, said, "CH1vGWJx")
+	message := problemsOf(t, "", "secrets.env", "BOT='"+botToken).Error()
+	assert.Contains(t, message, "secrets.env: Each line must read NAME=value")
+	assert.NotContains(t, message, "CH1vGWJx")
 }
 
 func TestCommandsThatNeedNoSecretWorkWithout(t *testing.T) {
-	text := "telegram:\n  token: ${VEGLIA_UNSET}\n  chat: ${VEGLIA_UNSET}\nheartbeat_url: https://${VEGLIA_UNSET}\nnats:\n  url: ${VEGLIA_UNSET}\n"
+	text := "telegram:\n  token: ${VEGLIA_UNSET}\n  chat: ${VEGLIA_UNSET}\n" +
+		"heartbeat_url: https://${VEGLIA_UNSET}\nnats:\n  url: ${VEGLIA_UNSET}\n"
 	cfg, err := config.Parse(folderWith(t, "secrets.env", "broken '"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	assert.Empty(t, cfg.Chat("telegram").Tokens["token"])
@@ -59,7 +60,8 @@ telegram:
   token: ${BOT}
 heartbeat_url: https://beat.example.org/ping/f00d
 notifiers:
-  email: {host: smtp.example.org, port: 587, tls: true, password: 12345678, user: "${LOGIN}", pin: "${PIN}", dir: "${HOME}"}
+  email: {host: smtp.example.org, port: 587, tls: true, password: 12345678,
+    user: "${LOGIN}", pin: "${PIN}", dir: "${HOME}"}
   push: {urls: ["ntfy://me:hunter22@ntfy.example.org/night"], headers: {X-Sign: Bearer opensesame, Accept: text/plain}}
 agents:
   claude:
@@ -71,12 +73,14 @@ agents:
 
 	assert.Equal(t, botToken, cfg.Chat("telegram").Tokens["token"])
 	assert.Equal(t, []string{"BOT", "GITHUB", "LOGIN", "OPAQUE", "PIN"}, cfg.SecretNames)
-	assert.Equal(t, []string{"GH_TOKEN=ghp_$short", "REGION=europe-west", "CONF=/home/someone/conf", "KEPT=${BOT}"}, cfg.Agents["claude"].Env)
+	assert.Equal(t, []string{"GH_TOKEN=ghp_$short", "REGION=europe-west", "CONF=/home/someone/conf", "KEPT=${BOT}"},
+		cfg.Agents["claude"].Env)
 	assert.JSONEq(t, `{"host": "smtp.example.org", "port": 587, "tls": true, "password": "12345678",
 		"user": "someone@example.org", "pin": "42", "dir": "/home/someone"}`, string(cfg.Notifiers[0].Settings))
 
 	for _, secret := range []string{
-		botToken, botToken[7:], strings.Replace(botToken, ":", "%3A", 1), cfg.HeartbeatURL, "12345678", "someone@example.org",
+		botToken, botToken[7:], strings.Replace(botToken, ":", "%3A", 1), cfg.HeartbeatURL, "12345678",
+		"someone@example.org",
 		"ntfy://me:hunter22@ntfy.example.org/night", "hunter22", "opensesame", "ghp_$short",
 		"sk-abcdefghij0123456789", "0123456789abcdef01234567",
 	} {
@@ -90,16 +94,17 @@ func TestAJoinFileIsASecret(t *testing.T) {
 	const joined = "name: office\nurl: nats://example.org\nuser: office\npassword: swordfish\n"
 	cfg := mustLoad(t, "nats: {join: office.join}", "office.join", joined+"ca: |\n  PEM\n")
 	assert.Equal(t, &config.NATS{
-		URL: "nats://example.org", User: "office", Password: "swordfish", Name: "office", Authority: "PEM\n", Lease: config.DefaultLease,
+		URL: "nats://example.org", User: "office", Password: "swordfish", Name: "office", Authority: "PEM\n",
+		Lease: config.DefaultLease,
 	}, cfg.NATS)
 	assert.Equal(t, config.Masked, cfg.Mask("swordfish"))
 	assert.Contains(t, cfg.Controls.Private, filepath.Join(filepath.Dir(cfg.Path), "office.join"))
 	assert.Equal(t, "localhost", mustLoad(t, "nats: {join: j, url: localhost}", "j", joined).NATS.URL)
 
 	assert.ErrorContains(t, problemsOf(t, "nats: {join: j}", "j", joined), "needs credentials")
-	said := problemsOf(t, "nats: {join: j}", "j", "swordfish").Error()
-	assert.Contains(t, said, "is not a join file")
-	assert.NotContains(t, said, "swordfish")
+	message := problemsOf(t, "nats: {join: j}", "j", "swordfish").Error()
+	assert.Contains(t, message, "is not a join file")
+	assert.NotContains(t, message, "swordfish")
 }
 
 func TestWhatIsLeftOfACutSecretIsMasked(t *testing.T) {

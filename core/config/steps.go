@@ -20,7 +20,11 @@ func (l *loader) readSteps(s section, job *core.Job) []core.Step {
 		startsByItself := s.get("schedule").isSet() || len(job.After) > 0
 		return []core.Step{l.readStep(s, job, shared, startsByItself && !job.Resident)}
 	}
-	shared = core.Step{Agent: s.get("agent").agentName(""), Model: s.get("model").text(), Rules: l.withRules(shared.Rules, s)}
+	shared = core.Step{
+		Agent: s.get("agent").agentName(""),
+		Model: s.get("model").text(),
+		Rules: l.withRules(shared.Rules, s),
+	}
 	steps := make([]core.Step, len(team))
 	for i, item := range team {
 		part := item.section(stepKeys)
@@ -31,8 +35,9 @@ func (l *loader) readSteps(s section, job *core.Job) []core.Step {
 	return steps
 }
 
-// readStep lays a section's keys over what it shares. Without needsWork it may have nothing to do,
-// as a job that only lends its folder and rules to /ask.
+// readStep reads one step, which inherits the agent, model and rules of shared. When needsWork is false,
+// the step may have neither a prompt nor commands, like a job that exists only to give /ask a folder and
+// rules.
 func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork bool) core.Step {
 	run, promptFile, before := s.get("run"), s.get("prompt_file"), len(l.problems)
 	inherited := cmp.Or(shared.Agent, l.config.types.DefaultAgent)
@@ -96,7 +101,8 @@ func (v value) shellCommand() core.ShellCommand {
 	return command
 }
 
-// withRules adds a section's rules. A list that it does not add to stays shared.
+// withRules returns the shared rules followed by those of a section. A list that the section does not add
+// to is not copied.
 func (l *loader) withRules(shared core.Rules, s section) core.Rules {
 	add := func(list []core.Rule, key string) []core.Rule {
 		return slices.Clip(append(list, listOf(s.get(key), value.rule)...))

@@ -68,7 +68,8 @@ func (v value) items() []value {
 	return items
 }
 
-// entries reads a mapping, in order. What a << key merges in comes last, and yields to the rest.
+// entries reads a mapping, in order. The entries that a << key merges in come last, and are left out where
+// the mapping has the same key.
 func (v value) entries() []value {
 	if !v.is(yaml.MappingNode) {
 		if v.isSet() {
@@ -81,7 +82,8 @@ func (v value) entries() []value {
 	var merged []value
 	for pair := range slices.Chunk(v.node.Content, 2) {
 		entry := v.loader.valueOf(pair[0].Value, pair[0].Line, pair[1])
-		switch first, repeated := lines[entry.key]; {
+		first, repeated := lines[entry.key]
+		switch {
 		case pair[0].Tag == "!!merge":
 			for _, source := range entry.items() {
 				merged = append(merged, source.entries()...)
@@ -131,7 +133,7 @@ func (s section) others(keys []string) (others []value) {
 	return others
 }
 
-// get gives an absent key the section's line.
+// get returns the value of a key. An absent key gets the section's line, for its problems.
 func (s section) get(key string) value {
 	for i := range s.fields {
 		if s.fields[i].key == key {
@@ -141,8 +143,8 @@ func (s section) get(key string) value {
 	return value{loader: s.loader, key: key, line: s.line}
 }
 
-// need is get for a key that the section cannot do without.
-func (s section) need(key string) value {
+// require is like get, but records a problem when the key is absent.
+func (s section) require(key string) value {
 	field := s.get(key)
 	if !field.isSet() && (s.is(yaml.MappingNode) || !s.isSet()) {
 		s.fail(core.Say("config.missing_key").With("Key", key))
@@ -150,7 +152,7 @@ func (s section) need(key string) value {
 	return field
 }
 
-// exclusive complains when more than one of the keys is set.
+// exclusive records a problem when more than one of the keys is set.
 func (s section) exclusive(keys ...string) {
 	first := ""
 	for _, key := range keys {

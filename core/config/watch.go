@@ -30,7 +30,7 @@ func Watch(ctx context.Context, live *Live, changed func()) {
 		defer watcher.Close()
 	}
 	var files map[string]bool
-	follow := func() {
+	updateWatches := func() {
 		if err == nil {
 			files = watchFiles(watcher, live.Current())
 		}
@@ -41,11 +41,12 @@ func Watch(ctx context.Context, live *Live, changed func()) {
 		if _, err := os.Stat(live.Current().Path); err == nil {
 			changed()
 		}
-		follow()
+		updateWatches()
 	}
 
 	var settled <-chan time.Time
-	if follow(); savedSince(files, live.Current().readAt) {
+	updateWatches()
+	if savedSince(files, live.Current().readAt) {
 		settled = time.After(settleTime)
 	}
 	for {
@@ -67,7 +68,8 @@ func Watch(ctx context.Context, live *Live, changed func()) {
 	}
 }
 
-// savedSince finds a save between the reading of a config and the start of the watch on it.
+// savedSince reports whether any of the files was saved after the config was read, which the watch may
+// have begun too late to see.
 func savedSince(files map[string]bool, read time.Time) bool {
 	// A file's time comes from a clock that lags by up to a tick.
 	const tick = 10 * time.Millisecond

@@ -38,7 +38,8 @@ func TestWatchFollowsEveryWayOfSaving(t *testing.T) {
 	}
 	write := func(path, text string) error { return os.WriteFile(path, []byte(text), 0o600) }
 
-	saveUntil(func() error { return write(path, "max_parallel: 2") }, func(c *config.Config) bool { return c.MaxParallel == 2 })
+	saveUntil(func() error { return write(path, "max_parallel: 2") },
+		func(c *config.Config) bool { return c.MaxParallel == 2 })
 	saveUntil(func() error {
 		assert.NoError(t, write(path+".new", "brief: prompts/brief.md"))
 		return os.Rename(path+".new", path)

@@ -94,7 +94,8 @@ func TestTheManualsSamplesWork(t *testing.T) {
 		for _, entry := range loaded.Notifiers {
 			assert.NoError(t, plugins.CheckNotifier(t.Context(), entry), entry.Name)
 			if entry.Name == "logbook" {
-				assert.NoError(t, plugins.Notifier(entry).Notify(t.Context(), core.Notification{Kind: core.ReportNotice, Text: "All well"}))
+				report := core.Notification{Kind: core.ReportNotice, Text: "All well"}
+				assert.NoError(t, plugins.Notifier(entry).Notify(t.Context(), report))
 			}
 		}
 	}
@@ -106,7 +107,8 @@ func TestTheManualsPushURLsAreWellFormed(t *testing.T) {
 	addresses := regexp.MustCompile("`(\\w+://[^`]+)`").FindAllStringSubmatch(read(t, root, "docs", "plugins.md"), -1)
 	require.NotEmpty(t, addresses)
 	for _, address := range addresses {
-		loaded, plugins := load(t, t.TempDir(), fmt.Sprintf("notifiers: {phone: {type: push, url: %q}}", fill.Replace(address[1])))
+		text := fmt.Sprintf("notifiers: {phone: {type: push, url: %q}}", fill.Replace(address[1]))
+		loaded, plugins := load(t, t.TempDir(), text)
 		assert.NoError(t, plugins.CheckNotifier(t.Context(), loaded.Notifiers[0]), address[1])
 	}
 }

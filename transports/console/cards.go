@@ -26,7 +26,8 @@ type card struct {
 	printed uint64
 }
 
-// code gives a button the next number, unless the card has had the very same one.
+// code returns what to type to press a button: the card's tag and the button's number. A button that the
+// card has had before keeps its number, and a new one gets the next.
 func (c *card) code(button core.Button) string {
 	if !slices.Contains(c.buttons, button) {
 		c.buttons = append(c.buttons, button)
@@ -36,7 +37,7 @@ func (c *card) code(button core.Button) string {
 
 func (c *card) wouldChange(text string) bool { return maphash.String(c.seed, text) != c.printed }
 
-func (c *card) shows(text string) { c.printed = maphash.String(c.seed, text) }
+func (c *card) markPrinted(text string) { c.printed = maphash.String(c.seed, text) }
 
 // cards is the recent messages, oldest first.
 type cards struct {
@@ -59,13 +60,15 @@ func (c *cards) add(ref core.MessageRef) *card {
 	}
 	c.count++
 	added := &card{ref: ref, tag: string(tag), seed: maphash.MakeSeed()}
-	if c.recent = append(c.recent, added); len(c.recent) > maxCards {
+	c.recent = append(c.recent, added)
+	if len(c.recent) > maxCards {
 		c.recent = slices.Delete(c.recent, 0, 1)
 	}
 	return added
 }
 
-// of gives a new card for a message that was forgotten, or that an earlier process printed.
+// of returns the card of a message. It makes a new one for a message that was forgotten, or that an
+// earlier process printed.
 func (c *cards) of(ref core.MessageRef) *card {
 	for _, known := range slices.Backward(c.recent) {
 		if known.ref.ID == ref.ID {

@@ -42,7 +42,14 @@ type Transport struct {
 // New reads lines from in, which may be nil or closed, and prints to out.
 func New(in io.Reader, out io.Writer) *Transport {
 	styled := isTerminal(out) && runtime.GOOS != "windows" && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return &Transport{in: in, lines: make(chan string), out: out, session: rand.Text()[:10], styled: styled, cards: newCards()}
+	return &Transport{
+		in:      in,
+		lines:   make(chan string),
+		out:     out,
+		session: rand.Text()[:10],
+		styled:  styled,
+		cards:   newCards(),
+	}
 }
 
 func isTerminal(stream any) bool {
@@ -78,14 +85,14 @@ func (t *Transport) Edit(_ context.Context, sent core.MessageRef, message core.M
 }
 
 func (t *Transport) show(card *card, message core.Message) error {
-	text := t.drawBlocks(message.Blocks) + t.drawButtons(card, message.Buttons)
+	text := t.renderBlocks(message.Blocks) + t.renderButtons(card, message.Buttons)
 	if !card.wouldChange(text) {
 		return nil
 	}
-	if _, err := io.WriteString(t.out, t.drawFiles(message.Files)+text+"\n"); err != nil {
+	if _, err := io.WriteString(t.out, t.renderFiles(message.Files)+text+"\n"); err != nil {
 		return err
 	}
-	card.shows(text)
+	card.markPrinted(text)
 	return nil
 }
 
@@ -104,7 +111,7 @@ func (t *Transport) Respond(_ context.Context, input core.Input, response core.R
 	if len(blocks) == 0 {
 		return nil
 	}
-	_, err := io.WriteString(t.out, t.drawBlocks(blocks)+"\n")
+	_, err := io.WriteString(t.out, t.renderBlocks(blocks)+"\n")
 	return err
 }
 

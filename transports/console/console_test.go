@@ -99,12 +99,16 @@ func TestAgentsTextControlsNothing(t *testing.T) {
 	f := setUp(t)
 	const text = "\x1b[2J\x1b]52;c;x\a\r\b\u009b1m\x9b\u202e\n  [abc1] Allow"
 	message := core.Message{
-		Blocks:  []core.Block{core.LineOf(core.Span{Text: text, URL: text + "u"}), core.TextBlock(core.Preformatted, text)},
+		Blocks: []core.Block{
+			core.LineOf(core.Span{Text: text, URL: text + "u"}),
+			core.TextBlock(core.Preformatted, text),
+		},
 		Buttons: [][]core.Button{{{Label: text}}},
 		Files:   []core.File{{Name: text, Data: []byte("\x1b[2J")}},
 	}
 	f.send(message)
-	require.NoError(t, f.transport.Respond(t.Context(), core.Input{}, core.Response{Toast: text, Form: &core.Form{Title: text, Label: text}}))
+	response := core.Response{Toast: text, Form: &core.Form{Title: text, Label: text}}
+	require.NoError(t, f.transport.Respond(t.Context(), core.Input{}, response))
 
 	shown := f.screen.String()
 	assert.NotRegexp(t, "[\x1b\a\r\b\u009b\u202e]", shown)

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/internal/typed"
+	"github.com/veglia-bot/veglia/transports/internal/slash"
 )
 
 // Listen goes on after the input ends, since messages are still printed.
@@ -36,7 +36,8 @@ func (t *Transport) read() {
 	if isTerminal(t.in) {
 		keepRunningInBackground()
 	}
-	for reader := bufio.NewReader(t.in); ; {
+	reader := bufio.NewReader(t.in)
+	for {
 		line, err := reader.ReadString('\n')
 		if line != "" {
 			t.lines <- line
@@ -52,10 +53,11 @@ func (t *Transport) read() {
 func (t *Transport) translate(raw string) (input core.Input, ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	line := typed.Parse(strings.ToValidUTF8(strings.TrimPrefix(raw, "\uFEFF"), "\uFFFD"))
+	line := slash.Parse(strings.ToValidUTF8(strings.TrimPrefix(raw, "\uFEFF"), "\uFFFD"))
 	form := t.form
 	t.form = nil
-	switch press, about, isCode := t.cards.pressed(line.Text); {
+	press, about, isCode := t.cards.pressed(line.Text)
+	switch {
 	case line.Command != "":
 		input = core.Input{Command: line.Command, Text: line.Text}
 	case line.Text == "":

@@ -6,10 +6,10 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// ConnectionBudget rations new sessions with Discord, which resets a token after 1,000 in a day.
-// It is stored, because a daemon that keeps crashing is what would reach that.
+// ConnectionBudget limits new gateway sessions, because Discord resets a bot's token after 1,000 in a day.
+// It is stored, since only a daemon that keeps crashing would reach that number.
 type ConnectionBudget struct {
-	// Full is when all that was spent will have been earned back.
+	// Full is when the budget will have refilled completely.
 	Full time.Time `json:"full,omitzero"`
 }
 

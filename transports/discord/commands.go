@@ -32,11 +32,15 @@ func (t *Transport) register(ctx context.Context, menu []core.MenuItem) error {
 	for _, item := range menu {
 		if name := strings.ToLower(item.Name); validName.MatchString(name) && len(commands) < maxCommands {
 			commands = append(commands, &discordgo.ApplicationCommand{
-				Name: name, Description: split.Label(item.Description, maxDescription), Options: optionsOf(item), DMPermission: new(true),
+				Name:         name,
+				Description:  split.Label(item.Description, maxDescription),
+				Options:      optionsOf(item),
+				DMPermission: new(true),
 			})
 		}
 	}
-	return t.rest.do(ctx, call{method: http.MethodPut, path: "applications/" + t.applicationID() + "/commands", body: commands})
+	path := "applications/" + t.applicationID() + "/commands"
+	return t.api.do(ctx, call{method: http.MethodPut, path: path, body: commands})
 }
 
 // optionsOf reads a usage such as "[JOB] TEXT". An argument that can be completed gets an option
@@ -57,13 +61,13 @@ func optionsOf(item core.MenuItem) (options []*discordgo.ApplicationCommandOptio
 			options = append(options, option)
 		}
 	}
-	rest := item.Arguments
+	remaining := item.Arguments
 	if item.Completes {
-		first := regexp.MustCompile(`^(?:\[.*?\]|\S*)`).FindString(rest)
+		first := regexp.MustCompile(`^(?:\[.*?\]|\S*)`).FindString(remaining)
 		add(nameOption, first)
-		rest = rest[len(first):]
+		remaining = remaining[len(first):]
 	}
-	add(textOption, rest)
+	add(textOption, remaining)
 	if item.TakesFile {
 		options = append(options, &discordgo.ApplicationCommandOption{
 			Type: discordgo.ApplicationCommandOptionAttachment, Name: fileOption, Description: "📎",
@@ -92,7 +96,8 @@ func readCommand(command discordgo.ApplicationCommandInteractionData, input *cor
 	}
 }
 
-// choicesOf leaves out a value that is too long, since a shortened one would be another.
+// choicesOf turns values into autocomplete choices. A value that is too long is left out, since shortening
+// it would make it a different value.
 func choicesOf(values []string) []discordgo.ApplicationCommandOptionChoice {
 	choices := []discordgo.ApplicationCommandOptionChoice{}
 	for _, value := range values {

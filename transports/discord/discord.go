@@ -23,41 +23,42 @@ import (
 
 // Transport is one bot.
 type Transport struct {
-	rest  *rest
+	api   *apiClient
 	chat  config.Chat
 	store core.Store
 	clock core.Clock
-	// menuCheck is woken by whatever may follow a change of language.
+	// menuCheck is woken after any activity, so that the menu is registered again soon after the language
+	// changes.
 	menuCheck core.Waker
-	// chores has a place for each call that may be under way for people whom nobody answers.
-	chores chan struct{}
+	// lowPriority is a semaphore for the answers that may be going to strangers.
+	lowPriority chan struct{}
 
 	mu          sync.Mutex
 	application string
 	// directChannels is each user's private channel.
 	directChannels map[string]string
 	// unanswered is the interactions that wait for Respond, by id.
-	unanswered map[string]*awaited
+	unanswered map[string]*pendingInteraction
 }
 
 // New makes no call, so it works while Discord is out of reach.
 func New(chat config.Chat, store core.Store, clock core.Clock) *Transport {
 	return &Transport{
-		rest: newREST(chat), chat: chat, store: store, clock: clock,
-		menuCheck: core.NewWaker(), chores: make(chan struct{}, maxChores),
-		directChannels: map[string]string{}, unanswered: map[string]*awaited{},
+		api: newAPIClient(chat), chat: chat, store: store, clock: clock,
+		menuCheck: core.NewWaker(), lowPriority: make(chan struct{}, maxLowPriority),
+		directChannels: map[string]string{}, unanswered: map[string]*pendingInteraction{},
 	}
 }
 
 // Check asks whose token this is, without connecting to the gateway. Its errors are those of
 // config.ChatType.Check.
 func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
-	api := newREST(chat)
+	api := newAPIClient(chat)
 	defer api.client.CloseIdleConnections()
 	return identity(ctx, api)
 }
 
-func identity(ctx context.Context, api *rest) (core.Bot, error) {
+func identity(ctx context.Context, api *apiClient) (core.Bot, error) {
 	var me discordgo.User
 	err := api.do(ctx, call{method: http.MethodGet, path: "users/@me", into: &me})
 	if isBadToken(err) {
@@ -68,7 +69,8 @@ func identity(ctx context.Context, api *rest) (core.Bot, error) {
 	}
 	const permissions int64 = discordgo.PermissionViewChannel | discordgo.PermissionSendMessages |
 		discordgo.PermissionAttachFiles | discordgo.PermissionSendMessagesInThreads
-	link := fmt.Sprintf("%s/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d", defaultAPIURL, me.ID, permissions)
+	link := fmt.Sprintf("%s/oauth2/authorize?client_id=%s&scope=bot+applications.commands&permissions=%d",
+		defaultAPIURL, me.ID, permissions)
 	return core.Bot{Name: cmp.Or(me.GlobalName, me.Username), Link: link}, nil
 }
 
@@ -82,7 +84,7 @@ func (t *Transport) RateLimit(core.Address) core.RateLimit {
 
 // Invitation implements core.Transport.
 func (t *Transport) Invitation(ctx context.Context, code string) (core.Phrase, error) {
-	bot, err := identity(ctx, t.rest)
+	bot, err := identity(ctx, t.api)
 	if err != nil {
 		return core.Phrase{}, err
 	}
@@ -92,7 +94,7 @@ func (t *Transport) Invitation(ctx context.Context, code string) (core.Phrase, e
 // Download fetches an attachment from its signed address, without the token.
 func (t *Transport) Download(ctx context.Context, file core.Upload) (io.ReadCloser, error) {
 	_, signature, _ := strings.Cut(file.Handle, "?")
-	return remote.Download(ctx, t.rest.client, file.Handle, signature)
+	return remote.Download(ctx, t.api.client, file.Handle, signature)
 }
 
 // channelOf opens a user's private channel if it is not known yet.
@@ -103,11 +105,12 @@ func (t *Transport) channelOf(ctx context.Context, to core.Address) (string, err
 	if channel != "" {
 		return channel, nil
 	}
-	var opened identified
+	var opened withID
 	recipient := struct {
 		ID string `json:"recipient_id"`
 	}{to.User}
-	if err := t.rest.do(ctx, call{method: http.MethodPost, path: "users/@me/channels", body: recipient, into: &opened}); err != nil {
+	request := call{method: http.MethodPost, path: "users/@me/channels", body: recipient, into: &opened}
+	if err := t.api.do(ctx, request); err != nil {
 		return "", err
 	}
 	t.learnChannel(to.User, opened.ID)
@@ -129,15 +132,17 @@ func (t *Transport) applicationID() string {
 // warmEvery is shorter than the time after which Discord's edge closes an idle connection.
 const warmEvery = 4 * time.Minute
 
-// keepWarm sees to it that a send is one call on an open connection.
+// keepWarm opens the owners' private channels ahead of time and keeps the HTTP connection alive, so that a
+// send takes only one round trip.
 func (t *Transport) keepWarm(ctx context.Context) {
 	for ctx.Err() == nil {
 		for _, user := range t.privateOwners() {
-			// A send meets the same failure, and reports it.
+			// The error is dropped, because a send would meet the same one and return it.
 			_, _ = t.channelOf(ctx, core.Address{User: user})
 		}
-		if remote.Pause(ctx, t.clock, warmEvery); ctx.Err() == nil {
-			_, _ = t.rest.gatewayURL(ctx)
+		remote.Pause(ctx, t.clock, warmEvery)
+		if ctx.Err() == nil {
+			_, _ = t.api.gatewayURL(ctx)
 		}
 	}
 }

@@ -60,8 +60,16 @@ func TestMarkup(t *testing.T) {
 	f := setUp(t)
 	f.deliver(channel, core.Message{Blocks: []core.Block{
 		core.TextBlock(core.Heading, "fixer "),
-		core.LineOf(core.Span{Text: "a", Style: core.Italic | core.Struck}, core.Plain(" "), core.Span{Text: "x_y", Style: core.Code}),
-		core.LineOf(core.Span{Text: "3f2a", URL: "https://e.example/(c)"}, core.Plain(" "), core.Span{Text: "a_b", URL: "https://e.example"}),
+		core.LineOf(
+			core.Span{Text: "a", Style: core.Italic | core.Struck},
+			core.Plain(" "),
+			core.Span{Text: "x_y", Style: core.Code},
+		),
+		core.LineOf(
+			core.Span{Text: "3f2a", URL: "https://e.example/(c)"},
+			core.Plain(" "),
+			core.Span{Text: "a_b", URL: "https://e.example"},
+		),
 		core.TextBlock(core.Quote, "q\nr"),
 		{Kind: core.Preformatted, Language: "diff", Spans: []core.Span{core.Plain("+x")}},
 		{Kind: core.Preformatted, Language: "ansi", Spans: []core.Span{core.Plain("y")}},
@@ -75,7 +83,9 @@ func TestMarkup(t *testing.T) {
 
 func TestEscapesCountTowardTheLength(t *testing.T) {
 	f := setUp(t)
-	for text, parts := range map[string]int{strings.Repeat("a", 2000): 1, strings.Repeat("a", 2001): 2, strings.Repeat("*", 1001): 2} {
+	for text, parts := range map[string]int{
+		strings.Repeat("a", 2000): 1, strings.Repeat("a", 2001): 2, strings.Repeat("*", 1001): 2,
+	} {
 		assert.Len(t, f.transport.Split(transporttest.Text(text)), parts)
 		f.deliver(channel, transporttest.Text(text))
 	}
@@ -114,7 +124,7 @@ func TestEachUnreachableAddressNamesItsFix(t *testing.T) {
 	}
 }
 
-func TestWhatOnlyOneMessageLacksDoesNotParkTheChannel(t *testing.T) {
+func TestAFailureOfOneMessageDoesNotMakeTheChannelUnreachable(t *testing.T) {
 	f := setUp(t)
 	f.DenyFiles()
 	err := f.send(channel, core.Message{Files: []core.File{{Name: "run.log", Data: []byte("x")}}})
@@ -122,7 +132,8 @@ func TestWhatOnlyOneMessageLacksDoesNotParkTheChannel(t *testing.T) {
 
 	sent := f.deliver(channel, transporttest.Text("hello"))
 	f.Delete(f.Next())
-	assert.True(t, transporttest.SendErrorOf(t, f.transport.Edit(t.Context(), sent, transporttest.Text("bye"))).Rejected)
+	err = f.transport.Edit(t.Context(), sent, transporttest.Text("bye"))
+	assert.True(t, transporttest.SendErrorOf(t, err).Rejected)
 }
 
 func TestTheHeadersSpareDiscordA429(t *testing.T) {
@@ -151,9 +162,12 @@ func TestA429ThatIsNotJSONStillGivesItsWait(t *testing.T) {
 func TestOwnersPrivateChannelsAreOpenedAheadOfAnySend(t *testing.T) {
 	f := setUp(t)
 	f.User("55")
-	storagetest.Write(t, f.store, func(tx *core.Tx) { tx.PairedOwners().Put(core.Owner{Service: discord.Name, User: "55"}) })
+	storagetest.Write(t, f.store, func(tx *core.Tx) {
+		tx.PairedOwners().Put(core.Owner{Service: discord.Name, User: "55"})
+	})
 	f.listen()
-	require.Eventually(t, func() bool { return len(f.Calls(transporttest.Other)) == 3 }, 30*time.Second, 10*time.Millisecond)
+	opened := func() bool { return len(f.Calls(transporttest.Other)) == 3 }
+	require.Eventually(t, opened, 30*time.Second, 10*time.Millisecond)
 	f.deliver(core.Address{User: "55"}, transporttest.Text("hello"))
 	assert.Len(t, f.Calls(transporttest.Other), 3, "the menu and two channels")
 }

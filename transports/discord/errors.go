@@ -11,22 +11,22 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// codeNoMutualServer is newer than the library.
+// codeNoMutualServer is an error code that the library has no constant for yet.
 const codeNoMutualServer = 50278
 
 func refusedWith(err error, codes ...int) bool {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := errors.AsType[*apiError](err)
 	return ok && slices.Contains(codes, refused.Code)
 }
 
 func isBadToken(err error) bool {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := errors.AsType[*apiError](err)
 	return ok && refused.Status == http.StatusUnauthorized
 }
 
 // sendError says what the outbox should do about a failed send or edit.
 func sendError(err error, to core.Address) error {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := errors.AsType[*apiError](err)
 	if !ok {
 		return err
 	}
@@ -43,7 +43,8 @@ func sendError(err error, to core.Address) error {
 		failure.Rejected = true
 	case refused.Status == http.StatusForbidden, refused.Status == http.StatusNotFound,
 		refusedWith(err, discordgo.ErrCodeCannotSendMessagesInVoiceChannel):
-		failure.Unreachable = core.Say("discord.forbidden").With("Channel", cmp.Or(to.Chat, to.User)).With("Reason", refused.Error())
+		failure.Unreachable = core.Say("discord.forbidden").With("Channel", cmp.Or(to.Chat, to.User)).
+			With("Reason", refused.Error())
 	case refused.Status == http.StatusBadRequest, refused.Status == http.StatusRequestEntityTooLarge:
 		failure.Rejected = true
 	default:
@@ -52,7 +53,7 @@ func sendError(err error, to core.Address) error {
 	return failure
 }
 
-// trouble tells the owner why a call or a connection failed.
+// trouble returns the phrase that tells the owner why a call or a connection failed.
 func trouble(err error) core.Phrase {
 	if phrase, ok := errors.AsType[core.Phrase](err); ok {
 		return phrase

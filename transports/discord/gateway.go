@@ -34,7 +34,7 @@ const (
 )
 
 const (
-	// handshakeTime bounds the way from a new socket to a ready session.
+	// handshakeTime bounds the time from opening a socket to having a ready session.
 	handshakeTime = 30 * time.Second
 	// replyTime bounds a write, and the wait for a heartbeat's answer.
 	replyTime     = 10 * time.Second
@@ -44,25 +44,27 @@ const (
 )
 
 // connect serves one connection, and says why it ended.
-func (s *supervisor) connect(ctx context.Context) error {
+func (s *listener) connect(ctx context.Context) error {
 	socket, err := s.dial(ctx)
 	if err != nil {
 		return err
 	}
 	alive, end := context.WithCancelCause(ctx)
-	c := &connection{supervisor: s, socket: socket, alive: alive, end: end}
+	c := &connection{listener: s, socket: socket, alive: alive, end: end}
 	c.sequence.Store(s.session.sequence)
 	c.watchers.Go(func() {
 		<-alive.Done()
-		// Only leaving for good is announced, since a normal close ends the session.
+		// A close frame is sent only when Listen is ending, since a normal close makes the session
+		// impossible to resume.
 		if ctx.Err() != nil {
-			goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
-			_ = socket.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(time.Second))
+			closeFrame := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+			_ = socket.WriteControl(websocket.CloseMessage, closeFrame, time.Now().Add(time.Second))
 		}
 		socket.Close()
 	})
 	c.watchers.Go(func() {
-		if remote.Pause(alive, s.clock, handshakeTime); !c.isReady.Load() {
+		remote.Pause(alive, s.clock, handshakeTime)
+		if !c.isReady.Load() {
 			end(errors.New("the gateway gave no session in time"))
 		}
 	})
@@ -71,12 +73,12 @@ func (s *supervisor) connect(ctx context.Context) error {
 	return context.Cause(alive)
 }
 
-func (s *supervisor) dial(ctx context.Context) (*websocket.Conn, error) {
+func (s *listener) dial(ctx context.Context) (*websocket.Conn, error) {
 	address := s.session.url
 	if address == "" || s.failures > resumeTries {
 		if s.gateway == "" {
 			var err error
-			if s.gateway, err = s.rest.gatewayURL(ctx); err != nil {
+			if s.gateway, err = s.api.gatewayURL(ctx); err != nil {
 				return nil, err
 			}
 		}
@@ -111,26 +113,28 @@ func openSocket(ctx context.Context, address string) (*websocket.Conn, error) {
 		return nil, err
 	}
 	socket.SetReadLimit(maxEventBytes)
-	// An echo of the gateway's close frame could be a normal close.
+	// The gateway's close frame is not echoed, since the echo could count as a normal close and end the
+	// session.
 	socket.SetCloseHandler(func(int, string) error { return nil })
 	return socket, nil
 }
 
-// connection is one socket. Only its reader touches the supervisor's state.
+// connection is one socket. Only the goroutine that reads it touches the listener's state.
 type connection struct {
-	*supervisor
+	*listener
 	socket   *websocket.Conn
 	alive    context.Context
 	end      context.CancelCauseFunc
 	watchers sync.WaitGroup
 	writing  sync.Mutex
-	greeted  bool
+	gotHello bool
 	isReady  atomic.Bool
 	acked    atomic.Bool
 	sequence atomic.Int64
 }
 
-// read takes Listen's context, which the answers to interactions need: they outlive a socket.
+// read handles events until the socket fails. ctx is that of Listen, not of this connection, because the
+// answer to an interaction may be sent after the socket has closed.
 func (c *connection) read(ctx context.Context) error {
 	for {
 		var event discordgo.Event
@@ -142,9 +146,9 @@ func (c *connection) read(ctx context.Context) error {
 		case opDispatch:
 			err = c.dispatch(ctx, &event)
 		case opHello:
-			err = c.greet(event.RawData)
+			err = c.onHello(event.RawData)
 		case opHeartbeat:
-			c.beat()
+			c.sendHeartbeat()
 		case opHeartbeatAck:
 			c.acked.Store(true)
 			c.menuCheck.Wake()
@@ -162,42 +166,44 @@ func (c *connection) read(ctx context.Context) error {
 	}
 }
 
-// greet identifies or resumes, at most once on a socket.
-func (c *connection) greet(data json.RawMessage) error {
+// onHello identifies or resumes, at most once on a socket.
+func (c *connection) onHello(data json.RawMessage) error {
 	var hello struct {
 		Interval float64 `json:"heartbeat_interval"`
 	}
-	if err := json.Unmarshal(data, &hello); err != nil || hello.Interval <= 0 || c.greeted {
+	if err := json.Unmarshal(data, &hello); err != nil || hello.Interval <= 0 || c.gotHello {
 		return fmt.Errorf("unexpected greeting %.100s", data)
 	}
-	c.greeted = true
-	c.watchers.Go(func() { c.keepBeating(time.Duration(hello.Interval * float64(time.Millisecond))) })
+	c.gotHello = true
+	c.watchers.Go(func() { c.keepHeartbeat(time.Duration(hello.Interval * float64(time.Millisecond))) })
 	if c.session.id != "" {
 		return c.write(opResume, struct {
 			Token    string `json:"token"`
 			Session  string `json:"session_id"`
 			Sequence int64  `json:"seq"`
-		}{c.rest.token, c.session.id, c.session.sequence})
+		}{c.api.token, c.session.id, c.session.sequence})
 	}
 	if err := c.spendSession(); err != nil {
 		return err
 	}
-	// The library's own would set an empty presence.
+	// The library's Identify type is not used, because it would set an empty presence.
 	return c.write(opIdentify, struct {
 		Token      string                       `json:"token"`
 		Intents    discordgo.Intent             `json:"intents"`
 		Properties discordgo.IdentifyProperties `json:"properties"`
-	}{c.rest.token, discordgo.IntentDirectMessages, discordgo.IdentifyProperties{OS: runtime.GOOS, Browser: "veglia", Device: "veglia"}})
+	}{c.api.token, discordgo.IntentDirectMessages, discordgo.IdentifyProperties{
+		OS: runtime.GOOS, Browser: "veglia", Device: "veglia",
+	}})
 }
 
 func (c *connection) dispatch(ctx context.Context, event *discordgo.Event) (err error) {
 	switch event.Type {
 	case "READY":
 		ready, _ := decode[struct {
-			Session     string     `json:"session_id"`
-			URL         string     `json:"resume_gateway_url"`
-			Application identified `json:"application"`
-			User        identified `json:"user"`
+			Session     string `json:"session_id"`
+			URL         string `json:"resume_gateway_url"`
+			Application withID `json:"application"`
+			User        withID `json:"user"`
 		}](event)
 		c.session = session{id: ready.Session, url: ready.URL}
 		c.mu.Lock()
@@ -224,32 +230,33 @@ func (c *connection) dispatch(ctx context.Context, event *discordgo.Event) (err 
 	return nil
 }
 
-// keepBeating goes by the wall clock, so that a link which died while the machine slept is noticed
-// soon after it wakes.
-func (c *connection) keepBeating(interval time.Duration) {
-	patience := min(interval, replyTime)
+// keepHeartbeat sends heartbeats, and ends the connection when one is not acknowledged. It waits by the
+// wall clock, so that a connection which died while the machine slept is noticed soon after it wakes.
+func (c *connection) keepHeartbeat(interval time.Duration) {
+	ackTimeout := min(interval, replyTime)
 	remote.Pause(c.alive, c.clock, rand.N(interval))
 	for c.alive.Err() == nil {
 		c.acked.Store(false)
-		c.beat()
+		c.sendHeartbeat()
 		// This wait is in awake time: a jump of the clock says nothing about the link.
 		select {
-		case <-time.After(patience):
+		case <-time.After(ackTimeout):
 		case <-c.alive.Done():
 		}
 		if !c.acked.Load() {
 			c.end(errors.New("the gateway stopped answering"))
 		}
-		remote.Pause(c.alive, c.clock, interval-patience)
+		remote.Pause(c.alive, c.clock, interval-ackTimeout)
 	}
 }
 
-func (c *connection) beat() {
+func (c *connection) sendHeartbeat() {
 	var last *int64
 	if sequence := c.sequence.Load(); sequence > 0 {
 		last = &sequence
 	}
-	// A socket that cannot be written gives no answer either, and a read has the better error.
+	// The error is dropped. A socket that cannot be written gets no acknowledgement either, and the read
+	// then fails with a more useful error.
 	_ = c.write(opHeartbeat, last)
 }
 

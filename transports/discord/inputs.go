@@ -10,16 +10,17 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/internal/typed"
+	"github.com/veglia-bot/veglia/transports/internal/slash"
 )
 
-// identified is any object of which only the id is needed. The library cannot decode a message
+// withID is any object of which only the id is needed. The library cannot decode a message
 // that has a newer kind of component.
-type identified struct {
+type withID struct {
 	ID string `json:"id"`
 }
 
-// interaction is the library's, but for its message and its data.
+// interaction is like the library's type of that name, but decodes its message and its data more
+// leniently.
 type interaction struct {
 	ID        string                    `json:"id"`
 	Token     string                    `json:"token"`
@@ -28,10 +29,11 @@ type interaction struct {
 	ChannelID string                    `json:"channel_id"`
 	Member    *discordgo.Member         `json:"member"`
 	User      *discordgo.User           `json:"user"`
-	Message   *identified               `json:"message"`
+	Message   *withID                   `json:"message"`
 	Data      struct {
 		discordgo.ApplicationCommandInteractionData
-		// ID hides the command's id, where a button has its own number.
+		// ID shadows the command's id, which is a string, because a button sends a number under the same
+		// key.
 		ID       json.RawMessage `json:"id"`
 		CustomID string          `json:"custom_id"`
 		Rows     []struct {
@@ -71,11 +73,12 @@ func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, e
 		return nil
 	}
 	input := t.newInput(event.ID, user, event.GuildID, event.ChannelID)
-	input.Token = handle{id: event.ID, token: event.Token}.String()
+	input.Token = interactionRef{id: event.ID, token: event.Token}.String()
 	if event.Message != nil {
 		input.About = new(refTo(input.From, event.ChannelID, event.Message.ID))
 	}
-	switch command := event.Data.ApplicationCommandInteractionData; event.Type {
+	command := event.Data.ApplicationCommandInteractionData
+	switch event.Type {
 	case discordgo.InteractionApplicationCommandAutocomplete:
 		go t.suggest(ctx, input, receiver.Complete(input.Sender, command.Name, optionValue(command, nameOption)))
 		return nil
@@ -91,23 +94,24 @@ func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, e
 	default:
 		return nil
 	}
-	t.await(ctx, input, event.ChannelID)
+	t.trackInteraction(ctx, input, event.ChannelID)
 	err := receiver.Receive([]core.Input{input})
 	if err != nil {
-		// Unanswered, it shows as failed, which is the truth.
+		// The interaction is left unanswered, so that Discord shows the sender that it failed.
 		t.claim(event.ID)
 	}
 	return err
 }
 
-// onMessage hears direct messages, whose text needs no privileged intent.
+// onMessage handles direct messages, whose text the bot may read without a privileged intent.
 func (t *Transport) onMessage(receiver core.Receiver, message directMessage) error {
 	isReply := message.Type == discordgo.MessageTypeReply
-	if message.Author == nil || message.Author.Bot || message.GuildID != "" || !isReply && message.Type != discordgo.MessageTypeDefault {
+	isText := isReply || message.Type == discordgo.MessageTypeDefault
+	if message.Author == nil || message.Author.Bot || message.GuildID != "" || !isText {
 		return nil
 	}
 	input := t.newInput(message.ID, message.Author, "", message.ChannelID)
-	line := typed.Parse(message.Content)
+	line := slash.Parse(message.Content)
 	input.Command, input.Text, input.At = line.Command, line.Text, message.Timestamp
 	if isReply && message.Reference != nil {
 		input.About = new(refTo(input.From, message.ChannelID, message.Reference.MessageID))

@@ -19,12 +19,12 @@ const (
 	slowestRetry = 10 * time.Second
 	// refusedRetry is the least pause that Discord asks for after it has refused a session.
 	refusedRetry = time.Second
-	// steadyAfter is how long a connection must last for earlier failures to be forgotten.
-	steadyAfter = 10 * time.Second
+	// stableAfter is how long a connection must last for earlier failures to be forgotten.
+	stableAfter = 10 * time.Second
 	// promptStart is how soon the first session must come for no tap to count as missed.
 	promptStart = 10 * time.Second
-	// passingFailures is how many failures in a row are not yet worth the owner's attention.
-	passingFailures = 2
+	// toleratedFailures is how many failures in a row may happen before the owner is told.
+	toleratedFailures = 2
 )
 
 // The gateway's close codes that need more than resuming.
@@ -40,41 +40,43 @@ const (
 // Listen keeps one gateway connection. After a final close code it makes no other, since each try
 // would count against the token.
 func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
-	var helpers sync.WaitGroup
-	s := &supervisor{Transport: t, receiver: receiver, began: t.clock.Now()}
-	s.startHelpers = sync.OnceFunc(func() {
-		helpers.Go(func() { remote.KeepMenu(ctx, t.clock, t.menuCheck, receiver, t.register) })
-		helpers.Go(func() { t.keepWarm(ctx) })
+	var background sync.WaitGroup
+	s := &listener{Transport: t, receiver: receiver, began: t.clock.Now()}
+	s.startBackground = sync.OnceFunc(func() {
+		background.Go(func() { remote.KeepMenu(ctx, t.clock, t.menuCheck, receiver, t.register) })
+		background.Go(func() { t.keepWarm(ctx) })
 	})
 	for ctx.Err() == nil {
 		err := s.connect(ctx)
 		if fix, final := finalClose(err); final {
-			s.report(fix, err)
+			s.notifyTrouble(fix, err)
 			<-ctx.Done()
 		} else if ctx.Err() == nil {
 			remote.Pause(ctx, t.clock, s.failed(err))
 		}
 	}
-	helpers.Wait()
-	t.rest.client.CloseIdleConnections()
+	background.Wait()
+	t.api.client.CloseIdleConnections()
 }
 
-// supervisor is the state of one Listen.
-type supervisor struct {
+// listener is the state of one Listen.
+type listener struct {
 	*Transport
-	receiver     core.Receiver
-	startHelpers func()
-	gateway      string
-	session      session
-	sessions     int
-	failures     int
+	receiver        core.Receiver
+	startBackground func()
+	gateway         string
+	session         session
+	sessions        int
+	failures        int
 	// readyAt is zero until the present connection is ready.
 	began, readyAt time.Time
-	// reported is the trouble that the receiver knows.
-	reported string
+	// lastTrouble is the id of the trouble that the receiver was last told of, so that it is not told
+	// twice.
+	lastTrouble string
 }
 
-// session is what resuming takes. The zero value asks for a new one.
+// session holds what is needed to resume a gateway session. With the zero value, a new session is
+// requested.
 type session struct {
 	id, url string
 	// sequence is the last event that was stored. Resuming replays those after it.
@@ -98,23 +100,23 @@ func finalClose(err error) (fix core.Phrase, final bool) {
 	return fix, false
 }
 
-// failed tells the receiver what is wrong, unless it may be a passing hitch, and gives the pause
-// before the next try.
-func (s *supervisor) failed(err error) time.Duration {
-	if !s.readyAt.IsZero() && s.clock.Now().Sub(s.readyAt) > steadyAfter {
+// failed handles the end of a connection, and returns the pause before the next one. It tells the receiver
+// what is wrong once the failure has lasted.
+func (s *listener) failed(err error) time.Duration {
+	if !s.readyAt.IsZero() && s.clock.Now().Sub(s.readyAt) > stableAfter {
 		s.failures = 0
 	}
 	s.readyAt = time.Time{}
 	s.failures++
 	if wait, ok := errors.AsType[overBudget](err); ok {
-		s.report(core.Say("discord.over_budget").WithTime("Until", s.clock.Now().Add(time.Duration(wait))), err)
+		s.notifyTrouble(core.Say("discord.over_budget").WithTime("Until", s.clock.Now().Add(time.Duration(wait))), err)
 		return time.Duration(wait)
 	}
-	if s.failures > passingFailures {
-		s.report(trouble(err), err)
+	if s.failures > toleratedFailures {
+		s.notifyTrouble(trouble(err), err)
 	}
 	pause := core.Backoff{First: firstRetry, Longest: slowestRetry}.After(s.failures)
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.RetryAfter > 0 {
+	if refused, ok := errors.AsType[*apiError](err); ok && refused.RetryAfter > 0 {
 		return max(pause, refused.retryAfter())
 	}
 	if websocket.IsCloseError(err, closeNotAuthenticated, closeBadSequence, closeTimedOut) {
@@ -126,26 +128,27 @@ func (s *supervisor) failed(err error) time.Duration {
 	return pause
 }
 
-func (s *supervisor) report(trouble core.Phrase, err error) {
-	if trouble.ID != s.reported {
-		s.reported = trouble.ID
-		slog.Warn("the connection to Discord failed", "error", remote.Scrub(err, s.rest.token))
+func (s *listener) notifyTrouble(trouble core.Phrase, err error) {
+	if trouble.ID != s.lastTrouble {
+		s.lastTrouble = trouble.ID
+		slog.Warn("the connection to Discord failed", "error", remote.Scrub(err, s.api.token))
 		s.receiver.Troubled(trouble)
 	}
 }
 
-// ready is told of a new session, which replays nothing, or of a resumed one.
-func (s *supervisor) ready(resumed bool) {
-	s.readyAt, s.reported = s.clock.Now(), ""
+// ready handles the start of a session. A resumed session replays the events that were missed, and a new
+// one does not.
+func (s *listener) ready(resumed bool) {
+	s.readyAt, s.lastTrouble = s.clock.Now(), ""
 	afterGap := !resumed && (s.sessions > 0 || s.readyAt.Sub(s.began) > promptStart)
 	s.sessions++
 	s.receiver.Connected(afterGap)
-	s.startHelpers()
+	s.startBackground()
 	s.menuCheck.Wake()
 }
 
 // spendSession commits before the session is asked for, so that a crash cannot go uncounted.
-func (s *supervisor) spendSession() error {
+func (s *listener) spendSession() error {
 	var wait time.Duration
 	err := s.store.Update(func(tx *core.Tx) error {
 		budget := ConnectionBudgetIn(tx).Get()

@@ -15,8 +15,8 @@ import (
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 )
 
-// hurry moves the clock on until a condition holds.
-func (f *fixture) hurry(step time.Duration, done func() bool) {
+// advanceUntil moves the clock on until a condition holds.
+func (f *fixture) advanceUntil(step time.Duration, done func() bool) {
 	require.Eventually(f.TB, func() bool {
 		f.skip(step)
 		return done()
@@ -53,7 +53,8 @@ func TestANewSessionIsAGap(t *testing.T) {
 
 func TestAFinalCloseCodeStopsWithTheFix(t *testing.T) {
 	for code, fix := range map[int]string{
-		4004: "put it in discord.token", 4010: "restart", 4011: "restart", 4012: "restart", 4013: "restart", 4014: "restart",
+		4004: "put it in discord.token",
+		4010: "restart", 4011: "restart", 4012: "restart", 4013: "restart", 4014: "restart",
 	} {
 		t.Run(strconv.Itoa(code), func(t *testing.T) {
 			f := setUp(t)
@@ -69,16 +70,18 @@ func TestAFinalCloseCodeStopsWithTheFix(t *testing.T) {
 }
 
 func TestNoHandshakeHangs(t *testing.T) {
-	for _, quirk := range []discordtest.Quirk{discordtest.Mute, discordtest.AckForReady, discordtest.ReconnectForReady} {
-		t.Run(string(quirk), func(t *testing.T) {
+	for _, fault := range []discordtest.GatewayFault{
+		discordtest.NoHello, discordtest.AckForReady, discordtest.ReconnectForReady,
+	} {
+		t.Run(string(fault), func(t *testing.T) {
 			f := setUp(t)
-			f.SetQuirk(quirk)
+			f.SetGatewayFault(fault)
 			receiver := f.Attach(f.transport)
-			f.hurry(10*time.Second, func() bool { return f.Handshakes().Sockets > 3 })
+			f.advanceUntil(10*time.Second, func() bool { return f.Handshakes().Sockets > 3 })
 			assert.Equal(t, "discord.unreachable", receiver.NextTrouble().ID)
 
-			f.SetQuirk(discordtest.Behave)
-			f.hurry(5*time.Second, func() bool { return receiver.Connections() > 0 })
+			f.SetGatewayFault(discordtest.NoFault)
+			f.advanceUntil(5*time.Second, func() bool { return receiver.Connections() > 0 })
 			assert.True(t, receiver.NextConnection(), "a slow start is a gap")
 		})
 	}
@@ -86,7 +89,7 @@ func TestNoHandshakeHangs(t *testing.T) {
 
 func TestStoppingEndsAHandshakeThatHangs(t *testing.T) {
 	f := setUp(t)
-	f.SetQuirk(discordtest.Mute)
+	f.SetGatewayFault(discordtest.NoHello)
 	receiver := f.Attach(f.transport)
 	f.WaitHandshakes(func(h discordtest.Handshakes) bool { return h.Sockets == 1 })
 	receiver.Stop()
@@ -95,7 +98,7 @@ func TestStoppingEndsAHandshakeThatHangs(t *testing.T) {
 
 func TestARefusedSessionIsNotAskedForAgainAtOnce(t *testing.T) {
 	f := setUp(t)
-	f.SetQuirk(discordtest.RefuseSessions)
+	f.SetGatewayFault(discordtest.RefuseSessions)
 	start := time.Now()
 	f.Attach(f.transport)
 	f.WaitHandshakes(func(h discordtest.Handshakes) bool { return h.Identifies > 1 })
@@ -105,7 +108,7 @@ func TestARefusedSessionIsNotAskedForAgainAtOnce(t *testing.T) {
 func TestOneUnansweredHeartbeatEndsTheConnection(t *testing.T) {
 	f := setUp(t)
 	f.SetHeartbeat(300 * time.Millisecond)
-	f.SetQuirk(discordtest.Deaf)
+	f.SetGatewayFault(discordtest.NoHeartbeatAck)
 	receiver := f.listen()
 	counts := f.WaitHandshakes(func(h discordtest.Handshakes) bool { return h.Sockets > 1 })
 	assert.Positive(t, counts.Heartbeats)
@@ -133,5 +136,5 @@ func TestTheBudgetOutlivesARestart(t *testing.T) {
 	receiver := f.Attach(discord.New(f.Config(), f.store, f.clock))
 	assert.Equal(t, "discord.over_budget", receiver.NextTrouble().ID)
 	assert.Equal(t, 1, f.Handshakes().Identifies)
-	f.hurry(5*time.Second, func() bool { return f.Handshakes().Identifies == 2 })
+	f.advanceUntil(5*time.Second, func() bool { return f.Handshakes().Identifies == 2 })
 }

@@ -1,9 +1,7 @@
 package discord
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
@@ -12,25 +10,21 @@ import (
 
 const (
 	maxContent = 2000
-	// gap is invisible. It keeps marks apart where Discord has no escape.
-	gap = "\u200b"
+	// zeroWidthSpace keeps Markdown marks apart in the places where Discord has no escape.
+	zeroWidthSpace = "\u200b"
 )
 
 var (
 	// marks finds what Discord could read as markup: some characters anywhere, an emoji's name, a
 	// scheme, and what opens a quote, a heading or a list at the start of a line.
-	marks = lazyPattern("[\\\\*_~`|\\[<@]|:(?:[a-zA-Z0-9+-]*[:_]|//)|^\\s*(?:[>#+-]|\\d*[.)](?:\\s|$))")
+	marks = core.LazyRegexp("[\\\\*_~`|\\[<@]|:(?:[a-zA-Z0-9+-]*[:_]|//)|^\\s*(?:[>#+-]|\\d*[.)](?:\\s|$))")
 	// bareAddress leaves out the punctuation that ends a sentence.
-	bareAddress = lazyPattern("https?://[^\\s\\pZ<>\\\\`]*[^\\s\\pZ<>\\\\`.,:;!?\"')\\]]")
-	fence       = lazyPattern("`{3,}")
+	bareAddress = core.LazyRegexp("https?://[^\\s\\pZ<>\\\\`]*[^\\s\\pZ<>\\\\`.,:;!?\"')\\]]")
+	fence       = core.LazyRegexp("`{3,}")
 )
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 func fits(blocks []core.Block) bool {
-	// The first test is only a cheap way to say no.
+	// The first test is implied by the others. It only avoids rendering a text that is plainly too long.
 	return literal.Length(core.Message{Blocks: blocks}.Text()) <= maxContent &&
 		literal.Length(render(blocks, false)) <= maxContent && literal.Length(render(blocks, true)) <= maxContent
 }
@@ -73,7 +67,9 @@ func codeBlock(block core.Block) string {
 	if strings.EqualFold(block.Language, "ansi") {
 		block.Language = ""
 	}
-	code = fence().ReplaceAllStringFunc(code, func(run string) string { return strings.Join(strings.Split(run, ""), gap) })
+	code = fence().ReplaceAllStringFunc(code, func(backticks string) string {
+		return strings.Join(strings.Split(backticks, ""), zeroWidthSpace)
+	})
 	return "```" + block.Language + "\n" + code + "\n```"
 }
 
@@ -111,13 +107,16 @@ func lineBreaks(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
-// addLink puts the address after words that a masked link could not show as they are.
+// addLink writes a masked link. If the link's words need escaping, which a masked link does not support,
+// it writes the words and then the address.
 func (m *markup) addLink(span core.Span) {
-	address := "<" + strings.NewReplacer("<", "%3C", ">", "%3E", "(", "%28", ")", "%29", `\`, "%5C", "`", "%60").Replace(span.URL) + ">"
+	escaper := strings.NewReplacer("<", "%3C", ">", "%3E", "(", "%28", ")", "%29", `\`, "%5C", "`", "%60")
+	address := "<" + escaper.Replace(span.URL) + ">"
 	switch {
 	case span.Text == span.URL:
 		m.add(address)
-	case strings.TrimSpace(span.Text) != "" && escape("x"+span.Text) == "x"+span.Text && !strings.ContainsAny(span.Text, "]\r\n"):
+	case strings.TrimSpace(span.Text) != "" && escape("x"+span.Text) == "x"+span.Text &&
+		!strings.ContainsAny(span.Text, "]\r\n"):
 		m.add("[" + span.Text + "](" + address + ")")
 	default:
 		m.addSpan(core.Span{Text: span.Text, Style: span.Style})
@@ -130,7 +129,7 @@ func (m *markup) addCode(text string) {
 	case strings.TrimSpace(text) == "":
 		m.add(text)
 	case strings.Contains(text, "`"):
-		m.addMarked("``", gap+strings.ReplaceAll(text, "`", "`"+gap), "``")
+		m.addMarked("``", zeroWidthSpace+strings.ReplaceAll(text, "`", "`"+zeroWidthSpace), "``")
 	default:
 		m.addMarked("`", text, "`")
 	}
@@ -147,7 +146,7 @@ func (m *markup) addStyled(style core.Style, text string) {
 	lead := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
 	inner := escape(words)
 	if strings.ContainsAny(inner[len(inner)-1:], `*~\`) {
-		inner += gap
+		inner += zeroWidthSpace
 	}
 	m.add(text[:lead])
 	m.addMarked(tildes+stars, inner, stars+tildes)
@@ -163,7 +162,7 @@ func markIf(style, wanted core.Style, mark string) string {
 
 func (m *markup) addMarked(opening, inner, closing string) {
 	if m.closed || strings.HasSuffix(m.String(), "*") || strings.HasSuffix(m.String(), "`") {
-		m.WriteString(gap)
+		m.WriteString(zeroWidthSpace)
 	}
 	m.WriteString(opening + inner + closing)
 	m.closed = true
@@ -174,7 +173,8 @@ func (m *markup) add(text string) {
 	m.closed = m.closed && text == ""
 }
 
-// escape takes one line, or a piece of one that may stand at its start.
+// escape puts a backslash before whatever Discord could read as markup. text is one line, or a piece of a
+// line, and is treated as if it began the line.
 func escape(text string) string {
 	return marks().ReplaceAllStringFunc(text, func(found string) string {
 		var escaped strings.Builder

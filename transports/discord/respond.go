@@ -16,50 +16,53 @@ import (
 )
 
 const (
-	// answerWindow is how long Discord waits for an interaction's first answer. Respond has
-	// answerPatience of it; then a bare acknowledgement goes out.
-	answerWindow   = 3 * time.Second
-	answerPatience = 2 * time.Second
-	answerRetry    = 100 * time.Millisecond
-	// maxChores keeps a stranger's flood from taking the connections that owners need.
-	maxChores = 16
+	// answerWindow is how long Discord waits for an interaction's first answer. If Respond has not been
+	// called by acknowledgeAfter, a bare acknowledgement is sent in its place.
+	answerWindow     = 3 * time.Second
+	acknowledgeAfter = 2 * time.Second
+	answerRetry      = 100 * time.Millisecond
+	// maxLowPriority limits concurrent low-priority answers, so that a flood from a stranger cannot take
+	// the connections that owners need.
+	maxLowPriority = 16
 
-	// maxToast fits a message however much escaping it needs.
+	// maxToast is short enough to fit in one message even if every character needs escaping.
 	maxToast       = 600
 	maxFormLine    = 45
 	maxPlaceholder = 100
 )
 
-// handle is what answering an interaction takes. It is an input's Token.
-type handle struct{ id, token string }
+// interactionRef holds what is needed to answer an interaction. As a string, it is an input's Token.
+type interactionRef struct{ id, token string }
 
-func (h handle) String() string { return h.id + "/" + h.token }
+func (h interactionRef) String() string { return h.id + "/" + h.token }
 
-func handleOf(input core.Input) handle {
+func interactionOf(input core.Input) interactionRef {
 	id, token, _ := strings.Cut(input.Token, "/")
-	return handle{id, token}
+	return interactionRef{id, token}
 }
 
-// awaited is an interaction that has not been answered.
-type awaited struct {
+// pendingInteraction is an interaction that has not been answered.
+type pendingInteraction struct {
 	fallback *time.Timer
 	channel  string
 }
 
-// await acknowledges an interaction in time if nobody responds to it.
-func (t *Transport) await(ctx context.Context, input core.Input, channel string) {
-	id := handleOf(input).id
+// trackInteraction records an unanswered interaction, and acknowledges it in time if Respond is not
+// called.
+func (t *Transport) trackInteraction(ctx context.Context, input core.Input, channel string) {
+	id := interactionOf(input).id
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.unanswered[id] = &awaited{channel: channel, fallback: time.AfterFunc(answerPatience, func() {
+	t.unanswered[id] = &pendingInteraction{channel: channel, fallback: time.AfterFunc(acknowledgeAfter, func() {
 		if t.claim(id) != nil {
-			t.chore(ctx, input, firstAnswer(input, core.Response{}))
+			t.answerLowPriority(ctx, input, firstAnswer(input, core.Response{}))
 		}
 	})}
 }
 
-// claim gives the right to the first answer, once.
-func (t *Transport) claim(id string) *awaited {
+// claim removes an interaction from the unanswered ones and returns it, or returns nil if it is not there.
+// Only the caller that gets it may send the first answer.
+func (t *Transport) claim(id string) *pendingInteraction {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	claimed := t.unanswered[id]
@@ -72,9 +75,10 @@ func (t *Transport) claim(id string) *awaited {
 
 // Respond implements core.Transport. Only an interaction that still waits can open a form.
 func (t *Transport) Respond(ctx context.Context, input core.Input, response core.Response) error {
-	interaction := handleOf(input)
+	interaction := interactionOf(input)
 	if claimed := t.claim(interaction.id); claimed != nil {
-		// Learning it only now keeps strangers out of the map.
+		// The channel is remembered only here, because Respond is not called for strangers, who could
+		// otherwise fill the map.
 		if input.From.User != "" {
 			t.learnChannel(input.From.User, claimed.channel)
 		}
@@ -86,47 +90,53 @@ func (t *Transport) Respond(ctx context.Context, input core.Input, response core
 	case response.Toast == "":
 		return nil
 	case input.Token == "":
-		_, err := t.Send(ctx, core.Envelope{To: input.From, Message: core.Message{Blocks: toastBlocks(response.Toast)}, Silent: true})
+		toast := core.Message{Blocks: toastBlocks(response.Toast)}
+		_, err := t.Send(ctx, core.Envelope{To: input.From, Message: toast, Silent: true})
 		return err
 	}
-	return t.rest.do(ctx, call{
+	return t.api.do(ctx, call{
 		method: http.MethodPost, path: "webhooks/" + t.applicationID() + "/" + interaction.token,
-		secret: interaction.token, body: private(response.Toast),
+		secret: interaction.token, body: ephemeral(response.Toast),
 	})
 }
 
-// firstAnswer is never the deferred one that shows "thinking": that needs a second call, and
-// would stay if the call were lost. A command is echoed to its sender instead.
+// firstAnswer builds the first answer to an interaction. It never uses the deferred answer that shows
+// "thinking", which needs a second call and would stay on the screen if that call were lost. A command
+// with no toast is echoed to its sender instead.
 func firstAnswer(input core.Input, response core.Response) discordgo.InteractionResponse {
 	message := discordgo.InteractionResponseChannelMessageWithSource
 	switch {
 	case response.Form != nil && !input.Form:
 		return discordgo.InteractionResponse{Type: discordgo.InteractionResponseModal, Data: modal(*response.Form)}
 	case strings.TrimSpace(response.Toast) != "":
-		return discordgo.InteractionResponse{Type: message, Data: private(response.Toast)}
+		return discordgo.InteractionResponse{Type: message, Data: ephemeral(response.Toast)}
 	case input.About != nil:
 		return discordgo.InteractionResponse{Type: discordgo.InteractionResponseDeferredMessageUpdate}
 	case input.Command != "":
-		return discordgo.InteractionResponse{Type: message, Data: private("/" + input.Command + " " + input.Text)}
+		return discordgo.InteractionResponse{Type: message, Data: ephemeral("/" + input.Command + " " + input.Text)}
 	}
-	return discordgo.InteractionResponse{Type: message, Data: private(input.Text)}
+	return discordgo.InteractionResponse{Type: message, Data: ephemeral(input.Text)}
 }
 
 func toastBlocks(text string) []core.Block {
 	return []core.Block{core.TextBlock(core.Line, split.Label(text, maxToast))}
 }
 
-// private is a message that only the sender sees.
-func private(text string) *discordgo.InteractionResponseData {
+// ephemeral is a message that only the sender sees.
+func ephemeral(text string) *discordgo.InteractionResponseData {
 	return &discordgo.InteractionResponseData{
 		Content: render(toastBlocks(text), false), AllowedMentions: noMentions(),
-		Flags: discordgo.MessageFlagsEphemeral | discordgo.MessageFlagsSuppressEmbeds | discordgo.MessageFlagsSuppressNotifications,
+		Flags: discordgo.MessageFlagsEphemeral | discordgo.MessageFlagsSuppressEmbeds |
+			discordgo.MessageFlagsSuppressNotifications,
 	}
 }
 
 func modal(form core.Form) *discordgo.InteractionResponseData {
 	field := discordgo.TextInput{
-		CustomID: textOption, Style: discordgo.TextInputParagraph, Required: true, Label: split.Label(form.Label, maxFormLine),
+		CustomID: textOption,
+		Style:    discordgo.TextInputParagraph,
+		Required: true,
+		Label:    split.Label(form.Label, maxFormLine),
 	}
 	if field.Label != form.Label {
 		field.Placeholder = split.Label(form.Label, maxPlaceholder)
@@ -137,7 +147,8 @@ func modal(form core.Form) *discordgo.InteractionResponseData {
 	}
 }
 
-// suggest answers a command that is being typed. The library would leave out an empty list.
+// suggest sends the autocomplete choices for a command that is being typed. It has its own type for the
+// body, because the library's would leave out an empty list.
 func (t *Transport) suggest(ctx context.Context, input core.Input, values []string) {
 	var suggestions struct {
 		Type discordgo.InteractionResponseType `json:"type"`
@@ -145,22 +156,24 @@ func (t *Transport) suggest(ctx context.Context, input core.Input, values []stri
 			Choices []discordgo.ApplicationCommandOptionChoice `json:"choices"`
 		} `json:"data"`
 	}
-	suggestions.Type, suggestions.Data.Choices = discordgo.InteractionApplicationCommandAutocompleteResult, choicesOf(values)
+	suggestions.Type = discordgo.InteractionApplicationCommandAutocompleteResult
+	suggestions.Data.Choices = choicesOf(values)
 	if len(values) == 0 {
-		t.chore(ctx, input, suggestions)
+		t.answerLowPriority(ctx, input, suggestions)
 	} else {
-		logUnanswered(t.answer(ctx, handleOf(input), suggestions))
+		logUnanswered(t.answer(ctx, interactionOf(input), suggestions))
 	}
 }
 
-// chore gives an answer that may be a stranger's, when its turn comes in time.
-func (t *Transport) chore(ctx context.Context, input core.Input, body any) {
+// answerLowPriority sends an answer that may be going to a stranger. It gives up if the semaphore stays
+// full for the whole answer window.
+func (t *Transport) answerLowPriority(ctx context.Context, input core.Input, body any) {
 	ctx, cancel := context.WithTimeout(ctx, answerWindow)
 	defer cancel()
 	select {
-	case t.chores <- struct{}{}:
-		logUnanswered(t.answer(ctx, handleOf(input), body))
-		<-t.chores
+	case t.lowPriority <- struct{}{}:
+		logUnanswered(t.answer(ctx, interactionOf(input), body))
+		<-t.lowPriority
 	case <-ctx.Done():
 	}
 }
@@ -171,24 +184,31 @@ func logUnanswered(err error) {
 	}
 }
 
-// answer tries again while there is time, which is safe because only one answer can count.
-func (t *Transport) answer(ctx context.Context, interaction handle, body any) error {
+// answer sends an interaction's first answer, and retries within the answer window. A repeat is safe,
+// because Discord accepts only one first answer.
+func (t *Transport) answer(ctx context.Context, interaction interactionRef, body any) error {
 	ctx, cancel := context.WithTimeout(ctx, answerWindow)
 	defer cancel()
 	for failures := 1; ; failures++ {
-		err := t.rest.do(ctx, call{
-			method: http.MethodPost, path: "interactions/" + interaction.String() + "/callback", secret: interaction.token, body: body,
+		err := t.api.do(ctx, call{
+			method: http.MethodPost,
+			path:   "interactions/" + interaction.String() + "/callback",
+			secret: interaction.token,
+			body:   body,
 		})
-		if err == nil || refusedWith(err, discordgo.ErrCodeUnknownInteraction, discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged) {
+		tooLate := refusedWith(err,
+			discordgo.ErrCodeUnknownInteraction, discordgo.ErrCodeInteractionHasAlreadyBeenAcknowledged)
+		if err == nil || tooLate {
 			return nil
 		}
 		pause := core.Backoff{First: answerRetry, Longest: answerWindow}.After(failures)
-		if refused, ok := errors.AsType[*refusal](err); ok && refused.Status == http.StatusTooManyRequests {
+		if refused, ok := errors.AsType[*apiError](err); ok && refused.Status == http.StatusTooManyRequests {
 			pause = refused.retryAfter()
 		} else if ok && refused.Status < http.StatusInternalServerError {
 			return err
 		}
-		if remote.Pause(ctx, t.clock, pause); ctx.Err() != nil {
+		remote.Pause(ctx, t.clock, pause)
+		if ctx.Err() != nil {
 			return err
 		}
 	}

@@ -36,7 +36,7 @@ func TestAnInteractionThatNobodyAnswersIsAcknowledgedInTime(t *testing.T) {
 	}
 }
 
-func TestAnAnswerSurvivesAHitchAndExpiryIsNoError(t *testing.T) {
+func TestAnAnswerSurvivesABriefFailureAndExpiryIsNoError(t *testing.T) {
 	f := setUp(t)
 	receiver := f.listen()
 	command := f.owner.Type("/status")
@@ -88,7 +88,7 @@ func TestInAServersChannel(t *testing.T) {
 	assert.Equal(t, &sent, receiver.NextInput().About)
 }
 
-func TestADirectReplyIsHeardAndTheBotsOwnMessageIsNot(t *testing.T) {
+func TestADirectReplyIsReceivedAndTheBotsOwnMessageIsNot(t *testing.T) {
 	f := setUp(t)
 	receiver, sent := f.listen(), f.deliver(direct, transporttest.Text("/stopall"))
 	f.Push("INTERACTION_CREATE", map[string]string{"type": "new"})

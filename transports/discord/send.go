@@ -26,7 +26,8 @@ const (
 
 // Split implements core.Transport.
 func (t *Transport) Split(message core.Message) []core.Message {
-	return split.Message(message, split.Limits{Fits: fits, FileBytes: maxUploadBytes, Rows: maxRows, RowLength: maxRowLength})
+	limits := split.Limits{Fits: fits, FileBytes: maxUploadBytes, Rows: maxRows, RowLength: maxRowLength}
+	return split.Message(message, limits)
 }
 
 // messageWithNonce adds what the library's message lacks.
@@ -51,15 +52,16 @@ func (t *Transport) Send(ctx context.Context, envelope core.Envelope) (core.Mess
 	if envelope.Silent {
 		body.Flags |= discordgo.MessageFlagsSuppressNotifications
 	}
-	var sent identified
+	var sent withID
 	path := messagesPath(channel)
 	request := call{method: http.MethodPost, path: path, route: "send " + channel, body: body, into: &sent}
 	if files := envelope.Message.Files; len(files) > 0 {
 		request.file = &discordgo.File{Name: fileName(files[0].Name), Reader: bytes.NewReader(files[0].Data)}
 	}
-	switch err := t.rest.do(ctx, request); {
+	switch err := t.api.do(ctx, request); {
 	case request.file != nil && refusedWith(err, discordgo.ErrCodeMissingPermissions):
-		// Text may still get through, so the channel must not be parked.
+		// Only this message is rejected, and the channel is not marked unreachable, since text may still
+		// get through.
 		return core.MessageRef{}, &core.SendError{Err: err, Rejected: true}
 	case err != nil:
 		return core.MessageRef{}, sendError(err, envelope.To)
@@ -72,17 +74,22 @@ func (t *Transport) Send(ctx context.Context, envelope core.Envelope) (core.Mess
 	return refTo(at, channel, sent.ID), nil
 }
 
-// Edit uses the bot's token, which outlives an interaction's.
+// Edit implements core.Transport. It uses the bot's token, because an interaction's token expires.
 func (t *Transport) Edit(ctx context.Context, sent core.MessageRef, message core.Message) error {
 	channel, id, _ := strings.Cut(sent.ID, "/")
-	err := t.rest.do(ctx, call{
+	err := t.api.do(ctx, call{
 		method: http.MethodPatch, path: messagesPath(channel) + "/" + url.PathEscape(id), route: "edit " + channel,
 		body: struct {
 			Content    string                            `json:"content"`
 			Components []discordgo.MessageComponent      `json:"components"`
 			Mentions   *discordgo.MessageAllowedMentions `json:"allowed_mentions"`
 			Flags      discordgo.MessageFlags            `json:"flags"`
-		}{render(message.Blocks, false), buttonRows(message.Buttons), noMentions(), discordgo.MessageFlagsSuppressEmbeds},
+		}{
+			render(message.Blocks, false),
+			buttonRows(message.Buttons),
+			noMentions(),
+			discordgo.MessageFlagsSuppressEmbeds,
+		},
 	})
 	if err != nil {
 		return sendError(err, sent.At)
@@ -98,7 +105,7 @@ func refTo(at core.Address, channel, message string) core.MessageRef {
 	return core.MessageRef{At: at, ID: channel + "/" + message}
 }
 
-// noMentions has an empty list, where a nil one would be sent as null.
+// noMentions forbids every mention. Its list is empty and not nil, because nil would be sent as null.
 func noMentions() *discordgo.MessageAllowedMentions {
 	return &discordgo.MessageAllowedMentions{Parse: []discordgo.AllowedMentionType{}}
 }
@@ -108,10 +115,14 @@ func fileName(name string) string {
 	return cmp.Or(strings.Join(strings.FieldsFunc(name, unicode.IsControl), " "), "file")
 }
 
-// buttonRows numbers the buttons, since their ids must differ even where their presses do not. It
-// is never nil: only an empty list takes buttons away.
+// buttonRows converts buttons to components. It numbers them, since Discord needs distinct ids even for
+// buttons with the same press. The result is never nil, because only an empty list removes a message's
+// buttons.
 func buttonRows(rows [][]core.Button) []discordgo.MessageComponent {
-	styles := map[core.Tone]discordgo.ButtonStyle{core.Positive: discordgo.SuccessButton, core.Negative: discordgo.DangerButton}
+	styles := map[core.Tone]discordgo.ButtonStyle{
+		core.Positive: discordgo.SuccessButton,
+		core.Negative: discordgo.DangerButton,
+	}
 	components := []discordgo.MessageComponent{}
 	for i, buttons := range rows {
 		var row discordgo.ActionsRow

@@ -15,8 +15,8 @@ import (
 	"github.com/veglia-bot/veglia/transports/internal/remote"
 )
 
-// refusal is an answer other than 200.
-type refusal struct {
+// apiError is a response with a status other than 200.
+type apiError struct {
 	Status      int    `json:"-"`
 	Description string `json:"description"`
 	Parameters  struct {
@@ -25,33 +25,33 @@ type refusal struct {
 	} `json:"parameters"`
 }
 
-func (r *refusal) Error() string {
+func (r *apiError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, r.Description))
 }
 
-func (r *refusal) retryAfter() time.Duration {
+func (r *apiError) retryAfter() time.Duration {
 	return time.Duration(max(r.Parameters.RetryAfter, 1)) * time.Second
 }
 
 // isBadToken is also true of 404, which is how Telegram answers a token of the wrong shape.
-func (r *refusal) isBadToken() bool {
+func (r *apiError) isBadToken() bool {
 	return r.Status == http.StatusUnauthorized || r.Status == http.StatusNotFound
 }
 
-// refusalReader reads refusals before the library does, because the library quotes error pages,
-// which can hold the token, and cannot read a migration on a 32-bit machine.
-type refusalReader struct {
+// errorReader turns error responses into apiError before the library sees them, because the library quotes
+// error pages, which can hold the token, and cannot read a migration on a 32-bit machine.
+type errorReader struct {
 	client *http.Client
 	secret string
 }
 
-func (r refusalReader) Do(request *http.Request) (*http.Response, error) {
+func (r errorReader) Do(request *http.Request) (*http.Response, error) {
 	response, err := r.client.Do(request)
 	if err != nil || response.StatusCode == http.StatusOK {
 		return response, err
 	}
 	defer response.Body.Close()
-	refused := &refusal{Status: response.StatusCode}
+	refused := &apiError{Status: response.StatusCode}
 	// A proxy's page is not JSON, and then the status says it all.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
 	_ = json.Unmarshal(body, refused)
@@ -61,14 +61,14 @@ func (r refusalReader) Do(request *http.Request) (*http.Response, error) {
 
 // refusedWith reports whether Telegram's description holds any of some lower-case words.
 func refusedWith(err error, words ...string) bool {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := errors.AsType[*apiError](err)
 	return ok && slices.ContainsFunc(words, func(word string) bool {
 		return strings.Contains(strings.ToLower(refused.Description), word)
 	})
 }
 
 func (t *Transport) scrub(err error) error {
-	if refused, ok := errors.AsType[*refusal](err); ok {
+	if refused, ok := errors.AsType[*apiError](err); ok {
 		return refused
 	}
 	return remote.Scrub(err, t.secret)
@@ -76,7 +76,7 @@ func (t *Transport) scrub(err error) error {
 
 // sendError says what the outbox should do about a failed send or edit.
 func (t *Transport) sendError(err error, to core.Address) error {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := errors.AsType[*apiError](err)
 	if !ok {
 		return t.scrub(err)
 	}
@@ -96,7 +96,8 @@ func (t *Transport) sendError(err error, to core.Address) error {
 	case refusedWith(err, "thread not found", "topic_closed", "topic_deleted"):
 		unreachable(core.Say("telegram.topic_gone").With("Topic", to.Topic))
 	case refusedWith(err, "rights to send photos", "rights to send documents"):
-		// Text still gets through, so the chat must not be parked.
+		// Only this message is rejected, and the chat is not marked unreachable, since text still gets
+		// through.
 		failure.Rejected = true
 	case refused.Status == http.StatusForbidden, refusedWith(err, "rights", "chat_write_forbidden", "chat_restricted"):
 		unreachable(core.Say("telegram.forbidden").With("Reason", refused.Description))
@@ -108,9 +109,9 @@ func (t *Transport) sendError(err error, to core.Address) error {
 	return failure
 }
 
-// trouble tells the owner why a call failed.
+// trouble returns the phrase that tells the owner why a call failed.
 func (t *Transport) trouble(err error) core.Phrase {
-	refused, ok := errors.AsType[*refusal](err)
+	refused, ok := errors.AsType[*apiError](err)
 	switch {
 	case ok && refused.isBadToken():
 		return core.Say("telegram.bad_token")

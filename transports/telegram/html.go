@@ -2,9 +2,7 @@ package telegram
 
 import (
 	"html"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
@@ -17,11 +15,9 @@ const (
 	maxEntities = 100
 )
 
-// selfLinking finds what Telegram would turn into a mention, or a command that a tap sends. Its
-// group is that word; a path such as /usr/bin is matched without one, to be passed over.
-var selfLinking = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\B/\w+/[\w/]*|\B(/\w+(?:@\w+)?|@\w+)`)
-})
+// selfLinking finds the words that Telegram would turn into a mention, or into a command that a tap sends.
+// The word is the first group. A path such as /usr/bin matches without that group, so that it is skipped.
+var selfLinking = core.LazyRegexp(`\B/\w+/[\w/]*|\B(/\w+(?:@\w+)?|@\w+)`)
 
 func fits(blocks []core.Block) bool {
 	if literal.Length(core.Message{Blocks: blocks}.Text()) > maxText {

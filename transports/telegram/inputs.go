@@ -14,11 +14,13 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/internal/typed"
+	"github.com/veglia-bot/veglia/transports/internal/slash"
 )
 
 // translate gives the inputs of a batch, and the id of its last update.
-func (t *Transport) translate(ctx context.Context, batch []json.RawMessage) (inputs []core.Input, last int64, err error) {
+func (t *Transport) translate(
+	ctx context.Context, batch []json.RawMessage,
+) (inputs []core.Input, last int64, err error) {
 	album := ""
 	for _, raw := range batch {
 		update := decodeUpdate(raw)
@@ -27,7 +29,8 @@ func (t *Transport) translate(ctx context.Context, batch []json.RawMessage) (inp
 		}
 		last = update.ID
 		var input core.Input
-		switch message := update.Message; {
+		message := update.Message
+		switch {
 		case update.CallbackQuery != nil:
 			input, album = tapInput(update.CallbackQuery), ""
 		case message == nil || message.From == nil:
@@ -38,9 +41,11 @@ func (t *Transport) translate(ctx context.Context, batch []json.RawMessage) (inp
 			continue
 		default:
 			var forUs bool
-			if input, forUs, err = t.messageInput(ctx, message); err != nil {
+			input, forUs, err = t.messageInput(ctx, message)
+			if err != nil {
 				return nil, 0, err
-			} else if !forUs {
+			}
+			if !forUs {
 				continue
 			}
 			album = message.MediaGroupID
@@ -79,7 +84,9 @@ func tapInput(tap *models.CallbackQuery) core.Input {
 	return input
 }
 
-func (t *Transport) messageInput(ctx context.Context, message *models.Message) (input core.Input, forUs bool, err error) {
+func (t *Transport) messageInput(
+	ctx context.Context, message *models.Message,
+) (input core.Input, forUs bool, err error) {
 	input = core.Input{
 		From:   refOf(message).At,
 		Sender: sender(message.From),
@@ -87,13 +94,14 @@ func (t *Transport) messageInput(ctx context.Context, message *models.Message) (
 		Text:   cmp.Or(message.Text, message.Caption),
 		Files:  uploads(message),
 	}
-	// In a topic, a message that replies to nothing is given the topic's opening as its parent.
+	// In a topic, Telegram marks a message that replies to nothing as a reply to the topic's first
+	// message.
 	parent := message.ReplyToMessage
 	if parent != nil && parent.ForumTopicCreated == nil {
 		input.About = &core.MessageRef{At: input.From, ID: strconv.Itoa(parent.ID)}
 	}
 	// A forwarded message is somebody else's words, and so never a command.
-	if line := typed.Parse(input.Text); line.Command != "" && message.ForwardOrigin == nil {
+	if line := slash.Parse(input.Text); line.Command != "" && message.ForwardOrigin == nil {
 		input.Command, input.Text = line.Command, line.Text
 		if line.Bot == "" {
 			return input, true, nil
@@ -114,7 +122,8 @@ func sender(user *models.User) core.Sender {
 
 func refOf(message *models.Message) core.MessageRef {
 	at := core.Address{Service: Name}
-	if id := strconv.FormatInt(message.Chat.ID, 10); message.Chat.ID > 0 {
+	id := strconv.FormatInt(message.Chat.ID, 10)
+	if message.Chat.ID > 0 {
 		at.User = id
 	} else {
 		at.Chat = id

@@ -21,25 +21,26 @@ const (
 	// pollLength is the longest that Telegram holds a poll, and pollGrace the wait beyond it.
 	pollLength = 50 * time.Second
 	pollGrace  = 10 * time.Second
-	// tapLife is how long Telegram keeps a tap that nobody fetches.
-	tapLife = 150 * time.Second
-	// rivalSilence is how long polls must go undisturbed before a second poller counts as gone.
-	rivalSilence = 45 * time.Second
+	// tapLifetime is how long Telegram keeps a tap that nobody fetches.
+	tapLifetime = 150 * time.Second
+	// conflictQuietTime is how long polls must succeed before another program that polled the bot counts
+	// as gone.
+	conflictQuietTime = 45 * time.Second
 
 	firstRetry    = 100 * time.Millisecond
 	slowestRetry  = 5 * time.Second
 	badTokenRetry = time.Minute
 )
 
-// Listen polls by itself: the library's loop confirms updates before they are stored, and has no
-// way to say that it is connected.
+// Listen has its own polling loop, because the library's confirms updates before they are stored, and has
+// no way to say that it is connected.
 func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 	var menu sync.WaitGroup
-	// A send made before the first poll must not bring the menu's calls ahead of it.
+	// The menu is registered only after the first poll, so that its calls do not delay receiving.
 	startMenu := sync.OnceFunc(func() {
 		menu.Go(func() { remote.KeepMenu(ctx, t.clock, t.menuCheck, receiver, t.register) })
 	})
-	p := poller{Transport: t, receiver: receiver, heard: t.clock.Now()}
+	p := poller{Transport: t, receiver: receiver, lastSuccess: t.clock.Now()}
 	for ctx.Err() == nil {
 		if err := p.poll(ctx); err == nil {
 			p.succeeded()
@@ -62,16 +63,18 @@ type poller struct {
 	offset    int64
 	failures  int
 	connected bool
-	// heard is when a poll last succeeded, and rival when another program last took one's place.
-	heard, rival time.Time
-	// reported is the trouble that the receiver knows.
-	reported string
+	// lastSuccess is when a poll last succeeded. lastConflict is when another program's poll last ended
+	// one of ours, and is zero once that program counts as gone.
+	lastSuccess, lastConflict time.Time
+	// lastTrouble is the id of the trouble that the receiver was last told of, so that it is not told
+	// twice.
+	lastTrouble string
 }
 
 func (p *poller) poll(ctx context.Context) error {
 	wait := pollLength
-	if !p.connected && p.rival.IsZero() {
-		// An answer at once shows that the line works.
+	if !p.connected && p.lastConflict.IsZero() {
+		// Until connected, a poll returns at once, which shows without delay that the connection works.
 		wait = 0
 	}
 	asked := time.Now()
@@ -112,7 +115,7 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := refusalReader{p.client, p.secret}.Do(request)
+	response, err := errorReader{p.client, p.secret}.Do(request)
 	if errors.Is(err, context.Canceled) {
 		// The connections that sends would use have most likely died along with this one.
 		p.client.CloseIdleConnections()
@@ -137,41 +140,42 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 
 func (p *poller) succeeded() {
 	now := p.clock.Now()
-	afterGap := now.Sub(p.heard) > tapLife || !p.rival.IsZero()
-	p.heard, p.failures = now, 0
-	if now.Sub(p.rival) < rivalSilence {
+	afterGap := now.Sub(p.lastSuccess) > tapLifetime || !p.lastConflict.IsZero()
+	p.lastSuccess, p.failures = now, 0
+	if now.Sub(p.lastConflict) < conflictQuietTime {
 		return
 	}
 	if !p.connected || afterGap {
 		p.receiver.Connected(afterGap)
 	}
-	p.connected, p.rival, p.reported = true, time.Time{}, ""
+	p.connected, p.lastConflict, p.lastTrouble = true, time.Time{}, ""
 }
 
-// failed tells the receiver what is wrong, unless it may be a passing hitch, and gives the pause
-// before the next poll.
+// failed handles a failed poll, and returns the pause before the next one. It tells the receiver what is
+// wrong once the failure has lasted, or at once if a retry cannot help.
 func (p *poller) failed(err error) time.Duration {
 	p.connected = false
 	p.failures++
-	pause, lasting := core.Backoff{First: firstRetry, Longest: slowestRetry}.After(p.failures), p.failures > 2
-	if refused, ok := errors.AsType[*refusal](err); ok {
+	pause := core.Backoff{First: firstRetry, Longest: slowestRetry}.After(p.failures)
+	tellOwner := p.failures > 2
+	if refused, ok := errors.AsType[*apiError](err); ok {
 		switch {
 		case refused.Status == http.StatusTooManyRequests:
 			pause = refused.retryAfter()
 		case refused.isBadToken():
-			pause, lasting = core.Backoff{First: time.Second, Longest: badTokenRetry}.After(p.failures), true
+			pause, tellOwner = core.Backoff{First: time.Second, Longest: badTokenRetry}.After(p.failures), true
 		case refusedWith(err, "webhook"):
-			lasting = true
+			tellOwner = true
 		case refused.Status == http.StatusConflict:
-			p.rival, lasting = p.clock.Now(), true
+			p.lastConflict, tellOwner = p.clock.Now(), true
 		}
 	}
 	trouble, isPhrase := errors.AsType[core.Phrase](err)
 	if !isPhrase {
 		trouble = p.trouble(err)
 	}
-	if lasting && trouble.ID != p.reported {
-		p.reported = trouble.ID
+	if tellOwner && trouble.ID != p.lastTrouble {
+		p.lastTrouble = trouble.ID
 		slog.Warn("polling Telegram failed", "error", p.scrub(err))
 		p.receiver.Troubled(trouble)
 	}

@@ -39,7 +39,7 @@ func TestALostAnswerOrAFaultLosesNoUpdate(t *testing.T) {
 	assert.GreaterOrEqual(t, polls[3].At.Sub(polls[2].At), time.Second, "retry_after")
 }
 
-func TestUpdatesAreHeardAfterTheirIDsStartAnew(t *testing.T) {
+func TestUpdatesArriveAfterTheirIDsStartAnew(t *testing.T) {
 	f := setUp(t)
 	receiver := f.listen()
 	f.owner.Type("before")
@@ -85,7 +85,8 @@ func TestPollsThatAreNotHeldDoNotSpin(t *testing.T) {
 	f.SetLongestPoll(0)
 	start := time.Now()
 	f.Attach(f.transport)
-	require.Eventually(t, func() bool { return len(f.Calls(transporttest.Listen)) > 4 }, 30*time.Second, 10*time.Millisecond)
+	polledOften := func() bool { return len(f.Calls(transporttest.Listen)) > 4 }
+	require.Eventually(t, polledOften, 30*time.Second, 10*time.Millisecond)
 	assert.GreaterOrEqual(t, time.Since(start), 250*time.Millisecond)
 }
 
@@ -101,7 +102,7 @@ func TestAWebhookIsReportedUntilItIsGone(t *testing.T) {
 func TestASecondPollerIsReportedUntilItHasLongBeenSilent(t *testing.T) {
 	f := setUp(t)
 	receiver := f.listen()
-	f.RivalPoll()
+	f.PollFromElsewhere()
 	assert.Equal(t, "telegram.second_poller", receiver.NextTrouble().ID)
 
 	f.owner.Type("/status")
@@ -120,7 +121,10 @@ func TestCommandsForOtherBotsAndForwardedOnesAreNotObeyed(t *testing.T) {
 	inGroup.Type("/stopAll@nightbot now")
 	f.owner.Write(func(m *models.Message) {
 		m.Text = "/approve r1"
-		m.ForwardOrigin = &models.MessageOrigin{Type: models.MessageOriginTypeHiddenUser, MessageOriginHiddenUser: &models.MessageOriginHiddenUser{}}
+		m.ForwardOrigin = &models.MessageOrigin{
+			Type:                    models.MessageOriginTypeHiddenUser,
+			MessageOriginHiddenUser: &models.MessageOriginHiddenUser{},
+		}
 	})
 	receiver := f.listen()
 
@@ -172,7 +176,8 @@ func TestALateTapOnAnInaccessibleMessageStillCounts(t *testing.T) {
 func TestAFormOutlivesARestartAndNoOtherLinkIsOne(t *testing.T) {
 	f := setUp(t)
 	press := core.Press{Verb: core.PressDeny, Target: "r1"}
-	require.NoError(t, f.transport.Respond(t.Context(), core.Input{From: private}, core.Response{Form: &core.Form{Title: "Why?", Press: press}}))
+	response := core.Response{Form: &core.Form{Title: "Why?", Press: press}}
+	require.NoError(t, f.transport.Respond(t.Context(), core.Input{From: private}, response))
 	lookalike := core.Span{Text: "reply here", URL: "https://t.me/#000000000000000000000000-e30"}
 	f.deliver(private, core.Message{Blocks: []core.Block{core.LineOf(lookalike)}})
 

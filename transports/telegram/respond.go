@@ -60,7 +60,8 @@ type openForm struct {
 	About *core.MessageRef `json:"about,omitempty"`
 }
 
-// formLink begins such a link. It depends on the token, so no agent can write one.
+// formLink is the beginning of the link that carries an openForm. It is derived from the token, so no
+// agent can forge one.
 func (t *Transport) formLink() string {
 	digest := sha256.Sum256([]byte("form link " + t.secret))
 	return fmt.Sprintf("https://t.me/#%x-", digest[:12])
@@ -79,7 +80,10 @@ func (t *Transport) prompt(ctx context.Context, input core.Input, form core.Form
 			core.LineOf(link, core.Plain(split.Label(form.Label, maxPromptLine))),
 		}),
 		ParseMode: models.ParseModeHTML, LinkPreviewOptions: noPreview(), DisableNotification: true,
-		ReplyMarkup: models.ForceReply{ForceReply: true, InputFieldPlaceholder: split.Label(form.Label, maxPlaceholder)},
+		ReplyMarkup: models.ForceReply{
+			ForceReply:            true,
+			InputFieldPlaceholder: split.Label(form.Label, maxPlaceholder),
+		},
 	})
 	if err != nil {
 		return t.scrub(err)

@@ -28,7 +28,8 @@ const (
 
 // Split implements core.Transport.
 func (t *Transport) Split(message core.Message) []core.Message {
-	return split.Message(message, split.Limits{Fits: fits, FileBytes: maxUploadBytes, Rows: maxRows, RowLength: maxRowLength})
+	limits := split.Limits{Fits: fits, FileBytes: maxUploadBytes, Rows: maxRows, RowLength: maxRowLength}
+	return split.Message(message, limits)
 }
 
 // Send implements core.Transport.
@@ -119,7 +120,9 @@ func keyboard(rows [][]core.Button) models.ReplyMarkup {
 	for i, row := range rows {
 		for _, button := range row {
 			keys[i] = append(keys[i], models.InlineKeyboardButton{
-				Text: split.Label(button.Label, maxLabel), Style: styles[button.Tone], CallbackData: button.Press.String(),
+				Text:         split.Label(button.Label, maxLabel),
+				Style:        styles[button.Tone],
+				CallbackData: button.Press.String(),
 			})
 		}
 	}

@@ -41,7 +41,8 @@ type Transport struct {
 	clock  core.Clock
 
 	username atomic.Pointer[string]
-	// menuCheck is woken by whatever may follow a change of language.
+	// menuCheck is woken after any activity, so that the menu is registered again soon after the language
+	// changes.
 	menuCheck core.Waker
 }
 
@@ -60,7 +61,7 @@ func New(chat config.Chat) *Transport {
 	}
 	// With these options, only an empty token fails.
 	t.api, _ = bot.New(url.PathEscape(token), bot.WithSkipGetMe(), bot.WithServerURL(t.apiURL),
-		bot.WithHTTPClient(pollLength, refusalReader{t.client, t.secret}), bot.WithErrorsHandler(func(error) {}))
+		bot.WithHTTPClient(pollLength, errorReader{t.client, t.secret}), bot.WithErrorsHandler(func(error) {}))
 	return t
 }
 
@@ -69,7 +70,7 @@ func Check(ctx context.Context, chat config.Chat) (core.Bot, error) {
 	t := New(chat)
 	defer t.client.CloseIdleConnections()
 	name, err := t.botName(ctx)
-	if refused, ok := errors.AsType[*refusal](err); ok && refused.isBadToken() {
+	if refused, ok := errors.AsType[*apiError](err); ok && refused.isBadToken() {
 		return core.Bot{}, fmt.Errorf("%w: %w", core.ErrTokenRefused, t.trouble(err))
 	}
 	if err != nil {
@@ -138,7 +139,8 @@ func (t *Transport) register(ctx context.Context, menu []core.MenuItem) error {
 	commands := []models.BotCommand{}
 	for _, item := range menu {
 		if name := strings.ToLower(item.Name); validName.MatchString(name) && len(commands) < maxMenuItems {
-			commands = append(commands, models.BotCommand{Command: name, Description: split.Label(item.Description, maxDescription)})
+			description := split.Label(item.Description, maxDescription)
+			commands = append(commands, models.BotCommand{Command: name, Description: description})
 		}
 	}
 	_, nameErr := t.botName(ctx)

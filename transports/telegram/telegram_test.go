@@ -66,11 +66,15 @@ func TestMarkup(t *testing.T) {
 	f := setUp(t)
 	f.deliver(private, core.Message{Blocks: []core.Block{
 		core.TextBlock(core.Heading, "fixer"),
-		core.LineOf(core.Span{Text: "a", Style: core.Italic | core.Struck}, core.Span{Text: "<b>", Style: core.Code | core.Bold},
+		core.LineOf(core.Span{Text: "a", Style: core.Italic | core.Struck},
+			core.Span{Text: "<b>", Style: core.Code | core.Bold},
 			core.Span{Text: "c", URL: `https://e.example/?a="&b`}),
 		core.TextBlock(core.Quote, "q"),
 		{Kind: core.Preformatted, Language: "diff", Spans: []core.Span{core.Plain("+x")}},
-		core.LineOf(core.Plain("/resume @ada me@e.example /usr/bin https://e.example/a/@b "), core.Span{Text: "/help", Style: core.Command}),
+		core.LineOf(
+			core.Plain("/resume @ada me@e.example /usr/bin https://e.example/a/@b "),
+			core.Span{Text: "/help", Style: core.Command},
+		),
 	}})
 	sent := f.Next()
 	assert.Equal(t, `<b>fixer</b>
@@ -84,7 +88,10 @@ func TestMarkup(t *testing.T) {
 func TestTextIsCountedInUTF16AfterParsing(t *testing.T) {
 	f := setUp(t)
 	for text, parts := range map[string]int{
-		strings.Repeat("<", 4096): 1, strings.Repeat("<", 4097): 2, strings.Repeat("😀", 2048): 1, strings.Repeat("😀", 2049): 2,
+		strings.Repeat("<", 4096): 1,
+		strings.Repeat("<", 4097): 2,
+		strings.Repeat("😀", 2048): 1,
+		strings.Repeat("😀", 2049): 2,
 	} {
 		assert.Len(t, f.transport.Split(transporttest.Text(text)), parts)
 		f.deliver(private, transporttest.Text(text))
@@ -128,16 +135,17 @@ func TestTheGeneralTopicIsTheChatItself(t *testing.T) {
 	assert.Empty(t, f.Next().Topic)
 }
 
-func TestAGroupsPaceKeepsToTwentyAMinute(t *testing.T) {
-	pace := setUp(t).transport.RateLimit(group)
-	assert.LessOrEqual(t, pace.Burst+int(time.Minute/pace.Every), 20)
+func TestAGroupsRateLimitKeepsToTwentyAMinute(t *testing.T) {
+	limit := setUp(t).transport.RateLimit(group)
+	assert.LessOrEqual(t, limit.Burst+int(time.Minute/limit.Every), 20)
 }
 
 func TestEditingADeletedMessageIsRejected(t *testing.T) {
 	f := setUp(t)
 	sent := f.deliver(private, transporttest.Text("hello"))
 	f.Delete(f.Next())
-	assert.True(t, transporttest.SendErrorOf(t, f.transport.Edit(t.Context(), sent, transporttest.Text("bye"))).Rejected)
+	err := f.transport.Edit(t.Context(), sent, transporttest.Text("bye"))
+	assert.True(t, transporttest.SendErrorOf(t, err).Rejected)
 }
 
 func TestAnEditWithTooMuchMarkupGoesPlain(t *testing.T) {

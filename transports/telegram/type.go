@@ -1,9 +1,7 @@
 package telegram
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -45,9 +43,7 @@ func afterBotID(token string) string {
 
 // chatIDFormat takes a number, which is negative for a group, or the @name of a public chat.
 func chatIDFormat() config.IDFormat {
-	format, form := config.NumericID(), sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(-?\d+|@\w+)$`)
-	})
+	format, form := config.NumericID(), core.LazyRegexp(`^(-?\d+|@\w+)$`)
 	format.Matches = func(id string) bool { return form().MatchString(id) }
 	return format
 }

@@ -30,13 +30,13 @@ type plannedFault struct {
 	kind  Kind
 }
 
-type switches struct {
-	planned []plannedFault
-	lasting Fault
-	chance  float64
-	dice    *rand.Rand
-	outage  bool
-	delay   time.Duration
+type faultSettings struct {
+	planned   []plannedFault
+	permanent Fault
+	chance    float64
+	random    *rand.Rand
+	outage    bool
+	delay     time.Duration
 	// buckets is nil while rates are not limited.
 	buckets map[string]*rate.Limiter
 }
@@ -51,11 +51,11 @@ func (s *Service) Fail(kind Kind, faults ...Fault) {
 }
 
 // FailAll gives every call a fault from now on. The empty fault ends that.
-func (s *Service) FailAll(fault Fault) { s.Change(func() { s.lasting = fault }) }
+func (s *Service) FailAll(fault Fault) { s.Change(func() { s.permanent = fault }) }
 
 // FailAtRandom gives every call a chance, from 0 to 1, of one of the faults.
 func (s *Service) FailAtRandom(chance float64, seed uint64) {
-	s.Change(func() { s.chance, s.dice = chance, rand.New(rand.NewPCG(seed, seed)) })
+	s.Change(func() { s.chance, s.random = chance, rand.New(rand.NewPCG(seed, seed)) })
 }
 
 // SetOutage drops every connection, open or new, until it is switched off. People can still act.
@@ -66,8 +66,8 @@ func (s *Service) SetOutage(down bool) {
 	}
 }
 
-// HangUp drops the open connections and waits out their calls, so that nothing which a dead bot
-// had sent takes effect later.
+// HangUp drops the open connections and waits for their calls to end, so that no call from a bot that was
+// killed takes effect later.
 func (s *Service) HangUp() {
 	s.TB.Helper()
 	s.server.CloseClientConnections()
@@ -80,7 +80,8 @@ func (s *Service) SetDelay(oneWay time.Duration) { s.Change(func() { s.delay = o
 // LimitRates switches the service's rate limits, which start off.
 func (s *Service) LimitRates(on bool) {
 	s.Change(func() {
-		if s.buckets = nil; on {
+		s.buckets = nil
+		if on {
 			s.buckets = map[string]*rate.Limiter{}
 		}
 	})
@@ -166,7 +167,8 @@ func (s *Service) Serve(w http.ResponseWriter, r *http.Request, exchange Exchang
 	}
 	s.Change(func() {
 		s.calls[at].Handled = time.Now()
-		if s.calls[at].Status, delay = reply.Status, s.delay; reply.Status >= http.StatusBadRequest {
+		s.calls[at].Status, delay = reply.Status, s.delay
+		if reply.Status >= http.StatusBadRequest {
 			s.calls[at].Refusal = string(reply.Body)
 		}
 	})
@@ -183,14 +185,15 @@ func (s *Service) nextFault(kind Kind) Fault {
 	if s.outage {
 		return DropBefore
 	}
-	if at := slices.IndexFunc(s.planned, func(p plannedFault) bool { return p.kind == AnyCall || p.kind == kind }); at >= 0 {
+	applies := func(p plannedFault) bool { return p.kind == AnyCall || p.kind == kind }
+	if at := slices.IndexFunc(s.planned, applies); at >= 0 {
 		fault := s.planned[at].fault
 		s.planned = slices.Delete(s.planned, at, at+1)
 		return fault
 	}
-	if s.chance > 0 && s.dice.Float64() < s.chance {
+	if s.chance > 0 && s.random.Float64() < s.chance {
 		faults := []Fault{TooManyRequests, ServerError, ErrorPage, DropBefore, DropAfter}
-		return faults[s.dice.IntN(len(faults))]
+		return faults[s.random.IntN(len(faults))]
 	}
-	return s.lasting
+	return s.permanent
 }

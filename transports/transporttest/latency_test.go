@@ -5,23 +5,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
 // oneWay is half of a 50 ms round trip, and so the least that either benchmark can measure.
 const oneWay = 25 * time.Millisecond
 
-func measure(b *testing.B, once func(*world) time.Duration) {
-	for _, name := range []string{core.Telegram, core.Discord} {
+func measure(b *testing.B, once func(*fixture) time.Duration) {
+	for _, name := range bundled.Types().ChatNames() {
 		b.Run(name, func(b *testing.B) {
-			w := newWorld(b, name)
-			w.deliver(transporttest.Card("May I?", "r1"))
-			w.SetDelay(oneWay)
+			f := newFixture(b, name)
+			f.deliver(transporttest.Card("May I?", "r1"))
+			f.SetDelay(oneWay)
 			var times []time.Duration
 			for b.Loop() {
-				w.fake.WaitListening()
-				times = append(times, once(w))
+				f.fake.WaitListening()
+				times = append(times, once(f))
 			}
 			slices.Sort(times)
 			b.ReportMetric(0, "ns/op")
@@ -31,17 +31,17 @@ func measure(b *testing.B, once func(*world) time.Duration) {
 }
 
 func BenchmarkTapToReceive(b *testing.B) {
-	measure(b, func(w *world) time.Duration {
-		tap := w.owner.Tap(w.last(), "Allow")
-		w.receiver.NextInput()
+	measure(b, func(f *fixture) time.Duration {
+		tap := f.owner.Tap(f.last(), "Allow")
+		f.receiver.NextInput()
 		return time.Since(tap.At)
 	})
 }
 
 func BenchmarkSendToCard(b *testing.B) {
-	measure(b, func(w *world) time.Duration {
+	measure(b, func(f *fixture) time.Duration {
 		start := time.Now()
-		w.deliver(transporttest.Card("May I?", "r1"))
-		return w.last().At.Sub(start)
+		f.deliver(transporttest.Card("May I?", "r1"))
+		return f.last().At.Sub(start)
 	})
 }

@@ -26,7 +26,8 @@ func Card(text, request string) core.Message {
 // Deliver splits and sends a message, or fails the test. It gives the last part's reference.
 func Deliver(tb testing.TB, transport core.Transport, envelope core.Envelope) (last core.MessageRef) {
 	tb.Helper()
-	for _, envelope.Message = range transport.Split(envelope.Message) {
+	for _, part := range transport.Split(envelope.Message) {
+		envelope.Message = part
 		var err error
 		last, err = transport.Send(tb.Context(), envelope)
 		require.NoError(tb, err)

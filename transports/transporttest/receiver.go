@@ -104,7 +104,9 @@ func (r *Receiver) Menu() (menu []core.MenuItem) {
 
 // Complete knows the jobs fixer, finance and release.
 func (r *Receiver) Complete(_ core.Sender, _, typed string) []string {
-	return slices.DeleteFunc([]string{"fixer", "finance", "release"}, func(job string) bool { return !strings.HasPrefix(job, typed) })
+	return slices.DeleteFunc([]string{"fixer", "finance", "release"}, func(job string) bool {
+		return !strings.HasPrefix(job, typed)
+	})
 }
 
 // Connected implements core.Receiver.

@@ -12,11 +12,11 @@ import (
 	"time"
 )
 
-// patience is how long a wait lasts before it fails the test.
-const patience = 30 * time.Second
+// waitTimeout is how long a wait lasts before it fails the test.
+const waitTimeout = 30 * time.Second
 
-// Service is the part of a fake that no chat service does differently. Its waits fail the test, so
-// they belong on the test's goroutine.
+// Service is what all fake chat services have in common: the messages, the calls and the faults. Its Wait
+// methods fail the test when they time out, so call them from the test's goroutine.
 type Service struct {
 	TB testing.TB
 	// URL is the api_url.
@@ -34,7 +34,7 @@ type Service struct {
 	calls   []Call
 	// serving counts the calls that have no reply yet.
 	serving int
-	switches
+	faultSettings
 }
 
 // Start serves on loopback until the test ends.
@@ -73,14 +73,14 @@ func (s *Service) Calls(kind Kind) (calls []Call) {
 // WaitMessage returns the oldest message that holds all the texts.
 func (s *Service) WaitMessage(texts ...string) Message {
 	s.TB.Helper()
-	return s.WaitFor(fmt.Sprintf("a message with %q", texts), func(m Message) bool { return holds(m, texts) })
+	return s.WaitFor(fmt.Sprintf("a message with %q", texts), func(m Message) bool { return containsAll(m, texts) })
 }
 
 // Next is WaitMessage among the messages after the one that Next last returned.
 func (s *Service) Next(texts ...string) (found Message) {
 	s.TB.Helper()
 	s.Await(fmt.Sprintf("a further message with %q", texts), func() bool {
-		at := slices.IndexFunc(s.messages[s.seen:], func(m Message) bool { return holds(m, texts) })
+		at := slices.IndexFunc(s.messages[s.seen:], func(m Message) bool { return containsAll(m, texts) })
 		if at >= 0 {
 			found = s.messages[s.seen+at]
 			s.seen += at + 1
@@ -94,7 +94,7 @@ func (s *Service) Next(texts ...string) (found Message) {
 func (s *Service) WaitEdit(before Message, texts ...string) Message {
 	s.TB.Helper()
 	return s.WaitFor(fmt.Sprintf("an edit of message %s with %q", before.ID, texts), func(m Message) bool {
-		return m.ID == before.ID && m.Edits > before.Edits && holds(m, texts)
+		return m.ID == before.ID && m.Edits > before.Edits && containsAll(m, texts)
 	})
 }
 
@@ -135,7 +135,7 @@ func (s *Service) Transcript() string {
 	return text.String()
 }
 
-func holds(message Message, texts []string) bool {
+func containsAll(message Message, texts []string) bool {
 	return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(message.Text, text) })
 }
 
@@ -161,7 +161,8 @@ func (s *Service) Change(change func()) {
 func (s *Service) Until(done <-chan struct{}, condition func() bool) (met bool) {
 	for {
 		var changed <-chan struct{}
-		if s.Look(func() { met, changed = condition(), s.changed }); met {
+		s.Look(func() { met, changed = condition(), s.changed })
+		if met {
 			return true
 		}
 		select {
@@ -172,11 +173,11 @@ func (s *Service) Until(done <-chan struct{}, condition func() bool) (met bool) 
 	}
 }
 
-// Await is Until that fails the test when its patience ends.
+// Await is like Until, but fails the test after waitTimeout.
 func (s *Service) Await(what string, condition func() bool) {
 	s.TB.Helper()
 	expired := make(chan struct{})
-	defer time.AfterFunc(patience, func() { close(expired) }).Stop()
+	defer time.AfterFunc(waitTimeout, func() { close(expired) }).Stop()
 	if !s.Until(expired, condition) {
 		s.TB.Fatalf("waited in vain for %s\n%s", what, s.Transcript())
 	}

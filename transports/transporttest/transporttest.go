@@ -17,7 +17,7 @@ import (
 
 // Fake is a chat service on loopback.
 type Fake interface {
-	// Base has the messages, the calls and the switches.
+	// Base gives the messages, the calls and the fault settings.
 	Base() *Service
 	// Config sets a transport up for this service, with one owner.
 	Config() config.Chat
@@ -25,7 +25,7 @@ type Fake interface {
 	YAML() string
 	Owner() Person
 	Stranger() Person
-	// WaitListening returns once the bot would hear a person.
+	// WaitListening returns once the bot would receive what a person does.
 	WaitListening()
 	// WaitMenu returns the commands, as descriptions by name, once a description holds the text.
 	WaitMenu(text string) map[string]string
@@ -63,7 +63,8 @@ type Message struct {
 	Buttons [][]Button
 	Files   []core.File
 	Silent  bool
-	// Live lists what the service made of the text by itself: mentions, commands and previews.
+	// Live lists the parts of the text that the service made active by itself: mentions, commands and link
+	// previews.
 	Live  []string
 	Edits int
 	// At is when the service accepted it, and EditedAt its last edit.
@@ -95,7 +96,7 @@ const (
 	AnyCall Kind = ""
 	Send    Kind = "send"
 	Edit    Kind = "edit"
-	// Listen is a poll, or a step toward a gateway.
+	// Listen is a poll for updates, or a call that leads to a gateway connection.
 	Listen Kind = "listen"
 	// Answer is the immediate answer to a tap or an interaction.
 	Answer Kind = "answer"

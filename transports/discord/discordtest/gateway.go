@@ -13,19 +13,19 @@ const (
 	privilegedIntents    = 1<<1 | 1<<8 | 1<<15
 )
 
-// Quirk is a way for the gateway to go wrong.
-type Quirk string
+// GatewayFault is a way for the gateway to go wrong.
+type GatewayFault string
 
-// The quirks. All but the first two are answers to an identify or a resume.
+// The gateway's faults. The last three replace the answer to an identify or a resume.
 const (
-	Behave Quirk = ""
-	// Mute accepts a socket and says nothing, and Deaf answers no heartbeat.
-	Mute Quirk = "mute"
-	Deaf Quirk = "deaf"
+	NoFault GatewayFault = ""
+	// NoHello accepts a socket and sends nothing, and NoHeartbeatAck answers no heartbeat.
+	NoHello        GatewayFault = "no hello"
+	NoHeartbeatAck GatewayFault = "no heartbeat ack"
 	// AckForReady answers with a heartbeat's acknowledgement, and never with a session.
-	AckForReady       Quirk = "ack"
-	ReconnectForReady Quirk = "reconnect"
-	RefuseSessions    Quirk = "refuse"
+	AckForReady       GatewayFault = "ack"
+	ReconnectForReady GatewayFault = "reconnect"
+	RefuseSessions    GatewayFault = "refuse"
 )
 
 // Handshakes counts what the bot has asked of the gateway.
@@ -35,7 +35,7 @@ type Handshakes struct {
 
 type gateway struct {
 	heartbeat time.Duration
-	quirk     Quirk
+	fault     GatewayFault
 	counts    Handshakes
 	// session is the newest one, or nil once it has ended.
 	session *session
@@ -70,8 +70,8 @@ func (s *Server) Handshakes() Handshakes {
 	return s.WaitHandshakes(func(Handshakes) bool { return true })
 }
 
-// SetQuirk holds for every socket from now on.
-func (s *Server) SetQuirk(quirk Quirk) { s.Change(func() { s.quirk = quirk }) }
+// SetGatewayFault applies a fault to every socket from now on.
+func (s *Server) SetGatewayFault(fault GatewayFault) { s.Change(func() { s.fault = fault }) }
 
 // SetHeartbeat changes the interval that new sockets are given.
 func (s *Server) SetHeartbeat(interval time.Duration) { s.Change(func() { s.heartbeat = interval }) }
@@ -80,7 +80,8 @@ func (s *Server) SetHeartbeat(interval time.Duration) { s.Change(func() { s.hear
 func (s *Server) CloseGateway(code int) {
 	s.onSocket(func(open *socket) {
 		open.close(code)
-		if s.session.socket = nil; code == 4004 || code == 4007 || code >= 4009 {
+		s.session.socket = nil
+		if code == 4004 || code == 4007 || code >= 4009 {
 			s.session = nil
 		}
 	})
@@ -107,7 +108,8 @@ func (s *Server) onSocket(act func(*socket)) {
 	for done := false; !done; {
 		s.WaitListening()
 		s.Change(func() {
-			if done = s.session != nil && s.session.socket != nil; done {
+			done = s.session != nil && s.session.socket != nil
+			if done {
 				act(s.session.socket)
 			}
 		})
@@ -147,13 +149,14 @@ type handshake struct {
 	Sequence   int               `json:"seq"`
 }
 
-// hear handles one of the bot's frames.
-func (s *Server) hear(from *socket, op int, data json.RawMessage) {
+// handleFrame handles one of the bot's frames.
+func (s *Server) handleFrame(from *socket, op int, data json.RawMessage) {
 	const heartbeat, identify, resume = 1, 2, 6
 	var asked handshake
 	switch {
 	case op == heartbeat:
-		if s.counts.Heartbeats++; s.quirk != Deaf {
+		s.counts.Heartbeats++
+		if s.fault != NoHeartbeatAck {
 			from.send(object{"op": 11})
 		}
 		return
@@ -170,20 +173,20 @@ func (s *Server) hear(from *socket, op int, data json.RawMessage) {
 		from.close(4002)
 	case strings.TrimPrefix(asked.Token, "Bot ") != Token:
 		from.close(4004)
-	case from.greeted:
+	case from.triedHandshake:
 		from.close(4005)
-	case s.quirk == AckForReady:
+	case s.fault == AckForReady:
 		from.send(object{"op": 11})
-	case s.quirk == ReconnectForReady:
+	case s.fault == ReconnectForReady:
 		from.send(object{"op": 7})
-	case s.quirk == RefuseSessions:
+	case s.fault == RefuseSessions:
 		from.send(object{"op": 9, "d": false})
 	case op == identify:
 		s.identify(from, asked)
 	default:
 		s.resume(from, asked)
 	}
-	from.greeted = true
+	from.triedHandshake = true
 }
 
 func (s *Server) identify(from *socket, asked handshake) {
@@ -196,7 +199,9 @@ func (s *Server) identify(from *socket, asked handshake) {
 		s.session = &session{id: s.newID(), intents: *asked.Intents, socket: from}
 		s.dispatch("READY", object{
 			"v": 9, "session_id": s.session.id, "resume_gateway_url": s.socketURL("/resume"),
-			"user": botUser(), "application": object{"id": botID}, "guilds": []object{{"id": guildID, "unavailable": true}},
+			"user":        botUser(),
+			"application": object{"id": botID},
+			"guilds":      []object{{"id": guildID, "unavailable": true}},
 		})
 	}
 }

@@ -74,7 +74,9 @@ func (s *Server) WaitMenu(text string) map[string]string {
 // Unanswered lists the interactions that have had no answer in time, or none yet.
 func (s *Server) Unanswered() (ids []string) {
 	s.Look(func() {
-		ids = slices.DeleteFunc(slices.Sorted(maps.Keys(s.interactions)), func(id string) bool { return s.interactions[id].answered })
+		ids = slices.DeleteFunc(slices.Sorted(maps.Keys(s.interactions)), func(id string) bool {
+			return s.interactions[id].answered
+		})
 	})
 	return ids
 }
@@ -135,7 +137,8 @@ func (s *Server) answerInteraction(r request) transporttest.Reply {
 	switch {
 	case waiting != nil && waiting.answered:
 		return refuse(http.StatusBadRequest, 40060, "Interaction has already been acknowledged.")
-	case waiting == nil || r.PathValue("interaction_token") != InteractionSecret+id || time.Since(waiting.at) > answerWindow:
+	case waiting == nil || r.PathValue("interaction_token") != InteractionSecret+id ||
+		time.Since(waiting.at) > answerWindow:
 		return refuse(http.StatusNotFound, 10062, "Unknown interaction")
 	case !r.decode(&answer):
 		return invalid("bad JSON")
@@ -151,7 +154,8 @@ func (s *Server) answerInteraction(r request) transporttest.Reply {
 
 // show gives what the person sees of an answer.
 func (s *Server) show(waiting *interaction, answer callback) (string, error) {
-	switch data := answer.Data; {
+	data := answer.Data
+	switch {
 	case waiting.kind == typeComplete:
 		if answer.Type != answerChoices || data.Choices == nil || len(*data.Choices) > 25 {
 			return "", errors.New("completion takes a list of at most 25 choices")
@@ -175,7 +179,8 @@ func (s *Server) show(waiting *interaction, answer callback) (string, error) {
 			return "", errors.New("a form needs a field")
 		}
 		field := (*data.Rows)[0].Children[0]
-		if !within(data.Title, 1, 45) || !within(data.CustomID, 1, 100) || !within(field.Label, 1, 45) || !within(field.Placeholder, 0, 100) {
+		if !within(data.Title, 1, 45) || !within(data.CustomID, 1, 100) ||
+			!within(field.Label, 1, 45) || !within(field.Placeholder, 0, 100) {
 			return "", errors.New("a text of the form is empty or too long")
 		}
 		s.forms[waiting.user] = form{id: data.CustomID, field: field.CustomID, about: waiting.about}

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// reading is what Discord's app makes of a message. Markup vanishes from its text, so text that was
-// meant to be literal and is not shows as a difference.
-type reading struct {
+// rendering is what Discord's app shows for a message. Markup is removed from its text, so a test sees a
+// difference wherever text that should have been escaped was not.
+type rendering struct {
 	text string
 	// mentions and addresses would ping and unfurl, unless the message forbids it.
 	mentions, addresses []string
@@ -48,16 +48,16 @@ var (
 	}
 )
 
-func readMarkdown(markup string) reading {
+func readMarkdown(markup string) rendering {
 	// The server looks for mentions by itself, and ignores escapes.
-	read := reading{mentions: mention.FindAllString(markup, -1)}
+	read := rendering{mentions: mention.FindAllString(markup, -1)}
 	var text strings.Builder
 	read.parse(markup, &text, true)
 	read.text = strings.ReplaceAll(text.String(), "\u200b", "")
 	return read
 }
 
-func (r *reading) parse(markup string, text *strings.Builder, lineStart bool) {
+func (r *rendering) parse(markup string, text *strings.Builder, lineStart bool) {
 	for markup != "" {
 		if lineStart {
 			if opening := lineOpening.FindString(markup); opening != "" {
@@ -74,7 +74,7 @@ func (r *reading) parse(markup string, text *strings.Builder, lineStart bool) {
 	}
 }
 
-func (r *reading) applyRule(markup string, text *strings.Builder) (taken int) {
+func (r *rendering) applyRule(markup string, text *strings.Builder) (taken int) {
 	if strings.HasPrefix(markup, "http") {
 		address := bareAddress.FindString(markup)
 		if address != "" {

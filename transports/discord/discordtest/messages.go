@@ -110,7 +110,8 @@ func (s *Server) destination(r request) (*channel, transporttest.Reply) {
 	}
 }
 
-// countSend keeps the channel's window and tells the bot of it. It gives the wait, if it is full.
+// countSend counts a send in the channel's rate limit window, and sets the headers that describe the
+// window. It returns how long to wait if the window is full.
 func (s *Server) countSend(to *channel, reply http.Header) time.Duration {
 	if !s.LimitsRates() {
 		return 0

@@ -52,7 +52,8 @@ func (p Person) Upload(text string, file core.File) transporttest.Action { retur
 // Reply answers one of the bot's messages.
 func (p Person) Reply(to transporttest.Message, text string) (action transporttest.Action) {
 	p.server.Change(func() {
-		action = p.write(object{"content": text, "type": 19, "message_reference": object{"message_id": to.ID, "channel_id": to.Chat}})
+		reference := object{"message_id": to.ID, "channel_id": to.Chat}
+		action = p.write(object{"content": text, "type": 19, "message_reference": reference})
 	})
 	return action
 }
@@ -91,7 +92,8 @@ func (p Person) Complete(name, typed string) []string {
 	var action transporttest.Action
 	s.Change(func() {
 		focused := object{"name": options[at].Name, "type": optionText, "value": typed, "focused": true}
-		action = p.interact(typeComplete, object{"id": botID, "type": 1, "name": name, "options": []object{focused}}, nil)
+		data := object{"id": botID, "type": 1, "name": name, "options": []object{focused}}
+		action = p.interact(typeComplete, data, nil)
 	})
 	return strings.Fields(s.WaitAnswer(action))
 }
@@ -122,7 +124,8 @@ func (p Person) enter(text string, file *core.File) (action transporttest.Action
 		if file != nil {
 			id := s.newID()
 			s.uploads[id] = file.Data
-			attachments = []object{{"id": id, "filename": file.Name, "size": len(file.Data), "url": s.URL + "/attachments/" + id + "?hm=signature"}}
+			link := s.URL + "/attachments/" + id + "?hm=signature"
+			attachments = []object{{"id": id, "filename": file.Name, "size": len(file.Data), "url": link}}
 		}
 		if data, fits := chosen.fill(arguments, attachments); fits {
 			action = p.interact(typeCommand, data, nil)
@@ -144,7 +147,8 @@ func (c command) fill(arguments string, attachments []object) (data object, fits
 		value := arguments
 		switch {
 		case option.Type == optionFile:
-			if value = ""; len(attachments) > 0 {
+			value = ""
+			if len(attachments) > 0 {
 				value, _ = attachments[0]["id"].(string)
 				resolved[value] = attachments[0]
 			}
@@ -161,7 +165,10 @@ func (c command) fill(arguments string, attachments []object) (data object, fits
 			return nil, false
 		}
 	}
-	data = object{"id": botID, "type": 1, "name": c.Name, "options": options, "resolved": object{"attachments": resolved}}
+	data = object{
+		"id": botID, "type": 1, "name": c.Name, "options": options,
+		"resolved": object{"attachments": resolved},
+	}
 	return data, c.Name != "" && len(resolved) == len(attachments) && (arguments == "" || len(texts) > 0)
 }
 
@@ -172,7 +179,8 @@ func (p Person) user() object {
 // write sends a message, which the bot gets only in a direct channel.
 func (p Person) write(message object) transporttest.Action {
 	action := transporttest.Action{ID: p.server.newID(), At: time.Now()}
-	message["id"], message["channel_id"], message["author"], message["timestamp"] = action.ID, p.channel, p.user(), action.At
+	message["id"], message["timestamp"] = action.ID, action.At
+	message["channel_id"], message["author"] = p.channel, p.user()
 	if p.channel == directChannel(p.id) {
 		p.server.dispatchDirect(message)
 	}

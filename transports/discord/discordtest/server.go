@@ -36,7 +36,8 @@ type Server struct {
 	*transporttest.Service
 	gateway
 	channels map[string]*channel
-	// nonces is the message that each one made, and deleted the messages that people removed.
+	// nonces has the id of the message that each nonce created, and deleted has the ids of the messages
+	// that people removed.
 	nonces       map[string]string
 	deleted      map[string]bool
 	interactions map[string]*interaction
@@ -68,7 +69,8 @@ func New(tb testing.TB) *Server {
 	routes.HandleFunc("GET /gateway/", s.serveGateway)
 	routes.HandleFunc("GET /resume/", s.serveGateway)
 	for _, route := range s.routes() {
-		// Compiling takes long enough for an interaction to expire, so it is done first.
+		// The schemas are compiled now, because compiling one during a call takes long enough for an
+		// interaction to expire.
 		if route.method != http.MethodGet {
 			if _, err := schemaOf(route); err != nil {
 				tb.Fatal(err)
@@ -76,7 +78,8 @@ func New(tb testing.TB) *Server {
 		}
 		routes.HandleFunc(route.method+" /api/{version}"+route.path, s.handler(route))
 	}
-	routes.HandleFunc("GET /attachments/{id}", s.handler(route{kind: transporttest.Other, public: true, handle: s.getAttachment}))
+	attachments := route{kind: transporttest.Other, public: true, handle: s.getAttachment}
+	routes.HandleFunc("GET /attachments/{id}", s.handler(attachments))
 	s.Service = transporttest.Start(tb, routes)
 	s.User(OwnerID)
 	return s
@@ -136,12 +139,17 @@ func (s *Server) routes() []route {
 	const messages = "/channels/{channel_id}/messages"
 	return []route{
 		{http.MethodGet, "/gateway", transporttest.Listen, true, s.getGateway},
-		{http.MethodGet, "/users/@me", transporttest.Other, false, func(request) transporttest.Reply { return ok(botUser()) }},
+		{http.MethodGet, "/users/@me", transporttest.Other, false, func(request) transporttest.Reply {
+			return ok(botUser())
+		}},
 		{http.MethodPost, "/users/@me/channels", transporttest.Other, false, s.openDirectChannel},
 		{http.MethodPut, "/applications/{application_id}/commands", transporttest.Other, false, s.setCommands},
 		{http.MethodPost, messages, transporttest.Send, false, s.createMessage},
 		{http.MethodPatch, messages + "/{message_id}", transporttest.Edit, false, s.editMessage},
-		{http.MethodPost, "/interactions/{interaction_id}/{interaction_token}/callback", transporttest.Answer, true, s.answerInteraction},
+		{
+			http.MethodPost, "/interactions/{interaction_id}/{interaction_token}/callback",
+			transporttest.Answer, true, s.answerInteraction,
+		},
 		{http.MethodPost, "/webhooks/{webhook_id}/{webhook_token}", transporttest.Answer, true, s.followUp},
 	}
 }
@@ -178,7 +186,7 @@ func (s *Server) handler(route route) http.HandlerFunc {
 		s.Serve(w, r, transporttest.Exchange{
 			Kind: route.kind, Name: route.method + " " + route.path,
 			Handle: func() (reply transporttest.Reply) {
-				s.Change(func() { reply = s.admit(route, call) })
+				s.Change(func() { reply = s.authorizeAndHandle(route, call) })
 				// A call that is refused on purpose may well break the description too.
 				if reply.Status != http.StatusBadRequest {
 					if err := checkSpec(route, call.body); err != nil {
@@ -197,7 +205,7 @@ func (s *Server) handler(route route) http.HandlerFunc {
 	}
 }
 
-func (s *Server) admit(route route, call request) transporttest.Reply {
+func (s *Server) authorizeAndHandle(route route, call request) transporttest.Reply {
 	if route.public {
 		return route.handle(call)
 	}
@@ -240,5 +248,6 @@ func invalid(why string) transporttest.Reply {
 }
 
 func tooManyRequests(wait time.Duration) transporttest.Reply {
-	return transporttest.JSON(http.StatusTooManyRequests, object{"message": "You are being rate limited.", "retry_after": wait.Seconds(), "global": false})
+	body := object{"message": "You are being rate limited.", "retry_after": wait.Seconds(), "global": false}
+	return transporttest.JSON(http.StatusTooManyRequests, body)
 }

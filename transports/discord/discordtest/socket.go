@@ -15,10 +15,10 @@ import (
 
 // socket is one connection to the gateway. Its fields are under the server's lock.
 type socket struct {
-	server      *Server
-	forResuming bool
-	greeted     bool
-	queue       []frame
+	server         *Server
+	forResuming    bool
+	triedHandshake bool
+	queue          []frame
 }
 
 // frame is a message, or else a close code, on its way to the bot.
@@ -38,7 +38,8 @@ func (c *socket) close(code int) {
 
 func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	var down bool
-	if s.Look(func() { down = s.IsDown() }); down || r.FormValue("encoding") != "json" || r.FormValue("v") == "" {
+	s.Look(func() { down = s.IsDown() })
+	if down || r.FormValue("encoding") != "json" || r.FormValue("v") == "" {
 		panic(http.ErrAbortHandler)
 	}
 	conn, err := new(websocket.Upgrader).Upgrade(w, r, nil)
@@ -48,7 +49,8 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	conn.SetReadLimit(4096)
 	open := &socket{server: s, forResuming: strings.HasPrefix(r.URL.Path, "/resume")}
 	s.Change(func() {
-		if s.counts.Sockets++; s.quirk != Mute {
+		s.counts.Sockets++
+		if s.fault != NoHello {
 			open.send(object{"op": 10, "d": object{"heartbeat_interval": s.heartbeat.Milliseconds()}})
 		}
 	})
@@ -65,7 +67,8 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 		if s.session == nil || s.session.socket != open {
 			return
 		}
-		if s.session.socket = nil; websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway) {
+		s.session.socket = nil
+		if websocket.IsCloseError(err, websocket.CloseNormalClosure, websocket.CloseGoingAway) {
 			s.session = nil
 		}
 	})
@@ -73,17 +76,17 @@ func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 
 func (c *socket) read(conn *websocket.Conn) error {
 	for {
-		var heard struct {
+		var received struct {
 			Op   int             `json:"op"`
 			Data json.RawMessage `json:"d"`
 		}
-		if err := conn.ReadJSON(&heard); err != nil {
+		if err := conn.ReadJSON(&received); err != nil {
 			return err
 		}
 		var delay time.Duration
 		c.server.Look(func() { delay = c.server.Delay() })
 		time.Sleep(delay)
-		c.server.Change(func() { c.server.hear(c, heard.Op, heard.Data) })
+		c.server.Change(func() { c.server.handleFrame(c, received.Op, received.Data) })
 	}
 }
 

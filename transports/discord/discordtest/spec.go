@@ -39,7 +39,8 @@ func schemaOf(route route) (*jsonschema.Schema, error) {
 	compiling.Lock()
 	defer compiling.Unlock()
 	path := url.PathEscape(strings.ReplaceAll(route.path, "/", "~1"))
-	return compiler.Compile(specName + "#/paths/" + path + "/" + strings.ToLower(route.method) + "/requestBody/content/application~1json/schema")
+	operation := specName + "#/paths/" + path + "/" + strings.ToLower(route.method)
+	return compiler.Compile(operation + "/requestBody/content/application~1json/schema")
 }
 
 func checkSpec(route route, body []byte) error {

@@ -22,7 +22,8 @@ func post(s *Server, message discordgo.MessageSend) error {
 func TestItRefusesWhatDiscordWould(t *testing.T) {
 	s := New(t)
 	withButtons := func(buttons ...discordgo.MessageComponent) discordgo.MessageSend {
-		return discordgo.MessageSend{Content: "x", Components: []discordgo.MessageComponent{discordgo.ActionsRow{Components: buttons}}}
+		row := discordgo.ActionsRow{Components: buttons}
+		return discordgo.MessageSend{Content: "x", Components: []discordgo.MessageComponent{row}}
 	}
 	for _, message := range []discordgo.MessageSend{
 		{}, {Content: strings.Repeat("a", 2001)}, withButtons(),
@@ -36,7 +37,8 @@ func TestItRefusesWhatDiscordWould(t *testing.T) {
 
 func TestItShowsWhatCarelessTextWouldDo(t *testing.T) {
 	s := New(t)
-	require.NoError(t, post(s, discordgo.MessageSend{Content: "# rm *.go *.md a_b_c @everyone https://e.example\n```\nx```y\n```"}))
+	careless := "# rm *.go *.md a_b_c @everyone https://e.example\n```\nx```y\n```"
+	require.NoError(t, post(s, discordgo.MessageSend{Content: careless}))
 	sent := s.Next()
 	assert.Equal(t, "rm .go .md abc @everyone https://e.example\nxy\n```", sent.Text)
 	assert.Equal(t, []string{"@everyone", "https://e.example"}, sent.Live)

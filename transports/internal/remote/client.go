@@ -31,8 +31,9 @@ func NewClient() *http.Client {
 	}}
 }
 
-// Scrub gives an error that holds neither the secret nor the URL of a failed request, since both
-// services put tokens in their paths. Only a context's errors can still be found in it.
+// Scrub returns an error that holds neither the secret nor the URL of a failed request, since some
+// services put tokens in their paths. The result wraps nothing, except that a context's error is returned
+// as it is.
 func Scrub(err error, secret string) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err

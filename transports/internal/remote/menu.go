@@ -15,7 +15,8 @@ func KeepMenu(ctx context.Context, clock core.Clock, wake core.Waker, receiver c
 	register func(context.Context, []core.MenuItem) error,
 ) {
 	var registered []core.MenuItem
-	for failures := 0; ; {
+	failures := 0
+	for {
 		select {
 		case <-ctx.Done():
 			return

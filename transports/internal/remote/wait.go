@@ -11,7 +11,7 @@ import (
 func Pause(ctx context.Context, clock core.Clock, length time.Duration) {
 	until := clock.Now().Add(length)
 	for ctx.Err() == nil {
-		// The second test ends a wait that a clock set back has made longer.
+		// left exceeds length only if the clock was set back, and the wait then ends early.
 		if left := until.Sub(clock.Now()); left <= 0 || left > length {
 			return
 		}
@@ -19,8 +19,8 @@ func Pause(ctx context.Context, clock core.Clock, length time.Duration) {
 	}
 }
 
-// Within is context.WithTimeout by the wall clock. It gives up, soon after the machine wakes, a
-// call whose connection died during its sleep.
+// Within is context.WithTimeout by the wall clock. A call whose connection died while the machine slept is
+// therefore cancelled soon after it wakes.
 func Within(ctx context.Context, clock core.Clock, length time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {

@@ -29,7 +29,7 @@ const maxTextParts = 4
 // Message implements core.Transport's Split. Each file is a part of its own, ahead of the text.
 // A very long text keeps its beginning and its end in the chat, around a file with all of it.
 func Message(message core.Message, limits Limits) []core.Message {
-	blocks := tidy(message.Blocks)
+	blocks := sanitize(message.Blocks)
 	var parts []core.Message
 	for _, file := range message.Files {
 		if len(file.Data) == 0 {

@@ -33,7 +33,8 @@ func TestWhereTextIsCut(t *testing.T) {
 		"":                                   {"…"},
 	} {
 		var got []string
-		for _, part := range split.Message(core.Message{Blocks: []core.Block{core.TextBlock(core.Line, text)}}, limits(12)) {
+		message := core.Message{Blocks: []core.Block{core.TextBlock(core.Line, text)}}
+		for _, part := range split.Message(message, limits(12)) {
 			got = append(got, part.Text())
 		}
 		assert.Equal(t, want, got)
@@ -63,7 +64,7 @@ func TestShorten(t *testing.T) {
 	assert.Equal(t, "a…", literal.Shorten("a🇮🇹", 4))
 }
 
-func ink(blocks []core.Block) string {
+func withoutSpaces(blocks []core.Block) string {
 	var text strings.Builder
 	for _, block := range blocks {
 		for _, span := range block.Spans {
@@ -75,9 +76,15 @@ func ink(blocks []core.Block) string {
 
 func TestEveryPartFitsAndNothingIsLost(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	pieces := []string{"a", "word ", "\n", "  ", "è", "😀", "e\u0301", strings.Repeat("x", 70), "o" + strings.Repeat("\u0301", 70)}
+	pieces := []string{
+		"a", "word ", "\n", "  ", "è", "😀", "e\u0301", strings.Repeat("x", 70),
+		"o" + strings.Repeat("\u0301", 70),
+	}
 	for range 2000 {
-		message := core.Message{Buttons: [][]core.Button{{{Label: "ok"}}}, Blocks: []core.Block{core.TextBlock(core.Line, "a")}}
+		message := core.Message{
+			Buttons: [][]core.Button{{{Label: "ok"}}},
+			Blocks:  []core.Block{core.TextBlock(core.Line, "a")},
+		}
 		for range random.IntN(6) {
 			var block core.Block
 			for range random.IntN(6) {
@@ -102,13 +109,14 @@ func TestEveryPartFitsAndNothingIsLost(t *testing.T) {
 		if len(files) > 0 {
 			require.Equal(t, message.Text()+"\n", string(files[0].Data))
 		} else {
-			require.Equal(t, ink(message.Blocks), ink(shown))
+			require.Equal(t, withoutSpaces(message.Blocks), withoutSpaces(shown))
 		}
 	}
 }
 
 func BenchmarkAMegabyteOfLines(b *testing.B) {
-	message := core.Message{Blocks: slices.Repeat([]core.Block{core.TextBlock(core.Line, strings.Repeat("word ", 10))}, 20_000)}
+	line := core.TextBlock(core.Line, strings.Repeat("word ", 10))
+	message := core.Message{Blocks: slices.Repeat([]core.Block{line}, 20_000)}
 	for b.Loop() {
 		split.Message(message, limits(4096))
 	}

@@ -21,7 +21,8 @@ const (
 	maxLanguageBytes = 30
 )
 
-// Label is Shorten for text that a service refuses when it is blank.
+// Label shortens a text for a field that a service refuses when it is blank. A blank text becomes an
+// ellipsis.
 func Label(text string, limit int) string {
 	if text = strings.TrimSpace(text); text == "" {
 		return "…"
@@ -29,13 +30,13 @@ func Label(text string, limit int) string {
 	return literal.Shorten(text, limit)
 }
 
-// tidy leaves only what every service takes: valid text, web links and simple language names.
-func tidy(blocks []core.Block) []core.Block {
-	tidied := make([]core.Block, len(blocks))
+// sanitize leaves only what every service takes: valid text, web links and simple language names.
+func sanitize(blocks []core.Block) []core.Block {
+	sanitized := make([]core.Block, len(blocks))
 	for i, block := range blocks {
-		tidied[i].Kind = block.Kind
-		if len(block.Language) <= maxLanguageBytes && !strings.ContainsFunc(block.Language, isOddInLanguage) {
-			tidied[i].Language = block.Language
+		sanitized[i].Kind = block.Kind
+		if len(block.Language) <= maxLanguageBytes && !strings.ContainsFunc(block.Language, isInvalidInLanguage) {
+			sanitized[i].Language = block.Language
 		}
 		for _, span := range block.Spans {
 			if span.Text == "" {
@@ -45,13 +46,13 @@ func tidy(blocks []core.Block) []core.Block {
 				span.Text, span.URL = core.LineOf(span).Text(), ""
 			}
 			span.Text = strings.ToValidUTF8(span.Text, "\uFFFD")
-			tidied[i].Spans = append(tidied[i].Spans, span)
+			sanitized[i].Spans = append(sanitized[i].Spans, span)
 		}
 	}
-	return tidied
+	return sanitized
 }
 
-func isOddInLanguage(r rune) bool {
+func isInvalidInLanguage(r rune) bool {
 	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+-", r)
 }
 

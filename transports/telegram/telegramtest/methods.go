@@ -26,7 +26,8 @@ const tapWindow = 15 * time.Second
 // destination finds the chat that a call names, or refuses the call.
 func (s *Server) destination(r request) (*chat, transporttest.Reply) {
 	to := s.chats[r.number("chat_id")]
-	switch thread := r.number("message_thread_id"); {
+	thread := r.number("message_thread_id")
+	switch {
 	case to == nil:
 		return nil, badRequest("chat not found")
 	case to.movedTo != 0:
@@ -54,7 +55,8 @@ func (s *Server) sendMessage(r request) transporttest.Reply {
 func (s *Server) sendDocument(r request) transporttest.Reply {
 	return s.send(r, func(shown *transporttest.Message, wire *models.Message) error {
 		file := r.files["document"]
-		shown.Files, wire.Document = []core.File{file}, &models.Document{FileID: "sent-" + shown.ID, FileName: file.Name}
+		shown.Files = []core.File{file}
+		wire.Document = &models.Document{FileID: "sent-" + shown.ID, FileName: file.Name}
 		return checkFile(file, 50<<20)
 	})
 }
@@ -135,7 +137,8 @@ func (s *Server) editMessageText(r request) transporttest.Reply {
 		return badRequest(err.Error())
 	}
 	if reflect.DeepEqual(after, *before) {
-		return badRequest("message is not modified: specified new message content and reply markup are exactly the same")
+		return badRequest("message is not modified: " +
+			"specified new message content and reply markup are exactly the same")
 	}
 	s.wire[shown.ID] = &after
 	s.Store(shown)
@@ -167,7 +170,9 @@ func parseKeyboard(markup string) (rows [][]transporttest.Button, keyboard *mode
 	if len(keyboard.InlineKeyboard) == 0 {
 		return nil, nil, nil
 	}
-	tones := map[string]core.Tone{"": core.Neutral, "primary": core.Neutral, "success": core.Positive, "danger": core.Negative}
+	tones := map[string]core.Tone{
+		"": core.Neutral, "primary": core.Neutral, "success": core.Positive, "danger": core.Negative,
+	}
 	for _, keys := range keyboard.InlineKeyboard {
 		var row []transporttest.Button
 		for _, key := range keys {
@@ -211,7 +216,8 @@ func (s *Server) setMyCommands(r request) transporttest.Reply {
 		return badRequest("BOT_COMMANDS_TOO_MUCH")
 	}
 	for _, command := range menu {
-		switch length := utf8.RuneCountInString(command.Description); {
+		length := utf8.RuneCountInString(command.Description)
+		switch {
 		case !commandName.MatchString(command.Command):
 			return badRequest("BOT_COMMAND_INVALID")
 		case length == 0 || length > 256:

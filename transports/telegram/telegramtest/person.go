@@ -34,7 +34,8 @@ func (s *Server) User(id int64) Person {
 			s.chats[id] = &chat{Chat: models.Chat{ID: id, Type: models.ChatTypePrivate}}
 		}
 	})
-	return Person{server: s, user: models.User{ID: id, FirstName: "User", LastName: strconv.FormatInt(id, 10)}, chat: id}
+	user := models.User{ID: id, FirstName: "User", LastName: strconv.FormatInt(id, 10)}
+	return Person{server: s, user: user, chat: id}
 }
 
 // In is the same person in a group. Topic is zero outside topics.
@@ -84,7 +85,10 @@ func (p Person) Upload(caption string, file core.File) transporttest.Action {
 		id := "upload-" + strconv.Itoa(message.ID)
 		p.server.uploads[id], message.Caption = file.Data, caption
 		if strings.HasSuffix(file.Name, ".jpg") {
-			message.Photo = []models.PhotoSize{{FileID: "thumbnail", FileSize: 1}, {FileID: id, FileSize: len(file.Data)}}
+			message.Photo = []models.PhotoSize{
+				{FileID: "thumbnail", FileSize: 1},
+				{FileID: id, FileSize: len(file.Data)},
+			}
 		} else {
 			message.Document = &models.Document{FileID: id, FileName: file.Name, FileSize: int64(len(file.Data))}
 		}
@@ -98,7 +102,8 @@ func (p Person) Write(compose func(*models.Message)) (action transporttest.Actio
 		message := s.newMessage(&p.user, p.chat, p.topic)
 		message.Date -= int(p.ago.Seconds())
 		if p.topic != 0 {
-			opening := models.Message{ID: p.topic, Chat: message.Chat, Date: 1, ForumTopicCreated: &models.ForumTopicCreated{Name: "Night"}}
+			created := &models.ForumTopicCreated{Name: "Night"}
+			opening := models.Message{ID: p.topic, Chat: message.Chat, Date: 1, ForumTopicCreated: created}
 			message.ReplyToMessage = &opening
 		}
 		compose(message)

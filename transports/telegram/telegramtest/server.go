@@ -202,7 +202,8 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 	s.Serve(w, r, transporttest.Exchange{Kind: transporttest.Other, Name: "file", Refuse: refusal,
 		Handle: func() transporttest.Reply {
 			var data []byte
-			if s.Look(func() { data = s.uploads[r.PathValue("id")] }); data == nil || r.PathValue("bot") != "bot"+Token {
+			s.Look(func() { data = s.uploads[r.PathValue("id")] })
+			if data == nil || r.PathValue("bot") != "bot"+Token {
 				return refusal(http.StatusNotFound)
 			}
 			return transporttest.Reply{Status: http.StatusOK, ContentType: "application/octet-stream", Body: data}
@@ -236,5 +237,6 @@ func badRequest(why string) transporttest.Reply { return refuse(http.StatusBadRe
 
 func tooManyRequests(wait time.Duration) transporttest.Reply {
 	seconds := int64(math.Ceil(wait.Seconds()))
-	return refuseWith(http.StatusTooManyRequests, fmt.Sprint("retry after ", seconds), map[string]int64{"retry_after": seconds})
+	parameters := map[string]int64{"retry_after": seconds}
+	return refuseWith(http.StatusTooManyRequests, fmt.Sprint("retry after ", seconds), parameters)
 }

@@ -95,7 +95,8 @@ func (api *spec) check(name string, value any) error {
 	switch value := value.(type) {
 	case formText:
 		var decoded any
-		if matches = name == "String"; !matches && json.Unmarshal([]byte(value), &decoded) == nil {
+		matches = name == "String"
+		if !matches && json.Unmarshal([]byte(value), &decoded) == nil {
 			return api.check(name, decoded)
 		}
 	case core.File:

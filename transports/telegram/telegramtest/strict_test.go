@@ -35,7 +35,8 @@ func TestItRefusesWhatTelegramWould(t *testing.T) {
 	} {
 		assert.Contains(t, post(t, s, "sendMessage", htmlMessage(text)), want)
 	}
-	assert.Contains(t, post(t, s, "setMyCommands", url.Values{"commands": {`[{"command":"stopAll","description":"x"}]`}}), "BOT_COMMAND_INVALID")
+	upperCase := url.Values{"commands": {`[{"command":"stopAll","description":"x"}]`}}
+	assert.Contains(t, post(t, s, "setMyCommands", upperCase), "BOT_COMMAND_INVALID")
 	assert.Empty(t, s.Messages())
 }
 

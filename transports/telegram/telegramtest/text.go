@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	htmlToken = regexp.MustCompile(`^(?:<(/?)([a-z-]+)(?: (?:href|class)="([^"<>]*)")?>|&(?:lt|gt|amp|quot|#\d+);|[^<>&]+)`)
-	entityOf  = map[string]models.MessageEntityType{
+	htmlToken = regexp.MustCompile(
+		`^(?:<(/?)([a-z-]+)(?: (?:href|class)="([^"<>]*)")?>|&(?:lt|gt|amp|quot|#\d+);|[^<>&]+)`)
+	entityOf = map[string]models.MessageEntityType{
 		"b": "bold", "strong": "bold", "i": "italic", "em": "italic", "u": "underline", "s": "strikethrough",
 		"a": "text_link", "code": "code", "pre": "pre", "blockquote": "blockquote", "tg-spoiler": "spoiler",
 	}
@@ -43,7 +44,7 @@ func parseText(markup, mode string) (text string, entities []models.MessageEntit
 	switch {
 	case strings.TrimSpace(text) == "":
 		return "", nil, errors.New("message text is empty")
-	case units(text) > 4096:
+	case utf16Length(text) > 4096:
 		return "", nil, errors.New("message is too long")
 	case len(entities) > 100:
 		return "", nil, errors.New("ENTITIES_TOO_LONG")
@@ -68,7 +69,7 @@ func parseHTML(markup string) (string, []models.MessageEntity, error) {
 		case token[2] == "":
 			plain := html.UnescapeString(token[0])
 			text.WriteString(plain)
-			offset += units(plain)
+			offset += utf16Length(plain)
 		case !known:
 			return "", nil, fmt.Errorf("unsupported tag %q", token[2])
 		case token[1] == "":
@@ -95,9 +96,10 @@ func parseHTML(markup string) (string, []models.MessageEntity, error) {
 func liveParts(text string, entities []models.MessageEntity, previews bool) (live []string) {
 	for _, match := range selfLinked.FindAllStringSubmatchIndex(text, -1) {
 		group := 2 + slices.IndexFunc(match[2:], func(at int) bool { return at >= 0 })
-		offset := units(text[:match[group]])
+		offset := utf16Length(text[:match[group]])
 		covered := slices.ContainsFunc(entities, func(e models.MessageEntity) bool {
-			return (e.Type == "code" || e.Type == "pre" || e.Type == "text_link") && e.Offset <= offset && offset < e.Offset+e.Length
+			isLiteral := e.Type == "code" || e.Type == "pre" || e.Type == "text_link"
+			return isLiteral && e.Offset <= offset && offset < e.Offset+e.Length
 		})
 		if isAddress := group == 2; !covered && (previews || !isAddress) {
 			live = append(live, text[match[group]:match[group+1]])
@@ -111,4 +113,4 @@ func liveParts(text string, entities []models.MessageEntity, previews bool) (liv
 	return live
 }
 
-func units(text string) int { return len(utf16.Encode([]rune(text))) }
+func utf16Length(text string) int { return len(utf16.Encode([]rune(text))) }

@@ -20,7 +20,7 @@ type queue struct {
 	nextUpdate int64
 	// allowed is remembered from poll to poll. Empty is every kind.
 	allowed []string
-	// polls counts them, so that one knows when another has taken its place.
+	// polls counts the polls, so that an open one can tell when a later one has replaced it.
 	polls       int
 	polling     bool
 	webhook     bool
@@ -67,8 +67,8 @@ func (s *Server) AllowOnly(kinds ...string) { s.Change(func() { s.allowed = kind
 // SetWebhook makes every poll fail with 409, or work again.
 func (s *Server) SetWebhook(set bool) { s.Change(func() { s.webhook = set }) }
 
-// RivalPoll ends the open poll with 409, as another program's poll does.
-func (s *Server) RivalPoll() { s.Change(func() { s.polls, s.polling = s.polls+1, false }) }
+// PollFromElsewhere ends the open poll with 409, as another program's poll does.
+func (s *Server) PollFromElsewhere() { s.Change(func() { s.polls, s.polling = s.polls+1, false }) }
 
 // SetLongestPoll shortens the 50 seconds for which a poll is held.
 func (s *Server) SetLongestPoll(longest time.Duration) { s.Change(func() { s.longestPoll = longest }) }
@@ -113,9 +113,11 @@ func (s *Server) getUpdates(r request) (reply transporttest.Reply) {
 		s.polling = s.polling && s.polls != poll
 		switch {
 		case s.webhook:
-			reply = refuse(http.StatusConflict, "can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
+			reply = refuse(http.StatusConflict,
+				"can't use getUpdates method while webhook is active; use deleteWebhook to delete the webhook first")
 		case s.polls != poll:
-			reply = refuse(http.StatusConflict, "terminated by other getUpdates request; make sure that only one bot instance is running")
+			reply = refuse(http.StatusConflict,
+				"terminated by other getUpdates request; make sure that only one bot instance is running")
 		default:
 			batch := []json.RawMessage{}
 			for _, pending := range s.pending[:min(len(s.pending), maxBatch)] {

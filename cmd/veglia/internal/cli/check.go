@@ -26,7 +26,9 @@ type findings struct {
 
 func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "check", Short: "Check the config, and warn of what may not work as meant; needs no daemon", Args: cobra.NoArgs,
+		Use:   "check",
+		Short: "Check the config, and warn of what may not work as meant; needs no daemon",
+		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			found := findings{Errors: []string{}, Warnings: []string{}}
 			if err := a.load(config.Options{NeedSecrets: true}); err != nil {
@@ -76,12 +78,13 @@ func (a *app) checkRules(found *findings) {
 	for _, warning := range a.config.Warnings {
 		a.add(&found.Warnings, warning.Phrase())
 	}
-	// Steps repeat the rules that they share.
+	// Each step holds a copy of the rules of its job and of the file, so repeats are dropped.
 	rules, seen := core.Rules{}, map[core.Rule]bool{}
 	collect := func(allow []core.Rule) {
 		for _, rule := range allow {
 			if !seen[rule] {
-				seen[rule], rules.Allow = true, append(rules.Allow, rule)
+				seen[rule] = true
+				rules.Allow = append(rules.Allow, rule)
 			}
 		}
 	}
@@ -111,7 +114,8 @@ func (a *app) checkPlugins(ctx context.Context, found *findings) {
 	for _, name := range slices.Sorted(maps.Keys(a.config.Agents)) {
 		profile := a.config.Agents[name]
 		here, used := folders[name]
-		if onlyElsewhere := used && len(here) == 0; profile.Source != "" && !onlyElsewhere {
+		onlyElsewhere := used && len(here) == 0
+		if profile.Source != "" && !onlyElsewhere {
 			if err := plugins.CheckAgent(ctx, profile); err != nil {
 				a.add(&found.Errors, err)
 				continue
@@ -146,8 +150,11 @@ func (a *app) foldersOfAgents() map[string]map[string]bool {
 	return folders
 }
 
-// inspect reads an agent's own settings as they apply in each folder, as far as it can.
-func inspect(ctx context.Context, plugins *host.Host, profile core.Profile, folders ...string) (setups []core.AgentSetup, _ error) {
+// inspect reads an agent's own settings as they apply in each folder. On an error, it also returns those
+// that it had read by then.
+func inspect(
+	ctx context.Context, plugins *host.Host, profile core.Profile, folders ...string,
+) (setups []core.AgentSetup, _ error) {
 	if len(folders) == 0 || profile.Traits.RunsCommands {
 		return nil, nil
 	}

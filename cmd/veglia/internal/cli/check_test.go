@@ -14,7 +14,8 @@ const claudeSettings = `{
 }`
 
 func TestCheckWarnsAndStillPasses(t *testing.T) {
-	h := newHome(t, `allow: ["Bash(sh:*)"]`+"\njobs: {a: {dir: app, prompt: x}, b: {dir: app, prompt: x}, c: {dir: absent, run: ls}}")
+	h := newHome(t, `allow: ["Bash(sh:*)"]`+"\n"+
+		"jobs: {a: {dir: app, prompt: x}, b: {dir: app, prompt: x}, c: {dir: absent, run: ls}}")
 	h.write("app/.claude/settings.json", claudeSettings)
 	found := decoded[findings](h, "check")
 	assert.True(t, found.OK)
@@ -35,7 +36,8 @@ func TestCheckListsEveryError(t *testing.T) {
 }
 
 func TestCheckHasPluginsCheckTheirKeys(t *testing.T) {
-	h := newHome(t, "notifiers:\n  hook: {type: webhook, url: 'http://127.0.0.1:1/x', secrte: swordfish}\nagents:\n  mine: {path: absent}")
+	h := newHome(t, "notifiers:\n  hook: {type: webhook, url: 'http://127.0.0.1:1/x', secrte: swordfish}\n"+
+		"agents:\n  mine: {path: absent}")
 	said := h.fails("check")
 	assert.Regexp(t, `config.yaml:3.*secrte`, said)
 	assert.Regexp(t, `mine.*absent|absent.*mine`, said)

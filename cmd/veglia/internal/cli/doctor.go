@@ -20,11 +20,11 @@ import (
 
 // diagnosis is what doctor prints.
 type diagnosis struct {
-	OK     bool      `json:"ok"`
-	Checks []checked `json:"checks"`
+	OK     bool          `json:"ok"`
+	Checks []checkResult `json:"checks"`
 }
 
-type checked struct {
+type checkResult struct {
 	Check  string       `json:"check"`
 	Status doctor.Level `json:"status"`
 	Text   string       `json:"text"`
@@ -32,7 +32,8 @@ type checked struct {
 
 func (d *diagnosis) add(check string, level doctor.Level, texts ...string) {
 	for _, text := range texts {
-		d.Checks, d.OK = append(d.Checks, checked{check, level, text}), d.OK && level != doctor.Failed
+		d.Checks = append(d.Checks, checkResult{check, level, text})
+		d.OK = d.OK && level != doctor.Failed
 	}
 }
 
@@ -60,7 +61,8 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (a *app) diagnose(ctx context.Context, found *diagnosis) {
-	// The check of the folders tells of a missing one, as a failure.
+	// A missing folder is left out of the config's warnings, because the check of the folders reports it
+	// as a failure.
 	a.config.Warnings = slices.DeleteFunc(a.config.Warnings, func(warning config.Problem) bool {
 		return warning.MissingFolder
 	})
@@ -71,14 +73,19 @@ func (a *app) diagnose(ctx context.Context, found *diagnosis) {
 	if _, err := os.Stat(a.config.Path); err != nil {
 		found.add("config", doctor.Failed, a.words(core.Say("service.no_config").With("Path", a.config.Path)))
 	} else if found.OK {
-		found.add("config", doctor.OK, a.words(core.Say("cli.config_ok").With("Path", a.config.Path).Counting(len(a.config.Jobs))))
+		valid := core.Say("cli.config_ok").With("Path", a.config.Path).Counting(len(a.config.Jobs))
+		found.add("config", doctor.OK, a.words(valid))
 	}
 	found.add("config", doctor.Warning, ofConfig.Warnings...)
 
 	plugins := a.newPlugins()
 	defer plugins.Close()
 	examiner := doctor.Doctor{
-		Config: a.config, Daemon: control.NewClient(a.config.SocketPath()), Agents: plugins, Folders: a.foldersOfAgents(), Power: power.Here(),
+		Config:  a.config,
+		Daemon:  control.NewClient(a.config.SocketPath()),
+		Agents:  plugins,
+		Folders: a.foldersOfAgents(),
+		Power:   power.Here(),
 	}
 	for _, finding := range examiner.Examine(ctx) {
 		found.add(finding.Check, finding.Level, a.config.Mask(a.words(finding.Text)))

@@ -27,7 +27,8 @@ func (a *app) initCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			wizard.Path, wizard.Language = config.Locate(a.configFlag), cmp.Or(wizard.Language, systemLanguage())
 			if known := locales.Languages(); !slices.Contains(known, wizard.Language) {
-				return usageError{core.Say("error.language").With("Language", wizard.Language).With("Known", strings.Join(known, ", "))}
+				unknown := core.Say("error.language").With("Language", wizard.Language)
+				return usageError{unknown.With("Known", strings.Join(known, ", "))}
 			}
 			a.config = &config.Config{Preferences: core.Preferences{Language: wizard.Language}}
 			wizard.Dialogue = setup.NewDialogue(a.in, a.out, wizard.Language, yes)
@@ -44,7 +45,8 @@ func (a *app) initCommand() *cobra.Command {
 	flags.StringVar(&wizard.Chat, "chat", "", orList(chats)+" (default: "+chats[0]+")")
 	flags.StringVar(&wizard.APIURL, "api-url", "", "the `URL` of the chat's API, if it is not the usual one")
 	flags.StringSliceVar(&wizard.Owners, "owner", nil, "an owner's user `ID`, in place of pairing")
-	flags.DurationVar(&wizard.Wait, "wait", 15*time.Minute, "how long to wait for the pairing, and for the test card; 0 leaves both out")
+	flags.DurationVar(&wizard.Wait, "wait", 15*time.Minute,
+		"how long to wait for the pairing, and for the test card; 0 leaves both out")
 	flags.StringVar(&wizard.Dir, "dir", "", "the project's `FOLDER` (default: the present one)")
 	flags.StringVar(&wizard.Preset, "preset", "", "what the job may do: read, commit or push (default: read)")
 	flags.StringVar(&wizard.Tests, "tests", "", "the `COMMAND` that runs the project's tests, or - for none")

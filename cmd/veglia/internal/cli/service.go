@@ -36,7 +36,7 @@ func (a *app) serviceCommand() *cobra.Command {
 	install.Flags().BoolVar(&onlyPrint, "print", false, "only print the unit, agent or task")
 	// These two work with any config, even one that is broken or gone.
 	withService := func(use, short string, body func(context.Context, service.Service) error) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		runE := func(command *cobra.Command, _ []string) error {
 			if a.connect() != nil {
 				a.config = &config.Config{}
 			}
@@ -45,7 +45,8 @@ func (a *app) serviceCommand() *cobra.Command {
 				return err
 			}
 			return body(command.Context(), found)
-		}}
+		}
+		return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: runE}
 	}
 	command := parent("service", "Have the system keep the daemon or a worker running", install,
 		withService("uninstall", "Stop and remove the service; the config and the data stay", a.uninstallService),
@@ -79,7 +80,7 @@ func (a *app) installService(ctx context.Context, worker string) error {
 	if len(saved) > 0 {
 		a.note(core.Say("service.saved").With("Names", strings.Join(saved, ", ")).With("Path", a.config.SecretsFile()))
 	}
-	if names := setup.LeftBehind(a.config); len(names) > 0 {
+	if names := setup.MissingInService(a.config); len(names) > 0 {
 		a.note(core.Say("service.left_behind").With("Names", strings.Join(names, ", ")))
 	}
 	if worker == "" && len(a.config.Chats) == 0 {
@@ -88,20 +89,24 @@ func (a *app) installService(ctx context.Context, worker string) error {
 	if err := found.Install(ctx); err != nil {
 		return err
 	}
-	// A manager takes a moment to start the program, and calls it running before it can have failed.
+	// The service manager takes a moment to start the program, and calls it running even if it is about to
+	// fail. So this also waits until the daemon answers.
 	const startTime = 10 * time.Second
-	for deadline := time.Now().Add(startTime); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+	deadline := time.Now().Add(startTime)
+	for time.Now().Before(deadline) && ctx.Err() == nil {
 		if found.State(ctx).Running && (worker != "" || a.daemonAnswers(ctx)) {
 			break
 		}
+		time.Sleep(200 * time.Millisecond)
 	}
 	return a.showService(ctx, found)
 }
 
 func (a *app) checkServiceCanRun(ctx context.Context, found service.Service, worker string) error {
-	switch _, err := os.Stat(a.config.Path); {
-	case err != nil:
+	if _, err := os.Stat(a.config.Path); err != nil {
 		return core.Say("service.no_config").With("Path", a.config.Path)
+	}
+	switch {
 	case worker != "" && a.config.NATS == nil:
 		return core.Say("nats.not_set_up")
 	case worker != "" && a.config.NATS.Name != "" && a.config.NATS.Name != worker:
@@ -109,7 +114,7 @@ func (a *app) checkServiceCanRun(ctx context.Context, found service.Service, wor
 	case worker == "" && a.daemonAnswers(ctx) && !found.State(ctx).Running:
 		return core.Say("service.daemon_runs")
 	}
-	return setup.CheckProgramLasts()
+	return setup.CheckNotTemporary()
 }
 
 func (a *app) daemonAnswers(ctx context.Context) bool {

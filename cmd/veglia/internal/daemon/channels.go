@@ -11,12 +11,13 @@ import (
 	"github.com/veglia-bot/veglia/transports/chat"
 )
 
-// channels runs the chats and the notifiers, and starts them afresh when their set-up changes.
+// channels runs the chats and the notifiers, and restarts them when a reload changes their connection
+// settings.
 type channels struct {
 	*Daemon
 	console core.Transport
 	chats   atomic.Pointer[[]core.Transport]
-	// reloaded has the set-up compared with the config.
+	// reloaded is woken after each reload of the config.
 	reloaded core.Waker
 }
 
@@ -41,9 +42,11 @@ func (c *channels) connect(cfg *config.Config) {
 }
 
 func (c *channels) run(ctx context.Context) {
-	for cfg := c.live.Current(); ctx.Err() == nil; {
+	cfg := c.live.Current()
+	for ctx.Err() == nil {
 		stop := c.start(ctx, cfg)
-		for running := setupOf(cfg); ctx.Err() == nil && reflect.DeepEqual(running, setupOf(cfg)); {
+		running := connectionSettingsOf(cfg)
+		for ctx.Err() == nil && reflect.DeepEqual(running, connectionSettingsOf(cfg)) {
 			select {
 			case <-c.reloaded:
 				cfg = c.live.Current()
@@ -76,18 +79,19 @@ func (c *channels) start(ctx context.Context, cfg *config.Config) (stop func()) 
 	}
 }
 
-// setup is the part of a config that running channels cannot follow by themselves.
-type setup struct {
+// connectionSettings is the part of a config whose change needs a restart of the channels. They read the
+// rest, such as owners and addresses, from the live config.
+type connectionSettings struct {
 	chats     []config.Chat
 	notifiers []core.Plugin
 }
 
-func setupOf(cfg *config.Config) (s setup) {
+func connectionSettingsOf(cfg *config.Config) (s connectionSettings) {
 	for _, section := range cfg.Chats {
 		s.chats = append(s.chats, config.Chat{Service: section.Service, Tokens: section.Tokens, APIURL: section.APIURL})
 	}
 	for _, entry := range cfg.Notifiers {
-		// A line added above it is no change.
+		// Source holds a line number, and an entry that has only moved in the file has not changed.
 		entry.Source = ""
 		s.notifiers = append(s.notifiers, entry.Plugin)
 	}

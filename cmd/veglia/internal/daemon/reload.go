@@ -11,7 +11,8 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// configCondition is in force while the file is not what the daemon runs on.
+// configCondition names the condition that is set while the file has been refused and the daemon runs on
+// an older config.
 const configCondition = "config"
 
 // reload puts the file in force. If it cannot, the owner is told and the old config stays.

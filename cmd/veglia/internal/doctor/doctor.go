@@ -42,9 +42,12 @@ type Doctor struct {
 	Power power.Machine
 }
 
-// Examine runs the checks side by side, so that one that hangs costs its time only once.
+// Examine runs the checks concurrently, so that those which hang do not add up their waits. The findings
+// are always in the same order.
 func (d Doctor) Examine(ctx context.Context) []Finding {
-	checks := []func(context.Context) []Finding{d.privacy, d.chats, d.agents, d.folders, d.disk, d.waking, d.nats, d.daemon, d.service}
+	checks := []func(context.Context) []Finding{
+		d.secretsFile, d.chats, d.agents, d.folders, d.disk, d.waking, d.nats, d.daemon, d.service,
+	}
 	findings := make([][]Finding, len(checks))
 	var running sync.WaitGroup
 	for i, check := range checks {
@@ -54,7 +57,7 @@ func (d Doctor) Examine(ctx context.Context) []Finding {
 	return slices.Concat(findings...)
 }
 
-// outcome is a failure if there is an error, and else the good news.
+// outcome is a Failed finding with the error's phrase, or an OK one with the text good when err is nil.
 func outcome(check string, err error, good core.Phrase) Finding {
 	if err != nil {
 		return Finding{check, Failed, config.PhraseOf(err)}

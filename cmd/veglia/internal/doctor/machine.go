@@ -15,7 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/power"
 )
 
-func (d Doctor) privacy(context.Context) []Finding {
+func (d Doctor) secretsFile(context.Context) []Finding {
 	path := d.Config.SecretsFile()
 	if info, err := os.Stat(path); err != nil || runtime.GOOS == "windows" || info.Mode().Perm()&0o077 == 0 {
 		return nil
@@ -24,22 +24,23 @@ func (d Doctor) privacy(context.Context) []Finding {
 }
 
 func (d Doctor) disk(context.Context) []Finding {
-	const ample = 1 << 30
-	free, err := roomIn(d.Config.DataDir)
+	const enough = 1 << 30
+	free, err := freeSpace(d.Config.DataDir)
 	level, text := OK, core.Say("doctor.disk")
 	if err != nil {
 		level, text = Failed, core.Say("doctor.unwritable").With("Cause", err.Error())
-	} else if free < ample {
+	} else if free < enough {
 		level, text = Warning, core.Say("doctor.disk_low")
 	}
 	return []Finding{{"disk", level, text.With("Dir", d.Config.DataDir).With("Free", strconv.FormatUint(free>>20, 10))}}
 }
 
-// roomIn tries writing in a folder or, while that is still to be made, in the nearest one above it.
-func roomIn(dir string) (free uint64, _ error) {
+// freeSpace checks that a folder can be written, and returns its free bytes. For a folder that does not
+// exist yet, it uses the nearest parent that does.
+func freeSpace(dir string) (free uint64, _ error) {
 	probe, err := os.CreateTemp(dir, ".doctor-")
 	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
-		return roomIn(parent)
+		return freeSpace(parent)
 	}
 	if err == nil {
 		err = errors.Join(probe.Close(), os.Remove(probe.Name()))
@@ -65,5 +66,8 @@ func (d Doctor) waking(ctx context.Context) []Finding {
 	if err == nil {
 		release()
 	}
-	return []Finding{outcome("wake", d.Power.CheckAlarm(ctx), core.Say("doctor.alarm")), outcome("wake", err, core.Say("doctor.hold"))}
+	return []Finding{
+		outcome("wake", d.Power.CheckAlarm(ctx), core.Say("doctor.alarm")),
+		outcome("wake", err, core.Say("doctor.hold")),
+	}
 }

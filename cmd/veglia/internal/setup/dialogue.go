@@ -29,9 +29,16 @@ type Dialogue struct {
 	silent bool
 }
 
-// NewDialogue speaks one language. When silent, it asks only for a secret.
+// NewDialogue returns a dialogue in one language. A silent one takes every default, and asks only for
+// secrets.
 func NewDialogue(in io.Reader, out io.Writer, language string, silent bool) *Dialogue {
-	return &Dialogue{in: in, lines: bufio.NewScanner(in), out: out, printer: locales.For(core.Preferences{Language: language}), silent: silent}
+	return &Dialogue{
+		in:      in,
+		lines:   bufio.NewScanner(in),
+		out:     out,
+		printer: locales.For(core.Preferences{Language: language}),
+		silent:  silent,
+	}
 }
 
 func (d *Dialogue) say(phrase core.Phrase) {
@@ -46,8 +53,9 @@ func (d *Dialogue) paragraph(phrase core.Phrase) {
 // question is one value to learn.
 type question struct {
 	text core.Phrase
-	// given is a flag's value, which is checked and never asked for.
-	given, usual string
+	// given is the value of a flag. When it is not empty, it is checked and the question is not asked.
+	// suggested is the answer when nothing is typed.
+	given, suggested string
 	// accept checks an answer and keeps it.
 	accept func(answer string) error
 }
@@ -55,7 +63,7 @@ type question struct {
 // ask repeats a question until its answer is accepted, for as long as someone is answering.
 func (d *Dialogue) ask(ctx context.Context, q question) error {
 	for q.given == "" && !d.silent {
-		fmt.Fprintf(d.out, "\n%s [%s]: ", d.printer.Say(q.text), literal.Prose(q.usual))
+		fmt.Fprintf(d.out, "\n%s [%s]: ", d.printer.Say(q.text), literal.Prose(q.suggested))
 		answer, err := d.read(ctx, d.nextLine)
 		if errors.Is(err, io.EOF) {
 			fmt.Fprintln(d.out)
@@ -65,12 +73,12 @@ func (d *Dialogue) ask(ctx context.Context, q question) error {
 		if err != nil {
 			return err
 		}
-		if err = q.accept(cmp.Or(answer, q.usual)); err == nil {
+		if err = q.accept(cmp.Or(answer, q.suggested)); err == nil {
 			return nil
 		}
 		d.say(config.PhraseOf(err))
 	}
-	return q.accept(cmp.Or(q.given, q.usual))
+	return q.accept(cmp.Or(q.given, q.suggested))
 }
 
 // oneOf accepts a choice or its position. It never repeats a wrong answer, which may be a token.
@@ -88,12 +96,13 @@ func oneOf(chosen *string, choices ...string) func(string) error {
 
 // Confirm is true only when someone answers yes, in English or in the dialogue's language.
 func (d *Dialogue) Confirm(ctx context.Context, text core.Phrase) (yes bool, err error) {
-	isIn := func(words core.Phrase, answer string) bool {
-		return slices.Contains(strings.Fields(d.printer.Say(words)), strings.ToLower(answer))
+	isIn := func(list core.Phrase, answer string) bool {
+		return slices.Contains(strings.Fields(d.printer.Say(list)), strings.ToLower(answer))
 	}
 	no := strings.Fields(d.printer.Say(core.Say("setup.no_words")))[0]
-	err = d.ask(ctx, question{text: text, usual: no, accept: func(answer string) error {
-		if yes = isIn(core.Say("setup.yes_words"), answer); !yes && !isIn(core.Say("setup.no_words"), answer) {
+	err = d.ask(ctx, question{text: text, suggested: no, accept: func(answer string) error {
+		yes = isIn(core.Say("setup.yes_words"), answer)
+		if !yes && !isIn(core.Say("setup.no_words"), answer) {
 			return core.Say("setup.yes_or_no")
 		}
 		return nil
@@ -114,7 +123,7 @@ func (d *Dialogue) secret(ctx context.Context, text core.Phrase) (string, error)
 	if err != nil {
 		return "", err
 	}
-	// An interrupt would leave the echo off.
+	// Without this, an interrupt would leave the terminal's echo off.
 	defer func() { _ = term.Restore(terminal, before) }()
 	return d.read(ctx, func() (string, error) {
 		typed, err := term.ReadPassword(terminal)
@@ -129,7 +138,8 @@ func (d *Dialogue) nextLine() (string, error) {
 	return d.lines.Text(), nil
 }
 
-// read gives up when ctx ends, which a read itself cannot.
+// read calls next, and returns early when ctx ends. A blocked read cannot be cancelled, so its goroutine
+// is left behind.
 func (d *Dialogue) read(ctx context.Context, next func() (string, error)) (string, error) {
 	var line string
 	done := make(chan error, 1)

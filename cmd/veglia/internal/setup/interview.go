@@ -64,7 +64,8 @@ func (w *Wizard) askPreset(ctx context.Context) error {
 	var names []string
 	byName := map[string]preset{}
 	for _, one := range presets() {
-		names, byName[one.name] = append(names, one.name), one
+		names = append(names, one.name)
+		byName[one.name] = one
 	}
 	return w.ask(ctx, question{core.Say("setup.ask_preset"), w.Preset, names[0], func(answer string) error {
 		if err := oneOf(&w.Preset, names...)(answer); err != nil {
@@ -83,12 +84,13 @@ func (w *Wizard) askTests(ctx context.Context) error {
 	if !w.preset.commits && w.Tests == "" {
 		return nil
 	}
-	usual := usualTests(w.Dir)
-	if usual == "" {
-		usual = none
+	suggested := guessTestCommand(w.Dir)
+	if suggested == "" {
+		suggested = none
 	}
-	return w.ask(ctx, question{core.Say("setup.ask_tests"), w.Tests, usual, func(answer string) error {
-		if w.Tests = ""; answer == none {
+	return w.ask(ctx, question{core.Say("setup.ask_tests"), w.Tests, suggested, func(answer string) error {
+		if answer == none {
+			w.Tests = ""
 			return nil
 		}
 		w.Tests = answer

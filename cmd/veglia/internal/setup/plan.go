@@ -15,7 +15,8 @@ import (
 // NoChat is the choice that leaves cards and commands in the daemon's terminal.
 const NoChat = "none"
 
-// Plan is a set-up. What is left empty is asked for, or has a default.
+// Plan holds the choices that the config is written from. A field that is left empty is asked for, or gets
+// a default.
 type Plan struct {
 	Language string
 	DataDir  string
@@ -41,19 +42,20 @@ type Plan struct {
 	tokens map[config.TokenKey]string
 }
 
-// sheet is a YAML file being written.
-type sheet struct{ strings.Builder }
+// yamlWriter is a YAML file being written.
+type yamlWriter struct{ strings.Builder }
 
-func (s *sheet) line(text string) { s.WriteString(text + "\n") }
+func (s *yamlWriter) line(text string) { s.WriteString(text + "\n") }
 
-// set leaves out a key that has no value. Go's quoting is also YAML's.
-func (s *sheet) set(key, value string) {
+// set writes a key with its quoted value, or nothing if the value is empty. A string quoted for Go is also
+// valid YAML.
+func (s *yamlWriter) set(key, value string) {
 	if value != "" {
 		s.line(key + ": " + strconv.Quote(value))
 	}
 }
 
-func (s *sheet) list(key string, values []string) {
+func (s *yamlWriter) list(key string, values []string) {
 	if len(values) == 0 {
 		return
 	}
@@ -64,12 +66,13 @@ func (s *sheet) list(key string, values []string) {
 	}
 }
 
-// top is the config without its job. It names the token and does not hold it.
-func (p Plan) top(words func(core.Phrase) string) string {
-	var s sheet
-	s.line("# " + words(core.Say("setup.file_heading")))
+// textWithoutJob is the config up to its jobs key. It refers to each token by its variable, and never
+// holds one.
+func (p Plan) textWithoutJob(say func(core.Phrase) string) string {
+	var s yamlWriter
+	s.line("# " + say(core.Say("setup.file_heading")))
 	s.set("language", p.Language)
-	s.set("data_dir", unexpanded(p.DataDir))
+	s.set("data_dir", escapeVariables(p.DataDir))
 	if p.Chat != NoChat {
 		s.line("\n" + p.Chat + ":")
 		for _, token := range p.chatType.Tokens {
@@ -78,36 +81,37 @@ func (p Plan) top(words func(core.Phrase) string) string {
 		s.set("  api_url", p.APIURL)
 		s.list("  owners", p.Owners)
 	}
-	s.line("\n# " + words(core.Say("setup.file_quiet")))
+	s.line("\n# " + say(core.Say("setup.file_quiet")))
 	s.line(`quiet_hours: {from: "22:00", to: "07:00"}`)
 	s.line(`report: {at: "07:30"}`)
 	return s.String()
 }
 
 // text is the whole config.
-func (p Plan) text(words func(core.Phrase) string) string {
+func (p Plan) text(say func(core.Phrase) string) string {
 	prompt, allow := cmp.Or(p.Prompt, p.preset.prompt), p.preset.allow
 	if p.Tests != "" {
 		prompt += fmt.Sprintf(" The command that runs the tests is `%s`.", p.Tests)
 		allow = append(slices.Clip(allow), testsRule(p.Tests))
 	}
-	var s sheet
-	s.line(p.top(words) + "\njobs:")
+	var s yamlWriter
+	s.line(p.textWithoutJob(say) + "\njobs:")
 	s.line("  " + strconv.Quote(cmp.Or(p.Job, p.preset.job)) + ":")
 	s.set("    schedule", p.Schedule)
 	s.set("    agent", p.Agent)
-	s.set("    dir", unexpanded(p.Dir))
+	s.set("    dir", escapeVariables(p.Dir))
 	s.set("    prompt", prompt)
 	if p.agentType.ReportsCost {
 		s.line("    max_cost: 5")
 	}
-	s.line("    # " + words(core.Say("setup.file_rules")))
+	s.line("    # " + say(core.Say("setup.file_rules")))
 	s.list("    allow", allow)
 	s.list("    deny", p.preset.deny)
 	return s.String()
 }
 
-// testsRule lets a plain command take more words, such as the name of one test.
+// testsRule is the rule that allows the test command. A simple command may also take more arguments, such
+// as the name of one test.
 func testsRule(command string) string {
 	command = strings.ReplaceAll(command, "*", `\*`)
 	if strings.ContainsAny(command, "&|;<>=") {
@@ -116,5 +120,5 @@ func testsRule(command string) string {
 	return "Bash(" + command + ":*)"
 }
 
-// unexpanded keeps the config from reading part of a path as a variable.
-func unexpanded(path string) string { return strings.ReplaceAll(path, "${", "$${") }
+// escapeVariables keeps the config from reading part of a path as a variable.
+func escapeVariables(path string) string { return strings.ReplaceAll(path, "${", "$${") }

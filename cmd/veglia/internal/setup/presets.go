@@ -16,17 +16,19 @@ type preset struct {
 
 func presets() []preset {
 	const (
-		mend = "Find one small, real bug in this project, starting from its TODO notes and its latest commits. " +
+		fixBug = "Find one small, real bug in this project, starting from its TODO notes and its latest commits. " +
 			"Fix it, add a test, and run the tests. Commit only the files that you changed, adding each by name. "
 		orNothing = " If you find nothing worth fixing, change nothing and say so."
 	)
 	commit := []string{
-		"Edit", "Bash(mkdir:*)", "Bash(git fetch:*)", "Bash(git pull --ff-only:*)", "Bash(git add:*)", "Bash(git mv:*)", "Bash(git commit:*)",
+		"Edit", "Bash(mkdir:*)", "Bash(git fetch:*)", "Bash(git pull --ff-only:*)", "Bash(git add:*)",
+		"Bash(git mv:*)", "Bash(git commit:*)",
 	}
-	// The checkout may hold its owner's unfinished work, which these would sweep up or hide.
-	sweeping := []string{
+	// The checkout may hold its owner's unfinished work, which these commands would commit or hide.
+	touchOthersWork := []string{
 		"Bash(git add -A:*)", "Bash(git add --all:*)", "Bash(git add -u:*)", "Bash(git add --update:*)",
-		"Bash(git add . *)", "Bash(git add * .)", "Bash(git add ./)", "Bash(git add :/)", `Bash(git add \*)`, "Bash(git commit * .)",
+		"Bash(git add . *)", "Bash(git add * .)", "Bash(git add ./)", "Bash(git add :/)",
+		`Bash(git add \*)`, "Bash(git commit * .)",
 		"Bash(git commit -a:*)", "Bash(git commit --all:*)", "Bash(git commit --amend:*)",
 		"Bash(git stash:*)", "Bash(git checkout:*)", "Bash(git switch:*)", "Bash(git pull --autostash:*)",
 	}
@@ -37,19 +39,21 @@ func presets() []preset {
 				"with its file and line and how to fix it. Change nothing.",
 		},
 		{
-			name: "commit", job: "fixer", commits: true, prompt: mend + "Do not push." + orNothing,
-			allow: commit, deny: sweeping,
+			name: "commit", job: "fixer", commits: true, prompt: fixBug + "Do not push." + orNothing,
+			allow: commit, deny: touchOthersWork,
 		},
 		{
-			name: "push", job: "fixer", commits: true, prompt: mend + "Push once the tests pass." + orNothing,
-			allow: slices.Concat(commit, []string{"Bash(git pull --rebase:*)", "Bash(git rebase --abort)", "Bash(git push:*)"}),
-			deny:  sweeping,
+			name: "push", job: "fixer", commits: true, prompt: fixBug + "Push once the tests pass." + orNothing,
+			allow: slices.Concat(commit, []string{
+				"Bash(git pull --rebase:*)", "Bash(git rebase --abort)", "Bash(git push:*)",
+			}),
+			deny: touchOthersWork,
 		},
 	}
 }
 
-// usualTests is the command that runs the tests of a project of this kind, or nothing.
-func usualTests(dir string) string {
+// guessTestCommand is the command that runs the tests of a project of this kind, or nothing.
+func guessTestCommand(dir string) string {
 	for _, kind := range []struct{ file, command string }{
 		{"go.mod", "go test"}, {"Cargo.toml", "cargo test"},
 		{"pnpm-lock.yaml", "pnpm test"}, {"yarn.lock", "yarn test"}, {"package.json", "npm test"},

@@ -15,67 +15,88 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// judgeOf gives the verdicts of the config that a preset becomes. No command is run.
-func judgeOf(t *testing.T, one preset, tests string) func(core.Action) core.Verdict {
+// evaluatorOf gives the verdicts of the config that a preset becomes. No command is run.
+func evaluatorOf(t *testing.T, one preset, tests string) func(core.Action) core.Verdict {
 	t.Helper()
 	plan := Plan{Chat: NoChat, Dir: t.TempDir(), Tests: tests, preset: one}
 	require.NoError(t, exec.Command("git", "init", "-q", plan.Dir).Run())
-	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(plan.text(locales.For(core.Preferences{}).Say)),
-		bundled.Types(), config.Options{})
+	text := plan.text(locales.For(core.Preferences{}).Say)
+	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	rules := cfg.Jobs[0].Steps[0].Rules
 	assert.Empty(t, cfg.Warnings)
 	assert.Empty(t, policy.Warnings(rules))
-	judge, err := policy.New(policy.Scope{Dir: plan.Dir, Home: t.TempDir(), Rules: rules, Protected: cfg.Controls})
+	scope := policy.Scope{Dir: plan.Dir, Home: t.TempDir(), Rules: rules, Protected: cfg.Controls}
+	rulesPolicy, err := policy.New(scope)
 	require.NoError(t, err)
 	return func(action core.Action) core.Verdict {
 		action.Dir = plan.Dir
-		return judge.Evaluate(action).Verdict
+		return rulesPolicy.Evaluate(action).Verdict
 	}
 }
 
 func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 	const allow, ask, serious, deny = core.Allow, core.Ask, core.Serious, core.Deny
 	all := presets()
-	judges := []func(core.Action) core.Verdict{judgeOf(t, all[0], ""), judgeOf(t, all[1], "go test"), judgeOf(t, all[2], "go test")}
+	evaluators := []func(core.Action) core.Verdict{
+		evaluatorOf(t, all[0], ""), evaluatorOf(t, all[1], "go test"), evaluatorOf(t, all[2], "go test"),
+	}
 	for _, group := range []struct {
 		verdicts []core.Verdict
 		commands []string
 	}{
 		{[]core.Verdict{allow, allow, allow}, []string{
-			"git log --since='1 day ago' --stat", "git status --short", "git diff --cached", "grep -rn TODO . | head -20", "git branch -vv",
+			"git log --since='1 day ago' --stat", "git status --short", "git diff --cached",
+			"grep -rn TODO . | head -20", "git branch -vv",
 		}},
 		{[]core.Verdict{ask, allow, allow}, []string{
-			"git fetch", "git fetch origin main", "git pull --ff-only", "go test ./... 2>&1 | tail -20", "go test -run TestLogin ./auth",
-			"git add auth/login.go auth/login_test.go", "git add ./auth/login.go", "git add -- a.go", "git add .gitignore",
-			"git commit -m 'Fix a crash'", "git commit -qm 'Handle -a and --all'", "git commit -m 'Fix a crash' -- a.go",
-			"git add a.go && git commit -m \"$(cat <<'EOF'\nFix a crash\n\nIt's the empty name.\nEOF\n)\" && git status",
+			"git fetch", "git fetch origin main", "git pull --ff-only", "go test ./... 2>&1 | tail -20",
+			"go test -run TestLogin ./auth",
+			"git add auth/login.go auth/login_test.go", "git add ./auth/login.go", "git add -- a.go",
+			"git add .gitignore",
+			"git commit -m 'Fix a crash'", "git commit -qm 'Handle -a and --all'",
+			"git commit -m 'Fix a crash' -- a.go",
+			"git add a.go && git commit -m \"$(cat <<'EOF'\nFix a crash\n\nIt's the empty name.\nEOF\n)\"" +
+				" && git status",
 		}},
 		{[]core.Verdict{deny, allow, allow}, []string{"mkdir -p auth/testdata", "echo x > auth/new.go"}},
-		{[]core.Verdict{ask, ask, allow}, []string{"git push", "git push -u origin HEAD", "git pull --rebase && git push origin main", "git rebase --abort"}},
+		{[]core.Verdict{ask, ask, allow}, []string{
+			"git push", "git push -u origin HEAD", "git pull --rebase && git push origin main",
+			"git rebase --abort",
+		}},
 		{[]core.Verdict{ask, deny, deny}, []string{
-			"git add -A", "git add --all", "git add .", "git add ./", "git add -- .", "git add -v .", "git add a.go .", "git add -Av", "git add -u", "git add :/",
-			"git add '*'", "git -C . add -A", "git commit -a -m x", "git commit -am x", "git commit -m x -a", "git commit --all -m x", "git commit -m x .",
-			"git commit --amend --no-edit", "git stash", "git stash push -m x", "git checkout main", "git checkout -b fix", "git switch main",
+			"git add -A", "git add --all", "git add .", "git add ./", "git add -- .", "git add -v .",
+			"git add a.go .", "git add -Av", "git add -u", "git add :/",
+			"git add '*'", "git -C . add -A", "git commit -a -m x", "git commit -am x", "git commit -m x -a",
+			"git commit --all -m x", "git commit -m x .",
+			"git commit --amend --no-edit", "git stash", "git stash push -m x", "git checkout main",
+			"git checkout -b fix", "git switch main",
 			"git pull --rebase --autostash", "git add a.go && git stash",
 		}},
-		{[]core.Verdict{serious, serious, serious}, []string{"git push --force", "git push origin :main", "git push origin +main", "git reset --hard"}},
+		{[]core.Verdict{serious, serious, serious}, []string{
+			"git push --force", "git push origin :main", "git push origin +main", "git reset --hard",
+		}},
 		{[]core.Verdict{ask, ask, ask}, []string{"npm install left-pad", "curl https://example.org"}},
 	} {
 		for _, command := range group.commands {
-			for i, judge := range judges {
-				assert.Equal(t, group.verdicts[i], judge(core.Action{Tool: core.ToolBash, Command: command}), "%s: %s", all[i].name, command)
+			for i, evaluate := range evaluators {
+				verdict := evaluate(core.Action{Tool: core.ToolBash, Command: command})
+				assert.Equal(t, group.verdicts[i], verdict, "%s: %s", all[i].name, command)
 			}
 		}
 	}
 	for i, want := range []core.Verdict{deny, allow, allow} {
-		assert.Equal(t, want, judges[i](core.Action{Tool: core.ToolEdit, Paths: []string{"auth/login.go"}}), all[i].name)
+		edit := core.Action{Tool: core.ToolEdit, Paths: []string{"auth/login.go"}}
+		assert.Equal(t, want, evaluators[i](edit), all[i].name)
 	}
 }
 
 func TestTheTestCommandIsAllowedAsItWasTyped(t *testing.T) {
-	for _, command := range []string{"make lint && make test", "pytest tests/*.py", "./gradlew test", `npm test -- --grep "a b"`, "CI=1 npm test", "uv run pytest"} {
-		judge := judgeOf(t, presets()[1], command)
-		assert.Equal(t, core.Allow, judge(core.Action{Tool: core.ToolBash, Command: command}), command)
+	for _, command := range []string{
+		"make lint && make test", "pytest tests/*.py", "./gradlew test", `npm test -- --grep "a b"`,
+		"CI=1 npm test", "uv run pytest",
+	} {
+		evaluate := evaluatorOf(t, presets()[1], command)
+		assert.Equal(t, core.Allow, evaluate(core.Action{Tool: core.ToolBash, Command: command}), command)
 	}
 }

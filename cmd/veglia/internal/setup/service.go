@@ -29,9 +29,10 @@ func settingVariables(types config.Types) []string {
 		"NO_PROXY", "no_proxy", "HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", power.Switch)
 }
 
-// ServiceOf is this program as the user's service: the daemon or, given its name, a worker.
+// ServiceOf describes this program as a service of the user: the daemon, or the worker of that name if
+// worker is not empty.
 func ServiceOf(cfg *config.Config, worker string) (service.Service, error) {
-	program, err := lastingPath()
+	program, err := stablePath()
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,8 @@ func ServiceOf(cfg *config.Config, worker string) (service.Service, error) {
 		}
 		spec.Name, spec.Command = "veglia-worker-"+worker, []string{program, "worker", "--name", worker}
 	}
-	spec.Command, spec.LogFile = append(spec.Command, "--config", cfg.Path), filepath.Join(cfg.DataDir, spec.Name+".log")
+	spec.Command = append(spec.Command, "--config", cfg.Path)
+	spec.LogFile = filepath.Join(cfg.DataDir, spec.Name+".log")
 
 	current, err := user.Current()
 	if err != nil {
@@ -50,12 +52,16 @@ func ServiceOf(cfg *config.Config, worker string) (service.Service, error) {
 	}
 	home, err := os.UserHomeDir()
 	return service.New(runtime.GOOS, service.Account{
-		Name: current.Username, ID: current.Uid, Home: home, ConfigDir: cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")),
+		Name:      current.Username,
+		ID:        current.Uid,
+		Home:      home,
+		ConfigDir: cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")),
 	}, spec), err
 }
 
-// lastingPath prefers the path that the program was started by: a link there outlives an upgrade.
-func lastingPath() (string, error) {
+// stablePath returns this program's path. It prefers the path that the program was started by, because
+// that may be a link which still works after an upgrade.
+func stablePath() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -68,8 +74,8 @@ func lastingPath() (string, error) {
 	return self, nil
 }
 
-// CheckProgramLasts refuses a program that go run made, and is about to delete.
-func CheckProgramLasts() error {
+// CheckNotTemporary refuses a program that go run has built, since that file is deleted when it exits.
+func CheckNotTemporary() error {
 	self, err := os.Executable()
 	if err == nil && strings.Contains(self, string(filepath.Separator)+"go-build") {
 		return core.Say("service.temporary")
@@ -93,7 +99,8 @@ func serviceEnviron(cfg *config.Config) []string {
 	return environ
 }
 
-// mayBeSecret also holds for a proxy's address with a login in it.
+// mayBeSecret reports whether a value holds one of the config's secrets, or looks like a proxy's address
+// with a login in it.
 func mayBeSecret(cfg *config.Config, value string) bool {
 	return cfg.Mask(value) != value || strings.Contains(value, "@") && strings.Contains(value, ":")
 }
@@ -113,9 +120,9 @@ func SaveEnvironment(cfg *config.Config) ([]string, error) {
 	return slices.Sorted(maps.Keys(values)), cfg.SaveSecrets(values)
 }
 
-// LeftBehind names the variables of this environment that an agent may need and that the service will
+// MissingInService names the variables of this environment that an agent may need and that the service will
 // not have, because they may hold a secret and the config does not refer to them.
-func LeftBehind(cfg *config.Config) (names []string) {
+func MissingInService(cfg *config.Config) (names []string) {
 	for _, agent := range cfg.Types().Agents {
 		names = append(names, agent.LoginVariables...)
 	}

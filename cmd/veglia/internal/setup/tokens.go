@@ -17,7 +17,7 @@ func (w *Wizard) askTokens(ctx context.Context) error {
 	if w.Chat == NoChat {
 		return nil
 	}
-	draft, err := config.Parse(w.Path, []byte(w.top(w.printer.Say)), w.Types, config.Options{})
+	draft, err := config.Parse(w.Path, []byte(w.textWithoutJob(w.printer.Say)), w.Types, config.Options{})
 	if err != nil {
 		return err
 	}

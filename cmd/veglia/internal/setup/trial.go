@@ -21,22 +21,22 @@ import (
 
 const (
 	testJob = "test"
-	// glance is the pause between two looks at what the owner has done.
-	glance = 100 * time.Millisecond
-	// partingTime bounds the wait for the last message.
-	partingTime = 15 * time.Second
+	// pollInterval is how often the trial checks whether the owner has paired or tapped.
+	pollInterval = 100 * time.Millisecond
+	// lastMessageTimeout bounds the wait for the closing message to be delivered.
+	lastMessageTimeout = 15 * time.Second
 )
 
-// trial is a daemon on the real chat, with a scratch store and one harmless job. So its card is a
-// real one, no real job starts, and the first report does not speak of it.
+// trial runs a daemon on the real chat, with a temporary store and one harmless job. The test card is
+// therefore a real card, but no real job starts, and the first report does not mention the test.
 type trial struct {
 	*Wizard
 	daemon *daemon.Daemon
 	client *control.Client
-	// config and store are the lasting ones.
-	config *config.Config
-	store  core.Store
-	told   map[string]bool
+	// config and store are the owner's real ones, not the temporary ones of the daemon.
+	config        *config.Config
+	store         core.Store
+	shownTroubles map[string]bool
 }
 
 // TryChat pairs an owner unless the config names one, and has them answer a test card.
@@ -64,7 +64,7 @@ func (w *Wizard) TryChat(ctx context.Context, cfg *config.Config) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	return (&trial{Wizard: w, config: cfg, store: store, told: map[string]bool{}}).run(ctx)
+	return (&trial{Wizard: w, config: cfg, store: store, shownTroubles: map[string]bool{}}).run(ctx)
 }
 
 func (t *trial) run(ctx context.Context) error {
@@ -78,7 +78,12 @@ func (t *trial) run(ctx context.Context) error {
 		return err
 	}
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	t.daemon, err = daemon.Open(daemon.Options{Config: scratch, Clock: clock.New(), Console: console.New(nil, io.Discard), Environ: os.Environ()})
+	t.daemon, err = daemon.Open(daemon.Options{
+		Config:  scratch,
+		Clock:   clock.New(),
+		Console: console.New(nil, io.Discard),
+		Environ: os.Environ(),
+	})
 	if err != nil {
 		return err
 	}
@@ -97,8 +102,9 @@ func (t *trial) run(ctx context.Context) error {
 }
 
 func (t *trial) scratchConfig(folder string) (*config.Config, error) {
-	text := fmt.Sprintf("language: %s\ndata_dir: .\njobs: {%s: {dir: %q, notify: never, approval_timeout: 24h, run: [ask: %q]}}",
-		t.Language, testJob, unexpanded(t.Dir), "echo "+t.printer.Say(core.Say("setup.test_words")))
+	text := fmt.Sprintf("language: %s\ndata_dir: .\n"+
+		"jobs: {%s: {dir: %q, notify: never, approval_timeout: 24h, run: [ask: %q]}}",
+		t.Language, testJob, escapeVariables(t.Dir), "echo "+t.printer.Say(core.Say("setup.test_words")))
 	scratch, err := config.Parse(filepath.Join(folder, "config.yaml"), []byte(text), t.Types, config.Options{})
 	if err == nil {
 		scratch.Chats = t.config.Chats
@@ -145,14 +151,14 @@ func (t *trial) sendCard(ctx context.Context) error {
 	}
 	t.say(core.Say("setup.tapped"))
 	t.daemon.Engine.Alert(core.Say("setup.ready").WithPhrase("FirstRun", firstRun(t.config)), core.Awaited)
-	t.await(ctx, partingTime, func() bool {
+	t.await(ctx, lastMessageTimeout, func() bool {
 		status, err := t.daemon.Engine.Status()
 		return err != nil || status.Backlog.Waiting == 0
 	})
 	return nil
 }
 
-// wasAnswered counts Deny too: either button shows that taps arrive.
+// wasAnswered reports whether a request was allowed or denied. Either button shows that taps arrive.
 func wasAnswered(tx *core.Tx) bool {
 	for request := range tx.Requests().All() {
 		if request.Outcome == core.Allowed || request.Outcome == core.Denied {
@@ -162,22 +168,23 @@ func wasAnswered(tx *core.Tx) bool {
 	return false
 }
 
-// await reports whether something came to hold in time. Meanwhile it tells each trouble once.
-func (t *trial) await(ctx context.Context, limit time.Duration, holds func() bool) bool {
+// await polls until done returns true, and reports whether it did within the limit. Meanwhile it prints
+// each of the daemon's troubles once.
+func (t *trial) await(ctx context.Context, limit time.Duration, done func() bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	for !holds() {
+	for !done() {
 		status, _ := t.daemon.Engine.Status()
 		for _, trouble := range status.Troubles {
-			if !t.told[trouble.ID] {
-				t.told[trouble.ID] = true
+			if !t.shownTroubles[trouble.ID] {
+				t.shownTroubles[trouble.ID] = true
 				t.say(trouble)
 			}
 		}
 		select {
 		case <-ctx.Done():
-			return holds()
-		case <-time.After(glance):
+			return done()
+		case <-time.After(pollInterval):
 		}
 	}
 	return true

@@ -56,7 +56,8 @@ func (w *Wizard) Write(ctx context.Context) (*config.Config, error) {
 	return draft.Reload()
 }
 
-// agreeToReplace also keeps the old data folder, with its history and its owners.
+// agreeToReplace fails unless the old config may be replaced. The new one then keeps the old data folder,
+// with its history and its owners, unless a flag names another.
 func (w *Wizard) agreeToReplace(ctx context.Context) (err error) {
 	if !w.Force {
 		if w.Force, err = w.Confirm(ctx, core.Say("setup.ask_replace").With("Path", w.Path)); err != nil {
@@ -74,7 +75,7 @@ func (w *Wizard) agreeToReplace(ctx context.Context) (err error) {
 
 func (w *Wizard) save(draft *config.Config, text string, old []byte) error {
 	if len(old) > 0 {
-		// The old file may hold tokens, and agents are denied the data folder.
+		// The copy goes in the data folder, which agents may not read, because it may hold tokens.
 		kept := filepath.Join(draft.DataDir, time.Now().Format("config-2006-01-02-150405.000.yaml"))
 		if err := safefile.WritePrivate(kept, string(old)); err != nil {
 			return unusable(kept, err)
@@ -118,5 +119,6 @@ func (w *Wizard) SayWhatIsNext(cfg *config.Config) {
 func firstRun(cfg *config.Config) core.Phrase {
 	job := cfg.Jobs[0]
 	slot := job.Schedule.Next(time.Now()).In(cfg.Preferences.Zone)
-	return core.Say("setup.first_run").With("Job", job.Name).WithTime("When", slot).WithTime("Report", cfg.Preferences.ReportAt.Next(slot))
+	reportAt := cfg.Preferences.ReportAt.Next(slot)
+	return core.Say("setup.first_run").With("Job", job.Name).WithTime("When", slot).WithTime("Report", reportAt)
 }

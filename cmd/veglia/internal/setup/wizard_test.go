@@ -301,7 +301,7 @@ func TestAFailedTrialSaysHowToGoOnAndKeepsTheConfig(t *testing.T) {
 
 			err := f.TryChat(t.Context(), cfg)
 			require.Error(t, err)
-			assert.Contains(t, inEnglish(err), c.want)
+			assert.Contains(t, f.output.String()+inEnglish(err), c.want)
 			assert.Subset(t, f.files(), before)
 			scratch, err := fs.Glob(os.DirFS(f.home), "data/init-*")
 			require.NoError(t, err)
@@ -359,7 +359,7 @@ func TestTheServiceGetsSettingsAndNoSecret(t *testing.T) {
 	t.Setenv("HTTPS_PROXY", "http://ada:dummy@127.0.0.1:1")
 
 	assert.Equal(t, []string{"PATH=" + f.programs.Dir, "CODEX_HOME=/codex"}, serviceEnviron(cfg))
-	assert.Equal(t, []string{"ANTHROPIC_API_KEY", "HTTPS_PROXY"}, LeftBehind(cfg))
+	assert.Equal(t, []string{"ANTHROPIC_API_KEY", "HTTPS_PROXY"}, MissingInService(cfg))
 
 	f.writeFile("secrets.env", `OTHER="unclosed`)
 	_, err := SaveEnvironment(cfg)

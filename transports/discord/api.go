@@ -18,23 +18,24 @@ import (
 	"github.com/veglia-bot/veglia/transports/internal/remote"
 )
 
-// rest makes calls that are sent once, and that never sleep.
-type rest struct {
+// apiClient calls Discord's REST API. It sends each request once and never waits for a rate limit, because
+// retrying is the caller's job.
+type apiClient struct {
 	session *discordgo.Session
 	client  *http.Client
 	base    string
 	token   string
 }
 
-func newREST(chat config.Chat) *rest {
-	r := &rest{
+func newAPIClient(chat config.Chat) *apiClient {
+	r := &apiClient{
 		client: remote.NewClient(),
 		base:   strings.TrimRight(cmp.Or(chat.APIURL, defaultAPIURL), "/") + "/api/v" + discordgo.APIVersion + "/",
 		token:  strings.TrimPrefix(strings.TrimSpace(chat.Tokens[tokenKey]), "Bot "),
 	}
 	// New never fails.
 	r.session, _ = discordgo.New("Bot " + r.token)
-	r.session.Client = &http.Client{Transport: refusalReader{r.client.Transport}}
+	r.session.Client = &http.Client{Transport: errorReader{r.client.Transport}}
 	return r
 }
 
@@ -50,7 +51,7 @@ type call struct {
 	into   any
 }
 
-func (r *rest) do(ctx context.Context, c call) error {
+func (r *apiClient) do(ctx context.Context, c call) error {
 	contentType, body, err := c.encode()
 	if err != nil {
 		return err
@@ -64,17 +65,19 @@ func (r *rest) do(ctx context.Context, c call) error {
 
 	limits := r.session.Ratelimiter
 	if c.route == "" {
-		// The session would keep a bucket for each interaction for ever.
+		// A limiter for this call alone is used, since the session's would keep a bucket for each
+		// interaction for ever.
 		limits = discordgo.NewRatelimiter()
 	}
 	bucket := limits.GetBucket(c.route)
 	bucket.Lock()
 	if wait := limits.GetWaitTime(bucket, 1); wait > 0 {
 		bucket.Unlock()
-		return &refusal{Status: http.StatusTooManyRequests, RetryAfter: wait.Seconds()}
+		return &apiError{Status: http.StatusTooManyRequests, RetryAfter: wait.Seconds()}
 	}
-	answer, err := r.session.RequestWithLockedBucket(c.method, r.base+c.path, contentType, body, bucket, 0, discordgo.WithContext(ctx))
-	if refused, ok := errors.AsType[*refusal](err); ok {
+	answer, err := r.session.RequestWithLockedBucket(
+		c.method, r.base+c.path, contentType, body, bucket, 0, discordgo.WithContext(ctx))
+	if refused, ok := errors.AsType[*apiError](err); ok {
 		refused.Message = remote.Mask(remote.Mask(refused.Message, r.token), c.secret)
 		return refused
 	}
@@ -97,7 +100,7 @@ func (c call) encode() (contentType string, body []byte, err error) {
 	return "application/json", body, err
 }
 
-func (r *rest) gatewayURL(ctx context.Context) (string, error) {
+func (r *apiClient) gatewayURL(ctx context.Context) (string, error) {
 	var gateway struct {
 		URL string `json:"url"`
 	}
@@ -105,33 +108,33 @@ func (r *rest) gatewayURL(ctx context.Context) (string, error) {
 	return gateway.URL, err
 }
 
-// refusal is an answer of 400 or above.
-type refusal struct {
+// apiError is a response with a status of 400 or above.
+type apiError struct {
 	Status     int     `json:"-"`
 	Code       int     `json:"code"`
 	Message    string  `json:"message"`
 	RetryAfter float64 `json:"retry_after"`
 }
 
-func (r *refusal) Error() string {
+func (r *apiError) Error() string {
 	return fmt.Sprintf("HTTP %d %s", r.Status, cmp.Or(r.Message, http.StatusText(r.Status)))
 }
 
-func (r *refusal) retryAfter() time.Duration {
+func (r *apiError) retryAfter() time.Duration {
 	return cmp.Or(time.Duration(r.RetryAfter*float64(time.Second)), time.Second)
 }
 
-// refusalReader reads refusals before the library does, because the library sends again after a
-// 502, sleeps through a 429, and quotes error pages, which can hold a token.
-type refusalReader struct{ next http.RoundTripper }
+// errorReader turns error responses into apiError before the library sees them, because the library sends
+// again after a 502, sleeps through a 429, and quotes error pages, which can hold a token.
+type errorReader struct{ next http.RoundTripper }
 
-func (r refusalReader) RoundTrip(request *http.Request) (*http.Response, error) {
+func (r errorReader) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := r.next.RoundTrip(request)
 	if err != nil || response.StatusCode < http.StatusBadRequest {
 		return response, err
 	}
 	defer response.Body.Close()
-	refused := &refusal{Status: response.StatusCode}
+	refused := &apiError{Status: response.StatusCode}
 	// A proxy's page is not JSON, and then the status and this header say it all.
 	refused.RetryAfter, _ = strconv.ParseFloat(response.Header.Get("Retry-After"), 64)
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))

@@ -23,7 +23,7 @@ const (
 	cyan   = "36"
 )
 
-func (t *Transport) drawBlocks(blocks []core.Block) string {
+func (t *Transport) renderBlocks(blocks []core.Block) string {
 	var text strings.Builder
 	for _, block := range blocks {
 		indent := margin
@@ -36,7 +36,7 @@ func (t *Transport) drawBlocks(blocks []core.Block) string {
 		text.WriteString(indent)
 		for _, span := range block.Spans {
 			words := strings.ReplaceAll(literal.Prose(core.LineOf(span).Text()), "\n", "\n"+indent)
-			text.WriteString(t.paint(words, stylesOf(block.Kind, span.Style)...))
+			text.WriteString(t.withStyles(words, stylesOf(block.Kind, span.Style)...))
 		}
 		text.WriteByte('\n')
 	}
@@ -62,23 +62,25 @@ func stylesOf(kind core.BlockKind, style core.Style) (styles []string) {
 	return styles
 }
 
-// drawButtons keeps brackets and line breaks out of labels, which agents can write.
-func (t *Transport) drawButtons(card *card, rows [][]core.Button) string {
+// renderButtons prints each button with its code. It removes brackets and line breaks from labels, since
+// an agent can write a label and could otherwise imitate another button.
+func (t *Transport) renderButtons(card *card, rows [][]core.Button) string {
 	tones := map[core.Tone][]string{core.Positive: {green}, core.Negative: {red}}
 	oneLabel := strings.NewReplacer("\n", " ", "[", "(", "]", ")")
 	var text strings.Builder
 	for _, row := range rows {
 		for _, button := range row {
 			label := oneLabel.Replace(literal.Prose(button.Label))
-			text.WriteString("  " + t.paint("["+card.code(button)+"]", bold) + " " + t.paint(label, tones[button.Tone]...))
+			code := t.withStyles("["+card.code(button)+"]", bold)
+			text.WriteString("  " + code + " " + t.withStyles(label, tones[button.Tone]...))
 		}
 		text.WriteByte('\n')
 	}
 	return text.String()
 }
 
-// drawFiles prints a text file whole, and any other by its name and size.
-func (t *Transport) drawFiles(files []core.File) string {
+// renderFiles prints a text file whole, and any other by its name and size.
+func (t *Transport) renderFiles(files []core.File) string {
 	var blocks []core.Block
 	for _, file := range files {
 		blocks = append(blocks, core.TextBlock(core.Heading, fmt.Sprintf("%s (%d B)", file.Name, len(file.Data))))
@@ -86,10 +88,10 @@ func (t *Transport) drawFiles(files []core.File) string {
 			blocks = append(blocks, core.TextBlock(core.Preformatted, strings.TrimSuffix(string(file.Data), "\n")))
 		}
 	}
-	return t.drawBlocks(blocks)
+	return t.renderBlocks(blocks)
 }
 
-func (t *Transport) paint(text string, styles ...string) string {
+func (t *Transport) withStyles(text string, styles ...string) string {
 	if !t.styled || len(styles) == 0 {
 		return text
 	}

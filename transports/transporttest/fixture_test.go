@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
@@ -23,8 +24,8 @@ import (
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
-// world is a listening transport and the far side of it.
-type world struct {
+// fixture is a listening transport, with the fake service or terminal that it talks to.
+type fixture struct {
 	*transporttest.Service
 	transport core.Transport
 	receiver  *transporttest.Receiver
@@ -35,58 +36,63 @@ type world struct {
 	open func(config.Chat) core.Transport
 }
 
-func newWorld(tb testing.TB, name string) *world {
-	w := &world{}
-	switch name {
-	case core.Telegram:
-		w.fake, w.open = telegramtest.New(tb), func(chat config.Chat) core.Transport { return telegram.New(chat) }
-	case core.Discord:
-		store := storagetest.Open(tb)
-		w.fake, w.open = discordtest.New(tb), func(chat config.Chat) core.Transport { return discord.New(chat, store, clock.New()) }
-	}
-	if w.fake == nil {
-		in, keys := io.Pipe()
-		tb.Cleanup(func() { keys.Close() })
-		w.Service = transporttest.Start(tb, http.NotFoundHandler())
-		screen := &terminal{Service: w.Service, keys: keys}
-		w.transport, w.owner, w.home = console.New(in, screen), screen, core.Address{Service: name}
-	} else {
-		w.Service, w.transport, w.owner = w.fake.Base(), w.open(w.fake.Config()), w.fake.Owner()
-		w.home = core.Address{Service: name, User: w.owner.ID()}
-	}
-	w.receiver = w.Attach(w.transport)
-	require.False(tb, w.receiver.NextConnection(), "a prompt start is no gap")
-	if w.fake != nil {
-		w.fake.WaitMenu("")
-	}
-	return w
+// fakes has the fake service of each chat in the table, by the chat's name.
+var fakes = map[string]func(testing.TB) transporttest.Fake{
+	telegram.Name: func(tb testing.TB) transporttest.Fake { return telegramtest.New(tb) },
+	discord.Name:  func(tb testing.TB) transporttest.Fake { return discordtest.New(tb) },
 }
 
-func inChats(t *testing.T, names []string, test func(*testing.T, *world)) {
+func newFixture(tb testing.TB, name string) *fixture {
+	f := &fixture{}
+	if name == core.Console {
+		in, keys := io.Pipe()
+		tb.Cleanup(func() { keys.Close() })
+		f.Service = transporttest.Start(tb, http.NotFoundHandler())
+		screen := &terminal{Service: f.Service, keys: keys}
+		f.transport, f.owner, f.home = console.New(in, screen), screen, core.Address{Service: name}
+	} else {
+		require.Contains(tb, fakes, name, "every chat needs a fake service, so that this suite can test it")
+		store := storagetest.Open(tb)
+		f.fake = fakes[name](tb)
+		f.open = func(chat config.Chat) core.Transport {
+			return bundled.Types().Chat(name).New(chat, store, clock.New())
+		}
+		f.Service, f.transport, f.owner = f.fake.Base(), f.open(f.fake.Config()), f.fake.Owner()
+		f.home = core.Address{Service: name, User: f.owner.ID()}
+	}
+	f.receiver = f.Attach(f.transport)
+	require.False(tb, f.receiver.NextConnection(), "a prompt start is no gap")
+	if f.fake != nil {
+		f.fake.WaitMenu("")
+	}
+	return f
+}
+
+func inChats(t *testing.T, names []string, test func(*testing.T, *fixture)) {
 	t.Parallel()
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newWorld(t, name))
+			test(t, newFixture(t, name))
 		})
 	}
 }
 
-func inEveryChat(t *testing.T, test func(*testing.T, *world)) {
-	inChats(t, []string{core.Telegram, core.Discord, core.Console}, test)
+func inEveryChat(t *testing.T, test func(*testing.T, *fixture)) {
+	inChats(t, append(bundled.Types().ChatNames(), core.Console), test)
 }
 
-func inEveryService(t *testing.T, test func(*testing.T, *world)) {
-	inChats(t, []string{core.Telegram, core.Discord}, test)
+func inEveryService(t *testing.T, test func(*testing.T, *fixture)) {
+	inChats(t, bundled.Types().ChatNames(), test)
 }
 
-func (w *world) deliver(message core.Message) core.MessageRef {
-	w.TB.Helper()
-	return transporttest.Deliver(w.TB, w.transport, core.Envelope{To: w.home, Message: message})
+func (f *fixture) deliver(message core.Message) core.MessageRef {
+	f.TB.Helper()
+	return transporttest.Deliver(f.TB, f.transport, core.Envelope{To: f.home, Message: message})
 }
 
-func (w *world) last() transporttest.Message {
-	messages := w.Messages()
+func (f *fixture) last() transporttest.Message {
+	messages := f.Messages()
 	return messages[len(messages)-1]
 }
 

@@ -51,13 +51,14 @@ func (d Doctor) nats(ctx context.Context) []Finding {
 
 func (d Doctor) daemon(ctx context.Context) []Finding {
 	status, err := d.Daemon.Status(ctx)
-	switch isAway := errors.Is(err, control.ErrNoDaemon); {
-	case d.isWorker() && isAway:
+	notRunning := errors.Is(err, control.ErrNoDaemon)
+	switch {
+	case d.isWorker() && notRunning:
 		return []Finding{{"worker", Warning, core.Say("doctor.no_worker")}}
 	case d.isWorker():
-		// A worker's socket answers, though only about mail.
+		// A worker's socket refuses Status, but any answer shows that the worker is running.
 		return []Finding{{"worker", OK, core.Say("doctor.running")}}
-	case isAway:
+	case notRunning:
 		return []Finding{{"daemon", Warning, core.Say("doctor.no_daemon")}}
 	}
 	findings := []Finding{outcome("daemon", err, core.Say("doctor.running"))}
@@ -70,7 +71,8 @@ func (d Doctor) daemon(ctx context.Context) []Finding {
 	return findings
 }
 
-// service finds no fault with a daemon that is run in some other way.
+// service checks the installed service. Having none is not a fault, since the daemon may be started in
+// another way.
 func (d Doctor) service(ctx context.Context) []Finding {
 	worker := ""
 	if d.isWorker() {

@@ -13,7 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/program"
 )
 
-// profilesInUse names those that may be started on this machine.
+// profilesInUse names the profiles that may be started on this machine, with their fallbacks.
 func (d Doctor) profilesInUse() []string {
 	used := map[string]bool{}
 	use := func(name string) {
@@ -44,10 +44,11 @@ func (d Doctor) agents(ctx context.Context) (findings []Finding) {
 			continue
 		}
 		version, err := d.tryAgent(ctx, profile)
+		label := strings.TrimSpace(name + " " + version)
 		if err != nil {
-			err = core.Say("doctor.agent_failed").With("Agent", strings.TrimSpace(name+" "+version)).WithPhrase("Cause", config.PhraseOf(err))
+			err = core.Say("doctor.agent_failed").With("Agent", label).WithPhrase("Cause", config.PhraseOf(err))
 		}
-		findings = append(findings, outcome("agent", err, core.Say("doctor.agent").With("Agent", strings.TrimSpace(name+" "+version))))
+		findings = append(findings, outcome("agent", err, core.Say("doctor.agent").With("Agent", label)))
 	}
 	return findings
 }
@@ -84,13 +85,16 @@ func (d Doctor) folders(ctx context.Context) (findings []Finding) {
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(commitsIn)) {
-		findings = append(findings, outcome("folder", checkFolder(ctx, dir, commitsIn[dir]), core.Say("doctor.folder").With("Dir", dir)))
+		err := checkFolder(ctx, dir, commitsIn[dir])
+		findings = append(findings, outcome("folder", err, core.Say("doctor.folder").With("Dir", dir)))
 	}
 	return findings
 }
 
 func mayCommit(step core.Step) bool {
-	return slices.ContainsFunc(step.Rules.Allow, func(rule core.Rule) bool { return strings.HasPrefix(rule.Text, "Bash(git commit") })
+	return slices.ContainsFunc(step.Rules.Allow, func(rule core.Rule) bool {
+		return strings.HasPrefix(rule.Text, "Bash(git commit")
+	})
 }
 
 func checkFolder(ctx context.Context, dir string, commits bool) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core/scheduler"
 )
 
-var hoursBreak = pattern(`\s*(?:[-–—]|\bto\b)\s*|\s+`)
+var hoursSeparator = core.LazyRegexp(`\s*(?:[-–—]|\bto\b)\s*|\s+`)
 
 // ParseTimeOfDay reads a time such as 7:30, 07:30, 7h30 or 7:30 pm. Its errors are phrases.
 func ParseTimeOfDay(text string) (core.TimeOfDay, error) { return scheduler.ParseTimeOfDay(text) }
@@ -25,7 +25,7 @@ func ParseHours(text string) (core.Hours, error) {
 	if isOff(plain) {
 		return core.Hours{}, nil
 	}
-	ends := hoursBreak().Split(plain, -1)
+	ends := hoursSeparator().Split(plain, -1)
 	if len(ends) != 2 {
 		return core.Hours{}, core.Say("config.bad_hours")
 	}

@@ -1,5 +1,5 @@
-// Package typed reads a line as a person typed it.
-package typed
+// Package slash parses a line that a person typed into a slash command and its arguments.
+package slash
 
 import (
 	"strings"
