@@ -24,7 +24,8 @@ func (b *ConnectionBudget) Spend(now time.Time) (wait time.Duration) {
 	const whole = connectionBurst * connectionEvery
 	// The upper bound matters only after the clock was set back.
 	owed := min(max(b.Full.Sub(now), 0), whole)
-	if wait = max(owed+connectionEvery-whole, 0); wait == 0 {
+	wait = max(owed+connectionEvery-whole, 0)
+	if wait == 0 {
 		owed += connectionEvery
 	}
 	b.Full = now.Add(owed)

@@ -77,7 +77,8 @@ func identity(ctx context.Context, api *apiClient) (core.Bot, error) {
 // Name implements core.Transport.
 func (t *Transport) Name() string { return Name }
 
-// RateLimit is near a channel's five messages in five seconds. Discord's headers settle the rest.
+// RateLimit stays just under a channel's five messages in five seconds. The client also obeys the limits
+// in Discord's response headers.
 func (t *Transport) RateLimit(core.Address) core.RateLimit {
 	return core.RateLimit{Every: time.Second, Burst: 4}
 }

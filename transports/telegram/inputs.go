@@ -140,18 +140,21 @@ func uploads(message *models.Message) []core.Upload {
 		return []core.Upload{{Name: name, Size: size, Handle: handle}}
 	}
 	numbered := func(pattern string) string { return fmt.Sprintf(pattern, message.ID) }
-	switch m := message; {
-	case m.Document != nil:
-		return one(cmp.Or(m.Document.FileName, numbered("file-%d")), m.Document.FileID, m.Document.FileSize)
-	case len(m.Photo) > 0:
-		largest := m.Photo[len(m.Photo)-1]
+	switch {
+	case message.Document != nil:
+		name := cmp.Or(message.Document.FileName, numbered("file-%d"))
+		return one(name, message.Document.FileID, message.Document.FileSize)
+	case len(message.Photo) > 0:
+		largest := message.Photo[len(message.Photo)-1]
 		return one(numbered("photo-%d.jpg"), largest.FileID, int64(largest.FileSize))
-	case m.Video != nil:
-		return one(cmp.Or(m.Video.FileName, numbered("video-%d.mp4")), m.Video.FileID, m.Video.FileSize)
-	case m.Audio != nil:
-		return one(cmp.Or(m.Audio.FileName, numbered("audio-%d")), m.Audio.FileID, m.Audio.FileSize)
-	case m.Voice != nil:
-		return one(numbered("voice-%d.ogg"), m.Voice.FileID, m.Voice.FileSize)
+	case message.Video != nil:
+		name := cmp.Or(message.Video.FileName, numbered("video-%d.mp4"))
+		return one(name, message.Video.FileID, message.Video.FileSize)
+	case message.Audio != nil:
+		name := cmp.Or(message.Audio.FileName, numbered("audio-%d"))
+		return one(name, message.Audio.FileID, message.Audio.FileSize)
+	case message.Voice != nil:
+		return one(numbered("voice-%d.ogg"), message.Voice.FileID, message.Voice.FileSize)
 	}
 	return nil
 }

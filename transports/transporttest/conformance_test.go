@@ -195,11 +195,16 @@ func TestOddMessagesAreStillAccepted(t *testing.T) {
 		link := func(address string) core.Message {
 			return core.Message{Blocks: []core.Block{core.LineOf(core.Span{Text: "here", URL: address})}}
 		}
+		// A service takes only valid UTF-8, and the console spells out a byte that is not.
+		badByte := "bad \uFFFD byte"
+		if f.fake == nil {
+			badByte = "bad ⟨0xFF⟩ byte"
+		}
 		for _, c := range []struct {
 			message core.Message
 			shows   string
 		}{
-			{transporttest.Text("bad \xff byte"), "bad \uFFFD byte"},
+			{transporttest.Text("bad \xff byte"), badByte},
 			{transporttest.Text(strings.Repeat(`"`, 3000) + "!"), `"!`},
 			{core.Message{Blocks: []core.Block{many}}, "b b"},
 			{link("javascript:alert(1)"), "here (javascript:alert(1))"},

@@ -101,7 +101,8 @@ func liveParts(text string, entities []models.MessageEntity, previews bool) (liv
 			isLiteral := e.Type == "code" || e.Type == "pre" || e.Type == "text_link"
 			return isLiteral && e.Offset <= offset && offset < e.Offset+e.Length
 		})
-		if isAddress := group == 2; !covered && (previews || !isAddress) {
+		isAddress := group == 2
+		if !covered && (previews || !isAddress) {
 			live = append(live, text[match[group]:match[group+1]])
 		}
 	}
