@@ -5,19 +5,22 @@ import (
 	"runtime/debug"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/shirou/gopsutil/v4/disk"
 )
 
-// looseTables is how many tables may gather at level 0 before they are merged.
-const looseTables = 3
+// maxLevel0Tables is how many tables may gather at level 0 before they are merged.
+const maxLevel0Tables = 3
 
-// Compact does the work of the compactors that the store goes without. Call it every so often: it
-// costs next to nothing until there is something to merge, and writes go on meanwhile.
+// Compact merges the store's tables and frees the space of old values, in place of Badger's background
+// compactors. Call it every so often: it costs next to nothing until there is something to merge, and
+// writes go on meanwhile.
 func (s *Store) Compact() error {
 	s.compacting.Lock()
 	defer s.compacting.Unlock()
+	if s.db.IsClosed() {
+		return ErrClosed
+	}
 	levels := s.db.Levels()
-	if levels[0].NumTables < looseTables {
+	if levels[0].NumTables < maxLevel0Tables {
 		return nil
 	}
 	// A merge writes its new tables before it removes the old.
@@ -25,7 +28,7 @@ func (s *Store) Compact() error {
 	for _, level := range levels {
 		needed += uint64(level.Size)
 	}
-	if usage, err := disk.Usage(s.dir); err != nil || usage.Free < needed {
+	if usage, err := diskUsage(s.dir); err != nil || usage.Free < needed {
 		return err
 	}
 	defer debug.FreeOSMemory()

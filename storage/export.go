@@ -24,24 +24,33 @@ type (
 // Export writes a snapshot of every record, while the store stays in use.
 func (s *Store) Export(out io.Writer) error {
 	lines := json.NewEncoder(out)
-	txn := s.db.NewTransaction(false)
-	defer txn.Discard()
-	err := lines.Encode(exportHeader{Format})
-	scanErr := (&keyValues{txn: txn}).Scan(core.KeyRange{}, func(key string, value []byte) bool {
-		if err == nil {
-			err = lines.Encode(exportEntry{[]byte(key), value})
+	return s.snapshot(func(data *keyValues) error {
+		err := lines.Encode(exportHeader{Format})
+		if err != nil {
+			return err
 		}
-		return err == nil
+		scanErr := data.Scan(core.KeyRange{}, func(key string, value []byte) bool {
+			err = lines.Encode(exportEntry{[]byte(key), value})
+			return err == nil
+		})
+		return errors.Join(scanErr, err)
 	})
-	return errors.Join(scanErr, err)
 }
 
 // Import reads what Export wrote into a new store. Name says where it came from, for errors.
+// A large import that fails may have stored a part, so the caller must then discard the store.
 func (s *Store) Import(in io.Reader, name string) error {
+	if s.db.IsClosed() {
+		return ErrClosed
+	}
+	notAnExport := core.Say("backup.not_a_backup").With("File", name)
 	lines := json.NewDecoder(in)
 	var header exportHeader
 	if err := lines.Decode(&header); err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
+	}
+	if header.Format == 0 {
+		return notAnExport
 	}
 	if err := checkFormat(strconv.Itoa(header.Format), name); err != nil {
 		return err
@@ -55,6 +64,8 @@ func (s *Store) Import(in io.Reader, name string) error {
 			return errors.Join(batch.Flush(), s.Compact())
 		case err != nil:
 			return fmt.Errorf("reading %s: %w", name, err)
+		case len(entry.Key) == 0:
+			return notAnExport
 		}
 		if err := makeRoom(s.dir, uint64(len(entry.Value))); err != nil {
 			return err

@@ -17,8 +17,9 @@ const Format = 1
 
 const formatFile = "FORMAT"
 
-// claimFormat marks a new store, and refuses a newer one before Badger can touch it.
-func claimFormat(dir string) error {
+// ensureFormat writes the format marker of a new store, and refuses a store of another format before
+// Badger can touch it.
+func ensureFormat(dir string) error {
 	path := filepath.Join(dir, formatFile)
 	text, err := os.ReadFile(path)
 	// An empty file is one whose writer was killed.

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/dgraph-io/badger/v4"
 
@@ -27,6 +28,10 @@ func (kv *keyValues) Get(key string) ([]byte, error) {
 }
 
 func (kv *keyValues) Set(key string, value []byte) error {
+	// Badger's own error for this would quote the start of the record, which may be private.
+	if len(value) > valueLogSize {
+		return fmt.Errorf("the record %q has %d bytes, and the store takes at most %d", key, len(value), valueLogSize)
+	}
 	kv.written += uint64(len(key) + len(value))
 	return kv.txn.Set([]byte(key), value)
 }
@@ -42,7 +47,8 @@ func (kv *keyValues) Scan(keys core.KeyRange, visit func(key string, value []byt
 
 	start := keys.Prefix + keys.Past
 	if keys.Backward && keys.Past == "" {
-		// No key has 0xff after its prefix: the rest is UTF-8, or a number far below 2^63.
+		// A backward scan must start above every key of the prefix. No key has 0xff after its prefix:
+		// the rest is UTF-8, or a number far below 2^63.
 		start += "\xff"
 	}
 	more := true

@@ -3,6 +3,7 @@ package storage
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,23 +14,24 @@ import (
 )
 
 // Badger writes through memory maps, so a full disk would kill the process instead of failing a
-// write. No write is begun without writeRoom, and a ballast file is given up to make it.
+// write. So no write begins unless writeRoom is free. The ballast is a file that only reserves disk
+// space: it is shrunk to make that room when something else has filled the disk.
 const (
 	// writeRoom holds one memtable on its way to disk, and the start of the next.
 	writeRoom   = 8 << 20
 	ballastSize = 24 << 20
 	ballastFile = "BALLAST"
 
-	// Below workFloor no run starts. On a small disk the floor is an eighth of it.
-	workFloor = 200 << 20
-	// Below lowMark the report says so. On a small disk the mark is a quarter of it.
+	// Below tooLowMark no run starts. On a small disk the mark is an eighth of it.
+	tooLowMark = 200 << 20
+	// Below lowMark the report warns of it. On a small disk the mark is a quarter of it.
 	lowMark = 1 << 30
 )
 
 // ErrDiskFull refuses a write, or an Open, for which there is no room.
 var ErrDiskFull = core.Say("store.disk_full")
 
-// Space is how the store's disk stands.
+// Space is the free space of the store's disk, in bytes.
 type Space struct {
 	Free uint64
 	// Low says that the disk is nearly full, and TooLow that no more work should begin.
@@ -40,14 +42,18 @@ type Space struct {
 func (s *Store) Space() (Space, error) {
 	s.writer.Lock()
 	defer s.writer.Unlock()
-	usage, err := disk.Usage(s.dir)
+	if s.db.IsClosed() {
+		return Space{}, ErrClosed
+	}
+	usage, err := diskUsage(s.dir)
 	if err != nil {
 		return Space{}, err
 	}
-	// What the ballast gave up is not free, or each release would look like a recovery.
+	// Space that was taken from the ballast does not count as free. Otherwise shrinking the ballast would
+	// look as if the owner had freed some.
 	missing := ballastSize - ballastHeld(s.dir)
 	free := usage.Free - min(usage.Free, missing)
-	space := Space{Free: usage.Free, TooLow: free < max(min(workFloor, usage.Total/8), 2*writeRoom)}
+	space := Space{Free: usage.Free, TooLow: free < max(min(tooLowMark, usage.Total/8), 2*writeRoom)}
 	space.Low = space.TooLow || free < min(lowMark, usage.Total/4)
 	if missing > 0 && !space.TooLow {
 		err = allocate(filepath.Join(s.dir, ballastFile), ballastSize)
@@ -55,9 +61,10 @@ func (s *Store) Space() (Space, error) {
 	return space, err
 }
 
-// makeRoom fails unless a write of some size fits, with as little of the ballast as that takes.
+// makeRoom fails unless a write of some size fits. It shrinks the ballast if that makes it fit, and by
+// no more than is needed.
 func makeRoom(dir string, size uint64) error {
-	usage, err := disk.Usage(dir)
+	usage, err := diskUsage(dir)
 	if err != nil {
 		return err
 	}
@@ -72,6 +79,15 @@ func makeRoom(dir string, size uint64) error {
 	return os.Truncate(filepath.Join(dir, ballastFile), int64(held-(needed-usage.Free)))
 }
 
+func diskUsage(dir string) (*disk.UsageStat, error) {
+	usage, err := disk.Usage(dir)
+	if err != nil {
+		return nil, fmt.Errorf("measuring the disk of %s: %w", dir, err)
+	}
+	return usage, nil
+}
+
+// ballastHeld is the present size of the ballast file.
 func ballastHeld(dir string) uint64 {
 	info, err := os.Stat(filepath.Join(dir, ballastFile))
 	if err != nil {
@@ -80,7 +96,7 @@ func ballastHeld(dir string) uint64 {
 	return min(uint64(info.Size()), ballastSize)
 }
 
-// fill writes a file that no file system can compress.
+// fill writes a file of random bytes, so that it takes up its size on a file system that compresses.
 func fill(path string, size int64) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -14,18 +15,23 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// valueLogSize is also the largest value that can be stored.
+// valueLogSize is the size of one value log file, and so also the largest value that can be stored.
 const valueLogSize = 16 << 20
 
 // ErrInUse means that another process has the store open.
 var ErrInUse = errors.New("the store is in use by another process")
 
+// ErrClosed refuses any use of a store after Close.
+var ErrClosed = errors.New("the store is closed")
+
 // Store implements core.Store.
 type Store struct {
 	db  *badger.DB
 	dir string
-	// writer is held by every Update: Badger's scans do not conflict with new keys.
-	writer     sync.Mutex
+	// writer is held by every Update. Badger's own conflict detection would not be enough, because it
+	// misses a key that is added to a range which another transaction has scanned.
+	writer sync.Mutex
+	// compacting is held by Compact, so that Close waits for it.
 	compacting sync.Mutex
 }
 
@@ -34,18 +40,14 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if err := claimFormat(dir); err != nil {
+	if err := ensureFormat(dir); err != nil {
 		return nil, err
 	}
 	if err := makeRoom(dir, 0); err != nil {
 		return nil, err
 	}
-	db, err := badger.Open(badgerOptions(dir))
-	// A kill can leave an empty value log and an empty memtable. Each failed Open repairs one.
-	for retries := 2; retries > 0 && err != nil && strings.Contains(err.Error(), "Create a new file"); retries-- {
-		db, err = badger.Open(badgerOptions(dir))
-	}
-	if err != nil && strings.Contains(err.Error(), "Another process is using this Badger database") {
+	db, err := openBadger(dir)
+	if isLocked(err) {
 		return nil, ErrInUse
 	}
 	if err != nil {
@@ -54,7 +56,42 @@ func Open(dir string) (*Store, error) {
 	return &Store{db: db, dir: dir}, nil
 }
 
-// badgerOptions make a small store that is silent when idle. It has no compactors, which poll.
+// openBadger also opens a store whose last process was killed between creating a log file and sizing
+// it. Badger fails at the first such empty file but repairs it, so each one takes one more try.
+func openBadger(dir string) (*badger.DB, error) {
+	retries := countEmptyLogs(dir)
+	db, err := badger.Open(badgerOptions(dir))
+	for ; err != nil && retries > 0; retries-- {
+		db, err = badger.Open(badgerOptions(dir))
+	}
+	return db, err
+}
+
+// countEmptyLogs counts the memtable logs and value logs of size zero.
+func countEmptyLogs(dir string) (count int) {
+	// If the folder cannot be listed, Badger fails too, and says why.
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if extension := filepath.Ext(entry.Name()); extension != ".mem" && extension != ".vlog" {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && info.Size() == 0 {
+			count++
+		}
+	}
+	return count
+}
+
+// isLocked reports whether Badger could not take the folder's lock. It has to go by the wording: Badger
+// declares no error for this, and flattens the system's error into text, so errors.Is finds nothing.
+// Trying the lock ourselves would mean copying Badger's private way of locking on each system.
+// TestAFolderInUseIsRefusedUntilItsStoreIsClosed fails if the wording changes.
+func isLocked(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Another process is using this Badger database")
+}
+
+// badgerOptions make a small store that uses no CPU when idle. Badger's background compactors poll,
+// so they are turned off, and Compact does their work.
 func badgerOptions(dir string) badger.Options {
 	return badger.DefaultOptions(dir).
 		WithSyncWrites(true).
@@ -79,11 +116,14 @@ func badgerOptions(dir string) badger.Options {
 func (s *Store) Update(change func(*core.Tx) error) error {
 	s.writer.Lock()
 	defer s.writer.Unlock()
+	if s.db.IsClosed() {
+		return ErrClosed
+	}
 	var tx *core.Tx
 	err := s.db.Update(func(txn *badger.Txn) error {
 		data := &keyValues{txn: txn}
 		tx = core.NewTx(data)
-		if err := outcome(tx, change(tx)); err != nil || data.written == 0 {
+		if err := transactionError(tx, change(tx)); err != nil || data.written == 0 {
 			return err
 		}
 		return makeRoom(s.dir, data.written)
@@ -96,27 +136,38 @@ func (s *Store) Update(change func(*core.Tx) error) error {
 
 // View implements core.Store.
 func (s *Store) View(read func(*core.Tx) error) error {
-	return s.db.View(func(txn *badger.Txn) error {
-		tx := core.NewTx(&keyValues{txn: txn})
-		return outcome(tx, read(tx))
+	return s.snapshot(func(data *keyValues) error {
+		tx := core.NewTx(data)
+		return transactionError(tx, read(tx))
 	})
 }
 
+func (s *Store) snapshot(read func(*keyValues) error) error {
+	if s.db.IsClosed() {
+		return ErrClosed
+	}
+	return s.db.View(func(txn *badger.Txn) error { return read(&keyValues{txn: txn}) })
+}
+
 // Close waits for the writer and releases the folder. On a full disk it fails and leaves the store
-// as a crash would, which loses nothing.
+// as a crash would, which loses nothing. Closing a closed store does nothing.
 func (s *Store) Close() error {
 	s.compacting.Lock()
 	defer s.compacting.Unlock()
 	s.writer.Lock()
 	defer s.writer.Unlock()
+	if s.db.IsClosed() {
+		return nil
+	}
 	if err := makeRoom(s.dir, 0); errors.Is(err, ErrDiskFull) {
 		return err
 	}
 	return s.db.Close()
 }
 
-// outcome prefers a failed access, since whatever the caller concluded came from missing data.
-func outcome(tx *core.Tx, err error) error {
+// transactionError is the error of a transaction whose function returned err. A failed access comes first,
+// since whatever the function concluded after it came from missing data.
+func transactionError(tx *core.Tx, err error) error {
 	if tx.Err() != nil {
 		return tx.Err()
 	}

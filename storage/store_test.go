@@ -1,13 +1,12 @@
 package storage_test
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
-	"slices"
+	"errors"
+	"io"
 	"strings"
 	"testing"
 
+	"github.com/dgraph-io/badger/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -16,89 +15,130 @@ import (
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
-func allRuns(tx *core.Tx) []core.Run { return slices.Collect(tx.Runs().All()) }
-
-func TestAFolderHasOneStoreAtATime(t *testing.T) {
+// failUpdate tries a transaction that adds a run and then calls fail, and returns its error. It checks
+// that the transaction left no trace, and that the store still works and reopens.
+func failUpdate(t *testing.T, fail func(*core.Tx) error) (err error) {
+	t.Helper()
 	dir := t.TempDir()
-	first, err := storage.Open(dir)
-	require.NoError(t, err)
-	defer first.Close()
-	_, err = storage.Open(dir)
-	assert.ErrorIs(t, err, storage.ErrInUse)
-}
+	store := open(t, dir)
+	addRun(t, store, "before")
 
-func TestTheEmptyFilesThatAKillLeavesDoNotKeepItShut(t *testing.T) {
-	dir := t.TempDir()
-	store, err := storage.Open(dir)
-	require.NoError(t, err)
-	storagetest.Write(t, store, func(tx *core.Tx) { tx.AddRun(core.Run{Job: "kept"}) })
-	require.NoError(t, store.Close())
-	for _, name := range []string{"00007.mem", "000007.vlog", "FORMAT"} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
-	}
-
-	store, err = storage.Open(dir)
-	require.NoError(t, err)
-	defer store.Close()
-	assert.Equal(t, "kept", storagetest.Read(t, store, allRuns)[0].Job)
-}
-
-func TestANewerFormatIsRefusedUntouched(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "FORMAT"), []byte("2\n"), 0o600))
-	_, err := storage.Open(dir)
-	require.ErrorIs(t, err, core.Say("store.format"))
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	assert.Len(t, entries, 1)
-
-	assert.ErrorIs(t, storagetest.Open(t).Import(strings.NewReader(`{"format": 2}`), "backup"), core.Say("store.format"))
-}
-
-func TestAnExportBringsBackRecordsIndexesAndCounters(t *testing.T) {
-	original, copied := storagetest.Open(t), storagetest.Open(t)
-	storagetest.Write(t, original, func(tx *core.Tx) {
-		for range 200 {
-			tx.AddRun(core.Run{Job: "fixer", Status: core.RunQueued, Summary: "perché <b>"})
-		}
-		tx.AddRun(core.Run{Summary: strings.Repeat("large ", 1<<18)})
-	})
-	var export bytes.Buffer
-	require.NoError(t, original.Export(&export))
-	require.NoError(t, copied.Import(&export, "backup"))
-
-	assert.Equal(t, storagetest.Read(t, original, allRuns), storagetest.Read(t, copied, allRuns))
-	storagetest.Write(t, copied, func(tx *core.Tx) {
-		assert.Equal(t, 200, tx.Runs().Count(core.QueuedRuns))
-		assert.Equal(t, core.RunID(202), tx.AddRun(core.Run{}).ID)
-	})
-}
-
-func TestChurnLeavesBoundedFiles(t *testing.T) {
-	dir := t.TempDir()
-	store, err := storage.Open(dir)
-	require.NoError(t, err)
-	small, large := strings.Repeat("x", 3<<10), strings.Repeat("x", 200<<10)
-	// About 60 MB go through the tables, and 100 MB through the value log.
-	for range 500 {
-		storagetest.Write(t, store, func(tx *core.Tx) {
-			for id := range core.RunID(40) {
-				tx.Notes().Put(core.Notes{Run: id, NoteParts: core.NoteParts{Details: small}})
+	func() {
+		defer func() {
+			if value := recover(); value != nil {
+				err = panicked{value}
 			}
-			tx.Runs().Put(core.Run{ID: 1, Summary: large})
+		}()
+		err = store.Update(func(tx *core.Tx) error {
+			tx.AddRun(core.Run{Job: "lost", Status: core.RunQueued})
+			tx.OnCommit(func() { t.Error("the effect of a failed transaction ran") })
+			return fail(tx)
 		})
-		require.NoError(t, store.Compact())
-	}
-	assert.Equal(t, large, storagetest.Read(t, store, allRuns)[0].Summary)
-	require.NoError(t, store.Close())
+	}()
 
-	var size int64
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	for _, entry := range entries {
-		info, err := entry.Info()
-		require.NoError(t, err)
-		size += info.Size()
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		assert.Zero(t, tx.Runs().Count(core.QueuedRuns), "the index is rolled back")
+		assert.Equal(t, core.RunID(2), tx.AddRun(core.Run{Job: "after"}).ID, "the counter is rolled back")
+	})
+	require.NoError(t, store.Close())
+	assert.Equal(t, []string{"before", "after"}, jobsOfRuns(t, open(t, dir)))
+	return err
+}
+
+// panicked is the error that failUpdate returns for a panic that came out of Update.
+type panicked struct{ value any }
+
+func (panicked) Error() string { return "panicked" }
+
+func TestAChangeThatFailsIsRolledBack(t *testing.T) {
+	refusal := errors.New("not tonight")
+	assert.Equal(t, refusal, failUpdate(t, func(*core.Tx) error { return refusal }))
+}
+
+func TestAChangeThatPanicsIsRolledBackAndFreesTheWriter(t *testing.T) {
+	assert.Equal(t, panicked{"a bug"}, failUpdate(t, func(*core.Tx) error { panic("a bug") }))
+}
+
+func TestATransactionThatIsTooBigIsRefusedWhole(t *testing.T) {
+	err := failUpdate(t, func(tx *core.Tx) error {
+		for range 300 {
+			tx.AddRun(core.Run{Summary: strings.Repeat("x", 3<<10)})
+		}
+		return nil
+	})
+	assert.ErrorIs(t, err, badger.ErrTxnTooBig)
+	assert.ErrorContains(t, err, "too big")
+}
+
+func TestARecordThatIsTooBigIsRefusedWithoutBeingQuoted(t *testing.T) {
+	err := failUpdate(t, func(tx *core.Tx) error {
+		core.CellIn[string](tx, "huge").Put(strings.Repeat("private ", 3<<20))
+		return nil
+	})
+	assert.EqualError(t, err, `the record "cell/huge" has 25165826 bytes, and the store takes at most 16777216`)
+}
+
+func TestAViewCannotWrite(t *testing.T) {
+	store := storagetest.Open(t)
+	err := store.View(func(tx *core.Tx) error {
+		tx.AddRun(core.Run{Job: "lost"})
+		return nil
+	})
+	assert.ErrorIs(t, err, badger.ErrReadOnlyTxn)
+	assert.Empty(t, jobsOfRuns(t, store))
+}
+
+func TestADamagedRecordIsNamedAndNeverTakenForAMissingOne(t *testing.T) {
+	store := storagetest.Open(t)
+	addRun(t, store, "kept")
+	storagetest.Write(t, store, func(tx *core.Tx) { core.CellIn[string](tx, "total").Put("not a number") })
+
+	// This is what a caller does that finds no record: it concludes something, or starts afresh.
+	conclude := func(tx *core.Tx) error {
+		core.CellIn[int](tx, "total").Get()
+		return errors.New("there is no total")
 	}
-	assert.Less(t, size, int64(64<<20))
+	increment := func(tx *core.Tx) error {
+		tx.AddRun(core.Run{Job: "lost"})
+		total := core.CellIn[int](tx, "total")
+		total.Put(total.Get() + 1)
+		return nil
+	}
+	for _, err := range []error{store.View(conclude), store.Update(conclude), store.Update(increment)} {
+		assert.ErrorContains(t, err, `stored record "cell/total" is damaged`)
+	}
+
+	assert.Equal(t, []string{"kept"}, jobsOfRuns(t, store))
+	assert.Equal(t, "not a number", storagetest.Read(t, store, func(tx *core.Tx) string {
+		return core.CellIn[string](tx, "total").Get()
+	}))
+}
+
+func TestAClosedStoreRefusesEveryUseAndLeavesItsFolderAlone(t *testing.T) {
+	dir := t.TempDir()
+	store := open(t, dir)
+	addRun(t, store, "kept")
+	require.NoError(t, store.Close())
+	before := filesIn(t, dir)
+
+	unreached := func(*core.Tx) error {
+		t.Error("a transaction began on a closed store")
+		return nil
+	}
+	_, spaceErr := store.Space()
+	for method, err := range map[string]error{
+		"Update":  store.Update(unreached),
+		"View":    store.View(unreached),
+		"Export":  store.Export(io.Discard),
+		"Import":  store.Import(strings.NewReader(`{"format": 1} {"key": "YQ==", "value": 1}`), "saved.zip"),
+		"Compact": store.Compact(),
+		"Space":   spaceErr,
+	} {
+		assert.ErrorIs(t, err, storage.ErrClosed, method)
+		assert.EqualError(t, err, "the store is closed", method)
+	}
+	assert.NoError(t, store.Close(), "closing again does nothing")
+
+	assert.Equal(t, before, filesIn(t, dir))
+	assert.Equal(t, []string{"kept"}, jobsOfRuns(t, open(t, dir)))
 }

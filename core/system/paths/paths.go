@@ -16,8 +16,10 @@ func Below(dir, path string) (rest string, inside bool) {
 		return "", false
 	case rest == "" || os.IsPathSeparator(dir[len(dir)-1]):
 		return rest, true
+	case os.IsPathSeparator(rest[0]):
+		return rest[1:], true
 	}
-	return rest[1:], os.IsPathSeparator(rest[0])
+	return "", false
 }
 
 // Within reports whether path is dir or is inside it, as Below decides.
