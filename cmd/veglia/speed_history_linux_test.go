@@ -20,11 +20,12 @@ import (
 
 func jobName(job int) string { return fmt.Sprintf("job-%05d", job) }
 
-func manyJobs(count int, step string, schedule func(job int) string) string {
+func manyJobs(count int, command string, schedule func(job int) string) string {
 	var config strings.Builder
 	config.WriteString("jobs:\n")
 	for job := range count {
-		fmt.Fprintf(&config, "  %s:\n    schedule: %s\n    dir: app\n    run: [%s]\n", jobName(job), schedule(job), step)
+		fmt.Fprintf(&config, "  %s:\n    schedule: %s\n    dir: app\n    run: [%s]\n",
+			jobName(job), schedule(job), command)
 	}
 	return config.String()
 }
@@ -77,17 +78,20 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 	each := func(way string, samples int, names []string, sample func(name string) time.Duration) {
 		var results []string
 		for _, listing := range names {
-			results = append(results, "`"+listing+"` "+milliseconds(medianOf(samples, func() time.Duration { return sample(listing) })))
+			took := medianOf(samples, func() time.Duration { return sample(listing) })
+			results = append(results, "`"+listing+"` "+milliseconds(took))
 		}
 		t.add(way+", "+name, strings.Join(results, ", "))
 	}
 
-	each("Command line", 15, []string{"version", "status", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report"},
-		func(command string) time.Duration { return timed(func() { night.Try(command) }) })
+	commands := []string{"version", "status", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report"}
+	each("Command line, from start to exit", 15, commands, func(command string) time.Duration {
+		return timed(func() { night.Try(command) })
+	})
 
 	each("Chat", 3, []string{"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report"},
 		func(command string) time.Duration {
-			time.Sleep(3 * chatPace / 2)
+			time.Sleep(3 * chatInterval / 2)
 			earlier := len(chat.Messages())
 			typed := chat.Owner().Type(command)
 			night.Eventually("the answer to "+command, func() bool { return len(chat.Messages()) > earlier })
@@ -96,10 +100,12 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 
 	server := exec.Command(nighttest.Binary(b), "mcp")
 	server.Env = night.Environ
-	assistant, err := mcp.NewClient(&mcp.Implementation{Name: "benchmark"}, nil).Connect(b.Context(), &mcp.CommandTransport{Command: server}, nil)
+	client := mcp.NewClient(&mcp.Implementation{Name: "benchmark"}, nil)
+	assistant, err := client.Connect(b.Context(), &mcp.CommandTransport{Command: server}, nil)
 	require.NoError(b, err)
 	defer assistant.Close()
-	each("MCP", 15, []string{"list_jobs", "list_runs", "list_tasks", "list_requests", "tasks_report"}, func(tool string) time.Duration {
+	tools := []string{"list_jobs", "list_runs", "list_tasks", "list_requests", "tasks_report"}
+	each("MCP", 15, tools, func(tool string) time.Duration {
 		return timed(func() {
 			_, err := assistant.CallTool(b.Context(), &mcp.CallToolParams{Name: tool})
 			require.NoError(b, err)

@@ -9,11 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
-	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 	"github.com/veglia-bot/veglia/transports/transporttest"
@@ -27,6 +25,7 @@ func BenchmarkSpeed(b *testing.B) {
 	b.Run("Discord", func(b *testing.B) { table.approvals(b, "Discord", discordtest.New(b)) })
 	b.Run("Fresh", func(b *testing.B) { table.daemon(b, "fresh store", 3, 0) })
 	b.Run("Year", func(b *testing.B) { table.daemon(b, "year of history", 10_000, 100_000) })
+	b.Run("OneRun", table.oneRun)
 	b.Run("Due", table.allDueAtOnce)
 	b.Run("Waiting", table.hundredWaiting)
 	b.Run("Mail", table.mail)
@@ -60,8 +59,8 @@ func timed(do func()) time.Duration {
 	return time.Since(began)
 }
 
-// chatPace keeps samples within the services' limits of about one message a second.
-const chatPace = 1100 * time.Millisecond
+// chatInterval keeps samples within the services' limits of about one message a second.
+const chatInterval = 1100 * time.Millisecond
 
 func (t *speedTable) approvals(b *testing.B, name string, chat transporttest.Fake) {
 	night := nighttest.New(b, chat.YAML()+"jobs: {fixer: {agent: fake, dir: app, prompt: Fix.}}")
@@ -73,11 +72,11 @@ func (t *speedTable) approvals(b *testing.B, name string, chat transporttest.Fak
 	var cards, taps []time.Duration
 	for i := range 15 {
 		command := fmt.Sprintf("make target-%02d", i)
-		time.Sleep(chatPace)
+		time.Sleep(chatInterval)
 		asked := time.Now()
 		answer := agent.Try(nighttest.Bash(command))
 		card := chat.Base().WaitMessage(command)
-		time.Sleep(chatPace)
+		time.Sleep(chatInterval)
 		tap := chat.Owner().Tap(card, "Allow")
 		require.True(b, answer.Wait().Allowed)
 		cards, taps = append(cards, card.At.Sub(asked)), append(taps, answer.At.Sub(tap.At))
@@ -106,16 +105,18 @@ func (t *speedTable) daemon(b *testing.B, name string, jobs, runs int) {
 	daemon := night.Start()
 	time.Sleep(20 * time.Second)
 	busy := processorTime(b, daemon)
-	// Two minutes hold one of the collections that Go makes even when idle.
+	// Two minutes include one of the garbage collections that Go makes even when idle.
 	time.Sleep(2 * time.Minute)
 	t.add("Idle CPU per minute, "+name, milliseconds((processorTime(b, daemon)-busy)/2))
-	t.add("Idle resident memory, "+name, residentMemory(b, daemon))
+	require.Equal(b, []int{daemon.PID()}, programProcesses(b))
+	t.add("Idle memory, "+name, memoryOf(b, daemon.PID()).String())
 	t.listings(b, name, night, chat)
 }
 
 func (t *speedTable) allDueAtOnce(b *testing.B) {
 	const jobs = 10_000
-	night := nighttest.New(b, "max_parallel: 1\n"+manyJobs(jobs, "sleep 600", func(int) string { return "daily 20:00" }))
+	config := manyJobs(jobs, "sleep 600", func(int) string { return "daily 20:00" })
+	night := nighttest.New(b, "max_parallel: 1\n"+config)
 	night.StartAt(nighttest.At("2027-03-01 19:00"))
 	time.Sleep(2 * time.Second)
 	t.add("10,000 jobs due at the same instant, until the last is queued", milliseconds(timed(func() {
@@ -124,26 +125,10 @@ func (t *speedTable) allDueAtOnce(b *testing.B) {
 	})))
 }
 
-func (t *speedTable) hundredWaiting(b *testing.B) {
-	const runs = 100
-	jobs := manyJobs(runs, "ask: make deploy", func(int) string { return "2099-01-01 00:00" })
-	night := nighttest.New(b, telegramtest.New(b).YAML()+jobs)
-	daemon := night.Start()
-	for job := range runs {
-		night.Veglia("run", jobName(job))
-	}
-	night.WaitPending(runs)
-	atOnce := residentMemory(b, daemon)
-	time.Sleep(5 * time.Second)
-	t.add("ProcessInfo memory, 100 runs waiting on requests", atOnce+" as the last one starts, "+residentMemory(b, daemon)+" 5 s later")
-	t.add("`veglia stopall`, the same 100 runs", milliseconds(timed(func() { night.Veglia("stopall") })))
-	require.Equal(b, slices.Repeat([]core.RunStatus{core.RunStopped}, runs), night.Statuses(""))
-}
-
 func (t *speedTable) mail(b *testing.B) {
 	night := nighttest.New(b, "")
 	night.Start()
-	t.add("`mail send` to the watcher's line", milliseconds(mailLatency(night, night)))
+	t.timeMail(b, "on one machine", night, night)
 }
 
 func (t *speedTable) mailThroughNATS(b *testing.B) {
@@ -151,25 +136,41 @@ func (t *speedTable) mailThroughNATS(b *testing.B) {
 	fleet.Daemon(longLease, "").Start()
 	office, barn := fleet.Worker("office", ""), fleet.Worker("barn", "")
 	office.WaitLog("linked to the daemon")
-	t.add("The same from one worker to another, through NATS with TLS", milliseconds(mailLatency(office.Night, barn.Night)))
+	t.timeMail(b, "from one worker to another, through NATS with TLS", office.Night, barn.Night)
 }
 
-// mailLatency includes starting the command.
-func mailLatency(sender, reader *nighttest.Night) time.Duration {
-	watcher, sent := reader.Spawn("mail", "watch", "desk"), 0
-	return medianOf(31, func() time.Duration {
-		sent++
-		text, began := fmt.Sprintf("letter %02d", sent), time.Now()
-		sender.Veglia("mail", "send", "desk", text)
+// timeMail times `mail send`, and in turn with it `version`, which shows what merely starting the
+// program costs. Each is timed from just before its start to two ends: the line that it causes, and its
+// own exit. Only times with the same end can be compared, and the listings are timed to the exit.
+func (t *speedTable) timeMail(b *testing.B, where string, sender, reader *nighttest.Night) {
+	watcher := reader.Spawn("mail", "watch", "desk")
+	var sendToLine, sendToExit, versionToLine, versionToExit []time.Duration
+	for i := range 31 {
+		text := fmt.Sprintf("message %02d", i)
+		_, began, took := timeCommand(b, sender, "mail", "send", "desk", text)
 		watcher.WaitOutput(text)
-		return watcher.LastOutput().Sub(began)
-	})
+		sendToLine, sendToExit = append(sendToLine, watcher.LastOutput().Sub(began)), append(sendToExit, took)
+
+		version, began, took := timeCommand(b, sender, "version")
+		versionToLine = append(versionToLine, version.LastOutput().Sub(began))
+		versionToExit = append(versionToExit, took)
+	}
+	t.add("`mail send`, "+where,
+		milliseconds(median(sendToLine))+" to the watcher's line, "+milliseconds(median(sendToExit))+" to its exit")
+	t.add("`version`, in turn with it",
+		milliseconds(median(versionToLine))+" to its line, "+milliseconds(median(versionToExit))+" to its exit")
 }
 
-func residentMemory(b *testing.B, daemon *nighttest.Process) string {
-	memory, err := (&process.Process{Pid: int32(daemon.PID())}).MemoryInfo()
-	require.NoError(b, err)
-	return fmt.Sprintf("%.1f MiB", float64(memory.RSS)/(1<<20))
+// timeCommand runs a command that must succeed, and times it from just before its start to its exit.
+func timeCommand(
+	b *testing.B, night *nighttest.Night, args ...string,
+) (command *nighttest.Process, began time.Time, took time.Duration) {
+	began = time.Now()
+	command = night.Spawn(args...)
+	status := command.Wait()
+	took = time.Since(began)
+	require.Zero(b, status, "veglia %s: %s", args, command.Errors())
+	return command, began, took
 }
 
 // processorTime adds up the scheduler's own count for each thread, which is exact to the nanosecond.

@@ -39,12 +39,18 @@ func JSON[T any](n *Night, args ...string) (value T) {
 	return value
 }
 
-// Client calls the daemon as the command line does, without starting a process.
-func (n *Night) Client() *control.Client {
+// SocketPath is where the daemon listens.
+func (n *Night) SocketPath() string {
 	n.tb.Helper()
 	cfg, err := config.Parse(n.Path("config.yaml"), []byte("data_dir: data"), bundled.Types(), config.Options{})
 	require.NoError(n.tb, err)
-	return control.NewClient(cfg.SocketPath())
+	return cfg.SocketPath()
+}
+
+// Client calls the daemon as the command line does, without starting a process.
+func (n *Night) Client() *control.Client {
+	n.tb.Helper()
+	return control.NewClient(n.SocketPath())
 }
 
 // Status asks the daemon for its status.
