@@ -15,74 +15,81 @@ import (
 //go:embed en it fr
 var files embed.FS
 
+// catalogues opens each language when it is first used.
 var catalogues = map[string]func() *catalogue{English: openOnce(English), "it": openOnce("it"), "fr": openOnce("fr")}
 
-// catalogue is one language. It parses a message when that is first said: parsing them all would
-// double the time that a command takes.
+// catalogue is the messages of one language. It parses a file only when one of its messages is first
+// needed: parsing them all adds about 6 ms of CPU time to a command that otherwise takes 10.
 type catalogue struct {
 	tag language.Tag
-	// entries is the YAML of each message, by id.
-	entries map[string][]byte
 
-	mu     sync.Mutex
-	parsed map[string]bool
-	// fixed has the messages that are always the same text.
-	fixed     map[string]string
+	mu sync.Mutex
+	// unparsed is the text of each file that has not been needed yet.
+	unparsed [][]byte
+	// messages has the messages of the other files, by id.
+	messages  map[string]*i18n.Message
 	bundle    *i18n.Bundle
 	localizer *i18n.Localizer
 }
 
 func openOnce(code string) func() *catalogue {
 	return sync.OnceValue(func() *catalogue {
-		c := &catalogue{tag: language.Make(code), entries: map[string][]byte{}, parsed: map[string]bool{}, fixed: map[string]string{}}
+		c := &catalogue{tag: language.Make(code), messages: map[string]*i18n.Message{}}
 		c.bundle = i18n.NewBundle(c.tag)
 		c.localizer = i18n.NewLocalizer(c.bundle, code)
 		// Embedded files can always be listed and read.
 		paths, _ := fs.Glob(files, code+"/*.yaml")
 		for _, path := range paths {
 			text, _ := files.ReadFile(path)
-			c.index(text)
+			c.unparsed = append(c.unparsed, text)
 		}
 		return c
 	})
 }
 
-// index cuts a file at each line that begins with an id.
-func (c *catalogue) index(text []byte) {
-	id, start, end := "", 0, 0
-	for line := range bytes.Lines(text) {
-		if key, _, isKey := bytes.Cut(line, []byte(":")); isKey && 'a' <= line[0] && line[0] <= 'z' {
-			id, start = string(key), end
-		}
-		end += len(line)
-		c.entries[id] = text[start:end]
-	}
-}
-
-// localize gives nothing for a message that it does not have.
+// localize returns an empty text for a message that the language does not have.
 func (c *catalogue) localize(request *i18n.LocalizeConfig) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if text, isFixed := c.fixed[request.MessageID]; isFixed {
-		return text
+	if c.messages[request.MessageID] == nil {
+		c.parseFilesWith(request.MessageID)
 	}
-	if !c.parsed[request.MessageID] {
-		messages, err := parse(c.entries[request.MessageID])
-		if err != nil || c.bundle.AddMessages(c.tag, messages...) != nil {
-			return ""
-		}
-		if len(messages) == 1 && messages[0].One == "" && !strings.Contains(messages[0].Other, "{{") {
-			c.fixed[request.MessageID] = messages[0].Other
-		}
-		c.parsed[request.MessageID] = true
+	message := c.messages[request.MessageID]
+	switch {
+	case message == nil:
+		return ""
+	case message.One == "" && !strings.Contains(message.Other, "{{"):
+		// The text has no plural form and no field, so the library has nothing to do.
+		return message.Other
 	}
 	// A message with no plural forms comes back whole, together with an error about the form.
 	text, _ := c.localizer.Localize(request)
 	return text
 }
 
+// parseFilesWith parses the files in which an id occurs. A file's name does not tell which ids it has.
+func (c *catalogue) parseFilesWith(id string) {
+	var remaining [][]byte
+	for _, text := range c.unparsed {
+		if !bytes.Contains(text, []byte(id)) {
+			remaining = append(remaining, text)
+			continue
+		}
+		// The tests parse every file. If one failed here, its phrases would be shown by their ids.
+		messages, err := parse(text)
+		if err != nil || c.bundle.AddMessages(c.tag, messages...) != nil {
+			continue
+		}
+		for _, message := range messages {
+			c.messages[message.ID] = message
+		}
+	}
+	c.unparsed = remaining
+}
+
 func parse(text []byte) ([]*i18n.Message, error) {
-	file, err := i18n.ParseMessageFileBytes(text, "messages.yaml", map[string]i18n.UnmarshalFunc{"yaml": yaml.Unmarshal})
+	decoders := map[string]i18n.UnmarshalFunc{"yaml": yaml.Unmarshal}
+	file, err := i18n.ParseMessageFileBytes(text, "messages.yaml", decoders)
 	if err != nil {
 		return nil, err
 	}

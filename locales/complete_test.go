@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// messagesOf parses each file whole, and checks that each message reads the same on its own.
+// messagesOf parses every file of a language, and checks that each id is defined once and written whole.
 func messagesOf(t *testing.T, code string) map[string]*i18n.Message {
 	t.Helper()
 	paths, err := fs.Glob(files, code+"/*.yaml")
@@ -28,12 +28,27 @@ func messagesOf(t *testing.T, code string) map[string]*i18n.Message {
 		for _, message := range messages {
 			assert.Nil(t, byID[message.ID], "%s defines %s twice", code, message.ID)
 			byID[message.ID] = message
-			alone, err := parse(catalogues[code]().entries[message.ID])
-			require.NoError(t, err, message.ID)
-			assert.Equal(t, []*i18n.Message{message}, alone)
+			assert.True(t, strings.Contains(string(text), message.ID), "%s nests the id %s", path, message.ID)
 		}
 	}
 	return byID
+}
+
+func TestAFileIsParsedOnlyWhenOneOfItsMessagesIsNeeded(t *testing.T) {
+	c := openOnce(English)()
+	fileCount := len(c.unparsed)
+	say := func(id string) string { return c.localize(&i18n.LocalizeConfig{MessageID: id}) }
+
+	assert.Empty(t, say("no.such_message"))
+	assert.Len(t, c.unparsed, fileCount)
+	assert.Equal(t, "The service is not installed.", say("service.absent"))
+	assert.Len(t, c.unparsed, fileCount-1)
+
+	for id := range messagesOf(t, English) {
+		say(id)
+		assert.NotNil(t, c.messages[id], id)
+	}
+	assert.Empty(t, c.unparsed)
 }
 
 var field = regexp.MustCompile(`\{\{\.(\w+)\}\}`)

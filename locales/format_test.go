@@ -29,7 +29,11 @@ func TestDatesDurationsAndMoneyFollowTheLanguage(t *testing.T) {
 
 func TestDurationsKeepTwoUnits(t *testing.T) {
 	for d, want := range map[time.Duration]string{
-		0: "0 s", 30 * time.Minute: "30 min", 90 * time.Minute: "1 h 30 min", 24 * time.Hour: "1 day", -time.Hour: "0 s",
+		0:                "0 s",
+		30 * time.Minute: "30 min",
+		90 * time.Minute: "1 h 30 min",
+		24 * time.Hour:   "1 day",
+		-time.Hour:       "0 s",
 	} {
 		assert.Equal(t, want, printer("en").Duration(d))
 	}

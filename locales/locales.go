@@ -1,7 +1,7 @@
 // Package locales puts phrases into English, Italian or French.
 //
-// Each language has a folder with one YAML file for each area. Each message begins a line with
-// its id. It is plain text, never markup; its {{.Name}} fields are filled from the phrase.
+// Each language has a folder with one YAML file for each area. Each key is a message's whole id,
+// dots included. A message is plain text, never markup; its {{.Name}} fields are filled from the phrase.
 package locales
 
 import (
@@ -19,7 +19,7 @@ const English = "en"
 // Languages lists the codes that the config accepts.
 func Languages() []string { return []string{English, "it", "fr"} }
 
-// Printer speaks one language, in one time zone.
+// Printer formats phrases, times and amounts in one language and one time zone.
 type Printer struct {
 	language string
 	zone     *time.Location
@@ -37,7 +37,7 @@ func For(preferences core.Preferences) Printer {
 	return printer
 }
 
-// Say puts a phrase into words. An unknown id, as from an older store, is shown with its values.
+// Say returns a phrase's text. An unknown id, as from an older store, is shown with its values.
 func (p Printer) Say(phrase core.Phrase) string {
 	if phrase.IsZero() {
 		return ""
