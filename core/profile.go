@@ -2,9 +2,6 @@ package core
 
 import "time"
 
-// ShellAgent names the built-in type, and the default profile, that runs a job's own commands.
-const ShellAgent = "shell"
-
 // Plugin says which plugin to start and what to hand it.
 type Plugin struct {
 	// Name is the key under agents or notifiers in the config.

@@ -7,12 +7,9 @@ import (
 	"time"
 )
 
-// The names of the chats.
-const (
-	Telegram = "telegram"
-	Discord  = "discord"
-	Console  = "console"
-)
+// Console names the daemon's terminal, which stands in for a chat while none is set up. Every other
+// chat declares its name in its own folder.
+const Console = "console"
 
 // Address is a place in a chat service: a chat or channel, or else a user's private chat.
 type Address struct {

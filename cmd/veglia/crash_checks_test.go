@@ -63,19 +63,19 @@ var crashChecks = []struct {
 	{
 		guarantee:   "no notice is lost",
 		faults:      (*evidence).lostNotices,
-		injectFault: func(e *evidence) { e.messages[core.Discord] = nil },
+		injectFault: func(e *evidence) { e.messages["discord"] = nil },
 	},
 	{
 		guarantee: "every card is closed",
 		faults:    (*evidence).openCards,
 		injectFault: func(e *evidence) {
 			e.copies = append(slices.Clone(e.copies), outbox.SentMessage{
-				To:     core.Address{Service: core.Discord},
+				To:     core.Address{Service: "discord"},
 				Ref:    core.MessageRef{ID: "open"},
 				Notice: core.Notice{Kind: core.RequestNotice},
 			})
 			open := transporttest.Message{ID: "open", Buttons: [][]transporttest.Button{{{Label: "Allow"}}}}
-			e.messages[core.Discord] = append(slices.Clone(e.messages[core.Discord]), open)
+			e.messages["discord"] = append(slices.Clone(e.messages["discord"]), open)
 		},
 	},
 	{
@@ -235,7 +235,7 @@ func (e *evidence) avoidableDuplicates() (faults []string) {
 		causes := e.unrecorded(chat)
 		for _, message := range messages {
 			cause, found := causes[message.ID]
-			if cause == noCause || found && chat == core.Discord && !isCard(message) {
+			if cause == noCause || found && chat == "discord" && !isCard(message) {
 				faults = append(faults, fmt.Sprintf("%s, %s: %s", chat, cause, message.Text))
 			}
 		}

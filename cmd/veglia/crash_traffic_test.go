@@ -85,7 +85,7 @@ type plannedAnswer struct {
 func planAnswer(random *rand.Rand) plannedAnswer {
 	return plannedAnswer{
 		[]core.Outcome{core.Allowed, core.Allowed, core.Denied, ""}[random.IntN(4)],
-		[]string{core.Telegram, core.Discord, core.ViaCommandLine}[random.IntN(3)],
+		[]string{"telegram", "discord", core.ViaCommandLine}[random.IntN(3)],
 	}
 }
 

@@ -94,7 +94,7 @@ func planDaemons(random *rand.Rand, kills int) (plans []daemonPlan, lastMinute i
 		// A clock that stands still or goes back tests that a slot does not run again.
 		next.minute = lastMinute + []int{1, 1, 1, 1, 0, -1}[random.IntN(6)]
 		lastMinute = max(lastMinute, next.minute)
-		next.outage = []string{core.Telegram, core.Discord, "", "", "", "", "", ""}[random.IntN(8)]
+		next.outage = []string{"telegram", "discord", "", "", "", "", "", ""}[random.IntN(8)]
 		next.victims, next.earlyVictims = max(random.IntN(6)-2, 0), max(random.IntN(6)-3, 0)
 		plans = append(plans, next)
 	}
@@ -126,8 +126,8 @@ func crashMinute(minute int) time.Time { return crashEvening.Add(time.Duration(m
 func runCrashTrial(t *testing.T, random *rand.Rand, kills int) *evidence {
 	plans, lastMinute := planDaemons(random, kills)
 	c := &crashTrial{t: t, telegram: telegramtest.New(t), seen: newEvidence(), tapped: map[string]bool{}}
-	c.chats = map[string]transporttest.Fake{core.Telegram: c.telegram, core.Discord: discordtest.New(t)}
-	c.Night = nighttest.New(t, c.telegram.YAML()+c.chats[core.Discord].YAML()+c.planJobs(random, lastMinute))
+	c.chats = map[string]transporttest.Fake{"telegram": c.telegram, "discord": discordtest.New(t)}
+	c.Night = nighttest.New(t, c.telegram.YAML()+c.chats["discord"].YAML()+c.planJobs(random, lastMinute))
 	c.WriteFile("ran/.keep", "")
 	// A socket's path must be short, and that of the test's own folder is not.
 	temporary, err := os.MkdirTemp("", "trial")

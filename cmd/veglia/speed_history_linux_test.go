@@ -48,7 +48,7 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 		storagetest.Write(b, store, func(tx *core.Tx) {
 			digest.Build(tx, digest.Input{
 				Now: at, Preferences: core.Preferences{Zone: time.UTC},
-				RunsCommands: func(agent string) bool { return agent == core.ShellAgent },
+				RunsCommands: func(agent string) bool { return agent == "shell" },
 			}).Commit(tx)
 		})
 		if day%30 == 0 {

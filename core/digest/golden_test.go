@@ -59,7 +59,7 @@ func busyNight(f *fixture) {
 	f.write(func(tx *core.Tx) {
 		for at := f.at("20:00"); at.Before(f.input.Now); at = at.Add(20 * time.Minute) {
 			addRun(tx, core.Run{
-				Job: "uptime", Agent: core.ShellAgent, Started: at, Ended: at.Add(time.Second), Summary: "200 OK",
+				Job: "uptime", Agent: "shell", Started: at, Ended: at.Add(time.Second), Summary: "200 OK",
 			})
 		}
 		addRun(tx, core.Run{
@@ -67,7 +67,7 @@ func busyNight(f *fixture) {
 			Params: core.RunParams{Prompt: "See whether CI passed on the pull request."},
 		})
 	})
-	f.run("02:00-02:25", core.Run{Job: "backup", Agent: core.ShellAgent, Summary: "3.1 GB copied\n"})
+	f.run("02:00-02:25", core.Run{Job: "backup", Agent: "shell", Summary: "3.1 GB copied\n"})
 	triage := f.run("06:15-", core.Run{Job: "triage", Status: core.RunRunning})
 	f.notes(triage, core.NoteParts{InBrief: "Labelled 18 of 25 new issues so far."})
 }
@@ -99,7 +99,7 @@ func badNight(f *fixture) {
 		Job: "tests", Status: core.RunLimited, Session: "s", Summary: "Half of the checkout is covered.",
 	})
 	f.run("02:00-02:01", core.Run{
-		Job: "backup", Agent: core.ShellAgent, Status: core.RunFailed, Reason: failure("exit status 23"),
+		Job: "backup", Agent: "shell", Status: core.RunFailed, Reason: failure("exit status 23"),
 		Summary: "rsync: write failed: No space left on device",
 	})
 	f.run("04:00", core.Run{Job: "docs", Status: core.RunMissed, Reason: core.Say("missed.away")})

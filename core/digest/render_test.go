@@ -147,12 +147,12 @@ func TestAnAgentsWordsStayOnTheirLine(t *testing.T) {
 func TestACommandsOutputIsReadFromItsEndAndNotAsMarkdown(t *testing.T) {
 	f := newFixture(t)
 	f.run("20:00-20:00", core.Run{
-		Job: "j", Agent: core.ShellAgent, Summary: strings.Repeat("x", 150) + "\n# __init__.py\n\nok\n",
+		Job: "j", Agent: "shell", Summary: strings.Repeat("x", 150) + "\n# __init__.py\n\nok\n",
 	})
 	assert.Equal(t, "• j · done · “# __init__.py ⏎ ok”", section(f.text(), "Jobs"))
 
 	f.run("21:00-21:00", core.Run{
-		Job: "j", Agent: core.ShellAgent, Status: core.RunFailed,
+		Job: "j", Agent: "shell", Status: core.RunFailed,
 		Summary: "Fetching\nfatal: no such remote\n\nPlease check.\n",
 	})
 	assert.Equal(t, "1. j · failed (21:00) · “fatal: no such remote”", section(f.text(), "Failed"))
@@ -161,8 +161,8 @@ func TestACommandsOutputIsReadFromItsEndAndNotAsMarkdown(t *testing.T) {
 func TestACommandsColoursAreLeftOutAndOtherControlsAreSpelledOut(t *testing.T) {
 	const compiler = "cc main.c\n\x1b[01m\x1b[Kmain.c:3: \x1b[38;5;9merror:\x1b(B\x1b[m no x\n"
 	f := newFixture(t)
-	f.run("20:00-20:00", core.Run{Job: "a", Agent: core.ShellAgent, Summary: "\x1b[32mok\x1b[0m \x1b[2J\n\x1b[0m\n"})
-	f.run("21:00-21:00", core.Run{Job: "b", Agent: core.ShellAgent, Status: core.RunFailed, Summary: compiler})
+	f.run("20:00-20:00", core.Run{Job: "a", Agent: "shell", Summary: "\x1b[32mok\x1b[0m \x1b[2J\n\x1b[0m\n"})
+	f.run("21:00-21:00", core.Run{Job: "b", Agent: "shell", Status: core.RunFailed, Summary: compiler})
 	text := f.text()
 	assert.Equal(t, "• a · done · “ok ⟨U+001B⟩[2J”", section(text, "Jobs"))
 	assert.Equal(t, "1. b · failed (21:00) · “main.c:3: error: no x”", section(text, "Failed"))

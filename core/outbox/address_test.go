@@ -19,7 +19,7 @@ func TestTheNearestAddressWins(t *testing.T) {
 		r.post(core.Notice{Kind: core.MessageNotice, Job: "quiet"})
 		r.post(core.Notice{Kind: core.MessageNotice, Job: "loud"})
 		r.post(core.Notice{
-			Kind: core.MessageNotice, Job: "loud", To: core.Address{Service: core.Telegram, Chat: "-300"},
+			Kind: core.MessageNotice, Job: "loud", To: core.Address{Service: "telegram", Chat: "-300"},
 		})
 		r.post(reply("only here"))
 		assert.Equal(t, []string{"telegram/-100", "telegram/-200", "telegram/-300", "telegram/1"},
@@ -40,7 +40,7 @@ func TestNoticesWaitForAChatsFirstOwner(t *testing.T) {
 		assert.Equal(t, "outbox.no_owner", read(r, r.Troubles)[0].ID)
 
 		r.write(func(tx *core.Tx) {
-			tx.PairedOwners().Put(core.Owner{Service: core.Telegram, User: "7"})
+			tx.PairedOwners().Put(core.Owner{Service: "telegram", User: "7"})
 			tx.OnCommit(r.Wake)
 		})
 		assert.Equal(t, []string{"one", "two"}, r.telegram.texts())

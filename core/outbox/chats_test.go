@@ -37,7 +37,7 @@ func openChat(tb testing.TB, name string) realChat {
 	store, now := storagetest.Open(tb), clock.New()
 	var fake transporttest.Fake
 	var transport core.Transport
-	if name == core.Telegram {
+	if name == "telegram" {
 		fake = telegramtest.New(tb)
 		transport = telegram.New(fake.Config())
 	} else {
@@ -62,7 +62,7 @@ func (unlimited) RateLimit(core.Address) core.RateLimit { return core.RateLimit{
 
 func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 	const decisions = 7
-	for _, name := range []string{core.Telegram, core.Discord} {
+	for _, name := range []string{"telegram", "discord"} {
 		t.Run(name, func(t *testing.T) {
 			c := openChat(t, name)
 			storagetest.Write(t, c.store, func(tx *core.Tx) {
@@ -120,7 +120,7 @@ func TestAReportIsRenderedForAnEditWithoutItsPicture(t *testing.T) {
 // BenchmarkRequestToCard runs from before a request's commit until the service has its card.
 // The network's share is 25 ms.
 func BenchmarkRequestToCard(b *testing.B) {
-	for _, name := range []string{core.Telegram, core.Discord} {
+	for _, name := range []string{"telegram", "discord"} {
 		b.Run(name, func(b *testing.B) {
 			c := openChat(b, name)
 			c.fake.SetDelay(25 * time.Millisecond)

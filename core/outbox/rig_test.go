@@ -235,7 +235,7 @@ func withRig(t *testing.T, yaml string, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{
 			t: t, store: storagetest.Open(t), live: config.NewLive(parse(t, yaml)), stop: func() {},
-			telegram: &service{name: core.Telegram}, discord: &service{name: core.Discord},
+			telegram: &service{name: "telegram"}, discord: &service{name: "discord"},
 			console: &service{name: core.Console}, mail: &service{},
 		}
 		r.Outbox = outbox.New(r.store, r.live, clock.New())
@@ -289,7 +289,7 @@ func agentMessage(text string) core.Notice {
 	return core.Notice{Kind: core.MessageNotice, Markdown: text}
 }
 
-func ownersChat() core.Address { return core.Address{Service: core.Telegram, User: "1"} }
+func ownersChat() core.Address { return core.Address{Service: "telegram", User: "1"} }
 
 func reply(text string) core.Notice {
 	return core.Notice{Kind: core.ReplyNotice, To: ownersChat(), Markdown: text}

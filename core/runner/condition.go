@@ -13,7 +13,7 @@ const nothingToDo = 1
 // checkCondition runs the job's `if` command through the shell agent, and returns nil when there
 // is work to do.
 func (r *run) checkCondition() error {
-	shell, err := r.findProfile(core.ShellAgent)
+	shell, err := r.findProfile(r.config.Types().CommandAgent())
 	if err != nil {
 		return err
 	}

@@ -23,9 +23,9 @@ import (
 
 func TestMain(m *testing.M) {
 	hosttest.Main(m, host.Builtins{
-		core.ShellAgent: func() { sdk.ServeAgent(shell.New()) },
-		"declaring":     func() { sdk.ServeAgent(declaringPlugin{}) },
-		"scripted":      func() { sdk.ServeAgent(scriptedPlugin{shell.New()}) },
+		"shell":     func() { sdk.ServeAgent(shell.New()) },
+		"declaring": func() { sdk.ServeAgent(declaringPlugin{}) },
+		"scripted":  func() { sdk.ServeAgent(scriptedPlugin{shell.New()}) },
 	})
 }
 
@@ -82,7 +82,7 @@ func (h *harness) scripted(behaviour ...any) core.Assignment {
 
 func (h *harness) commands(lines ...string) core.Assignment {
 	assignment := h.assignment()
-	assignment.Agent, assignment.Prompt = core.ShellAgent, ""
+	assignment.Agent, assignment.Prompt = "shell", ""
 	for _, line := range lines {
 		line, ask := strings.CutPrefix(line, "ask: ")
 		assignment.Commands = append(assignment.Commands, core.ShellCommand{Line: line, Ask: ask})

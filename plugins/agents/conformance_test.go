@@ -36,7 +36,7 @@ var (
 	codex  = kind{"codex", agenttest.Codex, "0.169.0", "gpt-5.4"}
 	gemini = kind{"gemini", agenttest.Gemini, "0.72.0", "gemini-2.5-pro"}
 	shell  = kind{name: "shell", program: func(t testing.TB, _ *modeltest.Model) *agenttest.Program {
-		return &agenttest.Program{Type: core.ShellAgent, Home: agenttest.Folder(t, nil)}
+		return &agenttest.Program{Type: "shell", Home: agenttest.Folder(t, nil)}
 	}}
 
 	enforced  = []kind{claude, codex}
@@ -59,7 +59,7 @@ func (r *rig) commands(lines ...string) []modeltest.Reply {
 	var replies []modeltest.Reply
 	for _, line := range lines {
 		replies = append(replies, modeltest.Bash(line))
-		if r.program.Type == core.ShellAgent {
+		if r.program.Type == "shell" {
 			r.work.Commands = append(r.work.Commands, core.ShellCommand{Line: line, Ask: true})
 		}
 	}

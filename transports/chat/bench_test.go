@@ -22,8 +22,8 @@ func reportMedian(b *testing.B, unit string, samples []time.Duration) {
 // BenchmarkRequest has a round trip of 50 ms, so 25 ms of each figure is the network.
 func BenchmarkRequest(b *testing.B) {
 	for name, open := range map[string]func(testing.TB) transporttest.Fake{
-		core.Telegram: func(tb testing.TB) transporttest.Fake { return telegramtest.New(tb) },
-		core.Discord:  func(tb testing.TB) transporttest.Fake { return discordtest.New(tb) },
+		"telegram": func(tb testing.TB) transporttest.Fake { return telegramtest.New(tb) },
+		"discord":  func(tb testing.TB) transporttest.Fake { return discordtest.New(tb) },
 	} {
 		b.Run(name, func(b *testing.B) {
 			n := prepare(b, twoJobs, open(b)).start()

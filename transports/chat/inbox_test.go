@@ -53,7 +53,7 @@ func TestWithNoOwnerOnlyThePairingCodeIsHeard(t *testing.T) {
 	t.Parallel()
 	for command, fake := range map[string]transporttest.Fake{"/start ": telegramtest.New(t), "/pair ": discordtest.New(t)} {
 		n := prepare(t, twoJobs, fake)
-		for _, channel := range []string{core.Telegram, core.Discord} {
+		for _, channel := range []string{"telegram", "discord"} {
 			if chat := n.live.Current().Chat(channel); chat != nil {
 				chat.Owners = nil
 			}
@@ -135,7 +135,7 @@ func TestARestartFinishesEachInputOnce(t *testing.T) {
 	stored := func(id core.InputID, job string) core.Input {
 		return core.Input{
 			ID: id, Command: "run", Text: job, Sender: core.Sender{ID: n.owner.ID()},
-			From: core.Address{Service: core.Telegram, User: n.owner.ID()},
+			From: core.Address{Service: "telegram", User: n.owner.ID()},
 		}
 	}
 	n.write(func(tx *core.Tx) {

@@ -55,7 +55,7 @@ func TestEveryPageFitsOneMessageWhateverItHolds(t *testing.T) {
 				Started: at, Ended: at.Add(100 * time.Minute),
 			})
 			tx.AddTask(core.Task{Kind: core.TicketTask, Job: job, For: job, Title: long, Opened: at})
-			tx.AddGrant(core.Grant{Job: job, At: at, By: core.Actor{Name: long, Via: core.Discord}, Scope: core.GrantScope{Tool: "Bash", Exact: long, Dir: long}})
+			tx.AddGrant(core.Grant{Job: job, At: at, By: core.Actor{Name: long, Via: "discord"}, Scope: core.GrantScope{Tool: "Bash", Exact: long, Dir: long}})
 			for j := range 8 {
 				tx.Charge(core.LedgerEntry{At: at, Job: name(j), Cost: cost})
 			}

@@ -59,9 +59,9 @@ type night struct {
 func inEveryChat(t *testing.T, yaml string, play func(*testing.T, *night)) {
 	t.Parallel()
 	for name, open := range map[string]func(testing.TB) transporttest.Fake{
-		core.Telegram: func(tb testing.TB) transporttest.Fake { return telegramtest.New(tb) },
-		core.Discord:  func(tb testing.TB) transporttest.Fake { return discordtest.New(tb) },
-		core.Console:  newTerminal,
+		"telegram":   func(tb testing.TB) transporttest.Fake { return telegramtest.New(tb) },
+		"discord":    func(tb testing.TB) transporttest.Fake { return discordtest.New(tb) },
+		core.Console: newTerminal,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

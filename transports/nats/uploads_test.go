@@ -19,7 +19,7 @@ import (
 func (r *rig) queueWithUpload(path string) (run core.RunID) {
 	storagetest.Write(r.T, r.store, func(tx *core.Tx) {
 		run = tx.AddRun(core.Run{
-			Job: "build", Agent: core.ShellAgent, Cause: core.ByHand, Status: core.RunQueued, Created: time.Now(),
+			Job: "build", Agent: "shell", Cause: core.ByHand, Status: core.RunQueued, Created: time.Now(),
 			Params: core.RunParams{Files: []string{path}},
 		}).ID
 	})
@@ -37,7 +37,7 @@ func TestUploadsAreReadAfterTheCommitAndSurviveACrashAheadOfLaterOrders(t *testi
 	var run core.RunID
 	before, after := core.ToolResult{Text: "before"}, core.ToolResult{Text: "after"}
 	storagetest.Write(t, r.store, func(tx *core.Tx) {
-		run = tx.AddRun(core.Run{Job: "build", Agent: core.ShellAgent, Host: "office", Status: core.RunRunning}).ID
+		run = tx.AddRun(core.Run{Job: "build", Agent: "shell", Host: "office", Status: core.RunRunning}).ID
 		r.fleet.Send(tx, "office", core.Order{Run: run, ToolResult: &before})
 		r.fleet.Send(tx, "office", core.Order{Run: run, Start: &core.Assignment{Job: "build", Uploads: []string{path}}})
 		r.fleet.Send(tx, "office", core.Order{Run: run, ToolResult: &after})

@@ -10,8 +10,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// SpecsVariable names a folder with telegram-bot-api.json and discord-openapi.json. When it is
-// set, a request that breaks its service's description fails the test.
+// SpecsVariable names a folder with the published description of each service's API. Each fake reads its
+// own file from it, and a request that breaks the description fails the test.
 const SpecsVariable = "VEGLIA_TEST_SPECS"
 
 // ReadSpec gives one file of that folder, or nothing when the variable is not set.

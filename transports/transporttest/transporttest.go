@@ -1,10 +1,9 @@
 // Package transporttest holds what the fake chat services share, so that one scenario can be
 // played in any of them:
 //
-//	service := telegramtest.New(t) // or discordtest.New(t)
-//	card := service.WaitMessage("make deploy")
-//	service.Owner().Tap(card, "Allow")
-//	service.WaitEdit(card, "Allowed")
+//	card := fake.Base().WaitMessage("make deploy")
+//	fake.Owner().Tap(card, "Allow")
+//	fake.Base().WaitEdit(card, "Allowed")
 package transporttest
 
 import (

@@ -23,10 +23,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	hosttest.Main(m, host.Builtins{core.ShellAgent: func() { sdk.ServeAgent(shell.New()) }})
+	hosttest.Main(m, host.Builtins{"shell": func() { sdk.ServeAgent(shell.New()) }})
 }
 
-var shellProfile = core.Profile{Plugin: core.Plugin{Name: "shell", Type: core.ShellAgent}}
+var shellProfile = core.Profile{Plugin: core.Plugin{Name: "shell", Type: "shell"}}
 
 // recorder allows every command but the one that it refuses.
 type recorder struct {

@@ -26,7 +26,7 @@ import (
 var (
 	update = flag.Bool("update", false, "rewrite the golden files")
 	night  = time.Date(2027, time.March, 2, 2, 10, 0, 0, time.UTC)
-	ada    = core.Actor{Name: "Ada", Via: core.Telegram}
+	ada    = core.Actor{Name: "Ada", Via: "telegram"}
 )
 
 // easel draws from a real store at a fixed time.

@@ -126,7 +126,7 @@ func TestQuestionsDecisionsOwnersAndCost(t *testing.T) {
 		questions := []core.Question{{Text: "Which?", Options: []core.Option{{Label: "This"}}}, {Text: "When?"}}
 		tx.Requests().Put(core.Request{ID: "q", Run: run.ID, Job: "a", Action: core.Action{Tool: core.ToolQuestion, Questions: questions}})
 		tx.AddTask(core.Task{Job: "a", Kind: core.DecisionTask, Title: "Drop Go 1.20?"})
-		tx.PairedOwners().Put(core.Owner{Service: core.Telegram, User: "2", Name: "Second", Paired: time.Now()})
+		tx.PairedOwners().Put(core.Owner{Service: "telegram", User: "2", Name: "Second", Paired: time.Now()})
 		for day, job := range []string{"a", "gone"} {
 			tx.Charge(core.LedgerEntry{At: time.Date(2027, 1, 1+day, 0, 0, 0, 0, time.UTC), Job: job, Cost: core.Cost{Dollars: 1.25}})
 		}
