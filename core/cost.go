@@ -122,6 +122,11 @@ func (tx *Tx) DaySpending() Table[Day, Spending] { return daySpending.In(tx) }
 // JobSpending holds each day's total for each job.
 func (tx *Tx) JobSpending() Table[string, Spending] { return jobSpending.In(tx) }
 
+// SpendingOf is what one job spent on one day.
+func (tx *Tx) SpendingOf(day Day, job string) (Spending, bool) {
+	return tx.JobSpending().Get(jobSpending.ID(Spending{Day: day, Job: job}))
+}
+
 // Charge appends an entry to the ledger and adds it to the totals of the day that entry.At has in
 // its own zone.
 func (tx *Tx) Charge(entry LedgerEntry) {
@@ -131,9 +136,6 @@ func (tx *Tx) Charge(entry LedgerEntry) {
 	day := DayOf(entry.At)
 	total, _ := tx.DaySpending().Get(day)
 	tx.DaySpending().Put(Spending{Day: day, Runs: total.Runs + 1, Cost: total.Cost.Plus(entry.Cost)})
-	ofJob, _ := tx.JobSpending().Get(jobSpending.ID(Spending{Day: day, Job: entry.Job}))
+	ofJob, _ := tx.SpendingOf(day, entry.Job)
 	tx.JobSpending().Put(Spending{Day: day, Job: entry.Job, Runs: ofJob.Runs + 1, Cost: ofJob.Cost.Plus(entry.Cost)})
 }
-
-// BudgetSpent is the last day on which the owner was told that the daily budget had run out.
-func (tx *Tx) BudgetSpent() Cell[Day] { return CellIn[Day](tx, "budget-spent") }

@@ -1,6 +1,10 @@
 package core
 
-import "time"
+import (
+	"cmp"
+	"strings"
+	"time"
+)
 
 // GrantScope is what a grant covers: one exact action, or a rule that the owner typed.
 type GrantScope struct {
@@ -13,6 +17,11 @@ type GrantScope struct {
 	Paths []string `json:"paths,omitempty"`
 	// Rule is an allow rule. Unlike one in the config, it never covers a serious action.
 	Rule string `json:"rule,omitempty"`
+}
+
+// Text is the scope in the words of a rule or of the action, without its folder.
+func (s GrantScope) Text() string {
+	return cmp.Or(s.Rule, s.Tool+": "+cmp.Or(s.Exact, strings.Join(s.Paths, ", ")))
 }
 
 // GrantID numbers grants.

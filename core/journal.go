@@ -25,7 +25,7 @@ const (
 	NoticeSetAside EventKind = "notice_set_aside"
 	// Trouble has Text: something is wrong that is not one run's failure. The report shows it.
 	Trouble EventKind = "trouble"
-	// OwnerActed has By and Text: a pause, a changed setting, a grant, a closed task.
+	// OwnerActed has By and Text, and sometimes Detail: a start, a stop, a pause, a grant and so on.
 	OwnerActed EventKind = "owner_acted"
 )
 
@@ -39,6 +39,8 @@ type Event struct {
 	Request RequestID `json:"request,omitempty"`
 	By      Actor     `json:"by,omitzero"`
 	Text    Phrase    `json:"text,omitzero"`
+	// Detail is what an owner's action was about, such as a rule or a task's title.
+	Detail string `json:"detail,omitempty"`
 }
 
 var journal = &Schema[EventID, Event]{

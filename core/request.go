@@ -85,6 +85,12 @@ type Approver struct {
 // IsOpen reports whether an answer would still count.
 func (r Request) IsOpen() bool { return r.Outcome == "" }
 
+// CanContinue reports whether "Allow and continue" applies: the action was refused only because
+// nobody answered, and has not been taken up since.
+func (r Request) CanContinue() bool {
+	return r.Outcome == Expired && r.ContinuedBy == 0 && len(r.Action.Questions) == 0
+}
+
 // IsOverdue reports whether its deadline has come.
 func (r Request) IsOverdue(now time.Time) bool {
 	return !r.Deadline.IsZero() && !now.Before(r.Deadline)

@@ -49,34 +49,6 @@ func (s RunStatus) IsLive() bool { return s == RunRunning || s == RunWaiting }
 // HasEnded reports whether the status is final.
 func (s RunStatus) HasEnded() bool { return s != RunQueued && !s.IsLive() }
 
-// Cause is why a run exists.
-type Cause string
-
-// Causes that begin a squad.
-const (
-	BySchedule Cause = "schedule"
-	ByCatchUp  Cause = "catch_up"
-	ByHand     Cause = "hand"
-	ByAsk      Cause = "ask"
-	ByReply    Cause = "reply"
-	ByAfter    Cause = "after"
-	ByFollowUp Cause = "follow_up"
-	ByMail     Cause = "mail"
-	ByReport   Cause = "report"
-)
-
-// Causes inside a squad. The last six take up where the run in Continues ended.
-const (
-	ByStep     Cause = "step"
-	ByParent   Cause = "parent"
-	ByRestart  Cause = "restart"
-	ByReset    Cause = "reset"
-	ByFallback Cause = "fallback"
-	ByRetry    Cause = "retry"
-	ByShare    Cause = "share"
-	ByOwner    Cause = "owner"
-)
-
 // Run is one execution of one agent. It starts at most once: whatever resumes or retries it is a
 // new run of the same squad.
 type Run struct {
@@ -137,6 +109,8 @@ type Run struct {
 	// Stopping is why the run was told to stop, from then until it has.
 	Stopping Phrase `json:"stopping,omitzero"`
 
+	// OverAllowance says that it is being stopped because it and its children spent its Allowance.
+	OverAllowance bool `json:"over_allowance,omitempty"`
 	// Resumptions, Retries and FollowUps count the restarts, retries and follow-ups that led here.
 	Resumptions int `json:"resumptions,omitempty"`
 	Retries     int `json:"retries,omitempty"`
@@ -200,6 +174,13 @@ func (r Run) CanContinue() bool {
 	cutShort := r.Status == RunLimited || r.Status == RunInterrupted || r.Status == RunSkipped && r.Continues != 0
 	return cutShort && r.Session != "" && r.ContinuedBy == 0 && r.Parent == 0 && r.Job != ""
 }
+
+// CanReply reports whether the owner may go on with the run's conversation.
+func (r Run) CanReply() bool { return r.Session != "" && r.Parent == 0 && r.Job != "" }
+
+// HadNothingToDo reports whether the job's `if` command skipped the run. Any other reason to skip a
+// run is found before it starts.
+func (r Run) HadNothingToDo() bool { return r.Status == RunSkipped && !r.Started.IsZero() }
 
 // Indexes of Runs.
 const (

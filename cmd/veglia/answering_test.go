@@ -11,7 +11,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/control"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 	"github.com/veglia-bot/veglia/transports/transporttest"
@@ -35,7 +35,7 @@ func TestAnOldButtonOrASecondTapNeverAllowsANewerCommand(t *testing.T) {
 		chat.Owner().Tap(old, "Always")
 		chat.Owner().Tap(card, "Deny")
 		assert.False(t, second.Wait().Allowed)
-		assert.Empty(t, nighttest.JSON[[]control.Grant](night, "grants"))
+		assert.Empty(t, nighttest.JSON[[]api.Grant](night, "grants"))
 	})
 }
 
@@ -72,7 +72,7 @@ func TestWithNoOwnerNobodyIsObeyedUntilPaired(t *testing.T) {
 		chat.Stranger().Type(words)
 	}
 	chat.WaitConfirmed()
-	code := nighttest.JSON[control.Invitation](night, "pair").Code
+	code := nighttest.JSON[api.Invitation](night, "pair").Code
 	chat.Owner().Type("/start " + code)
 	card := chat.WaitMessage("make deploy")
 	assert.Equal(t, []core.RunStatus{core.RunWaiting}, night.Statuses(""))
@@ -87,7 +87,7 @@ func TestWithNoOwnerNobodyIsObeyedUntilPaired(t *testing.T) {
 
 	night.Daemon().Kill()
 	night.Start()
-	assert.Equal(t, 1, len(nighttest.JSON[[]control.Owner](night, "owners")))
+	assert.Equal(t, 1, len(nighttest.JSON[[]api.Owner](night, "owners")))
 	chat.Owner().Type("/pause")
 	night.Eventually("the paired owner to be obeyed", func() bool { return night.Status().Paused })
 }
@@ -175,7 +175,7 @@ func TestAGrantOutlastsARestartAndPolicyCheckKnowsIt(t *testing.T) {
 	agent = night.NextAgent("")
 	assert.True(t, agent.Try(nighttest.Bash("make test")).Wait().Allowed)
 
-	night.Veglia("grants", "revoke", fmt.Sprint(nighttest.JSON[[]control.Grant](night, "grants")[0].ID))
+	night.Veglia("grants", "revoke", fmt.Sprint(nighttest.JSON[[]api.Grant](night, "grants")[0].ID))
 	assert.Equal(t, "ask", verdict("make test"))
 	answer = agent.Try(nighttest.Bash("make test"))
 	night.Veglia("deny", string(night.WaitPending(1)[0].ID), "not any more")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -35,14 +36,14 @@ func (c *crashTrial) word() string {
 }
 
 func (c *crashTrial) mailOwner(ctx context.Context) {
-	message, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: core.OwnerMailbox, Text: c.word()})
+	message, err := control.Call(ctx, c.Client(), api.SendMail, api.NewMail{From: "trial", To: core.OwnerMailbox, Text: c.word()})
 	if err == nil {
 		c.seen.ownerMail = append(c.seen.ownerMail, message.Text)
 	}
 }
 
 func (c *crashTrial) mailQueue(ctx context.Context) {
-	if message, err := c.Client().SendMail(ctx, core.Mail{From: "trial", To: "box", Text: c.word()}); err == nil {
+	if message, err := control.Call(ctx, c.Client(), api.SendMail, api.NewMail{From: "trial", To: "box", Text: c.word()}); err == nil {
 		c.seen.queuedMail = append(c.seen.queuedMail, message.Text)
 	}
 }
@@ -55,7 +56,7 @@ func (c *crashTrial) mailFromChat(context.Context) {
 }
 
 func (c *crashTrial) readQueue(ctx context.Context) {
-	_ = c.Client().ReadMail(ctx, "box", func(mail []control.Letter) (int, error) {
+	_, _ = control.CallLong(ctx, c.Client(), api.ReadMail, api.Queue{Name: "box"}, func(mail []api.Mail) (int, error) {
 		for _, message := range mail {
 			c.seen.readMail = append(c.seen.readMail, message.Text)
 		}
@@ -65,13 +66,13 @@ func (c *crashTrial) readQueue(ctx context.Context) {
 
 func (c *crashTrial) grant(ctx context.Context) {
 	rule := "Bash(make " + c.word() + ")"
-	if _, err := c.Client().AddGrant(ctx, "idle", rule); err == nil {
+	if _, err := control.Call(ctx, c.Client(), api.AddGrant, api.NewGrant{Job: "idle", Rule: rule}); err == nil {
 		c.seen.grants = append(c.seen.grants, rule)
 	}
 }
 
 func (c *crashTrial) report(ctx context.Context) {
-	if report, err := c.Client().WriteReport(ctx); err == nil {
+	if report, err := control.Call(ctx, c.Client(), api.WriteReport, api.None{}); err == nil {
 		c.seen.reports = append(c.seen.reports, report.ID)
 	}
 }
@@ -91,12 +92,12 @@ func planAnswer(random *rand.Rand) plannedAnswer {
 
 // answer gives each new request its planned answer, and reports whether it answered any.
 func (c *crashTrial) answer(ctx context.Context) (answered bool) {
-	pending, _ := c.Client().Pending(ctx)
+	pending, _ := control.Call(ctx, c.Client(), api.ListPending, api.None{})
 	for _, request := range pending {
 		planned := c.plannedAnswers[request.Job]
 		if planned.via == core.ViaCommandLine && planned.outcome != "" {
 			c.seen.answers[request.Job], answered = planned.outcome, true
-			if _, err := c.Client().Answer(ctx, request.ID, core.Answer{Outcome: planned.outcome}); err == nil {
+			if _, err := control.Call(ctx, c.Client(), api.AnswerRequest, api.Answer{ID: string(request.ID), Answer: core.Answer{Outcome: planned.outcome}}); err == nil {
 				c.seen.confirmed[request.ID] = planned.outcome
 			}
 		}

@@ -20,6 +20,8 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 	"github.com/veglia-bot/veglia/transports/transporttest"
@@ -182,7 +184,7 @@ func (c *crashTrial) runWithoutFaults() {
 	daemon := c.StartAt(crashMinute(-1))
 	c.startUp = time.Since(began)
 	// Once a run is over, the daemon has surely read the schedules.
-	_, err := c.Client().Start(c.t.Context(), "idle")
+	_, err := control.Call(c.t.Context(), c.Client(), api.StartJob, "idle")
 	require.NoError(c.t, err)
 	c.WaitRuns("idle", core.RunDone)
 	c.SetClock(crashMinute(0))
@@ -228,7 +230,7 @@ func (c *crashTrial) runAndKill(plan daemonPlan) {
 func (c *crashTrial) awaitStart(daemon *nighttest.Process) bool {
 	began, client := time.Now(), c.Client()
 	c.Eventually("the daemon to answer", func() bool {
-		_, err := client.Status(c.t.Context())
+		_, err := control.Call(c.t.Context(), client, api.GetStatus, api.None{})
 		return err == nil || daemon.HasExited()
 	})
 	if len(c.orphans) == 0 {

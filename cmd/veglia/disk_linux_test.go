@@ -12,6 +12,8 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 )
 
@@ -72,7 +74,8 @@ jobs:
 	// Whatever the ballast gives up is taken too, until nothing at all can be stored.
 	night.Eventually("the ballast to be used up", func() bool {
 		fillDisk(t, night.Path("data/junk"))
-		return night.Client().Pause(t.Context(), "first") != nil
+		_, err := control.Call(t.Context(), night.Client(), api.Pause, "first")
+		return err != nil
 	})
 	chat.Owner().Type("/stopall")
 	first.WaitGone()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
@@ -73,11 +74,11 @@ func TestFiveNightsOfSevenJobsWithRestartsInBetween(t *testing.T) {
 	w := &week{Night: nighttest.New(t, chat.YAML()+sevenJobs), t: t, chat: chat, happened: map[string]int{}}
 	w.WriteFile("app/owner.txt", "The owner's own unfinished work.")
 
-	var reports []control.Report
+	var reports []api.Report
 	for w.number = 1; w.number <= 5; w.number++ {
 		w.playEvening()
 		message := w.playMorning()
-		report, err := w.Client().Report(t.Context(), 0)
+		report, err := control.Call(t.Context(), w.Client(), api.GetReport, "")
 		require.NoError(t, err)
 		reports = append(reports, report)
 		if w.number == 1 {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/transports/control"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
@@ -318,7 +318,7 @@ func TestMailWorksTheSameOnAWorker(t *testing.T) {
 	send := nighttest.Binary(t) + " --config ../config.yaml mail send ada Built."
 	home, office := twoMachines(t, longLease, "jobs: {step: {host: office, dir: app, run: ['"+send+"']}}")
 
-	sent := nighttest.JSON[control.Letter](office.Night, "mail", "send", "--from", "bob", "ada", "Hello.")
+	sent := nighttest.JSON[api.Mail](office.Night, "mail", "send", "--from", "bob", "ada", "Hello.")
 	assert.NotZero(t, sent.ID)
 	assert.Equal(t, "#1 bob: Hello.\n", office.Veglia("mail", "read", "ada"))
 	assert.Empty(t, office.Veglia("mail", "read", "ada"))
@@ -375,7 +375,7 @@ func TestMailWrittenWhileTheLinkIsDownIsSentLater(t *testing.T) {
 
 	var texts []string
 	home.Eventually("four messages", func() bool {
-		for _, message := range nighttest.JSON[[]control.Letter](home.Night, "mail", "read", "ada") {
+		for _, message := range nighttest.JSON[[]api.Mail](home.Night, "mail", "read", "ada") {
 			texts = append(texts, message.Text)
 		}
 		return len(texts) >= 4

@@ -16,6 +16,8 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/transports/control"
 )
 
 var fullTrial = flag.Bool("full-trial", false, "try the link between machines with 10,000 messages and 200 runs")
@@ -133,7 +135,7 @@ func (tr *trial) writer(ctx context.Context, machine *nighttest.Machine, to stri
 		for number := int64(1); number <= int64(count) && ctx.Err() == nil; {
 			text := strconv.FormatInt(number, 10)
 			if number <= tr.allowed.Load() {
-				if _, err := client.SendMail(ctx, core.Mail{Key: to + text, To: to, Text: text}); err == nil {
+				if _, err := control.Call(ctx, client, api.SendMail, api.NewMail{Key: to + text, To: to, Text: text}); err == nil {
 					number++
 					tr.sent.Add(1)
 					continue

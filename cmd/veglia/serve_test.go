@@ -16,8 +16,8 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 )
 
@@ -38,7 +38,7 @@ func TestASavedConfigIsReloadedAndABadOneIsReported(t *testing.T) {
 
 	night.Configure(chat.YAML() + backup + "  mirror: {schedule: daily 02:00, run: [touch mirrored]}")
 	night.Eventually("the new job", func() bool { return len(night.Status().Troubles) == 0 })
-	assert.Len(t, nighttest.JSON[[]control.Job](night, "jobs"), 2)
+	assert.Len(t, nighttest.JSON[[]api.Job](night, "jobs"), 2)
 }
 
 func TestACorrectedTokenConnectsAtSIGHUPAndTheOpenCardArrives(t *testing.T) {
@@ -110,7 +110,7 @@ veglia mail send box 'the build is green'
 	assert.Equal(t, 4, strings.Count(said, "only the owner may do this"), said)
 	assert.Contains(t, said, "mail: 1\nmail: 0\n")
 	assert.Equal(t, 1, night.Status().Pending)
-	messages := nighttest.JSON[[]control.Letter](night, "mail", "read", "box")
+	messages := nighttest.JSON[[]api.Mail](night, "mail", "read", "box")
 	require.Len(t, messages, 1)
 	assert.Equal(t, "build: the build is green", messages[0].From+": "+messages[0].Text)
 }

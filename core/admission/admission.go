@@ -16,16 +16,20 @@ type Decision struct {
 	Reason core.Phrase
 	// Until is when a wait ends by itself, if that is known.
 	Until time.Time
+	// Shortage is set when that is the reason.
+	Shortage Shortage
 }
 
 // Admits reports whether the run may start.
 func (d Decision) Admits() bool { return d.Status == "" }
 
-// The reasons that others act on.
-var (
-	NoPlace     = core.Say("wait.place")
-	HostAway    = core.Say("wait.host")
-	BudgetSpent = core.Say("skip.budget")
+// Shortage is something that all runs share and that has run out.
+type Shortage int
+
+// NoCapacity is max_parallel reached, and NoBudget the daily budget spent.
+const (
+	NoCapacity Shortage = iota + 1
+	NoBudget
 )
 
 func wait(reason core.Phrase, until time.Time) Decision {
@@ -63,7 +67,7 @@ func (c *Controller) Decide(run core.Run) (core.Run, Decision) {
 	}
 	job, found := c.Config.Job(run.Job)
 	switch {
-	case run.Cause == core.ByReport:
+	case run.Cause.Rules().NoJob:
 		job = &core.Job{}
 		checks = []func(*core.Run, *core.Job) Decision{c.chooseProfile, c.chooseAllowance}
 	case !found || run.Step >= len(job.Steps):
@@ -118,7 +122,7 @@ func (c *Controller) checkPause(run *core.Run, _ *core.Job) Decision {
 
 func (c *Controller) checkPlace(*core.Run, *core.Job) Decision {
 	if c.taken >= c.Config.MaxParallel {
-		return wait(NoPlace, time.Time{})
+		return Decision{Status: core.RunQueued, Reason: core.Say("wait.place"), Shortage: NoCapacity}
 	}
 	return Decision{}
 }

@@ -24,7 +24,7 @@ func (c *Controller) checkHours(run *core.Run, job *core.Job) Decision {
 	if !opens.After(c.Now) || run.Parent != 0 || run.Cause == core.ByOwner {
 		return Decision{}
 	}
-	if first, _ := c.Runs().Get(run.Squad); first.Cause == core.ByMail {
+	if first, _ := c.Runs().Get(run.Squad); first.Cause.Rules().WithinHours {
 		return wait(core.Say("wait.hours").WithTime("Until", opens), opens)
 	}
 	return Decision{}

@@ -18,6 +18,11 @@ func IsOurs(cfg *config.Config, job *core.Job) bool {
 	return cfg.NATS != nil || cfg.MayRunHere(job)
 }
 
+// WaitsForHost reports whether a queued run is not paused, and no machine on which it could start is there.
+func WaitsForHost(tx *txn.Tx, run core.Run, job *core.Job) bool {
+	return !IsPaused(tx, run) && !(&Controller{Tx: tx}).chooseHost(&run, job).Admits()
+}
+
 // chooseHost keeps a squad, and a conversation, on the machine where it began.
 func (c *Controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	candidates := job.Hosts
@@ -40,10 +45,10 @@ func (c *Controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	}
 	hosts := strings.Join(candidates, ", ")
 	if !run.BeginsSquad() || job.CatchUp {
-		return wait(HostAway.With("Host", hosts), time.Time{})
+		return wait(core.Say("wait.host").With("Host", hosts), time.Time{})
 	}
 	if patience := run.Created.Add(scheduler.Grace); c.Now.Before(patience) {
-		return wait(HostAway.With("Host", hosts), patience)
+		return wait(core.Say("wait.host").With("Host", hosts), patience)
 	}
 	return Decision{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", hosts)}
 }
@@ -59,7 +64,7 @@ func (c *Controller) chooseProfile(run *core.Run, _ *core.Job) Decision {
 		return Decision{}
 	}
 	limited := AtLimit(run.Agent, until)
-	if run.Cause == core.ByReport {
+	if run.Cause.Rules().NoJob {
 		return skip(limited)
 	}
 	return wait(limited, until)

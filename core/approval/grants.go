@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -18,7 +19,7 @@ func Grant(tx *txn.Tx, by core.Actor, job string, scope core.GrantScope) core.Gr
 		}
 	}
 	grant := tx.AddGrant(core.Grant{Job: job, Scope: scope, By: by, At: tx.Now})
-	announceGrants(tx, by, job, core.Say("acted.granted"))
+	announceGrants(tx, by, grant, core.Say("acted.granted"))
 	return grant
 }
 
@@ -29,12 +30,13 @@ func Revoke(tx *txn.Tx, by core.Actor, id core.GrantID) (core.Grant, error) {
 		return grant, core.Say("error.no_grant").With("ID", strconv.FormatUint(uint64(id), 10))
 	}
 	tx.Grants().Delete(id)
-	announceGrants(tx, by, grant.Job, core.Say("acted.revoked"))
+	announceGrants(tx, by, grant, core.Say("acted.revoked"))
 	return grant, nil
 }
 
-func announceGrants(tx *txn.Tx, by core.Actor, job string, what core.Phrase) {
-	tx.Log(core.Event{Kind: core.OwnerActed, Job: job, By: by, Text: what.With("Job", job)})
+func announceGrants(tx *txn.Tx, by core.Actor, changed core.Grant, what core.Phrase) {
+	job := changed.Job
+	tx.LogAction(by, core.Event{Job: job, Text: what.With("Job", job), Detail: literal.Line(changed.Scope.Text(), 200)})
 	grants := slices.AppendSeq([]core.Grant{}, tx.Grants().In(core.GrantsOfJob(job)))
 	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job)) {
 		if run.Status.IsLive() {

@@ -12,10 +12,9 @@ var ErrSettled = core.Say("error.request_settled")
 
 // Answer applies an owner's reply. The first answer wins: with ErrSettled it returns the request
 // as it already stood. A request with several questions stays open until each has its answer.
-func Answer(tx *txn.Tx, by core.Actor, id core.RequestID, answer core.Answer) (core.Request, error) {
-	request, err := findOpen(tx, id)
-	if err != nil {
-		return request, err
+func Answer(tx *txn.Tx, by core.Actor, request core.Request, answer core.Answer) (core.Request, error) {
+	if !request.IsOpen() {
+		return request, ErrSettled
 	}
 	if err := checkReply(request, answer); err != nil {
 		return request, err
@@ -25,7 +24,7 @@ func Answer(tx *txn.Tx, by core.Actor, id core.RequestID, answer core.Answer) (c
 		request.Choices = append(request.Choices, answer.Note)
 		if len(request.Choices) < len(request.Action.Questions) {
 			tx.Requests().Put(request)
-			tx.Outbox.Refresh(tx.Tx, core.RequestSubject(id))
+			tx.Outbox.Refresh(tx.Tx, core.RequestSubject(request.ID))
 			return request, nil
 		}
 	case core.AllowedAlways:

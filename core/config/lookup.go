@@ -26,13 +26,21 @@ func (c *Config) Job(name string) (*core.Job, bool) {
 	return job, found
 }
 
-// FindJob finds a job by a name as it was typed. Its error is a phrase with the nearest name.
-func (c *Config) FindJob(typed string) (*core.Job, error) {
-	if job, found := c.Job(typed); found {
-		return job, nil
+// JobInAnyCase finds a job by its name, whatever the case of the letters.
+func (c *Config) JobInAnyCase(name string) (*core.Job, bool) {
+	if job, found := c.Job(name); found {
+		return job, true
 	}
-	if at := slices.IndexFunc(c.Jobs, func(job *core.Job) bool { return strings.EqualFold(job.Name, typed) }); at >= 0 {
-		return c.Jobs[at], nil
+	if at := slices.IndexFunc(c.Jobs, func(job *core.Job) bool { return strings.EqualFold(job.Name, name) }); at >= 0 {
+		return c.Jobs[at], true
+	}
+	return nil, false
+}
+
+// FindJob is JobInAnyCase for a name that must be a job's. Its error is a phrase with the nearest name.
+func (c *Config) FindJob(typed string) (*core.Job, error) {
+	if job, found := c.JobInAnyCase(typed); found {
+		return job, nil
 	}
 	return nil, unknownName(core.Say("config.unknown_job"), typed, c.JobNames())
 }

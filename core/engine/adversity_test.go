@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
@@ -118,7 +119,7 @@ func TestMovingTheReportsTimeLosesNoMorning(t *testing.T) {
 	t.Run("to a time that has passed", func(t *testing.T) {
 		play(t, byHand, func(t *testing.T, r *rig) {
 			r.waitUntil("07:00")
-			_, err := r.ChangeSettings(owner, func(o *core.Overrides) { o.ReportAt = new(core.TimeOfDay(6 * 60)) })
+			_, err := call(r, owner, api.ChangeSettings, api.SettingsChange{ReportAt: "06:00"})
 			require.NoError(t, err)
 			r.waitUntil("12:00")
 			assert.Len(t, r.posted(core.ReportNotice), 1)
@@ -157,7 +158,7 @@ func TestAJobThatLeftTheConfigCanBeResumed(t *testing.T) {
 		require.NoError(t, r.Resume(owner, "fixer"))
 		status, err := r.Status()
 		require.NoError(t, err)
-		assert.Empty(t, status.Pause.Jobs)
+		assert.Empty(t, status.PausedJobs)
 	})
 }
 

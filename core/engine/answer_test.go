@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/api"
 )
 
 const (
@@ -29,7 +29,7 @@ func TestTheFirstAnswerWins(t *testing.T) {
 		newer := run.ask("make deploy")
 		settled, err := r.Answer(inChat, request.ID, allow)
 
-		require.ErrorIs(t, err, engine.ErrSettled)
+		require.ErrorIs(t, err, api.ErrSettled)
 		assert.Equal(t, core.Denied, settled.Outcome)
 		assert.Equal(t, []core.RequestResult{{Call: request.Call, Outcome: core.Denied, Note: "not tonight"}}, run.answers())
 		assert.True(t, r.request(newer.ID).IsOpen())
@@ -103,7 +103,7 @@ func TestQuietHoursHoldOnlyOrdinaryCards(t *testing.T) {
 		run.ask("make")
 		run.done("")
 
-		_, err = r.Ask(inChat, "", "Why?", nil)
+		_, err = r.Ask(inChat, "fixer", "Why?")
 		require.NoError(t, err)
 		attended := r.started("fixer").ask("make")
 		assert.Zero(t, attended.Deadline)
@@ -131,7 +131,7 @@ func TestAlwaysSavesAGrantButNeverForASeriousRequest(t *testing.T) {
 		grants := r.begin("fixer").Grants
 		require.Len(t, grants, 1)
 		assert.Equal(t, "make", grants[0].Scope.Exact)
-		_, err = r.RevokeGrant(owner, grants[0].ID)
+		_, err = call(r, owner, api.RevokeGrant, number(grants[0].ID))
 		require.NoError(t, err)
 		assert.Empty(t, *r.take(func(order core.Order) bool { return order.Grants != nil })[0].Grants)
 	})
@@ -147,7 +147,7 @@ func TestQuestionsAreAnsweredOneByOneAndADoubleTapAnswersOnlyOne(t *testing.T) {
 		}
 		require.Error(t, answer(allow))
 		require.NoError(t, answer(core.Answer{Outcome: core.Answered, Note: "red"}))
-		require.ErrorIs(t, answer(core.Answer{Outcome: core.Answered, Note: "red"}), engine.ErrSettled)
+		require.ErrorIs(t, answer(core.Answer{Outcome: core.Answered, Note: "red"}), api.ErrSettled)
 		require.NoError(t, answer(core.Answer{Outcome: core.Answered, Note: "blue", Question: 1}))
 		assert.Equal(t, []string{"red", "blue"}, run.answers()[0].Choices)
 	})

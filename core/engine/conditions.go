@@ -75,8 +75,8 @@ func (e *Engine) announce(text core.Phrase, post func(*txn.Tx)) {
 	}
 }
 
-// troubles lists what is wrong now.
-func (e *Engine) troubles(tx *txn.Tx) []core.Phrase {
+// Troubles lists what is wrong now.
+func (e *Engine) Troubles(tx *txn.Tx) []core.Phrase {
 	var troubles []core.Phrase
 	for _, condition := range e.Conditions() {
 		if !condition.Trouble.IsZero() {

@@ -1,7 +1,8 @@
-// Package engine joins the parts, and has the operations and queries that every front end calls.
+// Package engine joins the parts: it runs the loop that does what is due, takes the runners' updates,
+// and lends its transactions to core/api, which has all that an owner can ask.
 //
-// All its state is in the store. Each operation is one transaction, after which the loop looks at
-// what can now go ahead. Errors that an owner can put right are core.Phrase values.
+// All its state is in the store. After each change the loop looks at what can now go ahead. Errors
+// that an owner can put right are core.Phrase values.
 package engine
 
 import (
@@ -80,13 +81,14 @@ func (e *Engine) Transact(change func(*txn.Tx) error) error {
 	})
 }
 
-// commit is Update for changes that cannot let anything go ahead.
+// commit is Transact for changes that cannot let anything go ahead.
 func (e *Engine) commit(change func(*txn.Tx) error) error {
 	return e.parts.Store.Update(func(tx *core.Tx) error { return change(e.begin(tx)) })
 }
 
-// obey is Update for an owner's order, which a restart must not repeat.
-func (e *Engine) obey(by core.Actor, change func(*txn.Tx) error) error {
+// Execute is Transact for an owner's command. It marks the chat input that carried the command, so that
+// a restart does not repeat it.
+func (e *Engine) Execute(by core.Actor, change func(*txn.Tx) error) error {
 	return e.Transact(func(tx *txn.Tx) error {
 		if by.Input != "" {
 			tx.MarkExecuted(by.Input)
@@ -95,19 +97,15 @@ func (e *Engine) obey(by core.Actor, change func(*txn.Tx) error) error {
 	})
 }
 
-// obeyFor is obey for an order that has a result.
-func obeyFor[T any](e *Engine, by core.Actor, change func(*txn.Tx) (T, error)) (result T, err error) {
-	err = e.obey(by, func(tx *txn.Tx) (err error) {
-		result, err = change(tx)
-		return err
-	})
-	return result, err
+// View runs read on a snapshot. It holds up no writer.
+func (e *Engine) View(read func(*txn.Tx) error) error {
+	return e.parts.Store.View(func(tx *core.Tx) error { return read(e.begin(tx)) })
 }
 
-// query reads from a snapshot.
+// query is View for a read that has a result.
 func query[T any](e *Engine, read func(*txn.Tx) (T, error)) (result T, err error) {
-	err = e.parts.Store.View(func(tx *core.Tx) (err error) {
-		result, err = read(e.begin(tx))
+	err = e.View(func(tx *txn.Tx) (err error) {
+		result, err = read(tx)
 		return err
 	})
 	return result, err

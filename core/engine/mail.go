@@ -10,12 +10,14 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// SendMail stores a letter, of which From, To, Text and optionally Key are given.
-func (e *Engine) SendMail(by core.Actor, mail core.Mail) (core.Mail, error) {
-	return obeyFor(e, by, func(tx *txn.Tx) (core.Mail, error) {
-		tx.OnCommit(func() { e.readers.Announce(mailbox.Resolve(tx.Config, mail.To)) })
-		return mailbox.Send(tx, mail)
+// SendMail stores a message, of which From, To, Text and optionally Key are given.
+func (e *Engine) SendMail(by core.Actor, mail core.Mail) (sent core.Mail, err error) {
+	err = e.Execute(by, func(tx *txn.Tx) error {
+		sent, err = mailbox.Send(tx, mail)
+		tx.OnCommit(func() { e.readers.Announce(sent.To) })
+		return err
 	})
+	return sent, err
 }
 
 // Deliver hands letters to a reader, in order, and says how many it really has: those leave the

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/engine"
 )
 
 const team = noProse + `
@@ -57,8 +56,8 @@ jobs:
 		r.restartAfter(55 * time.Minute)
 		r.wait(2 * time.Hour)
 		_, errRun := r.RunJob(owner, "slot")
-		_, errAsk := r.Ask(inChat, "slot", "Why?", nil)
-		_, errReply := r.Reply(inChat, later.id, "And?", nil)
+		_, errAsk := r.Ask(inChat, "slot", "Why?")
+		_, errReply := r.Reply(inChat, later.id, "And?")
 
 		assert.Empty(t, r.starts())
 		for _, err := range []error{errRun, errAsk, errReply} {
@@ -97,7 +96,7 @@ func TestStopAllSaysSoOnlyOnceTheRunsAreGone(t *testing.T) {
 
 		stopping, err := r.StopAll(owner)
 		require.NoError(t, err)
-		said := make(chan engine.Stopped, 1)
+		said := make(chan []string, 1)
 		go func() { said <- stopping.Wait(t.Context()) }()
 		assert.True(t, plan.wasToldToStop() && child.wasToldToStop())
 		assert.Equal(t, core.Withdrawn, r.request(request.ID).Outcome)
@@ -106,7 +105,8 @@ func TestStopAllSaysSoOnlyOnceTheRunsAreGone(t *testing.T) {
 		plan.done("")
 		require.Empty(t, said)
 		child.end(core.Ending{Status: stopped})
-		assert.Equal(t, engine.Stopped{Runs: 2}, <-said)
+		assert.Empty(t, <-said)
+		assert.Equal(t, 2, stopping.Count())
 
 		r.restartAfter(time.Hour)
 		assert.Equal(t, statuses(done, stopped, skipped), r.statuses("team"))
@@ -117,7 +117,7 @@ func TestAStopThatIsNotConfirmedNamesTheMachine(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		stopping, err := r.Stop(owner, r.begin("fixer").id)
 		require.NoError(t, err)
-		assert.Equal(t, []string{r.live.Current().Host}, stopping.Wait(t.Context()).Unconfirmed)
+		assert.Equal(t, []string{r.live.Current().Host}, stopping.Wait(t.Context()))
 
 		r.restartAfter(0)
 		assert.Equal(t, statuses(stopped), r.statuses("fixer"), "a crash does not bring it back")

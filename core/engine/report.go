@@ -29,12 +29,14 @@ func (e *Engine) ReportNow(by core.Actor) (core.Report, error) {
 		if err != nil {
 			return core.Report{}, err
 		}
-		report, err := obeyFor(e, by, func(tx *txn.Tx) (core.Report, error) {
-			report, stored := e.storeReport(tx, draft)
-			if !stored {
-				return report, errStaleDraft
+		var report core.Report
+		err = e.Execute(by, func(tx *txn.Tx) error {
+			var stored bool
+			if report, stored = e.storeReport(tx, draft); !stored {
+				return errStaleDraft
 			}
-			return report, nil
+			tx.LogAction(by, core.Event{Text: core.Say("acted.report")})
+			return nil
 		})
 		if !errors.Is(err, errStaleDraft) {
 			return report, err
@@ -112,7 +114,7 @@ func (e *Engine) buildReport(tx *txn.Tx) *reportDraft {
 		Now:          tx.Now,
 		Preferences:  tx.Preferences,
 		Backlog:      tx.Outbox.Backlog(tx.Tx),
-		Troubles:     e.troubles(tx),
+		Troubles:     e.Troubles(tx),
 		RunsCommands: tx.Config.RunsCommands,
 	})}
 	if tx.Config.Prose != nil && !digest.IsEmpty(draft.Report) {
@@ -135,10 +137,10 @@ func (e *Engine) storeReport(tx *txn.Tx, draft *reportDraft) (core.Report, bool)
 	prose := tx.Config.Prose
 	if prose != nil && draft.prosePrompt != "" && !e.IsBlocked() {
 		state.ProseUntil = tx.Now.Add(prose.Wait)
-		state.ProseRun = tx.AddRun(core.Run{
-			Cause: core.ByReport, Status: core.RunQueued, Created: tx.Now, NotAfter: state.ProseUntil,
-			Agent: prose.Agent, Model: prose.Model,
-			Params: core.RunParams{Prompt: draft.prosePrompt, MaxCost: prose.MaxCost},
+		state.ProseRun = squad.Begin(tx, squad.Trigger{
+			Cause: core.ByReport, NotAfter: state.ProseUntil,
+			Conversation: &squad.Conversation{Agent: prose.Agent, Model: prose.Model},
+			Params:       core.RunParams{Prompt: draft.prosePrompt, MaxCost: prose.MaxCost},
 		}).ID
 	}
 	tx.ReportState().Put(state)

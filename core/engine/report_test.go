@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/storage/storagetest"
@@ -22,8 +24,9 @@ const withProse = "jobs: {fixer: {dir: ., prompt: Fix.}}"
 
 func (r *rig) latestReport() core.Report {
 	r.t.Helper()
-	reports, err := r.Reports(engine.Range{Limit: 1})
-	require.NoError(r.t, err)
+	reports := storagetest.Read(r.t, r.store, func(tx *core.Tx) []core.Report {
+		return slices.Collect(tx.Reports().Newest())
+	})
 	require.NotEmpty(r.t, reports)
 	return reports[0]
 }
@@ -40,7 +43,7 @@ func TestMorningsThatWentByGiveOneReport(t *testing.T) {
 func TestMovingTheReportsTimeSendsNoExtraOne(t *testing.T) {
 	play(t, byHand, func(t *testing.T, r *rig) {
 		r.waitUntil("12:00")
-		_, err := r.ChangeSettings(owner, func(o *core.Overrides) { o.ReportAt = new(core.TimeOfDay(9 * 60)) })
+		_, err := call(r, owner, api.ChangeSettings, api.SettingsChange{ReportAt: "09:00"})
 		require.NoError(t, err)
 		r.waitUntil("08:59")
 		require.Len(t, r.posted(core.ReportNotice), 1)

@@ -24,14 +24,6 @@ type Stopping struct {
 	runs   map[core.RunID]struct{}
 }
 
-// Stopped is the result of a stop.
-type Stopped struct {
-	// Runs counts those that were queued or live.
-	Runs int `json:"runs"`
-	// Unconfirmed names the machines where some run is not known to have ended.
-	Unconfirmed []string `json:"unconfirmed,omitempty"`
-}
-
 // StopAll pauses and ends every squad. It stops this machine's runs before it writes anything, so
 // the Stopping is good even with an error: nothing starts, and the loop goes on trying to store it.
 func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
@@ -45,10 +37,12 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 		e.parts.Local(core.Order{Run: run, Stop: &reason})
 	}
 
-	// The order counts as obeyed only at the end, so that a crash halfway has it carried out again.
-	pauser := by
-	pauser.Input = ""
-	err := errors.Join(e.Pause(pauser, ""), inBatches(e, func(tx *txn.Tx) []core.Run {
+	err := e.Transact(func(tx *txn.Tx) error {
+		pauseAll(tx)
+		tx.LogAction(by, core.Event{Text: core.Say("acted.stopped_all")})
+		return nil
+	})
+	err = errors.Join(err, inBatches(e, func(tx *txn.Tx) []core.Run {
 		runs := slices.AppendSeq(slices.Collect(tx.Runs().In(core.LiveRuns)), tx.Runs().In(core.QueuedRuns))
 		return slices.DeleteFunc(runs, func(run core.Run) bool { return !run.Stopping.IsZero() || run.IsForLater(tx.Now) })
 	}, func(tx *txn.Tx, run core.Run) {
@@ -58,7 +52,8 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 		squad.Stop(tx, run, reason)
 	}))
 	if err == nil {
-		err = e.obey(by, func(*txn.Tx) error { return nil })
+		// The command is marked as executed only now, so that after a crash halfway it is carried out again.
+		err = e.Execute(by, func(*txn.Tx) error { return nil })
 	}
 	if err != nil {
 		e.unstoredStop.Store(&by)
@@ -73,46 +68,49 @@ func (e *Engine) IsHalted() bool { return e.halted.Load() > 0 || e.unstoredStop.
 
 // Stop ends a run and everything under it. For a run that leads a squad, that includes later
 // steps. A queued follow-up is cancelled.
-func (e *Engine) Stop(by core.Actor, id core.RunID) (Stopping, error) {
+func (e *Engine) Stop(tx *txn.Tx, by core.Actor, run core.Run) (Stopping, error) {
 	stopped := map[core.RunID]struct{}{}
-	return Stopping{e, stopped}, e.obey(by, func(tx *txn.Tx) error {
-		run, err := tx.Run(id)
-		if err != nil {
-			return err
-		}
-		for _, unfinished := range squad.Unfinished(tx, run) {
-			stopped[unfinished.ID] = struct{}{}
-			squad.Stop(tx, unfinished, core.Say("stop.owner"))
-		}
-		if len(stopped) == 0 {
-			return core.Say("error.run_ended").With("Run", id.String())
-		}
-		redrawReport(tx)
-		return nil
-	})
+	for _, unfinished := range squad.Unfinished(tx, run) {
+		stopped[unfinished.ID] = struct{}{}
+		squad.Stop(tx, unfinished, core.Say("stop.owner"))
+	}
+	if len(stopped) == 0 {
+		return Stopping{}, core.Say("error.run_ended").With("Run", run.ID.String())
+	}
+	tx.LogAction(by, core.Event{Job: run.Job, Run: run.ID, Text: core.Say("acted.stopped")})
+	tx.RefreshReport()
+	return Stopping{e, stopped}, nil
 }
 
-// Wait returns once the runs' processes are gone, or their machines have had their time.
-func (st Stopping) Wait(ctx context.Context) Stopped {
-	e, runs, began := st.engine, st.runs, time.Now()
+// Count is how many runs were queued or live.
+func (s Stopping) Count() int { return len(s.runs) }
+
+// Wait returns once the runs' processes are gone, or after a time limit. It names the machines on which
+// some run is not known to have ended.
+func (s Stopping) Wait(ctx context.Context) (unconfirmed []string) {
+	began := time.Now()
 	for {
-		local, ended := e.runners.live()
-		hosts, patience := e.workersStillAt(runs), workerPatience
-		if slices.ContainsFunc(local, func(run core.RunID) bool { _, found := runs[run]; return found }) {
-			hosts, patience = append(hosts, e.parts.Live.Current().Host), stopPatience
+		local, ended := s.engine.runners.live()
+		hosts, limit := s.engine.workersStillAt(s.runs), workerPatience
+		if slices.ContainsFunc(local, s.includes) {
+			hosts, limit = append(hosts, s.engine.parts.Live.Current().Host), stopPatience
 		}
-		result := Stopped{Runs: len(runs), Unconfirmed: hosts}
 		if len(hosts) == 0 {
-			return result
+			return nil
 		}
 		select {
 		case <-ended:
-		case <-time.After(patience - time.Since(began)):
-			return result
+		case <-time.After(limit - time.Since(began)):
+			return hosts
 		case <-ctx.Done():
-			return result
+			return hosts
 		}
 	}
+}
+
+func (s Stopping) includes(run core.RunID) bool {
+	_, found := s.runs[run]
+	return found
 }
 
 func (e *Engine) workersStillAt(runs map[core.RunID]struct{}) []string {

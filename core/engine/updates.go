@@ -88,6 +88,19 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 	if update.End != nil {
 		defer e.runners.noteEnded(update.Run)
 	}
+	var call *tools.Call
+	if update.Tool != nil {
+		err := e.View(func(tx *txn.Tx) error {
+			call = tools.Prepare(tx, *update.Tool)
+			return nil
+		})
+		if call != nil {
+			defer call.Close()
+		}
+		if err != nil {
+			return err
+		}
+	}
 	commit := e.Transact
 	if update.Progress != nil || update.Performed != 0 || update.Denied != nil {
 		commit = e.commit
@@ -107,12 +120,16 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 			run.LastSeq = number
 			tx.Runs().Put(run)
 		}
-		e.apply(tx, run, update)
+		if call != nil {
+			call.Apply(tx, &e.readers, run)
+		} else {
+			apply(tx, run, update)
+		}
 		return nil
 	})
 }
 
-func (e *Engine) apply(tx *txn.Tx, run core.Run, update core.Update) {
+func apply(tx *txn.Tx, run core.Run, update core.Update) {
 	switch {
 	case update.Progress != nil:
 		squad.NoteProgress(tx, run, *update.Progress)
@@ -125,8 +142,6 @@ func (e *Engine) apply(tx *txn.Tx, run core.Run, update core.Update) {
 		approval.MarkPerformed(tx, run.ID, update.Performed)
 	case update.Denied != nil:
 		tx.Log(core.Event{Kind: core.ActionDenied, Job: run.Job, Run: run.ID, Text: describe(*update.Denied)})
-	case update.Tool != nil:
-		tools.Call(tx, &e.readers, run, *update.Tool)
 	case update.End != nil:
 		squad.End(tx, run, *update.End)
 	}
@@ -159,4 +174,27 @@ func (e *Engine) retryUnstored() {
 	for _, update := range updates {
 		e.HandleUpdate(update)
 	}
+}
+
+// ConfirmStart is a worker's last question before it starts a run. A run that may no longer start
+// is ended here.
+func (e *Engine) ConfirmStart(host string, id core.RunID) (confirmed bool, err error) {
+	err = e.Transact(func(tx *txn.Tx) error {
+		run, _ := tx.Runs().Get(id)
+		if run.Host == host && run.Status.IsLive() {
+			if confirmed = squad.Confirm(tx, run); !confirmed {
+				tx.OnCommit(func() { e.runners.noteEnded(id) })
+			}
+		}
+		return nil
+	})
+	return confirmed && err == nil, err
+}
+
+// StepOf names the job of a live run that only runs the commands that the owner wrote. A child does
+// not count, since an agent chose what it does.
+func (e *Engine) StepOf(id core.RunID) (job string, isStep bool) {
+	run, err := query(e, func(tx *txn.Tx) (core.Run, error) { return tx.Run(id) })
+	isShell := e.parts.Live.Current().RunsCommands(run.Agent)
+	return run.Job, err == nil && isShell && run.Status.IsLive() && run.Parent == 0
 }

@@ -2,6 +2,7 @@ package literal
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -76,3 +77,12 @@ func Clip(text string, limit int) string {
 }
 
 func valid(text string) string { return strings.ToValidUTF8(text, string(utf8.RuneError)) }
+
+// FirstWord cuts a text at its first white space. The rest keeps its line breaks.
+func FirstWord(text string) (word, rest string) {
+	text = strings.TrimSpace(text)
+	if at := strings.IndexFunc(text, unicode.IsSpace); at >= 0 {
+		return text[:at], strings.TrimSpace(text[at:])
+	}
+	return text, ""
+}

@@ -38,10 +38,8 @@ func Resolve(cfg *config.Config, typed string) string {
 	if strings.EqualFold(typed, core.OwnerMailbox) {
 		return core.OwnerMailbox
 	}
-	for _, job := range cfg.Jobs {
-		if strings.EqualFold(job.Name, typed) {
-			return job.Name
-		}
+	if job, found := cfg.JobInAnyCase(typed); found {
+		return job.Name
 	}
 	return typed
 }

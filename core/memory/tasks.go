@@ -1,12 +1,14 @@
 package memory
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -48,7 +50,7 @@ func OpenTicket(tx *txn.Tx, run core.Run, call core.TicketCall) (core.Task, bool
 
 // CloseTicket lets a run close a ticket that its job raised or was given.
 func CloseTicket(tx *txn.Tx, run core.Run, call core.TicketCall) error {
-	task, err := findOpen(tx, call.Close)
+	task, err := FindOpen(tx, call.Close)
 	if err != nil {
 		return err
 	}
@@ -62,20 +64,21 @@ func CloseTicket(tx *txn.Tx, run core.Run, call core.TicketCall) error {
 
 // Close takes a task off the list, for the owner.
 func Close(tx *txn.Tx, by core.Actor, id core.TaskID) (core.Task, error) {
-	task, err := findOpen(tx, id)
+	task, err := FindOpen(tx, id)
 	if err != nil {
 		return task, err
 	}
 	task.Closed = tx.Now
 	tx.Tasks().Put(task)
-	tx.Log(core.Event{Kind: core.OwnerActed, Job: task.Job, By: by, Text: core.Say("acted.closed_task")})
+	tx.LogAction(by, core.Event{Job: task.Job, Text: core.Say("acted.closed_task"), Detail: label(task)})
+	tx.RefreshReport()
 	return task, nil
 }
 
 // Decide records the owner's answer to a decision, for the job's next brief. A reason may still be
 // added to the same answer afterwards.
 func Decide(tx *txn.Tx, by core.Actor, id core.TaskID, choice core.Choice, note string) (core.Task, error) {
-	task, err := findOpen(tx, id)
+	task, err := FindOpen(tx, id)
 	if addsReason := task.Choice == choice && note != ""; err != nil && !addsReason {
 		return task, err
 	}
@@ -87,8 +90,15 @@ func Decide(tx *txn.Tx, by core.Actor, id core.TaskID, choice core.Choice, note 
 		task.Closed = tx.Now
 	}
 	tx.Tasks().Put(task)
-	tx.Log(core.Event{Kind: core.OwnerActed, Job: task.Job, By: by, Text: core.Say("acted.decided")})
+	detail := label(task) + " → " + string(choice)
+	tx.LogAction(by, core.Event{Job: task.Job, Text: core.Say("acted.decided"), Detail: detail})
+	tx.RefreshReport()
 	return task, nil
+}
+
+// label names a task in the journal, which may outlast it.
+func label(task core.Task) string {
+	return literal.Line(fmt.Sprintf("#%d %s", task.ID, task.Title), 100)
 }
 
 // News lists a job's open decisions and tickets, and those closed since an instant.
@@ -102,7 +112,8 @@ func News(tx *txn.Tx, job string, since time.Time) []core.Task {
 	return slices.DeleteFunc(tasks, func(task core.Task) bool { return task.Kind == core.FailureTask })
 }
 
-func findOpen(tx *txn.Tx, id core.TaskID) (core.Task, error) {
+// FindOpen finds a task that is still open. With the error for a closed one, it returns that task.
+func FindOpen(tx *txn.Tx, id core.TaskID) (core.Task, error) {
 	task, found := tx.Tasks().Get(id)
 	number := strconv.FormatUint(uint64(id), 10)
 	switch {

@@ -48,7 +48,7 @@ func openChat(tb testing.TB, name string) realChat {
 	c := realChat{outbox.New(store, live, now), store, fake.Base()}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { c.Run(ctx, chat.NewArtist(live, now), []core.Transport{unlimited{transport}}, nil) })
+	running.Go(func() { c.Run(ctx, chat.NewRenderer(live, now), []core.Transport{unlimited{transport}}, nil) })
 	tb.Cleanup(func() {
 		cancel()
 		running.Wait()
@@ -103,7 +103,7 @@ func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 
 func TestAReportIsRenderedForAnEditWithoutItsPicture(t *testing.T) {
 	store, now := storagetest.Open(t), time.Now()
-	renderer := chat.NewArtist(config.NewLive(parse(t, "")), clock.New())
+	renderer := chat.NewRenderer(config.NewLive(parse(t, "")), clock.New())
 	storagetest.Write(t, store, func(tx *core.Tx) {
 		tx.AddRun(core.Run{Job: "deps", Status: core.RunRunning, Started: now})
 		input := digest.Input{Now: now, RunsCommands: func(string) bool { return false }}

@@ -35,7 +35,7 @@ func Admit(tx *txn.Tx) (next time.Time) {
 			giveUp(tx, run, decision)
 		default:
 			next = core.Earliest(next, decision.Until)
-			if decision.Reason.Is(admission.NoPlace) {
+			if decision.Shortage == admission.NoCapacity {
 				if placeless++; placeless > crowd {
 					return next
 				}
@@ -56,8 +56,10 @@ func Admit(tx *txn.Tx) (next time.Time) {
 }
 
 func giveUp(tx *txn.Tx, run core.Run, decision admission.Decision) {
-	if today := core.DayOf(tx.Now); decision.Reason.Is(admission.BudgetSpent) && tx.BudgetSpent().Get() != today {
-		tx.BudgetSpent().Put(today)
+	// This is the last day on which the owner was told that the daily budget had run out.
+	told, today := core.CellIn[core.Day](tx.Tx, "budget-spent"), core.DayOf(tx.Now)
+	if decision.Shortage == admission.NoBudget && told.Get() != today {
+		told.Put(today)
 		tx.Trouble(core.Say("alert.budget").WithMoney("Amount", tx.Config.DailyBudget))
 	}
 	End(tx, run, core.Ending{Status: decision.Status, Reason: decision.Reason})
@@ -108,7 +110,7 @@ func Confirm(tx *txn.Tx, run core.Run) bool {
 	switch {
 	case !run.Stopping.IsZero():
 	case admission.IsPaused(tx, run):
-		ending.Reason = core.Say("skip.paused")
+		ending.Reason, run.Started = core.Say("skip.paused"), time.Time{}
 	case !run.NotAfter.IsZero() && tx.Now.After(run.NotAfter):
 		ending = core.Ending{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", run.Host)}
 	default:

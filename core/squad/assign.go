@@ -12,7 +12,8 @@ import (
 // assign gathers what the runner needs. It notes on run the mail and the conversation it is given.
 func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment := core.Assignment{Job: run.Job, Agent: run.Agent, Model: run.Model, MaxCost: run.Allowance}
-	if run.Cause == core.ByReport {
+	rules := run.Cause.Rules()
+	if rules.NoJob {
 		assignment.Bare, assignment.Prompt = true, run.Params.Prompt
 		assignment.Timeout = run.NotAfter.Sub(tx.Now)
 		assignment.IdleTimeout = assignment.Timeout
@@ -26,7 +27,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if state := tx.JobState(job.Name); isResident(job, *run) && run.BeginsSquad() && run.Agent == job.Steps[0].Agent && run.Host == state.Host {
 		run.Session = state.Session
 	}
-	if run.Cause == core.ByMail {
+	if rules.TakesMail {
 		run.Params.Mail = mailbox.IDs(mailbox.Unread(tx.Tx, job.Name))
 	}
 
@@ -37,7 +38,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if run.Params.Prompt != "" || run.Attended {
 		assignment.Prompt, assignment.Commands = run.Params.Prompt, nil
 	}
-	if run.BeginsSquad() && !run.Attended && run.Cause != core.ByMail && run.Cause != core.ByFollowUp {
+	if rules.WholeJob {
 		assignment.If = job.If
 	}
 	if job.NotesDir != "" && run.Parent == 0 && !run.Attended {

@@ -56,7 +56,7 @@ func tonight(tx *txn.Tx, job *core.Job, queued time.Time) (left []core.Notes, mi
 		finished := !admission.IsExpected(tx, other, dusk, queued.Add(admission.NightLength))
 		if len(steps) > 0 {
 			last := steps[len(steps)-1]
-			finished = last.Status == core.RunDone || last.Reason.Is(core.Say("runner.nothing_to_do"))
+			finished = last.Status == core.RunDone || last.HadNothingToDo()
 		}
 		if !finished || admission.IsAtWork(tx, other) {
 			missing = append(missing, other)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy"
@@ -47,18 +48,18 @@ func StartChild(tx *txn.Tx, parent core.Run, call core.ChildCall) (core.Run, err
 	if err != nil {
 		return core.Run{}, err
 	}
-	child := core.Run{
-		Job: parent.Job, Cause: core.ByParent, Status: core.RunQueued, Created: tx.Now,
-		Squad: parent.Squad, Parent: parent.ID, Depth: parent.Depth + 1, Step: parent.Step, Name: call.Name,
-		Attended: parent.Attended, Origin: parent.Origin, Host: parent.Host,
-		Agent: cmp.Or(call.Agent, parent.Agent), Model: call.Model, FollowUps: parent.FollowUps,
-		Params: core.RunParams{Prompt: call.Prompt, Allow: call.Allow, MaxCost: max(call.MaxCost, 0)},
-	}
+	child := newRun(tx, core.ByParent, parent)
+	child.Parent, child.Depth, child.Name = parent.ID, parent.Depth+1, call.Name
+	child.Agent, child.Model = cmp.Or(call.Agent, parent.Agent), call.Model
 	if child.Agent == parent.Agent {
 		child.Model = cmp.Or(call.Model, parent.Model)
 	}
-	// A parent with no window left may still finish, but does not wait for days on a child's usage limit.
-	if child.NotAfter = parent.NotAfter; !tx.Now.Before(parent.NotAfter) {
+	child.Params = core.RunParams{Prompt: call.Prompt, Allow: call.Allow, MaxCost: max(call.MaxCost, 0)}
+	// A child is not one of the team's steps, and does not stand for the slot.
+	child.Steps, child.Slot = 0, time.Time{}
+	// When the parent's window is over or endless, the child gets one of its own. Else the parent could
+	// wait for days while the child is at a usage limit.
+	if !tx.Now.Before(parent.NotAfter) {
 		child.NotAfter = tx.Now.Add(job.Window)
 	}
 	if err := checkChild(tx, parent, child); err != nil {

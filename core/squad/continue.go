@@ -37,12 +37,11 @@ func wasReplaced(tx *txn.Tx, run core.Run) bool {
 
 // AllowAndContinue resumes the run whose request expired, with that one action allowed. For a
 // child's request it resumes the run that led the squad, since a child cannot work alone.
-func AllowAndContinue(tx *txn.Tx, by core.Actor, id core.RequestID) (core.Run, error) {
-	request, found := tx.Requests().Get(id)
-	switch {
-	case !found:
-		return core.Run{}, core.Say("error.no_request").With("ID", string(id))
-	case request.Outcome != core.Expired || request.ContinuedBy != 0:
+func AllowAndContinue(tx *txn.Tx, by core.Actor, request core.Request) (core.Run, error) {
+	if request.IsOpen() {
+		return core.Run{}, core.Say("error.still_open")
+	}
+	if !request.CanContinue() {
 		return core.Run{}, core.Say("error.cannot_continue")
 	}
 	asker, err := tx.Run(request.Run)
@@ -57,11 +56,13 @@ func AllowAndContinue(tx *txn.Tx, by core.Actor, id core.RequestID) (core.Run, e
 	if err != nil {
 		return core.Run{}, err
 	}
-	next.Params.Allowed = id
+	next.Params.Allowed = request.ID
 	if tx.Config.RunsCommands(run.Agent) {
-		if next.Params.FirstCommand, found = refusedCommand(tx, run, request); !found {
+		position, found := refusedCommand(tx, run, request)
+		if !found {
 			return core.Run{}, core.Say("error.command_changed")
 		}
+		next.Params.FirstCommand = position
 	} else if run.Session == "" {
 		return core.Run{}, core.Say("error.no_conversation")
 	}

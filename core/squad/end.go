@@ -12,9 +12,6 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// overAllowance stops a parent whose children have used part of what it was given.
-var overAllowance = core.Say("fail.allowance")
-
 // NoteProgress records where a live run stands.
 func NoteProgress(tx *txn.Tx, run core.Run, progress core.Progress) {
 	run.Session = cmp.Or(progress.Session, run.Session)
@@ -22,9 +19,15 @@ func NoteProgress(tx *txn.Tx, run core.Run, progress core.Progress) {
 	if !progress.Cost.IsZero() {
 		run.Cost = progress.Cost
 	}
+	// The runner enforces the allowance that the run began with. What its children have taken from it
+	// since is known only here.
+	isOver := run.Allowance > 0 && run.Cost.Dollars > run.Allowance && len(children(tx, run)) > 0
+	if isOver && run.Stopping.IsZero() {
+		run.OverAllowance = true
+	}
 	tx.SaveRun(run)
-	if run.Allowance > 0 && run.Cost.Dollars > run.Allowance && len(children(tx, run)) > 0 {
-		Stop(tx, run, overAllowance)
+	if isOver {
+		Stop(tx, run, core.Say("fail.allowance"))
 	}
 }
 
@@ -83,7 +86,7 @@ func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 	run.Activity, run.Awaits = "", nil
 	switch {
 	case run.Stopping.IsZero() || run.Status == core.RunDone:
-	case run.Stopping.Is(overAllowance):
+	case run.OverAllowance:
 		run.Status, run.Reason = core.RunFailed, run.Stopping
 	default:
 		run.Status, run.Reason = core.RunStopped, run.Stopping
@@ -134,7 +137,7 @@ func whatWentWrong(tx *txn.Tx, last core.Run) (core.Run, bool) {
 // its own, so it leaves the news for the job's next proper run.
 func noteWhatWasSeen(tx *txn.Tx, state *core.JobState, squad core.RunID) {
 	first, _ := tx.Runs().Get(squad)
-	if first.Cause == core.ByFollowUp || first.Started.Before(state.Briefed) {
+	if first.Cause.Rules().SideTask || first.Started.Before(state.Briefed) {
 		return
 	}
 	state.Briefed = first.Started

@@ -16,8 +16,8 @@ var retryDelays = [...]time.Duration{time.Minute, 5 * time.Minute, 15 * time.Min
 
 // follow queues the run that comes after one that has ended, and reports whether there is one.
 func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
-	ranOut := run.Stopping.Is(overAllowance)
-	if parent, isChild := tx.Runs().Get(run.Parent); !run.Stopping.IsZero() && !ranOut || isChild && !isWorking(parent) {
+	wasStopped := !run.Stopping.IsZero() && !run.OverAllowance
+	if parent, isChild := tx.Runs().Get(run.Parent); wasStopped || isChild && !isWorking(parent) {
 		return false
 	}
 	var next core.Run
@@ -44,14 +44,14 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 			next.Session = ""
 		}
 
-	case (ending.Failure == core.FailedBudget || ranOut) && usedOnlyItsShare(tx, job, run):
+	case (ending.Failure == core.FailedBudget || run.OverAllowance) && usedOnlyItsShare(tx, job, run):
 		next = continuation(tx, run, core.ByShare)
 
 	default:
 		return false
 	}
 	if ending.Acted {
-		// The owner's leave was for one try, which may have been made.
+		// "Allow and continue" allows an action once, and this run may have taken it.
 		next.Params.Allowed = ""
 	}
 	link(tx, run, next)
@@ -86,17 +86,6 @@ func afterLimit(tx *txn.Tx, run core.Run, ending core.Ending) (core.Run, bool) {
 	return next, next.NotAfter.IsZero() || until.Before(next.NotAfter)
 }
 
-// continuation is a queued run that takes up where another ended, not yet stored.
-func continuation(tx *txn.Tx, run core.Run, cause core.Cause) core.Run {
-	return core.Run{
-		Job: run.Job, Cause: cause, Status: core.RunQueued, Created: tx.Now, Continues: run.ID,
-		Squad: run.Squad, Parent: run.Parent, Depth: run.Depth, Step: run.Step, Steps: run.Steps, Name: run.Name,
-		Attended: run.Attended, Origin: run.Origin, Slot: run.Slot, NotAfter: run.NotAfter,
-		Agent: run.Agent, Model: run.Model, Host: run.Host, Session: run.Session, Params: run.Params,
-		Resumptions: run.Resumptions, Retries: run.Retries, FollowUps: run.FollowUps, Messages: run.Messages,
-	}
-}
-
 func link(tx *txn.Tx, run, next core.Run) core.Run {
 	next = tx.AddRun(next)
 	run.ContinuedBy = next.ID
@@ -126,9 +115,8 @@ func nextStep(tx *txn.Tx, job *core.Job, run core.Run) bool {
 			return false
 		}
 	}
-	next := newRun(tx, job, core.ByStep, step)
-	next.Squad, next.Steps, next.Origin, next.Host = run.Squad, run.Steps, run.Origin, run.Host
-	next.Slot, next.NotAfter = run.Slot, run.NotAfter
+	next := newRun(tx, core.ByStep, run)
+	setStep(&next, job, step)
 	next.Params.HandOff = strings.TrimSpace(run.Summary + "\n\n" + memory.Text(memory.NotesOf(tx, run).NoteParts))
 	tx.AddRun(next)
 	return true

@@ -46,10 +46,10 @@ func SetFollowUp(tx *txn.Tx, run core.Run, call core.FollowUpCall) (core.Run, er
 	case run.FollowUps >= MaxChain:
 		return core.Run{}, core.Say("error.follow_up_chain").Counting(MaxChain)
 	}
-	next := newRun(tx, job, core.ByFollowUp, run.Step)
-	next.NotBefore, next.NotAfter, next.FollowUps = at, windowEnd(job, at), run.FollowUps+1
-	next.Params.Prompt, next.Reason = call.Prompt, core.Say("wait.follow_up").WithTime("Until", at)
-	next = tx.AddRun(next)
+	next := Begin(tx, Trigger{
+		Cause: core.ByFollowUp, Job: job, Step: run.Step, NotBefore: at, FollowUps: run.FollowUps + 1,
+		Params: core.RunParams{Prompt: call.Prompt},
+	})
 	tx.Log(core.Event{Kind: core.FollowUpSet, Job: job.Name, Run: next.ID})
 	return next, nil
 }

@@ -31,10 +31,7 @@ func WakeResidents(tx *txn.Tx) (next time.Time) {
 			next = core.Earliest(next, free)
 			continue
 		}
-		turn := newRun(tx, job, core.ByMail, 0)
-		// Mail waits for as long as it must.
-		turn.NotAfter = time.Time{}
-		tx.AddRun(turn)
+		Begin(tx, Trigger{Cause: core.ByMail, Job: job})
 		if woken++; woken == BatchSize {
 			return tx.Now
 		}
@@ -66,7 +63,7 @@ func endTurn(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) {
 		state.Session = ""
 	case brokeOff(run):
 		state.BackoffUntil = tx.Now.Add(core.Backoff{First: time.Minute, Longest: longestRest}.After(state.Failures + 1))
-	case run.Reason.Is(admission.BudgetSpent):
+	case run.Status == core.RunSkipped && admission.IsBudgetSpent(tx):
 		state.BackoffUntil = core.TimeOfDay(0).Next(tx.Now)
 	case run.Status == core.RunMissed:
 		state.BackoffUntil = tx.Now.Add(longestRest)

@@ -12,21 +12,18 @@ import (
 // MaxMessages bounds what one run can send to the owner.
 const MaxMessages = 5
 
-func notify(tx *txn.Tx, run core.Run, call core.NotifyCall) (string, error) {
-	if strings.TrimSpace(call.Text) == "" && call.File == nil {
+func notify(tx *txn.Tx, run core.Run, call *Call) (string, error) {
+	if strings.TrimSpace(call.Notify.Text) == "" && call.attachment == "" {
 		return "", core.Say("error.no_text")
 	}
 	if err := countMessage(tx, run); err != nil {
 		return "", err
 	}
-	notice := core.Notice{Kind: core.MessageNotice, From: run.Job, Markdown: call.Text}
-	if call.File != nil {
-		var err error
-		if notice.Attachment, err = keep(tx.Config.FileDir(), *call.File); err != nil {
-			return "", err
-		}
-	}
-	tx.PostAbout(run, notice)
+	tx.PostAbout(run, core.Notice{
+		Kind: core.MessageNotice, From: run.Job, Markdown: call.Notify.Text, Attachment: call.attachment,
+	})
+	// The file now belongs to the notice, and Close must leave it.
+	tx.OnCommit(func() { call.attachment = "" })
 	if tx.Preferences.IsQuiet(tx.Now) && run.Origin.IsZero() {
 		return "The owner will get it when quiet hours end.", nil
 	}
@@ -42,8 +39,8 @@ func countMessage(tx *txn.Tx, run core.Run) error {
 	return nil
 }
 
-// keep writes a file under its own name, in a folder of its own, and returns its path.
-func keep(fileDir string, file core.File) (string, error) {
+// saveAttachment writes a file under its own name, in a folder of its own, and returns its path.
+func saveAttachment(fileDir string, file core.File) (string, error) {
 	if err := os.MkdirAll(fileDir, 0o700); err != nil {
 		return "", err
 	}

@@ -4,11 +4,12 @@ package tools
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
-	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/squad"
@@ -16,35 +17,66 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// hitLength bounds the characters of one result of history, since agents cut long results short.
-const hitLength = 4000
+// Call is one use of a tool. What is slow about it is done by Prepare, so that Apply holds the store's
+// only writer briefly.
+type Call struct {
+	core.ToolCall
+	// hits is the result of a history call, and attachment the path of a notify call's file.
+	hits       string
+	attachment string
+	// err is why Prepare failed.
+	err error
+}
 
-// Call carries out one call and sends the run its result, in English. A wait for children is
+// Prepare searches the history, or saves the file, of a call that needs it. It only reads tx. The
+// caller must call Close when the transaction of Apply is over, or was never begun.
+func Prepare(tx *txn.Tx, toolCall core.ToolCall) *Call {
+	call := &Call{ToolCall: toolCall}
+	switch {
+	case call.History != nil:
+		call.hits, call.err = history(tx, *call.History)
+	case call.Notify != nil && call.Notify.File != nil:
+		call.attachment, call.err = saveAttachment(tx.Config.FileDir(), *call.Notify.File)
+	}
+	return call
+}
+
+// Close removes the file that Prepare saved, unless a notice with it has been stored.
+func (c *Call) Close() {
+	if c.attachment != "" {
+		// A folder that stays expires with the other files.
+		_ = os.RemoveAll(filepath.Dir(c.attachment))
+	}
+}
+
+// Apply carries out the call and sends the run its result, in English. A wait for children is
 // answered later. A call that fails has changed nothing that the agent asked for.
-func Call(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call core.ToolCall) {
-	text, err := dispatch(tx, readers, run, call)
-	if err == nil && call.WaitChildren != nil {
+func (c *Call) Apply(tx *txn.Tx, readers *mailbox.Readers, run core.Run) {
+	text, err := dispatch(tx, readers, run, c)
+	if err == nil && c.WaitChildren != nil {
 		return
 	}
-	result := core.ToolResult{Call: call.Call, Text: text}
+	result := core.ToolResult{Call: c.Call, Text: text}
 	if err != nil {
 		result.Text, result.Failed = locales.For(core.Preferences{Zone: tx.Preferences.Zone}).Error(err), true
 	}
 	tx.Order(run, core.Order{ToolResult: &result})
 }
 
-func dispatch(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call core.ToolCall) (string, error) {
+func dispatch(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call *Call) (string, error) {
 	switch {
 	case call.Notes != nil:
 		return "Saved.", memory.SaveNotes(tx, run, *call.Notes)
 	case !run.Stopping.IsZero():
 		return "", core.Say("error.stopping")
+	case call.err != nil:
+		return "", call.err
 	case call.Ticket != nil:
 		return ticket(tx, run, *call.Ticket)
 	case call.History != nil:
-		return history(tx, *call.History)
+		return call.hits, nil
 	case call.Notify != nil:
-		return notify(tx, run, *call.Notify)
+		return notify(tx, run, call)
 	case call.StartChild != nil:
 		child, err := squad.StartChild(tx, run, *call.StartChild)
 		return fmt.Sprintf("Started as run %d. Wait for it: it is stopped when you finish.", child.ID), err
@@ -76,26 +108,6 @@ func ticket(tx *txn.Tx, run core.Run, call core.TicketCall) (string, error) {
 		return fmt.Sprintf("That is already open, as ticket %d.", task.ID), err
 	}
 	return fmt.Sprintf("Opened as ticket %d.", task.ID), err
-}
-
-func history(tx *txn.Tx, call core.HistoryCall) (string, error) {
-	if call.Job != "" {
-		job, err := tx.Config.FindJob(call.Job)
-		if err != nil {
-			return "", err
-		}
-		call.Job = job.Name
-	}
-	type hit struct {
-		Job   string   `json:"job"`
-		Day   core.Day `json:"day"`
-		Notes string   `json:"notes"`
-	}
-	var hits []hit
-	for _, notes := range memory.Search(tx, call) {
-		hits = append(hits, hit{notes.Job, core.DayOf(notes.At), literal.Line(memory.Text(notes.NoteParts), hitLength)})
-	}
-	return asData(hits, "No earlier notes hold all those words."), nil
 }
 
 // asData gives other agents' words as JSON, so that they cannot pass for ours.

@@ -35,6 +35,19 @@ func (tx *Tx) Log(event core.Event) {
 	tx.Record(event)
 }
 
+// LogAction records in the journal that an owner did something. The event has at least Text.
+func (tx *Tx) LogAction(by core.Actor, event core.Event) {
+	event.Kind, event.By = core.OwnerActed, by
+	tx.Log(event)
+}
+
+// RefreshReport has the latest report edited, so that it loses the buttons of what is now settled.
+func (tx *Tx) RefreshReport() {
+	if line, found := core.First(tx.Diary().Newest()); found {
+		tx.Outbox.Refresh(tx.Tx, core.ReportSubject(line.Report))
+	}
+}
+
 // Post sends a notice to the owner.
 func (tx *Tx) Post(notice core.Notice) {
 	notice.At = tx.Now

@@ -1,5 +1,5 @@
 // Package chat is what an owner can do in a chat: every command and button, written once for all
-// services. Each input is stored, acted on once through the engine, and answered through the outbox.
+// services. Each input is stored, acted on once through core/api, and answered through the outbox.
 package chat
 
 import (
@@ -11,18 +11,21 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
-	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 // Parts is what a Chat works with.
 type Parts struct {
-	Engine     *engine.Engine
-	Outbox     *outbox.Outbox
+	API *api.Service
+	// Conditions is told whether each transport is connected.
+	Conditions interface{ SetCondition(engine.Condition) }
+	// Store is for the inbox and the cards. All else is asked of API.
 	Store      core.Store
+	Outbox     *outbox.Outbox
 	Live       *config.Live
 	Clock      core.Clock
 	Transports []core.Transport
@@ -31,6 +34,10 @@ type Parts struct {
 // Chat hears the owners on every transport.
 type Chat struct {
 	Parts
+	// menu has the commands in the groups that /help shows, and buttons a handler for each verb.
+	menu    [][]command
+	buttons map[core.Verb]handler
+
 	turns sync.WaitGroup
 	// choosing holds each /ask whose job has been chosen and whose files are still on their way.
 	choosing sync.Map
@@ -46,11 +53,12 @@ type Chat struct {
 func New(parts Parts) *Chat {
 	free := make(chan struct{})
 	close(free)
-	return &Chat{Parts: parts, lastBrake: free, lastOther: free}
+	menu, buttons := collectTopics()
+	return &Chat{Parts: parts, menu: menu, buttons: buttons, lastBrake: free, lastOther: free}
 }
 
-// NewArtist draws notices for the outbox.
-func NewArtist(live *config.Live, clock core.Clock) core.Renderer {
+// NewRenderer renders notices for the outbox.
+func NewRenderer(live *config.Live, clock core.Clock) core.Renderer {
 	return cards.Renderer{Live: live, Clock: clock}
 }
 
@@ -109,13 +117,4 @@ func (c *Chat) draw(write func(*cards.Sheet)) (core.Message, error) {
 		write(sheet)
 		return sheet.Message
 	})
-}
-
-// printer speaks the owner's language, or the config file's when the store cannot be read.
-func (c *Chat) printer() locales.Printer {
-	preferences, err := core.Read(c.Store, c.Live.Preferences)
-	if err != nil {
-		preferences = c.Live.Current().Preferences
-	}
-	return locales.For(preferences)
 }

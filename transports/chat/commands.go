@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,44 +42,36 @@ func (a arguments) startsWithJob() bool {
 	return a == aJob || a == aRun || a == jobText || a == jobOrGrant
 }
 
-// commands lists the menu, in groups as /help shows them.
-func commands() [][]command {
-	return [][]command{{
-		{"today", (*turn).today, nothing},
-		{"status", (*turn).status, nothing},
-		{"pending", (*turn).pending, nothing},
-		{"approve", (*turn).approve, aRequest},
-		{"deny", (*turn).deny, requestReason},
-	}, {
-		{"jobs", listing(jobList), nothing},
-		{"run", (*turn).run, aJob},
-		{"ask", (*turn).ask, jobText},
-		{"runs", listing(runList), aJob},
-		{"log", (*turn).log, aRun},
-		{"mail", (*turn).mail, mailboxText},
-	}, {
-		{"stop", (*turn).stop, aRun},
-		{"pause", (*turn).pause, aJob},
-		{"resume", (*turn).resume, aJob},
-		{"stopall", (*turn).stopAll, nothing},
-	}, {
-		{"report", (*turn).report, theWordNow},
-		{"tasks", listing(taskList), aJob},
-		{"diary", listing(diaryList), nothing},
-		{"cost", listing(costList), aJob},
-	}, {
-		{"settings", (*turn).settings, aSetting},
-		{"quiet", (*turn).quiet, hours},
-		{"grants", (*turn).grants, jobOrGrant},
-		{"owners", (*turn).owners, aRemoval},
-		{"pair", (*turn).pair, aCode},
-		{"help", (*turn).help, nothing},
-	}}
+// A topic is the commands and buttons of one file. To add either, add it to that file's topic.
+type topic struct {
+	commands []command
+	buttons  map[core.Verb]handler
 }
 
-func findCommand(name string) (command, bool) {
-	all := slices.Concat(commands()...)
-	at := slices.IndexFunc(all, func(c command) bool { return c.name == name })
+// collectTopics gives the commands in the groups that /help shows, and the handler of each button.
+func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
+	help := topic{commands: []command{{"help", (*turn).help, nothing}}}
+	buttons = map[core.Verb]handler{}
+	for _, group := range [][]topic{
+		{statusTopic(), requestTopic(), questionTopic()},
+		{jobTopic(), askTopic(), runTopic(), mailTopic(), pageTopic()},
+		{stopTopic()},
+		{reportTopic(), taskTopic(), historyTopic()},
+		{settingsTopic(), grantTopic(), ownerTopic(), help},
+	} {
+		var commands []command
+		for _, topic := range group {
+			commands = append(commands, topic.commands...)
+			maps.Copy(buttons, topic.buttons)
+		}
+		menu = append(menu, commands)
+	}
+	return menu, buttons
+}
+
+func (c *Chat) findCommand(name string) (command, bool) {
+	all := slices.Concat(c.menu...)
+	at := slices.IndexFunc(all, func(one command) bool { return one.name == name })
 	if at < 0 {
 		return command{}, false
 	}
@@ -89,11 +82,11 @@ func (t *turn) command() error {
 	if t.Command == "start" {
 		return t.help()
 	}
-	if command, found := findCommand(t.Command); found {
+	if command, found := t.findCommand(t.Command); found {
 		return command.handle(t)
 	}
 	var names []string
-	for _, command := range slices.Concat(commands()...) {
+	for _, command := range slices.Concat(t.menu...) {
 		names = append(names, command.name)
 	}
 	if meant := config.Suggest(t.Command, names); meant != "" {
@@ -104,7 +97,7 @@ func (t *turn) command() error {
 
 func (t *turn) help() error {
 	return t.write(func(s *cards.Sheet) {
-		for _, group := range commands() {
+		for _, group := range t.menu {
 			for _, command := range group {
 				item := command.menuItem(s.Printer)
 				s.Add(core.LineOf(
@@ -136,8 +129,8 @@ func (c command) menuItem(printer locales.Printer) core.MenuItem {
 
 // Menu implements core.Receiver.
 func (r *receiver) Menu() (menu []core.MenuItem) {
-	printer := r.printer()
-	for _, command := range slices.Concat(commands()...) {
+	printer := r.API.Printer()
+	for _, command := range slices.Concat(r.menu...) {
 		menu = append(menu, command.menuItem(printer))
 	}
 	return menu
@@ -146,7 +139,7 @@ func (r *receiver) Menu() (menu []core.MenuItem) {
 // Complete implements core.Receiver. Names that begin as typed come before those that contain it.
 func (r *receiver) Complete(sender core.Sender, name, typed string) []string {
 	const most = 25
-	command, _ := findCommand(name)
+	command, _ := r.findCommand(name)
 	if owner, _ := r.hears(r.transport.Name(), sender); !owner || !command.takes.startsWithJob() {
 		return nil
 	}

@@ -22,7 +22,7 @@ type reminders struct {
 
 // Connected implements core.Receiver.
 func (r *receiver) Connected(afterGap bool) {
-	r.Engine.SetCondition(engine.Condition{Name: r.transport.Name()})
+	r.Conditions.SetCondition(engine.Condition{Name: r.transport.Name()})
 	if !afterGap {
 		return
 	}
@@ -33,7 +33,7 @@ func (r *receiver) Connected(afterGap bool) {
 
 // Troubled implements core.Receiver.
 func (r *receiver) Troubled(trouble core.Phrase) {
-	r.Engine.SetCondition(engine.Condition{Name: r.transport.Name(), Trouble: trouble})
+	r.Conditions.SetCondition(engine.Condition{Name: r.transport.Name(), Trouble: trouble})
 }
 
 // remind shows open requests again wherever this chat has shown them, since a tap may have been lost.

@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 const (
-	// uploadMegabytes is the most that Telegram lets a bot fetch.
-	uploadMegabytes = 20
-	maxUpload       = uploadMegabytes << 20
+	maxUpload       = api.MaxUploadMegabytes << 20
 	downloadTimeout = 5 * time.Minute
 )
 
@@ -36,7 +35,7 @@ func (t *turn) download(files []core.Upload) (paths []string, discard func(), er
 		}
 		if err := t.fetch(file, path); err != nil {
 			return nil, discard, core.Say("chat.download_failed").With("Name", literal.Line(file.Name, 60)).
-				With("Error", t.Live.Current().Mask(t.printer().Error(err)))
+				With("Error", t.Live.Current().Mask(t.API.Printer().Error(err)))
 		}
 		paths = append(paths, path)
 	}
@@ -44,7 +43,7 @@ func (t *turn) download(files []core.Upload) (paths []string, discard func(), er
 }
 
 func (t *turn) fetch(file core.Upload, path string) error {
-	tooLarge := core.Say("chat.file_too_large").Counting(uploadMegabytes)
+	tooLarge := core.Say("chat.file_too_large").Counting(api.MaxUploadMegabytes)
 	if file.Size > maxUpload {
 		return tooLarge
 	}

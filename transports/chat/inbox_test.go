@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/api/apitest"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
@@ -41,7 +42,7 @@ func TestStrangersCostNoWriteAndGetNoAnswerEvenInTheOwnersGroup(t *testing.T) {
 	ada.Type("owners also talk among themselves")
 	ada.Ago(time.Hour).Type("and did so earlier")
 	ada.Type("/status@NightBot")
-	n.Next("Running: 1", "Waiting for you: 1")
+	n.Next("Running: 1", "Requests waiting for you: 1")
 	assert.Len(t, n.Messages(), 3)
 	assert.Empty(t, n.Calls(transporttest.Answer))
 	for _, entry := range n.inbox() {
@@ -58,8 +59,7 @@ func TestWithNoOwnerOnlyThePairingCodeIsHeard(t *testing.T) {
 				chat.Owners = nil
 			}
 		}
-		pairing, err := n.start().engine.OpenPairing(core.Actor{})
-		require.NoError(t, err)
+		pairing := apitest.Call(t, n.start().api, api.Invite, api.None{})
 		n.owner.Type("/run fixer")
 		n.owner.Type(command + "WRONG")
 		n.say(command+strings.ToLower(pairing.Code), "You are now an owner")
@@ -91,8 +91,7 @@ func TestAnOwnerCanInviteAndRemoveAnother(t *testing.T) {
 
 func TestGuessingEndsThePairing(t *testing.T) {
 	n, server := inTelegram(t, twoJobs)
-	pairing, err := n.engine.OpenPairing(core.Actor{})
-	require.NoError(t, err)
+	pairing := apitest.Call(t, n.api, api.Invite, api.None{})
 	for range 20 {
 		server.Stranger().Type("/start GUESS")
 	}
@@ -111,7 +110,7 @@ func TestACommandThatWaitedIsNotObeyedBlindly(t *testing.T) {
 	n.Next("not carried out")
 	earlier.Type("/stopAll")
 	n.Next("Nothing was running")
-	assert.True(t, n.status().Pause.All)
+	assert.True(t, n.status().Paused)
 }
 
 func TestABacklogKeepsItsOrder(t *testing.T) {
@@ -126,7 +125,7 @@ func TestABacklogKeepsItsOrder(t *testing.T) {
 	n.stop()
 	server.SetOutage(false)
 	n.start().agent()
-	assert.False(t, n.status().Pause.All)
+	assert.False(t, n.status().Paused)
 }
 
 func TestARestartFinishesEachInputOnce(t *testing.T) {
@@ -247,7 +246,7 @@ func TestAfterAGapOpenRequestsAreShownAgain(t *testing.T) {
 	n.wrap = func(transport core.Transport) core.Transport { return overheard{transport, receivers} }
 	build := n.start().schedule("fixer").wants("make build")
 	first, connection := n.Next("make build"), receive(t, receivers)
-	n.eventually(func() bool { return n.status().Backlog.Waiting == 0 })
+	n.eventually(n.isDelivered)
 
 	connection.Troubled(core.Say("chat.failed").With("Error", "the line is down"))
 	n.say("/status", "1 thing needs your attention", "the line is down")

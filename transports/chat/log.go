@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
@@ -18,12 +19,9 @@ const logTailBytes = 1400
 
 // log shows the end of a run's log, with the whole as a file when there is more.
 func (t *turn) log() error {
-	run, found, err := t.namedRun(lastStarted)
+	run, err := call(t, api.GetRun, t.argument())
 	if err != nil {
 		return err
-	}
-	if !found {
-		return core.Say("chat.no_runs")
 	}
 	path := t.Live.Current().LogFile(run.ID)
 	tail, whole, err := tailOf(path)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/api/apitest"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
@@ -49,6 +51,7 @@ type night struct {
 	engineStore *fillableStore
 	live        *config.Live
 	engine      *engine.Engine
+	api         *api.Service
 	agents      chan *agent
 	stop        func()
 	// wrap, if set, stands between the chat and each transport.
@@ -120,15 +123,19 @@ func (n *night) start() *night {
 	n.engineStore = &fillableStore{Store: n.store}
 	n.engine = engine.New(engine.Parts{Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey})
 	require.NoError(n.t, n.engine.Recover())
-	hearing := chat.New(chat.Parts{
-		Engine: n.engine, Outbox: post, Store: n.store, Live: n.live, Clock: n.clock, Transports: transports,
+	n.api = &api.Service{
+		Engine: n.engine, Live: n.live, Mailbox: n.engine, Chats: func() []core.Transport { return transports },
+	}
+	listener := chat.New(chat.Parts{
+		API: n.api, Conditions: n.engine, Outbox: post,
+		Store: n.store, Live: n.live, Clock: n.clock, Transports: transports,
 	})
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var parts sync.WaitGroup
 	parts.Go(func() { n.engine.Loop(ctx) })
-	parts.Go(func() { post.Run(ctx, chat.NewArtist(n.live, n.clock), transports, nil) })
-	parts.Go(func() { hearing.Run(ctx) })
+	parts.Go(func() { post.Run(ctx, chat.NewRenderer(n.live, n.clock), transports, nil) })
+	parts.Go(func() { listener.Run(ctx) })
 	n.stop = sync.OnceFunc(func() {
 		cancel()
 		parts.Wait()
@@ -178,8 +185,7 @@ func (n *night) run(job string) *agent {
 // schedule starts a job as its slot would, from no chat.
 func (n *night) schedule(job string) *agent {
 	n.t.Helper()
-	_, err := n.engine.RunJob(core.Actor{}, job)
-	require.NoError(n.t, err)
+	apitest.Call(n.t, n.api, api.StartJob, job)
 	return n.agent()
 }
 
@@ -190,11 +196,10 @@ func (n *night) agent() *agent {
 
 func (n *night) write(change func(*core.Tx)) { storagetest.Write(n.t, n.store, change) }
 
-func (n *night) status() engine.Status {
-	status, err := n.engine.Status()
-	require.NoError(n.t, err)
-	return status
-}
+func (n *night) status() api.Status { return apitest.Call(n.t, n.api, api.GetStatus, api.None{}) }
+
+// isDelivered reports whether no notice is due and undelivered.
+func (n *night) isDelivered() bool { return n.status().OutboxSince.IsZero() }
 
 func (n *night) eventually(condition func() bool) {
 	n.t.Helper()

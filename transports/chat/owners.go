@@ -2,16 +2,22 @@ package chat
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"log/slog"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
+
+func ownerTopic() topic {
+	return topic{
+		commands: []command{{"owners", (*turn).owners, aRemoval}, {"pair", (*turn).pair, aCode}},
+		buttons:  map[core.Verb]handler{pressRemoveOwner: (*turn).removeOwner},
+	}
+}
 
 // offersCode reports whether an input could be a pairing code.
 func offersCode(input core.Input) bool {
@@ -26,8 +32,9 @@ func (t *turn) stranger() error {
 		return nil
 	}
 	owner := core.Owner{Service: t.From.Service, User: t.Sender.ID, Name: t.Sender.Name}
-	if err := t.Engine.Pair(t.by, owner, t.Text); err != nil {
-		if t.responded = true; !errors.Is(err, engine.ErrWrongCode) {
+	if err := t.API.Pair(t.by, owner, t.Text); err != nil {
+		t.responded = true
+		if !errors.Is(err, api.ErrWrongCode) {
 			slog.Error("pairing an owner", "error", err)
 		}
 		return nil
@@ -40,7 +47,7 @@ func (t *turn) pair() error {
 	if t.argument() != "" {
 		return t.say(core.Say("chat.already_owner"))
 	}
-	pairing, err := t.Engine.OpenPairing(t.by)
+	invitation, err := call(t, api.Invite, api.None{})
 	if err != nil {
 		return err
 	}
@@ -51,12 +58,10 @@ func (t *turn) pair() error {
 			return err
 		}
 	}
-	t.stepAside()
-	invitations := t.invitations(pairing.Code)
 	message, err := t.draw(func(s *cards.Sheet) {
-		s.Line(core.Say("chat.pairing").With("When", s.When(pairing.Expires)))
-		for _, invitation := range invitations {
-			s.Add(core.TextBlock(core.Line, invitation))
+		s.Line(core.Say("chat.pairing").With("When", s.When(invitation.Expires)))
+		for _, way := range invitation.Ways {
+			s.Add(core.TextBlock(core.Line, way))
 		}
 	})
 	if err == nil {
@@ -65,33 +70,16 @@ func (t *turn) pair() error {
 	return err
 }
 
-// invitations says how to send a code in each chat, or why that is not known.
-func (t *turn) invitations(code string) (lines []string) {
-	ctx, cancel := context.WithTimeout(t.ctx, respondTimeout)
-	defer cancel()
-	printer := t.printer()
-	for _, transport := range t.Transports {
-		if transport.Name() == core.Console && len(t.Transports) > 1 {
-			continue
-		}
-		if invitation, err := transport.Invitation(ctx, code); err != nil {
-			lines = append(lines, printer.Error(err))
-		} else {
-			lines = append(lines, printer.Say(invitation))
-		}
-	}
-	return lines
-}
-
 // owners lists them, or takes "remove ID".
 func (t *turn) owners() error {
-	switch word, id := firstWord(t.Text); {
+	word, id := literal.FirstWord(t.Text)
+	switch {
 	case strings.EqualFold(word, "remove") && id != "":
 		return t.remove(id)
 	case word != "":
 		return core.Say("chat.owners_usage")
 	}
-	return t.write(t.drawOwners)
+	return t.showOwners(core.Phrase{})
 }
 
 func (t *turn) removeOwner() error {
@@ -103,33 +91,43 @@ func (t *turn) remove(id string) error {
 	if id == t.Sender.ID || id == (core.Owner{Service: t.From.Service, User: t.Sender.ID}).ID() {
 		return core.Say("chat.not_yourself")
 	}
-	owner, err := t.Engine.RemoveOwner(t.by, id)
+	owner, err := call(t, api.RemoveOwner, id)
+	if err != nil {
+		return err
+	}
+	return t.showOwners(core.Say("chat.owner_removed").With("Owner", nameOf(owner)))
+}
+
+// showOwners lists the owners, under a line about what has just changed if there is one.
+func (t *turn) showOwners(changed core.Phrase) error {
+	owners, err := call(t, api.ListOwners, api.None{})
 	if err != nil {
 		return err
 	}
 	return t.show(func(s *cards.Sheet) {
-		s.Line(core.Say("chat.owner_removed").With("Owner", nameOf(owner)))
+		s.Line(changed)
 		s.Gap()
-		t.drawOwners(s)
+		t.drawOwners(s, owners)
 	})
 }
 
-func (t *turn) drawOwners(s *cards.Sheet) {
+func (t *turn) drawOwners(s *cards.Sheet, owners []api.Owner) {
 	s.Title(core.Say("chat.owners"))
 	var removals []core.Button
-	for _, owner := range t.Live.Owners(s.Tx) {
+	for _, owner := range owners {
 		origin := core.Say("chat.owner_in_file")
 		if !owner.Paired.IsZero() {
 			origin = core.Say("chat.owner_paired").With("When", s.When(owner.Paired))
 			if owner.Service != t.From.Service || owner.User != t.Sender.ID {
-				removals = append(removals, s.ButtonFor(nameOf(owner), core.Press{Verb: pressRemoveOwner, Target: owner.Service, Detail: owner.User}))
+				remove := core.Press{Verb: pressRemoveOwner, Target: owner.Service, Detail: owner.User}
+				removals = append(removals, s.ButtonFor(nameOf(owner), remove))
 			}
 		}
-		s.Item(nameOf(owner), owner.ID(), s.Say(origin))
+		s.Item(nameOf(owner), owner.ID, s.Say(origin))
 	}
 	s.Gap()
 	s.Line(core.Say("chat.owners_usage"))
 	s.Rows(2, removals)
 }
 
-func nameOf(owner core.Owner) string { return literal.Line(cmp.Or(owner.Name, owner.User), 40) }
+func nameOf(owner api.Owner) string { return literal.Line(cmp.Or(owner.Name, owner.User), 40) }

@@ -2,11 +2,10 @@ package chat
 
 import (
 	"cmp"
-	"iter"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
@@ -31,15 +30,17 @@ type page struct {
 	job  string
 	more bool
 
-	engine *engine.Engine
-	// err is a failed query of the engine.
+	turn *turn
+	// err is why the list could not be fetched.
 	err error
 }
+
+func pageTopic() topic { return topic{buttons: map[core.Verb]handler{pressPage: (*turn).page}} }
 
 // listing is the handler of a command that shows a list's first page.
 func listing(list listName) handler {
 	return func(t *turn) error {
-		job, err := t.optionalJob()
+		job, err := call(t, api.FindJob, t.argument())
 		if err != nil {
 			return err
 		}
@@ -52,8 +53,9 @@ func (t *turn) page() error { return t.showPlace(listName(t.Press.Target), t.Pre
 // showPlace shows the page that place gave.
 func (t *turn) showPlace(list listName, place string) error {
 	const beyondAnyList = 1 << 20
-	number, job, _ := strings.Cut(place, ":")
-	return t.showPage(list, int(min(numbered[uint64](number), beyondAnyList)), job)
+	text, job, _ := strings.Cut(place, ":")
+	number, _ := core.ParseNumber[uint64](text)
+	return t.showPage(list, int(min(number, beyondAnyList)), job)
 }
 
 func (t *turn) showPage(list listName, number int, job string) error {
@@ -63,7 +65,7 @@ func (t *turn) showPage(list listName, number int, job string) error {
 	if !known {
 		return t.confirm(core.Say("chat.unknown_button"))
 	}
-	p := &page{list: list, number: number, job: job, engine: t.Engine}
+	p := &page{list: list, number: number, job: job, turn: t}
 	message, err := t.draw(func(s *cards.Sheet) {
 		p.Sheet = s
 		s.Fit(func() { p.draw(fill) })
@@ -76,7 +78,8 @@ func (t *turn) showPage(list listName, number int, job string) error {
 
 // draw falls back to the first page when its own has emptied.
 func (p *page) draw(fill func(*page)) {
-	if fill(p); len(p.Blocks) == 0 && p.number > 0 {
+	fill(p)
+	if len(p.Blocks) == 0 && p.number > 0 {
 		p.number = 0
 		fill(p)
 	}
@@ -106,14 +109,19 @@ func (p *page) draw(fill func(*page)) {
 // place is where a page is in its list, as the detail of a press.
 func place(number int, job string) string { return digits(number) + ":" + job }
 
-// take gives the page's share of a listing, and notes whether more follows.
-func take[V any](p *page, size int, list func(engine.Range) ([]V, error)) (items []V) {
-	items, p.err = list(engine.Range{Skip: p.number * size, Limit: size + 1})
-	p.more = len(items) > size
-	return items[:min(len(items), size)]
+// take gives the page's share of a list, and notes whether more follows.
+func take[V any](p *page, size int, list api.Op[api.Listing, []V]) []V {
+	return trim(p, size, fetch(p, size, list))
 }
 
-// ranged makes a listing of the store look like one of the engine's.
-func ranged[V any](all iter.Seq[V]) func(engine.Range) ([]V, error) {
-	return func(part engine.Range) ([]V, error) { return core.Page(all, part.Skip, part.Limit), nil }
+// fetch asks for one item more than a page holds, which shows whether there is a next page.
+func fetch[V any](p *page, size int, list api.Op[api.Listing, []V]) (items []V) {
+	items, p.err = call(p.turn, list, api.Listing{Job: p.job, Skip: p.number * size, Limit: size + 1})
+	return items
+}
+
+// trim drops the extra item that fetch asked for, and notes whether it was there.
+func trim[V any](p *page, size int, items []V) []V {
+	p.more = len(items) > size
+	return items[:min(len(items), size)]
 }

@@ -33,49 +33,11 @@ const (
 	pressSetText core.Verb = "type"
 )
 
-func pressHandler(verb core.Verb) handler {
-	handle, known := map[core.Verb]handler{
-		core.PressAllow:         answering(core.Allowed),
-		core.PressAlways:        answering(core.AllowedAlways),
-		core.PressDeny:          answering(core.Denied),
-		core.PressDenyBecause:   (*turn).denyBecause,
-		core.PressShowRequest:   (*turn).showRequest,
-		core.PressAllowContinue: (*turn).allowAndContinue,
-		pressPending:            (*turn).pending,
-
-		core.PressChoose: (*turn).choose,
-		core.PressTick:   (*turn).tick,
-		core.PressTicked: (*turn).ticked,
-		core.PressAnswer: (*turn).typeAnswer,
-
-		pressRun:           (*turn).run,
-		pressAsk:           (*turn).askChosen,
-		pressView:          (*turn).view,
-		core.PressRunAgain: (*turn).runAgain,
-		core.PressContinue: (*turn).continueRun,
-		core.PressReply:    (*turn).replyInForm,
-		core.PressLog:      (*turn).log,
-
-		core.PressStop:   (*turn).stop,
-		core.PressResume: (*turn).resume,
-
-		pressReport:         (*turn).report,
-		core.PressDetails:   (*turn).details,
-		core.PressDecide:    (*turn).decide,
-		pressTask:           (*turn).showTask,
-		pressReason:         (*turn).giveReason,
-		core.PressCloseTask: (*turn).closeTask,
-
-		pressPage:        (*turn).page,
-		pressRevoke:      (*turn).revoke,
-		pressRemoveOwner: (*turn).removeOwner,
-		pressSet:         (*turn).setByButton,
-		pressSetText:     (*turn).setInForm,
-	}[verb]
-	if !known {
-		return func(t *turn) error { return t.confirm(core.Say("chat.unknown_button")) }
+func (t *turn) press() error {
+	if handle, known := t.buttons[t.Press.Verb]; known {
+		return handle(t)
 	}
-	return handle
+	return t.confirm(core.Say("chat.unknown_button"))
 }
 
 // isOnCard reports whether a verb is drawn only on the card of the request that is its target.
@@ -92,12 +54,6 @@ func (t *turn) argument() string {
 		return t.Press.Target
 	}
 	return strings.TrimSpace(t.Text)
-}
-
-// numbered reads the id of a task, a grant or a report. Anything else is zero, which names none.
-func numbered[ID ~uint64](text string) ID {
-	number, _ := strconv.ParseUint(strings.TrimPrefix(text, "#"), 10, 63)
-	return ID(number)
 }
 
 func digits[N ~uint64 | ~int](number N) string { return strconv.FormatInt(int64(number), 10) }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 // receiver is the chat as one transport sees it. It implements core.Receiver.
@@ -90,8 +92,13 @@ func (r *receiver) admit(inputs []core.Input) error {
 // stopWithoutStore keeps /stopall working when nothing can be written, as on a full disk.
 func (r *receiver) stopWithoutStore(inputs []core.Input) {
 	for _, input := range inputs {
+		// Of a stranger, only a pairing code gets this far.
 		if input.Command == "stopall" {
-			if _, err := r.Engine.StopAll(actorOf(input)); err != nil {
+			// No answer could be stored either, so the call does not wait for the processes to go.
+			ctx, skipWait := context.WithCancel(r.ctx)
+			skipWait()
+			caller := api.Caller{Role: api.AsOwner, Actor: actorOf(input)}
+			if _, err := api.StopAll.Call(ctx, r.API, caller, api.None{}); err != nil {
 				slog.Error("stopping everything without the store", "error", err)
 			}
 			return
@@ -140,9 +147,9 @@ func (c *Chat) sweep(before time.Time) error {
 		for _, id := range old {
 			tx.Inbox().Delete(id)
 		}
-		for ticks := range tx.Ticks().All() {
+		for ticks := range cards.TickTable.In(tx).All() {
 			if request, found := tx.Requests().Get(ticks.Request); !found || !request.IsOpen() {
-				tx.Ticks().Delete(ticks.Request)
+				cards.TickTable.In(tx).Delete(ticks.Request)
 			}
 		}
 		return nil

@@ -1,64 +1,69 @@
 package chat
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/digest"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 const reportNow = "now"
 
+func reportTopic() topic {
+	return topic{
+		commands: []command{{"report", (*turn).report, theWordNow}},
+		buttons:  map[core.Verb]handler{pressReport: (*turn).report, core.PressDetails: (*turn).details},
+	}
+}
+
 // report sends the latest report or a numbered one, or has one written. Each is a new message,
 // since an edit cannot change the picture.
 func (t *turn) report() error {
-	wanted := strings.ToLower(t.argument())
-	if wanted == reportNow {
+	if strings.EqualFold(t.argument(), reportNow) {
 		return t.writeReport()
 	}
-	var report core.Report
-	paging, err := t.draw(func(s *cards.Sheet) {
-		if wanted == "" {
-			report, _ = core.First(s.Tx.Reports().Newest())
-		} else {
-			report, _ = s.Tx.Reports().Get(numbered[core.ReportID](wanted))
-		}
-		s.Row(reportButtons(s, report.ID)...)
-	})
-	switch {
-	case err != nil:
-		return err
-	case report.ID == 0 && wanted != "":
-		return core.Say("chat.no_such_report")
-	case report.ID == 0:
+	report, err := call(t, api.FindReport, t.argument())
+	if errors.Is(err, api.ErrNoReport) && t.argument() == "" {
 		return t.say(core.Say("chat.no_reports"), core.Press{Verb: pressReport, Target: reportNow})
 	}
-	t.reply(core.Notice{Report: report.ID, Message: &paging})
-	return nil
+	if err != nil {
+		return inChatWords(err)
+	}
+	paging, err := t.draw(func(s *cards.Sheet) { s.Row(reportButtons(s, report)...) })
+	if err == nil {
+		t.reply(core.Notice{Report: report.ID, Message: &paging})
+	}
+	return err
 }
 
-func reportButtons(s *cards.Sheet, shown core.ReportID) (row []core.Button) {
-	to := func(label core.Phrase, report core.Report) core.Button {
-		return core.Button{Label: s.Say(label.With("Date", s.Date(report.At))), Press: core.Press{Verb: pressReport, Target: digits(report.ID)}}
+// inChatWords replaces the error for a missing report, which names a command of the command line.
+func inChatWords(err error) error {
+	if errors.Is(err, api.ErrNoReport) {
+		return core.Say("chat.no_such_report")
 	}
-	if earlier, found := core.First(s.Tx.Reports().Before(shown)); found {
-		row = append(row, to(core.Say("button.earlier"), earlier))
+	return err
+}
+
+func reportButtons(s *cards.Sheet, shown api.FoundReport) (row []core.Button) {
+	to := func(label core.Phrase, report api.ReportRef) core.Button {
+		press := core.Press{Verb: pressReport, Target: digits(report.ID)}
+		return core.Button{Label: s.Say(label.With("Date", s.Date(report.At))), Press: press}
 	}
-	if later, found := core.First(s.Tx.Reports().After(shown)); found {
-		return append(row, to(core.Say("button.later"), later))
+	if shown.Earlier.ID != 0 {
+		row = append(row, to(core.Say("button.earlier"), shown.Earlier))
+	}
+	if shown.Later.ID != 0 {
+		return append(row, to(core.Say("button.later"), shown.Later))
 	}
 	return append(row, s.Button(core.Press{Verb: pressReport, Target: reportNow}))
 }
 
 // writeReport answers only when the report itself will not: it waits for its prose, or goes elsewhere.
 func (t *turn) writeReport() error {
-	report, err := t.Engine.ReportNow(t.by)
-	if err != nil {
-		return err
-	}
-	duty, err := core.Read(t.Store, func(tx *core.Tx) core.ReportState { return tx.ReportState().Get() })
+	report, err := call(t, api.WriteReport, api.None{})
 	if err != nil {
 		return err
 	}
@@ -66,18 +71,16 @@ func (t *turn) writeReport() error {
 	if chat := t.Live.Current().Chat(t.From.Service); chat != nil && !chat.Address.IsZero() {
 		usual = []core.Address{chat.Address}
 	}
-	if duty.Unsent == report.ID || !slices.Contains(usual, t.From) {
+	if report.Unsent || !slices.Contains(usual, t.From) {
 		return t.say(core.Say("chat.report_coming"))
 	}
 	return nil
 }
 
 func (t *turn) details() error {
-	return t.write(func(s *cards.Sheet) {
-		if report, found := s.Tx.Reports().Get(numbered[core.ReportID](t.Press.Target)); found {
-			s.Message = digest.RenderDetails(s.Tx, report, s.Preferences)
-		} else {
-			s.Line(core.Say("chat.no_such_report"))
-		}
-	})
+	report, err := call(t, api.FindReport, t.Press.Target)
+	if err != nil {
+		return inChatWords(err)
+	}
+	return t.write(func(s *cards.Sheet) { s.ReportDetails(report.ID) })
 }

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
@@ -15,9 +15,28 @@ import (
 // cardsAtOnce bounds the cards that one command or reminder sends.
 const cardsAtOnce = 5
 
+func requestTopic() topic {
+	return topic{
+		commands: []command{
+			{"pending", (*turn).pending, nothing},
+			{"approve", (*turn).approve, aRequest},
+			{"deny", (*turn).deny, requestReason},
+		},
+		buttons: map[core.Verb]handler{
+			core.PressAllow:         answering(core.Allowed),
+			core.PressAlways:        answering(core.AllowedAlways),
+			core.PressDeny:          answering(core.Denied),
+			core.PressDenyBecause:   (*turn).denyBecause,
+			core.PressShowRequest:   (*turn).showRequest,
+			core.PressAllowContinue: (*turn).allowAndContinue,
+			pressPending:            (*turn).pending,
+		},
+	}
+}
+
 // pending sends live copies of the open requests' cards, also of those that quiet hours hold.
 func (t *turn) pending() error {
-	open, err := t.Engine.Pending()
+	open, err := call(t, api.ListPending, api.None{})
 	if err != nil {
 		return err
 	}
@@ -40,12 +59,12 @@ func (t *turn) pending() error {
 
 // firstAfter finds the first open request that is newer than one already shown, which may have
 // been settled since. With none, the list begins again.
-func (t *turn) firstAfter(open []core.Request, shown core.RequestID) int {
-	if at := slices.IndexFunc(open, func(request core.Request) bool { return request.ID == shown }); at >= 0 {
+func (t *turn) firstAfter(open []api.Request, shown core.RequestID) int {
+	if at := slices.IndexFunc(open, func(request api.Request) bool { return request.ID == shown }); at >= 0 {
 		return (at + 1) % len(open)
 	}
 	last, _ := t.request(shown)
-	return max(slices.IndexFunc(open, func(request core.Request) bool { return !request.Opened.Before(last.Opened) }), 0)
+	return max(slices.IndexFunc(open, func(request api.Request) bool { return !request.Opened.Before(last.Opened) }), 0)
 }
 
 func (t *turn) showRequest() error {
@@ -53,22 +72,15 @@ func (t *turn) showRequest() error {
 	if err != nil {
 		return err
 	}
-	if request.Outcome == core.Expired && request.ContinuedBy == 0 && len(request.Action.Questions) == 0 {
-		return t.write(func(s *cards.Sheet) { s.Expired(request) })
+	if request.CanContinue {
+		return t.write(func(s *cards.Sheet) { s.Expired(request.ID) })
 	}
 	t.reply(core.Notice{Request: request.ID})
 	return nil
 }
 
-func (t *turn) request(id core.RequestID) (core.Request, error) {
-	request, err := core.Read(t.Store, func(tx *core.Tx) core.Request {
-		request, _ := tx.Requests().Get(id)
-		return request
-	})
-	if err == nil && request.ID == "" {
-		err = core.Say("error.no_request").With("ID", literal.Line(string(id), 30))
-	}
-	return request, err
+func (t *turn) request(id core.RequestID) (api.Request, error) {
+	return call(t, api.GetRequest, string(id))
 }
 
 // answering is the handler of a card's button.
@@ -101,7 +113,7 @@ func (t *turn) deny() error {
 
 // namedRequest prefers a typed id to the card that was replied to.
 func (t *turn) namedRequest() (id core.RequestID, rest string) {
-	word, rest := firstWord(t.Text)
+	word, rest := literal.FirstWord(t.Text)
 	id = core.ParseRequestID(word)
 	if notice := t.parent(); notice.Request != "" {
 		if _, err := t.request(id); err != nil {
@@ -140,7 +152,7 @@ func (t *turn) replyToCard(id core.RequestID) error {
 		return err
 	case !request.IsOpen():
 		return t.tooLate(request)
-	case len(request.Choices) < len(request.Action.Questions):
+	case len(request.Choices) < len(request.Questions):
 		return t.answerInWords(request)
 	case strings.TrimSpace(t.Text) == "" || t.isAssent():
 		return core.Say("chat.words_never_approve")
@@ -149,16 +161,16 @@ func (t *turn) replyToCard(id core.RequestID) error {
 }
 
 func (t *turn) isAssent() bool {
-	assents := strings.Fields(t.printer().Say(core.Say("chat.assents")))
+	assents := strings.Fields(t.API.Printer().Say(core.Say("chat.assents")))
 	words := strings.FieldsFunc(strings.ToLower(t.Text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
 	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(assents, word) })
 }
 
-// answer hands a reply to the engine, which releases the agent and has every card redrawn.
+// answer settles a request, which releases the agent and has every copy of its card edited.
 func (t *turn) answer(id core.RequestID, answer core.Answer) error {
-	request, err := t.Engine.Answer(t.by, id, answer)
+	request, err := call(t, api.AnswerRequest, api.Answer{ID: string(id), Answer: answer})
 	switch {
-	case errors.Is(err, engine.ErrSettled) && !request.IsOpen():
+	case errors.Is(err, api.ErrSettled) && !request.IsOpen():
 		return t.tooLate(request)
 	case err != nil:
 		return err
@@ -169,13 +181,13 @@ func (t *turn) answer(id core.RequestID, answer core.Answer) error {
 }
 
 // tooLate says that an answer changed nothing, and how the request was settled.
-func (t *turn) tooLate(request core.Request) error {
+func (t *turn) tooLate(request api.Request) error {
 	return t.confirmVerdict(request, core.Say("chat.too_late"))
 }
 
-func (t *turn) confirmVerdict(request core.Request, frame core.Phrase) error {
+func (t *turn) confirmVerdict(request api.Request, frame core.Phrase) error {
 	verdict, err := core.Read(t.Store, func(tx *core.Tx) core.Phrase {
-		return cards.NewSheet(tx, t.Live, t.Clock).Verdict(request)
+		return cards.NewSheet(tx, t.Live, t.Clock).Outcome(request)
 	})
 	if err != nil {
 		return err
@@ -190,5 +202,5 @@ func (t *turn) confirmVerdict(request core.Request, frame core.Phrase) error {
 }
 
 func (t *turn) allowAndContinue() error {
-	return t.started(t.Engine.AllowAndContinue(t.by, core.RequestID(t.Press.Target)))
+	return t.started(call(t, api.AllowAndContinue, t.Press.Target))
 }

@@ -60,7 +60,7 @@ func TestAnOpenRequestIsShownAgainOnceDiscordHasLostATap(t *testing.T) {
 	server.WaitListening()
 	build := n.schedule("fixer").wants("make build")
 	card := n.Next("make build")
-	n.eventually(func() bool { return n.status().Backlog.Waiting == 0 })
+	n.eventually(n.isDelivered)
 
 	n.SetOutage(true)
 	server.ForgetSession()

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 	"github.com/veglia-bot/veglia/transports/transporttest"
@@ -124,7 +125,7 @@ func TestPauseHasAResumeButton(t *testing.T) {
 		n.tap(paused, "Resume")
 		n.tap(n.Next("Resumed", "Paused on their own: writer"), "Resume · writer")
 		n.Next("The pause of writer has ended")
-		assert.Equal(t, core.Pause{}, n.status().Pause)
+		assert.Equal(t, api.PauseState{PausedJobs: []string{}}, n.status().PauseState)
 	})
 }
 
@@ -154,7 +155,7 @@ func TestStopAsksWhichWhenSeveralAreAtWork(t *testing.T) {
 		assert.Error(t, writer.ctx.Err())
 		assert.NoError(t, fixer.ctx.Err())
 		n.say("/stop", "Stopped fixer")
-		assert.False(t, n.status().Pause.All)
+		assert.False(t, n.status().Paused)
 	})
 }
 
@@ -184,7 +185,7 @@ func TestMailGoesBothWays(t *testing.T) {
 		texts = append(texts, mail.From+": "+mail.Text)
 	}
 	assert.Equal(t, "owner: the build\nis yours|owner: main", strings.Join(texts, "|"))
-	n.say("/status", "Unread mail for office: 2")
+	n.say("/status", "Mail for office: 2 unread")
 }
 
 func TestAFileOverTheLimitIsRefusedAndStartsNothing(t *testing.T) {

@@ -1,11 +1,13 @@
 package chat
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
@@ -16,13 +18,18 @@ const (
 	quietSetting    = "quiet"
 	reportSetting   = "report"
 	pauseSetting    = "pause"
-	// reset, as a name or a value, goes back to what the config file says.
-	reset = "reset"
 )
+
+func settingsTopic() topic {
+	return topic{
+		commands: []command{{"settings", (*turn).settings, aSetting}, {"quiet", (*turn).quiet, hours}},
+		buttons:  map[core.Verb]handler{pressSet: (*turn).setByButton, pressSetText: (*turn).setInForm},
+	}
+}
 
 // settings shows them all, or takes a name and a value.
 func (t *turn) settings() error {
-	name, value := firstWord(t.Text)
+	name, value := literal.FirstWord(t.Text)
 	return t.set(strings.ToLower(name), value)
 }
 
@@ -40,132 +47,97 @@ func (t *turn) setInForm() error {
 	return t.askFor(core.Say("setting.report"), core.Say("form.report_label"))
 }
 
-// set changes a setting and shows them all. With no value it shows that setting's choices.
+// set changes a setting and shows them all. With no value it shows that setting's choices. The name
+// api.Reset takes all settings back to the config file's.
 func (t *turn) set(name, value string) error {
-	switch {
-	case name == "":
-		return t.show(drawSettings)
-	case name == pauseSetting:
-		return t.setPause(value)
-	case value == "" && (name == quietSetting || name == reportSetting || name == languageSetting):
-		return t.show(func(s *cards.Sheet) { drawChoices(s, name) })
+	var change api.SettingsChange
+	switch name {
+	case "":
+	case pauseSetting:
+		if err := t.setPause(value); err != nil {
+			return err
+		}
+	case api.Reset:
+		change = api.SettingsChange{Language: api.Reset, QuietHours: api.Reset, ReportAt: api.Reset}
+	case languageSetting:
+		change.Language = value
+	case quietSetting:
+		change.QuietHours = value
+	case reportSetting:
+		change.ReportAt = value
+	default:
+		return core.Say("chat.settings_usage")
 	}
-	change, err := overriding(name, strings.ToLower(value))
+	settings, err := call(t, api.ChangeSettings, change)
 	if err != nil {
 		return err
 	}
-	if _, err := t.Engine.ChangeSettings(t.by, change); err != nil {
+	if value == "" && name != "" && name != api.Reset {
+		return t.show(func(s *cards.Sheet) { drawChoices(s, settings, name) })
+	}
+	pause, err := call(t, api.GetPause, api.None{})
+	if err != nil {
 		return err
 	}
-	return t.show(drawSettings)
+	return t.show(func(s *cards.Sheet) { drawSettings(s, settings, pause) })
 }
 
 func (t *turn) setPause(value string) (err error) {
 	switch strings.ToLower(value) {
 	case "on":
-		err = t.Engine.Pause(t.by, "")
+		_, err = call(t, api.Pause, "")
 	case "off":
-		err = t.Engine.Resume(t.by, "")
+		_, err = call(t, api.Resume, "")
 	default:
 		err = core.Say("chat.settings_usage")
 	}
-	if err != nil {
-		return err
-	}
-	return t.show(drawSettings)
-}
-
-func overriding(name, value string) (change func(*core.Overrides), err error) {
-	switch name {
-	case reset:
-		return func(o *core.Overrides) { *o = core.Overrides{} }, nil
-	case languageSetting:
-		language, err := unlessReset(value, parseLanguage)
-		return func(o *core.Overrides) { o.Language = language }, err
-	case quietSetting:
-		quiet, err := unlessReset(value, config.ParseHours)
-		return func(o *core.Overrides) { o.Quiet = quiet }, err
-	case reportSetting:
-		at, err := unlessReset(value, config.ParseTimeOfDay)
-		return func(o *core.Overrides) { o.ReportAt = at }, err
-	}
-	return nil, core.Say("chat.settings_usage")
-}
-
-func unlessReset[V any](text string, parse func(string) (V, error)) (*V, error) {
-	if text == reset {
-		return nil, nil
-	}
-	value, err := parse(text)
-	return &value, err
-}
-
-// parseLanguage takes a code, or the language's own name for itself.
-func parseLanguage(text string) (string, error) {
-	for _, code := range locales.Languages() {
-		if text == code || strings.EqualFold(text, languageName(code)) {
-			return code, nil
-		}
-	}
-	return "", core.Say("chat.no_language").With("Known", strings.Join(locales.Languages(), ", "))
-}
-
-func languageName(code string) string {
-	return locales.For(core.Preferences{Language: code}).Say(core.Say("setting.own_language"))
-}
-
-// valueOf puts one of the preferences into words.
-func valueOf(s *cards.Sheet, preferences core.Preferences, name string) string {
-	switch {
-	case name == languageSetting:
-		return languageName(preferences.Language)
-	case name == reportSetting:
-		return preferences.ReportAt.String()
-	case preferences.Quiet.IsEmpty():
-		return s.Say(core.Say("setting.no_quiet"))
-	}
-	return preferences.Quiet.String()
+	return err
 }
 
 // drawSetting shows a value and, when it overrides the config file, what the file says.
-func drawSetting(s *cards.Sheet, name string) (overridden bool) {
-	s.Item(s.Say(core.Say("setting."+name)), valueOf(s, s.Preferences, name))
-	overrides := s.Tx.Overrides().Get()
-	overridden = name == languageSetting && overrides.Language != nil ||
-		name == quietSetting && overrides.Quiet != nil || name == reportSetting && overrides.ReportAt != nil
-	if overridden {
-		s.Detail(s.Say(core.Say("setting.overrides").With("Value", valueOf(s, s.Config.Preferences, name))))
+func drawSetting(s *cards.Sheet, settings api.Settings, name string) (overridden bool) {
+	value, inFile, inWords := settings.ReportAt, settings.InFile.ReportAt, func(at string) string { return at }
+	switch name {
+	case languageSetting:
+		value, inFile, inWords = settings.Language, settings.InFile.Language, api.LanguageName
+	case quietSetting:
+		value, inFile = settings.QuietHours, settings.InFile.QuietHours
+		inWords = func(hours string) string { return cmp.Or(hours, s.Say(core.Say("setting.no_quiet"))) }
 	}
-	return overridden
+	s.Item(s.Say(core.Say("setting."+name)), inWords(value))
+	if inFile != nil {
+		s.Detail(s.Say(core.Say("setting.overrides").With("Value", inWords(*inFile))))
+	}
+	return inFile != nil
 }
 
 func setButton(label, name, value string) core.Button {
 	return core.Button{Label: label, Press: core.Press{Verb: pressSet, Target: name, Detail: value}}
 }
 
-func drawSettings(s *cards.Sheet) {
+func drawSettings(s *cards.Sheet, settings api.Settings, pause api.PauseState) {
 	s.Title(core.Say("setting.title"))
 	var all []core.Button
 	overridden := false
 	for _, name := range []string{quietSetting, reportSetting, languageSetting} {
-		overridden = drawSetting(s, name) || overridden
+		overridden = drawSetting(s, settings, name) || overridden
 		all = append(all, setButton(s.Say(core.Say("setting."+name)), name, ""))
 	}
-	s.Item(s.Say(core.Say("setting.zone")), s.Preferences.Zone.String())
-	if pause := s.Tx.Pause().Get(); pause.All {
+	s.Item(s.Say(core.Say("setting.zone")), settings.Timezone)
+	if pause.Paused {
 		all = append(all, setButton(s.Say(core.Say("button.resume")), pauseSetting, "off"))
 	} else {
 		all = append(all, setButton(s.Say(core.Say("button.pause")), pauseSetting, "on"))
 	}
-	drawPause(s)
+	drawPause(s, pause)
 	s.Rows(2, all)
 	if overridden {
-		s.Row(setButton(s.Say(core.Say("button.from_file")), reset, ""))
+		s.Row(setButton(s.Say(core.Say("button.from_file")), api.Reset, ""))
 	}
 }
 
-func drawChoices(s *cards.Sheet, name string) {
-	overridden := drawSetting(s, name)
+func drawChoices(s *cards.Sheet, settings api.Settings, name string) {
+	overridden := drawSetting(s, settings, name)
 	var choices []core.Button
 	offer := func(values ...string) {
 		for _, value := range values {
@@ -175,7 +147,7 @@ func drawChoices(s *cards.Sheet, name string) {
 	switch name {
 	case languageSetting:
 		for _, code := range locales.Languages() {
-			choices = append(choices, setButton(languageName(code), name, code))
+			choices = append(choices, setButton(api.LanguageName(code), name, code))
 		}
 	case quietSetting:
 		s.Line(core.Say("setting.quiet_means"))
@@ -190,7 +162,7 @@ func drawChoices(s *cards.Sheet, name string) {
 	s.Rows(2, choices)
 	last := []core.Button{setButton(s.Say(core.Say("button.settings")), "", "")}
 	if overridden {
-		last = slices.Insert(last, 0, setButton(s.Say(core.Say("button.from_file")), name, reset))
+		last = slices.Insert(last, 0, setButton(s.Say(core.Say("button.from_file")), name, api.Reset))
 	}
 	s.Row(last...)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/markdown"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
@@ -12,20 +13,28 @@ import (
 // titleLength is how much of a task a list shows.
 const titleLength = 240
 
-func fillTasks(p *page) {
-	index := core.OpenTasks
-	if p.job != "" {
-		index = core.OpenTasksOfJob(p.job)
+func taskTopic() topic {
+	return topic{
+		commands: []command{{"tasks", listing(taskList), aJob}},
+		buttons: map[core.Verb]handler{
+			pressTask:           (*turn).showTask,
+			core.PressDecide:    (*turn).decide,
+			pressReason:         (*turn).giveReason,
+			core.PressCloseTask: (*turn).closeTask,
+		},
 	}
-	for _, task := range take(p, cards.MaxRows-1, ranged(p.Tx.Tasks().NewestIn(index))) {
+}
+
+func fillTasks(p *page) {
+	for _, task := range take(p, cards.MaxRows-1, api.ListTasks) {
 		p.Gap()
 		taskHeading(p.Sheet, task)
-		shown := p.Excerpt(titleOf(p.Sheet, task), titleLength)
+		shown := p.Excerpt(task.Title, titleLength)
 		p.Add(core.TextBlock(core.Line, shown))
 
 		presses := taskPresses(task, place(p.number, p.job))
 		// Nobody should decide on half a question.
-		if shown != literal.Line(titleOf(p.Sheet, task), 2*titleLength) {
+		if shown != literal.Line(task.Title, 2*titleLength) {
 			presses = []core.Press{{Verb: pressTask, Target: digits(task.ID)}}
 		}
 		var row []core.Button
@@ -36,7 +45,7 @@ func fillTasks(p *page) {
 	}
 }
 
-func taskHeading(s *cards.Sheet, task core.Task) {
+func taskHeading(s *cards.Sheet, task api.Task) {
 	var repeats, doer string
 	if task.Count > 1 {
 		repeats = s.Say(core.Say("chat.task_repeats").Counting(task.Count))
@@ -49,23 +58,18 @@ func taskHeading(s *cards.Sheet, task core.Task) {
 
 // showTask gives a task that is too long for the list.
 func (t *turn) showTask() error {
+	task, err := call(t, api.GetTask, t.Press.Target)
+	if err != nil {
+		return err
+	}
 	return t.write(func(s *cards.Sheet) {
-		task, found := s.Tx.Tasks().Get(numbered[core.TaskID](t.Press.Target))
-		if !found || !task.IsOpen() {
-			s.Line(core.Say("chat.task_closed").With("Task", literal.Line(t.Press.Target, 20)))
-			return
-		}
 		taskHeading(s, task)
-		s.Add(markdown.Blocks(titleOf(s, task))...)
+		s.Add(markdown.Blocks(task.Title)...)
 		s.Row(buttons(s, taskPresses(task, "")...)...)
 	})
 }
 
-func titleOf(s *cards.Sheet, task core.Task) string {
-	return cards.Dotted(task.Title, s.Say(task.Reason))
-}
-
-func taskPresses(task core.Task, place string) []core.Press {
+func taskPresses(task api.Task, place string) []core.Press {
 	id := digits(task.ID)
 	closing := core.Press{Verb: core.PressCloseTask, Target: id, Detail: place}
 	switch {
@@ -83,7 +87,7 @@ func taskPresses(task core.Task, place string) []core.Press {
 
 // closeTask redraws the page that has the button, when the press names one.
 func (t *turn) closeTask() error {
-	task, err := t.Engine.CloseTask(t.by, numbered[core.TaskID](t.Press.Target))
+	task, err := call(t, api.CloseTask, t.Press.Target)
 	if err != nil {
 		return err
 	}
@@ -115,7 +119,7 @@ func (t *turn) giveReason() error {
 }
 
 func (t *turn) record(choice core.Choice, reason string) error {
-	task, err := t.Engine.Decide(t.by, numbered[core.TaskID](t.Press.Target), choice, reason)
+	task, err := call(t, api.Decide, api.Decision{ID: t.Press.Target, Choice: choice, Note: reason})
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
@@ -24,7 +23,7 @@ const (
 	toastLength    = 190
 )
 
-// A turn is the handling of one input. Its handler acts through the engine and gathers the answer,
+// A turn is the handling of one input. Its handler acts through core/api and gathers the answer,
 // which is stored in one transaction with the mark that the input is done.
 type turn struct {
 	*Chat
@@ -55,6 +54,11 @@ func newTurn(ctx context.Context, c *Chat, transport core.Transport, entry core.
 	}
 	t.parent = sync.OnceValue(t.findParent)
 	return t
+}
+
+// call carries out an operation for the input's sender, whom handle has found to be an owner.
+func call[In, Out any](t *turn, op api.Op[In, Out], input In) (Out, error) {
+	return op.Call(t.ctx, t.API, api.Caller{Role: api.AsOwner, Actor: t.by, BeforeWait: t.stepAside}, input)
 }
 
 func actorOf(input core.Input) core.Actor {
@@ -102,7 +106,7 @@ func (t *turn) handle() (err error) {
 		waited := t.Clock.Now().Sub(t.given()).Round(time.Minute)
 		return t.say(core.Say("chat.stale").With("Input", t.quoted()).WithDuration("Waited", waited))
 	case t.Press != nil:
-		return pressHandler(t.Press.Verb)(t)
+		return t.press()
 	case t.Command != "":
 		return t.command()
 	}
@@ -131,7 +135,7 @@ func (t *turn) quoted() string {
 	case t.Text != "":
 		return literal.Line(t.Text, 60)
 	}
-	return t.printer().Say(core.Say("chat.your_tap"))
+	return t.API.Printer().Say(core.Say("chat.your_tap"))
 }
 
 func (t *turn) explain(err error) {
@@ -221,13 +225,13 @@ func (t *turn) confirm(phrase core.Phrase) error {
 	if !t.isTap() {
 		return t.say(phrase)
 	}
-	t.response.Toast = literal.Line(t.printer().Say(phrase), toastLength)
+	t.response.Toast = literal.Line(t.API.Printer().Say(phrase), toastLength)
 	return nil
 }
 
 // askFor has the sender type a text, which comes back with the same press.
 func (t *turn) askFor(title, label core.Phrase) error {
-	printer := t.printer()
+	printer := t.API.Printer()
 	t.response.Form = &core.Form{Title: printer.Say(title), Label: printer.Say(label), Press: *t.Press}
 	return nil
 }
@@ -245,13 +249,4 @@ func buttons(s *cards.Sheet, presses ...core.Press) []core.Button {
 		row[i] = s.Button(press)
 	}
 	return row
-}
-
-// firstWord cuts a text at its first white space, and keeps the line breaks of the rest.
-func firstWord(text string) (word, rest string) {
-	text = strings.TrimSpace(text)
-	if at := strings.IndexFunc(text, unicode.IsSpace); at >= 0 {
-		return text[:at], strings.TrimSpace(text[at:])
-	}
-	return text, ""
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 )
 
 var (
@@ -46,20 +47,28 @@ func (c *Client) Language() string {
 	return ""
 }
 
-// ask makes a call that the daemon answers at once.
-func ask[In, Out any](ctx context.Context, c *Client, op operation[In, Out], input In) (Out, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, core.Say("control.no_answer").WithDuration("Wait", answerTime))
+// Call has the daemon carry out an operation, and waits at most answerTime for its record.
+func Call[In, Out any](ctx context.Context, c *Client, op api.Op[In, Out], input In) (Out, error) {
+	silence := core.Say("control.no_answer").WithDuration("Wait", answerTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, silence)
 	defer cancel()
-	return converse(ctx, c, op, input, nil)
+	return CallLong(ctx, c, op, input, nil)
 }
 
-// converse makes a call that may take any time, and passes on the letters that come before its end.
-func converse[In, Out any](ctx context.Context, c *Client, op operation[In, Out], input In, write WriteLetters) (output Out, err error) {
+// CallLong is Call for an operation that may take any time. The mail that it delivers goes to write,
+// which is nil for an operation that delivers none.
+func CallLong[In, Out any](ctx context.Context, c *Client, op api.Op[In, Out], input In, write WriteMail) (Out, error) {
+	return roundTrip[Out](ctx, c, op.Name(), input, write)
+}
+
+func roundTrip[Out, In any](
+	ctx context.Context, c *Client, operation string, input In, write WriteMail,
+) (output Out, err error) {
 	encoded, err := json.Marshal(input)
 	if err != nil {
 		return output, err
 	}
-	last, err := c.exchange(ctx, request{Operation: op.name, Input: encoded, Assistant: c.assistant}, write)
+	last, err := c.exchange(ctx, request{Operation: operation, Input: encoded, Assistant: c.assistant}, write)
 	if err != nil {
 		return output, err
 	}
@@ -72,7 +81,7 @@ func converse[In, Out any](ctx context.Context, c *Client, op operation[In, Out]
 	return output, json.Unmarshal(last.Output, &output)
 }
 
-func (c *Client) exchange(ctx context.Context, opening request, write WriteLetters) (reply, error) {
+func (c *Client) exchange(ctx context.Context, opening request, write WriteMail) (reply, error) {
 	if len(opening.Input) > maxRequestBytes-1024 {
 		return reply{}, core.Say("control.too_big").Counting(maxRequestBytes >> 20)
 	}
@@ -94,11 +103,12 @@ func (c *Client) exchange(ctx context.Context, opening request, write WriteLette
 			}
 			return next, ErrLost
 		}
-		if len(next.Letters) == 0 {
+		if len(next.Mail) == 0 {
 			return next, nil
 		}
-		written, err := write(next.Letters)
-		if _ = server.send(receipt{Written: written}); err != nil {
+		written, err := write(next.Mail)
+		_ = server.send(receipt{Written: written})
+		if err != nil {
 			// The last reply comes once the queue is free for another reader.
 			_ = server.SetReadDeadline(time.Now().Add(partingTime))
 			_ = server.receive(&next)

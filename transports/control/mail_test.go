@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 )
 
 func (b *bench) send(t *testing.T, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		_, err := b.SendMail(t.Context(), core.Mail{To: "bob", Text: text})
+		_, err := Call(t.Context(), b.Client, api.SendMail, api.NewMail{To: "bob", Text: text})
 		require.NoError(t, err)
 	}
 }
@@ -23,15 +24,15 @@ func (b *bench) send(t *testing.T, texts ...string) {
 func (b *bench) watch(t *testing.T, takeOver bool) (<-chan string, <-chan error) {
 	texts, ended := make(chan string), make(chan error, 1)
 	go func() {
-		ended <- b.WatchMail(t.Context(), "bob", takeOver, func(letters []Letter) (int, error) {
-			for written, letter := range letters {
+		ended <- b.deliver(t, api.WatchMail, takeOver, func(messages []api.Mail) (int, error) {
+			for written, letter := range messages {
 				select {
 				case texts <- letter.Text:
 				case <-t.Context().Done():
 					return written, io.ErrClosedPipe
 				}
 			}
-			return len(letters), nil
+			return len(messages), nil
 		})
 	}()
 	return texts, ended
@@ -44,21 +45,23 @@ func TestOnlyWhatWasWrittenLeavesTheQueue(t *testing.T) {
 		want = append(want, strconv.Itoa(i))
 	}
 	b.send(t, want...)
-	err := b.ReadMail(t.Context(), "bob", func([]Letter) (int, error) { return 2, io.ErrClosedPipe })
+	err := b.deliver(t, api.ReadMail, false, func([]api.Mail) (int, error) { return 2, io.ErrClosedPipe })
 	require.ErrorIs(t, err, io.ErrClosedPipe)
 
 	// The queue is free as soon as the failed read has returned.
 	var got []string
-	require.NoError(t, b.ReadMail(t.Context(), "bob", func(letters []Letter) (int, error) {
-		got = append(got, recordsOf(letters, func(letter Letter) string { return letter.Text })...)
-		return len(letters), nil
+	require.NoError(t, b.deliver(t, api.ReadMail, false, func(messages []api.Mail) (int, error) {
+		for _, message := range messages {
+			got = append(got, message.Text)
+		}
+		return len(messages), nil
 	}))
 	assert.Equal(t, want[2:], got)
 
-	status, err := b.Status(t.Context())
+	status, err := Call(t.Context(), b.Client, api.GetStatus, api.None{})
 	require.NoError(t, err)
 	assert.Empty(t, status.Mail)
-	history, err := b.MailHistory(t.Context(), "bob", 0)
+	history, err := Call(t.Context(), b.Client, api.MailHistory, api.Queue{Name: "bob"})
 	require.NoError(t, err)
 	assert.Len(t, history, len(want))
 }
@@ -70,7 +73,7 @@ func TestAQueueHasOneReader(t *testing.T) {
 	require.Equal(t, "one", <-first)
 
 	held := core.Say("error.mail_held")
-	require.ErrorIs(t, b.ReadMail(t.Context(), "bob", nil), held)
+	require.ErrorIs(t, b.deliver(t, api.ReadMail, false, nil), held)
 	_, politeEnded := b.watch(t, false)
 	require.ErrorIs(t, <-politeEnded, held)
 
@@ -88,4 +91,10 @@ func TestAStuckWatcherIsTakenOverAndLosesNothing(t *testing.T) {
 
 	next, _ := b.watch(t, true)
 	assert.Equal(t, []string{"one", "two"}, []string{<-next, <-next})
+}
+
+// deliver has bob's mail handed to write.
+func (b *bench) deliver(t *testing.T, op api.Op[api.Queue, api.None], takeOver bool, write WriteMail) error {
+	_, err := CallLong(t.Context(), b.Client, op, api.Queue{Name: "bob", TakeOver: takeOver}, write)
+	return err
 }

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os"
-	"os/user"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 )
 
 const (
@@ -35,21 +34,19 @@ type Parts struct {
 	Socket string
 	// RunOf reports whether a process belongs to a run, or to anything else that is not the owner.
 	RunOf func(pid int) (core.RunID, bool)
-	// StepOf names the job of a live run that only plays the commands that the owner wrote.
-	// Daemon.StepOf is one.
+	// StepOf names the job of a live run that only runs the commands that the owner wrote.
 	StepOf func(core.RunID) (job string, isStep bool)
 	Tools  Tools
-	Mail   Mail
-	// Daemon is nil on a worker, which serves only mail and tools.
-	Daemon *Daemon
+	// API has no engine on a worker, which serves only mail and tools.
+	API *api.Service
 }
 
 // Server answers calls on the socket.
 type Server struct {
-	parts    Parts
-	listener net.Listener
-	handlers map[string]handler
-	userName func() string
+	parts      Parts
+	listener   net.Listener
+	operations map[string]api.Operation
+	userName   func() string
 }
 
 // NewServer listens at once, so calls wait until Serve.
@@ -58,21 +55,20 @@ func NewServer(parts Parts) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{parts: parts, listener: listener, handlers: map[string]handler{}, userName: sync.OnceValue(userName)}
-	s.handleTools()
-	s.handleMail(parts.Mail)
-	if d := parts.Daemon; d != nil {
-		s.handleStatus(d)
-		s.handleRuns(d)
-		s.handleStops(d)
-		s.handleRequests(d)
-		s.handleReports(d)
-		s.handleTasks(d)
-		s.handleOwners(d)
-		s.handleBackup(d)
+	s := &Server{
+		parts: parts, listener: listener, operations: map[string]api.Operation{}, userName: sync.OnceValue(userName),
+	}
+	served := api.Operations()
+	if s.isWorker() {
+		served = api.MailOperations()
+	}
+	for _, operation := range served {
+		s.operations[operation.Name()] = operation
 	}
 	return s, nil
 }
+
+func (s *Server) isWorker() bool { return s.parts.API.Engine == nil }
 
 // Serve returns once ctx has ended, the socket is removed and every call is over.
 func (s *Server) Serve(ctx context.Context) {
@@ -102,9 +98,6 @@ type call struct {
 	ctx context.Context
 	// receipts is closed when the caller has gone.
 	receipts chan receipt
-	actor    core.Actor
-	// stepOf is the job whose run step is calling, if one is.
-	stepOf string
 }
 
 func (s *Server) answer(serving context.Context, connection net.Conn) {
@@ -127,19 +120,16 @@ func (s *Server) answer(serving context.Context, connection net.Conn) {
 		c.readReceipts()
 	})
 
-	var last reply
 	output, err := s.dispatch(c, opening)
-	if err == nil {
-		last.Output, err = json.Marshal(output)
-	}
+	last := reply{Output: output}
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
 		err = ErrLost
 	}
 	if err != nil {
 		last.setError(err)
 	}
-	if s.parts.Daemon != nil {
-		last.Language = s.parts.Daemon.preferences().Language
+	if !s.isWorker() {
+		last.Language = s.parts.API.Preferences().Language
 	}
 	_ = c.link.send(last)
 }
@@ -160,58 +150,31 @@ func (c *call) readReceipts() {
 	}
 }
 
-func (s *Server) dispatch(c *call, opening request) (output any, err error) {
-	handler, known := s.handlers[opening.Operation]
-	switch {
-	case !known && s.parts.Daemon == nil:
-		return nil, core.Say("control.on_worker")
-	case !known:
-		return nil, core.Say("control.unknown_call")
-	}
-	if err := s.admit(c, handler.audience, opening.Assistant); err != nil {
-		slog.Warn("refused a call on the control socket", "operation", opening.Operation, "why", err)
-		return nil, err
-	}
+func (s *Server) dispatch(c *call, opening request) (output json.RawMessage, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			slog.Error("answering a call on the control socket", "operation", opening.Operation, "panic", fault, "stack", string(debug.Stack()))
+			slog.Error("answering a call on the control socket",
+				"operation", opening.Operation, "panic", fault, "stack", string(debug.Stack()))
 			err = fmt.Errorf("%s failed inside the daemon; its log has the details", opening.Operation)
 		}
 	}()
-	return handler.answer(c, opening.Input)
-}
-
-// admit decides by the calling process, never by what it says of itself. A caller may only ask for
-// less, as an assistant does.
-func (s *Server) admit(c *call, allowed audience, assistant bool) error {
-	if allowed == anyCaller {
-		return nil
+	operation, known := s.operations[opening.Operation]
+	switch {
+	case opening.Operation == toolOperation:
+		return s.callTool(c.ctx, opening.Input)
+	case !known && s.isWorker():
+		return nil, core.Say("control.on_worker")
+	case !known:
+		return nil, api.ErrUnknownCall
 	}
-	pid := peerOf(c.link.Conn)
-	if pid <= 0 || s.parts.RunOf == nil {
-		return core.Say("control.unknown_caller")
+	caller, err := s.identify(c.link.Conn, opening.Assistant)
+	if err == nil {
+		err = operation.Audience().Check(caller.Role)
 	}
-	if run, inRun := s.parts.RunOf(pid); inRun {
-		if allowed == ownerAndSteps && s.parts.StepOf != nil {
-			if job, isStep := s.parts.StepOf(run); isStep {
-				c.stepOf = job
-				return nil
-			}
-		}
-		return core.Say("control.owner_only")
+	if err != nil {
+		slog.Warn("refused a call on the control socket", "operation", opening.Operation, "why", err)
+		return nil, err
 	}
-	if c.actor = (core.Actor{Name: s.userName(), Via: core.ViaCommandLine}); assistant {
-		if c.actor.Via = core.ViaMCP; allowed != ownerAndAssistant {
-			return core.Say("control.not_for_assistant")
-		}
-	}
-	return nil
-}
-
-// userName is the caller's too, since nobody else can open the socket.
-func userName() string {
-	if account, err := user.Current(); err == nil {
-		return account.Username
-	}
-	return os.Getenv("USER")
+	caller.Deliver = c.deliver
+	return operation.CallJSON(c.ctx, s.parts.API, caller, opening.Input)
 }

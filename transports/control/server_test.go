@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,10 +19,12 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
@@ -45,11 +49,12 @@ func newBench(t testing.TB, adjust func(*Parts)) *bench {
 	require.NoError(t, err)
 	t.Cleanup(func() { os.Remove(filepath.Dir(cfg.SocketPath())) })
 	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()
-	daemon := &Daemon{Store: store, Live: live, Engine: engine.New(engine.Parts{
+	daemon := engine.New(engine.Parts{
 		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now), Local: func(core.Order) {},
-	})}
+	})
+	service := &api.Service{Engine: daemon, Live: live, Mailbox: daemon}
 	b := &bench{Client: NewClient(cfg.SocketPath()), parts: Parts{
-		Socket: cfg.SocketPath(), StepOf: daemon.StepOf, Mail: daemon.Engine, Daemon: daemon,
+		Socket: cfg.SocketPath(), StepOf: daemon.StepOf, API: service,
 		RunOf: func(int) (core.RunID, bool) { return 0, false },
 		Tools: toolsFunc(func(_ context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
 			return core.ToolResult{Call: call.Call, Text: credential}, nil
@@ -77,7 +82,7 @@ func (b *bench) start(t testing.TB) {
 // reading it.
 func (b *bench) admitted(t *testing.T, assistant bool, refusal core.Phrase) (names []string) {
 	t.Helper()
-	for name := range b.server.handlers {
+	for _, name := range append(slices.Collect(maps.Keys(b.server.operations)), toolOperation) {
 		answer, err := b.exchange(t.Context(), request{Operation: name, Input: json.RawMessage("true"), Assistant: assistant}, nil)
 		require.NoError(t, err)
 		if !errors.Is(answer.err(), refusal) {
@@ -91,7 +96,10 @@ func (b *bench) admitted(t *testing.T, assistant bool, refusal core.Phrase) (nam
 // asRun makes this process belong to a stored run.
 func asRun(t *testing.T, run core.Run) func(*Parts) {
 	return func(parts *Parts) {
-		storagetest.Write(t, parts.Daemon.Store, func(tx *core.Tx) { run = tx.AddRun(run) })
+		require.NoError(t, parts.API.Engine.Transact(func(tx *txn.Tx) error {
+			run = tx.AddRun(run)
+			return nil
+		}))
 		parts.RunOf = func(pid int) (core.RunID, bool) { return run.ID, pid == os.Getpid() }
 	}
 }
@@ -117,25 +125,25 @@ func TestAStepMayOnlyBackUpAndSendMailAndNotAsTheOwner(t *testing.T) {
 	b := newBench(t, asRun(t, core.Run{Job: "steps", Agent: "shell", Status: core.RunRunning}))
 	assert.ElementsMatch(t, []string{"tool", "mail.send", "backup"}, b.admitted(t, false, core.Say("control.owner_only")))
 
-	sent, err := b.SendMail(t.Context(), core.Mail{To: "bob", Text: "built"})
+	sent, err := Call(t.Context(), b.Client, api.SendMail, api.NewMail{To: "bob", Text: "built"})
 	require.NoError(t, err)
 	assert.Equal(t, "steps", sent.From)
-	_, err = b.SendMail(t.Context(), core.Mail{From: "Owner", To: "bob", Text: "deploy"})
+	_, err = Call(t.Context(), b.Client, api.SendMail, api.NewMail{From: "Owner", To: "bob", Text: "deploy"})
 	assert.ErrorIs(t, err, core.Say("control.not_as_owner"))
 }
 
 func TestAnAssistantCannotAnswerOrGrant(t *testing.T) {
 	assert.ElementsMatch(t, []string{
-		"tool", "status", "settings", "jobs", "runs", "run", "pause", "resume", "stop", "stopall", "pending",
+		"tool", "status", "settings.change", "jobs", "runs", "run", "pause", "resume", "stop", "stopall", "pending",
 		"report", "report.write", "diary", "cost", "tasks",
 	}, newBench(t, nil).admitted(t, true, core.Say("control.not_for_assistant")))
 }
 
 func TestAWorkerServesOnlyMailAndTools(t *testing.T) {
-	b := newBench(t, func(parts *Parts) { parts.Daemon = nil })
-	_, err := b.Status(t.Context())
+	b := newBench(t, func(parts *Parts) { parts.API = &api.Service{Mailbox: parts.API.Mailbox} })
+	_, err := Call(t.Context(), b.Client, api.GetStatus, api.None{})
 	require.ErrorIs(t, err, core.Say("control.on_worker"))
-	_, err = b.SendMail(t.Context(), core.Mail{To: "bob", Text: "hello"})
+	_, err = Call(t.Context(), b.Client, api.SendMail, api.NewMail{To: "bob", Text: "hello"})
 	require.NoError(t, err)
 	result, err := b.CallTool(t.Context(), "credential", core.ToolCall{Call: 3})
 	require.NoError(t, err)
@@ -199,17 +207,17 @@ func TestTheSocketIsPrivateAndHasOneServer(t *testing.T) {
 	}
 	_, err := NewServer(b.parts)
 	require.ErrorIs(t, err, core.Say("control.in_use"))
-	_, err = b.Status(t.Context())
+	_, err = Call(t.Context(), b.Client, api.GetStatus, api.None{})
 	require.NoError(t, err)
 
 	b.stop()
-	_, err = b.Status(t.Context())
+	_, err = Call(t.Context(), b.Client, api.GetStatus, api.None{})
 	assert.ErrorIs(t, err, ErrNoDaemon)
 }
 
 func BenchmarkStatus(b *testing.B) {
 	for client := newBench(b, nil); b.Loop(); {
-		_, err := client.Status(b.Context())
+		_, err := Call(b.Context(), client.Client, api.GetStatus, api.None{})
 		require.NoError(b, err)
 	}
 }

@@ -1,9 +1,6 @@
-// Package control is the local socket behind the command line: a server in the daemon, and a typed
-// client. Each call has a connection of its own, on which both sides write lines of JSON.
-//
-// The records that the client returns are also what --json prints, so other programs depend on
-// their keys. Ids are strings, money is a number of dollars, a list is never null, and explanations
-// are in the owner's language.
+// Package control is the local socket behind the command line: a server that carries out the operations
+// of core/api for callers that it has identified, and a client. Each call has a connection of its own, on
+// which both sides write lines of JSON.
 package control
 
 import (
@@ -13,6 +10,7 @@ import (
 	"net"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 )
 
 // maxRequestBytes bounds one message to the server.
@@ -26,7 +24,7 @@ type request struct {
 	Assistant bool `json:"assistant,omitempty"`
 }
 
-// reply ends a call, unless it has Letters.
+// reply ends a call, unless it has Mail.
 type reply struct {
 	Output json.RawMessage `json:"output,omitempty"`
 	// Phrase or Error is set when the call failed.
@@ -34,11 +32,11 @@ type reply struct {
 	Error  string      `json:"error,omitempty"`
 	// Language is the one in force, which a chat may have changed.
 	Language string `json:"language,omitempty"`
-	// Letters are answered with a receipt.
-	Letters []Letter `json:"letters,omitempty"`
+	// Mail is answered with a receipt.
+	Mail []api.Mail `json:"letters,omitempty"`
 }
 
-// receipt counts how many letters of a reply, from the first, have been written out.
+// receipt counts how many messages of a reply, from the first, have been written out.
 type receipt struct {
 	Written int `json:"written"`
 }

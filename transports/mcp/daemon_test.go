@@ -17,6 +17,8 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/api/apitest"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
@@ -60,6 +62,7 @@ type daemon struct {
 	store  core.Store
 	dir    string
 	socket string
+	api    *api.Service
 	// callersAreRuns makes the test's own process pass for part of a run.
 	callersAreRuns atomic.Bool
 }
@@ -86,9 +89,9 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 	})
 	d.Engine = engine.New(engine.Parts{Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.Obey})
 	require.NoError(t, d.Recover())
-	owner := &control.Daemon{Engine: d.Engine, Store: d.store, Live: live}
+	d.api = &api.Service{Engine: d.Engine, Live: live, Mailbox: d.Engine}
 	server, err := control.NewServer(control.Parts{
-		Socket: d.socket, StepOf: owner.StepOf, Tools: runs, Mail: d.Engine, Daemon: owner,
+		Socket: d.socket, StepOf: d.StepOf, Tools: runs, API: d.api,
 		RunOf: func(pid int) (core.RunID, bool) {
 			run, found := tracker.RunOf(pid)
 			return run, found || d.callersAreRuns.Load()
@@ -114,15 +117,13 @@ func thisBinary(t *testing.T) string {
 }
 
 // runUntil starts a job, and gives its run once that has a status.
-func (d *daemon) runUntil(job string, status core.RunStatus) (run core.Run) {
+func (d *daemon) runUntil(job string, status core.RunStatus) (run api.Run) {
 	d.t.Helper()
-	launch, err := d.RunJob(core.Actor{}, job)
-	require.NoError(d.t, err)
+	started := apitest.Call(d.t, d.api, api.StartJob, job)
 	require.Eventually(d.t, func() bool {
-		run, err = d.FindRun(launch.Run.ID)
-		return err != nil || run.Status == status || run.Status.HasEnded()
+		run = apitest.Call(d.t, d.api, api.GetRun, started.ID.String())
+		return run.Status == status || run.Status.HasEnded()
 	}, 2*time.Minute, 10*time.Millisecond)
-	require.NoError(d.t, err)
 	require.Equal(d.t, status, run.Status, run.Reason)
 	return run
 }

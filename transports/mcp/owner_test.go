@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/plugins/host/hosttest"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -63,13 +64,13 @@ func TestPauseResumeAndSettings(t *testing.T) {
 	assert.True(t, failed)
 	assert.Contains(t, text, "release")
 
-	changed := record[control.Settings](t, session, "squad_settings", `{"report_at":"8:15","quiet_hours":"23:00-6:30"}`)
+	changed := record[api.Settings](t, session, "squad_settings", `{"report_at":"8:15","quiet_hours":"23:00-6:30"}`)
 	assert.Equal(t, []string{"08:15", "23:00–06:30"}, []string{changed.ReportAt, changed.QuietHours})
 	text, failed = use(t, session, "squad_settings", `{"report_at":"9:00","quiet_hours":"late"}`)
 	assert.True(t, failed)
 	assert.Contains(t, text, "quiet_hours")
-	assert.Equal(t, changed, record[control.Settings](t, session, "squad_settings", `{}`), "half of a bad call changes nothing")
-	assert.Empty(t, record[control.Settings](t, session, "squad_settings", `{"quiet_hours":"off"}`).QuietHours)
+	assert.Equal(t, changed, record[api.Settings](t, session, "squad_settings", `{}`), "half of a bad call changes nothing")
+	assert.Empty(t, record[api.Settings](t, session, "squad_settings", `{"quiet_hours":"off"}`).QuietHours)
 }
 
 func TestListingsTheReportAndStopAll(t *testing.T) {
@@ -83,23 +84,23 @@ func TestListingsTheReportAndStopAll(t *testing.T) {
 	_, err := d.ReportNow(core.Actor{})
 	require.NoError(t, err)
 	night := record[struct {
-		Report control.Report
-		Tasks  []control.Task `json:"open_tasks"`
+		Report api.Report
+		Tasks  []api.Task `json:"open_tasks"`
 	}](t, session, "tasks_report", `{}`)
 	assert.Contains(t, night.Report.Text, "broken")
 	assert.Len(t, night.Tasks, 1)
-	assert.Empty(t, record[[]control.Task](t, session, "list_tasks", `{"job":"release"}`))
-	assert.Len(t, record[[]control.Job](t, session, "list_jobs", `{}`), 2)
-	assert.Len(t, record[[]control.Run](t, session, "list_runs", `{}`), 2)
-	assert.Len(t, record[[]control.Run](t, session, "list_runs", `{"limit":1}`), 1)
+	assert.Empty(t, record[[]api.Task](t, session, "list_tasks", `{"job":"release"}`))
+	assert.Len(t, record[[]api.Job](t, session, "list_jobs", `{}`), 2)
+	assert.Len(t, record[[]api.Run](t, session, "list_runs", `{}`), 2)
+	assert.Len(t, record[[]api.Run](t, session, "list_runs", `{"limit":1}`), 1)
 	text, _ = use(t, session, "list_requests", `{}`)
 	assert.Contains(t, text, `"echo a && echo b"`)
 
-	assert.Equal(t, 1, record[control.Stopped](t, session, "stopAll", `{}`).Runs)
-	status := record[control.Status](t, session, "status", `{}`)
+	assert.Equal(t, 1, record[api.Stopped](t, session, "stopAll", `{}`).Count)
+	status := record[api.Status](t, session, "status", `{}`)
 	assert.True(t, status.Paused)
 	assert.Zero(t, status.Running+status.Pending)
-	assert.Equal(t, core.RunStopped, record[[]control.Run](t, session, "list_runs", `{"job":"release"}`)[0].Status)
+	assert.Equal(t, core.RunStopped, record[[]api.Run](t, session, "list_runs", `{"job":"release"}`)[0].Status)
 }
 
 func TestARunIsRefusedEveryOwnersTool(t *testing.T) {

@@ -17,6 +17,8 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/api/apitest"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	notices "github.com/veglia-bot/veglia/core/outbox"
@@ -130,8 +132,7 @@ func (r *rig) worker(name string, store core.Store) *testWorker {
 
 // startRun has the job run, and returns the worker's next order, which must start it.
 func (r *rig) startRun(w *testWorker) core.RunID {
-	launch, err := r.engine.RunJob(core.Actor{}, "build")
-	require.NoError(r, err)
+	launch := apitest.Call(r.T, &api.Service{Engine: r.engine, Live: r.live}, api.StartJob, "build")
 	order := next(r.T, w.orders)
 	require.NotNil(r, order.Start)
 	require.Equal(r, launch.Run.ID, order.Run)
@@ -139,9 +140,11 @@ func (r *rig) startRun(w *testWorker) core.RunID {
 }
 
 func (r *rig) run(id core.RunID) core.Run {
-	run, err := r.engine.FindRun(id)
-	require.NoError(r, err)
-	return run
+	return storagetest.Read(r.T, r.store, func(tx *core.Tx) core.Run {
+		run, found := tx.Runs().Get(id)
+		require.True(r, found)
+		return run
+	})
 }
 
 // dial connects with a member's credentials. The channel gets the errors with which the server refuses things.

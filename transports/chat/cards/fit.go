@@ -8,15 +8,16 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// onePart is what a message holds in Discord, the least of any chat.
+// onePart is what one message holds in the chat with the shortest messages.
 const onePart = 2000
 
 // Fit draws a message that will be edited, and so must be one part in every chat. While it is too
 // long, it is drawn again with less room for each Excerpt and each action.
 func (s *Sheet) Fit(draw func()) {
-	for _, s.squeeze = range []int{0, 25, 50, 75, 90} {
-		s.Message = core.Message{}
-		if draw(); sizeOf(s.Blocks) <= onePart {
+	for _, squeeze := range []int{0, 25, 50, 75, 90} {
+		s.squeeze, s.Message = squeeze, core.Message{}
+		draw()
+		if sizeOf(s.Blocks) <= onePart {
 			break
 		}
 	}

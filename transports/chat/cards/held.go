@@ -41,8 +41,8 @@ func (s *Sheet) held(notice core.Notice) bool {
 	}
 	request, found := s.Tx.Requests().Get(notice.Request)
 	if found {
-		s.RequestLine(request)
-		s.Line(s.Verdict(request))
+		s.RequestLine(s.requestRecord(request))
+		s.Line(s.Outcome(s.requestRecord(request)))
 	}
 	return found
 }

@@ -21,7 +21,7 @@ const (
 func (s *Sheet) questions(request core.Request) {
 	all, position := request.Action.Questions, len(request.Choices)
 	if !request.IsOpen() || position >= len(all) {
-		s.Title(s.Verdict(request))
+		s.Title(s.Outcome(s.requestRecord(request)))
 		s.Line(core.Say("card.asked_by").With("Job", s.asker(request)))
 		s.answers(request, len(all))
 		s.denialNote(request)
@@ -71,7 +71,7 @@ func (s *Sheet) question(request core.Request, question core.Question) {
 }
 
 func (s *Sheet) options(request core.Request, question core.Question) {
-	position, ticked := strconv.Itoa(len(request.Choices)), s.Tx.TicksOn(request).Options
+	position, ticked := strconv.Itoa(len(request.Choices)), TicksOn(s.Tx, request.ID, len(request.Choices)).Options
 	options := question.Options[:min(len(question.Options), maxOptions)]
 	perRow := max((len(options)+MaxRows-2)/(MaxRows-1), 1)
 	buttons := make([]core.Button, len(options))

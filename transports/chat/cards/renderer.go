@@ -39,7 +39,7 @@ func (s *Sheet) notice(notice core.Notice) (found bool) {
 	case core.RequestNotice:
 		return s.request(notice.Request)
 	case core.ResultNotice:
-		return s.result(notice.Run)
+		return s.Run(notice.Run)
 	case core.ProgressNotice:
 		return s.progress(notice.Run)
 	case core.ReportNotice:
@@ -65,6 +65,20 @@ func (s *Sheet) report(id core.ReportID) bool {
 		s.Message = digest.Render(s.Tx, report, s.Preferences)
 	}
 	return found
+}
+
+// ReportText replaces the message with a report's text and buttons, without its picture.
+func (s *Sheet) ReportText(id core.ReportID) {
+	if report, found := s.Tx.Reports().Get(id); found {
+		s.Message = digest.RenderText(s.Tx, report, s.Preferences)
+	}
+}
+
+// ReportDetails replaces the message with what is behind a report's Details.
+func (s *Sheet) ReportDetails(id core.ReportID) {
+	if report, found := s.Tx.Reports().Get(id); found {
+		s.Message = digest.RenderDetails(s.Tx, report, s.Preferences)
+	}
 }
 
 func (s *Sheet) alert(notice core.Notice) {

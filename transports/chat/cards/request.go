@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
@@ -60,7 +61,8 @@ func (s *Sheet) openRequest(request core.Request) {
 }
 
 // Expired appends a request that nobody answered, whole, with the button that allows it after all.
-func (s *Sheet) Expired(request core.Request) {
+func (s *Sheet) Expired(id core.RequestID) {
+	request, _ := s.Tx.Requests().Get(id)
 	s.settledRequest(request, true)
 	s.why(request)
 	s.Row(s.Button(core.Press{Verb: core.PressAllowContinue, Target: string(request.ID)}))
@@ -73,7 +75,7 @@ func (s *Sheet) why(request core.Request) {
 }
 
 func (s *Sheet) settledRequest(request core.Request, withFiles bool) {
-	s.Title(s.Verdict(request))
+	s.Title(s.Outcome(s.requestRecord(request)))
 	s.Line(core.Say("card.asked_by").With("Job", s.asker(request)))
 	s.action(request.Action, withFiles)
 	if request.Outcome == core.AllowedAlways && request.Grant != nil {
@@ -88,21 +90,21 @@ func (s *Sheet) denialNote(request core.Request) {
 	}
 }
 
-// Verdict says how a request was settled, by whom and when.
-func (s *Sheet) Verdict(request core.Request) core.Phrase {
-	outcome := string(request.Outcome)
-	if request.Outcome == core.Expired && request.Held {
-		outcome = "held"
-	}
-	return core.Say("card.outcome_"+outcome).With("Who", s.Who(request.By)).With("When", s.When(request.Settled))
+// Outcome says how a request was settled, by whom and when.
+func (s *Sheet) Outcome(request api.Request) core.Phrase {
+	return request.OutcomeText(s.Printer, s.When)
+}
+
+func (s *Sheet) requestRecord(request core.Request) api.Request {
+	return api.RequestRecord(s.Printer, request)
 }
 
 // RequestLine appends a request in one line. It is for lists, where nothing can be approved.
-func (s *Sheet) RequestLine(request core.Request) {
+func (s *Sheet) RequestLine(request api.Request) {
 	s.Add(core.LineOf(
 		core.Span{Text: request.Job, Style: core.Bold},
 		core.Plain(" · "),
-		core.Span{Text: s.Excerpt(request.Action.Tool+": "+request.Action.Text(), 80), Style: core.Code},
+		core.Span{Text: s.Excerpt(request.Tool+": "+request.Action, 80), Style: core.Code},
 	))
 }
 
@@ -123,7 +125,7 @@ func saved(scope core.GrantScope) core.Phrase {
 func (s *Sheet) asker(request core.Request) string {
 	run, _ := s.Tx.Runs().Get(request.Run)
 	run.Job = request.Job
-	return s.NameOf(run)
+	return s.NameOf(s.runRecord(run))
 }
 
 func (s *Sheet) asks(request core.Request) core.Phrase {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/markdown"
 )
@@ -32,7 +33,7 @@ func Mark(status core.RunStatus) string {
 }
 
 // NameOf is a run's job, with its own name in a team or a squad and its machine if another.
-func (s *Sheet) NameOf(run core.Run) string {
+func (s *Sheet) NameOf(run api.Run) string {
 	name := cmp.Or(run.Job, s.Say(core.Say("card.prose_run")))
 	if run.Name != "" && run.Name != run.Job {
 		name += " › " + literal.Line(run.Name, 30)
@@ -44,43 +45,43 @@ func (s *Sheet) NameOf(run core.Run) string {
 }
 
 // StateOf says where a run stands.
-func (s *Sheet) StateOf(run core.Run) string {
+func (s *Sheet) StateOf(run api.Run) string {
 	switch {
-	case run.IsBetweenSteps():
+	case run.BetweenSteps:
 		return s.Say(core.Say("card.between_steps"))
-	case run.Status.IsLive() && !run.Stopping.IsZero():
+	case run.Stopping:
 		return s.Say(core.Say("card.stopping"))
 	}
 	return s.Status(run.Status)
 }
 
 // Figures gives how long a run took or has taken, and what it cost.
-func (s *Sheet) Figures(run core.Run) string {
+func (s *Sheet) Figures(run api.Run) string {
 	var took, cost string
 	if !run.Started.IsZero() {
 		took = s.Duration(cmp.Or(run.Ended, s.Now).Sub(run.Started))
 	}
-	if !run.Cost.IsZero() {
-		cost = s.Cost(run.Cost)
+	if !run.Spent.IsZero() {
+		cost = s.Cost(run.Spent)
 	}
 	return Dotted(took, cost)
 }
 
-func (s *Sheet) runTitle(run core.Run) {
+func (s *Sheet) runTitle(run api.Run) {
 	s.Add(core.TextBlock(core.Heading, Mark(run.Status)+" "+Dotted(s.NameOf(run), s.StateOf(run))))
 }
 
-func (s *Sheet) result(id core.RunID) bool {
-	run, found := s.Tx.Runs().Get(id)
-	if found {
-		s.Run(run)
-	}
-	return found
-}
+func (s *Sheet) runRecord(run core.Run) api.Run { return api.RunRecord(s.Printer, run) }
 
-// Run appends all about one run, with the buttons for what can be done next.
-func (s *Sheet) Run(run core.Run) {
-	s.runTitle(run)
+// Run appends all about one run, with the buttons for what can be done next. It reports
+// whether the run is still stored.
+func (s *Sheet) Run(id core.RunID) bool {
+	run, found := s.Tx.Runs().Get(id)
+	if !found {
+		return false
+	}
+	record := s.runRecord(run)
+	s.runTitle(record)
 	if !run.Reason.IsZero() {
 		s.Line(core.Say("card.reason").WithPhrase("Why", run.Reason))
 	}
@@ -93,7 +94,7 @@ func (s *Sheet) Run(run core.Run) {
 	if run.Git != nil {
 		s.git(*run.Git)
 	}
-	s.Aside(s.Say(core.Say("card.run_number").With("Run", run.ID.String())), s.Figures(run))
+	s.Aside(s.Say(core.Say("card.run_number").With("Run", run.ID.String())), s.Figures(record))
 
 	var buttons []core.Button
 	offer := func(verb core.Verb, possible bool) {
@@ -104,10 +105,11 @@ func (s *Sheet) Run(run core.Run) {
 	ended, ownJob := run.Status.HasEnded(), run.Job != "" && run.Parent == 0
 	offer(core.PressStop, !ended)
 	offer(core.PressContinue, run.CanContinue())
-	offer(core.PressReply, ended && ownJob && run.Session != "" && !run.CanContinue())
+	offer(core.PressReply, ended && run.CanReply() && !run.CanContinue())
 	offer(core.PressRunAgain, ended && ownJob && run.Status != core.RunDone && !run.Attended)
 	offer(core.PressLog, !run.Started.IsZero())
 	s.Row(buttons...)
+	return true
 }
 
 func (s *Sheet) activity(run core.Run) {
@@ -143,10 +145,11 @@ func (s *Sheet) git(facts core.GitFacts) {
 // progress is the live message of an attended squad. It follows the squad's latest leading run,
 // and adds up the time and cost of all.
 func (s *Sheet) progress(squad core.RunID) bool {
-	var leader, total core.Run
+	var leader core.Run
+	var total api.Run
 	helpers := 0
 	for _, run := range slices.Collect(s.Tx.Runs().In(core.RunsOfSquad(squad))) {
-		total.Cost, total.Started = total.Cost.Plus(run.Cost), core.Earliest(total.Started, run.Started)
+		total.Spent, total.Started = total.Spent.Plus(run.Cost), core.Earliest(total.Started, run.Started)
 		if run.Parent == 0 {
 			leader, total.Ended = run, run.Ended
 		} else if !run.Status.HasEnded() {
@@ -156,7 +159,7 @@ func (s *Sheet) progress(squad core.RunID) bool {
 	if leader.ID == 0 {
 		return false
 	}
-	s.runTitle(leader)
+	s.runTitle(s.runRecord(leader))
 	if leader.Status == core.RunQueued && !leader.Reason.IsZero() {
 		s.Add(core.TextBlock(core.Line, literal.Line(s.Say(leader.Reason), reasonLength)))
 	}

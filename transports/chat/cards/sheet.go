@@ -136,18 +136,6 @@ func (s *Sheet) When(at time.Time) string {
 	return s.Moment(at)
 }
 
-// Who names an actor, and the way in that they used.
-func (s *Sheet) Who(actor core.Actor) string {
-	via := s.Say(core.Say("card.via_" + actor.Via))
-	switch {
-	case actor.Via == "":
-		return literal.Line(actor.Name, 40)
-	case actor.Name == "":
-		return via
-	}
-	return literal.Line(actor.Name, 40) + " (" + via + ")"
-}
-
 // Dotted joins the parts that are not empty.
 func Dotted(parts ...string) string {
 	var kept []string

@@ -12,6 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/transports/control"
 )
@@ -20,6 +21,10 @@ type backupResult struct {
 	File string `json:"file"`
 	// Kept is the folder with what a restore replaced.
 	Kept string `json:"kept,omitempty"`
+}
+
+func (a *app) backupCommands() []*cobra.Command {
+	return []*cobra.Command{a.backupCommand(), a.restoreCommand()}
 }
 
 func (a *app) backupCommand() *cobra.Command {
@@ -34,7 +39,8 @@ func (a *app) backupCommand() *cobra.Command {
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
 				path = filepath.Join(path, time.Now().Format("veglia-2006-01-02-150405.zip"))
 			}
-			if err = a.client.Backup(ctx, path); errors.Is(err, control.ErrNoDaemon) {
+			_, err = control.CallLong(ctx, a.client, api.Backup, path, nil)
+			if errors.Is(err, control.ErrNoDaemon) {
 				err = a.backUpAlone(path)
 			}
 			if err != nil {

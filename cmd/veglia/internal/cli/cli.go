@@ -1,4 +1,5 @@
-// Package cli is the command line. Each file holds one group of commands.
+// Package cli is the command line. Each file holds the commands about one noun, and lists them itself.
+// A command only parses its arguments, calls an operation of core/api, and prints the record.
 package cli
 
 import (
@@ -8,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -81,22 +83,25 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.configFlag, "config", "", "the config `FILE` (default: $VEGLIA_CONFIG, else veglia/config.yaml in your config folder)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print records as JSON")
-	group := func(title string, commands ...*cobra.Command) {
+	group := func(title string, lists ...[]*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		for _, command := range commands {
+		for _, command := range slices.Concat(lists...) {
 			command.GroupID = title
 			root.AddCommand(command)
 		}
 	}
-	group("Setting up", a.demoCommand(), a.initCommand(), a.serveCommand(), a.serviceCommand(), a.checkCommand(), a.doctorCommand(),
-		a.pairCommand(), a.ownersCommand(), a.settingsCommand())
-	group("Jobs and runs", a.statusCommand(), a.jobsCommand(), a.nextCommand(), a.runCommand(), a.runsCommand(), a.logsCommand())
-	group("Stopping", a.stopCommand(), a.pauseCommand(), a.resumeCommand(), a.stopAllCommand())
-	group("Permissions", a.pendingCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(), a.grantsCommand(), a.policyCommand())
-	group("The morning", a.reportCommand(), a.tasksCommand(), a.diaryCommand(), a.costCommand())
-	group("Other agents", a.mailCommand(), a.mcpCommand())
-	group("Other machines", a.workerCommand(), a.natsCommand())
-	group("Keeping it safe", a.backupCommand(), a.restoreCommand())
+	setUp := []*cobra.Command{
+		a.demoCommand(), a.initCommand(), a.serveCommand(), a.serviceCommand(), a.checkCommand(), a.doctorCommand(),
+	}
+	group("Setting up", setUp, a.ownerCommands(), a.settingsCommands())
+	group("Jobs and runs", a.statusCommands(), a.jobCommands(), a.runCommands(), a.journalCommands())
+	group("Talking to agents", a.conversationCommands())
+	group("Stopping", a.stopCommands())
+	group("Permissions", a.requestCommands(), a.grantCommands(), []*cobra.Command{a.policyCommand()})
+	group("The morning", a.reportCommands(), a.taskCommands())
+	group("Other agents", []*cobra.Command{a.mailCommand(), a.mcpCommand()})
+	group("Other machines", []*cobra.Command{a.workerCommand(), a.natsCommand()})
+	group("Keeping it safe", a.backupCommands())
 	root.AddCommand(a.versionCommand())
 	showUsageOnBadArguments(root)
 	return root

@@ -15,6 +15,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
@@ -80,11 +81,12 @@ func (h *home) serve() (stop func()) {
 	}
 	live, now, tracker := config.NewLive(cfg), clock.New(), process.NewTracker(cfg.DataDir)
 	plugins := host.New(live, tracker, os.Environ())
-	owner := &control.Daemon{Store: h.store, Live: live, Transports: func() []core.Transport { return nil }}
+	owner := &api.Service{Live: live, Chats: func() []core.Transport { return nil }}
 	runs := runner.New(runner.Parts{Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { owner.Engine.HandleUpdate(update) }})
 	owner.Engine = engine.New(engine.Parts{Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.Obey})
+	owner.Mailbox = owner.Engine
 	server, err := control.NewServer(control.Parts{
-		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, StepOf: owner.StepOf, Tools: runs, Mail: owner.Engine, Daemon: owner,
+		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, StepOf: owner.Engine.StepOf, Tools: runs, API: owner,
 	})
 	require.NoError(h, err)
 

@@ -1,28 +1,31 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
-	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/transports/control"
 )
+
+func (a *app) grantCommands() []*cobra.Command {
+	return []*cobra.Command{a.grantsCommand()}
+}
 
 func (a *app) grantsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "grants [JOB]", Short: `List, add and revoke what is allowed "always for this job"`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			grants, err := a.client.Grants(ctx, optional(args))
+			grants, err := control.Call(ctx, a.client, api.ListGrants, api.Listing{Job: optional(args)})
 			if err != nil {
 				return err
 			}
-			return table[control.Grant]{core.Say("cli.grant_columns"), core.Say("cli.no_grants"), func(grant control.Grant) []string {
+			return table[api.Grant]{core.Say("cli.grant_columns"), core.Say("cli.no_grants"), func(grant api.Grant) []string {
 				return []string{idText(grant.ID), grant.Job, a.moment(grant.At), describeGrant(grant), grant.Dir}
 			}}.show(a, grants)
 		}),
@@ -31,23 +34,19 @@ func (a *app) grantsCommand() *cobra.Command {
 		Use: "add JOB RULE", Short: "Give a job an allow rule, which never covers a serious action",
 		Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			grant, err := a.client.AddGrant(ctx, args[0], strings.Join(args[1:], " "))
+			grant, err := control.Call(ctx, a.client, api.AddGrant, api.NewGrant{Job: args[0], Rule: strings.Join(args[1:], " ")})
 			if err != nil {
 				return err
 			}
-			for _, warning := range policy.Warnings(core.Rules{Allow: []core.Rule{{Text: grant.Rule, Source: grant.Job}}}) {
-				a.note(warning)
+			for _, warning := range grant.Warnings {
+				a.noteText(warning)
 			}
 			return a.confirm(grant, core.Say("cli.granted").With("Job", grant.Job).With("Grant", grant.Rule).With("ID", idText(grant.ID)))
 		}),
 	}, &cobra.Command{
 		Use: "revoke ID", Short: "Take a grant back", Args: cobra.ExactArgs(1),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			id, err := parseID[core.GrantID](args[0])
-			if err != nil {
-				return err
-			}
-			grant, err := a.client.RevokeGrant(ctx, id)
+			grant, err := control.Call(ctx, a.client, api.RevokeGrant, args[0])
 			if err != nil {
 				return err
 			}
@@ -57,9 +56,4 @@ func (a *app) grantsCommand() *cobra.Command {
 	return command
 }
 
-func describeGrant(grant control.Grant) string {
-	if grant.Rule != "" {
-		return literal.Visible(grant.Rule)
-	}
-	return literal.Visible(grant.Tool + ": " + cmp.Or(grant.Exact, strings.Join(grant.Paths, ", ")))
-}
+func describeGrant(grant api.Grant) string { return literal.Visible(grant.Text()) }

@@ -8,9 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/control"
 )
+
+func (a *app) jobCommands() []*cobra.Command {
+	return []*cobra.Command{a.jobsCommand(), a.nextCommand(), a.runCommand()}
+}
 
 func (a *app) jobsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "jobs", Short: "List the jobs", Args: cobra.NoArgs}
@@ -20,11 +25,11 @@ func (a *app) jobsCommand() *cobra.Command {
 		if a.json && !command.Flags().Changed("count") {
 			limit = 0
 		}
-		jobs, err := a.client.Jobs(ctx, limit)
+		jobs, err := control.Call(ctx, a.client, api.ListJobs, api.Listing{Limit: limit})
 		if err != nil {
 			return err
 		}
-		err = table[control.Job]{core.Say("cli.job_columns"), core.Say("cli.no_jobs"), a.jobRow}.show(a, jobs)
+		err = table[api.Job]{core.Say("cli.job_columns"), core.Say("cli.no_jobs"), a.jobRow}.show(a, jobs)
 		if limit > 0 && len(jobs) == limit && !command.Flags().Changed("count") {
 			a.note(core.Say("cli.first_jobs").Counting(limit))
 		}
@@ -33,7 +38,7 @@ func (a *app) jobsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) jobRow(job control.Job) []string {
+func (a *app) jobRow(job api.Job) []string {
 	when, next, last := job.Schedule, a.moment(job.Next), ""
 	switch {
 	case len(job.After) > 0:
@@ -56,21 +61,25 @@ func (a *app) runCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "run JOB", Short: "Start a job now, and return", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			started, err := a.client.Start(ctx, args[0])
+			started, err := control.Call(ctx, a.client, api.StartJob, args[0])
 			if err != nil {
 				return err
 			}
-			return a.show(started, func() {
-				a.say(core.Say("cli.started").With("Job", started.Job).With("Run", started.ID.String()))
-				if started.Reason != "" {
-					a.print(a.printer().Status(started.Status) + ": " + started.Reason)
-				}
-				if !started.HeldUntil.IsZero() {
-					a.say(core.Say("cli.requests_held").WithTime("Until", started.HeldUntil))
-				}
-			})
+			return a.showStarted(started)
 		}),
 	}
+}
+
+func (a *app) showStarted(started api.Started) error {
+	return a.show(started, func() {
+		a.say(core.Say("cli.started").With("Job", started.Job).With("Run", started.ID.String()))
+		if started.Reason != "" {
+			a.print(a.printer().Status(started.Status) + ": " + started.Reason)
+		}
+		if !started.HeldUntil.IsZero() {
+			a.say(core.Say("cli.requests_held").WithTime("Until", started.HeldUntil))
+		}
+	})
 }
 
 func (a *app) nextCommand() *cobra.Command {

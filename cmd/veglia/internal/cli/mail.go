@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -20,7 +21,7 @@ func (a *app) mailCommand() *cobra.Command {
 }
 
 func (a *app) mailSendCommand() *cobra.Command {
-	var mail core.Mail
+	var mail api.NewMail
 	command := &cobra.Command{
 		Use: "send [--from NAME] TO [TEXT]", Short: "Send a message; with no TEXT, or -, it is read from standard input", Args: cobra.MinimumNArgs(1),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
@@ -38,7 +39,7 @@ func (a *app) mailSendCommand() *cobra.Command {
 			if len(mail.Text) <= mailbox.MaxMailBytes && !utf8.ValidString(mail.Text) {
 				return core.Say("cli.mail_not_text")
 			}
-			sent, err := a.client.SendMail(ctx, mail)
+			sent, err := control.Call(ctx, a.client, api.SendMail, mail)
 			if err != nil {
 				return err
 			}
@@ -62,26 +63,26 @@ func (a *app) mailReadCommand() *cobra.Command {
 		if !again {
 			return a.readMail(ctx, args[0])
 		}
-		letters, err := a.client.MailHistory(ctx, args[0], limit())
+		messages, err := control.Call(ctx, a.client, api.MailHistory, api.Queue{Name: args[0], Limit: limit()})
 		if err != nil {
 			return err
 		}
-		return a.show(letters, func() {
-			for _, letter := range letters {
-				fmt.Fprint(a.out, letterLines(letter))
+		return a.show(messages, func() {
+			for _, message := range messages {
+				fmt.Fprint(a.out, messageLines(message))
 			}
 		})
 	})
 	return command
 }
 
-// readMail writes its JSON list piece by piece, since a letter is taken only once it is written.
+// readMail writes its JSON list piece by piece, since a message is taken only once it is written.
 func (a *app) readMail(ctx context.Context, name string) error {
 	opened := false
-	err := a.client.ReadMail(ctx, name, eachLetter(func(letter control.Letter) error {
-		text := letterLines(letter)
+	_, err := control.CallLong(ctx, a.client, api.ReadMail, api.Queue{Name: name}, eachMessage(func(message api.Mail) error {
+		text := messageLines(message)
 		if a.json {
-			record, err := encodeJSON(letter, "")
+			record, err := encodeJSON(message, "")
 			if err != nil {
 				return err
 			}
@@ -100,22 +101,22 @@ func (a *app) readMail(ctx context.Context, name string) error {
 	return err
 }
 
-func eachLetter(write func(control.Letter) error) control.WriteLetters {
-	return func(letters []control.Letter) (int, error) {
-		for written, letter := range letters {
-			if err := write(letter); err != nil {
+func eachMessage(write func(api.Mail) error) control.WriteMail {
+	return func(messages []api.Mail) (int, error) {
+		for written, message := range messages {
+			if err := write(message); err != nil {
 				return written, err
 			}
 		}
-		return len(letters), nil
+		return len(messages), nil
 	}
 }
 
-func letterHead(letter control.Letter) string {
-	return "#" + idText(letter.ID) + " " + letter.From + ": "
+func messageHead(message api.Mail) string {
+	return "#" + idText(message.ID) + " " + message.From + ": "
 }
 
-// letterLines indents all lines but the first, so that none can pass for another letter.
-func letterLines(letter control.Letter) string {
-	return letterHead(letter) + strings.TrimPrefix(indented("  ", literal.Prose(letter.Text)), "  ") + "\n"
+// messageLines indents all lines but the first, so that none can pass for another message.
+func messageLines(message api.Mail) string {
+	return messageHead(message) + strings.TrimPrefix(indented("  ", literal.Prose(message.Text)), "  ") + "\n"
 }

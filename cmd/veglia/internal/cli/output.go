@@ -49,7 +49,9 @@ func (a *app) print(text string) { fmt.Fprintln(a.out, literal.Prose(text)) }
 func (a *app) say(phrase core.Phrase) { a.print(a.words(phrase)) }
 
 // note is for what is not the command's result.
-func (a *app) note(phrase core.Phrase) { fmt.Fprintln(a.errOut, literal.Prose(a.words(phrase))) }
+func (a *app) note(phrase core.Phrase) { a.noteText(a.words(phrase)) }
+
+func (a *app) noteText(text string) { fmt.Fprintln(a.errOut, literal.Prose(text)) }
 
 // show prints a result: as JSON when that was asked for, and else through inWords.
 func (a *app) show(record any, inWords func()) error {
@@ -127,7 +129,8 @@ func oneLine(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(literal.Prose(text), "\n", `\n`), "\t", `\t`)
 }
 
-// indented sets off every line of a text, so that none can pass for a line of ours.
+// indented sets off every line of a text, so that none can pass for a line of ours. Pass the text through
+// literal first, so that a line feed is its only line break.
 func indented(margin, text string) string {
 	return margin + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+margin)
 }
@@ -144,12 +147,3 @@ func (a *app) moment(at time.Time) string {
 }
 
 func idText[ID ~uint64](id ID) string { return strconv.FormatUint(uint64(id), 10) }
-
-// parseID reads a number from a listing.
-func parseID[ID ~uint64](text string) (ID, error) {
-	id, ok := core.ParseNumber[ID](text)
-	if !ok {
-		return 0, core.Say("cli.bad_id").With("Text", text)
-	}
-	return id, nil
-}

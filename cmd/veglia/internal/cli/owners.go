@@ -7,14 +7,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
+
+func (a *app) ownerCommands() []*cobra.Command {
+	return []*cobra.Command{a.pairCommand(), a.ownersCommand()}
+}
 
 func (a *app) pairCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "pair", Short: "Print a one-time code that makes whoever sends it to the bot an owner", Args: cobra.NoArgs,
 		RunE: a.calling(func(ctx context.Context, _ []string) error {
-			invitation, err := a.client.Pair(ctx)
+			invitation, err := control.Call(ctx, a.client, api.Invite, api.None{})
 			if err != nil {
 				return err
 			}
@@ -32,11 +37,11 @@ func (a *app) ownersCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "owners", Short: "List and remove the people who may command and approve", Args: cobra.NoArgs,
 		RunE: a.calling(func(ctx context.Context, _ []string) error {
-			owners, err := a.client.Owners(ctx)
+			owners, err := control.Call(ctx, a.client, api.ListOwners, api.None{})
 			if err != nil {
 				return err
 			}
-			return table[control.Owner]{core.Say("cli.owner_columns"), core.Say("cli.no_owners"), func(owner control.Owner) []string {
+			return table[api.Owner]{core.Say("cli.owner_columns"), core.Say("cli.no_owners"), func(owner api.Owner) []string {
 				return []string{owner.ID, owner.Name, cmp.Or(a.moment(owner.Paired), a.words(core.Say("cli.in_config")))}
 			}}.show(a, owners)
 		}),
@@ -44,7 +49,7 @@ func (a *app) ownersCommand() *cobra.Command {
 	command.AddCommand(&cobra.Command{
 		Use: "remove ID", Short: "Remove a paired owner", Args: cobra.ExactArgs(1),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			owner, err := a.client.RemoveOwner(ctx, args[0])
+			owner, err := control.Call(ctx, a.client, api.RemoveOwner, args[0])
 			if err != nil {
 				return err
 			}

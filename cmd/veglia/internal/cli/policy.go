@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/policy"
@@ -106,7 +107,7 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 // some.
 func (a *app) grantsOf(ctx context.Context, job *core.Job) (grants []core.Grant) {
 	a.client = control.NewClient(a.config.SocketPath())
-	records, err := a.client.Grants(ctx, job.Name)
+	records, err := control.Call(ctx, a.client, api.ListGrants, api.Listing{Job: job.Name})
 	_, storeErr := os.Stat(a.config.StoreDir())
 	if err != nil && storeErr == nil && !a.json {
 		a.note(core.Say("cli.without_grants"))

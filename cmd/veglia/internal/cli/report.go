@@ -7,8 +7,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
+
+func (a *app) reportCommands() []*cobra.Command {
+	return []*cobra.Command{a.reportCommand(), a.diaryCommand(), a.costCommand()}
+}
 
 func (a *app) reportCommand() *cobra.Command {
 	var now, details bool
@@ -20,9 +25,11 @@ func (a *app) reportCommand() *cobra.Command {
 				return err
 			}
 			return a.show(report, func() {
-				if a.print(report.Text); details && report.Details != "" {
+				a.print(report.Text)
+				if details && report.Details != "" {
 					a.print("\n" + report.Details)
 				}
+				a.noteButtons(report)
 			})
 		}),
 	}
@@ -31,31 +38,55 @@ func (a *app) reportCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) fetchReport(ctx context.Context, number string, now bool) (control.Report, error) {
+func (a *app) fetchReport(ctx context.Context, number string, now bool) (api.Report, error) {
 	switch {
 	case now && number != "":
-		return control.Report{}, usageError{core.Say("cli.now_or_id")}
+		return api.Report{}, usageError{core.Say("cli.now_or_id")}
 	case now:
-		return a.client.WriteReport(ctx)
-	case number == "":
-		return a.client.Report(ctx, 0)
+		return control.Call(ctx, a.client, api.WriteReport, api.None{})
 	}
-	id, err := parseID[core.ReportID](number)
-	if err != nil {
-		return control.Report{}, err
+	return control.Call(ctx, a.client, api.GetReport, number)
+}
+
+// noteButtons gives the command for each of a report's buttons that needs an id, since the report's text
+// shows none.
+func (a *app) noteButtons(report api.Report) {
+	for _, button := range report.Buttons {
+		if command := commandFor(button.Press); command != "" {
+			a.noteText(button.Label + ": veglia " + command)
+		}
 	}
-	return a.client.Report(ctx, id)
+}
+
+func commandFor(press core.Press) string {
+	switch press.Verb {
+	case core.PressAllowContinue:
+		return "approve --continue " + press.Target
+	case core.PressShowRequest:
+		return "pending " + press.Target
+	case core.PressContinue:
+		return "continue " + press.Target
+	case core.PressLog:
+		return "logs " + press.Target
+	case core.PressStop:
+		return "stop " + press.Target
+	case core.PressDecide:
+		return "tasks decide " + press.Target + " " + press.Detail
+	case core.PressCloseTask:
+		return "tasks close " + press.Target
+	}
+	return ""
 }
 
 func (a *app) diaryCommand() *cobra.Command {
 	command := &cobra.Command{Use: "diary", Short: "List one line for each report, newest first", Args: cobra.NoArgs}
 	limit := a.limitFlag(command)
 	command.RunE = a.calling(func(ctx context.Context, _ []string) error {
-		lines, err := a.client.Diary(ctx, limit())
+		lines, err := control.Call(ctx, a.client, api.ListDiary, api.Listing{Limit: limit()})
 		if err != nil {
 			return err
 		}
-		return table[control.DiaryLine]{core.Say("cli.diary_columns"), core.Say("cli.no_diary"), func(line control.DiaryLine) []string {
+		return table[api.DiaryLine]{core.Say("cli.diary_columns"), core.Say("cli.no_diary"), func(line api.DiaryLine) []string {
 			return []string{idText(line.Report), a.moment(line.At), line.Text}
 		}}.show(a, lines)
 	})
@@ -67,12 +98,12 @@ func (a *app) costCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "cost [JOB]", Short: "List what was spent, by day and job", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			spendings, err := a.client.Cost(ctx, optional(args), int(days))
+			spendings, err := control.Call(ctx, a.client, api.ListCosts, api.Listing{Job: optional(args), Limit: int(days)})
 			if err != nil {
 				return err
 			}
 			var total core.Cost
-			err = table[control.Spending]{core.Say("cli.cost_columns"), core.Say("cli.no_cost"), func(spending control.Spending) []string {
+			err = table[api.Spending]{core.Say("cli.cost_columns"), core.Say("cli.no_cost"), func(spending api.Spending) []string {
 				total = total.Plus(spending.Spent)
 				return []string{string(spending.Day), a.jobName(spending.Job), strconv.Itoa(spending.Runs), a.printer().Cost(spending.Spent)}
 			}}.show(a, spendings)

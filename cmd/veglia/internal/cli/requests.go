@@ -2,22 +2,32 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
+func (a *app) requestCommands() []*cobra.Command {
+	return []*cobra.Command{a.pendingCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand()}
+}
+
 func (a *app) pendingCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "pending", Short: "Show the requests that wait for an answer, in full", Args: cobra.NoArgs,
-		RunE: a.calling(func(ctx context.Context, _ []string) error {
-			requests, err := a.client.Pending(ctx)
+		Use: "pending [ID]", Short: "Show in full the requests that wait for an answer, or any one request",
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.calling(func(ctx context.Context, args []string) error {
+			if len(args) == 1 {
+				return a.showRequest(ctx, args[0])
+			}
+			requests, err := control.Call(ctx, a.client, api.ListPending, api.None{})
 			if err != nil {
 				return err
 			}
@@ -29,63 +39,80 @@ func (a *app) pendingCommand() *cobra.Command {
 					if i > 0 {
 						a.print("")
 					}
-					a.printRequest(request)
+					a.print(a.requestText(request))
 				}
 			})
 		}),
 	}
 }
 
-func (a *app) printRequest(request control.Request) {
+func (a *app) showRequest(ctx context.Context, id string) error {
+	request, err := control.Call(ctx, a.client, api.GetRequest, id)
+	if err != nil {
+		return err
+	}
+	return a.show(request, func() { a.print(a.requestText(request)) })
+}
+
+// requestText is a request in full, on several lines.
+func (a *app) requestText(request api.Request) string {
 	serious := ""
 	if request.Serious {
 		serious = a.words(core.Say("cli.serious"))
 	}
-	a.print(oneLine(cards.Dotted(string(request.ID), request.Job, request.Tool, serious)))
-	if len(request.Questions) > 0 {
-		a.printQuestion(request)
-	} else {
-		a.printLiterally(request.Action)
-		a.printLiterally(request.Diff)
-		if request.Dir != "" {
-			a.print("  " + a.words(core.Say("card.folder")) + " " + oneLine(literal.Visible(request.Dir)))
+	lines := []string{oneLine(cards.Dotted(string(request.ID), request.Job, request.Tool, serious))}
+	quote := func(text string) {
+		if text != "" {
+			lines = append(lines, indented("  │ ", literal.Visible(text)))
 		}
-		a.print("  " + oneLine(a.words(core.Say("card.why").With("Why", request.Reason))))
 	}
-	if !request.Deadline.IsZero() {
-		a.print("  " + a.words(core.Say("cli.deadline").WithTime("When", request.Deadline)))
-	}
-}
+	remark := func(text string) { lines = append(lines, "  "+oneLine(text)) }
 
-// printQuestion shows the first question that has no answer yet.
-func (a *app) printQuestion(request control.Request) {
-	question := request.Questions[min(len(request.Choices), len(request.Questions)-1)]
-	a.printLiterally(question.Text)
-	for _, option := range question.Options {
-		a.printLiterally("- " + cards.Dotted(option.Label, option.Description))
+	if next := len(request.Choices); request.IsOpen() && next < len(request.Questions) {
+		quote(request.Questions[next].Text)
+		for _, option := range request.Questions[next].Options {
+			quote("- " + cards.Dotted(option.Label, option.Description))
+		}
+		remark(a.words(core.Say("cli.how_to_answer").With("ID", string(request.ID)).
+			With("Number", strconv.Itoa(next+1)).Counting(len(request.Questions))))
+	} else {
+		quote(request.Action)
+		quote(request.Diff)
+		if request.Dir != "" {
+			remark(a.words(core.Say("card.folder")) + " " + literal.Visible(request.Dir))
+		}
+		remark(a.words(core.Say("card.why").With("Why", request.Reason)))
 	}
-	a.print("  " + a.words(core.Say("cli.how_to_answer").With("ID", string(request.ID)).
-		With("Number", strconv.Itoa(len(request.Choices)+1)).Counting(len(request.Questions))))
-}
-
-func (a *app) printLiterally(text string) {
-	if text != "" {
-		a.print(indented("  │ ", literal.Visible(text)))
+	if !request.IsOpen() {
+		remark(a.words(request.OutcomeText(a.printer(), a.moment)))
+	} else if !request.Deadline.IsZero() {
+		remark(a.words(core.Say("cli.deadline").WithTime("When", request.Deadline)))
 	}
+	if request.CanContinue {
+		remark(a.words(core.Say("cli.how_to_continue").With("ID", string(request.ID))))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (a *app) approveCommand() *cobra.Command {
-	var always bool
-	command := &cobra.Command{
-		Use: "approve ID", Short: "Allow a request", Args: cobra.ExactArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
-			if always {
-				return a.answer(ctx, args[0], core.Answer{Outcome: core.AllowedAlways}, core.Say("cli.allowed_always"))
-			}
+	command := &cobra.Command{Use: "approve ID", Short: "Allow a request", Args: cobra.ExactArgs(1)}
+	always := command.Flags().Bool("always", false, "also allow this exact action to this job from now on")
+	late := command.Flags().Bool("continue", false, "allow a request that has expired, and resume its run")
+	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+		switch {
+		case *always && *late:
+			return usageError{core.Say("cli.always_or_continue")}
+		case *always:
+			return a.answer(ctx, args[0], core.Answer{Outcome: core.AllowedAlways}, core.Say("cli.allowed_always"))
+		case !*late:
 			return a.answer(ctx, args[0], core.Answer{Outcome: core.Allowed}, core.Say("cli.allowed"))
-		}),
-	}
-	command.Flags().BoolVar(&always, "always", false, "also allow this exact action to this job from now on")
+		}
+		started, err := control.Call(ctx, a.client, api.AllowAndContinue, args[0])
+		if err != nil {
+			return err
+		}
+		return a.showStarted(started)
+	})
 	return command
 }
 
@@ -112,12 +139,18 @@ func (a *app) answerCommand() *cobra.Command {
 }
 
 func (a *app) answer(ctx context.Context, id string, answer core.Answer, done core.Phrase) error {
-	request, err := a.client.Answer(ctx, core.ParseRequestID(id), answer)
+	request, err := control.Call(ctx, a.client, api.AnswerRequest, api.Answer{ID: id, Answer: answer})
+	if errors.Is(err, api.ErrSettled) {
+		// How it was settled, and whether it can be continued, is what the owner needs to know next.
+		if settled, err := control.Call(ctx, a.client, api.GetRequest, id); err == nil {
+			a.noteText(a.requestText(settled))
+		}
+	}
 	if err != nil {
 		return err
 	}
-	if request.Outcome == "" {
-		return a.show(request, func() { a.printRequest(request) })
+	if request.IsOpen() {
+		return a.show(request, func() { a.print(a.requestText(request)) })
 	}
 	return a.confirm(request, done.With("Job", request.Job).With("Action", excerpt(request.Action)))
 }

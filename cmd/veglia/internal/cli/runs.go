@@ -14,8 +14,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
+
+func (a *app) runCommands() []*cobra.Command {
+	return []*cobra.Command{a.runsCommand(), a.logsCommand()}
+}
 
 // limitFlag adds -n. Unless it is given, a program gets more records than fit a screen.
 func (a *app) limitFlag(command *cobra.Command) func() int {
@@ -35,16 +40,16 @@ func (a *app) runsCommand() *cobra.Command {
 	}
 	limit := a.limitFlag(command)
 	command.RunE = a.calling(func(ctx context.Context, args []string) error {
-		runs, err := a.client.Runs(ctx, optional(args), limit())
+		runs, err := control.Call(ctx, a.client, api.ListRuns, api.Listing{Job: optional(args), Limit: limit()})
 		if err != nil {
 			return err
 		}
-		return table[control.Run]{core.Say("cli.run_columns"), core.Say("cli.no_runs"), a.runRow}.show(a, runs)
+		return table[api.Run]{core.Say("cli.run_columns"), core.Say("cli.no_runs"), a.runRow}.show(a, runs)
 	})
 	return command
 }
 
-func (a *app) runRow(run control.Run) []string {
+func (a *app) runRow(run api.Run) []string {
 	printer := a.printer()
 	name, status, took, cost := a.jobName(run.Job), printer.Status(run.Status), "", ""
 	if run.Name != "" {
@@ -59,7 +64,7 @@ func (a *app) runRow(run control.Run) []string {
 	if !run.Spent.IsZero() {
 		cost = printer.Cost(run.Spent)
 	}
-	when := a.moment(cmp.Or(run.Started, run.Slot, run.Created))
+	when := a.moment(run.At)
 	return []string{run.ID.String(), name, status, when, took, cost, excerpt(cmp.Or(run.Reason, run.Summary, run.Activity))}
 }
 
@@ -76,10 +81,10 @@ func (a *app) logsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "logs RUN", Short: "Print a run's log; a job's name means its newest run", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			run, err := a.client.Run(ctx, args[0])
+			run, err := control.Call(ctx, a.client, api.GetRun, args[0])
 			// The log is most wanted when the daemon has gone.
 			if id, bad := core.ParseRunID(args[0]); errors.Is(err, control.ErrNoDaemon) && bad == nil {
-				run, err = control.Run{ID: id, Status: core.RunInterrupted}, nil
+				run, err = api.Run{ID: id, Status: core.RunInterrupted}, nil
 			}
 			if err != nil {
 				return err
@@ -101,7 +106,7 @@ func (a *app) logsCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) copyLog(ctx context.Context, run control.Run, follow bool, write func(line string)) error {
+func (a *app) copyLog(ctx context.Context, run api.Run, follow bool, write func(line string)) error {
 	const followPace = 300 * time.Millisecond
 	for offset := int64(0); a.out.err == nil; {
 		last := !follow || run.Status.HasEnded()
@@ -115,7 +120,7 @@ func (a *app) copyLog(ctx context.Context, run control.Run, follow bool, write f
 			return err
 		}
 		time.Sleep(followPace)
-		if run, err = a.client.Run(ctx, run.ID.String()); err != nil {
+		if run, err = control.Call(ctx, a.client, api.GetRun, run.ID.String()); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/setup"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/service"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -118,7 +119,7 @@ func (a *app) checkServiceCanRun(ctx context.Context, found service.Service, wor
 }
 
 func (a *app) daemonAnswers(ctx context.Context) bool {
-	_, err := control.NewClient(a.config.SocketPath()).Status(ctx)
+	_, err := control.Call(ctx, control.NewClient(a.config.SocketPath()), api.GetStatus, api.None{})
 	return err == nil
 }
 

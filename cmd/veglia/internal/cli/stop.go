@@ -7,12 +7,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
+// pauseResult says whether Job, or all jobs when that is empty, is now paused.
 type pauseResult struct {
 	Job    string `json:"job,omitempty"`
 	Paused bool   `json:"paused"`
+}
+
+func (a *app) stopCommands() []*cobra.Command {
+	return []*cobra.Command{a.stopCommand(), a.pauseCommand(), a.resumeCommand(), a.stopAllCommand()}
 }
 
 func (a *app) pauseCommand() *cobra.Command {
@@ -20,14 +26,15 @@ func (a *app) pauseCommand() *cobra.Command {
 		Use: "pause [JOB]", Short: "Start nothing new, or nothing of one job; what is at work goes on",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			job, done := optional(args), core.Say("cli.paused")
-			if err := a.client.Pause(ctx, job); err != nil {
+			changed, err := control.Call(ctx, a.client, api.Pause, optional(args))
+			if err != nil {
 				return err
 			}
-			if job != "" {
-				done = core.Say("cli.job_paused").With("Job", job)
+			done := core.Say("cli.paused")
+			if changed.Job != "" {
+				done = core.Say("cli.job_paused").With("Job", changed.Job)
 			}
-			return a.confirm(pauseResult{job, true}, done)
+			return a.confirm(pauseResult{changed.Job, true}, done)
 		}),
 	}
 }
@@ -36,16 +43,13 @@ func (a *app) resumeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "resume [JOB]", Short: "End a pause", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			job := optional(args)
-			pause, err := a.client.Resume(ctx, job)
+			changed, err := control.Call(ctx, a.client, api.Resume, optional(args))
 			if err != nil {
 				return err
 			}
-			return a.show(pauseResult{job, pause.All}, func() {
+			return a.show(pauseResult{changed.Job, changed.Paused}, func() {
 				a.say(core.Say("cli.resumed"))
-				if len(pause.Jobs) > 0 {
-					a.say(core.Say("cli.paused_jobs").With("Jobs", strings.Join(pause.Jobs, ", ")))
-				}
+				a.printPause(changed.PauseState)
 			})
 		}),
 	}
@@ -56,7 +60,7 @@ func (a *app) stopCommand() *cobra.Command {
 		Use: "stop RUN", Short: "End a run and all under it, or cancel a queued one; a job's name will do",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			stopped, err := a.client.Stop(ctx, args[0])
+			stopped, err := control.Call(ctx, a.client, api.Stop, args[0])
 			if err != nil {
 				return err
 			}
@@ -69,7 +73,7 @@ func (a *app) stopAllCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stopall", Short: "Pause, end every run, and return once their processes are gone", Args: cobra.NoArgs,
 		RunE: a.calling(func(ctx context.Context, _ []string) error {
-			stopped, err := a.client.StopAll(ctx)
+			stopped, err := control.Call(ctx, a.client, api.StopAll, api.None{})
 			if err != nil {
 				return err
 			}
@@ -79,9 +83,9 @@ func (a *app) stopAllCommand() *cobra.Command {
 }
 
 // showStopped fails unless every process is known to be gone.
-func (a *app) showStopped(stopped control.Stopped, done core.Phrase) error {
+func (a *app) showStopped(stopped api.Stopped, done core.Phrase) error {
 	if len(stopped.Unconfirmed) == 0 {
-		return a.confirm(stopped, done.Counting(stopped.Runs))
+		return a.confirm(stopped, done.Counting(stopped.Count))
 	}
 	if err := a.show(stopped, func() {}); err != nil {
 		return err

@@ -9,24 +9,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
+
+func (a *app) taskCommands() []*cobra.Command {
+	return []*cobra.Command{a.tasksCommand()}
+}
 
 func (a *app) tasksCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "tasks [JOB]", Short: "List, close and decide the open tasks", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			tasks, err := a.client.Tasks(ctx, optional(args))
+			tasks, err := control.Call(ctx, a.client, api.ListTasks, api.Listing{Job: optional(args)})
 			if err != nil {
 				return err
 			}
-			return table[control.Task]{core.Say("cli.task_columns"), core.Say("cli.no_tasks"), a.taskRow}.show(a, tasks)
+			return table[api.Task]{core.Say("cli.task_columns"), core.Say("cli.no_tasks"), a.taskRow}.show(a, tasks)
 		}),
 	}
 	command.AddCommand(&cobra.Command{
 		Use: "close ID", Short: "Close a task", Args: cobra.ExactArgs(1),
 		RunE: a.calling(func(ctx context.Context, args []string) error {
-			return a.settleTask(args[0], func(id core.TaskID) (control.Task, error) { return a.client.CloseTask(ctx, id) })
+			return a.showSettled(control.Call(ctx, a.client, api.CloseTask, args[0]))
 		}),
 	}, &cobra.Command{
 		Use: "decide ID yes|no|later [REASON]", Short: "Answer a decision; its job reads the answer in its next brief", Args: cobra.MinimumNArgs(2),
@@ -35,15 +40,14 @@ func (a *app) tasksCommand() *cobra.Command {
 			if !slices.Contains([]core.Choice{core.Yes, core.No, core.Later}, choice) {
 				return usageError{core.Say("cli.bad_choice")}
 			}
-			return a.settleTask(args[0], func(id core.TaskID) (control.Task, error) {
-				return a.client.Decide(ctx, id, choice, strings.Join(args[2:], " "))
-			})
+			decision := api.Decision{ID: args[0], Choice: choice, Note: strings.Join(args[2:], " ")}
+			return a.showSettled(control.Call(ctx, a.client, api.Decide, decision))
 		}),
 	})
 	return command
 }
 
-func (a *app) taskRow(task control.Task) []string {
+func (a *app) taskRow(task api.Task) []string {
 	job, title := task.Job, task.Title
 	if task.For != "" {
 		job += " → " + task.For
@@ -54,12 +58,7 @@ func (a *app) taskRow(task control.Task) []string {
 	return []string{idText(task.ID), a.words(core.Say("cli.task_kind_" + string(task.Kind))), job, a.moment(task.Opened), title}
 }
 
-func (a *app) settleTask(number string, settle func(core.TaskID) (control.Task, error)) error {
-	id, err := parseID[core.TaskID](number)
-	if err != nil {
-		return err
-	}
-	task, err := settle(id)
+func (a *app) showSettled(task api.Task, err error) error {
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -49,8 +50,8 @@ func (a *app) mailWatchCommand() *cobra.Command {
 type watcher struct {
 	*app
 	parentIsGone func() bool
-	// lastWritten are letters whose receipt a daemon that went away may not have stored.
-	lastWritten []control.Letter
+	// lastWritten are messages whose receipt a daemon that went away may not have stored.
+	lastWritten []api.Mail
 }
 
 func (w *watcher) checkReader() error {
@@ -65,32 +66,32 @@ func (w *watcher) checkReader() error {
 
 // watch outlasts a restart of the daemon, but then yields to a watcher that came meanwhile.
 func (w *watcher) watch(ctx context.Context, name string) error {
-	err := w.client.WatchMail(ctx, name, true, w.write)
+	_, err := control.CallLong(ctx, w.client, api.WatchMail, api.Queue{Name: name, TakeOver: true}, w.write)
 	for errors.Is(err, control.ErrLost) {
 		w.note(core.Say("cli.watch_waits"))
 		for err = control.ErrNoDaemon; errors.Is(err, control.ErrNoDaemon) || errors.Is(err, core.ErrUnlinked); {
 			if !rest(ctx) {
 				return context.Cause(ctx)
 			}
-			err = w.client.WatchMail(ctx, name, false, w.write)
+			_, err = control.CallLong(ctx, w.client, api.WatchMail, api.Queue{Name: name}, w.write)
 		}
 	}
 	return err
 }
 
-func (w *watcher) write(letters []control.Letter) (int, error) {
-	written, err := eachLetter(w.writeLine)(letters)
-	w.lastWritten = letters[:written]
+func (w *watcher) write(messages []api.Mail) (int, error) {
+	written, err := eachMessage(w.writeLine)(messages)
+	w.lastWritten = messages[:written]
 	return written, err
 }
 
-func (w *watcher) writeLine(letter control.Letter) (err error) {
-	if slices.ContainsFunc(w.lastWritten, func(l control.Letter) bool { return l.ID == letter.ID && l.Sent.Equal(letter.Sent) }) {
+func (w *watcher) writeLine(message api.Mail) (err error) {
+	if slices.ContainsFunc(w.lastWritten, func(l api.Mail) bool { return l.ID == message.ID && l.Sent.Equal(message.Sent) }) {
 		return nil
 	}
-	line := letterHead(letter) + oneLine(letter.Text)
+	line := messageHead(message) + oneLine(message.Text)
 	if w.json {
-		if line, err = encodeJSON(letter, ""); err != nil {
+		if line, err = encodeJSON(message, ""); err != nil {
 			return err
 		}
 	}

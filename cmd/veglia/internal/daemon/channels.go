@@ -67,12 +67,13 @@ func (c *channels) start(ctx context.Context, cfg *config.Config) (stop func()) 
 		notifiers[entry.Name] = c.machine.plugins.Notifier(entry)
 	}
 	listener := chat.New(chat.Parts{
-		Engine: c.Engine, Outbox: c.outbox, Store: c.Store, Live: c.live, Clock: c.clock, Transports: c.transports(),
+		API: c.API, Conditions: c.Engine, Outbox: c.outbox,
+		Store: c.Store, Live: c.live, Clock: c.clock, Transports: c.transports(),
 	})
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { listener.Run(ctx) })
-	running.Go(func() { c.outbox.Run(ctx, chat.NewArtist(c.live, c.clock), c.transports(), notifiers) })
+	running.Go(func() { c.outbox.Run(ctx, chat.NewRenderer(c.live, c.clock), c.transports(), notifiers) })
 	return func() {
 		cancel()
 		running.Wait()

@@ -11,6 +11,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
@@ -38,6 +39,7 @@ type Options struct {
 // Daemon is one data folder's engine, with every way in and out.
 type Daemon struct {
 	Engine *engine.Engine
+	API    *api.Service
 	Store  *storage.Store
 
 	clock    core.Clock
@@ -101,13 +103,13 @@ func Open(options Options) (_ *Daemon, err error) {
 	}
 	d.channels = newChannels(d, options.Console)
 
-	owner := &control.Daemon{
-		Engine: d.Engine, Store: store, Live: d.live, Transports: d.channels.transports,
+	d.API = &api.Service{
+		Engine: d.Engine, Live: d.live, Mailbox: d.Engine, Chats: d.channels.transports,
 		Backup: func(path string) error { return backup.Write(store, d.live.Current(), path) },
 	}
 	d.socket, err = control.NewServer(control.Parts{
-		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, StepOf: owner.StepOf,
-		Tools: d.machine.runner, Mail: d.Engine, Daemon: owner,
+		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, StepOf: d.Engine.StepOf,
+		Tools: d.machine.runner, API: d.API,
 	})
 	return d, err
 }

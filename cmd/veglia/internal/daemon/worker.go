@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/system/power"
@@ -45,7 +46,8 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 		return err
 	}
 	socket, err := control.NewServer(control.Parts{
-		Socket: cfg.SocketPath(), RunOf: local.tracker.RunOf, StepOf: link.StepOf, Tools: local.runner, Mail: link,
+		Socket: cfg.SocketPath(), RunOf: local.tracker.RunOf, StepOf: link.StepOf, Tools: local.runner,
+		API: &api.Service{Mailbox: link},
 	})
 	if err != nil {
 		return err

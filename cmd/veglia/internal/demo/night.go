@@ -8,8 +8,8 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/locales"
 )
@@ -21,6 +21,9 @@ const (
 	stuckAfter = time.Minute
 	glance     = 50 * time.Millisecond
 )
+
+// demoOwner answers in place of the viewer.
+var demoOwner = api.Caller{Role: api.AsOwner, Actor: core.Actor{Name: "demo", Via: core.Console}}
 
 // night is the narrator, who also moves the clock.
 type night struct {
@@ -65,8 +68,9 @@ func (n *night) answered(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	_, err = n.Engine.Answer(core.Actor{Name: "demo", Via: core.Console}, request.ID, core.Answer{Outcome: core.Allowed})
-	if err != nil && !errors.Is(err, engine.ErrSettled) {
+	allow := api.Answer{ID: string(request.ID), Answer: core.Answer{Outcome: core.Allowed}}
+	_, err = api.AnswerRequest.Call(ctx, n.API, demoOwner, allow)
+	if err != nil && !errors.Is(err, api.ErrSettled) {
 		return err
 	}
 	run, err := n.awaitEnd(ctx, fixer)
@@ -165,8 +169,8 @@ func (n *night) settle(ctx context.Context, holds func(*core.Tx) bool) error {
 	}
 	time.Sleep(n.beat / 2)
 	return n.until(ctx, func(*core.Tx) bool {
-		status, err := n.Engine.Status()
-		return err != nil || status.Backlog.Waiting == 0
+		status, err := api.GetStatus.Call(ctx, n.API, demoOwner, api.None{})
+		return err != nil || status.Outbox == status.Held
 	})
 }
 

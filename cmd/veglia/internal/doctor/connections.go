@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/setup"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/nats"
@@ -26,7 +27,7 @@ func (d Doctor) chats(ctx context.Context) (findings []Finding) {
 		return []Finding{{"chat", Warning, text}}
 	}
 	// Only the daemon knows who has been paired, so owners are not checked when it does not answer.
-	owners, ownersErr := d.Daemon.Owners(ctx)
+	owners, ownersErr := control.Call(ctx, d.Daemon, api.ListOwners, api.None{})
 	for _, chat := range d.Config.Chats {
 		// A token whose variable is not set has already been reported as a problem of the config.
 		if slices.Contains(slices.Collect(maps.Values(chat.Tokens)), "") {
@@ -34,7 +35,7 @@ func (d Doctor) chats(ctx context.Context) (findings []Finding) {
 		}
 		bot, err := types.Chat(chat.Service).Check(ctx, chat)
 		findings = append(findings, outcome(chat.Service, err, core.Say("setup.bot").With("Bot", bot.Name)))
-		isOfThisChat := func(owner control.Owner) bool { return owner.Service == chat.Service }
+		isOfThisChat := func(owner api.Owner) bool { return owner.Service == chat.Service }
 		if ownersErr == nil && !slices.ContainsFunc(owners, isOfThisChat) {
 			findings = append(findings, Finding{chat.Service, Failed, core.Say("doctor.no_owner")})
 		}
@@ -50,7 +51,7 @@ func (d Doctor) nats(ctx context.Context) []Finding {
 }
 
 func (d Doctor) daemon(ctx context.Context) []Finding {
-	status, err := d.Daemon.Status(ctx)
+	status, err := control.Call(ctx, d.Daemon, api.GetStatus, api.None{})
 	notRunning := errors.Is(err, control.ErrNoDaemon)
 	switch {
 	case d.isWorker() && notRunning:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/control"
 )
@@ -54,17 +55,17 @@ func (n *Night) Client() *control.Client {
 }
 
 // Status asks the daemon for its status.
-func (n *Night) Status() control.Status {
+func (n *Night) Status() api.Status {
 	n.tb.Helper()
-	status, err := n.Client().Status(n.tb.Context())
+	status, err := control.Call(n.tb.Context(), n.Client(), api.GetStatus, api.None{})
 	require.NoError(n.tb, err)
 	return status
 }
 
 // Runs lists a job's runs, or all when job is empty, oldest first.
-func (n *Night) Runs(job string) []control.Run {
+func (n *Night) Runs(job string) []api.Run {
 	n.tb.Helper()
-	runs, err := n.Client().Runs(n.tb.Context(), job, 0)
+	runs, err := control.Call(n.tb.Context(), n.Client(), api.ListRuns, api.Listing{Job: job})
 	require.NoError(n.tb, err)
 	slices.Reverse(runs)
 	return runs
@@ -80,7 +81,7 @@ func (n *Night) Statuses(job string) (statuses []core.RunStatus) {
 }
 
 // WaitRuns returns a job's runs once they have exactly these statuses, oldest first.
-func (n *Night) WaitRuns(job string, statuses ...core.RunStatus) (runs []control.Run) {
+func (n *Night) WaitRuns(job string, statuses ...core.RunStatus) (runs []api.Run) {
 	n.tb.Helper()
 	met := false
 	defer func() {
@@ -90,7 +91,7 @@ func (n *Night) WaitRuns(job string, statuses ...core.RunStatus) (runs []control
 	}()
 	n.Eventually(fmt.Sprintf("the runs of %q to be %v", job, statuses), func() bool {
 		runs = n.Runs(job)
-		met = slices.EqualFunc(runs, statuses, func(run control.Run, status core.RunStatus) bool {
+		met = slices.EqualFunc(runs, statuses, func(run api.Run, status core.RunStatus) bool {
 			return run.Status == status
 		})
 		return met
@@ -99,11 +100,11 @@ func (n *Night) WaitRuns(job string, statuses ...core.RunStatus) (runs []control
 }
 
 // WaitPending returns the open requests once there are exactly count of them.
-func (n *Night) WaitPending(count int) (pending []control.Request) {
+func (n *Night) WaitPending(count int) (pending []api.Request) {
 	n.tb.Helper()
 	n.Eventually(fmt.Sprint(count, " open requests"), func() bool {
 		var err error
-		pending, err = n.Client().Pending(n.tb.Context())
+		pending, err = control.Call(n.tb.Context(), n.Client(), api.ListPending, api.None{})
 		require.NoError(n.tb, err)
 		return len(pending) == count
 	})

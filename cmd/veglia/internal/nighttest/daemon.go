@@ -6,6 +6,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/transports/control"
 )
 
 // Start runs the built program's daemon on the machine's clock, and returns once it answers.
@@ -69,7 +72,7 @@ func (n *Night) awaitDaemon() *Process {
 	client := n.Client()
 	n.Eventually("the daemon to answer", func() bool {
 		require.False(n.tb, n.daemon.HasExited(), "the daemon ended: %s", n.daemon.Errors())
-		_, err := client.Status(n.tb.Context())
+		_, err := control.Call(n.tb.Context(), client, api.GetStatus, api.None{})
 		return err == nil
 	})
 	return n.daemon

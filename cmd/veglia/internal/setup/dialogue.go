@@ -41,9 +41,9 @@ func NewDialogue(in io.Reader, out io.Writer, language string, silent bool) *Dia
 	}
 }
 
-func (d *Dialogue) say(phrase core.Phrase) {
-	fmt.Fprintln(d.out, literal.Prose(d.printer.Say(phrase)))
-}
+func (d *Dialogue) print(text string) { fmt.Fprintln(d.out, literal.Prose(text)) }
+
+func (d *Dialogue) say(phrase core.Phrase) { d.print(d.printer.Say(phrase)) }
 
 func (d *Dialogue) paragraph(phrase core.Phrase) {
 	fmt.Fprintln(d.out)

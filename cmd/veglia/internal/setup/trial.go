@@ -12,6 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/storage"
@@ -114,46 +115,46 @@ func (t *trial) scratchConfig(folder string) (*config.Config, error) {
 }
 
 func (t *trial) pair(ctx context.Context) error {
-	invitation, err := t.client.Pair(ctx)
+	invitation, err := control.Call(ctx, t.client, api.Invite, api.None{})
 	if err != nil {
 		return err
 	}
 	t.paragraph(core.Say("setup.pair").With("Way", invitation.Ways[0]).With("Code", invitation.Code))
-	var owners []core.Owner
+	var owners []api.Owner
 	if !t.await(ctx, min(t.Wait, time.Until(invitation.Expires)), func() bool {
-		owners, _ = t.daemon.Engine.Owners()
+		owners, _ = control.Call(ctx, t.client, api.ListOwners, api.None{})
 		return len(owners) > 0
 	}) {
 		return core.Say("setup.not_paired")
 	}
 	t.say(core.Say("setup.paired").With("Name", owners[0].Name).With("ID", owners[0].User))
 	return t.store.Update(func(tx *core.Tx) error {
-		tx.PairedOwners().Put(owners[0])
+		tx.PairedOwners().Put(owners[0].Owner)
 		return nil
 	})
 }
 
 func (t *trial) sendCard(ctx context.Context) error {
-	launch, err := t.daemon.Engine.RunJob(core.Actor{Via: core.ViaCommandLine}, testJob)
+	started, err := control.Call(ctx, t.client, api.StartJob, testJob)
 	if err != nil {
 		return err
 	}
 	t.paragraph(core.Say("setup.tap"))
-	var run core.Run
+	var run api.Run
 	if !t.await(ctx, t.Wait, func() bool {
-		run, _ = t.daemon.Engine.FindRun(launch.Run.ID)
+		run, _ = control.Call(ctx, t.client, api.GetRun, started.ID.String())
 		return !run.Ended.IsZero()
 	}) {
 		return core.Say("setup.not_tapped")
 	}
 	if answered, _ := core.Read(t.daemon.Store, wasAnswered); !answered {
-		return core.Say("setup.test_failed").WithPhrase("Reason", run.Reason)
+		return core.Say("setup.test_failed").With("Reason", run.Reason)
 	}
 	t.say(core.Say("setup.tapped"))
 	t.daemon.Engine.Alert(core.Say("setup.ready").WithPhrase("FirstRun", firstRun(t.config)), core.Awaited)
 	t.await(ctx, lastMessageTimeout, func() bool {
-		status, err := t.daemon.Engine.Status()
-		return err != nil || status.Backlog.Waiting == 0
+		status, err := control.Call(ctx, t.client, api.GetStatus, api.None{})
+		return err != nil || status.Outbox == status.Held
 	})
 	return nil
 }
@@ -174,11 +175,11 @@ func (t *trial) await(ctx context.Context, limit time.Duration, done func() bool
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for !done() {
-		status, _ := t.daemon.Engine.Status()
+		status, _ := control.Call(ctx, t.client, api.GetStatus, api.None{})
 		for _, trouble := range status.Troubles {
-			if !t.shownTroubles[trouble.ID] {
-				t.shownTroubles[trouble.ID] = true
-				t.say(trouble)
+			if !t.shownTroubles[trouble] {
+				t.shownTroubles[trouble] = true
+				t.print(trouble)
 			}
 		}
 		select {

@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+	"github.com/veglia-bot/veglia/transports/control"
+)
+
+func (a *app) conversationCommands() []*cobra.Command {
+	return []*cobra.Command{a.askCommand(), a.replyCommand(), a.continueCommand()}
+}
+
+func (a *app) askCommand() *cobra.Command {
+	return a.converseCommand(api.Ask, &cobra.Command{
+		Use: "ask [JOB] TEXT", Short: "Give a job's agent your text in place of its prompt, and print its answer",
+		Args: cobra.MinimumNArgs(1),
+	}, func(ctx context.Context, args []string) (api.Prompt, error) {
+		return control.Call(ctx, a.client, api.FindAgent, strings.Join(args, " "))
+	})
+}
+
+func (a *app) replyCommand() *cobra.Command {
+	return a.converseCommand(api.Reply, &cobra.Command{
+		Use: "reply RUN TEXT", Short: "Go on with a run's conversation, and print the answer; a job's name will do",
+		Args: cobra.MinimumNArgs(2),
+	}, func(_ context.Context, args []string) (api.Prompt, error) {
+		return api.Prompt{To: args[0], Text: strings.Join(args[1:], " ")}, nil
+	})
+}
+
+// converseCommand completes a command that begins an attended squad and waits for its answer.
+func (a *app) converseCommand(
+	op api.Op[api.Prompt, api.Started], command *cobra.Command, parse func(context.Context, []string) (api.Prompt, error),
+) *cobra.Command {
+	files := command.Flags().StringArray("file", nil, "a `FILE` to send along; may be repeated")
+	noWait := command.Flags().Bool("no-wait", false, "return once the run is queued")
+	command.ValidArgsFunction = a.completeJob
+	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+		prompt, err := parse(ctx, args)
+		if err != nil {
+			return err
+		}
+		for _, file := range *files {
+			path, err := filepath.Abs(file)
+			if err != nil {
+				return err
+			}
+			prompt.Files = append(prompt.Files, path)
+		}
+		started, err := control.Call(ctx, a.client, op, prompt)
+		switch {
+		case err != nil:
+			return err
+		case *noWait:
+			return a.showStarted(started)
+		}
+		a.note(core.Say("cli.awaiting").With("Job", started.Job).With("Run", started.ID.String()))
+		return a.showAnswer(ctx, started.ID)
+	})
+	return command
+}
+
+// showAnswer waits for a run's squad to end and prints its last message. It fails unless the squad is done.
+func (a *app) showAnswer(ctx context.Context, first core.RunID) error {
+	run, err := a.awaitSquad(ctx, first)
+	if err != nil {
+		return err
+	}
+	if err := a.show(run, func() {
+		if run.Summary != "" {
+			a.print(run.Summary)
+		}
+	}); err != nil || run.Status == core.RunDone {
+		return err
+	}
+	return a.statusOf(run)
+}
+
+// awaitSquad returns a squad's last leading run once that has ended. Meanwhile it notes each request,
+// and each reason for a wait.
+func (a *app) awaitSquad(ctx context.Context, first core.RunID) (api.Run, error) {
+	const pollInterval = 100 * time.Millisecond
+	noted := map[string]bool{}
+	noteOnce := func(text string) {
+		if !noted[text] {
+			noted[text] = true
+			a.noteText(text)
+		}
+	}
+	for {
+		squad, err := control.Call(ctx, a.client, api.GetSquad, first.String())
+		if err != nil || squad.Leader.Status.HasEnded() {
+			return squad.Leader, err
+		}
+		if squad.Leader.Reason != "" {
+			noteOnce(a.words(a.statusOf(squad.Leader)))
+		}
+		for _, request := range squad.Pending {
+			text := a.requestText(request)
+			if len(request.Questions) == 0 {
+				text += "\n  " + a.words(core.Say("cli.how_to_approve").With("ID", string(request.ID)))
+			}
+			noteOnce(text)
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+func (a *app) statusOf(run api.Run) core.Phrase {
+	status := cards.Dotted(a.printer().Status(run.Status), run.Reason)
+	return core.Say("cli.run_status").With("Run", run.ID.String()).With("Status", status)
+}
+
+func (a *app) continueCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "continue RUN", Short: "Resume a run that a crash or a usage limit cut short; a job's name will do",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.calling(func(ctx context.Context, args []string) error {
+			started, err := control.Call(ctx, a.client, api.Continue, args[0])
+			if err != nil {
+				return err
+			}
+			return a.showStarted(started)
+		}),
+	}
+}

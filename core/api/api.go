@@ -1,0 +1,53 @@
+// Package api has everything that an owner can ask or order, once. Each operation is a value of type
+// Op, in the file of its noun, with its record and its audience. The chat, the command line and MCP
+// only parse what was typed, call an operation, and show the record.
+//
+// Inputs name things as the owner typed them, and resolve.go looks them up. Records are also what
+// --json prints, so other programs depend on their keys: ids are strings, money is a number of dollars,
+// a list is never null, and explanations are in the owner's language. An error that the owner can put
+// right is, or wraps, a core.Phrase.
+package api
+
+import (
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/txn"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+// Service is what operations work on. A worker's has only Mailbox, and serves only MailOperations.
+type Service struct {
+	Engine  *engine.Engine
+	Live    *config.Live
+	Mailbox Mailbox
+	// Chats gives the chats in use now.
+	Chats func() []core.Transport
+	// Backup writes a backup at an absolute path.
+	Backup func(path string) error
+}
+
+// Operations lists them all.
+func Operations() []Operation {
+	return slices.Concat(
+		statusOps, jobOps, runOps, conversationOps, pauseOps, stopOps, requestOps, grantOps, taskOps,
+		reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, MailOperations(),
+	)
+}
+
+// Printer speaks the owner's language, or the config file's when the store cannot be read.
+func (s *Service) Printer() locales.Printer { return locales.For(s.Preferences()) }
+
+// Preferences are those in force, or the config file's when the store cannot be read.
+func (s *Service) Preferences() core.Preferences {
+	var preferences core.Preferences
+	if err := s.Engine.View(func(tx *txn.Tx) error {
+		preferences = tx.Preferences
+		return nil
+	}); err != nil {
+		return s.Live.Current().Preferences
+	}
+	return preferences
+}

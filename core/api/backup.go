@@ -1,0 +1,8 @@
+package api
+
+var (
+	// Backup writes the records, logs and files as one zip file, at an absolute path.
+	Backup = compound("backup", OwnerAndSteps, func(c *call, path string) (None, error) { return None{}, c.Backup(path) })
+
+	backupOps = []Operation{Backup}
+)

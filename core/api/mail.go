@@ -1,0 +1,97 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/engine"
+)
+
+var (
+	// SendMail puts a message in a mailbox.
+	SendMail = compound("mail.send", OwnerAndSteps, sendMail)
+	// ReadMail hands what is in a queue now to the caller's Deliver. It fails while the queue has another reader.
+	ReadMail = compound("mail.read", OwnerOnly, readMail)
+	// WatchMail hands over a queue's messages as they come, and returns why it no longer can.
+	WatchMail = compound("mail.watch", OwnerOnly, watchMail)
+	// MailHistory lists the last messages to a recipient, read or not, oldest first. It takes nothing.
+	MailHistory = compound("mail.history", OwnerOnly, mailHistory)
+)
+
+// MailOperations are those that need only Service.Mailbox.
+func MailOperations() []Operation { return []Operation{SendMail, ReadMail, WatchMail, MailHistory} }
+
+// Mailbox is the engine, whose methods these are, or a worker's link to it.
+type Mailbox interface {
+	SendMail(by core.Actor, mail core.Mail) (core.Mail, error)
+	ReadMail(ctx context.Context, name string, deliver engine.Deliver) error
+	WatchMail(ctx context.Context, name string, deliver engine.Deliver) error
+	MailHistory(name string, limit int) ([]core.Mail, error)
+}
+
+// Mail is one message of the mailbox.
+type Mail struct {
+	ID   core.MailID `json:"id,string"`
+	From string      `json:"from"`
+	To   string      `json:"to"`
+	Text string      `json:"text"`
+	Sent time.Time   `json:"sent"`
+}
+
+// NewMail is a message to send.
+type NewMail struct {
+	// From is the owner unless it is set, or the job of a caller that is AsStep.
+	From string `json:"from,omitempty"`
+	To   string `json:"to"`
+	Text string `json:"text"`
+	// Key, if set, makes sending the same again change nothing.
+	Key string `json:"key,omitempty"`
+}
+
+// Queue names a recipient's mail.
+type Queue struct {
+	Name string `json:"name"`
+	// TakeOver has WatchMail end the queue's present reader. Without it, WatchMail fails while there is one.
+	TakeOver bool `json:"take_over,omitempty"`
+	// Limit bounds MailHistory. Zero is no limit.
+	Limit int `json:"limit,omitempty"`
+}
+
+func mailRecord(mail core.Mail) Mail {
+	return Mail{ID: mail.ID, From: mail.From, To: mail.To, Text: mail.Text, Sent: mail.Sent}
+}
+
+func sendMail(c *call, mail NewMail) (Mail, error) {
+	if c.caller.Role == AsStep && strings.EqualFold(mail.From, core.OwnerMailbox) {
+		return Mail{}, core.Say("control.not_as_owner")
+	}
+	from := cmp.Or(mail.From, c.caller.Job, core.OwnerMailbox)
+	sent, err := c.Mailbox.SendMail(c.caller.Actor, core.Mail{Key: mail.Key, From: from, To: mail.To, Text: mail.Text})
+	return mailRecord(sent), err
+}
+
+func (c *call) deliver(ctx context.Context, messages []core.Mail) (int, error) {
+	return c.caller.Deliver(ctx, recordsOf(messages, mailRecord))
+}
+
+func readMail(c *call, queue Queue) (None, error) {
+	return None{}, c.Mailbox.ReadMail(c.ctx, queue.Name, c.deliver)
+}
+
+func watchMail(c *call, queue Queue) (None, error) {
+	// Watching always takes over, and reading is what fails while there is another reader.
+	if !queue.TakeOver {
+		if _, err := readMail(c, queue); err != nil {
+			return None{}, err
+		}
+	}
+	return None{}, c.Mailbox.WatchMail(c.ctx, queue.Name, c.deliver)
+}
+
+func mailHistory(c *call, queue Queue) ([]Mail, error) {
+	messages, err := c.Mailbox.MailHistory(queue.Name, Listing{Limit: queue.Limit}.limit())
+	return recordsOf(messages, mailRecord), err
+}

@@ -1,0 +1,108 @@
+package api
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/locales"
+)
+
+var (
+	// ListRuns lists runs, newest first.
+	ListRuns = query("runs", OwnerAndAssistant, listRuns)
+	// GetRun finds a run by its number. A job's name means the job's run at work, or else the last that
+	// started, and no text means the same among all jobs. The run's log is at Config.LogFile.
+	GetRun = query("run", OwnerAndAssistant, getRun)
+	// GetSquad says how the squad of a run stands. It finds the run as GetRun does.
+	GetSquad = query("squad", OwnerOnly, getSquad)
+
+	runOps = []Operation{ListRuns, GetRun, GetSquad}
+)
+
+// Run is one execution of one agent.
+type Run struct {
+	ID      core.RunID     `json:"id,string"`
+	Job     string         `json:"job"`
+	Status  core.RunStatus `json:"status"`
+	Summary string         `json:"summary"`
+	Cost    core.Dollars   `json:"cost"`
+	Spent   core.Cost      `json:"spent,omitzero"`
+	// Reason says why it waits or ended as it did, and Activity what a live run last did.
+	Reason   string     `json:"reason,omitempty"`
+	Activity string     `json:"activity,omitempty"`
+	Cause    core.Cause `json:"cause"`
+	Squad    core.RunID `json:"squad,string"`
+	Parent   core.RunID `json:"parent,string,omitempty"`
+	// Name is a step's or a child's.
+	Name         string `json:"name,omitempty"`
+	BetweenSteps bool   `json:"between_steps,omitempty"`
+	// Stopping says that it has been told to stop and still has processes.
+	Stopping bool   `json:"stopping,omitempty"`
+	Agent    string `json:"agent,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Host     string `json:"host,omitempty"`
+	// At is the one time that places it in a list: its start, or else when it is or was due.
+	At      time.Time `json:"at"`
+	Slot    time.Time `json:"slot,omitzero"`
+	Created time.Time `json:"created"`
+	Started time.Time `json:"started,omitzero"`
+	Ended   time.Time `json:"ended,omitzero"`
+}
+
+// Squad is how a squad stands. It has ended when Leader has.
+type Squad struct {
+	// Leader is the squad's latest run that is no child.
+	Leader Run `json:"leader"`
+	// Pending are the squad's requests that wait for the owner, oldest first.
+	Pending []Request `json:"pending"`
+}
+
+// RunRecord is the record of a stored run.
+func RunRecord(printer locales.Printer, run core.Run) Run {
+	return Run{
+		ID: run.ID, Job: run.Job, Status: run.Status, Summary: run.Summary, Cost: run.Cost.Dollars, Spent: run.Cost,
+		Reason: printer.Say(run.Reason), Activity: run.Activity, Cause: run.Cause, Squad: run.Squad, Parent: run.Parent,
+		Name: run.Name, BetweenSteps: run.IsBetweenSteps(), Stopping: run.Status.IsLive() && !run.Stopping.IsZero(),
+		Agent: run.Agent, Model: run.Model, Host: run.Host,
+		At: momentOf(run), Slot: run.Slot, Created: run.Created, Started: run.Started, Ended: run.Ended,
+	}
+}
+
+func (tx *opTx) runRecord(run core.Run) Run { return RunRecord(tx.printer, run) }
+
+func momentOf(run core.Run) time.Time {
+	return cmp.Or(run.Started, run.NotBefore, run.Slot, run.Created)
+}
+
+func listRuns(tx *opTx, listing Listing) ([]Run, error) {
+	job, err := tx.jobOrAll(listing.Job)
+	if err != nil {
+		return nil, err
+	}
+	return page(listing, tx.runsOf(job), tx.runRecord), nil
+}
+
+func getRun(tx *opTx, typed string) (Run, error) {
+	run, err := tx.runToShow(typed)
+	return tx.runRecord(run), err
+}
+
+func getSquad(tx *opTx, typed string) (Squad, error) {
+	member, err := tx.runToShow(typed)
+	if err != nil {
+		return Squad{}, err
+	}
+	record := Squad{Pending: []Request{}}
+	for run := range tx.Runs().In(core.RunsOfSquad(member.Squad)) {
+		if run.Parent == 0 {
+			record.Leader = tx.runRecord(run)
+		}
+		for _, request := range tx.RequestsByAge(core.OpenRequestsOfRun(run.ID)) {
+			if len(request.Parents) == 0 {
+				record.Pending = append(record.Pending, tx.requestRecord(request))
+			}
+		}
+	}
+	return record, nil
+}

@@ -1,0 +1,135 @@
+package api
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+var (
+	// GetStatus sums up the present.
+	GetStatus = query("status", OwnerAndAssistant, getStatus)
+	// GetToday gives the latest report, and what waits, runs and is due next.
+	GetToday = query("today", OwnerOnly, getToday)
+
+	statusOps = []Operation{GetStatus, GetToday}
+)
+
+// Status is the daemon at a glance.
+type Status struct {
+	Now time.Time `json:"now"`
+	PauseState
+	Quiet      bool      `json:"quiet"`
+	QuietUntil time.Time `json:"quiet_until,omitzero"`
+	// Running counts the live runs, those that wait for an answer included.
+	Running int `json:"running"`
+	Queued  int `json:"queued"`
+	Pending int `json:"pending"`
+	// Outbox counts the notices still to be delivered, of which Held wait for quiet hours to end. The
+	// oldest of the others has waited since OutboxSince.
+	Outbox      int       `json:"outbox"`
+	OutboxSince time.Time `json:"outbox_since,omitzero"`
+	Held        int       `json:"held"`
+	SetAside    int       `json:"set_aside"`
+	// Cost is today's, and Budget the daily one.
+	Cost   core.Dollars `json:"cost"`
+	Spent  core.Cost    `json:"spent,omitzero"`
+	Budget core.Dollars `json:"budget,omitempty"`
+	// Limits are the agents that are at a usage limit.
+	Limits     []Limit     `json:"limits"`
+	OpenTasks  int         `json:"open_tasks"`
+	Jobs       int         `json:"jobs"`
+	NextReport time.Time   `json:"next_report"`
+	Mail       []MailQueue `json:"mail"`
+	Troubles   []string    `json:"troubles"`
+}
+
+// Limit is a usage limit that a profile has reached.
+type Limit struct {
+	Agent string    `json:"agent"`
+	Host  string    `json:"host,omitempty"`
+	Until time.Time `json:"until"`
+}
+
+// MailQueue is one recipient's unread mail.
+type MailQueue struct {
+	Name   string    `json:"name"`
+	Depth  int       `json:"depth"`
+	Oldest time.Time `json:"oldest"`
+	// Age is that of the oldest message, in seconds.
+	Age int `json:"age"`
+}
+
+// Today is the day at a glance.
+type Today struct {
+	Status Status `json:"status"`
+	// Report is the latest one, if it is less than a day old.
+	Report  ReportRef `json:"report,omitzero"`
+	Pending []Request `json:"pending"`
+	// Runs are the live ones and then the first few that are queued.
+	Runs []Run `json:"runs"`
+	// Due are the next few slots.
+	Due []Slot `json:"due"`
+}
+
+// Slot is the next time at which a job is due.
+type Slot struct {
+	Job string    `json:"job"`
+	At  time.Time `json:"at"`
+}
+
+func getStatus(tx *opTx, _ None) (Status, error) {
+	paused, err := getPause(tx, None{})
+	today, _ := tx.DaySpending().Get(core.DayOf(tx.Now))
+	backlog, quietUntil := tx.Outbox.Backlog(tx.records()), tx.Preferences.QuietUntil(tx.Now)
+	isLimited := func(state core.ProfileState) bool { return tx.Now.Before(state.LimitedUntil) }
+	return Status{
+		Now: tx.Now, PauseState: paused, Quiet: !quietUntil.IsZero(), QuietUntil: quietUntil,
+		Running: tx.Runs().Count(core.LiveRuns), Queued: tx.Runs().Count(core.QueuedRuns),
+		Pending: tx.Requests().Count(core.OpenRequests), OpenTasks: tx.Tasks().Count(core.OpenTasks),
+		Outbox: backlog.Waiting + backlog.Held, OutboxSince: backlog.Oldest, Held: backlog.Held, SetAside: backlog.SetAside,
+		Cost: today.Cost.Dollars, Spent: today.Cost, Budget: tx.Config.DailyBudget,
+		Jobs: len(tx.Config.Jobs), NextReport: tx.Preferences.ReportAt.Next(tx.Now),
+		Troubles: recordsOf(tx.engine.Troubles(tx.Tx), tx.printer.Say),
+		Limits: page(Listing{}, where(tx.ProfileStates().All(), isLimited), func(state core.ProfileState) Limit {
+			return Limit{state.Agent, state.Host, state.LimitedUntil}
+		}),
+		Mail: page(Listing{}, tx.MailQueues().All(), func(queue core.MailQueue) MailQueue {
+			return MailQueue{queue.Name, queue.Depth, queue.Oldest, int(tx.Now.Sub(queue.Oldest).Seconds())}
+		}),
+	}, err
+}
+
+func getToday(tx *opTx, _ None) (today Today, err error) {
+	const shown = 5
+	if today.Status, err = getStatus(tx, None{}); err != nil {
+		return today, err
+	}
+	if report, found := core.First(tx.Reports().Newest()); found && tx.Now.Sub(report.At) < 24*time.Hour {
+		today.Report = refOf(report)
+	}
+	today.Runs = append(
+		page(Listing{}, tx.Runs().In(core.LiveRuns), tx.runRecord),
+		page(Listing{Limit: shown}, tx.Runs().In(core.QueuedRuns), tx.runRecord)...,
+	)
+	today.Due = tx.nextDue(shown, today.Status.PausedJobs)
+	today.Pending, err = listPending(tx, None{})
+	return today, err
+}
+
+// nextDue lists the first slots to come, one for each job that is not paused by name.
+func (tx *opTx) nextDue(count int, paused []string) []Slot {
+	due, slots := []Slot{}, nextSlots{}
+	for _, job := range tx.Config.Jobs {
+		at := slots.of(tx, job)
+		if at.IsZero() || slices.Contains(paused, job.Name) {
+			continue
+		}
+		position := sort.Search(len(due), func(i int) bool { return due[i].At.After(at) })
+		due = slices.Insert(due, position, Slot{job.Name, at})
+		due = due[:min(len(due), count)]
+	}
+	return due
+}

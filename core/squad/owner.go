@@ -1,0 +1,79 @@
+package squad
+
+import (
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/txn"
+)
+
+// checkMayBegin refuses at once what admission would skip later, so that the owner gets the reason.
+func checkMayBegin(tx *txn.Tx, job *core.Job) error {
+	pause := tx.Pause().Get()
+	switch {
+	case pause.All:
+		return core.Say("error.paused")
+	case pause.Covers(job.Name):
+		return core.Say("error.job_paused").With("Job", job.Name)
+	case !admission.IsOurs(tx.Config, job):
+		return core.Say("error.other_host").With("Job", job.Name).With("Host", job.Hosts[0])
+	}
+	return nil
+}
+
+// BeginByHand queues a whole job now, unattended.
+func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
+	if err := checkMayBegin(tx, job); err != nil {
+		return core.Run{}, err
+	}
+	if admission.IsAtWork(tx, job.Name) {
+		return core.Run{}, core.Say("error.still_running").With("Job", job.Name)
+	}
+	if first := job.Steps[0]; first.Prompt == "" && len(first.Commands) == 0 {
+		return core.Run{}, core.Say("error.no_prompt").With("Job", job.Name)
+	}
+	return Begin(tx, Trigger{Cause: core.ByHand, Job: job, Origin: by.Chat}), nil
+}
+
+// BeginAsk queues an attended squad with the first of a job's agents that is a model.
+func BeginAsk(tx *txn.Tx, by core.Actor, job *core.Job, params core.RunParams) (core.Run, error) {
+	step := ModelStep(tx.Config, job)
+	if step < 0 {
+		return core.Run{}, core.Say("error.shell_job").With("Job", job.Name)
+	}
+	return beginAttended(tx, Trigger{Cause: core.ByAsk, Job: job, Step: step, Origin: by.Chat, Params: params})
+}
+
+// ModelStep is the position of a job's first step that can be talked to, or -1.
+func ModelStep(cfg *config.Config, job *core.Job) int {
+	return slices.IndexFunc(job.Steps, func(step core.Step) bool {
+		return len(step.Commands) == 0 && !cfg.RunsCommands(step.Agent)
+	})
+}
+
+// BeginReply queues an attended squad that goes on with a run's conversation.
+func BeginReply(tx *txn.Tx, by core.Actor, to core.Run, params core.RunParams) (core.Run, error) {
+	job, err := jobOf(tx, to)
+	if err != nil {
+		return core.Run{}, err
+	}
+	if !to.CanReply() {
+		return core.Run{}, core.Say("error.no_conversation")
+	}
+	return beginAttended(tx, Trigger{
+		Cause: core.ByReply, Job: job, Step: to.Step, Origin: by.Chat, Params: params,
+		Conversation: &Conversation{Agent: to.Agent, Model: to.Model, Host: to.Host, Session: to.Session},
+	})
+}
+
+func beginAttended(tx *txn.Tx, trigger Trigger) (core.Run, error) {
+	if err := checkMayBegin(tx, trigger.Job); err != nil {
+		return core.Run{}, err
+	}
+	if trigger.Params.Prompt == "" && len(trigger.Params.Files) == 0 {
+		return core.Run{}, core.Say("error.no_text")
+	}
+	return Begin(tx, trigger), nil
+}

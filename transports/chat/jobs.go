@@ -1,0 +1,82 @@
+package chat
+
+import (
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+)
+
+func jobTopic() topic {
+	return topic{
+		commands: []command{{"jobs", listing(jobList), nothing}, {"run", (*turn).run, aJob}},
+		buttons:  map[core.Verb]handler{pressRun: (*turn).run, core.PressRunAgain: (*turn).runAgain},
+	}
+}
+
+func fillJobs(p *page) {
+	var runButtons []core.Button
+	for _, job := range take(p, 8, api.ListJobs) {
+		p.Item(job.Name, scheduleOf(p.Sheet, job))
+		var next, last string
+		if job.Paused {
+			next = p.Say(core.Say("chat.job_paused"))
+		} else if !job.Next.IsZero() {
+			next = p.Say(core.Say("chat.job_next").With("When", p.When(job.Next)))
+		}
+		if job.LastRun != 0 {
+			last = cards.Mark(job.LastStatus) + " " + p.Status(job.LastStatus) + " " + p.When(job.LastAt)
+		}
+		p.Detail(next, last)
+		runButtons = append(runButtons, p.ButtonFor(job.Name, core.Press{Verb: pressRun, Target: job.Name}))
+	}
+	p.Rows(2, runButtons)
+}
+
+func scheduleOf(s *cards.Sheet, job api.Job) string {
+	switch {
+	case job.Schedule != "":
+		return s.Excerpt(job.Schedule, 40)
+	case job.Mailbox:
+		return s.Say(core.Say("chat.job_on_mail"))
+	case len(job.After) > 0:
+		return s.Say(core.Say("chat.job_after").Counting(len(job.After)))
+	}
+	return s.Say(core.Say("chat.job_on_request"))
+}
+
+func (t *turn) run() error {
+	if t.argument() == "" {
+		return listing(jobList)(t)
+	}
+	return t.started(call(t, api.StartJob, t.argument()))
+}
+
+func (t *turn) runAgain() error {
+	run, err := call(t, api.GetRun, t.Press.Target)
+	if err != nil {
+		return err
+	}
+	return t.started(call(t, api.StartJob, run.Job))
+}
+
+// started says that a run has begun, or what it waits for.
+func (t *turn) started(started api.Started, err error) error {
+	if err != nil {
+		return err
+	}
+	// By now the engine may have found a reason for it to wait.
+	run, err := call(t, api.GetRun, started.ID.String())
+	if err != nil {
+		return err
+	}
+	return t.write(func(s *cards.Sheet) {
+		news := core.Say("chat.started")
+		if run.Started.IsZero() && run.Reason != "" {
+			news = core.Say("chat.not_started").With("Status", s.Status(run.Status)).With("Why", run.Reason)
+		}
+		s.Line(news.With("Job", run.Job).With("Run", run.ID.String()))
+		if !run.Status.HasEnded() {
+			s.Row(s.Button(core.Press{Verb: core.PressStop, Target: run.ID.String()}))
+		}
+	})
+}

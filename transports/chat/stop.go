@@ -1,0 +1,139 @@
+package chat
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+)
+
+func stopTopic() topic {
+	return topic{
+		commands: []command{
+			{"stop", (*turn).stop, aRun},
+			{"pause", (*turn).pause, aJob},
+			{"resume", (*turn).resume, aJob},
+			{"stopall", (*turn).stopAll, nothing},
+		},
+		buttons: map[core.Verb]handler{core.PressStop: (*turn).stop, core.PressResume: (*turn).resume},
+	}
+}
+
+// isBrake reports whether an input pauses or resumes, in any of the ways there are.
+func isBrake(input core.Input) bool {
+	if press := input.Press; press != nil {
+		return press.Verb == core.PressResume || press.Verb == pressSet && press.Target == pauseSetting
+	}
+	setting, _ := literal.FirstWord(input.Text)
+	return slices.Contains([]string{"pause", "resume", "stopall"}, input.Command) ||
+		input.Command == "settings" && strings.EqualFold(setting, pauseSetting)
+}
+
+func (t *turn) pause() error {
+	changed, err := call(t, api.Pause, t.argument())
+	if err != nil {
+		return err
+	}
+	paused := core.Say("chat.paused")
+	if changed.Job != "" {
+		paused = core.Say("chat.paused_job").With("Job", changed.Job)
+	}
+	return t.say(paused, core.Press{Verb: core.PressResume, Target: changed.Job})
+}
+
+func (t *turn) resume() error {
+	changed, err := call(t, api.Resume, t.argument())
+	if err != nil {
+		return err
+	}
+	return t.write(func(s *cards.Sheet) {
+		if changed.Job == "" {
+			s.Line(core.Say("chat.resumed"))
+		} else {
+			s.Line(core.Say("chat.resumed_job").With("Job", changed.Job))
+		}
+		drawPause(s, changed.PauseState)
+		offerResume(s, changed.PauseState)
+	})
+}
+
+// drawPause says what is paused, if anything.
+func drawPause(s *cards.Sheet, pause api.PauseState) {
+	if pause.Paused {
+		s.Item(s.Say(core.Say("chat.paused_since").With("When", s.When(cmp.Or(pause.PausedSince, s.Now)))))
+	}
+	if len(pause.PausedJobs) > 0 {
+		s.Line(core.Say("chat.paused_jobs").With("Jobs", literal.Line(strings.Join(pause.PausedJobs, ", "), 300)))
+	}
+}
+
+func offerResume(s *cards.Sheet, pause api.PauseState) {
+	const most = 3
+	if pause.Paused {
+		s.Row(s.Button(core.Press{Verb: core.PressResume}))
+		return
+	}
+	var row []core.Button
+	for _, job := range pause.PausedJobs[:min(len(pause.PausedJobs), most)] {
+		row = append(row, s.ButtonFor(job, core.Press{Verb: core.PressResume, Target: job}))
+	}
+	s.Row(row...)
+}
+
+// stopAll says what was stopped even when the pause could not be stored, and then gives that error.
+func (t *turn) stopAll() error {
+	stopped, unsaved := call(t, api.StopAll, api.None{})
+	pause, unread := call(t, api.GetPause, api.None{})
+	done := core.Say("chat.stopped_all").Counting(stopped.Count)
+	if stopped.Count == 0 {
+		done = core.Say("chat.stopped_nothing")
+	}
+	unwritten := t.write(func(s *cards.Sheet) {
+		s.Line(unlessUnconfirmed(stopped, done))
+		if pause.Paused && unsaved == nil {
+			s.Line(core.Say("chat.stays_paused"))
+			offerResume(s, pause)
+		}
+	})
+	return cmp.Or(unsaved, unread, unwritten)
+}
+
+// stop takes a run, a job, or nothing when only one squad is at work.
+func (t *turn) stop() error {
+	stopped, err := call(t, api.Stop, t.argument())
+	if which, isAmbiguous := errors.AsType[api.WhichRunError](err); isAmbiguous {
+		return t.write(func(s *cards.Sheet) { whichToStop(s, which.Runs) })
+	}
+	if err != nil {
+		return err
+	}
+	return t.write(func(s *cards.Sheet) {
+		done := core.Say("chat.stopped").With("Job", s.NameOf(stopped.Run)).With("Run", stopped.Run.ID.String())
+		s.Line(unlessUnconfirmed(stopped, done))
+	})
+}
+
+func whichToStop(s *cards.Sheet, runs []api.Run) {
+	const perRow = 2
+	s.Line(core.Say("chat.which_to_stop"))
+	var all []core.Button
+	for _, run := range runs[:min(len(runs), cards.MaxRows*perRow)] {
+		runLine(s, run)
+		number := run.ID.String()
+		all = append(all, s.ButtonFor("#"+number+" "+run.Job, core.Press{Verb: core.PressStop, Target: number}))
+	}
+	s.Rows(perRow, all)
+}
+
+// unlessUnconfirmed says "stopped" only when the processes are gone, and else where some may be left.
+func unlessUnconfirmed(stopped api.Stopped, done core.Phrase) core.Phrase {
+	if len(stopped.Unconfirmed) > 0 {
+		return core.Say("chat.stop_unconfirmed").With("Hosts", strings.Join(stopped.Unconfirmed, ", "))
+	}
+	return done
+}

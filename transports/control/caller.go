@@ -1,0 +1,37 @@
+package control
+
+import (
+	"net"
+	"os"
+	"os/user"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+)
+
+// identify decides by the calling process, never by what it says of itself. A caller may only ask for
+// fewer rights, as an assistant does.
+func (s *Server) identify(connection net.Conn, isAssistant bool) (api.Caller, error) {
+	pid := peerOf(connection)
+	if pid <= 0 || s.parts.RunOf == nil {
+		return api.Caller{}, core.Say("control.unknown_caller")
+	}
+	if run, inRun := s.parts.RunOf(pid); inRun {
+		if job, isStep := s.parts.StepOf(run); isStep {
+			return api.Caller{Role: api.AsStep, Job: job}, nil
+		}
+		return api.Caller{}, api.ErrOwnerOnly
+	}
+	if isAssistant {
+		return api.Caller{Role: api.AsAssistant, Actor: core.Actor{Name: s.userName(), Via: core.ViaMCP}}, nil
+	}
+	return api.Caller{Role: api.AsOwner, Actor: core.Actor{Name: s.userName(), Via: core.ViaCommandLine}}, nil
+}
+
+// userName is the caller's too, since nobody else can open the socket.
+func userName() string {
+	if account, err := user.Current(); err == nil {
+		return account.Username
+	}
+	return os.Getenv("USER")
+}
