@@ -1,0 +1,44 @@
+package outbox
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+)
+
+func TestRecordsKeepTheirStoredNames(t *testing.T) {
+	const (
+		one     = "\x00\x00\x00\x00\x00\x00\x00\x01"
+		inIndex = "\x00" + one
+		at      = `"2027-03-01T20:00:00Z"`
+		to      = `{"channel": "s", "chat": "c"}`
+		notice  = `{"kind": "report", "at": ` + at + `, "report": 7}`
+	)
+	putEntry := func(tx *core.Tx, entry Entry) { entryTable(tx).Put(entry) }
+	assert.ElementsMatch(t, []string{
+		"parcel/" + one, "parcel#due" + inIndex, "parcel#news/s/c//" + inIndex, "parcel#about/report/7" + inIndex,
+		"parcel#set-aside" + inIndex,
+	}, storagetest.StoredKeys(t, `{"id": 1, "notice": `+notice+`, "journalled": true, "revision": 2, "legs": [
+		{"to": `+to+`, "over": true, "set_aside": true},
+		{"to": `+to+`, "parts": 1, "checksum": "x", "sends": 2, "plain": true, "alone": true}]}`, putEntry))
+
+	assert.ElementsMatch(t, []string{
+		"parcel/" + one, "parcel#held" + inIndex, "parcel#held/s/c//" + inIndex, "parcel#about/report/7" + inIndex,
+		"parcel#unjournalled" + inIndex,
+	}, storagetest.StoredKeys(t, `{"id": 1, "notice": `+notice+`, "held": true, "legs": [{"to": `+to+`}]}`, putEntry))
+
+	assert.ElementsMatch(t, []string{
+		"copy/" + one, "copy#at/s/c/9" + inIndex, "copy#of/report/7" + inIndex, "copy#stale" + inIndex,
+		"copy#edit/s/c//" + inIndex,
+	}, storagetest.StoredKeys(t, `{"id": 1, "ref": {"at": `+to+`, "id": "9"}, "to": `+to+`, "sent": `+at+`,
+		"notice": `+notice+`, "subject": "report/7", "blocks": [{}], "shown": 1, "wanted": 2, "replacement": {}}`,
+		func(tx *core.Tx, sent SentMessage) { sentTable(tx).Put(sent) }))
+
+	assert.Equal(t, []string{"route/s/c//"},
+		storagetest.StoredKeys(t, `{"to": `+to+`, "moved_to": "d", "failures": 1, "since": `+at+`, "tried": `+at+`,
+		"error": "x", "unreachable": {"id": "x"}, "retry_at": `+at+`, "embargo": `+at+`}`,
+			func(tx *core.Tx, state addressState) { stateTable(tx).Put(state) }))
+}
