@@ -26,7 +26,7 @@ func obeyPermissions(t *testing.T) {
 
 func TestAnUnwritableFolderIsNamedAndLosesNothing(t *testing.T) {
 	obeyPermissions(t)
-	dir := closedStore(t, "kept")
+	dir := closedStore(t)
 	before := filesIn(t, dir)
 	require.NoError(t, os.Chmod(dir, 0o500))
 	t.Cleanup(func() { _ = os.Chmod(dir, 0o700) })

@@ -23,12 +23,12 @@ func open(t *testing.T, dir string) *storage.Store {
 	return store
 }
 
-// closedStore returns the folder of a store that has one run of a job.
-func closedStore(t *testing.T, job string) (dir string) {
+// closedStore returns the folder of a store that has one run, of the job "kept".
+func closedStore(t *testing.T) (dir string) {
 	t.Helper()
 	dir = t.TempDir()
 	store := open(t, dir)
-	addRun(t, store, job)
+	addRun(t, store, "kept")
 	require.NoError(t, store.Close())
 	return dir
 }

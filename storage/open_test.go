@@ -48,7 +48,7 @@ func TestAFileInThePlaceOfTheFolderIsNamedAndKept(t *testing.T) {
 
 func TestTheEmptyFilesThatAKillLeavesDoNotKeepTheStoreFromOpening(t *testing.T) {
 	for _, names := range [][]string{{"00007.mem"}, {"000007.vlog"}, {"00007.mem", "000007.vlog", "FORMAT"}} {
-		dir := closedStore(t, "kept")
+		dir := closedStore(t)
 		for _, name := range names {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 		}
@@ -57,7 +57,7 @@ func TestTheEmptyFilesThatAKillLeavesDoNotKeepTheStoreFromOpening(t *testing.T) 
 }
 
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
-	dir := closedStore(t, "kept")
+	dir := closedStore(t)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "FORMAT"), []byte("2\n"), 0o600))
 	before := filesIn(t, dir)
 
@@ -69,7 +69,7 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 }
 
 func TestAFormatMarkerThatIsNotANumberIsRefusedUntouched(t *testing.T) {
-	dir := closedStore(t, "kept")
+	dir := closedStore(t)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "FORMAT"), []byte("one\n"), 0o600))
 	before := filesIn(t, dir)
 
@@ -79,7 +79,7 @@ func TestAFormatMarkerThatIsNotANumberIsRefusedUntouched(t *testing.T) {
 }
 
 func TestAFormatMarkerThatCannotBeReadIsNotTakenForANewStore(t *testing.T) {
-	dir := closedStore(t, "kept")
+	dir := closedStore(t)
 	marker := filepath.Join(dir, "FORMAT")
 	require.NoError(t, os.Remove(marker))
 	require.NoError(t, os.Mkdir(marker, 0o700))
