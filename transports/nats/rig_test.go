@@ -135,7 +135,7 @@ func (r *rig) startRun(w *testWorker) core.RunID {
 	launch := apitest.Call(r.T, &api.Service{Engine: r.engine, Live: r.live}, api.StartJob, "build")
 	order := next(r.T, w.orders)
 	require.NotNil(r, order.Start)
-	require.Equal(r, launch.Run.ID, order.Run)
+	require.Equal(r, launch.ID, order.Run)
 	return order.Run
 }
 
