@@ -8,10 +8,9 @@ import (
 // Name is the key of Discord's section in the config, and the Service of its addresses.
 const Name = "discord"
 
-const (
-	tokenKey      config.TokenKey = "token"
-	defaultAPIURL                 = "https://discord.com"
-)
+const defaultAPIURL = "https://discord.com"
+
+const tokenKey config.TokenKey = "token"
 
 // Type declares Discord for the table of chats.
 func Type() config.ChatType {

@@ -10,10 +10,9 @@ import (
 // Name is the key of Telegram's section in the config, and the Service of its addresses.
 const Name = "telegram"
 
-const (
-	tokenKey      config.TokenKey = "token"
-	defaultAPIURL                 = "https://api.telegram.org"
-)
+const defaultAPIURL = "https://api.telegram.org"
+
+const tokenKey config.TokenKey = "token"
 
 // Type declares Telegram for the table of chats.
 func Type() config.ChatType {
