@@ -98,8 +98,8 @@ type JobState struct {
 	Host         string    `json:"host,omitempty"`
 	Session      string    `json:"session,omitempty"`
 	BackoffUntil time.Time `json:"rests_until,omitzero"`
-	// Settled is when the job's last squad ended, in any way.
-	Settled time.Time `json:"settled,omitzero"`
+	// LastEnded is when the job's last squad ended, in any way.
+	LastEnded time.Time `json:"settled,omitzero"`
 }
 
 var jobStates = &Schema[string, JobState]{

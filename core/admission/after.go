@@ -40,7 +40,7 @@ func (c *Controller) checkAfter(run *core.Run, job *core.Job) Decision {
 	}
 	names := slices.DeleteFunc(slices.Clone(job.After), func(other string) bool {
 		// One that follows a run by hand has no slot, and waits only for those at work.
-		return !IsAtWork(c.Tx, other) && (run.Slot.IsZero() || !c.isYetToWork(other, run.Slot, patience))
+		return !HasActiveSquad(c.Tx, other) && (run.Slot.IsZero() || !c.isYetToWork(other, run.Slot, patience))
 	})
 	if len(names) > 0 {
 		return wait(core.Say("wait.after").With("Jobs", strings.Join(names, ", ")), patience)
@@ -50,7 +50,7 @@ func (c *Controller) checkAfter(run *core.Run, job *core.Job) Decision {
 
 // isYetToWork reports whether a job that is not at work may still begin in the night of a slot.
 func (c *Controller) isYetToWork(name string, slot, patience time.Time) bool {
-	settled := c.JobState(name).Settled
+	settled := c.JobState(name).LastEnded
 	if job, found := c.Config.Job(name); found && job.Schedule != nil {
 		return settled.Before(slot) && hasSlot(job, c.Now, patience)
 	}

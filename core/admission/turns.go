@@ -8,8 +8,8 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// IsAtWork reports whether a job has a squad that has begun, or is about to, and has not ended.
-func IsAtWork(tx *txn.Tx, job string) bool {
+// HasActiveSquad reports whether a job has a squad that has begun, or is about to, and has not ended.
+func HasActiveSquad(tx *txn.Tx, job string) bool {
 	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job)) {
 		if !run.IsForLater(tx.Now) {
 			return true

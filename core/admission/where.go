@@ -12,9 +12,9 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// IsOurs reports whether this daemon looks after a job. Without NATS, a job that is pinned to
+// ManagesJob reports whether this daemon looks after a job. Without NATS, a job that is pinned to
 // other machines is left to them.
-func IsOurs(cfg *config.Config, job *core.Job) bool {
+func ManagesJob(cfg *config.Config, job *core.Job) bool {
 	return cfg.NATS != nil || cfg.MayRunHere(job)
 }
 

@@ -99,7 +99,7 @@ type scheduleInZone struct {
 
 // of is zero for a job that this daemon never starts by the clock.
 func (n nextSlots) of(tx *opTx, job *core.Job) time.Time {
-	if job.Schedule == nil || !admission.IsOurs(tx.Config, job) {
+	if job.Schedule == nil || !admission.ManagesJob(tx.Config, job) {
 		return time.Time{}
 	}
 	key := scheduleInZone{job.Schedule.String(), job.Zone}

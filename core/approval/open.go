@@ -9,8 +9,8 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// ParentPatience is how long one parent has a request before it is passed over.
-const ParentPatience = 2 * time.Minute
+// ParentTimeout is how long one parent has a request before it is passed over.
+const ParentTimeout = 2 * time.Minute
 
 // Open stores a run's request and hands it to the first who may answer. The ancestors are the
 // run's, nearest first.
@@ -48,7 +48,7 @@ func handOn(tx *txn.Tx, request core.Request) core.Request {
 	case request.IsOverdue(tx.Now):
 		return expire(tx, request)
 	case len(request.Parents) > 0:
-		request.ParentUntil = tx.Now.Add(ParentPatience)
+		request.ParentUntil = tx.Now.Add(ParentTimeout)
 	case wouldExpireHeld(tx, run, request) && hasExpiredHeld(tx, run):
 		return expire(tx, request)
 	default:

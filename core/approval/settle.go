@@ -82,8 +82,8 @@ func AnswerAsParent(tx *txn.Tx, parent core.Run, call core.AnswerChildCall) (cor
 	return settle(tx, request, call.Outcome), nil
 }
 
-// NextStep is when a request next needs Advance, or zero for never.
-func NextStep(request core.Request) time.Time {
+// NextDeadline is when a request next needs Advance, or zero for never.
+func NextDeadline(request core.Request) time.Time {
 	return core.Earliest(request.Deadline, request.ParentUntil)
 }
 

@@ -26,8 +26,8 @@ type Parts struct {
 	Local func(core.Order)
 	// Workers reaches the other machines. It is nil without NATS.
 	Workers txn.Runners
-	// Pulse, if set, is called after each pass of the loop that went well. It must not block.
-	Pulse func(Pulse)
+	// AfterPass, if set, is called after each pass of the loop that went well. It must not block.
+	AfterPass func(PassSummary)
 }
 
 // Outbox is where notices go.
@@ -37,8 +37,8 @@ type Outbox interface {
 	Troubles(tx *core.Tx) []core.Phrase
 }
 
-// Pulse is a sign that the engine is making progress, and what it needs of the machine.
-type Pulse struct {
+// PassSummary is a sign that the engine is making progress, and what it needs of the machine.
+type PassSummary struct {
 	// Runs counts those that are live on this machine.
 	Runs int
 	// NextWake is the next instant for which the machine should be awake, or zero.

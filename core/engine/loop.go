@@ -83,7 +83,7 @@ func (l *loop) pass() (time.Time, error) {
 			return nil
 		}))
 	}
-	if err == nil && l.parts.Pulse != nil {
+	if err == nil && l.parts.AfterPass != nil {
 		err = l.pulse()
 	}
 	return next, err
@@ -92,7 +92,7 @@ func (l *loop) pass() (time.Time, error) {
 func (l *loop) advanceRequests(tx *txn.Tx) (next time.Time) {
 	advanced := 0
 	for request := range tx.Requests().In(core.OpenRequests) {
-		due := approval.NextStep(request)
+		due := approval.NextDeadline(request)
 		if !due.IsZero() && due.Before(l.graceUntil) && request.Opened.Before(l.graceUntil.Add(-wakingGrace)) {
 			due = l.graceUntil
 		}
@@ -140,7 +140,7 @@ func (l *loop) pulse() error {
 		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(tx), squad.NextWake(tx)), nil
 	})
 	if err == nil {
-		l.parts.Pulse(Pulse{Runs: len(live), NextWake: wake})
+		l.parts.AfterPass(PassSummary{Runs: len(live), NextWake: wake})
 	}
 	return err
 }

@@ -27,11 +27,11 @@ type Deliver func(ctx context.Context, messages []core.Mail) (written int, err e
 // ReadMail delivers what is new in a queue. It fails, and takes nothing, while the queue has a reader.
 func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) error {
 	name = e.queueCalled(name)
-	ctx, seat, err := e.sit(ctx, name, false)
+	ctx, reader, err := e.sit(ctx, name, false)
 	if err != nil {
 		return err
 	}
-	defer seat.Leave()
+	defer reader.Release()
 	return e.drain(ctx, name, deliver)
 }
 
@@ -39,17 +39,17 @@ func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) err
 // watcher takes over. The error says which.
 func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) error {
 	name = e.queueCalled(name)
-	ctx, seat, err := e.sit(ctx, name, true)
+	ctx, reader, err := e.sit(ctx, name, true)
 	if err != nil {
 		return err
 	}
-	defer seat.Leave()
+	defer reader.Release()
 	for {
 		if err := e.drain(ctx, name, deliver); err != nil {
 			return err
 		}
 		select {
-		case <-seat.Arrived:
+		case <-reader.Arrived:
 		case <-ctx.Done():
 		}
 	}
@@ -68,14 +68,14 @@ func (e *Engine) queueCalled(typed string) string {
 	return mailbox.Resolve(e.parts.Live.Current(), typed)
 }
 
-func (e *Engine) sit(ctx context.Context, name string, takeOver bool) (context.Context, *mailbox.Seat, error) {
+func (e *Engine) sit(ctx context.Context, name string, takeOver bool) (context.Context, *mailbox.Reader, error) {
 	if err := mailbox.CheckName(name); err != nil {
 		return nil, nil, err
 	}
 	if job, isJob := e.parts.Live.Current().Job(name); isJob && job.Resident {
 		return nil, nil, core.Say("error.mail_resident").With("Name", name)
 	}
-	return e.readers.Sit(ctx, name, takeOver)
+	return e.readers.Acquire(ctx, name, takeOver)
 }
 
 func (e *Engine) drain(ctx context.Context, name string, deliver Deliver) error {

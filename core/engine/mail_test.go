@@ -264,7 +264,7 @@ func TestALongTurnIsNoStallUntilMailWaitsBehindIt(t *testing.T) {
 		r.started("ping")
 		r.wait(time.Hour)
 		r.mail("ping", "two")
-		r.wait(mailbox.Patience - time.Second)
+		r.wait(mailbox.StallAfter - time.Second)
 		require.Empty(t, r.alerts())
 		r.wait(time.Second)
 		assert.Equal(t, []string{"alert.mail_stalled"}, r.alerts())
@@ -273,7 +273,7 @@ func TestALongTurnIsNoStallUntilMailWaitsBehindIt(t *testing.T) {
 
 func TestManyStalledQueuesAreToldAFewToATransaction(t *testing.T) {
 	play(t, noProse, func(t *testing.T, r *rig) {
-		const queues = 3 * mailbox.StallsAtOnce
+		const queues = 3 * mailbox.StallBatch
 		for i := range queues {
 			r.mail("desk"+strconv.Itoa(i), "one")
 		}
@@ -283,7 +283,7 @@ func TestManyStalledQueuesAreToldAFewToATransaction(t *testing.T) {
 			assert.Equal(t, tx.Now, mailbox.CheckHealth(tx))
 			return nil
 		}))
-		require.Len(t, r.alerts(), mailbox.StallsAtOnce)
+		require.Len(t, r.alerts(), mailbox.StallBatch)
 		r.boot()
 		assert.Len(t, r.alerts(), queues)
 	})

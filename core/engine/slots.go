@@ -89,7 +89,7 @@ func saveSchedules(tx *txn.Tx, changed []core.JobState) error {
 
 // scheduleKey is empty for a job that this daemon does not fire.
 func scheduleKey(cfg *config.Config, job *core.Job) string {
-	if job.Schedule == nil || !admission.IsOurs(cfg, job) {
+	if job.Schedule == nil || !admission.ManagesJob(cfg, job) {
 		return ""
 	}
 	return job.Schedule.String() + " " + job.Zone.String()

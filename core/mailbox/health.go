@@ -8,11 +8,11 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// Patience is how long a queue may stand still, once its reader is expected, before the owner is told.
-const Patience = 30 * time.Minute
+// StallAfter is how long a queue may stand still, once its reader is expected, before the owner is told.
+const StallAfter = 30 * time.Minute
 
-// StallsAtOnce bounds the queues that one transaction reports.
-const StallsAtOnce = 16
+// StallBatch bounds the queues that one transaction reports.
+const StallBatch = 16
 
 // CheckHealth tells the owner, once, of each queue that does not move. It returns when to look again.
 func CheckHealth(tx *txn.Tx) (next time.Time) {
@@ -25,14 +25,14 @@ func CheckHealth(tx *txn.Tx) (next time.Time) {
 		if !waits {
 			continue
 		}
-		if stalls := readerExpected(tx, queue.Name, since).Add(Patience); tx.Now.Before(stalls) {
+		if stalls := readerExpected(tx, queue.Name, since).Add(StallAfter); tx.Now.Before(stalls) {
 			next = core.Earliest(next, stalls)
 			continue
 		}
 		queue.Stalled = true
 		tx.MailQueues().Put(queue)
 		tx.Trouble(core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(queue.Depth).WithTime("Since", queue.Oldest))
-		if told++; told == StallsAtOnce {
+		if told++; told == StallBatch {
 			return tx.Now
 		}
 	}

@@ -9,37 +9,37 @@ import (
 
 // Readers keeps each queue to one reader. The zero value is ready.
 type Readers struct {
-	mu    sync.Mutex
-	seats map[string]*Seat
+	mu      sync.Mutex
+	byQueue map[string]*Reader
 }
 
-// Seat is the right to read one queue.
-type Seat struct {
+// Reader is the right to read one queue.
+type Reader struct {
 	// Arrived delivers when a letter may have come.
 	Arrived core.Waker
-	// Leave gives the queue up. Call it once the last letter that was handed over is taken.
-	Leave func()
+	// Release gives the queue up. Call it once the last letter that was handed over is taken.
+	Release func()
 
 	evict context.CancelCauseFunc
 	left  chan struct{}
 }
 
-// Sit claims a queue until Leave. With takeOver it ends the context of the reader before it, and
+// Acquire claims a queue until Release. With takeOver it ends the context of the reader before it, and
 // waits for that one to leave; without, it fails while there is one.
-func (r *Readers) Sit(ctx context.Context, name string, takeOver bool) (context.Context, *Seat, error) {
+func (r *Readers) Acquire(ctx context.Context, name string, takeOver bool) (context.Context, *Reader, error) {
 	r.mu.Lock()
-	previous := r.seats[name]
+	previous := r.byQueue[name]
 	if previous != nil && !takeOver {
 		r.mu.Unlock()
 		return nil, nil, core.Say("error.mail_held").With("Name", name)
 	}
 	ctx, evict := context.WithCancelCause(ctx)
-	seat := &Seat{Arrived: core.NewWaker(), evict: evict, left: make(chan struct{})}
-	seat.Leave = func() { r.leave(name, seat) }
-	if r.seats == nil {
-		r.seats = map[string]*Seat{}
+	reader := &Reader{Arrived: core.NewWaker(), evict: evict, left: make(chan struct{})}
+	reader.Release = func() { r.leave(name, reader) }
+	if r.byQueue == nil {
+		r.byQueue = map[string]*Reader{}
 	}
-	r.seats[name] = seat
+	r.byQueue[name] = reader
 	r.mu.Unlock()
 
 	if previous != nil {
@@ -49,31 +49,31 @@ func (r *Readers) Sit(ctx context.Context, name string, takeOver bool) (context.
 		case <-ctx.Done():
 		}
 	}
-	return ctx, seat, nil
+	return ctx, reader, nil
 }
 
 // IsHeld reports whether a queue has a reader.
 func (r *Readers) IsHeld(name string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.seats[name] != nil
+	return r.byQueue[name] != nil
 }
 
 // Announce wakes a queue's reader, if it has one.
 func (r *Readers) Announce(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if seat := r.seats[name]; seat != nil {
-		seat.Arrived.Wake()
+	if reader := r.byQueue[name]; reader != nil {
+		reader.Arrived.Wake()
 	}
 }
 
-func (r *Readers) leave(name string, seat *Seat) {
+func (r *Readers) leave(name string, reader *Reader) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.seats[name] == seat {
-		delete(r.seats, name)
+	if r.byQueue[name] == reader {
+		delete(r.byQueue, name)
 	}
-	seat.evict(nil)
-	close(seat.left)
+	reader.evict(nil)
+	close(reader.left)
 }

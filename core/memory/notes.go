@@ -44,8 +44,8 @@ func holds(items []string, item string) bool {
 	return slices.ContainsFunc(items, func(other string) bool { return sameWords(other, item) })
 }
 
-// Lineage is a run and those that it continues, newest first. To their agent they are one piece of work.
-func Lineage(tx *txn.Tx, run core.Run) (runs []core.Run) {
+// WithPredecessors is a run and those that it continues, newest first. To their agent they are one piece of work.
+func WithPredecessors(tx *txn.Tx, run core.Run) (runs []core.Run) {
 	for found := true; found; run, found = tx.Runs().Get(run.Continues) {
 		runs = append(runs, run)
 	}
@@ -54,7 +54,7 @@ func Lineage(tx *txn.Tx, run core.Run) (runs []core.Run) {
 
 // NotesOf are the latest notes in a run's lineage. They are empty when there are none.
 func NotesOf(tx *txn.Tx, run core.Run) core.Notes {
-	for _, self := range Lineage(tx, run) {
+	for _, self := range WithPredecessors(tx, run) {
 		if notes, found := tx.Notes().Get(self.ID); found {
 			return notes
 		}

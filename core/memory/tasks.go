@@ -101,8 +101,8 @@ func label(task core.Task) string {
 	return literal.Line(fmt.Sprintf("#%d %s", task.ID, task.Title), 100)
 }
 
-// News lists a job's open decisions and tickets, and those closed since an instant.
-func News(tx *txn.Tx, job string, since time.Time) []core.Task {
+// TasksForBrief lists a job's open decisions and tickets, and those closed since an instant.
+func TasksForBrief(tx *txn.Tx, job string, since time.Time) []core.Task {
 	tasks := slices.Collect(tx.Tasks().In(core.OpenTasksOfJob(job)))
 	for _, task := range core.Page(tx.Tasks().NewestIn(core.TasksOfJob(job)), 0, newsDepth) {
 		if !task.IsOpen() && task.Closed.After(since) {

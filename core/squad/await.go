@@ -96,7 +96,7 @@ func requestsWith(tx *txn.Tx, parent core.Run) (found []childRequest) {
 
 // startedBy lists the children that a parent's agent knows of, also from before it was resumed.
 func startedBy(tx *txn.Tx, parent core.Run) (started []core.Run) {
-	for _, self := range slices.Backward(memory.Lineage(tx, parent)) {
+	for _, self := range slices.Backward(memory.WithPredecessors(tx, parent)) {
 		started = append(started, children(tx, self)...)
 	}
 	return slices.DeleteFunc(started, func(child core.Run) bool { return child.Cause != core.ByParent })

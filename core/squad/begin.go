@@ -76,7 +76,7 @@ func firstRun(tx *txn.Tx, trigger Trigger) core.Run {
 // beginFollowers queues the jobs that have no schedule and come after a run's job.
 func beginFollowers(tx *txn.Tx, run core.Run) {
 	for _, follower := range tx.Config.Followers(run.Job) {
-		if follower.Schedule != nil || !admission.IsOurs(tx.Config, follower) || admission.IsAtWork(tx, follower.Name) {
+		if follower.Schedule != nil || !admission.ManagesJob(tx.Config, follower) || admission.HasActiveSquad(tx, follower.Name) {
 			continue
 		}
 		switch {

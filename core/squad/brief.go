@@ -21,7 +21,7 @@ func brief(tx *txn.Tx, job *core.Job, run core.Run) core.Brief {
 	}
 	state := tx.JobState(job.Name)
 	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Params.HandOff
-	brief.LastCommit, brief.Tasks = state.Commit, memory.News(tx, job.Name, state.Briefed)
+	brief.LastCommit, brief.Tasks = state.Commit, memory.TasksForBrief(tx, job.Name, state.Briefed)
 	if previous, found := memory.PreviousNotes(tx, run); found {
 		previous.Details = ""
 		brief.Previous = &previous
@@ -58,7 +58,7 @@ func tonight(tx *txn.Tx, job *core.Job, queued time.Time) (left []core.Notes, mi
 			last := steps[len(steps)-1]
 			finished = last.Status == core.RunDone || last.HadNothingToDo()
 		}
-		if !finished || admission.IsAtWork(tx, other) {
+		if !finished || admission.HasActiveSquad(tx, other) {
 			missing = append(missing, other)
 		}
 	}
@@ -86,7 +86,7 @@ func lastSteps(tx *txn.Tx, job string, dusk time.Time) (steps []core.Run) {
 
 func handover(tx *txn.Tx, run core.Run) *core.Handover {
 	// A resumption that never started has nothing to hand over, and has told the agent nothing.
-	earlier := memory.Lineage(tx, run)[1:]
+	earlier := memory.WithPredecessors(tx, run)[1:]
 	at := slices.IndexFunc(earlier, func(before core.Run) bool { return !before.Started.IsZero() })
 	if at < 0 {
 		return nil

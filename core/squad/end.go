@@ -99,8 +99,8 @@ func settle(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 	state := tx.JobState(job.Name)
 	culprit, wentWrong := whatWentWrong(tx, last)
 	if !last.Attended {
-		if !admission.IsAtWork(tx, job.Name) {
-			state.Settled = tx.Now
+		if !admission.HasActiveSquad(tx, job.Name) {
+			state.LastEnded = tx.Now
 		}
 		switch {
 		case wentWrong:
@@ -125,7 +125,7 @@ func settle(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 // whatWentWrong looks past a resumption that was skipped, to the run that needed it. A team that
 // had to skip a step has not done its work either.
 func whatWentWrong(tx *txn.Tx, last core.Run) (core.Run, bool) {
-	for _, run := range memory.Lineage(tx, last) {
+	for _, run := range memory.WithPredecessors(tx, last) {
 		if run.Status != core.RunSkipped || run.Continues == 0 {
 			return run, run.Status == core.RunFailed || run.Status == core.RunInterrupted || run.IsSkippedStep()
 		}

@@ -17,7 +17,7 @@ func checkMayBegin(tx *txn.Tx, job *core.Job) error {
 		return core.Say("error.paused")
 	case pause.Covers(job.Name):
 		return core.Say("error.job_paused").With("Job", job.Name)
-	case !admission.IsOurs(tx.Config, job):
+	case !admission.ManagesJob(tx.Config, job):
 		return core.Say("error.other_host").With("Job", job.Name).With("Host", job.Hosts[0])
 	}
 	return nil
@@ -28,7 +28,7 @@ func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
 	if err := checkMayBegin(tx, job); err != nil {
 		return core.Run{}, err
 	}
-	if admission.IsAtWork(tx, job.Name) {
+	if admission.HasActiveSquad(tx, job.Name) {
 		return core.Run{}, core.Say("error.still_running").With("Job", job.Name)
 	}
 	if first := job.Steps[0]; first.Prompt == "" && len(first.Commands) == 0 {

@@ -19,7 +19,7 @@ func WakeResidents(tx *txn.Tx) (next time.Time) {
 	woken := 0
 	for queue := range tx.MailQueues().All() {
 		job, isJob := tx.Config.Job(queue.Name)
-		if !isJob || !job.Resident || checkMayBegin(tx, job) != nil || admission.IsAtWork(tx, job.Name) {
+		if !isJob || !job.Resident || checkMayBegin(tx, job) != nil || admission.HasActiveSquad(tx, job.Name) {
 			continue
 		}
 		state := tx.JobState(job.Name)

@@ -47,7 +47,7 @@ func beginSlot(tx *txn.Tx, trigger Trigger) {
 	if job.CatchUp {
 		skipOutdated(tx, job)
 	}
-	if admission.IsAtWork(tx, job.Name) {
+	if admission.HasActiveSquad(tx, job.Name) {
 		skipped := core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.still_running")}
 		End(tx, tx.AddRun(firstRun(tx, trigger)), skipped)
 		return

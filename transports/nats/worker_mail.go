@@ -75,11 +75,11 @@ func (w *Worker) MailHistory(name string, limit int) (messages []core.Mail, _ er
 
 // ReadMail delivers what is new in a queue. It fails while the queue has a reader on any machine.
 func (w *Worker) ReadMail(ctx context.Context, name string, deliver engine.Deliver) error {
-	ctx, seat, err := w.readers.Sit(ctx, name, false)
+	ctx, held, err := w.readers.Acquire(ctx, name, false)
 	if err != nil {
 		return err
 	}
-	defer seat.Leave()
+	defer held.Release()
 	c := w.awaitLinkBriefly(ctx)
 	if c == nil {
 		return core.ErrUnlinked
@@ -94,11 +94,11 @@ func (w *Worker) WatchMail(ctx context.Context, name string, deliver engine.Deli
 	if err := mailbox.CheckName(name); err != nil {
 		return err
 	}
-	ctx, seat, err := w.readers.Sit(ctx, name, true)
+	ctx, held, err := w.readers.Acquire(ctx, name, true)
 	if err != nil {
 		return err
 	}
-	defer seat.Leave()
+	defer held.Release()
 	r := &reader{Worker: w, name: name, deliver: deliver, watch: true, takeOver: true}
 	for retry := (retrier{}); ; retry.wait(ctx, nil) {
 		c := w.awaitLink(ctx)

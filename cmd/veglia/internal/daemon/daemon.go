@@ -92,10 +92,10 @@ func Open(options Options) (_ *Daemon, err error) {
 	d.power = newPowerMonitor(d, options.Power)
 	d.Engine = engine.New(engine.Parts{
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers,
-		Pulse: func(pulse engine.Pulse) {
+		AfterPass: func(pass engine.PassSummary) {
 			d.pulses.Wake()
-			d.trimmer.observe(pulse.Runs)
-			d.power.manager.Need(pulse.Runs > 0, pulse.NextWake)
+			d.trimmer.observe(pass.Runs)
+			d.power.manager.Need(pass.Runs > 0, pass.NextWake)
 		},
 	})
 	if err := d.Engine.Recover(); err != nil {
