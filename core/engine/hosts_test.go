@@ -42,3 +42,19 @@ jobs: {desk: {mailbox: true, host: [office, barn], dir: /srv, prompt: Answer.}}`
 		assert.Equal(t, []string{"barn", "talk"}, []string{turn.stored().Host, turn.Session})
 	})
 }
+
+func TestARunThatIsPausedOnItsWayToAWorkerNeverStarted(t *testing.T) {
+	play(t, noProse+`
+nats: {url: "nats://127.0.0.1:4222"}
+jobs: {build: {host: barn, dir: /srv, run: make}}`, func(t *testing.T, r *rig) {
+		r.workers = &workers{rig: r}
+		r.restartAfter(0)
+		run := r.begin("build")
+		require.NoError(t, r.Pause(owner, "build"))
+		confirmed, err := r.ConfirmStart("barn", run.id)
+		require.NoError(t, err)
+		assert.False(t, confirmed)
+		assert.Equal(t, skipped, run.stored().Status)
+		assert.False(t, run.stored().HadNothingToDo(), "a job that comes after it must be told that it is missing")
+	})
+}

@@ -40,6 +40,7 @@ func (e *Engine) interrupt(reason core.Phrase, endUnknown bool, matches func(cor
 	}, func(tx *txn.Tx, listed core.Run) {
 		if run, _ := tx.Runs().Get(listed.ID); run.Status.IsLive() {
 			run.EndUnknown = endUnknown
+			tx.SaveRun(run)
 			squad.Interrupt(tx, run, reason)
 			tx.OnCommit(func() { e.runners.noteEnded(run.ID) })
 		}

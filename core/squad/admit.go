@@ -110,7 +110,9 @@ func Confirm(tx *txn.Tx, run core.Run) bool {
 	switch {
 	case !run.Stopping.IsZero():
 	case admission.IsPaused(tx, run):
+		// It never ran, and a skipped run that has started would pass for one that had nothing to do.
 		ending.Reason, run.Started = core.Say("skip.paused"), time.Time{}
+		tx.SaveRun(run)
 	case !run.NotAfter.IsZero() && tx.Now.After(run.NotAfter):
 		ending = core.Ending{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", run.Host)}
 	default:

@@ -98,6 +98,6 @@ control.not_for_assistant: "An assistant cannot do this. Use a chat or the comma
 control.on_worker: "This machine is a worker. Run this command on the daemon's machine."
 control.not_as_owner: "A run cannot send mail as the owner. Leave out --from."
 control.no_report: "There is no such report. Write one with veglia report --now."
-control.no_chat: "No chat is set up. Add telegram or discord to the config."
+control.no_chat: "No chat is set up. Add one to the config; veglia doctor names those that you can use."
 control.no_link: "{{.Chat}} gives no link just now ({{.Cause}}). Send the bot: /pair {{.Code}}"
 control.pause_unsaved: "The runs on this machine were told to stop and nothing new starts, but the pause could not be stored, so a restart may end it: {{.Cause}}"

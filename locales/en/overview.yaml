@@ -1,6 +1,6 @@
 overview.running: "Running: {{.Count}}"
 overview.queued: "Queued: {{.Count}}"
-overview.pending: "Requests waiting for you: {{.Count}}"
+overview.pending: "Waiting for you: {{.Count}}"
 overview.open_tasks: "Open tasks: {{.Count}}"
 overview.jobs: "Jobs: {{.Count}}"
 overview.spent: "Spent today: {{.Cost}}"

@@ -98,6 +98,6 @@ control.not_for_assistant: "Un assistant ne peut pas le faire. Utilisez une mess
 control.on_worker: "Cette machine est un worker. Lancez cette commande sur la machine du démon."
 control.not_as_owner: "Une exécution ne peut pas écrire au nom du propriétaire. Omettez --from."
 control.no_report: "Ce rapport n'existe pas. Écrivez-en un avec veglia report --now."
-control.no_chat: "Aucune messagerie n'est configurée. Ajoutez telegram ou discord à la configuration."
+control.no_chat: "Aucune messagerie n'est configurée. Ajoutez-en une à la configuration\u00a0; veglia doctor indique celles qui sont disponibles."
 control.no_link: "{{.Chat}} ne donne pas de lien pour l'instant ({{.Cause}}). Envoyez au bot : /pair {{.Code}}"
 control.pause_unsaved: "Les exécutions de cette machine ont reçu l'ordre de s'arrêter et rien de nouveau ne démarre, mais la pause n'a pas pu être enregistrée, un redémarrage peut donc y mettre fin : {{.Cause}}"

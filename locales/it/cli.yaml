@@ -98,6 +98,6 @@ control.not_for_assistant: "Un assistente non può farlo. Usa una chat o la riga
 control.on_worker: "Questa macchina è un worker. Esegui il comando sulla macchina del demone."
 control.not_as_owner: "Un'esecuzione non può inviare posta a nome del proprietario. Ometti --from."
 control.no_report: "Questo rapporto non c'è. Scrivine uno con veglia report --now."
-control.no_chat: "Nessuna chat è configurata. Aggiungi telegram o discord alla configurazione."
+control.no_chat: "Nessuna chat è configurata. Aggiungine una alla configurazione; veglia doctor indica quelle disponibili."
 control.no_link: "{{.Chat}} al momento non dà un link ({{.Cause}}). Invia al bot: /pair {{.Code}}"
 control.pause_unsaved: "Le esecuzioni su questa macchina hanno avuto l'ordine di fermarsi e non parte niente di nuovo, ma la pausa non è stata salvata, quindi un riavvio potrebbe annullarla: {{.Cause}}"

@@ -1,6 +1,6 @@
 overview.running: "In corso: {{.Count}}"
 overview.queued: "In coda: {{.Count}}"
-overview.pending: "Richieste che aspettano te: {{.Count}}"
+overview.pending: "Aspettano te: {{.Count}}"
 overview.open_tasks: "Attività aperte: {{.Count}}"
 overview.jobs: "Incarichi: {{.Count}}"
 overview.spent: "Spesa di oggi: {{.Cost}}"

@@ -42,7 +42,7 @@ func TestStrangersCostNoWriteAndGetNoAnswerEvenInTheOwnersGroup(t *testing.T) {
 	ada.Type("owners also talk among themselves")
 	ada.Ago(time.Hour).Type("and did so earlier")
 	ada.Type("/status@NightBot")
-	n.Next("Running: 1", "Requests waiting for you: 1")
+	n.Next("Running: 1", "Waiting for you: 1")
 	assert.Len(t, n.Messages(), 3)
 	assert.Empty(t, n.Calls(transporttest.Answer))
 	for _, entry := range n.inbox() {
