@@ -26,7 +26,9 @@ func TestAskAndReplyPrintTheAgentsAnswer(t *testing.T) {
 	agent := night.NextAgent("why is it slow?")
 	permission := agent.Try(nighttest.Bash("make profile"))
 	id := string(night.WaitPending(1)[0].ID)
-	night.Eventually("the request to be shown", func() bool { return strings.Contains(ask.Errors(), "veglia approve "+id) })
+	night.Eventually("the request to be shown", func() bool {
+		return strings.Contains(ask.Errors(), "veglia approve "+id)
+	})
 	night.Veglia("approve", id)
 	require.True(t, permission.Wait().Allowed)
 	agent.Done("The cache is\x1b[2J off.")
@@ -65,7 +67,9 @@ func TestAnExpiredRequestIsContinuedWithTheCommandThatTheReportGives(t *testing.
 	assert.Contains(t, tooLate, hint[0])
 
 	night.Veglia(strings.Fields(hint[1])...)
-	night.Eventually("the command to run", func() bool { return slices.Contains(night.Statuses("deploy"), core.RunDone) })
+	night.Eventually("the command to run", func() bool {
+		return slices.Contains(night.Statuses("deploy"), core.RunDone)
+	})
 	assert.FileExists(t, night.Path("app/deployed"))
 	_, status = night.Try(strings.Fields(hint[1])...)
 	assert.Equal(t, 1, status, "it is allowed once")

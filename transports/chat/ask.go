@@ -11,31 +11,35 @@ import (
 
 func askTopic() topic {
 	return topic{
-		commands: []command{{"ask", (*turn).ask, jobText}},
-		buttons:  map[core.Verb]handler{pressAsk: (*turn).askChosen, core.PressReply: (*turn).replyInForm},
+		commands: []command{{"ask", (*interaction).ask, jobText}},
+		buttons: map[core.Verb]handler{
+			pressAsk:        (*interaction).askChosen,
+			core.PressReply: (*interaction).replyInForm,
+		},
 	}
 }
 
 // ask starts an attended squad. When the first word is no job's name and there are several jobs,
 // it asks which one is meant.
-func (t *turn) ask() error {
-	if strings.TrimSpace(t.Text) == "" && len(t.Files) == 0 {
+func (in *interaction) ask() error {
+	if strings.TrimSpace(in.Text) == "" && len(in.Files) == 0 {
 		return core.Say("chat.ask_usage")
 	}
-	prompt, err := call(t, api.FindAgent, t.Text)
+	prompt, err := call(in, api.FindAgent, in.Text)
 	if which, isAmbiguous := errors.AsType[api.WhichJobError](err); isAmbiguous {
-		return t.write(func(s *cards.Sheet) { t.whichToAsk(s, which.Jobs) })
+		return in.write(func(s *cards.Sheet) { in.whichToAsk(s, which.Jobs) })
 	}
 	if err != nil {
 		return err
 	}
-	return t.converse(api.Ask, prompt, t.Files)
+	return in.startConversation(api.Ask, prompt, in.Files)
 }
 
-// whichToAsk offers the first jobs. Each button names this input in the inbox, which keeps its text.
-func (t *turn) whichToAsk(s *cards.Sheet, jobs []string) {
+// whichToAsk renders a button for each of the first jobs. A button cannot hold the text of the /ask, so it
+// refers to this input's entry in the inbox.
+func (in *interaction) whichToAsk(s *cards.Sheet, jobs []string) {
 	const perRow = 3
-	stored, _ := s.Tx.Inbox().Get(t.ID)
+	stored, _ := s.Tx.Inbox().Get(in.ID)
 	s.Line(core.Say("chat.ask_whom"))
 	var all []core.Button
 	for _, job := range jobs[:min(len(jobs), cards.MaxRows*perRow)] {
@@ -45,14 +49,14 @@ func (t *turn) whichToAsk(s *cards.Sheet, jobs []string) {
 	s.Rows(perRow, all)
 }
 
-func (t *turn) askChosen() error {
-	if _, taken := t.choosing.LoadOrStore(t.Press.Detail, struct{}{}); taken {
+func (in *interaction) askChosen() error {
+	if _, taken := in.choosing.LoadOrStore(in.Press.Detail, struct{}{}); taken {
 		return nil
 	}
-	defer t.choosing.Delete(t.Press.Detail)
-	asked, err := core.Read(t.Store, func(tx *core.Tx) core.InboxEntry {
+	defer in.choosing.Delete(in.Press.Detail)
+	asked, err := core.Read(in.Store, func(tx *core.Tx) core.InboxEntry {
 		for entry := range tx.Inbox().All() {
-			if digits(entry.Order) == t.Press.Detail && entry.Input.Command == "ask" {
+			if digits(entry.Order) == in.Press.Detail && entry.Input.Command == "ask" {
 				return entry
 			}
 		}
@@ -62,43 +66,45 @@ func (t *turn) askChosen() error {
 		return err
 	}
 	if asked.Order == 0 || asked.Executed {
-		return t.confirm(core.Say("chat.unknown_button"))
+		return in.confirm(core.Say("chat.unknown_button"))
 	}
 	// The start is credited to the /ask, so that a second tap finds it executed.
-	t.by.Input = asked.Input.ID
-	prompt := api.Prompt{To: t.Press.Target, Text: asked.Input.Text}
-	if err := t.converse(api.Ask, prompt, asked.Input.Files); err != nil {
+	in.by.Input = asked.Input.ID
+	prompt := api.Prompt{To: in.Press.Target, Text: asked.Input.Text}
+	if err := in.startConversation(api.Ask, prompt, asked.Input.Files); err != nil {
 		return err
 	}
-	return t.show(func(s *cards.Sheet) { s.Line(core.Say("chat.asked").With("Job", t.Press.Target)) })
+	return in.show(func(s *cards.Sheet) { s.Line(core.Say("chat.asked").With("Job", in.Press.Target)) })
 }
 
-func (t *turn) replyInForm() error {
-	if !t.Form {
-		return t.askFor(core.Say("form.reply_title"), core.Say("form.reply_label"))
+func (in *interaction) replyInForm() error {
+	if !in.Form {
+		return in.openForm(core.Say("form.reply_title"), core.Say("form.reply_label"))
 	}
-	return t.continueConversation(t.Press.Target)
+	return in.continueConversation(in.Press.Target)
 }
 
-func (t *turn) continueConversation(run string) error {
-	return t.converse(api.Reply, api.Prompt{To: run, Text: t.Text}, t.Files)
+func (in *interaction) continueConversation(run string) error {
+	return in.startConversation(api.Reply, api.Prompt{To: run, Text: in.Text}, in.Files)
 }
 
-// converse fetches the files that were sent along, and begins an attended squad. It needs no answer of
-// its own, since the squad's live message is one.
-func (t *turn) converse(op api.Op[api.Prompt, api.Started], prompt api.Prompt, files []core.Upload) error {
+// startConversation downloads the attached files and starts an attended squad. It sends no answer, because the
+// squad's progress message serves as one.
+func (in *interaction) startConversation(
+	op api.Op[api.Prompt, api.Started], prompt api.Prompt, files []core.Upload,
+) error {
 	if len(files) == 0 {
 		if strings.TrimSpace(prompt.Text) == "" {
 			return core.Say("chat.ask_usage")
 		}
-		_, err := call(t, op, prompt)
+		_, err := call(in, op, prompt)
 		return err
 	}
-	t.stepAside()
-	paths, discard, err := t.download(files)
+	in.releaseAndAcknowledge()
+	paths, discard, err := in.download(files)
 	if err == nil {
 		prompt.Files = paths
-		_, err = call(t, op, prompt)
+		_, err = call(in, op, prompt)
 	}
 	if err != nil {
 		discard()

@@ -62,13 +62,17 @@ func BenchmarkCommands(b *testing.B) {
 		n.write(func(tx *core.Tx) {
 			for i := from; i < from+batch; i++ {
 				at, job := n.clock.Now().Add(time.Duration(i-runs)*5*time.Minute), fmt.Sprint("job", i%jobs)
-				run := tx.AddRun(core.Run{Job: job, Status: core.RunDone, Summary: "All **well**.", Started: at, Ended: at})
+				run := tx.AddRun(core.Run{
+					Job: job, Status: core.RunDone, Summary: "All **well**.", Started: at, Ended: at,
+				})
 				tx.Charge(core.LedgerEntry{At: at, Job: job, Run: run.ID, Cost: core.Cost{Dollars: 0.1}})
 			}
 		})
 	}
 	n.start()
-	for _, command := range []string{"/today", "/status", "/jobs", "/runs", "/runs job9999", "/run jbo77", "/cost", "/tasks", "/help"} {
+	for _, command := range []string{
+		"/today", "/status", "/jobs", "/runs", "/runs job9999", "/run jbo77", "/cost", "/tasks", "/help",
+	} {
 		b.Run(command[1:], func(b *testing.B) {
 			var took []time.Duration
 			for b.Loop() {

@@ -31,22 +31,25 @@ type Parts struct {
 	Transports []core.Transport
 }
 
-// Chat hears the owners on every transport.
+// Chat receives and handles the owners' inputs from every transport.
 type Chat struct {
 	Parts
-	// menu has the commands in the groups that /help shows, and buttons a handler for each verb.
+	// menu has the commands, in the groups that /help shows. buttons has the handler of each verb.
 	menu    [][]command
 	buttons map[core.Verb]handler
 
-	turns sync.WaitGroup
-	// choosing holds each /ask whose job has been chosen and whose files are still on their way.
+	// background counts the goroutines that Run must wait for.
+	background sync.WaitGroup
+	// choosing has an entry for each /ask whose job has been chosen and whose files are still being
+	// downloaded, so that a second tap meanwhile starts nothing.
 	choosing sync.Map
 
-	// mu guards the fields below. Holding it from storing inputs to starting them keeps their order.
+	// mu guards the fields below. It is held from storing inputs until starting them, which keeps their order.
 	mu sync.Mutex
-	// lastBrake and lastOther are closed when the latest turn of their kind lets the next one go.
-	lastBrake, lastOther <-chan struct{}
-	nextSweep            time.Time
+	// lastPauseChange is closed when the latest input that pauses or resumes no longer blocks later inputs.
+	// lastOther is the same for all other inputs.
+	lastPauseChange, lastOther <-chan struct{}
+	nextPrune                  time.Time
 }
 
 // New makes a chat that does nothing until Run.
@@ -54,7 +57,7 @@ func New(parts Parts) *Chat {
 	free := make(chan struct{})
 	close(free)
 	menu, buttons := collectTopics()
-	return &Chat{Parts: parts, menu: menu, buttons: buttons, lastBrake: free, lastOther: free}
+	return &Chat{Parts: parts, menu: menu, buttons: buttons, lastPauseChange: free, lastOther: free}
 }
 
 // NewRenderer renders notices for the outbox.
@@ -62,18 +65,18 @@ func NewRenderer(live *config.Live, clock core.Clock) core.Renderer {
 	return cards.Renderer{Live: live, Clock: clock}
 }
 
-// Run takes up the inputs that a restart left unfinished, then listens until ctx ends.
+// Run handles the inputs that a restart left unfinished, and then listens until ctx ends.
 func (c *Chat) Run(ctx context.Context) {
-	c.takeUpUnfinished(ctx)
+	c.resumeUnfinished(ctx)
 	var listeners sync.WaitGroup
 	for _, transport := range c.Transports {
 		listeners.Go(func() { transport.Listen(ctx, &receiver{Chat: c, ctx: ctx, transport: transport}) })
 	}
 	listeners.Wait()
-	c.turns.Wait()
+	c.background.Wait()
 }
 
-func (c *Chat) takeUpUnfinished(ctx context.Context) {
+func (c *Chat) resumeUnfinished(ctx context.Context) {
 	entries, err := core.Read(c.Store, func(tx *core.Tx) []core.InboxEntry {
 		return slices.SortedFunc(tx.Inbox().In(core.UnfinishedInputs), func(a, b core.InboxEntry) int {
 			return cmp.Compare(a.Order, b.Order)
@@ -91,27 +94,28 @@ func (c *Chat) takeUpUnfinished(ctx context.Context) {
 	}
 }
 
-// start gives an input its turn. A brake waits only for the brakes before it, so that pausing and
-// resuming keep their order. Anything else waits for all that came before it.
+// start handles an input in a goroutine of its own. An input that pauses or resumes waits only for earlier
+// inputs of that kind, so that it keeps its order among them and nothing else delays it. Any other input waits
+// for all earlier ones.
 func (c *Chat) start(ctx context.Context, transport core.Transport, entry core.InboxEntry) {
 	released := make(chan struct{})
-	earlier := []<-chan struct{}{c.lastBrake}
-	if isBrake(entry.Input) {
-		c.lastBrake = released
+	earlier := []<-chan struct{}{c.lastPauseChange}
+	if changesPause(entry.Input) {
+		c.lastPauseChange = released
 	} else {
 		earlier, c.lastOther = append(earlier, c.lastOther), released
 	}
-	t := newTurn(ctx, c, transport, entry, sync.OnceFunc(func() { close(released) }))
-	c.turns.Go(func() {
-		for _, turn := range earlier {
-			<-turn
+	in := newInteraction(ctx, c, transport, entry, sync.OnceFunc(func() { close(released) }))
+	c.background.Go(func() {
+		for _, done := range earlier {
+			<-done
 		}
-		t.play()
+		in.process()
 	})
 }
 
-// draw writes a message from a snapshot of the store.
-func (c *Chat) draw(write func(*cards.Sheet)) (core.Message, error) {
+// render builds a message from a snapshot of the store.
+func (c *Chat) render(write func(*cards.Sheet)) (core.Message, error) {
 	return core.Read(c.Store, func(tx *core.Tx) core.Message {
 		sheet := cards.NewSheet(tx, c.Live, c.Clock)
 		write(sheet)

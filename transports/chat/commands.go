@@ -50,7 +50,7 @@ type topic struct {
 
 // collectTopics gives the commands in the groups that /help shows, and the handler of each button.
 func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
-	help := topic{commands: []command{{"help", (*turn).help, nothing}}}
+	help := topic{commands: []command{{"help", (*interaction).help, nothing}}}
 	buttons = map[core.Verb]handler{}
 	for _, group := range [][]topic{
 		{statusTopic(), requestTopic(), questionTopic()},
@@ -78,26 +78,26 @@ func (c *Chat) findCommand(name string) (command, bool) {
 	return all[at], true
 }
 
-func (t *turn) command() error {
-	if t.Command == "start" {
-		return t.help()
+func (in *interaction) command() error {
+	if in.Command == "start" {
+		return in.help()
 	}
-	if command, found := t.findCommand(t.Command); found {
-		return command.handle(t)
+	if command, found := in.findCommand(in.Command); found {
+		return command.handle(in)
 	}
 	var names []string
-	for _, command := range slices.Concat(t.menu...) {
+	for _, command := range slices.Concat(in.menu...) {
 		names = append(names, command.name)
 	}
-	if meant := config.Suggest(t.Command, names); meant != "" {
-		return core.Say("chat.command_meant").With("Typed", literal.Line(t.Command, 40)).With("Meant", meant)
+	if meant := config.Suggest(in.Command, names); meant != "" {
+		return core.Say("chat.command_meant").With("Typed", literal.Line(in.Command, 40)).With("Meant", meant)
 	}
-	return core.Say("chat.command_unknown").With("Typed", literal.Line(t.Command, 40))
+	return core.Say("chat.command_unknown").With("Typed", literal.Line(in.Command, 40))
 }
 
-func (t *turn) help() error {
-	return t.write(func(s *cards.Sheet) {
-		for _, group := range t.menu {
+func (in *interaction) help() error {
+	return in.write(func(s *cards.Sheet) {
+		for _, group := range in.menu {
 			for _, command := range group {
 				item := command.menuItem(s.Printer)
 				s.Add(core.LineOf(
@@ -108,7 +108,7 @@ func (t *turn) help() error {
 			s.Gap()
 		}
 		s.Line(core.Say("chat.help_replies"))
-		if help := t.Live.Current().Types().Chat(t.From.Service).GroupHelp; !help.IsZero() && !t.isPrivate() {
+		if help := in.Live.Current().Types().Chat(in.From.Service).GroupHelp; !help.IsZero() && !in.isPrivate() {
 			s.Line(help)
 		}
 	})
@@ -140,7 +140,7 @@ func (r *receiver) Menu() (menu []core.MenuItem) {
 func (r *receiver) Complete(sender core.Sender, name, typed string) []string {
 	const most = 25
 	command, _ := r.findCommand(name)
-	if owner, _ := r.hears(r.transport.Name(), sender); !owner || !command.takes.startsWithJob() {
+	if owner, _ := r.senderIsOwner(r.transport.Name(), sender); !owner || !command.takes.startsWithJob() {
 		return nil
 	}
 	var begin, contain []string

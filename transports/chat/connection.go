@@ -11,7 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
-// remindEvery keeps a connection that comes and goes from flooding the chat.
+// remindEvery is the least time between two reminders, so that an unstable connection does not flood the chat.
 const remindEvery = 10 * time.Minute
 
 // reminders remembers when a chat was last reminded.
@@ -67,12 +67,12 @@ func (r *receiver) remindersDue(tx *core.Tx) (notices []core.Notice) {
 			}
 		}
 	}
-	for place, requests := range shown {
+	for address, requests := range shown {
 		sheet := cards.NewSheet(tx, r.Live, r.Clock)
 		sheet.Line(core.Say("chat.reminder").Counting(len(requests)))
-		notices = append(notices, core.Notice{To: place, Message: &sheet.Message})
+		notices = append(notices, core.Notice{To: address, Message: &sheet.Message})
 		for _, id := range requests[:min(len(requests), cardsAtOnce)] {
-			notices = append(notices, core.Notice{To: place, Request: id})
+			notices = append(notices, core.Notice{To: address, Request: id})
 		}
 	}
 	return notices

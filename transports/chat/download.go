@@ -22,8 +22,8 @@ const (
 )
 
 // download saves files in a new folder, which discard removes.
-func (t *turn) download(files []core.Upload) (paths []string, discard func(), err error) {
-	dir := filepath.Join(t.Live.Current().FileDir(), rand.Text())
+func (in *interaction) download(files []core.Upload) (paths []string, discard func(), err error) {
+	dir := filepath.Join(in.Live.Current().FileDir(), rand.Text())
 	discard = func() { _ = os.RemoveAll(dir) }
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, discard, err
@@ -33,23 +33,23 @@ func (t *turn) download(files []core.Upload) (paths []string, discard func(), er
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			path = filepath.Join(dir, digits(i+1)+"-"+safefile.Name(file.Name))
 		}
-		if err := t.fetch(file, path); err != nil {
+		if err := in.fetch(file, path); err != nil {
 			return nil, discard, core.Say("chat.download_failed").With("Name", literal.Line(file.Name, 60)).
-				With("Error", t.Live.Current().Mask(t.API.Printer().Error(err)))
+				With("Error", in.Live.Current().Mask(in.API.Printer().Error(err)))
 		}
 		paths = append(paths, path)
 	}
 	return paths, discard, nil
 }
 
-func (t *turn) fetch(file core.Upload, path string) error {
+func (in *interaction) fetch(file core.Upload, path string) error {
 	tooLarge := core.Say("chat.file_too_large").Counting(api.MaxUploadMegabytes)
 	if file.Size > maxUpload {
 		return tooLarge
 	}
-	ctx, cancel := context.WithTimeout(t.ctx, downloadTimeout)
+	ctx, cancel := context.WithTimeout(in.ctx, downloadTimeout)
 	defer cancel()
-	content, err := t.transport.Download(ctx, file)
+	content, err := in.transport.Download(ctx, file)
 	if err != nil {
 		return err
 	}

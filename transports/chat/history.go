@@ -15,7 +15,7 @@ func historyTopic() topic {
 }
 
 func fillDiary(p *page) {
-	for _, line := range take(p, 10, api.ListDiary) {
+	for _, line := range pageItems(p, 10, api.ListDiary) {
 		p.Item(p.Date(line.At), p.Excerpt(line.Text, 130))
 	}
 }
@@ -23,12 +23,12 @@ func fillDiary(p *page) {
 // fillCost gives each day's total and its most expensive jobs, or one job's cost on each day.
 func fillCost(p *page) {
 	const daysOnPage = 5
-	for _, day := range trim(p, daysOnPage, byDay(fetch(p, daysOnPage, api.ListCosts))) {
+	for _, day := range dropExtraItem(p, daysOnPage, byDay(fetchItems(p, daysOnPage, api.ListCosts))) {
 		cost, runs := sum(day)
 		noon, _ := time.ParseInLocation(time.DateTime, string(day[0].Day)+" 12:00:00", p.Preferences.Zone)
 		p.Item(p.Date(noon), p.Cost(cost), p.Say(core.Say("chat.run_count").Counting(runs)))
 		if p.job == "" {
-			drawMostExpensive(p.Sheet, day)
+			renderMostExpensive(p.Sheet, day)
 		}
 	}
 }
@@ -50,7 +50,7 @@ func sum(spendings []api.Spending) (cost core.Cost, runs int) {
 	return cost, runs
 }
 
-func drawMostExpensive(s *cards.Sheet, jobs []api.Spending) {
+func renderMostExpensive(s *cards.Sheet, jobs []api.Spending) {
 	shown := min(len(jobs), 4)
 	slices.SortStableFunc(jobs, func(a, b api.Spending) int { return cmp.Compare(b.Cost, a.Cost) })
 	for _, job := range jobs[:shown] {

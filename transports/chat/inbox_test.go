@@ -21,7 +21,9 @@ import (
 )
 
 func (n *night) inbox() []core.InboxEntry {
-	return storagetest.Read(n.t, n.store, func(tx *core.Tx) []core.InboxEntry { return slices.Collect(tx.Inbox().All()) })
+	return storagetest.Read(n.t, n.store, func(tx *core.Tx) []core.InboxEntry {
+		return slices.Collect(tx.Inbox().All())
+	})
 }
 
 func TestStrangersCostNoWriteAndGetNoAnswerEvenInTheOwnersGroup(t *testing.T) {
@@ -33,7 +35,9 @@ func TestStrangersCostNoWriteAndGetNoAnswerEvenInTheOwnersGroup(t *testing.T) {
 	card := n.WaitMessage("make build")
 	n.WaitMessage("is starting")
 
-	for _, text := range []string{"/stopall", "/approve " + idOn(card), "/ask fixer hello", "/start GUESS", "/pair GUESS"} {
+	for _, text := range []string{
+		"/stopall", "/approve " + idOn(card), "/ask fixer hello", "/start GUESS", "/pair GUESS",
+	} {
 		eve.Type(text)
 		server.Stranger().Type(text)
 	}
@@ -50,15 +54,14 @@ func TestStrangersCostNoWriteAndGetNoAnswerEvenInTheOwnersGroup(t *testing.T) {
 	}
 }
 
-func TestWithNoOwnerOnlyThePairingCodeIsHeard(t *testing.T) {
+func TestWithNoOwnerOnlyThePairingCodeIsAccepted(t *testing.T) {
 	t.Parallel()
-	for command, fake := range map[string]transporttest.Fake{"/start ": telegramtest.New(t), "/pair ": discordtest.New(t)} {
+	for command, fake := range map[string]transporttest.Fake{
+		"/start ": telegramtest.New(t),
+		"/pair ":  discordtest.New(t),
+	} {
 		n := prepare(t, twoJobs, fake)
-		for _, channel := range []string{"telegram", "discord"} {
-			if chat := n.live.Current().Chat(channel); chat != nil {
-				chat.Owners = nil
-			}
-		}
+		n.live.Current().Chat(fake.Config().Service).Owners = nil
 		pairing := apitest.Call(t, n.start().api, api.Invite, api.None{})
 		n.owner.Type("/run fixer")
 		n.owner.Type(command + "WRONG")
@@ -243,7 +246,7 @@ func TestAfterAGapOpenRequestsAreShownAgain(t *testing.T) {
 	t.Parallel()
 	n := prepare(t, twoJobs, telegramtest.New(t))
 	receivers := make(chan core.Receiver, 1)
-	n.wrap = func(transport core.Transport) core.Transport { return overheard{transport, receivers} }
+	n.wrap = func(transport core.Transport) core.Transport { return receiverSpy{transport, receivers} }
 	build := n.start().schedule("fixer").wants("make build")
 	first, connection := n.Next("make build"), receive(t, receivers)
 	n.eventually(n.isDelivered)
@@ -260,13 +263,14 @@ func TestAfterAGapOpenRequestsAreShownAgain(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(n.Transcript(), "may have been lost"))
 }
 
-// overheard gives the test the receiver, to speak for the connection.
-type overheard struct {
+// receiverSpy hands the receiver to the test, which can then report the connection's state in place of the
+// transport.
+type receiverSpy struct {
 	core.Transport
 	receivers chan<- core.Receiver
 }
 
-func (o overheard) Listen(ctx context.Context, receiver core.Receiver) {
+func (o receiverSpy) Listen(ctx context.Context, receiver core.Receiver) {
 	o.receivers <- receiver
 	o.Transport.Listen(ctx, receiver)
 }

@@ -8,14 +8,14 @@ import (
 
 func jobTopic() topic {
 	return topic{
-		commands: []command{{"jobs", listing(jobList), nothing}, {"run", (*turn).run, aJob}},
-		buttons:  map[core.Verb]handler{pressRun: (*turn).run, core.PressRunAgain: (*turn).runAgain},
+		commands: []command{{"jobs", listing(jobList), nothing}, {"run", (*interaction).run, aJob}},
+		buttons:  map[core.Verb]handler{pressRun: (*interaction).run, core.PressRunAgain: (*interaction).runAgain},
 	}
 }
 
 func fillJobs(p *page) {
 	var runButtons []core.Button
-	for _, job := range take(p, 8, api.ListJobs) {
+	for _, job := range pageItems(p, 8, api.ListJobs) {
 		p.Item(job.Name, scheduleOf(p.Sheet, job))
 		var next, last string
 		if job.Paused {
@@ -44,37 +44,37 @@ func scheduleOf(s *cards.Sheet, job api.Job) string {
 	return s.Say(core.Say("chat.job_on_request"))
 }
 
-func (t *turn) run() error {
-	if t.argument() == "" {
-		return listing(jobList)(t)
+func (in *interaction) run() error {
+	if in.argument() == "" {
+		return listing(jobList)(in)
 	}
-	return t.started(call(t, api.StartJob, t.argument()))
+	return in.sayStarted(call(in, api.StartJob, in.argument()))
 }
 
-func (t *turn) runAgain() error {
-	run, err := call(t, api.GetRun, t.Press.Target)
+func (in *interaction) runAgain() error {
+	run, err := call(in, api.GetRun, in.Press.Target)
 	if err != nil {
 		return err
 	}
-	return t.started(call(t, api.StartJob, run.Job))
+	return in.sayStarted(call(in, api.StartJob, run.Job))
 }
 
-// started says that a run has begun, or what it waits for.
-func (t *turn) started(started api.Started, err error) error {
+// sayStarted says that a run has begun, or what it waits for.
+func (in *interaction) sayStarted(queued api.Started, err error) error {
 	if err != nil {
 		return err
 	}
 	// By now the engine may have found a reason for it to wait.
-	run, err := call(t, api.GetRun, started.ID.String())
+	run, err := call(in, api.GetRun, queued.ID.String())
 	if err != nil {
 		return err
 	}
-	return t.write(func(s *cards.Sheet) {
-		news := core.Say("chat.started")
+	return in.write(func(s *cards.Sheet) {
+		phrase := core.Say("chat.started")
 		if run.Started.IsZero() && run.Reason != "" {
-			news = core.Say("chat.not_started").With("Status", s.Status(run.Status)).With("Why", run.Reason)
+			phrase = core.Say("chat.not_started").With("Status", s.Status(run.Status)).With("Why", run.Reason)
 		}
-		s.Line(news.With("Job", run.Job).With("Run", run.ID.String()))
+		s.Line(phrase.With("Job", run.Job).With("Run", run.ID.String()))
 		if !run.Status.HasEnded() {
 			s.Row(s.Button(core.Press{Verb: core.PressStop, Target: run.ID.String()}))
 		}

@@ -55,7 +55,10 @@ func TestEveryPageFitsOneMessageWhateverItHolds(t *testing.T) {
 				Started: at, Ended: at.Add(100 * time.Minute),
 			})
 			tx.AddTask(core.Task{Kind: core.TicketTask, Job: job, For: job, Title: long, Opened: at})
-			tx.AddGrant(core.Grant{Job: job, At: at, By: core.Actor{Name: long, Via: "discord"}, Scope: core.GrantScope{Tool: "Bash", Exact: long, Dir: long}})
+			tx.AddGrant(core.Grant{
+				Job: job, At: at, By: core.Actor{Name: long, Via: "discord"},
+				Scope: core.GrantScope{Tool: "Bash", Exact: long, Dir: long},
+			})
 			for j := range 8 {
 				tx.Charge(core.LedgerEntry{At: at, Job: name(j), Cost: cost})
 			}
@@ -86,8 +89,12 @@ func TestCostIsShownByDayAndJob(t *testing.T) {
 func TestDecisionsAndTasksAreSettledByButton(t *testing.T) {
 	inEveryChat(t, twoJobs, func(t *testing.T, n *night) {
 		n.write(func(tx *core.Tx) {
-			tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "fixer", Title: "Drop the old API?", Opened: n.clock.Now()})
-			tx.AddTask(core.Task{Kind: core.TicketTask, Job: "writer", Title: "Renew the domain", Opened: n.clock.Now()})
+			tx.AddTask(core.Task{
+				Kind: core.DecisionTask, Job: "fixer", Title: "Drop the old API?", Opened: n.clock.Now(),
+			})
+			tx.AddTask(core.Task{
+				Kind: core.TicketTask, Job: "writer", Title: "Renew the domain", Opened: n.clock.Now(),
+			})
 		})
 		list := n.say("/tasks", "Drop the old API?", "Renew the domain")
 		n.tap(list, "Close · #2")
@@ -105,7 +112,8 @@ func TestDecisionsAndTasksAreSettledByButton(t *testing.T) {
 func TestALongDecisionIsShownWholeBeforeItCanBeAnswered(t *testing.T) {
 	n, _ := inTelegram(t, twoJobs)
 	n.write(func(tx *core.Tx) {
-		tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "fixer", Title: strings.Repeat("It is old. ", 40) + "Drop it?"})
+		title := strings.Repeat("It is old. ", 40) + "Drop it?"
+		tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "fixer", Title: title})
 	})
 	list := n.say("/tasks", "It is old.")
 	assert.Equal(t, []string{"Read all · #1"}, list.Labels())
@@ -124,7 +132,8 @@ func TestTheReportIsOnTopOfTodayAndEarlierOnesCanBeRead(t *testing.T) {
 
 		n.schedule("writer").wants("make docs")
 		n.Next("make docs")
-		today := n.say("/today", "the tests are red", "Waiting for you\nwriter · Bash: make docs", "#2 writer · waiting", "Due next\nfixer")
+		today := n.say("/today", "the tests are red", "Waiting for you\nwriter · Bash: make docs",
+			"#2 writer · waiting", "Due next\nfixer")
 		n.tap(today, "Show requests")
 		n.Next("wants to run", "make docs")
 
@@ -154,14 +163,17 @@ func TestSettingsChangeByButtonOrWordsAndShowWhatTheyOverride(t *testing.T) {
 		n.say("/quiet soon", "22:00")
 		n.say("/settings language klingon", "en, it, fr")
 		n.tap(n.say("/settings language Italiano", "Impostazioni", "Ore di silenzio · 22:00–06:30"), "Come nel file")
-		assert.Equal(t, core.Overrides{}, storagetest.Read(t, n.store, func(tx *core.Tx) core.Overrides { return tx.Overrides().Get() }))
+		overrides := storagetest.Read(t, n.store, func(tx *core.Tx) core.Overrides { return tx.Overrides().Get() })
+		assert.Equal(t, core.Overrides{}, overrides)
 	})
 }
 
 func TestEveryCommandIsInTheMenuAndAnswersInEveryLanguage(t *testing.T) {
 	n, server := inTelegram(t, twoJobs)
 	rawID := `\b(chat|card|menu|list|empty|setting|takes|button|error)\.[a-z]|<no value>`
-	for language, help := range map[string]string{"en": "This list of commands", "it": "L'elenco dei comandi", "fr": "La liste des"} {
+	for language, help := range map[string]string{
+		"en": "This list of commands", "it": "L'elenco dei comandi", "fr": "La liste des",
+	} {
 		n.say("/settings language "+language, "")
 		menu := server.WaitMenu(help)
 		assert.Len(t, menu, 25)

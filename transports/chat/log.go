@@ -18,12 +18,12 @@ import (
 const logTailBytes = 1400
 
 // log shows the end of a run's log, with the whole as a file when there is more.
-func (t *turn) log() error {
-	run, err := call(t, api.GetRun, t.argument())
+func (in *interaction) log() error {
+	run, err := call(in, api.GetRun, in.argument())
 	if err != nil {
 		return err
 	}
-	path := t.Live.Current().LogFile(run.ID)
+	path := in.Live.Current().LogFile(run.ID)
 	tail, whole, err := tailOf(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && whole && strings.TrimSpace(tail) == "" {
 		return core.Say("chat.no_log").With("Run", run.ID.String())
@@ -31,7 +31,7 @@ func (t *turn) log() error {
 	if err != nil {
 		return err
 	}
-	message, err := t.draw(func(s *cards.Sheet) {
+	message, err := in.render(func(s *cards.Sheet) {
 		title := core.Say("chat.log_end")
 		if whole {
 			title = core.Say("chat.log")
@@ -44,7 +44,7 @@ func (t *turn) log() error {
 		notice.Attachment = path
 	}
 	if err == nil {
-		t.reply(notice)
+		in.reply(notice)
 	}
 	return err
 }

@@ -8,17 +8,17 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-func mailTopic() topic { return topic{commands: []command{{"mail", (*turn).mail, mailboxText}}} }
+func mailTopic() topic { return topic{commands: []command{{"mail", (*interaction).mail, mailboxText}}} }
 
-func (t *turn) mail() error { return t.sendMail(literal.FirstWord(t.Text)) }
+func (in *interaction) mail() error { return in.sendMail(literal.FirstWord(in.Text)) }
 
-func (t *turn) sendMail(to, text string) error {
-	if strings.TrimSpace(text) == "" || len(t.Files) > 0 {
+func (in *interaction) sendMail(to, text string) error {
+	if strings.TrimSpace(text) == "" || len(in.Files) > 0 {
 		return core.Say("chat.mail_usage")
 	}
-	sent, err := call(t, api.SendMail, api.NewMail{To: to, Text: text, Key: string(t.ID)})
+	sent, err := call(in, api.SendMail, api.NewMail{To: to, Text: text, Key: string(in.ID)})
 	if err != nil {
 		return err
 	}
-	return t.say(core.Say("chat.mail_sent").With("To", sent.To))
+	return in.say(core.Say("chat.mail_sent").With("To", sent.To))
 }

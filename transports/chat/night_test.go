@@ -22,24 +22,22 @@ import (
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/chat"
-	"github.com/veglia-bot/veglia/transports/discord"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
-	"github.com/veglia-bot/veglia/transports/telegram"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
 const (
-	patience = 30 * time.Second
-	twoJobs  = `
+	waitTimeout = 30 * time.Second
+	twoJobs     = `
 jobs:
   fixer: {dir: app, prompt: Fix a bug., schedule: "2099-03-01 02:00"}
   writer: {dir: app, prompt: Write the docs.}
 `
 )
 
-// A night is the real engine, runner, store and outbox behind fake chat services. Only the agents
-// are played by the test. The embedded service and the owner are those of the first chat.
+// A night is the real engine, runner, store and outbox behind fake chat services, with fake agents that the
+// test controls. The embedded service and the owner are those of the first chat.
 type night struct {
 	*transporttest.Service
 	t     testing.TB
@@ -58,8 +56,8 @@ type night struct {
 	wrap func(core.Transport) core.Transport
 }
 
-// inEveryChat plays one conversation in Telegram, in Discord and at the console.
-func inEveryChat(t *testing.T, yaml string, play func(*testing.T, *night)) {
+// inEveryChat runs one test in each chat service and at the console.
+func inEveryChat(t *testing.T, yaml string, test func(*testing.T, *night)) {
 	t.Parallel()
 	for name, open := range map[string]func(testing.TB) transporttest.Fake{
 		"telegram":   func(tb testing.TB) transporttest.Fake { return telegramtest.New(tb) },
@@ -68,7 +66,7 @@ func inEveryChat(t *testing.T, yaml string, play func(*testing.T, *night)) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			play(t, prepare(t, yaml, open(t)).start())
+			test(t, prepare(t, yaml, open(t)).start())
 		})
 	}
 }
@@ -112,16 +110,20 @@ func quietNow() string {
 func (n *night) start() *night {
 	var transports []core.Transport
 	for _, fake := range n.fakes {
-		transport := core.Transport(unpaced{n.transportOf(fake)})
+		transport := core.Transport(withoutRateLimit{n.transportOf(fake)})
 		if n.wrap != nil {
 			transport = n.wrap(transport)
 		}
 		transports = append(transports, transport)
 	}
 	post := outbox.New(n.store, n.live, n.clock)
-	runs := runner.New(runner.Parts{Live: n.live, Agents: launcher(n.agents), HandleUpdate: func(u core.Update) { n.engine.HandleUpdate(u) }})
+	runs := runner.New(runner.Parts{
+		Live: n.live, Agents: launcher(n.agents), HandleUpdate: func(u core.Update) { n.engine.HandleUpdate(u) },
+	})
 	n.engineStore = &fillableStore{Store: n.store}
-	n.engine = engine.New(engine.Parts{Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey})
+	n.engine = engine.New(engine.Parts{
+		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey,
+	})
 	require.NoError(n.t, n.engine.Recover())
 	n.api = &api.Service{
 		Engine: n.engine, Live: n.live, Mailbox: n.engine, Chats: func() []core.Transport { return transports },
@@ -148,19 +150,17 @@ func (n *night) start() *night {
 }
 
 func (n *night) transportOf(fake transporttest.Fake) core.Transport {
-	switch fake := fake.(type) {
-	case *telegramtest.Server:
-		return telegram.New(*n.live.Current().Chat(telegram.Name))
-	case *terminal:
-		return fake
+	if console, isConsole := fake.(*terminal); isConsole {
+		return console
 	}
-	return discord.New(*n.live.Current().Chat(discord.Name), n.store.Store, n.clock)
+	cfg, service := n.live.Current(), fake.Config().Service
+	return cfg.Types().Chat(service).New(*cfg.Chat(service), n.store.Store, n.clock)
 }
 
-// unpaced spares the tests the second that a service wants between messages.
-type unpaced struct{ core.Transport }
+// withoutRateLimit removes the pause that a service requires between messages.
+type withoutRateLimit struct{ core.Transport }
 
-func (unpaced) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
+func (withoutRateLimit) RateLimit(core.Address) core.RateLimit { return core.RateLimit{} }
 
 // say types something, and returns the next message with all the texts.
 func (n *night) say(typed string, answer ...string) transporttest.Message {
@@ -169,7 +169,7 @@ func (n *night) say(typed string, answer ...string) transporttest.Message {
 	return n.Next(answer...)
 }
 
-// tap presses a button, and returns the passing note that answers it.
+// tap presses a button, and returns the toast that answers it.
 func (n *night) tap(message transporttest.Message, label string) string {
 	n.t.Helper()
 	return n.WaitAnswer(n.owner.Tap(message, label))
@@ -203,15 +203,15 @@ func (n *night) isDelivered() bool { return n.status().OutboxSince.IsZero() }
 
 func (n *night) eventually(condition func() bool) {
 	n.t.Helper()
-	require.Eventually(n.t, condition, patience, 5*time.Millisecond)
+	require.Eventually(n.t, condition, waitTimeout, 5*time.Millisecond)
 }
 
 func receive[V any](tb testing.TB, from <-chan V) (value V) {
 	tb.Helper()
 	select {
 	case value = <-from:
-	case <-time.After(patience):
-		tb.Fatal("waited in vain")
+	case <-time.After(waitTimeout):
+		tb.Fatal("timed out waiting on a channel")
 	}
 	return value
 }

@@ -14,8 +14,8 @@ import (
 
 func ownerTopic() topic {
 	return topic{
-		commands: []command{{"owners", (*turn).owners, aRemoval}, {"pair", (*turn).pair, aCode}},
-		buttons:  map[core.Verb]handler{pressRemoveOwner: (*turn).removeOwner},
+		commands: []command{{"owners", (*interaction).owners, aRemoval}, {"pair", (*interaction).pair, aCode}},
+		buttons:  map[core.Verb]handler{pressRemoveOwner: (*interaction).removeOwner},
 	}
 }
 
@@ -25,100 +25,102 @@ func offersCode(input core.Input) bool {
 	return (input.Command == "start" || input.Command == "pair") && input.Text != "" && len(input.Text) <= longestCode
 }
 
-// stranger lets in the sender of the right code. Whoever else gets here hears nothing.
-func (t *turn) stranger() error {
-	if !offersCode(t.Input) || t.entry.Executed {
-		t.responded = true
+// handleStranger makes the sender of the right pairing code an owner. Any other input from someone who is not
+// an owner gets no answer, not even an acknowledgement.
+func (in *interaction) handleStranger() error {
+	if !offersCode(in.Input) || in.entry.Executed {
+		in.responded = true
 		return nil
 	}
-	owner := core.Owner{Service: t.From.Service, User: t.Sender.ID, Name: t.Sender.Name}
-	if err := t.API.Pair(t.by, owner, t.Text); err != nil {
-		t.responded = true
+	owner := core.Owner{Service: in.From.Service, User: in.Sender.ID, Name: in.Sender.Name}
+	if err := in.API.Pair(in.by, owner, in.Text); err != nil {
+		in.responded = true
 		if !errors.Is(err, api.ErrWrongCode) {
 			slog.Error("pairing an owner", "error", err)
 		}
 		return nil
 	}
-	return t.say(core.Say("chat.welcome"))
+	return in.say(core.Say("chat.welcome"))
 }
 
 // pair gives an owner a code for someone else, in private, since whoever reads it can use it.
-func (t *turn) pair() error {
-	if t.argument() != "" {
-		return t.say(core.Say("chat.already_owner"))
+func (in *interaction) pair() error {
+	if in.argument() != "" {
+		return in.say(core.Say("chat.already_owner"))
 	}
-	invitation, err := call(t, api.Invite, api.None{})
+	invitation, err := call(in, api.Invite, api.None{})
 	if err != nil {
 		return err
 	}
-	to := t.From
-	if !t.isPrivate() {
-		to = core.Address{Service: t.From.Service, User: t.Sender.ID}
-		if err := t.say(core.Say("chat.code_in_private")); err != nil {
+	to := in.From
+	if !in.isPrivate() {
+		to = core.Address{Service: in.From.Service, User: in.Sender.ID}
+		if err := in.say(core.Say("chat.code_in_private")); err != nil {
 			return err
 		}
 	}
-	message, err := t.draw(func(s *cards.Sheet) {
+	message, err := in.render(func(s *cards.Sheet) {
 		s.Line(core.Say("chat.pairing").With("When", s.When(invitation.Expires)))
 		for _, way := range invitation.Ways {
 			s.Add(core.TextBlock(core.Line, way))
 		}
 	})
 	if err == nil {
-		t.reply(core.Notice{To: to, Message: &message})
+		in.reply(core.Notice{To: to, Message: &message})
 	}
 	return err
 }
 
 // owners lists them, or takes "remove ID".
-func (t *turn) owners() error {
-	word, id := literal.FirstWord(t.Text)
+func (in *interaction) owners() error {
+	word, id := literal.FirstWord(in.Text)
 	switch {
 	case strings.EqualFold(word, "remove") && id != "":
-		return t.remove(id)
+		return in.remove(id)
 	case word != "":
 		return core.Say("chat.owners_usage")
 	}
-	return t.showOwners(core.Phrase{})
+	return in.showOwners(core.Phrase{})
 }
 
-func (t *turn) removeOwner() error {
-	return t.remove(core.Owner{Service: t.Press.Target, User: t.Press.Detail}.ID())
+func (in *interaction) removeOwner() error {
+	return in.remove(core.Owner{Service: in.Press.Target, User: in.Press.Detail}.ID())
 }
 
-// remove never takes the sender: with a slip of the thumb they would lock themselves out.
-func (t *turn) remove(id string) error {
-	if id == t.Sender.ID || id == (core.Owner{Service: t.From.Service, User: t.Sender.ID}).ID() {
+// remove removes an owner. It refuses to remove the sender, who could lock themselves out with one mistaken
+// tap.
+func (in *interaction) remove(id string) error {
+	if id == in.Sender.ID || id == (core.Owner{Service: in.From.Service, User: in.Sender.ID}).ID() {
 		return core.Say("chat.not_yourself")
 	}
-	owner, err := call(t, api.RemoveOwner, id)
+	owner, err := call(in, api.RemoveOwner, id)
 	if err != nil {
 		return err
 	}
-	return t.showOwners(core.Say("chat.owner_removed").With("Owner", nameOf(owner)))
+	return in.showOwners(core.Say("chat.owner_removed").With("Owner", nameOf(owner)))
 }
 
 // showOwners lists the owners, under a line about what has just changed if there is one.
-func (t *turn) showOwners(changed core.Phrase) error {
-	owners, err := call(t, api.ListOwners, api.None{})
+func (in *interaction) showOwners(changed core.Phrase) error {
+	owners, err := call(in, api.ListOwners, api.None{})
 	if err != nil {
 		return err
 	}
-	return t.show(func(s *cards.Sheet) {
+	return in.show(func(s *cards.Sheet) {
 		s.Line(changed)
 		s.Gap()
-		t.drawOwners(s, owners)
+		in.renderOwners(s, owners)
 	})
 }
 
-func (t *turn) drawOwners(s *cards.Sheet, owners []api.Owner) {
+func (in *interaction) renderOwners(s *cards.Sheet, owners []api.Owner) {
 	s.Title(core.Say("chat.owners"))
 	var removals []core.Button
 	for _, owner := range owners {
 		origin := core.Say("chat.owner_in_file")
 		if !owner.Paired.IsZero() {
 			origin = core.Say("chat.owner_paired").With("When", s.When(owner.Paired))
-			if owner.Service != t.From.Service || owner.User != t.Sender.ID {
+			if owner.Service != in.From.Service || owner.User != in.Sender.ID {
 				remove := core.Press{Verb: pressRemoveOwner, Target: owner.Service, Detail: owner.User}
 				removals = append(removals, s.ButtonFor(nameOf(owner), remove))
 			}

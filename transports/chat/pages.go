@@ -21,7 +21,7 @@ const (
 	grantList listName = "grants"
 )
 
-// A page is a part of a list. Turning it edits the message.
+// A page is one message's part of a list. Going to another page edits the same message.
 type page struct {
 	*cards.Sheet
 	list   listName
@@ -30,54 +30,60 @@ type page struct {
 	job  string
 	more bool
 
-	turn *turn
+	interaction *interaction
 	// err is why the list could not be fetched.
 	err error
 }
 
-func pageTopic() topic { return topic{buttons: map[core.Verb]handler{pressPage: (*turn).page}} }
+func pageTopic() topic { return topic{buttons: map[core.Verb]handler{pressPage: (*interaction).page}} }
 
 // listing is the handler of a command that shows a list's first page.
 func listing(list listName) handler {
-	return func(t *turn) error {
-		job, err := call(t, api.FindJob, t.argument())
+	return func(in *interaction) error {
+		job, err := call(in, api.FindJob, in.argument())
 		if err != nil {
 			return err
 		}
-		return t.showPage(list, 0, job)
+		return in.showPage(list, 0, job)
 	}
 }
 
-func (t *turn) page() error { return t.showPlace(listName(t.Press.Target), t.Press.Detail) }
+func (in *interaction) page() error { return in.showPageAt(listName(in.Press.Target), in.Press.Detail) }
 
-// showPlace shows the page that place gave.
-func (t *turn) showPlace(list listName, place string) error {
-	const beyondAnyList = 1 << 20
-	text, job, _ := strings.Cut(place, ":")
+// showPageAt shows the page at a position that pagePosition encoded.
+func (in *interaction) showPageAt(list listName, position string) error {
+	const maxPage = 1 << 20
+	text, job, _ := strings.Cut(position, ":")
 	number, _ := core.ParseNumber[uint64](text)
-	return t.showPage(list, int(min(number, beyondAnyList)), job)
+	return in.showPage(list, int(min(number, maxPage)), job)
 }
 
-func (t *turn) showPage(list listName, number int, job string) error {
+func (in *interaction) showPage(list listName, number int, job string) error {
 	fill, known := map[listName]func(*page){
-		jobList: fillJobs, runList: fillRuns, taskList: fillTasks, diaryList: fillDiary, costList: fillCost, grantList: fillGrants,
+		jobList:   fillJobs,
+		runList:   fillRuns,
+		taskList:  fillTasks,
+		diaryList: fillDiary,
+		costList:  fillCost,
+		grantList: fillGrants,
 	}[list]
 	if !known {
-		return t.confirm(core.Say("chat.unknown_button"))
+		return in.confirm(core.Say("chat.unknown_button"))
 	}
-	p := &page{list: list, number: number, job: job, turn: t}
-	message, err := t.draw(func(s *cards.Sheet) {
+	p := &page{list: list, number: number, job: job, interaction: in}
+	message, err := in.render(func(s *cards.Sheet) {
 		p.Sheet = s
-		s.Fit(func() { p.draw(fill) })
+		s.Fit(func() { p.render(fill) })
 	})
 	if err := cmp.Or(err, p.err); err != nil {
 		return err
 	}
-	return t.show(func(s *cards.Sheet) { s.Message = message })
+	return in.show(func(s *cards.Sheet) { s.Message = message })
 }
 
-// draw falls back to the first page when its own has emptied.
-func (p *page) draw(fill func(*page)) {
+// render fills the page and adds its title and paging buttons. If the list has shrunk and the page is now
+// empty, it renders the first page instead.
+func (p *page) render(fill func(*page)) {
 	fill(p)
 	if len(p.Blocks) == 0 && p.number > 0 {
 		p.number = 0
@@ -93,35 +99,36 @@ func (p *page) draw(fill func(*page)) {
 	}
 	p.Blocks = append([]core.Block{core.TextBlock(core.Heading, title)}, p.Blocks...)
 
-	var turns []core.Button
+	var paging []core.Button
 	to := func(label core.Phrase, number int) core.Button {
-		return core.Button{Label: p.Say(label), Press: core.Press{Verb: pressPage, Target: string(p.list), Detail: place(number, p.job)}}
+		press := core.Press{Verb: pressPage, Target: string(p.list), Detail: pagePosition(number, p.job)}
+		return core.Button{Label: p.Say(label), Press: press}
 	}
 	if p.number > 0 {
-		turns = append(turns, to(core.Say("button.previous"), p.number-1))
+		paging = append(paging, to(core.Say("button.previous"), p.number-1))
 	}
 	if p.more {
-		turns = append(turns, to(core.Say("button.next"), p.number+1))
+		paging = append(paging, to(core.Say("button.next"), p.number+1))
 	}
-	p.Row(turns...)
+	p.Row(paging...)
 }
 
-// place is where a page is in its list, as the detail of a press.
-func place(number int, job string) string { return digits(number) + ":" + job }
+// pagePosition encodes a page's number and its job filter, for the detail of a press.
+func pagePosition(number int, job string) string { return digits(number) + ":" + job }
 
-// take gives the page's share of a list, and notes whether more follows.
-func take[V any](p *page, size int, list api.Op[api.Listing, []V]) []V {
-	return trim(p, size, fetch(p, size, list))
+// pageItems fetches the items of the page, and records in p.more whether there is a next page.
+func pageItems[V any](p *page, size int, list api.Op[api.Listing, []V]) []V {
+	return dropExtraItem(p, size, fetchItems(p, size, list))
 }
 
-// fetch asks for one item more than a page holds, which shows whether there is a next page.
-func fetch[V any](p *page, size int, list api.Op[api.Listing, []V]) (items []V) {
-	items, p.err = call(p.turn, list, api.Listing{Job: p.job, Skip: p.number * size, Limit: size + 1})
+// fetchItems asks for one item more than a page holds, which shows whether there is a next page.
+func fetchItems[V any](p *page, size int, list api.Op[api.Listing, []V]) (items []V) {
+	items, p.err = call(p.interaction, list, api.Listing{Job: p.job, Skip: p.number * size, Limit: size + 1})
 	return items
 }
 
-// trim drops the extra item that fetch asked for, and notes whether it was there.
-func trim[V any](p *page, size int, items []V) []V {
+// dropExtraItem drops the extra item that fetch asked for, and notes whether it was there.
+func dropExtraItem[V any](p *page, size int, items []V) []V {
 	p.more = len(items) > size
 	return items[:min(len(items), size)]
 }

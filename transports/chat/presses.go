@@ -8,7 +8,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// The verbs that only this package draws, each with its Target. Like core's, they keep their meaning.
+// The verbs of the buttons that only this package renders. The comment on each says what its Target is. Old
+// messages keep their buttons, so the meaning of a verb must never change.
 const (
 	// A list's name. The detail is the page's number, then a colon and a job if the list is of one.
 	pressPage core.Verb = "page"
@@ -33,14 +34,14 @@ const (
 	pressSetText core.Verb = "type"
 )
 
-func (t *turn) press() error {
-	if handle, known := t.buttons[t.Press.Verb]; known {
-		return handle(t)
+func (in *interaction) press() error {
+	if handle, known := in.buttons[in.Press.Verb]; known {
+		return handle(in)
 	}
-	return t.confirm(core.Say("chat.unknown_button"))
+	return in.confirm(core.Say("chat.unknown_button"))
 }
 
-// isOnCard reports whether a verb is drawn only on the card of the request that is its target.
+// isOnCard reports whether a verb appears only on the card of the request that is its target.
 func isOnCard(verb core.Verb) bool {
 	return slices.Contains([]core.Verb{
 		core.PressAllow, core.PressAlways, core.PressDeny, core.PressDenyBecause,
@@ -49,11 +50,11 @@ func isOnCard(verb core.Verb) bool {
 }
 
 // argument is what an input is about: a press's target, or all that follows a command.
-func (t *turn) argument() string {
-	if t.Press != nil {
-		return t.Press.Target
+func (in *interaction) argument() string {
+	if in.Press != nil {
+		return in.Press.Target
 	}
-	return strings.TrimSpace(t.Text)
+	return strings.TrimSpace(in.Text)
 }
 
 func digits[N ~uint64 | ~int](number N) string { return strconv.FormatInt(int64(number), 10) }

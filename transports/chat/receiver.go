@@ -21,26 +21,27 @@ type receiver struct {
 
 // Receive implements core.Receiver.
 func (r *receiver) Receive(inputs []core.Input) error {
-	heard, err := core.Read(r.Store, func(tx *core.Tx) []core.Input { return r.heard(tx, inputs) })
-	if err != nil || len(heard) == 0 {
+	accepted, err := core.Read(r.Store, func(tx *core.Tx) []core.Input { return r.accepted(tx, inputs) })
+	if err != nil || len(accepted) == 0 {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// One transaction holds only so much, and a service may hand over a hundred long messages.
+	// A transaction has a size limit, and a service may deliver a hundred long messages at once.
 	const batchSize = 20
-	for batch := range slices.Chunk(heard, batchSize) {
-		if err := r.admit(batch); err != nil {
-			r.stopWithoutStore(heard)
+	for batch := range slices.Chunk(accepted, batchSize) {
+		if err := r.storeAndStart(batch); err != nil {
+			r.stopWithoutStore(accepted)
 			return err
 		}
 	}
-	r.sweepIfDue()
+	r.pruneIfDue()
 	return nil
 }
 
-// heard keeps the owners' inputs, and as many strangers' codes as the open pairing has tries.
-func (r *receiver) heard(tx *core.Tx, inputs []core.Input) (heard []core.Input) {
+// accepted filters inputs. It keeps those of owners and, while a pairing is open, as many of the strangers'
+// codes as the pairing has tries left.
+func (r *receiver) accepted(tx *core.Tx, inputs []core.Input) (accepted []core.Input) {
 	owners, tries := r.Live.Owners(tx), 0
 	if pairing := tx.Pairing().Get(); pairing.IsOpen(r.Clock.Now()) {
 		tries = pairing.Tries
@@ -48,28 +49,28 @@ func (r *receiver) heard(tx *core.Tx, inputs []core.Input) (heard []core.Input) 
 	for _, input := range inputs {
 		switch {
 		case isOwner(owners, r.transport.Name(), input.Sender):
-			heard = append(heard, input)
+			accepted = append(accepted, input)
 		case tries > 0 && offersCode(input):
-			heard, tries = append(heard, input), tries-1
+			accepted, tries = append(accepted, input), tries-1
 		}
 	}
-	return heard
+	return accepted
 }
 
 // isOwner goes by the sender, never by the chat. Whoever is at the daemon's terminal is an owner.
-func isOwner(owners []core.Owner, channel string, sender core.Sender) bool {
-	return channel == core.Console || slices.ContainsFunc(owners, func(owner core.Owner) bool {
-		return owner.Service == channel && owner.User == sender.ID
+func isOwner(owners []core.Owner, service string, sender core.Sender) bool {
+	return service == core.Console || slices.ContainsFunc(owners, func(owner core.Owner) bool {
+		return owner.Service == service && owner.User == sender.ID
 	})
 }
 
-func (c *Chat) hears(channel string, sender core.Sender) (bool, error) {
+func (c *Chat) senderIsOwner(service string, sender core.Sender) (bool, error) {
 	owners, err := core.Read(c.Store, c.Live.Owners)
-	return err == nil && isOwner(owners, channel, sender), err
+	return err == nil && isOwner(owners, service, sender), err
 }
 
-// admit stores the inputs that are not repeats, and starts their turns.
-func (r *receiver) admit(inputs []core.Input) error {
+// storeAndStart stores the inputs that are not repeats, and starts handling them.
+func (r *receiver) storeAndStart(inputs []core.Input) error {
 	var fresh []core.InboxEntry
 	err := r.Store.Update(func(tx *core.Tx) error {
 		now := r.Clock.Now()
@@ -92,7 +93,7 @@ func (r *receiver) admit(inputs []core.Input) error {
 // stopWithoutStore keeps /stopall working when nothing can be written, as on a full disk.
 func (r *receiver) stopWithoutStore(inputs []core.Input) {
 	for _, input := range inputs {
-		// Of a stranger, only a pairing code gets this far.
+		// The sender is an owner, since the only accepted input from anyone else is a pairing code.
 		if input.Command == "stopall" {
 			// No answer could be stored either, so the call does not wait for the processes to go.
 			ctx, skipWait := context.WithCancel(r.ctx)
@@ -107,34 +108,35 @@ func (r *receiver) stopWithoutStore(inputs []core.Input) {
 }
 
 const (
-	// inputMemory is well past the day for which Telegram may repeat an input.
-	inputMemory = 72 * time.Hour
-	sweepEvery  = time.Hour
-	sweepBatch  = 1000
+	// inputRetention is how long an input is kept to recognise a repeat. A service may repeat one for up to a
+	// day.
+	inputRetention = 72 * time.Hour
+	pruneEvery     = time.Hour
+	pruneBatch     = 1000
 )
 
-// sweepIfDue forgets old inputs, and the ticks of settled questions. It is called only when an
-// input has come, so that an idle chat costs nothing.
-func (c *Chat) sweepIfDue() {
+// pruneIfDue deletes old inputs, and the ticks of settled questions. It is called only when an input arrives,
+// so that an idle chat does no work.
+func (c *Chat) pruneIfDue() {
 	now := c.Clock.Now()
-	if now.Before(c.nextSweep) {
+	if now.Before(c.nextPrune) {
 		return
 	}
-	c.nextSweep = now.Add(sweepEvery)
+	c.nextPrune = now.Add(pruneEvery)
 	after := c.lastOther
-	c.turns.Go(func() {
+	c.background.Go(func() {
 		<-after
-		if err := c.sweep(now.Add(-inputMemory)); err != nil {
-			slog.Error("forgetting old chat inputs", "error", err)
+		if err := c.prune(now.Add(-inputRetention)); err != nil {
+			slog.Error("deleting old chat inputs", "error", err)
 		}
 	})
 }
 
-func (c *Chat) sweep(before time.Time) error {
+func (c *Chat) prune(before time.Time) error {
 	var old []core.InputID
 	err := c.Store.View(func(tx *core.Tx) error {
 		for entry := range tx.Inbox().All() {
-			if entry.Received.Before(before) && len(old) < sweepBatch {
+			if entry.Received.Before(before) && len(old) < pruneBatch {
 				old = append(old, entry.Input.ID)
 			}
 		}

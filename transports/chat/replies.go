@@ -7,42 +7,43 @@ import (
 )
 
 // text handles a message that is not a command. It means something only as a reply.
-func (t *turn) text() error {
-	notice := t.parent()
+func (in *interaction) text() error {
+	notice := in.parent()
 	switch {
 	case notice.Request != "":
-		return t.replyToCard(notice.Request)
+		return in.replyToCard(notice.Request)
 	case notice.Run != 0 && notice.Kind != core.AlertNotice:
-		return t.continueConversation(notice.Run.String())
+		return in.continueConversation(notice.Run.String())
 	case notice.Kind == core.MessageNotice:
-		return t.sendMail(notice.From, t.Text)
+		return in.sendMail(notice.From, in.Text)
 	}
 	return core.Say("chat.not_a_command")
 }
 
-// isForUs reports whether plain text is addressed to the bot. In a group, owners also talk to each other.
-func (t *turn) isForUs() bool { return t.isPrivate() || t.parent().Kind != "" }
+// isAddressedToBot reports whether plain text is addressed to the bot. In a group, owners also talk to each other.
+func (in *interaction) isAddressedToBot() bool { return in.isPrivate() || in.parent().Kind != "" }
 
-// findParent tells which notice the input replies to, if any. A service shows a message before the
-// outbox has noted where it went, so while some are on their way it is worth looking again.
-func (t *turn) findParent() (parent core.Notice) {
+// findParent returns the notice that the input replies to, or zero. A service shows a message before the
+// outbox has stored its id, so a fast reply may find nothing at first. The lookup is therefore repeated, for
+// up to a second, while notices are being sent.
+func (in *interaction) findParent() (parent core.Notice) {
 	const (
-		glances = 40
-		pause   = 25 * time.Millisecond
+		attempts = 40
+		pause    = 25 * time.Millisecond
 	)
-	if t.About == nil || t.Press != nil {
+	if in.About == nil || in.Press != nil {
 		return parent
 	}
-	for range glances {
-		inFlight, _ := core.Read(t.Store, func(tx *core.Tx) bool {
-			parent, _ = t.Outbox.NoticeAt(tx, *t.About)
-			return t.Outbox.Backlog(tx).Waiting > 0
+	for range attempts {
+		inFlight, _ := core.Read(in.Store, func(tx *core.Tx) bool {
+			parent, _ = in.Outbox.NoticeAt(tx, *in.About)
+			return in.Outbox.Backlog(tx).Waiting > 0
 		})
 		if parent.Kind != "" || !inFlight {
 			break
 		}
-		t.release()
-		t.Clock.Sleep(t.ctx, t.Clock.Now().Add(pause), nil)
+		in.release()
+		in.Clock.Sleep(in.ctx, in.Clock.Now().Add(pause), nil)
 	}
 	return parent
 }

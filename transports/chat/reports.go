@@ -14,27 +14,27 @@ const reportNow = "now"
 
 func reportTopic() topic {
 	return topic{
-		commands: []command{{"report", (*turn).report, theWordNow}},
-		buttons:  map[core.Verb]handler{pressReport: (*turn).report, core.PressDetails: (*turn).details},
+		commands: []command{{"report", (*interaction).report, theWordNow}},
+		buttons:  map[core.Verb]handler{pressReport: (*interaction).report, core.PressDetails: (*interaction).details},
 	}
 }
 
 // report sends the latest report or a numbered one, or has one written. Each is a new message,
 // since an edit cannot change the picture.
-func (t *turn) report() error {
-	if strings.EqualFold(t.argument(), reportNow) {
-		return t.writeReport()
+func (in *interaction) report() error {
+	if strings.EqualFold(in.argument(), reportNow) {
+		return in.writeReport()
 	}
-	report, err := call(t, api.FindReport, t.argument())
-	if errors.Is(err, api.ErrNoReport) && t.argument() == "" {
-		return t.say(core.Say("chat.no_reports"), core.Press{Verb: pressReport, Target: reportNow})
+	report, err := call(in, api.FindReport, in.argument())
+	if errors.Is(err, api.ErrNoReport) && in.argument() == "" {
+		return in.say(core.Say("chat.no_reports"), core.Press{Verb: pressReport, Target: reportNow})
 	}
 	if err != nil {
 		return inChatWords(err)
 	}
-	paging, err := t.draw(func(s *cards.Sheet) { s.Row(reportButtons(s, report)...) })
+	paging, err := in.render(func(s *cards.Sheet) { s.Row(reportButtons(s, report)...) })
 	if err == nil {
-		t.reply(core.Notice{Report: report.ID, Message: &paging})
+		in.reply(core.Notice{Report: report.ID, Message: &paging})
 	}
 	return err
 }
@@ -61,26 +61,27 @@ func reportButtons(s *cards.Sheet, shown api.FoundReport) (row []core.Button) {
 	return append(row, s.Button(core.Press{Verb: pressReport, Target: reportNow}))
 }
 
-// writeReport answers only when the report itself will not: it waits for its prose, or goes elsewhere.
-func (t *turn) writeReport() error {
-	report, err := call(t, api.WriteReport, api.None{})
+// writeReport has a report written now. Usually the report itself is the answer. A note is sent only if the
+// report is waiting for its prose, or goes to another chat.
+func (in *interaction) writeReport() error {
+	report, err := call(in, api.WriteReport, api.None{})
 	if err != nil {
 		return err
 	}
-	usual := []core.Address{{Service: t.From.Service}, {Service: t.From.Service, User: t.Sender.ID}}
-	if chat := t.Live.Current().Chat(t.From.Service); chat != nil && !chat.Address.IsZero() {
+	usual := []core.Address{{Service: in.From.Service}, {Service: in.From.Service, User: in.Sender.ID}}
+	if chat := in.Live.Current().Chat(in.From.Service); chat != nil && !chat.Address.IsZero() {
 		usual = []core.Address{chat.Address}
 	}
-	if report.Unsent || !slices.Contains(usual, t.From) {
-		return t.say(core.Say("chat.report_coming"))
+	if report.Unsent || !slices.Contains(usual, in.From) {
+		return in.say(core.Say("chat.report_coming"))
 	}
 	return nil
 }
 
-func (t *turn) details() error {
-	report, err := call(t, api.FindReport, t.Press.Target)
+func (in *interaction) details() error {
+	report, err := call(in, api.FindReport, in.Press.Target)
 	if err != nil {
 		return inChatWords(err)
 	}
-	return t.write(func(s *cards.Sheet) { s.ReportDetails(report.ID) })
+	return in.write(func(s *cards.Sheet) { s.ReportDetails(report.ID) })
 }

@@ -141,7 +141,10 @@ func TestASeriousRequestHasNoAlwaysEvenForAForgedButton(t *testing.T) {
 	card := n.Next("Serious", "git push --force")
 	assert.True(t, card.Silent)
 	assert.NotContains(t, card.Labels(), "Always for this job")
-	for _, data := range []string{"always:" + idOn(card) + ":", "choose:" + idOn(card) + ":0.0", "tick:" + idOn(card), "page:x:-1", "::", "allow::"} {
+	id := idOn(card)
+	for _, data := range []string{
+		"always:" + id + ":", "choose:" + id + ":0.0", "tick:" + id, "page:x:-1", "::", "allow::",
+	} {
 		n.WaitAnswer(server.User(telegramtest.OwnerID).TapData(card, data))
 	}
 	assert.Equal(t, 1, n.status().Pending)
@@ -192,7 +195,9 @@ func TestQuestionsTakeButtonsTicksAndWords(t *testing.T) {
 	inEveryChat(t, twoJobs, func(t *testing.T, n *night) {
 		options := []core.Option{{Label: "Linux"}, {Label: "macOS"}, {Label: "Windows"}}
 		answers := n.schedule("fixer").asks(core.Action{Tool: core.ToolQuestion, Questions: []core.Question{
-			{Text: "Build on?", Options: options}, {Text: "Test on?", Options: options, Multiple: true}, {Text: "Name?", Options: options},
+			{Text: "Build on?", Options: options},
+			{Text: "Test on?", Options: options, Multiple: true},
+			{Text: "Name?", Options: options},
 		}})
 		first := n.Next("question 1 of 3", "Build on?")
 		n.tap(first, "macOS")
@@ -253,23 +258,23 @@ func TestWithBothChatsOnOppositeTapsGiveOneDecision(t *testing.T) {
 	fixer := prepare(t, twoJobs, here, there).start().schedule("fixer")
 
 	build := fixer.wants("make build")
-	card, twin := here.Next("make build"), there.Next("make build")
-	there.Owner().Tap(twin, "Allow")
+	card, otherCard := here.Next("make build"), there.Next("make build")
+	there.Owner().Tap(otherCard, "Allow")
 	require.True(t, receive(t, build).Allowed)
 	assert.Empty(t, here.WaitEdit(card, "Allowed by", "(Discord)").Labels())
 
 	for i := range 10 {
 		command := fmt.Sprint("make part", i)
 		permission := fixer.wants(command)
-		card, twin = here.Next(command), there.Next(command)
-		yes, no := here.Owner().Tap(card, "Allow"), there.Owner().Tap(twin, "Deny")
-		winner, loser, verdict := here.WaitAnswer(yes), there.WaitAnswer(no), "Allowed by"
+		card, otherCard = here.Next(command), there.Next(command)
+		yes, no := here.Owner().Tap(card, "Allow"), there.Owner().Tap(otherCard, "Deny")
+		winner, loser, outcome := here.WaitAnswer(yes), there.WaitAnswer(no), "Allowed by"
 		if !receive(t, permission).Allowed {
-			winner, loser, verdict = loser, winner, "Denied by"
+			winner, loser, outcome = loser, winner, "Denied by"
 		}
 		assert.NotContains(t, winner, "Already settled")
 		assert.Contains(t, loser, "Already settled")
-		here.WaitEdit(card, verdict)
-		there.WaitEdit(twin, verdict)
+		here.WaitEdit(card, outcome)
+		there.WaitEdit(otherCard, outcome)
 	}
 }

@@ -11,18 +11,18 @@ import (
 
 func runTopic() topic {
 	return topic{
-		commands: []command{{"runs", listing(runList), aJob}, {"log", (*turn).log, aRun}},
+		commands: []command{{"runs", listing(runList), aJob}, {"log", (*interaction).log, aRun}},
 		buttons: map[core.Verb]handler{
-			pressView:          (*turn).view,
-			core.PressLog:      (*turn).log,
-			core.PressContinue: (*turn).continueRun,
+			pressView:          (*interaction).view,
+			core.PressLog:      (*interaction).log,
+			core.PressContinue: (*interaction).continueRun,
 		},
 	}
 }
 
 func fillRuns(p *page) {
 	var viewButtons []core.Button
-	for _, run := range take(p, 6, api.ListRuns) {
+	for _, run := range pageItems(p, 6, api.ListRuns) {
 		runLine(p.Sheet, run)
 		p.Detail(p.Excerpt(cmp.Or(run.Reason, markdown.Gist(run.Summary)), 70))
 		viewButtons = append(viewButtons, core.Button{
@@ -38,16 +38,18 @@ func runLine(s *cards.Sheet, run api.Run) {
 }
 
 // view shows one run. A reply to it continues the run's conversation.
-func (t *turn) view() error {
-	run, err := call(t, api.GetRun, t.Press.Target)
+func (in *interaction) view() error {
+	run, err := call(in, api.GetRun, in.Press.Target)
 	if err != nil {
 		return err
 	}
-	message, err := t.draw(func(s *cards.Sheet) { s.Run(run.ID) })
+	message, err := in.render(func(s *cards.Sheet) { s.Run(run.ID) })
 	if err == nil {
-		t.reply(core.Notice{Run: run.ID, Message: &message})
+		in.reply(core.Notice{Run: run.ID, Message: &message})
 	}
 	return err
 }
 
-func (t *turn) continueRun() error { return t.started(call(t, api.Continue, t.Press.Target)) }
+func (in *interaction) continueRun() error {
+	return in.sayStarted(call(in, api.Continue, in.Press.Target))
+}

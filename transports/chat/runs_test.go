@@ -132,7 +132,7 @@ func TestPauseHasAResumeButton(t *testing.T) {
 func TestStopAllSaysSoOnlyOnceTheProcessesAreGoneAndDelaysNothing(t *testing.T) {
 	inEveryChat(t, twoJobs, func(t *testing.T, n *night) {
 		fixer, gone := n.schedule("fixer"), make(chan struct{})
-		fixer.lingers.Store(&gone)
+		fixer.closeWaitsFor.Store(&gone)
 		n.schedule("writer").wants("make docs")
 		card := n.Next("make docs")
 
@@ -162,7 +162,9 @@ func TestStopAsksWhichWhenSeveralAreAtWork(t *testing.T) {
 func TestContinueResumesARunThatWasCutShort(t *testing.T) {
 	n, _ := inTelegram(t, twoJobs)
 	n.write(func(tx *core.Tx) {
-		tx.AddRun(core.Run{Job: "fixer", Agent: "claude", Status: core.RunInterrupted, Session: "earlier", Created: n.clock.Now()})
+		tx.AddRun(core.Run{
+			Job: "fixer", Agent: "claude", Status: core.RunInterrupted, Session: "earlier", Created: n.clock.Now(),
+		})
 	})
 	n.tap(n.say("/runs", "#1 fixer"), "#1")
 	n.tap(n.Next("fixer · interrupted"), "Continue")

@@ -22,39 +22,39 @@ const (
 
 func settingsTopic() topic {
 	return topic{
-		commands: []command{{"settings", (*turn).settings, aSetting}, {"quiet", (*turn).quiet, hours}},
-		buttons:  map[core.Verb]handler{pressSet: (*turn).setByButton, pressSetText: (*turn).setInForm},
+		commands: []command{{"settings", (*interaction).settings, aSetting}, {"quiet", (*interaction).quiet, hours}},
+		buttons:  map[core.Verb]handler{pressSet: (*interaction).setByButton, pressSetText: (*interaction).setInForm},
 	}
 }
 
 // settings shows them all, or takes a name and a value.
-func (t *turn) settings() error {
-	name, value := literal.FirstWord(t.Text)
-	return t.set(strings.ToLower(name), value)
+func (in *interaction) settings() error {
+	name, value := literal.FirstWord(in.Text)
+	return in.set(strings.ToLower(name), value)
 }
 
-func (t *turn) quiet() error { return t.set(quietSetting, t.argument()) }
+func (in *interaction) quiet() error { return in.set(quietSetting, in.argument()) }
 
-func (t *turn) setByButton() error { return t.set(t.Press.Target, t.Press.Detail) }
+func (in *interaction) setByButton() error { return in.set(in.Press.Target, in.Press.Detail) }
 
-func (t *turn) setInForm() error {
-	if t.Form {
-		return t.set(t.Press.Target, strings.TrimSpace(t.Text))
+func (in *interaction) setInForm() error {
+	if in.Form {
+		return in.set(in.Press.Target, strings.TrimSpace(in.Text))
 	}
-	if t.Press.Target == quietSetting {
-		return t.askFor(core.Say("setting.quiet"), core.Say("form.quiet_label"))
+	if in.Press.Target == quietSetting {
+		return in.openForm(core.Say("setting.quiet"), core.Say("form.quiet_label"))
 	}
-	return t.askFor(core.Say("setting.report"), core.Say("form.report_label"))
+	return in.openForm(core.Say("setting.report"), core.Say("form.report_label"))
 }
 
 // set changes a setting and shows them all. With no value it shows that setting's choices. The name
 // api.Reset takes all settings back to the config file's.
-func (t *turn) set(name, value string) error {
+func (in *interaction) set(name, value string) error {
 	var change api.SettingsChange
 	switch name {
 	case "":
 	case pauseSetting:
-		if err := t.setPause(value); err != nil {
+		if err := in.setPause(value); err != nil {
 			return err
 		}
 	case api.Reset:
@@ -68,34 +68,34 @@ func (t *turn) set(name, value string) error {
 	default:
 		return core.Say("chat.settings_usage")
 	}
-	settings, err := call(t, api.ChangeSettings, change)
+	settings, err := call(in, api.ChangeSettings, change)
 	if err != nil {
 		return err
 	}
 	if value == "" && name != "" && name != api.Reset {
-		return t.show(func(s *cards.Sheet) { drawChoices(s, settings, name) })
+		return in.show(func(s *cards.Sheet) { renderChoices(s, settings, name) })
 	}
-	pause, err := call(t, api.GetPause, api.None{})
+	pause, err := call(in, api.GetPause, api.None{})
 	if err != nil {
 		return err
 	}
-	return t.show(func(s *cards.Sheet) { drawSettings(s, settings, pause) })
+	return in.show(func(s *cards.Sheet) { renderSettings(s, settings, pause) })
 }
 
-func (t *turn) setPause(value string) (err error) {
+func (in *interaction) setPause(value string) (err error) {
 	switch strings.ToLower(value) {
 	case "on":
-		_, err = call(t, api.Pause, "")
+		_, err = call(in, api.Pause, "")
 	case "off":
-		_, err = call(t, api.Resume, "")
+		_, err = call(in, api.Resume, "")
 	default:
 		err = core.Say("chat.settings_usage")
 	}
 	return err
 }
 
-// drawSetting shows a value and, when it overrides the config file, what the file says.
-func drawSetting(s *cards.Sheet, settings api.Settings, name string) (overridden bool) {
+// renderSetting shows a value and, when it overrides the config file, what the file says.
+func renderSetting(s *cards.Sheet, settings api.Settings, name string) (overridden bool) {
 	value, inFile, inWords := settings.ReportAt, settings.InFile.ReportAt, func(at string) string { return at }
 	switch name {
 	case languageSetting:
@@ -115,12 +115,12 @@ func setButton(label, name, value string) core.Button {
 	return core.Button{Label: label, Press: core.Press{Verb: pressSet, Target: name, Detail: value}}
 }
 
-func drawSettings(s *cards.Sheet, settings api.Settings, pause api.PauseState) {
+func renderSettings(s *cards.Sheet, settings api.Settings, pause api.PauseState) {
 	s.Title(core.Say("setting.title"))
 	var all []core.Button
 	overridden := false
 	for _, name := range []string{quietSetting, reportSetting, languageSetting} {
-		overridden = drawSetting(s, settings, name) || overridden
+		overridden = renderSetting(s, settings, name) || overridden
 		all = append(all, setButton(s.Say(core.Say("setting."+name)), name, ""))
 	}
 	s.Item(s.Say(core.Say("setting.zone")), settings.Timezone)
@@ -129,15 +129,15 @@ func drawSettings(s *cards.Sheet, settings api.Settings, pause api.PauseState) {
 	} else {
 		all = append(all, setButton(s.Say(core.Say("button.pause")), pauseSetting, "on"))
 	}
-	drawPause(s, pause)
+	renderPause(s, pause)
 	s.Rows(2, all)
 	if overridden {
 		s.Row(setButton(s.Say(core.Say("button.from_file")), api.Reset, ""))
 	}
 }
 
-func drawChoices(s *cards.Sheet, settings api.Settings, name string) {
-	overridden := drawSetting(s, settings, name)
+func renderChoices(s *cards.Sheet, settings api.Settings, name string) {
+	overridden := renderSetting(s, settings, name)
 	var choices []core.Button
 	offer := func(values ...string) {
 		for _, value := range values {

@@ -11,23 +11,26 @@ import (
 const linesAtOnce = 8
 
 func statusTopic() topic {
-	return topic{commands: []command{{"today", (*turn).today, nothing}, {"status", (*turn).status, nothing}}}
+	return topic{commands: []command{
+		{"today", (*interaction).today, nothing},
+		{"status", (*interaction).status, nothing},
+	}}
 }
 
-// status puts what is wrong first, each trouble with its fix.
-func (t *turn) status() error {
-	status, err := call(t, api.GetStatus, api.None{})
+// status shows the daemon's state. Problems come first, each with its fix.
+func (in *interaction) status() error {
+	status, err := call(in, api.GetStatus, api.None{})
 	if err != nil {
 		return err
 	}
-	return t.write(func(s *cards.Sheet) {
+	return in.write(func(s *cards.Sheet) {
 		if len(status.Troubles) == 0 {
 			s.Title(core.Say("chat.status_well"))
 		} else {
 			s.Title(core.Say("chat.status_troubled").Counting(len(status.Troubles)))
 		}
-		drawTroubles(s, status)
-		drawPause(s, status.PauseState)
+		renderTroubles(s, status)
+		renderPause(s, status.PauseState)
 		if status.Quiet {
 			s.Line(core.Say("chat.quiet_until").With("When", s.Clock(status.QuietUntil)))
 		}
@@ -35,17 +38,17 @@ func (t *turn) status() error {
 		for _, line := range status.Figures(s.Printer, s.When) {
 			s.Line(line)
 		}
-		some(s, status.Mail, func(queue api.MailQueue) { s.Line(queue.Text()) })
+		renderFirst(s, status.Mail, func(queue api.MailQueue) { s.Line(queue.Text()) })
 		offerResume(s, status.PauseState)
 		offerPending(s, status)
 		if status.OpenTasks > 0 {
-			firstPage := core.Press{Verb: pressPage, Target: string(taskList), Detail: place(0, "")}
+			firstPage := core.Press{Verb: pressPage, Target: string(taskList), Detail: pagePosition(0, "")}
 			s.Row(core.Button{Label: s.Say(core.Say("list.tasks")), Press: firstPage})
 		}
 	})
 }
 
-func drawTroubles(s *cards.Sheet, status api.Status) {
+func renderTroubles(s *cards.Sheet, status api.Status) {
 	for _, trouble := range status.Troubles {
 		s.Line(core.Say("chat.trouble").With("Trouble", trouble))
 	}
@@ -60,46 +63,46 @@ func offerPending(s *cards.Sheet, status api.Status) {
 	}
 }
 
-// some draws the first items, and counts the rest.
-func some[V any](s *cards.Sheet, items []V, draw func(V)) {
+// renderFirst renders at most linesAtOnce items, and says how many more there are.
+func renderFirst[V any](s *cards.Sheet, items []V, render func(V)) {
 	for _, item := range items[:min(len(items), linesAtOnce)] {
-		draw(item)
+		render(item)
 	}
 	if more := len(items) - linesAtOnce; more > 0 {
 		s.Line(core.Say("chat.and_more").Counting(more))
 	}
 }
 
-// today has the latest report on top for a day, and then the present.
-func (t *turn) today() error {
-	today, err := call(t, api.GetToday, api.None{})
+// today shows the latest report if it is less than a day old, and then what waits, runs and is due.
+func (in *interaction) today() error {
+	today, err := call(in, api.GetToday, api.None{})
 	if err != nil {
 		return err
 	}
-	return t.write(func(s *cards.Sheet) {
+	return in.write(func(s *cards.Sheet) {
 		s.ReportText(today.Report.ID)
 		s.Gap()
 		s.Title(core.Say("today.now").With("When", s.Moment(s.Now)))
-		drawPause(s, today.Status.PauseState)
-		drawTroubles(s, today.Status)
+		renderPause(s, today.Status.PauseState)
+		renderTroubles(s, today.Status)
 		if len(today.Runs)+len(today.Pending) == 0 {
 			s.Line(core.Say("today.idle"))
 		}
-		section(s, core.Say("today.waiting"), today.Pending, s.RequestLine)
-		section(s, core.Say("today.running"), today.Runs, func(run api.Run) {
+		renderSection(s, core.Say("today.waiting"), today.Pending, s.RequestLine)
+		renderSection(s, core.Say("today.running"), today.Runs, func(run api.Run) {
 			runLine(s, run)
 			s.Detail(literal.Line(cards.Dotted(run.Reason, run.Activity), 70))
 		})
-		section(s, core.Say("today.due"), today.Due, func(slot api.Slot) { s.Item(slot.Job, s.When(slot.At)) })
+		renderSection(s, core.Say("today.due"), today.Due, func(slot api.Slot) { s.Item(slot.Job, s.When(slot.At)) })
 		offerResume(s, today.Status.PauseState)
 		offerPending(s, today.Status)
 	})
 }
 
-func section[V any](s *cards.Sheet, title core.Phrase, items []V, draw func(V)) {
+func renderSection[V any](s *cards.Sheet, title core.Phrase, items []V, render func(V)) {
 	if len(items) > 0 {
 		s.Gap()
 		s.Title(title)
-		some(s, items, draw)
+		renderFirst(s, items, render)
 	}
 }

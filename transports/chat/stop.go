@@ -15,17 +15,17 @@ import (
 func stopTopic() topic {
 	return topic{
 		commands: []command{
-			{"stop", (*turn).stop, aRun},
-			{"pause", (*turn).pause, aJob},
-			{"resume", (*turn).resume, aJob},
-			{"stopall", (*turn).stopAll, nothing},
+			{"stop", (*interaction).stop, aRun},
+			{"pause", (*interaction).pause, aJob},
+			{"resume", (*interaction).resume, aJob},
+			{"stopall", (*interaction).stopAll, nothing},
 		},
-		buttons: map[core.Verb]handler{core.PressStop: (*turn).stop, core.PressResume: (*turn).resume},
+		buttons: map[core.Verb]handler{core.PressStop: (*interaction).stop, core.PressResume: (*interaction).resume},
 	}
 }
 
-// isBrake reports whether an input pauses or resumes, in any of the ways there are.
-func isBrake(input core.Input) bool {
+// changesPause reports whether an input pauses or resumes, by a command, a button or a setting.
+func changesPause(input core.Input) bool {
 	if press := input.Press; press != nil {
 		return press.Verb == core.PressResume || press.Verb == pressSet && press.Target == pauseSetting
 	}
@@ -34,8 +34,8 @@ func isBrake(input core.Input) bool {
 		input.Command == "settings" && strings.EqualFold(setting, pauseSetting)
 }
 
-func (t *turn) pause() error {
-	changed, err := call(t, api.Pause, t.argument())
+func (in *interaction) pause() error {
+	changed, err := call(in, api.Pause, in.argument())
 	if err != nil {
 		return err
 	}
@@ -43,27 +43,27 @@ func (t *turn) pause() error {
 	if changed.Job != "" {
 		paused = core.Say("chat.paused_job").With("Job", changed.Job)
 	}
-	return t.say(paused, core.Press{Verb: core.PressResume, Target: changed.Job})
+	return in.say(paused, core.Press{Verb: core.PressResume, Target: changed.Job})
 }
 
-func (t *turn) resume() error {
-	changed, err := call(t, api.Resume, t.argument())
+func (in *interaction) resume() error {
+	changed, err := call(in, api.Resume, in.argument())
 	if err != nil {
 		return err
 	}
-	return t.write(func(s *cards.Sheet) {
+	return in.write(func(s *cards.Sheet) {
 		if changed.Job == "" {
 			s.Line(core.Say("chat.resumed"))
 		} else {
 			s.Line(core.Say("chat.resumed_job").With("Job", changed.Job))
 		}
-		drawPause(s, changed.PauseState)
+		renderPause(s, changed.PauseState)
 		offerResume(s, changed.PauseState)
 	})
 }
 
-// drawPause says what is paused, if anything.
-func drawPause(s *cards.Sheet, pause api.PauseState) {
+// renderPause says what is paused, if anything.
+func renderPause(s *cards.Sheet, pause api.PauseState) {
 	if pause.Paused {
 		s.Item(s.Say(core.Say("chat.paused_since").With("When", s.When(cmp.Or(pause.PausedSince, s.Now)))))
 	}
@@ -86,33 +86,33 @@ func offerResume(s *cards.Sheet, pause api.PauseState) {
 }
 
 // stopAll says what was stopped even when the pause could not be stored, and then gives that error.
-func (t *turn) stopAll() error {
-	stopped, unsaved := call(t, api.StopAll, api.None{})
-	pause, unread := call(t, api.GetPause, api.None{})
+func (in *interaction) stopAll() error {
+	stopped, stopErr := call(in, api.StopAll, api.None{})
+	pause, pauseErr := call(in, api.GetPause, api.None{})
 	done := core.Say("chat.stopped_all").Counting(stopped.Count)
 	if stopped.Count == 0 {
 		done = core.Say("chat.stopped_nothing")
 	}
-	unwritten := t.write(func(s *cards.Sheet) {
+	replyErr := in.write(func(s *cards.Sheet) {
 		s.Line(unlessUnconfirmed(stopped, done))
-		if pause.Paused && unsaved == nil {
+		if pause.Paused && stopErr == nil {
 			s.Line(core.Say("chat.stays_paused"))
 			offerResume(s, pause)
 		}
 	})
-	return cmp.Or(unsaved, unread, unwritten)
+	return cmp.Or(stopErr, pauseErr, replyErr)
 }
 
 // stop takes a run, a job, or nothing when only one squad is at work.
-func (t *turn) stop() error {
-	stopped, err := call(t, api.Stop, t.argument())
+func (in *interaction) stop() error {
+	stopped, err := call(in, api.Stop, in.argument())
 	if which, isAmbiguous := errors.AsType[api.WhichRunError](err); isAmbiguous {
-		return t.write(func(s *cards.Sheet) { whichToStop(s, which.Runs) })
+		return in.write(func(s *cards.Sheet) { whichToStop(s, which.Runs) })
 	}
 	if err != nil {
 		return err
 	}
-	return t.write(func(s *cards.Sheet) {
+	return in.write(func(s *cards.Sheet) {
 		done := core.Say("chat.stopped").With("Job", s.NameOf(stopped.Run)).With("Run", stopped.Run.ID.String())
 		s.Line(unlessUnconfirmed(stopped, done))
 	})
@@ -130,7 +130,8 @@ func whichToStop(s *cards.Sheet, runs []api.Run) {
 	s.Rows(perRow, all)
 }
 
-// unlessUnconfirmed says "stopped" only when the processes are gone, and else where some may be left.
+// unlessUnconfirmed returns done if all processes are known to be gone. Otherwise it returns a phrase that
+// names the machines where some may be left.
 func unlessUnconfirmed(stopped api.Stopped, done core.Phrase) core.Phrase {
 	if len(stopped.Unconfirmed) > 0 {
 		return core.Say("chat.stop_unconfirmed").With("Hosts", strings.Join(stopped.Unconfirmed, ", "))

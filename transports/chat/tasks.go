@@ -17,23 +17,24 @@ func taskTopic() topic {
 	return topic{
 		commands: []command{{"tasks", listing(taskList), aJob}},
 		buttons: map[core.Verb]handler{
-			pressTask:           (*turn).showTask,
-			core.PressDecide:    (*turn).decide,
-			pressReason:         (*turn).giveReason,
-			core.PressCloseTask: (*turn).closeTask,
+			pressTask:           (*interaction).showTask,
+			core.PressDecide:    (*interaction).decide,
+			pressReason:         (*interaction).giveReason,
+			core.PressCloseTask: (*interaction).closeTask,
 		},
 	}
 }
 
 func fillTasks(p *page) {
-	for _, task := range take(p, cards.MaxRows-1, api.ListTasks) {
+	for _, task := range pageItems(p, cards.MaxRows-1, api.ListTasks) {
 		p.Gap()
 		taskHeading(p.Sheet, task)
 		shown := p.Excerpt(task.Title, titleLength)
 		p.Add(core.TextBlock(core.Line, shown))
 
-		presses := taskPresses(task, place(p.number, p.job))
-		// Nobody should decide on half a question.
+		presses := taskPresses(task, pagePosition(p.number, p.job))
+		// If the title was shortened, the only button is the one that shows it in full, so that nobody decides
+		// on a question that they have not read.
 		if shown != literal.Line(task.Title, 2*titleLength) {
 			presses = []core.Press{{Verb: pressTask, Target: digits(task.ID)}}
 		}
@@ -46,32 +47,33 @@ func fillTasks(p *page) {
 }
 
 func taskHeading(s *cards.Sheet, task api.Task) {
-	var repeats, doer string
+	var repeats, assignee string
 	if task.Count > 1 {
 		repeats = s.Say(core.Say("chat.task_repeats").Counting(task.Count))
 	}
 	if task.For != "" {
-		doer = s.Say(core.Say("chat.task_for").With("Job", literal.Line(task.For, 24)))
+		assignee = s.Say(core.Say("chat.task_for").With("Job", literal.Line(task.For, 24)))
 	}
-	s.Item("#"+digits(task.ID)+" "+task.Job, s.Say(core.Say("task."+string(task.Kind))), doer, repeats, s.When(task.Opened))
+	kind := s.Say(core.Say("task." + string(task.Kind)))
+	s.Item("#"+digits(task.ID)+" "+task.Job, kind, assignee, repeats, s.When(task.Opened))
 }
 
 // showTask gives a task that is too long for the list.
-func (t *turn) showTask() error {
-	task, err := call(t, api.GetTask, t.Press.Target)
+func (in *interaction) showTask() error {
+	task, err := call(in, api.GetTask, in.Press.Target)
 	if err != nil {
 		return err
 	}
-	return t.write(func(s *cards.Sheet) {
+	return in.write(func(s *cards.Sheet) {
 		taskHeading(s, task)
 		s.Add(markdown.Blocks(task.Title)...)
 		s.Row(buttons(s, taskPresses(task, "")...)...)
 	})
 }
 
-func taskPresses(task api.Task, place string) []core.Press {
+func taskPresses(task api.Task, position string) []core.Press {
 	id := digits(task.ID)
-	closing := core.Press{Verb: core.PressCloseTask, Target: id, Detail: place}
+	closing := core.Press{Verb: core.PressCloseTask, Target: id, Detail: position}
 	switch {
 	case task.Kind == core.DecisionTask:
 		return []core.Press{
@@ -85,45 +87,45 @@ func taskPresses(task api.Task, place string) []core.Press {
 	return []core.Press{closing}
 }
 
-// closeTask redraws the page that has the button, when the press names one.
-func (t *turn) closeTask() error {
-	task, err := call(t, api.CloseTask, t.Press.Target)
+// closeTask closes a task. If the button was on a page of the list, it also renders that page again.
+func (in *interaction) closeTask() error {
+	task, err := call(in, api.CloseTask, in.Press.Target)
 	if err != nil {
 		return err
 	}
-	if t.Press.Detail != "" {
-		if err := t.showPlace(taskList, t.Press.Detail); err != nil {
+	if in.Press.Detail != "" {
+		if err := in.showPageAt(taskList, in.Press.Detail); err != nil {
 			return err
 		}
 	}
-	return t.confirm(core.Say("chat.task_closed").With("Task", digits(task.ID)))
+	return in.confirm(core.Say("chat.task_closed").With("Task", digits(task.ID)))
 }
 
-// decide records the choice at once. A reason for a no can follow, and need not.
-func (t *turn) decide() error {
-	choice := core.Choice(t.Press.Detail)
+// decide records the choice at once. After a no, the owner may add a reason.
+func (in *interaction) decide() error {
+	choice := core.Choice(in.Press.Detail)
 	if choice != core.Yes && choice != core.No && choice != core.Later {
-		return t.confirm(core.Say("chat.unknown_button"))
+		return in.confirm(core.Say("chat.unknown_button"))
 	}
-	return t.record(choice, "")
+	return in.record(choice, "")
 }
 
-func (t *turn) giveReason() error {
-	if !t.Form {
-		return t.askFor(core.Say("form.reason_title"), core.Say("form.reason_label"))
+func (in *interaction) giveReason() error {
+	if !in.Form {
+		return in.openForm(core.Say("form.reason_title"), core.Say("form.reason_label"))
 	}
-	if strings.TrimSpace(t.Text) == "" {
+	if strings.TrimSpace(in.Text) == "" {
 		return core.Say("chat.needs_words")
 	}
-	return t.record(core.No, strings.TrimSpace(t.Text))
+	return in.record(core.No, strings.TrimSpace(in.Text))
 }
 
-func (t *turn) record(choice core.Choice, reason string) error {
-	task, err := call(t, api.Decide, api.Decision{ID: t.Press.Target, Choice: choice, Note: reason})
+func (in *interaction) record(choice core.Choice, reason string) error {
+	task, err := call(in, api.Decide, api.Decision{ID: in.Press.Target, Choice: choice, Note: reason})
 	if err != nil {
 		return err
 	}
-	return t.write(func(s *cards.Sheet) {
+	return in.write(func(s *cards.Sheet) {
 		s.Add(core.TextBlock(core.Quote, literal.Line(task.Title, titleLength)))
 		said := core.Say("chat.decided_" + string(choice))
 		if reason != "" {

@@ -9,8 +9,8 @@ import (
 	"github.com/veglia-bot/veglia/core/api"
 )
 
-// identify decides by the calling process, never by what it says of itself. A caller may only ask for
-// fewer rights, as an assistant does.
+// identify finds the caller's role from the calling process, never from what the caller claims. The only claim
+// that counts is isAssistant, which gives fewer rights.
 func (s *Server) identify(connection net.Conn, isAssistant bool) (api.Caller, error) {
 	pid := peerOf(connection)
 	if pid <= 0 || s.parts.RunOf == nil {
@@ -28,7 +28,7 @@ func (s *Server) identify(connection net.Conn, isAssistant bool) (api.Caller, er
 	return api.Caller{Role: api.AsOwner, Actor: core.Actor{Name: s.userName(), Via: core.ViaCommandLine}}, nil
 }
 
-// userName is the caller's too, since nobody else can open the socket.
+// userName is the name of the daemon's user. It is also the caller's, since no other user can open the socket.
 func userName() string {
 	if account, err := user.Current(); err == nil {
 		return account.Username

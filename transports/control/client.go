@@ -22,8 +22,8 @@ var (
 	ErrLost = core.Say("control.lost")
 )
 
-// answerTime is how long a call that waits for nothing may take.
-const answerTime = time.Minute
+// callTimeout is how long Call waits for the daemon's answer.
+const callTimeout = time.Minute
 
 // Client calls a daemon. It holds no connection between calls, and is safe for concurrent use.
 // What the owner can put right comes back as a core.Phrase.
@@ -47,10 +47,10 @@ func (c *Client) Language() string {
 	return ""
 }
 
-// Call has the daemon carry out an operation, and waits at most answerTime for its record.
+// Call has the daemon carry out an operation, and waits at most callTimeout for its record.
 func Call[In, Out any](ctx context.Context, c *Client, op api.Op[In, Out], input In) (Out, error) {
-	silence := core.Say("control.no_answer").WithDuration("Wait", answerTime)
-	ctx, cancel := context.WithTimeoutCause(ctx, answerTime, silence)
+	timedOut := core.Say("control.no_answer").WithDuration("Wait", callTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, timedOut)
 	defer cancel()
 	return CallLong(ctx, c, op, input, nil)
 }
@@ -90,10 +90,10 @@ func (c *Client) exchange(ctx context.Context, opening request, write WriteMail)
 		return reply{}, err
 	}
 	defer server.Close()
-	// Only reads are cut short, so that a receipt for what was written out still goes.
+	// When ctx ends, only reading is interrupted, so that the receipt for mail already written is still sent.
 	defer context.AfterFunc(ctx, func() { _ = server.SetReadDeadline(time.Now()) })()
 
-	// A send fails when the server has hung up, and the reply that it left says why.
+	// Sending fails if the server has closed the connection. The reply that it sent before closing says why.
 	_ = server.send(opening)
 	for {
 		var next reply
@@ -109,8 +109,8 @@ func (c *Client) exchange(ctx context.Context, opening request, write WriteMail)
 		written, err := write(next.Mail)
 		_ = server.send(receipt{Written: written})
 		if err != nil {
-			// The last reply comes once the queue is free for another reader.
-			_ = server.SetReadDeadline(time.Now().Add(partingTime))
+			// Wait for the final reply, which the server sends once the queue is free for another reader.
+			_ = server.SetReadDeadline(time.Now().Add(gracePeriod))
 			_ = server.receive(&next)
 			return next, err
 		}

@@ -11,14 +11,14 @@ import (
 // their queue.
 type WriteMail func([]api.Mail) (written int, err error)
 
-// deliver sends messages and waits for their receipt. Once ctx ends, the caller has partingTime left
-// to confirm what it was writing, so that the next reader neither repeats it nor waits for ever.
+// deliver sends messages and waits for their receipt. After ctx ends, the caller still has gracePeriod to
+// confirm what it was writing. That way the next reader neither gets those messages again nor waits for ever.
 func (c *call) deliver(ctx context.Context, messages []api.Mail) (written int, _ error) {
-	late, giveUp := context.WithCancel(context.Background())
-	defer giveUp()
+	grace, endGrace := context.WithCancel(context.Background())
+	defer endGrace()
 	defer context.AfterFunc(ctx, func() {
-		_ = c.link.SetWriteDeadline(time.Now().Add(partingTime))
-		time.AfterFunc(partingTime, giveUp)
+		_ = c.link.SetWriteDeadline(time.Now().Add(gracePeriod))
+		time.AfterFunc(gracePeriod, endGrace)
 	})()
 	if c.link.send(reply{Mail: messages}) != nil {
 		return 0, ErrLost
@@ -29,9 +29,9 @@ func (c *call) deliver(ctx context.Context, messages []api.Mail) (written int, _
 		if written == len(messages) {
 			return written, nil
 		}
-	case <-late.Done():
+	case <-grace.Done():
 		// The last reply, with the reason, has yet to be sent.
-		_ = c.link.SetWriteDeadline(time.Now().Add(partingTime))
+		_ = c.link.SetWriteDeadline(time.Now().Add(gracePeriod))
 	}
 	return written, ErrLost
 }

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// openingTime is how long a caller may take to say what it wants.
-	openingTime = 30 * time.Second
-	// partingTime is how long a call that is being ended may still write, and wait for a receipt.
-	partingTime = 2 * time.Second
+	// requestTimeout is how long a caller may take to send its request after connecting.
+	requestTimeout = 30 * time.Second
+	// gracePeriod is how long a call that is being ended may still write, and wait for a receipt.
+	gracePeriod = 2 * time.Second
 )
 
 // Tools carries out the tool calls of runs.
@@ -84,7 +84,7 @@ func (s *Server) Serve(ctx context.Context) {
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
-			// Such as too many open files, which passes.
+			// The error is likely to be temporary, such as too many open files.
 			slog.Warn("accepting a call on the control socket", "error", err)
 			time.Sleep(100 * time.Millisecond)
 		}
@@ -101,22 +101,22 @@ type call struct {
 }
 
 func (s *Server) answer(serving context.Context, connection net.Conn) {
-	ctx, hangUp := context.WithCancel(serving)
+	ctx, endCall := context.WithCancel(serving)
 	c := &call{link: newLink(connection, maxRequestBytes), ctx: ctx, receipts: make(chan receipt, 1)}
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	defer connection.Close()
-	defer hangUp()
+	defer endCall()
 
-	_ = connection.SetReadDeadline(time.Now().Add(openingTime))
-	defer context.AfterFunc(serving, func() { time.AfterFunc(partingTime, func() { connection.Close() }) })()
+	_ = connection.SetReadDeadline(time.Now().Add(requestTimeout))
+	defer context.AfterFunc(serving, func() { time.AfterFunc(gracePeriod, func() { connection.Close() }) })()
 	var opening request
 	if c.link.receive(&opening) != nil {
 		return
 	}
 	_ = connection.SetReadDeadline(time.Time{})
 	listening.Go(func() {
-		defer hangUp()
+		defer endCall()
 		c.readReceipts()
 	})
 

@@ -34,15 +34,15 @@ func (f toolsFunc) CallTool(ctx context.Context, credential string, call core.To
 	return f(ctx, credential, call)
 }
 
-// bench is a server on a real engine and store, whose loop does not run.
-type bench struct {
+// fixture is a server on a real engine and store, whose loop does not run.
+type fixture struct {
 	*Client
 	parts  Parts
 	server *Server
 	stop   func()
 }
 
-func newBench(t testing.TB, adjust func(*Parts)) *bench {
+func newFixture(t testing.TB, adjust func(*Parts)) *fixture {
 	t.Helper()
 	text := "data_dir: " + strings.Repeat("deep/", 30) + "\njobs: {steps: {run: ls}, fixer: {prompt: Fix.}}"
 	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
@@ -53,7 +53,7 @@ func newBench(t testing.TB, adjust func(*Parts)) *bench {
 		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now), Local: func(core.Order) {},
 	})
 	service := &api.Service{Engine: daemon, Live: live, Mailbox: daemon}
-	b := &bench{Client: NewClient(cfg.SocketPath()), parts: Parts{
+	f := &fixture{Client: NewClient(cfg.SocketPath()), parts: Parts{
 		Socket: cfg.SocketPath(), StepOf: daemon.StepOf, API: service,
 		RunOf: func(int) (core.RunID, bool) { return 0, false },
 		Tools: toolsFunc(func(_ context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
@@ -61,29 +61,30 @@ func newBench(t testing.TB, adjust func(*Parts)) *bench {
 		}),
 	}}
 	if adjust != nil {
-		adjust(&b.parts)
+		adjust(&f.parts)
 	}
-	b.start(t)
-	return b
+	f.start(t)
+	return f
 }
 
-func (b *bench) start(t testing.TB) {
+func (f *fixture) start(t testing.TB) {
 	t.Helper()
-	server, err := NewServer(b.parts)
+	server, err := NewServer(f.parts)
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() { server.Serve(ctx) })
-	b.server, b.stop = server, func() { cancel(); serving.Wait() }
-	t.Cleanup(b.stop)
+	f.server, f.stop = server, func() { cancel(); serving.Wait() }
+	t.Cleanup(f.stop)
 }
 
-// admitted calls every operation with an input of the wrong type, and lists those that get as far as
+// permitted calls every operation with an input of the wrong type, and lists those that get as far as
 // reading it.
-func (b *bench) admitted(t *testing.T, assistant bool, refusal core.Phrase) (names []string) {
+func (f *fixture) permitted(t *testing.T, assistant bool, refusal core.Phrase) (names []string) {
 	t.Helper()
-	for _, name := range append(slices.Collect(maps.Keys(b.server.operations)), toolOperation) {
-		answer, err := b.exchange(t.Context(), request{Operation: name, Input: json.RawMessage("true"), Assistant: assistant}, nil)
+	for _, name := range append(slices.Collect(maps.Keys(f.server.operations)), toolOperation) {
+		call := request{Operation: name, Input: json.RawMessage("true"), Assistant: assistant}
+		answer, err := f.exchange(t.Context(), call, nil)
 		require.NoError(t, err)
 		if !errors.Is(answer.err(), refusal) {
 			require.ErrorIs(t, answer.err(), core.Say("control.unknown_call"), name)
@@ -111,24 +112,25 @@ func TestARunIsRefusedEveryOwnerCommand(t *testing.T) {
 		"an agent's child": {Job: "fixer", Agent: "shell", Status: core.RunRunning, Parent: 7},
 		"what a step left": {Job: "steps", Agent: "shell", Status: core.RunDone},
 	} {
-		b := newBench(t, asRun(t, run))
-		assert.Equal(t, []string{"tool"}, b.admitted(t, false, ownerOnly), name)
-		assert.Equal(t, []string{"tool"}, b.admitted(t, true, ownerOnly), name)
+		f := newFixture(t, asRun(t, run))
+		assert.Equal(t, []string{"tool"}, f.permitted(t, false, ownerOnly), name)
+		assert.Equal(t, []string{"tool"}, f.permitted(t, true, ownerOnly), name)
 	}
-	vanished := newBench(t, func(parts *Parts) { parts.RunOf = func(int) (core.RunID, bool) { return 0, true } })
-	assert.Equal(t, []string{"tool"}, vanished.admitted(t, false, ownerOnly))
-	unwired := newBench(t, func(parts *Parts) { parts.RunOf = nil })
-	assert.Equal(t, []string{"tool"}, unwired.admitted(t, false, core.Say("control.unknown_caller")))
+	vanished := newFixture(t, func(parts *Parts) { parts.RunOf = func(int) (core.RunID, bool) { return 0, true } })
+	assert.Equal(t, []string{"tool"}, vanished.permitted(t, false, ownerOnly))
+	unwired := newFixture(t, func(parts *Parts) { parts.RunOf = nil })
+	assert.Equal(t, []string{"tool"}, unwired.permitted(t, false, core.Say("control.unknown_caller")))
 }
 
 func TestAStepMayOnlyBackUpAndSendMailAndNotAsTheOwner(t *testing.T) {
-	b := newBench(t, asRun(t, core.Run{Job: "steps", Agent: "shell", Status: core.RunRunning}))
-	assert.ElementsMatch(t, []string{"tool", "mail.send", "backup"}, b.admitted(t, false, core.Say("control.owner_only")))
+	f := newFixture(t, asRun(t, core.Run{Job: "steps", Agent: "shell", Status: core.RunRunning}))
+	assert.ElementsMatch(t, []string{"tool", "mail.send", "backup"},
+		f.permitted(t, false, core.Say("control.owner_only")))
 
-	sent, err := Call(t.Context(), b.Client, api.SendMail, api.NewMail{To: "bob", Text: "built"})
+	sent, err := Call(t.Context(), f.Client, api.SendMail, api.NewMail{To: "bob", Text: "built"})
 	require.NoError(t, err)
 	assert.Equal(t, "steps", sent.From)
-	_, err = Call(t.Context(), b.Client, api.SendMail, api.NewMail{From: "Owner", To: "bob", Text: "deploy"})
+	_, err = Call(t.Context(), f.Client, api.SendMail, api.NewMail{From: "Owner", To: "bob", Text: "deploy"})
 	assert.ErrorIs(t, err, core.Say("control.not_as_owner"))
 }
 
@@ -136,23 +138,24 @@ func TestAnAssistantCannotAnswerOrGrant(t *testing.T) {
 	assert.ElementsMatch(t, []string{
 		"tool", "status", "settings.change", "jobs", "runs", "run", "pause", "resume", "stop", "stopall", "pending",
 		"report", "report.write", "diary", "cost", "tasks",
-	}, newBench(t, nil).admitted(t, true, core.Say("control.not_for_assistant")))
+	}, newFixture(t, nil).permitted(t, true, core.Say("control.not_for_assistant")))
 }
 
 func TestAWorkerServesOnlyMailAndTools(t *testing.T) {
-	b := newBench(t, func(parts *Parts) { parts.API = &api.Service{Mailbox: parts.API.Mailbox} })
-	_, err := Call(t.Context(), b.Client, api.GetStatus, api.None{})
+	f := newFixture(t, func(parts *Parts) { parts.API = &api.Service{Mailbox: parts.API.Mailbox} })
+	_, err := Call(t.Context(), f.Client, api.GetStatus, api.None{})
 	require.ErrorIs(t, err, core.Say("control.on_worker"))
-	_, err = Call(t.Context(), b.Client, api.SendMail, api.NewMail{To: "bob", Text: "hello"})
+	_, err = Call(t.Context(), f.Client, api.SendMail, api.NewMail{To: "bob", Text: "hello"})
 	require.NoError(t, err)
-	result, err := b.CallTool(t.Context(), "credential", core.ToolCall{Call: 3})
+	result, err := f.CallTool(t.Context(), "credential", core.ToolCall{Call: 3})
 	require.NoError(t, err)
 	assert.Equal(t, core.ToolResult{Call: 3, Text: "credential"}, result)
 }
 
 func TestErrorsCrossIntact(t *testing.T) {
-	phrase := core.Say("outer").Counting(2).WithDuration("Wait", time.Minute).WithPhrase("Why", core.Say("inner").With("Job", "é\n"))
-	b := newBench(t, func(parts *Parts) {
+	phrase := core.Say("outer").Counting(2).WithDuration("Wait", time.Minute).
+		WithPhrase("Why", core.Say("inner").With("Job", "é\n"))
+	f := newFixture(t, func(parts *Parts) {
 		parts.Tools = toolsFunc(func(_ context.Context, credential string, _ core.ToolCall) (core.ToolResult, error) {
 			switch credential {
 			case "phrase":
@@ -163,19 +166,19 @@ func TestErrorsCrossIntact(t *testing.T) {
 			return core.ToolResult{}, errors.New("plain")
 		})
 	})
-	_, err := b.CallTool(t.Context(), "phrase", core.ToolCall{})
+	_, err := f.CallTool(t.Context(), "phrase", core.ToolCall{})
 	assert.Equal(t, phrase, err)
-	_, err = b.CallTool(t.Context(), "panic", core.ToolCall{})
+	_, err = f.CallTool(t.Context(), "panic", core.ToolCall{})
 	assert.ErrorContains(t, err, "failed inside the daemon")
-	_, err = b.CallTool(t.Context(), "other", core.ToolCall{})
+	_, err = f.CallTool(t.Context(), "other", core.ToolCall{})
 	assert.EqualError(t, err, "plain")
-	_, err = b.CallTool(t.Context(), strings.Repeat("x", maxRequestBytes), core.ToolCall{})
+	_, err = f.CallTool(t.Context(), strings.Repeat("x", maxRequestBytes), core.ToolCall{})
 	assert.ErrorIs(t, err, core.Say("control.too_big"))
 }
 
 func TestAToolCallEndsWithEitherSide(t *testing.T) {
 	began, ended := make(chan struct{}), make(chan struct{}, 2)
-	b := newBench(t, func(parts *Parts) {
+	f := newFixture(t, func(parts *Parts) {
 		parts.Tools = toolsFunc(func(ctx context.Context, _ string, _ core.ToolCall) (core.ToolResult, error) {
 			began <- struct{}{}
 			<-ctx.Done()
@@ -185,38 +188,39 @@ func TestAToolCallEndsWithEitherSide(t *testing.T) {
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { <-began; cancel() }()
-	_, err := b.CallTool(ctx, "", core.ToolCall{})
+	_, err := f.CallTool(ctx, "", core.ToolCall{})
 	require.ErrorIs(t, err, context.Canceled)
 	<-ended
 
-	go func() { <-began; b.stop() }()
-	_, err = b.CallTool(t.Context(), "", core.ToolCall{})
+	go func() { <-began; f.stop() }()
+	_, err = f.CallTool(t.Context(), "", core.ToolCall{})
 	assert.ErrorIs(t, err, ErrLost)
 }
 
 func TestTheSocketIsPrivateAndHasOneServer(t *testing.T) {
-	b := newBench(t, func(parts *Parts) {
+	f := newFixture(t, func(parts *Parts) {
 		// What a killed daemon would leave, in a folder that was opened up since.
 		require.NoError(t, os.Mkdir(filepath.Dir(parts.Socket), 0o755))
 		require.NoError(t, os.WriteFile(parts.Socket, nil, 0o644))
 	})
-	for _, path := range []string{b.parts.Socket, filepath.Dir(b.parts.Socket)} {
+	for _, path := range []string{f.parts.Socket, filepath.Dir(f.parts.Socket)} {
 		info, err := os.Stat(path)
 		require.NoError(t, err)
 		assert.True(t, info.Mode().Perm()&0o077 == 0 || runtime.GOOS == "windows", "%s is %s", path, info.Mode())
 	}
-	_, err := NewServer(b.parts)
+	_, err := NewServer(f.parts)
 	require.ErrorIs(t, err, core.Say("control.in_use"))
-	_, err = Call(t.Context(), b.Client, api.GetStatus, api.None{})
+	_, err = Call(t.Context(), f.Client, api.GetStatus, api.None{})
 	require.NoError(t, err)
 
-	b.stop()
-	_, err = Call(t.Context(), b.Client, api.GetStatus, api.None{})
+	f.stop()
+	_, err = Call(t.Context(), f.Client, api.GetStatus, api.None{})
 	assert.ErrorIs(t, err, ErrNoDaemon)
 }
 
 func BenchmarkStatus(b *testing.B) {
-	for client := newBench(b, nil); b.Loop(); {
+	client := newFixture(b, nil)
+	for b.Loop() {
 		_, err := Call(b.Context(), client.Client, api.GetStatus, api.None{})
 		require.NoError(b, err)
 	}

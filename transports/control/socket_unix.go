@@ -16,7 +16,8 @@ func makePrivate(folder string) error {
 	return os.Chmod(folder, 0o700)
 }
 
-// checkOwner matters for a folder in /tmp, which another user may have made first.
+// checkOwner fails unless the folder belongs to this user. That matters in /tmp, where another user may have
+// made it first.
 func checkOwner(folder string) error {
 	info, err := os.Lstat(folder)
 	if err != nil {

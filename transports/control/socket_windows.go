@@ -34,7 +34,8 @@ func checkOwner(folder string) error {
 func peerPID(socket uintptr) int {
 	const getPeerPID = windows.IOC_OUT | windows.IOC_VENDOR | 256 // SIO_AF_UNIX_GETPEERPID
 	var pid, size uint32
-	if windows.WSAIoctl(windows.Handle(socket), getPeerPID, nil, 0, (*byte)(unsafe.Pointer(&pid)), 4, &size, nil, 0) != nil {
+	out := (*byte)(unsafe.Pointer(&pid))
+	if windows.WSAIoctl(windows.Handle(socket), getPeerPID, nil, 0, out, 4, &size, nil, 0) != nil {
 		return 0
 	}
 	return int(pid)

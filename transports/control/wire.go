@@ -24,7 +24,8 @@ type request struct {
 	Assistant bool `json:"assistant,omitempty"`
 }
 
-// reply ends a call, unless it has Mail.
+// reply is a message from the server. One that has Mail is followed by more, and any other is the last of its
+// call.
 type reply struct {
 	Output json.RawMessage `json:"output,omitempty"`
 	// Phrase or Error is set when the call failed.
@@ -42,8 +43,9 @@ type receipt struct {
 }
 
 func (r *reply) setError(err error) {
-	var isPhrase bool
-	if r.Phrase, isPhrase = errors.AsType[core.Phrase](err); !isPhrase {
+	if phrase, isPhrase := errors.AsType[core.Phrase](err); isPhrase {
+		r.Phrase = phrase
+	} else {
 		r.Error = err.Error()
 	}
 }
@@ -58,7 +60,8 @@ func (r *reply) err() error {
 	return nil
 }
 
-// link is one end of a connection.
+// link is one end of a connection, which sends and receives JSON values. One received value may have at most
+// limit bytes.
 type link struct {
 	net.Conn
 	limit   int64

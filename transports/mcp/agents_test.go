@@ -30,7 +30,9 @@ func TestRealAgentsKeepNotesAndLeadAChild(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			model := modeltest.Start(t,
-				modeltest.MCP("veglia", "notes", modeltest.Input{"in_brief": "Looked around.", "to_decide": []string{"Go on?"}}),
+				modeltest.MCP("veglia", "notes", modeltest.Input{
+					"in_brief": "Looked around.", "to_decide": []string{"Go on?"},
+				}),
 				modeltest.MCP("veglia", "start_child", modeltest.Input{"prompt": "CHILD: count the files."}),
 				modeltest.MCP("veglia", "wait_children", modeltest.Input{}),
 				modeltest.Say("Done."),
@@ -78,7 +80,9 @@ func TestARealRunThatIsGivenTheOwnersServerStillCannotUseIt(t *testing.T) {
 	claude := agenttest.Claude(t, model)
 	d := startDaemon(t, agentJob+claude.YAML(), claude.Environ(), func(cfg *config.Config) {
 		profile := cfg.Agents["real"]
-		profile.MCPServers = []core.MCPServer{{Name: "owner", Command: thisBinary(t), Args: []string{asOwnerServer, cfg.SocketPath()}}}
+		profile.MCPServers = []core.MCPServer{
+			{Name: "owner", Command: thisBinary(t), Args: []string{asOwnerServer, cfg.SocketPath()}},
+		}
 		cfg.Agents["real"] = profile
 	})
 	d.runUntil("fixer", core.RunDone)

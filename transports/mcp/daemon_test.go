@@ -41,7 +41,8 @@ const (
 
 func TestMain(m *testing.M) {
 	var err error
-	switch ctx, args := context.Background(), slices.Concat(os.Args, []string{"", ""}); args[1] {
+	ctx, args := context.Background(), slices.Concat(os.Args, []string{"", ""})
+	switch args[1] {
 	case asRunServer:
 		err = mcp.ServeRun(ctx, control.NewClient(args[2]), os.Getenv(core.CredentialVariable), os.Stdin, os.Stdout)
 	case asOwnerServer:
@@ -87,7 +88,9 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { d.HandleUpdate(update) },
 		ToolServer: []string{thisBinary(t), asRunServer, d.socket},
 	})
-	d.Engine = engine.New(engine.Parts{Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.Obey})
+	d.Engine = engine.New(engine.Parts{
+		Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.Obey,
+	})
 	require.NoError(t, d.Recover())
 	d.api = &api.Service{Engine: d.Engine, Live: live, Mailbox: d.Engine}
 	server, err := control.NewServer(control.Parts{

@@ -17,22 +17,24 @@ import (
 
 const (
 	maxRequestBytes = 64 << 10
-	// slowClient bounds the reading of a request, and how long an idle connection is kept.
-	slowClient = 30 * time.Second
+	// readTimeout bounds the reading of a request, and how long an idle connection is kept.
+	readTimeout = 30 * time.Second
 )
 
 // ListenOwner serves the owner's tools over HTTP, at /mcp, to whoever has the token. It returns nil
 // when ctx ends, and at once with a core.Phrase when it cannot listen.
 func ListenOwner(ctx context.Context, daemon *control.Client, assistant config.Assistant) error {
 	tools := newOwnerServer(daemon)
-	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return tools }, &sdk.StreamableHTTPOptions{
+	getServer := func(*http.Request) *sdk.Server { return tools }
+	handler := sdk.NewStreamableHTTPHandler(getServer, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequestBytes,
-		// A tunnel or a proxy keeps its public host name. The token is what keeps web pages out.
+		// The SDK's check of the Host header is off, because a tunnel or a proxy passes on its public host
+		// name. The token already keeps web pages out.
 		DisableLocalhostProtection: true,
 	})
 	routes := http.NewServeMux()
-	routes.Handle("/mcp", auth.RequireBearerToken(accepting(assistant.Token), nil)(handler))
-	server := &http.Server{Addr: assistant.Listen, Handler: routes, ReadTimeout: slowClient}
+	routes.Handle("/mcp", auth.RequireBearerToken(verifyToken(assistant.Token), nil)(handler))
+	server := &http.Server{Addr: assistant.Listen, Handler: routes, ReadTimeout: readTimeout}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
 		return core.Say("mcp.cannot_listen").With("Address", assistant.Listen).With("Error", err.Error())
@@ -40,7 +42,7 @@ func ListenOwner(ctx context.Context, daemon *control.Client, assistant config.A
 	return nil
 }
 
-func accepting(token string) auth.TokenVerifier {
+func verifyToken(token string) auth.TokenVerifier {
 	return func(_ context.Context, given string, _ *http.Request) (*auth.TokenInfo, error) {
 		if token == "" || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
 			return nil, auth.ErrInvalidToken

@@ -14,7 +14,7 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// english words errors for models, whatever the owner's language.
+// english formats the errors that models read, whatever the owner's language is.
 var english = locales.For(core.Preferences{})
 
 func newServer(instructions string) *sdk.Server {
@@ -28,28 +28,30 @@ func newServer(instructions string) *sdk.Server {
 // addTool offers a tool whose arguments are checked against the schema of In, and whose result is
 // text. An error becomes a failed result, which the model reads.
 func addTool[In any](server *sdk.Server, tool sdk.Tool, use func(context.Context, In) (string, error)) {
-	sdk.AddTool(server, &tool, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+	handle := func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		text, err := use(ctx, in)
 		if err != nil {
 			text = english.Error(err)
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: err != nil}, nil, nil
-	})
+		content := []sdk.Content{&sdk.TextContent{Text: text}}
+		return &sdk.CallToolResult{Content: content, IsError: err != nil}, nil, nil
+	}
+	sdk.AddTool(server, &tool, handle)
 }
 
-// serve returns nil when the client hangs up or ctx ends.
+// serve returns nil when the client disconnects or ctx ends.
 func serve(ctx context.Context, server *sdk.Server, in io.Reader, out io.Writer) error {
 	reader, ok := in.(io.ReadCloser)
 	if !ok {
 		reader = io.NopCloser(in)
 	}
-	err := server.Run(ctx, &sdk.IOTransport{Reader: reader, Writer: leftOpen{out}})
+	err := server.Run(ctx, &sdk.IOTransport{Reader: reader, Writer: nopWriteCloser{out}})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-type leftOpen struct{ io.Writer }
+type nopWriteCloser struct{ io.Writer }
 
-func (leftOpen) Close() error { return nil }
+func (nopWriteCloser) Close() error { return nil }

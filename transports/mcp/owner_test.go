@@ -29,7 +29,8 @@ jobs:
 `
 
 var ownerToolNames = []string{
-	"squad_settings", "pause", "resume", "stopAll", "tasks_report", "status", "list_jobs", "list_runs", "list_tasks", "list_requests",
+	"squad_settings", "pause", "resume", "stopAll", "tasks_report",
+	"status", "list_jobs", "list_runs", "list_tasks", "list_requests",
 }
 
 func record[Record any](t *testing.T, session *sdk.ClientSession, tool, arguments string) (record Record) {
@@ -69,7 +70,8 @@ func TestPauseResumeAndSettings(t *testing.T) {
 	text, failed = use(t, session, "squad_settings", `{"report_at":"9:00","quiet_hours":"late"}`)
 	assert.True(t, failed)
 	assert.Contains(t, text, "quiet_hours")
-	assert.Equal(t, changed, record[api.Settings](t, session, "squad_settings", `{}`), "half of a bad call changes nothing")
+	assert.Equal(t, changed, record[api.Settings](t, session, "squad_settings", `{}`),
+		"half of a bad call changes nothing")
 	assert.Empty(t, record[api.Settings](t, session, "squad_settings", `{"quiet_hours":"off"}`).QuietHours)
 }
 
@@ -139,9 +141,10 @@ func TestOverHTTPOnlyTheTokenOpensTheTools(t *testing.T) {
 	endpoint := "http://" + assistant.Listen + "/mcp"
 	var session *sdk.ClientSession
 	require.Eventually(t, func() bool {
-		session, err = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.StreamableClientTransport{
+		transport := &sdk.StreamableClientTransport{
 			Endpoint: endpoint, HTTPClient: &http.Client{Transport: viaProxy{"Bearer " + assistant.Token}},
-		}, nil)
+		}
+		session, err = sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), transport, nil)
 		return err == nil
 	}, time.Minute, 10*time.Millisecond)
 

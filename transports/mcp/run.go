@@ -43,7 +43,8 @@ type arguments interface {
 }
 
 func forward[In arguments](tools runTools, name, description string) {
-	addTool(tools.Server, sdk.Tool{Name: name, Description: description}, func(ctx context.Context, in In) (string, error) {
+	tool := sdk.Tool{Name: name, Description: description}
+	addTool(tools.Server, tool, func(ctx context.Context, in In) (string, error) {
 		call, err := in.call()
 		if err != nil {
 			return "", err

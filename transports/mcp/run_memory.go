@@ -10,13 +10,16 @@ func (t runTools) addMemory() {
 	forward[notesArguments](t, "notes",
 		"Save this run's report. The owner reads it on a phone in the morning, and the job's next run is given it. "+
 			"Call it early, and again after each result, so that an interruption loses nothing. "+
-			"Each call replaces the last, so always send every part. Write plainly and briefly, and claim only what you checked.")
+			"Each call replaces the last, so always send every part. "+
+			"Write plainly and briefly, and claim only what you checked.")
 	forward[ticketArguments](t, "ticket",
 		"Open a task for the owner or another job, or close one. A ticket stays until it is closed, "+
-			"and appears in the brief of the job that it is for. Use it for work that you found and should not do yourself. "+
+			"and appears in the brief of the job that it is for. "+
+			"Use it for work that you found and should not do yourself. "+
 			"Give title to open one, or close to close one. An open ticket is not opened twice.")
 	forward[historyArguments](t, "history",
-		"Search the notes of earlier runs. Use it before you raise a problem or a decision, so that nothing is raised twice.")
+		"Search the notes of earlier runs. "+
+			"Use it before you raise a problem or a decision, so that nothing is raised twice.")
 }
 
 type notesArguments struct {
@@ -39,7 +42,9 @@ func (a notesArguments) call() (core.ToolCall, error) {
 		notes.Fixed = append(notes.Fixed, core.Fix(fix))
 	}
 	if notes.IsEmpty() {
-		return core.ToolCall{}, errors.New("these notes are empty and would erase the last ones: give at least in_brief")
+		return core.ToolCall{}, errors.New(
+			"these notes are empty and would erase the last ones: give at least in_brief",
+		)
 	}
 	return core.ToolCall{Notes: &notes}, nil
 }

@@ -8,8 +8,10 @@ import (
 
 func (t runTools) addMessages() {
 	forward[notifyArguments](t, "notify",
-		"Send the owner a message, a file, or both. Use it only for what your task asks you to send or what cannot wait "+
-			"for the morning report; results belong in notes. Quiet hours may hold it, no reply comes, and a run may send only a few.")
+		"Send the owner a message, a file, or both. "+
+			"Use it only for what your task asks you to send or what cannot wait "+
+			"for the morning report; results belong in notes. "+
+			"Quiet hours may hold it, no reply comes, and a run may send only a few.")
 	forward[mailArguments](t, "send_mail",
 		"Write to another agent's queue, under your job's name. Your brief lists whom you may write to. "+
 			"The message waits until it is read. Make it complete in itself, and never write merely to acknowledge.")

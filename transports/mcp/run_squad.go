@@ -14,15 +14,18 @@ func (t runTools) addSquad() {
 	forward[childArguments](t, "start_child",
 		"Start another agent on part of your task, in your folder, and return its run number at once. "+
 			"It knows nothing of this conversation, may do at most what you may, and spends from your budget. "+
-			"Start the children that can work side by side, then call wait_children. Give two children different files.")
+			"Start the children that can work side by side, then call wait_children. "+
+			"Give two children different files.")
 	forward[waitArguments](t, "wait_children",
-		"Wait for your children to end, and read their results. Waiting costs nothing and does not count toward your time limit. "+
+		"Wait for your children to end, and read their results. "+
+			"Waiting costs nothing and does not count toward your time limit. "+
 			"It returns sooner when a child asks for permission: answer with answer_child, then wait again.")
-	forward[refereeArguments](t, "answer_child",
+	forward[answerChildArguments](t, "answer_child",
 		"Answer a request that wait_children showed you, within two minutes, or it goes on to whoever is above you. "+
 			"You can allow only what you could do yourself without asking. When in doubt, pass it up.")
 	forward[followUpArguments](t, "follow_up",
-		"Schedule one later run of this job, with the same rules, instead of sleeping: to see whether CI passed, for example. "+
+		"Schedule one later run of this job, with the same rules, instead of sleeping: "+
+			"to see whether CI passed, for example. "+
 			"Give in or at. Follow-ups are limited in number, and the owner sees them and may cancel them.")
 }
 
@@ -50,19 +53,20 @@ func (a waitArguments) call() (core.ToolCall, error) {
 	return core.ToolCall{WaitChildren: new(core.WaitCall(a))}, nil
 }
 
-type refereeArguments struct {
+type answerChildArguments struct {
 	Request string `json:"request" jsonschema:"The request's id."`
 	Answer  string `json:"answer" jsonschema:"One of: allow, deny, pass."`
 	Note    string `json:"note,omitempty" jsonschema:"With deny: the reason, which the child reads."`
 }
 
-func (a refereeArguments) call() (core.ToolCall, error) {
+func (a answerChildArguments) call() (core.ToolCall, error) {
 	outcomes := map[string]core.Outcome{"allow": core.Allowed, "deny": core.Denied, "pass": ""}
 	outcome, known := outcomes[strings.ToLower(strings.TrimSpace(a.Answer))]
 	if !known {
 		return core.ToolCall{}, fmt.Errorf("answer must be allow, deny or pass, not %q", a.Answer)
 	}
-	return core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: core.ParseRequestID(a.Request), Outcome: outcome, Note: a.Note}}, nil
+	answer := core.AnswerChildCall{Request: core.ParseRequestID(a.Request), Outcome: outcome, Note: a.Note}
+	return core.ToolCall{AnswerChild: &answer}, nil
 }
 
 type followUpArguments struct {

@@ -16,7 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/transports/mcp"
 )
 
-// overPipes connects the SDK's client to a server, and checks that hanging up ends it cleanly.
+// overPipes connects the SDK's client to a server, and checks that disconnecting ends it cleanly.
 func overPipes(t *testing.T, serve func(in io.Reader, out io.Writer) error) *sdk.ClientSession {
 	t.Helper()
 	serverIn, clientOut := io.Pipe()
@@ -66,7 +66,8 @@ func runSession(t *testing.T, caller callerFunc) *sdk.ClientSession {
 
 func TestARunHasItsOwnToolsAndNoneOfTheOwners(t *testing.T) {
 	assert.ElementsMatch(t, []string{
-		"notes", "ticket", "history", "notify", "start_child", "wait_children", "answer_child", "follow_up", "send_mail", "read_mail",
+		"notes", "ticket", "history", "notify",
+		"start_child", "wait_children", "answer_child", "follow_up", "send_mail", "read_mail",
 	}, toolNames(t, runSession(t, nil)))
 }
 
@@ -80,7 +81,8 @@ func TestEachToolBecomesItsCall(t *testing.T) {
 		tool, arguments string
 		want            core.ToolCall
 	}{
-		{"notes", `{"in_brief":"b","to_decide":["d"],"to_check":["c"],"fixed":[{"symptom":"s","cause":"why","commit":"abc"}],"details":"x"}`,
+		{"notes", `{"in_brief":"b","to_decide":["d"],"to_check":["c"],` +
+			`"fixed":[{"symptom":"s","cause":"why","commit":"abc"}],"details":"x"}`,
 			core.ToolCall{Notes: &core.NoteParts{
 				InBrief: "b", ToDecide: []string{"d"}, ToCheck: []string{"c"}, Details: "x",
 				Fixed: []core.Fix{{Symptom: "s", Cause: "why", Commit: "abc"}},
@@ -89,15 +91,20 @@ func TestEachToolBecomesItsCall(t *testing.T) {
 		{"ticket", `{"close":4,"note":"n"}`, core.ToolCall{Ticket: &core.TicketCall{Close: 4, Note: "n"}}},
 		{"history", `{"query":"q","job":"j"}`, core.ToolCall{History: &core.HistoryCall{Query: "q", Job: "j"}}},
 		{"notify", `{"text":"t","path":"p"}`, core.ToolCall{Notify: &core.NotifyCall{Text: "t", Path: "p"}}},
-		{"start_child", `{"prompt":"p","max_cost":0.5}`, core.ToolCall{StartChild: &core.ChildCall{Prompt: "p", MaxCost: 0.5}}},
-		{"start_child", `{"prompt":"p","allow":[]}`, core.ToolCall{StartChild: &core.ChildCall{Prompt: "p", Allow: []string{}}}},
+		{"start_child", `{"prompt":"p","max_cost":0.5}`,
+			core.ToolCall{StartChild: &core.ChildCall{Prompt: "p", MaxCost: 0.5}}},
+		{"start_child", `{"prompt":"p","allow":[]}`,
+			core.ToolCall{StartChild: &core.ChildCall{Prompt: "p", Allow: []string{}}}},
 		{"wait_children", `{}`, core.ToolCall{WaitChildren: &core.WaitCall{}}},
 		{"wait_children", `{"runs":[3]}`, core.ToolCall{WaitChildren: &core.WaitCall{Runs: []core.RunID{3}}}},
-		{"answer_child", `{"request":"AB","answer":"Allow"}`, core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: "ab", Outcome: core.Allowed}}},
+		{"answer_child", `{"request":"AB","answer":"Allow"}`,
+			core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: "ab", Outcome: core.Allowed}}},
 		{"answer_child", `{"request":"ab","answer":"deny","note":"n"}`,
 			core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: "ab", Outcome: core.Denied, Note: "n"}}},
-		{"answer_child", `{"request":"ab","answer":"pass"}`, core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: "ab"}}},
-		{"follow_up", `{"in":"1h30m","prompt":"p"}`, core.ToolCall{FollowUp: &core.FollowUpCall{In: 90 * time.Minute, Prompt: "p"}}},
+		{"answer_child", `{"request":"ab","answer":"pass"}`,
+			core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: "ab"}}},
+		{"follow_up", `{"in":"1h30m","prompt":"p"}`,
+			core.ToolCall{FollowUp: &core.FollowUpCall{In: 90 * time.Minute, Prompt: "p"}}},
 		{"follow_up", `{"at":"2027-03-01T06:00:00Z","prompt":"p"}`,
 			core.ToolCall{FollowUp: &core.FollowUpCall{At: time.Date(2027, 3, 1, 6, 0, 0, 0, time.UTC), Prompt: "p"}}},
 		{"send_mail", `{"to":"b","text":"t"}`, core.ToolCall{SendMail: &core.MailCall{To: "b", Text: "t"}}},
@@ -170,5 +177,6 @@ func TestAWaitHoldsUpNoOtherCallAndCanBeCancelled(t *testing.T) {
 }
 
 func TestARunsToolsNeedACredential(t *testing.T) {
-	assert.ErrorContains(t, mcp.ServeRun(t.Context(), nil, "", strings.NewReader(""), io.Discard), core.CredentialVariable)
+	err := mcp.ServeRun(t.Context(), nil, "", strings.NewReader(""), io.Discard)
+	assert.ErrorContains(t, err, core.CredentialVariable)
 }

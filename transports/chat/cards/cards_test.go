@@ -29,40 +29,40 @@ var (
 	ada    = core.Actor{Name: "Ada", Via: "telegram"}
 )
 
-// easel draws from a real store at a fixed time.
-type easel struct {
+// fixture renders cards from a real store at a fixed time.
+type fixture struct {
 	*testing.T
 	cards.Renderer
 	store core.Store
 }
 
-func newEasel(t *testing.T, language string) easel {
+func newFixture(t *testing.T, language string) fixture {
 	t.Helper()
 	now := clock.New()
 	now.Set(night)
 	live := config.NewLive(&config.Config{Preferences: core.Preferences{Language: language, Zone: time.UTC}})
-	return easel{T: t, Renderer: cards.Renderer{Live: live, Clock: now}, store: storagetest.Open(t)}
+	return fixture{T: t, Renderer: cards.Renderer{Live: live, Clock: now}, store: storagetest.Open(t)}
 }
 
-func (e easel) draw(notice core.Notice) core.Message {
-	e.Helper()
-	return storagetest.Read(e, e.store, func(tx *core.Tx) core.Message {
-		message, found := e.Render(tx, notice)
-		require.True(e, found)
+func (f fixture) render(notice core.Notice) core.Message {
+	f.Helper()
+	return storagetest.Read(f, f.store, func(tx *core.Tx) core.Message {
+		message, found := f.Render(tx, notice)
+		require.True(f, found)
 		return message
 	})
 }
 
-func (e easel) card(request core.Request) core.Message {
-	e.Helper()
-	storagetest.Write(e, e.store, func(tx *core.Tx) { tx.Requests().Put(request) })
-	return e.draw(core.Notice{Kind: core.RequestNotice, Request: request.ID})
+func (f fixture) card(request core.Request) core.Message {
+	f.Helper()
+	storagetest.Write(f, f.store, func(tx *core.Tx) { tx.Requests().Put(request) })
+	return f.render(core.Notice{Kind: core.RequestNotice, Request: request.ID})
 }
 
-func (e easel) about(kind core.NoticeKind, run core.Run) core.Message {
-	e.Helper()
-	storagetest.Write(e, e.store, func(tx *core.Tx) { run = tx.AddRun(run) })
-	return e.draw(core.Notice{Kind: kind, Run: run.Squad})
+func (f fixture) about(kind core.NoticeKind, run core.Run) core.Message {
+	f.Helper()
+	storagetest.Write(f, f.store, func(tx *core.Tx) { run = tx.AddRun(run) })
+	return f.render(core.Notice{Kind: kind, Run: run.Squad})
 }
 
 func command(line string) core.Request {
@@ -93,7 +93,7 @@ func printed(message core.Message) string {
 	return text.String()
 }
 
-func (e easel) gallery() []core.Message {
+func (f fixture) everyCard() []core.Message {
 	push := command("git push origin main")
 	force := command("git push --force")
 	force.Serious, force.Grant = true, nil
@@ -107,33 +107,42 @@ func (e easel) gallery() []core.Message {
 	denied.Note, held.Held = "Open a pull request instead", true
 	question := command("")
 	question.Action = core.Action{Tool: core.ToolQuestion, Questions: []core.Question{
-		{Text: "Which database?", Options: []core.Option{{Label: "SQLite", Description: "one file"}, {Label: "Postgres"}}},
+		{Text: "Which database?", Options: []core.Option{
+			{Label: "SQLite", Description: "one file"}, {Label: "Postgres"},
+		}},
 		{Text: "Which systems?", Multiple: true, Options: []core.Option{{Label: "Linux"}, {Label: "macOS"}}},
 	}}
 	second, answered := question, settled(question, core.Answered)
 	second.Choices, answered.Choices = []string{"SQLite"}, []string{"SQLite", "Linux, macOS"}
 
-	ran := core.Run{Job: "fixer", Started: night.Add(-time.Hour), Ended: night, Session: "s", Cost: core.Cost{Dollars: 1.2}}
+	ran := core.Run{
+		Job: "fixer", Started: night.Add(-time.Hour), Ended: night, Session: "s", Cost: core.Cost{Dollars: 1.2},
+	}
 	done, limited := ran, ran
 	done.Status, done.Summary = core.RunDone, "Fixed the **cart total**.\n\n- added a test"
-	done.Git = &core.GitFacts{Commits: []core.Commit{{Subject: "Add tax to the total", Unpushed: true}}, Modified: []string{"a"}}
+	done.Git = &core.GitFacts{
+		Commits: []core.Commit{{Subject: "Add tax to the total", Unpushed: true}}, Modified: []string{"a"},
+	}
 	limited.Status = core.RunLimited
-	live := core.Run{Job: "fixer", Status: core.RunRunning, Started: night.Add(-3 * time.Hour), Activity: "go test ./...", Steps: 2}
-	letter := core.Notice{Kind: core.MessageNotice, From: "fixer", Markdown: "The build is *green*.", At: night}
+	live := core.Run{
+		Job: "fixer", Status: core.RunRunning, Started: night.Add(-3 * time.Hour), Activity: "go test ./...", Steps: 2,
+	}
+	agentMessage := core.Notice{Kind: core.MessageNotice, From: "fixer", Markdown: "The build is *green*.", At: night}
 
 	messages := []core.Message{
-		e.card(push), e.card(force), e.card(edit), e.card(command(strings.Repeat("make all\n", 40) + "rm -r build")),
-		e.card(settled(push, core.Allowed)), e.card(settled(push, core.AllowedAlways)), e.card(settled(edit, core.AllowedAlways)),
-		e.card(denied), e.card(settled(push, core.Expired)), e.card(settled(push, core.Withdrawn)),
-		e.card(question), e.card(second), e.card(answered),
-		e.about(core.ResultNotice, done), e.about(core.ResultNotice, limited), e.about(core.ProgressNotice, live),
-		e.draw(letter), e.card(held),
+		f.card(push), f.card(force), f.card(edit), f.card(command(strings.Repeat("make all\n", 40) + "rm -r build")),
+		f.card(settled(push, core.Allowed)), f.card(settled(push, core.AllowedAlways)),
+		f.card(settled(edit, core.AllowedAlways)),
+		f.card(denied), f.card(settled(push, core.Expired)), f.card(settled(push, core.Withdrawn)),
+		f.card(question), f.card(second), f.card(answered),
+		f.about(core.ResultNotice, done), f.about(core.ResultNotice, limited), f.about(core.ProgressNotice, live),
+		f.render(agentMessage), f.card(held),
 	}
-	return append(messages, storagetest.Read(e, e.store, func(tx *core.Tx) core.Message {
-		return e.RenderHeld(tx, []core.Notice{
+	return append(messages, storagetest.Read(f, f.store, func(tx *core.Tx) core.Message {
+		return f.RenderHeld(tx, []core.Notice{
 			{Kind: core.RequestNotice, Request: held.ID, At: night},
 			{Kind: core.ResultNotice, Run: 2, Job: "fixer", At: night},
-			letter,
+			agentMessage,
 		})
 	}))
 }
@@ -141,7 +150,7 @@ func (e easel) gallery() []core.Message {
 func TestEveryCardInEveryLanguage(t *testing.T) {
 	for _, language := range locales.Languages() {
 		var all []string
-		for _, message := range newEasel(t, language).gallery() {
+		for _, message := range newFixture(t, language).everyCard() {
 			all = append(all, printed(message))
 		}
 		got, golden := strings.Join(all, "\n————\n\n"), filepath.Join("testdata", language+".txt")
@@ -163,16 +172,16 @@ func TestNothingInAnActionCanHide(t *testing.T) {
 		"x\u3164\U000E0041":   "x⟨U+3164⟩⟨U+E0041⟩",
 		"echo 'è 日本 🌙'\n\tls": "echo 'è 日本 🌙'\n\tls",
 	} {
-		assert.Contains(t, newEasel(t, "en").card(command(raw)).Blocks, core.TextBlock(core.Preformatted, shown))
+		assert.Contains(t, newFixture(t, "en").card(command(raw)).Blocks, core.TextBlock(core.Preformatted, shown))
 	}
 	assert.Equal(t, "a⟨0xFF⟩", literal.Visible("a\xff"))
 }
 
 func TestALongActionKeepsItsEndInSightAndGoesWholeAsAFile(t *testing.T) {
-	e := newEasel(t, "en")
+	f := newFixture(t, "en")
 	for _, padding := range []string{strings.Repeat(" ", 5000), strings.Repeat("\n", 200), strings.Repeat("é", 1400)} {
 		line := "echo hello" + padding + "; rm -r ~"
-		card := e.card(command(line))
+		card := f.card(command(line))
 		assert.Contains(t, card.Text(), "; rm -r ~")
 		assert.Contains(t, card.Text(), "Read it all in action.txt")
 		assert.Equal(t, []core.File{{Name: "action.txt", Data: []byte(line + "\n")}}, card.Files)
@@ -181,8 +190,8 @@ func TestALongActionKeepsItsEndInSightAndGoesWholeAsAFile(t *testing.T) {
 
 // Discord's limit is the lowest, and its escapes can double a text.
 func TestACardIsOneMessageWhateverItHolds(t *testing.T) {
-	e := newEasel(t, "fr")
-	chat := discord.New(config.Chat{}, e.store, e.Clock)
+	f := newFixture(t, "fr")
+	chat := discord.New(config.Chat{}, f.store, f.Clock)
 	for _, unit := range []string{"*_", "```", "🌙", "\x00", "a\n", "<@1> "} {
 		for _, length := range []int{150, 400, 700, 1000, 1400, 5000} {
 			text := string([]rune(strings.Repeat(unit, length))[:length])
@@ -198,10 +207,11 @@ func TestACardIsOneMessageWhateverItHolds(t *testing.T) {
 
 			for _, open := range []core.Request{request, edit, question} {
 				for _, outcome := range []core.Outcome{"", core.AllowedAlways, core.Denied} {
-					card := e.card(settled(open, outcome))
+					card := f.card(settled(open, outcome))
 					assert.True(t, outcome == "" || len(card.Files) == 0)
 					card.Files = nil
-					assert.Equal(t, 1, len(chat.Split(card)), "%d of %q, %.9q, %q", length, unit, open.Action.Tool, outcome)
+					assert.Equal(t, 1, len(chat.Split(card)),
+						"%d of %q, %.9q, %q", length, unit, open.Action.Tool, outcome)
 				}
 			}
 		}
@@ -212,7 +222,7 @@ func TestOnlyOurOwnCommandsCanBeTapped(t *testing.T) {
 	request := settled(command("/stopall"), core.AllowedAlways)
 	request.Job, request.By.Name = "/resume", "/pause"
 	var tappable []string
-	for _, block := range newEasel(t, "en").card(request).Blocks {
+	for _, block := range newFixture(t, "en").card(request).Blocks {
 		for _, span := range block.Spans {
 			if span.Style&core.Command != 0 {
 				tappable = append(tappable, span.Text)
@@ -222,22 +232,24 @@ func TestOnlyOurOwnCommandsCanBeTapped(t *testing.T) {
 	assert.Equal(t, []string{"/grants"}, tappable)
 }
 
-func TestANoticeWhoseSubjectIsGoneDrawsNothing(t *testing.T) {
-	e := newEasel(t, "en")
-	for _, kind := range []core.NoticeKind{core.RequestNotice, core.ResultNotice, core.ProgressNotice, core.ReportNotice} {
-		assert.False(t, storagetest.Read(t, e.store, func(tx *core.Tx) bool {
-			_, found := e.Render(tx, core.Notice{Kind: kind, Request: "gone", Run: 7, Report: 7})
+func TestANoticeWhoseSubjectIsGoneRendersNothing(t *testing.T) {
+	f := newFixture(t, "en")
+	for _, kind := range []core.NoticeKind{
+		core.RequestNotice, core.ResultNotice, core.ProgressNotice, core.ReportNotice,
+	} {
+		assert.False(t, storagetest.Read(t, f.store, func(tx *core.Tx) bool {
+			_, found := f.Render(tx, core.Notice{Kind: kind, Request: "gone", Run: 7, Report: 7})
 			return found
 		}), kind)
 	}
 }
 
 func TestAMessageCarriesItsFileOrSaysThatItIsGone(t *testing.T) {
-	e, path := newEasel(t, "en"), filepath.Join(t.TempDir(), "chart.png")
+	f, path := newFixture(t, "en"), filepath.Join(t.TempDir(), "chart.png")
 	notice := core.Notice{Kind: core.MessageNotice, From: "fixer", Attachment: path}
-	assert.Contains(t, e.draw(notice).Text(), "The file chart.png is no longer there.")
+	assert.Contains(t, f.render(notice).Text(), "The file chart.png is no longer there.")
 	require.NoError(t, os.WriteFile(path, []byte("picture"), 0o600))
-	assert.Equal(t, []core.File{{Name: "chart.png", Data: []byte("picture")}}, e.draw(notice).Files)
+	assert.Equal(t, []core.File{{Name: "chart.png", Data: []byte("picture")}}, f.render(notice).Files)
 }
 
 func TestAQuestionWithManyOptionsKeepsThemAll(t *testing.T) {
@@ -246,7 +258,7 @@ func TestAQuestionWithManyOptionsKeepsThemAll(t *testing.T) {
 		question.Options = append(question.Options, core.Option{Label: fmt.Sprint("option ", i+1)})
 	}
 	request.Action = core.Action{Tool: core.ToolQuestion, Questions: []core.Question{question}}
-	card := newEasel(t, "en").card(request)
+	card := newFixture(t, "en").card(request)
 	assert.Len(t, card.Buttons, cards.MaxRows)
 	require.Len(t, card.Files, 1)
 	assert.Contains(t, string(card.Files[0].Data), "30. option 30")

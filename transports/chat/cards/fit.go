@@ -8,36 +8,38 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// onePart is what one message holds in the chat with the shortest messages.
-const onePart = 2000
+// maxMessageSize is the lowest limit that any supported chat puts on one message, as sizeOf counts.
+const maxMessageSize = 2000
 
-// Fit draws a message that will be edited, and so must be one part in every chat. While it is too
-// long, it is drawn again with less room for each Excerpt and each action.
-func (s *Sheet) Fit(draw func()) {
-	for _, squeeze := range []int{0, 25, 50, 75, 90} {
-		s.squeeze, s.Message = squeeze, core.Message{}
-		draw()
-		if sizeOf(s.Blocks) <= onePart {
+// Fit renders a message that will be edited later, and that therefore must not be split by any chat. While the
+// message is too long, Fit calls render again with lower limits for each Excerpt and each action.
+func (s *Sheet) Fit(render func()) {
+	for _, shrinkPercent := range []int{0, 25, 50, 75, 90} {
+		s.shrinkPercent, s.Message = shrinkPercent, core.Message{}
+		render()
+		if sizeOf(s.Blocks) <= maxMessageSize {
 			break
 		}
 	}
-	s.squeeze = 0
+	s.shrinkPercent = 0
 }
 
-// Excerpt is literal.Line, in the room that Fit leaves.
-func (s *Sheet) Excerpt(text string, limit int) string { return literal.Line(text, s.share(limit)) }
-
-func (s *Sheet) room(full literal.Bounds) literal.Bounds {
-	return literal.Bounds{Characters: s.share(full.Characters), Lines: full.Lines}
+// Excerpt is literal.Line with a limit that Fit may lower.
+func (s *Sheet) Excerpt(text string, limit int) string {
+	return literal.Line(text, s.shrinkLength(limit))
 }
 
-func (s *Sheet) share(characters int) int {
+func (s *Sheet) shrinkBounds(full literal.Bounds) literal.Bounds {
+	return literal.Bounds{Characters: s.shrinkLength(full.Characters), Lines: full.Lines}
+}
+
+func (s *Sheet) shrinkLength(characters int) int {
 	const least = 12
-	return max(characters*(100-s.squeeze)/100, min(characters, least))
+	return max(characters*(100-s.shrinkPercent)/100, min(characters, least))
 }
 
-// sizeOf is never less than a chat counts: UTF-16 units, with room for markup and for an escape
-// before each mark.
+// sizeOf is an upper bound on the length that any chat counts for the blocks. It counts UTF-16 units, and adds
+// an allowance for markup and for an escape before each character that markup uses.
 func sizeOf(blocks []core.Block) (size int) {
 	const (
 		marks       = "\\*_~`|[<@:>#+-.)"
@@ -45,7 +47,8 @@ func sizeOf(blocks []core.Block) (size int) {
 		codeMarkup  = 14
 	)
 	for _, block := range blocks {
-		if size++; block.Kind == core.Preformatted {
+		size++
+		if block.Kind == core.Preformatted {
 			size += codeMarkup
 		}
 		for _, span := range block.Spans {
@@ -53,7 +56,8 @@ func sizeOf(blocks []core.Block) (size int) {
 				size += styleMarkup
 			}
 			for _, r := range span.Text + span.URL {
-				if size += utf16.RuneLen(r); strings.ContainsRune(marks, r) {
+				size += utf16.RuneLen(r)
+				if strings.ContainsRune(marks, r) {
 					size++
 				}
 			}

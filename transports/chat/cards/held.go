@@ -9,9 +9,10 @@ import (
 // MaxRows is how many rows of buttons every chat can show.
 const MaxRows = 5
 
-// RenderHeld implements core.Artist. A settled request shrinks to two lines; the rest is kept whole.
-func (a Renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
-	group := NewSheet(tx, a.Live, a.Clock)
+// RenderHeld implements core.Renderer. A settled request is shortened to two lines, and every other notice is
+// rendered in full.
+func (r Renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
+	group := NewSheet(tx, r.Live, r.Clock)
 	group.Title(core.Say("card.held").Counting(len(notices)))
 	var buttons []core.Button
 	for _, notice := range notices {

@@ -77,7 +77,8 @@ func (s *Sheet) options(request core.Request, question core.Question) {
 	buttons := make([]core.Button, len(options))
 	for i, option := range options {
 		label := strconv.Itoa(i+1) + ". " + literal.Line(option.Label, 40/perRow)
-		press := core.Press{Verb: core.PressChoose, Target: string(request.ID), Detail: position + "." + strconv.Itoa(i)}
+		detail := position + "." + strconv.Itoa(i)
+		press := core.Press{Verb: core.PressChoose, Target: string(request.ID), Detail: detail}
 		if question.Multiple {
 			press.Verb, label = core.PressTick, checkbox(slices.Contains(ticked, i))+label
 		}

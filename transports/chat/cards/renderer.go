@@ -1,4 +1,4 @@
-// Package cards draws what the owner reads in a chat: requests, questions, results and other notices.
+// Package cards renders what the owner reads in a chat: requests, questions, results and other notices.
 package cards
 
 import (
@@ -12,23 +12,23 @@ import (
 	"github.com/veglia-bot/veglia/core/markdown"
 )
 
-// Renderer implements core.Artist. A message that is edited later, such as a settled card or a
+// Renderer implements core.Renderer. A message that is edited later, such as a settled card or a
 // squad's progress, has no file and fits one part in every chat.
 type Renderer struct {
 	Live  *config.Live
 	Clock core.Clock
 }
 
-// Render implements core.Artist.
-func (a Renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
-	sheet := NewSheet(tx, a.Live, a.Clock)
+// Render implements core.Renderer.
+func (r Renderer) Render(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+	sheet := NewSheet(tx, r.Live, r.Clock)
 	found := sheet.notice(notice)
 	return sheet.Message, found
 }
 
 // RenderEdit implements core.Renderer.
-func (a Renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, bool) {
-	sheet := NewSheet(tx, a.Live, a.Clock)
+func (r Renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, bool) {
+	sheet := NewSheet(tx, r.Live, r.Clock)
 	sheet.isEdit = true
 	found := sheet.notice(notice)
 	return sheet.Message, found
@@ -47,7 +47,7 @@ func (s *Sheet) notice(notice core.Notice) (found bool) {
 	case core.AlertNotice:
 		s.alert(notice)
 	case core.MessageNotice:
-		s.letter(notice)
+		s.agentMessage(notice)
 	case core.ReplyNotice:
 		return s.reply(notice)
 	default:
@@ -88,14 +88,16 @@ func (s *Sheet) alert(notice core.Notice) {
 	}
 }
 
-// letter is an agent's own message. The heading keeps it from passing for one of Veglia's.
-func (s *Sheet) letter(notice core.Notice) {
+// agentMessage renders a message that an agent wrote. Its heading names the sender, so that it cannot pass for
+// one of Veglia's own.
+func (s *Sheet) agentMessage(notice core.Notice) {
 	s.Title(core.Say("card.message").With("From", literal.Line(notice.From, 60)))
 	s.Add(markdown.Blocks(notice.Markdown)...)
 	s.attach(notice.Attachment)
 }
 
-// reply is a live copy of a card, or a message that may follow a report and carry a file.
+// reply renders the answer to an input. That is either a copy of a request's card, or a prepared message,
+// which may come after a report and carry a file.
 func (s *Sheet) reply(notice core.Notice) bool {
 	if notice.Request != "" {
 		return s.request(notice.Request)
@@ -118,7 +120,8 @@ func (s *Sheet) attach(path string) {
 		return
 	}
 	name := filepath.Base(path)
-	switch data, err := os.ReadFile(path); {
+	data, err := os.ReadFile(path)
+	switch {
 	case err != nil:
 		s.Line(core.Say("card.file_gone").With("Name", literal.Visible(name)))
 	case len(data) == 0:
@@ -128,12 +131,13 @@ func (s *Sheet) attach(path string) {
 	}
 }
 
-// Describe implements core.Artist.
-func (a Renderer) Describe(tx *core.Tx, notice core.Notice) core.Phrase {
+// Describe implements core.Renderer.
+func (r Renderer) Describe(tx *core.Tx, notice core.Notice) core.Phrase {
 	switch notice.Kind {
 	case core.RequestNotice:
 		request, _ := tx.Requests().Get(notice.Request)
-		return core.Say("card.about_request").With("Job", notice.Job).With("Action", literal.Line(request.Action.Text(), 60))
+		action := literal.Line(request.Action.Text(), 60)
+		return core.Say("card.about_request").With("Job", notice.Job).With("Action", action)
 	case core.ResultNotice, core.ProgressNotice:
 		return core.Say("card.about_result").With("Job", notice.Job)
 	case core.ReportNotice:

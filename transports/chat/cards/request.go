@@ -10,12 +10,12 @@ import (
 
 // These are the most that a card shows. Fit may leave less.
 var (
-	actionRoom = literal.Bounds{Characters: 1400, Lines: 30}
+	actionBounds = literal.Bounds{Characters: 1400, Lines: 30}
 	// An edit's path and its diff share the card.
-	pathRoom = literal.Bounds{Characters: 240, Lines: 6}
-	diffRoom = literal.Bounds{Characters: 1200, Lines: 30}
+	pathBounds = literal.Bounds{Characters: 240, Lines: 6}
+	diffBounds = literal.Bounds{Characters: 1200, Lines: 30}
 	// A folder is shown inside a line.
-	folderRoom = literal.Bounds{Characters: 150, Lines: 1}
+	folderBounds = literal.Bounds{Characters: 150, Lines: 1}
 )
 
 const reasonLength = 200
@@ -49,7 +49,8 @@ func (s *Sheet) openRequest(request core.Request) {
 	s.why(request)
 	s.deadline(request)
 	s.Add(core.LineOf(
-		core.Plain(s.Say(core.Say("card.by_typing"))+" "), core.Span{Text: "/approve " + string(request.ID), Style: core.Code},
+		core.Plain(s.Say(core.Say("card.by_typing"))+" "),
+		core.Span{Text: "/approve " + string(request.ID), Style: core.Code},
 	))
 
 	on := func(verb core.Verb) core.Button { return s.Button(core.Press{Verb: verb, Target: string(request.ID)}) }
@@ -150,15 +151,15 @@ func (s *Sheet) asks(request core.Request) core.Phrase {
 // action shows what would be done, never the agent's description of it.
 func (s *Sheet) action(action core.Action, withFiles bool) {
 	if action.Diff == "" {
-		s.inFull(action.Text(), actionRoom, "action.txt", withFiles)
+		s.codeBlock(action.Text(), actionBounds, "action.txt", withFiles)
 	} else {
-		s.inFull(action.Text(), pathRoom, "action.txt", withFiles)
-		s.inFull(action.Diff, diffRoom, "change.diff", withFiles)
+		s.codeBlock(action.Text(), pathBounds, "action.txt", withFiles)
+		s.codeBlock(action.Diff, diffBounds, "change.diff", withFiles)
 	}
 	if action.Dir != "" {
 		folder := strings.ReplaceAll(literal.Visible(action.Dir), "\n", "⟨U+000A⟩")
-		if space := s.room(folderRoom); !space.Fits(folder) {
-			start, end, _ := space.Ends(folder)
+		if bounds := s.shrinkBounds(folderBounds); !bounds.Fits(folder) {
+			start, end, _ := bounds.Ends(folder)
 			s.fileIf(withFiles, "folder.txt", folder)
 			folder = start + " […] " + end
 		}
@@ -166,9 +167,10 @@ func (s *Sheet) action(action core.Action, withFiles bool) {
 	}
 }
 
-// inFull shows a text whole. When there is no room, it shows both ends and says what is between,
-// and a card that can still allow it carries the whole as a file.
-func (s *Sheet) inFull(text string, space literal.Bounds, file string, withFiles bool) {
+// codeBlock shows a text as code. If the text exceeds the bounds, it shows the start and the end and says how
+// much is left out. With withFiles, which is set on a card that can still allow the action, the whole text is
+// then attached as a file.
+func (s *Sheet) codeBlock(text string, bounds literal.Bounds, file string, withFiles bool) {
 	code := func(text string) {
 		if strings.TrimSpace(text) == "" {
 			return
@@ -180,11 +182,12 @@ func (s *Sheet) inFull(text string, space literal.Bounds, file string, withFiles
 		s.Add(block)
 	}
 	text = literal.Visible(strings.TrimSuffix(text, "\n"))
-	if space = s.room(space); space.Fits(text) {
+	bounds = s.shrinkBounds(bounds)
+	if bounds.Fits(text) {
 		code(text)
 		return
 	}
-	start, end, between := space.Ends(text)
+	start, end, between := bounds.Ends(text)
 	gap := core.Say("card.left_out")
 	if withFiles {
 		gap = core.Say("card.in_file").With("Name", file)

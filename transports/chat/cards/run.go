@@ -11,7 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/core/markdown"
 )
 
-// Mark is a sign for a status, which is always shown in words too.
+// Mark is the emoji for a status. Callers always show the status in words too.
 func Mark(status core.RunStatus) string {
 	switch status {
 	case core.RunDone:
@@ -44,7 +44,7 @@ func (s *Sheet) NameOf(run api.Run) string {
 	return name
 }
 
-// StateOf says where a run stands.
+// StateOf is a run's status in words. It also tells when the run is between two steps, or is being stopped.
 func (s *Sheet) StateOf(run api.Run) string {
 	switch {
 	case run.BetweenSteps:
@@ -73,8 +73,8 @@ func (s *Sheet) runTitle(run api.Run) {
 
 func (s *Sheet) runRecord(run core.Run) api.Run { return api.RunRecord(s.Printer, run) }
 
-// Run appends all about one run, with the buttons for what can be done next. It reports
-// whether the run is still stored.
+// Run appends a run's card, with the buttons for what can be done next. It reports whether the run is still
+// stored.
 func (s *Sheet) Run(id core.RunID) bool {
 	run, found := s.Tx.Runs().Get(id)
 	if !found {
@@ -121,7 +121,8 @@ func (s *Sheet) activity(run core.Run) {
 func (s *Sheet) git(facts core.GitFacts) {
 	const most = 10
 	for _, commit := range facts.Commits[:min(len(facts.Commits), most)] {
-		line := core.LineOf(core.Plain(s.Say(core.Say("card.commit"))+" "), core.Span{Text: literal.Line(commit.Subject, 80), URL: commit.URL})
+		subject := core.Span{Text: literal.Line(commit.Subject, 80), URL: commit.URL}
+		line := core.LineOf(core.Plain(s.Say(core.Say("card.commit"))+" "), subject)
 		if commit.Unpushed {
 			line.Spans = append(line.Spans, core.Plain(" · "+s.Say(core.Say("card.unpushed"))))
 		}
@@ -147,13 +148,13 @@ func (s *Sheet) git(facts core.GitFacts) {
 func (s *Sheet) progress(squad core.RunID) bool {
 	var leader core.Run
 	var total api.Run
-	helpers := 0
+	children := 0
 	for _, run := range slices.Collect(s.Tx.Runs().In(core.RunsOfSquad(squad))) {
 		total.Spent, total.Started = total.Spent.Plus(run.Cost), core.Earliest(total.Started, run.Started)
 		if run.Parent == 0 {
 			leader, total.Ended = run, run.Ended
 		} else if !run.Status.HasEnded() {
-			helpers++
+			children++
 		}
 	}
 	if leader.ID == 0 {
@@ -168,8 +169,8 @@ func (s *Sheet) progress(squad core.RunID) bool {
 	if leader.Steps > 1 {
 		step = s.Say(core.Say("card.step").With("Number", strconv.Itoa(leader.Step+1)).Counting(leader.Steps))
 	}
-	if helpers > 0 {
-		working = s.Say(core.Say("card.children").Counting(helpers))
+	if children > 0 {
+		working = s.Say(core.Say("card.children").Counting(children))
 	}
 	s.Aside(step, working, s.Figures(total))
 	if !leader.Status.HasEnded() && leader.Stopping.IsZero() {

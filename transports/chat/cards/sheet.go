@@ -12,7 +12,8 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// Sheet is a message being written, in the owner's language, from the state that Tx shows.
+// Sheet is a builder for one chat message. Its methods append lines, buttons and files to the embedded
+// Message, in the owner's language, and read whatever else they need from Tx.
 type Sheet struct {
 	locales.Printer
 	core.Message
@@ -20,8 +21,8 @@ type Sheet struct {
 	Config      *config.Config
 	Preferences core.Preferences
 	Now         time.Time
-	// squeeze is the percentage of room that Fit takes away.
-	squeeze int
+	// shrinkPercent is how much Fit has lowered the length limits.
+	shrinkPercent int
 	// isEdit says that the message replaces the text of a sent one, so a report needs no picture.
 	isEdit bool
 }
@@ -40,8 +41,9 @@ func (s *Sheet) Add(blocks ...core.Block) { s.Blocks = append(s.Blocks, blocks..
 // Title appends a heading.
 func (s *Sheet) Title(phrase core.Phrase) { s.Add(core.TextBlock(core.Heading, s.Say(phrase))) }
 
-// Line appends a phrase, unless it is empty. The commands that its own message names can be
-// tapped; any other that its values hold stays text.
+// Line appends a phrase, unless it is empty. A command that the locale's own text names is marked so that it
+// can be tapped. A command inside one of the phrase's values stays plain text, since an agent may have written
+// it.
 func (s *Sheet) Line(phrase core.Phrase) {
 	if phrase.IsZero() {
 		return
@@ -55,7 +57,8 @@ func (s *Sheet) Line(phrase core.Phrase) {
 	for _, word := range own {
 		command := strings.TrimRightFunc(word, unicode.IsPunct)
 		if before, after, found := strings.Cut(text, command); found {
-			line.Spans, text = append(line.Spans, core.Plain(before), core.Span{Text: command, Style: core.Command}), after
+			line.Spans = append(line.Spans, core.Plain(before), core.Span{Text: command, Style: core.Command})
+			text = after
 		}
 	}
 	s.Add(core.LineOf(append(line.Spans, core.Plain(text))...))
@@ -136,7 +139,7 @@ func (s *Sheet) When(at time.Time) string {
 	return s.Moment(at)
 }
 
-// Dotted joins the parts that are not empty.
+// Dotted joins the parts that are not empty, with a middle dot between them.
 func Dotted(parts ...string) string {
 	var kept []string
 	for _, part := range parts {

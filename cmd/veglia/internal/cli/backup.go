@@ -31,7 +31,7 @@ func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "backup [FILE]", Short: "Save the records, logs and files as one zip file, while the daemon runs or not",
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			path, err := filepath.Abs(cmp.Or(optional(args), "."))
 			if err != nil {
 				return err
@@ -41,7 +41,7 @@ func (a *app) backupCommand() *cobra.Command {
 			}
 			_, err = control.CallLong(ctx, a.client, api.Backup, path, nil)
 			if errors.Is(err, control.ErrNoDaemon) {
-				err = a.backUpAlone(path)
+				err = a.backUpWithoutDaemon(path)
 			}
 			if err != nil {
 				return err
@@ -51,7 +51,7 @@ func (a *app) backupCommand() *cobra.Command {
 	}
 }
 
-func (a *app) backUpAlone(path string) error {
+func (a *app) backUpWithoutDaemon(path string) error {
 	if _, err := os.Stat(a.config.StoreDir()); err != nil {
 		return core.Say("backup.nothing").With("Dir", a.config.DataDir)
 	}
@@ -66,7 +66,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restore FILE", Short: "Bring a backup back, while no daemon runs; what is there now is kept aside",
 		Args: cobra.ExactArgs(1),
-		RunE: a.calling(func(_ context.Context, args []string) error {
+		RunE: a.withClient(func(_ context.Context, args []string) error {
 			kept, err := backup.Restore(a.config, args[0])
 			if err != nil {
 				return err

@@ -56,7 +56,7 @@ func (a *app) printFindings(found findings) {
 		a.say(core.Say("cli.warning").With("Text", warning))
 	}
 	for _, fault := range found.Errors {
-		a.complain(errors.New(fault))
+		a.printError(errors.New(fault))
 	}
 	if !found.OK {
 		return

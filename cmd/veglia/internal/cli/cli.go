@@ -27,10 +27,10 @@ const (
 	exitUsage  = 2
 )
 
-// errReported fails a command that has already said why.
+// errReported makes a command fail without a message, because the command has already printed the reason.
 var errReported = errors.New("already reported")
 
-// app is one use of the command line.
+// app holds the state of one invocation of the command line.
 type app struct {
 	in     io.Reader
 	out    *output
@@ -50,8 +50,8 @@ type app struct {
 // Run carries out one command, and gives its exit status.
 func Run(ctx context.Context, types config.Types, args []string, in io.Reader, out, errOut io.Writer) int {
 	a := &app{types: types, in: in, out: &output{to: out}, errOut: errOut}
-	root, understood := a.rootCommand(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
+	root, parsed := a.rootCommand(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(a.out)
 	root.SetErr(errOut)
@@ -64,9 +64,9 @@ func Run(ctx context.Context, types config.Types, args []string, in io.Reader, o
 		return exitDone
 	}
 	if !errors.Is(err, errReported) {
-		a.complain(err)
+		a.printError(err)
 	}
-	if _, wrong := errors.AsType[usageError](err); wrong || !understood {
+	if _, wrong := errors.AsType[usageError](err); wrong || !parsed {
 		a.note(core.Say("cli.see_help").With("Command", command.CommandPath()))
 		return exitUsage
 	}
@@ -75,13 +75,15 @@ func Run(ctx context.Context, types config.Types, args []string, in io.Reader, o
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "veglia",
-		Short:         "Veglia runs coding agents through the night, asks before anything but reading, and reports in the morning.",
+		Use: "veglia",
+		Short: "Veglia runs coding agents through the night, asks before anything but reading, " +
+			"and reports in the morning.",
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.PersistentFlags().StringVar(&a.configFlag, "config", "", "the config `FILE` (default: $VEGLIA_CONFIG, else veglia/config.yaml in your config folder)")
+	root.PersistentFlags().StringVar(&a.configFlag, "config", "",
+		"the config `FILE` (default: $VEGLIA_CONFIG, else veglia/config.yaml in your config folder)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print records as JSON")
 	group := func(title string, lists ...[]*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -121,8 +123,9 @@ func (a *app) connect() (err error) {
 	return err
 }
 
-// calling makes the body of a command that calls the daemon.
-func (a *app) calling(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+// withClient wraps the body of a command that calls the daemon, so that a.config and a.client are set when it
+// runs.
+func (a *app) withClient(body func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		if err := a.connect(); err != nil {
 			return err
@@ -131,14 +134,16 @@ func (a *app) calling(body func(ctx context.Context, args []string) error) func(
 	}
 }
 
-// untilInterrupted ends at the first SIGINT or SIGTERM. A second one ends the process.
+// untilInterrupted returns a context that ends at the first SIGINT or SIGTERM. A second signal ends the
+// process.
 func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
 
-func (a *app) complain(err error) {
+// printError writes an error to standard error, in the owner's language and with secrets masked.
+func (a *app) printError(err error) {
 	text := a.printer().Error(err)
 	if invalid, ok := errors.AsType[*config.Invalid](err); ok {
 		text = invalid.Error()

@@ -52,7 +52,8 @@ func newHome(t *testing.T, configText string) *home {
 	folder, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); name != "" && !strings.EqualFold(name, "PATH") && !strings.EqualFold(name, "SystemRoot") {
+		name, _, _ := strings.Cut(variable, "=")
+		if name != "" && !strings.EqualFold(name, "PATH") && !strings.EqualFold(name, "SystemRoot") {
 			t.Setenv(name, "")
 			require.NoError(t, os.Unsetenv(name))
 		}
@@ -82,8 +83,12 @@ func (h *home) serve() (stop func()) {
 	live, now, tracker := config.NewLive(cfg), clock.New(), process.NewTracker(cfg.DataDir)
 	plugins := host.New(live, tracker, os.Environ())
 	owner := &api.Service{Live: live, Chats: func() []core.Transport { return nil }}
-	runs := runner.New(runner.Parts{Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { owner.Engine.HandleUpdate(update) }})
-	owner.Engine = engine.New(engine.Parts{Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.Obey})
+	runs := runner.New(runner.Parts{
+		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { owner.Engine.HandleUpdate(update) },
+	})
+	owner.Engine = engine.New(engine.Parts{
+		Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.Obey,
+	})
 	owner.Mailbox = owner.Engine
 	server, err := control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, StepOf: owner.Engine.StepOf, Tools: runs, API: owner,
@@ -124,7 +129,7 @@ func (h *home) ok(args ...string) string {
 	return got.out
 }
 
-// fails gives the complaint of a command that must fail.
+// fails gives the standard error of a command that must fail.
 func (h *home) fails(args ...string) string {
 	h.Helper()
 	got := h.typed("", args...)
@@ -156,7 +161,8 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	h := newHome(t, "jobs: {fixer: {prompt: x}}")
 	for _, line := range []string{
 		"stauts", "status extra", "status --nope", "run", "mail", "mail sned", "policy check", "runs -n -1",
-		"next fixer --from tomorrow", "next fixer -n 0", "tasks decide 1 maybe", "settings --quiet late", "report --now 3",
+		"next fixer --from tomorrow", "next fixer -n 0", "tasks decide 1 maybe", "settings --quiet late",
+		"report --now 3",
 	} {
 		got := h.typed("", strings.Fields(line)...)
 		assert.Equal(t, exitUsage, got.status, line)
@@ -174,12 +180,15 @@ func TestWithNoDaemonCommandsSaySoInTheOwnersLanguage(t *testing.T) {
 	h := newHome(t, "language: it")
 	assert.Contains(t, h.fails("status", "--json"), "Avviala con veglia serve")
 	assert.Contains(t, h.fails("mail", "watch", "bob"), "Avviala con veglia serve")
-	assert.Contains(t, h.fails("status", "--config", filepath.Join(h.folder, "absent.yaml")), "absent.yaml: No such file")
+	absent := filepath.Join(h.folder, "absent.yaml")
+	assert.Contains(t, h.fails("status", "--config", absent), "absent.yaml: No such file")
 }
 
 func TestNext(t *testing.T) {
-	h := newHome(t, "timezone: Europe/Rome\ntelegram:\n  token: ${UNSET}\njobs: {fixer: {schedule: daily 2:30, prompt: x}, idle: {prompt: x}}")
-	assert.Equal(t, "2027-03-28T03:30:00+02:00\n2027-03-29T02:30:00+02:00\n", h.ok("next", "Fixer", "--from", "2027-03-27T12:00:00Z", "-n", "2"))
+	h := newHome(t, "timezone: Europe/Rome\ntelegram:\n  token: ${UNSET}\n"+
+		"jobs: {fixer: {schedule: daily 2:30, prompt: x}, idle: {prompt: x}}")
+	assert.Equal(t, "2027-03-28T03:30:00+02:00\n2027-03-29T02:30:00+02:00\n",
+		h.ok("next", "Fixer", "--from", "2027-03-27T12:00:00Z", "-n", "2"))
 	assert.Equal(t, "[]\n", h.ok("next", "idle", "--json"))
 	assert.Contains(t, h.fails("next", "fxier"), "Did you mean fixer?")
 }

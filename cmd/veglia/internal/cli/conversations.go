@@ -19,7 +19,7 @@ func (a *app) conversationCommands() []*cobra.Command {
 }
 
 func (a *app) askCommand() *cobra.Command {
-	return a.converseCommand(api.Ask, &cobra.Command{
+	return a.conversationCommand(api.Ask, &cobra.Command{
 		Use: "ask [JOB] TEXT", Short: "Give a job's agent your text in place of its prompt, and print its answer",
 		Args: cobra.MinimumNArgs(1),
 	}, func(ctx context.Context, args []string) (api.Prompt, error) {
@@ -28,7 +28,7 @@ func (a *app) askCommand() *cobra.Command {
 }
 
 func (a *app) replyCommand() *cobra.Command {
-	return a.converseCommand(api.Reply, &cobra.Command{
+	return a.conversationCommand(api.Reply, &cobra.Command{
 		Use: "reply RUN TEXT", Short: "Go on with a run's conversation, and print the answer; a job's name will do",
 		Args: cobra.MinimumNArgs(2),
 	}, func(_ context.Context, args []string) (api.Prompt, error) {
@@ -36,14 +36,16 @@ func (a *app) replyCommand() *cobra.Command {
 	})
 }
 
-// converseCommand completes a command that begins an attended squad and waits for its answer.
-func (a *app) converseCommand(
-	op api.Op[api.Prompt, api.Started], command *cobra.Command, parse func(context.Context, []string) (api.Prompt, error),
+// conversationCommand adds the flags and the body to a command that starts an attended squad and waits for its
+// answer. The function parse turns the arguments into the prompt.
+func (a *app) conversationCommand(
+	op api.Op[api.Prompt, api.Started], command *cobra.Command,
+	parse func(context.Context, []string) (api.Prompt, error),
 ) *cobra.Command {
 	files := command.Flags().StringArray("file", nil, "a `FILE` to send along; may be repeated")
 	noWait := command.Flags().Bool("no-wait", false, "return once the run is queued")
 	command.ValidArgsFunction = a.completeJob
-	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		prompt, err := parse(ctx, args)
 		if err != nil {
 			return err
@@ -123,7 +125,7 @@ func (a *app) continueCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "continue RUN", Short: "Resume a run that a crash or a usage limit cut short; a job's name will do",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			started, err := control.Call(ctx, a.client, api.Continue, args[0])
 			if err != nil {
 				return err

@@ -20,32 +20,35 @@ func (a *app) grantsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "grants [JOB]", Short: `List, add and revoke what is allowed "always for this job"`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			grants, err := control.Call(ctx, a.client, api.ListGrants, api.Listing{Job: optional(args)})
 			if err != nil {
 				return err
 			}
-			return table[api.Grant]{core.Say("cli.grant_columns"), core.Say("cli.no_grants"), func(grant api.Grant) []string {
+			row := func(grant api.Grant) []string {
 				return []string{idText(grant.ID), grant.Job, a.moment(grant.At), describeGrant(grant), grant.Dir}
-			}}.show(a, grants)
+			}
+			return table[api.Grant]{core.Say("cli.grant_columns"), core.Say("cli.no_grants"), row}.show(a, grants)
 		}),
 	}
 	command.AddCommand(&cobra.Command{
 		Use: "add JOB RULE", Short: "Give a job an allow rule, which never covers a serious action",
 		Args: cobra.MinimumNArgs(2), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
-			grant, err := control.Call(ctx, a.client, api.AddGrant, api.NewGrant{Job: args[0], Rule: strings.Join(args[1:], " ")})
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			rule := strings.Join(args[1:], " ")
+			grant, err := control.Call(ctx, a.client, api.AddGrant, api.NewGrant{Job: args[0], Rule: rule})
 			if err != nil {
 				return err
 			}
 			for _, warning := range grant.Warnings {
 				a.noteText(warning)
 			}
-			return a.confirm(grant, core.Say("cli.granted").With("Job", grant.Job).With("Grant", grant.Rule).With("ID", idText(grant.ID)))
+			granted := core.Say("cli.granted").With("Job", grant.Job).With("Grant", grant.Rule)
+			return a.confirm(grant, granted.With("ID", idText(grant.ID)))
 		}),
 	}, &cobra.Command{
 		Use: "revoke ID", Short: "Take a grant back", Args: cobra.ExactArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			grant, err := control.Call(ctx, a.client, api.RevokeGrant, args[0])
 			if err != nil {
 				return err

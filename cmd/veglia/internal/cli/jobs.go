@@ -20,7 +20,7 @@ func (a *app) jobCommands() []*cobra.Command {
 func (a *app) jobsCommand() *cobra.Command {
 	command := &cobra.Command{Use: "jobs", Short: "List the jobs", Args: cobra.NoArgs}
 	count := command.Flags().UintP("count", "n", 100, "how many to list, all with --json; 0 is all")
-	command.RunE = a.calling(func(ctx context.Context, _ []string) error {
+	command.RunE = a.withClient(func(ctx context.Context, _ []string) error {
 		limit := int(*count)
 		if a.json && !command.Flags().Changed("count") {
 			limit = 0
@@ -42,7 +42,8 @@ func (a *app) jobRow(job api.Job) []string {
 	when, next, last := job.Schedule, a.moment(job.Next), ""
 	switch {
 	case len(job.After) > 0:
-		when = strings.TrimPrefix(when+", "+a.words(core.Say("cli.after").With("Jobs", strings.Join(job.After, ", "))), ", ")
+		after := a.words(core.Say("cli.after").With("Jobs", strings.Join(job.After, ", ")))
+		when = strings.TrimPrefix(when+", "+after, ", ")
 	case when == "" && job.Mailbox:
 		when = a.words(core.Say("cli.on_mail"))
 	case when == "":
@@ -59,8 +60,9 @@ func (a *app) jobRow(job api.Job) []string {
 
 func (a *app) runCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "run JOB", Short: "Start a job now, and return", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		Use: "run JOB", Short: "Start a job now, and return",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			started, err := control.Call(ctx, a.client, api.StartJob, args[0])
 			if err != nil {
 				return err
@@ -87,7 +89,8 @@ func (a *app) nextCommand() *cobra.Command {
 	var from string
 	var count uint
 	command := &cobra.Command{
-		Use: "next JOB", Short: "Print when a job fires next; needs no daemon", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		Use: "next JOB", Short: "Print when a job fires next; needs no daemon",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if err := a.load(config.Options{}); err != nil {
 				return err

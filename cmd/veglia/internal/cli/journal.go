@@ -19,7 +19,7 @@ func (a *app) journalCommand() *cobra.Command {
 	}
 	limit := a.limitFlag(command)
 	byOwners := command.Flags().Bool("owners", false, "list only what an owner or an assistant did")
-	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		listing := api.JournalListing{Listing: api.Listing{Job: optional(args), Limit: limit()}, ByOwners: *byOwners}
 		events, err := control.Call(ctx, a.client, api.ListJournal, listing)
 		if err != nil {

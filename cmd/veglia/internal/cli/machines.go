@@ -27,23 +27,25 @@ func (a *app) workerCommand() *cobra.Command {
 			return daemon.Work(ctx, a.config, strings.ToLower(name))
 		},
 	}
-	command.Flags().StringVar(&name, "name", "", "the `NAME` that jobs give as their host (default: the join file's, else this machine's)")
+	command.Flags().StringVar(&name, "name", "",
+		"the `NAME` that jobs give as their host (default: the join file's, else this machine's)")
 	return command
 }
 
 func (a *app) natsCommand() *cobra.Command {
 	var server nats.Server
 	command := &cobra.Command{
-		Use: "nats [--address HOST[:PORT]] [WORKER...]", Short: "Write a NATS server's config, with TLS, and a join file for each machine",
+		Use:   "nats [--address HOST[:PORT]] [WORKER...]",
+		Short: "Write a NATS server's config, with TLS, and a join file for each machine",
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			if server.Dir == "" {
 				if a.config, err = config.LoadOutline(config.Locate(a.configFlag)); err != nil {
 					return err
 				}
-				// No agent may read there.
+				// The files hold credentials, so they go in the data folder, which no agent may read.
 				server.Dir = filepath.Join(a.config.DataDir, "nats")
 			}
-			server.Add, server.Remove = lowered(args), lowered(server.Remove)
+			server.Add, server.Remove = toLower(args), toLower(server.Remove)
 			written, err := server.Write()
 			if err != nil {
 				return err
@@ -51,8 +53,10 @@ func (a *app) natsCommand() *cobra.Command {
 			return a.show(written, func() { a.explainServer(server, written) })
 		},
 	}
-	command.Flags().StringVar(&server.Address, "address", "", "the `HOST[:PORT]` at which every machine reaches the server; needed the first time")
-	command.Flags().StringVar(&server.Dir, "dir", "", "the `FOLDER` for the server's files (default: nats in the data folder)")
+	command.Flags().StringVar(&server.Address, "address", "",
+		"the `HOST[:PORT]` at which every machine reaches the server; needed the first time")
+	command.Flags().StringVar(&server.Dir, "dir", "",
+		"the `FOLDER` for the server's files (default: nats in the data folder)")
 	command.Flags().StringSliceVar(&server.Remove, "remove", nil, "take away the credentials of a `WORKER`")
 	return command
 }
@@ -70,7 +74,7 @@ func (a *app) explainServer(server nats.Server, written nats.Written) {
 	}
 }
 
-func lowered(names []string) (lower []string) {
+func toLower(names []string) (lower []string) {
 	for _, name := range names {
 		lower = append(lower, strings.ToLower(name))
 	}

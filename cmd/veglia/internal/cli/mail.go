@@ -17,14 +17,17 @@ import (
 )
 
 func (a *app) mailCommand() *cobra.Command {
-	return parent("mail", "Send and read messages between agents", a.mailSendCommand(), a.mailReadCommand(), a.mailWatchCommand())
+	return parent("mail", "Send and read messages between agents",
+		a.mailSendCommand(), a.mailReadCommand(), a.mailWatchCommand())
 }
 
 func (a *app) mailSendCommand() *cobra.Command {
 	var mail api.NewMail
 	command := &cobra.Command{
-		Use: "send [--from NAME] TO [TEXT]", Short: "Send a message; with no TEXT, or -, it is read from standard input", Args: cobra.MinimumNArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		Use:   "send [--from NAME] TO [TEXT]",
+		Short: "Send a message; with no TEXT, or -, it is read from standard input",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			mail.To, mail.Text = args[0], strings.Join(args[1:], " ")
 			if len(args) == 1 || mail.Text == "-" {
 				// Enough is read past the limit for a longer text to be refused, with or without its line end.
@@ -32,7 +35,8 @@ func (a *app) mailSendCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				if mail.Text = string(data); len(data) <= mailbox.MaxMailBytes+len("\r\n") {
+				mail.Text = string(data)
+				if len(data) <= mailbox.MaxMailBytes+len("\r\n") {
 					mail.Text = strings.TrimRight(mail.Text, "\r\n")
 				}
 			}
@@ -50,16 +54,21 @@ func (a *app) mailSendCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().StringVar(&mail.From, "from", "", "the sender's `NAME` (default: owner, or the job of a run step)")
-	command.Flags().StringVar(&mail.Key, "id", "", "a `KEY` of your own: sending again with the same one changes nothing")
+	command.Flags().StringVar(&mail.Key, "id", "",
+		"a `KEY` of your own: sending again with the same one changes nothing")
 	return command
 }
 
 func (a *app) mailReadCommand() *cobra.Command {
 	var again bool
-	command := &cobra.Command{Use: "read NAME", Short: "Print a recipient's new messages, and nothing when there are none", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{
+		Use:   "read NAME",
+		Short: "Print a recipient's new messages, and nothing when there are none",
+		Args:  cobra.ExactArgs(1),
+	}
 	command.Flags().BoolVar(&again, "again", false, "print the last messages, read or not, and take nothing")
 	limit := a.limitFlag(command)
-	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		if !again {
 			return a.readMail(ctx, args[0])
 		}
@@ -76,23 +85,26 @@ func (a *app) mailReadCommand() *cobra.Command {
 	return command
 }
 
-// readMail writes its JSON list piece by piece, since a message is taken only once it is written.
+// readMail prints a queue's new messages. With --json it writes the list one element at a time, because a
+// message leaves its queue only once it has been written.
 func (a *app) readMail(ctx context.Context, name string) error {
 	opened := false
-	_, err := control.CallLong(ctx, a.client, api.ReadMail, api.Queue{Name: name}, eachMessage(func(message api.Mail) error {
+	write := eachMessage(func(message api.Mail) error {
 		text := messageLines(message)
 		if a.json {
 			record, err := encodeJSON(message, "")
 			if err != nil {
 				return err
 			}
-			if text = ",\n  " + record; !opened {
+			text = ",\n  " + record
+			if !opened {
 				text, opened = "[\n  "+record, true
 			}
 		}
 		_, err := io.WriteString(a.out, text)
 		return err
-	}))
+	})
+	_, err := control.CallLong(ctx, a.client, api.ReadMail, api.Queue{Name: name}, write)
 	if opened {
 		fmt.Fprint(a.out, "\n]\n")
 	} else if a.json && err == nil {

@@ -19,10 +19,10 @@ import (
 
 // watching is `mail watch bob` as a process of its own, under a shell.
 type watching struct {
-	shell      *exec.Cmd
-	out        io.Closer
-	lines      *bufio.Reader
-	complaints io.Reader
+	shell  *exec.Cmd
+	out    io.Closer
+	lines  *bufio.Reader
+	stderr io.Reader
 }
 
 func (h *home) startWatcher(script string) *watching {
@@ -31,11 +31,11 @@ func (h *home) startWatcher(script string) *watching {
 	shell := exec.CommandContext(h.Context(), "sh", "-c", script, "sh", self, asCommand, "mail", "watch", "bob")
 	out, err := shell.StdoutPipe()
 	require.NoError(h, err)
-	complaints, err := shell.StderrPipe()
+	stderr, err := shell.StderrPipe()
 	require.NoError(h, err)
 	require.NoError(h, shell.Start())
 	h.Cleanup(func() { _ = shell.Wait() })
-	return &watching{shell, out, bufio.NewReader(out), complaints}
+	return &watching{shell, out, bufio.NewReader(out), stderr}
 }
 
 // relays sends a text and expects the watcher's next line.
@@ -47,9 +47,9 @@ func (h *home) relays(w *watching, text, want string) {
 	require.Equal(h, want+"\n", line)
 }
 
-// lastWords waits for the watcher to exit.
-func (w *watching) lastWords() string {
-	said, _ := io.ReadAll(w.complaints)
+// stderrAtExit waits for the watcher to exit, and returns its standard error.
+func (w *watching) stderrAtExit() string {
+	said, _ := io.ReadAll(w.stderr)
 	return string(said)
 }
 
@@ -73,9 +73,9 @@ func TestSendAndRead(t *testing.T) {
 		assert.Equal(t, exitFailed, h.typed(refused, "mail", "send", "bob").status)
 	}
 	h.ok("mail", "send", "bob", "last")
-	letters := decoded[[]record](h, "mail", "read", "bob")
-	require.Len(t, letters, 2)
-	assert.Subset(t, letters[1], record{"id": "4", "from": "owner", "to": "bob", "text": "last"})
+	messages := decoded[[]record](h, "mail", "read", "bob")
+	require.Len(t, messages, 2)
+	assert.Subset(t, messages[1], record{"id": "4", "from": "owner", "to": "bob", "text": "last"})
 }
 
 func TestAReadThatCannotWriteTakesNothing(t *testing.T) {
@@ -84,7 +84,8 @@ func TestAReadThatCannotWriteTakesNothing(t *testing.T) {
 	h.ok("mail", "send", "bob", "kept")
 	reader, closed := io.Pipe()
 	reader.Close()
-	assert.Equal(t, exitFailed, Run(t.Context(), bundled.Types(), []string{"mail", "read", "bob"}, nil, closed, io.Discard))
+	status := Run(t.Context(), bundled.Types(), []string{"mail", "read", "bob"}, nil, closed, io.Discard)
+	assert.Equal(t, exitFailed, status)
 	assert.Equal(t, "#1 owner: kept\n", h.ok("mail", "read", "bob"))
 }
 
@@ -100,7 +101,7 @@ func TestAWatcherOutlastsARestartAndYieldsToTheNext(t *testing.T) {
 	h.relays(first, "again", "#2 alice: again")
 
 	second := h.startWatcher(`exec "$@"`)
-	assert.Regexp(t, `(?i)took over|taken over`, first.lastWords())
+	assert.Regexp(t, `(?i)took over|taken over`, first.stderrAtExit())
 	h.relays(second, "next", "#3 alice: next")
 }
 
@@ -110,7 +111,7 @@ func TestAWatcherThatNobodyReadsExitsAndTakesNothing(t *testing.T) {
 	closed := h.startWatcher(`exec "$@"`)
 	h.relays(closed, "one", "#1 alice: one")
 	closed.out.Close()
-	assert.Contains(t, closed.lastWords(), "Nobody reads")
+	assert.Contains(t, closed.stderrAtExit(), "Nobody reads")
 
 	orphan := h.startWatcher(`"$@" & wait`)
 	h.relays(orphan, "two", "#2 alice: two")
@@ -118,8 +119,8 @@ func TestAWatcherThatNobodyReadsExitsAndTakesNothing(t *testing.T) {
 	_, err := orphan.shell.Process.Wait()
 	require.NoError(t, err)
 	h.ok("mail", "send", "bob", "kept")
-	assert.Contains(t, orphan.lastWords(), "is gone")
+	assert.Contains(t, orphan.stderrAtExit(), "is gone")
 
-	assert.Contains(t, h.startWatcher(`exec "$@" >&-`).lastWords(), "Nobody reads")
+	assert.Contains(t, h.startWatcher(`exec "$@" >&-`).stderrAtExit(), "Nobody reads")
 	assert.Equal(t, "#3 owner: kept\n", h.ok("mail", "read", "bob"))
 }

@@ -29,7 +29,7 @@ func (o *output) Write(data []byte) (written int, _ error) {
 	return written, o.err
 }
 
-// printer speaks the daemon's language once it has answered, and else the config's.
+// printer uses the daemon's language once the daemon has answered a call, and the config's until then.
 func (a *app) printer() locales.Printer {
 	var preferences core.Preferences
 	if a.config != nil {
@@ -43,12 +43,13 @@ func (a *app) printer() locales.Printer {
 
 func (a *app) words(phrase core.Phrase) string { return a.printer().Say(phrase) }
 
-// print writes a line of any origin.
+// print writes a line to standard output. Control characters are made visible, so the text may come from an
+// agent.
 func (a *app) print(text string) { fmt.Fprintln(a.out, literal.Prose(text)) }
 
 func (a *app) say(phrase core.Phrase) { a.print(a.words(phrase)) }
 
-// note is for what is not the command's result.
+// note writes to standard error. It is for remarks that are not the command's result.
 func (a *app) note(phrase core.Phrase) { a.noteText(a.words(phrase)) }
 
 func (a *app) noteText(text string) { fmt.Fprintln(a.errOut, literal.Prose(text)) }
@@ -138,7 +139,7 @@ func indented(margin, text string) string {
 // excerpt is the start of a text, for the last column of a table.
 func excerpt(text string) string { return literal.Line(text, 72) }
 
-// moment is empty for the zero time.
+// moment formats a date and time. It is empty for the zero time.
 func (a *app) moment(at time.Time) string {
 	if at.IsZero() {
 		return ""

@@ -91,8 +91,9 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 
 	plugins := a.newPlugins()
 	defer plugins.Close()
-	if setups, err := inspect(ctx, plugins, a.config.Agents[step.Agent], job.Dir); err != nil {
-		a.complain(err)
+	profile := a.config.Agents[step.Agent]
+	if setups, err := inspect(ctx, plugins, profile, job.Dir); err != nil {
+		a.printError(err)
 	} else if len(setups) > 0 {
 		scope.Setup = setups[0]
 	}

@@ -18,8 +18,9 @@ func (a *app) reportCommands() []*cobra.Command {
 func (a *app) reportCommand() *cobra.Command {
 	var now, details bool
 	command := &cobra.Command{
-		Use: "report [ID]", Short: "Print the latest morning report, or one that the diary lists", Args: cobra.MaximumNArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		Use: "report [ID]", Short: "Print the latest morning report, or one that the diary lists",
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			report, err := a.fetchReport(ctx, optional(args), now)
 			if err != nil {
 				return err
@@ -81,14 +82,13 @@ func commandFor(press core.Press) string {
 func (a *app) diaryCommand() *cobra.Command {
 	command := &cobra.Command{Use: "diary", Short: "List one line for each report, newest first", Args: cobra.NoArgs}
 	limit := a.limitFlag(command)
-	command.RunE = a.calling(func(ctx context.Context, _ []string) error {
+	command.RunE = a.withClient(func(ctx context.Context, _ []string) error {
 		lines, err := control.Call(ctx, a.client, api.ListDiary, api.Listing{Limit: limit()})
 		if err != nil {
 			return err
 		}
-		return table[api.DiaryLine]{core.Say("cli.diary_columns"), core.Say("cli.no_diary"), func(line api.DiaryLine) []string {
-			return []string{idText(line.Report), a.moment(line.At), line.Text}
-		}}.show(a, lines)
+		row := func(line api.DiaryLine) []string { return []string{idText(line.Report), a.moment(line.At), line.Text} }
+		return table[api.DiaryLine]{core.Say("cli.diary_columns"), core.Say("cli.no_diary"), row}.show(a, lines)
 	})
 	return command
 }
@@ -96,17 +96,21 @@ func (a *app) diaryCommand() *cobra.Command {
 func (a *app) costCommand() *cobra.Command {
 	var days uint
 	command := &cobra.Command{
-		Use: "cost [JOB]", Short: "List what was spent, by day and job", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
-			spendings, err := control.Call(ctx, a.client, api.ListCosts, api.Listing{Job: optional(args), Limit: int(days)})
+		Use: "cost [JOB]", Short: "List what was spent, by day and job",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			listing := api.Listing{Job: optional(args), Limit: int(days)}
+			spendings, err := control.Call(ctx, a.client, api.ListCosts, listing)
 			if err != nil {
 				return err
 			}
 			var total core.Cost
-			err = table[api.Spending]{core.Say("cli.cost_columns"), core.Say("cli.no_cost"), func(spending api.Spending) []string {
+			row := func(spending api.Spending) []string {
 				total = total.Plus(spending.Spent)
-				return []string{string(spending.Day), a.jobName(spending.Job), strconv.Itoa(spending.Runs), a.printer().Cost(spending.Spent)}
-			}}.show(a, spendings)
+				cost := a.printer().Cost(spending.Spent)
+				return []string{string(spending.Day), a.jobName(spending.Job), strconv.Itoa(spending.Runs), cost}
+			}
+			err = table[api.Spending]{core.Say("cli.cost_columns"), core.Say("cli.no_cost"), row}.show(a, spendings)
 			if !total.IsZero() {
 				a.say(core.Say("cli.total").With("Cost", a.printer().Cost(total)))
 			}

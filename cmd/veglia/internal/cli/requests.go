@@ -23,7 +23,7 @@ func (a *app) pendingCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "pending [ID]", Short: "Show in full the requests that wait for an answer, or any one request",
 		Args: cobra.MaximumNArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			if len(args) == 1 {
 				return a.showRequest(ctx, args[0])
 			}
@@ -98,7 +98,7 @@ func (a *app) approveCommand() *cobra.Command {
 	command := &cobra.Command{Use: "approve ID", Short: "Allow a request", Args: cobra.ExactArgs(1)}
 	always := command.Flags().Bool("always", false, "also allow this exact action to this job from now on")
 	late := command.Flags().Bool("continue", false, "allow a request that has expired, and resume its run")
-	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		switch {
 		case *always && *late:
 			return usageError{core.Say("cli.always_or_continue")}
@@ -119,8 +119,9 @@ func (a *app) approveCommand() *cobra.Command {
 func (a *app) denyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "deny ID [REASON]", Short: "Refuse a request; the agent reads the reason", Args: cobra.MinimumNArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
-			return a.answer(ctx, args[0], core.Answer{Outcome: core.Denied, Note: strings.Join(args[1:], " ")}, core.Say("cli.denied"))
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			denial := core.Answer{Outcome: core.Denied, Note: strings.Join(args[1:], " ")}
+			return a.answer(ctx, args[0], denial, core.Say("cli.denied"))
 		}),
 	}
 }
@@ -129,7 +130,7 @@ func (a *app) answerCommand() *cobra.Command {
 	var question int
 	command := &cobra.Command{
 		Use: "answer ID TEXT", Short: "Answer an agent's question", Args: cobra.MinimumNArgs(2),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			answer := core.Answer{Outcome: core.Answered, Note: strings.Join(args[1:], " "), Question: question - 1}
 			return a.answer(ctx, args[0], answer, core.Say("cli.answered"))
 		}),

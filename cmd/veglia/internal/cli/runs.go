@@ -22,7 +22,8 @@ func (a *app) runCommands() []*cobra.Command {
 	return []*cobra.Command{a.runsCommand(), a.logsCommand()}
 }
 
-// limitFlag adds -n. Unless it is given, a program gets more records than fit a screen.
+// limitFlag adds the flag -n, and returns a function that gives the limit. Without the flag, the limit is
+// about one screen, or a much larger one with --json.
 func (a *app) limitFlag(command *cobra.Command) func() int {
 	const forPeople, forPrograms = 20, 500
 	limit := command.Flags().UintP("count", "n", forPeople, "how many to list, 500 with --json; 0 is all")
@@ -36,10 +37,11 @@ func (a *app) limitFlag(command *cobra.Command) func() int {
 
 func (a *app) runsCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "runs [JOB]", Short: "List runs, newest first", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
+		Use: "runs [JOB]", Short: "List runs, newest first",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 	}
 	limit := a.limitFlag(command)
-	command.RunE = a.calling(func(ctx context.Context, args []string) error {
+	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		runs, err := control.Call(ctx, a.client, api.ListRuns, api.Listing{Job: optional(args), Limit: limit()})
 		if err != nil {
 			return err
@@ -64,11 +66,12 @@ func (a *app) runRow(run api.Run) []string {
 	if !run.Spent.IsZero() {
 		cost = printer.Cost(run.Spent)
 	}
-	when := a.moment(run.At)
-	return []string{run.ID.String(), name, status, when, took, cost, excerpt(cmp.Or(run.Reason, run.Summary, run.Activity))}
+	detail := excerpt(cmp.Or(run.Reason, run.Summary, run.Activity))
+	return []string{run.ID.String(), name, status, a.moment(run.At), took, cost, detail}
 }
 
-// jobName also names the run that writes the report's prose, which has no job.
+// jobName is a run's job as it is shown. The run that writes the report's prose has no job, and gets a label
+// instead.
 func (a *app) jobName(job string) string {
 	if job == "" {
 		return a.words(core.Say("card.prose_run"))
@@ -79,11 +82,13 @@ func (a *app) jobName(job string) string {
 func (a *app) logsCommand() *cobra.Command {
 	var follow bool
 	command := &cobra.Command{
-		Use: "logs RUN", Short: "Print a run's log; a job's name means its newest run", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		Use: "logs RUN", Short: "Print a run's log; a job's name means its newest run",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			run, err := control.Call(ctx, a.client, api.GetRun, args[0])
-			// The log is most wanted when the daemon has gone.
-			if id, bad := core.ParseRunID(args[0]); errors.Is(err, control.ErrNoDaemon) && bad == nil {
+			// A log is needed most after a crash, so a run's number still works when no daemon answers.
+			id, parseErr := core.ParseRunID(args[0])
+			if errors.Is(err, control.ErrNoDaemon) && parseErr == nil {
 				run, err = api.Run{ID: id, Status: core.RunInterrupted}, nil
 			}
 			if err != nil {
@@ -107,19 +112,23 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) copyLog(ctx context.Context, run api.Run, follow bool, write func(line string)) error {
-	const followPace = 300 * time.Millisecond
-	for offset := int64(0); a.out.err == nil; {
+	const pollInterval = 300 * time.Millisecond
+	var offset int64
+	for a.out.err == nil {
 		last := !follow || run.Status.HasEnded()
 		read, err := readLines(a.config.LogFile(run.ID), offset, last, write)
 		if errors.Is(err, fs.ErrNotExist) {
-			if err = nil; last {
+			// The log of a run that has not started may still appear.
+			err = nil
+			if last {
 				err = core.Say("cli.no_log").With("Run", run.ID.String())
 			}
 		}
-		if offset += read; err != nil || last {
+		offset += read
+		if err != nil || last {
 			return err
 		}
-		time.Sleep(followPace)
+		time.Sleep(pollInterval)
 		if run, err = control.Call(ctx, a.client, api.GetRun, run.ID.String()); err != nil {
 			return err
 		}
@@ -138,7 +147,8 @@ func readLines(path string, offset int64, last bool, write func(line string)) (r
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return 0, err
 	}
-	for lines := bufio.NewReader(file); ; {
+	lines := bufio.NewReader(file)
+	for {
 		line, err := lines.ReadString('\n')
 		if err == nil || last && line != "" {
 			write(strings.TrimRight(line, "\r\n"))

@@ -33,7 +33,8 @@ func (a *app) demoCommand() *cobra.Command {
 		Use: "demo", Short: "Play a whole night in about a minute, with no account", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if known := locales.Languages(); !slices.Contains(known, language) {
-				return usageError{core.Say("error.language").With("Language", language).With("Known", strings.Join(known, ", "))}
+				unknown := core.Say("error.language").With("Language", language)
+				return usageError{unknown.With("Known", strings.Join(known, ", "))}
 			}
 			ctx, stop := untilInterrupted(command.Context())
 			defer stop()

@@ -20,7 +20,7 @@ func (a *app) settingsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "settings", Short: "Show the settings in force, or override the file's; the value reset undoes that",
 		Args: cobra.NoArgs,
-		RunE: a.calling(func(ctx context.Context, _ []string) error {
+		RunE: a.withClient(func(ctx context.Context, _ []string) error {
 			if err := change.Check(); err != nil {
 				return usageError{err}
 			}

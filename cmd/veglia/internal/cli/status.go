@@ -19,7 +19,7 @@ func (a *app) statusCommands() []*cobra.Command {
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show what the daemon is doing; fails when none runs", Args: cobra.NoArgs,
-		RunE: a.calling(func(ctx context.Context, _ []string) error {
+		RunE: a.withClient(func(ctx context.Context, _ []string) error {
 			status, err := control.Call(ctx, a.client, api.GetStatus, api.None{})
 			if err != nil {
 				return err
@@ -67,7 +67,7 @@ func (a *app) printTroubles(status api.Status) {
 func (a *app) todayCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "today", Short: "Show the latest report, and what waits, runs and is due next", Args: cobra.NoArgs,
-		RunE: a.calling(func(ctx context.Context, _ []string) error {
+		RunE: a.withClient(func(ctx context.Context, _ []string) error {
 			today, err := control.Call(ctx, a.client, api.GetToday, api.None{})
 			if err != nil {
 				return err

@@ -25,7 +25,7 @@ func (a *app) pauseCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "pause [JOB]", Short: "Start nothing new, or nothing of one job; what is at work goes on",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			changed, err := control.Call(ctx, a.client, api.Pause, optional(args))
 			if err != nil {
 				return err
@@ -42,7 +42,7 @@ func (a *app) pauseCommand() *cobra.Command {
 func (a *app) resumeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "resume [JOB]", Short: "End a pause", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			changed, err := control.Call(ctx, a.client, api.Resume, optional(args))
 			if err != nil {
 				return err
@@ -59,7 +59,7 @@ func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop RUN", Short: "End a run and all under it, or cancel a queued one; a job's name will do",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			stopped, err := control.Call(ctx, a.client, api.Stop, args[0])
 			if err != nil {
 				return err
@@ -72,7 +72,7 @@ func (a *app) stopCommand() *cobra.Command {
 func (a *app) stopAllCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stopall", Short: "Pause, end every run, and return once their processes are gone", Args: cobra.NoArgs,
-		RunE: a.calling(func(ctx context.Context, _ []string) error {
+		RunE: a.withClient(func(ctx context.Context, _ []string) error {
 			stopped, err := control.Call(ctx, a.client, api.StopAll, api.None{})
 			if err != nil {
 				return err
@@ -82,7 +82,7 @@ func (a *app) stopAllCommand() *cobra.Command {
 	}
 }
 
-// showStopped fails unless every process is known to be gone.
+// showStopped prints the result of a stop. It returns an error unless every process is known to be gone.
 func (a *app) showStopped(stopped api.Stopped, done core.Phrase) error {
 	if len(stopped.Unconfirmed) == 0 {
 		return a.confirm(stopped, done.Counting(stopped.Count))

@@ -19,8 +19,9 @@ func (a *app) taskCommands() []*cobra.Command {
 
 func (a *app) tasksCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "tasks [JOB]", Short: "List, close and decide the open tasks", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		Use: "tasks [JOB]", Short: "List, close and decide the open tasks",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			tasks, err := control.Call(ctx, a.client, api.ListTasks, api.Listing{Job: optional(args)})
 			if err != nil {
 				return err
@@ -30,12 +31,14 @@ func (a *app) tasksCommand() *cobra.Command {
 	}
 	command.AddCommand(&cobra.Command{
 		Use: "close ID", Short: "Close a task", Args: cobra.ExactArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			return a.showSettled(control.Call(ctx, a.client, api.CloseTask, args[0]))
 		}),
 	}, &cobra.Command{
-		Use: "decide ID yes|no|later [REASON]", Short: "Answer a decision; its job reads the answer in its next brief", Args: cobra.MinimumNArgs(2),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		Use:   "decide ID yes|no|later [REASON]",
+		Short: "Answer a decision; its job reads the answer in its next brief",
+		Args:  cobra.MinimumNArgs(2),
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			choice := core.Choice(strings.ToLower(args[1]))
 			if !slices.Contains([]core.Choice{core.Yes, core.No, core.Later}, choice) {
 				return usageError{core.Say("cli.bad_choice")}
@@ -55,7 +58,8 @@ func (a *app) taskRow(task api.Task) []string {
 	if task.Count > 1 {
 		title += fmt.Sprintf(" (×%d)", task.Count)
 	}
-	return []string{idText(task.ID), a.words(core.Say("cli.task_kind_" + string(task.Kind))), job, a.moment(task.Opened), title}
+	kind := a.words(core.Say("cli.task_kind_" + string(task.Kind)))
+	return []string{idText(task.ID), kind, job, a.moment(task.Opened), title}
 }
 
 func (a *app) showSettled(task api.Task, err error) error {

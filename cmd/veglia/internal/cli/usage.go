@@ -8,7 +8,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// usageError is a fault in what was typed.
+// usageError is a mistake in the arguments. The command exits with exitUsage.
 type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
@@ -29,7 +29,8 @@ func parent(name, short string, children ...*cobra.Command) *cobra.Command {
 	return command
 }
 
-// showUsageOnBadArguments has a command and all under it name their arguments, where cobra only counts them.
+// showUsageOnBadArguments makes a command and its subcommands print their usage line when the arguments are
+// wrong. Cobra's own error gives only the expected number.
 func showUsageOnBadArguments(command *cobra.Command) {
 	if check := command.Args; check != nil {
 		command.Args = func(command *cobra.Command, args []string) error {

@@ -15,38 +15,42 @@ import (
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
-// watchPace is how often an idle watcher looks for its reader, or for a daemon that has gone.
-const watchPace = 500 * time.Millisecond
+// watchInterval is how often a watcher checks that its output is still read, and how often it tries to reach a
+// daemon that has gone.
+const watchInterval = 500 * time.Millisecond
 
 func (a *app) mailWatchCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "watch NAME", Short: "Print a line for each message as it comes, taking over from any other watcher", Args: cobra.ExactArgs(1),
-		RunE: a.calling(func(ctx context.Context, args []string) error {
+		Use: "watch NAME", Short: "Print a line for each message as it comes, taking over from any other watcher",
+		Args: cobra.ExactArgs(1),
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			interrupted, stop := untilInterrupted(ctx)
 			defer stop()
-			ctx, abandon := context.WithCancelCause(interrupted)
-			defer abandon(nil)
+			ctx, cancel := context.WithCancelCause(interrupted)
+			defer cancel(nil)
 
 			w := &watcher{app: a, parentIsGone: watchParent()}
 			if err := w.checkReader(); err != nil {
 				return err
 			}
 			go func() {
-				for rest(ctx) {
+				for waitOneInterval(ctx) {
 					if err := w.checkReader(); err != nil {
-						abandon(err)
+						cancel(err)
 					}
 				}
 			}()
-			if err := w.watch(ctx, args[0]); interrupted.Err() == nil {
-				return err
+			err := w.watch(ctx, args[0])
+			if interrupted.Err() != nil {
+				return nil
 			}
-			return nil
+			return err
 		}),
 	}
 }
 
-// watcher takes mail only while somebody is there to read it.
+// watcher prints mail as it comes. It takes a message from the queue only while its output is still being
+// read.
 type watcher struct {
 	*app
 	parentIsGone func() bool
@@ -55,7 +59,7 @@ type watcher struct {
 }
 
 func (w *watcher) checkReader() error {
-	if file, isFile := w.out.to.(*os.File); isFile && leadsNowhere(file) {
+	if file, isFile := w.out.to.(*os.File); isFile && discardsOutput(file) {
 		return core.Say("cli.output_closed")
 	}
 	if w.parentIsGone() {
@@ -64,13 +68,15 @@ func (w *watcher) checkReader() error {
 	return nil
 }
 
-// watch outlasts a restart of the daemon, but then yields to a watcher that came meanwhile.
+// watch takes over the queue from any other watcher. When the daemon restarts it reconnects, but without
+// taking over again, so a watcher that came meanwhile keeps the queue.
 func (w *watcher) watch(ctx context.Context, name string) error {
 	_, err := control.CallLong(ctx, w.client, api.WatchMail, api.Queue{Name: name, TakeOver: true}, w.write)
 	for errors.Is(err, control.ErrLost) {
 		w.note(core.Say("cli.watch_waits"))
-		for err = control.ErrNoDaemon; errors.Is(err, control.ErrNoDaemon) || errors.Is(err, core.ErrUnlinked); {
-			if !rest(ctx) {
+		err = control.ErrNoDaemon
+		for errors.Is(err, control.ErrNoDaemon) || errors.Is(err, core.ErrUnlinked) {
+			if !waitOneInterval(ctx) {
 				return context.Cause(ctx)
 			}
 			_, err = control.CallLong(ctx, w.client, api.WatchMail, api.Queue{Name: name}, w.write)
@@ -86,7 +92,8 @@ func (w *watcher) write(messages []api.Mail) (int, error) {
 }
 
 func (w *watcher) writeLine(message api.Mail) (err error) {
-	if slices.ContainsFunc(w.lastWritten, func(l api.Mail) bool { return l.ID == message.ID && l.Sent.Equal(message.Sent) }) {
+	isSame := func(other api.Mail) bool { return other.ID == message.ID && other.Sent.Equal(message.Sent) }
+	if slices.ContainsFunc(w.lastWritten, isSame) {
 		return nil
 	}
 	line := messageHead(message) + oneLine(message.Text)
@@ -102,12 +109,12 @@ func (w *watcher) writeLine(message api.Mail) (err error) {
 	return err
 }
 
-// rest waits for one watchPace, and reports whether to go on.
-func rest(ctx context.Context) bool {
+// waitOneInterval sleeps for watchInterval. It returns false if ctx ends first.
+func waitOneInterval(ctx context.Context) bool {
 	select {
 	case <-ctx.Done():
 		return false
-	case <-time.After(watchPace):
+	case <-time.After(watchInterval):
 		return true
 	}
 }

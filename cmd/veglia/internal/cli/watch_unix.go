@@ -14,9 +14,9 @@ func watchParent() func() bool {
 	return func() bool { return os.Getppid() != parent }
 }
 
-// leadsNowhere reports whether what is written would be lost: the file is a pipe or a terminal whose
+// discardsOutput reports whether what is written would be lost: the file is a pipe or a terminal whose
 // other end has closed, or the null device, which Go puts in place of an output closed at the start.
-func leadsNowhere(file *os.File) bool {
+func discardsOutput(file *os.File) bool {
 	info, err := file.Stat()
 	if err != nil {
 		return true

@@ -19,9 +19,9 @@ func watchParent() func() bool {
 	}
 }
 
-// leadsNowhere reports whether the file is closed. A pipe with no reader is found by the next write,
+// discardsOutput reports whether the file is closed. A pipe with no reader is found by the next write,
 // which fails and so takes nothing.
-func leadsNowhere(file *os.File) bool {
+func discardsOutput(file *os.File) bool {
 	_, err := windows.GetFileType(windows.Handle(file.Fd()))
 	return err != nil
 }

@@ -24,19 +24,19 @@ import (
 	"github.com/veglia-bot/veglia/transports/nats"
 )
 
-// Options are what a daemon takes from its surroundings.
+// Options are what a daemon needs from its caller.
 type Options struct {
 	Config *config.Config
 	Clock  core.Clock
-	// Console is the chat while the config has none.
+	// Console is used as the chat while the config has none.
 	Console core.Transport
-	// Environ is the environment that plugins get their part of.
+	// Environ is the daemon's environment, from which each plugin is given the variables that it may see.
 	Environ []string
 	// Power is nil for a daemon that must neither wake the machine nor keep it awake.
 	Power power.Machine
 }
 
-// Daemon is one data folder's engine, with every way in and out.
+// Daemon is the engine of one data folder, together with its chats, its socket and its other connections.
 type Daemon struct {
 	Engine *engine.Engine
 	API    *api.Service
@@ -51,14 +51,16 @@ type Daemon struct {
 	power    *powerMonitor
 	// fleet is nil without NATS.
 	fleet *nats.Fleet
-	// pulses delivers after each round of the engine.
+	// pulses is woken after each round of the engine's loop.
 	pulses  core.Waker
 	trimmer memoryTrimmer
 }
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
 func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer) error {
-	daemon, err := Open(Options{Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ(), Power: power.Here()})
+	daemon, err := Open(Options{
+		Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ(), Power: power.Here(),
+	})
 	if err != nil {
 		return err
 	}
@@ -66,7 +68,7 @@ func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer)
 	return daemon.Run(ctx)
 }
 
-// Open takes the data folder, clears up after the daemon before it, and listens on the socket.
+// Open locks the data folder, recovers what the previous daemon left unfinished, and listens on the socket.
 // The caller must then call Run.
 func Open(options Options) (_ *Daemon, err error) {
 	cfg := options.Config
@@ -82,7 +84,8 @@ func Open(options Options) (_ *Daemon, err error) {
 
 	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), pulses: core.NewWaker()}
 	d.outbox = outbox.New(store, d.live, d.clock)
-	if d.machine, err = newMachine(d.live, options.Environ, func(update core.Update) { d.Engine.HandleUpdate(update) }); err != nil {
+	handleUpdate := func(update core.Update) { d.Engine.HandleUpdate(update) }
+	if d.machine, err = newMachine(d.live, options.Environ, handleUpdate); err != nil {
 		return nil, err
 	}
 	workers, err := d.openFleet()
@@ -121,27 +124,28 @@ func (d *Daemon) Run(ctx context.Context) error {
 	slog.Info("watching", "config", cfg.Path, "jobs", len(cfg.Jobs), "data", cfg.DataDir)
 	logWarnings(cfg)
 
-	// The ways in and out outlast the runs, so that cards are closed and tools answer to the end.
-	talking, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	var talkers, workers sync.WaitGroup
-	talkers.Go(func() { d.channels.run(talking) })
-	talkers.Go(func() { d.socket.Serve(talking) })
+	// The chats, the socket and NATS are stopped after the runs, so that open cards are still closed and tool
+	// calls are still answered while the runs end.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	var servers, loops sync.WaitGroup
+	servers.Go(func() { d.channels.run(serving) })
+	servers.Go(func() { d.socket.Serve(serving) })
 	if d.fleet != nil {
-		talkers.Go(func() { d.fleet.Run(talking, d.Engine) })
+		servers.Go(func() { d.fleet.Run(serving, d.Engine) })
 	}
 	diskIsFull := d.checkDisk(false)
-	workers.Go(func() { d.Engine.Loop(ctx) })
-	workers.Go(func() { periodically(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
-	workers.Go(func() { maintainStore(ctx, d.clock, d.Store, d.expire) })
-	workers.Go(func() { d.sendHeartbeats(ctx) })
-	workers.Go(func() { d.power.manager.Run(ctx) })
-	workers.Go(func() { config.Watch(ctx, d.live, d.reload) })
-	workers.Go(func() { d.serveAssistant(ctx, cfg) })
+	loops.Go(func() { d.Engine.Loop(ctx) })
+	loops.Go(func() { periodically(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
+	loops.Go(func() { maintainStore(ctx, d.clock, d.Store, d.expire) })
+	loops.Go(func() { d.sendHeartbeats(ctx) })
+	loops.Go(func() { d.power.manager.Run(ctx) })
+	loops.Go(func() { config.Watch(ctx, d.live, d.reload) })
+	loops.Go(func() { d.serveAssistant(ctx, cfg) })
 
-	workers.Wait()
+	loops.Wait()
 	d.machine.runner.Close()
-	hangUp()
-	talkers.Wait()
+	stopServing()
+	servers.Wait()
 	d.machine.plugins.Close()
 	return d.Store.Close()
 }
@@ -157,7 +161,7 @@ func (d *Daemon) serveAssistant(ctx context.Context, cfg *config.Config) {
 	}
 }
 
-// openStore takes the data folder.
+// openStore opens the store, which locks the data folder against a second daemon.
 func openStore(cfg *config.Config) (*storage.Store, error) {
 	if err := makePrivate(cfg.DataDir); err != nil {
 		return nil, err
@@ -169,7 +173,7 @@ func openStore(cfg *config.Config) (*storage.Store, error) {
 	return store, err
 }
 
-// makePrivate also closes a folder that was already there.
+// makePrivate creates a folder that only the user can open, or restricts an existing one in the same way.
 func makePrivate(dir string) error {
 	const ownerOnly = 0o700
 	if err := errors.Join(os.MkdirAll(dir, ownerOnly), os.Chmod(dir, ownerOnly)); err != nil {

@@ -19,7 +19,7 @@ const AgentType = "demo"
 // ServeAgent is the scripted agent's plugin.
 func ServeAgent() { sdk.ServeAgent(agent{}) }
 
-// agent does what a model might, and asks the policy about each step as any agent must.
+// agent follows a fixed script in place of a model. Like any agent, it asks the policy before each action.
 type agent struct{}
 
 func (agent) Check(sdk.Profile) error { return nil }
@@ -30,11 +30,11 @@ func (agent) Inspect(context.Context, sdk.Profile, string, sdk.InspectDepth) (sd
 
 func (agent) Work(ctx context.Context, _ sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
 	s := script{work, supervisor}
-	play := s.update
+	perform := s.update
 	if work.Model == fixer {
-		play = s.fix
+		perform = s.fix
 	}
-	notes, err := play(ctx)
+	notes, err := perform(ctx)
 	if err == nil {
 		err = s.saveNotes(ctx, notes)
 	}
@@ -52,10 +52,13 @@ func (s script) fix(ctx context.Context) (core.NoteParts, error) {
 	s.read(ctx, cartFile)
 
 	cart := filepath.Join(s.Dir, cartFile)
-	edit := sdk.Action{Tool: sdk.ToolEdit, Paths: []string{cart}, Diff: udiff.Unified(cartFile, cartFile, buggyCart, fixedCart)}
+	diff := udiff.Unified(cartFile, cartFile, buggyCart, fixedCart)
+	edit := sdk.Action{Tool: sdk.ToolEdit, Paths: []string{cart}, Diff: diff}
 	var err error
 	if !s.try(ctx, edit, func() { err = os.WriteFile(cart, []byte(fixedCart), 0o600) }) || err != nil {
-		return core.NoteParts{InBrief: "The cart ignores quantities. I found the line, but was not allowed to change it."}, err
+		return core.NoteParts{
+			InBrief: "The cart ignores quantities. I found the line, but was not allowed to change it.",
+		}, err
 	}
 	s.git(ctx, "commit", "-qam", "Count quantities in the total")
 	return core.NoteParts{
@@ -100,7 +103,8 @@ func (s script) git(ctx context.Context, args ...string) (output string) {
 		}
 		words = append(words, arg)
 	}
-	s.try(ctx, sdk.Action{Tool: sdk.ToolBash, Command: strings.Join(words, " ")}, func() { output, _ = git(ctx, s.Dir, args...) })
+	action := sdk.Action{Tool: sdk.ToolBash, Command: strings.Join(words, " ")}
+	s.try(ctx, action, func() { output, _ = git(ctx, s.Dir, args...) })
 	return output
 }
 

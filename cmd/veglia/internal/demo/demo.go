@@ -35,13 +35,13 @@ func Play(ctx context.Context, in io.Reader, out io.Writer, language string) err
 
 	n := &night{
 		config: cfg, clock: clock.New(), console: console.New(in, out), printer: locales.For(cfg.Preferences),
-		beat: time.Second,
+		pauseUnit: time.Second,
 	}
 	if file, isFile := out.(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
-		// Nobody is reading along.
-		n.beat /= 5
+		// The output is not a terminal, so nobody needs time to read.
+		n.pauseUnit /= 5
 	}
-	n.clock.Set(bedtime.Next(time.Now().In(cfg.Preferences.Zone)))
+	n.clock.Set(startTime.Next(time.Now().In(cfg.Preferences.Zone)))
 	n.Daemon, err = daemon.Open(daemon.Options{Config: cfg, Clock: n.clock, Console: n.console, Environ: os.Environ()})
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func Play(ctx context.Context, in io.Reader, out io.Writer, language string) err
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ended := make(chan error)
 	go func() { ended <- n.Run(running) }()
-	err = n.play(ctx)
+	err = n.playAll(ctx)
 	stop()
 	if errors.Is(err, context.Canceled) {
 		err = nil
@@ -57,4 +57,4 @@ func Play(ctx context.Context, in io.Reader, out io.Writer, language string) err
 	return errors.Join(err, <-ended)
 }
 
-const bedtime core.TimeOfDay = 23 * 60
+const startTime core.TimeOfDay = 23 * 60

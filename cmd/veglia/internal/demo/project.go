@@ -19,7 +19,8 @@ const (
 	backup  = "backup"
 )
 
-// The scripted agent takes the place of claude, and its model's name chooses the script.
+// configText is the demo's config. The scripted agent replaces the default one, and a job's model chooses its
+// script.
 const configText = `
 language: %s
 data_dir: data
@@ -46,7 +47,8 @@ jobs:
 const (
 	cartFile  = "cart.js"
 	buggyCart = "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n"
-	fixedCart = "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price * item.quantity, 0);\n}\n"
+	fixedCart = "export function total(items) {\n" +
+		"  return items.reduce((sum, item) => sum + item.price * item.quantity, 0);\n}\n"
 )
 
 // prepare makes a small project with a bug, and the config of its night.
@@ -84,7 +86,8 @@ func prepare(ctx context.Context, folder, language string) (*config.Config, erro
 
 // git runs with nothing of the user's own set-up: no name, hooks or signing key.
 func git(ctx context.Context, dir string, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, "git", append([]string{"-c", "user.name=Veglia demo", "-c", "user.email=demo@example.org"}, args...)...)
+	identity := []string{"-c", "user.name=Veglia demo", "-c", "user.email=demo@example.org"}
+	command := exec.CommandContext(ctx, "git", append(identity, args...)...)
 	command.Dir = dir
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
 	output, err := command.CombinedOutput()

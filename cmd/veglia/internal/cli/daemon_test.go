@@ -24,7 +24,8 @@ func TestEmptyListsAreEmptyInJSONAndSaySoInWords(t *testing.T) {
 		assert.Regexp(t, `^[A-Z].*\.\n$`, h.ok(listing), listing)
 	}
 	assert.Subset(t, decoded[record](h, "status"), record{
-		"paused": false, "quiet": false, "running": 0.0, "pending": 0.0, "outbox": 0.0, "mail": []any{}, "troubles": []any{},
+		"paused": false, "quiet": false, "running": 0.0, "pending": 0.0, "outbox": 0.0,
+		"mail": []any{}, "troubles": []any{},
 	})
 	assert.Contains(t, h.fails("report"), "veglia report --now")
 	assert.Contains(t, h.fails("pair"), "No chat is set up")
@@ -88,7 +89,8 @@ func TestAStepsOwnProcessesAreKnownToTheSocket(t *testing.T) {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	h := newHome(t, "jobs: {nightly: {run: [sh nightly.sh]}}")
-	h.write("nightly.sh", fmt.Sprintf("veglia() { %q %s --config config.yaml \"$@\"; }\nveglia pause\nveglia mail send bob built\n", self, asCommand))
+	script := "veglia() { %q %s --config config.yaml \"$@\"; }\nveglia pause\nveglia mail send bob built\n"
+	h.write("nightly.sh", fmt.Sprintf(script, self, asCommand))
 	h.serve()
 	h.ok("run", "nightly")
 	h.await("runs", "status", "done")
@@ -106,10 +108,14 @@ func TestAnAgentsTextCannotDriveTheTerminal(t *testing.T) {
 		tx.AddRun(core.Run{Job: "a", Name: text, Status: core.RunDone, Summary: text})
 		tx.AddTask(core.Task{Job: "a", Kind: core.TicketTask, Title: text})
 		tx.AddGrant(core.Grant{Job: "a", Scope: core.GrantScope{Tool: text, Exact: text, Dir: text}})
-		tx.Requests().Put(core.Request{ID: "x", Run: 1, Job: "a", Action: core.Action{Tool: text, Command: text, Dir: text, Diff: text}})
+		tx.Requests().Put(core.Request{
+			ID: "x", Run: 1, Job: "a", Action: core.Action{Tool: text, Command: text, Dir: text, Diff: text},
+		})
 	})
 	h.ok("mail", "send", "bob", text)
-	for _, args := range [][]string{{"runs"}, {"logs", "1"}, {"tasks"}, {"grants"}, {"pending"}, {"mail", "read", "bob", "--again"}} {
+	for _, args := range [][]string{
+		{"runs"}, {"logs", "1"}, {"tasks"}, {"grants"}, {"pending"}, {"mail", "read", "bob", "--again"},
+	} {
 		for _, printed := range []string{h.ok(args...), h.ok(append(args, "--json")...)} {
 			assert.Contains(t, printed, "[2Jb", args)
 			assert.NotRegexp(t, "[\x1b\u009b\u202e\r]", printed, args)
@@ -119,16 +125,20 @@ func TestAnAgentsTextCannotDriveTheTerminal(t *testing.T) {
 }
 
 func TestQuestionsDecisionsOwnersAndCost(t *testing.T) {
-	h := newHome(t, "timezone: UTC\ntelegram: {token: x, owners: [1], api_url: 'http://127.0.0.1:1'}\njobs: {a: {prompt: x}}")
+	h := newHome(t, "timezone: UTC\ntelegram: {token: x, owners: [1], api_url: 'http://127.0.0.1:1'}\n"+
+		"jobs: {a: {prompt: x}}")
 	h.serve()
 	storagetest.Write(t, h.store, func(tx *core.Tx) {
 		run := tx.AddRun(core.Run{Job: "a", Status: core.RunRunning})
 		questions := []core.Question{{Text: "Which?", Options: []core.Option{{Label: "This"}}}, {Text: "When?"}}
-		tx.Requests().Put(core.Request{ID: "q", Run: run.ID, Job: "a", Action: core.Action{Tool: core.ToolQuestion, Questions: questions}})
+		tx.Requests().Put(core.Request{
+			ID: "q", Run: run.ID, Job: "a", Action: core.Action{Tool: core.ToolQuestion, Questions: questions},
+		})
 		tx.AddTask(core.Task{Job: "a", Kind: core.DecisionTask, Title: "Drop Go 1.20?"})
 		tx.PairedOwners().Put(core.Owner{Service: "telegram", User: "2", Name: "Second", Paired: time.Now()})
 		for day, job := range []string{"a", "gone"} {
-			tx.Charge(core.LedgerEntry{At: time.Date(2027, 1, 1+day, 0, 0, 0, 0, time.UTC), Job: job, Cost: core.Cost{Dollars: 1.25}})
+			at := time.Date(2027, 1, 1+day, 0, 0, 0, 0, time.UTC)
+			tx.Charge(core.LedgerEntry{At: at, Job: job, Cost: core.Cost{Dollars: 1.25}})
 		}
 	})
 	assert.Contains(t, h.ok("pending"), "│ - This\n  Question 1 of 2. Answer with: veglia answer -q 1 q TEXT")
@@ -141,7 +151,8 @@ func TestQuestionsDecisionsOwnersAndCost(t *testing.T) {
 	assert.Equal(t, "Second is no longer an owner.\n", h.ok("owners", "remove", "telegram:2"))
 	assert.Regexp(t, `telegram:1 +in the config\n$`, h.ok("owners"))
 
-	assert.Equal(t, "DAY         JOB   RUNS  COST\n2027-01-02  gone  1     $1.25\n2027-01-01  a     1     $1.25\nTotal: $2.50\n", h.ok("cost"))
+	costs := "DAY         JOB   RUNS  COST\n2027-01-02  gone  1     $1.25\n2027-01-01  a     1     $1.25\n"
+	assert.Equal(t, costs+"Total: $2.50\n", h.ok("cost"))
 	assert.Len(t, decoded[[]record](h, "cost", "a"), 1)
 
 	h.ok("grants", "revoke", decoded[record](h, "grants", "add", "a", "Edit")["id"].(string))

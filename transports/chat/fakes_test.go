@@ -22,8 +22,8 @@ type agent struct {
 	work       core.Work
 	supervisor core.Supervisor
 	result     chan core.WorkResult
-	// lingers, if set, keeps its processes from going until it is closed.
-	lingers atomic.Pointer[chan struct{}]
+	// closeWaitsFor, if set, blocks Close until the channel is closed, as slow processes would.
+	closeWaitsFor atomic.Pointer[chan struct{}]
 }
 
 func (a *agent) Inspect(context.Context, string, core.InspectDepth) (core.AgentSetup, error) {
@@ -43,13 +43,13 @@ func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Superv
 }
 
 func (a *agent) Close() error {
-	if gone := a.lingers.Load(); gone != nil {
+	if gone := a.closeWaitsFor.Load(); gone != nil {
 		<-*gone
 	}
 	return nil
 }
 
-// wants asks to run a command. It is only judged, never run.
+// wants asks for permission to run a command. The command is only evaluated, never run.
 func (a *agent) wants(command string) <-chan core.Permission {
 	return a.asks(core.Action{Tool: core.ToolBash, Command: command})
 }
