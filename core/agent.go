@@ -76,6 +76,13 @@ type AgentSetup struct {
 	EnforcesNativeDeny bool
 }
 
+// NativeDenyHolds reports whether the policy may rely on EnforcesNativeDeny, for an agent with this profile that is
+// given these commands or, with none, a prompt. The policy allows more because of that declaration, so it counts only
+// where it can be true: nothing is enforced on an observed agent, and commands come with no native rules.
+func (s AgentSetup) NativeDenyHolds(profile Profile, commands []ShellCommand) bool {
+	return s.EnforcesNativeDeny && !profile.Observed && len(commands) == 0
+}
+
 // Work is what an agent is asked to do in one conversation.
 type Work struct {
 	Dir   string

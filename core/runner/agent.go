@@ -23,9 +23,7 @@ func (r *run) startAgent(
 	}
 	setup, err := agent.Inspect(r.ctx, r.dir, core.ReadSettings)
 	if err == nil {
-		// The policy allows more on the strength of this declaration, so it counts only where it can be
-		// true. Nothing is enforced on an observed agent, and commands come with no native rules.
-		setup.EnforcesNativeDeny = setup.EnforcesNativeDeny && !profile.Observed && len(commands) == 0
+		setup.EnforcesNativeDeny = setup.NativeDenyHolds(profile, commands)
 		err = r.evaluator.configure(r.dir, setup)
 	}
 	if err != nil {

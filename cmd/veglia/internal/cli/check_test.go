@@ -78,3 +78,17 @@ jobs:
 	h.ok("grants", "add", "fixer", "Bash(npm test:*)")
 	assert.Equal(t, "allow", decoded[record](h, "policy", "check", "--job", "fixer", "--", "npm test")["verdict"])
 }
+
+func TestPolicyCheckAllowsAGrepOnlyIfTheAgentSkipsSecretFiles(t *testing.T) {
+	h := newHome(t, `
+jobs:
+  skips: {dir: app, prompt: x, agent: claude}
+  reads: {dir: app, prompt: x, agent: codex}
+  commands: {dir: app, run: ls}
+`)
+	h.write("app/.env", "KEY=dummy")
+	for job, want := range map[string]string{"skips": "allow", "reads": "deny", "commands": "deny"} {
+		got := decoded[record](h, "policy", "check", "--job", job, "--tool", "Grep", "--", "KEY")
+		assert.Equal(t, want, got["verdict"], job)
+	}
+}

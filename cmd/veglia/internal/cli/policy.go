@@ -96,6 +96,7 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 		a.printError(err)
 	} else if len(setups) > 0 {
 		scope.Setup = setups[0]
+		scope.NativeDenyHolds = scope.Setup.NativeDenyHolds(profile, step.Commands)
 	}
 
 	if job.Name != "" {
