@@ -24,12 +24,23 @@ func fillJobs(p *page) {
 			next = p.Say(core.Say("chat.job_next").With("When", p.When(job.Next)))
 		}
 		if job.LastRun != 0 {
-			last = cards.Mark(job.LastStatus) + " " + p.Status(job.LastStatus) + " " + p.When(job.LastAt)
+			last = cards.Mark(job.LastStatus) + " " + lastRunState(p, job) + " " + p.When(job.LastAt)
 		}
 		p.Detail(next, last)
 		runButtons = append(runButtons, p.ButtonFor(job.Name, core.Press{Verb: pressRun, Target: job.Name}))
 	}
 	p.Rows(2, runButtons)
+}
+
+// lastRunState is the status of a job's last run, in words. A job's record does not say whether an unfinished run is
+// between two steps or is being stopped, so such a run is fetched.
+func lastRunState(p *page, job api.Job) string {
+	if !job.LastStatus.HasEnded() {
+		if run, err := call(p.interaction, api.GetRun, job.LastRun.String()); err == nil {
+			return p.StateOf(run)
+		}
+	}
+	return p.Status(job.LastStatus)
 }
 
 func scheduleOf(s *cards.Sheet, job api.Job) string {

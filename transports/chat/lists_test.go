@@ -194,3 +194,15 @@ func TestDiscordCompletesJobNamesForOwnersOnly(t *testing.T) {
 	assert.Equal(t, []string{"fixer", "writer"}, server.User(n.owner.ID()).Complete("ask", "er"))
 	assert.Empty(t, server.User(server.Stranger().ID()).Complete("run", ""))
 }
+
+func TestTheListOfJobsSaysWhenARunIsBeingStopped(t *testing.T) {
+	n, _ := inTelegram(t, twoJobs)
+	fixer, gone := n.schedule("fixer"), make(chan struct{})
+	defer close(gone)
+	fixer.closeWaitsFor.Store(&gone)
+	assert.Contains(t, n.say("/jobs", "fixer ·").Text, "running")
+
+	n.owner.Type("/stop fixer")
+	receive(t, fixer.ctx.Done())
+	assert.Contains(t, n.say("/jobs", "fixer ·").Text, "stopping")
+}
