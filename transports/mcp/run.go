@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/veglia-bot/veglia/core"
@@ -39,11 +40,29 @@ type runTools struct {
 
 // arguments are what a model writes for one tool.
 type arguments interface {
+	// descriptions explains each argument to the model, by its JSON name. Most of these texts are too long for a
+	// struct tag, which cannot span lines.
+	descriptions() map[string]string
+	// call checks the arguments, and turns them into the call that the runner carries out.
 	call() (core.ToolCall, error)
 }
 
+// schemaOf is the JSON schema of a tool's arguments. Like the SDK's AddTool, it panics on a type that has none.
+func schemaOf[In arguments]() *jsonschema.Schema {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err)
+	}
+	var in In
+	for name, description := range in.descriptions() {
+		schema.Properties[name].Description = description
+	}
+	return schema
+}
+
+// forward offers a tool that passes its arguments on to the run's runner.
 func forward[In arguments](tools runTools, name, description string) {
-	tool := sdk.Tool{Name: name, Description: description}
+	tool := sdk.Tool{Name: name, Description: description, InputSchema: schemaOf[In]()}
 	addTool(tools.Server, tool, func(ctx context.Context, in In) (string, error) {
 		call, err := in.call()
 		if err != nil {

@@ -23,11 +23,22 @@ func (t runTools) addMemory() {
 }
 
 type notesArguments struct {
-	InBrief  string         `json:"in_brief,omitempty" jsonschema:"One to three sentences: what you did and what remains."`
-	ToDecide []string       `json:"to_decide,omitempty" jsonschema:"Questions for the owner, each complete in itself and answerable with Yes or No. The answers come in the next brief."`
-	ToCheck  []string       `json:"to_check,omitempty" jsonschema:"Things that the owner should look at, each with its link if it has one."`
-	Fixed    []fixArguments `json:"fixed,omitempty" jsonschema:"Bugs that you fixed and committed in this run."`
-	Details  string         `json:"details,omitempty" jsonschema:"Anything else worth keeping, in Markdown. The morning report leaves it out; history finds it."`
+	InBrief  string         `json:"in_brief,omitempty"`
+	ToDecide []string       `json:"to_decide,omitempty"`
+	ToCheck  []string       `json:"to_check,omitempty"`
+	Fixed    []fixArguments `json:"fixed,omitempty"`
+	Details  string         `json:"details,omitempty"`
+}
+
+func (notesArguments) descriptions() map[string]string {
+	return map[string]string{
+		"in_brief": "One to three sentences: what you did and what remains.",
+		"to_decide": "Questions for the owner, each complete in itself and answerable with Yes or No. " +
+			"The answers come in the next brief.",
+		"to_check": "Things that the owner should look at, each with its link if it has one.",
+		"fixed":    "Bugs that you fixed and committed in this run.",
+		"details":  "Anything else worth keeping, in Markdown. The morning report leaves it out; history finds it.",
+	}
 }
 
 type fixArguments struct {
@@ -50,10 +61,19 @@ func (a notesArguments) call() (core.ToolCall, error) {
 }
 
 type ticketArguments struct {
-	Title string      `json:"title,omitempty" jsonschema:"What is to be done, in one line that is clear without context."`
-	For   string      `json:"for,omitempty" jsonschema:"The name of the job that should do it. Leave it out for the owner."`
-	Close core.TaskID `json:"close,omitempty" jsonschema:"The number of the ticket to close."`
-	Note  string      `json:"note,omitempty" jsonschema:"When closing: what was done, or why nothing was."`
+	Title string      `json:"title,omitempty"`
+	For   string      `json:"for,omitempty"`
+	Close core.TaskID `json:"close,omitempty"`
+	Note  string      `json:"note,omitempty"`
+}
+
+func (ticketArguments) descriptions() map[string]string {
+	return map[string]string{
+		"title": "What is to be done, in one line that is clear without context.",
+		"for":   "The name of the job that should do it. Leave it out for the owner.",
+		"close": "The number of the ticket to close.",
+		"note":  "When closing: what was done, or why nothing was.",
+	}
 }
 
 func (a ticketArguments) call() (core.ToolCall, error) {
@@ -64,8 +84,15 @@ func (a ticketArguments) call() (core.ToolCall, error) {
 }
 
 type historyArguments struct {
-	Query string `json:"query" jsonschema:"A few distinctive words. Notes must hold all of them."`
-	Job   string `json:"job,omitempty" jsonschema:"Search only this job's notes."`
+	Query string `json:"query"`
+	Job   string `json:"job,omitempty"`
+}
+
+func (historyArguments) descriptions() map[string]string {
+	return map[string]string{
+		"query": "A few distinctive words. Notes must hold all of them.",
+		"job":   "Search only this job's notes.",
+	}
 }
 
 func (a historyArguments) call() (core.ToolCall, error) {

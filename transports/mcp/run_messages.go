@@ -20,8 +20,15 @@ func (t runTools) addMessages() {
 }
 
 type notifyArguments struct {
-	Text string `json:"text,omitempty" jsonschema:"The message, in Markdown."`
-	Path string `json:"path,omitempty" jsonschema:"A file inside the job's folder, of at most 8 MiB. A relative path starts at that folder."`
+	Text string `json:"text,omitempty"`
+	Path string `json:"path,omitempty"`
+}
+
+func (notifyArguments) descriptions() map[string]string {
+	return map[string]string{
+		"text": "The message, in Markdown.",
+		"path": "A file inside the job's folder, of at most 8 MiB. A relative path starts at that folder.",
+	}
 }
 
 func (a notifyArguments) call() (core.ToolCall, error) {
@@ -32,8 +39,15 @@ func (a notifyArguments) call() (core.ToolCall, error) {
 }
 
 type mailArguments struct {
-	To   string `json:"to" jsonschema:"The recipient's name."`
-	Text string `json:"text" jsonschema:"The message."`
+	To   string `json:"to"`
+	Text string `json:"text"`
+}
+
+func (mailArguments) descriptions() map[string]string {
+	return map[string]string{
+		"to":   "The recipient's name.",
+		"text": "The message.",
+	}
 }
 
 func (a mailArguments) call() (core.ToolCall, error) {
@@ -41,5 +55,7 @@ func (a mailArguments) call() (core.ToolCall, error) {
 }
 
 type readMailArguments struct{}
+
+func (readMailArguments) descriptions() map[string]string { return nil }
 
 func (readMailArguments) call() (core.ToolCall, error) { return core.ToolCall{ReadMail: true}, nil }

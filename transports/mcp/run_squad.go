@@ -30,12 +30,24 @@ func (t runTools) addSquad() {
 }
 
 type childArguments struct {
-	Name    string       `json:"name,omitempty" jsonschema:"A word or two for its role, such as reviewer."`
-	Prompt  string       `json:"prompt" jsonschema:"The whole task, with all the context it needs and what to report back."`
-	Agent   string       `json:"agent,omitempty" jsonschema:"An agent profile of the owner's config. The default is yours."`
-	Model   string       `json:"model,omitempty" jsonschema:"The default is yours."`
-	Allow   []string     `json:"allow,omitempty" jsonschema:"A narrower delegation, as rules such as Edit(docs/**) or Bash(npm test:*). An empty list lets it only read. The default is all of yours."`
-	MaxCost core.Dollars `json:"max_cost,omitempty" jsonschema:"The most that it may spend, in dollars."`
+	Name    string       `json:"name,omitempty"`
+	Prompt  string       `json:"prompt"`
+	Agent   string       `json:"agent,omitempty"`
+	Model   string       `json:"model,omitempty"`
+	Allow   []string     `json:"allow,omitempty"`
+	MaxCost core.Dollars `json:"max_cost,omitempty"`
+}
+
+func (childArguments) descriptions() map[string]string {
+	return map[string]string{
+		"name":   "A word or two for its role, such as reviewer.",
+		"prompt": "The whole task, with all the context it needs and what to report back.",
+		"agent":  "An agent profile of the owner's config. The default is yours.",
+		"model":  "The default is yours.",
+		"allow": "A narrower delegation, as rules such as Edit(docs/**) or Bash(npm test:*). " +
+			"An empty list lets it only read. The default is all of yours.",
+		"max_cost": "The most that it may spend, in dollars.",
+	}
 }
 
 func (a childArguments) call() (core.ToolCall, error) {
@@ -46,7 +58,13 @@ func (a childArguments) call() (core.ToolCall, error) {
 }
 
 type waitArguments struct {
-	Runs []core.RunID `json:"runs,omitempty" jsonschema:"The run numbers to wait for. The default is all your children."`
+	Runs []core.RunID `json:"runs,omitempty"`
+}
+
+func (waitArguments) descriptions() map[string]string {
+	return map[string]string{
+		"runs": "The run numbers to wait for. The default is all your children.",
+	}
 }
 
 func (a waitArguments) call() (core.ToolCall, error) {
@@ -54,9 +72,17 @@ func (a waitArguments) call() (core.ToolCall, error) {
 }
 
 type answerChildArguments struct {
-	Request string `json:"request" jsonschema:"The request's id."`
-	Answer  string `json:"answer" jsonschema:"One of: allow, deny, pass."`
-	Note    string `json:"note,omitempty" jsonschema:"With deny: the reason, which the child reads."`
+	Request string `json:"request"`
+	Answer  string `json:"answer"`
+	Note    string `json:"note,omitempty"`
+}
+
+func (answerChildArguments) descriptions() map[string]string {
+	return map[string]string{
+		"request": "The request's id.",
+		"answer":  "One of: allow, deny, pass.",
+		"note":    "With deny: the reason, which the child reads.",
+	}
 }
 
 func (a answerChildArguments) call() (core.ToolCall, error) {
@@ -70,9 +96,17 @@ func (a answerChildArguments) call() (core.ToolCall, error) {
 }
 
 type followUpArguments struct {
-	In     string `json:"in,omitempty" jsonschema:"A delay, such as 45m or 2h."`
-	At     string `json:"at,omitempty" jsonschema:"An instant in RFC 3339 form, with its offset, such as 2027-03-01T06:00:00+01:00."`
-	Prompt string `json:"prompt" jsonschema:"The later run's whole task. It will not remember this conversation."`
+	In     string `json:"in,omitempty"`
+	At     string `json:"at,omitempty"`
+	Prompt string `json:"prompt"`
+}
+
+func (followUpArguments) descriptions() map[string]string {
+	return map[string]string{
+		"in":     "A delay, such as 45m or 2h.",
+		"at":     "An instant in RFC 3339 form, with its offset, such as 2027-03-01T06:00:00+01:00.",
+		"prompt": "The later run's whole task. It will not remember this conversation.",
+	}
 }
 
 func (a followUpArguments) call() (_ core.ToolCall, err error) {

@@ -71,6 +71,22 @@ func TestARunHasItsOwnToolsAndNoneOfTheOwners(t *testing.T) {
 	}, toolNames(t, runSession(t, nil)))
 }
 
+func TestEveryArgumentOfARunsToolsIsDescribed(t *testing.T) {
+	for tool, err := range runSession(t, nil).Tools(t.Context(), nil) {
+		require.NoError(t, err)
+		encoded, err := json.Marshal(tool.InputSchema)
+		require.NoError(t, err)
+		var schema struct {
+			Properties map[string]struct{ Description string }
+		}
+		require.NoError(t, json.Unmarshal(encoded, &schema))
+		assert.Equal(t, tool.Name == "read_mail", len(schema.Properties) == 0, tool.Name)
+		for name, property := range schema.Properties {
+			assert.NotEmpty(t, property.Description, "%s of %s", name, tool.Name)
+		}
+	}
+}
+
 func TestEachToolBecomesItsCall(t *testing.T) {
 	calls := make(chan core.ToolCall, 1)
 	session := runSession(t, func(_ context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
