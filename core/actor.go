@@ -1,6 +1,6 @@
 package core
 
-// Actor is whoever gives an order or an answer.
+// Actor is whoever gives a command or an answer.
 type Actor struct {
 	// Name is what the person is called in the chat or on the machine, or a parent run's job.
 	Name string `json:"name,omitempty"`
@@ -9,14 +9,14 @@ type Actor struct {
 	// Run is the parent that answered, when Via is ViaParent.
 	Run RunID `json:"run,omitempty"`
 
-	// Chat is where the order was typed, if in a chat.
+	// Chat is where the command was typed, if in a chat.
 	Chat Address `json:"-"`
-	// Input is the stored chat input that carries the order. The operation marks it as obeyed in
-	// its own transaction, so that a restart never repeats it.
+	// Input is the stored chat input that carries the command. The operation marks it as executed in its own
+	// transaction, so that a restart never repeats it.
 	Input InputID `json:"-"`
 }
 
-// Ways in that are not chats.
+// The values of Actor.Via that are not chats.
 const (
 	ViaCommandLine = "cli"
 	ViaMCP         = "mcp"

@@ -15,17 +15,17 @@ type Brief struct {
 	Previous *Notes `json:"previous,omitempty"`
 	// LastCommit is the last commit that the job saw. Without one, the agent is told to look two days back.
 	LastCommit string `json:"last_commit,omitempty"`
-	// Tasks are the job's open decisions and tickets, and those settled since it last ran.
+	// Tasks are the job's open decisions and tickets, and those closed since it last ran.
 	Tasks []Task `json:"tasks,omitempty"`
 
-	// Step is the run's place in a team of Steps steps, counted from 0. HandOff is the last message of the step
+	// Step is the run's position in a team of Steps steps, counted from 0. HandOff is the last message of the step
 	// before.
 	Step    int    `json:"step,omitempty"`
 	Steps   int    `json:"steps,omitempty"`
 	HandOff string `json:"hand_off,omitempty"`
 	// Child says that another run started this one and reads its last message.
 	Child bool `json:"child,omitempty"`
-	// After has the notes of the jobs that this one waited for. Missing names those that it waited for in vain.
+	// After has the notes of the jobs that this one waited for. Missing names those that did not finish.
 	After   []Notes  `json:"after,omitempty"`
 	Missing []string `json:"missing,omitempty"`
 

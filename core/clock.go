@@ -11,7 +11,7 @@ type Clock interface {
 	// Now has no monotonic reading, so comparisons follow the wall clock.
 	Now() time.Time
 	// Sleep returns when the clock reaches until, wake delivers or ctx ends. It may return
-	// earlier, and does so at least every ClockGlance: callers look at the time and loop.
+	// earlier, and does so at least every MaxSleep: callers look at the time and loop.
 	// A zero until is no deadline.
 	Sleep(ctx context.Context, until time.Time, wake <-chan struct{})
 }

@@ -36,7 +36,8 @@ func TestATimeOfDayComesOnceOnDaylightSavingNights(t *testing.T) {
 
 func TestHoursMayCrossMidnight(t *testing.T) {
 	night, day := core.Hours{From: 22 * 60, To: 7 * 60}, core.Hours{From: 7 * 60, To: 22 * 60}
-	for clock, isNight := range map[string]bool{"21:59": false, "22:00": true, "00:00": true, "06:59": true, "07:00": false} {
+	cases := map[string]bool{"21:59": false, "22:00": true, "00:00": true, "06:59": true, "07:00": false}
+	for clock, isNight := range cases {
 		at := instant(t, "Europe/Rome", "2027-01-05T"+clock+":00+01:00")
 		assert.Equal(t, isNight, night.Contains(at), clock)
 		assert.Equal(t, !isNight, day.Contains(at), clock)

@@ -40,7 +40,7 @@ type Cost struct {
 	Dollars Dollars  `json:"dollars,omitempty"`
 	Tokens  Tokens   `json:"tokens,omitzero"`
 	Models  []string `json:"models,omitempty"`
-	// Estimated says that some dollars were worked out from tokens, for want of a final figure.
+	// Estimated says that some dollars were worked out from tokens, as there was no final figure.
 	Estimated bool `json:"estimated,omitempty"`
 	// Subscription says that some dollars are what a subscription's use would have cost.
 	Subscription bool `json:"subscription,omitempty"`

@@ -40,7 +40,7 @@ func (tx *Tx) AddInput(input Input, now time.Time) bool {
 	return true
 }
 
-// MarkExecuted notes that an input's order has been carried out.
+// MarkExecuted records that an input's command has been carried out.
 func (tx *Tx) MarkExecuted(id InputID) {
 	if entry, found := tx.Inbox().Get(id); found {
 		entry.Executed = true

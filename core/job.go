@@ -10,7 +10,7 @@ type Schedule interface {
 	String() string
 }
 
-// Job is standing work, with every default filled in and every path absolute.
+// Job is a job of the config file, with every default filled in and every path absolute.
 type Job struct {
 	Name string
 	// Schedule is nil for a job that runs only on request, after others, or on mail.
@@ -83,18 +83,20 @@ const (
 // JobState is what is remembered about a job between its runs.
 type JobState struct {
 	Job string `json:"job"`
-	// Schedule is the text under which Claimed was counted. Slots of an older one are not missed.
+	// Schedule is the schedule that Claimed refers to. When it changes, Claimed starts again from that moment, so
+	// that the new schedule has no missed slots.
 	Schedule string `json:"schedule,omitempty"`
-	// Claimed is the instant up to which every slot has been dealt with.
+	// Claimed is the instant up to which every slot has been run, skipped or recorded as missed.
 	Claimed time.Time `json:"claimed,omitzero"`
 	// Failures counts the squads that failed since the last that did not.
 	Failures int `json:"failures,omitempty"`
 	// Commit is the last commit that the job saw.
 	Commit string `json:"commit,omitempty"`
-	// Briefed is when the last squad that ended well was told the owner's news.
+	// Briefed is when the last squad that ended well got its brief. The next brief lists the tasks that were closed
+	// since.
 	Briefed time.Time `json:"briefed,omitzero"`
-	// Session is a resident agent's conversation, and Host the worker that has it. RestsUntil is
-	// when mail may wake it again.
+	// Session is a resident agent's conversation, and Host the worker that has it. BackoffUntil is when mail may
+	// start the agent again, after a run that could not process its mail.
 	Host         string    `json:"host,omitempty"`
 	Session      string    `json:"session,omitempty"`
 	BackoffUntil time.Time `json:"rests_until,omitzero"`

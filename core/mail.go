@@ -17,18 +17,18 @@ type Mail struct {
 	To   string    `json:"to"`
 	Text string    `json:"text"`
 	Sent time.Time `json:"sent"`
-	// Hops counts the letters of the chain of quick answers that led to this one.
+	// Hops counts the messages in the chain of quick replies that led to this one. It detects mail loops.
 	Hops int `json:"hops,omitempty"`
 	// ChainBegan is when that count began.
 	ChainBegan time.Time `json:"chain_began,omitzero"`
-	// AcceptedOffline says that a worker accepted the letter while its link was down, so that a full
+	// AcceptedOffline says that a worker accepted the message while its link was down, so that a full
 	// queue must not refuse it.
 	AcceptedOffline bool `json:"-"`
 	// Taken is when the reader had it. Until then it stays in the queue.
 	Taken time.Time `json:"taken,omitzero"`
 }
 
-// MailFor is the index of all stored letters to one recipient.
+// MailFor is the index of all stored messages to one recipient.
 func MailFor(name string) Index[Mail] { return Index[Mail]("to/" + name) }
 
 // UnreadMailFor is the index of one recipient's queue.
@@ -39,15 +39,15 @@ func MailWithKey(key string) Index[Mail] { return Index[Mail]("key/" + key) }
 
 var mailMessages = &Schema[MailID, Mail]{
 	Name: "letter",
-	ID:   func(l Mail) MailID { return l.ID },
+	ID:   func(m Mail) MailID { return m.ID },
 	Key:  NumberKey[MailID],
-	Indexes: func(l Mail) []Index[Mail] {
-		indexes := []Index[Mail]{MailFor(l.To)}
-		if l.Key != "" {
-			indexes = append(indexes, MailWithKey(l.Key))
+	Indexes: func(m Mail) []Index[Mail] {
+		indexes := []Index[Mail]{MailFor(m.To)}
+		if m.Key != "" {
+			indexes = append(indexes, MailWithKey(m.Key))
 		}
-		if l.Taken.IsZero() {
-			indexes = append(indexes, UnreadMailFor(l.To))
+		if m.Taken.IsZero() {
+			indexes = append(indexes, UnreadMailFor(m.To))
 		}
 		return indexes
 	},
@@ -56,7 +56,7 @@ var mailMessages = &Schema[MailID, Mail]{
 // Mail holds unread mail, and read mail until it expires.
 func (tx *Tx) Mail() Table[MailID, Mail] { return mailMessages.In(tx) }
 
-// AddMail numbers and stores a letter.
+// AddMail numbers and stores a message.
 func (tx *Tx) AddMail(mail Mail) Mail {
 	mail.ID = NextNumber[MailID](tx, mailMessages.Name)
 	tx.Mail().Put(mail)

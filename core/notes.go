@@ -2,7 +2,7 @@ package core
 
 import "time"
 
-// Notes are a run's own report. Each call of the notes tool replaces them.
+// Notes are a run's own account of its work. Each call of the notes tool replaces them.
 type Notes struct {
 	Run RunID     `json:"run"`
 	Job string    `json:"job"`
@@ -16,7 +16,7 @@ type NoteParts struct {
 	ToDecide []string `json:"to_decide,omitempty"`
 	ToCheck  []string `json:"to_check,omitempty"`
 	Fixed    []Fix    `json:"fixed,omitempty"`
-	// Details are for the next run and for the curious. The morning report never quotes them.
+	// Details are for the next run and for an owner who asks. The morning report never quotes them.
 	Details string `json:"details,omitempty"`
 }
 

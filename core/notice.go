@@ -98,8 +98,8 @@ func (n Notice) CanBeHeld() bool {
 	return n.Urgency == Ordinary && !n.IsDirect() && n.Kind != ReportNotice
 }
 
-// Outbox is the outbox, as the rest of the engine sees it. Everything happens inside the caller's
-// transaction, and nothing is sent before it commits.
+// Outbox stores notices until they are delivered. Each method works inside the caller's transaction, and nothing is
+// sent before that commits.
 type Outbox interface {
 	// Post stores a notice for every chat and notifier that should get it.
 	Post(tx *Tx, notice Notice)

@@ -7,7 +7,7 @@ import "time"
 type Order struct {
 	Run   RunID       `json:"run"`
 	Start *Assignment `json:"start,omitempty"`
-	// RequestResult settles a PermissionCall.
+	// RequestResult settles a RequestCall.
 	RequestResult *RequestResult `json:"answer,omitempty"`
 	ToolResult    *ToolResult    `json:"result,omitempty"`
 	// Grants replaces the job's grants while the run is live.
@@ -82,11 +82,11 @@ type Update struct {
 	End       *Ending   `json:"end,omitempty"`
 }
 
-// Progress is where a live run stands. A new session is told at once, the rest at a slow pace.
+// Progress is where a live run stands. A new Session is sent at once, and other changes at a limited rate.
 type Progress struct {
 	Session  string `json:"session,omitempty"`
 	Activity string `json:"activity,omitempty"`
-	// Cost is the total so far, and is what the run is charged if it is never heard from again.
+	// Cost is the total so far, and is what the run is charged if its runner is lost.
 	Cost Cost `json:"cost,omitzero"`
 }
 
@@ -115,7 +115,7 @@ type Ending struct {
 	Reason   Phrase      `json:"reason,omitzero"`
 	Failure  FailureKind `json:"failure,omitempty"`
 	ResetsAt time.Time   `json:"resets_at,omitzero"`
-	// Acted says that the agent was let do something, so that starting over is not harmless.
+	// Acted says that the agent was allowed to do something, so that starting over is not harmless.
 	Acted bool `json:"acted,omitempty"`
 	// Done lists the last actions that were not reads, for whoever takes over.
 	Done []string `json:"done,omitempty"`

@@ -5,7 +5,7 @@ import "strings"
 // Verb is what a button does. Buttons outlive releases in a chat, so a verb keeps its meaning.
 type Verb string
 
-// The verbs that more than one package draws, each with its Target.
+// The verbs that more than one package puts on buttons, each with its Target.
 const (
 	// A request's id.
 	PressAllow         Verb = "allow"
@@ -36,7 +36,7 @@ const (
 	PressResume Verb = "resume"
 )
 
-// Press is the meaning of one button. Encoded, it must fit Telegram's 64 bytes.
+// Press is the meaning of one button. Encoded, it must fit in 64 bytes, the lowest limit of any chat service.
 type Press struct {
 	Verb   Verb   `json:"verb"`
 	Target string `json:"target,omitempty"`
@@ -46,7 +46,7 @@ type Press struct {
 // String encodes the press. Only the detail may hold a colon.
 func (p Press) String() string { return string(p.Verb) + ":" + p.Target + ":" + p.Detail }
 
-// ParsePress decodes what String gave. Anything else has a verb that nobody knows.
+// ParsePress decodes what String gave. Any other text gives a press with an unknown verb.
 func ParsePress(data string) Press {
 	verb, rest, _ := strings.Cut(data, ":")
 	target, detail, _ := strings.Cut(rest, ":")

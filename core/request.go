@@ -28,7 +28,7 @@ const (
 	AllowedAlways Outcome = "always"
 	Answered      Outcome = "answered"
 	Denied        Outcome = "denied"
-	// Expired is silence: the deadline passed, or would have passed with nobody there to see.
+	// Expired means that nobody answered: the deadline passed, or would have passed before anyone saw the card.
 	Expired Outcome = "expired"
 	// Withdrawn means that the agent stopped asking, or its run ended.
 	Withdrawn Outcome = "withdrawn"
@@ -75,7 +75,7 @@ type Request struct {
 	ContinuedBy RunID `json:"continued_by,omitempty"`
 }
 
-// Approver is an ancestor run that a request climbs to.
+// Approver is an ancestor run that is asked about a request before the owner is.
 type Approver struct {
 	Run RunID `json:"run"`
 	// MayAllow says that the policy would allow the action to that run itself.
@@ -86,7 +86,7 @@ type Approver struct {
 func (r Request) IsOpen() bool { return r.Outcome == "" }
 
 // CanContinue reports whether "Allow and continue" applies: the action was refused only because
-// nobody answered, and has not been taken up since.
+// nobody answered, and no run has continued it since.
 func (r Request) CanContinue() bool {
 	return r.Outcome == Expired && r.ContinuedBy == 0 && len(r.Action.Questions) == 0
 }

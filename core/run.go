@@ -109,7 +109,7 @@ type Run struct {
 	// Stopping is why the run was told to stop, from then until it has.
 	Stopping Phrase `json:"stopping,omitzero"`
 
-	// OverAllowance says that it is being stopped because it and its children spent its Allowance.
+	// OverAllowance says that it is being stopped because it and its children together spent its Allowance.
 	OverAllowance bool `json:"over_allowance,omitempty"`
 	// Resumptions, Retries and FollowUps count the restarts, retries and follow-ups that led here.
 	Resumptions int `json:"resumptions,omitempty"`
@@ -148,7 +148,7 @@ type RunParams struct {
 	FirstCommand int `json:"first_command,omitempty"`
 	// Done lists what was already done, when the work moves to a new conversation.
 	Done []string `json:"done,omitempty"`
-	// Mail is the last letters that the run was handed, by its brief or by its tool.
+	// Mail lists the last messages that the run was given, in its brief or by its tool.
 	Mail []MailID `json:"mail,omitempty"`
 }
 

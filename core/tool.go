@@ -44,7 +44,7 @@ type HistoryCall struct {
 	Job   string `json:"job,omitempty"`
 }
 
-// NotifyCall sends the owner a message. The runner judges Path as a read and fills File from it.
+// NotifyCall sends the owner a message. The runner evaluates Path as a read and fills File from it.
 type NotifyCall struct {
 	Text string `json:"text,omitempty"`
 	Path string `json:"path,omitempty"`
@@ -81,7 +81,7 @@ type FollowUpCall struct {
 	Prompt string        `json:"prompt"`
 }
 
-// MailCall sends a letter under the name of the caller's job.
+// MailCall sends a message under the name of the caller's job.
 type MailCall struct {
 	To   string `json:"to"`
 	Text string `json:"text"`

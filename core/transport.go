@@ -11,7 +11,7 @@ import (
 // chat declares its name in its own folder.
 const Console = "console"
 
-// Address is a place in a chat service: a chat or channel, or else a user's private chat.
+// Address is a destination in a chat service: a chat or channel, or else a user's private chat.
 type Address struct {
 	Service string `json:"channel"`
 	Chat    string `json:"chat,omitempty"`
@@ -19,7 +19,7 @@ type Address struct {
 	User    string `json:"user,omitempty"`
 }
 
-// IsZero reports whether the address names no place.
+// IsZero reports whether the address is empty.
 func (a Address) IsZero() bool { return a == Address{} }
 
 // MessageRef names a message that exists in a chat. Send and Input.About give equal values for

@@ -9,21 +9,21 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// Decision is the fate of a queued run for now. The zero value is no objection.
+// Decision says what happens to a queued run for now. The zero value lets it start.
 type Decision struct {
 	// Status is RunQueued to go on waiting, or RunSkipped or RunMissed to give the run up.
 	Status core.RunStatus
 	Reason core.Phrase
 	// Until is when a wait ends by itself, if that is known.
 	Until time.Time
-	// Shortage is set when that is the reason.
+	// Shortage is set when the run cannot start because something that all runs share has run out.
 	Shortage Shortage
 }
 
 // Admits reports whether the run may start.
 func (d Decision) Admits() bool { return d.Status == "" }
 
-// Shortage is something that all runs share and that has run out.
+// Shortage names the shared resource that has run out.
 type Shortage int
 
 // NoCapacity is max_parallel reached, and NoBudget the daily budget spent.
@@ -41,29 +41,29 @@ func skip(reason core.Phrase) Decision { return Decision{Status: core.RunSkipped
 // Controller decides within one transaction.
 type Controller struct {
 	*txn.Tx
-	// taken and reserved are the places and the money that live runs hold.
-	taken    int
+	// running counts the live runs that use up max_parallel, and reserved is the money that live runs may spend.
+	running  int
 	reserved core.Dollars
 }
 
-// New looks at what is live now.
+// New returns a controller that starts from the runs that are live now.
 func New(tx *txn.Tx) *Controller {
 	c := &Controller{Tx: tx}
 	for run := range tx.Runs().In(core.LiveRuns) {
 		if run.UsesCapacity() {
-			c.taken++
+			c.running++
 		}
 		c.reserved += max(run.Allowance, run.Cost.Dollars)
 	}
 	return c
 }
 
-// Decide judges one queued run. When it admits the run, it returns it with its Host, Agent and
+// Decide evaluates one queued run. When it admits the run, it returns it with its Host, Agent and
 // Allowance chosen, and counts it as started.
 func (c *Controller) Decide(run core.Run) (core.Run, Decision) {
 	checks := []func(*core.Run, *core.Job) Decision{
 		c.checkTime, c.checkPause, c.checkHours, c.checkAfter, c.checkOwnJob, c.checkLock,
-		c.chooseHost, c.chooseProfile, c.chooseAllowance, c.checkPlace,
+		c.chooseHost, c.chooseProfile, c.chooseAllowance, c.checkCapacity,
 	}
 	job, found := c.Config.Job(run.Job)
 	switch {
@@ -80,7 +80,7 @@ func (c *Controller) Decide(run core.Run) (core.Run, Decision) {
 			return run, decision
 		}
 	}
-	c.taken++
+	c.running++
 	if admitted.Parent == 0 {
 		c.reserved += admitted.Allowance
 	}
@@ -91,7 +91,8 @@ func (c *Controller) checkTime(run *core.Run, job *core.Job) Decision {
 	if !run.NotAfter.IsZero() && !c.Now.Before(run.NotAfter) {
 		tooLate := skip(core.Say("skip.window").WithDuration("Window", job.Window))
 		if !run.Reason.IsZero() {
-			tooLate.Reason = core.Say("skip.window_while").WithDuration("Window", job.Window).WithPhrase("Wait", run.Reason)
+			tooLate.Reason = core.Say("skip.window_while").WithDuration("Window", job.Window).
+				WithPhrase("Wait", run.Reason)
 		}
 		if run.BeginsSquad() {
 			tooLate.Status = core.RunMissed
@@ -120,8 +121,8 @@ func (c *Controller) checkPause(run *core.Run, _ *core.Job) Decision {
 	return wait(core.Say("wait.paused"), time.Time{})
 }
 
-func (c *Controller) checkPlace(*core.Run, *core.Job) Decision {
-	if c.taken >= c.Config.MaxParallel {
+func (c *Controller) checkCapacity(*core.Run, *core.Job) Decision {
+	if c.running >= c.Config.MaxParallel {
 		return Decision{Status: core.RunQueued, Reason: core.Say("wait.place"), Shortage: NoCapacity}
 	}
 	return Decision{}

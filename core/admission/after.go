@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// NightLength is how long before a run another job may have ended and still count as tonight's.
+// NightLength is how long before a run another job may have ended and still count as part of the same night.
 const NightLength = 12 * time.Hour
 
 // IsExpected reports whether a job is to work between two instants. One that runs only on request
@@ -34,25 +34,26 @@ func hasSlot(job *core.Job, from, to time.Time) bool {
 
 // checkAfter holds a run until the jobs before it have finished for the night.
 func (c *Controller) checkAfter(run *core.Run, job *core.Job) Decision {
-	patience := run.Created.Add(job.Wait)
-	if !run.BeginsSquad() || run.Slot.IsZero() && run.Cause != core.ByAfter || !c.Now.Before(patience) {
+	waitUntil := run.Created.Add(job.Wait)
+	if !run.BeginsSquad() || run.Slot.IsZero() && run.Cause != core.ByAfter || !c.Now.Before(waitUntil) {
 		return Decision{}
 	}
 	names := slices.DeleteFunc(slices.Clone(job.After), func(other string) bool {
-		// One that follows a run by hand has no slot, and waits only for those at work.
-		return !HasActiveSquad(c.Tx, other) && (run.Slot.IsZero() || !c.isYetToWork(other, run.Slot, patience))
+		// A run that follows one started by hand has no slot, and waits only for the jobs that are active now.
+		return !HasActiveSquad(c.Tx, other) && (run.Slot.IsZero() || !c.isStillToRun(other, run.Slot, waitUntil))
 	})
 	if len(names) > 0 {
-		return wait(core.Say("wait.after").With("Jobs", strings.Join(names, ", ")), patience)
+		return wait(core.Say("wait.after").With("Jobs", strings.Join(names, ", ")), waitUntil)
 	}
 	return Decision{}
 }
 
-// isYetToWork reports whether a job that is not at work may still begin in the night of a slot.
-func (c *Controller) isYetToWork(name string, slot, patience time.Time) bool {
-	settled := c.JobState(name).LastEnded
+// isStillToRun reports whether a job that is not active has not yet run in the night of a slot, and may begin
+// before waitUntil.
+func (c *Controller) isStillToRun(name string, slot, waitUntil time.Time) bool {
+	lastEnded := c.JobState(name).LastEnded
 	if job, found := c.Config.Job(name); found && job.Schedule != nil {
-		return settled.Before(slot) && hasSlot(job, c.Now, patience)
+		return lastEnded.Before(slot) && hasSlot(job, c.Now, waitUntil)
 	}
-	return settled.Before(slot.Add(-NightLength)) && IsExpected(c.Tx, name, c.Now, patience)
+	return lastEnded.Before(slot.Add(-NightLength)) && IsExpected(c.Tx, name, c.Now, waitUntil)
 }

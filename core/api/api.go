@@ -1,5 +1,5 @@
-// Package api has everything that an owner can ask or order, once. Each operation is a value of type
-// Op, in the file of its noun, with its record and its audience. The chat, the command line and MCP
+// Package api has everything that an owner can ask or command, once. Each operation is a value of type
+// Op, in the file of the thing that it acts on, with its record and its audience. The chat, the command line and MCP
 // only parse what was typed, call an operation, and show the record.
 //
 // Inputs name things as the owner typed them, and resolve.go looks them up. Records are also what
@@ -29,7 +29,7 @@ type Service struct {
 	Backup func(path string) error
 }
 
-// Operations lists them all.
+// Operations lists every operation.
 func Operations() []Operation {
 	return slices.Concat(
 		statusOps, jobOps, runOps, conversationOps, pauseOps, stopOps, requestOps, grantOps, taskOps,
@@ -37,7 +37,7 @@ func Operations() []Operation {
 	)
 }
 
-// Printer speaks the owner's language, or the config file's when the store cannot be read.
+// Printer uses the owner's language, or the config file's when the store cannot be read.
 func (s *Service) Printer() locales.Printer { return locales.For(s.Preferences()) }
 
 // Preferences are those in force, or the config file's when the store cannot be read.

@@ -105,7 +105,8 @@ func TestTheAudienceHoldsWithoutTheSocket(t *testing.T) {
 	for role, refusal := range map[api.Role]error{
 		0: api.ErrOwnerOnly, api.AsStep: api.ErrOwnerOnly, api.AsAssistant: core.Say("control.not_for_assistant"),
 	} {
-		_, err := api.AddGrant.Call(t.Context(), r.service, api.Caller{Role: role}, api.NewGrant{Job: "fixer", Rule: "Edit"})
+		grant := api.NewGrant{Job: "fixer", Rule: "Edit"}
+		_, err := api.AddGrant.Call(t.Context(), r.service, api.Caller{Role: role}, grant)
 		require.ErrorIs(t, err, refusal)
 	}
 	assert.Empty(t, must(r, api.ListGrants, api.Listing{}))
@@ -131,7 +132,8 @@ func TestOneJobsCostCountsOnlyTheDaysOnWhichItSpent(t *testing.T) {
 
 func TestSettingsChangeWholeOrNotAtAll(t *testing.T) {
 	r := newRig(t, "quiet_hours: 22:00-07:00\n"+jobs)
-	assert.Contains(t, refusal(r, api.ChangeSettings, api.SettingsChange{QuietHours: "off", ReportAt: "25:00"}), "report_at")
+	halfValid := api.SettingsChange{QuietHours: "off", ReportAt: "25:00"}
+	assert.Contains(t, refusal(r, api.ChangeSettings, halfValid), "report_at")
 	assert.Equal(t, "22:00–07:00", must(r, api.ChangeSettings, api.SettingsChange{}).QuietHours)
 
 	changed := must(r, api.ChangeSettings, api.SettingsChange{QuietHours: "OFF", Language: "Italiano"})

@@ -2,7 +2,9 @@ package api
 
 var (
 	// Backup writes the records, logs and files as one zip file, at an absolute path.
-	Backup = compound("backup", OwnerAndSteps, func(c *call, path string) (None, error) { return None{}, c.Backup(path) })
+	Backup = compound("backup", OwnerAndSteps, backup)
 
 	backupOps = []Operation{Backup}
 )
+
+func backup(c *call, path string) (None, error) { return None{}, c.Backup(path) }

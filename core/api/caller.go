@@ -29,7 +29,7 @@ type Caller struct {
 	// BeforeWait, if set, is called once an operation has done its work and is about to wait for
 	// something slow, such as processes that are ending.
 	BeforeWait func()
-	// Deliver is where ReadMail and WatchMail hand over messages. It returns how many it really has, and
+	// Deliver is where ReadMail and WatchMail hand over messages. It returns how many were received, and
 	// must return once ctx ends.
 	Deliver func(ctx context.Context, messages []Mail) (written int, err error)
 }

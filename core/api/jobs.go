@@ -21,7 +21,7 @@ var (
 	jobOps = []Operation{ListJobs, FindJob, StartJob}
 )
 
-// Job is standing work and where it stands.
+// Job is a job of the config file, with its next slot and its last run.
 type Job struct {
 	Name     string    `json:"name"`
 	Schedule string    `json:"schedule"`
@@ -34,7 +34,8 @@ type Job struct {
 	Dir    string   `json:"dir"`
 	Hosts  []string `json:"hosts,omitempty"`
 	Paused bool     `json:"paused"`
-	// LastRun, LastStatus and LastAt are those of its newest run, children and follow-ups to come aside.
+	// LastRun, LastStatus and LastAt are those of its newest run that is neither a child nor a follow-up that is
+	// not yet due.
 	LastRun    core.RunID     `json:"last_run,string,omitempty"`
 	LastStatus core.RunStatus `json:"last_status,omitempty"`
 	LastAt     time.Time      `json:"last_at,omitzero"`
@@ -97,7 +98,7 @@ type scheduleInZone struct {
 	zone     *time.Location
 }
 
-// of is zero for a job that this daemon never starts by the clock.
+// of gives a job's next slot. It is zero for a job that this daemon does not schedule.
 func (n nextSlots) of(tx *opTx, job *core.Job) time.Time {
 	if job.Schedule == nil || !admission.ManagesJob(tx.Config, job) {
 		return time.Time{}

@@ -48,7 +48,7 @@ type Person struct {
 
 func personOf(actor core.Actor) Person { return Person{actor.Name, actor.Via} }
 
-// Text gives the name, and the way in that was used.
+// Text gives the name, and the chat or front end that the person used.
 func (p Person) Text(printer locales.Printer) string {
 	name := literal.Line(p.Name, 40)
 	if p.Via == "" {

@@ -28,7 +28,7 @@ func page[Stored, Record any](listing Listing, all iter.Seq[Stored], record func
 	return recordsOf(core.Page(all, listing.Skip, listing.limit()), record)
 }
 
-// recordsOf is never nil.
+// recordsOf converts each item of a list. The result is never nil, so that it is [] in JSON.
 func recordsOf[Stored, Record any](list []Stored, record func(Stored) Record) []Record {
 	records := make([]Record, len(list))
 	for i, stored := range list {

@@ -24,7 +24,7 @@ var (
 // MailOperations are those that need only Service.Mailbox.
 func MailOperations() []Operation { return []Operation{SendMail, ReadMail, WatchMail, MailHistory} }
 
-// Mailbox is the engine, whose methods these are, or a worker's link to it.
+// Mailbox is implemented by the engine, which documents these methods, and by a worker's link to the engine.
 type Mailbox interface {
 	SendMail(by core.Actor, mail core.Mail) (core.Mail, error)
 	ReadMail(ctx context.Context, name string, deliver engine.Deliver) error
@@ -82,7 +82,7 @@ func readMail(c *call, queue Queue) (None, error) {
 }
 
 func watchMail(c *call, queue Queue) (None, error) {
-	// Watching always takes over, and reading is what fails while there is another reader.
+	// Mailbox.WatchMail always takes over. Reading first makes the call fail if the queue has another reader.
 	if !queue.TakeOver {
 		if _, err := readMail(c, queue); err != nil {
 			return None{}, err

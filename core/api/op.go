@@ -11,7 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// Op is one thing that an owner can ask or order, with the types of its input and its record.
+// Op is one thing that an owner can ask or command, with the types of its input and its record.
 type Op[In, Out any] struct {
 	name     string
 	audience Audience

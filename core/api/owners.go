@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	// ListOwners lists who is heard in the chats.
+	// ListOwners lists the people whose commands are accepted in the chats.
 	ListOwners = query("owners", OwnerOnly, listOwners)
 	// RemoveOwner removes a paired owner, named by Owner.ID or by the user's id alone.
 	RemoveOwner = change("owners.remove", OwnerOnly, removeOwner)

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core/engine"
@@ -57,6 +58,10 @@ func pause(tx *opTx, typed string) (PauseChanged, error) {
 
 func resume(tx *opTx, typed string) (PauseChanged, error) {
 	job, err := tx.jobOrAll(typed)
+	if slices.Contains(tx.Pause().Get().Jobs, typed) {
+		// The exact name of a paused job comes first: the config may now spell that job in another case.
+		job = typed
+	}
 	if err == nil {
 		err = tx.engine.Resume(tx.Tx, tx.by, job)
 	}

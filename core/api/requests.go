@@ -82,7 +82,8 @@ func RequestRecord(printer locales.Printer, request core.Request) Request {
 		ID: request.ID, Job: request.Job, Run: request.Run, Serious: request.Serious,
 		Tool: action.Tool, Action: action.Text(), Dir: action.Dir, Diff: action.Diff,
 		Questions: action.Questions, Choices: request.Choices,
-		Reason: printer.Say(request.Why), Always: request.Grant != nil, Opened: request.Opened, Deadline: request.Deadline,
+		Reason: printer.Say(request.Why), Always: request.Grant != nil,
+		Opened: request.Opened, Deadline: request.Deadline,
 		Outcome: request.Outcome, Settled: request.Settled, By: personOf(request.By),
 		Held: request.Held, CanContinue: request.CanContinue(),
 	}

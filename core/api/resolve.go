@@ -53,15 +53,15 @@ func (tx *opTx) findRun(typed string, choose func(job string) (core.Run, error))
 	return choose(job)
 }
 
-// runToShow is the run to show or to go on with. A job means the last of its runs that started, which
-// is the one at work if there is one, or else its newest. It never means a child.
+// runToShow finds the run to show or to continue. A job's name means its live run, or else its last run that
+// started, or else its newest. It never means a child.
 func (tx *opTx) runToShow(typed string) (core.Run, error) {
 	return tx.findRun(typed, func(job string) (core.Run, error) {
-		if run, found := core.First(where(tx.Runs().NewestIn(core.LiveRuns), leads(job))); found {
+		if run, found := core.First(where(tx.Runs().NewestIn(core.LiveRuns), isLeaderOf(job))); found {
 			return run, nil
 		}
 		var newest core.Run
-		for run := range where(tx.runsOf(job), leads(job)) {
+		for run := range where(tx.runsOf(job), isLeaderOf(job)) {
 			if !run.Started.IsZero() {
 				return run, nil
 			}
@@ -76,8 +76,8 @@ func (tx *opTx) runToShow(typed string) (core.Run, error) {
 	})
 }
 
-// runToStop is the run to stop. A job means its run at work, or else the queued one that is next, and a
-// follow-up only when there is no other. With no job, there must be just one squad at work or queued.
+// runToStop finds the run to stop. A job's name means its live run, or else its next queued one, and a follow-up
+// that is not yet due only when there is no other. With no job, exactly one squad must be live or queued.
 func (tx *opTx) runToStop(typed string) (core.Run, error) {
 	return tx.findRun(typed, func(job string) (core.Run, error) {
 		var live, queued, followUps []core.Run
@@ -105,20 +105,20 @@ func (tx *opTx) runToStop(typed string) (core.Run, error) {
 	})
 }
 
-// unfinishedLeaders lists the live and queued runs for which leads holds.
+// unfinishedLeaders lists the live and queued runs that pass isLeaderOf.
 func (tx *opTx) unfinishedLeaders(job string) (runs []core.Run) {
 	indexes := []core.Index[core.Run]{core.UnfinishedRunsOfJob(job)}
 	if job == "" {
 		indexes = []core.Index[core.Run]{core.LiveRuns, core.QueuedRuns}
 	}
 	for _, index := range indexes {
-		runs = slices.AppendSeq(runs, where(tx.Runs().In(index), leads(job)))
+		runs = slices.AppendSeq(runs, where(tx.Runs().In(index), isLeaderOf(job)))
 	}
 	return runs
 }
 
-// leads tests whether a run is of a job, or of any when job is empty, and is no child.
-func leads(job string) func(core.Run) bool {
+// isLeaderOf returns a test for the runs of a job, or of any job when job is empty, that are not children.
+func isLeaderOf(job string) func(core.Run) bool {
 	return func(run core.Run) bool { return run.Parent == 0 && run.Job != "" && (job == "" || run.Job == job) }
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/api/apitest"
+	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
 func TestAJobAsTyped(t *testing.T) {
@@ -25,6 +26,12 @@ func TestAJobAsTyped(t *testing.T) {
 	assert.Contains(t, refusal(r, api.Pause, "removed"), `There is no job "removed"`)
 
 	assert.Equal(t, "all", must(newRig(t, "jobs: {all: {run: ls}}"), api.Pause, "all").Job)
+}
+
+func TestAPauseCanBeLiftedAfterItsJobsNameChangedCase(t *testing.T) {
+	r := newRig(t, jobs)
+	storagetest.Write(t, r.store, func(tx *core.Tx) { tx.Pause().Put(core.Pause{Jobs: []string{"Fixer"}}) })
+	assert.Empty(t, must(r, api.Resume, "Fixer").PausedJobs)
 }
 
 func TestAJobsNameMeansItsLastRunThatStartedAndNeverAChild(t *testing.T) {
@@ -43,7 +50,7 @@ func TestAJobsNameMeansItsLastRunThatStartedAndNeverAChild(t *testing.T) {
 	assert.Contains(t, refusal(r, api.GetRun, "99"), "There is no run 99")
 }
 
-func TestAJobsNameStopsItsRunAtWorkThenAQueuedOneThenAFollowUp(t *testing.T) {
+func TestAJobsNameStopsItsLiveRunThenAQueuedOneThenAFollowUp(t *testing.T) {
 	r := newRig(t, jobs)
 	followUp := r.addRun(core.Run{
 		Job: "fixer", Status: core.RunQueued, Cause: core.ByFollowUp, NotBefore: time.Now().Add(time.Hour),

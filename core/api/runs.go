@@ -11,7 +11,7 @@ import (
 var (
 	// ListRuns lists runs, newest first.
 	ListRuns = query("runs", OwnerAndAssistant, listRuns)
-	// GetRun finds a run by its number. A job's name means the job's run at work, or else the last that
+	// GetRun finds a run by its number. A job's name means the job's live run, or else the last that
 	// started, and no text means the same among all jobs. The run's log is at Config.LogFile.
 	GetRun = query("run", OwnerAndAssistant, getRun)
 	// GetSquad says how the squad of a run stands. It finds the run as GetRun does.
@@ -42,7 +42,7 @@ type Run struct {
 	Agent    string `json:"agent,omitempty"`
 	Model    string `json:"model,omitempty"`
 	Host     string `json:"host,omitempty"`
-	// At is the one time that places it in a list: its start, or else when it is or was due.
+	// At is the one time that a list shows for it: its start, or else when it is or was due.
 	At      time.Time `json:"at"`
 	Slot    time.Time `json:"slot,omitzero"`
 	Created time.Time `json:"created"`

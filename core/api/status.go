@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// GetStatus sums up the present.
+	// GetStatus sums up the daemon's current state.
 	GetStatus = query("status", OwnerAndAssistant, getStatus)
 	// GetToday gives the latest report, and what waits, runs and is due next.
 	GetToday = query("today", OwnerOnly, getToday)
@@ -89,7 +89,8 @@ func getStatus(tx *opTx, _ None) (Status, error) {
 		Now: tx.Now, PauseState: paused, Quiet: !quietUntil.IsZero(), QuietUntil: quietUntil,
 		Running: tx.Runs().Count(core.LiveRuns), Queued: tx.Runs().Count(core.QueuedRuns),
 		Pending: tx.Requests().Count(core.OpenRequests), OpenTasks: tx.Tasks().Count(core.OpenTasks),
-		Outbox: backlog.Waiting + backlog.Held, OutboxSince: backlog.Oldest, Held: backlog.Held, SetAside: backlog.SetAside,
+		Outbox: backlog.Waiting + backlog.Held, OutboxSince: backlog.Oldest,
+		Held: backlog.Held, SetAside: backlog.SetAside,
 		Cost: today.Cost.Dollars, Spent: today.Cost, Budget: tx.Config.DailyBudget,
 		Jobs: len(tx.Config.Jobs), NextReport: tx.Preferences.ReportAt.Next(tx.Now),
 		Troubles: recordsOf(tx.engine.Troubles(tx.Tx), tx.printer.Say),

@@ -8,7 +8,7 @@ import (
 
 var (
 	// Stop ends a run and all under it, and returns once their processes are gone. A job's name means its
-	// run at work, or else a queued one. No text means the only squad there is; with several, the error is
+	// live run, or else a queued one. No text means the only squad there is; with several, the error is
 	// a WhichRunError.
 	Stop = compound("stop", OwnerAndAssistant, stop)
 	// StopAll pauses, ends every squad, and returns once their processes are gone. It stops this

@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// Grant saves an owner's permit for a job, unless it is already there. It holds at once, also for
+// Grant saves a grant for a job, unless the job already has it. It applies at once, also for
 // the job's live runs.
 func Grant(tx *txn.Tx, by core.Actor, job string, scope core.GrantScope) core.Grant {
 	for grant := range tx.Grants().In(core.GrantsOfJob(job)) {
@@ -23,7 +23,7 @@ func Grant(tx *txn.Tx, by core.Actor, job string, scope core.GrantScope) core.Gr
 	return grant
 }
 
-// Revoke removes a grant. That too holds at once.
+// Revoke removes a grant. That too applies at once to the job's live runs.
 func Revoke(tx *txn.Tx, by core.Actor, id core.GrantID) (core.Grant, error) {
 	grant, found := tx.Grants().Get(id)
 	if !found {

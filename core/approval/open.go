@@ -37,11 +37,12 @@ func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall)
 		run.Status, run.Waits = core.RunWaiting, append(run.Waits, core.Period{From: tx.Now})
 		tx.SaveRun(run)
 	}
-	return handOn(tx, request)
+	return route(tx, request)
 }
 
-// handOn gives a request to the first of its remaining parents, or else to the owner.
-func handOn(tx *txn.Tx, request core.Request) core.Request {
+// route gives a request to the first of its remaining parents, or else to the owner. It expires the request instead
+// if it is overdue, or if nobody can see it in time and the run has already had one such wait.
+func route(tx *txn.Tx, request core.Request) core.Request {
 	run, _ := tx.Runs().Get(request.Run)
 	request.ParentUntil = time.Time{}
 	switch {
@@ -62,15 +63,17 @@ func handOn(tx *txn.Tx, request core.Request) core.Request {
 	return request
 }
 
-// isHeldAt reports whether quiet hours keep a request's card back at an instant.
+// isHeldAt reports whether quiet hours hold a request's card at an instant.
 func isHeldAt(tx *txn.Tx, run core.Run, request core.Request, at time.Time) bool {
 	return !request.Serious && !run.Attended && run.Origin.IsZero() && tx.Preferences.IsQuiet(at)
 }
 
+// wouldExpireHeld reports whether quiet hours will hold a request's card until after its deadline.
 func wouldExpireHeld(tx *txn.Tx, run core.Run, request core.Request) bool {
 	return isHeldAt(tx, run, request, tx.Now) && !request.Deadline.After(tx.Preferences.QuietUntil(tx.Now))
 }
 
+// hasExpiredHeld reports whether a run has already waited in vain for a card that quiet hours held.
 func hasExpiredHeld(tx *txn.Tx, run core.Run) bool {
 	for earlier := range tx.Requests().In(core.RequestsOfRun(run.ID)) {
 		if earlier.Held {

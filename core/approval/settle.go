@@ -10,13 +10,13 @@ import (
 // ErrSettled means that an answer came too late, or second, and changed nothing.
 var ErrSettled = core.Say("error.request_settled")
 
-// Answer applies an owner's reply. The first answer wins: with ErrSettled it returns the request
+// Answer applies an owner's answer. The first answer wins: with ErrSettled it returns the request
 // as it already stood. A request with several questions stays open until each has its answer.
 func Answer(tx *txn.Tx, by core.Actor, request core.Request, answer core.Answer) (core.Request, error) {
 	if !request.IsOpen() {
 		return request, ErrSettled
 	}
-	if err := checkReply(request, answer); err != nil {
+	if err := checkAnswer(request, answer); err != nil {
 		return request, err
 	}
 	switch answer.Outcome {
@@ -47,7 +47,7 @@ func findOpen(tx *txn.Tx, id core.RequestID) (core.Request, error) {
 	return request, nil
 }
 
-func checkReply(request core.Request, answer core.Answer) error {
+func checkAnswer(request core.Request, answer core.Answer) error {
 	isQuestion := len(request.Action.Questions) > 0
 	switch {
 	case answer.Outcome == core.Denied:
@@ -74,7 +74,7 @@ func AnswerAsParent(tx *txn.Tx, parent core.Run, call core.AnswerChildCall) (cor
 		return request, core.Say("error.not_with_parent")
 	case call.Outcome == "":
 		request.Parents = request.Parents[1:]
-		return handOn(tx, request), nil
+		return route(tx, request), nil
 	case call.Outcome != core.Denied && (call.Outcome != core.Allowed || !request.Parents[0].MayAllow):
 		return request, core.Say("error.beyond_parent")
 	}
@@ -87,12 +87,12 @@ func NextDeadline(request core.Request) time.Time {
 	return core.Earliest(request.Deadline, request.ParentUntil)
 }
 
-// Advance refuses a request that is past its deadline, or passes over a parent that kept silent.
+// Advance refuses a request that is past its deadline, or passes over a parent that did not answer in time.
 func Advance(tx *txn.Tx, request core.Request) core.Request {
 	if !request.IsOverdue(tx.Now) {
 		request.Parents = request.Parents[1:]
 	}
-	return handOn(tx, request)
+	return route(tx, request)
 }
 
 // Withdraw closes one open request of a run, or all of them when call is zero.
@@ -117,7 +117,8 @@ func MarkPerformed(tx *txn.Tx, run core.RunID, call core.CallID) {
 func expire(tx *txn.Tx, request core.Request) core.Request {
 	run, _ := tx.Runs().Get(request.Run)
 	request.Unseen = !tx.Outbox.WasShown(tx.Tx, core.RequestSubject(request.ID))
-	// Quiet hours are to blame only if they lasted to the end of a wait, and there was one.
+	// Quiet hours count as the cause only if the request had time to wait and they held its card to the last
+	// instant.
 	lastChance := core.Earliest(tx.Now, request.Deadline.Add(-1))
 	request.Held = request.Unseen && request.Deadline.After(request.Opened) && isHeldAt(tx, run, request, lastChance)
 	return settle(tx, request, core.Expired)

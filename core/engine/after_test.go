@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-const crew = noProse + `
+const chainedJobs = noProse + `
 jobs:
   a: {schedule: "daily 20:00", dir: ., prompt: A.}
   b: {schedule: "daily 21:00", dir: ., prompt: B.}
@@ -18,7 +18,7 @@ jobs:
 `
 
 func TestAJobComesAfterOthersWithTheirNotesEachNight(t *testing.T) {
-	play(t, crew, func(t *testing.T, r *rig) {
+	withEngine(t, chainedJobs, func(t *testing.T, r *rig) {
 		for range 2 {
 			r.waitUntil("20:00")
 			a := r.started("a")
@@ -28,7 +28,8 @@ func TestAJobComesAfterOthersWithTheirNotesEachNight(t *testing.T) {
 			r.started("b").done("From b.")
 
 			last := r.started("last")
-			assert.Equal(t, []string{"From a.", "From b."}, []string{last.Brief.After[0].InBrief, last.Brief.After[1].InBrief})
+			after := last.Brief.After
+			assert.Equal(t, []string{"From a.", "From b."}, []string{after[0].InBrief, after[1].InBrief})
 			assert.Empty(t, last.Brief.Missing)
 			last.done("")
 		}
@@ -36,7 +37,7 @@ func TestAJobComesAfterOthersWithTheirNotesEachNight(t *testing.T) {
 }
 
 func TestWhenTheWaitRunsOutTheMissingAreNamed(t *testing.T) {
-	play(t, crew, func(t *testing.T, r *rig) {
+	withEngine(t, chainedJobs, func(t *testing.T, r *rig) {
 		r.waitUntil("20:00")
 		r.started("a").done("From a.")
 		r.waitUntil("22:59")
@@ -47,7 +48,7 @@ func TestWhenTheWaitRunsOutTheMissingAreNamed(t *testing.T) {
 }
 
 func TestAJobThatIsNotDueOrHadNothingToDoIsNeitherAwaitedNorMissing(t *testing.T) {
-	play(t, strings.Replace(crew, "daily 21:00", "thu 21:00", 1), func(t *testing.T, r *rig) {
+	withEngine(t, strings.Replace(chainedJobs, "daily 21:00", "thu 21:00", 1), func(t *testing.T, r *rig) {
 		r.waitUntil("20:00")
 		r.started("a").end(core.Ending{Status: skipped, Reason: core.Say("runner.nothing_to_do")})
 		assert.Empty(t, r.started("last").Brief.Missing)
@@ -55,7 +56,7 @@ func TestAJobThatIsNotDueOrHadNothingToDoIsNeitherAwaitedNorMissing(t *testing.T
 }
 
 func TestRunsByHandInTheDaytimeDoNotSpoilTheNight(t *testing.T) {
-	play(t, crew, func(t *testing.T, r *rig) {
+	withEngine(t, chainedJobs, func(t *testing.T, r *rig) {
 		r.begin("b").done("By hand.")
 		r.started("last").done("")
 
@@ -69,7 +70,7 @@ func TestRunsByHandInTheDaytimeDoNotSpoilTheNight(t *testing.T) {
 }
 
 func TestAJobAfterATeamGetsEachStepsNotes(t *testing.T) {
-	play(t, team+"  last: {after: [team], dir: ., prompt: Sum up.}", func(t *testing.T, r *rig) {
+	withEngine(t, team+"  last: {after: [team], dir: ., prompt: Sum up.}", func(t *testing.T, r *rig) {
 		r.begin("team").done("Planned.")
 		r.started("team").done("Built.")
 		after := r.started("last").Brief.After

@@ -19,7 +19,7 @@ const (
 var allow, deny = core.Answer{Outcome: core.Allowed}, core.Answer{Outcome: core.Denied, Note: "not tonight"}
 
 func TestTheFirstAnswerWins(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		request := run.ask("make")
 		assert.Equal(t, core.RunWaiting, run.stored().Status)
@@ -31,13 +31,14 @@ func TestTheFirstAnswerWins(t *testing.T) {
 
 		require.ErrorIs(t, err, api.ErrSettled)
 		assert.Equal(t, core.Denied, settled.Outcome)
-		assert.Equal(t, []core.RequestResult{{Call: request.Call, Outcome: core.Denied, Note: "not tonight"}}, run.answers())
+		want := core.RequestResult{Call: request.Call, Outcome: core.Denied, Note: "not tonight"}
+		assert.Equal(t, []core.RequestResult{want}, run.answers())
 		assert.True(t, r.request(newer.ID).IsOpen())
 	})
 }
 
 func TestSilenceRefusesAtTheDeadlineSeriousOrNot(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.ask("make")
 		run.askFor(core.RequestCall{Serious: true})
@@ -50,7 +51,7 @@ func TestSilenceRefusesAtTheDeadlineSeriousOrNot(t *testing.T) {
 }
 
 func TestATimeoutOfZeroRefusesAtOnceWithNoCard(t *testing.T) {
-	play(t, byHand+"approval_timeout: 0", func(t *testing.T, r *rig) {
+	withEngine(t, byHand+"approval_timeout: 0", func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.ask("make")
 		assert.Equal(t, []core.Outcome{core.Expired}, run.outcomes())
@@ -59,7 +60,7 @@ func TestATimeoutOfZeroRefusesAtOnceWithNoCard(t *testing.T) {
 }
 
 func TestAnAnswerGivenWhileTheMachineSleptIsReadBeforeTheDeadlineCounts(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		tapped := run.ask("make")
 		run.ask("make more")
@@ -73,7 +74,7 @@ func TestAnAnswerGivenWhileTheMachineSleptIsReadBeforeTheDeadlineCounts(t *testi
 }
 
 func TestTheNightIsNotSpentWaitingForCardsThatNobodySees(t *testing.T) {
-	play(t, byHand+quiet, func(t *testing.T, r *rig) {
+	withEngine(t, byHand+quiet, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		first := run.ask("make")
 		r.wait(30 * time.Minute)
@@ -88,7 +89,7 @@ func TestTheNightIsNotSpentWaitingForCardsThatNobodySees(t *testing.T) {
 }
 
 func TestQuietHoursHoldOnlyOrdinaryCards(t *testing.T) {
-	play(t, byHand+quiet, func(t *testing.T, r *rig) {
+	withEngine(t, byHand+quiet, func(t *testing.T, r *rig) {
 		launch, err := r.RunJob(owner, "fixer")
 		require.NoError(t, err)
 		assert.Equal(t, 7, launch.HeldUntil.Hour())
@@ -117,7 +118,7 @@ func TestQuietHoursHoldOnlyOrdinaryCards(t *testing.T) {
 }
 
 func TestAlwaysSavesAGrantButNeverForASeriousRequest(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run, always := r.begin("fixer"), core.Answer{Outcome: core.AllowedAlways}
 		serious := run.askFor(core.RequestCall{Serious: true, Grant: &core.GrantScope{Exact: "sudo ls"}})
 		_, err := r.Answer(owner, serious.ID, always)
@@ -138,9 +139,10 @@ func TestAlwaysSavesAGrantButNeverForASeriousRequest(t *testing.T) {
 }
 
 func TestQuestionsAreAnsweredOneByOneAndADoubleTapAnswersOnlyOne(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
-		request := run.askFor(core.RequestCall{Action: core.Action{Questions: []core.Question{{Text: "A?"}, {Text: "B?"}}}})
+		questions := []core.Question{{Text: "A?"}, {Text: "B?"}}
+		request := run.askFor(core.RequestCall{Action: core.Action{Questions: questions}})
 		answer := func(answer core.Answer) error {
 			_, err := r.Answer(owner, request.ID, answer)
 			return err
@@ -154,7 +156,7 @@ func TestQuestionsAreAnsweredOneByOneAndADoubleTapAnswersOnlyOne(t *testing.T) {
 }
 
 func TestAllowAndContinueResumesWithThatOneAction(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		request := run.ask("make")
 		r.wait(time.Hour)
@@ -164,7 +166,9 @@ func TestAllowAndContinueResumesWithThatOneAction(t *testing.T) {
 		_, err := r.AllowAndContinue(inChat, request.ID)
 		require.NoError(t, err)
 		resumed := r.started("fixer")
-		assert.Equal(t, []string{"talk-1", "make", "make"}, []string{resumed.Session, resumed.AllowedOnce.Command, resumed.Brief.Handover.Allowed})
+		assert.Equal(t, "talk-1", resumed.Session)
+		assert.Equal(t, "make", resumed.AllowedOnce.Command)
+		assert.Equal(t, "make", resumed.Brief.Handover.Allowed)
 		_, err = r.AllowAndContinue(inChat, request.ID)
 		require.Error(t, err)
 
@@ -174,7 +178,8 @@ func TestAllowAndContinueResumesWithThatOneAction(t *testing.T) {
 }
 
 func TestAllowAndContinueNeverRepeatsAShellCommand(t *testing.T) {
-	play(t, noProse+`jobs: {ship: {dir: ., run: [build, ask: deploy, test, ask: deploy, announce]}}`, func(t *testing.T, r *rig) {
+	const jobs = `jobs: {ship: {dir: ., run: [build, ask: deploy, test, ask: deploy, announce]}}`
+	withEngine(t, noProse+jobs, func(t *testing.T, r *rig) {
 		deploy := core.RequestCall{Action: core.Action{Tool: core.ToolBash, Command: "deploy", Listed: core.ListedAsk}}
 		run := r.begin("ship")
 		_, err := r.Answer(owner, run.askFor(deploy).ID, allow)
@@ -185,6 +190,7 @@ func TestAllowAndContinueNeverRepeatsAShellCommand(t *testing.T) {
 
 		_, err = r.AllowAndContinue(inChat, second.ID)
 		require.NoError(t, err)
-		assert.Equal(t, []core.ShellCommand{{Line: "deploy", Ask: true}, {Line: "announce"}}, r.started("ship").Commands)
+		remaining := []core.ShellCommand{{Line: "deploy", Ask: true}, {Line: "announce"}}
+		assert.Equal(t, remaining, r.started("ship").Commands)
 	})
 }

@@ -39,7 +39,7 @@ func (e *Engine) ClearCondition(name string) {
 	delete(e.conditions, name)
 }
 
-// Conditions lists them by name.
+// Conditions lists the conditions, sorted by name.
 func (e *Engine) Conditions() []Condition {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -48,15 +48,15 @@ func (e *Engine) Conditions() []Condition {
 
 // IsBlocked reports whether some condition keeps runs from starting.
 func (e *Engine) IsBlocked() bool {
-	_, blocked := e.block()
+	_, blocked := e.blockingCondition()
 	return blocked
 }
 
-func (e *Engine) block() (Condition, bool) {
+func (e *Engine) blockingCondition() (Condition, bool) {
 	return core.First(slices.Values(slices.DeleteFunc(e.Conditions(), func(c Condition) bool { return !c.Blocks })))
 }
 
-// Alert tells the owner some news. A failure to store it is logged.
+// Alert sends the owner a message from Veglia itself. A failure to store it is logged.
 func (e *Engine) Alert(text core.Phrase, urgency core.Urgency) {
 	e.announce(text, func(tx *txn.Tx) { tx.Post(core.Notice{Kind: core.AlertNotice, Urgency: urgency, Text: text}) })
 }

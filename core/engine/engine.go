@@ -13,6 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -26,7 +27,8 @@ type Parts struct {
 	Local func(core.Order)
 	// Workers reaches the other machines. It is nil without NATS.
 	Workers txn.Runners
-	// AfterPass, if set, is called after each pass of the loop that went well. It must not block.
+	// AfterPass, if set, is called after each pass of the loop that went well, and so shows that the engine is
+	// making progress. It must not block.
 	AfterPass func(PassSummary)
 }
 
@@ -37,9 +39,9 @@ type Outbox interface {
 	Troubles(tx *core.Tx) []core.Phrase
 }
 
-// PassSummary is a sign that the engine is making progress, and what it needs of the machine.
+// PassSummary is what the engine needs of the machine after a pass of its loop.
 type PassSummary struct {
-	// Runs counts those that are live on this machine.
+	// Runs counts the runs that are live on this machine.
 	Runs int
 	// NextWake is the next instant for which the machine should be awake, or zero.
 	NextWake time.Time
@@ -51,7 +53,8 @@ type Engine struct {
 	wake    core.Waker
 	runners *runners
 	readers mailbox.Readers
-	// halted counts the calls of StopAll under way, and unstoredStop is who made one that failed.
+	// halted counts the calls of StopAll under way. unstoredStop is the caller of a StopAll that could not be
+	// stored, which the loop tries again.
 	halted       atomic.Int32
 	unstoredStop atomic.Pointer[core.Actor]
 
@@ -60,7 +63,7 @@ type Engine struct {
 	unstored   []core.Update
 }
 
-// New returns an engine that takes operations at once, and starts nothing until Run.
+// New returns an engine that takes operations at once, and starts no run until Loop is called.
 func New(parts Parts) *Engine {
 	return &Engine{
 		parts:      parts,
@@ -70,7 +73,7 @@ func New(parts Parts) *Engine {
 	}
 }
 
-// Wake has the loop look again, after a change outside the store: a new config, a worker that came.
+// Wake has the loop look again, after a change outside the store: a new config, a worker that connected.
 func (e *Engine) Wake() { e.wake.Wake() }
 
 // Transact runs a change in one transaction, and wakes the loop once it has committed.
@@ -81,9 +84,9 @@ func (e *Engine) Transact(change func(*txn.Tx) error) error {
 	})
 }
 
-// commit is Transact for changes that cannot let anything go ahead.
+// commit is Transact without waking the loop, for the loop's own changes and those that cannot unblock anything.
 func (e *Engine) commit(change func(*txn.Tx) error) error {
-	return e.parts.Store.Update(func(tx *core.Tx) error { return change(e.begin(tx)) })
+	return e.parts.Store.Update(func(tx *core.Tx) error { return change(e.wrapTx(tx)) })
 }
 
 // Execute is Transact for an owner's command. It marks the chat input that carried the command, so that
@@ -99,7 +102,7 @@ func (e *Engine) Execute(by core.Actor, change func(*txn.Tx) error) error {
 
 // View runs read on a snapshot. It holds up no writer.
 func (e *Engine) View(read func(*txn.Tx) error) error {
-	return e.parts.Store.View(func(tx *core.Tx) error { return read(e.begin(tx)) })
+	return e.parts.Store.View(func(tx *core.Tx) error { return read(e.wrapTx(tx)) })
 }
 
 // query is View for a read that has a result.
@@ -111,10 +114,32 @@ func query[T any](e *Engine, read func(*txn.Tx) (T, error)) (result T, err error
 	return result, err
 }
 
-func (e *Engine) begin(tx *core.Tx) *txn.Tx {
+// wrapTx adds the time, the settings and the outputs to a transaction of the store.
+func (e *Engine) wrapTx(tx *core.Tx) *txn.Tx {
 	preferences := e.parts.Live.Preferences(tx)
 	return &txn.Tx{
 		Tx: tx, Now: e.parts.Clock.Now().In(preferences.Zone), Config: e.parts.Live.Current(),
 		Preferences: preferences, Outbox: e.parts.Outbox, Runners: e.runners,
 	}
+}
+
+// inBatches changes records, a few to a transaction, until pending finds no more. Finding none does
+// not wake the loop, which may be the caller.
+func inBatches[V any](e *Engine, pending func(*txn.Tx) []V, change func(*txn.Tx, V)) error {
+	for more := true; more; {
+		if err := e.commit(func(tx *txn.Tx) error {
+			records := pending(tx)
+			more = len(records) > 0
+			if more {
+				tx.OnCommit(e.Wake)
+			}
+			for _, record := range records[:min(len(records), squad.BatchSize)] {
+				change(tx, record)
+			}
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,7 +25,7 @@ const (
 	retryPause = 5 * time.Second
 )
 
-// loop is the state that only Run's goroutine touches.
+// loop is the state that only Loop's goroutine touches.
 type loop struct {
 	*Engine
 	slots slots
@@ -59,8 +59,10 @@ func (e *Engine) lastSeen() time.Time {
 	return slices.MaxFunc(append(stored, e.parts.Clock.Now()), time.Time.Compare)
 }
 
+// noteJump deals with a jump of the clock between two passes. After a jump forward, which means that the machine
+// slept, deadlines get a grace period. After a large jump back, the owner is told.
 func (l *loop) noteJump(last, now time.Time) {
-	// A grace that began on a clock that has since gone back must not hold deadlines for as long.
+	// If the clock has gone back, the grace period must still end within wakingGrace.
 	l.graceUntil = core.Earliest(l.graceUntil, now.Add(wakingGrace))
 	switch elapsed := now.Sub(last); {
 	case elapsed > core.MaxSleep+sleepGap:
@@ -70,21 +72,21 @@ func (l *loop) noteJump(last, now time.Time) {
 	}
 }
 
-// pass does each duty once, and returns when one next needs doing. A duty that fails does not keep
-// the others from their turn.
+// pass runs each phase once, in a transaction of its own, and returns when the next pass is due. A phase that fails
+// does not keep the others from running.
 func (l *loop) pass() (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
-	for _, duty := range []func(*txn.Tx) time.Time{
-		l.advanceRequests, squad.WakeResidents, mailbox.CheckHealth, l.prepareReportDuty(), l.admit,
+	for _, phase := range []func(*txn.Tx) time.Time{
+		l.advanceRequests, squad.WakeResidents, mailbox.CheckHealth, l.prepareReportPhase(), l.startQueued,
 	} {
 		err = errors.Join(err, l.commit(func(tx *txn.Tx) error {
-			next = core.Earliest(next, duty(tx))
+			next = core.Earliest(next, phase(tx))
 			return nil
 		}))
 	}
 	if err == nil && l.parts.AfterPass != nil {
-		err = l.pulse()
+		err = l.sendSummary()
 	}
 	return next, err
 }
@@ -101,19 +103,21 @@ func (l *loop) advanceRequests(tx *txn.Tx) (next time.Time) {
 			continue
 		}
 		squad.ShowToParent(tx, approval.Advance(tx, request))
-		if next, advanced = tx.Now, advanced+1; advanced == squad.BatchSize {
+		next = tx.Now
+		advanced++
+		if advanced == squad.BatchSize {
 			break
 		}
 	}
 	return next
 }
 
-func (l *loop) admit(tx *txn.Tx) time.Time {
+func (l *loop) startQueued(tx *txn.Tx) time.Time {
 	if l.IsHalted() {
 		return time.Time{}
 	}
-	if block, blocked := l.block(); blocked {
-		return explainWait(tx, block.Trouble)
+	if condition, blocked := l.blockingCondition(); blocked {
+		return explainWait(tx, condition.Trouble)
 	}
 	return squad.Admit(tx)
 }
@@ -127,14 +131,15 @@ func explainWait(tx *txn.Tx, reason core.Phrase) time.Time {
 		}
 		run.Reason = reason
 		tx.SaveRun(run)
-		if explained++; explained == squad.BatchSize {
+		explained++
+		if explained == squad.BatchSize {
 			return tx.Now
 		}
 	}
 	return time.Time{}
 }
 
-func (l *loop) pulse() error {
+func (l *loop) sendSummary() error {
 	live, _ := l.runners.live()
 	wake, err := query(l.Engine, func(tx *txn.Tx) (time.Time, error) {
 		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(tx), squad.NextWake(tx)), nil

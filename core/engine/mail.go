@@ -20,14 +20,14 @@ func (e *Engine) SendMail(by core.Actor, mail core.Mail) (sent core.Mail, err er
 	return sent, err
 }
 
-// Deliver hands letters to a reader, in order, and says how many it really has: those leave the
+// Deliver hands messages to a reader, in order, and returns how many of them the reader received. Those leave the
 // queue, even with an error. It must return once ctx ends.
 type Deliver func(ctx context.Context, messages []core.Mail) (written int, err error)
 
 // ReadMail delivers what is new in a queue. It fails, and takes nothing, while the queue has a reader.
 func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) error {
-	name = e.queueCalled(name)
-	ctx, reader, err := e.sit(ctx, name, false)
+	name = e.resolveQueue(name)
+	ctx, reader, err := e.acquireQueue(ctx, name, false)
 	if err != nil {
 		return err
 	}
@@ -35,11 +35,11 @@ func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) err
 	return e.drain(ctx, name, deliver)
 }
 
-// WatchMail delivers a queue's letters as they come, until ctx ends, deliver fails or another
+// WatchMail delivers a queue's messages as they come, until ctx ends, deliver fails or another
 // watcher takes over. The error says which.
 func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) error {
-	name = e.queueCalled(name)
-	ctx, reader, err := e.sit(ctx, name, true)
+	name = e.resolveQueue(name)
+	ctx, reader, err := e.acquireQueue(ctx, name, true)
 	if err != nil {
 		return err
 	}
@@ -55,20 +55,22 @@ func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) er
 	}
 }
 
-// MailHistory lists the last letters to a recipient, read or not, oldest first. It takes nothing.
+// MailHistory lists the last messages to a recipient, read or not, oldest first. It takes nothing.
 func (e *Engine) MailHistory(name string, limit int) ([]core.Mail, error) {
 	messages, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Mail {
-		return core.Page(tx.Mail().NewestIn(core.MailFor(e.queueCalled(name))), 0, limit)
+		return core.Page(tx.Mail().NewestIn(core.MailFor(e.resolveQueue(name))), 0, limit)
 	})
 	slices.Reverse(messages)
 	return messages, err
 }
 
-func (e *Engine) queueCalled(typed string) string {
+func (e *Engine) resolveQueue(typed string) string {
 	return mailbox.Resolve(e.parts.Live.Current(), typed)
 }
 
-func (e *Engine) sit(ctx context.Context, name string, takeOver bool) (context.Context, *mailbox.Reader, error) {
+func (e *Engine) acquireQueue(
+	ctx context.Context, name string, takeOver bool,
+) (context.Context, *mailbox.Reader, error) {
 	if err := mailbox.CheckName(name); err != nil {
 		return nil, nil, err
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-const desks = noProse + `
+const residents = noProse + `
 jobs:
   ping: {mailbox: true, mail_to: [pong], dir: ., prompt: Answer.}
   pong: {mailbox: true, mail_to: [ping], dir: ., prompt: Answer.}
@@ -39,7 +39,7 @@ func textsOf(messages []core.Mail) (texts []string) {
 	return texts
 }
 
-// collect is a reader that has at most limit letters of each batch.
+// collect is a reader that accepts at most limit messages of each batch.
 func collect(into *[]string, limit int) engine.Deliver {
 	return func(_ context.Context, messages []core.Mail) (int, error) {
 		if len(messages) > limit {
@@ -51,8 +51,8 @@ func collect(into *[]string, limit int) engine.Deliver {
 	}
 }
 
-func TestALetterStaysUntilItsReaderHasIt(t *testing.T) {
-	play(t, noProse, func(t *testing.T, r *rig) {
+func TestAMessageStaysUntilItsReaderHasIt(t *testing.T) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
 		r.mail("desk", "one", "two", "one", "three")
 		var read []string
 		require.ErrorIs(t, r.ReadMail(t.Context(), "desk", collect(&read, 1)), assert.AnError)
@@ -68,7 +68,7 @@ func TestALetterStaysUntilItsReaderHasIt(t *testing.T) {
 }
 
 func TestAQueueHasOneReader(t *testing.T) {
-	play(t, noProse, func(t *testing.T, r *rig) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
 		var first, second, third []string
 		ended := make(chan error, 2)
 		for _, into := range []*[]string{&first, &second} {
@@ -84,7 +84,7 @@ func TestAQueueHasOneReader(t *testing.T) {
 }
 
 func TestBadMailIsRefusedAtTheSender(t *testing.T) {
-	play(t, noProse, func(t *testing.T, r *rig) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
 		for want, mail := range map[string]core.Mail{
 			"error.mail_size":  {From: "a", To: "b", Text: strings.Repeat("x", mailbox.MaxMailBytes+1)},
 			"error.mail_key":   {From: "a", To: "b", Text: "x", Key: strings.Repeat("k", 201)},
@@ -98,27 +98,27 @@ func TestBadMailIsRefusedAtTheSender(t *testing.T) {
 }
 
 func TestAResidentKeepsOneConversationAndTakesItsMailByTurns(t *testing.T) {
-	play(t, desks, func(t *testing.T, r *rig) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
 		r.mail("ping", "one")
-		turn := r.started("ping")
+		run := r.started("ping")
 		r.mail("ping", "two", "three")
 		require.Empty(t, r.starts())
-		assert.True(t, turn.call(core.ToolCall{SendMail: &core.MailCall{To: "day", Text: "Not on my list"}}).Failed)
-		turn.done("")
+		assert.True(t, run.call(core.ToolCall{SendMail: &core.MailCall{To: "day", Text: "Not on my list"}}).Failed)
+		run.done("")
 
 		assert.Equal(t, []string{"two", "three"}, textsOf(r.started("ping").Brief.Mail))
 		r.restartAfter(0)
-		turn = r.started("ping")
-		assert.Equal(t, "talk-1", turn.Session)
-		assert.Equal(t, []string{"two", "three"}, textsOf(turn.Brief.Mail))
-		turn.done("")
+		run = r.started("ping")
+		assert.Equal(t, "talk-1", run.Session)
+		assert.Equal(t, []string{"two", "three"}, textsOf(run.Brief.Mail))
+		run.done("")
 		r.wait(time.Hour)
 		assert.Empty(t, r.starts())
 	})
 }
 
-func TestAResidentThatCannotWorkKeepsItsMailAndRests(t *testing.T) {
-	play(t, desks, func(t *testing.T, r *rig) {
+func TestAResidentThatCannotWorkKeepsItsMailAndBacksOff(t *testing.T) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
 		r.mail("ping", "one")
 		r.started("ping").fail(core.FailedLogin)
 		require.Empty(t, r.starts())
@@ -128,7 +128,7 @@ func TestAResidentThatCannotWorkKeepsItsMailAndRests(t *testing.T) {
 }
 
 func TestMailWaitsForWorkingHoursWithoutAnAlarm(t *testing.T) {
-	play(t, desks, func(t *testing.T, r *rig) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
 		r.mail("day", "one")
 		r.waitUntil("08:59")
 		require.Empty(t, r.starts())
@@ -138,19 +138,19 @@ func TestMailWaitsForWorkingHoursWithoutAnAlarm(t *testing.T) {
 	})
 }
 
-func TestARingIsStoppedButAWorkingExchangeIsNot(t *testing.T) {
+func TestAMailLoopIsStoppedButAWorkingExchangeIsNot(t *testing.T) {
 	for pace, want := range map[time.Duration]int{5 * time.Second: mailbox.MaxHops - 1, 5 * time.Minute: 100} {
-		play(t, desks, func(t *testing.T, r *rig) {
+		withEngine(t, residents, func(t *testing.T, r *rig) {
 			r.mail("ping", "Begin")
 			sent := 0
 			for from, to := "ping", "pong"; sent < 100; from, to, sent = to, from, sent+1 {
-				turn := r.started(from)
+				run := r.started(from)
 				r.wait(pace)
-				if turn.call(core.ToolCall{SendMail: &core.MailCall{To: to, Text: "And you?"}}).Failed {
+				if run.call(core.ToolCall{SendMail: &core.MailCall{To: to, Text: "And you?"}}).Failed {
 					assert.Equal(t, []string{"alert.mail_ring"}, r.alerts())
 					break
 				}
-				turn.done("")
+				run.done("")
 			}
 			assert.Equal(t, want, sent)
 		})
@@ -158,7 +158,7 @@ func TestARingIsStoppedButAWorkingExchangeIsNot(t *testing.T) {
 }
 
 func TestMailLeftUnreadRaisesOneNoticeThatIsClearedWhenItMoves(t *testing.T) {
-	play(t, noProse, func(t *testing.T, r *rig) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
 		r.mail("desk", "one")
 		r.wait(3 * time.Hour)
 		require.Equal(t, []string{"alert.mail_stalled"}, r.alerts())
@@ -167,8 +167,8 @@ func TestMailLeftUnreadRaisesOneNoticeThatIsClearedWhenItMoves(t *testing.T) {
 	})
 }
 
-func TestARingOfAgentsRunByHandIsStoppedToo(t *testing.T) {
-	play(t, noProse, func(t *testing.T, r *rig) {
+func TestAMailLoopOfAgentsRunByHandIsStoppedToo(t *testing.T) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
 		send := func(from, to string) error {
 			_, err := r.SendMail(owner, core.Mail{From: from, To: to, Text: "And you?"})
 			return err
@@ -188,7 +188,7 @@ func TestARingOfAgentsRunByHandIsStoppedToo(t *testing.T) {
 }
 
 func TestSendersThatChooseTheSameIDLoseNothing(t *testing.T) {
-	play(t, noProse, func(t *testing.T, r *rig) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
 		for _, from := range []string{"home", "office", "home"} {
 			_, err := r.SendMail(owner, core.Mail{From: from, To: "desk", Text: from, Key: "1"})
 			require.NoError(t, err)
@@ -200,7 +200,7 @@ func TestSendersThatChooseTheSameIDLoseNothing(t *testing.T) {
 }
 
 func TestAJobsNameIsAddressedInAnyCase(t *testing.T) {
-	play(t, desks, func(t *testing.T, r *rig) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
 		r.mail("Ping", "one")
 		r.started("ping").use(core.ToolCall{SendMail: &core.MailCall{To: "PONG", Text: "two"}})
 		r.started("pong")
@@ -212,7 +212,7 @@ func TestAJobsNameIsAddressedInAnyCase(t *testing.T) {
 }
 
 func TestMailThatARunReadOutlastsACrashAndComesInBoundedBatches(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		for _, text := range []string{strings.Repeat("x", mailbox.MaxMailBytes), "second"} {
 			_, err := r.SendMail(owner, core.Mail{From: "owner", To: "fixer", Text: text})
 			require.NoError(t, err)
@@ -232,14 +232,14 @@ func TestMailThatARunReadOutlastsACrashAndComesInBoundedBatches(t *testing.T) {
 }
 
 func TestAProvidersFailureCostsAResidentNeitherItsConversationNorItsMail(t *testing.T) {
-	play(t, desks, func(t *testing.T, r *rig) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
 		r.mail("ping", "one")
 		r.started("ping").done("")
 		r.mail("ping", "two")
 		for _, delay := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Minute} {
-			turn := r.started("ping")
-			require.Equal(t, "talk-1", turn.Session)
-			turn.end(core.Ending{Status: failed, Failure: core.FailedProvider, Cost: core.Cost{Dollars: 0.01}})
+			run := r.started("ping")
+			require.Equal(t, "talk-1", run.Session)
+			run.end(core.Ending{Status: failed, Failure: core.FailedProvider, Cost: core.Cost{Dollars: 0.01}})
 			r.wait(delay)
 		}
 		assert.Equal(t, []string{"two"}, textsOf(r.started("ping").Brief.Mail))
@@ -247,7 +247,7 @@ func TestAProvidersFailureCostsAResidentNeitherItsConversationNorItsMail(t *test
 }
 
 func TestAResidentDoesNotResumeOutsideItsHours(t *testing.T) {
-	play(t, desks, func(t *testing.T, r *rig) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
 		r.waitUntil("17:00")
 		r.mail("day", "one")
 		r.started("day").end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(3 * time.Hour)})
@@ -259,7 +259,7 @@ func TestAResidentDoesNotResumeOutsideItsHours(t *testing.T) {
 }
 
 func TestALongTurnIsNoStallUntilMailWaitsBehindIt(t *testing.T) {
-	play(t, desks, func(t *testing.T, r *rig) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
 		r.mail("ping", "one")
 		r.started("ping")
 		r.wait(time.Hour)
@@ -272,7 +272,7 @@ func TestALongTurnIsNoStallUntilMailWaitsBehindIt(t *testing.T) {
 }
 
 func TestManyStalledQueuesAreToldAFewToATransaction(t *testing.T) {
-	play(t, noProse, func(t *testing.T, r *rig) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
 		const queues = 3 * mailbox.StallBatch
 		for i := range queues {
 			r.mail("desk"+strconv.Itoa(i), "one")

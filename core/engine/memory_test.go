@@ -12,8 +12,8 @@ import (
 
 var oneDecision = core.ToolCall{Notes: &core.NoteParts{ToDecide: []string{"Drop the old form?"}}}
 
-func TestAFollowUpLeavesTheNewsForTheJobsOwnRun(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+func TestAFollowUpLeavesNewCommitsAndClosedTasksForTheJobsOwnRun(t *testing.T) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.use(oneDecision)
 		run.use(core.ToolCall{FollowUp: &core.FollowUpCall{In: time.Hour, Prompt: "Look at CI."}})
@@ -32,7 +32,7 @@ func TestAFollowUpLeavesTheNewsForTheJobsOwnRun(t *testing.T) {
 }
 
 func TestAResumedRunThatRepeatsItsNotesReopensNoDecision(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		r.begin("fixer").use(oneDecision)
 		_, err := r.Decide(owner, 1, core.No, "")
 		require.NoError(t, err)
@@ -46,9 +46,9 @@ func TestAResumedRunThatRepeatsItsNotesReopensNoDecision(t *testing.T) {
 }
 
 func TestAnUnknownOutcomeIsToldHoweverLateTheRunIsContinued(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
-		run.tell(core.Update{Progress: &core.Progress{Session: "talk"}})
+		run.update(core.Update{Progress: &core.Progress{Session: "talk"}})
 		_, err := r.Answer(owner, run.ask("make deploy").ID, core.Answer{Outcome: core.Allowed})
 		require.NoError(t, err)
 		r.restartAfter(9 * time.Hour)
@@ -60,8 +60,8 @@ func TestAnUnknownOutcomeIsToldHoweverLateTheRunIsContinued(t *testing.T) {
 	})
 }
 
-func TestTheOwnersLeaveLastsUntilItMayHaveBeenUsed(t *testing.T) {
-	play(t, byHand+"approval_timeout: 0", func(t *testing.T, r *rig) {
+func TestALateApprovalLastsUntilItMayHaveBeenUsed(t *testing.T) {
+	withEngine(t, byHand+"approval_timeout: 0", func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		request := run.ask("make deploy")
 		run.done("")
@@ -82,10 +82,11 @@ func TestTheOwnersLeaveLastsUntilItMayHaveBeenUsed(t *testing.T) {
 }
 
 func TestHistoryFindsAJobAsItWasTyped(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.use(oneDecision)
-		assert.Contains(t, run.use(core.ToolCall{History: &core.HistoryCall{Query: "FORM old", Job: "Fixer"}}), "Drop the old form?")
+		found := run.use(core.ToolCall{History: &core.HistoryCall{Query: "FORM old", Job: "Fixer"}})
+		assert.Contains(t, found, "Drop the old form?")
 		assert.True(t, run.call(core.ToolCall{History: &core.HistoryCall{Query: "form", Job: "fixr"}}).Failed)
 	})
 }

@@ -21,7 +21,7 @@ jobs:
 `
 
 func TestAWorkingSquadGoesOnThroughAPause(t *testing.T) {
-	play(t, team, func(t *testing.T, r *rig) {
+	withEngine(t, team, func(t *testing.T, r *rig) {
 		plan := r.begin("team")
 		require.NoError(t, r.Pause(owner, ""))
 		plan.child(core.ChildCall{}).done("")
@@ -31,8 +31,8 @@ func TestAWorkingSquadGoesOnThroughAPause(t *testing.T) {
 	})
 }
 
-func TestNoSquadStartsOrResumesWhilePausedByAnyRoad(t *testing.T) {
-	play(t, noProse+`
+func TestNoSquadStartsOrResumesWhilePausedWhateverItsCause(t *testing.T) {
+	withEngine(t, noProse+`
 agents: {other: {type: claude}}
 jobs:
   slot: {schedule: "daily 20:00", dir: ., prompt: X.}
@@ -77,7 +77,7 @@ jobs:
 }
 
 func TestOneJobCanBePausedAlone(t *testing.T) {
-	play(t, noProse+`
+	withEngine(t, noProse+`
 jobs:
   a: {schedule: "daily 20:00", dir: ., prompt: A.}
   b: {schedule: "daily 20:00", dir: ., prompt: B.}`, func(t *testing.T, r *rig) {
@@ -89,7 +89,7 @@ jobs:
 }
 
 func TestStopAllSaysSoOnlyOnceTheRunsAreGone(t *testing.T) {
-	play(t, team, func(t *testing.T, r *rig) {
+	withEngine(t, team, func(t *testing.T, r *rig) {
 		plan := r.begin("team")
 		child := plan.child(core.ChildCall{})
 		request := child.ask("make")
@@ -114,7 +114,7 @@ func TestStopAllSaysSoOnlyOnceTheRunsAreGone(t *testing.T) {
 }
 
 func TestAStopThatIsNotConfirmedNamesTheMachine(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		stopping, err := r.Stop(owner, r.begin("fixer").id)
 		require.NoError(t, err)
 		assert.Equal(t, []string{r.live.Current().Host}, stopping.Wait(t.Context()))

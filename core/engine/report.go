@@ -44,9 +44,9 @@ func (e *Engine) ReportNow(by core.Actor) (core.Report, error) {
 	}
 }
 
-// prepareReportDuty builds the scheduled report if it is due, and returns the loop's duty for reports, which stores
+// prepareReportPhase builds the scheduled report if it is due, and returns the loop's phase for reports, which stores
 // it. It must be called outside any transaction.
-func (e *Engine) prepareReportDuty() func(*txn.Tx) time.Time {
+func (e *Engine) prepareReportPhase() func(*txn.Tx) time.Time {
 	draft, err := query(e, func(tx *txn.Tx) (*reportDraft, error) {
 		if !isReportDue(tx, tx.ReportState().Get()) {
 			return nil, nil

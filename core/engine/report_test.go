@@ -32,7 +32,7 @@ func (r *rig) latestReport() core.Report {
 }
 
 func TestMorningsThatWentByGiveOneReport(t *testing.T) {
-	play(t, withProse, func(t *testing.T, r *rig) {
+	withEngine(t, withProse, func(t *testing.T, r *rig) {
 		r.restartAfter(72 * time.Hour)
 		r.restartAfter(0)
 		assert.Len(t, r.posted(core.ReportNotice), 1)
@@ -41,7 +41,7 @@ func TestMorningsThatWentByGiveOneReport(t *testing.T) {
 }
 
 func TestMovingTheReportsTimeSendsNoExtraOne(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		r.waitUntil("12:00")
 		_, err := call(r, owner, api.ChangeSettings, api.SettingsChange{ReportAt: "09:00"})
 		require.NoError(t, err)
@@ -53,13 +53,13 @@ func TestMovingTheReportsTimeSendsNoExtraOne(t *testing.T) {
 }
 
 func TestTheReportGoesOutOnceWhateverBecomesOfItsProse(t *testing.T) {
-	for want, fate := range map[string]func(*rig, *liveRun){
+	for want, finish := range map[string]func(*rig, *liveRun){
 		"written": func(_ *rig, prose *liveRun) { prose.done("written") },
 		"failed":  func(_ *rig, prose *liveRun) { prose.fail(core.FailedProvider) },
 		"late":    func(r *rig, _ *liveRun) { r.wait(15 * time.Minute) },
 		"crashed": func(r *rig, _ *liveRun) { r.restartAfter(0) },
 	} {
-		play(t, withProse, func(t *testing.T, r *rig) {
+		withEngine(t, withProse, func(t *testing.T, r *rig) {
 			r.begin("fixer").done("Fixed.")
 			require.NoError(t, r.Pause(owner, ""))
 			r.waitUntil("07:30")
@@ -68,7 +68,7 @@ func TestTheReportGoesOutOnceWhateverBecomesOfItsProse(t *testing.T) {
 			assert.InDelta(t, 0.5, float64(prose.MaxCost), 0.001)
 			require.Empty(t, r.posted(core.ReportNotice))
 
-			fate(r, prose)
+			finish(r, prose)
 			require.Len(t, r.posted(core.ReportNotice), 1, want)
 			r.restartAfter(time.Hour)
 			assert.Len(t, r.posted(core.ReportNotice), 1, want)
@@ -84,7 +84,7 @@ type hookedStore struct {
 	afterBuild atomic.Pointer[func()]
 	// building is the transaction in which a report was last built.
 	building atomic.Pointer[core.Tx]
-	// failing refuses every write, which is what a crash leaves of them.
+	// failing refuses every write, as if the daemon had crashed.
 	failing atomic.Bool
 }
 
@@ -125,7 +125,8 @@ func (r *rig) hookedEngine() (*engine.Engine, *hookedStore) {
 	r.crash()
 	store := &hookedStore{Store: r.store}
 	notices := buildWatcher{outbox.New(store, r.live, r.clock), store}
-	return engine.New(engine.Parts{Store: store, Live: r.live, Clock: r.clock, Outbox: notices, Local: r.obey}), store
+	parts := engine.Parts{Store: store, Live: r.live, Clock: r.clock, Outbox: notices, Local: r.recordOrder}
+	return engine.New(parts), store
 }
 
 // loopUntilIdle runs an engine's loop until it has nothing to do without time passing.
@@ -170,7 +171,7 @@ func TestEachRunIsInOneReportWhateverComesBetweenBuildAndCommit(t *testing.T) {
 	}
 	for name, writeReport := range writers {
 		t.Run(name+", and a run ends", func(t *testing.T) {
-			play(t, byHand, func(t *testing.T, r *rig) {
+			withEngine(t, byHand, func(t *testing.T, r *rig) {
 				e, store := r.hookedEngine()
 				r.addEndedRun()
 				store.afterBuild.Store(new(func() {
@@ -184,7 +185,7 @@ func TestEachRunIsInOneReportWhateverComesBetweenBuildAndCommit(t *testing.T) {
 			})
 		})
 		t.Run(name+", and another report is stored", func(t *testing.T) {
-			play(t, byHand, func(t *testing.T, r *rig) {
+			withEngine(t, byHand, func(t *testing.T, r *rig) {
 				e, store := r.hookedEngine()
 				r.addEndedRun()
 				store.afterBuild.Store(new(func() {
@@ -201,7 +202,7 @@ func TestEachRunIsInOneReportWhateverComesBetweenBuildAndCommit(t *testing.T) {
 }
 
 func TestAReportThatWasBuiltButNotStoredIsWrittenAfterTheCrash(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		e, store := r.hookedEngine()
 		r.addEndedRun()
 		store.afterBuild.Store(new(func() { store.failing.Store(true) }))
@@ -218,7 +219,7 @@ func TestAReportThatWasBuiltButNotStoredIsWrittenAfterTheCrash(t *testing.T) {
 }
 
 func TestReportsAskedForAtOnceShareNoRun(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		const askers = 8
 		var asking sync.WaitGroup
 		for range askers {
@@ -240,7 +241,7 @@ func TestReportsAskedForAtOnceShareNoRun(t *testing.T) {
 
 func TestAShellProfileOfAnyNameKeepsItsErrorLineInTheReport(t *testing.T) {
 	const yaml = noProse + "agents: {ci: {type: shell}}\njobs: {build: {agent: ci, run: [make]}}"
-	play(t, yaml, func(t *testing.T, r *rig) {
+	withEngine(t, yaml, func(t *testing.T, r *rig) {
 		output := "downloading https://mirror.example/a.tgz\nerror: undefined symbol foo\ncompiling one more module"
 		r.begin("build").end(core.Ending{Status: core.RunFailed, Summary: output})
 		report, err := r.ReportNow(owner)
@@ -252,7 +253,7 @@ func TestAShellProfileOfAnyNameKeepsItsErrorLineInTheReport(t *testing.T) {
 }
 
 func TestADecisionReachesTheNextBriefOnce(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.use(core.ToolCall{Notes: &core.NoteParts{ToDecide: []string{"Drop v1?", "Second thoughts"}}})
 		notes := core.NoteParts{InBrief: "Looked.", ToDecide: []string{"Drop v1?"}, Details: "long"}
@@ -282,7 +283,7 @@ func TestADecisionReachesTheNextBriefOnce(t *testing.T) {
 }
 
 func TestATicketReachesItsJobAndIsNotDuplicated(t *testing.T) {
-	play(t, pair, func(t *testing.T, r *rig) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
 		a := r.begin("a")
 		a.use(core.ToolCall{Ticket: &core.TicketCall{Title: "Docs are stale", For: "b"}})
 		repeat := core.TicketCall{Title: "docs  are stale", For: "b"}
@@ -297,7 +298,7 @@ func TestATicketReachesItsJobAndIsNotDuplicated(t *testing.T) {
 }
 
 func TestARunCanSendTheOwnerOnlySoMuch(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		file := core.File{Name: "plot.png", Data: []byte("x")}
 		message := core.ToolCall{Notify: &core.NotifyCall{Text: "Look", File: &file}}

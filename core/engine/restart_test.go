@@ -11,15 +11,15 @@ import (
 )
 
 func TestAConversationCutByACrashIsResumedOnce(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
-		run.tell(core.Update{Progress: &core.Progress{Session: "talk", Cost: core.Cost{Dollars: 2}}})
+		run.update(core.Update{Progress: &core.Progress{Session: "talk", Cost: core.Cost{Dollars: 2}}})
 		known, unknown, open := run.ask("make"), run.ask("make deploy"), run.ask("make more")
 		for _, request := range []core.Request{known, unknown} {
 			_, err := r.Answer(owner, request.ID, allow)
 			require.NoError(t, err)
 		}
-		run.tell(core.Update{Performed: known.Call})
+		run.update(core.Update{Performed: known.Call})
 
 		r.restartAfter(time.Minute)
 		resumed := r.started("fixer")
@@ -27,6 +27,7 @@ func TestAConversationCutByACrashIsResumedOnce(t *testing.T) {
 		assert.Equal(t, &core.Handover{Cause: core.ByRestart, Unknown: []string{"make deploy"}}, resumed.Brief.Handover)
 		assert.Equal(t, core.Withdrawn, r.request(open.ID).Outcome)
 		assert.Equal(t, core.Cost{Dollars: 2, Estimated: true}, run.stored().Cost)
+		assert.True(t, run.stored().EndUnknown, "the time of the restart is not when the run ended")
 		assert.Empty(t, r.posted(core.ResultNotice))
 
 		r.restartAfter(time.Minute)
@@ -36,7 +37,7 @@ func TestAConversationCutByACrashIsResumedOnce(t *testing.T) {
 }
 
 func TestAShellJobIsNeverRunASecondTime(t *testing.T) {
-	play(t, noProse+`jobs: {ship: {dir: ., run: [deploy]}}`, func(t *testing.T, r *rig) {
+	withEngine(t, noProse+`jobs: {ship: {dir: ., run: [deploy]}}`, func(t *testing.T, r *rig) {
 		r.begin("ship")
 		r.restartAfter(0)
 		assert.Equal(t, statuses(interrupted), r.statuses("ship"))
@@ -44,10 +45,10 @@ func TestAShellJobIsNeverRunASecondTime(t *testing.T) {
 }
 
 func TestPastItsWindowOnlyTheOwnerResumesARun(t *testing.T) {
-	play(t, nightly, func(t *testing.T, r *rig) {
+	withEngine(t, nightly, func(t *testing.T, r *rig) {
 		r.waitUntil("20:00")
 		run := r.started("fixer")
-		run.tell(core.Update{Progress: &core.Progress{Session: "talk"}})
+		run.update(core.Update{Progress: &core.Progress{Session: "talk"}})
 		r.restartAfter(9 * time.Hour)
 		require.Equal(t, statuses(interrupted, skipped), r.statuses("fixer"))
 
@@ -58,7 +59,7 @@ func TestPastItsWindowOnlyTheOwnerResumesARun(t *testing.T) {
 }
 
 func TestAStreakOfFailuresIsOneNoticeAndOneTask(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		r.begin("fixer").fail(core.FailedOther)
 		r.begin("fixer").fail(core.FailedOther)
 		require.Len(t, r.posted(core.ResultNotice), 1)

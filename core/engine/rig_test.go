@@ -27,7 +27,7 @@ var (
 	inChat = core.Actor{Name: "owner", Via: core.Console, Chat: core.Address{Service: core.Console}}
 )
 
-// rig is an engine on a real store, in fake time, with the test in the runner's place.
+// rig is an engine on a real store, in fake time, with the test acting as the runner.
 // Its clock begins on Monday 1 March 2027 at 19:00 UTC.
 type rig struct {
 	*engine.Engine
@@ -36,9 +36,9 @@ type rig struct {
 	live  *config.Live
 	clock *clock.Clock
 	dir   string
-	// workers, if set, are there from the next boot.
+	// workers, if set, are used from the next boot on.
 	workers txn.Runners
-	// crash ends the loop without a word to any run.
+	// crash ends the loop without stopping any run.
 	crash func()
 
 	mu      sync.Mutex
@@ -47,13 +47,13 @@ type rig struct {
 	calls   core.CallID
 }
 
-// listeningOutbox lets the rig see each notice that commits.
-type listeningOutbox struct {
+// recordingOutbox lets the rig see each notice that commits.
+type recordingOutbox struct {
 	*outbox.Outbox
 	rig *rig
 }
 
-func (o listeningOutbox) Post(tx *core.Tx, notice core.Notice) {
+func (o recordingOutbox) Post(tx *core.Tx, notice core.Notice) {
 	o.Outbox.Post(tx, notice)
 	tx.OnCommit(func() {
 		o.rig.mu.Lock()
@@ -62,7 +62,8 @@ func (o listeningOutbox) Post(tx *core.Tx, notice core.Notice) {
 	})
 }
 
-func play(t *testing.T, yaml string, scenario func(*testing.T, *rig)) {
+// withEngine runs a scenario on a new rig that has the given config.
+func withEngine(t *testing.T, yaml string, scenario func(*testing.T, *rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t, store: storagetest.Open(t), clock: clock.New(), dir: t.TempDir()}
@@ -88,7 +89,7 @@ func (r *rig) reload(yaml string) {
 	synctest.Wait()
 }
 
-func (r *rig) obey(order core.Order) {
+func (r *rig) recordOrder(order core.Order) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.orders = append(r.orders, order)
@@ -96,8 +97,8 @@ func (r *rig) obey(order core.Order) {
 
 func (r *rig) boot() {
 	r.Engine = engine.New(engine.Parts{
-		Store: r.store, Live: r.live, Clock: r.clock, Outbox: listeningOutbox{outbox.New(r.store, r.live, r.clock), r},
-		Local: r.obey, Workers: r.workers,
+		Store: r.store, Live: r.live, Clock: r.clock, Outbox: recordingOutbox{outbox.New(r.store, r.live, r.clock), r},
+		Local: r.recordOrder, Workers: r.workers,
 	})
 	require.NoError(r.t, r.Recover())
 	ctx, cancel := context.WithCancel(r.t.Context())
@@ -152,7 +153,7 @@ func (r *rig) starts() (runs []*liveRun) {
 	return runs
 }
 
-// started is starts, which must be one run of a job.
+// started requires that exactly one run, of the given job, has started since the last look, and returns it.
 func (r *rig) started(job string) *liveRun {
 	r.t.Helper()
 	runs := r.starts()
@@ -170,7 +171,9 @@ func (r *rig) begin(job string) *liveRun {
 
 func (r *rig) runs(job string) []core.Run {
 	synctest.Wait()
-	return storagetest.Read(r.t, r.store, func(tx *core.Tx) []core.Run { return slices.Collect(tx.Runs().In(core.RunsOfJob(job))) })
+	return storagetest.Read(r.t, r.store, func(tx *core.Tx) []core.Run {
+		return slices.Collect(tx.Runs().In(core.RunsOfJob(job)))
+	})
 }
 
 func (r *rig) statuses(job string) (statuses []core.RunStatus) {
@@ -208,7 +211,7 @@ type liveRun struct {
 	id  core.RunID
 }
 
-func (l *liveRun) tell(update core.Update) {
+func (l *liveRun) update(update core.Update) {
 	l.rig.t.Helper()
 	update.Run = l.id
 	require.NoError(l.rig.t, l.rig.HandleUpdateFrom("", 0, update))
@@ -223,7 +226,7 @@ func (l *liveRun) stored() core.Run {
 
 func (l *liveRun) end(ending core.Ending) {
 	ending.Session = cmp.Or(ending.Session, l.Session, "talk-"+l.id.String())
-	l.tell(core.Update{End: &ending})
+	l.update(core.Update{End: &ending})
 }
 
 func (l *liveRun) done(summary string) { l.end(core.Ending{Status: core.RunDone, Summary: summary}) }
@@ -240,14 +243,17 @@ func (l *liveRun) ask(command string) core.Request {
 func (l *liveRun) askFor(call core.RequestCall) core.Request {
 	l.rig.calls++
 	call.Call = l.rig.calls
-	l.tell(core.Update{Request: &call})
-	requests := storagetest.Read(l.rig.t, l.rig.store, func(tx *core.Tx) []core.Request { return tx.RequestsByAge(core.RequestsOfRun(l.id)) })
+	l.update(core.Update{Request: &call})
+	requests := storagetest.Read(l.rig.t, l.rig.store, func(tx *core.Tx) []core.Request {
+		return tx.RequestsByAge(core.RequestsOfRun(l.id))
+	})
 	return requests[len(requests)-1]
 }
 
 // answers returns the answers that the run has had since it was last called.
 func (l *liveRun) answers() (answers []core.RequestResult) {
-	for _, order := range l.rig.take(func(order core.Order) bool { return order.Run == l.id && order.RequestResult != nil }) {
+	isAnswer := func(order core.Order) bool { return order.Run == l.id && order.RequestResult != nil }
+	for _, order := range l.rig.take(isAnswer) {
 		answers = append(answers, *order.RequestResult)
 	}
 	return answers
@@ -268,12 +274,13 @@ func (l *liveRun) wasToldToStop() bool {
 func (l *liveRun) call(call core.ToolCall) *core.ToolResult {
 	l.rig.calls++
 	call.Call = l.rig.calls
-	l.tell(core.Update{Tool: &call})
+	l.update(core.Update{Tool: &call})
 	return l.result()
 }
 
 func (l *liveRun) result() *core.ToolResult {
-	for _, order := range l.rig.take(func(order core.Order) bool { return order.Run == l.id && order.ToolResult != nil }) {
+	isResult := func(order core.Order) bool { return order.Run == l.id && order.ToolResult != nil }
+	for _, order := range l.rig.take(isResult) {
 		return order.ToolResult
 	}
 	return nil

@@ -6,14 +6,15 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // runners routes orders, and knows which runs have processes on this machine even when the store
 // cannot be written. It implements txn.Runners.
 type runners struct {
-	obey    func(core.Order)
-	workers txn.Runners
+	sendLocal func(core.Order)
+	workers   txn.Runners
 
 	mu    sync.Mutex
 	local map[core.RunID]struct{}
@@ -21,8 +22,11 @@ type runners struct {
 	ended chan struct{}
 }
 
-func newRunners(obey func(core.Order), workers txn.Runners) *runners {
-	return &runners{obey: obey, workers: workers, local: map[core.RunID]struct{}{}, ended: make(chan struct{})}
+func newRunners(sendLocal func(core.Order), workers txn.Runners) *runners {
+	return &runners{
+		sendLocal: sendLocal, workers: workers,
+		local: map[core.RunID]struct{}{}, ended: make(chan struct{}),
+	}
 }
 
 func (r *runners) Send(tx *core.Tx, host string, order core.Order) {
@@ -38,7 +42,7 @@ func (r *runners) Send(tx *core.Tx, host string, order core.Order) {
 			r.local[order.Run] = struct{}{}
 			r.mu.Unlock()
 		}
-		r.obey(order)
+		r.sendLocal(order)
 	})
 }
 
@@ -57,4 +61,27 @@ func (r *runners) noteEnded(run core.RunID) {
 	delete(r.local, run)
 	close(r.ended)
 	r.ended = make(chan struct{})
+}
+
+// ConfirmStart tells a worker whether it may still start a run that it was sent. A run that may not is ended here.
+func (e *Engine) ConfirmStart(host string, id core.RunID) (confirmed bool, err error) {
+	err = e.Transact(func(tx *txn.Tx) error {
+		run, _ := tx.Runs().Get(id)
+		if run.Host == host && run.Status.IsLive() {
+			confirmed = squad.Confirm(tx, run)
+			if !confirmed {
+				tx.OnCommit(func() { e.runners.noteEnded(id) })
+			}
+		}
+		return nil
+	})
+	return confirmed && err == nil, err
+}
+
+// StepOf names the job of a live run that only runs the commands that the owner wrote. A child does
+// not count, since an agent chose what it does.
+func (e *Engine) StepOf(id core.RunID) (job string, isStep bool) {
+	run, err := query(e, func(tx *txn.Tx) (core.Run, error) { return tx.Run(id) })
+	isShell := e.parts.Live.Current().RunsCommands(run.Agent)
+	return run.Job, err == nil && isShell && run.Status.IsLive() && run.Parent == 0
 }

@@ -15,9 +15,9 @@ import (
 // stateBatch bounds the job states that one transaction writes.
 const stateBatch = 500
 
-// slots keeps the agenda in step with the config and the store.
+// slots keeps the agenda consistent with the config and the store.
 type slots struct {
-	// config is the one that the agenda was made from. Nil has it made again.
+	// config is the one that the agenda was made from. When it is nil, the agenda is made again.
 	config *config.Config
 	agenda scheduler.Agenda
 }
@@ -50,7 +50,8 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 		stored := map[string]core.JobState{}
 		for state := range tx.JobStates().All() {
 			stored[state.Job] = state
-			if job, found := cfg.Job(state.Job); state.Schedule != "" && (!found || scheduleKey(cfg, job) == "") {
+			job, found := cfg.Job(state.Job)
+			if state.Schedule != "" && (!found || scheduleKey(cfg, job) == "") {
 				changed = append(changed, core.JobState{Job: state.Job})
 			}
 		}
@@ -87,7 +88,7 @@ func saveSchedules(tx *txn.Tx, changed []core.JobState) error {
 	return nil
 }
 
-// scheduleKey is empty for a job that this daemon does not fire.
+// scheduleKey identifies a job's schedule and zone. It is empty for a job that this daemon does not schedule.
 func scheduleKey(cfg *config.Config, job *core.Job) string {
 	if job.Schedule == nil || !admission.ManagesJob(cfg, job) {
 		return ""

@@ -15,7 +15,7 @@ import (
 const nightly = noProse + `jobs: {fixer: {schedule: "daily 20:00", dir: ., prompt: Fix.}}`
 
 func TestASlotGivesOneRunWhateverRestartsOrClockChanges(t *testing.T) {
-	play(t, nightly, func(t *testing.T, r *rig) {
+	withEngine(t, nightly, func(t *testing.T, r *rig) {
 		r.waitUntil("19:59")
 		require.Empty(t, r.starts())
 		r.waitUntil("20:00")
@@ -31,7 +31,7 @@ func TestASlotGivesOneRunWhateverRestartsOrClockChanges(t *testing.T) {
 
 func TestFifteenMinutesLateIsOnTime(t *testing.T) {
 	for late, want := range map[time.Duration]core.RunStatus{15 * time.Minute: running, 16 * time.Minute: missed} {
-		play(t, nightly, func(t *testing.T, r *rig) {
+		withEngine(t, nightly, func(t *testing.T, r *rig) {
 			r.restartAfter(time.Hour + late)
 			assert.Equal(t, statuses(want), r.statuses("fixer"))
 		})
@@ -39,7 +39,8 @@ func TestFifteenMinutesLateIsOnTime(t *testing.T) {
 }
 
 func TestCatchUpRunsTheLatestMissedSlotOnce(t *testing.T) {
-	play(t, noProse+`jobs: {fixer: {schedule: "daily 20:00", dir: ., prompt: Fix., catch_up: true}}`, func(t *testing.T, r *rig) {
+	const jobs = `jobs: {fixer: {schedule: "daily 20:00", dir: ., prompt: Fix., catch_up: true}}`
+	withEngine(t, noProse+jobs, func(t *testing.T, r *rig) {
 		r.restartAfter(3*24*time.Hour - 2*time.Hour)
 		runs := r.runs("fixer")
 		require.Equal(t, statuses(missed, running), r.statuses("fixer"))
@@ -49,14 +50,14 @@ func TestCatchUpRunsTheLatestMissedSlotOnce(t *testing.T) {
 }
 
 func TestASlotIsSkippedWhileTheJobStillRuns(t *testing.T) {
-	play(t, noProse+`jobs: {poll: {schedule: every 20m, dir: ., run: ["true"]}}`, func(t *testing.T, r *rig) {
+	withEngine(t, noProse+`jobs: {poll: {schedule: every 20m, dir: ., run: ["true"]}}`, func(t *testing.T, r *rig) {
 		r.wait(40 * time.Minute)
 		assert.Equal(t, statuses(running, skipped), r.statuses("poll"))
 	})
 }
 
 func TestANewOrChangedScheduleHasMissedNothing(t *testing.T) {
-	play(t, nightly, func(t *testing.T, r *rig) {
+	withEngine(t, nightly, func(t *testing.T, r *rig) {
 		r.reload(noProse)
 		r.waitUntil("22:00")
 		r.reload(nightly)
@@ -67,8 +68,8 @@ func TestANewOrChangedScheduleHasMissedNothing(t *testing.T) {
 	})
 }
 
-func TestARunThatWaitsGivesUpItsPlace(t *testing.T) {
-	play(t, noProse+`
+func TestARunThatWaitsUsesNoCapacity(t *testing.T) {
+	withEngine(t, noProse+`
 max_parallel: 1
 jobs:
   a: {schedule: "daily 20:00", dir: ., prompt: A.}
@@ -82,7 +83,7 @@ jobs:
 }
 
 func TestNothingStartsAfterItsWindow(t *testing.T) {
-	play(t, noProse+`
+	withEngine(t, noProse+`
 jobs:
   a: {schedule: "daily 20:00", dir: ., prompt: A., lock: repo}
   b: {schedule: "daily 20:00", dir: ., prompt: B., lock: repo}`, func(t *testing.T, r *rig) {
@@ -96,7 +97,8 @@ jobs:
 }
 
 func TestAJobPinnedElsewhereIsLeftAloneWithoutNATS(t *testing.T) {
-	play(t, noProse+`jobs: {far: {schedule: "daily 20:00", host: no-such-office, dir: /srv, prompt: Fix.}}`, func(t *testing.T, r *rig) {
+	const jobs = `jobs: {far: {schedule: "daily 20:00", host: no-such-office, dir: /srv, prompt: Fix.}}`
+	withEngine(t, noProse+jobs, func(t *testing.T, r *rig) {
 		r.waitUntil("21:00")
 		assert.Empty(t, r.runs("far"))
 	})
@@ -108,7 +110,7 @@ func TestManyJobsDueAtOnceAreAllClaimed(t *testing.T) {
 	for i := range 700 {
 		fmt.Fprintf(&yaml, "  j%d: {schedule: daily 20:00, dir: ., run: [x]}\n", i)
 	}
-	play(t, yaml.String(), func(t *testing.T, r *rig) {
+	withEngine(t, yaml.String(), func(t *testing.T, r *rig) {
 		r.waitUntil("20:00")
 		status, err := r.Status()
 		require.NoError(t, err)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestATeamHandsOffAndGoesOnFromItsStepAfterACrash(t *testing.T) {
-	play(t, team, func(t *testing.T, r *rig) {
+	withEngine(t, team, func(t *testing.T, r *rig) {
 		plan := r.begin("team")
 		plan.use(core.ToolCall{Notes: &core.NoteParts{Details: "start with the parser"}})
 		r.crash()
@@ -21,13 +21,18 @@ func TestATeamHandsOffAndGoesOnFromItsStepAfterACrash(t *testing.T) {
 
 		r.boot()
 		build := r.started("team")
-		assert.Equal(t, []string{"Build.", "haiku", "Edit"}, []string{build.Prompt, build.Model, build.Rules.Allow[0].Text})
+		assert.Equal(t, []string{"Build.", "haiku"}, []string{build.Prompt, build.Model})
+		assert.Equal(t, "Edit", build.Rules.Allow[0].Text)
 		assert.Equal(t, "Three steps.\n\nDetails: start with the parser", build.Brief.HandOff)
 	})
 }
 
-func TestARequestClimbsThroughTheParentsToTheOwnerWithinOneDeadline(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+func answerChild(request core.Request, outcome core.Outcome) core.ToolCall {
+	return core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID, Outcome: outcome}}
+}
+
+func TestARequestPassesThroughTheParentsToTheOwnerWithinOneDeadline(t *testing.T) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		root := r.begin("fixer")
 		middle := root.child(core.ChildCall{})
 		leaf := middle.child(core.ChildCall{Allow: []string{}})
@@ -36,8 +41,8 @@ func TestARequestClimbsThroughTheParentsToTheOwnerWithinOneDeadline(t *testing.T
 
 		request := leaf.ask("make")
 		assert.Contains(t, middle.result().Text, string(request.ID))
-		assert.True(t, root.call(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID, Outcome: core.Denied}}).Failed)
-		assert.True(t, middle.call(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID, Outcome: core.Allowed}}).Failed)
+		assert.True(t, root.call(answerChild(request, core.Denied)).Failed)
+		assert.True(t, middle.call(answerChild(request, core.Allowed)).Failed)
 		middle.use(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID}})
 
 		r.wait(2*time.Minute - time.Second)
@@ -50,23 +55,24 @@ func TestARequestClimbsThroughTheParentsToTheOwnerWithinOneDeadline(t *testing.T
 }
 
 func TestAParentAllowsWhatItCouldDoItselfButNothingSerious(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		parent := r.begin("fixer")
 		child := parent.child(core.ChildCall{})
 		answer := func(request core.Request) *core.ToolResult {
-			return parent.call(core.ToolCall{AnswerChild: &core.AnswerChildCall{Request: request.ID, Outcome: core.Allowed}})
+			return parent.call(answerChild(request, core.Allowed))
 		}
 		assert.True(t, answer(child.askFor(core.RequestCall{Serious: true, AncestorsMay: []bool{true}})).Failed)
 
 		request := child.askFor(core.RequestCall{AncestorsMay: []bool{true}})
 		require.False(t, answer(request).Failed)
-		assert.Equal(t, []core.RequestResult{{Call: request.Call, Outcome: core.Allowed, ByParent: true}}, child.answers())
+		want := core.RequestResult{Call: request.Call, Outcome: core.Allowed, ByParent: true}
+		assert.Equal(t, []core.RequestResult{want}, child.answers())
 		assert.Equal(t, parent.id, r.request(request.ID).By.Run)
 	})
 }
 
-func TestAParentReadsItsChildrenAndTakesNoPlaceMeanwhile(t *testing.T) {
-	play(t, byHand+"max_parallel: 1", func(t *testing.T, r *rig) {
+func TestAParentReadsItsChildrenAndUsesNoCapacityMeanwhile(t *testing.T) {
+	withEngine(t, byHand+"max_parallel: 1", func(t *testing.T, r *rig) {
 		parent := r.begin("fixer")
 		parent.use(core.ToolCall{StartChild: &core.ChildCall{Prompt: "Count."}})
 		require.Empty(t, r.starts())
@@ -77,7 +83,8 @@ func TestAParentReadsItsChildrenAndTakesNoPlaceMeanwhile(t *testing.T) {
 }
 
 func TestSquadsAreLimitedAndEndFromTheTop(t *testing.T) {
-	play(t, byHand+"max_parallel: 20\nagents: {loose: {type: acp, command: x, policy: observed}}", func(t *testing.T, r *rig) {
+	const settings = "max_parallel: 20\nagents: {loose: {type: acp, command: x, policy: observed}}"
+	withEngine(t, byHand+settings, func(t *testing.T, r *rig) {
 		refused := func(parent *liveRun, call core.ChildCall) bool {
 			call.Prompt = "Help."
 			return parent.call(core.ToolCall{StartChild: &call}).Failed
@@ -101,7 +108,7 @@ func TestSquadsAreLimitedAndEndFromTheTop(t *testing.T) {
 }
 
 func TestATeamKeepsItsLockBetweenSteps(t *testing.T) {
-	play(t, team+"    lock: repo\n  other: {lock: repo, dir: ., prompt: X.}", func(t *testing.T, r *rig) {
+	withEngine(t, team+"    lock: repo\n  other: {lock: repo, dir: ., prompt: X.}", func(t *testing.T, r *rig) {
 		plan := r.begin("team")
 		_, err := r.RunJob(owner, "other")
 		require.NoError(t, err)
@@ -112,7 +119,7 @@ func TestATeamKeepsItsLockBetweenSteps(t *testing.T) {
 }
 
 func TestFollowUpsAreLimitedAndCanBeCancelled(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		again := core.ToolCall{FollowUp: &core.FollowUpCall{In: time.Hour, Prompt: "Look again."}}
 		run := r.begin("fixer")
 		assert.True(t, run.child(core.ChildCall{}).call(again).Failed)
@@ -139,7 +146,7 @@ func TestFollowUpsAreLimitedAndCanBeCancelled(t *testing.T) {
 }
 
 func TestASquadKeepsItsLockThroughACrashAndAUsageLimit(t *testing.T) {
-	play(t, team+"    lock: repo\n  other: {lock: repo, dir: ., run: [x]}", func(t *testing.T, r *rig) {
+	withEngine(t, team+"    lock: repo\n  other: {lock: repo, dir: ., run: [x]}", func(t *testing.T, r *rig) {
 		r.begin("team")
 		_, err := r.RunJob(owner, "other")
 		require.NoError(t, err)
@@ -153,7 +160,7 @@ func TestASquadKeepsItsLockThroughACrashAndAUsageLimit(t *testing.T) {
 }
 
 func TestAResumedRunStillHasItsChildrenAndItsNotes(t *testing.T) {
-	play(t, team, func(t *testing.T, r *rig) {
+	withEngine(t, team, func(t *testing.T, r *rig) {
 		plan := r.begin("team")
 		plan.use(core.ToolCall{Notes: &core.NoteParts{InBrief: "Parser first."}})
 		finished := plan.child(core.ChildCall{})
@@ -162,7 +169,8 @@ func TestAResumedRunStillHasItsChildrenAndItsNotes(t *testing.T) {
 		r.restartAfter(0)
 
 		plan = r.started("team")
-		assert.Contains(t, plan.use(core.ToolCall{WaitChildren: &core.WaitCall{Runs: []core.RunID{finished.id}}}), "There are 42.")
+		waitForFinished := core.ToolCall{WaitChildren: &core.WaitCall{Runs: []core.RunID{finished.id}}}
+		assert.Contains(t, plan.use(waitForFinished), "There are 42.")
 		assert.Contains(t, plan.use(core.ToolCall{WaitChildren: &core.WaitCall{}}), "interrupted")
 		plan.done("")
 		build := r.started("team")
@@ -172,7 +180,7 @@ func TestAResumedRunStillHasItsChildrenAndItsNotes(t *testing.T) {
 }
 
 func TestAParentDoesNotWaitForDaysOnAChildsLimit(t *testing.T) {
-	play(t, noProse+"jobs: {fixer: {catch_up: true, dir: ., prompt: X.}}", func(t *testing.T, r *rig) {
+	withEngine(t, noProse+"jobs: {fixer: {catch_up: true, dir: ., prompt: X.}}", func(t *testing.T, r *rig) {
 		parent := r.begin("fixer")
 		parent.child(core.ChildCall{}).end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(72 * time.Hour)})
 		assert.Contains(t, parent.use(core.ToolCall{WaitChildren: &core.WaitCall{}}), "limited")
@@ -184,7 +192,7 @@ func TestASquadThatCannotGoOnIsAFailure(t *testing.T) {
 		"a step is skipped":       func(_ *rig, plan *liveRun) { plan.doneFor(2) },
 		"a resumption is skipped": func(r *rig, _ *liveRun) { r.restartAfter(9 * time.Hour) },
 	} {
-		play(t, team+"    max_cost: 2", func(t *testing.T, r *rig) {
+		withEngine(t, team+"    max_cost: 2", func(t *testing.T, r *rig) {
 			r.waitUntil("20:00")
 			cutShort(r, r.started("team"))
 			require.Equal(t, skipped, r.statuses("team")[1], name)

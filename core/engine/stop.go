@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// stopPatience is how long a stop waits for this machine's processes to go.
-	stopPatience = 30 * time.Second
-	// workerPatience is how long it waits for other machines to confirm.
-	workerPatience = 8 * time.Second
+	// localStopTimeout is how long a stop waits for this machine's processes to exit.
+	localStopTimeout = 30 * time.Second
+	// workerStopTimeout is how long a stop waits for other machines to confirm.
+	workerStopTimeout = 8 * time.Second
 )
 
 // Stopping is a stop that has been ordered. Wait says when it has taken effect.
@@ -25,7 +25,7 @@ type Stopping struct {
 }
 
 // StopAll pauses and ends every squad. It stops this machine's runs before it writes anything, so
-// the Stopping is good even with an error: nothing starts, and the loop goes on trying to store it.
+// the Stopping is valid even with an error: nothing starts, and the loop goes on trying to store it.
 func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 	reason := core.Say("stop.all")
 	e.halted.Add(1)
@@ -44,7 +44,9 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 	})
 	err = errors.Join(err, inBatches(e, func(tx *txn.Tx) []core.Run {
 		runs := slices.AppendSeq(slices.Collect(tx.Runs().In(core.LiveRuns)), tx.Runs().In(core.QueuedRuns))
-		return slices.DeleteFunc(runs, func(run core.Run) bool { return !run.Stopping.IsZero() || run.IsForLater(tx.Now) })
+		return slices.DeleteFunc(runs, func(run core.Run) bool {
+			return !run.Stopping.IsZero() || run.IsForLater(tx.Now)
+		})
 	}, func(tx *txn.Tx, run core.Run) {
 		for _, under := range squad.Unfinished(tx, run) {
 			stopped[under.ID] = struct{}{}
@@ -91,9 +93,9 @@ func (s Stopping) Wait(ctx context.Context) (unconfirmed []string) {
 	began := time.Now()
 	for {
 		local, ended := s.engine.runners.live()
-		hosts, limit := s.engine.workersStillAt(s.runs), workerPatience
+		hosts, limit := s.engine.workersRunning(s.runs), workerStopTimeout
 		if slices.ContainsFunc(local, s.includes) {
-			hosts, limit = append(hosts, s.engine.parts.Live.Current().Host), stopPatience
+			hosts, limit = append(hosts, s.engine.parts.Live.Current().Host), localStopTimeout
 		}
 		if len(hosts) == 0 {
 			return nil
@@ -113,7 +115,7 @@ func (s Stopping) includes(run core.RunID) bool {
 	return found
 }
 
-func (e *Engine) workersStillAt(runs map[core.RunID]struct{}) []string {
+func (e *Engine) workersRunning(runs map[core.RunID]struct{}) []string {
 	if e.parts.Workers == nil {
 		return nil
 	}

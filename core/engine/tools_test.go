@@ -14,7 +14,7 @@ import (
 )
 
 func TestAFileIsSavedBeforeTheWriterIsTakenAndKeptOnlyWithItsNotice(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		saved := func() []string {
 			paths, err := filepath.Glob(filepath.Join(r.live.Current().FileDir(), "*", "plot.png"))
 			require.NoError(t, err)

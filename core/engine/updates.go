@@ -11,62 +11,6 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// Recover records as interrupted the runs that were live on this machine when the last daemon
-// ended, and closes their cards. Call it once, before any chat input is acted on.
-func (e *Engine) Recover() error {
-	return e.interrupt(core.Say("fail.crash"), true, func(run core.Run) bool {
-		return run.Host == "" || e.parts.Workers == nil
-	})
-}
-
-// Abandon records as interrupted the live runs of a worker that will not finish them.
-func (e *Engine) Abandon(host string, reason core.Phrase, lost func(core.RunID) bool) error {
-	return e.interrupt(reason, false, func(run core.Run) bool { return run.Host == host && lost(run.ID) })
-}
-
-func (e *Engine) interrupt(reason core.Phrase, endUnknown bool, matches func(core.Run) bool) error {
-	// Requests are closed apart, since a few runs can have more than one transaction holds.
-	if err := inBatches(e, func(tx *txn.Tx) []core.Request {
-		return slices.DeleteFunc(slices.Collect(tx.Requests().In(core.OpenRequests)), func(request core.Request) bool {
-			run, _ := tx.Runs().Get(request.Run)
-			return !matches(run)
-		})
-	}, func(tx *txn.Tx, request core.Request) { approval.Withdraw(tx, request.Run, request.Call) }); err != nil {
-		return err
-	}
-	// Newest first, so that children are not taken for stopped by the end of their parents.
-	return inBatches(e, func(tx *txn.Tx) []core.Run {
-		return slices.DeleteFunc(slices.Collect(tx.Runs().NewestIn(core.LiveRuns)), func(run core.Run) bool { return !matches(run) })
-	}, func(tx *txn.Tx, listed core.Run) {
-		if run, _ := tx.Runs().Get(listed.ID); run.Status.IsLive() {
-			run.EndUnknown = endUnknown
-			tx.SaveRun(run)
-			squad.Interrupt(tx, run, reason)
-			tx.OnCommit(func() { e.runners.noteEnded(run.ID) })
-		}
-	})
-}
-
-// inBatches changes records, a few to a transaction, until pending finds no more. Finding none does
-// not wake the loop, which may be the caller.
-func inBatches[V any](e *Engine, pending func(*txn.Tx) []V, change func(*txn.Tx, V)) error {
-	for more := true; more; {
-		if err := e.commit(func(tx *txn.Tx) error {
-			records := pending(tx)
-			if more = len(records) > 0; more {
-				tx.OnCommit(e.Wake)
-			}
-			for _, record := range records[:min(len(records), squad.BatchSize)] {
-				change(tx, record)
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // HandleUpdate takes an update from this machine's runner. A run whose request cannot be stored is
 // stopped, since nobody would ever answer it.
 func (e *Engine) HandleUpdate(update core.Update) {
@@ -74,7 +18,7 @@ func (e *Engine) HandleUpdate(update core.Update) {
 	if err == nil {
 		return
 	}
-	slog.Error("a run's news could not be stored", "run", update.Run, "error", err)
+	slog.Error("a run's update could not be stored", "run", update.Run, "error", err)
 	switch {
 	case update.End != nil:
 		e.keepUnstored(update)
@@ -84,7 +28,7 @@ func (e *Engine) HandleUpdate(update core.Update) {
 }
 
 // HandleUpdateFrom takes an update from a machine's runner. A worker gives its updates rising numbers, and a
-// number that was already heard changes nothing. After an error, the update must be given again.
+// number that was already handled changes nothing. After an error, the update must be given again.
 func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update) error {
 	if update.End != nil {
 		defer e.runners.noteEnded(update.Run)
@@ -148,7 +92,7 @@ func apply(tx *txn.Tx, run core.Run, update core.Update) {
 	}
 }
 
-// describe names the action once, even when the reason quotes it.
+// describe gives the journal's text for a denial. It names the action once, even when the reason quotes it.
 func describe(denial core.Denial) core.Phrase {
 	if slices.ContainsFunc(denial.Why.Vars, func(v core.Var) bool { return v.Text == denial.Action }) {
 		return denial.Why
@@ -175,27 +119,4 @@ func (e *Engine) retryUnstored() {
 	for _, update := range updates {
 		e.HandleUpdate(update)
 	}
-}
-
-// ConfirmStart is a worker's last question before it starts a run. A run that may no longer start
-// is ended here.
-func (e *Engine) ConfirmStart(host string, id core.RunID) (confirmed bool, err error) {
-	err = e.Transact(func(tx *txn.Tx) error {
-		run, _ := tx.Runs().Get(id)
-		if run.Host == host && run.Status.IsLive() {
-			if confirmed = squad.Confirm(tx, run); !confirmed {
-				tx.OnCommit(func() { e.runners.noteEnded(id) })
-			}
-		}
-		return nil
-	})
-	return confirmed && err == nil, err
-}
-
-// StepOf names the job of a live run that only runs the commands that the owner wrote. A child does
-// not count, since an agent chose what it does.
-func (e *Engine) StepOf(id core.RunID) (job string, isStep bool) {
-	run, err := query(e, func(tx *txn.Tx) (core.Run, error) { return tx.Run(id) })
-	isShell := e.parts.Live.Current().RunsCommands(run.Agent)
-	return run.Job, err == nil && isShell && run.Status.IsLive() && run.Parent == 0
 }

@@ -72,5 +72,6 @@ func isHiddenInLine(r rune) bool {
 }
 
 func isControl(r rune) bool {
-	return r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+	return r != '\n' && r != '\t' && unicode.IsControl(r) ||
+		r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 }

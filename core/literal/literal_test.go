@@ -54,7 +54,8 @@ func TestShortenedTextIsValidAndWithinItsLimit(t *testing.T) {
 		for _, short := range []string{
 			literal.Shorten(text, limit), literal.Line(text, limit), literal.Excerpt(text, limit),
 		} {
-			require.True(t, utf8.ValidString(short) && literal.Length(short) <= limit, "%q in %d: %q", text, limit, short)
+			fits := utf8.ValidString(short) && literal.Length(short) <= limit
+			require.True(t, fits, "%q in %d: %q", text, limit, short)
 		}
 		clipped := literal.Clip(text, limit)
 		require.True(t, utf8.ValidString(clipped) && len(clipped) <= limit, "%q in %d: %q", text, limit, clipped)

@@ -64,7 +64,7 @@ func Excerpt(text string, limit int) string {
 }
 
 // Clip gives valid text of at most limit bytes, for storing or sending. Of a longer text it keeps the
-// start and the end, where programs print their verdict.
+// start and the end, where programs print their result.
 func Clip(text string, limit int) string {
 	text = valid(text)
 	if len(text) <= limit {

@@ -8,13 +8,13 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// StallAfter is how long a queue may stand still, once its reader is expected, before the owner is told.
+// StallAfter is how long a queue may go unread, once its reader is expected, before the owner is told.
 const StallAfter = 30 * time.Minute
 
-// StallBatch bounds the queues that one transaction reports.
+// StallBatch bounds the queues that one transaction marks as stalled.
 const StallBatch = 16
 
-// CheckHealth tells the owner, once, of each queue that does not move. It returns when to look again.
+// CheckHealth tells the owner, once, of each queue that nobody reads. It returns when to look again.
 func CheckHealth(tx *txn.Tx) (next time.Time) {
 	told := 0
 	for queue := range tx.MailQueues().All() {
@@ -31,16 +31,18 @@ func CheckHealth(tx *txn.Tx) (next time.Time) {
 		}
 		queue.Stalled = true
 		tx.MailQueues().Put(queue)
-		tx.Trouble(core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(queue.Depth).WithTime("Since", queue.Oldest))
-		if told++; told == StallBatch {
+		alert := core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(queue.Depth)
+		tx.Trouble(alert.WithTime("Since", queue.Oldest))
+		told++
+		if told == StallBatch {
 			return tx.Now
 		}
 	}
 	return next
 }
 
-// waitingSince leaves out the letters that a live run has been handed: they stay in the queue, but
-// are being read.
+// waitingSince is when a queue's mail began to wait, and false if none waits. Messages that a live run has been
+// given do not count: they stay in the queue, but are being read.
 func waitingSince(tx *txn.Tx, queue core.MailQueue) (time.Time, bool) {
 	var handed []core.MailID
 	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(queue.Name)) {
@@ -59,7 +61,8 @@ func waitingSince(tx *txn.Tx, queue core.MailQueue) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// readerExpected allows for a resident's working hours, and for a job that reads when it next runs.
+// readerExpected is when mail that has waited since an instant should first be read: when a resident's hours begin,
+// or at a scheduled job's next slot, or else at once.
 func readerExpected(tx *txn.Tx, name string, since time.Time) time.Time {
 	job, isJob := tx.Config.Job(name)
 	switch {
@@ -74,7 +77,7 @@ func readerExpected(tx *txn.Tx, name string, since time.Time) time.Time {
 	return since
 }
 
-// NextWorkingTime is at itself, or else when a resident's hours next begin.
+// NextWorkingTime returns at if it is inside a resident's hours, or else the time at which they next begin.
 func NextWorkingTime(job *core.Job, at time.Time) time.Time {
 	if job.Hours.IsEmpty() || job.Hours.Contains(at.In(job.Zone)) {
 		return at

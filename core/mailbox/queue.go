@@ -1,4 +1,4 @@
-// Package mailbox keeps one durable, ordered queue of letters for each recipient.
+// Package mailbox keeps one durable, ordered queue of messages for each recipient.
 package mailbox
 
 import (
@@ -16,7 +16,7 @@ import (
 const (
 	MaxMailBytes  = 64 << 10
 	MaxQueueDepth = 10_000
-	// Batch is the most letters that are handed over at once. Together they hold at most MaxLetterBytes.
+	// Batch is the most messages that are handed over at once. Together they hold at most MaxMailBytes.
 	Batch = 50
 
 	maxKeyBytes = 200
@@ -33,7 +33,7 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Resolve gives the queue that a typed name means. The owner and the jobs answer to theirs in any case.
+// Resolve gives the queue that a typed name means. The names of the owner and of jobs match in any letter case.
 func Resolve(cfg *config.Config, typed string) string {
 	if strings.EqualFold(typed, core.OwnerMailbox) {
 		return core.OwnerMailbox
@@ -44,7 +44,7 @@ func Resolve(cfg *config.Config, typed string) string {
 	return typed
 }
 
-// Check refuses a letter that no queue would take.
+// Check refuses a message that no queue would take.
 func Check(mail core.Mail) error {
 	switch {
 	case strings.TrimSpace(mail.Text) == "":
@@ -60,8 +60,8 @@ func Check(mail core.Mail) error {
 	return CheckName(mail.To)
 }
 
-// Send appends a letter to its recipient's queue. The owner's mail goes to the chats instead.
-// A repeat of a key, between the same two, returns the first letter.
+// Send appends a message to its recipient's queue. The owner's mail goes to the chats instead. If the same sender
+// has already used the key for the same recipient, Send stores nothing and returns that first message.
 func Send(tx *txn.Tx, mail core.Mail) (core.Mail, error) {
 	if err := Check(mail); err != nil {
 		return mail, err
@@ -86,7 +86,7 @@ func Send(tx *txn.Tx, mail core.Mail) (core.Mail, error) {
 	if queue.Depth >= MaxQueueDepth && !mail.AcceptedOffline {
 		return mail, core.Say("error.mail_full").With("Name", mail.To).Counting(MaxQueueDepth)
 	}
-	if err := checkRing(tx, mail); err != nil {
+	if err := checkLoop(tx, mail); err != nil {
 		return mail, err
 	}
 	queue.Depth++
@@ -94,14 +94,15 @@ func Send(tx *txn.Tx, mail core.Mail) (core.Mail, error) {
 	return tx.AddMail(mail), nil
 }
 
-// Unread lists the first letters of a queue, and leaves them in it.
+// Unread lists the first messages of a queue, and leaves them in it.
 func Unread(tx *core.Tx, name string) (messages []core.Mail) {
 	if _, found := tx.MailQueues().Get(name); !found {
 		return nil
 	}
 	size := 0
 	for mail := range tx.Mail().In(core.UnreadMailFor(name)) {
-		if size += len(mail.Text); len(messages) == Batch || len(messages) > 0 && size > MaxMailBytes {
+		size += len(mail.Text)
+		if len(messages) == Batch || len(messages) > 0 && size > MaxMailBytes {
 			break
 		}
 		messages = append(messages, mail)
@@ -109,7 +110,7 @@ func Unread(tx *core.Tx, name string) (messages []core.Mail) {
 	return messages
 }
 
-// IDs names letters.
+// IDs lists the ids of some messages.
 func IDs(messages []core.Mail) []core.MailID {
 	ids := make([]core.MailID, len(messages))
 	for i, mail := range messages {
@@ -118,7 +119,7 @@ func IDs(messages []core.Mail) []core.MailID {
 	return ids
 }
 
-// Take removes letters from a queue, once their reader has them. They can still be read again.
+// Take removes messages from a queue, once their reader has them. They stay in the history.
 func Take(tx *txn.Tx, name string, ids []core.MailID) {
 	queue, _ := tx.MailQueues().Get(name)
 	before := queue.Depth

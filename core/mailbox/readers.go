@@ -13,19 +13,20 @@ type Readers struct {
 	byQueue map[string]*Reader
 }
 
-// Reader is the right to read one queue.
+// Reader holds the exclusive right to read one queue.
 type Reader struct {
-	// Arrived delivers when a letter may have come.
+	// Arrived delivers when a message may have come.
 	Arrived core.Waker
-	// Release gives the queue up. Call it once the last letter that was handed over is taken.
+	// Release gives the queue up. Call it after Take has removed the last message that was delivered.
 	Release func()
 
-	evict context.CancelCauseFunc
-	left  chan struct{}
+	evict    context.CancelCauseFunc
+	released chan struct{}
 }
 
-// Acquire claims a queue until Release. With takeOver it ends the context of the reader before it, and
-// waits for that one to leave; without, it fails while there is one.
+// Acquire claims a queue until Release. If the queue has a reader, Acquire fails, unless takeOver is set: then it
+// cancels that reader's context and waits for its Release. The context that it returns ends when a later reader
+// takes over.
 func (r *Readers) Acquire(ctx context.Context, name string, takeOver bool) (context.Context, *Reader, error) {
 	r.mu.Lock()
 	previous := r.byQueue[name]
@@ -34,8 +35,8 @@ func (r *Readers) Acquire(ctx context.Context, name string, takeOver bool) (cont
 		return nil, nil, core.Say("error.mail_held").With("Name", name)
 	}
 	ctx, evict := context.WithCancelCause(ctx)
-	reader := &Reader{Arrived: core.NewWaker(), evict: evict, left: make(chan struct{})}
-	reader.Release = func() { r.leave(name, reader) }
+	reader := &Reader{Arrived: core.NewWaker(), evict: evict, released: make(chan struct{})}
+	reader.Release = func() { r.release(name, reader) }
 	if r.byQueue == nil {
 		r.byQueue = map[string]*Reader{}
 	}
@@ -45,7 +46,7 @@ func (r *Readers) Acquire(ctx context.Context, name string, takeOver bool) (cont
 	if previous != nil {
 		previous.evict(core.Say("error.mail_taken_over").With("Name", name))
 		select {
-		case <-previous.left:
+		case <-previous.released:
 		case <-ctx.Done():
 		}
 	}
@@ -68,12 +69,12 @@ func (r *Readers) Announce(name string) {
 	}
 }
 
-func (r *Readers) leave(name string, reader *Reader) {
+func (r *Readers) release(name string, reader *Reader) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.byQueue[name] == reader {
 		delete(r.byQueue, name)
 	}
 	reader.evict(nil)
-	close(reader.left)
+	close(reader.released)
 }

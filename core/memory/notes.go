@@ -17,8 +17,9 @@ const (
 	historyHits  = 10
 )
 
-// SaveNotes replaces a run's notes and keeps its decisions in step: a new item opens one, unless
-// the job already has it open, and one that the run took back before any report is removed.
+// SaveNotes replaces a run's notes and updates its decision tasks. A new "to decide" item opens a task, unless the
+// job already has that one open. The task of an item that the run has dropped is deleted, unless a report has shown
+// it or the owner has answered it.
 func SaveNotes(tx *txn.Tx, run core.Run, parts core.NoteParts) error {
 	if len(parts.ToDecide) > maxDecisions {
 		return core.Say("error.many_decisions").Counting(maxDecisions)
@@ -28,23 +29,24 @@ func SaveNotes(tx *txn.Tx, run core.Run, parts core.NoteParts) error {
 
 	for task := range tx.Tasks().In(core.OpenTasksOfJob(run.Job)) {
 		untouched := task.Kind == core.DecisionTask && task.Run == run.ID && task.Nights == 0 && task.Choice == ""
-		if untouched && !holds(parts.ToDecide, task.Title) {
+		if untouched && !hasItem(parts.ToDecide, task.Title) {
 			tx.Tasks().Delete(task.ID)
 		}
 	}
 	for _, item := range parts.ToDecide {
-		if strings.TrimSpace(item) != "" && !holds(before.ToDecide, item) {
+		if strings.TrimSpace(item) != "" && !hasItem(before.ToDecide, item) {
 			openOnce(tx, core.Task{Kind: core.DecisionTask, Job: run.Job, Run: run.ID, Title: item})
 		}
 	}
 	return nil
 }
 
-func holds(items []string, item string) bool {
+func hasItem(items []string, item string) bool {
 	return slices.ContainsFunc(items, func(other string) bool { return sameWords(other, item) })
 }
 
-// WithPredecessors is a run and those that it continues, newest first. To their agent they are one piece of work.
+// WithPredecessors lists a run and the runs that it continues, newest first. To their agent they are one piece of
+// work.
 func WithPredecessors(tx *txn.Tx, run core.Run) (runs []core.Run) {
 	for found := true; found; run, found = tx.Runs().Get(run.Continues) {
 		runs = append(runs, run)
@@ -52,7 +54,7 @@ func WithPredecessors(tx *txn.Tx, run core.Run) (runs []core.Run) {
 	return runs
 }
 
-// NotesOf are the latest notes in a run's lineage. They are empty when there are none.
+// NotesOf are the latest notes of a run, or of a run that it continues. They are empty when there are none.
 func NotesOf(tx *txn.Tx, run core.Run) core.Notes {
 	for _, self := range WithPredecessors(tx, run) {
 		if notes, found := tx.Notes().Get(self.ID); found {
@@ -62,7 +64,7 @@ func NotesOf(tx *txn.Tx, run core.Run) core.Notes {
 	return core.Notes{}
 }
 
-// PreviousNotes are the newest that a run leading another of the job's squads wrote.
+// PreviousNotes finds the newest notes from another squad of the reader's job. Children's notes do not count.
 func PreviousNotes(tx *txn.Tx, reader core.Run) (core.Notes, bool) {
 	for notes := range tx.Notes().NewestIn(core.NotesOfJob(reader.Job)) {
 		if run, _ := tx.Runs().Get(notes.Run); run.Parent == 0 && run.Squad != reader.Squad && !notes.IsEmpty() {
@@ -85,7 +87,8 @@ func Search(tx *txn.Tx, call core.HistoryCall) (hits []core.Notes) {
 		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
 			hits = append(hits, notes)
 		}
-		if read++; read == historyDepth || len(hits) == historyHits {
+		read++
+		if read == historyDepth || len(hits) == historyHits {
 			break
 		}
 	}

@@ -16,8 +16,8 @@ const (
 	// maxOpenTasks bounds what one job can have on the lists, and so the size of its brief.
 	maxOpenTasks = 100
 	maxTitle     = 2000
-	// newsDepth is how many of a job's latest tasks are searched for newly closed ones.
-	newsDepth = 500
+	// closedTaskDepth is how many of a job's latest tasks are searched for newly closed ones.
+	closedTaskDepth = 500
 )
 
 // NoteFailure opens a task for a failed or missed run, or counts it on the job's open one.
@@ -79,7 +79,8 @@ func Close(tx *txn.Tx, by core.Actor, id core.TaskID) (core.Task, error) {
 // added to the same answer afterwards.
 func Decide(tx *txn.Tx, by core.Actor, id core.TaskID, choice core.Choice, note string) (core.Task, error) {
 	task, err := FindOpen(tx, id)
-	if addsReason := task.Choice == choice && note != ""; err != nil && !addsReason {
+	addsReason := task.Choice == choice && note != ""
+	if err != nil && !addsReason {
 		return task, err
 	}
 	if task.Kind != core.DecisionTask || !slices.Contains([]core.Choice{core.Yes, core.No, core.Later}, choice) {
@@ -104,7 +105,7 @@ func label(task core.Task) string {
 // TasksForBrief lists a job's open decisions and tickets, and those closed since an instant.
 func TasksForBrief(tx *txn.Tx, job string, since time.Time) []core.Task {
 	tasks := slices.Collect(tx.Tasks().In(core.OpenTasksOfJob(job)))
-	for _, task := range core.Page(tx.Tasks().NewestIn(core.TasksOfJob(job)), 0, newsDepth) {
+	for _, task := range core.Page(tx.Tasks().NewestIn(core.TasksOfJob(job)), 0, closedTaskDepth) {
 		if !task.IsOpen() && task.Closed.After(since) {
 			tasks = append(tasks, task)
 		}
@@ -125,7 +126,8 @@ func FindOpen(tx *txn.Tx, id core.TaskID) (core.Task, error) {
 	return task, nil
 }
 
-// openOnce stores a task unless its like is open. Tickets are alike whichever job raised them.
+// openOnce stores a task, unless one with the same kind, assignee and title is open: then it returns that one and
+// false. Tickets are compared across all jobs, and other tasks within their own.
 func openOnce(tx *txn.Tx, task core.Task) (core.Task, bool) {
 	candidates := core.OpenTasksOfJob(task.Job)
 	if task.Kind == core.TicketTask {

@@ -11,23 +11,23 @@ import (
 const (
 	// BatchSize bounds the runs that one transaction changes.
 	BatchSize = 16
-	// crowd is how many runs may be found waiting for a place before the rest are left unread.
-	crowd = 64
+	// maxWaiting is how many runs may be found waiting for capacity before the rest of the queue is left unread.
+	maxWaiting = 64
 )
 
-// Admit puts the queued runs to the gate, oldest first. It returns when a wait next ends by itself,
-// which is now if a batch was not enough.
+// Admit asks admission about each queued run, oldest first, and starts it, ends it or leaves it waiting. It returns
+// when to call it again: when the first wait ends, or now if there is more to do.
 func Admit(tx *txn.Tx) (next time.Time) {
-	var decider *admission.Controller
-	changed, placeless := 0, 0
+	var controller *admission.Controller
+	changed, waiting := 0, 0
 	for run := range tx.Runs().In(core.QueuedRuns) {
 		if changed == BatchSize {
 			return tx.Now
 		}
-		if decider == nil {
-			decider = admission.New(tx)
+		if controller == nil {
+			controller = admission.New(tx)
 		}
-		run, decision := decider.Decide(run)
+		run, decision := controller.Decide(run)
 		switch {
 		case decision.Admits():
 			start(tx, run)
@@ -36,7 +36,8 @@ func Admit(tx *txn.Tx) (next time.Time) {
 		default:
 			next = core.Earliest(next, decision.Until)
 			if decision.Shortage == admission.NoCapacity {
-				if placeless++; placeless > crowd {
+				waiting++
+				if waiting > maxWaiting {
 					return next
 				}
 			}
@@ -49,7 +50,7 @@ func Admit(tx *txn.Tx) (next time.Time) {
 		changed++
 	}
 	if changed > 0 {
-		// What was given up may be what an earlier run waits for.
+		// A run that has just ended may be one that an earlier run in the queue was waiting for.
 		return tx.Now
 	}
 	return next
@@ -90,7 +91,7 @@ func moveAllowance(tx *txn.Tx, parent core.RunID, amount core.Dollars) {
 
 // NextWake is when the first follow-up, retry or reset of a job that wakes the machine is due.
 func NextWake(tx *txn.Tx) (next time.Time) {
-	for _, run := range core.Page(tx.Runs().In(core.QueuedRuns), 0, crowd) {
+	for _, run := range core.Page(tx.Runs().In(core.QueuedRuns), 0, maxWaiting) {
 		if job, found := tx.Config.Job(run.Job); !found || !job.Wake {
 			continue
 		}
@@ -103,16 +104,17 @@ func NextWake(tx *txn.Tx) (next time.Time) {
 	return next
 }
 
-// Confirm looks again at a run that was sent to a worker, since time has passed on the way. It ends
-// the run, and returns false, if it was stopped, paused or left too late meanwhile.
+// Confirm checks again whether a run that was sent to a worker may start, since time has passed on the way. It ends
+// the run, and returns false, if it has since been stopped or paused, or its window has closed.
 func Confirm(tx *txn.Tx, run core.Run) bool {
 	ending := core.Ending{Status: core.RunSkipped}
 	switch {
 	case !run.Stopping.IsZero():
 	case admission.IsPaused(tx, run):
-		// It never ran, and a skipped run that has started would pass for one that had nothing to do.
-		ending.Reason, run.Started = core.Say("skip.paused"), time.Time{}
-		tx.SaveRun(run)
+		ending.Reason = core.Say("skip.paused")
+		// A skipped run with a start time would pass for one whose `if` command found nothing to do.
+		run.Started = time.Time{}
+		tx.Runs().Put(run)
 	case !run.NotAfter.IsZero() && tx.Now.After(run.NotAfter):
 		ending = core.Ending{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", run.Host)}
 	default:

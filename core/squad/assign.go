@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// assign gathers what the runner needs. It notes on run the mail and the conversation it is given.
+// assign gathers what the runner needs. It also records on run the mail and the session that it is given.
 func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment := core.Assignment{Job: run.Job, Agent: run.Agent, Model: run.Model, MaxCost: run.Allowance}
 	rules := run.Cause.Rules()
@@ -24,7 +24,9 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		return assignment, err
 	}
 	assignment.Uploads = run.Params.Files
-	if state := tx.JobState(job.Name); isResident(job, *run) && run.BeginsSquad() && run.Agent == job.Steps[0].Agent && run.Host == state.Host {
+	state := tx.JobState(job.Name)
+	canResume := run.Agent == job.Steps[0].Agent && run.Host == state.Host
+	if isResident(job, *run) && run.BeginsSquad() && canResume {
 		run.Session = state.Session
 	}
 	if rules.TakesMail {
@@ -43,7 +45,8 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	}
 	if job.NotesDir != "" && run.Parent == 0 && !run.Attended {
 		first, _ := tx.Runs().Get(run.Squad)
-		assignment.NotesFile = filepath.Join(job.NotesDir, string(core.DayOf(first.Created.In(job.Zone))), job.Name+".md")
+		day := core.DayOf(first.Created.In(job.Zone))
+		assignment.NotesFile = filepath.Join(job.NotesDir, string(day), job.Name+".md")
 	}
 	assignment.Rules = rulesOf(step, *run)
 	for _, ancestor := range Ancestors(tx, *run) {

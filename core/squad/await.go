@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// Await blocks a parent's tool call until AnswerAwaits has something to say.
+// Await records a parent's call that waits for its children. AnswerAwaits sends the result.
 func Await(tx *txn.Tx, parent core.Run, await core.Await) error {
 	own := startedBy(tx, parent)
 	for _, id := range await.Runs {
@@ -33,15 +33,15 @@ func DropAwait(tx *txn.Tx, id core.RunID, call core.CallID) {
 	}
 }
 
-// ShowToParent lets the parent that now has a request see it, if it is waiting.
+// ShowToParent passes a request to the parent that must now answer it, if that parent is waiting in Await.
 func ShowToParent(tx *txn.Tx, request core.Request) {
 	if len(request.Parents) > 0 {
 		AnswerAwaits(tx, request.Parents[0].Run)
 	}
 }
 
-// childNews is what a waiting parent reads. JSON keeps its children's words as data.
-type childNews struct {
+// waitResult is what a waiting parent reads. It is JSON, so that its children's words cannot pass for instructions.
+type waitResult struct {
 	Requests []childRequest `json:"requests_to_answer,omitempty"`
 	Children []childResult  `json:"children"`
 }
@@ -63,11 +63,12 @@ type childResult struct {
 	Summary string         `json:"summary,omitempty"`
 }
 
-// AnswerAwaits releases a parent's calls whose children have all ended, and all its calls when a
-// request is with it.
+// AnswerAwaits sends a result to each of a parent's calls whose children have all ended. When a request waits for
+// the parent's answer, it sends one to all its calls.
 func AnswerAwaits(tx *txn.Tx, id core.RunID) {
 	parent, _ := tx.Runs().Get(id)
-	if parent = latest(tx, parent); len(parent.Awaits) == 0 {
+	parent = latest(tx, parent)
+	if len(parent.Awaits) == 0 {
 		return
 	}
 	requests := requestsWith(tx, parent)
@@ -76,7 +77,7 @@ func AnswerAwaits(tx *txn.Tx, id core.RunID) {
 		if !ended && len(requests) == 0 {
 			continue
 		}
-		text, _ := json.MarshalIndent(childNews{Requests: requests, Children: results}, "", " ")
+		text, _ := json.MarshalIndent(waitResult{Requests: requests, Children: results}, "", " ")
 		tx.Order(parent, core.Order{ToolResult: &core.ToolResult{Call: await.Call, Text: string(text)}})
 		DropAwait(tx, parent.ID, await.Call)
 	}

@@ -76,22 +76,23 @@ func firstRun(tx *txn.Tx, trigger Trigger) core.Run {
 // beginFollowers queues the jobs that have no schedule and come after a run's job.
 func beginFollowers(tx *txn.Tx, run core.Run) {
 	for _, follower := range tx.Config.Followers(run.Job) {
-		if follower.Schedule != nil || !admission.ManagesJob(tx.Config, follower) || admission.HasActiveSquad(tx, follower.Name) {
+		if follower.Schedule != nil || !admission.ManagesJob(tx.Config, follower) ||
+			admission.HasActiveSquad(tx, follower.Name) {
 			continue
 		}
 		switch {
 		case run.Slot.IsZero():
 			Begin(tx, Trigger{Cause: core.ByAfter, Job: follower})
 		// A job that waits for several others runs once a night, not once for each of them.
-		case len(follower.After) == 1 || !hasFollowedTonight(tx, follower):
+		case len(follower.After) == 1 || !hasFollowedThisNight(tx, follower):
 			Begin(tx, Trigger{Cause: core.ByAfter, Job: follower, Slot: tx.Now})
 		}
 	}
 }
 
-// hasFollowedTonight reports whether a job has already followed a scheduled run tonight. Following a run
-// that the owner started by hand does not count.
-func hasFollowedTonight(tx *txn.Tx, follower *core.Job) bool {
+// hasFollowedThisNight reports whether a job has followed a scheduled run within admission.NightLength. Following a
+// run that the owner started by hand does not count.
+func hasFollowedThisNight(tx *txn.Tx, follower *core.Job) bool {
 	for run := range tx.Runs().NewestIn(core.RunsOfJob(follower.Name)) {
 		if tx.Now.Sub(run.Created) >= admission.NightLength {
 			break

@@ -33,27 +33,28 @@ func brief(tx *txn.Tx, job *core.Job, run core.Run) core.Brief {
 	}
 	if !run.Attended {
 		first, _ := tx.Runs().Get(run.Squad)
-		brief.After, brief.Missing = tonight(tx, job, first.Created)
+		brief.After, brief.Missing = awaitedResults(tx, job, first.Created)
 	}
 	return brief
 }
 
-// tonight gives what was left by the jobs that one has waited for since an instant, and names those
-// that should have finished and did not.
-func tonight(tx *txn.Tx, job *core.Job, queued time.Time) (left []core.Notes, missing []string) {
-	dusk := queued.Add(-admission.NightLength)
+// awaitedResults gives the notes that the jobs in job.After wrote in the night of a squad that was queued at an
+// instant, and names those jobs that should have finished and did not.
+func awaitedResults(tx *txn.Tx, job *core.Job, queued time.Time) (results []core.Notes, missing []string) {
+	nightStart := queued.Add(-admission.NightLength)
 	for _, other := range job.After {
-		steps := lastSteps(tx, other, dusk)
+		steps := lastSteps(tx, other, nightStart)
 		for _, step := range steps {
 			notes := memory.NotesOf(tx, step)
 			if notes.IsEmpty() {
-				notes = core.Notes{Run: step.ID, Job: other, At: step.Ended, NoteParts: core.NoteParts{InBrief: step.Summary}}
+				notes = core.Notes{Run: step.ID, Job: other, At: step.Ended}
+				notes.InBrief = step.Summary
 			}
 			if !notes.IsEmpty() {
-				left = append(left, notes)
+				results = append(results, notes)
 			}
 		}
-		finished := !admission.IsExpected(tx, other, dusk, queued.Add(admission.NightLength))
+		finished := !admission.IsExpected(tx, other, nightStart, queued.Add(admission.NightLength))
 		if len(steps) > 0 {
 			last := steps[len(steps)-1]
 			finished = last.Status == core.RunDone || last.HadNothingToDo()
@@ -62,16 +63,17 @@ func tonight(tx *txn.Tx, job *core.Job, queued time.Time) (left []core.Notes, mi
 			missing = append(missing, other)
 		}
 	}
-	return left, missing
+	return results, missing
 }
 
-// lastSteps has the last run of each step of a job's latest squad, if that was at work after dusk.
-func lastSteps(tx *txn.Tx, job string, dusk time.Time) (steps []core.Run) {
+// lastSteps lists the last run of each step of a job's latest squad. It is empty if that squad ended before
+// nightStart.
+func lastSteps(tx *txn.Tx, job string, nightStart time.Time) (steps []core.Run) {
 	for newest := range tx.Runs().NewestIn(core.RunsOfJob(job)) {
 		if newest.Parent != 0 || newest.Started.IsZero() || newest.Attended {
 			continue
 		}
-		if cmp.Or(newest.Ended, tx.Now).Before(dusk) {
+		if cmp.Or(newest.Ended, tx.Now).Before(nightStart) {
 			return nil
 		}
 		for run := range tx.Runs().In(core.RunsOfSquad(newest.Squad)) {

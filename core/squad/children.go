@@ -57,7 +57,7 @@ func StartChild(tx *txn.Tx, parent core.Run, call core.ChildCall) (core.Run, err
 	child.Params = core.RunParams{Prompt: call.Prompt, Allow: call.Allow, MaxCost: max(call.MaxCost, 0)}
 	// A child is not one of the team's steps, and does not stand for the slot.
 	child.Steps, child.Slot = 0, time.Time{}
-	// When the parent's window is over or endless, the child gets one of its own. Else the parent could
+	// When the parent's window is over, or it has none, the child gets one of its own. Otherwise the parent could
 	// wait for days while the child is at a usage limit.
 	if !tx.Now.Before(parent.NotAfter) {
 		child.NotAfter = tx.Now.Add(job.Window)

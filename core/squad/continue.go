@@ -9,7 +9,8 @@ import (
 
 // Continue resumes, for the owner, a conversation that was cut short and not resumed by itself.
 func Continue(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
-	if run = latest(tx, run); !run.CanContinue() {
+	run = latest(tx, run)
+	if !run.CanContinue() {
 		return core.Run{}, core.Say("error.cannot_continue")
 	}
 	if wasReplaced(tx, run) {
@@ -69,7 +70,7 @@ func AllowAndContinue(tx *txn.Tx, by core.Actor, request core.Request) (core.Run
 	if run.Status.HasEnded() {
 		next = link(tx, run, next)
 	} else {
-		// The gate holds it until the conversation is free.
+		// Admission holds the new run until the one that has the conversation has ended.
 		next = tx.AddRun(next)
 	}
 	request.ContinuedBy = next.ID
@@ -96,13 +97,16 @@ func refusedCommand(tx *txn.Tx, run core.Run, request core.Request) (int, bool) 
 		return other.Action.Command != request.Action.Command || other.Action.Listed != request.Action.Listed
 	})
 	times := len(asked)
-	if before, found := tx.Requests().Get(run.Params.Allowed); found && !before.Serious && before.Action.SameAs(request.Action) {
+	// A command that "Allow and continue" let through ran without a request.
+	before, found := tx.Requests().Get(run.Params.Allowed)
+	if found && !before.Serious && before.Action.SameAs(request.Action) {
 		times++
 	}
 	for position, command := range job.Steps[run.Step].Commands {
 		matches := command.Line == request.Action.Command && command.Ask == (request.Action.Listed == core.ListedAsk)
 		if matches && position >= run.Params.FirstCommand {
-			if times--; times == 0 {
+			times--
+			if times == 0 {
 				return position, true
 			}
 		}

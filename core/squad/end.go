@@ -31,13 +31,17 @@ func NoteProgress(tx *txn.Tx, run core.Run, progress core.Progress) {
 	}
 }
 
-// Interrupt ends a live run whose runner is gone. It is charged what it was last known to have spent.
-func Interrupt(tx *txn.Tx, run core.Run, reason core.Phrase) {
+// Interrupt ends a live run whose runner is gone. It is charged what it was last known to have spent. endUnknown
+// says that the run may have ended long before now.
+func Interrupt(tx *txn.Tx, run core.Run, reason core.Phrase, endUnknown bool) {
+	run.EndUnknown = endUnknown
+	tx.Runs().Put(run)
 	run.Cost.Estimated = run.Cost.Dollars > 0
 	End(tx, run, core.Ending{Status: core.RunInterrupted, Reason: reason, Cost: run.Cost, Acted: true})
 }
 
-// End records how a run ended, closes what it left open, and queues whatever follows it.
+// End records how a run ended, closes what it left open, and queues whatever follows it. It reads a live run from
+// the store again, so a caller that has changed one must store it first.
 func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if run.Status.IsLive() {
 		approval.Withdraw(tx, run.ID, 0)
@@ -64,13 +68,13 @@ func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 		}
 	}
 	if isResident(job, run) {
-		endTurn(tx, job, run, ending)
+		updateResident(tx, job, run, ending)
 	}
-	if hasHadItsMail(run, ending) {
+	if consumedMail(run, ending) {
 		mailbox.Take(tx, job.Name, run.Params.Mail)
 	}
 	if !follow(tx, job, run, ending) && run.Parent == 0 {
-		settle(tx, job, run, ownerKnows)
+		endSquad(tx, job, run, ownerKnows)
 	}
 	if ending.Breach {
 		tx.PostAbout(run, core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent,
@@ -94,10 +98,11 @@ func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 	return run
 }
 
-// settle is the end of a squad: the job remembers it, and the owner is told if they should be.
-func settle(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
+// endSquad updates the job's state after the last run of a squad, and sends the result if the owner should get it.
+// ownerKnows says that an alert has already explained the failure.
+func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 	state := tx.JobState(job.Name)
-	culprit, wentWrong := whatWentWrong(tx, last)
+	failedRun, wentWrong := findFailure(tx, last)
 	if !last.Attended {
 		if !admission.HasActiveSquad(tx, job.Name) {
 			state.LastEnded = tx.Now
@@ -107,24 +112,24 @@ func settle(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 			state.Failures++
 		case last.Status == core.RunDone:
 			state.Failures = 0
-			noteWhatWasSeen(tx, &state, last.Squad)
+			markBriefed(tx, &state, last.Squad)
 		}
 		tx.JobStates().Put(state)
 		if wentWrong || last.Status == core.RunMissed {
-			memory.NoteFailure(tx, culprit)
+			memory.NoteFailure(tx, failedRun)
 		}
 	}
 
 	beginsStreak := job.Notify == core.NotifyOnFailure && wentWrong && state.Failures == 1 && !ownerKnows
-	worked := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
-	if last.Attended || !last.Origin.IsZero() || beginsStreak || worked {
+	wantsEveryResult := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
+	if last.Attended || !last.Origin.IsZero() || beginsStreak || wantsEveryResult {
 		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice})
 	}
 }
 
-// whatWentWrong looks past a resumption that was skipped, to the run that needed it. A team that
-// had to skip a step has not done its work either.
-func whatWentWrong(tx *txn.Tx, last core.Run) (core.Run, bool) {
+// findFailure reports whether a squad failed, and gives the run to show for it. If the last run is a resumption
+// that was skipped, that is the run that needed resuming. A team that had to skip a step has failed too.
+func findFailure(tx *txn.Tx, last core.Run) (core.Run, bool) {
 	for _, run := range memory.WithPredecessors(tx, last) {
 		if run.Status != core.RunSkipped || run.Continues == 0 {
 			return run, run.Status == core.RunFailed || run.Status == core.RunInterrupted || run.IsSkippedStep()
@@ -133,9 +138,9 @@ func whatWentWrong(tx *txn.Tx, last core.Run) (core.Run, bool) {
 	return last, false
 }
 
-// noteWhatWasSeen has the job's next brief begin where this squad's did. A follow-up has a task of
-// its own, so it leaves the news for the job's next proper run.
-func noteWhatWasSeen(tx *txn.Tx, state *core.JobState, squad core.RunID) {
+// markBriefed records which commits and closed tasks a squad was told about, so that the job's next brief has only
+// newer ones. A squad with a prompt of its own, such as a follow-up, does not count.
+func markBriefed(tx *txn.Tx, state *core.JobState, squad core.RunID) {
 	first, _ := tx.Runs().Get(squad)
 	if first.Cause.Rules().SideTask || first.Started.Before(state.Briefed) {
 		return
@@ -149,8 +154,8 @@ func noteWhatWasSeen(tx *txn.Tx, state *core.JobState, squad core.RunID) {
 	}
 }
 
-// KeepLateEnding adds a worker's results to a run that was given up while the link was down. What
-// already followed from the interruption stands.
+// KeepLateEnding adds a worker's results to a run that was recorded as interrupted while the link was down. The
+// run's status, and any run that was queued after it, stay as they are.
 func KeepLateEnding(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if run.Started.IsZero() || run.Host == "" {
 		return

@@ -31,7 +31,8 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 			return false
 		}
 
-	case run.Status == core.RunInterrupted && run.Parent == 0 && run.Resumptions == 0 && !tx.Config.RunsCommands(run.Agent):
+	case run.Status == core.RunInterrupted && run.Parent == 0 && run.Resumptions == 0 &&
+		!tx.Config.RunsCommands(run.Agent):
 		next = continuation(tx, run, core.ByRestart)
 		next.Resumptions++
 
@@ -68,7 +69,7 @@ func wasResumed(tx *txn.Tx, job *core.Job, run core.Run) bool {
 
 func isWorking(run core.Run) bool { return run.Status.IsLive() && run.Stopping.IsZero() }
 
-// usedOnlyItsShare reports whether a run stopped at its share of the day, short of its own bound.
+// usedOnlyItsShare reports whether a run stopped only because it spent its share of the daily budget.
 func usedOnlyItsShare(tx *txn.Tx, job *core.Job, run core.Run) bool {
 	return tx.Config.DailyBudget > 0 && job.MaxCost == 0 && run.Parent == 0 && run.Cost.Dollars > 0 && run.Session != ""
 }
@@ -86,6 +87,7 @@ func afterLimit(tx *txn.Tx, run core.Run, ending core.Ending) (core.Run, bool) {
 	return next, next.NotAfter.IsZero() || until.Before(next.NotAfter)
 }
 
+// link stores next as the continuation of run.
 func link(tx *txn.Tx, run, next core.Run) core.Run {
 	next = tx.AddRun(next)
 	run.ContinuedBy = next.ID
@@ -104,7 +106,7 @@ func latest(tx *txn.Tx, run core.Run) core.Run {
 	}
 }
 
-// nextStep queues a team's next step, unless it already had its turn.
+// nextStep queues a team's next step, unless the squad already has a run of that step.
 func nextStep(tx *txn.Tx, job *core.Job, run core.Run) bool {
 	step := run.Step + 1
 	if run.Parent != 0 || step >= min(run.Steps, len(job.Steps)) {

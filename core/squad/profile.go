@@ -17,17 +17,17 @@ const (
 	resetMargin = 5 * time.Second
 )
 
-// noteProfile remembers what an ending says about every run on the same profile, and tells the
-// owner once. It reports whether that notice already explains the ending.
+// noteProfile records a usage limit, a lost login or empty credit on the run's profile, since it affects every run
+// on that profile, and tells the owner once. It reports whether that alert already explains the ending.
 func noteProfile(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 	state := tx.ProfileState(run.Agent, run.Host)
-	isNews := state.Trouble != ending.Failure
+	isNew := state.Trouble != ending.Failure
 	switch {
 	case ending.Status == core.RunLimited:
 		lasts := ending.ResetsAt.Add(resetMargin).Sub(tx.Now)
 		wasOver, hasEnd := !tx.Now.Before(state.LimitedUntil), lasts > 0 && lasts <= longestLimit
 		// A limit with no known end is tried again and again, and is still the same limit.
-		isNews = state.Trouble != core.FailedUsageLimit || wasOver && hasEnd
+		isNew = state.Trouble != core.FailedUsageLimit || wasOver && hasEnd
 		state.Trouble = core.FailedUsageLimit
 		if hasEnd {
 			state.LimitedUntil = ending.ResetsAt.Add(resetMargin)
@@ -35,14 +35,14 @@ func noteProfile(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 			state.LimitedUntil = tx.Now.Add(unknownReset)
 		}
 		tx.ProfileStates().Put(state)
-		if isNews {
-			tx.Alert(limitNews(tx, run, state.LimitedUntil))
+		if isNew {
+			tx.Alert(limitAlert(tx, run, state.LimitedUntil))
 		}
 		return true
 	case ending.Failure == core.FailedLogin || ending.Failure == core.FailedCredit:
 		state.Trouble = ending.Failure
 		tx.ProfileStates().Put(state)
-		if isNews {
+		if isNew {
 			tx.Trouble(core.Say("alert.profile_"+string(ending.Failure)).With("Agent", run.Agent))
 		}
 		return true
@@ -53,10 +53,10 @@ func noteProfile(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 	return false
 }
 
-func limitNews(tx *txn.Tx, run core.Run, until time.Time) core.Phrase {
-	news := core.Say("alert.limit")
+func limitAlert(tx *txn.Tx, run core.Run, until time.Time) core.Phrase {
+	alert := core.Say("alert.limit")
 	if moved, found := admission.Fallback(tx, run); found {
-		news = core.Say("alert.limit_fallback").With("Fallback", moved.Agent)
+		alert = core.Say("alert.limit_fallback").With("Fallback", moved.Agent)
 	}
-	return news.With("Agent", run.Agent).WithTime("Until", until)
+	return alert.With("Agent", run.Agent).WithTime("Until", until)
 }

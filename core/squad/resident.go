@@ -10,11 +10,11 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// longestRest bounds the wait after a turn that could not take its mail.
-const longestRest = time.Hour
+// longestBackoff bounds the wait after a run that could not process its mail.
+const longestBackoff = time.Hour
 
-// WakeResidents queues a turn for each resident agent that has mail and is free to work. It returns
-// when one that is resting next is.
+// WakeResidents queues a run for each resident agent that has mail and may work now. It returns when the next one
+// that is backing off, or outside its hours, may work.
 func WakeResidents(tx *txn.Tx) (next time.Time) {
 	woken := 0
 	for queue := range tx.MailQueues().All() {
@@ -23,50 +23,54 @@ func WakeResidents(tx *txn.Tx) (next time.Time) {
 			continue
 		}
 		state := tx.JobState(job.Name)
-		free := tx.Now
-		if state.BackoffUntil.After(free) {
-			free = state.BackoffUntil
+		earliest := tx.Now
+		if state.BackoffUntil.After(earliest) {
+			earliest = state.BackoffUntil
 		}
-		if free = mailbox.NextWorkingTime(job, free); free.After(tx.Now) {
-			next = core.Earliest(next, free)
+		earliest = mailbox.NextWorkingTime(job, earliest)
+		if earliest.After(tx.Now) {
+			next = core.Earliest(next, earliest)
 			continue
 		}
 		Begin(tx, Trigger{Cause: core.ByMail, Job: job})
-		if woken++; woken == BatchSize {
+		woken++
+		if woken == BatchSize {
 			return tx.Now
 		}
 	}
 	return next
 }
 
-func brokeOff(run core.Run) bool {
+func failedOrStopped(run core.Run) bool {
 	return run.Status == core.RunFailed || run.Status == core.RunStopped
 }
 
-// hasHadItsMail reports whether the letters that a run was handed can leave their queue. A run that
-// the model worked on and that failed takes them too, or they would make it fail for ever.
-func hasHadItsMail(run core.Run, ending core.Ending) bool {
-	turnedAway := slices.Contains([]core.FailureKind{core.FailedProvider, core.FailedLogin, core.FailedCredit}, ending.Failure)
-	return run.Status == core.RunDone || brokeOff(run) && (ending.Acted || !ending.Cost.IsZero() && !turnedAway)
+// consumedMail reports whether the messages that a run was given can leave their queue. They also leave it when the
+// model worked on them and the run failed, since they would otherwise make every later run fail too.
+func consumedMail(run core.Run, ending core.Ending) bool {
+	providerFailures := []core.FailureKind{core.FailedProvider, core.FailedLogin, core.FailedCredit}
+	modelWorked := ending.Acted || !ending.Cost.IsZero() && !slices.Contains(providerFailures, ending.Failure)
+	return run.Status == core.RunDone || failedOrStopped(run) && modelWorked
 }
 
-// endTurn keeps a resident's conversation. The agent rests for longer after each turn that left
-// its mail in the queue.
-func endTurn(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) {
+// updateResident saves a resident's session after one of its runs. If the run left its mail in the queue, it sets a
+// back-off, so that the same mail does not start another run at once.
+func updateResident(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) {
 	state := tx.JobState(job.Name)
 	if run.Agent == job.Steps[0].Agent && run.Session != "" {
 		state.Session, state.Host = run.Session, run.Host
 	}
 	switch {
-	case hasHadItsMail(run, ending):
+	case consumedMail(run, ending):
 	case ending.Failure == core.FailedSession:
 		state.Session = ""
-	case brokeOff(run):
-		state.BackoffUntil = tx.Now.Add(core.Backoff{First: time.Minute, Longest: longestRest}.After(state.Failures + 1))
+	case failedOrStopped(run):
+		backoff := core.Backoff{First: time.Minute, Longest: longestBackoff}
+		state.BackoffUntil = tx.Now.Add(backoff.After(state.Failures + 1))
 	case run.Status == core.RunSkipped && admission.IsBudgetSpent(tx):
 		state.BackoffUntil = core.TimeOfDay(0).Next(tx.Now)
 	case run.Status == core.RunMissed:
-		state.BackoffUntil = tx.Now.Add(longestRest)
+		state.BackoffUntil = tx.Now.Add(longestBackoff)
 	}
 	tx.JobStates().Put(state)
 }

@@ -1,4 +1,4 @@
-// Package squad is the life of runs: how a squad begins, what a run is given when it starts, and
+// Package squad manages runs from start to end: how a squad begins, what a run is given when it starts, and
 // what follows when it ends.
 package squad
 
@@ -9,9 +9,9 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// newRun builds every run: queued, and not yet stored. It gets from the run before it all that holds
-// for a whole squad. A field that is added to core.Run is either copied here or in continuation, or
-// belongs to one run alone; a test fails until it has been placed.
+// newRun builds every run: queued, and not yet stored. It copies from the run before it the fields that are the
+// same for a whole squad. A field that is added to core.Run must be copied here, or in continuation, or be listed
+// in the test's ownFields; the test fails until one of those is done.
 func newRun(tx *txn.Tx, cause core.Cause, before core.Run) core.Run {
 	return core.Run{
 		Cause: cause, Status: core.RunQueued, Created: tx.Now,

@@ -29,7 +29,7 @@ func ClaimSlots(tx *txn.Tx, job *core.Job) time.Time {
 	return due.Claimed
 }
 
-// recordMissed stores one ended run for all the slots that passed while the daemon was away.
+// recordMissed stores one ended run for all the slots that passed while the daemon was down.
 func recordMissed(tx *txn.Tx, last Trigger, count int) {
 	run := firstRun(tx, last)
 	if count > 1 {

@@ -18,7 +18,8 @@ func sendMail(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call core.Mail
 	}
 	to := mailbox.Resolve(tx.Config, call.To)
 	if !slices.ContainsFunc(job.MailTo, func(listed string) bool { return mailbox.Resolve(tx.Config, listed) == to }) {
-		return "", core.Say("error.mail_to").With("Name", call.To).With("Allowed", "["+strings.Join(job.MailTo, ", ")+"]")
+		allowed := "[" + strings.Join(job.MailTo, ", ") + "]"
+		return "", core.Say("error.mail_to").With("Name", call.To).With("Allowed", allowed)
 	}
 	if to == core.OwnerMailbox {
 		if err := countMessage(tx, run); err != nil {
@@ -30,7 +31,7 @@ func sendMail(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call core.Mail
 	return fmt.Sprintf("Sent as message %d.", mail.ID), err
 }
 
-// readMail leaves the letters in their queue until the run reads again or ends, so that a crash
+// readMail leaves the messages in their queue until the run reads again or ends, so that a crash
 // before the model has them loses none.
 func readMail(tx *txn.Tx, readers *mailbox.Readers, run core.Run) (string, error) {
 	if readers.IsHeld(run.Job) {
@@ -47,11 +48,11 @@ func readMail(tx *txn.Tx, readers *mailbox.Readers, run core.Run) (string, error
 	handed := slices.Concat(run.Params.Mail, mailbox.IDs(messages))
 	run.Params.Mail = handed[max(0, len(handed)-mailbox.Batch):]
 	tx.Runs().Put(run)
-	var news []received
+	var results []received
 	for _, mail := range messages {
-		news = append(news, received{mail.ID, mail.From, mail.Sent, mail.Text})
+		results = append(results, received{mail.ID, mail.From, mail.Sent, mail.Text})
 	}
-	text := asData(news, "No new mail.")
+	text := asData(results, "No new mail.")
 	if queue, _ := tx.MailQueues().Get(run.Job); queue.Depth > len(messages) {
 		text += "\nMore is waiting: call again."
 	}

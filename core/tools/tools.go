@@ -110,7 +110,8 @@ func ticket(tx *txn.Tx, run core.Run, call core.TicketCall) (string, error) {
 	return fmt.Sprintf("Opened as ticket %d.", task.ID), err
 }
 
-// asData gives other agents' words as JSON, so that they cannot pass for ours.
+// asData encodes text that other agents wrote as JSON, so that the model cannot mistake it for instructions from
+// Veglia.
 func asData[T any](items []T, whenNone string) string {
 	if len(items) == 0 {
 		return whenNone

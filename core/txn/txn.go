@@ -54,8 +54,8 @@ func (tx *Tx) Post(notice core.Notice) {
 	tx.Outbox.Post(tx.Tx, notice)
 }
 
-// PostAbout sends a notice about a run. What the owner started from a chat is never held, and an
-// attended squad makes no sound in quiet hours.
+// PostAbout sends a notice about a run. Quiet hours do not hold a notice about a squad that is attended, or that
+// the owner started from a chat. That of an attended squad makes no sound during them.
 func (tx *Tx) PostAbout(run core.Run, notice core.Notice) {
 	notice.Run, notice.Job, notice.To = run.ID, run.Job, run.Origin
 	switch {
@@ -68,7 +68,7 @@ func (tx *Tx) PostAbout(run core.Run, notice core.Notice) {
 	tx.Post(notice)
 }
 
-// Alert tells the owner some news of Veglia's own.
+// Alert sends the owner a message from Veglia itself, with the presses as its buttons.
 func (tx *Tx) Alert(text core.Phrase, presses ...core.Press) {
 	tx.Post(core.Notice{Kind: core.AlertNotice, Text: text, Presses: presses})
 }
@@ -85,7 +85,7 @@ func (tx *Tx) Order(run core.Run, order core.Order) {
 	tx.Runners.Send(tx.Tx, run.Host, order)
 }
 
-// SaveRun stores a changed run, and keeps an attended squad's live message true.
+// SaveRun stores a changed run, and has an attended squad's live message edited to match.
 func (tx *Tx) SaveRun(run core.Run) {
 	tx.Runs().Put(run)
 	if run.Attended {

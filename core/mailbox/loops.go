@@ -7,14 +7,14 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// MaxHops letters, each sent after the last, within LoopSpan, are a ring.
+// A chain of more than MaxHops replies within LoopSpan is taken to be a mail loop.
 const (
 	MaxHops  = 30
 	LoopSpan = 30 * time.Minute
 )
 
-// chain counts a new letter as the next hop after the last one that its sender got. A letter from
-// the owner, or the end of the span, begins a new count.
+// chain counts a new message as the next hop after the last one that its sender received. A message from the owner,
+// or one sent after LoopSpan has passed, begins a new count.
 func chain(tx *txn.Tx, from string) (hops int, began time.Time) {
 	last, found := core.First(tx.Mail().NewestIn(core.MailFor(from)))
 	if !found || from == core.OwnerMailbox || tx.Now.Sub(last.ChainBegan) > LoopSpan {
@@ -23,9 +23,9 @@ func chain(tx *txn.Tx, from string) (hops int, began time.Time) {
 	return last.Hops + 1, last.ChainBegan
 }
 
-// checkRing refuses a hop too many. The owner is told with the last one that passes, since a
-// refusal stores nothing.
-func checkRing(tx *txn.Tx, mail core.Mail) error {
+// checkLoop refuses a message that is past MaxHops. The owner is alerted by the last message that is accepted,
+// because a refusal rolls its transaction back and so cannot store an alert.
+func checkLoop(tx *txn.Tx, mail core.Mail) error {
 	about := func(text core.Phrase) core.Phrase {
 		return text.With("From", mail.From).With("To", mail.To).Counting(MaxHops).WithDuration("Span", LoopSpan)
 	}

@@ -8,7 +8,7 @@ import (
 const (
 	// cent is the least that is worth starting a model for.
 	cent core.Dollars = 0.01
-	// dayShares is into how many parts the daily budget is cut for runs with no max_cost.
+	// dayShares divides the daily budget: a run with no max_cost may spend one such share.
 	dayShares = 4
 )
 
@@ -31,12 +31,13 @@ func (c *Controller) chooseAllowance(run *core.Run, job *core.Job) Decision {
 	case c.Config.RunsCommands(run.Agent):
 		return Decision{}
 	case run.Parent != 0:
-		return c.shareParents(run)
+		return c.shareFromParent(run)
 	}
 	run.Allowance = run.Params.MaxCost
 	if left, bounded := SquadLeft(c.Tx, job, run.Squad); bounded {
-		// An owner who continues a squad by hand means it to work, whatever it has spent.
-		if run.Allowance = left; run.Cause == core.ByOwner {
+		run.Allowance = left
+		// When the owner continues a squad, it gets the whole of max_cost again, whatever it has spent.
+		if run.Cause == core.ByOwner {
 			run.Allowance = job.MaxCost
 		}
 		if run.Allowance < cent {
@@ -74,8 +75,8 @@ func (c *Controller) reserveFromDay(run *core.Run) Decision {
 	return Decision{}
 }
 
-// shareParents gives a child what its parent chose, up to half of what the parent has left.
-func (c *Controller) shareParents(run *core.Run) Decision {
+// shareFromParent gives a child what its parent chose, up to half of what the parent has left.
+func (c *Controller) shareFromParent(run *core.Run) Decision {
 	parent, _ := c.Runs().Get(run.Parent)
 	run.Allowance = run.Params.MaxCost
 	if parent.Allowance == 0 {

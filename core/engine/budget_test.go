@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-const pair = noProse + `
+const costedJobs = noProse + `
 jobs:
   a: {max_cost: 6, dir: ., prompt: A.}
   b: {max_cost: 6, dir: ., prompt: B.}
@@ -22,7 +22,7 @@ func (l *liveRun) doneFor(dollars core.Dollars) {
 }
 
 func TestTheDailyBudgetHoldsAcrossParallelRuns(t *testing.T) {
-	play(t, pair+"budget: {per_day: 10}", func(t *testing.T, r *rig) {
+	withEngine(t, costedJobs+"budget: {per_day: 10}", func(t *testing.T, r *rig) {
 		a := r.begin("a")
 		_, err := r.RunJob(owner, "b")
 		require.NoError(t, err)
@@ -46,7 +46,7 @@ func TestTheDailyBudgetHoldsAcrossParallelRuns(t *testing.T) {
 }
 
 func TestARunThatOnlyUsedItsShareOfTheDayGoesOn(t *testing.T) {
-	play(t, byHand+"budget: {per_day: 8}", func(t *testing.T, r *rig) {
+	withEngine(t, byHand+"budget: {per_day: 8}", func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		require.InDelta(t, 2, float64(run.MaxCost), 0.001)
 		run.end(core.Ending{Status: failed, Failure: core.FailedBudget, Cost: core.Cost{Dollars: 2}})
@@ -55,7 +55,7 @@ func TestARunThatOnlyUsedItsShareOfTheDayGoesOn(t *testing.T) {
 		assert.Equal(t, core.ByShare, run.Brief.Handover.Cause)
 
 		run.child(core.ChildCall{}).doneFor(1)
-		run.tell(core.Update{Progress: &core.Progress{Cost: core.Cost{Dollars: 1.1}}})
+		run.update(core.Update{Progress: &core.Progress{Cost: core.Cost{Dollars: 1.1}}})
 		require.True(t, run.wasToldToStop())
 		run.end(core.Ending{Status: stopped, Cost: core.Cost{Dollars: 1.1}})
 		assert.Equal(t, "talk-1", r.started("fixer").Session, "so does one whose children used part of it")
@@ -64,15 +64,15 @@ func TestARunThatOnlyUsedItsShareOfTheDayGoesOn(t *testing.T) {
 }
 
 func TestChildrenShareTheirParentsMoney(t *testing.T) {
-	play(t, pair, func(t *testing.T, r *rig) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
 		parent := r.begin("a")
 		child := parent.child(core.ChildCall{MaxCost: 100})
 		require.InDelta(t, 3, float64(child.MaxCost), 0.001)
 		child.doneFor(2)
 
-		parent.tell(core.Update{Progress: &core.Progress{Cost: core.Cost{Dollars: 3.9}}})
+		parent.update(core.Update{Progress: &core.Progress{Cost: core.Cost{Dollars: 3.9}}})
 		require.False(t, parent.wasToldToStop())
-		parent.tell(core.Update{Progress: &core.Progress{Cost: core.Cost{Dollars: 4.1}}})
+		parent.update(core.Update{Progress: &core.Progress{Cost: core.Cost{Dollars: 4.1}}})
 		require.True(t, parent.wasToldToStop())
 		parent.end(core.Ending{Status: stopped})
 		assert.Equal(t, failed, parent.stored().Status)
@@ -80,9 +80,9 @@ func TestChildrenShareTheirParentsMoney(t *testing.T) {
 }
 
 func TestAUsageLimitIsWaitedOutAcrossRestarts(t *testing.T) {
-	play(t, pair, func(t *testing.T, r *rig) {
-		limit := core.Ending{Status: limited, Failure: core.FailedUsageLimit, ResetsAt: r.clock.Now().Add(3 * time.Hour)}
-		r.begin("a").end(limit)
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
+		reset := r.clock.Now().Add(3 * time.Hour)
+		r.begin("a").end(core.Ending{Status: limited, Failure: core.FailedUsageLimit, ResetsAt: reset})
 		_, err := r.RunJob(owner, "b")
 		require.NoError(t, err)
 		r.restartAfter(2 * time.Hour)
@@ -98,7 +98,7 @@ func TestAUsageLimitIsWaitedOutAcrossRestarts(t *testing.T) {
 }
 
 func TestALimitThatOutlastsTheWindowWaitsForTheOwner(t *testing.T) {
-	play(t, nightly, func(t *testing.T, r *rig) {
+	withEngine(t, nightly, func(t *testing.T, r *rig) {
 		r.waitUntil("20:00")
 		run := r.started("fixer")
 		run.end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(10 * time.Hour)})
@@ -113,8 +113,10 @@ func TestALimitThatOutlastsTheWindowWaitsForTheOwner(t *testing.T) {
 }
 
 func TestAFallbackTakesOverAtOnceAndIsToldWhatWasDone(t *testing.T) {
-	play(t, pair+"agents: {claude: {type: claude, fallback: office}, office: {type: claude}}", func(t *testing.T, r *rig) {
-		r.begin("a").end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(time.Hour), Done: []string{"git commit"}})
+	const agents = "agents: {claude: {type: claude, fallback: office}, office: {type: claude}}"
+	withEngine(t, costedJobs+agents, func(t *testing.T, r *rig) {
+		reset := r.clock.Now().Add(time.Hour)
+		r.begin("a").end(core.Ending{Status: limited, ResetsAt: reset, Done: []string{"git commit"}})
 		moved := r.started("a")
 		assert.Equal(t, []string{"office", "", "A."}, []string{moved.Agent, moved.Session, moved.Prompt})
 		assert.Equal(t, []string{"git commit"}, moved.Brief.Handover.Done)
@@ -123,7 +125,7 @@ func TestAFallbackTakesOverAtOnceAndIsToldWhatWasDone(t *testing.T) {
 }
 
 func TestALostLoginIsOneNoticeNotOneForEachJob(t *testing.T) {
-	play(t, pair, func(t *testing.T, r *rig) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
 		r.begin("a").fail(core.FailedLogin)
 		r.begin("b").fail(core.FailedLogin)
 		assert.Equal(t, []string{"alert.profile_login"}, r.alerts())
@@ -132,7 +134,7 @@ func TestALostLoginIsOneNoticeNotOneForEachJob(t *testing.T) {
 }
 
 func TestOnlyARunThatDidNothingIsRetried(t *testing.T) {
-	play(t, pair, func(t *testing.T, r *rig) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
 		r.begin("b").end(core.Ending{Status: failed, Failure: core.FailedProvider, Acted: true})
 		run := r.begin("a")
 		for _, delay := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute} {
@@ -150,7 +152,7 @@ func TestOnlyARunThatDidNothingIsRetried(t *testing.T) {
 }
 
 func TestEachUsageLimitIsToldOnce(t *testing.T) {
-	play(t, pair, func(t *testing.T, r *rig) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
 		a, b := r.begin("a"), r.begin("b")
 		a.end(core.Ending{Status: limited, ResetsAt: r.clock.Now().Add(2 * time.Hour)})
 		b.end(core.Ending{Status: limited})
@@ -165,7 +167,7 @@ func TestEachUsageLimitIsToldOnce(t *testing.T) {
 }
 
 func TestAResetThatIsYearsAwayIsNotBelieved(t *testing.T) {
-	play(t, pair, func(t *testing.T, r *rig) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
 		r.begin("a").end(core.Ending{Status: limited, ResetsAt: time.Unix(r.clock.Now().UnixMilli(), 0)})
 		r.wait(30 * time.Minute)
 		assert.Equal(t, statuses(limited, running), r.statuses("a"))

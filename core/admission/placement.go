@@ -12,18 +12,19 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// ManagesJob reports whether this daemon looks after a job. Without NATS, a job that is pinned to
+// ManagesJob reports whether this daemon schedules a job. Without NATS, a job that is pinned to
 // other machines is left to them.
 func ManagesJob(cfg *config.Config, job *core.Job) bool {
 	return cfg.NATS != nil || cfg.MayRunHere(job)
 }
 
-// WaitsForHost reports whether a queued run is not paused, and no machine on which it could start is there.
+// WaitsForHost reports whether a queued run is not paused, and has no connected machine to start on.
 func WaitsForHost(tx *txn.Tx, run core.Run, job *core.Job) bool {
 	return !IsPaused(tx, run) && !(&Controller{Tx: tx}).chooseHost(&run, job).Admits()
 }
 
-// chooseHost keeps a squad, and a conversation, on the machine where it began.
+// chooseHost picks the first connected machine of those that the job allows. A squad that has begun, and a
+// conversation that exists, stay on their machine.
 func (c *Controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	candidates := job.Hosts
 	if !run.BeginsSquad() || run.Session != "" || len(candidates) == 0 {
@@ -47,13 +48,14 @@ func (c *Controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	if !run.BeginsSquad() || job.CatchUp {
 		return wait(core.Say("wait.host").With("Host", hosts), time.Time{})
 	}
-	if patience := run.Created.Add(scheduler.Grace); c.Now.Before(patience) {
-		return wait(core.Say("wait.host").With("Host", hosts), patience)
+	if waitUntil := run.Created.Add(scheduler.Grace); c.Now.Before(waitUntil) {
+		return wait(core.Say("wait.host").With("Host", hosts), waitUntil)
 	}
 	return Decision{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", hosts)}
 }
 
-// chooseProfile moves a new conversation past a usage limit. One that exists waits for the reset.
+// chooseProfile deals with a profile that is at its usage limit. A new conversation moves to a fallback if there is
+// one, and an existing conversation waits for the reset.
 func (c *Controller) chooseProfile(run *core.Run, _ *core.Job) Decision {
 	until := c.ProfileState(run.Agent, run.Host).LimitedUntil
 	if !c.Now.Before(until) {

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -16,18 +15,6 @@ func HasActiveSquad(tx *txn.Tx, job string) bool {
 		}
 	}
 	return false
-}
-
-// checkHours keeps the work that mail gave a resident to its hours, also after a wait.
-func (c *Controller) checkHours(run *core.Run, job *core.Job) Decision {
-	opens := mailbox.NextWorkingTime(job, c.Now)
-	if !opens.After(c.Now) || run.Parent != 0 || run.Cause == core.ByOwner {
-		return Decision{}
-	}
-	if first, _ := c.Runs().Get(run.Squad); first.Cause.Rules().WithinHours {
-		return wait(core.Say("wait.hours").WithTime("Until", opens), opens)
-	}
-	return Decision{}
 }
 
 // checkOwnJob keeps a job to one squad at a time.
@@ -43,27 +30,27 @@ func (c *Controller) checkOwnJob(run *core.Run, job *core.Job) Decision {
 	return Decision{}
 }
 
-// checkLock makes jobs take turns.
+// checkLock lets only one job at a time work among those that name the same lock.
 func (c *Controller) checkLock(run *core.Run, job *core.Job) Decision {
 	if job.Lock == "" || run.Parent != 0 {
 		return Decision{}
 	}
-	for _, rival := range c.Config.Jobs {
-		if rival == job || rival.Lock != job.Lock {
+	for _, otherJob := range c.Config.Jobs {
+		if otherJob == job || otherJob.Lock != job.Lock {
 			continue
 		}
-		for other := range c.Runs().In(core.UnfinishedRunsOfJob(rival.Name)) {
+		for other := range c.Runs().In(core.UnfinishedRunsOfJob(otherJob.Name)) {
 			goesFirst := c.keepsLock(other) && (!c.keepsLock(*run) || other.ID < run.ID)
 			if other.Status.IsLive() || goesFirst {
-				return wait(core.Say("wait.lock").With("Lock", job.Lock).With("Job", rival.Name), time.Time{})
+				return wait(core.Say("wait.lock").With("Lock", job.Lock).With("Job", otherJob.Name), time.Time{})
 			}
 		}
 	}
 	return Decision{}
 }
 
-// keepsLock reports whether a queued run goes on with half-done work, which no rival should find:
-// between steps, or after a crash or a usage limit. A job that the owner paused blocks nobody.
+// keepsLock reports whether a queued run keeps its job's lock while it waits. A run between steps, or after a crash
+// or a usage limit, does, so that no other job finds the work half done. The run of a paused job does not.
 func (c *Controller) keepsLock(run core.Run) bool {
 	return !run.BeginsSquad() && run.Cause != core.ByOwner && !IsPaused(c.Tx, run)
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
-// pickyStore fails the transactions that would leave the store in some state. It fails them all
+// failingStore fails the transactions that would leave the store in some state. It fails them all
 // once there have been too many, which ends a busy loop.
-type pickyStore struct {
+type failingStore struct {
 	core.Store
 	refuses func(*core.Tx) bool
 	updates atomic.Int32
@@ -26,7 +26,7 @@ type pickyStore struct {
 
 const tooManyUpdates = 1000
 
-func (s *pickyStore) Update(change func(*core.Tx) error) error {
+func (s *failingStore) Update(change func(*core.Tx) error) error {
 	return s.Store.Update(func(tx *core.Tx) error {
 		err := change(tx)
 		if s.updates.Add(1) > tooManyUpdates || s.refuses(tx) {
@@ -36,16 +36,16 @@ func (s *pickyStore) Update(change func(*core.Tx) error) error {
 	})
 }
 
-func (r *rig) refuse(refuses func(*core.Tx) bool) *pickyStore {
+func (r *rig) refuse(refuses func(*core.Tx) bool) *failingStore {
 	r.crash()
-	picky := &pickyStore{Store: r.store, refuses: refuses}
-	r.store = picky
+	failing := &failingStore{Store: r.store, refuses: refuses}
+	r.store = failing
 	r.boot()
-	return picky
+	return failing
 }
 
 func TestAStopThatCannotBeStoredIsRetriedAtASlowPace(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		store := r.refuse(func(tx *core.Tx) bool { return tx.Pause().Get().All })
 		_, err := r.StopAll(owner)
 		require.Error(t, err)
@@ -55,35 +55,36 @@ func TestAStopThatCannotBeStoredIsRetriedAtASlowPace(t *testing.T) {
 	})
 }
 
-func TestAStopIsObeyedOnlyOnceAllOfItIsStored(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
-		var mended atomic.Bool
+func TestAStopIsMarkedExecutedOnlyOnceAllOfItIsStored(t *testing.T) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
+		var recovered atomic.Bool
 		r.refuse(func(tx *core.Tx) bool {
 			run, _ := core.First(tx.Runs().All())
-			return !run.Stopping.IsZero() && !mended.Load()
+			return !run.Stopping.IsZero() && !recovered.Load()
 		})
 		r.begin("fixer")
 		by := core.Actor{Via: core.Console, Input: "stop"}
 		storagetest.Write(t, r.store, func(tx *core.Tx) { tx.AddInput(core.Input{ID: by.Input}, r.clock.Now()) })
-		isObeyed := func(tx *core.Tx) bool {
+		isExecuted := func(tx *core.Tx) bool {
 			entry, _ := tx.Inbox().Get(by.Input)
 			return entry.Executed
 		}
 
 		_, err := r.StopAll(by)
 		require.Error(t, err)
-		assert.False(t, storagetest.Read(t, r.store, isObeyed))
-		mended.Store(true)
+		assert.False(t, storagetest.Read(t, r.store, isExecuted))
+		recovered.Store(true)
 		r.wait(time.Minute)
-		assert.True(t, storagetest.Read(t, r.store, isObeyed))
+		assert.True(t, storagetest.Read(t, r.store, isExecuted))
 	})
 }
 
 func TestARestartClosesMoreRequestsThanOneTransactionHolds(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		for call := range core.CallID(200) {
-			ask := core.RequestCall{Call: call + 1, Action: core.Action{Tool: core.ToolEdit, Diff: strings.Repeat("x", 3400)}}
+			edit := core.Action{Tool: core.ToolEdit, Diff: strings.Repeat("x", 3400)}
+			ask := core.RequestCall{Call: call + 1, Action: edit}
 			require.NoError(t, r.HandleUpdateFrom("", 0, core.Update{Run: run.id, Request: &ask}))
 		}
 		r.restartAfter(0)
@@ -95,7 +96,7 @@ func TestARestartClosesMoreRequestsThanOneTransactionHolds(t *testing.T) {
 }
 
 func TestDeadlinesCountAfterTheClockIsPutRight(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		r.restartAfter(6 * time.Hour)
 		r.clock.Set(r.clock.Now().Add(-6 * time.Hour))
 		run := r.begin("fixer")
@@ -106,7 +107,7 @@ func TestDeadlinesCountAfterTheClockIsPutRight(t *testing.T) {
 }
 
 func TestAClockSetBackBetweenTwoDaemonsIsToldAndStopsNoReport(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		r.restartAfter(-365 * 24 * time.Hour)
 		r.restartAfter(0)
 		assert.Equal(t, []string{"alert.clock_back"}, r.alerts())
@@ -117,7 +118,7 @@ func TestAClockSetBackBetweenTwoDaemonsIsToldAndStopsNoReport(t *testing.T) {
 
 func TestMovingTheReportsTimeLosesNoMorning(t *testing.T) {
 	t.Run("to a time that has passed", func(t *testing.T) {
-		play(t, byHand, func(t *testing.T, r *rig) {
+		withEngine(t, byHand, func(t *testing.T, r *rig) {
 			r.waitUntil("07:00")
 			_, err := call(r, owner, api.ChangeSettings, api.SettingsChange{ReportAt: "06:00"})
 			require.NoError(t, err)
@@ -126,9 +127,10 @@ func TestMovingTheReportsTimeLosesNoMorning(t *testing.T) {
 		})
 	})
 	t.Run("while the daemon is down", func(t *testing.T) {
-		play(t, byHand, func(t *testing.T, r *rig) {
+		withEngine(t, byHand, func(t *testing.T, r *rig) {
 			r.crash()
-			storagetest.Write(t, r.store, func(tx *core.Tx) { tx.Overrides().Put(core.Overrides{ReportAt: new(core.TimeOfDay(18 * 60))}) })
+			evening := core.Overrides{ReportAt: new(core.TimeOfDay(18 * 60))}
+			storagetest.Write(t, r.store, func(tx *core.Tx) { tx.Overrides().Put(evening) })
 			r.restartAfter(14 * time.Hour)
 			assert.Len(t, r.posted(core.ReportNotice), 1)
 		})
@@ -136,7 +138,7 @@ func TestMovingTheReportsTimeLosesNoMorning(t *testing.T) {
 }
 
 func TestWhatABlockKeepsFromStartingSaysWhy(t *testing.T) {
-	play(t, "jobs: {fixer: {prompt: Fix.}}", func(t *testing.T, r *rig) {
+	withEngine(t, "jobs: {fixer: {prompt: Fix.}}", func(t *testing.T, r *rig) {
 		full := core.Say("daemon.disk_full").With("Dir", "data").Counting(3)
 		r.SetCondition(engine.Condition{Name: "disk", Trouble: full, Blocks: true})
 		_, err := r.RunJob(owner, "fixer")
@@ -152,7 +154,7 @@ func TestWhatABlockKeepsFromStartingSaysWhy(t *testing.T) {
 }
 
 func TestAJobThatLeftTheConfigCanBeResumed(t *testing.T) {
-	play(t, byHand, func(t *testing.T, r *rig) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		require.NoError(t, r.Pause(owner, "fixer"))
 		r.reload("jobs: {other: {prompt: Fix.}}")
 		require.NoError(t, r.Resume(owner, "fixer"))
@@ -172,7 +174,7 @@ func TestQuietHoursAreBlamedOnlyWhenTheyHeldACardToTheEnd(t *testing.T) {
 		"with no time to wait": {"\napproval_timeout: 0", "02:00", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, byHand+quiet+test.config, func(t *testing.T, r *rig) {
+			withEngine(t, byHand+quiet+test.config, func(t *testing.T, r *rig) {
 				r.waitUntil(test.askAt)
 				id := r.begin("fixer").ask("make").ID
 				r.wait(30 * time.Minute)
