@@ -18,7 +18,7 @@ var (
 	settingsOps = []Operation{ChangeSettings}
 )
 
-// Reset, as a value in a SettingsChange, goes back to what the config file says.
+// Reset is the value in a SettingsChange that goes back to what the config file says.
 const Reset = "reset"
 
 // Settings are those in force.

@@ -46,10 +46,11 @@ func TestShortenedTextIsValidAndWithinItsLimit(t *testing.T) {
 	pieces := []string{"a", "é", "😀", " ", "\n", "\x1b", "\xff", "\u200D", "…", "https://x"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		var text string
+		var builder strings.Builder
 		for range random.IntN(60) {
-			text += pieces[random.IntN(len(pieces))]
+			builder.WriteString(pieces[random.IntN(len(pieces))])
 		}
+		text := builder.String()
 		limit := 10 + random.IntN(40)
 		for _, short := range []string{
 			literal.Shorten(text, limit), literal.Line(text, limit), literal.Excerpt(text, limit),
