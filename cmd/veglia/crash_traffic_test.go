@@ -36,14 +36,16 @@ func (c *crashTrial) word() string {
 }
 
 func (c *crashTrial) mailOwner(ctx context.Context) {
-	message, err := control.Call(ctx, c.Client(), api.SendMail, api.NewMail{From: "trial", To: core.OwnerMailbox, Text: c.word()})
+	mail := api.NewMail{From: "trial", To: core.OwnerMailbox, Text: c.word()}
+	message, err := control.Call(ctx, c.Client(), api.SendMail, mail)
 	if err == nil {
 		c.seen.ownerMail = append(c.seen.ownerMail, message.Text)
 	}
 }
 
 func (c *crashTrial) mailQueue(ctx context.Context) {
-	if message, err := control.Call(ctx, c.Client(), api.SendMail, api.NewMail{From: "trial", To: "box", Text: c.word()}); err == nil {
+	mail := api.NewMail{From: "trial", To: "box", Text: c.word()}
+	if message, err := control.Call(ctx, c.Client(), api.SendMail, mail); err == nil {
 		c.seen.queuedMail = append(c.seen.queuedMail, message.Text)
 	}
 }
@@ -97,7 +99,8 @@ func (c *crashTrial) answer(ctx context.Context) (answered bool) {
 		planned := c.plannedAnswers[request.Job]
 		if planned.via == core.ViaCommandLine && planned.outcome != "" {
 			c.seen.answers[request.Job], answered = planned.outcome, true
-			if _, err := control.Call(ctx, c.Client(), api.AnswerRequest, api.Answer{ID: string(request.ID), Answer: core.Answer{Outcome: planned.outcome}}); err == nil {
+			answer := api.Answer{ID: string(request.ID), Answer: core.Answer{Outcome: planned.outcome}}
+			if _, err := control.Call(ctx, c.Client(), api.AnswerRequest, answer); err == nil {
 				c.seen.confirmed[request.ID] = planned.outcome
 			}
 		}

@@ -135,7 +135,8 @@ func (tr *trial) writer(ctx context.Context, machine *nighttest.Machine, to stri
 		for number := int64(1); number <= int64(count) && ctx.Err() == nil; {
 			text := strconv.FormatInt(number, 10)
 			if number <= tr.allowed.Load() {
-				if _, err := control.Call(ctx, client, api.SendMail, api.NewMail{Key: to + text, To: to, Text: text}); err == nil {
+				mail := api.NewMail{Key: to + text, To: to, Text: text}
+				if _, err := control.Call(ctx, client, api.SendMail, mail); err == nil {
 					number++
 					tr.sent.Add(1)
 					continue

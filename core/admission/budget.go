@@ -47,24 +47,17 @@ func (c *Controller) chooseAllowance(run *core.Run, job *core.Job) Decision {
 	return c.reserveFromDay(run)
 }
 
-// IsBudgetSpent reports whether there is a daily budget and no model can start on what is left of it.
-func IsBudgetSpent(tx *txn.Tx) bool { return tx.Config.DailyBudget > 0 && leftToday(tx) < cent }
-
-func leftToday(tx *txn.Tx) core.Dollars {
-	today, _ := tx.DaySpending().Get(core.DayOf(tx.Now))
-	return tx.Config.DailyBudget - today.Cost.Dollars
-}
-
 func (c *Controller) reserveFromDay(run *core.Run) Decision {
 	budget := c.Config.DailyBudget
 	if budget == 0 {
 		return Decision{}
 	}
-	if IsBudgetSpent(c.Tx) {
+	today, _ := c.DaySpending().Get(core.DayOf(c.Now))
+	left := budget - today.Cost.Dollars
+	if left < cent {
 		reason := core.Say("skip.budget").WithMoney("Amount", budget)
 		return Decision{Status: core.RunSkipped, Reason: reason, Shortage: NoBudget}
 	}
-	left := leftToday(c.Tx)
 	if run.Allowance == 0 {
 		run.Allowance = budget / dayShares
 	}

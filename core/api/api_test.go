@@ -103,7 +103,7 @@ func declaredName(node ast.Node) (string, bool) {
 func TestTheAudienceHoldsWithoutTheSocket(t *testing.T) {
 	r := newRig(t, jobs)
 	for role, refusal := range map[api.Role]error{
-		0: api.ErrOwnerOnly, api.AsStep: api.ErrOwnerOnly, api.AsAssistant: core.Say("control.not_for_assistant"),
+		0: api.ErrOwnerOnly, api.AsJobCommand: api.ErrOwnerOnly, api.AsAssistant: core.Say("control.not_for_assistant"),
 	} {
 		grant := api.NewGrant{Job: "fixer", Rule: "Edit"}
 		_, err := api.AddGrant.Call(t.Context(), r.service, api.Caller{Role: role}, grant)

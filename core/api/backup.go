@@ -2,7 +2,7 @@ package api
 
 var (
 	// Backup writes the records, logs and files as one zip file, at an absolute path.
-	Backup = compound("backup", OwnerAndSteps, backup)
+	Backup = compound("backup", OwnerAndJobCommands, backup)
 
 	backupOps = []Operation{Backup}
 )

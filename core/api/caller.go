@@ -15,8 +15,8 @@ const (
 	AsOwner Role = iota + 1
 	// AsAssistant is a model that works for the owner through MCP.
 	AsAssistant
-	// AsStep is a command in a job's run list, which the owner wrote.
-	AsStep
+	// AsJobCommand is a command in a job's run list, which the owner wrote.
+	AsJobCommand
 )
 
 // Caller is whoever calls an operation.
@@ -24,7 +24,7 @@ type Caller struct {
 	Role Role
 	// Actor is who the journal says acted.
 	Actor core.Actor
-	// Job is the job of a caller that is AsStep.
+	// Job is the job of a caller that is AsJobCommand.
 	Job string
 	// BeforeWait, if set, is called once an operation has done its work and is about to wait for
 	// something slow, such as processes that are ending.
@@ -41,7 +41,7 @@ type Audience int
 const (
 	OwnerOnly Audience = iota
 	OwnerAndAssistant
-	OwnerAndSteps
+	OwnerAndJobCommands
 )
 
 // ErrOwnerOnly refuses a caller that is part of a run.
@@ -50,7 +50,9 @@ var ErrOwnerOnly = core.Say("control.owner_only")
 // Check refuses a role that is not in the audience.
 func (a Audience) Check(role Role) error {
 	switch {
-	case role == AsOwner, role == AsAssistant && a == OwnerAndAssistant, role == AsStep && a == OwnerAndSteps:
+	case role == AsOwner,
+		role == AsAssistant && a == OwnerAndAssistant,
+		role == AsJobCommand && a == OwnerAndJobCommands:
 		return nil
 	case role == AsAssistant:
 		return core.Say("control.not_for_assistant")

@@ -72,13 +72,13 @@ func listJournal(tx *opTx, listing JournalListing) ([]Event, error) {
 	})
 	return page(listing.Listing, events, func(event core.Event) Event {
 		what, detail := tx.describe(event)
-		text := tx.printer.Say(what)
 		if detail != "" {
-			text += ": " + literal.Line(detail, detailLength)
+			what = core.Say("journal.with_detail").WithPhrase("What", what).
+				With("Detail", literal.Line(detail, detailLength))
 		}
 		return Event{
 			ID: event.ID, At: event.At, Kind: event.Kind, Job: event.Job, Run: event.Run, Request: event.Request,
-			By: personOf(event.By), Text: text,
+			By: personOf(event.By), Text: tx.printer.Say(what),
 		}
 	}), nil
 }

@@ -12,7 +12,7 @@ import (
 
 var (
 	// SendMail puts a message in a mailbox.
-	SendMail = compound("mail.send", OwnerAndSteps, sendMail)
+	SendMail = compound("mail.send", OwnerAndJobCommands, sendMail)
 	// ReadMail hands what is in a queue now to the caller's Deliver. It fails while the queue has another reader.
 	ReadMail = compound("mail.read", OwnerOnly, readMail)
 	// WatchMail hands over a queue's messages as they come, and returns why it no longer can.
@@ -43,7 +43,7 @@ type Mail struct {
 
 // NewMail is a message to send.
 type NewMail struct {
-	// From is the owner unless it is set, or the job of a caller that is AsStep.
+	// From is the owner unless it is set, or the job of a caller that is AsJobCommand.
 	From string `json:"from,omitempty"`
 	To   string `json:"to"`
 	Text string `json:"text"`
@@ -65,7 +65,7 @@ func mailRecord(mail core.Mail) Mail {
 }
 
 func sendMail(c *call, mail NewMail) (Mail, error) {
-	if c.caller.Role == AsStep && strings.EqualFold(mail.From, core.OwnerMailbox) {
+	if c.caller.Role == AsJobCommand && strings.EqualFold(mail.From, core.OwnerMailbox) {
 		return Mail{}, core.Say("control.not_as_owner")
 	}
 	from := cmp.Or(mail.From, c.caller.Job, core.OwnerMailbox)

@@ -44,26 +44,39 @@ func getPause(tx *opTx, _ None) (PauseState, error) {
 }
 
 func pause(tx *opTx, typed string) (PauseChanged, error) {
-	job, err := tx.jobOrAll(typed)
-	if err == nil && job != "" {
-		// A job that has left the config can be resumed, but there is nothing of it to pause.
-		_, err = tx.Config.FindJob(job)
-	}
+	name, err := tx.jobOrAll(typed)
 	if err != nil {
 		return PauseChanged{}, err
 	}
-	engine.Pause(tx.Tx, tx.by, job)
-	return PauseChanged{job, tx.paused()}, nil
+	if name != "" {
+		// A name that has left the config can be resumed, but there is nothing of it to pause.
+		job, err := tx.Config.FindJob(name)
+		if err != nil {
+			return PauseChanged{}, err
+		}
+		name = job.Name
+	}
+	engine.Pause(tx.Tx, tx.by, name)
+	state, err := getPause(tx, None{})
+	return PauseChanged{name, state}, err
 }
 
 func resume(tx *opTx, typed string) (PauseChanged, error) {
-	job, err := tx.jobOrAll(typed)
-	if slices.Contains(tx.Pause().Get().Jobs, typed) {
-		// The exact name of a paused job comes first: the config may now spell that job in another case.
-		job = typed
+	name, err := tx.jobOrAll(typed)
+	if err != nil {
+		return PauseChanged{}, err
 	}
-	if err == nil {
-		err = tx.engine.Resume(tx.Tx, tx.by, job)
+	if job, found := tx.Config.JobInAnyCase(name); found && !slices.Contains(tx.paused().PausedJobs, name) {
+		// An old spelling that has no pause of its own means the job as the config now spells it.
+		name = job.Name
 	}
-	return PauseChanged{job, tx.paused()}, err
+	if err := tx.engine.Resume(tx.Tx, tx.by, name); err != nil {
+		return PauseChanged{}, err
+	}
+	if name == "" {
+		// This also ends a stop that could not be stored, but only once it commits.
+		return PauseChanged{PauseState: tx.paused()}, nil
+	}
+	state, err := getPause(tx, None{})
+	return PauseChanged{name, state}, err
 }

@@ -12,24 +12,31 @@ import (
 // allJobs is a word that an owner may type where leaving out the job means all of them.
 const allJobs = "all"
 
-// jobOrAll gives the name of the job that was typed, in any case, or "" for all jobs. A job that has
-// left the config is still known by its exact name while it has runs or a pause.
-func (tx *opTx) jobOrAll(typed string) (string, error) {
-	if typed == "" {
-		return "", nil
-	}
-	if job, found := tx.Config.JobInAnyCase(typed); found {
-		return job.Name, nil
+// jobName gives the name of the job that was typed, in any case. No text gives "", which means all jobs.
+// A job that has left the config, or that it now spells otherwise, is still known by its exact old name
+// while it has runs or a pause.
+func (tx *opTx) jobName(typed string) (string, error) {
+	if _, found := tx.Config.Job(typed); found || typed == "" {
+		return typed, nil
 	}
 	_, hasRun := core.First(tx.Runs().NewestIn(core.RunsOfJob(typed)))
-	switch {
-	case hasRun || slices.Contains(tx.Pause().Get().Jobs, typed):
+	if hasRun || slices.Contains(tx.Pause().Get().Jobs, typed) {
 		return typed, nil
-	case strings.EqualFold(typed, allJobs):
+	}
+	job, err := tx.Config.FindJob(typed)
+	if err != nil {
+		return "", err
+	}
+	return job.Name, nil
+}
+
+// jobOrAll is jobName for a list or a pause, where the word "all" means all jobs unless one has that name.
+func (tx *opTx) jobOrAll(typed string) (string, error) {
+	job, err := tx.jobName(typed)
+	if err != nil && strings.EqualFold(typed, allJobs) {
 		return "", nil
 	}
-	_, err := tx.Config.FindJob(typed)
-	return "", err
+	return job, err
 }
 
 // runsOf lists the runs of a job, or of all when job is empty, newest first.
@@ -40,13 +47,13 @@ func (tx *opTx) runsOf(job string) iter.Seq[core.Run] {
 	return tx.Runs().NewestIn(core.RunsOfJob(job))
 }
 
-// findRun gives the run whose number was typed. Any other text is a job, or all jobs, and choose says
+// findRun gives the run whose number was typed. Any other text is a job, no text is any job, and choose says
 // which run that means.
 func (tx *opTx) findRun(typed string, choose func(job string) (core.Run, error)) (core.Run, error) {
 	if id, isNumber := core.ParseNumber[core.RunID](typed); isNumber {
 		return tx.Run(id)
 	}
-	job, err := tx.jobOrAll(typed)
+	job, err := tx.jobName(typed)
 	if err != nil {
 		return core.Run{}, err
 	}
@@ -79,6 +86,10 @@ func (tx *opTx) runToShow(typed string) (core.Run, error) {
 // runToStop finds the run to stop. A job's name means its live run, or else its next queued one, and a follow-up
 // that is not yet due only when there is no other. With no job, exactly one squad must be live or queued.
 func (tx *opTx) runToStop(typed string) (core.Run, error) {
+	if _, err := tx.jobName(typed); err != nil && strings.EqualFold(typed, allJobs) {
+		// Stopping one squad would leave the owner believing that nothing more can start.
+		return core.Run{}, core.Say("error.stop_all")
+	}
 	return tx.findRun(typed, func(job string) (core.Run, error) {
 		var live, queued, followUps []core.Run
 		for _, run := range tx.unfinishedLeaders(job) {

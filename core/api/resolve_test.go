@@ -91,3 +91,19 @@ func TestAFileThatCannotGoAlongStartsNothing(t *testing.T) {
 	}
 	assert.Empty(t, must(r, api.ListRuns, api.Listing{}))
 }
+
+func TestTheWordAllNamesNoRun(t *testing.T) {
+	r := newRig(t, jobs)
+	only := r.addRun(core.Run{Job: "fixer", Status: core.RunQueued, Session: "talk"})
+	assert.Contains(t, refusal(r, api.Stop, "All"), "use stopall")
+	assert.Contains(t, refusal(r, api.Reply, api.Prompt{To: "all", Text: "Go on."}), `There is no job "all"`)
+	assert.Equal(t, core.RunQueued, must(r, api.GetRun, only.String()).Status)
+}
+
+func TestAnOldSpellingListsItsOwnRunsAndPausesThePresentJob(t *testing.T) {
+	r := newRig(t, jobs)
+	old := r.addRun(core.Run{Job: "Fixer", Status: core.RunDone})
+	assert.Equal(t, old, must(r, api.ListRuns, api.Listing{Job: "Fixer"})[0].ID)
+	assert.Equal(t, []string{"fixer"}, must(r, api.Pause, "Fixer").PausedJobs)
+	assert.Empty(t, must(r, api.Resume, "Fixer").PausedJobs)
+}

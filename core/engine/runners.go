@@ -78,9 +78,9 @@ func (e *Engine) ConfirmStart(host string, id core.RunID) (confirmed bool, err e
 	return confirmed && err == nil, err
 }
 
-// StepOf names the job of a live run that only runs the commands that the owner wrote. A child does
+// ShellJobOf names the job of a live run that only runs the commands that the owner wrote. A child does
 // not count, since an agent chose what it does.
-func (e *Engine) StepOf(id core.RunID) (job string, isStep bool) {
+func (e *Engine) ShellJobOf(id core.RunID) (job string, isShellJob bool) {
 	run, err := query(e, func(tx *txn.Tx) (core.Run, error) { return tx.Run(id) })
 	isShell := e.parts.Live.Current().RunsCommands(run.Agent)
 	return run.Job, err == nil && isShell && run.Status.IsLive() && run.Parent == 0

@@ -17,7 +17,7 @@ type evaluator struct {
 	// rules are the run's own, and then its ancestors', nearest first.
 	rules     []core.Rules
 	protected core.ProtectedPaths
-	// grants is replaced without a lock, because Obey must never block.
+	// grants is replaced without a lock, because HandleOrder must never block.
 	grants atomic.Pointer[[]core.Grant]
 
 	mu    sync.Mutex

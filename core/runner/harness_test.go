@@ -84,7 +84,7 @@ func (h *harness) assignment() core.Assignment {
 }
 
 func (h *harness) start(assignment core.Assignment) {
-	h.runner.Obey(core.Order{Run: theRun, Start: &assignment})
+	h.runner.HandleOrder(core.Order{Run: theRun, Start: &assignment})
 }
 
 // begin starts the default run, with some changes, and waits until the fake agent is at work.
@@ -98,7 +98,7 @@ func (h *harness) begin(changes ...func(*core.Assignment)) {
 }
 
 func (h *harness) stop() {
-	h.runner.Obey(core.Order{Run: theRun, Stop: new(core.Say("runner.withdrawn"))})
+	h.runner.HandleOrder(core.Order{Run: theRun, Stop: new(core.Say("runner.withdrawn"))})
 }
 
 func (h *harness) next() core.Update {
@@ -151,7 +151,7 @@ func (h *harness) ask(action core.Action) (core.RequestCall, <-chan core.Permiss
 
 func (h *harness) answer(call core.RequestCall, answer core.RequestResult) {
 	answer.Call = call.Call
-	h.runner.Obey(core.Order{Run: theRun, RequestResult: &answer})
+	h.runner.HandleOrder(core.Order{Run: theRun, RequestResult: &answer})
 }
 
 func (h *harness) askAndAnswer(action core.Action, answer core.RequestResult) core.Permission {
@@ -181,7 +181,7 @@ func (h *harness) useTool(call core.ToolCall) (forwarded *core.ToolCall, result 
 			if update.Tool != nil {
 				forwarded = update.Tool
 				saved := core.ToolResult{Call: forwarded.Call, Text: "Saved."}
-				h.runner.Obey(core.Order{Run: theRun, ToolResult: &saved})
+				h.runner.HandleOrder(core.Order{Run: theRun, ToolResult: &saved})
 			}
 		}
 	}

@@ -40,7 +40,7 @@ func TestWaitingCountsTowardNeitherLimit(t *testing.T) {
 		h.answer(call, core.RequestResult{Outcome: core.Allowed})
 		require.True(t, (<-permission).Allowed)
 		time.Sleep(3 * time.Hour)
-		h.runner.Obey(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: wait.Call}})
+		h.runner.HandleOrder(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: wait.Call}})
 
 		time.Sleep(50 * time.Minute)
 		h.observe(core.AgentEvent{Output: "."})

@@ -130,7 +130,7 @@ func TestOneAllowReleasesOneOfSeveralIdenticalAsks(t *testing.T) {
 		require.Len(t, permissions, 1)
 
 		again := h.next().Request
-		h.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *again.Grant}}})
+		h.runner.HandleOrder(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *again.Grant}}})
 		h.answer(*again, core.RequestResult{Outcome: core.AllowedAlways})
 		for range cap(permissions) {
 			assert.True(t, (<-permissions).Allowed)
@@ -205,12 +205,12 @@ func TestGrantsComeAndGoWhileTheRunLives(t *testing.T) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		h.begin(withRules(core.Rules{}, core.Rules{}))
 		call, permission := h.ask(bash("make"))
-		h.runner.Obey(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *call.Grant}}})
+		h.runner.HandleOrder(core.Order{Run: theRun, Grants: &[]core.Grant{{Scope: *call.Grant}}})
 		h.answer(call, core.RequestResult{Outcome: core.AllowedAlways})
 		assert.True(t, (<-permission).Allowed)
 		assert.True(t, h.permit(bash("make")).Allowed)
 
-		h.runner.Obey(core.Order{Run: theRun, Grants: new([]core.Grant)})
+		h.runner.HandleOrder(core.Order{Run: theRun, Grants: new([]core.Grant)})
 		h.ask(bash("make"))
 	})
 }

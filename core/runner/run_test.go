@@ -31,7 +31,7 @@ func TestARunEndsOnceAndOnlyAfterItsProcesses(t *testing.T) {
 		synctest.Wait()
 		h.start(h.assignment())
 		h.stop()
-		h.runner.Obey(core.Order{Run: 99, Stop: new(core.Say("runner.withdrawn"))})
+		h.runner.HandleOrder(core.Order{Run: 99, Stop: new(core.Say("runner.withdrawn"))})
 		time.Sleep(10 * time.Hour)
 		h.requireNoUpdates()
 		assert.EqualValues(t, 1, h.agent.launches.Load())
@@ -84,7 +84,7 @@ func TestCloseInterruptsEveryRunAndWaits(t *testing.T) {
 		assert.Equal(t, core.RunInterrupted, end.Status)
 		assert.Equal(t, "Cut short.", end.Summary)
 
-		h.runner.Obey(core.Order{Run: 2, Start: new(h.assignment())})
+		h.runner.HandleOrder(core.Order{Run: 2, Start: new(h.assignment())})
 		assert.Equal(t, core.RunInterrupted, h.end().Status)
 		assert.EqualValues(t, 1, h.agent.launches.Load())
 	})

@@ -26,7 +26,7 @@ type Parts struct {
 	Live   *config.Live
 	Agents core.AgentLauncher
 	// HandleUpdate takes each run's updates in order, and those of different runs concurrently. It may
-	// block, and is never called from inside Obey.
+	// block, and is never called from inside HandleOrder.
 	HandleUpdate func(core.Update)
 	// ToolServer is the command line that serves Veglia's tools to a run, which finds its credential
 	// in core.CredentialVariable. Without one, runs have none of those tools.
@@ -56,9 +56,9 @@ func New(parts Parts) *Runner {
 	return r
 }
 
-// Obey carries out an order, and never blocks. Every run that it starts sends an update with End exactly once.
+// HandleOrder carries out an order, and never blocks. Every run that it starts sends an update with End exactly once.
 // Other orders for a run that is not live are ignored.
-func (r *Runner) Obey(order core.Order) {
+func (r *Runner) HandleOrder(order core.Order) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	target, live := r.live[order.Run]

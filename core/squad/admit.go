@@ -56,14 +56,23 @@ func Admit(tx *txn.Tx) (next time.Time) {
 	return next
 }
 
+// giveUp ends a queued run that admission will never let start.
 func giveUp(tx *txn.Tx, run core.Run, decision admission.Decision) {
-	// This is the last day on which the owner was told that the daily budget had run out.
-	told, today := core.CellIn[core.Day](tx.Tx, "budget-spent"), core.DayOf(tx.Now)
-	if decision.Shortage == admission.NoBudget && told.Get() != today {
-		told.Put(today)
+	ending := core.Ending{Status: decision.Status, Reason: decision.Reason}
+	if decision.Shortage == admission.NoBudget {
+		ending.Failure = core.FailedBudget
+		alertBudgetSpent(tx)
+	}
+	End(tx, run, ending)
+}
+
+// alertBudgetSpent tells the owner, once a day, that the daily budget has run out.
+func alertBudgetSpent(tx *txn.Tx) {
+	lastTold, today := core.CellIn[core.Day](tx.Tx, "budget-spent"), core.DayOf(tx.Now)
+	if lastTold.Get() != today {
+		lastTold.Put(today)
 		tx.Trouble(core.Say("alert.budget").WithMoney("Amount", tx.Config.DailyBudget))
 	}
-	End(tx, run, core.Ending{Status: decision.Status, Reason: decision.Reason})
 }
 
 func start(tx *txn.Tx, run core.Run) {

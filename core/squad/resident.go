@@ -67,7 +67,7 @@ func updateResident(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending)
 	case failedOrStopped(run):
 		backoff := core.Backoff{First: time.Minute, Longest: longestBackoff}
 		state.BackoffUntil = tx.Now.Add(backoff.After(state.Failures + 1))
-	case run.Status == core.RunSkipped && admission.IsBudgetSpent(tx):
+	case run.Status == core.RunSkipped && ending.Failure == core.FailedBudget:
 		state.BackoffUntil = core.TimeOfDay(0).Next(tx.Now)
 	case run.Status == core.RunMissed:
 		state.BackoffUntil = tx.Now.Add(longestBackoff)

@@ -64,6 +64,7 @@ acted.allowed_late: "a autorisé une demande expirée et a fait continuer {{.Job
 acted.stopped: "a arrêté l'exécution"
 acted.stopped_all: "a tout arrêté et mis en pause"
 acted.report: "a fait écrire un rapport"
+journal.with_detail: "{{.What}}\u00a0: {{.Detail}}"
 journal.started: "l'exécution a commencé"
 journal.ended: "l'exécution s'est terminée"
 journal.ended_as: "l'exécution s'est terminée ({{.Status}})"

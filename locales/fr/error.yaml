@@ -3,6 +3,7 @@ error.no_run: "L'exécution {{.Run}} n'existe pas. La liste des exécutions donn
 error.nothing_to_stop: "Il n'y a rien à arrêter."
 error.no_runs: "Il n'y a encore eu aucune exécution."
 error.bad_id: "« {{.Text}} » n'est pas un identifiant. Utilisez le numéro affiché dans la liste."
+error.stop_all: "Rien n'a été arrêté. Pour tout arrêter et mettre en pause, utilisez stopall, en un mot. Pour arrêter une exécution, nommez-la."
 error.which_run: "Exécutions en cours ou en file d'attente : {{.Count}}. Donnez le numéro de l'une d'elles, ou sa mission."
 error.which_job: "Plusieurs missions ont un agent. Mettez le nom de l'une d'elles avant le texte : {{.Jobs}}"
 error.no_file: "{{.Path}} n'est pas un fichier, donc rien n'a été lancé. Vérifiez le chemin."

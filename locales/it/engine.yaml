@@ -64,6 +64,7 @@ acted.allowed_late: "ha consentito una richiesta scaduta e ha fatto continuare {
 acted.stopped: "ha fermato l'esecuzione"
 acted.stopped_all: "ha fermato tutto e messo in pausa"
 acted.report: "ha fatto scrivere un rapporto"
+journal.with_detail: "{{.What}}: {{.Detail}}"
 journal.started: "l'esecuzione è iniziata"
 journal.ended: "l'esecuzione è finita"
 journal.ended_as: "l'esecuzione è finita ({{.Status}})"

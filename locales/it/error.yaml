@@ -3,6 +3,7 @@ error.no_run: "L'esecuzione {{.Run}} non esiste. L'elenco delle esecuzioni ne mo
 error.nothing_to_stop: "Non c'è nulla da fermare."
 error.no_runs: "Non c'è ancora nessuna esecuzione."
 error.bad_id: "\"{{.Text}}\" non è un id. Usa il numero che compare nell'elenco."
+error.stop_all: "Non è stato fermato nulla. Per fermare tutto e mettere in pausa usa stopall, in una parola. Per fermare un'esecuzione, indicala."
 error.which_run: "Le esecuzioni in corso o in coda sono {{.Count}}. Indica il numero di una, o il suo incarico."
 error.which_job: "Più incarichi hanno un agente. Metti il nome di uno prima del testo: {{.Jobs}}"
 error.no_file: "{{.Path}} non è un file, quindi non è partito nulla. Controlla il percorso."

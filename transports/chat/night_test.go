@@ -122,7 +122,7 @@ func (n *night) start() *night {
 	})
 	n.engineStore = &fillableStore{Store: n.store}
 	n.engine = engine.New(engine.Parts{
-		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.Obey,
+		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.HandleOrder,
 	})
 	require.NoError(n.t, n.engine.Recover())
 	n.api = &api.Service{

@@ -17,8 +17,8 @@ func (s *Server) identify(connection net.Conn, isAssistant bool) (api.Caller, er
 		return api.Caller{}, core.Say("control.unknown_caller")
 	}
 	if run, inRun := s.parts.RunOf(pid); inRun {
-		if job, isStep := s.parts.StepOf(run); isStep {
-			return api.Caller{Role: api.AsStep, Job: job}, nil
+		if job, isShellJob := s.parts.ShellJobOf(run); isShellJob {
+			return api.Caller{Role: api.AsJobCommand, Job: job}, nil
 		}
 		return api.Caller{}, api.ErrOwnerOnly
 	}

@@ -34,9 +34,9 @@ type Parts struct {
 	Socket string
 	// RunOf reports whether a process belongs to a run, or to anything else that is not the owner.
 	RunOf func(pid int) (core.RunID, bool)
-	// StepOf names the job of a live run that only runs the commands that the owner wrote.
-	StepOf func(core.RunID) (job string, isStep bool)
-	Tools  Tools
+	// ShellJobOf names the job of a live run that only runs the commands that the owner wrote.
+	ShellJobOf func(core.RunID) (job string, isShellJob bool)
+	Tools      Tools
 	// API has no engine on a worker, which serves only mail and tools.
 	API *api.Service
 }

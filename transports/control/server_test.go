@@ -54,7 +54,7 @@ func newFixture(t testing.TB, adjust func(*Parts)) *fixture {
 	})
 	service := &api.Service{Engine: daemon, Live: live, Mailbox: daemon}
 	f := &fixture{Client: NewClient(cfg.SocketPath()), parts: Parts{
-		Socket: cfg.SocketPath(), StepOf: daemon.StepOf, API: service,
+		Socket: cfg.SocketPath(), ShellJobOf: daemon.ShellJobOf, API: service,
 		RunOf: func(int) (core.RunID, bool) { return 0, false },
 		Tools: toolsFunc(func(_ context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
 			return core.ToolResult{Call: call.Call, Text: credential}, nil

@@ -89,12 +89,12 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 		ToolServer: []string{thisBinary(t), asRunServer, d.socket},
 	})
 	d.Engine = engine.New(engine.Parts{
-		Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.Obey,
+		Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.HandleOrder,
 	})
 	require.NoError(t, d.Recover())
 	d.api = &api.Service{Engine: d.Engine, Live: live, Mailbox: d.Engine}
 	server, err := control.NewServer(control.Parts{
-		Socket: d.socket, StepOf: d.StepOf, Tools: runs, API: d.api,
+		Socket: d.socket, ShellJobOf: d.ShellJobOf, Tools: runs, API: d.api,
 		RunOf: func(pid int) (core.RunID, bool) {
 			run, found := tracker.RunOf(pid)
 			return run, found || d.callersAreRuns.Load()

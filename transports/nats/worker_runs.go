@@ -30,8 +30,8 @@ type activeRuns struct {
 
 type activeRun struct {
 	job string
-	// isStep says that it only runs the shell commands that the owner wrote.
-	isStep bool
+	// isShellJob says that it only runs the shell commands that the owner wrote.
+	isShellJob bool
 	// leaseExpired says that the run has been told to stop because the worker's lease ran out.
 	leaseExpired atomic.Bool
 	log          logCopy
@@ -75,11 +75,11 @@ func (a *activeRuns) remove(id core.RunID) {
 	delete(a.live, id)
 }
 
-// StepOf names the job of a live run, and reports whether the run only runs the shell commands that the owner
+// ShellJobOf names the job of a live run, and reports whether the run only runs the shell commands that the owner
 // wrote.
-func (w *Worker) StepOf(id core.RunID) (job string, isStep bool) {
+func (w *Worker) ShellJobOf(id core.RunID) (job string, isShellJob bool) {
 	if run := w.runs.get(id); run != nil {
-		return run.job, run.isStep
+		return run.job, run.isShellJob
 	}
 	return "", false
 }
@@ -122,8 +122,8 @@ func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, 
 		}
 		cfg := w.Live.Current()
 		order.Start = new(local(cfg, *order.Start))
-		isStep := cfg.RunsCommands(order.Start.Agent) && len(order.Start.Ancestors) == 0
-		w.runs.add(order.Run, &activeRun{job: order.Start.Job, isStep: isStep})
+		isShellJob := cfg.RunsCommands(order.Start.Agent) && len(order.Start.Ancestors) == 0
+		w.runs.add(order.Run, &activeRun{job: order.Start.Job, isShellJob: isShellJob})
 		w.SendOrder(order)
 	}
 	w.claiming = 0

@@ -87,11 +87,11 @@ func (h *home) serve() (stop func()) {
 		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { owner.Engine.HandleUpdate(update) },
 	})
 	owner.Engine = engine.New(engine.Parts{
-		Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.Obey,
+		Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.HandleOrder,
 	})
 	owner.Mailbox = owner.Engine
 	server, err := control.NewServer(control.Parts{
-		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, StepOf: owner.Engine.StepOf, Tools: runs, API: owner,
+		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, ShellJobOf: owner.Engine.ShellJobOf, Tools: runs, API: owner,
 	})
 	require.NoError(h, err)
 
@@ -162,12 +162,15 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	for _, line := range []string{
 		"stauts", "status extra", "status --nope", "run", "mail", "mail sned", "policy check", "runs -n -1",
 		"next fixer --from tomorrow", "next fixer -n 0", "tasks decide 1 maybe", "settings --quiet late",
-		"report --now 3",
+		"report --now 3", "approve --always --continue abc",
 	} {
 		got := h.typed("", strings.Fields(line)...)
 		assert.Equal(t, exitUsage, got.status, line)
 		assert.Contains(t, got.err, "--help", line)
 		assert.Empty(t, got.out, line)
+	}
+	for _, args := range [][]string{{"stop", ""}, {"logs", " "}, {"continue", ""}, {"reply", "", "Go on."}} {
+		assert.Equal(t, exitUsage, h.typed("", args...).status, args)
 	}
 	assert.Contains(t, h.typed("", "stauts").err, "status")
 	assert.Contains(t, h.typed("", "grants", "revoke").err, "Write it as: veglia grants revoke ID\n")

@@ -30,7 +30,7 @@ func (a *app) askCommand() *cobra.Command {
 func (a *app) replyCommand() *cobra.Command {
 	return a.conversationCommand(api.Reply, &cobra.Command{
 		Use: "reply RUN TEXT", Short: "Go on with a run's conversation, and print the answer; a job's name will do",
-		Args: cobra.MinimumNArgs(2),
+		Args: namingRun(cobra.MinimumNArgs(2)),
 	}, func(_ context.Context, args []string) (api.Prompt, error) {
 		return api.Prompt{To: args[0], Text: strings.Join(args[1:], " ")}, nil
 	})
@@ -124,7 +124,7 @@ func (a *app) statusOf(run api.Run) core.Phrase {
 func (a *app) continueCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "continue RUN", Short: "Resume a run that a crash or a usage limit cut short; a job's name will do",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		Args: namingRun(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			started, err := control.Call(ctx, a.client, api.Continue, args[0])
 			if err != nil {

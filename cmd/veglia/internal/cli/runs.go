@@ -82,8 +82,8 @@ func (a *app) jobName(job string) string {
 func (a *app) logsCommand() *cobra.Command {
 	var follow bool
 	command := &cobra.Command{
-		Use: "logs RUN", Short: "Print a run's log; a job's name means its newest run",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		Use: "logs RUN", Short: "Print a run's log; a job's name will do",
+		Args: namingRun(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			run, err := control.Call(ctx, a.client, api.GetRun, args[0])
 			// A log is needed most after a crash, so a run's number still works when no daemon answers.

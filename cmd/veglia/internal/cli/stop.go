@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -30,11 +31,11 @@ func (a *app) pauseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			done := core.Say("cli.paused")
-			if changed.Job != "" {
-				done = core.Say("cli.job_paused").With("Job", changed.Job)
+			if len(args) == 0 || changed.Paused && changed.Job == "" {
+				return a.confirm(pauseResult{Paused: true}, core.Say("cli.paused"))
 			}
-			return a.confirm(pauseResult{changed.Job, true}, done)
+			job := cmp.Or(changed.Job, args[0])
+			return a.confirm(pauseResult{job, true}, core.Say("cli.job_paused").With("Job", job))
 		}),
 	}
 }
@@ -58,7 +59,7 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop RUN", Short: "End a run and all under it, or cancel a queued one; a job's name will do",
-		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		Args: namingRun(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			stopped, err := control.Call(ctx, a.client, api.Stop, args[0])
 			if err != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,4 +44,15 @@ func showUsageOnBadArguments(command *cobra.Command) {
 	for _, child := range command.Commands() {
 		showUsageOnBadArguments(child)
 	}
+}
+
+// namingRun adds to a check of the arguments that the first is not empty. The API takes no text to mean any
+// job's run, which is not what a script with an unset variable wants.
+func namingRun(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return cobra.MatchAll(check, func(_ *cobra.Command, args []string) error {
+		if strings.TrimSpace(args[0]) == "" {
+			return errors.New("no run is named")
+		}
+		return nil
+	})
 }

@@ -94,7 +94,8 @@ func Open(options Options) (_ *Daemon, err error) {
 	}
 	d.power = newPowerMonitor(d, options.Power)
 	d.Engine = engine.New(engine.Parts{
-		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Local: d.machine.runner.Obey, Workers: workers,
+		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox,
+		Local: d.machine.runner.HandleOrder, Workers: workers,
 		AfterPass: func(pass engine.PassSummary) {
 			d.pulses.Wake()
 			d.trimmer.observe(pass.Runs)
@@ -111,7 +112,7 @@ func Open(options Options) (_ *Daemon, err error) {
 		Backup: func(path string) error { return backup.Write(store, d.live.Current(), path) },
 	}
 	d.socket, err = control.NewServer(control.Parts{
-		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, StepOf: d.Engine.StepOf,
+		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, ShellJobOf: d.Engine.ShellJobOf,
 		Tools: d.machine.runner, API: d.API,
 	})
 	return d, err

@@ -40,13 +40,13 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	defer local.plugins.Close()
 	powerManager := newWorkerPower()
 	if link, err = nats.NewWorker(nats.WorkerParts{
-		Name: name, Store: store, Live: live, SendOrder: local.runner.Obey,
+		Name: name, Store: store, Live: live, SendOrder: local.runner.HandleOrder,
 		Busy: func(busy bool) { powerManager.Need(busy, time.Time{}) },
 	}); err != nil {
 		return err
 	}
 	socket, err := control.NewServer(control.Parts{
-		Socket: cfg.SocketPath(), RunOf: local.tracker.RunOf, StepOf: link.StepOf, Tools: local.runner,
+		Socket: cfg.SocketPath(), RunOf: local.tracker.RunOf, ShellJobOf: link.ShellJobOf, Tools: local.runner,
 		API: &api.Service{Mailbox: link},
 	})
 	if err != nil {
