@@ -44,13 +44,13 @@ func (h *harness) declaring(settings string, observed bool) core.Assignment {
 	return h.assignment()
 }
 
-func TestAPluginThatDeclaresItsOwnCostLimitIsHaltedOnlyAtTwiceTheLimit(t *testing.T) {
+func TestAPluginThatDeclaresItsOwnCostLimitIsLeftToEnforceIt(t *testing.T) {
 	for settings, halted := range map[string]bool{
 		`{"spends": 0.99}`:                   false,
 		`{"spends": 1}`:                      true,
 		`{"spends": 1, "native_deny": true}`: true,
-		`{"spends": 1.99, "max_cost": true}`: false,
-		`{"spends": 2, "max_cost": true}`:    true,
+		`{"spends": 1, "max_cost": true}`:    false,
+		`{"spends": 50, "max_cost": true}`:   false,
 	} {
 		t.Run(settings, func(t *testing.T) {
 			h := withPlugins(t)

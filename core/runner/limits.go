@@ -12,9 +12,6 @@ import (
 // answer crossed the limit can still end as done. It is allowed no further action meanwhile.
 const costGrace = 2 * time.Second
 
-// backstopFactor is how many times its limit an agent may spend when it has declared that it stops by itself.
-const backstopFactor = 2
-
 // limits halts a run that takes too long, falls silent or spends too much. A zero limit is none.
 // Times are read from Go's monotonic clock, which stands still while the machine sleeps.
 type limits struct {
@@ -31,9 +28,8 @@ type limits struct {
 	// pauses counts the pauses in force. There has been at least one ever since pausedSince.
 	pauses      int
 	pausedSince time.Time
-	// maxCost is the owner's limit, and haltAt is the amount at which the runner steps in.
-	maxCost, haltAt core.Dollars
-	overspent       bool
+	maxCost     core.Dollars
+	overspent   bool
 }
 
 func (l *limits) start() {
@@ -96,15 +92,10 @@ func timeLeft(limit time.Duration, since time.Time) time.Duration {
 	return limit - time.Since(since)
 }
 
-// setMaxCost sets the spending limit. An agent that enforces it by itself knows its own prices better than
-// any estimate does, so it is halted only well past the limit, in case it does not stop after all.
-func (l *limits) setMaxCost(maxCost core.Dollars, agentEnforces bool) {
+func (l *limits) setMaxCost(maxCost core.Dollars) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.maxCost, l.haltAt = maxCost, maxCost
-	if agentEnforces {
-		l.haltAt *= backstopFactor
-	}
+	l.maxCost = maxCost
 }
 
 // recordCost takes the run's total so far. Once that is too high, the run is halted at its next action or after
@@ -112,7 +103,7 @@ func (l *limits) setMaxCost(maxCost core.Dollars, agentEnforces bool) {
 func (l *limits) recordCost(total core.Dollars) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.maxCost > 0 && total >= l.haltAt && !l.overspent {
+	if l.maxCost > 0 && total >= l.maxCost && !l.overspent {
 		l.overspent = true
 		time.AfterFunc(costGrace, l.enforceCost)
 	}

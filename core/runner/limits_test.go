@@ -119,6 +119,15 @@ func TestMaxCost(t *testing.T) {
 		assert.EqualValues(t, 1, h.agent.work.MaxCost)
 		assert.True(t, h.permit(bash("ls")).Allowed, "it bounds itself")
 	})
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.agent.setup.EnforcesMaxCost = true
+		h.begin(func(a *core.Assignment) { a.MaxCost = 1 })
+		h.observe(core.AgentEvent{Usage: &core.Usage{Estimate: 5}})
+		time.Sleep(time.Minute)
+		require.True(t, h.permit(bash("ls")).Allowed, "the agent knows its prices, and the estimate may be wrong")
+		h.observe(core.AgentEvent{Usage: &core.Usage{Dollars: new(core.Dollars(0.8))}})
+		assert.Equal(t, core.RunDone, h.finish().Status)
+	})
 }
 
 func TestProgressIsPacedButANewSessionIsNot(t *testing.T) {

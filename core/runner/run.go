@@ -135,7 +135,11 @@ func (r *run) work() (result core.WorkResult, _ error) {
 	}
 	defer r.stopAgent(agent)
 	r.progress.setPrices(profile.Prices)
-	r.limits.setMaxCost(r.assignment.MaxCost, setup.EnforcesMaxCost)
+	// An agent that enforces the limit knows its own prices. Until it ends, the runner has only an estimate, which
+	// can be several times too high.
+	if !setup.EnforcesMaxCost {
+		r.limits.setMaxCost(r.assignment.MaxCost)
+	}
 	result, err = agent.Work(r.ctx, r.prepare(files), r)
 	// The outcome is fixed before the agent's leftover processes are ended. That takes time, and a limit
 	// that is reached meanwhile must not turn finished work into a failure.

@@ -46,7 +46,7 @@ type Setup struct {
 	// itself.
 
 	// EnforcesMaxCost says that the agent stops by itself at Work.MaxCost, with FailedBudget. Veglia then
-	// steps in only when the reported Usage reaches twice that amount.
+	// leaves that limit to the agent, whatever Usage it reports.
 	EnforcesMaxCost bool
 	// EnforcesNativeDeny says that the agent's Grep tool skips the files that Work.NativeDeny names. Veglia
 	// then allows a Grep of a folder that holds such files, which it otherwise refuses. It cannot check

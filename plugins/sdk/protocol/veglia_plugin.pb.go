@@ -325,7 +325,7 @@ type Setup struct {
 	Steering []string `protobuf:"bytes,5,rep,name=steering" json:"steering,omitempty"`
 	Version  string   `protobuf:"bytes,6,opt,name=version" json:"version,omitempty"`
 	Problem  string   `protobuf:"bytes,7,opt,name=problem" json:"problem,omitempty"`
-	// The agent stops by itself at Work.max_cost. Veglia then steps in only at twice that amount.
+	// The agent stops by itself at Work.max_cost. Veglia then leaves that limit to the agent.
 	EnforcesMaxCost bool `protobuf:"varint,8,opt,name=enforces_max_cost,json=enforcesMaxCost" json:"enforces_max_cost,omitempty"`
 	// The agent's Grep skips the files that Work.native_deny names. Veglia ignores this for an observed
 	// profile and for Work.commands.
