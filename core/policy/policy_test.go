@@ -85,6 +85,20 @@ func TestVegliasOwnFilesAreDeniedWhateverIsAllowed(t *testing.T) {
 	expect(t, p, core.Allow, bash("cat ops/prompt.md"), bash("ls -l ops"))
 }
 
+func TestTheRunListCannotPrintVegliasOwnFilesThroughGit(t *testing.T) {
+	s := newScratch(t)
+	s.prepare(t, `echo token >config.yaml; git add config.yaml; git commit -qm config; echo more >>config.yaml
+		echo KEY=1 >prod.env; git add prod.env; git commit -qm secret`)
+	p := s.policy(t, Scope{Protected: core.ProtectedPaths{Private: []string{s.dir + "/config.yaml"}}})
+	for _, command := range []string{"git show HEAD~1", "git log -p", "git diff", "git grep token"} {
+		expect(t, p, core.Deny, listedCommand(core.ListedPlain, command))
+	}
+	// The last commit has a file that is only serious. The second query is one that git cannot answer.
+	for _, command := range []string{"git show", "git show unknown -- src", "git diff --stat", "git diff src"} {
+		expect(t, p, core.Allow, listedCommand(core.ListedPlain, command))
+	}
+}
+
 func TestOnlyADenialStopsACommandOfTheRunList(t *testing.T) {
 	p := newScratch(t).policy(t, Scope{Rules: core.Rules{
 		Allow: rules("Bash(make:*)"), Ask: rules("Bash(npm:*)"), Deny: rules("Bash(git stash:*)"),

@@ -26,10 +26,6 @@ type searchCheck struct {
 // evaluateSearch checks the files that a search would read, and adds a finding only if there is a problem. text is
 // the part that searches, and dir its folder.
 func (e *evaluator) evaluateSearch(text, dir string, search command.Search, allowed allowance) {
-	// Only a deny rule can stop the run list, so without one git is not asked for the files.
-	if allowed.level == levelRunList && len(e.deny.reads) == 0 && search.Files != nil {
-		return
-	}
 	s := searchCheck{evaluator: e, allowed: allowed}
 	if search.TrackedIn != "" && s.mayReadAllTracked(search.TrackedIn) {
 		return
