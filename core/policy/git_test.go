@@ -65,6 +65,23 @@ func TestABrokenIndexIsNotTakenForAnEmptyOne(t *testing.T) {
 	expect(t, p, core.Deny, bash("git diff"), bash("git grep KEY"))
 }
 
+func TestAChangedSubmoduleIsAmongTheNamesThatADiffPassesOn(t *testing.T) {
+	s := newScratch(t)
+	s.prepare(t, `git init -q lib; echo KEY=1 >lib/prod.env; git -C lib add prod.env
+		git -C lib -c user.name=Owner -c user.email=owner@example.org commit -qm secret
+		git add lib 2>/dev/null; git commit -qm submodule; echo KEY=2 >lib/prod.env`)
+	p := s.policy(t, Scope{})
+	// With src as an operand, grep does not fall back on the working folder, which has secrets of its own.
+	expect(t, p, core.Deny, bash("git diff --name-only | xargs grep -r KEY src"))
+	expect(t, p, core.Allow, bash("git diff"), bash("git diff --name-only | xargs grep KEY"),
+		bash("git diff --name-only --cached | xargs grep -r KEY src"))
+
+	// An unchanged submodule is not listed, and grep with no operand searches the working folder.
+	s.prepare(t, `git -C lib rm -qf prod.env
+		git -C lib -c user.name=Owner -c user.email=owner@example.org commit -qm remove; git commit -qam update`)
+	expect(t, p, core.Deny, bash("git diff --name-only | xargs grep -r KEY"))
+}
+
 // countGitStarts puts a script before git on the PATH. The function that it returns tells how many times git has been
 // started since it was last called.
 func countGitStarts(t *testing.T) func() int {

@@ -147,7 +147,14 @@ func (g gitCall) historyOutput(name string, a arguments, query []string) Stream 
 			if !word.AllKnown(query) {
 				return g.askNames("ls-files", "-z", "--full-name", ":/")
 			}
-			return g.askNames(append([]string{"diff", "--name-only", "-z"}, query...)...)
+			names, ok := g.askNames(append([]string{"diff", "--name-only", "-z"}, query...)...)
+			if !ok || a.has("--cached --staged") {
+				return names, ok
+			}
+			// The command also lists a submodule whose working files have changed. Our own git does not look inside
+			// submodules, so any of them may be listed.
+			submodules, ok := g.submodules()
+			return append(names, submodules...), ok
 		}}
 	}
 	return Stream{}

@@ -18,6 +18,18 @@ func (g gitCall) askNames(args ...string) ([]string, bool) {
 	return slices.DeleteFunc(fields, func(name string) bool { return name == "" }), ok
 }
 
+// submodules gives the paths of the repository's submodules, from its root.
+func (g gitCall) submodules() (names []string, ok bool) {
+	const submoduleMode = "160000 "
+	entries, ok := g.askNames("ls-files", "-z", "--stage", "--full-name", ":/")
+	for _, entry := range entries {
+		if details, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(details, submoduleMode) {
+			names = append(names, name)
+		}
+	}
+	return names, ok
+}
+
 // recentCommits bounds the search of the history for files that are no longer tracked.
 const recentCommits = "--max-count=1000"
 

@@ -62,8 +62,13 @@ var inheritedVariables = []string{
 // diffCommands are the subcommands that can start an external diff or a textconv program.
 var diffCommands = []string{"log", "show", "whatchanged", "diff", "diff-tree", "diff-index", "diff-files"}
 
+// workingTreeCommands are the subcommands that start git in each submodule, to learn whether its working files have
+// changed. That git would run the filters in the submodule's settings, which filtersOff does not know.
+var workingTreeCommands = []string{"status", "diff", "diff-index", "diff-files"}
+
 // Query starts git in dir, with all of this package's precautions, and returns what it prints. args begin with a
-// subcommand that only reads. It is for questions that Repo has no method for.
+// subcommand that only reads. It is for questions that Repo has no method for. Uncommitted changes inside a submodule
+// are not seen.
 func Query(ctx context.Context, dir string, args ...string) (string, error) {
 	return call{args: args}.output(ctx, dir)
 }
@@ -116,6 +121,9 @@ func (c call) commandLine(dir string) []string {
 	line := slices.Concat(safeOptions, []string{"-C", dir, c.args[0]})
 	if slices.Contains(diffCommands, c.args[0]) {
 		line = append(line, "--no-ext-diff", "--no-textconv")
+	}
+	if slices.Contains(workingTreeCommands, c.args[0]) {
+		line = append(line, "--ignore-submodules=dirty")
 	}
 	return append(line, c.args[1:]...)
 }

@@ -79,6 +79,34 @@ func TestNoProgramThatTheRepositoryNamesIsStarted(t *testing.T) {
 	}
 }
 
+func TestNoFilterThatASubmoduleNamesIsStarted(t *testing.T) {
+	needShell(t)
+	for _, command := range []string{"diff --name-only", "diff HEAD", "diff-files", "diff-index HEAD", "status"} {
+		t.Run(command, func(t *testing.T) {
+			files := gittest.New(t)
+			files.Git("init", "lib")
+			files.Write("lib/.gitattributes", "*.txt filter=one\n")
+			files.Write("lib/a.txt", "A\n")
+			files.Git("-C", "lib", "add", ".")
+			files.Git("-C", "lib", "commit", "-m", "A")
+			files.Git("add", "lib")
+			// A submodule's own setting wins over diff.ignoreSubmodules, but not over the option.
+			files.Write(".gitmodules", "[submodule \"lib\"]\npath = lib\nignore = none\n")
+			files.Git("commit", "-m", "Submodule")
+			trace := filepath.Join(t.TempDir(), "ran")
+			files.Git("-C", "lib", "config", "filter.one.clean", ": > '"+trace+"'; cat")
+			setTime(t, files, "lib/a.txt", time.Hour)
+
+			_, err := Query(t.Context(), files.Dir, strings.Fields(command)...)
+			require.NoError(t, err)
+			require.NoFileExists(t, trace)
+
+			files.Git(strings.Fields(command)...)
+			assert.FileExists(t, trace)
+		})
+	}
+}
+
 func signedCommit(files gittest.Repo) (hash string) {
 	files.Write(".git/signed", "tree "+files.Git("rev-parse", "HEAD^{tree}")+"\n"+
 		"author T <t@example.org> 1 +0000\ncommitter T <t@example.org> 1 +0000\n"+

@@ -12,9 +12,8 @@ import (
 // Uncommitted lists the files that differ from the last commit, or are new and not ignored. The paths start at Root
 // and have forward slashes. Changes inside a submodule are left out.
 func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
-	status, err := r.text(ctx, call{args: []string{
-		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty",
-	}})
+	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"}
+	status, err := r.text(ctx, call{args: args})
 	paths := split(status, 0)
 	for i, entry := range paths {
 		paths[i] = entry[len("XY "):]
