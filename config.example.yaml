@@ -36,7 +36,7 @@ report:
   ## A few sentences above the facts. These are the defaults once a job uses Claude; or `prose: off`.
   # prose: {agent: claude, model: haiku, max_cost: 0.50, wait: 15m}
 
-# brief: prompts/house-rules.md     ## a file that every run reads before its prompt
+# brief: prompts/house-rules.md     ## a file that every agent reads before its prompt
 
 ## Rules for every job, in Claude Code's syntax. A job or a step adds its own. Reading is free, and
 ## what no rule covers is asked. The strictest rule that matches wins.
@@ -74,7 +74,7 @@ deny: ["Bash(git stash:*)"]
 #     path: plugins/my-agent        ## a third party's plugin, in place of type; it gets all other keys
 #     sha256: 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08
 
-## Channels that only send. docs/plugins.md has the keys of each type.
+## Ways to send you messages outside a chat. docs/plugins.md has the keys of each type.
 # notifiers:
 #   mail:
 #     type: email                   ## email, webhook or push
