@@ -66,7 +66,7 @@ func (l *loader) readChat(chatType ChatType, s section) Chat {
 // readAddress reads a chat type's address keys from its own section or from a job. A topic without a
 // chat is a topic of defaultChat.
 func (l *loader) readAddress(chatType ChatType, s section, defaultChat string) core.Address {
-	chat, topic := s.get(chatType.Chat.Name), s.get(chatType.Topic.Name)
+	chat, topic := chatType.Chat.valueIn(s), chatType.Topic.valueIn(s)
 	if !chat.isSet() && !topic.isSet() {
 		return core.Address{}
 	}
@@ -140,13 +140,17 @@ func (t ChatType) addressKeys() []AddressKey {
 	return []AddressKey{t.Chat, t.Topic}
 }
 
+// valueIn returns the key's value in a section. A key that the chat type does not declare is never set.
+func (k AddressKey) valueIn(s section) value {
+	if k.Name == "" {
+		s.fields = nil
+	}
+	return s.get(k.Name)
+}
+
 // id reads an id of the given format. Its problem does not quote the value, which may be a token that
 // was pasted on the wrong line.
 func (v value) id(format IDFormat) string {
-	// A key that the chat type does not declare has no format, and is reported as an unknown key.
-	if format.Matches == nil {
-		return ""
-	}
 	id := strings.TrimSpace(v.expanded(nil))
 	if id != "" && !format.Matches(id) {
 		v.fail(format.Fix)

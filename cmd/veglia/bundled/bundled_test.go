@@ -17,6 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/core/system/program/programtest"
+	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/plugins/builtin"
 	"github.com/veglia-bot/veglia/plugins/host/hosttest"
 )
@@ -121,6 +122,7 @@ func TestANewChatsProblemsHaveTheirLineAndFix(t *testing.T) {
 		{teamchatTokens + "  owners: [12345]", ":4: owners: teamchat.want_user"},
 		{teamchatTokens + "  channel: " + appToken, ":4: channel: teamchat.want_channel"},
 		{teamchatTokens + "  topic: 7", `:4: Unknown key "topic". Use one of: bot_token, app_token, owners, channel,`},
+		{teamchatTokens + "  '': 7", `:4: Unknown key ""`},
 		{teamchatTokens + "agents: {claude: {env: {A: " + appToken + "}}}", ":4: A: This would hand one of Veglia's"},
 		{teamchatTokens + "jobs: {a: {run: ls, channel: general}}", ":4: channel: teamchat.want_channel"},
 		{teamchatTokens + "jobs: {a: {run: ls, channel: 12}}", ":4: a: Names a place in discord, which is not"},
@@ -244,4 +246,11 @@ jobs: {a: {prompt: x}, b: {agent: ci, run: make}}`)
 func TestEachPluginTypeHasANameOfItsOwn(t *testing.T) {
 	types := bundled.Types()
 	assert.Len(t, builtin.All(), len(types.Agents)+len(types.Notifiers))
+}
+
+// The id of this message is put together from the chat's name, so no search of the source finds it missing.
+func TestEachChatHasAMessageForItsDisplayName(t *testing.T) {
+	for _, name := range bundled.Types().ChatNames() {
+		assert.NotContains(t, locales.For(core.Preferences{}).Say(core.Say("card.via_"+name)), "card.via_")
+	}
 }

@@ -80,8 +80,8 @@ func (c *channels) start(ctx context.Context, cfg *config.Config) (stop func()) 
 	}
 }
 
-// connectionSettings is the part of a config whose change needs a restart of the channels. They read the
-// rest, such as owners and addresses, from the live config.
+// connectionSettings is the part of a config whose change needs a restart of the channels. Who is an
+// owner and where a notice goes are read from the live config, so a change to those needs none.
 type connectionSettings struct {
 	chats     []config.Chat
 	notifiers []core.Plugin
