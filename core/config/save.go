@@ -4,9 +4,11 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/joho/godotenv"
 
@@ -16,32 +18,51 @@ import (
 
 // SaveSecrets sets variables in the secrets file, and keeps its other lines. It writes nothing
 // unless every value, old or new, would be read back exactly.
-func (c *Config) SaveSecrets(values map[string]string) error {
+//
+// A service may never show a token again, so the lines of the values that change are first copied to a new
+// file in the data folder, which agents may not read. kept is that file, or empty if no value changed.
+func (c *Config) SaveSecrets(values map[string]string) (kept string, _ error) {
 	path := c.SecretsFile()
 	text, err := readText(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Problem{File: path, Text: PhraseOf(err)}.Phrase()
+		return "", Problem{File: path, Text: PhraseOf(err)}.Phrase()
 	}
 	saved, err := godotenv.Unmarshal(text)
 	if err != nil {
-		return Problem{File: path, Text: core.Say("config.bad_secrets")}.Phrase()
+		return "", Problem{File: path, Text: core.Say("config.bad_secrets")}.Phrase()
 	}
+	var replaced strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if old := saved[name]; old != "" && old != values[name] {
+			for _, line := range linesOf(name).FindAllString(text, -1) {
+				replaced.WriteString(strings.TrimSpace(line) + "\n")
+			}
+		}
 		saved[name] = values[name]
 		var fits bool
 		if text, fits = withVariable(text, name, saved); !fits {
-			return core.Say("setup.unsavable").With("Name", name).With("Path", path)
+			return "", core.Say("setup.unsavable").With("Name", name).With("Path", path)
 		}
 	}
-	return safefile.WritePrivate(path, text)
+	if replaced.Len() > 0 {
+		kept = filepath.Join(c.DataDir, time.Now().Format("secrets-2006-01-02-150405.000.env"))
+		if err := safefile.WritePrivate(kept, replaced.String()); err != nil {
+			return "", core.Say("setup.unusable").With("Path", kept).With("Cause", err.Error())
+		}
+	}
+	return kept, safefile.WritePrivate(path, text)
+}
+
+// linesOf matches the lines of the secrets file that set a variable.
+func linesOf(name string) *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[ \t]*(export[ \t]+)?` + regexp.QuoteMeta(name) + `[ \t]*[=:].*\n?`)
 }
 
 // withVariable removes a variable's lines from the text and appends a new one. It tries several ways of
 // quoting the value, and keeps the first with which the whole text parses as want. fits is false if none
 // does.
 func withVariable(text, name string, want map[string]string) (_ string, fits bool) {
-	oldLines := regexp.MustCompile(`(?m)^[ \t]*(export[ \t]+)?` + regexp.QuoteMeta(name) + `[ \t]*[=:].*\n?`)
-	text = oldLines.ReplaceAllString(text, "")
+	text = linesOf(name).ReplaceAllString(text, "")
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}

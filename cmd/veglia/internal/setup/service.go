@@ -106,7 +106,7 @@ func mayBeSecret(cfg *config.Config, value string) bool {
 }
 
 // SaveEnvironment copies to the secrets file what the config takes from this environment, which a
-// service will not have. It gives the names.
+// service will not have. It gives the names. A value that it replaces is kept in the data folder.
 func SaveEnvironment(cfg *config.Config) ([]string, error) {
 	values := map[string]string{}
 	for _, name := range cfg.Variables {
@@ -117,7 +117,8 @@ func SaveEnvironment(cfg *config.Config) ([]string, error) {
 	if len(values) == 0 {
 		return nil, nil
 	}
-	return slices.Sorted(maps.Keys(values)), cfg.SaveSecrets(values)
+	_, err := cfg.SaveSecrets(values)
+	return slices.Sorted(maps.Keys(values)), err
 }
 
 // MissingInService names the variables of this environment that an agent may need and that the service will

@@ -43,7 +43,7 @@ func (w *Wizard) askTokens(ctx context.Context) error {
 			}
 		}
 		err := w.checkTokens(ctx, chat)
-		if err == nil || w.silent || len(toType) == 0 {
+		if err == nil || ctx.Err() != nil || w.silent || len(toType) == 0 {
 			return err
 		}
 		w.say(config.PhraseOf(err))
@@ -71,6 +71,9 @@ func (w *Wizard) readToken(ctx context.Context, token config.TokenType) (string,
 // checkTokens keeps the tokens in the plan if the service accepts them.
 func (w *Wizard) checkTokens(ctx context.Context, chat config.Chat) error {
 	bot, err := w.chatType.Check(ctx, chat)
+	if ctx.Err() != nil {
+		return core.Say("setup.interrupted")
+	}
 	if errors.Is(err, core.ErrTokenRefused) {
 		// The service's own phrase says to edit the config, which is not written yet.
 		return core.Say("setup.bad_token")
@@ -92,5 +95,9 @@ func (w *Wizard) saveTokens(draft *config.Config) error {
 	for _, token := range w.chatType.Tokens {
 		variables[token.Variable] = w.tokens[token.Key]
 	}
-	return draft.SaveSecrets(variables)
+	kept, err := draft.SaveSecrets(variables)
+	if err == nil && kept != "" {
+		w.paragraph(core.Say("setup.token_kept").With("Path", kept))
+	}
+	return err
 }

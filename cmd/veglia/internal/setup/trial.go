@@ -98,6 +98,9 @@ func (t *trial) run(ctx context.Context) error {
 	if err == nil {
 		err = t.sendCard(ctx)
 	}
+	if ctx.Err() != nil {
+		err = core.Say("setup.trial_interrupted")
+	}
 	stop()
 	return errors.Join(err, <-ended)
 }
@@ -122,7 +125,8 @@ func (t *trial) pair(ctx context.Context) error {
 	t.paragraph(core.Say("setup.pair").With("Way", invitation.Ways[0]).With("Code", invitation.Code))
 	var owners []api.Owner
 	if !t.await(ctx, min(t.Wait, time.Until(invitation.Expires)), func() bool {
-		owners, _ = control.Call(ctx, t.client, api.ListOwners, api.None{})
+		// This must also work after an interrupt, or an owner who had just paired would be lost.
+		owners, _ = control.Call(context.WithoutCancel(ctx), t.client, api.ListOwners, api.None{})
 		return len(owners) > 0
 	}) {
 		return core.Say("setup.not_paired")

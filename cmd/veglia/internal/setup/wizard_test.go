@@ -190,6 +190,34 @@ func TestAConfigIsReplacedOnlyAfterAYes(t *testing.T) {
 	assert.Equal(t, oldConfig, f.files()[copies[0]])
 }
 
+func TestAReplacedTokenIsKept(t *testing.T) {
+	// Configs in one folder share a secrets file, so a new config can also replace a token.
+	for _, name := range []string{"config.yaml", "other.yaml"} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t).withOldFiles()
+			f.Path, f.DataDir = f.path(name), f.path("data")
+			f.mustWrite(telegramtest.Token)
+			// The same token again replaces nothing.
+			f.mustWrite(telegramtest.Token)
+
+			copies, err := fs.Glob(os.DirFS(f.home), "data/secrets-*.env")
+			require.NoError(t, err)
+			require.Len(t, copies, 1)
+			assert.Equal(t, "TELEGRAM_BOT_TOKEN=old\n", f.files()[copies[0]])
+			assert.Contains(t, f.output.String(), "The old one is kept in "+f.path(copies[0]))
+		})
+	}
+}
+
+func TestAnInterruptWhileTheTokenIsCheckedIsNotBlamedOnTheService(t *testing.T) {
+	f := newFixture(t).withOldFiles()
+	t.Setenv("TELEGRAM_BOT_TOKEN", telegramtest.Token)
+	f.typeLines()
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	f.assertFails(ctx, "Interrupted.")
+}
+
 func TestAnInterruptChangesNoFile(t *testing.T) {
 	f := newFixture(t).withOldFiles()
 	ctx, interrupt := context.WithCancel(t.Context())
@@ -310,6 +338,29 @@ func TestAFailedTrialSaysHowToGoOnAndKeepsTheConfig(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedTrialSaysSo(t *testing.T) {
+	for _, c := range []struct {
+		when   string
+		owners []string
+	}{{"Waiting…", nil}, {"A test card is on its way", []string{"1001"}}} {
+		t.Run(c.when, func(t *testing.T) {
+			f := newFixture(t)
+			f.Wait, f.Owners = time.Minute, c.owners
+			cfg := f.mustWrite(telegramtest.Token)
+			ctx, interrupt := context.WithCancel(t.Context())
+			defer interrupt()
+			f.out = writerFunc(func(text string) {
+				if strings.Contains(text, c.when) {
+					interrupt()
+				}
+			})
+			err := f.TryChat(ctx, cfg)
+			require.Error(t, err)
+			assert.Contains(t, inEnglish(err), "Interrupted. The config is saved")
+		})
+	}
+}
+
 func TestAnOwnerWhoPairedIsKeptWhenTheTrialIsInterrupted(t *testing.T) {
 	f := newFixture(t)
 	f.Wait = time.Minute
@@ -319,8 +370,8 @@ func TestAnOwnerWhoPairedIsKeptWhenTheTrialIsInterrupted(t *testing.T) {
 	f.out = writerFunc(func(text string) {
 		if _, after, found := strings.Cut(text, "/pair "); found {
 			f.telegram.Owner().Type("/pair " + strings.Fields(after)[0])
-		}
-		if strings.Contains(text, "is now an owner") {
+			// The interrupt comes after the chat has welcomed the owner, and before init has seen it.
+			f.telegram.WaitMessage("You are now an owner")
 			interrupt()
 		}
 	})
