@@ -50,8 +50,8 @@ type Config struct {
 	NATS      *NATS
 	Worker    *Worker
 
-	// Controls are the paths that agents must not read, or may write only after a serious request.
-	Controls core.ProtectedPaths
+	// Protected are the paths that agents must not read, or may write only after a serious request.
+	Protected core.ProtectedPaths
 	// Secrets are the values that must appear in no log or message, and that no agent may inherit.
 	// One that a profile's Env holds is meant for that profile.
 	Secrets []string

@@ -81,8 +81,8 @@ func Parse(path string, data []byte, types Types, options Options) (*Config, err
 	}
 	config.Warnings = config.prepareProblems(config.Warnings)
 	config.textFiles = slices.Collect(maps.Keys(l.texts))
-	config.Controls.Named = sortedSet(config.Controls.Named)
-	config.Controls.Private = append(config.Controls.Private,
+	config.Protected.Named = sortedSet(config.Protected.Named)
+	config.Protected.Private = append(config.Protected.Private,
 		config.Path, config.SecretsFile(), config.DataDir, config.SocketPath())
 	return config, nil
 }

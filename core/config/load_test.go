@@ -42,7 +42,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, 8, cfg.MaxParallel)
 	assert.Equal(t, &config.Prose{Agent: "claude", Model: "haiku", MaxCost: 0.5, Wait: 15 * time.Minute}, cfg.Prose)
 	assert.Len(t, cfg.Agents, 3)
-	assert.Subset(t, cfg.Controls.Private, []string{cfg.Path, cfg.SecretsFile(), cfg.DataDir, cfg.SocketPath()})
+	assert.Subset(t, cfg.Protected.Private, []string{cfg.Path, cfg.SecretsFile(), cfg.DataDir, cfg.SocketPath()})
 	assert.Equal(t, []*core.Job{{
 		Name: "fixer", Zone: time.Local, Dir: filepath.Dir(cfg.Path), Notify: core.NotifyOnFailure,
 		Steps:  []core.Step{{Agent: "claude", Prompt: "Fix it."}},

@@ -167,7 +167,7 @@ func (l *loader) withHome(text string) string {
 func (v value) namedFile() string {
 	path := v.path()
 	if path != "" {
-		v.loader.config.Controls.Named = append(v.loader.config.Controls.Named, path)
+		v.loader.config.Protected.Named = append(v.loader.config.Protected.Named, path)
 	}
 	return path
 }
@@ -177,7 +177,7 @@ func (v value) namedFile() string {
 func (v value) privateFile() string {
 	path := v.path()
 	if path != "" {
-		v.loader.config.Controls.Private = append(v.loader.config.Controls.Private, path)
+		v.loader.config.Protected.Private = append(v.loader.config.Protected.Private, path)
 	}
 	return path
 }

@@ -98,7 +98,7 @@ func TestAJoinFileIsASecret(t *testing.T) {
 		Lease: config.DefaultLease,
 	}, cfg.NATS)
 	assert.Equal(t, config.Masked, cfg.Mask("swordfish"))
-	assert.Contains(t, cfg.Controls.Private, filepath.Join(filepath.Dir(cfg.Path), "office.join"))
+	assert.Contains(t, cfg.Protected.Private, filepath.Join(filepath.Dir(cfg.Path), "office.join"))
 	assert.Equal(t, "localhost", mustLoad(t, "nats: {join: j, url: localhost}", "j", joined).NATS.URL)
 
 	assert.ErrorContains(t, problemsOf(t, "nats: {join: j}", "j", joined), "needs credentials")

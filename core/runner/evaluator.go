@@ -38,7 +38,10 @@ type assessment struct {
 }
 
 func newEvaluator(assignment core.Assignment, machine *config.Config) *evaluator {
-	e := &evaluator{rules: append([]core.Rules{assignment.Rules}, assignment.Ancestors...), protected: machine.Controls}
+	e := &evaluator{
+		rules:     append([]core.Rules{assignment.Rules}, assignment.Ancestors...),
+		protected: machine.Protected,
+	}
 	// A worker's own config can forbid more than the daemon's does, and can never allow more.
 	if machine.Worker != nil {
 		prohibitions := machine.Rules

@@ -87,7 +87,7 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 	if err != nil {
 		return nil, err
 	}
-	scope := policy.Scope{Dir: job.Dir, Home: home, Rules: step.Rules, Protected: a.config.Controls}
+	scope := policy.Scope{Dir: job.Dir, Home: home, Rules: step.Rules, Protected: a.config.Protected}
 
 	plugins := a.newPlugins()
 	defer plugins.Close()

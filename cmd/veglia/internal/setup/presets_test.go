@@ -26,7 +26,7 @@ func evaluatorOf(t *testing.T, one preset, tests string) func(core.Action) core.
 	rules := cfg.Jobs[0].Steps[0].Rules
 	assert.Empty(t, cfg.Warnings)
 	assert.Empty(t, policy.Warnings(rules))
-	scope := policy.Scope{Dir: plan.Dir, Home: t.TempDir(), Rules: rules, Protected: cfg.Controls}
+	scope := policy.Scope{Dir: plan.Dir, Home: t.TempDir(), Rules: rules, Protected: cfg.Protected}
 	rulesPolicy, err := policy.New(scope)
 	require.NoError(t, err)
 	return func(action core.Action) core.Verdict {
