@@ -176,8 +176,8 @@ func (e *evidence) lostMail() (faults []string) {
 }
 
 func (e *evidence) lostNotices() (faults []string) {
-	for _, parcel := range e.setAside {
-		faults = append(faults, fmt.Sprintf("%+v was set aside", parcel.Notice))
+	for _, entry := range e.setAside {
+		faults = append(faults, fmt.Sprintf("%+v was set aside", entry.Notice))
 	}
 	for chat, messages := range e.messages {
 		texts := slices.Clone(e.ownerMail)

@@ -212,16 +212,16 @@ func (e *evidence) figures() counters {
 // counters are figures by name.
 type counters map[string]int
 
-func (t counters) add(more counters) {
+func (c counters) add(more counters) {
 	for name, count := range more {
-		t[name] += count
+		c[name] += count
 	}
 }
 
-func (t counters) String() string {
+func (c counters) String() string {
 	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		fmt.Fprintf(&text, "%6d  %s\n", t[name], name)
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		fmt.Fprintf(&text, "%6d  %s\n", c[name], name)
 	}
 	return text.String()
 }

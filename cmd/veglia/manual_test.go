@@ -54,7 +54,7 @@ func TestEveryConfigSampleInTheManualLoads(t *testing.T) {
 	assert.NotZero(t, loaded)
 }
 
-// A recipe is a section with one job, and a table of commands and their verdicts. The commands are only judged.
+// A recipe is a section with one job, and a table of commands and their verdicts. The commands are only evaluated.
 func TestEveryRecipeInTheManualGivesTheVerdictsThatItPromises(t *testing.T) {
 	t.Parallel()
 	page, err := fs.ReadFile(checkout, "docs/recipes.md")
@@ -68,7 +68,7 @@ func TestEveryRecipeInTheManualGivesTheVerdictsThatItPromises(t *testing.T) {
 	night.WriteFile("code/app/src/cart.js", "const price = 1\n")
 	night.WriteFile("notes/meetings/monday.md", "A meeting.\n")
 
-	judged := 0
+	evaluated := 0
 	for section := range strings.SplitSeq(text, "\n## ") {
 		recipe := sample.FindStringSubmatch(section)
 		if recipe == nil {
@@ -83,11 +83,11 @@ func TestEveryRecipeInTheManualGivesTheVerdictsThatItPromises(t *testing.T) {
 			got := nighttest.JSON[struct{ Verdict, Reason string }](night,
 				"policy", "check", "--config", "recipe.yaml", "--job", job, "--", command)
 			assert.Equal(t, verdict, got.Verdict, "%s: %s: %s", job, command, got.Reason)
-			judged++
+			evaluated++
 		}
 	}
-	assert.NotZero(t, judged)
-	assert.Equal(t, strings.Count(text, "\n| `"), judged, "every row of every table is judged")
+	assert.NotZero(t, evaluated)
+	assert.Equal(t, strings.Count(text, "\n| `"), evaluated, "every row of every table is evaluated")
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {

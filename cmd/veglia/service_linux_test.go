@@ -44,7 +44,7 @@ func TestTheServiceRunsWithoutTheShellsEnvironment(t *testing.T) {
 	require.Zero(t, install.Wait(), install.Errors())
 	assert.Contains(t, install.Errors(), "will not have ANTHROPIC_API_KEY, HTTPS_PROXY")
 	chat.Owner().Type("/pause")
-	night.Eventually("the owner to be heard", func() bool { return night.Status().Paused })
+	night.Eventually("the owner to be obeyed", func() bool { return night.Status().Paused })
 
 	unit := night.ReadFile("xdg/systemd/user/veglia.service")
 	assert.Equal(t, printed, unit)

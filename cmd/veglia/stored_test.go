@@ -3,6 +3,7 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
@@ -123,11 +125,45 @@ func TestEveryRecordOfThePresentFormatIsReadWhole(t *testing.T) {
 				rewritten += rewrite(accessor.Call(nil)[0])
 			}
 		}
+		rewritten += rewrite(reflect.ValueOf(outboxEntries.In(tx)))
+		rewritten += rewrite(reflect.ValueOf(outboxSentMessages.In(tx)))
 	})
 
 	require.NoError(t, store.Export(&after))
 	assert.Greater(t, rewritten, 30)
+	assert.Equal(t, countRecords(t, before.String()), rewritten, "the fixture has a table that this test does not read")
 	assert.Equal(t, before.String(), after.String())
+}
+
+// These are the fixture's tables that core.Tx has no method for, because the outbox owns them. Their
+// indexes are left out here, and are pinned by the outbox's own tests.
+var (
+	outboxEntries = &core.Schema[outbox.EntryID, outbox.Entry]{
+		Name: "parcel",
+		ID:   func(entry outbox.Entry) outbox.EntryID { return entry.ID },
+		Key:  core.NumberKey[outbox.EntryID],
+	}
+	outboxSentMessages = &core.Schema[outbox.SentID, outbox.SentMessage]{
+		Name: "copy",
+		ID:   func(sent outbox.SentMessage) outbox.SentID { return sent.ID },
+		Key:  core.NumberKey[outbox.SentID],
+	}
+)
+
+// countRecords counts the records in an export, leaving out its header, index entries and counters.
+func countRecords(t *testing.T, export string) (count int) {
+	t.Helper()
+	for line := range strings.Lines(export) {
+		var entry struct {
+			Key   []byte
+			Value json.RawMessage
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &entry))
+		if len(entry.Value) > 0 && !bytes.HasPrefix(entry.Key, []byte("counter/")) {
+			count++
+		}
+	}
+	return count
 }
 
 // rewrite reads and puts back each record of a core.Table, or that of a core.Cell, and counts them.

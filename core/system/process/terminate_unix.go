@@ -46,9 +46,9 @@ func terminate(find func() []procInfo) error {
 	}
 }
 
-func (e procInfo) isAlive() bool {
-	now, exists := lookUp(e.pid)
-	return exists && !now.dead && now.started == e.started
+func (p procInfo) isAlive() bool {
+	now, exists := lookUp(p.pid)
+	return exists && !now.dead && now.started == p.started
 }
 
 func signalAll(targets map[int]procInfo, signals ...os.Signal) {

@@ -51,9 +51,9 @@ type Daemon struct {
 	power    *powerMonitor
 	// fleet is nil without NATS.
 	fleet *nats.Fleet
-	// pulses is woken after each round of the engine's loop.
-	pulses  core.Waker
-	trimmer memoryTrimmer
+	// passEnded is woken after each pass of the engine's loop.
+	passEnded core.Waker
+	trimmer   memoryTrimmer
 }
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
@@ -82,7 +82,7 @@ func Open(options Options) (_ *Daemon, err error) {
 		}
 	}()
 
-	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), pulses: core.NewWaker()}
+	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), passEnded: core.NewWaker()}
 	d.outbox = outbox.New(store, d.live, d.clock)
 	handleUpdate := func(update core.Update) { d.Engine.HandleUpdate(update) }
 	if d.machine, err = newMachine(d.live, options.Environ, handleUpdate); err != nil {
@@ -97,7 +97,7 @@ func Open(options Options) (_ *Daemon, err error) {
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox,
 		Local: d.machine.runner.HandleOrder, Workers: workers,
 		AfterPass: func(pass engine.PassSummary) {
-			d.pulses.Wake()
+			d.passEnded.Wake()
 			d.trimmer.observe(pass.Runs)
 			d.power.manager.Need(pass.Runs > 0, pass.NextWake)
 		},

@@ -23,7 +23,7 @@ func (d *Daemon) sendHeartbeats(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-d.pulses:
+		case <-d.passEnded:
 		}
 		address, now := d.live.Current().HeartbeatURL, d.clock.Now()
 		if address == "" || now.Sub(last).Abs() < heartbeatPeriod || d.Engine.IsBlocked() {

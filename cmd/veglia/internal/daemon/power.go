@@ -43,7 +43,7 @@ func (p *powerMonitor) handleResult(operation power.Operation, err error) {
 	if !p.alerted[operation] {
 		p.alerted[operation] = true
 		slog.Warn(inEnglish(trouble))
-		// The owner must hear of it before the slot that would be missed.
+		// The owner must be told before the slot that would be missed.
 		p.Engine.Alert(trouble, core.Urgent)
 	}
 }

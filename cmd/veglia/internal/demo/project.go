@@ -19,8 +19,8 @@ const (
 	backup  = "backup"
 )
 
-// configText is the demo's config. The scripted agent replaces the default one, and a job's model chooses its
-// script.
+// configText is the demo's config. The scripted agent replaces the default one, and a job's model
+// chooses its script.
 const configText = `
 language: %s
 data_dir: data

@@ -15,7 +15,7 @@ import (
 )
 
 // testAddressVariable is the environment variable that tells the fake agent where the test listens.
-const testAddressVariable = "PUPPET_MASTER"
+const testAddressVariable = "SCENARIO_TEST_ADDRESS"
 
 // hello is the first JSON line that the fake agent sends to the test.
 type hello struct {

@@ -35,7 +35,7 @@ import (
 
 const (
 	// fakeAgentName is the program name under which the test binary serves the fake agent plugin.
-	fakeAgentName = "puppet"
+	fakeAgentName = "fake-agent"
 	// movableClockArg is the first argument with which it runs a daemon whose clock the test moves.
 	movableClockArg = "clocked"
 )
