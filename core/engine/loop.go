@@ -77,14 +77,18 @@ func (l *loop) noteJump(last, now time.Time) {
 func (l *loop) pass() (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
-	for _, phase := range []func(*txn.Tx) time.Time{
-		l.advanceRequests, squad.WakeResidents, mailbox.CheckHealth, l.prepareReportPhase(), l.startQueued,
-	} {
+	runPhase := func(phase func(*txn.Tx) time.Time) {
 		err = errors.Join(err, l.commit(func(tx *txn.Tx) error {
 			next = core.Earliest(next, phase(tx))
 			return nil
 		}))
 	}
+	runPhase(l.advanceRequests)
+	runPhase(squad.WakeResidents)
+	runPhase(mailbox.CheckHealth)
+	// The report is built only now, so that it has what the phases above have just done.
+	runPhase(l.prepareReportPhase())
+	runPhase(l.startQueued)
 	if err == nil && l.parts.AfterPass != nil {
 		err = l.sendSummary()
 	}

@@ -40,6 +40,32 @@ func TestMorningsThatWentByGiveOneReport(t *testing.T) {
 	})
 }
 
+func TestTheReportHasWhatFellDueAtTheSameMoment(t *testing.T) {
+	sections := func(r *rig) (found []core.Section) {
+		require.Len(r.t, r.posted(core.ReportNotice), 1)
+		for _, fact := range r.latestReport().Facts {
+			found = append(found, fact.Section)
+		}
+		return found
+	}
+	t.Run("a request expires", func(t *testing.T) {
+		withEngine(t, byHand, func(t *testing.T, r *rig) {
+			r.waitUntil("07:00")
+			r.begin("fixer").ask("make")
+			r.waitUntil("07:30")
+			assert.Contains(t, sections(r), core.SkippedSection)
+			assert.NotContains(t, sections(r), core.WaitingSection)
+		})
+	})
+	t.Run("mail stalled while the daemon was down", func(t *testing.T) {
+		withEngine(t, noProse, func(t *testing.T, r *rig) {
+			r.mail("desk", "one")
+			r.restartAfter(13 * time.Hour)
+			assert.Equal(t, []core.Section{core.FailedSection}, sections(r))
+		})
+	})
+}
+
 func TestMovingTheReportsTimeSendsNoExtraOne(t *testing.T) {
 	withEngine(t, byHand, func(t *testing.T, r *rig) {
 		r.waitUntil("12:00")
