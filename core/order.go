@@ -14,6 +14,9 @@ type Order struct {
 	Grants *[]Grant `json:"grants,omitempty"`
 	// Stop ends the run as stopped, for this reason.
 	Stop *Phrase `json:"stop,omitempty"`
+	// Interrupt is like Stop, for when nobody chose to end the run, so it ends as interrupted and may be resumed.
+	// It never comes from the engine: a worker that has lost touch with the daemon gives it to its own runner.
+	Interrupt *Phrase `json:"-"`
 }
 
 // CallID numbers the requests and tool calls of one run.

@@ -68,6 +68,8 @@ func (r *run) obey(order core.Order) {
 	switch {
 	case order.Stop != nil:
 		r.halt(&ending{Status: core.RunStopped, Reason: *order.Stop})
+	case order.Interrupt != nil:
+		r.halt(&ending{Status: core.RunInterrupted, Reason: *order.Interrupt})
 	case order.Grants != nil:
 		r.evaluator.replaceGrants(*order.Grants)
 	case order.RequestResult != nil:

@@ -64,6 +64,28 @@ func TestASlowEngineHoldsUpNoReadAndLosesNoUpdate(t *testing.T) {
 	})
 }
 
+func TestTheFirstOfAStopAndAnInterruptDecidesTheEnding(t *testing.T) {
+	stop := core.Order{Run: theRun, Stop: new(core.Say("stop.all"))}
+	interrupt := core.Order{Run: theRun, Interrupt: new(core.Say("nats.lease_over"))}
+	for _, test := range []struct {
+		first, second core.Order
+		status        core.RunStatus
+		reason        core.Phrase
+	}{
+		{stop, interrupt, core.RunStopped, *stop.Stop},
+		{interrupt, stop, core.RunInterrupted, *interrupt.Interrupt},
+	} {
+		withFakeAgent(t, func(t *testing.T, h *harness) {
+			h.begin()
+			h.runner.HandleOrder(test.first)
+			h.runner.HandleOrder(test.second)
+			end := h.end()
+			assert.Equal(t, test.status, end.Status)
+			assert.Equal(t, test.reason, end.Reason)
+		})
+	}
+}
+
 func TestStopDuringStartUp(t *testing.T) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		h.agent.slowToInspect = true

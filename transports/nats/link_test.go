@@ -73,7 +73,7 @@ func TestStopallReachesAWorkerAndItsUpdatesWaitWhileTheDaemonsDiskIsFull(t *test
 	assert.Len(t, messages, 1)
 }
 
-func TestARunThatIsStoppedForAnExpiredLeaseEndsAsInterrupted(t *testing.T) {
+func TestAWorkerWhoseLeaseIsOverInterruptsItsRun(t *testing.T) {
 	r := newRig(t)
 	w := r.worker("office", storagetest.Open(t))
 	run := r.startRun(w)
@@ -81,10 +81,10 @@ func TestARunThatIsStoppedForAnExpiredLeaseEndsAsInterrupted(t *testing.T) {
 	// With heartbeats held back, nothing renews the lease.
 	w.heartbeatMu.Lock()
 	w.runs.renew(time.Now())
-	stop := next(t, w.orders).Stop
+	reason := next(t, w.orders).Interrupt
 	w.heartbeatMu.Unlock()
-	require.NotNil(t, stop)
-	w.HandleUpdate(core.Update{Run: run, End: &core.Ending{Status: core.RunStopped, Reason: *stop}})
+	require.NotNil(t, reason)
+	w.HandleUpdate(core.Update{Run: run, End: &core.Ending{Status: core.RunInterrupted, Reason: *reason}})
 	r.eventually(func() bool { return r.run(run).Status.HasEnded() })
 	assert.Equal(t, core.RunInterrupted, r.run(run).Status)
 	assert.Equal(t, "nats.lease_over", r.run(run).Reason.ID)

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -32,9 +31,7 @@ type activeRun struct {
 	job string
 	// isShellJob says that it only runs the shell commands that the owner wrote.
 	isShellJob bool
-	// leaseExpired says that the run has been told to stop because the worker's lease ran out.
-	leaseExpired atomic.Bool
-	log          logCopy
+	log        logCopy
 }
 
 func newActiveRuns() *activeRuns {
@@ -133,10 +130,6 @@ func (w *Worker) start(ctx context.Context, conn *connection, order core.Order, 
 // HandleUpdate takes an update from this machine's runner. It returns once the update is stored.
 func (w *Worker) HandleUpdate(update core.Update) {
 	run := w.runs.get(update.Run)
-	// The runner ends any run that it is told to stop as stopped, but nobody chose to stop this one.
-	if run != nil && run.leaseExpired.Load() && update.End != nil && update.End.Status == core.RunStopped {
-		update.End.Status = core.RunInterrupted
-	}
 	// Whoever reads a request or a result may want the log that led to it.
 	if run != nil && (update.Request != nil || update.End != nil) {
 		w.sendLog(update.Run, &run.log)
@@ -189,8 +182,8 @@ func (w *Worker) enqueueLost() error {
 	return err
 }
 
-// watchRuns stops the runs when the lease is over, and until then sends their logs to the daemon. With no run it
-// only waits for one.
+// watchRuns interrupts the runs when the lease is over, and until then sends their logs to the daemon. With no run
+// it only waits for one.
 func (w *Worker) watchRuns(ctx context.Context) {
 	for sleep(ctx, watchInterval, nil) {
 		live, expired := w.runs.snapshot()
@@ -198,8 +191,7 @@ func (w *Worker) watchRuns(ctx context.Context) {
 		c, _ := w.currentLink()
 		for id, run := range live {
 			if expired {
-				run.leaseExpired.Store(true)
-				w.SendOrder(core.Order{Run: id, Stop: new(core.Say("nats.lease_over"))})
+				w.SendOrder(core.Order{Run: id, Interrupt: new(core.Say("nats.lease_over"))})
 			} else if c != nil {
 				w.sendLog(id, &run.log)
 			}
