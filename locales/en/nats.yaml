@@ -4,6 +4,7 @@ nats.mail_full: "{{.Count}} messages already wait on this machine for the link t
 nats.mail_refused: "A message written on {{.Host}} while the link was down could not be delivered: {{.Why}}"
 
 nats.lease_over: "its machine was cut off from the daemon for too long"
+nats.upload_changed: "a file that was sent along changed on its way to the worker"
 nats.given_up: "the daemon had given the run up"
 nats.run_lost: "the worker on {{.Host}} ended in the middle of the run"
 nats.run_silent: "the machine {{.Host}} fell silent"

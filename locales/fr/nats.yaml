@@ -4,6 +4,7 @@ nats.mail_full: "{{.Count}} messages attendent déjà sur cette machine la liais
 nats.mail_refused: "Un message écrit sur {{.Host}} pendant la coupure de la liaison n'a pas pu être remis : {{.Why}}"
 
 nats.lease_over: "sa machine est restée trop longtemps coupée du démon"
+nats.upload_changed: "un fichier joint a changé pendant son envoi au worker"
 nats.given_up: "le démon avait abandonné l'exécution"
 nats.run_lost: "le worker de {{.Host}} s'est arrêté en pleine exécution"
 nats.run_silent: "la machine {{.Host}} a cessé de répondre"

@@ -4,6 +4,7 @@ nats.mail_full: "Su questa macchina {{.Count}} messaggi aspettano già il colleg
 nats.mail_refused: "Un messaggio scritto su {{.Host}} mentre mancava il collegamento non è stato consegnato: {{.Why}}"
 
 nats.lease_over: "la sua macchina è rimasta isolata dal demone troppo a lungo"
+nats.upload_changed: "un file allegato è cambiato mentre veniva inviato al worker"
 nats.given_up: "il demone aveva dato l'esecuzione per persa"
 nats.run_lost: "il worker su {{.Host}} si è fermato a metà dell'esecuzione"
 nats.run_silent: "la macchina {{.Host}} ha smesso di rispondere"

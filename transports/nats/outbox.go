@@ -32,8 +32,8 @@ type outbox struct {
 	pendingMail atomic.Int64
 	// sent is the last id that JetStream has. Listing from there spares the store a scan over deleted records.
 	sent atomic.Uint64
-	// failStart is told of a start order whose uploads cannot be read, which is then dropped. It is nil on a worker,
-	// which sends no orders.
+	// failStart is told of a start order whose uploads cannot be read or have changed, which is then dropped. It is
+	// nil on a worker, which sends no orders.
 	failStart func(run core.RunID, order packetID, cause error) error
 }
 

@@ -24,6 +24,8 @@ type packet struct {
 	// Uploads are the paths of files that are still to be read into the start order in Data. Such a packet is only
 	// stored: publishWithUploads makes the packets that are sent.
 	Uploads []string `json:"uploads,omitempty"`
+	// Checksum is of the whole order, as it was when the Uploads were first read.
+	Checksum []byte `json:"checksum,omitempty"`
 }
 
 func packetSchema(name string) *core.Schema[packetID, packet] {

@@ -13,7 +13,8 @@ func TestRecordsKeepTheirStoredNames(t *testing.T) {
 	const (
 		one   = "\x00\x00\x00\x00\x00\x00\x00\x01"
 		at    = `"2027-03-01T20:00:00Z"`
-		piece = `{"id": 1, "host": "h", "data": "eA==", "piece": 1, "more": true, "letter": true, "uploads": ["f"]}`
+		piece = `{"id": 1, "host": "h", "data": "eA==", "piece": 1, "more": true, "letter": true,
+			"uploads": ["f"], "checksum": "eQ=="}`
 	)
 	for want, keys := range map[string][]string{
 		"dispatch/" + one: storagetest.StoredKeys(t, piece, func(tx *core.Tx, p packet) { packetTable(tx).Put(p) }),

@@ -1,7 +1,9 @@
 package nats
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +18,8 @@ import (
 // will have once they are read. It allows for 8 GiB.
 const reservedIDs = 1 << 16
 
+var errUploadChanged = core.Say("nats.upload_changed")
+
 // putWithUploads stores a start order with the paths of its uploads in place of their content, which would take
 // too long to read and store while the store's writer is held. It waits its turn in the outbox like any other
 // packet, so it survives a crash and no later order overtakes it.
@@ -24,17 +28,32 @@ func (o *outbox) putWithUploads(tx *core.Tx, host string, order []byte, uploads 
 }
 
 // publishWithUploads reads the files of a packet that putWithUploads stored, and publishes the whole order in
-// pieces. The last piece has the stored packet's id. An upload never changes, so another try gives the same pieces
-// the same ids, and the worker skips those that it has.
+// pieces. The last piece has the stored packet's id. Another try gives the same pieces the same ids, and the worker
+// skips those that it has. If a file has changed since the first try, the run fails, because the worker would join
+// pieces of both versions.
 func (o *outbox) publishWithUploads(ctx context.Context, conn *connection, stored packet) error {
 	var order core.Order
 	if err := json.Unmarshal(stored.Data, &order); err != nil {
 		return err
 	}
-	pieces, err := piecesWithUploads(order, stored)
+	data, err := encodeWithUploads(order, stored.Uploads)
 	if err != nil {
 		return o.failStart(order.Run, stored.ID, err)
 	}
+	checksum := sha256.Sum256(data)
+	if stored.Checksum == nil {
+		stored.Checksum = checksum[:]
+		if err := o.store.Update(func(tx *core.Tx) error {
+			packetTable(tx).Put(stored)
+			return nil
+		}); err != nil {
+			return err
+		}
+	}
+	if !bytes.Equal(stored.Checksum, checksum[:]) {
+		return o.failStart(order.Run, stored.ID, errUploadChanged)
+	}
+	pieces := split(stored.Host, data)
 	for i, piece := range pieces {
 		piece.ID = stored.ID - packetID(len(pieces)-1-i)
 		if piece.ID <= packetID(o.sent.Load()) {
@@ -51,8 +70,8 @@ func (o *outbox) publishWithUploads(ctx context.Context, conn *connection, store
 	return nil
 }
 
-func piecesWithUploads(order core.Order, stored packet) ([]packet, error) {
-	files, err := runner.ReadUploads(stored.Uploads)
+func encodeWithUploads(order core.Order, uploads []string) ([]byte, error) {
+	files, err := runner.ReadUploads(uploads)
 	if err != nil {
 		return nil, err
 	}
@@ -61,11 +80,10 @@ func piecesWithUploads(order core.Order, stored packet) ([]packet, error) {
 	if err != nil {
 		return nil, err
 	}
-	pieces := split(stored.Host, data)
-	if len(pieces) > reservedIDs {
+	if (len(data)-1)/pieceBytes >= reservedIDs {
 		return nil, fmt.Errorf("an order of %d bytes is too long to send", len(data))
 	}
-	return pieces, nil
+	return data, nil
 }
 
 // failStart fails the run of a start order that cannot be sent, unless that order has been withdrawn or claimed
