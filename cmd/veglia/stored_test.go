@@ -79,20 +79,12 @@ func TestAddTheStoreFixture(t *testing.T) {
 	require.NoError(t, os.WriteFile(storeFixture(storage.Format), packed.Bytes(), 0o644))
 }
 
-func unpackStore(t *testing.T, format int, dir string) {
-	t.Helper()
-	archive, err := zip.OpenReader(storeFixture(format))
-	require.NoError(t, err)
-	defer archive.Close()
-	require.NoError(t, os.CopyFS(dir, archive))
-}
-
 func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 	t.Parallel()
 	for format := 1; format <= storage.Format; format++ {
 		chat := telegramtest.New(t)
 		night := nighttest.New(t, chat.YAML()+fixtureJobs)
-		unpackStore(t, format, night.Path("data/store"))
+		storagetest.Unpack(t, storeFixture(format), night.Path("data/store"))
 		night.StartAt(nighttest.At("2027-03-02 07:35"))
 
 		chat.WaitMessage("Still undelivered")
@@ -108,10 +100,11 @@ func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 }
 
 // Every record is read and written back. A field that was renamed or dropped would be missing afterwards.
+// The tables that the outbox owns are not methods of core.Tx, so its own tests do the same for them.
 func TestEveryRecordOfThePresentFormatIsReadWhole(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "store")
-	unpackStore(t, storage.Format, dir)
+	storagetest.Unpack(t, storeFixture(storage.Format), dir)
 	store, err := storage.Open(dir)
 	require.NoError(t, err)
 	defer store.Close()

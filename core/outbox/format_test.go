@@ -1,11 +1,17 @@
 package outbox
 
 import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
@@ -41,4 +47,33 @@ func TestRecordsKeepTheirStoredNames(t *testing.T) {
 		storagetest.StoredKeys(t, `{"to": `+to+`, "moved_to": "d", "failures": 1, "since": `+at+`, "tried": `+at+`,
 		"error": "x", "unreachable": {"id": "x"}, "retry_at": `+at+`, "embargo": `+at+`}`,
 			func(tx *core.Tx, state addressState) { stateTable(tx).Put(state) }))
+}
+
+// Each record is read and written back. A field or an index that was renamed or dropped would change the export.
+func TestTheRecordsOfTheStoreFixtureAreReadWhole(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "store")
+	storagetest.Unpack(t, fmt.Sprintf("../../cmd/veglia/testdata/store-%d.zip", storage.Format), dir)
+	store, err := storage.Open(dir)
+	require.NoError(t, err)
+	defer store.Close()
+	var before, after strings.Builder
+	require.NoError(t, store.Export(&before))
+
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		assert.NotZero(t, rewrite(entryTable(tx)))
+		assert.NotZero(t, rewrite(sentTable(tx)))
+		rewrite(stateTable(tx)) // A fixture has these only if a send had failed when it was made.
+	})
+
+	require.NoError(t, store.Export(&after))
+	assert.Equal(t, before.String(), after.String())
+}
+
+// rewrite reads and puts back each record of a table, and counts them.
+func rewrite[K comparable, V any](table core.Table[K, V]) int {
+	records := slices.Collect(table.All())
+	for _, record := range records {
+		table.Put(record)
+	}
+	return len(records)
 }
