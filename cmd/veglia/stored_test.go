@@ -100,7 +100,6 @@ func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 }
 
 // Every record is read and written back. A field that was renamed or dropped would be missing afterwards.
-// The tables that the outbox owns are not methods of core.Tx, so its own tests do the same for them.
 func TestEveryRecordOfThePresentFormatIsReadWhole(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "store")
