@@ -43,3 +43,21 @@ func TestAFileIsSavedBeforeTheWriterIsTakenAndKeptOnlyWithItsNotice(t *testing.T
 		assert.Len(t, saved(), tools.MaxMessages, "the file of the refused message is gone")
 	})
 }
+
+func TestAFileThatCannotBeSavedRemovesNothingButItsOwnFolder(t *testing.T) {
+	for _, name := range []string{"..", ".", "", "/"} {
+		withEngine(t, byHand, func(t *testing.T, r *rig) {
+			send := func(name string) core.ToolCall {
+				return core.ToolCall{Notify: &core.NotifyCall{File: &core.File{Name: name, Data: []byte("png")}}}
+			}
+			run, fileDir := r.begin("fixer"), r.live.Current().FileDir()
+			run.use(send("plot.png"))
+
+			require.True(t, run.call(send(name)).Failed, "%q", name)
+			folders, err := filepath.Glob(filepath.Join(fileDir, "*"))
+			require.NoError(t, err)
+			require.Len(t, folders, 1, "%q", name)
+			assert.FileExists(t, filepath.Join(folders[0], "plot.png"))
+		})
+	}
+}

@@ -23,7 +23,7 @@ func notify(tx *txn.Tx, run core.Run, call *Call) (string, error) {
 		Kind: core.MessageNotice, From: run.Job, Markdown: call.Notify.Text, Attachment: call.attachment,
 	})
 	// The file now belongs to the notice, and Close must leave it.
-	tx.OnCommit(func() { call.attachment = "" })
+	tx.OnCommit(func() { call.folder = "" })
 	if tx.Preferences.IsQuiet(tx.Now) && run.Origin.IsZero() {
 		return "The owner will get it when quiet hours end.", nil
 	}
@@ -39,15 +39,15 @@ func countMessage(tx *txn.Tx, run core.Run) error {
 	return nil
 }
 
-// saveAttachment writes a file under its own name, in a folder of its own, and returns its path.
-func saveAttachment(fileDir string, file core.File) (string, error) {
+// saveAttachment writes a file under its own name, in a new folder. The agent chose that name, and it may be "..",
+// so the folder that Close removes must never be worked out from the file's path.
+func (c *Call) saveAttachment(fileDir string, file core.File) (err error) {
 	if err := os.MkdirAll(fileDir, 0o700); err != nil {
-		return "", err
+		return err
 	}
-	dir, err := os.MkdirTemp(fileDir, "")
-	if err != nil {
-		return "", err
+	if c.folder, err = os.MkdirTemp(fileDir, ""); err != nil {
+		return err
 	}
-	path := filepath.Join(dir, filepath.Base(file.Name))
-	return path, os.WriteFile(path, file.Data, 0o600)
+	c.attachment = filepath.Join(c.folder, filepath.Base(file.Name))
+	return os.WriteFile(c.attachment, file.Data, 0o600)
 }

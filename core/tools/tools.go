@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -24,6 +23,8 @@ type Call struct {
 	// hits is the result of a history call, and attachment the path of a notify call's file.
 	hits       string
 	attachment string
+	// folder is the one that Prepare made for the file, until a stored notice needs it.
+	folder string
 	// err is why Prepare failed.
 	err error
 }
@@ -36,16 +37,16 @@ func Prepare(tx *txn.Tx, toolCall core.ToolCall) *Call {
 	case call.History != nil:
 		call.hits, call.err = history(tx, *call.History)
 	case call.Notify != nil && call.Notify.File != nil:
-		call.attachment, call.err = saveAttachment(tx.Config.FileDir(), *call.Notify.File)
+		call.err = call.saveAttachment(tx.Config.FileDir(), *call.Notify.File)
 	}
 	return call
 }
 
 // Close removes the file that Prepare saved, unless a notice with it has been stored.
 func (c *Call) Close() {
-	if c.attachment != "" {
+	if c.folder != "" {
 		// A folder that stays expires with the other files.
-		_ = os.RemoveAll(filepath.Dir(c.attachment))
+		_ = os.RemoveAll(c.folder)
 	}
 }
 
