@@ -173,3 +173,16 @@ func TestTheJournalDescribesEveryKindOfEventEvenWhenItsRunHasExpired(t *testing.
 	assert.Equal(t, want, got)
 	assert.Empty(t, must(r, api.ListJournal, api.JournalListing{Listing: api.Listing{Job: "writer"}}))
 }
+
+func TestTheJournalKeepsNoSecretOfARuleThatTheOwnerTyped(t *testing.T) {
+	r := newRig(t, jobs)
+	r.service.Live.Current().Secrets = []string{"hunter2-hunter2"}
+	must(r, api.AddGrant, api.NewGrant{Job: "fixer", Rule: "Bash(deploy --token hunter2-hunter2)"})
+	must(r, api.RevokeGrant, "1")
+
+	events := must(r, api.ListJournal, api.JournalListing{})
+	require.Len(t, events, 2)
+	for _, event := range events {
+		assert.Contains(t, event.Text, "Bash(deploy --token "+config.Masked+")")
+	}
+}

@@ -36,7 +36,8 @@ func Revoke(tx *txn.Tx, by core.Actor, id core.GrantID) (core.Grant, error) {
 
 func announceGrants(tx *txn.Tx, by core.Actor, changed core.Grant, what core.Phrase) {
 	job := changed.Job
-	tx.LogAction(by, core.Event{Job: job, Text: what.With("Job", job), Detail: literal.Line(changed.Scope.Text(), 200)})
+	detail := literal.Line(tx.Config.Mask(changed.Scope.Text()), 200)
+	tx.LogAction(by, core.Event{Job: job, Text: what.With("Job", job), Detail: detail})
 	grants := slices.AppendSeq([]core.Grant{}, tx.Grants().In(core.GrantsOfJob(job)))
 	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job)) {
 		if run.Status.IsLive() {
