@@ -59,7 +59,7 @@ type ProfileState struct {
 	Host  string `json:"host,omitempty"`
 	// LimitedUntil is when the last usage limit ends.
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
-	// Trouble is a lost login or empty credit that the owner has been told of.
+	// Trouble is a usage limit, a lost login or empty credit that the owner has been told of.
 	Trouble FailureKind `json:"trouble,omitempty"`
 }
 

@@ -24,7 +24,7 @@ func (p Preferences) QuietUntil(at time.Time) time.Time {
 	return p.Quiet.To.Next(at.In(p.Zone))
 }
 
-// Overrides are the settings changed from a chat or an assistant. Nil leaves the file's value.
+// Overrides are the settings that an owner or an assistant has changed. Nil leaves the config file's value.
 type Overrides struct {
 	Language *string    `json:"language,omitempty"`
 	Quiet    *Hours     `json:"quiet,omitempty"`

@@ -2,9 +2,7 @@
 package mailbox
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -22,7 +20,7 @@ const (
 	maxKeyBytes = 200
 )
 
-var validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pN_.@-]*$`) })
+var validName = core.LazyRegexp(`^[\pL\pN][\pL\pN_.@-]*$`)
 
 // CheckName refuses what cannot name a sender or a recipient.
 func CheckName(name string) error {

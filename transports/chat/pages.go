@@ -127,7 +127,7 @@ func fetchItems[V any](p *page, size int, list api.Op[api.Listing, []V]) (items 
 	return items
 }
 
-// dropExtraItem drops the extra item that fetch asked for, and notes whether it was there.
+// dropExtraItem drops the extra item that fetchItems asked for, and notes whether it was there.
 func dropExtraItem[V any](p *page, size int, items []V) []V {
 	p.more = len(items) > size
 	return items[:min(len(items), size)]

@@ -1,5 +1,5 @@
 // Package cli is the command line. Each file holds the commands about one noun, and lists them itself.
-// A command only parses its arguments, calls an operation of core/api, and prints the record.
+// A command that needs the daemon only parses its arguments, calls an operation of core/api, and prints the record.
 package cli
 
 import (

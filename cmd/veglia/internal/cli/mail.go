@@ -53,7 +53,8 @@ func (a *app) mailSendCommand() *cobra.Command {
 			return a.show(sent, func() {})
 		}),
 	}
-	command.Flags().StringVar(&mail.From, "from", "", "the sender's `NAME` (default: owner, or the job of a run step)")
+	command.Flags().StringVar(&mail.From, "from", "",
+		"the sender's `NAME` (default: owner, or the job whose run list has the command)")
 	command.Flags().StringVar(&mail.Key, "id", "",
 		"a `KEY` of your own: sending again with the same one changes nothing")
 	return command

@@ -31,6 +31,7 @@ func (a *app) pauseCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// The arguments count too, since the record is empty when the daemon is of an earlier release.
 			if len(args) == 0 || changed.Paused && changed.Job == "" {
 				return a.confirm(pauseResult{Paused: true}, core.Say("cli.paused"))
 			}
