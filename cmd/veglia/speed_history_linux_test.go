@@ -84,9 +84,12 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 		t.add(way+", "+name, strings.Join(results, ", "))
 	}
 
-	commands := []string{"version", "status", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report"}
+	commands := []string{
+		"version", "status", "today", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report",
+		"journal", "journal --owners",
+	}
 	each("Command line, from start to exit", 15, commands, func(command string) time.Duration {
-		return timed(func() { night.Try(command) })
+		return timed(func() { night.Try(strings.Fields(command)...) })
 	})
 
 	each("Chat", 3, []string{"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report"},

@@ -2,6 +2,7 @@ package api
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -15,10 +16,12 @@ var (
 	ListJobs = query("jobs", OwnerAndAssistant, listJobs)
 	// FindJob gives the name of the job that was typed, as a Listing understands it. It is empty for all jobs.
 	FindJob = query("jobs.find", OwnerOnly, (*opTx).jobOrAll)
+	// MatchJobs lists the names of the jobs that contain a text, in any case. Those that begin with it come first.
+	MatchJobs = query("jobs.match", OwnerOnly, matchJobs)
 	// StartJob queues a job now, unattended, and returns at once.
 	StartJob = change("start", OwnerOnly, startJob)
 
-	jobOps = []Operation{ListJobs, FindJob, StartJob}
+	jobOps = []Operation{ListJobs, FindJob, MatchJobs, StartJob}
 )
 
 // Job is a job of the config file, with its next slot and its last run.
@@ -65,6 +68,20 @@ func listJobs(tx *opTx, listing Listing) ([]Job, error) {
 		}
 		return record
 	}), nil
+}
+
+func matchJobs(tx *opTx, typed string) ([]string, error) {
+	begin, contain := []string{}, []string{}
+	typed = strings.ToLower(strings.TrimSpace(typed))
+	for _, job := range tx.Config.Jobs {
+		switch at := strings.Index(strings.ToLower(job.Name), typed); {
+		case at == 0:
+			begin = append(begin, job.Name)
+		case at > 0:
+			contain = append(contain, job.Name)
+		}
+	}
+	return append(begin, contain...), nil
 }
 
 func startJob(tx *opTx, typed string) (Started, error) {

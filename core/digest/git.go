@@ -3,10 +3,8 @@ package digest
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
@@ -90,7 +88,7 @@ func (b *builder) fixingCommits(squad core.RunID) map[string]bool {
 	return hashes
 }
 
-var hashPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{7,64}\b`) })
+var hashPattern = core.LazyRegexp(`\b[0-9a-f]{7,64}\b`)
 
 // commitOf finds the commit that a fix names, by hash, web address or subject. A fix that names none is matched
 // with the only commit, if there is exactly one.

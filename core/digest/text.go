@@ -30,9 +30,7 @@ func plainText(source string) string { return literal.Excerpt(markdown.Gist(sour
 
 // colourPattern matches the terminal codes that set a colour or a style, and the two that programs print along
 // with them: erase to the end of the line, and select the default character set.
-var colourPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b\[[0-9;:]*[mK]|\x1b\(B`)
-})
+var colourPattern = core.LazyRegexp(`\x1b\[[0-9;:]*[mK]|\x1b\(B`)
 
 // withoutColours removes colour codes from a command's output. The report spells out every other control
 // character, and these would bury the text.

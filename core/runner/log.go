@@ -3,7 +3,6 @@ package runner
 import (
 	"fmt"
 	"log/slog"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -21,7 +20,7 @@ const (
 )
 
 // colours matches the escape sequences with which programs style their output.
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]") })
+var colours = core.LazyRegexp("\x1b\\[[0-9;?]*[A-Za-z]")
 
 // runLog is what the owner reads of a run. A log that cannot be written never fails the run.
 type runLog struct {

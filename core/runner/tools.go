@@ -85,7 +85,7 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &core.File{Name: filepath.Base(path), Data: data}, nil
+	return &core.File{Name: filepath.Base(filepath.Clean(path)), Data: data}, nil
 }
 
 // mayRead reports whether the policy lets the run read the files without a request.

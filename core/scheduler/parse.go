@@ -1,11 +1,9 @@
 package scheduler
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	_ "time/tzdata" // Zones must work on machines that have no zone files.
 
@@ -14,18 +12,10 @@ import (
 
 // These are compiled on first use, so that a command which parses no schedule starts faster.
 var (
-	datedForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d{4}-\d\d?-\d\d?)[ t](?:at )?(.+)$`)
-	})
-	daysForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^every (\d{1,4}) ?(?:days?|d)(?: (?:at )?(\d.*:.*|.*[ap]m))?$`)
-	})
-	weekForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:every )?([a-z][a-z, -]*?)(?: at)? (\d.*)$`)
-	})
-	listBreak = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(` ?, ?| and `)
-	})
+	datedForm = core.LazyRegexp(`^(\d{4}-\d\d?-\d\d?)[ t](?:at )?(.+)$`)
+	daysForm  = core.LazyRegexp(`^every (\d{1,4}) ?(?:days?|d)(?: (?:at )?(\d.*:.*|.*[ap]m))?$`)
+	weekForm  = core.LazyRegexp(`^(?:every )?([a-z][a-z, -]*?)(?: at)? (\d.*)$`)
+	listBreak = core.LazyRegexp(` ?, ?| and `)
 )
 
 // Parse reads a schedule in any of its forms: daily 20:00, weekdays 09:00, mon,thu 20:00,

@@ -1,10 +1,8 @@
 package scheduler
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -12,12 +10,8 @@ import (
 
 // These are compiled on first use, so that a command which parses no time starts faster.
 var (
-	clockForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d\d?)(?:[:.h](\d\d)(?::00)?|h)? ?([ap]m)?$`)
-	})
-	durationPart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\d+(?:\.\d+|,\d\d?)?) ?([a-z]*) ?`)
-	})
+	clockForm    = core.LazyRegexp(`^(\d\d?)(?:[:.h](\d\d)(?::00)?|h)? ?([ap]m)?$`)
+	durationPart = core.LazyRegexp(`^(\d+(?:\.\d+|,\d\d?)?) ?([a-z]*) ?`)
 )
 
 // ParseTimeOfDay reads a time as people type it: 7:30, 07:30, 7.30, 7h30, 7 or 7:30 pm.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
@@ -136,23 +137,14 @@ func (r *receiver) Menu() (menu []core.MenuItem) {
 	return menu
 }
 
-// Complete implements core.Receiver. Names that begin as typed come before those that contain it.
+// Complete implements core.Receiver.
 func (r *receiver) Complete(sender core.Sender, name, typed string) []string {
 	const most = 25
 	command, _ := r.findCommand(name)
 	if owner, _ := r.senderIsOwner(r.transport.Name(), sender); !owner || !command.takes.startsWithJob() {
 		return nil
 	}
-	var begin, contain []string
-	typed = strings.ToLower(strings.TrimSpace(typed))
-	for _, job := range r.Live.Current().Jobs {
-		switch at := strings.Index(strings.ToLower(job.Name), typed); {
-		case at == 0:
-			begin = append(begin, job.Name)
-		case at > 0:
-			contain = append(contain, job.Name)
-		}
-	}
-	all := slices.Concat(begin, contain)
-	return all[:min(len(all), most)]
+	// With an error there is nothing to suggest, and the command itself will then say what is wrong.
+	names, _ := api.MatchJobs.Call(r.ctx, r.API, api.Caller{Role: api.AsOwner}, typed)
+	return names[:min(len(names), most)]
 }

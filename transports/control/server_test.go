@@ -44,7 +44,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, adjust func(*Parts)) *fixture {
 	t.Helper()
-	text := "data_dir: " + strings.Repeat("deep/", 30) + "\njobs: {steps: {run: ls}, fixer: {prompt: Fix.}}"
+	text := "data_dir: " + strings.Repeat("deep/", 30) + "\njobs: {build: {run: ls}, fixer: {prompt: Fix.}}"
 	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	t.Cleanup(func() { os.Remove(filepath.Dir(cfg.SocketPath())) })
@@ -108,9 +108,9 @@ func asRun(t *testing.T, run core.Run) func(*Parts) {
 func TestARunIsRefusedEveryOwnerCommand(t *testing.T) {
 	ownerOnly := core.Say("control.owner_only")
 	for name, run := range map[string]core.Run{
-		"an agent":         {Job: "fixer", Agent: "claude", Status: core.RunRunning},
-		"an agent's child": {Job: "fixer", Agent: "shell", Status: core.RunRunning, Parent: 7},
-		"what a step left": {Job: "steps", Agent: "shell", Status: core.RunDone},
+		"an agent":            {Job: "fixer", Agent: "claude", Status: core.RunRunning},
+		"an agent's child":    {Job: "fixer", Agent: "shell", Status: core.RunRunning, Parent: 7},
+		"what a command left": {Job: "build", Agent: "shell", Status: core.RunDone},
 	} {
 		f := newFixture(t, asRun(t, run))
 		assert.Equal(t, []string{"tool"}, f.permitted(t, false, ownerOnly), name)
@@ -122,14 +122,14 @@ func TestARunIsRefusedEveryOwnerCommand(t *testing.T) {
 	assert.Equal(t, []string{"tool"}, unwired.permitted(t, false, core.Say("control.unknown_caller")))
 }
 
-func TestAStepMayOnlyBackUpAndSendMailAndNotAsTheOwner(t *testing.T) {
-	f := newFixture(t, asRun(t, core.Run{Job: "steps", Agent: "shell", Status: core.RunRunning}))
+func TestAJobsCommandMayOnlyBackUpAndSendMailAndNotAsTheOwner(t *testing.T) {
+	f := newFixture(t, asRun(t, core.Run{Job: "build", Agent: "shell", Status: core.RunRunning}))
 	assert.ElementsMatch(t, []string{"tool", "mail.send", "backup"},
 		f.permitted(t, false, core.Say("control.owner_only")))
 
 	sent, err := Call(t.Context(), f.Client, api.SendMail, api.NewMail{To: "bob", Text: "built"})
 	require.NoError(t, err)
-	assert.Equal(t, "steps", sent.From)
+	assert.Equal(t, "build", sent.From)
 	_, err = Call(t.Context(), f.Client, api.SendMail, api.NewMail{From: "Owner", To: "bob", Text: "deploy"})
 	assert.ErrorIs(t, err, core.Say("control.not_as_owner"))
 }

@@ -1,12 +1,11 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
@@ -35,9 +34,7 @@ func describeAwk(call Call) Effect {
 
 // awkDoesIO matches what lets an awk program run a command, or read or write a file of its own choice. It is applied
 // to the result of awkCode.
-var awkDoesIO = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`system\s*\(|getline|ARGV|SYMTAB|extension|@|\\\n|(^|[^|])\|([^|]|$)|print[^;}]*>`)
-})
+var awkDoesIO = core.LazyRegexp(`system\s*\(|getline|ARGV|SYMTAB|extension|@|\\\n|(^|[^|])\|([^|]|$)|print[^;}]*>`)
 
 // awkCode reduces a program to the text in which awkDoesIO looks for I/O. It empties strings and regular expressions,
 // and turns a ">" within parentheses, which only compares, into "<". After a comment, or a slash that could either

@@ -2,10 +2,10 @@ package command
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/veglia-bot/veglia/core"
 )
 
 const shellOptions options = "-c -l -e -u -x -n -s -o= --login --noprofile --norc"
@@ -73,11 +73,9 @@ func IsInterpreter(name string) bool {
 	return name == "." || among(interpreters, strings.TrimRight(name, "0123456789."))
 }
 
-var pathLiteral = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`["']([\w~./-]+)["']`) })
+var pathLiteral = core.LazyRegexp(`["']([\w~./-]+)["']`)
 
-var printsEnvironment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|(print|log|dict|stringify)\()(os\.environ|process\.env)($|[),])|%ENV\b`)
-})
+var printsEnvironment = core.LazyRegexp(`(^|(print|log|dict|stringify)\()(os\.environ|process\.env)($|[),])|%ENV\b`)
 
 // describeInterpreter is for the interpreter of a language such as Python. We cannot tell what its program does, but
 // we can see whether the text names a protected file or prints the environment.

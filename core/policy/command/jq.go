@@ -1,10 +1,9 @@
 package command
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
@@ -13,13 +12,9 @@ const jqOptions options = `-a -c -C -e -j -M -n -r -R -s -S -f --raw-output --co
 	--indent= --stream --seq --from-file --unbuffered --args --jsonargs --raw-output0`
 
 // jqDoesIO matches a use of the environment, as its first group, or the loading of a module.
-var jqDoesIO = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\$\s*ENV\b|(?:^|[^.\w"$])env\b(?:[^":]|$))|(?:^|[^.\w"])(?:import|include)\s*["#]`)
-})
+var jqDoesIO = core.LazyRegexp(`(\$\s*ENV\b|(?:^|[^.\w"$])env\b(?:[^":]|$))|(?:^|[^.\w"])(?:import|include)\s*["#]`)
 
-var jqText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"([^"\\]|\\.)*"|[{,]\s*env\s*}|{\s*env\s*,`)
-})
+var jqText = core.LazyRegexp(`"([^"\\]|\\.)*"|[{,]\s*env\s*}|{\s*env\s*,`)
 
 // jqCode empties a program's strings, and removes env where it is only a key, as in {name, env}. A program with
 // interpolation or a comment is left whole, since its strings cannot be told from its code.
@@ -64,9 +59,7 @@ func describeJq(call Call) Effect {
 const yqOptions options = "-c -e -M -P -r -y -i -o= -I= --output-format= --inplace --in-place"
 
 // yqPath is an expression that only picks from a document. Others can read files and the environment.
-var yqPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\.([\w.]|\[\d*\]|\["[\w./-]+"\]| ?\| ?(\.|keys$|length$))*$`)
-})
+var yqPath = core.LazyRegexp(`^\.([\w.]|\[\d*\]|\["[\w./-]+"\]| ?\| ?(\.|keys$|length$))*$`)
 
 func describeYq(call Call) Effect {
 	a := yqOptions.parse(call.args())

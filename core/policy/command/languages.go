@@ -1,10 +1,9 @@
 package command
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
@@ -40,6 +39,4 @@ func afterDelimiter(text string, delimiter byte, hasBrackets bool) (rest string,
 }
 
 // plainBrackets matches the sets whose end every version of sed and awk finds in the same place.
-var plainBrackets = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\[(?:\^\]|\^|\])?(?:\[:[a-z]+:\]|\\[^][\n]|[^][\\\n])*\[?\]`)
-})
+var plainBrackets = core.LazyRegexp(`^\[(?:\^\]|\^|\])?(?:\[:[a-z]+:\]|\\[^][\n]|[^][\\\n])*\[?\]`)

@@ -2,11 +2,10 @@ package command
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
@@ -98,9 +97,7 @@ func refineWc(_ Call, a arguments, e *Effect) {
 	}
 }
 
-var numericDate = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\+%[YymdHMSsFjN]([-_T:.]?%[YymdHMSsFjN])*$`)
-})
+var numericDate = core.LazyRegexp(`^\+%[YymdHMSsFjN]([-_T:.]?%[YymdHMSsFjN])*$`)
 
 // refineDate knows that an operand which is no format sets the clock, except with BSD's -j.
 func refineDate(_ Call, a arguments, e *Effect) {
