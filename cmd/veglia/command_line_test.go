@@ -41,8 +41,8 @@ func TestAskAndReplyPrintTheAgentsAnswer(t *testing.T) {
 
 	reply := night.Spawn("reply", "fixer", "--file", night.Path("profile.txt"), "see this")
 	again := night.NextAgent("see this")
-	assert.NotEmpty(t, again.Work.Session)
-	assert.Contains(t, again.Work.Prompt, "profile.txt")
+	assert.NotEmpty(t, again.Session)
+	assert.Contains(t, again.Prompt, "profile.txt")
 	again.Finish(sdk.Result{Failure: sdk.FailedOther, Detail: "out of ideas"})
 	assert.Equal(t, 1, reply.Wait())
 	assert.Contains(t, reply.Errors(), "out of ideas")
