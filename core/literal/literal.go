@@ -40,6 +40,9 @@ func oneLine(text string, limit int) string {
 }
 
 func spellOut(text string, isUnsafe func(rune) bool) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || isUnsafe(r) }) {
+		return text
+	}
 	var shown strings.Builder
 	shown.Grow(len(text))
 	for len(text) > 0 {
