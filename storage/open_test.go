@@ -3,7 +3,10 @@ package storage_test
 import (
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,6 +27,22 @@ func TestAFolderInUseIsRefusedUntilItsStoreIsClosed(t *testing.T) {
 	addRun(t, first, "after")
 	require.NoError(t, first.Close())
 	assert.Equal(t, []string{"before", "after"}, jobsOfRuns(t, open(t, dir)))
+}
+
+func TestALockThatIsAboutToBeReleasedIsWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		first, err := storage.Open(dir)
+		require.NoError(t, err)
+		addRun(t, first, "before")
+		var closing sync.WaitGroup
+		defer closing.Wait()
+		closing.Go(func() {
+			time.Sleep(300 * time.Millisecond)
+			assert.NoError(t, first.Close())
+		})
+		assert.Equal(t, []string{"before"}, jobsOfRuns(t, open(t, dir)))
+	})
 }
 
 func TestAMissingFolderIsMade(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -46,7 +47,7 @@ func Open(dir string) (*Store, error) {
 	if err := makeRoom(dir, 0); err != nil {
 		return nil, err
 	}
-	db, err := openBadger(dir)
+	db, err := openWhenUnlocked(dir)
 	if isLocked(err) {
 		return nil, ErrInUse
 	}
@@ -54,6 +55,18 @@ func Open(dir string) (*Store, error) {
 		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
 	}
 	return &Store{db: db, dir: dir}, nil
+}
+
+// openWhenUnlocked waits briefly for the folder's lock. The lock can outlast a process that was killed
+// while it was starting another program: the child shares its open files until that program is loaded.
+func openWhenUnlocked(dir string) (*badger.DB, error) {
+	const longestWait, interval = time.Second, 20 * time.Millisecond
+	db, err := openBadger(dir)
+	for waited := time.Duration(0); isLocked(err) && waited < longestWait; waited += interval {
+		time.Sleep(interval)
+		db, err = openBadger(dir)
+	}
+	return db, err
 }
 
 // openBadger also opens a store whose last process was killed between creating a log file and sizing
