@@ -23,7 +23,7 @@ type Parts struct {
 	API *api.Service
 	// Conditions is told whether each transport is connected.
 	Conditions interface{ SetCondition(engine.Condition) }
-	// Store is for the inbox and the cards. All else is asked of API.
+	// Store is for the inbox, the outbox, who is an owner, and the cards. All else is asked of API.
 	Store      core.Store
 	Outbox     *outbox.Outbox
 	Live       *config.Live

@@ -74,12 +74,15 @@ func (a *app) installService(ctx context.Context, worker string) error {
 	if err := a.checkServiceCanRun(ctx, found, worker); err != nil {
 		return err
 	}
-	saved, err := setup.SaveEnvironment(a.config)
+	saved, kept, err := setup.SaveEnvironment(a.config)
 	if err != nil {
 		return err
 	}
 	if len(saved) > 0 {
 		a.note(core.Say("service.saved").With("Names", strings.Join(saved, ", ")).With("Path", a.config.SecretsFile()))
+	}
+	if kept != "" {
+		a.note(core.Say("setup.token_kept").With("Path", kept))
 	}
 	if names := setup.MissingInService(a.config); len(names) > 0 {
 		a.note(core.Say("service.left_behind").With("Names", strings.Join(names, ", ")))

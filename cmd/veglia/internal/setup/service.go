@@ -106,8 +106,8 @@ func mayBeSecret(cfg *config.Config, value string) bool {
 }
 
 // SaveEnvironment copies to the secrets file what the config takes from this environment, which a
-// service will not have. It gives the names. A value that it replaces is kept in the data folder.
-func SaveEnvironment(cfg *config.Config) ([]string, error) {
+// service will not have. It gives their names and, if it replaced a value, the file that keeps the old one.
+func SaveEnvironment(cfg *config.Config) (names []string, kept string, err error) {
 	values := map[string]string{}
 	for _, name := range cfg.Variables {
 		if value := os.Getenv(name); value != "" && !slices.Contains([]string{"HOME", "USER", "PATH"}, name) {
@@ -115,10 +115,10 @@ func SaveEnvironment(cfg *config.Config) ([]string, error) {
 		}
 	}
 	if len(values) == 0 {
-		return nil, nil
+		return nil, "", nil
 	}
-	_, err := cfg.SaveSecrets(values)
-	return slices.Sorted(maps.Keys(values)), err
+	kept, err = cfg.SaveSecrets(values)
+	return slices.Sorted(maps.Keys(values)), kept, err
 }
 
 // MissingInService names the variables of this environment that an agent may need and that the service will

@@ -413,7 +413,7 @@ func TestTheServiceGetsSettingsAndNoSecret(t *testing.T) {
 	assert.Equal(t, []string{"ANTHROPIC_API_KEY", "HTTPS_PROXY"}, MissingInService(cfg))
 
 	f.writeFile("secrets.env", `OTHER="unclosed`)
-	_, err := SaveEnvironment(cfg)
+	_, _, err := SaveEnvironment(cfg)
 	require.Error(t, err)
 	assert.Contains(t, inEnglish(err), "Each line must read NAME=value")
 	assert.Equal(t, `OTHER="unclosed`, f.files()["secrets.env"])
