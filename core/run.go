@@ -15,15 +15,6 @@ func ParseNumber[ID ~uint64](text string) (ID, bool) {
 	return ID(id), err == nil
 }
 
-// ParseRunID is ParseNumber for a run.
-func ParseRunID(text string) (RunID, error) {
-	id, ok := ParseNumber[RunID](text)
-	if !ok || id == 0 {
-		return 0, Say("error.no_run").With("Run", text)
-	}
-	return id, nil
-}
-
 func (id RunID) String() string { return strconv.FormatUint(uint64(id), 10) }
 
 // RunStatus is where a run stands.

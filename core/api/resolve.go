@@ -30,13 +30,21 @@ func (tx *opTx) jobName(typed string) (string, error) {
 	return job.Name, nil
 }
 
-// jobOrAll is jobName for a list or a pause, where the word "all" means all jobs unless one has that name.
+// meansAllJobs reports whether the word "all" was typed and no job has that name.
+func (tx *opTx) meansAllJobs(typed string) bool {
+	if !strings.EqualFold(typed, allJobs) {
+		return false
+	}
+	_, err := tx.jobName(typed)
+	return err != nil
+}
+
+// jobOrAll is jobName for a list or a pause, where the owner may also type the word for all jobs.
 func (tx *opTx) jobOrAll(typed string) (string, error) {
-	job, err := tx.jobName(typed)
-	if err != nil && strings.EqualFold(typed, allJobs) {
+	if tx.meansAllJobs(typed) {
 		return "", nil
 	}
-	return job, err
+	return tx.jobName(typed)
 }
 
 // runsOf lists the runs of a job, or of all when job is empty, newest first.
@@ -86,7 +94,7 @@ func (tx *opTx) runToShow(typed string) (core.Run, error) {
 // runToStop finds the run to stop. A job's name means its live run, or else its next queued one, and a follow-up
 // that is not yet due only when there is no other. With no job, exactly one squad must be live or queued.
 func (tx *opTx) runToStop(typed string) (core.Run, error) {
-	if _, err := tx.jobName(typed); err != nil && strings.EqualFold(typed, allJobs) {
+	if tx.meansAllJobs(typed) {
 		// Stopping one squad would leave the owner believing that nothing more can start.
 		return core.Run{}, core.Say("error.stop_all")
 	}

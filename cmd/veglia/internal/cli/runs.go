@@ -87,8 +87,8 @@ func (a *app) logsCommand() *cobra.Command {
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			run, err := control.Call(ctx, a.client, api.GetRun, args[0])
 			// A log is needed most after a crash, so a run's number still works when no daemon answers.
-			id, parseErr := core.ParseRunID(args[0])
-			if errors.Is(err, control.ErrNoDaemon) && parseErr == nil {
+			id, isNumber := core.ParseNumber[core.RunID](args[0])
+			if errors.Is(err, control.ErrNoDaemon) && isNumber && id != 0 {
 				run, err = api.Run{ID: id, Status: core.RunInterrupted}, nil
 			}
 			if err != nil {
