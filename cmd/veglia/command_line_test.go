@@ -49,6 +49,31 @@ func TestAskAndReplyPrintTheAgentsAnswer(t *testing.T) {
 	assert.Equal(t, []core.RunStatus{core.RunDone, core.RunFailed}, night.Statuses("fixer"))
 }
 
+func TestContinueResumesARunThatCrashedTwice(t *testing.T) {
+	t.Parallel()
+	night := nighttest.New(t, fixerJob)
+	night.Start()
+	// A run resumes by itself after one crash only. Its request shows that its session has been stored.
+	crashDuring := func(agent *nighttest.Agent) {
+		agent.Try(nighttest.Bash("make test"))
+		night.WaitPending(1)
+		night.Daemon().Kill()
+		night.Start()
+	}
+	crashDuring(runFixer(night))
+	resumed := night.NextAgent("")
+	crashDuring(resumed)
+	night.WaitRuns("fixer", core.RunInterrupted, core.RunInterrupted)
+
+	started := nighttest.JSON[api.Started](night, "continue", "Fixer")
+	assert.Equal(t, core.ByOwner, started.Cause)
+	continued := night.NextAgent("")
+	require.NotEmpty(t, continued.Session)
+	assert.Equal(t, resumed.Session, continued.Session)
+	continued.Done("Fixed.")
+	night.WaitRuns("fixer", core.RunInterrupted, core.RunInterrupted, core.RunDone)
+}
+
 func TestAnExpiredRequestIsContinuedWithTheCommandThatTheReportGives(t *testing.T) {
 	t.Parallel()
 	night := nighttest.New(t, "jobs:\n  deploy: {dir: app, approval_timeout: 0, run: [{ask: touch deployed}]}\n")
