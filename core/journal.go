@@ -24,6 +24,7 @@ const (
 	NoticeHeld     EventKind = "notice_held"
 	NoticeSetAside EventKind = "notice_set_aside"
 	// Trouble has Text: something is wrong that is not one run's failure. The report shows it.
+	// For a trouble that lasts, Detail is the name of its condition.
 	Trouble EventKind = "trouble"
 	// OwnerActed has By and Text, and sometimes Detail: a start, a stop, a pause, a grant and so on.
 	OwnerActed EventKind = "owner_acted"

@@ -128,6 +128,8 @@ type Ending struct {
 	Session string    `json:"session,omitempty"`
 	Cost    Cost      `json:"cost,omitzero"`
 	Git     *GitFacts `json:"git,omitempty"`
+	// Troubles become Run.Troubles.
+	Troubles []Phrase `json:"troubles,omitempty"`
 	// Notes is set when the agent wrote the notes file itself.
 	Notes *NoteParts `json:"notes,omitempty"`
 }

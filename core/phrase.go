@@ -1,8 +1,10 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -72,6 +74,39 @@ func (p Phrase) Error() string {
 		words = append(words, v.Name+"="+v.plain())
 	}
 	return strings.Join(words, " ")
+}
+
+// Cause is the same for two phrases that differ only in a count, a time, a duration or an amount.
+func (p Phrase) Cause() string {
+	words := []string{p.ID}
+	for _, v := range p.Vars {
+		if v.Phrase != nil {
+			words = append(words, "("+v.Phrase.Cause()+")")
+		} else {
+			words = append(words, strconv.Quote(v.Text))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// MapText gives a copy in which every text, at any depth, has been passed through change.
+func (p Phrase) MapText(change func(string) string) Phrase {
+	p.Vars = slices.Clone(p.Vars)
+	for i, v := range p.Vars {
+		p.Vars[i].Text = change(v.Text)
+		if v.Phrase != nil {
+			p.Vars[i].Phrase = new(v.Phrase.MapText(change))
+		}
+	}
+	return p
+}
+
+// Because adds an error as {{.Error}}. One that is a phrase is shown in the owner's language.
+func (p Phrase) Because(err error) Phrase {
+	if phrase, ok := errors.AsType[Phrase](err); ok {
+		return p.WithPhrase("Error", phrase)
+	}
+	return p.With("Error", err.Error())
 }
 
 // Is makes errors.Is compare ids.

@@ -77,6 +77,8 @@ type Run struct {
 	Reason Phrase `json:"reason,omitzero"`
 	// Summary is the agent's last message.
 	Summary string `json:"summary,omitempty"`
+	// Troubles are what the run lacked or lost, whatever its status: a tool server, its log, part of its notes.
+	Troubles []Phrase `json:"troubles,omitempty"`
 	// Activity is what a live run last did.
 	Activity string `json:"activity,omitempty"`
 	// Slots counts the slots that a missed or skipped run stands for, when there are several.

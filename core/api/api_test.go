@@ -21,6 +21,7 @@ import (
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
@@ -45,6 +46,7 @@ func newRig(t *testing.T, yaml string) *rig {
 	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()
 	e := engine.New(engine.Parts{
 		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now), Local: func(core.Order) {},
+		Troubles: trouble.New(now, live.Mask),
 	})
 	return &rig{T: t, store: store, service: &api.Service{Engine: e, Live: live, Mailbox: e}}
 }

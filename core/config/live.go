@@ -55,3 +55,6 @@ func (l *Live) Owners(tx *core.Tx) []core.Owner {
 	}
 	return owners
 }
+
+// Mask hides the secrets of the current config in a text.
+func (l *Live) Mask(text string) string { return l.Current().Mask(text) }

@@ -14,6 +14,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -23,6 +24,8 @@ type Parts struct {
 	Live   *config.Live
 	Clock  core.Clock
 	Outbox Outbox
+	// Troubles is where every part of the daemon puts what goes wrong. The engine stores and shows them.
+	Troubles *trouble.Tracker
 	// Local gives an order to this machine's runner, and never blocks.
 	Local func(core.Order)
 	// Workers reaches the other machines. It is nil without NATS.
@@ -58,19 +61,15 @@ type Engine struct {
 	halted       atomic.Int32
 	unstoredStop atomic.Pointer[core.Actor]
 
-	mu         sync.Mutex
-	conditions map[string]Condition
-	unstored   []core.Update
+	mu       sync.Mutex
+	unstored []core.Update
 }
 
 // New returns an engine that takes operations at once, and starts no run until Loop is called.
 func New(parts Parts) *Engine {
-	return &Engine{
-		parts:      parts,
-		wake:       core.NewWaker(),
-		runners:    newRunners(parts.Local, parts.Workers),
-		conditions: map[string]Condition{},
-	}
+	e := &Engine{parts: parts, wake: core.NewWaker(), runners: newRunners(parts.Local, parts.Workers)}
+	parts.Troubles.OnChange(e.Wake)
+	return e
 }
 
 // Wake has the loop look again, after a change outside the store: a new config, a worker that connected.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
-	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
@@ -140,13 +140,13 @@ func TestMovingTheReportsTimeLosesNoMorning(t *testing.T) {
 func TestWhatABlockKeepsFromStartingSaysWhy(t *testing.T) {
 	withEngine(t, "jobs: {fixer: {prompt: Fix.}}", func(t *testing.T, r *rig) {
 		full := core.Say("daemon.disk_full").With("Dir", "data").Counting(3)
-		r.SetCondition(engine.Condition{Name: "disk", Trouble: full, Blocks: true})
+		r.troubles.Set(trouble.Condition{Name: "disk", Trouble: full, Blocks: true})
 		_, err := r.RunJob(owner, "fixer")
 		require.NoError(t, err)
 		r.waitUntil("07:30")
 		assert.Len(t, r.posted(core.ReportNotice), 1, "the report waits for no prose that cannot start")
 
-		r.ClearCondition("disk")
+		r.troubles.Clear("disk")
 		run := r.runs("fixer")[0]
 		assert.Equal(t, missed, run.Status)
 		assert.Contains(t, run.Reason.Error(), full.ID)

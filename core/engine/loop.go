@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core/approval"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -31,6 +31,8 @@ type loop struct {
 	slots slots
 	// graceUntil is when deadlines count again after the machine has slept.
 	graceUntil time.Time
+	// failures counts the passes in a row that have failed.
+	failures int
 }
 
 // Loop does whatever falls due until ctx ends. Call Recover first.
@@ -41,11 +43,25 @@ func (e *Engine) Loop(ctx context.Context) {
 		l.noteJump(last, now)
 		last = now
 		next, err := l.pass()
+		l.noteResult(err)
 		if err != nil {
-			slog.Error("the engine could not do its work, and will try again", "error", err)
 			next = now.Add(retryPause)
 		}
 		e.parts.Clock.Sleep(ctx, next, e.wake)
+	}
+}
+
+// noteResult keeps a condition set while passes fail. A single failure that the next pass makes good is not one.
+func (l *loop) noteResult(err error) {
+	const name, failuresBeforeTrouble = "engine", 2
+	if err == nil {
+		l.failures = 0
+		l.parts.Troubles.Clear(name)
+		return
+	}
+	l.failures++
+	if l.failures >= failuresBeforeTrouble {
+		l.parts.Troubles.Set(trouble.Condition{Name: name, Trouble: core.Say("trouble.engine").Because(err), Alert: true})
 	}
 }
 
@@ -68,7 +84,7 @@ func (l *loop) noteJump(last, now time.Time) {
 	case elapsed > core.MaxSleep+sleepGap:
 		l.graceUntil = now.Add(wakingGrace)
 	case elapsed < -clockSetBack:
-		l.Trouble(core.Say("alert.clock_back").WithTime("From", last).WithTime("To", now))
+		l.parts.Troubles.Announce(core.Say("alert.clock_back").WithTime("From", last).WithTime("To", now))
 	}
 }
 
@@ -77,6 +93,7 @@ func (l *loop) noteJump(last, now time.Time) {
 func (l *loop) pass() (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
+	err = errors.Join(err, l.StoreTroubles())
 	runPhase := func(phase func(*txn.Tx) time.Time) {
 		err = errors.Join(err, l.commit(func(tx *txn.Tx) error {
 			next = core.Earliest(next, phase(tx))
@@ -120,8 +137,8 @@ func (l *loop) startQueued(tx *txn.Tx) time.Time {
 	if l.IsHalted() {
 		return time.Time{}
 	}
-	if condition, blocked := l.blockingCondition(); blocked {
-		return explainWait(tx, condition.Trouble)
+	if reason, blocked := l.parts.Troubles.Blocking(); blocked {
+		return explainWait(tx, reason)
 	}
 	return squad.Admit(tx)
 }

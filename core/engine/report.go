@@ -24,6 +24,9 @@ type reportDraft struct {
 
 // ReportNow writes a report of everything since the last. It is sent as soon as it has its prose.
 func (e *Engine) ReportNow(by core.Actor) (core.Report, error) {
+	if err := e.StoreTroubles(); err != nil {
+		return core.Report{}, err
+	}
 	for {
 		draft, err := query(e, func(tx *txn.Tx) (*reportDraft, error) { return e.buildReport(tx), nil })
 		if err != nil {

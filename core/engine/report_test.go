@@ -17,6 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
@@ -151,7 +152,10 @@ func (r *rig) hookedEngine() (*engine.Engine, *hookedStore) {
 	r.crash()
 	store := &hookedStore{Store: r.store}
 	notices := buildWatcher{outbox.New(store, r.live, r.clock), store}
-	parts := engine.Parts{Store: store, Live: r.live, Clock: r.clock, Outbox: notices, Local: r.recordOrder}
+	parts := engine.Parts{
+		Store: store, Live: r.live, Clock: r.clock, Outbox: notices, Local: r.recordOrder,
+		Troubles: trouble.New(r.clock, r.live.Mask),
+	}
 	return engine.New(parts), store
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
@@ -31,11 +32,12 @@ var (
 // Its clock begins on Monday 1 March 2027 at 19:00 UTC.
 type rig struct {
 	*engine.Engine
-	t     *testing.T
-	store core.Store
-	live  *config.Live
-	clock *clock.Clock
-	dir   string
+	troubles *trouble.Tracker
+	t        *testing.T
+	store    core.Store
+	live     *config.Live
+	clock    *clock.Clock
+	dir      string
 	// workers, if set, are used from the next boot on.
 	workers txn.Runners
 	// crash ends the loop without stopping any run.
@@ -96,9 +98,10 @@ func (r *rig) recordOrder(order core.Order) {
 }
 
 func (r *rig) boot() {
+	r.troubles = trouble.New(r.clock, r.live.Mask)
 	r.Engine = engine.New(engine.Parts{
 		Store: r.store, Live: r.live, Clock: r.clock, Outbox: recordingOutbox{outbox.New(r.store, r.live, r.clock), r},
-		Local: r.recordOrder, Workers: r.workers,
+		Local: r.recordOrder, Workers: r.workers, Troubles: r.troubles,
 	})
 	require.NoError(r.t, r.Recover())
 	ctx, cancel := context.WithCancel(r.t.Context())

@@ -87,6 +87,7 @@ func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 	run.Status, run.Reason, run.Ended = ending.Status, ending.Reason, tx.Now
 	run.Summary, run.Cost, run.Git = ending.Summary, ending.Cost, ending.Git
 	run.Session = cmp.Or(ending.Session, run.Session)
+	run.Troubles = append(run.Troubles, ending.Troubles...)
 	run.Activity, run.Awaits = "", nil
 	switch {
 	case run.Stopping.IsZero() || run.Status == core.RunDone:

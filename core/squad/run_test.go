@@ -16,7 +16,7 @@ import (
 var ownFields = []string{
 	"ID", "Cause", "Continues", "ContinuedBy", "Status", "Reason", "Summary", "Activity", "Slots",
 	"Created", "Started", "Ended", "EndUnknown", "NotBefore", "Waits", "Awaits", "LastSeq", "Stopping", "OverAllowance",
-	"Cost", "Allowance", "Git",
+	"Cost", "Allowance", "Git", "Troubles",
 }
 
 func TestAContinuationKeepsEveryFieldThatIsNotOneRunsOwn(t *testing.T) {

@@ -3,5 +3,6 @@ daemon.data_dir: "The data folder {{.Dir}} cannot be made private: {{.Error}}. S
 daemon.bad_config: "The changed config was not loaded, and the old one stays in force.\n{{.Problem}}"
 daemon.disk_low: "The disk of {{.Dir}} is nearly full: {{.Count}} MB are left. Free some space."
 daemon.disk_full: "The disk of {{.Dir}} is full: {{.Count}} MB are left. No run starts until you free some space; Veglia then goes on by itself."
+daemon.disk_unknown: "The free space on the disk of {{.Dir}} is not known: {{.Error}}"
 daemon.disk_freed: "The disk was full for a while, and no run could start. There is room again."
 daemon.needs_restart: "A change of {{.Key}} needs a restart of Veglia."

@@ -3,5 +3,6 @@ daemon.data_dir: "Le dossier de données {{.Dir}} ne peut pas être rendu privé
 daemon.bad_config: "La configuration modifiée n'a pas été chargée, et l'ancienne reste en vigueur.\n{{.Problem}}"
 daemon.disk_low: "Le disque de {{.Dir}} est presque plein : il reste {{.Count}} Mo. Libérez de la place."
 daemon.disk_full: "Le disque de {{.Dir}} est plein : il reste {{.Count}} Mo. Rien ne démarre tant que vous ne libérez pas de place ; Veglia reprendra alors toute seule."
+daemon.disk_unknown: "L'espace libre sur le disque de {{.Dir}} est inconnu\u00a0: {{.Error}}"
 daemon.disk_freed: "Le disque a été plein un moment, et rien n'a pu démarrer. Il y a de nouveau de la place."
 daemon.needs_restart: "Pour changer {{.Key}}, il faut redémarrer Veglia."

@@ -3,5 +3,6 @@ daemon.data_dir: "La cartella dei dati {{.Dir}} non può essere resa privata: {{
 daemon.bad_config: "La configurazione modificata non è stata caricata, e resta in vigore quella vecchia.\n{{.Problem}}"
 daemon.disk_low: "Il disco di {{.Dir}} è quasi pieno: restano {{.Count}} MB. Libera un po' di spazio."
 daemon.disk_full: "Il disco di {{.Dir}} è pieno: restano {{.Count}} MB. Non parte nulla finché non liberi spazio; poi Veglia riprende da sola."
+daemon.disk_unknown: "Non si sa quanto spazio resti sul disco di {{.Dir}}: {{.Error}}"
 daemon.disk_freed: "Il disco è stato pieno per un po', e non è potuto partire nulla. Ora c'è di nuovo spazio."
 daemon.needs_restart: "Per cambiare {{.Key}} bisogna riavviare Veglia."

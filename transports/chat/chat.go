@@ -13,16 +13,15 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 // Parts is what a Chat works with.
 type Parts struct {
-	API *api.Service
-	// Conditions is told whether each transport is connected.
-	Conditions interface{ SetCondition(engine.Condition) }
+	API      *api.Service
+	Troubles *trouble.Tracker
 	// Store is for the inbox, the outbox, who is an owner, and the cards. All else is asked of API.
 	Store      core.Store
 	Outbox     *outbox.Outbox

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
@@ -22,7 +22,7 @@ type reminders struct {
 
 // Connected implements core.Receiver.
 func (r *receiver) Connected(afterGap bool) {
-	r.Conditions.SetCondition(engine.Condition{Name: r.transport.Name()})
+	r.Troubles.Clear(r.transport.Name())
 	if !afterGap {
 		return
 	}
@@ -32,8 +32,8 @@ func (r *receiver) Connected(afterGap bool) {
 }
 
 // Troubled implements core.Receiver.
-func (r *receiver) Troubled(trouble core.Phrase) {
-	r.Conditions.SetCondition(engine.Condition{Name: r.transport.Name(), Trouble: trouble})
+func (r *receiver) Troubled(problem core.Phrase) {
+	r.Troubles.Set(trouble.Condition{Name: r.transport.Name(), Trouble: problem, Grace: trouble.HitchGrace})
 }
 
 // remind shows open requests again wherever this chat has shown them, since a tap may have been lost.

@@ -20,6 +20,7 @@ import (
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/runner"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/chat"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
@@ -49,6 +50,7 @@ type night struct {
 	engineStore *fillableStore
 	live        *config.Live
 	engine      *engine.Engine
+	troubles    *trouble.Tracker
 	api         *api.Service
 	agents      chan *agent
 	stop        func()
@@ -121,15 +123,16 @@ func (n *night) start() *night {
 		Live: n.live, Agents: launcher(n.agents), HandleUpdate: func(u core.Update) { n.engine.HandleUpdate(u) },
 	})
 	n.engineStore = &fillableStore{Store: n.store}
+	n.troubles = trouble.New(n.clock, n.live.Mask)
 	n.engine = engine.New(engine.Parts{
-		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.HandleOrder,
+		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.HandleOrder, Troubles: n.troubles,
 	})
 	require.NoError(n.t, n.engine.Recover())
 	n.api = &api.Service{
 		Engine: n.engine, Live: n.live, Mailbox: n.engine, Chats: func() []core.Transport { return transports },
 	}
 	listener := chat.New(chat.Parts{
-		API: n.api, Conditions: n.engine, Outbox: post,
+		API: n.api, Troubles: n.troubles, Outbox: post,
 		Store: n.store, Live: n.live, Clock: n.clock, Transports: transports,
 	})
 

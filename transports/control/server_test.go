@@ -24,6 +24,7 @@ import (
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
@@ -51,6 +52,7 @@ func newFixture(t testing.TB, adjust func(*Parts)) *fixture {
 	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()
 	daemon := engine.New(engine.Parts{
 		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now), Local: func(core.Order) {},
+		Troubles: trouble.New(now, live.Mask),
 	})
 	service := &api.Service{Engine: daemon, Live: live, Mailbox: daemon}
 	f := &fixture{Client: NewClient(cfg.SocketPath()), parts: Parts{

@@ -25,6 +25,7 @@ import (
 	"github.com/veglia-bot/veglia/core/runner"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/plugins/builtin"
 	"github.com/veglia-bot/veglia/plugins/host"
 	"github.com/veglia-bot/veglia/plugins/host/hosttest"
@@ -90,6 +91,7 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 	})
 	d.Engine = engine.New(engine.Parts{
 		Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.HandleOrder,
+		Troubles: trouble.New(now, live.Mask),
 	})
 	require.NoError(t, d.Recover())
 	d.api = &api.Service{Engine: d.Engine, Live: live, Mailbox: d.Engine}

@@ -15,6 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 // Fleet is the daemon's end of the link. It implements txn.Runners.
@@ -27,8 +28,9 @@ type Fleet struct {
 	// stopping is woken when a run is told to stop. The workers are then asked for a heartbeat, whose answer
 	// carries the stop ahead of any queued orders.
 	stopping core.Waker
-	// engine is set by Run.
-	engine *engine.Engine
+	// engine and troubles are set by Run.
+	engine   *engine.Engine
+	troubles *trouble.Tracker
 }
 
 // NewFleet takes orders at once, and connects in Run. The config must have NATS.
@@ -76,8 +78,8 @@ func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 func (f *Fleet) Present(host string) bool { return f.presence.statusOf(host).present }
 
 // Run serves the workers, and watches over them, until ctx ends.
-func (f *Fleet) Run(ctx context.Context, e *engine.Engine) {
-	f.engine = e
+func (f *Fleet) Run(ctx context.Context, e *engine.Engine, troubles *trouble.Tracker) {
+	f.engine, f.troubles = e, troubles
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { f.watch(ctx) })

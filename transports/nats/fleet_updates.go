@@ -56,7 +56,7 @@ func (f *Fleet) writeLog(change logChange) error {
 // ended, so a refusal goes to the owner.
 func (f *Fleet) receiveMail(host string, mail core.Mail) error {
 	if refusal, refused := errors.AsType[core.Phrase](mailbox.Check(mail)); refused {
-		f.engine.Trouble(core.Say("nats.mail_refused").With("Host", host).WithPhrase("Why", refusal))
+		f.troubles.Announce(core.Say("nats.mail_refused").With("Host", host).WithPhrase("Why", refusal))
 		return nil
 	}
 	mail.AcceptedOffline = true

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -43,7 +43,7 @@ func (f *Fleet) watch(ctx context.Context) {
 		hosts := f.expectedHosts(offers)
 		for _, host := range watched {
 			if !slices.Contains(hosts, host) {
-				f.engine.ClearCondition(hostCondition(host))
+				f.troubles.Clear(hostCondition(host))
 			}
 		}
 		watched = hosts
@@ -107,19 +107,20 @@ func (f *Fleet) expectedHosts(offers []runOffer) []string {
 // owner of an outage that outlasts a lease.
 func (f *Fleet) updateConditions(hosts []string) error {
 	linked, down, failure := f.presence.server()
-	server := engine.Condition{Name: serverCondition}
+	server := trouble.Condition{Name: serverCondition, Grace: trouble.HitchGrace}
 	if failure != nil {
 		server.Trouble = core.Say("nats.server_away").With("Error", f.live.Current().Mask(failure.Error()))
 	}
-	f.engine.SetCondition(server)
+	f.troubles.Set(server)
 	err := f.trackOutage("", linked, down, server.Trouble, core.Say("nats.server_back"))
 
 	for _, host := range hosts {
-		worker, condition := f.presence.statusOf(host), engine.Condition{Name: hostCondition(host)}
+		worker := f.presence.statusOf(host)
+		condition := trouble.Condition{Name: hostCondition(host), Grace: trouble.HitchGrace}
 		if worker.gone {
 			condition.Trouble = core.Say("nats.host_away").With("Host", host)
 		}
-		f.engine.SetCondition(condition)
+		f.troubles.Set(condition)
 		silent := core.Say("nats.host_silent").With("Host", host).WithDuration("Span", f.server.Lease)
 		back := core.Say("nats.host_back").With("Host", host)
 		err = errors.Join(err, f.trackOutage(host, worker.present, worker.silentWhileLinked, silent, back))

@@ -23,6 +23,7 @@ import (
 	"github.com/veglia-bot/veglia/core/engine"
 	notices "github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
@@ -31,12 +32,13 @@ const timeout = time.Minute
 // rig is a real server with the set-up that Server writes, and a real engine with its fleet.
 type rig struct {
 	*testing.T
-	dir    string
-	server *server.Server
-	store  *failingStore
-	live   *config.Live
-	engine *engine.Engine
-	fleet  *Fleet
+	dir      string
+	server   *server.Server
+	store    *failingStore
+	live     *config.Live
+	engine   *engine.Engine
+	troubles *trouble.Tracker
+	fleet    *Fleet
 	// stopFleet ends the fleet's goroutines and leaves the engine running.
 	stopFleet func()
 }
@@ -76,11 +78,13 @@ func newRig(t *testing.T) *rig {
 	r.fleet, err = NewFleet(r.store, r.live)
 	require.NoError(t, err)
 	wall := clock.New()
+	r.troubles = trouble.New(wall, r.live.Mask)
 	r.engine = engine.New(engine.Parts{
 		Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet,
+		Troubles: r.troubles,
 	})
 	r.start(r.engine.Loop)
-	r.stopFleet = r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
+	r.stopFleet = r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine, r.troubles) })
 	return r
 }
 

@@ -49,7 +49,7 @@ func TestUploadsAreReadAfterTheCommitAndSurviveACrashAheadOfLaterOrders(t *testi
 
 	restarted, err := NewFleet(r.store, r.live)
 	require.NoError(t, err)
-	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine) })
+	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine, r.troubles) })
 	assert.Equal(t, &before, next(t, w.orders).ToolResult)
 	start := next(t, w.orders).Start
 	require.NotNil(t, start)
@@ -87,7 +87,7 @@ func (r *rig) resendUpload(w *testWorker, before, after []byte) (run core.RunID)
 	require.NoError(r, os.WriteFile(path, after, 0o600))
 	restarted, err := NewFleet(r.store, r.live)
 	require.NoError(r, err)
-	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine) })
+	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine, r.troubles) })
 	r.eventually(func() bool { return len(w.orders) > 0 || r.run(run).Status.HasEnded() })
 	return run
 }

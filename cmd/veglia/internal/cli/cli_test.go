@@ -22,6 +22,7 @@ import (
 	"github.com/veglia-bot/veglia/core/runner"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/plugins/builtin"
 	"github.com/veglia-bot/veglia/plugins/host"
 	"github.com/veglia-bot/veglia/plugins/host/hosttest"
@@ -88,6 +89,7 @@ func (h *home) serve() (stop func()) {
 	})
 	owner.Engine = engine.New(engine.Parts{
 		Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.HandleOrder,
+		Troubles: trouble.New(now, live.Mask),
 	})
 	owner.Mailbox = owner.Engine
 	server, err := control.NewServer(control.Parts{

@@ -55,7 +55,7 @@ func (c *channels) run(ctx context.Context) {
 		}
 		stop()
 		for _, transport := range c.transports() {
-			c.Engine.ClearCondition(transport.Name())
+			c.troubles.Clear(transport.Name())
 		}
 		c.connect(cfg)
 	}
@@ -67,7 +67,7 @@ func (c *channels) start(ctx context.Context, cfg *config.Config) (stop func()) 
 		notifiers[entry.Name] = c.machine.plugins.Notifier(entry)
 	}
 	listener := chat.New(chat.Parts{
-		API: c.API, Conditions: c.Engine, Outbox: c.outbox,
+		API: c.API, Troubles: c.troubles, Outbox: c.outbox,
 		Store: c.Store, Live: c.live, Clock: c.clock, Transports: c.transports(),
 	})
 	ctx, cancel := context.WithCancel(ctx)

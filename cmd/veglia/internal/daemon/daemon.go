@@ -17,6 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/system/power"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/transports/console"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -44,6 +45,7 @@ type Daemon struct {
 
 	clock    core.Clock
 	live     *config.Live
+	troubles *trouble.Tracker
 	machine  *machine
 	outbox   *outbox.Outbox
 	channels *channels
@@ -83,6 +85,7 @@ func Open(options Options) (_ *Daemon, err error) {
 	}()
 
 	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), passEnded: core.NewWaker()}
+	d.troubles = trouble.New(d.clock, d.live.Mask)
 	d.outbox = outbox.New(store, d.live, d.clock)
 	handleUpdate := func(update core.Update) { d.Engine.HandleUpdate(update) }
 	if d.machine, err = newMachine(d.live, options.Environ, handleUpdate); err != nil {
@@ -94,7 +97,7 @@ func Open(options Options) (_ *Daemon, err error) {
 	}
 	d.power = newPowerMonitor(d, options.Power)
 	d.Engine = engine.New(engine.Parts{
-		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox,
+		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Troubles: d.troubles,
 		Local: d.machine.runner.HandleOrder, Workers: workers,
 		AfterPass: func(pass engine.PassSummary) {
 			d.passEnded.Wake()
@@ -132,11 +135,11 @@ func (d *Daemon) Run(ctx context.Context) error {
 	servers.Go(func() { d.channels.run(serving) })
 	servers.Go(func() { d.socket.Serve(serving) })
 	if d.fleet != nil {
-		servers.Go(func() { d.fleet.Run(serving, d.Engine) })
+		servers.Go(func() { d.fleet.Run(serving, d.Engine, d.troubles) })
 	}
-	diskIsFull := d.checkDisk(false)
+	d.checkDisk()
 	loops.Go(func() { d.Engine.Loop(ctx) })
-	loops.Go(func() { periodically(ctx, d.clock, func() { diskIsFull = d.checkDisk(diskIsFull) }) })
+	loops.Go(func() { periodically(ctx, d.clock, d.checkDisk) })
 	loops.Go(func() { maintainStore(ctx, d.clock, d.Store, d.expire) })
 	loops.Go(func() { d.sendHeartbeats(ctx) })
 	loops.Go(func() { d.power.manager.Run(ctx) })
@@ -148,7 +151,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	stopServing()
 	servers.Wait()
 	d.machine.plugins.Close()
-	return d.Store.Close()
+	return errors.Join(d.Engine.StoreTroubles(), d.Store.Close())
 }
 
 // serveAssistant offers the owner's MCP tools over HTTP, if the config asks for that.
@@ -157,8 +160,7 @@ func (d *Daemon) serveAssistant(ctx context.Context, cfg *config.Config) {
 		return
 	}
 	if err := mcp.ListenOwner(ctx, control.NewAssistantClient(cfg.SocketPath()), *cfg.Assistant); err != nil {
-		slog.Error(inEnglish(config.PhraseOf(err)))
-		d.Engine.SetCondition(engine.Condition{Name: "assistant", Trouble: config.PhraseOf(err)})
+		d.troubles.Set(trouble.Condition{Name: "assistant", Trouble: config.PhraseOf(err)})
 	}
 }
 

@@ -8,17 +8,14 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/retention"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage"
 )
 
-const (
-	diskCondition = "disk"
-	// expiryPeriod is how often expired records and files are removed.
-	expiryPeriod = time.Hour
-)
+// expiryPeriod is how often expired records and files are removed.
+const expiryPeriod = time.Hour
 
 // periodically calls task at least every core.MaxSleep until ctx ends. It sleeps first, so that it does
 // not slow the daemon's start.
@@ -32,32 +29,24 @@ func periodically(ctx context.Context, clock core.Clock, task func()) {
 	}
 }
 
-// checkDisk keeps runs from starting while the disk is too full, and lets them start again once there
-// is room. It tells the owner of each change.
-func (d *Daemon) checkDisk(wasTooLow bool) (isTooLow bool) {
+// checkDisk keeps runs from starting while the disk is too full, and lets them start again once there is room.
+func (d *Daemon) checkDisk() {
 	space, err := d.Store.Space()
-	if err != nil {
-		slog.Warn("the disk's free space is not known", "error", err)
-		return wasTooLow
-	}
-	trouble := core.Say("daemon.disk_low")
-	if space.TooLow {
-		trouble = core.Say("daemon.disk_full")
-	}
-	trouble = trouble.With("Dir", d.live.Current().DataDir).Counting(int(space.Free >> 20))
-	if space.Low {
-		d.Engine.SetCondition(engine.Condition{Name: diskCondition, Trouble: trouble, Blocks: space.TooLow})
-	} else {
-		d.Engine.ClearCondition(diskCondition)
-	}
+	dir, free := d.live.Current().DataDir, int(space.Free>>20)
+	low := trouble.Condition{Name: "disk low"}
+	full := trouble.Condition{Name: "disk full", Blocks: true, Alert: true, WhenOver: core.Say("daemon.disk_freed")}
 	switch {
-	case space.TooLow && !wasTooLow:
-		slog.Error(inEnglish(trouble))
-		d.Engine.Alert(trouble, core.Urgent)
-	case wasTooLow && !space.TooLow:
-		d.Engine.Trouble(core.Say("daemon.disk_freed"))
+	case err != nil:
+		low.Trouble = core.Say("daemon.disk_unknown").With("Dir", dir).Because(err)
+	case space.TooLow:
+		full.Trouble = core.Say("daemon.disk_full").With("Dir", dir).Counting(free)
+	case space.Low:
+		low.Trouble = core.Say("daemon.disk_low").With("Dir", dir).Counting(free)
 	}
-	return space.TooLow
+	d.troubles.Set(low)
+	if err == nil {
+		d.troubles.Set(full)
+	}
 }
 
 // maintainStore compacts the store, and calls expire every expiryPeriod, until ctx ends.

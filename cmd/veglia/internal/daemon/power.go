@@ -4,10 +4,9 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/system/power"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 // powerMonitor owns the daemon's power.Manager, and alerts the owner once when one of its operations
@@ -16,12 +15,10 @@ type powerMonitor struct {
 	*Daemon
 	manager *power.Manager
 	logged  sync.Once
-	// alerted has the operations whose present failure the owner has been told of.
-	alerted map[power.Operation]bool
 }
 
 func newPowerMonitor(d *Daemon, machine power.Machine) *powerMonitor {
-	p := &powerMonitor{Daemon: d, alerted: map[power.Operation]bool{}}
+	p := &powerMonitor{Daemon: d}
 	p.manager = power.NewManager(machine, d.clock, p.handleResult)
 	return p
 }
@@ -34,16 +31,9 @@ func (p *powerMonitor) handleResult(operation power.Operation, err error) {
 		err = nil
 	}
 	if err == nil {
-		p.alerted[operation] = false
-		p.Engine.ClearCondition(string(operation))
+		p.troubles.Clear(string(operation))
 		return
 	}
-	trouble := config.PhraseOf(err)
-	p.Engine.SetCondition(engine.Condition{Name: string(operation), Trouble: trouble})
-	if !p.alerted[operation] {
-		p.alerted[operation] = true
-		slog.Warn(inEnglish(trouble))
-		// The owner must be told before the slot that would be missed.
-		p.Engine.Alert(trouble, core.Urgent)
-	}
+	// The owner must be told before the slot that would be missed.
+	p.troubles.Set(trouble.Condition{Name: string(operation), Trouble: config.PhraseOf(err), Alert: true})
 }

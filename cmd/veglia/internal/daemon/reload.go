@@ -3,11 +3,11 @@ package daemon
 import (
 	"log/slog"
 	"reflect"
-	"slices"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -27,7 +27,7 @@ func (d *Daemon) reload() {
 		return
 	}
 	d.live.Replace(next)
-	d.Engine.ClearCondition(configCondition)
+	d.troubles.Clear(configCondition)
 	d.Engine.Wake()
 	d.outbox.Wake()
 	d.channels.reloaded.Wake()
@@ -50,15 +50,12 @@ func checkReloadable(current, next *config.Config) error {
 	return core.Say("daemon.needs_restart").With("Key", key)
 }
 
+// refuseConfig alerts at once, since whoever saved the file is awake and should know before going to bed. A
+// mistake that they then put right is left out of the report.
 func (d *Daemon) refuseConfig(err error) {
-	trouble := core.Say("daemon.bad_config").WithPhrase("Problem", config.PhraseOf(err))
-	slog.Error(inEnglish(trouble))
-	isTold := func(c engine.Condition) bool { return c.Trouble.Error() == trouble.Error() }
-	if !slices.ContainsFunc(d.Engine.Conditions(), isTold) {
-		d.Engine.SetCondition(engine.Condition{Name: configCondition, Trouble: trouble})
-		// Whoever saved the file is awake, and should know before going to bed.
-		d.Engine.Alert(trouble, core.Urgent)
-	}
+	const timeToCorrect = 15 * time.Minute
+	problem := core.Say("daemon.bad_config").WithPhrase("Problem", config.PhraseOf(err))
+	d.troubles.Set(trouble.Condition{Name: configCondition, Trouble: problem, Alert: true, Grace: timeToCorrect})
 }
 
 func logWarnings(cfg *config.Config) {

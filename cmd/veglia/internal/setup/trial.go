@@ -15,6 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/transports/console"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -155,7 +156,13 @@ func (t *trial) sendCard(ctx context.Context) error {
 		return core.Say("setup.test_failed").With("Reason", run.Reason)
 	}
 	t.say(core.Say("setup.tapped"))
-	t.daemon.Engine.Alert(core.Say("setup.ready").WithPhrase("FirstRun", firstRun(t.config)), core.Awaited)
+	ready := core.Say("setup.ready").WithPhrase("FirstRun", firstRun(t.config))
+	if err := t.daemon.Engine.Transact(func(tx *txn.Tx) error {
+		tx.Post(core.Notice{Kind: core.AlertNotice, Urgency: core.Awaited, Text: ready})
+		return nil
+	}); err != nil {
+		return err
+	}
 	t.await(ctx, lastMessageTimeout, func() bool {
 		status, err := control.Call(ctx, t.client, api.GetStatus, api.None{})
 		return err != nil || status.Outbox == status.Held

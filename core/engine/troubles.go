@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/txn"
+)
+
+// Troubles lists what is wrong now.
+func (e *Engine) Troubles(tx *txn.Tx) []core.Phrase {
+	var troubles []core.Phrase
+	for _, condition := range e.parts.Troubles.Conditions() {
+		troubles = append(troubles, condition.Trouble)
+	}
+	return append(troubles, e.parts.Outbox.Troubles(tx.Tx)...)
+}
+
+// IsBlocked reports whether some condition keeps runs from starting.
+func (e *Engine) IsBlocked() bool {
+	_, blocked := e.parts.Troubles.Blocking()
+	return blocked
+}
+
+// StoreTroubles moves what the tracker holds to the journal and the outbox. After an error, the tracker keeps the
+// events for the next call.
+func (e *Engine) StoreTroubles() error {
+	for {
+		pending := e.parts.Troubles.Take(squad.BatchSize)
+		if len(pending.Events) == 0 && len(pending.Alerts) == 0 {
+			return nil
+		}
+		err := e.commit(func(tx *txn.Tx) error {
+			for _, event := range pending.Events {
+				tx.Record(event)
+			}
+			for _, alert := range pending.Alerts {
+				tx.Post(alert)
+			}
+			return nil
+		})
+		if err != nil {
+			e.parts.Troubles.PutBack(pending.Events)
+			return err
+		}
+	}
+}
