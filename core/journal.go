@@ -24,8 +24,10 @@ const (
 	NoticeHeld     EventKind = "notice_held"
 	NoticeSetAside EventKind = "notice_set_aside"
 	// Trouble has Text: something is wrong that is not one run's failure. The report shows it.
-	// For a trouble that lasts, Detail is the name of its condition.
+	// One that lasts also has Condition.
 	Trouble EventKind = "trouble"
+	// TroubleEnded has Text and Condition, and says that the condition is over.
+	TroubleEnded EventKind = "trouble_ended"
 	// OwnerActed has By and Text, and sometimes Detail: a start, a stop, a pause, a grant and so on.
 	OwnerActed EventKind = "owner_acted"
 )
@@ -42,6 +44,8 @@ type Event struct {
 	Text    Phrase    `json:"text,omitzero"`
 	// Detail is what an owner's action was about, such as a rule or a task's title.
 	Detail string `json:"detail,omitempty"`
+	// Condition names the lasting trouble that the event is about.
+	Condition string `json:"condition,omitempty"`
 }
 
 var journal = &Schema[EventID, Event]{

@@ -1,16 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
-	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -19,8 +17,6 @@ const (
 	sleepGap = time.Minute
 	// wakingGrace is how long deadlines then wait, so that answers given meanwhile are read first.
 	wakingGrace = 20 * time.Second
-	// clockSetBack is how far the clock must go back for the owner to be told.
-	clockSetBack = time.Hour
 	// retryPause is the wait after a pass that failed.
 	retryPause = 5 * time.Second
 )
@@ -41,9 +37,10 @@ func (e *Engine) Loop(ctx context.Context) {
 	for last := e.lastSeen(); ctx.Err() == nil; {
 		now := e.parts.Clock.Now()
 		l.noteJump(last, now)
-		last = now
 		next, err := l.pass()
 		l.noteResult(err)
+		l.noteClock(last, now)
+		last = now
 		if err != nil {
 			next = now.Add(retryPause)
 		}
@@ -51,40 +48,13 @@ func (e *Engine) Loop(ctx context.Context) {
 	}
 }
 
-// noteResult keeps a condition set while passes fail. A single failure that the next pass makes good is not one.
-func (l *loop) noteResult(err error) {
-	const name, failuresBeforeTrouble = "engine", 2
-	if err == nil {
-		l.failures = 0
-		l.parts.Troubles.Clear(name)
-		return
-	}
-	l.failures++
-	if l.failures >= failuresBeforeTrouble {
-		l.parts.Troubles.Set(trouble.Condition{Name: name, Trouble: core.Say("trouble.engine").Because(err), Alert: true})
-	}
-}
-
-// lastSeen is now, unless the store shows that the clock was set back while no daemon ran.
-func (e *Engine) lastSeen() time.Time {
-	// A store that cannot be read fails the first pass too, which says so.
-	stored, _ := core.Read(e.parts.Store, func(tx *core.Tx) []time.Time {
-		event, _ := core.First(tx.Journal().Newest())
-		return []time.Time{event.At, tx.ReportState().Get().Claimed}
-	})
-	return slices.MaxFunc(append(stored, e.parts.Clock.Now()), time.Time.Compare)
-}
-
 // noteJump deals with a jump of the clock between two passes. After a jump forward, which means that the machine
-// slept, deadlines get a grace period. After a large jump back, the owner is told.
+// slept, deadlines get a grace period.
 func (l *loop) noteJump(last, now time.Time) {
 	// If the clock has gone back, the grace period must still end within wakingGrace.
 	l.graceUntil = core.Earliest(l.graceUntil, now.Add(wakingGrace))
-	switch elapsed := now.Sub(last); {
-	case elapsed > core.MaxSleep+sleepGap:
+	if now.Sub(last) > core.MaxSleep+sleepGap {
 		l.graceUntil = now.Add(wakingGrace)
-	case elapsed < -clockSetBack:
-		l.parts.Troubles.Announce(core.Say("alert.clock_back").WithTime("From", last).WithTime("To", now))
 	}
 }
 
@@ -93,9 +63,9 @@ func (l *loop) noteJump(last, now time.Time) {
 func (l *loop) pass() (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
-	err = errors.Join(err, l.StoreTroubles())
+	err = cmp.Or(err, l.StoreTroubles())
 	runPhase := func(phase func(*txn.Tx) time.Time) {
-		err = errors.Join(err, l.commit(func(tx *txn.Tx) error {
+		err = cmp.Or(err, l.commit(func(tx *txn.Tx) error {
 			next = core.Earliest(next, phase(tx))
 			return nil
 		}))

@@ -25,7 +25,7 @@ func TestASlotGivesOneRunWhateverRestartsOrClockChanges(t *testing.T) {
 		r.clock.Set(r.clock.Now().Add(-2 * time.Hour))
 		r.waitUntil("21:00")
 		assert.Equal(t, statuses(done), r.statuses("fixer"))
-		assert.Equal(t, []string{"alert.clock_back"}, r.alerts())
+		assert.Equal(t, []string{"trouble.clock_stalls"}, r.alerts())
 	})
 }
 

@@ -12,18 +12,24 @@ type Agenda struct {
 	entries []agendaEntry
 	// first is the earliest slot, and firstWake the earliest that should wake the machine.
 	first, firstWake time.Time
+	// lastClaimed is the latest instant up to which any job was claimed.
+	lastClaimed time.Time
 }
 
 type agendaEntry struct {
-	job  *core.Job
-	slot time.Time
+	job           *core.Job
+	claimed, slot time.Time
 }
 
 // Add enters a job with its first slot after claimed. A job that has no more slots is left out.
 func (a *Agenda) Add(job *core.Job, claimed time.Time) {
 	if slot := job.Schedule.Next(claimed); !slot.IsZero() {
-		a.entries = append(a.entries, agendaEntry{job, slot})
-		a.updateFirst(agendaEntry{job, slot})
+		entry := agendaEntry{job, claimed, slot}
+		a.entries = append(a.entries, entry)
+		a.updateFirst(entry)
+	}
+	if claimed.After(a.lastClaimed) {
+		a.lastClaimed = claimed
 	}
 }
 
@@ -42,6 +48,22 @@ func (a *Agenda) TakeDue(now time.Time) (due []*core.Job) {
 		return true
 	})
 	return due
+}
+
+// Stalled names the jobs that will not get their next slot after now, because the clock has gone back since it was
+// claimed. until is when the last of them is past its claim.
+func (a *Agenda) Stalled(now time.Time) (jobs []string, until time.Time) {
+	if !a.lastClaimed.After(now) {
+		return nil, time.Time{}
+	}
+	for _, entry := range a.entries {
+		if entry.claimed.After(now) && !entry.job.Schedule.Next(now).After(entry.claimed) {
+			jobs = append(jobs, entry.job.Name)
+			until = slices.MaxFunc([]time.Time{until, entry.claimed}, time.Time.Compare)
+		}
+	}
+	slices.Sort(jobs)
+	return jobs, until
 }
 
 // Next is the earliest slot, or zero.

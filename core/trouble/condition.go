@@ -24,16 +24,20 @@ type Condition struct {
 	Alert bool
 	// WhenOver, if set, is sent to the owner when it ends.
 	WhenOver core.Phrase
-	// Grace leaves it out of the report if it ends this soon. The status shows it all the same.
+	// Grace leaves it out of the report if it ends this soon, in awake time. The status shows it all the same.
 	Grace time.Duration
 }
 
 type activeCondition struct {
 	Condition
-	since time.Time
+	// since is by the wall clock, for the owner. awakeSince is by Go's monotonic clock, which stands still while
+	// the machine sleeps, so that a connection which drops as the lid closes is not said to have failed all night.
+	since, awakeSince time.Time
 	// journaled is the cause that the journal has for it, if any.
 	journaled string
 }
+
+func (c *activeCondition) isPastGrace() bool { return time.Since(c.awakeSince) >= c.Grace }
 
 // Set begins a condition, or replaces the one of that name. It may be called again and again with the same one.
 // A condition with no Trouble is cleared.
@@ -47,7 +51,7 @@ func (t *Tracker) Set(condition Condition) {
 	condition.Trouble = t.clean(condition.Trouble)
 	active := t.conditions[condition.Name]
 	if active == nil {
-		active = &activeCondition{since: t.clock.Now()}
+		active = &activeCondition{since: t.clock.Now(), awakeSince: time.Now()}
 		t.conditions[condition.Name] = active
 	}
 	before := active.Condition
@@ -76,8 +80,8 @@ func (t *Tracker) Clear(name string) {
 	ended := core.Say("trouble.ended").WithPhrase("Trouble", active.Trouble).
 		WithTime("From", active.since).WithTime("To", t.clock.Now())
 	slog.Info(inEnglish(ended))
-	if t.isPastGrace(active) {
-		t.journal(name, ended)
+	if active.isPastGrace() {
+		t.journal(core.Event{Kind: core.TroubleEnded, Text: ended, Condition: name})
 	}
 	if !active.WhenOver.IsZero() {
 		t.alert(active.WhenOver, core.Ordinary)
@@ -110,12 +114,19 @@ func (t *Tracker) Blocking() (core.Phrase, bool) {
 
 // journalIfPastGrace journals a condition while it lasts, so that a crash does not keep it out of the report.
 func (t *Tracker) journalIfPastGrace(active *activeCondition) {
-	if cause := active.Trouble.Cause(); cause != active.journaled && t.isPastGrace(active) {
+	if cause := active.Trouble.Cause(); cause != active.journaled && active.isPastGrace() {
 		active.journaled = cause
-		t.journal(active.Name, active.Trouble)
+		t.journal(core.Event{Kind: core.Trouble, Text: active.Trouble, Condition: active.Name})
 	}
 }
 
-func (t *Tracker) isPastGrace(active *activeCondition) bool {
-	return t.clock.Now().Sub(active.since).Abs() >= active.Grace
+// Check keeps a condition set while err is not nil. It suits work that is tried again and again. The error is
+// {{.Error}} in the condition's Trouble.
+func (t *Tracker) Check(condition Condition, err error) {
+	if err == nil {
+		t.Clear(condition.Name)
+		return
+	}
+	condition.Trouble = condition.Trouble.Because(err)
+	t.Set(condition)
 }

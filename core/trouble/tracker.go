@@ -5,6 +5,7 @@ package trouble
 
 import (
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -105,36 +106,45 @@ func takeFirst[V any](list *[]V, limit int) []V {
 }
 
 func (t *Tracker) record(trouble core.Phrase) {
-	if t.journal("", trouble) {
+	novelty := t.recorded.check(trouble, t.clock.Now())
+	if novelty != isRepeat {
 		logTrouble(trouble)
+	}
+	switch novelty {
+	case isNew:
+		t.journal(core.Event{Kind: core.Trouble, Text: trouble})
+	case isFirstTooMany:
+		t.journal(tooMany())
 	}
 }
 
-// journal queues an event, unless it repeats a recent one. condition is empty for a trouble that does not last.
-func (t *Tracker) journal(condition string, trouble core.Phrase) (queued bool) {
-	now := t.clock.Now()
-	switch t.recorded.check(trouble, now) {
-	case isRepeat:
-		return false
-	case isFirstTooMany:
-		condition, trouble = "", core.Say("trouble.too_many")
-	case isTooMany:
-		return true
-	}
+func tooMany() core.Event { return core.Event{Kind: core.Trouble, Text: core.Say("trouble.too_many")} }
+
+// journal queues an event for the store. Of a condition's events that wait, only the last is kept, since it is
+// the only one that a report shows.
+func (t *Tracker) journal(event core.Event) {
+	t.unstored = slices.DeleteFunc(t.unstored, func(waiting core.Event) bool {
+		return event.Condition != "" && waiting.Condition == event.Condition
+	})
 	switch {
 	case len(t.unstored) > maxUnstored:
-		return true
+		return
 	case len(t.unstored) == maxUnstored:
-		condition, trouble = "", core.Say("trouble.too_many")
+		event = tooMany()
 	}
-	t.unstored = append(t.unstored, core.Event{At: now, Kind: core.Trouble, Text: trouble, Detail: condition})
-	t.onChange()
-	return true
+	event.At = t.clock.Now()
+	t.unstored = append(t.unstored, event)
+	// A condition's event waits for the engine's next pass. Waking the engine for it could make a loop, since a
+	// pass can itself set and clear conditions.
+	if event.Condition == "" {
+		t.onChange()
+	}
 }
 
 func (t *Tracker) alert(trouble core.Phrase, urgency core.Urgency) {
 	if len(t.alerts) < maxUnstored {
-		t.alerts = append(t.alerts, core.Notice{Kind: core.AlertNotice, Urgency: urgency, At: t.clock.Now(), Text: trouble})
+		alert := core.Notice{Kind: core.AlertNotice, Urgency: urgency, At: t.clock.Now(), Text: trouble}
+		t.alerts = append(t.alerts, alert)
 		t.onChange()
 	}
 }

@@ -1,3 +1,8 @@
 trouble.ended: "{{.Trouble}} (This lasted from {{.From}} to {{.To}}, and is over.)"
 trouble.too_many: "More went wrong than can be listed here. The rest is in the log of Veglia."
 trouble.engine: "Veglia cannot do some of its work, so jobs may not start. It keeps trying. The cause: {{.Error}}"
+trouble.cleanup: "Old records or files could not be removed, so the data folder grows: {{.Error}}"
+trouble.leftover_processes: "Some processes of earlier runs could not be ended, and may still be working: {{.Error}}"
+trouble.heartbeat: "heartbeat_url does not answer, so its monitor takes Veglia for down: {{.Error}}"
+trouble.engine_back: "Veglia can do all its work again."
+trouble.clock_stalls: "The clock was set back, and no slot runs twice. So these jobs do not start until after {{.Until}}: {{.Jobs}}. If the clock is wrong now, set it. If it was wrong before, change each job's schedule to have it count from now."

@@ -1,3 +1,8 @@
 trouble.ended: "{{.Trouble}} (Cela a duré de {{.From}} à {{.To}}, et c'est terminé.)"
 trouble.too_many: "Il y a eu plus de problèmes qu'on ne peut en lister ici. Les autres sont dans le journal de Veglia."
 trouble.engine: "Veglia ne peut pas faire une partie de son travail, et des missions risquent de ne pas démarrer. Il continue d'essayer. La cause\u00a0: {{.Error}}"
+trouble.cleanup: "D'anciens enregistrements ou fichiers n'ont pas pu être supprimés, et le dossier de données grossit\u00a0: {{.Error}}"
+trouble.leftover_processes: "Des processus d'exécutions précédentes n'ont pas pu être arrêtés, et travaillent peut-être encore\u00a0: {{.Error}}"
+trouble.heartbeat: "heartbeat_url ne répond pas, et son moniteur croit donc Veglia arrêté\u00a0: {{.Error}}"
+trouble.engine_back: "Veglia peut de nouveau faire tout son travail."
+trouble.clock_stalls: "L'horloge a été reculée, et aucun créneau ne s'exécute deux fois. Ces missions ne démarrent donc qu'après {{.Until}}\u00a0: {{.Jobs}}. Si l'horloge est fausse maintenant, réglez-la. Si elle l'était avant, modifiez l'horaire de chaque mission pour repartir de maintenant."

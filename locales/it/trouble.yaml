@@ -1,3 +1,8 @@
 trouble.ended: "{{.Trouble}} (È durato da {{.From}} a {{.To}}, ed è finito.)"
 trouble.too_many: "I problemi sono più di quanti se ne possano elencare qui. Gli altri sono nel log di Veglia."
 trouble.engine: "Veglia non riesce a fare parte del suo lavoro, quindi gli incarichi potrebbero non partire. Continua a provare. La causa: {{.Error}}"
+trouble.cleanup: "Non è stato possibile rimuovere vecchi dati o file, quindi la cartella dei dati cresce: {{.Error}}"
+trouble.leftover_processes: "Alcuni processi di esecuzioni precedenti non sono stati terminati, e potrebbero essere ancora attivi: {{.Error}}"
+trouble.heartbeat: "heartbeat_url non risponde, quindi il suo monitor crede che Veglia sia ferma: {{.Error}}"
+trouble.engine_back: "Veglia riesce di nuovo a fare tutto il suo lavoro."
+trouble.clock_stalls: "L'orologio è stato portato indietro, e nessun orario viene eseguito due volte. Quindi questi incarichi non partono fino a dopo {{.Until}}: {{.Jobs}}. Se l'orologio è sbagliato ora, regolalo. Se lo era prima, cambia l'orario di ogni incarico per farlo ripartire da adesso."

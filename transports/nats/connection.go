@@ -99,15 +99,16 @@ type retrier struct {
 	logged string
 }
 
-// logFailure logs a failure, unless it only repeats the last. A try that lasted longer than any timeout must have
-// worked for a while, so the back-off starts again after it.
+// logFailure logs a failed try at connecting, unless it only repeats the last. The owner hears of the outage from
+// the daemon. A try that lasted longer than any timeout must have worked for a while, so the back-off starts again
+// after it.
 func (r *retrier) logFailure(what string, err error) {
 	if time.Since(r.began) > callTimeout+dialTimeout {
 		*r = retrier{}
 	}
 	if r.logged != err.Error() {
 		r.logged = err.Error()
-		slog.Warn(what, "error", inEnglish(err))
+		slog.Info(what, "error", inEnglish(err))
 	}
 }
 

@@ -28,13 +28,15 @@ type Fleet struct {
 	// stopping is woken when a run is told to stop. The workers are then asked for a heartbeat, whose answer
 	// carries the stop ahead of any queued orders.
 	stopping core.Waker
-	// engine and troubles are set by Run.
-	engine   *engine.Engine
 	troubles *trouble.Tracker
+	// workerConditions names, for each worker, the conditions that its last heartbeat set. Only heartbeats touch it.
+	workerConditions map[string][]string
+	// engine is set by Run.
+	engine *engine.Engine
 }
 
 // NewFleet takes orders at once, and connects in Run. The config must have NATS.
-func NewFleet(store core.Store, live *config.Live) (*Fleet, error) {
+func NewFleet(store core.Store, live *config.Live, troubles *trouble.Tracker) (*Fleet, error) {
 	server := *live.Current().NATS
 	out, err := openOutbox(store, ordersSubject)
 	if err != nil {
@@ -43,6 +45,7 @@ func NewFleet(store core.Store, live *config.Live) (*Fleet, error) {
 	f := &Fleet{
 		store: store, live: live, server: server, outbox: out,
 		presence: newPresence(server.Lease), stopping: core.NewWaker(),
+		troubles: troubles, workerConditions: map[string][]string{},
 	}
 	out.failStart = f.failStart
 	return f, nil
@@ -60,7 +63,8 @@ func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 	data, err := json.Marshal(order)
 	switch {
 	case err != nil:
-		slog.Error("an order could not be written", "run", order.Run, "error", err)
+		notSent := core.Say("nats.order_not_sent").With("Run", order.Run.String()).With("Host", host)
+		f.troubles.Record(notSent.Because(err))
 	case len(uploads) > 0:
 		id = f.outbox.putWithUploads(tx, host, data, uploads)
 	default:
@@ -78,8 +82,8 @@ func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 func (f *Fleet) Present(host string) bool { return f.presence.statusOf(host).present }
 
 // Run serves the workers, and watches over them, until ctx ends.
-func (f *Fleet) Run(ctx context.Context, e *engine.Engine, troubles *trouble.Tracker) {
-	f.engine, f.troubles = e, troubles
+func (f *Fleet) Run(ctx context.Context, e *engine.Engine) {
+	f.engine = e
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { f.watch(ctx) })
@@ -183,7 +187,7 @@ func (s *session) listenTo(ctx context.Context, host string) error {
 		return err
 	}
 	s.listening[host] = true
-	in := inbox[workerMessage]{store: s.store, host: host, subject: updatesSubject(host)}
+	in := inbox[workerMessage]{store: s.store, troubles: s.troubles, host: host, subject: updatesSubject(host)}
 	in.handle = func(_ context.Context, message workerMessage, at cursor) error {
 		return s.receive(host, message, at.Last)
 	}

@@ -15,8 +15,10 @@ func (s *session) handleHeartbeat(ctx context.Context, host string, b heartbeat)
 		return answer, err
 	}
 	if err := s.checkWorker(host, b, offers); err != nil {
+		s.troubles.Record(core.Say("nats.worker_refused").With("Host", host).Because(err))
 		return answer, err
 	}
+	s.noteTroubles(host, b)
 	if err := s.listenTo(ctx, host); err != nil {
 		return answer, err
 	}

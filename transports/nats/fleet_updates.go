@@ -2,7 +2,6 @@ package nats
 
 import (
 	"errors"
-	"log/slog"
 	"os"
 
 	"github.com/veglia-bot/veglia/core"
@@ -33,7 +32,7 @@ func (f *Fleet) receiveLog(host string, change logChange) error {
 	if isOwn && change.Offset <= maxLogOffset {
 		// A log that cannot be written must not hold up the worker's other messages.
 		if err := f.writeLog(change); err != nil {
-			slog.Warn("a worker's log could not be written", "run", change.Run, "error", err)
+			f.troubles.Record(logNotCopied(change.Run, err))
 		}
 	}
 	return err

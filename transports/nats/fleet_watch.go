@@ -3,7 +3,6 @@ package nats
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"maps"
 	"slices"
 	"time"
@@ -47,9 +46,8 @@ func (f *Fleet) watch(ctx context.Context) {
 			}
 		}
 		watched = hosts
-		if err = errors.Join(err, f.updateConditions(hosts)); err != nil {
-			slog.Error("watching over the workers", "error", err)
-		}
+		err = errors.Join(err, f.updateConditions(hosts))
+		f.troubles.Check(trouble.Condition{Name: "fleet", Trouble: core.Say("nats.cannot_watch")}, err)
 	}
 }
 
@@ -138,10 +136,15 @@ func (f *Fleet) trackOutage(host string, reachable bool, length time.Duration, b
 	if err != nil || !begins && !ends {
 		return err
 	}
+	condition := serverCondition
+	if host != "" {
+		condition = hostCondition(host)
+	}
 	return f.engine.Transact(func(tx *txn.Tx) error {
 		if begins {
 			outageTable(tx.Tx).Put(outage{Host: host, Since: tx.Now.Add(-length)})
-			tx.Trouble(began)
+			tx.Log(core.Event{Kind: core.Trouble, Text: began, Condition: condition})
+			tx.Alert(began)
 		} else {
 			outageTable(tx.Tx).Delete(host)
 			tx.Alert(ended)

@@ -4,13 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 const (
@@ -29,9 +29,10 @@ func consumerConfig(host, subject string) jetstream.ConsumerConfig {
 
 // inbox takes one host's packets from a stream, and puts their messages together.
 type inbox[Body any] struct {
-	store   core.Store
-	host    string
-	subject string
+	store    core.Store
+	troubles *trouble.Tracker
+	host     string
+	subject  string
 	// handle is given each message in order. It may be given one again after an error or a crash, unless it has
 	// stored the cursor itself.
 	handle func(ctx context.Context, body Body, at cursor) error
@@ -42,6 +43,9 @@ func sourceOf(host, origin string) string { return host + "." + origin }
 // receive handles messages until ctx ends or the server fails. One that cannot be handled now is delivered
 // again.
 func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) error {
+	stuck := trouble.Condition{
+		Name: in.subject, Trouble: core.Say("nats.message_waits").With("Host", in.host), Grace: trouble.HitchGrace,
+	}
 	for retry := (retrier{}); ctx.Err() == nil; {
 		pull, cancel := context.WithTimeout(ctx, pullTimeout)
 		message, err := consumer.Next(jetstream.FetchContext(pull))
@@ -52,12 +56,17 @@ func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) 
 		if err != nil {
 			return err
 		}
-		if err := in.handleBatch(ctx, message.Data()); err == nil {
-			_ = message.Ack() // Without it the message comes again, and the cursor skips it.
-		} else if ctx.Err() == nil {
-			retry.logFailure("a message from another machine has to wait", err)
-			retry.wait(ctx, nil)
+		err = in.handleBatch(ctx, message.Data())
+		if err != nil && ctx.Err() != nil {
+			break
 		}
+		in.troubles.Check(stuck, err)
+		if err != nil {
+			retry.wait(ctx, nil)
+			continue
+		}
+		retry = retrier{}
+		_ = message.Ack() // Without it the message comes again, and the cursor skips it.
 	}
 	return ctx.Err()
 }
@@ -65,7 +74,7 @@ func (in inbox[Body]) receive(ctx context.Context, consumer jetstream.Consumer) 
 func (in inbox[Body]) handleBatch(ctx context.Context, data []byte) error {
 	var arrived batch
 	if json.Unmarshal(data, &arrived) != nil || arrived.Subject != in.subject {
-		slog.Warn("dropped a message that is not Veglia's", "subject", in.subject)
+		in.troubles.Record(core.Say("nats.message_foreign").With("Host", in.host))
 		return nil
 	}
 	source := sourceOf(in.host, arrived.Origin)
@@ -119,7 +128,7 @@ func (in inbox[Body]) handleMessage(ctx context.Context, source string, last pac
 	}
 	var body Body
 	if err := json.Unmarshal(append(data, last.Data...), &body); err != nil {
-		slog.Error("dropped a message that cannot be read", "subject", in.subject, "error", err)
+		in.troubles.Record(core.Say("nats.message_unreadable").With("Host", in.host).Because(err))
 		return nil
 	}
 	return in.handle(ctx, body, cursor{Source: source, Last: last.ID})

@@ -115,7 +115,9 @@ func TestALongMessageIsPutTogetherOnceAcrossRepeats(t *testing.T) {
 
 	var received []string
 	failed := false
-	in := inbox[workerMessage]{store: receiver, host: "office", subject: updatesSubject("office")}
+	in := inbox[workerMessage]{
+		store: receiver, troubles: newTracker(), host: "office", subject: updatesSubject("office"),
+	}
 	in.handle = func(_ context.Context, message workerMessage, _ cursor) error {
 		if failed = !failed; failed {
 			return os.ErrClosed
@@ -197,7 +199,9 @@ func TestAWorkerCannotSpeakForAnothersRun(t *testing.T) {
 func TestAMessageThatWasSentToAnotherSubjectIsDropped(t *testing.T) {
 	t.Parallel()
 	acted := 0
-	in := inbox[core.Order]{store: storagetest.Open(t), host: "office", subject: ordersSubject("office")}
+	in := inbox[core.Order]{
+		store: storagetest.Open(t), troubles: newTracker(), host: "office", subject: ordersSubject("office"),
+	}
 	in.handle = func(context.Context, core.Order, cursor) error {
 		acted++
 		return nil

@@ -75,16 +75,16 @@ func newRig(t *testing.T) *rig {
 	require.True(t, r.server.ReadyForConnections(timeout))
 
 	r.live = config.NewLive(r.config(DaemonName, "jobs: {build: {host: office, run: [make]}}"))
-	r.fleet, err = NewFleet(r.store, r.live)
-	require.NoError(t, err)
 	wall := clock.New()
 	r.troubles = trouble.New(wall, r.live.Mask)
+	r.fleet, err = NewFleet(r.store, r.live, r.troubles)
+	require.NoError(t, err)
 	r.engine = engine.New(engine.Parts{
 		Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet,
 		Troubles: r.troubles,
 	})
 	r.start(r.engine.Loop)
-	r.stopFleet = r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine, r.troubles) })
+	r.stopFleet = r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
 	return r
 }
 
@@ -121,8 +121,9 @@ type testWorker struct {
 func (r *rig) worker(name string, store core.Store) *testWorker {
 	w := &testWorker{orders: make(chan core.Order, 100)}
 	var err error
+	live := config.NewLive(r.config(name, ""))
 	w.Worker, err = NewWorker(WorkerParts{
-		Name: name, Store: store, Live: config.NewLive(r.config(name, "")),
+		Name: name, Store: store, Live: live, Troubles: trouble.New(clock.New(), live.Mask),
 		SendOrder: func(order core.Order) { w.orders <- order }, Busy: w.busy.Store,
 	})
 	require.NoError(r, err)

@@ -47,9 +47,9 @@ func TestUploadsAreReadAfterTheCommitAndSurviveACrashAheadOfLaterOrders(t *testi
 	content := bytes.Repeat([]byte("0123456789"), pieceBytes/2)
 	require.NoError(t, os.WriteFile(path, content, 0o600))
 
-	restarted, err := NewFleet(r.store, r.live)
+	restarted, err := NewFleet(r.store, r.live, r.troubles)
 	require.NoError(t, err)
-	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine, r.troubles) })
+	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine) })
 	assert.Equal(t, &before, next(t, w.orders).ToolResult)
 	start := next(t, w.orders).Start
 	require.NotNil(t, start)
@@ -85,9 +85,9 @@ func (r *rig) resendUpload(w *testWorker, before, after []byte) (run core.RunID)
 	require.ErrorIs(r, r.fleet.outbox.flush(r.Context(), conn), os.ErrClosed)
 
 	require.NoError(r, os.WriteFile(path, after, 0o600))
-	restarted, err := NewFleet(r.store, r.live)
+	restarted, err := NewFleet(r.store, r.live, r.troubles)
 	require.NoError(r, err)
-	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine, r.troubles) })
+	r.start(func(ctx context.Context) { restarted.Run(ctx, r.engine) })
 	r.eventually(func() bool { return len(w.orders) > 0 || r.run(run).Status.HasEnded() })
 	return run
 }

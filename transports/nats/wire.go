@@ -52,6 +52,17 @@ type heartbeat struct {
 	Claim   *claim       `json:"claim,omitempty"`
 	// Leaving says that it takes no more runs.
 	Leaving bool `json:"leaving,omitempty"`
+	// Conditions are what is wrong on the worker now, and Troubles what went wrong once since the last heartbeat.
+	Conditions []workerCondition `json:"conditions,omitempty"`
+	Troubles   []core.Phrase     `json:"troubles,omitempty"`
+}
+
+// workerCondition is a trouble.Condition, without the means to block the daemon's runs.
+type workerCondition struct {
+	Name    string        `json:"name"`
+	Trouble core.Phrase   `json:"trouble"`
+	Alert   bool          `json:"alert,omitempty"`
+	Grace   time.Duration `json:"grace,omitempty"`
 }
 
 // claim asks whether an order may still start its run.

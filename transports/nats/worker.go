@@ -16,6 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 // shutdownTimeout is how long a worker that is ending tries to publish its last messages.
@@ -29,6 +30,8 @@ type WorkerParts struct {
 	Store core.Store
 	// Live must have NATS.
 	Live *config.Live
+	// Troubles are passed on to the daemon with the heartbeats.
+	Troubles *trouble.Tracker
 	// SendOrder gives an order to this machine's runner, and never blocks.
 	SendOrder func(core.Order)
 	// Busy is told whether any run is live, about once a second while one is. It must not block.
@@ -132,7 +135,7 @@ func (w *Worker) serveDaemon(ctx context.Context, conn *connection) error {
 	w.setLink(&link{ctx: ctx, drop: drop, conn: conn})
 	defer w.setLink(nil)
 
-	orders := inbox[core.Order]{store: w.Store, host: w.Name, subject: ordersSubject(w.Name)}
+	orders := inbox[core.Order]{store: w.Store, troubles: w.Troubles, host: w.Name, subject: ordersSubject(w.Name)}
 	orders.handle = func(ctx context.Context, order core.Order, at cursor) error {
 		return w.handleOrder(ctx, conn, order, at)
 	}
@@ -177,9 +180,11 @@ func (w *Worker) sendHeartbeat(ctx context.Context, conn *connection, c *claim) 
 	if w.claiming != 0 {
 		b.Runs = append(b.Runs, w.claiming)
 	}
+	pending := w.addTroubles(&b)
 	asked := time.Now()
 	answer, err := heartbeatCall.ask(ctx, conn, w.Name, callTimeout, b)
 	if err != nil {
+		w.Troubles.PutBack(pending)
 		return answer, err
 	}
 	for _, stop := range answer.Stops {

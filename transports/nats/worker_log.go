@@ -3,7 +3,6 @@ package nats
 import (
 	"errors"
 	"io/fs"
-	"log/slog"
 	"os"
 	"sync"
 	"time"
@@ -24,7 +23,7 @@ func (w *Worker) sendLog(run core.RunID, copied *logCopy) {
 	copied.mu.Lock()
 	defer copied.mu.Unlock()
 	if err := w.sendLogChange(run, copied); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		slog.Warn("a run's log could not be sent", "run", run, "error", err)
+		w.Troubles.Record(logNotCopied(run, err))
 	}
 }
 
@@ -53,6 +52,10 @@ func (w *Worker) sendLogChange(run core.RunID, copied *logCopy) error {
 // removeLog leaves the daemon's copy as the only one, which expires with its other logs.
 func (w *Worker) removeLog(run core.RunID) {
 	if err := os.Remove(w.Live.Current().LogFile(run)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		slog.Warn("a log that was sent could not be removed", "error", err)
+		w.Troubles.Record(core.Say("trouble.cleanup").Because(err))
 	}
+}
+
+func logNotCopied(run core.RunID, err error) core.Phrase {
+	return core.Say("nats.log_not_copied").With("Run", run.String()).Because(err)
 }

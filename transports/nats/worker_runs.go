@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 // watchInterval is how often a worker with live runs looks at its lease and at their logs.
@@ -136,10 +137,10 @@ func (w *Worker) HandleUpdate(update core.Update) {
 	}
 	for retry := (retrier{}); ; retry.wait(context.Background(), nil) {
 		err := w.enqueue(workerMessage{Update: &update})
+		w.Troubles.Check(trouble.Condition{Name: "updates", Trouble: core.Say("nats.update_not_stored")}, err)
 		if err == nil || w.leaving.Load() {
 			return
 		}
-		retry.logFailure("a run's update could not be stored", err)
 		w.SendOrder(core.Order{Run: update.Run, Stop: new(core.Say("stop.store"))})
 	}
 }
@@ -175,7 +176,7 @@ func (w *Worker) enqueueLost() error {
 		return slices.Collect(activeRunTable(tx).All())
 	})
 	for _, id := range lost {
-		slog.Warn("a run was cut short when the worker last ended", "run", id)
+		slog.Info("a run was cut short when the worker last ended", "run", id)
 		w.sendLog(id, &logCopy{})
 		err = errors.Join(err, w.enqueue(workerMessage{Lost: id}))
 	}

@@ -88,7 +88,7 @@ func Open(options Options) (_ *Daemon, err error) {
 	d.troubles = trouble.New(d.clock, d.live.Mask)
 	d.outbox = outbox.New(store, d.live, d.clock)
 	handleUpdate := func(update core.Update) { d.Engine.HandleUpdate(update) }
-	if d.machine, err = newMachine(d.live, options.Environ, handleUpdate); err != nil {
+	if d.machine, err = newMachine(d.live, d.troubles, options.Environ, handleUpdate); err != nil {
 		return nil, err
 	}
 	workers, err := d.openFleet()
@@ -135,12 +135,12 @@ func (d *Daemon) Run(ctx context.Context) error {
 	servers.Go(func() { d.channels.run(serving) })
 	servers.Go(func() { d.socket.Serve(serving) })
 	if d.fleet != nil {
-		servers.Go(func() { d.fleet.Run(serving, d.Engine, d.troubles) })
+		servers.Go(func() { d.fleet.Run(serving, d.Engine) })
 	}
 	d.checkDisk()
 	loops.Go(func() { d.Engine.Loop(ctx) })
 	loops.Go(func() { periodically(ctx, d.clock, d.checkDisk) })
-	loops.Go(func() { maintainStore(ctx, d.clock, d.Store, d.expire) })
+	loops.Go(func() { maintainStore(ctx, d.clock, d.Store, d.troubles, d.expire) })
 	loops.Go(func() { d.sendHeartbeats(ctx) })
 	loops.Go(func() { d.power.manager.Run(ctx) })
 	loops.Go(func() { config.Watch(ctx, d.live, d.reload) })

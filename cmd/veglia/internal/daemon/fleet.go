@@ -15,6 +15,6 @@ func (d *Daemon) openFleet() (_ txn.Runners, err error) {
 	case server.Name != "" && server.Name != nats.DaemonName:
 		return nil, core.Say("nats.workers_join").With("Name", server.Name)
 	}
-	d.fleet, err = nats.NewFleet(d.Store, d.live)
+	d.fleet, err = nats.NewFleet(d.Store, d.live, d.troubles)
 	return d.fleet, err
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"time"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 // and not while something keeps runs from starting. So a missing call means that no work is getting done.
 func (d *Daemon) sendHeartbeats(ctx context.Context) {
 	var last time.Time
-	failing := false
+	failing := trouble.Condition{Name: "heartbeat", Trouble: core.Say("trouble.heartbeat"), Grace: trouble.HitchGrace}
 	for {
 		select {
 		case <-ctx.Done():
@@ -26,15 +28,17 @@ func (d *Daemon) sendHeartbeats(ctx context.Context) {
 		case <-d.passEnded:
 		}
 		address, now := d.live.Current().HeartbeatURL, d.clock.Now()
-		if address == "" || now.Sub(last).Abs() < heartbeatPeriod || d.Engine.IsBlocked() {
+		if address == "" {
+			d.troubles.Clear(failing.Name)
+			continue
+		}
+		if now.Sub(last).Abs() < heartbeatPeriod || d.Engine.IsBlocked() {
 			continue
 		}
 		last = now
-		err := callHeartbeatURL(ctx, address)
-		if err != nil && !failing && ctx.Err() == nil {
-			slog.Warn("heartbeat_url does not answer", "error", err)
+		if err := callHeartbeatURL(ctx, address); ctx.Err() == nil {
+			d.troubles.Check(failing, err)
 		}
-		failing = err != nil
 	}
 }
 

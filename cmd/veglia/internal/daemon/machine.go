@@ -1,13 +1,13 @@
 package daemon
 
 import (
-	"log/slog"
 	"os"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/runner"
 	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/plugins/host"
 )
 
@@ -19,7 +19,9 @@ type machine struct {
 }
 
 // newMachine ends the processes that the last daemon left. The data folder must already be locked.
-func newMachine(live *config.Live, environ []string, onUpdate func(core.Update)) (*machine, error) {
+func newMachine(
+	live *config.Live, troubles *trouble.Tracker, environ []string, onUpdate func(core.Update),
+) (*machine, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -27,7 +29,7 @@ func newMachine(live *config.Live, environ []string, onUpdate func(core.Update))
 	cfg := live.Current()
 	m := &machine{tracker: process.NewTracker(cfg.DataDir)}
 	if err := m.tracker.Sweep(); err != nil {
-		slog.Warn("some processes of earlier runs could not be ended", "error", err)
+		troubles.Announce(core.Say("trouble.leftover_processes").Because(err))
 	}
 	m.plugins = host.New(live, m.tracker, environ)
 	m.runner = runner.New(runner.Parts{

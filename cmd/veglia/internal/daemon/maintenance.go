@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -50,22 +49,27 @@ func (d *Daemon) checkDisk() {
 }
 
 // maintainStore compacts the store, and calls expire every expiryPeriod, until ctx ends.
-func maintainStore(ctx context.Context, clock core.Clock, store *storage.Store, expire func(now time.Time) error) {
+func maintainStore(
+	ctx context.Context, clock core.Clock, store *storage.Store, troubles *trouble.Tracker,
+	expire func(now time.Time) error,
+) {
+	failing := trouble.Condition{Name: "cleanup", Trouble: core.Say("trouble.cleanup")}
 	var expired time.Time
+	var expiryErr error
 	periodically(ctx, clock, func() {
-		var err error
 		if now := clock.Now(); now.Sub(expired).Abs() >= expiryPeriod {
-			expired, err = now, expire(now)
+			expired, expiryErr = now, expire(now)
 		}
-		if err = errors.Join(err, store.Compact()); err != nil {
-			slog.Warn("old records or files were not cleared", "error", err)
+		// A full disk has a condition of its own.
+		if err := errors.Join(expiryErr, store.Compact()); !errors.Is(err, storage.ErrDiskFull) {
+			troubles.Check(failing, err)
 		}
 	})
 }
 
 // maintainWorkerStore is maintainStore for a worker. The daemon keeps the history, so only logs expire.
-func maintainWorkerStore(ctx context.Context, live *config.Live, store *storage.Store) {
-	maintainStore(ctx, clock.New(), store, func(now time.Time) error {
+func maintainWorkerStore(ctx context.Context, live *config.Live, store *storage.Store, troubles *trouble.Tracker) {
+	maintainStore(ctx, clock.New(), store, troubles, func(now time.Time) error {
 		// Space is called for its side effect, which is to restore the store's reserve of disk space.
 		_, err := store.Space()
 		cfg := live.Current()

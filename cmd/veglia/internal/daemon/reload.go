@@ -23,7 +23,7 @@ func (d *Daemon) reload() {
 		err = checkReloadable(current, next)
 	}
 	if err != nil {
-		d.refuseConfig(err)
+		refuseConfig(d.troubles, err)
 		return
 	}
 	d.live.Replace(next)
@@ -52,10 +52,10 @@ func checkReloadable(current, next *config.Config) error {
 
 // refuseConfig alerts at once, since whoever saved the file is awake and should know before going to bed. A
 // mistake that they then put right is left out of the report.
-func (d *Daemon) refuseConfig(err error) {
+func refuseConfig(troubles *trouble.Tracker, err error) {
 	const timeToCorrect = 15 * time.Minute
 	problem := core.Say("daemon.bad_config").WithPhrase("Problem", config.PhraseOf(err))
-	d.troubles.Set(trouble.Condition{Name: configCondition, Trouble: problem, Alert: true, Grace: timeToCorrect})
+	troubles.Set(trouble.Condition{Name: configCondition, Trouble: problem, Alert: true, Grace: timeToCorrect})
 }
 
 func logWarnings(cfg *config.Config) {

@@ -14,6 +14,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/system/power"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/nats"
 )
@@ -31,16 +32,17 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	defer func() { err = errors.Join(err, store.Close()) }()
 	live := config.NewLive(withWorkerLimits(cfg))
 	logTo(os.Stderr, live)
+	troubles := trouble.New(clock.New(), live.Mask)
 
 	var link *nats.Worker
-	local, err := newMachine(live, os.Environ(), func(update core.Update) { link.HandleUpdate(update) })
+	local, err := newMachine(live, troubles, os.Environ(), func(update core.Update) { link.HandleUpdate(update) })
 	if err != nil {
 		return err
 	}
 	defer local.plugins.Close()
 	powerManager := newWorkerPower()
 	if link, err = nats.NewWorker(nats.WorkerParts{
-		Name: name, Store: store, Live: live, SendOrder: local.runner.HandleOrder,
+		Name: name, Store: store, Live: live, Troubles: troubles, SendOrder: local.runner.HandleOrder,
 		Busy: func(busy bool) { powerManager.Need(busy, time.Time{}) },
 	}); err != nil {
 		return err
@@ -61,8 +63,8 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	running.Go(func() { link.Run(linkCtx) })
 	running.Go(func() { socket.Serve(linkCtx) })
 	running.Go(func() { powerManager.Run(linkCtx) })
-	running.Go(func() { maintainWorkerStore(linkCtx, live, store) })
-	config.Watch(ctx, live, func() { reloadWorker(live) })
+	running.Go(func() { maintainWorkerStore(linkCtx, live, store, troubles) })
+	config.Watch(ctx, live, func() { reloadWorker(live, troubles) })
 
 	link.Leave()
 	local.runner.Close()
@@ -98,23 +100,24 @@ func withWorkerLimits(cfg *config.Config) *config.Config {
 	if cfg.Worker != nil {
 		return cfg
 	}
-	slog.Warn("the config has no worker section, so this machine passes mail and takes no runs")
+	slog.Info("the config has no worker section, so this machine passes mail and takes no runs")
 	mailOnly := *cfg
 	mailOnly.Worker = &config.Worker{}
 	return &mailOnly
 }
 
-func reloadWorker(live *config.Live) {
+func reloadWorker(live *config.Live, troubles *trouble.Tracker) {
 	current := live.Current()
 	next, err := current.Reload()
 	if err == nil {
 		err = checkReloadable(current, next)
 	}
 	if err != nil {
-		slog.Error(inEnglish(core.Say("daemon.bad_config").WithPhrase("Problem", config.PhraseOf(err))))
+		refuseConfig(troubles, err)
 		return
 	}
 	live.Replace(withWorkerLimits(next))
+	troubles.Clear(configCondition)
 	slog.Info("reloaded the config")
 	logWarnings(next)
 }
