@@ -44,9 +44,10 @@ func newRig(t *testing.T, yaml string) *rig {
 	cfg, err := config.Parse(path, []byte("data_dir: data\ntimezone: UTC\n"+yaml), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()
+	troubles := trouble.New(now, live.Mask)
 	e := engine.New(engine.Parts{
-		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now), Local: func(core.Order) {},
-		Troubles: trouble.New(now, live.Mask),
+		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now, troubles),
+		Local: func(core.Order) {}, Troubles: troubles,
 	})
 	return &rig{T: t, store: store, service: &api.Service{Engine: e, Live: live, Mailbox: e}}
 }

@@ -151,7 +151,7 @@ func (w buildWatcher) Backlog(tx *core.Tx) core.Backlog {
 func (r *rig) hookedEngine() (*engine.Engine, *hookedStore) {
 	r.crash()
 	store := &hookedStore{Store: r.store}
-	notices := buildWatcher{outbox.New(store, r.live, r.clock), store}
+	notices := buildWatcher{outbox.New(store, r.live, r.clock, r.troubles), store}
 	parts := engine.Parts{
 		Store: store, Live: r.live, Clock: r.clock, Outbox: notices, Local: r.recordOrder,
 		Troubles: trouble.New(r.clock, r.live.Mask),

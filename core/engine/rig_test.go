@@ -100,8 +100,9 @@ func (r *rig) recordOrder(order core.Order) {
 func (r *rig) boot() {
 	r.troubles = trouble.New(r.clock, r.live.Mask)
 	r.Engine = engine.New(engine.Parts{
-		Store: r.store, Live: r.live, Clock: r.clock, Outbox: recordingOutbox{outbox.New(r.store, r.live, r.clock), r},
-		Local: r.recordOrder, Workers: r.workers, Troubles: r.troubles,
+		Store: r.store, Live: r.live, Clock: r.clock,
+		Outbox: recordingOutbox{outbox.New(r.store, r.live, r.clock, r.troubles), r},
+		Local:  r.recordOrder, Workers: r.workers, Troubles: r.troubles,
 	})
 	require.NoError(r.t, r.Recover())
 	ctx, cancel := context.WithCancel(r.t.Context())

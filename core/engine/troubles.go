@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
@@ -22,7 +24,7 @@ func (e *Engine) IsBlocked() bool {
 }
 
 // StoreTroubles moves what the tracker holds to the journal and the outbox. After an error, the tracker keeps the
-// events for the next call.
+// events for the next call, and the alerts are sent from memory.
 func (e *Engine) StoreTroubles() error {
 	for {
 		pending := e.parts.Troubles.Take(squad.BatchSize)
@@ -40,7 +42,17 @@ func (e *Engine) StoreTroubles() error {
 		})
 		if err != nil {
 			e.parts.Troubles.PutBack(pending.Events)
+			e.sendUnstored(pending.Alerts)
 			return err
 		}
+	}
+}
+
+// sendUnstored sends some alerts from memory, and then all others that the tracker holds.
+func (e *Engine) sendUnstored(alerts []core.Notice) {
+	rest := e.parts.Troubles.Take(math.MaxInt)
+	e.parts.Troubles.PutBack(rest.Events)
+	for _, alert := range append(alerts, rest.Alerts...) {
+		e.parts.Outbox.PostUnstored(alert)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/core/digest"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/chat"
 	discordchat "github.com/veglia-bot/veglia/transports/discord"
@@ -45,7 +46,7 @@ func openChat(tb testing.TB, name string) realChat {
 		transport = discordchat.New(fake.Config(), store, now)
 	}
 	live := config.NewLive(parse(tb, fake.YAML()))
-	c := realChat{outbox.New(store, live, now), store, fake.Base()}
+	c := realChat{outbox.New(store, live, now, trouble.New(now, live.Mask)), store, fake.Base()}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(ctx, chat.NewRenderer(live, now), []core.Transport{unlimited{transport}}, nil) })

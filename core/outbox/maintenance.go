@@ -59,6 +59,10 @@ func (s *session) rescan() error {
 	if !s.mustRescan.Swap(false) {
 		return nil
 	}
+	if err := s.rememberSettings(); err != nil {
+		return err
+	}
+	s.wakeUnstored()
 	return inBatches(s.store, func(tx *core.Tx) (misaddressed []EntryID) {
 		for sent := range sentTable(tx).In(staleMessages) {
 			s.wake(sent.To)

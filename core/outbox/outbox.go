@@ -8,20 +8,25 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 // Outbox implements core.Outbox. Notices may be posted whether or not Run is running.
 type Outbox struct {
-	store core.Store
-	live  *config.Live
-	clock core.Clock
+	store    core.Store
+	live     *config.Live
+	clock    core.Clock
+	troubles *trouble.Tracker
+	unstored unstoredList
+	// settings is what rememberSettings copied, or nil.
+	settings atomic.Pointer[memoryRecords]
 	// session is the state of the current call of Run, or nil.
 	session atomic.Pointer[session]
 }
 
 // New returns an outbox that stores notices, and sends none until Run.
-func New(store core.Store, live *config.Live, clock core.Clock) *Outbox {
-	return &Outbox{store: store, live: live, clock: clock}
+func New(store core.Store, live *config.Live, clock core.Clock, troubles *trouble.Tracker) *Outbox {
+	return &Outbox{store: store, live: live, clock: clock, troubles: troubles}
 }
 
 // Post implements core.Outbox.

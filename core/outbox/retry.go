@@ -85,15 +85,18 @@ func (s *sender) backOff(state addressState, sendError *core.SendError) addressS
 		state.ServiceRetryAt = now.Add(sendError.RetryAfter)
 		return state
 	}
-	longest := longestChatBackOff
-	if s.to.Service == notifierService || !state.Unreachable.IsZero() {
-		longest = longestBackOff
-	}
-	state.RetryAt = now.Add(core.Backoff{First: firstBackOff, Longest: longest}.After(state.Failures))
+	state.RetryAt = now.Add(backOffOf(s.to, sendError).After(state.Failures))
 	return state
 }
 
-func (s *sender) mask(err error) string { return s.live.Current().Mask(err.Error()) }
+func backOffOf(to core.Address, sendError *core.SendError) core.Backoff {
+	if to.Service == notifierService || !sendError.Unreachable.IsZero() {
+		return core.Backoff{First: firstBackOff, Longest: longestBackOff}
+	}
+	return core.Backoff{First: firstBackOff, Longest: longestChatBackOff}
+}
+
+func (s *session) mask(err error) string { return s.live.Current().Mask(err.Error()) }
 
 // nextAttemptAt is when an address may be tried again. If the clock has been set back since the last try, that
 // is now, since the wait would otherwise grow by as much.

@@ -24,6 +24,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
@@ -211,10 +212,11 @@ func (renderer) Describe(_ *core.Tx, notice core.Notice) core.Phrase {
 // rig is an outbox on a real store, in fake time.
 type rig struct {
 	*outbox.Outbox
-	t     *testing.T
-	store core.Store
-	live  *config.Live
-	stop  func()
+	t        *testing.T
+	store    core.Store
+	live     *config.Live
+	stop     func()
+	troubles *trouble.Tracker
 	// fullRenders counts the notices that were rendered with their files.
 	fullRenders atomic.Int64
 
@@ -238,7 +240,8 @@ func withRig(t *testing.T, yaml string, test func(*testing.T, *rig)) {
 			telegram: &service{name: "telegram"}, discord: &service{name: "discord"},
 			console: &service{name: core.Console}, mail: &service{},
 		}
-		r.Outbox = outbox.New(r.store, r.live, clock.New())
+		r.troubles = trouble.New(clock.New(), r.live.Mask)
+		r.Outbox = outbox.New(r.store, r.live, clock.New(), r.troubles)
 		defer func() { r.stop() }()
 		test(t, r)
 	})
@@ -266,7 +269,7 @@ func (r *rig) start() {
 // restart replaces the outbox with a new one on the same store, and starts it.
 func (r *rig) restart() {
 	r.stop()
-	r.Outbox = outbox.New(r.store, r.live, clock.New())
+	r.Outbox = outbox.New(r.store, r.live, clock.New(), r.troubles)
 	r.start()
 }
 
@@ -320,6 +323,15 @@ func (r *rig) cards(id core.RequestID) []core.MessageRef {
 
 func (r *rig) wasShown(id core.RequestID) bool {
 	return read(r, func(tx *core.Tx) bool { return r.WasShown(tx, core.RequestSubject(id)) })
+}
+
+// recorded takes the ids of the troubles that the tracker has for the journal.
+func (r *rig) recorded() (ids []string) {
+	synctest.Wait()
+	for _, event := range r.troubles.Take(100).Events {
+		ids = append(ids, event.Text.ID)
+	}
+	return ids
 }
 
 func (r *rig) journal(kind core.EventKind) []core.Event {

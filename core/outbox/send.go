@@ -45,8 +45,16 @@ func (s *sender) planEntry(tx *core.Tx, entry Entry, quiet bool) operation {
 		// read the answers that came meanwhile, so no card is sent for it.
 		return operation{until: s.clock.Now().Add(time.Second)}
 	}
-	silent := quiet && (notice.Urgency == core.Urgent || notice.CanBeHeld())
-	return s.planSend(tx, batch{entries: []Entry{entry}, silent: silent})
+	return s.planSend(tx, batch{entries: []Entry{entry}, silent: quiet && isSilentInQuietHours(notice)})
+}
+
+func isSilentInQuietHours(notice core.Notice) bool {
+	return notice.Urgency == core.Urgent || notice.CanBeHeld()
+}
+
+// audiblePart is the one part that makes a sound: the first that has text, which a phone shows as the preview.
+func audiblePart(parts []core.Message) int {
+	return max(slices.IndexFunc(parts, func(part core.Message) bool { return len(part.Blocks) > 0 }), 0)
 }
 
 // isMisaddressed reports whether an entry should no longer go to this address. It is checked just before each
@@ -103,11 +111,10 @@ func (s *sender) planSend(tx *core.Tx, b batch) operation {
 	if next > 0 && (next >= len(parts) || checksum(parts[:next]) != delivery.Checksum) {
 		next = 0
 	}
-	// Only one part makes a sound: the first that has text, which a phone shows as the preview.
-	audible := max(slices.IndexFunc(parts, func(part core.Message) bool { return len(part.Blocks) > 0 }), 0)
 	envelope := core.Envelope{
 		To: s.currentAddress(tx), Message: parts[next], Plain: delivery.Plain,
-		Silent: b.silent || next != audible, Key: s.keyOf(b, delivery.Sends),
+		Silent: b.silent || next != audiblePart(parts),
+		Key:    idempotencyKey(first.Notice.At, s.to, b.ids(), delivery.Sends),
 	}
 
 	last := next == len(parts)-1
@@ -195,10 +202,10 @@ func (b batch) representative() core.Notice {
 	return representative
 }
 
-// keyOf is the idempotency key of one part, the same on every try. It includes the notice's time, so that two
+// idempotencyKey is the key of one part, the same on every try. It includes the notice's time, so that two
 // stores never give a receiver the same key.
-func (s *sender) keyOf(b batch, sends int) string {
-	sum := sha256.Sum256(fmt.Append(nil, b.entries[0].Notice.At.UnixNano(), b.ids(), s.to, sends))
+func idempotencyKey(posted time.Time, to core.Address, ids []EntryID, sends int) string {
+	sum := sha256.Sum256(fmt.Append(nil, posted.UnixNano(), ids, to, sends))
 	return hex.EncodeToString(sum[:12])
 }
 

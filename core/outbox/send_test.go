@@ -165,15 +165,18 @@ func TestAStopLetsASendFinishButNotForEver(t *testing.T) {
 	}
 }
 
-// watchedStore counts transactions, and can refuse to write.
+// watchedStore counts transactions, and can refuse to write or to read.
 type watchedStore struct {
 	core.Store
-	uses atomic.Int64
-	full atomic.Bool
+	uses             atomic.Int64
+	full, unreadable atomic.Bool
 }
 
 func (s *watchedStore) View(read func(*core.Tx) error) error {
 	s.uses.Add(1)
+	if s.unreadable.Load() {
+		return errors.New("input/output error")
+	}
 	return s.Store.View(read)
 }
 
@@ -187,7 +190,7 @@ func (s *watchedStore) Update(change func(*core.Tx) error) error {
 
 func (r *rig) watchStore() *watchedStore {
 	watched := &watchedStore{Store: r.store}
-	r.Outbox = outbox.New(watched, r.live, clock.New())
+	r.Outbox = outbox.New(watched, r.live, clock.New(), r.troubles)
 	return watched
 }
 
@@ -267,7 +270,7 @@ func TestEveryNoticeArrivesOnceAndInOrderThroughRandomFailures(t *testing.T) {
 func TestAClockSetBackStallsNothing(t *testing.T) {
 	withRig(t, oneOwner+discord, func(t *testing.T, r *rig) {
 		wall := clock.New()
-		r.Outbox = outbox.New(r.store, r.live, wall)
+		r.Outbox = outbox.New(r.store, r.live, wall, r.troubles)
 		r.telegram.limit = core.RateLimit{Every: time.Second, Burst: 1}
 		r.discord.failWith("", errDown)
 		r.start()

@@ -59,7 +59,7 @@ func (s *sender) run() {
 		case next.call == nil:
 			s.commit(func(tx *core.Tx) { next.record(tx, nil) })
 		case s.limiter.Allow():
-			failure := s.attempt(next.call)
+			failure := s.attempt(context.Background(), callTimeout, next.call)
 			s.commit(func(tx *core.Tx) { s.recordResult(tx, next, failure) })
 			s.maintenance.Wake()
 		}
@@ -125,8 +125,8 @@ func (s *sender) tokensAt(now time.Time, wanted int) time.Time {
 
 // attempt makes one call, and lets it go on for stopGrace after the session has ended. A message whose call is
 // cut off may still arrive, and would then be sent twice.
-func (s *sender) attempt(call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), callTimeout)
+func (s *session) attempt(ctx context.Context, timeout time.Duration, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, func() {
 		select {

@@ -23,11 +23,12 @@ type session struct {
 	maintenance core.Waker
 	mustRescan  atomic.Bool
 
-	mu       sync.Mutex
-	senders  map[core.Address]*sender
-	limiters map[string]*rate.Limiter
-	ended    bool
-	running  sync.WaitGroup
+	mu              sync.Mutex
+	senders         map[core.Address]*sender
+	unstoredSenders map[core.Address]*unstoredSender
+	limiters        map[string]*rate.Limiter
+	ended           bool
+	running         sync.WaitGroup
 }
 
 // Run sends notices until ctx ends, and then gives the sends in flight a moment to finish and be
@@ -37,16 +38,19 @@ func (o *Outbox) Run(
 ) {
 	s := &session{
 		Outbox: o, ctx: ctx, renderer: renderer, notifiers: notifiers,
-		chats:       map[string]core.Transport{},
-		maintenance: core.NewWaker(),
-		senders:     map[core.Address]*sender{},
-		limiters:    map[string]*rate.Limiter{},
+		chats:           map[string]core.Transport{},
+		maintenance:     core.NewWaker(),
+		senders:         map[core.Address]*sender{},
+		unstoredSenders: map[core.Address]*unstoredSender{},
+		limiters:        map[string]*rate.Limiter{},
 	}
 	for _, chat := range chats {
 		s.chats[chat.Name()] = chat
 	}
 	s.mustRescan.Store(true)
+	_ = o.rememberSettings() // The first rescan tries again, and tells of a failure.
 	o.session.Store(s)
+	s.wakeUnstored()
 	s.maintain()
 
 	o.session.CompareAndSwap(s, nil)
@@ -68,16 +72,21 @@ func (s *session) wake(to core.Address) {
 	if s.ended || service == nil || isOwnerless(to) {
 		return
 	}
-	if s.limiters[chatKey(to)] == nil {
-		limit := service.RateLimit(to)
-		s.limiters[chatKey(to)] = rate.NewLimiter(rate.Every(limit.Every), max(limit.Burst, 1))
-	}
 	created := &sender{
-		session: s, to: to, backend: service, limiter: s.limiters[chatKey(to)],
+		session: s, to: to, backend: service, limiter: s.limiterOf(to, service),
 		waker: core.NewWaker(), partlySent: map[EntryID]rendering{},
 	}
 	s.senders[to] = created
 	s.running.Go(created.run)
+}
+
+// limiterOf gives the token bucket of an address's chat. The caller holds mu.
+func (s *session) limiterOf(to core.Address, service backend) *rate.Limiter {
+	if s.limiters[chatKey(to)] == nil {
+		limit := service.RateLimit(to)
+		s.limiters[chatKey(to)] = rate.NewLimiter(rate.Every(limit.Every), max(limit.Burst, 1))
+	}
+	return s.limiters[chatKey(to)]
 }
 
 func (s *session) wakeAll() {

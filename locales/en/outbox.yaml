@@ -5,4 +5,5 @@ outbox.no_owner: "{{.Where}} has no owner yet, so its notices wait. Run veglia p
 outbox.unreachable: "{{.Where}} cannot be reached. {{.Why}}"
 outbox.failing: "{{.Where}} has been failing since {{.Since}}: {{.Error}}"
 outbox.set_aside: "{{.Where}} rejected all or part of a notice ({{.What}}): {{.Error}}"
+outbox.unstored_dropped: "Some notices were lost: they could be neither stored nor sent."
 outbox.given_up: "{{.Where}} never took a notice, now too old to send ({{.What}})."

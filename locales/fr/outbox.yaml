@@ -5,4 +5,5 @@ outbox.no_owner: "{{.Where}} n'a pas encore de propriétaire : ses notifications
 outbox.unreachable: "{{.Where}} est injoignable. {{.Why}}"
 outbox.failing: "{{.Where}} est en erreur depuis {{.Since}} : {{.Error}}"
 outbox.set_aside: "{{.Where}} a rejeté tout ou partie d'une notification ({{.What}}) : {{.Error}}"
+outbox.unstored_dropped: "Des notifications ont été perdues\u00a0: elles n'ont pu être ni enregistrées ni envoyées."
 outbox.given_up: "{{.Where}} n'a jamais reçu une notification, désormais trop ancienne ({{.What}})."

@@ -5,4 +5,5 @@ outbox.no_owner: "{{.Where}} non ha ancora un proprietario, quindi le notifiche 
 outbox.unreachable: "{{.Where}} non è raggiungibile. {{.Why}}"
 outbox.failing: "{{.Where}} dà errore da {{.Since}}: {{.Error}}"
 outbox.set_aside: "{{.Where}} ha rifiutato una notifica, in tutto o in parte ({{.What}}): {{.Error}}"
+outbox.unstored_dropped: "Alcune notifiche sono andate perse: non è stato possibile né salvarle né inviarle."
 outbox.given_up: "{{.Where}} non ha mai ricevuto una notifica, ormai troppo vecchia ({{.What}})."

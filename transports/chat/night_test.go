@@ -118,12 +118,12 @@ func (n *night) start() *night {
 		}
 		transports = append(transports, transport)
 	}
-	post := outbox.New(n.store, n.live, n.clock)
+	n.troubles = trouble.New(n.clock, n.live.Mask)
+	post := outbox.New(n.store, n.live, n.clock, n.troubles)
 	runs := runner.New(runner.Parts{
 		Live: n.live, Agents: launcher(n.agents), HandleUpdate: func(u core.Update) { n.engine.HandleUpdate(u) },
 	})
 	n.engineStore = &fillableStore{Store: n.store}
-	n.troubles = trouble.New(n.clock, n.live.Mask)
 	n.engine = engine.New(engine.Parts{
 		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.HandleOrder, Troubles: n.troubles,
 	})

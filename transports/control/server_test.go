@@ -50,9 +50,10 @@ func newFixture(t testing.TB, adjust func(*Parts)) *fixture {
 	require.NoError(t, err)
 	t.Cleanup(func() { os.Remove(filepath.Dir(cfg.SocketPath())) })
 	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()
+	troubles := trouble.New(now, live.Mask)
 	daemon := engine.New(engine.Parts{
-		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now), Local: func(core.Order) {},
-		Troubles: trouble.New(now, live.Mask),
+		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now, troubles),
+		Local: func(core.Order) {}, Troubles: troubles,
 	})
 	service := &api.Service{Engine: daemon, Live: live, Mailbox: daemon}
 	f := &fixture{Client: NewClient(cfg.SocketPath()), parts: Parts{

@@ -89,9 +89,10 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { d.HandleUpdate(update) },
 		ToolServer: []string{thisBinary(t), asRunServer, d.socket},
 	})
+	troubles := trouble.New(now, live.Mask)
 	d.Engine = engine.New(engine.Parts{
-		Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now), Local: runs.HandleOrder,
-		Troubles: trouble.New(now, live.Mask),
+		Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now, troubles),
+		Local: runs.HandleOrder, Troubles: troubles,
 	})
 	require.NoError(t, d.Recover())
 	d.api = &api.Service{Engine: d.Engine, Live: live, Mailbox: d.Engine}

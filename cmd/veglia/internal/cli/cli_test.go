@@ -87,9 +87,10 @@ func (h *home) serve() (stop func()) {
 	runs := runner.New(runner.Parts{
 		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { owner.Engine.HandleUpdate(update) },
 	})
+	troubles := trouble.New(now, live.Mask)
 	owner.Engine = engine.New(engine.Parts{
-		Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now), Local: runs.HandleOrder,
-		Troubles: trouble.New(now, live.Mask),
+		Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now, troubles),
+		Local: runs.HandleOrder, Troubles: troubles,
 	})
 	owner.Mailbox = owner.Engine
 	server, err := control.NewServer(control.Parts{

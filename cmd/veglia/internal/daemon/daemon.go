@@ -86,7 +86,7 @@ func Open(options Options) (_ *Daemon, err error) {
 
 	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), passEnded: core.NewWaker()}
 	d.troubles = trouble.New(d.clock, d.live.Mask)
-	d.outbox = outbox.New(store, d.live, d.clock)
+	d.outbox = outbox.New(store, d.live, d.clock, d.troubles)
 	handleUpdate := func(update core.Update) { d.Engine.HandleUpdate(update) }
 	if d.machine, err = newMachine(d.live, d.troubles, options.Environ, handleUpdate); err != nil {
 		return nil, err
