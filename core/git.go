@@ -7,6 +7,10 @@ type GitFacts struct {
 	Head    string   `json:"head,omitempty"`
 	Branch  string   `json:"branch,omitempty"`
 	Commits []Commit `json:"commits,omitempty"`
+	// EarlierCommits counts the run's commits that are too many to list, and older than those in Commits.
+	// EarlierUnpushed counts those of them that no remote has.
+	EarlierCommits  int `json:"earlier_commits,omitempty"`
+	EarlierUnpushed int `json:"earlier_unpushed,omitempty"`
 	// AlsoPushed are commits from before the run that it pushed. They are not its work.
 	AlsoPushed []Commit `json:"also_pushed,omitempty"`
 	// Modified lists files that the run changed and left uncommitted, from the checkout's root.
@@ -14,8 +18,39 @@ type GitFacts struct {
 	// Cleared lists files that were uncommitted before the run and no longer are. With it, the report does not
 	// warn of files that an earlier run left and this one committed.
 	Cleared []string `json:"cleared,omitempty"`
+	// FileCounts is set when the checkout had more uncommitted files than Modified and Cleared can list.
+	FileCounts *FileCounts `json:"file_counts,omitempty"`
 	// Unsure says that another run shared the checkout, and Modified may be its work.
 	Unsure bool `json:"unsure,omitempty"`
+}
+
+// FileCounts are the full numbers of a run's uncommitted files.
+type FileCounts struct {
+	// Modified and Cleared count what the fields of those names in GitFacts list a part of.
+	Modified int `json:"modified,omitempty"`
+	Cleared  int `json:"cleared,omitempty"`
+	// Added counts those of Modified that were not uncommitted already when the run began.
+	Added int `json:"added,omitempty"`
+	// InCheckout counts all that were uncommitted when the run ended, whoever changed them.
+	InCheckout int `json:"in_checkout,omitempty"`
+}
+
+// CommitCount is how many commits the run made.
+func (f GitFacts) CommitCount() int { return len(f.Commits) + f.EarlierCommits }
+
+// ModifiedCount is how many files the run changed and left uncommitted.
+func (f GitFacts) ModifiedCount() int {
+	if f.FileCounts != nil {
+		return f.FileCounts.Modified
+	}
+	return len(f.Modified)
+}
+
+// UncommittedAfter is how many files a job has left uncommitted, if it had left before of them when this run began.
+// It is for a run whose lists are cut, so that the files cannot be followed by name. A file that the run cleared is
+// taken to be one of the job's.
+func (c FileCounts) UncommittedAfter(before int) int {
+	return min(max(max(before-c.Cleared, 0)+c.Added, c.Modified), c.InCheckout)
 }
 
 // Commit is one commit that a run made or pushed. Lists of them are oldest first.

@@ -2,7 +2,7 @@ package core
 
 import "time"
 
-// Notes are a run's own account of its work. Each call of the notes tool replaces them.
+// Notes are a run's own account of its work.
 type Notes struct {
 	Run RunID     `json:"run"`
 	Job string    `json:"job"`
@@ -10,12 +10,13 @@ type Notes struct {
 	NoteParts
 }
 
-// NoteParts is what the agent writes.
+// NoteParts is what the agent writes. In a call of the notes tool, a nil list leaves that part as it was and an empty
+// one clears it, so the JSON keeps the two apart.
 type NoteParts struct {
 	InBrief  string   `json:"in_brief,omitempty"`
-	ToDecide []string `json:"to_decide,omitempty"`
-	ToCheck  []string `json:"to_check,omitempty"`
-	Fixed    []Fix    `json:"fixed,omitempty"`
+	ToDecide []string `json:"to_decide,omitzero"`
+	ToCheck  []string `json:"to_check,omitzero"`
+	Fixed    []Fix    `json:"fixed,omitzero"`
 	// Details are for the next run and for an owner who asks. The morning report never quotes them.
 	Details string `json:"details,omitempty"`
 }

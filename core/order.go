@@ -68,6 +68,8 @@ type Assignment struct {
 	MaxCost     Dollars       `json:"max_cost,omitempty"`
 	// NotesFile is where the notes are also written. Empty is nowhere.
 	NotesFile string `json:"notes_file,omitempty"`
+	// NotesUnreadSince is when the run that this one continues began, if a crash kept its notes file from being read.
+	NotesUnreadSince time.Time `json:"notes_unread_since,omitzero"`
 }
 
 // Update is a message from a runner to the engine. Besides Run, one field is set. A run's updates
@@ -128,8 +130,11 @@ type Ending struct {
 	Session string    `json:"session,omitempty"`
 	Cost    Cost      `json:"cost,omitzero"`
 	Git     *GitFacts `json:"git,omitempty"`
+	// RanCommands becomes Run.RanCommands.
+	RanCommands bool `json:"ran_commands,omitempty"`
 	// Troubles become Run.Troubles.
 	Troubles []Phrase `json:"troubles,omitempty"`
-	// Notes is set when the agent wrote the notes file itself.
+	// Notes are all of the run's notes. They are set when the engine lacks some: those in a file that the agent wrote,
+	// or in a call that got no result.
 	Notes *NoteParts `json:"notes,omitempty"`
 }

@@ -77,6 +77,8 @@ type Run struct {
 	Reason Phrase `json:"reason,omitzero"`
 	// Summary is the agent's last message.
 	Summary string `json:"summary,omitempty"`
+	// RanCommands says that the run was given commands and no prompt, so that Summary is their output and not Markdown.
+	RanCommands bool `json:"ran_commands,omitempty"`
 	// Troubles are what the run lacked or lost, whatever its status: a tool server, its log, part of its notes.
 	Troubles []Phrase `json:"troubles,omitempty"`
 	// Activity is what a live run last did.

@@ -34,6 +34,8 @@ type Run struct {
 	Cause    core.Cause `json:"cause"`
 	Squad    core.RunID `json:"squad,string"`
 	Parent   core.RunID `json:"parent,string,omitempty"`
+	// Troubles are what it lacked or lost, whatever its status.
+	Troubles []string `json:"troubles,omitempty"`
 	// Name is a step's or a child's.
 	Name         string `json:"name,omitempty"`
 	BetweenSteps bool   `json:"between_steps,omitempty"`
@@ -60,11 +62,15 @@ type Squad struct {
 
 // RunRecord is the record of a stored run.
 func RunRecord(printer locales.Printer, run core.Run) Run {
+	var troubles []string
+	for _, trouble := range run.Troubles {
+		troubles = append(troubles, printer.Say(trouble))
+	}
 	return Run{
 		ID: run.ID, Job: run.Job, Status: run.Status, Summary: run.Summary, Cost: run.Cost.Dollars, Spent: run.Cost,
 		Reason: printer.Say(run.Reason), Activity: run.Activity, Cause: run.Cause, Squad: run.Squad, Parent: run.Parent,
 		Name: run.Name, BetweenSteps: run.IsBetweenSteps(), Stopping: run.Status.IsLive() && !run.Stopping.IsZero(),
-		Agent: run.Agent, Model: run.Model, Host: run.Host,
+		Agent: run.Agent, Model: run.Model, Host: run.Host, Troubles: troubles,
 		At: momentOf(run), Slot: run.Slot, Created: run.Created, Started: run.Started, Ended: run.Ended,
 	}
 }

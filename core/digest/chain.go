@@ -19,6 +19,10 @@ type runChain struct {
 
 func (c runChain) last() core.Run { return c.runs[len(c.runs)-1] }
 
+// ranCommands reports whether a run's summary is the output of commands. The config is asked only for a run that did
+// not record this: it knows neither a worker's profiles nor those since removed.
+func (c runChain) ranCommands(run core.Run) bool { return run.RanCommands || c.runsCommands(run.Agent) }
+
 // duration is how long the runs worked in all. It is zero when that is not known, as when a crash cut one short
 // and its end was recorded only at the next start.
 func (c runChain) duration() (total time.Duration) {
@@ -71,7 +75,7 @@ func (c runChain) words() string {
 		case noted >= 0:
 			return plainText(c.notes[noted].InBrief)
 		case run.Summary == "":
-		case !c.runsCommands(run.Agent):
+		case !c.ranCommands(run):
 			return plainText(run.Summary)
 		case run.Status == core.RunFailed:
 			return firstError(withoutColours(run.Summary))
@@ -86,7 +90,7 @@ func (c runChain) words() string {
 // command printed are left out: nobody chose them, and a frequent job could print hundreds.
 func (c runChain) links() (links []string) {
 	for _, run := range c.runs {
-		if !c.runsCommands(run.Agent) {
+		if !c.ranCommands(run) {
 			links = append(links, linksIn(run.Summary)...)
 		}
 	}

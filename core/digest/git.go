@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -54,6 +55,7 @@ func (b *builder) commitsOf(chains ...runChain) (commits []core.Commit) {
 // under Failed, and those of fixes under Fixed.
 func (b *builder) addCommits(fact *core.Fact, group []runChain) {
 	var commits []core.Commit
+	earlier, earlierUnpushed := b.unlistedCommits(group)
 	for _, chain := range group {
 		made := slices.DeleteFunc(b.commitsOf(chain), func(commit core.Commit) bool { return commit.Unpushed })
 		if len(made) > 0 {
@@ -69,11 +71,28 @@ func (b *builder) addCommits(fact *core.Fact, group []runChain) {
 	if slices.ContainsFunc(commits, func(commit core.Commit) bool { return !commit.Pushed }) {
 		count = core.Say("report.commits_made")
 	}
-	setCommits(fact, count, commits)
+	setCommits(fact, count, commits, earlier-earlierUnpushed)
 }
 
-func setCommits(fact *core.Fact, label core.Phrase, commits []core.Commit) {
-	fact.CommitsLabel, fact.Commits = label.Counting(len(commits)), commits[:min(len(commits), maxCommits)]
+func setCommits(fact *core.Fact, label core.Phrase, commits []core.Commit, unlisted int) {
+	fact.CommitsLabel, fact.Commits = label.Counting(len(commits)+unlisted), commits[:min(len(commits), maxCommits)]
+}
+
+// unlistedCommits counts the commits that chains made beyond those that their runs name, and how many of them are not
+// pushed. They are older than the named ones, so a push of the oldest of those took them along.
+func (b *builder) unlistedCommits(chains []runChain) (all, unpushed int) {
+	for _, chain := range chains {
+		for _, run := range chain.runs {
+			if run.Git == nil || run.Git.EarlierCommits == 0 {
+				continue
+			}
+			all += run.Git.EarlierCommits
+			if _, pushed := b.pushed[run.Git.Commits[0].Hash]; !pushed {
+				unpushed += run.Git.EarlierUnpushed
+			}
+		}
+	}
+	return all, unpushed
 }
 
 func (b *builder) fixingCommits(squad core.RunID) map[string]bool {
@@ -139,14 +158,14 @@ func (b *builder) fixFact(chain runChain, fix core.Fix) core.Fact {
 }
 
 // hasGitFacts reports whether this report knows every commit that a chain's squad made. It does not if a run has
-// not ended, left no git facts (as after a crash), or has its commits in another report.
+// not ended, left no git facts (as after a crash), made too many to list, or has its commits in another report.
 func (b *builder) hasGitFacts(chain runChain) bool {
 	for run := range b.tx.Runs().In(core.RunsOfSquad(chain.last().Squad)) {
 		_, inRange := b.runs[run.ID]
 		switch {
 		case !run.Status.HasEnded(), wasStarted(run) && run.Git == nil:
 			return false
-		case !inRange && run.Git != nil && len(run.Git.Commits) > 0:
+		case run.Git != nil && (run.Git.EarlierCommits > 0 || !inRange && len(run.Git.Commits) > 0):
 			return false
 		}
 	}
@@ -163,9 +182,9 @@ func (b *builder) addUnpushedWork() {
 		}
 	}
 	for _, group := range groupBy(b.chains, func(chain runChain) string { return chain.last().Job }) {
-		files, unsure := uncommitted(group)
+		files, count, unsure := uncommitted(group)
 		unpushed := slices.DeleteFunc(b.commitsOf(group...), func(c core.Commit) bool { return !c.Unpushed })
-		if len(files)+len(unpushed) == 0 {
+		if count+len(unpushed) == 0 {
 			continue
 		}
 		job := group[0].last().Job
@@ -175,22 +194,23 @@ func (b *builder) addUnpushedWork() {
 			b.add(core.Fact{Section: core.FailedSection, Weight: core.Always, Job: job})
 		}
 		fact := &b.report.Facts[place]
-		if len(files) > 0 {
-			remark := core.Say("report.uncommitted").Counting(len(files)).With("Files", namesOf(files))
+		if count > 0 {
+			remark := core.Say("report.uncommitted").Counting(count).With("Files", namesOf(files))
 			fact.Remarks = append(fact.Remarks, remark)
 		}
 		if unsure {
 			fact.Remarks = append(fact.Remarks, core.Say("report.unsure"))
 		}
 		if len(unpushed) > 0 {
-			setCommits(fact, core.Say("report.unpushed"), unpushed)
+			_, unlisted := b.unlistedCommits(group)
+			setCommits(fact, core.Say("report.unpushed"), unpushed, unlisted)
 		}
 	}
 }
 
-// uncommitted lists the files that a job's runs left, less those that a later one of them cleared.
+// uncommitted counts the files that a job's runs left, less those that a later one of them cleared, and names some.
 // Another job's run does not count: its checkout may be another, with files of the same names.
-func uncommitted(group []runChain) (files []string, unsure bool) {
+func uncommitted(group []runChain) (files []string, count int, unsure bool) {
 	var runs []core.Run
 	for _, chain := range group {
 		runs = append(runs, chain.runs...)
@@ -201,14 +221,23 @@ func uncommitted(group []runChain) (files []string, unsure bool) {
 		if run.Git == nil {
 			continue
 		}
+		named := len(isUnsure)
 		for _, file := range run.Git.Cleared {
 			delete(isUnsure, file)
 		}
 		for _, file := range run.Git.Modified {
 			isUnsure[file] = run.Git.Unsure
 		}
+		if run.Git.FileCounts == nil {
+			count = max(count+len(isUnsure)-named, 0)
+			continue
+		}
+		count = run.Git.FileCounts.UncommittedAfter(count)
+		if count == 0 {
+			clear(isUnsure)
+		}
 	}
-	return slices.Sorted(maps.Keys(isUnsure)), slices.Contains(slices.Collect(maps.Values(isUnsure)), true)
+	return slices.Sorted(maps.Keys(isUnsure)), count, slices.Contains(slices.Collect(maps.Values(isUnsure)), true)
 }
 
 func namesOf(files []string) string {
@@ -216,5 +245,5 @@ func namesOf(files []string) string {
 	for i, file := range files {
 		names[i] = literal.Excerpt(path.Base(file), nameLength)
 	}
-	return someOf(names)
+	return cmp.Or(someOf(names), "…")
 }

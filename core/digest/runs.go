@@ -92,7 +92,7 @@ func (b *builder) runFact(group []runChain) core.Fact {
 	for _, chain := range group {
 		fact.Links = append(fact.Links, chain.links()...)
 	}
-	if b.RunsCommands(run.Agent) {
+	if latest.ranCommands(run) {
 		fact.Links = linksIn(fact.Quote)
 	}
 	fact.Links = core.Unique(fact.Links)

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// maxDecisions bounds the "to decide" items that one run can put on the owner's list.
-	maxDecisions = 20
 	// historyDepth is how many notes a search reads, and historyHits how many it returns.
 	historyDepth = 2000
 	historyHits  = 10
@@ -19,10 +17,11 @@ const (
 
 // SaveNotes replaces a run's notes and updates its decision tasks. A new "to decide" item opens a task, unless the
 // job already has that one open. The task of an item that the run has dropped is deleted, unless a report has shown
-// it or the owner has answered it.
-func SaveNotes(tx *txn.Tx, run core.Run, parts core.NoteParts) error {
-	if len(parts.ToDecide) > maxDecisions {
-		return core.Say("error.many_decisions").Counting(maxDecisions)
+// it or the owner has answered it. Items past core.MaxDecisions are kept as things to check.
+func SaveNotes(tx *txn.Tx, run core.Run, parts core.NoteParts) {
+	if len(parts.ToDecide) > core.MaxDecisions {
+		parts.ToCheck = slices.Concat(parts.ToDecide[core.MaxDecisions:], parts.ToCheck)
+		parts.ToDecide = parts.ToDecide[:core.MaxDecisions]
 	}
 	before := NotesOf(tx, run)
 	tx.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, At: tx.Now, NoteParts: parts})
@@ -38,7 +37,6 @@ func SaveNotes(tx *txn.Tx, run core.Run, parts core.NoteParts) error {
 			openOnce(tx, core.Task{Kind: core.DecisionTask, Job: run.Job, Run: run.ID, Title: item})
 		}
 	}
-	return nil
 }
 
 func hasItem(items []string, item string) bool {
@@ -54,21 +52,29 @@ func WithPredecessors(tx *txn.Tx, run core.Run) (runs []core.Run) {
 	return runs
 }
 
-// NotesOf are the latest notes of a run, or of a run that it continues. They are empty when there are none.
-func NotesOf(tx *txn.Tx, run core.Run) core.Notes {
+// NotesOf joins the notes of a run and of the runs that it continues, newest first, since a resumed agent need not
+// repeat itself. They are empty when there are none.
+func NotesOf(tx *txn.Tx, run core.Run) (joined core.Notes) {
 	for _, self := range WithPredecessors(tx, run) {
-		if notes, found := tx.Notes().Get(self.ID); found {
-			return notes
+		notes, found := tx.Notes().Get(self.ID)
+		switch {
+		case !found:
+		case joined.Run == 0:
+			joined = notes
+		default:
+			joined.NoteParts = joined.Plus(notes.NoteParts)
 		}
 	}
-	return core.Notes{}
+	return joined
 }
 
 // PreviousNotes finds the newest notes from another squad of the reader's job. Children's notes do not count.
 func PreviousNotes(tx *txn.Tx, reader core.Run) (core.Notes, bool) {
 	for notes := range tx.Notes().NewestIn(core.NotesOfJob(reader.Job)) {
 		if run, _ := tx.Runs().Get(notes.Run); run.Parent == 0 && run.Squad != reader.Squad && !notes.IsEmpty() {
-			return notes, true
+			// The run may have expired, since a job's last notes never do.
+			run.ID = notes.Run
+			return NotesOf(tx, run), true
 		}
 	}
 	return core.Notes{}, false

@@ -142,6 +142,4 @@ func openOnce(tx *txn.Tx, task core.Task) (core.Task, bool) {
 	return tx.AddTask(task), true
 }
 
-func sameWords(a, b string) bool {
-	return slices.EqualFunc(strings.Fields(a), strings.Fields(b), strings.EqualFold)
-}
+func sameWords(a, b string) bool { return core.WordsKey(a) == core.WordsKey(b) }

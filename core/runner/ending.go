@@ -60,6 +60,7 @@ func (r *run) finish(result core.WorkResult) {
 	last := r.progress.stop()
 	end.Session, end.Cost = last.Session, last.Cost
 	end.Summary = r.secrets.clip(strings.TrimSpace(result.Summary), maxSummary)
+	end.RanCommands = len(r.assignment.Commands) > 0
 	end.Breach = r.breached.Load()
 	end.Acted, end.Done = r.actions.summary()
 	end.Notes, end.Git = r.notesWrittenByAgent(), r.gitFacts()

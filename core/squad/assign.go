@@ -47,6 +47,9 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		first, _ := tx.Runs().Get(run.Squad)
 		day := core.DayOf(first.Created.In(job.Zone))
 		assignment.NotesFile = filepath.Join(job.NotesDir, string(day), job.Name+".md")
+		if before, _ := tx.Runs().Get(run.Continues); before.EndUnknown {
+			assignment.NotesUnreadSince = before.Started
+		}
 	}
 	assignment.Rules = rulesOf(step, *run)
 	for _, ancestor := range Ancestors(tx, *run) {

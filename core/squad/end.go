@@ -2,7 +2,6 @@ package squad
 
 import (
 	"cmp"
-	"log/slog"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
@@ -55,17 +54,15 @@ func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if !run.Cost.IsZero() {
 		tx.Charge(core.LedgerEntry{At: tx.Now, Job: run.Job, Run: run.ID, Cost: run.Cost})
 	}
+	if ending.Notes != nil {
+		memory.SaveNotes(tx, run, *ending.Notes)
+	}
 	ownerKnows := noteProfile(tx, run, ending)
 
 	job, err := jobOf(tx, run)
 	if err != nil {
 		AnswerAwaits(tx, run.Parent)
 		return
-	}
-	if ending.Notes != nil {
-		if err := memory.SaveNotes(tx, run, *ending.Notes); err != nil {
-			slog.Warn("notes file not read", "run", run.ID, "error", err)
-		}
 	}
 	if isResident(job, run) {
 		updateResident(tx, job, run, ending)
@@ -87,7 +84,7 @@ func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 	run.Status, run.Reason, run.Ended = ending.Status, ending.Reason, tx.Now
 	run.Summary, run.Cost, run.Git = ending.Summary, ending.Cost, ending.Git
 	run.Session = cmp.Or(ending.Session, run.Session)
-	run.Troubles = append(run.Troubles, ending.Troubles...)
+	run.Troubles, run.RanCommands = append(run.Troubles, ending.Troubles...), ending.RanCommands
 	run.Activity, run.Awaits = "", nil
 	switch {
 	case run.Stopping.IsZero() || run.Status == core.RunDone:
@@ -166,5 +163,12 @@ func KeepLateEnding(tx *txn.Tx, run core.Run, ending core.Ending) {
 		run.Cost = ending.Cost
 	}
 	run.Summary, run.Git = cmp.Or(ending.Summary, run.Summary), cmp.Or(ending.Git, run.Git)
+	run.RanCommands = ending.RanCommands
+	if len(run.Troubles) == 0 {
+		run.Troubles = ending.Troubles
+	}
 	tx.SaveRun(run)
+	if ending.Notes != nil {
+		memory.SaveNotes(tx, run, *ending.Notes)
+	}
 }

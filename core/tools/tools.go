@@ -67,7 +67,8 @@ func (c *Call) Apply(tx *txn.Tx, readers *mailbox.Readers, run core.Run) {
 func dispatch(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call *Call) (string, error) {
 	switch {
 	case call.Notes != nil:
-		return "Saved.", memory.SaveNotes(tx, run, *call.Notes)
+		memory.SaveNotes(tx, run, *call.Notes)
+		return "Saved.", nil
 	case !run.Stopping.IsZero():
 		return "", core.Say("error.stopping")
 	case call.err != nil:

@@ -52,7 +52,6 @@ error.mail_to: "This job may not write to {{.Name}}. Its mail_to list is {{.Allo
 
 error.no_tool: "There is no such tool."
 error.stopping: "This run is being stopped."
-error.many_decisions: "Notes can hold {{.Count}} items to decide. Keep the most important, and save again."
 error.many_messages: "A run can send the owner {{.Count}} messages. Put the rest in your notes."
 error.many_tickets: "This job already has {{.Count}} open tasks. Close some first."
 error.ticket_title: "A ticket needs a title of at most {{.Count}} bytes."

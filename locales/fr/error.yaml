@@ -52,7 +52,6 @@ error.mail_to: "Cette mission ne peut pas écrire à {{.Name}}. Sa liste mail_to
 
 error.no_tool: "Cet outil n'existe pas."
 error.stopping: "Cette exécution est en cours d'arrêt."
-error.many_decisions: "Les notes peuvent contenir {{.Count}} points à décider. Gardez les plus importants et enregistrez de nouveau."
 error.many_messages: "Une exécution peut envoyer {{.Count}} messages au propriétaire. Mettez le reste dans vos notes."
 error.many_tickets: "Cette mission a déjà {{.Count}} tâches ouvertes. Il faut d'abord en clore."
 error.ticket_title: "Un ticket a besoin d'un titre d'au plus {{.Count}} octets."

@@ -52,7 +52,6 @@ error.mail_to: "Questo incarico non può scrivere a {{.Name}}. Il suo elenco mai
 
 error.no_tool: "Questo strumento non esiste."
 error.stopping: "Questa esecuzione sta per essere fermata."
-error.many_decisions: "Le note possono avere {{.Count}} punti da decidere. Tieni i più importanti e salva di nuovo."
 error.many_messages: "Un'esecuzione può inviare {{.Count}} messaggi al proprietario. Metti il resto nelle note."
 error.many_tickets: "Questo incarico ha già {{.Count}} attività aperte. Prima chiudine qualcuna."
 error.ticket_title: "Un ticket ha bisogno di un titolo di al massimo {{.Count}} byte."

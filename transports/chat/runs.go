@@ -33,7 +33,7 @@ func fillRuns(p *page) {
 }
 
 func runLine(s *cards.Sheet, run api.Run) {
-	s.Item(cards.Mark(run.Status)+" #"+run.ID.String()+" "+s.Excerpt(s.NameOf(run), 60),
+	s.Item(cards.MarkOf(run)+" #"+run.ID.String()+" "+s.Excerpt(s.NameOf(run), 60),
 		s.StateOf(run), s.When(run.At), s.Figures(run))
 }
 

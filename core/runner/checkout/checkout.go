@@ -80,8 +80,16 @@ func (w *Watch) Facts(ctx context.Context) (facts core.GitFacts, err error) {
 	if err != nil || len(seen.own) == 0 {
 		return facts, err
 	}
-	if facts.Commits, err = w.commitsMade(ctx, seen, head); err != nil {
+	made, err := w.commitsMade(ctx, seen, head)
+	if err != nil {
 		return facts, err
+	}
+	facts.Commits = newest(made)
+	for _, commit := range made[:len(made)-len(facts.Commits)] {
+		facts.EarlierCommits++
+		if commit.Unpushed {
+			facts.EarlierUnpushed++
+		}
 	}
 	if facts.AlsoPushed, err = w.earlierCommitsPushed(ctx, seen); err != nil {
 		return facts, err
@@ -90,8 +98,7 @@ func (w *Watch) Facts(ctx context.Context) (facts core.GitFacts, err error) {
 	if err != nil {
 		return facts, err
 	}
-	facts.Modified, facts.Unsure = w.leftModified(files, seen)
-	facts.Cleared = w.cleared(files)
+	w.addFiles(&facts, files, seen)
 	return facts, nil
 }
 

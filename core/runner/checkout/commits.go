@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
-// maxListed bounds the commits, and the files, in one run's facts.
+// maxListed bounds the commits, and the files, that one run's facts name. The rest are counted.
 const maxListed = 100
 
 // newCommit is a commit that appeared in the repository during the run.
@@ -121,11 +121,14 @@ func (w *Watch) earlierCommitsPushed(ctx context.Context, seen activity) ([]core
 		commits[i] = core.Commit{Hash: commit.Hash, Subject: commit.Subject, Unsure: unsure}
 	}
 	commits, err = w.withPushStatus(ctx, commits)
-	return slices.DeleteFunc(commits, func(commit core.Commit) bool { return !commit.Pushed }), err
+	return newest(slices.DeleteFunc(commits, func(commit core.Commit) bool { return !commit.Pushed })), err
 }
 
-// withPushStatus leaves out the commits that were amended or reset away, keeps the newest maxListed of the
-// rest, and marks each as pushed or unpushed.
+// newest gives the commits that are listed.
+func newest(commits []core.Commit) []core.Commit { return commits[max(0, len(commits)-maxListed):] }
+
+// withPushStatus leaves out the commits that were amended or reset away, and marks each of the rest as pushed or
+// unpushed.
 func (w *Watch) withPushStatus(ctx context.Context, commits []core.Commit) ([]core.Commit, error) {
 	if len(commits) == 0 {
 		return nil, nil
@@ -138,8 +141,8 @@ func (w *Watch) withPushStatus(ctx context.Context, commits []core.Commit) ([]co
 	if err != nil {
 		return nil, err
 	}
-	commits = slices.DeleteFunc(commits, func(commit core.Commit) bool { return slices.Contains(dropped, commit.Hash) })
-	commits = commits[max(0, len(commits)-maxListed):]
+	isDropped := setOf(dropped)
+	commits = slices.DeleteFunc(commits, func(commit core.Commit) bool { return isDropped[commit.Hash] })
 	remotes, err := w.repo.Remotes(ctx)
 	if err != nil {
 		return nil, err
@@ -149,13 +152,22 @@ func (w *Watch) withPushStatus(ctx context.Context, commits []core.Commit) ([]co
 		if err != nil {
 			return nil, err
 		}
+		isLacking := setOf(lacking)
 		for i := range commits {
 			commit := &commits[i]
-			if commit.URL == "" && !slices.Contains(lacking, commit.Hash) {
+			if commit.URL == "" && !isLacking[commit.Hash] {
 				commit.Pushed, commit.URL = true, remote.CommitURL(commit.Hash)
 			}
 			commit.Unpushed = !commit.Pushed
 		}
 	}
 	return commits, nil
+}
+
+func setOf(hashes []string) map[string]bool {
+	set := make(map[string]bool, len(hashes))
+	for _, hash := range hashes {
+		set[hash] = true
+	}
+	return set
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/veglia-bot/veglia/core"
 )
 
 // fingerprint changes when a file does. It is zero for one that has been deleted.
@@ -30,6 +32,23 @@ func (w *Watch) uncommitted(ctx context.Context) (map[string]fingerprint, error)
 	return files, err
 }
 
+// addFiles gives facts what the run did to uncommitted files. files are those that the checkout has now.
+func (w *Watch) addFiles(facts *core.GitFacts, files map[string]fingerprint, seen activity) {
+	modified, unsure := w.leftModified(files, seen)
+	cleared := w.cleared(files)
+	facts.Modified, facts.Unsure = modified[:min(len(modified), maxListed)], unsure
+	facts.Cleared = cleared[:min(len(cleared), maxListed)]
+	if max(len(files), len(w.start.uncommitted)) <= maxListed {
+		return
+	}
+	facts.FileCounts = &core.FileCounts{Modified: len(modified), Cleared: len(cleared), InCheckout: len(files)}
+	for _, name := range modified {
+		if _, already := w.start.uncommitted[name]; !already {
+			facts.FileCounts.Added++
+		}
+	}
+}
+
 // leftModified lists the uncommitted files that the run changed.
 func (w *Watch) leftModified(files map[string]fingerprint, seen activity) (names []string, unsure bool) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -47,9 +66,6 @@ func (w *Watch) leftModified(files map[string]fingerprint, seen activity) (names
 		if own > noClaim && own >= other {
 			names, unsure = append(names, name), unsure || own == other
 		}
-		if len(names) == maxListed {
-			break
-		}
 	}
 	return names, unsure
 }
@@ -57,7 +73,7 @@ func (w *Watch) leftModified(files map[string]fingerprint, seen activity) (names
 // cleared lists the files that were uncommitted at the start, and are not among files.
 func (w *Watch) cleared(files map[string]fingerprint) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(w.start.uncommitted)) {
-		if _, still := files[name]; !still && len(names) < maxListed {
+		if _, still := files[name]; !still {
 			names = append(names, name)
 		}
 	}

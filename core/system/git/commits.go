@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// maxCommits bounds every list of commits to its newest.
-const maxCommits = "--max-count=1000"
+// maxUnpushed bounds the list of unpushed commits to its newest. Without a remote it would be the whole history.
+const maxUnpushed = "--max-count=1000"
 
 // Commit is what is read of a commit.
 type Commit struct {
@@ -33,7 +33,7 @@ func (r *Repo) Between(ctx context.Context, from, to string) ([]Commit, error) {
 	if from != "" {
 		revisions = append(revisions, "^"+from)
 	}
-	return r.logOf(ctx, revisions, "--reverse", maxCommits)
+	return r.logOf(ctx, revisions, "--reverse")
 }
 
 // Dropped lists those of the commits, and of their ancestors, that no branch, tag or HEAD leads to.
@@ -49,7 +49,7 @@ func (r *Repo) NotOn(ctx context.Context, remote Remote, hashes []string) ([]str
 
 // Unpushed lists, oldest first, the commits of local branches that no remote is known to have.
 func (r *Repo) Unpushed(ctx context.Context) ([]string, error) {
-	args := []string{"rev-list", "--reverse", maxCommits, "--branches", "--not", "--remotes"}
+	args := []string{"rev-list", "--reverse", maxUnpushed, "--branches", "--not", "--remotes"}
 	return r.lines(ctx, call{args: args})
 }
 

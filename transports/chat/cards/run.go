@@ -11,6 +11,12 @@ import (
 	"github.com/veglia-bot/veglia/core/markdown"
 )
 
+const (
+	troubleMark = "⚠️"
+	// troubleLength bounds the characters of one trouble on a card.
+	troubleLength = 400
+)
+
 // Mark is the emoji for a status. Callers always show the status in words too.
 func Mark(status core.RunStatus) string {
 	switch status {
@@ -19,7 +25,7 @@ func Mark(status core.RunStatus) string {
 	case core.RunFailed:
 		return "❌"
 	case core.RunMissed, core.RunInterrupted:
-		return "⚠️"
+		return troubleMark
 	case core.RunRunning:
 		return "▶️"
 	case core.RunWaiting:
@@ -30,6 +36,14 @@ func Mark(status core.RunStatus) string {
 		return "⏭"
 	}
 	return "⏳"
+}
+
+// MarkOf is the emoji for a run. One that is done but lacked something does not get the tick.
+func MarkOf(run api.Run) string {
+	if run.Status == core.RunDone && len(run.Troubles) > 0 {
+		return troubleMark
+	}
+	return Mark(run.Status)
 }
 
 // NameOf is a run's job, with its own name in a team or a squad and its machine if another.
@@ -68,7 +82,7 @@ func (s *Sheet) Figures(run api.Run) string {
 }
 
 func (s *Sheet) runTitle(run api.Run) {
-	s.Add(core.TextBlock(core.Heading, Mark(run.Status)+" "+Dotted(s.NameOf(run), s.StateOf(run))))
+	s.Add(core.TextBlock(core.Heading, MarkOf(run)+" "+Dotted(s.NameOf(run), s.StateOf(run))))
 }
 
 func (s *Sheet) runRecord(run core.Run) api.Run { return api.RunRecord(s.Printer, run) }
@@ -84,6 +98,9 @@ func (s *Sheet) Run(id core.RunID) bool {
 	s.runTitle(record)
 	if !run.Reason.IsZero() {
 		s.Line(core.Say("card.reason").WithPhrase("Why", run.Reason))
+	}
+	for _, trouble := range record.Troubles {
+		s.Add(core.TextBlock(core.Line, troubleMark+" "+literal.Line(trouble, troubleLength)))
 	}
 	s.activity(run)
 	if summary := markdown.Blocks(run.Summary); len(summary) > 0 {
@@ -131,11 +148,11 @@ func (s *Sheet) git(facts core.GitFacts) {
 		}
 		s.Add(line)
 	}
-	if more := len(facts.Commits) - most; more > 0 {
+	if more := facts.CommitCount() - most; more > 0 {
 		s.Line(core.Say("card.more_commits").Counting(more))
 	}
 	if len(facts.Modified) > 0 {
-		left := s.Say(core.Say("card.uncommitted").Counting(len(facts.Modified)))
+		left := s.Say(core.Say("card.uncommitted").Counting(facts.ModifiedCount()))
 		if facts.Unsure {
 			left = Dotted(left, s.Say(core.Say("card.unsure")))
 		}

@@ -66,7 +66,10 @@ func (a *app) runRow(run api.Run) []string {
 	if !run.Spent.IsZero() {
 		cost = printer.Cost(run.Spent)
 	}
-	detail := excerpt(cmp.Or(run.Reason, run.Summary, run.Activity))
+	if len(run.Troubles) > 0 {
+		status += " (!)"
+	}
+	detail := excerpt(cmp.Or(run.Reason, strings.Join(run.Troubles, "; "), run.Summary, run.Activity))
 	return []string{run.ID.String(), name, status, a.moment(run.At), took, cost, detail}
 }
 
