@@ -105,7 +105,7 @@ var (
 	jobSpending = &Schema[string, Spending]{
 		Name:    "job-spending",
 		ID:      func(s Spending) string { return string(s.Day) + "/" + s.Job },
-		Key:     TextKey[string],
+		Key:     FoldName,
 		Indexes: func(s Spending) []Index[Spending] { return []Index[Spending]{SpendingOn(s.Day)} },
 	}
 )

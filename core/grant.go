@@ -37,7 +37,7 @@ type Grant struct {
 }
 
 // GrantsOfJob is the index of one job's grants.
-func GrantsOfJob(job string) Index[Grant] { return Index[Grant](job) }
+func GrantsOfJob(job string) Index[Grant] { return Index[Grant](FoldName(job)) }
 
 var grants = &Schema[GrantID, Grant]{
 	Name:    "grant",

@@ -107,7 +107,7 @@ type JobState struct {
 var jobStates = &Schema[string, JobState]{
 	Name: "job",
 	ID:   func(s JobState) string { return s.Job },
-	Key:  TextKey[string],
+	Key:  FoldName,
 }
 
 // JobStates holds a state for each job that was ever seen.

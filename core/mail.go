@@ -29,10 +29,10 @@ type Mail struct {
 }
 
 // MailFor is the index of all stored messages to one recipient.
-func MailFor(name string) Index[Mail] { return Index[Mail]("to/" + name) }
+func MailFor(name string) Index[Mail] { return Index[Mail]("to/" + FoldName(name)) }
 
 // UnreadMailFor is the index of one recipient's queue.
-func UnreadMailFor(name string) Index[Mail] { return Index[Mail]("unread/" + name) }
+func UnreadMailFor(name string) Index[Mail] { return Index[Mail]("unread/" + FoldName(name)) }
 
 // MailWithKey is the index that finds a repeat.
 func MailWithKey(key string) Index[Mail] { return Index[Mail]("key/" + key) }
@@ -77,7 +77,7 @@ type MailQueue struct {
 var mailQueues = &Schema[string, MailQueue]{
 	Name: "mail-queue",
 	ID:   func(q MailQueue) string { return q.Name },
-	Key:  TextKey[string],
+	Key:  FoldName,
 }
 
 // MailQueues holds the queues that are not empty.

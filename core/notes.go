@@ -34,7 +34,7 @@ type Fix struct {
 }
 
 // NotesOfJob is the index of one job's notes.
-func NotesOfJob(job string) Index[Notes] { return Index[Notes](job) }
+func NotesOfJob(job string) Index[Notes] { return Index[Notes](FoldName(job)) }
 
 var notes = &Schema[RunID, Notes]{
 	Name:    "notes",

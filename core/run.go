@@ -184,10 +184,10 @@ const (
 )
 
 // RunsOfJob is the index of one job's runs.
-func RunsOfJob(job string) Index[Run] { return Index[Run]("job/" + job) }
+func RunsOfJob(job string) Index[Run] { return Index[Run]("job/" + FoldName(job)) }
 
 // UnfinishedRunsOfJob is the index of one job's queued and live runs.
-func UnfinishedRunsOfJob(job string) Index[Run] { return Index[Run]("unfinished/" + job) }
+func UnfinishedRunsOfJob(job string) Index[Run] { return Index[Run]("unfinished/" + FoldName(job)) }
 
 // RunsOfSquad is the index of a squad's runs.
 func RunsOfSquad(squad RunID) Index[Run] { return Index[Run]("squad/" + squad.String()) }

@@ -42,7 +42,12 @@ type Pause struct {
 }
 
 // Covers reports whether a job may begin no squad.
-func (p Pause) Covers(job string) bool { return p.All || slices.Contains(p.Jobs, job) }
+func (p Pause) Covers(job string) bool { return p.All || p.Names(job) }
+
+// Names reports whether a job was paused by its name.
+func (p Pause) Names(job string) bool {
+	return slices.ContainsFunc(p.Jobs, func(paused string) bool { return SameName(paused, job) })
+}
 
 // Pause is the stored pause.
 func (tx *Tx) Pause() Cell[Pause] { return CellIn[Pause](tx, "pause") }

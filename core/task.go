@@ -62,10 +62,10 @@ func (t Task) IsOpen() bool { return t.Closed.IsZero() }
 const OpenTasks Index[Task] = "open"
 
 // TasksOfJob is the index of the tasks that a job raised or was given, open or not.
-func TasksOfJob(job string) Index[Task] { return Index[Task]("job/" + job) }
+func TasksOfJob(job string) Index[Task] { return Index[Task]("job/" + FoldName(job)) }
 
 // OpenTasksOfJob is the open part of TasksOfJob.
-func OpenTasksOfJob(job string) Index[Task] { return Index[Task]("open/" + job) }
+func OpenTasksOfJob(job string) Index[Task] { return Index[Task]("open/" + FoldName(job)) }
 
 var tasks = &Schema[TaskID, Task]{
 	Name: "task",
@@ -73,7 +73,7 @@ var tasks = &Schema[TaskID, Task]{
 	Key:  NumberKey[TaskID],
 	Indexes: func(t Task) (indexes []Index[Task]) {
 		jobs := []string{t.Job}
-		if t.For != "" && t.For != t.Job {
+		if t.For != "" && !SameName(t.For, t.Job) {
 			jobs = append(jobs, t.For)
 		}
 		for _, job := range jobs {

@@ -48,7 +48,7 @@ func (e WhichJobError) Unwrap() error {
 
 func findAgent(tx *opTx, text string) (Prompt, error) {
 	word, rest := literal.FirstWord(text)
-	if job, found := tx.Config.JobInAnyCase(strings.TrimRight(word, ":,")); found {
+	if job, found := tx.Config.Job(strings.TrimRight(word, ":,")); found {
 		return Prompt{To: job.Name, Text: rest}, nil
 	}
 	var jobs []string

@@ -68,7 +68,7 @@ func listJournal(tx *opTx, listing JournalListing) ([]Event, error) {
 	}
 	events := where(tx.Journal().Newest(), func(event core.Event) bool {
 		isByOwner := event.By.Via != "" && event.By.Via != core.ViaParent
-		return (job == "" || event.Job == job) && (isByOwner || !listing.ByOwners)
+		return (job == "" || core.SameName(event.Job, job)) && (isByOwner || !listing.ByOwners)
 	})
 	return page(listing.Listing, events, func(event core.Event) Event {
 		what, detail := tx.describe(event)

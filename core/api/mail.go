@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -65,7 +64,7 @@ func mailRecord(mail core.Mail) Mail {
 }
 
 func sendMail(c *call, mail NewMail) (Mail, error) {
-	if c.caller.Role == AsJobCommand && strings.EqualFold(mail.From, core.OwnerMailbox) {
+	if c.caller.Role == AsJobCommand && core.SameName(mail.From, core.OwnerMailbox) {
 		return Mail{}, core.Say("control.not_as_owner")
 	}
 	from := cmp.Or(mail.From, c.caller.Job, core.OwnerMailbox)

@@ -1,9 +1,9 @@
 package api
 
 import (
-	"slices"
 	"time"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/engine"
 )
 
@@ -33,7 +33,8 @@ type PauseChanged struct {
 
 func (tx *opTx) paused() PauseState {
 	stored := tx.Pause().Get()
-	return PauseState{Paused: stored.All, PausedSince: stored.Since, PausedJobs: append([]string{}, stored.Jobs...)}
+	jobs := core.Unique(recordsOf(stored.Jobs, tx.Config.Spelling))
+	return PauseState{Paused: stored.All, PausedSince: stored.Since, PausedJobs: jobs}
 }
 
 // getPause counts a stop of everything that could not be stored, since nothing starts then either.
@@ -50,11 +51,9 @@ func pause(tx *opTx, typed string) (PauseChanged, error) {
 	}
 	if name != "" {
 		// A name that has left the config can be resumed, but there is nothing of it to pause.
-		job, err := tx.Config.FindJob(name)
-		if err != nil {
+		if _, err := tx.Config.FindJob(name); err != nil {
 			return PauseChanged{}, err
 		}
-		name = job.Name
 	}
 	engine.Pause(tx.Tx, tx.by, name)
 	state, err := getPause(tx, None{})
@@ -65,10 +64,6 @@ func resume(tx *opTx, typed string) (PauseChanged, error) {
 	name, err := tx.jobOrAll(typed)
 	if err != nil {
 		return PauseChanged{}, err
-	}
-	if job, found := tx.Config.JobInAnyCase(name); found && !slices.Contains(tx.paused().PausedJobs, name) {
-		// An old spelling that has no pause of its own means the job as the config now spells it.
-		name = job.Name
 	}
 	if err := tx.engine.Resume(tx.Tx, tx.by, name); err != nil {
 		return PauseChanged{}, err

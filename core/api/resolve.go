@@ -12,22 +12,23 @@ import (
 // allJobs is a word that an owner may type where leaving out the job means all of them.
 const allJobs = "all"
 
-// jobName gives the name of the job that was typed, in any case. No text gives "", which means all jobs.
-// A job that has left the config, or that it now spells otherwise, is still known by its exact old name
-// while it has runs or a pause.
+// jobName gives the name of the job that was typed. No text gives "", which means all jobs. A job that has left the
+// config is still known while it has runs or a pause.
 func (tx *opTx) jobName(typed string) (string, error) {
-	if _, found := tx.Config.Job(typed); found || typed == "" {
-		return typed, nil
-	}
-	_, hasRun := core.First(tx.Runs().NewestIn(core.RunsOfJob(typed)))
-	if hasRun || slices.Contains(tx.Pause().Get().Jobs, typed) {
-		return typed, nil
+	if typed == "" {
+		return "", nil
 	}
 	job, err := tx.Config.FindJob(typed)
-	if err != nil {
-		return "", err
+	if err == nil {
+		return job.Name, nil
 	}
-	return job.Name, nil
+	if last, hasRun := core.First(tx.runsOf(typed)); hasRun {
+		return last.Job, nil
+	}
+	if tx.Pause().Get().Names(typed) {
+		return typed, nil
+	}
+	return "", err
 }
 
 // meansAllJobs reports whether the word "all" was typed and no job has that name.
@@ -138,7 +139,9 @@ func (tx *opTx) unfinishedLeaders(job string) (runs []core.Run) {
 
 // isLeaderOf returns a test for the runs of a job, or of any job when job is empty, that are not children.
 func isLeaderOf(job string) func(core.Run) bool {
-	return func(run core.Run) bool { return run.Parent == 0 && run.Job != "" && (job == "" || run.Job == job) }
+	return func(run core.Run) bool {
+		return run.Parent == 0 && run.Job != "" && (job == "" || core.SameName(run.Job, job))
+	}
 }
 
 // WhichRunError says that what was typed could mean any of several runs. Nothing was done.

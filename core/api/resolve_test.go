@@ -30,8 +30,9 @@ func TestAJobAsTyped(t *testing.T) {
 
 func TestAPauseCanBeLiftedAfterItsJobsNameChangedCase(t *testing.T) {
 	r := newRig(t, jobs)
-	storagetest.Write(t, r.store, func(tx *core.Tx) { tx.Pause().Put(core.Pause{Jobs: []string{"Fixer"}}) })
-	assert.Empty(t, must(r, api.Resume, "Fixer").PausedJobs)
+	storagetest.Write(t, r.store, func(tx *core.Tx) { tx.Pause().Put(core.Pause{Jobs: []string{"Fixer", "FIXER"}}) })
+	assert.Equal(t, []string{"fixer"}, must(r, api.GetPause, api.None{}).PausedJobs)
+	assert.Empty(t, must(r, api.Resume, "fixer").PausedJobs)
 }
 
 func TestAJobsNameMeansItsLastRunThatStartedAndNeverAChild(t *testing.T) {
@@ -100,10 +101,10 @@ func TestTheWordAllNamesNoRun(t *testing.T) {
 	assert.Equal(t, core.RunQueued, must(r, api.GetRun, only.String()).Status)
 }
 
-func TestAnOldSpellingListsItsOwnRunsAndPausesThePresentJob(t *testing.T) {
+func TestEverySpellingMeansThePresentJob(t *testing.T) {
 	r := newRig(t, jobs)
 	old := r.addRun(core.Run{Job: "Fixer", Status: core.RunDone})
-	assert.Equal(t, old, must(r, api.ListRuns, api.Listing{Job: "Fixer"})[0].ID)
+	assert.Equal(t, old, must(r, api.ListRuns, api.Listing{Job: "FIXER"})[0].ID)
 	assert.Equal(t, []string{"fixer"}, must(r, api.Pause, "Fixer").PausedJobs)
 	assert.Empty(t, must(r, api.Resume, "Fixer").PausedJobs)
 }

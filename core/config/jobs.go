@@ -33,21 +33,18 @@ type zonedSchedule struct {
 func (l *loader) readJobs(v value) {
 	entries := v.entries()
 	l.config.jobs = make(map[string]*core.Job, len(entries))
-	byFoldedName := make(map[string]string, len(entries))
 	keys := jobKeys(l.config.types)
 	var afters []afterKey
 	for _, entry := range entries {
 		entry.checkName()
-		folded := strings.ToLower(entry.key)
-		if other, taken := byFoldedName[folded]; taken {
-			entry.fail(core.Say("config.same_name").With("Other", other))
+		if other, taken := l.config.Job(entry.key); taken {
+			entry.fail(core.Say("config.same_name").With("Other", other.Name))
 		}
-		byFoldedName[folded] = entry.key
 
 		s := entry.section(keys)
 		job := l.readJob(s)
 		l.config.Jobs = append(l.config.Jobs, job)
-		l.config.jobs[job.Name] = job
+		l.config.jobs[core.FoldName(job.Name)] = job
 		if len(job.After) > 0 {
 			afters = append(afters, afterKey{s.get("after"), job})
 			l.config.jobsWithAfter = append(l.config.jobsWithAfter, job)
@@ -78,9 +75,9 @@ func (l *loader) readJob(s section) *core.Job {
 		MaxCost:         s.get("max_cost").spendingLimit(0),
 		Notify:          s.get("notify").notifyWhen(),
 		Chats:           l.readJobAddresses(s),
-		After:           core.Unique(listOf(s.get("after"), value.text)),
+		After:           listOf(s.get("after"), value.text),
 		Wait:            s.get("wait").duration(defaultWait),
-		Lock:            s.get("lock").text(),
+		Lock:            core.FoldName(s.get("lock").text()),
 		If:              s.get("if").text(),
 		Wake:            s.get("wake").flag(),
 		Hosts:           core.Unique(listOf(s.get("host"), value.hostName)),
@@ -157,11 +154,16 @@ type afterKey struct {
 	job *core.Job
 }
 
-// checkAfters finds jobs that wait for one that does not exist, or for each other.
+// checkAfters spells each awaited name as its job does, and finds jobs that wait for one that does not exist, or
+// for each other.
 func (l *loader) checkAfters(afters []afterKey) {
 	places := make(map[string]value, len(afters))
 	for _, after := range afters {
 		places[after.job.Name] = after.value
+		for i, name := range after.job.After {
+			after.job.After[i] = l.config.Spelling(name)
+		}
+		after.job.After = core.Unique(after.job.After)
 	}
 	const visiting, visited = 1, 2
 	state := map[string]int{}

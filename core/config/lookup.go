@@ -2,7 +2,6 @@ package config
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -18,28 +17,25 @@ func (c *Config) JobNames() []string {
 
 // WrittenDir returns the dir of a job that has a host key, exactly as written. The machine that runs the
 // job resolves it.
-func (c *Config) WrittenDir(job string) string { return c.writtenDirs[job] }
+func (c *Config) WrittenDir(job string) string { return c.writtenDirs[c.Spelling(job)] }
 
-// Job finds a job by its exact name.
+// Job finds a job by its name, whatever the case of the letters.
 func (c *Config) Job(name string) (*core.Job, bool) {
-	job, found := c.jobs[name]
+	job, found := c.jobs[core.FoldName(name)]
 	return job, found
 }
 
-// JobInAnyCase finds a job by its name, whatever the case of the letters.
-func (c *Config) JobInAnyCase(name string) (*core.Job, bool) {
+// Spelling gives a job's name as the file now spells it. Any other name is returned as it is.
+func (c *Config) Spelling(name string) string {
 	if job, found := c.Job(name); found {
-		return job, true
+		return job.Name
 	}
-	if at := slices.IndexFunc(c.Jobs, func(job *core.Job) bool { return strings.EqualFold(job.Name, name) }); at >= 0 {
-		return c.Jobs[at], true
-	}
-	return nil, false
+	return name
 }
 
-// FindJob is JobInAnyCase for a name that must be a job's. Its error is a phrase with the nearest name.
+// FindJob is Job for a name that must be a job's. Its error is a phrase with the nearest name.
 func (c *Config) FindJob(typed string) (*core.Job, error) {
-	if job, found := c.JobInAnyCase(typed); found {
+	if job, found := c.Job(typed); found {
 		return job, nil
 	}
 	return nil, unknownName(core.Say("config.unknown_job"), typed, c.JobNames())
@@ -52,6 +48,7 @@ func (c *Config) MayRunHere(job *core.Job) bool {
 
 // Followers lists the jobs that come after one.
 func (c *Config) Followers(name string) []*core.Job {
+	name = c.Spelling(name)
 	return slices.DeleteFunc(slices.Clone(c.jobsWithAfter), func(job *core.Job) bool {
 		return !slices.Contains(job.After, name)
 	})

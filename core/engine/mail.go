@@ -26,7 +26,6 @@ type Deliver func(ctx context.Context, messages []core.Mail) (written int, err e
 
 // ReadMail delivers what is new in a queue. It fails, and takes nothing, while the queue has a reader.
 func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) error {
-	name = e.resolveQueue(name)
 	ctx, reader, err := e.acquireQueue(ctx, name, false)
 	if err != nil {
 		return err
@@ -38,7 +37,6 @@ func (e *Engine) ReadMail(ctx context.Context, name string, deliver Deliver) err
 // WatchMail delivers a queue's messages as they come, until ctx ends, deliver fails or another
 // watcher takes over. The error says which.
 func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) error {
-	name = e.resolveQueue(name)
 	ctx, reader, err := e.acquireQueue(ctx, name, true)
 	if err != nil {
 		return err
@@ -58,14 +56,10 @@ func (e *Engine) WatchMail(ctx context.Context, name string, deliver Deliver) er
 // MailHistory lists the last messages to a recipient, read or not, oldest first. It takes nothing.
 func (e *Engine) MailHistory(name string, limit int) ([]core.Mail, error) {
 	messages, err := core.Read(e.parts.Store, func(tx *core.Tx) []core.Mail {
-		return core.Page(tx.Mail().NewestIn(core.MailFor(e.resolveQueue(name))), 0, limit)
+		return core.Page(tx.Mail().NewestIn(core.MailFor(name)), 0, limit)
 	})
 	slices.Reverse(messages)
 	return messages, err
-}
-
-func (e *Engine) resolveQueue(typed string) string {
-	return mailbox.Resolve(e.parts.Live.Current(), typed)
 }
 
 func (e *Engine) acquireQueue(

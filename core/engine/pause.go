@@ -15,7 +15,7 @@ func Pause(tx *txn.Tx, by core.Actor, job string) {
 		tx.LogAction(by, core.Event{Text: core.Say("acted.paused")})
 		return
 	}
-	if pause := tx.Pause().Get(); !slices.Contains(pause.Jobs, job) {
+	if pause := tx.Pause().Get(); !pause.Names(job) {
 		pause.Jobs = append(pause.Jobs, job)
 		tx.Pause().Put(pause)
 	}
@@ -45,10 +45,10 @@ func (e *Engine) Resume(tx *txn.Tx, by core.Actor, job string) error {
 		})
 		return nil
 	}
-	if pause.All && !slices.Contains(pause.Jobs, job) {
+	if pause.All && !pause.Names(job) {
 		return core.Say("error.paused")
 	}
-	pause.Jobs = slices.DeleteFunc(pause.Jobs, func(name string) bool { return name == job })
+	pause.Jobs = slices.DeleteFunc(pause.Jobs, func(name string) bool { return core.SameName(name, job) })
 	tx.Pause().Put(pause)
 	tx.LogAction(by, core.Event{Job: job, Text: core.Say("acted.resumed_job").With("Job", job)})
 	return nil

@@ -49,14 +49,14 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 	changed, err := query(e, func(tx *txn.Tx) (changed []core.JobState, _ error) {
 		stored := map[string]core.JobState{}
 		for state := range tx.JobStates().All() {
-			stored[state.Job] = state
+			stored[core.FoldName(state.Job)] = state
 			job, found := cfg.Job(state.Job)
 			if state.Schedule != "" && (!found || scheduleKey(cfg, job) == "") {
 				changed = append(changed, core.JobState{Job: state.Job})
 			}
 		}
 		for _, job := range cfg.Jobs {
-			key, state := scheduleKey(cfg, job), stored[job.Name]
+			key, state := scheduleKey(cfg, job), stored[core.FoldName(job.Name)]
 			if key == "" {
 				continue
 			}

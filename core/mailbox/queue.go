@@ -31,15 +31,12 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Resolve gives the queue that a typed name means. The names of the owner and of jobs match in any letter case.
-func Resolve(cfg *config.Config, typed string) string {
-	if strings.EqualFold(typed, core.OwnerMailbox) {
+// Spelling gives the name of the owner's or a job's mailbox as Veglia spells it, and any other as it was typed.
+func Spelling(cfg *config.Config, typed string) string {
+	if core.SameName(typed, core.OwnerMailbox) {
 		return core.OwnerMailbox
 	}
-	if job, found := cfg.JobInAnyCase(typed); found {
-		return job.Name
-	}
-	return typed
+	return cfg.Spelling(typed)
 }
 
 // Check refuses a message that no queue would take.
@@ -64,9 +61,9 @@ func Send(tx *txn.Tx, mail core.Mail) (core.Mail, error) {
 	if err := Check(mail); err != nil {
 		return mail, err
 	}
-	mail.From, mail.To = Resolve(tx.Config, mail.From), Resolve(tx.Config, mail.To)
+	mail.From, mail.To = Spelling(tx.Config, mail.From), Spelling(tx.Config, mail.To)
 	for first := range tx.Mail().In(core.MailWithKey(mail.Key)) {
-		if first.From == mail.From && first.To == mail.To {
+		if core.SameName(first.From, mail.From) && core.SameName(first.To, mail.To) {
 			return first, nil
 		}
 	}
@@ -122,7 +119,7 @@ func Take(tx *txn.Tx, name string, ids []core.MailID) {
 	queue, _ := tx.MailQueues().Get(name)
 	before := queue.Depth
 	for _, id := range ids {
-		if mail, found := tx.Mail().Get(id); found && mail.To == name && mail.Taken.IsZero() {
+		if mail, found := tx.Mail().Get(id); found && core.SameName(mail.To, name) && mail.Taken.IsZero() {
 			mail.Taken = tx.Now
 			tx.Mail().Put(mail)
 			queue.Depth--

@@ -29,7 +29,7 @@ type Reader struct {
 // takes over.
 func (r *Readers) Acquire(ctx context.Context, name string, takeOver bool) (context.Context, *Reader, error) {
 	r.mu.Lock()
-	previous := r.byQueue[name]
+	previous := r.byQueue[core.FoldName(name)]
 	if previous != nil && !takeOver {
 		r.mu.Unlock()
 		return nil, nil, core.Say("error.mail_held").With("Name", name)
@@ -40,7 +40,7 @@ func (r *Readers) Acquire(ctx context.Context, name string, takeOver bool) (cont
 	if r.byQueue == nil {
 		r.byQueue = map[string]*Reader{}
 	}
-	r.byQueue[name] = reader
+	r.byQueue[core.FoldName(name)] = reader
 	r.mu.Unlock()
 
 	if previous != nil {
@@ -57,14 +57,14 @@ func (r *Readers) Acquire(ctx context.Context, name string, takeOver bool) (cont
 func (r *Readers) IsHeld(name string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.byQueue[name] != nil
+	return r.byQueue[core.FoldName(name)] != nil
 }
 
 // Announce wakes a queue's reader, if it has one.
 func (r *Readers) Announce(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if reader := r.byQueue[name]; reader != nil {
+	if reader := r.byQueue[core.FoldName(name)]; reader != nil {
 		reader.Arrived.Wake()
 	}
 }
@@ -72,8 +72,8 @@ func (r *Readers) Announce(name string) {
 func (r *Readers) release(name string, reader *Reader) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.byQueue[name] == reader {
-		delete(r.byQueue, name)
+	if r.byQueue[core.FoldName(name)] == reader {
+		delete(r.byQueue, core.FoldName(name))
 	}
 	reader.evict(nil)
 	close(reader.released)

@@ -54,7 +54,8 @@ func CloseTicket(tx *txn.Tx, run core.Run, call core.TicketCall) error {
 	if err != nil {
 		return err
 	}
-	if task.Kind != core.TicketTask || task.Job != run.Job && task.For != run.Job {
+	isOwn := core.SameName(task.Job, run.Job) || core.SameName(task.For, run.Job)
+	if task.Kind != core.TicketTask || !isOwn {
 		return core.Say("error.not_own_ticket")
 	}
 	task.Closed, task.Note = tx.Now, call.Note
@@ -134,7 +135,7 @@ func openOnce(tx *txn.Tx, task core.Task) (core.Task, bool) {
 		candidates = core.OpenTasks
 	}
 	for open := range tx.Tasks().In(candidates) {
-		if open.Kind == task.Kind && open.For == task.For && sameWords(open.Title, task.Title) {
+		if open.Kind == task.Kind && core.SameName(open.For, task.For) && sameWords(open.Title, task.Title) {
 			return open, false
 		}
 	}

@@ -16,8 +16,8 @@ func sendMail(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call core.Mail
 	if err != nil {
 		return "", err
 	}
-	to := mailbox.Resolve(tx.Config, call.To)
-	if !slices.ContainsFunc(job.MailTo, func(listed string) bool { return mailbox.Resolve(tx.Config, listed) == to }) {
+	to := mailbox.Spelling(tx.Config, call.To)
+	if !slices.ContainsFunc(job.MailTo, func(listed string) bool { return core.SameName(listed, to) }) {
 		allowed := "[" + strings.Join(job.MailTo, ", ") + "]"
 		return "", core.Say("error.mail_to").With("Name", call.To).With("Allowed", allowed)
 	}

@@ -105,7 +105,7 @@ func (s *session) read(ctx context.Context, host string, request readRequest) (r
 func (s *session) readerOf(ctx context.Context, host string, request readRequest) *remoteReader {
 	s.readers.mu.Lock()
 	defer s.readers.mu.Unlock()
-	key := [2]string{host, request.Name}
+	key := [2]string{host, core.FoldName(request.Name)}
 	previous := s.readers.latest[key]
 	if !request.Open {
 		if previous == nil || previous.id != request.Reader {

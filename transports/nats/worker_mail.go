@@ -172,7 +172,7 @@ func (r *reader) read(ctx context.Context, c *link) error {
 // lost are counted, but not delivered twice.
 func (r *reader) write(ctx context.Context, messages []core.Mail) (written int) {
 	r.mu.Lock()
-	before := r.unconfirmed[r.name]
+	before := r.unconfirmed[core.FoldName(r.name)]
 	r.mu.Unlock()
 	isRepeat := func(old core.Mail) bool {
 		return old.ID == messages[written].ID && old.Sent.Equal(messages[written].Sent)
@@ -187,6 +187,6 @@ func (r *reader) write(ctx context.Context, messages []core.Mail) (written int) 
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.unconfirmed[r.name] = messages[:written]
+	r.unconfirmed[core.FoldName(r.name)] = messages[:written]
 	return written
 }
