@@ -65,6 +65,9 @@ func (c Cost) Plus(more Cost) Cost {
 	}
 }
 
+// BudgetTrouble says that the daily budget is spent. The report knows the runs that were skipped for it by this phrase.
+func BudgetTrouble(budget Dollars) Phrase { return Say("alert.budget").WithMoney("Amount", budget) }
+
 // LedgerID orders the ledger.
 type LedgerID uint64
 

@@ -22,6 +22,10 @@ type GitFacts struct {
 	FileCounts *FileCounts `json:"file_counts,omitempty"`
 	// Unsure says that another run shared the checkout, and Modified may be its work.
 	Unsure bool `json:"unsure,omitempty"`
+	// CommitOptional says that the run's rules did not allow it to commit and that it did not try, so nothing is wrong
+	// if it left files uncommitted. PushOptional says the same of pushing.
+	CommitOptional bool `json:"commit_optional,omitempty"`
+	PushOptional   bool `json:"push_optional,omitempty"`
 }
 
 // FileCounts are the full numbers of a run's uncommitted files.

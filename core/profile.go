@@ -63,6 +63,12 @@ type ProfileState struct {
 	Trouble FailureKind `json:"trouble,omitempty"`
 }
 
+// ProfileTrouble says that a profile has lost its login or has no credit. The report knows the runs that failed for
+// it by this phrase.
+func ProfileTrouble(agent string, kind FailureKind) Phrase {
+	return Say("alert.profile_"+string(kind)).With("Agent", agent)
+}
+
 var profileStates = &Schema[string, ProfileState]{
 	Name: "profile",
 	ID:   func(s ProfileState) string { return s.Agent + "@" + s.Host },

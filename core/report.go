@@ -27,9 +27,27 @@ type Report struct {
 	Runs   int  `json:"runs"`
 	Squads int  `json:"squads"`
 	Cost   Cost `json:"cost,omitzero"`
+	// Totals are what the headline counts. A report that has none is counted by its facts.
+	Totals *Totals `json:"totals,omitempty"`
 	// Facts are in the order in which they are shown.
 	Facts    []Fact   `json:"facts,omitempty"`
 	Timeline Timeline `json:"timeline,omitzero"`
+}
+
+// Totals count all that a report covers, also what had no room among its facts.
+type Totals struct {
+	// Problems counts the different causes behind the Failed section.
+	Problems int `json:"problems,omitempty"`
+	// Skipped counts the actions that nobody answered for, but for those of a squad that is a problem.
+	Skipped int `json:"skipped,omitempty"`
+	Waiting int `json:"waiting,omitempty"`
+	ToCheck int `json:"to_check,omitempty"`
+	// Unfinished counts the jobs with work that was skipped, stopped or cut short, or is overdue. UnfinishedJobs names
+	// the first few.
+	Unfinished     int      `json:"unfinished,omitempty"`
+	UnfinishedJobs []string `json:"unfinished_jobs,omitempty"`
+	// Running counts the live runs that are not overdue.
+	Running int `json:"running,omitempty"`
 }
 
 // Section is a part of the report.

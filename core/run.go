@@ -75,6 +75,8 @@ type Run struct {
 	Status RunStatus `json:"status"`
 	// Reason says why a queued run waits, or why a run ended as it did.
 	Reason Phrase `json:"reason,omitzero"`
+	// Failure is the kind of failure that ended it, if one did.
+	Failure FailureKind `json:"failure,omitempty"`
 	// Summary is the agent's last message.
 	Summary string `json:"summary,omitempty"`
 	// RanCommands says that the run was given commands and no prompt, so that Summary is their output and not Markdown.

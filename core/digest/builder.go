@@ -2,130 +2,156 @@ package digest
 
 import (
 	"cmp"
-	"maps"
+	"encoding/json"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// builder holds the records that one report is about, and the report so far.
+// builder makes one report. Its count methods take records one at a time, and keep only numbers and a bounded amount
+// of text. Its add methods then turn what was counted into facts, and read again the few records that those quote.
 type builder struct {
 	Input
 	tx     *core.Tx
 	report core.Report
+	totals core.Totals
+	scope  scope
 
-	events map[core.EventKind][]core.Event
-	// runs are those that ended since the last report or have not ended. Queued follow-ups are kept apart, and
-	// the runs that write a report's prose are left out.
-	runs      map[core.RunID]core.Run
-	followUps []core.Run
-	chains    []runChain
-	// squads has the chains of each squad.
-	squads map[core.RunID][]runChain
-	// settled are the requests that were settled since the last report.
-	settled []core.Request
-	// pushed has each commit that any run pushed, by hash.
-	pushed map[string]core.Commit
+	problems  problems
+	runs      runTallies
+	notes     noteTallies
+	leftovers leftoverTally
+	squads    squadTallies
+	requests  requestTallies
+	events    eventTallies
+	timeline  timeline
+
+	// used has the bytes that each section's facts take, and omitted counts the lines that found no room.
+	used    map[core.Section]int
+	omitted int
 	// uncounted becomes Draft.uncounted.
 	uncounted []core.TaskID
 }
 
 func newBuilder(tx *core.Tx, input Input, previous core.Report) *builder {
-	b := &builder{
+	return &builder{
 		Input: input, tx: tx,
 		report: core.Report{
 			At: input.Now, Since: previous.At,
 			LastEvent: previous.LastEvent, LastCharge: previous.LastCharge, LastTask: previous.LastTask,
 		},
-		events: map[core.EventKind][]core.Event{},
-		runs:   map[core.RunID]core.Run{},
-		squads: map[core.RunID][]runChain{},
-	}
-	for event := range tx.Journal().After(previous.LastEvent) {
-		b.report.LastEvent = event.ID
-		b.collectEvent(event)
-	}
-	for _, index := range []core.Index[core.Run]{core.LiveRuns, core.QueuedRuns} {
-		for run := range tx.Runs().In(index) {
-			b.collectRun(run)
-		}
-	}
-	b.joinChains()
-	b.pushed = pushedCommits(b.runs)
-	b.countRuns()
-	return b
-}
-
-func (b *builder) collectEvent(event core.Event) {
-	switch event.Kind {
-	case core.RunEnded:
-		if run, found := b.tx.Runs().Get(event.Run); found {
-			b.collectRun(run)
-		}
-	case core.RequestSettled:
-		if request, found := b.tx.Requests().Get(event.Request); found {
-			b.settled = append(b.settled, request)
-		}
-	case core.ActionDenied, core.NoticeHeld, core.NoticeSetAside, core.Trouble:
-		b.events[event.Kind] = append(b.events[event.Kind], event)
+		problems: newProblems(), runs: newRunTallies(), timeline: newTimeline(input.Now),
+		leftovers: leftoverTally{byJob: map[string]*leftovers{}},
+		squads:    squadTallies{answered: map[string]int{}},
+		used:      map[core.Section]int{},
 	}
 }
 
-func (b *builder) collectRun(run core.Run) {
-	switch {
-	case run.Job == "":
-	case isFollowUp(run):
-		b.followUps = append(b.followUps, run)
+// countRecords goes through all that the report is about.
+func (b *builder) countRecords() {
+	b.findScope()
+	b.timeline.chooseRows()
+	for squad := range b.squadsInScope() {
+		b.countSquad(squad)
+		b.countProblems(squad)
+		b.countLeftovers(squad)
+		for _, chain := range squad.chains {
+			b.countChain(squad, chain)
+			b.countNotes(squad, chain)
+			for _, run := range chain.runs {
+				b.countRunTroubles(run)
+				b.timeline.add(run)
+			}
+		}
+	}
+	for id := range b.scope.events.ascending() {
+		event, _ := b.tx.Journal().Get(id)
+		b.countEvent(event)
+	}
+}
+
+// roomOf is the bytes that a section's facts may take in the store, which is far more than anyone reads. Each section
+// has its own, so that none can crowd out another.
+func roomOf(section core.Section) int {
+	switch section {
+	case core.FailedSection:
+		return 1024 << 10
+	case core.JobsSection:
+		return 512 << 10
+	case core.WaitingSection:
+		return 256 << 10
 	default:
-		b.runs[run.ID] = run
+		return 96 << 10
 	}
 }
 
-func isFollowUp(run core.Run) bool {
-	return run.Status == core.RunQueued && run.Cause == core.ByFollowUp
-}
-
-// joinChains links each run to those that continued it.
-func (b *builder) joinChains() {
-	for _, id := range slices.Sorted(maps.Keys(b.runs)) {
-		run := b.runs[id]
-		if b.runs[run.Continues].ContinuedBy == id {
-			continue
-		}
-		chain := runChain{runsCommands: b.RunsCommands}
-		for found := true; found; run, found = b.runs[run.ContinuedBy] {
-			chain.runs = append(chain.runs, run)
-			if notes, noted := b.tx.Notes().Get(run.ID); noted {
-				chain.notes = append(chain.notes, notes)
-			}
-		}
-		b.chains = append(b.chains, chain)
-		b.squads[chain.last().Squad] = append(b.squads[chain.last().Squad], chain)
+// add puts a fact in the report or, if its section is full, counts it as omitted.
+func (b *builder) add(fact core.Fact) {
+	if b.addIfRoom(fact) {
+		return
+	}
+	b.omitted++
+	if fact.Weight != core.DetailOnly {
+		b.countLines(fact.Section, 1)
 	}
 }
 
-// countRuns counts a run that was resumed once, as the owner would.
-func (b *builder) countRuns() {
-	for _, members := range b.squads {
-		before := b.report.Runs
-		for _, member := range members {
-			if member.last().Status.HasEnded() && slices.ContainsFunc(member.runs, wasStarted) {
-				b.report.Runs++
-			}
-		}
-		if b.report.Runs > before {
-			b.report.Squads++
-		}
+// addIfRoom reports whether the fact's section had room for it. Once a quarter of the room is used, quotes are cut
+// short so that more lines fit. A task's is not, since the owner acts on it from its line.
+func (b *builder) addIfRoom(fact core.Fact) bool {
+	used, room := b.used[fact.Section], roomOf(fact.Section)
+	if used >= room {
+		return false
+	}
+	if used > room/4 && fact.Task == 0 {
+		fact.Quote = literal.Excerpt(fact.Quote, briefLength)
+	}
+	b.addAlways(fact)
+	return true
+}
+
+// addAlways is for the few facts that are in the report however full it is.
+func (b *builder) addAlways(fact core.Fact) {
+	// A fact that does not encode fails the transaction that stores the report.
+	encoded, _ := json.Marshal(fact)
+	b.used[fact.Section] += len(encoded)
+	b.report.Facts = append(b.report.Facts, fact)
+	if fact.Weight != core.DetailOnly {
+		b.countLines(fact.Section, 1)
 	}
 }
 
-// wasStarted tells a run that did some work, or tried to, from one that was only queued, missed or skipped.
-func wasStarted(run core.Run) bool {
-	return !run.Started.IsZero() || run.Status == core.RunDone || run.Status == core.RunFailed
+// omit counts lines for which a tally had no room.
+func (b *builder) omit(section core.Section, lines counter) {
+	b.omitted += lines.count
+	b.countLines(section, lines.count)
 }
 
-func (b *builder) add(fact core.Fact) { b.report.Facts = append(b.report.Facts, fact) }
+// countLines keeps the totals that are numbers of lines.
+func (b *builder) countLines(section core.Section, lines int) {
+	switch section {
+	case core.WaitingSection:
+		b.totals.Waiting += lines
+	case core.CheckSection:
+		b.totals.ToCheck += lines
+	}
+}
+
+// finish sorts the facts by section, says how many were omitted, and gives the report.
+func (b *builder) finish() core.Report {
+	report, totals := b.report, b.totals
+	sortBySection(report.Facts)
+	if b.omitted > 0 {
+		report.Facts = slices.Insert(report.Facts, 0, core.Fact{
+			Section: report.Facts[0].Section, Weight: core.Always,
+			Statement: core.Say("report.too_much").Counting(b.omitted),
+		})
+	}
+	totals.Problems = b.problems.count()
+	report.Totals, report.Timeline = &totals, b.timeline.finish(b.Preferences.Quiet)
+	return report
+}
 
 // dropRepeatedLinks removes from the runs' lines the links that other lines have, since an agent's last message
 // often repeats its notes. Every line that still has a link is then kept in the main message.
@@ -163,12 +189,9 @@ func factAbout(run core.Run, section core.Section) core.Fact {
 	return fact
 }
 
-// factAboutRun is factAbout for a run that may be from before the last report, or have expired.
+// factAboutRun is factAbout for a run that may have expired.
 func (b *builder) factAboutRun(id core.RunID, job string, section core.Section) core.Fact {
-	run, found := b.runs[id]
-	if !found {
-		run, _ = b.tx.Runs().Get(id)
-	}
+	run, _ := b.tx.Runs().Get(id)
 	run.Job = cmp.Or(run.Job, job)
 	return factAbout(run, section)
 }

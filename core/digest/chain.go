@@ -13,8 +13,27 @@ import (
 type runChain struct {
 	runs  []core.Run
 	notes []core.Notes
+	// outcome is the run whose status the report gives for the chain.
+	outcome  core.Run
+	standing standing
+	// commits are those that its runs list. unlisted counts those that were too many to list, and unlistedUnpushed
+	// those of them that are not pushed.
+	commits                    []core.Commit
+	unlisted, unlistedUnpushed int
 	// runsCommands is Input.RunsCommands.
 	runsCommands func(agent string) bool
+}
+
+func (b *builder) newChain(runs []core.Run) runChain {
+	chain := runChain{runs: runs, outcome: b.outcomeOf(lastOf(runs)), runsCommands: b.RunsCommands}
+	chain.standing = standingOf(chain, b.Now)
+	for _, run := range runs {
+		if notes, noted := b.tx.Notes().Get(run.ID); noted {
+			chain.notes = append(chain.notes, notes)
+		}
+	}
+	b.readCommits(&chain)
+	return chain
 }
 
 func (c runChain) last() core.Run { return c.runs[len(c.runs)-1] }

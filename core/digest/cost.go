@@ -33,7 +33,7 @@ func (b *builder) addCost() {
 	if b.report.Cost.Subscription {
 		total.Remarks = append(total.Remarks, core.Say("report.subscription"))
 	}
-	b.add(total)
+	b.addAlways(total)
 	if len(jobs) == 1 {
 		return
 	}

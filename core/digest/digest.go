@@ -34,31 +34,30 @@ type Draft struct {
 }
 
 // Build makes the report on all that has happened since the last one. It only reads, and its time grows with the
-// number of runs, so give it a snapshot and not the store's writer.
+// number of runs, so give it a snapshot and not the store's writer. It holds the records of one squad at a time.
 func Build(tx *core.Tx, input Input) Draft {
 	previous, _ := core.First(tx.Reports().Newest())
+	previous.Facts, previous.Timeline = nil, core.Timeline{}
 	b := newBuilder(tx, input, previous)
+	b.countRecords()
 
 	b.addOpenRequests()
 	b.addDecisions(previous)
 	b.addPause()
 	b.addTroubles()
 	b.addRuns()
-	b.addUnpushedWork()
+	b.addRunTroubles()
+	b.addLeftovers()
 	b.addExpiredRequests()
 	b.addNotes()
+	b.addOtherFailures()
 	b.addTickets()
 	b.addDenials()
 	b.addSquads()
-	b.addFollowUps()
 	b.dropRepeatedLinks()
 	b.addHeldNotices()
 	b.addCost()
-
-	report := b.report
-	report.Facts = sortAndTrim(report.Facts)
-	report.Timeline = b.timeline()
-	return Draft{Report: report, previous: latestReportID(tx), uncounted: b.uncounted}
+	return Draft{Report: b.finish(), previous: latestReportID(tx), uncounted: b.uncounted}
 }
 
 // Commit stores the report and its line of the diary, and counts a night for each decision in it. Whatever has
@@ -101,43 +100,18 @@ func sectionsInOrder() []core.Section {
 	}
 }
 
-// sortAndTrim sorts facts by section. If there are too many to store, which is far more than anyone reads, it
-// drops the last and adds a line that says how many.
-func sortAndTrim(facts []core.Fact) []core.Fact {
-	const maxBytes = 4 << 20
+func sortBySection(facts []core.Fact) {
 	order := sectionsInOrder()
 	slices.SortStableFunc(facts, func(a, b core.Fact) int {
 		return cmp.Compare(slices.Index(order, a.Section), slices.Index(order, b.Section))
 	})
-	room, all := maxBytes, len(facts)
-	facts = slices.DeleteFunc(facts, func(fact core.Fact) bool {
-		room -= sizeOf(fact)
-		isTotal := fact.Section == core.CostSection && fact.Weight == core.Always
-		return room < 0 && !isTotal
-	})
-	if left := all - len(facts); left > 0 {
-		facts = slices.Insert(facts, 0, core.Fact{
-			Section: facts[0].Section, Weight: core.Always, Statement: core.Say("report.too_much").Counting(left),
-		})
-	}
-	return facts
-}
-
-// sizeOf is roughly the bytes that a fact takes in the store.
-func sizeOf(fact core.Fact) int {
-	const perPart = 200
-	size := perPart*(1+len(fact.Remarks)+2*len(fact.Commits)) + len(fact.Quote) + len(fact.Action)
-	for _, link := range fact.Links {
-		size += len(link)
-	}
-	return size
 }
 
 func diaryText(report core.Report) core.Phrase {
 	return core.Say("report.diary").
 		WithPhrase("Runs", core.Say("report.runs").Counting(report.Runs)).
 		WithPhrase("Squads", core.Say("report.squads").Counting(report.Squads)).
-		WithPhrase("Waiting", core.Say("report.waiting").Counting(len(factsIn(report, core.WaitingSection)))).
+		WithPhrase("Waiting", core.Say("report.waiting").Counting(report.Totals.Waiting)).
 		WithPhrase("Cost", costPhrase(report.Cost))
 }
 

@@ -66,6 +66,26 @@ func ProsePrompt(report core.Report, preferences core.Preferences) string {
 	return fmt.Sprintf(promptTemplate, languageName(preferences.Language), facts.String())
 }
 
+// AddProse puts in a report what the run that wrote its prose gave or, if that gave nothing, a line that says why.
+func AddProse(report *core.Report, run core.Run) {
+	if run.Status == core.RunDone && strings.TrimSpace(run.Summary) != "" {
+		report.Prose = run.Summary
+		return
+	}
+	why := run.Reason
+	if !run.Stopping.IsZero() {
+		why = run.Stopping
+	}
+	fact := core.Fact{
+		Section: core.CheckSection, Weight: core.Always,
+		Statement: because(core.Say("report.no_prose"), why),
+	}
+	totals := totalsOf(*report)
+	totals.ToCheck++
+	report.Totals, report.Facts = &totals, append(report.Facts, fact)
+	sortBySection(report.Facts)
+}
+
 func languageName(code string) string {
 	switch code {
 	case "it":

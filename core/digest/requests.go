@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +15,50 @@ import (
 // gets its turn in a later report.
 const maxDecisions = 100
 
+type requestTallies struct {
+	expired tally[expiredLine]
+	// skipped counts the different actions that expired, but for those of a squad that is counted as a problem.
+	skipped counter
+}
+
+// expiredLine is a job's expired requests for the same action.
+type expiredLine struct {
+	latest core.RequestID
+	count  int
+}
+
+func (b *builder) countSettledRequest(id core.RequestID) {
+	request, _ := b.tx.Requests().Get(id)
+	if request.By.Via == core.ViaParent {
+		b.countParentAnswer(request)
+	}
+	if request.Outcome != core.Expired {
+		return
+	}
+	action := keyOf(request.Job, request.Action.Tool, request.Action.Text(), request.Action.Diff)
+	if !b.problems.runs.has(request.Run) {
+		b.requests.skipped.add(action)
+	}
+	if line := b.requests.expired.line(request.Job, action); line != nil {
+		line.latest = id
+		line.count++
+	}
+}
+
+// addOpenRequests lists them oldest first. It sorts them without their actions, which can be large.
 func (b *builder) addOpenRequests() {
-	for _, request := range b.tx.RequestsByAge(core.OpenRequests) {
+	type age struct {
+		id     core.RequestID
+		opened time.Time
+		call   core.CallID
+	}
+	var open []age
+	for request := range b.tx.Requests().In(core.OpenRequests) {
+		open = append(open, age{request.ID, request.Opened, request.Call})
+	}
+	slices.SortFunc(open, func(x, y age) int { return cmp.Or(x.opened.Compare(y.opened), cmp.Compare(x.call, y.call)) })
+	for _, one := range open {
+		request, _ := b.tx.Requests().Get(one.id)
 		fact := b.requestFact(request, core.WaitingSection)
 		if !request.Deadline.IsZero() {
 			fact.Remarks = append(fact.Remarks, core.Say("report.deadline").WithTime("When", request.Deadline))
@@ -25,13 +68,10 @@ func (b *builder) addOpenRequests() {
 }
 
 func (b *builder) addExpiredRequests() {
-	expired := slices.DeleteFunc(slices.Clone(b.settled), func(request core.Request) bool {
-		return request.Outcome != core.Expired
-	})
-	for _, same := range groupBy(expired, func(request core.Request) [4]string {
-		return [4]string{request.Job, request.Action.Tool, request.Action.Text(), request.Action.Diff}
-	}) {
-		request := lastOf(same)
+	b.totals.Skipped = b.requests.skipped.count
+	b.omit(core.SkippedSection, b.requests.expired.omitted)
+	for _, line := range b.requests.expired.lines {
+		request, _ := b.tx.Requests().Get(line.latest)
 		fact := b.requestFact(request, core.SkippedSection)
 		seen := core.Say("report.shown")
 		switch {
@@ -42,7 +82,7 @@ func (b *builder) addExpiredRequests() {
 		case request.Unseen:
 			seen = core.Say("report.never_shown")
 		}
-		fact.Remarks = append(fact.Remarks, times(len(same))...)
+		fact.Remarks = append(fact.Remarks, times(line.count)...)
 		fact.Remarks = append(fact.Remarks, seen.WithTime("When", request.Opened))
 		b.add(fact)
 	}
@@ -93,22 +133,26 @@ func (b *builder) addDecisions(previous core.Report) {
 	more := 0
 	for task := range b.tx.Tasks().In(core.OpenTasks) {
 		counted := slices.Contains(countedToday, task.ID)
-		switch {
-		case task.Kind != core.DecisionTask || !counted && task.Nights >= core.DecisionNights:
+		if task.Kind != core.DecisionTask || !counted && task.Nights >= core.DecisionNights {
 			continue
-		case len(b.report.Decisions) == maxDecisions:
+		}
+		if !counted {
+			task.Nights++
+		}
+		if more > 0 || len(b.report.Decisions) == maxDecisions || !b.addIfRoom(decisionFact(task)) {
 			more++
 			continue
-		case !counted:
-			task.Nights++
-			b.uncounted = append(b.uncounted, task.ID)
 		}
 		b.report.Decisions = append(b.report.Decisions, task.ID)
-		b.add(decisionFact(task))
+		if !counted {
+			b.uncounted = append(b.uncounted, task.ID)
+		}
 	}
 	if more > 0 {
 		statement := core.Say("report.more_decisions").Counting(more)
-		b.add(core.Fact{Section: core.WaitingSection, Weight: core.Always, Statement: statement})
+		b.addAlways(core.Fact{Section: core.WaitingSection, Weight: core.Always, Statement: statement})
+		// That line has been counted as one.
+		b.totals.Waiting += more - 1
 	}
 }
 
@@ -126,7 +170,7 @@ func decisionFact(task core.Task) core.Fact {
 
 func (b *builder) addPause() {
 	if b.tx.Pause().Get().All {
-		b.add(core.Fact{
+		b.addAlways(core.Fact{
 			Section: core.WaitingSection, Weight: core.Always, Pause: true, Statement: core.Say("report.paused"),
 		})
 	}

@@ -8,102 +8,193 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// outcome is the status of a chain's last run. If that is a resumption which was skipped, it is the status of
-// the run that was cut short.
-func (b *builder) outcome(chain runChain) core.RunStatus {
+const (
+	// maxFailureLines is about as many as the Failed section has room for.
+	maxFailureLines = 3000
+	// maxOtherFailures bounds the earlier failures of one line that Details lists.
+	maxOtherFailures = 5
+)
+
+type runTallies struct {
+	// groups has a tally for each standing, so that what went well never takes the place of what did not.
+	groups   [fine + 1]tally[runGroup]
+	troubles tally[runTrouble]
+	// lastDone has the latest success of each job and member that has a line for a failure.
+	lastDone map[key]success
+	// unfinishedJobs counts the jobs that have unfinished work.
+	unfinishedJobs counter
+}
+
+type success struct {
+	run   core.RunID
+	ended time.Time
+}
+
+func newRunTallies() runTallies {
+	tallies := runTallies{lastDone: map[key]success{}}
+	tallies.groups[broken].maxLines = maxFailureLines
+	return tallies
+}
+
+// runGroup is the chains that share a line: those of one job and member that ended the same way.
+type runGroup struct {
+	job      string
+	standing standing
+	// status is that of the latest run.
+	status core.RunStatus
+	// first and latest are the last runs of the group's first and latest chains.
+	first, latest core.RunID
+	// count counts the chains, and the slots of one that stands for several.
+	count int
+	// mixed says that the chains are of different members, since the job had too many for a line each.
+	mixed   bool
+	causes  []core.Cause
+	links   []string
+	commits commitList
+	// failures are the first few different ways in which the chains failed.
+	failures []failureKind
+}
+
+// failureKind is the failed chains of a group that have the same reason and output.
+type failureKind struct {
+	key    key
+	latest core.RunID
+	count  int
+}
+
+func (b *builder) countChain(s *squad, chain runChain) {
+	run, tally := chain.last(), &b.runs.groups[chain.standing]
+	switch {
+	case chain.standing == unfinished:
+		b.runs.unfinishedJobs.add(keyOf(run.Job))
+		b.totals.Unfinished = b.runs.unfinishedJobs.count
+		b.totals.UnfinishedJobs = withName(b.totals.UnfinishedJobs, run.Job)
+	case run.Status.IsLive():
+		b.totals.Running++
+	}
+	who := keyOf(run.Job, run.Name)
+	_, hasFailed := b.runs.lastDone[who]
+	if hasFailed && run.Status == core.RunDone {
+		b.runs.lastDone[who] = success{run.ID, endOf(run)}
+	}
+
+	group := groupOf(tally, chain)
+	if group == nil {
+		return
+	}
+	group.job, group.standing, group.status = run.Job, chain.standing, run.Status
+	group.first, group.latest = cmp.Or(group.first, run.ID), run.ID
+	group.count += max(run.Slots, 1)
+	for _, run := range chain.runs {
+		if wasStarted(run) && !slices.Contains(group.causes, run.Cause) {
+			group.causes = append(group.causes, run.Cause)
+		}
+	}
+	if len(group.links) < maxLinks {
+		group.links = withLinks(group.links, chain.links(), &tally.extras)
+	}
+	s.listOwnCommits(chain, &group.commits, &tally.extras)
+	if chain.standing == broken {
+		group.countFailure(run)
+		if !hasFailed && !group.mixed {
+			b.runs.lastDone[who] = success{}
+		}
+	}
+}
+
+// groupOf gives a chain that is live, or can be continued, a group of its own. When a job has too many lines, its
+// further chains are grouped only by how they ended.
+func groupOf(tally *tally[runGroup], chain runChain) *runGroup {
 	run := chain.last()
-	for run.Status == core.RunSkipped && run.Continues != 0 {
-		earlier, found := b.tx.Runs().Get(run.Continues)
-		if !found || earlier.Status == core.RunDone {
-			break
-		}
-		run = earlier
+	ending := []string{run.Job, string(chain.outcome.Status), run.Reason.ID, string(run.Failure)}
+	alone := ""
+	if run.Status.IsLive() || run.CanContinue() {
+		alone = run.ID.String()
 	}
-	return run.Status
+	if own := keyOf(slices.Concat(ending, []string{run.Name, alone})...); !tally.isCrowded(run.Job, own) {
+		return tally.line(run.Job, own)
+	}
+	group := tally.essentialLine(run.Job, keyOf(ending...))
+	if group != nil {
+		group.mixed = group.count > 0
+	}
+	return group
 }
 
-// addRuns gives each chain a line. Those of one job that ended the same way share one, unless they are live or
-// can be continued.
+func failureKeyOf(run core.Run) key { return keyOf(run.Reason.Error(), run.Summary) }
+
+func (g *runGroup) countFailure(run core.Run) {
+	k := failureKeyOf(run)
+	at := slices.IndexFunc(g.failures, func(kind failureKind) bool { return kind.key == k })
+	if at < 0 {
+		if len(g.failures) > maxOtherFailures {
+			return
+		}
+		at, g.failures = len(g.failures), append(g.failures, failureKind{key: k})
+	}
+	g.failures[at].latest = run.ID
+	g.failures[at].count += max(run.Slots, 1)
+}
+
 func (b *builder) addRuns() {
-	type groupKey struct {
-		job, member, reason string
-		status              core.RunStatus
-		alone               core.RunID
+	var groups []*runGroup
+	for standing := range fine + 1 {
+		groups = append(groups, b.runs.groups[standing].lines...)
+		b.omit(sectionOf(standing), b.runs.groups[standing].omitted)
 	}
-	groups := groupBy(b.chains, func(chain runChain) groupKey {
-		run := chain.last()
-		key := groupKey{job: run.Job, member: run.Name, status: b.outcome(chain), reason: run.Reason.ID}
-		if run.Status.IsLive() || run.CanContinue() {
-			key.alone = run.ID
-		}
-		return key
-	})
-	// What did not happen, or is not over, comes before what went well.
-	rank := func(group []runChain) int {
-		order := []core.RunStatus{core.RunQueued, core.RunWaiting, core.RunRunning, core.RunDone}
-		return slices.Index(order, group[0].last().Status)
-	}
+	slices.SortFunc(groups, func(x, y *runGroup) int { return cmp.Compare(x.first, y.first) })
 	// A team's steps stay together, though other jobs began between them.
-	groups = slices.Concat(groupBy(groups, func(group []runChain) string { return group[0].last().Job })...)
-	slices.SortStableFunc(groups, func(x, y []runChain) int { return cmp.Compare(rank(x), rank(y)) })
-
-	lastDone := map[[2]string]core.Run{}
-	for _, chain := range b.chains {
-		if run := chain.last(); run.Status == core.RunDone {
-			lastDone[[2]string{run.Job, run.Name}] = run
-		}
-	}
+	groups = slices.Concat(groupBy(groups, func(group *runGroup) string { return group.job })...)
+	// What did not happen, or is not over, comes before what went well.
+	order := []core.RunStatus{core.RunQueued, core.RunWaiting, core.RunRunning, core.RunDone}
+	slices.SortStableFunc(groups, func(x, y *runGroup) int {
+		return cmp.Or(
+			cmp.Compare(x.standing, y.standing),
+			cmp.Compare(slices.Index(order, x.status), slices.Index(order, y.status)),
+		)
+	})
 	for _, group := range groups {
-		run := lastOf(group).last()
-		fact := b.runFact(group)
-		done := lastDone[[2]string{run.Job, run.Name}]
-		if fact.Section == core.FailedSection && done.ID > run.ID {
-			fact.Remarks = append(fact.Remarks, core.Say("report.recovered").WithTime("When", endOf(done)))
-		}
-		b.add(fact)
-		if fact.Section == core.FailedSection {
-			b.addOtherFailures(group)
-		}
+		b.add(b.runFact(group))
 	}
 }
 
-// addOtherFailures lists, behind Details, the earlier failures of a group whose reason or output differs from
-// that of the latest, which the group's own line shows.
-func (b *builder) addOtherFailures(group []runChain) {
-	const limit = 5
-	cause := func(chain runChain) [2]string { return [2]string{chain.last().Reason.Error(), chain.last().Summary} }
-	shown := cause(lastOf(group))
-	differing := slices.DeleteFunc(slices.Clone(group), func(chain runChain) bool { return cause(chain) == shown })
-	others := groupBy(differing, cause)
-	for _, same := range others[max(len(others)-limit, 0):] {
-		fact := factAbout(same[0].last(), core.FailedSection)
-		fact.Weight = core.DetailOnly
-		fact.Statement, fact.Quote = b.statementOf(same, b.outcome(same[0])), same[0].words()
-		b.add(fact)
+func sectionOf(standing standing) core.Section {
+	switch standing {
+	case broken:
+		return core.FailedSection
+	case awaitsOwner:
+		return core.WaitingSection
+	default:
+		return core.JobsSection
 	}
 }
 
-func (b *builder) runFact(group []runChain) core.Fact {
-	latest := lastOf(group)
-	run, status := latest.last(), b.outcome(latest)
-	fact := factAbout(run, core.JobsSection)
-	fact.Statement, fact.Quote = b.statementOf(group, status), latest.words()
-	fact.Remarks = causeRemarks(group)
-	for _, chain := range group {
-		fact.Links = append(fact.Links, chain.links()...)
+func (b *builder) runFact(group *runGroup) core.Fact {
+	latest := b.readChain(group.latest)
+	run, status := latest.last(), latest.outcome.Status
+	fact := factAbout(run, sectionOf(group.standing))
+	if group.mixed {
+		fact.Member = ""
 	}
+	fact.Statement, fact.Quote = statementOf(latest, group.count), latest.words()
+	fact.Remarks, fact.Links = causeRemarks(group.causes), group.links
 	if latest.ranCommands(run) {
 		fact.Links = linksIn(fact.Quote)
 	}
-	fact.Links = core.Unique(fact.Links)
-	b.addCommits(&fact, group)
+	group.commits.showAsMade(&fact)
 
-	isPlainSuccess := status == core.RunDone && len(group) == 1 && len(fact.Commits) == 0
+	isPlainSuccess := status == core.RunDone && group.count == 1 && group.commits.count == 0
 	switch {
-	case status == core.RunFailed || status == core.RunMissed || status == core.RunInterrupted || run.IsSkippedStep():
-		fact.Section, fact.Weight, fact.Run = core.FailedSection, core.Always, run.ID
-	case run.CanContinue():
-		fact.Section, fact.Weight, fact.Run = core.WaitingSection, core.Always, run.ID
+	case group.standing == broken:
+		fact.Weight, fact.Run = core.Always, run.ID
+		if done := b.runs.lastDone[keyOf(run.Job, run.Name)]; done.run > run.ID {
+			fact.Remarks = append(fact.Remarks, core.Say("report.recovered").WithTime("When", done.ended))
+		}
+		if fact.Member == "" && group.commits.count == 0 {
+			b.leftovers.moveTo(&fact)
+		}
+	case group.standing == awaitsOwner:
+		fact.Weight, fact.Run = core.Always, run.ID
 	case status == core.RunLimited || status.IsLive() || status == core.RunQueued && run.Continues != 0:
 		fact.Weight = core.Always
 	case isPlainSuccess && (run.Parent != 0 || len(latest.fixes()) > 0):
@@ -113,91 +204,30 @@ func (b *builder) runFact(group []runChain) core.Fact {
 	return fact
 }
 
-func (b *builder) statementOf(group []runChain, status core.RunStatus) core.Phrase {
-	latest := lastOf(group)
-	run, count := latest.last(), 0
-	for _, chain := range group {
-		count += max(chain.last().Slots, 1)
-	}
-	switch {
-	case status == core.RunDone && count == 1 && latest.duration() >= time.Second:
-		return core.Say("report.done_in").WithDuration("Took", rounded(latest.duration()))
-	case status == core.RunDone:
-		return core.Say("report.run_done").Counting(count)
-	case status.IsLive():
-		return core.Say("report.still_running").WithTime("When", cmp.Or(latest.runs[0].Started, run.Created))
-	case status == core.RunQueued && run.Continues != 0:
-		return because(core.Say("report.will_resume"), run.Reason)
-	case run.IsBetweenSteps():
-		return because(core.Say("report.between_steps"), run.Reason)
-	case status == core.RunQueued:
-		return because(core.Say("report.queued"), run.Reason)
-	}
-	when := endOf(run)
-	if len(latest.runs) > 1 && run.Status == core.RunSkipped {
-		when = endOf(latest.runs[len(latest.runs)-2])
-	}
-	statement := core.Say("report.run_"+string(status)).Counting(count).WithTime("When", when)
-	switch {
-	case run.Status != status:
-		statement = core.Say("report.not_resumed").WithPhrase("What", statement)
-	case status == core.RunLimited:
-		return statement
-	}
-	return because(statement, run.Reason)
-}
-
-// reasonVar is the variable under which because nests a phrase that another part of Veglia made.
-const reasonVar = "Why"
-
-// because adds a reason to a statement, if there is one.
-func because(what, why core.Phrase) core.Phrase {
-	if why.IsZero() {
-		return what
-	}
-	return core.Say("report.because").WithPhrase("What", what).WithPhrase(reasonVar, why)
-}
-
-// endOf is when a run ended or, if it never began, when it should have.
-func endOf(run core.Run) time.Time {
-	if run.Started.IsZero() {
-		return cmp.Or(run.Slot, run.Ended, run.Created)
-	}
-	return cmp.Or(run.Ended, run.Started)
-}
-
-// rounded drops seconds where minutes will do.
-func rounded(d time.Duration) time.Duration {
-	if d < time.Minute {
-		return d
-	}
-	return d.Round(time.Minute)
-}
-
-// causeRemarks says which of a group's runs were resumptions, retries or late starts, and why.
-func causeRemarks(group []runChain) (remarks []core.Phrase) {
-	var causes []core.Cause
-	for _, chain := range group {
-		for _, run := range chain.runs {
-			if wasStarted(run) {
-				causes = append(causes, run.Cause)
+// addOtherFailures lists, behind Details, the earlier failures of each group whose reason or output differs from
+// that of the latest, which the group's own line shows. They get the room that the Failed section has left.
+func (b *builder) addOtherFailures() {
+	for _, group := range b.runs.groups[broken].lines {
+		if len(group.failures) < 2 {
+			continue
+		}
+		latest, _ := b.tx.Runs().Get(group.latest)
+		shown := failureKeyOf(latest)
+		others := slices.DeleteFunc(group.failures, func(kind failureKind) bool { return kind.key == shown })
+		for _, kind := range others[:min(len(others), maxOtherFailures)] {
+			chain := b.readChain(kind.latest)
+			fact := factAbout(chain.last(), core.FailedSection)
+			fact.Weight, fact.Statement, fact.Quote = core.DetailOnly, statementOf(chain, kind.count), chain.words()
+			if !b.addIfRoom(fact) {
+				return
 			}
 		}
 	}
-	for _, cause := range core.Unique(causes) {
-		switch cause {
-		case core.ByRestart, core.ByReset, core.ByFallback, core.ByRetry, core.ByShare, core.ByOwner, core.ByCatchUp:
-			remarks = append(remarks, core.Say("report.after_"+string(cause)))
-		}
-	}
-	return remarks
 }
 
-func (b *builder) addFollowUps() {
-	for _, run := range b.followUps {
-		fact := factAbout(run, core.ScheduledSection)
-		fact.Statement = core.Say("report.follow_up").WithTime("When", cmp.Or(run.NotBefore, run.Slot, run.Created))
-		fact.Run, fact.Quote = run.ID, plainText(run.Params.Prompt)
-		b.add(fact)
-	}
+func followUpFact(run core.Run) core.Fact {
+	fact := factAbout(run, core.ScheduledSection)
+	fact.Statement = core.Say("report.follow_up").WithTime("When", cmp.Or(run.NotBefore, run.Slot, run.Created))
+	fact.Run, fact.Quote = run.ID, plainText(run.Params.Prompt)
+	return fact
 }

@@ -9,33 +9,99 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// addSquads gives one line to each job whose squads had more than one agent. A squad of one run needs no more
-// than that run's line.
+// squad is those runs of one squad that the report is about.
+type squad struct {
+	id     core.RunID
+	job    string
+	chains []runChain
+	// commits are those of all its chains, and fixing has the hashes of those that the notes name as fixes.
+	commits []core.Commit
+	fixing  map[string]bool
+	// meantToCommit and meantToPush say that one of its runs was allowed to, or tried. One member may change files
+	// for another to commit.
+	meantToCommit, meantToPush bool
+}
+
+// newSquad links each of a squad's runs, which come oldest first, to those that continued it.
+func (b *builder) newSquad(runs []core.Run) *squad {
+	s := &squad{id: runs[0].Squad, job: runs[0].Job}
+	var linked [][]core.Run
+	for _, run := range runs {
+		at := slices.IndexFunc(linked, func(chain []core.Run) bool { return lastOf(chain).ContinuedBy == run.ID })
+		if at < 0 {
+			at, linked = len(linked), append(linked, nil)
+		}
+		linked[at] = append(linked[at], run)
+		if run.Git != nil {
+			s.meantToCommit = s.meantToCommit || !run.Git.CommitOptional
+			s.meantToPush = s.meantToPush || !run.Git.PushOptional
+		}
+	}
+	for _, runs := range linked {
+		chain := b.newChain(runs)
+		s.chains, s.commits = append(s.chains, chain), append(s.commits, chain.commits...)
+	}
+	s.fixing = fixingCommits(s)
+	return s
+}
+
+type squadTallies struct {
+	// jobs has a line for each job whose squads had more than one agent. A squad of one run needs no more than that
+	// run's line.
+	jobs tally[squadLine]
+	// answers are the requests that a parent run answered in the owner's place, and answered counts them by job.
+	answers  tally[core.RequestID]
+	answered map[string]int
+}
+
+type squadLine struct {
+	latest core.RunID
+	count  int
+}
+
+// countSquad counts a run that was resumed once, as the owner would.
+func (b *builder) countSquad(s *squad) {
+	before := b.report.Runs
+	for _, chain := range s.chains {
+		if chain.last().Status.HasEnded() && slices.ContainsFunc(chain.runs, wasStarted) {
+			b.report.Runs++
+		}
+	}
+	if b.report.Runs > before {
+		b.report.Squads++
+	}
+	if len(s.chains) < 2 && s.chains[0].last().Steps < 2 {
+		return
+	}
+	if line := b.squads.jobs.line(s.job, keyOf(s.job)); line != nil {
+		line.latest = s.id
+		line.count++
+	}
+}
+
+// wasStarted tells a run that did some work, or tried to, from one that was only queued, missed or skipped.
+func wasStarted(run core.Run) bool {
+	return !run.Started.IsZero() || run.Status == core.RunDone || run.Status == core.RunFailed
+}
+
+func (b *builder) countParentAnswer(request core.Request) {
+	b.squads.answered[request.Job]++
+	if line := b.squads.answers.line(request.Job, keyOf(string(request.ID))); line != nil {
+		*line = request.ID
+	}
+}
+
 func (b *builder) addSquads() {
-	answers := map[core.RunID][]core.Request{}
-	for _, request := range b.settled {
-		if request.By.Via == core.ViaParent {
-			squad := b.runs[request.Run].Squad
-			answers[squad] = append(answers[squad], request)
+	for _, line := range b.squads.jobs.lines {
+		fact := squadFact(b.readSquad(line.latest).chains)
+		if answered := b.squads.answered[fact.Job]; answered > 0 {
+			fact.Remarks = append(fact.Remarks, core.Say("report.parent_answers").Counting(answered))
 		}
-	}
-	inSquads := slices.DeleteFunc(slices.Clone(b.chains), func(chain runChain) bool {
-		return len(b.squads[chain.last().Squad]) < 2 && chain.last().Steps < 2
-	})
-	for _, members := range groupBy(inSquads, func(chain runChain) string { return chain.last().Job }) {
-		var answered []core.Request
-		squads := groupBy(members, func(chain runChain) core.RunID { return chain.last().Squad })
-		for _, squad := range squads {
-			answered = append(answered, answers[squad[0].last().Squad]...)
-		}
-		fact := squadFact(lastOf(squads))
-		if len(answered) > 0 {
-			fact.Remarks = append(fact.Remarks, core.Say("report.parent_answers").Counting(len(answered)))
-		}
-		fact.Remarks = append(fact.Remarks, times(len(squads))...)
+		fact.Remarks = append(fact.Remarks, times(line.count)...)
 		b.add(fact)
-		b.addParentAnswers(answered)
 	}
+	b.omit(core.SquadsSection, b.squads.jobs.omitted)
+	b.addParentAnswers()
 }
 
 func squadFact(members []runChain) core.Fact {
@@ -80,8 +146,9 @@ func withNames(what core.Phrase, names string) core.Phrase {
 }
 
 // addParentAnswers lists, behind Details, the requests that a parent run answered in the owner's place.
-func (b *builder) addParentAnswers(answered []core.Request) {
-	for _, request := range answered {
+func (b *builder) addParentAnswers() {
+	for _, id := range b.squads.answers.lines {
+		request, _ := b.tx.Requests().Get(*id)
 		fact := b.requestFact(request, core.SquadsSection)
 		fact.Weight, fact.Request = core.DetailOnly, ""
 		verdict := core.Say("report.parent_denied")
@@ -91,4 +158,5 @@ func (b *builder) addParentAnswers(answered []core.Request) {
 		fact.Remarks = append(fact.Remarks, verdict)
 		b.add(fact)
 	}
+	b.omit(core.SquadsSection, b.squads.answers.omitted)
 }

@@ -86,6 +86,20 @@ func linksIn(texts ...string) (links []string) {
 	return core.Unique(links)
 }
 
+// maxLinks bounds the links of one line.
+const maxLinks = 50
+
+// withLinks adds to a line's links those that are new, as far as there is room.
+func withLinks(links, more []string, room *allowance) []string {
+	for _, link := range more {
+		if len(links) < maxLinks && !slices.Contains(links, link) && room.take(len(link)) {
+			// The copy lets go of the whole text that the link was found in.
+			links = append(links, strings.Clone(link))
+		}
+	}
+	return links
+}
+
 func isLink(match string) bool {
 	address, err := url.Parse(match)
 	return err == nil && address.Host != "" && len(match) <= longestLink
@@ -105,12 +119,14 @@ func linkLabel(link string) string {
 	return host + "/" + literal.Excerpt(strings.Join(segments, "/"), nameLength)
 }
 
+// fewNames is how many names someOf lists.
+const fewNames = 3
+
 // someOf lists the first few different names.
 func someOf(names []string) string {
-	const few = 3
 	names = slices.DeleteFunc(core.Unique(names), func(name string) bool { return name == "" })
-	if len(names) > few {
-		return strings.Join(names[:few], ", ") + ", …"
+	if len(names) > fewNames {
+		return strings.Join(names[:fewNames], ", ") + ", …"
 	}
 	return strings.Join(names, ", ")
 }

@@ -25,6 +25,8 @@ const (
 type loop struct {
 	*Engine
 	slots slots
+	// reportFailed is when the scheduled report last could not be made.
+	reportFailed time.Time
 	// graceUntil is when deadlines count again after the machine has slept.
 	graceUntil time.Time
 	// failures counts the passes in a row that have failed.
@@ -74,7 +76,8 @@ func (l *loop) pass() (time.Time, error) {
 	runPhase(squad.WakeResidents)
 	runPhase(mailbox.CheckHealth)
 	// The report is built only now, so that it has what the phases above have just done.
-	runPhase(l.prepareReportPhase())
+	reportAt, reportErr := l.reportPhase()
+	next, err = core.Earliest(next, reportAt), cmp.Or(err, reportErr)
 	runPhase(l.startQueued)
 	if err == nil && l.parts.AfterPass != nil {
 		err = l.sendSummary()

@@ -2,13 +2,19 @@ package engine
 
 import (
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/digest"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
+)
+
+const (
+	reportCondition = "report"
+	// reportRetryPause is the wait after a report that failed. It is long since no run starts while one is built.
+	reportRetryPause = time.Minute
 )
 
 // errStaleDraft rolls back the transaction of a report that another was stored ahead of.
@@ -47,20 +53,37 @@ func (e *Engine) ReportNow(by core.Actor) (core.Report, error) {
 	}
 }
 
-// prepareReportPhase builds the scheduled report if it is due, and returns the loop's phase for reports, which stores
-// it. It must be called outside any transaction.
-func (e *Engine) prepareReportPhase() func(*txn.Tx) time.Time {
-	draft, err := query(e, func(tx *txn.Tx) (*reportDraft, error) {
-		if !isReportDue(tx, tx.ReportState().Get()) {
+// reportPhase builds the scheduled report if it is due, and then runs advanceReports. A report that cannot be built
+// or stored is a trouble until one can.
+func (l *loop) reportPhase() (next time.Time, err error) {
+	now := l.parts.Clock.Now()
+	if now.Sub(l.reportFailed).Abs() < reportRetryPause {
+		return l.reportFailed.Add(reportRetryPause), nil
+	}
+	isDue := false
+	draft, err := query(l.Engine, func(tx *txn.Tx) (*reportDraft, error) {
+		if isDue = isReportDue(tx, tx.ReportState().Get()); !isDue {
 			return nil, nil
 		}
-		return e.buildReport(tx), nil
+		return l.buildReport(tx), nil
 	})
-	if err != nil {
-		slog.Error("the report could not be built, and will be tried again", "error", err)
-		return func(tx *txn.Tx) time.Time { return tx.Now.Add(retryPause) }
+	if err == nil {
+		err = l.commit(func(tx *txn.Tx) error {
+			next = l.advanceReports(tx, draft)
+			return nil
+		})
 	}
-	return func(tx *txn.Tx) time.Time { return e.advanceReports(tx, draft) }
+	switch {
+	case err == nil:
+		l.parts.Troubles.Clear(reportCondition)
+	case isDue:
+		l.reportFailed = l.parts.Clock.Now()
+		l.parts.Troubles.Set(trouble.Condition{
+			Name: reportCondition, Trouble: core.Say("report.not_made").Because(err), Alert: true,
+		})
+		return l.reportFailed.Add(reportRetryPause), nil
+	}
+	return next, err
 }
 
 // advanceReports stores the scheduled report when it is due, once however many mornings went by, and sends a
@@ -159,18 +182,18 @@ func sendReport(tx *txn.Tx) {
 	if state.Unsent == 0 {
 		return
 	}
-	if prose, found := tx.Runs().Get(state.ProseRun); found && prose.Status != core.RunDone {
+	if prose, found := tx.Runs().Get(state.ProseRun); found {
 		squad.Stop(tx, prose, core.Say("stop.prose_late"))
-	} else if found {
-		addProse(tx, state.Unsent, prose.Summary)
+		addProse(tx, state.Unsent, state.ProseRun)
 	}
 	tx.Post(core.Notice{Kind: core.ReportNotice, Urgency: core.Awaited, Report: state.Unsent})
 	tx.ReportState().Put(core.ReportState{Claimed: state.Claimed, At: state.At})
 }
 
-func addProse(tx *txn.Tx, id core.ReportID, prose string) {
+func addProse(tx *txn.Tx, id core.ReportID, run core.RunID) {
+	prose, _ := tx.Runs().Get(run)
 	if report, found := tx.Reports().Get(id); found {
-		report.Prose = prose
+		digest.AddProse(&report, prose)
 		tx.Reports().Put(report)
 	}
 }

@@ -32,5 +32,6 @@ func (r *run) gitFacts() *core.GitFacts {
 			commits[i].Subject = r.secrets.line(commits[i].Subject)
 		}
 	}
+	r.noteGitIntent(&facts)
 	return &facts
 }

@@ -29,6 +29,7 @@ func (r *run) Observe(event core.AgentEvent) {
 // evaluateUnasked checks an action that the agent took without asking, and ends the run if the action would
 // have needed a request or been denied.
 func (r *run) evaluateUnasked(action core.Action) {
+	r.gitAttempts.note(action)
 	assessed := r.evaluator.evaluate(action)
 	r.recordStart(action, decision{read: assessed.read, unasked: true})
 	if !r.assignment.Bare && r.allowedWithoutRequest(action, assessed) {
@@ -42,6 +43,7 @@ func (r *run) evaluateUnasked(action core.Action) {
 
 // recordBlocked records as a denial an action that the agent's own program refused.
 func (r *run) recordBlocked(action core.Action) {
+	r.gitAttempts.note(action)
 	why := core.Say("runner.blocked")
 	if assessed := r.evaluator.evaluate(action); assessed.Verdict == core.Deny {
 		why = assessed.Reason

@@ -23,6 +23,7 @@ type decision struct {
 // Permit implements core.Supervisor.
 func (r *run) Permit(ctx context.Context, action core.Action) core.Permission {
 	action = r.withDir(action)
+	r.gitAttempts.note(action)
 	decided := r.decide(ctx, action)
 	if decided.Allowed {
 		r.recordStart(action, decided)

@@ -44,7 +44,8 @@ type run struct {
 	// breached says that the agent did something without asking that it was not allowed to do.
 	breached atomic.Bool
 	// checkout is nil unless the run works in one.
-	checkout *checkout.Watch
+	checkout    *checkout.Watch
+	gitAttempts gitAttempts
 }
 
 func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {

@@ -71,7 +71,7 @@ func alertBudgetSpent(tx *txn.Tx) {
 	lastTold, today := core.CellIn[core.Day](tx.Tx, "budget-spent"), core.DayOf(tx.Now)
 	if lastTold.Get() != today {
 		lastTold.Put(today)
-		tx.Trouble(core.Say("alert.budget").WithMoney("Amount", tx.Config.DailyBudget))
+		tx.Trouble(core.BudgetTrouble(tx.Config.DailyBudget))
 	}
 }
 

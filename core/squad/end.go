@@ -82,6 +82,7 @@ func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 
 func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 	run.Status, run.Reason, run.Ended = ending.Status, ending.Reason, tx.Now
+	run.Failure = ending.Failure
 	run.Summary, run.Cost, run.Git = ending.Summary, ending.Cost, ending.Git
 	run.Session = cmp.Or(ending.Session, run.Session)
 	run.Troubles, run.RanCommands = append(run.Troubles, ending.Troubles...), ending.RanCommands

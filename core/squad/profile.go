@@ -43,7 +43,7 @@ func noteProfile(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 		state.Trouble = ending.Failure
 		tx.ProfileStates().Put(state)
 		if isNew {
-			tx.Trouble(core.Say("alert.profile_"+string(ending.Failure)).With("Agent", run.Agent))
+			tx.Trouble(core.ProfileTrouble(run.Agent, ending.Failure))
 		}
 		return true
 	case run.Status == core.RunDone && state.Trouble != "" && !tx.Now.Before(state.LimitedUntil):

@@ -16,7 +16,7 @@ import (
 var ownFields = []string{
 	"ID", "Cause", "Continues", "ContinuedBy", "Status", "Reason", "Summary", "Activity", "Slots",
 	"Created", "Started", "Ended", "EndUnknown", "NotBefore", "Waits", "Awaits", "LastSeq", "Stopping", "OverAllowance",
-	"Cost", "Allowance", "Git", "RanCommands", "Troubles",
+	"Cost", "Allowance", "Git", "Failure", "RanCommands", "Troubles",
 }
 
 func TestAContinuationKeepsEveryFieldThatIsNotOneRunsOwn(t *testing.T) {

@@ -8,6 +8,11 @@ report.skipped:
   one: "{{.Count}} action skipped"
   other: "{{.Count}} actions skipped"
 report.waiting: "{{.Count}} waiting for you"
+report.to_check: "{{.Count}} to check"
+report.unfinished:
+  one: "{{.Count}} job unfinished"
+  other: "{{.Count}} jobs unfinished"
+report.running: "{{.Count}} still running"
 report.runs:
   one: "{{.Count}} run"
   other: "{{.Count}} runs"
@@ -17,6 +22,8 @@ report.squads:
 report.diary: "Morning report: {{.Runs}}, {{.Squads}}, {{.Waiting}}, {{.Cost}}."
 report.details: "Morning report, {{.Date}}: details"
 report.folded: "More in Details: {{.Sections}}"
+report.no_prose: "The opening sentences of this report are missing"
+report.not_made: "The morning report could not be made. Veglia keeps trying, and the report will cover all that has happened since the last one. The cause: {{.Error}}"
 report.too_much:
   one: "{{.Count}} line did not fit in the report: see /runs and /tasks"
   other: "{{.Count}} lines did not fit in the report: see /runs and /tasks"
@@ -107,6 +114,7 @@ report.unsure: "may be someone else's work"
 report.cause: "cause: {{.Cause}}"
 report.fix_commit: "commit:"
 report.fix_unpushed: "not pushed yet"
+report.fix_uncommitted: "not committed yet"
 report.fix_unchecked: "not checked against git"
 report.fix_without_commit: "claims a fix, but made no commit"
 report.fix_wrong_commit: "⚠️ names a commit that it did not make"

@@ -8,6 +8,11 @@ report.skipped:
   one: "{{.Count}} action sautée"
   other: "{{.Count}} actions sautées"
 report.waiting: "{{.Count}} en attente"
+report.to_check: "{{.Count}} à vérifier"
+report.unfinished:
+  one: "{{.Count}} mission inachevée"
+  other: "{{.Count}} missions inachevées"
+report.running: "{{.Count}} encore en cours"
 report.runs:
   one: "{{.Count}} exécution"
   other: "{{.Count}} exécutions"
@@ -17,6 +22,8 @@ report.squads:
 report.diary: "Rapport du matin\u00a0: {{.Runs}}, {{.Squads}}, {{.Waiting}}, {{.Cost}}."
 report.details: "Rapport du matin, {{.Date}}\u00a0: détails"
 report.folded: "La suite est dans Détails\u00a0: {{.Sections}}"
+report.no_prose: "L'introduction de ce rapport manque"
+report.not_made: "Le rapport du matin n'a pas pu être préparé. Veglia continue d'essayer, et le rapport couvrira tout ce qui s'est passé depuis le dernier. La cause\u00a0: {{.Error}}"
 report.too_much:
   one: "{{.Count}} ligne ne tient pas dans le rapport\u00a0: voir /runs et /tasks"
   other: "{{.Count}} lignes ne tiennent pas dans le rapport\u00a0: voir /runs et /tasks"
@@ -107,6 +114,7 @@ report.unsure: "peut-être le travail de quelqu'un d'autre"
 report.cause: "cause\u00a0: {{.Cause}}"
 report.fix_commit: "commit\u00a0:"
 report.fix_unpushed: "pas encore poussé"
+report.fix_uncommitted: "pas encore de commit"
 report.fix_unchecked: "non vérifié dans git"
 report.fix_without_commit: "annonce un correctif, mais n'a fait aucun commit"
 report.fix_wrong_commit: "⚠️ cite un commit qui n'est pas le sien"

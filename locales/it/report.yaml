@@ -10,6 +10,11 @@ report.skipped:
 report.waiting:
   one: "{{.Count}} aspetta te"
   other: "{{.Count}} aspettano te"
+report.to_check: "{{.Count}} da verificare"
+report.unfinished:
+  one: "{{.Count}} incarico non concluso"
+  other: "{{.Count}} incarichi non conclusi"
+report.running: "{{.Count}} ancora in corso"
 report.runs:
   one: "{{.Count}} esecuzione"
   other: "{{.Count}} esecuzioni"
@@ -19,6 +24,8 @@ report.squads:
 report.diary: "Rapporto del mattino: {{.Runs}}, {{.Squads}}, {{.Waiting}}, {{.Cost}}."
 report.details: "Rapporto del mattino, {{.Date}}: dettagli"
 report.folded: "Il resto è nei Dettagli: {{.Sections}}"
+report.no_prose: "Manca l'introduzione di questo rapporto"
+report.not_made: "Non è stato possibile preparare il rapporto del mattino. Veglia continua a provare, e il rapporto coprirà tutto ciò che è successo dopo l'ultimo. La causa: {{.Error}}"
 report.too_much:
   one: "{{.Count}} riga non è entrata nel rapporto: vedi /runs e /tasks"
   other: "{{.Count}} righe non sono entrate nel rapporto: vedi /runs e /tasks"
@@ -109,6 +116,7 @@ report.unsure: "forse è lavoro di qualcun altro"
 report.cause: "causa: {{.Cause}}"
 report.fix_commit: "commit:"
 report.fix_unpushed: "non ancora pubblicato"
+report.fix_uncommitted: "ancora senza commit"
 report.fix_unchecked: "non verificato in git"
 report.fix_without_commit: "dichiara una correzione, ma non ha fatto alcun commit"
 report.fix_wrong_commit: "⚠️ cita un commit che non ha fatto"
