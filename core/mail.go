@@ -17,15 +17,36 @@ type Mail struct {
 	To   string    `json:"to"`
 	Text string    `json:"text"`
 	Sent time.Time `json:"sent"`
-	// Hops counts the messages in the chain of quick replies that led to this one. It detects mail loops.
-	Hops int `json:"hops,omitempty"`
-	// ChainBegan is when that count began.
-	ChainBegan time.Time `json:"chain_began,omitzero"`
+	// Job is the job whose run wrote it, under whatever name. It is empty for a writer outside Veglia.
+	Job string `json:"job,omitempty"`
+	MailChain
 	// AcceptedOffline says that a worker accepted the message while its link was down, so that a full
 	// queue must not refuse it.
 	AcceptedOffline bool `json:"-"`
 	// Taken is when the reader had it. Until then it stays in the queue.
 	Taken time.Time `json:"taken,omitzero"`
+
+	// NoReader and Near are for the sender, and are not stored. NoReader says that nobody is known to read the
+	// mailbox, and Near is the name that may have been meant.
+	NoReader bool   `json:"no_reader,omitempty"`
+	Near     string `json:"near,omitempty"`
+}
+
+// ChainID numbers chains of mail in the order in which they began.
+type ChainID uint64
+
+// MailChain is a place in a chain: the messages that lead, each to the next, from something that a person or a
+// slot did.
+type MailChain struct {
+	Chain ChainID `json:"chain,omitempty"`
+	// Length counts the chain's messages up to here.
+	Length int `json:"length,omitempty"`
+	// Hops counts only the latest of them: those since HopsSince.
+	Hops      int       `json:"hops,omitempty"`
+	HopsSince time.Time `json:"chain_began,omitzero"`
+	// Asked is the mailbox that the owner wrote to, if that led here, and Origin the chat in which they wrote.
+	Asked  string  `json:"asked,omitempty"`
+	Origin Address `json:"origin,omitzero"`
 }
 
 // MailFor is the index of all stored messages to one recipient.
@@ -72,7 +93,14 @@ type MailQueue struct {
 	Moved time.Time `json:"moved"`
 	// Stalled says that the owner has been told that nobody reads it.
 	Stalled bool `json:"stalled,omitempty"`
+	// Held counts the messages at its end that no reader is given, since their chain was stopped. HeldBecause tells
+	// the owner so.
+	Held        int    `json:"held,omitempty"`
+	HeldBecause Phrase `json:"held_because,omitzero"`
 }
+
+// Readable counts the messages that a reader can take.
+func (q MailQueue) Readable() int { return q.Depth - q.Held }
 
 var mailQueues = &Schema[string, MailQueue]{
 	Name: "mail-queue",

@@ -33,7 +33,7 @@ type Service struct {
 func Operations() []Operation {
 	return slices.Concat(
 		statusOps, jobOps, runOps, conversationOps, pauseOps, stopOps, requestOps, grantOps, taskOps,
-		reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, MailOperations(),
+		reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps, MailOperations(),
 	)
 }
 

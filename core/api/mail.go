@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/mailbox"
 )
 
 var (
@@ -18,6 +19,10 @@ var (
 	WatchMail = compound("mail.watch", OwnerOnly, watchMail)
 	// MailHistory lists the last messages to a recipient, read or not, oldest first. It takes nothing.
 	MailHistory = compound("mail.history", OwnerOnly, mailHistory)
+	// SuggestMailbox gives the name that a reader very likely meant to type, or "".
+	SuggestMailbox = query("mail.suggest", OwnerOnly, suggestMailbox)
+
+	mailOps = []Operation{SuggestMailbox}
 )
 
 // MailOperations are those that need only Service.Mailbox.
@@ -38,7 +43,14 @@ type Mail struct {
 	To   string      `json:"to"`
 	Text string      `json:"text"`
 	Sent time.Time   `json:"sent"`
+	// NoReader and Near, which only SendMail sets, say that nobody is known to read the mailbox, and which name may
+	// have been meant.
+	NoReader bool   `json:"no_reader,omitempty"`
+	Near     string `json:"did_you_mean,omitempty"`
 }
+
+// Warning is what to tell the sender of a message that has NoReader.
+func (m Mail) Warning() core.Phrase { return mailbox.NoReaderWarning(m.To, m.Near) }
 
 // NewMail is a message to send.
 type NewMail struct {
@@ -60,7 +72,10 @@ type Queue struct {
 }
 
 func mailRecord(mail core.Mail) Mail {
-	return Mail{ID: mail.ID, From: mail.From, To: mail.To, Text: mail.Text, Sent: mail.Sent}
+	return Mail{
+		ID: mail.ID, From: mail.From, To: mail.To, Text: mail.Text, Sent: mail.Sent,
+		NoReader: mail.NoReader, Near: mail.Near,
+	}
 }
 
 func sendMail(c *call, mail NewMail) (Mail, error) {
@@ -68,7 +83,9 @@ func sendMail(c *call, mail NewMail) (Mail, error) {
 		return Mail{}, core.Say("control.not_as_owner")
 	}
 	from := cmp.Or(mail.From, c.caller.Job, core.OwnerMailbox)
-	sent, err := c.Mailbox.SendMail(c.caller.Actor, core.Mail{Key: mail.Key, From: from, To: mail.To, Text: mail.Text})
+	sent, err := c.Mailbox.SendMail(c.caller.Actor, core.Mail{
+		Key: mail.Key, From: from, To: mail.To, Text: mail.Text, Job: c.caller.Job,
+	})
 	return mailRecord(sent), err
 }
 
@@ -93,4 +110,8 @@ func watchMail(c *call, queue Queue) (None, error) {
 func mailHistory(c *call, queue Queue) ([]Mail, error) {
 	messages, err := c.Mailbox.MailHistory(queue.Name, Listing{Limit: queue.Limit}.limit())
 	return recordsOf(messages, mailRecord), err
+}
+
+func suggestMailbox(tx *opTx, typed string) (string, error) {
+	return mailbox.Mistyped(tx.Tx, typed), nil
 }

@@ -34,7 +34,7 @@ func (l *loader) readJobs(v value) {
 	entries := v.entries()
 	l.config.jobs = make(map[string]*core.Job, len(entries))
 	keys := jobKeys(l.config.types)
-	var afters []afterKey
+	var afters, mailTos []jobKey
 	for _, entry := range entries {
 		entry.checkName()
 		if other, taken := l.config.Job(entry.key); taken {
@@ -45,12 +45,18 @@ func (l *loader) readJobs(v value) {
 		job := l.readJob(s)
 		l.config.Jobs = append(l.config.Jobs, job)
 		l.config.jobs[core.FoldName(job.Name)] = job
+		if len(job.MailTo) > 0 {
+			mailTos = append(mailTos, jobKey{s.get("mail_to"), job})
+		}
 		if len(job.After) > 0 {
-			afters = append(afters, afterKey{s.get("after"), job})
+			afters = append(afters, jobKey{s.get("after"), job})
 			l.config.jobsWithAfter = append(l.config.jobsWithAfter, job)
 		}
 	}
 	l.checkAfters(afters)
+	for _, key := range mailTos {
+		l.checkMailTo(key.value, key.job.MailTo)
+	}
 }
 
 // checkName makes sure that a key can be a command's argument, a button's data and a file's name.
@@ -148,15 +154,15 @@ func checkResident(s section, job *core.Job) {
 	}
 }
 
-// afterKey is the after key of one job.
-type afterKey struct {
+// jobKey is a key of one job that names others, and so is checked once all are read.
+type jobKey struct {
 	value
 	job *core.Job
 }
 
 // checkAfters spells each awaited name as its job does, and finds jobs that wait for one that does not exist, or
 // for each other.
-func (l *loader) checkAfters(afters []afterKey) {
+func (l *loader) checkAfters(afters []jobKey) {
 	places := make(map[string]value, len(afters))
 	for _, after := range afters {
 		places[after.job.Name] = after.value

@@ -115,12 +115,20 @@ func unknownName(problem core.Phrase, typed string, known []string) core.Phrase 
 	const maxListed = 40
 	problem = problem.With("Name", quotable(typed))
 	if near := Suggest(typed, known); near != "" {
-		return core.Say("config.did_you_mean").WithPhrase("Text", problem).With("Near", near)
+		return DidYouMean(problem, near)
 	}
 	if len(known) == 0 || len(known) > maxListed {
 		return problem
 	}
 	return core.Say("config.choose_from").WithPhrase("Text", problem).With("Known", strings.Join(known, ", "))
+}
+
+// DidYouMean adds to a problem the name that Suggest gave, if it gave one.
+func DidYouMean(problem core.Phrase, near string) core.Phrase {
+	if near == "" {
+		return problem
+	}
+	return core.Say("config.did_you_mean").WithPhrase("Text", problem).With("Near", near)
 }
 
 // quotable cuts a name where it stops looking like one: the rest may be a misplaced secret.

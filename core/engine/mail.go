@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
@@ -10,14 +11,28 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// SendMail stores a message, of which From, To, Text and optionally Key are given.
-func (e *Engine) SendMail(by core.Actor, mail core.Mail) (sent core.Mail, err error) {
-	err = e.Execute(by, func(tx *txn.Tx) error {
+// SendMail stores a message, of which From, To, Text and optionally Key and Job are given. With a mailbox.HeldError
+// the message is stored too.
+func (e *Engine) SendMail(by core.Actor, mail core.Mail) (sent core.Mail, _ error) {
+	mail.MailChain = core.MailChain{Origin: by.Chat}
+	var held error
+	err := e.Execute(by, func(tx *txn.Tx) (err error) {
 		sent, err = mailbox.Send(tx, mail)
+		if _, isHeld := errors.AsType[mailbox.HeldError](err); isHeld {
+			held = err
+			return nil
+		}
+		if mail.AcceptedOffline && sent.NoReader && mailbox.Mistyped(tx, sent.To) != "" {
+			// The command that sent it has ended, and cannot be told.
+			tx.Log(core.Event{Kind: core.Trouble, Text: mailbox.NoReaderWarning(sent.To, sent.Near)})
+		}
 		tx.OnCommit(func() { e.readers.Announce(sent.To) })
 		return err
 	})
-	return sent, err
+	if mail.AcceptedOffline {
+		return sent, err
+	}
+	return sent, cmp.Or(err, held)
 }
 
 // Deliver hands messages to a reader, in order, and returns how many of them the reader received. Those leave the
@@ -70,6 +85,12 @@ func (e *Engine) acquireQueue(
 	}
 	if job, isJob := e.parts.Live.Current().Job(name); isJob && job.Resident {
 		return nil, nil, core.Say("error.mail_resident").With("Name", name)
+	}
+	if err := e.commit(func(tx *txn.Tx) error {
+		mailbox.MarkInUse(tx, name)
+		return nil
+	}); err != nil {
+		return nil, nil, err
 	}
 	return e.readers.Acquire(ctx, name, takeOver)
 }

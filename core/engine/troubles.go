@@ -2,8 +2,10 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -14,7 +16,7 @@ func (e *Engine) Troubles(tx *txn.Tx) []core.Phrase {
 	for _, condition := range e.parts.Troubles.Conditions() {
 		troubles = append(troubles, condition.Trouble)
 	}
-	return append(troubles, e.parts.Outbox.Troubles(tx.Tx)...)
+	return slices.Concat(troubles, e.parts.Outbox.Troubles(tx.Tx), mailbox.Troubles(tx))
 }
 
 // IsBlocked reports whether some condition keeps runs from starting.

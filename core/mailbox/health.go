@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -18,7 +19,7 @@ const StallBatch = 16
 func CheckHealth(tx *txn.Tx) (next time.Time) {
 	told := 0
 	for queue := range tx.MailQueues().All() {
-		if queue.Stalled {
+		if queue.Stalled || queue.Readable() == 0 {
 			continue
 		}
 		since, waits := waitingSince(tx, queue)
@@ -31,14 +32,46 @@ func CheckHealth(tx *txn.Tx) (next time.Time) {
 		}
 		queue.Stalled = true
 		tx.MailQueues().Put(queue)
-		alert := core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(queue.Depth)
-		tx.Trouble(alert.WithTime("Since", queue.Oldest))
+		tx.Log(core.Event{Kind: core.Trouble, Text: stalled(tx, queue, 1)})
+		tx.Alert(stalled(tx, queue, queue.Depth))
 		told++
 		if told == StallBatch {
 			return tx.Now
 		}
 	}
 	return next
+}
+
+// stalled says that nobody reads a queue. The journal and Troubles give a count of one, so that their words stay the
+// same as more mail comes, and a report shows them once.
+func stalled(tx *txn.Tx, queue core.MailQueue, count int) core.Phrase {
+	text := core.Say("alert.mail_stalled").With("Name", queue.Name).Counting(count).WithTime("Since", queue.Oldest)
+	return config.DidYouMean(text, Mistyped(tx, queue.Name))
+}
+
+// Troubles lists the queues whose mail is held, and then those that nobody reads. The queue of a paused job is
+// unread by the owner's own choice.
+func Troubles(tx *txn.Tx) []core.Phrase {
+	const most = 10
+	var troubles []core.Phrase
+	var unread []core.MailQueue
+	pause := tx.Pause().Get()
+	for queue := range tx.MailQueues().All() {
+		if queue.Held > 0 {
+			troubles = append(troubles, queue.HeldBecause)
+		}
+		if _, isJob := tx.Config.Job(queue.Name); queue.Stalled && (!isJob || !pause.Covers(queue.Name)) {
+			unread = append(unread, queue)
+		}
+	}
+	total := len(troubles) + len(unread)
+	for _, queue := range unread[:min(len(unread), most)] {
+		troubles = append(troubles, stalled(tx, queue, 1))
+	}
+	if total > most {
+		return append(troubles[:most], core.Say("alert.mail_more").Counting(total-most))
+	}
+	return troubles
 }
 
 // waitingSince is when a queue's mail began to wait, and false if none waits. Messages that a live run has been
@@ -53,7 +86,8 @@ func waitingSince(tx *txn.Tx, queue core.MailQueue) (time.Time, bool) {
 	if len(handed) == 0 {
 		return queue.Moved, true
 	}
-	for mail := range tx.Mail().In(core.UnreadMailFor(queue.Name)) {
+	unread := tx.Mail().In(core.UnreadMailFor(queue.Name))
+	for _, mail := range core.Page(unread, 0, min(len(handed)+1, queue.Readable())) {
 		if !slices.Contains(handed, mail.ID) {
 			return slices.MaxFunc([]time.Time{queue.Moved, mail.Sent}, time.Time.Compare), true
 		}

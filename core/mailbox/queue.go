@@ -3,10 +3,8 @@ package mailbox
 
 import (
 	"strings"
-	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -19,25 +17,6 @@ const (
 
 	maxKeyBytes = 200
 )
-
-var validName = core.LazyRegexp(`^[\pL\pN][\pL\pN_.@-]*$`)
-
-// CheckName refuses what cannot name a sender or a recipient.
-func CheckName(name string) error {
-	const maxBytes = 64
-	if len(name) > maxBytes || !validName().MatchString(name) {
-		return core.Say("error.mail_name").With("Name", name).Counting(maxBytes)
-	}
-	return nil
-}
-
-// Spelling gives the name of the owner's or a job's mailbox as Veglia spells it, and any other as it was typed.
-func Spelling(cfg *config.Config, typed string) string {
-	if core.SameName(typed, core.OwnerMailbox) {
-		return core.OwnerMailbox
-	}
-	return cfg.Spelling(typed)
-}
 
 // Check refuses a message that no queue would take.
 func Check(mail core.Mail) error {
@@ -56,48 +35,82 @@ func Check(mail core.Mail) error {
 }
 
 // Send appends a message to its recipient's queue. The owner's mail goes to the chats instead. If the same sender
-// has already used the key for the same recipient, Send stores nothing and returns that first message.
+// has already used the key for the same recipient, Send stores nothing and returns that first message. Of the
+// message's MailChain, only Asked and Origin may be given.
+//
+// After a HeldError the transaction must still commit. After any other error nothing has changed.
 func Send(tx *txn.Tx, mail core.Mail) (core.Mail, error) {
 	if err := Check(mail); err != nil {
 		return mail, err
 	}
-	mail.From, mail.To = Spelling(tx.Config, mail.From), Spelling(tx.Config, mail.To)
-	for first := range tx.Mail().In(core.MailWithKey(mail.Key)) {
-		if core.SameName(first.From, mail.From) && core.SameName(first.To, mail.To) {
-			return first, nil
-		}
+	if first, isRepeat := findRepeat(tx, mail); isRepeat {
+		return first, nil
 	}
-	mail.Text, mail.Sent, mail.Taken = tx.Config.Mask(mail.Text), tx.Now, time.Time{}
-	mail.Hops, mail.ChainBegan = chain(tx, mail.From)
-	if mail.To == core.OwnerMailbox {
-		tx.Post(core.Notice{Kind: core.MessageNotice, From: mail.From, Markdown: mail.Text})
-		mail.Taken = tx.Now
-		return tx.AddMail(mail), nil
+	mail = core.Mail{
+		Key: mail.Key, From: Spelling(tx.Config, mail.From), To: Spelling(tx.Config, mail.To), Job: mail.Job,
+		Text: tx.Config.Mask(mail.Text), Sent: tx.Now, AcceptedOffline: mail.AcceptedOffline,
+		MailChain: core.MailChain{Asked: mail.Asked, Origin: mail.Origin},
+	}
+	noReader, near, err := checkRecipient(tx, mail)
+	if err != nil {
+		return mail, err
 	}
 	queue, found := tx.MailQueues().Get(mail.To)
 	if !found {
-		queue = core.MailQueue{Name: mail.To, Oldest: tx.Now, Moved: tx.Now}
+		queue = core.MailQueue{Oldest: tx.Now, Moved: tx.Now}
 	}
-	if queue.Depth >= MaxQueueDepth && !mail.AcceptedOffline {
+	// The owner's message is what frees held mail, so a queue that is full of that must take it.
+	mustFit := mail.AcceptedOffline || queue.Held > 0 && mail.From == core.OwnerMailbox
+	if queue.Depth >= MaxQueueDepth && !mustFit {
 		return mail, core.Say("error.mail_full").With("Name", mail.To).Counting(MaxQueueDepth)
 	}
-	if err := checkLoop(tx, mail); err != nil {
-		return mail, err
+	MarkInUse(tx, mail.From)
+	if mail.To == core.OwnerMailbox {
+		return postToOwner(tx, mail), nil
 	}
-	queue.Depth++
-	tx.MailQueues().Put(queue)
-	return tx.AddMail(mail), nil
+	mail, err = enqueue(tx, queue, mail)
+	mail.NoReader, mail.Near = noReader, near
+	return mail, err
 }
 
-// Unread lists the first messages of a queue, and leaves them in it.
+func findRepeat(tx *txn.Tx, mail core.Mail) (core.Mail, bool) {
+	if mail.Key == "" {
+		return mail, false
+	}
+	for first := range tx.Mail().In(core.MailWithKey(mail.Key)) {
+		if core.SameName(first.From, mail.From) && core.SameName(first.To, mail.To) {
+			return first, true
+		}
+	}
+	return mail, false
+}
+
+// enqueue stores a message at the end of a queue. One that is past a bound of its chain is held there. One that is
+// not frees those before it, so that the queue keeps its order.
+func enqueue(tx *txn.Tx, queue core.MailQueue, mail core.Mail) (_ core.Mail, err error) {
+	mail.MailChain = placeInChain(tx, mail)
+	if forSender, forOwner, isPast := pastBound(mail); isPast {
+		queue, err = held(tx, queue, mail.Chain, forOwner), HeldError{forSender}
+	} else {
+		queue = released(tx, queue)
+		receive(tx, mail)
+	}
+	queue.Name = mail.To
+	queue.Depth++
+	tx.MailQueues().Put(queue)
+	return tx.AddMail(mail), err
+}
+
+// Unread lists the first messages of a queue that are not held, and leaves them in it.
 func Unread(tx *core.Tx, name string) (messages []core.Mail) {
-	if _, found := tx.MailQueues().Get(name); !found {
+	queue, _ := tx.MailQueues().Get(name)
+	if queue.Readable() == 0 {
 		return nil
 	}
 	size := 0
 	for mail := range tx.Mail().In(core.UnreadMailFor(name)) {
 		size += len(mail.Text)
-		if len(messages) == Batch || len(messages) > 0 && size > MaxMailBytes {
+		if len(messages) == min(Batch, queue.Readable()) || len(messages) > 0 && size > MaxMailBytes {
 			break
 		}
 		messages = append(messages, mail)
@@ -131,11 +144,11 @@ func Take(tx *txn.Tx, name string, ids []core.MailID) {
 	if queue.Stalled {
 		tx.Alert(core.Say("alert.mail_moving").With("Name", name))
 	}
-	if queue.Depth == 0 {
+	oldest, isLeft := core.First(tx.Mail().In(core.UnreadMailFor(name)))
+	if !isLeft {
 		tx.MailQueues().Delete(name)
 		return
 	}
-	oldest, _ := core.First(tx.Mail().In(core.UnreadMailFor(name)))
 	queue.Oldest, queue.Moved, queue.Stalled = oldest.Sent, tx.Now, false
 	tx.MailQueues().Put(queue)
 }

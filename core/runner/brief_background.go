@@ -104,7 +104,8 @@ func (b *briefText) addMail(messages []core.Mail) {
 	if len(messages) > 0 {
 		b.add("Deal with this mail as far as your task and rules allow. " +
 			"A sender sees only what you send with `send_mail`; " +
-			"do not write merely to acknowledge. Then end your turn: new mail wakes you.")
+			"do not write merely to acknowledge. If the owner wrote and you send no answer, the owner gets your " +
+			"last message. Then end your turn: new mail wakes you.")
 	}
 }
 

@@ -29,6 +29,9 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if isResident(job, *run) && run.BeginsSquad() && canResume {
 		run.Session = state.Session
 	}
+	if rules.WholeJob || rules.Attended || run.Cause == core.ByOwner {
+		mailbox.BeginChain(tx, job.Name)
+	}
 	if rules.TakesMail {
 		run.Params.Mail = mailbox.IDs(mailbox.Unread(tx.Tx, job.Name))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -14,7 +15,8 @@ import (
 func brief(tx *txn.Tx, job *core.Job, run core.Run) core.Brief {
 	brief := core.Brief{
 		Now: tx.Now.In(job.Zone), Attended: run.Attended, ApprovalTimeout: job.ApprovalTimeout,
-		Common: tx.Config.Brief, Child: run.Parent != 0, MailTo: job.MailTo, Handover: handover(tx, run),
+		Common: tx.Config.Brief, Child: run.Parent != 0, Handover: handover(tx, run),
+		MailTo: mailbox.Recipients(tx, job, run),
 	}
 	if brief.Child {
 		return brief

@@ -121,7 +121,8 @@ func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 
 	beginsStreak := job.Notify == core.NotifyOnFailure && wentWrong && state.Failures == 1 && !ownerKnows
 	wantsEveryResult := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
-	if last.Attended || !last.Origin.IsZero() || beginsStreak || wantsEveryResult {
+	unanswered := answerOwner(tx, job, last)
+	if last.Attended || !last.Origin.IsZero() || unanswered || beginsStreak || wantsEveryResult {
 		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice})
 	}
 }

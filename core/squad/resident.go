@@ -19,7 +19,10 @@ func WakeResidents(tx *txn.Tx) (next time.Time) {
 	woken := 0
 	for queue := range tx.MailQueues().All() {
 		job, isJob := tx.Config.Job(queue.Name)
-		if !isJob || !job.Resident || checkMayBegin(tx, job) != nil || admission.HasActiveSquad(tx, job.Name) {
+		if !isJob || !job.Resident || queue.Readable() == 0 {
+			continue
+		}
+		if checkMayBegin(tx, job) != nil || admission.HasActiveSquad(tx, job.Name) {
 			continue
 		}
 		state := tx.JobState(job.Name)
@@ -57,20 +60,39 @@ func consumedMail(run core.Run, ending core.Ending) bool {
 // back-off, so that the same mail does not start another run at once.
 func updateResident(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) {
 	state := tx.JobState(job.Name)
+	hadSession := state.Session != ""
+	first, _ := tx.Runs().Get(run.Squad)
 	if run.Agent == job.Steps[0].Agent && run.Session != "" {
 		state.Session, state.Host = run.Session, run.Host
 	}
-	switch {
-	case consumedMail(run, ending):
-	case ending.Failure == core.FailedSession:
+	if ending.Failure == core.FailedSession && !consumedMail(run, ending) {
 		state.Session = ""
+	}
+	switch {
+	case consumedMail(run, ending), ending.Failure == core.FailedSession && hadSession:
+	case !first.Cause.Rules().TakesMail:
+		// A slot that is missed, or whose run fails, says nothing about the mail.
 	case failedOrStopped(run):
 		backoff := core.Backoff{First: time.Minute, Longest: longestBackoff}
 		state.BackoffUntil = tx.Now.Add(backoff.After(state.Failures + 1))
 	case run.Status == core.RunSkipped && ending.Failure == core.FailedBudget:
 		state.BackoffUntil = core.TimeOfDay(0).Next(tx.Now)
-	case run.Status == core.RunMissed:
+	case run.Status == core.RunMissed, run.Status == core.RunSkipped && !admission.IsPaused(tx, run):
 		state.BackoffUntil = tx.Now.Add(longestBackoff)
 	}
 	tx.JobStates().Put(state)
+}
+
+// answerOwner sends a resident's last message to the owner, if the squad took the owner's mail and did not answer it
+// by mail. It reports whether the owner is left with no answer, and so needs the squad's result instead.
+func answerOwner(tx *txn.Tx, job *core.Job, last core.Run) (unanswered bool) {
+	if !isResident(job, last) {
+		return false
+	}
+	question, isOpen := mailbox.OpenQuestion(tx, last)
+	if isOpen && last.Status == core.RunDone && last.Summary != "" {
+		mailbox.Answer(tx, job.Name, question, last.Summary)
+		return false
+	}
+	return isOpen && question.From == core.OwnerMailbox && last.Status != core.RunStopped
 }

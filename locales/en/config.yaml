@@ -54,6 +54,7 @@ config.no_chat: "Names a place in {{.Chat}}, which is not set up. Add the {{.Cha
 config.no_work: "There is nothing to do. Add prompt, run, or a prompt_file that is not empty."
 config.run_needs_shell: "{{.Name}} takes a prompt, not commands. Remove the agent key, or use prompt."
 config.shell_needs_run: "The shell agent takes no prompt. List its commands under run."
+config.outside_mailbox: "{{.Name}} is not a job, so only a reader outside Veglia would get its mail."
 config.hours_without_mailbox: "Only a resident agent has working hours. Add mailbox: true, or remove this key."
 config.after_ring: "These jobs wait for each other: {{.Ring}}. Remove one of the links."
 config.not_observed: "{{.Name}} is an ACP agent: it decides by itself what to ask, so Veglia can only watch it. To accept that, add policy: observed to its profile."

@@ -40,8 +40,10 @@ alert.clock_back: "The clock went back from {{.From}} to {{.To}}. No slot runs t
 alert.mail_stalled:
   one: "Nobody is reading the mail of {{.Name}}: a message has waited since {{.Since}}. Check its agent or its watcher."
   other: "Nobody is reading the mail of {{.Name}}: {{.Count}} messages wait, the first since {{.Since}}. Check its agent or its watcher."
+alert.mail_chain: "Agents answered each other {{.Count}} times with no word from you, last {{.From}} to {{.To}}, so the exchange was stopped. Its mail is kept. To let it go on, write to {{.To}}: /mail {{.To}} TEXT, or veglia mail send {{.To}} TEXT."
+alert.mail_more: "More mailboxes with mail that is held or unread: {{.Count}}. See veglia status."
 alert.mail_moving: "The mail of {{.Name}} is being read again."
-alert.mail_ring: "Agents answered each other {{.Count}} times within {{.Span}}, last {{.From}} to {{.To}}, so the exchange was stopped. A message from you starts it again."
+alert.mail_ring: "Agents answered each other {{.Count}} times within {{.Span}}, last {{.From}} to {{.To}}, so the exchange was stopped. Its mail is kept. To let it go on, write to {{.To}}: /mail {{.To}} TEXT, or veglia mail send {{.To}} TEXT."
 
 event.denied: "{{.Action}} ({{.Why}})"
 acted.paused: "paused everything"

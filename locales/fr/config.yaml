@@ -54,6 +54,7 @@ config.no_chat: "Désigne un endroit dans {{.Chat}}, qui n'est pas configuré. A
 config.no_work: "Il n'y a rien à faire. Ajoutez prompt, run, ou un prompt_file non vide."
 config.run_needs_shell: "{{.Name}} attend un prompt, pas des commandes. Retirez la clé agent, ou utilisez prompt."
 config.shell_needs_run: "L'agent shell ne prend pas de prompt. Listez ses commandes sous run."
+config.outside_mailbox: "{{.Name}} n'est pas une mission, donc seul un lecteur extérieur à Veglia recevrait son courrier."
 config.hours_without_mailbox: "Seul un agent résident a des heures de travail. Ajoutez mailbox: true, ou retirez cette clé."
 config.after_ring: "Ces missions s'attendent mutuellement : {{.Ring}}. Retirez l'un des liens."
 config.not_observed: "{{.Name}} est un agent ACP : il décide seul de ce qu'il demande, Veglia ne peut donc que l'observer. Pour l'accepter, ajoutez policy: observed à son profil."

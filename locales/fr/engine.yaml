@@ -40,8 +40,10 @@ alert.clock_back: "L'horloge a reculé de {{.From}} à {{.To}}. Aucun créneau n
 alert.mail_stalled:
   one: "Personne ne lit le courrier de {{.Name}} : un message attend depuis {{.Since}}. Vérifiez son agent ou son lecteur."
   other: "Personne ne lit le courrier de {{.Name}} : {{.Count}} messages attendent, le premier depuis {{.Since}}. Vérifiez son agent ou son lecteur."
+alert.mail_chain: "Des agents se sont répondu {{.Count}} fois sans un mot de vous, en dernier {{.From}} à {{.To}}, l'échange a donc été arrêté. Son courrier est conservé. Pour qu'il continue, écrivez à {{.To}}\u00a0: /mail {{.To}} TEXTE, ou veglia mail send {{.To}} TEXTE."
+alert.mail_more: "Autres boîtes dont le courrier est retenu ou non lu\u00a0: {{.Count}}. Voir veglia status."
 alert.mail_moving: "Le courrier de {{.Name}} est de nouveau lu."
-alert.mail_ring: "Des agents se sont répondu {{.Count}} fois en {{.Span}}, en dernier {{.From}} à {{.To}}, l'échange a donc été arrêté. Un message de votre part le relance."
+alert.mail_ring: "Des agents se sont répondu {{.Count}} fois en {{.Span}}, en dernier {{.From}} à {{.To}}, l'échange a donc été arrêté. Son courrier est conservé. Pour qu'il continue, écrivez à {{.To}}\u00a0: /mail {{.To}} TEXTE, ou veglia mail send {{.To}} TEXTE."
 
 event.denied: "{{.Action}} ({{.Why}})"
 acted.paused: "a tout mis en pause"

@@ -54,6 +54,7 @@ config.no_chat: "Indica un posto in {{.Chat}}, che non è configurato. Aggiungi 
 config.no_work: "Non c'è niente da fare. Aggiungi prompt, run, o un prompt_file non vuoto."
 config.run_needs_shell: "{{.Name}} vuole un prompt, non dei comandi. Togli la chiave agent, o usa prompt."
 config.shell_needs_run: "L'agente shell non accetta un prompt. Elenca i comandi sotto run."
+config.outside_mailbox: "{{.Name}} non è un incarico, quindi solo un lettore esterno a Veglia riceverebbe la sua posta."
 config.hours_without_mailbox: "Solo un agente residente ha un orario di lavoro. Aggiungi mailbox: true, o togli questa chiave."
 config.after_ring: "Questi incarichi si aspettano a vicenda: {{.Ring}}. Togli uno dei legami."
 config.not_observed: "{{.Name}} è un agente ACP: decide da sé che cosa chiedere, quindi Veglia può solo osservarlo. Per accettarlo, aggiungi policy: observed al suo profilo."

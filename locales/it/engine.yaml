@@ -40,8 +40,10 @@ alert.clock_back: "L'orologio è tornato indietro da {{.From}} a {{.To}}. Nessun
 alert.mail_stalled:
   one: "Nessuno legge la posta di {{.Name}}: un messaggio aspetta da {{.Since}}. Controlla il suo agente o chi la sorveglia."
   other: "Nessuno legge la posta di {{.Name}}: {{.Count}} messaggi aspettano, il primo da {{.Since}}. Controlla il suo agente o chi la sorveglia."
+alert.mail_chain: "Gli agenti si sono risposti {{.Count}} volte senza una tua parola, per ultimo {{.From}} a {{.To}}, quindi lo scambio è stato fermato. La sua posta è conservata. Per farlo proseguire scrivi a {{.To}}: /mail {{.To}} TESTO, oppure veglia mail send {{.To}} TESTO."
+alert.mail_more: "Altre caselle con posta trattenuta o non letta: {{.Count}}. Vedi veglia status."
 alert.mail_moving: "La posta di {{.Name}} viene di nuovo letta."
-alert.mail_ring: "Gli agenti si sono risposti {{.Count}} volte in {{.Span}}, per ultimo {{.From}} a {{.To}}, quindi lo scambio è stato fermato. Un tuo messaggio lo fa ripartire."
+alert.mail_ring: "Gli agenti si sono risposti {{.Count}} volte in {{.Span}}, per ultimo {{.From}} a {{.To}}, quindi lo scambio è stato fermato. La sua posta è conservata. Per farlo proseguire scrivi a {{.To}}: /mail {{.To}} TESTO, oppure veglia mail send {{.To}} TESTO."
 
 event.denied: "{{.Action}} ({{.Why}})"
 acted.paused: "ha messo tutto in pausa"

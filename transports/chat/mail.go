@@ -20,5 +20,8 @@ func (in *interaction) sendMail(to, text string) error {
 	if err != nil {
 		return err
 	}
+	if sent.NoReader {
+		return in.say(core.Say("chat.mail_sent_but").With("To", sent.To).WithPhrase("Warning", sent.Warning()))
+	}
 	return in.say(core.Say("chat.mail_sent").With("To", sent.To))
 }

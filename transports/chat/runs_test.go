@@ -174,6 +174,8 @@ func TestContinueResumesARunThatWasCutShort(t *testing.T) {
 func TestMailGoesBothWays(t *testing.T) {
 	n, server := inTelegram(t, twoJobs)
 	n.say("/mail office", "After /mail")
+	n.say("/mail onwer Hello", "Did you mean owner?")
+	n.say("/mail Where is it?", "nobody has taken mail from that mailbox")
 	n.say("/mail office the build\nis yours", "In the mailbox of office")
 	_, err := n.engine.SendMail(core.Actor{}, core.Mail{From: "office", To: core.OwnerMailbox, Text: "Which *branch*?"})
 	require.NoError(t, err)

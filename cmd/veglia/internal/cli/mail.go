@@ -4,13 +4,16 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/transports/control"
@@ -50,6 +53,10 @@ func (a *app) mailSendCommand() *cobra.Command {
 			if sent.ID == 0 {
 				a.note(core.Say("nats.mail_kept"))
 			}
+			// A script may well write before its reader has come, and is told only of a name that is near another.
+			if sent.Near != "" || sent.NoReader && isTerminal(a.errOut) {
+				a.note(sent.Warning())
+			}
 			return a.show(sent, func() {})
 		}),
 	}
@@ -70,6 +77,7 @@ func (a *app) mailReadCommand() *cobra.Command {
 	command.Flags().BoolVar(&again, "again", false, "print the last messages, read or not, and take nothing")
 	limit := a.limitFlag(command)
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
+		a.suggestMailbox(ctx, args[0])
 		if !again {
 			return a.readMail(ctx, args[0])
 		}
@@ -84,6 +92,19 @@ func (a *app) mailReadCommand() *cobra.Command {
 		})
 	})
 	return command
+}
+
+// suggestMailbox tells a reader whose mailbox's name looks mistyped which name was probably meant.
+func (a *app) suggestMailbox(ctx context.Context, name string) {
+	// A worker has no such operation. Any other failure is shown by the call that follows.
+	if meant, err := control.Call(ctx, a.client, api.SuggestMailbox, name); err == nil && meant != "" {
+		a.note(config.DidYouMean(core.Say("config.outside_mailbox").With("Name", name), meant))
+	}
+}
+
+func isTerminal(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
 // readMail prints a queue's new messages. With --json it writes the list one element at a time, because a

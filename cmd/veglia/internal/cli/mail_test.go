@@ -78,6 +78,20 @@ func TestSendAndRead(t *testing.T) {
 	assert.Subset(t, messages[1], record{"id": "4", "from": "owner", "to": "bob", "text": "last"})
 }
 
+func TestAMistypedMailboxIsPointedOut(t *testing.T) {
+	h := newHome(t, "jobs: {librarian: {prompt: Answer.}}")
+	h.serve()
+	assert.Contains(t, h.fails("mail", "send", "librarain", "Hello"), "Did you mean librarian?")
+	assert.Equal(t, result{}, h.typed("", "mail", "send", "office", "Hello"))
+	h.ok("mail", "read", "office")
+	for _, args := range [][]string{{"mail", "read", "librarain"}, {"mail", "send", "offce", "Hello"}} {
+		said := h.typed("", args...)
+		assert.Equal(t, exitDone, said.status)
+		assert.Contains(t, said.err, "Did you mean")
+	}
+	h.ok("mail", "send", "librarain", "Hello")
+}
+
 func TestAReadThatCannotWriteTakesNothing(t *testing.T) {
 	h := newHome(t, "")
 	h.serve()

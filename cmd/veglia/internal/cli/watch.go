@@ -40,6 +40,7 @@ func (a *app) mailWatchCommand() *cobra.Command {
 					}
 				}
 			}()
+			a.suggestMailbox(ctx, args[0])
 			err := w.watch(ctx, args[0])
 			if interrupted.Err() != nil {
 				return nil
