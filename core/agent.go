@@ -68,12 +68,15 @@ type AgentSetup struct {
 	Problem string
 
 	// The rest is what the plugin declares that its agent can do. Each is false unless declared, and the
-	// runner then does that work itself.
+	// runner then does not rely on it.
 
 	// EnforcesMaxCost says that the agent stops by itself at Work.MaxCost.
 	EnforcesMaxCost bool
 	// EnforcesNativeDeny says that the agent's Grep tool skips the files that Work.NativeDeny names.
 	EnforcesNativeDeny bool
+	// ListsMCPTools says that the agent lists the tools of each MCP server before it answers. Veglia then notices by
+	// itself when its own were never listed, which helps where the agent's program does not say so.
+	ListsMCPTools bool
 }
 
 // NativeDenyHolds reports whether the policy may rely on EnforcesNativeDeny, for an agent with this profile that is
@@ -137,7 +140,31 @@ type AgentEvent struct {
 	Blocked *Action
 	// Usage is this Work's total so far.
 	Usage *Usage
+	// Trouble may be sent more than once. The owner reads it once.
+	Trouble *AgentTrouble
 }
+
+// AgentTrouble is something that a conversation lacks or has lost, though it goes on.
+type AgentTrouble struct {
+	Kind TroubleKind
+	// Subject is what Kind says that it is.
+	Subject string
+	// Detail is the cause, in the program's own words.
+	Detail string
+}
+
+// TroubleKind lets Veglia word an AgentTrouble in the owner's language.
+type TroubleKind string
+
+// The kinds of trouble.
+const (
+	// MissingMCPServer has the server's name as Subject, or none when the agent does not say which.
+	MissingMCPServer TroubleKind = "mcp_server"
+	// MissingInstructions has as Subject the path of a skill or a file of instructions that the model was not given.
+	MissingInstructions TroubleKind = "instructions"
+	// OtherTrouble is told by its Detail alone.
+	OtherTrouble TroubleKind = "other"
+)
 
 // Usage is what an agent says that it has spent.
 type Usage struct {

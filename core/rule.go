@@ -64,6 +64,8 @@ type Evaluation struct {
 	// Advice is set on a denial that the agent can work around, and tells it how, in English.
 	// Such a denial does not count toward the run's refusals.
 	Advice string `json:"advice,omitempty"`
+	// Fault is the panic that kept the action from being evaluated, if one did. The verdict is then Deny.
+	Fault string `json:"fault,omitempty"`
 	// Grant is what "always for this job" would save. It is nil when that is not offered.
 	Grant *GrantScope `json:"grant,omitempty"`
 }

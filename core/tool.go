@@ -21,7 +21,33 @@ type ToolCall struct {
 
 	SendMail *MailCall `json:"send_mail,omitempty"`
 	ReadMail bool      `json:"read_mail,omitempty"`
+
+	// Listed is no tool, and goes no further than the runner. It says that the agent has asked which tools there are.
+	Listed bool `json:"listed,omitempty"`
 }
+
+// Delivers names the tool, if it is one whose failure loses something that the agent meant to pass on. It is empty for
+// a tool that only reads, waits or answers.
+func (c ToolCall) Delivers() (tool string) {
+	switch {
+	case c.Notes != nil:
+		return "notes"
+	case c.Ticket != nil:
+		return "ticket"
+	case c.Notify != nil:
+		return "notify"
+	case c.StartChild != nil:
+		return "start_child"
+	case c.FollowUp != nil:
+		return "follow_up"
+	case c.SendMail != nil:
+		return "send_mail"
+	}
+	return ""
+}
+
+// DeliveringTools are the names that ToolCall.Delivers gives.
+var DeliveringTools = []string{"notes", "ticket", "notify", "start_child", "follow_up", "send_mail"}
 
 // ToolResult is what the agent reads in return, in English.
 type ToolResult struct {

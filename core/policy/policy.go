@@ -2,7 +2,7 @@ package policy
 
 import (
 	"errors"
-	"log/slog"
+	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -41,6 +41,8 @@ type Policy struct {
 	native          func() nativeRules
 	nativeDenyHolds bool
 	tracked         disk.TrackedFiles
+
+	troubles []core.Phrase
 }
 
 // CheckRule checks a rule's syntax. The error names the fix.
@@ -50,7 +52,7 @@ func CheckRule(text string) error {
 }
 
 // New prepares the policy of one run. It fails on a faulty rule in Scope.Rules. A faulty rule in the
-// agent's own settings makes every use of its tool a request, and a faulty grant covers nothing.
+// agent's own settings makes every use of its tool a request, and a faulty grant covers nothing. Troubles names both.
 func New(scope Scope) (*Policy, error) {
 	dir, err := filepath.Abs(scope.Dir)
 	if err != nil {
@@ -81,11 +83,14 @@ func New(scope Scope) (*Policy, error) {
 		if grant.Scope.Rule == "" {
 			p.exactGrants = append(p.exactGrants, grant.Scope)
 		} else if err := p.grantedRules.add(p.anchors, core.Rule{Text: grant.Scope.Rule}); err != nil {
-			slog.Warn("a grant is ignored", "grant", grant.ID, "error", err)
+			p.troubles = append(p.troubles, core.Say("policy.bad_grant").With("Rule", grant.Scope.Rule).Because(err))
 		}
 	}
 	return p, nil
 }
+
+// Troubles names the grants, and the rules in the agent's own settings, that could not be understood.
+func (p *Policy) Troubles() []core.Phrase { return p.troubles }
 
 // caseOf is a variable so that tests can have a file system without case on any machine.
 var caseOf = disk.CaseOf
@@ -95,8 +100,7 @@ var caseOf = disk.CaseOf
 func (p *Policy) addAgentRules(list *ruleList, rules []core.Rule) {
 	for _, written := range rules {
 		if err := list.add(p.anchors, written); err != nil {
-			slog.Warn("a rule in the agent's settings is not understood, so its tool always asks",
-				"source", written.Source, "error", err)
+			p.troubles = append(p.troubles, core.Say("policy.bad_agent_rule").Because(err))
 			p.ask.addParsed(p.anchors, rule.WholeTool(written))
 		}
 	}
@@ -106,8 +110,8 @@ func (p *Policy) addAgentRules(list *ruleList, rules []core.Rule) {
 func (p *Policy) Evaluate(action core.Action) (evaluation core.Evaluation) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			slog.Error("the policy failed, and refuses the action", "fault", fault)
 			evaluation = core.Evaluation{Verdict: core.Deny, Reason: core.Say("policy.failed")}
+			evaluation.Fault = fmt.Sprint(fault)
 		}
 	}()
 	return p.evaluate(action)

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
@@ -22,7 +24,11 @@ type actionHistory struct {
 	acted bool
 	// done has one line for each of the last such actions.
 	done []string
-	open []openAction
+	// changes counts all such actions, and allowed every action but the use of Veglia's own tools.
+	changes, allowed int
+	open             []openAction
+	// lastSaid is the agent's last message, unless an action came after it.
+	lastSaid string
 }
 
 // openAction is an action that has begun and not finished.
@@ -38,6 +44,7 @@ type openAction struct {
 func (r *run) recordStart(action core.Action, decided decision) {
 	line := r.secrets.line(describe(action))
 	r.progress.setActivity(line)
+	r.actions.countAllowed(action)
 	changes := !decided.read && len(action.Questions) == 0
 	if !changes && decided.call == 0 {
 		return
@@ -55,6 +62,7 @@ func (r *run) recordStart(action core.Action, decided decision) {
 	defer history.mu.Unlock()
 	if changes {
 		history.acted, history.done = true, keepLast(append(history.done, line), maxDone)
+		history.changes++
 	}
 	history.open = keepLast(append(history.open, begun), maxOpenActions)
 }
@@ -85,8 +93,35 @@ func (history *actionHistory) markActed() {
 	history.acted = true
 }
 
-func (history *actionHistory) summary() (acted bool, done []string) {
+func (history *actionHistory) countAllowed(action core.Action) {
 	history.mu.Lock()
 	defer history.mu.Unlock()
-	return history.acted, slices.Clone(history.done)
+	history.lastSaid = ""
+	if !strings.HasPrefix(action.Tool, core.OwnToolPrefix) {
+		history.allowed++
+	}
+}
+
+func (history *actionHistory) recordSaid(message string) {
+	history.mu.Lock()
+	defer history.mu.Unlock()
+	history.lastSaid = message
+}
+
+// actionSummary is what a run has done. Its fields are those of actionHistory.
+type actionSummary struct {
+	acted            bool
+	done             []string
+	changes, allowed int
+	lastSaid         string
+}
+
+func (history *actionHistory) summary() actionSummary {
+	history.mu.Lock()
+	defer history.mu.Unlock()
+	done := slices.Clone(history.done)
+	if earlier := history.changes - len(done); earlier > 0 {
+		done = slices.Insert(done, 0, fmt.Sprintf("(%d earlier actions are not listed)", earlier))
+	}
+	return actionSummary{history.acted, done, history.changes, history.allowed, history.lastSaid}
 }

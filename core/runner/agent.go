@@ -1,8 +1,6 @@
 package runner
 
 import (
-	"log/slog"
-
 	"github.com/veglia-bot/veglia/core"
 )
 
@@ -36,7 +34,6 @@ func (r *run) startAgent(
 // stopAgent returns once none of the plugin's processes is left.
 func (r *run) stopAgent(agent core.Agent) {
 	if err := agent.Close(); err != nil {
-		r.log.entry("trouble", "ending the agent's processes: "+err.Error())
-		slog.Warn("could not end a run's processes cleanly", "run", r.id, "error", r.secrets.mask(err.Error()))
+		r.troubles.addAlways(core.Say("runner.processes_left").Because(err))
 	}
 }

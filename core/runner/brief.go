@@ -8,8 +8,8 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-// maxQuote bounds one piece of quoted text in a brief. A whole mail or hand-off fits.
-const maxQuote = maxCall
+// maxQuote bounds one piece of quoted text in a brief. A whole mail fits, and so does a last message with notes.
+const maxQuote = maxSummary + 2*maxCall
 
 // briefExtras is what only the runner knows, and adds to the engine's brief.
 type briefExtras struct {

@@ -34,10 +34,8 @@ func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
 	if result.Failure == "" {
 		return &ending{Status: core.RunDone}
 	}
-	end := &ending{Status: core.RunFailed, Failure: result.Failure, Reason: failureReason(result.Failure)}
-	if detail := secrets.clip(strings.TrimSpace(result.Detail), maxDetail); detail != "" {
-		end.Reason = core.Say("runner.with_detail").WithPhrase("Reason", end.Reason).With("Detail", detail)
-	}
+	reason := withDetail(failureReason(result.Failure), secrets.clip(strings.TrimSpace(result.Detail), maxDetail))
+	end := &ending{Status: core.RunFailed, Failure: result.Failure, Reason: reason}
 	if result.Failure == core.FailedUsageLimit {
 		end.Status, end.ResetsAt = core.RunLimited, result.ResetsAt
 	}
@@ -57,16 +55,28 @@ func failureReason(kind core.FailureKind) core.Phrase {
 // finish gathers the facts of a run whose processes are gone, and sends its last update.
 func (r *run) finish(result core.WorkResult) {
 	end := core.Ending(*r.outcome())
-	last := r.progress.stop()
+	last, actions := r.progress.stop(), r.actions.summary()
 	end.Session, end.Cost = last.Session, last.Cost
-	end.Summary = r.secrets.clip(strings.TrimSpace(result.Summary), maxSummary)
 	end.RanCommands = len(r.assignment.Commands) > 0
+	end.Summary = r.summaryOf(result, actions)
 	end.Breach = r.breached.Load()
-	end.Acted, end.Done = r.actions.summary()
-	end.Notes, end.Git = r.notesWrittenByAgent(), r.gitFacts()
-	r.scratch.remove()
+	end.Acted, end.Done = actions.acted, actions.done
+	notes, unsaved := r.finalNotes()
+	if unsaved {
+		end.Notes = &notes
+	}
+	end.Git = r.gitFacts()
+	if end.Status == core.RunDone && !end.RanCommands {
+		r.checkOutcome(&end, actions, notes)
+	}
+	if err := r.scratch.remove(); err != nil {
+		r.troubles.addAlways(core.Say("runner.scratch_left").Because(err))
+	}
 
 	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+english.Say(end.Reason)))
-	r.log.close()
+	if err := r.log.close(); err != nil {
+		r.troubles.addAlways(core.Say("runner.no_log").Because(err))
+	}
+	end.Troubles = r.troubles.list()
 	r.updates.send(core.Update{End: &end})
 }

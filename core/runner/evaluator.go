@@ -17,6 +17,7 @@ type evaluator struct {
 	// rules are the run's own, and then its ancestors', nearest first.
 	rules     []core.Rules
 	protected core.ProtectedPaths
+	troubles  *troubles
 	// grants is replaced without a lock, because HandleOrder must never block.
 	grants atomic.Pointer[[]core.Grant]
 
@@ -37,10 +38,11 @@ type assessment struct {
 	ancestorsMay []bool
 }
 
-func newEvaluator(assignment core.Assignment, machine *config.Config) *evaluator {
+func newEvaluator(assignment core.Assignment, machine *config.Config, troubles *troubles) *evaluator {
 	e := &evaluator{
 		rules:     append([]core.Rules{assignment.Rules}, assignment.Ancestors...),
 		protected: machine.Protected,
+		troubles:  troubles,
 	}
 	// A worker's own config can forbid more than the daemon's does, and can never allow more.
 	if machine.Worker != nil {
@@ -97,6 +99,9 @@ func (e *evaluator) current() ([]*policy.Policy, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, trouble := range made.Troubles() {
+			e.troubles.add(trouble)
+		}
 		policies = append(policies, made)
 	}
 	e.policies, e.madeWith = policies, grants
@@ -126,6 +131,9 @@ func (e *evaluator) evaluate(action core.Action) assessment {
 	}
 	for depth, one := range slices.Backward(policies) {
 		evaluation := one.Evaluate(action)
+		if evaluation.Fault != "" {
+			e.troubles.add(core.Say("runner.policy_fault").With("Error", evaluation.Fault))
+		}
 		assessed.read = evaluation.ReadOnly
 		assessed.Evaluation = stricter(evaluation, assessed.Evaluation)
 		if depth > 0 {

@@ -11,8 +11,8 @@ import (
 // watchCheckout begins to follow the run's checkout. If git fails, the run goes on and has no git facts.
 func (r *run) watchCheckout() {
 	watch, err := r.runner.checkouts.Watch(r.ctx, r.dir, r.assignment.NotesFile)
-	if err != nil && !errors.Is(err, git.ErrNoRepository) {
-		r.log.entry("trouble", "no git facts: "+err.Error())
+	if err != nil && !errors.Is(err, git.ErrNoRepository) && r.ctx.Err() == nil {
+		r.troubles.addAlways(core.Say("runner.no_git_facts").Because(err))
 	}
 	r.checkout = watch
 }
@@ -24,7 +24,7 @@ func (r *run) gitFacts() *core.GitFacts {
 	}
 	facts, err := r.checkout.Facts(context.WithoutCancel(r.ctx))
 	if err != nil {
-		r.log.entry("trouble", "no git facts: "+err.Error())
+		r.troubles.addAlways(core.Say("runner.no_git_facts").Because(err))
 		return nil
 	}
 	for _, commits := range [][]core.Commit{facts.Commits, facts.AlsoPushed} {

@@ -40,7 +40,8 @@ func TestARunIsMeantToCommitOrPushIfItMayOrTries(t *testing.T) {
 		"a run list without git":   {assignment: script},
 		"a run list with git":      {assignment: listed, commit: true, push: true},
 	} {
-		r := &run{assignment: c.assignment, dir: t.TempDir(), evaluator: newEvaluator(c.assignment, &config.Config{})}
+		r := &run{assignment: c.assignment, dir: t.TempDir()}
+		r.evaluator = newEvaluator(c.assignment, &config.Config{}, nil)
 		require.NoError(t, r.evaluator.configure(r.dir, core.AgentSetup{}))
 		r.gitAttempts.note(r.withDir(core.Action{Tool: core.ToolBash, Command: c.tried}))
 		var facts core.GitFacts

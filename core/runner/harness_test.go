@@ -209,6 +209,7 @@ type fakeAgent struct {
 	slowToInspect bool
 	launches      atomic.Int32
 	closed        atomic.Bool
+	closeErr      error
 	spec          core.LaunchSpec
 
 	once       sync.Once
@@ -249,7 +250,7 @@ func (f *fakeAgent) Work(ctx context.Context, work core.Work, supervisor core.Su
 func (f *fakeAgent) Close() error {
 	time.Sleep(time.Second)
 	f.closed.Store(true)
-	return nil
+	return f.closeErr
 }
 
 func bash(command string) core.Action { return core.Action{Tool: core.ToolBash, Command: command} }

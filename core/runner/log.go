@@ -1,8 +1,8 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"sync"
 	"time"
@@ -30,6 +30,8 @@ type runLog struct {
 	// file is nil once the log is closed or has failed.
 	file *boundedFile
 	zone *time.Location
+	// failure is why the log could not be made, or ends early.
+	failure error
 	// unwritten is the end of the agent's output, which may be half a line or half a secret.
 	unwritten string
 }
@@ -37,18 +39,17 @@ type runLog struct {
 func (l *runLog) open(path string, zone *time.Location) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	file, err := createBounded(path)
-	if err != nil {
-		slog.Warn("a run goes without a log", "error", err)
-	}
-	l.file, l.zone = file, zone
+	l.zone = zone
+	l.file, l.failure = createBounded(path)
 }
 
-func (l *runLog) close() {
+// close gives the error that cost the run its log, or a part of it.
+func (l *runLog) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.write("output", l.unwritten)
-	l.closeFile()
+	l.closeFile(nil)
+	return l.failure
 }
 
 // action logs a verdict, with its reason if there is one.
@@ -97,14 +98,12 @@ func (l *runLog) write(label, text string) {
 	text = strings.TrimSuffix(literal.Prose(l.secrets.clip(text, maxEntry)), "\n")
 	entry := fmt.Sprintf("%s %-7s %s\n", time.Now().In(l.zone).Format(time.TimeOnly), label, indent(text, logMargin))
 	if err := l.file.append(entry); err != nil {
-		slog.Warn("a run's log ends early", "error", err)
-		l.closeFile()
+		l.closeFile(err)
 	}
 }
 
-func (l *runLog) closeFile() {
+func (l *runLog) closeFile(cause error) {
 	if l.file != nil {
-		_ = l.file.Close() // Every write has been checked.
-		l.file = nil
+		l.failure, l.file = errors.Join(cause, l.file.Close()), nil
 	}
 }

@@ -17,13 +17,13 @@ func TestNotesSurviveTheirFileInEveryLanguage(t *testing.T) {
 	}
 	for _, language := range locales.Languages() {
 		file := notesMarkdown("job", notes, locales.For(core.Preferences{Language: language}))
-		assert.Equal(t, notes, parseNotes(withChecksum(file)))
+		assert.Equal(t, notes, parseNotes(decodeNotes(withChecksum(file))))
 	}
 }
 
 func TestNotesWithNoKnownHeadingStillSaySomething(t *testing.T) {
 	notes := parseNotes("# Night\n\nAll green.\n\nRan it twice.\n")
-	assert.Equal(t, core.NoteParts{InBrief: "All green.", Details: "Ran it twice."}, notes)
+	assert.Equal(t, core.NoteParts{InBrief: "All green.\n\nRan it twice."}, notes)
 }
 
 func FuzzParseNotes(f *testing.F) {

@@ -13,8 +13,11 @@ func (r *run) Observe(event core.AgentEvent) {
 		r.progress.setSession(literal.Clip(event.Session, maxDetail))
 	case event.Said != "":
 		r.log.entry("says", event.Said)
+		r.actions.recordSaid(event.Said)
 	case event.Output != "":
 		r.log.output(event.Output)
+	case event.Trouble != nil:
+		r.troubles.addFromAgent(*event.Trouble)
 	case event.Usage != nil:
 		r.limits.recordCost(r.progress.setUsage(*event.Usage).Dollars)
 	case event.Finished != nil:

@@ -27,6 +27,7 @@ func (r *run) Permit(ctx context.Context, action core.Action) core.Permission {
 	decided := r.decide(ctx, action)
 	if decided.Allowed {
 		r.recordStart(action, decided)
+		r.tools.expect(action)
 	}
 	return decided.Permission
 }
@@ -63,6 +64,7 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 		return decision{Permission: core.Permission{Allowed: true}, read: assessed.read}
 	}
 	if len(action.Text())+len(action.Diff) > maxAction {
+		r.troubles.add(core.Say("runner.refused_too_large").With("Action", r.secrets.line(describe(action))))
 		return r.refuse(action, tooLarge())
 	}
 	return r.ask(ctx, action, assessed)
@@ -93,7 +95,11 @@ func (r *run) refuse(action core.Action, why refusal) decision {
 
 // recordDenial tells the engine of each forbidden action once.
 func (r *run) recordDenial(action core.Action, why core.Phrase) {
-	if r.requests.isNewDenial(action) {
+	isNew, fits := r.requests.countDenial(action)
+	if isNew && !fits {
+		r.troubles.add(core.Say("runner.many_denials").Counting(maxDenials))
+	}
+	if isNew && fits {
 		r.updates.send(core.Update{Denied: &core.Denial{
 			Tool:   r.secrets.line(action.Tool),
 			Action: r.secrets.clip(action.Text(), maxDetail),

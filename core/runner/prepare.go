@@ -18,7 +18,7 @@ func (r *run) prepare(files []string) core.Work {
 	if assignment.Bare {
 		return work
 	}
-	r.notes.open(assignment.NotesFile)
+	r.notes.open(assignment)
 	r.watchCheckout()
 	if len(assignment.Commands) > 0 {
 		return work
@@ -29,6 +29,9 @@ func (r *run) prepare(files []string) core.Work {
 			Name: toolServerName, Command: command[0], Args: command[1:],
 			Env: []string{core.CredentialVariable + "=" + r.credential},
 		}}
+	}
+	if len(assignment.Brief.HandOff) > maxQuote {
+		r.troubles.addAlways(core.Say("runner.hand_off_cut").Counting(maxQuote >> 10))
 	}
 	extras := briefExtras{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil}
 	work.Prompt = r.secrets.mask(firstMessage(assignment, extras))

@@ -91,7 +91,7 @@ func refusedByAnswer(answer core.RequestResult, action core.Action, brief core.B
 	why.message, why.counts = why.message+" "+next, true
 	if answer.Note != "" {
 		why.message += "\nThe reason given:\n" + quote(answer.Note)
-		why.reason = core.Say("runner.with_detail").WithPhrase("Reason", why.reason).With("Detail", answer.Note)
+		why.reason = withDetail(why.reason, answer.Note)
 	}
 	return why
 }

@@ -151,16 +151,24 @@ func (s *requests) countRefusal() int {
 	return s.refusals
 }
 
-func (s *requests) isNewDenial(action core.Action) bool {
+// countDenial reports whether a forbidden action is new, and whether it is among the first maxDenials.
+func (s *requests) countDenial(action core.Action) (isNew, fits bool) {
 	key := keyOf(action)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.denied[key] || len(s.denied) >= maxDenials {
-		return false
-	}
+	isNew, fits = !s.denied[key], len(s.denied) < maxDenials
 	if s.denied == nil {
 		s.denied = map[actionKey]bool{}
 	}
-	s.denied[key] = true
-	return true
+	if fits {
+		s.denied[key] = true
+	}
+	return isNew, fits
+}
+
+// anyRefused reports whether any action was refused, and whether any was forbidden, with nobody asked.
+func (s *requests) anyRefused() (refused, forbidden bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.refusals+len(s.denied) > 0, len(s.denied) > 0
 }

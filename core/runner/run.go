@@ -32,6 +32,7 @@ type run struct {
 
 	secrets   secrets
 	log       *runLog
+	troubles  *troubles
 	updates   *updates
 	calls     *calls
 	evaluator *evaluator
@@ -39,7 +40,8 @@ type run struct {
 	progress  *progress
 	requests  requests
 	actions   actionHistory
-	notes     notesFile
+	tools     toolUse
+	notes     runNotes
 	scratch   scratch
 	// breached says that the agent did something without asking that it was not allowed to do.
 	breached atomic.Bool
@@ -56,9 +58,10 @@ func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
 	r.secrets = secrets{initial: r.config, live: runner.parts.Live, credential: r.credential}
 	r.log = &runLog{secrets: r.secrets}
+	r.troubles = &troubles{secrets: r.secrets, log: r.log, known: map[string]bool{}}
 	r.updates = newUpdates(id, r.secrets)
 	r.calls = &calls{updates: r.updates}
-	r.evaluator = newEvaluator(assignment, r.config)
+	r.evaluator = newEvaluator(assignment, r.config, r.troubles)
 	r.limits = &limits{timeout: assignment.Timeout, idleTimeout: assignment.IdleTimeout, halt: r.halt}
 	r.progress = &progress{updates: r.updates, current: core.Progress{Session: assignment.Session}}
 	r.requests.allowedOnce = assignment.AllowedOnce
@@ -143,7 +146,11 @@ func (r *run) work() (result core.WorkResult, _ error) {
 	if !setup.EnforcesMaxCost {
 		r.limits.setMaxCost(r.assignment.MaxCost)
 	}
-	result, err = agent.Work(r.ctx, r.prepare(files), r)
+	work := r.prepare(files)
+	result, err = agent.Work(r.ctx, work, r)
+	if err == nil && result.Failure == "" && r.ctx.Err() == nil {
+		r.checkOwnTools(work, setup)
+	}
 	// The outcome is fixed before the agent's leftover processes are ended. That takes time, and a limit
 	// that is reached meanwhile must not turn finished work into a failure.
 	r.endWith(result, err)

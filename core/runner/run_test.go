@@ -41,7 +41,7 @@ func TestARunEndsOnceAndOnlyAfterItsProcesses(t *testing.T) {
 func TestWorkThatIsFinishedStaysDoneWhileItsProcessesEnd(t *testing.T) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		h.begin()
-		h.agent.result <- core.WorkResult{}
+		h.agent.result <- core.WorkResult{Summary: "Done."}
 		synctest.Wait()
 		require.False(t, h.agent.closed.Load())
 		h.runner.Close()

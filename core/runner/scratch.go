@@ -30,7 +30,9 @@ func removeStaleScratch(prefix string) {
 	entries, _ := os.ReadDir(os.TempDir())
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
-			(&scratch{path: filepath.Join(os.TempDir(), entry.Name())}).remove()
+			if err := os.RemoveAll(filepath.Join(os.TempDir(), entry.Name())); err != nil {
+				slog.Info("an old temporary folder stays until the next start", "error", err)
+			}
 		}
 	}
 }
@@ -62,11 +64,7 @@ func (s *scratch) place(files []core.File) (paths []string, _ error) {
 	return paths, nil
 }
 
-func (s *scratch) remove() {
-	if err := os.RemoveAll(s.path); err != nil {
-		slog.Warn("could not remove a run's temporary folder", "error", err)
-	}
-}
+func (s *scratch) remove() error { return os.RemoveAll(s.path) }
 
 func noScratch(err error) *ending {
 	return failed(core.Say("runner.no_scratch").With("Error", err.Error()))

@@ -2,6 +2,9 @@ package runner
 
 import (
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/locales"
@@ -29,4 +32,15 @@ func describe(action core.Action) string {
 		return action.Command
 	}
 	return strings.TrimSpace(action.Tool + " " + action.Text())
+}
+
+// bareWords is a text in lower case, with single spaces, and without accents or the marks around it.
+func bareWords(text string) string {
+	text = strings.TrimFunc(text, func(char rune) bool { return !unicode.In(char, unicode.Letter, unicode.Number) })
+	return core.WordsKey(strings.Map(func(char rune) rune {
+		if unicode.In(char, unicode.Mn, unicode.Cf) {
+			return -1
+		}
+		return char
+	}, norm.NFD.String(text)))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,12 +21,28 @@ func (r *run) hasCredential(credential string) bool {
 	return subtle.ConstantTimeCompare([]byte(credential), []byte(r.credential)) == 1 && r.ctx.Err() == nil
 }
 
-func (r *run) callTool(ctx context.Context, toolCall core.ToolCall) (core.ToolResult, error) {
+func (r *run) callTool(ctx context.Context, toolCall core.ToolCall) (result core.ToolResult, err error) {
 	r.limits.markActivity()
+	r.tools.markReached()
+	switch {
+	case toolCall.Listed:
+	case toolCall.Notes != nil:
+		result, err = r.takeNotes(ctx, *toolCall.Notes)
+	default:
+		result, err = r.forward(ctx, toolCall)
+	}
+	if result.Failed {
+		r.log.entry("tool", result.Text)
+	}
+	r.tools.record(toolCall, result, err)
+	return masked(r.secrets, result), err
+}
+
+// forward has the engine carry out a call.
+func (r *run) forward(ctx context.Context, toolCall core.ToolCall) (core.ToolResult, error) {
 	toolCall, err := r.checkToolCall(toolCall)
 	if err != nil {
-		r.log.entry("tool", err.Error())
-		return core.ToolResult{Text: r.secrets.mask("Nothing was done: " + err.Error() + "."), Failed: true}, nil
+		return core.ToolResult{Text: "Nothing was done: " + err.Error() + ".", Failed: true}, nil
 	}
 	if toolCall.WaitChildren != nil {
 		defer r.limits.pause()()
@@ -47,11 +64,7 @@ func (r *run) callTool(ctx context.Context, toolCall core.ToolCall) (core.ToolRe
 	if sent.reply.ToolResult == nil {
 		return core.ToolResult{}, errors.New("the daemon gave no result")
 	}
-	result := *sent.reply.ToolResult
-	if toolCall.Notes != nil && !result.Failed {
-		result.Text += r.saveNotes(*toolCall.Notes)
-	}
-	return masked(r.secrets, result), nil
+	return *sent.reply.ToolResult, nil
 }
 
 // checkToolCall checks a call's size, and attaches the file that a notify call names. Its errors are worded for
@@ -60,6 +73,10 @@ func (r *run) checkToolCall(toolCall core.ToolCall) (_ core.ToolCall, err error)
 	if toolCall.Notify != nil {
 		// Drop any content that the caller attached. A file is only ever read here, from the run's folder.
 		toolCall.Notify = &core.NotifyCall{Text: toolCall.Notify.Text, Path: toolCall.Notify.Path}
+	}
+	if toolCall.Notes != nil {
+		// Notes have been cut to size, and are never refused.
+		return core.ToolCall{Notes: toolCall.Notes}, nil
 	}
 	if encoded, err := json.Marshal(toolCall); err != nil || len(encoded) > maxCall {
 		return toolCall, fmt.Errorf("a call may hold at most %d KiB, so shorten it", maxCall>>10)
@@ -81,9 +98,12 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	if !r.mayRead(path, filepath.Join(r.dir, relative)) {
 		return nil, fmt.Errorf("the rules do not let you read %s unasked, so it cannot be sent", path)
 	}
-	data, err := readInside(r.dir, relative)
+	data, info, err := readInside(r.dir, relative, maxFile)
 	if err != nil {
 		return nil, err
+	}
+	if info.Size() > maxFile {
+		return nil, fmt.Errorf("%s is larger than %d MiB", relative, maxFile>>20)
 	}
 	return &core.File{Name: filepath.Base(filepath.Clean(path)), Data: data}, nil
 }
@@ -98,28 +118,25 @@ func (r *run) mayRead(files ...string) bool {
 	return assessed.Verdict == core.Allow
 }
 
-// readInside reads an ordinary file of at most maxFile bytes. No link can lead it out of dir.
-func readInside(dir, name string) ([]byte, error) {
+// readInside reads an ordinary file, up to limit bytes. No link can lead it out of dir.
+func readInside(dir, name string, limit int64) ([]byte, fs.FileInfo, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer root.Close()
 	info, err := root.Lstat(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not an ordinary file", name)
+		return nil, nil, fmt.Errorf("%s is not an ordinary file", name)
 	}
 	file, err := root.Open(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if len(data) > maxFile {
-		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxFile>>20)
-	}
-	return data, err
+	data, err := io.ReadAll(io.LimitReader(file, limit))
+	return data, info, err
 }

@@ -78,7 +78,7 @@ func TestNotifySendsOnlyReadableFilesOfTheJobsFolder(t *testing.T) {
 			assert.True(t, result.Failed)
 			assert.Contains(t, result.Text, why)
 		}
-		sent, result := h.useTool(core.ToolCall{Notes: &core.NoteParts{Details: strings.Repeat("x", 1<<20)}})
+		sent, result := h.useTool(core.ToolCall{Notify: &core.NotifyCall{Text: strings.Repeat("x", 1<<20)}})
 		assert.Nil(t, sent)
 		assert.Contains(t, result.Text, "shorten it")
 	})
@@ -130,8 +130,9 @@ func TestANotesFileThatTheAgentWroteIsReadAndNeverOverwritten(t *testing.T) {
 		h.write(notesName, own)
 		assert.Contains(t, h.note(core.NoteParts{InBrief: "Later."}), "left as it is")
 		assert.Equal(t, &core.NoteParts{
-			InBrief: "Tutto bene.", ToDecide: []string{"Aggiorno `go`?", "Tolgo la cache?"},
-			Fixed: []core.Fix{{Symptom: "Login hung", Cause: "a lock", Commit: "abc"}}, Details: "## Other\n\nMore.",
+			InBrief: "Later.\n\nTutto bene.", ToDecide: []string{"Aggiorno `go`?", "Tolgo la cache?"},
+			Fixed:   []core.Fix{{Symptom: "Login hung", Cause: "a lock", Commit: "abc"}},
+			ToCheck: []string{"Other: More."},
 		}, h.finish().Notes)
 		assert.Equal(t, own, h.read(path))
 	})

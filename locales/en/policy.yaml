@@ -43,6 +43,8 @@ policy.private: "{{.Part}} is part of Veglia's own config or data"
 policy.sweep: "“{{.Part}}” would also read {{.File}}, which is protected"
 policy.sweep_too_wide: "the files that “{{.Part}}” reads could not all be checked"
 policy.too_big: "the command is too long or too deeply nested to check"
+policy.bad_grant: "the grant {{.Rule}} was ignored; revoke it: {{.Error}}"
+policy.bad_agent_rule: "a rule in the agent's own settings is not understood, so every use of its tool asks: {{.Error}}"
 policy.failed: "a fault in Veglia kept it from being checked"
 
 policy.warn_shell: "The allow rule {{.Rule}} amounts to a whole shell: the agent can run any code with it. List the commands that the job needs instead."

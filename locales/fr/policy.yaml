@@ -43,6 +43,8 @@ policy.private: "{{.Part}} fait partie de la configuration ou des données de Ve
 policy.sweep: "« {{.Part}} » lirait aussi {{.File}}, qui est protégé"
 policy.sweep_too_wide: "impossible de vérifier tous les fichiers que lit « {{.Part}} »"
 policy.too_big: "la commande est trop longue ou trop imbriquée pour être vérifiée"
+policy.bad_grant: "l'autorisation {{.Rule}} a été ignorée\u00a0; révoquez-la\u00a0: {{.Error}}"
+policy.bad_agent_rule: "une règle des réglages de l'agent n'est pas comprise, donc chaque usage de son outil demande un accord\u00a0: {{.Error}}"
 policy.failed: "une erreur de Veglia a empêché de la vérifier"
 
 policy.warn_shell: "La règle allow {{.Rule}} équivaut à un shell entier : l'agent peut exécuter n'importe quel code. Listez plutôt les commandes dont la mission a besoin."

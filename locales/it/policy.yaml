@@ -43,6 +43,8 @@ policy.private: "{{.Part}} fa parte della configurazione o dei dati di Veglia"
 policy.sweep: "«{{.Part}}» leggerebbe anche {{.File}}, che è protetto"
 policy.sweep_too_wide: "non è stato possibile controllare tutti i file letti da «{{.Part}}»"
 policy.too_big: "il comando è troppo lungo o troppo annidato per essere controllato"
+policy.bad_grant: "il permesso {{.Rule}} è stato ignorato; revocalo: {{.Error}}"
+policy.bad_agent_rule: "una regola nelle impostazioni dell'agente non è comprensibile, quindi ogni uso del suo strumento chiede il permesso: {{.Error}}"
 policy.failed: "un errore di Veglia ha impedito di controllarlo"
 
 policy.warn_shell: "La regola allow {{.Rule}} equivale a un'intera shell: l'agente può eseguire qualsiasi codice. Elenca piuttosto i comandi che servono all'incarico."

@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -220,7 +221,11 @@ func TestMCPToolsAsk(t *testing.T) {
 		assert.False(t, r.model.Saw("third from"))
 		assert.Equal(t, o.evaluated[:2], o.finished)
 		assert.Empty(t, o.unasked)
-		assert.Regexp(t, "MCP (server broken|issues)", o.output)
+		require.NotEmpty(t, o.troubles)
+		for _, trouble := range o.troubles {
+			assert.Equal(t, core.MissingMCPServer, trouble.Kind)
+			assert.Contains(t, cmp.Or(trouble.Subject, trouble.Detail), "broken")
+		}
 	})
 }
 

@@ -185,6 +185,7 @@ type outcome struct {
 	finished, unasked, blocked []core.Action
 	session, said, output      string
 	usages                     []core.Usage
+	troubles                   []core.AgentTrouble
 }
 
 func (o *outcome) Permit(ctx context.Context, action core.Action) core.Permission {
@@ -215,6 +216,8 @@ func (o *outcome) Observe(event core.AgentEvent) {
 		o.unasked = append(o.unasked, *event.Unasked)
 	case event.Blocked != nil:
 		o.blocked = append(o.blocked, *event.Blocked)
+	case event.Trouble != nil:
+		o.troubles = append(o.troubles, *event.Trouble)
 	case event.Usage != nil:
 		o.usages = append(o.usages, *event.Usage)
 	}

@@ -105,10 +105,11 @@ func TestJunkAndSizeNeverBreakTheStream(t *testing.T) {
 	}
 	assert.True(t, output.String() == "\uFFFD"+strings.Repeat("é", 10<<20)+"end", "all output arrives, as valid text")
 	last := len(supervisor.events) - 1
-	for _, text := range []string{supervisor.events[last-1].Said, result.Summary} {
+	for _, text := range []string{supervisor.events[last-2].Said, result.Summary} {
 		assert.True(t, utf8.ValidString(text) && strings.Contains(text, "é\n[…]\né") && strings.HasSuffix(text, "éend"))
 	}
-	assert.Equal(t, "Oversized", supervisor.events[last].Unasked.Tool)
+	assert.Equal(t, "Oversized", supervisor.events[last-1].Unasked.Tool)
+	assert.Equal(t, core.OtherTrouble, supervisor.events[last].Trouble.Kind)
 	assert.Contains(t, result.Detail, "too large to be reviewed")
 }
 

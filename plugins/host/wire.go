@@ -52,6 +52,7 @@ func decodeSetup(setup *protocol.Setup) core.AgentSetup {
 		Hooks: setup.GetHooks(), Private: setup.GetPrivate(), Steering: setup.GetSteering(),
 		Version: validUTF8(setup.GetVersion()), Problem: validUTF8(setup.GetProblem()),
 		EnforcesMaxCost: setup.GetEnforcesMaxCost(), EnforcesNativeDeny: setup.GetEnforcesNativeDeny(),
+		ListsMCPTools: setup.GetListsMcpTools(),
 	}
 }
 
@@ -108,6 +109,16 @@ func decodeEvent(sent *protocol.Event, commands []*protocol.ShellCommand) core.A
 		Unasked:  decodeAction(sent.GetUnasked(), commands),
 		Blocked:  decodeAction(sent.GetBlocked(), commands),
 		Usage:    decodeUsage(sent.GetUsage()),
+		Trouble:  decodeTrouble(sent.GetTrouble()),
+	}
+}
+
+func decodeTrouble(sent *protocol.Trouble) *core.AgentTrouble {
+	if sent == nil {
+		return nil
+	}
+	return &core.AgentTrouble{
+		Kind: core.TroubleKind(sent.Kind), Subject: validUTF8(sent.Subject), Detail: validUTF8(sent.Detail),
 	}
 }
 

@@ -42,8 +42,8 @@ type Setup struct {
 	Version string
 	Problem string
 
-	// The rest declares what the agent can do. Leaving one false is always safe: Veglia then does that work
-	// itself.
+	// The rest declares what the agent can do. Leaving one false is always safe: Veglia then does not rely
+	// on it.
 
 	// EnforcesMaxCost says that the agent stops by itself at Work.MaxCost, with FailedBudget. Veglia then
 	// leaves that limit to the agent, whatever Usage it reports.
@@ -52,6 +52,9 @@ type Setup struct {
 	// then allows a Grep of a folder that holds such files, which it otherwise refuses. It cannot check
 	// this, and ignores it for an observed profile and for Work.Commands.
 	EnforcesNativeDeny bool
+	// ListsMCPTools says that the agent lists the tools of each MCP server before it answers. Veglia then notices by
+	// itself when its own were never listed, which helps where the agent's program does not say so.
+	ListsMCPTools bool
 }
 
 // Rule is a rule in Claude Code's syntax, and the file that it is in.
@@ -131,7 +134,32 @@ type Event struct {
 	Blocked *Action
 	// Usage is this Work's total so far.
 	Usage *Usage
+	// Trouble may be sent more than once. The owner reads it once.
+	Trouble *Trouble
 }
+
+// Trouble is something that a conversation lacks or has lost, though it goes on. The owner is told of it, so it is
+// not for what passed without cost, such as a call that worked at the second try.
+type Trouble struct {
+	Kind TroubleKind
+	// Subject is what Kind says that it is.
+	Subject string
+	// Detail is the cause, in the program's own words.
+	Detail string
+}
+
+// TroubleKind lets Veglia word a Trouble in the owner's language.
+type TroubleKind string
+
+// The kinds of trouble.
+const (
+	// MissingMCPServer has the server's name as Subject, or none when the agent does not say which.
+	MissingMCPServer TroubleKind = "mcp_server"
+	// MissingInstructions has as Subject the path of a skill or a file of instructions that the model was not given.
+	MissingInstructions TroubleKind = "instructions"
+	// OtherTrouble is told by its Detail alone.
+	OtherTrouble TroubleKind = "other"
+)
 
 // Usage is what an agent says that it has spent.
 type Usage struct {

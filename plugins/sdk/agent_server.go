@@ -68,6 +68,8 @@ type remoteSupervisor struct {
 func (r *remoteSupervisor) Permit(ctx context.Context, action Action) Permission {
 	encoded := encodeAction(&action)
 	if proto.Size(encoded) > maxAction {
+		r.Observe(Event{Trouble: &Trouble{Kind: OtherTrouble, Detail: fmt.Sprintf(
+			"a use of %s was refused, since at over %d MiB it is too large to review", action.Tool, maxAction>>20)}})
 		return Permission{Message: fmt.Sprintf(
 			"This action is larger than %d MiB, too large to be reviewed. Do it in smaller steps.", maxAction>>20)}
 	}

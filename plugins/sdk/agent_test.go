@@ -397,6 +397,7 @@ func TestAnOversizedActionIsRefusedAndNeverSentInPart(t *testing.T) {
 	unasked := c.next().GetEvent().GetUnasked()
 	assert.Equal(t, "Oversized", unasked.GetTool())
 	assert.Empty(t, unasked.GetPaths())
+	assert.Contains(t, c.next().GetEvent().GetTrouble().GetDetail(), "too large to review")
 
 	permission := fromJSON[sdk.Permission](t, c.result().GetSummary())
 	assert.False(t, permission.Allowed)

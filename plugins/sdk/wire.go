@@ -46,6 +46,7 @@ func encodeSetup(setup Setup) *protocol.Setup {
 		Ask: encodeRules(setup.Ask), Deny: encodeRules(setup.Deny), Hooks: setup.Hooks,
 		Private: setup.Private, Steering: setup.Steering, Version: clip(setup.Version), Problem: clip(setup.Problem),
 		EnforcesMaxCost: setup.EnforcesMaxCost, EnforcesNativeDeny: setup.EnforcesNativeDeny,
+		ListsMcpTools: setup.ListsMCPTools,
 	}
 }
 
@@ -93,7 +94,17 @@ func encodeEvent(event Event) iter.Seq[*protocol.Event] {
 			Unasked:  shortAction(encodeAction(event.Unasked)),
 			Blocked:  shortAction(encodeAction(event.Blocked)),
 			Usage:    encodeUsage(event.Usage),
+			Trouble:  encodeTrouble(event.Trouble),
 		})
+	}
+}
+
+func encodeTrouble(trouble *Trouble) *protocol.Trouble {
+	if trouble == nil {
+		return nil
+	}
+	return &protocol.Trouble{
+		Kind: clip(string(trouble.Kind)), Subject: clip(trouble.Subject), Detail: clip(trouble.Detail),
 	}
 }
 

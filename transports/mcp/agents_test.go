@@ -1,10 +1,12 @@
 package mcp_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,10 +26,12 @@ jobs:
 agents:
   real: `
 
+var realAgents = map[string]func(testing.TB, *modeltest.Model) *agenttest.Program{
+	"claude": agenttest.Claude, "codex": agenttest.Codex, "gemini": agenttest.Gemini,
+}
+
 func TestRealAgentsKeepNotesAndLeadAChild(t *testing.T) {
-	for name, program := range map[string]func(testing.TB, *modeltest.Model) *agenttest.Program{
-		"claude": agenttest.Claude, "codex": agenttest.Codex, "gemini": agenttest.Gemini,
-	} {
+	for name, program := range realAgents {
 		t.Run(name, func(t *testing.T) {
 			model := modeltest.Start(t,
 				modeltest.MCP("veglia", "notes", modeltest.Input{
@@ -41,6 +45,7 @@ func TestRealAgentsKeepNotesAndLeadAChild(t *testing.T) {
 			d := startDaemon(t, agentJob+agent.YAML(), agent.Environ())
 			run := d.runUntil("fixer", core.RunDone)
 
+			assert.Empty(t, run.Troubles)
 			results := model.Results()
 			require.Len(t, results, 3)
 			assert.Contains(t, results[2].Text, "There are forty-two.")
@@ -90,4 +95,31 @@ func TestARealRunThatIsGivenTheOwnersServerStillCannotUseIt(t *testing.T) {
 	assert.True(t, model.Results()[0].IsError)
 	assert.Contains(t, model.Results()[0].Text, "only the owner")
 	assert.False(t, d.pause().All)
+}
+
+func TestRealAgentsAreSaidToLackVegliasToolsOnlyWhenTheyDo(t *testing.T) {
+	for name, program := range realAgents {
+		for server, want := range map[string]int{"": 0, "/bin/false": 1} {
+			t.Run(name+server, func(t *testing.T) {
+				agent := program(t, modeltest.Start(t, modeltest.Say("Done.")))
+				d := startDaemonWith(t, cmp.Or(server, thisBinary(t)), agentJob+agent.YAML(), agent.Environ())
+				troubles := d.runUntil("fixer", core.RunDone).Troubles
+				assert.Equal(t, want, strings.Count(strings.Join(troubles, "\n"), "Veglia's own tools"), troubles)
+				assert.Equal(t, want == 0, len(troubles) == 0, troubles)
+			})
+		}
+	}
+}
+
+func TestARealAgentWhoseNotesAreRefusedAndWhoSaysNothingHasFailed(t *testing.T) {
+	for name, program := range realAgents {
+		t.Run(name, func(t *testing.T) {
+			agent := program(t, modeltest.Start(t,
+				modeltest.MCP("veglia", "notes", nil), modeltest.Say(" "), modeltest.Say(" "), modeltest.Say(" "),
+				modeltest.Say(" "), modeltest.Say(" ")))
+			run := startDaemon(t, agentJob+agent.YAML(), agent.Environ()).runUntil("fixer", core.RunFailed)
+			assert.Contains(t, run.Reason, "without an answer")
+			assert.Equal(t, []string{"its last call of Veglia's tool notes failed"}, run.Troubles)
+		})
+	}
 }

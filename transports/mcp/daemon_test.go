@@ -72,6 +72,12 @@ type daemon struct {
 // startDaemon reads a config in which jobs work in the folder "work". Plugins get only environ.
 func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*config.Config)) *daemon {
 	t.Helper()
+	return startDaemonWith(t, thisBinary(t), yaml, environ, adjust...)
+}
+
+// startDaemonWith is startDaemon with another program as the server of a run's tools.
+func startDaemonWith(t *testing.T, toolServer, yaml string, environ []string, adjust ...func(*config.Config)) *daemon {
+	t.Helper()
 	home := t.TempDir()
 	d := &daemon{t: t, store: storagetest.Open(t), dir: filepath.Join(home, "work")}
 	require.NoError(t, os.Mkdir(d.dir, 0o700))
@@ -87,7 +93,7 @@ func startDaemon(t *testing.T, yaml string, environ []string, adjust ...func(*co
 	plugins := host.New(live, tracker, environ)
 	runs := runner.New(runner.Parts{
 		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { d.HandleUpdate(update) },
-		ToolServer: []string{thisBinary(t), asRunServer, d.socket},
+		ToolServer: []string{toolServer, asRunServer, d.socket},
 	})
 	troubles := trouble.New(now, live.Mask)
 	d.Engine = engine.New(engine.Parts{

@@ -10,7 +10,8 @@ func (t runTools) addMemory() {
 	forward[notesArguments](t, "notes",
 		"Save this run's report. The owner reads it on a phone in the morning, and the job's next run is given it. "+
 			"Call it early, and again after each result, so that an interruption loses nothing. "+
-			"Each call replaces the last, so always send every part. "+
+			"A part that you send replaces that part of your last call, so send it whole. "+
+			"A part that you leave out stays. "+
 			"Write plainly and briefly, and claim only what you checked.")
 	forward[ticketArguments](t, "ticket",
 		"Open a task for the owner or another job, or close one. A ticket stays until it is closed, "+
@@ -49,13 +50,14 @@ type fixArguments struct {
 
 func (a notesArguments) call() (core.ToolCall, error) {
 	notes := core.NoteParts{InBrief: a.InBrief, ToDecide: a.ToDecide, ToCheck: a.ToCheck, Details: a.Details}
+	if a.Fixed != nil {
+		notes.Fixed = []core.Fix{}
+	}
 	for _, fix := range a.Fixed {
 		notes.Fixed = append(notes.Fixed, core.Fix(fix))
 	}
-	if notes.IsEmpty() {
-		return core.ToolCall{}, errors.New(
-			"these notes are empty and would erase the last ones: give at least in_brief",
-		)
+	if notes.IsEmpty() && notes.ToDecide == nil && notes.ToCheck == nil && notes.Fixed == nil {
+		return core.ToolCall{}, errors.New("these notes are empty: give at least in_brief")
 	}
 	return core.ToolCall{Notes: &notes}, nil
 }

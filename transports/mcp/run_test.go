@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,9 @@ func toolNames(t *testing.T, session *sdk.ClientSession) (names []string) {
 type callerFunc func(context.Context, string, core.ToolCall) (core.ToolResult, error)
 
 func (f callerFunc) CallTool(ctx context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
+	if call.Listed {
+		return core.ToolResult{}, nil
+	}
 	return f(ctx, credential, call)
 }
 
@@ -130,6 +134,7 @@ func TestEachToolBecomesItsCall(t *testing.T) {
 		require.False(t, failed, "%s %s: %s", c.tool, c.arguments, text)
 		assert.Equal(t, "for key", text)
 		assert.Equal(t, c.want, <-calls)
+		assert.Equal(t, slices.Contains(core.DeliveringTools, c.tool), c.want.Delivers() == c.tool, c.tool)
 	}
 }
 

@@ -30,6 +30,8 @@ func (agent) Check(profile sdk.Profile) error {
 // Inspect knows only Gemini CLI's files. The protocol says nothing about an agent's settings.
 func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
 	setup := geminiSetup(profile, dir)
+	// The protocol has every agent connect to the servers that it is given, and no way to say that it could not.
+	setup.ListsMCPTools = true
 	if depth == sdk.TryProgram {
 		setup.Version, setup.Problem = tryProgram(ctx, profile, dir)
 	}

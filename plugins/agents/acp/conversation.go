@@ -48,7 +48,8 @@ type conversation struct {
 }
 
 func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (*conversation, error) {
-	program, err := agentproc.Start(ctx, profile, agentproc.Launch{Dir: work.Dir}, supervisor)
+	output := geminiOutput{Supervisor: supervisor, work: work}
+	program, err := agentproc.Start(ctx, profile, agentproc.Launch{Dir: work.Dir}, output)
 	if err != nil {
 		return nil, err
 	}

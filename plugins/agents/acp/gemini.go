@@ -66,3 +66,32 @@ func geminiSetup(profile sdk.Profile, dir string) sdk.Setup {
 	}
 	return setup
 }
+
+// geminiOutput passes on what the program prints outside the protocol. That is the only place where Gemini CLI tells of
+// MCP servers that it goes without.
+type geminiOutput struct {
+	sdk.Supervisor
+	work sdk.Work
+}
+
+func (g geminiOutput) Observe(event sdk.Event) {
+	g.Supervisor.Observe(event)
+	missing := func(server, cause string) {
+		trouble := sdk.Trouble{Kind: sdk.MissingMCPServer, Subject: server, Detail: cause}
+		g.Supervisor.Observe(sdk.Event{Trouble: &trouble})
+	}
+	switch {
+	case g.work.NoTools:
+	case strings.Contains(event.Output, "MCP issues detected"):
+		var names []string
+		for _, server := range g.work.MCPServers {
+			names = append(names, server.Name)
+		}
+		missing("", "Gemini CLI does not say which of "+strings.Join(append(names, "its own"), ", "))
+	case strings.Contains(event.Output, "because the folder is not trusted"):
+		for _, server := range g.work.MCPServers {
+			missing(server.Name, "Gemini CLI does not trust the folder; "+
+				"trust it there, or put GEMINI_CLI_TRUST_WORKSPACE: true under env in the profile")
+		}
+	}
+}

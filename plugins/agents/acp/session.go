@@ -141,7 +141,7 @@ func (c *conversation) mcpServers(capabilities protocol.McpCapabilities) []proto
 		case capabilities.Http:
 			servers = append(servers, httpServer(server))
 		default:
-			c.program.Note("the MCP server %s is left out: the agent takes no server by URL", server.Name)
+			c.program.MissingServer(server.Name, "the agent takes no server by URL")
 		}
 	}
 	return servers

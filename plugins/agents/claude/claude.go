@@ -68,8 +68,7 @@ func (agent) Work(
 	var project project
 	if !work.NoTools {
 		var err error
-		mayRead := func(path string) bool { return tracker.MayRead(work.Dir, path) }
-		project, err = prepareProject(work.Dir, configDir(profile), mayRead)
+		project, err = prepareProject(work.Dir, configDir(profile), tracker)
 		defer project.remove()
 		if err != nil {
 			return agentproc.Failed(fmt.Errorf("cannot hand the project's skills to the agent: %w", err)), nil

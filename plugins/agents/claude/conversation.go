@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,8 +92,8 @@ func (c *conversation) continueOpening(ctx context.Context, reply controlRespons
 			return nil
 		}
 	}
-	for server, problem := range reply.Response.ErrorsByServer {
-		c.program.Note("the MCP server %s did not start: %s", server, problem)
+	for _, server := range slices.Sorted(maps.Keys(reply.Response.ErrorsByServer)) {
+		c.program.MissingServer(server, reply.Response.ErrorsByServer[server])
 	}
 	// Without client_composed, an @file or /skill in the prompt would be expanded unasked.
 	prompt := object{"role": "user", "content": c.work.Prompt}
@@ -104,6 +106,11 @@ func (c *conversation) handleEvent(line line) {
 	switch {
 	case line.Type == "system" && line.Subtype == "init":
 		c.supervisor.Observe(sdk.Event{Session: line.Session})
+		for _, server := range line.Servers {
+			if server.Status != "connected" {
+				c.program.MissingServer(server.Name, server.Status)
+			}
+		}
 	case line.Type == "system" && line.Subtype == "api_retry":
 		c.program.Note("the call to the model failed (%s), attempt %d", line.Error, line.Attempt)
 	case line.Type == "rate_limit_event":

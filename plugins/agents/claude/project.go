@@ -21,17 +21,16 @@ type project struct {
 	// folders have instructions to load, nearest first.
 	folders []string
 	// plugin is a temporary folder. It is empty when there was nothing to put in it.
-	plugin string
-	// mayRead is asked about a text that is reached through a link, which could lead anywhere.
-	mayRead func(path string) bool
+	plugin  string
+	tracker *agentproc.CallTracker
 }
 
 // textPatterns match a project's skills, commands and subagents, inside its .claude folder.
 var textPatterns = []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md", "agents/*.md", "agents/*/*.md"}
 
 // prepareProject gathers the texts for dir. The caller must call remove on the result, even after an error.
-func prepareProject(dir, userDir string, mayRead func(path string) bool) (project, error) {
-	p := project{folders: []string{dir}, mayRead: mayRead}
+func prepareProject(dir, userDir string, tracker *agentproc.CallTracker) (project, error) {
+	p := project{folders: []string{dir}, tracker: tracker}
 	for folder := dir; folder != filepath.Dir(folder); {
 		folder = filepath.Dir(folder)
 		instructions := agentproc.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
@@ -60,13 +59,14 @@ func prepareProject(dir, userDir string, mayRead func(path string) bool) (projec
 // copy puts one of a folder's texts in the plugin, unless a nearer folder has supplied one of the same name.
 func (p *project) copy(folder, name, place string) error {
 	source := filepath.Join(folder, name)
-	if !agentproc.Exists(source) || p.plugin != "" && agentproc.Exists(filepath.Join(p.plugin, place)) {
+	if !agentproc.HasEntry(source) || p.plugin != "" && agentproc.Exists(filepath.Join(p.plugin, place)) {
 		return nil
 	}
-	if isLinked(folder, name) && !p.mayRead(source) {
+	// A link could lead anywhere, so the supervisor is asked about it.
+	text, ok := p.tracker.ReadInstructions(p.folders[0], source, isLinked(folder, name))
+	if !ok {
 		return nil
 	}
-	text := agentproc.TextOf(folder, source)
 	if filepath.Base(source) == "SKILL.md" {
 		// Only the text is copied. Point the model at the skill's real folder, since that is where its scripts
 		// are, and how the owner's rules and grants name them.

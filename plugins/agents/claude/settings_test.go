@@ -12,6 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -92,15 +93,14 @@ func TestOnlyTheProjectsTextsAreCopied(t *testing.T) {
 	dir := filepath.Join(root, "app")
 	link := filepath.Join(dir, ".claude/skills/a/SKILL.md")
 	require.NoError(t, os.Symlink(filepath.Join(root, "secret"), link))
-	var asked []string
+	s := &proctest.Supervisor{}
 
-	prepared, err := prepareProject(dir, "", func(path string) bool {
-		asked = append(asked, path)
-		return false
-	})
+	prepared, err := prepareProject(dir, "", agentproc.NewCallTracker(t.Context(), s))
 
 	require.NoError(t, err)
-	assert.Equal(t, []string{link}, asked)
+	assert.Equal(t, []sdk.Action{{Tool: sdk.ToolRead, Dir: dir, Paths: []string{link}}}, s.Asked)
+	refused := sdk.Trouble{Kind: sdk.MissingInstructions, Subject: link, Detail: "reading it was refused"}
+	assert.Equal(t, []sdk.Trouble{refused}, s.Troubles)
 	assert.Equal(t, []string{dir, root}, prepared.folders[:2])
 	files, err := fs.Glob(os.DirFS(prepared.plugin), "*/*")
 	require.NoError(t, err)

@@ -14,6 +14,8 @@ type line struct {
 	Type    string `json:"type"`
 	Subtype string `json:"subtype"`
 	Session string `json:"session_id"`
+	// Servers are the MCP servers as they stand when the prompt is taken.
+	Servers []struct{ Name, Status string } `json:"mcp_servers"`
 
 	RequestID string          `json:"request_id"`
 	Request   controlRequest  `json:"request"`

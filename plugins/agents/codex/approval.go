@@ -43,7 +43,9 @@ func (c *conversation) answer(request message) {
 		})
 		return
 	}
-	c.program.Note("refused a request that cannot be evaluated: %s", request.Method)
+	c.supervisor.Observe(sdk.Event{Trouble: &sdk.Trouble{
+		Kind: sdk.OtherTrouble, Detail: "a request that Veglia cannot evaluate was refused: " + request.Method,
+	}})
 	c.program.Send(object{"id": request.ID, "error": object{
 		"code": -32601, "message": "Veglia cannot evaluate this request",
 	}})

@@ -213,7 +213,7 @@ func (c *conversation) handle(received message) {
 		var problem string
 		_ = json.Unmarshal(given.Error, &problem)
 		if problem != "" {
-			c.program.Note("the MCP server %s did not start: %s", given.Name, problem)
+			c.program.MissingServer(given.Name, problem)
 		}
 	case "error":
 		var problem turnError

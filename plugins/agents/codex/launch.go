@@ -27,6 +27,9 @@ var pinnedConfig = []string{
 	"features.tool_suggest=false",
 	"features.skill_mcp_dependency_install=false",
 	"features.goals=false",
+	// Otherwise the model begins without the tools of an MCP server that takes over a second to start. With zero, Codex
+	// waits until each has started or failed.
+	"mcp_optional_startup_grace_ms=0",
 	"features.unbounded_connection_retries=false",
 	"features.default_mode_request_user_input=true",
 }
@@ -108,8 +111,11 @@ func projectInstructions(dir string, tracker *agentproc.CallTracker) string {
 	var instructions strings.Builder
 	for _, folder := range slices.Backward(agentproc.ProjectFolders(dir)) {
 		names := agentproc.Under(folder, "AGENTS.override.md", "AGENTS.md")
-		if i := slices.IndexFunc(names, agentproc.Exists); i >= 0 && tracker.MayRead(dir, names[i]) {
-			text := agentproc.TextOf(dir, names[i])
+		i := slices.IndexFunc(names, agentproc.HasEntry)
+		if i < 0 {
+			continue
+		}
+		if text, ok := tracker.ReadInstructions(dir, names[i], true); ok {
 			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", names[i], text)
 		}
 	}

@@ -1,6 +1,7 @@
 package modeltest
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"net/http"
@@ -47,7 +48,7 @@ func (anthropic) writeReply(w http.ResponseWriter, request Request, reply Reply)
 	}
 	stop := "tool_use"
 	if len(reply.calls) == 0 {
-		stop = "end_turn"
+		stop = cmp.Or(reply.stop.anthropic, "end_turn")
 		whole = []object{{"type": "text", "text": reply.text}}
 		starts = []object{{"type": "text", "text": ""}}
 		deltas = []object{{"type": "text_delta", "text": reply.text}}

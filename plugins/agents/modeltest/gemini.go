@@ -49,8 +49,9 @@ func (gemini) writeReply(w http.ResponseWriter, request Request, reply Reply) {
 	if len(parts) == 0 {
 		parts = []object{{"text": reply.text}}
 	}
+	stop := cmp.Or(reply.stop.gemini, "STOP")
 	message := object{
-		"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
+		"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": stop}},
 		"usageMetadata": object{
 			"promptTokenCount": InputTokens, "candidatesTokenCount": OutputTokens,
 			"totalTokenCount": InputTokens + OutputTokens,

@@ -67,6 +67,11 @@ func (openAI) writeReply(w http.ResponseWriter, _ Request, reply Reply) {
 		"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
 	}
 	completed := object{"type": "response.completed", "response": object{"id": id, "usage": usage}}
+	if reply.stop.openAI != "" {
+		completed = object{"type": "response.incomplete", "response": object{
+			"id": id, "usage": usage, "status": "incomplete", "incomplete_details": object{"reason": reply.stop.openAI},
+		}}
+	}
 	writeEvents(w, append(events, completed)...)
 }
 

@@ -10,6 +10,8 @@ import (
 type Reply struct {
 	text  string
 	calls []call
+	// stop says why a text ends before the model has finished. It is empty for one that does not.
+	stop earlyStop
 	// failure is returned in place of the reply, for as many attempts as failures says.
 	failure  *failure
 	failures int
@@ -31,6 +33,19 @@ type Input = map[string]any
 
 // Say ends the turn with a text.
 func Say(text string) Reply { return Reply{text: text} }
+
+// earlyStop is the reason for an unfinished reply, as each API spells it.
+type earlyStop struct{ anthropic, openAI, gemini string }
+
+// CutOff gives a text that ends at the limit on output tokens.
+func CutOff(text string) Reply {
+	return Reply{text: text, stop: earlyStop{"max_tokens", "max_output_tokens", "MAX_TOKENS"}}
+}
+
+// Refuse gives a text that the provider's safety filter ends.
+func Refuse(text string) Reply {
+	return Reply{text: text, stop: earlyStop{"refusal", "content_filter", "SAFETY"}}
+}
 
 // Call uses a tool by the name that the agent under test gives it. The input is an Input, or a
 // string for a free-form tool of Codex. A tool in one of Codex's namespaces is NAMESPACE.NAME.

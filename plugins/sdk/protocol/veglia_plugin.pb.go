@@ -330,8 +330,11 @@ type Setup struct {
 	// The agent's Grep skips the files that Work.native_deny names. Veglia ignores this for an observed
 	// profile and for Work.commands.
 	EnforcesNativeDeny bool `protobuf:"varint,9,opt,name=enforces_native_deny,json=enforcesNativeDeny" json:"enforces_native_deny,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// The agent lists the tools of each of Work.mcp_servers before it answers. Veglia then notices by itself
+	// when its own were never listed.
+	ListsMcpTools bool `protobuf:"varint,10,opt,name=lists_mcp_tools,json=listsMcpTools" json:"lists_mcp_tools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Setup) Reset() {
@@ -423,6 +426,13 @@ func (x *Setup) GetEnforcesMaxCost() bool {
 func (x *Setup) GetEnforcesNativeDeny() bool {
 	if x != nil {
 		return x.EnforcesNativeDeny
+	}
+	return false
+}
+
+func (x *Setup) GetListsMcpTools() bool {
+	if x != nil {
+		return x.ListsMcpTools
 	}
 	return false
 }
@@ -1273,7 +1283,8 @@ type Event struct {
 	// An action that the agent's own program refused.
 	Blocked *Action `protobuf:"bytes,6,opt,name=blocked" json:"blocked,omitempty"`
 	// The conversation's total so far.
-	Usage         *Usage `protobuf:"bytes,7,opt,name=usage" json:"usage,omitempty"`
+	Usage         *Usage   `protobuf:"bytes,7,opt,name=usage" json:"usage,omitempty"`
+	Trouble       *Trouble `protobuf:"bytes,8,opt,name=trouble" json:"trouble,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1357,6 +1368,77 @@ func (x *Event) GetUsage() *Usage {
 	return nil
 }
 
+func (x *Event) GetTrouble() *Trouble {
+	if x != nil {
+		return x.Trouble
+	}
+	return nil
+}
+
+// Trouble is something that the conversation lacks or has lost, though it goes on. The owner is told.
+type Trouble struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// mcp_server, instructions or other. Veglia takes any other value as other.
+	Kind string `protobuf:"bytes,1,opt,name=kind" json:"kind,omitempty"`
+	// The server's name, or the file's path.
+	Subject string `protobuf:"bytes,2,opt,name=subject" json:"subject,omitempty"`
+	// The cause, in the program's own words.
+	Detail        string `protobuf:"bytes,3,opt,name=detail" json:"detail,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trouble) Reset() {
+	*x = Trouble{}
+	mi := &file_veglia_plugin_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trouble) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trouble) ProtoMessage() {}
+
+func (x *Trouble) ProtoReflect() protoreflect.Message {
+	mi := &file_veglia_plugin_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trouble.ProtoReflect.Descriptor instead.
+func (*Trouble) Descriptor() ([]byte, []int) {
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Trouble) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Trouble) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *Trouble) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
 type Usage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Without cached_input_tokens.
@@ -1375,7 +1457,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1387,7 +1469,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1400,7 +1482,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -1468,7 +1550,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1480,7 +1562,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1493,7 +1575,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Result) GetSummary() string {
@@ -1541,7 +1623,7 @@ type NotifyRequest struct {
 
 func (x *NotifyRequest) Reset() {
 	*x = NotifyRequest{}
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1553,7 +1635,7 @@ func (x *NotifyRequest) String() string {
 func (*NotifyRequest) ProtoMessage() {}
 
 func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1566,7 +1648,7 @@ func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyRequest.ProtoReflect.Descriptor instead.
 func (*NotifyRequest) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *NotifyRequest) GetSettings() *Settings {
@@ -1603,7 +1685,7 @@ type Bulletin struct {
 
 func (x *Bulletin) Reset() {
 	*x = Bulletin{}
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1615,7 +1697,7 @@ func (x *Bulletin) String() string {
 func (*Bulletin) ProtoMessage() {}
 
 func (x *Bulletin) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1628,7 +1710,7 @@ func (x *Bulletin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bulletin.ProtoReflect.Descriptor instead.
 func (*Bulletin) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Bulletin) GetKey() string {
@@ -1704,7 +1786,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1716,7 +1798,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1729,7 +1811,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *File) GetName() string {
@@ -1761,7 +1843,7 @@ type NotifyReply struct {
 
 func (x *NotifyReply) Reset() {
 	*x = NotifyReply{}
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1773,7 +1855,7 @@ func (x *NotifyReply) String() string {
 func (*NotifyReply) ProtoMessage() {}
 
 func (x *NotifyReply) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1786,7 +1868,7 @@ func (x *NotifyReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyReply.ProtoReflect.Descriptor instead.
 func (*NotifyReply) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *NotifyReply) GetProblem() string {
@@ -1841,7 +1923,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"tryProgram\"2\n" +
 	"\x04Rule\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\"\xbb\x02\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"\xe3\x02\n" +
 	"\x05Setup\x12(\n" +
 	"\x03ask\x18\x01 \x03(\v2\x16.veglia.plugin.v1.RuleR\x03ask\x12*\n" +
 	"\x04deny\x18\x02 \x03(\v2\x16.veglia.plugin.v1.RuleR\x04deny\x12\x14\n" +
@@ -1851,7 +1933,9 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\aversion\x18\x06 \x01(\tR\aversion\x12\x18\n" +
 	"\aproblem\x18\a \x01(\tR\aproblem\x12*\n" +
 	"\x11enforces_max_cost\x18\b \x01(\bR\x0fenforcesMaxCost\x120\n" +
-	"\x14enforces_native_deny\x18\t \x01(\bR\x12enforcesNativeDeny\"\x9a\x01\n" +
+	"\x14enforces_native_deny\x18\t \x01(\bR\x12enforcesNativeDeny\x12&\n" +
+	"\x0flists_mcp_tools\x18\n" +
+	" \x01(\bR\rlistsMcpTools\"\x9a\x01\n" +
 	"\aToAgent\x12.\n" +
 	"\x05start\x18\x01 \x01(\v2\x16.veglia.plugin.v1.WorkH\x00R\x05start\x12>\n" +
 	"\n" +
@@ -1917,7 +2001,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\bmultiple\x18\x03 \x01(\bR\bmultiple\"@\n" +
 	"\x06Option\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12 \n" +
-	"\vdescription\x18\x02 \x01(\tR\vdescription\"\x9a\x02\n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\"\xcf\x02\n" +
 	"\x05Event\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04said\x18\x02 \x01(\tR\x04said\x12\x16\n" +
@@ -1925,7 +2009,12 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\bfinished\x18\x04 \x01(\v2\x18.veglia.plugin.v1.ActionR\bfinished\x122\n" +
 	"\aunasked\x18\x05 \x01(\v2\x18.veglia.plugin.v1.ActionR\aunasked\x122\n" +
 	"\ablocked\x18\x06 \x01(\v2\x18.veglia.plugin.v1.ActionR\ablocked\x12-\n" +
-	"\x05usage\x18\a \x01(\v2\x17.veglia.plugin.v1.UsageR\x05usage\"\xf8\x01\n" +
+	"\x05usage\x18\a \x01(\v2\x17.veglia.plugin.v1.UsageR\x05usage\x123\n" +
+	"\atrouble\x18\b \x01(\v2\x19.veglia.plugin.v1.TroubleR\atrouble\"O\n" +
+	"\aTrouble\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\"\xf8\x01\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\x03R\vinputTokens\x12.\n" +
 	"\x13cached_input_tokens\x18\x02 \x01(\x03R\x11cachedInputTokens\x12#\n" +
@@ -1982,7 +2071,7 @@ func file_veglia_plugin_proto_rawDescGZIP() []byte {
 	return file_veglia_plugin_proto_rawDescData
 }
 
-var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_veglia_plugin_proto_goTypes = []any{
 	(*Settings)(nil),       // 0: veglia.plugin.v1.Settings
 	(*CheckReply)(nil),     // 1: veglia.plugin.v1.CheckReply
@@ -2001,12 +2090,13 @@ var file_veglia_plugin_proto_goTypes = []any{
 	(*Question)(nil),       // 14: veglia.plugin.v1.Question
 	(*Option)(nil),         // 15: veglia.plugin.v1.Option
 	(*Event)(nil),          // 16: veglia.plugin.v1.Event
-	(*Usage)(nil),          // 17: veglia.plugin.v1.Usage
-	(*Result)(nil),         // 18: veglia.plugin.v1.Result
-	(*NotifyRequest)(nil),  // 19: veglia.plugin.v1.NotifyRequest
-	(*Bulletin)(nil),       // 20: veglia.plugin.v1.Bulletin
-	(*File)(nil),           // 21: veglia.plugin.v1.File
-	(*NotifyReply)(nil),    // 22: veglia.plugin.v1.NotifyReply
+	(*Trouble)(nil),        // 17: veglia.plugin.v1.Trouble
+	(*Usage)(nil),          // 18: veglia.plugin.v1.Usage
+	(*Result)(nil),         // 19: veglia.plugin.v1.Result
+	(*NotifyRequest)(nil),  // 20: veglia.plugin.v1.NotifyRequest
+	(*Bulletin)(nil),       // 21: veglia.plugin.v1.Bulletin
+	(*File)(nil),           // 22: veglia.plugin.v1.File
+	(*NotifyReply)(nil),    // 23: veglia.plugin.v1.NotifyReply
 }
 var file_veglia_plugin_proto_depIdxs = []int32{
 	0,  // 0: veglia.plugin.v1.Profile.settings:type_name -> veglia.plugin.v1.Settings
@@ -2017,7 +2107,7 @@ var file_veglia_plugin_proto_depIdxs = []int32{
 	12, // 5: veglia.plugin.v1.ToAgent.permission:type_name -> veglia.plugin.v1.Permission
 	11, // 6: veglia.plugin.v1.FromAgent.request:type_name -> veglia.plugin.v1.Request
 	16, // 7: veglia.plugin.v1.FromAgent.event:type_name -> veglia.plugin.v1.Event
-	18, // 8: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
+	19, // 8: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
 	2,  // 9: veglia.plugin.v1.Work.profile:type_name -> veglia.plugin.v1.Profile
 	9,  // 10: veglia.plugin.v1.Work.commands:type_name -> veglia.plugin.v1.ShellCommand
 	10, // 11: veglia.plugin.v1.Work.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
@@ -2027,25 +2117,26 @@ var file_veglia_plugin_proto_depIdxs = []int32{
 	13, // 15: veglia.plugin.v1.Event.finished:type_name -> veglia.plugin.v1.Action
 	13, // 16: veglia.plugin.v1.Event.unasked:type_name -> veglia.plugin.v1.Action
 	13, // 17: veglia.plugin.v1.Event.blocked:type_name -> veglia.plugin.v1.Action
-	17, // 18: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
-	0,  // 19: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
-	20, // 20: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
-	21, // 21: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
-	2,  // 22: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
-	3,  // 23: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
-	6,  // 24: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
-	0,  // 25: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
-	19, // 26: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
-	1,  // 27: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
-	5,  // 28: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
-	7,  // 29: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
-	1,  // 30: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
-	22, // 31: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
-	27, // [27:32] is the sub-list for method output_type
-	22, // [22:27] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	18, // 18: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
+	17, // 19: veglia.plugin.v1.Event.trouble:type_name -> veglia.plugin.v1.Trouble
+	0,  // 20: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
+	21, // 21: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
+	22, // 22: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
+	2,  // 23: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
+	3,  // 24: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
+	6,  // 25: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
+	0,  // 26: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
+	20, // 27: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
+	1,  // 28: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
+	5,  // 29: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
+	7,  // 30: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
+	1,  // 31: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
+	23, // 32: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
+	28, // [28:33] is the sub-list for method output_type
+	23, // [23:28] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_veglia_plugin_proto_init() }
@@ -2070,7 +2161,7 @@ func file_veglia_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_veglia_plugin_proto_rawDesc), len(file_veglia_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

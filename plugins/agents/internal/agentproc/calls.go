@@ -44,12 +44,6 @@ func (t *CallTracker) Permit(ctx context.Context, call string, action sdk.Action
 	return permission
 }
 
-// MayRead asks about a file that the plugin itself would read, to hand its text to the model.
-func (t *CallTracker) MayRead(dir, path string) bool {
-	defer t.Finish(path)
-	return t.Permit(t.ctx, path, sdk.Action{Tool: sdk.ToolRead, Dir: dir, Paths: []string{path}}).Allowed
-}
-
 func (t *CallTracker) remember(call string, permitted ...sdk.Action) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -110,9 +110,15 @@ func (p *Program) Write(data []byte) (int, error) {
 // Send writes one line of JSON. A failure means that the program is gone, which its reader learns.
 func (p *Program) Send(message any) { _ = json.NewEncoder(p).Encode(message) }
 
-// Note adds a line of the plugin's own to the run's output.
+// Note adds a line of the plugin's own to the run's output. It is for what costs the owner nothing, since only the
+// run's log has it.
 func (p *Program) Note(format string, values ...any) {
 	p.supervisor.Observe(sdk.Event{Output: "veglia: " + fmt.Sprintf(format, values...) + "\n"})
+}
+
+// MissingServer tells the owner that the agent works without an MCP server.
+func (p *Program) MissingServer(name, cause string) {
+	p.supervisor.Observe(sdk.Event{Trouble: &sdk.Trouble{Kind: sdk.MissingMCPServer, Subject: name, Detail: cause}})
 }
 
 // CloseInput closes the program's input, which tells it to exit.

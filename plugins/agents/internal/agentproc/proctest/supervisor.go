@@ -25,6 +25,7 @@ type Supervisor struct {
 	Session, Output                   string
 	Said                              []string
 	Usages                            []sdk.Usage
+	Troubles                          []sdk.Trouble
 
 	mu sync.Mutex
 }
@@ -76,6 +77,8 @@ func (s *Supervisor) Observe(event sdk.Event) {
 		s.Unasked = append(s.Unasked, *event.Unasked)
 	case event.Blocked != nil:
 		s.Blocked = append(s.Blocked, *event.Blocked)
+	case event.Trouble != nil:
+		s.Troubles = append(s.Troubles, *event.Trouble)
 	case event.Usage != nil:
 		s.Usages = append(s.Usages, *event.Usage)
 	}

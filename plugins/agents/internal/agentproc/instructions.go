@@ -1,0 +1,49 @@
+package agentproc
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// maxInstructions is the largest file that is handed to a model as instructions.
+const maxInstructions = 2 << 20
+
+// HasEntry is like Exists, but is also true of a link that leads nowhere.
+func HasEntry(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// ReadInstructions gives the text of a skill or a file of instructions, to hand to the model. With ask, the supervisor
+// is first asked about it as a read in dir. If there is no text to give, the owner is told why.
+func (t *CallTracker) ReadInstructions(dir, path string, ask bool) (text string, ok bool) {
+	data, err := t.readInstructions(dir, path, ask)
+	if err != nil && t.ctx.Err() == nil {
+		trouble := sdk.Trouble{Kind: sdk.MissingInstructions, Subject: path, Detail: err.Error()}
+		t.supervisor.Observe(sdk.Event{Trouble: &trouble})
+	}
+	return string(data), err == nil
+}
+
+func (t *CallTracker) readInstructions(dir, path string, ask bool) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, errors.Unwrap(err)
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not an ordinary file")
+	case info.Size() > maxInstructions:
+		return nil, fmt.Errorf("it is larger than %d MiB", maxInstructions>>20)
+	case ask && !t.mayRead(dir, path):
+		return nil, errors.New("reading it was refused")
+	}
+	return os.ReadFile(path)
+}
+
+func (t *CallTracker) mayRead(dir, path string) bool {
+	defer t.Finish(path)
+	return t.Permit(t.ctx, path, sdk.Action{Tool: sdk.ToolRead, Dir: dir, Paths: []string{path}}).Allowed
+}
