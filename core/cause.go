@@ -42,7 +42,7 @@ type TriggerRules struct {
 	// WholeJob runs the job's `if` command and all its steps, and queues the jobs that come after it.
 	// Any other squad has one step.
 	WholeJob bool
-	// Attended says that the owner is there, so requests have no deadline.
+	// Attended says that the owner is there, so requests have no deadline until unattended work needs the place.
 	Attended bool
 	// NoWindow lets the squad wait for as long as it takes to start.
 	NoWindow bool

@@ -10,58 +10,63 @@ type Schedule interface {
 	String() string
 }
 
-// Job is a job of the config file, with every default filled in and every path absolute.
+// Job is a job of the config file, with every default filled in and every path absolute. It is stored
+// as part of a Definition.
 type Job struct {
-	Name string
+	Name string `json:"name,omitzero"`
 	// Schedule is nil for a job that runs only on request, after others, or on mail.
-	Schedule Schedule
-	Zone     *time.Location
-	Dir      string
+	Schedule Schedule       `json:"-"`
+	Zone     *time.Location `json:"-"`
+	Dir      string         `json:"dir,omitzero"`
+	// WrittenDir is the dir of a job that has a host key, exactly as written. The machine that runs it resolves it.
+	WrittenDir string `json:"written_dir,omitzero"`
 	// Steps are the agents that work in order. A job that is not a team has one.
-	Steps []Step
+	Steps []Step `json:"steps,omitzero"`
+	// TeamRules are those that the config and a team give to every step. Each step's Rules already include them.
+	TeamRules Rules `json:"team_rules,omitzero"`
 
-	CatchUp bool
+	CatchUp bool `json:"catch_up,omitzero"`
 	// Window is how long after its slot a squad may still start or resume, unless CatchUp.
-	Window          time.Duration
-	Timeout         time.Duration
-	IdleTimeout     time.Duration
-	ApprovalTimeout time.Duration
+	Window          time.Duration `json:"window,omitzero"`
+	Timeout         time.Duration `json:"timeout,omitzero"`
+	IdleTimeout     time.Duration `json:"idle_timeout,omitzero"`
+	ApprovalTimeout time.Duration `json:"approval_timeout,omitzero"`
 	// MaxCost bounds one squad. Zero is no bound.
-	MaxCost Dollars
+	MaxCost Dollars `json:"max_cost,omitzero"`
 
-	Notify NotifyWhen
+	Notify NotifyWhen `json:"notify,omitzero"`
 	// Chats replaces, for the chats that it names, where this job's notices go.
-	Chats []Address
+	Chats []Address `json:"chats,omitzero"`
 	// NotesDir is where notes are also written, as DATE/JOB.md. Empty is nowhere.
-	NotesDir string
+	NotesDir string `json:"notes_dir,omitzero"`
 
 	// After names jobs to wait for, for at most Wait.
-	After []string
-	Wait  time.Duration
-	Lock  string
+	After []string      `json:"after,omitzero"`
+	Wait  time.Duration `json:"wait,omitzero"`
+	Lock  string        `json:"lock,omitzero"`
 	// If is a command that fails when there is nothing to do.
-	If   string
-	Wake bool
+	If   string `json:"if,omitzero"`
+	Wake bool   `json:"wake,omitzero"`
 	// Hosts are the machines that may run the job. None means the daemon's.
-	Hosts []string
+	Hosts []string `json:"hosts,omitzero"`
 
 	// Resident jobs keep one conversation and are woken by mail, inside Hours unless it is empty.
-	Resident bool
-	Hours    Hours
+	Resident bool  `json:"resident,omitzero"`
+	Hours    Hours `json:"hours,omitzero"`
 	// MailTo lists whom the job's runs may write to.
-	MailTo []string
+	MailTo []string `json:"mail_to,omitzero"`
 }
 
 // Step is one agent's part of a job.
 type Step struct {
-	Name  string
-	Agent string
-	Model string
+	Name  string `json:"name,omitzero"`
+	Agent string `json:"agent,omitzero"`
+	Model string `json:"model,omitzero"`
 	// Prompt is the text, whether it came from prompt or prompt_file.
-	Prompt   string
-	Commands []ShellCommand
+	Prompt   string         `json:"prompt,omitzero"`
+	Commands []ShellCommand `json:"commands,omitzero"`
 	// Rules are those of the config, the job and the step together.
-	Rules Rules
+	Rules Rules `json:"rules,omitzero"`
 }
 
 // ShellCommand is one entry of a job's run list.
@@ -88,8 +93,13 @@ type JobState struct {
 	Schedule string `json:"schedule,omitempty"`
 	// Claimed is the instant up to which every slot has been run, skipped or recorded as missed.
 	Claimed time.Time `json:"claimed,omitzero"`
+	// Absent is when the job, or its schedule, left the config. It is kept until the slots since are claimed.
+	Absent time.Time `json:"absent,omitzero"`
 	// Failures counts the squads that failed since the last that did not.
 	Failures int `json:"failures,omitempty"`
+	// Causes are digests of the different causes of those failures, and LastNewCause is when the last was added.
+	Causes       []string  `json:"causes,omitempty"`
+	LastNewCause time.Time `json:"last_new_cause,omitzero"`
 	// Commit is the last commit that the job saw.
 	Commit string `json:"commit,omitempty"`
 	// Briefed is when the last squad that ended well got its brief. The next brief lists the tasks that were closed

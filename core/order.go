@@ -41,6 +41,8 @@ type Assignment struct {
 	Agent string `json:"agent"`
 	Model string `json:"model,omitempty"`
 	Dir   string `json:"dir"`
+	// WrittenDir is the job's. A worker gets it as Dir.
+	WrittenDir string `json:"-"`
 
 	Prompt   string         `json:"prompt,omitempty"`
 	Commands []ShellCommand `json:"commands,omitempty"`

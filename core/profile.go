@@ -61,6 +61,8 @@ type ProfileState struct {
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
 	// Trouble is a usage limit, a lost login or empty credit that the owner has been told of.
 	Trouble FailureKind `json:"trouble,omitempty"`
+	// RemovalTold is the last day on which the owner was told that work waits for the profile to come back.
+	RemovalTold Day `json:"removal_told,omitempty"`
 }
 
 // ProfileTrouble says that a profile has lost its login or has no credit. The report knows the runs that failed for

@@ -28,7 +28,8 @@ const (
 	AllowedAlways Outcome = "always"
 	Answered      Outcome = "answered"
 	Denied        Outcome = "denied"
-	// Expired means that nobody answered: the deadline passed, or would have passed before anyone saw the card.
+	// Expired means that nobody answered: the deadline passed or would have passed before anyone saw the card, or
+	// unattended work needed the place.
 	Expired Outcome = "expired"
 	// Withdrawn means that the agent stopped asking, or its run ended.
 	Withdrawn Outcome = "withdrawn"
@@ -71,6 +72,8 @@ type Request struct {
 	// hours were why.
 	Unseen bool `json:"unseen,omitempty"`
 	Held   bool `json:"held,omitempty"`
+	// NeededBy names the job that needed the place of an attended squad, if that is why the request expired.
+	NeededBy string `json:"needed_by,omitempty"`
 	// ContinuedBy is the run that "allow and continue" started after it expired.
 	ContinuedBy RunID `json:"continued_by,omitempty"`
 }

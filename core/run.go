@@ -47,6 +47,9 @@ type Run struct {
 	// Job is empty only for the run that writes the report's prose.
 	Job   string `json:"job,omitempty"`
 	Cause Cause  `json:"cause"`
+	// Definition is the job as it stood when the squad began. A run that never waited or worked may have none, and
+	// so has one from a release that stored no definitions.
+	Definition DefinitionID `json:"definition,omitempty"`
 	// Squad is the id of the squad's first run.
 	Squad  RunID `json:"squad"`
 	Parent RunID `json:"parent,omitempty"`
@@ -106,6 +109,10 @@ type Run struct {
 	// Stopping is why the run was told to stop, from then until it has.
 	Stopping Phrase `json:"stopping,omitzero"`
 
+	// NeededBy names the job for which an attended run was stopped, since its requests had no answer.
+	NeededBy string `json:"needed_by,omitempty"`
+	// EndsStreak counts the failed squads in a row that this run, by ending well, came after.
+	EndsStreak int `json:"ends_streak,omitempty"`
 	// OverAllowance says that it is being stopped because it and its children together spent its Allowance.
 	OverAllowance bool `json:"over_allowance,omitempty"`
 	// Resumptions, Retries and FollowUps count the restarts, retries and follow-ups that led here.
@@ -200,6 +207,9 @@ var runs = &Schema[RunID, Run]{
 	Key:  NumberKey[RunID],
 	Indexes: func(r Run) []Index[Run] {
 		indexes := []Index[Run]{RunsOfJob(r.Job), RunsOfSquad(r.Squad)}
+		if r.Definition != "" && r.BeginsSquad() {
+			indexes = append(indexes, SquadsWith(r.Definition))
+		}
 		switch {
 		case r.Status == RunQueued:
 			return append(indexes, QueuedRuns, UnfinishedRunsOfJob(r.Job))

@@ -41,6 +41,8 @@ type Tx struct {
 	data    KeyValues
 	err     error
 	effects []func()
+	// written is about how many bytes the transaction has written.
+	written int
 }
 
 // NewTx is for implementations of Store.
@@ -48,6 +50,13 @@ func NewTx(data KeyValues) *Tx { return &Tx{data: data} }
 
 // Err is the first failed access.
 func (tx *Tx) Err() error { return tx.err }
+
+// IsFull reports whether the transaction has written so much that work which grows with the data must go on in
+// another. The store takes several times as much, so the item that is under way can always be finished.
+func (tx *Tx) IsFull() bool {
+	const full = 96 << 10
+	return tx.written >= full
+}
 
 // OnCommit runs effect once the transaction is on disk, and never if it fails. Effects run in
 // commit order while the writer is still held: they must not block, nor call Update.
@@ -109,6 +118,8 @@ func save[V any](tx *Tx, key string, value V) {
 		if err != nil {
 			return err
 		}
+		const keysAndIndexes = 200
+		tx.written += len(data) + keysAndIndexes
 		return tx.data.Set(key, data)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -14,71 +15,124 @@ type Decision struct {
 	// Status is RunQueued to go on waiting, or RunSkipped or RunMissed to give the run up.
 	Status core.RunStatus
 	Reason core.Phrase
-	// Until is when a wait ends by itself, if that is known.
-	Until time.Time
-	// Shortage is set when the run cannot start because something that all runs share has run out.
+	// Shortage is set when the run cannot start because something that many runs share is lacking.
 	Shortage Shortage
+	// Displaces lists the attended squads that must be stopped for the run, which waits for nothing else.
+	Displaces []core.RunID
+
+	// The rest says when a run that waits must be decided again, besides after a reload or a change of the pause.
+	// until is when the wait ends by itself, and wakeAt when the machine should be woken for the run.
+	until, wakeAt time.Time
+	// watches are the jobs in which the end of any run may end the wait.
+	watches []place
+	// isBlocked, if set, reports whether the wait goes on, for this run and all behind it in line.
+	line      lineKey
+	isBlocked func(*controller) bool
+	// reasonBehind, if set, replaces Reason when other runs are ahead in the line. It stays true as they go.
+	reasonBehind core.Phrase
 }
 
 // Admits reports whether the run may start.
 func (d Decision) Admits() bool { return d.Status == "" }
 
-// Shortage names the shared resource that has run out.
+// Shortage names what is lacking.
 type Shortage int
 
-// NoCapacity is max_parallel reached, and NoBudget the daily budget spent.
+// NoBudget is the daily budget spent, and NoProfile a profile that has left the config.
 const (
-	NoCapacity Shortage = iota + 1
-	NoBudget
+	NoBudget Shortage = iota + 1
+	NoProfile
 )
 
 func wait(reason core.Phrase, until time.Time) Decision {
-	return Decision{Status: core.RunQueued, Reason: reason, Until: until}
+	return Decision{Status: core.RunQueued, Reason: reason, until: until}
 }
+
+func (d Decision) inLine(key lineKey, isBlocked func(*controller) bool) Decision {
+	d.line, d.isBlocked = key, isBlocked
+	return d
+}
+
+// waking has the machine woken when the wait ends, if the job asks for that.
+func (d Decision) waking(job *core.Job) Decision {
+	if job.Wake {
+		d.wakeAt = d.until
+	}
+	return d
+}
+
+// recheckAfter is how soon a run is decided again when no single event would show that its wait is over.
+const recheckAfter = time.Minute
 
 func skip(reason core.Phrase) Decision { return Decision{Status: core.RunSkipped, Reason: reason} }
 
-// Controller decides within one transaction.
-type Controller struct {
+// controller decides within one transaction.
+type controller struct {
 	*txn.Tx
+	queue *Queue
+	pause core.Pause
 	// running counts the live runs that use up max_parallel, and reserved is the money that live runs may spend.
 	running  int
 	reserved core.Dollars
+	// forgotten has the attended squads that give way to unattended work, and reservedBy their part of reserved.
+	// nextForgotten is when another squad will be one of them.
+	forgotten     map[core.RunID]bool
+	reservedBy    map[core.RunID]core.Dollars
+	nextForgotten time.Time
+	// inTheWay are the forgotten squads that keep the run being decided from starting.
+	inTheWay []core.RunID
 }
 
-// New returns a controller that starts from the runs that are live now.
-func New(tx *txn.Tx) *Controller {
-	c := &Controller{Tx: tx}
-	for run := range tx.Runs().In(core.LiveRuns) {
+// newController starts from the runs that are live now.
+func newController(tx *txn.Tx, queue *Queue) *controller {
+	c := &controller{
+		Tx: tx, queue: queue, pause: tx.Pause().Get(),
+		forgotten: map[core.RunID]bool{}, reservedBy: map[core.RunID]core.Dollars{},
+	}
+	live := queue.liveRuns(tx)
+	if len(queue.entries) > len(live) {
+		c.findForgotten(live)
+	}
+	for _, run := range live {
 		if run.UsesCapacity() {
 			c.running++
 		}
-		c.reserved += max(run.Allowance, run.Cost.Dollars)
+		share := max(run.Allowance, run.Cost.Dollars)
+		c.reserved += share
+		if c.forgotten[run.Squad] && share > 0 {
+			c.reservedBy[run.Squad] += share
+		}
 	}
 	return c
 }
 
-// Decide evaluates one queued run. When it admits the run, it returns it with its Host, Agent and
+// decide evaluates one queued run. When it admits the run, it returns it with its Host, Agent and
 // Allowance chosen, and counts it as started.
-func (c *Controller) Decide(run core.Run) (core.Run, Decision) {
+func (c *controller) decide(run core.Run) (core.Run, Decision) {
 	checks := []func(*core.Run, *core.Job) Decision{
 		c.checkTime, c.checkPause, c.checkHours, c.checkAfter, c.checkOwnJob, c.checkLock,
-		c.chooseHost, c.chooseProfile, c.chooseAllowance, c.checkCapacity,
+		c.chooseHost, c.replaceRemovedProfile, c.chooseProfile, c.chooseAllowance, c.checkCapacity,
 	}
-	job, found := c.Config.Job(run.Job)
+	job, err := definition.Of(c.Tx, run)
 	switch {
 	case run.Cause.Rules().NoJob:
 		job = &core.Job{}
 		checks = []func(*core.Run, *core.Job) Decision{c.chooseProfile, c.chooseAllowance}
-	case !found || run.Step >= len(job.Steps):
+	case err != nil:
 		return run, skip(core.Say("skip.job_gone"))
 	}
+	c.queue.entries[run.ID].places, c.inTheWay = placesIn(c.Tx, run, job), nil
 	admitted := run
 	for _, check := range checks {
 		if decision := check(&admitted, job); !decision.Admits() {
-			decision.Until = core.Earliest(decision.Until, run.NotAfter)
+			decision.until = core.Earliest(decision.until, run.NotAfter)
 			return run, decision
 		}
+	}
+	if len(c.inTheWay) > 0 {
+		decision := wait(core.Say("wait.displaced"), c.Now.Add(recheckAfter))
+		decision.Displaces = c.inTheWay
+		return run, decision
 	}
 	c.running++
 	if admitted.Parent == 0 {
@@ -87,7 +141,7 @@ func (c *Controller) Decide(run core.Run) (core.Run, Decision) {
 	return admitted, Decision{}
 }
 
-func (c *Controller) checkTime(run *core.Run, job *core.Job) Decision {
+func (c *controller) checkTime(run *core.Run, job *core.Job) Decision {
 	if !run.NotAfter.IsZero() && !c.Now.Before(run.NotAfter) {
 		tooLate := skip(core.Say("skip.window").WithDuration("Window", job.Window))
 		if !run.Reason.IsZero() {
@@ -100,7 +154,7 @@ func (c *Controller) checkTime(run *core.Run, job *core.Job) Decision {
 		return tooLate
 	}
 	if c.Now.Before(run.NotBefore) {
-		return wait(run.Reason, run.NotBefore)
+		return wait(run.Reason, run.NotBefore).waking(job)
 	}
 	return Decision{}
 }
@@ -108,12 +162,14 @@ func (c *Controller) checkTime(run *core.Run, job *core.Job) Decision {
 // IsPaused reports whether a pause keeps a run from starting. A working squad goes on with its
 // children and later steps.
 func IsPaused(tx *txn.Tx, run core.Run) bool {
-	return run.Parent == 0 && run.Cause != core.ByStep && tx.Pause().Get().Covers(run.Job)
+	return isPausable(run) && tx.Pause().Get().Covers(run.Job)
 }
 
-func (c *Controller) checkPause(run *core.Run, _ *core.Job) Decision {
+func isPausable(run core.Run) bool { return run.Parent == 0 && run.Cause != core.ByStep }
+
+func (c *controller) checkPause(run *core.Run, _ *core.Job) Decision {
 	switch {
-	case !IsPaused(c.Tx, *run):
+	case !isPausable(*run) || !c.pause.Covers(run.Job):
 		return Decision{}
 	case run.BeginsSquad():
 		return skip(core.Say("skip.paused"))
@@ -121,9 +177,11 @@ func (c *Controller) checkPause(run *core.Run, _ *core.Job) Decision {
 	return wait(core.Say("wait.paused"), time.Time{})
 }
 
-func (c *Controller) checkCapacity(*core.Run, *core.Job) Decision {
-	if c.running >= c.Config.MaxParallel {
-		return Decision{Status: core.RunQueued, Reason: core.Say("wait.place"), Shortage: NoCapacity}
+func (c *controller) checkCapacity(*core.Run, *core.Job) Decision {
+	if c.isAtCapacity() {
+		return wait(core.Say("wait.place"), time.Time{}).inLine(lineKey{shared: "capacity"}, (*controller).isAtCapacity)
 	}
 	return Decision{}
 }
+
+func (c *controller) isAtCapacity() bool { return c.running >= c.Config.MaxParallel }

@@ -1,6 +1,10 @@
 package admission
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -26,7 +30,7 @@ func SquadLeft(tx *txn.Tx, job *core.Job, squad core.RunID) (core.Dollars, bool)
 
 // chooseAllowance reserves the most that a run may spend, so that runs in parallel cannot
 // together pass a budget.
-func (c *Controller) chooseAllowance(run *core.Run, job *core.Job) Decision {
+func (c *controller) chooseAllowance(run *core.Run, job *core.Job) Decision {
 	switch {
 	case c.Config.RunsCommands(run.Agent):
 		return Decision{}
@@ -47,13 +51,12 @@ func (c *Controller) chooseAllowance(run *core.Run, job *core.Job) Decision {
 	return c.reserveFromDay(run)
 }
 
-func (c *Controller) reserveFromDay(run *core.Run) Decision {
+func (c *controller) reserveFromDay(run *core.Run) Decision {
 	budget := c.Config.DailyBudget
 	if budget == 0 {
 		return Decision{}
 	}
-	today, _ := c.DaySpending().Get(core.DayOf(c.Now))
-	left := budget - today.Cost.Dollars
+	left := c.leftToday()
 	if left < cent {
 		reason := core.Say("skip.budget").WithMoney("Amount", budget)
 		return Decision{Status: core.RunSkipped, Reason: reason, Shortage: NoBudget}
@@ -61,15 +64,38 @@ func (c *Controller) reserveFromDay(run *core.Run) Decision {
 	if run.Allowance == 0 {
 		run.Allowance = budget / dayShares
 	}
-	run.Allowance = min(run.Allowance, left)
-	if run.Allowance > left-c.reserved+cent/2 {
-		return wait(core.Say("wait.budget"), core.TimeOfDay(0).Next(c.Now))
+	wanted, attended := run.Allowance, run.Attended
+	isBlocked := func(c *controller) bool {
+		left := c.leftToday()
+		free := left - c.reserved
+		for _, share := range c.reservedBy {
+			if !attended {
+				free += share
+			}
+		}
+		return left >= cent && min(wanted, left) > free+cent/2
+	}
+	if isBlocked(c) {
+		key := lineKey{shared: fmt.Sprint("budget ", wanted), attended: attended}
+		return wait(core.Say("wait.budget"), core.TimeOfDay(0).Next(c.Now)).inLine(key, isBlocked)
+	}
+	run.Allowance = min(wanted, left)
+	free := left - c.reserved
+	for _, squad := range slices.Sorted(maps.Keys(c.reservedBy)) {
+		if run.Allowance > free+cent/2 && c.displaces(attended, squad) {
+			free += c.reservedBy[squad]
+		}
 	}
 	return Decision{}
 }
 
+func (c *controller) leftToday() core.Dollars {
+	today, _ := c.DaySpending().Get(core.DayOf(c.Now))
+	return c.Config.DailyBudget - today.Cost.Dollars
+}
+
 // shareFromParent gives a child what its parent chose, up to half of what the parent has left.
-func (c *Controller) shareFromParent(run *core.Run) Decision {
+func (c *controller) shareFromParent(run *core.Run) Decision {
 	parent, _ := c.Runs().Get(run.Parent)
 	run.Allowance = run.Params.MaxCost
 	if parent.Allowance == 0 {

@@ -1,9 +1,11 @@
 package admission
 
 import (
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -17,33 +19,85 @@ func HasActiveSquad(tx *txn.Tx, job string) bool {
 	return false
 }
 
+// HasUnattendedSquad is HasActiveSquad without the owner's conversations, which do none of the job's own work. That
+// work is queued behind them.
+func HasUnattendedSquad(tx *txn.Tx, job string) bool {
+	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job)) {
+		if !run.IsForLater(tx.Now) && !run.Attended {
+			return true
+		}
+	}
+	return false
+}
+
+// place is what only one squad at a time may have: a job or a lock, by its folded name.
+type place struct{ job, lock string }
+
+func jobPlace(name string) place { return place{job: core.FoldName(name)} }
+
+func lockPlace(name string) place { return place{lock: core.FoldName(name)} }
+
+func placesOf(tx *txn.Tx, run core.Run) []place {
+	job, err := definition.Of(tx, run)
+	if err != nil {
+		job = &core.Job{}
+	}
+	return placesIn(tx, run, job)
+}
+
+// placesIn gives a run's job and its locks.
+func placesIn(tx *txn.Tx, run core.Run, job *core.Job) (places []place) {
+	if run.Job != "" {
+		places = append(places, jobPlace(run.Job))
+	}
+	for _, lock := range locksOf(tx, run, job) {
+		places = append(places, lockPlace(lock))
+	}
+	return places
+}
+
+// locksOf gives the lock that a run's squad began with, and the one that its job has now. A lock that the owner adds
+// or renames therefore also keeps apart the squads that have begun.
+func locksOf(tx *txn.Tx, run core.Run, job *core.Job) []string {
+	locks := []string{job.Lock}
+	if current, found := tx.Config.Job(run.Job); found && !core.SameName(current.Lock, job.Lock) {
+		locks = append(locks, current.Lock)
+	}
+	return slices.DeleteFunc(locks, func(lock string) bool { return lock == "" })
+}
+
 // checkOwnJob keeps a job to one squad at a time.
-func (c *Controller) checkOwnJob(run *core.Run, job *core.Job) Decision {
+func (c *controller) checkOwnJob(run *core.Run, _ *core.Job) Decision {
 	if run.Parent != 0 {
 		return Decision{}
 	}
-	for other := range c.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
-		if other.Status.IsLive() || run.BeginsSquad() && !other.BeginsSquad() {
-			return wait(core.Say("wait.own_job"), time.Time{})
-		}
+	begins := run.BeginsSquad()
+	key := lineKey{place: jobPlace(run.Job), attended: run.Attended, inProgress: !begins}
+	holder, isBlocked := c.findHolder(key, func(_ *controller, other *entry) bool { return other.isLive || begins })
+	if holder == nil {
+		return Decision{}
 	}
-	return Decision{}
+	return wait(core.Say("wait.own_job"), time.Time{}).inLine(key, isBlocked)
 }
 
 // checkLock lets only one job at a time work among those that name the same lock.
-func (c *Controller) checkLock(run *core.Run, job *core.Job) Decision {
-	if job.Lock == "" || run.Parent != 0 {
+func (c *controller) checkLock(run *core.Run, job *core.Job) Decision {
+	if run.Parent != 0 {
 		return Decision{}
 	}
-	for _, otherJob := range c.Config.Jobs {
-		if otherJob == job || otherJob.Lock != job.Lock {
-			continue
-		}
-		for other := range c.Runs().In(core.UnfinishedRunsOfJob(otherJob.Name)) {
-			goesFirst := c.keepsLock(other) && (!c.keepsLock(*run) || other.ID < run.ID)
-			if other.Status.IsLive() || goesFirst {
-				return wait(core.Say("wait.lock").With("Lock", job.Lock).With("Job", otherJob.Name), time.Time{})
-			}
+	self := c.queue.entries[run.ID]
+	keeps := c.keepsLock(self)
+	for _, lock := range locksOf(c.Tx, *run, job) {
+		key := lineKey{place: lockPlace(lock), attended: run.Attended, inProgress: keeps}
+		holder, isBlocked := c.findHolder(key, func(c *controller, other *entry) bool {
+			goesFirst := c.keepsLock(other) && (!keeps || other.id < self.id)
+			return other.own != self.own && (other.isLive || goesFirst)
+		})
+		if holder != nil {
+			reason := core.Say("wait.lock").With("Lock", lock).With("Job", holder.job)
+			decision := wait(reason, time.Time{}).inLine(key, isBlocked)
+			decision.reasonBehind = core.Say("wait.lock_turn").With("Lock", lock)
+			return decision
 		}
 	}
 	return Decision{}
@@ -51,6 +105,20 @@ func (c *Controller) checkLock(run *core.Run, job *core.Job) Decision {
 
 // keepsLock reports whether a queued run keeps its job's lock while it waits. A run between steps, or after a crash
 // or a usage limit, does, so that no other job finds the work half done. The run of a paused job does not.
-func (c *Controller) keepsLock(run core.Run) bool {
-	return !run.BeginsSquad() && run.Cause != core.ByOwner && !IsPaused(c.Tx, run)
+func (c *controller) keepsLock(run *entry) bool {
+	return !run.beginsSquad() && !run.byOwner && (!run.isPausable || !c.pause.Covers(run.job))
+}
+
+// findHolder gives the first holder of a line's place that blocks the run being decided, or nil. With it comes the
+// test of whether it still does.
+func (c *controller) findHolder(
+	key lineKey, blocks func(*controller, *entry) bool,
+) (holder *entry, isBlocked func(*controller) bool) {
+	for _, id := range c.queue.holders[key.place] {
+		holder := c.queue.entries[id]
+		if blocks(c, holder) && !c.displaces(key.attended, holder.squad) {
+			return holder, func(c *controller) bool { return c.queue.entries[id] == holder && blocks(c, holder) }
+		}
+	}
+	return nil, nil
 }

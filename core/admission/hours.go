@@ -6,7 +6,7 @@ import (
 )
 
 // checkHours holds a squad that mail began outside its resident's hours, also when it resumes.
-func (c *Controller) checkHours(run *core.Run, job *core.Job) Decision {
+func (c *controller) checkHours(run *core.Run, job *core.Job) Decision {
 	opens := mailbox.NextWorkingTime(job, c.Now)
 	if !opens.After(c.Now) || run.Parent != 0 || run.Cause == core.ByOwner {
 		return Decision{}

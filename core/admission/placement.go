@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/scheduler"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -20,12 +21,12 @@ func ManagesJob(cfg *config.Config, job *core.Job) bool {
 
 // WaitsForHost reports whether a queued run is not paused, and has no connected machine to start on.
 func WaitsForHost(tx *txn.Tx, run core.Run, job *core.Job) bool {
-	return !IsPaused(tx, run) && !(&Controller{Tx: tx}).chooseHost(&run, job).Admits()
+	return !IsPaused(tx, run) && !(&controller{Tx: tx}).chooseHost(&run, job).Admits()
 }
 
 // chooseHost picks the first connected machine of those that the job allows. A squad that has begun, and a
 // conversation that exists, stay on their machine.
-func (c *Controller) chooseHost(run *core.Run, job *core.Job) Decision {
+func (c *controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	candidates := job.Hosts
 	if !run.BeginsSquad() || run.Session != "" || len(candidates) == 0 {
 		candidates = []string{run.Host}
@@ -45,18 +46,41 @@ func (c *Controller) chooseHost(run *core.Run, job *core.Job) Decision {
 		}
 	}
 	hosts := strings.Join(candidates, ", ")
+	waitForHost := func(until time.Time) Decision {
+		allAreAway := func(c *controller) bool { return !slices.ContainsFunc(candidates, c.Runners.Present) }
+		return wait(core.Say("wait.host").With("Host", hosts), until).inLine(lineKey{shared: "host " + hosts}, allAreAway)
+	}
 	if !run.BeginsSquad() || job.CatchUp {
-		return wait(core.Say("wait.host").With("Host", hosts), time.Time{})
+		return waitForHost(time.Time{})
 	}
 	if waitUntil := run.Created.Add(scheduler.Grace); c.Now.Before(waitUntil) {
-		return wait(core.Say("wait.host").With("Host", hosts), waitUntil)
+		return waitForHost(waitUntil)
 	}
 	return Decision{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", hosts)}
 }
 
+// replaceRemovedProfile deals with a run whose profile has left the config. A profile holds logins, so no squad keeps
+// one. The run moves to the profile that its step has now, in a new conversation, or else waits for its own to come
+// back. A reply is of no use without its conversation, and is left to fail at once.
+func (c *controller) replaceRemovedProfile(run *core.Run, job *core.Job) Decision {
+	if _, found := c.Config.Agents[run.Agent]; found || run.Cause == core.ByReply {
+		return Decision{}
+	}
+	if current, position := definition.Current(c.Tx, *run, job); position >= 0 {
+		then, now := job.Steps[run.Step], current.Steps[position]
+		if (len(then.Commands) == 0) == (len(now.Commands) == 0) {
+			run.Agent, run.Model, run.Session = now.Agent, now.Model, ""
+			return Decision{}
+		}
+	}
+	decision := wait(core.Say("wait.profile").With("Agent", run.Agent), time.Time{})
+	decision.Shortage = NoProfile
+	return decision
+}
+
 // chooseProfile deals with a profile that is at its usage limit. A new conversation moves to a fallback if there is
 // one, and an existing conversation waits for the reset.
-func (c *Controller) chooseProfile(run *core.Run, _ *core.Job) Decision {
+func (c *controller) chooseProfile(run *core.Run, job *core.Job) Decision {
 	until := c.ProfileState(run.Agent, run.Host).LimitedUntil
 	if !c.Now.Before(until) {
 		return Decision{}
@@ -69,7 +93,17 @@ func (c *Controller) chooseProfile(run *core.Run, _ *core.Job) Decision {
 	if run.Cause.Rules().NoJob {
 		return skip(limited)
 	}
-	return wait(limited, until)
+	decision := wait(limited, until).waking(job)
+	if len(job.Hosts) > 1 {
+		// A limit is that of one machine, and another may connect.
+		decision.until = core.Earliest(until, c.Now.Add(recheckAfter))
+	}
+	waiting, mayMove := core.Run{Agent: run.Agent, Host: run.Host}, run.Session == ""
+	key := lineKey{shared: "limit " + run.Agent + "@" + run.Host, inProgress: !mayMove}
+	return decision.inLine(key, func(c *controller) bool {
+		_, hasFallback := Fallback(c.Tx, waiting)
+		return c.ProfileState(waiting.Agent, waiting.Host).LimitedUntil.Equal(until) && (!mayMove || !hasFallback)
+	})
 }
 
 // AtLimit is the reason of a run that waits for a usage limit to end.

@@ -52,6 +52,8 @@ type Request struct {
 	By      Person       `json:"by,omitzero"`
 	// Held says that it expired unseen in quiet hours.
 	Held bool `json:"held,omitempty"`
+	// NeededBy names the job that needed the place of its attended squad, if that is why it expired.
+	NeededBy string `json:"needed_by,omitempty"`
 	// CanContinue says that AllowAndContinue applies.
 	CanContinue bool `json:"can_continue,omitempty"`
 }
@@ -62,6 +64,9 @@ func (r Request) IsOpen() bool { return r.Outcome == "" }
 // OutcomeText says how the request was settled, by whom and when. The function when gives an instant in
 // the front end's own form.
 func (r Request) OutcomeText(printer locales.Printer, when func(time.Time) string) core.Phrase {
+	if r.NeededBy != "" {
+		return core.Say("card.outcome_displaced").With("Job", r.NeededBy).With("When", when(r.Settled))
+	}
 	outcome := string(r.Outcome)
 	if r.Held {
 		outcome = "held"
@@ -85,7 +90,7 @@ func RequestRecord(printer locales.Printer, request core.Request) Request {
 		Reason: printer.Say(request.Why), Always: request.Grant != nil,
 		Opened: request.Opened, Deadline: request.Deadline,
 		Outcome: request.Outcome, Settled: request.Settled, By: personOf(request.By),
-		Held: request.Held, CanContinue: request.CanContinue(),
+		Held: request.Held, NeededBy: request.NeededBy, CanContinue: request.CanContinue(),
 	}
 }
 

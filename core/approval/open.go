@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -21,7 +22,7 @@ func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall)
 	}
 	if !run.Attended {
 		request.Deadline = tx.Now
-		if job, found := tx.Config.Job(run.Job); found {
+		if job, err := definition.Of(tx, run); err == nil {
 			request.Deadline = tx.Now.Add(job.ApprovalTimeout)
 		}
 	}

@@ -13,8 +13,9 @@ var ErrSettled = core.Say("error.request_settled")
 // Answer applies an owner's answer. The first answer wins: with ErrSettled it returns the request
 // as it already stood. A request with several questions stays open until each has its answer.
 func Answer(tx *txn.Tx, by core.Actor, request core.Request, answer core.Answer) (core.Request, error) {
-	if !request.IsOpen() {
-		return request, ErrSettled
+	request, err := checkOpen(tx, request)
+	if err != nil {
+		return request, err
 	}
 	if err := checkAnswer(request, answer); err != nil {
 		return request, err
@@ -38,10 +39,20 @@ func Answer(tx *txn.Tx, by core.Actor, request core.Request, answer core.Answer)
 
 func findOpen(tx *txn.Tx, id core.RequestID) (core.Request, error) {
 	request, found := tx.Requests().Get(id)
-	switch {
-	case !found:
+	if !found {
 		return request, core.Say("error.no_request").With("ID", string(id))
-	case !request.IsOpen():
+	}
+	return checkOpen(tx, request)
+}
+
+// checkOpen refuses a request that is settled. So it does with one whose run has ended or is being stopped, since that
+// only waits for CloseAll to reach it.
+func checkOpen(tx *txn.Tx, request core.Request) (core.Request, error) {
+	if !request.IsOpen() {
+		return request, ErrSettled
+	}
+	if run, found := tx.Runs().Get(request.Run); found && (run.Status.HasEnded() || !run.Stopping.IsZero()) {
+		request.Outcome, request.Settled = core.Withdrawn, tx.Now
 		return request, ErrSettled
 	}
 	return request, nil
@@ -95,13 +106,30 @@ func Advance(tx *txn.Tx, request core.Request) core.Request {
 	return route(tx, request)
 }
 
-// Withdraw closes one open request of a run, or all of them when call is zero.
+// Withdraw closes one open request of a run.
 func Withdraw(tx *txn.Tx, run core.RunID, call core.CallID) {
 	for request := range tx.Requests().In(core.OpenRequestsOfRun(run)) {
-		if call == 0 || request.Call == call {
+		if request.Call == call {
 			settle(tx, request, core.Withdrawn)
 		}
 	}
+}
+
+// CloseAll withdraws a run's open requests until the transaction is full, and reports whether it reached the last.
+// If neededBy names a job that needs the run's place, they expire instead.
+func CloseAll(tx *txn.Tx, run core.RunID, neededBy string) bool {
+	for request := range tx.Requests().In(core.OpenRequestsOfRun(run)) {
+		switch {
+		case tx.IsFull():
+			return false
+		case neededBy != "":
+			request.NeededBy = neededBy
+			expire(tx, request)
+		default:
+			settle(tx, request, core.Withdrawn)
+		}
+	}
+	return true
 }
 
 // MarkPerformed notes that an allowed action has ended.
@@ -127,18 +155,21 @@ func expire(tx *txn.Tx, request core.Request) core.Request {
 // settle records an outcome, releases the agent and then has the cards edited.
 func settle(tx *txn.Tx, request core.Request, outcome core.Outcome) core.Request {
 	run, _ := tx.Runs().Get(request.Run)
-	tx.Order(run, core.Order{RequestResult: &core.RequestResult{
-		Call: request.Call, Outcome: outcome, Note: request.Note, Choices: request.Choices,
-		ByParent:   request.By.Via == core.ViaParent,
-		Unattended: outcome == core.Expired && tx.Now.Before(request.Deadline),
-	}})
+	if !run.Status.HasEnded() {
+		tx.Order(run, core.Order{RequestResult: &core.RequestResult{
+			Call: request.Call, Outcome: outcome, Note: request.Note, Choices: request.Choices,
+			ByParent:   request.By.Via == core.ViaParent,
+			Unattended: outcome == core.Expired && tx.Now.Before(request.Deadline),
+		}})
+	}
 	request.Outcome, request.Settled = outcome, tx.Now
 	request.Parents, request.ParentUntil = nil, time.Time{}
 	tx.Requests().Put(request)
 	tx.Log(core.Event{Kind: core.RequestSettled, Job: run.Job, Run: run.ID, Request: request.ID, By: request.By})
 	tx.Outbox.Refresh(tx.Tx, core.RequestSubject(request.ID))
 
-	if run.Status == core.RunWaiting && tx.Requests().Count(core.OpenRequestsOfRun(run.ID)) == 0 {
+	_, hasOthers := core.First(tx.Requests().In(core.OpenRequestsOfRun(run.ID)))
+	if run.Status == core.RunWaiting && !hasOthers {
 		run.Status = core.RunRunning
 		run.Waits[len(run.Waits)-1].To = tx.Now
 		tx.SaveRun(run)

@@ -40,8 +40,8 @@ type Config struct {
 	// Jobs are in the file's order.
 	Jobs []*core.Job
 	jobs map[string]*core.Job
-	// jobsWithAfter are the jobs that have an after key.
-	jobsWithAfter []*core.Job
+	// followers has, for a job's folded name, the jobs whose after key names it.
+	followers map[string][]*core.Job
 
 	Retention    Retention
 	HeartbeatURL string
@@ -65,8 +65,7 @@ type Config struct {
 
 	types Types
 	// textFiles are the prompt files and the brief, which Watch also watches.
-	textFiles   []string
-	writtenDirs map[string]string
+	textFiles []string
 }
 
 // Types returns the types that the config was loaded with.

@@ -50,10 +50,16 @@ func (l *loader) readJobs(v value) {
 		}
 		if len(job.After) > 0 {
 			afters = append(afters, jobKey{s.get("after"), job})
-			l.config.jobsWithAfter = append(l.config.jobsWithAfter, job)
 		}
 	}
 	l.checkAfters(afters)
+	l.config.followers = map[string][]*core.Job{}
+	for _, after := range afters {
+		for _, name := range after.job.After {
+			folded := core.FoldName(name)
+			l.config.followers[folded] = append(l.config.followers[folded], after.job)
+		}
+	}
 	for _, key := range mailTos {
 		l.checkMailTo(key.value, key.job.MailTo)
 	}
@@ -124,7 +130,7 @@ func (v value) notifyWhen() core.NotifyWhen {
 // checkDir only warns, because one disk that is not mounted must not stop every other job.
 func (l *loader) checkDir(v value, job *core.Job) {
 	if len(job.Hosts) > 0 && v.isSet() {
-		l.config.writtenDirs[job.Name] = v.text()
+		job.WrittenDir = v.text()
 	}
 	if !l.config.MayRunHere(job) {
 		return

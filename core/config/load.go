@@ -113,7 +113,7 @@ func newLoader(path string, types Types, options Options) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Path: path, types: types, writtenDirs: map[string]string{}}
+	config := &Config{Path: path, types: types}
 	l := &loader{config: config, options: options, folder: filepath.Dir(path), home: homeDir()}
 	l.readSecretsFile()
 	return l, nil

@@ -160,7 +160,8 @@ jobs:
 `)
 	require.Len(t, cfg.Warnings, 1)
 	assert.Equal(t, 5, cfg.Warnings[0].Line)
-	assert.Equal(t, "~/absent", cfg.WrittenDir("away"))
+	away, _ := cfg.Job("away")
+	assert.Equal(t, "~/absent", away.WrittenDir)
 }
 
 func TestTheSocketFitsWhateverTheDataFolder(t *testing.T) {

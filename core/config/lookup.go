@@ -15,10 +15,6 @@ func (c *Config) JobNames() []string {
 	return names
 }
 
-// WrittenDir returns the dir of a job that has a host key, exactly as written. The machine that runs the
-// job resolves it.
-func (c *Config) WrittenDir(job string) string { return c.writtenDirs[c.Spelling(job)] }
-
 // Job finds a job by its name, whatever the case of the letters.
 func (c *Config) Job(name string) (*core.Job, bool) {
 	job, found := c.jobs[core.FoldName(name)]
@@ -46,13 +42,8 @@ func (c *Config) MayRunHere(job *core.Job) bool {
 	return len(job.Hosts) == 0 || slices.Contains(job.Hosts, c.Host)
 }
 
-// Followers lists the jobs that come after one.
-func (c *Config) Followers(name string) []*core.Job {
-	name = c.Spelling(name)
-	return slices.DeleteFunc(slices.Clone(c.jobsWithAfter), func(job *core.Job) bool {
-		return !slices.Contains(job.After, name)
-	})
-}
+// Followers lists the jobs that come after one, in the file's order.
+func (c *Config) Followers(name string) []*core.Job { return c.followers[core.FoldName(name)] }
 
 // RunsCommands reports whether the profile of that name runs shell commands, and not a model.
 func (c *Config) RunsCommands(agent string) bool { return c.Agents[agent].Traits.RunsCommands }

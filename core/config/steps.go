@@ -25,6 +25,7 @@ func (l *loader) readSteps(s section, job *core.Job) []core.Step {
 		Model: s.get("model").text(),
 		Rules: l.withRules(shared.Rules, s),
 	}
+	job.TeamRules = shared.Rules
 	steps := make([]core.Step, len(team))
 	for i, item := range team {
 		part := item.section(stepKeys)

@@ -13,7 +13,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -120,25 +119,4 @@ func (e *Engine) wrapTx(tx *core.Tx) *txn.Tx {
 		Tx: tx, Now: e.parts.Clock.Now().In(preferences.Zone), Config: e.parts.Live.Current(),
 		Preferences: preferences, Outbox: e.parts.Outbox, Runners: e.runners,
 	}
-}
-
-// inBatches changes records, a few to a transaction, until pending finds no more. Finding none does
-// not wake the loop, which may be the caller.
-func inBatches[V any](e *Engine, pending func(*txn.Tx) []V, change func(*txn.Tx, V)) error {
-	for more := true; more; {
-		if err := e.commit(func(tx *txn.Tx) error {
-			records := pending(tx)
-			more = len(records) > 0
-			if more {
-				tx.OnCommit(e.Wake)
-			}
-			for _, record := range records[:min(len(records), squad.BatchSize)] {
-				change(tx, record)
-			}
-			return nil
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/approval"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
@@ -27,6 +28,7 @@ type loop struct {
 	slots slots
 	// reportFailed is when the scheduled report last could not be made.
 	reportFailed time.Time
+	queue        admission.Queue
 	// graceUntil is when deadlines count again after the machine has slept.
 	graceUntil time.Time
 	// failures counts the passes in a row that have failed.
@@ -72,6 +74,7 @@ func (l *loop) pass() (time.Time, error) {
 			return nil
 		}))
 	}
+	runPhase(squad.FinishLeftovers)
 	runPhase(l.advanceRequests)
 	runPhase(squad.WakeResidents)
 	runPhase(mailbox.CheckHealth)
@@ -99,7 +102,7 @@ func (l *loop) advanceRequests(tx *txn.Tx) (next time.Time) {
 		squad.ShowToParent(tx, approval.Advance(tx, request))
 		next = tx.Now
 		advanced++
-		if advanced == squad.BatchSize {
+		if advanced == squad.BatchSize || tx.IsFull() {
 			break
 		}
 	}
@@ -111,32 +114,15 @@ func (l *loop) startQueued(tx *txn.Tx) time.Time {
 		return time.Time{}
 	}
 	if reason, blocked := l.parts.Troubles.Blocking(); blocked {
-		return explainWait(tx, reason)
+		return squad.ExplainWait(tx, &l.queue, reason)
 	}
-	return squad.Admit(tx)
-}
-
-// explainWait gives a reason to the queued runs that have none, so that one which is missed says why.
-func explainWait(tx *txn.Tx, reason core.Phrase) time.Time {
-	explained := 0
-	for run := range tx.Runs().In(core.QueuedRuns) {
-		if !run.Reason.IsZero() || reason.IsZero() {
-			continue
-		}
-		run.Reason = reason
-		tx.SaveRun(run)
-		explained++
-		if explained == squad.BatchSize {
-			return tx.Now
-		}
-	}
-	return time.Time{}
+	return squad.Admit(tx, &l.queue)
 }
 
 func (l *loop) sendSummary() error {
 	live, _ := l.runners.live()
 	wake, err := query(l.Engine, func(tx *txn.Tx) (time.Time, error) {
-		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(tx), squad.NextWake(tx)), nil
+		return core.Earliest(l.slots.agenda.NextWake(), nextWakeForReport(tx), l.queue.NextWake(tx.Now)), nil
 	})
 	if err == nil {
 		l.parts.AfterPass(PassSummary{Runs: len(live), NextWake: wake})

@@ -64,8 +64,9 @@ func TestAStreakOfFailuresIsOneNoticeAndOneTask(t *testing.T) {
 		r.begin("fixer").fail(core.FailedOther)
 		require.Len(t, r.posted(core.ResultNotice), 1)
 		r.begin("fixer").done("")
+		require.Len(t, r.posted(core.ResultNotice), 2, "the recovery")
 		r.begin("fixer").fail(core.FailedOther)
-		assert.Len(t, r.posted(core.ResultNotice), 2)
+		assert.Len(t, r.posted(core.ResultNotice), 3)
 
 		tasks, err := r.Tasks()
 		require.NoError(t, err)

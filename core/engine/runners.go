@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -81,7 +82,10 @@ func (e *Engine) ConfirmStart(host string, id core.RunID) (confirmed bool, err e
 // ShellJobOf names the job of a live run that only runs the commands that the owner wrote. A child does
 // not count, since an agent chose what it does.
 func (e *Engine) ShellJobOf(id core.RunID) (job string, isShellJob bool) {
-	run, err := query(e, func(tx *txn.Tx) (core.Run, error) { return tx.Run(id) })
-	isShell := e.parts.Live.Current().RunsCommands(run.Agent)
-	return run.Job, err == nil && isShell && run.Status.IsLive() && run.Parent == 0
+	err := e.View(func(tx *txn.Tx) error {
+		run, err := tx.Run(id)
+		job, isShellJob = run.Job, run.Status.IsLive() && run.Parent == 0 && definition.RunsCommands(tx, run)
+		return err
+	})
+	return job, isShellJob && err == nil
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -12,8 +11,13 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// stateBatch bounds the job states that one transaction writes.
-const stateBatch = 500
+const (
+	// stateBatch bounds the job states that one transaction writes.
+	stateBatch = 500
+	// longestAbsence is how long a job, or its schedule, may be out of the config and still have the slots that came
+	// meanwhile. A longer absence was meant.
+	longestAbsence = time.Hour
+)
 
 // slots keeps the agenda consistent with the config and the store.
 type slots struct {
@@ -29,21 +33,18 @@ func (sl *slots) claim(e *Engine) (time.Time, error) {
 			return time.Time{}, err
 		}
 	}
-	for jobs := range slices.Chunk(sl.agenda.TakeDue(e.parts.Clock.Now()), squad.BatchSize) {
-		if err := e.commit(func(tx *txn.Tx) error {
-			for _, job := range jobs {
-				sl.agenda.Add(job, squad.ClaimSlots(tx, job))
-			}
-			return nil
-		}); err != nil {
-			sl.config = nil
-			return time.Time{}, err
-		}
+	due := sl.agenda.TakeDue(e.parts.Clock.Now())
+	if err := forEach(e, due, squad.BatchSize, func(tx *txn.Tx, job *core.Job) {
+		sl.agenda.Add(job, squad.ClaimSlots(tx, job))
+	}); err != nil {
+		sl.config = nil
+		return time.Time{}, err
 	}
 	return sl.agenda.Next(), nil
 }
 
-// load makes the agenda. A schedule that is new or changed counts from now: it has missed nothing.
+// load makes the agenda. A schedule that is new or changed counts from now: it has missed nothing. One that is
+// back after a short absence goes on from its last claim.
 func (sl *slots) load(e *Engine, cfg *config.Config) error {
 	sl.config, sl.agenda = nil, scheduler.Agenda{}
 	changed, err := query(e, func(tx *txn.Tx) (changed []core.JobState, _ error) {
@@ -51,8 +52,9 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 		for state := range tx.JobStates().All() {
 			stored[core.FoldName(state.Job)] = state
 			job, found := cfg.Job(state.Job)
-			if state.Schedule != "" && (!found || scheduleKey(cfg, job) == "") {
-				changed = append(changed, core.JobState{Job: state.Job})
+			if state.Schedule != "" && state.Absent.IsZero() && (!found || scheduleKey(cfg, job) == "") {
+				state.Absent = tx.Now
+				changed = append(changed, state)
 			}
 		}
 		for _, job := range cfg.Jobs {
@@ -60,18 +62,20 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 			if key == "" {
 				continue
 			}
-			if state.Schedule != key {
+			switch isBack := !state.Absent.IsZero(); {
+			case state.Schedule != key || isBack && tx.Now.Sub(state.Absent) > longestAbsence:
 				state = core.JobState{Job: job.Name, Schedule: key, Claimed: tx.Now}
+				changed = append(changed, state)
+			case isBack && !hasSlotDue(job, state.Claimed, tx.Now):
+				state.Absent = time.Time{}
 				changed = append(changed, state)
 			}
 			sl.agenda.Add(job, state.Claimed)
 		}
 		return changed, nil
 	})
-	for batch := range slices.Chunk(changed, stateBatch) {
-		if err == nil {
-			err = e.commit(func(tx *txn.Tx) error { return saveSchedules(tx, batch) })
-		}
+	if err == nil {
+		err = forEach(e, changed, stateBatch, saveSchedule)
 	}
 	if err == nil {
 		sl.config = cfg
@@ -79,13 +83,15 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 	return err
 }
 
-func saveSchedules(tx *txn.Tx, changed []core.JobState) error {
-	for _, change := range changed {
-		state := tx.JobState(change.Job)
-		state.Schedule, state.Claimed = change.Schedule, change.Claimed
-		tx.JobStates().Put(state)
-	}
-	return nil
+func hasSlotDue(job *core.Job, claimed, now time.Time) bool {
+	slot := job.Schedule.Next(claimed)
+	return !slot.IsZero() && !slot.After(now)
+}
+
+func saveSchedule(tx *txn.Tx, change core.JobState) {
+	state := tx.JobState(change.Job)
+	state.Schedule, state.Claimed, state.Absent = change.Schedule, change.Claimed, change.Absent
+	tx.JobStates().Put(state)
 }
 
 // scheduleKey identifies a job's schedule and zone. It is empty for a job that this daemon does not schedule.

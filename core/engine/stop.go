@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"time"
 
@@ -42,11 +43,9 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 		tx.LogAction(by, core.Event{Text: core.Say("acted.stopped_all")})
 		return nil
 	})
-	err = errors.Join(err, inBatches(e, func(tx *txn.Tx) []core.Run {
-		runs := slices.AppendSeq(slices.Collect(tx.Runs().In(core.LiveRuns)), tx.Runs().In(core.QueuedRuns))
-		return slices.DeleteFunc(runs, func(run core.Run) bool {
-			return !run.Stopping.IsZero() || run.IsForLater(tx.Now)
-		})
+	err = errors.Join(err, inBatches(e, func(tx *txn.Tx) iter.Seq[core.Run] {
+		isToStop := func(run core.Run) bool { return run.Stopping.IsZero() && !run.IsForLater(tx.Now) }
+		return runsWhere(isToStop, tx.Runs().In(core.LiveRuns), tx.Runs().In(core.QueuedRuns))
 	}, func(tx *txn.Tx, run core.Run) {
 		for _, under := range squad.Unfinished(tx, run) {
 			stopped[under.ID] = struct{}{}
@@ -90,6 +89,8 @@ func (s Stopping) Count() int { return len(s.runs) }
 // Wait returns once the runs' processes are gone, or after a time limit. It names the machines on which
 // some run is not known to have ended.
 func (s Stopping) Wait(ctx context.Context) (unconfirmed []string) {
+	// The loop does this too, and says so if it keeps failing. Here it only has the cards closed before the answer.
+	_ = s.engine.finishLeftovers()
 	began := time.Now()
 	for {
 		local, ended := s.engine.runners.live()

@@ -8,8 +8,12 @@ import (
 	"github.com/veglia-bot/veglia/core/approval"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/tools"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 )
+
+// unstoredEndings names the condition that lasts while the ending of some run is only in memory.
+const unstoredEndings = "endings"
 
 // HandleUpdate takes an update from this machine's runner. A run whose request cannot be stored is
 // stopped, since nobody would ever answer it.
@@ -18,12 +22,20 @@ func (e *Engine) HandleUpdate(update core.Update) {
 	if err == nil {
 		return
 	}
-	slog.Error("a run's update could not be stored", "run", update.Run, "error", err)
+	// Progress is made good by the next, and an ending is tried again. Any other update is lost.
+	lost := core.Say("trouble.update_lost").With("Run", update.Run.String()).Because(err)
 	switch {
 	case update.End != nil:
+		unstored := core.Say("trouble.ending_unstored").With("Run", update.Run.String()).Because(err)
+		e.parts.Troubles.Set(trouble.Condition{Name: unstoredEndings, Trouble: unstored})
 		e.keepUnstored(update)
 	case update.Request != nil || update.Tool != nil:
+		e.parts.Troubles.Record(lost)
 		e.parts.Local(core.Order{Run: update.Run, Stop: new(core.Say("stop.store"))})
+	case update.Progress != nil:
+		slog.Info("a run's progress could not be stored", "run", update.Run, "error", err)
+	default:
+		e.parts.Troubles.Record(lost)
 	}
 }
 
@@ -118,5 +130,10 @@ func (e *Engine) retryUnstored() {
 	e.mu.Unlock()
 	for _, update := range updates {
 		e.HandleUpdate(update)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(updates) > 0 && len(e.unstored) == 0 {
+		e.parts.Troubles.Clear(unstoredEndings)
 	}
 }

@@ -31,7 +31,7 @@ func ExpireRecords(store core.Store, before time.Time) error {
 			}
 		}
 	}
-	return nil
+	return expireDefinitions(store)
 }
 
 // reportedUntil is the instant before which everything is in a report, or zero if there is no report yet. An event

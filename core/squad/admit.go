@@ -9,51 +9,71 @@ import (
 )
 
 const (
-	// BatchSize bounds the runs that one transaction changes.
+	// BatchSize bounds the runs that one transaction starts, ends or otherwise works on. With large records it is
+	// full sooner: see core.Tx.IsFull.
 	BatchSize = 16
-	// maxWaiting is how many runs may be found waiting for capacity before the rest of the queue is left unread.
-	maxWaiting = 64
+	// maxReviewed bounds the runs that one transaction decides, most of which only go on waiting.
+	maxReviewed = 256
 )
 
-// Admit asks admission about each queued run, oldest first, and starts it, ends it or leaves it waiting. It returns
-// when to call it again: when the first wait ends, or now if there is more to do.
-func Admit(tx *txn.Tx) (next time.Time) {
-	var controller *admission.Controller
-	changed, waiting := 0, 0
-	for run := range tx.Runs().In(core.QueuedRuns) {
-		if changed == BatchSize {
-			return tx.Now
-		}
-		if controller == nil {
-			controller = admission.New(tx)
-		}
-		run, decision := controller.Decide(run)
+// Admit asks admission about each queued run whose wait may be over, oldest first, and starts it, ends it or leaves
+// it waiting. It returns when to call it again: when the first wait ends, or now if there is more to do.
+func Admit(tx *txn.Tx, queue *admission.Queue) (next time.Time) {
+	if HasLeftovers(tx) {
+		return tx.Now
+	}
+	changed, reviewed := 0, 0
+	for run, decision := range queue.Review(tx) {
 		switch {
 		case decision.Admits():
 			start(tx, run)
+			changed++
 		case decision.Status != core.RunQueued:
 			giveUp(tx, run, decision)
+			changed++
 		default:
-			next = core.Earliest(next, decision.Until)
-			if decision.Shortage == admission.NoCapacity {
-				waiting++
-				if waiting > maxWaiting {
-					return next
-				}
-			}
-			if run.Reason.Error() == decision.Reason.Error() {
-				continue
-			}
-			run.Reason = decision.Reason
-			tx.SaveRun(run)
+			keepWaiting(tx, run, decision)
 		}
-		changed++
+		reviewed++
+		if changed == BatchSize || reviewed == maxReviewed || tx.IsFull() || len(decision.Displaces) > 0 {
+			return tx.Now
+		}
 	}
 	if changed > 0 {
 		// A run that has just ended may be one that an earlier run in the queue was waiting for.
 		return tx.Now
 	}
-	return next
+	return queue.NextReview()
+}
+
+func keepWaiting(tx *txn.Tx, run core.Run, decision admission.Decision) {
+	for _, squad := range decision.Displaces {
+		displace(tx, squad, run.Job)
+	}
+	if run.Reason.Error() == decision.Reason.Error() {
+		return
+	}
+	run.Reason = decision.Reason
+	tx.SaveRun(run)
+	if decision.Shortage == admission.NoProfile {
+		alertProfileRemoved(tx, run)
+	}
+}
+
+// ExplainWait gives a reason to the queued runs that have none, so that one which is missed says why. It returns now
+// if there is more to do, or else zero.
+func ExplainWait(tx *txn.Tx, queue *admission.Queue, reason core.Phrase) (next time.Time) {
+	if reason.IsZero() {
+		return time.Time{}
+	}
+	for run := range queue.WithoutReason(tx) {
+		run.Reason = reason
+		tx.SaveRun(run)
+		if tx.IsFull() {
+			return tx.Now
+		}
+	}
+	return time.Time{}
 }
 
 // giveUp ends a queued run that admission will never let start.
@@ -78,7 +98,8 @@ func alertBudgetSpent(tx *txn.Tx) {
 func start(tx *txn.Tx, run core.Run) {
 	assignment, err := assign(tx, &run)
 	if err != nil {
-		End(tx, run, core.Ending{Status: core.RunFailed, Reason: core.Say("fail.start").With("Error", err.Error())})
+		reason := core.Say("fail.start").Because(err)
+		End(tx, run, core.Ending{Status: core.RunFailed, Reason: reason})
 		return
 	}
 	run.Status, run.Started, run.Reason = core.RunRunning, tx.Now, core.Phrase{}
@@ -96,21 +117,6 @@ func moveAllowance(tx *txn.Tx, parent core.RunID, amount core.Dollars) {
 		run.Allowance = max(run.Allowance+amount, least)
 		tx.Runs().Put(run)
 	}
-}
-
-// NextWake is when the first follow-up, retry or reset of a job that wakes the machine is due.
-func NextWake(tx *txn.Tx) (next time.Time) {
-	for _, run := range core.Page(tx.Runs().In(core.QueuedRuns), 0, maxWaiting) {
-		if job, found := tx.Config.Job(run.Job); !found || !job.Wake {
-			continue
-		}
-		for _, at := range []time.Time{run.NotBefore, tx.ProfileState(run.Agent, run.Host).LimitedUntil} {
-			if at.After(tx.Now) {
-				next = core.Earliest(next, at)
-			}
-		}
-	}
-	return next
 }
 
 // Confirm checks again whether a run that was sent to a worker may start, since time has passed on the way. It ends

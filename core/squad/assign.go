@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -19,11 +20,11 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		assignment.IdleTimeout = assignment.Timeout
 		return assignment, nil
 	}
-	job, err := jobOf(tx, *run)
+	job, err := definition.InForce(tx, *run)
 	if err != nil {
 		return assignment, err
 	}
-	assignment.Uploads = run.Params.Files
+	assignment.Uploads, assignment.WrittenDir = run.Params.Files, job.WrittenDir
 	state := tx.JobState(job.Name)
 	canResume := run.Agent == job.Steps[0].Agent && run.Host == state.Host
 	if isResident(job, *run) && run.BeginsSquad() && canResume {

@@ -10,8 +10,18 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
+const (
+	// maxAwaits bounds the calls in which one parent waits at the same time.
+	maxAwaits = 16
+	// maxShownBytes is how much of its children's requests a parent gets in one result, besides the first request.
+	maxShownBytes = 64 << 10
+)
+
 // Await records a parent's call that waits for its children. AnswerAwaits sends the result.
 func Await(tx *txn.Tx, parent core.Run, await core.Await) error {
+	if len(parent.Awaits) >= maxAwaits {
+		return core.Say("error.many_waits").Counting(maxAwaits)
+	}
 	own := startedBy(tx, parent)
 	for _, id := range await.Runs {
 		if !slices.ContainsFunc(own, func(child core.Run) bool { return child.ID == id }) {
@@ -72,25 +82,37 @@ func AnswerAwaits(tx *txn.Tx, id core.RunID) {
 		return
 	}
 	requests := requestsWith(tx, parent)
-	for _, await := range parent.Awaits {
+	waited := len(parent.Awaits)
+	parent.Awaits = slices.DeleteFunc(parent.Awaits, func(await core.Await) bool {
 		results, ended := resultsFor(tx, parent, await)
 		if !ended && len(requests) == 0 {
-			continue
+			return false
 		}
 		text, _ := json.MarshalIndent(waitResult{Requests: requests, Children: results}, "", " ")
 		tx.Order(parent, core.Order{ToolResult: &core.ToolResult{Call: await.Call, Text: string(text)}})
-		DropAwait(tx, parent.ID, await.Call)
+		return true
+	})
+	if len(parent.Awaits) < waited {
+		tx.SaveRun(parent)
 	}
 }
 
+// requestsWith lists the oldest requests that wait for a parent. It gets the others when it waits again.
 func requestsWith(tx *txn.Tx, parent core.Run) (found []childRequest) {
+	size := 0
 	for _, request := range tx.RequestsByAge(core.OpenRequests) {
-		if len(request.Parents) > 0 && request.Parents[0].Run == parent.ID {
-			found = append(found, childRequest{
-				ID: request.ID, Run: request.Run, MayAllow: request.Parents[0].MayAllow,
-				Tool: request.Action.Tool, Action: request.Action.Text(), Diff: request.Action.Diff,
-			})
+		if len(request.Parents) == 0 || request.Parents[0].Run != parent.ID {
+			continue
 		}
+		shown := childRequest{
+			ID: request.ID, Run: request.Run, MayAllow: request.Parents[0].MayAllow,
+			Tool: request.Action.Tool, Action: request.Action.Text(), Diff: request.Action.Diff,
+		}
+		size += len(shown.Action) + len(shown.Diff)
+		if len(found) > 0 && size > maxShownBytes {
+			break
+		}
+		found = append(found, shown)
 	}
 	return found
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -14,6 +14,8 @@ type Trigger struct {
 	Cause core.Cause
 	// Job is nil for a cause whose rules have NoJob.
 	Job *core.Job
+	// Definition, if set, is where Job came from. Otherwise Job is from the config.
+	Definition core.DefinitionID
 	// Step is the step that works, when the squad is not of the whole job.
 	Step int
 	// Slot is the scheduled time that the squad stands for, and NotBefore the earliest that it may
@@ -37,12 +39,15 @@ type Conversation struct{ Agent, Model, Host, Session string }
 // Begin queues the first run of a squad. Every squad begins here, whatever its trigger. Admission
 // then decides when it starts.
 func Begin(tx *txn.Tx, trigger Trigger) core.Run {
+	if trigger.Job != nil && trigger.Definition == "" {
+		trigger.Definition = definition.Keep(tx, trigger.Job)
+	}
 	run := tx.AddRun(firstRun(tx, trigger))
 	if run.Attended && !run.Origin.IsZero() {
 		tx.PostAbout(run, core.Notice{Kind: core.ProgressNotice})
 	}
 	if trigger.Cause.Rules().WholeJob {
-		beginFollowers(tx, run)
+		beginFollowers(tx, run, leftover{})
 	}
 	return run
 }
@@ -50,7 +55,7 @@ func Begin(tx *txn.Tx, trigger Trigger) core.Run {
 func firstRun(tx *txn.Tx, trigger Trigger) core.Run {
 	rules := trigger.Cause.Rules()
 	run := newRun(tx, trigger.Cause, core.Run{
-		Attended: rules.Attended, Origin: trigger.Origin,
+		Definition: trigger.Definition, Attended: rules.Attended, Origin: trigger.Origin,
 		Slot: trigger.Slot, NotAfter: trigger.NotAfter, FollowUps: trigger.FollowUps,
 	})
 	run.Params = trigger.Params
@@ -71,35 +76,4 @@ func firstRun(tx *txn.Tx, trigger Trigger) core.Run {
 		run.Agent, run.Model, run.Host, run.Session = c.Agent, c.Model, c.Host, c.Session
 	}
 	return run
-}
-
-// beginFollowers queues the jobs that have no schedule and come after a run's job.
-func beginFollowers(tx *txn.Tx, run core.Run) {
-	for _, follower := range tx.Config.Followers(run.Job) {
-		if follower.Schedule != nil || !admission.ManagesJob(tx.Config, follower) ||
-			admission.HasActiveSquad(tx, follower.Name) {
-			continue
-		}
-		switch {
-		case run.Slot.IsZero():
-			Begin(tx, Trigger{Cause: core.ByAfter, Job: follower})
-		// A job that waits for several others runs once a night, not once for each of them.
-		case len(follower.After) == 1 || !hasFollowedThisNight(tx, follower):
-			Begin(tx, Trigger{Cause: core.ByAfter, Job: follower, Slot: tx.Now})
-		}
-	}
-}
-
-// hasFollowedThisNight reports whether a job has followed a scheduled run within admission.NightLength. Following a
-// run that the owner started by hand does not count.
-func hasFollowedThisNight(tx *txn.Tx, follower *core.Job) bool {
-	for run := range tx.Runs().NewestIn(core.RunsOfJob(follower.Name)) {
-		if tx.Now.Sub(run.Created) >= admission.NightLength {
-			break
-		}
-		if run.Cause == core.ByAfter && !run.Slot.IsZero() {
-			return true
-		}
-	}
-	return false
 }

@@ -61,7 +61,7 @@ func awaitedResults(tx *txn.Tx, job *core.Job, queued time.Time) (results []core
 			last := steps[len(steps)-1]
 			finished = last.Status == core.RunDone || last.HadNothingToDo()
 		}
-		if !finished || admission.HasActiveSquad(tx, other) {
+		if !finished || admission.HasUnattendedSquad(tx, other) {
 			missing = append(missing, other)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -44,7 +45,7 @@ func children(tx *txn.Tx, parent core.Run) (found []core.Run) {
 // StartChild queues a run under a parent. It works in the same folder on the same machine, under
 // the parent's rules.
 func StartChild(tx *txn.Tx, parent core.Run, call core.ChildCall) (core.Run, error) {
-	job, err := jobOf(tx, parent)
+	job, err := definition.Of(tx, parent)
 	if err != nil {
 		return core.Run{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -58,7 +59,7 @@ func AllowAndContinue(tx *txn.Tx, by core.Actor, request core.Request) (core.Run
 		return core.Run{}, err
 	}
 	next.Params.Allowed = request.ID
-	if tx.Config.RunsCommands(run.Agent) {
+	if definition.RunsCommands(tx, run) {
 		position, found := refusedCommand(tx, run, request)
 		if !found {
 			return core.Run{}, core.Say("error.command_changed")
@@ -79,7 +80,7 @@ func AllowAndContinue(tx *txn.Tx, by core.Actor, request core.Request) (core.Run
 }
 
 func byOwner(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
-	job, err := jobOf(tx, run)
+	job, err := definition.Of(tx, run)
 	if err != nil {
 		return run, err
 	}
@@ -90,9 +91,13 @@ func byOwner(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
 }
 
 // refusedCommand finds the position of the command at which a shell run stopped. A line that is in
-// the list twice is told apart by how often the run had asked about it.
+// the list twice is told apart by how often the run had asked about it. A command that the owner has since taken out
+// of the job is not found.
 func refusedCommand(tx *txn.Tx, run core.Run, request core.Request) (int, bool) {
-	job, _ := jobOf(tx, run)
+	job, err := definition.InForce(tx, run)
+	if err != nil || wasTakenOut(tx, run, job, request.Action.Command) {
+		return 0, false
+	}
 	asked := slices.DeleteFunc(tx.RequestsByAge(core.RequestsOfRun(run.ID)), func(other core.Request) bool {
 		return other.Action.Command != request.Action.Command || other.Action.Listed != request.Action.Listed
 	})
@@ -112,4 +117,11 @@ func refusedCommand(tx *txn.Tx, run core.Run, request core.Request) (int, bool) 
 		}
 	}
 	return 0, false
+}
+
+func wasTakenOut(tx *txn.Tx, run core.Run, kept *core.Job, line string) bool {
+	current, _ := definition.Current(tx, run, kept)
+	return current != nil && !slices.ContainsFunc(current.Steps, func(step core.Step) bool {
+		return slices.ContainsFunc(step.Commands, func(command core.ShellCommand) bool { return command.Line == line })
+	})
 }

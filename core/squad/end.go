@@ -4,8 +4,7 @@ import (
 	"cmp"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/admission"
-	"github.com/veglia-bot/veglia/core/approval"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
@@ -43,7 +42,7 @@ func Interrupt(tx *txn.Tx, run core.Run, reason core.Phrase, endUnknown bool) {
 // the store again, so a caller that has changed one must store it first.
 func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if run.Status.IsLive() {
-		approval.Withdraw(tx, run.ID, 0)
+		closeRequests(tx, run)
 		stopChildren(tx, run, core.Say("stop.parent_ended"))
 		run, _ = tx.Runs().Get(run.ID)
 		moveAllowance(tx, run.Parent, run.Allowance-ending.Cost.Dollars)
@@ -59,10 +58,13 @@ func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 	}
 	ownerKnows := noteProfile(tx, run, ending)
 
-	job, err := jobOf(tx, run)
-	if err != nil {
-		AnswerAwaits(tx, run.Parent)
+	job, err := definition.Of(tx, run)
+	switch {
+	case run.Cause.Rules().NoJob:
 		return
+	case err != nil:
+		// The run has no definition, and its job is gone. What it did is still kept and told.
+		job = &core.Job{Name: run.Job, Notify: core.NotifyOnFailure}
 	}
 	if isResident(job, run) {
 		updateResident(tx, job, run, ending)
@@ -87,6 +89,9 @@ func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 	run.Session = cmp.Or(ending.Session, run.Session)
 	run.Troubles, run.RanCommands = append(run.Troubles, ending.Troubles...), ending.RanCommands
 	run.Activity, run.Awaits = "", nil
+	if last := len(run.Waits) - 1; last >= 0 && run.Waits[last].To.IsZero() {
+		run.Waits[last].To = tx.Now
+	}
 	switch {
 	case run.Stopping.IsZero() || run.Status == core.RunDone:
 	case run.OverAllowance:
@@ -95,63 +100,6 @@ func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 		run.Status, run.Reason = core.RunStopped, run.Stopping
 	}
 	return run
-}
-
-// endSquad updates the job's state after the last run of a squad, and sends the result if the owner should get it.
-// ownerKnows says that an alert has already explained the failure.
-func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
-	state := tx.JobState(job.Name)
-	failedRun, wentWrong := findFailure(tx, last)
-	if !last.Attended {
-		if !admission.HasActiveSquad(tx, job.Name) {
-			state.LastEnded = tx.Now
-		}
-		switch {
-		case wentWrong:
-			state.Failures++
-		case last.Status == core.RunDone:
-			state.Failures = 0
-			markBriefed(tx, &state, last.Squad)
-		}
-		tx.JobStates().Put(state)
-		if wentWrong || last.Status == core.RunMissed {
-			memory.NoteFailure(tx, failedRun)
-		}
-	}
-
-	beginsStreak := job.Notify == core.NotifyOnFailure && wentWrong && state.Failures == 1 && !ownerKnows
-	wantsEveryResult := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
-	unanswered := answerOwner(tx, job, last)
-	if last.Attended || !last.Origin.IsZero() || unanswered || beginsStreak || wantsEveryResult {
-		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice})
-	}
-}
-
-// findFailure reports whether a squad failed, and gives the run to show for it. If the last run is a resumption
-// that was skipped, that is the run that needed resuming. A team that had to skip a step has failed too.
-func findFailure(tx *txn.Tx, last core.Run) (core.Run, bool) {
-	for _, run := range memory.WithPredecessors(tx, last) {
-		if run.Status != core.RunSkipped || run.Continues == 0 {
-			return run, run.Status == core.RunFailed || run.Status == core.RunInterrupted || run.IsSkippedStep()
-		}
-	}
-	return last, false
-}
-
-// markBriefed records which commits and closed tasks a squad was told about, so that the job's next brief has only
-// newer ones. A squad with a prompt of its own, such as a follow-up, does not count.
-func markBriefed(tx *txn.Tx, state *core.JobState, squad core.RunID) {
-	first, _ := tx.Runs().Get(squad)
-	if first.Cause.Rules().SideTask || first.Started.Before(state.Briefed) {
-		return
-	}
-	state.Briefed = first.Started
-	for run := range tx.Runs().In(core.RunsOfSquad(squad)) {
-		if run.Git != nil {
-			state.Commit = cmp.Or(run.Git.Head, state.Commit)
-			return
-		}
-	}
 }
 
 // KeepLateEnding adds a worker's results to a run that was recorded as interrupted while the link was down. The

@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -32,7 +33,7 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 		}
 
 	case run.Status == core.RunInterrupted && run.Parent == 0 && run.Resumptions == 0 &&
-		!tx.Config.RunsCommands(run.Agent):
+		!definition.RunsCommands(tx, run):
 		next = continuation(tx, run, core.ByRestart)
 		next.Resumptions++
 

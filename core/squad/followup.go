@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -19,7 +20,7 @@ const (
 
 // SetFollowUp queues a later, unattended squad with the agent and the rules of the run that asks.
 func SetFollowUp(tx *txn.Tx, run core.Run, call core.FollowUpCall) (core.Run, error) {
-	job, err := jobOf(tx, run)
+	job, err := definition.Of(tx, run)
 	if err != nil {
 		return core.Run{}, err
 	}
@@ -47,8 +48,8 @@ func SetFollowUp(tx *txn.Tx, run core.Run, call core.FollowUpCall) (core.Run, er
 		return core.Run{}, core.Say("error.follow_up_chain").Counting(MaxChain)
 	}
 	next := Begin(tx, Trigger{
-		Cause: core.ByFollowUp, Job: job, Step: run.Step, NotBefore: at, FollowUps: run.FollowUps + 1,
-		Params: core.RunParams{Prompt: call.Prompt},
+		Cause: core.ByFollowUp, Job: job, Definition: run.Definition, Step: run.Step,
+		NotBefore: at, FollowUps: run.FollowUps + 1, Params: core.RunParams{Prompt: call.Prompt},
 	})
 	tx.Log(core.Event{Kind: core.FollowUpSet, Job: job.Name, Run: next.ID})
 	return next, nil

@@ -60,3 +60,13 @@ func limitAlert(tx *txn.Tx, run core.Run, until time.Time) core.Phrase {
 	}
 	return alert.With("Agent", run.Agent).WithTime("Until", until)
 }
+
+// alertProfileRemoved tells the owner, once a day for each profile, that work waits for one that has left the config.
+func alertProfileRemoved(tx *txn.Tx, run core.Run) {
+	state, today := tx.ProfileState(run.Agent, ""), core.DayOf(tx.Now)
+	if state.RemovalTold != today {
+		state.RemovalTold = today
+		tx.ProfileStates().Put(state)
+		tx.Trouble(core.Say("alert.profile_removed").With("Agent", run.Agent).With("Job", run.Job))
+	}
+}

@@ -22,7 +22,7 @@ func WakeResidents(tx *txn.Tx) (next time.Time) {
 		if !isJob || !job.Resident || queue.Readable() == 0 {
 			continue
 		}
-		if checkMayBegin(tx, job) != nil || admission.HasActiveSquad(tx, job.Name) {
+		if checkMayBegin(tx, job) != nil || admission.HasUnattendedSquad(tx, job.Name) {
 			continue
 		}
 		state := tx.JobState(job.Name)
@@ -37,7 +37,7 @@ func WakeResidents(tx *txn.Tx) (next time.Time) {
 		}
 		Begin(tx, Trigger{Cause: core.ByMail, Job: job})
 		woken++
-		if woken == BatchSize {
+		if woken == BatchSize || tx.IsFull() {
 			return tx.Now
 		}
 	}

@@ -16,7 +16,7 @@ func newRun(tx *txn.Tx, cause core.Cause, before core.Run) core.Run {
 	return core.Run{
 		Cause: cause, Status: core.RunQueued, Created: tx.Now,
 
-		Job: before.Job, Squad: before.Squad, Step: before.Step, Steps: before.Steps,
+		Job: before.Job, Definition: before.Definition, Squad: before.Squad, Step: before.Step, Steps: before.Steps,
 		Attended: before.Attended, Origin: before.Origin, Host: before.Host,
 		Slot: before.Slot, NotAfter: before.NotAfter, FollowUps: before.FollowUps,
 	}
@@ -44,13 +44,4 @@ func windowEnd(job *core.Job, from time.Time) time.Time {
 		return time.Time{}
 	}
 	return from.Add(job.Window)
-}
-
-// jobOf finds a run's job, if it still has the run's step.
-func jobOf(tx *txn.Tx, run core.Run) (*core.Job, error) {
-	job, found := tx.Config.Job(run.Job)
-	if !found || run.Step >= len(job.Steps) {
-		return nil, core.Say("error.no_job").With("Job", run.Job)
-	}
-	return job, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/scheduler"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -14,10 +15,14 @@ import (
 func ClaimSlots(tx *txn.Tx, job *core.Job) time.Time {
 	state := tx.JobState(job.Name)
 	due := scheduler.Review(job.Schedule, state.Claimed, tx.Now, job.CatchUp)
-	state.Claimed = due.Claimed
+	whyMissed := core.Say("missed.away")
+	if !state.Absent.IsZero() && due.LastMissed.After(state.Absent) {
+		whyMissed = core.Say("missed.absent")
+	}
+	state.Claimed, state.Absent = due.Claimed, time.Time{}
 	tx.JobStates().Put(state)
 	if due.Missed > 0 {
-		recordMissed(tx, Trigger{Cause: core.BySchedule, Job: job, Slot: due.LastMissed}, due.Missed)
+		recordMissed(tx, Trigger{Cause: core.BySchedule, Job: job, Slot: due.LastMissed}, due.Missed, whyMissed)
 	}
 	if !due.Run.IsZero() {
 		cause := core.BySchedule
@@ -29,13 +34,13 @@ func ClaimSlots(tx *txn.Tx, job *core.Job) time.Time {
 	return due.Claimed
 }
 
-// recordMissed stores one ended run for all the slots that passed while the daemon was down.
-func recordMissed(tx *txn.Tx, last Trigger, count int) {
+// recordMissed stores one ended run for all the slots that passed while the daemon was down or the job absent.
+func recordMissed(tx *txn.Tx, last Trigger, count int, why core.Phrase) {
 	run := firstRun(tx, last)
 	if count > 1 {
 		run.Slots = count
 	}
-	ending := core.Ending{Status: core.RunMissed, Reason: core.Say("missed.away")}
+	ending := core.Ending{Status: core.RunMissed, Reason: why}
 	if tx.Pause().Get().Covers(run.Job) {
 		ending = core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.paused")}
 	}
@@ -47,7 +52,7 @@ func beginSlot(tx *txn.Tx, trigger Trigger) {
 	if job.CatchUp {
 		skipOutdated(tx, job)
 	}
-	if admission.HasActiveSquad(tx, job.Name) {
+	if admission.HasUnattendedSquad(tx, job.Name) {
 		skipped := core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.still_running")}
 		End(tx, tx.AddRun(firstRun(tx, trigger)), skipped)
 		return
@@ -55,14 +60,16 @@ func beginSlot(tx *txn.Tx, trigger Trigger) {
 	Begin(tx, trigger)
 }
 
-// skipOutdated ends a job's waits for a usage limit or a machine. A job with catch_up has no window
-// that would end them, so its next slot does.
+// skipOutdated ends a job's waits for a usage limit, a machine or a profile. A job with catch_up has no window that
+// would end them, so its next slot does.
 func skipOutdated(tx *txn.Tx, job *core.Job) {
-	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
+	for _, run := range core.Page(tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)), 0, BatchSize) {
 		if run.Status != core.RunQueued || run.Parent != 0 || run.IsForLater(tx.Now) {
 			continue
 		}
-		if run.Cause == core.ByReset || admission.WaitsForHost(tx, run, job) {
+		kept, err := definition.Of(tx, run)
+		_, hasProfile := tx.Config.Agents[run.Agent]
+		if err != nil || !hasProfile || run.Cause == core.ByReset || admission.WaitsForHost(tx, run, kept) {
 			End(tx, run, core.Ending{Status: core.RunSkipped, Reason: core.Say("skip.replaced")})
 		}
 	}

@@ -8,13 +8,14 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/locales"
 )
 
 func sendMail(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call core.MailCall) (string, error) {
-	job, err := tx.Config.FindJob(run.Job)
+	job, err := definition.InForce(tx, run)
 	if err != nil {
 		return "", err
 	}

@@ -38,6 +38,7 @@ error.no_conversation: "That run has no conversation to go on with. Run its job 
 error.cannot_continue: "That has already been continued, or has nothing left to continue."
 error.replaced: "{{.Job}} has run again since, and that took this run's place."
 error.command_changed: "The job no longer has that command. Run the job again instead."
+error.secret_gone: "When this work was queued, {{.Job}} held a secret that is no longer in the config. Run the job again instead."
 
 error.mail_name: "\"{{.Name}}\" cannot name a mailbox. Use up to {{.Count}} letters, digits, dots, hyphens or underscores."
 error.mail_empty: "The message is empty, so it was not sent."
@@ -65,6 +66,7 @@ error.child_depth: "Children can be {{.Count}} levels deep. Do this part yoursel
 error.child_width: "A run can have {{.Count}} children at once. Wait for one to end."
 error.squad_size: "A squad can start {{.Count}} children in all. Do this part yourself."
 error.not_own_child: "Run {{.Run}} is not one of your children."
+error.many_waits: "Too many calls already wait for your children (the most is {{.Count}}). One call can wait for all of them."
 error.not_with_parent: "That request is not yours to answer, or has moved on."
 error.beyond_parent: "You can allow only what you could do yourself without asking. Deny it, or pass it up."
 error.follow_up_child: "A child cannot set a follow-up. Say in your last message that one is needed."

@@ -38,6 +38,7 @@ error.no_conversation: "Cette exécution n'a pas de conversation à poursuivre. 
 error.cannot_continue: "Cela a déjà été repris, ou il ne reste rien à reprendre."
 error.replaced: "{{.Job}} a tourné de nouveau depuis, ce qui a remplacé cette exécution."
 error.command_changed: "La mission n'a plus cette commande. Relancez-la plutôt."
+error.secret_gone: "Quand ce travail a été mis en attente, {{.Job}} contenait un secret qui n'est plus dans la configuration. Relancez plutôt la mission."
 
 error.mail_name: "« {{.Name}} » ne peut pas nommer une boîte. Utilisez au plus {{.Count}} lettres, chiffres, points, tirets ou tirets bas."
 error.mail_empty: "Le message est vide, il n'a donc pas été envoyé."
@@ -65,6 +66,7 @@ error.child_depth: "Les sous-exécutions vont jusqu'à {{.Count}} niveaux. Faite
 error.child_width: "Une exécution peut avoir {{.Count}} sous-exécutions à la fois. Attendez que l'une se termine."
 error.squad_size: "Une équipe peut lancer {{.Count}} sous-exécutions en tout. Faites cette partie vous-même."
 error.not_own_child: "L'exécution {{.Run}} n'est pas une de vos sous-exécutions."
+error.many_waits: "Trop d'appels attendent déjà vos sous-exécutions (le maximum est {{.Count}}). Un seul appel peut toutes les attendre."
 error.not_with_parent: "Cette demande ne vous revient pas, ou elle est déjà passée plus haut."
 error.beyond_parent: "Vous ne pouvez autoriser que ce que vous pourriez faire sans demander. Refusez, ou transmettez plus haut."
 error.follow_up_child: "Une sous-exécution ne peut pas programmer de suite. Dites dans votre dernier message qu'il en faut une."

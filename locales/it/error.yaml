@@ -38,6 +38,7 @@ error.no_conversation: "Quell'esecuzione non ha una conversazione da continuare.
 error.cannot_continue: "È già stato ripreso, o non resta nulla da riprendere."
 error.replaced: "Nel frattempo {{.Job}} è stato eseguito di nuovo, al posto di questa esecuzione."
 error.command_changed: "L'incarico non ha più quel comando. Eseguilo di nuovo."
+error.secret_gone: "Quando questo lavoro è stato messo in coda, {{.Job}} conteneva un segreto che non è più nella configurazione. Esegui di nuovo l'incarico."
 
 error.mail_name: "\"{{.Name}}\" non può essere il nome di una casella. Usa fino a {{.Count}} lettere, cifre, punti, trattini o trattini bassi."
 error.mail_empty: "Il messaggio è vuoto, quindi non è stato inviato."
@@ -65,6 +66,7 @@ error.child_depth: "Le esecuzioni figlie arrivano a {{.Count}} livelli. Fai tu q
 error.child_width: "Un'esecuzione può avere {{.Count}} figlie alla volta. Aspetta che una finisca."
 error.squad_size: "Una squadra può avviare {{.Count}} esecuzioni figlie in tutto. Fai tu questa parte."
 error.not_own_child: "L'esecuzione {{.Run}} non è figlia della tua."
+error.many_waits: "Troppe chiamate aspettano già le tue esecuzioni figlie (il massimo è {{.Count}}). Una sola chiamata può aspettarle tutte."
 error.not_with_parent: "Quella richiesta non spetta a te, o è già passata oltre."
 error.beyond_parent: "Puoi consentire solo ciò che potresti fare tu senza chiedere. Rifiutala, o passala più in alto."
 error.follow_up_child: "Un'esecuzione figlia non può programmare un seguito. Scrivi nell'ultimo messaggio che ne serve uno."

@@ -55,7 +55,7 @@ func NewFleet(store core.Store, live *config.Live, troubles *trouble.Tracker) (*
 func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 	var uploads []string
 	if order.Start != nil {
-		order.Start = new(portable(f.live.Current(), *order.Start))
+		order.Start = new(portable(*order.Start))
 		uploads = order.Start.Uploads
 	}
 	// A start order that cannot be encoded leaves an offer that nobody can claim, which is withdrawn in time.

@@ -13,7 +13,7 @@ import (
 
 // portable gives an assignment its paths as the owner wrote them, for the worker to resolve: ~ is the worker's
 // home, Dir is relative to the worker's config, and NotesFile is relative to Dir.
-func portable(cfg *config.Config, assignment core.Assignment) core.Assignment {
+func portable(assignment core.Assignment) core.Assignment {
 	if assignment.NotesFile != "" {
 		home, _ := os.UserHomeDir()
 		if inDir, inside := paths.Below(assignment.Dir, assignment.NotesFile); inside {
@@ -24,8 +24,8 @@ func portable(cfg *config.Config, assignment core.Assignment) core.Assignment {
 	}
 	// A folder that uses a variable is sent as the daemon expanded it, since no order may read the worker's
 	// environment.
-	if written := cfg.WrittenDir(assignment.Job); !strings.Contains(written, "${") {
-		assignment.Dir = written
+	if !strings.Contains(assignment.WrittenDir, "${") {
+		assignment.Dir = assignment.WrittenDir
 	}
 	return assignment
 }

@@ -110,8 +110,8 @@ func TestPathsAreResolvedOnTheWorker(t *testing.T) {
 		t.Setenv("USERPROFILE", here)
 		daemon := load(filepath.Join(here, "config", "config.yaml"), "jobs: {j: {host: office, run: [make], "+keys+"}}")
 		job := daemon.Jobs[0]
-		sent := portable(daemon, core.Assignment{
-			Job: "j", Dir: job.Dir, NotesFile: filepath.Join(job.NotesDir, "j.md"),
+		sent := portable(core.Assignment{
+			Job: "j", Dir: job.Dir, WrittenDir: job.WrittenDir, NotesFile: filepath.Join(job.NotesDir, "j.md"),
 		})
 		t.Setenv("HOME", there)
 		t.Setenv("USERPROFILE", there)

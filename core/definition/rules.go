@@ -1,0 +1,95 @@
+package definition
+
+import (
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/txn"
+)
+
+// InForce is Of for a run that is about to act. Its step has the stricter of what the squad began with and what the
+// config says now: every prohibition and ask of either, and only the allow rules of both. Whom it may write to
+// follows the config for as long as the job is there.
+func InForce(tx *txn.Tx, run core.Run) (*core.Job, error) {
+	kept, err := load(tx, run)
+	if err != nil {
+		return nil, err
+	}
+	if lacksSecret(kept) {
+		return nil, core.Say("error.secret_gone").With("Job", run.Job)
+	}
+	job := &kept.Job
+	step := job.Steps[run.Step]
+	switch current, position := Current(tx, run, job); {
+	case current == nil:
+		withdrawn := without(kept.CommonAllow, tx.Config.Rules.Allow)
+		step.Rules.Allow = slices.DeleteFunc(slices.Clone(step.Rules.Allow), func(rule core.Rule) bool {
+			return slices.Contains(withdrawn, rule)
+		})
+	case position < 0:
+		// Of the other steps' prohibitions, only those that are new may have been meant for this one.
+		then, now := joined(job.Steps), joined(current.Steps)
+		added := core.Rules{
+			Allow: now.Rules.Allow, Ask: without(now.Rules.Ask, then.Rules.Ask),
+			Serious: without(now.Rules.Serious, then.Rules.Serious), Deny: without(now.Rules.Deny, then.Rules.Deny),
+		}
+		step.Rules = stricter(step.Rules, withProhibitions(added, current.TeamRules))
+		step.Commands, job.MailTo = withNewAsks(step.Commands, then.Commands, now.Commands), current.MailTo
+	default:
+		now := current.Steps[position]
+		step.Rules = stricter(step.Rules, now.Rules)
+		step.Commands, job.MailTo = withNewAsks(step.Commands, step.Commands, now.Commands), current.MailTo
+	}
+	step.Rules = withProhibitions(step.Rules, tx.Config.Rules)
+	job.Steps = slices.Clone(job.Steps)
+	job.Steps[run.Step] = step
+	return job, nil
+}
+
+// joined has the rules and the commands of all the steps.
+func joined(steps []core.Step) (all core.Step) {
+	for _, step := range steps {
+		all.Rules, all.Commands = all.Rules.Plus(step.Rules), append(all.Commands, step.Commands...)
+	}
+	return all
+}
+
+func stricter(kept, now core.Rules) core.Rules {
+	kept.Allow = without(kept.Allow, without(kept.Allow, now.Allow))
+	return withProhibitions(kept, now)
+}
+
+// withProhibitions adds every rule of now but its allow rules. A rule that is in both is taken from now, whose line
+// numbers are those of the file.
+func withProhibitions(kept, now core.Rules) core.Rules {
+	union := func(kept, now []core.Rule) []core.Rule { return slices.Concat(now, without(kept, now)) }
+	return core.Rules{
+		Allow: kept.Allow, Ask: union(kept.Ask, now.Ask),
+		Serious: union(kept.Serious, now.Serious), Deny: union(kept.Deny, now.Deny),
+	}
+}
+
+// without gives the rules whose text is that of none of the others.
+func without(rules, others []core.Rule) []core.Rule {
+	texts := make(map[string]bool, len(others))
+	for _, other := range others {
+		texts[other.Text] = true
+	}
+	return slices.DeleteFunc(slices.Clone(rules), func(rule core.Rule) bool { return texts[rule.Text] })
+}
+
+// withNewAsks has each command asked about that is marked with ask more often now than it was then.
+func withNewAsks(commands, then, now []core.ShellCommand) []core.ShellCommand {
+	added := map[core.ShellCommand]int{}
+	for _, command := range now {
+		added[command]++
+	}
+	for _, command := range then {
+		added[command]--
+	}
+	commands = slices.Clone(commands)
+	for i, command := range commands {
+		commands[i].Ask = command.Ask || added[core.ShellCommand{Line: command.Line, Ask: true}] > 0
+	}
+	return commands
+}

@@ -1,0 +1,69 @@
+package squad
+
+import (
+	"cmp"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/memory"
+	"github.com/veglia-bot/veglia/core/txn"
+)
+
+// endSquad updates the job's state after the last run of a squad, and sends the result if the owner should get it.
+// ownerKnows says that an alert has already explained the failure.
+func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
+	failedRun, wentWrong := findFailure(tx, last)
+	isNews := false
+	if !last.Attended {
+		state := tx.JobState(job.Name)
+		if !admission.HasUnattendedSquad(tx, job.Name) {
+			state.LastEnded = tx.Now
+		}
+		switch {
+		case wentWrong:
+			state.Failures++
+			isNews = noteCause(tx, &state, failedRun) && !ownerKnows
+		case last.Status == core.RunDone:
+			isNews = endStreak(tx, &state, last)
+			markBriefed(tx, &state, last.Squad)
+		}
+		tx.JobStates().Put(state)
+		if wentWrong || last.Status == core.RunMissed {
+			memory.NoteFailure(tx, failedRun)
+		}
+	}
+
+	wantsNews := job.Notify == core.NotifyOnFailure && isNews
+	wantsEveryResult := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
+	unanswered := answerOwner(tx, job, last)
+	if last.Attended || !last.Origin.IsZero() || unanswered || wantsNews || wantsEveryResult {
+		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice})
+	}
+}
+
+// findFailure reports whether a squad failed, and gives the run to show for it. If the last run is a resumption
+// that was skipped, that is the run that needed resuming. A team that had to skip a step has failed too.
+func findFailure(tx *txn.Tx, last core.Run) (core.Run, bool) {
+	for _, run := range memory.WithPredecessors(tx, last) {
+		if run.Status != core.RunSkipped || run.Continues == 0 {
+			return run, run.Status == core.RunFailed || run.Status == core.RunInterrupted || run.IsSkippedStep()
+		}
+	}
+	return last, false
+}
+
+// markBriefed records which commits and closed tasks a squad was told about, so that the job's next brief has only
+// newer ones. A squad with a prompt of its own, such as a follow-up, does not count.
+func markBriefed(tx *txn.Tx, state *core.JobState, squad core.RunID) {
+	first, _ := tx.Runs().Get(squad)
+	if first.Cause.Rules().SideTask || first.Started.Before(state.Briefed) {
+		return
+	}
+	state.Briefed = first.Started
+	for run := range tx.Runs().In(core.RunsOfSquad(squad)) {
+		if run.Git != nil {
+			state.Commit = cmp.Or(run.Git.Head, state.Commit)
+			return
+		}
+	}
+}
