@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -75,6 +76,28 @@ func RunRecord(printer locales.Printer, run core.Run) Run {
 	}
 }
 
+// ResultRecord is RunRecord for a run that stands for its squad's result. Its Troubles also have those of the earlier
+// steps, of the runs that it resumed and of their children, so that a last step which went well hides none.
+func ResultRecord(tx *core.Tx, printer locales.Printer, run core.Run) Run {
+	record := RunRecord(printer, run)
+	if run.Parent != 0 || !run.Status.HasEnded() {
+		return record
+	}
+	shown := slices.Clone(run.Troubles)
+	for other := range tx.Runs().In(core.RunsOfSquad(run.Squad)) {
+		if other.Parent == 0 && other.ID > run.ID {
+			break
+		}
+		for _, trouble := range other.Troubles {
+			if !slices.ContainsFunc(shown, func(known core.Phrase) bool { return known.Error() == trouble.Error() }) {
+				earlier := core.Say("card.trouble_of_run").With("Run", other.ID.String()).WithPhrase("What", trouble)
+				record.Troubles, shown = append(record.Troubles, printer.Say(earlier)), append(shown, trouble)
+			}
+		}
+	}
+	return record
+}
+
 func (tx *opTx) runRecord(run core.Run) Run { return RunRecord(tx.printer, run) }
 
 func momentOf(run core.Run) time.Time {
@@ -102,7 +125,7 @@ func getSquad(tx *opTx, typed string) (Squad, error) {
 	record := Squad{Pending: []Request{}}
 	for run := range tx.Runs().In(core.RunsOfSquad(member.Squad)) {
 		if run.Parent == 0 {
-			record.Leader = tx.runRecord(run)
+			record.Leader = ResultRecord(tx.records(), tx.printer, run)
 		}
 		for _, request := range tx.RequestsByAge(core.OpenRequestsOfRun(run.ID)) {
 			if len(request.Parents) == 0 {

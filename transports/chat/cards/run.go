@@ -94,8 +94,11 @@ func (s *Sheet) Run(id core.RunID) bool {
 	if !found {
 		return false
 	}
-	record := s.runRecord(run)
+	record := api.ResultRecord(s.Tx, s.Printer, run)
 	s.runTitle(record)
+	if run.EndsStreak > 0 {
+		s.Line(core.Say("card.recovered").Counting(run.EndsStreak))
+	}
 	if !run.Reason.IsZero() {
 		s.Line(core.Say("card.reason").WithPhrase("Why", run.Reason))
 	}
@@ -177,7 +180,7 @@ func (s *Sheet) progress(squad core.RunID) bool {
 	if leader.ID == 0 {
 		return false
 	}
-	s.runTitle(s.runRecord(leader))
+	s.runTitle(api.ResultRecord(s.Tx, s.Printer, leader))
 	if leader.Status == core.RunQueued && !leader.Reason.IsZero() {
 		s.Add(core.TextBlock(core.Line, literal.Line(s.Say(leader.Reason), reasonLength)))
 	}
