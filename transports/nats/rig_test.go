@@ -80,8 +80,8 @@ func newRig(t *testing.T) *rig {
 	r.fleet, err = NewFleet(r.store, r.live, r.troubles)
 	require.NoError(t, err)
 	r.engine = engine.New(engine.Parts{
-		Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall), Workers: r.fleet,
-		Troubles: r.troubles,
+		Store: r.store, Live: r.live, Clock: wall, Outbox: notices.New(r.store, r.live, wall, r.troubles),
+		Workers: r.fleet, Troubles: r.troubles,
 	})
 	r.start(r.engine.Loop)
 	r.stopFleet = r.start(func(ctx context.Context) { r.fleet.Run(ctx, r.engine) })
