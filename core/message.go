@@ -28,6 +28,9 @@ type Block struct {
 	Spans []Span    `json:"spans,omitempty"`
 	// Language is the programming language of a preformatted block, for syntax colouring.
 	Language string `json:"language,omitempty"`
+	// HasButtons says that some of the message's buttons act on what this block says. It then stays in the chat
+	// when a very long text becomes a file.
+	HasButtons bool `json:"has_buttons,omitempty"`
 }
 
 // Style is a set of formats for a span.

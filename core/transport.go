@@ -69,6 +69,9 @@ type Transport interface {
 // being out of reach.
 var ErrTokenRefused = errors.New("the token was refused")
 
+// ErrMessageGone marks a rejected edit of a message that is no longer in its chat, as when the owner has deleted it.
+var ErrMessageGone = errors.New("the message is no longer there")
+
 // Bot is the account that a token belongs to.
 type Bot struct {
 	Name string
@@ -162,7 +165,7 @@ type Form struct {
 	Press Press
 }
 
-// SendError is a failed send or edit for which trying again soon will not help. Exactly one of the fields
+// SendError is a failed send or edit of which more is known than that it failed. Exactly one of the fields
 // after Err is set.
 type SendError struct {
 	Err error
@@ -172,6 +175,8 @@ type SendError struct {
 	Rejected bool
 	// Unreachable says why nothing can be sent to the address for now, and the fix.
 	Unreachable Phrase
+	// Offline says that no connection could be made, so the service has not seen the message.
+	Offline bool
 	// MovedTo is the address's new Chat.
 	MovedTo string
 }

@@ -1,8 +1,6 @@
 package digest
 
 import (
-	"log/slog"
-
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/digest/picture"
 	"github.com/veglia-bot/veglia/locales"
@@ -17,7 +15,8 @@ func Render(tx *core.Tx, report core.Report, preferences core.Preferences) core.
 	}
 	data, err := picture.Draw(report.Timeline, locales.For(preferences), zoneOf(preferences))
 	if err != nil {
-		slog.Error("the report goes without its picture", "error", err)
+		missing := locales.For(preferences).Say(core.Say("report.no_picture").With("Error", err.Error()))
+		message.Blocks = append(message.Blocks, core.Block{}, core.LineOf(core.Span{Text: missing, Style: core.Italic}))
 		return message
 	}
 	message.Files = []core.File{{Name: "night.png", Data: data}}
@@ -75,7 +74,9 @@ func (p page) sections(lines []line, limit limits) (blocks []core.Block) {
 	for _, section := range groupBy(lines, func(l line) core.Section { return l.Section }) {
 		blocks = append(blocks, core.Block{}, core.TextBlock(core.Heading, p.title(section[0].Section)))
 		for _, l := range section {
-			blocks = append(blocks, p.block(l, limit))
+			block := p.block(l, limit)
+			block.HasButtons = len(l.buttons) > 0
+			blocks = append(blocks, block)
 		}
 	}
 	return blocks

@@ -102,6 +102,51 @@ func TestALongReportLosesItsButtonsButNoLine(t *testing.T) {
 	}
 }
 
+func TestAPictureThatTelegramNeverTakesAsAPhotoFollowsAsADocument(t *testing.T) {
+	t.Parallel()
+	c := openChat(t, "telegram")
+	c.fake.FailMatching(transporttest.ServerError, func(call transporttest.Exchange) bool {
+		return call.Name == "sendPhoto"
+	})
+	storagetest.Write(t, c.store, func(tx *core.Tx) {
+		tx.AddRun(core.Run{Job: "deps", Status: core.RunRunning, Started: time.Now()})
+		input := digest.Input{Now: time.Now(), RunsCommands: func(string) bool { return false }}
+		report, _ := digest.Build(tx, input).Commit(tx)
+		c.Post(tx, core.Notice{Kind: core.ReportNotice, Report: report.ID})
+	})
+	c.fake.Next("Morning report", "night.png could not be sent yet")
+	require.Len(t, c.fake.Next().Files, 1)
+}
+
+func TestEveryButtonOfAVeryLongReportHasItsLineInDiscord(t *testing.T) {
+	c := openChat(t, "discord")
+	storagetest.Write(t, c.store, func(tx *core.Tx) {
+		for i := range 30 {
+			// Discord's escapes double the length of these.
+			title := fmt.Sprint("question ", i, strings.Repeat(" _*_*_*_*_", 100))
+			tx.AddTask(core.Task{Kind: core.DecisionTask, Job: "deps", Title: title})
+		}
+		input := digest.Input{Now: time.Now(), RunsCommands: func(string) bool { return false }}
+		report, _ := digest.Build(tx, input).Commit(tx)
+		c.Post(tx, core.Notice{Kind: core.ReportNotice, Report: report.ID})
+	})
+	last := c.fake.WaitFor("the buttons", func(message transporttest.Message) bool { return len(message.Buttons) > 0 })
+	var text, files string
+	for _, message := range c.fake.Messages() {
+		text += message.Text + "\n"
+		for _, file := range message.Files {
+			files += file.Name
+		}
+	}
+	require.Equal(t, "message.txt", files)
+	require.Greater(t, len(last.Labels()), 20)
+	for _, label := range last.Labels() {
+		if number, _, isNumbered := strings.Cut(label, ". "); isNumbered {
+			assert.Regexp(t, "(?m)^"+number+`\. deps.*question`, text)
+		}
+	}
+}
+
 func TestAReportIsRenderedForAnEditWithoutItsPicture(t *testing.T) {
 	store, now := storagetest.Open(t), time.Now()
 	renderer := chat.NewRenderer(config.NewLive(parse(t, "")), clock.New())

@@ -3,33 +3,44 @@ package outbox
 import (
 	"context"
 	"errors"
-	"log/slog"
+	"slices"
 
 	"github.com/veglia-bot/veglia/core"
 )
 
 // recordSent stores a part that a chat has confirmed. If its subject changed while it was being sent, it is
 // marked as needing an edit.
-func (s *sender) recordSent(tx *core.Tx, b batch, ref core.MessageRef, part core.Message, last bool) {
+func (s *sender) recordSent(tx *core.Tx, p *part, ref core.MessageRef) {
 	if s.to.Service == notifierService {
 		return
 	}
-	entry := b.entries[0]
+	entry := p.batch.entries[0]
 	sent := SentMessage{Ref: ref, To: s.to, Sent: s.clock.Now()}
-	if !b.grouped {
+	if !p.batch.grouped {
 		sent.Notice = entry.Notice
 		sent.Notice.Message, sent.Notice.Markdown = nil, ""
 	}
-	if last && sent.Notice.Subject() != "" {
+	if p.isLast() && sent.Notice.Subject() != "" && (entry.Whole || !entry.isRemainder()) {
 		sent.Subject, sent.Notice.Message = sent.Notice.Subject(), entry.Notice.Message
 		if sent.Notice.Report != 0 {
-			sent.Blocks = part.Blocks
+			sent.Blocks = p.parts[p.index].Blocks
+		}
+		if p.withheld || hasTextInFile(p.parts) {
+			sent.Presses = pressesOf(p.message)
 		}
 		if current, found := entryTable(tx).Get(entry.ID); !found || current.Revision != entry.Revision {
 			sent.Wanted++
 		}
 	}
-	addSent(tx, sent)
+	if sent = addSent(tx, sent); sent.Wanted > 0 {
+		s.enqueueEdit(tx, sent)
+	}
+}
+
+// hasTextInFile reports whether a message was so long that a file stands for the middle of its text. Only such a
+// file comes after a part with text.
+func hasTextInFile(parts []core.Message) bool {
+	return slices.ContainsFunc(parts[audiblePart(parts):], func(part core.Message) bool { return !hasText(part) })
 }
 
 // Adopt records a message as a card of a request, unless it is known already, so that it is edited when the
@@ -39,17 +50,18 @@ func (o *Outbox) Adopt(tx *core.Tx, at core.MessageRef, request core.RequestID) 
 		return
 	}
 	card := core.Notice{Kind: core.RequestNotice, Request: request}
-	addSent(tx, SentMessage{Ref: at, To: at.At, Sent: o.clock.Now(), Notice: card, Subject: card.Subject(), Wanted: 1})
-	o.wakeSender(tx, at.At)
+	sent := SentMessage{Ref: at, To: at.At, Sent: o.clock.Now(), Notice: card, Subject: card.Subject(), Wanted: 1}
+	o.enqueueEdit(tx, addSent(tx, sent))
 }
 
 // planEdit brings a sent message up to date. When the notice renders as several parts, the message is the last
-// of them, which has the buttons. An edit that the service rejects, as for a deleted message, is given up: a tap
-// is always checked against the store, so a stale button does no harm.
+// of them, which has the buttons. An edit that the service rejects is given up: a tap is always checked against the
+// store, so a stale button does no harm. The next report tells of it, unless the message is no longer there.
 func (s *sender) planEdit(tx *core.Tx, stale SentMessage) operation {
 	markEdited := func(tx *core.Tx, rejection error) {
-		if rejection != nil {
-			slog.Warn("a message could not be edited", "to", chatKey(s.to), "error", s.mask(rejection))
+		if rejection != nil && !errors.Is(rejection, core.ErrMessageGone) {
+			s.troubles.Record(core.Say("outbox.edit_rejected").WithPhrase("Where", nameOf(s.to)).
+				WithPhrase("What", s.renderer.Describe(tx, stale.Notice)).With("Error", rejection.Error()))
 		}
 		current, found := sentTable(tx).Get(stale.ID)
 		if !found {
@@ -80,11 +92,16 @@ func (s *sender) planEdit(tx *core.Tx, stale SentMessage) operation {
 		// buttons change.
 		last.Blocks = stale.Blocks
 	}
-	return operation{record: markEdited, call: func(ctx context.Context) error {
+	if stale.Presses != nil && stale.Replacement == nil {
+		wasShown := func(press core.Press) bool { return slices.Contains(stale.Presses, press) }
+		last.Buttons = keepButtons(last.Buttons, wasShown)
+	}
+	what := core.Say("outbox.edit_of").WithPhrase("What", s.renderer.Describe(tx, stale.Notice))
+	return operation{what: what, record: markEdited, call: func(ctx context.Context) error {
 		err := s.chats[s.to.Service].Edit(ctx, stale.Ref, last)
-		if sendError, typed := errors.AsType[*core.SendError](err); typed && sendError.MovedTo != "" {
+		if sendErrorOf(err).MovedTo != "" {
 			// When a chat moves to a new id, its old messages can no longer be edited.
-			return &core.SendError{Err: err, Rejected: true}
+			return &core.SendError{Err: core.ErrMessageGone, Rejected: true}
 		}
 		return err
 	}}

@@ -2,12 +2,14 @@ package outbox_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/outbox"
 )
 
 func TestACardIsEditedInEveryChatEvenAfterARestart(t *testing.T) {
@@ -102,5 +104,20 @@ func TestAReportInPartsKeepsItsTextWhenItWouldBeCutElsewhere(t *testing.T) {
 		})
 		assert.Equal(t, []string{"a", "b c", "edit: b c"}, r.telegram.texts())
 		assert.EqualValues(t, 1, r.fullRenders.Load(), "the edit asks for no files")
+	})
+}
+
+func TestEveryCopyOfACardIsEditedHoweverMany(t *testing.T) {
+	const copies = 60
+	withRig(t, oneOwner, func(t *testing.T, r *rig) {
+		r.start()
+		for range copies {
+			r.ask("a", core.Urgent)
+		}
+		r.stop()
+		r.settle("a", core.Expired)
+		r.restart()
+		assert.Equal(t, slices.Repeat([]string{"edit: card a expired"}, copies), r.telegram.texts()[copies:])
+		assert.Zero(t, read(r, outbox.Pending))
 	})
 }

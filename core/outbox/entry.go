@@ -21,9 +21,18 @@ type Entry struct {
 	// Revision counts the changes of the notice's subject. If it rises while the notice is being sent, the
 	// message that arrives is already out of date and needs an edit.
 	Revision int `json:"revision,omitempty"`
-	// AboutRejection marks the alert which says that another notice was rejected.
-	AboutRejection bool `json:"about_rejection,omitempty"`
+	// AboutDelivery marks an alert which says that all or part of another notice did not arrive.
+	AboutDelivery bool `json:"about_rejection,omitempty"`
+	// Missing is set in a remainder: an entry for the files that an earlier entry's message went without. Whole has
+	// that message sent again with them, because its buttons depend on them.
+	Missing []string `json:"missing,omitempty"`
+	Whole   bool     `json:"whole,omitempty"`
 }
+
+func (e Entry) isRemainder() bool { return len(e.Missing) > 0 }
+
+// weight is how much the entry counts towards batchWeight. Each address is one more key to write.
+func (e Entry) weight() int { return len(e.Deliveries) }
 
 // Delivery is how far the sending of an entry to one address has got.
 type Delivery struct {
@@ -40,8 +49,12 @@ type Delivery struct {
 	Sends int `json:"sends,omitempty"`
 	// Plain says that the next part was rejected with markup, and is to be tried without.
 	Plain bool `json:"plain,omitempty"`
-	// Alone says that a group of held notices that included this one was rejected, so it is to be sent by itself.
+	// Alone says that a group of held notices that included this one failed, so it is to be sent by itself.
 	Alone bool `json:"alone,omitempty"`
+	// FilesRejected says that a notifier rejected the message with its files, and is to get the text alone.
+	FilesRejected bool `json:"files_rejected,omitempty"`
+	// Withheld says that a part has not arrived, so the message is to have no button that allows an action.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // pendingTo finds the unfinished delivery to an address, or nil.
@@ -60,8 +73,8 @@ func (e Entry) isSetAside() bool {
 	return slices.ContainsFunc(e.Deliveries, func(d Delivery) bool { return d.SetAside })
 }
 
-// queueName names one of the queues that every address has. Each is first in, first out, and sender.plan
-// decides which goes first.
+// queueName names one of the indexes that list an address's work in the store. A sender reads them when it starts,
+// and from then on keeps queues of its own.
 type queueName string
 
 // The queues of entries, and then those of sent messages that need an edit.
@@ -73,6 +86,12 @@ const (
 	editQueue     queueName = "edit"
 	progressQueue queueName = "progress"
 )
+
+func entryQueues() []queueName {
+	return []queueName{directQueue, requestQueue, heldQueue, generalQueue}
+}
+
+func editQueues() []queueName { return []queueName{editQueue, progressQueue} }
 
 func (e Entry) queue() queueName {
 	switch {
@@ -138,9 +157,10 @@ var entrySchema = &core.Schema[EntryID, Entry]{
 // entryTable holds the notices that wait, and for a while those that were set aside.
 func entryTable(tx *core.Tx) core.Table[EntryID, Entry] { return entrySchema.In(tx) }
 
-func addEntry(tx *core.Tx, entry Entry) {
+func addEntry(tx *core.Tx, entry Entry) Entry {
 	entry.ID = core.NextNumber[EntryID](tx, entrySchema.Name)
 	entryTable(tx).Put(entry)
+	return entry
 }
 
 // SetAside lists the entries that a service has rejected, oldest first.
@@ -148,7 +168,8 @@ func SetAside(tx *core.Tx) []Entry { return slices.Collect(entryTable(tx).In(set
 
 // Pending counts the notices that are due and the sent messages that need an edit. It leaves out held notices.
 func Pending(tx *core.Tx) int {
-	return entryTable(tx).Count(dueEntries) + sentTable(tx).Count(staleMessages)
+	refreshes := idsOf(refreshSchema, refreshTable(tx).All())
+	return entryTable(tx).Count(dueEntries) + sentTable(tx).Count(staleMessages) + len(refreshes)
 }
 
 // chatKey names the chat of an address, whatever the topic. Services apply their rate limits to each chat.

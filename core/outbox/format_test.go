@@ -40,8 +40,15 @@ func TestRecordsKeepTheirStoredNames(t *testing.T) {
 		"copy/" + one, "copy#at/s/c/9" + inIndex, "copy#of/report/7" + inIndex, "copy#stale" + inIndex,
 		"copy#edit/s/c//" + inIndex,
 	}, storagetest.StoredKeys(t, `{"id": 1, "ref": {"at": `+to+`, "id": "9"}, "to": `+to+`, "sent": `+at+`,
-		"notice": `+notice+`, "subject": "report/7", "blocks": [{}], "shown": 1, "wanted": 2, "replacement": {}}`,
+		"notice": `+notice+`, "subject": "report/7", "blocks": [{}], "presses": [],
+		"shown": 1, "wanted": 2, "replacement": {}}`,
 		func(tx *core.Tx, sent SentMessage) { sentTable(tx).Put(sent) }))
+
+	assert.Contains(t, storagetest.StoredKeys(t, `{"id": 1, "notice": `+notice+`, "missing": ["night.png"],
+		"whole": true, "legs": [{"to": `+to+`, "files_rejected": true, "withheld": true}]}`, putEntry), "parcel/"+one)
+
+	assert.Equal(t, []string{"refresh/report/7"}, storagetest.StoredKeys(t, `{"subject": "report/7", "calls": 1}`,
+		func(tx *core.Tx, refresh pendingRefresh) { refreshTable(tx).Put(refresh) }))
 
 	assert.Equal(t, []string{"route/s/c//"},
 		storagetest.StoredKeys(t, `{"to": `+to+`, "moved_to": "d", "failures": 1, "since": `+at+`, "tried": `+at+`,

@@ -6,44 +6,44 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// planRelease picks the next step in sending what quiet hours held. Open requests go first, as cards. Requests
-// that were answered or withdrawn meanwhile are dropped. The other notices go as one message, and then those
-// that cannot join it go one by one, without sound.
-func (s *sender) planRelease(tx *core.Tx) operation {
-	var group, obsolete, singles []Entry
-	for entry := range entryTable(tx).In(entriesIn(heldQueue, s.to)) {
-		switch {
-		case isOpenRequest(tx, entry.Notice):
-			return s.planEntry(tx, entry, false)
-		case entry.Notice.Kind == core.RequestNotice && !hasExpired(tx, entry.Notice.Request):
-			obsolete = append(obsolete, entry)
-		case entry.Notice.Attachment == "" && !entry.pendingTo(s.to).Alone:
-			group = append(group, entry)
-		default:
-			singles = append(singles, entry)
+// planRelease sends a notice that quiet hours held, in one message with those that follow it. One that cannot join
+// a group goes by itself, without sound. Held requests come here only once they have expired.
+func (s *sender) planRelease(tx *core.Tx, first *item, how manner) operation {
+	candidates := []*item{first}
+	if first.priority == heldPriority && !how.alone && !first.history.stuck {
+		held := s.queues.byPriority[heldPriority][s.queues.position(first):]
+		candidates = slices.Clone(held[:min(len(held), batchSize)])
+	}
+	b := batch{silent: first.priority == heldAlonePriority}
+	var items []*item
+	weight := 0
+	for _, it := range candidates {
+		if it.call != nil || !s.file(tx, it.id) || weight >= batchWeight {
+			continue
 		}
-	}
-	if len(obsolete) > 0 {
-		return s.planDrop(obsolete[:min(len(obsolete), batchSize)]...)
-	}
-	b := batch{entries: group[:min(len(group), batchSize)]}
-	if len(group) == 0 {
-		b = batch{entries: singles[:min(len(singles), 1)], silent: true}
-	}
-	if len(b.entries) == 0 {
-		return operation{} // The store failed, which the transaction reports.
-	}
-	for _, entry := range b.entries {
+		entry, _ := entryTable(tx).Get(it.id.entry)
 		if s.isMisaddressed(tx, entry) {
-			return s.planEntry(tx, entry, false)
+			op := s.planReroute(entry)
+			op.items = []*item{it}
+			return op
 		}
+		b.entries, items, weight = append(b.entries, entry), append(items, it), weight+entry.weight()
+	}
+	if tx.Err() != nil {
+		return operation{}
 	}
 	// A single notice keeps its own form and buttons, except an expired request, which must not look like a card
 	// that can be answered.
-	b.grouped = len(b.entries) > 1 || slices.ContainsFunc(b.entries, func(entry Entry) bool {
-		return entry.Notice.Kind == core.RequestNotice
-	})
-	return s.planSend(tx, b)
+	b.grouped = len(b.entries) > 1 || b.entries[0].Notice.Kind == core.RequestNotice
+	op := s.planSend(tx, b, how)
+	op.items = items
+	return op
+}
+
+// breakUp has each notice of a group sent by itself, so that one which fails does not take the others with it.
+func (s *sender) breakUp(tx *core.Tx, b batch) {
+	delete(s.partlySent, b.entries[0].ID)
+	s.changeDeliveries(tx, b.entries, func(d *Delivery) { *d = Delivery{To: d.To, Alone: true} })
 }
 
 // hasExpired reports whether a request expired. That is the only outcome of a held request that the owner still

@@ -99,7 +99,7 @@ func TestOneRejectedNoticeDoesNotLoseItsGroup(t *testing.T) {
 		r.start()
 		r.post(agentMessage("one"), agentMessage("poison"), agentMessage("two"))
 		time.Sleep(time.Hour)
-		assert.Equal(t, []string{"one", "two", "outbox.set_aside"}, r.telegram.texts())
+		assert.Equal(t, []string{"one", "outbox.set_aside", "two"}, r.telegram.texts())
 	})
 }
 

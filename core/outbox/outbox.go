@@ -45,26 +45,15 @@ func (o *Outbox) post(tx *core.Tx, entry Entry) {
 	if len(entry.Deliveries) == 0 {
 		return
 	}
-	addEntry(tx, entry)
-	for _, delivery := range entry.Deliveries {
-		if queue := entry.queue(); queue == directQueue || queue == requestQueue {
-			o.endBackOff(tx, delivery.To)
-		}
-		o.wakeSender(tx, delivery.To)
-	}
+	entry = addEntry(tx, entry)
+	o.enqueueEntry(tx, entry)
 	if entry.Held {
-		o.afterCommit(tx, func(s *session) { s.maintenance.Wake() })
-	}
-}
-
-// Refresh implements core.Outbox. Any number of calls before a message is edited cause one edit.
-func (o *Outbox) Refresh(tx *core.Tx, subject core.Subject) {
-	for entry := range entryTable(tx).In(entriesAbout(subject)) {
-		entry.Revision++
-		entryTable(tx).Put(entry)
-	}
-	for sent := range sentTable(tx).In(messagesAbout(subject)) {
-		o.markStale(tx, sent, nil)
+		o.afterCommit(tx, func(s *session) {
+			s.noteHolds(entry.ID)
+			s.maintenance.Wake()
+		})
+	} else if entry.Notice.Kind == core.ReplyNotice {
+		o.endBackOff(tx, entry.Notice.To.Service)
 	}
 }
 
@@ -76,7 +65,7 @@ func (o *Outbox) Revise(tx *core.Tx, at core.MessageRef, message core.Message) {
 	}
 	sent, _ := core.First(sentTable(tx).NewestIn(messageAt(at)))
 	message.Files = nil
-	o.endBackOff(tx, sent.To)
+	o.endBackOff(tx, sent.To.Service)
 	o.markStale(tx, sent, &message)
 }
 
@@ -84,7 +73,7 @@ func (o *Outbox) markStale(tx *core.Tx, sent SentMessage, replacement *core.Mess
 	sent.Wanted++
 	sent.Replacement = replacement
 	sentTable(tx).Put(sent)
-	o.wakeSender(tx, sent.To)
+	o.enqueueEdit(tx, sent)
 }
 
 // WasShown implements core.Outbox.
@@ -138,22 +127,24 @@ func (o *Outbox) Backlog(tx *core.Tx) core.Backlog {
 func (o *Outbox) Troubles(tx *core.Tx) (troubles []core.Phrase) {
 	for _, service := range o.services() {
 		ownerless := core.Address{Service: service}
-		if isOwnerless(ownerless) && hasEntries(tx, ownerless) {
+		if isOwnerless(ownerless) && hasWork(tx, ownerless) {
 			troubles = append(troubles, core.Say("outbox.no_owner").WithPhrase("Where", nameOf(ownerless)))
 		}
 	}
 	for state := range stateTable(tx).All() {
-		if trouble := troubleOf(state); !trouble.IsZero() && hasEntries(tx, state.To) {
+		if trouble := troubleOf(state); !trouble.IsZero() && hasWork(tx, state.To) {
 			troubles = append(troubles, trouble)
 		}
 	}
 	return troubles
 }
 
-func hasEntries(tx *core.Tx, to core.Address) bool {
-	queues := []queueName{directQueue, requestQueue, heldQueue, generalQueue}
-	return slices.ContainsFunc(queues, func(queue queueName) bool {
+func hasWork(tx *core.Tx, to core.Address) bool {
+	return slices.ContainsFunc(entryQueues(), func(queue queueName) bool {
 		_, found := core.First(entryTable(tx).In(entriesIn(queue, to)))
+		return found
+	}) || slices.ContainsFunc(editQueues(), func(queue queueName) bool {
+		_, found := core.First(sentTable(tx).In(messagesIn(queue, to)))
 		return found
 	})
 }
@@ -165,8 +156,19 @@ func (o *Outbox) Wake() {
 	}
 }
 
-func (o *Outbox) wakeSender(tx *core.Tx, to core.Address) {
-	o.afterCommit(tx, func(s *session) { s.wake(to) })
+// enqueueEntry tells the senders of an entry's addresses that it is new or has changed.
+func (o *Outbox) enqueueEntry(tx *core.Tx, entry Entry) {
+	o.afterCommit(tx, func(s *session) {
+		for _, delivery := range entry.Deliveries {
+			if !delivery.Done {
+				s.wake(delivery.To, itemID{entry: entry.ID})
+			}
+		}
+	})
+}
+
+func (o *Outbox) enqueueEdit(tx *core.Tx, sent SentMessage) {
+	o.afterCommit(tx, func(s *session) { s.wake(sent.To, itemID{edit: sent.ID}) })
 }
 
 // afterCommit calls effect once tx has committed, if Run is running then. Otherwise the next Run finds the work

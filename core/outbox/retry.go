@@ -2,7 +2,6 @@ package outbox
 
 import (
 	"cmp"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -17,6 +16,10 @@ const (
 	longestBackOff = 5 * time.Minute
 	// failuresBeforeTrouble keeps a short outage out of the status.
 	failuresBeforeTrouble = 3
+	// An outage that has ended is in the next report if it had this many failures and lasted this long. A machine
+	// that slept through it has had few.
+	failuresBeforeReport = 10
+	outageBeforeReport   = 10 * time.Minute
 )
 
 // addressState is stored for an address only while sending to it fails, or after its chat has moved.
@@ -45,48 +48,50 @@ var stateSchema = &core.Schema[core.Address, addressState]{
 
 func stateTable(tx *core.Tx) core.Table[core.Address, addressState] { return stateSchema.In(tx) }
 
-// recordResult stores how a call went. Success and rejection are facts about the message, and go to the
-// operation. Any other failure is a fact about the address, and the same message is tried again later.
-func (s *sender) recordResult(tx *core.Tx, op operation, failure error) {
+// endFailures records that the service has dealt with a call.
+func (s *sender) endFailures(tx *core.Tx) {
 	state, known := stateTable(tx).Get(s.to)
-	state.To = s.to
-	sendError, typed := errors.AsType[*core.SendError](failure)
-	if !typed {
-		sendError = &core.SendError{Err: failure}
+	now := s.clock.Now()
+	if state.Failures >= failuresBeforeReport && now.Sub(state.Since) >= outageBeforeReport {
+		late := core.Say("outbox.was_failing").WithPhrase("Where", nameOf(s.to)).
+			WithTime("From", state.Since).WithTime("To", now).With("Error", state.Error)
+		tx.OnCommit(func() { s.troubles.Record(late) })
 	}
-	switch {
-	case failure == nil || sendError.Rejected:
-		op.record(tx, failure)
-		if state.MovedTo != "" {
-			stateTable(tx).Put(addressState{To: s.to, MovedTo: state.MovedTo})
-		} else if known {
-			stateTable(tx).Delete(s.to)
-		}
-	case sendError.MovedTo != "" && sendError.MovedTo != cmp.Or(state.MovedTo, s.to.Chat):
-		slog.Info("a chat has moved", "from", chatKey(s.to), "to", sendError.MovedTo)
-		stateTable(tx).Put(addressState{To: s.to, MovedTo: sendError.MovedTo})
-	case s.ctx.Err() == nil || typed:
-		// A call that was only cut off by the end of the session does not count against the address.
-		stateTable(tx).Put(s.backOff(state, sendError))
+	if state.MovedTo != "" {
+		stateTable(tx).Put(addressState{To: s.to, MovedTo: state.MovedTo})
+	} else if known {
+		stateTable(tx).Delete(s.to)
 	}
 }
 
-func (s *sender) backOff(state addressState, sendError *core.SendError) addressState {
+// backOff records a failure against the address, and when it may be tried again.
+func (s *sender) backOff(tx *core.Tx, sendError *core.SendError) {
+	state, _ := stateTable(tx).Get(s.to)
 	now := s.clock.Now()
 	if problem := s.mask(sendError); problem != state.Error {
 		state.Error = problem
-		slog.Warn("sending failed, and will be tried again", "to", chatKey(s.to), "error", problem)
+		slog.Info("sending failed, and will be tried again", "to", chatKey(s.to), "error", problem)
 	}
+	// A wait that the service asked of another call still holds.
+	state.ServiceRetryAt, _ = state.waitsAt(now)
+	state.To, state.Unreachable = s.to, sendError.Unreachable
 	state.Failures++
 	state.Since, state.Tried = core.Earliest(state.Since, now), now
-	state.Unreachable = sendError.Unreachable
-	state.RetryAt, state.ServiceRetryAt = time.Time{}, time.Time{}
 	if sendError.RetryAfter > 0 {
-		state.ServiceRetryAt = now.Add(sendError.RetryAfter)
-		return state
+		state.RetryAt, state.ServiceRetryAt = time.Time{}, now.Add(sendError.RetryAfter)
+	} else {
+		state.RetryAt = now.Add(backOffOf(s.to, sendError).After(state.Failures))
 	}
-	state.RetryAt = now.Add(backOffOf(s.to, sendError).After(state.Failures))
-	return state
+	stateTable(tx).Put(state)
+}
+
+// shortenBackOff has the address tried again after wait at the latest.
+func (s *sender) shortenBackOff(tx *core.Tx, wait time.Duration) {
+	state, _ := stateTable(tx).Get(s.to)
+	if latest := s.clock.Now().Add(wait); state.RetryAt.After(latest) {
+		state.RetryAt = latest
+		stateTable(tx).Put(state)
+	}
 }
 
 func backOffOf(to core.Address, sendError *core.SendError) core.Backoff {
@@ -98,31 +103,31 @@ func backOffOf(to core.Address, sendError *core.SendError) core.Backoff {
 
 func (s *session) mask(err error) string { return s.live.Current().Mask(err.Error()) }
 
-// nextAttemptAt is when an address may be tried again. If the clock has been set back since the last try, that
-// is now, since the wait would otherwise grow by as much.
-func nextAttemptAt(state addressState, now time.Time) time.Time {
-	if now.Before(state.Tried) {
-		return now
+// waitsAt gives the end of the wait that the service asked for, and of our own back-off. Neither is before now. If
+// the clock has been set back since the last try, both are now, since they would otherwise grow by as much.
+func (state addressState) waitsAt(now time.Time) (serviceRetryAt, retryAt time.Time) {
+	notBeforeNow := func(at time.Time) time.Time {
+		if at.Before(now) || now.Before(state.Tried) {
+			return now
+		}
+		return at
 	}
-	if state.ServiceRetryAt.After(state.RetryAt) {
-		return state.ServiceRetryAt
-	}
-	return state.RetryAt
+	return notBeforeNow(state.ServiceRetryAt), notBeforeNow(state.RetryAt)
 }
 
-// endBackOff gives a chat an early try when someone waits for a message there. An owner who has
-// just typed something shows that the service is back, or that the bot is no longer blocked.
-func (o *Outbox) endBackOff(tx *core.Tx, to core.Address) {
-	if to.Service == notifierService {
-		return
-	}
-	for state := range stateTable(tx).All() {
-		if state.To.Service == to.Service && !state.RetryAt.IsZero() {
-			state.RetryAt = time.Time{}
-			stateTable(tx).Put(state)
-			o.wakeSender(tx, state.To)
+// endBackOff gives each chat of a service an early try. An owner who has just typed something shows that the
+// service is back, or that the bot is no longer blocked.
+func (o *Outbox) endBackOff(tx *core.Tx, service string) {
+	o.afterCommit(tx, func(s *session) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for to, existing := range s.senders {
+			if to.Service == service {
+				existing.skipBackOff.Store(true)
+				existing.waker.Wake()
+			}
 		}
-	}
+	})
 }
 
 // currentAddress is the sender's address, with the chat's new id if it has moved.

@@ -50,7 +50,7 @@ type call struct {
 }
 
 // service is a fake chat or notifier whose responses a test chooses. It splits a message into one part for each
-// block.
+// file and each block, with the buttons on the last.
 type service struct {
 	core.Transport
 	name  string
@@ -67,8 +67,14 @@ func (s *service) Name() string                          { return s.name }
 func (s *service) RateLimit(core.Address) core.RateLimit { return s.limit }
 
 func (s *service) Split(message core.Message) (parts []core.Message) {
+	for _, file := range message.Files {
+		parts = append(parts, core.Message{Files: []core.File{file}})
+	}
 	for _, block := range message.Blocks {
 		parts = append(parts, core.Message{Blocks: []core.Block{block}})
+	}
+	if len(parts) > 0 {
+		parts[len(parts)-1].Buttons = message.Buttons
 	}
 	return parts
 }
@@ -99,7 +105,9 @@ func (s *service) Edit(ctx context.Context, sent core.MessageRef, message core.M
 }
 
 func (s *service) Notify(ctx context.Context, notification core.Notification) error {
-	_, err := s.receive(ctx, core.Envelope{Message: lines(notification.Text), Key: notification.Key}, false)
+	message := lines(notification.Text)
+	message.Files = notification.Files
+	_, err := s.receive(ctx, core.Envelope{Message: message, Key: notification.Key}, false)
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -119,6 +127,16 @@ func (s *service) respondWith(respond func(context.Context, core.Envelope) error
 func (s *service) failWith(words string, err error) {
 	s.respondWith(func(_ context.Context, envelope core.Envelope) error {
 		if strings.Contains(envelope.Message.Text(), words) {
+			return err
+		}
+		return nil
+	})
+}
+
+// failFiles fails every call that has a file.
+func (s *service) failFiles(err error) {
+	s.respondWith(func(_ context.Context, envelope core.Envelope) error {
+		if len(envelope.Message.Files) > 0 {
 			return err
 		}
 		return nil
@@ -154,7 +172,11 @@ func (s *service) tried() []core.Envelope {
 
 func (s *service) texts() (texts []string) {
 	for _, call := range s.calls() {
-		texts = append(texts, map[bool]string{true: "edit: "}[call.edit]+call.Message.Text())
+		pieces := []string{map[bool]string{true: "edit: "}[call.edit], call.Message.Text()}
+		for _, file := range call.Message.Files {
+			pieces = append(pieces, "["+file.Name+"]")
+		}
+		texts = append(texts, strings.Join(pieces, ""))
 	}
 	return texts
 }
@@ -198,11 +220,14 @@ func (renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, bool)
 
 func (r renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
 	var texts []string
+	var files []core.File
 	for _, notice := range notices {
 		message, _ := r.Render(tx, notice)
-		texts = append(texts, message.Text())
+		texts, files = append(texts, message.Text()), append(files, message.Files...)
 	}
-	return lines("held: " + strings.Join(texts, ", "))
+	group := lines("held: " + strings.Join(texts, ", "))
+	group.Files = files
+	return group
 }
 
 func (renderer) Describe(_ *core.Tx, notice core.Notice) core.Phrase {
@@ -332,6 +357,15 @@ func (r *rig) recorded() (ids []string) {
 		ids = append(ids, event.Text.ID)
 	}
 	return ids
+}
+
+// conditions lists what the tracker has for the status.
+func (r *rig) conditions() (troubles []core.Phrase) {
+	synctest.Wait()
+	for _, condition := range r.troubles.Conditions() {
+		troubles = append(troubles, condition.Trouble)
+	}
+	return troubles
 }
 
 func (r *rig) journal(kind core.EventKind) []core.Event {

@@ -1,7 +1,6 @@
 package outbox
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -20,7 +19,11 @@ type batch struct {
 	// grouped has the entries rendered as a list of held notices, even if there is only one.
 	grouped bool
 	silent  bool
+	// withoutFiles says that this try goes ahead of the files that are next.
+	withoutFiles bool
 }
+
+func (b batch) isPartlySent(to core.Address) bool { return b.entries[0].pendingTo(to).Parts > 0 }
 
 // rendering is a batch's message, split into parts. Its key changes when the message must be rendered again.
 type rendering struct {
@@ -30,31 +33,34 @@ type rendering struct {
 
 // planEntry sends an entry, unless it now belongs elsewhere, must wait, or is no longer worth sending. A message
 // that is partly sent is finished even in quiet hours, and even if its request has been settled.
-func (s *sender) planEntry(tx *core.Tx, entry Entry, quiet bool) operation {
+func (s *sender) planEntry(tx *core.Tx, entry Entry, how manner) operation {
 	notice := entry.Notice
 	partlySent := entry.pendingTo(s.to).Parts > 0
 	switch {
 	case s.isMisaddressed(tx, entry):
-		return writeOnly(func(tx *core.Tx) { s.reroute(tx, entry.ID) })
-	case quiet && notice.CanBeHeld() && !partlySent:
-		return writeOnly(func(tx *core.Tx) { s.change(tx, entry.ID, func(e *Entry) { e.Held = true }) })
+		return s.planReroute(entry)
+	case how.quiet && notice.CanBeHeld() && !partlySent && !entry.isRemainder():
+		return writeOnly(func(tx *core.Tx) {
+			s.change(tx, entry.ID, func(e *Entry) { e.Held = true })
+			s.enqueueEntry(tx, entry)
+		})
 	case notice.Kind == core.RequestNotice && !partlySent && !isOpenRequest(tx, notice):
 		return s.planDrop(entry)
 	case notice.Kind == core.RequestNotice && !partlySent && isOverdue(tx, notice.Request, s.clock.Now()):
 		// The request is past its deadline, as after the machine has slept. The engine expires it once it has
 		// read the answers that came meanwhile, so no card is sent for it.
-		return operation{until: s.clock.Now().Add(time.Second)}
+		return operation{until: time.Now().Add(time.Second)}
 	}
-	return s.planSend(tx, batch{entries: []Entry{entry}, silent: quiet && isSilentInQuietHours(notice)})
+	silent := how.quiet && isSilentInQuietHours(notice) || entry.isRemainder() && !entry.Whole
+	return s.planSend(tx, batch{entries: []Entry{entry}, silent: silent}, how)
+}
+
+func (s *sender) planReroute(entry Entry) operation {
+	return writeOnly(func(tx *core.Tx) { s.reroute(tx, entry.ID) })
 }
 
 func isSilentInQuietHours(notice core.Notice) bool {
 	return notice.Urgency == core.Urgent || notice.CanBeHeld()
-}
-
-// audiblePart is the one part that makes a sound: the first that has text, which a phone shows as the preview.
-func audiblePart(parts []core.Message) int {
-	return max(slices.IndexFunc(parts, func(part core.Message) bool { return len(part.Blocks) > 0 }), 0)
 }
 
 // isMisaddressed reports whether an entry should no longer go to this address. It is checked just before each
@@ -94,71 +100,6 @@ func (s *sender) changeDeliveries(tx *core.Tx, entries []Entry, edit func(*Deliv
 	}
 }
 
-// planSend sends the next part of a batch. The parts that were sent before are skipped only if they still render
-// the same. Otherwise the message starts again, since a repeat is better than a gap.
-//
-// A part that is rejected is tried again without markup. If that is rejected too, a group is broken up so that
-// each notice is tried alone, and a single notice is set aside.
-func (s *sender) planSend(tx *core.Tx, b batch) operation {
-	first := b.entries[0]
-	delivery := *first.pendingTo(s.to)
-	result := s.render(tx, b)
-	parts := result.parts
-	if len(parts) == 0 {
-		return s.planDrop(b.entries...)
-	}
-	next := delivery.Parts
-	if next > 0 && (next >= len(parts) || checksum(parts[:next]) != delivery.Checksum) {
-		next = 0
-	}
-	envelope := core.Envelope{
-		To: s.currentAddress(tx), Message: parts[next], Plain: delivery.Plain,
-		Silent: b.silent || next != audiblePart(parts),
-		Key:    idempotencyKey(first.Notice.At, s.to, b.ids(), delivery.Sends),
-	}
-
-	last := next == len(parts)-1
-	// A part can hold a large file, so it is hashed here and not while the store's writer is held.
-	var sentChecksum string
-	if !last {
-		sentChecksum = checksum(parts[:next+1])
-	}
-
-	var ref core.MessageRef
-	call := func(ctx context.Context) (err error) {
-		ref, err = s.backend.deliver(ctx, b.representative(), envelope)
-		return err
-	}
-	return operation{call: call, record: func(tx *core.Tx, rejection error) {
-		finished := last
-		switch {
-		case rejection == nil:
-			s.recordSent(tx, b, ref, parts[next], last)
-		case !delivery.Plain:
-			s.changeDeliveries(tx, b.entries[:1], func(delivery *Delivery) { delivery.Plain = true })
-			return
-		case len(b.entries) > 1:
-			s.changeDeliveries(tx, b.entries, func(d *Delivery) { *d = Delivery{To: d.To, Alone: true} })
-			return
-		default:
-			s.setAside(tx, first, rejection)
-			// The remaining parts are still sent, except those of a card: its buttons must not appear unless the
-			// whole action was shown above them.
-			finished = last || first.Notice.Request != ""
-		}
-		if finished {
-			delete(s.partlySent, first.ID)
-			s.changeDeliveries(tx, b.entries, finishDelivery)
-			return
-		}
-		s.partlySent[first.ID] = result
-		s.changeDeliveries(tx, b.entries[:1], func(delivery *Delivery) {
-			delivery.Parts, delivery.Checksum, delivery.Plain = next+1, sentChecksum, false
-			delivery.Sends++
-		})
-	}}
-}
-
 func (s *sender) render(tx *core.Tx, b batch) rendering {
 	first := b.entries[0]
 	key := fmt.Sprint(b.ids(), first.Revision)
@@ -175,6 +116,9 @@ func (s *sender) render(tx *core.Tx, b batch) rendering {
 	message, found := s.renderer.Render(tx, first.Notice)
 	if !found {
 		return rendering{}
+	}
+	if first.isRemainder() && !first.Whole {
+		return rendering{key, s.missingParts(tx, first, s.backend.Split(message))}
 	}
 	return rendering{key, s.backend.Split(message)}
 }
@@ -223,16 +167,21 @@ func (s *sender) setAside(tx *core.Tx, entry Entry, rejection error) {
 		return
 	}
 	notice := entry.Notice
-	slog.Error("a notice was set aside", "to", chatKey(s.to), "kind", notice.Kind, "error", s.mask(rejection))
+	slog.Info("a notice was set aside", "to", chatKey(s.to), "kind", notice.Kind, "error", s.mask(rejection))
 	loss := core.Say("outbox.set_aside").WithPhrase("Where", nameOf(s.to)).
-		WithPhrase("What", s.renderer.Describe(tx, notice)).With("Error", s.mask(rejection))
+		WithPhrase("What", s.describe(tx, entry)).With("Error", s.mask(rejection))
 	s.changeDeliveries(tx, []Entry{entry}, func(delivery *Delivery) { delivery.SetAside = true })
-	if entry.AboutRejection {
+	if entry.AboutDelivery {
 		return
 	}
 	s.journal(tx, core.NoticeSetAside, notice, loss)
+	s.alertAbout(tx, notice, loss)
+}
+
+// alertAbout tells this chat that all or part of a notice has not arrived. A notifier is told nothing.
+func (s *sender) alertAbout(tx *core.Tx, notice core.Notice, text core.Phrase) {
 	if s.to.Service != notifierService {
-		alert := core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: s.to, Text: loss}
-		s.post(tx, Entry{Notice: alert, AboutRejection: true})
+		alert := core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent, Job: notice.Job, To: s.to, Text: text}
+		s.post(tx, Entry{Notice: alert, AboutDelivery: true})
 	}
 }

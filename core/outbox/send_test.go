@@ -95,7 +95,7 @@ func TestARejectedNoticeIsTriedPlainAndThenSetAside(t *testing.T) {
 		})
 		r.start()
 		r.post(agentMessage("markup"), agentMessage("before\npoison\nafter"), agentMessage("next"))
-		assert.Equal(t, []string{"markup", "before", "after", "next", "outbox.set_aside"}, r.telegram.texts())
+		assert.Equal(t, []string{"markup", "before", "outbox.set_aside", "after", "next"}, r.telegram.texts())
 		assert.Equal(t, core.Backlog{SetAside: 1}, read(r, r.Backlog))
 		events := r.journal(core.NoticeSetAside)
 		require.Len(t, events, 1)
@@ -280,5 +280,38 @@ func TestAClockSetBackStallsNothing(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		assert.Equal(t, []string{"one", "two"}, r.telegram.texts())
 		assert.Equal(t, []string{"one", "two"}, r.discord.texts())
+	})
+}
+
+func TestStoredWaitsDoNotGrowWhenTheClockIsSetBack(t *testing.T) {
+	for _, failure := range []error{errDown, &core.SendError{Err: errDown, RetryAfter: 30 * time.Second}} {
+		for _, by := range []time.Duration{5 * time.Second, 365 * 24 * time.Hour} {
+			withRig(t, oneOwner, func(t *testing.T, r *rig) {
+				r.telegram.failWith("", failure)
+				r.start()
+				r.post(agentMessage("one"))
+				time.Sleep(100 * time.Second)
+				r.stop()
+				wall := clock.New()
+				wall.Set(time.Now().Add(-by))
+				r.Outbox = outbox.New(r.store, r.live, wall, r.troubles)
+				r.telegram.respondWith(nil)
+				r.start()
+				time.Sleep(30 * time.Second)
+				assert.Equal(t, []string{"one"}, r.telegram.texts())
+			})
+		}
+	}
+}
+
+func TestAHoldEndsWhenTheClockIsSetBackToBeforeQuietHours(t *testing.T) {
+	withRig(t, oneOwner+quietNow, func(t *testing.T, r *rig) {
+		wall := clock.New()
+		r.Outbox = outbox.New(r.store, r.live, wall, r.troubles)
+		r.start()
+		r.post(agentMessage("one"))
+		require.Empty(t, r.telegram.texts())
+		wall.Set(time.Now().Add(-5 * time.Hour))
+		assert.Equal(t, []string{"one"}, r.telegram.texts())
 	})
 }

@@ -24,11 +24,24 @@ type SentMessage struct {
 	Subject core.Subject `json:"subject,omitempty"`
 	// Blocks is the text of a report's last part.
 	Blocks []core.Block `json:"blocks,omitempty"`
+	// Presses, unless nil, are the only buttons that an edit may show. It is set when the chat has not shown all that
+	// other buttons would act on.
+	Presses []core.Press `json:"presses,omitzero"`
 	// Shown and Wanted are revision numbers. The message needs an edit while they differ.
 	Shown  int `json:"shown,omitempty"`
 	Wanted int `json:"wanted,omitempty"`
 	// Replacement is what the edit should show. Without it, the notice is rendered again.
 	Replacement *core.Message `json:"replacement,omitempty"`
+}
+
+func (m SentMessage) priority() priority {
+	switch {
+	case m.Replacement != nil:
+		return replacementPriority
+	case m.Notice.Kind == core.ProgressNotice:
+		return progressPriority
+	}
+	return editPriority
 }
 
 // staleMessages is the index of the messages that need an edit.
@@ -72,9 +85,10 @@ var sentSchema = &core.Schema[SentID, SentMessage]{
 
 func sentTable(tx *core.Tx) core.Table[SentID, SentMessage] { return sentSchema.In(tx) }
 
-func addSent(tx *core.Tx, sent SentMessage) {
+func addSent(tx *core.Tx, sent SentMessage) SentMessage {
 	sent.ID = core.NextNumber[SentID](tx, sentSchema.Name)
 	sentTable(tx).Put(sent)
+	return sent
 }
 
 // SentMessages lists the sent messages that have not expired, oldest first.

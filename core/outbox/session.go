@@ -5,9 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/time/rate"
-
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 // session is the state of one call of Run: the services of one config, and a sender for each address that has
@@ -19,16 +18,22 @@ type session struct {
 	chats     map[string]core.Transport
 	notifiers map[string]core.Notifier
 
-	// maintenance wakes maintain. With mustRescan set, that also goes through everything that waits.
+	// maintenance wakes maintain. With mustRescan set, that also goes through everything that waits, and
+	// with mustRefresh through the pending refreshes.
 	maintenance core.Waker
 	mustRescan  atomic.Bool
+	mustRefresh atomic.Bool
 
 	mu              sync.Mutex
 	senders         map[core.Address]*sender
 	unstoredSenders map[core.Address]*unstoredSender
-	limiters        map[string]*rate.Limiter
+	limiters        map[string]*chatLimiter
 	ended           bool
-	running         sync.WaitGroup
+	// newHolds are held entries that may not be in the journal yet.
+	newHolds []EntryID
+	// storeFailures holds the addresses whose senders cannot use the store. The zero address stands for maintain.
+	storeFailures map[core.Address]bool
+	running       sync.WaitGroup
 }
 
 // Run sends notices until ctx ends, and then gives the sends in flight a moment to finish and be
@@ -42,7 +47,8 @@ func (o *Outbox) Run(
 		maintenance:     core.NewWaker(),
 		senders:         map[core.Address]*sender{},
 		unstoredSenders: map[core.Address]*unstoredSender{},
-		limiters:        map[string]*rate.Limiter{},
+		storeFailures:   map[core.Address]bool{},
+		limiters:        map[string]*chatLimiter{},
 	}
 	for _, chat := range chats {
 		s.chats[chat.Name()] = chat
@@ -60,11 +66,15 @@ func (o *Outbox) Run(
 	s.running.Wait()
 }
 
-// wake has an address's sender look for work, and starts the sender if there is none. It never blocks.
-func (s *session) wake(to core.Address) {
+// wake has an address's sender look for work, and tells it of records that have changed. It starts the sender if
+// there is none, and never blocks.
+func (s *session) wake(to core.Address, changed ...itemID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if existing, found := s.senders[to]; found {
+		for _, id := range changed {
+			existing.arrivals[id] = true
+		}
 		existing.waker.Wake()
 		return
 	}
@@ -73,20 +83,29 @@ func (s *session) wake(to core.Address) {
 		return
 	}
 	created := &sender{
-		session: s, to: to, backend: service, limiter: s.limiterOf(to, service),
-		waker: core.NewWaker(), partlySent: map[EntryID]rendering{},
+		session: s, to: to, backend: service, limiter: s.limiterOf(to, service), waker: core.NewWaker(),
+		arrivals: map[itemID]bool{}, unfiled: map[itemID]bool{}, queues: queues{byID: map[itemID]*item{}},
+		diagnosis: diagnosis{failing: map[*item]bool{}}, partlySent: map[EntryID]rendering{},
 	}
 	s.senders[to] = created
 	s.running.Go(created.run)
 }
 
-// limiterOf gives the token bucket of an address's chat. The caller holds mu.
-func (s *session) limiterOf(to core.Address, service backend) *rate.Limiter {
-	if s.limiters[chatKey(to)] == nil {
-		limit := service.RateLimit(to)
-		s.limiters[chatKey(to)] = rate.NewLimiter(rate.Every(limit.Every), max(limit.Burst, 1))
+// noteStore keeps a condition in the tracker for as long as the store fails any sender, or maintain.
+func (s *session) noteStore(user core.Address, err error) {
+	const name = "outbox/store"
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.storeFailures[user] = true
+		failure := core.Say("outbox.store_failed").With("Error", err.Error())
+		s.troubles.Set(trouble.Condition{Name: name, Trouble: failure, Grace: trouble.HitchGrace})
+		return
 	}
-	return s.limiters[chatKey(to)]
+	delete(s.storeFailures, user)
+	if len(s.storeFailures) == 0 {
+		s.troubles.Clear(name)
+	}
 }
 
 func (s *session) wakeAll() {
@@ -100,11 +119,11 @@ func (s *session) wakeAll() {
 }
 
 // change edits the stored version of an entry, if it is still there. It also journals a hold that is not yet
-// journalled, and removes an entry that has arrived everywhere.
-func (s *session) change(tx *core.Tx, id EntryID, edit func(*Entry)) {
+// journalled, and removes an entry that has arrived everywhere. It returns the entry's weight.
+func (s *session) change(tx *core.Tx, id EntryID, edit func(*Entry)) (weight int) {
 	entry, found := entryTable(tx).Get(id)
 	if !found {
-		return
+		return 0
 	}
 	edit(&entry)
 	if entry.Held && !entry.Journalled {
@@ -116,6 +135,7 @@ func (s *session) change(tx *core.Tx, id EntryID, edit func(*Entry)) {
 	} else {
 		entryTable(tx).Delete(id)
 	}
+	return entry.weight()
 }
 
 // journal records an event about a notice. The event names the notice's request or run, so that a report which
@@ -128,12 +148,10 @@ func (s *session) journal(tx *core.Tx, kind core.EventKind, notice core.Notice, 
 	tx.Record(event)
 }
 
-// reroute readdresses an entry and wakes the senders of its addresses.
-func (s *session) reroute(tx *core.Tx, id EntryID) {
-	s.change(tx, id, func(entry *Entry) {
+// reroute readdresses an entry and tells the senders of its addresses. It returns the entry's weight.
+func (s *session) reroute(tx *core.Tx, id EntryID) (weight int) {
+	return s.change(tx, id, func(entry *Entry) {
 		s.readdress(tx, entry)
-		for _, delivery := range entry.Deliveries {
-			s.wakeSender(tx, delivery.To)
-		}
+		s.enqueueEntry(tx, *entry)
 	})
 }

@@ -3,12 +3,9 @@ package outbox
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -22,7 +19,7 @@ type unstoredSender struct {
 	*session
 	to      core.Address
 	backend backend
-	limiter *rate.Limiter
+	limiter *chatLimiter
 	waker   core.Waker
 	// movedTo is the chat's new id, and serviceRetryAt ends the wait that the service asked for.
 	movedTo        string
@@ -120,7 +117,8 @@ func (s *unstoredSender) sendPart(n *unstoredNotice, delivery unstoredDelivery) 
 		Key: idempotencyKey(n.notice.At, s.to, []EntryID{0, n.number}, delivery.sent),
 	}
 	envelope.To.Chat = cmp.Or(s.movedTo, s.to.Chat)
-	if err := s.attempt(context.Background(), callTimeout, func(ctx context.Context) error {
+	timeout := timeoutOf(s.to, uploadOf(envelope.Message))
+	if err := s.attempt(context.Background(), timeout, func(ctx context.Context) error {
 		_, err := s.backend.deliver(ctx, n.notice, envelope)
 		return err
 	}); err != nil {
@@ -146,10 +144,7 @@ func (s *unstoredSender) render(notice core.Notice) (message core.Message, found
 }
 
 func (s *unstoredSender) afterFailure(n *unstoredNotice, delivery unstoredDelivery, failure error) unstoredDelivery {
-	sendError, typed := errors.AsType[*core.SendError](failure)
-	if !typed {
-		sendError = &core.SendError{Err: failure}
-	}
+	sendError := sendErrorOf(failure)
 	switch {
 	case sendError.Rejected && !delivery.plain:
 		delivery.plain = true

@@ -22,6 +22,7 @@ report.squads:
 report.diary: "Morning report: {{.Runs}}, {{.Squads}}, {{.Waiting}}, {{.Cost}}."
 report.details: "Morning report, {{.Date}}: details"
 report.folded: "More in Details: {{.Sections}}"
+report.no_picture: "The picture could not be drawn: {{.Error}}"
 report.no_prose: "The opening sentences of this report are missing"
 report.not_made: "The morning report could not be made. Veglia keeps trying, and the report will cover all that has happened since the last one. The cause: {{.Error}}"
 report.too_much:

@@ -22,6 +22,7 @@ report.squads:
 report.diary: "Rapport du matin\u00a0: {{.Runs}}, {{.Squads}}, {{.Waiting}}, {{.Cost}}."
 report.details: "Rapport du matin, {{.Date}}\u00a0: détails"
 report.folded: "La suite est dans Détails\u00a0: {{.Sections}}"
+report.no_picture: "L'image n'a pas pu être dessinée\u00a0: {{.Error}}"
 report.no_prose: "L'introduction de ce rapport manque"
 report.not_made: "Le rapport du matin n'a pas pu être préparé. Veglia continue d'essayer, et le rapport couvrira tout ce qui s'est passé depuis le dernier. La cause\u00a0: {{.Error}}"
 report.too_much:

@@ -24,6 +24,7 @@ report.squads:
 report.diary: "Rapporto del mattino: {{.Runs}}, {{.Squads}}, {{.Waiting}}, {{.Cost}}."
 report.details: "Rapporto del mattino, {{.Date}}: dettagli"
 report.folded: "Il resto è nei Dettagli: {{.Sections}}"
+report.no_picture: "Non è stato possibile disegnare l'immagine: {{.Error}}"
 report.no_prose: "Manca l'introduzione di questo rapporto"
 report.not_made: "Non è stato possibile preparare il rapporto del mattino. Veglia continua a provare, e il rapporto coprirà tutto ciò che è successo dopo l'ultimo. La causa: {{.Error}}"
 report.too_much:

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bwmarrin/discordgo"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/internal/remote"
 )
@@ -82,7 +83,11 @@ func (r *apiClient) do(ctx context.Context, c call) error {
 		return refused
 	}
 	if err != nil {
-		return remote.Scrub(remote.Scrub(err, c.secret), r.token)
+		scrubbed := remote.Scrub(remote.Scrub(err, c.secret), r.token)
+		if remote.IsOffline(err) {
+			return &core.SendError{Err: scrubbed, Offline: true}
+		}
+		return scrubbed
 	}
 	if c.into == nil {
 		return nil

@@ -134,6 +134,7 @@ func TestAFailureOfOneMessageDoesNotMakeTheChannelUnreachable(t *testing.T) {
 	f.Delete(f.Next())
 	err = f.transport.Edit(t.Context(), sent, transporttest.Text("bye"))
 	assert.True(t, transporttest.SendErrorOf(t, err).Rejected)
+	assert.ErrorIs(t, err, core.ErrMessageGone)
 }
 
 func TestTheHeadersSpareDiscordA429(t *testing.T) {

@@ -39,7 +39,9 @@ func sendError(err error, to core.Address) error {
 	case refusedWith(err, discordgo.ErrCodeCannotSendMessagesToThisUser, codeNoMutualServer,
 		discordgo.ErrCodeUnknownUser, discordgo.ErrCodeInvalidRecipients):
 		failure.Unreachable = core.Say("discord.direct_refused").With("User", cmp.Or(to.User, to.Chat))
-	case refusedWith(err, discordgo.ErrCodeUnknownMessage, discordgo.ErrCodeCannotEditFromAnotherUser):
+	case refusedWith(err, discordgo.ErrCodeUnknownMessage):
+		failure.Err, failure.Rejected = core.ErrMessageGone, true
+	case refusedWith(err, discordgo.ErrCodeCannotEditFromAnotherUser):
 		failure.Rejected = true
 	case refused.Status == http.StatusForbidden, refused.Status == http.StatusNotFound,
 		refusedWith(err, discordgo.ErrCodeCannotSendMessagesInVoiceChannel):

@@ -13,6 +13,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/internal/remote"
 	"github.com/veglia-bot/veglia/transports/internal/split"
 )
 
@@ -65,6 +66,8 @@ func (t *Transport) Send(ctx context.Context, envelope core.Envelope) (core.Mess
 		return core.MessageRef{}, &core.SendError{Err: err, Rejected: true}
 	case err != nil:
 		return core.MessageRef{}, sendError(err, envelope.To)
+	case sent.ID == "":
+		return core.MessageRef{}, remote.ErrNoMessageID
 	}
 	t.menuCheck.Wake()
 	at := core.Address{Service: Name, Chat: envelope.To.Chat}

@@ -77,6 +77,9 @@ func (t *Transport) scrub(err error) error {
 // sendError says what the outbox should do about a failed send or edit.
 func (t *Transport) sendError(err error, to core.Address) error {
 	refused, ok := errors.AsType[*apiError](err)
+	if remote.IsOffline(err) {
+		return &core.SendError{Err: t.scrub(err), Offline: true}
+	}
 	if !ok {
 		return t.scrub(err)
 	}
@@ -95,6 +98,8 @@ func (t *Transport) sendError(err error, to core.Address) error {
 		unreachable(core.Say("telegram.chat_not_found"))
 	case refusedWith(err, "thread not found", "topic_closed", "topic_deleted"):
 		unreachable(core.Say("telegram.topic_gone").With("Topic", to.Topic))
+	case refusedWith(err, "message to edit not found", "message_id_invalid"):
+		failure.Err, failure.Rejected = core.ErrMessageGone, true
 	case refusedWith(err, "rights to send photos", "rights to send documents"):
 		// Only this message is rejected, and the chat is not marked unreachable, since text still gets
 		// through.

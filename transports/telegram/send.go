@@ -42,6 +42,9 @@ func (t *Transport) Send(ctx context.Context, envelope core.Envelope) (core.Mess
 	if err != nil {
 		return core.MessageRef{}, t.sendError(err, envelope.To)
 	}
+	if sent == nil || sent.ID == 0 {
+		return core.MessageRef{}, remote.ErrNoMessageID
+	}
 	t.menuCheck.Wake()
 	return refOf(sent), nil
 }

@@ -146,6 +146,7 @@ func TestEditingADeletedMessageIsRejected(t *testing.T) {
 	f.Delete(f.Next())
 	err := f.transport.Edit(t.Context(), sent, transporttest.Text("bye"))
 	assert.True(t, transporttest.SendErrorOf(t, err).Rejected)
+	assert.ErrorIs(t, err, core.ErrMessageGone)
 }
 
 func TestAnEditWithTooMuchMarkupGoesPlain(t *testing.T) {

@@ -33,10 +33,13 @@ type plannedFault struct {
 type faultSettings struct {
 	planned   []plannedFault
 	permanent Fault
-	chance    float64
-	random    *rand.Rand
-	outage    bool
-	delay     time.Duration
+	// matching is the fault of every call for which matches, unless nil, is true.
+	matching Fault
+	matches  func(Exchange) bool
+	chance   float64
+	random   *rand.Rand
+	outage   bool
+	delay    time.Duration
 	// buckets is nil while rates are not limited.
 	buckets map[string]*rate.Limiter
 }
@@ -52,6 +55,11 @@ func (s *Service) Fail(kind Kind, faults ...Fault) {
 
 // FailAll gives every call a fault from now on. The empty fault ends that.
 func (s *Service) FailAll(fault Fault) { s.Change(func() { s.permanent = fault }) }
+
+// FailMatching gives a fault, from now on, to every call that matches. A nil function ends that.
+func (s *Service) FailMatching(fault Fault, matches func(Exchange) bool) {
+	s.Change(func() { s.matching, s.matches = fault, matches })
+}
 
 // FailAtRandom gives every call a chance, from 0 to 1, of one of the faults.
 func (s *Service) FailAtRandom(chance float64, seed uint64) {
@@ -131,9 +139,12 @@ func JSON(status int, body any) Reply {
 
 // Exchange is a call that has been read and waits for its reply.
 type Exchange struct {
-	Kind   Kind
-	Name   string
-	Handle func() Reply
+	Kind Kind
+	Name string
+	// Text holds the message's text as it was sent, and HasFile says that the call uploads a file.
+	Text    string
+	HasFile bool
+	Handle  func() Reply
 	// Refuse gives a 429 or a 500 in the service's own words.
 	Refuse func(status int) Reply
 }
@@ -149,7 +160,7 @@ func (s *Service) Serve(w http.ResponseWriter, r *http.Request, exchange Exchang
 	defer s.Change(func() { s.serving-- })
 	time.Sleep(delay)
 	s.Change(func() {
-		fault, at = s.nextFault(exchange.Kind), len(s.calls)
+		fault, at = s.nextFault(exchange), len(s.calls)
 		s.calls = append(s.calls, Call{Kind: exchange.Kind, Name: exchange.Name, At: time.Now(), Fault: fault})
 	})
 	var reply Reply
@@ -181,11 +192,14 @@ func (s *Service) Serve(w http.ResponseWriter, r *http.Request, exchange Exchang
 	_, _ = w.Write(reply.Body)
 }
 
-func (s *Service) nextFault(kind Kind) Fault {
+func (s *Service) nextFault(exchange Exchange) Fault {
 	if s.outage {
 		return DropBefore
 	}
-	applies := func(p plannedFault) bool { return p.kind == AnyCall || p.kind == kind }
+	if s.matches != nil && s.matches(exchange) {
+		return s.matching
+	}
+	applies := func(p plannedFault) bool { return p.kind == AnyCall || p.kind == exchange.Kind }
 	if at := slices.IndexFunc(s.planned, applies); at >= 0 {
 		fault := s.planned[at].fault
 		s.planned = slices.Delete(s.planned, at, at+1)

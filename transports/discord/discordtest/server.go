@@ -185,6 +185,7 @@ func (s *Server) handler(route route) http.HandlerFunc {
 		}
 		s.Serve(w, r, transporttest.Exchange{
 			Kind: route.kind, Name: route.method + " " + route.path,
+			Text: string(call.body), HasFile: len(call.files) > 0,
 			Handle: func() (reply transporttest.Reply) {
 				s.Change(func() { reply = s.authorizeAndHandle(route, call) })
 				// A call that is refused on purpose may well break the description too.

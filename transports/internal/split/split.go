@@ -6,6 +6,7 @@ package split
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
@@ -27,7 +28,8 @@ const TextFile = "message.txt"
 const maxTextParts = 4
 
 // Message implements core.Transport's Split. Each file is a part of its own, ahead of the text.
-// A very long text keeps its beginning and its end in the chat, around a file with all of it.
+// A very long text keeps its beginning and its end in the chat, around a file with all of it. It also keeps
+// there each block that has buttons.
 func Message(message core.Message, limits Limits) []core.Message {
 	blocks := sanitize(message.Blocks)
 	var parts []core.Message
@@ -54,11 +56,19 @@ func Message(message core.Message, limits Limits) []core.Message {
 	return parts
 }
 
-func textParts(blocks []core.Block, limits Limits) (parts []core.Message) {
+func textParts(blocks []core.Block, limits Limits) []core.Message {
 	whole := flatten(blocks)
+	if parts, few := cutUp(whole, limits, maxTextParts); few {
+		return parts
+	}
+	return aroundFile(whole, limits)
+}
+
+// cutUp cuts a text into parts, unless that takes more than most.
+func cutUp(whole flat, limits Limits, most int) (parts []core.Message, few bool) {
 	for from := 0; from < len(whole.text); {
-		if len(parts) == maxTextParts {
-			return aroundFile(whole, limits)
+		if len(parts) == most {
+			return nil, false
 		}
 		to, next := whole.cutAfter(from, limits.Fits)
 		if !whole.isBlank(from, to) {
@@ -66,18 +76,37 @@ func textParts(blocks []core.Block, limits Limits) (parts []core.Message) {
 		}
 		from = next
 	}
-	return parts
+	return parts, true
 }
 
 func aroundFile(whole flat, limits Limits) []core.Message {
 	fits := func(blocks []core.Block) bool { return limits.Fits(slices.Concat(blocks, ellipsis())) }
 	headEnd, _ := whole.cutAfter(0, fits)
+	tailStart := whole.tailStart(fits)
 	file := core.File{Name: TextFile, Data: []byte(core.Message{Blocks: whole.blocks}.Text() + "\n")}
+	between, _ := cutUp(flatten(withButtonsBetween(whole, headEnd, tailStart)), limits, math.MaxInt)
 	return slices.Concat(
 		[]core.Message{{Blocks: slices.Concat(whole.slice(0, headEnd), ellipsis())}},
 		fileParts(file, limits.FileBytes),
-		[]core.Message{{Blocks: slices.Concat(ellipsis(), whole.slice(whole.tailStart(fits), len(whole.text)))}},
+		between,
+		[]core.Message{{Blocks: slices.Concat(ellipsis(), whole.slice(tailStart, len(whole.text)))}},
 	)
+}
+
+// withButtonsBetween lists the blocks that have buttons and lie, in whole or in part, between two offsets. An
+// ellipsis stands for the text between two of them.
+func withButtonsBetween(whole flat, from, to int) (blocks []core.Block) {
+	last := -1
+	for i, block := range whole.blocks {
+		if !block.HasButtons || whole.endOf(i) <= from || whole.starts[i] >= to {
+			continue
+		}
+		if last >= 0 && last != i-1 {
+			blocks = append(blocks, ellipsis()...)
+		}
+		blocks, last = append(blocks, block), i
+	}
+	return blocks
 }
 
 // fileParts numbers the pieces of a file that is too large, as NAME.001 and so on.

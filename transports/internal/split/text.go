@@ -34,7 +34,7 @@ func Label(text string, limit int) string {
 func sanitize(blocks []core.Block) []core.Block {
 	sanitized := make([]core.Block, len(blocks))
 	for i, block := range blocks {
-		sanitized[i].Kind = block.Kind
+		sanitized[i].Kind, sanitized[i].HasButtons = block.Kind, block.HasButtons
 		if len(block.Language) <= maxLanguageBytes && !strings.ContainsFunc(block.Language, isInvalidInLanguage) {
 			sanitized[i].Language = block.Language
 		}
@@ -90,7 +90,7 @@ func (f flat) isBlank(from, to int) bool { return strings.TrimSpace(f.text[from:
 func (f flat) slice(from, to int) (blocks []core.Block) {
 	for i := sort.SearchInts(f.starts, from+1) - 1; i < len(f.blocks) && f.starts[i] <= to; i++ {
 		block, at := f.blocks[i], f.starts[i]
-		block.Spans = nil
+		block.Spans, block.HasButtons = nil, false
 		for _, span := range f.blocks[i].Spans {
 			first, last := max(from, at), min(to, at+len(span.Text))
 			at += len(span.Text)
@@ -102,6 +102,14 @@ func (f flat) slice(from, to int) (blocks []core.Block) {
 		blocks = append(blocks, block)
 	}
 	return blocks
+}
+
+// endOf is the offset at which a block's text ends.
+func (f flat) endOf(block int) int {
+	if block+1 == len(f.blocks) {
+		return len(f.text)
+	}
+	return f.starts[block+1] - 1
 }
 
 // cutAfter finds where the part that begins at from ends, and where the next one begins. A line

@@ -181,7 +181,7 @@ func (s *Server) serveMethod(w http.ResponseWriter, r *http.Request) {
 	}
 	method := s.method(name)
 	s.Serve(w, r, transporttest.Exchange{
-		Kind: method.kind, Name: name,
+		Kind: method.kind, Name: name, Text: r.Form.Get("text"), HasFile: len(files) > 0,
 		Handle: func() transporttest.Reply {
 			if r.PathValue("bot") != "bot"+Token {
 				return refuse(http.StatusUnauthorized, "")

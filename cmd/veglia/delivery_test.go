@@ -1,0 +1,86 @@
+package main
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/discord/discordtest"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+func TestTheReportGoesWithoutAPictureThatKeepsFailing(t *testing.T) {
+	t.Parallel()
+	telegram, discord := telegramtest.New(t), discordtest.New(t)
+	chats := []*transporttest.Service{telegram.Service, discord.Service}
+	for _, chat := range chats {
+		chat.FailMatching(transporttest.ServerError, func(call transporttest.Exchange) bool { return call.HasFile })
+	}
+	night := nighttest.New(t, telegram.YAML()+discord.YAML()+releaseAndBackup)
+	night.Start()
+	night.Veglia("run", "backup")
+	night.WaitRuns("backup", core.RunDone)
+	night.Veglia("report", "--now")
+	for _, chat := range chats {
+		chat.WaitMessage("Morning report", "night.png could not be sent yet")
+	}
+	night.Eventually("the status to name the picture in each chat", func() bool {
+		return strings.Count(strings.Join(night.Status().Troubles, "\n"), "night.png") == len(chats)
+	})
+
+	for _, chat := range chats {
+		chat.FailMatching("", nil)
+	}
+	for _, chat := range chats {
+		chat.WaitFor("the picture", func(message transporttest.Message) bool { return len(message.Files) == 1 })
+	}
+	night.Eventually("the status to clear", func() bool { return len(night.Status().Troubles) == 0 })
+}
+
+func TestAMessageThatAlwaysGetsA500HoldsNoOtherAndIsInTheStatusAndTheReport(t *testing.T) {
+	t.Parallel()
+	var hookGotNext atomic.Bool
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		assert.NoError(t, err)
+		if strings.Contains(string(body), "poison") {
+			w.WriteHeader(http.StatusInternalServerError)
+		} else if strings.Contains(string(body), "the next one") {
+			hookGotNext.Store(true)
+		}
+	}))
+	t.Cleanup(hook.Close)
+	telegram, discord := telegramtest.New(t), discordtest.New(t)
+	chats := []*transporttest.Service{telegram.Service, discord.Service}
+	for _, chat := range chats {
+		chat.FailMatching(transporttest.ServerError, func(call transporttest.Exchange) bool {
+			return strings.Contains(call.Text, "poison")
+		})
+	}
+	night := nighttest.New(t, telegram.YAML()+discord.YAML()+
+		"notifiers: {hook: {type: webhook, url: "+hook.URL+", send: [message]}}"+releaseAndBackup)
+	night.Start()
+	night.Veglia("mail", "send", "owner", "poison")
+	night.Veglia("mail", "send", "owner", "the next one")
+	for _, chat := range chats {
+		chat.WaitMessage("the next one")
+	}
+	night.Eventually("the notifier to get the next one", hookGotNext.Load)
+	night.Eventually("the status to name the message three times", func() bool {
+		return strings.Count(strings.Join(night.Status().Troubles, "\n"), "kept failing on 1 message") == 3
+	})
+	telegram.Owner().Type("/status")
+	telegram.WaitMessage("kept failing on 1 message")
+	night.Veglia("report", "--now")
+	for _, chat := range chats {
+		chat.WaitMessage("Morning report", "kept failing on 1 message")
+	}
+}
