@@ -47,3 +47,11 @@ func (tx *Tx) MarkExecuted(id InputID) {
 		tx.Inbox().Put(entry)
 	}
 }
+
+// MarkDone records that an input has been answered.
+func (tx *Tx) MarkDone(id InputID) {
+	if entry, found := tx.Inbox().Get(id); found {
+		entry.Done = true
+		tx.Inbox().Put(entry)
+	}
+}

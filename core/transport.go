@@ -48,6 +48,10 @@ type Transport interface {
 	Name() string
 	// Listen connects, reconnects and hands inputs to the receiver until ctx ends.
 	Listen(ctx context.Context, receiver Receiver)
+	// CatchUp has Listen ask the service afresh, since a connection from before a sleep may be dead. It returns
+	// once the receiver has been given every input that waited there at the call. It fails only when ctx ends, and
+	// may be called before Listen.
+	CatchUp(ctx context.Context) error
 	// Split cuts a message into parts that each fit one Send. The buttons are on the last part,
 	// with the end of the text. Very long text becomes a file. Nothing is left out.
 	Split(message Message) []Message
@@ -85,10 +89,14 @@ type RateLimit struct {
 	Burst int
 }
 
+// ErrKeptInMemory is how Receive says that it has taken inputs which the store refuses for now. The transport must
+// go on to later inputs, since one may be a stop. It leaves these unconfirmed if it can, to outlive a restart.
+var ErrKeptInMemory = errors.New("the inputs are kept in memory only")
+
 // Receiver takes what a transport receives. Package chat implements it, once for all services.
 type Receiver interface {
 	// Receive stores inputs, in order, and returns before acting on them. The transport confirms
-	// them to the service only after it succeeds. Repeats and strangers are dropped here.
+	// them to the service only after it succeeds, but see ErrKeptInMemory. Repeats and strangers are dropped here.
 	Receive(inputs []Input) error
 	// Menu lists the commands for the service's menu, in the owner's language.
 	Menu() []MenuItem
@@ -99,6 +107,11 @@ type Receiver interface {
 	Connected(afterGap bool)
 	// Troubled says what is wrong with the connection, and the fix.
 	Troubled(trouble Phrase)
+	// Unreadable says that an input was skipped because it could not be decoded. sender is the id of whoever
+	// sent it, or empty when that is not known.
+	Unreadable(sender string, err error)
+	// MenuRegistered gives the result of each try at registering the menu.
+	MenuRegistered(err error)
 }
 
 // MenuItem is one command of the menu.

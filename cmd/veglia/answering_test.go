@@ -190,8 +190,9 @@ func TestACardThatExpiredWhileTheMachineSleptIsNeverSentLive(t *testing.T) {
 	answer := runFixer(night).Try(nighttest.Bash("npm install"))
 	night.WaitPending(1)
 
-	night.SetClock(nighttest.At("2024-03-02 07:10"))
+	chat.SilenceConnections()
 	chat.Owner().Type("/status")
+	night.SetClock(nighttest.At("2024-03-02 07:10"))
 	chat.WaitMessage("Waiting for you: 1")
 	night.PassTime(night.Now(), "the refusal", answer.IsReady)
 	told := chat.WaitMessage("npm install")

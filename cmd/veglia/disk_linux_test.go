@@ -77,8 +77,14 @@ jobs:
 		_, err := control.Call(t.Context(), night.Client(), api.Pause, "first")
 		return err != nil
 	})
+	chat.Owner().Type("/pause")
+	chat.WaitMessage("The pause holds")
+	assert.True(t, night.Status().Paused)
+	chat.Owner().Type("/status")
+	chat.WaitMessage("cannot be saved")
 	chat.Owner().Type("/stopall")
 	first.WaitGone()
+	chat.WaitMessage("told to stop")
 
 	require.NoError(t, os.Remove(night.Path("data/junk")))
 	wakeDaemon()

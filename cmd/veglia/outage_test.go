@@ -36,11 +36,12 @@ func TestRequestsAndResultsOutlastEveryKindOfOutage(t *testing.T) {
 	} {
 		telegram, discord := telegramtest.New(t), discordtest.New(t)
 		night := nighttest.New(t, telegram.YAML()+discord.YAML()+releaseAndBackup)
-		night.Start()
+		night.StartAt(time.Now())
 		telegram.FailAll(fault)
 		discord.FailAll(fault)
 		night.Veglia("run", "release")
 		night.Veglia("run", "backup")
+		night.PassChatWait("backup")
 		night.WaitRuns("", core.RunWaiting, core.RunDone)
 		night.Eventually("a send to fail in each chat", func() bool {
 			return strings.Count(night.Daemon().Errors(), "sending failed") >= 2
@@ -64,14 +65,16 @@ func TestTheDaemonWorksWhileTelegramIsDownFromTheStart(t *testing.T) {
 	telegram, discord := telegramtest.New(t), discordtest.New(t)
 	telegram.SetOutage(true)
 	night := nighttest.New(t, telegram.YAML()+discord.YAML()+releaseAndBackup)
-	night.Start()
+	night.StartAt(time.Now())
 	night.Veglia("run", "backup")
+	night.PassChatWait("backup")
 	discord.WaitMessage("backup", "copied")
-	night.Eventually("the status to name the outage", func() bool { return len(night.Status().Troubles) > 0 })
-	assert.Contains(t, night.Veglia("status"), "Telegram")
+	night.Eventually("the status to name the outage", func() bool {
+		return strings.Contains(night.Veglia("status"), "Telegram is out of reach")
+	})
 
 	night.Daemon().Kill()
-	night.Start()
+	night.StartAt(night.Now())
 	telegram.Owner().Type("/run release")
 	telegram.SetOutage(false)
 	telegram.WaitMessage("backup", "copied")

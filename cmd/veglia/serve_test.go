@@ -67,6 +67,9 @@ func TestASecondDaemonIsRefusedAndHarmsNothing(t *testing.T) {
 
 	output, status := night.Try("serve")
 	assert.Equal(t, 1, status)
+	assert.Contains(t, output, "already running with the config "+night.Path("config.yaml"))
+	night.WriteFile("other.yaml", night.ReadFile("config.yaml"))
+	output, _ = night.Try("serve", "--config", night.Path("other.yaml"))
 	assert.Contains(t, output, "already running on "+night.Path("data"))
 	agent.Done("Still here.")
 	night.WaitRuns("fixer", core.RunDone)

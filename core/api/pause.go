@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 )
 
@@ -11,7 +12,8 @@ var (
 	// GetPause says what is paused.
 	GetPause = query("pause.get", OwnerOnly, getPause)
 	// Pause keeps new squads from beginning: those of one job, or of all. Squads that are working go on.
-	Pause = change("pause", OwnerAndAssistant, pause)
+	// When the store cannot be written, the pause holds all the same, and the error says so.
+	Pause = compound("pause", OwnerAndAssistant, pause)
 	// Resume undoes Pause. Resuming all jobs leaves paused those that were paused by name.
 	Resume = change("resume", OwnerAndAssistant, resume)
 
@@ -31,33 +33,36 @@ type PauseChanged struct {
 	PauseState
 }
 
-func (tx *opTx) paused() PauseState {
-	stored := tx.Pause().Get()
-	jobs := core.Unique(recordsOf(stored.Jobs, tx.Config.Spelling))
-	return PauseState{Paused: stored.All, PausedSince: stored.Since, PausedJobs: jobs}
+func (tx *opTx) pauseState(pause core.Pause) PauseState {
+	jobs := core.Unique(recordsOf(pause.Jobs, tx.Config.Spelling))
+	return PauseState{Paused: pause.All, PausedSince: pause.Since, PausedJobs: jobs}
 }
 
-// getPause counts a stop of everything that could not be stored, since nothing starts then either.
 func getPause(tx *opTx, _ None) (PauseState, error) {
-	state := tx.paused()
-	state.Paused = state.Paused || tx.engine.IsHalted()
-	return state, nil
+	return tx.pauseState(tx.engine.Paused(tx.Tx)), nil
 }
 
-func pause(tx *opTx, typed string) (PauseChanged, error) {
-	name, err := tx.jobOrAll(typed)
+func pause(c *call, typed string) (PauseChanged, error) {
+	name, err := read(c, func(tx *opTx) (string, error) {
+		name, err := tx.jobOrAll(typed)
+		if err == nil && name != "" {
+			// A name that has left the config can be resumed, but there is nothing of it to pause.
+			_, err = tx.Config.FindJob(name)
+		}
+		return name, err
+	})
 	if err != nil {
 		return PauseChanged{}, err
 	}
-	if name != "" {
-		// A name that has left the config can be resumed, but there is nothing of it to pause.
-		if _, err := tx.Config.FindJob(name); err != nil {
-			return PauseChanged{}, err
-		}
+	state, err := write(c, func(tx *opTx) (PauseState, error) {
+		engine.Pause(tx.Tx, tx.by, name)
+		return getPause(tx, None{})
+	})
+	if err != nil {
+		c.Engine.KeepPause(c.caller.Actor, name)
+		return PauseChanged{}, core.Say("control.paused_in_memory").WithPhrase("Cause", config.PhraseOf(err))
 	}
-	engine.Pause(tx.Tx, tx.by, name)
-	state, err := getPause(tx, None{})
-	return PauseChanged{name, state}, err
+	return PauseChanged{name, state}, nil
 }
 
 func resume(tx *opTx, typed string) (PauseChanged, error) {
@@ -68,10 +73,8 @@ func resume(tx *opTx, typed string) (PauseChanged, error) {
 	if err := tx.engine.Resume(tx.Tx, tx.by, name); err != nil {
 		return PauseChanged{}, err
 	}
-	if name == "" {
-		// This also ends a stop that could not be stored, but only once it commits.
-		return PauseChanged{PauseState: tx.paused()}, nil
-	}
-	state, err := getPause(tx, None{})
-	return PauseChanged{name, state}, err
+	// What is kept in memory still counts until this commits, so the record is made from the store.
+	state := tx.pauseState(tx.Pause().Get())
+	state.Paused = state.Paused || name != "" && tx.engine.IsHalted()
+	return PauseChanged{name, state}, nil
 }

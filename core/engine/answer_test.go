@@ -59,20 +59,6 @@ func TestATimeoutOfZeroRefusesAtOnceWithNoCard(t *testing.T) {
 	})
 }
 
-func TestAnAnswerGivenWhileTheMachineSleptIsReadBeforeTheDeadlineCounts(t *testing.T) {
-	withEngine(t, byHand, func(t *testing.T, r *rig) {
-		run := r.begin("fixer")
-		tapped := run.ask("make")
-		run.ask("make more")
-		r.clock.Set(r.clock.Now().Add(2 * time.Hour))
-		r.wait(5 * time.Second)
-		_, err := r.Answer(inChat, tapped.ID, allow)
-		require.NoError(t, err)
-		r.wait(time.Minute)
-		assert.Equal(t, []core.Outcome{core.Allowed, core.Expired}, run.outcomes())
-	})
-}
-
 func TestTheNightIsNotSpentWaitingForCardsThatNobodySees(t *testing.T) {
 	withEngine(t, byHand+quiet, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")

@@ -29,6 +29,9 @@ type Parts struct {
 	Local func(core.Order)
 	// Workers reaches the other machines. It is nil without NATS.
 	Workers txn.Runners
+	// ReadChats, if set, is waited for when the daemon has started or has been away, before any work starts and
+	// any deadline passes.
+	ReadChats ReadChats
 	// AfterPass, if set, is called after each pass of the loop that went well, and so shows that the engine is
 	// making progress. It must not block.
 	AfterPass func(PassSummary)
@@ -59,14 +62,23 @@ type Engine struct {
 	// stored, which the loop tries again.
 	halted       atomic.Int32
 	unstoredStop atomic.Pointer[core.Actor]
+	// expected is the last instant, in Unix nanoseconds, at which the loop can look at the clock without having been
+	// away. chatsRead is false while it waits for the chats.
+	expected  atomic.Int64
+	chatsRead atomic.Bool
 
 	mu       sync.Mutex
 	unstored []core.Update
+	// unstoredPauses has who asked for each pause that the store has refused, by job. The empty name is all jobs.
+	unstoredPauses map[string]core.Actor
 }
 
 // New returns an engine that takes operations at once, and starts no run until Loop is called.
 func New(parts Parts) *Engine {
-	e := &Engine{parts: parts, wake: core.NewWaker(), runners: newRunners(parts.Local, parts.Workers)}
+	e := &Engine{
+		parts: parts, wake: core.NewWaker(), runners: newRunners(parts.Local, parts.Workers),
+		unstoredPauses: map[string]core.Actor{},
+	}
 	parts.Troubles.OnChange(e.Wake)
 	return e
 }

@@ -14,10 +14,6 @@ import (
 )
 
 const (
-	// sleepGap is how much longer than asked a sleep must last to show that the machine slept.
-	sleepGap = time.Minute
-	// wakingGrace is how long deadlines then wait, so that answers given meanwhile are read first.
-	wakingGrace = 20 * time.Second
 	// retryPause is the wait after a pass that failed.
 	retryPause = 5 * time.Second
 )
@@ -29,53 +25,59 @@ type loop struct {
 	// reportFailed is when the scheduled report last could not be made.
 	reportFailed time.Time
 	queue        admission.Queue
-	// graceUntil is when deadlines count again after the machine has slept.
-	graceUntil time.Time
+	// stopReading ends the latest reading of the chats, and waits for that.
+	stopReading func()
 	// failures counts the passes in a row that have failed.
 	failures int
 }
 
 // Loop does whatever falls due until ctx ends. Call Recover first.
 func (e *Engine) Loop(ctx context.Context) {
-	l := &loop{Engine: e, graceUntil: e.parts.Clock.Now().Add(wakingGrace)}
-	for last := e.lastSeen(); ctx.Err() == nil; {
+	l := &loop{Engine: e, stopReading: func() {}}
+	defer func() { l.stopReading() }()
+	last := e.lastSeen()
+	l.beginSchedules()
+	for l.readChatsIfAway(ctx) == nil {
 		now := e.parts.Clock.Now()
-		l.noteJump(last, now)
-		next, err := l.pass()
+		next, err := l.pass(ctx)
 		l.noteResult(err)
 		l.noteClock(last, now)
 		last = now
 		if err != nil {
 			next = now.Add(retryPause)
 		}
-		e.parts.Clock.Sleep(ctx, next, e.wake)
+		l.sleep(ctx, next, e.wake)
 	}
 }
 
-// noteJump deals with a jump of the clock between two passes. After a jump forward, which means that the machine
-// slept, deadlines get a grace period.
-func (l *loop) noteJump(last, now time.Time) {
-	// If the clock has gone back, the grace period must still end within wakingGrace.
-	l.graceUntil = core.Earliest(l.graceUntil, now.Add(wakingGrace))
-	if now.Sub(last) > core.MaxSleep+sleepGap {
-		l.graceUntil = now.Add(wakingGrace)
-	}
+// beginSchedules has new schedules count from the daemon's start, so that a slot which comes while the chats are being
+// read is not lost. Whatever fails here is tried again by the first pass, which reports it.
+func (l *loop) beginSchedules() {
+	_ = l.slots.load(l.Engine, l.parts.Live.Current())
+	_ = l.commit(func(tx *txn.Tx) error {
+		l.advanceReports(tx, nil)
+		return nil
+	})
 }
 
 // pass runs each phase once, in a transaction of its own, and returns when the next pass is due. A phase that fails
 // does not keep the others from running.
-func (l *loop) pass() (time.Time, error) {
+func (l *loop) pass(ctx context.Context) (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
 	err = cmp.Or(err, l.StoreTroubles())
 	runPhase := func(phase func(*txn.Tx) time.Time) {
+		// A sleep can also begin in the middle of a pass.
+		if l.readChatsIfAway(ctx) != nil {
+			return
+		}
 		err = cmp.Or(err, l.commit(func(tx *txn.Tx) error {
 			next = core.Earliest(next, phase(tx))
 			return nil
 		}))
 	}
 	runPhase(squad.FinishLeftovers)
-	runPhase(l.advanceRequests)
+	runPhase(advanceRequests)
 	runPhase(squad.WakeResidents)
 	runPhase(mailbox.CheckHealth)
 	// The report is built only now, so that it has what the phases above have just done.
@@ -88,13 +90,10 @@ func (l *loop) pass() (time.Time, error) {
 	return next, err
 }
 
-func (l *loop) advanceRequests(tx *txn.Tx) (next time.Time) {
+func advanceRequests(tx *txn.Tx) (next time.Time) {
 	advanced := 0
 	for request := range tx.Requests().In(core.OpenRequests) {
 		due := approval.NextDeadline(request)
-		if !due.IsZero() && due.Before(l.graceUntil) && request.Opened.Before(l.graceUntil.Add(-wakingGrace)) {
-			due = l.graceUntil
-		}
 		if due.IsZero() || due.After(tx.Now) {
 			next = core.Earliest(next, due)
 			continue
@@ -110,6 +109,7 @@ func (l *loop) advanceRequests(tx *txn.Tx) (next time.Time) {
 }
 
 func (l *loop) startQueued(tx *txn.Tx) time.Time {
+	l.storeKeptPauses(tx)
 	if l.IsHalted() {
 		return time.Time{}
 	}

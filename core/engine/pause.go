@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
@@ -22,6 +23,46 @@ func Pause(tx *txn.Tx, by core.Actor, job string) {
 	tx.LogAction(by, core.Event{Job: job, Text: core.Say("acted.paused_job").With("Job", job)})
 }
 
+// KeepPause is for a pause that the store has refused. No run starts until it is stored, which the loop keeps trying.
+func (e *Engine) KeepPause(by core.Actor, job string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.unstoredPauses[job] = by
+	e.Wake()
+}
+
+// Paused is the stored pause together with what could not be stored.
+func (e *Engine) Paused(tx *txn.Tx) core.Pause {
+	pause := tx.Pause().Get()
+	pause.All = pause.All || e.IsHalted()
+	for _, job := range slices.Sorted(maps.Keys(e.keptPauses())) {
+		if job == "" {
+			pause.All = true
+		} else if !pause.Names(job) {
+			pause.Jobs = append(pause.Jobs, job)
+		}
+	}
+	return pause
+}
+
+func (e *Engine) keptPauses() map[string]core.Actor {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return maps.Clone(e.unstoredPauses)
+}
+
+// storeKeptPauses must come first in a transaction that starts a run or ends a pause.
+func (e *Engine) storeKeptPauses(tx *txn.Tx) {
+	for job, by := range e.keptPauses() {
+		Pause(tx, by, job)
+		tx.OnCommit(func() {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			delete(e.unstoredPauses, job)
+		})
+	}
+}
+
 func pauseAll(tx *txn.Tx) {
 	if pause := tx.Pause().Get(); !pause.All {
 		pause.All, pause.Since = true, tx.Now
@@ -32,6 +73,7 @@ func pauseAll(tx *txn.Tx) {
 // Resume undoes Pause, and with no job also StopAll. Jobs that were paused by name stay paused until
 // they are resumed by name.
 func (e *Engine) Resume(tx *txn.Tx, by core.Actor, job string) error {
+	e.storeKeptPauses(tx)
 	pause := tx.Pause().Get()
 	if job == "" {
 		if pause.All {

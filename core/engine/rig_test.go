@@ -40,6 +40,8 @@ type rig struct {
 	dir      string
 	// workers, if set, are used from the next boot on.
 	workers txn.Runners
+	// readChats, if set, is used from the next boot on.
+	readChats engine.ReadChats
 	// crash ends the loop without stopping any run.
 	crash func()
 
@@ -102,7 +104,7 @@ func (r *rig) boot() {
 	r.Engine = engine.New(engine.Parts{
 		Store: r.store, Live: r.live, Clock: r.clock,
 		Outbox: recordingOutbox{outbox.New(r.store, r.live, r.clock, r.troubles), r},
-		Local:  r.recordOrder, Workers: r.workers, Troubles: r.troubles,
+		Local:  r.recordOrder, Workers: r.workers, ReadChats: r.readChats, Troubles: r.troubles,
 	})
 	require.NoError(r.t, r.Recover())
 	ctx, cancel := context.WithCancel(r.t.Context())

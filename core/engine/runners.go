@@ -66,7 +66,11 @@ func (r *runners) noteEnded(run core.RunID) {
 
 // ConfirmStart tells a worker whether it may still start a run that it was sent. A run that may not is ended here.
 func (e *Engine) ConfirmStart(host string, id core.RunID) (confirmed bool, err error) {
+	if err := e.awaitChatsRead(); err != nil {
+		return false, err
+	}
 	err = e.Transact(func(tx *txn.Tx) error {
+		e.storeKeptPauses(tx)
 		run, _ := tx.Runs().Get(id)
 		if run.Host == host && run.Status.IsLive() {
 			confirmed = squad.Confirm(tx, run)

@@ -73,6 +73,8 @@ chat.help_group: "In a group, pick commands from the menu or add the bot's @name
 chat.unknown_button: "This button no longer does anything."
 chat.failed: "That did not work: {{.Error}}"
 chat.stale: "“{{.Input}}” waited {{.Waited}} before Veglia could read it, so it was not carried out. Send it again if you still want it."
+chat.kept: "“{{.Input}}” has not been carried out yet, because Veglia can save nothing ({{.Error}}). Like every other command it waits: it is carried out if there is room within {{.Wait}}, unless Veglia restarts, and you get an answer then. /status, /pause and /stopall work now."
+chat.tap_kept: "Not done yet: Veglia can save nothing just now, so your tap waits. See /status."
 chat.obeyed_before: "“{{.Input}}” was carried out just before Veglia restarted. /today shows where things stand."
 chat.your_tap: "Your tap"
 chat.reminder:

@@ -101,3 +101,5 @@ control.no_report: "There is no such report. Write one with veglia report --now.
 control.no_chat: "No chat is set up. Add one to the config; veglia doctor names those that you can use."
 control.no_link: "{{.Chat}} gives no link just now ({{.Cause}}). Send the bot: /pair {{.Code}}"
 control.pause_unsaved: "The runs on this machine were told to stop and nothing new starts, but the pause could not be stored, so a restart may end it: {{.Cause}}"
+control.paused_in_memory: "The pause holds, but it could not be stored yet, so a restart may end it. Veglia keeps trying. The cause: {{.Cause}}"
+control.config_in_use: "Another Veglia is already running with the config {{.Path}}. Stop it first."

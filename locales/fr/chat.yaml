@@ -73,6 +73,8 @@ chat.help_group: "Dans un groupe, choisissez les commandes dans le menu ou ajout
 chat.unknown_button: "Ce bouton n'a plus d'effet."
 chat.failed: "Cela n'a pas fonctionné\u00a0: {{.Error}}"
 chat.stale: "«\u00a0{{.Input}}\u00a0» a attendu {{.Waited}} avant que Veglia puisse le lire, et n'a donc pas été exécuté. Renvoyez-le si besoin."
+chat.kept: "«\u00a0{{.Input}}\u00a0» n'a pas encore été exécuté, car Veglia ne peut rien enregistrer ({{.Error}}). Comme toute autre commande, elle attend\u00a0: elle sera exécutée s'il y a de la place d'ici {{.Wait}}, sauf redémarrage de Veglia, et vous aurez alors une réponse. /status, /pause et /stopall fonctionnent dès maintenant."
+chat.tap_kept: "Pas encore fait\u00a0: Veglia ne peut rien enregistrer pour l'instant, votre appui attend donc. Voir /status."
 chat.obeyed_before: "«\u00a0{{.Input}}\u00a0» a été exécuté juste avant le redémarrage de Veglia. /today fait le point."
 chat.your_tap: "Votre appui"
 chat.reminder:

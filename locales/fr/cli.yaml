@@ -101,3 +101,5 @@ control.no_report: "Ce rapport n'existe pas. Écrivez-en un avec veglia report -
 control.no_chat: "Aucune messagerie n'est configurée. Ajoutez-en une à la configuration\u00a0; veglia doctor indique celles qui sont disponibles."
 control.no_link: "{{.Chat}} ne donne pas de lien pour l'instant ({{.Cause}}). Envoyez au bot : /pair {{.Code}}"
 control.pause_unsaved: "Les exécutions de cette machine ont reçu l'ordre de s'arrêter et rien de nouveau ne démarre, mais la pause n'a pas pu être enregistrée, un redémarrage peut donc y mettre fin : {{.Cause}}"
+control.paused_in_memory: "La pause est en vigueur, mais elle n'a pas encore pu être enregistrée, un redémarrage peut donc y mettre fin. Veglia réessaie. La cause\u00a0: {{.Cause}}"
+control.config_in_use: "Une autre Veglia tourne déjà avec la configuration {{.Path}}. Arrêtez-la d'abord."

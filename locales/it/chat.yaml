@@ -73,6 +73,8 @@ chat.help_group: "In un gruppo scegli i comandi dal menu o aggiungi il @nome del
 chat.unknown_button: "Questo pulsante non ha più effetto."
 chat.failed: "Non ha funzionato: {{.Error}}"
 chat.stale: "«{{.Input}}» ha atteso {{.Waited}} prima che Veglia potesse leggerlo, quindi non è stato eseguito. Se serve ancora, invialo di nuovo."
+chat.kept: "«{{.Input}}» non è ancora stato eseguito, perché Veglia non può salvare nulla ({{.Error}}). Come ogni altro comando aspetta: viene eseguito se c'è spazio entro {{.Wait}}, salvo un riavvio di Veglia, e allora ricevi una risposta. /status, /pause e /stopall funzionano già ora."
+chat.tap_kept: "Non ancora fatto: ora Veglia non può salvare nulla, quindi il tuo tocco aspetta. Vedi /status."
 chat.obeyed_before: "«{{.Input}}» è stato eseguito poco prima del riavvio di Veglia. /today mostra la situazione."
 chat.your_tap: "Il tuo tocco"
 chat.reminder:

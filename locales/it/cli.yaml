@@ -101,3 +101,5 @@ control.no_report: "Questo rapporto non c'è. Scrivine uno con veglia report --n
 control.no_chat: "Nessuna chat è configurata. Aggiungine una alla configurazione; veglia doctor indica quelle disponibili."
 control.no_link: "{{.Chat}} al momento non dà un link ({{.Cause}}). Invia al bot: /pair {{.Code}}"
 control.pause_unsaved: "Le esecuzioni su questa macchina hanno avuto l'ordine di fermarsi e non parte niente di nuovo, ma la pausa non è stata salvata, quindi un riavvio potrebbe annullarla: {{.Cause}}"
+control.paused_in_memory: "La pausa è in vigore, ma non è ancora stata salvata, quindi un riavvio potrebbe annullarla. Veglia continua a provare. La causa: {{.Cause}}"
+control.config_in_use: "Un'altra Veglia è già in funzione con la configurazione {{.Path}}. Prima fermala."

@@ -5,7 +5,6 @@ package chat
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -37,6 +36,11 @@ type Chat struct {
 	menu    [][]command
 	buttons map[core.Verb]handler
 
+	// resumed is closed once Run has started the inputs that a restart left unfinished.
+	resumed chan struct{}
+	// advanced gets the name of a transport, if there is room, when its inputs arrive or one has been acted on.
+	advanced chan string
+
 	// background counts the goroutines that Run must wait for.
 	background sync.WaitGroup
 	// choosing has an entry for each /ask whose job has been chosen and whose files are still being
@@ -49,6 +53,7 @@ type Chat struct {
 	// lastOther is the same for all other inputs.
 	lastPauseChange, lastOther <-chan struct{}
 	nextPrune                  time.Time
+	unstored                   unstoredInputs
 }
 
 // New makes a chat that does nothing until Run.
@@ -56,7 +61,10 @@ func New(parts Parts) *Chat {
 	free := make(chan struct{})
 	close(free)
 	menu, buttons := collectTopics()
-	return &Chat{Parts: parts, menu: menu, buttons: buttons, lastPauseChange: free, lastOther: free}
+	return &Chat{
+		Parts: parts, menu: menu, buttons: buttons, lastPauseChange: free, lastOther: free,
+		resumed: make(chan struct{}), advanced: make(chan string, len(parts.Transports)), unstored: newUnstoredInputs(),
+	}
 }
 
 // NewRenderer renders notices for the outbox.
@@ -67,12 +75,16 @@ func NewRenderer(live *config.Live, clock core.Clock) core.Renderer {
 // Run handles the inputs that a restart left unfinished, and then listens until ctx ends.
 func (c *Chat) Run(ctx context.Context) {
 	c.resumeUnfinished(ctx)
+	close(c.resumed)
 	var listeners sync.WaitGroup
 	for _, transport := range c.Transports {
 		listeners.Go(func() { transport.Listen(ctx, &receiver{Chat: c, ctx: ctx, transport: transport}) })
 	}
 	listeners.Wait()
 	c.background.Wait()
+	for _, transport := range c.Transports {
+		c.Troubles.Clear(menuCondition(transport))
+	}
 }
 
 func (c *Chat) resumeUnfinished(ctx context.Context) {
@@ -82,12 +94,14 @@ func (c *Chat) resumeUnfinished(ctx context.Context) {
 		})
 	})
 	if err != nil {
-		slog.Error("reading unfinished chat inputs", "error", err)
+		c.Troubles.Record(core.Say("trouble.inbox_unread").Because(err))
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, entry := range entries {
 		for _, transport := range c.Transports {
 			if transport.Name() == entry.Input.From.Service {
-				c.start(ctx, transport, entry)
+				c.start(newInteraction(ctx, c, transport, entry))
 			}
 		}
 	}
@@ -95,16 +109,19 @@ func (c *Chat) resumeUnfinished(ctx context.Context) {
 
 // start handles an input in a goroutine of its own. An input that pauses or resumes waits only for earlier
 // inputs of that kind, so that it keeps its order among them and nothing else delays it. Any other input waits
-// for all earlier ones.
-func (c *Chat) start(ctx context.Context, transport core.Transport, entry core.InboxEntry) {
+// for all earlier ones. The caller holds mu.
+func (c *Chat) start(in *interaction) {
 	released := make(chan struct{})
 	earlier := []<-chan struct{}{c.lastPauseChange}
-	if changesPause(entry.Input) {
+	if changesPause(in.Input) {
 		c.lastPauseChange = released
 	} else {
 		earlier, c.lastOther = append(earlier, c.lastOther), released
 	}
-	in := newInteraction(ctx, c, transport, entry, sync.OnceFunc(func() { close(released) }))
+	in.release = sync.OnceFunc(func() {
+		close(released)
+		c.noteAdvance(in.transport)
+	})
 	c.background.Go(func() {
 		for _, done := range earlier {
 			<-done

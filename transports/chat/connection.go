@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -27,7 +26,7 @@ func (r *receiver) Connected(afterGap bool) {
 		return
 	}
 	if err := r.remind(); err != nil {
-		slog.Error("showing open requests again", "chat", r.transport.Name(), "error", err)
+		r.Troubles.Record(core.Say("trouble.not_reminded").With("Chat", r.transport.Name()).Because(err))
 	}
 }
 
@@ -35,6 +34,17 @@ func (r *receiver) Connected(afterGap bool) {
 func (r *receiver) Troubled(problem core.Phrase) {
 	r.Troubles.Set(trouble.Condition{Name: r.transport.Name(), Trouble: problem, Grace: trouble.HitchGrace})
 }
+
+// MenuRegistered implements core.Receiver.
+func (r *receiver) MenuRegistered(err error) {
+	condition := trouble.Condition{Name: menuCondition(r.transport), Grace: trouble.HitchGrace}
+	if err != nil {
+		condition.Trouble = core.Say("trouble.no_menu").With("Chat", r.transport.Name()).Because(err)
+	}
+	r.Troubles.Set(condition)
+}
+
+func menuCondition(transport core.Transport) string { return transport.Name() + " menu" }
 
 // remind shows open requests again wherever this chat has shown them, since a tap may have been lost.
 func (r *receiver) remind() error {
@@ -49,13 +59,19 @@ func (r *receiver) remind() error {
 		return err
 	}
 	r.reminders.last = now
-	return r.Store.Update(func(tx *core.Tx) error {
-		for _, notice := range notices {
-			notice.Kind, notice.Urgency, notice.At = core.ReplyNotice, core.Urgent, now
-			r.Outbox.Post(tx, notice)
+	const batchSize = 20
+	for batch := range slices.Chunk(notices, batchSize) {
+		if err := r.Store.Update(func(tx *core.Tx) error {
+			for _, notice := range batch {
+				notice.Kind, notice.Urgency, notice.At = core.ReplyNotice, core.Urgent, now
+				r.Outbox.Post(tx, notice)
+			}
+			return nil
+		}); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (r *receiver) remindersDue(tx *core.Tx) (notices []core.Notice) {

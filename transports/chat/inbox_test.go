@@ -229,9 +229,10 @@ func TestStopAllWorksWhenNothingCanBeWritten(t *testing.T) {
 	n.store.full.Store(true)
 	n.owner.Type("/stopall")
 	receive(t, fixer.ctx.Done())
+	n.WaitMessage("told to stop", "no space left")
 	assert.Equal(t, 1, server.Unconfirmed())
 	n.store.full.Store(false)
-	n.Next("stays paused")
+	n.WaitMessage("stays paused")
 }
 
 func TestStopAllSaysWhatHoldsWhenThePauseCannotBeStored(t *testing.T) {

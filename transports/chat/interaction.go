@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,8 @@ type interaction struct {
 	by        core.Actor
 	// release unblocks the inputs that wait for this one. It may be called more than once.
 	release func()
+	// storeErr is why the input could not be stored, or nil if it is stored.
+	storeErr error
 	// parent is the notice that the input replies to, or zero.
 	parent func() core.Notice
 
@@ -47,12 +50,9 @@ type interaction struct {
 // A handler does what an input asks. Its error becomes the answer.
 type handler func(*interaction) error
 
-func newInteraction(
-	ctx context.Context, c *Chat, transport core.Transport, entry core.InboxEntry, release func(),
-) *interaction {
+func newInteraction(ctx context.Context, c *Chat, transport core.Transport, entry core.InboxEntry) *interaction {
 	in := &interaction{
-		Chat: c, Input: entry.Input, ctx: ctx, transport: transport, entry: entry,
-		by: actorOf(entry.Input), release: release,
+		Chat: c, Input: entry.Input, ctx: ctx, transport: transport, entry: entry, by: actorOf(entry.Input),
 	}
 	in.parent = sync.OnceValue(in.findParent)
 	return in
@@ -83,8 +83,11 @@ func (in *interaction) process() {
 		}
 		in.replyWithError(err)
 	}
-	if err := in.Store.Update(in.finish); err != nil {
-		slog.Error("storing the answer to a chat input", "input", in.ID, "error", err)
+	if in.storeErr != nil {
+		in.answerUnstored()
+	} else if err := in.Store.Update(in.finish); err != nil {
+		in.answerUnstored()
+		in.keepDone(err)
 	}
 	in.releaseAndAcknowledge()
 }
@@ -94,8 +97,8 @@ func (in *interaction) process() {
 func (in *interaction) handle() (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			slog.Error("handling a chat input", "input", in.ID, "panic", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("%v", cause)
+			slog.Info("the stack of a panic", "input", in.ID, "stack", string(debug.Stack()))
+			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
 	owner, err := in.senderIsOwner(in.From.Service, in.Sender)
@@ -111,6 +114,8 @@ func (in *interaction) handle() (err error) {
 	case in.isStale():
 		waited := in.Clock.Now().Sub(in.sentAt()).Round(time.Minute)
 		return in.say(core.Say("chat.stale").With("Input", in.quoted()).WithDuration("Waited", waited))
+	case in.storeErr != nil && !worksUnstored(in.Input):
+		return in.sayKept()
 	case in.Press != nil:
 		return in.press()
 	case in.Command != "":
@@ -121,18 +126,12 @@ func (in *interaction) handle() (err error) {
 
 func (in *interaction) sentAt() time.Time { return cmp.Or(in.At, in.entry.Received) }
 
-// isStale reports whether the input has waited too long to be carried out. /pause, /stopall and the Stop
-// button never go stale, since they can only stop work. Nor does a tap that answers a request, which has its
-// own deadline.
+// isStale reports whether the input has waited too long to be carried out. One that can only stop work or take a
+// right away never has. Nor has a tap that answers a request, which has its own deadline.
 func (in *interaction) isStale() bool {
-	neverStale := in.Command == "pause" || in.Command == "stopall"
-	if in.Press != nil {
-		switch in.Press.Verb {
-		case core.PressStop, core.PressAllow, core.PressAlways, core.PressDeny, core.PressChoose:
-			neverStale = true
-		}
-	}
-	return !neverStale && in.Clock.Now().Sub(in.sentAt()) > staleAfter
+	answers := in.Press != nil &&
+		slices.Contains([]core.Verb{core.PressAllow, core.PressAlways, core.PressChoose}, in.Press.Verb)
+	return !answers && !onlyRestricts(in.Input) && in.Clock.Now().Sub(in.sentAt()) > staleAfter
 }
 
 // quoted is a short form of the input, for an answer that has to say which input it is about.
@@ -149,12 +148,17 @@ func (in *interaction) quoted() string {
 func (in *interaction) replyWithError(err error) {
 	phrase, isPhrase := errors.AsType[core.Phrase](err)
 	if !isPhrase {
-		slog.Error("handling a chat input", "input", in.ID, "error", err)
+		in.recordFailure(err)
 		phrase = core.Say("chat.failed").With("Error", literal.Line(in.Live.Current().Mask(err.Error()), 300))
 	}
 	if err := in.say(phrase); err != nil {
-		slog.Error("explaining what went wrong in a chat", "input", in.ID, "error", err)
+		in.recordFailure(err)
 	}
+}
+
+// recordFailure is for an error that is not the sender's mistake.
+func (in *interaction) recordFailure(err error) {
+	in.Troubles.Record(core.Say("trouble.input_failed").With("Input", in.quoted()).Because(err))
 }
 
 func (in *interaction) finish(tx *core.Tx) error {
@@ -167,10 +171,7 @@ func (in *interaction) finish(tx *core.Tx) error {
 	if in.Press != nil && in.About != nil && isOnCard(in.Press.Verb) {
 		in.Outbox.Adopt(tx, *in.About, core.RequestID(in.Press.Target))
 	}
-	if entry, found := tx.Inbox().Get(in.ID); found {
-		entry.Done = true
-		tx.Inbox().Put(entry)
-	}
+	tx.MarkDone(in.ID)
 	return nil
 }
 
@@ -187,6 +188,7 @@ func (in *interaction) releaseAndAcknowledge() {
 		ctx, cancel := context.WithTimeout(in.ctx, respondTimeout)
 		defer cancel()
 		if err := in.transport.Respond(ctx, input, response); err != nil {
+			// The input has had its effect, and the service shows the sender that no acknowledgement came.
 			slog.Debug("acknowledging a chat input", "input", input.ID, "error", err)
 		}
 	})

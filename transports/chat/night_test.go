@@ -124,14 +124,16 @@ func (n *night) start() *night {
 		Live: n.live, Agents: launcher(n.agents), HandleUpdate: func(u core.Update) { n.engine.HandleUpdate(u) },
 	})
 	n.engineStore = &fillableStore{Store: n.store}
+	var listener *chat.Chat
 	n.engine = engine.New(engine.Parts{
 		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.HandleOrder, Troubles: n.troubles,
+		ReadChats: func(ctx context.Context, progress func([]string)) error { return listener.CatchUp(ctx, progress) },
 	})
 	require.NoError(n.t, n.engine.Recover())
 	n.api = &api.Service{
 		Engine: n.engine, Live: n.live, Mailbox: n.engine, Chats: func() []core.Transport { return transports },
 	}
-	listener := chat.New(chat.Parts{
+	listener = chat.New(chat.Parts{
 		API: n.api, Troubles: n.troubles, Outbox: post,
 		Store: n.store, Live: n.live, Clock: n.clock, Transports: transports,
 	})

@@ -3,7 +3,6 @@ package chat
 import (
 	"cmp"
 	"errors"
-	"log/slog"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -36,7 +35,7 @@ func (in *interaction) handleStranger() error {
 	if err := in.API.Pair(in.by, owner, in.Text); err != nil {
 		in.responded = true
 		if !errors.Is(err, api.ErrWrongCode) {
-			slog.Error("pairing an owner", "error", err)
+			in.Troubles.Record(core.Say("trouble.pairing_failed").Because(err))
 		}
 		return nil
 	}

@@ -29,9 +29,35 @@ func changesPause(input core.Input) bool {
 	if press := input.Press; press != nil {
 		return press.Verb == core.PressResume || press.Verb == pressSet && press.Target == pauseSetting
 	}
-	setting, _ := literal.FirstWord(input.Text)
 	return slices.Contains([]string{"pause", "resume", "stopall"}, input.Command) ||
-		input.Command == "settings" && strings.EqualFold(setting, pauseSetting)
+		beginsWith(input, "settings", pauseSetting)
+}
+
+// pauses reports whether an input pauses, by a command, a button or a setting.
+func pauses(input core.Input) bool {
+	if press := input.Press; press != nil {
+		return press.Verb == pressSet && press.Target == pauseSetting && press.Detail == "on"
+	}
+	return input.Command == "pause" || input.Command == "stopall" || beginsWith(input, "settings", pauseSetting, "on")
+}
+
+// onlyRestricts reports whether all that an input can do is to stop work, or to take a right away.
+func onlyRestricts(input core.Input) bool {
+	if pauses(input) {
+		return true
+	}
+	if press := input.Press; press != nil {
+		restricting := []core.Verb{core.PressStop, core.PressDeny, pressRevoke, pressRemoveOwner}
+		return slices.Contains(restricting, press.Verb) || press.Verb == core.PressDenyBecause && input.Form
+	}
+	return input.Command == "stop" || input.Command == "deny" ||
+		beginsWith(input, "grants", "revoke") || beginsWith(input, "owners", "remove")
+}
+
+// beginsWith reports whether an input is a command with these first words, in any case.
+func beginsWith(input core.Input, command string, words ...string) bool {
+	typed := strings.Fields(input.Text)
+	return input.Command == command && slices.EqualFunc(typed[:min(len(typed), len(words))], words, strings.EqualFold)
 }
 
 func (in *interaction) pause() error {

@@ -3,8 +3,8 @@ package console
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -24,11 +24,19 @@ func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 			return
 		case line := <-t.lines:
 			if input, ok := t.translate(line); ok {
-				if err := receiver.Receive([]core.Input{input}); err != nil {
-					slog.Error("the typed line was not stored; type it again", "error", err)
-				}
+				hand(receiver, input)
 			}
 		}
+	}
+}
+
+// CatchUp returns at once, since a terminal keeps nothing for a daemon that is not there.
+func (t *Transport) CatchUp(context.Context) error { return nil }
+
+// hand gives an input to the receiver. A typed line never comes again, so one that is refused is lost.
+func hand(receiver core.Receiver, input core.Input) {
+	if err := receiver.Receive([]core.Input{input}); err != nil && !errors.Is(err, core.ErrKeptInMemory) {
+		receiver.Unreadable(Owner, err)
 	}
 }
 

@@ -118,13 +118,17 @@ func (c *Client) exchange(ctx context.Context, opening request, write WriteMail)
 }
 
 func (c *Client) dial(ctx context.Context) (*link, error) {
-	if err := checkOwner(filepath.Dir(c.socket)); errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrNoDaemon
-	} else if err != nil {
-		return nil, err
+	if !isAbstract(c.socket) {
+		if err := checkOwner(filepath.Dir(c.socket)); errors.Is(err, fs.ErrNotExist) {
+			return nil, ErrNoDaemon
+		} else if err != nil {
+			return nil, err
+		}
 	}
 	connection, err := new(net.Dialer).DialContext(ctx, "unix", c.socket)
 	switch {
+	case err == nil && isAbstract(c.socket) && peerOf(connection) == 0:
+		connection.Close()
 	case err == nil:
 		return newLink(connection, math.MaxInt64), nil
 	case ctx.Err() != nil:

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
+	"path/filepath"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/trouble"
 )
 
 const (
@@ -32,6 +35,9 @@ type Tools interface {
 type Parts struct {
 	// Socket is alone in its folder, which the server makes private.
 	Socket string
+	// StopSocket, if set, is a second address, which serves only stopall. See the function of that name.
+	StopSocket string
+	Troubles   *trouble.Tracker
 	// RunOf reports whether a process belongs to a run, or to anything else that is not the owner.
 	RunOf func(pid int) (core.RunID, bool)
 	// ShellJobOf names the job of a live run that only runs the commands that the owner wrote.
@@ -43,20 +49,27 @@ type Parts struct {
 
 // Server answers calls on the socket.
 type Server struct {
-	parts      Parts
-	listener   net.Listener
-	operations map[string]api.Operation
-	userName   func() string
+	parts        Parts
+	socket       *socket
+	listener     net.Listener
+	operations   map[string]api.Operation
+	userName     func() string
+	checkSockets core.Waker
 }
 
 // NewServer listens at once, so calls wait until Serve.
 func NewServer(parts Parts) (*Server, error) {
-	listener, err := listen(parts.Socket)
+	if err := os.MkdirAll(filepath.Dir(parts.Socket), 0o700); err != nil {
+		return nil, err
+	}
+	main := &socket{address: parts.Socket}
+	listener, err := main.listen()
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{
-		parts: parts, listener: listener, operations: map[string]api.Operation{}, userName: sync.OnceValue(userName),
+		parts: parts, socket: main, listener: listener, checkSockets: core.NewWaker(),
+		operations: map[string]api.Operation{}, userName: sync.OnceValue(userName),
 	}
 	served := api.Operations()
 	if s.isWorker() {
@@ -70,27 +83,6 @@ func NewServer(parts Parts) (*Server, error) {
 
 func (s *Server) isWorker() bool { return s.parts.API.Engine == nil }
 
-// Serve returns once ctx has ended, the socket is removed and every call is over.
-func (s *Server) Serve(ctx context.Context) {
-	var calls sync.WaitGroup
-	defer calls.Wait()
-	defer s.listener.Close()
-	defer context.AfterFunc(ctx, func() { s.listener.Close() })()
-	for {
-		connection, err := s.listener.Accept()
-		switch {
-		case err == nil:
-			calls.Go(func() { s.answer(ctx, connection) })
-		case errors.Is(err, net.ErrClosed):
-			return
-		default:
-			// The error is likely to be temporary, such as too many open files.
-			slog.Warn("accepting a call on the control socket", "error", err)
-			time.Sleep(100 * time.Millisecond)
-		}
-	}
-}
-
 // call is one caller's request, being answered.
 type call struct {
 	link *link
@@ -98,11 +90,13 @@ type call struct {
 	ctx context.Context
 	// receipts is closed when the caller has gone.
 	receipts chan receipt
+	// stopOnly says that it came over the stop socket.
+	stopOnly bool
 }
 
-func (s *Server) answer(serving context.Context, connection net.Conn) {
+func (s *Server) answer(serving context.Context, connection net.Conn, stopOnly bool) {
 	ctx, endCall := context.WithCancel(serving)
-	c := &call{link: newLink(connection, maxRequestBytes), ctx: ctx, receipts: make(chan receipt, 1)}
+	c := &call{link: newLink(connection, maxRequestBytes), ctx: ctx, receipts: make(chan receipt, 1), stopOnly: stopOnly}
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	defer connection.Close()
@@ -153,13 +147,16 @@ func (c *call) readReceipts() {
 func (s *Server) dispatch(c *call, opening request) (output json.RawMessage, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			slog.Error("answering a call on the control socket",
-				"operation", opening.Operation, "panic", fault, "stack", string(debug.Stack()))
+			slog.Info("the stack of a panic", "operation", opening.Operation, "stack", string(debug.Stack()))
+			s.parts.Troubles.Record(core.Say("trouble.input_failed").With("Input", opening.Operation).
+				Because(fmt.Errorf("panic: %v", fault)))
 			err = fmt.Errorf("%s failed inside the daemon; its log has the details", opening.Operation)
 		}
 	}()
 	operation, known := s.operations[opening.Operation]
 	switch {
+	case c.stopOnly && opening.Operation != api.StopAll.Name():
+		return nil, api.ErrUnknownCall
 	case opening.Operation == toolOperation:
 		return s.callTool(c.ctx, opening.Input)
 	case !known && s.isWorker():
@@ -172,7 +169,7 @@ func (s *Server) dispatch(c *call, opening request) (output json.RawMessage, err
 		err = operation.Audience().Check(caller.Role)
 	}
 	if err != nil {
-		slog.Warn("refused a call on the control socket", "operation", opening.Operation, "why", err)
+		s.parts.Troubles.Record(core.Say("trouble.call_refused").With("Operation", opening.Operation).Because(err))
 		return nil, err
 	}
 	caller.Deliver = c.deliver

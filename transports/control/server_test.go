@@ -57,8 +57,9 @@ func newFixture(t testing.TB, adjust func(*Parts)) *fixture {
 	})
 	service := &api.Service{Engine: daemon, Live: live, Mailbox: daemon}
 	f := &fixture{Client: NewClient(cfg.SocketPath()), parts: Parts{
-		Socket: cfg.SocketPath(), ShellJobOf: daemon.ShellJobOf, API: service,
-		RunOf: func(int) (core.RunID, bool) { return 0, false },
+		Socket: cfg.SocketPath(), ShellJobOf: daemon.ShellJobOf, API: service, Troubles: troubles,
+		StopSocket: StopSocket(cfg.Path),
+		RunOf:      func(int) (core.RunID, bool) { return 0, false },
 		Tools: toolsFunc(func(_ context.Context, credential string, call core.ToolCall) (core.ToolResult, error) {
 			return core.ToolResult{Call: call.Call, Text: credential}, nil
 		}),
@@ -173,6 +174,7 @@ func TestErrorsCrossIntact(t *testing.T) {
 	assert.Equal(t, phrase, err)
 	_, err = f.CallTool(t.Context(), "panic", core.ToolCall{})
 	assert.ErrorContains(t, err, "failed inside the daemon")
+	assert.Equal(t, []string{"trouble.input_failed"}, f.recorded())
 	_, err = f.CallTool(t.Context(), "other", core.ToolCall{})
 	assert.EqualError(t, err, "plain")
 	_, err = f.CallTool(t.Context(), strings.Repeat("x", maxRequestBytes), core.ToolCall{})

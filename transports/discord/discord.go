@@ -30,6 +30,7 @@ type Transport struct {
 	// menuCheck is woken after any activity, so that the menu is registered again soon after the language
 	// changes.
 	menuCheck core.Waker
+	catchUps  remote.CatchUps
 	// lowPriority is a semaphore for the answers that may be going to strangers.
 	lowPriority chan struct{}
 
@@ -153,7 +154,14 @@ func (t *Transport) privateOwners() []string {
 	if t.chat.Address.Chat != "" {
 		return nil
 	}
-	paired, _ := core.Read(t.store, func(tx *core.Tx) (users []string) {
+	// A send to an owner who is left out opens the channel itself.
+	owners, _ := t.owners()
+	return owners
+}
+
+// owners lists the ids of the owners. With an error, it has at least those of the config.
+func (t *Transport) owners() ([]string, error) {
+	paired, err := core.Read(t.store, func(tx *core.Tx) (users []string) {
 		for owner := range tx.PairedOwners().All() {
 			if owner.Service == Name {
 				users = append(users, owner.User)
@@ -161,5 +169,5 @@ func (t *Transport) privateOwners() []string {
 		}
 		return users
 	})
-	return append(paired, t.chat.Owners...)
+	return append(paired, t.chat.Owners...), err
 }

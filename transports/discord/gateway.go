@@ -45,21 +45,21 @@ const (
 
 // connect serves one connection, and says why it ended.
 func (s *listener) connect(ctx context.Context) error {
-	socket, err := s.dial(ctx)
+	dialing, stopDialing := s.catchUps.UntilAfter(ctx, s.catchUp)
+	defer stopDialing()
+	socket, err := s.dial(dialing)
+	if err != nil && dialing.Err() != nil {
+		return errCatchUp
+	}
 	if err != nil {
 		return err
 	}
 	alive, end := context.WithCancelCause(ctx)
 	c := &connection{listener: s, socket: socket, alive: alive, end: end}
-	c.sequence.Store(s.session.sequence)
+	c.sequence.Store(s.session.Sequence)
 	c.watchers.Go(func() {
 		<-alive.Done()
-		// A close frame is sent only when Listen is ending, since a normal close makes the session
-		// impossible to resume.
-		if ctx.Err() != nil {
-			closeFrame := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
-			_ = socket.WriteControl(websocket.CloseMessage, closeFrame, time.Now().Add(time.Second))
-		}
+		// No close frame is sent, since a normal close makes the session impossible to resume.
 		socket.Close()
 	})
 	c.watchers.Go(func() {
@@ -74,7 +74,7 @@ func (s *listener) connect(ctx context.Context) error {
 }
 
 func (s *listener) dial(ctx context.Context) (*websocket.Conn, error) {
-	address := s.session.url
+	address := s.session.URL
 	if address == "" || s.failures > resumeTries {
 		if s.gateway == "" {
 			var err error
@@ -119,7 +119,8 @@ func openSocket(ctx context.Context, address string) (*websocket.Conn, error) {
 	return socket, nil
 }
 
-// connection is one socket. Only the goroutine that reads it touches the listener's state.
+// connection is one socket. Only the goroutine that reads it touches the listener's state, except that missedSince
+// belongs to answerCatchUps once the connection is ready.
 type connection struct {
 	*listener
 	socket   *websocket.Conn
@@ -151,19 +152,28 @@ func (c *connection) read(ctx context.Context) error {
 			c.sendHeartbeat()
 		case opHeartbeatAck:
 			c.acked.Store(true)
+			if c.isReady.Load() {
+				c.lastHeard = time.Now()
+				c.saveSession()
+			}
 			c.menuCheck.Wake()
 		case opReconnect:
 			err = errors.New("the gateway asked for a new connection")
 		case opInvalidSession:
-			if canResume := string(event.RawData) == "true"; !canResume {
-				c.session = session{}
-			}
-			err = errSessionRefused
+			err = c.onInvalidSession(string(event.RawData) == "true")
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+func (c *connection) onInvalidSession(canResume bool) error {
+	if canResume || c.session.ID == "" {
+		return errSessionRefused
+	}
+	c.session = session{}
+	return errSessionExpired
 }
 
 // onHello identifies or resumes, at most once on a socket.
@@ -175,13 +185,14 @@ func (c *connection) onHello(data json.RawMessage) error {
 		return fmt.Errorf("unexpected greeting %.100s", data)
 	}
 	c.gotHello = true
+	c.noteCatchUp()
 	c.watchers.Go(func() { c.keepHeartbeat(time.Duration(hello.Interval * float64(time.Millisecond))) })
-	if c.session.id != "" {
+	if c.session.ID != "" {
 		return c.write(opResume, struct {
 			Token    string `json:"token"`
 			Session  string `json:"session_id"`
 			Sequence int64  `json:"seq"`
-		}{c.api.token, c.session.id, c.session.sequence})
+		}{c.api.token, c.session.ID, c.session.Sequence})
 	}
 	if err := c.spendSession(); err != nil {
 		return err
@@ -199,35 +210,45 @@ func (c *connection) onHello(data json.RawMessage) error {
 func (c *connection) dispatch(ctx context.Context, event *discordgo.Event) (err error) {
 	switch event.Type {
 	case "READY":
-		ready, _ := decode[struct {
+		var ready struct {
 			Session     string `json:"session_id"`
 			URL         string `json:"resume_gateway_url"`
 			Application withID `json:"application"`
 			User        withID `json:"user"`
-		}](event)
-		c.session = session{id: ready.Session, url: ready.URL}
-		c.mu.Lock()
-		c.application = cmp.Or(ready.Application.ID, ready.User.ID)
-		c.mu.Unlock()
-		fallthrough
+		}
+		if err := json.Unmarshal(event.RawData, &ready); err != nil {
+			return fmt.Errorf("reading the new session: %w", err)
+		}
+		application := cmp.Or(ready.Application.ID, ready.User.ID)
+		c.useSession(session{ID: ready.Session, URL: ready.URL, Application: application, Sequence: event.Sequence})
+		c.onReady(false)
+		c.saveSession()
 	case "RESUMED":
-		c.isReady.Store(true)
-		c.ready(event.Type == "RESUMED")
+		c.onReady(true)
 	case "INTERACTION_CREATE":
-		if payload, ok := decode[interaction](event); ok {
+		if payload, ok := decode[interaction](c.receiver, event); ok {
 			err = c.onInteraction(ctx, c.receiver, payload)
 		}
 	case "MESSAGE_CREATE":
-		if payload, ok := decode[directMessage](event); ok {
-			err = c.onMessage(c.receiver, payload)
+		if payload, ok := decode[directMessage](c.receiver, event); ok {
+			err = hand(c.receiver, c.inputsOf(payload)...)
 		}
 	}
 	if err != nil {
 		return notStored(err)
 	}
-	c.session.sequence = event.Sequence
+	c.session.Sequence = event.Sequence
 	c.sequence.Store(event.Sequence)
 	return nil
+}
+
+func (c *connection) onReady(resumed bool) {
+	if c.isReady.Swap(true) {
+		return
+	}
+	c.ready(resumed)
+	call := c.catchUp
+	c.watchers.Go(func() { c.answerCatchUps(call) })
 }
 
 // keepHeartbeat sends heartbeats, and ends the connection when one is not acknowledged. It waits by the

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"log/slog"
+	"errors"
 	"time"
 
 	"github.com/bwmarrin/discordgo"
@@ -56,12 +56,23 @@ type directMessage struct {
 	Attachments []discordgo.MessageAttachment `json:"attachments"`
 }
 
-func decode[Payload any](event *discordgo.Event) (payload Payload, ok bool) {
-	if err := json.Unmarshal(event.RawData, &payload); err != nil {
-		slog.Warn("skipped a Discord event that could not be read", "event", event.Type, "error", err)
-		return payload, false
+// decode reads an input's event. The receiver is told of one that cannot be read, which is then skipped.
+func decode[Payload any](receiver core.Receiver, event *discordgo.Event) (payload Payload, ok bool) {
+	err := json.Unmarshal(event.RawData, &payload)
+	if err == nil {
+		return payload, true
 	}
-	return payload, true
+	var sender struct {
+		Author withID `json:"author"`
+		User   withID `json:"user"`
+		Member struct {
+			User withID `json:"user"`
+		} `json:"member"`
+	}
+	// Whatever this cannot read either stays empty.
+	_ = json.Unmarshal(event.RawData, &sender)
+	receiver.Unreadable(cmp.Or(sender.Author.ID, sender.User.ID, sender.Member.User.ID), err)
+	return payload, false
 }
 
 func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, event interaction) error {
@@ -74,6 +85,10 @@ func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, e
 	}
 	input := t.newInput(event.ID, user, event.GuildID, event.ChannelID)
 	input.Token = interactionRef{id: event.ID, token: event.Token}.String()
+	// An interaction has no date but the one in its id. It can be old, since a resumed session replays it.
+	if made, err := discordgo.SnowflakeTimestamp(event.ID); err == nil {
+		input.At = t.clock.Now().Add(-time.Since(made))
+	}
 	if event.Message != nil {
 		input.About = new(refTo(input.From, event.ChannelID, event.Message.ID))
 	}
@@ -95,7 +110,7 @@ func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, e
 		return nil
 	}
 	t.trackInteraction(ctx, input, event.ChannelID)
-	err := receiver.Receive([]core.Input{input})
+	err := hand(receiver, input)
 	if err != nil {
 		// The interaction is left unanswered, so that Discord shows the sender that it failed.
 		t.claim(event.ID)
@@ -103,8 +118,21 @@ func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, e
 	return err
 }
 
-// onMessage handles direct messages, whose text the bot may read without a privileged intent.
-func (t *Transport) onMessage(receiver core.Receiver, message directMessage) error {
+// hand gives inputs to the receiver. Those that it keeps in memory count as delivered, because the gateway cannot
+// both leave an event unconfirmed and go on to the next.
+func hand(receiver core.Receiver, inputs ...core.Input) error {
+	if len(inputs) == 0 {
+		return nil
+	}
+	if err := receiver.Receive(inputs); !errors.Is(err, core.ErrKeptInMemory) {
+		return err
+	}
+	return nil
+}
+
+// inputsOf translates a direct message, whose text the bot may read without a privileged intent. It gives one
+// input or none.
+func (t *Transport) inputsOf(message directMessage) []core.Input {
 	isReply := message.Type == discordgo.MessageTypeReply
 	isText := isReply || message.Type == discordgo.MessageTypeDefault
 	if message.Author == nil || message.Author.Bot || message.GuildID != "" || !isText {
@@ -122,7 +150,7 @@ func (t *Transport) onMessage(receiver core.Receiver, message directMessage) err
 	if input.Command == "" && input.Text == "" && len(input.Files) == 0 {
 		return nil
 	}
-	return receiver.Receive([]core.Input{input})
+	return []core.Input{input}
 }
 
 func (t *Transport) newInput(id string, user *discordgo.User, guild, channel string) core.Input {

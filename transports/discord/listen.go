@@ -41,20 +41,28 @@ const (
 // would count against the token.
 func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 	var background sync.WaitGroup
-	s := &listener{Transport: t, receiver: receiver, began: t.clock.Now()}
-	s.startBackground = sync.OnceFunc(func() {
+	s := &listener{Transport: t, receiver: receiver, began: t.clock.Now(), lastHeard: time.Now()}
+	s.startMenu = sync.OnceFunc(func() {
 		background.Go(func() { remote.KeepMenu(ctx, t.clock, t.menuCheck, receiver, t.register) })
-		background.Go(func() { t.keepWarm(ctx) })
 	})
+	s.startKeepingWarm = sync.OnceFunc(func() { background.Go(func() { t.keepWarm(ctx) }) })
+	s.loadSession()
 	for ctx.Err() == nil {
+		s.noteCatchUp()
 		err := s.connect(ctx)
-		if fix, final := finalClose(err); final {
-			s.notifyTrouble(fix, err)
+		switch fix, final := finalClose(err); {
+		case final:
+			s.notifyTrouble(fix)
 			<-ctx.Done()
-		} else if ctx.Err() == nil {
-			remote.Pause(ctx, t.clock, s.failed(err))
+		case errors.Is(err, errCatchUp):
+			s.readyAt = time.Time{}
+		case ctx.Err() == nil:
+			pause, cancel := t.catchUps.UntilAfter(ctx, s.catchUp)
+			remote.Pause(pause, t.clock, s.failed(err))
+			cancel()
 		}
 	}
+	s.saveSession()
 	background.Wait()
 	t.api.client.CloseIdleConnections()
 }
@@ -62,12 +70,19 @@ func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 // listener is the state of one Listen.
 type listener struct {
 	*Transport
-	receiver        core.Receiver
-	startBackground func()
-	gateway         string
-	session         session
-	sessions        int
-	failures        int
+	receiver                    core.Receiver
+	startMenu, startKeepingWarm func()
+	gateway                     string
+	// saved is the session as the store has it.
+	session, saved     session
+	sessions, failures int
+	budget             ConnectionBudget
+	// catchUp is the latest call of CatchUp that has been seen.
+	catchUp int
+	// lastHeard is when the gateway last showed that it was delivering, and missedSince is its value before a new
+	// session, until the direct messages from then on have been read. Both are by the machine's own clock, since
+	// they are compared with Discord's.
+	lastHeard, missedSince time.Time
 	// readyAt is zero until the present connection is ready.
 	began, readyAt time.Time
 	// lastTrouble is the id of the trouble that the receiver was last told of, so that it is not told
@@ -75,15 +90,10 @@ type listener struct {
 	lastTrouble string
 }
 
-// session holds what is needed to resume a gateway session. With the zero value, a new session is
-// requested.
-type session struct {
-	id, url string
-	// sequence is the last event that was stored. Resuming replays those after it.
-	sequence int64
-}
-
-var errSessionRefused = errors.New("the gateway refused the session")
+var (
+	errSessionRefused = errors.New("the gateway refused the session")
+	errSessionExpired = errors.New("the gateway no longer has the session")
+)
 
 // overBudget says how long it is until the budget has a session again.
 type overBudget time.Duration
@@ -109,11 +119,11 @@ func (s *listener) failed(err error) time.Duration {
 	s.readyAt = time.Time{}
 	s.failures++
 	if wait, ok := errors.AsType[overBudget](err); ok {
-		s.notifyTrouble(core.Say("discord.over_budget").WithTime("Until", s.clock.Now().Add(time.Duration(wait))), err)
+		s.notifyTrouble(core.Say("discord.over_budget").WithTime("Until", s.clock.Now().Add(time.Duration(wait))))
 		return time.Duration(wait)
 	}
 	if s.failures > toleratedFailures {
-		s.notifyTrouble(trouble(err), err)
+		s.notifyTrouble(trouble(err))
 	}
 	pause := core.Backoff{First: firstRetry, Longest: slowestRetry}.After(s.failures)
 	if refused, ok := errors.AsType[*apiError](err); ok && refused.RetryAfter > 0 {
@@ -128,10 +138,9 @@ func (s *listener) failed(err error) time.Duration {
 	return pause
 }
 
-func (s *listener) notifyTrouble(trouble core.Phrase, err error) {
+func (s *listener) notifyTrouble(trouble core.Phrase) {
 	if trouble.ID != s.lastTrouble {
 		s.lastTrouble = trouble.ID
-		slog.Warn("the connection to Discord failed", "error", remote.Scrub(err, s.api.token))
 		s.receiver.Troubled(trouble)
 	}
 }
@@ -142,24 +151,30 @@ func (s *listener) ready(resumed bool) {
 	s.readyAt, s.lastTrouble = s.clock.Now(), ""
 	afterGap := !resumed && (s.sessions > 0 || s.readyAt.Sub(s.began) > promptStart)
 	s.sessions++
+	if !resumed {
+		s.missedSince = core.Earliest(s.missedSince, s.lastHeard)
+	}
+	s.lastHeard = time.Now()
 	s.receiver.Connected(afterGap)
-	s.startBackground()
+	s.startMenu()
 	s.menuCheck.Wake()
 }
 
-// spendSession commits before the session is asked for, so that a crash cannot go uncounted.
+// spendSession commits before the session is asked for, so that a crash cannot go uncounted. While the store fails,
+// it counts in memory, since the owner must still be able to stop the work.
 func (s *listener) spendSession() error {
-	var wait time.Duration
-	err := s.store.Update(func(tx *core.Tx) error {
-		budget := ConnectionBudgetIn(tx).Get()
-		wait = budget.Spend(s.clock.Now())
-		ConnectionBudgetIn(tx).Put(budget)
+	stored, readErr := core.Read(s.store, func(tx *core.Tx) ConnectionBudget { return ConnectionBudgetIn(tx).Get() })
+	if stored.Full.After(s.budget.Full) {
+		s.budget = stored
+	}
+	wait := s.budget.Spend(s.clock.Now())
+	if err := errors.Join(readErr, s.store.Update(func(tx *core.Tx) error {
+		ConnectionBudgetIn(tx).Put(s.budget)
 		return nil
-	})
-	switch {
-	case err != nil:
-		return notStored(err)
-	case wait > 0:
+	})); err != nil {
+		slog.Info("a Discord session is counted in memory only", "error", err)
+	}
+	if wait > 0 {
 		return overBudget(wait)
 	}
 	return nil

@@ -132,6 +132,7 @@ func TestTheBudgetOutlivesARestart(t *testing.T) {
 		discord.ConnectionBudgetIn(tx).Put(budget)
 	})
 	f.listen().Stop()
+	f.ForgetSession()
 
 	receiver := f.Attach(discord.New(f.Config(), f.store, f.clock))
 	assert.Equal(t, "discord.over_budget", receiver.NextTrouble().ID)

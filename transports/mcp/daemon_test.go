@@ -103,7 +103,7 @@ func startDaemonWith(t *testing.T, toolServer, yaml string, environ []string, ad
 	require.NoError(t, d.Recover())
 	d.api = &api.Service{Engine: d.Engine, Live: live, Mailbox: d.Engine}
 	server, err := control.NewServer(control.Parts{
-		Socket: d.socket, ShellJobOf: d.ShellJobOf, Tools: runs, API: d.api,
+		Socket: d.socket, ShellJobOf: d.ShellJobOf, Tools: runs, API: d.api, Troubles: troubles,
 		RunOf: func(pid int) (core.RunID, bool) {
 			run, found := tracker.RunOf(pid)
 			return run, found || d.callersAreRuns.Load()

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -19,11 +18,11 @@ import (
 
 // translate gives the inputs of a batch, and the id of its last update.
 func (t *Transport) translate(
-	ctx context.Context, batch []json.RawMessage,
+	ctx context.Context, receiver core.Receiver, batch []json.RawMessage,
 ) (inputs []core.Input, last int64, err error) {
 	album := ""
 	for _, raw := range batch {
-		update := decodeUpdate(raw)
+		update := decodeUpdate(receiver, raw)
 		if update.ID == 0 {
 			return nil, 0, errors.New("an update has no id")
 		}
@@ -58,15 +57,24 @@ func (t *Transport) translate(
 
 // decodeUpdate keeps only the id of an update that the library cannot read, so that it does not
 // hold up those behind it.
-func decodeUpdate(raw json.RawMessage) (update models.Update) {
-	if json.Unmarshal(raw, &update) == nil {
+func decodeUpdate(receiver core.Receiver, raw json.RawMessage) (update models.Update) {
+	err := json.Unmarshal(raw, &update)
+	if err == nil {
 		return update
 	}
-	var head struct {
-		ID int64 `json:"update_id"`
+	type withSender struct {
+		From struct {
+			ID json.Number `json:"id"`
+		} `json:"from"`
 	}
+	var head struct {
+		ID      int64      `json:"update_id"`
+		Message withSender `json:"message"`
+		Tap     withSender `json:"callback_query"`
+	}
+	// Whatever this cannot read either stays zero.
 	_ = json.Unmarshal(raw, &head)
-	slog.Warn("skipped a Telegram update that could not be read", "update", head.ID)
+	receiver.Unreadable(cmp.Or(head.Message.From.ID, head.Tap.From.ID).String(), err)
 	return models.Update{ID: head.ID}
 }
 

@@ -1,13 +1,14 @@
 package telegram
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,6 +22,10 @@ const (
 	// pollLength is the longest that Telegram holds a poll, and pollGrace the wait beyond it.
 	pollLength = 50 * time.Second
 	pollGrace  = 10 * time.Second
+	// fullPage is the most updates that one poll brings.
+	fullPage = 100
+	// unconfirmedPause is the wait between polls while updates stay unconfirmed, since no poll is held then.
+	unconfirmedPause = time.Second
 	// tapLifetime is how long Telegram keeps a tap that nobody fetches.
 	tapLifetime = 150 * time.Second
 	// conflictQuietTime is how long polls must succeed before another program that polled the bot counts
@@ -42,14 +47,23 @@ func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 	})
 	p := poller{Transport: t, receiver: receiver, lastSuccess: t.clock.Now()}
 	for ctx.Err() == nil {
-		if err := p.poll(ctx); err == nil {
+		p.noteCatchUp()
+		attempt, cancel := t.catchUps.UntilAfter(ctx, p.catchUp.call)
+		pause, err := p.poll(attempt)
+		switch {
+		case err == nil:
 			p.succeeded()
 			startMenu()
 			t.menuCheck.Wake()
-		} else if ctx.Err() == nil {
-			remote.Pause(ctx, t.clock, p.failed(err))
+		case attempt.Err() == nil:
+			pause = p.failed(err)
+		default:
+			p.abandoned = t.clock.Now()
 		}
+		remote.Pause(attempt, t.clock, pause)
+		cancel()
 	}
+	p.dropCatchUpClient()
 	menu.Wait()
 	t.client.CloseIdleConnections()
 }
@@ -66,38 +80,51 @@ type poller struct {
 	// lastSuccess is when a poll last succeeded. lastConflict is when another program's poll last ended
 	// one of ours, and is zero once that program counts as gone.
 	lastSuccess, lastConflict time.Time
+	// abandoned is when a poll was last given up for a catch-up. Telegram may yet take that poll for a rival of the
+	// next one.
+	abandoned time.Time
+	catchUp   catchUp
 	// lastTrouble is the id of the trouble that the receiver was last told of, so that it is not told
 	// twice.
 	lastTrouble string
 }
 
-func (p *poller) poll(ctx context.Context) error {
+// poll fetches one page of updates and hands it over. It returns the pause before the next poll.
+func (p *poller) poll(ctx context.Context) (time.Duration, error) {
 	wait := pollLength
-	if !p.connected && p.lastConflict.IsZero() {
-		// Until connected, a poll returns at once, which shows without delay that the connection works.
+	if p.isCatchingUp() || !p.connected && p.lastConflict.IsZero() {
+		// Such a poll returns at once, which shows without delay that the connection works and what waits.
 		wait = 0
 	}
 	asked := time.Now()
 	updates, err := p.fetch(ctx, wait)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if len(updates) == 0 {
+		p.caughtUp()
 		// A proxy that does not hold polls must not make this a busy loop.
-		remote.Pause(ctx, p.clock, min(wait, firstRetry)-time.Since(asked))
-		return nil
+		return min(wait, firstRetry) - time.Since(asked), nil
 	}
-	inputs, last, err := p.translate(ctx, updates)
+	inputs, last, err := p.translate(ctx, p.receiver, updates)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if len(inputs) > 0 {
-		if err := p.receiver.Receive(inputs); err != nil {
-			return core.Say("telegram.not_stored").With("Reason", err.Error())
-		}
+	err = p.receiver.Receive(inputs)
+	isKept, isFull := errors.Is(err, core.ErrKeptInMemory), len(updates) >= fullPage
+	switch {
+	case err != nil && !isKept:
+		return 0, core.Say("telegram.not_stored").With("Reason", err.Error())
+	case isKept && !isFull:
+		// These stay unconfirmed. A full page cannot, since it would hide the updates behind it.
+		p.caughtUp()
+		return unconfirmedPause, nil
+	case !isFull && slices.ContainsFunc(inputs, p.catchUp.isAfter):
+		// In a chat that is never silent, no poll comes back empty.
+		p.caughtUp()
 	}
 	p.offset = last + 1
-	return nil
+	return 0, nil
 }
 
 func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessage, error) {
@@ -115,7 +142,7 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := errorReader{p.client, p.secret}.Do(request)
+	response, err := errorReader{cmp.Or(p.catchUp.client, p.client), p.secret}.Do(request)
 	if errors.Is(err, context.Canceled) {
 		// The connections that sends would use have most likely died along with this one.
 		p.client.CloseIdleConnections()
@@ -166,6 +193,8 @@ func (p *poller) failed(err error) time.Duration {
 			pause, tellOwner = core.Backoff{First: time.Second, Longest: badTokenRetry}.After(p.failures), true
 		case refusedWith(err, "webhook"):
 			tellOwner = true
+		case refused.Status == http.StatusConflict && p.clock.Now().Sub(p.abandoned).Abs() < pollGrace:
+			p.abandoned = time.Time{}
 		case refused.Status == http.StatusConflict:
 			p.lastConflict, tellOwner = p.clock.Now(), true
 		}
@@ -176,7 +205,6 @@ func (p *poller) failed(err error) time.Duration {
 	}
 	if tellOwner && trouble.ID != p.lastTrouble {
 		p.lastTrouble = trouble.ID
-		slog.Warn("polling Telegram failed", "error", p.scrub(err))
 		p.receiver.Troubled(trouble)
 	}
 	return pause

@@ -67,7 +67,34 @@ func TestWhatCannotBeReadHoldsNothingUp(t *testing.T) {
 	f.Push("poll", nil)
 	f.owner.Write(func(m *models.Message) { m.Sticker = &models.Sticker{} })
 	f.owner.Type("/status")
-	assert.Equal(t, "status", f.listen().NextInput().Command)
+	receiver := f.listen()
+	assert.Equal(t, "status", receiver.NextInput().Command)
+	assert.Empty(t, receiver.NextUnreadable())
+
+	f.Push("message", map[string]any{"from": map[string]int{"id": 77}, "date": "yesterday"})
+	assert.Equal(t, "77", receiver.NextUnreadable())
+}
+
+func TestCatchingUpEndsInAChatThatIsNeverSilent(t *testing.T) {
+	f := setUp(t)
+	f.SetDelay(20 * time.Millisecond)
+	f.listen()
+	done := make(chan error, 1)
+	go func() { done <- f.transport.CatchUp(t.Context()) }()
+	require.Eventually(t, func() bool {
+		f.Stranger().Type("again")
+		return len(done) > 0
+	}, 20*time.Second, 2*time.Millisecond)
+}
+
+func TestUpdatesKeptInMemoryOutliveARestart(t *testing.T) {
+	f := setUp(t)
+	receiver := f.listen()
+	receiver.SetFailure(core.ErrKeptInMemory)
+	f.owner.Type("/pause")
+	receiver.NextInput()
+	require.NoError(t, f.transport.CatchUp(t.Context()))
+	assert.Equal(t, 1, f.Unconfirmed())
 }
 
 func TestASleepLongerThanATapLivesIsAGap(t *testing.T) {

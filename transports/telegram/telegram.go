@@ -44,6 +44,7 @@ type Transport struct {
 	// menuCheck is woken after any activity, so that the menu is registered again soon after the language
 	// changes.
 	menuCheck core.Waker
+	catchUps  remote.CatchUps
 }
 
 // New makes no call, so it works while Telegram is out of reach.

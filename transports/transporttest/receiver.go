@@ -2,6 +2,7 @@ package transporttest
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +18,9 @@ type Receiver struct {
 	inputs   []core.Input
 	gaps     []bool
 	troubles []core.Phrase
+	// unreadable has the senders of the inputs that could not be read.
+	unreadable  []string
+	menuResults []error
 	// Stop ends Listen and waits for it. The end of the test does so too.
 	Stop func()
 }
@@ -47,7 +51,7 @@ func (s *Service) Attach(transport core.Transport) *Receiver {
 // SetMenu changes what Menu gives.
 func (r *Receiver) SetMenu(menu []core.MenuItem) { r.service.Change(func() { r.menu = menu }) }
 
-// SetFailure makes Receive fail, or with nil work again.
+// SetFailure makes Receive fail, or with nil work again. With core.ErrKeptInMemory it still takes the inputs.
 func (r *Receiver) SetFailure(err error) { r.service.Change(func() { r.failure = err }) }
 
 // NextInput waits for the oldest input that it has not returned yet.
@@ -66,6 +70,30 @@ func (r *Receiver) NextConnection() (afterGap bool) {
 func (r *Receiver) NextTrouble() core.Phrase {
 	r.service.TB.Helper()
 	return next(r.service, "a trouble", &r.troubles)
+}
+
+// NextUnreadable waits likewise for a call of Unreadable, and gives its sender.
+func (r *Receiver) NextUnreadable() string {
+	r.service.TB.Helper()
+	return next(r.service, "an unreadable input", &r.unreadable)
+}
+
+// NextMenuResult waits likewise for a call of MenuRegistered.
+func (r *Receiver) NextMenuResult() error {
+	r.service.TB.Helper()
+	return next(r.service, "a try at registering the menu", &r.menuResults)
+}
+
+// TakeInputs returns, without waiting, the inputs that have not been returned yet.
+func (r *Receiver) TakeInputs() (inputs []core.Input) {
+	r.service.Look(func() { inputs, r.inputs = r.inputs, nil })
+	return inputs
+}
+
+// TakeTroubles is the same for the calls of Troubled.
+func (r *Receiver) TakeTroubles() (troubles []core.Phrase) {
+	r.service.Look(func() { troubles, r.troubles = r.troubles, nil })
+	return troubles
 }
 
 // Connections counts the calls of Connected that NextConnection has not returned.
@@ -89,7 +117,7 @@ func next[T any](s *Service, what string, queue *[]T) (first T) {
 // Receive implements core.Receiver.
 func (r *Receiver) Receive(inputs []core.Input) (err error) {
 	r.service.Change(func() {
-		if err = r.failure; err == nil {
+		if err = r.failure; err == nil || errors.Is(err, core.ErrKeptInMemory) {
 			r.inputs = append(r.inputs, inputs...)
 		}
 	})
@@ -117,4 +145,14 @@ func (r *Receiver) Connected(afterGap bool) {
 // Troubled implements core.Receiver.
 func (r *Receiver) Troubled(trouble core.Phrase) {
 	r.service.Change(func() { r.troubles = append(r.troubles, trouble) })
+}
+
+// Unreadable implements core.Receiver.
+func (r *Receiver) Unreadable(sender string, _ error) {
+	r.service.Change(func() { r.unreadable = append(r.unreadable, sender) })
+}
+
+// MenuRegistered implements core.Receiver.
+func (r *Receiver) MenuRegistered(err error) {
+	r.service.Change(func() { r.menuResults = append(r.menuResults, err) })
 }

@@ -22,8 +22,9 @@ type Service struct {
 	// URL is the api_url.
 	URL string
 
-	server *httptest.Server
-	mu     sync.Mutex
+	server   *httptest.Server
+	listener *silencingListener
+	mu       sync.Mutex
 	// changed is closed, and replaced, by each Change.
 	changed  chan struct{}
 	messages []Message
@@ -40,7 +41,10 @@ type Service struct {
 // Start serves on loopback until the test ends.
 func Start(tb testing.TB, handler http.Handler) *Service {
 	s := &Service{TB: tb, changed: make(chan struct{}), answers: map[string]string{}}
-	s.server = httptest.NewServer(handler)
+	s.server = httptest.NewUnstartedServer(handler)
+	s.listener = &silencingListener{Listener: s.server.Listener}
+	s.server.Listener = s.listener
+	s.server.Start()
 	s.URL = s.server.URL
 	tb.Cleanup(func() {
 		s.SetOutage(true)

@@ -86,6 +86,8 @@ func (c *teamchat) fromUser(input core.Input) {
 	c.inputs <- input
 }
 
+func (c *teamchat) CatchUp(context.Context) error { return nil }
+
 func (c *teamchat) Listen(ctx context.Context, receiver core.Receiver) {
 	receiver.Connected(false)
 	for {

@@ -136,6 +136,7 @@ func (s *Server) dispatch(name string, data any) {
 }
 
 func (s *Server) dispatchDirect(message object) {
+	s.addToHistory(message)
 	if s.session != nil && s.session.intents&intentDirectMessages != 0 {
 		s.dispatch("MESSAGE_CREATE", message)
 	}

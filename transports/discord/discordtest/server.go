@@ -52,6 +52,8 @@ type channel struct {
 	// user is empty for a server's channel.
 	user            string
 	closed, noFiles bool
+	// history has the messages of a direct channel, oldest first.
+	history []object
 	// The window in which five sends are allowed.
 	windowEnd time.Time
 	sends     int
@@ -144,6 +146,7 @@ func (s *Server) routes() []route {
 		}},
 		{http.MethodPost, "/users/@me/channels", transporttest.Other, false, s.openDirectChannel},
 		{http.MethodPut, "/applications/{application_id}/commands", transporttest.Other, false, s.setCommands},
+		{http.MethodGet, messages, transporttest.Listen, false, s.listMessages},
 		{http.MethodPost, messages, transporttest.Send, false, s.createMessage},
 		{http.MethodPatch, messages + "/{message_id}", transporttest.Edit, false, s.editMessage},
 		{

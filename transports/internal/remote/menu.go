@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -27,12 +26,13 @@ func KeepMenu(ctx context.Context, clock core.Clock, wake core.Waker, receiver c
 			continue
 		}
 		err := register(ctx, menu)
+		if ctx.Err() != nil {
+			return
+		}
+		receiver.MenuRegistered(err)
 		if err == nil {
 			registered, failures = append([]core.MenuItem{}, menu...), 0
 			continue
-		}
-		if ctx.Err() == nil {
-			slog.Warn("the command menu was not registered", "error", err)
 		}
 		failures++
 		Pause(ctx, clock, core.Backoff{First: time.Second, Longest: time.Hour}.After(failures))

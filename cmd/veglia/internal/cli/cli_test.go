@@ -95,6 +95,7 @@ func (h *home) serve() (stop func()) {
 	owner.Mailbox = owner.Engine
 	server, err := control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: tracker.RunOf, ShellJobOf: owner.Engine.ShellJobOf, Tools: runs, API: owner,
+		Troubles: troubles,
 	})
 	require.NoError(h, err)
 

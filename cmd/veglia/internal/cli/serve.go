@@ -20,6 +20,10 @@ func (a *app) serveCommand() *cobra.Command {
 			if err := a.load(config.Options{NeedSecrets: true}); err != nil {
 				return err
 			}
+			// The lock on the store cannot tell this once the data folder has been deleted, or data_dir has changed.
+			if a.stopClient().IsListening(command.Context()) {
+				return core.Say("control.config_in_use").With("Path", a.config.Path)
+			}
 			ctx, stop := untilInterrupted(command.Context())
 			defer stop()
 			return daemon.Serve(ctx, a.config, a.in, a.out.to)

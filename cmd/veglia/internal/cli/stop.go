@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -74,14 +75,26 @@ func (a *app) stopCommand() *cobra.Command {
 func (a *app) stopAllCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stopall", Short: "Pause, end every run, and return once their processes are gone", Args: cobra.NoArgs,
-		RunE: a.withClient(func(ctx context.Context, _ []string) error {
+		RunE: func(command *cobra.Command, _ []string) error {
+			ctx := command.Context()
+			// The stop socket comes first: a config that is gone or half written no longer names the data folder.
+			err := a.connect()
+			if stopper := a.stopClient(); stopper.IsListening(ctx) {
+				a.client = stopper
+			} else if err != nil {
+				return err
+			}
 			stopped, err := control.Call(ctx, a.client, api.StopAll, api.None{})
 			if err != nil {
 				return err
 			}
 			return a.showStopped(stopped, core.Say("cli.stopped_all"))
-		}),
+		},
 	}
+}
+
+func (a *app) stopClient() *control.Client {
+	return control.NewClient(control.StopSocket(config.Locate(a.configFlag)))
 }
 
 // showStopped prints the result of a stop. It returns an error unless every process is known to be gone.

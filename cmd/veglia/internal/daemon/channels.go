@@ -17,12 +17,22 @@ type channels struct {
 	*Daemon
 	console core.Transport
 	chats   atomic.Pointer[[]core.Transport]
+	// listening is the chat that was started last.
+	listening atomic.Pointer[listening]
 	// reloaded is woken after each reload of the config.
 	reloaded core.Waker
 }
 
+// listening is one run of the chat. Before the first, Chat is nil.
+type listening struct {
+	*chat.Chat
+	// replaced is closed once a reload has put another in its place.
+	replaced chan struct{}
+}
+
 func newChannels(d *Daemon, console core.Transport) *channels {
 	c := &channels{Daemon: d, console: console, reloaded: core.NewWaker()}
+	c.listening.Store(&listening{replaced: make(chan struct{})})
 	c.connect(d.live.Current())
 	return c
 }
@@ -70,6 +80,7 @@ func (c *channels) start(ctx context.Context, cfg *config.Config) (stop func()) 
 		API: c.API, Troubles: c.troubles, Outbox: c.outbox,
 		Store: c.Store, Live: c.live, Clock: c.clock, Transports: c.transports(),
 	})
+	close(c.listening.Swap(&listening{listener, make(chan struct{})}).replaced)
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	running.Go(func() { listener.Run(ctx) })
@@ -78,6 +89,27 @@ func (c *channels) start(ctx context.Context, cfg *config.Config) (stop func()) 
 		cancel()
 		running.Wait()
 	}
+}
+
+// readChats is the engine's ReadChats. It begins again when a reload replaces the chats.
+func (c *channels) readChats(ctx context.Context, progress func(unread []string)) error {
+	for ctx.Err() == nil {
+		current := c.listening.Load()
+		untilReplaced, cancel := context.WithCancel(ctx)
+		go func() {
+			select {
+			case <-current.replaced:
+				cancel()
+			case <-untilReplaced.Done():
+			}
+		}()
+		if current.Chat != nil && current.CatchUp(untilReplaced, progress) == nil {
+			cancel()
+			return nil
+		}
+		<-untilReplaced.Done()
+	}
+	return ctx.Err()
 }
 
 // connectionSettings is the part of a config whose change needs a restart of the channels. Who is an

@@ -99,6 +99,9 @@ func Open(options Options) (_ *Daemon, err error) {
 	d.Engine = engine.New(engine.Parts{
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Troubles: d.troubles,
 		Local: d.machine.runner.HandleOrder, Workers: workers,
+		ReadChats: func(ctx context.Context, progress func([]string)) error {
+			return d.channels.readChats(ctx, progress)
+		},
 		AfterPass: func(pass engine.PassSummary) {
 			d.passEnded.Wake()
 			d.trimmer.observe(pass.Runs)
@@ -116,7 +119,7 @@ func Open(options Options) (_ *Daemon, err error) {
 	}
 	d.socket, err = control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, ShellJobOf: d.Engine.ShellJobOf,
-		Tools: d.machine.runner, API: d.API,
+		StopSocket: control.StopSocket(cfg.Path), Tools: d.machine.runner, API: d.API, Troubles: d.troubles,
 	})
 	return d, err
 }

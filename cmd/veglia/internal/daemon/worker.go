@@ -49,7 +49,7 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	}
 	socket, err := control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: local.tracker.RunOf, ShellJobOf: link.ShellJobOf, Tools: local.runner,
-		API: &api.Service{Mailbox: link},
+		API: &api.Service{Mailbox: link}, Troubles: troubles,
 	})
 	if err != nil {
 		return err

@@ -3,10 +3,12 @@ package nighttest
 import (
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/control"
 )
@@ -41,7 +43,7 @@ func (n *Night) Daemon() *Process { return n.daemon }
 func (n *Night) Now() time.Time { return time.Now().Round(0).Add(n.offset).UTC() }
 
 // SetClock moves the clock of a daemon from StartAt. To the daemon a long jump is a machine that
-// slept: slots in it are late, and deadlines wait some seconds more. See PassTime.
+// slept: slots in it are late, and it reads the chats before it acts. See PassTime.
 func (n *Night) SetClock(at time.Time) {
 	n.tb.Helper()
 	text := at.Format(time.RFC3339Nano)
@@ -65,6 +67,13 @@ func (n *Night) PassTime(to time.Time, what string, condition func() bool) {
 		}
 		return false
 	})
+}
+
+// PassChatWait moves the clock on until a job's queued run has started. That skips the time for which a new daemon
+// waits for a chat that cannot be reached.
+func (n *Night) PassChatWait(job string) {
+	n.tb.Helper()
+	n.PassTime(n.Now(), job+" to start", func() bool { return !slices.Contains(n.Statuses(job), core.RunQueued) })
 }
 
 func (n *Night) awaitDaemon() *Process {

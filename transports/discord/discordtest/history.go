@@ -1,0 +1,47 @@
+package discordtest
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/veglia-bot/veglia/transports/transporttest"
+)
+
+// AgeHistory makes every direct message so far older.
+func (s *Server) AgeHistory(by time.Duration) {
+	s.Change(func() {
+		for _, channel := range s.channels {
+			for _, message := range channel.history {
+				if at, dated := message["timestamp"].(time.Time); dated {
+					message["timestamp"] = at.Add(-by)
+				}
+			}
+		}
+	})
+}
+
+func (s *Server) addToHistory(message object) {
+	id, _ := message["channel_id"].(string)
+	s.channels[id].history = append(s.channels[id].history, message)
+}
+
+// listMessages gives a page of a direct channel, newest first.
+func (s *Server) listMessages(r request) transporttest.Reply {
+	from := s.channels[r.PathValue("channel_id")]
+	if from == nil {
+		return refuse(http.StatusNotFound, 10003, "Unknown Channel")
+	}
+	limit, err := strconv.Atoi(r.FormValue("limit"))
+	if err != nil || limit < 1 || limit > 100 {
+		return invalid("limit must be from 1 to 100")
+	}
+	end := len(from.history)
+	if before := r.FormValue("before"); before != "" {
+		end = max(slices.IndexFunc(from.history, func(message object) bool { return message["id"] == before }), 0)
+	}
+	page := append([]object{}, from.history[max(end-limit, 0):end]...)
+	slices.Reverse(page)
+	return ok(page)
+}
