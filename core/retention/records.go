@@ -4,144 +4,91 @@ package retention
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 )
 
-// batchSize bounds what one transaction removes of each kind.
-const batchSize = 25
+// batchSize bounds the records that one snapshot looks at, and those that one transaction removes.
+const batchSize = 200
 
-// ExpireRecords removes the history from before an instant, as far as a report has covered it.
+// ExpireRecords removes the history from before an instant, as far as a report has covered it. It reads each old
+// record once, from a snapshot, and holds the store's writer only to remove a batch.
 func ExpireRecords(store core.Store, before time.Time) error {
-	reported, err := core.Read(store, reportedUntil)
+	e, err := core.Read(store, func(tx *core.Tx) *expiry { return newExpiry(tx, before) })
 	if err != nil {
 		return err
 	}
-	if reported.Before(before) {
-		before = reported
+	for _, next := range []nextBatch{e.events(), e.runs(), e.notes(), e.reports(), e.tasks(), e.mail()} {
+		if err := removeAll(store, next); err != nil {
+			return err
+		}
 	}
-	for _, expire := range []func(*core.Tx, time.Time) int{events, runs, notes, reports, tasks, mail} {
-		for removed := batchSize; removed == batchSize; {
+	return expireDefinitions(store)
+}
+
+// removal removes one record.
+type removal func(*core.Tx)
+
+// nextBatch looks at the next records of a table, and reports whether more may follow.
+type nextBatch func(*core.Tx) (removals []removal, more bool)
+
+func removeAll(store core.Store, next nextBatch) error {
+	for more := true; more; {
+		var removals []removal
+		if err := store.View(func(tx *core.Tx) error {
+			removals, more = next(tx)
+			return nil
+		}); err != nil {
+			return err
+		}
+		for batch := range slices.Chunk(removals, batchSize) {
 			if err := store.Update(func(tx *core.Tx) error {
-				removed = expire(tx, before)
+				for _, remove := range batch {
+					remove(tx)
+				}
 				return nil
 			}); err != nil {
 				return err
 			}
 		}
 	}
-	return expireDefinitions(store)
+	return nil
 }
 
-// reportedUntil is the instant before which everything is in a report, or zero if there is no report yet. An event
-// that was committed while the latest report was being built can be a little older than that report, and is not
-// in it.
-func reportedUntil(tx *core.Tx) time.Time {
-	latest, found := core.First(tx.Reports().Newest())
-	if !found {
-		return time.Time{}
-	}
-	unreported, _ := core.First(tx.Journal().After(latest.LastEvent))
-	return core.Earliest(latest.At, unreported.At)
+// sweep goes through a table in the order of its ids. Each batch begins after the last record that was looked at, so
+// neither the records that stay nor the traces of those that went are read again.
+type sweep[K ~uint64, V any] struct {
+	table func(*core.Tx) core.Table[K, V]
+	// age gives a record's id, and whether it is old. The sweep ends at the first that is not.
+	age func(V) (id K, isOld bool)
+	// stays, if set, reports whether an old record is still needed.
+	stays func(*core.Tx, V) bool
+	// dependents, if set, gives what must be removed before a record is.
+	dependents func(*core.Tx, V) iter.Seq[removal]
+
+	last K
 }
 
-// sweep offers records to remove, oldest first, for as long as they were made before an instant and the batch is
-// not full. remove reports whether it removed the record.
-func sweep[V any](records iter.Seq[V], made func(V) time.Time, before time.Time, remove func(V) bool) (removed int) {
-	for record := range records {
-		if removed == batchSize || !made(record).Before(before) {
+func (s *sweep[K, V]) next(tx *core.Tx) (removals []removal, more bool) {
+	seen := 0
+	for record := range s.table(tx).After(s.last) {
+		id, isOld := s.age(record)
+		if !isOld {
 			break
 		}
-		if remove(record) {
-			removed++
-		}
-	}
-	return removed
-}
-
-func events(tx *core.Tx, before time.Time) int {
-	latest, _ := core.First(tx.Reports().Newest())
-	return sweep(tx.Journal().All(), func(e core.Event) time.Time { return e.At }, before, func(e core.Event) bool {
-		if e.ID > latest.LastEvent {
-			return false
-		}
-		tx.Journal().Delete(e.ID)
-		return true
-	})
-}
-
-// runs removes a run, after its requests, once its whole squad ended before the instant. Requests
-// count toward the batch, since one run can have any number.
-func runs(tx *core.Tx, before time.Time) (removed int) {
-	for run := range tx.Runs().All() {
-		if removed == batchSize || !run.Created.Before(before) {
-			break
-		}
-		if !squadEndedBefore(tx, run.Squad, before) {
-			continue
-		}
-		for request := range tx.Requests().In(core.RequestsOfRun(run.ID)) {
-			tx.Requests().Delete(request.ID)
-			removed++
-			if removed == batchSize {
-				return removed
+		if s.stays == nil || !s.stays(tx, record) {
+			if s.dependents != nil {
+				removals = slices.AppendSeq(removals, s.dependents(tx, record))
 			}
+			removals = append(removals, func(tx *core.Tx) { s.table(tx).Delete(id) })
 		}
-		tx.Runs().Delete(run.ID)
-		removed++
-	}
-	return removed
-}
-
-func squadEndedBefore(tx *core.Tx, squad core.RunID, before time.Time) bool {
-	for member := range tx.Runs().In(core.RunsOfSquad(squad)) {
-		if !member.Status.HasEnded() || !member.Ended.Before(before) {
-			return false
+		s.last = id
+		seen++
+		if seen == batchSize || len(removals) >= batchSize {
+			return removals, true
 		}
 	}
-	return true
-}
-
-// notes keeps the latest notes of each job, however rarely the job runs.
-func notes(tx *core.Tx, before time.Time) int {
-	return sweep(tx.Notes().All(), func(n core.Notes) time.Time { return n.At }, before, func(n core.Notes) bool {
-		if last, _ := core.First(tx.Notes().NewestIn(core.NotesOfJob(n.Job))); last.Run == n.Run {
-			return false
-		}
-		tx.Notes().Delete(n.Run)
-		return true
-	})
-}
-
-// reports keeps the latest report, which says where the next one begins.
-func reports(tx *core.Tx, before time.Time) int {
-	latest, _ := core.First(tx.Reports().Newest())
-	return sweep(tx.Reports().All(), func(r core.Report) time.Time { return r.At }, before, func(r core.Report) bool {
-		if r.ID == latest.ID {
-			return false
-		}
-		tx.Reports().Delete(r.ID)
-		return true
-	})
-}
-
-func tasks(tx *core.Tx, before time.Time) int {
-	return sweep(tx.Tasks().All(), func(t core.Task) time.Time { return t.Opened }, before, func(t core.Task) bool {
-		if t.IsOpen() || !t.Closed.Before(before) {
-			return false
-		}
-		tx.Tasks().Delete(t.ID)
-		return true
-	})
-}
-
-func mail(tx *core.Tx, before time.Time) int {
-	return sweep(tx.Mail().All(), func(m core.Mail) time.Time { return m.Sent }, before, func(m core.Mail) bool {
-		if m.Taken.IsZero() || !m.Taken.Before(before) {
-			return false
-		}
-		tx.Mail().Delete(m.ID)
-		return true
-	})
+	return removals, false
 }
