@@ -93,6 +93,11 @@ func (t Table[K, V]) NewestIn(index Index[V]) iter.Seq[V] {
 	return t.indexed(KeyRange{Prefix: t.indexPrefix(index), Backward: true})
 }
 
+// BeforeIn lists the records of an index that are below an id, highest first.
+func (t Table[K, V]) BeforeIn(index Index[V], id K) iter.Seq[V] {
+	return t.indexed(KeyRange{Prefix: t.indexPrefix(index), Past: t.schema.Key(id), Backward: true})
+}
+
 // Count is the size of an index. It decodes no record.
 func (t Table[K, V]) Count(index Index[V]) (count int) {
 	t.scan(KeyRange{Prefix: t.indexPrefix(index)}, func(string, []byte) bool {

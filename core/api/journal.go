@@ -66,7 +66,11 @@ func listJournal(tx *opTx, listing JournalListing) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	events := where(tx.Journal().Newest(), func(event core.Event) bool {
+	events := tx.Journal().Newest()
+	if listing.Before != 0 {
+		events = tx.Journal().Before(core.EventID(listing.Before))
+	}
+	events = where(events, func(event core.Event) bool {
 		isByOwner := event.By.Via != "" && event.By.Via != core.ViaParent
 		return (job == "" || core.SameName(event.Job, job)) && (isByOwner || !listing.ByOwners)
 	})

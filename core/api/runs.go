@@ -109,7 +109,14 @@ func listRuns(tx *opTx, listing Listing) ([]Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return page(listing, tx.runsOf(job), tx.runRecord), nil
+	runs, before := tx.runsOf(job), core.RunID(listing.Before)
+	switch {
+	case before != 0 && job != "":
+		runs = tx.Runs().BeforeIn(core.RunsOfJob(job), before)
+	case before != 0:
+		runs = tx.Runs().Before(before)
+	}
+	return page(listing, runs, tx.runRecord), nil
 }
 
 func getRun(tx *opTx, typed string) (Run, error) {

@@ -20,8 +20,10 @@ func (a *app) journalCommand() *cobra.Command {
 	limit := a.limitFlag(command)
 	byOwners := command.Flags().Bool("owners", false, "list only what an owner or an assistant did")
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
-		listing := api.JournalListing{Listing: api.Listing{Job: optional(args), Limit: limit()}, ByOwners: *byOwners}
-		events, err := control.Call(ctx, a.client, api.ListJournal, listing)
+		fetch := func(part api.Listing) ([]api.Event, error) {
+			return control.Call(ctx, a.client, api.ListJournal, api.JournalListing{Listing: part, ByOwners: *byOwners})
+		}
+		events, err := listInParts(optional(args), limit(), fetch, func(event api.Event) core.EventID { return event.ID })
 		if err != nil {
 			return err
 		}

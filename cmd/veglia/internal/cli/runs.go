@@ -42,7 +42,8 @@ func (a *app) runsCommand() *cobra.Command {
 	}
 	limit := a.limitFlag(command)
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
-		runs, err := control.Call(ctx, a.client, api.ListRuns, api.Listing{Job: optional(args), Limit: limit()})
+		fetch := func(part api.Listing) ([]api.Run, error) { return control.Call(ctx, a.client, api.ListRuns, part) }
+		runs, err := listInParts(optional(args), limit(), fetch, func(run api.Run) core.RunID { return run.ID })
 		if err != nil {
 			return err
 		}
