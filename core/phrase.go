@@ -19,7 +19,19 @@ type Phrase struct {
 	// Count chooses the plural form, and is {{.Count}} in the message.
 	Count *int  `json:"count,omitempty"`
 	Vars  []Var `json:"vars,omitempty"`
+	// Part, if set, is the part that a trouble says is at fault. It is never shown. A report counts the troubles that
+	// blame one part, themselves or in a phrase that they hold, as one problem.
+	Part Part `json:"part,omitempty"`
 }
+
+// Part is something whose failure shows in several places at once.
+type Part string
+
+// DataDisk is the disk that holds the data folder.
+const DataDisk Part = "disk"
+
+// ChatPart is a chat service, by the name of its transport.
+func ChatPart(service string) Part { return Part("chat " + service) }
 
 // Var fills one {{.Name}} of a message. One of its values is set.
 type Var struct {
@@ -58,6 +70,12 @@ func (p Phrase) WithPhrase(name string, inner Phrase) Phrase {
 // Counting sets the number that the message is about.
 func (p Phrase) Counting(count int) Phrase {
 	p.Count = &count
+	return p
+}
+
+// Blaming sets the part that is at fault.
+func (p Phrase) Blaming(part Part) Phrase {
+	p.Part = part
 	return p
 }
 

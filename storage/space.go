@@ -29,7 +29,7 @@ const (
 )
 
 // ErrDiskFull refuses a write, or an Open, for which there is no room.
-var ErrDiskFull = core.Say("store.disk_full")
+var ErrDiskFull = core.Say("store.disk_full").Blaming(core.DataDisk)
 
 // Space is the free space of the store's disk, in bytes.
 type Space struct {

@@ -18,6 +18,9 @@ type Input struct {
 	Backlog     core.Backlog
 	// Troubles are what is wrong right now, such as a full disk or an unreachable chat.
 	Troubles []core.Phrase
+	// Conditions has the names of those Troubles that are conditions, whose words may have changed since the journal
+	// got them.
+	Conditions []string
 	// RunsCommands reports whether an agent profile runs shell commands, as Config.RunsCommands does. The
 	// summary of such a run is a program's output, and not Markdown.
 	RunsCommands func(agent string) bool

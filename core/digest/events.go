@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -9,14 +10,22 @@ import (
 // overdue is the age at which a waiting notice is a problem, and not just on its way.
 const overdue = 5 * time.Minute
 
-// countTrouble gives one line to the events that say the same, and to those of one condition with one cause.
+// countTrouble gives one line to the events of one condition, and one to any others that say the same.
 func (b *builder) countTrouble(event core.Event) {
-	b.problems.causes.add(causeOf(event.Text))
-	alike := keyOf(event.Job, event.Text.Error())
-	if condition := event.Detail; condition != "" {
-		alike = keyOf(condition) ^ causeOf(event.Text)
+	if event.Condition == "" {
+		b.problems.causes.add(causeOf(event.Text))
+		b.events.troubles.line(event.Job, keyOf(event.Job, event.Text.Error())).add(event)
+		return
 	}
-	b.events.troubles.line(event.Job, alike).add(event)
+	if slices.Contains(b.Conditions, event.Condition) {
+		return
+	}
+	if line := b.events.conditions.essentialLine("", keyOf(event.Condition)); line != nil {
+		line.latest = event.ID
+		if event.Kind == core.TroubleEnded {
+			line.count++
+		}
+	}
 }
 
 // addTroubles lists what is wrong with Veglia itself now, and then what else went wrong since the last report.
@@ -44,11 +53,30 @@ func (b *builder) addTroubles() {
 			continue
 		}
 		fact := trouble(event.Text)
-		// A condition has an event for its start and one for its end, and that one says when it was.
-		if event.Detail == "" {
-			fact.Remarks = append(times(group.count), core.Say("report.at").WithTime("When", event.At))
-		}
+		fact.Remarks = append(times(group.count), core.Say("report.at").WithTime("When", event.At))
 		b.add(fact)
 	}
 	b.omit(core.FailedSection, b.events.troubles.omitted)
+	b.addPastConditions(isCurrent)
+}
+
+// addPastConditions lists the conditions that no longer hold. Nothing is broken, but the owner should know that
+// something was, so they are things to check.
+func (b *builder) addPastConditions(isCurrent map[string]bool) {
+	for _, group := range b.events.conditions.lines {
+		event, _ := b.tx.Journal().Get(group.latest)
+		if isCurrent[event.Text.Cause()] {
+			continue
+		}
+		fact := core.Fact{
+			Section: core.CheckSection, Weight: core.Always, Statement: event.Text, Foreign: true,
+			Remarks: times(group.count),
+		}
+		// The journal has no end for a condition that held when the daemon stopped.
+		if event.Kind != core.TroubleEnded {
+			fact.Remarks = []core.Phrase{core.Say("report.not_now").WithTime("When", event.At)}
+		}
+		b.add(fact)
+	}
+	b.omit(core.CheckSection, b.events.conditions.omitted)
 }

@@ -201,13 +201,18 @@ func TestOneCauseIsOneProblem(t *testing.T) {
 			f.input.Troubles = []core.Phrase{core.Say("nats.host_away").With("Host", "mac")}
 			each(f, "20:00", core.Run{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", "mac")})
 		}, "🔴 1 problem (a, b)."},
-		"a condition that began and ended": {func(f *fixture) {
-			began := core.Say("telegram.webhook")
-			ended := core.Say("trouble.ended").WithPhrase("Trouble", began).
-				WithTime("From", f.at("20:00")).WithTime("To", f.at("21:00"))
-			f.event("20:00", core.Event{Kind: core.Trouble, Text: began, Detail: "telegram"})
-			f.event("21:00", core.Event{Kind: core.Trouble, Text: ended, Detail: "telegram"})
+		"one error in two places": {func(f *fixture) {
+			f.input.Troubles = []core.Phrase{
+				core.Say("trouble.engine").With("Error", "input/output error"),
+				core.Say("trouble.cleanup").With("Error", "input/output error"),
+			}
 		}, "🔴 1 problem."},
+		"but two errors are two": {func(f *fixture) {
+			f.input.Troubles = []core.Phrase{
+				core.Say("trouble.engine").With("Error", "input/output error"),
+				core.Say("trouble.cleanup").With("Error", "permission denied"),
+			}
+		}, "🔴 2 problems."},
 		"but two jobs that fail are two": {func(f *fixture) {
 			each(f, "20:00-20:10", core.Run{Status: core.RunFailed, Reason: failure("exit 1")})
 		}, "🔴 2 problems (a, b)."},

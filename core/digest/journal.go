@@ -5,6 +5,8 @@ import "github.com/veglia-bot/veglia/core"
 // eventTallies gather the entries of the journal that are not about the end of a run.
 type eventTallies struct {
 	troubles, denials, held tally[eventGroup]
+	// conditions has those that no longer hold. Each line counts the times that its condition ended.
+	conditions tally[eventGroup]
 	// heldAbove counts the held notices about a request or a run that has its own line.
 	heldAbove int
 }
@@ -27,7 +29,7 @@ func (b *builder) countEvent(event core.Event) {
 	switch event.Kind {
 	case core.RequestSettled:
 		b.countSettledRequest(event.Request)
-	case core.Trouble, core.NoticeSetAside:
+	case core.Trouble, core.TroubleEnded, core.NoticeSetAside:
 		b.countTrouble(event)
 	case core.ActionDenied:
 		// The run that writes the prose has no job, and is denied every action.

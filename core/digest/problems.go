@@ -78,16 +78,34 @@ func troubleBehind(run core.Run) core.Phrase {
 	return core.Phrase{}
 }
 
-// causeOf is the same for a trouble and for a phrase that gives it as the reason. All that is wrong with one machine
-// has one cause.
+// causeOf is the same for a trouble and for a phrase that gives it as the reason, for troubles that blame one part,
+// and for those that end in the same error.
 func causeOf(trouble core.Phrase) key {
+	if part := partBehind(trouble); part != "" {
+		return keyOf("Part", string(part))
+	}
 	for _, v := range trouble.Vars {
 		switch {
-		case v.Name == "Host" && v.Text != "":
+		case v.Name == "Error" && v.Text != "":
 			return keyOf(v.Name, v.Text)
 		case v.Phrase != nil && !v.Phrase.IsZero():
 			return causeOf(*v.Phrase)
 		}
 	}
 	return keyOf(trouble.Cause())
+}
+
+// partBehind gives the machine that a trouble names, or else the part that its innermost reason blames.
+func partBehind(trouble core.Phrase) core.Part {
+	for _, v := range trouble.Vars {
+		if v.Name == "Host" && v.Text != "" {
+			return core.Part("host " + v.Text)
+		}
+		if v.Phrase != nil {
+			if part := partBehind(*v.Phrase); part != "" {
+				return part
+			}
+		}
+	}
+	return trouble.Part
 }

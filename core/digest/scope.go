@@ -33,7 +33,8 @@ func (b *builder) findScope() {
 			if run, found := b.tx.Runs().Get(event.Run); found {
 				b.includeRun(run)
 			}
-		case core.RequestSettled, core.ActionDenied, core.NoticeHeld, core.NoticeSetAside, core.Trouble:
+		case core.RequestSettled, core.ActionDenied, core.NoticeHeld, core.NoticeSetAside, core.Trouble,
+			core.TroubleEnded:
 			b.scope.events.add(event.ID)
 		}
 	}

@@ -48,7 +48,9 @@ func TestAnEngineWhosePassesFailIsInTheStatusAndTheReport(t *testing.T) {
 		assert.Equal(t, []string{"trouble.engine", "trouble.engine_back"}, r.alerts())
 		lines := r.troublesInReport()
 		require.Len(t, lines, 1)
-		assert.Contains(t, lines[0], "no room")
+		assert.Regexp(t, "^Now over .*no room", lines[0])
+		assert.Zero(t, r.latestReport().Totals.Problems)
+		assert.Equal(t, 1, r.latestReport().Totals.ToCheck)
 		assert.Empty(t, r.troublesInReport())
 	})
 }

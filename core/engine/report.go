@@ -136,11 +136,17 @@ func isReportDue(tx *txn.Tx, state core.ReportState) bool {
 }
 
 func (e *Engine) buildReport(tx *txn.Tx) *reportDraft {
+	conditions := e.parts.Troubles.Conditions()
+	var names []string
+	for _, condition := range conditions {
+		names = append(names, condition.Name)
+	}
 	draft := &reportDraft{Draft: digest.Build(tx.Tx, digest.Input{
 		Now:          tx.Now,
 		Preferences:  tx.Preferences,
 		Backlog:      tx.Outbox.Backlog(tx.Tx),
-		Troubles:     e.Troubles(tx),
+		Troubles:     e.troublesWith(tx, conditions),
+		Conditions:   names,
 		RunsCommands: tx.Config.RunsCommands,
 	})}
 	if tx.Config.Prose != nil && !digest.IsEmpty(draft.Report) {

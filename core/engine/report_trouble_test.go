@@ -28,6 +28,43 @@ func TestALostLoginIsOneProblemHoweverManyJobsItFails(t *testing.T) {
 		})
 }
 
+func TestALostLoginIsInTheStatusUntilARunSucceeds(t *testing.T) {
+	withEngine(t, noProse+"jobs: {a: {dir: ., prompt: A.}}", func(t *testing.T, r *rig) {
+		r.begin("a").fail(core.FailedLogin)
+		for range 2 {
+			require.Len(t, r.troublesInStatus(), 1)
+			assert.Contains(t, r.troublesInStatus()[0], "claude is not logged in")
+			assert.Equal(t, r.troublesInStatus(), r.troublesInReport())
+		}
+		r.begin("a").done("Done.")
+		assert.Empty(t, r.troublesInStatus())
+		assert.Empty(t, r.troublesInReport())
+	})
+}
+
+func TestALostLoginThatNoJobNeedsIsNotInTheStatus(t *testing.T) {
+	withEngine(t, noProse+"jobs: {a: {dir: ., prompt: A.}}", func(t *testing.T, r *rig) {
+		require.NoError(t, r.store.Update(func(tx *core.Tx) error {
+			tx.ProfileStates().Put(core.ProfileState{Agent: "codex", Trouble: core.FailedLogin})
+			tx.ProfileStates().Put(core.ProfileState{Agent: "claude", Host: "mac", Trouble: core.FailedCredit})
+			return nil
+		}))
+		assert.Empty(t, r.troublesInStatus())
+	})
+}
+
+func TestAConditionWhoseCauseChangedIsOneLineOfTheReport(t *testing.T) {
+	withEngine(t, noProse+"jobs: {}", func(t *testing.T, r *rig) {
+		failing := trouble.Condition{Name: "cleanup", Trouble: core.Say("trouble.cleanup"), Grace: time.Minute}
+		r.troubles.Check(failing, errors.New("first"))
+		r.wait(2 * time.Minute)
+		r.troubles.Clear(failing.Name)
+		r.troubles.Check(failing, errors.New("second"))
+		require.Len(t, r.troublesInStatus(), 1)
+		assert.Equal(t, r.troublesInStatus(), r.troublesInReport())
+	})
+}
+
 func TestAReportWhoseProseFailedOrCameLateSaysSo(t *testing.T) {
 	for name, finish := range map[string]func(*rig, *liveRun){
 		"failed": func(_ *rig, prose *liveRun) { prose.fail(core.FailedProvider) },

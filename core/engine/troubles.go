@@ -7,16 +7,21 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
 // Troubles lists what is wrong now.
 func (e *Engine) Troubles(tx *txn.Tx) []core.Phrase {
+	return e.troublesWith(tx, e.parts.Troubles.Conditions())
+}
+
+func (e *Engine) troublesWith(tx *txn.Tx, conditions []trouble.Condition) []core.Phrase {
 	var troubles []core.Phrase
-	for _, condition := range e.parts.Troubles.Conditions() {
+	for _, condition := range conditions {
 		troubles = append(troubles, condition.Trouble)
 	}
-	return slices.Concat(troubles, e.parts.Outbox.Troubles(tx.Tx), mailbox.Troubles(tx))
+	return slices.Concat(troubles, e.parts.Outbox.Troubles(tx.Tx), squad.ProfileTroubles(tx), mailbox.Troubles(tx))
 }
 
 // IsBlocked reports whether some condition keeps runs from starting.

@@ -101,8 +101,9 @@ func nameOf(to core.Address) core.Phrase {
 		return core.Say("outbox.notifier").With("Name", to.Chat)
 	}
 	service := strings.ToUpper(to.Service[:1]) + to.Service[1:]
+	name := core.Say("outbox.service").With("Service", service)
 	if place := cmp.Or(to.Chat, to.User); place != "" {
-		return core.Say("outbox.chat").With("Service", service).With("Chat", place)
+		name = core.Say("outbox.chat").With("Service", service).With("Chat", place)
 	}
-	return core.Say("outbox.service").With("Service", service)
+	return name.Blaming(core.ChatPart(to.Service))
 }

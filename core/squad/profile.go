@@ -1,6 +1,8 @@
 package squad
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -51,6 +53,30 @@ func noteProfile(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 		tx.ProfileStates().Put(state)
 	}
 	return false
+}
+
+// ProfileTroubles names the profiles that have lost their login or have no credit, until one of their runs succeeds.
+// It leaves out a profile that no job uses on that machine, since no such run may ever come.
+func ProfileTroubles(tx *txn.Tx) (troubles []core.Phrase) {
+	named := map[string]bool{}
+	for state := range tx.ProfileStates().All() {
+		if state.Trouble != core.FailedLogin && state.Trouble != core.FailedCredit {
+			continue
+		}
+		trouble := core.ProfileTrouble(state.Agent, state.Trouble)
+		if !named[trouble.Cause()] && isProfileInUse(tx, state) {
+			named[trouble.Cause()], troubles = true, append(troubles, trouble)
+		}
+	}
+	return troubles
+}
+
+func isProfileInUse(tx *txn.Tx, state core.ProfileState) bool {
+	return slices.ContainsFunc(tx.Config.Jobs, func(job *core.Job) bool {
+		runsThere := len(job.Hosts) == 0 && state.Host == "" ||
+			slices.Contains(job.Hosts, cmp.Or(state.Host, tx.Config.Host))
+		return runsThere && slices.ContainsFunc(job.Steps, func(step core.Step) bool { return step.Agent == state.Agent })
+	})
 }
 
 func limitAlert(tx *txn.Tx, run core.Run, until time.Time) core.Phrase {

@@ -44,6 +44,7 @@ report.quoted: "“{{.Words}}”"
 report.because: "{{.What}}: {{.Why}}"
 report.named: "{{.What}} ({{.Names}})"
 report.at: "{{.When}}"
+report.not_now: "seen ({{.When}}), but not now"
 report.times: "{{.Count}} times"
 
 report.question: "question"

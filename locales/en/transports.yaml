@@ -6,7 +6,7 @@ telegram.bad_token: Telegram refuses the bot's token. Get it from @BotFather, an
 telegram.unreachable: "Telegram is out of reach ({{.Reason}}). Check the network and telegram.api_url."
 telegram.second_poller: Another program is reading this Telegram bot's messages, so commands and taps can be lost. Stop it, or give Veglia a bot of its own.
 telegram.webhook: This Telegram bot has a webhook, so Veglia gets none of its messages. Remove it with the Bot API's deleteWebhook, or give Veglia a bot of its own.
-telegram.not_stored: "Messages from Telegram cannot be saved ({{.Reason}}), so they wait there. Check the disk that holds data_dir."
+telegram.not_stored: "Messages from Telegram cannot be saved ({{.Error}}), so they wait there. Check the disk that holds data_dir."
 telegram.blocked: "Telegram user {{.Chat}} has blocked the bot. Open its chat and choose Restart bot."
 telegram.chat_not_found: "The bot cannot find Telegram chat {{.Chat}}. Check the id; then press Start in the bot's chat, or add it to the group."
 telegram.topic_gone: "Topic {{.Topic}} of Telegram chat {{.Chat}} is closed or gone. Reopen it, or name another in the config."
@@ -17,7 +17,7 @@ discord.token_help: "Create an application at https://discord.com/developers/app
 discord.invitation: "Add {{.Bot}} to a server of yours: {{.Link}} Then, there or in a direct message to the bot, type: /pair {{.Code}}"
 discord.bad_token: Discord refuses the bot's token. Reset it on the Bot page of the Developer Portal, and put it in discord.token.
 discord.unreachable: "Discord is out of reach ({{.Reason}}). Check the network and discord.api_url."
-discord.not_stored: "Veglia cannot save what it needs to hear Discord ({{.Reason}}). Check the disk that holds data_dir."
+discord.not_stored: "Veglia cannot save what it needs to hear Discord ({{.Error}}). Check the disk that holds data_dir."
 discord.over_budget: "Veglia has connected to Discord so often that Discord could reset the token, so it waits until {{.Until}}. Look in the log for what keeps restarting it."
 discord.direct_refused: "Discord refuses direct messages to user {{.User}}. Check the id, share a server with the bot and allow its messages, or set discord.channel."
 discord.forbidden: "The bot cannot write in Discord channel {{.Channel}} ({{.Reason}}). Check the id, and give the bot View Channel, Send Messages and Attach Files there."

@@ -1,4 +1,4 @@
-trouble.ended: "{{.Trouble}} (This lasted from {{.From}} to {{.To}}, and is over.)"
+trouble.ended: "Now over (from {{.From}} to {{.To}}): {{.Trouble}}"
 trouble.chats_unread: "After Veglia started or woke, it could not read {{.Chats}} in time, and went on with its work. A /pause or /stopall that was waiting there takes effect only once it is read. Check the network."
 trouble.inputs_unstored: "Commands from the chats cannot be saved ({{.Error}}). /status, /pause and /stopall work; the others wait, and no run starts. Check the disk that holds data_dir."
 trouble.input_unreadable: "A message or a tap from {{.Chat}} could not be read, and was skipped ({{.Error}}). If it was yours, send it again."

@@ -44,6 +44,7 @@ report.quoted: "«\u00a0{{.Words}}\u00a0»"
 report.because: "{{.What}}\u00a0: {{.Why}}"
 report.named: "{{.What}} ({{.Names}})"
 report.at: "{{.When}}"
+report.not_now: "constaté ({{.When}}), mais plus maintenant"
 report.times: "{{.Count}} fois"
 
 report.question: "question"

@@ -6,7 +6,7 @@ telegram.bad_token: Telegram refuse le jeton du bot. Demandez-le à @BotFather e
 telegram.unreachable: "Telegram est injoignable ({{.Reason}}). Vérifiez le réseau et telegram.api_url."
 telegram.second_poller: Un autre programme lit les messages de ce bot Telegram ; des commandes et des appuis peuvent donc se perdre. Arrêtez-le, ou donnez à Veglia son propre bot.
 telegram.webhook: Ce bot Telegram a un webhook ; Veglia ne reçoit donc aucun de ses messages. Retirez-le avec deleteWebhook de la Bot API, ou donnez à Veglia son propre bot.
-telegram.not_stored: "Les messages de Telegram ne peuvent pas être enregistrés ({{.Reason}}) et restent en attente. Vérifiez le disque qui contient data_dir."
+telegram.not_stored: "Les messages de Telegram ne peuvent pas être enregistrés ({{.Error}}) et restent en attente. Vérifiez le disque qui contient data_dir."
 telegram.blocked: "L'utilisateur Telegram {{.Chat}} a bloqué le bot. Ouvrez sa discussion et choisissez Redémarrer le bot."
 telegram.chat_not_found: "Le bot ne trouve pas la discussion Telegram {{.Chat}}. Vérifiez l'identifiant, puis appuyez sur Démarrer dans la discussion du bot ou ajoutez-le au groupe."
 telegram.topic_gone: "Le sujet {{.Topic}} de la discussion Telegram {{.Chat}} est fermé ou n'existe plus. Rouvrez-le, ou indiquez-en un autre dans la configuration."
@@ -17,7 +17,7 @@ discord.token_help: "Créez une application sur https://discord.com/developers/a
 discord.invitation: "Ajoutez {{.Bot}} à l'un de vos serveurs : {{.Link}} Puis, là ou en message privé au bot, tapez : /pair {{.Code}}"
 discord.bad_token: Discord refuse le jeton du bot. Réinitialisez-le sur la page Bot du Developer Portal et mettez-le dans discord.token.
 discord.unreachable: "Discord est injoignable ({{.Reason}}). Vérifiez le réseau et discord.api_url."
-discord.not_stored: "Veglia ne peut pas enregistrer ce qu'il lui faut pour écouter Discord ({{.Reason}}). Vérifiez le disque qui contient data_dir."
+discord.not_stored: "Veglia ne peut pas enregistrer ce qu'il lui faut pour écouter Discord ({{.Error}}). Vérifiez le disque qui contient data_dir."
 discord.over_budget: "Veglia s'est connecté à Discord si souvent que Discord pourrait révoquer le jeton ; il attend donc (prochain essai : {{.Until}}). Cherchez dans le journal ce qui le redémarre sans cesse."
 discord.direct_refused: "Discord refuse les messages privés à l'utilisateur {{.User}}. Vérifiez l'identifiant, partagez un serveur avec le bot et autorisez ses messages, ou définissez discord.channel."
 discord.forbidden: "Le bot ne peut pas écrire dans le salon Discord {{.Channel}} ({{.Reason}}). Vérifiez l'identifiant et autorisez le bot à voir le salon, à envoyer des messages et à joindre des fichiers."

@@ -1,4 +1,4 @@
-trouble.ended: "{{.Trouble}} (Cela a duré de {{.From}} à {{.To}}, et c'est terminé.)"
+trouble.ended: "Maintenant terminé (début\u00a0: {{.From}}, fin\u00a0: {{.To}})\u00a0: {{.Trouble}}"
 trouble.chats_unread: "Après son démarrage ou son réveil, Veglia n'a pas pu lire {{.Chats}} à temps et a poursuivi son travail. Un /pause ou /stopall qui y attendait ne prend effet qu'une fois lu. Vérifiez le réseau."
 trouble.inputs_unstored: "Les commandes des chats ne peuvent pas être enregistrées ({{.Error}}). /status, /pause et /stopall fonctionnent\u00a0; les autres attendent et aucune exécution ne démarre. Vérifiez le disque qui contient data_dir."
 trouble.input_unreadable: "Un message ou un appui venant de {{.Chat}} était illisible et a été ignoré ({{.Error}}). S'il venait de vous, renvoyez-le."

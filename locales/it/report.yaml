@@ -46,6 +46,7 @@ report.quoted: "«{{.Words}}»"
 report.because: "{{.What}}: {{.Why}}"
 report.named: "{{.What}} ({{.Names}})"
 report.at: "{{.When}}"
+report.not_now: "rilevato ({{.When}}), ma non ora"
 report.times: "{{.Count}} volte"
 
 report.question: "domanda"

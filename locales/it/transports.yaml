@@ -6,7 +6,7 @@ telegram.bad_token: Telegram rifiuta il token del bot. Chiedilo a @BotFather e m
 telegram.unreachable: "Telegram non è raggiungibile ({{.Reason}}). Controlla la rete e telegram.api_url."
 telegram.second_poller: Un altro programma legge i messaggi di questo bot Telegram, quindi comandi e tocchi possono andare persi. Fermalo, oppure dai a Veglia un bot tutto suo.
 telegram.webhook: Questo bot Telegram ha un webhook, quindi Veglia non riceve i suoi messaggi. Rimuovilo con deleteWebhook della Bot API, oppure dai a Veglia un bot tutto suo.
-telegram.not_stored: "Non è possibile salvare i messaggi di Telegram ({{.Reason}}), che restano in attesa. Controlla il disco che contiene data_dir."
+telegram.not_stored: "Non è possibile salvare i messaggi di Telegram ({{.Error}}), che restano in attesa. Controlla il disco che contiene data_dir."
 telegram.blocked: "L'utente Telegram {{.Chat}} ha bloccato il bot. Apri la sua chat e scegli Riavvia bot."
 telegram.chat_not_found: "Il bot non trova la chat Telegram {{.Chat}}. Controlla l'id, poi premi Avvia nella chat del bot o aggiungilo al gruppo."
 telegram.topic_gone: "L'argomento {{.Topic}} della chat Telegram {{.Chat}} è chiuso o non esiste più. Riaprilo, o indicane un altro nella configurazione."
@@ -17,7 +17,7 @@ discord.token_help: "Crea un'applicazione su https://discord.com/developers/appl
 discord.invitation: "Aggiungi {{.Bot}} a un tuo server: {{.Link}} Poi, lì o in un messaggio diretto al bot, scrivi: /pair {{.Code}}"
 discord.bad_token: Discord rifiuta il token del bot. Rigeneralo nella pagina Bot del Developer Portal e mettilo in discord.token.
 discord.unreachable: "Discord non è raggiungibile ({{.Reason}}). Controlla la rete e discord.api_url."
-discord.not_stored: "Veglia non riesce a salvare ciò che le serve per ascoltare Discord ({{.Reason}}). Controlla il disco che contiene data_dir."
+discord.not_stored: "Veglia non riesce a salvare ciò che le serve per ascoltare Discord ({{.Error}}). Controlla il disco che contiene data_dir."
 discord.over_budget: "Veglia si è collegata a Discord così spesso che Discord potrebbe revocare il token, quindi aspetta (prossimo tentativo: {{.Until}}). Cerca nel log che cosa continua a riavviarla."
 discord.direct_refused: "Discord rifiuta i messaggi diretti all'utente {{.User}}. Controlla l'id, condividi un server con il bot e consenti i suoi messaggi, oppure imposta discord.channel."
 discord.forbidden: "Il bot non può scrivere nel canale Discord {{.Channel}} ({{.Reason}}). Controlla l'id e permetti al bot di vedere il canale, inviare messaggi e allegare file."

@@ -1,4 +1,4 @@
-trouble.ended: "{{.Trouble}} (È durato da {{.From}} a {{.To}}, ed è finito.)"
+trouble.ended: "Ora risolto (inizio: {{.From}}, fine: {{.To}}): {{.Trouble}}"
 trouble.chats_unread: "Dopo l'avvio o il risveglio, Veglia non è riuscita a leggere {{.Chats}} in tempo e ha proseguito il lavoro. Un /pause o /stopall che aspettava lì ha effetto solo quando viene letto. Controlla la rete."
 trouble.inputs_unstored: "I comandi dalle chat non si possono salvare ({{.Error}}). /status, /pause e /stopall funzionano; gli altri aspettano e non parte nessuna esecuzione. Controlla il disco che contiene data_dir."
 trouble.input_unreadable: "Un messaggio o un tocco da {{.Chat}} era illeggibile ed è stato saltato ({{.Error}}). Se era tuo, mandalo di nuovo."

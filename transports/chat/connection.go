@@ -32,6 +32,7 @@ func (r *receiver) Connected(afterGap bool) {
 
 // Troubled implements core.Receiver.
 func (r *receiver) Troubled(problem core.Phrase) {
+	problem = problem.Blaming(core.ChatPart(r.transport.Name()))
 	r.Troubles.Set(trouble.Condition{Name: r.transport.Name(), Trouble: problem, Grace: trouble.HitchGrace})
 }
 

@@ -181,5 +181,5 @@ func (s *listener) spendSession() error {
 }
 
 func notStored(err error) core.Phrase {
-	return core.Say("discord.not_stored").With("Reason", err.Error())
+	return core.Say("discord.not_stored").Because(err)
 }

@@ -114,7 +114,7 @@ func (p *poller) poll(ctx context.Context) (time.Duration, error) {
 	isKept, isFull := errors.Is(err, core.ErrKeptInMemory), len(updates) >= fullPage
 	switch {
 	case err != nil && !isKept:
-		return 0, core.Say("telegram.not_stored").With("Reason", err.Error())
+		return 0, core.Say("telegram.not_stored").Because(err)
 	case isKept && !isFull:
 		// These stay unconfirmed. A full page cannot, since it would hide the updates behind it.
 		p.caughtUp()

@@ -38,7 +38,7 @@ func (d *Daemon) checkDisk() {
 	case err != nil:
 		low.Trouble = core.Say("daemon.disk_unknown").With("Dir", dir).Because(err)
 	case space.TooLow:
-		full.Trouble = core.Say("daemon.disk_full").With("Dir", dir).Counting(free)
+		full.Trouble = core.Say("daemon.disk_full").With("Dir", dir).Counting(free).Blaming(core.DataDisk)
 	case space.Low:
 		low.Trouble = core.Say("daemon.disk_low").With("Dir", dir).Counting(free)
 	}
