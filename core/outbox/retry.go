@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"cmp"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -55,7 +56,7 @@ func (s *sender) endFailures(tx *core.Tx) {
 	if state.Failures >= failuresBeforeReport && now.Sub(state.Since) >= outageBeforeReport {
 		late := core.Say("outbox.was_failing").WithPhrase("Where", nameOf(s.to)).
 			WithTime("From", state.Since).WithTime("To", now).With("Error", state.Error)
-		tx.OnCommit(func() { s.troubles.Record(late) })
+		tx.OnCommit(func() { s.troubles.RecordEnded(fmt.Sprint("outage ", s.to), late) })
 	}
 	if state.MovedTo != "" {
 		stateTable(tx).Put(addressState{To: s.to, MovedTo: state.MovedTo})

@@ -125,7 +125,10 @@ func TestAnOutageOfTheWholeChatKeepsTheOrderAndTheFiles(t *testing.T) {
 					r.telegram.respondWith(nil)
 					time.Sleep(10 * time.Minute)
 					assert.Equal(t, want, r.telegram.texts())
-					assert.Equal(t, length > 10*time.Minute, slices.Contains(r.recorded(), "outbox.was_failing"))
+					isOutage := func(event core.Event) bool {
+						return event.Kind == core.TroubleEnded && event.Text.ID == "outbox.was_failing"
+					}
+					assert.Equal(t, length > 10*time.Minute, slices.ContainsFunc(r.troubles.Take(100).Events, isOutage))
 				})
 			})
 		}

@@ -91,6 +91,15 @@ func (t *Tracker) Clear(name string) {
 	}
 }
 
+// RecordEnded journals the end of a condition that was kept outside the tracker, in the words given.
+func (t *Tracker) RecordEnded(name string, ended core.Phrase) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	ended = t.clean(ended)
+	slog.Info(inEnglish(ended))
+	t.journal(core.Event{Kind: core.TroubleEnded, Text: ended, Condition: name})
+}
+
 // Conditions lists what is wrong now, sorted by name.
 func (t *Tracker) Conditions() (conditions []Condition) {
 	t.mu.Lock()
