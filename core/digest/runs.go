@@ -42,7 +42,7 @@ type runGroup struct {
 	standing standing
 	// status is that of the latest run.
 	status core.RunStatus
-	// first and latest are the last runs of the group's first and latest chains.
+	// first is the first run of the group's first chain, and latest the last run of its latest.
 	first, latest core.RunID
 	// count counts the chains, and the slots of one that stands for several.
 	count int
@@ -83,7 +83,7 @@ func (b *builder) countChain(s *squad, chain runChain) {
 		return
 	}
 	group.job, group.standing, group.status = run.Job, chain.standing, run.Status
-	group.first, group.latest = cmp.Or(group.first, run.ID), run.ID
+	group.first, group.latest = cmp.Or(group.first, chain.runs[0].ID), run.ID
 	group.count += max(run.Slots, 1)
 	for _, run := range chain.runs {
 		if wasStarted(run) && !slices.Contains(group.causes, run.Cause) {
