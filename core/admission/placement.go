@@ -48,7 +48,8 @@ func (c *controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	hosts := strings.Join(candidates, ", ")
 	waitForHost := func(until time.Time) Decision {
 		allAreAway := func(c *controller) bool { return !slices.ContainsFunc(candidates, c.Runners.Present) }
-		return wait(core.Say("wait.host").With("Host", hosts), until).inLine(lineKey{shared: "host " + hosts}, allAreAway)
+		reason := core.Say("wait.host").With("Host", hosts)
+		return wait(reason, until).inLine(lineKey{shared: "host " + hosts}, allAreAway)
 	}
 	if !run.BeginsSquad() || job.CatchUp {
 		return waitForHost(time.Time{})

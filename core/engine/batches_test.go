@@ -34,7 +34,8 @@ func (l *liveRun) askMany(count int) {
 func (r *rig) countEvents(kind core.EventKind) int {
 	synctest.Wait()
 	return storagetest.Read(r.t, r.store, func(tx *core.Tx) int {
-		return len(slices.DeleteFunc(slices.Collect(tx.Journal().All()), func(e core.Event) bool { return e.Kind != kind }))
+		events := slices.Collect(tx.Journal().All())
+		return len(slices.DeleteFunc(events, func(e core.Event) bool { return e.Kind != kind }))
 	})
 }
 
@@ -148,7 +149,9 @@ func TestACrashWhileFollowersAreQueuedLosesAndDoublesNone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withEngine(t, followers(count, false), func(t *testing.T, r *rig) {
 				var restarted atomic.Bool
-				r.refuse(func(tx *core.Tx) bool { return !restarted.Load() && tx.Runs().Count(core.QueuedRuns) > count/2 })
+				r.refuse(func(tx *core.Tx) bool {
+					return !restarted.Load() && tx.Runs().Count(core.QueuedRuns) > count/2
+				})
 				_, err := r.RunJob(owner, "j0")
 				require.NoError(t, err)
 				assert.Empty(t, r.starts(), "nothing starts before every follower is queued")

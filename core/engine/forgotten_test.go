@@ -32,11 +32,13 @@ func TestAForgottenCardExpiresWhenScheduledWorkNeedsItsPlace(t *testing.T) {
 			"jobs: {fixer: {prompt: Fix., lock: repo}, docs: {schedule: daily 20:00, run: [x], lock: repo}}", "docs",
 		},
 		"a job after its job": {
-			"jobs: {fixer: {schedule: daily 09:00, prompt: Fix.}, docs: {schedule: daily 20:00, run: [x], after: fixer}}",
+			"jobs: {fixer: {schedule: daily 09:00, prompt: Fix.}, " +
+				"docs: {schedule: daily 20:00, run: [x], after: fixer}}",
 			"docs",
 		},
 		"a job that needs its share of the budget": {
-			"budget: {per_day: 5}\njobs: {fixer: {prompt: Fix., max_cost: 5}, docs: {schedule: daily 20:00, prompt: D.}}",
+			"budget: {per_day: 5}\n" +
+				"jobs: {fixer: {prompt: Fix., max_cost: 5}, docs: {schedule: daily 20:00, prompt: D.}}",
 			"docs",
 		},
 	} {

@@ -240,7 +240,9 @@ func TestADefinitionIsStoredWithoutSecrets(t *testing.T) {
 func TestADefinitionIsSharedAndExpiresWithItsLastSquad(t *testing.T) {
 	withEngine(t, nightly, func(t *testing.T, r *rig) {
 		definitions := func() int {
-			return storagetest.Read(t, r.store, func(tx *core.Tx) int { return len(core.Page(tx.Definitions().All(), 0, 9)) })
+			return storagetest.Read(t, r.store, func(tx *core.Tx) int {
+				return len(core.Page(tx.Definitions().All(), 0, 9))
+			})
 		}
 		r.begin("fixer").done("")
 		r.begin("fixer").done("")

@@ -25,7 +25,8 @@ func TestAResultSaysWhatTheRunLackedAndCountsAllThatItLeft(t *testing.T) {
 }
 
 func TestAResultSaysThatAStreakOfFailuresIsOver(t *testing.T) {
-	text := newFixture(t, "en").about(core.ResultNotice, core.Run{Job: "lint", Status: core.RunDone, EndsStreak: 3}).Text()
+	recovery := core.Run{Job: "lint", Status: core.RunDone, EndsStreak: 3}
+	text := newFixture(t, "en").about(core.ResultNotice, recovery).Text()
 	assert.Contains(t, text, "It works again, after 3 failures in a row.")
 }
 
