@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,38 +15,72 @@ import (
 // These are compiled on first use, so that a command which parses no schedule starts faster.
 var (
 	datedForm = core.LazyRegexp(`^(\d{4}-\d\d?-\d\d?)[ t](?:at )?(.+)$`)
-	daysForm  = core.LazyRegexp(`^every (\d{1,4}) ?(?:days?|d)(?: (?:at )?(\d.*:.*|.*[ap]m))?$`)
-	weekForm  = core.LazyRegexp(`^(?:every )?([a-z][a-z, -]*?)(?: at)? (\d.*)$`)
-	listBreak = core.LazyRegexp(` ?, ?| and `)
+	// After "2d", 12h is more of the length. After "2 days" it may also be a time, unless "at" says so.
+	daysForm    = core.LazyRegexp(`^every (\d{1,4}) ?(?:days?|d)(?: at (.+)| (\d.*:.*|.*[ap]m|ore .+))?$`)
+	daysAndHour = core.LazyRegexp(`^every (\d{1,4}) ?days? (\d\d? ?h(?: ?\d\d)?)$`)
+	weekForm    = core.LazyRegexp(`^(?:weekly |every (?:weeks?|settimana|semaines?) )?(?:every )?` +
+		`([a-z][a-z, -]*?)(?: at| ore)? (\d.*)$`)
+	listBreak = core.LazyRegexp(` ?, ?| and (?:at )?`)
+	dayRange  = core.LazyRegexp(`-| at `)
+	partOfDay = core.LazyRegexp(` ?\b(morning|evening|night)$`)
+	// commaTime is 8,15: a quarter past eight in Italy, or else two hours.
+	commaTime = core.LazyRegexp(`^(\d\d?),([0-5]\d)$`)
 )
 
-// Parse reads a schedule in any of its forms: daily 20:00, weekdays 09:00, mon,thu 20:00,
-// every 3 days 20:00, every 20m, 2027-03-01 09:00, or five cron fields. Errors are phrases.
+// cronNames are crontab's names for some of its lines.
+var cronNames = map[string]string{
+	"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0",
+	"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
+}
+
+var errUnknownForm = errors.New("not a form of schedule")
+
+// Parse reads a schedule in any of its forms: daily 20:00, weekdays 09:00, mon,thu 20:00, monthly 1 09:00,
+// every 3 days 20:00, every 20m, 2027-03-01 09:00, @daily, or five cron fields. The words may be English, Italian or
+// French. Errors are phrases.
 func Parse(text string, zone *time.Location) (core.Schedule, error) {
+	text = strings.TrimSpace(text)
+	if amount := capitalM().FindStringSubmatch(text); amount != nil {
+		return nil, core.Say("schedule.every_capital_m").With("Amount", amount[1])
+	}
 	next, err := parseForm(normalize(text), zone)
+	if errors.Is(err, errUnknownForm) {
+		err = core.Say("schedule.unknown").With("Text", normalize(text))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return schedule{strings.TrimSpace(text), zone, next}, nil
+	return schedule{text, zone, next}, nil
 }
 
-func parseForm(text string, zone *time.Location) (nextFunc, error) {
+func parseForm(typed string, zone *time.Location) (nextFunc, error) {
+	if line, isName := cronNames[typed]; isName {
+		return parseCron(line)
+	}
+	text := inKnownWords(strings.TrimPrefix(typed, "@"))
 	if form := datedForm().FindStringSubmatch(text); form != nil {
 		return parseDated(form[1], form[2], zone)
 	}
-	if isCron(text) {
-		return parseCron(text)
+	if days, times, found := cutMonthly(text); found {
+		return parseMonthly(days, times)
+	}
+	if isCron(typed) {
+		return parseCron(typed)
+	}
+	if form := daysAndHour().FindStringSubmatch(text); form != nil {
+		// In French, 20h is how a time is written.
+		if !strings.Contains(typed, "jour") {
+			return nil, core.Say("schedule.time_or_length").With("Days", form[1]).With("Hours", form[2])
+		}
+		return parseEveryDays(form[1], form[2])
 	}
 	if form := daysForm().FindStringSubmatch(text); form != nil {
-		count, _ := strconv.Atoi(form[1])
-		if count == 0 {
-			return nil, core.Say("schedule.too_often")
-		}
-		return parseCalendar(everyDays(count), form[2])
+		return parseEveryDays(form[1], form[2]+form[3])
 	}
 	if form := weekForm().FindStringSubmatch(text); form != nil {
-		if days, known := parseWeekdays(form[1]); known {
-			return parseCalendar(days, form[2])
+		list, part := cutPartOfDay(form[1])
+		if days, known := parseWeekdays(list); known {
+			return parseCalendar(days, form[2], part)
 		}
 	}
 	if length, found := strings.CutPrefix(text, "every "); found {
@@ -53,7 +89,24 @@ func parseForm(text string, zone *time.Location) (nextFunc, error) {
 	if text == "hourly" {
 		return parseInterval("1h", zone)
 	}
-	return nil, core.Say("schedule.unknown").With("Text", text)
+	return nil, errUnknownForm
+}
+
+func parseEveryDays(number, times string) (nextFunc, error) {
+	count, _ := strconv.Atoi(number) // The forms allow only a few digits.
+	if count == 0 {
+		return nil, core.Say("schedule.too_often")
+	}
+	return parseCalendar(everyDays(count), strings.TrimPrefix(times, "ore "), "")
+}
+
+// cutPartOfDay splits "fri evening" into its days and its part of the day. "evening" alone is every day's.
+func cutPartOfDay(text string) (days, part string) {
+	form := partOfDay().FindStringSubmatch(text)
+	if form == nil {
+		return text, ""
+	}
+	return cmp.Or(strings.TrimSuffix(text, form[0]), "daily"), form[1]
 }
 
 func parseDated(date, clock string, zone *time.Location) (nextFunc, error) {
@@ -69,7 +122,11 @@ func parseDated(date, clock string, zone *time.Location) (nextFunc, error) {
 }
 
 // parseCalendar makes a schedule from a choice of days and a list of times of day. An empty list means midnight.
-func parseCalendar(days dayFilter, list string) (nextFunc, error) {
+// part is the part of the day that the schedule names, if any.
+func parseCalendar(days dayFilter, list, part string) (nextFunc, error) {
+	if form := commaTime().FindStringSubmatch(list); form != nil {
+		return nil, core.Say("schedule.comma_time").With("Hour", form[1]).With("Rest", form[2])
+	}
 	if list == "" {
 		return calendar{days, []core.TimeOfDay{0}}.next, nil
 	}
@@ -79,19 +136,32 @@ func parseCalendar(days dayFilter, list string) (nextFunc, error) {
 		if err != nil {
 			return nil, err
 		}
+		if err := checkHalfOfDay(text, at, part, strings.HasSuffix(list, "pm")); err != nil {
+			return nil, err
+		}
 		times = append(times, at)
 	}
 	slices.Sort(times)
 	return calendar{days, times}.next, nil
 }
 
+// checkHalfOfDay refuses a time that reads as one before noon where the words around it point to one after noon, as
+// in "every night at 11" and "8 and 9 pm".
+func checkHalfOfDay(text string, at core.TimeOfDay, part string, endsInPM bool) error {
+	const dawn = 6 * 60
+	if MayBeEitherHalf(text) && (endsInPM || part == "evening" || part == "night" && at >= dawn) {
+		return EitherHalf(text, at)
+	}
+	return nil
+}
+
 func parseInterval(length string, zone *time.Location) (nextFunc, error) {
-	if length == "hour" || length == "minute" {
+	if unit := unitNamed(length); unit == time.Hour || unit == time.Minute {
 		length = "1 " + length
 	}
 	period, err := ParseDuration(length)
 	if err != nil {
-		return nil, core.Say("schedule.unknown").With("Text", "every "+length)
+		return nil, errUnknownForm
 	}
 	if period < time.Second {
 		return nil, core.Say("schedule.too_often")
@@ -104,18 +174,15 @@ func parseWeekdays(list string) (days dayFilter, known bool) {
 	var chosen [7]bool
 	for _, item := range listBreak().Split(list, -1) {
 		switch item {
-		case "daily", "day", "nightly", "night":
+		case "daily", "day", "days":
 			item = "mon-sun"
 		case "weekdays", "weekday":
 			item = "mon-fri"
 		case "weekends", "weekend":
 			item = "sat-sun"
 		}
-		from, to, isRange := strings.Cut(item, "-")
-		if !isRange {
-			to = from
-		}
-		first, last := weekdayNamed(from), weekdayNamed(to)
+		ends := dayRange().Split(item, 2)
+		first, last := weekdayNamed(ends[0]), weekdayNamed(ends[len(ends)-1])
 		if first < 0 || last < 0 {
 			return nil, false
 		}
