@@ -24,6 +24,8 @@ type Job struct {
 	Steps []Step `json:"steps,omitzero"`
 	// TeamRules are those that the config and a team give to every step. Each step's Rules already include them.
 	TeamRules Rules `json:"team_rules,omitzero"`
+	// Fault says why the job cannot do its work: one of its prompt files could not be read.
+	Fault Phrase `json:"fault,omitzero"`
 
 	CatchUp bool `json:"catch_up,omitzero"`
 	// Window is how long after its slot a squad may still start or resume, unless CatchUp.

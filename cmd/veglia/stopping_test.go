@@ -153,7 +153,7 @@ func TestAPausedJobThatLeftTheConfigCanBeResumed(t *testing.T) {
 	chat.Owner().Type("/pause fixer")
 	paused := chat.Next("fixer is paused")
 	night.Configure(chat.YAML())
-	night.Eventually("the reload", func() bool { return strings.Contains(night.Daemon().Errors(), "reloaded") })
+	chat.Next("No longer in the config", "fixer")
 
 	chat.Owner().Tap(paused, "Resume")
 	assert.Contains(t, chat.Next().Text, "The pause of fixer has ended")

@@ -42,7 +42,7 @@ func (l *loader) readProfile(s section) core.Profile {
 	profile := core.Profile{
 		Plugin:     readPlugin(s, l.config.types.agentNames()),
 		Command:    s.get("command").program(),
-		Args:       listOf(s.get("args"), value.raw),
+		Args:       s.get("args").args(),
 		Env:        s.get("env").assignments(),
 		Observed:   s.get("policy").choice("enforced", "enforced", "observed") == "observed",
 		Prices:     readPrices(s.get("prices")),
@@ -94,7 +94,7 @@ func readServers(v value) (servers []core.MCPServer) {
 		servers = append(servers, core.MCPServer{
 			Name:    entry.key,
 			Command: s.get("command").program(),
-			Args:    listOf(s.get("args"), value.raw),
+			Args:    s.get("args").args(),
 			Env:     s.get("env").assignments(),
 			URL:     address.webURL(address.agentValue()),
 			Headers: s.get("headers").assignments(),
@@ -109,7 +109,10 @@ func (v value) assignments() (list []string) {
 		if entry.key == "" || strings.ContainsAny(entry.key, "=: ") {
 			v.fail(core.Say("config.want_keys"))
 		}
-		list = append(list, entry.key+"="+entry.agentValue())
+		if entry.null != nil && !entry.isTilde() {
+			entry.fail(core.Say("config.null"))
+		}
+		list = append(list, entry.key+"="+entry.asTyped().agentValue())
 	}
 	return list
 }

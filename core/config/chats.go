@@ -53,7 +53,7 @@ func (l *loader) readChat(chatType ChatType, s section) Chat {
 	}
 	api := s.get("api_url")
 	chat.APIURL = strings.TrimRight(cmp.Or(api.webURL(api.expanded(nil)), chatType.DefaultAPIURL), "/")
-	for _, owner := range s.get("owners").items() {
+	for _, owner := range s.get("owners").names(nil) {
 		if id := owner.id(chatType.UserID); id != "" {
 			chat.Owners = append(chat.Owners, id)
 		}

@@ -31,6 +31,8 @@ type Config struct {
 	WakeReport bool
 	// Brief is the text of the rules common to all jobs.
 	Brief string
+	// BriefFault says why the brief could not be read. No model is started without it.
+	BriefFault core.Phrase
 	// Rules are those at the top of the file. Each job's steps already include them.
 	Rules core.Rules
 
@@ -62,10 +64,13 @@ type Config struct {
 
 	// Warnings are what loads but will probably not work as meant.
 	Warnings []Problem
+	// Unreadable has the prompt files and the brief that could not be read. They fail only the runs that need them.
+	Unreadable []Problem
 
 	types Types
-	// textFiles are the prompt files and the brief, which Watch also watches.
-	textFiles []string
+	files filesRead
+	// isEmpty says that the file is missing, or has no keys.
+	isEmpty bool
 }
 
 // Types returns the types that the config was loaded with.

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -56,12 +58,35 @@ func readText(path string) (string, error) {
 
 // decodeText takes UTF-8, or UTF-16 with its byte order mark, and any line ending.
 func decodeText(path string, data []byte) (string, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	text := string(data)
-	if err != nil || strings.Contains(text, "\x00") || strings.Contains(text, "\uFFFD") {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text := string(decoded)
+	if err != nil || strings.Contains(text, "\x00") || strings.Contains(text, "\uFFFD") && !encodes(data, text) {
 		return "", core.Say("config.not_text").With("Path", path)
 	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
+}
+
+// encodes reports whether data is exactly the text in one of the encodings. That tells a U+FFFD which the file holds
+// from one that the decoder put in place of bytes it could not read.
+func encodes(data []byte, text string) bool {
+	return utf8.Valid(data) || slices.ContainsFunc([]unicode.Endianness{unicode.LittleEndian, unicode.BigEndian},
+		func(order unicode.Endianness) bool {
+			encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+			return err == nil && encoded == string(data)
+		})
+}
+
+// YAML lets no value begin with @, so the one in "schedule: @daily" is parsed as standIn, a code point that is no
+// character, and then put back.
+const standIn = "\uFDD0"
+
+var scheduleAt = core.LazyRegexp(`(\bschedule["']?:\s+(?:&\S+\s+)?)@`)
+
+func restoreAt(node *yaml.Node) {
+	node.Value = strings.ReplaceAll(node.Value, standIn, "@")
+	for _, child := range node.Content {
+		restoreAt(child)
+	}
 }
 
 // document parses the file. Its value is absent when the file is empty or broken.
@@ -71,6 +96,11 @@ func (l *loader) document(data []byte) value {
 	if err != nil {
 		root.fail(PhraseOf(err))
 		return root
+	}
+	l.source = newSource(text)
+	hasAt := strings.Contains(text, " @") && !strings.Contains(text, standIn)
+	if hasAt {
+		text = scheduleAt().ReplaceAllString(text, "${1}"+standIn)
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
@@ -85,6 +115,9 @@ func (l *loader) document(data []byte) value {
 		if !withinLimits(&document, maxDepth, &budget) {
 			root.fail(core.Say("config.too_nested"))
 			return root
+		}
+		if hasAt {
+			restoreAt(&document)
 		}
 		next := l.valueOf("", document.Content[0].Line, document.Content[0])
 		if !root.isSet() {
@@ -110,6 +143,10 @@ func (l *loader) syntaxError(text string, err error) {
 		at.fail(core.Say("config.quote_star"))
 		return
 	}
+	if strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal") {
+		at.fail(core.Say("config.backslash"))
+		return
+	}
 	mistakes := []struct {
 		form *regexp.Regexp
 		fix  core.Phrase
@@ -117,6 +154,8 @@ func (l *loader) syntaxError(text string, err error) {
 		{regexp.MustCompile(`^ *[\t\x{A0}]|^[^#]*:\x{A0}`), core.Say("config.odd_space")},
 		{regexp.MustCompile(`^[^#]*[^$][{\[](?:[^#]*[^"'])?\$\{\w+\}(?:[^"']|$)`), core.Say("config.quote_variable")},
 		{regexp.MustCompile(`^[^#]*schedule: +\*`), core.Say("config.quote_star")},
+		{regexp.MustCompile(`^\s*(?:-|if:|run:) +(?:! +)?\[\[? .* \]\]? +[&|]`), core.Say("config.brackets")},
+		{regexp.MustCompile(`^[^#]*[{\[][^#\]}"']* #\S.*[\]}]`), core.Say("config.hash")},
 	}
 	lines := strings.Split(text, "\n")
 	for near := max(at.line-1, 1); near <= min(at.line+1, len(lines)); near++ {

@@ -1,9 +1,14 @@
 package config
 
+import "context"
+
 const (
 	MaxSocketPath = maxSocketPath
 	DefaultLease  = defaultLease
 	SettleTime    = settleTime
+	DoubtTime     = doubtTime
+	QuickPoll     = quickPoll
+	LongestWait   = longestWait
 )
 
 // KeysByPath gives the keys that each part of the file may have. In a path, * stands for any name.
@@ -18,4 +23,9 @@ func KeysByPath(types Types) map[string][]string {
 		keys["/"+chat.Name] = chatKeys(chat)
 	}
 	return keys
+}
+
+// Poll is Watch on a system that gives no events and no signals.
+func Poll(ctx context.Context, live *Live, loaded func(*Config, error)) {
+	(&watcher{live: live, loaded: loaded}).run(ctx)
 }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +33,10 @@ func (l *loader) readJobs(v value) {
 	entries := v.entries()
 	l.config.jobs = make(map[string]*core.Job, len(entries))
 	keys := jobKeys(l.config.types)
+	l.jobNames = make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		l.jobNames[core.FoldName(entry.key)] = true
+	}
 	var afters, mailTos []jobKey
 	for _, entry := range entries {
 		entry.checkName()
@@ -75,10 +78,11 @@ func (v value) checkName() {
 }
 
 func (l *loader) readJob(s section) *core.Job {
+	dir := s.get("dir").workFolder()
 	job := &core.Job{
 		Name:            s.key,
 		Zone:            s.get("timezone").zone(l.config.Preferences.Zone),
-		Dir:             cmp.Or(s.get("dir").path(), l.folder),
+		Dir:             cmp.Or(dir.path(), l.folder),
 		CatchUp:         s.get("catch_up").flag(),
 		Window:          s.get("window").duration(defaultWindow),
 		Timeout:         s.get("timeout").duration(defaultTimeout),
@@ -87,20 +91,20 @@ func (l *loader) readJob(s section) *core.Job {
 		MaxCost:         s.get("max_cost").spendingLimit(0),
 		Notify:          s.get("notify").notifyWhen(),
 		Chats:           l.readJobAddresses(s),
-		After:           listOf(s.get("after"), value.text),
+		After:           listOf(s.get("after").names(l.jobNames), value.word),
 		Wait:            s.get("wait").duration(defaultWait),
-		Lock:            core.FoldName(s.get("lock").text()),
-		If:              s.get("if").text(),
+		Lock:            core.FoldName(s.get("lock").orNone().text()),
+		If:              s.get("if").condition(),
 		Wake:            s.get("wake").flag(),
-		Hosts:           core.Unique(listOf(s.get("host"), value.hostName)),
+		Hosts:           core.Unique(listOf(s.get("host").names(nil), value.hostName)),
 		Resident:        s.get("mailbox").flag(),
 		Hours:           s.get("hours").hours(),
-		MailTo:          listOf(s.get("mail_to"), value.text),
+		MailTo:          listOf(s.get("mail_to").names(l.jobNames), value.word),
 	}
 	job.Schedule = l.readSchedule(s.get("schedule"), job.Zone)
-	job.NotesDir = s.get("notes_dir").pathFrom(job.Dir)
+	job.NotesDir = s.get("notes_dir").orNone().ownFolder(job.Dir)
 	job.Steps = l.readSteps(s, job)
-	l.checkDir(s.get("dir"), job)
+	l.checkDir(dir, job)
 	checkResident(s, job)
 	return job
 }
@@ -117,7 +121,7 @@ func (l *loader) readSchedule(v value, zone *time.Location) core.Schedule {
 }
 
 func (v value) notifyWhen() core.NotifyWhen {
-	switch text := v.text(); {
+	switch text := v.word(); {
 	case isOn(text):
 		return core.NotifyAlways
 	case isOff(text):
@@ -136,16 +140,22 @@ func (l *loader) checkDir(v value, job *core.Job) {
 		return
 	}
 	exists, _ := l.folders.get(job.Dir, func() (bool, error) {
-		info, err := os.Stat(job.Dir)
-		return err == nil && info.IsDir(), nil
+		found := stampOf(job.Dir)
+		if found.info == nil {
+			l.config.files[job.Dir] = fileRead{}
+		}
+		return found.info != nil && found.info.IsDir(), nil
 	})
+	warning := v.problem(core.Say("config.no_folder").With("Path", job.Dir))
 	if !exists {
-		warning := v.problem(core.Say("config.no_folder").With("Path", job.Dir))
 		warning.MissingFolder = true
-		l.config.Warnings = append(l.config.Warnings, warning)
 	} else if inside, err := filepath.Rel(l.config.DataDir, job.Dir); err == nil && filepath.IsLocal(inside) {
-		l.config.Warnings = append(l.config.Warnings, v.problem(core.Say("config.inside_data").With("Path", job.Dir)))
+		warning.Text = core.Say("config.inside_data").With("Path", job.Dir)
+	} else {
+		return
 	}
+	warning.FailsWork = job.Schedule != nil || len(job.After) > 0 || job.Resident
+	l.config.Warnings = append(l.config.Warnings, warning)
 }
 
 func checkResident(s section, job *core.Job) {

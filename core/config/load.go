@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,27 +28,64 @@ const (
 
 // Options say how strictly a file is read.
 type Options struct {
-	// NeedSecrets makes an unset ${NAME} an error. Without it, such a value is left empty.
+	// NeedSecrets makes an unset ${NAME} an error, and also a prompt file that cannot be read. Without it, such
+	// a value is left empty.
 	NeedSecrets bool
+	// toServe lets a prompt file be unreadable although NeedSecrets is set.
+	toServe bool
 }
 
 // Load reads and checks a file. Only the default one may be missing, which is as if it were empty.
 // The error is an *Invalid.
 func Load(path string, types Types, options Options) (*Config, error) {
-	began := time.Now()
-	data, err := readConfig(path)
-	if err != nil {
-		return nil, err
-	}
-	config, err := Parse(path, data, types, options)
-	if err == nil {
-		config.readAt = began
-	}
-	return config, err
+	result := read(path, types, options)
+	return result.config, result.err
 }
 
-// Reload reads the same file again, with the same types and with NeedSecrets.
-func (c *Config) Reload() (*Config, error) { return Load(c.Path, c.types, Options{NeedSecrets: true}) }
+// LoadToServe is Load for a daemon or a worker. It needs the secrets, but a prompt file that cannot be read fails only
+// its job. It first waits for a save that is under way.
+func LoadToServe(path string, types Types) (*Config, error) {
+	for began := time.Now(); isBeingWritten(path) && time.Since(began) < doubtTime; {
+		time.Sleep(settleTime)
+	}
+	return Load(path, types, Options{NeedSecrets: true, toServe: true})
+}
+
+// Reload reads the same file again, as LoadToServe does.
+func (c *Config) Reload() (*Config, error) {
+	result := c.reload()
+	return result.config, result.err
+}
+
+// reading is one attempt to load a config: the config or the error, and in both cases the files that were read.
+type reading struct {
+	config *Config
+	err    error
+	files  filesRead
+}
+
+// reload refuses a file that has been emptied or deleted, which would remove every job and every chat.
+func (c *Config) reload() reading {
+	next := read(c.Path, c.types, Options{NeedSecrets: true, toServe: true})
+	if !c.isEmpty && (next.files[c.Path].stamp.info == nil || next.err == nil && next.config.isEmpty) {
+		emptied := Problem{File: c.Path, Text: core.Say("config.emptied")}
+		next.config, next.err = nil, &Invalid{Language: c.Preferences.Language, Problems: []Problem{emptied}}
+	}
+	return next
+}
+
+func read(path string, types Types, options Options) reading {
+	began, before := time.Now(), stampOf(path)
+	data, err := readConfig(path)
+	if err != nil {
+		return reading{err: err, files: filesRead{path: {stamp: before}}}
+	}
+	result := parse(path, data, before, types, options)
+	if result.err == nil {
+		result.config.readAt = began
+	}
+	return result
+}
 
 func readConfig(path string) ([]byte, error) {
 	data, err := readFile(path, maxConfigMiB)
@@ -68,23 +103,38 @@ func readConfig(path string) ([]byte, error) {
 
 // Parse is Load for a file's content.
 func Parse(path string, data []byte, types Types, options Options) (*Config, error) {
+	result := parse(path, data, stampOf(path), types, options)
+	return result.config, result.err
+}
+
+func parse(path string, data []byte, before stamp, types Types, options Options) reading {
 	l, err := newLoader(path, types, options)
 	if err != nil {
-		return nil, err
+		return reading{err: err}
 	}
-	l.readTop(l.document(data).section(topKeys(types)))
+	config, root := l.config, l.document(data)
+	config.files[config.Path] = fileRead{before, string(data)}
+	config.isEmpty = !root.isSet()
+	l.aliased, l.refused = map[*yaml.Node]bool{}, map[*yaml.Node]bool{}
+	if root.isSet() {
+		l.checkMarkup("", root.node)
+	}
+	l.readTop(root.section(topKeys(types)))
 
-	config := l.config
 	config.sortSecrets()
+	if options.NeedSecrets && !options.toServe {
+		l.problems = append(l.problems, config.Unreadable...)
+	}
 	if len(l.problems) > 0 {
-		return nil, &Invalid{Language: config.Preferences.Language, Problems: config.prepareProblems(l.problems)}
+		invalid := &Invalid{Language: config.Preferences.Language, Problems: config.prepareProblems(l.problems)}
+		return reading{err: invalid, files: config.files}
 	}
 	config.Warnings = config.prepareProblems(config.Warnings)
-	config.textFiles = slices.Collect(maps.Keys(l.texts))
+	config.Unreadable = config.prepareProblems(config.Unreadable)
 	config.Protected.Named = sortedSet(config.Protected.Named)
 	config.Protected.Private = append(config.Protected.Private,
 		config.Path, config.SecretsFile(), config.DataDir, config.SocketPath())
-	return config, nil
+	return reading{config: config, files: config.files}
 }
 
 // loader fills one Config.
@@ -96,15 +146,21 @@ type loader struct {
 	// folder holds the file.
 	folder string
 	home   string
-	// saved are the variables of the secrets file.
-	saved           map[string]string
+	source source
+	// aliased are the nodes that an alias refers to, and refused those whose tag has been recorded as a problem.
+	// Both are nil when only the outline is read.
+	aliased, refused map[*yaml.Node]bool
+	// jobNames are the keys under jobs, as core.FoldName gives them.
+	jobNames map[string]bool
+
+	saved           secretsFile
 	ownSecrets      []string
 	approvalTimeout time.Duration
 
 	zones     cache[string, *time.Location]
 	schedules cache[zonedSchedule, core.Schedule]
 	texts     cache[string, string]
-	rules     cache[string, struct{}]
+	rules     cache[string, []string]
 	folders   cache[string, bool]
 }
 
@@ -113,7 +169,7 @@ func newLoader(path string, types Types, options Options) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	config := &Config{Path: path, types: types}
+	config := &Config{Path: path, types: types, files: filesRead{}}
 	l := &loader{config: config, options: options, folder: filepath.Dir(path), home: homeDir()}
 	l.readSecretsFile()
 	return l, nil
@@ -130,13 +186,13 @@ func (l *loader) readTop(top section) {
 	c.MaxParallel = top.get("max_parallel").count(defaultMaxParallel)
 	c.DailyBudget = top.get("budget").section(budgetKeys).get("per_day").spendingLimit(0)
 	c.WakeReport = report.get("wake").flag()
-	c.Brief = top.get("brief").fileText()
+	c.Brief, c.BriefFault = top.get("brief").orNone().fileText()
 	c.Rules = l.withRules(core.Rules{}, top)
 	l.approvalTimeout = parsed(top.get("approval_timeout"), defaultApprovalTimeout, ParseDuration)
 
 	retention, heartbeat := top.get("retention").section(retentionKeys), top.get("heartbeat_url")
-	c.Retention.History = retention.get("history").duration(defaultHistory)
-	c.Retention.Logs = retention.get("logs").duration(defaultLogs)
+	c.Retention.History = retention.get("history").keepingTime(defaultHistory)
+	c.Retention.Logs = retention.get("logs").keepingTime(defaultLogs)
 	c.HeartbeatURL = heartbeat.webURL(heartbeat.secret())
 
 	c.Chats = l.readChats(top)
@@ -172,7 +228,7 @@ func (l *loader) readProse(v value) *Prose {
 	agent := s.get("agent").agentName(cmp.Or(inUse, l.config.types.DefaultAgent))
 	return &Prose{
 		Agent:   agent,
-		Model:   cmp.Or(s.get("model").text(), l.typeOf(agent).ProseModel),
+		Model:   cmp.Or(s.get("model").word(), l.typeOf(agent).ProseModel),
 		MaxCost: s.get("max_cost").spendingLimit(defaultProseCost),
 		Wait:    s.get("wait").duration(defaultProseWait),
 	}

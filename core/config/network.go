@@ -147,7 +147,7 @@ func readWorker(v value) *Worker {
 	}
 	s := v.section(workerKeys)
 	return &Worker{
-		Dirs:   listOf(s.require("dirs"), value.path),
-		Agents: listOf(s.require("agents"), func(item value) string { return item.agentName("") }),
+		Dirs:   listOf(s.require("dirs").itemsAsTyped(), value.path),
+		Agents: listOf(s.require("agents").names(nil), func(item value) string { return item.agentName("") }),
 	}
 }

@@ -47,7 +47,7 @@ func parseOutline(path string, data []byte) (*Config, error) {
 }
 
 func (l *loader) readDataDir(top section) {
-	l.config.DataDir = cmp.Or(top.get("data_dir").path(), defaultDataDir(l.home))
+	l.config.DataDir = cmp.Or(top.get("data_dir").ownFolder(l.folder), defaultDataDir(l.home))
 }
 
 // outlineOf returns the lines that belong to outlineKeys. found is false when the file's keys do not begin

@@ -45,7 +45,24 @@ func hoursBetween(from, to string) (hours core.Hours, err error) {
 	if hours.IsEmpty() {
 		return core.Hours{}, core.Say("config.empty_hours")
 	}
-	return hours, nil
+	return hours, checkHalvesOfDay(from, to, hours)
+}
+
+// checkHalvesOfDay refuses hours such as 9-5 or 7-11pm, which on a 24-hour clock are 12 hours longer than was likely
+// meant.
+func checkHalvesOfDay(from, to string, hours core.Hours) error {
+	const noon = 12 * 60
+	isLong := (hours.To-hours.From+2*noon)%(2*noon) > noon
+	const padded = "00:00"
+	if len(from) == len(padded) && len(to) == len(padded) {
+		return nil
+	}
+	fromInDoubt, toInDoubt := scheduler.MayBeEitherHalf(from), scheduler.MayBeEitherHalf(to)
+	hasHalf := func(text string) bool { return strings.HasSuffix(strings.ToLower(text), "m") }
+	if isLong && hours.From <= noon && (fromInDoubt && (toInDoubt || hasHalf(to)) || toInDoubt && hasHalf(from)) {
+		return core.Say("config.hours_either_half")
+	}
+	return nil
 }
 
 func isOff(text string) bool {

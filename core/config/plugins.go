@@ -30,7 +30,7 @@ func (l *loader) readNotifiers(v value) (notifiers []Notifier) {
 		notifier, kinds := Notifier{Plugin: readPlugin(s, l.config.types.notifierNames())}, sendableKinds
 		notifier.Settings = settingsJSON(s.others(notifierKeys))
 		if send := s.get("send"); send.isSet() {
-			kinds = listOf(send, func(kind value) string { return kind.choice("", sendableKinds...) })
+			kinds = listOf(send.names(nil), func(kind value) string { return kind.choice("", sendableKinds...) })
 		}
 		for _, kind := range core.Unique(kinds) {
 			notifier.Send = append(notifier.Send, core.NoticeKind(kind))
@@ -48,7 +48,7 @@ func readPlugin(s section, types []string) core.Plugin {
 		Name:     s.key,
 		Type:     s.get("type").choice("", types...),
 		Path:     s.get("path").namedFile(),
-		SHA256:   strings.ToLower(checksum.text()),
+		SHA256:   strings.ToLower(checksum.word()),
 		Settings: settingsJSON(nil),
 		Source:   s.source(),
 	}
@@ -89,13 +89,13 @@ func (v value) setting() any {
 	case v.is(yaml.MappingNode) && v.key == "headers":
 		headers := map[string]string{}
 		for _, header := range v.entries() {
-			headers[header.key] = header.header()
+			headers[header.key] = header.asTyped().header()
 		}
 		return headers
 	case v.is(yaml.MappingNode):
 		return settingsObject(v.entries())
 	case v.is(yaml.SequenceNode):
-		return append([]any{}, listOf(v, value.setting)...)
+		return append([]any{}, listOf(v.items(), value.setting)...)
 	case v.node.Tag == "!!bool":
 		return isOn(v.node.Value)
 	case credentialName().MatchString(v.key):

@@ -21,6 +21,13 @@ type Problem struct {
 	Text core.Phrase
 	// MissingFolder marks the warning that a job's folder does not exist.
 	MissingFolder bool
+	// FailsWork marks a warning about a job that starts by itself, and that cannot work while the warning holds.
+	FailsWork bool
+}
+
+// SaysTheSameAs reports whether two problems differ at most in their line, which an edit elsewhere moves.
+func (p Problem) SaysTheSameAs(other Problem) bool {
+	return p.Key == other.Key && p.Text.Error() == other.Text.Error()
 }
 
 // Phrase gives the place, the cause and the fix, as one line.

@@ -131,6 +131,8 @@ func TestEveryProblemIsListedInOrderInTheFilesLanguage(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add("jobs: {a: &x {schedule: daily 1:00, run: [ls, ask: x], after: b}, b: {<<: *x}}")
 	f.Add("notifiers: {push: {urls: ['a://b'], headers: {a: b}}}\nagents: {x: {path: y, z: [1, {a: ~}]}}")
+	f.Add("jobs:\n a:\n  if: ! a '#' b #c\n  prompt: &p Fix #1\n   #2\n  deny: A(b), C\n b:\n  run: |\n   x\n   ask: y")
+	f.Add("jobs:\n a:\n  schedule: @daily\n  run:\n  - >\n   a\n   -b\n  - \"c\\\n   d\"\n  - !!str &x e")
 	path := filepath.Join(f.TempDir(), "config.yaml")
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "brief") || strings.Contains(text, "prompt_file") {

@@ -27,10 +27,11 @@ func (c *Config) SaveSecrets(values map[string]string) (kept string, _ error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", Problem{File: path, Text: PhraseOf(err)}.Phrase()
 	}
-	saved, err := godotenv.Unmarshal(text)
+	file, err := parseSecrets(text)
 	if err != nil {
-		return "", Problem{File: path, Text: core.Say("config.bad_secrets")}.Phrase()
+		return "", Problem{File: path, Text: PhraseOf(err)}.Phrase()
 	}
+	saved := file.values
 	var replaced strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if old := saved[name]; old != "" && old != values[name] {
@@ -69,9 +70,21 @@ func withVariable(text, name string, want map[string]string) (_ string, fits boo
 	value := want[name]
 	escaped, _ := godotenv.Marshal(map[string]string{name: value})
 	for _, line := range []string{name + "='" + value + "'", escaped, name + "=" + value} {
-		if read, err := godotenv.Unmarshal(text + line + "\n"); err == nil && maps.Equal(read, want) {
-			return text + line + "\n", true
+		if whole := text + line + "\n"; readsBack(whole, name, want) {
+			return whole, true
 		}
 	}
 	return "", false
+}
+
+// readsBack reports whether a config that is loaded with this text as its secrets file gets the wanted values, and
+// no problem for the named one.
+func readsBack(text, name string, want map[string]string) bool {
+	text, err := decodeText("", []byte(text))
+	if err != nil {
+		return false
+	}
+	file, err := parseSecrets(text)
+	_, isMisread := file.misread[name]
+	return err == nil && !isMisread && maps.Equal(file.values, want)
 }

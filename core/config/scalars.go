@@ -8,31 +8,29 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/scheduler"
 )
 
-var moneyForm = core.LazyRegexp(`^\$? ?(\d*\.\d+|\d+(?:,\d\d?)?) ?\$?$`)
-
-// raw is a single value exactly as written, whatever type YAML would give it.
-func (v value) raw() string {
-	if v.is(yaml.ScalarNode) {
-		return v.node.Value
-	}
-	if v.isSet() {
-		v.fail(core.Say("config.want_text"))
-	}
-	return ""
-}
-
-func (v value) text() string { return strings.TrimSpace(v.raw()) }
+var (
+	moneyForm = core.LazyRegexp(`^\$? ?(\d*\.\d+|\d+(?:,\d\d?)?) ?\$?$`)
+	// thousands is 1.500, which is fifteen hundred in Italian.
+	thousands = core.LazyRegexp(`^\$? ?[1-9]\d{0,2}\.\d{3} ?\$?$`)
+	// onlyM is an amount of m that is small enough to be months: up to 60.
+	onlyM = core.LazyRegexp(`^(?:\d+ ?y ?)?((?:[0-5]?\d|60)(?:[.,]\d+)?) ?m$`)
+	// commandLine is a program followed by its arguments. A path may have spaces of its own.
+	commandLine = core.LazyRegexp(`^[^/\\\s]+\s|\s--?\w`)
+	otherHome   = core.LazyRegexp(`^~[^/\\]`)
+)
 
 // parsed reads a single value with parse. It returns fallback when the value is absent, or is wrong and
 // has been recorded as a problem.
 func parsed[T any](v value, fallback T, parse func(string) (T, error)) T {
-	text := v.text()
+	text := v.word()
 	if !v.is(yaml.ScalarNode) {
 		return fallback
 	}
@@ -45,8 +43,8 @@ func parsed[T any](v value, fallback T, parse func(string) (T, error)) T {
 }
 
 // listOf reads each item of a list.
-func listOf[T any](v value, read func(value) T) (list []T) {
-	for _, item := range v.items() {
+func listOf[T any](items []value, read func(value) T) (list []T) {
+	for _, item := range items {
 		list = append(list, read(item))
 	}
 	return list
@@ -92,6 +90,15 @@ func (v value) duration(fallback time.Duration) time.Duration {
 	return length
 }
 
+// keepingTime reads how long something is kept. There, 3m is as likely to mean months as minutes.
+func (v value) keepingTime(fallback time.Duration) time.Duration {
+	if form := onlyM().FindStringSubmatch(v.word()); form != nil {
+		v.fail(PhraseOf(scheduler.MinutesOrMonths(form[1])))
+		return fallback
+	}
+	return v.duration(fallback)
+}
+
 func parseMoney(text string) (core.Dollars, error) {
 	if form := moneyForm().FindStringSubmatch(text); form != nil {
 		if amount, err := strconv.ParseFloat(strings.Replace(form[1], ",", ".", 1), 64); err == nil {
@@ -104,6 +111,9 @@ func parseMoney(text string) (core.Dollars, error) {
 // spendingLimit refuses 0, which some would mean as no limit and others as no spending.
 func (v value) spendingLimit(fallback core.Dollars) core.Dollars {
 	return parsed(v, fallback, func(text string) (core.Dollars, error) {
+		if thousands().MatchString(text) {
+			return 0, core.Say("config.thousands")
+		}
 		amount, err := parseMoney(text)
 		if err == nil && amount == 0 {
 			return 0, core.Say("config.zero")
@@ -121,7 +131,7 @@ func (v value) hours() core.Hours {
 	if !from.isSet() || !to.isSet() {
 		return core.Hours{}
 	}
-	hours, err := hoursBetween(from.text(), to.text())
+	hours, err := hoursBetween(from.word(), to.word())
 	if err != nil {
 		v.fail(PhraseOf(err))
 	}
@@ -144,8 +154,17 @@ func (v value) zone(fallback *time.Location) *time.Location {
 func (v value) path() string { return v.pathFrom(v.loader.folder) }
 
 func (v value) pathFrom(folder string) string {
+	before := len(v.loader.problems)
 	text, unset := v.expand(v.text(), nil)
 	v.failUnset(unset)
+	switch {
+	case len(v.loader.problems) > before:
+		return ""
+	case strings.ContainsFunc(text, unicode.IsControl) && v.node.Style&yaml.DoubleQuotedStyle != 0:
+		v.fail(core.Say("config.backslash"))
+	case otherHome().MatchString(text):
+		v.fail(core.Say("config.other_home"))
+	}
 	if text == "" {
 		return ""
 	}
@@ -153,6 +172,26 @@ func (v value) pathFrom(folder string) string {
 		return filepath.Clean(text)
 	}
 	return filepath.Join(folder, text)
+}
+
+// workFolder reads the folder of a job, where ~ is the home folder. The default would be the wrong folder for a key
+// that was left empty.
+func (v value) workFolder() value {
+	switch {
+	case v.isTilde():
+		return v.asTyped()
+	case v.keyColumn > 0 && v.null == nil && (!v.isSet() || v.is(yaml.ScalarNode) && v.word() == ""):
+		v.fail(core.Say("config.empty"))
+	}
+	return v
+}
+
+// ownFolder reads a folder that Veglia fills. There, ~ may mean the home folder or else none.
+func (v value) ownFolder(from string) string {
+	if v.isTilde() {
+		v.fail(core.Say("config.tilde"))
+	}
+	return v.pathFrom(from)
 }
 
 func (l *loader) withHome(text string) string {
@@ -182,22 +221,32 @@ func (v value) privateFile() string {
 	return path
 }
 
-// fileText is the text of the file that the value names.
-func (v value) fileText() string {
+// fileText is the text of the file that the value names, or else why it cannot be read.
+func (v value) fileText() (text string, fault core.Phrase) {
 	path := v.namedFile()
 	if path == "" {
-		return ""
+		return "", fault
 	}
-	text, err := v.loader.texts.get(path, func() (string, error) { return readText(path) })
+	text, err := v.loader.texts.get(path, func() (string, error) { return v.loader.readWatched(path) })
 	if err != nil {
-		v.fail(PhraseOf(err))
+		fault = v.failToRead(PhraseOf(err))
 	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(text), fault
+}
+
+// failToRead records a problem with a named file, and gives it as the reason for a run to fail.
+func (v value) failToRead(text core.Phrase) core.Phrase {
+	v.loader.config.Unreadable = append(v.loader.config.Unreadable, v.problem(text))
+	return v.problem(text).Phrase()
 }
 
 // program is a path, or a bare name to look up in PATH.
 func (v value) program() string {
-	if name := v.text(); !strings.ContainsAny(name, `/\`) {
+	name := v.text()
+	if isPlain(v.node) && commandLine().MatchString(name) {
+		v.fail(core.Say("config.command_with_args"))
+	}
+	if !strings.ContainsAny(name, `/\`) {
 		return name
 	}
 	return v.namedFile()

@@ -2,14 +2,12 @@ package config
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -24,7 +22,9 @@ const (
 )
 
 var (
-	variableForm   = core.LazyRegexp(`\$?\$\{([A-Za-z_]\w*)\}`)
+	variableForm = core.LazyRegexp(`\$?\$\{([A-Za-z_]\w*)\}`)
+	// shellVariable is a variable as only a shell writes it: $NAME, %NAME% or ${NAME:-default}.
+	shellVariable  = core.LazyRegexp(`(?:^|^Bearer |:)\$[A-Z_][A-Z0-9_]+(?:$|[/:])|^%\w+%|(?:^|[^$])\$\{\w+:?[-=?+]`)
 	credentialName = core.LazyRegexp(`(?i)token($|[^s])|secret|passw|credential|authoriz|cookie|apikey|` +
 		`(^|[_-])(key|pass|pat|auth|dsn)$`)
 	credentialForm = core.LazyRegexp(`^[\w+=.:-]*[A-Za-z0-9]{20}[\w+=.:/-]*$|://[^/\s]+:[^/\s]+@`)
@@ -74,27 +74,13 @@ func maskTail(text, secret string) string {
 	return text
 }
 
-func (l *loader) readSecretsFile() {
-	path := l.config.SecretsFile()
-	text, err := readText(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return
-	}
-	if err == nil {
-		// The library's error is replaced, because it quotes the file.
-		if l.saved, err = godotenv.Unmarshal(text); err != nil {
-			err = core.Say("config.bad_secrets")
-		}
-	}
-	if err != nil && l.options.NeedSecrets {
-		l.problems = append(l.problems, Problem{File: path, Text: PhraseOf(err)})
-	}
-}
-
 // expand replaces each ${NAME} with its value from the environment, or else from the secrets file. If used
 // is not nil, it is called for each variable that is set and is not an ordinary one. $${NAME} becomes a
 // literal ${NAME}.
 func (v value) expand(text string, used func(name, content string)) (result string, unset []string) {
+	if v.isSet() && v.node.Style&yaml.SingleQuotedStyle == 0 && shellVariable().MatchString(text) {
+		v.fail(core.Say("config.shell_variable"))
+	}
 	if !strings.Contains(text, "${") {
 		return text, nil
 	}
@@ -104,8 +90,11 @@ func (v value) expand(text string, used func(name, content string)) (result stri
 		}
 		name := match[2 : len(match)-1]
 		v.loader.config.Variables = append(v.loader.config.Variables, name)
-		content := strings.TrimSpace(cmp.Or(os.Getenv(name), v.loader.saved[name]))
+		content := os.Getenv(name)
 		if content == "" {
+			content = v.loader.savedValue(name)
+		}
+		if content = strings.TrimSpace(content); content == "" {
 			unset = append(unset, name)
 		} else if used != nil && !slices.Contains(ordinaryVariables, name) {
 			used(name, content)

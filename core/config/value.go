@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,19 +17,37 @@ type value struct {
 	loader *loader
 	key    string
 	line   int
+	// keyColumn is where the key stands on its line, counted from 1.
+	keyColumn int
 	// node is nil when the key is absent or has nothing after it.
 	node *yaml.Node
+	// null is the node of a value that was typed as ~ or null, which is then absent.
+	null *yaml.Node
 }
 
 func (l *loader) valueOf(key string, line int, node *yaml.Node) value {
 	if node.Alias != nil {
 		node = node.Alias
 	}
-	if node.Kind == yaml.ScalarNode && node.Tag == "!!null" {
-		node = nil
+	v := value{loader: l, key: key, line: line}
+	switch {
+	case node.Kind != yaml.ScalarNode || node.Tag != "!!null":
+		v.node = node
+	case node.Value != "":
+		v.null = node
 	}
-	return value{l, key, line, node}
+	return v
 }
+
+// asTyped is the value with a ~ or a null as that text, for a key where it cannot mean nothing.
+func (v value) asTyped() value {
+	if v.null != nil {
+		v.node, v.null = v.null, nil
+	}
+	return v
+}
+
+func (v value) isTilde() bool { return v.null != nil && v.null.Value == "~" }
 
 func (v value) isSet() bool { return v.node != nil }
 
@@ -38,7 +57,15 @@ func (v value) problem(text core.Phrase) Problem {
 	return Problem{File: v.loader.config.Path, Line: v.line, Key: quotable(v.key), Text: text}
 }
 
-func (v value) fail(text core.Phrase) { v.loader.problems = append(v.loader.problems, v.problem(text)) }
+func (v value) fail(text core.Phrase) {
+	if !v.loader.refused[v.node] {
+		v.loader.problems = append(v.loader.problems, v.problem(text))
+	}
+}
+
+func (v value) warn(text core.Phrase) {
+	v.loader.config.Warnings = append(v.loader.config.Warnings, v.problem(text))
+}
 
 // failAsKey is for a problem with the key itself, which its text names.
 func (v value) failAsKey(text core.Phrase) {
@@ -53,17 +80,32 @@ func (v value) source() string {
 
 // items reads a list. A single value is a list of one.
 func (v value) items() []value {
+	return slices.DeleteFunc(v.allItems(), func(item value) bool { return !item.isSet() })
+}
+
+// itemsAsTyped reads a list in which ~ and null are text.
+func (v value) itemsAsTyped() (items []value) {
+	if !v.isSet() {
+		return nil
+	}
+	for _, item := range v.allItems() {
+		if item = item.asTyped(); item.isSet() {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (v value) allItems() []value {
 	if !v.isSet() {
 		return nil
 	}
 	if !v.is(yaml.SequenceNode) {
 		return []value{v}
 	}
-	items := make([]value, 0, len(v.node.Content))
-	for _, node := range v.node.Content {
-		if item := v.loader.valueOf(v.key, node.Line, node); item.isSet() {
-			items = append(items, item)
-		}
+	items := make([]value, len(v.node.Content))
+	for i, node := range v.node.Content {
+		items[i] = v.loader.valueOf(v.key, node.Line, node)
 	}
 	return items
 }
@@ -78,25 +120,28 @@ func (v value) entries() []value {
 		return nil
 	}
 	entries := make([]value, 0, len(v.node.Content)/2)
-	lines := make(map[string]int, len(v.node.Content)/2)
+	places := make(map[string]int, len(v.node.Content)/2)
 	var merged []value
 	for pair := range slices.Chunk(v.node.Content, 2) {
-		entry := v.loader.valueOf(pair[0].Value, pair[0].Line, pair[1])
-		first, repeated := lines[entry.key]
+		entry := v.loader.valueOf(cmp.Or(pair[0].Alias, pair[0]).Value, pair[0].Line, pair[1])
+		entry.keyColumn = pair[0].Column
+		first, repeated := places[entry.key]
 		switch {
 		case pair[0].Tag == "!!merge":
 			for _, source := range entry.items() {
 				merged = append(merged, source.entries()...)
 			}
 		case repeated:
-			entry.fail(core.Say("config.repeated_key").With("Line", strconv.Itoa(first)))
+			entry.fail(core.Say("config.repeated_key").With("Line", strconv.Itoa(entries[first].line)))
 		default:
-			lines[entry.key], entries = entry.line, append(entries, entry)
+			places[entry.key], entries = len(entries), append(entries, entry)
 		}
 	}
 	for _, entry := range merged {
-		if _, overridden := lines[entry.key]; !overridden {
-			lines[entry.key], entries = entry.line, append(entries, entry)
+		if at, overridden := places[entry.key]; overridden {
+			entries[at].checkKeepsProhibitions(entry)
+		} else {
+			places[entry.key], entries = len(entries), append(entries, entry)
 		}
 	}
 	return entries

@@ -23,8 +23,8 @@ func TestWatchFollowsEveryWayOfSaving(t *testing.T) {
 	var watching sync.WaitGroup
 	t.Cleanup(watching.Wait)
 	watching.Go(func() {
-		config.Watch(t.Context(), live, func() {
-			if next, err := config.Load(path, bundled.Types(), config.Options{}); err == nil {
+		config.Watch(t.Context(), live, func(next *config.Config, err error) {
+			if err == nil {
 				live.Replace(next)
 			}
 		})
@@ -57,6 +57,6 @@ func TestASaveBeforeTheWatchBeganIsNotLost(t *testing.T) {
 
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
-	config.Watch(ctx, config.NewLive(first), stop)
+	config.Watch(ctx, config.NewLive(first), func(*config.Config, error) { stop() })
 	assert.ErrorIs(t, ctx.Err(), context.Canceled)
 }

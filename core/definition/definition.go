@@ -3,9 +3,11 @@
 package definition
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -36,13 +38,26 @@ func Of(tx *txn.Tx, run core.Run) (*core.Job, error) {
 func load(tx *txn.Tx, run core.Run) (core.Definition, error) {
 	if kept, found := tx.Definitions().Get(run.Definition); found {
 		kept.Job.Zone = zoneNamed(tx, kept.Zone)
-		return withSecrets(kept, tx.Config.Secrets), nil
+		return withLatePrompts(tx, withSecrets(kept, tx.Config.Secrets)), nil
 	}
 	job, found := tx.Config.Job(run.Job)
 	if !found || run.Step >= len(job.Steps) {
 		return core.Definition{}, core.Say("error.no_job").With("Job", run.Job)
 	}
 	return core.Definition{Job: *job}, nil
+}
+
+// withLatePrompts gives a squad that began while a prompt file could not be read the prompts that were saved since.
+func withLatePrompts(tx *txn.Tx, kept core.Definition) core.Definition {
+	job, found := tx.Config.Job(kept.Job.Name)
+	if kept.Job.Fault.IsZero() || !found || !job.Fault.IsZero() || len(job.Steps) != len(kept.Job.Steps) {
+		return kept
+	}
+	kept.Job.Fault, kept.Job.Steps = core.Phrase{}, slices.Clone(kept.Job.Steps)
+	for i, step := range job.Steps {
+		kept.Job.Steps[i].Prompt = cmp.Or(kept.Job.Steps[i].Prompt, step.Prompt)
+	}
+	return kept
 }
 
 // zoneNamed gives the owner's zone for a name that this machine does not know.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
@@ -45,10 +46,16 @@ type Policy struct {
 	troubles []core.Phrase
 }
 
-// CheckRule checks a rule's syntax. The error names the fix.
+// CheckRule checks that a text is exactly one rule. The error names the fix.
 func CheckRule(text string) error {
-	_, err := rule.Parse(core.Rule{Text: text})
-	return err
+	texts, err := rule.Split(text)
+	switch {
+	case err != nil:
+		return err
+	case texts[0] != strings.TrimSpace(text):
+		return core.Say("config.one_rule").With("Fix", texts[0])
+	}
+	return nil
 }
 
 // New prepares the policy of one run. It fails on a faulty rule in Scope.Rules. A faulty rule in the

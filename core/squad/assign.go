@@ -24,6 +24,9 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if err != nil {
 		return assignment, err
 	}
+	if err := checkTexts(tx, job, *run); err != nil {
+		return assignment, err
+	}
 	assignment.Uploads, assignment.WrittenDir = run.Params.Files, job.WrittenDir
 	state := tx.JobState(job.Name)
 	canResume := run.Agent == job.Steps[0].Agent && run.Host == state.Host
@@ -67,6 +70,18 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		assignment.Brief = brief(tx, job, *run)
 	}
 	return assignment, nil
+}
+
+// checkTexts fails a run that needs a prompt file or the brief, when that could not be read.
+func checkTexts(tx *txn.Tx, job *core.Job, run core.Run) error {
+	hasOwnPrompt := run.Params.Prompt != "" || run.Attended
+	switch {
+	case !job.Fault.IsZero() && !hasOwnPrompt:
+		return job.Fault
+	case !tx.Config.BriefFault.IsZero() && !definition.RunsCommands(tx, run):
+		return tx.Config.BriefFault
+	}
+	return nil
 }
 
 func isResident(job *core.Job, run core.Run) bool {

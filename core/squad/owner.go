@@ -32,7 +32,7 @@ func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
 	if admission.HasActiveSquad(tx, job.Name) {
 		return core.Run{}, core.Say("error.still_running").With("Job", job.Name)
 	}
-	if first := job.Steps[0]; first.Prompt == "" && len(first.Commands) == 0 {
+	if first := job.Steps[0]; first.Prompt == "" && len(first.Commands) == 0 && job.Fault.IsZero() {
 		return core.Run{}, core.Say("error.no_prompt").With("Job", job.Name)
 	}
 	return Begin(tx, Trigger{Cause: core.ByHand, Job: job, Origin: by.Chat}), nil

@@ -74,6 +74,15 @@ func (t *Tracker) Announce(trouble core.Phrase) {
 	}
 }
 
+// Tell sends an alert about something that the owner may well have meant. No report counts it as a problem.
+func (t *Tracker) Tell(news core.Phrase) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	news = t.clean(news)
+	logTrouble(news)
+	t.alert(news, core.Ordinary)
+}
+
 // Pending is what the tracker has for the journal and for the outbox.
 type Pending struct {
 	Events []core.Event

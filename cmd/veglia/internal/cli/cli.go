@@ -115,6 +115,12 @@ func (a *app) load(options config.Options) (err error) {
 	return err
 }
 
+// loadToServe reads the config for a daemon or a worker.
+func (a *app) loadToServe() (err error) {
+	a.config, err = config.LoadToServe(config.Locate(a.configFlag), a.types)
+	return err
+}
+
 // connect reads just enough of the config to call the daemon.
 func (a *app) connect() (err error) {
 	if a.config, err = config.LoadOutline(config.Locate(a.configFlag)); err == nil {

@@ -19,7 +19,7 @@ func (a *app) workerCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "worker", Short: "Run jobs and pass mail for a daemon on another machine", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if err := a.load(config.Options{NeedSecrets: true}); err != nil {
+			if err := a.loadToServe(); err != nil {
 				return err
 			}
 			ctx, stop := untilInterrupted(command.Context())

@@ -9,7 +9,6 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/demo"
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -17,7 +16,7 @@ func (a *app) serveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "serve", Short: "Run the daemon", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if err := a.load(config.Options{NeedSecrets: true}); err != nil {
+			if err := a.loadToServe(); err != nil {
 				return err
 			}
 			// The lock on the store cannot tell this once the data folder has been deleted, or data_dir has changed.

@@ -129,7 +129,8 @@ func Open(options Options) (_ *Daemon, err error) {
 func (d *Daemon) Run(ctx context.Context) error {
 	cfg := d.live.Current()
 	slog.Info("watching", "config", cfg.Path, "jobs", len(cfg.Jobs), "data", cfg.DataDir)
-	logWarnings(cfg)
+	trackWarnings(d.troubles, cfg, nil)
+	d.announceRemovedWhileDown()
 
 	// The chats, the socket and NATS are stopped after the runs, so that open cards are still closed and tool
 	// calls are still answered while the runs end.

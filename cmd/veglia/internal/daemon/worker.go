@@ -55,7 +55,6 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 		return err
 	}
 	slog.Info("working", "name", name, "config", cfg.Path, "data", cfg.DataDir)
-	logWarnings(cfg)
 
 	// The link outlasts the runs, so that it can tell the daemon how they ended.
 	linkCtx, stopLink := context.WithCancel(context.WithoutCancel(ctx))
@@ -64,7 +63,7 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	running.Go(func() { socket.Serve(linkCtx) })
 	running.Go(func() { powerManager.Run(linkCtx) })
 	running.Go(func() { maintainWorkerStore(linkCtx, live, store, troubles) })
-	config.Watch(ctx, live, func() { reloadWorker(live, troubles) })
+	config.Watch(ctx, live, func(next *config.Config, err error) { reloadWorker(live, troubles, next, err) })
 
 	link.Leave()
 	local.runner.Close()
@@ -106,9 +105,8 @@ func withWorkerLimits(cfg *config.Config) *config.Config {
 	return &mailOnly
 }
 
-func reloadWorker(live *config.Live, troubles *trouble.Tracker) {
+func reloadWorker(live *config.Live, troubles *trouble.Tracker, next *config.Config, err error) {
 	current := live.Current()
-	next, err := current.Reload()
 	if err == nil {
 		err = checkReloadable(current, next)
 	}
@@ -119,5 +117,4 @@ func reloadWorker(live *config.Live, troubles *trouble.Tracker) {
 	live.Replace(withWorkerLimits(next))
 	troubles.Clear(configCondition)
 	slog.Info("reloaded the config")
-	logWarnings(next)
 }

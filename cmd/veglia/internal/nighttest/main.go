@@ -93,7 +93,7 @@ func Binary(tb testing.TB) string {
 // serveWithMovableClock is veglia serve, with a clock that is set to each instant read from standard input.
 // It echoes each one once the clock shows it.
 func serveWithMovableClock(start string) error {
-	cfg, err := config.Load(config.Locate(""), bundled.Types(), config.Options{NeedSecrets: true})
+	cfg, err := config.LoadToServe(config.Locate(""), bundled.Types())
 	if err != nil {
 		return err
 	}
