@@ -104,6 +104,8 @@ var (
 		Name: "day-spending",
 		ID:   func(s Spending) Day { return s.Day },
 		Key:  TextKey[Day],
+
+		Substitute: spendingInLedger,
 	}
 	jobSpending = &Schema[string, Spending]{
 		Name:    "job-spending",

@@ -26,6 +26,8 @@ var inbox = &Schema[InputID, InboxEntry]{
 		}
 		return []Index[InboxEntry]{UnfinishedInputs}
 	},
+
+	Substitute: finishedInput,
 }
 
 // Inbox holds recent inputs, so that one which a service repeats is recognised.

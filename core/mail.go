@@ -106,6 +106,8 @@ var mailQueues = &Schema[string, MailQueue]{
 	Name: "mail-queue",
 	ID:   func(q MailQueue) string { return q.Name },
 	Key:  FoldName,
+
+	Substitute: queueOfUnread,
 }
 
 // MailQueues holds the queues that are not empty.

@@ -41,14 +41,23 @@ type Press struct {
 	Verb   Verb   `json:"verb"`
 	Target string `json:"target,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Generation is the Tag of the store's generation in which a button that names a record by number was sent.
+	Generation string `json:"generation,omitempty"`
 }
 
 // String encodes the press. Only the detail may hold a colon.
-func (p Press) String() string { return string(p.Verb) + ":" + p.Target + ":" + p.Detail }
+func (p Press) String() string {
+	verb := string(p.Verb)
+	if p.Generation != "" {
+		verb += "." + p.Generation
+	}
+	return verb + ":" + p.Target + ":" + p.Detail
+}
 
 // ParsePress decodes what String gave. Any other text gives a press with an unknown verb.
 func ParsePress(data string) Press {
 	verb, rest, _ := strings.Cut(data, ":")
 	target, detail, _ := strings.Cut(rest, ":")
-	return Press{Verb: Verb(verb), Target: target, Detail: detail}
+	verb, generation, _ := strings.Cut(verb, ".")
+	return Press{Verb: Verb(verb), Target: target, Detail: detail, Generation: generation}
 }

@@ -173,4 +173,6 @@ type ReportState struct {
 }
 
 // ReportState is the stored state of report writing.
-func (tx *Tx) ReportState() Cell[ReportState] { return CellIn[ReportState](tx, "report-duty") }
+func (tx *Tx) ReportState() Cell[ReportState] {
+	return CellIn[ReportState](tx, "report-duty").ifDamaged(claimedAtLastReport, Phrase{})
+}

@@ -50,4 +50,6 @@ func (p Pause) Names(job string) bool {
 }
 
 // Pause is the stored pause.
-func (tx *Tx) Pause() Cell[Pause] { return CellIn[Pause](tx, "pause") }
+func (tx *Tx) Pause() Cell[Pause] {
+	return CellIn[Pause](tx, "pause").ifDamaged(pauseOfAll, Say("store.pause_damaged"))
+}

@@ -1,9 +1,6 @@
 package core
 
-import (
-	"encoding/json"
-	"fmt"
-)
+import "encoding/json"
 
 // Store keeps every record. It has a single writer.
 type Store interface {
@@ -43,6 +40,9 @@ type Tx struct {
 	effects []func()
 	// written is about how many bytes the transaction has written.
 	written int
+
+	stepsOverDamage bool
+	damaged         []DamagedRecord
 }
 
 // NewTx is for implementations of Store.
@@ -90,26 +90,17 @@ func (tx *Tx) try(access func() error) bool {
 	return tx.err == nil
 }
 
-func load[V any](tx *Tx, key string) (value V, found bool) {
-	var data []byte
+// get returns nil for a missing key.
+func (tx *Tx) get(key string) (data []byte) {
 	tx.try(func() (err error) {
 		data, err = tx.data.Get(key)
 		return err
 	})
-	if data == nil {
-		return value, false
-	}
-	return decode[V](tx, key, data)
+	return data
 }
 
-func decode[V any](tx *Tx, key string, data []byte) (value V, ok bool) {
-	ok = tx.try(func() error {
-		if err := json.Unmarshal(data, &value); err != nil {
-			return fmt.Errorf("stored record %q is damaged: %w", key, err)
-		}
-		return nil
-	})
-	return value, ok
+func (tx *Tx) scan(keys KeyRange, visit func(key string, value []byte) bool) {
+	tx.try(func() error { return tx.data.Scan(keys, visit) })
 }
 
 func save[V any](tx *Tx, key string, value V) {

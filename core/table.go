@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // Index names a subset of a table that can be listed without reading the rest.
@@ -18,6 +19,9 @@ type Schema[K comparable, V any] struct {
 	Key func(K) string
 	// Indexes, if set, names the indexes that a record is in.
 	Indexes func(V) []Index[V]
+	// Substitute, if set, is read in place of a damaged record, which otherwise counts as missing. It is for a
+	// table in which a missing record would allow or repeat something. It is given the encoded id.
+	Substitute func(tx *Tx, key string) V
 }
 
 // In opens the table in a transaction.
@@ -29,15 +33,6 @@ func NumberKey[K ~uint64](id K) string { return string(binary.BigEndian.AppendUi
 // TextKey is the Key of a table whose ids are text.
 func TextKey[K ~string](id K) string { return string(id) }
 
-// NextNumber advances a named counter. It counts from 1 and never repeats a number, even after
-// deletions. A table's counter has the table's name.
-func NextNumber[K ~uint64](tx *Tx, counter string) K {
-	key := "counter/" + counter
-	last, _ := load[uint64](tx, key)
-	save(tx, key, last+1)
-	return K(last + 1)
-}
-
 // Table is the records of one kind, ordered by id. Changing it while listing it is safe: a
 // listing has the ids that were there when it began.
 type Table[K comparable, V any] struct {
@@ -46,7 +41,7 @@ type Table[K comparable, V any] struct {
 }
 
 // Get finds one record.
-func (t Table[K, V]) Get(id K) (V, bool) { return load[V](t.tx, t.prefix()+t.schema.Key(id)) }
+func (t Table[K, V]) Get(id K) (V, bool) { return t.load(t.schema.Key(id)) }
 
 // Put adds or replaces a record.
 func (t Table[K, V]) Put(record V) {
@@ -100,7 +95,7 @@ func (t Table[K, V]) BeforeIn(index Index[V], id K) iter.Seq[V] {
 
 // Count is the size of an index. It decodes no record.
 func (t Table[K, V]) Count(index Index[V]) (count int) {
-	t.scan(KeyRange{Prefix: t.indexPrefix(index)}, func(string, []byte) bool {
+	t.tx.scan(KeyRange{Prefix: t.indexPrefix(index)}, func(string, []byte) bool {
 		count++
 		return true
 	})
@@ -113,12 +108,67 @@ func (t Table[K, V]) indexPrefix(index Index[V]) string {
 	return t.schema.Name + "#" + string(index) + "\x00"
 }
 
+func (t Table[K, V]) load(key string) (record V, found bool) {
+	data := t.tx.get(t.prefix() + key)
+	if data == nil {
+		return record, false
+	}
+	return t.read(key, data)
+}
+
+// read decodes a record, or steps over it.
+func (t Table[K, V]) read(key string, data []byte) (record V, found bool) {
+	if record, isWhole := t.decode(key, data); isWhole {
+		return record, true
+	}
+	if !t.stepOver(key, data) || t.schema.Substitute == nil {
+		return record, false
+	}
+	return t.schema.Substitute(t.tx, key), true
+}
+
+// decode also refuses a record that has lost its id.
+func (t Table[K, V]) decode(key string, data []byte) (record V, isWhole bool) {
+	var none K
+	record, isWhole = decode[V](data)
+	return record, isWhole && (t.schema.ID(record) != none || t.schema.Key(none) == key)
+}
+
+func (t Table[K, V]) stepOver(key string, data []byte) bool {
+	replace := func(tx *Tx) { t.schema.In(tx).replaceIfDamaged(key) }
+	return t.tx.stepOver(DamagedRecord{Key: t.prefix() + key, data: data, replace: replace})
+}
+
+func (t Table[K, V]) replaceIfDamaged(key string) {
+	data := t.tx.get(t.prefix() + key)
+	if _, isWhole := t.decode(key, data); isWhole || data == nil {
+		return
+	}
+	t.dropFromIndexes(key)
+	t.tx.try(func() error { return t.tx.data.Delete(t.prefix() + key) })
+	if t.schema.Substitute != nil {
+		t.Put(t.schema.Substitute(t.tx, key))
+	}
+}
+
+// dropFromIndexes reads every index of the table, since a damaged record cannot say which of them it is in.
+func (t Table[K, V]) dropFromIndexes(key string) {
+	t.tx.scan(KeyRange{Prefix: t.schema.Name + "#"}, func(entry string, _ []byte) bool {
+		_, indexed, _ := strings.Cut(entry, "\x00")
+		return indexed != key || t.tx.try(func() error { return t.tx.data.Delete(entry) })
+	})
+}
+
 func (t Table[K, V]) reindex(id K, wanted []Index[V]) {
 	var present []Index[V]
-	if old, found := t.Get(id); found {
-		present = t.schema.Indexes(old)
-	}
 	key := t.schema.Key(id)
+	if data := t.tx.get(t.prefix() + key); data != nil {
+		if old, isWhole := t.decode(key, data); isWhole {
+			present = t.schema.Indexes(old)
+		} else if t.stepOver(key, data) {
+			t.dropFromIndexes(key)
+		}
+	}
 	for _, index := range present {
 		if !slices.Contains(wanted, index) {
 			t.tx.try(func() error { return t.tx.data.Delete(t.indexPrefix(index) + key) })
@@ -131,42 +181,20 @@ func (t Table[K, V]) reindex(id K, wanted []Index[V]) {
 	}
 }
 
-func (t Table[K, V]) scan(keys KeyRange, visit func(key string, value []byte) bool) {
-	t.tx.try(func() error { return t.tx.data.Scan(keys, visit) })
-}
-
 func (t Table[K, V]) records(keys KeyRange) iter.Seq[V] {
 	return func(yield func(V) bool) {
-		t.scan(keys, func(key string, data []byte) bool {
-			record, ok := decode[V](t.tx, key, data)
-			return ok && yield(record)
+		t.tx.scan(keys, func(key string, data []byte) bool {
+			record, found := t.read(key[len(keys.Prefix):], data)
+			return t.tx.err == nil && (!found || yield(record))
 		})
 	}
 }
 
 func (t Table[K, V]) indexed(keys KeyRange) iter.Seq[V] {
 	return func(yield func(V) bool) {
-		t.scan(keys, func(key string, _ []byte) bool {
-			record, found := load[V](t.tx, t.prefix()+key[len(keys.Prefix):])
+		t.tx.scan(keys, func(key string, _ []byte) bool {
+			record, found := t.load(key[len(keys.Prefix):])
 			return !found || yield(record)
 		})
 	}
 }
-
-// Cell is a record of which there is only one.
-type Cell[V any] struct {
-	tx   *Tx
-	name string
-}
-
-// CellIn opens a cell in a transaction. The name is part of the store's format.
-func CellIn[V any](tx *Tx, name string) Cell[V] { return Cell[V]{tx, name} }
-
-// Get returns the zero value until the first Put.
-func (c Cell[V]) Get() V {
-	value, _ := load[V](c.tx, "cell/"+c.name)
-	return value
-}
-
-// Put replaces the record.
-func (c Cell[V]) Put(value V) { save(c.tx, "cell/"+c.name, value) }

@@ -5,73 +5,160 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 )
 
-// An export is lines of JSON: a header, and then one entry for each key.
+// An export is lines of JSON: a header, one entry for each key, and a last line that counts the entries.
 type (
 	exportHeader struct {
 		Format int `json:"format"`
+		// Counted says that there is a last line. The exports of early releases have none.
+		Counted bool `json:"counted,omitempty"`
 	}
-	exportEntry struct {
-		Key   []byte          `json:"key"`
+	exportLine struct {
+		Key   []byte          `json:"key,omitempty"`
 		Value json.RawMessage `json:"value,omitempty"`
+		// Damaged stands in for a Value that is not JSON.
+		Damaged []byte `json:"damaged,omitempty"`
+		// Entries is set on the last line alone.
+		Entries *int `json:"entries,omitempty"`
 	}
 )
 
-// Export writes a snapshot of every record, while the store stays in use.
+// Export writes a snapshot of every record, while the store stays in use. It fails if the store's files are damaged,
+// since records could then be missing.
 func (s *Store) Export(out io.Writer) error {
-	lines := json.NewEncoder(out)
-	return s.snapshot(func(data *keyValues) error {
-		err := lines.Encode(exportHeader{Format})
+	lines, entries := json.NewEncoder(out), 0
+	if err := s.snapshot(func(data *keyValues) error {
+		// Some damage would end the process if Badger came upon it.
+		err := s.verify()
+		if err == nil {
+			err = lines.Encode(exportHeader{Format: Format, Counted: true})
+		}
 		if err != nil {
 			return err
 		}
+		defer releasePages(s.dir)
 		scanErr := data.Scan(core.KeyRange{}, func(key string, value []byte) bool {
-			err = lines.Encode(exportEntry{[]byte(key), value})
+			line := exportLine{Key: []byte(key), Value: value}
+			if len(value) > 0 && !json.Valid(value) {
+				line.Value, line.Damaged = nil, value
+			}
+			entries++
+			err = lines.Encode(line)
 			return err == nil
 		})
 		return errors.Join(scanErr, err)
-	})
+	}); err != nil {
+		return err
+	}
+	// Badger steps over a block that was damaged during the export.
+	if err := s.verify(); err != nil {
+		return err
+	}
+	return lines.Encode(exportLine{Entries: &entries})
 }
 
 // Import reads what Export wrote into a new store. Name says where it came from, for errors.
 // A large import that fails may have stored a part, so the caller must then discard the store.
 func (s *Store) Import(in io.Reader, name string) error {
-	if s.db.IsClosed() {
+	if s.closed.Load() {
 		return ErrClosed
 	}
-	notAnExport := core.Say("backup.not_a_backup").With("File", name)
 	lines := json.NewDecoder(in)
 	var header exportHeader
 	if err := lines.Decode(&header); err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
 	}
+	notWhole := core.Say("backup.not_a_backup").With("File", name)
 	if header.Format == 0 {
-		return notAnExport
+		return notWhole
 	}
-	if err := checkFormat(strconv.Itoa(header.Format), name); err != nil {
+	if err := checkFormat(header.Format, name); err != nil {
 		return err
 	}
-	batch := s.db.NewWriteBatch()
-	defer batch.Cancel()
+	batch, entries, hasEnded := importBatch{store: s}, 0, false
 	for {
-		var entry exportEntry
-		switch err := lines.Decode(&entry); {
-		case errors.Is(err, io.EOF):
-			return errors.Join(batch.Flush(), s.Compact())
+		var line exportLine
+		err := lines.Decode(&line)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		switch {
 		case err != nil:
 			return fmt.Errorf("reading %s: %w", name, err)
-		case len(entry.Key) == 0:
-			return notAnExport
-		}
-		if err := makeRoom(s.dir, uint64(len(entry.Value))); err != nil {
-			return err
-		}
-		if err := batch.Set(entry.Key, entry.Value); err != nil {
-			return err
+		case !hasEnded && line.Entries != nil && *line.Entries == entries:
+			hasEnded = true
+		case hasEnded || len(line.Key) == 0:
+			return notWhole
+		default:
+			entries++
+			if err := batch.add(line); err != nil {
+				return err
+			}
 		}
 	}
+	if header.Counted && !hasEnded {
+		return notWhole
+	}
+	if err := batch.commit(); err != nil {
+		return err
+	}
+	if !header.Counted {
+		if isCut, err := s.lacksIndexedRecords(); err != nil {
+			return err
+		} else if isCut || entries == 0 {
+			return notWhole
+		}
+	}
+	return s.Compact()
+}
+
+// importBatch gathers as many entries as fit well into one transaction.
+type importBatch struct {
+	store *Store
+	lines []exportLine
+	size  int
+}
+
+func (b *importBatch) add(line exportLine) error {
+	const perEntry, fullSize = 100, 400 << 10
+	b.lines = append(b.lines, line)
+	b.size += perEntry + len(line.Key) + len(line.Value) + len(line.Damaged)
+	if b.size < fullSize {
+		return nil
+	}
+	return b.commit()
+}
+
+func (b *importBatch) commit() error {
+	lines := b.lines
+	b.lines, b.size = nil, 0
+	return b.store.write(func(data *keyValues) error {
+		for _, line := range lines {
+			if err := data.Set(string(line.Key), append(line.Damaged, line.Value...)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, func() {})
+}
+
+// lacksIndexedRecords finds out whether an export with no count was cut. A table's indexes come before its records,
+// so a cut among either leaves an index that names a missing record.
+func (s *Store) lacksIndexedRecords() (lacks bool, err error) {
+	err = s.snapshot(func(data *keyValues) (err error) {
+		scanErr := data.Scan(core.KeyRange{}, func(key string, value []byte) bool {
+			table, rest, _ := strings.Cut(key, "#")
+			if _, id, isIndex := strings.Cut(rest, "\x00"); isIndex && len(value) == 0 {
+				value, err = data.Get(table + "/" + id)
+				lacks = value == nil
+			}
+			return !lacks
+		})
+		return errors.Join(scanErr, err)
+	})
+	return lacks, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -64,7 +65,7 @@ func TestAnImportThatFailsSaysWhyAndStoresNothing(t *testing.T) {
 			"saved.zip is not a whole backup of Veglia. Nothing was changed.",
 		},
 		"a newer format": {
-			strings.NewReader(strings.Replace(whole, `{"format":1}`, `{"format":2}`, 1)),
+			strings.NewReader(strings.Replace(whole, `{"format":1`, `{"format":2`, 1)),
 			"saved.zip has store format 2, and this Veglia reads format 1. Nothing was changed. Use a newer Veglia.",
 		},
 	} {
@@ -100,4 +101,36 @@ func TestAnExportFailsIfAnyOneWriteDoes(t *testing.T) {
 		assert.ErrorIs(t, store.Export(&flakyWriter{refused: refused}), errNoRoom, "write %d", refused)
 	}
 	assert.Equal(t, []string{"kept"}, jobsOfRuns(t, store))
+}
+
+func TestAnExportCutAtTheEndOfAnyLineIsRefused(t *testing.T) {
+	original := storagetest.Open(t)
+	addRun(t, original, "first")
+	lines := slices.Collect(strings.Lines(exported(t, original)))
+	for count := 1; count < len(lines); count++ {
+		err := storagetest.Open(t).Import(strings.NewReader(strings.Join(lines[:count], "")), "saved.zip")
+		assert.Contains(t, inEnglish(t, err), "not a whole backup", "%d lines", count)
+	}
+	gap := strings.Join(slices.Delete(slices.Clone(lines), 1, 2), "")
+	assert.Contains(t, inEnglish(t, storagetest.Open(t).Import(strings.NewReader(gap), "saved.zip")), "not a whole")
+
+	// The exports of early releases have no count.
+	early := slices.Concat([]string{"{\"format\":1}\n"}, lines[1:len(lines)-1])
+	copied := storagetest.Open(t)
+	require.NoError(t, copied.Import(strings.NewReader(strings.Join(early, "")), "saved.zip"))
+	assert.Equal(t, []string{"first"}, jobsOfRuns(t, copied))
+	for _, count := range []int{1, len(early) - 1} {
+		err := storagetest.Open(t).Import(strings.NewReader(strings.Join(early[:count], "")), "saved.zip")
+		assert.Contains(t, inEnglish(t, err), "not a whole backup", "%d lines", count)
+	}
+}
+
+func TestADamagedRecordIsExportedAsItIs(t *testing.T) {
+	original, copied := storagetest.Open(t), storagetest.Open(t)
+	addRun(t, original, "first")
+	storagetest.Overwrite(t, original, "run/"+core.NumberKey[core.RunID](1), "{\"id\": \xff")
+	export := exported(t, original)
+	assert.Contains(t, export, `"damaged":"eyJpZCI6IP8="`)
+	require.NoError(t, copied.Import(strings.NewReader(export), "saved.zip"))
+	assert.Equal(t, export, exported(t, copied))
 }

@@ -59,7 +59,7 @@ func TestNothingIsStoredWhileTheFolderIsMissing(t *testing.T) {
 	})
 	require.NoError(t, os.Rename(moved, dir))
 	assert.ErrorIs(t, err, fs.ErrNotExist)
-	assert.ErrorContains(t, err, "measuring the disk of "+dir)
+	assert.Contains(t, inEnglish(t, err), dir+" is damaged: its folder is missing")
 
 	addRun(t, store, "after")
 	assert.Equal(t, []string{"before", "after"}, jobsOfRuns(t, store))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // Format numbers the layout of keys and records. Raise it, with a migration and a new fixture in
@@ -17,25 +18,30 @@ const Format = 1
 
 const formatFile = "FORMAT"
 
-// ensureFormat writes the format marker of a new store, and refuses a store of another format before
-// Badger can touch it.
-func ensureFormat(dir string) error {
-	path := filepath.Join(dir, formatFile)
-	text, err := os.ReadFile(path)
+// readFormat refuses a store of another format, and reports whether the store has its marker.
+func readFormat(dir string) (isMarked bool, err error) {
+	text, err := os.ReadFile(filepath.Join(dir, formatFile))
 	// An empty file is one whose writer was killed.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
-		return os.WriteFile(path, []byte(strconv.Itoa(Format)+"\n"), 0o600)
+		return false, nil
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	return checkFormat(string(text), dir)
+	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || format < 1 {
+		return false, damaged(dir, core.Say("store.file_bad").With("File", formatFile))
+	}
+	return true, checkFormat(format, dir)
 }
 
-func checkFormat(text, where string) error {
-	text = strings.TrimSpace(text)
-	if text != strconv.Itoa(Format) {
-		return core.Say("store.format").With("Where", where).With("Found", text).Counting(Format)
+func writeFormat(dir string) error {
+	return safefile.Replace(filepath.Join(dir, formatFile), strconv.Itoa(Format)+"\n")
+}
+
+func checkFormat(format int, where string) error {
+	if format != Format {
+		return core.Say("store.format").With("Where", where).With("Found", strconv.Itoa(format)).Counting(Format)
 	}
 	return nil
 }

@@ -11,20 +11,45 @@ import (
 
 // keyValues implements core.KeyValues on one transaction.
 type keyValues struct {
-	txn *badger.Txn
+	store *Store
+	txn   *badger.Txn
 	// written counts the bytes that a commit would add.
 	written uint64
+	// isWatched says that a key was written which the store's observer watches.
+	isWatched bool
 }
 
 func (kv *keyValues) Get(key string) ([]byte, error) {
-	item, err := kv.txn.Get([]byte(key))
+	var item *badger.Item
+	var err error
+	if fault := kv.store.guard(func() { item, err = kv.txn.Get([]byte(key)) }); fault != nil {
+		return nil, fault
+	}
 	if errors.Is(err, badger.ErrKeyNotFound) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return item.ValueCopy(nil)
+	return kv.copyValue(item, []byte{})
+}
+
+// copyValue reuses buffer if it is large enough.
+func (kv *keyValues) copyValue(item *badger.Item, buffer []byte) (value []byte, err error) {
+	value = buffer[:0]
+	if fault := kv.store.guard(func() {
+		err = item.Value(func(stored []byte) error {
+			value = append(value, stored...)
+			return nil
+		})
+	}); fault != nil {
+		return nil, fault
+	}
+	// Badger gives an empty value, and no error, when it cannot read a value log.
+	if err == nil && len(value) == 0 && item.ValueSize() > 0 {
+		return nil, kv.store.failRead(fmt.Sprintf("no value for %q", item.Key()))
+	}
+	return value, err
 }
 
 func (kv *keyValues) Set(key string, value []byte) error {
@@ -32,37 +57,52 @@ func (kv *keyValues) Set(key string, value []byte) error {
 	if len(value) > valueLogSize {
 		return fmt.Errorf("the record %q has %d bytes, and the store takes at most %d", key, len(value), valueLogSize)
 	}
-	kv.written += uint64(len(key) + len(value))
+	kv.noteWrite(key, len(value))
 	return kv.txn.Set([]byte(key), value)
 }
 
 func (kv *keyValues) Delete(key string) error {
-	kv.written += uint64(len(key))
+	kv.noteWrite(key, 0)
 	return kv.txn.Delete([]byte(key))
 }
 
-func (kv *keyValues) Scan(keys core.KeyRange, visit func(key string, value []byte) bool) error {
-	items := kv.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(keys.Prefix), Reverse: keys.Backward})
-	defer items.Close()
+func (kv *keyValues) noteWrite(key string, size int) {
+	kv.written += uint64(len(key) + size)
+	if watches := kv.store.observer.Watches; watches != nil && watches(key) {
+		kv.isWatched = true
+	}
+}
 
+func (kv *keyValues) Scan(keys core.KeyRange, visit func(key string, value []byte) bool) (err error) {
 	start := keys.Prefix + keys.Past
 	if keys.Backward && keys.Past == "" {
 		// A backward scan must start above every key of the prefix. No key has 0xff after its prefix:
 		// the rest is UTF-8, or a number far below 2^63.
 		start += "\xff"
 	}
-	more := true
-	for items.Seek([]byte(start)); more && items.Valid(); items.Next() {
+	var items *badger.Iterator
+	if err := kv.store.guard(func() {
+		items = kv.txn.NewIterator(badger.IteratorOptions{Prefix: []byte(keys.Prefix), Reverse: keys.Backward})
+	}); err != nil {
+		return err
+	}
+	defer items.Close()
+
+	var value []byte
+	err = kv.store.guard(func() { items.Seek([]byte(start)) })
+	for ; err == nil && items.Valid(); err = kv.store.guard(items.Next) {
 		key := string(items.Item().Key())
-		if keys.Past != "" && key == start {
+		if keys.Past != "" && key == start || key == lastCommitKey {
 			continue
 		}
-		if err := items.Item().Value(func(value []byte) error {
-			more = visit(key, value)
-			return nil
-		}); err != nil {
-			return err
+		if value, err = kv.copyValue(items.Item(), value); err != nil || !visit(key, value) {
+			break
 		}
 	}
-	return nil
+	return err
+}
+
+func (kv *keyValues) discard() {
+	// This fails only after a read of the transaction has, with the same error.
+	_ = kv.store.guard(kv.txn.Discard)
 }

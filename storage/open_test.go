@@ -8,13 +8,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/dgraph-io/badger/v4"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/storage"
 )
 
-// Open recognises this failure by Badger's wording, so this test fails if a new Badger changes that.
 func TestAFolderInUseIsRefusedUntilItsStoreIsClosed(t *testing.T) {
 	dir := t.TempDir()
 	first := open(t, dir)
@@ -27,6 +27,16 @@ func TestAFolderInUseIsRefusedUntilItsStoreIsClosed(t *testing.T) {
 	addRun(t, first, "after")
 	require.NoError(t, first.Close())
 	assert.Equal(t, []string{"before", "after"}, jobsOfRuns(t, open(t, dir)))
+}
+
+// Earlier releases leave the locking to Badger.
+func TestAFolderThatBadgerHasLockedIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	db, err := badger.Open(badger.DefaultOptions(dir).WithMemTableSize(8 << 20).WithLogger(nil))
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = storage.Open(dir)
+	assert.ErrorIs(t, err, storage.ErrInUse)
 }
 
 func TestALockThatIsAboutToBeReleasedIsWaitedFor(t *testing.T) {

@@ -60,6 +60,7 @@ func Build(tx *core.Tx, input Input) Draft {
 	b.dropRepeatedLinks()
 	b.addHeldNotices()
 	b.addCost()
+	b.addDamagedRecords()
 	return Draft{Report: b.finish(), previous: latestReportID(tx), uncounted: b.uncounted}
 }
 

@@ -60,6 +60,10 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	}
 	assignment.Rules = rulesOf(step, *run)
 	for _, ancestor := range Ancestors(tx, *run) {
+		// A damaged record reads as the zero run, which has none of the limits that the real one set.
+		if ancestor.ID == 0 {
+			return assignment, core.Say("store.parent_damaged")
+		}
 		assignment.Ancestors = append(assignment.Ancestors, rulesOf(step, ancestor))
 	}
 	assignment.Grants = slices.Collect(tx.Grants().In(core.GrantsOfJob(job.Name)))

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"encoding/binary"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -30,7 +31,18 @@ const (
 
 func (l leftover) id() string { return core.NumberKey(l.Run) + string(l.Kind) }
 
-var leftovers = &core.Schema[string, leftover]{Name: "leftover", ID: leftover.id, Key: core.TextKey[string]}
+var leftovers = &core.Schema[string, leftover]{
+	Name: "leftover", ID: leftover.id, Key: core.TextKey[string], Substitute: leftoverInKey,
+}
+
+// leftoverInKey stands in for a damaged leftover, so that a run which was to be stopped does not go on.
+func leftoverInKey(_ *core.Tx, key string) leftover {
+	var run [8]byte
+	kind := key[copy(run[:], key):]
+	return leftover{
+		Run: core.RunID(binary.BigEndian.Uint64(run[:])), Kind: leftoverKind(kind), Reason: core.Say("stop.reason_lost"),
+	}
+}
 
 func leave(tx *txn.Tx, rest leftover) { leftovers.In(tx.Tx).Put(rest) }
 

@@ -14,6 +14,10 @@ import (
 // they are now claimed. The claim and the run commit together, so a slot never gives two runs.
 func ClaimSlots(tx *txn.Tx, job *core.Job) time.Time {
 	state := tx.JobState(job.Name)
+	if state.Claimed.IsZero() {
+		// The job's state was damaged. Only a slot that has just come is known not to have run.
+		state.Claimed = tx.Now.Add(-time.Minute)
+	}
 	due := scheduler.Review(job.Schedule, state.Claimed, tx.Now, job.CatchUp)
 	whyMissed := core.Say("missed.away")
 	if !state.Absent.IsZero() && due.LastMissed.After(state.Absent) {

@@ -71,6 +71,7 @@ chat.not_a_command: "Plain text does nothing here, and never approves a request.
 chat.help_replies: "Reply to a request to deny it with a reason, or to a run's result to go on with its conversation."
 chat.help_group: "In a group, pick commands from the menu or add the bot's @name to them: Telegram may not pass on a bare one."
 chat.unknown_button: "This button no longer does anything."
+chat.old_store: "This button is from before the store was restored or replaced, so it does nothing. Use /today for new ones."
 chat.failed: "That did not work: {{.Error}}"
 chat.stale: "“{{.Input}}” waited {{.Waited}} before Veglia could read it, so it was not carried out. Send it again if you still want it."
 chat.kept: "“{{.Input}}” has not been carried out yet, because Veglia can save nothing ({{.Error}}). Like every other command it waits: it is carried out if there is room within {{.Wait}}, unless Veglia restarts, and you get an answer then. /status, /pause and /stopall work now."

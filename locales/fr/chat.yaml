@@ -71,6 +71,7 @@ chat.not_a_command: "Un texte libre n'a aucun effet ici, et n'autorise jamais un
 chat.help_replies: "Répondez à une demande pour la refuser avec un motif, ou au résultat d'une exécution pour poursuivre sa conversation."
 chat.help_group: "Dans un groupe, choisissez les commandes dans le menu ou ajoutez-y le @nom du bot\u00a0: sinon Telegram peut ne pas les transmettre."
 chat.unknown_button: "Ce bouton n'a plus d'effet."
+chat.old_store: "Ce bouton date d'avant la restauration ou le remplacement de la base, il ne fait donc rien. Utilisez /today pour en avoir de nouveaux."
 chat.failed: "Cela n'a pas fonctionné\u00a0: {{.Error}}"
 chat.stale: "«\u00a0{{.Input}}\u00a0» a attendu {{.Waited}} avant que Veglia puisse le lire, et n'a donc pas été exécuté. Renvoyez-le si besoin."
 chat.kept: "«\u00a0{{.Input}}\u00a0» n'a pas encore été exécuté, car Veglia ne peut rien enregistrer ({{.Error}}). Comme toute autre commande, elle attend\u00a0: elle sera exécutée s'il y a de la place d'ici {{.Wait}}, sauf redémarrage de Veglia, et vous aurez alors une réponse. /status, /pause et /stopall fonctionnent dès maintenant."

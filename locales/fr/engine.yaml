@@ -31,6 +31,8 @@ fail.allowance: "elle et ses sous-exécutions ont dépensé tout l'argent allou�
 stop.owner: "vous l'avez arrêtée"
 stop.all: "vous avez tout arrêté"
 stop.displaced: "sa demande était sans réponse, et {{.Job}} avait besoin de la place pour s'exécuter"
+stop.restored: "elle était inachevée dans la sauvegarde restaurée"
+stop.reason_lost: "elle devait être arrêtée, et l'enregistrement du motif est endommagé"
 stop.parent_ended: "l'exécution qui l'avait lancée était terminée"
 stop.prose_late: "le rapport ne pouvait plus attendre"
 stop.store: "Veglia n'a pas pu écrire dans sa base"

@@ -71,6 +71,7 @@ chat.not_a_command: "Il testo libero qui non ha effetto e non approva mai una ri
 chat.help_replies: "Rispondi a una richiesta per negarla con un motivo, o all'esito di un'esecuzione per continuarne la conversazione."
 chat.help_group: "In un gruppo scegli i comandi dal menu o aggiungi il @nome del bot: altrimenti Telegram potrebbe non recapitarli."
 chat.unknown_button: "Questo pulsante non ha più effetto."
+chat.old_store: "Questo pulsante è di prima che l'archivio fosse ripristinato o sostituito, quindi non fa nulla. Usa /today per averne di nuovi."
 chat.failed: "Non ha funzionato: {{.Error}}"
 chat.stale: "«{{.Input}}» ha atteso {{.Waited}} prima che Veglia potesse leggerlo, quindi non è stato eseguito. Se serve ancora, invialo di nuovo."
 chat.kept: "«{{.Input}}» non è ancora stato eseguito, perché Veglia non può salvare nulla ({{.Error}}). Come ogni altro comando aspetta: viene eseguito se c'è spazio entro {{.Wait}}, salvo un riavvio di Veglia, e allora ricevi una risposta. /status, /pause e /stopall funzionano già ora."

@@ -31,6 +31,8 @@ fail.allowance: "con le sue esecuzioni figlie ha speso tutto il denaro assegnato
 stop.owner: "l'hai fermata tu"
 stop.all: "hai fermato tutto"
 stop.displaced: "la sua richiesta era senza risposta, e {{.Job}} aveva bisogno del posto per partire"
+stop.restored: "era incompleta nel backup ripristinato"
+stop.reason_lost: "doveva essere fermata, e il record del motivo è danneggiato"
 stop.parent_ended: "l'esecuzione che l'aveva avviata era finita"
 stop.prose_late: "il rapporto non poteva più aspettare"
 stop.store: "Veglia non è riuscita a scrivere nel suo archivio"

@@ -35,10 +35,18 @@ const (
 )
 
 func (in *interaction) press() error {
-	if handle, known := in.buttons[in.Press.Verb]; known {
-		return handle(in)
+	handle, known := in.buttons[in.Press.Verb]
+	if !known {
+		return in.confirm(core.Say("chat.unknown_button"))
 	}
-	return in.confirm(core.Say("chat.unknown_button"))
+	generation, err := core.Read(in.Store, generationOf)
+	if err != nil {
+		return err
+	}
+	if namesByNumber(*in.Press) && in.Press.Generation != generation.Tag {
+		return in.confirm(core.Say("chat.old_store"))
+	}
+	return handle(in)
 }
 
 // isOnCard reports whether a verb appears only on the card of the request that is its target.

@@ -1,21 +1,27 @@
-// Package backup copies a data folder to one zip file, and back.
+// Package backup copies a data folder to one zip file, and back, and keeps what a restore must not undo.
 package backup
 
 import (
 	"archive/zip"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/storage"
 )
 
-// recordsName is the store's export, inside the archive.
-const recordsName = "records.jsonl"
+const (
+	// recordsName is the store's export, inside the archive.
+	recordsName = "records.jsonl"
+	// draftPrefix begins the name of a backup that is still being written.
+	draftPrefix = ".veglia-backup-"
+)
 
 // folders are the parts of the data folder that a backup copies as they are, under their own names.
 func folders(cfg *config.Config) []string { return []string{cfg.LogDir(), cfg.FileDir()} }
@@ -26,14 +32,29 @@ func Write(store *storage.Store, cfg *config.Config, path string) error {
 	if _, err := os.Lstat(path); err == nil && !isBackup(path) {
 		return core.Say("backup.in_the_way").With("File", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".veglia-backup-")
+	return writeArchive(path, func(archive *zip.Writer) error {
+		if err := addRecords(context.Background(), archive, store, time.Now()); err != nil {
+			return err
+		}
+		return addFolders(archive, cfg)
+	})
+}
+
+// writeArchive makes a file that only the user can read.
+func writeArchive(path string, fill func(*zip.Writer) error) error {
+	cannotWrite := core.Say("backup.cannot_write").With("File", path)
+	file, err := os.CreateTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
-		return core.Say("backup.cannot_write").With("File", path).With("Error", errors.Unwrap(err).Error())
+		return cannotWrite.Because(errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name())
 	archive := zip.NewWriter(file)
-	if err := errors.Join(addAll(archive, store, cfg), archive.Close(), file.Sync(), file.Close()); err != nil {
-		return core.Say("backup.cannot_write").With("File", path).With("Error", err.Error())
+	err = errors.Join(fill(archive), archive.Close(), file.Sync(), file.Close())
+	if errors.Is(err, storage.ErrDamaged) {
+		return err
+	}
+	if err != nil {
+		return cannotWrite.Because(err)
 	}
 	return os.Rename(file.Name(), path)
 }
@@ -48,14 +69,29 @@ func isBackup(path string) bool {
 	return err == nil
 }
 
-func addAll(archive *zip.Writer, store *storage.Store, cfg *config.Config) error {
-	records, err := archive.Create(recordsName)
+// addRecords dates the records, so that a restore can say what period it loses.
+func addRecords(ctx context.Context, archive *zip.Writer, store *storage.Store, now time.Time) error {
+	records, err := archive.CreateHeader(&zip.FileHeader{Name: recordsName, Method: zip.Deflate, Modified: now})
 	if err != nil {
 		return err
 	}
-	if err := store.Export(records); err != nil {
-		return err
+	return store.Export(interruptible{ctx, records})
+}
+
+// interruptible is a writer that fails once its context has ended.
+type interruptible struct {
+	ctx context.Context
+	out io.Writer
+}
+
+func (w interruptible) Write(data []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
 	}
+	return w.out.Write(data)
+}
+
+func addFolders(archive *zip.Writer, cfg *config.Config) error {
 	data := os.DirFS(cfg.DataDir)
 	for _, folder := range folders(cfg) {
 		if err := fs.WalkDir(data, filepath.Base(folder), func(name string, entry fs.DirEntry, err error) error {

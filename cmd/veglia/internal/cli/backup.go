@@ -13,7 +13,6 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
-	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -52,10 +51,10 @@ func (a *app) backupCommand() *cobra.Command {
 }
 
 func (a *app) backUpWithoutDaemon(path string) error {
-	if _, err := os.Stat(a.config.StoreDir()); err != nil {
+	if !backup.HasBeenUsed(a.config) {
 		return core.Say("backup.nothing").With("Dir", a.config.DataDir)
 	}
-	store, err := storage.Open(a.config.StoreDir())
+	store, err := backup.OpenStore(a.config)
 	if err != nil {
 		return err
 	}
@@ -63,20 +62,43 @@ func (a *app) backUpWithoutDaemon(path string) error {
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	return &cobra.Command{
+	var empty bool
+	command := &cobra.Command{
 		Use: "restore FILE", Short: "Bring a backup back, while no daemon runs; what is there now is kept aside",
-		Args: cobra.ExactArgs(1),
-		RunE: a.withClient(func(_ context.Context, args []string) error {
-			kept, err := backup.Restore(a.config, args[0])
+		Args: func(command *cobra.Command, args []string) error {
+			if empty {
+				return cobra.NoArgs(command, args)
+			}
+			return cobra.ExactArgs(1)(command, args)
+		},
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			// The locks do not show a daemon whose data folder was deleted.
+			if _, err := control.Call(ctx, a.client, api.GetStatus, api.None{}); err == nil {
+				return backup.ErrDaemonRunning
+			}
+			var restored backup.Restored
+			var err error
+			if empty {
+				restored, err = backup.StartEmpty(a.config, time.Now())
+			} else {
+				restored, err = backup.Restore(a.config, args[0], time.Now())
+			}
 			if err != nil {
 				return err
 			}
-			return a.show(backupResult{args[0], kept}, func() {
-				a.say(core.Say("backup.restored").With("Dir", a.config.DataDir))
-				if kept != "" {
-					a.say(core.Say("backup.kept").With("Dir", kept))
-				}
-			})
+			return a.show(backupResult{optional(args), restored.Kept}, func() { a.sayRestored(restored) })
 		}),
+	}
+	command.Flags().BoolVar(&empty, "empty", false, "start again with an empty store, and give no FILE")
+	return command
+}
+
+func (a *app) sayRestored(restored backup.Restored) {
+	a.say(core.Say("backup.restored").With("Dir", a.config.DataDir))
+	for _, consequence := range restored.Consequences {
+		a.say(consequence)
+	}
+	if restored.Kept != "" {
+		a.say(core.Say("backup.kept").With("Dir", restored.Kept))
 	}
 }

@@ -43,10 +43,11 @@ func (c *channels) transports() []core.Transport { return *c.chats.Load() }
 func (c *channels) connect(cfg *config.Config) {
 	var chats []core.Transport
 	for _, section := range cfg.Chats {
-		chats = append(chats, cfg.Types().Chat(section.Service).New(section, c.Store, c.clock))
+		transport := cfg.Types().Chat(section.Service).New(section, c.Store, c.clock)
+		chats = append(chats, chat.TagButtons(transport, c.keeper.generation))
 	}
 	if len(chats) == 0 {
-		chats = append(chats, c.console)
+		chats = append(chats, chat.TagButtons(c.console, c.keeper.generation))
 	}
 	c.chats.Store(&chats)
 }

@@ -46,6 +46,7 @@ type Daemon struct {
 	clock    core.Clock
 	live     *config.Live
 	troubles *trouble.Tracker
+	keeper   *storeKeeper
 	machine  *machine
 	outbox   *outbox.Outbox
 	channels *channels
@@ -60,7 +61,8 @@ type Daemon struct {
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
 func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer) error {
-	daemon, err := Open(Options{
+	logTo(os.Stderr, config.NewLive(cfg))
+	daemon, err := openOrTell(ctx, Options{
 		Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ(), Power: power.Here(),
 	})
 	if err != nil {
@@ -74,18 +76,19 @@ func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer)
 // The caller must then call Run.
 func Open(options Options) (_ *Daemon, err error) {
 	cfg := options.Config
-	store, err := openStore(cfg)
-	if err != nil {
+	d := &Daemon{clock: options.Clock, live: config.NewLive(cfg), passEnded: core.NewWaker()}
+	d.troubles = trouble.New(d.clock, d.live.Mask)
+	if d.keeper, err = openKeeper(d.live, d.clock, d.troubles); err != nil {
 		return nil, err
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, store.Close())
+			err = errors.Join(err, d.keeper.close())
 		}
 	}()
 
-	d := &Daemon{Store: store, clock: options.Clock, live: config.NewLive(cfg), passEnded: core.NewWaker()}
-	d.troubles = trouble.New(d.clock, d.live.Mask)
+	store := d.keeper.store
+	d.Store = store
 	d.outbox = outbox.New(store, d.live, d.clock, d.troubles)
 	handleUpdate := func(update core.Update) { d.Engine.HandleUpdate(update) }
 	if d.machine, err = newMachine(d.live, d.troubles, options.Environ, handleUpdate); err != nil {
@@ -108,6 +111,9 @@ func Open(options Options) (_ *Daemon, err error) {
 			d.power.manager.Need(pass.Runs > 0, pass.NextWake)
 		},
 	})
+	if err := d.Engine.FinishRestore(); err != nil {
+		return nil, err
+	}
 	if err := d.Engine.Recover(); err != nil {
 		return nil, err
 	}
@@ -126,11 +132,14 @@ func Open(options Options) (_ *Daemon, err error) {
 
 // Run works until ctx ends. Runs that are live then are recorded as interrupted, and the next
 // daemon resumes them.
-func (d *Daemon) Run(ctx context.Context) error {
+func (d *Daemon) Run(ctx context.Context) error { return endInTime(ctx, d.run) }
+
+func (d *Daemon) run(ctx context.Context) error {
 	cfg := d.live.Current()
 	slog.Info("watching", "config", cfg.Path, "jobs", len(cfg.Jobs), "data", cfg.DataDir)
 	trackWarnings(d.troubles, cfg, nil)
 	d.announceRemovedWhileDown()
+	d.keeper.checkDisk()
 
 	// The chats, the socket and NATS are stopped after the runs, so that open cards are still closed and tool
 	// calls are still answered while the runs end.
@@ -141,10 +150,9 @@ func (d *Daemon) Run(ctx context.Context) error {
 	if d.fleet != nil {
 		servers.Go(func() { d.fleet.Run(serving, d.Engine) })
 	}
-	d.checkDisk()
 	loops.Go(func() { d.Engine.Loop(ctx) })
-	loops.Go(func() { periodically(ctx, d.clock, d.checkDisk) })
-	loops.Go(func() { maintainStore(ctx, d.clock, d.Store, d.troubles, d.expire) })
+	loops.Go(func() { d.keeper.run(ctx, d.expire) })
+	loops.Go(func() { d.backUpDaily(ctx) })
 	loops.Go(func() { d.sendHeartbeats(ctx) })
 	loops.Go(func() { d.power.manager.Run(ctx) })
 	loops.Go(func() { config.Watch(ctx, d.live, d.reload) })
@@ -155,7 +163,7 @@ func (d *Daemon) Run(ctx context.Context) error {
 	stopServing()
 	servers.Wait()
 	d.machine.plugins.Close()
-	return errors.Join(d.Engine.StoreTroubles(), d.Store.Close())
+	return errors.Join(d.Engine.StoreTroubles(), d.keeper.close())
 }
 
 // serveAssistant offers the owner's MCP tools over HTTP, if the config asks for that.
@@ -166,25 +174,4 @@ func (d *Daemon) serveAssistant(ctx context.Context, cfg *config.Config) {
 	if err := mcp.ListenOwner(ctx, control.NewAssistantClient(cfg.SocketPath()), *cfg.Assistant); err != nil {
 		d.troubles.Set(trouble.Condition{Name: "assistant", Trouble: config.PhraseOf(err)})
 	}
-}
-
-// openStore opens the store, which locks the data folder against a second daemon.
-func openStore(cfg *config.Config) (*storage.Store, error) {
-	if err := makePrivate(cfg.DataDir); err != nil {
-		return nil, err
-	}
-	store, err := storage.Open(cfg.StoreDir())
-	if errors.Is(err, storage.ErrInUse) {
-		return nil, core.Say("daemon.already_running").With("Dir", cfg.DataDir)
-	}
-	return store, err
-}
-
-// makePrivate creates a folder that only the user can open, or restricts an existing one in the same way.
-func makePrivate(dir string) error {
-	const ownerOnly = 0o700
-	if err := errors.Join(os.MkdirAll(dir, ownerOnly), os.Chmod(dir, ownerOnly)); err != nil {
-		return core.Say("daemon.data_dir").With("Dir", dir).With("Error", err.Error())
-	}
-	return nil
 }

@@ -3,12 +3,15 @@ package daemon
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"runtime/debug"
+	"sync"
 	"time"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/retention"
-	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage"
 )
@@ -28,53 +31,97 @@ func periodically(ctx context.Context, clock core.Clock, task func()) {
 	}
 }
 
+// run watches and maintains the store until ctx ends. It calls expire every expiryPeriod.
+func (k *storeKeeper) run(ctx context.Context, expire func(now time.Time) error) {
+	var loops sync.WaitGroup
+	loops.Go(func() { periodically(ctx, k.clock, k.check) })
+	loops.Go(func() { k.clean(ctx, expire) })
+	loops.Go(func() { k.damage.run(ctx) })
+	loops.Wait()
+}
+
+func (k *storeKeeper) check() {
+	k.checkDisk()
+	// The store tells its observer why it fails the check.
+	if k.store.Check() == nil {
+		k.saveCarryover()
+	}
+}
+
 // checkDisk keeps runs from starting while the disk is too full, and lets them start again once there is room.
-func (d *Daemon) checkDisk() {
-	space, err := d.Store.Space()
-	dir, free := d.live.Current().DataDir, int(space.Free>>20)
+func (k *storeKeeper) checkDisk() {
+	space, err := k.store.Space()
+	dir, free := k.live.Current().DataDir, int(space.Free>>20)
 	low := trouble.Condition{Name: "disk low"}
 	full := trouble.Condition{Name: "disk full", Blocks: true, Alert: true, WhenOver: core.Say("daemon.disk_freed")}
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		// A store whose folder is gone has a condition of its own.
 	case err != nil:
 		low.Trouble = core.Say("daemon.disk_unknown").With("Dir", dir).Because(err)
+	case space.NoInodes:
+		full.Trouble = core.Say("daemon.no_inodes").With("Dir", dir)
 	case space.TooLow:
 		full.Trouble = core.Say("daemon.disk_full").With("Dir", dir).Counting(free).Blaming(core.DataDisk)
 	case space.Low:
 		low.Trouble = core.Say("daemon.disk_low").With("Dir", dir).Counting(free)
 	}
-	d.troubles.Set(low)
+	k.troubles.Set(low)
 	if err == nil {
-		d.troubles.Set(full)
+		k.troubles.Set(full)
 	}
 }
 
-// maintainStore compacts the store, and calls expire every expiryPeriod, until ctx ends.
-func maintainStore(
-	ctx context.Context, clock core.Clock, store *storage.Store, troubles *trouble.Tracker,
-	expire func(now time.Time) error,
-) {
+// clean compacts the store, and calls expire every expiryPeriod, until ctx ends.
+func (k *storeKeeper) clean(ctx context.Context, expire func(now time.Time) error) {
 	failing := trouble.Condition{Name: "cleanup", Trouble: core.Say("trouble.cleanup")}
 	var expired time.Time
 	var expiryErr error
-	periodically(ctx, clock, func() {
-		if now := clock.Now(); now.Sub(expired).Abs() >= expiryPeriod {
+	periodically(ctx, k.clock, func() {
+		if now := k.clock.Now(); now.Sub(expired).Abs() >= expiryPeriod {
 			expired, expiryErr = now, expire(now)
 		}
-		// A full disk has a condition of its own.
-		if err := errors.Join(expiryErr, store.Compact()); !errors.Is(err, storage.ErrDiskFull) {
-			troubles.Check(failing, err)
+		if err := errors.Join(expiryErr, k.store.Compact()); !hasOwnCondition(err) {
+			k.troubles.Check(failing, err)
 		}
 	})
 }
 
-// maintainWorkerStore is maintainStore for a worker. The daemon keeps the history, so only logs expire.
-func maintainWorkerStore(ctx context.Context, live *config.Live, store *storage.Store, troubles *trouble.Tracker) {
-	maintainStore(ctx, clock.New(), store, troubles, func(now time.Time) error {
-		// Space is called for its side effect, which is to restore the store's reserve of disk space.
-		_, err := store.Space()
-		cfg := live.Current()
-		return errors.Join(err, retention.ExpireFiles(cfg.LogDir(), now.Add(-cfg.Retention.Logs)))
+// hasOwnCondition reports whether an error is a refusal by the store, of which the owner is told once and not for
+// each thing that it keeps from being done.
+func hasOwnCondition(err error) bool {
+	return errors.Is(err, storage.ErrDiskFull) || errors.Is(err, storage.ErrNoInodes) ||
+		errors.Is(err, storage.ErrDamaged)
+}
+
+// backUpDaily takes the daily backups until ctx ends.
+func (d *Daemon) backUpDaily(ctx context.Context) {
+	const retryPause = time.Hour
+	failing := trouble.Condition{Name: "backup", Trouble: core.Say("backup.daily_failed"), Alert: true}
+	var failed time.Time
+	periodically(ctx, d.clock, func() {
+		cfg, now := d.live.Current(), d.clock.Now()
+		// What blocks runs is a full disk or a store that is not sound, and neither is a time for a backup.
+		if now.Sub(failed).Abs() < retryPause || d.Engine.IsBlocked() || !backup.IsDailyDue(cfg, now) {
+			return
+		}
+		err := backup.WriteDaily(ctx, d.Store, cfg, now)
+		debug.FreeOSMemory()
+		if err != nil {
+			failed = now
+		}
+		if ctx.Err() == nil && !hasOwnCondition(err) {
+			d.troubles.Check(failing, err)
+		}
 	})
+}
+
+// expireWorkerLogs is all that expires on a worker, since the daemon keeps the history.
+func expireWorkerLogs(live *config.Live) func(now time.Time) error {
+	return func(now time.Time) error {
+		cfg := live.Current()
+		return retention.ExpireFiles(cfg.LogDir(), now.Add(-cfg.Retention.Logs))
+	}
 }
 
 // expire removes old records and files. It keeps those that an undelivered notice may still need when

@@ -21,18 +21,23 @@ import (
 
 // Work runs a worker until ctx ends. With no name it uses that of its join file, or else the host name.
 // Runs that are live at the end are reported as interrupted. Its log goes to standard error.
-func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
+func Work(ctx context.Context, cfg *config.Config, name string) error {
+	return endInTime(ctx, func(ctx context.Context) error { return work(ctx, cfg, name) })
+}
+
+func work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	if name, err = workerName(cfg, name); err != nil {
 		return err
 	}
-	store, err := openStore(cfg)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, store.Close()) }()
 	live := config.NewLive(withWorkerLimits(cfg))
 	logTo(os.Stderr, live)
 	troubles := trouble.New(clock.New(), live.Mask)
+	keeper, err := openKeeper(live, clock.New(), troubles)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, keeper.close()) }()
+	store := keeper.store
 
 	var link *nats.Worker
 	local, err := newMachine(live, troubles, os.Environ(), func(update core.Update) { link.HandleUpdate(update) })
@@ -62,7 +67,7 @@ func Work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	running.Go(func() { link.Run(linkCtx) })
 	running.Go(func() { socket.Serve(linkCtx) })
 	running.Go(func() { powerManager.Run(linkCtx) })
-	running.Go(func() { maintainWorkerStore(linkCtx, live, store, troubles) })
+	running.Go(func() { keeper.run(linkCtx, expireWorkerLogs(live)) })
 	config.Watch(ctx, live, func(next *config.Config, err error) { reloadWorker(live, troubles, next, err) })
 
 	link.Leave()

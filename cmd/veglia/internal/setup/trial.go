@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
@@ -57,7 +58,7 @@ func (w *Wizard) TryChat(ctx context.Context, cfg *config.Config) (err error) {
 		return unusable(cfg.DataDir, err)
 	}
 	// Holding the store also keeps a daemon from reading the same bot meanwhile.
-	store, err := storage.Open(cfg.StoreDir())
+	store, err := backup.OpenStore(cfg)
 	if errors.Is(err, storage.ErrInUse) {
 		w.say(core.Say("setup.daemon_runs"))
 		return nil

@@ -1,0 +1,31 @@
+package storage
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// releasePages gives back the memory of the tables and value logs that were read through Badger's memory maps.
+// After an export the process would otherwise hold the whole store. It is only advice to the system, changes no
+// content, and costs nothing if it fails.
+func releasePages(dir string) {
+	maps, err := os.ReadFile("/proc/self/maps")
+	if err != nil {
+		return
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	for line := range strings.Lines(string(maps)) {
+		_, name, isOurs := strings.Cut(strings.TrimSpace(line), " "+dir+"/")
+		var start, end uintptr
+		_, err := fmt.Sscanf(line, "%x-%x", &start, &end)
+		if err == nil && isOurs && filepath.Ext(name) != memtableLog {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, unix.MADV_PAGEOUT)
+		}
+	}
+}
