@@ -113,6 +113,11 @@ func (s *Store) Import(in io.Reader, name string) error {
 			return notWhole
 		}
 	}
+	if header.Format < Format {
+		if err := s.migrate(); err != nil {
+			return err
+		}
+	}
 	return s.Compact()
 }
 

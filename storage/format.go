@@ -13,26 +13,40 @@ import (
 )
 
 // Format numbers the layout of keys and records. Raise it, with a migration and a new fixture in
-// testdata, whenever an older release could misread what a newer one wrote.
-const Format = 1
+// cmd/veglia/testdata, whenever an older release could misread what a newer one wrote.
+const Format = 2
 
-const formatFile = "FORMAT"
+const (
+	formatFile  = "FORMAT"
+	firstFormat = 1
+)
 
-// readFormat refuses a store of another format, and reports whether the store has its marker.
-func readFormat(dir string) (isMarked bool, err error) {
+// readFormat gives the format in a store's marker, or zero if it has none. It refuses that of a later release.
+func readFormat(dir string) (int, error) {
 	text, err := os.ReadFile(filepath.Join(dir, formatFile))
 	// An empty file is one whose writer was killed.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
-		return false, nil
+		return 0, nil
 	}
 	if err != nil {
-		return false, err
+		return 0, err
 	}
 	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || format < 1 {
-		return false, damaged(dir, core.Say("store.file_bad").With("File", formatFile))
+	if err != nil || format < firstFormat {
+		return 0, damaged(dir, core.Say("store.file_bad").With("File", formatFile))
 	}
-	return true, checkFormat(format, dir)
+	return format, checkFormat(format, dir)
+}
+
+// upgrade migrates a store whose marker has an earlier format or is missing, and only then writes the marker.
+func (s *Store) upgrade(marked int) error {
+	if marked == Format {
+		return nil
+	}
+	if err := s.migrate(); err != nil {
+		return err
+	}
+	return writeFormat(s.dir)
 }
 
 func writeFormat(dir string) error {
@@ -40,7 +54,7 @@ func writeFormat(dir string) error {
 }
 
 func checkFormat(format int, where string) error {
-	if format != Format {
+	if format < firstFormat || format > Format {
 		return core.Say("store.format").With("Where", where).With("Found", strconv.Itoa(format)).Counting(Format)
 	}
 	return nil

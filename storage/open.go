@@ -21,7 +21,7 @@ const (
 )
 
 // Open opens the store in dir, creating it if need be. It reads all of the store first, and if any commit is
-// missing it fails with ErrDamaged and has changed nothing.
+// missing it fails with ErrDamaged and has changed nothing. A store of an earlier format is migrated.
 func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func Open(dir string) (*Store, error) {
 func (s *Store) Remade() []string { return s.remade }
 
 func (s *Store) open() error {
-	hasFormat, err := readFormat(s.dir)
+	format, err := readFormat(s.dir)
 	if err != nil {
 		return err
 	}
@@ -63,10 +63,8 @@ func (s *Store) open() error {
 	if err := makeRoom(s.dir, 0); err != nil {
 		return err
 	}
-	if !hasFormat {
-		if err := writeFormat(s.dir); err != nil {
-			return err
-		}
+	if err := keepEarlierFormat(s.dir, files, format); err != nil {
+		return err
 	}
 	if err := s.removeBadAuxiliaries(markErr); err != nil {
 		return err
@@ -83,6 +81,11 @@ func (s *Store) open() error {
 	}
 	if err != nil {
 		return errors.Join(err, s.db.Close())
+	}
+	if err := s.upgrade(format); err != nil {
+		// Close fails too if the store takes no writes, and then for the same reason.
+		_ = s.Close()
+		return err
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ func TestAMissingFolderIsMade(t *testing.T) {
 	addRun(t, open(t, dir), "first")
 	marker, err := os.ReadFile(filepath.Join(dir, "FORMAT"))
 	require.NoError(t, err)
-	assert.Equal(t, "1\n", string(marker))
+	assert.Equal(t, "2\n", string(marker))
 }
 
 func TestAFileInThePlaceOfTheFolderIsNamedAndKept(t *testing.T) {
@@ -87,12 +87,12 @@ func TestTheEmptyFilesThatAKillLeavesDoNotKeepTheStoreFromOpening(t *testing.T) 
 
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := closedStore(t)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "FORMAT"), []byte("2\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "FORMAT"), []byte("99\n"), 0o600))
 	before := filesIn(t, dir)
 
 	_, err := storage.Open(dir)
 	assert.Equal(t,
-		dir+" has store format 2, and this Veglia reads format 1. Nothing was changed. Use a newer Veglia.",
+		dir+" has store format 99, and this Veglia reads format 2. Nothing was changed. Use a newer Veglia.",
 		inEnglish(t, err))
 	assert.Equal(t, before, filesIn(t, dir))
 }

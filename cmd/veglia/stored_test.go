@@ -16,8 +16,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/storage/storagetest"
@@ -71,6 +73,7 @@ func TestAddTheStoreFixture(t *testing.T) {
 	require.Zero(t, night.Daemon().Stop())
 
 	require.NoError(t, os.RemoveAll(night.Path("data/store/BALLAST")))
+	require.NoError(t, os.RemoveAll(night.Path("data/store/SPARE")))
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	require.NoError(t, archive.AddFS(os.DirFS(night.Path("data/store"))))
@@ -89,21 +92,78 @@ func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 
 		chat.WaitMessage("Still undelivered")
 		assert.Equal(t, []core.RunStatus{core.RunDone, core.RunFailed, core.RunQueued}, night.Statuses(""))
-		assert.Equal(t, []string{"backup"}, night.Status().PausedJobs)
-		for command, want := range map[string]string{
-			"report": "npm install", "diary": "$1.25", "cost": "$1.25", "tasks": "Refund the cents?",
-			"grants": "make test", "settings": "23:00", "mail read desk": "Still unread",
-		} {
-			assert.Contains(t, night.Veglia(strings.Fields(command)...), want)
-		}
+		assertHasTheFixturesNight(t, night)
 	}
 }
 
-// Every record is read and written back. A field that was renamed or dropped would be missing afterwards.
-func TestEveryRecordOfThePresentFormatIsReadWhole(t *testing.T) {
+func assertHasTheFixturesNight(t *testing.T, night *nighttest.Night) {
+	t.Helper()
+	assert.Equal(t, []string{"backup"}, night.Status().PausedJobs)
+	assert.Equal(t, []core.RunStatus{core.RunDone, core.RunQueued}, night.Statuses("fixer"))
+	for command, want := range map[string]string{
+		"report": "npm install", "diary": "$1.25", "cost": "$1.25", "tasks": "Refund the cents?",
+		"grants": "make test", "settings": "23:00", "mail read desk": "Still unread",
+	} {
+		assert.Contains(t, night.Veglia(strings.Fields(command)...), want)
+	}
+}
+
+// The last release of format 1 wrote these two files in the fixtures' night, with the names Fixer, Backup and Desk.
+func TestNamesWithCapitalsInFormat1KeepTheirState(t *testing.T) {
 	t.Parallel()
+	for name, put := range map[string]func(*testing.T, *nighttest.Night){
+		"a store": func(t *testing.T, night *nighttest.Night) {
+			storagetest.Unpack(t, "testdata/store-1-capitals.zip", night.Path("data/store"))
+		},
+		"a backup": func(t *testing.T, night *nighttest.Night) {
+			cfg := &config.Config{DataDir: night.Path("data")}
+			_, err := backup.Restore(cfg, "testdata/backup-1-capitals.zip", nighttest.At("2027-03-02 07:34"))
+			require.NoError(t, err)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			night := nighttest.New(t, telegramtest.New(t).YAML()+fixtureJobs)
+			put(t, night)
+			changeStore(t, night, func(store *storage.Store) {
+				storagetest.Write(t, store, func(tx *core.Tx) {
+					assert.Equal(t, 1, tx.Notes().Count(core.NotesOfJob("Fixer")))
+					assert.Equal(t, 1, tx.Grants().Count(core.GrantsOfJob("Fixer")))
+					assert.Positive(t, tx.Tasks().Count(core.OpenTasksOfJob("Fixer")))
+					assert.Equal(t, 1, tx.JobState("Backup").Failures)
+				})
+				assertKeysAreFolded(t, store)
+			})
+			night.StartAt(nighttest.At("2027-03-02 07:35"))
+			assertHasTheFixturesNight(t, night)
+		})
+	}
+}
+
+// assertKeysAreFolded looks at every key, so it also finds a table or an index that the migration does not know.
+func assertKeysAreFolded(t *testing.T, store *storage.Store) {
+	t.Helper()
+	var export strings.Builder
+	require.NoError(t, store.Export(&export))
+	for line := range strings.Lines(export.String()) {
+		var entry struct{ Key []byte }
+		require.NoError(t, json.Unmarshal([]byte(line), &entry))
+		assert.NotRegexp(t, "Fixer|Backup|Desk", string(entry.Key))
+	}
+}
+
+func TestEveryRecordOfEachFormatIsReadWhole(t *testing.T) {
+	t.Parallel()
+	for format := 1; format <= storage.Format; format++ {
+		assertIsReadWhole(t, storeFixture(format))
+	}
+}
+
+// assertIsReadWhole reads every record and writes it back. A field that was renamed or dropped would then be missing.
+func assertIsReadWhole(t *testing.T, fixture string) {
+	t.Helper()
 	dir := filepath.Join(t.TempDir(), "store")
-	storagetest.Unpack(t, storeFixture(storage.Format), dir)
+	storagetest.Unpack(t, fixture, dir)
 	store, err := storage.Open(dir)
 	require.NoError(t, err)
 	defer store.Close()
@@ -142,7 +202,8 @@ var (
 	}
 )
 
-// countRecords counts the records in an export, leaving out its header, index entries and counters.
+// countRecords counts the records in an export, leaving out its header, index entries and counters, and the states of
+// mailboxes, which are private to their package and pinned there.
 func countRecords(t *testing.T, export string) (count int) {
 	t.Helper()
 	for line := range strings.Lines(export) {
@@ -151,7 +212,8 @@ func countRecords(t *testing.T, export string) (count int) {
 			Value json.RawMessage
 		}
 		require.NoError(t, json.Unmarshal([]byte(line), &entry))
-		if len(entry.Value) > 0 && !bytes.HasPrefix(entry.Key, []byte("counter/")) {
+		if table, _, _ := strings.Cut(string(entry.Key), "/"); len(entry.Value) > 0 && table != "counter" &&
+			table != "mailbox" {
 			count++
 		}
 	}

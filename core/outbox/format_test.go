@@ -57,9 +57,16 @@ func TestRecordsKeepTheirStoredNames(t *testing.T) {
 }
 
 // Each record is read and written back. A field or an index that was renamed or dropped would change the export.
-func TestTheRecordsOfTheStoreFixtureAreReadWhole(t *testing.T) {
+func TestTheRecordsOfEachStoreFixtureAreReadWhole(t *testing.T) {
+	for format := 1; format <= storage.Format; format++ {
+		assertIsReadWhole(t, fmt.Sprintf("../../cmd/veglia/testdata/store-%d.zip", format))
+	}
+}
+
+func assertIsReadWhole(t *testing.T, fixture string) {
+	t.Helper()
 	dir := filepath.Join(t.TempDir(), "store")
-	storagetest.Unpack(t, fmt.Sprintf("../../cmd/veglia/testdata/store-%d.zip", storage.Format), dir)
+	storagetest.Unpack(t, fixture, dir)
 	store, err := storage.Open(dir)
 	require.NoError(t, err)
 	defer store.Close()
