@@ -1,0 +1,133 @@
+package box
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+
+	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+)
+
+// ErrEnded is the error of every call to a box whose first process is gone.
+var ErrEnded = errors.New("the sandbox has ended")
+
+// Box is the daemon's handle on a box. Its methods may be called concurrently.
+type Box struct {
+	control *wire.Conn
+	// first is the first process of a nested box.
+	first *Process
+}
+
+// New gives an unconfined box. start must run this binary with Flag, and with the socket as its standard input.
+func New(start func(socket *os.File) error) (*Box, error) { return build(Spec{}, start) }
+
+// Nest builds another box, whose first process is a child of this one's. Only an unconfined box can do that.
+func (b *Box) Nest(spec Spec) (*Box, error) {
+	var first *Process
+	nested, err := build(spec, func(socket *os.File) (err error) {
+		first, err = b.start(request{Nest: &Spec{Method: spec.Method, HostNetwork: spec.HostNetwork}}, socket)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	nested.first = first
+	return nested, nil
+}
+
+func build(spec Spec, start func(socket *os.File) error) (*Box, error) {
+	control, socket, err := wire.Pair()
+	if err != nil {
+		return nil, err
+	}
+	built := &Box{control: control}
+	err = start(socket)
+	socket.Close()
+	if err == nil {
+		err = built.order(request{Build: &spec})
+	}
+	if err != nil {
+		control.Close()
+		return nil, err
+	}
+	return built, nil
+}
+
+// Start starts a program in a session of its own. The streams stay open here as well.
+func (b *Box) Start(command wire.Command, stdin, stdout, stderr *os.File) (*Process, error) {
+	return b.start(request{Start: &command}, stdin, stdout, stderr)
+}
+
+// Listen opens a TCP socket in the box's network, for net.FileListener.
+func (b *Box) Listen(at netip.AddrPort) (*os.File, error) {
+	return b.bind(address{AddrPort: at.String()})
+}
+
+// ListenPacket opens a UDP socket in the box's network, for net.FilePacketConn.
+func (b *Box) ListenPacket(at netip.AddrPort) (*os.File, error) {
+	return b.bind(address{Datagrams: true, AddrPort: at.String()})
+}
+
+// Add shows one more of the machine's paths, in a box that is Extensible.
+func (b *Box) Add(mount Mount) error { return b.order(request{Add: &mount}) }
+
+// Lift removes the guards that cover a path, until Restore is called for it as often.
+func (b *Box) Lift(path string) error { return b.order(request{Lift: path}) }
+
+// Restore undoes one Lift.
+func (b *Box) Restore(path string) error { return b.order(request{Restore: path}) }
+
+// Close ends the box: its processes get SIGTERM, and a second later SIGKILL. For a nested box it waits for that.
+func (b *Box) Close() {
+	b.control.Close()
+	if b.first != nil {
+		<-b.first.Done()
+	}
+}
+
+func (b *Box) bind(at address) (*os.File, error) {
+	replies, files, err := b.call(request{Listen: &at})
+	if err != nil {
+		return nil, err
+	}
+	replies.Close()
+	if len(files) != 1 {
+		wire.CloseAll(files)
+		return nil, fmt.Errorf("no socket for %s", at.AddrPort)
+	}
+	return files[0], nil
+}
+
+func (b *Box) order(order request) error {
+	replies, _, err := b.call(order)
+	if err == nil {
+		replies.Close()
+	}
+	return err
+}
+
+// call sends a request and waits for its first reply. Unless it fails, the caller closes the connection.
+func (b *Box) call(order request, files ...*os.File) (*wire.Conn, []*os.File, error) {
+	replies, theirs, err := wire.Pair()
+	if err != nil {
+		return nil, nil, err
+	}
+	err = b.control.Send(order, append([]*os.File{theirs}, files...)...)
+	theirs.Close()
+	var answer reply
+	var received []*os.File
+	if err == nil {
+		received, err = replies.Receive(&answer)
+	}
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%w: %w", ErrEnded, err)
+	case answer.Error != "":
+		err = errors.New(answer.Error)
+	default:
+		return replies, received, nil
+	}
+	replies.Close()
+	return nil, nil, err
+}

@@ -1,0 +1,60 @@
+// Package box confines processes. A box is a first process, which is this binary run again, and all that it starts.
+// The daemon tells that process what to start over a socket. When the socket closes, the box ends.
+//
+// The package knows nothing of runs, agents or rules: it builds the Spec that it is given.
+package box
+
+// Method is the system's mechanism that holds a box.
+type Method string
+
+// The methods.
+const (
+	// Unconfined holds nothing. Its processes have the owner's rights.
+	Unconfined Method = ""
+	// Namespaces gives the box its own users, mounts, processes and IPC, on Linux.
+	Namespaces Method = "namespaces"
+)
+
+// Spec is what a box's processes can see and reach.
+type Spec struct {
+	Method Method
+	// Mounts are all the files there are, besides /dev and /proc. The one with the longest path decides about a file,
+	// and of two with the same path the later.
+	Mounts []Mount
+	// HostNetwork leaves the box in the machine's network. Otherwise it has only a loopback of its own.
+	HostNetwork bool
+	// Extensible lets Box.Add show more of the machine's files later.
+	Extensible bool
+}
+
+// Mount says what a box sees at one path. No part of Path or Source is a symbolic link, unless the last of a guard's
+// Path. That is checked as the box is built, so a link that a run plants meanwhile leads nowhere.
+type Mount struct {
+	Kind Kind
+	Path string
+	// Source is a path on the machine, as Kind says.
+	Source string
+	// Guard says that the mount covers something that a shorter mount shows. It is left out while there is nothing
+	// to cover. The folders above it cannot be renamed.
+	Guard bool
+	// Watch has a guard put in place whenever a file comes to its path, and lets Box.Lift remove it.
+	Watch bool
+	// NoExec keeps programs there from being started, and NoLinks keeps symbolic links there from being followed.
+	NoExec, NoLinks bool
+}
+
+// Kind is a way to show a path.
+type Kind string
+
+// The kinds of mount.
+const (
+	// ReadOnly and Writable show Source. A ReadOnly guard with no Source shows what was there.
+	ReadOnly Kind = "read-only"
+	Writable Kind = "writable"
+	// Hidden is an empty read-only folder or, over a file, one that cannot be opened.
+	Hidden Kind = "hidden"
+	// Link is a symbolic link whose text is Source.
+	Link Kind = "link"
+	// Overlay shows the machine's folder at Path, and keeps every change to it in the folder Source.
+	Overlay Kind = "overlay"
+)
