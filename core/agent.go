@@ -29,6 +29,8 @@ type LaunchSpec struct {
 	NotesFile string
 	// Commands are the owner's own commands, when the plugin is started to run those and not a prompt.
 	Commands []ShellCommand
+	// Sandbox is where the plugin starts. With none it has the owner's rights.
+	Sandbox Sandbox
 }
 
 // Agent is one started agent plugin.
@@ -67,6 +69,21 @@ type AgentSetup struct {
 	Version string
 	Problem string
 
+	// These say what the agent needs in its sandbox, where it sees little else of the machine.
+
+	// Programs are the names or paths of what the plugin starts, besides the profile's command.
+	Programs []string
+	// State lists the files and folders in which the agent keeps its conversations and caches. It can change those and
+	// Private, and read Steering. Its commands see none of them.
+	State []string
+	// Skills lists the folders of the owner's skills, which its commands can read and run too.
+	Skills []string
+	// Keys names the variables that hold its keys, which its commands do not get.
+	Keys []string
+	// Helpers are command lines from the owner's settings that the agent gives to sh -c in order to log in. They run
+	// outside the sandbox.
+	Helpers []string
+
 	// The rest is what the plugin declares that its agent can do. Each is false unless declared, and the
 	// runner then does not rely on it.
 
@@ -77,6 +94,11 @@ type AgentSetup struct {
 	// ListsMCPTools says that the agent lists the tools of each MCP server before it answers. Veglia then notices by
 	// itself when its own were never listed, which helps where the agent's program does not say so.
 	ListsMCPTools bool
+	// UsesShell says that the agent starts every command of the model's through a shell, which the sandbox stands in
+	// for. Local is in force only then.
+	UsesShell bool
+	// EditsAsCommand says that its edits are made by a process that it started that way.
+	EditsAsCommand bool
 }
 
 // NativeDenyHolds reports whether the policy may rely on EnforcesNativeDeny, for an agent with this profile that is

@@ -1,6 +1,9 @@
 package core
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Schedule says when a job fires. It knows its own zone.
 type Schedule interface {
@@ -59,6 +62,11 @@ type Job struct {
 	MailTo []string `json:"mail_to,omitzero"`
 }
 
+// HasOnlyCommands reports whether the job is made only of the owner's own commands. Those run outside any sandbox.
+func (j *Job) HasOnlyCommands() bool {
+	return !slices.ContainsFunc(j.Steps, func(step Step) bool { return len(step.Commands) == 0 })
+}
+
 // Step is one agent's part of a job.
 type Step struct {
 	Name  string `json:"name,omitzero"`
@@ -69,6 +77,8 @@ type Step struct {
 	Commands []ShellCommand `json:"commands,omitzero"`
 	// Rules are those of the config, the job and the step together.
 	Rules Rules `json:"rules,omitzero"`
+	// Sandbox is the step's own, or else the job's or the config's.
+	Sandbox SandboxSettings `json:"sandbox,omitzero"`
 }
 
 // ShellCommand is one entry of a job's run list.

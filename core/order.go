@@ -57,6 +57,9 @@ type Assignment struct {
 	// If is a command to run first. When it exits with 1 the run is skipped.
 	If string `json:"if,omitempty"`
 
+	Squad   RunID           `json:"squad,omitempty"`
+	Sandbox SandboxSettings `json:"sandbox,omitzero"`
+
 	// Rules are the run's own, and Ancestors those of its parents, nearest first. An action gets
 	// the strictest of all their verdicts.
 	Rules     Rules   `json:"rules"`

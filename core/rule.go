@@ -66,6 +66,8 @@ type Evaluation struct {
 	Advice string `json:"advice,omitempty"`
 	// Fault is the panic that kept the action from being evaluated, if one did. The verdict is then Deny.
 	Fault string `json:"fault,omitempty"`
+	// Needs is what the action needs from outside its sandbox, if it is allowed.
+	Needs Needs `json:"needs,omitzero"`
 	// Grant is what "always for this job" would save. It is nil when that is not offered.
 	Grant *GrantScope `json:"grant,omitempty"`
 }

@@ -35,6 +35,8 @@ type Config struct {
 	BriefFault core.Phrase
 	// Rules are those at the top of the file. Each job's steps already include them.
 	Rules core.Rules
+	// Sandbox is that at the top of the file, which steps inherit.
+	Sandbox core.SandboxSettings
 
 	// Agents has the built-in profiles too.
 	Agents    map[string]core.Profile

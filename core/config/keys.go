@@ -17,6 +17,7 @@ var (
 	retentionKeys = []string{"history", "logs"}
 	assistantKeys = []string{"listen", "token"}
 	natsKeys      = []string{"url", "user", "password", "credentials", "ca", "cert", "key", "join", "lease"}
+	sandboxKeys   = []string{"ports", "memory"}
 	workerKeys    = []string{"dirs", "agents"}
 
 	pluginKeys   = []string{"type", "path", "sha256"}
@@ -27,14 +28,14 @@ var (
 	serverKeys = []string{"command", "args", "env", "url", "headers"}
 	priceKeys  = []string{"input", "cached_input", "output"}
 
-	workKeys = slices.Concat([]string{"agent", "model", "prompt", "prompt_file", "run"}, ruleKeys)
+	workKeys = slices.Concat([]string{"agent", "model", "prompt", "prompt_file", "run", "sandbox"}, ruleKeys)
 	stepKeys = slices.Concat([]string{"name"}, workKeys)
 )
 
 func topKeys(types Types) []string {
 	return slices.Concat([]string{"language", "timezone", "data_dir", "host"}, types.ChatNames(), []string{
 		"quiet_hours", "approval_timeout", "max_parallel", "budget", "report", "brief", "agents", "notifiers", "jobs",
-		"retention", "heartbeat_url", "assistant", "nats", "worker",
+		"retention", "heartbeat_url", "assistant", "nats", "worker", "sandbox",
 	}, ruleKeys)
 }
 

@@ -188,6 +188,7 @@ func (l *loader) readTop(top section) {
 	c.WakeReport = report.get("wake").flag()
 	c.Brief, c.BriefFault = top.get("brief").orNone().fileText()
 	c.Rules = l.withRules(core.Rules{}, top)
+	c.Sandbox = top.get("sandbox").sandbox(core.SandboxSettings{})
 	l.approvalTimeout = parsed(top.get("approval_timeout"), defaultApprovalTimeout, ParseDuration)
 
 	retention, heartbeat := top.get("retention").section(retentionKeys), top.get("heartbeat_url")

@@ -10,16 +10,17 @@ import (
 // readSteps reads a team's steps, or the job itself as its only one.
 func (l *loader) readSteps(s section, job *core.Job) []core.Step {
 	s.exclusive("prompt", "prompt_file", "run", "steps")
-	shared := core.Step{Rules: l.config.Rules}
+	shared := core.Step{Rules: l.config.Rules, Sandbox: l.config.Sandbox}
 	team := s.get("steps").items()
 	if len(team) == 0 {
 		startsByItself := s.get("schedule").isSet() || len(job.After) > 0
 		return []core.Step{l.readStep(s, job, shared, startsByItself && !job.Resident)}
 	}
 	shared = core.Step{
-		Agent: s.get("agent").agentName(""),
-		Model: s.get("model").word(),
-		Rules: l.withRules(shared.Rules, s),
+		Agent:   s.get("agent").agentName(""),
+		Model:   s.get("model").word(),
+		Rules:   l.withRules(shared.Rules, s),
+		Sandbox: s.get("sandbox").sandbox(shared.Sandbox),
 	}
 	job.TeamRules = shared.Rules
 	steps := make([]core.Step, len(team))
@@ -75,6 +76,7 @@ func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork 
 		s.fail(core.Say("config.no_work"))
 	}
 	step.Rules = l.withRules(shared.Rules, s)
+	step.Sandbox = s.get("sandbox").sandbox(shared.Sandbox)
 	return step
 }
 

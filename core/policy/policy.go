@@ -24,6 +24,8 @@ type Scope struct {
 	// NativeDenyHolds says that the agent's Grep tool itself skips the files that NativeDeny names, as Claude Code's
 	// does. Otherwise a Grep that would reach one is refused.
 	NativeDenyHolds bool
+	// Sandbox is the zero value for a run that has none.
+	Sandbox core.SandboxView
 }
 
 // Policy evaluates the actions of one run.

@@ -38,6 +38,8 @@ type openAction struct {
 	call core.CallID
 	// span is nil for an action that cannot change a checkout.
 	span *checkout.Span
+	// done is the decision's.
+	done func()
 }
 
 // recordStart notes that an action was allowed, or that the agent took it without asking.
@@ -46,10 +48,10 @@ func (r *run) recordStart(action core.Action, decided decision) {
 	r.progress.setActivity(line)
 	r.actions.countAllowed(action)
 	changes := !decided.read && len(action.Questions) == 0
-	if !changes && decided.call == 0 {
+	if !changes && decided.call == 0 && decided.done == nil {
 		return
 	}
-	begun := openAction{key: keyOf(action), call: decided.call}
+	begun := openAction{key: keyOf(action), call: decided.call, done: decided.done}
 	switch {
 	case !changes || r.checkout == nil:
 	case decided.unasked:
@@ -64,7 +66,16 @@ func (r *run) recordStart(action core.Action, decided decision) {
 		history.acted, history.done = true, keepLast(append(history.done, line), maxDone)
 		history.changes++
 	}
-	history.open = keepLast(append(history.open, begun), maxOpenActions)
+	if history.open = append(history.open, begun); len(history.open) > maxOpenActions {
+		history.open[0].release()
+		history.open = history.open[1:]
+	}
+}
+
+func (a openAction) release() {
+	if a.done != nil {
+		a.done()
+	}
 }
 
 // recordFinish notes that an action has ended. If a request allowed it, the engine is told, so that after a
@@ -79,6 +90,7 @@ func (r *run) recordFinish(action core.Action) {
 	}
 	ended := history.open[at]
 	history.open = slices.Delete(history.open, at, at+1)
+	ended.release()
 	if ended.span != nil {
 		r.checkout.Finish(ended.span)
 	}

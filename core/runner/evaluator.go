@@ -59,7 +59,7 @@ func newEvaluator(assignment core.Assignment, machine *config.Config, troubles *
 func (e *evaluator) replaceGrants(grants []core.Grant) { e.grants.Store(&grants) }
 
 // configure makes the policies for one agent in one folder. It must be called before any action is evaluated.
-func (e *evaluator) configure(dir string, setup core.AgentSetup) error {
+func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.SandboxView) error {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return badRules(err)
@@ -67,6 +67,7 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup) error {
 	e.mu.Lock()
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
+		Sandbox: sandbox,
 	}
 	e.madeWith = nil
 	e.mu.Unlock()
@@ -117,6 +118,17 @@ func (e *evaluator) nativeDeny() (rules []string) {
 	}
 	slices.Sort(rules)
 	return slices.Compact(rules)
+}
+
+// reach gives what all the policies together let the run's sandbox show.
+func (e *evaluator) reach() core.Reach {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	reach := e.policies[0].Reach()
+	for _, ancestor := range e.policies[1:] {
+		reach = reach.Narrowed(ancestor.Reach())
+	}
+	return reach
 }
 
 func (e *evaluator) evaluate(action core.Action) assessment {

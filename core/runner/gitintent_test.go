@@ -42,7 +42,7 @@ func TestARunIsMeantToCommitOrPushIfItMayOrTries(t *testing.T) {
 	} {
 		r := &run{assignment: c.assignment, dir: t.TempDir()}
 		r.evaluator = newEvaluator(c.assignment, &config.Config{}, nil)
-		require.NoError(t, r.evaluator.configure(r.dir, core.AgentSetup{}))
+		require.NoError(t, r.evaluator.configure(r.dir, core.AgentSetup{}, core.SandboxView{}))
 		r.gitAttempts.note(r.withDir(core.Action{Tool: core.ToolBash, Command: c.tried}))
 		var facts core.GitFacts
 		r.noteGitIntent(&facts)

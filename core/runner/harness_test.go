@@ -78,6 +78,7 @@ func withFakeAgent(t *testing.T, test func(*testing.T, *harness)) {
 func (h *harness) assignment() core.Assignment {
 	return core.Assignment{
 		Job: "fixer", Agent: theAgent, Dir: h.dir, Prompt: "Fix the oldest bug.",
+		Sandbox: core.SandboxSettings{Off: true},
 		Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
 		Brief: core.Brief{Now: time.Date(2027, 3, 1, 2, 0, 0, 0, time.UTC), ApprovalTimeout: 30 * time.Minute},
 	}

@@ -17,14 +17,17 @@ type decision struct {
 	// unasked says that the agent took the action without asking, and told of it afterwards.
 	unasked bool
 	// call is the request that allowed the action, if one did.
-	call core.CallID
+	call  core.CallID
+	needs core.Needs
+	// done, if set, undoes what the sandbox prepared for the action.
+	done func()
 }
 
 // Permit implements core.Supervisor.
 func (r *run) Permit(ctx context.Context, action core.Action) core.Permission {
 	action = r.withDir(action)
 	r.gitAttempts.note(action)
-	decided := r.decide(ctx, action)
+	decided := r.admit(action, r.decide(ctx, action))
 	if decided.Allowed {
 		r.recordStart(action, decided)
 		r.tools.expect(action)
@@ -61,7 +64,7 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 		clear(assessed.ancestorsMay)
 	case r.allowedWithoutRequest(action, assessed):
 		r.log.action("allow", action, "")
-		return decision{Permission: core.Permission{Allowed: true}, read: assessed.read}
+		return decision{Permission: core.Permission{Allowed: true}, read: assessed.read, needs: assessed.Needs}
 	}
 	if len(action.Text())+len(action.Diff) > maxAction {
 		r.troubles.add(core.Say("runner.refused_too_large").With("Action", r.secrets.line(describe(action))))

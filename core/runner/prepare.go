@@ -25,10 +25,10 @@ func (r *run) prepare(files []string) core.Work {
 	}
 	work.NativeDeny = r.evaluator.nativeDeny()
 	if command := r.runner.parts.ToolServer; len(command) > 0 {
-		work.MCPServers = []core.MCPServer{{
+		work.MCPServers = r.reachable([]core.MCPServer{{
 			Name: toolServerName, Command: command[0], Args: command[1:],
 			Env: []string{core.CredentialVariable + "=" + r.credential},
-		}}
+		}})
 	}
 	if len(assignment.Brief.HandOff) > maxQuote {
 		r.troubles.addAlways(core.Say("runner.hand_off_cut").Counting(maxQuote >> 10))

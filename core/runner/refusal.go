@@ -37,6 +37,10 @@ func withAdvice(evaluation core.Evaluation) refusal {
 	return refusal{message: evaluation.Advice, reason: evaluation.Reason}
 }
 
+func notInSandbox(cause error) refusal {
+	return refusal{message: "Not done: " + cause.Error() + ".", reason: core.Say("sandbox.not_admitted").Because(cause)}
+}
+
 func tooLarge() refusal {
 	return refusal{
 		message: fmt.Sprintf("Refused: this action needs approval, but at over %d MiB "+

@@ -66,7 +66,8 @@ func (r *run) ask(ctx context.Context, action core.Action, assessed assessment) 
 		return r.decide(ctx, action)
 	}
 	r.log.action("allow", action, "by an answer")
-	return decision{Permission: core.Permission{Allowed: true, Choices: answer.Choices}, call: asked.id}
+	allowed := core.Permission{Allowed: true, Choices: answer.Choices}
+	return decision{Permission: allowed, call: asked.id, needs: assessed.Needs}
 }
 
 func (r *run) sendRequest(action core.Action, assessed assessment) *call {

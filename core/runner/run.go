@@ -45,6 +45,8 @@ type run struct {
 	scratch   scratch
 	// breached says that the agent did something without asking that it was not allowed to do.
 	breached atomic.Bool
+	// sandbox is nil for a run that has none.
+	sandbox core.Sandbox
 	// checkout is nil unless the run works in one.
 	checkout    *checkout.Watch
 	gitAttempts gitAttempts
@@ -135,7 +137,11 @@ func (r *run) work() (result core.WorkResult, _ error) {
 	if err != nil {
 		return result, err
 	}
-	agent, setup, err := r.startAgent(profile, r.assignment.Commands, files)
+	start := r.startInSandbox
+	if r.assignment.Sandbox.Off {
+		start = r.startAgent
+	}
+	agent, setup, err := start(profile, r.assignment.Commands, files)
 	if err != nil {
 		return result, err
 	}

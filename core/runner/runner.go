@@ -23,8 +23,9 @@ const rememberedRuns = 1024
 
 // Parts are what a Runner works with.
 type Parts struct {
-	Live   *config.Live
-	Agents core.AgentLauncher
+	Live      *config.Live
+	Agents    core.AgentLauncher
+	Sandboxes core.Sandboxes
 	// HandleUpdate takes each run's updates in order, and those of different runs concurrently. It may
 	// block, and is never called from inside HandleOrder.
 	HandleUpdate func(core.Update)

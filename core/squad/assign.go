@@ -13,6 +13,7 @@ import (
 // assign gathers what the runner needs. It also records on run the mail and the session that it is given.
 func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment := core.Assignment{Job: run.Job, Agent: run.Agent, Model: run.Model, MaxCost: run.Allowance}
+	assignment.Squad, assignment.Sandbox = run.Squad, tx.Config.Sandbox
 	rules := run.Cause.Rules()
 	if rules.NoJob {
 		assignment.Bare, assignment.Prompt = true, run.Params.Prompt
@@ -46,6 +47,10 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment.Commands = step.Commands[min(run.Params.FirstCommand, len(step.Commands)):]
 	if run.Params.Prompt != "" || run.Attended {
 		assignment.Prompt, assignment.Commands = run.Params.Prompt, nil
+	}
+	assignment.Sandbox = step.Sandbox
+	if job.HasOnlyCommands() && len(assignment.Commands) > 0 {
+		assignment.Sandbox.Off = true
 	}
 	if rules.WholeJob {
 		assignment.If = job.If

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/environ"
 )
 
 func launchAgent(t testing.TB, plugins *Host, profile core.Profile) core.Agent {
@@ -238,6 +239,6 @@ func TestTheEnvironmentHasWhatToolsNeedAndNoSecret(t *testing.T) {
 	})
 	want := slices.Concat(needed, profile.Env, []string{"PATH=/usr/bin:/bin", "VEGLIA_CONFIG=/no/folder/config.yaml"})
 	assert.ElementsMatch(t, want, seen)
-	assert.ElementsMatch(t, needed[:3], notifierEnviron(needed, plugins.live.Current()),
+	assert.ElementsMatch(t, needed[:3], environ.ForNotifier(needed, plugins.live.Current()),
 		"a notifier gets no agent's key")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
 )
@@ -84,21 +85,24 @@ func (h *Host) CheckNotifier(ctx context.Context, entry config.Notifier) error {
 }
 
 func (h *Host) startAgent(ctx context.Context, spec core.LaunchSpec) (*instance, error) {
-	return h.start(ctx, spec, append(agentEnviron(h.environ, h.live.Current()), spec.Profile.Env...))
+	return h.start(ctx, spec, environ.ForAgent(h.environ, h.live.Current(), spec.Profile))
 }
 
 func (h *Host) startNotifier(ctx context.Context, entry core.Plugin) (*instance, error) {
 	// A notifier belongs to no run, and has nothing of a profile but its plugin.
 	spec := core.LaunchSpec{Profile: core.Profile{Plugin: entry}}
-	return h.start(ctx, spec, notifierEnviron(h.environ, h.live.Current()))
+	return h.start(ctx, spec, environ.ForNotifier(h.environ, h.live.Current()))
 }
 
 // startProcess is the one place where a plugin's process is started.
-func (h *Host) startProcess(spec core.LaunchSpec, command process.Command) (*process.Tree, error) {
+func (h *Host) startProcess(spec core.LaunchSpec, command core.Program) (core.Process, error) {
 	h.starting.RLock()
 	defer h.starting.RUnlock()
 	if h.closed {
 		return nil, os.ErrClosed
+	}
+	if spec.Sandbox != nil {
+		return spec.Sandbox.StartAgent(command)
 	}
 	return h.tracker.Start(spec.Run, command)
 }

@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/core"
 )
 
 // pluginProcess is a plugin's process tree, as a runner.Runner for go-plugin. It leaves go-plugin only the
 // handshake and the connection, because go-plugin's own ways to start and kill a process leave its children
 // behind, and can block.
 type pluginProcess struct {
-	tree   *process.Tree
+	tree   core.Process
 	stdout *os.File
 	stderr *os.File
 	// handshake waits for the first line of standard output, or for its end.
@@ -28,7 +28,7 @@ type pluginProcess struct {
 // maxHandshake has room for the certificate that a handshake line may hold.
 const maxHandshake = 4 << 10
 
-func launch(command process.Command, start func(process.Command) (*process.Tree, error)) (_ *pluginProcess, err error) {
+func launch(command core.Program, start func(core.Program) (core.Process, error)) (_ *pluginProcess, err error) {
 	started := &pluginProcess{drained: make(chan struct{})}
 	defer func() {
 		if err != nil {

@@ -21,7 +21,6 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
 )
 
@@ -39,10 +38,10 @@ func (h *Host) start(ctx context.Context, spec core.LaunchSpec, env []string) (*
 	defer func() { _ = os.RemoveAll(sockets) }()
 	stopWatching := func() bool { return false }
 
-	client := plugin.NewClient(h.clientConfig(started,
+	client := plugin.NewClient(h.clientConfig(started, socketParent(spec),
 		func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
 			sockets, command.Env = socketDir, slices.Concat(env, handshake.Env)
-			child, err := launch(command, func(command process.Command) (*process.Tree, error) {
+			child, err := launch(command, func(command core.Program) (core.Process, error) {
 				return h.startProcess(spec, command)
 			})
 			if err != nil {
@@ -65,7 +64,7 @@ func (h *Host) start(ctx context.Context, spec core.LaunchSpec, env []string) (*
 
 type runnerFunc = func(hclog.Logger, *exec.Cmd, string) (runner.Runner, error)
 
-func (h *Host) clientConfig(started *instance, run runnerFunc) *plugin.ClientConfig {
+func (h *Host) clientConfig(started *instance, sockets string, run runnerFunc) *plugin.ClientConfig {
 	return &plugin.ClientConfig{
 		HandshakeConfig: plugin.HandshakeConfig{
 			ProtocolVersion:  protocol.Version,
@@ -77,7 +76,7 @@ func (h *Host) clientConfig(started *instance, run runnerFunc) *plugin.ClientCon
 		RunnerFunc:       run,
 		SkipHostEnv:      true,
 		StartTimeout:     h.limits.start,
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: sockets},
 		// On Windows a plugin listens on a loopback port, which every user can reach.
 		AutoMTLS: runtime.GOOS == "windows",
 
@@ -98,7 +97,10 @@ func (h *Host) clientConfig(started *instance, run runnerFunc) *plugin.ClientCon
 }
 
 // socketParent is a temporary folder short enough for a socket's path, which holds 104 bytes.
-func socketParent() string {
+func socketParent(spec core.LaunchSpec) string {
+	if spec.Sandbox != nil {
+		return spec.Sandbox.AgentTemp()
+	}
 	const longest = 104 - len("/plugin-dir4294967295/plugin4294967295\x00")
 	if folder := os.TempDir(); len(folder) <= longest || runtime.GOOS == "windows" {
 		return folder
@@ -107,8 +109,8 @@ func socketParent() string {
 }
 
 // command says how to start a plugin, once its file has passed the checks.
-func (h *Host) command(entry core.Plugin) (process.Command, error) {
-	var command process.Command
+func (h *Host) command(entry core.Plugin) (core.Program, error) {
+	var command core.Program
 	folder := filepath.Dir(h.live.Current().Path)
 	if _, err := os.Stat(folder); err == nil {
 		command.Dir = folder

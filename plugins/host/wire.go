@@ -52,7 +52,9 @@ func decodeSetup(setup *protocol.Setup) core.AgentSetup {
 		Hooks: setup.GetHooks(), Private: setup.GetPrivate(), Steering: setup.GetSteering(),
 		Version: validUTF8(setup.GetVersion()), Problem: validUTF8(setup.GetProblem()),
 		EnforcesMaxCost: setup.GetEnforcesMaxCost(), EnforcesNativeDeny: setup.GetEnforcesNativeDeny(),
-		ListsMCPTools: setup.GetListsMcpTools(),
+		ListsMCPTools: setup.GetListsMcpTools(), UsesShell: setup.GetUsesShell(),
+		EditsAsCommand: setup.GetEditsAsCommand(), Programs: setup.GetPrograms(), State: setup.GetState(),
+		Skills: setup.GetSkills(), Keys: setup.GetKeys(), Helpers: setup.GetHelpers(),
 	}
 }
 

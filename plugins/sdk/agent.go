@@ -42,6 +42,21 @@ type Setup struct {
 	Version string
 	Problem string
 
+	// These say what the agent needs in its sandbox, where it sees little else of the machine.
+
+	// Programs are the names or paths of what the plugin starts, besides the profile's command.
+	Programs []string
+	// State lists the files and folders in which the agent keeps its conversations and caches. It can change those and
+	// Private, and read Steering. Its commands see none of them.
+	State []string
+	// Skills lists the folders of the owner's skills, which its commands can read and run too.
+	Skills []string
+	// Keys names the variables that hold its keys, which its commands do not get.
+	Keys []string
+	// Helpers are command lines from the owner's settings that the agent gives to sh -c in order to log in. They run
+	// outside the sandbox.
+	Helpers []string
+
 	// The rest declares what the agent can do. Leaving one false is always safe: Veglia then does not rely
 	// on it.
 
@@ -55,6 +70,11 @@ type Setup struct {
 	// ListsMCPTools says that the agent lists the tools of each MCP server before it answers. Veglia then notices by
 	// itself when its own were never listed, which helps where the agent's program does not say so.
 	ListsMCPTools bool
+	// UsesShell says that the agent starts every command of the model's through a shell, which the sandbox stands in
+	// for. Local is in force only then.
+	UsesShell bool
+	// EditsAsCommand says that its edits are made by a process that it started that way.
+	EditsAsCommand bool
 }
 
 // Rule is a rule in Claude Code's syntax, and the file that it is in.

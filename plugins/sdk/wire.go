@@ -46,7 +46,8 @@ func encodeSetup(setup Setup) *protocol.Setup {
 		Ask: encodeRules(setup.Ask), Deny: encodeRules(setup.Deny), Hooks: setup.Hooks,
 		Private: setup.Private, Steering: setup.Steering, Version: clip(setup.Version), Problem: clip(setup.Problem),
 		EnforcesMaxCost: setup.EnforcesMaxCost, EnforcesNativeDeny: setup.EnforcesNativeDeny,
-		ListsMcpTools: setup.ListsMCPTools,
+		ListsMcpTools: setup.ListsMCPTools, UsesShell: setup.UsesShell, EditsAsCommand: setup.EditsAsCommand,
+		Programs: setup.Programs, State: setup.State, Skills: setup.Skills, Keys: setup.Keys, Helpers: setup.Helpers,
 	}
 }
 

@@ -81,8 +81,8 @@ func startDaemonWith(t *testing.T, toolServer, yaml string, environ []string, ad
 	home := t.TempDir()
 	d := &daemon{t: t, store: storagetest.Open(t), dir: filepath.Join(home, "work")}
 	require.NoError(t, os.Mkdir(d.dir, 0o700))
-	cfg, err := config.Parse(filepath.Join(home, "config.yaml"), []byte("data_dir: data\nreport: {prose: off}\n"+yaml),
-		bundled.Types(), config.Options{})
+	yaml = "data_dir: data\nsandbox: off\nreport: {prose: off}\n" + yaml
+	cfg, err := config.Parse(filepath.Join(home, "config.yaml"), []byte(yaml), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	for _, change := range adjust {
 		change(cfg)

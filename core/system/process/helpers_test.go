@@ -63,8 +63,8 @@ func selfCommand(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func commandFor(role string, output *os.File) Command {
-	return Command{Args: []string{"--play", role}, Stdout: output, Stderr: os.Stderr}
+func commandFor(role string, output *os.File) core.Program {
+	return core.Program{Args: []string{"--play", role}, Stdout: output, Stderr: os.Stderr}
 }
 
 // byRole is the processes of one run, by role.

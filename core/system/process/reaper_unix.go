@@ -51,6 +51,8 @@ func runReaper(daemon *os.File, path string, argv []string) error {
 		fmt.Fprint(daemon, err)
 		return nil
 	}
+	// Whoever holds the other end of the program's input must see it close when the program exits.
+	os.Stdin.Close()
 	childless := make(chan struct{})
 	go func() {
 		defer close(childless)

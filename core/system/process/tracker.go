@@ -9,24 +9,11 @@ package process
 
 import (
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
 )
-
-// Command is a program to start. Its standard input is empty.
-type Command struct {
-	// Path is absolute. Empty is this very program.
-	Path string
-	Args []string
-	// Env is the whole environment.
-	Env    []string
-	Dir    string
-	Stdout *os.File
-	Stderr *os.File
-}
 
 // Tracker knows the processes of one daemon's runs.
 type Tracker struct {
@@ -42,7 +29,7 @@ func NewTracker(dataDir string) *Tracker {
 	return &Tracker{folder: folderIDOf(dataDir), trees: map[*Tree]core.RunID{}}
 }
 
-// Tree is a started program and every process below it.
+// Tree implements core.Process.
 type Tree struct {
 	os   *osTree
 	done chan struct{}
@@ -53,7 +40,7 @@ type Tree struct {
 
 // Start starts a program for a run, or for no run when that is zero. When the program exits, the
 // rest of its tree is ended.
-func (t *Tracker) Start(run core.RunID, command Command) (*Tree, error) {
+func (t *Tracker) Start(run core.RunID, command core.Program) (*Tree, error) {
 	started, err := startOSTree(t.folder, command)
 	if err != nil {
 		return nil, err

@@ -136,7 +136,7 @@ func TestAReusedPidIsNotSignalled(t *testing.T) {
 
 func TestTheOutcomeSaysHowTheProgramEnded(t *testing.T) {
 	t.Parallel()
-	for outcome, command := range map[string]Command{
+	for outcome, command := range map[string]core.Program{
 		"exit status 3": {
 			Path: "/bin/sh", Args: []string{"-c", `read -r line || exit "$STATUS"`}, Env: []string{"STATUS=3"},
 		},

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/veglia-bot/veglia/core"
 )
 
 // osTree is the daemon's handle on one reaper and the processes below it.
@@ -24,7 +26,7 @@ type osTree struct {
 	stop func()
 }
 
-func startOSTree(folder folderID, command Command) (*osTree, error) {
+func startOSTree(folder folderID, command core.Program) (*osTree, error) {
 	program, err := self()
 	if err != nil {
 		return nil, err
@@ -45,6 +47,9 @@ func startOSTree(folder folderID, command Command) (*osTree, error) {
 		ExtraFiles: []*os.File{reapersEnd},
 		// With no terminal, Ctrl-C reaches only the daemon, and no tool can wait for a password.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if command.Stdin != nil {
+		started.reaper.Stdin = command.Stdin
 	}
 	if err := started.reaper.Start(); err != nil {
 		socket.Close()

@@ -12,6 +12,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/veglia-bot/veglia/core"
 )
 
 // killTimeout is how long a killed process may take to die before wait reports an error.
@@ -54,7 +56,7 @@ type osTree struct {
 	job windows.Handle
 }
 
-func startOSTree(_ folderID, command Command) (*osTree, error) {
+func startOSTree(_ folderID, command core.Program) (*osTree, error) {
 	path := command.Path
 	if path == "" {
 		var err error
@@ -74,6 +76,9 @@ func startOSTree(_ folderID, command Command) (*osTree, error) {
 			CreationFlags: windows.CREATE_SUSPENDED | windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW,
 		},
 	}}
+	if command.Stdin != nil {
+		started.program.Stdin = command.Stdin
+	}
 	if err := started.program.Start(); err != nil {
 		return nil, errors.Join(err, windows.CloseHandle(job))
 	}

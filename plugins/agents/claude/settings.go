@@ -62,6 +62,8 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 			filepath.Join(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), agentproc.Home(profile)), ".claude.json"),
 		},
 		Steering: []string{userDir, managedDir},
+		Programs: []string{defaultCommand}, State: []string{userDir}, Skills: agentproc.Under(userDir, "skills"),
+		UsesShell: true,
 		// Both are passed to Claude Code on its command line, by launch.
 		EnforcesMaxCost:    true,
 		EnforcesNativeDeny: true,

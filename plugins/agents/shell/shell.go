@@ -25,7 +25,7 @@ type agent struct{}
 func (agent) Check(profile sdk.Profile) error { return profile.Settings.Decode(&struct{}{}) }
 
 func (agent) Inspect(ctx context.Context, profile sdk.Profile, _ string, depth sdk.InspectDepth) (sdk.Setup, error) {
-	var setup sdk.Setup
+	setup := sdk.Setup{UsesShell: true}
 	if depth == sdk.TryProgram {
 		if err := shellCommand(ctx, profile, "exit 0").Run(); err != nil {
 			setup.Problem = "the shell does not run: " + err.Error()

@@ -7,12 +7,11 @@
 package protocol
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -333,8 +332,20 @@ type Setup struct {
 	// The agent lists the tools of each of Work.mcp_servers before it answers. Veglia then notices by itself
 	// when its own were never listed.
 	ListsMcpTools bool `protobuf:"varint,10,opt,name=lists_mcp_tools,json=listsMcpTools" json:"lists_mcp_tools,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// What the agent needs in its sandbox: the programs that the plugin starts, the paths of its conversations and
+	// caches, the folders of the owner's skills, the variables that hold its keys, and the command lines that it
+	// gives to sh -c in order to log in.
+	Programs []string `protobuf:"bytes,11,rep,name=programs" json:"programs,omitempty"`
+	State    []string `protobuf:"bytes,12,rep,name=state" json:"state,omitempty"`
+	Skills   []string `protobuf:"bytes,13,rep,name=skills" json:"skills,omitempty"`
+	Keys     []string `protobuf:"bytes,14,rep,name=keys" json:"keys,omitempty"`
+	Helpers  []string `protobuf:"bytes,15,rep,name=helpers" json:"helpers,omitempty"`
+	// The agent starts every command of the model's through a shell. Local is in force only then.
+	UsesShell bool `protobuf:"varint,16,opt,name=uses_shell,json=usesShell" json:"uses_shell,omitempty"`
+	// Its edits are made by a process that it started that way.
+	EditsAsCommand bool `protobuf:"varint,17,opt,name=edits_as_command,json=editsAsCommand" json:"edits_as_command,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Setup) Reset() {
@@ -433,6 +444,55 @@ func (x *Setup) GetEnforcesNativeDeny() bool {
 func (x *Setup) GetListsMcpTools() bool {
 	if x != nil {
 		return x.ListsMcpTools
+	}
+	return false
+}
+
+func (x *Setup) GetPrograms() []string {
+	if x != nil {
+		return x.Programs
+	}
+	return nil
+}
+
+func (x *Setup) GetState() []string {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *Setup) GetSkills() []string {
+	if x != nil {
+		return x.Skills
+	}
+	return nil
+}
+
+func (x *Setup) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
+func (x *Setup) GetHelpers() []string {
+	if x != nil {
+		return x.Helpers
+	}
+	return nil
+}
+
+func (x *Setup) GetUsesShell() bool {
+	if x != nil {
+		return x.UsesShell
+	}
+	return false
+}
+
+func (x *Setup) GetEditsAsCommand() bool {
+	if x != nil {
+		return x.EditsAsCommand
 	}
 	return false
 }
@@ -1923,7 +1983,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"tryProgram\"2\n" +
 	"\x04Rule\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\"\xe3\x02\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"\xa4\x04\n" +
 	"\x05Setup\x12(\n" +
 	"\x03ask\x18\x01 \x03(\v2\x16.veglia.plugin.v1.RuleR\x03ask\x12*\n" +
 	"\x04deny\x18\x02 \x03(\v2\x16.veglia.plugin.v1.RuleR\x04deny\x12\x14\n" +
@@ -1935,7 +1995,15 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\x11enforces_max_cost\x18\b \x01(\bR\x0fenforcesMaxCost\x120\n" +
 	"\x14enforces_native_deny\x18\t \x01(\bR\x12enforcesNativeDeny\x12&\n" +
 	"\x0flists_mcp_tools\x18\n" +
-	" \x01(\bR\rlistsMcpTools\"\x9a\x01\n" +
+	" \x01(\bR\rlistsMcpTools\x12\x1a\n" +
+	"\bprograms\x18\v \x03(\tR\bprograms\x12\x14\n" +
+	"\x05state\x18\f \x03(\tR\x05state\x12\x16\n" +
+	"\x06skills\x18\r \x03(\tR\x06skills\x12\x12\n" +
+	"\x04keys\x18\x0e \x03(\tR\x04keys\x12\x18\n" +
+	"\ahelpers\x18\x0f \x03(\tR\ahelpers\x12\x1d\n" +
+	"\n" +
+	"uses_shell\x18\x10 \x01(\bR\tusesShell\x12(\n" +
+	"\x10edits_as_command\x18\x11 \x01(\bR\x0eeditsAsCommand\"\x9a\x01\n" +
 	"\aToAgent\x12.\n" +
 	"\x05start\x18\x01 \x01(\v2\x16.veglia.plugin.v1.WorkH\x00R\x05start\x12>\n" +
 	"\n" +

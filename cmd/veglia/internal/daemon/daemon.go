@@ -162,7 +162,7 @@ func (d *Daemon) run(ctx context.Context) error {
 	d.machine.runner.Close()
 	stopServing()
 	servers.Wait()
-	d.machine.plugins.Close()
+	d.machine.close()
 	return errors.Join(d.Engine.StoreTroubles(), d.keeper.close())
 }
 

@@ -1,11 +1,13 @@
 package daemon
 
 import (
+	"log/slog"
 	"os"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/runner"
+	"github.com/veglia-bot/veglia/core/sandbox"
 	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/plugins/host"
@@ -13,9 +15,10 @@ import (
 
 // machine holds the parts that execute runs on this computer, for a daemon or a worker.
 type machine struct {
-	tracker *process.Tracker
-	plugins *host.Host
-	runner  *runner.Runner
+	tracker   *process.Tracker
+	plugins   *host.Host
+	sandboxes *sandbox.Sandboxes
+	runner    *runner.Runner
 }
 
 // newMachine ends the processes that the last daemon left. The data folder must already be locked.
@@ -32,9 +35,21 @@ func newMachine(
 		troubles.Announce(core.Say("trouble.leftover_processes").Because(err))
 	}
 	m.plugins = host.New(live, m.tracker, environ)
+	m.sandboxes = sandbox.New(live, m.tracker, environ)
+	if err := m.sandboxes.RemoveLeftovers(); err != nil {
+		troubles.Record(core.Say("sandbox.files_left").Because(err))
+	}
 	m.runner = runner.New(runner.Parts{
-		Live: live, Agents: m.plugins, HandleUpdate: onUpdate,
+		Live: live, Agents: m.plugins, Sandboxes: m.sandboxes, HandleUpdate: onUpdate,
 		ToolServer: []string{self, "mcp", "--run", "--socket", cfg.SocketPath()},
 	})
 	return m, nil
+}
+
+// close ends every process that is left. Call it after the runner's Close.
+func (m *machine) close() {
+	m.plugins.Close()
+	if err := m.sandboxes.Close(); err != nil {
+		slog.Info("a temporary folder stays until the next start", "error", err)
+	}
 }

@@ -44,7 +44,7 @@ func work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer local.plugins.Close()
+	defer local.close()
 	powerManager := newWorkerPower()
 	if link, err = nats.NewWorker(nats.WorkerParts{
 		Name: name, Store: store, Live: live, Troubles: troubles, SendOrder: local.runner.HandleOrder,

@@ -52,11 +52,14 @@ func New(tb testing.TB, config string) *Night {
 
 // Configure saves the config file, with data_dir added. In it FAKE_AGENT stands for the keys of a
 // profile whose runs the test controls: see NextAgent. A config with no agents key gets one such
-// profile, called fake.
+// profile, called fake. One with no sandbox key at the top gets `sandbox: off`, so that it runs on any machine.
 func (n *Night) Configure(config string) {
 	n.tb.Helper()
 	if !strings.Contains("\n"+config, "\nagents:") {
 		config += "\nagents: {fake: {FAKE_AGENT}}"
+	}
+	if !strings.Contains("\n"+config, "\nsandbox:") {
+		config += "\nsandbox: off"
 	}
 	config = strings.ReplaceAll(config, "FAKE_AGENT", n.fakeAgents.profile)
 	n.WriteFile("config.yaml", config+"\ndata_dir: data\n")

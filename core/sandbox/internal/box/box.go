@@ -78,12 +78,16 @@ func (b *Box) Lift(path string) error { return b.order(request{Lift: path}) }
 // Restore undoes one Lift.
 func (b *Box) Restore(path string) error { return b.order(request{Restore: path}) }
 
-// Close ends the box: its processes get SIGTERM, and a second later SIGKILL. For a nested box it waits for that.
+// End ends the box: its processes get SIGTERM, and a second later SIGKILL. It may be called more than once.
+func (b *Box) End() { b.control.Close() }
+
+// Done is closed once a nested box has ended, for whatever reason.
+func (b *Box) Done() <-chan struct{} { return b.first.Done() }
+
+// Close ends a nested box, and waits for that.
 func (b *Box) Close() {
-	b.control.Close()
-	if b.first != nil {
-		<-b.first.Done()
-	}
+	b.End()
+	<-b.Done()
 }
 
 func (b *Box) bind(at address) (*os.File, error) {

@@ -20,8 +20,10 @@ func init() {
 		err = syscall.Exec(reply.Exec, os.Args, os.Environ())
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "veglia: the sandbox did not finish this command:", err)
-		reply.Status = StatusFailed
+		reply = Reply{Status: StatusFailed, Error: "the sandbox did not finish this command: " + err.Error()}
+	}
+	if reply.Error != "" {
+		fmt.Fprintln(os.Stderr, "veglia:", reply.Error)
 	}
 	syscall.Exit(reply.Status)
 }

@@ -35,6 +35,8 @@ const OwnPrefix = "veglia-shim-"
 // Reply ends a call.
 type Reply struct {
 	Status int
+	// Error, if set, is printed.
+	Error string
 	// Exec, if set, is a program that the shim becomes, with its own arguments.
 	Exec string
 }

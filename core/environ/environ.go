@@ -1,10 +1,12 @@
-package host
+// Package environ decides which of the daemon's variables a plugin, an agent and its commands get.
+package environ
 
 import (
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 )
 
@@ -35,26 +37,61 @@ const (
 		OPENAI_* AZURE_OPENAI_* CODEX_API_KEY GEMINI_* GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_GENAI_*
 		GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION GOOGLE_APPLICATION_CREDENTIALS CLOUD_ML_REGION
 		AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK`
+
+	// agentKeyNames are the keys and logins of the agents that Veglia knows. A profile's env does not pass them on to
+	// commands.
+	agentKeyNames = `ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS ANTHROPIC_FOUNDRY_API_KEY
+		CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_CLIENT_* OPENAI_API_KEY AZURE_OPENAI_API_KEY CODEX_API_KEY GEMINI_API_KEY
+		GOOGLE_API_KEY AWS_BEARER_TOKEN_BEDROCK`
+
+	// outsideNames lead to the owner's desktop, services, credentials and folders, none of which is in a sandbox.
+	outsideNames = `HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY
+		XAUTHORITY SSH_AUTH_SOCK SSH_AGENT_PID GNUPGHOME GIT_SSH GIT_SSH_COMMAND GH_CONFIG_DIR DOCKER_* KUBECONFIG
+		XDG_* CODEX_HOME GEMINI_CLI_HOME`
+
+	// agentSetNames are what agents set for their commands, to make them behave without a terminal.
+	agentSetNames = `PWD TERM NO_COLOR COLORTERM PAGER GIT_PAGER GH_PAGER GIT_EDITOR GIT_OPTIONAL_LOCKS
+		GIT_TERMINAL_PROMPT COREPACK_ENABLE_AUTO_PIN CLAUDECODE CLAUDE_CODE_ENTRYPOINT GEMINI_CLI`
 )
 
 // shortestSecret is the length from which a secret is also looked for inside other values.
 const shortestSecret = 8
 
-func notifierEnviron(environ []string, current *config.Config) []string {
-	return filterEnviron(environ, current, networkNames)
+// ForNotifier gives a notifier's environment.
+func ForNotifier(daemons []string, current *config.Config) List {
+	return filter(daemons, current, networkNames)
 }
 
-func agentEnviron(environ []string, current *config.Config) []string {
-	environ = filterEnviron(environ, current, networkNames+" "+toolNames+" "+agentNames)
+// ForAgent gives the environment of an agent's plugin and program.
+func ForAgent(daemons []string, current *config.Config, profile core.Profile) List {
+	list := filter(daemons, current, networkNames+" "+toolNames+" "+agentNames)
 	if current.Path != "" {
 		// A command such as `veglia backup` in a job must reach this daemon, wherever the daemon's config is.
-		environ = append(environ, "VEGLIA_CONFIG="+current.Path)
+		list = list.With("VEGLIA_CONFIG=" + current.Path)
 	}
-	return environ
+	return list.With(profile.Env...)
 }
 
-// filterEnviron keeps the basic variables, and the wanted ones that hold none of the config's secrets.
-func filterEnviron(environ []string, current *config.Config, wanted string) []string {
+// ForCommands gives the environment of an agent's commands in a sandbox.
+func ForCommands(daemons []string, current *config.Config, profile core.Profile, setup core.AgentSetup) List {
+	list := filter(daemons, current, networkNames+" "+toolNames).Without(outsideNames)
+	return WithoutAgentKeys(list.With(profile.Env...), setup)
+}
+
+// WithoutAgentKeys drops the variables that hold an agent's own keys.
+func WithoutAgentKeys(list List, setup core.AgentSetup) List {
+	return list.Without(agentKeyNames + " " + strings.ToUpper(strings.Join(setup.Keys, " ")))
+}
+
+// FromAgent gives those of an agent's variables that it may pass on to a command in a sandbox.
+func FromAgent(agents []string) List {
+	return slices.DeleteFunc(slices.Clone(agents), func(entry string) bool {
+		return !isAmong(nameOf(entry), agentSetNames)
+	})
+}
+
+// filter keeps the basic variables, and the wanted ones that hold none of the config's secrets.
+func filter(environ []string, current *config.Config, wanted string) List {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
 		return !isAmong(name, basicNames) && (!isAmong(name, wanted) || isSecret(name, value, current))

@@ -1,0 +1,49 @@
+package config
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// minMemory is less than any shell command needs, so a smaller bound is a number that lacks its unit.
+const minMemory = 64 << 20
+
+// sandbox reads a sandbox key, which is on, off or a section. What it leaves out is inherited.
+func (v value) sandbox(inherited core.SandboxSettings) core.SandboxSettings {
+	settings := inherited
+	if !v.is(yaml.MappingNode) {
+		if v.isSet() {
+			settings.Off = !v.flag()
+		}
+		return settings
+	}
+	s := v.section(sandboxKeys)
+	settings.Off, settings.Memory = false, parsed(s.get("memory"), inherited.Memory, parseMemory)
+	if ports := s.get("ports"); ports.isSet() {
+		settings.Ports = core.Unique(listOf(ports.items(), func(port value) uint16 { return parsed(port, 0, parsePort) }))
+	}
+	return settings
+}
+
+func parsePort(text string) (uint16, error) {
+	port, err := strconv.Atoi(text)
+	if err != nil || port < 1 || port > math.MaxUint16 {
+		return 0, core.Say("sandbox.bad_port").With("Value", text)
+	}
+	return uint16(port), nil
+}
+
+// parseMemory reads 8G, 8GB and 8GiB alike, in powers of two, as Docker and systemd do.
+func parseMemory(text string) (uint64, error) {
+	amount, err := humanize.ParseBytes(strings.TrimRight(strings.ToUpper(text), "IBO") + "iB")
+	if err != nil || amount < minMemory {
+		return 0, core.Say("sandbox.bad_memory").With("Value", text)
+	}
+	return amount, nil
+}

@@ -1,0 +1,85 @@
+package runner
+
+import (
+	"context"
+	"errors"
+
+	"github.com/veglia-bot/veglia/core"
+)
+
+// startInSandbox is startAgent for a run that has a sandbox. What the sandbox shows depends on the agent's own
+// settings, so the plugin is first started outside, only to read those.
+func (r *run) startInSandbox(
+	profile core.Profile, commands []core.ShellCommand, files []string,
+) (core.Agent, core.AgentSetup, error) {
+	sandboxes, launch := r.runner.parts.Sandboxes, r.launchSpec(profile, commands, files)
+	inspected, setup, err := r.inspect(launch)
+	if err != nil {
+		return nil, setup, err
+	}
+	r.stopAgent(inspected)
+	if err := r.evaluator.configure(r.dir, setup, sandboxes.View(profile, setup)); err != nil {
+		return nil, setup, err
+	}
+	reach := r.evaluator.reach()
+	reach.Read = append(reach.Read, files...)
+	r.sandbox, err = sandboxes.Open(r.ctx, core.SandboxSpec{
+		Run: r.id, Squad: r.assignment.Squad, Job: r.assignment.Job, Dir: r.dir, Settings: r.assignment.Sandbox,
+		Profile: profile, Setup: setup, Reach: reach, Doors: doors{r},
+	})
+	if err != nil {
+		return nil, setup, err
+	}
+	launch.Sandbox, launch.Profile.MCPServers = r.sandbox, r.reachable(profile.MCPServers)
+	agent, err := r.runner.parts.Agents.Launch(r.ctx, launch)
+	if err != nil {
+		return nil, setup, errors.Join(err, r.sandbox.Close())
+	}
+	return sandboxedAgent{agent, r.sandbox}, setup, nil
+}
+
+// sandboxedAgent is an agent whose sandbox ends with it.
+type sandboxedAgent struct {
+	core.Agent
+	sandbox core.Sandbox
+}
+
+func (a sandboxedAgent) Close() error { return errors.Join(a.Agent.Close(), a.sandbox.Close()) }
+
+// reachable gives MCP servers as the agent must start them. The owner is told of one that it cannot have.
+func (r *run) reachable(servers []core.MCPServer) (reached []core.MCPServer) {
+	if r.sandbox == nil {
+		return servers
+	}
+	for _, server := range servers {
+		if server, err := r.sandbox.MCPServer(server); err == nil {
+			reached = append(reached, server)
+		} else {
+			r.troubles.add(core.Say("sandbox.without_server").Because(err))
+		}
+	}
+	return reached
+}
+
+// admit has the sandbox prepare an action that was allowed, and refuses the action if it cannot.
+func (r *run) admit(action core.Action, decided decision) decision {
+	if r.sandbox == nil || !decided.Allowed {
+		return decided
+	}
+	var err error
+	if decided.done, err = r.sandbox.Admit(action, decided.needs); err != nil {
+		return r.refuse(action, notInSandbox(err))
+	}
+	return decided
+}
+
+// doors implements core.Doors.
+type doors struct{ run *run }
+
+func (d doors) Permit(ctx context.Context, action core.Action) core.Permission {
+	return d.run.decide(ctx, d.run.withDir(action)).Permission
+}
+
+func (d doors) Trouble(trouble core.Phrase) { d.run.troubles.add(trouble) }
+
+func (d doors) Fail(reason core.Phrase) { d.run.halt(failed(d.run.secrets.shorten(reason))) }

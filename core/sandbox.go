@@ -1,0 +1,153 @@
+package core
+
+import (
+	"context"
+	"slices"
+
+	"github.com/veglia-bot/veglia/core/system/paths"
+)
+
+// Sandboxes opens the sandboxes of one machine.
+type Sandboxes interface {
+	// Support says what this machine can enforce. The first call finds that out by testing a real sandbox.
+	Support() SandboxSupport
+	// View gives what any sandbox here shows, before a job's rules add to it.
+	View(profile Profile, setup AgentSetup) SandboxView
+	// Open builds the sandbox of one run. It fails rather than give a weaker one than Support names.
+	Open(ctx context.Context, spec SandboxSpec) (Sandbox, error)
+}
+
+// Sandbox holds one run: its agent in one box, and the agent's commands in another.
+type Sandbox interface {
+	// StartAgent starts the agent's plugin. It is called once.
+	StartAgent(program Program) (Process, error)
+	// AgentTemp is a folder that the agent sees at the same path as the daemon, and that its commands do not see.
+	AgentTemp() string
+	// Admit prepares an action that was allowed, so that it works when the agent carries it out. Call done once the
+	// action has finished. An error is worded for the agent, and refuses the action.
+	Admit(action Action, needs Needs) (done func(), err error)
+	// MCPServer gives what the agent must start in order to reach one of the owner's servers, which runs outside.
+	MCPServer(server MCPServer) (MCPServer, error)
+	// Close returns once no process is left, and removes the sandbox's files. It may be called more than once.
+	Close() error
+}
+
+// SandboxLevel says how much of the sandbox a machine can enforce.
+type SandboxLevel string
+
+// The levels. At LevelFiles only files are out of reach.
+const (
+	LevelFull  SandboxLevel = "full"
+	LevelFiles SandboxLevel = "files"
+	LevelNone  SandboxLevel = "none"
+)
+
+// SandboxSupport is a machine's level.
+type SandboxSupport struct {
+	Level SandboxLevel `json:"level"`
+	// Problem says why the level is not full, and the fix.
+	Problem Phrase `json:"problem,omitzero"`
+}
+
+// SandboxSettings is what the config says under sandbox. The zero value is the default sandbox.
+type SandboxSettings struct {
+	Off bool `json:"off,omitempty"`
+	// Ports are those of this machine's loopback that commands may reach.
+	Ports []uint16 `json:"ports,omitempty"`
+	// Memory bounds all of a run's commands together, in bytes. Zero is the default bound.
+	Memory uint64 `json:"memory,omitempty"`
+}
+
+// SandboxView is what the policy must know of a run's sandbox. The zero value stands for a run without one.
+type SandboxView struct {
+	Level SandboxLevel
+	// HoldsCommands says that every command of this agent runs in the sandbox, at the full level. Local is in force
+	// only then.
+	HoldsCommands bool
+	// ReadOnly are the real paths of the system's folders, the toolchains and the owner's skills.
+	ReadOnly []string
+	// Temp and Home are where commands have folders of their own. What the machine has at those paths is not there,
+	// except for what ReadOnly and the run's Reach name.
+	Temp, Home string
+}
+
+// Reach is what a run's rules add to its sandbox, and take from it. All paths are absolute.
+type Reach struct {
+	// Read and Write are the files and folders that commands may use, besides the job's folder.
+	Read, Write []string
+	// Hidden are real paths that cannot be read, and Frozen those that cannot be changed, though they may be inside
+	// something that can. A longer path in Read or Write is an exception to them.
+	Hidden, Frozen []string
+}
+
+// Narrowed gives what both reaches allow. A child's is narrowed by each of its ancestors'.
+func (r Reach) Narrowed(other Reach) Reach {
+	return Reach{
+		Read:   commonPaths(slices.Concat(r.Read, r.Write), slices.Concat(other.Read, other.Write)),
+		Write:  commonPaths(r.Write, other.Write),
+		Hidden: Unique(slices.Concat(r.Hidden, other.Hidden)),
+		Frozen: Unique(slices.Concat(r.Frozen, other.Frozen)),
+	}
+}
+
+func commonPaths(some, others []string) (common []string) {
+	for _, one := range some {
+		for _, other := range others {
+			if paths.Within(one, other) {
+				common = append(common, other)
+			} else if paths.Within(other, one) {
+				common = append(common, one)
+			}
+		}
+	}
+	return Unique(common)
+}
+
+// Place says where a command runs, in a run that has a sandbox.
+type Place string
+
+// The places.
+const (
+	Inside Place = ""
+	// ReadOutside is a box of its own for one command that only reads. It also shows Needs.Reads, and has no network
+	// and nothing writable.
+	ReadOutside Place = "read_outside"
+	// Outside is no sandbox at all: the command has the owner's rights.
+	Outside Place = "outside"
+)
+
+// Needs is what an action needs that its sandbox does not give by itself. The policy's verdict covers all of it.
+type Needs struct {
+	Place Place `json:"place,omitempty"`
+	// Reads are the real paths of what it reads that is hidden or not shown, and Links the symbolic links on the way
+	// to them.
+	Reads []string `json:"reads,omitempty"`
+	Links []string `json:"links,omitempty"`
+	// Writes are the real paths of the hidden or frozen files that a file tool changes.
+	Writes []string `json:"writes,omitempty"`
+}
+
+// SandboxSpec is all that a sandbox is built from.
+type SandboxSpec struct {
+	Run, Squad RunID
+	Job        string
+	// Dir is the folder in which the run works.
+	Dir      string
+	Settings SandboxSettings
+	Profile  Profile
+	Setup    AgentSetup
+	Reach    Reach
+	// Doors decides on what leaves the sandbox.
+	Doors Doors
+}
+
+// Doors decides on what a run's commands want from outside their sandbox. Its methods are called concurrently.
+type Doors interface {
+	// Permit blocks until the action is decided. If ctx ends first, the request is withdrawn and the action is
+	// refused.
+	Permit(ctx context.Context, action Action) Permission
+	// Trouble tells the owner of something that the run lacks or has lost.
+	Trouble(trouble Phrase)
+	// Fail ends the run, because its sandbox cannot go on.
+	Fail(reason Phrase)
+}

@@ -1,0 +1,157 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+	"github.com/veglia-bot/veglia/core/system/paths"
+)
+
+// layOutAgent shows the agent what its commands see, and besides that its own program, settings and login.
+func (s *sandbox) layOutAgent() error {
+	home := s.own("agent-home")
+	if err := os.Mkdir(home, 0o700); err != nil {
+		return err
+	}
+	l, setup := &s.agentLayout, s.spec.Setup
+	s.layOutWork(l, home)
+	for i, mount := range l.mounts {
+		if mount.Kind == box.Writable && mount.Source != home {
+			// Commands write there. The agent must start none of their programs, and must not be led to its login
+			// by a link in place of one of its own temporary files.
+			l.mounts[i].NoExec, l.mounts[i].NoLinks = true, mount.Path == tempPath
+		}
+	}
+	var own []string
+	for _, path := range slices.Concat(setup.State, setup.Private) {
+		l.show(box.Writable, path)
+		resolved, _ := resolve(path)
+		own = append(own, resolved)
+	}
+	for _, path := range slices.Concat(setup.Steering, s.agentPrograms()) {
+		l.show(box.ReadOnly, path)
+	}
+	isOwn := func(path string) bool { return isWithinAny(own, path) }
+	s.guardWork(l, slices.DeleteFunc(slices.Clone(s.spec.Reach.Hidden), isOwn),
+		slices.DeleteFunc(slices.Clone(s.spec.Reach.Frozen), isOwn))
+	for _, path := range own {
+		// The login may lie in a folder that is hidden whole.
+		l.show(box.Writable, path)
+	}
+	l.put(box.Writable, s.AgentTemp(), s.AgentTemp())
+	l.show(box.ReadOnly, s.self)
+	s.agentShims.showIn(l)
+	return nil
+}
+
+// agentPrograms lists the files that the plugin and the agent's program are made of.
+func (s *sandbox) agentPrograms() (files []string) {
+	profile := s.spec.Profile
+	for _, name := range slices.Concat([]string{profile.Path, profile.Command}, s.spec.Setup.Programs) {
+		if program := s.findProgram(name); program != "" {
+			files = append(files, s.installOf(program), program)
+		}
+	}
+	// An argument may be a script, or a file of settings.
+	return append(files, profile.Args...)
+}
+
+// installOf gives the folder that holds the rest of a program: its outermost node_modules, or else its own folder.
+func (s *sandbox) installOf(program string) string {
+	resolved, _ := resolve(program)
+	install := filepath.Dir(resolved)
+	for folder := install; folder != "/"; folder = filepath.Dir(folder) {
+		if filepath.Base(folder) == "node_modules" {
+			install = folder
+		}
+	}
+	if paths.Within(install, s.owner.home) || paths.Within(install, s.dir) || paths.Within(install, s.folder) {
+		return program
+	}
+	return install
+}
+
+// findProgram looks a name up in the owner's PATH. It gives "" if there is no such program.
+func (s *sandbox) findProgram(name string) string {
+	if filepath.IsAbs(name) || name == "" {
+		return name
+	}
+	for _, folder := range s.safePath() {
+		path := filepath.Join(folder, name)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return path
+		}
+	}
+	return ""
+}
+
+// safePath is the owner's PATH without the folders to which the run could add a program.
+func (s *sandbox) safePath() []string {
+	return slices.DeleteFunc(filepath.SplitList(s.owner.env.Get("PATH")), s.mayBeRunsFile)
+}
+
+// mayBeRunsFile reports whether the run could change what a path leads to.
+func (s *sandbox) mayBeRunsFile(path string) bool {
+	resolved, links := resolve(path)
+	isWritable := func(path string) bool {
+		return s.commandLayout.isRunWritable(path) && s.commandLayout.deciding(path).Kind == box.Writable
+	}
+	return !filepath.IsAbs(path) || isWritable(resolved) ||
+		slices.ContainsFunc(links, func(link box.Mount) bool { return isWritable(link.Path) })
+}
+
+// StartAgent implements core.Sandbox.
+func (s *sandbox) StartAgent(program core.Program) (core.Process, error) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return nil, err
+	}
+	defer null.Close()
+	path := cmp.Or(program.Path, s.self)
+	command := wire.Command{Path: path, Args: append([]string{path}, program.Args...), Dir: s.AgentTemp()}
+	command.Env = wire.Words(environ.List(program.Env).With(s.agentEnv()...))
+	plugin, err := s.agent.Start(command, cmp.Or(program.Stdin, null), program.Stdout, program.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	started := &agentProcess{box: s.agent, plugin: plugin}
+	go func() {
+		<-plugin.Done()
+		s.agent.End()
+	}()
+	return started, nil
+}
+
+// agentEnv is what the agent's environment must have, whatever its profile says.
+func (s *sandbox) agentEnv() []string {
+	env := []string{"TMPDIR=" + s.AgentTemp(), "PATH=" + environ.JoinPath(s.safePath())}
+	if bash := s.findProgram("bash"); bash != "" {
+		env = append(env, "SHELL="+bash)
+	}
+	return env
+}
+
+// agentProcess implements core.Process for the agent box.
+type agentProcess struct {
+	box    *box.Box
+	plugin *box.Process
+}
+
+func (p *agentProcess) Stop() error {
+	p.box.Close()
+	return nil
+}
+
+func (p *agentProcess) Done() <-chan struct{} { return p.box.Done() }
+
+func (p *agentProcess) Outcome() string {
+	return "exit status " + strconv.Itoa(p.plugin.Wait(context.Background()))
+}

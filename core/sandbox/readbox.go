@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
+)
+
+// readOutside runs a command that only reads, in a box of its own that also shows the files which the command names.
+// Nothing in that box is writable, no program of the run's can start there, and it has no network.
+func (s *sandbox) readOutside(ctx context.Context, c call, allowed ticket) (shim.Reply, error) {
+	env := s.commandEnv.Without("BASH_ENV").With("PATH=" + environ.JoinPath(s.safePath()))
+	command, err := s.bashCommand(allowed.action, env)
+	if err != nil {
+		return shim.Reply{}, err
+	}
+	reading, err := s.outside.Nest(box.Spec{Method: s.method, Mounts: s.readLayout(allowed.needs).mounts})
+	if err != nil {
+		return shim.Reply{}, err
+	}
+	defer reading.End()
+	return c.withoutInput(func(c call) (shim.Reply, error) { return c.runIn(ctx, reading, command) })
+}
+
+func (s *sandbox) readLayout(needs core.Needs) *layout {
+	l := &layout{runWritable: s.commandLayout.runWritable}
+	var hidden, replaced []box.Mount
+	for _, mount := range s.commandLayout.mounts {
+		switch {
+		case mount.Kind == box.Link:
+		case mount.Guard && mount.Source != "":
+			replaced = append(replaced, mount)
+			continue
+		case mount.Guard && mount.Kind == box.Hidden:
+			hidden = append(hidden, mount)
+			continue
+		case mount.Guard || !showsMachine(mount) && mount.Path != tempPath:
+			continue
+		case mount.Kind == box.Overlay:
+			mount = box.Mount{Kind: box.ReadOnly, Path: mount.Path, Source: mount.Path}
+		case mount.Kind == box.Writable:
+			// A link there could have been changed since the command was judged.
+			mount.Kind, mount.NoExec, mount.NoLinks = box.ReadOnly, true, true
+		}
+		l.mounts = append(l.mounts, mount)
+	}
+	l.link(linksAt(needs.Links))
+	for _, path := range needs.Reads {
+		if resolved, _ := resolve(path); resolved == path {
+			l.show(box.ReadOnly, path)
+		}
+	}
+	// The command may have been allowed to read the very file that is hidden from the others.
+	covered := append([]string{s.parentFolder()}, s.spec.Reach.Hidden...)
+	for _, mount := range hidden {
+		covered = append(covered, mount.Path)
+	}
+	l.guardAll(box.Hidden, slices.DeleteFunc(covered, func(path string) bool { return slices.Contains(needs.Reads, path) }))
+	for _, path := range needs.Reads {
+		if resolved, _ := resolve(path); resolved == path && l.deciding(path).Guard {
+			l.show(box.ReadOnly, path)
+		}
+	}
+	l.mounts = append(l.mounts, replaced...)
+	l.reserve(l.foldersInTemp())
+	return l
+}
+
+// linksAt gives the machine's symbolic links at these paths.
+func linksAt(all []string) (links []box.Mount) {
+	for _, path := range all {
+		if text, err := os.Readlink(path); err == nil {
+			links = append(links, box.Mount{Kind: box.Link, Path: path, Source: text})
+		}
+	}
+	return links
+}

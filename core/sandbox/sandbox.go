@@ -1,0 +1,164 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/system/process"
+)
+
+// sandbox implements core.Sandbox.
+type sandbox struct {
+	machine *Sandboxes
+	spec    core.SandboxSpec
+	method  box.Method
+	owner   owner
+	// dir is the real path of the job's folder, and self that of this binary.
+	dir, self string
+	// folder holds the sandbox's own files, and is removed with it.
+	folder string
+	// ctx ends when the sandbox closes.
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	// The steps of open fill these, and they do not change afterwards.
+	commandLayout, agentLayout layout
+	commandEnv                 environ.List
+	agentShims, commandShims   *shimServer
+	tree                       *process.Tree
+	outside, commands, agent   *box.Box
+
+	tickets tickets
+	servers mcpServers
+	added   addedPaths
+
+	// cleanups run in reverse order, once no process is left.
+	cleanups []func() error
+	close    func() error
+}
+
+// Open implements core.Sandboxes.
+func (s *Sandboxes) Open(ctx context.Context, spec core.SandboxSpec) (core.Sandbox, error) {
+	tested := s.tested()
+	if tested.support.Level == core.LevelNone {
+		return nil, core.Say("sandbox.none").WithPhrase("Problem", tested.support.Problem)
+	}
+	opened := &sandbox{machine: s, spec: spec, method: tested.method, owner: s.ownerFor(spec.Profile)}
+	opened.dir, _ = resolve(spec.Dir)
+	opened.ctx, opened.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	opened.close = sync.OnceValue(opened.shutDown)
+	for _, step := range opened.steps() {
+		if err := errors.Join(ctx.Err(), step()); err != nil {
+			return nil, core.Say("sandbox.not_built").Because(errors.Join(err, opened.Close()))
+		}
+	}
+	return opened, nil
+}
+
+// steps are those of Open, in order.
+func (s *sandbox) steps() []func() error {
+	return []func() error{
+		s.makeFolder,
+		s.listenToShims,
+
+		// What the boxes will see, and what their programs can call.
+		s.layOutCommands,
+		s.setCommandEnv,
+		s.layOutAgent,
+		s.divertShells,
+		s.offerTickets,
+		s.offerMCPServers,
+
+		s.startBoxes,
+
+		// What needs a box that is running.
+		s.serveShims,
+	}
+}
+
+func (s *sandbox) makeFolder() (err error) {
+	if s.self, err = os.Executable(); err != nil {
+		return err
+	}
+	s.self, _ = resolve(s.self)
+	if s.folder, err = s.machine.folders.make(); err != nil {
+		return err
+	}
+	s.onClose(func() error { return removeAll(s.folder) })
+	return errors.Join(os.Mkdir(s.temp(), 0o700), os.Mkdir(s.AgentTemp(), 0o700))
+}
+
+// own gives the path of one of the sandbox's own files.
+func (s *sandbox) own(names ...string) string {
+	return filepath.Join(s.folder, filepath.Join(names...))
+}
+
+// parentFolder holds the own files of every sandbox.
+func (s *sandbox) parentFolder() string { return filepath.Dir(s.folder) }
+
+// temp is the temporary folder that the agent and its commands share.
+func (s *sandbox) temp() string { return s.own("tmp") }
+
+// AgentTemp implements core.Sandbox. The name is short, since a socket's path goes through it.
+func (s *sandbox) AgentTemp() string { return s.own("a") }
+
+func (s *sandbox) onClose(cleanup func() error) { s.cleanups = append(s.cleanups, cleanup) }
+
+func (s *sandbox) startBoxes() (err error) {
+	// A command could rename a folder of the shared temporary one, and put its own files where the agent expects the
+	// owner's. It cannot if both boxes have a mount there.
+	inTemp := slices.Concat(s.commandLayout.foldersInTemp(), s.agentLayout.foldersInTemp())
+	s.commandLayout.reserve(inTemp)
+	s.agentLayout.reserve(inTemp)
+
+	if s.outside, s.tree, err = s.machine.startOutside(s.spec.Run, nil); err != nil {
+		return err
+	}
+	var agentErr error
+	var both sync.WaitGroup
+	both.Go(func() {
+		s.agent, agentErr = s.outside.Nest(box.Spec{
+			Method: s.method, Mounts: s.agentLayout.mounts, HostNetwork: true, Extensible: true,
+		})
+	})
+	s.commands, err = s.outside.Nest(box.Spec{Method: s.method, Mounts: s.commandLayout.mounts})
+	both.Wait()
+	if err = errors.Join(err, agentErr); err == nil {
+		go s.watchCommandBox()
+	}
+	return err
+}
+
+// watchCommandBox ends the run if its command box is lost, since the agent could do nothing more.
+func (s *sandbox) watchCommandBox() {
+	<-s.commands.Done()
+	if s.ctx.Err() == nil {
+		s.spec.Doors.Fail(core.Say("sandbox.lost"))
+	}
+}
+
+// Close implements core.Sandbox.
+func (s *sandbox) Close() error { return s.close() }
+
+func (s *sandbox) shutDown() (err error) {
+	s.cancel()
+	for _, one := range []*box.Box{s.agent, s.commands, s.outside} {
+		if one != nil {
+			one.End()
+		}
+	}
+	if s.tree != nil {
+		err = s.tree.Stop()
+	}
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
