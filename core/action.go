@@ -38,7 +38,21 @@ type Action struct {
 	Questions []Question `json:"questions,omitempty"`
 	// Listed is set only for an entry of a job's run list, which the owner wrote.
 	Listed ListedCommand `json:"step,omitempty"`
+	// Route is set only by Veglia, for a command that leaves the run's sandbox.
+	Route Route `json:"route,omitempty"`
 }
+
+// Route says how a command leaves a sandbox. Local covers none that does.
+type Route string
+
+// The routes.
+const (
+	// ThroughDoor is a git or gh command that Veglia carries out for the run, with the owner's login and none of the
+	// run's code.
+	ThroughDoor Route = "door"
+	// ToOutside is a command that runs with the owner's rights.
+	ToOutside Route = "outside"
+)
 
 // ListedCommand says how the owner wrote a command in a job's run list.
 type ListedCommand string
@@ -65,7 +79,7 @@ func (a Action) Text() string {
 
 // SameAs reports whether two actions would do exactly the same.
 func (a Action) SameAs(b Action) bool {
-	return a.Tool == b.Tool && a.Dir == b.Dir && a.Text() == b.Text() && a.Diff == b.Diff
+	return a.Tool == b.Tool && a.Dir == b.Dir && a.Text() == b.Text() && a.Diff == b.Diff && a.Route == b.Route
 }
 
 // Question is a multiple-choice question from an agent.

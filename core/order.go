@@ -137,6 +137,8 @@ type Ending struct {
 	Git     *GitFacts `json:"git,omitempty"`
 	// RanCommands becomes Run.RanCommands.
 	RanCommands bool `json:"ran_commands,omitempty"`
+	// Crossings has each different one once.
+	Crossings []Crossing `json:"crossings,omitempty"`
 	// Troubles become Run.Troubles.
 	Troubles []Phrase `json:"troubles,omitempty"`
 	// Notes are all of the run's notes. They are set when the engine lacks some: those in a file that the agent wrote,

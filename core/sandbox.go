@@ -146,6 +146,8 @@ type Doors interface {
 	// Permit blocks until the action is decided. If ctx ends first, the request is withdrawn and the action is
 	// refused.
 	Permit(ctx context.Context, action Action) Permission
+	// Record notes something that left the sandbox or was kept from leaving, for the report.
+	Record(crossing Crossing)
 	// Trouble tells the owner of something that the run lacks or has lost.
 	Trouble(trouble Phrase)
 	// Fail ends the run, because its sandbox cannot go on.

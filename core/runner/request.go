@@ -18,7 +18,8 @@ const maxDenials = 50
 type actionKey [sha256.Size]byte
 
 func keyOf(action core.Action) actionKey {
-	return sha256.Sum256(fmt.Appendf(nil, "%q%q%q%s", action.Tool, action.Dir, action.Text(), action.Diff))
+	return sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q%s",
+		action.Tool, action.Route, action.Dir, action.Text(), action.Diff))
 }
 
 // requests remembers what a run has asked for, and what it was refused.

@@ -46,7 +46,8 @@ type run struct {
 	// breached says that the agent did something without asking that it was not allowed to do.
 	breached atomic.Bool
 	// sandbox is nil for a run that has none.
-	sandbox core.Sandbox
+	sandbox   core.Sandbox
+	crossings crossings
 	// checkout is nil unless the run works in one.
 	checkout    *checkout.Watch
 	gitAttempts gitAttempts

@@ -80,6 +80,8 @@ func (d doors) Permit(ctx context.Context, action core.Action) core.Permission {
 	return d.run.decide(ctx, d.run.withDir(action)).Permission
 }
 
+func (d doors) Record(crossing core.Crossing) { d.run.recordCrossing(crossing) }
+
 func (d doors) Trouble(trouble core.Phrase) { d.run.troubles.add(trouble) }
 
 func (d doors) Fail(reason core.Phrase) { d.run.halt(failed(d.run.secrets.shorten(reason))) }

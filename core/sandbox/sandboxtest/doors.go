@@ -15,6 +15,7 @@ type Doors struct {
 
 	mu                 sync.Mutex
 	asked              []core.Action
+	crossings          []core.Crossing
 	troubles, failures []core.Phrase
 }
 
@@ -27,6 +28,20 @@ func (d *Doors) Permit(ctx context.Context, action core.Action) core.Permission 
 		return core.Permission{Message: "Refused by the test."}
 	}
 	return d.Decide(ctx, action)
+}
+
+// Record implements core.Doors.
+func (d *Doors) Record(crossing core.Crossing) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.crossings = append(d.crossings, crossing)
+}
+
+// Crossings gives what Record was called with.
+func (d *Doors) Crossings() []core.Crossing {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.crossings)
 }
 
 // Trouble implements core.Doors.
