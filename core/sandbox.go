@@ -32,6 +32,10 @@ type Sandbox interface {
 	Close() error
 }
 
+// SharedTempVariable is set for an agent in a sandbox. It names the folder in which the agent and its commands can leave
+// files for each other.
+const SharedTempVariable = "VEGLIA_SHARED_TMP"
+
 // SandboxLevel says how much of the sandbox a machine can enforce.
 type SandboxLevel string
 
@@ -67,7 +71,8 @@ type SandboxView struct {
 	// ReadOnly are the real paths of the system's folders, the toolchains and the owner's skills.
 	ReadOnly []string
 	// Temp and Home are where commands have folders of their own. What the machine has at those paths is not there,
-	// except for what ReadOnly and the run's Reach name.
+	// except for what ReadOnly and the run's Reach name. They are empty where the system has no mounts: there $TMPDIR
+	// and ~ lead to such folders, and /tmp and the owner's home folder are as closed as any other.
 	Temp, Home string
 }
 

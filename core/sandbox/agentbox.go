@@ -132,11 +132,18 @@ func (s *sandbox) StartAgent(program core.Program) (core.Process, error) {
 
 // agentEnv is what the agent's environment must have, whatever its profile says.
 func (s *sandbox) agentEnv() []string {
-	env := []string{"TMPDIR=" + s.AgentTemp(), "PATH=" + environ.JoinPath(s.safePath())}
-	if bash := s.findProgram("bash"); bash != "" {
+	env := []string{"TMPDIR=" + s.AgentTemp(), core.SharedTempVariable + "=" + s.sharedTemp()}
+	path, bash := s.safePath(), s.findProgram("bash")
+	if !s.method.HasMounts() {
+		env, path = append(env, s.agentShims.env()...), append([]string{s.agentShims.shownBin()}, path...)
+		if bash != "" {
+			bash = filepath.Join(s.agentShims.shownBin(), "bash")
+		}
+	}
+	if bash != "" {
 		env = append(env, "SHELL="+bash)
 	}
-	return env
+	return append(env, "PATH="+environ.JoinPath(path))
 }
 
 // agentProcess implements core.Process for the agent box.

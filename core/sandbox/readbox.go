@@ -15,11 +15,14 @@ import (
 // Nothing in that box is writable, no program of the run's can start there, and it has no network.
 func (s *sandbox) readOutside(ctx context.Context, c call, allowed ticket) (shim.Reply, error) {
 	env := s.commandEnv.Without("BASH_ENV").With("PATH=" + environ.JoinPath(s.safePath()))
+	if !s.method.HasMounts() {
+		env = env.With("HOME=" + s.owner.namedHome)
+	}
 	command, err := s.bashCommand(allowed.action, env)
 	if err != nil {
 		return shim.Reply{}, err
 	}
-	reading, err := s.outside.Nest(box.Spec{Method: s.method, Mounts: s.readLayout(allowed.needs).mounts})
+	reading, err := s.nest(s.readLayout(allowed.needs), box.Spec{})
 	if err != nil {
 		return shim.Reply{}, err
 	}

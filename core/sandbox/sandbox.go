@@ -38,6 +38,7 @@ type sandbox struct {
 	tickets tickets
 	servers mcpServers
 	added   addedPaths
+	copying sync.Mutex
 
 	// cleanups run in reverse order, once no process is left.
 	cleanups []func() error
@@ -76,6 +77,7 @@ func (s *sandbox) steps() []func() error {
 		s.offerTickets,
 		s.offerMCPServers,
 
+		s.doWithoutMounts,
 		s.startBoxes,
 
 		// What needs a box that is running.
@@ -103,7 +105,7 @@ func (s *sandbox) own(names ...string) string {
 // parentFolder holds the own files of every sandbox.
 func (s *sandbox) parentFolder() string { return filepath.Dir(s.folder) }
 
-// temp is the temporary folder that the agent and its commands share.
+// temp is the commands' temporary folder, which the agent sees too.
 func (s *sandbox) temp() string { return s.own("tmp") }
 
 // AgentTemp implements core.Sandbox. The name is short, since a socket's path goes through it.
@@ -124,11 +126,9 @@ func (s *sandbox) startBoxes() (err error) {
 	var agentErr error
 	var both sync.WaitGroup
 	both.Go(func() {
-		s.agent, agentErr = s.outside.Nest(box.Spec{
-			Method: s.method, Mounts: s.agentLayout.mounts, HostNetwork: true, Extensible: true,
-		})
+		s.agent, agentErr = s.nest(&s.agentLayout, box.Spec{HostNetwork: true, Extensible: true})
 	})
-	s.commands, err = s.outside.Nest(box.Spec{Method: s.method, Mounts: s.commandLayout.mounts})
+	s.commands, err = s.nest(&s.commandLayout, box.Spec{})
 	both.Wait()
 	if err = errors.Join(err, agentErr); err == nil {
 		go s.watchCommandBox()

@@ -46,13 +46,17 @@ func (s *Sandboxes) Support() core.SandboxSupport { return s.tested().support }
 
 // View implements core.Sandboxes.
 func (s *Sandboxes) View(profile core.Profile, setup core.AgentSetup) core.SandboxView {
-	level, owner := s.Support().Level, s.ownerFor(profile)
+	tested, owner := s.tested(), s.ownerFor(profile)
+	level := tested.support.Level
 	var shown layout
 	showCommon(&shown, owner, setup)
-	return core.SandboxView{
-		Level: level, HoldsCommands: level == core.LevelFull && setup.UsesShell,
-		ReadOnly: shown.machinePaths(), Temp: tempPath, Home: owner.home,
+	view := core.SandboxView{
+		Level: level, HoldsCommands: level == core.LevelFull && setup.UsesShell, ReadOnly: shown.machinePaths(),
 	}
+	if tested.method.HasMounts() {
+		view.Temp, view.Home = tempPath, owner.home
+	}
+	return view
 }
 
 // RemoveLeftovers removes the files of sandboxes that a crash cut short. The data folder must be locked.

@@ -27,8 +27,7 @@ func (s *sandbox) divertShells() error {
 			if program == "" {
 				program = path
 			}
-			cover := box.Mount{Kind: box.ReadOnly, Path: path, Source: s.self, Guard: true, Watch: true}
-			s.agentLayout.mounts = append(s.agentLayout.mounts, cover)
+			s.cover(path)
 		}
 		if program == "" {
 			continue
@@ -41,16 +40,15 @@ func (s *sandbox) divertShells() error {
 }
 
 func (s *sandbox) divert(name, program string) error {
-	kept := "real-" + name
-	resolved, _ := resolve(program)
-	if err := s.agentShims.write(kept, ""); err != nil {
+	findReal, err := s.keepReal(name, program)
+	if err != nil {
 		return err
 	}
-	s.agentLayout.put(box.ReadOnly, s.agentShims.shown(kept), resolved)
-	_, err := s.agentShims.offer(name, func(ctx context.Context, c call) (shim.Reply, error) {
+	_, err = s.agentShims.offer(name, func(ctx context.Context, c call) (shim.Reply, error) {
 		switch {
 		case name != "git" && s.isLauncher(c.Args):
-			return shim.Reply{Exec: s.agentShims.shown(kept)}, nil
+			kept, err := findReal()
+			return shim.Reply{Exec: kept}, err
 		case name != "git" && len(c.Args) == 3 && c.Args[1] == "-c" && slices.Contains(s.spec.Setup.Helpers, c.Args[2]):
 			return s.runOwnersProgram(ctx, c, program, c.Args, nil)
 		}
@@ -85,7 +83,7 @@ func (s *sandbox) runCommand(ctx context.Context, c call, program string) (shim.
 // dirOf gives the folder in which a call's command starts. The agent's own temporary folder is not in the command box.
 func (s *sandbox) dirOf(c call) string {
 	if c.Dir == s.AgentTemp() {
-		return tempPath
+		return s.seen(tempPath)
 	}
 	return c.Dir
 }

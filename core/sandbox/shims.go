@@ -36,8 +36,10 @@ type handler func(ctx context.Context, call call) (shim.Reply, error)
 // shimServer serves the shims of one box.
 type shimServer struct {
 	// folder has the socket, and under bin a link to the binary for each shim. The box cannot change it.
-	folder   string
-	self     string
+	folder string
+	self   string
+	// shownAt is where the box sees the folder.
+	shownAt  string
 	listener *net.UnixListener
 	handlers map[string]handler
 }
@@ -50,8 +52,15 @@ func (s *sandbox) listenToShims() (err error) {
 }
 
 func (s *sandbox) newShimServer(name string) (_ *shimServer, err error) {
-	server := &shimServer{folder: s.own(name), self: s.self, handlers: map[string]handler{}}
-	if err := errors.Join(os.MkdirAll(filepath.Join(server.folder, "bin"), 0o700), server.write("veglia", "")); err != nil {
+	server := &shimServer{folder: s.own(name), self: s.self, shownAt: shim.Dir, handlers: map[string]handler{}}
+	err = os.MkdirAll(filepath.Join(server.folder, "bin"), 0o700)
+	if s.method.HasMounts() {
+		err = errors.Join(err, server.write("veglia", ""))
+	} else {
+		server.shownAt = server.folder
+		err = errors.Join(err, os.Symlink(s.self, server.shown("veglia")))
+	}
+	if err != nil {
 		return nil, err
 	}
 	server.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(server.folder, shim.SocketName)})
@@ -79,7 +88,12 @@ func (v *shimServer) showIn(l *layout) {
 }
 
 // shown gives the path at which the box sees a file of the server's folder.
-func (v *shimServer) shown(name string) string { return filepath.Join(shim.Dir, name) }
+func (v *shimServer) shown(name string) string { return filepath.Join(v.shownAt, name) }
+
+// env leads the shims of a box that has no mounts to their socket.
+func (v *shimServer) env() []string {
+	return []string{shim.SocketVariable + "=" + v.shown(shim.SocketName)}
+}
 
 // shownBin is where the box finds the programs that were offered.
 func (v *shimServer) shownBin() string { return v.shown("bin") }

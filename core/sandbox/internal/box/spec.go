@@ -13,7 +13,15 @@ const (
 	Unconfined Method = ""
 	// Namespaces gives the box its own users, mounts, processes and IPC, on Linux.
 	Namespaces Method = "namespaces"
+	// Landlock lets the box open only the files that it is shown, on Linux. It shares the machine's network.
+	Landlock Method = "landlock"
+	// Seatbelt is the sandbox of macOS. The box shares the machine's loopback.
+	Seatbelt Method = "seatbelt"
 )
+
+// HasMounts reports whether a box can show a file at another path than its own, and has a loopback of its own.
+// Otherwise each Mount only says what may be done at its Path, and none is a Link or an Overlay.
+func (m Method) HasMounts() bool { return m == Namespaces }
 
 // Spec is what a box's processes can see and reach.
 type Spec struct {

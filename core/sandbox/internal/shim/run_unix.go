@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
@@ -33,7 +34,7 @@ func call() (reply Reply, _ error) {
 	if err != nil {
 		return reply, err
 	}
-	daemon, err := wire.Dial(cmp.Or(os.Getenv(SocketVariable), Dir+"/"+SocketName))
+	daemon, err := wire.Dial(socketPath())
 	if err != nil {
 		return reply, err
 	}
@@ -43,4 +44,13 @@ func call() (reply Reply, _ error) {
 	}
 	_, err = daemon.Receive(&reply)
 	return reply, err
+}
+
+// socketPath also looks beside the shim's own folder, since an agent may start it with an empty environment.
+func socketPath() string {
+	beside := filepath.Join(os.Args[0], "..", "..", SocketName)
+	if _, err := os.Stat(beside); err != nil || !filepath.IsAbs(beside) {
+		beside = ""
+	}
+	return cmp.Or(os.Getenv(SocketVariable), beside, Dir+"/"+SocketName)
 }
