@@ -3,6 +3,7 @@ package environ
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,6 +38,10 @@ const (
 		OPENAI_* AZURE_OPENAI_* CODEX_API_KEY GEMINI_* GOOGLE_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_GENAI_*
 		GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION GOOGLE_APPLICATION_CREDENTIALS CLOUD_ML_REGION
 		AWS_PROFILE AWS_REGION AWS_BEARER_TOKEN_BEDROCK`
+
+	// registryNames may hold a login, so they reach only a sandbox, and without it.
+	registryNames = `PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX
+		UV_EXTRA_INDEX_URL YARN_REGISTRY YARN_NPM_REGISTRY_SERVER GONOPROXY GOINSECURE`
 
 	// agentKeyNames are the keys and logins of the agents that Veglia knows. A profile's env does not pass them on to
 	// commands.
@@ -74,9 +79,17 @@ func ForAgent(daemons []string, current *config.Config, profile core.Profile) Li
 
 // ForCommands gives the environment of an agent's commands in a sandbox.
 func ForCommands(daemons []string, current *config.Config, profile core.Profile, setup core.AgentSetup) List {
-	list := filter(daemons, current, networkNames+" "+toolNames).Without(outsideNames)
+	list := filter(daemons, current, networkNames+" "+toolNames+" "+registryNames).Without(outsideNames)
+	for i, entry := range list {
+		list[i] = WithoutLogins(entry)
+	}
 	return WithoutAgentKeys(list.With(profile.Env...), setup)
 }
+
+var loginInURL = regexp.MustCompile(`://[^/\s]*@`)
+
+// WithoutLogins takes the user and the password out of each URL in a text.
+func WithoutLogins(text string) string { return loginInURL.ReplaceAllString(text, "://") }
 
 // WithoutAgentKeys drops the variables that hold an agent's own keys.
 func WithoutAgentKeys(list List, setup core.AgentSetup) List {

@@ -11,6 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
@@ -23,6 +24,7 @@ func (s *sandbox) layOutAgent() error {
 	}
 	l, setup := &s.agentLayout, s.spec.Setup
 	s.layOutWork(l, home)
+	showOwnersCaches(l, s.owner)
 	for i, mount := range l.mounts {
 		if mount.Kind == box.Writable && mount.Source != home {
 			// Commands write there. The agent must start none of their programs, and must not be led to its login
@@ -67,12 +69,7 @@ func (s *sandbox) agentPrograms() (files []string) {
 // installOf gives the folder that holds the rest of a program: its outermost node_modules, or else its own folder.
 func (s *sandbox) installOf(program string) string {
 	resolved, _ := resolve(program)
-	install := filepath.Dir(resolved)
-	for folder := install; folder != "/"; folder = filepath.Dir(folder) {
-		if filepath.Base(folder) == "node_modules" {
-			install = folder
-		}
-	}
+	install := cmp.Or(toolchain.OutermostModules(resolved), filepath.Dir(resolved))
 	if paths.Within(install, s.owner.home) || paths.Within(install, s.dir) || paths.Within(install, s.folder) {
 		return program
 	}

@@ -1,17 +1,17 @@
 package sandbox
 
 import (
-	"os"
-
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
 )
 
 func (s *sandbox) layOutCommands() error {
-	home := s.own("home")
-	if err := os.Mkdir(home, 0o700); err != nil {
+	home, release, err := s.machine.kept.home(s.spec.Job, s.spec.Squad, s.fillHome)
+	if err != nil {
 		return err
 	}
+	s.onClose(release)
 	l := &s.commandLayout
 	s.layOutWork(l, home)
 	s.guardWork(l, s.spec.Reach.Hidden, s.spec.Reach.Frozen)
@@ -61,9 +61,10 @@ func (s *sandbox) guardWork(l *layout, hidden, frozen []string) {
 }
 
 func (s *sandbox) setCommandEnv() error {
-	s.commandEnv = environ.ForCommands(s.machine.environ, s.machine.live.Current(), s.spec.Profile, s.spec.Setup).With(
-		"HOME="+s.owner.namedHome, "TMPDIR="+tempPath,
-	)
+	s.commandEnv = environ.ForCommands(s.machine.environ, s.machine.live.Current(), s.spec.Profile, s.spec.Setup).
+		Without(toolchain.LocationVariables).With("HOME="+s.owner.namedHome, "TMPDIR="+tempPath)
+	s.commandEnv = toolchain.OwnVariables(s.dir).With(s.commandEnv...)
+	s.commandEnv = s.withOwnGoPrograms(s.commandEnv)
 	s.commandEnv = s.commandEnv.With("PATH=" + s.commandShims.shownBin() + ":" + s.commandEnv.Get("PATH"))
 	if bash := s.findProgram("bash"); bash != "" {
 		s.commandEnv = s.commandEnv.With("SHELL=" + bash)

@@ -104,7 +104,7 @@ func (l *layout) deciding(path string) (found box.Mount) {
 func showsMachine(mount box.Mount) bool {
 	switch mount.Kind {
 	case box.Overlay:
-		return true
+		return mount.Lower == mount.Path
 	case box.ReadOnly, box.Writable:
 		return mount.Source == mount.Path || mount.Source == ""
 	default:

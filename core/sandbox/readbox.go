@@ -42,10 +42,10 @@ func (s *sandbox) readLayout(needs core.Needs) *layout {
 		case mount.Guard && mount.Kind == box.Hidden:
 			hidden = append(hidden, mount)
 			continue
+		case mount.Kind == box.Overlay:
+			mount = box.Mount{Kind: box.ReadOnly, Path: mount.Path, Source: mount.Lower}
 		case mount.Guard || !showsMachine(mount) && mount.Path != tempPath:
 			continue
-		case mount.Kind == box.Overlay:
-			mount = box.Mount{Kind: box.ReadOnly, Path: mount.Path, Source: mount.Path}
 		case mount.Kind == box.Writable:
 			// A link there could have been changed since the command was judged.
 			mount.Kind, mount.NoExec, mount.NoLinks = box.ReadOnly, true, true

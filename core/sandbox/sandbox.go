@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
@@ -31,6 +32,7 @@ type sandbox struct {
 	// The steps of open fill these, and they do not change afterwards.
 	commandLayout, agentLayout layout
 	commandEnv                 environ.List
+	memory                     uint64
 	agentShims, commandShims   *shimServer
 	tree                       *process.Tree
 	outside, commands, agent   *box.Box
@@ -67,11 +69,14 @@ func (s *Sandboxes) Open(ctx context.Context, spec core.SandboxSpec) (core.Sandb
 func (s *sandbox) steps() []func() error {
 	return []func() error{
 		s.makeFolder,
+		s.setMemoryBound,
 		s.listenToShims,
 
 		// What the boxes will see, and what their programs can call.
 		s.layOutCommands,
 		s.setCommandEnv,
+		s.layOutCaches,
+		s.cleanSystemSettings,
 		s.layOutAgent,
 		s.divertShells,
 		s.offerTickets,
@@ -81,6 +86,7 @@ func (s *sandbox) steps() []func() error {
 		s.startBoxes,
 
 		// What needs a box that is running.
+		s.watchLimits,
 		s.serveShims,
 	}
 }
@@ -128,7 +134,8 @@ func (s *sandbox) startBoxes() (err error) {
 	both.Go(func() {
 		s.agent, agentErr = s.nest(&s.agentLayout, box.Spec{HostNetwork: true, Extensible: true})
 	})
-	s.commands, err = s.nest(&s.commandLayout, box.Spec{})
+	// watchLimits must see its own bound on threads passed, since only it can tell the owner.
+	s.commands, err = s.nest(&s.commandLayout, box.Spec{SharedMemory: s.memory, Threads: uint64(maxThreads()) * 5 / 4})
 	both.Wait()
 	if err = errors.Join(err, agentErr); err == nil {
 		go s.watchCommandBox()
@@ -160,5 +167,5 @@ func (s *sandbox) shutDown() (err error) {
 	for _, cleanup := range slices.Backward(s.cleanups) {
 		err = errors.Join(err, cleanup())
 	}
-	return err
+	return errors.Join(err, s.machine.kept.removeOld(time.Now()))
 }

@@ -13,8 +13,11 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -30,6 +33,7 @@ type Sandboxes struct {
 	// environ is the daemon's own environment.
 	environ []string
 	folders folders
+	kept    keptFolders
 	tested  func() testResult
 }
 
@@ -37,6 +41,7 @@ type Sandboxes struct {
 func New(live *config.Live, tracker *process.Tracker, environ []string) *Sandboxes {
 	s := &Sandboxes{live: live, tracker: tracker, environ: environ}
 	s.folders.prefix = folderPrefix(live.Current().DataDir)
+	s.kept.root, _ = resolve(filepath.Join(live.Current().DataDir, "sandbox"))
 	s.tested = sync.OnceValue(s.test)
 	return s
 }
@@ -50,6 +55,7 @@ func (s *Sandboxes) View(profile core.Profile, setup core.AgentSetup) core.Sandb
 	level := tested.support.Level
 	var shown layout
 	showCommon(&shown, owner, setup)
+	showOwnersCaches(&shown, owner)
 	view := core.SandboxView{
 		Level: level, HoldsCommands: level == core.LevelFull && setup.UsesShell, ReadOnly: shown.machinePaths(),
 	}
@@ -59,8 +65,10 @@ func (s *Sandboxes) View(profile core.Profile, setup core.AgentSetup) core.Sandb
 	return view
 }
 
-// RemoveLeftovers removes the files of sandboxes that a crash cut short. The data folder must be locked.
-func (s *Sandboxes) RemoveLeftovers() error { return s.folders.removeStale() }
+// RemoveLeftovers removes the files of sandboxes that a crash cut short, and old ones. The data folder must be locked.
+func (s *Sandboxes) RemoveLeftovers() error {
+	return errors.Join(s.folders.removeStale(), s.kept.removeOld(time.Now()))
+}
 
 // Close removes what is left once every sandbox is closed.
 func (s *Sandboxes) Close() error { return s.folders.remove() }

@@ -1,17 +1,94 @@
 package sandbox
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 
+	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
-	"github.com/veglia-bot/veglia/core/system/paths"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
 )
+
+func (o owner) tools() toolchain.Owner { return toolchain.Owner{Home: o.home, Env: o.env} }
 
 // showToolchains shows the owner's compilers and interpreters, read-only.
 func showToolchains(l *layout, owner owner) {
-	for _, folder := range filepath.SplitList(owner.env.Get("PATH")) {
-		if resolved, _ := resolve(folder); !paths.Within(resolved, owner.home) {
-			l.show(box.ReadOnly, folder)
+	found := owner.tools().Programs(l.isRunWritable)
+	for _, place := range owner.tools().Managed() {
+		found = append(found, place.Actual)
+	}
+	// A folder comes before what is in it, which then needs no mount of its own.
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(found))) {
+		l.show(box.ReadOnly, path)
+	}
+}
+
+// withOwnGoPrograms lets go install work where the owner's programs, which are read-only, take its usual folder.
+func (s *sandbox) withOwnGoPrograms(env environ.List) environ.List {
+	if !showsMachine(s.commandLayout.deciding(filepath.Join(s.owner.home, "go", "bin"))) {
+		return env
+	}
+	own := filepath.Join(s.owner.home, "go", "own-bin")
+	return env.With("GOBIN="+own, "PATH="+s.seen(own)+":"+env.Get("PATH"))
+}
+
+// cleanSystemSettings takes the credentials out of the settings that package managers have for the whole machine.
+func (s *sandbox) cleanSystemSettings() error {
+	for i, path := range toolchain.SystemSettings {
+		resolved, _ := resolve(path)
+		if !exists(resolved) || s.isNamedByRule(resolved) {
+			continue
+		}
+		clean := s.own("settings-" + strconv.Itoa(i))
+		if err := os.WriteFile(clean, []byte(toolchain.CleanSettings(path)), 0o600); err != nil {
+			return err
+		}
+		s.commandLayout.replace(resolved, clean)
+	}
+	return nil
+}
+
+// isNamedByRule reports whether an allow rule names this very file.
+func (s *sandbox) isNamedByRule(path string) bool {
+	return slices.Contains(s.spec.Reach.Read, path) || slices.Contains(s.spec.Reach.Write, path)
+}
+
+// fillHome gives a new home folder the owner's settings without their credentials, and leads each tool from its usual
+// place to where the owner has it.
+func (s *sandbox) fillHome(home string) error {
+	write := func(usual, text string) error {
+		return createIn(home, usual, func(path string) error { return os.WriteFile(path, []byte(text), 0o600) })
+	}
+	if err := write(toolchain.OwnSettings()); err != nil {
+		return err
+	}
+	linked := s.owner.tools().Managed()
+	for _, file := range s.owner.tools().Settings() {
+		if s.isNamedByRule(file.Actual) {
+			linked = append(linked, file)
+		} else if err := write(file.Usual, toolchain.CleanSettings(file.Actual)); err != nil {
+			return err
 		}
 	}
+	for _, place := range linked {
+		if _, err := os.Lstat(filepath.Join(s.owner.home, place.Usual)); err == nil {
+			// The layout shows the owner's there.
+			continue
+		}
+		if err := createIn(home, place.Usual, func(path string) error { return os.Symlink(place.Actual, path) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// createIn makes the folders on the way to a file in a folder that no run has had yet.
+func createIn(folder, name string, create func(path string) error) error {
+	path := filepath.Join(folder, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return create(path)
 }

@@ -121,7 +121,7 @@ func (l *layout) realPath(path string) string {
 // sourceOf gives the file or folder behind a mount. In place of an overlay there is a folder that starts empty.
 func sourceOf(mount box.Mount) string {
 	if mount.Kind == box.Overlay {
-		return filepath.Join(mount.Source, "whole")
+		return box.UpperOf(mount.Source)
 	}
 	return mount.Source
 }
@@ -136,7 +136,7 @@ func (l *layout) atRealPaths() (mounts []box.Mount) {
 		case mount.Kind == box.Overlay:
 			whole := sourceOf(mount)
 			mounts = append(mounts, box.Mount{Kind: box.Writable, Path: whole, Source: whole})
-			mount = box.Mount{Kind: box.ReadOnly, Path: mount.Path, Source: mount.Path}
+			mount = box.Mount{Kind: box.ReadOnly, Path: mount.Lower, Source: mount.Lower}
 		default:
 			mount.Path, mount.NoLinks = mount.Source, mount.NoLinks && mount.Path == mount.Source
 		}

@@ -50,7 +50,8 @@ func (m *Machine) Sandboxes() *sandbox.Sandboxes { return m.sandboxes() }
 
 // NeedLevel skips the test unless this machine has one of the levels.
 func (m *Machine) NeedLevel(levels ...core.SandboxLevel) {
-	support := m.Sandboxes().Support()
+	// Another machine answers, so that Environ can still be changed.
+	support := New(m.t).Sandboxes().Support()
 	for _, level := range levels {
 		if support.Level == level {
 			return

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"strconv"
@@ -73,6 +74,7 @@ func startProgram(daemon io.Reader, treeMark mark, path string, argv []string) (
 	if err := becomeReaper(treeMark); err != nil {
 		return 0, err
 	}
+	offerToBeKilledFirst()
 	if _, err := daemon.Read(make([]byte, 1)); err != nil {
 		return 0, err
 	}
@@ -104,7 +106,7 @@ func reap(program int, exited func(outcome string)) {
 func terminateDescendants(treeMark mark, childless <-chan struct{}) error {
 	reaper, _ := lookUp(os.Getpid())
 	members := func() []procInfo {
-		if found, complete := descendants(); complete {
+		if found, complete := descendantsOf(reaper.pid, math.MaxInt); complete {
 			return found
 		}
 		return scan(reaper.started, func(chain ancestry) bool { return chain.belongsTo(reaper.pid, treeMark) })

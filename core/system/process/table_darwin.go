@@ -52,5 +52,5 @@ func allPIDs() (pids []int) {
 	return pids
 }
 
-// descendants cannot be known from parents alone, since orphans go to launchd.
-func descendants() (found []procInfo, complete bool) { return nil, false }
+// descendantsOf cannot tell from parents alone, since orphans go to launchd.
+func descendantsOf(_, _ int) (found []procInfo, complete bool) { return nil, false }

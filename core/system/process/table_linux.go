@@ -3,7 +3,6 @@ package process
 import (
 	"bytes"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -61,18 +60,18 @@ func allProcesses() (all []procInfo) {
 	return all
 }
 
-// descendants lists the running processes below this one without reading the whole table.
+// descendantsOf lists the running processes below one, until it has enough, without reading the whole table.
 // It returns false on a kernel that keeps no lists of children.
-func descendants() (found []procInfo, complete bool) {
+func descendantsOf(top, enough int) (found []procInfo, complete bool) {
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		return nil, false
 	}
-	for parents := []int{os.Getpid()}; len(parents) > 0; parents = parents[1:] {
+	seen := map[int]bool{}
+	for parents := []int{top}; len(parents) > 0 && len(found) < enough; parents = parents[1:] {
 		for _, pid := range childrenOf(parents[0]) {
 			child, exists := lookUp(pid)
-			if exists && !child.dead && (child.parent == parents[0] || child.parent == os.Getpid()) &&
-				!slices.Contains(found, child) {
-				found, parents = append(found, child), append(parents, pid)
+			if exists && !child.dead && (child.parent == parents[0] || child.parent == top) && !seen[pid] {
+				found, parents, seen[pid] = append(found, child), append(parents, pid), true
 			}
 		}
 	}

@@ -84,6 +84,9 @@ func (b *Box) End() { b.control.Close() }
 // Done is closed once a nested box has ended, for whatever reason.
 func (b *Box) Done() <-chan struct{} { return b.first.Done() }
 
+// PID is that of a nested box's first process, from which all of the box's others descend.
+func (b *Box) PID() int { return b.first.pid }
+
 // Close ends a nested box, and waits for that.
 func (b *Box) Close() {
 	b.End()
@@ -91,16 +94,16 @@ func (b *Box) Close() {
 }
 
 func (b *Box) bind(at address) (*os.File, error) {
-	replies, files, err := b.call(request{Listen: &at})
+	replies, answer, err := b.call(request{Listen: &at})
 	if err != nil {
 		return nil, err
 	}
 	replies.Close()
-	if len(files) != 1 {
-		wire.CloseAll(files)
+	if len(answer.files) != 1 {
+		wire.CloseAll(answer.files)
 		return nil, fmt.Errorf("no socket for %s", at.AddrPort)
 	}
-	return files[0], nil
+	return answer.files[0], nil
 }
 
 func (b *Box) order(order request) error {
@@ -112,17 +115,15 @@ func (b *Box) order(order request) error {
 }
 
 // call sends a request and waits for its first reply. Unless it fails, the caller closes the connection.
-func (b *Box) call(order request, files ...*os.File) (*wire.Conn, []*os.File, error) {
+func (b *Box) call(order request, files ...*os.File) (_ *wire.Conn, answer reply, _ error) {
 	replies, theirs, err := wire.Pair()
 	if err != nil {
-		return nil, nil, err
+		return nil, answer, err
 	}
 	err = b.control.Send(order, append([]*os.File{theirs}, files...)...)
 	theirs.Close()
-	var answer reply
-	var received []*os.File
 	if err == nil {
-		received, err = replies.Receive(&answer)
+		answer.files, err = replies.Receive(&answer)
 	}
 	switch {
 	case err != nil:
@@ -130,8 +131,8 @@ func (b *Box) call(order request, files ...*os.File) (*wire.Conn, []*os.File, er
 	case answer.Error != "":
 		err = errors.New(answer.Error)
 	default:
-		return replies, received, nil
+		return replies, answer, nil
 	}
 	replies.Close()
-	return nil, nil, err
+	return nil, answer, err
 }

@@ -65,7 +65,9 @@ func (c *children) start(program launch, replies *wire.Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	pid, err := c.fork(program)
-	_ = replies.Send(replyTo(err)) // If nobody listens, AwaitEnd returns at once.
+	started := replyTo(err)
+	started.PID = pid
+	_ = replies.Send(started) // If nobody listens, AwaitEnd returns at once.
 	if err != nil {
 		replies.Close()
 		return

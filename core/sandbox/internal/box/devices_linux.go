@@ -21,7 +21,7 @@ var (
 )
 
 // mountDevices gives the box a /dev with the harmless devices, and a /proc with its own processes.
-func (t *fileTree) mountDevices() error {
+func (t *fileTree) mountDevices(sharedMemory uint64) error {
 	for _, path := range devices {
 		// Devices can be written on a read-only mount. Their modes and times cannot.
 		device, err := t.machine.cloneAt(path, unix.MOUNT_ATTR_NOSUID|unix.MOUNT_ATTR_RDONLY)
@@ -41,7 +41,11 @@ func (t *fileTree) mountDevices() error {
 	if err := t.place("/dev/pts", terminals, err); err != nil {
 		return err
 	}
-	memory, err := newFileSystem("tmpfs", unix.MOUNT_ATTR_NODEV, "mode=1777")
+	options := []string{"mode=1777"}
+	if sharedMemory > 0 {
+		options = append(options, fmt.Sprint("size=", sharedMemory))
+	}
+	memory, err := newFileSystem("tmpfs", unix.MOUNT_ATTR_NODEV, options...)
 	if err := t.place("/dev/shm", memory, err); err != nil {
 		return err
 	}

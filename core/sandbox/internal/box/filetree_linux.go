@@ -32,7 +32,7 @@ func buildFileTree(spec Spec) (*fileTree, error) {
 	if err := t.begin(); err != nil {
 		return nil, err
 	}
-	if err := t.mountDevices(); err != nil {
+	if err := t.mountDevices(spec.SharedMemory); err != nil {
 		return nil, err
 	}
 	mounts := slices.Clone(spec.Mounts)
@@ -138,7 +138,9 @@ func (t *fileTree) show(mount Mount) (err error) {
 	case Hidden:
 		made, err = newEmptyFolder()
 	case Overlay:
-		made, err = t.newOverlay(mount)
+		if made, err = t.newOverlay(mount); err != nil {
+			made, err = t.machine.cloneAt(UpperOf(mount.Source), attributesOf(mount))
+		}
 	default:
 		made, err = t.machine.cloneAt(mount.Source, attributesOf(mount))
 	}
@@ -173,9 +175,10 @@ func attributesOf(mount Mount) uint64 {
 }
 
 func (t *fileTree) newOverlay(mount Mount) (handle, error) {
-	options := []string{"userxattr"}
+	// Without volatile, the end of a box would wait until the whole disk is written.
+	options := []string{"userxattr", "volatile"}
 	for _, layer := range [][2]string{
-		{"lowerdir", mount.Path}, {"upperdir", mount.Source + "/upper"}, {"workdir", mount.Source + "/work"},
+		{"upperdir", UpperOf(mount.Source)}, {"workdir", WorkOf(mount.Source)}, {"lowerdir", mount.Lower},
 	} {
 		folder, err := t.machine.create(layer[1], true)
 		if err != nil {

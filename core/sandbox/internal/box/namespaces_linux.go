@@ -38,6 +38,10 @@ func enterNamespaces(spec Spec) (confinement, error) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return nil, os.NewSyscallError("prctl", err)
 	}
+	if spec.Threads > 0 {
+		// A user namespace counts its own. This fails only if the system's bound is lower already.
+		_ = unix.Setrlimit(unix.RLIMIT_NPROC, &unix.Rlimit{Cur: spec.Threads, Max: spec.Threads})
+	}
 	if !spec.HostNetwork {
 		if err := raiseLoopback(); err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ const statusKilled = 128 + 9
 
 // Process is a program that was started in a box.
 type Process struct {
+	pid     int
 	replies *wire.Conn
 	done    chan struct{}
 	// status is set before done is closed.
@@ -19,11 +20,11 @@ type Process struct {
 }
 
 func (b *Box) start(order request, files ...*os.File) (*Process, error) {
-	replies, _, err := b.call(order, files...)
+	replies, answer, err := b.call(order, files...)
 	if err != nil {
 		return nil, err
 	}
-	started := &Process{replies: replies, done: make(chan struct{})}
+	started := &Process{pid: answer.PID, replies: replies, done: make(chan struct{})}
 	go func() {
 		defer close(started.done)
 		defer replies.Close()

@@ -1,6 +1,10 @@
 package box
 
-import "github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+import (
+	"os"
+
+	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+)
 
 // Flag is the hidden argument that makes this binary the first process of a box. Its standard input is its socket.
 const Flag = "--box"
@@ -31,6 +35,10 @@ type address struct {
 
 type reply struct {
 	Error string `json:",omitempty"`
+	// PID is that of a program that has started, as the first process sees it.
+	PID int `json:",omitempty"`
 	// Status is a program's exit status, as a shell gives it.
 	Status int `json:",omitempty"`
+	// files came with it.
+	files []*os.File
 }

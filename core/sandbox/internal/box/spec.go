@@ -33,6 +33,9 @@ type Spec struct {
 	HostNetwork bool
 	// Extensible lets Box.Add show more of the machine's files later.
 	Extensible bool
+	// SharedMemory bounds the bytes in /dev/shm, and Threads the box's processes and threads unless they are root's.
+	// Zero leaves the system's own bound. Only Namespaces has these.
+	SharedMemory, Threads uint64
 }
 
 // Mount says what a box sees at one path. No part of Path or Source is a symbolic link, unless the last of a guard's
@@ -42,6 +45,8 @@ type Mount struct {
 	Path string
 	// Source is a path on the machine, as Kind says.
 	Source string
+	// Lower is the machine's folder that an Overlay shows.
+	Lower string `json:",omitempty"`
 	// Guard says that the mount covers something that a shorter mount shows. It is left out while there is nothing
 	// to cover. The folders above it cannot be renamed.
 	Guard bool
@@ -63,6 +68,13 @@ const (
 	Hidden Kind = "hidden"
 	// Link is a symbolic link whose text is Source.
 	Link Kind = "link"
-	// Overlay shows the machine's folder at Path, and keeps every change to it in the folder Source.
+	// Overlay shows the machine's folder Lower, and keeps every change to it in UpperOf(Source). Where the system has
+	// no overlays for these folders, it shows only the changes. Remove WorkOf(Source) before Source is used again.
 	Overlay Kind = "overlay"
 )
+
+// UpperOf gives the folder with the changes of an Overlay that has this Source.
+func UpperOf(source string) string { return source + "/upper" }
+
+// WorkOf gives the folder that the system uses while that Overlay is mounted.
+func WorkOf(source string) string { return source + "/work" }

@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
+)
+
+// inUseFile is in a job's caches while a sandbox has them. Their overlays never wait for the disk, so caches that
+// still have it after a crash may hold half-written files.
+const inUseFile = "in-use"
+
+// showOwnersCaches shows them read-only, for a box that only reads the sources of dependencies.
+func showOwnersCaches(l *layout, owner owner) {
+	for _, cache := range owner.tools().Caches() {
+		l.show(box.ReadOnly, cache.Actual)
+	}
+}
+
+// layOutCaches gives the commands each of the owner's caches under a layer of the job's own, which takes every change.
+// The owner later runs what their caches hold, so no run may write there.
+func (s *sandbox) layOutCaches() error {
+	layers, err := s.takeCaches()
+	if err != nil {
+		return err
+	}
+	l := &s.commandLayout
+	general := toolchain.UsualCaches()
+	for _, cache := range append([]toolchain.Cache{{Place: toolchain.Place{Usual: general}}}, s.owner.tools().Caches()...) {
+		layer := filepath.Join(layers, strings.ReplaceAll(cache.Usual, "/", "_"))
+		path := filepath.Join(s.owner.home, cache.Usual)
+		lower, links := resolve(cache.Actual)
+		if cache.Variable != "" {
+			l.link(links)
+			path, s.commandEnv = lower, s.commandEnv.With(cache.Variable+"="+cache.Actual)
+		}
+		switch above := l.deciding(path); {
+		case above.Guard || showsMachine(above) && (cache.Actual == "" || lower != path):
+			// The rules hide this place, or show the owner's home folder there.
+		case cache.Actual != "" && !isWithinAny(s.spec.Reach.Hidden, lower):
+			l.mounts = append(l.mounts, box.Mount{Kind: box.Overlay, Path: path, Source: layer, Lower: lower})
+		case cache.Usual == general || !strings.HasPrefix(cache.Usual, general+"/"):
+			if err := os.MkdirAll(box.UpperOf(layer), 0o700); err != nil {
+				return err
+			}
+			l.put(box.Writable, path, box.UpperOf(layer))
+		}
+	}
+	return nil
+}
+
+// takeCaches gives the folder with the job's layers, until the sandbox closes.
+func (s *sandbox) takeCaches() (string, error) {
+	layers, release, err := s.machine.kept.caches(s.spec.Job, s.method.HasMounts())
+	if err != nil {
+		return "", err
+	}
+	s.onClose(release)
+	if !s.method.HasMounts() {
+		return layers, nil
+	}
+	mark := filepath.Join(layers, inUseFile)
+	s.onClose(func() (err error) {
+		for _, layer := range foldersIn(layers) {
+			if layer.path != mark {
+				err = errors.Join(err, removeAll(box.WorkOf(layer.path)))
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return os.RemoveAll(mark)
+	})
+	if exists(mark) {
+		for _, layer := range foldersIn(layers) {
+			err = errors.Join(err, removeAll(layer.path))
+		}
+	}
+	return layers, errors.Join(err, os.WriteFile(mark, nil, 0o600))
+}
