@@ -124,9 +124,8 @@ func TestEverydayVerdictsDoNotStartGit(t *testing.T) {
 	check(1, "git grep TODO")
 	check(0, "git diff")
 
-	check(1, "git show", "git log -p", "git diff --cached")
-	// A comparison with working files first asks which filters to turn off.
-	check(2, "git diff HEAD")
+	// A question that could start a program first reads the settings, to make a copy that names none.
+	check(2, "git show", "git log -p", "git diff --cached", "git diff HEAD")
 }
 
 func TestADiffIsRefusedOnlyWhileItWouldShowATrackedSecret(t *testing.T) {

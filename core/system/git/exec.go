@@ -63,7 +63,7 @@ var inheritedVariables = []string{
 var diffCommands = []string{"log", "show", "whatchanged", "diff", "diff-tree", "diff-index", "diff-files"}
 
 // workingTreeCommands are the subcommands that start git in each submodule, to learn whether its working files have
-// changed. That git would run the filters in the submodule's settings, which filtersOff does not know.
+// changed. That git would run the filters in the submodule's settings, which isolate does not replace.
 var workingTreeCommands = []string{"status", "diff", "diff-index", "diff-files"}
 
 // Query starts git in dir, with all of this package's precautions, and returns what it prints. args begin with a
@@ -81,15 +81,26 @@ type call struct {
 	input []string
 	// mayFindNothing makes exit status 1 an empty answer and no error.
 	mayFindNothing bool
+	// environ is the owner's environment, by default this process's. variables are added to what git gets of it.
+	environ, variables []string
 }
 
 // output is the only place in which git is started.
 func (c call) output(ctx context.Context, dir string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	env, err := c.environment(ctx, dir)
-	if err != nil {
-		return "", err
+	env := c.environment()
+	if needsIsolation(c.args) {
+		folder, err := os.MkdirTemp("", "veglia-git-")
+		if err != nil {
+			return "", err
+		}
+		defer os.RemoveAll(folder)
+		isolated, err := isolate(ctx, c.environ, dir, folder)
+		if err != nil {
+			return "", err
+		}
+		env = append(env, isolated...)
 	}
 	stdout := &limitedBuffer{limit: outputLimit, onOverflow: cancel}
 	stderr := &limitedBuffer{limit: stderrLimit}
@@ -100,7 +111,7 @@ func (c call) output(ctx context.Context, dir string) (string, error) {
 		command.Stdin = strings.NewReader(strings.Join(c.input, "\n") + "\n")
 	}
 
-	err = command.Run()
+	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case stdout.overflowed:
@@ -128,18 +139,16 @@ func (c call) commandLine(dir string) []string {
 	return append(line, c.args[1:]...)
 }
 
-func (c call) environment(ctx context.Context, dir string) ([]string, error) {
-	env := slices.Clone(safeVariables)
-	for _, name := range inheritedVariables {
-		if value, isSet := os.LookupEnv(name); isSet {
-			env = append(env, name+"="+value)
-		}
+func (c call) environment() []string {
+	environ := slices.Clone(c.environ)
+	if environ == nil {
+		environ = os.Environ()
 	}
-	if !mayRunFilters(c.args) {
-		return env, nil
-	}
-	noFilters, err := filtersOff(ctx, dir)
-	return append(env, noFilters...), err
+	inherited := slices.DeleteFunc(environ, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return !slices.Contains(inheritedVariables, strings.ToUpper(name))
+	})
+	return slices.Concat(inherited, safeVariables, c.variables)
 }
 
 // limitedBuffer keeps the first limit bytes that are written to it, and discards the rest.

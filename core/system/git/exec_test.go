@@ -2,7 +2,9 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -35,6 +37,7 @@ func TestNoProgramThatTheRepositoryNamesIsStarted(t *testing.T) {
 		{"core.fsmonitor", "status"},
 		{"core.fsmonitor", "ls-files"},
 		{"gpg.program", "log signed"},
+		{"gpg.program", "log --format=%G? signed"},
 		{"diff.external", "diff HEAD~1 HEAD"},
 		{"diff.Conv.textconv", "log -p"},
 		{"diff.Conv.textconv", "diff --name-only -SA HEAD~1 HEAD"},
@@ -107,6 +110,79 @@ func TestNoFilterThatASubmoduleNamesIsStarted(t *testing.T) {
 	}
 }
 
+func TestNoMergeDriverIsStarted(t *testing.T) {
+	needShell(t)
+	files := gittest.New(t)
+	files.Commit(".gitattributes", "*.txt merge=one")
+	files.Commit("a.txt", "A")
+	files.Git("branch", "other")
+	files.Commit("a.txt", "B")
+	files.Git("checkout", "other")
+	files.Commit("a.txt", "C")
+	files.Git("merge", "--strategy=ours", "main")
+	trace := filepath.Join(t.TempDir(), "ran")
+	files.Git("config", "merge.one.driver", ": > '"+trace+"'")
+	files.Git("config", "log.diffMerges", "remerge")
+
+	_, err := Query(t.Context(), files.Dir, "show", "--name-only", "-m")
+	require.NoError(t, err)
+	require.NoFileExists(t, trace)
+	files.Git("show", "--name-only", "-m")
+	assert.FileExists(t, trace)
+}
+
+// The git on the PATH adds the filter just after the settings were read, as a run that is still working could.
+func TestNoFilterThatIsAddedDuringACallIsStarted(t *testing.T) {
+	needShell(t)
+	files := gittest.New(t)
+	files.Commit(".gitattributes", "*.txt filter=one")
+	files.Commit("a.txt", "A")
+	setTime(t, files, "a.txt", time.Hour)
+	program, err := exec.LookPath("git")
+	require.NoError(t, err)
+	bin := t.TempDir()
+	trace := filepath.Join(bin, "ran")
+	script := fmt.Sprintf("#!/bin/sh\n%q \"$@\"\nprintf '[filter \"one\"]\\nclean = tee %s\\n' >> %q\n",
+		program, trace, filepath.Join(files.Dir, ".git", "config"))
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "git"), []byte(script), 0o700))
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+
+	changed, err := open(t, files.Dir).Uncommitted(t.Context())
+	require.NoError(t, err)
+	assert.Empty(t, changed)
+	require.NoFileExists(t, trace)
+	files.Git("status")
+	assert.FileExists(t, trace)
+}
+
+func TestAnIsolatedCallStillKnowsRefsWorktreesAndIgnoredFiles(t *testing.T) {
+	files, _ := gittest.WithRemote(t, "https://git.example.org/app")
+	files.Commit("a", "Unpushed")
+	files.Git("pack-refs", "--all")
+	linked := filepath.Join(t.TempDir(), "linked")
+	files.Git("worktree", "add", "--track", "-b", "side", linked, "main")
+	files.Write(".git/info/exclude", "ignored\n")
+	for _, name := range []string{"ignored", "new"} {
+		require.NoError(t, os.WriteFile(filepath.Join(linked, name), nil, 0o600))
+	}
+	changed, err := open(t, linked).Uncommitted(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"new"}, changed)
+	subjects, err := Query(t.Context(), linked, "log", "--format=%s", "main@{upstream}..HEAD")
+	require.NoError(t, err)
+	assert.Equal(t, "Unpushed\n", subjects)
+}
+
+func TestSettingsSurviveBeingWrittenAndRead(t *testing.T) {
+	written := Settings{
+		NewSetting(`url.https://a.example/"b"\c.insteadOf`, " a # b ; \"c\" \\ \n\td "),
+		NewSetting("credential.helper", ""), NewSetting("credential.helper", "two  spaces"),
+	}
+	read, err := ParseSettings(t.Context(), written.Text()+"[core]\nbare\n[include]\npath = /missing")
+	require.NoError(t, err)
+	assert.Equal(t, append(written, NewSetting("core.bare", "true"), NewSetting("include.path", "/missing")), read)
+}
+
 func signedCommit(files gittest.Repo) (hash string) {
 	files.Write(".git/signed", "tree "+files.Git("rev-parse", "HEAD^{tree}")+"\n"+
 		"author T <t@example.org> 1 +0000\ncommitter T <t@example.org> 1 +0000\n"+
@@ -114,7 +190,7 @@ func signedCommit(files gittest.Repo) (hash string) {
 	return files.Git("hash-object", "-t", "commit", "-w", ".git/signed")
 }
 
-func TestTheCommandsThatKeepFiltersOnDoNotRunThem(t *testing.T) {
+func TestTheCommandsThatAreNotIsolatedRunNoFilter(t *testing.T) {
 	needShell(t)
 	files := gittest.New(t)
 	files.Commit(".gitattributes", "*.txt filter=one")
@@ -125,10 +201,9 @@ func TestTheCommandsThatKeepFiltersOnDoNotRunThem(t *testing.T) {
 		files.Git("config", key, ": > '"+trace+"'; cat")
 	}
 	for _, command := range []string{
-		"log -p -SA", "show", "diff-tree -p HEAD", "ls-tree HEAD", "rev-list HEAD",
-		"ls-files -co --exclude-standard", "diff --name-only --cached -SA HEAD~1",
+		"ls-tree HEAD", "rev-list HEAD", "ls-files -co --exclude-standard",
 	} {
-		require.False(t, mayRunFilters(strings.Fields(command)), command)
+		require.False(t, needsIsolation(strings.Fields(command)), command)
 		_, err := Query(t.Context(), files.Dir, strings.Fields(command)...)
 		require.NoError(t, err)
 		require.NoFileExists(t, trace, command)

@@ -6,11 +6,15 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // maxLinkSize bounds a .git file, which holds one path.
@@ -22,8 +26,9 @@ var ErrNoRepository = errors.New("not in a git checkout")
 // Repo is one checkout.
 type Repo struct {
 	// Root is the checkout's top folder, with no symbolic link in it.
-	Root   string
-	gitDir string
+	Root string
+	// GitDir holds the checkout's HEAD and index.
+	GitDir string
 }
 
 // Open finds the checkout that a folder is in. It starts no process.
@@ -37,7 +42,7 @@ func Open(dir string) (*Repo, error) {
 		info, err := os.Stat(entry)
 		switch {
 		case err == nil && info.IsDir():
-			return &Repo{Root: root, gitDir: entry}, nil
+			return &Repo{Root: root, GitDir: entry}, nil
 		case err == nil && info.Mode().IsRegular() && info.Size() < maxLinkSize:
 			return openLinked(root, entry)
 		case root == filepath.Dir(root):
@@ -49,15 +54,41 @@ func Open(dir string) (*Repo, error) {
 
 // openLinked opens a worktree or a submodule, whose .git is a file that points to its git folder.
 func openLinked(root, pointer string) (*Repo, error) {
-	text, err := os.ReadFile(pointer)
+	text, err := ReadFile(pointer, maxLinkSize)
 	if err != nil {
 		return nil, err
 	}
-	gitDir := strings.TrimPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+	gitDir := strings.TrimPrefix(strings.TrimSpace(text), "gitdir: ")
 	if !filepath.IsAbs(gitDir) {
 		gitDir = filepath.Join(root, gitDir)
 	}
-	return &Repo{Root: root, gitDir: gitDir}, nil
+	return &Repo{Root: root, GitDir: gitDir}, nil
+}
+
+// CommonDir holds the objects, refs and settings. For a linked worktree it is the main checkout's git folder.
+func (r *Repo) CommonDir() string {
+	text, err := ReadFile(filepath.Join(r.GitDir, "commondir"), maxLinkSize)
+	if text = strings.TrimRight(text, "\r\n"); err != nil || text == "" {
+		return r.GitDir
+	}
+	if filepath.IsAbs(text) {
+		return filepath.Clean(text)
+	}
+	return filepath.Join(r.GitDir, text)
+}
+
+// ReadFile reads a regular file of at most limit bytes. It does not wait at a named pipe that a run put in its place.
+func ReadFile(path string, limit int64) (string, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+		return "", cmp.Or(err, fmt.Errorf("%s is not a regular file of at most %d bytes", path, limit))
+	}
+	text, err := io.ReadAll(io.LimitReader(file, limit))
+	return string(text), err
 }
 
 // Head gives the commit that is checked out, which is empty before the first one, and its branch,

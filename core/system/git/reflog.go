@@ -74,7 +74,7 @@ func (r *Repo) MovesSince(since Mark) (moves []Move, _ error) {
 	return moves, nil
 }
 
-func (r *Repo) reflog() string { return filepath.Join(r.gitDir, "logs", "HEAD") }
+func (r *Repo) reflog() string { return filepath.Join(r.GitDir, "logs", "HEAD") }
 
 func isHash(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""

@@ -24,7 +24,7 @@ func (r *Repo) Uncommitted(ctx context.Context) ([]string, error) {
 // IndexDigest is a hash of the index file. While it stays the same, so does the list of tracked files. It starts no
 // process. The file's size and time would not do: a rename can leave both as they were.
 func (r *Repo) IndexDigest() (string, error) {
-	name := filepath.Join(r.gitDir, "index")
+	name := filepath.Join(r.GitDir, "index")
 	info, err := os.Stat(name)
 	if err != nil {
 		return "", err
