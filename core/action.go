@@ -40,6 +40,8 @@ type Action struct {
 	Listed ListedCommand `json:"step,omitempty"`
 	// Route is set only by Veglia, for a command that leaves the run's sandbox.
 	Route Route `json:"route,omitempty"`
+	// Connection is set only by Veglia.
+	Connection *Connection `json:"connection,omitempty"`
 }
 
 // Route says how a command leaves a sandbox. Local covers none that does.
@@ -67,6 +69,9 @@ const (
 func (a Action) Text() string {
 	if a.Command != "" {
 		return a.Command
+	}
+	if a.Connection != nil {
+		return a.Connection.To
 	}
 	var parts []string
 	for _, question := range a.Questions {

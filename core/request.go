@@ -88,6 +88,9 @@ type Approver struct {
 // IsOpen reports whether an answer would still count.
 func (r Request) IsOpen() bool { return r.Outcome == "" }
 
+// BlocksRun reports whether the run waits while the request is open. It does not wait for a connection.
+func (r Request) BlocksRun() bool { return r.Action.Connection == nil }
+
 // CanContinue reports whether "Allow and continue" applies: the action was refused only because
 // nobody answered, and no run has continued it since.
 func (r Request) CanContinue() bool {

@@ -37,6 +37,9 @@ func unansweredSince(tx *txn.Tx, squad core.RunID) (since time.Time) {
 			requests = slices.AppendSeq(requests, tx.Requests().In(core.RequestsOfRun(run.ID)))
 		}
 	}
+	requests = slices.DeleteFunc(requests, func(request core.Request) bool {
+		return !request.BlocksRun() && request.By.Via == ""
+	})
 	var answered time.Time
 	for _, request := range requests {
 		if request.IsOpen() && len(request.Parents) == 0 {

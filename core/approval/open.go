@@ -34,7 +34,7 @@ func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall)
 		}
 	}
 	tx.Log(core.Event{Kind: core.RequestOpened, Job: run.Job, Run: run.ID, Request: request.ID})
-	if run.Status != core.RunWaiting {
+	if run.Status != core.RunWaiting && request.BlocksRun() {
 		run.Status, run.Waits = core.RunWaiting, append(run.Waits, core.Period{From: tx.Now})
 		tx.SaveRun(run)
 	}
@@ -77,7 +77,7 @@ func wouldExpireHeld(tx *txn.Tx, run core.Run, request core.Request) bool {
 // hasExpiredHeld reports whether a run has already waited in vain for a card that quiet hours held.
 func hasExpiredHeld(tx *txn.Tx, run core.Run) bool {
 	for earlier := range tx.Requests().In(core.RequestsOfRun(run.ID)) {
-		if earlier.Held {
+		if earlier.Held && earlier.BlocksRun() {
 			return true
 		}
 	}

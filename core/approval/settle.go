@@ -116,13 +116,15 @@ func Withdraw(tx *txn.Tx, run core.RunID, call core.CallID) {
 }
 
 // CloseAll withdraws a run's open requests until the transaction is full, and reports whether it reached the last.
-// If neededBy names a job that needs the run's place, they expire instead.
+// If neededBy names a job that needs the run's place, they expire instead. So does one that the run went on without,
+// unless the run was stopped: what it asked for was left undone for lack of an answer.
 func CloseAll(tx *txn.Tx, run core.RunID, neededBy string) bool {
+	stored, _ := tx.Runs().Get(run)
 	for request := range tx.Requests().In(core.OpenRequestsOfRun(run)) {
 		switch {
 		case tx.IsFull():
 			return false
-		case neededBy != "":
+		case neededBy != "" || !request.BlocksRun() && stored.Stopping.IsZero():
 			request.NeededBy = neededBy
 			expire(tx, request)
 		default:
@@ -168,11 +170,19 @@ func settle(tx *txn.Tx, request core.Request, outcome core.Outcome) core.Request
 	tx.Log(core.Event{Kind: core.RequestSettled, Job: run.Job, Run: run.ID, Request: request.ID, By: request.By})
 	tx.Outbox.Refresh(tx.Tx, core.RequestSubject(request.ID))
 
-	_, hasOthers := core.First(tx.Requests().In(core.OpenRequestsOfRun(run.ID)))
-	if run.Status == core.RunWaiting && !hasOthers {
+	if run.Status == core.RunWaiting && !isBlocked(tx, run.ID) {
 		run.Status = core.RunRunning
 		run.Waits[len(run.Waits)-1].To = tx.Now
 		tx.SaveRun(run)
 	}
 	return request
+}
+
+func isBlocked(tx *txn.Tx, run core.RunID) bool {
+	for request := range tx.Requests().In(core.OpenRequestsOfRun(run)) {
+		if request.BlocksRun() {
+			return true
+		}
+	}
+	return false
 }

@@ -39,6 +39,9 @@ func (p *Policy) evaluate(action core.Action) core.Evaluation {
 	if action.Dir != "" && action.Dir != p.dir {
 		e.shownDir, e.realDir = disk.Abs(p.dir, action.Dir), disk.Resolve(p.anchors.Dir, action.Dir).Real
 	}
+	if action.Connection != nil {
+		return e.evaluateConnection(*action.Connection)
+	}
 	scope := e.grantScope()
 	var allowed allowance
 	switch {

@@ -97,7 +97,7 @@ func handover(tx *txn.Tx, run core.Run) *core.Handover {
 	}
 	before, handover := earlier[at], &core.Handover{Cause: run.Cause}
 	for _, request := range tx.RequestsByAge(core.RequestsOfRun(before.ID)) {
-		if request.Outcome.Permits() && request.Outcome != core.Answered && !request.Performed {
+		if request.Outcome.Permits() && request.Outcome != core.Answered && !request.Performed && request.BlocksRun() {
 			handover.Unknown = append(handover.Unknown, request.Action.Text())
 		}
 	}

@@ -11,12 +11,13 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/endpoint"
 )
 
 var knownTools = []string{
 	core.ToolBash, core.ToolRead, core.ToolEdit, core.ToolWrite, core.ToolGlob, core.ToolGrep, core.ToolWebFetch,
 	core.ToolQuestion, Agent, Skill, "Task", "LS", "MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch",
-	"TodoWrite", "TodoRead",
+	"TodoWrite", "TodoRead", core.ToolNetwork,
 }
 
 // Parse reads one rule. Its errors name the fix.
@@ -104,10 +105,13 @@ func (r Rule) checkSpec() error {
 		if !ok || !regexp.MustCompile(`^\s*[\pL\pN*._-]+$`).MatchString(host) {
 			return errors.New(`name a domain alone, as in "WebFetch(domain:go.dev)"`)
 		}
+	case core.ToolNetwork:
+		_, err := endpoint.ParsePattern(r.Spec)
+		return err
 	case Agent, Skill:
 	default:
 		return fmt.Errorf(
-			"%s takes nothing in parentheses: only Bash, Read, Edit, WebFetch, Agent and Skill do", r.Tool)
+			"%s takes nothing in parentheses: only Bash, Read, Edit, Network, WebFetch, Agent and Skill do", r.Tool)
 	}
 	return nil
 }

@@ -142,6 +142,8 @@ func (s *Sheet) asks(request core.Request) core.Phrase {
 		asks = core.Say("card.asks_read")
 	case core.ToolWebFetch:
 		asks = core.Say("card.asks_fetch")
+	case core.ToolNetwork:
+		asks = core.Say("network.card_asks")
 	default:
 		asks = core.Say("card.asks_tool").With("Tool", s.Excerpt(request.Action.Tool, 80))
 	}
@@ -155,6 +157,10 @@ func (s *Sheet) action(action core.Action, withFiles bool) {
 	} else {
 		s.codeBlock(action.Text(), pathBounds, "action.txt", withFiles)
 		s.codeBlock(action.Diff, diffBounds, "change.diff", withFiles)
+	}
+	if action.Connection != nil && action.Connection.WantedBy != "" {
+		s.Line(core.Say("network.card_wanted_by"))
+		s.codeBlock(action.Connection.WantedBy, pathBounds, "command.txt", false)
 	}
 	if action.Dir != "" {
 		folder := strings.ReplaceAll(literal.Visible(action.Dir), "\n", "⟨U+000A⟩")
@@ -205,9 +211,12 @@ func (s *Sheet) fileIf(withFiles bool, name, text string) {
 }
 
 func (s *Sheet) deadline(request core.Request) {
-	if request.Deadline.IsZero() {
-		s.Line(core.Say("card.no_deadline"))
-	} else {
+	if !request.BlocksRun() {
+		s.Line(core.Say("network.card_run_goes_on"))
+	}
+	if !request.Deadline.IsZero() {
 		s.Line(core.Say("card.deadline").With("When", s.When(request.Deadline)))
+	} else if request.BlocksRun() {
+		s.Line(core.Say("card.no_deadline"))
 	}
 }

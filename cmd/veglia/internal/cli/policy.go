@@ -126,7 +126,7 @@ func actionOf(tool string, args []string, dir string, step core.Step) core.Actio
 	action, text := core.Action{Tool: tool, Dir: dir}, strings.Join(args, " ")
 	known := []string{
 		core.ToolBash, core.ToolRead, core.ToolEdit, core.ToolWrite, core.ToolGlob, core.ToolGrep, core.ToolWebFetch,
-		"LS", "MultiEdit", "NotebookEdit",
+		core.ToolNetwork, "LS", "MultiEdit", "NotebookEdit",
 	}
 	at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, tool) })
 	if at < 0 {
@@ -142,6 +142,8 @@ func actionOf(tool string, args []string, dir string, step core.Step) core.Actio
 		} else if slices.Contains(step.Commands, core.ShellCommand{Line: text}) {
 			action.Listed = core.ListedPlain
 		}
+	case core.ToolNetwork:
+		action.Connection = &core.Connection{To: text}
 	case core.ToolWebFetch:
 		action.URL = text
 	case core.ToolGlob, core.ToolGrep:
