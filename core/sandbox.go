@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/veglia-bot/veglia/core/endpoint"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -149,8 +150,12 @@ type SandboxSpec struct {
 // Doors decides on what a run's commands want from outside their sandbox. Its methods are called concurrently.
 type Doors interface {
 	// Permit blocks until the action is decided. If ctx ends first, the request is withdrawn and the action is
-	// refused.
+	// refused. The request for a connection instead stays open until the run has ended.
 	Permit(ctx context.Context, action Action) Permission
+	// Evaluate gives the policy's verdict, and asks nobody.
+	Evaluate(action Action) Evaluation
+	// Hosts lists what the run's Network rules and grants allow or ask about. It changes with the grants.
+	Hosts() []endpoint.Pattern
 	// Record notes something that left the sandbox or was kept from leaving, for the report.
 	Record(crossing Crossing)
 	// Trouble tells the owner of something that the run lacks or has lost.

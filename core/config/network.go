@@ -90,7 +90,7 @@ func readNATS(v value) *NATS {
 		}
 	}
 	hasLogin := s.get("password").isSet() || join.isSet() || nats.Credentials != "" || nats.Cert != ""
-	for server := range strings.FieldsFuncSeq(nats.URL, func(r rune) bool { return r == ',' || r == ' ' }) {
+	for _, server := range natsServers(nats.URL) {
 		address.checkNATSServer(server, hasLogin, nats.CA != "" || nats.Authority != "" || nats.Cert != "")
 	}
 	return nats
@@ -119,10 +119,18 @@ func (v value) readJoinFile(nats *NATS) {
 	v.loader.addOwnSecret(file.Password)
 }
 
-func (v value) checkNATSServer(server string, hasLogin, hasTLS bool) {
-	if !strings.Contains(server, "://") {
-		server = "nats://" + server
+// natsServers gives each server of a list as a URL.
+func natsServers(list string) (servers []string) {
+	for server := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		if !strings.Contains(server, "://") {
+			server = "nats://" + server
+		}
+		servers = append(servers, server)
 	}
+	return servers
+}
+
+func (v value) checkNATSServer(server string, hasLogin, hasTLS bool) {
 	parts, err := url.Parse(server)
 	if err != nil || parts.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, parts.Scheme) {
 		v.fail(core.Say("config.want_nats_url"))

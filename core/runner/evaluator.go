@@ -19,14 +19,20 @@ type evaluator struct {
 	protected core.ProtectedPaths
 	troubles  *troubles
 	// grants is replaced without a lock, because HandleOrder must never block.
-	grants atomic.Pointer[[]core.Grant]
+	grants atomic.Pointer[grantList]
 
 	mu    sync.Mutex
 	scope policy.Scope
 	// policies has one policy for each entry of rules. They were made with the grants in madeWith, and are made
 	// again when the grants change.
 	policies []*policy.Policy
-	madeWith *[]core.Grant
+	madeWith *grantList
+}
+
+// grantList is a job's grants at one time. replaced is closed once there are newer ones.
+type grantList struct {
+	all      []core.Grant
+	replaced chan struct{}
 }
 
 // assessment is the strictest of the policies' evaluations of one action.
@@ -56,7 +62,13 @@ func newEvaluator(assignment core.Assignment, machine *config.Config, troubles *
 	return e
 }
 
-func (e *evaluator) replaceGrants(grants []core.Grant) { e.grants.Store(&grants) }
+func (e *evaluator) replaceGrants(grants []core.Grant) {
+	if old := e.grants.Swap(&grantList{grants, make(chan struct{})}); old != nil {
+		close(old.replaced)
+	}
+}
+
+func (e *evaluator) grantsReplaced() <-chan struct{} { return e.grants.Load().replaced }
 
 // configure makes the policies for one agent in one folder. It must be called before any action is evaluated.
 func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.SandboxView) error {
@@ -95,7 +107,7 @@ func (e *evaluator) current() ([]*policy.Policy, error) {
 	var policies []*policy.Policy
 	for _, rules := range e.rules {
 		scope := e.scope
-		scope.Rules, scope.Grants = rules, *grants
+		scope.Rules, scope.Grants = rules, grants.all
 		made, err := policy.New(scope)
 		if err != nil {
 			return nil, err

@@ -49,7 +49,7 @@ func (r *run) noteGitIntent(facts *core.GitFacts) {
 func (r *run) gitCommandsToTry() []string {
 	commands := []string{"git commit -m message", "git push"}
 	allowed := slices.Clone(r.assignment.Rules.Allow)
-	for _, grant := range *r.evaluator.grants.Load() {
+	for _, grant := range r.evaluator.grants.Load().all {
 		commands, allowed = append(commands, grant.Scope.Exact), append(allowed, core.Rule{Text: grant.Scope.Rule})
 	}
 	for _, written := range allowed {

@@ -31,6 +31,12 @@ func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err 
 			restore()
 		}
 	}
+	if action.Command != "" {
+		restores = append(restores, s.running.add(action.Command))
+		if s.proxy != nil {
+			s.proxy.ForwardPorts()
+		}
+	}
 	lift := func(place *box.Box, path string) {
 		err = errors.Join(err, place.Lift(path))
 		restores = append(restores, func() {

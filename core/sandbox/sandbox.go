@@ -12,6 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/proxy"
 	"github.com/veglia-bot/veglia/core/system/process"
 )
 
@@ -36,10 +37,14 @@ type sandbox struct {
 	agentShims, commandShims   *shimServer
 	tree                       *process.Tree
 	outside, commands, agent   *box.Box
+	// proxy is nil where commands need none.
+	proxy *proxy.Proxy
 
 	tickets tickets
 	servers mcpServers
 	added   addedPaths
+	running runningCommands
+	notes   proxy.Notes
 	copying sync.Mutex
 
 	// cleanups run in reverse order, once no process is left.
@@ -79,7 +84,9 @@ func (s *sandbox) steps() []func() error {
 		s.cleanSystemSettings,
 		s.layOutAgent,
 		s.divertShells,
+		s.layOutNetwork,
 		s.offerTickets,
+		s.offerNotes,
 		s.offerMCPServers,
 
 		s.doWithoutMounts,
@@ -87,6 +94,7 @@ func (s *sandbox) steps() []func() error {
 
 		// What needs a box that is running.
 		s.watchLimits,
+		s.startProxy,
 		s.serveShims,
 	}
 }

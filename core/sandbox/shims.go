@@ -103,6 +103,15 @@ func (v *shimServer) write(name, text string) error {
 	return os.WriteFile(filepath.Join(v.folder, name), []byte(text), 0o600)
 }
 
+// addTo appends to a file that write has made.
+func (v *shimServer) addTo(name, text string) error {
+	before, err := os.ReadFile(filepath.Join(v.folder, name))
+	if err != nil {
+		return err
+	}
+	return v.write(name, string(before)+text)
+}
+
 // offer gives the box a program, and returns its path there. Call it before the server starts, with a name that
 // package shim knows.
 func (v *shimServer) offer(name string, serve handler) (string, error) {

@@ -21,6 +21,7 @@ func showSystem(l *layout) {
 func showCommon(l *layout, owner owner, setup core.AgentSetup) {
 	showSystem(l)
 	showToolchains(l, owner)
+	showCertificates(l, owner)
 	for _, skills := range setup.Skills {
 		l.show(box.ReadOnly, skills)
 	}

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
 )
@@ -53,13 +51,9 @@ func (s *sandbox) offerTickets() error {
 	if err != nil {
 		return err
 	}
-	var quoted []any
-	for _, word := range []string{s.commandEnv.Get("PATH"), server.shown(waitingFile), program} {
-		word, err := syntax.Quote(word, syntax.LangBash)
-		if err != nil {
-			return err
-		}
-		quoted = append(quoted, word)
+	quoted, err := shellWords(s.commandEnv.Get("PATH"), server.shown(waitingFile), program)
+	if err != nil {
+		return err
 	}
 	// A first-level bash whose input is a socket takes itself for a remote shell, and skips BASH_ENV.
 	s.commandEnv = s.commandEnv.With("BASH_ENV="+server.shown(hookFile), "SHLVL=1")

@@ -43,7 +43,7 @@ func (s *sandbox) sharedTemp() string {
 	return s.own("s")
 }
 
-// doWithoutMounts is the last step that changes the layouts or the commands' environment.
+// doWithoutMounts is the last step that changes the layouts, or a path in the commands' environment.
 func (s *sandbox) doWithoutMounts() error {
 	if s.method.HasMounts() {
 		return nil

@@ -6,14 +6,19 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/endpoint"
+	"github.com/veglia-bot/veglia/core/policy"
 )
 
 // Doors allows what Decide allows, and by default nothing. It remembers what it was told.
 type Doors struct {
 	// Decide may block. Set it before the sandbox opens.
 	Decide func(context.Context, core.Action) core.Permission
+	// Network has the Network rules. A connection that none of them decides goes to Decide.
+	Network core.Rules
 
 	mu                 sync.Mutex
+	made               *policy.Policy
 	asked              []core.Action
 	crossings          []core.Crossing
 	troubles, failures []core.Phrase
@@ -28,6 +33,35 @@ func (d *Doors) Permit(ctx context.Context, action core.Action) core.Permission 
 		return core.Permission{Message: "Refused by the test."}
 	}
 	return d.Decide(ctx, action)
+}
+
+// Evaluate implements core.Doors.
+func (d *Doors) Evaluate(action core.Action) core.Evaluation { return d.policy().Evaluate(action) }
+
+// Hosts implements core.Doors.
+func (d *Doors) Hosts() []endpoint.Pattern { return d.policy().Hosts() }
+
+// AllowHosts adds an allow rule for each pattern.
+func (d *Doors) AllowHosts(patterns ...string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, pattern := range patterns {
+		d.Network.Allow = append(d.Network.Allow, core.Rule{Text: core.ToolNetwork + "(" + pattern + ")"})
+	}
+	d.made = nil
+}
+
+func (d *Doors) policy() *policy.Policy {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.made == nil {
+		made, err := policy.New(policy.Scope{Dir: "/nonexistent", Home: "/nonexistent", Rules: d.Network})
+		if err != nil {
+			panic(err)
+		}
+		d.made = made
+	}
+	return d.made
 }
 
 // Record implements core.Doors.

@@ -69,6 +69,16 @@ func (b *Box) ListenPacket(at netip.AddrPort) (*os.File, error) {
 	return b.bind(address{Datagrams: true, AddrPort: at.String()})
 }
 
+// Callers gives the command line of the process that has connected from one port to another, and then those of its
+// ancestors. It gives none if that process cannot be found. A long line is cut short.
+func (b *Box) Callers(from, to uint16) []wire.Words {
+	replies, answer, err := b.call(request{Callers: &connection{from, to}})
+	if err == nil {
+		replies.Close()
+	}
+	return answer.Callers
+}
+
 // Add shows one more of the machine's paths, in a box that is Extensible.
 func (b *Box) Add(mount Mount) error { return b.order(request{Add: &mount}) }
 

@@ -111,6 +111,13 @@ func (f *firstProcess) handle(order request, files []*os.File, replies *wire.Con
 	case order.Listen != nil:
 		bound, err = bind(*order.Listen)
 		defer wire.CloseAll(bound)
+	case order.Callers != nil:
+		// Looking at every process takes too long to hold up other requests.
+		go func() {
+			defer replies.Close()
+			_ = replies.Send(reply{Callers: callersOf(*order.Callers)})
+		}()
+		return
 	case order.Add != nil:
 		err = f.confinement.add(*order.Add)
 	case order.Lift != "":

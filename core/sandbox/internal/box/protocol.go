@@ -21,7 +21,9 @@ type request struct {
 	Nest *Spec `json:",omitempty"`
 	// Listen is answered with a bound socket.
 	Listen *address `json:",omitempty"`
-	Add    *Mount   `json:",omitempty"`
+	// Callers is answered with the field of that name.
+	Callers *connection `json:",omitempty"`
+	Add     *Mount      `json:",omitempty"`
 	// Lift removes the guards at and above a path, and Restore puts them back.
 	Lift    string `json:",omitempty"`
 	Restore string `json:",omitempty"`
@@ -33,12 +35,17 @@ type address struct {
 	AddrPort string
 }
 
+// connection is a TCP connection within a box, by its two ports.
+type connection struct{ From, To uint16 }
+
 type reply struct {
 	Error string `json:",omitempty"`
 	// PID is that of a program that has started, as the first process sees it.
 	PID int `json:",omitempty"`
 	// Status is a program's exit status, as a shell gives it.
 	Status int `json:",omitempty"`
+	// Callers are command lines.
+	Callers []wire.Words `json:",omitempty"`
 	// files came with it.
 	files []*os.File
 }
