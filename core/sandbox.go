@@ -1,11 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core/endpoint"
-	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // Sandboxes opens the sandboxes of one machine.
@@ -77,38 +77,6 @@ type SandboxView struct {
 	Temp, Home string
 }
 
-// Reach is what a run's rules add to its sandbox, and take from it. All paths are absolute.
-type Reach struct {
-	// Read and Write are the files and folders that commands may use, besides the job's folder.
-	Read, Write []string
-	// Hidden are real paths that cannot be read, and Frozen those that cannot be changed, though they may be inside
-	// something that can. A longer path in Read or Write is an exception to them.
-	Hidden, Frozen []string
-}
-
-// Narrowed gives what both reaches allow. A child's is narrowed by each of its ancestors'.
-func (r Reach) Narrowed(other Reach) Reach {
-	return Reach{
-		Read:   commonPaths(slices.Concat(r.Read, r.Write), slices.Concat(other.Read, other.Write)),
-		Write:  commonPaths(r.Write, other.Write),
-		Hidden: Unique(slices.Concat(r.Hidden, other.Hidden)),
-		Frozen: Unique(slices.Concat(r.Frozen, other.Frozen)),
-	}
-}
-
-func commonPaths(some, others []string) (common []string) {
-	for _, one := range some {
-		for _, other := range others {
-			if paths.Within(one, other) {
-				common = append(common, other)
-			} else if paths.Within(other, one) {
-				common = append(common, one)
-			}
-		}
-	}
-	return Unique(common)
-}
-
 // Place says where a command runs, in a run that has a sandbox.
 type Place string
 
@@ -129,8 +97,26 @@ type Needs struct {
 	// to them.
 	Reads []string `json:"reads,omitempty"`
 	Links []string `json:"links,omitempty"`
-	// Writes are the real paths of the hidden or frozen files that a file tool changes.
+	// Writes are the real paths of the hidden or frozen files that it changes. For a file tool they may also be paths
+	// that are not shown.
 	Writes []string `json:"writes,omitempty"`
+	// Note tells the agent, in English, what a command that runs inside cannot do there, and how to get that done. It
+	// is printed before the command's own output.
+	Note string `json:"note,omitempty"`
+}
+
+// Narrowed gives the needs that two verdicts on one action both cover.
+func (n Needs) Narrowed(other Needs) Needs {
+	both := Needs{Note: cmp.Or(n.Note, other.Note)}
+	if n.Place != other.Place {
+		return both
+	}
+	common := func(some, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(some), func(path string) bool { return !slices.Contains(others, path) })
+	}
+	both.Place, both.Links = n.Place, common(n.Links, other.Links)
+	both.Reads, both.Writes = common(n.Reads, other.Reads), common(n.Writes, other.Writes)
+	return both
 }
 
 // SandboxSpec is all that a sandbox is built from.

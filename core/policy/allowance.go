@@ -56,11 +56,11 @@ func (a allowance) allows(text string) finding {
 
 // findAllowance looks for a matching rule among the allow rules, and then among the granted ones. It gives levelBroad
 // or no allowance.
-func (e *evaluator) findAllowance(find func(*ruleList) (core.Rule, bool)) allowance {
-	if matched, ok := find(&e.allow); ok {
+func (p *Policy) findAllowance(find func(*ruleList) (core.Rule, bool)) allowance {
+	if matched, ok := find(&p.allow); ok {
 		return allowance{levelBroad, matched}
 	}
-	if _, ok := find(&e.grantedRules); ok {
+	if _, ok := find(&p.grantedRules); ok {
 		return allowance{level: levelBroad}
 	}
 	return allowance{}

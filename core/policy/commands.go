@@ -15,18 +15,16 @@ import (
 // evaluateScript evaluates the action's shell script: first as a whole, and then each of its operations.
 func (e *evaluator) evaluateScript(allowed allowance) {
 	script := e.action.Command
-	start := shell.Start{Dir: e.shownDir, RealDir: e.realDir, Home: e.home, Deadline: e.deadline}
-	trace, err := shell.Follow(script, start)
-	if err != nil {
-		e.refuseTooBig()
+	if e.tooBig {
+		e.evaluateTooBig()
 		return
 	}
-	e.lists = trace.Lists
-	allowed = e.applyScriptRules(script, allowed)
-	if inner, ok := wrappedScript(trace); ok {
-		allowed = e.applyScriptRules(inner, allowed)
+	e.lists = e.trace.Lists
+	for _, text := range e.scriptTexts() {
+		allowed = allowed.or(e.scriptAllowance(text))
+		e.applyScriptProhibitions(text, allowed)
 	}
-	for _, op := range trace.Operations {
+	for _, op := range e.trace.Operations {
 		e.evaluateOperation(op, allowed)
 	}
 	if len(e.parts) == 0 {
@@ -34,14 +32,13 @@ func (e *evaluator) evaluateScript(allowed allowance) {
 	}
 }
 
-// wrappedScript gives the inner script if the whole script is just one shell that runs it. Codex sends every script
-// as bash -lc '...', and the owner's rules are written for what is inside.
-func wrappedScript(trace shell.Trace) (script string, ok bool) {
-	if len(trace.Operations) != 1 {
-		return "", false
+// scriptTexts gives the script, and the inner one if the whole script is just one shell that runs it. Codex sends every
+// script as bash -lc '...', and the owner's rules are written for what is inside.
+func (e *evaluator) scriptTexts() []string {
+	if ops := e.trace.Operations; len(ops) == 1 && ops[0].ReadOnly && ops[0].Script != "" && ops[0].Settings == nil {
+		return []string{e.action.Command, ops[0].Script}
 	}
-	only := &trace.Operations[0]
-	return only.Script, only.ReadOnly && only.Script != "" && only.Settings == nil
+	return []string{e.action.Command}
 }
 
 func (e *evaluator) refuseTooBig() {
@@ -52,15 +49,20 @@ func (e *evaluator) refuseTooBig() {
 	e.add(refusal)
 }
 
-// applyScriptRules applies the rules that are about a whole script, with its pipes and redirections. It adds a finding
-// for each prohibition that matches, and returns the allowance that the script's operations inherit.
-func (e *evaluator) applyScriptRules(script string, allowed allowance) allowance {
+// scriptAllowance finds the rule for a whole script, with its pipes and redirections. Its operations inherit it.
+func (e *evaluator) scriptAllowance(script string) allowance {
 	isThisScript := func(c rule.Command) bool { return c.IsExactly(script) }
 	if matched, ok := e.allow.findCommand(isThisScript); ok && e.isInJob(e.realDir) {
-		allowed = allowed.or(allowance{levelExact, matched})
-	} else if _, ok := e.grantedRules.findCommand(isThisScript); ok {
-		allowed = allowed.or(allowance{level: levelBroad})
+		return allowance{levelExact, matched}
 	}
+	if _, ok := e.grantedRules.findCommand(isThisScript); ok {
+		return allowance{level: levelBroad}
+	}
+	return allowance{}
+}
+
+// applyScriptProhibitions adds a finding for each prohibition that matches a whole script.
+func (e *evaluator) applyScriptProhibitions(script string, allowed allowance) {
 	forbidsScript := func(c rule.Command) bool {
 		// A rule without a shell operator is matched against each command instead.
 		hasOperator := strings.ContainsAny(c.Spec, "|;&<>")
@@ -71,7 +73,6 @@ func (e *evaluator) applyScriptRules(script string, allowed allowance) allowance
 			e.add(ruleFinding(list.verdict, script, matched))
 		}
 	}
-	return allowed
 }
 
 // evaluateOperation evaluates an operation, its files, and the operations that it starts.
@@ -98,11 +99,25 @@ func (e *evaluator) evaluateOperation(op shell.Operation, inherited allowance) {
 // allowanceFor finds the allow rule for an operation. One that is no command, such as a redirection, is allowed only
 // by the bare rule Bash.
 func (e *evaluator) allowanceFor(op shell.Operation) allowance {
-	words := op.AllowForm
-	if op.Settings != nil {
-		words = slices.Concat(op.Settings, words)
+	if matched, ok := e.findExactRule(e.allow.commands, op); ok {
+		return allowance{levelExact, matched}
 	}
-	matches := func(c rule.Command) bool {
+	matches := matcherOf(op)
+	return e.findAllowance(func(l *ruleList) (core.Rule, bool) { return l.findCommand(matches) })
+}
+
+// allowWords are an operation's words as allow rules see them.
+func allowWords(op shell.Operation) []string {
+	if op.Settings != nil {
+		return slices.Concat(op.Settings, op.AllowForm)
+	}
+	return op.AllowForm
+}
+
+// matcherOf tells which allow rules match an operation.
+func matcherOf(op shell.Operation) func(rule.Command) bool {
+	words := allowWords(op)
+	return func(c rule.Command) bool {
 		if c.Spec == "" {
 			return true
 		}
@@ -110,16 +125,20 @@ func (e *evaluator) allowanceFor(op shell.Operation) allowance {
 		hasShellSyntax := strings.ContainsAny(c.Spec, `"'$~\`)
 		return op.Kind == shell.Command && (c.Allows(words) || hasShellSyntax && c.Matches(op.Text))
 	}
-	// An exact rule loses its extra strength where the same words could do something else: outside the job's folder,
-	// with code piped into an interpreter, or with a variable that the script may have changed.
-	getsCodeFromPipe := op.Piped && command.RunsCode(op.Canonical[0])
-	matchesExactly := func(c rule.Command) bool {
-		return c.IsExact() && matches(c) && (c.Allows(words) || !strings.ContainsAny(c.Spec, "$`"))
+}
+
+// findExactRule finds the allow rule without wildcards that names an operation. Such a rule loses its extra strength
+// where the same words could do something else: outside the job's folder, with code piped into an interpreter, or with
+// a variable that the script may have changed.
+func (e *evaluator) findExactRule(rules []rule.Command, op shell.Operation) (core.Rule, bool) {
+	matches := matcherOf(op)
+	at := slices.IndexFunc(rules, func(c rule.Command) bool {
+		return c.IsExact() && matches(c) && (c.Allows(allowWords(op)) || !strings.ContainsAny(c.Spec, "$`"))
+	})
+	if at < 0 || op.Piped && command.RunsCode(op.Canonical[0]) || !e.isInJob(op.Dir) {
+		return core.Rule{}, false
 	}
-	if matched, ok := e.allow.findCommand(matchesExactly); ok && !getsCodeFromPipe && e.isInJob(op.Dir) {
-		return allowance{levelExact, matched}
-	}
-	return e.findAllowance(func(l *ruleList) (core.Rule, bool) { return l.findCommand(matches) })
+	return rules[at].Rule.Rule, true
 }
 
 // findProhibition finds the rule of a list that surely matches a command, or else one that may.
@@ -148,6 +167,10 @@ func (e *evaluator) operationFinding(op shell.Operation, allowed allowance) find
 	if danger == "" && slices.ContainsFunc(op.Variables, command.IsSecretVariable) {
 		danger = command.Environment
 	}
+	isLocal := e.underLocal && !usesDoor(op)
+	if e.underLocal && !e.canHarm(op, danger) {
+		danger = ""
+	}
 	for _, list := range e.prohibitions() {
 		if allowed.overrides(list.verdict) {
 			continue
@@ -163,6 +186,9 @@ func (e *evaluator) operationFinding(op shell.Operation, allowed allowance) find
 			return findingAbout(core.Serious, op.Text, reason)
 		}
 	}
+	if isLocal {
+		return e.localFinding(op, unsure, allowed)
+	}
 	// A script that cannot be parsed cannot be checked against deny rules. If there are any, it is asked even when it
 	// comes from the run list.
 	mayBreakDenyRule := len(e.deny.all) > 0 && allowed.level == levelRunList
@@ -172,12 +198,17 @@ func (e *evaluator) operationFinding(op shell.Operation, allowed allowance) find
 	switch {
 	case unsure && allowed.level < levelGranted:
 		return findingAbout(core.Ask, op.Text, core.Say("policy.unknown_value"))
-	case op.ReadOnly && !unsure && op.Settings == nil && op.Variables == nil:
+	case isPlainRead(op) && !unsure:
 		return onlyReads(op.Text)
 	case allowed.level > levelNone:
 		return allowed.allows(op.Text)
 	}
 	return findingAbout(core.Ask, op.Text, whyNotARead(op))
+}
+
+// isPlainRead reports whether a command needs no rule, apart from its files and the commands that it starts.
+func isPlainRead(op shell.Operation) bool {
+	return op.ReadOnly && !op.Unsure && op.Settings == nil && op.Variables == nil
 }
 
 // whyNotARead gives the most specific reason why an operation needs a rule.
@@ -221,9 +252,12 @@ func isSocketPath(name string) bool {
 
 // addUnknown adds the finding for a part that uses a file whose name cannot be known.
 func (e *evaluator) addUnknown(text string, allowed allowance) {
-	if allowed.level < levelGranted {
-		e.add(findingAbout(core.Ask, text, core.Say("policy.unknown_value")))
-	} else {
+	switch {
+	case allowed.level >= levelGranted:
 		e.add(allowed.allows(text))
+	case e.underLocal:
+		e.add(e.local.allows(text))
+	default:
+		e.add(findingAbout(core.Ask, text, core.Say("policy.unknown_value")))
 	}
 }

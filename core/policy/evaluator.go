@@ -6,6 +6,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/policy/shell"
 	"github.com/veglia-bot/veglia/core/policy/word"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
@@ -24,8 +25,17 @@ type evaluator struct {
 	// shownDir is the folder in which the action starts, as pwd would print it, and realDir is where that leads.
 	shownDir, realDir string
 	deadline          time.Time
+	// granted is the allowance that the whole action has, from a grant or from the run list.
+	granted allowance
+	// trace is what the action's command could do. tooBig says that it could not be followed.
+	trace  shell.Trace
+	tooBig bool
 	// lists holds the list markers of the script that is being evaluated.
 	lists *word.Lists
+
+	// underLocal says that the action is judged as one that stays in the sandbox, with the rule Local. leaving says
+	// that it is judged as one that runs with the owner's rights.
+	underLocal, leaving bool
 
 	parts []core.EvaluatedPart
 	// deciding is the finding that gives the verdict, of those added so far.
@@ -34,30 +44,62 @@ type evaluator struct {
 
 // evaluate is Evaluate without the recovery from a panic, which would hide a fault from the tests.
 func (p *Policy) evaluate(action core.Action) core.Evaluation {
-	e := evaluator{Policy: p, action: action, shownDir: p.dir, realDir: p.anchors.Dir}
+	e := p.newEvaluator(action)
+	switch {
+	case action.Connection != nil:
+		return e.evaluateConnection(*action.Connection)
+	case action.Route == core.ToOutside:
+		return e.judgeOutside()
+	case !p.sandbox.exists() || action.Route == core.ThroughDoor:
+		return e.judge()
+	case action.Tool == core.ToolBash:
+		return e.judgeCommandInSandbox()
+	}
+	return e.judgeToolInSandbox()
+}
+
+func (p *Policy) newEvaluator(action core.Action) *evaluator {
+	e := &evaluator{Policy: p, action: action, shownDir: p.dir, realDir: p.anchors.Dir}
 	e.deadline = time.Now().Add(timeLimit)
 	if action.Dir != "" && action.Dir != p.dir {
 		e.shownDir, e.realDir = disk.Abs(p.dir, action.Dir), disk.Resolve(p.anchors.Dir, action.Dir).Real
 	}
-	if action.Connection != nil {
-		return e.evaluateConnection(*action.Connection)
-	}
-	scope := e.grantScope()
-	var allowed allowance
+	isGranted := func(saved core.GrantScope) bool { return e.grantMatches(saved, e.grantScope()) }
 	switch {
-	case action.Listed != "":
-		allowed.level = levelRunList
-	case slices.ContainsFunc(p.exactGrants, func(saved core.GrantScope) bool { return e.grantMatches(saved, scope) }):
-		allowed.level = levelGranted
-	}
-	if action.Listed == core.ListedAsk {
-		e.add(newFinding(core.Ask, action.Command, core.Say("policy.ask_step")))
+	case action.Listed == core.ListedAsk:
 		// The owner wrote this command, so unknown values in it do not matter. It gets only the level of a grant, so
 		// that the request still says if the command is serious.
-		allowed.level = levelGranted
+		e.granted.level = levelGranted
+	case action.Listed != "":
+		e.granted.level = levelRunList
+	case slices.ContainsFunc(p.exactGrants, isGranted):
+		e.granted.level = levelGranted
 	}
-	e.evaluateTool(allowed)
+	if action.Tool == core.ToolBash || action.Command != "" {
+		e.follow(nil)
+	}
+	return e
+}
 
+// follow traces the action's command. mayLack is that of shell.Start.
+func (e *evaluator) follow(mayLack func(dir string) bool) {
+	start := shell.Start{Dir: e.shownDir, RealDir: e.realDir, Home: e.home, MayLack: mayLack, Deadline: e.deadline}
+	trace, err := shell.Follow(e.action.Command, start)
+	e.trace, e.tooBig, e.lists = trace, err != nil, trace.Lists
+}
+
+// judge gives the verdict on the action, as underLocal and leaving say. It may be called again with other settings.
+func (e *evaluator) judge() core.Evaluation {
+	e.parts, e.deciding = nil, finding{}
+	if e.action.Listed == core.ListedAsk {
+		e.add(newFinding(core.Ask, e.action.Command, core.Say("policy.ask_step")))
+	}
+	e.evaluateTool(e.granted)
+	return e.evaluation()
+}
+
+// evaluation gives the verdict of the findings so far.
+func (e *evaluator) evaluation() core.Evaluation {
 	evaluation := core.Evaluation{
 		Verdict:  e.deciding.Verdict,
 		Reason:   e.deciding.Reason,
@@ -65,10 +107,21 @@ func (p *Policy) evaluate(action core.Action) core.Evaluation {
 		ReadOnly: e.deciding.readOnly,
 		Advice:   e.deciding.advice,
 	}
-	if e.mayOfferGrant(scope) {
+	if scope := e.grantScope(); e.mayOfferGrant(scope) {
 		evaluation.Grant = &scope
 	}
 	return evaluation
+}
+
+// prohibitions are those of the policy that apply to the action.
+func (e *evaluator) prohibitions() [3]prohibition {
+	lists := e.Policy.prohibitions()
+	if e.leaving {
+		for i := range lists {
+			lists[i].ruleList = lists[i].leaving()
+		}
+	}
+	return lists
 }
 
 // add records a finding as a part of the evaluation, and makes it the deciding one if it takes precedence.

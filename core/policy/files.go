@@ -14,6 +14,11 @@ import (
 // evaluateFiles checks each file that a command uses, and each of its searches, against the rules and the protected
 // files.
 func (e *evaluator) evaluateFiles(op shell.Operation, allowed allowance) {
+	checker := e
+	if isGit(op) && op.ReadOnly {
+		// git reads a file from its history, where the sandbox cannot hide it.
+		checker = e.withoutLocal()
+	}
 	var removed []disk.File
 	for i, access := range op.Files {
 		if i > 0 && access == op.Files[i-1] {
@@ -24,11 +29,12 @@ func (e *evaluator) evaluateFiles(op shell.Operation, allowed allowance) {
 		switch {
 		case !known && !isGuess:
 			e.addUnknown(op.Text, allowed)
+		case fromList && access.Use == command.Read && e.underLocal:
 		case fromList && access.Use == command.Read:
 			e.evaluateFileList(op.Text, files, "leave it out of the list of files", allowed)
 		default:
 			for _, file := range files {
-				e.addFileFinding(op.Text, e.checkAccess(access, file, allowed))
+				e.addFileFinding(op.Text, checker.checkAccess(access, file, allowed))
 			}
 		}
 		if access.Use == command.Remove {
@@ -77,6 +83,9 @@ func (e *evaluator) checkUse(file disk.File, use command.Use, allowed allowance)
 		var reason core.Phrase
 		if list.verdict == core.Serious && !hasRule {
 			reason = e.protectionReason(keys, file, use)
+			if !reason.IsZero() && e.underLocal && !e.needsProtection(keys, file, use) {
+				reason = core.Phrase{}
+			}
 		}
 		switch {
 		case !hasRule && reason.IsZero(), allowed.overrides(list.verdict):
@@ -128,6 +137,9 @@ func (e *evaluator) evaluateWrite(text string, file disk.File, allowed allowance
 	}
 	if allowed.level == levelNone && e.hasEditGrant(key) {
 		allowed.level = levelGranted
+	}
+	if allowed.level == levelNone && e.underLocal && (e.action.Tool == core.ToolBash || e.toolWritesInside(file)) {
+		allowed = e.local
 	}
 
 	if allowed.level > levelNone {

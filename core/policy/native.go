@@ -121,7 +121,7 @@ func (p *Policy) secretsInJob(n nativeRules) (keys []string) {
 	_ = disk.Walk{MaxDepth: nativeSearchDepth}.Visit(p.anchors.Dir, func(entry disk.Entry) error {
 		key := p.anchors.Case.Key(entry.Real)
 		switch {
-		case entry.IsDir && slices.Contains([]string{".git", "node_modules", ".venv", "target"}, entry.Name):
+		case entry.IsDir && (entry.Name == ".git" || isDependencyFolder(entry.Name)):
 			return fs.SkipDir
 		case len(keys) == maxNativeFiles:
 			return fs.SkipAll

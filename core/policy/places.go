@@ -22,6 +22,8 @@ func (l placeList) contains(key string) bool {
 // places are the protected paths of one run that have a fixed location.
 type places struct {
 	private, secret, steering, system placeList
+	// login are those of the secret places that hold the agent's own login.
+	login placeList
 	// steeringParts are the keys of steeringPaths.
 	steeringParts []string
 	// job is the key of the job's folder. A steering folder above it does not count, or every edit of a job in
@@ -54,6 +56,7 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 		secret:   list(anchors.Home, homeSecrets, systemSecrets, scope.Setup.Private, linkedSecrets),
 		steering: list(anchors.Home, homeSteering, scope.Setup.Steering, scope.Protected.Named, linked(steeringPaths)),
 		system:   list(anchors.Home, systemFolders),
+		login:    list(anchors.Home, scope.Setup.Private),
 		job:      anchors.Case.Key(anchors.Dir),
 	}
 	for _, part := range steeringPaths {

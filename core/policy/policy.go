@@ -26,6 +26,8 @@ type Scope struct {
 	NativeDenyHolds bool
 	// Sandbox is the zero value for a run that has none.
 	Sandbox core.SandboxView
+	// Reach is what the run's sandbox was built with. Without it, that is taken to be the policy's own Reach.
+	Reach *core.Reach
 }
 
 // Policy evaluates the actions of one run.
@@ -44,6 +46,10 @@ type Policy struct {
 	native          func() nativeRules
 	nativeDenyHolds bool
 	tracked         disk.TrackedFiles
+
+	sandbox sandboxed
+	// local is the allowance that the rule Local gives. It is zero unless that rule is in force.
+	local allowance
 
 	troubles []core.Phrase
 }
@@ -95,8 +101,13 @@ func New(scope Scope) (*Policy, error) {
 			p.troubles = append(p.troubles, core.Say("policy.bad_grant").With("Rule", grant.Scope.Rule).Because(err))
 		}
 	}
+	p.sandbox = p.newSandboxed(scope)
+	p.local = p.findLocal()
 	return p, nil
 }
+
+// Dir is the real path of the job's folder.
+func (p *Policy) Dir() string { return p.anchors.Dir }
 
 // Troubles names the grants, and the rules in the agent's own settings, that could not be understood.
 func (p *Policy) Troubles() []core.Phrase { return p.troubles }

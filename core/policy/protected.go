@@ -55,6 +55,12 @@ var (
 	}
 )
 
+// isDependencyFolder reports whether a folder of this name holds other people's packages or what was built from them.
+// A key in it is a sample, and a package manager must be able to replace all of it.
+func isDependencyFolder(name string) bool {
+	return name == "node_modules" || name == ".venv" || name == "site-packages" || name == "target"
+}
+
 // hasPart reports whether one of the parts, such as ".config/gh", appears in name as whole path elements.
 func hasPart(name string, parts []string) bool {
 	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "/") {

@@ -16,6 +16,9 @@ type ruleList struct {
 	all          []rule.Rule
 	commands     []rule.Command
 	reads, edits []rule.Path
+	// outside are the Outside rules. An allow rule is among the commands too, and a prohibition only while a command
+	// that leaves the sandbox is judged.
+	outside []rule.Command
 }
 
 // add parses rules and adds the valid ones. The error joins those of all the others.
@@ -36,8 +39,14 @@ func (l *ruleList) add(anchors rule.Anchors, rules ...core.Rule) (faults error) 
 
 func (l *ruleList) addParsed(anchors rule.Anchors, parsed rule.Rule) {
 	l.all = append(l.all, parsed)
-	if command, ok := parsed.Command(); ok {
+	switch command, ok := parsed.Command(); {
+	case !ok:
+	case parsed.Tool != rule.Outside:
 		l.commands = append(l.commands, command)
+	case !l.allows:
+		l.outside = append(l.outside, command)
+	case command.IsExact():
+		l.commands, l.outside = append(l.commands, command), append(l.outside, command)
 	}
 	locate := parsed.WidePath
 	if l.allows {
@@ -94,6 +103,13 @@ func (l *ruleList) findCommand(matches func(rule.Command) bool) (core.Rule, bool
 type prohibition struct {
 	*ruleList
 	verdict core.Verdict
+}
+
+// leaving gives a list of prohibitions as it applies to a command that leaves the sandbox.
+func (l *ruleList) leaving() *ruleList {
+	with := *l
+	with.commands = slices.Concat(l.commands, l.outside)
+	return &with
 }
 
 // prohibitions go from the strictest to the mildest.

@@ -40,6 +40,8 @@ func (e *evaluator) evaluateSearch(text, dir string, search command.Search, allo
 	case len(s.hits) > 0:
 		s.addHits(text, search.Workaround)
 	case complete, allowed.level == levelRunList:
+	case e.underLocal && !e.hasReadProhibition():
+		e.add(e.local.allows(text))
 	case dir == "":
 		e.addUnknown(text, allowed)
 	default:
@@ -96,7 +98,8 @@ func (s *searchCheck) checkRoots(text, dir string, search command.Search) (compl
 		switch {
 		case !isSearch:
 			s.addFileFinding(text, s.checkUse(root, command.Read, s.allowed))
-		case len(s.hits) >= maxHits:
+		case len(s.hits) >= maxHits, s.underLocal:
+			// Under Local, the sandbox hides what the search must not read.
 		case !root.IsDir:
 			s.check(root)
 		case s.checkFolder(root, search.Walk) != nil:
@@ -131,7 +134,7 @@ func (s *searchCheck) checkFolder(root disk.File, walk disk.Walk) error {
 
 // check adds a file to the hits if it is protected.
 func (s *searchCheck) check(file disk.File) {
-	result := s.checkUse(file, command.Read, s.allowed)
+	result := s.withoutLocal().checkUse(file, command.Read, s.allowed)
 	if result.isSet() && !s.toolSkips(file) {
 		s.hits = append(s.hits, result)
 	}
@@ -175,8 +178,9 @@ func isDenial(f finding) bool { return f.Verdict == core.Deny }
 // mayReadAllTracked reports whether it is certain that no tracked file of a repository is protected.
 func (s *searchCheck) mayReadAllTracked(root string) bool {
 	names, ok := s.tracked.In(root)
+	strict := s.withoutLocal()
 	isProtected := func(name string) bool {
-		return s.checkUse(disk.File{Real: name, Exists: true}, command.Read, s.allowed).isSet()
+		return strict.checkUse(disk.File{Real: name, Exists: true}, command.Read, s.allowed).isSet()
 	}
 	return ok && !slices.ContainsFunc(names, isProtected) && !s.isPastDeadline()
 }

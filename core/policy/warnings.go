@@ -17,7 +17,9 @@ func Warnings(rules core.Rules) (warnings []core.Phrase) {
 		if err != nil {
 			continue
 		}
-		if c, ok := parsed.Command(); ok && isWholeShell(c) {
+		if c, ok := parsed.Command(); ok && parsed.Tool == rule.Outside && !c.IsExact() {
+			warnings = append(warnings, core.Say("policy.warn_outside").WithPhrase("Rule", ruleName(written)))
+		} else if ok && isWholeShell(c) {
 			warnings = append(warnings, core.Say("policy.warn_shell").WithPhrase("Rule", ruleName(written)))
 		}
 		if looksAbsolute(parsed) {

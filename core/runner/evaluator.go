@@ -132,14 +132,23 @@ func (e *evaluator) nativeDeny() (rules []string) {
 	return slices.Compact(rules)
 }
 
-// reach gives what all the policies together let the run's sandbox show.
-func (e *evaluator) reach() core.Reach {
+// fixReach gives what all the policies together let the run's sandbox show, with the owner's uploads. Later verdicts
+// are about that sandbox, even if the grants change.
+func (e *evaluator) fixReach(uploads []string) (reach core.Reach) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	reach := e.policies[0].Reach()
-	for _, ancestor := range e.policies[1:] {
-		reach = reach.Narrowed(ancestor.Reach())
+	for i, one := range e.policies {
+		own, troubles := one.Reach()
+		for _, trouble := range troubles {
+			e.troubles.add(trouble)
+		}
+		if i > 0 {
+			own = reach.Narrowed(e.policies[0].Dir(), own)
+		}
+		reach = own
 	}
+	reach.Read = append(reach.Read, uploads...)
+	e.scope.Reach, e.madeWith = &reach, nil
 	return reach
 }
 
@@ -148,11 +157,18 @@ func (e *evaluator) evaluate(action core.Action) assessment {
 	if err != nil {
 		return assessment{Evaluation: core.Evaluation{Verdict: core.Deny, Reason: badRules(err)}}
 	}
-	// Go from the first ancestor down to the run itself, since each is also bound by those above it.
-	assessed := assessment{
-		Evaluation:   core.Evaluation{Verdict: core.Allow},
-		ancestorsMay: make([]bool, len(policies)-1),
+	assessed := e.evaluateUnder(policies, action)
+	if assessed.Needs.Place == core.Outside && assessed.Verdict != core.Deny && action.Route == "" && len(policies) > 1 {
+		// A policy that would keep the command inside has not yet been asked about letting it out.
+		action.Route = core.ToOutside
+		return e.evaluateUnder(policies, action)
 	}
+	return assessed
+}
+
+func (e *evaluator) evaluateUnder(policies []*policy.Policy, action core.Action) assessment {
+	// Go from the first ancestor down to the run itself, since each is also bound by those above it.
+	assessed := assessment{ancestorsMay: make([]bool, len(policies)-1)}
 	for depth, one := range slices.Backward(policies) {
 		evaluation := one.Evaluate(action)
 		if evaluation.Fault != "" {
@@ -171,9 +187,12 @@ func (e *evaluator) evaluate(action core.Action) assessment {
 }
 
 // stricter gives the evaluation with the stricter verdict. Between equal verdicts it prefers the one that
-// offers no grant or no advice.
+// offers no grant or no advice. An action that needs nobody gets from outside its sandbox only what both allow.
 func stricter(a, b core.Evaluation) core.Evaluation {
 	offersLess := a.Grant != nil && b.Grant == nil || a.Advice != "" && b.Advice == ""
+	if a.Verdict == core.Allow && b.Verdict == core.Allow {
+		a.Needs = a.Needs.Narrowed(b.Needs)
+	}
 	if b.Verdict.StricterThan(a.Verdict) || b.Verdict == a.Verdict && offersLess {
 		return b
 	}

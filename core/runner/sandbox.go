@@ -21,8 +21,7 @@ func (r *run) startInSandbox(
 	if err := r.evaluator.configure(r.dir, setup, sandboxes.View(profile, setup)); err != nil {
 		return nil, setup, err
 	}
-	reach := r.evaluator.reach()
-	reach.Read = append(reach.Read, files...)
+	reach := r.evaluator.fixReach(files)
 	r.sandbox, err = sandboxes.Open(r.ctx, core.SandboxSpec{
 		Run: r.id, Squad: r.assignment.Squad, Job: r.assignment.Job, Dir: r.dir, Settings: r.assignment.Sandbox,
 		Profile: profile, Setup: setup, Reach: reach, Doors: doors{r},

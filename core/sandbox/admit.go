@@ -3,6 +3,8 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -13,19 +15,28 @@ import (
 
 // addedPaths are what the agent box was shown for its file tools, after it was built.
 type addedPaths struct {
-	mu    sync.Mutex
-	shown []string
+	mu              sync.Mutex
+	shown, writable []string
 }
 
 // Admit implements core.Sandbox.
 func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err error) {
-	if needs.Place != core.Inside {
+	if needs = s.withoutOwnFiles(needs); needs.Place != core.Inside {
 		return s.tickets.issue(action, needs)
 	}
-	if err := s.showToAgent(needs); err != nil {
+	var restores []func()
+	isCommand := action.Tool == core.ToolBash
+	switch {
+	case !isCommand:
+		err = s.showToAgent(needs)
+	case needs.Note != "":
+		var withdraw func()
+		withdraw, err = s.tickets.issue(action, needs)
+		restores = append(restores, withdraw)
+	}
+	if err != nil {
 		return nil, err
 	}
-	var restores []func()
 	done = func() {
 		for _, restore := range restores {
 			restore()
@@ -46,9 +57,13 @@ func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err 
 		})
 	}
 	for _, path := range slices.Concat(needs.Reads, needs.Writes) {
-		lift(s.agent, path)
+		if isCommand {
+			lift(s.commands, path)
+		} else {
+			lift(s.agent, path)
+		}
 	}
-	if s.spec.Setup.EditsAsCommand {
+	if s.spec.Setup.EditsAsCommand && !isCommand {
 		for _, path := range needs.Writes {
 			lift(s.commands, path)
 		}
@@ -60,7 +75,41 @@ func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err 
 	return done, nil
 }
 
-// showToAgent shows the agent's file tools what they were allowed to read outside the sandbox. Its commands still do
+// withoutOwnFiles drops the reads of files that the run has made in its own temporary or home folder. The machine may
+// have another file at such a path, which is not the one that is meant.
+func (s *sandbox) withoutOwnFiles(needs core.Needs) core.Needs {
+	if len(needs.Reads) == 0 || !s.method.HasMounts() {
+		return needs
+	}
+	l := &s.commandLayout
+	needs.Reads = slices.DeleteFunc(slices.Clone(needs.Reads), func(path string) bool {
+		above := l.deciding(path)
+		if above.Kind != box.Writable || showsMachine(above) || above.Path == path {
+			return false
+		}
+		// The sandbox itself makes the folders that lead to its mounts, and a few files in the home folder.
+		holdsMount := func(mount box.Mount) bool { return paths.Within(path, mount.Path) }
+		info, err := os.Lstat(l.realPath(path))
+		return err == nil && !slices.ContainsFunc(slices.Concat(l.mounts, s.agentLayout.mounts), holdsMount) &&
+			(above.Path == tempPath || info.Mode().IsRegular() && info.ModTime().After(s.started)) &&
+			!s.added.has(path)
+	})
+	if len(needs.Reads) == 0 && needs.Place == core.ReadOutside {
+		return core.Needs{}
+	}
+	return needs
+}
+
+// has reports whether a path is, or leads to, one that was added. Its place was then made by the sandbox.
+func (a *addedPaths) has(path string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.ContainsFunc(slices.Concat(a.shown, a.writable), func(added string) bool {
+		return paths.Within(path, added)
+	})
+}
+
+// showToAgent shows the agent's file tools what they were allowed to use outside the sandbox. Its commands still do
 // not see it.
 func (s *sandbox) showToAgent(needs core.Needs) error {
 	s.added.mu.Lock()
@@ -75,22 +124,60 @@ func (s *sandbox) showToAgent(needs core.Needs) error {
 			return fmt.Errorf("the sandbox cannot show all of %s to a file tool. Read it with a shell command "+
 				"such as ls, find or grep, which needs no approval either", path)
 		}
-		if err := s.agent.Add(box.Mount{Kind: box.ReadOnly, Path: path, Source: path, NoExec: true}); err != nil {
+		if err := s.addToAgent(box.ReadOnly, path); err != nil {
 			return err
 		}
 		s.added.shown = append(s.added.shown, path)
-		for _, hidden := range append([]string{s.parentFolder()}, s.spec.Reach.Hidden...) {
-			if hidden == path || !paths.Within(path, hidden) {
-				continue
-			}
-			if err := s.agent.Add(box.Mount{Kind: box.Hidden, Path: hidden, Guard: true}); err != nil {
-				s.spec.Doors.Fail(core.Say("sandbox.unguarded").With("Path", hidden).Because(err))
-				return err
-			}
+	}
+	for _, path := range needs.Writes {
+		if err := s.letAgentWrite(path); err != nil {
+			return err
 		}
 	}
 	for _, link := range linksAt(needs.Links) {
 		if err := s.agent.Add(link); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// letAgentWrite makes the folder of a file writable for the agent's file tools, which replace a file by renaming. If
+// that folder holds other mounts, only the file itself can be.
+func (s *sandbox) letAgentWrite(path string) error {
+	if s.commandLayout.isRunWritable(path) || isWithinAny(s.added.writable, path) {
+		return nil
+	}
+	place := filepath.Dir(path)
+	for !exists(place) {
+		place = filepath.Dir(place)
+	}
+	holdsMount := func(mount box.Mount) bool { return paths.Within(place, mount.Path) }
+	if slices.ContainsFunc(s.agentLayout.mounts, holdsMount) {
+		place = path
+	}
+	if resolved, _ := resolve(place); resolved != place || !exists(place) {
+		return fmt.Errorf("the sandbox cannot let a file tool create %s. If the task needs that, use Veglia's "+
+			"outside tool, which asks the owner", path)
+	}
+	if err := s.addToAgent(box.Writable, place); err != nil {
+		return err
+	}
+	s.added.shown, s.added.writable = append(s.added.shown, place), append(s.added.writable, place)
+	return nil
+}
+
+// addToAgent shows one more path in the agent's box, without what is hidden below it.
+func (s *sandbox) addToAgent(kind box.Kind, path string) error {
+	if err := s.agent.Add(box.Mount{Kind: kind, Path: path, Source: path, NoExec: true}); err != nil {
+		return err
+	}
+	for _, hidden := range append([]string{s.parentFolder()}, s.spec.Reach.Hidden...) {
+		if hidden == path || !paths.Within(path, hidden) {
+			continue
+		}
+		if err := s.agent.Add(box.Mount{Kind: box.Hidden, Path: hidden, Guard: true}); err != nil {
+			s.spec.Doors.Fail(core.Say("sandbox.unguarded").With("Path", hidden).Because(err))
 			return err
 		}
 	}

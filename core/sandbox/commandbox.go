@@ -1,6 +1,9 @@
 package sandbox
 
 import (
+	"os"
+	"strconv"
+
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
@@ -14,9 +17,28 @@ func (s *sandbox) layOutCommands() error {
 	s.onClose(release)
 	l := &s.commandLayout
 	s.layOutWork(l, home)
-	s.guardWork(l, s.spec.Reach.Hidden, s.spec.Reach.Frozen)
+	hidden, err := s.showStandIns(l)
+	s.guardWork(l, hidden, s.spec.Reach.Frozen)
 	s.commandShims.showIn(l)
-	return nil
+	return err
+}
+
+// showStandIns shows git's version in place of each tracked file that is hidden, and gives the other hidden paths.
+func (s *sandbox) showStandIns(l *layout) (hidden []string, _ error) {
+	for i, path := range s.spec.Reach.Hidden {
+		content, has := s.spec.Reach.StandIns[path]
+		info, err := os.Stat(path)
+		if !has || err != nil || !s.method.HasMounts() {
+			hidden = append(hidden, path)
+			continue
+		}
+		standIn := s.own("stand-in-" + strconv.Itoa(i))
+		if err := os.WriteFile(standIn, content, info.Mode().Perm()); err != nil {
+			return nil, err
+		}
+		l.replace(path, standIn)
+	}
+	return hidden, nil
 }
 
 // layOutWork shows what the agent and its commands both see, and gives the box a home folder of its own.
@@ -27,8 +49,8 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 		l.put(box.Writable, s.owner.home, home)
 	}
 	l.put(box.Writable, tempPath, s.temp())
-	for _, path := range append([]string{s.spec.Dir}, s.spec.Reach.Write...) {
-		l.show(box.Writable, path)
+	for i, path := range append([]string{s.spec.Dir}, s.spec.Reach.Write...) {
+		l.show(s.kindOfWork(i == 0), path)
 		resolved, _ := resolve(path)
 		l.runWritable = append(l.runWritable, resolved)
 	}
@@ -36,6 +58,14 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 	for _, path := range s.spec.Reach.Read {
 		l.show(box.ReadOnly, path)
 	}
+}
+
+// kindOfWork says how the job's folder is shown, or else a path that the rules let commands write.
+func (s *sandbox) kindOfWork(isJobsFolder bool) box.Kind {
+	if isJobsFolder && s.spec.Reach.ReadOnly {
+		return box.ReadOnly
+	}
+	return box.Writable
 }
 
 // guardWork covers what a box must not read or change, and then shows the exceptions that the rules name.
@@ -48,9 +78,9 @@ func (s *sandbox) guardWork(l *layout, hidden, frozen []string) {
 		above := l.deciding(resolved)
 		return above.Guard && above.Path != resolved
 	}
-	for _, path := range append([]string{s.spec.Dir}, s.spec.Reach.Write...) {
+	for i, path := range append([]string{s.spec.Dir}, s.spec.Reach.Write...) {
 		if isCovered(path) {
-			l.show(box.Writable, path)
+			l.show(s.kindOfWork(i == 0), path)
 		}
 	}
 	for _, path := range s.spec.Reach.Read {

@@ -36,6 +36,8 @@ func (s *sandbox) readLayout(needs core.Needs) *layout {
 	for _, mount := range s.commandLayout.mounts {
 		switch {
 		case mount.Kind == box.Link:
+		case mount.Guard && s.spec.Reach.StandIns[mount.Path] != nil && slices.Contains(needs.Reads, mount.Path):
+			continue
 		case mount.Guard && mount.Source != "":
 			replaced = append(replaced, mount)
 			continue
@@ -46,7 +48,7 @@ func (s *sandbox) readLayout(needs core.Needs) *layout {
 			mount = box.Mount{Kind: box.ReadOnly, Path: mount.Path, Source: mount.Lower}
 		case mount.Guard || !showsMachine(mount) && mount.Path != tempPath:
 			continue
-		case mount.Kind == box.Writable:
+		case mount.Kind == box.Writable, mount.Path == s.dir:
 			// A link there could have been changed since the command was judged.
 			mount.Kind, mount.NoExec, mount.NoLinks = box.ReadOnly, true, true
 		}
@@ -63,7 +65,9 @@ func (s *sandbox) readLayout(needs core.Needs) *layout {
 	for _, mount := range hidden {
 		covered = append(covered, mount.Path)
 	}
-	l.guardAll(box.Hidden, slices.DeleteFunc(covered, func(path string) bool { return slices.Contains(needs.Reads, path) }))
+	l.guardAll(box.Hidden, slices.DeleteFunc(covered, func(path string) bool {
+		return slices.Contains(needs.Reads, path) || s.spec.Reach.StandIns[path] != nil && s.method.HasMounts()
+	}))
 	for _, path := range needs.Reads {
 		if resolved, _ := resolve(path); resolved == path && l.deciding(path).Guard {
 			l.show(box.ReadOnly, path)

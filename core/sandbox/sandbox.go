@@ -26,6 +26,8 @@ type sandbox struct {
 	dir, self string
 	// folder holds the sandbox's own files, and is removed with it.
 	folder string
+	// started is when its boxes were built.
+	started time.Time
 	// ctx ends when the sandbox closes.
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -128,6 +130,7 @@ func (s *sandbox) AgentTemp() string { return s.own("a") }
 func (s *sandbox) onClose(cleanup func() error) { s.cleanups = append(s.cleanups, cleanup) }
 
 func (s *sandbox) startBoxes() (err error) {
+	s.started = time.Now()
 	// A command could rename a folder of the shared temporary one, and put its own files where the agent expects the
 	// owner's. It cannot if both boxes have a mount there.
 	inTemp := slices.Concat(s.commandLayout.foldersInTemp(), s.agentLayout.foldersInTemp())

@@ -66,6 +66,12 @@ func (s *sandbox) serveTicket(ctx context.Context, c call) (shim.Reply, error) {
 	}
 	found := s.tickets.find(c.Args[2])
 	switch {
+	case found != nil && found.needs.Place == core.Inside:
+		// This ticket only has a note for the agent, and the shell goes on with its command.
+		if s.tickets.remove(found) {
+			fmt.Fprintln(c.stderr, "veglia:", found.needs.Note)
+		}
+		return shim.Reply{Status: 1}, nil
 	case c.Args[1] == "has" && found != nil:
 		return shim.Reply{}, nil
 	case c.Args[1] == "has":

@@ -49,3 +49,10 @@ policy.failed: "a fault in Veglia kept it from being checked"
 
 policy.warn_shell: "The allow rule {{.Rule}} amounts to a whole shell: the agent can run any code with it. List the commands that the job needs instead."
 policy.warn_path: "In the allow rule {{.Rule}}, one slash starts at the job's folder. For an absolute path write {{.Fix}}."
+
+policy.outside: "“{{.Part}}” needs your own rights"
+policy.outside_mixed: "“{{.Part}}” may leave the sandbox only as a command of its own"
+policy.edit_outside: "the agent's edits cannot reach {{.Part}}, outside the sandbox"
+policy.unchecked: "“{{.Part}}” cannot be checked against the rule {{.Rule}}"
+policy.too_wide: "{{.Path}} has too many files to search for credentials, so commands see only a part of it. Name a smaller folder in the rule."
+policy.warn_outside: "The allow rule {{.Rule}} allows nothing: only an exact command may leave the sandbox unasked. Write the whole command, with no star."

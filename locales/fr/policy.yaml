@@ -49,3 +49,10 @@ policy.failed: "une erreur de Veglia a empêché de la vérifier"
 
 policy.warn_shell: "La règle allow {{.Rule}} équivaut à un shell entier : l'agent peut exécuter n'importe quel code. Listez plutôt les commandes dont la mission a besoin."
 policy.warn_path: "Dans la règle allow {{.Rule}}, une seule barre oblique part du dossier de la mission. Pour un chemin absolu, écrivez {{.Fix}}."
+
+policy.outside: "«\u00a0{{.Part}}\u00a0» a besoin de vos propres droits"
+policy.outside_mixed: "«\u00a0{{.Part}}\u00a0» ne peut sortir du bac à sable que comme commande à part"
+policy.edit_outside: "les modifications de l'agent n'atteignent pas {{.Part}}, hors du bac à sable"
+policy.unchecked: "«\u00a0{{.Part}}\u00a0» ne peut pas être comparé à la règle {{.Rule}}"
+policy.too_wide: "{{.Path}} contient trop de fichiers pour y chercher des identifiants, donc les commandes n'en voient qu'une partie. Indiquez un dossier plus petit dans la règle."
+policy.warn_outside: "La règle allow {{.Rule}} n'autorise rien\u00a0: seule une commande exacte peut sortir du bac à sable sans demande. Écrivez la commande entière, sans astérisque."

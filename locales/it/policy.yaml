@@ -49,3 +49,10 @@ policy.failed: "un errore di Veglia ha impedito di controllarlo"
 
 policy.warn_shell: "La regola allow {{.Rule}} equivale a un'intera shell: l'agente può eseguire qualsiasi codice. Elenca piuttosto i comandi che servono all'incarico."
 policy.warn_path: "Nella regola allow {{.Rule}} una sola barra parte dalla cartella dell'incarico. Per un percorso assoluto scrivi {{.Fix}}."
+
+policy.outside: "«{{.Part}}» ha bisogno dei tuoi permessi"
+policy.outside_mixed: "«{{.Part}}» può uscire dalla sandbox solo come comando a sé"
+policy.edit_outside: "le modifiche dell'agente non arrivano a {{.Part}}, fuori dalla sandbox"
+policy.unchecked: "«{{.Part}}» non si può confrontare con la regola {{.Rule}}"
+policy.too_wide: "{{.Path}} contiene troppi file per cercarvi le credenziali, quindi i comandi ne vedono solo una parte. Indica una cartella più piccola nella regola."
+policy.warn_outside: "La regola allow {{.Rule}} non consente nulla: solo un comando esatto può uscire dalla sandbox senza chiedere. Scrivi il comando intero, senza asterischi."

@@ -34,7 +34,7 @@ func Describe(call Call) Effect {
 	// Where the file system ignores case, GIT starts git.
 	name := strings.TrimSuffix(strings.ToLower(file), ".exe")
 	if !word.Known(file) {
-		return Effect{Unsure: true, AllowForm: call.Words, Canonical: call.Words, Dir: call.Dir}
+		return Effect{Unsure: true, HidesCode: true, AllowForm: call.Words, Canonical: call.Words, Dir: call.Dir}
 	}
 	effect := describe(name, call)
 	if effect.Canonical == nil {

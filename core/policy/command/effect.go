@@ -78,8 +78,10 @@ type Effect struct {
 	Danger Danger
 	// Unsure says that a value which cannot be known could make the call dangerous, so that a rule with a wildcard is
 	// not enough to allow it.
-	Unsure  bool
-	Control Control
+	Unsure bool
+	// HidesCode says that it runs a program or a script that cannot be known, which could be any command.
+	HidesCode bool
+	Control   Control
 	// Canonical is the call as prohibitions see it: the program has no folder, and the options before a subcommand are
 	// gone, so "/usr/bin/git -C app push" is "git push".
 	Canonical []string
@@ -90,7 +92,9 @@ type Effect struct {
 	Dir      string
 	Files    []Access
 	Searches []Search
-	Inner    []Inner
+	// Names are the paths that it lists or looks up, without opening a file.
+	Names []string
+	Inner []Inner
 	// PassesOutput says that the command's output is that of Inner.
 	PassesOutput bool
 	// RepeatsInner says that its output is that of several executions of Inner, as with xargs.

@@ -58,6 +58,7 @@ func describeFind(call Call) Effect {
 		roots = append(roots, f.next())
 	}
 	roots = orWorkingFolder(roots)
+	f.effect.Names = roots
 	test := f.parseOr()
 	for len(f.rest) > 0 {
 		// The parser stopped at a stray ")". What follows may still hold actions.

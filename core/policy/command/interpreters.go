@@ -36,7 +36,7 @@ func describeShell(call Call) Effect {
 		script.Text, effect.ReadOnly = call.Input.Text, false
 		effect.Inner = []Inner{{Script: &script}}
 	default:
-		effect.ReadOnly, effect.Unsure = false, true
+		effect.ReadOnly, effect.Unsure, effect.HidesCode = false, true, true
 	}
 	return effect
 }
@@ -52,6 +52,7 @@ func describeSource(call Call) (effect Effect) {
 	if args := call.args(); len(args) > 0 {
 		effect.use(Read, args[0])
 		effect.Unsure = isStandardInput(args[0])
+		effect.HidesCode = effect.Unsure && !call.Input.Fetched
 		if effect.Unsure && call.Input.Fetched {
 			effect.Danger = RemoteCode
 		}

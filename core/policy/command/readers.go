@@ -10,6 +10,8 @@ type reader struct {
 	// opens says that it reads the files that its operands name. Otherwise the operands are text, or names of files
 	// whose content it does not show.
 	opens bool
+	// looks says that it lists or looks up the paths that its operands name.
+	looks bool
 	// filters are the options with which it passes on whole lines of its input, and nothing else.
 	filters options
 	// refine, if set, adjusts the effect that the fields above give.
@@ -18,6 +20,7 @@ type reader struct {
 
 var (
 	printsText  = reader{options: "*"}
+	printsFacts = reader{options: "*", looks: true}
 	printsFiles = reader{options: "*", opens: true}
 	endOfFile   = reader{
 		options: "* -# -n= -c= -s= --lines= --bytes= --pid=", opens: true, filters: "-# -n --lines",
@@ -33,7 +36,7 @@ var readers = map[string]reader{
 	"yes": printsText, "vm_stat": printsText, "sw_vers": printsText, "lsb_release": printsText, "lscpu": printsText,
 	"cal": printsText, "expr": printsText, "numfmt": printsText,
 	"which": printsText, "whereis": printsText, "type": printsText, "pgrep": printsText,
-	"stat": printsText, "readlink": printsText, "realpath": printsText, "df": printsText,
+	"stat": printsFacts, "readlink": printsFacts, "realpath": printsFacts, "df": printsFacts,
 
 	"cat":  {options: "*", opens: true, refine: refineCat},
 	"head": endOfFile, "tail": endOfFile,
@@ -61,10 +64,13 @@ var readers = map[string]reader{
 			--field-separator= --zero-terminated --sort= --parallel=`,
 		opens: true, filters: "-f -h -n -r -s -u -V -z -k -t --reverse --unique --version-sort",
 	},
-	"wc": {options: "-c -l -m -w -L --bytes --lines --chars --words --max-line-length --total=", refine: refineWc},
+	"wc": {
+		options: "-c -l -m -w -L --bytes --lines --chars --words --max-line-length --total=",
+		looks:   true, refine: refineWc,
+	},
 	"du": {options: `-0 -a -b -c -h -H -k -L -m -s -S -x -A -d= -B= -t= --all --apparent-size --bytes --total --si
 		--inodes --human-readable --summarize --one-file-system --max-depth= --exclude= --threshold= --block-size=
-		--time?`},
+		--time?`, looks: true},
 	"diff": {
 		options: `-0 -a -b -B -c -d -E -i -N -p -q -r -s -t -T -u -w -y -Z -# -C= -U= -W= -I= -x= -X< --unified?
 			--context? --brief --recursive --new-file --color? --side-by-side --suppress-common-lines
@@ -73,9 +79,10 @@ var readers = map[string]reader{
 		refine: refineDiff,
 	},
 	"tree": {options: `-a -A -C -d -D -f -F -g -h -i -J -l -n -N -p -Q -r -s -t -u -U -v -x -L= -I= -P= -o> --dirsfirst
-		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`, refine: refineTree},
+		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`, looks: true, refine: refineTree},
 	"fd": {options: `-0 -a -F -g -H -i -I -l -L -p -s -u -d= -e= -E= -t= -S= --hidden --no-ignore --glob --full-path
-		--type= --extension= --exclude= --max-depth= --max-results= --color= --changed-within= --absolute-path`},
+		--type= --extension= --exclude= --max-depth= --max-results= --color= --changed-within= --absolute-path`,
+		looks: true},
 	"date": {
 		options: "-u -R -j -I? -d= -r= -v= --utc --date= --reference= --iso-8601? --rfc-3339= --rfc-email -f< --file<",
 		refine:  refineDate,
@@ -92,7 +99,7 @@ var readers = map[string]reader{
 	"ulimit":   {options: "-a -c -H -n -s -S -u -v", refine: withoutOperands},
 	"hostname": {options: "-f -s -i -I -d", refine: withoutOperands},
 
-	"ls":       {options: "*", refine: refineLs},
+	"ls":       {options: "*", looks: true, refine: refineLs},
 	"echo":     {options: "*", refine: refineEcho},
 	"printf":   {options: "*", refine: refinePrintf},
 	"basename": {options: "*", refine: printsOf(path.Base)},
@@ -100,8 +107,8 @@ var readers = map[string]reader{
 	"tr":       {options: "*", refine: refineTr},
 	"nproc":    {options: "*", refine: printsNumber},
 	"seq":      {options: "*", refine: printsNumber},
-	"test":     {options: "*", refine: refineTest},
-	"[":        {options: "*", refine: refineTest},
+	"test":     {options: "*", looks: true, refine: refineTest},
+	"[":        {options: "*", looks: true, refine: refineTest},
 	"ps":       {options: "* -o= -O= -p= -u= -U= -C= -g= -G= -t= --sort= --format= --pid= --ppid=", refine: refinePs},
 	"printenv": {options: "*", refine: refinePrintenv},
 }
@@ -112,6 +119,9 @@ func (r reader) describe(call Call) Effect {
 	if r.opens {
 		effect.use(Read, a.operands...)
 		effect.Unsure = a.mayHideOption
+	}
+	if r.looks {
+		effect.Names = orWorkingFolder(a.operands)
 	}
 	if r.filters != "" && len(a.operands) == 0 && a.hasOnly(r.filters) {
 		effect.Output = call.Input.someLines()

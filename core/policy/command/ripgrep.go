@@ -48,6 +48,7 @@ func describeRipgrep(call Call) Effect {
 		return effect
 	}
 	paths = searchRoots(paths)
+	effect.Names = paths
 	unrestricted := len(a.values("-u --unrestricted"))
 	walk := disk.Walk{
 		Follow:     a.has("-L --follow"),

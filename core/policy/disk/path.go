@@ -17,7 +17,9 @@ type File struct {
 	// Real is where it leads, whether or not anything is there.
 	Real string
 	// Aliases are its other absolute paths: as it was written, and after each link on the way.
-	Aliases       []string
+	Aliases []string
+	// Links are the real paths of the symbolic links on the way.
+	Links         []string
 	Exists, IsDir bool
 }
 
@@ -43,6 +45,7 @@ func Resolve(dir, name string) File {
 			if target, err := os.Readlink(next); err == nil {
 				links++
 				file.Aliases = append(file.Aliases, filepath.Join(next, rest))
+				file.Links = append(file.Links, next)
 				file.IsDir = true
 				rest = file.enter(target) + "/" + rest
 				continue

@@ -31,6 +31,7 @@ type Entry struct {
 	Real          string
 	Depth         int
 	IsDir, IsLink bool
+	IsSocket      bool
 }
 
 // Walk describes how a program goes through a tree.
@@ -43,6 +44,8 @@ type Walk struct {
 	// MaxDepth is 1 for the root's own entries. Zero is no limit.
 	MaxDepth int
 	Filter   func(Entry) Choice
+	// Unlimited lifts MaxEntries.
+	Unlimited bool
 }
 
 type walker struct {
@@ -77,7 +80,7 @@ func (w *walker) folder(dir Entry, ignored ignores) error {
 	defer delete(w.open, dir.Real)
 	found := readUnsorted(dir.Real + separator)
 	w.entries += len(found)
-	if w.entries > MaxEntries {
+	if w.entries > MaxEntries && !w.Unlimited {
 		return ErrTooMany
 	}
 	if w.Ignore {
@@ -111,7 +114,7 @@ func readUnsorted(dir string) []fs.DirEntry {
 
 func (w *walker) entry(dir Entry, item fs.DirEntry) Entry {
 	entry := Entry{Name: item.Name(), Depth: dir.Depth + 1, IsDir: item.IsDir()}
-	entry.IsLink = item.Type()&fs.ModeSymlink != 0
+	entry.IsLink, entry.IsSocket = item.Type()&fs.ModeSymlink != 0, item.Type()&fs.ModeSocket != 0
 	entry.Path = dir.Path + separator + entry.Name
 	entry.Rel, entry.Real = entry.Path[w.rootLen:], entry.Path
 	if dir.Real != dir.Path {

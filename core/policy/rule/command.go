@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
-// Command is a Bash rule, ready to be matched.
+// Command is a Bash or Outside rule, ready to be matched.
 type Command struct {
 	Rule
 	// pattern is the spec with single spaces, and with a final ":*" written as " *".
@@ -34,7 +34,7 @@ func (r Rule) Command() (Command, bool) {
 	if len(c.words) > 0 {
 		c.normalized = word.Normalize(c.words)
 	}
-	return c, r.NamesTool(core.ToolBash)
+	return c, r.NamesTool(core.ToolBash) || r.Tool == Outside
 }
 
 // IsExact reports whether the rule has no wildcard, and so names one command.
@@ -46,6 +46,15 @@ func (c Command) Words() []string { return c.words }
 // IsExactly reports whether the rule has no wildcard and is this very text.
 func (c Command) IsExactly(text string) bool {
 	return c.IsExact() && wildcard(c.Spec, strings.TrimSpace(text))
+}
+
+// IsMentionedIn reports whether a text that cannot be parsed names the rule's program, or the rule has none.
+func (c Command) IsMentionedIn(text string) bool {
+	if len(c.words) == 0 {
+		return true
+	}
+	program, _, _ := strings.Cut(c.normalized[0], "*")
+	return strings.Contains(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(text), program)
 }
 
 // Matches compares the rule with one simple command, as text.

@@ -17,7 +17,7 @@ import (
 var knownTools = []string{
 	core.ToolBash, core.ToolRead, core.ToolEdit, core.ToolWrite, core.ToolGlob, core.ToolGrep, core.ToolWebFetch,
 	core.ToolQuestion, Agent, Skill, "Task", "LS", "MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch",
-	"TodoWrite", "TodoRead", core.ToolNetwork,
+	"TodoWrite", "TodoRead", core.ToolNetwork, Local, Outside,
 }
 
 // Parse reads one rule. Its errors name the fix.
@@ -92,9 +92,9 @@ func checkTool(name string) error {
 
 func (r Rule) checkSpec() error {
 	switch r.Tool {
-	case core.ToolBash:
+	case core.ToolBash, Outside:
 		if r.Spec == ":*" {
-			return errors.New(`no command stands before ":*": write Bash alone for every command`)
+			return fmt.Errorf(`no command stands before ":*": write %s alone for every command`, r.Tool)
 		}
 	case core.ToolRead, core.ToolEdit:
 		if !doublestar.ValidatePattern(r.Spec) {
@@ -111,7 +111,8 @@ func (r Rule) checkSpec() error {
 	case Agent, Skill:
 	default:
 		return fmt.Errorf(
-			"%s takes nothing in parentheses: only Bash, Read, Edit, Network, WebFetch, Agent and Skill do", r.Tool)
+			"%s takes nothing in parentheses: only Bash, Outside, Read, Edit, Network, WebFetch, Agent and Skill do",
+			r.Tool)
 	}
 	return nil
 }

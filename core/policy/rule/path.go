@@ -41,6 +41,11 @@ func (r Rule) NarrowPath(anchors Anchors) Path {
 	return p
 }
 
+// ExactPath gives the allow rule for one absolute path, whatever characters it has.
+func ExactPath(tool, name string, anchors Anchors) Path {
+	return Rule{Tool: tool, Spec: "/" + Absolute(name)}.at(name, "", anchors.Case)
+}
+
 // WidePath prepares a prohibition. "/x" means both x in the job's folder and the absolute path, a bare name matches
 // everywhere, and the target of a link is covered too.
 func (r Rule) WidePath(anchors Anchors) Path {
@@ -138,6 +143,22 @@ func (p *Path) ExactKeys() []string {
 		return []string{path.Join(p.bases[0], p.glob)}
 	}
 	return p.bases
+}
+
+// Bases gives the keys of the files and folders that hold what the rule names. The first is as the rule has it. Those
+// of a bare name are only the job's folder.
+func (p *Path) Bases() []string { return p.bases }
+
+// Depth is how many levels below its bases the rule's wildcards go. It is 0 for a rule that names its bases whole, and
+// negative where there is no limit.
+func (p *Path) Depth() int {
+	switch {
+	case p.glob == "" || p.glob == "**":
+		return 0
+	case p.anyDepth || strings.Contains(p.glob, "**"):
+		return -1
+	}
+	return strings.Count(p.glob, "/") + 1
 }
 
 // Patterns gives the rule's meanings as absolute patterns, or as one bare name. A rule for a whole

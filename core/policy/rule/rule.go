@@ -25,6 +25,12 @@ const (
 	Skill = "Skill"
 )
 
+// Local covers what stays inside a run's sandbox, and Outside names the commands that may leave it. Neither is a tool.
+const (
+	Local   = "Local"
+	Outside = "Outside"
+)
+
 // Family gives the name under which rules know a tool: Edit for all that write a file, and Read
 // for all that read one.
 func Family(tool string) string {

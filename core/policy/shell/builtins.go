@@ -20,7 +20,7 @@ func (t *tracer) builtin(
 	result = at.asOutcome()
 	switch words[0] {
 	case "cd", "pushd", "popd":
-		op.ReadOnly = true
+		op.ReadOnly, op.Names = true, []string{destination(words[0], withoutOptions(args), at)}
 		return t.changeFolder(words[0], args, at), true
 	case "pwd":
 		op.ReadOnly = true

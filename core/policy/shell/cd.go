@@ -28,7 +28,8 @@ func (t *tracer) changeFolder(verb string, args []string, at state) outcome {
 	case "popd":
 		to.pushed = ""
 	}
-	if !t.afterRemoval && options == "" && canEnter(from.real, target) {
+	mayLack := t.start.MayLack != nil && t.start.MayLack(to.real)
+	if !t.afterRemoval && !mayLack && options == "" && canEnter(from.real, target) {
 		return outcome{ok: at.in(to), failed: at.asUnreachable()}
 	}
 	return outcome{ok: at.in(to), failed: at}

@@ -62,6 +62,8 @@ type Operation struct {
 type Start struct {
 	// Dir and Home are absolute. RealDir is where Dir leads.
 	Dir, RealDir, Home string
+	// MayLack, if set, reports whether a real folder that is on the disk may be missing where the script runs.
+	MayLack func(dir string) bool
 	// Deadline bounds the time spent on looking at files.
 	Deadline time.Time
 }

@@ -40,7 +40,8 @@ func (t *tracer) script(script command.Script, at state, input command.Stream) o
 	// A script with unknown parts could be any script. A carriage return is a space to the parser, and an ordinary
 	// character to a shell, so the two would disagree about the words.
 	if !word.Known(strings.ReplaceAll(text, word.Number, "")) || strings.ContainsAny(text, "\r\x00") {
-		t.record(Unclear, word.Show(text))
+		hidden := Operation{Kind: Unclear, Text: word.Show(text), Effect: command.Effect{HidesCode: true}}
+		t.operations = append(t.operations, hidden)
 	}
 	language := syntax.LangBash
 	if script.Posix {

@@ -42,6 +42,9 @@ func AllKnown(words []string) bool {
 // MayBeAnything reports whether a part of the word could be any text at all.
 func MayBeAnything(w string) bool { return strings.Contains(w, One) || strings.Contains(w, Any) }
 
+// MaySplit reports whether the shell could make several words of this one.
+func MaySplit(w string) bool { return strings.Contains(w, Any) }
+
 // HasList reports whether a word holds a list marker.
 func HasList(w string) bool { return !Known(w) && strings.ContainsFunc(w, isList) }
 

@@ -1,0 +1,168 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/command"
+	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/policy/rule"
+)
+
+// howToGoOutside ends each piece of advice about what cannot be done in the sandbox.
+const howToGoOutside = "If the task needs that, use Veglia's outside tool, which asks the owner."
+
+// judgeCommandInSandbox chooses where a command runs, and gives the verdict on running it there.
+func (e *evaluator) judgeCommandInSandbox() core.Evaluation {
+	found := e.survey()
+	isLocal := e.hasLocal() && e.action.Listed == ""
+	// A command of the run list runs the agents' code unasked, so only a rule lets it out.
+	mayAsk := e.action.Listed != core.ListedPlain
+	switch {
+	case found.isPlainRead() && len(found.unseen)+len(found.guarded) > 0:
+		evaluation := e.judge()
+		// Under Local nobody is asked about a secret that the command could as well not find.
+		if !isLocal || evaluation.Verdict == core.Allow || evaluation.Verdict == core.Deny || e.deciding.Rule.Text != "" {
+			evaluation.Needs = found.readingNeeds()
+			return evaluation
+		}
+	case found.named, mayAsk && (found.publishes || !isLocal && len(found.wantsRights) > 0):
+		return e.judgeOutside()
+	}
+	if len(found.unseen) > 0 {
+		// A cd to a folder that the sandbox lacks fails, and the commands after it run where they were.
+		e.follow(func(dir string) bool { return e.sandbox.access(e.anchors.Case.Key(dir)) < core.Readable })
+	}
+	e.underLocal = isLocal
+	evaluation := e.judge()
+	if !isLocal && len(found.lost) > 0 && (evaluation.Verdict == core.Ask || evaluation.Verdict == core.Serious) {
+		// The owner would be asked about a write that changes nothing of theirs.
+		return e.judgeOutside()
+	}
+	evaluation.Needs = found.insideNeeds()
+	return evaluation
+}
+
+func (s *survey) readingNeeds() core.Needs {
+	needs := core.Needs{Place: core.ReadOutside}
+	for _, file := range s.unseen {
+		addRead(&needs, file)
+	}
+	for _, use := range s.guarded {
+		addRead(&needs, use.file)
+	}
+	return needs
+}
+
+func addRead(needs *core.Needs, file disk.File) {
+	if !slices.Contains(needs.Reads, file.Real) {
+		needs.Reads = append(needs.Reads, file.Real)
+	}
+	needs.Links = core.Unique(append(needs.Links, file.Links...))
+}
+
+// insideNeeds uncovers the guarded files that the verdict is about, and tells the agent of all that stays out of reach.
+func (s *survey) insideNeeds() (needs core.Needs) {
+	var hidden, frozen []string
+	for _, use := range s.guarded {
+		isHidden := s.sandbox.access(s.anchors.Case.Key(use.file.Real)) == core.Hidden
+		switch {
+		case s.isInVerdict(use) && isHidden && !writes(use.access.Use):
+			needs.Reads = core.Unique(append(needs.Reads, use.file.Real))
+		case s.isInVerdict(use):
+			needs.Writes = core.Unique(append(needs.Writes, use.file.Real))
+		case isHidden && use.file.Exists:
+			hidden = append(hidden, use.file.Real)
+		case writes(use.access.Use):
+			frozen = append(frozen, use.file.Real)
+		}
+	}
+	var unseen, commands []string
+	for _, file := range s.unseen {
+		if s.withoutLocal().checkUse(file, command.Read, allowance{}).isSet() {
+			hidden = append(hidden, file.Real)
+		} else {
+			unseen = append(unseen, file.Real)
+		}
+	}
+	for _, op := range s.wantsRights {
+		if op.Danger != "" {
+			commands = append(commands, oneLine(op.Text))
+		}
+	}
+	needs.Note = sentenceOn(unseen, "The sandbox does not show %s to this command. Read it by that path with your file "+
+		"tool, or in a command that does nothing but read (cat, ls, grep, sed -n) and has no git on the job's "+
+		"repository. That needs no approval. ") +
+		sentenceOn(frozen, "Commands cannot change %s in the sandbox. An edit with your file tool asks the owner. ")
+	if beyond := sentenceOn(hidden, "The sandbox hides %s. ") +
+		sentenceOn(s.lost, "The sandbox keeps commands from changing the owner's %s. ") +
+		sentenceOn(commands, "In the sandbox, `%s` has none of the owner's rights or settings. "); beyond != "" {
+		needs.Note += beyond + howToGoOutside
+	}
+	needs.Note = strings.TrimSpace(needs.Note)
+	return needs
+}
+
+// isInVerdict reports whether the owner allows the use of a guarded file by allowing the command: either the request
+// is about that file, or they wrote the very command.
+func (s *survey) isInVerdict(use guardedUse) bool {
+	checker := s.evaluator
+	if use.allowed.level >= levelExact {
+		checker = s.withoutLocal()
+	}
+	return checker.checkAccess(use.access, use.file, allowance{}).isSet()
+}
+
+// sentenceOn fills a sentence with the first few of some names. With none it gives "".
+func sentenceOn(names []string, sentence string) string {
+	if names = core.Unique(names); len(names) == 0 {
+		return ""
+	}
+	if len(names) > maxHits {
+		names = append(names[:maxHits], "…")
+	}
+	return fmt.Sprintf(sentence, strings.Join(names, ", "))
+}
+
+// judgeToolInSandbox gives the verdict on a tool other than the shell, and the files that it must be shown.
+func (e *evaluator) judgeToolInSandbox() core.Evaluation {
+	family := rule.Family(e.action.Tool)
+	e.underLocal = e.hasLocal() && family == core.ToolEdit && e.action.Command == ""
+	e.judge()
+	names := e.action.Paths
+	if len(names) == 0 && family == core.ToolRead {
+		names = []string{"."}
+	}
+	var needs core.Needs
+	for _, name := range names {
+		file := e.resolve(e.realDir, name)
+		key := e.anchors.Case.Key(file.Real)
+		switch access := e.sandbox.access(key); {
+		case e.places.private.contains(key):
+		case family == core.ToolRead && access < core.Readable && file.Exists && key != e.sandbox.view.Temp:
+			// Glob may name a hidden file, and is not asked about it.
+			if access == core.NotShown || e.action.Tool != core.ToolGlob && e.action.Tool != "LS" {
+				addRead(&needs, file)
+			}
+		case family != core.ToolEdit, access == core.Writable, e.sandbox.isScratch(key):
+		case e.sandbox.editsAsCommand && !e.sandbox.mayBeRunsWork(key):
+			e.refuseEditOutside(name, file)
+		default:
+			needs.Writes = append(needs.Writes, file.Real)
+			needs.Links = append(needs.Links, file.Links...)
+		}
+	}
+	evaluation := e.evaluation()
+	evaluation.Needs = needs
+	return evaluation
+}
+
+// refuseEditOutside is for an agent whose edits are made in the command box, which cannot be shown more.
+func (e *evaluator) refuseEditOutside(name string, file disk.File) {
+	refusal := newFinding(core.Deny, name, core.Say("policy.edit_outside").With("Part", oneLine(e.displayPath(file.Real))))
+	refusal.advice = "This was not done: your edits cannot reach " + file.Real + ", which is outside the sandbox. " +
+		howToGoOutside
+	e.add(refusal)
+}
