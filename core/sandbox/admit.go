@@ -112,6 +112,9 @@ func (a *addedPaths) has(path string) bool {
 // showToAgent shows the agent's file tools what they were allowed to use outside the sandbox. Its commands still do
 // not see it.
 func (s *sandbox) showToAgent(needs core.Needs) error {
+	if !s.method.HasMounts() {
+		return s.checkFileTool(needs)
+	}
 	s.added.mu.Lock()
 	defer s.added.mu.Unlock()
 	for _, path := range needs.Reads {

@@ -1,9 +1,17 @@
 package sandbox
 
 import (
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 )
+
+// retestAfter is how long a level below the full one is believed, so that the owner's fix needs no restart.
+const retestAfter = time.Minute
 
 // testResult is the strongest method that holds on this machine.
 type testResult struct {
@@ -11,27 +19,54 @@ type testResult struct {
 	method  box.Method
 }
 
-func (s *Sandboxes) test() testResult {
-	if err := s.try(box.Namespaces); err != nil {
-		problem := core.Say("sandbox.no_box").Because(err)
-		return testResult{support: core.SandboxSupport{Level: core.LevelNone, Problem: problem}}
-	}
-	return testResult{support: core.SandboxSupport{Level: core.LevelFull}, method: box.Namespaces}
+// levelCache keeps the result of the self-test.
+type levelCache struct {
+	mu     sync.Mutex
+	result testResult
+	at     time.Time
 }
 
-func (s *Sandboxes) try(method box.Method) error {
-	outside, tree, err := s.startOutside(0, nil)
-	if err != nil {
-		return err
+// get never gives a lower level than before. If the machine loses a method, sandboxes fail to open, and say why.
+func (c *levelCache) get(test func() testResult) testResult {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known := c.result.support.Level
+	if known == core.LevelFull || known != "" && time.Since(c.at) < retestAfter {
+		return c.result
 	}
-	defer outside.End()
-	var system layout
-	showSystem(&system)
-	built, err := outside.Nest(box.Spec{Method: method, Mounts: system.mounts})
-	if err != nil {
-		return err
+	if found := test(); known != core.LevelFiles || found.support.Level != core.LevelNone {
+		c.result = found
 	}
-	built.Close()
-	outside.End()
-	return tree.Stop()
+	c.at = time.Now()
+	return c.result
+}
+
+func (s *Sandboxes) tested() testResult { return s.level.get(s.test) }
+
+func (s *Sandboxes) test() testResult {
+	holds := func(method box.Method) testResult {
+		return testResult{core.SandboxSupport{Level: core.LevelFull}, method}
+	}
+	none := func(problem core.Phrase) testResult {
+		return testResult{support: core.SandboxSupport{Level: core.LevelNone, Problem: problem}}
+	}
+	switch runtime.GOOS {
+	case "linux":
+		err := s.selfTest(box.Namespaces)
+		if err == nil {
+			return holds(box.Namespaces)
+		}
+		problem := linuxHost{os.DirFS("/"), s.environ, os.Getuid() == 0}.whyNoNamespaces(err)
+		if err := s.selfTest(box.Landlock); err != nil {
+			return none(core.Say("level.no_landlock").WithPhrase("Problem", problem).Because(err))
+		}
+		return testResult{core.SandboxSupport{Level: core.LevelFiles, Problem: problem}, box.Landlock}
+	case "darwin":
+		if err := s.selfTest(box.Seatbelt); err != nil {
+			return none(core.Say("level.no_seatbelt").Because(err))
+		}
+		return holds(box.Seatbelt)
+	default:
+		return none(core.Say("level.windows"))
+	}
 }

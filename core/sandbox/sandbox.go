@@ -36,6 +36,7 @@ type sandbox struct {
 	commandLayout, agentLayout layout
 	commandEnv                 environ.List
 	memory                     uint64
+	closedPorts                []uint16
 	agentShims, commandShims   *shimServer
 	tree                       *process.Tree
 	outside, commands, agent   *box.Box
@@ -102,15 +103,23 @@ func (s *sandbox) steps() []func() error {
 }
 
 func (s *sandbox) makeFolder() (err error) {
-	if s.self, err = os.Executable(); err != nil {
+	if s.self, err = ownProgram(); err != nil {
 		return err
 	}
-	s.self, _ = resolve(s.self)
 	if s.folder, err = s.machine.folders.make(); err != nil {
 		return err
 	}
 	s.onClose(func() error { return removeAll(s.folder) })
 	return errors.Join(os.Mkdir(s.temp(), 0o700), os.Mkdir(s.AgentTemp(), 0o700))
+}
+
+// ownProgram gives the real path of this binary.
+func ownProgram() (string, error) {
+	path, err := os.Executable()
+	if err == nil {
+		path, _ = resolve(path)
+	}
+	return path, err
 }
 
 // own gives the path of one of the sandbox's own files.

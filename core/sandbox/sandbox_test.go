@@ -27,7 +27,14 @@ func TestMain(m *testing.M) {
 
 func fullMachine(t testing.TB) *sandboxtest.Machine {
 	m := sandboxtest.New(t)
-	m.NeedLevel(core.LevelFull)
+	m.NeedMounts()
+	return m
+}
+
+// anyMachine is for what holds wherever there is a sandbox.
+func anyMachine(t testing.TB) *sandboxtest.Machine {
+	m := sandboxtest.New(t)
+	m.NeedLevel(core.LevelFull, core.LevelFiles)
 	return m
 }
 
@@ -51,7 +58,7 @@ func contentOf(t testing.TB, path string) string {
 }
 
 func TestACommandWorksInTheProjectAndKeepsItsStatusAndItsBytes(t *testing.T) {
-	m := fullMachine(t)
+	m := anyMachine(t)
 	s := m.Open(core.SandboxSpec{})
 	assert.Equal(t, m.Project+"\n", succeeds(t, s.Run("echo made > file && pwd")))
 	assert.Equal(t, "made\n", contentOf(t, filepath.Join(m.Project, "file")))
@@ -77,7 +84,7 @@ func TestCommandsHaveAHomeAndATemporaryFolderOfTheirOwn(t *testing.T) {
 }
 
 func TestRulesShowAndHideFiles(t *testing.T) {
-	m := fullMachine(t)
+	m := anyMachine(t)
 	notes, out := filepath.Dir(m.Write("notes/a.md", "a")), filepath.Dir(m.Write("out/b.md", "b"))
 	key, deploy := m.Write("notes/.ssh/id", dummy), m.Write("notes/.ssh/deploy", "named")
 	env, hook := m.Write("code/app/web/.env", dummy), m.Write("code/app/.git/hooks/pre-commit", "owner's")
@@ -101,7 +108,7 @@ func TestRulesShowAndHideFiles(t *testing.T) {
 }
 
 func TestASecretThatTheOwnerSavesAgainIsHiddenAgain(t *testing.T) {
-	m := fullMachine(t)
+	m := anyMachine(t)
 	env := m.Write("code/app/.env", dummy)
 	s := m.Open(core.SandboxSpec{Reach: core.Reach{Hidden: []string{env}}})
 	require.NoError(t, os.Rename(m.Write("code/app/.env.new", dummy), env))
@@ -109,7 +116,7 @@ func TestASecretThatTheOwnerSavesAgainIsHiddenAgain(t *testing.T) {
 }
 
 func TestALinkThatAnEarlierRunPlantedShowsNothing(t *testing.T) {
-	m := fullMachine(t)
+	m := anyMachine(t)
 	require.NoError(t, os.Symlink(filepath.Dir(m.Write("private/file", dummy)), m.Project+"/bin"))
 	m.Environ = append(m.Environ, "PATH="+m.Project+"/bin:/usr/bin:/bin")
 	s := m.Open(core.SandboxSpec{Reach: core.Reach{Read: []string{m.Project + "/bin"}}})
@@ -170,7 +177,7 @@ func TestWhatOneCommandStartsAnswersTheNextAndEndsWithTheSandbox(t *testing.T) {
 }
 
 func TestAKilledShimTakesItsCommandWithIt(t *testing.T) {
-	s := fullMachine(t).Open(core.SandboxSpec{})
+	s := anyMachine(t).Open(core.SandboxSpec{})
 	// The shim is killed once the command has begun to ignore SIGTERM.
 	succeeds(t, s.Run("mkfifo started"))
 	s.RunAsAgent("perl", "-e", `$shim = fork or exec "bash", "-c", q(trap "" TERM; echo $$ > pid; echo > started; sleep 600);
@@ -189,7 +196,7 @@ func TestAScriptThatStartsTheAgentGetsARealShellAndARunsScriptDoesNot(t *testing
 }
 
 func TestAnMCPServerRunsOutsideButNeverFromTheRunsFiles(t *testing.T) {
-	m := fullMachine(t)
+	m := anyMachine(t)
 	m.Write("token", dummy)
 	s := m.Open(core.SandboxSpec{})
 	server, err := s.MCPServer(core.MCPServer{
@@ -206,7 +213,7 @@ func TestAnMCPServerRunsOutsideButNeverFromTheRunsFiles(t *testing.T) {
 }
 
 func TestATicketRunsWhatWasAllowedOutsideAndOnlyOnce(t *testing.T) {
-	m := fullMachine(t)
+	m := anyMachine(t)
 	m.Write("token", dummy)
 	m.Write("other", "never allowed")
 	s := m.Open(core.SandboxSpec{})

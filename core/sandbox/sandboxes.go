@@ -16,7 +16,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -34,7 +33,9 @@ type Sandboxes struct {
 	environ []string
 	folders folders
 	kept    keptFolders
-	tested  func() testResult
+	level   levelCache
+	// landlockLimit lets tests stand in for an older kernel.
+	landlockLimit int
 }
 
 // New starts nothing. The tracker gets every process of every sandbox.
@@ -42,7 +43,6 @@ func New(live *config.Live, tracker *process.Tracker, environ []string) *Sandbox
 	s := &Sandboxes{live: live, tracker: tracker, environ: environ}
 	s.folders.prefix = folderPrefix(live.Current().DataDir)
 	s.kept.root, _ = resolve(filepath.Join(live.Current().DataDir, "sandbox"))
-	s.tested = sync.OnceValue(s.test)
 	return s
 }
 

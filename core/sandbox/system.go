@@ -1,6 +1,9 @@
 package sandbox
 
 import (
+	"runtime"
+	"slices"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 )
@@ -11,8 +14,19 @@ var systemPaths = []string{
 	"/etc/resolv.conf", "/run/current-system",
 }
 
+// macPaths are shown as well on macOS. The compilers are inside Xcode, and the links under /var lead to them.
+var macPaths = []string{
+	"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer",
+	"/Library/Frameworks", "/Library/Java", "/Library/Perl", "/Library/Python", "/Library/Ruby", "/Library/Preferences",
+	"/Applications", "/var/db/dyld", "/var/db/mds", "/var/db/timezone", "/var/db/xcode_select_link", "/var/select",
+}
+
 func showSystem(l *layout) {
-	for _, path := range systemPaths {
+	shown := systemPaths
+	if runtime.GOOS == "darwin" {
+		shown = slices.Concat(shown, macPaths)
+	}
+	for _, path := range shown {
 		l.show(box.ReadOnly, path)
 	}
 }

@@ -2,14 +2,17 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -19,11 +22,43 @@ import (
 
 // nest builds a box with a layout's mounts. The spec's other fields are the caller's.
 func (s *sandbox) nest(l *layout, spec box.Spec) (*box.Box, error) {
-	spec.Method, spec.Mounts = s.method, l.mounts
-	if !s.method.HasMounts() {
-		spec.Mounts = l.atRealPaths()
+	spec.Method, spec.Mounts = s.method, l.mountsFor(s.method)
+	if s.method.HasMounts() {
+		return s.outside.Nest(spec)
+	}
+	spec.LandlockLimit = s.machine.landlockLimit
+	switch l {
+	case &s.agentLayout:
+		spec.Socket, spec.SocketFolder, spec.Terminals = s.agentShims.shown(shim.SocketName), s.AgentTemp(), true
+	case &s.commandLayout:
+		spec.Socket, spec.ClosedPorts = s.commandShims.shown(shim.SocketName), s.closedPorts
+	default:
+		spec.Offline = !spec.HostNetwork
 	}
 	return s.outside.Nest(spec)
+}
+
+// checkFileTool tells the agent what to do instead, if its file tool needs a file that its box cannot be given. Only
+// Landlock's supervisor can lift a guard, and only one in a writable folder.
+func (s *sandbox) checkFileTool(needs core.Needs) error {
+	isClosed := func(path string, kinds ...box.Kind) bool {
+		mount := s.agentLayout.deciding(path)
+		canLift := s.method == box.Landlock && mount.Guard && s.agentLayout.isRunWritable(path)
+		return !canLift && (!showsMachine(mount) || !slices.Contains(kinds, mount.Kind))
+	}
+	for _, path := range needs.Writes {
+		if isClosed(path, box.Writable) {
+			return fmt.Errorf("on this system the sandbox cannot let a file tool change %s. Make the change with a "+
+				"shell command through the tool outside, or describe it in your answer", path)
+		}
+	}
+	for _, path := range needs.Reads {
+		if exists(path) && isClosed(path, box.Writable, box.ReadOnly, box.Overlay) {
+			return fmt.Errorf("on this system the sandbox cannot show %s to a file tool. Read it with a shell command "+
+				"such as cat, ls or grep, which is not refused", path)
+		}
+	}
+	return nil
 }
 
 // seen gives the path at which commands find what their layout has at a real path.
@@ -44,9 +79,16 @@ func (s *sandbox) sharedTemp() string {
 }
 
 // doWithoutMounts is the last step that changes the layouts, or a path in the commands' environment.
-func (s *sandbox) doWithoutMounts() error {
+func (s *sandbox) doWithoutMounts() (err error) {
 	if s.method.HasMounts() {
 		return nil
+	}
+	if s.closedPorts, err = portsToClose(s.method, s.spec.Settings.Ports); err != nil {
+		return err
+	}
+	if s.method == box.Seatbelt {
+		// Agents keep their login there.
+		s.agentLayout.show(box.Writable, filepath.Join(s.owner.home, "Library", "Keychains"))
 	}
 	shared := box.Mount{Kind: box.Writable, Path: s.sharedTemp(), Source: s.sharedTemp(), NoExec: true}
 	s.agentLayout.mounts = append(s.agentLayout.mounts, shared)
@@ -126,8 +168,11 @@ func sourceOf(mount box.Mount) string {
 	return mount.Source
 }
 
-// atRealPaths gives the mounts for a method that has none: each at the path of what it shows.
-func (l *layout) atRealPaths() (mounts []box.Mount) {
+// mountsFor gives the layout's mounts. For a method that has none, each is at the path of what it shows.
+func (l *layout) mountsFor(method box.Method) (mounts []box.Mount) {
+	if method.HasMounts() {
+		return l.mounts
+	}
 	for _, mount := range l.mounts {
 		switch {
 		case mount.Guard:

@@ -1,5 +1,4 @@
 sandbox.none: "This machine has no sandbox, so the agent was not started. {{.Problem}} To run agents without one, write sandbox: off in the config."
-sandbox.no_box: "A sandbox cannot be built here: {{.Error}}."
 sandbox.not_built: "The sandbox could not be built, so the agent was not started: {{.Error}}. Run veglia doctor."
 sandbox.lost: "The sandbox ended while the agent was working."
 sandbox.unguarded: "The run was ended, because the sandbox could not protect {{.Path}}: {{.Error}}"

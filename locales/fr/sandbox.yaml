@@ -1,5 +1,4 @@
 sandbox.none: "Cette machine n'a pas de bac à sable, donc l'agent n'a pas démarré. {{.Problem}} Pour lancer les agents sans, écris sandbox: off dans la configuration."
-sandbox.no_box: "Impossible de construire un bac à sable ici\u00a0: {{.Error}}."
 sandbox.not_built: "Le bac à sable n'a pas pu être construit, donc l'agent n'a pas démarré\u00a0: {{.Error}}. Lance veglia doctor."
 sandbox.lost: "Le bac à sable s'est arrêté pendant que l'agent travaillait."
 sandbox.unguarded: "L'exécution a été arrêtée, car le bac à sable n'a pas pu protéger {{.Path}}\u00a0: {{.Error}}"

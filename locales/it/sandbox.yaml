@@ -1,5 +1,4 @@
 sandbox.none: "Questa macchina non ha una sandbox, quindi l'agente non è partito. {{.Problem}} Per usare gli agenti senza, scrivi sandbox: off nella configurazione."
-sandbox.no_box: "Qui non si può costruire una sandbox: {{.Error}}."
 sandbox.not_built: "Non è stato possibile costruire la sandbox, quindi l'agente non è partito: {{.Error}}. Esegui veglia doctor."
 sandbox.lost: "La sandbox è terminata mentre l'agente lavorava."
 sandbox.unguarded: "L'esecuzione è stata terminata, perché la sandbox non ha potuto proteggere {{.Path}}: {{.Error}}"

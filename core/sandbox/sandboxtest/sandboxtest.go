@@ -5,6 +5,8 @@ package sandboxtest
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -48,16 +50,36 @@ func New(t testing.TB) *Machine {
 // Sandboxes are the machine's.
 func (m *Machine) Sandboxes() *sandbox.Sandboxes { return m.sandboxes() }
 
+// levelVariable names the level that this machine is known to have, so that CI cannot pass by skipping.
+const levelVariable = "VEGLIA_TEST_LEVEL"
+
+// support is found once for all of a binary's tests.
+var support struct {
+	sync.Once
+	core.SandboxSupport
+}
+
+// Level gives this machine's level. It fails the test if another one is expected.
+func Level(t testing.TB) core.SandboxLevel {
+	support.Do(func() { support.SandboxSupport = New(t).Sandboxes().Support() })
+	if expected := os.Getenv(levelVariable); expected != "" {
+		require.EqualValues(t, expected, support.Level, "the sandbox's level: %v", support.Problem)
+	}
+	return support.Level
+}
+
 // NeedLevel skips the test unless this machine has one of the levels.
 func (m *Machine) NeedLevel(levels ...core.SandboxLevel) {
-	// Another machine answers, so that Environ can still be changed.
-	support := New(m.t).Sandboxes().Support()
-	for _, level := range levels {
-		if support.Level == level {
-			return
-		}
+	if !slices.Contains(levels, Level(m.t)) {
+		m.t.Skipf("the sandbox's level here is %s: %v", support.Level, support.Problem)
 	}
-	m.t.Skipf("the sandbox's level here is %s: %v", support.Level, support.Problem)
+}
+
+// NeedMounts skips the test unless a sandbox here has mounts and a network of its own, which macOS has at no level.
+func (m *Machine) NeedMounts() {
+	if m.NeedLevel(core.LevelFull); runtime.GOOS != "linux" {
+		m.t.Skip("a sandbox has no mounts on this system")
+	}
 }
 
 // Write makes a file, relative to the home folder, and gives its path.

@@ -26,7 +26,7 @@ func New(start func(socket *os.File) error) (*Box, error) { return build(Spec{},
 func (b *Box) Nest(spec Spec) (*Box, error) {
 	var first *Process
 	nested, err := build(spec, func(socket *os.File) (err error) {
-		first, err = b.start(request{Nest: &Spec{Method: spec.Method, HostNetwork: spec.HostNetwork}}, socket)
+		first, err = b.start(request{Nest: &spec}, socket)
 		return err
 	})
 	if err != nil {

@@ -23,6 +23,8 @@ type launch struct {
 	command    wire.Command
 	files      []*os.File
 	attributes *syscall.SysProcAttr
+	// restrict, if set, confines a thread for this program alone to start from.
+	restrict func() error
 }
 
 // children starts a box's programs, and collects them and any orphans when they exit.
@@ -82,15 +84,27 @@ func (c *children) start(program launch, replies *wire.Conn) {
 
 func (c *children) fork(program launch) (pid int, err error) {
 	command := program.command
-	attributes := &syscall.ProcAttr{Dir: command.Dir, Env: command.Env, Sys: program.attributes}
+	attributes := &syscall.ProcAttr{Dir: command.Dir, Env: append(command.Env, inherited()...), Sys: program.attributes}
 	attributes.Sys.Setsid = true
 	for _, file := range program.files {
 		attributes.Files = append(attributes.Files, file.Fd())
 	}
 	forked := make(chan struct{})
-	c.onThread <- func() {
+	fork := func() {
 		defer close(forked)
-		pid, err = syscall.ForkExec(command.Path, command.Args, attributes)
+		if err == nil {
+			pid, err = syscall.ForkExec(command.Path, command.Args, attributes)
+		}
+	}
+	if program.restrict == nil {
+		c.onThread <- fork
+	} else {
+		go func() {
+			// The thread ends with this goroutine.
+			runtime.LockOSThread()
+			err = program.restrict()
+			fork()
+		}()
 	}
 	<-forked
 	if err == nil {

@@ -1,11 +1,9 @@
 package box
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,8 +33,7 @@ func buildFileTree(spec Spec) (*fileTree, error) {
 	if err := t.mountDevices(spec.SharedMemory); err != nil {
 		return nil, err
 	}
-	mounts := slices.Clone(spec.Mounts)
-	slices.SortStableFunc(mounts, func(a, b Mount) int { return cmp.Compare(len(a.Path), len(b.Path)) })
+	mounts := byLength(spec.Mounts)
 	for _, mount := range mounts {
 		if err := t.mount(mount); err != nil {
 			return nil, err

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -93,24 +91,4 @@ func (t *fileTree) mountAlone(folder handle, place string) error {
 	}
 	defer view.close()
 	return view.attachAt(t.covered, place)
-}
-
-// foldersToPin lists the folders between each guard and the writable mount that it is in.
-func foldersToPin(mounts []Mount) (folders []string) {
-	kinds := map[string]Kind{}
-	for _, mount := range mounts {
-		kinds[mount.Path] = mount.Kind
-	}
-	for _, mount := range mounts {
-		var between []string
-		folder := filepath.Dir(mount.Path)
-		for ; kinds[folder] == "" && folder != "/"; folder = filepath.Dir(folder) {
-			between = append(between, folder)
-		}
-		if mount.Guard && kinds[folder] == Writable {
-			folders = append(folders, between...)
-		}
-	}
-	slices.Sort(folders)
-	return slices.Compact(folders)
 }

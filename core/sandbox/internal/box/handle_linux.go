@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -16,10 +17,13 @@ type handle int
 
 func (h handle) close() { unix.Close(int(h)) }
 
+// path names this very file to a call that takes no descriptor.
+func (h handle) path() string { return "/proc/self/fd/" + strconv.Itoa(int(h)) }
+
 // open finds a path that starts at this handle. It follows no symbolic link; a link at the end is itself opened.
 func (h handle) open(path string) (handle, error) {
 	how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
-	opened, err := unix.Openat2(int(h), cmp.Or(strings.TrimPrefix(path, "/"), "."), how)
+	opened, err := unix.Openat2(int(h), cmp.Or(strings.TrimLeft(path, "/"), "."), how)
 	return handle(opened), err
 }
 

@@ -34,9 +34,8 @@ func enterNamespaces(spec Spec) (confinement, error) {
 	if os.Getpid() != 1 {
 		return nil, errors.New("this process has no namespaces of its own")
 	}
-	// No program in the box can then trace this process, or reach its memory or files through /proc.
-	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
-		return nil, os.NewSyscallError("prctl", err)
+	if err := refuseTracing(); err != nil {
+		return nil, err
 	}
 	if spec.Threads > 0 {
 		// A user namespace counts its own. This fails only if the system's bound is lower already.
@@ -70,7 +69,8 @@ func (namespaces) restrictThread() error {
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {
 		return os.NewSyscallError("capset", err)
 	}
-	return filterSystemCalls()
+	_, err := filterSystemCalls()
+	return err
 }
 
 func raiseLoopback() error {

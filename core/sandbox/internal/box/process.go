@@ -37,6 +37,9 @@ func (b *Box) start(order request, files ...*os.File) (*Process, error) {
 	return started, nil
 }
 
+// PID is the program's number, as its box sees it.
+func (p *Process) PID() int { return p.pid }
+
 // Done is closed once the program has exited, or was given up by Wait. What it left in the background goes on.
 func (p *Process) Done() <-chan struct{} { return p.done }
 

@@ -36,6 +36,19 @@ type Spec struct {
 	// SharedMemory bounds the bytes in /dev/shm, and Threads the box's processes and threads unless they are root's.
 	// Zero leaves the system's own bound. Only Namespaces has these.
 	SharedMemory, Threads uint64
+
+	// The rest is for the methods that have no mounts, and no loopback of their own.
+
+	// Offline closes the network altogether. Otherwise Landlock leaves it open, and Seatbelt leaves the loopback open
+	// but for ClosedPorts.
+	Offline     bool
+	ClosedPorts []uint16
+	// Socket is the path of the shims' socket. SocketFolder is a writable folder with more sockets of the daemon's.
+	Socket, SocketFolder string
+	// Terminals lets programs open a terminal. Under Landlock that opens the owner's terminals to them too.
+	Terminals bool
+	// LandlockLimit, if set, is the newest version of Landlock to use, so that older kernels can be tested.
+	LandlockLimit int
 }
 
 // Mount says what a box sees at one path. No part of Path or Source is a symbolic link, unless the last of a guard's

@@ -25,9 +25,18 @@ func Pair() (ours *Conn, theirs *os.File, _ error) {
 	return newConn(ends[0]), os.NewFile(uintptr(ends[1]), "socket"), nil
 }
 
+// ToDaemon is a protocol that no system has. In a box that may make no Unix socket, asking for one of this protocol gives
+// one that is connected to the daemon.
+const ToDaemon = 0x7665
+
 // Dial connects to the socket at a path. It is for a process that starts no other meanwhile.
 func Dial(path string) (*Conn, error) {
 	socket, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if errors.Is(err, syscall.EAFNOSUPPORT) {
+		if socket, err = syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, ToDaemon); err == nil {
+			return newConn(socket), nil
+		}
+	}
 	if err != nil {
 		return nil, os.NewSyscallError("socket", err)
 	}

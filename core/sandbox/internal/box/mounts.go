@@ -1,0 +1,65 @@
+package box
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"github.com/veglia-bot/veglia/core/system/paths"
+)
+
+// byLength sorts mounts so that each comes after those above it.
+func byLength(mounts []Mount) []Mount {
+	return slices.SortedStableFunc(slices.Values(mounts), func(a, b Mount) int {
+		return cmp.Compare(len(a.Path), len(b.Path))
+	})
+}
+
+// deciding gives the mount that decides about a path, of mounts that are sorted by length.
+func deciding(mounts []Mount, path string) Mount {
+	for _, mount := range slices.Backward(mounts) {
+		if paths.Within(mount.Path, path) {
+			return mount
+		}
+	}
+	return Mount{}
+}
+
+// narrowed gives mounts that can each be understood alone, by length and with one for each path. A guard allows no more
+// than what it covers.
+func narrowed(mounts []Mount) (found []Mount) {
+	for _, mount := range byLength(mounts) {
+		above := deciding(found, mount.Path)
+		if mount.Guard {
+			mount.NoExec = mount.NoExec || above.NoExec
+			if above.Kind == "" || above.isUnreadable() {
+				mount.Kind, mount.Source = Hidden, ""
+			}
+		}
+		found = append(slices.DeleteFunc(found, func(other Mount) bool { return other.Path == mount.Path }), mount)
+	}
+	return found
+}
+
+// isUnreadable reports whether the machine's own file at the mount's path must not be read.
+func (m Mount) isUnreadable() bool { return m.Kind == Hidden || m.Guard && m.Source != "" }
+
+// foldersToPin lists the folders between each guard and the writable mount that it is in.
+func foldersToPin(mounts []Mount) (folders []string) {
+	kinds := map[string]Kind{}
+	for _, mount := range mounts {
+		kinds[mount.Path] = mount.Kind
+	}
+	for _, mount := range mounts {
+		var between []string
+		folder := filepath.Dir(mount.Path)
+		for ; kinds[folder] == "" && folder != "/"; folder = filepath.Dir(folder) {
+			between = append(between, folder)
+		}
+		if mount.Guard && kinds[folder] == Writable {
+			folders = append(folders, between...)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
