@@ -45,6 +45,11 @@ report:
 # serious: ["Bash(make deploy:*)"]  ## asked at once, in quiet hours too, with no "always"
 deny: ["Bash(git stash:*)"]
 
+## Agents work in a sandbox. A job or a step may have its own settings, or `sandbox: off`.
+# sandbox:
+#   ports: [5432]                   ## ports of this machine that commands may reach; default: none
+#   memory: 8G                      ## for all of a run's commands; default: 3/4 of the machine's
+
 ## Ways to run an agent. shell, claude and codex exist without being listed.
 # agents:
 #   office:
@@ -92,7 +97,9 @@ jobs:
     schedule: daily 20:00
     dir: ~/code/app                 ## default: this file's folder
     prompt: Fix the oldest open bug.
-    allow: [Edit, "Bash(npm test:*)", "Bash(git add:*)", "Bash(git commit:*)"]
+    ## Local is every edit and command that stays inside the sandbox.
+    allow: [Local, "Network(packages.example.org)"]
+    # sandbox: {memory: 4G}
     # ask: ["Edit(package.json)"]
     # serious: ["Bash(git push:*)"]
     # deny: ["Edit(vendor/**)"]
@@ -140,7 +147,10 @@ jobs:
   #       ask: ["Edit(go.mod)"]
   #       serious: ["Bash(git push:*)"]
   #     - name: test
-  #       run: [make test]
+  #       run: [make test]          ## in the agents' sandbox, since it runs their code
+  #     - name: publish
+  #       run: [{ask: make publish}]
+  #       sandbox: off
 
   ## A resident agent starts whenever mail arrives, keeps one conversation, and costs nothing in between.
   # librarian:

@@ -17,3 +17,11 @@ const (
 	CrossedByDoor  CrossingKind = "door"
 	CrossedOutside CrossingKind = "outside"
 )
+
+// Label says what happened, and is followed by the Text.
+func (c Crossing) Label() Phrase {
+	if c.Refused {
+		return Say("crossing.refused_" + string(c.Kind))
+	}
+	return Say("crossing." + string(c.Kind))
+}

@@ -20,6 +20,8 @@ const (
 	RequestSettled EventKind = "request_settled"
 	// ActionDenied has Run, and Text for what a rule forbade and why.
 	ActionDenied EventKind = "action_denied"
+	// SandboxCrossed has Run and Crossing.
+	SandboxCrossed EventKind = "sandbox_crossed"
 	// NoticeHeld and NoticeSetAside have Text, which describes the notice.
 	NoticeHeld     EventKind = "notice_held"
 	NoticeSetAside EventKind = "notice_set_aside"
@@ -45,7 +47,8 @@ type Event struct {
 	// Detail is what an owner's action was about, such as a rule or a task's title.
 	Detail string `json:"detail,omitempty"`
 	// Condition names the lasting trouble that the event is about.
-	Condition string `json:"condition,omitempty"`
+	Condition string    `json:"condition,omitempty"`
+	Crossing  *Crossing `json:"crossing,omitempty"`
 }
 
 var journal = &Schema[EventID, Event]{

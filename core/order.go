@@ -88,6 +88,7 @@ type Update struct {
 	// Performed is a request whose allowed action has ended, so that its outcome is known.
 	Performed CallID    `json:"performed,omitempty"`
 	Denied    *Denial   `json:"denied,omitempty"`
+	Crossed   *Crossing `json:"crossed,omitempty"`
 	Tool      *ToolCall `json:"tool,omitempty"`
 	End       *Ending   `json:"end,omitempty"`
 }
@@ -107,6 +108,8 @@ type RequestCall struct {
 	Serious bool        `json:"serious,omitempty"`
 	Why     Phrase      `json:"why"`
 	Grant   *GrantScope `json:"grant,omitempty"`
+	// Outside says that the action would run outside the run's sandbox, with the owner's rights.
+	Outside bool `json:"outside,omitempty"`
 	// AncestorsMay says, for each of the assignment's Ancestors, whether it could do this unasked.
 	AncestorsMay []bool `json:"ancestors_may,omitempty"`
 }
@@ -137,8 +140,6 @@ type Ending struct {
 	Git     *GitFacts `json:"git,omitempty"`
 	// RanCommands becomes Run.RanCommands.
 	RanCommands bool `json:"ran_commands,omitempty"`
-	// Crossings has each different one once.
-	Crossings []Crossing `json:"crossings,omitempty"`
 	// Troubles become Run.Troubles.
 	Troubles []Phrase `json:"troubles,omitempty"`
 	// Notes are all of the run's notes. They are set when the engine lacks some: those in a file that the agent wrote,

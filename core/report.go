@@ -61,6 +61,7 @@ const (
 	FixedSection     Section = "fixed"
 	JobsSection      Section = "jobs"
 	CheckSection     Section = "check"
+	OutsideSection   Section = "outside"
 	SquadsSection    Section = "squads"
 	ScheduledSection Section = "scheduled"
 	HeldSection      Section = "held"

@@ -48,6 +48,8 @@ type Request struct {
 	Action  Action `json:"action"`
 	Serious bool   `json:"serious,omitempty"`
 	Why     Phrase `json:"why"`
+	// Outside says that the action runs outside the run's sandbox, with the owner's rights.
+	Outside bool `json:"outside,omitempty"`
 	// Grant is what "always for this job" saves. It is nil when that button is not offered.
 	Grant *GrantScope `json:"grant,omitempty"`
 

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core/endpoint"
@@ -27,6 +28,9 @@ type Sandbox interface {
 	// Admit prepares an action that was allowed, so that it works when the agent carries it out. Call done once the
 	// action has finished. An error is worded for the agent, and refuses the action.
 	Admit(action Action, needs Needs) (done func(), err error)
+	// RunOutside runs a command that was allowed to have the owner's rights, and gives its exit status. If ctx ends
+	// first, the command is ended.
+	RunOutside(ctx context.Context, action Action, output io.Writer) (status int, err error)
 	// MCPServer gives what the agent must start in order to reach one of the owner's servers, which runs outside.
 	MCPServer(server MCPServer) (MCPServer, error)
 	// Close returns once no process is left, and removes the sandbox's files. It may be called more than once.

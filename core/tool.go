@@ -22,6 +22,9 @@ type ToolCall struct {
 	SendMail *MailCall `json:"send_mail,omitempty"`
 	ReadMail bool      `json:"read_mail,omitempty"`
 
+	// Outside goes no further than the runner.
+	Outside *OutsideCall `json:"outside,omitempty"`
+
 	// Listed is no tool, and goes no further than the runner. It says that the agent has asked which tools there are.
 	Listed bool `json:"listed,omitempty"`
 }
@@ -54,6 +57,14 @@ type ToolResult struct {
 	Call   CallID `json:"call"`
 	Text   string `json:"text"`
 	Failed bool   `json:"failed,omitempty"`
+	// Sandboxed answers a Listed call: the run has a sandbox, and so a use for Outside.
+	Sandboxed bool `json:"sandboxed,omitempty"`
+}
+
+// OutsideCall runs a command outside the run's sandbox, if that is allowed. An empty Dir is the run's.
+type OutsideCall struct {
+	Command string `json:"command"`
+	Dir     string `json:"dir,omitempty"`
 }
 
 // TicketCall opens a ticket with Title, for a job or else the owner, or closes the one in Close.

@@ -108,6 +108,8 @@ func (tx *opTx) describe(event core.Event) (what core.Phrase, detail string) {
 		return core.Say("journal.request_"+outcome).With("ID", string(event.Request)), request.Action.Text()
 	case core.ActionDenied:
 		return core.Say("journal.denied"), tx.printer.Say(event.Text)
+	case core.SandboxCrossed:
+		return event.Crossing.Label(), event.Crossing.Text
 	case core.NoticeHeld:
 		return core.Say("journal.held"), tx.printer.Say(event.Text)
 	case core.NoticeSetAside:

@@ -41,6 +41,8 @@ type Request struct {
 	// Choices are the answers so far to Questions.
 	Choices []string `json:"choices,omitempty"`
 	Reason  string   `json:"reason"`
+	// Outside says that it runs outside the sandbox, with the owner's rights.
+	Outside bool `json:"outside,omitempty"`
 	// Always says that it can be allowed for good.
 	Always   bool      `json:"always"`
 	Opened   time.Time `json:"opened"`
@@ -84,7 +86,7 @@ type Answer struct {
 func RequestRecord(printer locales.Printer, request core.Request) Request {
 	action := request.Action
 	return Request{
-		ID: request.ID, Job: request.Job, Run: request.Run, Serious: request.Serious,
+		ID: request.ID, Job: request.Job, Run: request.Run, Serious: request.Serious, Outside: request.Outside,
 		Tool: action.Tool, Action: action.Text(), Dir: action.Dir, Diff: action.Diff,
 		Questions: action.Questions, Choices: request.Choices,
 		Reason: printer.Say(request.Why), Always: request.Grant != nil,

@@ -201,7 +201,9 @@ func (l *loader) readTop(top section) {
 	c.NATS = readNATS(top.get("nats"))
 	c.Notifiers = l.readNotifiers(top.get("notifiers"))
 	l.readAgents(top.get("agents"))
-	c.Worker = readWorker(top.get("worker"))
+	if c.Worker = readWorker(top.get("worker")); c.Worker != nil && top.get("sandbox").isSet() {
+		top.get("sandbox").warn(core.Say("sandbox.on_worker"))
+	}
 	l.readJobs(top.get("jobs"))
 	c.Prose = l.readProse(report.get("prose"))
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
 // minMemory is less than any shell command needs, so a smaller bound is a number that lacks its unit.
@@ -29,6 +31,21 @@ func (v value) sandbox(inherited core.SandboxSettings) core.SandboxSettings {
 		settings.Ports = core.Unique(listOf(ports.items(), func(port value) uint16 { return parsed(port, 0, parsePort) }))
 	}
 	return settings
+}
+
+// checkRulesNeedNoSandbox refuses Local in a step that has no sandbox, where it would allow nothing. A step of the
+// owner's own commands may inherit it from a team whose agents use it.
+func checkRulesNeedNoSandbox(s section, step core.Step, inherited core.Rules) {
+	if !step.Sandbox.Off {
+		return
+	}
+	allow := step.Rules.Allow
+	if len(step.Commands) > 0 {
+		allow = allow[len(inherited.Allow):]
+	}
+	if at := slices.IndexFunc(allow, func(one core.Rule) bool { return one.Text == rule.Local }); at >= 0 {
+		s.fail(core.Say("sandbox.local_when_off").With("Source", allow[at].Source))
+	}
 }
 
 func parsePort(text string) (uint16, error) {

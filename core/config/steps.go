@@ -77,6 +77,7 @@ func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork 
 	}
 	step.Rules = l.withRules(shared.Rules, s)
 	step.Sandbox = s.get("sandbox").sandbox(shared.Sandbox)
+	checkRulesNeedNoSandbox(s, step, shared.Rules)
 	return step
 }
 

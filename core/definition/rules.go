@@ -37,7 +37,7 @@ func InForce(tx *txn.Tx, run core.Run) (*core.Job, error) {
 		step.Commands, job.MailTo = withNewAsks(step.Commands, then.Commands, now.Commands), current.MailTo
 	default:
 		now := current.Steps[position]
-		step.Rules = stricter(step.Rules, now.Rules)
+		step.Rules, step.Sandbox = stricter(step.Rules, now.Rules), stricterSandbox(step.Sandbox, now.Sandbox)
 		step.Commands, job.MailTo = withNewAsks(step.Commands, step.Commands, now.Commands), current.MailTo
 	}
 	step.Rules = withProhibitions(step.Rules, tx.Config.Rules)
@@ -57,6 +57,19 @@ func joined(steps []core.Step) (all core.Step) {
 func stricter(kept, now core.Rules) core.Rules {
 	kept.Allow = without(kept.Allow, without(kept.Allow, now.Allow))
 	return withProhibitions(kept, now)
+}
+
+// stricterSandbox has a sandbox if either has, with only the ports that each of those opens. The bound on memory
+// follows the config.
+func stricterSandbox(kept, now core.SandboxSettings) core.SandboxSettings {
+	switch {
+	case now.Off:
+		return kept
+	case !kept.Off:
+		isNew := func(port uint16) bool { return !slices.Contains(kept.Ports, port) }
+		now.Ports = slices.DeleteFunc(slices.Clone(now.Ports), isNew)
+	}
+	return now
 }
 
 // withProhibitions adds every rule of now but its allow rules. A rule that is in both is taken from now, whose line

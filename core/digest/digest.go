@@ -56,6 +56,7 @@ func Build(tx *core.Tx, input Input) Draft {
 	b.addOtherFailures()
 	b.addTickets()
 	b.addDenials()
+	b.addCrossings()
 	b.addSquads()
 	b.dropRepeatedLinks()
 	b.addHeldNotices()
@@ -100,7 +101,8 @@ func IsEmpty(report core.Report) bool {
 func sectionsInOrder() []core.Section {
 	return []core.Section{
 		core.WaitingSection, core.FailedSection, core.SkippedSection, core.FixedSection, core.JobsSection,
-		core.CheckSection, core.SquadsSection, core.ScheduledSection, core.HeldSection, core.CostSection,
+		core.CheckSection, core.OutsideSection, core.SquadsSection, core.ScheduledSection, core.HeldSection,
+		core.CostSection,
 	}
 }
 

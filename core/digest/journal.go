@@ -7,6 +7,7 @@ type eventTallies struct {
 	troubles, denials, held tally[eventGroup]
 	// conditions has those that no longer hold. Each line counts the times that its condition ended.
 	conditions tally[eventGroup]
+	crossings  crossingTallies
 	// heldAbove counts the held notices about a request or a run that has its own line.
 	heldAbove int
 }
@@ -36,6 +37,8 @@ func (b *builder) countEvent(event core.Event) {
 		if event.Job != "" {
 			b.events.denials.line(event.Job, alike).add(event)
 		}
+	case core.SandboxCrossed:
+		b.events.crossings.count(event)
 	case core.NoticeHeld:
 		request, found := b.tx.Requests().Get(event.Request)
 		if b.scope.runs.has(event.Run) || found && (request.IsOpen() || request.Outcome == core.Expired) {

@@ -87,7 +87,7 @@ func fit(report core.Report, room int) (shown []bool, all bool) {
 	}
 	for _, section := range []core.Section{
 		core.CheckSection, core.FixedSection, core.ScheduledSection,
-		core.JobsSection, core.SquadsSection, core.HeldSection,
+		core.JobsSection, core.OutsideSection, core.SquadsSection, core.HeldSection,
 	} {
 		for i, fact := range report.Facts {
 			switch {

@@ -104,6 +104,9 @@ func (b *builder) requestFact(request core.Request, section core.Section) core.F
 	if request.Serious {
 		fact.Remarks = append(fact.Remarks, core.Say("report.serious"))
 	}
+	if request.Outside {
+		fact.Remarks = append(fact.Remarks, core.Say("crossing.remark_outside"))
+	}
 	return fact
 }
 

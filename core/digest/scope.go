@@ -34,7 +34,7 @@ func (b *builder) findScope() {
 				b.includeRun(run)
 			}
 		case core.RequestSettled, core.ActionDenied, core.NoticeHeld, core.NoticeSetAside, core.Trouble,
-			core.TroubleEnded:
+			core.TroubleEnded, core.SandboxCrossed:
 			b.scope.events.add(event.ID)
 		}
 	}

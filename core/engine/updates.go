@@ -59,7 +59,7 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 		}
 	}
 	commit := e.Transact
-	if update.Progress != nil || update.Performed != 0 || update.Denied != nil {
+	if update.Progress != nil || update.Performed != 0 || update.Denied != nil || update.Crossed != nil {
 		commit = e.commit
 	}
 	return commit(func(tx *txn.Tx) error {
@@ -70,6 +70,9 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 		if !run.Status.IsLive() {
 			if update.End != nil {
 				squad.KeepLateEnding(tx, run, *update.End)
+			} else if update.Crossed != nil {
+				// A worker that was cut off has done it all the same.
+				tx.Log(crossedEvent(run, update))
 			}
 			return nil
 		}
@@ -99,9 +102,15 @@ func apply(tx *txn.Tx, run core.Run, update core.Update) {
 		approval.MarkPerformed(tx, run.ID, update.Performed)
 	case update.Denied != nil:
 		tx.Log(core.Event{Kind: core.ActionDenied, Job: run.Job, Run: run.ID, Text: describe(*update.Denied)})
+	case update.Crossed != nil:
+		tx.Log(crossedEvent(run, update))
 	case update.End != nil:
 		squad.End(tx, run, *update.End)
 	}
+}
+
+func crossedEvent(run core.Run, update core.Update) core.Event {
+	return core.Event{Kind: core.SandboxCrossed, Job: run.Job, Run: run.ID, Crossing: update.Crossed}
 }
 
 // describe gives the journal's text for a denial. It names the action once, even when the reason quotes it.

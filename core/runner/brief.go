@@ -2,10 +2,12 @@ package runner
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
 // maxQuote bounds one piece of quoted text in a brief. A whole mail fits, and so does a last message with notes.
@@ -17,6 +19,8 @@ type briefExtras struct {
 	files    []string
 	hasTools bool
 	inGit    bool
+	// sandbox is zero for a run that has none.
+	sandbox core.SandboxView
 }
 
 // briefText gathers the paragraphs of a message.
@@ -44,7 +48,8 @@ func firstMessage(assignment core.Assignment, extras briefExtras) string {
 	brief := assignment.Brief
 	var b briefText
 	b.add("# Brief from Veglia")
-	b.addConditions(assignment)
+	b.addConditions(assignment, extras)
+	b.addSandbox(assignment, extras)
 	b.addTools(assignment, extras)
 	if brief.Common != "" {
 		b.add("## The owner's rules for all jobs\n\n" + strings.TrimSpace(brief.Common))
@@ -71,7 +76,7 @@ func firstMessage(assignment core.Assignment, extras briefExtras) string {
 	return strings.Join(b.paragraphs, "\n\n")
 }
 
-func (b *briefText) addConditions(assignment core.Assignment) {
+func (b *briefText) addConditions(assignment core.Assignment, extras briefExtras) {
 	brief := assignment.Brief
 	presence, waiting := "This run is unattended: the owner is away, and probably asleep.", "is refused"
 	switch {
@@ -85,10 +90,15 @@ func (b *briefText) addConditions(assignment core.Assignment) {
 		assignment.Job, brief.Now.Format("Monday 2 January 2006, 15:04 MST"), presence)
 
 	free := "Reading and searching are free, except for credentials."
-	if allowed := allowedRules(assignment); allowed != "" {
-		free += " You may also use: " + allowed + "."
+	allowed, advice := allowedRules(assignment), " Prefer plain commands, which are easier to allow."
+	isLocal := func(allow core.Rule) bool { return allow.Text == rule.Local }
+	if extras.sandbox.HoldsCommands && slices.ContainsFunc(allowed, isLocal) {
+		free, advice = free+" So is every edit and command that stays inside your sandbox.", ""
 	}
-	b.addf("%s Anything else %s. Prefer plain commands, which are easier to allow.", free, waiting)
+	if allowed = slices.DeleteFunc(slices.Clone(allowed), isLocal); len(allowed) > 0 {
+		free += " You may also use: " + ruleList(allowed) + "."
+	}
+	b.addf("%s Anything else %s.%s", free, waiting, advice)
 	if len(assignment.Rules.Deny) > 0 {
 		b.add("Always refused: " + ruleList(assignment.Rules.Deny) + ".")
 	}
@@ -97,20 +107,20 @@ func (b *briefText) addConditions(assignment core.Assignment) {
 }
 
 // allowedRules lists the job's allow rules, with those that the owner added from a chat.
-func allowedRules(assignment core.Assignment) string {
+func allowedRules(assignment core.Assignment) []core.Rule {
 	rules := assignment.Rules
 	for _, grant := range assignment.Grants {
 		if grant.Scope.Rule != "" {
 			rules = rules.Plus(core.Rules{Allow: []core.Rule{{Text: grant.Scope.Rule}}})
 		}
 	}
-	return ruleList(rules.Allow)
+	return rules.Allow
 }
 
 func ruleList(rules []core.Rule) string {
 	texts := make([]string, len(rules))
-	for i, rule := range rules {
-		texts[i] = "`" + strings.ReplaceAll(literal.Prose(rule.Text), "\n", " ") + "`"
+	for i, one := range rules {
+		texts[i] = "`" + strings.ReplaceAll(literal.Prose(one.Text), "\n", " ") + "`"
 	}
 	return strings.Join(texts, ", ")
 }
@@ -121,6 +131,9 @@ func (b *briefText) addTools(assignment core.Assignment, extras briefExtras) {
 	}
 	brief := assignment.Brief
 	tools := "The tools of the `veglia` server need no approval."
+	if extras.sandbox.Level != "" {
+		tools = "The other tools of the `veglia` server need no approval."
+	}
 	if !brief.Attended && !brief.Child {
 		tools += " Call `notes` early, and again after each result: the owner's morning report is made from it, " +
 			"and it survives an interruption. Leave decisions there instead of waiting for them."

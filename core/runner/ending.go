@@ -59,7 +59,6 @@ func (r *run) finish(result core.WorkResult) {
 	end.Session, end.Cost = last.Session, last.Cost
 	end.RanCommands = len(r.assignment.Commands) > 0
 	end.Summary = r.summaryOf(result, actions)
-	end.Crossings = r.crossings.list()
 	end.Breach = r.breached.Load()
 	end.Acted, end.Done = actions.acted, actions.done
 	notes, unsaved := r.finalNotes()

@@ -33,7 +33,7 @@ func (r *run) prepare(files []string) core.Work {
 	if len(assignment.Brief.HandOff) > maxQuote {
 		r.troubles.addAlways(core.Say("runner.hand_off_cut").Counting(maxQuote >> 10))
 	}
-	extras := briefExtras{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil}
+	extras := briefExtras{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil, sandbox: r.view}
 	work.Prompt = r.secrets.mask(firstMessage(assignment, extras))
 	return work
 }

@@ -76,6 +76,7 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	ask := core.RequestCall{
 		Call: sent.id, Action: r.redacted(action), Serious: assessed.Verdict == core.Serious,
 		Why: r.secrets.shorten(assessed.Reason), AncestorsMay: assessed.ancestorsMay,
+		Outside: assessed.Needs.Place == core.Outside,
 	}
 	// A grant that holds a secret would be stored masked, and so never match.
 	if !ask.Serious && reflect.DeepEqual(assessed.Grant, masked(r.secrets, assessed.Grant)) {

@@ -47,6 +47,7 @@ type run struct {
 	breached atomic.Bool
 	// sandbox is nil for a run that has none.
 	sandbox   core.Sandbox
+	view      core.SandboxView
 	crossings crossings
 	// checkout is nil unless the run works in one.
 	checkout    *checkout.Watch

@@ -18,7 +18,8 @@ func (r *run) startInSandbox(
 		return nil, setup, err
 	}
 	r.stopAgent(inspected)
-	if err := r.evaluator.configure(r.dir, setup, sandboxes.View(profile, setup)); err != nil {
+	r.view = sandboxes.View(profile, setup)
+	if err := r.evaluator.configure(r.dir, setup, r.view); err != nil {
 		return nil, setup, err
 	}
 	reach := r.evaluator.fixReach(files)

@@ -26,6 +26,10 @@ func (r *run) callTool(ctx context.Context, toolCall core.ToolCall) (result core
 	r.tools.markReached()
 	switch {
 	case toolCall.Listed:
+		result.Sandboxed = !r.assignment.Sandbox.Off
+	case toolCall.Outside != nil:
+		// The refusal or the output is in the log already.
+		return r.runOutside(ctx, *toolCall.Outside), nil
 	case toolCall.Notes != nil:
 		result, err = r.takeNotes(ctx, *toolCall.Notes)
 	default:

@@ -3,6 +3,10 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
+	"sync"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
@@ -10,12 +14,31 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
 )
 
+// RunOutside implements core.Sandbox.
+func (s *sandbox) RunOutside(ctx context.Context, action core.Action, output io.Writer) (status int, _ error) {
+	printed, stream, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer printed.Close()
+	var copying sync.WaitGroup
+	// The copy ends with the pipe or with the deadline, and neither is a failure of the command.
+	copying.Go(func() { _, _ = io.Copy(output, printed) })
+	reply, err := s.runOutside(ctx, call{stdout: stream, stderr: stream}, action)
+	stream.Close()
+	// What the command left in the background may hold the pipe open.
+	_ = printed.SetReadDeadline(time.Now().Add(time.Second))
+	copying.Wait()
+	return reply.Status, err
+}
+
 // runOutside runs an allowed command with the owner's rights. Its input is empty, so that it is all as the owner saw it.
 func (s *sandbox) runOutside(ctx context.Context, c call, action core.Action) (shim.Reply, error) {
 	command, err := s.bashCommand(action, environ.WithoutAgentKeys(s.owner.env, s.spec.Setup))
 	if err != nil {
 		return shim.Reply{}, err
 	}
+	s.spec.Doors.Record(core.Crossing{Kind: core.CrossedOutside, Text: action.Command})
 	return c.withoutInput(func(c call) (shim.Reply, error) { return c.runIn(ctx, s.outside, command) })
 }
 

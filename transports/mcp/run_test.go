@@ -75,6 +75,19 @@ func TestARunHasItsOwnToolsAndNoneOfTheOwners(t *testing.T) {
 	}, toolNames(t, runSession(t, nil)))
 }
 
+func TestOnlyARunWithASandboxHasTheOutsideTool(t *testing.T) {
+	session := overPipes(t, func(in io.Reader, out io.Writer) error {
+		return mcp.ServeRun(context.Background(), sandboxedRun{}, "key", in, out)
+	})
+	assert.Contains(t, toolNames(t, session), "outside")
+}
+
+type sandboxedRun struct{}
+
+func (sandboxedRun) CallTool(_ context.Context, _ string, call core.ToolCall) (core.ToolResult, error) {
+	return core.ToolResult{Sandboxed: call.Listed}, nil
+}
+
 func TestEveryArgumentOfARunsToolsIsDescribed(t *testing.T) {
 	for tool, err := range runSession(t, nil).Tools(t.Context(), nil) {
 		require.NoError(t, err)

@@ -7,7 +7,7 @@ import (
 )
 
 // protocol changes whenever the two ends would no longer understand each other.
-const protocol = 1
+const protocol = 2
 
 // batch is one JetStream message.
 type batch struct {

@@ -70,6 +70,9 @@ func (s *Sheet) Expired(id core.RequestID) {
 }
 
 func (s *Sheet) why(request core.Request) {
+	if request.Outside {
+		s.Add(core.LineOf(core.Span{Text: s.Say(core.Say("crossing.card_outside")), Style: core.Bold}))
+	}
 	if !request.Why.IsZero() {
 		s.Line(core.Say("card.why").With("Why", s.Excerpt(s.Say(request.Why), reasonLength)))
 	}

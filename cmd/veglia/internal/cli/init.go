@@ -13,6 +13,8 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/setup"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/sandbox"
+	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -55,6 +57,7 @@ func (a *app) initCommand() *cobra.Command {
 	flags.StringVar(&wizard.Schedule, "schedule", "", "when the job runs (default: daily 02:00)")
 	flags.StringVar(&wizard.Job, "job", "", "the job's `NAME` (default: the preset's)")
 	flags.StringVar(&wizard.Prompt, "prompt", "", "the job's prompt (default: the preset's)")
+	flags.BoolVar(&wizard.NoSandbox, "no-sandbox", false, "write sandbox: off, for a machine that has none")
 	flags.BoolVar(&withService, "service", false, "also install the service")
 	return command
 }
@@ -82,6 +85,7 @@ func orList(words []string) string {
 }
 
 func (a *app) setUp(ctx context.Context, wizard *setup.Wizard, withService, mayOffer bool) error {
+	wizard.Sandbox = sandbox.New(config.NewLive(a.config), process.NewTracker(""), os.Environ()).Support()
 	written, err := wizard.Write(ctx)
 	if err != nil {
 		return err

@@ -81,6 +81,9 @@ func (a *app) requestText(request api.Request) string {
 		if request.Dir != "" {
 			remark(a.words(core.Say("card.folder")) + " " + literal.Visible(request.Dir))
 		}
+		if request.Outside {
+			remark(a.words(core.Say("crossing.card_outside")))
+		}
 		remark(a.words(core.Say("card.why").With("Why", request.Reason)))
 	}
 	if !request.IsOpen() {

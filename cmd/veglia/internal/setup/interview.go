@@ -20,6 +20,7 @@ import (
 func (w *Wizard) interview(ctx context.Context) error {
 	for _, ask := range []func(context.Context) error{
 		w.askChat, w.askTokens, w.askDir, w.askPreset, w.askTests, w.askAgent, w.askSchedule,
+		w.askSandbox, w.findRegistries,
 	} {
 		if err := ask(ctx); err != nil {
 			return err

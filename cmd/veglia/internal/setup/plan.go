@@ -4,7 +4,6 @@ package setup
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -33,11 +32,16 @@ type Plan struct {
 	Prompt   string
 	// Tests is the command that runs the project's tests.
 	Tests string
+	// Sandbox is what this machine can enforce, and NoSandbox does without.
+	Sandbox   core.SandboxSupport
+	NoSandbox bool
 
 	// These are what Chat, Agent and Preset name. chatType is zero with NoChat.
 	chatType  config.ChatType
 	agentType config.AgentType
 	preset    preset
+	// registries are the rules for the package registries that the owner's tools use.
+	registries []string
 	// tokens are those that the chat service has accepted.
 	tokens map[config.TokenKey]string
 }
@@ -81,6 +85,10 @@ func (p Plan) textWithoutJob(say func(core.Phrase) string) string {
 		s.set("  api_url", p.APIURL)
 		s.list("  owners", p.Owners)
 	}
+	if p.NoSandbox {
+		s.line("\n# " + say(core.Say("setup.file_no_sandbox")))
+		s.line("sandbox: off")
+	}
 	s.line("\n# " + say(core.Say("setup.file_quiet")))
 	s.line(`quiet_hours: {from: "22:00", to: "07:00"}`)
 	s.line(`report: {at: "07:30"}`)
@@ -89,10 +97,10 @@ func (p Plan) textWithoutJob(say func(core.Phrase) string) string {
 
 // text is the whole config.
 func (p Plan) text(say func(core.Phrase) string) string {
-	prompt, allow := cmp.Or(p.Prompt, p.preset.prompt), p.preset.allow
+	prompt, allow := cmp.Or(p.Prompt, p.preset.prompt), p.allowRules()
 	if p.Tests != "" {
 		prompt += fmt.Sprintf(" The command that runs the tests is `%s`.", p.Tests)
-		allow = append(slices.Clip(allow), testsRule(p.Tests))
+		allow = append(allow, testsRule(p.Tests))
 	}
 	var s yamlWriter
 	s.line(p.textWithoutJob(say) + "\njobs:")
