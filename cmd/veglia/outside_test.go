@@ -48,7 +48,7 @@ func TestInASandboxEachAgentGetsTheOwnersRightsOnlyByARuleOrATap(t *testing.T) {
 			assert.NotContains(t, results[0].Text, "API_KEY")
 			assert.Contains(t, results[1].Text, "Exit status 3")
 			assert.Contains(t, results[2].Text, "said no")
-			report := night.Veglia("report")
+			report := night.Veglia("report", "--now")
 			assert.Contains(t, report, "ran with your rights · sh ../tools/release ruled")
 			assert.Contains(t, report, "ran with your rights · sh ../tools/release tapped")
 			assert.NotContains(t, report, "release denied")

@@ -19,7 +19,7 @@ func TestSandboxSettingsAreReadAsTheyAreTyped(t *testing.T) {
 		assert.Equal(t, want, jobWith(t, "prompt: Fix.\nsandbox: "+typed).Steps[0].Sandbox, typed)
 	}
 	for typed, want := range map[string]string{
-		"{memory: 8}": "with its unit", "{ports: [postgres]}": "not a port", "{port: 80}": "ports", "of": "off",
+		"{memory: 8}": "with its unit", "{ports: [postgres]}": "not a port", "{port: 80}": "ports", "of": "false",
 	} {
 		assertOneProblem(t, inJob("prompt: Fix.\nsandbox: "+typed), want)
 	}

@@ -38,7 +38,7 @@ func TestTheJobMayReachTheRegistriesThatTheOwnersToolsUse(t *testing.T) {
 }'`)
 	f.programs.Add("go", `[ "$2" = GOPROXY ] && echo 'https://go.example.org|https://go2.example.org,direct' ||
 echo sum.example.org+key`)
-	f.programs.Add("pip3", `echo "global.extra-index-url='\nhttps://a.example.org/simple'" | { read -r line; echo "$line"; }`)
+	f.programs.Add("pip3", `printf %s "global.extra-index-url='\nhttps://a.example.org/simple'"`)
 	f.programs.Add("python3", `echo https://py.example.org/simple https://files.example.org`)
 	f.programs.Add("cargo", `echo 'registries.shop.index = "sparse+https://shop.example.org/"
 http.proxy = "http://proxy.example.org"'`)
