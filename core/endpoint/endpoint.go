@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 )
@@ -111,7 +112,7 @@ func parseHost(host string) (Endpoint, error) {
 	}
 	name, err := lookupForm.ToASCII(host)
 	name = strings.TrimSuffix(name, ".")
-	if err != nil || !isName(name) {
+	if err != nil || !utf8.ValidString(host) || !isName(name) {
 		return Endpoint{}, fmt.Errorf("%+q is neither a host's name nor an address", host)
 	}
 	if address, err := netip.ParseAddr(name); err == nil {

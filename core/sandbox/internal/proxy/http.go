@@ -19,7 +19,9 @@ const User = "veglia"
 
 const (
 	maxRequestHeader  = 16 << 10
-	maxResponseHeader = 256 << 10
+	maxResponseHeader = 64 << 10
+	// maxHeaderFields is needed besides, since many tiny fields take far more memory than their bytes.
+	maxHeaderFields = 100
 	// idleTimeout is how long a connection may hold its place with no request.
 	idleTimeout = 30 * time.Second
 	// drainTime is how long a client that was refused may go on sending. Closing at once would reset the connection,
@@ -77,6 +79,10 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusProxyAuthRequired)
 		return
 	}
+	if countFields(r.Header) > maxHeaderFields {
+		w.WriteHeader(http.StatusRequestHeaderFieldsTooLarge)
+		return
+	}
 	scheme, target, err := targetOf(r, from)
 	if err != nil {
 		why := badHost(err)
@@ -97,6 +103,13 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 func (p *Proxy) hasPassword(r *http.Request) bool {
 	given, wanted := r.Header.Get("Proxy-Authorization"), basicLogin(User, p.parts.Password)
 	return p.parts.Password == "" || subtle.ConstantTimeCompare([]byte(given), []byte(wanted)) == 1
+}
+
+func countFields(header http.Header) (count int) {
+	for _, values := range header {
+		count += len(values)
+	}
+	return count
 }
 
 // targetOf says where a request goes. Its Host header never decides that.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -132,26 +131,25 @@ func (p *Proxy) lookUpBriefly(ctx context.Context, name string) []netip.Addr {
 func (p *Proxy) tunnelThrough(ctx context.Context, through *url.URL, target endpoint.Endpoint) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	open := p.connectByHTTP
-	if strings.HasPrefix(through.Scheme, "socks") {
-		open = p.connectBySOCKS
-	}
-	connection, err := open(ctx, through, target)
+	connection, err := p.dialUpstream(ctx, addressOfProxy(through), through.Scheme == "https")
 	if err != nil {
 		return nil, fmt.Errorf("the owner's proxy: %w", err)
 	}
+	defer context.AfterFunc(ctx, func() { connection.Close() })()
+	open := p.openHTTPTunnel
+	if strings.HasPrefix(through.Scheme, "socks") {
+		open = openSOCKSTunnel
+	}
+	tunnel, err := open(connection, through, target)
+	if err != nil {
+		connection.Close()
+		return nil, fmt.Errorf("the owner's proxy: %w", err)
+	}
 	p.record(target, false)
-	return connection, nil
+	return tunnel, nil
 }
 
-func (p *Proxy) connectByHTTP(ctx context.Context, through *url.URL, target endpoint.Endpoint) (net.Conn, error) {
-	address := net.JoinHostPort(through.Hostname(), cmp.Or(through.Port(), defaultPorts[through.Scheme]))
-	connection, err := p.dialUpstream(ctx, address, through.Scheme == "https")
-	if err != nil {
-		return nil, err
-	}
-	stop := context.AfterFunc(ctx, func() { connection.Close() })
-	defer stop()
+func (p *Proxy) openHTTPTunnel(connection net.Conn, through *url.URL, target endpoint.Endpoint) (net.Conn, error) {
 	request := &http.Request{
 		Method: http.MethodConnect, URL: &url.URL{Opaque: target.String()}, Host: target.String(), Header: http.Header{},
 	}
@@ -159,17 +157,16 @@ func (p *Proxy) connectByHTTP(ctx context.Context, through *url.URL, target endp
 		password, _ := login.Password()
 		request.Header.Set("Proxy-Authorization", basicLogin(login.Username(), password))
 	}
-	answer := bufio.NewReader(io.LimitReader(connection, maxResponseHeader))
-	var response *http.Response
-	if err = request.Write(connection); err == nil {
-		response, err = http.ReadResponse(answer, request) //nolint:bodyclose // The body is the tunnel.
-	}
-	if err == nil && response.StatusCode/100 != 2 {
-		err = p.upstreamRefused(through, response.StatusCode)
-	}
-	if err != nil {
-		connection.Close()
+	if err := request.Write(connection); err != nil {
 		return nil, err
+	}
+	answer := bufio.NewReader(io.LimitReader(connection, maxResponseHeader))
+	response, err := http.ReadResponse(answer, request) //nolint:bodyclose // The body is the tunnel.
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode/100 != 2 {
+		return nil, p.upstreamRefused(through, response.StatusCode)
 	}
 	return withBuffered(connection, answer), nil
 }
@@ -194,21 +191,19 @@ func basicLogin(user, password string) string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
-func (p *Proxy) connectBySOCKS(ctx context.Context, through *url.URL, target endpoint.Endpoint) (net.Conn, error) {
-	dialer, err := netproxy.FromURL(through, socksDialer{p.parts.Machine})
+func openSOCKSTunnel(connection net.Conn, through *url.URL, target endpoint.Endpoint) (net.Conn, error) {
+	socks, err := netproxy.FromURL(through, dialled{connection})
 	if err != nil {
 		return nil, err
 	}
-	withContext, ok := dialer.(netproxy.ContextDialer)
-	if !ok {
-		return nil, errors.ErrUnsupported
-	}
-	return withContext.DialContext(ctx, "tcp", target.String())
+	return socks.Dial("tcp", target.String())
 }
 
-// socksDialer adds the method that package proxy requires. That package calls DialContext in its place.
-type socksDialer struct{ Machine }
+// dialled hands a connection that is open to the SOCKS client, which then only makes the handshake.
+type dialled struct{ connection net.Conn }
 
-func (d socksDialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialContext(context.Background(), network, address)
+func (d dialled) Dial(_, _ string) (net.Conn, error) { return d.connection, nil }
+
+func addressOfProxy(proxy *url.URL) string {
+	return net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), defaultPorts[proxy.Scheme]))
 }
