@@ -78,6 +78,8 @@ type Request struct {
 	NeededBy string `json:"needed_by,omitempty"`
 	// ContinuedBy is the run that "allow and continue" started after it expired.
 	ContinuedBy RunID `json:"continued_by,omitempty"`
+	// GrantedLate says that By saved its grant after it had expired.
+	GrantedLate bool `json:"granted_late,omitempty"`
 }
 
 // Approver is an ancestor run that is asked about a request before the owner is.
@@ -97,6 +99,12 @@ func (r Request) BlocksRun() bool { return r.Action.Connection == nil }
 // nobody answered, and no run has continued it since.
 func (r Request) CanContinue() bool {
 	return r.Outcome == Expired && r.ContinuedBy == 0 && len(r.Action.Questions) == 0
+}
+
+// CanGrantLate reports whether "Always for this job" still applies, though the request has expired. It does for a host,
+// since a run may end a moment after asking for one, and the next run will want it again.
+func (r Request) CanGrantLate() bool {
+	return r.Outcome == Expired && !r.BlocksRun() && r.Grant != nil && !r.GrantedLate
 }
 
 // IsOverdue reports whether its deadline has come.

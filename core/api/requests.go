@@ -29,14 +29,16 @@ var ErrSettled = approval.ErrSettled
 
 // Request is an action that waits, or waited, for an answer.
 type Request struct {
-	ID        core.RequestID  `json:"id"`
-	Job       string          `json:"job"`
-	Run       core.RunID      `json:"run,string"`
-	Tool      string          `json:"tool"`
-	Action    string          `json:"action"`
-	Serious   bool            `json:"serious"`
-	Dir       string          `json:"dir,omitempty"`
-	Diff      string          `json:"diff,omitempty"`
+	ID      core.RequestID `json:"id"`
+	Job     string         `json:"job"`
+	Run     core.RunID     `json:"run,string"`
+	Tool    string         `json:"tool"`
+	Action  string         `json:"action"`
+	Serious bool           `json:"serious"`
+	Dir     string         `json:"dir,omitempty"`
+	Diff    string         `json:"diff,omitempty"`
+	// WantedBy is the command that wants a connection, if that is known.
+	WantedBy  string          `json:"wanted_by,omitempty"`
 	Questions []core.Question `json:"questions,omitempty"`
 	// Choices are the answers so far to Questions.
 	Choices []string `json:"choices,omitempty"`
@@ -58,6 +60,8 @@ type Request struct {
 	NeededBy string `json:"needed_by,omitempty"`
 	// CanContinue says that AllowAndContinue applies.
 	CanContinue bool `json:"can_continue,omitempty"`
+	// GrantedLate says that it expired, and By has since allowed it for good.
+	GrantedLate bool `json:"granted_late,omitempty"`
 }
 
 // IsOpen reports whether an answer would still count.
@@ -66,6 +70,9 @@ func (r Request) IsOpen() bool { return r.Outcome == "" }
 // OutcomeText says how the request was settled, by whom and when. The function when gives an instant in
 // the front end's own form.
 func (r Request) OutcomeText(printer locales.Printer, when func(time.Time) string) core.Phrase {
+	if r.GrantedLate {
+		return core.Say("network.card_granted_late").With("Who", r.By.Text(printer)).With("When", when(r.Settled))
+	}
 	if r.NeededBy != "" {
 		return core.Say("card.outcome_displaced").With("Job", r.NeededBy).With("When", when(r.Settled))
 	}
@@ -85,14 +92,19 @@ type Answer struct {
 // RequestRecord is the record of a stored request.
 func RequestRecord(printer locales.Printer, request core.Request) Request {
 	action := request.Action
+	var wantedBy string
+	if action.Connection != nil {
+		wantedBy = action.Connection.WantedBy
+	}
 	return Request{
 		ID: request.ID, Job: request.Job, Run: request.Run, Serious: request.Serious, Outside: request.Outside,
-		Tool: action.Tool, Action: action.Text(), Dir: action.Dir, Diff: action.Diff,
+		Tool: action.Tool, Action: action.Text(), Dir: action.Dir, Diff: action.Diff, WantedBy: wantedBy,
 		Questions: action.Questions, Choices: request.Choices,
 		Reason: printer.Say(request.Why), Always: request.Grant != nil,
 		Opened: request.Opened, Deadline: request.Deadline,
 		Outcome: request.Outcome, Settled: request.Settled, By: personOf(request.By),
 		Held: request.Held, NeededBy: request.NeededBy, CanContinue: request.CanContinue(),
+		GrantedLate: request.GrantedLate,
 	}
 }
 

@@ -23,6 +23,15 @@ func Grant(tx *txn.Tx, by core.Actor, job string, scope core.GrantScope) core.Gr
 	return grant
 }
 
+// grantLate leaves the request expired, since what it asked for was not done.
+func grantLate(tx *txn.Tx, by core.Actor, request core.Request) core.Request {
+	Grant(tx, by, request.Job, *request.Grant)
+	request.GrantedLate, request.By = true, by
+	tx.Requests().Put(request)
+	tx.Outbox.Refresh(tx.Tx, core.RequestSubject(request.ID))
+	return request
+}
+
 // Revoke removes a grant. That too applies at once to the job's live runs.
 func Revoke(tx *txn.Tx, by core.Actor, id core.GrantID) (core.Grant, error) {
 	grant, found := tx.Grants().Get(id)

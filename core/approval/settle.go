@@ -13,6 +13,9 @@ var ErrSettled = core.Say("error.request_settled")
 // Answer applies an owner's answer. The first answer wins: with ErrSettled it returns the request
 // as it already stood. A request with several questions stays open until each has its answer.
 func Answer(tx *txn.Tx, by core.Actor, request core.Request, answer core.Answer) (core.Request, error) {
+	if answer.Outcome == core.AllowedAlways && request.CanGrantLate() {
+		return grantLate(tx, by, request), nil
+	}
 	request, err := checkOpen(tx, request)
 	if err != nil {
 		return request, err

@@ -54,7 +54,7 @@ func (p page) updateRequest(l *line) {
 		if whole && len(request.Action.Questions) == 0 {
 			p.addButton(l, core.Say("button.late"), core.Press{Verb: core.PressAllowContinue, Target: show.Target})
 		}
-		if !whole || request.Action.Diff != "" {
+		if !whole || request.Action.Diff != "" || request.CanGrantLate() {
 			p.addButton(l, core.Say("button.show"), show)
 		}
 	}

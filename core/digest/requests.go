@@ -98,6 +98,8 @@ func (b *builder) requestFact(request core.Request, section core.Section) core.F
 		fact.Statement = core.Say("report.question")
 	case tool == core.ToolEdit || tool == core.ToolWrite:
 		fact.Statement = core.Say("report.file_change")
+	case request.Action.Connection != nil:
+		fact.Statement = core.Say("network.report_connection")
 	case tool != core.ToolBash:
 		fact.Statement = core.Say("report.tool").With("Tool", literal.Excerpt(tool, nameLength))
 	}

@@ -94,9 +94,20 @@ func byOwner(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
 // the list twice is told apart by how often the run had asked about it. A command that the owner has since taken out
 // of the job is not found.
 func refusedCommand(tx *txn.Tx, run core.Run, request core.Request) (int, bool) {
+	line := request.Action.Command
+	if request.Action.Connection != nil {
+		line = request.Action.Connection.WantedBy
+	}
 	job, err := definition.InForce(tx, run)
-	if err != nil || wasTakenOut(tx, run, job, request.Action.Command) {
+	if err != nil || wasTakenOut(tx, run, job, line) {
 		return 0, false
+	}
+	if request.Action.Connection != nil {
+		// Only the first command to want a host makes a request.
+		commands := job.Steps[run.Step].Commands
+		first := min(run.Params.FirstCommand, len(commands))
+		at := slices.IndexFunc(commands[first:], func(command core.ShellCommand) bool { return command.Line == line })
+		return first + at, at >= 0
 	}
 	asked := slices.DeleteFunc(tx.RequestsByAge(core.RequestsOfRun(run.ID)), func(other core.Request) bool {
 		return other.Action.Command != request.Action.Command || other.Action.Listed != request.Action.Listed

@@ -34,6 +34,9 @@ func (s *Sheet) card(request core.Request) {
 		s.questions(request)
 	case request.IsOpen():
 		s.openRequest(request)
+	case request.Outcome == core.Expired && !request.BlocksRun():
+		// Its run may have ended just after asking, before anyone could answer.
+		s.Expired(request.ID)
 	default:
 		s.settledRequest(request, false)
 	}
@@ -66,7 +69,12 @@ func (s *Sheet) Expired(id core.RequestID) {
 	request, _ := s.Tx.Requests().Get(id)
 	s.settledRequest(request, true)
 	s.why(request)
-	s.Row(s.Button(core.Press{Verb: core.PressAllowContinue, Target: string(request.ID)}))
+	if request.CanContinue() {
+		s.Row(s.Button(core.Press{Verb: core.PressAllowContinue, Target: string(request.ID)}))
+	}
+	if request.CanGrantLate() {
+		s.Row(s.Button(core.Press{Verb: core.PressAlways, Target: string(request.ID)}))
+	}
 }
 
 func (s *Sheet) why(request core.Request) {
@@ -82,7 +90,7 @@ func (s *Sheet) settledRequest(request core.Request, withFiles bool) {
 	s.Title(s.Outcome(s.requestRecord(request)))
 	s.Line(core.Say("card.asked_by").With("Job", s.asker(request)))
 	s.action(request.Action, withFiles)
-	if request.Outcome == core.AllowedAlways && request.Grant != nil {
+	if (request.Outcome == core.AllowedAlways || request.GrantedLate) && request.Grant != nil {
 		s.Line(saved(*request.Grant).With("Job", request.Job))
 	}
 	s.denialNote(request)

@@ -78,6 +78,10 @@ func (a *app) requestText(request api.Request) string {
 	} else {
 		quote(request.Action)
 		quote(request.Diff)
+		if request.WantedBy != "" {
+			remark(a.words(core.Say("network.card_wanted_by")))
+			quote(request.WantedBy)
+		}
 		if request.Dir != "" {
 			remark(a.words(core.Say("card.folder")) + " " + literal.Visible(request.Dir))
 		}
