@@ -12,7 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
 )
 
-// notesHook adds the proxy's notes to the error output of an agent's command: at its end, and at its start those that
+// notesHook adds the sandbox's notes to the error output of an agent's command: at its end, and at its start those that
 // came since the last one. It starts a shim only while notesFile exists. It acts only in the outermost shell, which
 // leads a process group: a shell with a trap no longer becomes its last command, and scripts may count on that.
 const notesHook = `if [ "$SHLVL" = 2 ] && [ -n "${BASH_EXECUTION_STRING-}" ] && kill -0 -- "-$$" 2>/dev/null; then

@@ -12,6 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/notes"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/proxy"
 	"github.com/veglia-bot/veglia/core/system/process"
 )
@@ -47,7 +48,7 @@ type sandbox struct {
 	servers mcpServers
 	added   addedPaths
 	running runningCommands
-	notes   proxy.Notes
+	notes   notes.Notes
 	copying sync.Mutex
 
 	// cleanups run in reverse order, once no process is left.

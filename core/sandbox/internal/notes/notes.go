@@ -1,4 +1,5 @@
-package proxy
+// Package notes keeps what a sandbox has yet to tell its agent.
+package notes
 
 import (
 	"slices"
@@ -8,8 +9,8 @@ import (
 // maxNotes bounds what one command's output gains. The oldest notes are dropped.
 const maxNotes = 20
 
-// Notes are what the agent has yet to be told. Some clients print only a status, or nothing, and an answer may come long
-// after the connection is gone.
+// Notes wait until a command of the agent's can print them. The program that they are about may print only a status, or
+// nothing, and may be long gone.
 type Notes struct {
 	// Changed is called when the first note comes, and when the last one goes.
 	Changed func(areWaiting bool)
@@ -31,14 +32,16 @@ func (n *Notes) Take() (texts []string) {
 	return texts
 }
 
-func (n *Notes) set(topic, text string) {
+// Set leaves a note, in place of one on the same topic.
+func (n *Notes) Set(topic, text string) {
 	n.change(func() {
 		n.drop(topic)
 		n.waiting = append(n.waiting[max(0, len(n.waiting)+1-maxNotes):], note{topic, text})
 	})
 }
 
-func (n *Notes) remove(topic string) (wasWaiting bool) {
+// Remove takes back the note on a topic.
+func (n *Notes) Remove(topic string) (wasWaiting bool) {
 	n.change(func() { wasWaiting = n.drop(topic) })
 	return wasWaiting
 }

@@ -126,7 +126,7 @@ func (p *Proxy) standInFor(name string) netip.Addr {
 		// If the port stays closed, the agent gets the note below.
 		_ = p.listen(netip.AddrPortFrom(address, port), false)
 	}
-	p.parts.Notes.set(lookupNote(name), name+" was looked up, and no connection to it came to the sandbox's proxy. "+
+	p.parts.Notes.Set(lookupNote(name), name+" was looked up, and no connection to it came to the sandbox's proxy. "+
 		"The address "+address.String()+" only stands in for it. A program that ignores HTTPS_PROXY can reach TCP "+
 		"ports 80 and 443, and a port that the owner names in a rule such as Network("+name+":PORT).")
 	return address

@@ -39,7 +39,7 @@ type request struct {
 
 // permit decides whether a client may connect to a host, and may wait for the owner. An error is a *refusal.
 func (p *Proxy) permit(ctx context.Context, from *client, target endpoint.Endpoint) error {
-	p.parts.Notes.remove(lookupNote(target.Name))
+	p.parts.Notes.Remove(lookupNote(target.Name))
 	wanted, err := p.describe(target)
 	if err != nil {
 		return err
@@ -110,8 +110,8 @@ func (p *Proxy) ask(key requestKey, asked *request, action core.Action) {
 		// The grant decides from now on, so that revoking it takes effect.
 		delete(p.requests.byKey, key)
 	}
-	if wasUnread := p.parts.Notes.remove(asked.host); !wasUnread || time.Now().After(asked.holdUntil) {
-		p.parts.Notes.set(asked.host, asked.host+" has now been allowed. Repeat what failed for lack of it.")
+	if wasUnread := p.parts.Notes.Remove(asked.host); !wasUnread || time.Now().After(asked.holdUntil) {
+		p.parts.Notes.Set(asked.host, asked.host+" has now been allowed. Repeat what failed for lack of it.")
 	}
 }
 

@@ -94,4 +94,4 @@ func (p *Proxy) fail(target endpoint.Endpoint, err error) *refusal {
 	return why
 }
 
-func (p *Proxy) note(why *refusal) { p.parts.Notes.set(why.topic, why.note) }
+func (p *Proxy) note(why *refusal) { p.parts.Notes.Set(why.topic, why.note) }
