@@ -56,7 +56,7 @@ func TestEachAgentIsToldOfARefusedHostAndOfTheOwnersLaterAnswer(t *testing.T) {
 			assert.Contains(t, results[0].Text, "The owner was asked, and has not answered yet")
 			assert.Contains(t, results[1].Text, host+" has now been allowed")
 			assert.Contains(t, results[2].Text, "the package")
-			assert.Regexp(t, "connection.*unanswered.test:80", night.Veglia("report"))
+			assert.Regexp(t, "connection.*unanswered.test:80", night.Veglia("report", "--now"))
 		})
 	}
 }

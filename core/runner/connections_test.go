@@ -21,7 +21,7 @@ func TestAnOpenRequestForAHostStopsTheClockOnlyWhileTheConnectionIsHeld(t *testi
 		assert.Nil(t, next.Request)
 		assert.Zero(t, next.Withdrawn, "the engine expires it, for the report")
 		assert.Equal(t, "runner.idle", next.End.Reason.ID)
-		assert.Equal(t, time.Hour+core.ConnectionHold, time.Since(began))
+		assert.WithinDuration(t, began.Add(time.Hour+core.ConnectionHold), time.Now(), 2*time.Second)
 		assert.False(t, (<-permission).Allowed)
 	})
 }

@@ -165,3 +165,17 @@ func TestTheNotesLeaveAShellsBehaviourAlone(t *testing.T) {
 	assert.Equal(t, "own\n", succeeds(t, asAgent(s, "trap 'echo own' EXIT")))
 	assert.Empty(t, succeeds(t, asAgent(s, "bash -c 'trap -p'; (bash -c 'trap -p')")), "only the outermost shell has a trap")
 }
+
+func TestAtTheFilesLevelTheProxyOnlyKeepsTheOwnersLoginOutside(t *testing.T) {
+	m := sandboxtest.New(t)
+	m.NeedLevel(core.LevelFiles)
+	assert.NotContains(t, strings.ToUpper(succeeds(t, m.Open(core.SandboxSpec{}).Run("env"))), "HTTP_PROXY")
+
+	upstream := fmt.Sprintf("HTTP_PROXY=http://owner:%s@127.0.0.1:%d", dummy, startGreeter(t))
+	s := m.Open(core.SandboxSpec{Profile: core.Profile{Env: []string{upstream}}})
+	assert.NotContains(t, succeeds(t, s.Run("env")), dummy)
+	fetch := fmt.Sprintf("curl -fsS --noproxy '' 127.0.0.1:%d", startGreeter(t))
+	assert.Equal(t, "hello", succeeds(t, s.Run(fetch)))
+	assert.Contains(t, s.Run(fetch+` --proxy "${http_proxy#*@}"`).Output, "407")
+	assert.Empty(t, m.Doors.Asked())
+}

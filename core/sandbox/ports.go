@@ -7,13 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/endpoint"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/system/program"
 )
 
-// portsToClose lists the ports of this machine's services, but for the open ones, where a box shares the loopback and
-// can have ports closed. A service that starts later is not among them.
-func portsToClose(method box.Method, open []uint16) ([]uint16, error) {
+// portsToClose lists the ports of this machine's services, where a box shares the loopback and can have ports
+// closed. A service that starts later is not among them.
+func portsToClose(method box.Method) ([]uint16, error) {
 	if method != box.Seatbelt {
 		return nil, nil
 	}
@@ -21,7 +23,18 @@ func portsToClose(method box.Method, open []uint16) ([]uint16, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list this machine's services: %w", err)
 	}
-	return slices.DeleteFunc(listeningPorts(table), func(port uint16) bool { return slices.Contains(open, port) }), nil
+	return listeningPorts(table), nil
+}
+
+// withoutAllowedPorts takes from the closed ports those that sandbox.ports or a Network rule opens. Veglia's own stay.
+func withoutAllowedPorts(closed []uint16, spec core.SandboxSpec, own []uint16) []uint16 {
+	return slices.DeleteFunc(closed, func(port uint16) bool {
+		wanted := core.Connection{To: endpoint.At(endpoint.Loopback4, port).String()}
+		if slices.Contains(spec.Settings.Ports, port) {
+			wanted.Source = core.FromSandboxPorts
+		}
+		return !slices.Contains(own, port) && spec.Doors.Evaluate(wanted.Action()).Verdict == core.Allow
+	})
 }
 
 // listeningPorts reads what netstat prints on macOS, where a dot comes between an address and its port.

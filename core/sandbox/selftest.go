@@ -186,7 +186,7 @@ func (t *trial) spec(base box.Spec) (_ box.Spec, err error) {
 		l.mounts[i].Watch = false
 	}
 	base.Mounts, base.Socket = l.mountsFor(t.method), t.path("shims/socket")
-	base.ClosedPorts, err = portsToClose(t.method, nil)
+	base.ClosedPorts, err = portsToClose(t.method)
 	return base, err
 }
 

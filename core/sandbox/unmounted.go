@@ -83,9 +83,10 @@ func (s *sandbox) doWithoutMounts() (err error) {
 	if s.method.HasMounts() {
 		return nil
 	}
-	if s.closedPorts, err = portsToClose(s.method, s.spec.Settings.Ports); err != nil {
+	if s.closedPorts, err = portsToClose(s.method); err != nil {
 		return err
 	}
+	s.closedPorts = withoutAllowedPorts(s.closedPorts, s.spec, s.machine.live.Current().OwnPorts())
 	if s.method == box.Seatbelt {
 		// Agents keep their login there.
 		s.agentLayout.show(box.Writable, filepath.Join(s.owner.home, "Library", "Keychains"))
