@@ -39,7 +39,8 @@ func TestAHostHasOneSpelling(t *testing.T) {
 
 func TestWhatIsNoHostIsRefused(t *testing.T) {
 	for _, text := range []string{
-		"", ".", "a..b", "a.b..", ".a", "a b", "a\r\nb", "a\x00.b", "a/b", "u@a", "*.a", "a)", "a%2eb", "a\u202e.b", "\xff",
+		"", ".", "a..b", "a.b..", ".a", "a b", "a\r\nb", "a\x00.b", "a/b", "u@a", "*.a", "a)", "a%2eb", "a\u202e.b",
+		"\xff",
 		"a:", "a:0", "a:65536", "a:http", "a:-1", "[::1", "[::1]x", "[fe80::1%eth0]:80", "xn--.a", "xn--a-.org",
 		"2130706433", "127.1", "0x7f.1", "0x7f000001", "0177.0.0.1", "1.2.3.4.5", "1.2.3.256", "a.0x",
 		strings.Repeat("a", 64) + ".org", strings.Repeat("a.", 127) + "org",
@@ -50,7 +51,8 @@ func TestWhatIsNoHostIsRefused(t *testing.T) {
 }
 
 func TestWhateverParsesIsPlainAndParsesToItself(t *testing.T) {
-	pieces := []string{"a", "Z", "0", "127", ".", ".", ":", "::", "[", "]", "-", "_", "xn--", "ß", "。", "\u00ad", "%", "0x", "א"}
+	pieces := []string{"a", "Z", "0", "127", ".", ".", ":", "::", "[", "]", "-", "_", "xn--", "ß", "。", "\u00ad", "%",
+		"0x", "א"}
 	random, parsedCount := rand.New(rand.NewPCG(1, 2)), 0
 	for range 20000 {
 		var text string
@@ -68,8 +70,9 @@ func TestWhateverParsesIsPlainAndParsesToItself(t *testing.T) {
 
 func TestLocalAddressesAreKnownInEveryForm(t *testing.T) {
 	for text := range strings.FieldsSeq(`localhost 127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.1.2.3 172.31.0.1 192.168.1.1
-		169.254.1.2 100.64.0.1 100.127.255.255 192.0.0.8 198.19.0.1 224.0.0.1 240.0.0.1 255.255.255.255 :: ::1 fe80::1 fec0::1
-		fd00::1 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 ::ffff:0:a00:1 64:ff9b::a00:1 64:ff9b:1::1 2002:7f00:1::1 2001::1`) {
+		169.254.1.2 100.64.0.1 100.127.255.255 192.0.0.8 198.19.0.1 224.0.0.1 240.0.0.1 255.255.255.255 :: ::1 fe80::1
+		fec0::1 fd00::1 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 ::ffff:0:a00:1 64:ff9b::a00:1 64:ff9b:1::1
+		2002:7f00:1::1 2001::1`) {
 		assert.True(t, parse(t, text).IsLocal(), text)
 	}
 	for text := range strings.FieldsSeq(`example.org localhost.example.org 192.0.2.1 100.128.0.1 172.32.0.1 2001:db8::1

@@ -20,7 +20,8 @@ func to(hosts ...string) []core.Action { return connections("", hosts...) }
 func TestOnlyNetworkRulesAllowAConnectionAndProhibitionsWin(t *testing.T) {
 	p := newScratch(t).policy(t, Scope{
 		Rules: core.Rules{
-			Allow: rules("Bash", "Edit", "WebFetch", "Network(*.example.org)", "Network(a.test)", "Network(b.test:8443)",
+			Allow: rules("Bash", "Edit", "WebFetch", "Network(*.example.org)", "Network(a.test)",
+				"Network(b.test:8443)",
 				"Network(prod.example.org)"),
 			Ask:     rules("Network(up.example.org)"),
 			Serious: rules("Network(prod.example.org)", "Network(a.test:22)", "Network(granted.test:22)"),
@@ -28,7 +29,8 @@ func TestOnlyNetworkRulesAllowAConnectionAndProhibitionsWin(t *testing.T) {
 		},
 		Grants: []core.Grant{{Scope: core.GrantScope{Rule: "Network(granted.test)"}}},
 	})
-	expect(t, p, core.Allow, to("www.example.org", "A.test.:80", "b.test:8443", "granted.test:81", "prod.example.org")...)
+	expect(t, p, core.Allow,
+		to("www.example.org", "A.test.:80", "b.test:8443", "granted.test:81", "prod.example.org")...)
 	expect(t, p, core.Ask, to("example.org", "www.a.test", "b.test", "up.example.org", "192.0.2.1")...)
 	expect(t, p, core.Serious, to("db.prod.example.org", "a.test:22", "granted.test:22")...)
 	expect(t, p, core.Deny, to("ads.example.org", "x.ADS.example.org.:80", "127.1", "")...)

@@ -25,8 +25,9 @@ func (d doors) Hosts() []endpoint.Pattern {
 }
 
 // askAboutConnection is ask for a connection, with the differences that follow from the run going on meanwhile. Its
-// time limits stand still only while the connection is held. A refusal does not count, since programs try hosts that the
-// agent never chose. The request is left open when the run ends, so that the engine expires it and the report has it.
+// time limits stand still only while the connection is held. A refusal does not count, since programs try hosts that
+// the agent never chose. The request is left open when the run ends, so that the engine expires it and the report has
+// it.
 func (r *run) askAboutConnection(ctx context.Context, action core.Action, assessed assessment) decision {
 	shown := *action.Connection
 	shown.WantedBy = r.secrets.clip(shown.WantedBy, maxDetail)

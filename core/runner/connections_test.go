@@ -30,7 +30,8 @@ func TestRefusedHostsDoNotEndARun(t *testing.T) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		h.begin()
 		for i := range 25 {
-			permission := h.askAndAnswer(connection(fmt.Sprint("h", i, ".test")), core.RequestResult{Outcome: core.Denied})
+			permission := h.askAndAnswer(connection(fmt.Sprint("h", i, ".test")),
+				core.RequestResult{Outcome: core.Denied})
 			assert.Contains(t, permission.Message, "said no")
 		}
 		assert.Equal(t, core.RunDone, h.finish().Status)

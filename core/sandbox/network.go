@@ -49,7 +49,8 @@ func (s *sandbox) layOutNetwork() error {
 // startProxy opens the commands' way to the network, and names it in their environment.
 func (s *sandbox) startProxy() error {
 	parts := proxy.Parts{
-		Doors: s.spec.Doors, Machine: proxy.ThisMachine{}, Env: environ.List(s.machine.environ).With(s.spec.Profile.Env...),
+		Doors: s.spec.Doors, Machine: proxy.ThisMachine{},
+		Env:   environ.List(s.machine.environ).With(s.spec.Profile.Env...),
 		Ports: s.spec.Settings.Ports, OwnPorts: func() []uint16 { return s.machine.live.Current().OwnPorts() },
 		Hold: core.ConnectionHold, CommandAt: s.commandAt, Notes: &s.notes,
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,7 +62,8 @@ func TestAPortOfTheMachineIsReachedOnlyIfTheConfigNamesIt(t *testing.T) {
 	for _, port := range []uint16{inPorts, byAddress, byName, granted} {
 		assert.Equal(t, "hellohellohello", succeeds(t, asAgent(s,
 			"curl -sS 127.0.0.1:%d localhost:%[1]d && curl -sS --noproxy '' localhost:%[1]d", port)))
-		assert.Contains(t, m.Doors.Crossings(), core.Crossing{Kind: core.CrossedToHost, Text: fmt.Sprint("localhost:", port)})
+		assert.Contains(t, m.Doors.Crossings(),
+			core.Crossing{Kind: core.CrossedToHost, Text: fmt.Sprint("localhost:", port)})
 	}
 	fails(t, asAgent(s, "curl -sS 127.0.0.1:%d", unnamed))
 	assert.Empty(t, m.Doors.Asked(), "the sandbox's own loopback needs nobody")
@@ -80,7 +82,8 @@ func TestARuleForAllOfLocalhostForwardsThePortsInUse(t *testing.T) {
 func TestACommandReachesItsOwnServerWithoutTheProxy(t *testing.T) {
 	m := ownNetworkMachine(t, "node")
 	s := m.Open(core.SandboxSpec{})
-	succeeds(t, s.Run(`node -e 'http.createServer((_, w) => w.end("own")).listen(3000, () => fs.writeFileSync("up", ""))' &
+	succeeds(t, s.Run(`node -e 'http.createServer((_, w) => w.end("own"))
+		.listen(3000, () => fs.writeFileSync("up", ""))' &
 		until [ -e up ]; do sleep 0.02; done`))
 	assert.Equal(t, "ownownownown",
 		succeeds(t, asAgent(s, "curl -sS localhost:3000 127.0.0.1:3000 0.0.0.0:3000 app.localhost:3000")))
@@ -102,7 +105,8 @@ func TestTheAgentIsToldThatAHostWasAskedAboutAndLaterTheAnswer(t *testing.T) {
 		return permission
 	}
 	s, host := m.Open(core.SandboxSpec{}), fmt.Sprint("127.0.0.1:", port)
-	command := fmt.Sprintf("curl -s --noproxy '' %s 2>/dev/null & until [ -e asked ]; do sleep 0.02; done; exit 7", host)
+	command := fmt.Sprintf("curl -s --noproxy '' %s 2>/dev/null & until [ -e asked ]; do sleep 0.02; done; exit 7",
+		host)
 
 	gaveUp := s.RunAllowed(command, core.Needs{})
 	assert.Equal(t, 7, gaveUp.Status)
@@ -132,8 +136,8 @@ func TestAProgramThatIgnoresTheProxyStillMakesARequest(t *testing.T) {
 	result := asAgent(s, `node -e 'fetch("https://Secure.test/")'`)
 	fails(t, result)
 	assert.Contains(t, result.Output, "veglia: The sandbox does not connect to secure.test. Refused by the test.")
-	assert.Contains(t, succeeds(t, asAgent(s, `node -e 'fetch("http://plain.test/").then(r => console.log(r.statusText))'`)),
-		"Veglia: plain.test was not allowed")
+	result = asAgent(s, `node -e 'fetch("http://plain.test/").then(r => console.log(r.statusText))'`)
+	assert.Contains(t, succeeds(t, result), "Veglia: plain.test was not allowed")
 	assert.Equal(t, []core.Crossing{
 		{Kind: core.CrossedToHost, Text: "secure.test", Refused: true},
 		{Kind: core.CrossedToHost, Text: "plain.test", Refused: true},
@@ -151,9 +155,11 @@ func TestCommandsGetTheOwnersAuthoritiesAndNotTheLoginOfTheirProxy(t *testing.T)
 	defer server.Close()
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	upstream := fmt.Sprintf("http://owner:%s@127.0.0.1:%d", dummy, startGreeter(t))
-	m.Environ = append(m.Environ, "CURL_CA_BUNDLE="+m.Write("certs/office.crt", string(authority)), "https_proxy="+upstream)
+	m.Environ = append(m.Environ, "CURL_CA_BUNDLE="+m.Write("certs/office.crt", string(authority)),
+		"https_proxy="+upstream)
 	m.Doors.AllowHosts(server.Listener.Addr().String())
-	s := m.Open(core.SandboxSpec{Profile: core.Profile{Env: []string{"ALL_PROXY=" + upstream, "Http_Proxy=" + upstream}}})
+	s := m.Open(core.SandboxSpec{Profile: core.Profile{Env: []string{"ALL_PROXY=" + upstream,
+		"Http_Proxy=" + upstream}}})
 
 	assert.Equal(t, "hello", succeeds(t, asAgent(s, "curl -sS --noproxy '' %s", server.URL)))
 	assert.NotContains(t, succeeds(t, s.Run("cat /proc/*/environ 2>/dev/null; env")), dummy)
@@ -163,7 +169,8 @@ func TestTheNotesLeaveAShellsBehaviourAlone(t *testing.T) {
 	s := ownNetworkMachine(t).Open(core.SandboxSpec{})
 	assert.Equal(t, sandboxtest.Result{Output: "+ false\n", Status: 1}, asAgent(s, "set -eux; false"))
 	assert.Equal(t, "own\n", succeeds(t, asAgent(s, "trap 'echo own' EXIT")))
-	assert.Empty(t, succeeds(t, asAgent(s, "bash -c 'trap -p'; (bash -c 'trap -p')")), "only the outermost shell has a trap")
+	assert.Empty(t, succeeds(t, asAgent(s, "bash -c 'trap -p'; (bash -c 'trap -p')")),
+		"only the outermost shell has a trap")
 }
 
 func TestAtTheFilesLevelTheProxyOnlyKeepsTheOwnersLoginOutside(t *testing.T) {

@@ -26,7 +26,8 @@ const notesFile = "notes"
 func (s *sandbox) offerNotes() error {
 	server := s.commandShims
 	s.notes.Changed = func(areWaiting bool) {
-		// Without the file, the client's own error is all that the agent gets. If it stays, commands take a little longer.
+		// Without the file, the client's own error is all that the agent gets. If it stays, commands take a little
+		// longer.
 		if areWaiting {
 			_ = server.write(notesFile, "")
 		} else {

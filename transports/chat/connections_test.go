@@ -16,7 +16,8 @@ func TestACardNamesTheHostAndTheCommandAndAlwaysCoversTheHost(t *testing.T) {
 	inEveryChat(t, twoJobs, func(t *testing.T, n *night) {
 		fixer := n.schedule("fixer")
 		first := fixer.asks(connectionTo("packages.test"))
-		card := n.Next("fixer wants to connect to a host", "packages.test:443", "npm install *left*-pad", "goes on meanwhile")
+		card := n.Next("fixer wants to connect to a host", "packages.test:443", "npm install *left*-pad",
+			"goes on meanwhile")
 		n.tap(card, "Always for this job")
 		assert.True(t, receive(t, first).Allowed)
 		n.WaitEdit(card, "the rule Network(packages.test)")

@@ -47,7 +47,8 @@ func addressOf(end net.Addr) netip.AddrPort {
 	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
 }
 
-// accept serves each connection of a listener in a goroutine of its own. serve must see to it that the client is closed.
+// accept serves each connection of a listener in a goroutine of its own. serve must see to it that the client is
+// closed.
 func (p *Proxy) accept(listener net.Listener, serve func(*client)) {
 	context.AfterFunc(p.ctx, func() { listener.Close() })
 	p.working.Go(func() {

@@ -16,7 +16,8 @@ func TestNoAllowedNameLeadsToALocalAddress(t *testing.T) {
 		fd00::1 fe80::1%eth0 ::ffff:10.0.0.5 64:ff9b::a00:5 203.0.113.7 64:ff9b::cb00:7107 2001:db8:1::99`) {
 		r := newRig(t, "*", "a.test")
 		r.Ports = []uint16{443}
-		r.machine.own = []netip.Prefix{netip.MustParsePrefix("203.0.113.7/24"), netip.MustParsePrefix("2001:db8:1::7/64")}
+		r.machine.own = []netip.Prefix{netip.MustParsePrefix("203.0.113.7/24"),
+			netip.MustParsePrefix("2001:db8:1::7/64")}
 		r.start().machine.name("a.test", address)
 
 		assert.Equal(t, "403 Veglia: a rule forbids a.test", r.connect("a.test:443"), address)

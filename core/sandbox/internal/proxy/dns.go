@@ -66,8 +66,8 @@ func (s *standIns) nameAt(address netip.Addr) string {
 	return s.names[address]
 }
 
-// ServeDNS gives every name a stand-in address, and closes the socket with the proxy. No query is passed on, and a query
-// alone asks nobody.
+// ServeDNS gives every name a stand-in address, and closes the socket with the proxy. No query is passed on, and a
+// query alone asks nobody.
 func (p *Proxy) ServeDNS(socket net.PacketConn) {
 	context.AfterFunc(p.ctx, func() { socket.Close() })
 	p.working.Go(func() {

@@ -15,8 +15,8 @@ import (
 // maxIdle bounds the connections to servers that are kept for further requests.
 const maxIdle = 16
 
-// makeTransports prepares the two ways in which a plain request is passed on. A relayed one goes to the owner's proxy as
-// it is, since many proxies allow no tunnel to port 80. A direct one goes over a connection to its host.
+// makeTransports prepares the two ways in which a plain request is passed on. A relayed one goes to the owner's proxy
+// as it is, since many proxies allow no tunnel to port 80. A direct one goes over a connection to its host.
 func (p *Proxy) makeTransports() {
 	base := &http.Transport{
 		MaxIdleConns: maxIdle, MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleTimeout,

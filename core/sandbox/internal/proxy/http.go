@@ -155,7 +155,8 @@ func refuse(w http.ResponseWriter, why *refusal) {
 	// A client that has gone needs no answer.
 	_ = from.SetDeadline(time.Now().Add(drainTime))
 	_, _ = fmt.Fprintf(from, "HTTP/1.1 %d Veglia: %s\r\nContent-Type: text/plain; charset=utf-8\r\n"+
-		"Content-Length: %d\r\nCache-Control: no-store\r\nConnection: close\r\n\r\n%s", why.status, why.phrase, len(body), body)
+		"Content-Length: %d\r\nCache-Control: no-store\r\nConnection: close\r\n\r\n%s", why.status, why.phrase,
+		len(body), body)
 	_ = closeWrite(from)
 	_, _ = io.Copy(io.Discard, from)
 }

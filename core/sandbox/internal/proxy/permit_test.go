@@ -79,7 +79,8 @@ func TestADenialReachesTheAgentWithItsReasonAndIsNotAskedAgain(t *testing.T) {
 		r.connect("a.test:443")
 		answers <- core.Permission{Message: "Use the mirror.\r\nSet-Cookie: x"}
 		synctest.Wait()
-		assert.Equal(t, []string{"The sandbox does not connect to a.test. Use the mirror.\r\nSet-Cookie: x"}, r.Notes.Take())
+		assert.Equal(t, []string{"The sandbox does not connect to a.test. Use the mirror.\r\nSet-Cookie: x"},
+			r.Notes.Take())
 		assert.Equal(t, "403 Veglia: a.test was not allowed", r.connect("a.test:443"))
 		assert.Len(t, r.doors.Asked(), 1)
 	})

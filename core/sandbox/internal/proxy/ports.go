@@ -20,8 +20,8 @@ type listeners struct {
 }
 
 // ForwardPorts opens the ports of the sandbox's loopback that lead to the machine's: those of sandbox.ports, and those
-// that rules name. Programs do not send connections to localhost through a proxy. It may be called again, for the grants
-// that have come since.
+// that rules name. Programs do not send connections to localhost through a proxy. It may be called again, for the
+// grants that have come since.
 func (p *Proxy) ForwardPorts() {
 	if p.parts.Listen == nil {
 		return
@@ -58,7 +58,8 @@ func (p *Proxy) forwardPort(target endpoint.Endpoint, isNamed bool) error {
 	return p.listen(netip.AddrPortFrom(endpoint.Loopback4, target.Port), isNamed)
 }
 
-// listen opens a socket in the sandbox, unless it is open. One that the config does not name is subject to maxListeners.
+// listen opens a socket in the sandbox, unless it is open. One that the config does not name is subject to
+// maxListeners.
 func (p *Proxy) listen(at netip.AddrPort, isNamed bool) error {
 	isWeb := at.Port() == endpoint.HTTP || at.Port() == endpoint.HTTPS
 	if isWeb && at.Addr().Is4() {

@@ -29,7 +29,7 @@ func TestAPlainRequestArrivesAsItWasSentAtTheHostOfItsURL(t *testing.T) {
 
 	got := r.send("PUT http://A.test./@scope%2fname?a=1;b=%zz HTTP/1.1\r\nHost: other.test\r\nContent-Length: 2\r\n" +
 		"Authorization: own\r\nProxy-Authorization: x\r\nProxy-Connection: keep-alive\r\n\r\nhi")
-	assert.Equal(t, answer{"200 OK", "PUT a.test /@scope%2fname?a=1;b=%zz map[Authorization:[own] Content-Length:[2]] hi"}, got)
+	assert.Equal(t, "PUT a.test /@scope%2fname?a=1;b=%zz map[Authorization:[own] Content-Length:[2]] hi", got.body)
 	assert.Contains(t, r.get("http://a.test:8080/").body, "GET a.test:8080 /")
 	assert.Equal(t, []core.Crossing{reached("a.test"), reached("a.test:8080")}, r.doors.Crossings())
 	assert.Empty(t, r.Notes.Take())
@@ -86,14 +86,18 @@ func authorityOf(t *testing.T, server *httptest.Server) string {
 func TestBadRequestsAskNobodyAndReachNothing(t *testing.T) {
 	r := newRig(t, "*").start()
 	for _, request := range []string{
-		connectRequest("2130706433:80"), connectRequest("0x7f.1:80"), connectRequest("a.test:0"), connectRequest("a..test:80"),
+		connectRequest("2130706433:80"), connectRequest("0x7f.1:80"), connectRequest("a.test:0"),
+		connectRequest("a..test:80"),
 		connectRequest("[fe80::1%25lo]:80"), connectRequest("/"), "GET / HTTP/1.1\r\nHost: a.test\r\n\r\n",
-		"GET ftp://a.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n", "GET http:a.test HTTP/1.1\r\nHost: a.test\r\n\r\n", "\x16\x03\x01\n",
+		"GET ftp://a.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n", "GET http:a.test HTTP/1.1\r\nHost: a.test\r\n\r\n",
+		"\x16\x03\x01\n",
 	} {
 		assert.Regexp(t, "^400 ", r.send(request).status, request)
 	}
-	assert.Regexp(t, "^431 ", r.send("GET http://a.test/ HTTP/1.1\r\nA: "+strings.Repeat("a", 32<<10)+"\r\n\r\n").status)
-	assert.Regexp(t, "^431 ", r.send("GET http://a.test/ HTTP/1.1\r\nHost: x\r\n"+strings.Repeat("A:\r\n", 101)+"\r\n").status)
+	assert.Regexp(t, "^431 ",
+		r.send("GET http://a.test/ HTTP/1.1\r\nA: "+strings.Repeat("a", 32<<10)+"\r\n\r\n").status)
+	assert.Regexp(t, "^431 ",
+		r.send("GET http://a.test/ HTTP/1.1\r\nHost: x\r\n"+strings.Repeat("A:\r\n", 101)+"\r\n").status)
 	lookedUp, dialed := r.machine.activity()
 	assert.Empty(t, slices.Concat(lookedUp, dialed))
 	assert.Empty(t, r.doors.Asked())

@@ -33,9 +33,9 @@ func (r *refusal) Error() string { return r.note }
 func unanswered(host string) *refusal {
 	return &refusal{
 		status: http.StatusForbidden, phrase: "the owner was asked about " + host + ", try again later", topic: host,
-		note: "The sandbox did not connect to " + host + ", because that needs approval. The owner was asked, and has " +
-			"not answered yet. Go on with other work: a later command will print the answer. If none comes, say in " +
-			"your final message what you could not do.",
+		note: "The sandbox did not connect to " + host + ", because that needs approval. The owner was asked, " +
+			"and has not answered yet. Go on with other work: a later command will print the answer. If none comes, " +
+			"say in your final message what you could not do.",
 	}
 }
 

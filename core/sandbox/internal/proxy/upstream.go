@@ -36,7 +36,8 @@ var defaultPorts = map[string]string{"http": "80", "https": "443", "socks5": "10
 // upstream is the owner's own proxy.
 type upstream struct {
 	choose func(*url.URL) (*url.URL, error)
-	// faulty names, for each scheme, a variable that holds no address. Going around the proxy would be the wrong answer.
+	// faulty names, for each scheme, a variable that holds no address. Going around the proxy would be the wrong
+	// answer.
 	faulty map[string]string
 	tls    func() *tls.Config
 
@@ -151,7 +152,8 @@ func (p *Proxy) tunnelThrough(ctx context.Context, through *url.URL, target endp
 
 func (p *Proxy) openHTTPTunnel(connection net.Conn, through *url.URL, target endpoint.Endpoint) (net.Conn, error) {
 	request := &http.Request{
-		Method: http.MethodConnect, URL: &url.URL{Opaque: target.String()}, Host: target.String(), Header: http.Header{},
+		Method: http.MethodConnect, URL: &url.URL{Opaque: target.String()}, Host: target.String(),
+		Header: http.Header{},
 	}
 	if login := through.User; login != nil {
 		password, _ := login.Password()
