@@ -51,7 +51,7 @@ func (e *evaluator) refuseTooBig() {
 
 // scriptAllowance finds the rule for a whole script, with its pipes and redirections. Its operations inherit it.
 func (e *evaluator) scriptAllowance(script string) allowance {
-	isThisScript := func(c rule.Command) bool { return c.IsExactly(script) }
+	isThisScript := func(c rule.Command) bool { return c.IsExactly(script) && c.Tool != rule.OwnRepo }
 	if matched, ok := e.allow.findCommand(isThisScript); ok && e.isInJob(e.realDir) {
 		return allowance{levelExact, matched}
 	}
@@ -102,7 +102,7 @@ func (e *evaluator) allowanceFor(op shell.Operation) allowance {
 	if matched, ok := e.findExactRule(e.allow.commands, op); ok {
 		return allowance{levelExact, matched}
 	}
-	matches := matcherOf(op)
+	matches := e.matcherOf(op)
 	return e.findAllowance(func(l *ruleList) (core.Rule, bool) { return l.findCommand(matches) })
 }
 
@@ -115,7 +115,7 @@ func allowWords(op shell.Operation) []string {
 }
 
 // matcherOf tells which allow rules match an operation.
-func matcherOf(op shell.Operation) func(rule.Command) bool {
+func (e *evaluator) matcherOf(op shell.Operation) func(rule.Command) bool {
 	words := allowWords(op)
 	return func(c rule.Command) bool {
 		if c.Spec == "" {
@@ -123,7 +123,8 @@ func matcherOf(op shell.Operation) func(rule.Command) bool {
 		}
 		// A rule with quotes or expansions in it is also compared with the command as it was written.
 		hasShellSyntax := strings.ContainsAny(c.Spec, `"'$~\`)
-		return op.Kind == shell.Command && (c.Allows(words) || hasShellSyntax && c.Matches(op.Text))
+		return op.Kind == shell.Command && (c.Allows(words) || hasShellSyntax && c.Matches(op.Text)) &&
+			(c.Tool != rule.OwnRepo || e.staysInOwnRepo(op))
 	}
 }
 
@@ -131,7 +132,7 @@ func matcherOf(op shell.Operation) func(rule.Command) bool {
 // where the same words could do something else: outside the job's folder, with code piped into an interpreter, or with
 // a variable that the script may have changed.
 func (e *evaluator) findExactRule(rules []rule.Command, op shell.Operation) (core.Rule, bool) {
-	matches := matcherOf(op)
+	matches := e.matcherOf(op)
 	at := slices.IndexFunc(rules, func(c rule.Command) bool {
 		return c.IsExact() && matches(c) && (c.Allows(allowWords(op)) || !strings.ContainsAny(c.Spec, "$`"))
 	})

@@ -47,6 +47,9 @@ type Policy struct {
 	nativeDenyHolds bool
 	tracked         disk.TrackedFiles
 
+	// ownRepos is computed on first use, because it starts git.
+	ownRepos func() []string
+
 	sandbox sandboxed
 	// local is the allowance that the rule Local gives. It is zero unless that rule is in force.
 	local allowance
@@ -82,7 +85,7 @@ func New(scope Scope) (*Policy, error) {
 	p := &Policy{dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds}
 	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
 	p.places = newPlaces(scope, p.anchors)
-	p.native = sync.OnceValue(p.findNativeRules)
+	p.native, p.ownRepos = sync.OnceValue(p.findNativeRules), sync.OnceValue(p.findOwnRepos)
 	p.allow.allows, p.grantedRules.allows = true, true
 
 	faults := errors.Join(

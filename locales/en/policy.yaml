@@ -56,3 +56,5 @@ policy.edit_outside: "the agent's edits cannot reach {{.Part}}, outside the sand
 policy.unchecked: "“{{.Part}}” cannot be checked against the rule {{.Rule}}"
 policy.too_wide: "{{.Path}} has too many files to search for credentials, so commands see only a part of it. Name a smaller folder in the rule."
 policy.warn_outside: "The allow rule {{.Rule}} allows nothing: only an exact command may leave the sandbox unasked. Write the whole command, with no star."
+policy.runs_outside: "It would run outside the sandbox, with your rights."
+policy.reads_outside: "It would run read-only and without a network, and also see {{.Paths}}."

@@ -56,3 +56,5 @@ policy.edit_outside: "les modifications de l'agent n'atteignent pas {{.Part}}, h
 policy.unchecked: "«\u00a0{{.Part}}\u00a0» ne peut pas être comparé à la règle {{.Rule}}"
 policy.too_wide: "{{.Path}} contient trop de fichiers pour y chercher des identifiants, donc les commandes n'en voient qu'une partie. Indiquez un dossier plus petit dans la règle."
 policy.warn_outside: "La règle allow {{.Rule}} n'autorise rien\u00a0: seule une commande exacte peut sortir du bac à sable sans demande. Écrivez la commande entière, sans astérisque."
+policy.runs_outside: "La commande s'exécuterait hors du bac à sable, avec vos droits."
+policy.reads_outside: "La commande s'exécuterait en lecture seule et sans réseau, et verrait aussi {{.Paths}}."

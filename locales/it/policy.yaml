@@ -56,3 +56,5 @@ policy.edit_outside: "le modifiche dell'agente non arrivano a {{.Part}}, fuori d
 policy.unchecked: "«{{.Part}}» non si può confrontare con la regola {{.Rule}}"
 policy.too_wide: "{{.Path}} contiene troppi file per cercarvi le credenziali, quindi i comandi ne vedono solo una parte. Indica una cartella più piccola nella regola."
 policy.warn_outside: "La regola allow {{.Rule}} non consente nulla: solo un comando esatto può uscire dalla sandbox senza chiedere. Scrivi il comando intero, senza asterischi."
+policy.runs_outside: "Verrebbe eseguito fuori dalla sandbox, con i tuoi permessi."
+policy.reads_outside: "Verrebbe eseguito in sola lettura e senza rete, e vedrebbe anche {{.Paths}}."

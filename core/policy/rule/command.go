@@ -9,7 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
-// Command is a Bash or Outside rule, ready to be matched.
+// Command is a Bash, Outside or OwnRepo rule, ready to be matched.
 type Command struct {
 	Rule
 	// pattern is the spec with single spaces, and with a final ":*" written as " *".
@@ -34,7 +34,7 @@ func (r Rule) Command() (Command, bool) {
 	if len(c.words) > 0 {
 		c.normalized = word.Normalize(c.words)
 	}
-	return c, r.NamesTool(core.ToolBash) || r.Tool == Outside
+	return c, r.NamesTool(core.ToolBash) || r.Tool == Outside || r.Tool == OwnRepo
 }
 
 // IsExact reports whether the rule has no wildcard, and so names one command.

@@ -17,8 +17,10 @@ import (
 var knownTools = []string{
 	core.ToolBash, core.ToolRead, core.ToolEdit, core.ToolWrite, core.ToolGlob, core.ToolGrep, core.ToolWebFetch,
 	core.ToolQuestion, Agent, Skill, "Task", "LS", "MultiEdit", "NotebookEdit", "NotebookRead", "WebSearch",
-	"TodoWrite", "TodoRead", core.ToolNetwork, Local, Outside,
+	"TodoWrite", "TodoRead", core.ToolNetwork, Local, Outside, OwnRepo,
 }
+
+var errOwnRepo = errors.New(`name a gh command, as in "OwnRepo(gh pr view:*)"`)
 
 // Parse reads one rule. Its errors name the fix.
 func Parse(written core.Rule) (Rule, error) {
@@ -42,6 +44,9 @@ func parse(text string) (Rule, error) {
 	name = strings.TrimSpace(name)
 	if err := checkTool(name); err != nil {
 		return Rule{}, err
+	}
+	if name == OwnRepo && (!hasSpec || strings.TrimSpace(spec) == "*)") {
+		return Rule{}, errOwnRepo
 	}
 	if !hasSpec {
 		if Family(name) == core.ToolRead {
@@ -92,6 +97,10 @@ func checkTool(name string) error {
 
 func (r Rule) checkSpec() error {
 	switch r.Tool {
+	case OwnRepo:
+		if !strings.HasPrefix(r.Spec, "gh ") {
+			return errOwnRepo
+		}
 	case core.ToolBash, Outside:
 		if r.Spec == ":*" {
 			return fmt.Errorf(`no command stands before ":*": write %s alone for every command`, r.Tool)
@@ -111,8 +120,8 @@ func (r Rule) checkSpec() error {
 	case Agent, Skill:
 	default:
 		return fmt.Errorf(
-			"%s takes nothing in parentheses: only Bash, Outside, Read, Edit, Network, WebFetch, Agent and Skill do",
-			r.Tool)
+			"%s takes nothing in parentheses: only Bash, Outside, OwnRepo, Read, Edit, Network, WebFetch, Agent and "+
+				"Skill do", r.Tool)
 	}
 	return nil
 }

@@ -25,10 +25,12 @@ const (
 	Skill = "Skill"
 )
 
-// Local covers what stays inside a run's sandbox, and Outside names the commands that may leave it. Neither is a tool.
+// These rules name no tool. Local covers what stays inside a run's sandbox, and Outside names the commands that may
+// leave it. OwnRepo names gh commands, and allows them only on the job's own repository.
 const (
 	Local   = "Local"
 	Outside = "Outside"
+	OwnRepo = "OwnRepo"
 )
 
 // Family gives the name under which rules know a tool: Edit for all that write a file, and Read

@@ -30,6 +30,15 @@ func (r *Repo) Remotes(ctx context.Context) (remotes []Remote, _ error) {
 	return remotes, err
 }
 
+// Location is the remote's host and path, as in example.org/owner/name. It is empty for a folder.
+func (r Remote) Location() string {
+	site, ok := website(r.address)
+	if !ok {
+		return ""
+	}
+	return site.Hostname() + "/" + strings.Trim(site.Path, "/")
+}
+
 // CommitURL is a commit's page, or empty when the remote is on no forge that can be recognised.
 func (r Remote) CommitURL(hash string) string {
 	site, ok := website(r.address)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/sandbox"
+	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/control"
 )
@@ -20,17 +23,20 @@ import (
 // explanation is the output of "policy check": the verdict on an action or, if it has Text, on one of the action's
 // parts.
 type explanation struct {
-	Text    string        `json:"text,omitempty"`
-	Verdict core.Verdict  `json:"verdict"`
-	Reason  string        `json:"reason"`
-	Rule    string        `json:"rule,omitempty"`
-	Source  string        `json:"source,omitempty"`
-	Advice  string        `json:"advice,omitempty"`
-	Parts   []explanation `json:"parts,omitzero"`
+	Text    string       `json:"text,omitempty"`
+	Verdict core.Verdict `json:"verdict"`
+	Reason  string       `json:"reason"`
+	Rule    string       `json:"rule,omitempty"`
+	Source  string       `json:"source,omitempty"`
+	Advice  string       `json:"advice,omitempty"`
+	// Needs says where the action would run, and what it would be shown.
+	Needs core.Needs    `json:"needs,omitzero"`
+	Parts []explanation `json:"parts,omitzero"`
 }
 
 func (a *app) policyCommand() *cobra.Command {
 	var jobName, stepName, tool string
+	var outside bool
 	check := &cobra.Command{
 		Use:   "check [--job JOB] [--tool TOOL] -- ACTION",
 		Short: "Explain the verdict on an action, without doing it; needs no daemon",
@@ -50,7 +56,11 @@ func (a *app) policyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			explained := a.explain(jobPolicy.Evaluate(actionOf(tool, args, job.Dir, step)))
+			action := actionOf(tool, args, job.Dir, step)
+			if outside {
+				action.Route = core.ToOutside
+			}
+			explained := a.explain(jobPolicy.Evaluate(action))
 			return a.show(explained, func() { a.printExplanation(explained) })
 		},
 	}
@@ -58,6 +68,8 @@ func (a *app) policyCommand() *cobra.Command {
 		"use this `JOB`'s folder, rules and grants (default: this folder and the top-level rules)")
 	check.Flags().StringVar(&stepName, "step", "", "the `NAME` of one of the job's steps (default: the first)")
 	check.Flags().StringVar(&tool, "tool", core.ToolBash, "the `TOOL`, as rules name it")
+	check.Flags().BoolVar(&outside, "outside", false, "judge a command that the agent asks to run outside its sandbox")
+	check.MarkFlagsMutuallyExclusive("tool", "outside")
 	return parent("policy", "Try the rules", check)
 }
 
@@ -66,7 +78,8 @@ func (a *app) policyCommand() *cobra.Command {
 func (a *app) findStep(jobName, stepName string) (*core.Job, core.Step, error) {
 	if jobName == "" {
 		dir, err := os.Getwd()
-		return &core.Job{Dir: dir}, core.Step{Agent: a.types.DefaultAgent, Rules: a.config.Rules}, err
+		step := core.Step{Agent: a.types.DefaultAgent, Rules: a.config.Rules, Sandbox: a.config.Sandbox}
+		return &core.Job{Dir: dir}, step, err
 	}
 	job, err := a.config.FindJob(jobName)
 	if err != nil {
@@ -97,6 +110,12 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 	} else if len(setups) > 0 {
 		scope.Setup = setups[0]
 		scope.NativeDenyHolds = scope.Setup.NativeDenyHolds(profile, step.Commands)
+	}
+
+	if !step.Sandbox.Off {
+		sandboxes := sandbox.New(config.NewLive(a.config), process.NewTracker(""), os.Environ())
+		defer sandboxes.Close()
+		scope.Sandbox = sandboxes.View(profile, scope.Setup)
 	}
 
 	if job.Name != "" {
@@ -161,6 +180,9 @@ func (a *app) explain(evaluation core.Evaluation) explanation {
 		Advice:  evaluation.Advice,
 		Parts:   []explanation{},
 	}
+	if evaluation.Verdict != core.Deny {
+		whole.Needs = evaluation.Needs
+	}
 	for _, part := range evaluation.Parts {
 		whole.Parts = append(whole.Parts, explanation{
 			Text:    part.Text,
@@ -187,7 +209,14 @@ func (a *app) printExplanation(whole explanation) {
 		}
 		a.print(strings.Repeat(" ", 2+width) + oneLine(why))
 	}
-	if whole.Advice != "" {
-		a.say(core.Say("cli.advice").With("Text", whole.Advice))
+	switch whole.Needs.Place {
+	case core.Outside:
+		a.say(core.Say("policy.runs_outside"))
+	case core.ReadOutside:
+		a.say(core.Say("policy.reads_outside").With("Paths", literal.Visible(strings.Join(whole.Needs.Reads, ", "))))
+	case core.Inside:
+	}
+	if told := cmp.Or(whole.Advice, whole.Needs.Note); told != "" {
+		a.say(core.Say("cli.advice").With("Text", told))
 	}
 }

@@ -20,10 +20,18 @@ func presets() []preset {
 			"Fix it, add a test, and run the tests. Commit only the files that you changed, adding each by name. "
 		orNothing = " If you find nothing worth fixing, change nothing and say so."
 	)
-	commit := []string{
-		"Edit", "Bash(mkdir:*)", "Bash(git fetch:*)", "Bash(git pull --ff-only:*)", "Bash(git add:*)",
-		"Bash(git mv:*)", "Bash(git commit:*)",
+	var readForge []string
+	for _, form := range []string{
+		"issue list", "issue view", "pr list", "pr view", "pr diff", "pr checks", "pr status", "run list", "run view",
+		"release list", "release view", "repo view",
+	} {
+		readForge = append(readForge, "OwnRepo(gh "+form+":*)")
 	}
+	// The rules after Local are what a job needs on a machine whose sandbox holds only files, where Local is off.
+	commit := slices.Concat([]string{
+		"Local", "Edit", "Bash(mkdir:*)", "Bash(git fetch:*)", "Bash(git pull --ff-only:*)", "Bash(git add:*)",
+		"Bash(git mv:*)", "Bash(git commit:*)",
+	}, readForge)
 	// The checkout may hold its owner's unfinished work, which these commands would commit or hide.
 	touchOthersWork := []string{
 		"Bash(git add -A:*)", "Bash(git add --all:*)", "Bash(git add -u:*)", "Bash(git add --update:*)",
@@ -34,7 +42,7 @@ func presets() []preset {
 	}
 	return []preset{
 		{
-			name: "read", job: "reviewer", deny: []string{"Edit"},
+			name: "read", job: "reviewer", allow: readForge, deny: []string{"Edit"},
 			prompt: "Review the commits of the last day, or the latest five if there are none. Report each real bug, " +
 				"with its file and line and how to fix it. Change nothing.",
 		},
