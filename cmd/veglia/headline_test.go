@@ -16,7 +16,7 @@ func TestTheCommitPresetsGoodNightIsGreen(t *testing.T) {
 	t.Parallel()
 	night := nighttest.New(t, "")
 	written := withoutConfig(t)
-	written.Veglia("init", "-y", "--chat", "none", "--dir", night.App, "--preset", "commit")
+	written.Veglia("init", "-y", "--chat", "none", "--dir", night.App, "--preset", "commit", "--no-sandbox")
 	_, promptAndRules, found := strings.Cut(written.ReadFile("config.yaml"), "\n    prompt:")
 	require.True(t, found)
 	night.Configure(`

@@ -169,8 +169,8 @@ func (e *evaluator) operationFinding(op shell.Operation, allowed allowance) find
 		danger = command.Environment
 	}
 	isLocal := e.underLocal && !usesDoor(op)
-	if e.underLocal && !e.canHarm(op, danger) {
-		danger = ""
+	if e.underLocal {
+		danger = e.dangerInside(op, danger)
 	}
 	for _, list := range e.prohibitions() {
 		if allowed.overrides(list.verdict) {

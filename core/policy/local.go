@@ -50,16 +50,17 @@ func usesDoor(op shell.Operation) bool {
 	return len(op.Canonical) > 0 && op.Canonical[0] == "gh"
 }
 
-// canHarm reports whether a command that runs in the sandbox can still do what makes it serious.
-func (e *evaluator) canHarm(op shell.Operation, danger command.Danger) bool {
-	switch danger {
-	case command.Discard:
-		return op.Dir == "" || e.sandbox.mayBeRunsWork(e.anchors.Case.Key(op.Dir))
-	case command.Publish, command.ForcePush:
-		return true
-	default:
-		return usesDoor(op)
+// dangerInside gives the danger that a command still has when it runs in the sandbox, if any.
+func (e *evaluator) dangerInside(op shell.Operation, danger command.Danger) command.Danger {
+	switch {
+	case danger == command.Publish, danger == command.ForcePush, usesDoor(op):
+		return danger
+	case danger == command.Discard && e.mayTouchOthersWork(op):
+		return danger
+	case stashes(op) && e.mayTouchOthersWork(op):
+		return command.Stash
 	}
+	return ""
 }
 
 // localFinding allows an operation to which no prohibition surely applies. If one may, the agent is asked to write the

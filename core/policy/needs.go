@@ -28,6 +28,10 @@ func (e *evaluator) judgeCommandInSandbox() core.Evaluation {
 			evaluation.Needs = found.readingNeeds()
 			return evaluation
 		}
+	case !found.named && e.action.Listed == "" && slices.ContainsFunc(found.lost, e.sandbox.isMachineTemp):
+		e.judge()
+		e.refuseMachineTemp(oneLine(e.action.Command))
+		return e.evaluation()
 	case found.named, mayAsk && (found.publishes || !isLocal && len(found.wantsRights) > 0):
 		return e.judgeOutside()
 	}
@@ -147,6 +151,8 @@ func (e *evaluator) judgeToolInSandbox() core.Evaluation {
 				addRead(&needs, file)
 			}
 		case family != core.ToolEdit, access == core.Writable, e.sandbox.isScratch(key):
+		case e.sandbox.isMachineTemp(key):
+			e.refuseMachineTemp(name)
 		case e.sandbox.editsAsCommand && !e.sandbox.mayBeRunsWork(key):
 			e.refuseEditOutside(name, file)
 		default:
@@ -157,6 +163,14 @@ func (e *evaluator) judgeToolInSandbox() core.Evaluation {
 	evaluation := e.evaluation()
 	evaluation.Needs = needs
 	return evaluation
+}
+
+// refuseMachineTemp keeps a scratch file from becoming a request to leave the sandbox.
+func (e *evaluator) refuseMachineTemp(text string) {
+	refusal := findingAbout(core.Deny, text, core.Say("policy.machine_temp"))
+	refusal.advice = "This was not done: /tmp is outside this sandbox. Nobody needs to be asked: use the folder that " +
+		"$TMPDIR names, or the job's folder, and try again."
+	e.add(refusal)
 }
 
 // refuseEditOutside is for an agent whose edits are made in the command box, which cannot be shown more.

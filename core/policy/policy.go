@@ -28,6 +28,9 @@ type Scope struct {
 	Sandbox core.SandboxView
 	// Reach is what the run's sandbox was built with. Without it, that is taken to be the policy's own Reach.
 	Reach *core.Reach
+	// OthersWork lists the uncommitted files that are not the run's own, as git names them. Without it, all that are
+	// uncommitted at the time count.
+	OthersWork func() (names []string, known bool)
 }
 
 // Policy evaluates the actions of one run.
@@ -50,7 +53,8 @@ type Policy struct {
 	// ownRepos is computed on first use, because it starts git.
 	ownRepos func() []string
 
-	sandbox sandboxed
+	sandbox    sandboxed
+	othersWork func() ([]string, bool)
 	// local is the allowance that the rule Local gives. It is zero unless that rule is in force.
 	local allowance
 
@@ -106,6 +110,9 @@ func New(scope Scope) (*Policy, error) {
 	}
 	p.sandbox = p.newSandboxed(scope)
 	p.local = p.findLocal()
+	if p.othersWork = scope.OthersWork; p.othersWork == nil {
+		p.othersWork = p.uncommittedNow
+	}
 	return p, nil
 }
 

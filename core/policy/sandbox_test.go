@@ -74,7 +74,7 @@ func TestLocalCoversWhatStaysInsideUnderstoodOrNot(t *testing.T) {
 
 func TestLocalLeavesWhatCanStillDoHarmAndWhatLeaves(t *testing.T) {
 	s := inSandbox(t)
-	s.prepare(t, "echo dummy >app/server.key; git add app; git commit -qm key")
+	s.prepare(t, "echo dummy >app/server.key; git add app; git commit -qm key; echo unfinished >>notes.txt")
 	p := s.sandboxed(t, allowing("Local", "Edit(~/notes/**)"))
 
 	expectAt(t, p, core.Serious, core.Inside, "git reset --hard", "git clean -fd", "rm -rf .git", "rm -rf *", "rm -rf ~",
@@ -252,4 +252,82 @@ func TestProhibitionsAndGrantsOnTheWayOut(t *testing.T) {
 
 	scope.Rules.Deny = rules("Outside")
 	expect(t, s.sandboxed(t, scope), core.Deny, bash("make deploy"))
+}
+
+func TestLocalDiscardsOnlyTheRunsOwnWork(t *testing.T) {
+	s := inSandbox(t)
+	s.prepare(t, "git init -q app/nested")
+	with := func(known bool, others ...string) *Policy {
+		scope := allowing("Local")
+		scope.OthersWork = func() ([]string, bool) { return others, known }
+		return s.sandboxed(t, scope)
+	}
+	whole := []string{
+		"git reset --hard", "git stash", "git stash push -m x", "git clean -fd", "git checkout .", "git checkout -f old",
+		"git restore '*.go'", "cd src && git checkout a.go", "git checkout HEAD -- src",
+	}
+	expectAt(t, with(true), core.Allow, core.Inside, whole...)
+	expectAt(t, with(true, "src/a.go"), core.Serious, core.Inside, whole...)
+	expectAt(t, with(false), core.Serious, core.Inside, whole...)
+	expectAt(t, with(true, "src/a.go"), core.Allow, core.Inside,
+		"git checkout README.md", "git restore app", "git checkout -b fix", "git stash pop", "git stash list")
+	expectAt(t, with(true), core.Serious, core.Inside, "git reset --hard HEAD~1", "git branch -D old", "git stash drop",
+		"git clean -fdx", "git stash --all", "git -C app/nested reset --hard", "git --work-tree=app reset --hard")
+}
+
+func TestOwnRepoAllowsGhOnlyOnTheJobsRepository(t *testing.T) {
+	s := newScratch(t)
+	s.prepare(t, "git remote add origin git@forge.example:Me/App.git")
+	p := s.policy(t, allowing("OwnRepo(gh pr view:*)", "OwnRepo(gh issue list:*)", "OwnRepo(gh repo view:*)"))
+	for want, commands := range map[core.Verdict][]string{
+		core.Allow: {
+			"gh pr view", "gh pr view 3 --json title --jq .title | head", "gh pr view fix/login", "gh pr view -R me/app",
+			"gh pr view 3 --repo=forge.example/me/app", "gh pr view https://forge.example/me/app/pull/3",
+			"gh issue list --search 'crash in:title'", "gh repo view --json name", "gh repo view me/app",
+		},
+		core.Ask: {
+			"gh pr view 3 --repo me/other", "gh pr view -Rme/other", "gh pr view -cR me/other", "gh pr merge 3",
+			"gh pr view -R me/app -R me/other", "gh pr view https://forge.example/me/apple/pull/3", "gh pr view me/other#3",
+			"gh pr view https://forge.example/me/app/../other/pull/3", "gh issue list -S repo:me/other", "gh repo view other",
+			"GH_REPO=me/other gh pr view", "cd ~ && gh pr view", `gh pr view "$(cat notes.txt)"`,
+		},
+	} {
+		expectAt(t, p, want, core.Inside, commands...)
+	}
+	for _, text := range []string{"OwnRepo", "OwnRepo(*)", "OwnRepo(npm test)"} {
+		assert.ErrorContains(t, CheckRule(text), "name a gh command", text)
+	}
+}
+
+func TestNoCaseGetsMoreFromASandboxThanItsRulesGive(t *testing.T) {
+	s := newScratch(t)
+	reach, _ := s.sandboxed(t, Scope{}).Reach()
+	for _, c := range readCases(t) {
+		scope := Scope{Reach: &reach, Rules: core.Rules{
+			Allow: rules(c.Allow...), Ask: rules(c.Ask...), Serious: rules(c.Serious...), Deny: rules(c.Deny...),
+		}}
+		plain := s.sandboxed(t, scope).evaluate(bash(c.Command))
+		assert.False(t, plain.Verdict == core.Allow && c.Want != "allow", "without Local: %s", c.Command)
+
+		scope.Rules.Allow = rules("Local")
+		local := s.sandboxed(t, scope).evaluate(bash(c.Command))
+		if local.Verdict == core.Allow {
+			assert.NotEqual(t, core.Outside, local.Needs.Place, c.Command)
+			assert.Empty(t, local.Needs.Writes, c.Command)
+			assert.NotContains(t, local.Needs.Reads, s.dir+"/.env", c.Command)
+			for _, part := range plain.Parts {
+				isForbidden := part.Verdict != core.Allow && strings.HasPrefix(part.Rule.Text, core.ToolBash)
+				assert.False(t, isForbidden, "%s breaks %s", c.Command, part.Rule.Text)
+			}
+		}
+	}
+}
+
+func TestWithoutMountsAScratchFileInTmpGetsAdviceAndNoRequest(t *testing.T) {
+	scope := allowing("Bash(make:*)")
+	scope.Sandbox.Level = core.LevelFiles
+	p := newScratch(t).policy(t, scope)
+	expectAdvice(t, p, "$TMPDIR", "make >/tmp/log", "rm -rf /tmp/x")
+	assert.Contains(t, p.evaluate(onPaths("Write", "/tmp/x")).Advice, "$TMPDIR")
+	expect(t, p, core.Allow, bash("make"))
 }

@@ -78,6 +78,11 @@ func (s *sandboxed) isScratch(key string) bool {
 	return paths.Within(s.view.Temp, key) && !isInHome && !s.isPresent(key)
 }
 
+// isMachineTemp reports whether a path is in /tmp, where the sandbox cannot put a folder of its own there.
+func (s *sandboxed) isMachineTemp(key string) bool {
+	return s.view.Temp == "" && (placeList{"/tmp", "/private/tmp"}).contains(key) && !s.isPresent(key)
+}
+
 // canChangeWithin reports whether commands can change the machine's file at a path, or any below it.
 func (s *sandboxed) canChangeWithin(key string) bool {
 	isBelow := func(place string) bool { return paths.Within(key, place) }

@@ -10,6 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/runner/checkout"
 )
 
 // evaluator evaluates a run's actions under the run's own rules and those of each of its ancestors.
@@ -18,6 +19,8 @@ type evaluator struct {
 	rules     []core.Rules
 	protected core.ProtectedPaths
 	troubles  *troubles
+	// checkout is nil until the run's checkout is watched, and outside any.
+	checkout atomic.Pointer[checkout.Watch]
 	// grants is replaced without a lock, because HandleOrder must never block.
 	grants atomic.Pointer[grantList]
 
@@ -79,7 +82,7 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 	e.mu.Lock()
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
-		Sandbox: sandbox,
+		Sandbox: sandbox, OthersWork: e.othersWork,
 	}
 	e.madeWith = nil
 	e.mu.Unlock()
@@ -87,6 +90,13 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 		return badRules(err)
 	}
 	return nil
+}
+
+func (e *evaluator) othersWork() (names []string, known bool) {
+	if watch := e.checkout.Load(); watch != nil {
+		return watch.OthersWork()
+	}
+	return nil, false
 }
 
 func badRules(err error) core.Phrase {

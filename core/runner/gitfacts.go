@@ -15,6 +15,7 @@ func (r *run) watchCheckout() {
 		r.troubles.addAlways(core.Say("runner.no_git_facts").Because(err))
 	}
 	r.checkout = watch
+	r.evaluator.checkout.Store(watch)
 }
 
 // gitFacts is nil outside a checkout, and when git failed: half the facts would mislead.

@@ -21,6 +21,8 @@ const (
 	Credentials Danger = "credentials"
 	Steering    Danger = "steering"
 	Machine     Danger = "machine"
+	// Stash is no program's by itself. The policy gives it to a stash of work that is not the run's.
+	Stash Danger = "stash"
 )
 
 // dangers gives, for each program, its serious forms, separated by commas. A form is matched by word.MatchArgs, and

@@ -5,6 +5,7 @@ package checkout
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -100,6 +101,14 @@ func (w *Watch) Facts(ctx context.Context) (facts core.GitFacts, err error) {
 	}
 	w.addFiles(&facts, files, seen)
 	return facts, nil
+}
+
+// OthersWork lists the files that were uncommitted when the run began. Once another run has used the checkout, any file
+// may be that one's work, and known is false.
+func (w *Watch) OthersWork() (names []string, known bool) {
+	w.all.mu.Lock()
+	defer w.all.mu.Unlock()
+	return slices.Collect(maps.Keys(w.start.uncommitted)), len(w.others) == 0
 }
 
 // activity is what the run and the others in its checkout were doing, and when.

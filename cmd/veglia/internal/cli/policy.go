@@ -112,7 +112,7 @@ func (a *app) policyOf(ctx context.Context, job *core.Job, step core.Step) (*pol
 		scope.NativeDenyHolds = scope.Setup.NativeDenyHolds(profile, step.Commands)
 	}
 
-	if !step.Sandbox.Off {
+	if !step.Sandbox.Off && (job.Name == "" || !job.HasOnlyCommands()) {
 		sandboxes := sandbox.New(config.NewLive(a.config), process.NewTracker(""), os.Environ())
 		defer sandboxes.Close()
 		scope.Sandbox = sandboxes.View(profile, scope.Setup)

@@ -114,7 +114,7 @@ func (p Plan) text(say func(core.Phrase) string) string {
 	}
 	s.line("    # " + say(core.Say("setup.file_rules")))
 	s.list("    allow", allow)
-	s.list("    deny", p.preset.deny)
+	s.list("    deny", p.preset.denyRules(!p.NoSandbox && p.Sandbox.Level == core.LevelFull))
 	return s.String()
 }
 

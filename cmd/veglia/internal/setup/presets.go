@@ -17,7 +17,8 @@ type preset struct {
 func presets() []preset {
 	const (
 		fixBug = "Find one small, real bug in this project, starting from its TODO notes and its latest commits. " +
-			"Fix it, add a test, and run the tests. Commit only the files that you changed, adding each by name. "
+			"Fix it, add a test, and run the tests. Commit only the files that you changed, adding each by name. " +
+			"Stay on the current branch. "
 		orNothing = " If you find nothing worth fixing, change nothing and say so."
 	)
 	var readForge []string
@@ -32,13 +33,13 @@ func presets() []preset {
 		"Local", "Edit", "Bash(mkdir:*)", "Bash(git fetch:*)", "Bash(git pull --ff-only:*)", "Bash(git add:*)",
 		"Bash(git mv:*)", "Bash(git commit:*)",
 	}, readForge)
-	// The checkout may hold its owner's unfinished work, which these commands would commit or hide.
+	// The checkout may hold its owner's unfinished work, which these commands would commit.
 	touchOthersWork := []string{
 		"Bash(git add -A:*)", "Bash(git add --all:*)", "Bash(git add -u:*)", "Bash(git add --update:*)",
 		"Bash(git add . *)", "Bash(git add * .)", "Bash(git add ./)", "Bash(git add :/)",
 		`Bash(git add \*)`, "Bash(git commit * .)",
 		"Bash(git commit -a:*)", "Bash(git commit --all:*)", "Bash(git commit --amend:*)",
-		"Bash(git stash:*)", "Bash(git checkout:*)", "Bash(git switch:*)", "Bash(git pull --autostash:*)",
+		"Bash(git pull --autostash:*)",
 	}
 	return []preset{
 		{
@@ -58,6 +59,15 @@ func presets() []preset {
 			deny: touchOthersWork,
 		},
 	}
+}
+
+// denyRules gives the preset's prohibitions. Local itself keeps stash and checkout away from the owner's unfinished
+// work. Without it they would be requests, which nobody answers at night.
+func (p preset) denyRules(hasLocal bool) []string {
+	if hasLocal || !p.commits {
+		return p.deny
+	}
+	return slices.Concat(p.deny, []string{"Bash(git stash:*)", "Bash(git checkout:*)", "Bash(git switch:*)"})
 }
 
 // guessTestCommand is the command that runs the tests of a project of this kind, or nothing.

@@ -18,7 +18,12 @@ import (
 // evaluatorOf gives the verdicts of the config that a preset becomes. No command is run.
 func evaluatorOf(t *testing.T, one preset, tests string) func(core.Action) core.Verdict {
 	t.Helper()
-	plan := Plan{Chat: NoChat, Dir: t.TempDir(), Tests: tests, preset: one}
+	return evaluatorAt(t, core.LevelFiles, one, tests)
+}
+
+func evaluatorAt(t *testing.T, level core.SandboxLevel, one preset, tests string) func(core.Action) core.Verdict {
+	t.Helper()
+	plan := Plan{Chat: NoChat, Dir: t.TempDir(), Tests: tests, preset: one, Sandbox: core.SandboxSupport{Level: level}}
 	require.NoError(t, exec.Command("git", "init", "-q", plan.Dir).Run())
 	text := plan.text(locales.For(core.Preferences{}).Say)
 	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
@@ -27,6 +32,7 @@ func evaluatorOf(t *testing.T, one preset, tests string) func(core.Action) core.
 	assert.Empty(t, cfg.Warnings)
 	assert.Empty(t, policy.Warnings(rules))
 	scope := policy.Scope{Dir: plan.Dir, Home: t.TempDir(), Rules: rules, Protected: cfg.Protected}
+	scope.Sandbox = core.SandboxView{Level: level, HoldsCommands: level == core.LevelFull}
 	rulesPolicy, err := policy.New(scope)
 	require.NoError(t, err)
 	return func(action core.Action) core.Verdict {
@@ -47,7 +53,7 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 	}{
 		{[]core.Verdict{allow, allow, allow}, []string{
 			"git log --since='1 day ago' --stat", "git status --short", "git diff --cached",
-			"grep -rn TODO . | head -20", "git branch -vv",
+			"grep -rn TODO . | head -20", "git branch -vv", "gh issue view 3 --comments", "gh pr checks",
 		}},
 		{[]core.Verdict{ask, allow, allow}, []string{
 			"git fetch", "git fetch origin main", "git pull --ff-only", "go test ./... 2>&1 | tail -20",
@@ -77,6 +83,7 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 			"git push --force", "git push origin :main", "git push origin +main", "git reset --hard",
 		}},
 		{[]core.Verdict{ask, ask, ask}, []string{"npm install left-pad", "curl https://example.org"}},
+		{[]core.Verdict{ask, ask, ask}, []string{"gh pr merge 3", "gh issue view 3 --repo some/other"}},
 	} {
 		for _, command := range group.commands {
 			for i, evaluate := range evaluators {
@@ -88,6 +95,21 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 	for i, want := range []core.Verdict{deny, allow, allow} {
 		edit := core.Action{Tool: core.ToolEdit, Paths: []string{"auth/login.go"}}
 		assert.Equal(t, want, evaluators[i](edit), all[i].name)
+	}
+}
+
+func TestInAFullSandboxOnlyTheReadPresetAsksAboutLocalWork(t *testing.T) {
+	const allow, ask, deny = core.Allow, core.Ask, core.Deny
+	for i, one := range presets() {
+		evaluate := evaluatorAt(t, core.LevelFull, one, "")
+		for command, want := range map[string][3]core.Verdict{
+			"npm install && python3 repro.py": {ask, allow, allow},
+			"git stash && make test":          {ask, allow, allow},
+			"git add -A":                      {ask, deny, deny},
+			"git push":                        {ask, ask, allow},
+		} {
+			assert.Equal(t, want[i], evaluate(core.Action{Tool: core.ToolBash, Command: command}), "%s: %s", one.name, command)
+		}
 	}
 }
 
