@@ -72,6 +72,9 @@ func exitOn(err error) {
 }
 
 var build = sync.OnceValues(func() (string, error) {
+	if built := os.Getenv("VEGLIA_TEST_BINARY"); built != "" {
+		return built, nil
+	}
 	const mainPackage = "github.com/veglia-bot/veglia/cmd/veglia"
 	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binaryDir, mainPackage).CombinedOutput()
 	if err != nil {
@@ -80,7 +83,7 @@ var build = sync.OnceValues(func() (string, error) {
 	return exec.LookPath(filepath.Join(binaryDir, "veglia"))
 })
 
-// Binary is the path of the program, built as a user would build it.
+// Binary is the path of the program, built as a user would build it, unless VEGLIA_TEST_BINARY names it.
 func Binary(tb testing.TB) string {
 	tb.Helper()
 	path, err := build()
