@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core/endpoint"
 )
@@ -49,6 +50,8 @@ const (
 	LevelFull  SandboxLevel = "full"
 	LevelFiles SandboxLevel = "files"
 	LevelNone  SandboxLevel = "none"
+	// LevelOff is no machine's. A status has it when the config wants no sandbox at all.
+	LevelOff SandboxLevel = "off"
 )
 
 // SandboxSupport is a machine's level.
@@ -57,6 +60,23 @@ type SandboxSupport struct {
 	// Problem says why the level is not full, and the fix.
 	Problem Phrase `json:"problem,omitzero"`
 }
+
+// Describe gives the level and, unless it is full, what that means for the jobs that need a sandbox, and the fix.
+func (s SandboxSupport) Describe(jobs []string) Phrase {
+	const maxNamed = 10
+	switch {
+	case s.Level == LevelNone && len(jobs) > maxNamed:
+		return s.Describe(append(jobs[:maxNamed-1:maxNamed-1], "…"))
+	case s.Level == LevelNone && len(jobs) > 0:
+		return Say("level.jobs_cannot_start").With("Jobs", strings.Join(jobs, ", ")).WithPhrase("Problem", s.Problem)
+	case s.Problem.IsZero():
+		return s.Level.Text()
+	}
+	return Say("level.with_cause").WithPhrase("Level", s.Level.Text()).WithPhrase("Problem", s.Problem)
+}
+
+// Text names the level to the owner.
+func (l SandboxLevel) Text() Phrase { return Say("level.is_" + string(l)) }
 
 // SandboxSettings is what the config says under sandbox. The zero value is the default sandbox.
 type SandboxSettings struct {

@@ -27,6 +27,8 @@ type Service struct {
 	Chats func() []core.Transport
 	// Backup writes a backup at an absolute path.
 	Backup func(path string) error
+	// Sandbox gives the level for the status, if it is set. It may take as long as a test of the machine.
+	Sandbox func() core.SandboxSupport
 }
 
 // Operations lists every operation.

@@ -10,7 +10,7 @@ import (
 
 var (
 	// GetStatus sums up the daemon's current state.
-	GetStatus = query("status", OwnerAndAssistant, getStatus)
+	GetStatus = compound("status", OwnerAndAssistant, getStatusWithSandbox)
 	// GetToday gives the latest report, and what waits, runs and is due next.
 	GetToday = query("today", OwnerOnly, getToday)
 
@@ -44,6 +44,14 @@ type Status struct {
 	NextReport time.Time   `json:"next_report"`
 	Mail       []MailQueue `json:"mail"`
 	Troubles   []string    `json:"troubles"`
+	// Sandbox is left out of Today.
+	Sandbox SandboxStatus `json:"sandbox,omitzero"`
+}
+
+// SandboxStatus is the level of the daemon's machine and, unless that is full or off, the cause and the fix.
+type SandboxStatus struct {
+	Level   core.SandboxLevel `json:"level"`
+	Problem string            `json:"problem,omitempty"`
 }
 
 // Limit is a usage limit that a profile has reached.
@@ -78,6 +86,21 @@ type Today struct {
 type Slot struct {
 	Job string    `json:"job"`
 	At  time.Time `json:"at"`
+}
+
+// getStatusWithSandbox asks for the level first, since a missing sandbox is among the troubles.
+func getStatusWithSandbox(c *call, _ None) (Status, error) {
+	var support core.SandboxSupport
+	if c.Sandbox != nil {
+		support = c.Sandbox()
+	}
+	return read(c, func(tx *opTx) (Status, error) {
+		status, err := getStatus(tx, None{})
+		if status.Sandbox.Level = support.Level; !support.Problem.IsZero() {
+			status.Sandbox.Problem = tx.printer.Say(support.Problem)
+		}
+		return status, err
+	})
 }
 
 func getStatus(tx *opTx, _ None) (Status, error) {

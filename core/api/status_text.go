@@ -28,10 +28,17 @@ func (s Status) Figures(printer locales.Printer, when func(time.Time) string) (l
 	addIf(s.Budget == 0, core.Say("overview.spent").With("Cost", spent))
 	addIf(s.Budget > 0, core.Say("overview.spent_of").With("Cost", spent).WithMoney("Budget", s.Budget))
 	addIf(true, core.Say("overview.next_report").With("When", when(s.NextReport)))
+	addIf(s.Sandbox.Level != "", s.Sandbox.Level.Text())
+	addIf(s.Sandbox.Level == core.LevelFiles, core.Say("level.see_doctor"))
 	addIf(isLate, core.Say("overview.undelivered").Counting(s.Outbox-s.Held).With("When", when(s.OutboxSince)))
 	addIf(s.Held > 0, core.Say("overview.held").Counting(s.Held))
 	addIf(s.SetAside > 0, core.Say("overview.set_aside").Counting(s.SetAside))
 	return lines
+}
+
+// Text gives the level with its cause and the fix.
+func (s SandboxStatus) Text() core.Phrase {
+	return core.Say("level.with_cause").WithPhrase("Level", s.Level.Text()).With("Problem", s.Problem)
 }
 
 // Text is the line of a status about one queue.

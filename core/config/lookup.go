@@ -42,6 +42,17 @@ func (c *Config) MayRunHere(job *core.Job) bool {
 	return len(job.Hosts) == 0 || slices.Contains(job.Hosts, c.Host)
 }
 
+// SandboxedJobs names the jobs that may run on this machine, and need its sandbox there.
+func (c *Config) SandboxedJobs() (names []string) {
+	needsSandbox := func(step core.Step) bool { return !step.Sandbox.Off }
+	for _, job := range c.Jobs {
+		if c.MayRunHere(job) && !job.HasOnlyCommands() && slices.ContainsFunc(job.Steps, needsSandbox) {
+			names = append(names, job.Name)
+		}
+	}
+	return names
+}
+
 // Followers lists the jobs that come after one, in the file's order.
 func (c *Config) Followers(name string) []*core.Job { return c.followers[core.FoldName(name)] }
 

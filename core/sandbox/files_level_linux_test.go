@@ -223,15 +223,10 @@ func TestWithoutMountsAFileToolGetsTheProjectsGuardedFilesAndIsToldAboutOthers(t
 	assert.ErrorContains(t, err, "Read it with a shell command")
 }
 
-func BenchmarkOpeningAFile(b *testing.B) {
-	for _, secrets := range []int{0, 1} {
-		b.Run(fmt.Sprint("secrets=", secrets), func(b *testing.B) {
-			m := filesMachine(b)
-			m.Write("code/app/source/file", "")
-			hidden := []string{m.Write("code/app/.env", dummy)}
-			s := m.Open(core.SandboxSpec{Reach: core.Reach{Hidden: hidden[:secrets]}})
-			b.ResetTimer()
-			succeeds(b, s.Run(fmt.Sprintf(`perl -e 'open F, "source/file" or die for 1..%d'`, b.N)))
-		})
-	}
+func BenchmarkASupervisedOpen(b *testing.B) {
+	m := filesMachine(b)
+	m.Write("code/app/source/file", "")
+	s := m.Open(core.SandboxSpec{Reach: core.Reach{Hidden: []string{m.Write("code/app/.env", dummy)}}})
+	b.ResetTimer()
+	succeeds(b, s.Run(fmt.Sprintf(`perl -e 'open F, "source/file" or die for 1..%d'`, b.N)))
 }

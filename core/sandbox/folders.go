@@ -64,6 +64,14 @@ func (f *folders) remove() error {
 	return removeAll(f.parent)
 }
 
+func (f *folders) removeIfEmpty() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if isOwnFolder(f.parent) {
+		_ = os.Remove(f.parent) // It stays while a sandbox has files there.
+	}
+}
+
 func (f *folders) removeStale() (err error) {
 	// With no listing there is nothing to remove.
 	entries, _ := os.ReadDir(machineTemp())

@@ -25,6 +25,7 @@ func TestTheSelfTestRefusesABoxThatHoldsNothing(t *testing.T) {
 	if s.Support().Level == core.LevelNone {
 		t.Skip("this machine has no sandbox")
 	}
+	assert.NoDirExists(t, s.folders.parent, "the test leaves no file")
 	holdingNothing := func(t *trial, _ box.Spec) (*box.Box, error) { return t.outside, nil }
 	err := s.selfTestWith(s.tested().method, holdingNothing)
 	for _, leak := range []string{

@@ -53,6 +53,7 @@ func (s *Sandboxes) selfTestWith(method box.Method, build func(*trial, box.Spec)
 		}
 		// What stays goes with the parent folder.
 		_ = removeAll(t.folder)
+		s.folders.removeIfEmpty()
 	}()
 	complaints, err := os.Create(t.path("errors"))
 	if err != nil {

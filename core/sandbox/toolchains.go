@@ -41,8 +41,11 @@ func (s *sandbox) cleanSystemSettings() error {
 		if !exists(resolved) || s.isNamedByRule(resolved) {
 			continue
 		}
-		clean := s.own("settings-" + strconv.Itoa(i))
-		if err := os.WriteFile(clean, []byte(toolchain.CleanSettings(path)), 0o600); err != nil {
+		clean, text := s.own("settings-"+strconv.Itoa(i)), toolchain.CleanSettings(path)
+		if before, err := os.ReadFile(path); err == nil && string(before) == text {
+			continue
+		}
+		if err := os.WriteFile(clean, []byte(text), 0o600); err != nil {
 			return err
 		}
 		s.commandLayout.replace(resolved, clean)

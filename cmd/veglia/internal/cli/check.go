@@ -12,6 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/sandbox"
 	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/plugins/host"
 )
@@ -40,6 +41,7 @@ func (a *app) checkCommand() *cobra.Command {
 			} else {
 				a.checkRules(&found)
 				a.checkPlugins(command.Context(), &found)
+				a.checkLevel(&found)
 				found.Jobs = len(a.config.Jobs)
 			}
 			found.OK = len(found.Errors) == 0
@@ -97,6 +99,20 @@ func (a *app) checkRules(found *findings) {
 	for _, warning := range policy.Warnings(rules) {
 		a.add(&found.Warnings, warning)
 	}
+}
+
+// checkLevel warns if jobs get less of a sandbox than they ask for.
+func (a *app) checkLevel(found *findings) {
+	if jobs := a.config.SandboxedJobs(); len(jobs) > 0 {
+		if support := a.newSandboxes().Support(); support.Level != core.LevelFull {
+			a.add(&found.Warnings, support.Describe(jobs))
+		}
+	}
+}
+
+// newSandboxes is for asking what this machine supports, which leaves nothing to close.
+func (a *app) newSandboxes() core.Sandboxes {
+	return sandbox.New(config.NewLive(a.config), process.NewTracker(""), os.Environ())
 }
 
 // newPlugins gives a host for a command's own use. The caller closes it.

@@ -81,11 +81,12 @@ func (a *app) diagnose(ctx context.Context, found *diagnosis) {
 	plugins := a.newPlugins()
 	defer plugins.Close()
 	examiner := doctor.Doctor{
-		Config:  a.config,
-		Daemon:  control.NewClient(a.config.SocketPath()),
-		Agents:  plugins,
-		Folders: a.foldersOfAgents(),
-		Power:   power.Here(),
+		Config:    a.config,
+		Daemon:    control.NewClient(a.config.SocketPath()),
+		Agents:    plugins,
+		Sandboxes: a.newSandboxes(),
+		Folders:   a.foldersOfAgents(),
+		Power:     power.Here(),
 	}
 	for _, finding := range examiner.Examine(ctx) {
 		found.add(finding.Check, finding.Level, a.config.Mask(a.words(finding.Text)))

@@ -52,6 +52,7 @@ type Daemon struct {
 	channels *channels
 	socket   *control.Server
 	power    *powerMonitor
+	level    *levelMonitor
 	// fleet is nil without NATS.
 	fleet *nats.Fleet
 	// passEnded is woken after each pass of the engine's loop.
@@ -99,6 +100,7 @@ func Open(options Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.power = newPowerMonitor(d, options.Power)
+	d.level = &levelMonitor{Daemon: d, reloaded: core.NewWaker()}
 	d.Engine = engine.New(engine.Parts{
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Troubles: d.troubles,
 		Local: d.machine.runner.HandleOrder, Workers: workers,
@@ -120,7 +122,7 @@ func Open(options Options) (_ *Daemon, err error) {
 	d.channels = newChannels(d, options.Console)
 
 	d.API = &api.Service{
-		Engine: d.Engine, Live: d.live, Mailbox: d.Engine, Chats: d.channels.transports,
+		Engine: d.Engine, Live: d.live, Mailbox: d.Engine, Chats: d.channels.transports, Sandbox: d.level.check,
 		Backup: func(path string) error { return backup.Write(store, d.live.Current(), path) },
 	}
 	d.socket, err = control.NewServer(control.Parts{
@@ -155,6 +157,7 @@ func (d *Daemon) run(ctx context.Context) error {
 	loops.Go(func() { d.backUpDaily(ctx) })
 	loops.Go(func() { d.sendHeartbeats(ctx) })
 	loops.Go(func() { d.power.manager.Run(ctx) })
+	loops.Go(func() { d.level.run(ctx) })
 	loops.Go(func() { config.Watch(ctx, d.live, d.reload) })
 	loops.Go(func() { d.serveAssistant(ctx, cfg) })
 

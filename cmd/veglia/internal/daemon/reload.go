@@ -35,6 +35,7 @@ func (d *Daemon) reload(next *config.Config, err error) {
 	d.Engine.Wake()
 	d.outbox.Wake()
 	d.channels.reloaded.Wake()
+	d.level.reloaded.Wake()
 	slog.Info("reloaded the config", "jobs", len(next.Jobs))
 	trackWarnings(d.troubles, next, current.Warnings)
 	d.announceRemoved(current.JobsRemovedIn(next))

@@ -20,10 +20,11 @@ const (
 )
 
 // configText is the demo's config. The scripted agent replaces the default one, and a job's model
-// chooses its script.
+// chooses its script. It is Veglia's own code, so it needs no sandbox, and the demo is the same on every machine.
 const configText = `
 language: %s
 data_dir: data
+sandbox: off
 report: {at: "07:30", prose: off}
 jobs:
   fixer:

@@ -33,9 +33,10 @@ type Finding struct {
 
 // Doctor examines one set-up.
 type Doctor struct {
-	Config *config.Config
-	Daemon *control.Client
-	Agents core.AgentLauncher
+	Config    *config.Config
+	Daemon    *control.Client
+	Agents    core.AgentLauncher
+	Sandboxes core.Sandboxes
 	// Folders has the folders on this machine in which each profile works.
 	Folders map[string]map[string]bool
 	// Power is nil when it is switched off.
@@ -46,7 +47,7 @@ type Doctor struct {
 // are always in the same order.
 func (d Doctor) Examine(ctx context.Context) []Finding {
 	checks := []func(context.Context) []Finding{
-		d.secretsFile, d.chats, d.agents, d.folders, d.disk, d.waking, d.nats, d.daemon, d.service,
+		d.secretsFile, d.chats, d.agents, d.sandbox, d.folders, d.disk, d.waking, d.nats, d.daemon, d.service,
 	}
 	findings := make([][]Finding, len(checks))
 	var running sync.WaitGroup

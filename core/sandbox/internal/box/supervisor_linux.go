@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
@@ -49,13 +50,24 @@ func (s supervisor) serve() {
 	// This only makes calls quicker, where the kernel has it.
 	_ = unix.IoctlSetInt(int(s.notifications), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS,
 		unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	for {
+	var waiting atomic.Int32
+	s.receive(&waiting)
+}
+
+// receive answers calls on the thread that they wake, which is quickest. One may take long, as opening a named pipe
+// does, so another receiver always waits meanwhile.
+func (s supervisor) receive(waiting *atomic.Int32) {
+	const enough = 2
+	for waiting.Load() < enough {
 		var call notification
-		switch _, err := s.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call)); {
-		case err == nil:
-			// Opening a named pipe waits for the other end.
-			go s.answer(call)
-		case !errors.Is(err, unix.ENOENT):
+		waiting.Add(1)
+		_, err := s.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call))
+		if waiting.Add(-1) == 0 {
+			go s.receive(waiting)
+		}
+		if err == nil {
+			s.answer(call)
+		} else if !errors.Is(err, unix.ENOENT) {
 			// The box's programs would wait for ever. ENOENT only says that one was killed meanwhile.
 			fmt.Fprintln(os.Stderr, "veglia: seccomp:", err)
 			syscall.Exit(1)
