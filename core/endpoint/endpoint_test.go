@@ -55,10 +55,11 @@ func TestWhateverParsesIsPlainAndParsesToItself(t *testing.T) {
 		"0x", "א"}
 	random, parsedCount := rand.New(rand.NewPCG(1, 2)), 0
 	for range 20000 {
-		var text string
+		var chosen []string
 		for range 1 + random.IntN(7) {
-			text += pieces[random.IntN(len(pieces))]
+			chosen = append(chosen, pieces[random.IntN(len(pieces))])
 		}
+		text := strings.Join(chosen, "")
 		if parsed, err := endpoint.Parse(text, endpoint.HTTPS); err == nil {
 			parsedCount++
 			require.Empty(t, strings.Trim(parsed.String(), "abcdefghijklmnopqrstuvwxyz0123456789-_.:[]"), text)

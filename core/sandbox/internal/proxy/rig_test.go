@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"net/url"
 	"slices"
 	"sync"
 	"testing"
@@ -228,12 +227,6 @@ func (r *rig) tunnel(host string) *net.TCPConn {
 	connection := r.open()
 	require.Equal(r.t, established, r.sendOn(connection, connectRequest(host)).status)
 	return connection.(*net.TCPConn)
-}
-
-func (r *rig) client() *http.Client {
-	transport := &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: r.address})}
-	r.t.Cleanup(transport.CloseIdleConnections)
-	return &http.Client{Transport: transport}
 }
 
 func reached(host string) core.Crossing { return core.Crossing{Kind: core.CrossedToHost, Text: host} }
