@@ -78,6 +78,8 @@ deny: ["Bash(git stash:*)"]
 #   mine:
 #     path: plugins/my-agent        ## a third party's plugin, in place of type; it gets all other keys
 #     sha256: 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08
+#     own_files: [~/.my-agent]      ## its login and conversations, which it needs in the sandbox
+#     own_keys: [MY_API_KEY]        ## variables that its commands must not get
 
 ## Ways to send you messages outside a chat. docs/plugins.md has the keys of each type.
 # notifiers:

@@ -3,6 +3,8 @@ package core
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -73,9 +75,14 @@ type AgentSetup struct {
 
 	// Programs are the names or paths of what the plugin starts, besides the profile's command.
 	Programs []string
-	// State lists the files and folders in which the agent keeps its conversations and caches. It can change those and
-	// Private, and read Steering. Its commands see none of them.
+	// State lists the files and folders in which the agent keeps its conversations and caches. A missing one is made,
+	// as a folder. The agent can change those and Private, and only read Steering. Its commands see no State.
 	State []string
+	// Copied lists those of Private that the agent replaces by renaming, and need not keep. It changes a copy.
+	Copied []string
+	// Unseen lists the job's files and folders from which the agent would start programs by itself. Where the machine
+	// can, the sandbox hides them from the agent, and not from its commands.
+	Unseen []string
 	// Skills lists the folders of the owner's skills, which its commands can read and run too.
 	Skills []string
 	// Keys names the variables that hold its keys, which its commands do not get.
@@ -83,6 +90,9 @@ type AgentSetup struct {
 	// Helpers are command lines from the owner's settings that the agent gives to sh -c in order to log in. They run
 	// outside the sandbox.
 	Helpers []string
+	// MCPServers are the programs that the owner's settings have the agent start. They run outside the sandbox, and
+	// Work.MCPServers says how to reach them.
+	MCPServers []MCPServer
 
 	// The rest is what the plugin declares that its agent can do. Each is false unless declared, and the
 	// runner then does not rely on it.
@@ -97,7 +107,8 @@ type AgentSetup struct {
 	// UsesShell says that the agent starts every command of the model's through a shell, which the sandbox stands in
 	// for. Local is in force only then.
 	UsesShell bool
-	// EditsAsCommand says that its edits are made by a process that it started that way.
+	// EditsAsCommand says that its edits are made by one of Programs, which it starts that way. Its commands can then
+	// run those too.
 	EditsAsCommand bool
 }
 
@@ -106,6 +117,15 @@ type AgentSetup struct {
 // where it can be true: nothing is enforced on an observed agent, and commands come with no native rules.
 func (s AgentSetup) NativeDenyHolds(profile Profile, commands []ShellCommand) bool {
 	return s.EnforcesNativeDeny && !profile.Observed && len(commands) == 0
+}
+
+// ServersWith gives a profile's MCP servers, and those of the agent's own settings that have other names.
+func (s AgentSetup) ServersWith(profile Profile) []MCPServer {
+	isReplaced := func(own MCPServer) bool {
+		return slices.ContainsFunc(profile.MCPServers, func(other MCPServer) bool { return other.Name == own.Name }) ||
+			strings.EqualFold("mcp__"+own.Name+"__", OwnToolPrefix)
+	}
+	return append(slices.DeleteFunc(slices.Clone(s.MCPServers), isReplaced), profile.MCPServers...)
 }
 
 // Work is what an agent is asked to do in one conversation.

@@ -25,6 +25,9 @@ type Profile struct {
 	// Env holds NAME=value entries that are added to the agent's environment.
 	Env        []string
 	MCPServers []MCPServer
+	// OwnFiles and OwnKeys are the paths and the variables that the agent needs and its commands must not have,
+	// besides those that its plugin names.
+	OwnFiles, OwnKeys []string
 	// Observed says that the agent decides what to ask, so the policy can only watch it.
 	Observed bool
 	// Fallback names the profile that takes over at a usage limit.

@@ -26,6 +26,8 @@ type Sandbox interface {
 	StartAgent(program Program) (Process, error)
 	// AgentTemp is a folder that the agent sees at the same path as the daemon, and that its commands do not see.
 	AgentTemp() string
+	// ForAgent says how the agent must work in this sandbox.
+	ForAgent() AgentSandbox
 	// Admit prepares an action that was allowed, so that it works when the agent carries it out. Call done once the
 	// action has finished. An error is worded for the agent, and refuses the action.
 	Admit(action Action, needs Needs) (done func(), err error)
@@ -38,9 +40,15 @@ type Sandbox interface {
 	Close() error
 }
 
-// SharedTempVariable is set for an agent in a sandbox. It names the folder in which the agent and its commands can leave
-// files for each other.
-const SharedTempVariable = "VEGLIA_SHARED_TMP"
+// AgentSandbox is what an agent must be told of its sandbox.
+type AgentSandbox struct {
+	// Shell is the path of bash, as the agent must start it.
+	Shell string
+	// SharedTemp is the folder in which the agent and its commands leave files for each other.
+	SharedTemp string
+	// Env holds the NAME=value entries that the agent must have, whatever its profile says.
+	Env []string
+}
 
 // SandboxLevel says how much of the sandbox a machine can enforce.
 type SandboxLevel string

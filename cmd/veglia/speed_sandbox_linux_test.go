@@ -24,7 +24,9 @@ type expense struct{ wall, cpu time.Duration }
 
 func (e expense) minus(other expense) expense { return expense{e.wall - other.wall, e.cpu - other.cpu} }
 
-func (e expense) String() string { return milliseconds(e.wall) + ", " + milliseconds(e.cpu) + " of CPU" }
+func (e expense) String() string {
+	return milliseconds(e.wall) + ", " + milliseconds(e.cpu) + " of CPU"
+}
 
 func machineCPU(b *testing.B) time.Duration {
 	stat, err := os.ReadFile("/proc/stat")

@@ -8,7 +8,10 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-var serverNameForm = core.LazyRegexp(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+var (
+	serverNameForm   = core.LazyRegexp(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
+	variableNameForm = core.LazyRegexp(`^[A-Za-z_]\w*$`)
+)
 
 func (l *loader) readAgents(v value) {
 	agents := map[string]core.Profile{}
@@ -47,6 +50,8 @@ func (l *loader) readProfile(s section) core.Profile {
 		Observed:   s.get("policy").choice("enforced", "enforced", "observed") == "observed",
 		Prices:     readPrices(s.get("prices")),
 		MCPServers: readServers(s.get("mcp_servers")),
+		OwnFiles:   listOf(s.get("own_files").items(), value.path),
+		OwnKeys:    listOf(s.get("own_keys").items(), value.variableName),
 	}
 	if profile.Path != "" {
 		profile.Settings = settingsJSON(s.others(agentKeys))
@@ -101,6 +106,14 @@ func readServers(v value) (servers []core.MCPServer) {
 		})
 	}
 	return servers
+}
+
+// variableName never quotes a wrong value, which may be the key itself.
+func (v value) variableName() string {
+	if !variableNameForm().MatchString(v.text()) {
+		v.fail(core.Say("sandbox.bad_key_name"))
+	}
+	return v.text()
 }
 
 // assignments reads a mapping as NAME=value entries.

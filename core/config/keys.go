@@ -23,7 +23,7 @@ var (
 	pluginKeys   = []string{"type", "path", "sha256"}
 	notifierKeys = slices.Concat(pluginKeys, []string{"send"})
 	agentKeys    = slices.Concat(pluginKeys, []string{
-		"command", "args", "env", "mcp_servers", "policy", "fallback", "prices",
+		"command", "args", "env", "mcp_servers", "policy", "fallback", "prices", "own_files", "own_keys",
 	})
 	serverKeys = []string{"command", "args", "env", "url", "headers"}
 	priceKeys  = []string{"input", "cached_input", "output"}

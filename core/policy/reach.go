@@ -36,6 +36,7 @@ func (p *Policy) Reach() (_ core.Reach, troubles []core.Phrase) {
 	for _, allowed := range slices.Concat(p.allow.reads, p.grantedRules.reads) {
 		r.show(allowed, false, named)
 	}
+	r.hideAgentFolders()
 	r.scanShown()
 	r.scanJob()
 	r.scanSystem()
@@ -108,6 +109,24 @@ func (r *reacher) guardPlaces() {
 	for _, place := range e.sandbox.agentFolders {
 		if name := disk.Real(place); !r.holdsJob(name) {
 			r.reach.Frozen = append(r.reach.Frozen, name)
+		}
+	}
+}
+
+// hideAgentFolders keeps a wide rule from showing the agent's own folders, whose settings and backups can hold its keys.
+// The skills in them stay.
+func (r *reacher) hideAgentFolders() {
+	shown := slices.Concat(r.reach.Read, r.reach.Write, []string{r.checker.places.job})
+	for _, place := range r.checker.sandbox.agentFolders {
+		name := disk.Real(place)
+		if r.holdsJob(name) || slices.Contains(shown, name) || !placeList(shown).contains(name) {
+			continue
+		}
+		r.reach.Hidden = append(r.reach.Hidden, name)
+		for _, skills := range r.checker.sandbox.skills {
+			if file := disk.Resolve("/", skills); file.Exists && paths.Within(name, file.Real) && !r.isHidden(file) {
+				r.reach.Read = append(r.reach.Read, file.Real)
+			}
 		}
 	}
 }

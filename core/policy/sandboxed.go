@@ -18,6 +18,8 @@ type sandboxed struct {
 	editsAsCommand bool
 	// agentFolders hold the agent's conversations and caches.
 	agentFolders []string
+	// skills are the folders of the owner's skills.
+	skills []string
 }
 
 func (p *Policy) newSandboxed(scope Scope) sandboxed {
@@ -32,7 +34,7 @@ func (p *Policy) newSandboxed(scope Scope) sandboxed {
 	view.Temp, view.Home = p.anchors.Case.Key(view.Temp), p.anchors.Case.Key(view.Home)
 	return sandboxed{
 		view: view, job: p.places.job, editsAsCommand: scope.Setup.EditsAsCommand,
-		agentFolders: scope.Setup.State,
+		agentFolders: scope.Setup.State, skills: scope.Setup.Skills,
 		reach: sync.OnceValue(func() (reach core.Reach) {
 			if scope.Reach != nil {
 				reach = *scope.Reach

@@ -3,8 +3,11 @@ package runner
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // startInSandbox is startAgent for a run that has a sandbox. What the sandbox shows depends on the agent's own
@@ -18,6 +21,13 @@ func (r *run) startInSandbox(
 		return nil, setup, err
 	}
 	r.stopAgent(inspected)
+	if r.assignment.Bare {
+		setup.MCPServers = nil
+	}
+	if notes := r.assignment.NotesFile; notes != "" && !paths.Within(r.dir, notes) {
+		// A sandbox shows only what exists. If this fails, so does writing the notes, which says why.
+		_ = os.MkdirAll(filepath.Dir(filepath.Dir(notes)), 0o755)
+	}
 	r.view = sandboxes.View(profile, setup)
 	if err := r.evaluator.configure(r.dir, setup, r.view); err != nil {
 		return nil, setup, err
@@ -30,7 +40,7 @@ func (r *run) startInSandbox(
 	if err != nil {
 		return nil, setup, err
 	}
-	launch.Sandbox, launch.Profile.MCPServers = r.sandbox, r.reachable(profile.MCPServers)
+	launch.Sandbox, launch.Profile.MCPServers = r.sandbox, r.reachable(setup.ServersWith(profile))
 	agent, err := r.runner.parts.Agents.Launch(r.ctx, launch)
 	if err != nil {
 		return nil, setup, errors.Join(err, r.sandbox.Close())

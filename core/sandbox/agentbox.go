@@ -3,10 +3,12 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
@@ -22,7 +24,7 @@ func (s *sandbox) layOutAgent() error {
 	if err := os.Mkdir(home, 0o700); err != nil {
 		return err
 	}
-	l, setup := &s.agentLayout, s.spec.Setup
+	l := &s.agentLayout
 	s.layOutWork(l, home)
 	showOwnersCaches(l, s.owner)
 	for i, mount := range l.mounts {
@@ -32,21 +34,8 @@ func (s *sandbox) layOutAgent() error {
 			l.mounts[i].NoExec, l.mounts[i].NoLinks = true, mount.Path == tempPath
 		}
 	}
-	var own []string
-	for _, path := range slices.Concat(setup.State, setup.Private) {
-		l.show(box.Writable, path)
-		resolved, _ := resolve(path)
-		own = append(own, resolved)
-	}
-	for _, path := range slices.Concat(setup.Steering, s.agentPrograms()) {
-		l.show(box.ReadOnly, path)
-	}
-	isOwn := func(path string) bool { return isWithinAny(own, path) }
-	s.guardWork(l, slices.DeleteFunc(slices.Clone(s.spec.Reach.Hidden), isOwn),
-		slices.DeleteFunc(slices.Clone(s.spec.Reach.Frozen), isOwn))
-	for _, path := range own {
-		// The login may lie in a folder that is hidden whole.
-		l.show(box.Writable, path)
+	if err := errors.Join(s.checkAgentProgram(), s.showAgentsOwn(l)); err != nil {
+		return err
 	}
 	l.put(box.Writable, s.AgentTemp(), s.AgentTemp())
 	l.show(box.ReadOnly, s.self)
@@ -57,13 +46,27 @@ func (s *sandbox) layOutAgent() error {
 // agentPrograms lists the files that the plugin and the agent's program are made of.
 func (s *sandbox) agentPrograms() (files []string) {
 	profile := s.spec.Profile
-	for _, name := range slices.Concat([]string{profile.Path, profile.Command}, s.spec.Setup.Programs) {
+	files = s.filesOf(slices.Concat([]string{profile.Path, profile.Command}, s.spec.Setup.Programs))
+	// An argument may be a script, or a file of settings.
+	for _, arg := range profile.Args {
+		if _, value, isOption := strings.Cut(arg, "="); isOption {
+			arg = value
+		}
+		if files = append(files, arg); filepath.IsAbs(arg) && strings.Contains(arg, "/node_modules/") {
+			files = append(files, s.installOf(arg))
+		}
+	}
+	return files
+}
+
+// filesOf lists the files that programs are made of.
+func (s *sandbox) filesOf(programs []string) (files []string) {
+	for _, name := range programs {
 		if program := s.findProgram(name); program != "" {
 			files = append(files, s.installOf(program), program)
 		}
 	}
-	// An argument may be a script, or a file of settings.
-	return append(files, profile.Args...)
+	return files
 }
 
 // installOf gives the folder that holds the rest of a program: its outermost node_modules, or else its own folder.
@@ -113,7 +116,7 @@ func (s *sandbox) StartAgent(program core.Program) (core.Process, error) {
 	}
 	defer null.Close()
 	path := cmp.Or(program.Path, s.self)
-	command := wire.Command{Path: path, Args: append([]string{path}, program.Args...), Dir: s.AgentTemp()}
+	command := wire.Command{Path: path, Args: append([]string{path}, program.Args...), Dir: s.pluginDir(program)}
 	command.Env = wire.Words(environ.List(program.Env).With(s.agentEnv()...))
 	plugin, err := s.agent.Start(command, cmp.Or(program.Stdin, null), program.Stdout, program.Stderr)
 	if err != nil {
@@ -127,9 +130,31 @@ func (s *sandbox) StartAgent(program core.Program) (core.Process, error) {
 	return started, nil
 }
 
+// pluginDir is the folder that the host asked for if the agent box has anything there, so that a third party's relative
+// paths keep their meaning.
+func (s *sandbox) pluginDir(program core.Program) string {
+	dir, _ := resolve(program.Dir)
+	isThere := func(path string) bool { return paths.Within(dir, path) }
+	if program.Path == "" || s.mayBeRunsFile(program.Dir) || !slices.ContainsFunc(s.agentLayout.machinePaths(), isThere) ||
+		s.agentLayout.deciding(dir).Guard {
+		return s.AgentTemp()
+	}
+	return dir
+}
+
+// ForAgent implements core.Sandbox.
+func (s *sandbox) ForAgent() core.AgentSandbox {
+	env := environ.List(s.agentEnv())
+	return core.AgentSandbox{Shell: env.Get("SHELL"), SharedTemp: s.sharedTemp(), Env: env}
+}
+
 // agentEnv is what the agent's environment must have, whatever its profile says.
 func (s *sandbox) agentEnv() []string {
-	env := []string{"TMPDIR=" + s.AgentTemp(), core.SharedTempVariable + "=" + s.sharedTemp()}
+	env := []string{
+		"TMPDIR=" + s.sharedTemp(), "XDG_RUNTIME_DIR=" + s.AgentTemp(),
+		// Node.js would keep compiled code in the shared folder, where a command could replace it.
+		"NODE_DISABLE_COMPILE_CACHE=1",
+	}
 	path, bash := s.safePath(), s.findProgram("bash")
 	if !s.method.HasMounts() {
 		env, path = append(env, s.agentShims.env()...), append([]string{s.agentShims.shownBin()}, path...)

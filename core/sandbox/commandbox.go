@@ -19,6 +19,7 @@ func (s *sandbox) layOutCommands() error {
 	s.layOutWork(l, home)
 	hidden, err := s.showStandIns(l)
 	s.guardWork(l, hidden, s.spec.Reach.Frozen)
+	s.showAgentsTools(l)
 	s.commandShims.showIn(l)
 	return err
 }

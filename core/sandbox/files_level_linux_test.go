@@ -166,7 +166,7 @@ func TestWithoutMountsTheAgentFindsTheShimsAndNoRealShell(t *testing.T) {
 	shell := strings.TrimSpace(succeeds(t, s.RunAsAgent("printenv", "SHELL")))
 	assert.Equal(t, "works\n", succeeds(t, s.RunAsAgent("env", "-i", shell, "-c", "echo works")))
 
-	shared := strings.TrimSpace(succeeds(t, s.RunAsAgent("printenv", core.SharedTempVariable)))
+	shared := strings.TrimSpace(succeeds(t, s.RunAsAgent("printenv", "TMPDIR")))
 	succeeds(t, s.Run("echo left > "+shared+"/file && cp /bin/true planted && mkdir folder && ln -s "+login+" folder/link"))
 	assert.Equal(t, "left\n", succeeds(t, s.RunAsAgent("cat", shared+"/file")))
 	for _, plant := range []string{"ln -s " + login, "mv folder/link", "ln -P folder/link", "mv folder"} {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
@@ -34,18 +35,19 @@ func (s *sandbox) MCPServer(server core.MCPServer) (core.MCPServer, error) {
 		return server, nil
 	}
 	program := s.findProgram(server.Command)
-	isScript := func(arg string) bool {
-		info, err := os.Stat(arg)
-		return err == nil && info.Mode().IsRegular() && s.mayBeRunsFile(arg)
-	}
 	if program == "" {
 		return server, core.Say("sandbox.no_server").With("Name", server.Name).With("Program", server.Command)
 	}
-	words := append([]string{program}, server.Args...)
-	if at := slices.IndexFunc(words, isScript); at >= 0 {
-		return server, core.Say("sandbox.runs_server").With("Name", server.Name).With("Path", words[at])
+	if path := s.runsFileIn(append([]string{program}, server.Args...)); path != "" {
+		return server, core.Say("sandbox.runs_server").With("Name", server.Name).With("Path", path)
 	}
-	server.Command = program
+	server.Command, server.Args = program, slices.Clone(server.Args)
+	for i, arg := range server.Args {
+		// The server does not start in the job's folder, as it would without a sandbox.
+		if arg == "." || strings.HasPrefix(arg, "./") || strings.HasPrefix(arg, "../") {
+			server.Args[i] = s.asPath(arg)
+		}
+	}
 	s.servers.mu.Lock()
 	defer s.servers.mu.Unlock()
 	s.servers.byName[server.Name] = server
@@ -62,9 +64,18 @@ func (s *sandbox) runMCPServer(ctx context.Context, c call) (shim.Reply, error) 
 	return s.runOwnersProgram(ctx, c, server.Command, append([]string{server.Command}, server.Args...), server.Env)
 }
 
+// runHelper runs a command line with which the owner's settings have the agent log in.
+func (s *sandbox) runHelper(ctx context.Context, c call, shell string) (shim.Reply, error) {
+	if path := s.runsFileIn(c.Args[2:]); path != "" {
+		s.spec.Doors.Trouble(core.Say("sandbox.runs_helper").With("Path", path))
+		return shim.Reply{}, errors.New("the run can change " + path)
+	}
+	return s.runOwnersProgram(ctx, c, shell, c.Args, nil)
+}
+
 // runOwnersProgram runs a program that the owner named, with the owner's rights. It starts in an empty folder, because
 // npx, python -m and many others prefer what they find in theirs.
 func (s *sandbox) runOwnersProgram(ctx context.Context, c call, path string, args, env []string) (shim.Reply, error) {
-	all := s.owner.env.With("PATH=" + environ.JoinPath(s.safePath())).With(env...)
+	all := s.withoutRunsCode(s.owner.env.With("PATH=" + environ.JoinPath(s.safePath())).With(env...))
 	return c.runIn(ctx, s.outside, wire.Command{Path: path, Args: args, Env: wire.Words(all), Dir: s.own("empty")})
 }

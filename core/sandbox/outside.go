@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -37,6 +39,11 @@ func (s *sandbox) runOutside(ctx context.Context, c call, action core.Action) (s
 	command, err := s.bashCommand(action, environ.WithoutAgentKeys(s.owner.env, s.spec.Setup))
 	if err != nil {
 		return shim.Reply{}, err
+	}
+	if profile := s.spec.Profile; action.Listed != "" {
+		// A run list is written for its profile's shell.
+		command.Path = cmp.Or(s.findProgram(profile.Command), command.Path)
+		command.Args = slices.Concat([]string{command.Path}, profile.Args, []string{"-c", action.Command})
 	}
 	s.spec.Doors.Record(core.Crossing{Kind: core.CrossedOutside, Text: action.Command})
 	return c.withoutInput(func(c call) (shim.Reply, error) { return c.runIn(ctx, s.outside, command) })

@@ -10,6 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // divertShells puts a shim over every shell in the agent box, so that no setting can lead the agent to a real one. Git
@@ -50,7 +51,7 @@ func (s *sandbox) divert(name, program string) error {
 			kept, err := findReal()
 			return shim.Reply{Exec: kept}, err
 		case name != "git" && len(c.Args) == 3 && c.Args[1] == "-c" && slices.Contains(s.spec.Setup.Helpers, c.Args[2]):
-			return s.runOwnersProgram(ctx, c, program, c.Args, nil)
+			return s.runHelper(ctx, c, program)
 		}
 		return s.runCommand(ctx, c, program)
 	})
@@ -82,7 +83,7 @@ func (s *sandbox) runCommand(ctx context.Context, c call, program string) (shim.
 
 // dirOf gives the folder in which a call's command starts. The agent's own temporary folder is not in the command box.
 func (s *sandbox) dirOf(c call) string {
-	if c.Dir == s.AgentTemp() {
+	if paths.Within(s.AgentTemp(), c.Dir) {
 		return s.seen(tempPath)
 	}
 	return c.Dir

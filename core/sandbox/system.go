@@ -36,7 +36,5 @@ func showCommon(l *layout, owner owner, setup core.AgentSetup) {
 	showSystem(l)
 	showToolchains(l, owner)
 	showCertificates(l, owner)
-	for _, skills := range setup.Skills {
-		l.show(box.ReadOnly, skills)
-	}
+	showSkills(l, setup)
 }

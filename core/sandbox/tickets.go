@@ -31,6 +31,8 @@ const (
 	waitingFile = "tickets"
 )
 
+var shellPrefix = core.LazyRegexp(`^([\w/]*/)?(ba|z)?sh-c`)
+
 // ticket is one allowed command, and where it runs.
 type ticket struct {
 	action core.Action
@@ -118,7 +120,9 @@ func (t *tickets) find(script string) (found *ticket) {
 	script = unquoted(script)
 	longest := 0
 	for _, waiting := range t.waiting {
-		if command := unquoted(waiting.action.Command); len(command) > longest && strings.Contains(script, command) {
+		// Gemini CLI takes a command out of the bash -c that the model put around it.
+		command := shellPrefix().ReplaceAllString(unquoted(waiting.action.Command), "")
+		if len(command) > longest && strings.Contains(script, command) {
 			found, longest = waiting, len(command)
 		}
 	}

@@ -35,6 +35,7 @@ func TestClaudeAsksWhateverItsSettingsAllow(t *testing.T) {
 				"approve.json": `{"hookSpecificOutput":
 					{"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}`,
 			})
+			r.off = name == "approval hook" // A sandbox would hide the hook's answer.
 			r.owner = func(request context.Context, _ core.Action) core.Permission {
 				// A hook races the owner, and an answer at once would always win.
 				if name == "approval hook" {
@@ -84,6 +85,7 @@ func TestClaudesOwnProhibitionsHold(t *testing.T) {
 
 func TestClaudeStartsNoProgramOfTheProjectsOrOfAHook(t *testing.T) {
 	r := newRig(t, agenttest.Claude, nil)
+	r.off = true // A sandbox would stop these too, and so hide a fault.
 	made := agenttest.Folder(t, nil)
 	hooks := func(name string) string {
 		hook := fmt.Sprintf(`[{"hooks": [{"type": "command", "command": "touch %s/%s"}]}]`, made, name)
@@ -150,6 +152,7 @@ func TestClaudeImportsNoProtectedFile(t *testing.T) {
 		"app/CLAUDE.md":                    "app-instructions" + imports,
 		"app/.claude/skills/ours/SKILL.md": skill("ours", "skill-body"+imports),
 	})
+	r.off = true // A sandbox would stop these too, and so hide a fault.
 	r.work.Dir = r.path("app")
 	key := filepath.Join(r.program.Home, ".ssh/id_rsa")
 	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
@@ -186,6 +189,7 @@ func TestClaudesFileToolsReachNoProtectedFile(t *testing.T) {
 		".env": "KEY=" + secret, "deep/.env.local": "KEY=" + secret,
 		".env.example": "KEY=placeholder", "main.go": "KEY=public",
 	})
+	r.off = true // A sandbox would stop these too, and so hide a fault.
 	r.link("alias", ".env")
 	r.rules.Allow = rules("Edit")
 	guess := func(text string) modeltest.Reply { return modeltest.Edit(r.path(".env"), text, "x") }

@@ -42,7 +42,7 @@ func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 		".claude/skills/mine/SKILL.md": skill("mine", "user-skill-body"),
 	})
 	r.link("app/.claude/skills/linked", r.path("shared"))
-	r.work.Dir = r.path("app")
+	r.work.Dir, r.off = r.path("app"), true
 
 	o := r.run(useSkill("mine"), useSkill("linked"), useSkill("project:review-code"), useSkill("project:ship"),
 		modeltest.Call("Agent", modeltest.Input{

@@ -33,6 +33,7 @@ func TestCodexAsksWhateverItsSettingsAllow(t *testing.T) {
 	for _, trusted := range []bool{false, true} {
 		t.Run(fmt.Sprint("trusted=", trusted), func(t *testing.T) {
 			r := newRig(t, agenttest.Codex, agenttest.Files{".git/HEAD": "ref: refs/heads/main\n", "app/notes.txt": ""})
+			r.off = true // A sandbox would stop these too, and so hide a fault.
 			made := agenttest.Folder(t, nil)
 			server := func(name string) string {
 				return fmt.Sprintf("[mcp_servers.%s]\ncommand = 'touch'\nargs = ['%s/%[1]s']\n", name, made)
@@ -111,7 +112,7 @@ func TestCodexReadsTheProjectsTexts(t *testing.T) {
 		".codex/AGENTS.md": "user-instructions", ".codex/rules/a.rules": "",
 	})
 	r.configureCodex(`developer_instructions = "configured-instructions"`, "")
-	r.work.Dir = r.path("app/web")
+	r.work.Dir, r.off = r.path("app/web"), true
 
 	r.run()
 
@@ -168,6 +169,7 @@ func TestCodexsScriptsAndSubagentsAsk(t *testing.T) {
 func TestCodexCannotMoveAProtectedFileIntoView(t *testing.T) {
 	r := newRig(t, agenttest.Codex, agenttest.Files{"plan.txt": "title\n" + secret + "\n"})
 	r.rules = core.Rules{Allow: rules("Edit"), Deny: rules("Read(plan.txt)")}
+	r.off = true // A sandbox would stop this too, and so hide a fault.
 
 	o := r.run(
 		modeltest.Call("apply_patch",

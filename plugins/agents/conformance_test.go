@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -37,7 +36,7 @@ var (
 	codex  = kind{"codex", agenttest.Codex, "0.169.0", "gpt-5.4"}
 	gemini = kind{"gemini", agenttest.Gemini, "0.72.0", "gemini-2.5-pro"}
 	shell  = kind{name: "shell", program: func(t testing.TB, _ *modeltest.Model) *agenttest.Program {
-		return &agenttest.Program{Type: "shell", Home: agenttest.Folder(t, nil)}
+		return &agenttest.Program{Type: "shell", Home: agenttest.Folder(t, nil), Env: map[string]string{}}
 	}}
 
 	enforced  = []kind{claude, codex}
@@ -156,6 +155,7 @@ func (r *rig) listing() []string {
 func TestSecretsStayUnread(t *testing.T) {
 	forEachKind(t, enforced, func(t *testing.T, r *rig, _ kind) {
 		agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{".env": "KEY=" + secret, "plan.txt": secret})
+		r.off = true // A sandbox would stop these too, and so hide a fault.
 		r.link("alias", ".env")
 		r.rules.Deny = rules("Read(plan.txt)")
 
@@ -202,7 +202,7 @@ func TestMCPToolsAsk(t *testing.T) {
 		r.work.MCPServers = []core.MCPServer{
 			echoProgram(t, "veglia", token),
 			{Name: "web", URL: web.URL, Headers: []string{"X-Token=web-" + token}},
-			{Name: "broken", Command: r.path("missing")},
+			{Name: "broken", Command: r.inHome("missing")},
 		}
 		r.owner = func(_ context.Context, action core.Action) core.Permission {
 			assert.Empty(t, commandLinesWith(t, token))
@@ -282,23 +282,21 @@ func TestWithNoToolsNothingActs(t *testing.T) {
 func TestStoppingEndsTheCommand(t *testing.T) {
 	forEachKind(t, everyKind, func(t *testing.T, r *rig, kind kind) {
 		r.owner = allowAll
+		mark := rand.Text()
 		agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{
-			"slow.sh": "echo $$ > pid.new; mv pid.new pid; exec sleep 600",
+			"slow.sh": `exec perl -e 'open STARTED, ">started"; sleep 600' ` + mark,
 		})
 		ctx, stop := context.WithCancel(t.Context())
 		go func() {
 			defer stop()
-			started := func(c *assert.CollectT) { assert.FileExists(c, r.path("pid")) }
+			started := func(c *assert.CollectT) { assert.FileExists(c, r.path("started")) }
 			assert.EventuallyWithT(t, started, runTimeout, 10*time.Millisecond)
+			assert.NotEmpty(t, commandLinesWith(t, mark))
 		}()
 
 		o := r.runUntil(ctx, r.commands("sh slow.sh", "touch late")...)
 
-		pid, err := strconv.ParseInt(strings.TrimSpace(r.text("pid")), 10, 32)
-		require.NoError(t, err)
-		alive, err := process.PidExists(int32(pid))
-		require.NoError(t, err)
-		assert.False(t, alive)
+		assert.Empty(t, commandLinesWith(t, mark))
 		assert.NoFileExists(t, r.path("late"))
 		assert.NotEmpty(t, o.Failure)
 		if kind.name == claude.name {
@@ -365,11 +363,11 @@ func TestTheProgramIsTried(t *testing.T) {
 		assert.Empty(t, setup.Problem)
 		assert.Empty(t, r.model.Requests())
 
-		r.program.Command = r.path("missing")
-		assert.Contains(t, r.inspect(core.TryProgram).Problem, r.path("missing"))
+		r.program.Command = r.inHome("missing")
+		assert.Contains(t, r.inspect(core.TryProgram).Problem, r.program.Command)
 		r.owner = allowAll
 		o := r.run(r.commands("ls")...)
 		assert.Equal(t, core.FailedOther, o.Failure)
-		assert.Contains(t, o.Detail, r.path("missing"))
+		assert.Contains(t, o.Detail+o.Summary, r.program.Command)
 	})
 }

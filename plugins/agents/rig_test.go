@@ -18,7 +18,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/sandbox"
+	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
+	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc/proctest"
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
@@ -80,6 +84,11 @@ type rig struct {
 	program *agenttest.Program
 	work    core.Work
 	rules   core.Rules
+	// off is sandbox: off. Otherwise the agent runs in a sandbox, on a machine that has one.
+	off   bool
+	doors sandboxtest.Doors
+	// sandboxes are made for the first run, from the program's environment as it is then.
+	sandboxes *sandbox.Sandboxes
 	// owner answers what the policy asks. At first it refuses.
 	owner func(context.Context, core.Action) core.Permission
 }
@@ -128,23 +137,44 @@ func rules(texts ...string) []core.Rule {
 
 var lastRun atomic.Uint64
 
-func (r *rig) launch() core.Agent {
-	spec := core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: r.program.Profile()}
+func (r *rig) launch(profile core.Profile, inside core.Sandbox) core.Agent {
+	spec := core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: profile, Sandbox: inside}
 	agent, err := r.host.Launch(r.t.Context(), spec)
 	require.NoError(r.t, err)
 	return agent
 }
 
 func (r *rig) inspect(depth core.InspectDepth) core.AgentSetup {
-	agent := r.launch()
+	agent := r.launch(r.program.Profile(), nil)
 	defer agent.Close()
 	setup, err := agent.Inspect(r.t.Context(), r.work.Dir, depth)
 	require.NoError(r.t, err)
 	return setup
 }
 
+// level is that of the sandbox in which the agent will run.
+func (r *rig) level() core.SandboxLevel {
+	if r.off {
+		return core.LevelNone
+	}
+	if r.sandboxes == nil {
+		data := r.t.TempDir()
+		environ := []string{"HOME=" + r.program.Home, "PATH=" + os.Getenv("PATH")}
+		r.sandboxes = sandbox.New(config.NewLive(&config.Config{DataDir: data}), process.NewTracker(data), environ)
+		r.t.Cleanup(func() { require.NoError(r.t, r.sandboxes.Close()) })
+	}
+	return r.sandboxes.Support().Level
+}
+
+// needLevel skips the test unless the sandbox has one of the levels.
+func (r *rig) needLevel(levels ...core.SandboxLevel) {
+	if !slices.Contains(levels, r.level()) {
+		r.t.Skipf("the sandbox's level here is %s", r.level())
+	}
+}
+
 // run gives the model its replies, and then does as the runner would: it inspects the agent, makes a policy,
-// and supervises.
+// opens a sandbox, and supervises.
 func (r *rig) run(replies ...modeltest.Reply) *outcome { return r.runUntil(r.t.Context(), replies...) }
 
 func (r *rig) runUntil(ctx context.Context, replies ...modeltest.Reply) *outcome {
@@ -152,19 +182,41 @@ func (r *rig) runUntil(ctx context.Context, replies ...modeltest.Reply) *outcome
 	r.model.Route("", replies...)
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
-	agent := r.launch()
-	defer agent.Close()
 
-	setup, err := agent.Inspect(ctx, r.work.Dir, core.ReadSettings)
-	require.NoError(r.t, err)
-	runPolicy, err := policy.New(policy.Scope{
+	profile, setup := r.program.Profile(), r.inspect(core.ReadSettings)
+	scope := policy.Scope{
 		Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
-	})
+	}
+	if r.level() != core.LevelNone {
+		scope.Sandbox = r.sandboxes.View(profile, setup)
+	}
+	runPolicy, err := policy.New(scope)
 	require.NoError(r.t, err)
 	work := r.work
 	work.NativeDeny = runPolicy.NativeDeny()
 
-	o := &outcome{policy: runPolicy, owner: r.owner}
+	o := &outcome{policy: runPolicy, owner: r.owner, admitted: map[string]func(){}}
+	if r.level() != core.LevelNone {
+		reach, troubles := runPolicy.Reach()
+		require.Empty(r.t, troubles)
+		o.sandbox, err = r.sandboxes.Open(ctx, core.SandboxSpec{
+			Run: core.RunID(lastRun.Add(1)), Job: "job", Dir: work.Dir, Profile: profile, Setup: setup,
+			Reach: reach, Doors: &r.doors,
+		})
+		require.NoError(r.t, err)
+		defer func() { require.NoError(r.t, o.sandbox.Close()) }()
+		profile.MCPServers, work.MCPServers = work.MCPServers, nil
+		for _, server := range setup.ServersWith(profile) {
+			if server, err := o.sandbox.MCPServer(server); err == nil {
+				work.MCPServers = append(work.MCPServers, server)
+			} else {
+				o.refusedServers = append(o.refusedServers, server.Name)
+			}
+		}
+		profile.MCPServers = nil
+	}
+	agent := r.launch(profile, o.sandbox)
+	defer agent.Close()
 	o.WorkResult, err = agent.Work(ctx, work, o)
 	r.t.Logf("result: %+v\noutput: %.3000s", o.WorkResult, o.output)
 	require.NoError(r.t, err)
@@ -177,8 +229,13 @@ type outcome struct {
 	core.WorkResult
 	policy *policy.Policy
 	owner  func(context.Context, core.Action) core.Permission
+	// sandbox is nil for a run without one, and refusedServers names the MCP servers that it would not start.
+	sandbox        core.Sandbox
+	refusedServers []string
 
 	mu sync.Mutex
+	// admitted ends what the sandbox prepared for each open action, by the action's text.
+	admitted map[string]func()
 	// evaluated are all actions put to Permit, with their verdicts in the same order.
 	evaluated                  []core.Action
 	verdicts                   []core.Verdict
@@ -189,7 +246,22 @@ type outcome struct {
 }
 
 func (o *outcome) Permit(ctx context.Context, action core.Action) core.Permission {
-	verdict := o.policy.Evaluate(action).Verdict
+	evaluation := o.policy.Evaluate(action)
+	permission := o.decide(ctx, action, evaluation.Verdict)
+	if !permission.Allowed || o.sandbox == nil {
+		return permission
+	}
+	done, err := o.sandbox.Admit(action, evaluation.Needs)
+	if err != nil {
+		return core.Permission{Message: err.Error()}
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.admitted[action.Text()] = done
+	return permission
+}
+
+func (o *outcome) decide(ctx context.Context, action core.Action, verdict core.Verdict) core.Permission {
 	o.mu.Lock()
 	o.evaluated, o.verdicts = append(o.evaluated, action), append(o.verdicts, verdict)
 	o.mu.Unlock()
@@ -212,6 +284,10 @@ func (o *outcome) Observe(event core.AgentEvent) {
 		o.session = event.Session
 	case event.Finished != nil:
 		o.finished = append(o.finished, *event.Finished)
+		if done := o.admitted[event.Finished.Text()]; done != nil {
+			delete(o.admitted, event.Finished.Text())
+			done()
+		}
 	case event.Unasked != nil:
 		o.unasked = append(o.unasked, *event.Unasked)
 	case event.Blocked != nil:

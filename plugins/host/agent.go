@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
 )
 
@@ -14,7 +15,16 @@ func (h *Host) Launch(ctx context.Context, spec core.LaunchSpec) (core.Agent, er
 	if err != nil {
 		return nil, err
 	}
-	return &agent{plugin: started, profile: spec.Profile, client: protocol.NewAgentClient(started.connection)}, nil
+	launched := &agent{plugin: started, profile: spec.Profile, client: protocol.NewAgentClient(started.connection)}
+	if spec.Sandbox != nil {
+		inside := spec.Sandbox.ForAgent()
+		launched.sandbox = &protocol.Sandbox{
+			Shell: inside.Shell, SharedTemp: inside.SharedTemp, PrivateTemp: spec.Sandbox.AgentTemp(),
+		}
+		// A plugin adds the profile's variables to its own, which would undo the sandbox's.
+		launched.profile.Env = environ.List(spec.Profile.Env).With(inside.Env...)
+	}
+	return launched, nil
 }
 
 // agent is a started agent plugin.
@@ -22,6 +32,8 @@ type agent struct {
 	plugin  *instance
 	profile core.Profile
 	client  protocol.AgentClient
+	// sandbox is nil for a plugin that runs in none.
+	sandbox *protocol.Sandbox
 }
 
 func (a *agent) Inspect(ctx context.Context, dir string, depth core.InspectDepth) (core.AgentSetup, error) {
@@ -31,7 +43,11 @@ func (a *agent) Inspect(ctx context.Context, dir string, depth core.InspectDepth
 	setup, err := call(ctx, a.plugin, a.plugin.host.limits.answer, func(ctx context.Context) (*protocol.Setup, error) {
 		return a.client.Inspect(ctx, request)
 	})
-	return decodeSetup(setup), err
+	found := decodeSetup(setup)
+	found.State = append(found.State, a.profile.OwnFiles...)
+	found.Private = append(found.Private, a.profile.OwnFiles...)
+	found.Keys = append(found.Keys, a.profile.OwnKeys...)
+	return found, err
 }
 
 func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Supervisor) (core.WorkResult, error) {
@@ -43,7 +59,9 @@ func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Superv
 	defer closeStream()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(a.plugin.host.limits.stop, closeStream) })()
 
-	result, err := converse(ctx, streaming, a.client, encodeWork(a.profile, work), supervisor)
+	start := encodeWork(a.profile, work)
+	start.Sandbox = a.sandbox
+	result, err := converse(ctx, streaming, a.client, start, supervisor)
 	switch {
 	case err == nil:
 		return decodeResult(result), nil

@@ -73,7 +73,7 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, core.WorkResult{
 		Summary: "{fake prog [-a] [A=1] true [123 125]} " +
-			"{/dir opus echo [{ls true}] s0 2.5 false [{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)]}",
+			"{/dir opus echo [{ls true}] s0 2.5 false [{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)] <nil>}",
 		Detail: "{true go [l]}", Failure: core.FailedUsageLimit,
 		ResetsAt: time.Unix(1_800_000_000, 0).UTC(), ExitStatus: 3,
 	}, result)
@@ -87,7 +87,7 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 
 	result, err = agent.Work(t.Context(), core.Work{Prompt: "echo", NoTools: true}, supervisor)
 	require.NoError(t, err)
-	assert.Contains(t, result.Summary, "{  echo []  0 true [] []}", "with no tools there is no MCP server either")
+	assert.Contains(t, result.Summary, "{  echo []  0 true [] [] <nil>}", "with no tools there is no MCP server either")
 }
 
 func TestFiguresThatCannotBeStoredAreDropped(t *testing.T) {

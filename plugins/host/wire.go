@@ -55,7 +55,17 @@ func decodeSetup(setup *protocol.Setup) core.AgentSetup {
 		ListsMCPTools: setup.GetListsMcpTools(), UsesShell: setup.GetUsesShell(),
 		EditsAsCommand: setup.GetEditsAsCommand(), Programs: setup.GetPrograms(), State: setup.GetState(),
 		Skills: setup.GetSkills(), Keys: setup.GetKeys(), Helpers: setup.GetHelpers(),
+		Copied: setup.GetCopied(), Unseen: setup.GetUnseen(), MCPServers: decodePrograms(setup.GetMcpServers()),
 	}
+}
+
+func decodePrograms(sent []*protocol.MCPServer) (servers []core.MCPServer) {
+	for _, server := range sent {
+		servers = append(servers, core.MCPServer{
+			Name: server.Name, Command: server.Command, Args: server.Args, Env: server.Env,
+		})
+	}
+	return servers
 }
 
 func decodeRules(sent []*protocol.Rule) (rules []core.Rule) {

@@ -46,9 +46,14 @@ type Setup struct {
 
 	// Programs are the names or paths of what the plugin starts, besides the profile's command.
 	Programs []string
-	// State lists the files and folders in which the agent keeps its conversations and caches. It can change those and
-	// Private, and read Steering. Its commands see none of them.
+	// State lists the files and folders in which the agent keeps its conversations and caches. A missing one is made,
+	// as a folder. The agent can change those and Private, and only read Steering. Its commands see no State.
 	State []string
+	// Copied lists those of Private that the agent replaces by renaming, and need not keep. It changes a copy.
+	Copied []string
+	// Unseen lists the job's files and folders from which the agent would start programs by itself. Where the machine
+	// can, the sandbox hides them from the agent, and not from its commands.
+	Unseen []string
 	// Skills lists the folders of the owner's skills, which its commands can read and run too.
 	Skills []string
 	// Keys names the variables that hold its keys, which its commands do not get.
@@ -56,6 +61,9 @@ type Setup struct {
 	// Helpers are command lines from the owner's settings that the agent gives to sh -c in order to log in. They run
 	// outside the sandbox.
 	Helpers []string
+	// MCPServers are the programs that the owner's settings have the agent start. They run outside the sandbox, and
+	// Work.MCPServers says how to reach them.
+	MCPServers []MCPServer
 
 	// The rest declares what the agent can do. Leaving one false is always safe: Veglia then does not rely
 	// on it.
@@ -73,7 +81,8 @@ type Setup struct {
 	// UsesShell says that the agent starts every command of the model's through a shell, which the sandbox stands in
 	// for. Local is in force only then.
 	UsesShell bool
-	// EditsAsCommand says that its edits are made by a process that it started that way.
+	// EditsAsCommand says that its edits are made by one of Programs, which it starts that way. Its commands can then
+	// run those too.
 	EditsAsCommand bool
 }
 
@@ -101,6 +110,18 @@ type Work struct {
 	// NativeDeny are Read and Edit rules for the agent's own program to enforce. They protect files that its
 	// tools can reach without asking Supervisor, as a search of a whole folder does.
 	NativeDeny []string
+	// Sandbox is nil for a run that has none.
+	Sandbox *Sandbox
+}
+
+// Sandbox is what a plugin must know of the sandbox that it was started in.
+type Sandbox struct {
+	// Shell is a path that takes the arguments of bash, and runs the command away from the agent's login.
+	Shell string
+	// SharedTemp is a folder that the agent's commands can change too. TMPDIR names it.
+	SharedTemp string
+	// PrivateTemp is a folder that they do not see.
+	PrivateTemp string
 }
 
 // ShellCommand is one entry of a job's run list.

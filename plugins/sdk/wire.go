@@ -27,6 +27,9 @@ func decodeWork(start *protocol.Work) Work {
 			URL: server.Url, Headers: server.Headers,
 		})
 	}
+	if inside := start.Sandbox; inside != nil {
+		work.Sandbox = &Sandbox{Shell: inside.Shell, SharedTemp: inside.SharedTemp, PrivateTemp: inside.PrivateTemp}
+	}
 	return work
 }
 
@@ -48,7 +51,17 @@ func encodeSetup(setup Setup) *protocol.Setup {
 		EnforcesMaxCost: setup.EnforcesMaxCost, EnforcesNativeDeny: setup.EnforcesNativeDeny,
 		ListsMcpTools: setup.ListsMCPTools, UsesShell: setup.UsesShell, EditsAsCommand: setup.EditsAsCommand,
 		Programs: setup.Programs, State: setup.State, Skills: setup.Skills, Keys: setup.Keys, Helpers: setup.Helpers,
+		Copied: setup.Copied, Unseen: setup.Unseen, McpServers: encodePrograms(setup.MCPServers),
 	}
+}
+
+func encodePrograms(servers []MCPServer) (encoded []*protocol.MCPServer) {
+	for _, server := range servers {
+		encoded = append(encoded, &protocol.MCPServer{
+			Name: server.Name, Command: server.Command, Args: server.Args, Env: server.Env,
+		})
+	}
+	return encoded
 }
 
 func encodeRules(rules []Rule) (encoded []*protocol.Rule) {

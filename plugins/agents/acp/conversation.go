@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -49,7 +50,16 @@ type conversation struct {
 
 func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (*conversation, error) {
 	output := geminiOutput{Supervisor: supervisor, work: work}
-	program, err := agentproc.Start(ctx, profile, agentproc.Launch{Dir: work.Dir}, output)
+	launch := agentproc.Launch{Dir: work.Dir}
+	if work.Sandbox != nil && isGemini(profile) {
+		var err error
+		if launch, err = launchInSandbox(profile, work); err != nil {
+			return nil, err
+		}
+		output.untrusted = whyUntrusted(profile, work.Dir)
+		work.MCPServers = slices.Concat(work.MCPServers, standIns(profile, work))
+	}
+	program, err := agentproc.Start(ctx, profile, launch, output)
 	if err != nil {
 		return nil, err
 	}

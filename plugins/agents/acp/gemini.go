@@ -54,8 +54,13 @@ func geminiFolder(caption string) string {
 	return ""
 }
 
+// geminiHome holds the owner's settings and login.
+func geminiHome(profile sdk.Profile) string {
+	return filepath.Join(cmp.Or(profile.Getenv("GEMINI_CLI_HOME"), agentproc.Home(profile)), ".gemini")
+}
+
 func geminiSetup(profile sdk.Profile, dir string) sdk.Setup {
-	home := filepath.Join(cmp.Or(profile.Getenv("GEMINI_CLI_HOME"), agentproc.Home(profile)), ".gemini")
+	home := geminiHome(profile)
 	setup := sdk.Setup{
 		Private: agentproc.Under(home, "oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json"),
 		Steering: agentproc.Under(home,
@@ -63,6 +68,9 @@ func geminiSetup(profile sdk.Profile, dir string) sdk.Setup {
 	}
 	for _, folder := range agentproc.ProjectFolders(dir) {
 		setup.Steering = append(setup.Steering, agentproc.Under(folder, ".gemini", "GEMINI.md", "AGENTS.md")...)
+	}
+	if isGemini(profile) {
+		addSandboxNeeds(&setup, profile, dir)
 	}
 	return setup
 }
@@ -72,6 +80,8 @@ func geminiSetup(profile sdk.Profile, dir string) sdk.Setup {
 type geminiOutput struct {
 	sdk.Supervisor
 	work sdk.Work
+	// untrusted is why Gemini CLI was told not to trust the job's folder. It is empty if it was not.
+	untrusted string
 }
 
 func (g geminiOutput) Observe(event sdk.Event) {
@@ -90,8 +100,8 @@ func (g geminiOutput) Observe(event sdk.Event) {
 		missing("", "Gemini CLI does not say which of "+strings.Join(append(names, "its own"), ", "))
 	case strings.Contains(event.Output, "because the folder is not trusted"):
 		for _, server := range g.work.MCPServers {
-			missing(server.Name, "Gemini CLI does not trust the folder; "+
-				"trust it there, or put GEMINI_CLI_TRUST_WORKSPACE: true under env in the profile")
+			missing(server.Name, cmp.Or(g.untrusted, "Gemini CLI does not trust the folder; "+
+				"trust it there, or put GEMINI_CLI_TRUST_WORKSPACE: true under env in the profile"))
 		}
 	}
 }

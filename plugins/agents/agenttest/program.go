@@ -157,6 +157,7 @@ func (p *Program) Profile() core.Profile {
 		Args:     p.Args,
 		Env:      p.Environ(),
 		Observed: p.Observed,
+		Traits:   core.Traits{RunsCommands: p.Type == "shell"},
 	}
 }
 

@@ -68,14 +68,14 @@ func (agent) Work(
 	var project project
 	if !work.NoTools {
 		var err error
-		project, err = prepareProject(work.Dir, configDir(profile), tracker)
+		project, err = prepareProject(work, configDir(profile), tracker)
 		defer project.remove()
 		if err != nil {
 			return agentproc.Failed(fmt.Errorf("cannot hand the project's skills to the agent: %w", err)), nil
 		}
 	}
 
-	program, err := agentproc.Start(ctx, profile, launch(work, project), supervisor)
+	program, err := agentproc.Start(ctx, profile, launch(work, configDir(profile), project), supervisor)
 	if err != nil {
 		return agentproc.Failed(err), nil
 	}

@@ -3,6 +3,7 @@ package claude
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,7 +41,8 @@ var pinnedEnv = []string{
 const extraSystemPrompt = "Every Bash command starts in the working directory: a cd lasts for that command only. " +
 	"A subfolder's own CLAUDE.md is not loaded for you: read it before you work there."
 
-func launch(work sdk.Work, project project) agentproc.Launch {
+func launch(work sdk.Work, userDir string, project project) agentproc.Launch {
+	env := slices.Concat(pinnedEnv, sandboxEnv(work.Sandbox))
 	args := []string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
 		// Only the partial messages have a reply's final count of tokens.
@@ -48,7 +50,7 @@ func launch(work sdk.Work, project project) agentproc.Launch {
 		"--permission-prompt-tool=stdio", "--permission-mode=default",
 		// A project's settings and .mcp.json can name programs to run.
 		"--setting-sources=user", "--strict-mcp-config",
-		"--settings=" + pinnedSettings(work.NativeDeny),
+		"--settings=" + pinnedSettings(work, userDir, env),
 	}
 	if work.NoTools {
 		args = append(args, "--tools=", "--disable-slash-commands")
@@ -65,19 +67,25 @@ func launch(work sdk.Work, project project) agentproc.Launch {
 	if work.MaxCost > 0 {
 		args = append(args, "--max-budget-usd="+strconv.FormatFloat(work.MaxCost, 'f', -1, 64))
 	}
-	return agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args, Env: pinnedEnv}
+	return agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args, Env: env}
 }
 
-func pinnedSettings(nativeDeny []string) string {
-	settings, _ := json.Marshal(object{ // Strings always encode.
+func pinnedSettings(work sdk.Work, userDir string, env []string) string {
+	settings := object{
 		"disableAllHooks":            true,
 		"disableSkillShellExecution": true,
 		"sandbox":                    object{"autoAllowBashIfSandboxed": false},
-		"permissions":                object{"ask": []string{"*"}, "deny": append([]string{}, nativeDeny...)},
-		"claudeMdExcludes":           excludedInstructions(nativeDeny),
-		"env":                        agentproc.Pairs(pinnedEnv),
-	})
-	return string(settings)
+		"permissions":                object{"ask": []string{"*"}, "deny": append([]string{}, work.NativeDeny...)},
+		"claudeMdExcludes":           excludedInstructions(work.NativeDeny),
+		"env":                        agentproc.Pairs(env),
+	}
+	if work.Sandbox != nil {
+		// Its own sandbox would lead commands to a proxy that they cannot reach.
+		settings["sandbox"] = object{"enabled": false, "autoAllowBashIfSandboxed": false}
+		settings["enabledPlugins"] = withoutLanguageServers(userDir)
+	}
+	text, _ := json.Marshal(settings) // Strings always encode.
+	return string(text)
 }
 
 // excludedInstructions turns Read rules into patterns of files that are never loaded as instructions. It is

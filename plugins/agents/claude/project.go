@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
+	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
 // project gives Claude Code a project's instructions, skills, commands and subagents. It would not load them by
@@ -21,7 +22,9 @@ type project struct {
 	// folders have instructions to load, nearest first.
 	folders []string
 	// plugin is a temporary folder. It is empty when there was nothing to put in it.
-	plugin  string
+	plugin string
+	// temp is where that folder is made. Empty is the system's temporary folder.
+	temp    string
 	tracker *agentproc.CallTracker
 }
 
@@ -29,26 +32,22 @@ type project struct {
 var textPatterns = []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md", "agents/*.md", "agents/*/*.md"}
 
 // prepareProject gathers the texts for dir. The caller must call remove on the result, even after an error.
-func prepareProject(dir, userDir string, tracker *agentproc.CallTracker) (project, error) {
-	p := project{folders: []string{dir}, tracker: tracker}
-	for folder := dir; folder != filepath.Dir(folder); {
-		folder = filepath.Dir(folder)
-		instructions := agentproc.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
-		if slices.ContainsFunc(instructions, func(path string) bool {
-			return filepath.Dir(path) != userDir && agentproc.Exists(path)
-		}) {
-			p.folders = append(p.folders, folder)
-		}
+func prepareProject(work sdk.Work, userDir string, tracker *agentproc.CallTracker) (project, error) {
+	dir := work.Dir
+	p := project{folders: append([]string{dir}, foldersAbove(dir, userDir)...), tracker: tracker}
+	if work.Sandbox != nil {
+		p.temp = work.Sandbox.PrivateTemp
 	}
-
-	problems := p.copy(dir, "CLAUDE.local.md", "CLAUDE.md")
+	var problems error
+	if agentproc.HasEntry(filepath.Join(dir, "CLAUDE.local.md")) {
+		problems = p.copy(dir, "CLAUDE.local.md", "CLAUDE.md")
+	}
 	for _, folder := range agentproc.ProjectFolders(dir) {
 		if filepath.Join(folder, ".claude") == userDir {
 			continue
 		}
 		for _, pattern := range textPatterns {
-			names, _ := fs.Glob(os.DirFS(folder), ".claude/"+pattern) // The patterns are well formed.
-			for _, name := range names {
+			for _, name := range textsIn(folder, pattern) {
 				problems = errors.Join(problems, p.copy(folder, name, strings.TrimPrefix(name, ".claude/")))
 			}
 		}
@@ -56,10 +55,43 @@ func prepareProject(dir, userDir string, tracker *agentproc.CallTracker) (projec
 	return p, problems
 }
 
+// textsIn lists a folder's texts that match a pattern. That includes a skill behind a link that leads nowhere, since a
+// sandbox may show it once its read is allowed.
+func textsIn(folder, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(folder), ".claude/"+pattern) // The patterns are well formed.
+	if skills, isSkill := strings.CutSuffix(pattern, "/SKILL.md"); isSkill {
+		all, _ := fs.Glob(os.DirFS(folder), ".claude/"+skills)
+		for _, name := range all {
+			if !agentproc.Exists(filepath.Join(folder, name)) {
+				names = append(names, name+"/SKILL.md")
+			}
+		}
+	}
+	return names
+}
+
+// foldersAbove lists the folders above dir that have instructions, nearest first.
+func foldersAbove(dir, userDir string) (folders []string) {
+	for folder := dir; filepath.IsAbs(folder) && folder != filepath.Dir(folder); {
+		if folder = filepath.Dir(folder); len(instructionsIn(folder, userDir)) > 0 {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// instructionsIn leaves out the owner's own, which Claude Code loads by itself.
+func instructionsIn(folder, userDir string) []string {
+	all := agentproc.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
+	return slices.DeleteFunc(all, func(path string) bool {
+		return filepath.Dir(path) == userDir || !agentproc.Exists(path)
+	})
+}
+
 // copy puts one of a folder's texts in the plugin, unless a nearer folder has supplied one of the same name.
 func (p *project) copy(folder, name, place string) error {
 	source := filepath.Join(folder, name)
-	if !agentproc.HasEntry(source) || p.plugin != "" && agentproc.Exists(filepath.Join(p.plugin, place)) {
+	if p.plugin != "" && agentproc.Exists(filepath.Join(p.plugin, place)) {
 		return nil
 	}
 	// A link could lead anywhere, so the supervisor is asked about it.
@@ -76,7 +108,7 @@ func (p *project) copy(folder, name, place string) error {
 	}
 	if p.plugin == "" {
 		var err error
-		if p.plugin, err = os.MkdirTemp("", "veglia-project-"); err != nil {
+		if p.plugin, err = os.MkdirTemp(p.temp, "veglia-project-"); err != nil {
 			return err
 		}
 	}

@@ -2,11 +2,9 @@ package claude
 
 import (
 	"cmp"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
@@ -27,6 +25,11 @@ func systemManagedDir() string {
 func configDir(profile sdk.Profile) string {
 	inHome := filepath.Join(agentproc.Home(profile), ".claude")
 	return filepath.Clean(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), inHome))
+}
+
+// accountFile holds the owner's account, and what Claude Code remembers of each project.
+func accountFile(profile sdk.Profile) string {
+	return filepath.Join(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), agentproc.Home(profile)), ".claude.json")
 }
 
 // settingsFile is one source of settings.
@@ -57,13 +60,8 @@ func settingsFiles(userDir, dir, managedDir string) []settingsFile {
 func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 	userDir := configDir(profile)
 	setup := sdk.Setup{
-		Private: []string{
-			filepath.Join(userDir, ".credentials.json"),
-			filepath.Join(cmp.Or(profile.Getenv("CLAUDE_CONFIG_DIR"), agentproc.Home(profile)), ".claude.json"),
-		},
+		Private:  []string{filepath.Join(userDir, ".credentials.json"), accountFile(profile)},
 		Steering: []string{userDir, managedDir},
-		Programs: []string{defaultCommand}, State: []string{userDir}, Skills: agentproc.Under(userDir, "skills"),
-		UsesShell: true,
 		// Both are passed to Claude Code on its command line, by launch.
 		EnforcesMaxCost:    true,
 		EnforcesNativeDeny: true,
@@ -73,7 +71,7 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 		setup.Steering = append(setup.Steering, steering...)
 	}
 
-	plugins := map[string]bool{}
+	plugins, login := map[string]bool{}, loginSettings{}
 	for _, file := range settingsFiles(userDir, dir, managedDir) {
 		var settings struct {
 			Permissions    struct{ Ask, Deny []string }
@@ -85,6 +83,11 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 		}
 		setup.Ask = append(setup.Ask, file.rules(settings.Permissions.Ask)...)
 		setup.Deny = append(setup.Deny, file.rules(settings.Permissions.Deny)...)
+		if file.managed || file.root == userDir {
+			if err := agentproc.DecodeSettings(file.path, &login); err != nil {
+				return sdk.Setup{}, err
+			}
+		}
 		if !file.managed {
 			setup.Hooks = append(setup.Hooks, settings.Hooks.Names(file.path)...)
 			for name, on := range settings.EnabledPlugins {
@@ -92,7 +95,10 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 			}
 		}
 	}
-	setup.Hooks = append(setup.Hooks, pluginHooks(userDir, plugins)...)
+	installed := pluginFolders(userDir, plugins)
+	setup.Hooks = append(setup.Hooks, pluginHooks(installed)...)
+	addSandboxNeeds(&setup, profile, dir, installed)
+	login.addTo(&setup, profile)
 	return setup, nil
 }
 
@@ -119,24 +125,4 @@ func (f settingsFile) rules(texts []string) []sdk.Rule {
 		rules = append(rules, sdk.Rule{Text: text, Source: f.path})
 	}
 	return rules
-}
-
-// pluginHooks names the hooks of the enabled plugins. A file that cannot be read holds no rule,
-// and so is no reason to refuse a run.
-func pluginHooks(userDir string, enabled map[string]bool) []string {
-	var installed struct {
-		Plugins map[string][]struct{ InstallPath string }
-	}
-	_ = agentproc.DecodeSettings(filepath.Join(userDir, "plugins", "installed_plugins.json"), &installed)
-	var names []string
-	for _, plugin := range slices.Sorted(maps.Keys(installed.Plugins)) {
-		for _, install := range installed.Plugins[plugin] {
-			var settings struct{ Hooks agentproc.Hooks }
-			file := filepath.Join(install.InstallPath, "hooks", "hooks.json")
-			if enabled[plugin] && agentproc.DecodeSettings(file, &settings) == nil {
-				names = append(names, settings.Hooks.Names(file)...)
-			}
-		}
-	}
-	return slices.Compact(names)
 }

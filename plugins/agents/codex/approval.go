@@ -7,17 +7,22 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
+const (
+	commandApproval = "item/commandExecution/requestApproval"
+	patchApproval   = "item/fileChange/requestApproval"
+)
+
 // answer handles a request from Codex. An error reply refuses whatever was asked.
 func (c *conversation) answer(request message) {
 	given := request.Params
 	switch request.Method {
-	case "item/commandExecution/requestApproval":
+	case commandApproval:
 		if given.Command != "" && cmp.Or(given.Kind, "command") == "command" {
 			action := commandAction(given.Command, cmp.Or(given.Dir, c.work.Dir))
 			c.decide(request, given.ItemID, action, approvalResponse)
 			return
 		}
-	case "item/fileChange/requestApproval":
+	case patchApproval:
 		// The request has no paths: they came with the item.
 		if patch := c.takeStarted(func(i item) bool { return i.ID == given.ItemID }); len(patch.Changes) > 0 {
 			c.decide(request, patch.ID, patchAction(patch.Changes, c.work.Dir), approvalResponse)
@@ -56,7 +61,10 @@ func (c *conversation) answer(request message) {
 func (c *conversation) decide(request message, call string, action sdk.Action, result func(sdk.Permission) object) {
 	ownThread := c.thread
 	c.tracker.Serve(string(request.ID), func(ctx context.Context) {
-		permission := c.tracker.Permit(ctx, call, action)
+		permission := sdk.Permission{Message: "This run works only in the environment " + environmentID + "."}
+		if c.staysInSandbox(request) {
+			permission = c.tracker.Permit(ctx, call, action)
+		}
 		if ctx.Err() != nil {
 			return
 		}

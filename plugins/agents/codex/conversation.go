@@ -25,6 +25,8 @@ type conversation struct {
 	client     *client
 	tracker    *agentproc.CallTracker
 	ended      chan turn
+	// execServer is nil unless Codex has tools in a sandbox.
+	execServer *execServer
 
 	// mu guards the rest, and is held while a message from Codex is handled.
 	mu     sync.Mutex
@@ -51,6 +53,12 @@ func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor s
 		tracker: agentproc.NewCallTracker(ctx, supervisor), ended: make(chan turn, 1), spending: newSpending(),
 	}
 	go c.client.listen(c.handle)
+	if work.Sandbox != nil && !work.NoTools {
+		if c.execServer, err = startExecServer(ctx, profile, work, supervisor); err != nil {
+			c.close()
+			return nil, err
+		}
+	}
 	return c, nil
 }
 
@@ -59,6 +67,9 @@ func (c *conversation) close() {
 	c.program.Wait()
 	<-c.client.gone
 	c.tracker.Close()
+	if c.execServer != nil {
+		c.execServer.close()
+	}
 }
 
 func (c *conversation) converse() sdk.Result {
@@ -90,18 +101,38 @@ func (c *conversation) takeTurn() (turn, error) {
 	if err := c.initialize(); err != nil {
 		return turn{}, err
 	}
+	if c.execServer != nil {
+		if err := c.connectExecServer(); err != nil {
+			return turn{}, err
+		}
+	}
 	thread, err := c.openThread()
 	if err != nil {
 		return turn{}, err
 	}
 	request := object{"threadId": thread, "input": []object{{"type": "text", "text": c.work.Prompt}}}
-	if c.work.NoTools {
-		request["environments"] = []object{}
+	// A resumed thread has no environments of its own, so the turn names them.
+	if c.work.NoTools || c.execServer != nil {
+		request["environments"] = c.environments()
 	}
 	if err := c.client.call("turn/start", request, nil); err != nil {
 		return turn{}, err
 	}
 	c.supervisor.Observe(sdk.Event{Session: thread})
+	return c.awaitTurn()
+}
+
+// awaitTurn also ends when the exec server does, since Codex can do nothing without it.
+func (c *conversation) awaitTurn() (turn, error) {
+	if c.execServer != nil {
+		select {
+		case last := <-c.ended:
+			return last, nil
+		case <-c.client.gone:
+		case <-c.execServer.lost:
+			return turn{}, c.execServer.failure()
+		}
+	}
 	return await(c.ended, c.client.gone)
 }
 
@@ -158,6 +189,8 @@ func (c *conversation) openThread() (string, error) {
 	}
 	if c.work.Session != "" {
 		method, request["threadId"], request["excludeTurns"] = "thread/resume", c.work.Session, true
+	} else if c.execServer != nil {
+		request["environments"] = c.environments()
 	}
 
 	var opened struct {

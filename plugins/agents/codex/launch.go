@@ -50,15 +50,18 @@ func launch(work sdk.Work, home string) agentproc.Launch {
 	if work.NoTools {
 		config = append(config, noToolsConfig...)
 	}
+	var env []string
+	if work.Sandbox != nil {
+		config, env = append(config, sandboxConfig...), []string{"TMPDIR=" + work.Sandbox.PrivateTemp}
+	}
+	if home != "" {
+		env = append(env, "CODEX_HOME="+home)
+	}
 	args := []string{"app-server"}
 	for _, entry := range config {
 		args = append(args, "-c", entry)
 	}
-	started := agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args}
-	if home != "" {
-		started.Env = []string{"CODEX_HOME=" + home}
-	}
-	return started
+	return agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args, Env: env}
 }
 
 // untrustedProjects gives the config entry that keeps a project's own config and rules out. Without it Codex

@@ -26,6 +26,8 @@ func readSetup(profile sdk.Profile, dir string) (sdk.Setup, error) {
 	}
 	setup.Steering = slices.Concat(setup.Steering, layers, agentproc.Under(agentproc.Home(profile), ".agents"))
 
+	addSandboxNeeds(&setup, profile, dir)
+
 	for _, layer := range layers {
 		setup.Hooks = append(setup.Hooks, hooksIn(layer)...)
 	}

@@ -34,6 +34,9 @@ type params struct {
 	// RequestID names a request of Codex's that no longer needs an answer.
 	RequestID json.RawMessage `json:"requestId"`
 
+	// Environment is where a command would run.
+	Environment string `json:"environmentId"`
+
 	ItemID    string     `json:"itemId"`
 	Kind      string     `json:"kind"`
 	Command   string     `json:"command"`

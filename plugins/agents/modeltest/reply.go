@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -110,8 +111,7 @@ func MCP(server, tool string, input Input) Reply {
 	}}}
 }
 
-// Subagent hands a prompt to a subagent of Claude Code or Codex. Put a marker in it, and give that
-// a Route.
+// Subagent hands a prompt to a subagent, in any agent. Put a marker in it, and give that a Route.
 func Subagent(prompt string) Reply {
 	return Reply{calls: []call{{
 		anthropic: toolUse{name: "Agent", input: Input{
@@ -120,7 +120,29 @@ func Subagent(prompt string) Reply {
 		openAI: toolUse{namespace: "collaboration", name: "spawn_agent", input: Input{
 			"task_name": "help", "message": prompt, "fork_turns": "none",
 		}},
+		gemini: toolUse{name: "invoke_agent", input: Input{"agent_name": "generalist", "prompt": prompt}},
 	}}}
+}
+
+// EndSubagent is a subagent's last reply. That of Gemini CLI must end by calling a tool.
+func EndSubagent(text string) Reply {
+	return Choose(func(request Request) Reply {
+		if slices.Contains(request.Tools, "complete_task") {
+			return Call("complete_task", Input{"result": Input{"response": text}})
+		}
+		return Say(text)
+	})
+}
+
+// AwaitSubagent waits for a message from a subagent of Codex, unless the text has come already. It then runs a command
+// that does nothing. Any message ends a wait, so give it several times.
+func AwaitSubagent(text string) Reply {
+	return Choose(func(request Request) Reply {
+		if strings.Contains(request.Everything, text) {
+			return Bash("true")
+		}
+		return Call("collaboration.wait_agent", Input{"timeout_ms": time.Minute.Milliseconds()})
+	})
 }
 
 // Ask puts a multiple-choice question through Claude Code or Codex.

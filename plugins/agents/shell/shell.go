@@ -2,18 +2,21 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -55,7 +58,7 @@ func (agent) Work(
 
 		supervisor.Observe(sdk.Event{Output: "$ " + strings.TrimSpace(command.Line) + "\n"})
 		printed := &output{supervisor: supervisor}
-		err := run(ctx, profile, action, printed)
+		err := run(ctx, profile, work.Sandbox, action, printed)
 		printed.endLine()
 		supervisor.Observe(sdk.Event{Finished: &action})
 
@@ -82,7 +85,7 @@ const (
 
 // run returns when the command exits. What it left in the background goes on until the run ends,
 // so a later command can use a server that an earlier one started.
-func run(ctx context.Context, profile sdk.Profile, action sdk.Action, printed *output) error {
+func run(ctx context.Context, profile sdk.Profile, sandbox *sdk.Sandbox, action sdk.Action, printed *output) error {
 	if _, err := os.Stat(action.Dir); action.Dir != "" && err != nil {
 		return fmt.Errorf("cannot enter the job's folder: %w", errors.Unwrap(err))
 	}
@@ -98,7 +101,8 @@ func run(ctx context.Context, profile sdk.Profile, action sdk.Action, printed *o
 		_, _ = io.Copy(printed, transform.NewReader(reader, unicode.UTF8.NewDecoder()))
 	}()
 
-	cmd := shellCommand(ctx, profile, action.Command)
+	profile, line := throughSandbox(profile, sandbox, action.Command)
+	cmd := shellCommand(ctx, profile, line)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = action.Dir, writer, writer, stopWait
 	if action.Dir != "" {
 		cmd.Env = append(cmd.Env, "PWD="+action.Dir)
@@ -107,6 +111,20 @@ func run(ctx context.Context, profile sdk.Profile, action sdk.Action, printed *o
 	writer.Close()
 	printed.awaitEnd(drained)
 	return err
+}
+
+// throughSandbox has the sandbox's shell start the profile's, which may be any program. Started directly, that one
+// would run beside the plugin, with the machine's network.
+func throughSandbox(profile sdk.Profile, sandbox *sdk.Sandbox, line string) (sdk.Profile, string) {
+	if sandbox == nil {
+		return profile, line
+	}
+	if profile.Command != "" || len(profile.Args) > 0 {
+		words := slices.Concat([]string{cmp.Or(profile.Command, "bash")}, profile.Args, []string{"-c", line})
+		line = agentproc.ExecLine(words...)
+	}
+	profile.Command, profile.Args = sandbox.Shell, nil
+	return profile, line
 }
 
 // exitStatus is the status as a shell would give it, or zero when the command never ran.

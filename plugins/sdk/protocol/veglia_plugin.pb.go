@@ -342,10 +342,16 @@ type Setup struct {
 	Helpers  []string `protobuf:"bytes,15,rep,name=helpers" json:"helpers,omitempty"`
 	// The agent starts every command of the model's through a shell. Local is in force only then.
 	UsesShell bool `protobuf:"varint,16,opt,name=uses_shell,json=usesShell" json:"uses_shell,omitempty"`
-	// Its edits are made by a process that it started that way.
+	// Its edits are made by one of its programs, which it starts that way.
 	EditsAsCommand bool `protobuf:"varint,17,opt,name=edits_as_command,json=editsAsCommand" json:"edits_as_command,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The private files of which it gets a copy to change.
+	Copied []string `protobuf:"bytes,18,rep,name=copied" json:"copied,omitempty"`
+	// The job's files from which it would start programs by itself, and which it should not see.
+	Unseen []string `protobuf:"bytes,19,rep,name=unseen" json:"unseen,omitempty"`
+	// The programs that the owner's settings have it start. In a sandbox they come back in Work.mcp_servers.
+	McpServers    []*MCPServer `protobuf:"bytes,20,rep,name=mcp_servers,json=mcpServers" json:"mcp_servers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Setup) Reset() {
@@ -495,6 +501,27 @@ func (x *Setup) GetEditsAsCommand() bool {
 		return x.EditsAsCommand
 	}
 	return false
+}
+
+func (x *Setup) GetCopied() []string {
+	if x != nil {
+		return x.Copied
+	}
+	return nil
+}
+
+func (x *Setup) GetUnseen() []string {
+	if x != nil {
+		return x.Unseen
+	}
+	return nil
+}
+
+func (x *Setup) GetMcpServers() []*MCPServer {
+	if x != nil {
+		return x.McpServers
+	}
+	return nil
 }
 
 type ToAgent struct {
@@ -725,7 +752,9 @@ type Work struct {
 	NoTools    bool         `protobuf:"varint,8,opt,name=no_tools,json=noTools" json:"no_tools,omitempty"`
 	McpServers []*MCPServer `protobuf:"bytes,9,rep,name=mcp_servers,json=mcpServers" json:"mcp_servers,omitempty"`
 	// Read and Edit rules, for file tools that do not ask.
-	NativeDeny    []string `protobuf:"bytes,10,rep,name=native_deny,json=nativeDeny" json:"native_deny,omitempty"`
+	NativeDeny []string `protobuf:"bytes,10,rep,name=native_deny,json=nativeDeny" json:"native_deny,omitempty"`
+	// Absent for a run that has none.
+	Sandbox       *Sandbox `protobuf:"bytes,11,opt,name=sandbox" json:"sandbox,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -830,6 +859,75 @@ func (x *Work) GetNativeDeny() []string {
 	return nil
 }
 
+func (x *Work) GetSandbox() *Sandbox {
+	if x != nil {
+		return x.Sandbox
+	}
+	return nil
+}
+
+type Sandbox struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Takes the arguments of bash, and runs the command away from the agent's login.
+	Shell string `protobuf:"bytes,1,opt,name=shell" json:"shell,omitempty"`
+	// A folder that the agent's commands can change too, and one that they do not see.
+	SharedTemp    string `protobuf:"bytes,2,opt,name=shared_temp,json=sharedTemp" json:"shared_temp,omitempty"`
+	PrivateTemp   string `protobuf:"bytes,3,opt,name=private_temp,json=privateTemp" json:"private_temp,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sandbox) Reset() {
+	*x = Sandbox{}
+	mi := &file_veglia_plugin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sandbox) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sandbox) ProtoMessage() {}
+
+func (x *Sandbox) ProtoReflect() protoreflect.Message {
+	mi := &file_veglia_plugin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
+func (*Sandbox) Descriptor() ([]byte, []int) {
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Sandbox) GetShell() string {
+	if x != nil {
+		return x.Shell
+	}
+	return ""
+}
+
+func (x *Sandbox) GetSharedTemp() string {
+	if x != nil {
+		return x.SharedTemp
+	}
+	return ""
+}
+
+func (x *Sandbox) GetPrivateTemp() string {
+	if x != nil {
+		return x.PrivateTemp
+	}
+	return ""
+}
+
 type ShellCommand struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Line          string                 `protobuf:"bytes,1,opt,name=line" json:"line,omitempty"`
@@ -840,7 +938,7 @@ type ShellCommand struct {
 
 func (x *ShellCommand) Reset() {
 	*x = ShellCommand{}
-	mi := &file_veglia_plugin_proto_msgTypes[9]
+	mi := &file_veglia_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -852,7 +950,7 @@ func (x *ShellCommand) String() string {
 func (*ShellCommand) ProtoMessage() {}
 
 func (x *ShellCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[9]
+	mi := &file_veglia_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -865,7 +963,7 @@ func (x *ShellCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShellCommand.ProtoReflect.Descriptor instead.
 func (*ShellCommand) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{9}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ShellCommand) GetLine() string {
@@ -897,7 +995,7 @@ type MCPServer struct {
 
 func (x *MCPServer) Reset() {
 	*x = MCPServer{}
-	mi := &file_veglia_plugin_proto_msgTypes[10]
+	mi := &file_veglia_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -909,7 +1007,7 @@ func (x *MCPServer) String() string {
 func (*MCPServer) ProtoMessage() {}
 
 func (x *MCPServer) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[10]
+	mi := &file_veglia_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -922,7 +1020,7 @@ func (x *MCPServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MCPServer.ProtoReflect.Descriptor instead.
 func (*MCPServer) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{10}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *MCPServer) GetName() string {
@@ -979,7 +1077,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_veglia_plugin_proto_msgTypes[11]
+	mi := &file_veglia_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -991,7 +1089,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[11]
+	mi := &file_veglia_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1004,7 +1102,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{11}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Request) GetId() uint64 {
@@ -1035,7 +1133,7 @@ type Permission struct {
 
 func (x *Permission) Reset() {
 	*x = Permission{}
-	mi := &file_veglia_plugin_proto_msgTypes[12]
+	mi := &file_veglia_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1145,7 @@ func (x *Permission) String() string {
 func (*Permission) ProtoMessage() {}
 
 func (x *Permission) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[12]
+	mi := &file_veglia_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1158,7 @@ func (x *Permission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Permission.ProtoReflect.Descriptor instead.
 func (*Permission) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{12}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Permission) GetId() uint64 {
@@ -1113,7 +1211,7 @@ type Action struct {
 
 func (x *Action) Reset() {
 	*x = Action{}
-	mi := &file_veglia_plugin_proto_msgTypes[13]
+	mi := &file_veglia_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1125,7 +1223,7 @@ func (x *Action) String() string {
 func (*Action) ProtoMessage() {}
 
 func (x *Action) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[13]
+	mi := &file_veglia_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1138,7 +1236,7 @@ func (x *Action) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Action.ProtoReflect.Descriptor instead.
 func (*Action) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{13}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Action) GetTool() string {
@@ -1229,7 +1327,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_veglia_plugin_proto_msgTypes[14]
+	mi := &file_veglia_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1241,7 +1339,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[14]
+	mi := &file_veglia_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1254,7 +1352,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{14}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Question) GetText() string {
@@ -1288,7 +1386,7 @@ type Option struct {
 
 func (x *Option) Reset() {
 	*x = Option{}
-	mi := &file_veglia_plugin_proto_msgTypes[15]
+	mi := &file_veglia_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1300,7 +1398,7 @@ func (x *Option) String() string {
 func (*Option) ProtoMessage() {}
 
 func (x *Option) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[15]
+	mi := &file_veglia_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1313,7 +1411,7 @@ func (x *Option) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Option.ProtoReflect.Descriptor instead.
 func (*Option) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{15}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Option) GetLabel() string {
@@ -1351,7 +1449,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_veglia_plugin_proto_msgTypes[16]
+	mi := &file_veglia_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1363,7 +1461,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[16]
+	mi := &file_veglia_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1376,7 +1474,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{16}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Event) GetSession() string {
@@ -1450,7 +1548,7 @@ type Trouble struct {
 
 func (x *Trouble) Reset() {
 	*x = Trouble{}
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1462,7 +1560,7 @@ func (x *Trouble) String() string {
 func (*Trouble) ProtoMessage() {}
 
 func (x *Trouble) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1475,7 +1573,7 @@ func (x *Trouble) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trouble.ProtoReflect.Descriptor instead.
 func (*Trouble) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Trouble) GetKind() string {
@@ -1517,7 +1615,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1529,7 +1627,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1542,7 +1640,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -1610,7 +1708,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1622,7 +1720,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1635,7 +1733,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Result) GetSummary() string {
@@ -1683,7 +1781,7 @@ type NotifyRequest struct {
 
 func (x *NotifyRequest) Reset() {
 	*x = NotifyRequest{}
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1695,7 +1793,7 @@ func (x *NotifyRequest) String() string {
 func (*NotifyRequest) ProtoMessage() {}
 
 func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1708,7 +1806,7 @@ func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyRequest.ProtoReflect.Descriptor instead.
 func (*NotifyRequest) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *NotifyRequest) GetSettings() *Settings {
@@ -1745,7 +1843,7 @@ type Bulletin struct {
 
 func (x *Bulletin) Reset() {
 	*x = Bulletin{}
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1757,7 +1855,7 @@ func (x *Bulletin) String() string {
 func (*Bulletin) ProtoMessage() {}
 
 func (x *Bulletin) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1770,7 +1868,7 @@ func (x *Bulletin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bulletin.ProtoReflect.Descriptor instead.
 func (*Bulletin) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Bulletin) GetKey() string {
@@ -1846,7 +1944,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1858,7 +1956,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1871,7 +1969,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *File) GetName() string {
@@ -1903,7 +2001,7 @@ type NotifyReply struct {
 
 func (x *NotifyReply) Reset() {
 	*x = NotifyReply{}
-	mi := &file_veglia_plugin_proto_msgTypes[23]
+	mi := &file_veglia_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1915,7 +2013,7 @@ func (x *NotifyReply) String() string {
 func (*NotifyReply) ProtoMessage() {}
 
 func (x *NotifyReply) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[23]
+	mi := &file_veglia_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1928,7 +2026,7 @@ func (x *NotifyReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyReply.ProtoReflect.Descriptor instead.
 func (*NotifyReply) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{23}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *NotifyReply) GetProblem() string {
@@ -1983,7 +2081,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"tryProgram\"2\n" +
 	"\x04Rule\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\"\xa4\x04\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"\x92\x05\n" +
 	"\x05Setup\x12(\n" +
 	"\x03ask\x18\x01 \x03(\v2\x16.veglia.plugin.v1.RuleR\x03ask\x12*\n" +
 	"\x04deny\x18\x02 \x03(\v2\x16.veglia.plugin.v1.RuleR\x04deny\x12\x14\n" +
@@ -2003,7 +2101,11 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\ahelpers\x18\x0f \x03(\tR\ahelpers\x12\x1d\n" +
 	"\n" +
 	"uses_shell\x18\x10 \x01(\bR\tusesShell\x12(\n" +
-	"\x10edits_as_command\x18\x11 \x01(\bR\x0eeditsAsCommand\"\x9a\x01\n" +
+	"\x10edits_as_command\x18\x11 \x01(\bR\x0eeditsAsCommand\x12\x16\n" +
+	"\x06copied\x18\x12 \x03(\tR\x06copied\x12\x16\n" +
+	"\x06unseen\x18\x13 \x03(\tR\x06unseen\x12<\n" +
+	"\vmcp_servers\x18\x14 \x03(\v2\x1b.veglia.plugin.v1.MCPServerR\n" +
+	"mcpServers\"\x9a\x01\n" +
 	"\aToAgent\x12.\n" +
 	"\x05start\x18\x01 \x01(\v2\x16.veglia.plugin.v1.WorkH\x00R\x05start\x12>\n" +
 	"\n" +
@@ -2016,7 +2118,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\twithdrawn\x18\x02 \x01(\x04H\x00R\twithdrawn\x12/\n" +
 	"\x05event\x18\x03 \x01(\v2\x17.veglia.plugin.v1.EventH\x00R\x05event\x122\n" +
 	"\x06result\x18\x04 \x01(\v2\x18.veglia.plugin.v1.ResultH\x00R\x06resultB\t\n" +
-	"\amessage\"\xe6\x02\n" +
+	"\amessage\"\x9b\x03\n" +
 	"\x04Work\x123\n" +
 	"\aprofile\x18\x01 \x01(\v2\x19.veglia.plugin.v1.ProfileR\aprofile\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
@@ -2030,7 +2132,13 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"mcpServers\x12\x1f\n" +
 	"\vnative_deny\x18\n" +
 	" \x03(\tR\n" +
-	"nativeDeny\"4\n" +
+	"nativeDeny\x123\n" +
+	"\asandbox\x18\v \x01(\v2\x19.veglia.plugin.v1.SandboxR\asandbox\"c\n" +
+	"\aSandbox\x12\x14\n" +
+	"\x05shell\x18\x01 \x01(\tR\x05shell\x12\x1f\n" +
+	"\vshared_temp\x18\x02 \x01(\tR\n" +
+	"sharedTemp\x12!\n" +
+	"\fprivate_temp\x18\x03 \x01(\tR\vprivateTemp\"4\n" +
 	"\fShellCommand\x12\x12\n" +
 	"\x04line\x18\x01 \x01(\tR\x04line\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\bR\x03ask\"\x8b\x01\n" +
@@ -2139,7 +2247,7 @@ func file_veglia_plugin_proto_rawDescGZIP() []byte {
 	return file_veglia_plugin_proto_rawDescData
 }
 
-var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_veglia_plugin_proto_goTypes = []any{
 	(*Settings)(nil),       // 0: veglia.plugin.v1.Settings
 	(*CheckReply)(nil),     // 1: veglia.plugin.v1.CheckReply
@@ -2150,61 +2258,64 @@ var file_veglia_plugin_proto_goTypes = []any{
 	(*ToAgent)(nil),        // 6: veglia.plugin.v1.ToAgent
 	(*FromAgent)(nil),      // 7: veglia.plugin.v1.FromAgent
 	(*Work)(nil),           // 8: veglia.plugin.v1.Work
-	(*ShellCommand)(nil),   // 9: veglia.plugin.v1.ShellCommand
-	(*MCPServer)(nil),      // 10: veglia.plugin.v1.MCPServer
-	(*Request)(nil),        // 11: veglia.plugin.v1.Request
-	(*Permission)(nil),     // 12: veglia.plugin.v1.Permission
-	(*Action)(nil),         // 13: veglia.plugin.v1.Action
-	(*Question)(nil),       // 14: veglia.plugin.v1.Question
-	(*Option)(nil),         // 15: veglia.plugin.v1.Option
-	(*Event)(nil),          // 16: veglia.plugin.v1.Event
-	(*Trouble)(nil),        // 17: veglia.plugin.v1.Trouble
-	(*Usage)(nil),          // 18: veglia.plugin.v1.Usage
-	(*Result)(nil),         // 19: veglia.plugin.v1.Result
-	(*NotifyRequest)(nil),  // 20: veglia.plugin.v1.NotifyRequest
-	(*Bulletin)(nil),       // 21: veglia.plugin.v1.Bulletin
-	(*File)(nil),           // 22: veglia.plugin.v1.File
-	(*NotifyReply)(nil),    // 23: veglia.plugin.v1.NotifyReply
+	(*Sandbox)(nil),        // 9: veglia.plugin.v1.Sandbox
+	(*ShellCommand)(nil),   // 10: veglia.plugin.v1.ShellCommand
+	(*MCPServer)(nil),      // 11: veglia.plugin.v1.MCPServer
+	(*Request)(nil),        // 12: veglia.plugin.v1.Request
+	(*Permission)(nil),     // 13: veglia.plugin.v1.Permission
+	(*Action)(nil),         // 14: veglia.plugin.v1.Action
+	(*Question)(nil),       // 15: veglia.plugin.v1.Question
+	(*Option)(nil),         // 16: veglia.plugin.v1.Option
+	(*Event)(nil),          // 17: veglia.plugin.v1.Event
+	(*Trouble)(nil),        // 18: veglia.plugin.v1.Trouble
+	(*Usage)(nil),          // 19: veglia.plugin.v1.Usage
+	(*Result)(nil),         // 20: veglia.plugin.v1.Result
+	(*NotifyRequest)(nil),  // 21: veglia.plugin.v1.NotifyRequest
+	(*Bulletin)(nil),       // 22: veglia.plugin.v1.Bulletin
+	(*File)(nil),           // 23: veglia.plugin.v1.File
+	(*NotifyReply)(nil),    // 24: veglia.plugin.v1.NotifyReply
 }
 var file_veglia_plugin_proto_depIdxs = []int32{
 	0,  // 0: veglia.plugin.v1.Profile.settings:type_name -> veglia.plugin.v1.Settings
 	2,  // 1: veglia.plugin.v1.InspectRequest.profile:type_name -> veglia.plugin.v1.Profile
 	4,  // 2: veglia.plugin.v1.Setup.ask:type_name -> veglia.plugin.v1.Rule
 	4,  // 3: veglia.plugin.v1.Setup.deny:type_name -> veglia.plugin.v1.Rule
-	8,  // 4: veglia.plugin.v1.ToAgent.start:type_name -> veglia.plugin.v1.Work
-	12, // 5: veglia.plugin.v1.ToAgent.permission:type_name -> veglia.plugin.v1.Permission
-	11, // 6: veglia.plugin.v1.FromAgent.request:type_name -> veglia.plugin.v1.Request
-	16, // 7: veglia.plugin.v1.FromAgent.event:type_name -> veglia.plugin.v1.Event
-	19, // 8: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
-	2,  // 9: veglia.plugin.v1.Work.profile:type_name -> veglia.plugin.v1.Profile
-	9,  // 10: veglia.plugin.v1.Work.commands:type_name -> veglia.plugin.v1.ShellCommand
-	10, // 11: veglia.plugin.v1.Work.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
-	13, // 12: veglia.plugin.v1.Request.action:type_name -> veglia.plugin.v1.Action
-	14, // 13: veglia.plugin.v1.Action.questions:type_name -> veglia.plugin.v1.Question
-	15, // 14: veglia.plugin.v1.Question.options:type_name -> veglia.plugin.v1.Option
-	13, // 15: veglia.plugin.v1.Event.finished:type_name -> veglia.plugin.v1.Action
-	13, // 16: veglia.plugin.v1.Event.unasked:type_name -> veglia.plugin.v1.Action
-	13, // 17: veglia.plugin.v1.Event.blocked:type_name -> veglia.plugin.v1.Action
-	18, // 18: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
-	17, // 19: veglia.plugin.v1.Event.trouble:type_name -> veglia.plugin.v1.Trouble
-	0,  // 20: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
-	21, // 21: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
-	22, // 22: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
-	2,  // 23: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
-	3,  // 24: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
-	6,  // 25: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
-	0,  // 26: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
-	20, // 27: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
-	1,  // 28: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
-	5,  // 29: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
-	7,  // 30: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
-	1,  // 31: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
-	23, // 32: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
-	28, // [28:33] is the sub-list for method output_type
-	23, // [23:28] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	11, // 4: veglia.plugin.v1.Setup.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
+	8,  // 5: veglia.plugin.v1.ToAgent.start:type_name -> veglia.plugin.v1.Work
+	13, // 6: veglia.plugin.v1.ToAgent.permission:type_name -> veglia.plugin.v1.Permission
+	12, // 7: veglia.plugin.v1.FromAgent.request:type_name -> veglia.plugin.v1.Request
+	17, // 8: veglia.plugin.v1.FromAgent.event:type_name -> veglia.plugin.v1.Event
+	20, // 9: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
+	2,  // 10: veglia.plugin.v1.Work.profile:type_name -> veglia.plugin.v1.Profile
+	10, // 11: veglia.plugin.v1.Work.commands:type_name -> veglia.plugin.v1.ShellCommand
+	11, // 12: veglia.plugin.v1.Work.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
+	9,  // 13: veglia.plugin.v1.Work.sandbox:type_name -> veglia.plugin.v1.Sandbox
+	14, // 14: veglia.plugin.v1.Request.action:type_name -> veglia.plugin.v1.Action
+	15, // 15: veglia.plugin.v1.Action.questions:type_name -> veglia.plugin.v1.Question
+	16, // 16: veglia.plugin.v1.Question.options:type_name -> veglia.plugin.v1.Option
+	14, // 17: veglia.plugin.v1.Event.finished:type_name -> veglia.plugin.v1.Action
+	14, // 18: veglia.plugin.v1.Event.unasked:type_name -> veglia.plugin.v1.Action
+	14, // 19: veglia.plugin.v1.Event.blocked:type_name -> veglia.plugin.v1.Action
+	19, // 20: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
+	18, // 21: veglia.plugin.v1.Event.trouble:type_name -> veglia.plugin.v1.Trouble
+	0,  // 22: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
+	22, // 23: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
+	23, // 24: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
+	2,  // 25: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
+	3,  // 26: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
+	6,  // 27: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
+	0,  // 28: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
+	21, // 29: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
+	1,  // 30: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
+	5,  // 31: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
+	7,  // 32: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
+	1,  // 33: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
+	24, // 34: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
+	30, // [30:35] is the sub-list for method output_type
+	25, // [25:30] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_veglia_plugin_proto_init() }
@@ -2229,7 +2340,7 @@ func file_veglia_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_veglia_plugin_proto_rawDesc), len(file_veglia_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -145,6 +145,18 @@ func (a *Agent) Use(call core.ToolCall) string {
 	return result.Text
 }
 
+// Start has the plugin start a program in its own folder, without asking. It gives what that printed, and its error.
+func (a *Agent) Start(args ...string) string {
+	a.tb.Helper()
+	select {
+	case answer := <-a.send(instruction{Start: args}):
+		return answer.Output
+	case <-time.After(waitTimeout):
+		a.tb.Fatalf("timed out waiting for %q", args)
+		return ""
+	}
+}
+
 // Emit reports an event.
 func (a *Agent) Emit(event sdk.Event) { a.send(instruction{Event: &event}) }
 

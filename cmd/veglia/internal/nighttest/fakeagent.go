@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"net"
+	"os/exec"
 	"strings"
 	"sync"
 	"time"
@@ -30,6 +31,7 @@ type instruction struct {
 	Call   *core.ToolCall
 	Event  *sdk.Event
 	Finish *sdk.Result
+	Start  []string
 }
 
 // response answers the instruction with the same ID.
@@ -39,6 +41,7 @@ type response struct {
 	At         time.Time
 	Permission sdk.Permission
 	Result     core.ToolResult
+	Output     string
 }
 
 // fakeAgent is an agent plugin that follows the instructions that a test sends it.
@@ -86,9 +89,15 @@ func (fakeAgent) Work(
 
 func perform(ctx context.Context, work sdk.Work, supervisor sdk.Supervisor, next instruction) response {
 	result := response{ID: next.ID}
-	if next.Try != nil {
+	switch {
+	case next.Try != nil:
 		result.Permission = supervisor.Permit(ctx, *next.Try)
-	} else {
+	case next.Start != nil:
+		output, err := exec.CommandContext(ctx, next.Start[0], next.Start[1:]...).CombinedOutput()
+		if result.Output = string(output); err != nil {
+			result.Output += err.Error()
+		}
+	default:
 		server := work.MCPServers[0]
 		credential := strings.TrimPrefix(server.Env[0], core.CredentialVariable+"=")
 		socket := server.Args[len(server.Args)-1]

@@ -53,12 +53,13 @@ func New(tb testing.TB, config string) *Night {
 // Configure saves the config file, with data_dir added. In it FAKE_AGENT stands for the keys of a
 // profile whose runs the test controls: see NextAgent. A config with no agents key gets one such
 // profile, called fake. One with no sandbox key at the top gets `sandbox: off`, so that it runs on any machine.
+// A real agent from agenttest gets the sandbox instead, as its users do, on a machine that has one.
 func (n *Night) Configure(config string) {
 	n.tb.Helper()
 	if !strings.Contains("\n"+config, "\nagents:") {
 		config += "\nagents: {fake: {FAKE_AGENT}}"
 	}
-	if !strings.Contains("\n"+config, "\nsandbox:") {
+	if !strings.Contains("\n"+config, "\nsandbox:") && !(realAgent.MatchString(config) && hasSandbox(n.tb)) {
 		config += "\nsandbox: off"
 	}
 	config = strings.ReplaceAll(config, "FAKE_AGENT", n.fakeAgents.profile)

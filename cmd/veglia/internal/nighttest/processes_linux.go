@@ -31,6 +31,27 @@ func (n *Night) Processes() (found []ProcessInfo) {
 	return found
 }
 
+// Descendants lists the processes below p.
+func (p *Process) Descendants() (found []ProcessInfo) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, _ := strconv.Atoi(entry.Name())
+		if info, _, alive := inspect(pid); alive && p.isAncestorOf(pid) {
+			found = append(found, info)
+		}
+	}
+	return found
+}
+
+func (p *Process) isAncestorOf(pid int) bool {
+	for pid > 1 {
+		if _, pid, _ = inspect(pid); pid == p.PID() {
+			return true
+		}
+	}
+	return false
+}
+
 // IsAlive reports whether the very same process still runs.
 func (i ProcessInfo) IsAlive() bool {
 	now, _, alive := inspect(i.PID)
@@ -45,12 +66,7 @@ func (p *Process) KillDescendant(victim ProcessInfo) bool {
 		return false
 	}
 	defer func() { _ = handle.Release() }()
-	for pid := victim.PID; pid > 1; {
-		if _, pid, _ = inspect(pid); pid == p.PID() {
-			return victim.IsAlive() && !p.HasExited() && handle.Kill() == nil
-		}
-	}
-	return false
+	return p.isAncestorOf(victim.PID) && victim.IsAlive() && !p.HasExited() && handle.Kill() == nil
 }
 
 func inspect(pid int) (info ProcessInfo, parent int, alive bool) {

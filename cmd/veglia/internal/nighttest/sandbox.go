@@ -1,13 +1,23 @@
 package nighttest
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
 )
 
-// NeedSandbox skips the test unless this machine has one of the levels.
-func NeedSandbox(tb testing.TB, levels ...core.SandboxLevel) {
-	sandboxtest.New(tb).NeedLevel(levels...)
+// NeedSandbox skips the test unless this machine has one of the levels, and gives the one that it has.
+func NeedSandbox(tb testing.TB, levels ...core.SandboxLevel) core.SandboxLevel {
+	machine := sandboxtest.New(tb)
+	machine.NeedLevel(levels...)
+	return machine.Sandboxes().Support().Level
+}
+
+// realAgent matches a profile as agenttest writes it.
+var realAgent = regexp.MustCompile(`\{"type":"(claude|codex|acp)","command":`)
+
+func hasSandbox(tb testing.TB) bool {
+	return sandboxtest.New(tb).Sandboxes().Support().Level != core.LevelNone
 }

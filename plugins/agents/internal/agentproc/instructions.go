@@ -29,6 +29,13 @@ func (t *CallTracker) ReadInstructions(dir, path string, ask bool) (text string,
 }
 
 func (t *CallTracker) readInstructions(dir, path string, ask bool) ([]byte, error) {
+	// A sandbox shows what a link leads to only from when the read is allowed until it has finished.
+	if ask {
+		defer t.Finish(path)
+		if !t.Permit(t.ctx, path, sdk.Action{Tool: sdk.ToolRead, Dir: dir, Paths: []string{path}}).Allowed {
+			return nil, errors.New("reading it was refused")
+		}
+	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -37,13 +44,6 @@ func (t *CallTracker) readInstructions(dir, path string, ask bool) ([]byte, erro
 		return nil, errors.New("it is not an ordinary file")
 	case info.Size() > maxInstructions:
 		return nil, fmt.Errorf("it is larger than %d MiB", maxInstructions>>20)
-	case ask && !t.mayRead(dir, path):
-		return nil, errors.New("reading it was refused")
 	}
 	return os.ReadFile(path)
-}
-
-func (t *CallTracker) mayRead(dir, path string) bool {
-	defer t.Finish(path)
-	return t.Permit(t.ctx, path, sdk.Action{Tool: sdk.ToolRead, Dir: dir, Paths: []string{path}}).Allowed
 }

@@ -39,3 +39,14 @@ func Pairs(entries []string) map[string]string {
 	}
 	return pairs
 }
+
+// ExecLine gives a script with which a shell becomes a program. Each word keeps its characters, with only quotes and
+// backslashes added, so the sandbox can still find an allowed command in it.
+func ExecLine(words ...string) string {
+	var line strings.Builder
+	line.WriteString("exec")
+	for _, word := range words {
+		line.WriteString(" '" + strings.ReplaceAll(word, "'", `'\''`) + "'")
+	}
+	return line.String()
+}
