@@ -98,7 +98,7 @@ func totalOf(running []process.Usage) (memory uint64, threads int) {
 }
 
 func (s *sandbox) tellOfKill(program string) {
-	s.notes.Set("memory", fmt.Sprintf("The sandbox killed %q, because the commands together used more than %s of "+
+	s.hints.Set("memory", fmt.Sprintf("The sandbox killed %q, because the commands together used more than %s of "+
 		"memory. Do the work in smaller parts, or with fewer processes.", program, humanize.IBytes(s.memory)))
 	s.spec.Doors.Trouble(core.Say("limits.memory").With("Program", program).With("Memory", humanize.IBytes(s.memory)))
 }

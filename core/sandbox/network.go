@@ -52,7 +52,7 @@ func (s *sandbox) startProxy() error {
 		Doors: s.spec.Doors, Machine: proxy.ThisMachine{},
 		Env:   environ.List(s.machine.environ).With(s.spec.Profile.Env...),
 		Ports: s.spec.Settings.Ports, OwnPorts: func() []uint16 { return s.machine.live.Current().OwnPorts() },
-		Hold: core.ConnectionHold, CommandAt: s.commandAt, Notes: &s.notes,
+		Hold: core.ConnectionHold, CommandAt: s.commandAt, Hints: &s.hints,
 	}
 	if s.method == box.Landlock {
 		// The network is open there, so a request would hold back only the programs that behave. The proxy is needed

@@ -165,7 +165,7 @@ func TestCommandsGetTheOwnersAuthoritiesAndNotTheLoginOfTheirProxy(t *testing.T)
 	assert.NotContains(t, succeeds(t, s.Run("cat /proc/*/environ 2>/dev/null; env")), dummy)
 }
 
-func TestTheNotesLeaveAShellsBehaviourAlone(t *testing.T) {
+func TestTheHintsLeaveAShellsBehaviourAlone(t *testing.T) {
 	s := ownNetworkMachine(t).Open(core.SandboxSpec{})
 	assert.Equal(t, sandboxtest.Result{Output: "+ false\n", Status: 1}, asAgent(s, "set -eux; false"))
 	assert.Equal(t, "own\n", succeeds(t, asAgent(s, "trap 'echo own' EXIT")))

@@ -12,7 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
-	"github.com/veglia-bot/veglia/core/sandbox/internal/notes"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/hints"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/proxy"
 	"github.com/veglia-bot/veglia/core/system/process"
 )
@@ -48,7 +48,7 @@ type sandbox struct {
 	servers mcpServers
 	added   addedPaths
 	running runningCommands
-	notes   notes.Notes
+	hints   hints.Hints
 	copying sync.Mutex
 
 	// cleanups run in reverse order, once no process is left.
@@ -90,7 +90,7 @@ func (s *sandbox) steps() []func() error {
 		s.divertShells,
 		s.layOutNetwork,
 		s.offerTickets,
-		s.offerNotes,
+		s.offerHints,
 		s.offerMCPServers,
 
 		s.doWithoutMounts,

@@ -69,7 +69,7 @@ func (s *sandbox) serveTicket(ctx context.Context, c call) (shim.Reply, error) {
 	found := s.tickets.find(c.Args[2])
 	switch {
 	case found != nil && found.needs.Place == core.Inside:
-		// This ticket only has a note for the agent, and the shell goes on with its command.
+		// This ticket only has a hint for the agent, and the shell goes on with its command.
 		if s.tickets.remove(found) {
 			fmt.Fprintln(c.stderr, "veglia:", found.needs.Note)
 		}

@@ -78,7 +78,7 @@ func (p *Proxy) takePlace() bool {
 		case <-p.ctx.Done():
 			return false
 		case <-waited:
-			p.parts.Notes.Set("connections", fmt.Sprintf("At most %d connections may leave the sandbox at once, and "+
+			p.parts.Hints.Set("connections", fmt.Sprintf("At most %d connections may leave the sandbox at once, and "+
 				"more had to wait. Open fewer at a time.", maxConnections))
 		}
 	}

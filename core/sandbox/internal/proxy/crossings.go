@@ -18,7 +18,7 @@ type crossings struct {
 	isOver           bool
 }
 
-// record notes each host once as reached, and once as refused.
+// record lists each host once as reached, and once as refused.
 func (p *Proxy) record(target endpoint.Endpoint, refused bool) {
 	c, host := &p.crossings, target.Short()
 	c.mu.Lock()

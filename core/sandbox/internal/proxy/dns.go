@@ -123,14 +123,14 @@ func (p *Proxy) standInFor(name string) netip.Addr {
 		}
 	}
 	for _, port := range ports {
-		// If the port stays closed, the agent gets the note below.
+		// If the port stays closed, the agent gets the hint below.
 		_ = p.listen(netip.AddrPortFrom(address, port), false)
 	}
-	p.parts.Notes.Set(lookupNote(name), name+" was looked up, and no connection to it came to the sandbox's proxy. "+
+	p.parts.Hints.Set(lookupHint(name), name+" was looked up, and no connection to it came to the sandbox's proxy. "+
 		"The address "+address.String()+" only stands in for it. A program that ignores HTTPS_PROXY can reach TCP "+
 		"ports 80 and 443, and a port that the owner names in a rule such as Network("+name+":PORT).")
 	return address
 }
 
-// lookupNote is the topic of the note that a name leaves until a connection to it comes.
-func lookupNote(name string) string { return "lookup " + name }
+// lookupHint is the topic of the hint that a name leaves until a connection to it comes.
+func lookupHint(name string) string { return "lookup " + name }

@@ -101,7 +101,7 @@ func TestAStandInAddressLeadsToItsNameOnTheWebsPortsAndThoseOfRules(t *testing.T
 	assert.Equal(t, "200 OK", r.sendOn(inside.dial(address, 5432), rootRequest).status)
 	assert.Nil(t, inside.dial(address, 6379))
 	assert.Equal(t, []core.Crossing{reached("a.test"), reached("a.test:5432")}, r.doors.Crossings())
-	assert.Empty(t, r.Notes.Take())
+	assert.Empty(t, r.Hints.Take())
 }
 
 func TestAHostHeaderDoesNotSteerTheOwnersProxy(t *testing.T) {
@@ -130,5 +130,5 @@ func TestLookupsLeaveNothingAskNobodyAndStayBounded(t *testing.T) {
 	assert.Empty(t, slices.Concat(lookedUp, dialed))
 	assert.Empty(t, r.doors.Asked())
 	assert.Len(t, inside.listeners, 128)
-	assert.Len(t, r.Notes.Take(), 20)
+	assert.Len(t, r.Hints.Take(), 20)
 }

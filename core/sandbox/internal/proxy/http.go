@@ -86,7 +86,7 @@ func (p *Proxy) handle(w http.ResponseWriter, r *http.Request) {
 	scheme, target, err := targetOf(r, from)
 	if err != nil {
 		why := badHost(err)
-		p.note(why)
+		p.hint(why)
 		refuse(w, why)
 		return
 	}
@@ -151,7 +151,7 @@ func refuse(w http.ResponseWriter, why *refusal) {
 		return
 	}
 	defer from.Close()
-	body := why.note + "\n"
+	body := why.hint + "\n"
 	// A client that has gone needs no answer.
 	_ = from.SetDeadline(time.Now().Add(drainTime))
 	_, _ = fmt.Fprintf(from, "HTTP/1.1 %d Veglia: %s\r\nContent-Type: text/plain; charset=utf-8\r\n"+

@@ -39,7 +39,7 @@ type request struct {
 
 // permit decides whether a client may connect to a host, and may wait for the owner. An error is a *refusal.
 func (p *Proxy) permit(ctx context.Context, from *client, target endpoint.Endpoint) error {
-	p.parts.Notes.Remove(lookupNote(target.Name))
+	p.parts.Hints.Remove(lookupHint(target.Name))
 	wanted, err := p.describe(target)
 	if err != nil {
 		return err
@@ -70,8 +70,8 @@ func (p *Proxy) permit(ctx context.Context, from *client, target endpoint.Endpoi
 		return tooManyRequests()
 	}
 	if isNew {
-		// A client that gives up during the hold gets no refusal, so the agent's note is left now.
-		p.note(unanswered(asked.host))
+		// A client that gives up during the hold gets no refusal, so the agent's hint is left now.
+		p.hint(unanswered(asked.host))
 		wanted.WantedBy = p.parts.CommandAt(addressOf(from.RemoteAddr()).Port(), addressOf(from.LocalAddr()).Port())
 		p.working.Go(func() { p.ask(key, asked, wanted.Action()) })
 	}
@@ -93,7 +93,7 @@ func (r *requests) join(key requestKey, host string, hold time.Duration) (_ *req
 	return r.byKey[key], true
 }
 
-// ask waits for the answer, however long after the hold it comes, and leaves the agent a note of it.
+// ask waits for the answer, however long after the hold it comes, and leaves the agent a hint of it.
 func (p *Proxy) ask(key requestKey, asked *request, action core.Action) {
 	answer := p.parts.Doors.Permit(p.ctx, action)
 	isGranted := answer.Allowed && p.parts.Doors.Evaluate(action).Verdict == core.Allow
@@ -102,7 +102,7 @@ func (p *Proxy) ask(key requestKey, asked *request, action core.Action) {
 	asked.answer = answer
 	defer close(asked.answered)
 	if !answer.Allowed {
-		p.note(turnedDown(asked.host, answer))
+		p.hint(turnedDown(asked.host, answer))
 		return
 	}
 	p.requests.unallowed--
@@ -110,8 +110,8 @@ func (p *Proxy) ask(key requestKey, asked *request, action core.Action) {
 		// The grant decides from now on, so that revoking it takes effect.
 		delete(p.requests.byKey, key)
 	}
-	if wasUnread := p.parts.Notes.Remove(asked.host); !wasUnread || time.Now().After(asked.holdUntil) {
-		p.parts.Notes.Set(asked.host, asked.host+" has now been allowed. Repeat what failed for lack of it.")
+	if wasUnread := p.parts.Hints.Remove(asked.host); !wasUnread || time.Now().After(asked.holdUntil) {
+		p.parts.Hints.Set(asked.host, asked.host+" has now been allowed. Repeat what failed for lack of it.")
 	}
 }
 

@@ -49,7 +49,7 @@ func TestManyConnectionsToAHostShareOneRequestAndGoOnWithItsAnswer(t *testing.T)
 		require.Len(t, r.doors.Asked(), 1)
 		assert.Equal(t, "make", r.doors.Asked()[0].Connection.WantedBy)
 		assert.Empty(t, r.doors.Crossings())
-		assert.NotContains(t, strings.Join(r.Notes.Take(), ""), "approval", "the agent need not know of the wait")
+		assert.NotContains(t, strings.Join(r.Hints.Take(), ""), "approval", "the agent need not know of the wait")
 	})
 }
 
@@ -60,15 +60,15 @@ func TestAnUnansweredConnectionIsRefusedAfterTheHoldAndTheAnswerStillCounts(t *t
 			assert.Equal(t, "403 Veglia: the owner was asked about a.test, try again later", r.connect("a.test:443"))
 			assert.Equal(t, 45*time.Second, time.Since(began), "a retry fails at once")
 		}
-		notes := r.Notes.Take()
-		require.Len(t, notes, 1)
-		assert.Contains(t, notes[0], "has not answered yet")
+		hints := r.Hints.Take()
+		require.Len(t, hints, 1)
+		assert.Contains(t, hints[0], "has not answered yet")
 		assert.Equal(t, []core.Crossing{refused("a.test")}, r.doors.Crossings())
 
 		time.Sleep(time.Hour)
 		answers <- allow
 		synctest.Wait()
-		assert.Equal(t, []string{"a.test has now been allowed. Repeat what failed for lack of it."}, r.Notes.Take())
+		assert.Equal(t, []string{"a.test has now been allowed. Repeat what failed for lack of it."}, r.Hints.Take())
 		assert.Regexp(t, "^502 ", r.connect("a.test:443"))
 		assert.Len(t, r.doors.Asked(), 1)
 	})
@@ -80,7 +80,7 @@ func TestADenialReachesTheAgentWithItsReasonAndIsNotAskedAgain(t *testing.T) {
 		answers <- core.Permission{Message: "Use the mirror.\r\nSet-Cookie: x"}
 		synctest.Wait()
 		assert.Equal(t, []string{"The sandbox does not connect to a.test. Use the mirror.\r\nSet-Cookie: x"},
-			r.Notes.Take())
+			r.Hints.Take())
 		assert.Equal(t, "403 Veglia: a.test was not allowed", r.connect("a.test:443"))
 		assert.Len(t, r.doors.Asked(), 1)
 	})
@@ -123,7 +123,7 @@ func TestHundredsOfHostsMakeTenRequestsAndBoundedRecords(t *testing.T) {
 		assert.Len(t, r.doors.Crossings(), 100)
 		assert.Len(t, r.doors.Troubles(), 2)
 		assert.Equal(t, []string{"network.too_many_requests", "network.too_many_hosts"}, r.troubles())
-		assert.Len(t, r.Notes.Take(), 11)
+		assert.Len(t, r.Hints.Take(), 11)
 
 		answers <- allow
 		synctest.Wait()

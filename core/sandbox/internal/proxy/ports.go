@@ -105,7 +105,7 @@ func (p *Proxy) serveDirect(from *client) {
 		server, err = p.connect(p.ctx, target)
 	}
 	if err != nil {
-		_ = p.fail(target, err) // The protocol is unknown, so the note is all that can be said.
+		_ = p.fail(target, err) // The protocol is unknown, so the hint is all that can be said.
 		from.reset()
 		return
 	}

@@ -18,7 +18,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
-	"github.com/veglia-bot/veglia/core/sandbox/internal/notes"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/hints"
 )
 
 // Parts are what a Proxy works with.
@@ -38,7 +38,7 @@ type Parts struct {
 	Listen func(netip.AddrPort) (net.Listener, error)
 	// CommandAt names the command that made the connection from one port to another.
 	CommandAt func(from, to uint16) string
-	Notes     *notes.Notes
+	Hints     *hints.Hints
 }
 
 // Proxy serves one sandbox.

@@ -32,7 +32,7 @@ func TestAPlainRequestArrivesAsItWasSentAtTheHostOfItsURL(t *testing.T) {
 	assert.Equal(t, "PUT a.test /@scope%2fname?a=1;b=%zz map[Authorization:[own] Content-Length:[2]] hi", got.body)
 	assert.Contains(t, r.get("http://a.test:8080/").body, "GET a.test:8080 /")
 	assert.Equal(t, []core.Crossing{reached("a.test"), reached("a.test:8080")}, r.doors.Crossings())
-	assert.Empty(t, r.Notes.Take())
+	assert.Empty(t, r.Hints.Take())
 }
 
 func TestEachRequestOnOneConnectionIsJudged(t *testing.T) {
@@ -106,7 +106,7 @@ func TestBadRequestsAskNobodyAndReachNothing(t *testing.T) {
 func TestAHostThatIsDownIsNotCalledRefused(t *testing.T) {
 	r := newRig(t, "*").start()
 	assert.Equal(t, "502 Veglia: a.test is allowed, but could not be reached", r.connect("a.test:443"))
-	assert.Equal(t, []string{"a.test is allowed, but could not be reached: no such host."}, r.Notes.Take())
+	assert.Equal(t, []string{"a.test is allowed, but could not be reached: no such host."}, r.Hints.Take())
 	assert.Empty(t, r.doors.Crossings())
 }
 
@@ -147,7 +147,7 @@ func TestConnectionsBeyondTheBoundWaitForAPlace(t *testing.T) {
 		began := time.Now()
 		assert.Regexp(t, "^403 ", r.connect("a.test:443"))
 		assert.Equal(t, 10*time.Second, time.Since(began))
-		assert.Contains(t, r.Notes.Take()[0], "At most 128 connections")
+		assert.Contains(t, r.Hints.Take()[0], "At most 128 connections")
 	})
 }
 

@@ -22,18 +22,18 @@ type refusal struct {
 	status int
 	// phrase is for the status line, which most clients print. It holds nothing but fixed words and a parsed host.
 	phrase string
-	// topic is what the note is about. A later note on the same topic replaces it.
-	topic, note string
+	// topic is what the hint is about. A later hint on the same topic replaces it.
+	topic, hint string
 	// awaits is the request that had no answer yet, if that is the reason.
 	awaits *request
 }
 
-func (r *refusal) Error() string { return r.note }
+func (r *refusal) Error() string { return r.hint }
 
 func unanswered(host string) *refusal {
 	return &refusal{
 		status: http.StatusForbidden, phrase: "the owner was asked about " + host + ", try again later", topic: host,
-		note: "The sandbox did not connect to " + host + ", because that needs approval. The owner was asked, " +
+		hint: "The sandbox did not connect to " + host + ", because that needs approval. The owner was asked, " +
 			"and has not answered yet. Go on with other work: a later command will print the answer. If none comes, " +
 			"say in your final message what you could not do.",
 	}
@@ -42,14 +42,14 @@ func unanswered(host string) *refusal {
 func turnedDown(host string, answer core.Permission) *refusal {
 	return &refusal{
 		status: http.StatusForbidden, phrase: host + " was not allowed", topic: host,
-		note: "The sandbox does not connect to " + host + ". " + answer.Message,
+		hint: "The sandbox does not connect to " + host + ". " + answer.Message,
 	}
 }
 
 func forbidden(host string, reason core.Phrase) *refusal {
 	return &refusal{
 		status: http.StatusForbidden, phrase: "a rule forbids " + host, topic: host,
-		note: "The sandbox does not connect to " + host + ", and nobody was asked: " +
+		hint: "The sandbox does not connect to " + host + ", and nobody was asked: " +
 			strings.TrimSuffix(english.Say(reason), ".") + ". " + goOnWithout,
 	}
 }
@@ -57,7 +57,7 @@ func forbidden(host string, reason core.Phrase) *refusal {
 func tooManyRequests() *refusal {
 	return &refusal{
 		status: http.StatusForbidden, phrase: "too many hosts were asked for", topic: "requests",
-		note: fmt.Sprintf("The owner has not allowed %d hosts that this run asked for, so the sandbox refuses further "+
+		hint: fmt.Sprintf("The owner has not allowed %d hosts that this run asked for, so the sandbox refuses further "+
 			"ones without asking. Go on without them if you can, and say so in your final message.", maxUnallowed),
 	}
 }
@@ -65,14 +65,14 @@ func tooManyRequests() *refusal {
 func badHost(cause error) *refusal {
 	return &refusal{
 		status: http.StatusBadRequest, phrase: "this is not a host", topic: "bad host",
-		note: "The sandbox's proxy got a request that it cannot serve: " + cause.Error() + ".",
+		hint: "The sandbox's proxy got a request that it cannot serve: " + cause.Error() + ".",
 	}
 }
 
 func unreachable(host string, cause error) *refusal {
 	return &refusal{
 		status: http.StatusBadGateway, phrase: host + " is allowed, but could not be reached", topic: host,
-		note: host + " is allowed, but could not be reached: " + cause.Error() + ".",
+		hint: host + " is allowed, but could not be reached: " + cause.Error() + ".",
 	}
 }
 
@@ -85,13 +85,13 @@ func (p *Proxy) fail(target endpoint.Endpoint, err error) *refusal {
 	if why.status == http.StatusForbidden {
 		p.record(target, true)
 	}
-	// An answer that has come meanwhile has left its own note, which this one must not replace.
+	// An answer that has come meanwhile has left its own hint, which this one must not replace.
 	p.requests.mu.Lock()
 	defer p.requests.mu.Unlock()
 	if why.awaits == nil || !why.awaits.isAnswered() {
-		p.note(why)
+		p.hint(why)
 	}
 	return why
 }
 
-func (p *Proxy) note(why *refusal) { p.parts.Notes.Set(why.topic, why.note) }
+func (p *Proxy) hint(why *refusal) { p.parts.Hints.Set(why.topic, why.hint) }

@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/sandbox/internal/notes"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/hints"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/proxy"
 	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
 )
@@ -92,7 +92,7 @@ func newRig(t testing.TB, allowed ...string) *rig {
 	r.machine = &machine{names: map[string][]netip.Addr{}, servers: map[string]string{}}
 	r.doors.AllowHosts(allowed...)
 	r.Parts = proxy.Parts{
-		Doors: r.doors, Machine: r.machine, Hold: core.ConnectionHold, Notes: &notes.Notes{},
+		Doors: r.doors, Machine: r.machine, Hold: core.ConnectionHold, Hints: &hints.Hints{},
 		OwnPorts: func() []uint16 { return []uint16{7787} }, CommandAt: func(_, _ uint16) string { return "make" },
 	}
 	return r

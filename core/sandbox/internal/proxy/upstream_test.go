@@ -124,7 +124,7 @@ func TestAFaultyProxySettingReachesTheOwnerAndItsLoginNobody(t *testing.T) {
 		r.Env = []string{"ALL_PROXY=" + address}
 		r.start().serve(officeProxy, "10.0.0.1:3128")
 		r.machine.name("a.test", "192.0.2.1")
-		told := fmt.Sprint(r.get("http://a.test/"), r.send(connectRequest("a.test:443")), r.Notes.Take(),
+		told := fmt.Sprint(r.get("http://a.test/"), r.send(connectRequest("a.test:443")), r.Hints.Take(),
 			r.doors.Troubles())
 		assert.NotContains(t, told, wrong)
 		assert.NotContains(t, told, "Basic")
