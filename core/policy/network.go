@@ -19,9 +19,9 @@ func (e *evaluator) evaluateConnection(connection core.Connection) core.Evaluati
 	}
 	evaluation := core.Evaluation{Verdict: e.deciding.Verdict, Reason: e.deciding.Reason, Parts: e.parts}
 	if evaluation.Verdict == core.Ask && !e.deciding.isByAskRule() {
-		granted := target.Host()
+		granted := target.Short()
 		if isLocal {
-			// The other ports of a local address are other services.
+			// Even the web's ports of a local address are services of their own.
 			granted = target.String()
 		}
 		evaluation.Grant = &core.GrantScope{Rule: core.ToolNetwork + "(" + granted + ")"}

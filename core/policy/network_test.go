@@ -56,11 +56,11 @@ func TestAProhibitionOfEveryHostSparesWhatTheOwnerAllowedOtherwise(t *testing.T)
 	expect(t, p, core.Deny, connections(core.FromAllowedName, "192.0.2.9")...)
 }
 
-func TestAlwaysGrantsAHostButOnlyOnePortOfALocalAddress(t *testing.T) {
+func TestAlwaysGrantsAWebHostButOnlyOnePortOfAnyOtherService(t *testing.T) {
 	s := newScratch(t)
 	p := s.policy(t, Scope{Rules: core.Rules{Ask: rules("Network(ask.test)")}})
 	for host, want := range map[string]string{
-		"A.test:80": "Network(a.test)", "2001:db8::1": "Network(2001:db8::1)",
+		"A.test:80": "Network(a.test)", "2001:db8::1": "Network(2001:db8::1)", "a.test:22": "Network(a.test:22)",
 		"10.0.0.5:80": "Network(10.0.0.5:80)", "[::1]:3000": "Network([::1]:3000)",
 	} {
 		grant := p.evaluate(to(host)[0]).Grant

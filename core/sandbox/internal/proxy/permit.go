@@ -22,8 +22,8 @@ type requests struct {
 	tooMany sync.Once
 }
 
-// requestKey is the same for all connections that one answer covers: those to one host, unless a rule tells its ports
-// apart. Each port of a local address has its own.
+// requestKey is the same for all connections that one answer covers: those to one port of a host. The two ports of
+// the web count as one, unless a rule tells them apart or the address is local.
 type requestKey struct {
 	host, rule string
 	verdict    core.Verdict
@@ -54,8 +54,8 @@ func (p *Proxy) permit(ctx context.Context, from *client, target endpoint.Endpoi
 	case core.Deny:
 		return forbidden(target.Short(), evaluation.Reason)
 	}
-	key := requestKey{host: target.Host(), verdict: evaluation.Verdict}
-	if wanted.Local || target.IsLocal() {
+	key := requestKey{host: target.Short(), verdict: evaluation.Verdict}
+	if wanted.Local {
 		key.host = target.String()
 	}
 	for _, part := range evaluation.Parts {

@@ -37,7 +37,7 @@ var allow = core.Permission{Allowed: true}
 func TestManyConnectionsToAHostShareOneRequestAndGoOnWithItsAnswer(t *testing.T) {
 	withOwner(t, func(t *testing.T, r *rig, answers chan<- core.Permission) {
 		var clients sync.WaitGroup
-		for _, host := range []string{"a.test:443", "A.TEST:443", "a.test.:443", "a.test:80", "a.test:8443"} {
+		for _, host := range []string{"a.test:443", "A.TEST:443", "a.test.:443", "a.test:80"} {
 			clients.Go(func() { assert.Regexp(t, "^502 ", r.connect(host)) })
 		}
 		time.Sleep(44 * time.Second)
@@ -86,13 +86,16 @@ func TestADenialReachesTheAgentWithItsReasonAndIsNotAskedAgain(t *testing.T) {
 	})
 }
 
-func TestAnAnswerCoversNoPortThatARuleOrALocalAddressSetsApart(t *testing.T) {
+func TestAnAnswerCoversNoOtherService(t *testing.T) {
 	withOwner(t, func(t *testing.T, r *rig, answers chan<- core.Permission) {
-		r.doors.Network.Ask = rules("Network(a.test:22)")
-		for first, second := range map[string]string{"a.test:443": "a.test:22", "localhost:3000": "localhost:5432"} {
+		r.doors.Network.Ask = rules("Network(ruled.test:80)")
+		for first, second := range map[string]string{
+			"a.test:443": "a.test:22", "b.test:8443": "b.test", "ruled.test:443": "ruled.test",
+			"localhost:3000": "localhost:5432", "10.0.0.5:443": "10.0.0.5:80",
+		} {
 			go func() { answers <- allow }()
 			assert.Regexp(t, "^502 ", r.connect(first))
-			assert.Contains(t, r.connect(second), "the owner was asked about "+second)
+			assert.Contains(t, r.get("http://"+second).status, "the owner was asked about "+second)
 			answers <- core.Permission{}
 		}
 	})
