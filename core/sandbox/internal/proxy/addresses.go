@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/endpoint"
@@ -33,6 +34,11 @@ func (p *Proxy) describe(target endpoint.Endpoint) (core.Connection, error) {
 		return wanted, forbidden(target.String(), trouble)
 	}
 	return wanted, nil
+}
+
+// cannotExist reports whether a name is one that DNS reserves for failing, as tests of error handling use.
+func cannotExist(target endpoint.Endpoint) bool {
+	return strings.HasSuffix("."+target.Name, ".invalid")
 }
 
 // addressesOf gives the addresses that may be dialled for a host that was allowed. There is at least one.

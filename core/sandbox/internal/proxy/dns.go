@@ -100,7 +100,7 @@ func (p *Proxy) answerDNS(query []byte) ([]byte, error) {
 	}}
 	host, err := endpoint.Parse(question.Name.String(), 0)
 	switch {
-	case err != nil || host.Name == "" || strings.HasSuffix(host.Name, ".arpa"):
+	case err != nil || host.Name == "" || strings.HasSuffix(host.Name, ".arpa") || cannotExist(host):
 		answer.RCode = dnsmessage.RCodeNameError
 	case question.Type == dnsmessage.TypeA:
 		answer.Answers = []dnsmessage.Resource{{

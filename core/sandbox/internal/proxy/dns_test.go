@@ -132,3 +132,12 @@ func TestLookupsLeaveNothingAskNobodyAndStayBounded(t *testing.T) {
 	assert.Len(t, inside.listeners, 128)
 	assert.Len(t, r.Hints.Take(), 20)
 }
+
+func TestANameThatCannotExistFailsAtOnceAndAsksNobody(t *testing.T) {
+	r := newRig(t)
+	_, err := r.startWithOwnNetwork().resolver.LookupNetIP(t.Context(), "ip", "nowhere.invalid.")
+	assert.ErrorContains(t, err, "no such host")
+	assert.Equal(t, "502 Veglia: nowhere.invalid does not exist", r.connect("nowhere.invalid:443"))
+	assert.Empty(t, r.doors.Asked())
+	assert.Empty(t, r.doors.Crossings())
+}

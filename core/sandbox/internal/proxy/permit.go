@@ -37,9 +37,12 @@ type request struct {
 	answered chan struct{}
 }
 
-// permit decides whether a client may connect to a host, and may wait for the owner. An error is a *refusal.
+// permit decides whether a client may connect to a host, and may wait for the owner. An error is for fail.
 func (p *Proxy) permit(ctx context.Context, from *client, target endpoint.Endpoint) error {
 	p.parts.Hints.Remove(lookupHint(target.Name))
+	if cannotExist(target) {
+		return noSuchHost(target.Short())
+	}
 	wanted, err := p.describe(target)
 	if err != nil {
 		return err

@@ -69,6 +69,13 @@ func badHost(cause error) *refusal {
 	}
 }
 
+func noSuchHost(host string) *refusal {
+	return &refusal{
+		status: http.StatusBadGateway, phrase: host + " does not exist", topic: host,
+		hint: "The sandbox did not connect to " + host + ", because no name under .invalid exists.",
+	}
+}
+
 func unreachable(host string, cause error) *refusal {
 	return &refusal{
 		status: http.StatusBadGateway, phrase: host + " is allowed, but could not be reached", topic: host,
