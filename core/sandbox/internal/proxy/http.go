@@ -9,6 +9,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core/endpoint"
@@ -115,6 +116,9 @@ func countFields(header http.Header) (count int) {
 // targetOf says where a request goes. Its Host header never decides that.
 func targetOf(r *http.Request, from *client) (scheme string, target endpoint.Endpoint, err error) {
 	switch scheme = r.URL.Scheme; {
+	case strings.EqualFold(r.Method, http.MethodTrace):
+		// The owner's proxy would answer with the request as it got it, which has the login.
+		err = errors.New("it passes on no TRACE")
 	case from.standsFor != nil:
 		return "http", *from.standsFor, nil
 	case r.Method == http.MethodConnect || scheme == "https":

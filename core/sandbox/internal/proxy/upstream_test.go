@@ -133,3 +133,12 @@ func TestAFaultyProxySettingReachesTheOwnerAndItsLoginNobody(t *testing.T) {
 		assert.NotContains(t, strings.Join(dialed, " "), "192.0.2.1", "the proxy is never gone around")
 	}
 }
+
+func TestNoRequestMakesTheOwnersProxyEchoItsLogin(t *testing.T) {
+	r := newRig(t, "a.test")
+	r.Env = []string{"HTTP_PROXY=" + office}
+	r.start().serve(echoRequest, "10.0.0.1:3128")
+	got := r.send("TRACE http://a.test/ HTTP/1.1\r\nHost: a.test\r\nMax-Forwards: 0\r\n\r\n")
+	assert.Regexp(t, "^400 ", got.status)
+	assert.NotContains(t, got.body, "Proxy-Authorization")
+}
