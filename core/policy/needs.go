@@ -51,13 +51,20 @@ func (e *evaluator) judgeCommandInSandbox() core.Evaluation {
 
 func (s *survey) readingNeeds() core.Needs {
 	needs := core.Needs{Place: core.ReadOutside}
-	for _, file := range s.unseen {
+	files := slices.Clone(s.unseen)
+	for _, use := range s.guarded {
+		files = append(files, use.file)
+	}
+	for _, file := range slices.DeleteFunc(files, s.isNeverShown) {
 		addRead(&needs, file)
 	}
-	for _, use := range s.guarded {
-		addRead(&needs, use.file)
-	}
 	return needs
+}
+
+// isNeverShown reports whether a file is Veglia's or the agent's login, which no rule or answer shows to a command.
+func (s *survey) isNeverShown(file disk.File) bool {
+	key := s.anchors.Case.Key(file.Real)
+	return s.places.private.contains(key) || s.places.login.contains(key)
 }
 
 func addRead(needs *core.Needs, file disk.File) {
@@ -111,7 +118,10 @@ func (s *survey) insideNeeds() (needs core.Needs) {
 
 // isInVerdict reports whether the owner allows the use of a guarded file by allowing the command: either the request
 // is about that file, or they wrote the very command.
-func (s *survey) isInVerdict(use guardedUse) bool {
+func (s *survey) isInVerdict(use fileUse) bool {
+	if s.underLocal && use.inSearch || s.isNeverShown(use.file) {
+		return false
+	}
 	checker := s.evaluator
 	if use.allowed.level >= levelExact {
 		checker = s.withoutLocal()

@@ -148,7 +148,7 @@ func TestAPlainReadOutsideNeedsNobody(t *testing.T) {
 	}
 }
 
-func TestAnOutsideReadBesideOtherWorkRunsInsideWithANote(t *testing.T) {
+func TestAnOutsideReadBesideOtherWorkRunsInsideWithAHint(t *testing.T) {
 	s := inSandbox(t)
 	s.prepare(t, "ln -s ~/notes app/notes")
 	p := s.sandboxed(t, allowing("Local"))
@@ -190,6 +190,41 @@ func TestAnAnswerUncoversOnlyTheFilesThatItWasAbout(t *testing.T) {
 	}
 	patches := s.sandboxed(t, Scope{Setup: core.AgentSetup{EditsAsCommand: true}})
 	assert.Contains(t, patches.evaluate(onPaths("Write", "~/notes/b.md")).Advice, "outside tool")
+}
+
+func TestASearchUnderLocalUncoversNoProhibitedFile(t *testing.T) {
+	s := inSandbox(t)
+	s.prepare(t, "mkdir private; echo dummy >private/x")
+	prohibited := rules("Read(notes.txt)", "Read(private/**)")
+	for _, prohibitions := range []core.Rules{{Deny: prohibited}, {Serious: prohibited}, {Ask: prohibited}} {
+		prohibitions.Allow = rules("Local")
+		p := s.sandboxed(t, Scope{Rules: prohibitions})
+		for _, command := range []string{
+			"find . -type f | xargs cat", "grep -r dummy private; make", "grep -r x notes.txt src >found",
+			"find . -type f | xargs cat; git push",
+		} {
+			got := p.evaluate(bash(command))
+			assert.NotEqual(t, core.Deny, got.Verdict, command)
+			assert.Empty(t, got.Needs.Reads, command)
+			assert.Contains(t, got.Needs.Note, "The sandbox hides", command)
+		}
+	}
+	asking := s.sandboxed(t, Scope{Rules: core.Rules{Allow: rules("Local"), Ask: prohibited}})
+	got := asking.evaluate(bash("grep x notes.txt >found"))
+	assert.Equal(t, core.Ask, got.Verdict)
+	assert.Equal(t, []string{s.dir + "/notes.txt"}, got.Needs.Reads, "the request is about that file")
+}
+
+func TestNoRuleOrAnswerShowsACommandTheAgentsLogin(t *testing.T) {
+	s := inSandbox(t)
+	s.prepare(t, "mkdir ~/.agent; echo dummy >~/.agent/login")
+	for _, scope := range []Scope{allowing("Read(~/.agent/login)"), allowing("Read(~/**)", "Bash(cat ~/.agent/login)")} {
+		scope.Setup.Private = []string{s.home + "/.agent/login"}
+		p := s.sandboxed(t, scope)
+		for _, command := range []string{"cat ~/.agent/login", "cat ~/.agent/login; make"} {
+			assert.Empty(t, p.evaluate(bash(command)).Needs.Reads, command)
+		}
+	}
 }
 
 func TestOnlyARuleThatNamesItLetsACommandOutUnasked(t *testing.T) {

@@ -81,19 +81,10 @@ func (s *searchCheck) checkListed(list func() ([]string, bool)) (complete bool) 
 // checkRoots checks the files below a search's roots. If every root is one named file, the command is no real search,
 // and each file gets its own verdict as it would with cat.
 func (s *searchCheck) checkRoots(text, dir string, search command.Search) (complete bool) {
-	var roots []disk.File
-	isSearch := false
-	for _, name := range slices.Compact(slices.Clone(search.Roots)) {
-		if name == "-" || shell.IsSubstitutedFile(name) {
-			continue
-		}
-		files, fromList, known := s.possibleFiles(dir, name)
-		if !known {
-			s.addUnknown(text, s.allowed)
-		}
-		roots, isSearch = append(roots, files...), isSearch || fromList
+	roots, isSearch, known := s.rootsOf(dir, search)
+	if !known {
+		s.addUnknown(text, s.allowed)
 	}
-	isSearch = isSearch || slices.ContainsFunc(roots, func(root disk.File) bool { return root.IsDir })
 	for _, root := range roots {
 		switch {
 		case !isSearch:
@@ -107,6 +98,19 @@ func (s *searchCheck) checkRoots(text, dir string, search command.Search) (compl
 		}
 	}
 	return true
+}
+
+// rootsOf finds a search's roots. isSearch says that a folder or a list is among them, and known that all were found.
+func (e *evaluator) rootsOf(dir string, search command.Search) (roots []disk.File, isSearch, known bool) {
+	known = true
+	for _, name := range slices.Compact(slices.Clone(search.Roots)) {
+		if name == "-" || shell.IsSubstitutedFile(name) {
+			continue
+		}
+		files, fromList, found := e.possibleFiles(dir, name)
+		roots, isSearch, known = append(roots, files...), isSearch || fromList, known && found
+	}
+	return roots, isSearch || slices.ContainsFunc(roots, func(root disk.File) bool { return root.IsDir }), known
 }
 
 func (s *searchCheck) checkFolder(root disk.File, walk disk.Walk) error {

@@ -20,7 +20,7 @@ type survey struct {
 	// unseen are the machine's files that the script reads or looks at, and that are not in the sandbox.
 	unseen []disk.File
 	// guarded are its uses of files that are in the sandbox, but hidden or frozen.
-	guarded []guardedUse
+	guarded []fileUse
 	// lost are the paths outside the sandbox that it would change.
 	lost []string
 	// wantsRights are the commands that are serious because of what they do with the owner's rights.
@@ -34,11 +34,13 @@ type survey struct {
 	usesRunsRepo, usesRunsLink, usesRunsNames, usesList bool
 }
 
-// guardedUse is one use of one hidden or frozen file.
-type guardedUse struct {
+// fileUse is one use of one file.
+type fileUse struct {
 	access  command.Access
 	file    disk.File
 	allowed allowance
+	// inSearch says that the file is read as one of many, by a search or from a list. Local gives no verdict on it.
+	inSearch bool
 }
 
 func (e *evaluator) survey() *survey {
@@ -99,19 +101,22 @@ func (s *survey) visitFiles(op shell.Operation, allowed allowance) (wantsRights 
 			s.usesRunsNames = s.usesRunsNames || op.Canonical[0] != "cd" && s.isRuns(file.Real)
 		}
 	}
-	accesses := slices.Clip(op.Files)
-	for _, search := range op.Searches {
-		for _, root := range search.Roots {
-			accesses = append(accesses, command.Access{Path: root, Use: command.Read})
-		}
-	}
-	for _, access := range accesses {
+	visit := func(access command.Access, inSearch bool) {
 		if access.Path == "-" || shell.IsSubstitutedFile(access.Path) {
-			continue
+			return
 		}
 		s.changes = s.changes || writes(access.Use)
 		for _, file := range s.filesOf(op.Dir, access.Path) {
-			wantsRights = s.visitFile(access, file, allowed) && !isPlainRead(op) || wantsRights
+			wantsRights = s.visitFile(fileUse{access, file, allowed, inSearch}) && !isPlainRead(op) || wantsRights
+		}
+	}
+	for _, access := range op.Files {
+		visit(access, access.Use == command.Read && word.HasList(access.Path))
+	}
+	for _, search := range op.Searches {
+		_, isSearch, _ := s.rootsOf(op.Dir, search)
+		for _, root := range search.Roots {
+			visit(command.Access{Path: root, Use: command.Read}, isSearch)
 		}
 	}
 	return wantsRights
@@ -122,7 +127,8 @@ func writes(use command.Use) bool {
 }
 
 // visitFile reports whether one use of one file is outside the sandbox, and serious.
-func (s *survey) visitFile(access command.Access, file disk.File, allowed allowance) bool {
+func (s *survey) visitFile(use fileUse) bool {
+	access, file := use.access, use.file
 	key := s.anchors.Case.Key(file.Real)
 	can := s.sandbox.access(key)
 	s.usesRunsNames = s.usesRunsNames || file.IsDir && s.isRuns(file.Real)
@@ -130,13 +136,13 @@ func (s *survey) visitFile(access command.Access, file disk.File, allowed allowa
 	case can == core.Writable, can == core.Readable && access.Use == command.Read, placeList(kernelFolders).contains(key):
 		return false
 	case s.sandbox.mayBeRunsWork(key), can == core.Hidden && !writes(access.Use) && s.sandbox.isPresent(key):
-		s.guarded = append(s.guarded, guardedUse{access, file, allowed})
+		s.guarded = append(s.guarded, use)
 		return false
 	case !writes(access.Use):
 		if can == core.Readable {
 			return false
 		}
-		// A guess such as the "/" in a program's text is not worth a note.
+		// A guess such as the "/" in a program's text is not worth a hint.
 		if access.Use != command.MayRead || !file.IsDir {
 			s.addUnseen(file)
 		}
