@@ -52,7 +52,8 @@ func (e *evaluator) refuseTooBig() {
 // scriptAllowance finds the rule for a whole script, with its pipes and redirections. Its operations inherit it.
 func (e *evaluator) scriptAllowance(script string) allowance {
 	isThisScript := func(c rule.Command) bool { return c.IsExactly(script) && c.Tool != rule.OwnRepo }
-	if matched, ok := e.allow.findCommand(isThisScript); ok && e.isInJob(e.realDir) {
+	isExactHere := func(c rule.Command) bool { return isThisScript(c) && e.isExactIn(e.realDir, c) }
+	if matched, ok := e.allow.findCommand(isExactHere); ok {
 		return allowance{levelExact, matched}
 	}
 	if _, ok := e.grantedRules.findCommand(isThisScript); ok {
@@ -134,12 +135,22 @@ func (e *evaluator) matcherOf(op shell.Operation) func(rule.Command) bool {
 func (e *evaluator) findExactRule(rules []rule.Command, op shell.Operation) (core.Rule, bool) {
 	matches := e.matcherOf(op)
 	at := slices.IndexFunc(rules, func(c rule.Command) bool {
-		return c.IsExact() && matches(c) && (c.Allows(allowWords(op)) || !strings.ContainsAny(c.Spec, "$`"))
+		return c.IsExact() && matches(c) && e.isExactIn(op.Dir, c) &&
+			(c.Allows(allowWords(op)) || !strings.ContainsAny(c.Spec, "$`"))
 	})
-	if at < 0 || op.Piped && command.RunsCode(op.Canonical[0]) || !e.isInJob(op.Dir) {
+	if at < 0 || op.Piped && command.RunsCode(op.Canonical[0]) {
 		return core.Rule{}, false
 	}
 	return rules[at].Rule.Rule, true
+}
+
+// isExactIn reports whether a rule without wildcards has its extra strength in a folder. An Outside rule has it only at
+// the top of the job's, since below that the run could make a Makefile or a script of its own for the same words.
+func (e *evaluator) isExactIn(dir string, c rule.Command) bool {
+	if c.Tool == rule.Outside {
+		return e.anchors.Case.Key(dir) == e.places.job
+	}
+	return e.isInJob(dir)
 }
 
 // findProhibition finds the rule of a list that surely matches a command, or else one that may.

@@ -43,9 +43,9 @@ func (e *evaluator) judgeOutside() core.Evaluation {
 // findOutsideScript finds the Outside rule that names the whole script.
 func (e *evaluator) findOutsideScript() (core.Rule, bool) {
 	at := slices.IndexFunc(e.allow.outside, func(c rule.Command) bool {
-		return slices.ContainsFunc(e.scriptTexts(), c.IsExactly)
+		return slices.ContainsFunc(e.scriptTexts(), c.IsExactly) && e.isExactIn(e.realDir, c)
 	})
-	if at < 0 || !e.isInJob(e.realDir) {
+	if at < 0 {
 		return core.Rule{}, false
 	}
 	return e.allow.outside[at].Rule.Rule, true

@@ -259,6 +259,17 @@ func TestOnlyARuleThatNamesItLetsACommandOutUnasked(t *testing.T) {
 	assert.Len(t, Warnings(core.Rules{Allow: rules("Outside(./ship:*)", "Outside", "Outside(make deploy)")}), 2)
 }
 
+func TestAnOutsideRuleLetsNothingOutOfAnotherFolder(t *testing.T) {
+	s := inSandbox(t)
+	p := s.sandboxed(t, allowing("Local", "Outside(./ship)", "Outside(npm publish)", "Outside(cd app && make deploy)"))
+	expectAt(t, p, core.Allow, core.Outside, "./ship", "cd "+s.dir+" && ./ship", "cd app && make deploy")
+	expectAt(t, p, core.Allow, core.Inside, "cd src && ./ship")
+	expectAt(t, p, core.Serious, core.Outside, "cd src && npm publish")
+	below := routed(core.ToOutside, "./ship")
+	below.Dir = s.dir + "/src"
+	expect(t, p, core.Serious, below, routed(core.ToOutside, "cd src && ./ship"))
+}
+
 func TestWithoutLocalWhatNeedsTheOwnersRightsIsASeriousRequestToLeave(t *testing.T) {
 	p := inSandbox(t).sandboxed(t, allowing("Bash(cp:*)"))
 	expectAt(t, p, core.Serious, core.Outside, "sudo make install", "crontab x", "rm -rf ~/other", "echo x >~/notes/b.md",
