@@ -50,7 +50,8 @@ func TestTheReachShowsWhatRulesAndGrantsName(t *testing.T) {
 func TestNoRuleIsWideEnoughForCredentials(t *testing.T) {
 	s := inSandbox(t)
 	s.prepare(t, `mkdir -p ~/.aws/sso ~/.agent ~/vault; touch ~/.aws/config ~/.aws/credentials ~/.agent/login ~/data/db
-		touch ~/.bashrc ~/vault/plain ~/other/CLAUDE.md; ln -s ~/vault/plain app/.env`)
+		touch ~/.bashrc ~/vault/plain ~/other/CLAUDE.md; ln -s ~/vault/plain app/.env
+		mkdir -p ~/other/target/classes; touch ~/other/target/classes/credentials.json`)
 	t.Chdir(s.home)
 	socket, err := net.Listen("unix", "notes/s")
 	require.NoError(t, err)
@@ -62,7 +63,7 @@ func TestNoRuleIsWideEnoughForCredentials(t *testing.T) {
 	reach := s.reach(t, scope)
 
 	s.expectAccess(t, reach, core.Hidden, "~/.aws/credentials", "~/.aws/sso/x", "~/.ssh/id_rsa", "~/other/.env",
-		"~/data/db", "~/.agent/login", "~/notes/s", "~/vault/plain")
+		"~/data/db", "~/.agent/login", "~/notes/s", "~/vault/plain", "~/other/target/classes/credentials.json")
 	s.expectAccess(t, reach, core.Readable, "~/.aws/config", "~/.bashrc", "~/other/CLAUDE.md", "~/other/.git/config",
 		"~/other/.git/hooks/pre-commit")
 	s.expectAccess(t, reach, core.Writable, "~/notes/a.md", "~/other/.git/index", ".env")

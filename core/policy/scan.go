@@ -129,7 +129,8 @@ func (r *reacher) scan(root string, how scanning) {
 			return skipEntry(entry)
 		case inPackages && !hasRules:
 			return nil
-		case !inPackages && entry.IsDir && isDependencyFolder(entry.Name):
+		case !inPackages && entry.IsDir && isDependencyFolder(entry.Name) && r.isInJob(entry.Real):
+			// Only the job's own are left open. Another project's build may have copied its credentials there.
 			packagesAbove = entry.Real
 		}
 		file := fileOf(entry)
