@@ -21,11 +21,14 @@ type addedPaths struct {
 
 // Admit implements core.Sandbox.
 func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err error) {
+	isCommand := action.Tool == core.ToolBash
+	if err := s.refuseSandboxFiles(slices.Concat(needs.Reads, needs.Writes), isCommand); err != nil {
+		return nil, err
+	}
 	if needs = s.withoutOwnFiles(needs); needs.Place != core.Inside {
 		return s.tickets.issue(action, needs)
 	}
 	var restores []func()
-	isCommand := action.Tool == core.ToolBash
 	switch {
 	case !isCommand:
 		err = s.showToAgent(needs)
@@ -73,6 +76,24 @@ func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err 
 		return nil, err
 	}
 	return done, nil
+}
+
+// refuseSandboxFiles keeps an action from the files of this and other sandboxes, among which are the agents' settings
+// and credentials. The policy does not know where those are, and takes them for any temporary files.
+func (s *sandbox) refuseSandboxFiles(wanted []string, isCommand bool) error {
+	usable := []string{s.temp()}
+	if !s.method.HasMounts() {
+		usable = append(usable, s.sharedTemp())
+	}
+	if !isCommand {
+		usable = append(usable, s.AgentTemp())
+	}
+	for _, path := range wanted {
+		if paths.Within(s.parentFolder(), path) && !isWithinAny(usable, path) {
+			return fmt.Errorf("%s is one of Veglia's own files, which no run may use", path)
+		}
+	}
+	return nil
 }
 
 // withoutOwnFiles drops the reads of files that the run has made in its own temporary or home folder. The machine may

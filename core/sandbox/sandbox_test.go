@@ -266,3 +266,21 @@ func TestAFileToolGetsWhatWasAllowedAndCommandsDoNot(t *testing.T) {
 	assert.Eventually(t, func() bool { return s.Run("touch AGENTS.md").Status != 0 }, time.Minute, time.Millisecond)
 	assert.Equal(t, "changed", contentOf(t, rules))
 }
+
+func TestNoReadReachesTheFilesOfASandbox(t *testing.T) {
+	m := anyMachine(t)
+	s, other := m.Open(core.SandboxSpec{}), m.Open(core.SandboxSpec{Job: "other"})
+	read := func(tool, path string) error {
+		done, err := s.Admit(core.Action{Tool: tool}, core.Needs{Reads: []string{path}})
+		if err == nil {
+			done()
+		}
+		return err
+	}
+	for _, path := range []string{other.AgentTemp(), filepath.Dir(s.AgentTemp()), filepath.Join(s.AgentTemp(), "../..")} {
+		assert.ErrorContains(t, read(core.ToolRead, path), "Veglia's own files")
+	}
+	assert.NoError(t, read(core.ToolRead, s.AgentTemp()))
+	_, err := s.Admit(core.Action{Tool: core.ToolBash}, core.Needs{Place: core.ReadOutside, Reads: []string{s.AgentTemp()}})
+	assert.ErrorContains(t, err, "Veglia's own files")
+}
