@@ -196,6 +196,8 @@ func (s *sandbox) addToAgent(kind box.Kind, path string) error {
 	if err := s.agent.Add(box.Mount{Kind: kind, Path: path, Source: path, NoExec: true}); err != nil {
 		return err
 	}
+	// The new mount covers those that were added below it.
+	s.added.writable = slices.DeleteFunc(s.added.writable, func(below string) bool { return paths.Within(path, below) })
 	for _, hidden := range append([]string{s.parentFolder()}, s.spec.Reach.Hidden...) {
 		if hidden == path || !paths.Within(path, hidden) {
 			continue

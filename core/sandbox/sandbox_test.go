@@ -284,3 +284,16 @@ func TestNoReadReachesTheFilesOfASandbox(t *testing.T) {
 	_, err := s.Admit(core.Action{Tool: core.ToolBash}, core.Needs{Place: core.ReadOutside, Reads: []string{s.AgentTemp()}})
 	assert.ErrorContains(t, err, "Veglia's own files")
 }
+
+func TestAFileToolCanEditAgainAfterReadingTheFolderAbove(t *testing.T) {
+	m := fullMachine(t)
+	note := m.Write("notes/today/a.md", "")
+	s := m.Open(core.SandboxSpec{})
+	edit := core.Needs{Writes: []string{note}}
+	for _, needs := range []core.Needs{edit, {Reads: []string{m.Home + "/notes"}}, edit} {
+		done, err := s.Admit(core.Action{Tool: core.ToolEdit}, needs)
+		require.NoError(t, err)
+		defer done()
+	}
+	succeeds(t, s.RunAsAgent("touch", note))
+}
