@@ -34,6 +34,9 @@ func (s *sandbox) layOutCaches() error {
 		layer := filepath.Join(layers, strings.ReplaceAll(cache.Usual, "/", "_"))
 		path := filepath.Join(s.owner.home, cache.Usual)
 		lower, links := resolve(cache.Actual)
+		if l.anyPlanted(links) {
+			cache.Actual, cache.Variable = "", ""
+		}
 		if cache.Variable != "" {
 			l.link(links)
 			path, s.commandEnv = lower, s.commandEnv.With(cache.Variable+"="+cache.Actual)

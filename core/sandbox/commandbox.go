@@ -50,7 +50,7 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 		l.put(box.Writable, s.owner.home, home)
 	}
 	l.put(box.Writable, tempPath, s.temp())
-	for i, path := range append([]string{s.spec.Dir}, s.spec.Reach.Write...) {
+	for i, path := range s.workPaths() {
 		l.show(s.kindOfWork(i == 0), path)
 		resolved, _ := resolve(path)
 		l.runWritable = append(l.runWritable, resolved)
@@ -60,6 +60,9 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 		l.show(box.ReadOnly, path)
 	}
 }
+
+// workPaths are the job's folder, and then the paths that the rules let commands write.
+func (s *sandbox) workPaths() []string { return append([]string{s.spec.Dir}, s.spec.Reach.Write...) }
 
 // kindOfWork says how the job's folder is shown, or else a path that the rules let commands write.
 func (s *sandbox) kindOfWork(isJobsFolder bool) box.Kind {
@@ -79,7 +82,7 @@ func (s *sandbox) guardWork(l *layout, hidden, frozen []string) {
 		above := l.deciding(resolved)
 		return above.Guard && above.Path != resolved
 	}
-	for i, path := range append([]string{s.spec.Dir}, s.spec.Reach.Write...) {
+	for i, path := range s.workPaths() {
 		if isCovered(path) {
 			l.show(s.kindOfWork(i == 0), path)
 		}

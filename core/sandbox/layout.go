@@ -29,10 +29,9 @@ func (l *layout) show(kind box.Kind, path string) {
 		return
 	}
 	resolved, links := resolve(path)
-	isPlanted := func(link box.Mount) bool { return l.isRunWritable(link.Path) }
 	isBoxMade := slices.ContainsFunc(boxMade, func(folder string) bool { return paths.Within(folder, resolved) })
 	switch {
-	case slices.ContainsFunc(links, isPlanted) || !exists(resolved) || isBoxMade:
+	case l.anyPlanted(links) || !exists(resolved) || isBoxMade:
 		return
 	case resolved == "/":
 		l.showEntries(kind, resolved)
@@ -113,6 +112,11 @@ func showsMachine(mount box.Mount) bool {
 }
 
 func (l *layout) isRunWritable(path string) bool { return isWithinAny(l.runWritable, path) }
+
+// anyPlanted reports whether a run may have made one of the links.
+func (l *layout) anyPlanted(links []box.Mount) bool {
+	return slices.ContainsFunc(links, func(link box.Mount) bool { return l.isRunWritable(link.Path) })
+}
 
 func isWithinAny(folders []string, path string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, path) })

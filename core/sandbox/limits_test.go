@@ -14,7 +14,7 @@ import (
 )
 
 func TestTheLargestProgramIsKilledWhenCommandsPassTheirMemoryAndTheRunGoesOn(t *testing.T) {
-	m := confinedMachine(t)
+	m := anyMachine(t)
 	s := m.Open(core.SandboxSpec{Settings: core.SandboxSettings{Memory: 128 << 20}})
 	succeeds(t, s.Run("sleep 600 > /dev/null 2>&1 & echo $! > small"))
 	result := s.Run(`perl -e '$held = "x"; $held x= 200 << 20; sleep 600'`)
@@ -29,7 +29,7 @@ func TestMemoryThatForkedWorkersShareCountsOnce(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux says what a process shares")
 	}
-	m := confinedMachine(t)
+	m := anyMachine(t)
 	s := m.Open(core.SandboxSpec{Settings: core.SandboxSettings{Memory: 128 << 20}})
 	// The workers wait until the daemon has surely measured them.
 	succeeds(t, s.Run(`perl -e '$held = "x"; $held x= 60 << 20; fork or sleep(1), exit for 1..8; 1 while wait > 0'`))
@@ -40,7 +40,7 @@ func TestARunThatStartsThousandsOfProcessesIsEnded(t *testing.T) {
 	if runtime.NumCPU() > 32 || testing.Short() {
 		t.Skip("the bound is too high to reach in a test")
 	}
-	m := confinedMachine(t)
+	m := anyMachine(t)
 	s := m.Open(core.SandboxSpec{})
 	result := s.Run(`perl -e 'fork or sleep(600), exit for 1..4200; sleep 600'`)
 	assert.NotZero(t, result.Status)
@@ -58,6 +58,6 @@ func TestTheSystemKillsARunsProcessesBeforeTheDaemon(t *testing.T) {
 		require.NoError(t, err)
 		return number
 	}
-	s := confinedMachine(t).Open(core.SandboxSpec{})
+	s := anyMachine(t).Open(core.SandboxSpec{})
 	assert.Greater(t, score(succeeds(t, s.Run("cat /proc/self/oom_score_adj"))), score(string(own)))
 }

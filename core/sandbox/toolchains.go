@@ -15,7 +15,10 @@ func (o owner) tools() toolchain.Owner { return toolchain.Owner{Home: o.home, En
 
 // showToolchains shows the owner's compilers and interpreters, read-only.
 func showToolchains(l *layout, owner owner) {
-	found := owner.tools().Programs(l.isRunWritable)
+	found := owner.tools().Programs(func(path string) bool {
+		resolved, links := resolve(path)
+		return l.isRunWritable(resolved) || l.anyPlanted(links)
+	})
 	for _, place := range owner.tools().Managed() {
 		found = append(found, place.Actual)
 	}
@@ -68,7 +71,11 @@ func (s *sandbox) fillHome(home string) error {
 		return err
 	}
 	linked := s.owner.tools().Managed()
+	work := layout{runWritable: resolveAll(s.workPaths())}
 	for _, file := range s.owner.tools().Settings() {
+		if _, links := resolve(file.Actual); work.anyPlanted(links) {
+			continue
+		}
 		if s.isNamedByRule(file.Actual) {
 			linked = append(linked, file)
 		} else if err := write(file.Usual, toolchain.CleanSettings(file.Actual)); err != nil {

@@ -15,13 +15,6 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
 )
 
-// confinedMachine is one on which at least files are out of reach.
-func confinedMachine(t testing.TB) *sandboxtest.Machine {
-	m := sandboxtest.New(t)
-	m.NeedLevel(core.LevelFull, core.LevelFiles)
-	return m
-}
-
 func putOnPath(m *sandboxtest.Machine, folders ...string) {
 	env := environ.List(m.Environ)
 	for _, folder := range folders {
@@ -31,7 +24,7 @@ func putOnPath(m *sandboxtest.Machine, folders ...string) {
 }
 
 func TestToolchainsInTheHomeFolderWorkAndCannotBeChanged(t *testing.T) {
-	m := confinedMachine(t)
+	m := anyMachine(t)
 	// A version manager's shim finds the version through the home folder.
 	m.Write(".pyenv/version", "3.99")
 	m.Write(".pyenv/versions/3.99/bin/snake", "#!/bin/sh\necho snake 3.99\n")
@@ -62,14 +55,14 @@ func TestToolchainsInTheHomeFolderWorkAndCannotBeChanged(t *testing.T) {
 }
 
 func TestAToolchainThatAVariableMovedIsFoundInItsUsualPlace(t *testing.T) {
-	m := confinedMachine(t)
+	m := anyMachine(t)
 	m.Write("elsewhere/mise/installs/version", "7\n")
 	m.Environ = append(m.Environ, "XDG_DATA_HOME="+filepath.Join(m.Home, "elsewhere"))
 	assert.Equal(t, "7\n", succeeds(t, m.Open(core.SandboxSpec{}).Run("cat ~/.local/share/mise/installs/version")))
 }
 
 func TestARegistrysLoginReachesOnlyAJobWhoseRuleNamesItsFile(t *testing.T) {
-	m := confinedMachine(t)
+	m := anyMachine(t)
 	settings := m.Write(".npmrc", "registry=https://npm.example.org\n//npm.example.org/:_authToken="+dummy+"\n")
 	m.Environ = append(m.Environ, "PIP_INDEX_URL=https://me:"+dummy+"@py.example.org")
 	const script = "cat ~/.npmrc; echo $PIP_INDEX_URL"
@@ -104,7 +97,7 @@ func TestAJobFindsTheOwnersCachesWarmAndKeepsItsChangesToItself(t *testing.T) {
 }
 
 func TestTheRunsOfASquadShareAHomeFolderAndOldOnesAreRemoved(t *testing.T) {
-	m := confinedMachine(t)
+	m := anyMachine(t)
 	run := func(squad core.RunID, script string) sandboxtest.Result {
 		s := m.Open(core.SandboxSpec{Job: "team", Squad: squad})
 		defer s.Close()
@@ -126,4 +119,22 @@ func TestTheRunsOfASquadShareAHomeFolderAndOldOnesAreRemoved(t *testing.T) {
 	require.NoError(t, os.Chtimes(homes()[0], longAgo, longAgo))
 	require.NoError(t, m.Sandboxes().RemoveLeftovers())
 	assert.Len(t, homes(), 2)
+}
+
+func TestALinkThatARunPlantedInPlaceOfSettingsACacheOrAToolchainShowsNothing(t *testing.T) {
+	m := anyMachine(t)
+	key, source := m.Write("private/key", dummy), m.Write("other/lib/source", dummy)
+	m.Write("other/bin/tool", "")
+	for link, target := range map[string]string{
+		// The owner keeps these in the job's folder, as in a repository of dotfiles.
+		".bunfig.toml": m.Project + "/bunfig.toml", ".m2": m.Project,
+		"code/app/bunfig.toml": key, "code/app/repository": filepath.Dir(key), "code/app/bin": m.Home + "/other/bin",
+	} {
+		require.NoError(t, os.Symlink(target, filepath.Join(m.Home, link)))
+	}
+	putOnPath(m, "code/app/bin")
+	s := m.Open(core.SandboxSpec{})
+	for _, path := range []string{"~/.bunfig.toml", "~/.m2/repository/key", key, source} {
+		fails(t, s.Run("cat "+path))
+	}
 }

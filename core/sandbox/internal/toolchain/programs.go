@@ -50,9 +50,9 @@ func (o Owner) Managed() (found []Place) {
 	return found
 }
 
-// Programs lists the files and folders that the programs on the owner's PATH are made of. It follows no link in a
-// folder for which isUntrusted is true.
-func (o Owner) Programs(isUntrusted func(realPath string) bool) []string {
+// Programs lists the files and folders that the programs on the owner's PATH are made of. It looks for no
+// installation behind a path for which isUntrusted is true.
+func (o Owner) Programs(isUntrusted func(path string) bool) []string {
 	search := programSearch{Owner: o, isUntrusted: isUntrusted}
 	for _, name := range rootVariables {
 		search.add(o.Env.Get(name))
@@ -70,7 +70,7 @@ func (o Owner) holdsHome(path string) bool {
 
 type programSearch struct {
 	Owner
-	isUntrusted     func(realPath string) bool
+	isUntrusted     func(path string) bool
 	found, searched []string
 }
 
@@ -83,11 +83,11 @@ func (s *programSearch) add(path string) bool {
 }
 
 func (s *programSearch) addProgramFolder(folder string) {
-	if !s.add(folder) {
+	if !s.add(folder) || s.isUntrusted(folder) {
 		return
 	}
 	folder, _ = filepath.EvalSymlinks(folder)
-	if slices.Contains(s.searched, folder) || slices.Contains(systemPrograms, folder) || s.isUntrusted(folder) {
+	if slices.Contains(s.searched, folder) || slices.Contains(systemPrograms, folder) {
 		return
 	}
 	s.searched = append(s.searched, folder)
@@ -115,7 +115,7 @@ func (s *programSearch) addLinked(link string) {
 		return
 	}
 	program, err := filepath.EvalSymlinks(link)
-	if err != nil || s.isUntrusted(program) {
+	if err != nil || s.isUntrusted(link) {
 		return
 	}
 	if info, err := os.Stat(program); err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 {

@@ -93,8 +93,12 @@ func CleanSettings(path string) string {
 	return clean.String()
 }
 
-// readLines gives no lines for a file that cannot be read, which its tool could not read either.
+// readLines gives no lines for a file that cannot be read, which its tool could not read either. Nor does it read a
+// pipe or a device, which might never end.
 func readLines(path string) []string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
 	content, _ := os.ReadFile(path)
 	return strings.FieldsFunc(strings.TrimPrefix(string(content), "\ufeff"), func(char rune) bool {
 		return char == '\n' || char == '\r'
