@@ -41,11 +41,15 @@ func (s *sandbox) layOutCaches() error {
 			l.link(links)
 			path, s.commandEnv = lower, s.commandEnv.With(cache.Variable+"="+cache.Actual)
 		}
+		// Guards are at the machine's paths, so a cache that is shown at another one could have none.
+		hidden := within(lower, s.spec.Reach.Hidden)
+		canGuard := len(hidden) == 0 || lower == path
 		switch above := l.deciding(path); {
 		case above.Guard || showsMachine(above) && (cache.Actual == "" || lower != path):
 			// The rules hide this place, or show the owner's home folder there.
-		case cache.Actual != "" && !isWithinAny(s.spec.Reach.Hidden, lower):
+		case cache.Actual != "" && !isWithinAny(s.spec.Reach.Hidden, lower) && canGuard:
 			l.mounts = append(l.mounts, box.Mount{Kind: box.Overlay, Path: path, Source: layer, Lower: lower})
+			l.guardAll(box.Hidden, hidden)
 		case cache.Usual == general || !strings.HasPrefix(cache.Usual, general+"/"):
 			if err := os.MkdirAll(box.UpperOf(layer), 0o700); err != nil {
 				return err

@@ -122,6 +122,11 @@ func isWithinAny(folders []string, path string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, path) })
 }
 
+// within gives those of the paths that are in a folder.
+func within(folder string, all []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(path string) bool { return !paths.Within(folder, path) })
+}
+
 // machinePaths lists the real paths that are shown.
 func (l *layout) machinePaths() (shown []string) {
 	for _, mount := range l.mounts {

@@ -138,3 +138,15 @@ func TestALinkThatARunPlantedInPlaceOfSettingsACacheOrAToolchainShowsNothing(t *
 		fails(t, s.Run("cat "+path))
 	}
 }
+
+func TestAProhibitionHoldsInTheOwnersCaches(t *testing.T) {
+	m := anyMachine(t)
+	open, private := m.Write(".m2/repository/org/jar", "open"), m.Write(".m2/repository/com/jar", dummy)
+	moved := m.Write("big/go-build/entry", dummy)
+	m.Environ = append(m.Environ, "XDG_CACHE_HOME="+filepath.Join(m.Home, "big"))
+	s := m.Open(core.SandboxSpec{Reach: core.Reach{Hidden: []string{filepath.Dir(private), moved}}})
+	assert.Equal(t, "open", succeeds(t, s.Run("cat "+open)))
+	for _, path := range []string{private, moved, "~/.cache/go-build/entry"} {
+		fails(t, s.Run("cat "+path))
+	}
+}
