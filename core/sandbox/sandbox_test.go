@@ -297,3 +297,14 @@ func TestAFileToolCanEditAgainAfterReadingTheFolderAbove(t *testing.T) {
 	}
 	succeeds(t, s.RunAsAgent("touch", note))
 }
+
+func TestAFolderAboveTheJobsCannotBeMovedAwayWithItsProtectedFiles(t *testing.T) {
+	m := anyMachine(t)
+	rules := m.Write("code/team/app/AGENTS.md", "rules")
+	s := m.Open(core.SandboxSpec{
+		Dir: filepath.Dir(rules), Reach: core.Reach{Write: []string{m.Home + "/code"}, Frozen: []string{rules}},
+	})
+	succeeds(t, s.Run("touch ../new"))
+	fails(t, s.Run("mv "+m.Home+"/code/team "+m.Home+"/code/moved"))
+	assert.FileExists(t, rules)
+}

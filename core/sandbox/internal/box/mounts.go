@@ -44,7 +44,7 @@ func narrowed(mounts []Mount) (found []Mount) {
 // isUnreadable reports whether the machine's own file at the mount's path must not be read.
 func (m Mount) isUnreadable() bool { return m.Kind == Hidden || m.Guard && m.Source != "" }
 
-// foldersToPin lists the folders between each guard and the writable mount that it is in.
+// foldersToPin lists the folders above each guard that are inside a writable mount, and are no mounts themselves.
 func foldersToPin(mounts []Mount) (folders []string) {
 	kinds := map[string]Kind{}
 	for _, mount := range mounts {
@@ -52,12 +52,15 @@ func foldersToPin(mounts []Mount) (folders []string) {
 	}
 	for _, mount := range mounts {
 		var between []string
-		folder := filepath.Dir(mount.Path)
-		for ; kinds[folder] == "" && folder != "/"; folder = filepath.Dir(folder) {
-			between = append(between, folder)
-		}
-		if mount.Guard && kinds[folder] == Writable {
-			folders = append(folders, between...)
+		for folder := mount.Path; mount.Guard && folder != filepath.Dir(folder); {
+			switch folder = filepath.Dir(folder); kinds[folder] {
+			case "":
+				between = append(between, folder)
+			case Writable:
+				folders, between = append(folders, between...), nil
+			default:
+				between = nil
+			}
 		}
 	}
 	slices.Sort(folders)
