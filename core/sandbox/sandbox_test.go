@@ -308,3 +308,16 @@ func TestAFolderAboveTheJobsCannotBeMovedAwayWithItsProtectedFiles(t *testing.T)
 	fails(t, s.Run("mv "+m.Home+"/code/team "+m.Home+"/code/moved"))
 	assert.FileExists(t, rules)
 }
+
+func TestACommandDoesNotTakeTheTicketOfAShorterOneThatWaits(t *testing.T) {
+	m := anyMachine(t)
+	s := m.Open(core.SandboxSpec{})
+	shorter := core.Action{Tool: core.ToolBash, Dir: m.Project, Command: "echo one"}
+	done, err := s.Admit(shorter, core.Needs{Place: core.Outside})
+	require.NoError(t, err)
+	defer done()
+	assert.Equal(t, "one\ntwo\n", succeeds(t, s.RunAllowed("echo one; echo two", core.Needs{})))
+	assert.Empty(t, m.Doors.Crossings())
+	succeeds(t, s.Run("echo one"))
+	assert.Len(t, m.Doors.Crossings(), 1)
+}

@@ -66,7 +66,7 @@ func (s *sandbox) serveTicket(ctx context.Context, c call) (shim.Reply, error) {
 	if len(c.Args) != 3 {
 		return shim.Reply{}, errors.New("no command to look for")
 	}
-	found := s.tickets.find(c.Args[2])
+	found := s.tickets.find(c.Args[2], s.running.inScript(c.Args[2]))
 	switch {
 	case found != nil && found.needs.Place == core.Inside:
 		// This ticket only has a hint for the agent, and the shell goes on with its command.
@@ -114,15 +114,17 @@ func (t *tickets) remove(used *ticket) bool {
 
 // find gives the ticket with the longest command that a shell's script holds, or nil. Each agent wraps and quotes a
 // command in its own way, so the comparison is loose. It decides only which shell gets the output.
-func (t *tickets) find(script string) (found *ticket) {
+// admitted is the command in the script that was allowed to run inside, if any. No ticket for a part of it fits.
+func (t *tickets) find(script, admitted string) (found *ticket) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	script = unquoted(script)
+	script, admitted = unquoted(script), unquoted(admitted)
 	longest := 0
 	for _, waiting := range t.waiting {
 		// Gemini CLI takes a command out of the bash -c that the model put around it.
 		command := shellPrefix().ReplaceAllString(unquoted(waiting.action.Command), "")
-		if len(command) > longest && strings.Contains(script, command) {
+		isPart := admitted != unquoted(waiting.action.Command) && strings.Contains(admitted, command)
+		if len(command) > longest && strings.Contains(script, command) && !isPart {
 			found, longest = waiting, len(command)
 		}
 	}
