@@ -1,7 +1,7 @@
 package sandbox
 
 import (
-	"cmp"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +21,8 @@ const (
 	keptHomes = 3
 	// keptFor bounds the age of a home folder and of a job's caches, which nothing else keeps from growing.
 	keptFor = 14 * 24 * time.Hour
+	// trashPrefix begins the name of a folder that is being removed.
+	trashPrefix = "trash-"
 )
 
 // keptFolders are what sandboxes keep from one run to the next, in the data folder:
@@ -30,6 +33,8 @@ const (
 // Runs change only what is under files, so the time of the folder above is that of its making.
 type keptFolders struct {
 	root string
+	// removing is held while old folders are removed. Take it before mu.
+	removing sync.Mutex
 
 	mu sync.Mutex
 	// users counts the open sandboxes that use a folder.
@@ -90,22 +95,20 @@ func (k *keptFolders) use(folder string, fill func(string) error) (files string,
 
 // removeOld removes the folders, of any job, that are no longer kept.
 func (k *keptFolders) removeOld(now time.Time) error {
-	trash := filepath.Join(k.root, "trash")
-	// Removing takes long, so the folders are first moved where no sandbox will look for them.
+	k.removing.Lock()
+	defer k.removing.Unlock()
+	// Removing takes long, so the folders are first moved where no sandbox will look for them. No new folder is made
+	// for that, since the disk may be full.
 	k.mu.Lock()
 	var err error
 	for _, folder := range k.listOld(now) {
-		var bin string
-		if err = os.MkdirAll(trash, 0o700); err == nil {
-			bin, err = os.MkdirTemp(trash, "")
-		}
-		if err = cmp.Or(err, os.Rename(folder, filepath.Join(bin, "old"))); err != nil {
-			break
-		}
+		err = errors.Join(err, os.Rename(folder, filepath.Join(k.root, trashPrefix+rand.Text())))
 	}
 	k.mu.Unlock()
-	for _, bin := range foldersIn(trash) {
-		err = errors.Join(err, removeAll(bin.path))
+	for _, folder := range foldersIn(k.root) {
+		if strings.HasPrefix(filepath.Base(folder.path), trashPrefix) {
+			err = errors.Join(err, removeAll(folder.path))
+		}
 	}
 	return err
 }

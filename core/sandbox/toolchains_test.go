@@ -119,6 +119,9 @@ func TestTheRunsOfASquadShareAHomeFolderAndOldOnesAreRemoved(t *testing.T) {
 	require.NoError(t, os.Chtimes(homes()[0], longAgo, longAgo))
 	require.NoError(t, m.Sandboxes().RemoveLeftovers())
 	assert.Len(t, homes(), 2)
+	jobs, err := os.ReadDir(filepath.Join(m.Data, "sandbox"))
+	require.NoError(t, err)
+	assert.Len(t, jobs, 1)
 }
 
 func TestALinkThatARunPlantedInPlaceOfSettingsACacheOrAToolchainShowsNothing(t *testing.T) {
