@@ -52,7 +52,7 @@ const (
 	// outsideNames lead to the owner's desktop, services, credentials and folders, none of which is in a sandbox.
 	outsideNames = `HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY
 		XAUTHORITY SSH_AUTH_SOCK SSH_AGENT_PID GNUPGHOME GIT_SSH GIT_SSH_COMMAND GH_CONFIG_DIR DOCKER_* KUBECONFIG
-		XDG_* CODEX_HOME GEMINI_CLI_HOME`
+		XDG_* CODEX_HOME GEMINI_CLI_HOME NIX_CONFIG`
 
 	// agentSetNames are what agents set for their commands, to make them behave without a terminal.
 	agentSetNames = `PWD TERM NO_COLOR COLORTERM PAGER GIT_PAGER GH_PAGER GIT_EDITOR GIT_OPTIONAL_LOCKS

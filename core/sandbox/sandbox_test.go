@@ -126,7 +126,7 @@ func TestALinkThatAnEarlierRunPlantedShowsNothing(t *testing.T) {
 func TestTheAgentsLoginAndKeysStayInItsOwnBox(t *testing.T) {
 	m := fullMachine(t)
 	login := m.Write(".agent/login.json", dummy)
-	m.Environ = append(m.Environ, "ANTHROPIC_API_KEY="+dummy, "SSH_AUTH_SOCK="+dummy)
+	m.Environ = append(m.Environ, "ANTHROPIC_API_KEY="+dummy, "SSH_AUTH_SOCK="+dummy, "NIX_CONFIG=access-tokens = "+dummy)
 	s := m.Open(core.SandboxSpec{
 		Profile: core.Profile{Env: []string{"OWN_KEY=" + dummy, "OPENAI_API_KEY=" + dummy, "DATABASE=test"}},
 		Setup:   core.AgentSetup{Private: []string{login}, State: []string{filepath.Dir(login)}, Keys: []string{"OWN_KEY"}},
