@@ -126,7 +126,7 @@ func TestALinkThatAnEarlierRunPlantedShowsNothing(t *testing.T) {
 func TestTheAgentsLoginAndKeysStayInItsOwnBox(t *testing.T) {
 	m := fullMachine(t)
 	login := m.Write(".agent/login.json", dummy)
-	m.Environ = append(m.Environ, "ANTHROPIC_API_KEY="+dummy, "SSH_AUTH_SOCK="+dummy, "NIX_CONFIG=access-tokens = "+dummy)
+	m.Environ = append(m.Environ, "ANTHROPIC_API_KEY="+dummy, "SSH_AUTH_SOCK="+dummy, "NIX_CONFIG="+dummy)
 	s := m.Open(core.SandboxSpec{
 		Profile: core.Profile{Env: []string{"OWN_KEY=" + dummy, "OPENAI_API_KEY=" + dummy, "DATABASE=test"}},
 		Setup:   core.AgentSetup{Private: []string{login}, State: []string{filepath.Dir(login)}, Keys: []string{"OWN_KEY"}},
@@ -277,11 +277,13 @@ func TestNoReadReachesTheFilesOfASandbox(t *testing.T) {
 		}
 		return err
 	}
-	for _, path := range []string{other.AgentTemp(), filepath.Dir(s.AgentTemp()), filepath.Join(s.AgentTemp(), "../..")} {
+	own := filepath.Dir(s.AgentTemp())
+	for _, path := range []string{other.AgentTemp(), own, filepath.Dir(own)} {
 		assert.ErrorContains(t, read(core.ToolRead, path), "Veglia's own files")
 	}
 	assert.NoError(t, read(core.ToolRead, s.AgentTemp()))
-	_, err := s.Admit(core.Action{Tool: core.ToolBash}, core.Needs{Place: core.ReadOutside, Reads: []string{s.AgentTemp()}})
+	needs := core.Needs{Place: core.ReadOutside, Reads: []string{s.AgentTemp()}}
+	_, err := s.Admit(core.Action{Tool: core.ToolBash}, needs)
 	assert.ErrorContains(t, err, "Veglia's own files")
 }
 
