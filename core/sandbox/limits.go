@@ -73,7 +73,8 @@ func (s *sandbox) enforceLimits() time.Duration {
 		s.commands.End()
 		return longestPause
 	}
-	if memory > s.memory {
+	// The parts of shared pages shift while workers start or exit, so one sum over the bound proves nothing.
+	for tries := 0; tries < 2 && memory > s.memory; tries++ {
 		for i := range running {
 			running[i].DivideShared()
 		}

@@ -18,6 +18,9 @@ func (u *Usage) measure() {
 func (u *Usage) DivideShared() {
 	if own := readFields(u.pid, "smaps_rollup").sum("Pss_Anon", "Pss_Shmem", "SwapPss"); own > 0 {
 		u.Memory = own << 10
+	} else {
+		// It may have exited since it was measured.
+		u.measure()
 	}
 }
 
