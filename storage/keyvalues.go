@@ -13,6 +13,8 @@ import (
 type keyValues struct {
 	store *Store
 	txn   *badger.Txn
+	// isSnapshot says that the transaction does not hold the writer, so it has the time to release pages.
+	isSnapshot bool
 	// written counts the bytes that a commit would add.
 	written uint64
 	// isWatched says that a key was written which the store's observer watches.
@@ -44,6 +46,9 @@ func (kv *keyValues) copyValue(item *badger.Item, buffer []byte) (value []byte, 
 		})
 	}); fault != nil {
 		return nil, fault
+	}
+	if kv.isSnapshot {
+		kv.store.pages.noteRead(kv.store.dir, len(value))
 	}
 	// Badger gives an empty value, and no error, when it cannot read a value log.
 	if err == nil && len(value) == 0 && item.ValueSize() > 0 {

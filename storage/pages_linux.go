@@ -29,3 +29,11 @@ func releasePages(dir string) {
 		}
 	}
 }
+
+// mappedBytes is the part of the process's resident memory that comes from files, or zero if that is not known.
+func mappedBytes() int {
+	statm, _ := os.ReadFile("/proc/self/statm")
+	var size, resident, fromFiles int
+	_, _ = fmt.Sscan(string(statm), &size, &resident, &fromFiles)
+	return fromFiles * os.Getpagesize()
+}

@@ -3,3 +3,5 @@
 package storage
 
 func releasePages(string) {}
+
+func mappedBytes() int { return 0 }

@@ -29,6 +29,7 @@ type Store struct {
 	observer Observer
 	health   health
 	closed   atomic.Bool
+	pages    pageLimit
 
 	// writer is held by every Update, and guards the two fields after it. Badger's own conflict detection would not
 	// be enough, because it misses a key that is added to a range which another transaction has scanned.
@@ -140,7 +141,7 @@ func (s *Store) snapshot(read func(*keyValues) error) error {
 	if s.closed.Load() {
 		return ErrClosed
 	}
-	data := &keyValues{store: s, txn: s.db.NewTransaction(false)}
+	data := &keyValues{store: s, txn: s.db.NewTransaction(false), isSnapshot: true}
 	defer data.discard()
 	return read(data)
 }
