@@ -41,7 +41,7 @@ const (
 var ErrDiskFull = core.Say("store.disk_full").Blaming(core.DataDisk)
 
 // ErrNoInodes refuses a write, or an Open, on a disk that can hold no more files.
-var ErrNoInodes = core.Say("store.no_inodes")
+var ErrNoInodes = core.Say("store.no_inodes").Blaming(core.DataDisk)
 
 // Space is the free space of the store's disk, in bytes.
 type Space struct {

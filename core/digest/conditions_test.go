@@ -105,6 +105,7 @@ func TestAFullDiskIsOneProblemWhateverElseItFails(t *testing.T) {
 	refused := storage.ErrDiskFull.With("Dir", "/data/store")
 	f.fail("disk", core.Say("daemon.disk_full").With("Dir", "/data").Counting(3).Blaming(core.DataDisk))
 	f.fail("engine", core.Say("trouble.engine").Because(refused))
+	f.fail("store", core.Say("store.refusing").Because(storage.ErrNoInodes.With("Dir", "/data/store")))
 	f.fail("report", core.Say("report.not_made").Because(refused))
 	f.fail("telegram", core.Say("telegram.not_stored").Because(refused).Blaming(core.ChatPart("telegram")))
 	assert.Equal(t, "🔴 1 problem.", headline(f.text()))

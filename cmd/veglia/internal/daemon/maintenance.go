@@ -60,7 +60,7 @@ func (k *storeKeeper) checkDisk() {
 	case err != nil:
 		low.Trouble = core.Say("daemon.disk_unknown").With("Dir", dir).Because(err)
 	case space.NoInodes:
-		full.Trouble = core.Say("daemon.no_inodes").With("Dir", dir)
+		full.Trouble = core.Say("daemon.no_inodes").With("Dir", dir).Blaming(core.DataDisk)
 	case space.TooLow:
 		full.Trouble = core.Say("daemon.disk_full").With("Dir", dir).Counting(free).Blaming(core.DataDisk)
 	case space.Low:
