@@ -84,3 +84,22 @@ func TestAMessageThatAlwaysGetsA500HoldsNoOtherAndIsInTheStatusAndTheReport(t *t
 		chat.WaitMessage("Morning report", "kept failing on 1 message")
 	}
 }
+
+func TestWordsThatAChatFailsOnDoNotFailTheStatusThatTellsOfThem(t *testing.T) {
+	t.Parallel()
+	telegram := telegramtest.New(t)
+	telegram.FailMatching(transporttest.ServerError, func(call transporttest.Exchange) bool {
+		return strings.Contains(call.Text, "poison")
+	})
+	night := nighttest.New(t, telegram.YAML()+"jobs: {release: {run: [{ask: echo poison}]}}\n")
+	night.Start()
+	night.Veglia("run", "release")
+	night.WaitRuns("release", core.RunWaiting)
+	night.Veglia("mail", "send", "owner", "the next one")
+	night.Eventually("the status to name the card", func() bool {
+		return strings.Contains(strings.Join(night.Status().Troubles, "\n"), "kept failing on 1 message")
+	})
+	assert.NotContains(t, strings.Join(night.Status().Troubles, "\n"), "poison")
+	telegram.Owner().Type("/status")
+	telegram.WaitMessage("kept failing on 1 message", "a request of release")
+}

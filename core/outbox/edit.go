@@ -96,7 +96,7 @@ func (s *sender) planEdit(tx *core.Tx, stale SentMessage) operation {
 		wasShown := func(press core.Press) bool { return slices.Contains(stale.Presses, press) }
 		last.Buttons = keepButtons(last.Buttons, wasShown)
 	}
-	what := core.Say("outbox.edit_of").WithPhrase("What", s.renderer.Describe(tx, stale.Notice))
+	what := core.Say("outbox.edit_of").WithPhrase("What", s.describeUnquoted(tx, Entry{Notice: stale.Notice}))
 	return operation{what: what, record: markEdited, call: func(ctx context.Context) error {
 		err := s.chats[s.to.Service].Edit(ctx, stale.Ref, last)
 		if sendErrorOf(err).MovedTo != "" {

@@ -61,7 +61,7 @@ func (s *sender) planSend(tx *core.Tx, b batch, how manner) operation {
 	}
 	var ref core.MessageRef
 	return operation{
-		batch: b, what: s.describe(tx, first), upload: uploadOf(p.message),
+		batch: b, what: s.describeUnquoted(tx, first), upload: uploadOf(p.message),
 		call: func(ctx context.Context) (err error) {
 			ref, err = s.backend.deliver(ctx, b.representative(), envelope)
 			return err

@@ -84,15 +84,6 @@ func (s *sender) missingParts(tx *core.Tx, remainder Entry, parts []core.Message
 	return missing
 }
 
-// describe names an entry in a few words.
-func (s *session) describe(tx *core.Tx, entry Entry) core.Phrase {
-	what := s.renderer.Describe(tx, entry.Notice)
-	if entry.isRemainder() {
-		return core.Say("outbox.file_of").With("Name", listOf(entry.Missing)).WithPhrase("What", what)
-	}
-	return what
-}
-
 func fileNames(parts ...core.Message) (names []string) {
 	for _, part := range parts {
 		for _, file := range part.Files {

@@ -168,14 +168,16 @@ func (s *sender) setAside(tx *core.Tx, entry Entry, rejection error) {
 	}
 	notice := entry.Notice
 	slog.Info("a notice was set aside", "to", chatKey(s.to), "kind", notice.Kind, "error", s.mask(rejection))
-	loss := core.Say("outbox.set_aside").WithPhrase("Where", nameOf(s.to)).
-		WithPhrase("What", s.describe(tx, entry)).With("Error", s.mask(rejection))
+	lossOf := func(what core.Phrase) core.Phrase {
+		return core.Say("outbox.set_aside").WithPhrase("Where", nameOf(s.to)).
+			WithPhrase("What", what).With("Error", s.mask(rejection))
+	}
 	s.changeDeliveries(tx, []Entry{entry}, func(delivery *Delivery) { delivery.SetAside = true })
 	if entry.AboutDelivery {
 		return
 	}
-	s.journal(tx, core.NoticeSetAside, notice, loss)
-	s.alertAbout(tx, notice, loss)
+	s.journal(tx, core.NoticeSetAside, notice, lossOf(s.describe(tx, entry)))
+	s.alertAbout(tx, notice, lossOf(s.describeUnquoted(tx, entry)))
 }
 
 // alertAbout tells this chat that all or part of a notice has not arrived. A notifier is told nothing.

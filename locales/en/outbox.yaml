@@ -11,6 +11,8 @@ outbox.stuck:
 outbox.store_failed: "Notices wait, because the store cannot be used: {{.Error}}"
 outbox.file_of: "{{.Name}}, which belongs to: {{.What}}"
 outbox.edit_of: "an update to: {{.What}}"
+outbox.request_of: "a request of {{.Job}}"
+outbox.alert: "an alert"
 outbox.file_follows: "📎 {{.Name}} could not be sent yet. It will follow."
 outbox.card_follows: "📎 {{.Name}} could not be sent yet. This message will come again with it, and with the button that allows the action."
 outbox.file_rejected: "📎 {{.Name}} was rejected, and is left out."

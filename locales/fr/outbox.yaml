@@ -11,6 +11,8 @@ outbox.stuck:
 outbox.store_failed: "Les notifications attendent, car la base est inutilisable\u00a0: {{.Error}}"
 outbox.file_of: "{{.Name}}, qui accompagne\u00a0: {{.What}}"
 outbox.edit_of: "une mise à jour de\u00a0: {{.What}}"
+outbox.request_of: "une demande de {{.Job}}"
+outbox.alert: "une alerte"
 outbox.file_follows: "📎 {{.Name}} n'a pas encore pu être envoyé. Il suivra."
 outbox.card_follows: "📎 {{.Name}} n'a pas encore pu être envoyé. Ce message reviendra avec le fichier, et avec le bouton qui autorise l'action."
 outbox.file_rejected: "📎 {{.Name}} a été rejeté, et n'est pas joint."

@@ -11,6 +11,8 @@ outbox.stuck:
 outbox.store_failed: "Le notifiche aspettano, perché l'archivio non è utilizzabile: {{.Error}}"
 outbox.file_of: "{{.Name}}, che fa parte di: {{.What}}"
 outbox.edit_of: "un aggiornamento di: {{.What}}"
+outbox.request_of: "una richiesta di {{.Job}}"
+outbox.alert: "un avviso"
 outbox.file_follows: "📎 Non è stato ancora possibile inviare {{.Name}}. Arriverà dopo."
 outbox.card_follows: "📎 Non è stato ancora possibile inviare {{.Name}}. Questo messaggio tornerà con il file, e con il pulsante che consente l'azione."
 outbox.file_rejected: "📎 {{.Name}} è stato rifiutato, e non è incluso."
