@@ -11,6 +11,7 @@ import (
 // Pause keeps new squads from beginning: those of one job, or of all when job is empty. Squads that are
 // working go on.
 func Pause(tx *txn.Tx, by core.Actor, job string) {
+	notePause(tx, by)
 	if job == "" {
 		pauseAll(tx)
 		tx.LogAction(by, core.Event{Text: core.Say("acted.paused")})
@@ -71,9 +72,15 @@ func pauseAll(tx *txn.Tx) {
 }
 
 // Resume undoes Pause, and with no job also StopAll. Jobs that were paused by name stay paused until
-// they are resumed by name.
+// they are resumed by name. It refuses an order that was given before the latest pause.
 func (e *Engine) Resume(tx *txn.Tx, by core.Actor, job string) error {
 	e.storeKeptPauses(tx)
+	if stopper := e.unstoredStop.Load(); stopper != nil {
+		notePause(tx, *stopper)
+	}
+	if precedesPause(tx, by) {
+		return core.Say("error.resume_overtaken")
+	}
 	pause := tx.Pause().Get()
 	if job == "" {
 		if pause.All {

@@ -39,6 +39,7 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 	}
 
 	err := e.Transact(func(tx *txn.Tx) error {
+		notePause(tx, by)
 		pauseAll(tx)
 		tx.LogAction(by, core.Event{Text: core.Say("acted.stopped_all")})
 		return nil

@@ -26,6 +26,7 @@ error.task_closed: "L'attività {{.ID}} è già chiusa."
 error.not_a_decision: "Si può rispondere solo a una decisione, con sì, no o più tardi."
 
 error.paused: "È tutto in pausa. Prima riprendi."
+error.resume_overtaken: "L'ordine di riprendere è stato inviato prima dell'ultima pausa o dell'ultimo arresto, quindi non è stato eseguito. Se serve ancora, invialo di nuovo."
 error.job_paused: "{{.Job}} è in pausa. Prima riattivalo."
 error.still_running: "{{.Job}} è già al lavoro. Aspetta, oppure fermalo."
 error.other_host: "{{.Job}} gira su {{.Host}}. Avvialo lì, o collega le macchine con nats."
