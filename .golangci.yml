@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - gocognit
     - gocritic
     - intrange
@@ -20,6 +21,10 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^slog\.(Warn|Error)(Context)?$
+          msg: the owner reads no log, so tell core/trouble, or add it to the run's troubles
     gocognit:
       min-complexity: 25
     lll:
@@ -63,6 +68,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - {path: locales/, linters: [misspell]}
+      - {path: core/trouble/, linters: [forbidigo]}
 
 formatters:
   enable: [gofmt, goimports]
