@@ -45,25 +45,21 @@ func placesOf(tx *txn.Tx, run core.Run) []place {
 	return placesIn(tx, run, job)
 }
 
-// placesIn gives a run's job and its locks.
-func placesIn(tx *txn.Tx, run core.Run, job *core.Job) (places []place) {
-	if run.Job != "" {
-		places = append(places, jobPlace(run.Job))
+// placesIn gives the job and the lock that a run's squad began with, and those that they are now. So a job that the
+// owner renames, and a lock that they add or rename, also keep apart the squads that have begun.
+func placesIn(tx *txn.Tx, run core.Run, job *core.Job) []place {
+	if run.Job == "" {
+		return nil
 	}
-	for _, lock := range locksOf(tx, run, job) {
-		places = append(places, lockPlace(lock))
+	current, found := tx.Config.Job(run.Job)
+	if !found {
+		current, _ = definition.Current(tx, run, job)
 	}
-	return places
-}
-
-// locksOf gives the lock that a run's squad began with, and the one that its job has now. A lock that the owner adds
-// or renames therefore also keeps apart the squads that have begun.
-func locksOf(tx *txn.Tx, run core.Run, job *core.Job) []string {
-	locks := []string{job.Lock}
-	if current, found := tx.Config.Job(run.Job); found && !core.SameName(current.Lock, job.Lock) {
-		locks = append(locks, current.Lock)
+	places := []place{jobPlace(run.Job), lockPlace(job.Lock)}
+	if current != nil {
+		places = append(places, jobPlace(current.Name), lockPlace(current.Lock))
 	}
-	return slices.DeleteFunc(locks, func(lock string) bool { return lock == "" })
+	return slices.DeleteFunc(core.Unique(places), func(p place) bool { return p == place{} })
 }
 
 // checkOwnJob keeps a job to one squad at a time.
@@ -72,23 +68,32 @@ func (c *controller) checkOwnJob(run *core.Run, _ *core.Job) Decision {
 		return Decision{}
 	}
 	begins := run.BeginsSquad()
-	key := lineKey{place: jobPlace(run.Job), attended: run.Attended, inProgress: !begins}
-	holder, isBlocked := c.findHolder(key, func(_ *controller, other *entry) bool { return other.isLive || begins })
-	if holder == nil {
-		return Decision{}
+	for _, place := range c.queue.entries[run.ID].places {
+		if place.job == "" {
+			continue
+		}
+		key := lineKey{place: place, attended: run.Attended, inProgress: !begins}
+		holder, isBlocked := c.findHolder(key, func(_ *controller, other *entry) bool { return other.isLive || begins })
+		if holder != nil {
+			return wait(core.Say("wait.own_job"), time.Time{}).inLine(key, isBlocked)
+		}
 	}
-	return wait(core.Say("wait.own_job"), time.Time{}).inLine(key, isBlocked)
+	return Decision{}
 }
 
 // checkLock lets only one job at a time work among those that name the same lock.
-func (c *controller) checkLock(run *core.Run, job *core.Job) Decision {
+func (c *controller) checkLock(run *core.Run, _ *core.Job) Decision {
 	if run.Parent != 0 {
 		return Decision{}
 	}
 	self := c.queue.entries[run.ID]
 	keeps := c.keepsLock(self)
-	for _, lock := range locksOf(c.Tx, *run, job) {
-		key := lineKey{place: lockPlace(lock), attended: run.Attended, inProgress: keeps}
+	for _, place := range self.places {
+		lock := place.lock
+		if lock == "" {
+			continue
+		}
+		key := lineKey{place: place, attended: run.Attended, inProgress: keeps}
 		holder, isBlocked := c.findHolder(key, func(c *controller, other *entry) bool {
 			goesFirst := c.keepsLock(other) && (!keeps || other.id < self.id)
 			return other.own != self.own && (other.isLive || goesFirst)

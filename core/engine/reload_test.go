@@ -330,3 +330,19 @@ func TestARunThatWasStoredWithoutADefinitionTakesItsJobFromTheConfig(t *testing.
 		assert.Equal(t, "skip.job_gone", r.runs("gone")[0].Reason.ID)
 	})
 }
+
+func TestARenamedJobWaitsForTheSquadOfItsOldName(t *testing.T) {
+	const steps = "steps: [{run: make}, {run: make install}]"
+	withEngine(t, noProse+"jobs:\n  build: {"+steps+"}", func(t *testing.T, r *rig) {
+		first := r.begin("build")
+		r.reload(noProse + "jobs:\n  compile: {lock: tree, " + steps + "}\n  clean: {lock: tree, run: make clean}")
+		for _, job := range []string{"compile", "clean"} {
+			_, err := r.RunJob(owner, job)
+			require.NoError(t, err)
+		}
+		require.Empty(t, r.starts())
+		first.done("")
+		r.started("build").done("")
+		r.started("compile")
+	})
+}
