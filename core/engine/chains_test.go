@@ -91,11 +91,11 @@ func TestASlowRingOfAnySizeIsStoppedWithOneAlert(t *testing.T) {
 func TestARingThatFansOutIsStoppedWithOneAlert(t *testing.T) {
 	withEngine(t, ring("a: b, c", "b: a, c", "c: a, b"), func(t *testing.T, r *rig) {
 		r.mail("a", "Begin")
-		rounds := r.playRounds(2*mailbox.MaxReplies, func(run *liveRun) {
+		r.playRounds(2*mailbox.MaxReplies, func(run *liveRun) {
 			r.pace(slowHop)
 			writeToAll(run)
 		})
-		assert.LessOrEqual(t, rounds, mailbox.MaxReplies+1)
+		assert.Empty(t, r.starts())
 		assert.Equal(t, []string{"alert.mail_chain"}, r.alerts())
 		assert.NotEmpty(t, r.mailTroubles())
 	})
@@ -171,14 +171,46 @@ func TestResidentsThatAPersonKeepsFeedingAreNeverStopped(t *testing.T) {
 		r.mail("a", "Begin")
 		turns := 0
 		assert.Equal(t, mailbox.MaxReplies+20, r.playRounds(mailbox.MaxReplies+20, func(run *liveRun) {
-			turns++
-			// The owner's message comes first, so the last that a receives is always one of the older exchange.
-			if run.Job == "b" && turns%30 == 0 {
-				r.mail("a", fmt.Sprint("More ", turns))
+			if run.Job == "b" {
+				// The owner's message starts a before b writes, so from then on their messages cross.
+				if turns++; turns%30 == 0 {
+					r.mail("a", fmt.Sprint("More ", turns))
+					r.wait(0)
+				}
 			}
 			writeToAll(run)
 		}))
 		assert.Empty(t, r.alerts())
+	})
+}
+
+func TestRepliesThatAJobHasNotReadDoNotLengthenItsChain(t *testing.T) {
+	withEngine(t, ring("lead: helper", "helper: lead"), func(t *testing.T, r *rig) {
+		r.mail("lead", "Hand out the files.")
+		lead := r.started("lead")
+		for file := range mailbox.MaxHops {
+			lead.use(mailTo("helper", fmt.Sprint("Check file ", file)))
+			helper := r.started("helper")
+			helper.use(mailTo("lead", "Checked."))
+			helper.done("")
+		}
+		assert.Empty(t, r.alerts())
+	})
+}
+
+func TestARingIsStoppedWhenItsJobsReadMailWithinOneRun(t *testing.T) {
+	const jobs = "jobs:\n  a: {mail_to: [b], dir: ., prompt: Talk.}\n  b: {run: [./answer.sh]}\n"
+	withEngine(t, noProse+jobs, func(t *testing.T, r *rig) {
+		a := r.begin("a")
+		var read []string
+		for len(read) < mailbox.MaxHops && !a.call(mailTo("b", "And you?")).Failed {
+			require.NoError(t, r.ReadMail(t.Context(), "b", collect(&read, 9)))
+			_, err := r.SendMail(owner, core.Mail{From: "b", Job: "b", To: "a", Text: "And you?"})
+			require.NoError(t, err)
+			a.use(core.ToolCall{ReadMail: true})
+		}
+		assert.Len(t, read, mailbox.MaxHops/2)
+		assert.Equal(t, []string{"alert.mail_ring"}, r.alerts())
 	})
 }
 

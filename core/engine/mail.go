@@ -103,7 +103,9 @@ func (e *Engine) drain(ctx context.Context, name string, deliver Deliver) error 
 		}
 		written, failure := deliver(ctx, messages)
 		if err := e.Transact(func(tx *txn.Tx) error {
-			mailbox.Take(tx, name, mailbox.IDs(messages[:min(written, len(messages))]))
+			given := messages[:min(written, len(messages))]
+			mailbox.NoteGiven(tx, given)
+			mailbox.Take(tx, name, mailbox.IDs(given))
 			return nil
 		}); err != nil {
 			return err

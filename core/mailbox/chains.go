@@ -2,6 +2,7 @@ package mailbox
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -68,6 +69,29 @@ func next(tx *txn.Tx, place core.MailChain) core.MailChain {
 	place.Length++
 	place.Hops++
 	return place
+}
+
+// arrive is called when a message enters its queue. A writer outside Veglia goes on from there, since it may learn
+// of its mail in ways that Veglia does not see. A job does so only if the message is of a newer chain: see NoteGiven.
+func arrive(tx *txn.Tx, mail core.Mail) {
+	box, _ := stateOf(tx, mail.To)
+	if _, isJob := tx.Config.Job(mail.To); !isJob || mail.Chain > box.Last.Chain {
+		receive(tx, mail)
+	}
+}
+
+// NoteGiven has a job go on from the messages that it is given: from the one that is furthest along the newest chain.
+// Until then, what the job writes cannot be a reply to them.
+func NoteGiven(tx *txn.Tx, messages []core.Mail) {
+	if len(messages) == 0 {
+		return
+	}
+	furthest := slices.MaxFunc(messages, func(a, b core.Mail) int {
+		return cmp.Or(cmp.Compare(a.Chain, b.Chain), cmp.Compare(a.Length, b.Length), cmp.Compare(a.ID, b.ID))
+	})
+	if _, isJob := tx.Config.Job(furthest.To); isJob {
+		receive(tx, furthest)
+	}
 }
 
 // receive sets the place from which a message's recipient goes on. The owner has none.

@@ -93,7 +93,7 @@ func enqueue(tx *txn.Tx, queue core.MailQueue, mail core.Mail) (_ core.Mail, err
 		queue, err = held(tx, queue, mail.Chain, forOwner), HeldError{forSender}
 	} else {
 		queue = released(tx, queue)
-		receive(tx, mail)
+		arrive(tx, mail)
 	}
 	queue.Name = mail.To
 	queue.Depth++

@@ -37,7 +37,9 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		mailbox.BeginChain(tx, job.Name)
 	}
 	if rules.TakesMail {
-		run.Params.Mail = mailbox.IDs(mailbox.Unread(tx.Tx, job.Name))
+		messages := mailbox.Unread(tx.Tx, job.Name)
+		mailbox.NoteGiven(tx, messages)
+		run.Params.Mail = mailbox.IDs(messages)
 	}
 
 	step := job.Steps[run.Step]

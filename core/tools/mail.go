@@ -69,6 +69,7 @@ func readMail(tx *txn.Tx, readers *mailbox.Readers, run core.Run) (string, error
 	}
 	mailbox.Take(tx, run.Job, run.Params.Mail)
 	messages := mailbox.Unread(tx.Tx, run.Job)
+	mailbox.NoteGiven(tx, messages)
 	question, isAsked := mailbox.Question(tx, run)
 	handed := slices.Concat(run.Params.Mail, mailbox.IDs(messages))
 	kept := handed[max(0, len(handed)-mailbox.Batch):]
