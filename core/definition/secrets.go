@@ -12,7 +12,8 @@ import (
 // referenceStart begins what is stored in place of a secret. No command or path can hold its first byte.
 const referenceStart = "\x00secret:"
 
-// reference tells a secret from the config's few others. It is too short to give the secret away.
+// reference tells a secret from the config's few others. Its 24 bits do not give a random token away, but whoever has
+// the store can use them to test guesses at a weak password.
 func reference(secret string) string {
 	digest := sha256.Sum256([]byte(secret))
 	return referenceStart + hex.EncodeToString(digest[:3]) + "\x00"
