@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -137,6 +138,10 @@ func (l *loader) syntaxError(text string, err error) {
 		line, _ := strconv.Atoi(parts[1])
 		at.line, cause = max(line, 1), parts[2]
 	}
+	if strings.HasPrefix(cause, "did not find expected key") || strings.HasPrefix(cause, "did not find expected '-'") {
+		// For these, the parser gives the line on which the mapping or the list began.
+		at.line = firstFailingLine(text, err)
+	}
 	if _, alias, isAlias := strings.Cut(cause, "unknown anchor '"); isAlias {
 		before, _, _ := strings.Cut(text, "*"+strings.TrimSuffix(alias, "' referenced"))
 		at.line = strings.Count(before, "\n") + 1
@@ -156,6 +161,7 @@ func (l *loader) syntaxError(text string, err error) {
 		{regexp.MustCompile(`^[^#]*schedule: +\*`), core.Say("config.quote_star")},
 		{regexp.MustCompile(`^\s*(?:-|if:|run:) +(?:! +)?\[\[? .* \]\]? +[&|]`), core.Say("config.brackets")},
 		{regexp.MustCompile(`^[^#]*[{\[][^#\]}"']* #\S.*[\]}]`), core.Say("config.hash")},
+		{regexp.MustCompile(`^\s*(?:allow|ask|serious|deny): +["'].*["'],? *["']`), core.Say("config.joined_rules")},
 	}
 	lines := strings.Split(text, "\n")
 	for near := max(at.line-1, 1); near <= min(at.line+1, len(lines)); near++ {
@@ -168,6 +174,19 @@ func (l *loader) syntaxError(text string, err error) {
 		}
 	}
 	at.fail(core.Say("config.syntax").With("Cause", cause))
+}
+
+// firstFailingLine gives the fewest lines of a text that fail to parse as the whole does.
+func firstFailingLine(text string, whole error) int {
+	lines := strings.SplitAfter(text, "\n")
+	return 1 + sort.Search(len(lines)-1, func(last int) bool {
+		decoder := yaml.NewDecoder(strings.NewReader(strings.Join(lines[:last+1], "")))
+		for {
+			if err := decoder.Decode(new(yaml.Node)); err != nil {
+				return err.Error() == whole.Error()
+			}
+		}
+	})
 }
 
 // withinLimits reports whether the document, with its aliases expanded, has at most that depth and that

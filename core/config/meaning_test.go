@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,6 +65,7 @@ func TestRulesThatYAMLJoinsAreEachInForce(t *testing.T) {
 		`["Bash(echo a, b)", "Edit(*.{a,b})"]`: {"Bash(echo a, b)", "Edit(*.{a,b})"},
 		"Bash(cut -d, -f1:*)":                  {"Bash(cut -d, -f1:*)"},
 		"Bash(kill $(cat pid); ls | wc)":       {"Bash(kill $(cat pid); ls | wc)"},
+		"Bash(npm run t:* --watch:*)":          {"Bash(npm run t:* --watch:*)"},
 		"Bash (rm:*)":                          {"Bash (rm:*)"},
 		`Read(a\, b (1).txt)`:                  {`Read(a\, b (1).txt)`},
 	} {
@@ -73,26 +75,27 @@ func TestRulesThatYAMLJoinsAreEachInForce(t *testing.T) {
 
 func TestPromptsAreReadWhole(t *testing.T) {
 	for typed, want := range map[string]string{
-		"Fix issue #12 but do not push":            "Fix issue #12 but do not push",
-		"Fix #12 and #13  # nightly":               "Fix #12 and #13",
-		"Perché è #12?":                            "Perché è #12?",
-		"Fix the bug\n  in issue #12 only":         "Fix the bug in issue #12 only",
-		"Do it  # nightly":                         "Do it",
-		"Do it. # and say so":                      "Do it.",
-		"Review open issues # nightly":             "Review open issues",
-		"Do it # nightly":                          "Do it",
-		"Do it\n#2 comes next":                     "Do it",
-		`"Do it" #12`:                              "Do it",
-		"Port it to C#":                            "Port it to C#",
-		"! Do not push":                            "! Do not push",
-		"!!str 12":                                 "12",
-		"Replace \uFFFD in the docs":               "Replace \uFFFD in the docs",
-		`"Plan B:\nthen C:\\temp"`:                 "Plan B:\nthen C:\\temp",
-		"| # why\n  # Title\n  A schedule: @x #1":  "# Title\nA schedule: @x #1",
-		"|\n  Write\n  ```\n  deny: [Edit]\n  ```": "Write\n```\ndeny: [Edit]\n```",
-		"|\n  Set these:\n  timeout: 5m":           "Set these:\ntimeout: 5m",
-		"|\n  Write\n    timeout: 5m":              "Write\n  timeout: 5m",
-		"|\n  Rules\n  ask: Read the file first":   "Rules\nask: Read the file first",
+		"Fix issue #12 but do not push":             "Fix issue #12 but do not push",
+		"Fix #12 and #13  # nightly":                "Fix #12 and #13",
+		"Perché è #12?":                             "Perché è #12?",
+		"Fix the bug\n  in issue #12 only":          "Fix the bug in issue #12 only",
+		"Do it  # nightly":                          "Do it",
+		"Do it. # and say so":                       "Do it.",
+		"Review open issues # nightly":              "Review open issues",
+		"Do it # nightly":                           "Do it",
+		"Do it\n#2 comes next":                      "Do it",
+		`"Do it" #12`:                               "Do it",
+		"Port it to C#":                             "Port it to C#",
+		"! Do not push":                             "! Do not push",
+		"!!str 12":                                  "12",
+		"Replace \uFFFD in the docs":                "Replace \uFFFD in the docs",
+		`"Plan B:\nthen C:\\temp"`:                  "Plan B:\nthen C:\\temp",
+		"| # why\n  # Title\n  A schedule: @x #1":   "# Title\nA schedule: @x #1",
+		"|\n  Write\n  ```\n  deny: [Edit]\n  ```":  "Write\n```\ndeny: [Edit]\n```",
+		"|\n  Plan\n  if: in doubt\n  after: lunch": "Plan\nif: in doubt\nafter: lunch",
+		"|\n  Set these:\n  timeout: 5m":            "Set these:\ntimeout: 5m",
+		"|\n  Write\n    timeout: 5m":               "Write\n  timeout: 5m",
+		"|\n  Rules\n  ask: Read the file first":    "Rules\nask: Read the file first",
 	} {
 		assert.Equal(t, want, jobWith(t, "prompt: "+typed).Steps[0].Prompt, typed)
 	}
@@ -178,10 +181,15 @@ func TestWhatMayMeanSomethingElseIsRefusedWithItsLineAndFix(t *testing.T) {
 			"deny: Bash(a:*) and Bash(b:*)", "deny: Bash(a:*, Bash(b:*)", "deny: Edit README.md", "deny: Bash git push",
 			"deny: Bash(a:*)|Bash(b:*)",
 		},
-		"Write Bash(git push:*), Bash(rm:*).": {"deny: Bash(git push:*, rm:*)", "deny: Bash(git push:*|rm:*)"},
+		"Write Bash(git push:*), Bash(rm:*).": {
+			"deny: Bash(git push:*, rm:*)", "deny: Bash(git push:*|rm:*)", "deny: Bash(git push:* rm:*)",
+			"deny: Bash(git push:* or rm:*)", "deny: Bash(git push:* && rm:*)",
+			"deny: Bash({git push,rm}:*)", "deny: Bash((git push|rm):*)",
+		},
+		"Write Bash(git push *), Bash(rm *).": {"deny: Bash(git push *|rm *)"},
 		"Write Bash(git push), Bash(rm).":     {`deny: ["Bash(git push, rm)"]`},
 		"Write Read(.env), Read(*.pem).":      {"deny: Read(.env, *.pem)", "deny: Read(.env,*.pem)"},
-		"Write Bash(rm:*).":                   {`deny: "Bash(rm: *)"`},
+		"Write Bash(rm:*).":                   {`deny: "Bash(rm: *)"`, "deny: Bash(rm:**)"},
 		":3: deny: Inside [ ], a comma ends":  {"deny: [Bash(a, b)]"},
 		":3: deny: YAML takes a !":            {"deny: !Bash(rm:*)"},
 		":4: deny: This list takes the place": {"<<: {deny: [Edit]}\ndeny: [Read]"},
@@ -198,6 +206,8 @@ func TestWhatMayMeanSomethingElseIsRefusedWithItsLineAndFix(t *testing.T) {
 		":5: prompt: This line is part of the prompt": {
 			"prompt: |\n  Do it\n  deny: [Edit]", "prompt: >\n  Do it\n  deny:\n    - Bash(rm:*)",
 			"prompt: |\n  Do it\n  max_cost: 5", "prompt: 'Do\n  it\ndeny: Bash(rm:*)\nmodel: x'",
+			"prompt: |\n  Do it\n  schedule: mon 20:00", "prompt: |\n  Do it\n  schedule: '0 2 * * *' # why",
+			"prompt: |\n  Do it\n  dir: ~/app", "prompt: |\n  Do it\n  if: ! test -f STOP", "prompt: |\n  Do it\n  after: a",
 		},
 
 		":3: if: YAML takes a !":       {"if: !test -f STOP", "if: ! [ -f STOP ]", `if: ! "test -f STOP"`},
@@ -260,6 +270,19 @@ func TestWhatMayMeanSomethingElseIsRefusedWithItsLineAndFix(t *testing.T) {
 		"notifiers:\n email:\n  password: !hunter22": ":3: password: YAML takes a !",
 	} {
 		assertOneProblem(t, text, want)
+	}
+}
+
+func TestASyntaxErrorIsOnTheLineThatCausesIt(t *testing.T) {
+	const around = "dir: .\nlock: a\nmodel: b\n%s\ntimeout: 1h\nwindow: 2h\nwake: true"
+	for typed, want := range map[string]string{
+		`deny: "Bash(a:*)", "Bash(b:*)"`: ":6: This is not one rule",
+		"if: [ -f a ] && [ -f b ]":       ":6: YAML takes [ ] for a list",
+		"prompt: [urgent] Fix it":        ":6: Not valid YAML",
+		`prompt: "Fix" it`:               ":6: Not valid YAML",
+		"run:\n  - a\n  - b\n  ask: c":   ":9: Not valid YAML",
+	} {
+		assertOneProblem(t, inJob(fmt.Sprintf(around, typed)), want)
 	}
 }
 

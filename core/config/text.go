@@ -3,12 +3,14 @@ package config
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/scheduler"
 )
 
 var (
@@ -16,9 +18,9 @@ var (
 	// \bword or a Windows path. It is looked for once each \\ is removed.
 	strayEscape = core.LazyRegexp(`\\[abfvr0NLP_]\w|\b[A-Za-z]:\\(?:[te]|n\w+\\)`)
 	keyLine     = core.LazyRegexp(`^(\w+):(?:\s+(.*))?$`)
-	// limitLine is a key of a job with a value that it could have, and that is unlikely in a prompt.
-	limitLine = core.LazyRegexp(`^(?:(?:timeout|idle_timeout|approval_timeout|max_cost): +\$?\d\S*|` +
-		`schedule: +["']?(?:daily|weekdays|every|@\w+).*|catch_up: +\w+)(?:\s+#.*)?$`)
+	// jobKeyLine is a key of a job with a value that it could have, and that is unlikely in a prompt.
+	jobKeyLine = core.LazyRegexp(`^(?:(?:timeout|idle_timeout|approval_timeout|max_cost): +\$?\d\S*|` +
+		`catch_up: +\w+|dir: +["']?[~/]\S*|if: +["']?(?:! |test -|\[ -|\./).*)(?:\s+#.*)?$`)
 	optionWithValue = core.LazyRegexp(`^--?[\w-]+\s`)
 	nameBreak       = core.LazyRegexp(`[\s,;]+`)
 )
@@ -88,8 +90,8 @@ func (v value) prompt() string {
 	return v.uncutPrompt()
 }
 
-// checkNoKeysInside refuses a prompt that has taken in a rule or a limit of its job, because that line is indented
-// like the text or a quote was left open. A sample is text: it is fenced, indented further, or follows a colon.
+// checkNoKeysInside refuses a prompt that has taken in a key of its job, because that line is indented like the text
+// or a quote was left open. A sample is text: it is fenced, indented further, or follows a colon.
 func (v value) checkNoKeysInside() {
 	if !strings.Contains(v.node.Value, ":") {
 		return
@@ -102,11 +104,28 @@ func (v value) checkNoKeysInside() {
 		}
 		inFence = inFence != strings.HasPrefix(before, "```")
 		isSample := inFence || v.node.Style&blockStyles != 0 && line.indent > lines[0].indent
-		if !isSample && (limitLine().MatchString(line.text) || beginsRules(lines[i:])) {
+		if !isSample && (v.loader.isJobKey(line.text) || beginsRules(lines[i:])) {
 			v.line = line.number
 			v.fail(core.Say("config.key_in_text"))
 		}
 	}
+}
+
+// isJobKey reports whether a line of a prompt is a key of a job other than its rules.
+func (l *loader) isJobKey(line string) bool {
+	key, rest, _ := strings.Cut(line, ": ")
+	rest, _, _ = strings.Cut(rest, " #")
+	rest = strings.Trim(rest, ` "'[]`)
+	switch key {
+	case "schedule":
+		_, err := scheduler.Parse(rest, time.UTC)
+		return err == nil
+	case "after":
+		return !slices.ContainsFunc(nameBreak().Split(rest, -1), func(name string) bool {
+			return !l.jobNames[core.FoldName(name)]
+		})
+	}
+	return jobKeyLine().MatchString(line)
 }
 
 // beginsRules reports whether the first of the lines is a key for rules, with rules on it or under it.

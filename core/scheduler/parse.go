@@ -25,6 +25,8 @@ var (
 	partOfDay = core.LazyRegexp(` ?\b(morning|evening|night)$`)
 	// commaTime is 8,15: a quarter past eight in Italy, or else two hours.
 	commaTime = core.LazyRegexp(`^(\d\d?),([0-5]\d)$`)
+	// spokenTime is "alle 7 e 15", which has the same two meanings. Minutes are spoken in fives.
+	spokenTime = core.LazyRegexp(`\b(?:alle|ore) (\d\d?) e ([0-5][05])(?:$|[ ,])`)
 )
 
 // cronNames are crontab's names for some of its lines.
@@ -32,6 +34,11 @@ var cronNames = map[string]string{
 	"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0",
 	"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
 }
+
+const (
+	dawn   core.TimeOfDay = 6 * 60
+	midday core.TimeOfDay = 12 * 60
+)
 
 var errUnknownForm = errors.New("not a form of schedule")
 
@@ -57,6 +64,9 @@ func parseForm(typed string, zone *time.Location) (nextFunc, error) {
 	if line, isName := cronNames[typed]; isName {
 		return parseCron(line)
 	}
+	if form := spokenTime().FindStringSubmatch(typed); form != nil {
+		return nil, oneTimeOrTwo(form[0], form[1], form[2])
+	}
 	text := inKnownWords(strings.TrimPrefix(typed, "@"))
 	if form := datedForm().FindStringSubmatch(text); form != nil {
 		return parseDated(form[1], form[2], zone)
@@ -80,6 +90,9 @@ func parseForm(typed string, zone *time.Location) (nextFunc, error) {
 	if form := weekForm().FindStringSubmatch(text); form != nil {
 		list, part := cutPartOfDay(form[1])
 		if days, known := parseWeekdays(list); known {
+			if !days.isEveryDay() && isPastMidnight(typed, form[2], part) {
+				return nil, core.Say("schedule.either_day")
+			}
 			return parseCalendar(days, form[2], part)
 		}
 	}
@@ -125,7 +138,7 @@ func parseDated(date, clock string, zone *time.Location) (nextFunc, error) {
 // part is the part of the day that the schedule names, if any.
 func parseCalendar(days dayFilter, list, part string) (nextFunc, error) {
 	if form := commaTime().FindStringSubmatch(list); form != nil {
-		return nil, core.Say("schedule.comma_time").With("Hour", form[1]).With("Rest", form[2])
+		return nil, oneTimeOrTwo(form[0], form[1], form[2])
 	}
 	if list == "" {
 		return calendar{days, []core.TimeOfDay{0}}.next, nil
@@ -145,14 +158,41 @@ func parseCalendar(days dayFilter, list, part string) (nextFunc, error) {
 	return calendar{days, times}.next, nil
 }
 
+func oneTimeOrTwo(text, hour, rest string) error {
+	return core.Say("schedule.comma_time").With("Text", strings.Trim(text, " ,")).With("Hour", hour).With("Rest", rest)
+}
+
 // checkHalfOfDay refuses a time that reads as one before noon where the words around it point to one after noon, as
 // in "every night at 11" and "8 and 9 pm".
 func checkHalfOfDay(text string, at core.TimeOfDay, part string, endsInPM bool) error {
-	const dawn = 6 * 60
-	if MayBeEitherHalf(text) && (endsInPM || part == "evening" || part == "night" && at >= dawn) {
+	isLate := part == "evening" || part == "night" && at >= dawn
+	isMorning := at >= dawn && at < midday && !strings.HasSuffix(text, "am")
+	if isLate && isMorning || MayBeEitherHalf(text) && (isLate || endsInPM) {
 		return EitherHalf(text, at)
 	}
 	return nil
+}
+
+// isPastMidnight reports whether a schedule may mean the day after the one that it names, as "friday night at 2:00"
+// and "friday at midnight" do.
+func isPastMidnight(typed, times, part string) bool {
+	isBeforeDawn := func(text string) bool {
+		at, err := ParseTimeOfDay(text)
+		return err == nil && at < dawn && (part == "night" || !MayBeEitherHalf(text))
+	}
+	isWord := func(word string) bool { return strings.Contains(typed, word) }
+	return slices.ContainsFunc(strings.Split(synonyms["0:00"], "|"), isWord) ||
+		(part == "night" || part == "evening") && slices.ContainsFunc(listBreak().Split(times, -1), isBeforeDawn)
+}
+
+// isEveryDay reports whether a choice among the days of the week has all seven.
+func (days dayFilter) isEveryDay() bool {
+	for day := range 7 {
+		if !days(time.Time{}.AddDate(0, 0, day)) {
+			return false
+		}
+	}
+	return true
 }
 
 func parseInterval(length string, zone *time.Location) (nextFunc, error) {

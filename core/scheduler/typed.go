@@ -46,9 +46,12 @@ func MayBeEitherHalf(text string) bool { return eitherHalf().MatchString(normali
 
 // EitherHalf is the error for such a time where it is in doubt. at is the time as ParseTimeOfDay reads it.
 func EitherHalf(text string, at core.TimeOfDay) error {
-	const half = 12 * 60
-	return core.Say("schedule.either_half").With("Text", text).
-		With("Early", (at%half).String()).With("Late", (at%half + half).String())
+	late := (at%midday + midday).String()
+	if at >= midday {
+		// By itself, 12:30 would be in doubt again.
+		late += " pm"
+	}
+	return core.Say("schedule.either_half").With("Text", text).With("Early", (at%midday).String()).With("Late", late)
 }
 
 // MinutesOrMonths is the error for an amount whose unit is an M that may mean either.

@@ -92,6 +92,7 @@ func TestAScheduleInDoubtIsRefusedWithItsFix(t *testing.T) {
 		"monthly 09:00":     "monthly 1 09:00",
 		"monthly 32 09:00":  "from 1 to 31",
 		"daily 20,00":       "20:00",
+		"lun alle 7 e 15":   "7:15",
 		"daily 8,15":        "8:15",
 		"every night at 11": "23:00",
 		"ogni sera alle 8":  "20:00",
@@ -105,6 +106,27 @@ func TestAScheduleInDoubtIsRefusedWithItsFix(t *testing.T) {
 		_, err := scheduler.Parse(text, time.UTC)
 		assert.Contains(t, inEnglish(err), fix, text)
 	}
+}
+
+func TestATimeThatItsWordsPutOnAnotherDayOrHalfOfItIsRefused(t *testing.T) {
+	for text, fix := range map[string]string{
+		"friday night at 2:00":        "sat 02:00",
+		"venerdì notte all'una":       "sat 02:00",
+		"weekdays night 23:00, 01:00": "sat 02:00",
+		"sat evening 00:30":           "sat 02:00",
+		"le dimanche à minuit":        "sat 02:00",
+		"ogni sera alle 08:30":        "20:30",
+		"tous les soirs à 9h":         "21:00",
+		"sat afternoon 3":             "15:00",
+		"every night at 09:00":        "21:00",
+		"every afternoon at 12:30":    "Write 12:30 pm,",
+	} {
+		_, err := scheduler.Parse(text, time.UTC)
+		assert.Contains(t, inEnglish(err), fix, text)
+	}
+	assert.Equal(t, []string{"2027-01-08 23:00"}, slotsOf(t, "friday night at 23:00", 1))
+	assert.Equal(t, []string{"2027-01-08 12:30"}, slotsOf(t, "friday afternoon at 12:30 pm", 1))
+	assert.Equal(t, []string{"2027-01-08 00:00"}, slotsOf(t, "fri 0:00", 1))
 }
 
 func TestALengthInDoubtIsRefusedWithItsFix(t *testing.T) {

@@ -17,9 +17,15 @@ var (
 	enclosed  = core.LazyRegexp(`\\.|"[^"]*"|\B'[^']*'|\{[^{}]*\}`)
 	itemBreak = core.LazyRegexp(`\s*[,;|]\s*`)
 	// A Bash rule lists commands if more follows a final star, or if it has a comma that is no part of a message.
-	afterFinalStar = core.LazyRegexp(`:\*\s*[,;|]|\*,\s`)
+	afterFinalStar = core.LazyRegexp(`:\*\s*[,;|]|\*,\s|\*\|\w.*\*$`)
 	listComma      = core.LazyRegexp(`^[\w.-]+,|,\s+[^\s-]`)
 	takesMessage   = core.LazyRegexp(`^(?:echo|printf)\s|\s(?:-\w*m|--message)\b`)
+	// nextCommand is the :* that ends one command, up to the first letter of another. An option begins none.
+	nextCommand = core.LazyRegexp(`:\*\s+(?:(?:&&?|/|and|or)\s+)?(\w)`)
+	// alternatives is a choice of commands as a shell or a regular expression has it: {rm,mv}:* or (rm|mv):*.
+	alternatives = core.LazyRegexp(`^(?:\{(\w[^{}]*,[^{}]*)\}|\((\w[^()]*\|[^()]*)\))(:\*| \*)$`)
+	// mistypedEnding stands where :* was meant.
+	mistypedEnding = core.LazyRegexp(`:(?: \*|\*\*)$`)
 )
 
 // Split reads a text that a person wrote for one rule, and that may hold several. It gives each rule's text, and
@@ -118,23 +124,42 @@ func holdsAnother(text string) bool {
 
 // checkOneThing refuses a list in a rule's parentheses, which is compared as one text and so matches nothing.
 func (r Rule) checkOneThing() error {
+	if r.Tool == core.ToolBash && mistypedEnding().MatchString(r.Spec) {
+		return core.Say("config.write_instead").With("Fix", r.Tool+"("+mistypedEnding().ReplaceAllString(r.Spec, ":*")+")")
+	}
+	items := r.listedItems()
+	if len(items) == 0 {
+		return nil
+	}
+	return core.Say("config.list_in_rule").With("Fix", r.Tool+"("+strings.Join(items, "), "+r.Tool+"(")+")")
+}
+
+// listedItems gives the items of the list in a rule's parentheses, or nothing if they hold no list.
+func (r Rule) listedItems() (items []string) {
 	visible := blankEnclosed(r.Spec)
-	if command, found := strings.CutSuffix(r.Spec, ": *"); found && r.Tool == core.ToolBash {
-		return core.Say("config.write_instead").With("Fix", r.Tool+"("+command+":*)")
+	if r.Tool == core.ToolBash {
+		if form := alternatives().FindStringSubmatch(r.Spec); form != nil {
+			for _, command := range itemBreak().Split(form[1]+form[2], -1) {
+				items = append(items, command+form[3])
+			}
+			return items
+		}
+		if strings.HasSuffix(visible, ":*") && nextCommand().MatchString(visible) {
+			return strings.Split(nextCommand().ReplaceAllString(r.Spec, ":*\n$1"), "\n")
+		}
 	}
 	gaps := itemBreak().FindAllStringIndex(visible, -1)
 	if len(gaps) == 0 || r.Tool == core.ToolBash && !listsCommands(visible) {
 		return nil
 	}
-	var rules []string
 	start := 0
 	for _, gap := range append(gaps, []int{len(visible), len(visible)}) {
 		if gap[0] > start {
-			rules = append(rules, r.Tool+"("+r.Spec[start:gap[0]]+")")
+			items = append(items, r.Spec[start:gap[0]])
 		}
 		start = gap[1]
 	}
-	return core.Say("config.list_in_rule").With("Fix", strings.Join(rules, ", "))
+	return items
 }
 
 func listsCommands(spec string) bool {
