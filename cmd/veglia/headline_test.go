@@ -49,8 +49,11 @@ func TestAChatThatCanBeNeitherReadNorWrittenIsOneProblem(t *testing.T) {
 	chat := telegramtest.New(t)
 	chat.SetOutage(true)
 	night := nighttest.New(t, chat.YAML()+"\nreport: {prose: off}"+releaseAndBackup)
-	night.Start()
+	start := nighttest.At("2024-03-01 12:00")
+	night.StartAt(start)
 	night.Veglia("run", "backup")
-	night.Eventually("the status to name both", func() bool { return len(night.Status().Troubles) == 2 })
+	night.PassTime(start, "the status to say that the chat is unread, unreachable and failing to send", func() bool {
+		return len(night.Status().Troubles) == 3
+	})
 	assert.Contains(t, night.Veglia("report", "--now"), ": 1 problem.")
 }

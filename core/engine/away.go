@@ -124,6 +124,10 @@ func (r *chatReading) check(now, latest time.Time) (until time.Time, over bool) 
 	until = core.Earliest(r.advanced.Add(chatSilenceLimit), latest)
 	if !r.complete && !now.Before(until) {
 		unread := core.Say("trouble.chats_unread").With("Chats", strings.Join(r.unread, ", "))
+		if len(r.unread) > 0 {
+			// A chat that cannot be reached has other troubles as well, and this is not one problem more.
+			unread = unread.Blaming(core.ChatPart(r.unread[0]))
+		}
 		r.engine.parts.Troubles.Set(trouble.Condition{Name: unreadCondition, Trouble: unread})
 	}
 	return until, r.complete || !now.Before(until)

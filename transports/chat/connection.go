@@ -40,7 +40,8 @@ func (r *receiver) Troubled(problem core.Phrase) {
 func (r *receiver) MenuRegistered(err error) {
 	condition := trouble.Condition{Name: menuCondition(r.transport), Grace: trouble.HitchGrace}
 	if err != nil {
-		condition.Trouble = core.Say("trouble.no_menu").With("Chat", r.transport.Name()).Because(err)
+		name := r.transport.Name()
+		condition.Trouble = core.Say("trouble.no_menu").With("Chat", name).Because(err).Blaming(core.ChatPart(name))
 	}
 	r.Troubles.Set(condition)
 }
