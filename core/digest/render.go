@@ -1,6 +1,8 @@
 package digest
 
 import (
+	"time"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/digest/picture"
 	"github.com/veglia-bot/veglia/locales"
@@ -13,9 +15,16 @@ func Render(tx *core.Tx, report core.Report, preferences core.Preferences) core.
 	if len(report.Timeline.Rows) == 0 {
 		return message
 	}
-	data, err := picture.Draw(report.Timeline, locales.For(preferences), zoneOf(preferences))
+	return withPicture(message, report.Timeline, locales.For(preferences), zoneOf(preferences))
+}
+
+// withPicture adds the picture to a message, or else a line that says why there is none.
+func withPicture(
+	message core.Message, timeline core.Timeline, printer locales.Printer, zone *time.Location,
+) core.Message {
+	data, err := picture.Draw(timeline, printer, zone)
 	if err != nil {
-		missing := locales.For(preferences).Say(core.Say("report.no_picture").With("Error", err.Error()))
+		missing := printer.Say(core.Say("report.no_picture").With("Error", err.Error()))
 		message.Blocks = append(message.Blocks, core.Block{}, core.LineOf(core.Span{Text: missing, Style: core.Italic}))
 		return message
 	}

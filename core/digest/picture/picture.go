@@ -3,6 +3,7 @@ package picture
 
 import (
 	"bytes"
+	"fmt"
 	"image/png"
 	"slices"
 	"time"
@@ -22,8 +23,14 @@ const (
 	tallRow, shortRow, fewRows = 60, 34, 12
 )
 
-// Draw gives the PNG of a timeline that has rows.
-func Draw(timeline core.Timeline, printer locales.Printer, zone *time.Location) ([]byte, error) {
+// Draw gives the PNG of a timeline that has rows. It turns a panic into an error, because the stored report would
+// otherwise never be sent, and would crash the daemon again at every start.
+func Draw(timeline core.Timeline, printer locales.Printer, zone *time.Location) (_ []byte, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
 	pen, err := newPen(textSize)
 	if err != nil {
 		return nil, err
