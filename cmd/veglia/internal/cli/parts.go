@@ -15,6 +15,10 @@ func listInParts[Record any, ID ~uint64](
 			listing.Limit = min(partSize, limit-len(records))
 		}
 		part, err := fetch(listing)
+		if listing.Before != 0 && len(part) > 0 && uint64(idOf(part[0])) >= listing.Before {
+			// A daemon of an earlier release ignores Before, and would give the first part for ever.
+			return fetch(api.Listing{Job: job, Limit: limit})
+		}
 		records = append(records, part...)
 		if err != nil || len(part) < listing.Limit || len(records) == limit {
 			return records, err
