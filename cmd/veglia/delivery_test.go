@@ -103,3 +103,35 @@ func TestWordsThatAChatFailsOnDoNotFailTheStatusThatTellsOfThem(t *testing.T) {
 	telegram.Owner().Type("/status")
 	telegram.WaitMessage("kept failing on 1 message", "a request of release")
 }
+
+func TestANotifierThatAlwaysCrashesHoldsNoChatAndIsInTheStatusAndTheReport(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, "")
+	night.Configure(chat.YAML() + "notifiers: {pager: {send: [message], " + night.CrashingNotifier("", "paged") + "}}")
+	night.Start()
+	night.Veglia("mail", "send", "owner", "the first")
+	night.Veglia("mail", "send", "owner", "the next one")
+	chat.WaitMessage("the next one")
+	night.Eventually("the status to name the notifier", func() bool {
+		return strings.Contains(strings.Join(night.Status().Troubles, "\n"), "pager")
+	})
+	night.Veglia("report", "--now")
+	chat.WaitMessage("Morning report", "1 problem", "pager")
+	assert.NoFileExists(t, night.Path("paged"))
+}
+
+func TestANoticeThatCrashesANotifierHoldsNoOther(t *testing.T) {
+	t.Parallel()
+	night := nighttest.New(t, "")
+	night.Configure("notifiers: {pager: {send: [message], " + night.CrashingNotifier("poison", "paged") + "}}")
+	night.Start()
+	night.Veglia("mail", "send", "owner", "poison")
+	night.Veglia("mail", "send", "owner", "the next one")
+	night.Eventually("the notifier to get the next one", func() bool {
+		return strings.Contains(night.ReadFile("paged"), "the next one")
+	})
+	night.Eventually("the status to name the notice", func() bool {
+		return strings.Contains(strings.Join(night.Status().Troubles, "\n"), "kept failing on 1 message")
+	})
+}

@@ -123,7 +123,7 @@ func TestStopAllReachesADaemonWhoseFilesAreGone(t *testing.T) {
 			assert.True(t, isGone(), output)
 			if name == "everything" {
 				assert.Regexp(t, "told to stop|Stopped", output)
-				night.Daemon().Kill()
+				night.Daemon().Stop()
 				return
 			}
 			assert.Zero(t, status, output)

@@ -88,3 +88,16 @@ func TestADeletedSocketIsMadeAgainButNotADeletedDataFolder(t *testing.T) {
 	f.stop()
 	assert.True(t, NewClient(other.parts.Socket).IsListening(t.Context()), "another server's socket is left alone")
 }
+
+func TestAStopSocketThatIsTakenIsATroubleAndTheMainSocketStillStops(t *testing.T) {
+	f := newFixture(t, func(parts *Parts) {
+		taken := &socket{address: parts.StopSocket}
+		_, err := taken.listen()
+		require.NoError(t, err)
+		t.Cleanup(taken.close)
+	})
+	require.Eventually(t, func() bool { return len(f.parts.Troubles.Conditions()) == 1 }, time.Minute, time.Millisecond)
+	assert.Equal(t, "trouble.no_socket", f.parts.Troubles.Conditions()[0].Trouble.ID)
+	_, err := Call(t.Context(), f.Client, api.StopAll, api.None{})
+	require.NoError(t, err)
+}

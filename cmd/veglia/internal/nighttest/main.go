@@ -51,6 +51,8 @@ func Main(m *testing.M, program func()) {
 	switch {
 	case name == fakeAgentName:
 		sdk.ServeAgent(fakeAgent{})
+	case name == crashingNotifierName:
+		sdk.ServeNotifier(crashingNotifier{})
 	case len(os.Args) > 1 && os.Args[1] == movableClockArg:
 		exitOn(serveWithMovableClock(os.Args[2]))
 	case !isTest:
