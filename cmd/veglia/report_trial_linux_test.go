@@ -146,11 +146,11 @@ func TestAReportOnALargeNightStaysUnder100MiB(t *testing.T) {
 	}
 	for _, shape := range largeNights() {
 		t.Run(shape.name, func(t *testing.T) {
-			config := "report: {prose: off}\njobs:"
+			var jobs strings.Builder
 			for job := range shape.jobs {
-				config += fmt.Sprintf("\n  job-%d: {dir: app, prompt: Work.}", job)
+				fmt.Fprintf(&jobs, "\n  job-%d: {dir: app, prompt: Work.}", job)
 			}
-			night := nighttest.New(t, config)
+			night := nighttest.New(t, "report: {prose: off}\njobs:"+jobs.String())
 			shape.fill(t, night.Path("data/store"), *reportRuns)
 			began := time.Now()
 			daemon := night.Start()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,11 +37,11 @@ jobs: {fixer: {agent: fake, dir: app, prompt: Fix it., notes_dir: notes}}`)
 	night.StartAt(nighttest.At("2027-03-01 12:00"))
 	night.Veglia("run", "fixer")
 	agent := night.NextAgent("Fix it.")
-	file := "## In due parole\nTutto bene.\n## Da decidere\n"
+	var questions strings.Builder
 	for i := range 20 {
-		file += fmt.Sprintf("- Question %d?\n", i+1)
+		fmt.Fprintf(&questions, "- Question %d?\n", i+1)
 	}
-	night.WriteFile("app/notes/2027-03-01/fixer.md", file)
+	night.WriteFile("app/notes/2027-03-01/fixer.md", "## In due parole\nTutto bene.\n## Da decidere\n"+questions.String())
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{ToDecide: []string{"Ship it?"}, ToCheck: []string{"A draft."}}})
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{ToCheck: []string{}}})
 	agent.Done("")

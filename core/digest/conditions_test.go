@@ -41,8 +41,8 @@ func (f tracked) fail(name string, text core.Phrase) {
 	f.pass()
 }
 
-func (f tracked) mend(name string) {
-	f.Clear(name)
+func (f tracked) mendCleanup() {
+	f.Clear("cleanup")
 	f.pass()
 }
 
@@ -52,10 +52,10 @@ func TestAConditionThatEndedIsOneLineAndMakesTheNightYellow(t *testing.T) {
 	f := newTracked(t)
 	f.run("20:00-20:10", core.Run{Job: "j"})
 	f.fail("cleanup", cleanupFails("first"))
-	f.mend("cleanup")
+	f.mendCleanup()
 	f.fail("cleanup", cleanupFails("second"))
 	f.fail("cleanup", cleanupFails("third"))
-	f.mend("cleanup")
+	f.mendCleanup()
 	text := f.text()
 	assert.Equal(t, "🟡 nothing is broken, 1 to check.", headline(text))
 	assert.Regexp(t, `^• Now over \(from .+ to .+\): Old records .+: third · 2 times$`, section(text, "To check"))
@@ -66,7 +66,7 @@ func TestAConditionThatEndedIsOneLineAndMakesTheNightYellow(t *testing.T) {
 func TestAConditionThatLastsIsOneLineInEachReportUntilItHasEnded(t *testing.T) {
 	f := newTracked(t)
 	f.fail("cleanup", cleanupFails("first"))
-	f.mend("cleanup")
+	f.mendCleanup()
 	f.fail("cleanup", cleanupFails("second"))
 	// Its words change before the journal has them.
 	f.input.Troubles = []core.Phrase{cleanupFails("third")}
@@ -76,7 +76,7 @@ func TestAConditionThatLastsIsOneLineInEachReportUntilItHasEnded(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(text, "Old records"), text)
 		assert.Contains(t, section(text, "Failed"), "third")
 	}
-	f.mend("cleanup")
+	f.mendCleanup()
 	assert.Equal(t, "🟡 nothing is broken, 1 to check.", headline(f.text()))
 }
 

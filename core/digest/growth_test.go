@@ -58,7 +58,8 @@ func TestNeitherSuccessesNorOneNoisyJobCrowdOutAFailure(t *testing.T) {
 	f := newFixture(t)
 	addEach(f, good, func(tx *core.Tx, i int, at time.Time) {
 		run := addRun(tx, core.Run{Job: fmt.Sprint("good", i), Started: at, Ended: at, Cost: spent(0.01, "opus")})
-		tx.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, NoteParts: core.NoteParts{ToCheck: []string{"One", "Two"}}})
+		parts := core.NoteParts{ToCheck: []string{"One", "Two"}}
+		tx.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, NoteParts: parts})
 	})
 	addEach(f, noisy, func(tx *core.Tx, i int, at time.Time) {
 		addRun(tx, core.Run{Job: "noisy", Name: fmt.Sprint("child", i), Status: core.RunFailed, Started: at, Ended: at})

@@ -126,7 +126,8 @@ func TestNoNightThatWentWrongIsGreen(t *testing.T) {
 			alone("20:00-20:10", core.Run{Git: &core.GitFacts{Modified: []string{"a.go"}, PushOptional: true}}), problem,
 		},
 		"unpushed by the step that was to push": {func(f *fixture) {
-			first := f.run("20:00-20:10", core.Run{Job: "j", Git: &core.GitFacts{Commits: localCommit(), PushOptional: true}})
+			local := &core.GitFacts{Commits: localCommit(), PushOptional: true}
+			first := f.run("20:00-20:10", core.Run{Job: "j", Git: local})
 			f.run("20:10-20:20", core.Run{Job: "j", Squad: first.ID, Step: 1, Git: made()})
 		}, problem},
 		"a fix that changed nothing": {func(f *fixture) {
@@ -175,7 +176,9 @@ func TestOneCauseIsOneProblem(t *testing.T) {
 			parent := failed(f, core.Run{Name: "plan", Steps: 2})
 			failed(f, core.Run{Name: "scout", Squad: parent.ID, Parent: parent.ID})
 			f.run("20:01-20:10", core.Run{Job: "j", Squad: parent.ID, Parent: parent.ID, Status: core.RunInterrupted})
-			f.run("20:10", core.Run{Job: "j", Name: "act", Squad: parent.ID, Cause: core.ByStep, Status: core.RunSkipped})
+			f.run("20:10", core.Run{
+				Job: "j", Name: "act", Squad: parent.ID, Cause: core.ByStep, Status: core.RunSkipped,
+			})
 		}, problem},
 		"what it lacked, left and claimed": {func(f *fixture) {
 			run := failed(f, core.Run{

@@ -58,8 +58,8 @@ func (b *builder) countFix(s *squad, run core.Run, fix core.Fix) {
 		links = append(links, linksIn(fix.Commit)...)
 	}
 	line.links = withLinks(line.links, links, &tally.extras)
-	isListed := slices.ContainsFunc(line.commits.first, func(other core.Commit) bool { return other.Hash == commit.Hash })
-	if shown == committed && !s.lacksPush(commit) && !isListed {
+	isSame := func(other core.Commit) bool { return other.Hash == commit.Hash }
+	if shown == committed && !s.lacksPush(commit) && !slices.ContainsFunc(line.commits.first, isSame) {
 		line.commits.add(commit, &tally.extras)
 	}
 }

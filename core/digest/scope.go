@@ -100,7 +100,9 @@ func (b *builder) squadsInScope() iter.Seq[*squad] {
 // readSquad reads again a squad that squadsInScope gave.
 func (b *builder) readSquad(id core.RunID) *squad {
 	members := b.scope.members
-	first, _ := slices.BinarySearchFunc(members, id, func(m member, id core.RunID) int { return cmp.Compare(m.squad, id) })
+	first, _ := slices.BinarySearchFunc(members, id, func(m member, id core.RunID) int {
+		return cmp.Compare(m.squad, id)
+	})
 	var runs []core.Run
 	for i := first; i < len(members) && members[i].squad == id; i++ {
 		run, _ := b.tx.Runs().Get(members[i].run)

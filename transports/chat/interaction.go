@@ -131,7 +131,10 @@ func (in *interaction) sentAt() time.Time { return cmp.Or(in.At, in.entry.Receiv
 func (in *interaction) isStale() bool {
 	answers := in.Press != nil &&
 		slices.Contains([]core.Verb{core.PressAllow, core.PressAlways, core.PressChoose}, in.Press.Verb)
-	return !answers && !onlyRestricts(in.Input) && (in.Clock.Now().Sub(in.sentAt()) > staleAfter || in.predatesRestore())
+	if answers || onlyRestricts(in.Input) {
+		return false
+	}
+	return in.Clock.Now().Sub(in.sentAt()) > staleAfter || in.predatesRestore()
 }
 
 // quoted is a short form of the input, for an answer that has to say which input it is about.

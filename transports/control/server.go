@@ -96,7 +96,9 @@ type call struct {
 
 func (s *Server) answer(serving context.Context, connection net.Conn, stopOnly bool) {
 	ctx, endCall := context.WithCancel(serving)
-	c := &call{link: newLink(connection, maxRequestBytes), ctx: ctx, receipts: make(chan receipt, 1), stopOnly: stopOnly}
+	c := &call{
+		link: newLink(connection, maxRequestBytes), ctx: ctx, receipts: make(chan receipt, 1), stopOnly: stopOnly,
+	}
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	defer connection.Close()

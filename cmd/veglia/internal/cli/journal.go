@@ -23,7 +23,8 @@ func (a *app) journalCommand() *cobra.Command {
 		fetch := func(part api.Listing) ([]api.Event, error) {
 			return control.Call(ctx, a.client, api.ListJournal, api.JournalListing{Listing: part, ByOwners: *byOwners})
 		}
-		events, err := listInParts(optional(args), limit(), fetch, func(event api.Event) core.EventID { return event.ID })
+		idOf := func(event api.Event) core.EventID { return event.ID }
+		events, err := listInParts(optional(args), limit(), fetch, idOf)
 		if err != nil {
 			return err
 		}
