@@ -174,7 +174,7 @@ func TestAnInputThatWasNotStoredComesAgain(t *testing.T) {
 	inEveryService(t, func(t *testing.T, f *fixture) {
 		f.receiver.SetFailure(errors.New("disk full"))
 		f.owner.Type("/run fixer")
-		assert.Contains(t, f.receiver.NextTrouble().Error(), "not_stored Reason=\"disk full\"")
+		assert.Contains(t, f.receiver.NextTrouble().Error(), "not_stored Error=\"disk full\"")
 		f.receiver.SetFailure(nil)
 		assert.Equal(t, "fixer", f.receiver.NextInput().Text)
 		assert.False(t, f.receiver.NextConnection())
