@@ -77,6 +77,9 @@ func TestAMessageThatAlwaysGetsA500HoldsNoOtherAndIsInTheStatusAndTheReport(t *t
 	night.Eventually("the status to name the message three times", func() bool {
 		return strings.Count(strings.Join(night.Status().Troubles, "\n"), "kept failing on 1 message") == 3
 	})
+	troubles := strings.Join(night.Status().Troubles, "\n")
+	assert.Contains(t, troubles, "the server answered 500")
+	assert.NotContains(t, troubles, "plugin.", "a plugin's failure is in words, and not a message's id")
 	telegram.Owner().Type("/status")
 	telegram.WaitMessage("kept failing on 1 message")
 	night.Veglia("report", "--now")

@@ -61,7 +61,7 @@ func (s *sender) planEdit(tx *core.Tx, stale SentMessage) operation {
 	markEdited := func(tx *core.Tx, rejection error) {
 		if rejection != nil && !errors.Is(rejection, core.ErrMessageGone) {
 			s.troubles.Record(core.Say("outbox.edit_rejected").WithPhrase("Where", nameOf(s.to)).
-				WithPhrase("What", s.renderer.Describe(tx, stale.Notice)).With("Error", rejection.Error()))
+				WithPhrase("What", s.renderer.Describe(tx, stale.Notice)).Because(rejection))
 		}
 		current, found := sentTable(tx).Get(stale.ID)
 		if !found {

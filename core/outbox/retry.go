@@ -2,11 +2,13 @@ package outbox
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/locales"
 )
 
 const (
@@ -69,7 +71,7 @@ func (s *sender) endFailures(tx *core.Tx) {
 func (s *sender) backOff(tx *core.Tx, sendError *core.SendError) {
 	state, _ := stateTable(tx).Get(s.to)
 	now := s.clock.Now()
-	if problem := s.mask(sendError); problem != state.Error {
+	if problem := s.wordsOf(sendError); problem != state.Error {
 		state.Error = problem
 		slog.Info("sending failed, and will be tried again", "to", chatKey(s.to), "error", problem)
 	}
@@ -102,7 +104,14 @@ func backOffOf(to core.Address, sendError *core.SendError) core.Backoff {
 	return core.Backoff{First: firstBackOff, Longest: longestChatBackOff}
 }
 
-func (s *session) mask(err error) string { return s.live.Current().Mask(err.Error()) }
+// wordsOf gives a failure as the owner reads it, with no secret. That of a notifier's plugin is a phrase.
+func (s *session) wordsOf(err error) string {
+	words := err.Error()
+	if phrase, isPhrase := errors.AsType[core.Phrase](err); isPhrase {
+		words = locales.For(s.live.Preferences(s.rememberedSettings())).Say(phrase)
+	}
+	return s.live.Current().Mask(words)
+}
 
 // waitsAt gives the end of the wait that the service asked for, and of our own back-off. Neither is before now. If
 // the clock has been set back since the last try, both are now, since they would otherwise grow by as much.

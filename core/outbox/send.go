@@ -167,10 +167,10 @@ func (s *sender) setAside(tx *core.Tx, entry Entry, rejection error) {
 		return
 	}
 	notice := entry.Notice
-	slog.Info("a notice was set aside", "to", chatKey(s.to), "kind", notice.Kind, "error", s.mask(rejection))
+	slog.Info("a notice was set aside", "to", chatKey(s.to), "kind", notice.Kind, "error", s.wordsOf(rejection))
 	lossOf := func(what core.Phrase) core.Phrase {
 		return core.Say("outbox.set_aside").WithPhrase("Where", nameOf(s.to)).
-			WithPhrase("What", what).With("Error", s.mask(rejection))
+			WithPhrase("What", what).With("Error", s.wordsOf(rejection))
 	}
 	s.changeDeliveries(tx, []Entry{entry}, func(delivery *Delivery) { delivery.SetAside = true })
 	if entry.AboutDelivery {

@@ -98,7 +98,7 @@ func (s *session) noteStore(user core.Address, err error) {
 	defer s.mu.Unlock()
 	if err != nil {
 		s.storeFailures[user] = true
-		failure := core.Say("outbox.store_failed").With("Error", err.Error())
+		failure := core.Say("outbox.store_failed").Because(err)
 		s.troubles.Set(trouble.Condition{Name: name, Trouble: failure, Grace: trouble.HitchGrace})
 		return
 	}

@@ -33,7 +33,7 @@ func (s *sender) stepAside(ended *call, sendError *core.SendError) {
 	failingFor := now.Sub(history.since)
 	if !history.stuck {
 		s.queues.update(it, func() { history.stuck = true })
-		history.trouble = stuckTrouble{ended.what, s.clock.Now().Add(-failingFor), s.mask(sendError)}
+		history.trouble = stuckTrouble{ended.what, s.clock.Now().Add(-failingFor), s.wordsOf(sendError)}
 		s.stuckChanged = true
 	}
 	history.tryPlain = !history.tryPlain

@@ -150,13 +150,13 @@ func (s *unstoredSender) afterFailure(n *unstoredNotice, delivery unstoredDelive
 		delivery.plain = true
 	case sendError.Rejected:
 		s.troubles.Record(core.Say("outbox.set_aside").WithPhrase("Where", nameOf(s.to)).
-			WithPhrase("What", s.renderer.Describe(s.rememberedSettings(), n.notice)).With("Error", failure.Error()))
+			WithPhrase("What", s.renderer.Describe(s.rememberedSettings(), n.notice)).Because(failure))
 		return unstoredDelivery{done: true}
 	case sendError.MovedTo != "" && sendError.MovedTo != cmp.Or(s.movedTo, s.to.Chat):
 		s.movedTo = sendError.MovedTo
 	default:
 		if delivery.failures == 0 {
-			slog.Info("sending failed, and will be tried again", "to", chatKey(s.to), "error", s.mask(failure))
+			slog.Info("sending failed, and will be tried again", "to", chatKey(s.to), "error", s.wordsOf(failure))
 		}
 		delivery.failures++
 		s.serviceRetryAt = time.Now().Add(sendError.RetryAfter)

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"sync"
@@ -76,12 +75,7 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup) error {
 	return nil
 }
 
-func badRules(err error) core.Phrase {
-	if explained, ok := errors.AsType[core.Phrase](err); ok {
-		return core.Say("runner.bad_rules").WithPhrase("Error", explained)
-	}
-	return core.Say("runner.bad_rules").With("Error", err.Error())
-}
+func badRules(err error) core.Phrase { return core.Say("runner.bad_rules").Because(err) }
 
 // current gives the policies for the present grants.
 func (e *evaluator) current() ([]*policy.Policy, error) {

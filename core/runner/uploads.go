@@ -13,7 +13,7 @@ func ReadUploads(paths []string) (files []core.File, _ error) {
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return nil, core.Say("fail.start").With("Error", err.Error())
+			return nil, core.Say("fail.start").Because(err)
 		}
 		files = append(files, core.File{Name: filepath.Base(path), Data: data})
 	}

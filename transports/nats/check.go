@@ -18,7 +18,7 @@ func Check(ctx context.Context, server config.NATS) error {
 		return nil
 	})
 	if err != nil {
-		return core.Say("nats.server_away").With("Error", err.Error())
+		return core.Say("nats.server_away").Because(err)
 	}
 	return nil
 }

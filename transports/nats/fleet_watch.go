@@ -107,7 +107,7 @@ func (f *Fleet) updateConditions(hosts []string) error {
 	linked, down, failure := f.presence.server()
 	server := trouble.Condition{Name: serverCondition, Grace: trouble.HitchGrace}
 	if failure != nil {
-		server.Trouble = core.Say("nats.server_away").With("Error", f.live.Current().Mask(failure.Error()))
+		server.Trouble = core.Say("nats.server_away").Because(failure).MapText(f.live.Current().Mask)
 	}
 	f.troubles.Set(server)
 	err := f.trackOutage("", linked, down, server.Trouble, core.Say("nats.server_back"))

@@ -91,7 +91,7 @@ func encodeWithUploads(order core.Order, uploads []string) ([]byte, error) {
 func (f *Fleet) failStart(run core.RunID, order packetID, cause error) error {
 	reason, isPhrase := errors.AsType[core.Phrase](cause)
 	if !isPhrase {
-		reason = core.Say("fail.start").With("Error", cause.Error())
+		reason = core.Say("fail.start").Because(cause)
 	}
 	return f.engine.Transact(func(tx *txn.Tx) error {
 		if offer, _ := offerTable(tx.Tx).Get(run); offer.Order == order && offer.Claimant == "" {
