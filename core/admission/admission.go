@@ -3,6 +3,7 @@
 package admission
 
 import (
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -162,14 +163,19 @@ func (c *controller) checkTime(run *core.Run, job *core.Job) Decision {
 // IsPaused reports whether a pause keeps a run from starting. A working squad goes on with its
 // children and later steps.
 func IsPaused(tx *txn.Tx, run core.Run) bool {
-	return isPausable(run) && tx.Pause().Get().Covers(run.Job)
+	return isPausable(run) && pauses(tx.Pause().Get(), placesOf(tx, run))
+}
+
+// pauses reports whether a pause covers a run with these places: by the name that its job had, or has now.
+func pauses(pause core.Pause, places []place) bool {
+	return pause.All || slices.ContainsFunc(places, func(p place) bool { return p.job != "" && pause.Names(p.job) })
 }
 
 func isPausable(run core.Run) bool { return run.Parent == 0 && run.Cause != core.ByStep }
 
 func (c *controller) checkPause(run *core.Run, _ *core.Job) Decision {
 	switch {
-	case !isPausable(*run) || !c.pause.Covers(run.Job):
+	case !isPausable(*run) || !pauses(c.pause, c.queue.entries[run.ID].places):
 		return Decision{}
 	case run.BeginsSquad():
 		return skip(core.Say("skip.paused"))

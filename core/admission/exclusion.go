@@ -111,7 +111,7 @@ func (c *controller) checkLock(run *core.Run, _ *core.Job) Decision {
 // keepsLock reports whether a queued run keeps its job's lock while it waits. A run between steps, or after a crash
 // or a usage limit, does, so that no other job finds the work half done. The run of a paused job does not.
 func (c *controller) keepsLock(run *entry) bool {
-	return !run.beginsSquad() && !run.byOwner && (!run.isPausable || !c.pause.Covers(run.job))
+	return !run.beginsSquad() && !run.byOwner && (!run.isPausable || !pauses(c.pause, run.places))
 }
 
 // findHolder gives the first holder of a line's place that blocks the run being decided, or nil. With it comes the

@@ -119,9 +119,10 @@ func (q *Queue) findDue(c *controller) {
 	if allMayDiffer || len(toggled) > 0 || !q.firstUntil.IsZero() && !c.Now.Before(q.firstUntil) {
 		q.firstUntil = time.Time{}
 		for _, waiting := range q.entries {
+			isToggled := slices.ContainsFunc(waiting.places, func(p place) bool { return toggled[p] })
 			switch {
 			case waiting.isLive:
-			case allMayDiffer || toggled[waiting.own] || !waiting.until.IsZero() && !c.Now.Before(waiting.until):
+			case allMayDiffer || isToggled || !waiting.until.IsZero() && !c.Now.Before(waiting.until):
 				q.makeDue(waiting)
 			default:
 				q.firstUntil = core.Earliest(q.firstUntil, waiting.until)

@@ -346,3 +346,16 @@ func TestARenamedJobWaitsForTheSquadOfItsOldName(t *testing.T) {
 		r.started("compile")
 	})
 }
+
+func TestAPauseOfARenamedJobHoldsTheFollowUpsOfItsOldName(t *testing.T) {
+	withEngine(t, noProse+"jobs: {fixer: {dir: ., prompt: Fix.}}", func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.use(core.ToolCall{FollowUp: &core.FollowUpCall{Prompt: "Look again.", In: time.Minute}})
+		run.done("")
+		r.reload(noProse + "jobs: {mender: {dir: ., prompt: Fix.}}")
+		require.NoError(t, r.Pause(owner, "mender"))
+		r.wait(2 * time.Minute)
+		assert.Empty(t, r.starts())
+		assert.Equal(t, "skip.paused", r.runs("fixer")[1].Reason.ID)
+	})
+}
