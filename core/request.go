@@ -134,9 +134,13 @@ var requests = &Schema[RequestID, Request]{
 // order: see RequestsByAge.
 func (tx *Tx) Requests() Table[RequestID, Request] { return requests.In(tx) }
 
-// RequestsByAge lists an index of Requests, oldest first.
-func (tx *Tx) RequestsByAge(index Index[Request]) []Request {
-	return slices.SortedFunc(tx.Requests().In(index), func(a, b Request) int {
+// RequestsByAge lists the requests in some indexes, oldest first.
+func (tx *Tx) RequestsByAge(indexes ...Index[Request]) (requests []Request) {
+	for _, index := range indexes {
+		requests = slices.AppendSeq(requests, tx.Requests().In(index))
+	}
+	slices.SortFunc(requests, func(a, b Request) int {
 		return cmp.Or(a.Opened.Compare(b.Opened), cmp.Compare(a.Call, b.Call))
 	})
+	return requests
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/storage/storagetest"
@@ -184,5 +185,30 @@ func TestAParentIsShownItsChildrensRequestsAFewAtATime(t *testing.T) {
 		child.askMany(40)
 		parent.result()
 		assert.Equal(t, 19, strings.Count(parent.use(wait), bulky))
+	})
+}
+
+func TestASweepLeavesAloneWhatChangedAfterItWasFound(t *testing.T) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
+		r.mail("read", "one")
+		r.mail("unread", "one")
+		r.crash()
+		r.wait(mailbox.StallAfter)
+		var due []core.MailQueue
+		require.NoError(t, r.View(func(tx *txn.Tx) error {
+			due, _ = mailbox.MarkStalled.Find(tx, squad.BatchSize)
+			return nil
+		}))
+		require.Len(t, due, 2)
+
+		require.NoError(t, r.ReadMail(t.Context(), "read", collect(new([]string), 9)))
+		r.mail("read", "two")
+		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
+			for _, queue := range due {
+				mailbox.MarkStalled.ActIfStillDue(tx, queue)
+			}
+			return nil
+		}))
+		assert.Equal(t, []string{"alert.mail_stalled"}, r.alerts())
 	})
 }

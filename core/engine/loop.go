@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"iter"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -13,10 +14,8 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-const (
-	// retryPause is the wait after a pass that failed.
-	retryPause = 5 * time.Second
-)
+// retryPause is the wait after a pass that failed.
+const retryPause = 5 * time.Second
 
 // loop is the state that only Loop's goroutine touches.
 type loop struct {
@@ -60,52 +59,70 @@ func (l *loop) beginSchedules() {
 	})
 }
 
-// pass runs each phase once, in a transaction of its own, and returns when the next pass is due. A phase that fails
-// does not keep the others from running.
+// pass runs each phase once, and returns when the next pass is due. A phase that fails does not keep the others from
+// running.
 func (l *loop) pass(ctx context.Context) (time.Time, error) {
 	l.retryUnstored()
 	next, err := l.slots.claim(l.Engine)
 	err = cmp.Or(err, l.StoreTroubles())
-	runPhase := func(phase func(*txn.Tx) time.Time) {
+	runPhase := func(run phase) {
 		// A sleep can also begin in the middle of a pass.
 		if l.readChatsIfAway(ctx) != nil {
 			return
 		}
-		err = cmp.Or(err, l.commit(func(tx *txn.Tx) error {
-			next = core.Earliest(next, phase(tx))
-			return nil
-		}))
+		again, failure := run(l.Engine)
+		next, err = core.Earliest(next, again), cmp.Or(err, failure)
 	}
-	runPhase(squad.FinishLeftovers)
-	runPhase(advanceRequests)
-	runPhase(squad.WakeResidents)
-	runPhase(mailbox.CheckHealth)
+	runPhase(inOneTransaction(squad.FinishLeftovers))
+	runPhase(sweeping(deadlines))
+	runPhase(sweeping(squad.WakeResidents))
+	runPhase(sweeping(mailbox.MarkStalled))
 	// The report is built only now, so that it has what the phases above have just done.
 	reportAt, reportErr := l.reportPhase()
 	next, err = core.Earliest(next, reportAt), cmp.Or(err, reportErr)
-	runPhase(l.startQueued)
+	runPhase(inOneTransaction(l.startQueued))
 	if err == nil && l.parts.AfterPass != nil {
 		err = l.sendSummary()
 	}
 	return next, err
 }
 
-func advanceRequests(tx *txn.Tx) (next time.Time) {
-	advanced := 0
-	for request := range tx.Requests().In(core.OpenRequests) {
-		due := approval.NextDeadline(request)
-		if due.IsZero() || due.After(tx.Now) {
-			next = core.Earliest(next, due)
-			continue
-		}
-		squad.ShowToParent(tx, approval.Advance(tx, request))
-		next = tx.Now
-		advanced++
-		if advanced == squad.BatchSize || tx.IsFull() {
-			break
-		}
+// phase is one part of a pass. It returns when it next has something to do, or zero.
+type phase func(*Engine) (next time.Time, _ error)
+
+func inOneTransaction(work func(*txn.Tx) time.Time) phase {
+	return func(e *Engine) (next time.Time, _ error) {
+		err := e.commit(func(tx *txn.Tx) error {
+			next = work(tx)
+			return nil
+		})
+		return next, err
 	}
-	return next
+}
+
+// sweeping does one batch of a sweep, so that the other phases have their turn.
+func sweeping[V any](sweep txn.Sweep[V]) phase {
+	return func(e *Engine) (next time.Time, _ error) {
+		due, err := query(e, func(tx *txn.Tx) (due []V, _ error) {
+			due, next = sweep.Find(tx, squad.BatchSize)
+			return due, nil
+		})
+		if err == nil {
+			err = forEach(e, due, squad.BatchSize, sweep.ActIfStillDue)
+		}
+		return next, err
+	}
+}
+
+// deadlines refuses the requests that had no answer in time, and passes over the parents that gave none.
+var deadlines = txn.Sweep[core.Request]{
+	List: func(tx *txn.Tx) iter.Seq[core.Request] { return tx.Requests().In(core.OpenRequests) },
+	Reread: func(tx *txn.Tx, request core.Request) (core.Request, bool) {
+		request, found := tx.Requests().Get(request.ID)
+		return request, found && request.IsOpen()
+	},
+	DueAt: func(_ *txn.Tx, request core.Request) time.Time { return approval.NextDeadline(request) },
+	Act:   func(tx *txn.Tx, request core.Request) { squad.ShowToParent(tx, approval.Advance(tx, request)) },
 }
 
 func (l *loop) startQueued(tx *txn.Tx) time.Time {

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/core/txn"
+	"github.com/veglia-bot/veglia/core/squad"
 )
 
 const residents = noProse + `
@@ -273,18 +274,21 @@ func TestALongTurnIsNoStallUntilMailWaitsBehindIt(t *testing.T) {
 
 func TestManyStalledQueuesAreToldAFewToATransaction(t *testing.T) {
 	withEngine(t, noProse, func(t *testing.T, r *rig) {
-		const queues = 3 * mailbox.StallBatch
+		const queues = 3 * squad.BatchSize
 		for i := range queues {
 			r.mail("desk"+strconv.Itoa(i), "one")
 		}
 		r.crash()
 		r.wait(time.Hour)
-		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
-			assert.Equal(t, tx.Now, mailbox.CheckHealth(tx))
-			return nil
-		}))
-		require.Len(t, r.alerts(), mailbox.StallBatch)
-		r.boot()
+		told := 0
+		r.refuse(func(tx *core.Tx) bool {
+			before := told
+			told = len(slices.DeleteFunc(slices.Collect(tx.MailQueues().All()), func(queue core.MailQueue) bool {
+				return !queue.Stalled
+			}))
+			assert.LessOrEqual(t, told-before, squad.BatchSize)
+			return false
+		})
 		assert.Len(t, r.alerts(), queues)
 	})
 }

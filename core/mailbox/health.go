@@ -12,34 +12,24 @@ import (
 // StallAfter is how long a queue may go unread, once its reader is expected, before the owner is told.
 const StallAfter = 30 * time.Minute
 
-// StallBatch bounds the queues that one transaction marks as stalled.
-const StallBatch = 16
+// MarkStalled tells the owner, once, of each queue that nobody reads.
+var MarkStalled = SweepQueues(stallsAt, func(tx *txn.Tx, queue core.MailQueue) {
+	queue.Stalled = true
+	tx.MailQueues().Put(queue)
+	tx.Log(core.Event{Kind: core.Trouble, Text: stalled(tx, queue, 1)})
+	tx.Alert(stalled(tx, queue, queue.Depth))
+})
 
-// CheckHealth tells the owner, once, of each queue that nobody reads. It returns when to look again.
-func CheckHealth(tx *txn.Tx) (next time.Time) {
-	told := 0
-	for queue := range tx.MailQueues().All() {
-		if queue.Stalled || queue.Readable() == 0 {
-			continue
-		}
-		since, waits := waitingSince(tx, queue)
-		if !waits {
-			continue
-		}
-		if stalls := readerExpected(tx, queue.Name, since).Add(StallAfter); tx.Now.Before(stalls) {
-			next = core.Earliest(next, stalls)
-			continue
-		}
-		queue.Stalled = true
-		tx.MailQueues().Put(queue)
-		tx.Log(core.Event{Kind: core.Trouble, Text: stalled(tx, queue, 1)})
-		tx.Alert(stalled(tx, queue, queue.Depth))
-		told++
-		if told == StallBatch {
-			return tx.Now
-		}
+// stallsAt is when a queue will have gone unread for too long. It is zero if no mail waits, or the owner has been told.
+func stallsAt(tx *txn.Tx, queue core.MailQueue) time.Time {
+	if queue.Stalled || queue.Readable() == 0 {
+		return time.Time{}
 	}
-	return next
+	since, waits := waitingSince(tx, queue)
+	if !waits {
+		return time.Time{}
+	}
+	return readerExpected(tx, queue.Name, since).Add(StallAfter)
 }
 
 // stalled says that nobody reads a queue. The journal and Troubles give a count of one, so that their words stay the

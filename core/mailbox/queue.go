@@ -2,7 +2,9 @@
 package mailbox
 
 import (
+	"iter"
 	"strings"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/txn"
@@ -116,6 +118,17 @@ func Unread(tx *core.Tx, name string) (messages []core.Mail) {
 		messages = append(messages, mail)
 	}
 	return messages
+}
+
+// SweepQueues is a sweep over every queue that holds mail.
+func SweepQueues(
+	dueAt func(*txn.Tx, core.MailQueue) time.Time, act func(*txn.Tx, core.MailQueue),
+) txn.Sweep[core.MailQueue] {
+	return txn.Sweep[core.MailQueue]{
+		List:   func(tx *txn.Tx) iter.Seq[core.MailQueue] { return tx.MailQueues().All() },
+		Reread: func(tx *txn.Tx, queue core.MailQueue) (core.MailQueue, bool) { return tx.MailQueues().Get(queue.Name) },
+		DueAt:  dueAt, Act: act,
+	}
 }
 
 // IDs lists the ids of some messages.

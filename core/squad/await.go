@@ -99,8 +99,14 @@ func AnswerAwaits(tx *txn.Tx, id core.RunID) {
 
 // requestsWith lists the oldest requests that wait for a parent. It gets the others when it waits again.
 func requestsWith(tx *txn.Tx, parent core.Run) (found []childRequest) {
+	var below []core.Index[core.Request]
+	for run := range tx.Runs().In(core.RunsOfSquad(parent.Squad)) {
+		if run.Depth > parent.Depth {
+			below = append(below, core.OpenRequestsOfRun(run.ID))
+		}
+	}
 	size := 0
-	for _, request := range tx.RequestsByAge(core.OpenRequests) {
+	for _, request := range tx.RequestsByAge(below...) {
 		if len(request.Parents) == 0 || request.Parents[0].Run != parent.ID {
 			continue
 		}

@@ -13,35 +13,25 @@ import (
 // longestBackoff bounds the wait after a run that could not process its mail.
 const longestBackoff = time.Hour
 
-// WakeResidents queues a run for each resident agent that has mail and may work now. It returns when the next one
-// that is backing off, or outside its hours, may work.
-func WakeResidents(tx *txn.Tx) (next time.Time) {
-	woken := 0
-	for queue := range tx.MailQueues().All() {
-		job, isJob := tx.Config.Job(queue.Name)
-		if !isJob || !job.Resident || queue.Readable() == 0 {
-			continue
-		}
-		if checkMayBegin(tx, job) != nil || admission.HasUnattendedSquad(tx, job.Name) {
-			continue
-		}
-		state := tx.JobState(job.Name)
-		earliest := tx.Now
-		if state.BackoffUntil.After(earliest) {
-			earliest = state.BackoffUntil
-		}
-		earliest = mailbox.NextWorkingTime(job, earliest)
-		if earliest.After(tx.Now) {
-			next = core.Earliest(next, earliest)
-			continue
-		}
-		Begin(tx, Trigger{Cause: core.ByMail, Job: job})
-		woken++
-		if woken == BatchSize || tx.IsFull() {
-			return tx.Now
-		}
+// WakeResidents queues a run for each resident agent that has mail and may work.
+var WakeResidents = mailbox.SweepQueues(nextTurn, func(tx *txn.Tx, queue core.MailQueue) {
+	job, _ := tx.Config.Job(queue.Name)
+	Begin(tx, Trigger{Cause: core.ByMail, Job: job})
+})
+
+// nextTurn is when a resident may begin on the mail in its queue: after its back-off, and within its hours. It is
+// zero if the queue is not a resident's, or if something other than time is in the way.
+func nextTurn(tx *txn.Tx, queue core.MailQueue) time.Time {
+	job, isJob := tx.Config.Job(queue.Name)
+	if !isJob || !job.Resident || queue.Readable() == 0 ||
+		checkMayBegin(tx, job) != nil || admission.HasUnattendedSquad(tx, job.Name) {
+		return time.Time{}
 	}
-	return next
+	earliest := tx.Now
+	if until := tx.JobState(job.Name).BackoffUntil; until.After(earliest) {
+		earliest = until
+	}
+	return mailbox.NextWorkingTime(job, earliest)
 }
 
 func failedOrStopped(run core.Run) bool {
