@@ -207,7 +207,8 @@ func TestWhatMayMeanSomethingElseIsRefusedWithItsLineAndFix(t *testing.T) {
 			"prompt: |\n  Do it\n  deny: [Edit]", "prompt: >\n  Do it\n  deny:\n    - Bash(rm:*)",
 			"prompt: |\n  Do it\n  max_cost: 5", "prompt: 'Do\n  it\ndeny: Bash(rm:*)\nmodel: x'",
 			"prompt: |\n  Do it\n  schedule: mon 20:00", "prompt: |\n  Do it\n  schedule: '0 2 * * *' # why",
-			"prompt: |\n  Do it\n  dir: ~/app", "prompt: |\n  Do it\n  if: ! test -f STOP", "prompt: |\n  Do it\n  after: a",
+			"prompt: |\n  Do it\n  dir: ~/app", "prompt: |\n  Do it\n  if: ! test -f STOP",
+			"prompt: |\n  Do it\n  after: a",
 		},
 
 		":3: if: YAML takes a !":       {"if: !test -f STOP", "if: ! [ -f STOP ]", `if: ! "test -f STOP"`},

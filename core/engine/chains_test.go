@@ -51,12 +51,13 @@ func writeToAll(run *liveRun) {
 
 // ring is a config with a resident for each entry such as "a: b, c", which is its name and its mail_to.
 func ring(entries ...string) string {
-	yaml := noProse + "max_parallel: 9\njobs:\n"
+	var yaml strings.Builder
+	yaml.WriteString(noProse + "max_parallel: 9\njobs:\n")
 	for _, entry := range entries {
 		name, to, _ := strings.Cut(entry, ":")
-		yaml += fmt.Sprintf("  %s: {mailbox: true, mail_to: [%s], dir: ., prompt: Answer.}\n", name, to)
+		fmt.Fprintf(&yaml, "  %s: {mailbox: true, mail_to: [%s], dir: ., prompt: Answer.}\n", name, to)
 	}
-	return yaml
+	return yaml.String()
 }
 
 func (r *rig) mailTroubles() []string {

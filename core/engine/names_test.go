@@ -118,6 +118,7 @@ func TestASlotThatPassedWhileItsJobWasRespelledIsCaughtUp(t *testing.T) {
 		r.restartAfter(3 * time.Hour)
 		r.wait(time.Minute)
 		r.started("fixer")
+		assert.Equal(t, core.ByCatchUp, r.runs("fixer")[0].Cause)
 	})
 }
 

@@ -128,7 +128,8 @@ func (r *rig) engineOn(store *unreadableStore) (*engine.Engine, *trouble.Tracker
 	r.crash()
 	store.hookedStore = &hookedStore{Store: r.store}
 	troubles := trouble.New(r.clock, r.live.Mask)
-	notices := recordingBuildWatcher{recordingOutbox{outbox.New(store, r.live, r.clock, troubles), r}, store.hookedStore}
+	recording := recordingOutbox{outbox.New(store, r.live, r.clock, troubles), r}
+	notices := recordingBuildWatcher{recording, store.hookedStore}
 	return engine.New(engine.Parts{
 		Store: store, Live: r.live, Clock: r.clock, Outbox: notices, Local: r.recordOrder, Troubles: troubles,
 	}), troubles

@@ -125,9 +125,11 @@ func SweepQueues(
 	dueAt func(*txn.Tx, core.MailQueue) time.Time, act func(*txn.Tx, core.MailQueue),
 ) txn.Sweep[core.MailQueue] {
 	return txn.Sweep[core.MailQueue]{
-		List:   func(tx *txn.Tx) iter.Seq[core.MailQueue] { return tx.MailQueues().All() },
-		Reread: func(tx *txn.Tx, queue core.MailQueue) (core.MailQueue, bool) { return tx.MailQueues().Get(queue.Name) },
-		DueAt:  dueAt, Act: act,
+		List: func(tx *txn.Tx) iter.Seq[core.MailQueue] { return tx.MailQueues().All() },
+		Reread: func(tx *txn.Tx, queue core.MailQueue) (core.MailQueue, bool) {
+			return tx.MailQueues().Get(queue.Name)
+		},
+		DueAt: dueAt, Act: act,
 	}
 }
 

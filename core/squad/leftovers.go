@@ -40,7 +40,8 @@ func leftoverInKey(_ *core.Tx, key string) leftover {
 	var run [8]byte
 	kind := key[copy(run[:], key):]
 	return leftover{
-		Run: core.RunID(binary.BigEndian.Uint64(run[:])), Kind: leftoverKind(kind), Reason: core.Say("stop.reason_lost"),
+		Run: core.RunID(binary.BigEndian.Uint64(run[:])), Kind: leftoverKind(kind),
+		Reason: core.Say("stop.reason_lost"),
 	}
 }
 

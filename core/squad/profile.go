@@ -75,7 +75,8 @@ func isProfileInUse(tx *txn.Tx, state core.ProfileState) bool {
 	return slices.ContainsFunc(tx.Config.Jobs, func(job *core.Job) bool {
 		runsThere := len(job.Hosts) == 0 && state.Host == "" ||
 			slices.Contains(job.Hosts, cmp.Or(state.Host, tx.Config.Host))
-		return runsThere && slices.ContainsFunc(job.Steps, func(step core.Step) bool { return step.Agent == state.Agent })
+		usesIt := func(step core.Step) bool { return step.Agent == state.Agent }
+		return runsThere && slices.ContainsFunc(job.Steps, usesIt)
 	})
 }
 

@@ -125,7 +125,8 @@ func holdsAnother(text string) bool {
 // checkOneThing refuses a list in a rule's parentheses, which is compared as one text and so matches nothing.
 func (r Rule) checkOneThing() error {
 	if r.Tool == core.ToolBash && mistypedEnding().MatchString(r.Spec) {
-		return core.Say("config.write_instead").With("Fix", r.Tool+"("+mistypedEnding().ReplaceAllString(r.Spec, ":*")+")")
+		spec := mistypedEnding().ReplaceAllString(r.Spec, ":*")
+		return core.Say("config.write_instead").With("Fix", r.Tool+"("+spec+")")
 	}
 	items := r.listedItems()
 	if len(items) == 0 {
