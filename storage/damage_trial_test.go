@@ -33,6 +33,10 @@ type savedFile struct {
 	size int64
 }
 
+func (f savedFile) equal(other savedFile) bool {
+	return f.size == other.size && bytes.Equal(f.data, other.data)
+}
+
 // savedFolder is the files of a folder, by name.
 type savedFolder map[string]savedFile
 
@@ -87,11 +91,7 @@ func (f savedFolder) only(t *testing.T, extension string) string {
 	return names[0]
 }
 
-func (f savedFolder) equal(other savedFolder) bool {
-	return maps.EqualFunc(f, other, func(a, b savedFile) bool {
-		return a.size == b.size && bytes.Equal(a.data, b.data)
-	})
-}
+func (f savedFolder) equal(other savedFolder) bool { return maps.EqualFunc(f, other, savedFile.equal) }
 
 func exported(t *testing.T, store *storage.Store) string {
 	t.Helper()

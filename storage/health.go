@@ -162,7 +162,7 @@ func (s *Store) checkLogs() error {
 }
 
 // guard makes a call to Badger. A file that is cut or overwritten while Badger has it in memory makes such a call
-// fault or panic, which becomes an error here.
+// fault, panic or fail an assertion, which becomes an error here.
 func (s *Store) guard(call func()) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {

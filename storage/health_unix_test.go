@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -69,6 +70,38 @@ func TestDamageToAnOpenStoreIsToldAndEndsAllWriting(t *testing.T) {
 			assert.ErrorIs(t, store.Export(io.Discard), storage.ErrDamaged)
 			assert.ErrorIs(t, store.Close(), storage.ErrDamaged)
 		})
+	}
+}
+
+// Badger keeps a table's index in the mapped file, and ends the process when that is not what it expects.
+func TestATableDamagedInUseNeverEndsTheProcess(t *testing.T) {
+	random, dir := rand.New(rand.NewPCG(*trialSeed, 2)), t.TempDir()
+	store := open(t, dir)
+	changeRuns(t, store, random, 3)
+	require.NoError(t, store.Close())
+	whole := saveFolder(t, dir)
+	table := whole.only(t, ".sst")
+	for range 10 * *trialRounds {
+		for _, way := range []string{"cut", "zeroed", "partly zeroed", "one bit flipped"} {
+			whole.writeTo(t, dir)
+			store, err := storage.Open(dir)
+			require.NoError(t, err)
+			changed := whole.with(table, damages[way], random)[table]
+			require.NoError(t, os.WriteFile(filepath.Join(dir, table), changed.data, 0o600))
+			require.NoError(t, os.Truncate(filepath.Join(dir, table), changed.size))
+			// The system's clock may not have ticked since the table was written.
+			require.NoError(t, os.Chtimes(filepath.Join(dir, table), time.Now(), time.Now().Add(time.Hour)))
+
+			// Each read may still work, or find nothing.
+			_, _ = core.Read(store, allRuns)
+			_, _ = core.Read(store, core.HighestNumber)
+			_, _ = core.Read(store, func(tx *core.Tx) []core.Run { return slices.Collect(tx.Runs().Newest()) })
+			if changed.equal(whole[table]) {
+				assert.NoError(t, store.Close(), way)
+			} else {
+				assert.ErrorIs(t, store.Close(), storage.ErrDamaged, way)
+			}
+		}
 	}
 }
 

@@ -21,6 +21,11 @@ type keyValues struct {
 	isWatched bool
 }
 
+func (s *Store) begin(writes bool) *keyValues {
+	trapFatal()
+	return &keyValues{store: s, txn: s.db.NewTransaction(writes), isSnapshot: !writes}
+}
+
 func (kv *keyValues) Get(key string) ([]byte, error) {
 	var item *badger.Item
 	var err error

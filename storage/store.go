@@ -95,7 +95,7 @@ func (s *Store) write(change func(*keyValues) error, committed func()) error {
 	if s.closed.Load() {
 		return ErrClosed
 	}
-	data := &keyValues{store: s, txn: s.db.NewTransaction(true)}
+	data := s.begin(true)
 	defer data.discard()
 	if err := change(data); err != nil {
 		return err
@@ -141,7 +141,7 @@ func (s *Store) snapshot(read func(*keyValues) error) error {
 	if s.closed.Load() {
 		return ErrClosed
 	}
-	data := &keyValues{store: s, txn: s.db.NewTransaction(false), isSnapshot: true}
+	data := s.begin(false)
 	defer data.discard()
 	return read(data)
 }
