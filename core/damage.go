@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // DamagedRecord is a stored record that cannot be decoded. A transaction takes it for missing, or where that would
@@ -64,7 +63,7 @@ func DescribeDamage(records []DamagedRecord) (phrases []Phrase) {
 	for _, record := range records {
 		names = append(names, record.name())
 		if !record.effect.IsZero() {
-			phrases = append(phrases, record.effect)
+			phrases = append(phrases, record.effect.Blaming(StorePart))
 		}
 	}
 	if len(names) == 0 {
@@ -74,7 +73,7 @@ func DescribeDamage(records []DamagedRecord) (phrases []Phrase) {
 		names = append(names[:mostNames], "…")
 	}
 	all := Say("store.records_damaged").Counting(len(records)).With("Names", strings.Join(names, ", "))
-	return slices.Insert(phrases, 0, all)
+	return slices.Insert(phrases, 0, all.Blaming(StorePart))
 }
 
 // decode reports false for anything that save cannot have written.
@@ -88,50 +87,4 @@ func decode[V any](data []byte) (value V, ok bool) {
 		return value, err == nil && string(zero) == "null"
 	}
 	return value, true
-}
-
-// The substitutes for damaged records follow.
-
-// lastActivity is the time of the journal's newest event.
-func lastActivity(tx *Tx) time.Time {
-	event, _ := First(tx.Journal().Newest())
-	return event.At
-}
-
-// pauseOfAll stands in for a pause, which may have been that of a stopall.
-func pauseOfAll(tx *Tx) Pause { return Pause{All: true, Since: lastActivity(tx)} }
-
-// claimedAtLastReport keeps a report that is owed from being skipped.
-func claimedAtLastReport(tx *Tx) ReportState {
-	line, _ := First(tx.Diary().Newest())
-	return ReportState{Claimed: line.At}
-}
-
-// finishedInput keeps an input from being acted on if the service repeats it.
-func finishedInput(tx *Tx, id string) InboxEntry {
-	return InboxEntry{Input: Input{ID: InputID(id)}, Received: lastActivity(tx), Executed: true, Done: true}
-}
-
-// spendingInLedger adds up a day again, so that its budget is not given a second time.
-func spendingInLedger(tx *Tx, day string) Spending {
-	total := Spending{Day: Day(day)}
-	for entry := range tx.Ledger().Newest() {
-		if DayOf(entry.At) < total.Day {
-			break
-		}
-		if DayOf(entry.At) == total.Day {
-			total.Runs, total.Cost = total.Runs+1, total.Cost.Plus(entry.Cost)
-		}
-	}
-	return total
-}
-
-// queueOfUnread counts a queue again, so that its mail is still delivered.
-func queueOfUnread(tx *Tx, name string) MailQueue {
-	unread := UnreadMailFor(name)
-	oldest, found := First(tx.Mail().In(unread))
-	if found {
-		name = oldest.To
-	}
-	return MailQueue{Name: name, Depth: tx.Mail().Count(unread), Oldest: oldest.Sent, Moved: lastActivity(tx)}
 }

@@ -39,8 +39,8 @@ func TestEveryListingStepsOverADamagedRecordUntilItIsSetAside(t *testing.T) {
 			assert.False(t, found, junk)
 		}
 		storagetest.Write(t, store, check)
-		assert.Equal(t, []core.Phrase{core.Say("store.records_damaged").Counting(1).With("Names", "run/2")},
-			core.DescribeDamage(*met), junk)
+		told := core.Say("store.records_damaged").Counting(1).With("Names", "run/2").Blaming(core.StorePart)
+		assert.Equal(t, []core.Phrase{told}, core.DescribeDamage(*met), junk)
 
 		storagetest.Write(t, store, (*met)[0].SetAside)
 		*met = nil
@@ -110,7 +110,7 @@ func TestADamagedRecordNeverAllowsRepeatsOrRenumbers(t *testing.T) {
 	}
 	storagetest.Write(t, store, check)
 	assert.Len(t, *met, len(keys))
-	assert.Contains(t, core.DescribeDamage(*met), core.Say("store.pause_damaged"))
+	assert.Contains(t, core.DescribeDamage(*met), core.Say("store.pause_damaged").Blaming(core.StorePart))
 
 	for _, record := range slices.Clone(*met) {
 		storagetest.Write(t, store, record.SetAside)

@@ -30,6 +30,9 @@ type Part string
 // DataDisk is the disk that holds the data folder.
 const DataDisk Part = "disk"
 
+// StorePart is the store, once it is damaged or has been restored.
+const StorePart Part = "store"
+
 // ChatPart is a chat service, by the name of its transport.
 func ChatPart(service string) Part { return Part("chat " + service) }
 

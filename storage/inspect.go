@@ -17,7 +17,7 @@ import (
 )
 
 // ErrDamaged means that the store's files no longer hold all that was committed.
-var ErrDamaged = core.Say("store.damaged")
+var ErrDamaged = core.Say("store.damaged").Blaming(core.StorePart)
 
 // Missing is the error for a store that should be in dir and is not.
 func Missing(dir string) error { return damaged(dir, core.Say("store.folder_missing")) }

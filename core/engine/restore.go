@@ -29,7 +29,7 @@ func (e *Engine) FinishRestore() error {
 	}
 	return e.commit(func(tx *txn.Tx) error {
 		for _, consequence := range generation.Untold {
-			tx.Trouble(consequence)
+			tx.Trouble(consequence.Blaming(core.StorePart))
 		}
 		generation.Untold = nil
 		tx.Generation().Put(generation)
