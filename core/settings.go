@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -48,6 +49,22 @@ func (p Pause) Covers(job string) bool { return p.All || p.Names(job) }
 func (p Pause) Names(job string) bool {
 	return slices.ContainsFunc(p.Jobs, func(paused string) bool { return SameName(paused, job) })
 }
+
+// Plus is the pause that covers what either of two does. It lasts since the other began, if that one covers all.
+func (p Pause) Plus(other Pause) Pause {
+	if other.All {
+		p.All, p.Since = true, cmp.Or(other.Since, p.Since)
+	}
+	for _, job := range other.Jobs {
+		if !p.Names(job) {
+			p.Jobs = append(slices.Clip(p.Jobs), job)
+		}
+	}
+	return p
+}
+
+// IsZero reports whether nothing is paused.
+func (p Pause) IsZero() bool { return !p.All && len(p.Jobs) == 0 }
 
 // Pause is the stored pause.
 func (tx *Tx) Pause() Cell[Pause] {

@@ -35,6 +35,8 @@ type Parts struct {
 	// AfterPass, if set, is called after each pass of the loop that went well, and so shows that the engine is
 	// making progress. It must not block.
 	AfterPass func(PassSummary)
+	// PauseRefused, if set, is called when the store has refused a pause or a stop, before the owner is answered.
+	PauseRefused func()
 }
 
 // Outbox is where notices go.
@@ -66,6 +68,9 @@ type Engine struct {
 	// away. chatsRead is false while it waits for the chats.
 	expected  atomic.Int64
 	chatsRead atomic.Bool
+
+	// buildingReport lets one report be built at a time, since each takes much memory.
+	buildingReport sync.Mutex
 
 	mu       sync.Mutex
 	unstored []core.Update

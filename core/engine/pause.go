@@ -27,19 +27,32 @@ func Pause(tx *txn.Tx, by core.Actor, job string) {
 // KeepPause is for a pause that the store has refused. No run starts until it is stored, which the loop keeps trying.
 func (e *Engine) KeepPause(by core.Actor, job string) {
 	e.mu.Lock()
-	defer e.mu.Unlock()
 	e.unstoredPauses[job] = by
+	e.mu.Unlock()
 	e.Wake()
+	e.notePauseRefused()
+}
+
+func (e *Engine) notePauseRefused() {
+	if e.parts.PauseRefused != nil {
+		e.parts.PauseRefused()
+	}
 }
 
 // Paused is the stored pause together with what could not be stored.
 func (e *Engine) Paused(tx *txn.Tx) core.Pause {
-	pause := tx.Pause().Get()
+	pause := tx.Pause().Get().Plus(e.UnstoredPause())
 	pause.All = pause.All || e.IsHalted()
+	return pause
+}
+
+// UnstoredPause is what the owner has paused or stopped and the store has so far refused.
+func (e *Engine) UnstoredPause() core.Pause {
+	pause := core.Pause{All: e.unstoredStop.Load() != nil}
 	for _, job := range slices.Sorted(maps.Keys(e.keptPauses())) {
 		if job == "" {
 			pause.All = true
-		} else if !pause.Names(job) {
+		} else {
 			pause.Jobs = append(pause.Jobs, job)
 		}
 	}

@@ -59,6 +59,7 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 	}
 	if err != nil {
 		e.unstoredStop.Store(&by)
+		e.notePauseRefused()
 	} else {
 		e.unstoredStop.Store(nil)
 	}

@@ -40,7 +40,7 @@ func Adopt(store core.Store, last *Carryover, taken, now time.Time) (next *Carry
 	}
 	err = store.Update(func(tx *core.Tx) error {
 		carryOver(tx, last)
-		if pause := tx.Pause().Get(); pause.All || len(pause.Jobs) > 0 {
+		if !tx.Pause().Get().IsZero() {
 			consequences = append(consequences, core.Say("backup.pause_kept"))
 		}
 		event, _ := core.First(tx.Journal().Newest())
@@ -104,12 +104,8 @@ func removeAgain(store core.Store, last *Carryover) (int, error) {
 
 // carryOver adds the newer store's pause, owners and spending, and closes a pairing that may have been used since.
 func carryOver(tx *core.Tx, last *Carryover) {
-	pause := tx.Pause().Get()
-	if last.Pause.All {
-		pause.All, pause.Since = true, last.Pause.Since
-	}
-	pause.Jobs = core.Unique(slices.Concat(pause.Jobs, last.Pause.Jobs))
-	tx.Pause().Put(pause)
+	tx.Pause().Put(tx.Pause().Get().Plus(last.Pause))
+	last.StoreUnstored(tx)
 	for _, owner := range last.Owners {
 		tx.PairedOwners().Put(owner)
 	}

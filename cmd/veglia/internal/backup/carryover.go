@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
@@ -16,7 +17,7 @@ import (
 )
 
 // Carryover is what must outlive a store: what a restore must not undo, and who is to be told that the store is
-// damaged. It is kept in a file beside the store, written only after what it shows has been committed.
+// damaged. It is kept in a file beside the store. Apart from Unstored, it shows only what has been committed.
 type Carryover struct {
 	// At is when the rest last changed.
 	At         time.Time `json:"at"`
@@ -24,6 +25,8 @@ type Carryover struct {
 	// Highest is the store's core.HighestNumber.
 	Highest uint64     `json:"highest"`
 	Pause   core.Pause `json:"pause"`
+	// Unstored is a pause that the store has refused. The next daemon, or a restore, stores it.
+	Unstored core.Pause `json:"unstored,omitzero"`
 	// Spent is the latest day's total, which counts against the daily budget.
 	Spent core.Spending `json:"spent"`
 
@@ -104,6 +107,18 @@ func (c Carryover) Updated(tx *core.Tx) *Carryover {
 		}
 	}
 	return &next
+}
+
+// StoreUnstored adds to the stored pause the one that the store had refused.
+func (c *Carryover) StoreUnstored(tx *core.Tx) {
+	if c.Unstored.IsZero() {
+		return
+	}
+	pause := tx.Pause().Get().Plus(c.Unstored)
+	if pause.All {
+		pause.Since = cmp.Or(pause.Since, c.At)
+	}
+	tx.Pause().Put(pause)
 }
 
 // IsAheadOf reports whether the store is not the one that the carryover was made from, but an older copy or another.

@@ -62,14 +62,17 @@ type Daemon struct {
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
 func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer) error {
 	logTo(os.Stderr, config.NewLive(cfg))
-	daemon, err := openOrTell(ctx, Options{
-		Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ(), Power: power.Here(),
+	// Opening can hang too, as on a disk that does not answer.
+	return endInTime(ctx, func(ctx context.Context) error {
+		daemon, err := openOrTell(ctx, Options{
+			Config: cfg, Clock: clock.New(), Console: console.New(in, out), Environ: os.Environ(), Power: power.Here(),
+		})
+		if err != nil {
+			return err
+		}
+		logTo(os.Stderr, daemon.live)
+		return daemon.run(ctx)
 	})
-	if err != nil {
-		return err
-	}
-	logTo(os.Stderr, daemon.live)
-	return daemon.Run(ctx)
 }
 
 // Open locks the data folder, recovers what the previous daemon left unfinished, and listens on the socket.
@@ -110,7 +113,9 @@ func Open(options Options) (_ *Daemon, err error) {
 			d.trimmer.observe(pass.Runs)
 			d.power.manager.Need(pass.Runs > 0, pass.NextWake)
 		},
+		PauseRefused: d.keeper.saveUnstoredPause,
 	})
+	d.keeper.unstoredPause = d.Engine.UnstoredPause
 	if err := d.Engine.FinishRestore(); err != nil {
 		return nil, err
 	}

@@ -3,12 +3,9 @@ package daemon
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"sync"
-	"time"
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/core"
@@ -33,6 +30,8 @@ type storeKeeper struct {
 	// lock is on the data folder, so that it holds even if the store's folder is deleted.
 	lock   io.Closer
 	damage *damagedRecords
+	// unstoredPause is the engine's. It is nil on a worker.
+	unstoredPause func() core.Pause
 
 	// mu is held from reading the store until the carryover is written.
 	mu        sync.Mutex
@@ -64,7 +63,10 @@ func openKeeper(live *config.Live, clock core.Clock, troubles *trouble.Tracker) 
 	k.damage = newDamagedRecords(k.store, troubles)
 	observer := storage.Observer{Refusing: k.noteRefusal, Damaged: k.damage.note}
 	k.store.Observe(observer)
-	if err := k.findGeneration(); err != nil {
+	if err = k.applyCarryover(); err == nil {
+		k.generation, err = core.Read(k.store, func(tx *core.Tx) string { return tx.Generation().Get().Tag })
+	}
+	if err != nil {
 		return nil, errors.Join(err, k.store.Close(), k.lock.Close())
 	}
 	observer.Watches, observer.Changed = backup.IsCarriedOver, k.saveCarryover
@@ -73,52 +75,12 @@ func openKeeper(live *config.Live, clock core.Clock, troubles *trouble.Tracker) 
 	return k, nil
 }
 
-// findGeneration reads the store's tag. It first adopts a store that was put in place by other means than restore.
-func (k *storeKeeper) findGeneration() error {
-	last, err := backup.ReadCarryover(k.live.Current())
-	if unreadable, ok := errors.AsType[*fs.PathError](err); ok && !errors.Is(err, fs.ErrNotExist) {
-		k.troubles.Record(core.Say("store.remade").With("File", unreadable.Path))
-	}
-	k.carryover = &backup.Carryover{}
-	if last != nil {
-		k.carryover = last
-		if isAhead, err := core.Read(k.store, last.IsAheadOf); err != nil {
-			return err
-		} else if isAhead {
-			if k.carryover, err = backup.Adopt(k.store, last, time.Time{}, k.clock.Now()); err != nil {
-				return err
-			}
-			if err := k.carryover.Write(k.live.Current()); err != nil {
-				return err
-			}
-		}
-	}
-	k.generation, err = core.Read(k.store, func(tx *core.Tx) string { return tx.Generation().Get().Tag })
-	return err
-}
-
 func (k *storeKeeper) noteRefusal(reason error) {
 	refusing := trouble.Condition{Name: "store", Trouble: core.Say("store.refusing"), Blocks: true, Alert: true}
 	if reason != nil {
 		reason = backup.Explain(k.live.Current(), reason)
 	}
 	k.troubles.Check(refusing, reason)
-}
-
-// saveCarryover writes the carryover if it has changed.
-func (k *storeKeeper) saveCarryover() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	next, err := core.Read(k.store, k.carryover.Updated)
-	if err == nil && !reflect.DeepEqual(next, k.carryover) {
-		next.At = k.clock.Now()
-		if err = next.Write(k.live.Current()); err == nil {
-			k.carryover = next
-		}
-	}
-	if !hasOwnCondition(err) {
-		k.troubles.Check(trouble.Condition{Name: "carryover", Trouble: core.Say("backup.carryover_failed")}, err)
-	}
 }
 
 func (k *storeKeeper) close() error {
