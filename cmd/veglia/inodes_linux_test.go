@@ -55,4 +55,5 @@ func TestADiskWithNoInodesStopsWorkAndNotTheDaemon(t *testing.T) {
 	wakeDaemon()
 	chat.WaitMessage("There is room again")
 	night.WaitRuns("deploy", core.RunDone)
+	assert.NotContains(t, chat.Transcript(), "backup failed", "the full disk was told as a second trouble")
 }

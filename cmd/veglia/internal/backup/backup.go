@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -59,6 +60,17 @@ func writeArchive(path string, fill func(*zip.Writer) error) error {
 	return os.Rename(file.Name(), path)
 }
 
+// removeDrafts removes what a process has left in a folder that was killed during a backup or a restore.
+func removeDrafts(dir, prefix string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), prefix) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
 func isBackup(path string) bool {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
@@ -66,6 +78,22 @@ func isBackup(path string) bool {
 	}
 	defer archive.Close()
 	_, err = fs.Stat(archive, recordsName)
+	return err == nil
+}
+
+// hasWholeRecords reads a backup's records to their end, where the archive's checksum is compared.
+func hasWholeRecords(path string) bool {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return false
+	}
+	defer archive.Close()
+	records, err := archive.Open(recordsName)
+	if err != nil {
+		return false
+	}
+	defer records.Close()
+	_, err = io.Copy(io.Discard, records)
 	return err == nil
 }
 

@@ -248,6 +248,38 @@ func TestDailyBackupsAreFewPrivateAndNeverOfADamagedStore(t *testing.T) {
 
 	require.NoError(t, os.Truncate(paths[6], 100))
 	assert.Contains(t, inEnglish(Explain(cfg, storage.Missing("store"))), paths[5], "the newest that is whole")
+	zipped, err := os.ReadFile(paths[5])
+	require.NoError(t, err)
+	// This byte is past the entry's header, among the records.
+	zipped[100] ^= 1
+	require.NoError(t, os.WriteFile(paths[5], zipped, 0o600))
+	assert.Contains(t, inEnglish(Explain(cfg, storage.Missing("store"))), paths[4])
+}
+
+func TestABackupWithABitFlippedIsRestoredWholeOrRefused(t *testing.T) {
+	cfg := newFolder(t)
+	addRun(t, cfg)
+	daily := takeDaily(t, cfg, evening)
+	whole, err := os.ReadFile(daily)
+	require.NoError(t, err)
+	for at := 0; at < len(whole); at += 13 {
+		flipped := slices.Clone(whole)
+		flipped[at] ^= 1 << (at % 8)
+		require.NoError(t, os.WriteFile(daily, flipped, 0o600))
+		if _, err := Restore(cfg, daily, evening); err != nil {
+			assert.ErrorIs(t, err, core.Say("backup.not_a_backup"), "byte %d", at)
+		}
+		use(t, cfg, func(tx *core.Tx) { assert.Len(t, slices.Collect(tx.Runs().All()), 1, "byte %d", at) })
+	}
+}
+
+func TestRestoreRemovesWhatAKilledOneLeft(t *testing.T) {
+	cfg := newFolder(t)
+	draft := filepath.Join(cfg.DataDir, "restoring-123")
+	require.NoError(t, os.MkdirAll(filepath.Join(draft, "store"), 0o700))
+	_, err := StartEmpty(cfg, evening)
+	require.NoError(t, err)
+	assert.NoDirExists(t, draft)
 }
 
 func TestADamagedCarryoverIsNeverBelieved(t *testing.T) {

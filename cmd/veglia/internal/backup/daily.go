@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core/config"
@@ -60,7 +59,7 @@ func WriteDaily(ctx context.Context, store *storage.Store, cfg *config.Config, n
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return err
 	}
-	if err := removeDrafts(dir); err != nil {
+	if err := removeDrafts(dir, draftPrefix); err != nil {
 		return err
 	}
 	older := dailyBackups(cfg)
@@ -72,17 +71,6 @@ func WriteDaily(ctx context.Context, store *storage.Store, cfg *config.Config, n
 	}
 	for _, daily := range older[min(len(older), dailyKept-1):] {
 		err = errors.Join(err, os.Remove(daily.path))
-	}
-	return err
-}
-
-// removeDrafts removes what a daemon that was killed during a backup has left.
-func removeDrafts(dir string) error {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), draftPrefix) {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
-		}
 	}
 	return err
 }

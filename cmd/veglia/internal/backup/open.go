@@ -63,7 +63,7 @@ func Explain(cfg *config.Config, err error) core.Phrase {
 		return problem
 	}
 	for _, daily := range dailyBackups(cfg) {
-		if isBackup(daily.path) {
+		if hasWholeRecords(daily.path) {
 			return core.Say("store.restore_backup").Because(problem).
 				With("File", asShellWord(daily.path)).WithTime("When", daily.taken)
 		}

@@ -36,7 +36,7 @@ func Restore(cfg *config.Config, path string, now time.Time) (Restored, error) {
 	}
 	file.Close()
 	notWhole := core.Say("backup.not_a_backup").With("File", path)
-	if !isBackup(path) {
+	if !hasWholeRecords(path) {
 		return Restored{}, notWhole
 	}
 	restored, err := replace(cfg, now, func(store *storage.Store, into *config.Config) (time.Time, error) {
@@ -67,8 +67,11 @@ func replace(cfg *config.Config, now time.Time, fill source) (restored Restored,
 		return restored, err
 	}
 	defer lock.Close()
+	const stagedPrefix = "restoring-"
+	// A draft that stays only takes up room.
+	_ = removeDrafts(cfg.DataDir, stagedPrefix)
 	staged := *cfg
-	if staged.DataDir, err = os.MkdirTemp(cfg.DataDir, "restoring-"); err != nil {
+	if staged.DataDir, err = os.MkdirTemp(cfg.DataDir, stagedPrefix); err != nil {
 		return restored, err
 	}
 	defer os.RemoveAll(staged.DataDir)
@@ -234,5 +237,5 @@ func isCorrupt(err error) bool {
 	_, isBadStream := errors.AsType[flate.CorruptInputError](err)
 	_, isBadJSON := errors.AsType[*json.SyntaxError](err)
 	return isBadStream || isBadJSON || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat)
+		errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat) || errors.Is(err, zip.ErrAlgorithm)
 }

@@ -101,8 +101,11 @@ func (d *Daemon) backUpDaily(ctx context.Context) {
 	var failed time.Time
 	periodically(ctx, d.clock, func() {
 		cfg, now := d.live.Current(), d.clock.Now()
+		if now.Sub(failed).Abs() < retryPause || !backup.IsDailyDue(cfg, now) {
+			return
+		}
 		// What blocks runs is a full disk or a store that is not sound, and neither is a time for a backup.
-		if now.Sub(failed).Abs() < retryPause || d.Engine.IsBlocked() || !backup.IsDailyDue(cfg, now) {
+		if d.keeper.checkDisk(); d.Engine.IsBlocked() {
 			return
 		}
 		err := backup.WriteDaily(ctx, d.Store, cfg, now)
