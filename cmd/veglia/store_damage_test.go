@@ -11,8 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
@@ -69,7 +71,9 @@ func TestADamagedStoreIsToldOnceAndItsDailyBackupKeepsTheStop(t *testing.T) {
 	assert.True(t, night.Status().Paused)
 	assert.Len(t, night.Runs("deploy"), 1)
 	night.Veglia("logs", "1")
-	assert.Contains(t, night.Veglia("report", "--now"), "The store was put back")
+	report := night.Veglia("report", "--now")
+	assert.Contains(t, report, "The store was put back")
+	assert.Contains(t, report, ": 1 problem")
 }
 
 func TestAMissingStoreIsToldToAPairedOwnerAndCanBeStartedAfresh(t *testing.T) {
@@ -151,6 +155,19 @@ func TestNoOldButtonActsOnSomethingElse(t *testing.T) {
 	}
 }
 
+func TestACommandFromBeforeARestoreIsNotCarriedOut(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, chat.YAML()+lintAndDeploy)
+	chat.Owner().Type("/run deploy")
+	restored := time.Now().Add(2 * time.Second)
+	_, err := backup.StartEmpty(&config.Config{DataDir: night.Path("data")}, restored)
+	require.NoError(t, err)
+	night.StartAt(restored)
+	chat.WaitMessage("deploy", "from before the store was restored")
+	assert.Empty(t, night.Runs(""))
+}
+
 func TestTheButtonsOfAnEarlierReleaseWorkWhileItsStoreLives(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
@@ -216,22 +233,34 @@ func TestDamageUnderARunningDaemonIsToldAndSIGTERMStillEndsIt(t *testing.T) {
 		t.Skip("Windows lets nobody cut or delete a file that is mapped")
 	}
 	for name, harm := range map[string]func(*nighttest.Night) error{
-		"a table cut":     func(n *nighttest.Night) error { return os.Truncate(n.Path("data/store/000001.sst"), 0) },
-		"the store gone":  func(n *nighttest.Night) error { return os.RemoveAll(n.Path("data/store")) },
-		"the folder gone": func(n *nighttest.Night) error { return os.RemoveAll(n.Path("data")) },
+		"a table cut":          func(n *nighttest.Night) error { return os.Truncate(n.Path("data/store/000001.sst"), 0) },
+		"a table's index gone": func(n *nighttest.Night) error { return os.Truncate(n.Path("data/store/000001.sst"), 10) },
+		"the store gone":       func(n *nighttest.Night) error { return os.RemoveAll(n.Path("data/store")) },
+		"the folder gone":      func(n *nighttest.Night) error { return os.RemoveAll(n.Path("data")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			chat := telegramtest.New(t)
-			night := nighttest.New(t, chat.YAML()+lintAndDeploy)
+			night := nighttest.New(t, chat.YAML()+"jobs: {fixer: {agent: fake, dir: app, prompt: Fix.}}")
 			night.Start().Stop()
 			night.StartAt(time.Now())
-			night.Veglia("run", "deploy")
-			night.WaitRuns("deploy", core.RunDone)
+			// The backup would otherwise add files to a folder that is being deleted.
+			waitDailyBackup(night)
+			night.Veglia("run", "fixer")
+			agent := night.NextAgent("Fix.")
 
 			require.NoError(t, harm(night))
 			night.SetClock(night.Now().Add(time.Second))
 			chat.WaitMessage("is damaged", "veglia restore")
+			chat.Stranger().Type("/stopall")
+			chat.Owner().Type("/stopall")
+			chat.WaitMessage("told to stop")
+			agent.WaitGone()
+			assert.Equal(t, 1, strings.Count(chat.Transcript(), "told to stop"))
+			answered := len(chat.Messages())
+			chat.Owner().Type("/status")
+			night.Eventually("an answer to /status", func() bool { return len(chat.Messages()) > answered })
+			assert.NotContains(t, chat.Transcript(), "store.damaged", "a message id was shown")
 			assert.Equal(t, 1, night.Daemon().Stop())
 			assert.NotContains(t, night.Daemon().Errors(), "daemon.slow_end")
 		})

@@ -26,9 +26,9 @@ func (o *Outbox) rememberSettings() error {
 	return err
 }
 
-// rememberedSettings is a transaction that shows only what rememberSettings copied. It is for reading. It serves
-// to address and render a notice without the store.
-func (o *Outbox) rememberedSettings() *core.Tx {
+// RememberedSettings is a transaction that shows only the paired owners and the overrides, as they were last
+// read. It is for reading, and serves to address and render a notice without the store.
+func (o *Outbox) RememberedSettings() *core.Tx {
 	if records := o.settings.Load(); records != nil {
 		return core.NewTx(*records)
 	}

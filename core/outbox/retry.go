@@ -108,7 +108,7 @@ func backOffOf(to core.Address, sendError *core.SendError) core.Backoff {
 func (s *session) wordsOf(err error) string {
 	words := err.Error()
 	if phrase, isPhrase := errors.AsType[core.Phrase](err); isPhrase {
-		words = locales.For(s.live.Preferences(s.rememberedSettings())).Say(phrase)
+		words = locales.For(s.live.Preferences(s.RememberedSettings())).Say(phrase)
 	}
 	return s.live.Current().Mask(words)
 }

@@ -88,7 +88,7 @@ func (n *unstoredNotice) hasArrivedAnywhere() bool {
 // wakeUnstored forgets the unstored notices that have reached all their addresses, and wakes a sender for each
 // address that still lacks one. It never blocks.
 func (s *session) wakeUnstored() {
-	tx := s.rememberedSettings()
+	tx := s.RememberedSettings()
 	s.unstored.mu.Lock()
 	defer s.unstored.mu.Unlock()
 	s.unstored.notices = slices.DeleteFunc(s.unstored.notices, func(n *unstoredNotice) bool {

@@ -76,7 +76,7 @@ func (s *unstoredSender) pick() (_ *unstoredNotice, _ unstoredDelivery, until ti
 	if s.serviceRetryAt.After(now) {
 		return nil, unstoredDelivery{}, s.serviceRetryAt
 	}
-	tx := s.rememberedSettings()
+	tx := s.RememberedSettings()
 	s.unstored.mu.Lock()
 	defer s.unstored.mu.Unlock()
 	for _, direct := range []bool{true, false} {
@@ -109,7 +109,7 @@ func (s *unstoredSender) sendPart(n *unstoredNotice, delivery unstoredDelivery) 
 			return unstoredDelivery{done: true}
 		}
 	}
-	quiet := s.live.Preferences(s.rememberedSettings()).IsQuiet(s.clock.Now())
+	quiet := s.live.Preferences(s.RememberedSettings()).IsQuiet(s.clock.Now())
 	envelope := core.Envelope{
 		To: s.to, Message: delivery.parts[delivery.sent], Plain: delivery.plain,
 		Silent: quiet && isSilentInQuietHours(n.notice) || delivery.sent != audiblePart(delivery.parts),
@@ -133,7 +133,7 @@ func (s *unstoredSender) sendPart(n *unstoredNotice, delivery unstoredDelivery) 
 // render reads the store only for a notice that shows one of its records.
 func (s *unstoredSender) render(notice core.Notice) (message core.Message, found bool, err error) {
 	if notice.Subject() == "" && notice.Kind != core.ResultNotice {
-		message, found = s.renderer.Render(s.rememberedSettings(), notice)
+		message, found = s.renderer.Render(s.RememberedSettings(), notice)
 		return message, found, nil
 	}
 	err = s.store.View(func(tx *core.Tx) error {
@@ -150,7 +150,7 @@ func (s *unstoredSender) afterFailure(n *unstoredNotice, delivery unstoredDelive
 		delivery.plain = true
 	case sendError.Rejected:
 		s.troubles.Record(core.Say("outbox.set_aside").WithPhrase("Where", nameOf(s.to)).
-			WithPhrase("What", s.renderer.Describe(s.rememberedSettings(), n.notice)).Because(failure))
+			WithPhrase("What", s.renderer.Describe(s.RememberedSettings(), n.notice)).Because(failure))
 		return unstoredDelivery{done: true}
 	case sendError.MovedTo != "" && sendError.MovedTo != cmp.Or(s.movedTo, s.to.Chat):
 		s.movedTo = sendError.MovedTo

@@ -73,6 +73,7 @@ chat.help_group: "In a group, pick commands from the menu or add the bot's @name
 chat.unknown_button: "This button no longer does anything."
 chat.old_store: "This button is from before the store was restored or replaced, so it does nothing. Use /today for new ones."
 chat.failed: "That did not work: {{.Error}}"
+chat.before_restore: "“{{.Input}}” is from before the store was restored. It may have been carried out then, so it is not now. Send it again if you still want it."
 chat.stale: "“{{.Input}}” waited {{.Waited}} before Veglia could read it, so it was not carried out. Send it again if you still want it."
 chat.kept: "“{{.Input}}” has not been carried out yet, because Veglia can save nothing ({{.Error}}). Like every other command it waits: it is carried out if there is room within {{.Wait}}, unless Veglia restarts, and you get an answer then. /status, /pause and /stopall work now."
 chat.tap_kept: "Not done yet: Veglia can save nothing just now, so your tap waits. See /status."

@@ -73,6 +73,7 @@ chat.help_group: "Dans un groupe, choisissez les commandes dans le menu ou ajout
 chat.unknown_button: "Ce bouton n'a plus d'effet."
 chat.old_store: "Ce bouton date d'avant la restauration ou le remplacement de la base, il ne fait donc rien. Utilisez /today pour en avoir de nouveaux."
 chat.failed: "Cela n'a pas fonctionné\u00a0: {{.Error}}"
+chat.before_restore: "«\u00a0{{.Input}}\u00a0» date d'avant la restauration de la base. Il a peut-être déjà été exécuté, et ne l'est donc pas maintenant. Renvoyez-le si besoin."
 chat.stale: "«\u00a0{{.Input}}\u00a0» a attendu {{.Waited}} avant que Veglia puisse le lire, et n'a donc pas été exécuté. Renvoyez-le si besoin."
 chat.kept: "«\u00a0{{.Input}}\u00a0» n'a pas encore été exécuté, car Veglia ne peut rien enregistrer ({{.Error}}). Comme toute autre commande, elle attend\u00a0: elle sera exécutée s'il y a de la place d'ici {{.Wait}}, sauf redémarrage de Veglia, et vous aurez alors une réponse. /status, /pause et /stopall fonctionnent dès maintenant."
 chat.tap_kept: "Pas encore fait\u00a0: Veglia ne peut rien enregistrer pour l'instant, votre appui attend donc. Voir /status."

@@ -73,6 +73,7 @@ chat.help_group: "In un gruppo scegli i comandi dal menu o aggiungi il @nome del
 chat.unknown_button: "Questo pulsante non ha più effetto."
 chat.old_store: "Questo pulsante è di prima che l'archivio fosse ripristinato o sostituito, quindi non fa nulla. Usa /today per averne di nuovi."
 chat.failed: "Non ha funzionato: {{.Error}}"
+chat.before_restore: "«{{.Input}}» risale a prima del ripristino dell'archivio. Potrebbe essere già stato eseguito, quindi ora non lo è. Se serve ancora, invialo di nuovo."
 chat.stale: "«{{.Input}}» ha atteso {{.Waited}} prima che Veglia potesse leggerlo, quindi non è stato eseguito. Se serve ancora, invialo di nuovo."
 chat.kept: "«{{.Input}}» non è ancora stato eseguito, perché Veglia non può salvare nulla ({{.Error}}). Come ogni altro comando aspetta: viene eseguito se c'è spazio entro {{.Wait}}, salvo un riavvio di Veglia, e allora ricevi una risposta. /status, /pause e /stopall funzionano già ora."
 chat.tap_kept: "Non ancora fatto: ora Veglia non può salvare nulla, quindi il tuo tocco aspetta. Vedi /status."

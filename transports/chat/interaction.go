@@ -102,6 +102,10 @@ func (in *interaction) handle() (err error) {
 		}
 	}()
 	owner, err := in.senderIsOwner(in.From.Service, in.Sender)
+	if err != nil && in.storeErr != nil && in.wasOwner(in.From.Service, in.Sender) {
+		// Only what works without the store is carried out below.
+		owner, err = true, nil
+	}
 	switch {
 	case err != nil:
 		return err
@@ -111,7 +115,9 @@ func (in *interaction) handle() (err error) {
 		return in.say(core.Say("chat.obeyed_before").With("Input", in.quoted()))
 	case in.Press == nil && in.Command == "" && !in.isAddressedToBot():
 		return nil
-	case in.isStale():
+	case in.canExpire() && in.predatesRestore():
+		return in.say(core.Say("chat.before_restore").With("Input", in.quoted()))
+	case in.canExpire() && in.Clock.Now().Sub(in.sentAt()) > staleAfter:
 		waited := in.Clock.Now().Sub(in.sentAt()).Round(time.Minute)
 		return in.say(core.Say("chat.stale").With("Input", in.quoted()).WithDuration("Waited", waited))
 	case in.storeErr != nil && !worksUnstored(in.Input):
@@ -126,15 +132,12 @@ func (in *interaction) handle() (err error) {
 
 func (in *interaction) sentAt() time.Time { return cmp.Or(in.At, in.entry.Received) }
 
-// isStale reports whether the input has waited too long to be carried out. One that can only stop work or take a
-// right away never has. Nor has a tap that answers a request, which has its own deadline.
-func (in *interaction) isStale() bool {
+// canExpire reports whether the input can be too old to be carried out. One that can only stop work or take a right
+// away cannot. Nor can a tap that answers a request, which has its own deadline.
+func (in *interaction) canExpire() bool {
 	answers := in.Press != nil &&
 		slices.Contains([]core.Verb{core.PressAllow, core.PressAlways, core.PressChoose}, in.Press.Verb)
-	if answers || onlyRestricts(in.Input) {
-		return false
-	}
-	return in.Clock.Now().Sub(in.sentAt()) > staleAfter || in.predatesRestore()
+	return !answers && !onlyRestricts(in.Input)
 }
 
 // quoted is a short form of the input, for an answer that has to say which input it is about.
@@ -213,12 +216,19 @@ func (in *interaction) write(write func(*cards.Sheet)) error {
 	return err
 }
 
-// say answers with a line, and a row of buttons if any.
+// say answers with a line, and a row of buttons if any. A line alone is sent even if the store cannot be read.
 func (in *interaction) say(phrase core.Phrase, presses ...core.Press) error {
-	return in.write(func(s *cards.Sheet) {
+	err := in.write(func(s *cards.Sheet) {
 		s.Line(phrase)
 		s.Row(buttons(s, presses...)...)
 	})
+	if err == nil || len(presses) > 0 {
+		return err
+	}
+	sheet := cards.NewSheet(in.Outbox.RememberedSettings(), in.Live, in.Clock)
+	sheet.Line(phrase)
+	in.reply(core.Notice{Message: &sheet.Message})
+	return nil
 }
 
 // show answers a command with a new message, and a button by replacing the message that has it.

@@ -20,7 +20,13 @@ type receiver struct {
 func (r *receiver) Receive(inputs []core.Input) error {
 	r.noteAdvance(r.transport)
 	accepted, err := core.Read(r.Store, func(tx *core.Tx) []core.Input { return r.accepted(tx, inputs) })
-	if err != nil || len(accepted) == 0 {
+	if err != nil {
+		// The owner must be able to stop the runs even if the store cannot be read.
+		accepted = slices.DeleteFunc(slices.Clone(inputs), func(input core.Input) bool {
+			return !r.wasOwner(r.transport.Name(), input.Sender)
+		})
+	}
+	if len(accepted) == 0 {
 		return err
 	}
 	r.mu.Lock()
@@ -66,6 +72,11 @@ func isOwner(owners []core.Owner, service string, sender core.Sender) bool {
 func (c *Chat) senderIsOwner(service string, sender core.Sender) (bool, error) {
 	owners, err := core.Read(c.Store, c.Live.Owners)
 	return err == nil && isOwner(owners, service, sender), err
+}
+
+// wasOwner is senderIsOwner for a store that cannot be read.
+func (c *Chat) wasOwner(service string, sender core.Sender) bool {
+	return isOwner(c.Live.Owners(c.Outbox.RememberedSettings()), service, sender)
 }
 
 // storeAndStart stores the inputs that are not stored yet, in their order, and starts handling them. The caller
