@@ -87,6 +87,8 @@ func (s *Store) open() error {
 		_ = s.Close()
 		return err
 	}
+	// Badger has read a part of every table.
+	releasePages(s.dir)
 	return nil
 }
 

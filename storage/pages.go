@@ -7,7 +7,7 @@ import (
 
 const (
 	// maxMapped is how far reading may add to the process's resident memory before the store's pages are released.
-	maxMapped = 16 << 20
+	maxMapped = 8 << 20
 	// The resident memory is measured after each bytesPerCheck that are read. A read counts for at least a page.
 	bytesPerCheck = 256 << 10
 	pageSize      = 4 << 10

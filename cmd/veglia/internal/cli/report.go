@@ -44,7 +44,7 @@ func (a *app) fetchReport(ctx context.Context, number string, now bool) (api.Rep
 	case now && number != "":
 		return api.Report{}, usageError{core.Say("cli.now_or_id")}
 	case now:
-		return control.Call(ctx, a.client, api.WriteReport, api.None{})
+		return control.CallLong(ctx, a.client, api.WriteReport, api.None{}, nil)
 	}
 	return control.Call(ctx, a.client, api.GetReport, number)
 }
