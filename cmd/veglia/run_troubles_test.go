@@ -41,7 +41,8 @@ jobs: {fixer: {agent: fake, dir: app, prompt: Fix it., notes_dir: notes}}`)
 	for i := range 20 {
 		fmt.Fprintf(&questions, "- Question %d?\n", i+1)
 	}
-	night.WriteFile("app/notes/2027-03-01/fixer.md", "## In due parole\nTutto bene.\n## Da decidere\n"+questions.String())
+	file := "## In due parole\nTutto bene.\n## Da decidere\n" + questions.String()
+	night.WriteFile("app/notes/2027-03-01/fixer.md", file)
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{ToDecide: []string{"Ship it?"}, ToCheck: []string{"A draft."}}})
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{ToCheck: []string{}}})
 	agent.Done("")

@@ -61,7 +61,9 @@ func TestAGoodNightIsGreen(t *testing.T) {
 		}
 	}
 	checkHeadlines(t, map[string]night{
-		"a commit that was not to be pushed": {fixed(core.GitFacts{Commits: localCommit(), PushOptional: true}), oneRun},
+		"a commit that was not to be pushed": {
+			fixed(core.GitFacts{Commits: localCommit(), PushOptional: true}), oneRun,
+		},
 		"a change that was not to be committed": {
 			fixed(core.GitFacts{Modified: []string{"a.go"}, CommitOptional: true, PushOptional: true}), oneRun,
 		},
@@ -123,7 +125,8 @@ func TestNoNightThatWentWrongIsGreen(t *testing.T) {
 		"a retry still to come":  {retry("07:22", core.RunQueued), unfinished},
 		"unpushed, though meant": {alone("20:00-20:10", core.Run{Git: made(localCommit()...)}), problem},
 		"uncommitted, though meant": {
-			alone("20:00-20:10", core.Run{Git: &core.GitFacts{Modified: []string{"a.go"}, PushOptional: true}}), problem,
+			alone("20:00-20:10", core.Run{Git: &core.GitFacts{Modified: []string{"a.go"}, PushOptional: true}}),
+			problem,
 		},
 		"unpushed by the step that was to push": {func(f *fixture) {
 			local := &core.GitFacts{Commits: localCommit(), PushOptional: true}
