@@ -99,6 +99,7 @@ func (t *speedTable) daemon(b *testing.B, name string, jobs, runs int) {
 		daemon := night.Spawn("serve")
 		defer daemon.Stop()
 		time.Sleep(time.Second)
+		night.Eventually("the first poll", func() bool { return len(chat.Calls(transporttest.Listen)) > polls })
 		return chat.Calls(transporttest.Listen)[polls].At.Sub(began)
 	})))
 

@@ -49,9 +49,13 @@ func TestADamagedStoreIsToldOnceAndItsDailyBackupKeepsTheStop(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, chat.YAML()+lintAndDeploy)
-	night.StartAt(time.Now())
+	night.Start()
 	night.Veglia("run", "deploy")
 	night.WaitRuns("deploy", core.RunDone)
+	night.Daemon().Stop()
+	// On a slow machine, the first backup can be from before the run.
+	require.NoError(t, os.RemoveAll(night.Path("data/backups")))
+	night.StartAt(time.Now())
 	daily := waitDailyBackup(night)
 	night.Veglia("stopall")
 	night.Daemon().Kill()
@@ -232,9 +236,12 @@ func TestDamageUnderARunningDaemonIsToldAndSIGTERMStillEndsIt(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows lets nobody cut or delete a file that is mapped")
 	}
+	cutTable := func(size int64) func(*nighttest.Night) error {
+		return func(n *nighttest.Night) error { return os.Truncate(n.Path("data/store/000001.sst"), size) }
+	}
 	for name, harm := range map[string]func(*nighttest.Night) error{
-		"a table cut":          func(n *nighttest.Night) error { return os.Truncate(n.Path("data/store/000001.sst"), 0) },
-		"a table's index gone": func(n *nighttest.Night) error { return os.Truncate(n.Path("data/store/000001.sst"), 10) },
+		"a table cut":          cutTable(0),
+		"a table's index gone": cutTable(10),
 		"the store gone":       func(n *nighttest.Night) error { return os.RemoveAll(n.Path("data/store")) },
 		"the folder gone":      func(n *nighttest.Night) error { return os.RemoveAll(n.Path("data")) },
 	} {

@@ -141,7 +141,8 @@ func TestARestoreLiftsNoRestrictionAndRepeatsNothing(t *testing.T) {
 		require.NoError(t, os.RemoveAll(cfg.StoreDir()))
 		restored, err := Restore(cfg, daily, now)
 		require.NoError(t, err)
-		assert.Regexp(t, `(?s)20:00.*01:00.*2 grants or owners.*stays paused`, inEnglish(restored.Consequences...), time)
+		assert.Regexp(t, `(?s)20:00.*01:00.*2 grants or owners.*stays paused`,
+			inEnglish(restored.Consequences...), time)
 		use(t, cfg, func(tx *core.Tx) {
 			assert.Equal(t, core.Pause{All: true, Jobs: []string{"deploy"}}, tx.Pause().Get())
 			grants := slices.Collect(tx.Grants().All())

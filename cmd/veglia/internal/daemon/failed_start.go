@@ -100,7 +100,8 @@ func forgetFailedStarts(cfg *config.Config) {
 // sendWithoutStore tries once to send a text to where notices go, and reports whether it arrived anywhere.
 func sendWithoutStore(ctx context.Context, options Options, text core.Phrase) bool {
 	cfg := options.Config
-	message := core.Message{Blocks: []core.Block{core.LineOf(core.Plain("🔴 " + locales.For(cfg.Preferences).Say(text)))}}
+	line := core.LineOf(core.Plain("🔴 " + locales.For(cfg.Preferences).Say(text)))
+	message := core.Message{Blocks: []core.Block{line}}
 	isQuiet := cfg.Preferences.IsQuiet(options.Clock.Now())
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
