@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"runtime/debug"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -16,9 +15,6 @@ const (
 	reportCondition = "report"
 	// reportRetryPause is the wait after a report that failed. It is long since no run starts while one is built.
 	reportRetryPause = time.Minute
-	// reportGCPercent is GOGC while a report is built. Each record that it reads is garbage a moment later, so at Go's
-	// default the heap would be twice what is in use.
-	reportGCPercent = 40
 )
 
 // errStaleDraft rolls back the transaction of a report that another was stored ahead of.
@@ -142,7 +138,6 @@ func isReportDue(tx *txn.Tx, state core.ReportState) bool {
 func (e *Engine) buildReport(tx *txn.Tx) *reportDraft {
 	e.buildingReport.Lock()
 	defer e.buildingReport.Unlock()
-	defer debug.SetGCPercent(debug.SetGCPercent(reportGCPercent))
 
 	conditions := e.parts.Troubles.Conditions()
 	var names []string

@@ -62,6 +62,7 @@ type Daemon struct {
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
 func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer) error {
 	logTo(os.Stderr, config.NewLive(cfg))
+	limitGarbage(ctx)
 	// Opening can hang too, as on a disk that does not answer.
 	return endInTime(ctx, func(ctx context.Context) error {
 		daemon, err := openOrTell(ctx, Options{
