@@ -77,10 +77,64 @@ func TestAMessageThatAlwaysGetsA500HoldsNoOtherAndIsInTheStatusAndTheReport(t *t
 	night.Eventually("the status to name the message three times", func() bool {
 		return strings.Count(strings.Join(night.Status().Troubles, "\n"), "kept failing on 1 message") == 3
 	})
+	troubles := strings.Join(night.Status().Troubles, "\n")
+	assert.Contains(t, troubles, "the server answered 500")
+	assert.NotContains(t, troubles, "plugin.", "a plugin's failure is in words, and not a message's id")
 	telegram.Owner().Type("/status")
 	telegram.WaitMessage("kept failing on 1 message")
 	night.Veglia("report", "--now")
 	for _, chat := range chats {
 		chat.WaitMessage("Morning report", "kept failing on 1 message")
 	}
+}
+
+func TestWordsThatAChatFailsOnDoNotFailTheStatusThatTellsOfThem(t *testing.T) {
+	t.Parallel()
+	telegram := telegramtest.New(t)
+	telegram.FailMatching(transporttest.ServerError, func(call transporttest.Exchange) bool {
+		return strings.Contains(call.Text, "poison")
+	})
+	night := nighttest.New(t, telegram.YAML()+"jobs: {release: {run: [{ask: echo poison}]}}\n")
+	night.Start()
+	night.Veglia("run", "release")
+	night.WaitRuns("release", core.RunWaiting)
+	night.Veglia("mail", "send", "owner", "the next one")
+	night.Eventually("the status to name the card", func() bool {
+		return strings.Contains(strings.Join(night.Status().Troubles, "\n"), "kept failing on 1 message")
+	})
+	assert.NotContains(t, strings.Join(night.Status().Troubles, "\n"), "poison")
+	telegram.Owner().Type("/status")
+	telegram.WaitMessage("kept failing on 1 message", "a request of release")
+}
+
+func TestANotifierThatAlwaysCrashesHoldsNoChatAndIsInTheStatusAndTheReport(t *testing.T) {
+	t.Parallel()
+	chat := telegramtest.New(t)
+	night := nighttest.New(t, "")
+	night.Configure(chat.YAML() + "notifiers: {pager: {send: [message], " + night.CrashingNotifier("", "paged") + "}}")
+	night.Start()
+	night.Veglia("mail", "send", "owner", "the first")
+	night.Veglia("mail", "send", "owner", "the next one")
+	chat.WaitMessage("the next one")
+	night.Eventually("the status to name the notifier", func() bool {
+		return strings.Contains(strings.Join(night.Status().Troubles, "\n"), "pager")
+	})
+	night.Veglia("report", "--now")
+	chat.WaitMessage("Morning report", "1 problem", "pager")
+	assert.NoFileExists(t, night.Path("paged"))
+}
+
+func TestANoticeThatCrashesANotifierHoldsNoOther(t *testing.T) {
+	t.Parallel()
+	night := nighttest.New(t, "")
+	night.Configure("notifiers: {pager: {send: [message], " + night.CrashingNotifier("poison", "paged") + "}}")
+	night.Start()
+	night.Veglia("mail", "send", "owner", "poison")
+	night.Veglia("mail", "send", "owner", "the next one")
+	night.Eventually("the notifier to get the next one", func() bool {
+		return strings.Contains(night.ReadFile("paged"), "the next one")
+	})
+	night.Eventually("the status to name the notice", func() bool {
+		return strings.Contains(strings.Join(night.Status().Troubles, "\n"), "kept failing on 1 message")
+	})
 }

@@ -93,7 +93,7 @@ func addEnded(tx *core.Tx, run core.Run) core.Run {
 	return run
 }
 
-// fill writes the night, and keeps the store compact as a daemon would have.
+// fill writes the night, and leaves no tables to merge, since a merge would be measured together with the report.
 func (shape largeNight) fill(t *testing.T, dir string, runs int) {
 	const batch, compactEvery = 100, 50_000
 	store, err := storage.Open(dir)
@@ -113,6 +113,11 @@ func (shape largeNight) fill(t *testing.T, dir string, runs int) {
 			require.NoError(t, store.Compact())
 		}
 	}
+	// Closing writes one more table.
+	require.NoError(t, store.Close())
+	store, err = storage.Open(dir)
+	require.NoError(t, err)
+	require.NoError(t, store.Compact())
 	require.NoError(t, store.Close())
 }
 
@@ -141,19 +146,21 @@ func TestAReportOnALargeNightStaysUnder100MiB(t *testing.T) {
 	}
 	for _, shape := range largeNights() {
 		t.Run(shape.name, func(t *testing.T) {
-			config := "report: {prose: off}\njobs:"
+			var jobs strings.Builder
 			for job := range shape.jobs {
-				config += fmt.Sprintf("\n  job-%d: {dir: app, prompt: Work.}", job)
+				fmt.Fprintf(&jobs, "\n  job-%d: {dir: app, prompt: Work.}", job)
 			}
-			night := nighttest.New(t, config)
+			night := nighttest.New(t, "report: {prose: off}\njobs:"+jobs.String())
 			shape.fill(t, night.Path("data/store"), *reportRuns)
+			began := time.Now()
 			daemon := night.Start()
 			var used time.Duration
 			measure := func(what string) {
 				peak, cpu := usageOf(t, daemon.PID())
-				t.Logf("%-22s peak so far %4d MiB, CPU %v", what, peak, cpu-used)
+				took := time.Since(began).Round(time.Millisecond)
+				t.Logf("%-16s peak so far %4d MiB, CPU %v, took %v", what, peak, cpu-used, took)
 				assert.Less(t, peak, 100, what)
-				used = cpu
+				used, began = cpu, time.Now()
 			}
 			measure("start")
 			report := nighttest.JSON[api.Report](night, "report", "--now")

@@ -61,7 +61,9 @@ func TestAGoodNightIsGreen(t *testing.T) {
 		}
 	}
 	checkHeadlines(t, map[string]night{
-		"a commit that was not to be pushed": {fixed(core.GitFacts{Commits: localCommit(), PushOptional: true}), oneRun},
+		"a commit that was not to be pushed": {
+			fixed(core.GitFacts{Commits: localCommit(), PushOptional: true}), oneRun,
+		},
 		"a change that was not to be committed": {
 			fixed(core.GitFacts{Modified: []string{"a.go"}, CommitOptional: true, PushOptional: true}), oneRun,
 		},
@@ -123,10 +125,12 @@ func TestNoNightThatWentWrongIsGreen(t *testing.T) {
 		"a retry still to come":  {retry("07:22", core.RunQueued), unfinished},
 		"unpushed, though meant": {alone("20:00-20:10", core.Run{Git: made(localCommit()...)}), problem},
 		"uncommitted, though meant": {
-			alone("20:00-20:10", core.Run{Git: &core.GitFacts{Modified: []string{"a.go"}, PushOptional: true}}), problem,
+			alone("20:00-20:10", core.Run{Git: &core.GitFacts{Modified: []string{"a.go"}, PushOptional: true}}),
+			problem,
 		},
 		"unpushed by the step that was to push": {func(f *fixture) {
-			first := f.run("20:00-20:10", core.Run{Job: "j", Git: &core.GitFacts{Commits: localCommit(), PushOptional: true}})
+			local := &core.GitFacts{Commits: localCommit(), PushOptional: true}
+			first := f.run("20:00-20:10", core.Run{Job: "j", Git: local})
 			f.run("20:10-20:20", core.Run{Job: "j", Squad: first.ID, Step: 1, Git: made()})
 		}, problem},
 		"a fix that changed nothing": {func(f *fixture) {
@@ -175,7 +179,9 @@ func TestOneCauseIsOneProblem(t *testing.T) {
 			parent := failed(f, core.Run{Name: "plan", Steps: 2})
 			failed(f, core.Run{Name: "scout", Squad: parent.ID, Parent: parent.ID})
 			f.run("20:01-20:10", core.Run{Job: "j", Squad: parent.ID, Parent: parent.ID, Status: core.RunInterrupted})
-			f.run("20:10", core.Run{Job: "j", Name: "act", Squad: parent.ID, Cause: core.ByStep, Status: core.RunSkipped})
+			f.run("20:10", core.Run{
+				Job: "j", Name: "act", Squad: parent.ID, Cause: core.ByStep, Status: core.RunSkipped,
+			})
 		}, problem},
 		"what it lacked, left and claimed": {func(f *fixture) {
 			run := failed(f, core.Run{

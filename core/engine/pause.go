@@ -11,6 +11,7 @@ import (
 // Pause keeps new squads from beginning: those of one job, or of all when job is empty. Squads that are
 // working go on.
 func Pause(tx *txn.Tx, by core.Actor, job string) {
+	notePause(tx, by)
 	if job == "" {
 		pauseAll(tx)
 		tx.LogAction(by, core.Event{Text: core.Say("acted.paused")})
@@ -26,19 +27,32 @@ func Pause(tx *txn.Tx, by core.Actor, job string) {
 // KeepPause is for a pause that the store has refused. No run starts until it is stored, which the loop keeps trying.
 func (e *Engine) KeepPause(by core.Actor, job string) {
 	e.mu.Lock()
-	defer e.mu.Unlock()
 	e.unstoredPauses[job] = by
+	e.mu.Unlock()
 	e.Wake()
+	e.notePauseRefused()
+}
+
+func (e *Engine) notePauseRefused() {
+	if e.parts.PauseRefused != nil {
+		e.parts.PauseRefused()
+	}
 }
 
 // Paused is the stored pause together with what could not be stored.
 func (e *Engine) Paused(tx *txn.Tx) core.Pause {
-	pause := tx.Pause().Get()
+	pause := tx.Pause().Get().Plus(e.UnstoredPause())
 	pause.All = pause.All || e.IsHalted()
+	return pause
+}
+
+// UnstoredPause is what the owner has paused or stopped and the store has so far refused.
+func (e *Engine) UnstoredPause() core.Pause {
+	pause := core.Pause{All: e.unstoredStop.Load() != nil}
 	for _, job := range slices.Sorted(maps.Keys(e.keptPauses())) {
 		if job == "" {
 			pause.All = true
-		} else if !pause.Names(job) {
+		} else {
 			pause.Jobs = append(pause.Jobs, job)
 		}
 	}
@@ -71,9 +85,15 @@ func pauseAll(tx *txn.Tx) {
 }
 
 // Resume undoes Pause, and with no job also StopAll. Jobs that were paused by name stay paused until
-// they are resumed by name.
+// they are resumed by name. It refuses an order that was given before the latest pause.
 func (e *Engine) Resume(tx *txn.Tx, by core.Actor, job string) error {
 	e.storeKeptPauses(tx)
+	if stopper := e.unstoredStop.Load(); stopper != nil {
+		notePause(tx, *stopper)
+	}
+	if precedesPause(tx, by) {
+		return core.Say("error.resume_overtaken")
+	}
 	pause := tx.Pause().Get()
 	if job == "" {
 		if pause.All {

@@ -330,3 +330,32 @@ func TestARunThatWasStoredWithoutADefinitionTakesItsJobFromTheConfig(t *testing.
 		assert.Equal(t, "skip.job_gone", r.runs("gone")[0].Reason.ID)
 	})
 }
+
+func TestARenamedJobWaitsForTheSquadOfItsOldName(t *testing.T) {
+	const steps = "steps: [{run: make}, {run: make install}]"
+	withEngine(t, noProse+"jobs:\n  build: {"+steps+"}", func(t *testing.T, r *rig) {
+		first := r.begin("build")
+		r.reload(noProse + "jobs:\n  compile: {lock: tree, " + steps + "}\n  clean: {lock: tree, run: make clean}")
+		for _, job := range []string{"compile", "clean"} {
+			_, err := r.RunJob(owner, job)
+			require.NoError(t, err)
+		}
+		require.Empty(t, r.starts())
+		first.done("")
+		r.started("build").done("")
+		r.started("compile")
+	})
+}
+
+func TestAPauseOfARenamedJobHoldsTheFollowUpsOfItsOldName(t *testing.T) {
+	withEngine(t, noProse+"jobs: {fixer: {dir: ., prompt: Fix.}}", func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.use(core.ToolCall{FollowUp: &core.FollowUpCall{Prompt: "Look again.", In: time.Minute}})
+		run.done("")
+		r.reload(noProse + "jobs: {mender: {dir: ., prompt: Fix.}}")
+		require.NoError(t, r.Pause(owner, "mender"))
+		r.wait(2 * time.Minute)
+		assert.Empty(t, r.starts())
+		assert.Equal(t, "skip.paused", r.runs("fixer")[1].Reason.ID)
+	})
+}

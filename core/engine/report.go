@@ -136,6 +136,9 @@ func isReportDue(tx *txn.Tx, state core.ReportState) bool {
 }
 
 func (e *Engine) buildReport(tx *txn.Tx) *reportDraft {
+	e.buildingReport.Lock()
+	defer e.buildingReport.Unlock()
+
 	conditions := e.parts.Troubles.Conditions()
 	var names []string
 	for _, condition := range conditions {

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"sync"
@@ -99,12 +98,7 @@ func (e *evaluator) othersWork() (names []string, known bool) {
 	return nil, false
 }
 
-func badRules(err error) core.Phrase {
-	if explained, ok := errors.AsType[core.Phrase](err); ok {
-		return core.Say("runner.bad_rules").WithPhrase("Error", explained)
-	}
-	return core.Say("runner.bad_rules").With("Error", err.Error())
-}
+func badRules(err error) core.Phrase { return core.Say("runner.bad_rules").Because(err) }
 
 // current gives the policies for the present grants.
 func (e *evaluator) current() ([]*policy.Policy, error) {

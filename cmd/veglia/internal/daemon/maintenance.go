@@ -60,7 +60,7 @@ func (k *storeKeeper) checkDisk() {
 	case err != nil:
 		low.Trouble = core.Say("daemon.disk_unknown").With("Dir", dir).Because(err)
 	case space.NoInodes:
-		full.Trouble = core.Say("daemon.no_inodes").With("Dir", dir)
+		full.Trouble = core.Say("daemon.no_inodes").With("Dir", dir).Blaming(core.DataDisk)
 	case space.TooLow:
 		full.Trouble = core.Say("daemon.disk_full").With("Dir", dir).Counting(free).Blaming(core.DataDisk)
 	case space.Low:
@@ -101,8 +101,11 @@ func (d *Daemon) backUpDaily(ctx context.Context) {
 	var failed time.Time
 	periodically(ctx, d.clock, func() {
 		cfg, now := d.live.Current(), d.clock.Now()
+		if now.Sub(failed).Abs() < retryPause || !backup.IsDailyDue(cfg, now) {
+			return
+		}
 		// What blocks runs is a full disk or a store that is not sound, and neither is a time for a backup.
-		if now.Sub(failed).Abs() < retryPause || d.Engine.IsBlocked() || !backup.IsDailyDue(cfg, now) {
+		if d.keeper.checkDisk(); d.Engine.IsBlocked() {
 			return
 		}
 		err := backup.WriteDaily(ctx, d.Store, cfg, now)
