@@ -104,8 +104,8 @@ func (s *survey) insideNeeds() (needs core.Needs) {
 		}
 	}
 	needs.Note = sentenceOn(unseen, "The sandbox does not show %s to this command. Read it by that path with your file "+
-		"tool, or in a command that does nothing but read (cat, ls, grep, sed -n) and has no git on the job's "+
-		"repository. That needs no approval. ") +
+		"tool, or in a command that does nothing but read (cat, ls, grep, sed -n) and leaves the job's folder "+
+		"alone. That needs no approval. ") +
 		sentenceOn(frozen, "Commands cannot change %s in the sandbox. An edit with your file tool asks the owner. ")
 	if beyond := sentenceOn(hidden, "The sandbox hides %s. ") +
 		sentenceOn(s.lost, "The sandbox keeps commands from changing the owner's %s. ") +

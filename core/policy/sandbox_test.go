@@ -127,7 +127,8 @@ func TestAPlainReadOutsideNeedsNobody(t *testing.T) {
 	for _, p := range []*Policy{s.sandboxed(t, Scope{}), s.sandboxed(t, allowing("Local"))} {
 		for command, reads := range map[string][]string{
 			"sed -n 1,9p ~/notes/a.md README.md | head": {"notes/a.md"},
-			"ls ~/notes": {"notes"}, "cd ~/notes; ls": {"notes"}, "rg --files ~/notes": {"notes"},
+			"cat ~/notes/*.md src/*.go":                 {"notes/a.md"},
+			"ls ~/notes":                                {"notes"}, "cd ~/notes; ls": {"notes"}, "rg --files ~/notes": {"notes"},
 			"grep -r n ~/notes": {"notes"}, "find ~/notes -name '*.md' | xargs wc -l": {"notes", "notes/a.md"},
 			"git -C ~/other/sub status": {"other/sub", "other", "other/.git"},
 		} {
@@ -155,6 +156,7 @@ func TestAnOutsideReadBesideOtherWorkRunsInsideWithAHint(t *testing.T) {
 	for _, command := range []string{
 		"cat ~/notes/a.md && make", "python3 ~/notes/a.md", "cat ~/notes/a.md >copy", "cat app/notes/a.md",
 		"cat ~/notes/a.md; git status", "cat ~/notes/a.md; find src -type f | xargs cat",
+		"sed -n 1p ~/notes/a.md *.md", "cat ~/notes/a.md; find /tmp/run-made-this | xargs cat",
 	} {
 		expectAt(t, p, core.Allow, core.Inside, command)
 		needs := p.evaluate(bash(command)).Needs

@@ -30,8 +30,8 @@ type survey struct {
 	publishes, named bool
 
 	// These say how files that the run wrote could steer a script that only reads: git obeys a repository's settings,
-	// and a link or a list of names can change once the script has been judged.
-	usesRunsRepo, usesRunsLink, usesRunsNames, usesList bool
+	// and a link, a glob's matches or a list of names can change once the script has been judged.
+	usesRunsRepo, usesRunsLink, usesRunsGlob, usesRunsNames, usesList bool
 }
 
 // fileUse is one use of one file.
@@ -45,6 +45,7 @@ type fileUse struct {
 
 func (e *evaluator) survey() *survey {
 	s := &survey{evaluator: e, changes: e.tooBig}
+	s.usesRunsGlob = slices.ContainsFunc(e.trace.OpenGlobs, s.isRunsOrScratch)
 	allowed := e.granted
 	for _, text := range e.scriptTexts() {
 		allowed = allowed.or(e.scriptAllowance(text))
@@ -98,7 +99,7 @@ func (s *survey) visitFiles(op shell.Operation, allowed allowance) (wantsRights 
 	}
 	for _, name := range op.Names {
 		for _, file := range s.lookAt(op.Dir, name) {
-			s.usesRunsNames = s.usesRunsNames || op.Canonical[0] != "cd" && s.isRuns(file.Real)
+			s.usesRunsNames = s.usesRunsNames || op.Canonical[0] != "cd" && s.isRunsOrScratch(file.Real)
 		}
 	}
 	visit := func(access command.Access, inSearch bool) {
@@ -131,7 +132,7 @@ func (s *survey) visitFile(use fileUse) bool {
 	access, file := use.access, use.file
 	key := s.anchors.Case.Key(file.Real)
 	can := s.sandbox.access(key)
-	s.usesRunsNames = s.usesRunsNames || file.IsDir && s.isRuns(file.Real)
+	s.usesRunsNames = s.usesRunsNames || (file.IsDir || !file.Exists) && s.isRunsOrScratch(file.Real)
 	switch {
 	case can == core.Writable, can == core.Readable && access.Use == command.Read, placeList(kernelFolders).contains(key):
 		return false
@@ -166,6 +167,10 @@ func (s *survey) filesOf(dir, name string) []disk.File {
 
 func (s *survey) isRuns(name string) bool { return s.sandbox.mayBeRunsWork(s.anchors.Case.Key(name)) }
 
+func (s *survey) isRunsOrScratch(name string) bool {
+	return s.isRuns(name) || s.sandbox.isScratch(s.anchors.Case.Key(name))
+}
+
 // lookAt notes a path that is listed or entered. A file that is only covered has its name in the sandbox too.
 func (s *survey) lookAt(dir, name string) []disk.File {
 	files := s.filesOf(dir, name)
@@ -182,7 +187,7 @@ func (s *survey) lookAtRepo(dir string) {
 	key := s.anchors.Case.Key(dir)
 	repo, err := git.Open(dir)
 	if err != nil || s.sandbox.isPresent(key) {
-		s.usesRunsRepo = s.usesRunsRepo || s.isRuns(dir) || s.sandbox.isScratch(key)
+		s.usesRunsRepo = s.usesRunsRepo || s.isRunsOrScratch(dir)
 		return
 	}
 	for _, folder := range []string{repo.Root, repo.GitDir, repo.CommonDir()} {
@@ -201,5 +206,5 @@ func (s *survey) addUnseen(file disk.File) {
 // isPlainRead reports whether the script can run in a box that shows more than the sandbox: it changes nothing, and
 // nothing that the run wrote decides what it reads.
 func (s *survey) isPlainRead() bool {
-	return !s.changes && !s.usesRunsRepo && !s.usesRunsLink && (!s.usesList || !s.usesRunsNames)
+	return !s.changes && !s.usesRunsRepo && !s.usesRunsLink && !s.usesRunsGlob && (!s.usesList || !s.usesRunsNames)
 }

@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/command"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
@@ -85,6 +86,9 @@ func (t *tracer) fields(words []*syntax.Word, at state) []string {
 	return fields
 }
 
+// startsWithName matches a glob whose matches cannot begin with a dash.
+var startsWithName = core.LazyRegexp(`^["']?([\w./~]|\$\{?HOME\b)`)
+
 // fields splits a prepared word and expands its globs. If the matches cannot be known, it gives word.Any.
 func (e *expansion) fields(w *syntax.Word, written string) []string {
 	e.tooBig = e.tooBig || hasTooManyBraces(*w)
@@ -102,6 +106,9 @@ func (e *expansion) fields(w *syntax.Word, written string) []string {
 		}
 		found, err := os.ReadDir(dir + "/")
 		looked += len(found)
+		if !startsWithName().MatchString(written) {
+			e.openGlobs = append(e.openGlobs, e.at.dirs[0].real)
+		}
 		unknown = slices.ContainsFunc(found, func(entry fs.DirEntry) bool { return !word.Known(entry.Name()) })
 		return found, err
 	}

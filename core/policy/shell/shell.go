@@ -73,6 +73,8 @@ type Trace struct {
 	Operations []Operation
 	// Lists holds the texts that the list markers in the operations' words stand for.
 	Lists *word.Lists
+	// OpenGlobs are the folders in which it has a glob such as *.go, which a new file there could make an option.
+	OpenGlobs []string
 }
 
 // Follow lists what a bash script could do. Its only error is ErrTooBig.
@@ -89,5 +91,5 @@ func Follow(script string, start Start) (Trace, error) {
 	if t.tooBig {
 		return Trace{}, ErrTooBig
 	}
-	return Trace{Operations: t.operations, Lists: &t.lists}, nil
+	return Trace{Operations: t.operations, Lists: &t.lists, OpenGlobs: t.openGlobs}, nil
 }

@@ -30,6 +30,8 @@ type tracer struct {
 	afterGit, afterIgnore, afterRemoval bool
 	// links are the absolute paths of the links that the script has made so far.
 	links []string
+	// openGlobs is that of Trace.
+	openGlobs []string
 	// downloads are the statements so far that fetch from the network.
 	downloads []string
 }
