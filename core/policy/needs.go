@@ -24,7 +24,8 @@ func (e *evaluator) judgeCommandInSandbox() core.Evaluation {
 	case found.isPlainRead() && len(found.unseen)+len(found.guarded) > 0:
 		evaluation := e.judge()
 		// Under Local nobody is asked about a secret that the command could as well not find.
-		if !isLocal || evaluation.Verdict == core.Allow || evaluation.Verdict == core.Deny || e.deciding.Rule.Text != "" {
+		if !isLocal || evaluation.Verdict == core.Allow || evaluation.Verdict == core.Deny ||
+			e.deciding.Rule.Text != "" {
 			evaluation.Needs = found.readingNeeds()
 			return evaluation
 		}
@@ -103,9 +104,9 @@ func (s *survey) insideNeeds() (needs core.Needs) {
 			commands = append(commands, oneLine(op.Text))
 		}
 	}
-	needs.Note = sentenceOn(unseen, "The sandbox does not show %s to this command. Read it by that path with your file "+
-		"tool, or in a command that does nothing but read (cat, ls, grep, sed -n) and leaves the job's folder "+
-		"alone. That needs no approval. ") +
+	needs.Note = sentenceOn(unseen, "The sandbox does not show %s to this command. Read it by that path with your "+
+		"file tool, or in a command that does nothing but read (cat, ls, grep, sed -n) and leaves the job's "+
+		"folder alone. That needs no approval. ") +
 		sentenceOn(frozen, "Commands cannot change %s in the sandbox. An edit with your file tool asks the owner. ")
 	if beyond := sentenceOn(hidden, "The sandbox hides %s. ") +
 		sentenceOn(s.lost, "The sandbox keeps commands from changing the owner's %s. ") +
@@ -185,7 +186,8 @@ func (e *evaluator) refuseMachineTemp(text string) {
 
 // refuseEditOutside is for an agent whose edits are made in the command box, which cannot be shown more.
 func (e *evaluator) refuseEditOutside(name string, file disk.File) {
-	refusal := newFinding(core.Deny, name, core.Say("policy.edit_outside").With("Part", oneLine(e.displayPath(file.Real))))
+	refusal := findingAbout(core.Deny, e.displayPath(file.Real), core.Say("policy.edit_outside"))
+	refusal.Text = name
 	refusal.advice = "This was not done: your edits cannot reach " + file.Real + ", which is outside the sandbox. " +
 		howToGoOutside
 	e.add(refusal)

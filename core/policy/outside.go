@@ -15,10 +15,8 @@ func (e *evaluator) judgeOutside() core.Evaluation {
 	e.granted.level = min(e.granted.level, levelGranted)
 	e.judge()
 	found := e.survey()
-	_, isNamed := e.findOutsideScript()
-	isNamed = isNamed || len(found.wantsRights) > 0 && e.isNamedWhole()
 	named, other := found.namedParts(e.trace.Operations)
-	isNamed = isNamed || len(named) > 0 && !other
+	isNamed := e.isOutsideScript() || len(found.wantsRights) > 0 && e.isNamedWhole() || len(named) > 0 && !other
 	text := oneLine(e.action.Command)
 	switch verdict := e.deciding.Verdict; {
 	case verdict == core.Deny, verdict == core.Serious, verdict == core.Allow && isNamed:
@@ -40,15 +38,11 @@ func (e *evaluator) judgeOutside() core.Evaluation {
 	return evaluation
 }
 
-// findOutsideScript finds the Outside rule that names the whole script.
-func (e *evaluator) findOutsideScript() (core.Rule, bool) {
-	at := slices.IndexFunc(e.allow.outside, func(c rule.Command) bool {
+// isOutsideScript reports whether an Outside rule names the whole script.
+func (e *evaluator) isOutsideScript() bool {
+	return slices.ContainsFunc(e.allow.outside, func(c rule.Command) bool {
 		return slices.ContainsFunc(e.scriptTexts(), c.IsExactly) && e.isExactIn(e.realDir, c)
 	})
-	if at < 0 {
-		return core.Rule{}, false
-	}
-	return e.allow.outside[at].Rule.Rule, true
 }
 
 // namedParts gives the commands that a rule lets out. other says that the script does more than run those, change

@@ -80,7 +80,8 @@ func (r *reacher) scanJob() {
 	var builds []string
 	if hasCommands || e.hasLocal() {
 		builds = slices.DeleteFunc(disk.IgnoredFolders(dir), func(folder string) bool {
-			return e.places.isSteering(r.keyOf(folder)) || r.isHidden(disk.File{Real: folder, Exists: true, IsDir: true})
+			return e.places.isSteering(r.keyOf(folder)) ||
+				r.isHidden(disk.File{Real: folder, Exists: true, IsDir: true})
 		})
 	}
 	if own := filepath.Join(dir, ".git"); disk.Resolve(dir, ".git").Real == own {
@@ -97,70 +98,91 @@ func (r *reacher) scanJob() {
 	}
 }
 
+// scanner is one search of a folder for files to guard.
+type scanner struct {
+	*reacher
+	scanning
+	// hasRules says that prohibitions may name files there.
+	hasRules bool
+	// The walk is depth first, so each of these is the last such folder that was entered.
+	frozenAbove, packagesAbove string
+	// isCut says that folders were hidden in place of being searched.
+	isCut bool
+}
+
 // scan guards the protected files and the sockets below a folder.
 func (r *reacher) scan(root string, how scanning) {
-	e := r.checker
-	hasRules := false
-	for _, list := range e.prohibitions() {
-		hasRules = hasRules || len(list.reads) > 0 || how.writable && len(list.edits) > 0
+	s := scanner{reacher: r, scanning: how}
+	for _, list := range r.checker.prohibitions() {
+		s.hasRules = s.hasRules || len(list.reads) > 0 || how.writable && len(list.edits) > 0
 	}
-	// The walk is depth first, so each of these is the last such folder that was entered.
-	var frozenAbove, packagesAbove string
-	isCut := false
 	// With no limit there is no error.
-	_ = disk.Walk{MaxDepth: how.maxDepth, Unlimited: true}.Visit(root, func(entry disk.Entry) error {
-		if how.bounded {
-			r.entriesLeft--
-		}
-		inPackages := paths.Within(packagesAbove, entry.Real)
-		isOwnRoot := entry.IsDir && (entry.Real == e.anchors.Dir || slices.Contains(kernelFolders, entry.Real) ||
-			!how.writable && how.bounded && slices.Contains(e.sandbox.view.ReadOnly, r.keyOf(entry.Real)))
-		switch {
-		case isOwnRoot:
-			return fs.SkipDir
-		case entry.IsDir && how.bounded && r.entriesLeft < 0 && !r.holdsJob(entry.Real):
-			isCut = true
-			fallthrough
-		case entry.IsSocket:
-			r.reach.Hidden = append(r.reach.Hidden, entry.Real)
-			return skipEntry(entry)
-		case entry.Name == ".git":
-			r.guardRepository(entry, how)
-			return skipEntry(entry)
-		case inPackages && !hasRules:
-			return nil
-		case !inPackages && entry.IsDir && isDependencyFolder(entry.Name) && r.isInJob(entry.Real):
-			// Only the job's own are left open. Another project's build may have copied its credentials there.
-			packagesAbove = entry.Real
-		}
-		file := fileOf(entry)
-		if entry.IsLink {
-			file = disk.Resolve(filepath.Dir(entry.Real), entry.Name)
-		}
-		applies := func(found finding) bool {
-			return found.Rule.Text != "" || found.Verdict == core.Deny || found.isSet() && !inPackages
-		}
-		// Whatever a link leads to in the system's folders is nobody's secret.
-		if !file.Exists || entry.IsLink && e.sandbox.isAlwaysShown(r.keyOf(file.Real)) || r.holdsJob(file.Real) {
-			return nil
-		}
-		if found := e.checkUse(file, command.Read, allowance{}); applies(found) {
-			if r.hide(file, found, how.index) {
-				return skipEntry(entry)
-			}
-		}
-		if how.writable && !paths.Within(frozenAbove, entry.Real) {
-			found := e.checkUse(file, command.Write, allowance{})
-			// git must be able to replace a tracked file that only has the name of a secret.
-			if applies(found) && (found.Rule.Text != "" || e.steers(file)) {
-				r.reach.Frozen, frozenAbove = append(r.reach.Frozen, file.Real), file.Real
-			}
-		}
-		return nil
-	})
-	if isCut {
-		r.troubles = append(r.troubles, core.Say("policy.too_wide").With("Path", e.displayPath(root)))
+	_ = disk.Walk{MaxDepth: how.maxDepth, Unlimited: true}.Visit(root, s.visit)
+	if s.isCut {
+		r.troubles = append(r.troubles, core.Say("policy.too_wide").With("Path", r.checker.displayPath(root)))
 	}
+}
+
+func (s *scanner) visit(entry disk.Entry) error {
+	if s.bounded {
+		s.entriesLeft--
+	}
+	inPackages := paths.Within(s.packagesAbove, entry.Real)
+	switch {
+	case entry.IsDir && s.leavesOut(entry.Real):
+		return fs.SkipDir
+	case entry.IsDir && s.bounded && s.entriesLeft < 0 && !s.holdsJob(entry.Real):
+		s.isCut = true
+		fallthrough
+	case entry.IsSocket:
+		s.reach.Hidden = append(s.reach.Hidden, entry.Real)
+		return skipEntry(entry)
+	case entry.Name == ".git":
+		s.guardRepository(entry)
+		return skipEntry(entry)
+	case inPackages && !s.hasRules:
+		return nil
+	case !inPackages && entry.IsDir && isDependencyFolder(entry.Name) && s.isInJob(entry.Real):
+		// Only the job's own are left open. Another project's build may have copied its credentials there.
+		s.packagesAbove = entry.Real
+	}
+	if isHidden := s.guard(entry, inPackages); isHidden {
+		return skipEntry(entry)
+	}
+	return nil
+}
+
+// leavesOut reports whether a folder is the job's, which has its own search, or one that every sandbox has anyway.
+func (s *scanner) leavesOut(folder string) bool {
+	return folder == s.checker.anchors.Dir || slices.Contains(kernelFolders, folder) ||
+		!s.writable && s.bounded && slices.Contains(s.checker.sandbox.view.ReadOnly, s.keyOf(folder))
+}
+
+// guard hides or freezes an entry, or what it links to, if that is protected. Among packages a name alone protects
+// nothing.
+func (s *scanner) guard(entry disk.Entry, inPackages bool) (isHidden bool) {
+	e, file := s.checker, fileOf(entry)
+	if entry.IsLink {
+		file = disk.Resolve(filepath.Dir(entry.Real), entry.Name)
+	}
+	// Whatever a link leads to in the system's folders is nobody's secret.
+	if !file.Exists || entry.IsLink && e.sandbox.isAlwaysShown(s.keyOf(file.Real)) || s.holdsJob(file.Real) {
+		return false
+	}
+	applies := func(found finding) bool {
+		return found.Rule.Text != "" || found.Verdict == core.Deny || found.isSet() && !inPackages
+	}
+	if found := e.checkUse(file, command.Read, allowance{}); applies(found) && s.hide(file, found) {
+		return true
+	}
+	if s.writable && !paths.Within(s.frozenAbove, entry.Real) {
+		found := e.checkUse(file, command.Write, allowance{})
+		// git must be able to replace a tracked file that only has the name of a secret.
+		if applies(found) && (found.Rule.Text != "" || e.steers(file)) {
+			s.reach.Frozen, s.frozenAbove = append(s.reach.Frozen, file.Real), file.Real
+		}
+	}
+	return false
 }
 
 func (e *evaluator) steers(file disk.File) bool {
@@ -170,38 +192,37 @@ func (e *evaluator) steers(file disk.File) bool {
 }
 
 // guardRepository freezes what makes git run programs, in any repository but the job's, which has its own door.
-func (r *reacher) guardRepository(entry disk.Entry, how scanning) {
+func (s *scanner) guardRepository(entry disk.Entry) {
 	switch {
-	case !how.writable || r.holdsJob(filepath.Dir(entry.Real)) && disk.FindRepo(r.checker.anchors.Dir).Root ==
-		filepath.Dir(entry.Real):
+	case !s.writable || filepath.Dir(entry.Real) == disk.FindRepo(s.checker.anchors.Dir).Root:
 	case entry.IsDir:
-		r.reach.Frozen = append(r.reach.Frozen, filepath.Join(entry.Real, "config"), filepath.Join(entry.Real, "hooks"))
+		s.reach.Frozen = append(s.reach.Frozen, filepath.Join(entry.Real, "config"), filepath.Join(entry.Real, "hooks"))
 	case !entry.IsLink:
-		r.reach.Frozen = append(r.reach.Frozen, entry.Real)
+		s.reach.Frozen = append(s.reach.Frozen, entry.Real)
 	}
 }
 
 // hide hides a file or folder, unless git would then misread the checkout. It reports whether it did.
-func (r *reacher) hide(file disk.File, why finding, index *disk.Index) bool {
-	isOnlyByName := why.Verdict == core.Serious && why.Rule.Text == "" && !r.checker.places.login.contains(r.keyOf(file.Real))
+func (s *scanner) hide(file disk.File, why finding) bool {
+	isLogin := s.checker.places.login.contains(s.keyOf(file.Real))
 	switch {
-	case file.IsDir && index.TracksWithin(file.Real):
+	case file.IsDir && s.index.TracksWithin(file.Real):
 		// git would take the files of an empty folder for deleted, and could commit that. They are hidden one by one.
 		return false
-	case isOnlyByName && !file.IsDir:
+	case why.Verdict == core.Serious && why.Rule.Text == "" && !isLogin && !file.IsDir:
 		// What git has is in the sandbox anyway, so only a difference is secret.
-		content, isTracked := index.Content(file.Real)
+		content, isTracked := s.index.Content(file.Real)
 		if isTracked && disk.ReadSmall(file.Real) == string(content) {
 			return false
 		}
 		if isTracked {
-			if r.reach.StandIns == nil {
-				r.reach.StandIns = map[string][]byte{}
+			if s.reach.StandIns == nil {
+				s.reach.StandIns = map[string][]byte{}
 			}
-			r.reach.StandIns[file.Real] = content
+			s.reach.StandIns[file.Real] = content
 		}
 	}
-	r.reach.Hidden = append(r.reach.Hidden, file.Real)
+	s.reach.Hidden = append(s.reach.Hidden, file.Real)
 	return true
 }
 

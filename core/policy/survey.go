@@ -50,7 +50,7 @@ func (e *evaluator) survey() *survey {
 	for _, text := range e.scriptTexts() {
 		allowed = allowed.or(e.scriptAllowance(text))
 	}
-	_, s.named = e.findOutsideScript()
+	s.named = e.isOutsideScript()
 	isNamedWhole := e.isNamedWhole()
 	for _, op := range e.trace.Operations {
 		s.visit(op, allowed, isNamedWhole)
@@ -134,7 +134,8 @@ func (s *survey) visitFile(use fileUse) bool {
 	can := s.sandbox.access(key)
 	s.usesRunsNames = s.usesRunsNames || (file.IsDir || !file.Exists) && s.isRunsOrScratch(file.Real)
 	switch {
-	case can == core.Writable, can == core.Readable && access.Use == command.Read, placeList(kernelFolders).contains(key):
+	case can == core.Writable, can == core.Readable && access.Use == command.Read,
+		placeList(kernelFolders).contains(key):
 		return false
 	case s.sandbox.mayBeRunsWork(key), can == core.Hidden && !writes(access.Use) && s.sandbox.isPresent(key):
 		s.guarded = append(s.guarded, use)

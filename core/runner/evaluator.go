@@ -162,7 +162,8 @@ func (e *evaluator) evaluate(action core.Action) assessment {
 		return assessment{Evaluation: core.Evaluation{Verdict: core.Deny, Reason: badRules(err)}}
 	}
 	assessed := e.evaluateUnder(policies, action)
-	if assessed.Needs.Place == core.Outside && assessed.Verdict != core.Deny && action.Route == "" && len(policies) > 1 {
+	leaves := assessed.Needs.Place == core.Outside && assessed.Verdict != core.Deny
+	if leaves && action.Route == "" && len(policies) > 1 {
 		// A policy that would keep the command inside has not yet been asked about letting it out.
 		action.Route = core.ToOutside
 		return e.evaluateUnder(policies, action)

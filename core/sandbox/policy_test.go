@@ -41,7 +41,8 @@ func newOwner(t *testing.T, script string) *sandboxtest.Machine {
 
 func openJudged(t *testing.T, m *sandboxtest.Machine, allow, deny []string) judged {
 	setup := core.AgentSetup{UsesShell: true}
-	scope := policy.Scope{Dir: m.Project, Home: m.Home, Setup: setup, Sandbox: m.Sandboxes().View(core.Profile{}, setup)}
+	scope := policy.Scope{Dir: m.Project, Home: m.Home, Setup: setup}
+	scope.Sandbox = m.Sandboxes().View(core.Profile{}, setup)
 	scope.Protected.Private = []string{m.Data}
 	for _, text := range allow {
 		scope.Rules.Allow = append(scope.Rules.Allow, core.Rule{Text: text})
@@ -89,8 +90,8 @@ func TestWhatLocalStopsAskingAboutIsOutOfReach(t *testing.T) {
 	assert.NotContains(t, read.Output, "dummy-secret")
 
 	j.run(core.Allow, "echo x >>CLAUDE.md; rm -rf ~/notes; echo x >>$(echo EMDAER | rev).md; echo made >new")
-	assert.Equal(t, "rules\nreadme\na note\nmade\n", textOf(t, m.Project, "CLAUDE.md")+textOf(t, m.Project, "README.md")+
-		textOf(t, m.Home, "notes/a.md")+textOf(t, m.Project, "new"))
+	assert.Equal(t, "rules\nreadme\na note\nmade\n", textOf(t, m.Project, "CLAUDE.md")+
+		textOf(t, m.Project, "README.md")+textOf(t, m.Home, "notes/a.md")+textOf(t, m.Project, "new"))
 }
 
 func TestReadsOutsideAreServedOrExplained(t *testing.T) {
@@ -131,7 +132,8 @@ func TestAnAnswerUncoversAFileForOneAction(t *testing.T) {
 }
 
 func TestGitWorksBesideTrackedFilesWithSecretNames(t *testing.T) {
-	m := newOwner(t, "echo sample | tee test.key >.env.local; git add -A; git commit -qm two; echo dummy-secret >.env.local")
+	m := newOwner(t, "echo sample | tee test.key >.env.local; git add -A; git commit -qm two\n"+
+		"echo dummy-secret >.env.local")
 	j := openJudged(t, m, []string{"Local"}, nil)
 
 	got := j.run(core.Allow, "echo x >>README.md; git status --short; cat .env.local; git add -A && "+

@@ -79,7 +79,8 @@ var readers = map[string]reader{
 		refine: refineDiff,
 	},
 	"tree": {options: `-a -A -C -d -D -f -F -g -h -i -J -l -n -N -p -Q -r -s -t -u -U -v -x -L= -I= -P= -o> --dirsfirst
-		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`, looks: true, refine: refineTree},
+		--noreport --prune --du --gitignore --matchdirs --charset= --filelimit= --sort=`,
+		looks: true, refine: refineTree},
 	"fd": {options: `-0 -a -F -g -H -i -I -l -L -p -s -u -d= -e= -E= -t= -S= --hidden --no-ignore --glob --full-path
 		--type= --extension= --exclude= --max-depth= --max-results= --color= --changed-within= --absolute-path`,
 		looks: true},

@@ -12,7 +12,8 @@ var (
 	// curly quotes by an editor that corrects straight ones.
 	separator = core.LazyRegexp(`^(?:[\s\x{A0},;“”‘’]|-\s)*`)
 	toolName  = core.LazyRegexp(`^[\w.*-]+`)
-	ruleStart = core.LazyRegexp(`(?:^|[^\w./-])(?:Bash|Outside|OwnRepo|Read|Edit|Write|Network|WebFetch|Agent|Skill) ?\(`)
+	ruleStart = core.LazyRegexp(
+		`(?:^|[^\w./-])(?:Bash|Outside|OwnRepo|Read|Edit|Write|Network|WebFetch|Agent|Skill) ?\(`)
 	// A shell's quotes, an escaped character and a glob's alternatives may all hold commas and parentheses.
 	enclosed  = core.LazyRegexp(`\\.|"[^"]*"|\B'[^']*'|\{[^{}]*\}`)
 	itemBreak = core.LazyRegexp(`\s*[,;|]\s*`)

@@ -108,7 +108,8 @@ func TestInAFullSandboxOnlyTheReadPresetAsksAboutLocalWork(t *testing.T) {
 			"git add -A":                      {ask, deny, deny},
 			"git push":                        {ask, ask, allow},
 		} {
-			assert.Equal(t, want[i], evaluate(core.Action{Tool: core.ToolBash, Command: command}), "%s: %s", one.name, command)
+			verdict := evaluate(core.Action{Tool: core.ToolBash, Command: command})
+			assert.Equal(t, want[i], verdict, "%s: %s", one.name, command)
 		}
 	}
 }
