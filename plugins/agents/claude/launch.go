@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -43,6 +44,7 @@ const extraSystemPrompt = "Every Bash command starts in the working directory: a
 
 func launch(work sdk.Work, userDir string, project project) agentproc.Launch {
 	env := slices.Concat(pinnedEnv, sandboxEnv(work.Sandbox))
+	helpers, helperEnv := divertedHelpers(work.Sandbox, userDir)
 	args := []string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
 		// Only the partial messages have a reply's final count of tokens.
@@ -50,7 +52,7 @@ func launch(work sdk.Work, userDir string, project project) agentproc.Launch {
 		"--permission-prompt-tool=stdio", "--permission-mode=default",
 		// A project's settings and .mcp.json can name programs to run.
 		"--setting-sources=user", "--strict-mcp-config",
-		"--settings=" + pinnedSettings(work, userDir, env),
+		"--settings=" + pinnedSettings(work, userDir, env, helpers),
 	}
 	if work.NoTools {
 		args = append(args, "--tools=", "--disable-slash-commands")
@@ -67,10 +69,10 @@ func launch(work sdk.Work, userDir string, project project) agentproc.Launch {
 	if work.MaxCost > 0 {
 		args = append(args, "--max-budget-usd="+strconv.FormatFloat(work.MaxCost, 'f', -1, 64))
 	}
-	return agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args, Env: env}
+	return agentproc.Launch{DefaultCommand: defaultCommand, Dir: work.Dir, Args: args, Env: append(env, helperEnv...)}
 }
 
-func pinnedSettings(work sdk.Work, userDir string, env []string) string {
+func pinnedSettings(work sdk.Work, userDir string, env []string, helpers object) string {
 	settings := object{
 		"disableAllHooks":            true,
 		"disableSkillShellExecution": true,
@@ -84,6 +86,7 @@ func pinnedSettings(work sdk.Work, userDir string, env []string) string {
 		settings["sandbox"] = object{"enabled": false, "autoAllowBashIfSandboxed": false}
 		settings["enabledPlugins"] = withoutLanguageServers(userDir)
 	}
+	maps.Copy(settings, helpers)
 	text, _ := json.Marshal(settings) // Strings always encode.
 	return string(text)
 }
