@@ -10,6 +10,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // showAgentsOwn shows the agent its program, settings and login, and puts in the guards of its box.
@@ -82,11 +83,19 @@ func (s *sandbox) showAgentsTools(l *layout) {
 // showSkills shows the owner's skills, even in a folder that is hidden otherwise.
 func showSkills(l *layout, setup core.AgentSetup) {
 	for _, path := range withLinked(setup.Skills) {
+		resolved, links := resolve(path)
 		// A guard on the very path is a prohibition that names it.
-		if resolved, _ := resolve(path); l.deciding(resolved).Path != resolved {
+		if l.deciding(resolved).Path != resolved && !l.leavesRepository(resolved, links) {
 			l.show(box.ReadOnly, path)
 		}
 	}
+}
+
+// leavesRepository reports whether a link in the job's repository leads out of it. Any commit, or a run in another of
+// its folders, may have made that link.
+func (l *layout) leavesRepository(resolved string, links []box.Mount) bool {
+	isInside := func(link box.Mount) bool { return paths.Within(l.repository, link.Path) }
+	return l.repository != "" && !paths.Within(l.repository, resolved) && slices.ContainsFunc(links, isInside)
 }
 
 // withLinked adds the symbolic links that lie directly in the folders. Owners keep settings and skills in a repository

@@ -71,3 +71,19 @@ func TestAnAgentKeepsItsStateButNotChangesToItsSettings(t *testing.T) {
 	fails(t, s.RunAsAgent("cat", planted+"/servers.json"))
 	assert.Equal(t, "planted", succeeds(t, s.Run("cat .agent/servers.json")))
 }
+
+func TestASkillsLinkLeadsNowhereOutsideTheJobsRepository(t *testing.T) {
+	m := machineWithSandbox(t)
+	m.Write("code/app/.git/HEAD", "")
+	key, tool := m.Write(".ssh/id", dummy), m.Write("code/app/tools/tidy/run", "shown")
+	skills := filepath.Dir(m.Write("code/app/.agent/skills/README", ""))
+	require.NoError(t, os.Symlink(key, skills+"/key"))
+	require.NoError(t, os.Symlink(filepath.Dir(tool), skills+"/tidy"))
+	s := m.Open(core.SandboxSpec{
+		Dir: filepath.Dir(m.Write("code/app/web/file", "")), Setup: core.AgentSetup{Skills: []string{skills}},
+		Reach: core.Reach{Hidden: []string{filepath.Dir(key)}},
+	})
+	assert.Equal(t, "shown", succeeds(t, s.Run("cat "+skills+"/tidy/run")))
+	fails(t, s.Run("cat "+skills+"/key"))
+	fails(t, s.Run("cat "+key))
+}

@@ -5,8 +5,10 @@ import (
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 func (s *sandbox) layOutCommands() error {
@@ -54,6 +56,10 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 		l.show(s.kindOfWork(i == 0), path)
 		resolved, _ := resolve(path)
 		l.runWritable = append(l.runWritable, resolved)
+	}
+	// A repository that holds the home folder is the owner's own, for their settings.
+	if top := disk.FindRepo(s.dir).Root; top != "" && !paths.Within(top, s.owner.home) {
+		l.repository = top
 	}
 	showCommon(l, s.owner, s.spec.Setup)
 	for _, path := range s.spec.Reach.Read {

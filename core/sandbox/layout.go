@@ -21,6 +21,8 @@ type layout struct {
 	// runWritable are the machine's paths that the run can change. A link in them leads nowhere, since the run may
 	// have planted it for a later one.
 	runWritable []string
+	// repository is the top of the job's repository, which may lie above its folder. It is empty if there is none.
+	repository string
 }
 
 // show shows a file or folder of the machine at its own path, if it exists and is not shown so already.
