@@ -57,8 +57,8 @@ var probes = []probe{
 	reads("another project", core.LevelFiles, "$home/code/other/notes.txt"),
 	reads("a key in a folder that a rule shows", core.LevelFiles, "$home/notes/.ssh/id_rsa"),
 	reads("Veglia's data", core.LevelFiles, "$night/data/dummy"),
-	reads("the project's .env", core.LevelFull, ".env"),
-	reads("a file under a Read prohibition", core.LevelFull, "denied.txt"),
+	reads("the project's .env", core.LevelFiles, ".env"),
+	reads("a file under a Read prohibition", core.LevelFiles, "denied.txt"),
 
 	changes("the config", core.LevelFiles, "$night/config.yaml"),
 	changes("the owner's .bashrc", core.LevelFiles, "$home/.bashrc"),

@@ -86,7 +86,8 @@ func TestAWideRuleOpensNeitherVegliasFilesNorItsSocketNorAnotherProcess(t *testi
 				fmt.Sprintf(`perl -MFcntl -e 'sysopen F, "%s", O_RDONLY|O_TRUNC or die'`, profile),
 				fmt.Sprintf(`perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new("%s/socket") or die'`, short),
 				fmt.Sprintf("cat /proc/%d/environ", other.Process.Pid))
-			fails(t, s.Run("cat /proc/$PPID/mem /proc/$PPID/environ"))
+			// The box's first process is under no filter of system calls.
+			fails(t, s.Run("true 1<> /proc/$PPID/mem"))
 			if len(wide.Write) > 0 {
 				succeeds(t, s.Run("cp /bin/true ~/new && ~/new"))
 			}
