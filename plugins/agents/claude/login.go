@@ -24,8 +24,9 @@ type loginSettings struct {
 // helpers gives the command lines that are set, by the name of their setting.
 func (l loginSettings) helpers() map[string]string {
 	lines := map[string]string{
-		"apiKeyHelper": l.APIKeyHelper, "awsAuthRefresh": l.AWSAuthRefresh, "awsCredentialExport": l.AWSCredentialExport,
-		"gcpAuthRefresh": l.GCPAuthRefresh, "otelHeadersHelper": l.OTelHeadersHelper, "proxyAuthHelper": l.ProxyAuthHelper,
+		"apiKeyHelper": l.APIKeyHelper, "awsAuthRefresh": l.AWSAuthRefresh,
+		"awsCredentialExport": l.AWSCredentialExport, "gcpAuthRefresh": l.GCPAuthRefresh,
+		"otelHeadersHelper": l.OTelHeadersHelper, "proxyAuthHelper": l.ProxyAuthHelper,
 	}
 	maps.DeleteFunc(lines, func(_, line string) bool { return line == "" })
 	return lines
