@@ -21,7 +21,9 @@ type GitCall struct {
 }
 
 // GitCalls lists the git commands that an action could run, in order.
-func GitCalls(action core.Action) []GitCall {
+func GitCalls(action core.Action) []GitCall { return gitCallsIn(operationsOf(action)) }
+
+func operationsOf(action core.Action) []shell.Operation {
 	dir, err := filepath.Abs(action.Dir)
 	if err != nil || action.Command == "" {
 		return nil
@@ -30,7 +32,7 @@ func GitCalls(action core.Action) []GitCall {
 	start := shell.Start{Dir: dir, RealDir: disk.Real(dir), Home: home, Deadline: time.Now().Add(timeLimit)}
 	// A script that is too big to follow gives no operations.
 	trace, _ := shell.Follow(action.Command, start)
-	return gitCallsIn(trace.Operations)
+	return trace.Operations
 }
 
 func gitCallsIn(operations []shell.Operation) (calls []GitCall) {

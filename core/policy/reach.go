@@ -38,11 +38,26 @@ func (p *Policy) Reach() (_ core.Reach, troubles []core.Phrase) {
 	}
 	r.hideAgentFolders()
 	r.scanShown()
+	r.showCheckout()
 	r.scanJob()
 	r.scanSystem()
 	r.reach.Read, r.reach.Write = core.Unique(r.reach.Read), core.Unique(r.reach.Write)
 	r.reach.Hidden, r.reach.Frozen = core.Unique(r.reach.Hidden), core.Unique(r.reach.Frozen)
 	return r.reach, r.troubles
+}
+
+// showCheckout shows the rest of the checkout that the job's folder is a part of, since git would take the files that
+// it cannot see for deleted. A repository of the whole home folder is no project.
+func (r *reacher) showCheckout() {
+	anchors := r.checker.anchors
+	root := disk.FindRepo(anchors.Dir).Root
+	if root == "" || root == anchors.Dir || paths.Within(r.keyOf(root), r.keyOf(anchors.Home)) ||
+		r.isHidden(disk.File{Real: root, Exists: true, IsDir: true}) {
+		return
+	}
+	r.reach.Read = append(r.reach.Read, root)
+	// Git itself can write there.
+	r.scan(root, scanning{writable: true, index: disk.IndexOf(root)})
 }
 
 // enforced gives a policy with only the prohibitions that the sandbox enforces on files. It leaves out an ask or

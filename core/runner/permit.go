@@ -19,6 +19,8 @@ type decision struct {
 	// call is the request that allowed the action, if one did.
 	call  core.CallID
 	needs core.Needs
+	// verdict is the policy's.
+	verdict core.Verdict
 	// done, if set, undoes what the sandbox prepared for the action.
 	done func()
 }
@@ -64,7 +66,9 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 		clear(assessed.ancestorsMay)
 	case r.allowedWithoutRequest(action, assessed):
 		r.log.action("allow", action, "")
-		return decision{Permission: core.Permission{Allowed: true}, read: assessed.read, needs: assessed.Needs}
+		return decision{
+			Permission: core.Permission{Allowed: true}, read: assessed.read, needs: assessed.Needs, verdict: assessed.Verdict,
+		}
 	}
 	if len(action.Text())+len(action.Diff) > maxAction {
 		r.troubles.add(core.Say("runner.refused_too_large").With("Action", r.secrets.line(describe(action))))
@@ -80,7 +84,7 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 // advance. Calling it uses up that one time.
 func (r *run) allowedWithoutRequest(action core.Action, assessed assessment) bool {
 	// The action that was allowed once comes from a stored request, so it is in its redacted form.
-	return assessed.Verdict == core.Allow ||
+	return assessed.Verdict == core.Allow || r.hasPass(action) ||
 		assessed.Verdict == core.Ask && r.requests.useAllowedOnce(r.redacted(action))
 }
 

@@ -68,7 +68,7 @@ func (r *run) ask(ctx context.Context, action core.Action, assessed assessment) 
 	}
 	r.log.action("allow", action, "by an answer")
 	allowed := core.Permission{Allowed: true, Choices: answer.Choices}
-	return decision{Permission: allowed, call: asked.id, needs: assessed.Needs}
+	return decision{Permission: allowed, call: asked.id, needs: assessed.Needs, verdict: assessed.Verdict}
 }
 
 func (r *run) sendRequest(action core.Action, assessed assessment) *call {

@@ -49,6 +49,7 @@ type run struct {
 	sandbox   core.Sandbox
 	view      core.SandboxView
 	crossings crossings
+	passes    passes
 	// checkout is nil unless the run works in one.
 	checkout    *checkout.Watch
 	gitAttempts gitAttempts

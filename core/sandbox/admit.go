@@ -44,6 +44,7 @@ func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err 
 		for _, restore := range restores {
 			restore()
 		}
+		s.acceptChanges(needs.Writes)
 	}
 	if action.Command != "" {
 		restores = append(restores, s.running.add(action.Command))
@@ -152,6 +153,10 @@ func (s *sandbox) showToAgent(needs core.Needs) error {
 			return err
 		}
 		s.added.shown = append(s.added.shown, path)
+		if err := s.coverForAgent(path); err != nil {
+			s.spec.Doors.Fail(core.Say("sandbox.unguarded").With("Path", path).Because(err))
+			return err
+		}
 	}
 	for _, path := range needs.Writes {
 		if err := s.letAgentWrite(path); err != nil {

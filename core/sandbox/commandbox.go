@@ -61,6 +61,7 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 	if top := disk.FindRepo(s.dir).Root; top != "" && !paths.Within(top, s.owner.home) {
 		l.repository = top
 	}
+	s.showRepository(l)
 	showCommon(l, s.owner, s.spec.Setup)
 	for _, path := range s.spec.Reach.Read {
 		l.show(box.ReadOnly, path)
@@ -98,6 +99,7 @@ func (s *sandbox) guardWork(l *layout, hidden, frozen []string) {
 			l.show(box.ReadOnly, path)
 		}
 	}
+	s.guardRepositories(l)
 }
 
 func (s *sandbox) setCommandEnv() error {

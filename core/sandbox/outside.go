@@ -46,7 +46,11 @@ func (s *sandbox) runOutside(ctx context.Context, c call, action core.Action) (s
 		command.Args = slices.Concat([]string{command.Path}, profile.Args, []string{"-c", action.Command})
 	}
 	s.spec.Doors.Record(core.Crossing{Kind: core.CrossedOutside, Text: action.Command})
-	return c.withoutInput(func(c call) (shim.Reply, error) { return c.runIn(ctx, s.outside, command) })
+	var reply shim.Reply
+	s.withOwnersRights(func() {
+		reply, err = c.withoutInput(func(c call) (shim.Reply, error) { return c.runIn(ctx, s.outside, command) })
+	})
+	return reply, err
 }
 
 func (s *sandbox) bashCommand(action core.Action, env environ.List) (wire.Command, error) {

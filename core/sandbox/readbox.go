@@ -18,11 +18,22 @@ func (s *sandbox) readOutside(ctx context.Context, c call, allowed ticket) (shim
 	if !s.method.HasMounts() {
 		env = env.With("HOME=" + s.owner.namedHome)
 	}
-	command, err := s.bashCommand(allowed.action, env)
+	command, err := s.bashCommand(allowed.action, s.withUnchangedGitSettings(env))
 	if err != nil {
 		return shim.Reply{}, err
 	}
-	reading, err := s.nest(s.readLayout(allowed.needs), box.Spec{})
+	l := s.readLayout(allowed.needs)
+	covers, err := s.coversToRead(allowed.needs.Reads)
+	if err != nil {
+		return shim.Reply{}, err
+	}
+	if s.git.before != nil {
+		l.put(box.ReadOnly, s.unchangedGitSettings(), s.unchangedGitSettings())
+	}
+	for _, cover := range covers {
+		l.replace(cover.Path, cover.Source)
+	}
+	reading, err := s.nest(l, box.Spec{})
 	if err != nil {
 		return shim.Reply{}, err
 	}

@@ -49,6 +49,7 @@ type sandbox struct {
 	added   addedPaths
 	running runningCommands
 	hints   hints.Hints
+	git     repositories
 	copying sync.Mutex
 
 	// cleanups run in reverse order, once no process is left.
@@ -80,10 +81,14 @@ func (s *sandbox) steps() []func() error {
 		s.makeFolder,
 		s.setMemoryBound,
 		s.listenToShims,
+		s.recordRepositories,
+		s.offerGitDoor,
+		s.writeGitSettings,
 
 		// What the boxes will see, and what their programs can call.
 		s.layOutCommands,
 		s.setCommandEnv,
+		s.setGitEnv,
 		s.layOutCaches,
 		s.cleanSystemSettings,
 		s.layOutAgent,
@@ -92,6 +97,8 @@ func (s *sandbox) steps() []func() error {
 		s.offerTickets,
 		s.offerHints,
 		s.offerMCPServers,
+		s.offerGH,
+		s.offerCheckoutUpdates,
 
 		s.doWithoutMounts,
 		s.startBoxes,

@@ -22,6 +22,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/repos"
 	"github.com/veglia-bot/veglia/core/system/process"
 )
 
@@ -36,6 +37,8 @@ type Sandboxes struct {
 	level   levelCache
 	// landlockLimit lets tests stand in for an older kernel.
 	landlockLimit int
+
+	repositories repos.Keeper
 }
 
 // New starts nothing. The tracker gets every process of every sandbox.
@@ -43,6 +46,7 @@ func New(live *config.Live, tracker *process.Tracker, environ []string) *Sandbox
 	s := &Sandboxes{live: live, tracker: tracker, environ: environ}
 	s.folders.prefix = folderPrefix(live.Current().DataDir)
 	s.kept.root, _ = resolve(filepath.Join(live.Current().DataDir, "sandbox"))
+	s.repositories.Dir = filepath.Join(live.Current().DataDir, "git")
 	return s
 }
 

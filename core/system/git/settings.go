@@ -2,9 +2,14 @@ package git
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
+
+// noRepository keeps git from looking for a repository.
+const noRepository = "GIT_DIR=" + os.DevNull
 
 // Setting is one entry of a config file.
 type Setting struct {
@@ -112,18 +117,47 @@ func (all Settings) Text() string {
 // ReadSettings gives all that git reads for the repository with this git folder, included files too. With no folder it
 // gives the owner's and the system's. environ is the owner's environment.
 func ReadSettings(ctx context.Context, environ []string, gitDir string) (Settings, error) {
+	repository := "GIT_DIR=" + gitDir
 	if gitDir == "" {
-		// Nothing is a repository there.
-		gitDir = "/dev/null"
+		repository = noRepository
 	}
-	return call{environ: environ, variables: []string{"GIT_DIR=" + gitDir}}.settings(ctx, "/")
+	return call{environ: environ, variables: []string{repository}}.settings(ctx, "/")
 }
 
 // ParseSettings reads the text of one config file, and none of the files that it includes.
 func ParseSettings(ctx context.Context, text string) (Settings, error) {
 	parsing := call{args: []string{"--file", "-", "--no-includes"}, input: []string{text}}
-	parsing.variables = []string{"GIT_DIR=/dev/null"}
+	parsing.variables = []string{noRepository}
 	return parsing.settings(ctx, "/")
+}
+
+// EditSettings changes the text of a config file, so that some keys have the values which they have in other settings.
+// Comments stay.
+func EditSettings(ctx context.Context, text string, keys []string, from Settings) (string, error) {
+	present, err := ParseSettings(ctx, text)
+	if err != nil {
+		return "", err
+	}
+	folder, err := os.MkdirTemp("", "veglia-git-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(folder)
+	file := filepath.Join(folder, "config")
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		return "", err
+	}
+	for _, key := range keys {
+		removal := call{args: []string{"config", "--file", file, "--unset-all", key}, variables: []string{noRepository}}
+		if present.Values(key) != nil {
+			if _, err := removal.output(ctx, "/"); err != nil {
+				return "", err
+			}
+		}
+	}
+	rest, err := os.ReadFile(file)
+	added := from.Where(func(one Setting) bool { return slices.Contains(keys, one.Key()) })
+	return strings.TrimRight(string(rest), "\n") + "\n" + added.Text(), err
 }
 
 // settings runs git config --list, with the call's arguments as further options.

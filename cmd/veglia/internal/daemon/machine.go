@@ -36,6 +36,9 @@ func newMachine(
 	}
 	m.plugins = host.New(live, m.tracker, environ)
 	m.sandboxes = sandbox.New(live, m.tracker, environ)
+	for _, swept := range m.sandboxes.SweepRepositories() {
+		troubles.Announce(swept)
+	}
 	if err := m.sandboxes.RemoveLeftovers(); err != nil {
 		troubles.Record(core.Say("sandbox.files_left").Because(err))
 	}

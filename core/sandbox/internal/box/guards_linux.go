@@ -43,8 +43,12 @@ func (t *fileTree) guard(mount Mount) error {
 func (t *fileTree) cloneSource(mount Mount) (handle, error) {
 	source, isKept := t.sources[mount.Source]
 	if !isKept {
-		var err error
-		if source, err = t.machine.cloneAt(mount.Source, 0); err != nil {
+		found, err := t.machine.open(mount.Source)
+		if err != nil {
+			return 0, err
+		}
+		defer found.close()
+		if source, err = found.clone(0); err != nil {
 			return 0, err
 		}
 		if err := source.attachAt(t.covered, "/source-"+strconv.Itoa(len(t.sources))); err != nil {

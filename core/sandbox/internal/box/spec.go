@@ -52,7 +52,7 @@ type Spec struct {
 }
 
 // Mount says what a box sees at one path. No part of Path or Source is a symbolic link, unless the last of a guard's
-// Path. That is checked as the box is built, so a link that a run plants meanwhile leads nowhere.
+// Path or Source. That is checked as the box is built, so a link that a run plants meanwhile leads nowhere.
 type Mount struct {
 	Kind Kind
 	Path string

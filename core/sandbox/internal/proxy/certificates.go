@@ -24,8 +24,8 @@ func CertificatePaths(env environ.List) (paths []string) {
 	return paths
 }
 
-// trustedRoots gives the system's authorities and the owner's. What cannot be read is not trusted.
-func trustedRoots(env environ.List) *x509.CertPool {
+// TrustedRoots gives the system's authorities and the owner's. What cannot be read is not trusted.
+func TrustedRoots(env environ.List) *x509.CertPool {
 	roots, err := x509.SystemCertPool()
 	if err != nil {
 		roots = x509.NewCertPool()

@@ -83,7 +83,7 @@ func (u *upstream) configure(env environ.List) {
 	_, exempt := firstSet(env, "NO_PROXY")
 	u.choose = (&httpproxy.Config{HTTPProxy: addressFor("http"), HTTPSProxy: addressFor("https"), NoProxy: exempt}).
 		ProxyFunc()
-	u.tls = sync.OnceValue(func() *tls.Config { return &tls.Config{RootCAs: trustedRoots(env)} })
+	u.tls = sync.OnceValue(func() *tls.Config { return &tls.Config{RootCAs: TrustedRoots(env)} })
 }
 
 // upstreamFor gives the owner's proxy for a host that was allowed, or nil. That proxy resolves names by itself, and may

@@ -27,7 +27,7 @@ const StatusFailed = 125
 var Shells = []string{"bash", "sh", "dash", "ash", "rbash", "zsh", "ksh", "fish", "csh", "tcsh"}
 
 // Tools are the other programs that a shim may stand in for.
-var Tools = []string{"git", "gh"}
+var Tools = []string{"git", "git-remote-veglia", "gh"}
 
 // OwnPrefix begins the names of the programs that exist only as shims.
 const OwnPrefix = "veglia-shim-"

@@ -1,0 +1,5 @@
+package repos
+
+import "io/fs"
+
+func isOnlyName(fs.FileInfo) bool { return false }

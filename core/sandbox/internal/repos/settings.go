@@ -1,0 +1,175 @@
+package repos
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core/system/git"
+)
+
+// These are patterns for git.Setting.Is.
+const (
+	// loginSettings say how the owner logs in and signs. The files that they name are as secret as their values.
+	loginSettings = `credential core.sshCommand core.askPass core.gitProxy http.cookieFile http.*.cookieFile
+		http.sslKey http.*.sslKey user.signingKey`
+	// withheldSettings hold credentials, or need the owner's machine. Includes are followed before a run starts.
+	withheldSettings = loginSettings + ` http url sendemail imap gpg ssh protocol include includeif maintenance
+		core.fsmonitor commit.gpgSign tag.gpgSign tag.forceSignAnnotated push.gpgSign remote.*.vcs remote.*.proxy
+		remote.*.uploadPack remote.*.receivePack`
+	// sharedSettings are the global ones that a run gets. Any other may be some tool's place for a key.
+	sharedSettings = `user author committer alias core init.defaultBranch add apply am blame branch checkout clean color
+		column advice diff feature fetch filter format grep hook i18n index log merge notes pretty pull push rebase
+		rerere safe stash status submodule tag trailer versionsort commit.cleanup commit.verbose lfs.fetchInclude
+		lfs.fetchExclude`
+	// automaticPrograms are started by everyday commands, without the owner naming them.
+	automaticPrograms = `core.fsmonitor core.editor core.pager core.alternateRefsCommand sequence.editor pager filter
+		diff.external diff.*.textconv diff.*.command merge.*.driver hook gpg trailer.*.cmd trailer.*.command
+		interactive.diffFilter remote.*.uploadPack remote.*.receivePack remote.*.vcs lfs.*.path lfs.*.clean lfs.*.smudge`
+	// steeringSettings start a program, or lead git to other files, programs or servers.
+	steeringSettings = loginSettings + " " + automaticPrograms + ` include includeif alias core.hooksPath core.worktree
+		init.templateDir submodule.*.update difftool mergetool browser man sendemail tar url protocol http`
+	// inertSettings are what git writes in the course of ordinary work, and can lead to no program.
+	inertSettings = `user.name user.email color advice gui pull.rebase pull.ff push.default push.autoSetupRemote
+		core.repositoryFormatVersion core.fileMode core.bare core.logAllRefUpdates core.ignoreCase core.symlinks
+		core.precomposeUnicode core.autocrlf core.sparseCheckout core.sparseCheckoutCone index.sparse
+		extensions.objectFormat extensions.refStorage extensions.worktreeConfig extensions.relativeWorktrees
+		lfs.repositoryFormatVersion lfs.*.access lfs.*.locksVerify submodule.active submodule.*.active remote.*.fetch
+		remote.*.tagOpt remote.*.gh-resolved`
+	// carriedSettings describe what a run has done to the repository, which would be left half done without them.
+	carriedSettings = `branch submodule core.sparseCheckout core.sparseCheckoutCone index.sparse remote.*.gh-resolved`
+	// branchRemotes may hold an address in place of a remote's name.
+	branchRemotes = "branch.*.remote branch.*.pushRemote"
+)
+
+// doorSetting is false in a repository that a run made. Its remotes are not the owner's, so they get no login.
+const doorSetting = "veglia.door"
+
+var (
+	remoteName = regexp.MustCompile(`^(\.|\w[\w.-]*)$`)
+	// networkAddress is a URL of the usual kinds, or user@host:path.
+	networkAddress = regexp.MustCompile(`^((https?|ssh|git)://\w|[\w.-]+@\w[\w.-]*:[^:])`)
+	// urlLogin finds the name and password in a URL. Over HTTP a name alone can be a token.
+	urlLogin   = regexp.MustCompile(`(?i)\b(https?|ftps?)://([^/\s]*)@|\b([a-z+]+)://([^/:@\s]*):([^/\s]*)@`)
+	secretName = regexp.MustCompile(`token|secret|pass|apikey|extraheader`)
+)
+
+// WithoutLogin removes the credentials from each URL in a text.
+func WithoutLogin(text string) string {
+	return urlLogin.ReplaceAllStringFunc(text, func(login string) string {
+		parts := urlLogin.FindStringSubmatch(login)
+		if parts[1] != "" {
+			return parts[1] + "://"
+		}
+		return parts[3] + "://" + parts[4] + "@"
+	})
+}
+
+// Secrets lists the tokens and passwords that are written in settings.
+func Secrets(all git.Settings) (secrets []string) {
+	for _, one := range all {
+		for _, parts := range urlLogin.FindAllStringSubmatch(one.Subsection+" "+one.Value, -1) {
+			name, password, _ := strings.Cut(parts[2], ":")
+			if password == "x-oauth-basic" {
+				password = ""
+			}
+			secrets = append(secrets, cmp.Or(parts[5], password, name))
+		}
+		words := strings.Fields(one.Value)
+		isInline := one.Section == "credential" && strings.Contains(one.Value, "password=")
+		if len(words) > 0 && (secretName.MatchString(one.Name) && one.Name != "askpass" || isInline) {
+			secrets = append(secrets, words[len(words)-1])
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
+}
+
+// Shown gives the settings that a run may see.
+func Shown(all git.Settings) git.Settings {
+	shown := all.Where(func(one git.Setting) bool {
+		isShared := one.Is(sharedSettings) && !one.Is("core.editor core.pager")
+		return (one.IsLocal || isShared) && !one.Is(withheldSettings) && !secretName.MatchString(one.Name)
+	})
+	for i, one := range shown {
+		shown[i].Subsection, shown[i].Value = WithoutLogin(one.Subsection), WithoutLogin(one.Value)
+	}
+	return shown
+}
+
+// IsInert reports whether a run may leave a setting in the owner's repository.
+func IsInert(one git.Setting) bool {
+	switch {
+	case one.Is(branchRemotes):
+		return remoteName.MatchString(one.Value)
+	case one.Is("submodule.*.url"):
+		return networkAddress.MatchString(one.Value)
+	}
+	return one.Is(inertSettings) || one.Section == "branch" && one.Name != "mergeoptions"
+}
+
+// HasDoor reports whether the repository's remotes are the owner's choice.
+func (r Repository) HasDoor() bool {
+	return r.Settings.Values(doorSetting) == nil || r.Settings.Last(doorSetting).IsTrue()
+}
+
+// HooksDir is the folder that core.hooksPath names, or "".
+func (r Repository) HooksDir(home string) string {
+	return r.pathOf(r.Settings.Last("core.hooksPath").Value, home)
+}
+
+// LoginFiles are the keys, stores and scripts with which the owner logs in.
+func (r Repository) LoginFiles(home string) []string { return r.filesIn(loginSettings, home) }
+
+// namedPaths lists what the settings make git read or run. Not all of it exists.
+func (r Repository) namedPaths(home string) (named []string) {
+	if hooks := r.HooksDir(home); hooks != "" {
+		if named = append(named, hooks); strings.HasSuffix(hooks, "/.husky/_") {
+			// Husky's hooks only start the scripts in the folder above.
+			named = append(named, filepath.Dir(hooks))
+		}
+	}
+	for _, one := range r.Settings {
+		if filepath.IsAbs(one.File) && !one.IsLocal {
+			named = append(named, realPath(one.File))
+		}
+		if one.Is("include.path includeif.*.path") {
+			named = append(named, Repository{Root: filepath.Dir(one.File)}.pathOf(one.Value, home))
+		}
+	}
+	if r.Root != "" {
+		named = append(named, filepath.Join(r.Root, ".lfsconfig"))
+	}
+	return slices.Concat(named, r.filesIn(automaticPrograms, home), r.LoginFiles(home))
+}
+
+// filesIn lists the words of some settings that are the names of files.
+func (r Repository) filesIn(patterns, home string) (files []string) {
+	isSeparator := func(char rune) bool { return strings.ContainsRune(" \t\n'\"!=;|&()", char) }
+	for _, one := range r.Settings.Named(patterns) {
+		for _, word := range append(strings.FieldsFunc(one.Value, isSeparator), strings.Trim(one.Value, `!'"`)) {
+			if path := r.pathOf(word, home); isRegular(path) {
+				files = append(files, path)
+			}
+		}
+	}
+	return files
+}
+
+// pathOf gives the real path that a setting's value names, or "".
+func (r Repository) pathOf(value, home string) string {
+	for _, prefix := range []string{"~/", "$HOME/"} {
+		if rest, ok := strings.CutPrefix(value, prefix); ok {
+			value = filepath.Join(home, rest)
+		}
+	}
+	start := cmp.Or(r.Root, r.GitDir)
+	switch {
+	case filepath.IsAbs(value):
+		return realPath(value)
+	case value == "" || !filepath.IsAbs(start):
+		return ""
+	}
+	return realPath(filepath.Join(start, value))
+}

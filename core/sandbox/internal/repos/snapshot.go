@@ -1,0 +1,254 @@
+// Package repos keeps a run from leaving anything in a git repository that git would later execute for the owner.
+//
+// A Snapshot records the files that steer git, in every folder that the run can change. The sandbox covers those that
+// exist, where the system lets it. What it cannot cover, such as a new file or a new repository, is undone by a sweep.
+// The package also says which settings a run may see.
+package repos
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
+)
+
+// Scope says which repositories a run can change. All paths are real.
+type Scope struct {
+	// Dir is the job's folder. The repository that it is in counts too, if ShowsCheckout accepts its top folder.
+	Dir           string
+	ShowsCheckout func(root string) bool
+	// Writable are the other folders that the run can change, and Hidden what it cannot see in any of them.
+	Writable, Hidden []string
+	// Environ is the owner's environment, and Home their home folder.
+	Environ []string
+	Home    string
+	// GuardsSettings says that the run works on copies of the config files. Otherwise git needs to write the real ones.
+	GuardsSettings bool
+}
+
+// Repository is one git folder, as it was before any run could change it.
+type Repository struct {
+	// Root is its checkout. It is empty if there is none that the run sees.
+	Root              string
+	GitDir, CommonDir string
+	// Settings are all that apply to it, the owner's global ones too.
+	Settings git.Settings
+	// Unread is why there are none. The repository's files are guarded and swept all the same.
+	Unread error
+	// LFS has the server of large files that the checkout's .lfsconfig names.
+	LFS git.Settings
+}
+
+// Snapshot is the state of some folders before a run. Its stored fields are all that a sweep needs.
+type Snapshot struct {
+	// Areas are the folders that the run can change, none within another.
+	Areas   []string `json:"areas"`
+	Hidden  []string `json:"hidden"`
+	GitDirs []string `json:"git_dirs"`
+	// Named are the files and folders that settings lead git to: hooks, included settings and programs.
+	Named []string `json:"named"`
+	// Guarded are the files and folders that the sandbox keeps from being changed.
+	Guarded []string        `json:"guarded"`
+	Files   map[string]file `json:"files"`
+
+	// Repositories begin with the job's own, if it has one.
+	Repositories []Repository `json:"-"`
+	// Own is the job's repository, or nil.
+	Own *Repository `json:"-"`
+	// Global are the settings that apply outside any repository.
+	Global git.Settings `json:"-"`
+
+	storedAt string
+}
+
+// take records a scope. Where an open snapshot covers a path, the disk may hold another run's work, so that snapshot
+// is believed instead.
+func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error) {
+	s := &Snapshot{Hidden: scope.Hidden}
+	// A job that needs no git must not depend on it. A repository's own Unread has the same error.
+	s.Global, _ = git.ReadSettings(ctx, scope.Environ, "")
+	own, hasOwn := enclosing(scope.Dir, open)
+	hasOwn = hasOwn && scope.ShowsCheckout(own.Root)
+	areas := append([]string{scope.Dir}, scope.Writable...)
+	var found []Repository
+	if hasOwn {
+		areas, found = append(areas, own.Root, own.CommonDir, own.GitDir), []Repository{own}
+	}
+	s.Areas = outermost(areas)
+
+	seen := s.scan()
+	for _, one := range slices.Concat(found, seen.repositories()) {
+		if _, isKnown := s.find(one.GitDir); !isKnown && one.read(ctx, scope.Environ, open) {
+			s.Repositories, s.GitDirs = append(s.Repositories, one), append(s.GitDirs, one.GitDir)
+			s.Named = append(s.Named, one.namedPaths(scope.Home)...)
+		}
+	}
+	if hasOwn && len(s.Repositories) > 0 && s.Repositories[0].GitDir == own.GitDir {
+		s.Own = &s.Repositories[0]
+	}
+	s.Named = append(s.Named, Repository{Settings: s.Global}.namedPaths(scope.Home)...)
+	isOutOfPlace := func(path string) bool {
+		holdsArea := func(area string) bool { return paths.Within(path, area) }
+		return s.areaOf(path) == "" || slices.ContainsFunc(areas, holdsArea)
+	}
+	s.Named = slices.DeleteFunc(s.Named, isOutOfPlace)
+	s.Named = core.Unique(append(s.Named, slices.DeleteFunc(s.linkedHooks(seen.files), isOutOfPlace)...))
+
+	s.Files = seen.files
+	maps.Copy(s.Files, s.scanNamed())
+	maps.DeleteFunc(s.Files, func(path string, _ file) bool { return covering(open, path) != nil && !within(s.Named, path) })
+	for _, earlier := range slices.Backward(open) {
+		for path, before := range earlier.Files {
+			if s.areaOf(path) != "" {
+				s.Files[path] = before
+			}
+		}
+	}
+	s.Guarded = slices.DeleteFunc(s.guardable(scope.GuardsSettings), func(path string) bool {
+		earlier := covering(open, path)
+		return earlier != nil && !within(earlier.Guarded, path) && !within(s.Named, path) &&
+			!slices.Contains(s.GitDirs, path)
+	})
+	return s, ctx.Err()
+}
+
+// enclosing finds the repository that a folder is in.
+func enclosing(dir string, open []*Snapshot) (Repository, bool) {
+	for ; ; dir = filepath.Dir(dir) {
+		if earlier := covering(open, dir); earlier != nil {
+			if at := slices.IndexFunc(earlier.Repositories, func(one Repository) bool { return one.Root == dir }); at >= 0 {
+				return earlier.Repositories[at], true
+			}
+		} else if one, ok := checkedOutAt(dir); ok {
+			if earlier := covering(open, one.GitDir); earlier != nil {
+				known, _ := earlier.find(one.GitDir)
+				one.CommonDir = known.CommonDir
+			}
+			return one, one.CommonDir != ""
+		}
+		if dir == filepath.Dir(dir) {
+			return Repository{}, false
+		}
+	}
+}
+
+func (s *Snapshot) find(gitDir string) (Repository, bool) {
+	for _, one := range s.Repositories {
+		if one.GitDir == gitDir {
+			return one, true
+		}
+	}
+	return Repository{}, false
+}
+
+// read fills in the settings. It reports false for a repository that a run which is still working has made.
+func (r *Repository) read(ctx context.Context, environ []string, open []*Snapshot) bool {
+	if earlier := covering(open, r.GitDir); earlier != nil {
+		known, isKnown := earlier.find(r.GitDir)
+		r.CommonDir, r.Settings, r.Unread, r.LFS = known.CommonDir, known.Settings, known.Unread, known.LFS
+		return isKnown
+	}
+	r.Settings, r.Unread = git.ReadSettings(ctx, environ, r.GitDir)
+	if text, err := git.ReadFile(filepath.Join(r.Root, ".lfsconfig"), maxContent); err == nil && r.Root != "" {
+		written, _ := git.ParseSettings(ctx, text)
+		r.LFS = written.Named("lfs.url lfs.pushUrl")
+	}
+	return true
+}
+
+// checkedOutAt gives the repository whose top folder this is.
+func checkedOutAt(root string) (Repository, bool) {
+	repo, err := git.Open(root)
+	if err != nil || repo.Root != root {
+		return Repository{}, false
+	}
+	one := inFolder(realPath(repo.GitDir))
+	one.Root = root
+	_, err = os.Lstat(filepath.Join(one.GitDir, "HEAD"))
+	return one, err == nil
+}
+
+func inFolder(gitDir string) Repository {
+	return Repository{GitDir: gitDir, CommonDir: realPath((&git.Repo{GitDir: gitDir}).CommonDir())}
+}
+
+// linkedHooks gives the files that hooks are symbolic links to.
+func (s *Snapshot) linkedHooks(files map[string]file) (targets []string) {
+	for _, all := range []map[string]file{files, s.scanNamed()} {
+		for path, found := range all {
+			if found.isLink() && (within(s.Named, path) || strings.Contains(path+"/", "/hooks/")) {
+				targets = append(targets, realPath(path))
+			}
+		}
+	}
+	return targets
+}
+
+// guardable lists what steers git and exists now.
+func (s *Snapshot) guardable(withSettings bool) (all []string) {
+	all = slices.Clone(s.Named)
+	for _, one := range s.Repositories {
+		if one.GitDir != one.CommonDir && one.Root == "" {
+			// Git would take this worktree for lost, and prune it.
+			all = append(all, one.GitDir)
+		}
+		if one.Root != "" && one.GitDir != filepath.Join(one.Root, ".git") {
+			all = append(all, filepath.Join(one.Root, ".git"))
+		}
+		for _, name := range steeringNames {
+			if withSettings || !strings.HasPrefix(name, "config") {
+				all = append(all, filepath.Join(one.GitDir, name))
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(path string) bool {
+		info, err := os.Lstat(path)
+		return err != nil || info.Mode()&os.ModeSymlink != 0 || realPath(path) != path
+	})
+}
+
+// areaOf gives the area that a path is in, or "".
+func (s *Snapshot) areaOf(path string) string {
+	for _, area := range s.Areas {
+		if paths.Within(area, path) {
+			return area
+		}
+	}
+	return ""
+}
+
+func covering(open []*Snapshot, path string) *Snapshot {
+	for _, one := range open {
+		if one.areaOf(path) != "" {
+			return one
+		}
+	}
+	return nil
+}
+
+func outermost(folders []string) (kept []string) {
+	for _, folder := range slices.Sorted(slices.Values(folders)) {
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() && !within(kept, folder) {
+			kept = append(kept, folder)
+		}
+	}
+	return kept
+}
+
+func within(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, path) })
+}
+
+// realPath follows the symbolic links in as much of an absolute path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return resolved
+	}
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+}

@@ -1,0 +1,11 @@
+git.swept:
+  one: "A file through which git would run something for you was changed during a run, and that was undone: {{.Paths}}. If the change was yours, the file as it was found is in {{.Folder}}."
+  other: "{{.Count}} files through which git would run something for you were changed during a run, and that was undone: {{.Paths}}. If a change was yours, the files as they were found are in {{.Folder}}."
+git.not_swept: "The git repositories in {{.Dir}} could not be cleared of what the run left there: {{.Error}}. Look at their hooks and config before you use git there."
+git.not_swept_after_crash: "A git repository could not be cleared of what an interrupted run left there: {{.Error}}. Look at its hooks and config before you use git there."
+git.unsigned: "The run's commits in {{.Dir}} are not signed, because your signing key stays outside the sandbox. Sign them with git rebase --gpg-sign --force-rebase, or accept that with git config commit.gpgsign false in that folder."
+git.token_visible: "The run could read a credential in {{.Path}}, which this machine's sandbox cannot hide. Move it to a git credential helper."
+git.settings_dropped: "The run changed git settings that were not kept in {{.Path}}: {{.Names}}. If you want them, set them yourself."
+git.settings_lost: "What the run's git noted, such as a branch's upstream, could not be saved in {{.Path}}: {{.Error}}"
+git.lfs_unsent: "Some Git LFS files were not uploaded. From a sandbox they go only with a git push that is allowed."
+git.unread: "The run had none of your git settings and could not reach the remotes of {{.Dir}}, because git cannot read its settings: {{.Error}}"

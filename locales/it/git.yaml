@@ -1,0 +1,11 @@
+git.swept:
+  one: "Durante un'esecuzione è stato modificato un file tramite cui git avrebbe eseguito qualcosa per te, e la modifica è stata annullata: {{.Paths}}. Se la modifica era tua, il file così com'è stato trovato è in {{.Folder}}."
+  other: "Durante un'esecuzione sono stati modificati {{.Count}} file tramite cui git avrebbe eseguito qualcosa per te, e le modifiche sono state annullate: {{.Paths}}. Se una modifica era tua, i file così come sono stati trovati sono in {{.Folder}}."
+git.not_swept: "Non è stato possibile ripulire i repository git in {{.Dir}} da ciò che l'esecuzione vi ha lasciato: {{.Error}}. Controlla i loro hook e la loro configurazione prima di usare git lì."
+git.not_swept_after_crash: "Non è stato possibile ripulire un repository git da ciò che un'esecuzione interrotta vi ha lasciato: {{.Error}}. Controlla i suoi hook e la sua configurazione prima di usare git lì."
+git.unsigned: "I commit dell'esecuzione in {{.Dir}} non sono firmati, perché la tua chiave di firma resta fuori dalla sandbox. Firmali con git rebase --gpg-sign --force-rebase, oppure accettalo con git config commit.gpgsign false in quella cartella."
+git.token_visible: "L'esecuzione poteva leggere una credenziale in {{.Path}}, che la sandbox di questa macchina non può nascondere. Spostala in un credential helper di git."
+git.settings_dropped: "L'esecuzione ha cambiato impostazioni di git che non sono state conservate in {{.Path}}: {{.Names}}. Se le vuoi, impostale tu."
+git.settings_lost: "Ciò che il git dell'esecuzione ha annotato, come l'upstream di un branch, non è stato salvato in {{.Path}}: {{.Error}}"
+git.lfs_unsent: "Alcuni file Git LFS non sono stati caricati. Da una sandbox partono solo con un git push consentito."
+git.unread: "L'esecuzione non aveva le tue impostazioni di git e non poteva raggiungere i remote di {{.Dir}}, perché git non riesce a leggere le sue impostazioni: {{.Error}}"
