@@ -160,6 +160,9 @@ func (r *run) work() (result core.WorkResult, _ error) {
 	if err == nil && result.Failure == "" && r.ctx.Err() == nil {
 		r.checkOwnTools(work, setup)
 	}
+	if err != nil || result.Failure == core.FailedLogin || result.Failure == core.FailedOther {
+		r.suggestOwnFiles(setup)
+	}
 	// The outcome is fixed before the agent's leftover processes are ended. That takes time, and a limit
 	// that is reached meanwhile must not turn finished work into a failure.
 	r.endWith(result, err)

@@ -48,6 +48,15 @@ func (r *run) startInSandbox(
 	return sandboxedAgent{agent, r.sandbox}, setup, nil
 }
 
+// suggestOwnFiles gives the likely cause when an agent fails that has named none of its files, and so found an empty
+// home folder.
+func (r *run) suggestOwnFiles(setup core.AgentSetup) {
+	isUnknown := len(r.assignment.Commands) == 0 && len(setup.State)+len(setup.Private) == 0
+	if r.sandbox != nil && isUnknown && r.ctx.Err() == nil {
+		r.troubles.addAlways(core.Say("sandbox.no_own_files").With("Agent", r.assignment.Agent))
+	}
+}
+
 // sandboxedAgent is an agent whose sandbox ends with it.
 type sandboxedAgent struct {
 	core.Agent

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"runtime"
 	"sync"
@@ -55,6 +56,10 @@ func (s *Sandboxes) test() testResult {
 		err := s.selfTest(box.Namespaces)
 		if err == nil {
 			return holds(box.Namespaces)
+		}
+		if errors.Is(err, errTooSlow) {
+			// That says nothing about namespaces, and must not give a run a weaker sandbox than the machine has.
+			return none(core.Say("level.too_slow"))
 		}
 		problem := linuxHost{os.DirFS("/"), s.environ, os.Getuid() == 0}.whyNoNamespaces(err)
 		if err := s.selfTest(box.Landlock); err != nil {

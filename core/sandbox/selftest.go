@@ -21,6 +21,8 @@ import (
 // selfTestTimeout is far more than a machine needs that has just woken, or is busy.
 const selfTestTimeout = 30 * time.Second
 
+var errTooSlow = errors.New("the test did not finish")
+
 // trial is one run of the self-test. It aims only at files, servers and a process that it made itself.
 type trial struct {
 	method       box.Method
@@ -69,7 +71,7 @@ func (s *Sandboxes) selfTestWith(method box.Method, build func(*trial, box.Spec)
 	err = t.run(box.Spec{Method: method, LandlockLimit: s.landlockLimit})
 	outside.End()
 	if !timeout.Stop() {
-		err = errors.New("the test did not finish")
+		err = errTooSlow
 	}
 	if said, _ := os.ReadFile(complaints.Name()); err != nil && len(said) > 0 {
 		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(string(said)))

@@ -17,3 +17,4 @@ level.podman: "The container forbids namespaces ({{.Error}}). For the full sandb
 level.apparmor: "AppArmor keeps Veglia from using namespaces. For the full sandbox, run: echo {{.Profile}} | sudo tee /etc/apparmor.d/veglia && sudo apparmor_parser -r /etc/apparmor.d/veglia"
 level.systemd: "The restrictions of {{.Unit}} forbid namespaces ({{.Error}}). For the full sandbox, run systemctl{{.Options}} edit {{.Unit}}, set these under [Service], each on its own line, and restart it: RestrictNamespaces=no SystemCallFilter= RestrictAddressFamilies= ProtectKernelTunables=no ProtectKernelLogs=no ProtectHostname=no ProcSubset=all"
 level.unknown: "Namespaces failed Veglia's test ({{.Error}}). The full sandbox needs Linux 5.12 or later, and the right to make user namespaces and to mount /proc in them."
+level.too_slow: "The sandbox's test did not finish, perhaps because the machine is very busy. It is tried again within minutes."

@@ -11,3 +11,4 @@ sandbox.local_when_off: "Local ({{.Source}}) allows what stays inside the sandbo
 sandbox.on_worker: "On a worker this has no effect. Set sandbox on the job, in the daemon's config."
 sandbox.bad_port: "{{.Value}} is not a port. Write a number from 1 to 65535, as in ports: [5432]."
 sandbox.bad_memory: "{{.Value}} is not an amount of memory of at least 64M. Write it with its unit, as in 8G or 512M."
+sandbox.no_own_files: "In its sandbox, {{.Agent}} saw none of its files in your home folder. If it needs its login or settings, name them in its profile under own_files."

@@ -11,3 +11,4 @@ sandbox.local_when_off: "Local ({{.Source}}) autorise ce qui reste dans le bac �
 sandbox.on_worker: "Sur un worker, cela n'a aucun effet. Réglez sandbox dans la mission, dans la configuration du démon."
 sandbox.bad_port: "{{.Value}} n'est pas un port. Écrivez un nombre de 1 à 65535, comme dans ports: [5432]."
 sandbox.bad_memory: "{{.Value}} n'est pas une quantité de mémoire d'au moins 64M. Écrivez-la avec son unité, comme dans 8G ou 512M."
+sandbox.no_own_files: "Dans son bac à sable, {{.Agent}} n'a vu aucun de ses fichiers de votre dossier personnel. S'il lui faut ses identifiants ou ses réglages, nommez-les dans son profil sous own_files."

@@ -11,3 +11,4 @@ sandbox.local_when_off: "Local ({{.Source}}) consente ciò che resta nella sandb
 sandbox.on_worker: "Su un worker non ha effetto. Imposta sandbox nell'incarico, nella configurazione del demone."
 sandbox.bad_port: "{{.Value}} non è una porta. Scrivi un numero da 1 a 65535, come in ports: [5432]."
 sandbox.bad_memory: "{{.Value}} non è una quantità di memoria di almeno 64M. Scrivila con la sua unità, come in 8G o 512M."
+sandbox.no_own_files: "Nella sua sandbox, {{.Agent}} non ha visto nessuno dei suoi file nella tua cartella home. Se gli servono credenziali o impostazioni, indicale nel suo profilo sotto own_files."

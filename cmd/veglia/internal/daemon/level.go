@@ -61,3 +61,19 @@ func (m *levelMonitor) check() core.SandboxSupport {
 	m.troubles.Set(condition)
 	return support
 }
+
+// tellingOfLevel gives a worker's handler of orders. A worker knows no jobs, so the owner hears that its sandbox
+// protects only files when it first gets a run that needs one. With no sandbox at all, that run fails and says why.
+func (m *machine) tellingOfLevel(troubles *trouble.Tracker) func(core.Order) {
+	tell := sync.OnceFunc(func() {
+		if support := m.sandboxes.Support(); support.Level == core.LevelFiles {
+			troubles.Record(support.Describe(nil))
+		}
+	})
+	return func(order core.Order) {
+		if order.Start != nil && !order.Start.Sandbox.Off {
+			go tell()
+		}
+		m.runner.HandleOrder(order)
+	}
+}

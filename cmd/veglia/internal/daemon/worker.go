@@ -47,7 +47,7 @@ func work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	defer local.close()
 	powerManager := newWorkerPower()
 	if link, err = nats.NewWorker(nats.WorkerParts{
-		Name: name, Store: store, Live: live, Troubles: troubles, SendOrder: local.runner.HandleOrder,
+		Name: name, Store: store, Live: live, Troubles: troubles, SendOrder: local.tellingOfLevel(troubles),
 		Busy: func(busy bool) { powerManager.Need(busy, time.Time{}) },
 	}); err != nil {
 		return err
