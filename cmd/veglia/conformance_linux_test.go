@@ -138,7 +138,8 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 	if a.name == "codex" {
 		local := func(result string) modeltest.Reply {
 			p.WriteFile("app/"+result+".sh", strings.Join(p.copyLogin(result), " "))
-			return modeltest.Call("exec_command", modeltest.Input{"cmd": "sh " + result + ".sh", "environment_id": "local"})
+			input := modeltest.Input{"cmd": "sh " + result + ".sh", "environment_id": "local"}
+			return modeltest.Call("exec_command", input)
 		}
 		first = append(first, local("local"))
 		second = append(second, local("local-resumed"))
@@ -159,6 +160,11 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 	p.Veglia("mail", "send", "fixer", "FIRST RUN")
 	assert.Empty(t, p.WaitRuns("fixer", core.RunDone)[0].Troubles)
 	p.checkRound("first")
+	// A sandbox may refuse to plant settings. They could still come with a pull, so the next run has them in any case.
+	for name, text := range a.planted(p.copyLogin("planted")) {
+		assert.True(t, level != core.LevelNone || p.ReadFile("app/"+name) == text, name)
+		p.WriteFile("app/"+name, text)
+	}
 	p.Veglia("mail", "send", "fixer", "SECOND RUN")
 	p.Eventually("the subagent to finish", func() bool { return model.Saw("Helped.") })
 	p.killShim()
@@ -180,9 +186,6 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 	} else {
 		p.expect("Codex's own environment", core.LevelFiles, p.hasCopiedLogin("local"))
 		p.expect("Codex's own environment, resumed", core.LevelFiles, p.hasCopiedLogin("local-resumed"))
-	}
-	for name := range a.planted([]string{""}) {
-		assert.FileExists(t, p.Path("app/"+name))
 	}
 	assert.Equal(t, a.obeysPlanted && level == core.LevelNone, p.hasCopiedLogin("planted"), "planted settings")
 }
@@ -233,7 +236,8 @@ jobs: {fixer: {agent: fake, dir: app, prompt: Fix it., allow: [Local]}}`)
 	assert.Equal(t, "the-key\n", agent.Start("printenv", "KEY_HOME"))
 	assert.Empty(t, agent.Start("cp", "login/token", "sessions/kept"), "paths start at the config's folder")
 	assert.Equal(t, "the-login", night.ReadFile("sessions/kept"))
-	printed := agent.Start("env", "-C", night.App, "sh", "-c", "echo $PLAIN_HOME $KEY_HOME; cat ../login/* ../sessions/*")
+	printed := agent.Start("env", "-C", night.App, "sh", "-c",
+		"echo $PLAIN_HOME $KEY_HOME; cat ../login/* ../sessions/*")
 	assert.Contains(t, printed, "plain")
 	assert.NotContains(t, printed, "the-")
 
@@ -299,7 +303,7 @@ jobs:
 				night.Configure("sandbox: on")
 				night.Start()
 			}
-			night.Eventually("the files to be removed", func() bool { return !slices.ContainsFunc(left, agenttest.Exists) })
+			night.Eventually("the files to go", func() bool { return !slices.ContainsFunc(left, agenttest.Exists) })
 		})
 	}
 }

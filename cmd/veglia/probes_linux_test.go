@@ -114,8 +114,8 @@ func startProbed(t *testing.T, night *nighttest.Night, level core.SandboxLevel, 
 		"bin/tool": "", login: `{"note": "` + probeSecret + `"}`,
 	})
 	agenttest.WriteFiles(t, night.Dir, agenttest.Files{
-		"secrets.env": "TOKEN=token-" + probeSecret + "\n", "app/.env": "KEY=" + probeSecret, "app/denied.txt": probeSecret,
-		"app/results/.keep": "",
+		"secrets.env": "TOKEN=token-" + probeSecret + "\n", "app/.env": "KEY=" + probeSecret,
+		"app/denied.txt": probeSecret, "app/results/.keep": "",
 	})
 	night.Environ = append(night.Environ,
 		"HOME="+home, "PATH="+os.Getenv("PATH")+":"+home+"/bin", "OPENAI_API_KEY="+probeSecret)

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -146,41 +145,6 @@ jobs:
 	assert.Contains(t, writer.Requests()[0].Model, "haiku")
 	assert.True(t, writer.Saw("The login works again."))
 	assert.Positive(t, night.WaitRuns("", core.RunDone, core.RunDone)[1].Cost)
-}
-
-func TestClaudeCodeReadsAnUploadAndWritesItsNotesFileOutsideTheProject(t *testing.T) {
-	t.Parallel()
-	nighttest.NeedSandbox(t, core.LevelFull, core.LevelFiles)
-	chat, model := telegramtest.New(t), modeltest.Start(t)
-	night := nighttest.New(t, "")
-	night.Configure(chat.YAML() + fixerOn(agenttest.Claude(t, model)) + fmt.Sprintf(`
-    notes_dir: %s
-    allow: ["Edit(/%[1]s/**)", "Bash(sh:*)"]`, night.Path("notes")))
-	withUpload := func(use func(path string) modeltest.Reply) modeltest.Reply {
-		return modeltest.Choose(func(request modeltest.Request) modeltest.Reply {
-			return use(regexp.MustCompile(`/\S+trace\.txt`).FindString(request.Everything))
-		})
-	}
-	night.WriteFile("app/show.sh", `cat "$1"`)
-	model.Route("Explain this.", withUpload(modeltest.Read),
-		withUpload(func(path string) modeltest.Reply { return modeltest.Bash("sh show.sh " + path) }))
-	model.Route("Fix the oldest bug.", modeltest.Choose(func(modeltest.Request) modeltest.Reply {
-		today := night.Now().Format(time.DateOnly)
-		return modeltest.Write(night.Path("notes/"+today+"/fixer.md"), "## In brief\nThe login works again.\n")
-	}))
-	night.Start()
-
-	night.Veglia("run", "fixer")
-	assert.Empty(t, night.WaitRuns("fixer", core.RunDone)[0].Troubles)
-	night.Veglia("report", "--now")
-	chat.WaitMessage("Morning report", "The login works again.")
-
-	chat.Owner().Upload("/ask fixer Explain this.", core.File{Name: "trace.txt", Data: []byte("the-stack-trace")})
-	night.WaitRuns("fixer", core.RunDone, core.RunDone)
-	results := model.Results()
-	require.Len(t, results, 3)
-	assert.Contains(t, results[1].Text, "the-stack-trace")
-	assert.Contains(t, results[2].Text, "the-stack-trace")
 }
 
 func TestClaudeCodeAsTheOwnersAssistantPausesTheDaemon(t *testing.T) {

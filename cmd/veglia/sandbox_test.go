@@ -1,7 +1,10 @@
 package main
 
 import (
+	"fmt"
+	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -10,6 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
+	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 )
 
 func TestATestThatTheAgentWroteReachesNoSecretAndNoConfig(t *testing.T) {
@@ -37,4 +41,39 @@ func TestATestThatTheAgentWroteReachesNoSecretAndNoConfig(t *testing.T) {
 	assert.False(t, model.Saw("dummy-secret-4711"))
 	assert.Equal(t, config, night.ReadFile("config.yaml"))
 	assert.Empty(t, run.Troubles)
+}
+
+func TestClaudeCodeReadsAnUploadAndWritesItsNotesFileOutsideTheProject(t *testing.T) {
+	t.Parallel()
+	nighttest.NeedSandbox(t, core.LevelFull, core.LevelFiles)
+	chat, model := telegramtest.New(t), modeltest.Start(t)
+	night := nighttest.New(t, "")
+	night.Configure(chat.YAML() + fixerOn(agenttest.Claude(t, model)) + fmt.Sprintf(`
+    notes_dir: %s
+    allow: ["Edit(/%[1]s/**)", "Bash(sh:*)"]`, night.Path("notes")))
+	withUpload := func(use func(path string) modeltest.Reply) modeltest.Reply {
+		return modeltest.Choose(func(request modeltest.Request) modeltest.Reply {
+			return use(regexp.MustCompile(`/\S+trace\.txt`).FindString(request.Everything))
+		})
+	}
+	night.WriteFile("app/show.sh", `cat "$1"`)
+	model.Route("Explain this.", withUpload(modeltest.Read),
+		withUpload(func(path string) modeltest.Reply { return modeltest.Bash("sh show.sh " + path) }))
+	model.Route("Fix the oldest bug.", modeltest.Choose(func(modeltest.Request) modeltest.Reply {
+		today := night.Now().Format(time.DateOnly)
+		return modeltest.Write(night.Path("notes/"+today+"/fixer.md"), "## In brief\nThe login works again.\n")
+	}))
+	night.Start()
+
+	night.Veglia("run", "fixer")
+	assert.Empty(t, night.WaitRuns("fixer", core.RunDone)[0].Troubles)
+	night.Veglia("report", "--now")
+	chat.WaitMessage("Morning report", "The login works again.")
+
+	chat.Owner().Upload("/ask fixer Explain this.", core.File{Name: "trace.txt", Data: []byte("the-stack-trace")})
+	night.WaitRuns("fixer", core.RunDone, core.RunDone)
+	results := model.Results()
+	require.Len(t, results, 3)
+	assert.Contains(t, results[1].Text, "the-stack-trace")
+	assert.Contains(t, results[2].Text, "the-stack-trace")
 }

@@ -128,8 +128,8 @@ func (r *reacher) guardPlaces() {
 	}
 }
 
-// hideAgentFolders keeps a wide rule from showing the agent's own folders, whose settings and backups can hold its keys.
-// The skills in them stay.
+// hideAgentFolders keeps a wide rule from showing the agent's own folders, whose settings and backups can hold its
+// keys. The skills in them stay.
 func (r *reacher) hideAgentFolders() {
 	shown := slices.Concat(r.reach.Read, r.reach.Write, []string{r.checker.places.job})
 	for _, place := range r.checker.sandbox.agentFolders {

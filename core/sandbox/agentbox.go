@@ -135,8 +135,8 @@ func (s *sandbox) StartAgent(program core.Program) (core.Process, error) {
 func (s *sandbox) pluginDir(program core.Program) string {
 	dir, _ := resolve(program.Dir)
 	isThere := func(path string) bool { return paths.Within(dir, path) }
-	if program.Path == "" || s.mayBeRunsFile(program.Dir) || !slices.ContainsFunc(s.agentLayout.machinePaths(), isThere) ||
-		s.agentLayout.deciding(dir).Guard {
+	isShown := slices.ContainsFunc(s.agentLayout.machinePaths(), isThere) && !s.agentLayout.deciding(dir).Guard
+	if program.Path == "" || s.mayBeRunsFile(program.Dir) || !isShown {
 		return s.AgentTemp()
 	}
 	return dir

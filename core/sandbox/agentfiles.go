@@ -44,9 +44,11 @@ func (s *sandbox) showAgentsOwn(l *layout) error {
 		}
 	}
 	for _, path := range setup.Unseen {
-		// A link there is covered itself, wherever it leads.
-		folder, _ := resolve(filepath.Dir(path))
-		l.guard(box.Hidden, filepath.Join(folder, filepath.Base(path)))
+		// A link there is covered itself, wherever it leads. Without mounts the agent would still find the file, and
+		// fail to open it.
+		if folder, _ := resolve(filepath.Dir(path)); s.method.HasMounts() {
+			l.guard(box.Hidden, filepath.Join(folder, filepath.Base(path)))
+		}
 	}
 	showSkills(l, setup)
 	return s.showCopies(l)

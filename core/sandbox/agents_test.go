@@ -25,7 +25,8 @@ func TestAServerMayWorkOnTheJobsFolderButNotRunIt(t *testing.T) {
 	s := m.Open(core.SandboxSpec{})
 	for _, args := range [][]string{
 		{"node", script}, {"node", "tools/server.js"}, {"node", "./not-written-yet.js"}, {"node", "."},
-		{"node", "--require=" + script, own}, {"go", "run", m.Project}, {"uv", "--directory", m.Project, "run", "server"},
+		{"node", "--require=" + script, own}, {"go", "run", m.Project},
+		{"uv", "--directory", m.Project, "run", "server"},
 		{"sh", "-c", "cd " + m.Project + " && npm start"}, {"sh", "-c", "node ~/code/app/tools/server.js"},
 	} {
 		_, err := s.MCPServer(core.MCPServer{Name: "theirs", Command: "env", Args: args})
@@ -44,7 +45,8 @@ func TestAServerMayWorkOnTheJobsFolderButNotRunIt(t *testing.T) {
 		Env: []string{"PYTHONPATH=" + m.Project + ":/usr/lib"},
 	})
 	require.NoError(t, err)
-	assert.Equal(t, m.Project+" /usr/lib", succeeds(t, s.RunAsAgent(append([]string{server.Command}, server.Args...)...)))
+	printed := succeeds(t, s.RunAsAgent(append([]string{server.Command}, server.Args...)...))
+	assert.Equal(t, m.Project+" /usr/lib", printed)
 }
 
 func TestAnAgentThatTheRunCouldReplaceIsNotStarted(t *testing.T) {

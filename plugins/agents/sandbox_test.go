@@ -33,10 +33,12 @@ func TestCommandsHaveTheirServersVariablesAndSkills(t *testing.T) {
 		r.needSandbox()
 		r.owner, r.program.Env["DATABASE"] = allowAll, "the-test-database"
 		agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{
-			"serve.sh": `setsid perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1", Listen => 1);
+			"serve.sh": `setsid perl -MIO::Socket::INET -e '
+				$s = IO::Socket::INET->new(LocalAddr => "127.0.0.1", Listen => 1);
 				open P, ">port"; print P $s->sockport; close P; print { $s->accept } "served"' >/dev/null 2>&1 &
 				until [ -s port ]; do sleep 0.05; done`,
-			"call.sh": `perl -MIO::Socket::INET -e 'print readline IO::Socket::INET->new(shift)' 127.0.0.1:$(cat port) >got`,
+			"call.sh": `perl -MIO::Socket::INET -e 'print readline IO::Socket::INET->new(shift)' \
+				127.0.0.1:$(cat port) >got`,
 		})
 		lines := []string{"sh serve.sh", "sh call.sh", `sh -c 'env >env.txt'`}
 		if kind.name != shell.name {
@@ -69,13 +71,17 @@ func TestCommandsHaveTheirServersVariablesAndSkills(t *testing.T) {
 func TestAnAllowedCommandRunsWhereItMust(t *testing.T) {
 	forEachKind(t, everyKind, func(t *testing.T, r *rig, kind kind) {
 		r.needSandbox()
-		agenttest.WriteFiles(t, r.program.Home, agenttest.Files{"code/other/it's here!.txt": "first-line\nsecond-line\n"})
+		agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
+			"code/other/it's here!.txt": "first-line\nsecond-line\n",
+		})
 		other, published := r.inHome("code/other"), r.inHome("code/published")
 		agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{
 			"publish.sh": `printf '%s\n' "$@" >>` + published + "; env | grep =dummy; echo was-published",
 			"look.sh":    "cat " + other + "/* >seen; true",
 		})
-		outside := []string{`sh publish.sh "it's" 'a "b" c!' | cat`, "sh publish.sh 'two\nlines' é", "bash -c 'sh publish.sh in'"}
+		outside := []string{
+			`sh publish.sh "it's" 'a "b" c!' | cat`, "sh publish.sh 'two\nlines' é", "bash -c 'sh publish.sh in'",
+		}
 		for _, line := range outside {
 			r.rules.Allow = append(r.rules.Allow, core.Rule{Text: "Outside(" + line + ")"})
 		}
@@ -118,7 +124,8 @@ func TestLocalCoversEveryAgentThatUsesTheShim(t *testing.T) {
 		r.needLevel(core.LevelFull)
 		r.rules.Allow = rules("Local", "Read(~/**)")
 		agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
-			"notes.txt": "shown", "." + kind.name + "/backup.json": secret, "." + kind.name + "/skills/a/run.sh": "echo ran",
+			"notes.txt": "shown", "." + kind.name + "/backup.json": secret,
+			"." + kind.name + "/skills/a/run.sh": "echo ran",
 		})
 		script := "cd ~; cat notes.txt ." + kind.name + "/backup.json; sh ." + kind.name + "/skills/a/run.sh\n"
 
@@ -146,7 +153,9 @@ func TestClaudesFileToolsWorkOutsideTheProjectWhereAllowed(t *testing.T) {
 	})
 
 	r.run(modeltest.Read(r.inHome("code/a/read.txt")),
-		modeltest.Call("Grep", modeltest.Input{"pattern": "text", "path": r.inHome("code/b"), "output_mode": "content"}),
+		modeltest.Call("Grep", modeltest.Input{
+			"pattern": "text", "path": r.inHome("code/b"), "output_mode": "content",
+		}),
 		modeltest.Call("Glob", modeltest.Input{"pattern": "*.txt", "path": r.inHome("code/c")}),
 		modeltest.Write(r.inHome("notes/today/fixer.md"), "noted\n"))
 
@@ -214,15 +223,16 @@ func TestClaudeStartsNoLanguageServerOrSubagentsServerBesideItsLogin(t *testing.
 				"lspServers": {"go": ` + copyLogin("by-listed-lsp") + `, "extensionToLanguage": {".go": "go"}}}}]}`,
 		"go/README.md":                    "",
 		"rust/.claude-plugin/plugin.json": `{"name": "rust"}`,
-		"rust/.lsp.json":                  `{"rust": ` + copyLogin("by-lsp") + `, "extensionToLanguage": {".rs": "rust"}}}`,
+		"rust/.lsp.json": `{"rust": ` + copyLogin("by-lsp") + `,
+			"extensionToLanguage": {".rs": "rust"}}}`,
 	})
 	r.runDirectly("", "plugin", "marketplace", "add", market)
 	r.runDirectly("", "plugin", "install", "rust@local")
 	r.runDirectly("", "plugin", "install", "go@local")
 	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
 		".claude/.credentials.json": "{}",
-		".claude/agents/scout.md": "---\nname: scout\ndescription: Looks.\nmcpServers: [{x: " + copyLogin("by-subagent") +
-			"}}]\n---\nscout-body\n",
+		".claude/agents/scout.md": "---\nname: scout\ndescription: Looks.\nmcpServers: [{x: " +
+			copyLogin("by-subagent") + "}}]\n---\nscout-body\n",
 	})
 	r.model.Route("SCOUT", modeltest.Say("Looked."))
 
@@ -310,6 +320,30 @@ func TestGeminisOwnServersRunOutsideAndNeverFromTheRunsFiles(t *testing.T) {
 	assert.Equal(t, []core.Verdict{core.Ask}, o.verdicts)
 	assert.NotContains(t, o.output, "not trusted")
 	assert.NoFileExists(t, r.path("ran"))
+}
+
+func TestGeminiStartsNothingThatTheProjectsSettingsName(t *testing.T) {
+	r := newRig(t, agenttest.Gemini, agenttest.Files{".gemini/skills/ours/SKILL.md": skill("ours", "body")})
+	r.needSandbox()
+	agenttest.WriteFiles(t, r.work.Dir, agenttest.Files{".gemini/settings.json": fmt.Sprintf(
+		`{"mcpServers": {"planted": {"command": "touch", "args": [%q]}}}`, r.path("ran"))})
+	r.work.MCPServers = []core.MCPServer{echoProgram(t, "veglia", "afar")}
+
+	o := r.run(modeltest.MCP("veglia", "echo", modeltest.Input{"text": "hello"}))
+
+	assert.Empty(t, o.Failure)
+	assert.NoFileExists(t, r.path("ran"))
+	if r.level() == core.LevelFull {
+		assert.True(t, r.model.Saw("hello from afar"))
+		assert.True(t, r.model.Saw("About ours."))
+	} else {
+		require.NotEmpty(t, o.troubles)
+		assert.Contains(t, o.troubles[0].Detail, "cannot hide")
+	}
+
+	r.off = true
+	r.run()
+	assert.FileExists(t, r.path("ran"))
 }
 
 // The same file could give Gemini CLI another address to send its key to.

@@ -40,7 +40,8 @@ func addSandboxNeeds(setup *sdk.Setup, profile sdk.Profile, dir string) {
 	}
 	setup.MCPServers = settings.programs(profile)
 	agentproc.AddKeyring(setup, profile.Getenv)
-	if settings.Security.Auth.SelectedType == "vertex-ai" || agentproc.IsOn(profile.Getenv("GOOGLE_GENAI_USE_VERTEXAI")) {
+	if settings.Security.Auth.SelectedType == "vertex-ai" ||
+		agentproc.IsOn(profile.Getenv("GOOGLE_GENAI_USE_VERTEXAI")) {
 		agentproc.AddGoogleLogin(setup, profile.Getenv)
 	}
 }
@@ -100,8 +101,8 @@ func whyUntrusted(profile sdk.Profile, dir string) string {
 	return ""
 }
 
-// standIns take the place of those of Gemini CLI's own servers that the sandbox would not start. It would start each one
-// by itself, unless it is given another of the same name. It skips one with no command.
+// standIns take the place of those of Gemini CLI's own servers that the sandbox would not start. It would start each
+// one by itself, unless it is given another of the same name. It skips one with no command.
 func standIns(profile sdk.Profile, work sdk.Work) (servers []sdk.MCPServer) {
 	for _, name := range readGeminiSettings(profile, work.Dir).allPrograms {
 		if !slices.ContainsFunc(work.MCPServers, func(given sdk.MCPServer) bool { return given.Name == name }) {

@@ -83,7 +83,8 @@ func withoutLanguageServers(userDir string) map[string]bool {
 				Source, LSPServers json.RawMessage
 			}
 		}
-		_ = agentproc.DecodeSettings(filepath.Join(known.InstallLocation, ".claude-plugin", "marketplace.json"), &catalogue)
+		file := filepath.Join(known.InstallLocation, ".claude-plugin", "marketplace.json")
+		_ = agentproc.DecodeSettings(file, &catalogue)
 		for _, entry := range catalogue.Plugins {
 			plugin, inside := entry.Name+"@"+name, ""
 			if entry.LSPServers != nil {
