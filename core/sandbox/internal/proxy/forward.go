@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -77,15 +78,35 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, scheme string, t
 		if through != nil {
 			p.record(target, false)
 			forwarder.Transport = p.relayed
-			forwarder.ModifyResponse = func(response *http.Response) error {
-				if response.StatusCode != http.StatusProxyAuthRequired {
-					return nil
-				}
-				return fmt.Errorf("the owner's proxy: %w", p.upstreamRefused(through, response.StatusCode))
-			}
+			forwarder.ModifyResponse = func(response *http.Response) error { return p.withholdLogin(through, response) }
 		}
 	}
 	// Without this, the server would guess a type for an answer that has none.
 	w.Header()["Content-Type"] = nil
 	forwarder.ServeHTTP(w, r)
+}
+
+// withholdLogin leaves little more than the status of an error that came through a proxy which was given a login. The
+// page may be that proxy's own, and quote the request in any encoding.
+func (p *Proxy) withholdLogin(through *url.URL, response *http.Response) error {
+	switch {
+	case response.StatusCode == http.StatusProxyAuthRequired:
+		return fmt.Errorf("the owner's proxy: %w", p.upstreamRefused(through, response.StatusCode))
+	case response.StatusCode < http.StatusBadRequest, through.User == nil, strings.HasPrefix(through.Scheme, "socks"):
+		return nil
+	}
+	const page = "Veglia withheld this error page, because it could show the login of the owner's proxy.\n"
+	header := http.Header{"Content-Type": {"text/plain; charset=utf-8"}}
+	for _, name := range []string{"Www-Authenticate", "Retry-After", "Content-Range"} {
+		if values := response.Header[name]; values != nil {
+			header[name] = values
+		}
+	}
+	// The client loses nothing if the page cannot be closed.
+	_ = response.Body.Close()
+	*response = http.Response{
+		StatusCode: response.StatusCode, Header: header, Request: response.Request,
+		Body: io.NopCloser(strings.NewReader(page)), ContentLength: int64(len(page)),
+	}
+	return nil
 }

@@ -142,3 +142,18 @@ func TestNoRequestMakesTheOwnersProxyEchoItsLogin(t *testing.T) {
 	assert.Regexp(t, "^400 ", got.status)
 	assert.NotContains(t, got.body, "Proxy-Authorization")
 }
+
+func TestNoErrorPageOfTheOwnersProxyShowsItsLogin(t *testing.T) {
+	quoting := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "blocked: "+r.Header.Get("Proxy-Authorization"), http.StatusServiceUnavailable)
+	})
+	for address, want := range map[string]string{office: "Veglia withheld", "10.0.0.1:3128": "blocked: "} {
+		r := newRig(t, "a.test")
+		r.Env = []string{"HTTP_PROXY=" + address}
+		r.start().serve(quoting, "10.0.0.1:3128")
+		got := r.get("http://a.test/")
+		assert.Regexp(t, "^503 ", got.status)
+		assert.Contains(t, got.body, want)
+		assert.NotContains(t, got.body, "Basic")
+	}
+}
