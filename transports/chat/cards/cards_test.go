@@ -263,3 +263,17 @@ func TestAQuestionWithManyOptionsKeepsThemAll(t *testing.T) {
 	require.Len(t, card.Files, 1)
 	assert.Contains(t, string(card.Files[0].Data), "30. option 30")
 }
+
+func TestTheCardForAHostNamesTheRuleThatAlwaysWouldSave(t *testing.T) {
+	f := newFixture(t, "en")
+	for to, want := range map[string][2]string{
+		"a.test:443":  {"Network(a.test)", "saves Network(a.test), which covers every port."},
+		"a.test:5432": {"Network(a.test:5432)", "saves Network(a.test:5432)."},
+	} {
+		request := command("")
+		request.Action, request.Grant = core.Connection{To: to}.Action(), &core.GrantScope{Rule: want[0]}
+		assert.Contains(t, f.card(request).Text(), want[1])
+		assert.Contains(t, f.card(settled(request, core.Expired)).Text(), want[1])
+		assert.NotContains(t, f.card(settled(request, core.Allowed)).Text(), "saves")
+	}
+}

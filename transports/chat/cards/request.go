@@ -1,6 +1,7 @@
 package cards
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -19,6 +20,9 @@ var (
 )
 
 const reasonLength = 200
+
+// namesPort matches a Network rule that has a port.
+var namesPort = regexp.MustCompile(`:\d+\)$`)
 
 func (s *Sheet) request(id core.RequestID) bool {
 	request, found := s.Tx.Requests().Get(id)
@@ -51,6 +55,9 @@ func (s *Sheet) openRequest(request core.Request) {
 	s.action(request.Action, true)
 	s.why(request)
 	s.deadline(request)
+	if !request.Serious {
+		s.hostGrant(request)
+	}
 	s.Add(core.LineOf(
 		core.Plain(s.Say(core.Say("card.by_typing"))+" "),
 		core.Span{Text: "/approve " + string(request.ID), Style: core.Code},
@@ -69,12 +76,27 @@ func (s *Sheet) Expired(id core.RequestID) {
 	request, _ := s.Tx.Requests().Get(id)
 	s.settledRequest(request, true)
 	s.why(request)
+	if request.CanGrantLate() {
+		s.hostGrant(request)
+	}
 	if request.CanContinue() {
 		s.Row(s.Button(core.Press{Verb: core.PressAllowContinue, Target: string(request.ID)}))
 	}
 	if request.CanGrantLate() {
 		s.Row(s.Button(core.Press{Verb: core.PressAlways, Target: string(request.ID)}))
 	}
+}
+
+// hostGrant names the rule that "always for this job" would save for a connection, which can cover more than that.
+func (s *Sheet) hostGrant(request core.Request) {
+	if request.Action.Connection == nil || request.Grant == nil {
+		return
+	}
+	grant := core.Say("network.card_grant_all_ports")
+	if namesPort.MatchString(request.Grant.Rule) {
+		grant = core.Say("network.card_grant")
+	}
+	s.Line(grant.With("Rule", literal.Line(request.Grant.Rule, 300)))
 }
 
 func (s *Sheet) why(request core.Request) {
