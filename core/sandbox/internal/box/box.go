@@ -82,7 +82,8 @@ func (b *Box) Callers(from, to uint16) []wire.Words {
 // Add shows one more of the machine's paths, in a box that is Extensible.
 func (b *Box) Add(mount Mount) error { return b.order(request{Add: &mount}) }
 
-// Lift removes the guards that cover a path, until Restore is called for it as often.
+// Lift removes the guards that cover a path, until Restore is called for it as often. The other files of a guarded
+// folder stay guarded, but new ones can be made beside the path.
 func (b *Box) Lift(path string) error { return b.order(request{Lift: path}) }
 
 // Restore undoes one Lift.

@@ -18,6 +18,8 @@ type fileTree struct {
 	covered handle
 	// sources are the files of the guards that have a Source, by that path, kept below covered.
 	sources map[string]handle
+	// beneath are the folders that the guards with Watch cover, by their paths.
+	beneath map[string]handle
 	// unsealed are the empty folders that stay writable until every mount below them has its place.
 	unsealed []handle
 }
@@ -26,7 +28,7 @@ const coveredPath = "/.covered"
 
 // buildFileTree makes a new root with the spec's mounts, and moves this process into it.
 func buildFileTree(spec Spec) (*fileTree, error) {
-	t := &fileTree{isExtensible: spec.Extensible, sources: map[string]handle{}}
+	t := &fileTree{isExtensible: spec.Extensible, sources: map[string]handle{}, beneath: map[string]handle{}}
 	if err := t.begin(); err != nil {
 		return nil, err
 	}

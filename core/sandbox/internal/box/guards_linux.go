@@ -20,6 +20,21 @@ func (t *fileTree) guard(mount Mount) error {
 		return err
 	}
 	defer target.close()
+	return t.cover(mount, target)
+}
+
+// cover mounts a guard on the file or folder that is at its path.
+func (t *fileTree) cover(mount Mount, target handle) (err error) {
+	if mount.Watch && target.isDir() {
+		kept, err := unix.FcntlInt(uintptr(target), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return os.NewSyscallError("dup", err)
+		}
+		if old, has := t.beneath[mount.Path]; has {
+			old.close()
+		}
+		t.beneath[mount.Path] = handle(kept)
+	}
 	var cover handle
 	switch {
 	case mount.Kind == Hidden && target.isDir():

@@ -41,12 +41,12 @@ type mountRules struct {
 	mounts, supervised []Mount
 
 	mu sync.Mutex
-	// lifted counts the Lifts in force for each guard's path.
-	lifted map[string]int
+	// lifts are those in force.
+	lifts []liftedPath
 }
 
 func newMountRules(mounts []Mount) *mountRules {
-	r := &mountRules{mounts: narrowed(mounts), lifted: map[string]int{}}
+	r := &mountRules{mounts: narrowed(mounts)}
 	for i := range r.mounts {
 		r.mounts[i].Path = strings.ToLower(r.mounts[i].Path)
 	}
@@ -67,7 +67,7 @@ func (r *mountRules) at(path string) Mount {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, mount := range slices.Backward(r.mounts) {
-		if paths.Within(mount.Path, path) && (!mount.Guard || mount.Source != "" || r.lifted[mount.Path] == 0) {
+		if paths.Within(mount.Path, path) && (!mount.Guard || !r.isLifted(mount, path)) {
 			return mount
 		}
 	}
@@ -96,17 +96,52 @@ func (r *mountRules) mayArrange(path string) error {
 	return r.mayChange(path)
 }
 
-func (r *mountRules) lift(path string) error { return r.countLift(path, 1) }
+// liftedPath is one Lift under Landlock. Its paths are in lower case.
+type liftedPath struct {
+	path string
+	// beside are the other entries of the guarded folders that the path is in. They stay guarded.
+	beside []string
+}
 
-func (r *mountRules) restore(path string) error { return r.countLift(path, -1) }
+// isLifted reports whether a Lift has removed a guard from a path. The caller holds mu.
+func (r *mountRules) isLifted(guard Mount, path string) bool {
+	return guard.Source == "" && slices.Contains(r.supervised, guard) &&
+		slices.ContainsFunc(r.lifts, func(lifted liftedPath) bool {
+			return paths.Within(guard.Path, lifted.path) &&
+				!slices.ContainsFunc(lifted.beside, func(other string) bool { return paths.Within(other, path) })
+		})
+}
 
-func (r *mountRules) countLift(path string, change int) error {
+func (r *mountRules) lift(path string) error {
+	lifted := liftedPath{path: strings.ToLower(path)}
+	isGuarded := func(folder string) bool {
+		return slices.ContainsFunc(r.supervised, func(mount Mount) bool {
+			return mount.Guard && paths.Within(mount.Path, strings.ToLower(folder))
+		})
+	}
+	for ; path != "/" && isGuarded(filepath.Dir(path)); path = filepath.Dir(path) {
+		entries, err := os.ReadDir(filepath.Dir(path))
+		if err = ignoreMissing(err); err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if other := filepath.Join(filepath.Dir(path), entry.Name()); other != path {
+				lifted.beside = append(lifted.beside, strings.ToLower(other))
+			}
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, mount := range r.supervised {
-		if paths.Within(mount.Path, strings.ToLower(path)) {
-			r.lifted[mount.Path] += change
-		}
+	r.lifts = append(r.lifts, lifted)
+	return nil
+}
+
+func (r *mountRules) restore(path string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at := slices.IndexFunc(r.lifts, func(lifted liftedPath) bool { return lifted.path == strings.ToLower(path) })
+	if at >= 0 {
+		r.lifts = slices.Delete(r.lifts, at, at+1)
 	}
 	return nil
 }

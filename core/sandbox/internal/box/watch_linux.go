@@ -1,7 +1,6 @@
 package box
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -22,15 +21,18 @@ type guards struct {
 	tree *fileTree
 
 	mu sync.Mutex
-	// all are sorted by the length of their paths, and lifted counts the Lifts in force for each path.
-	all    []Mount
-	lifted map[string]int
+	// all are sorted by the length of their paths.
+	all []Mount
+	// inherited has the paths of the guards that were made to stand for a part of a folder's.
+	inherited map[string]bool
+	// lifts are those in force.
+	lifts []*openedPath
 }
 
 func watchGuards(tree *fileTree, mounts []Mount) (*guards, error) {
-	g := &guards{tree: tree, lifted: map[string]int{}}
+	g := &guards{tree: tree, inherited: map[string]bool{}}
 	g.all = slices.DeleteFunc(slices.Clone(mounts), func(mount Mount) bool { return !mount.Guard || !mount.Watch })
-	slices.SortStableFunc(g.all, func(a, b Mount) int { return cmp.Compare(len(a.Path), len(b.Path)) })
+	g.all = byLength(g.all)
 	if len(g.all) == 0 {
 		return g, nil
 	}
@@ -73,8 +75,13 @@ func (g *guards) follow(watcher *fsnotify.Watcher) {
 func (g *guards) putBack(path string) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	return g.mountMissing(path)
+}
+
+// mountMissing is putBack for a caller that holds mu.
+func (g *guards) mountMissing(path string) error {
 	for _, mount := range g.all {
-		if !paths.Within(path, mount.Path) || g.lifted[mount.Path] > 0 || g.isMounted(mount) {
+		if !paths.Within(path, mount.Path) || g.isLifted(mount) || g.isMounted(mount) {
 			continue
 		}
 		// The file may be gone again by now, and its next version brings its own event.
@@ -102,35 +109,4 @@ func (g *guards) add(mount Mount) error {
 		return errors.ErrUnsupported
 	}
 	return errors.Join(g.tree.mount(mount), g.tree.seal())
-}
-
-func (g *guards) lift(path string) error {
-	g.mu.Lock()
-	covering := g.covering(path)
-	var err error
-	for _, mount := range covering {
-		g.lifted[mount.Path]++
-		if g.isMounted(mount) {
-			err = errors.Join(err, unix.Unmount(mount.Path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW))
-		}
-	}
-	g.mu.Unlock()
-	// The guards below a folder's went with it.
-	return errors.Join(err, g.putBack("/"))
-}
-
-func (g *guards) restore(path string) error {
-	g.mu.Lock()
-	for _, mount := range g.covering(path) {
-		g.lifted[mount.Path]--
-	}
-	g.mu.Unlock()
-	return g.putBack("/")
-}
-
-// covering gives the guards that Lift removes. One with a Source stays, since it is there in place of a secret.
-func (g *guards) covering(path string) []Mount {
-	return slices.DeleteFunc(slices.Clone(g.all), func(mount Mount) bool {
-		return mount.Source != "" || !paths.Within(mount.Path, path)
-	})
 }
