@@ -179,7 +179,7 @@ func (s *sandbox) watchCommandBox() {
 	}
 }
 
-// Close implements core.Sandbox.
+// Close implements core.Sandbox. Its error is about processes. Files that are left are a trouble.
 func (s *sandbox) Close() error { return s.close() }
 
 func (s *sandbox) shutDown() (err error) {
@@ -192,8 +192,12 @@ func (s *sandbox) shutDown() (err error) {
 	if s.tree != nil {
 		err = s.tree.Stop()
 	}
+	var left error
 	for _, cleanup := range slices.Backward(s.cleanups) {
-		err = errors.Join(err, cleanup())
+		left = errors.Join(left, cleanup())
 	}
-	return errors.Join(err, s.machine.kept.removeOld(time.Now()))
+	if left = errors.Join(left, s.machine.kept.removeOld(time.Now())); left != nil {
+		s.spec.Doors.Trouble(core.Say("sandbox.files_left").Because(left))
+	}
+	return err
 }
