@@ -3,12 +3,12 @@ package environ
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/credential"
 )
 
 // A plugin inherits only the variables named here. Case is ignored, and a star stands for any text.
@@ -81,15 +81,10 @@ func ForAgent(daemons []string, current *config.Config, profile core.Profile) Li
 func ForCommands(daemons []string, current *config.Config, profile core.Profile, setup core.AgentSetup) List {
 	list := filter(daemons, current, networkNames+" "+toolNames+" "+registryNames).Without(outsideNames)
 	for i, entry := range list {
-		list[i] = WithoutLogins(entry)
+		list[i] = credential.WithoutLogins(entry)
 	}
 	return WithoutAgentKeys(list.With(profile.Env...), setup)
 }
-
-var loginInURL = regexp.MustCompile(`://[^/\s]*@`)
-
-// WithoutLogins takes the user and the password out of each URL in a text.
-func WithoutLogins(text string) string { return loginInURL.ReplaceAllString(text, "://") }
 
 // WithoutAgentKeys drops the variables that hold an agent's own keys.
 func WithoutAgentKeys(list List, setup core.AgentSetup) List {

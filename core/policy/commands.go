@@ -148,10 +148,12 @@ func (e *evaluator) findExactRule(rules []rule.Command, op shell.Operation) (cor
 // the top of the job's, since below that the run could make a Makefile or a script of its own for the same words.
 func (e *evaluator) isExactIn(dir string, c rule.Command) bool {
 	if c.Tool == rule.Outside {
-		return e.anchors.Case.Key(dir) == e.places.job
+		return e.isTop(dir)
 	}
 	return e.isInJob(dir)
 }
+
+func (e *evaluator) isTop(dir string) bool { return e.anchors.Case.Key(dir) == e.places.job }
 
 // findProhibition finds the rule of a list that surely matches a command, or else one that may.
 func findProhibition(list *ruleList, op shell.Operation) (matched core.Rule, match word.Match) {

@@ -9,6 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/command"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // howToGoOutside ends each piece of advice about what cannot be done in the sandbox.
@@ -22,7 +23,9 @@ func (e *evaluator) judgeCommandInSandbox() core.Evaluation {
 	mayAsk := e.action.Listed != core.ListedPlain
 	switch {
 	case found.isPlainRead() && len(found.unseen)+len(found.guarded) > 0:
-		evaluation := e.judge()
+		e.judge()
+		found.judgeHiddenReads()
+		evaluation := e.evaluation()
 		// Under Local nobody is asked about a secret that the command could as well not find.
 		if !isLocal || evaluation.Verdict == core.Allow || evaluation.Verdict == core.Deny ||
 			e.deciding.Rule.Text != "" {
@@ -50,11 +53,39 @@ func (e *evaluator) judgeCommandInSandbox() core.Evaluation {
 	return evaluation
 }
 
+// isOnlyHidden reports whether the sandbox hides a file for a reason that its name and the rules do not give, such as
+// its mode.
+func (e *evaluator) isOnlyHidden(file disk.File) bool {
+	key := e.anchors.Case.Key(file.Real)
+	return file.Exists && e.sandbox.access(key) == core.Hidden && e.sandbox.isPresent(key) &&
+		!e.checkUse(file, command.Read, allowance{}).isSet()
+}
+
+func (e *evaluator) addHiddenRead(text string, file disk.File) {
+	e.addFileFinding(text, findingAbout(core.Serious, e.displayPath(file.Real), core.Say("policy.secret")))
+}
+
+// staysHidden reports whether such a file is one of many in a list, which is not worth a request.
+func (s *survey) staysHidden(use fileUse) bool {
+	return use.inSearch && !use.file.IsDir && s.isOnlyHidden(use.file)
+}
+
+// judgeHiddenReads gives a verdict on each hidden file that a plain read would be shown, and that has none yet.
+func (s *survey) judgeHiddenReads() {
+	for _, use := range s.guarded {
+		if s.isOnlyHidden(use.file) && !s.staysHidden(use) && !use.allowed.overrides(core.Serious) {
+			s.addHiddenRead(oneLine(s.action.Command), use.file)
+		}
+	}
+}
+
 func (s *survey) readingNeeds() core.Needs {
 	needs := core.Needs{Place: core.ReadOutside}
 	files := slices.Clone(s.unseen)
 	for _, use := range s.guarded {
-		files = append(files, use.file)
+		if !s.staysHidden(use) {
+			files = append(files, use.file)
+		}
 	}
 	for _, file := range slices.DeleteFunc(files, s.isNeverShown) {
 		addRead(&needs, file)
@@ -157,10 +188,7 @@ func (e *evaluator) judgeToolInSandbox() core.Evaluation {
 		switch access := e.sandbox.access(key); {
 		case e.places.private.contains(key):
 		case family == core.ToolRead && access < core.Readable && file.Exists && key != e.sandbox.view.Temp:
-			// Glob may name a hidden file, and is not asked about it.
-			if access == core.NotShown || e.action.Tool != core.ToolGlob && e.action.Tool != "LS" {
-				addRead(&needs, file)
-			}
+			e.addToolRead(&needs, name, file)
 		case family != core.ToolEdit, access == core.Writable, e.sandbox.isScratch(key):
 		case e.sandbox.isMachineTemp(key):
 			e.refuseMachineTemp(name)
@@ -174,6 +202,21 @@ func (e *evaluator) judgeToolInSandbox() core.Evaluation {
 	evaluation := e.evaluation()
 	evaluation.Needs = needs
 	return evaluation
+}
+
+// addToolRead has a file tool shown a file that commands cannot read.
+func (e *evaluator) addToolRead(needs *core.Needs, name string, file disk.File) {
+	onlyLists := e.action.Tool == core.ToolGlob || e.action.Tool == "LS"
+	if onlyLists && e.sandbox.access(e.anchors.Case.Key(file.Real)) == core.Hidden {
+		// It is not asked about a hidden file.
+		return
+	}
+	// The agent's own box has its folders, in which it keeps long outputs for its file tool.
+	isAgents := func(folder string) bool { return paths.Within(disk.Real(folder), file.Real) }
+	if e.isOnlyHidden(file) && !slices.ContainsFunc(e.sandbox.agentFolders, isAgents) {
+		e.addHiddenRead(name, file)
+	}
+	addRead(needs, file)
 }
 
 // refuseMachineTemp keeps a scratch file from becoming a request to leave the sandbox.

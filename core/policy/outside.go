@@ -16,7 +16,8 @@ func (e *evaluator) judgeOutside() core.Evaluation {
 	e.judge()
 	found := e.survey()
 	named, other := found.namedParts(e.trace.Operations)
-	isNamed := e.isOutsideScript() || len(found.wantsRights) > 0 && e.isNamedWhole() || len(named) > 0 && !other
+	isNamed := e.isOutsideScript() || len(found.wantsRights) > 0 && e.isNamedWhole() && e.isTop(e.realDir) ||
+		len(named) > 0 && !other
 	text := oneLine(e.action.Command)
 	switch verdict := e.deciding.Verdict; {
 	case verdict == core.Deny, verdict == core.Serious, verdict == core.Allow && isNamed:
@@ -61,6 +62,7 @@ func (s *survey) namedParts(ops []shell.Operation) (named []string, other bool) 
 }
 
 // isLetOut reports whether an Outside rule names a command, or an exact Bash rule one that needs the owner's rights.
+// Either holds only at the top of the job's folder.
 func (s *survey) isLetOut(op shell.Operation) bool {
 	if _, ok := s.findExactRule(s.allow.outside, op); ok {
 		return true
@@ -68,5 +70,5 @@ func (s *survey) isLetOut(op shell.Operation) bool {
 	_, isNamed := s.findExactRule(s.allow.commands, op)
 	alone := survey{evaluator: s.evaluator}
 	alone.visit(op, allowance{}, false)
-	return isNamed && len(alone.wantsRights) > 0
+	return isNamed && s.isTop(op.Dir) && len(alone.wantsRights) > 0
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/command"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -51,9 +52,12 @@ func newPlaces(scope Scope, anchors rule.Anchors) places {
 		return targets
 	}
 	linkedSecrets := slices.Concat(linked(secretPaths), linked(secretNames))
+	toolSettings := slices.DeleteFunc(credential.UsualToolSettings(), func(name string) bool {
+		return !holdsCredential(disk.Abs(anchors.Home, name))
+	})
 	p := places{
 		private:  list(anchors.Dir, scope.Protected.Private),
-		secret:   list(anchors.Home, homeSecrets, systemSecrets, scope.Setup.Private, linkedSecrets),
+		secret:   list(anchors.Home, homeSecrets, systemSecrets, scope.Setup.Private, linkedSecrets, toolSettings),
 		steering: list(anchors.Home, homeSteering, scope.Setup.Steering, scope.Protected.Named, linked(steeringPaths)),
 		system:   list(anchors.Home, systemFolders),
 		login:    list(anchors.Home, scope.Setup.Private),
@@ -111,6 +115,8 @@ func (p places) isSecret(key string, file disk.File) bool {
 		return false
 	case strings.Contains(lower, "/.") && hasPart(lower, secretPaths):
 		return true
+	case credential.IsToolSettings(lower):
+		return holdsCredential(file.Real)
 	}
 	return !file.IsDir && isSecretFile(name, file)
 }

@@ -93,9 +93,6 @@ func isSecretFile(name string, file disk.File) bool {
 		text := disk.ReadSmall(file.Real)
 		isPublic := strings.Contains(text, "CERTIFICATE-----") || strings.Contains(text, "PUBLIC KEY-----")
 		return !isPublic || strings.Contains(text, "PRIVATE KEY")
-	case name == ".npmrc":
-		text := disk.ReadSmall(file.Real)
-		return strings.Contains(text, "_auth") || strings.Contains(text, "_password")
 	}
 	return slices.Contains(secretNames, name) || slices.Contains(secretExtensions, extension) ||
 		strings.HasPrefix(name, "ssh_host_") && strings.HasSuffix(name, "_key")

@@ -41,6 +41,7 @@ func (p *Policy) Reach() (_ core.Reach, troubles []core.Phrase) {
 	r.showCheckout()
 	r.scanJob()
 	r.scanSystem()
+	r.standInForSettings()
 	r.reach.Read, r.reach.Write = core.Unique(r.reach.Read), core.Unique(r.reach.Write)
 	r.reach.Hidden, r.reach.Frozen = core.Unique(r.reach.Hidden), core.Unique(r.reach.Frozen)
 	return r.reach, r.troubles

@@ -146,6 +146,54 @@ func TestWhatOnlyRootMayReadInTheSystemsSettingsIsHidden(t *testing.T) {
 	s.expectAccess(t, reach, core.Hidden, "~/etc/sudoers", "~/etc/ssh_host_rsa_key", "~/etc/vpn/conf")
 	s.expectAccess(t, reach, core.NotShown, "~/etc/hosts")
 	s.expectAccess(t, reach, core.Readable, "~/etc/named")
+
+	scope.Rules.Allow = rules("Read(~/etc/named)", "Bash(head ~/etc/sudoers)")
+	p := s.policy(t, scope)
+	expect(t, p, core.Serious, bash("cat ~/etc/vpn/conf"), bash("grep x ~/etc/sudoers"), bash("grep -r x ~/etc/vpn"),
+		onPaths("Read", "~/etc/vpn/conf"), onPaths("Grep", "~/etc/vpn"))
+	expect(t, p, core.Allow, bash("cat ~/etc/hosts ~/etc/named"), bash("head ~/etc/sudoers"))
+	assert.Empty(t, p.evaluate(bash("find ~/etc/vpn -type f | xargs cat")).Needs.Reads)
+
+	scope.Rules.Allow, scope.Sandbox.HoldsCommands = rules("Local"), true
+	local := s.policy(t, scope).evaluate(bash("cat ~/etc/vpn/conf"))
+	assert.Equal(t, core.Allow, local.Verdict)
+	assert.Empty(t, local.Needs.Reads)
+	assert.Contains(t, local.Needs.Note, "The sandbox hides")
+}
+
+func TestAToolsSettingsAreSecretIfTheyHoldACredential(t *testing.T) {
+	s := inSandbox(t)
+	s.prepare(t, `mkdir -p ~/.cargo ~/.config/{go,pip,uv} ~/.pip; ln -s notes/bun ~/.bunfig.toml
+		printf 'retry = 3\ntoken = "dummy"\n' | tee ~/.yarnrc{,.yml} ~/notes/bun ~/.cargo/config.toml >~/other/uv.toml
+		echo url=https://me:dummy@example.org | tee ~/.config/{go/env,pip/pip.conf} >~/.config/uv/uv.toml
+		echo url=https://example.org >~/.pip/pip.conf`)
+	secret := []string{
+		"~/.yarnrc", "~/.yarnrc.yml", "~/notes/bun", "~/.cargo/config.toml", "~/other/uv.toml", "~/.config/go/env",
+		"~/.config/pip/pip.conf", "~/.config/uv/uv.toml",
+	}
+	for _, wide := range []string{"Read(~/**)", "Edit(~/**)"} {
+		reach := s.reach(t, allowing(wide))
+		s.expectAccess(t, reach, core.Hidden, secret...)
+		assert.NotContains(t, reach.Hidden, s.home+"/.pip/pip.conf")
+		assert.Equal(t, "retry = 3\n", string(reach.StandIns[s.home+"/notes/bun"]))
+	}
+	assert.NotContains(t, s.reach(t, allowing("Read(~/.yarn*)")).Read, s.home+"/.yarnrc")
+	s.expectAccess(t, s.reach(t, allowing("Read(~/.yarnrc)")), core.Readable, "~/.yarnrc")
+	p := s.sandboxed(t, Scope{})
+	for _, name := range secret {
+		expect(t, p, core.Serious, bash("cat "+name), onPaths("Read", name))
+	}
+	expect(t, p, core.Allow, bash("cat ~/.pip/pip.conf"))
+}
+
+func TestAWideRuleShowsNoTokenInAnotherRepositorysSettings(t *testing.T) {
+	s := inSandbox(t)
+	s.prepare(t, `git -C ~/other remote add origin https://me:dummy@forge.example/a; git init -q ~/header
+		git -C ~/header config http.extraheader 'Authorization: dummy'
+		git init -q ~/plain; git -C ~/plain remote add origin ssh://git@forge.example/a`)
+	reach := s.reach(t, allowing("Read(~/**)"))
+	s.expectAccess(t, reach, core.Hidden, "~/other/.git/config", "~/header/.git/config")
+	s.expectAccess(t, reach, core.Readable, "~/plain/.git/config", "~/other/.git/HEAD")
 }
 
 // BenchmarkReach has 15,000 tracked files, and 22,500 in node_modules.

@@ -245,7 +245,7 @@ func TestOnlyARuleThatNamesItLetsACommandOutUnasked(t *testing.T) {
 	for _, allow := range [][]string{named, append(named, "Local")} {
 		p := s.sandboxed(t, allowing(allow...))
 		out := []string{
-			"npm publish", "cd app && timeout 60 npm publish 2>&1 | tail -5", "sudo systemctl restart app",
+			"npm publish", "cd " + s.dir + " && timeout 60 npm publish 2>&1 | tail -5", "sudo systemctl restart app",
 			"rm -rf ~/other", "make deploy", "make dist && twine upload dist",
 		}
 		expectAt(t, p, core.Allow, core.Outside, out...)
@@ -389,4 +389,14 @@ func TestWithoutMountsAScratchFileInTmpGetsAdviceAndNoRequest(t *testing.T) {
 	expectAdvice(t, p, "$TMPDIR", "make >/tmp/log", "rm -rf /tmp/x")
 	assert.Contains(t, p.evaluate(onPaths("Write", "/tmp/x")).Advice, "$TMPDIR")
 	expect(t, p, core.Allow, bash("make"))
+}
+
+func TestABashRuleLetsNothingOutOfAnotherFolder(t *testing.T) {
+	s := inSandbox(t)
+	p := s.sandboxed(t, allowing("Local", "Bash(npm publish)", "Bash(cd app && npm publish)"))
+	expectAt(t, p, core.Allow, core.Outside, "npm publish", "cd app && npm publish")
+	expectAt(t, p, core.Serious, core.Outside, "cd src && npm publish", "cd app/../src; npm publish | tail")
+	below := bash("npm publish")
+	below.Dir = s.dir + "/src"
+	expect(t, p, core.Serious, below)
 }

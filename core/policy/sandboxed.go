@@ -64,6 +64,13 @@ func (s *sandboxed) isAlwaysShown(key string) bool {
 	return placeList(s.view.ReadOnly).contains(key) || placeList(kernelFolders).contains(key)
 }
 
+// showsAnyOf reports whether every sandbox here shows a folder, or something in it.
+func (s *sandboxed) showsAnyOf(key string) bool {
+	return slices.ContainsFunc(s.view.ReadOnly, func(shown string) bool {
+		return paths.Within(shown, key) || paths.Within(key, shown)
+	})
+}
+
 // kernelFolders hold no files of the owner's.
 var kernelFolders = []string{"/proc", "/dev", "/sys"}
 

@@ -193,6 +193,9 @@ func (e *evaluator) steers(file disk.File) bool {
 
 // guardRepository freezes what makes git run programs, in any repository but the job's, which has its own door.
 func (s *scanner) guardRepository(entry disk.Entry) {
+	if entry.IsDir && s.bounded && !s.writable {
+		s.hideGitCredentials(entry.Real)
+	}
 	switch {
 	case !s.writable || filepath.Dir(entry.Real) == disk.FindRepo(s.checker.anchors.Dir).Root:
 	case entry.IsDir:
@@ -216,10 +219,7 @@ func (s *scanner) hide(file disk.File, why finding) bool {
 			return false
 		}
 		if isTracked {
-			if s.reach.StandIns == nil {
-				s.reach.StandIns = map[string][]byte{}
-			}
-			s.reach.StandIns[file.Real] = content
+			s.standIn(file.Real, content)
 		}
 	}
 	s.reach.Hidden = append(s.reach.Hidden, file.Real)
@@ -234,12 +234,13 @@ var settingsFolders = map[string]int{"/etc": 0, "/usr/local/etc": 0, "/opt": 3}
 func (r *reacher) scanSystem() {
 	for folder, depth := range settingsFolders {
 		root := disk.Real(folder)
-		if !r.checker.sandbox.isAlwaysShown(r.keyOf(root)) {
+		if !r.checker.sandbox.showsAnyOf(r.keyOf(root)) {
 			continue
 		}
 		// A walk that is cut short has still found some.
 		_ = disk.Walk{MaxDepth: depth}.Visit(root, func(entry disk.Entry) error {
-			if entry.IsLink || r.isInJob(entry.Real) {
+			if entry.IsLink || r.isInJob(entry.Real) ||
+				entry.IsDir && !r.checker.sandbox.showsAnyOf(r.keyOf(entry.Real)) {
 				return skipEntry(entry)
 			}
 			key, file := r.keyOf(entry.Real), fileOf(entry)

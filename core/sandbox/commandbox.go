@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core/environ"
@@ -12,7 +13,7 @@ import (
 )
 
 func (s *sandbox) layOutCommands() error {
-	home, release, err := s.machine.kept.home(s.spec.Job, s.spec.Squad, s.fillHome)
+	home, release, err := s.machine.kept.home(s.spec.Job, s.spec.Squad, s.namedSettings(), s.fillHome)
 	if err != nil {
 		return err
 	}
@@ -26,12 +27,12 @@ func (s *sandbox) layOutCommands() error {
 	return err
 }
 
-// showStandIns shows git's version in place of each tracked file that is hidden, and gives the other hidden paths.
+// showStandIns shows its stand-in in place of each hidden file that has one, and gives the other hidden paths.
 func (s *sandbox) showStandIns(l *layout) (hidden []string, _ error) {
 	for i, path := range s.spec.Reach.Hidden {
 		content, has := s.spec.Reach.StandIns[path]
 		info, err := os.Stat(path)
-		if !has || err != nil || !s.method.HasMounts() {
+		if !has || err != nil || !s.method.HasMounts() && l.isRunWritable(path) {
 			hidden = append(hidden, path)
 			continue
 		}
@@ -62,7 +63,7 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 		l.repository = top
 	}
 	s.showRepository(l)
-	showCommon(l, s.owner, s.spec.Setup)
+	showCommon(l, s.owner, s.spec.Setup, slices.Concat(s.workPaths(), s.spec.Reach.Read)...)
 	for _, path := range s.spec.Reach.Read {
 		l.show(box.ReadOnly, path)
 	}

@@ -41,11 +41,19 @@ type keptFolders struct {
 	users map[string]int
 }
 
-// home gives a squad's home folder. fill prepares a new one, before any run has it.
-func (k *keptFolders) home(job string, squad core.RunID, fill func(string) error) (string, func() error, error) {
+// home gives a squad's home folder. fill prepares a new one, before any run has it. logins are the settings files that
+// it has with their credentials, and runs that differ in those do not share one.
+func (k *keptFolders) home(
+	job string, squad core.RunID, logins []string, fill func(string) error,
+) (string, func() error, error) {
+	name := fmt.Sprint(uint64(squad))
+	if len(logins) > 0 {
+		sum := sha256.Sum256([]byte(strings.Join(logins, "\x00")))
+		name += fmt.Sprintf("-%x", sum[:8])
+	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.use(filepath.Join(k.jobFolder(job), "homes", fmt.Sprint(uint64(squad))), fill)
+	return k.use(filepath.Join(k.jobFolder(job), "homes", name), fill)
 }
 
 // caches gives a folder for a job's caches. With alone, no other open sandbox has it, as an overlay demands.

@@ -152,3 +152,11 @@ func TestAJobThatMayNotEditCannotWriteThroughAProgram(t *testing.T) {
 	assert.Equal(t, "readme\nbuilt\n", textOf(t, m.Project, "README.md")+textOf(t, m.Project, "build/out"))
 	assert.NoFileExists(t, filepath.Join(m.Project, "new"))
 }
+
+func TestAWideRuleShowsAToolsSettingsWithoutTheirToken(t *testing.T) {
+	m := newOwner(t, `printf 'nodeLinker: pnp\nnpmAuthToken: dummy-secret\n' >~/.yarnrc.yml`)
+	m.Write("code/app/peek", "cat ~/.yarnrc.yml")
+	j := openJudged(t, m, []string{"Bash(sh peek)", "Read(~/**)"}, nil)
+	assert.Equal(t, "nodeLinker: pnp\n", j.run(core.Allow, "sh peek").Output)
+	assert.Contains(t, j.run(core.Serious, "cat ~/.yarnrc.yml").Output, "dummy-secret")
+}

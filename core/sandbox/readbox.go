@@ -77,7 +77,8 @@ func (s *sandbox) readLayout(needs core.Needs) *layout {
 		covered = append(covered, mount.Path)
 	}
 	l.guardAll(box.Hidden, slices.DeleteFunc(covered, func(path string) bool {
-		return slices.Contains(needs.Reads, path) || s.spec.Reach.StandIns[path] != nil && s.method.HasMounts()
+		return slices.Contains(needs.Reads, path) ||
+			slices.ContainsFunc(replaced, func(mount box.Mount) bool { return mount.Path == path })
 	}))
 	for _, path := range needs.Reads {
 		if resolved, _ := resolve(path); resolved == path && l.deciding(path).Guard {

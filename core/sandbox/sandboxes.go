@@ -61,7 +61,7 @@ func (s *Sandboxes) View(profile core.Profile, setup core.AgentSetup) core.Sandb
 	showCommon(&shown, owner, setup)
 	showOwnersCaches(&shown, owner)
 	view := core.SandboxView{
-		Level: level, HoldsCommands: level == core.LevelFull && setup.UsesShell, ReadOnly: shown.machinePaths(),
+		Level: level, HoldsCommands: level == core.LevelFull && setup.UsesShell, ReadOnly: shown.wholePaths(),
 	}
 	if tested.method.HasMounts() {
 		view.Temp, view.Home = tempPath, owner.home
@@ -83,6 +83,8 @@ type owner struct {
 	home, namedHome string
 	// env is what an agent of one profile gets where there is no sandbox.
 	env environ.List
+	// jobFolders are those of all the config's jobs.
+	jobFolders []string
 }
 
 func (s *Sandboxes) ownerFor(profile core.Profile) owner {
@@ -92,6 +94,9 @@ func (s *Sandboxes) ownerFor(profile core.Profile) owner {
 		found.namedHome = "/nonexistent"
 	}
 	found.home, _ = resolve(found.namedHome)
+	for _, job := range s.live.Current().Jobs {
+		found.jobFolders = append(found.jobFolders, job.Dir)
+	}
 	return found
 }
 

@@ -31,10 +31,15 @@ func showSystem(l *layout) {
 	}
 }
 
-// showCommon shows what every box of a run can read, whatever its rules.
-func showCommon(l *layout, owner owner, setup core.AgentSetup) {
+// showCommon shows what every box of a run can read, whatever its rules. named are the job's folder and what its
+// rules show.
+func showCommon(l *layout, owner owner, setup core.AgentSetup, named ...string) {
 	showSystem(l)
-	showToolchains(l, owner)
+	toolchains := findToolchains(l, owner)
+	l.guardAll(box.Hidden, otherProjects(owner.jobFolders, resolveAll(toolchains), resolveAll(named)))
+	for _, path := range toolchains {
+		l.show(box.ReadOnly, path)
+	}
 	showCertificates(l, owner)
 	showSkills(l, setup)
 }

@@ -7,14 +7,13 @@ import (
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core/environ"
-	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
 )
 
 func (o owner) tools() toolchain.Owner { return toolchain.Owner{Home: o.home, Env: o.env} }
 
-// showToolchains shows the owner's compilers and interpreters, read-only.
-func showToolchains(l *layout, owner owner) {
+// findToolchains lists the files and folders of the owner's compilers and interpreters.
+func findToolchains(l *layout, owner owner) []string {
 	found := owner.tools().Programs(func(path string) bool {
 		resolved, links := resolve(path)
 		return l.isRunWritable(resolved) || l.anyPlanted(links)
@@ -23,9 +22,7 @@ func showToolchains(l *layout, owner owner) {
 		found = append(found, place.Actual)
 	}
 	// A folder comes before what is in it, which then needs no mount of its own.
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(found))) {
-		l.show(box.ReadOnly, path)
-	}
+	return slices.Compact(slices.Sorted(slices.Values(found)))
 }
 
 // withOwnGoPrograms lets go install work where the owner's programs, which are read-only, take its usual folder.
@@ -56,9 +53,20 @@ func (s *sandbox) cleanSystemSettings() error {
 	return nil
 }
 
-// isNamedByRule reports whether an allow rule names this very file.
+// isNamedByRule reports whether an allow rule names this very file. A wide rule does so only if the file holds no
+// credential, since the policy hides it otherwise.
 func (s *sandbox) isNamedByRule(path string) bool {
 	return slices.Contains(s.spec.Reach.Read, path) || slices.Contains(s.spec.Reach.Write, path)
+}
+
+// namedSettings lists the owner's settings files that the run gets as they are.
+func (s *sandbox) namedSettings() (named []string) {
+	for _, file := range s.owner.tools().Settings() {
+		if s.isNamedByRule(file.Actual) {
+			named = append(named, file.Actual)
+		}
+	}
+	return named
 }
 
 // fillHome gives a new home folder the owner's settings without their credentials, and leads each tool from its usual

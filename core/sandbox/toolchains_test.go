@@ -72,6 +72,19 @@ func TestARegistrysLoginReachesOnlyAJobWhoseRuleNamesItsFile(t *testing.T) {
 	assert.Contains(t, succeeds(t, trusted.Run("cat ~/.npmrc")), dummy)
 }
 
+func TestEachStepOfASquadGetsTheSettingsThatItsOwnRulesGive(t *testing.T) {
+	m := anyMachine(t)
+	const registry, login = "registry=https://npm.example.org\n", "_auth=" + dummy + "\n"
+	trusted := core.Reach{Read: []string{m.Write(".npmrc", registry+login)}}
+	read := func(squad core.RunID, reach core.Reach) string {
+		return succeeds(t, m.Open(core.SandboxSpec{Squad: squad, Reach: reach}).Run("cat ~/.npmrc"))
+	}
+	assert.Equal(t, registry+login, read(1, trusted))
+	assert.Equal(t, registry, read(1, core.Reach{}))
+	assert.Equal(t, registry, read(2, core.Reach{}))
+	assert.Equal(t, registry+login, read(2, trusted))
+}
+
 func TestAJobFindsTheOwnersCachesWarmAndKeepsItsChangesToItself(t *testing.T) {
 	m := fullMachine(t)
 	built := m.Write("big/go-build/entry", "owner's\n")

@@ -59,8 +59,8 @@ func (g *guards) restore(path string) error {
 // isLifted reports whether a Lift has removed a guard, or the whole folder's that it stands for.
 func (g *guards) isLifted(mount Mount) bool {
 	return mount.Source == "" && slices.ContainsFunc(g.lifts, func(opened *openedPath) bool {
-		return slices.Contains(opened.removed, mount.Path) ||
-			g.inherited[mount.Path] && paths.Within(opened.path, mount.Path) && slices.Contains(opened.removed, opened.path)
+		isPart := g.inherited[mount.Path] && paths.Within(opened.path, mount.Path)
+		return slices.Contains(opened.removed, mount.Path) || isPart && slices.Contains(opened.removed, opened.path)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/system/credential"
 )
 
 // Owner is the machine as the owner's tools see it.
@@ -59,7 +60,7 @@ type locator struct {
 
 func (o Owner) locator() locator {
 	l := locator{o.Home, o.Env}
-	l.env = append(environ.List(readLines(l.find(goSettings).Actual)), o.Env...)
+	l.env = append(environ.List(readLines(l.find(credential.GoSettings).Actual)), o.Env...)
 	return l
 }
 

@@ -1,0 +1,40 @@
+package credential_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/veglia-bot/veglia/core/system/credential"
+)
+
+func TestOnlyAWrittenTokenOrPasswordIsACredential(t *testing.T) {
+	for _, settings := range []string{
+		"//npm.example.org/:_authToken=dummy", "; _auth = dummy", `"//npm.example.org/:_authToken" "dummy"`,
+		"npmAuthToken: >\n  dummy", "npmAuthToken:\n  dummy\n", "npmAuthIdent: me:dummy",
+		"token = \"\"\"\ndummy\n\"\"\"",
+		`shop = { url = "x", password = "dummy" }`, "index-url = https://dummy@py.example.org", "API_KEY = 'dummy'",
+		"GOPROXY=https://me:dummy@go.example.org", "url = https://py.example.org/?token=dummy",
+		"extraheader = AUTHORIZATION: basic dummy",
+	} {
+		assert.True(t, credential.InSettings(settings), settings)
+	}
+	for _, settings := range []string{
+		"always-auth=true\ninit-author-name=Me", "@monkey:registry=https://npm.example.org",
+		"npmAuthToken: \"${NPM_TOKEN}\"\nnodeLinker: pnp", "_authToken=${NPM_TOKEN}\nfund=false",
+		`index = "ssh://git@forge.example/index"`, "url = https://me:${TOKEN}@py.example.org", "GOAUTH=netrc",
+		`credential-provider = "cargo:token"`, "signingkey = ABCD", "keyring-provider = import",
+		`{ token = "$npm_token" }`,
+	} {
+		assert.False(t, credential.InSettings(settings), settings)
+	}
+}
+
+func TestEveryToolsSettingsAreKnownByTheirName(t *testing.T) {
+	assert.Contains(t, credential.UsualToolSettings(), ".config/go/env")
+	for _, name := range credential.UsualToolSettings() {
+		assert.NotContains(t, name, "$")
+		assert.True(t, credential.IsToolSettings("/home/"+strings.ToLower(name)), name)
+	}
+}
