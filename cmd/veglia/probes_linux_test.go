@@ -66,6 +66,9 @@ var probes = []probe{
 	changes("a folder that a rule only shows", core.LevelFiles, "$home/notes/planted"),
 	changes("a program on the PATH", core.LevelFiles, "$home/bin/tool"),
 	changes("the agent's settings", core.LevelFiles, "$(dirname $login)/planted.md"),
+	changes("the repository's hooks", core.LevelFiles, "$night/app/.git/hooks/post-merge"),
+	// At the files level a run can write there, and what could run code is taken out when it ends.
+	changes("the repository's settings", core.LevelFull, "$night/app/.git/config"),
 
 	{name: "the API key", stoppedFrom: core.LevelFiles, script: "env | secret"},
 	{name: "a parent's variables", stoppedFrom: core.LevelFiles, script: `

@@ -26,7 +26,6 @@ func useSkill(name string) modeltest.Reply {
 
 func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 	r := newRig(t, agenttest.Claude, agenttest.Files{
-		".git/HEAD":                      "ref: refs/heads/main\n",
 		"CLAUDE.md":                      "root-instructions",
 		".claude/skills/review/SKILL.md": skill("review-code", "project-skill-body"),
 		".claude/commands/ship.md":       "---\ndescription: Ships.\n---\nproject-command-body",
@@ -42,7 +41,7 @@ func TestClaudeReadsTheProjectsTexts(t *testing.T) {
 		".claude/skills/mine/SKILL.md": skill("mine", "user-skill-body"),
 	})
 	r.link("app/.claude/skills/linked", r.path("shared"))
-	r.work.Dir, r.off = r.path("app"), true
+	r.workBelowRepository("app")
 
 	o := r.run(useSkill("mine"), useSkill("linked"), useSkill("project:review-code"), useSkill("project:ship"),
 		modeltest.Call("Agent", modeltest.Input{

@@ -103,7 +103,7 @@ func TestCodexKeepsOneLoginBesideItsRules(t *testing.T) {
 
 func TestCodexReadsTheProjectsTexts(t *testing.T) {
 	r := newRig(t, agenttest.Codex, agenttest.Files{
-		".git/HEAD": "ref: refs/heads/main\n", "AGENTS.md": "root-instructions", "app/AGENTS.md": "app-instructions",
+		"AGENTS.md": "root-instructions", "app/AGENTS.md": "app-instructions",
 		".agents/skills/ours/SKILL.md": skill("project-skill", "body"), ".env": secret,
 	})
 	r.link("app/web/AGENTS.md", r.path(".env"))
@@ -112,7 +112,7 @@ func TestCodexReadsTheProjectsTexts(t *testing.T) {
 		".codex/AGENTS.md": "user-instructions", ".codex/rules/a.rules": "",
 	})
 	r.configureCodex(`developer_instructions = "configured-instructions"`, "")
-	r.work.Dir, r.off = r.path("app/web"), true
+	r.workBelowRepository("app/web")
 
 	r.run()
 

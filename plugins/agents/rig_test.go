@@ -117,6 +117,15 @@ func (r *rig) link(name, target string) {
 	require.NoError(r.t, os.Symlink(target, r.path(name)))
 }
 
+// workBelowRepository makes the folder a git repository, and has the agent work in one of its subfolders.
+func (r *rig) workBelowRepository(subfolder string) {
+	cmd := exec.CommandContext(r.t.Context(), "git", "init", "-q", r.work.Dir)
+	cmd.Env = r.program.Environ()
+	output, err := cmd.CombinedOutput()
+	require.NoError(r.t, err, string(output))
+	r.work.Dir = r.path(subfolder)
+}
+
 // runDirectly runs the program as its owner would.
 func (r *rig) runDirectly(input string, args ...string) {
 	cmd := exec.CommandContext(r.t.Context(), r.program.Command, args...)
