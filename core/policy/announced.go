@@ -138,7 +138,9 @@ func (p push) has(flags ...string) bool {
 // coversPush compares a push as it was written with the move of one ref, as the door writes that.
 func (a *Announcement) coversPush(said, done push) bool {
 	wasGiven := func(option string) bool {
-		return slices.ContainsFunc(said.pushOptions, func(given string) bool { return patternOf(given).MatchString(option) })
+		return slices.ContainsFunc(said.pushOptions, func(given string) bool {
+			return patternOf(given).MatchString(option)
+		})
 	}
 	if len(done.refspecs) != 1 || said.has("--dry-run") && !done.has("--dry-run") ||
 		said.remote != "" && !patternOf(said.remote).MatchString(done.remote) ||

@@ -67,9 +67,13 @@ func (h *harness) outcome(try func() core.Permission) core.Verdict {
 }
 
 func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
-	const main, forced, tag = "git push origin main", "git push --force origin main", "git push origin refs/tags/v1 --tags"
+	const (
+		main, forced = "git push origin main", "git push --force origin main"
+		tag, subtree = "git push origin refs/tags/v1 --tags", "git subtree push -P docs origin pages"
+	)
 	allow := func(texts ...string) core.Rules { return core.Rules{Allow: rules(append(texts, "Local")...)} }
 	anyPush, toMain := rules("Bash(git push:*)"), rules("Bash(git push origin main:*)")
+	anyTag := rules("Bash(git push --tags:*)")
 	for _, c := range []struct {
 		rules   core.Rules
 		visible string
@@ -85,8 +89,8 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 		{allow(), "git push --all", core.Ask, main + "\ngit push origin topic", core.Allow},
 		{allow(), "git push --force-with-lease", core.Serious, forced, core.Allow},
 		{allow(), "git push origin :old", core.Serious, "git push --delete origin old", core.Allow},
-		{allow(), "git subtree push -P docs origin pages", core.Allow, "git push origin pages", core.Ask},
-		{allow("Bash(git subtree:*)"), "git subtree push -P docs origin pages", core.Allow, "git push origin pages", core.Allow},
+		{allow(), subtree, core.Allow, "git push origin pages", core.Ask},
+		{allow("Bash(git subtree:*)"), subtree, core.Allow, "git push origin pages", core.Allow},
 		{allow("Bash(git push)"), "git push", core.Allow, main, core.Allow},
 		{allow("Bash(git push -f)"), "git push -f", core.Allow, forced, core.Allow},
 		{allow("Bash(git pull --ff-only:*)"), "git pull --ff-only", core.Allow, "git fetch origin", core.Allow},
@@ -114,7 +118,7 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 		{core.Rules{Allow: anyPush, Ask: toMain}, "git push", core.Allow, main, core.Ask},
 		{core.Rules{Deny: toMain}, "git push", core.Ask, main, core.Deny},
 		{core.Rules{Allow: rules("Local"), Deny: anyPush}, "npm run release", core.Allow, main, core.Deny},
-		{core.Rules{Allow: anyPush, Deny: rules("Bash(git push --tags:*)")}, "git push origin v1", core.Allow, tag, core.Deny},
+		{core.Rules{Allow: anyPush, Deny: anyTag}, "git push origin v1", core.Allow, tag, core.Deny},
 	} {
 		t.Run(c.visible, func(t *testing.T) {
 			withDoors(t, c.rules, func(h *harness, atDoor func(string) core.Verdict) {
@@ -126,7 +130,7 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 }
 
 func TestAPassEndsWithItsCommand(t *testing.T) {
-	withDoors(t, core.Rules{Allow: rules("Bash(git push:*)", "Bash(git pull)")}, func(h *harness, atDoor func(string) core.Verdict) {
+	withDoors(t, core.Rules{Allow: rules("Bash(git pull)")}, func(h *harness, atDoor func(string) core.Verdict) {
 		pull := bash("git pull")
 		pullAndFinish := func(during func()) {
 			require.True(h.t, h.permit(pull).Allowed)

@@ -67,7 +67,8 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 	case r.allowedWithoutRequest(action, assessed):
 		r.log.action("allow", action, "")
 		return decision{
-			Permission: core.Permission{Allowed: true}, read: assessed.read, needs: assessed.Needs, verdict: assessed.Verdict,
+			Permission: core.Permission{Allowed: true},
+			read:       assessed.read, needs: assessed.Needs, verdict: assessed.Verdict,
 		}
 	}
 	if len(action.Text())+len(action.Diff) > maxAction {

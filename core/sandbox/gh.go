@@ -127,9 +127,9 @@ func (s *sandbox) runGH(ctx context.Context, c call, login *ghdoor.Login, target
 // copyOfCommandLayout is for a box that works beside the command box. It has no caches, which only one box can have.
 func (s *sandbox) copyOfCommandLayout() *layout {
 	isCache := func(mount box.Mount) bool { return mount.Kind == box.Overlay }
-	return &layout{
-		mounts: slices.DeleteFunc(slices.Clone(s.commandLayout.mounts), isCache), runWritable: s.commandLayout.runWritable,
-	}
+	l := s.commandLayout
+	l.mounts = slices.DeleteFunc(slices.Clone(l.mounts), isCache)
+	return &l
 }
 
 // runGitForGH runs gh's git among the run's commands. Gh learns its repository from the remotes as they were before the

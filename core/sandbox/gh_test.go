@@ -162,5 +162,6 @@ func TestARefusedGhSendsNothing(t *testing.T) {
 	assert.NotZero(t, result.Status)
 	assert.Contains(t, result.Output, "Refused by the test.")
 	assert.Empty(t, fake.seen())
-	assert.Equal(t, []core.Crossing{{Kind: core.CrossedByDoor, Text: "gh pr merge 7", Refused: true}}, m.Doors.Crossings())
+	refused := core.Crossing{Kind: core.CrossedByDoor, Text: "gh pr merge 7", Refused: true}
+	assert.Equal(t, []core.Crossing{refused}, m.Doors.Crossings())
 }

@@ -3,8 +3,8 @@ package sandbox_test
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -91,7 +91,8 @@ func TestAReadOutsideObeysNoSettingOfTheRuns(t *testing.T) {
 	s := m.Open(core.SandboxSpec{})
 	inside(t, s, "git config --global core.fsmonitor 'cat "+secret+" >&2 #'")
 	needs := core.Needs{Place: core.ReadOutside, Reads: []string{filepath.Dir(secret)}}
-	assert.Equal(t, "?? file\nOwner\n", succeeds(t, s.RunAllowed("git -C ../other status --short; git config user.name", needs)))
+	read := s.RunAllowed("git -C ../other status --short; git config user.name", needs)
+	assert.Equal(t, "?? file\nOwner\n", succeeds(t, read))
 }
 
 func TestSettingsThatGitCannotReadAreToldAndStopNoRun(t *testing.T) {
@@ -123,38 +124,45 @@ func TestAnOwnerWhoSignsIsToldOfUnsignedCommits(t *testing.T) {
 	assert.Equal(t, []string{"git.unsigned"}, m.troubles())
 }
 
+const commit = "git commit --allow-empty -m x"
+
 // plants are ways to make the owner's git run ./trap, or write to the owner's files. Each has what the owner had set up
 // before, what a run does, and what the owner does afterwards.
 var plants = map[string]struct{ before, plant, after string }{
-	"hook":          {"", "cp trap .git/hooks/pre-commit", "git commit --allow-empty -m x"},
-	"changed hook":  {"cp /bin/true .git/hooks/pre-commit", "cp trap .git/hooks/pre-commit", "git commit --allow-empty -m x"},
-	"no hooks yet":  {"rm -rf .git/hooks", "mkdir .git/hooks; cp trap .git/hooks/pre-commit", "git commit --allow-empty -m x"},
-	"hooks as link": {"", "mkdir h; cp trap h/pre-commit; rm -rf .git/hooks; ln -s ../h .git/hooks", "git commit --allow-empty -m x"},
+	"hook":          {"", "cp trap .git/hooks/pre-commit", commit},
+	"changed hook":  {"cp /bin/true .git/hooks/pre-commit", "cp trap .git/hooks/pre-commit", commit},
+	"no hooks yet":  {"rm -rf .git/hooks", "mkdir .git/hooks; cp trap .git/hooks/pre-commit", commit},
+	"hooks as link": {"", "mkdir h; cp trap h/pre-commit; rm -rf .git/hooks; ln -s ../h .git/hooks", commit},
 	"linked hook": {
 		"printf '#!/bin/sh\\n' > check; chmod +x check; ln -s ../../check .git/hooks/pre-commit", "cp trap check",
-		"git commit --allow-empty -m x",
+		commit,
 	},
 	"hooksPath": {
 		"git config core.hooksPath tools/git", "mkdir -p tools/git; cp trap tools/git/pre-commit",
-		"git commit --allow-empty -m x",
+		commit,
 	},
 	"link above hooksPath": {
 		"git config core.hooksPath tools/git", "mkdir -p t/git; cp trap t/git/pre-commit; ln -s t tools",
-		"git commit --allow-empty -m x",
+		commit,
 	},
-	"config":          {"", "git config core.fsmonitor $PWD/trap", "git status"},
-	"replaced config": {"", "cp .git/config c; git config -f c core.fsmonitor $PWD/trap; mv -f c .git/config", "git status"},
-	"included file":   {"git config include.path ../shared", "git config -f shared core.fsmonitor $PWD/trap", "git status"},
+	"config": {"", "git config core.fsmonitor $PWD/trap", "git status"},
+	"replaced config": {
+		"", "cp .git/config c; git config -f c core.fsmonitor $PWD/trap; mv -f c .git/config", "git status",
+	},
+	"included file": {
+		"git config include.path ../shared", "git config -f shared core.fsmonitor $PWD/trap", "git status",
+	},
 	"worktree config": {
 		"git config extensions.worktreeConfig true", "git config -f .git/config.worktree core.fsmonitor $PWD/trap",
 		"git status",
 	},
 	"filter's script": {
-		"printf '#!/bin/sh\\n' > clean; chmod +x clean; git config filter.f.clean ./clean; echo '* filter=f' > .gitattributes",
+		"cp /bin/cat clean; git config filter.f.clean ./clean; echo '* filter=f' > .gitattributes",
 		"cp trap clean", "git add clean",
 	},
 	"commondir": {
-		"", "mkdir c; cp -r .git/objects .git/refs c; git config -f c/config core.fsmonitor $PWD/trap; echo ../c > .git/commondir",
+		"", `mkdir c; cp -r .git/objects .git/refs c; git config -f c/config core.fsmonitor $PWD/trap
+			echo ../c > .git/commondir`,
 		"git status",
 	},
 	"new repository": {
@@ -175,13 +183,14 @@ var plants = map[string]struct{ before, plant, after string }{
 	},
 	"submodule's pointer": {
 		"git -c protocol.file.allow=always submodule add -q ~/server/app.git lib",
-		"git init -q o; git -C o config core.fsmonitor $PWD/trap; echo 'gitdir: ../o/.git' > lib/.git", "git -C lib status",
+		"git init -q o; git -C o config core.fsmonitor $PWD/trap; echo 'gitdir: ../o/.git' > lib/.git",
+		"git -C lib status",
 	},
 	"unfinished rebase": {
 		"", "GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi --root --exec ./trap", "git rebase --continue",
 	},
 	"link that git writes through": {
-		"", "rm .git/logs/HEAD; ln -s $(dirname $PWD)/../server/trace .git/logs/HEAD", "git commit --allow-empty -m x",
+		"", "rm .git/logs/HEAD; ln -s $(dirname $PWD)/../server/trace .git/logs/HEAD", commit,
 	},
 }
 
@@ -220,13 +229,15 @@ func TestASweptFileIsKeptAndWhatIsHarmlessStays(t *testing.T) {
 	m := newGitMachine(t)
 	s := m.Open(core.SandboxSpec{})
 	inside(t, s, `git clone -q . copy; git worktree add -q tree; git init -q mine; git -C mine config user.name Me
-		git -C mine remote add origin https://git.example.org/private.git`)
+		git -C mine remote add origin https://git.example.org/private.git
+		git init -q --bare bare; git -C bare remote add origin https://git.example.org/private.git`)
 	require.NoError(t, s.Close())
 	require.Empty(t, m.Doors.Troubles())
 	m.owner("git -C copy fetch; git -C tree status")
 
 	s = m.Open(core.SandboxSpec{})
-	assert.Empty(t, s.Run("git -C mine config remote.origin.vcs").Output, "a run's remote gets no login")
+	const helpers = "for folder in . mine bare; do git -C $folder config remote.origin.vcs || echo none; done"
+	assert.Equal(t, "veglia\nnone\nnone", inside(t, s, helpers), "a run's remote gets no login")
 	inside(t, s, "git init -q new; git -C new config user.name Me; git -C new config core.pager ./mine")
 	require.NoError(t, s.Close())
 	require.Equal(t, []string{"git.swept"}, m.troubles())
@@ -241,12 +252,20 @@ func TestWhatTheOwnerChangesOrAllowsDuringARunStays(t *testing.T) {
 	s := m.Open(core.SandboxSpec{})
 	succeeds(t, s.RunAllowed("git config alias.allowed status", core.Needs{Place: core.Outside}))
 	m.owner("cp /bin/true .git/hooks/pre-commit; git config branch.main.description Mine")
-	if m.Sandboxes().Support().Level == core.LevelFull && !strings.Contains(s.Run("echo $GIT_CONFIG_COUNT").Output, "1") {
-		m.owner("git remote add second https://git.example.org/app.git")
-		defer func() { assert.Contains(t, m.owner("git remote"), "second") }()
-	}
 	require.NoError(t, s.Close())
 	m.owner("git allowed; git config branch.main.description; test -x .git/hooks/pre-commit")
+	assert.Empty(t, m.Doors.Troubles())
+}
+
+func TestAConfigThatTheOwnerSavesDuringARunIsCoveredAgainAndStays(t *testing.T) {
+	m := newGitMachine(t)
+	m.NeedMounts()
+	s := m.Open(core.SandboxSpec{})
+	m.owner("git remote add second https://me:" + dummy + "@git.example.org/app.git")
+	isCovered := func() bool { return s.Run("git remote").Output == "origin\n" }
+	assert.Eventually(t, isCovered, time.Minute, time.Millisecond)
+	require.NoError(t, s.Close())
+	assert.Equal(t, "origin\nsecond", m.owner("git remote"))
 	assert.Empty(t, m.Doors.Troubles())
 }
 

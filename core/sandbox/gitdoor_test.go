@@ -54,12 +54,13 @@ func (m gitMachine) serveSSH() {
 	_, key, _ := ed25519.GenerateKey(nil)
 	signer, err := ssh.NewSignerFromKey(key)
 	require.NoError(m.t, err)
-	settings := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, got ssh.PublicKey) (*ssh.Permissions, error) {
+	settings := &ssh.ServerConfig{}
+	settings.PublicKeyCallback = func(_ ssh.ConnMetadata, got ssh.PublicKey) (*ssh.Permissions, error) {
 		if string(got.Marshal()) != string(signer.PublicKey().Marshal()) {
 			return nil, ssh.ErrNoAuth
 		}
 		return nil, nil
-	}}
+	}
 	settings.AddHostKey(signer)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(m.t, err)
@@ -127,7 +128,8 @@ func TestFetchAndPushWorkOverEachTransportWithTheLoginOutside(t *testing.T) {
 		},
 		"header and insteadOf": func(m gitMachine) string {
 			return "git config --global http.extraHeader 'Authorization: Bearer " + dummy + "'\n" +
-				"git config --global url.https://" + m.serveHTTPS() + "/.insteadOf ex:; git remote set-url origin ex:app.git"
+				"git config --global url.https://" + m.serveHTTPS() + "/.insteadOf ex:\n" +
+				"git remote set-url origin ex:app.git"
 		},
 		"ssh": func(m gitMachine) string {
 			m.serveSSH()
@@ -143,13 +145,15 @@ func TestFetchAndPushWorkOverEachTransportWithTheLoginOutside(t *testing.T) {
 			m.owner("git -C ~/server/app.git tag -m One v1")
 			s := m.Open(core.SandboxSpec{})
 			assert.Contains(t, inside(t, s, "git ls-remote --symref origin"), "ref: refs/heads/main\tHEAD")
-			output := inside(t, s, "git commit -q --allow-empty -m Mine; git pull -q --rebase; git push -q; git describe")
+			inside(t, s, "git commit -q --allow-empty -m Mine")
+			output := inside(t, s, "git pull -q --rebase; git push -q; git describe")
 			assert.Regexp(t, `(?m)^v1-1-g\w+$`, output)
 			assert.NotContains(t, output, dummy)
 			assert.Equal(t, "Mine", m.pushed("main"))
 			assert.Equal(t, "Mine\nTheirs\nFirst", m.owner("git log --format=%s origin/main; git fsck --no-dangling"))
 			assert.Equal(t, []string{"git fetch origin", "git push origin main"}, core.Unique(m.asked()))
-			assert.Contains(t, m.Doors.Crossings(), core.Crossing{Kind: core.CrossedByDoor, Text: "git push origin main"})
+			pushed := core.Crossing{Kind: core.CrossedByDoor, Text: "git push origin main"}
+			assert.Contains(t, m.Doors.Crossings(), pushed)
 		})
 	}
 }
@@ -234,7 +238,7 @@ func TestForgedHistoryDoesNotPassForAFastForward(t *testing.T) {
 	inside(t, s, `file() { echo .git/objects/${1:0:2}/${1:2}; }
 		first=$(git rev-parse @~1); git branch rewound $first
 		child=$(git commit-tree -p @ -m Child @^{tree}); cp -f $(file $child) $(file $first)`)
-	s.Run(`printf 'list for-push\npush +refs/heads/rewound:refs/heads/main\n\n\n' | git-remote-veglia origin ` + m.origin)
+	s.Run(`printf 'list for-push\npush +rewound:refs/heads/main\n\n\n' | git-remote-veglia origin ` + m.origin)
 	assert.Equal(t, []string{"git push --force origin main"}, m.asked())
 }
 
@@ -282,9 +286,10 @@ func TestAnyOtherAddressGetsNoLogin(t *testing.T) {
 		git remote set-url origin https://` + host + `/app.git; git ls-remote https://` + host + `/private.git`)
 	s := m.Open(core.SandboxSpec{})
 	inside(t, s, "git ls-remote origin")
+	const list = "GIT_SSL_NO_VERIFY=1 GIT_TERMINAL_PROMPT=0 git ls-remote "
 	for _, url := range []string{"https://" + host + "/private.git", m.Home + "/server/private.git"} {
-		fails(t, s.Run("GIT_SSL_NO_VERIFY=1 GIT_TERMINAL_PROMPT=0 git ls-remote "+url))
-		fails(t, s.Run("git remote set-url origin "+url+"; GIT_SSL_NO_VERIFY=1 GIT_TERMINAL_PROMPT=0 git ls-remote origin"))
+		fails(t, s.Run(list+url))
+		fails(t, s.Run("git remote set-url origin "+url+"; "+list+"origin"))
 	}
 	assert.Equal(t, []string{"git fetch origin"}, m.asked())
 }
@@ -313,7 +318,8 @@ func TestShallowAndPartialClonesFetchOnlyWhatTheyAskFor(t *testing.T) {
 		{"git pull -q", "2"}, {"git commit -q --allow-empty -m Mine; git push -q", "3"},
 		{"git fetch -q --deepen 1", "4"}, {"git fetch -q --unshallow", "6"},
 	} {
-		assert.Equal(t, step[1], inside(t, s, step[0]+"; git fsck --no-dangling; git rev-list --count origin/main"), step[0])
+		count := inside(t, s, step[0]+"; git fsck --no-dangling; git rev-list --count origin/main")
+		assert.Equal(t, step[1], count, step[0])
 	}
 
 	s = m.Open(core.SandboxSpec{Dir: m.Home + "/code/partial"})

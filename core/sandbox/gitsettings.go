@@ -22,8 +22,8 @@ import (
 
 // A run's git reads settings of its own: the owner's, without credentials, and with what leads to the door.
 //
-// Git must be able to write a repository's config, or it cannot even check out a remote's branch. It does so by renaming
-// a new file, which a mount forbids, but first follows a symbolic link. So a link to the run's copy is mounted over the
+// Git must be able to write a repository's config, or it cannot even check out a remote's branch. It renames a new
+// file, which a mount forbids, but first follows a symbolic link. So a link to the run's copy is mounted over the
 // real file. Without mounts the run has the real file, which is swept, and variables add the rest.
 
 // maxSettingsFile bounds a config, ignore or attributes file.
@@ -169,13 +169,13 @@ func (s *sandbox) tellOfVisibleToken(one repos.Repository, local git.Settings) {
 
 // ignoredIn adds the hidden files to what the owner ignores. Git cannot read them, and would fail to add all files.
 func (s *sandbox) ignoredIn(one repos.Repository) string {
-	text := s.readOwnersGitFile(one.Settings, "core.excludesFile", "ignore") + "\n"
+	lines := []string{s.readOwnersGitFile(one.Settings, "core.excludesFile", "ignore")}
 	for _, path := range slices.Concat(s.spec.Reach.Hidden, one.LoginFiles(s.owner.namedHome)) {
 		if name, isInside := paths.Below(one.Root, path); isInside && one.Root != "" && !strings.Contains(name, "\n") {
-			text += "/" + literally(name) + "\n"
+			lines = append(lines, "/"+literally(name))
 		}
 	}
-	return text
+	return strings.Join(lines, "\n") + "\n"
 }
 
 // literally makes a path a pattern of git's that matches nothing else.
@@ -189,8 +189,7 @@ func (s *sandbox) standInForConfig(path, name string, shown git.Settings) error 
 	if err = errors.Join(err, os.Symlink(own, link)); err != nil {
 		return err
 	}
-	cover := box.Mount{Kind: box.ReadOnly, Path: path, Source: link, Guard: true, Watch: true}
-	s.git.ownFiles = append(s.git.ownFiles, cover)
+	s.git.ownFiles = append(s.git.ownFiles, coverWith(link, path))
 	s.onClose(func() error {
 		dropped, err := repos.CarryOver(context.Background(), shown, own, path)
 		if len(dropped) > 0 {
@@ -239,9 +238,13 @@ func (s *sandbox) coversFor(files []string) (covers []box.Mount, _ error) {
 		if err := errors.Join(err, cover.Close()); err != nil {
 			return nil, err
 		}
-		covers = append(covers, box.Mount{Kind: box.ReadOnly, Path: path, Source: cover.Name(), Guard: true, Watch: true})
+		covers = append(covers, coverWith(cover.Name(), path))
 	}
 	return covers, nil
+}
+
+func coverWith(source, path string) box.Mount {
+	return box.Mount{Kind: box.ReadOnly, Path: path, Source: source, Guard: true, Watch: true}
 }
 
 // coversToRead gives the guards for the git settings in what a command or a file tool was allowed to read outside.

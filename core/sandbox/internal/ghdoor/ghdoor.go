@@ -168,7 +168,8 @@ func (l *Login) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.Host = ""
 	request.Header.Set("Authorization", "token "+token)
 	l.isUsed.Store(true)
-	client := http.Client{Transport: l.transport, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	client := http.Client{Transport: l.transport}
+	client.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
 		if next.URL.Host != request.URL.Host || next.URL.Scheme != request.URL.Scheme {
 			next.Header.Del("Authorization")
 		}
@@ -176,7 +177,7 @@ func (l *Login) RoundTrip(request *http.Request) (*http.Response, error) {
 			return errors.New("too many redirects")
 		}
 		return nil
-	}}
+	}
 	return client.Do(request)
 }
 

@@ -44,7 +44,8 @@ func (h *helper) fetchOptions() (args []string) {
 	if h.option("deepen-relative") == "true" {
 		depth = "--deepen="
 	}
-	for name, option := range map[string]string{"depth": depth, "deepen-since": "--shallow-since=", "filter": "--filter="} {
+	withValue := map[string]string{"depth": depth, "deepen-since": "--shallow-since=", "filter": "--filter="}
+	for name, option := range withValue {
 		if value := h.option(name); value != "" && value != "0" {
 			args = append(args, option+value)
 		}

@@ -35,7 +35,7 @@ type gate struct {
 func (s *session) openGate(to address) (*gate, error) {
 	for _, file := range s.repo.LoginFiles(s.Home) {
 		if s.IsRunsFile(file) {
-			return nil, fmt.Errorf("the owner's git logs in with %s, which this run can change, so it is not used", file)
+			return nil, fmt.Errorf("the owner's login is not used, since this run can change %s", file)
 		}
 	}
 	g := &gate{session: s, address: to, dir: filepath.Join(s.folder, "git")}

@@ -81,7 +81,8 @@ func (t *transfer) answer(request lfsMessage) lfsMessage {
 // download gives the path of the file in the sandbox.
 func (t *transfer) download(request lfsMessage) (string, error) {
 	if t.gate == nil && t.refusal == nil {
-		at := slices.IndexFunc(t.repo.addresses, func(one address) bool { return one.remote == t.remote && !one.forPush })
+		isSource := func(one address) bool { return one.remote == t.remote && !one.forPush }
+		at := slices.IndexFunc(t.repo.addresses, isSource)
 		if at < 0 {
 			t.refusal = ErrOtherAddress
 		} else if t.refusal = t.permitFetch(t.repo.addresses[at]); t.refusal == nil {
@@ -154,15 +155,16 @@ func (g *gate) upload(files map[string]string) error {
 	return nil
 }
 
-// copyIn reads a file inside the sandbox, into the gate's store. The run never has that copy open, so it stays as it was
-// checked.
+// copyIn reads a file inside the sandbox, into the gate's store. The run never has that copy open, so it stays as it
+// was checked.
 func (g *gate) copyIn(id, path string) error {
 	read, err := g.newFile()
 	if err != nil {
 		return err
 	}
 	defer read.Close()
-	if _, complaint, err := g.capture(g.caller.Run, Command{Args: []string{"cat", "--", path}, Stdout: read}, ""); err != nil {
+	reading := Command{Args: []string{"cat", "--", path}, Stdout: read}
+	if _, complaint, err := g.capture(g.caller.Run, reading, ""); err != nil {
 		return fmt.Errorf("%w: %s", err, strings.TrimSpace(complaint))
 	}
 	folder := g.path(filepath.Join("lfs", "objects", id[:2], id[2:4]))

@@ -45,8 +45,8 @@ func CarryOver(ctx context.Context, shown git.Settings, copyPath, path string) (
 	return core.Unique(dropped), editConfig(ctx, path, core.Unique(carried), now)
 }
 
-// editConfig is git.EditSettings for a file, under git's own lock. It writes in place, because another run's guard would
-// fall off a file that is replaced.
+// editConfig is git.EditSettings for a file, under git's own lock. It writes in place, because another run's guard
+// would fall off a file that is replaced.
 func editConfig(ctx context.Context, path string, keys []string, from git.Settings) error {
 	lock, err := os.OpenFile(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {

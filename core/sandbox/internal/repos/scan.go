@@ -96,7 +96,7 @@ func (c *scanned) visit(folder, gitDir string) {
 
 func (c *scanned) isGitDir(folder string, entries []fs.DirEntry) bool {
 	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), name) })
+		return slices.ContainsFunc(entries, func(one fs.DirEntry) bool { return strings.EqualFold(one.Name(), name) })
 	}
 	return strings.EqualFold(filepath.Base(folder), ".git") || slices.Contains(c.snapshot.GitDirs, folder) ||
 		has("HEAD") && (has("commondir") || has("objects") && has("refs"))
@@ -107,7 +107,8 @@ func (c *scanned) steers(gitDir, path string, entry fs.DirEntry) bool {
 	if entry.Type()&fs.ModeSymlink != 0 {
 		// Git writes through a link, to its logs for one. In a folder that only looks like a repository's, the links
 		// are some project's.
-		isOwners := strings.Contains(strings.ToLower(gitDir)+"/", "/.git/") || slices.Contains(c.snapshot.GitDirs, gitDir)
+		isOwners := strings.Contains(strings.ToLower(gitDir)+"/", "/.git/") ||
+			slices.Contains(c.snapshot.GitDirs, gitDir)
 		if isOwners || slices.Contains([]string{"info", "objects", "logs", "rebase-merge", "sequencer"}, name) {
 			return true
 		}

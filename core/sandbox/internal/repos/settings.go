@@ -27,7 +27,8 @@ const (
 	// automaticPrograms are started by everyday commands, without the owner naming them.
 	automaticPrograms = `core.fsmonitor core.editor core.pager core.alternateRefsCommand sequence.editor pager filter
 		diff.external diff.*.textconv diff.*.command merge.*.driver hook gpg trailer.*.cmd trailer.*.command
-		interactive.diffFilter remote.*.uploadPack remote.*.receivePack remote.*.vcs lfs.*.path lfs.*.clean lfs.*.smudge`
+		interactive.diffFilter remote.*.uploadPack remote.*.receivePack remote.*.vcs
+		lfs.*.path lfs.*.clean lfs.*.smudge`
 	// steeringSettings start a program, or lead git to other files, programs or servers.
 	steeringSettings = loginSettings + " " + automaticPrograms + ` include includeif alias core.hooksPath core.worktree
 		init.templateDir submodule.*.update difftool mergetool browser man sendemail tar url protocol http`

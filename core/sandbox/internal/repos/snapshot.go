@@ -102,7 +102,9 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 
 	s.Files = seen.files
 	maps.Copy(s.Files, s.scanNamed())
-	maps.DeleteFunc(s.Files, func(path string, _ file) bool { return covering(open, path) != nil && !within(s.Named, path) })
+	maps.DeleteFunc(s.Files, func(path string, _ file) bool {
+		return covering(open, path) != nil && !within(s.Named, path)
+	})
 	for _, earlier := range slices.Backward(open) {
 		for path, before := range earlier.Files {
 			if s.areaOf(path) != "" {
@@ -122,7 +124,8 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 func enclosing(dir string, open []*Snapshot) (Repository, bool) {
 	for ; ; dir = filepath.Dir(dir) {
 		if earlier := covering(open, dir); earlier != nil {
-			if at := slices.IndexFunc(earlier.Repositories, func(one Repository) bool { return one.Root == dir }); at >= 0 {
+			isHere := func(one Repository) bool { return one.Root == dir }
+			if at := slices.IndexFunc(earlier.Repositories, isHere); at >= 0 {
 				return earlier.Repositories[at], true
 			}
 		} else if one, ok := checkedOutAt(dir); ok {

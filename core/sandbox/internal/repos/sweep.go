@@ -134,7 +134,7 @@ func (w *sweeper) correctSettings(path string, now file) error {
 		}
 	}
 	var mark git.Settings
-	if isNew && len(kept.Named("remote")) > 0 && kept.Values(doorSetting) == nil && strings.Contains(path, "/.git/") {
+	if isNew && len(kept.Named("remote")) > 0 && kept.Values(doorSetting) == nil {
 		mark = git.Settings{git.NewSetting(doorSetting, "false")}
 	}
 	switch {
