@@ -118,7 +118,15 @@ func readPush(args []string) (p push) {
 		case strings.HasPrefix(name, "--"):
 			p.flags = append(p.flags, strings.TrimSuffix(name, "-with-lease"))
 		case strings.HasPrefix(name, "-"):
-			for _, letter := range name[1:] {
+			letters, option, hasOption := strings.Cut(args[i][1:], "o")
+			if hasOption && option == "" && i+1 < len(args) {
+				i++
+				option = args[i]
+			}
+			if hasOption {
+				p.pushOptions = append(p.pushOptions, option)
+			}
+			for _, letter := range letters {
 				p.flags = append(p.flags, shortPushFlags[letter])
 			}
 		default:
@@ -145,6 +153,10 @@ func (a *Announcement) coversPush(said, done push) bool {
 	if len(done.refspecs) != 1 || said.has("--dry-run") && !done.has("--dry-run") ||
 		said.remote != "" && !patternOf(said.remote).MatchString(done.remote) ||
 		slices.ContainsFunc(done.pushOptions, func(option string) bool { return !wasGiven(option) }) {
+		return false
+	}
+	if done.has("--force", "--delete") && a.op.Danger == "" {
+		// Whatever its words look like here, the command was not judged as one that destroys something.
 		return false
 	}
 	ref, isTag := done.refspecs[0], strings.HasPrefix(done.refspecs[0], "refs/tags/")
