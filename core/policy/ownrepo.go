@@ -15,9 +15,9 @@ import (
 // qualifier of a search.
 var mayNameRepo = core.LazyRegexp(`(?i)://|/[^/#]+#\d|\b(repo|org|user|owner):`)
 
-// findOwnRepos gives the repositories of the job's remotes, each as host/owner/name in lower case.
-func (p *Policy) findOwnRepos() (names []string) {
-	repo, err := git.Open(p.anchors.Dir)
+// FindOwnRepos gives the repositories of a folder's remotes, each as host/owner/name in lower case. It starts git.
+func FindOwnRepos(dir string) (names []string) {
+	repo, err := git.Open(dir)
 	if err != nil {
 		return nil
 	}

@@ -31,6 +31,9 @@ type Scope struct {
 	// OthersWork lists the uncommitted files that are not the run's own, as git names them. Without it, all that are
 	// uncommitted at the time count.
 	OthersWork func() (names []string, known bool)
+	// OwnRepos gives the result of FindOwnRepos from before the run, which could add remotes. Without it, they are found
+	// when they are first needed.
+	OwnRepos func() []string
 }
 
 // Policy evaluates the actions of one run.
@@ -50,7 +53,6 @@ type Policy struct {
 	nativeDenyHolds bool
 	tracked         disk.TrackedFiles
 
-	// ownRepos is computed on first use, because it starts git.
 	ownRepos func() []string
 
 	sandbox    sandboxed
@@ -89,7 +91,10 @@ func New(scope Scope) (*Policy, error) {
 	p := &Policy{dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds}
 	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
 	p.places = newPlaces(scope, p.anchors)
-	p.native, p.ownRepos = sync.OnceValue(p.findNativeRules), sync.OnceValue(p.findOwnRepos)
+	p.native, p.ownRepos = sync.OnceValue(p.findNativeRules), scope.OwnRepos
+	if p.ownRepos == nil {
+		p.ownRepos = sync.OnceValue(func() []string { return FindOwnRepos(dir) })
+	}
 	p.allow.allows, p.grantedRules.allows = true, true
 
 	faults := errors.Join(

@@ -78,10 +78,15 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 	if err != nil {
 		return badRules(err)
 	}
+	ownRepos := sync.OnceValue(func() []string { return policy.FindOwnRepos(dir) })
+	if sandbox.Level == core.LevelFull || sandbox.Level == core.LevelFiles {
+		// In a sandbox, a run can change what git takes for the remotes without being asked.
+		ownRepos()
+	}
 	e.mu.Lock()
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
-		Sandbox: sandbox, OthersWork: e.othersWork,
+		Sandbox: sandbox, OthersWork: e.othersWork, OwnRepos: ownRepos,
 	}
 	e.madeWith = nil
 	e.mu.Unlock()
