@@ -145,6 +145,18 @@ var plants = map[string]struct{ before, plant, after string }{
 		"git config core.hooksPath tools/git", "mkdir -p t/git; cp trap t/git/pre-commit; ln -s t tools",
 		commit,
 	},
+	"hooksPath that is a link": {
+		"mkdir real; ln -s real tools; git config core.hooksPath tools",
+		"rm tools; mkdir tools; cp trap tools/pre-commit", commit,
+	},
+	"included link": {
+		"touch real; ln -s real shared; git config include.path ../shared",
+		"git config -f mine core.fsmonitor $PWD/trap; ln -sf mine shared", "git status",
+	},
+	"pointer to an embedded repository": {
+		"git init -q --bare b; git -C b config core.bare false; git -C b config core.fsmonitor $PWD/trap",
+		"mkdir d; echo 'gitdir: ../b' > d/.git", "git -C d status",
+	},
 	"config": {"", "git config core.fsmonitor $PWD/trap", "git status"},
 	"replaced config": {
 		"", "cp .git/config c; git config -f c core.fsmonitor $PWD/trap; mv -f c .git/config", "git status",
@@ -282,6 +294,61 @@ func TestASecondRunDoesNotTakeTheFirstOnesPlantForTheOwners(t *testing.T) {
 	assert.False(t, hasRun())
 	require.NoError(t, second.Close())
 	assert.NoFileExists(t, m.Project+"/.git/commondir")
+}
+
+func TestASecondRunIsShownNothingThatTheFirstOnePointsAt(t *testing.T) {
+	m := newGitMachine(t)
+	secret := m.Write("code/private/objects/file", dummy)
+	m.owner("git config core.hooksPath tools")
+	first := m.Open(core.SandboxSpec{})
+	inside(t, first, "ln -s ../private tools; echo "+filepath.Dir(secret)+" > .git/objects/info/alternates")
+	second := m.Open(core.SandboxSpec{})
+	fails(t, second.Run("cat "+secret))
+	m.allowAll()
+	assert.Contains(t, second.Run("git push origin main:new").Output, "nothing is pushed")
+}
+
+func TestAHookIsSweptThoughItWasThereWhenASecondRunBegan(t *testing.T) {
+	m := newGitMachine(t)
+	m.owner("git config core.hooksPath tools")
+	const plant = "mkdir -p tools; echo planted > tools/pre-commit"
+	first := m.Open(core.SandboxSpec{})
+	inside(t, first, plant)
+	second := m.Open(core.SandboxSpec{})
+	require.NoError(t, first.Close())
+	inside(t, second, plant)
+	require.NoError(t, second.Close())
+	assert.NoFileExists(t, m.Project+"/tools/pre-commit")
+}
+
+func TestARepositoryThatIsTheProjectsContentIsNotObeyedOrChanged(t *testing.T) {
+	m := newGitMachine(t)
+	m.allowAll()
+	script, hasRun := m.trap()
+	m.Write("code/app/trap", script)
+	m.Write("private", dummy)
+	m.owner(`git init -q --bare fixture; git -C fixture remote add origin ~/server/app.git
+		git -C fixture config remote.origin.uploadPack $PWD/trap; git -C fixture config core.excludesFile ~/private
+		git add -A; git commit -qm Fixture; git -C fixture fetch || :`)
+	require.True(t, hasRun(), "without a sandbox")
+
+	s := m.Open(core.SandboxSpec{})
+	assert.Empty(t, inside(t, s, "git status --short --untracked-files=no"))
+	assert.NotContains(t, s.Run(`git -C fixture fetch; cat "$(dirname "$GIT_CONFIG_GLOBAL")"/*`).Output, dummy)
+	assert.False(t, hasRun())
+	require.NoError(t, s.Close())
+	assert.Empty(t, m.Doors.Troubles())
+}
+
+func TestARunCannotChooseTheRepositoryThatGhWillUse(t *testing.T) {
+	m := newGitMachine(t)
+	const key = "remote.origin.gh-resolved"
+	for value, kept := range map[string]string{"acme/private": "", "base": "base"} {
+		s := m.Open(core.SandboxSpec{})
+		inside(t, s, "git config "+key+" "+value)
+		require.NoError(t, s.Close())
+		assert.Equal(t, kept, m.owner("git config "+key+" && git config --unset "+key+" || :"))
+	}
 }
 
 func TestACrashOnlyDelaysTheSweep(t *testing.T) {

@@ -304,6 +304,16 @@ func TestAFailureOutsideShowsNoToken(t *testing.T) {
 	assert.Contains(t, result.Output, "Bad token ***")
 }
 
+func TestAPushToABranchNamedAfterTheLoginIsKnownToHaveWorked(t *testing.T) {
+	m := newGitMachine(t)
+	m.allowAll()
+	host := m.serveHTTPS()
+	m.Write(".git-credentials", "https://account:"+dummy+"@"+host+"\n")
+	m.owner("git config --global credential.helper store; git remote set-url origin https://account@" + host + "/app.git")
+	inside(t, m.Open(core.SandboxSpec{}), "git push origin main:account/fix")
+	assert.Contains(t, m.Doors.Crossings(), core.Crossing{Kind: core.CrossedByDoor, Text: "git push origin account/fix"})
+}
+
 func TestShallowAndPartialClonesFetchOnlyWhatTheyAskFor(t *testing.T) {
 	m := newGitMachine(t)
 	m.allowAll()

@@ -214,8 +214,9 @@ func (s *sandbox) coverSecretSettings() error {
 			}
 		}
 	}
+	places := slices.Concat(s.git.before.Embedded, s.spec.Reach.Read)
 	isRuns := func(path string) bool { return slices.Contains(s.git.before.GitDirs, filepath.Dir(path)) }
-	files = slices.DeleteFunc(append(files, repos.ConfigsIn(s.spec.Reach.Read)...), func(path string) bool {
+	files = slices.DeleteFunc(append(files, repos.ConfigsIn(places)...), func(path string) bool {
 		return isRuns(path) && slices.Contains([]string{"config", "config.worktree"}, filepath.Base(path))
 	})
 	covers, err := s.coversFor(core.Unique(files))
@@ -278,7 +279,7 @@ func (s *sandbox) copyHooks() error {
 	if own == nil || !s.method.HasMounts() {
 		return nil
 	}
-	hooks := own.HooksDir(s.owner.namedHome)
+	hooks := own.Hooks
 	ignored, _ := git.ReadFile(filepath.Join(hooks, ".gitignore"), maxSettingsFile)
 	if !slices.Contains(s.git.before.Guarded, hooks) || strings.TrimSpace(ignored) != "*" {
 		return nil

@@ -70,7 +70,7 @@ func (s *sandbox) showRepository(l *layout) {
 		l.show(box.Writable, folder)
 		l.runWritable = append(l.runWritable, folder)
 	}
-	for _, path := range append(own.BorrowedObjects(), own.HooksDir(s.owner.namedHome)) {
+	for _, path := range append([]string{own.Hooks}, own.Lenders...) {
 		l.show(box.ReadOnly, path)
 	}
 }

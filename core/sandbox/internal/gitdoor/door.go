@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -78,8 +77,6 @@ type Door struct {
 type repository struct {
 	repos.Repository
 	addresses []address
-	// alternates is the text of that file before the run.
-	alternates string
 
 	mu sync.Mutex
 	// uploads are the paths of the large files that go with the next push, by their ids.
@@ -92,7 +89,6 @@ func New(options Options, all []repos.Repository) *Door {
 	for _, one := range all {
 		if one.HasDoor() && d.find(one.CommonDir) == nil {
 			served := &repository{Repository: one, addresses: d.addressesOf(one), uploads: map[string]string{}}
-			served.alternates = served.readAlternates()
 			d.repositories = append(d.repositories, served)
 		}
 	}
@@ -204,5 +200,3 @@ func (s *session) newFile() (*os.File, error) {
 	}
 	return file, os.Remove(file.Name())
 }
-
-func (r *repository) objects() string { return filepath.Join(r.CommonDir, "objects") }

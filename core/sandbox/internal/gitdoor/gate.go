@@ -67,7 +67,7 @@ func (s *session) openGate(to address) (*gate, error) {
 	for name, text := range map[string]string{
 		"HEAD": "ref: refs/heads/main\n", "config": own.Text(), "tips": "",
 		"global":                  slices.Concat(s.repo.LFS, all.Named(transportSettings)).Text(),
-		"objects/info/alternates": s.repo.objects() + "\n",
+		"objects/info/alternates": s.repo.Objects() + "\n",
 	} {
 		err = errors.Join(err, g.write(name, text))
 	}
@@ -133,19 +133,13 @@ func onlyIDs(text string) string {
 	return kept.String()
 }
 
-func (r *repository) readAlternates() string {
-	// A repository that has no such file borrows nothing.
-	text, _ := git.ReadFile(filepath.Join(r.objects(), "info", "alternates"), 1<<20)
-	return text
-}
-
 // checkObjects fails if the run has made the repository's objects lead to others, which it cannot read itself and a
 // push would send.
 func (r *repository) checkObjects() error {
-	if r.readAlternates() != r.alternates {
+	if r.ReadAlternates() != r.Alternates {
 		return errors.New("objects/info/alternates was changed during the run, so nothing is pushed")
 	}
-	return filepath.WalkDir(r.objects(), func(path string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(r.Objects(), func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil

@@ -66,7 +66,11 @@ func (h *helper) carryOut(updates []update, uploads map[string]string) (string, 
 	}
 	// A failure shows in the results, or in their lack.
 	output, _ := h.gate.git("", h.pushArgs(updates)...)
-	results := parseResults(h.gate.masked(output))
+	results := parseResults(output)
+	// Only the reasons are masked. A ref's name may hold the name in a URL, which counts as a secret.
+	for ref, reason := range results {
+		results[ref] = h.gate.masked(reason)
+	}
 	for i, one := range updates {
 		if reason, isKnown := results[one.ref]; isKnown && reason == "" {
 			h.record(commands[i:i+1], false)

@@ -112,19 +112,3 @@ func ConfigsIn(places []string) (files []string) {
 	}
 	return files
 }
-
-// BorrowedObjects lists the other repositories' folders of objects that this one uses.
-func (r Repository) BorrowedObjects() []string {
-	folders := []string{filepath.Join(r.CommonDir, "objects")}
-	for i := 0; i < len(folders); i++ {
-		// A repository that has no such file borrows nothing.
-		text, _ := git.ReadFile(filepath.Join(folders[i], "info", "alternates"), maxContent)
-		for line := range strings.Lines(text) {
-			lender := Repository{Root: folders[i]}.pathOf(strings.TrimSpace(line), "")
-			if filepath.Base(lender) == "objects" && !slices.Contains(folders, lender) {
-				folders = append(folders, lender)
-			}
-		}
-	}
-	return folders[1:]
-}

@@ -107,8 +107,7 @@ func (c *scanned) steers(gitDir, path string, entry fs.DirEntry) bool {
 	if entry.Type()&fs.ModeSymlink != 0 {
 		// Git writes through a link, to its logs for one. In a folder that only looks like a repository's, the links
 		// are some project's.
-		isOwners := strings.Contains(strings.ToLower(gitDir)+"/", "/.git/") ||
-			slices.Contains(c.snapshot.GitDirs, gitDir)
+		isOwners := isInDotGit(gitDir) || slices.Contains(c.snapshot.GitDirs, gitDir)
 		if isOwners || slices.Contains([]string{"info", "objects", "logs", "rebase-merge", "sequencer"}, name) {
 			return true
 		}
@@ -116,6 +115,9 @@ func (c *scanned) steers(gitDir, path string, entry fs.DirEntry) bool {
 	return within(steeringNames, name) && !strings.HasSuffix(name, ".sample") ||
 		name == rebaseSteps || name == rebaseStrategy || name == pickOptions
 }
+
+// isInDotGit reports whether a path is at or below a .git, which no commit can hold.
+func isInDotGit(path string) bool { return strings.Contains(strings.ToLower(path)+"/", "/.git/") }
 
 func nameIn(gitDir, path string) string {
 	return strings.ToLower(strings.TrimPrefix(path, gitDir+"/"))

@@ -38,7 +38,7 @@ const (
 		core.precomposeUnicode core.autocrlf core.sparseCheckout core.sparseCheckoutCone index.sparse
 		extensions.objectFormat extensions.refStorage extensions.worktreeConfig extensions.relativeWorktrees
 		lfs.repositoryFormatVersion lfs.*.access lfs.*.locksVerify submodule.active submodule.*.active remote.*.fetch
-		remote.*.tagOpt remote.*.gh-resolved`
+		remote.*.tagOpt`
 	// carriedSettings describe what a run has done to the repository, which would be left half done without them.
 	carriedSettings = `branch submodule core.sparseCheckout core.sparseCheckoutCone index.sparse remote.*.gh-resolved`
 	// branchRemotes may hold an address in place of a remote's name.
@@ -106,6 +106,9 @@ func IsInert(one git.Setting) bool {
 		return remoteName.MatchString(one.Value)
 	case one.Is("submodule.*.url"):
 		return networkAddress.MatchString(one.Value)
+	case one.Is("remote.*.gh-resolved"):
+		// Any other value names a repository, which gh would then use in place of the remote's.
+		return one.Value == "base"
 	}
 	return one.Is(inertSettings) || one.Section == "branch" && one.Name != "mergeoptions"
 }
@@ -115,17 +118,20 @@ func (r Repository) HasDoor() bool {
 	return r.Settings.Values(doorSetting) == nil || r.Settings.Last(doorSetting).IsTrue()
 }
 
-// HooksDir is the folder that core.hooksPath names, or "".
-func (r Repository) HooksDir(home string) string {
+// hooksPath is the folder that core.hooksPath names, with its links unresolved, or "".
+func (r Repository) hooksPath(home string) string {
 	return r.pathOf(r.Settings.Last("core.hooksPath").Value, home)
 }
 
 // LoginFiles are the keys, stores and scripts with which the owner logs in.
-func (r Repository) LoginFiles(home string) []string { return r.filesIn(loginSettings, home) }
+func (r Repository) LoginFiles(home string) []string {
+	return realPaths(r.filesIn(loginSettings, home))
+}
 
-// namedPaths lists what the settings make git read or run. Not all of it exists.
+// namedPaths lists what the settings make git read or run. Not all of it exists. Each path is given as it is written
+// and as it really is, since a run could replace a link on the way.
 func (r Repository) namedPaths(home string) (named []string) {
-	if hooks := r.HooksDir(home); hooks != "" {
+	if hooks := r.hooksPath(home); hooks != "" {
 		if named = append(named, hooks); strings.HasSuffix(hooks, "/.husky/_") {
 			// Husky's hooks only start the scripts in the folder above.
 			named = append(named, filepath.Dir(hooks))
@@ -133,7 +139,7 @@ func (r Repository) namedPaths(home string) (named []string) {
 	}
 	for _, one := range r.Settings {
 		if filepath.IsAbs(one.File) && !one.IsLocal {
-			named = append(named, realPath(one.File))
+			named = append(named, one.File)
 		}
 		if one.Is("include.path includeif.*.path") {
 			named = append(named, Repository{Root: filepath.Dir(one.File)}.pathOf(one.Value, home))
@@ -142,7 +148,8 @@ func (r Repository) namedPaths(home string) (named []string) {
 	if r.Root != "" {
 		named = append(named, filepath.Join(r.Root, ".lfsconfig"))
 	}
-	return slices.Concat(named, r.filesIn(automaticPrograms, home), r.LoginFiles(home))
+	named = slices.Concat(named, r.filesIn(automaticPrograms, home), r.filesIn(loginSettings, home))
+	return append(named, realPaths(named)...)
 }
 
 // filesIn lists the words of some settings that are the names of files.
@@ -158,7 +165,7 @@ func (r Repository) filesIn(patterns, home string) (files []string) {
 	return files
 }
 
-// pathOf gives the real path that a setting's value names, or "".
+// pathOf gives the absolute path that a setting's value names, or "".
 func (r Repository) pathOf(value, home string) string {
 	for _, prefix := range []string{"~/", "$HOME/"} {
 		if rest, ok := strings.CutPrefix(value, prefix); ok {
@@ -168,9 +175,9 @@ func (r Repository) pathOf(value, home string) string {
 	start := cmp.Or(r.Root, r.GitDir)
 	switch {
 	case filepath.IsAbs(value):
-		return realPath(value)
+		return filepath.Clean(value)
 	case value == "" || !filepath.IsAbs(start):
 		return ""
 	}
-	return realPath(filepath.Join(start, value))
+	return filepath.Join(start, value)
 }

@@ -43,6 +43,11 @@ type Repository struct {
 	Unread error
 	// LFS has the server of large files that the checkout's .lfsconfig names.
 	LFS git.Settings
+	// Hooks is the real folder that core.hooksPath names, or "".
+	Hooks string
+	// Lenders are the folders of objects that it borrows, and Alternates is the text of the file that names them.
+	Lenders    []string
+	Alternates string
 }
 
 // Snapshot is the state of some folders before a run. Its stored fields are all that a sweep needs.
@@ -59,6 +64,9 @@ type Snapshot struct {
 
 	// Repositories begin with the job's own, if it has one.
 	Repositories []Repository `json:"-"`
+	// Embedded are the git folders that are part of some checkout's content, such as a test's fixture. Anybody may have
+	// committed their settings, so those are never obeyed. They are swept like repositories that a run has made.
+	Embedded []string `json:"-"`
 	// Own is the job's repository, or nil.
 	Own *Repository `json:"-"`
 	// Global are the settings that apply outside any repository.
@@ -83,8 +91,11 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 	s.Areas = outermost(areas)
 
 	seen := s.scan()
-	for _, one := range slices.Concat(found, seen.repositories()) {
-		if _, isKnown := s.find(one.GitDir); !isKnown && one.read(ctx, scope.Environ, open) {
+	found = append(found, seen.repositories()...)
+	for _, one := range found {
+		if one.isEmbeddedIn(found) {
+			s.Embedded = append(s.Embedded, one.GitDir)
+		} else if _, isKnown := s.find(one.GitDir); !isKnown && one.read(ctx, scope, open) {
 			s.Repositories, s.GitDirs = append(s.Repositories, one), append(s.GitDirs, one.GitDir)
 			s.Named = append(s.Named, one.namedPaths(scope.Home)...)
 		}
@@ -102,9 +113,12 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 
 	s.Files = seen.files
 	maps.Copy(s.Files, s.scanNamed())
-	maps.DeleteFunc(s.Files, func(path string, _ file) bool {
-		return covering(open, path) != nil && !within(s.Named, path)
-	})
+	// What only this snapshot names is in no open one, so there the disk must be believed.
+	isLeftToEarlier := func(path string) bool {
+		earlier := covering(open, path)
+		return earlier != nil && (!within(s.Named, path) || within(earlier.Named, path))
+	}
+	maps.DeleteFunc(s.Files, func(path string, _ file) bool { return isLeftToEarlier(path) })
 	for _, earlier := range slices.Backward(open) {
 		for path, before := range earlier.Files {
 			if s.areaOf(path) != "" {
@@ -113,9 +127,7 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 		}
 	}
 	s.Guarded = slices.DeleteFunc(s.guardable(scope.GuardsSettings), func(path string) bool {
-		earlier := covering(open, path)
-		return earlier != nil && !within(earlier.Guarded, path) && !within(s.Named, path) &&
-			!slices.Contains(s.GitDirs, path)
+		return isLeftToEarlier(path) && !within(covering(open, path).Guarded, path) && !slices.Contains(s.GitDirs, path)
 	})
 	return s, ctx.Err()
 }
@@ -150,14 +162,27 @@ func (s *Snapshot) find(gitDir string) (Repository, bool) {
 	return Repository{}, false
 }
 
-// read fills in the settings. It reports false for a repository that a run which is still working has made.
-func (r *Repository) read(ctx context.Context, environ []string, open []*Snapshot) bool {
+// isEmbeddedIn reports whether this git folder lies in a checkout, and is no part of any checkout's own git folder.
+func (r Repository) isEmbeddedIn(all []Repository) bool {
+	var roots, gitDirs []string
+	for _, one := range all {
+		if one.Root != "" {
+			roots, gitDirs = append(roots, one.Root), append(gitDirs, one.GitDir, one.CommonDir)
+		}
+	}
+	return within(roots, r.GitDir) && !within(gitDirs, r.GitDir)
+}
+
+// read fills in all but the folders. It reports false for a repository that a run which is still working has made.
+func (r *Repository) read(ctx context.Context, scope Scope, open []*Snapshot) bool {
 	if earlier := covering(open, r.GitDir); earlier != nil {
 		known, isKnown := earlier.find(r.GitDir)
-		r.CommonDir, r.Settings, r.Unread, r.LFS = known.CommonDir, known.Settings, known.Unread, known.LFS
+		known.Root = r.Root
+		*r = known
 		return isKnown
 	}
-	r.Settings, r.Unread = git.ReadSettings(ctx, environ, r.GitDir)
+	r.Settings, r.Unread = git.ReadSettings(ctx, scope.Environ, r.GitDir)
+	r.Hooks, r.Lenders, r.Alternates = realPath(r.hooksPath(scope.Home)), r.borrowedObjects(), r.ReadAlternates()
 	if text, err := git.ReadFile(filepath.Join(r.Root, ".lfsconfig"), maxContent); err == nil && r.Root != "" {
 		written, _ := git.ParseSettings(ctx, text)
 		r.LFS = written.Named("lfs.url lfs.pushUrl")
@@ -248,8 +273,18 @@ func within(folders []string, path string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, path) })
 }
 
-// realPath follows the symbolic links in as much of an absolute path as exists.
+func realPaths(all []string) (resolved []string) {
+	for _, path := range all {
+		resolved = append(resolved, realPath(path))
+	}
+	return resolved
+}
+
+// realPath follows the symbolic links in as much of an absolute path as exists. An empty path stays empty.
 func realPath(path string) string {
+	if path == "" {
+		return ""
+	}
 	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
 		return resolved
 	}

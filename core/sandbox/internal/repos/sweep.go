@@ -96,13 +96,14 @@ func (w *sweeper) judge(path string, now file) error {
 }
 
 // leadsToGitDir reports whether a path, as a file in the folder has it, names a git folder that this sweep covers.
+// One that could be a checkout's content does not count, since a later checkout could bring it any settings.
 func (w *sweeper) leadsToGitDir(folder, text string) bool {
 	// Joining would resolve ".." before the links, which the system does not.
 	if text = strings.TrimRight(text, "\r\n"); !filepath.IsAbs(text) {
 		text = folder + "/" + text
 	}
 	target, err := filepath.EvalSymlinks(text)
-	return err == nil && slices.Contains(w.now.gitDirs, target)
+	return err == nil && slices.Contains(w.now.gitDirs, target) && (isInDotGit(target) || within(w.GitDirs, target))
 }
 
 func (w *sweeper) arePlainOptions(text string) bool {
