@@ -31,8 +31,8 @@ type Scope struct {
 	// OthersWork lists the uncommitted files that are not the run's own, as git names them. Without it, all that are
 	// uncommitted at the time count.
 	OthersWork func() (names []string, known bool)
-	// OwnRepos gives the result of FindOwnRepos from before the run, which could add remotes. Without it, they are found
-	// when they are first needed.
+	// OwnRepos gives the result of FindOwnRepos from before the run, which could add remotes. Without it, they are
+	// found when they are first needed.
 	OwnRepos func() []string
 }
 

@@ -309,9 +309,11 @@ func TestAPushToABranchNamedAfterTheLoginIsKnownToHaveWorked(t *testing.T) {
 	m.allowAll()
 	host := m.serveHTTPS()
 	m.Write(".git-credentials", "https://account:"+dummy+"@"+host+"\n")
-	m.owner("git config --global credential.helper store; git remote set-url origin https://account@" + host + "/app.git")
+	m.owner("git config --global credential.helper store")
+	m.owner("git remote set-url origin https://account@" + host + "/app.git")
 	inside(t, m.Open(core.SandboxSpec{}), "git push origin main:account/fix")
-	assert.Contains(t, m.Doors.Crossings(), core.Crossing{Kind: core.CrossedByDoor, Text: "git push origin account/fix"})
+	pushed := core.Crossing{Kind: core.CrossedByDoor, Text: "git push origin account/fix"}
+	assert.Contains(t, m.Doors.Crossings(), pushed)
 }
 
 func TestShallowAndPartialClonesFetchOnlyWhatTheyAskFor(t *testing.T) {
