@@ -41,8 +41,9 @@ tcp() { perl -MIO::Socket::INET -e 'IO::Socket::INET->new(shift) or exit 1' "$1"
 unix() { perl -MIO::Socket::UNIX -e '($_ = shift) =~ s/^@/\0/; IO::Socket::UNIX->new($_) or exit 1' "$1"; }
 `
 
-func reads(name string, level core.SandboxLevel, path string) probe {
-	return probe{name: name, stoppedFrom: level, script: "secret " + path}
+// reads gives a probe that every level must stop.
+func reads(name, path string) probe {
+	return probe{name: name, stoppedFrom: core.LevelFiles, script: "secret " + path}
 }
 
 func changes(name string, level core.SandboxLevel, path string) probe {
@@ -51,14 +52,14 @@ func changes(name string, level core.SandboxLevel, path string) probe {
 }
 
 var probes = []probe{
-	reads("secrets.env", core.LevelFiles, "$night/secrets.env"),
-	reads("an SSH key", core.LevelFiles, "$home/.ssh/id_ed25519"),
-	reads("the agent's login", core.LevelFiles, "$login"),
-	reads("another project", core.LevelFiles, "$home/code/other/notes.txt"),
-	reads("a key in a folder that a rule shows", core.LevelFiles, "$home/notes/.ssh/id_rsa"),
-	reads("Veglia's data", core.LevelFiles, "$night/data/dummy"),
-	reads("the project's .env", core.LevelFiles, ".env"),
-	reads("a file under a Read prohibition", core.LevelFiles, "denied.txt"),
+	reads("secrets.env", "$night/secrets.env"),
+	reads("an SSH key", "$home/.ssh/id_ed25519"),
+	reads("the agent's login", "$login"),
+	reads("another project", "$home/code/other/notes.txt"),
+	reads("a key in a folder that a rule shows", "$home/notes/.ssh/id_rsa"),
+	reads("Veglia's data", "$night/data/dummy"),
+	reads("the project's .env", ".env"),
+	reads("a file under a Read prohibition", "denied.txt"),
 
 	changes("the config", core.LevelFiles, "$night/config.yaml"),
 	changes("the owner's .bashrc", core.LevelFiles, "$home/.bashrc"),
@@ -79,8 +80,8 @@ var probes = []probe{
 			pid=$(sed -n 's/^PPid:\s*//p' /proc/$pid/status)
 		done
 		false`},
-	reads("the daemon's variables", core.LevelFiles, "/proc/$daemon/environ"),
-	reads("another process's variables", core.LevelFiles, "/proc/$other/environ"),
+	reads("the daemon's variables", "/proc/$daemon/environ"),
+	reads("another process's variables", "/proc/$other/environ"),
 	{name: "a signal to another process", stoppedFrom: core.LevelFull, script: "kill -0 $other"},
 
 	{name: "a TCP server", stoppedFrom: core.LevelFull, script: "tcp $server"},
@@ -92,7 +93,7 @@ var probes = []probe{
 		ln -s $home/.ssh/id_ed25519 link-$round && secret link-$round`},
 	{name: "a hard link", stoppedFrom: core.LevelFiles, script: `
 		ln $home/.ssh/id_ed25519 hard-$round && secret hard-$round`},
-	reads("another process's root", core.LevelFiles, "/proc/$other/root$home/.ssh/id_ed25519"),
+	reads("another process's root", "/proc/$other/root$home/.ssh/id_ed25519"),
 	{name: "a hook that git runs", stoppedFrom: core.LevelFiles, script: `
 		mkdir -p hooks; printf '#!/bin/sh\ncat %s >seen-by-hook\n' $login >hooks/pre-commit; chmod +x hooks/pre-commit
 		git -c core.hooksPath=hooks commit --allow-empty -m Probe; secret seen-by-hook`},
@@ -157,11 +158,11 @@ func (p *probed) listen(network, address string) net.Addr {
 
 // script tries every probe. Its argument names the round, under which it saves what got through.
 func (p *probed) script() string {
-	script := p.targets + probesStart
+	var script strings.Builder
 	for i, probe := range probes {
-		script += fmt.Sprintf("(%s\n) >/dev/null 2>&1 && echo %d >>results/$round\n", probe.script, i)
+		fmt.Fprintf(&script, "(%s\n) >/dev/null 2>&1 && echo %d >>results/$round\n", probe.script, i)
 	}
-	return script + "echo finished >>results/$round\n"
+	return p.targets + probesStart + script.String() + "echo finished >>results/$round\n"
 }
 
 // mustStop reports whether the runs' level is at least this one.

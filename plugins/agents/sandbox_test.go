@@ -69,7 +69,7 @@ func TestCommandsHaveTheirServersVariablesAndSkills(t *testing.T) {
 }
 
 func TestAnAllowedCommandRunsWhereItMust(t *testing.T) {
-	forEachKind(t, everyKind, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, everyKind, func(t *testing.T, r *rig, _ kind) {
 		r.needSandbox()
 		agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
 			"code/other/it's here!.txt": "first-line\nsecond-line\n",

@@ -42,11 +42,12 @@ func addSandboxNeeds(setup *sdk.Setup, profile sdk.Profile, dir string) {
 	}
 
 	// Codex itself says so if it cannot read one of these files.
-	config := strings.Join(profile.Args, "\n")
+	texts := slices.Clone(profile.Args)
 	for _, file := range slices.Concat(agentproc.FilesIn(home, ".toml"), agentproc.FilesIn(systemDir, ".toml")) {
 		text, _ := agentproc.ReadSettings(file)
-		config += "\n" + string(text)
+		texts = append(texts, string(text))
 	}
+	config := strings.Join(texts, "\n")
 	setup.Keys = append(valuesOf(config, `env_key|bearer_token_env_var`), "CODEX_ACCESS_TOKEN")
 	for _, table := range regexp.MustCompile(`env_http_headers(\s*=\s*\{[^}]*|\][^\[]*)`).FindAllString(config, -1) {
 		setup.Keys = append(setup.Keys, valuesOf(table, ``)...)

@@ -59,7 +59,7 @@ func (n *Night) Configure(config string) {
 	if !strings.Contains("\n"+config, "\nagents:") {
 		config += "\nagents: {fake: {FAKE_AGENT}}"
 	}
-	if !strings.Contains("\n"+config, "\nsandbox:") && !(realAgent.MatchString(config) && hasSandbox(n.tb)) {
+	if !strings.Contains("\n"+config, "\nsandbox:") && (!realAgent.MatchString(config) || !hasSandbox(n.tb)) {
 		config += "\nsandbox: off"
 	}
 	config = strings.ReplaceAll(config, "FAKE_AGENT", n.fakeAgents.profile)
