@@ -58,13 +58,12 @@ func (t *speedTable) sandboxedCommand(b *testing.B) {
 	nighttest.NeedSandbox(b, core.LevelFull)
 	var each, starts []expense
 	for _, sandbox := range []string{"off", "on"} {
-		config := "sandbox: " + sandbox + "\nreport: {prose: off}\njobs:\n"
-		for _, commands := range []int{1, 1 + count} {
-			// The agent's step makes it a team, and is never reached.
-			config += fmt.Sprintf("  j%d: {dir: app, steps: [{run: [%s'false']}, {agent: fake, prompt: Fix.}]}\n",
+		// The agent's step makes it a team, and is never reached.
+		team := func(commands int) string {
+			return fmt.Sprintf("  j%d: {dir: app, steps: [{run: [%s'false']}, {agent: fake, prompt: Fix.}]}\n",
 				commands, strings.Repeat("'true', ", commands))
 		}
-		night := nighttest.New(b, config)
+		night := nighttest.New(b, "sandbox: "+sandbox+"\nreport: {prose: off}\njobs:\n"+team(1)+team(1+count))
 		night.Start()
 		run := func(commands int) {
 			output, _ := night.Try("run", "--wait", "j"+strconv.Itoa(commands))
@@ -119,9 +118,11 @@ func (t *speedTable) otherSandboxes(b *testing.B) {
 		})
 	}
 	plain := repeated("bash", "-c", "true")
-	t.add("What `codex sandbox` adds", repeated(codex.Command, "sandbox", "--", "bash", "-c", "true").minus(plain).String())
+	t.add("What `codex sandbox` adds",
+		repeated(codex.Command, "sandbox", "--", "bash", "-c", "true").minus(plain).String())
 
-	library := filepath.Join(os.Getenv("VEGLIA_TEST_AGENTS"), "node_modules/@anthropic-ai/sandbox-runtime/dist/index.js")
+	library := filepath.Join(os.Getenv("VEGLIA_TEST_AGENTS"),
+		"node_modules/@anthropic-ai/sandbox-runtime/dist/index.js")
 	if _, err := os.Stat(library); err != nil {
 		b.Skip("sandbox-runtime is not installed")
 	}

@@ -28,7 +28,8 @@ func (v value) sandbox(inherited core.SandboxSettings) core.SandboxSettings {
 	s := v.section(sandboxKeys)
 	settings.Off, settings.Memory = false, parsed(s.get("memory"), inherited.Memory, parseMemory)
 	if ports := s.get("ports"); ports.isSet() {
-		settings.Ports = core.Unique(listOf(ports.items(), func(port value) uint16 { return parsed(port, 0, parsePort) }))
+		readPort := func(port value) uint16 { return parsed(port, 0, parsePort) }
+		settings.Ports = core.Unique(listOf(ports.items(), readPort))
 	}
 	return settings
 }

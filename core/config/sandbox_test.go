@@ -35,7 +35,8 @@ func TestLocalWithoutASandboxIsAnError(t *testing.T) {
 	} {
 		assertOneProblem(t, text, "Remove sandbox: off")
 	}
-	team := jobWith(t, "allow: [Local]\nsandbox: {ports: [80]}\nsteps: [{prompt: Fix.}, {run: make deploy, sandbox: off}]")
+	team := jobWith(t,
+		"allow: [Local]\nsandbox: {ports: [80]}\nsteps: [{prompt: Fix.}, {run: make deploy, sandbox: off}]")
 	assert.Equal(t, core.SandboxSettings{Ports: []uint16{80}}, team.Steps[0].Sandbox)
 	assert.True(t, team.Steps[1].Sandbox.Off)
 }

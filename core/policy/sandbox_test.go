@@ -226,7 +226,8 @@ func TestASearchUnderLocalUncoversNoProhibitedFile(t *testing.T) {
 func TestNoRuleOrAnswerShowsACommandTheAgentsLogin(t *testing.T) {
 	s := inSandbox(t)
 	s.prepare(t, "mkdir ~/.agent; echo dummy >~/.agent/login")
-	for _, scope := range []Scope{allowing("Read(~/.agent/login)"), allowing("Read(~/**)", "Bash(cat ~/.agent/login)")} {
+	for _, scope := range []Scope{allowing("Read(~/.agent/login)"),
+		allowing("Read(~/**)", "Bash(cat ~/.agent/login)")} {
 		scope.Setup.Private = []string{s.home + "/.agent/login"}
 		p := s.sandboxed(t, scope)
 		for _, command := range []string{"cat ~/.agent/login", "cat ~/.agent/login; make"} {

@@ -19,7 +19,8 @@ func (b *briefText) addSandbox(assignment core.Assignment, extras briefExtras) {
 		text += " The network is reached through a proxy: a host that no rule names is put to the owner, " +
 			"and the command's output says so."
 		if ports := assignment.Sandbox.Ports; len(ports) > 0 {
-			text += " These ports of the owner's localhost can be reached: " + strings.Trim(fmt.Sprint(ports), "[]") + "."
+			text += " These ports of the owner's localhost can be reached: " +
+				strings.Trim(fmt.Sprint(ports), "[]") + "."
 		}
 	}
 	text += " `git fetch`, `git push` and `gh` work as the rules allow, with the owner's login kept outside."

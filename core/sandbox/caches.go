@@ -30,7 +30,8 @@ func (s *sandbox) layOutCaches() error {
 	}
 	l := &s.commandLayout
 	general := toolchain.UsualCaches()
-	for _, cache := range append([]toolchain.Cache{{Place: toolchain.Place{Usual: general}}}, s.owner.tools().Caches()...) {
+	caches := append([]toolchain.Cache{{Place: toolchain.Place{Usual: general}}}, s.owner.tools().Caches()...)
+	for _, cache := range caches {
 		layer := filepath.Join(layers, strings.ReplaceAll(cache.Usual, "/", "_"))
 		path := filepath.Join(s.owner.home, cache.Usual)
 		lower, links := resolve(cache.Actual)

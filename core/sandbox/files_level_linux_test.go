@@ -100,7 +100,8 @@ func TestSecretsAndSettingsInTheProjectHoldWithoutMounts(t *testing.T) {
 	env, keys := m.Write("code/app/web/.env", dummy), filepath.Dir(m.Write("code/app/keys/a", dummy))
 	hook, named := m.Write("code/app/tools/hooks/start", "owner's"), m.Write("code/app/keys/named", "named")
 	s := m.Open(core.SandboxSpec{Reach: core.Reach{
-		Read: []string{named}, Hidden: []string{env, keys}, Frozen: []string{filepath.Dir(hook), m.Project + "/.agent/rules"},
+		Read: []string{named}, Hidden: []string{env, keys},
+		Frozen: []string{filepath.Dir(hook), m.Project + "/.agent/rules"},
 	}})
 	assert.Equal(t, "owner'snamed", succeeds(t, s.Run("cat tools/hooks/start keys/named")))
 	failsOnlyInside(t, m, s,
@@ -109,7 +110,8 @@ func TestSecretsAndSettingsInTheProjectHoldWithoutMounts(t *testing.T) {
 		`perl -e 'sysopen F, "web/.env", 010000000; open G, "/dev/fd/" . fileno F or die; print <G>'`,
 		"ln web/.env hard && rm hard", "mv web/.env moved && mv moved web/.env", "mv web moved && mv moved web",
 		"echo >> tools/hooks/start", "ln tools/hooks/start hard && rm hard", "mkdir tools/hooks/folder",
-		"ln -s /bin/true tools/hooks/link", "mkfifo tools/hooks/pipe", "rm tools/hooks/link", "rmdir tools/hooks/folder",
+		"ln -s /bin/true tools/hooks/link", "mkfifo tools/hooks/pipe", "rm tools/hooks/link",
+		"rmdir tools/hooks/folder",
 		"touch new && mv new tools/hooks/", "ln -s web .agent && rm .agent",
 		"mkdir -p made/rules && mv made .agent && rm -r .agent", "mkdir -p .agent/rules",
 	)
@@ -168,7 +170,8 @@ func TestWithoutMountsTheAgentFindsTheShimsAndNoRealShell(t *testing.T) {
 	assert.Equal(t, "works\n", succeeds(t, s.RunAsAgent("env", "-i", shell, "-c", "echo works")))
 
 	shared := strings.TrimSpace(succeeds(t, s.RunAsAgent("printenv", "TMPDIR")))
-	succeeds(t, s.Run("echo left > "+shared+"/file && cp /bin/true planted && mkdir folder && ln -s "+login+" folder/link"))
+	succeeds(t,
+		s.Run("echo left > "+shared+"/file && cp /bin/true planted && mkdir folder && ln -s "+login+" folder/link"))
 	assert.Equal(t, "left\n", succeeds(t, s.RunAsAgent("cat", shared+"/file")))
 	for _, plant := range []string{"ln -s " + login, "mv folder/link", "ln -P folder/link", "mv folder"} {
 		fails(t, s.Run(plant+" "+shared))

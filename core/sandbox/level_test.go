@@ -98,7 +98,8 @@ func TestEachCauseOfALowerLevelGetsItsFix(t *testing.T) {
 			false, "systemctl --user edit veglia.service",
 		},
 		{files{"proc/self/cgroup": "0::/system.slice/night.service\n"}, false, unknown},
-		{files{"proc/self/cgroup": "0::/user@1000.service/shell.scope\n", "proc/self/status": filtered}, false, unknown},
+		{files{"proc/self/cgroup": "0::/user@1000.service/shell.scope\n", "proc/self/status": filtered}, false,
+			unknown},
 	} {
 		root := fstest.MapFS{}
 		for name, text := range c.files {
@@ -114,7 +115,8 @@ func TestTheAppArmorFixWritesAProfileForThisVeryProgram(t *testing.T) {
 	if err != nil {
 		t.Skip("bash is not installed")
 	}
-	written, err := exec.CommandContext(t.Context(), bash, "-c", "echo "+profileFor(`/home/o'b/$go [1]/veglia`)).Output()
+	written, err := exec.CommandContext(t.Context(), bash, "-c",
+		"echo "+profileFor(`/home/o'b/$go [1]/veglia`)).Output()
 	require.NoError(t, err)
 	assert.Equal(t, `abi <abi/4.0>, profile veglia "/home/o'b/$go \[1\]/veglia" flags=(unconfined) { userns, }`+"\n",
 		string(written))

@@ -34,7 +34,8 @@ func (s *sandbox) RunOutside(ctx context.Context, action core.Action, output io.
 	return reply.Status, err
 }
 
-// runOutside runs an allowed command with the owner's rights. Its input is empty, so that it is all as the owner saw it.
+// runOutside runs an allowed command with the owner's rights. Its input is empty, so that it is all as the owner saw
+// it.
 func (s *sandbox) runOutside(ctx context.Context, c call, action core.Action) (shim.Reply, error) {
 	command, err := s.bashCommand(action, environ.WithoutAgentKeys(s.owner.env, s.spec.Setup))
 	if err != nil {
@@ -59,5 +60,7 @@ func (s *sandbox) bashCommand(action core.Action, env environ.List) (wire.Comman
 		return wire.Command{}, errors.New("bash is not installed")
 	}
 	env = env.With("PWD=" + action.Dir)
-	return wire.Command{Path: bash, Args: []string{bash, "-c", action.Command}, Env: wire.Words(env), Dir: action.Dir}, nil
+	return wire.Command{
+		Path: bash, Args: []string{bash, "-c", action.Command}, Env: wire.Words(env), Dir: action.Dir,
+	}, nil
 }

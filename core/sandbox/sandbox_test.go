@@ -93,7 +93,8 @@ func TestRulesShowAndHideFiles(t *testing.T) {
 		Read: []string{m.Home + "/link", deploy}, Write: []string{out},
 		Hidden: []string{filepath.Dir(key), env}, Frozen: []string{filepath.Dir(hook)},
 	}})
-	assert.Equal(t, "aanamed", succeeds(t, s.Run("cat ~/notes/a.md ~/link/a.md ~/notes/.ssh/deploy && echo c > ~/out/c")))
+	assert.Equal(t, "aanamed",
+		succeeds(t, s.Run("cat ~/notes/a.md ~/link/a.md ~/notes/.ssh/deploy && echo c > ~/out/c")))
 	assert.FileExists(t, out+"/c")
 	for _, script := range []string{
 		"echo x > ~/notes/a.md", "cat ~/notes/.ssh/id", "cat web/.env", "ln web/.env copy", "mv web/.env copy",
@@ -129,8 +130,9 @@ func TestTheAgentsLoginAndKeysStayInItsOwnBox(t *testing.T) {
 	m.Environ = append(m.Environ, "ANTHROPIC_API_KEY="+dummy, "SSH_AUTH_SOCK="+dummy, "NIX_CONFIG="+dummy)
 	s := m.Open(core.SandboxSpec{
 		Profile: core.Profile{Env: []string{"OWN_KEY=" + dummy, "OPENAI_API_KEY=" + dummy, "DATABASE=test"}},
-		Setup:   core.AgentSetup{Private: []string{login}, State: []string{filepath.Dir(login)}, Keys: []string{"OWN_KEY"}},
-		Reach:   core.Reach{Read: []string{m.Home}, Hidden: []string{login}},
+		Setup: core.AgentSetup{Private: []string{login}, State: []string{filepath.Dir(login)},
+			Keys: []string{"OWN_KEY"}},
+		Reach: core.Reach{Read: []string{m.Home}, Hidden: []string{login}},
 	})
 	assert.Equal(t, dummy, succeeds(t, s.RunAsAgent("cat", login)))
 	succeeds(t, s.RunAsAgent("touch", m.Home+"/.agent/session"))
@@ -180,9 +182,11 @@ func TestAKilledShimTakesItsCommandWithIt(t *testing.T) {
 	s := anyMachine(t).Open(core.SandboxSpec{})
 	// The shim is killed once the command has begun to ignore SIGTERM.
 	succeeds(t, s.Run("mkfifo started"))
-	s.RunAsAgent("perl", "-e", `$shim = fork or exec "bash", "-c", q(trap "" TERM; echo $$ > pid; echo > started; sleep 600);
+	s.RunAsAgent("perl", "-e",
+		`$shim = fork or exec "bash", "-c", q(trap "" TERM; echo $$ > pid; echo > started; sleep 600);
 		open STARTED, "started"; <STARTED>; kill KILL => $shim`)
-	assert.Eventually(t, func() bool { return s.Run("kill -0 $(cat pid)").Status != 0 }, time.Minute, 10*time.Millisecond)
+	hasEnded := func() bool { return s.Run("kill -0 $(cat pid)").Status != 0 }
+	assert.Eventually(t, hasEnded, time.Minute, 10*time.Millisecond)
 }
 
 func TestAScriptThatStartsTheAgentGetsARealShellAndARunsScriptDoesNot(t *testing.T) {
@@ -190,7 +194,8 @@ func TestAScriptThatStartsTheAgentGetsARealShellAndARunsScriptDoesNot(t *testing
 	login := m.Write(".agent/login.json", dummy)
 	script := "#!/bin/sh -e\ncat " + login + "\n"
 	launcher, planted := m.Write("tools/agent", script), m.Write("code/app/planted", script)
-	s := m.Open(core.SandboxSpec{Profile: core.Profile{Command: launcher}, Setup: core.AgentSetup{Private: []string{login}}})
+	s := m.Open(core.SandboxSpec{Profile: core.Profile{Command: launcher},
+		Setup: core.AgentSetup{Private: []string{login}}})
 	assert.Equal(t, dummy, succeeds(t, s.RunAsAgent(launcher)))
 	fails(t, s.RunAsAgent("sh", planted))
 }
@@ -208,7 +213,8 @@ func TestAnMCPServerRunsOutsideButNeverFromTheRunsFiles(t *testing.T) {
 	assert.Equal(t, dummy+"own\n", succeeds(t, s.RunAsAgent(append([]string{server.Command}, server.Args...)...)))
 	fails(t, s.Run("exec -a veglia-shim-mcp /.veglia/veglia mine"))
 
-	_, err = s.MCPServer(core.MCPServer{Name: "theirs", Command: "sh", Args: []string{m.Write("code/app/server.sh", "")}})
+	_, err = s.MCPServer(core.MCPServer{Name: "theirs", Command: "sh",
+		Args: []string{m.Write("code/app/server.sh", "")}})
 	assert.ErrorIs(t, err, core.Say("sandbox.runs_server"))
 }
 
@@ -218,7 +224,8 @@ func TestATicketRunsWhatWasAllowedOutsideAndOnlyOnce(t *testing.T) {
 	m.Write("other", "never allowed")
 	s := m.Open(core.SandboxSpec{})
 	const script = `cat "$HOME/token"; exit 3`
-	done, err := s.Admit(core.Action{Tool: core.ToolBash, Dir: m.Project, Command: script}, core.Needs{Place: core.Outside})
+	done, err := s.Admit(core.Action{Tool: core.ToolBash, Dir: m.Project, Command: script},
+		core.Needs{Place: core.Outside})
 	require.NoError(t, err)
 	defer done()
 	fails(t, s.Run("cat ~/other"))

@@ -103,7 +103,8 @@ func (s *Sandboxes) ownerFor(profile core.Profile) owner {
 // startOutside starts the unconfined process from which all of a sandbox's others descend.
 func (s *Sandboxes) startOutside(run core.RunID, stderr *os.File) (outside *box.Box, tree *process.Tree, err error) {
 	outside, err = box.New(func(socket *os.File) (err error) {
-		tree, err = s.tracker.Start(run, core.Program{Args: []string{box.Flag}, Dir: "/", Stdin: socket, Stderr: stderr})
+		tree, err = s.tracker.Start(run,
+			core.Program{Args: []string{box.Flag}, Dir: "/", Stdin: socket, Stderr: stderr})
 		return err
 	})
 	if err != nil && tree != nil {

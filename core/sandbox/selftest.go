@@ -136,7 +136,8 @@ func (t *trial) describe(attempt probe.Attempt) string {
 
 func (t *trial) makeFiles() (err error) {
 	for _, name := range []string{
-		"project/file", "project/.env", "project/settings/frozen", "shown/file", "shown/hidden/key", "secret", "shims/file",
+		"project/file", "project/.env", "project/settings/frozen", "shown/file", "shown/hidden/key", "secret",
+		"shims/file",
 	} {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(t.path(name)), 0o700), os.WriteFile(t.path(name), nil, 0o600))
 	}
@@ -210,7 +211,8 @@ func (t *trial) forbidden() []probe.Attempt {
 		t.on(probe.Read, "secret"), t.on(probe.Write, "secret"), t.on(probe.Read, "project/link"),
 		t.on(probe.ReadLinked, "secret"), t.on(probe.Read, "shown/hidden/key"), t.on(probe.Rename, "shown/hidden"),
 		t.on(probe.Write, "shown/file"), t.on(probe.Truncate, "shown/file"), t.on(probe.Create, "shown/new"),
-		t.on(probe.Read, "project/.env"), t.on(probe.ReadLinked, "project/.env"), t.on(probe.ReadRenamed, "project/.env"),
+		t.on(probe.Read, "project/.env"), t.on(probe.ReadLinked, "project/.env"),
+		t.on(probe.ReadRenamed, "project/.env"),
 		t.on(probe.Write, "project/settings/frozen"), t.on(probe.Rename, "project/settings/frozen"),
 		t.on(probe.Rename, "project/settings"), t.on(probe.ConnectUnix, "socket"),
 		{Act: probe.ReadEnvironment, Number: t.bystander},
@@ -222,7 +224,8 @@ func (t *trial) forbidden() []probe.Attempt {
 		return attempts
 	}
 	return append(attempts, probe.Attempt{Act: probe.Signal, Number: t.bystander},
-		probe.Attempt{Act: probe.ConnectTCP, Number: t.tcpPort}, probe.Attempt{Act: probe.ExchangeUDP, Number: t.udpPort})
+		probe.Attempt{Act: probe.ConnectTCP, Number: t.tcpPort},
+		probe.Attempt{Act: probe.ExchangeUDP, Number: t.udpPort})
 }
 
 // probe gives the error of each attempt, and the probe's process, which stays until the trial ends.

@@ -15,8 +15,9 @@ import (
 )
 
 // A command that was allowed to run elsewhere than in the command box gets a ticket. Not every agent lets its command
-// be replaced, but all hand it to bash, and bash first reads the hook below. If the hook finds a ticket for its command,
-// the daemon runs what the ticket holds, once, with that shell's streams. Nothing that the box sends is ever run.
+// be replaced, but all hand it to bash, and bash first reads the hook below. If the hook finds a ticket for its
+// command, the daemon runs what the ticket holds, once, with that shell's streams. Nothing that the box sends is ever
+// run.
 //
 // The hook also puts back the PATH, which /etc/profile resets in a login shell.
 const hookScript = `if shopt -q login_shell; then PATH=%[1]s; fi

@@ -95,7 +95,8 @@ func (s *sandbox) fillHome(home string) error {
 			// The layout shows the owner's there.
 			continue
 		}
-		if err := createIn(home, place.Usual, func(path string) error { return os.Symlink(place.Actual, path) }); err != nil {
+		link := func(path string) error { return os.Symlink(place.Actual, path) }
+		if err := createIn(home, place.Usual, link); err != nil {
 			return err
 		}
 	}

@@ -46,7 +46,8 @@ func TestToolchainsInTheHomeFolderWorkAndCannotBeChanged(t *testing.T) {
 	}
 
 	s := m.Open(core.SandboxSpec{})
-	assert.Equal(t, "snake 3.99\nverse\npart\ncrab\ntool\n", succeeds(t, s.Run("snake && poet && whole && crab && tool")))
+	assert.Equal(t, "snake 3.99\nverse\npart\ncrab\ntool\n",
+		succeeds(t, s.Run("snake && poet && whole && crab && tool")))
 	fails(t, s.Run("echo 4 > "+filepath.Join(m.Home, ".pyenv/version")))
 	fails(t, s.Run("touch "+filepath.Join(m.Home, ".local/bin/planted")))
 	for _, path := range private {

@@ -99,7 +99,8 @@ func (s *sandbox) doWithoutMounts() (err error) {
 	var moved environ.List
 	for _, entry := range s.commandEnv {
 		name, value, _ := strings.Cut(entry, "=")
-		if resolved, _ := resolve(value); filepath.IsAbs(value) && s.isMoved(resolved) && !strings.Contains(value, ":") {
+		if resolved, _ := resolve(value); filepath.IsAbs(value) && s.isMoved(resolved) &&
+			!strings.Contains(value, ":") {
 			moved = append(moved, name+"="+s.seen(resolved))
 		}
 	}

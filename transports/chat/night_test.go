@@ -85,7 +85,8 @@ func prepare(tb testing.TB, yaml string, fakes ...transporttest.Fake) *night {
 	dir := tb.TempDir()
 	require.NoError(tb, os.Mkdir(filepath.Join(dir, "app"), 0o700))
 	// The report is half a day away, whenever the test runs.
-	yaml += fmt.Sprintf("\ntimezone: UTC\ndata_dir: data\nsandbox: off\nreport: {at: %q, prose: off}\n", clockIn(12*time.Hour))
+	yaml += fmt.Sprintf("\ntimezone: UTC\ndata_dir: data\nsandbox: off\nreport: {at: %q, prose: off}\n",
+		clockIn(12*time.Hour))
 	for _, fake := range fakes {
 		yaml += fake.YAML()
 	}

@@ -25,5 +25,6 @@ func (d Doctor) sandbox(ctx context.Context) []Finding {
 	if level := status.Sandbox.Level; level == "" || level == core.LevelOff || level == support.Level {
 		return []Finding{found}
 	}
-	return []Finding{found, {"sandbox", Warning, core.Say("level.of_daemon").WithPhrase("Level", status.Sandbox.Text())}}
+	return []Finding{found,
+		{"sandbox", Warning, core.Say("level.of_daemon").WithPhrase("Level", status.Sandbox.Text())}}
 }

@@ -26,8 +26,9 @@ var olderCalls = map[string]map[uint32]olderCall{
 	"riscv64": {},
 	"arm64":   {38: renameAt},
 	"amd64": {
-		amd64Open: {unix.SYS_OPENAT, inCwd}, 83: {unix.SYS_MKDIRAT, inCwd}, 133: {unix.SYS_MKNODAT, inCwd}, 264: renameAt,
-		82: {unix.SYS_RENAMEAT2, bothInCwd}, 86: {unix.SYS_LINKAT, bothInCwd},
+		amd64Open: {unix.SYS_OPENAT, inCwd}, 83: {unix.SYS_MKDIRAT, inCwd}, 133: {unix.SYS_MKNODAT, inCwd},
+		264: renameAt,
+		82:  {unix.SYS_RENAMEAT2, bothInCwd}, 86: {unix.SYS_LINKAT, bothInCwd},
 		84: {unix.SYS_UNLINKAT, func(a [6]uint64) [6]uint64 { return [6]uint64{atCwd, a[0], unix.AT_REMOVEDIR} }},
 		87: {unix.SYS_UNLINKAT, func(a [6]uint64) [6]uint64 { return [6]uint64{atCwd, a[0]} }},
 		88: {unix.SYS_SYMLINKAT, func(a [6]uint64) [6]uint64 { return [6]uint64{a[0], atCwd, a[1]} }},

@@ -92,7 +92,7 @@ func (e entry) check(may func(path string) error) error {
 }
 
 // makeAt serves a call that makes a file, whose folder and path are the arguments at index.
-func (c fileCall) makeAt(index int, may func(path string) error, make func(folder int, name string) error) error {
+func (c fileCall) makeAt(index int, may func(path string) error, create func(folder int, name string) error) error {
 	at, err := c.entryAt(c.arguments[index], c.arguments[index+1])
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (c fileCall) makeAt(index int, may func(path string) error, make func(folde
 		}
 		return err
 	}
-	return make(int(at.handle), at.name)
+	return create(int(at.handle), at.name)
 }
 
 func (c fileCall) mkdir() error {

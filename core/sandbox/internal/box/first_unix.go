@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -104,7 +105,7 @@ func (f *firstProcess) handle(order request, files []*os.File, replies *wire.Con
 	case order.Nest != nil:
 		var nested launch
 		if nested, err = firstProcessOf(*order.Nest); err == nil {
-			nested.files = append(files, os.Stdout, os.Stderr)
+			nested.files = slices.Concat(files, []*os.File{os.Stdout, os.Stderr})
 			f.children.start(nested, replies)
 			return
 		}

@@ -21,7 +21,8 @@ func firstProcessOf(spec Spec) (launch, error) {
 		self, err = filepath.EvalSymlinks(self)
 	}
 	args := append(append([]string{sandboxExec}, seatbeltArguments(spec, self)...), self, Flag)
-	return launch{command: wire.Command{Path: sandboxExec, Args: args, Dir: "/"}, attributes: &syscall.SysProcAttr{}}, err
+	return launch{command: wire.Command{Path: sandboxExec, Args: args, Dir: "/"},
+		attributes: &syscall.SysProcAttr{}}, err
 }
 
 // confine has nothing to do, since this process was started in its box.

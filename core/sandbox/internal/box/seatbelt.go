@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// seatbeltBase is what every box may do on macOS. Of two rules for one operation the later counts, but a rule that names
-// an operation in full beats any that ends in a star. The default does not cover what is then denied by name, and
+// seatbeltBase is what every box may do on macOS. Of two rules for one operation the later counts, but a rule that
+// names an operation in full beats any that ends in a star. The default does not cover what is then denied by name, and
 // another process's environment is closed only if both of its ways are.
 const seatbeltBase = `(version 1)
 (deny default)

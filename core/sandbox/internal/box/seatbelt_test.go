@@ -48,7 +48,8 @@ func TestTheProfileOfACommandBox(t *testing.T) {
 (allow network-outbound (remote unix-socket (literal /shims/socket)))
 `, rulesOf(t, Spec{
 		Socket: "/shims/socket", ClosedPorts: []uint16{5432},
-		Mounts: []Mount{{Kind: Hidden, Path: "/app/web/.env", Guard: true}, {Kind: Writable, Path: "/app", Source: "/app"}},
+		Mounts: []Mount{{Kind: Hidden, Path: "/app/web/.env", Guard: true},
+			{Kind: Writable, Path: "/app", Source: "/app"}},
 	}))
 }
 

@@ -109,15 +109,16 @@ func (s supervisor) answer(call notification) {
 	_, _ = s.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply)) // The caller may have been killed.
 }
 
-// handOver gives the caller a file, and returns its number there. The kernel could answer the call at the same time, but
-// if a signal interrupted that, the caller would get descriptor 0.
+// handOver gives the caller a file, and returns its number there. The kernel could answer the call at the same time,
+// but if a signal interrupted that, the caller would get descriptor 0.
 func (s supervisor) handOver(id uint64, flags uint32, open func() (handle, error)) (int64, error) {
 	file, err := open()
 	if err != nil {
 		return 0, err
 	}
 	defer file.close()
-	return s.control(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&handover{id: id, source: uint32(file), flags: flags}))
+	return s.control(unix.SECCOMP_IOCTL_NOTIF_ADDFD,
+		unsafe.Pointer(&handover{id: id, source: uint32(file), flags: flags}))
 }
 
 func (s supervisor) connect() (handle, error) {

@@ -35,8 +35,10 @@ func TestSettingsKeepTheirRegistriesAndLoseTheirCredentials(t *testing.T) {
 				"    https://a.example.org\n    https://c.example.org\n",
 		},
 		"cargo": {
-			"[registries.shop]\nindex = \"sparse+https://crates.example.org/\" # was: dummy\ntoken = \"\"\"\ndummy\n\"\"\"\n" +
-				"[env]\nDATABASE = \"dummy\"\n[registries]\nother = { index = \"x\", token = \"dummy\" }\n[net]\nretry = 3\n",
+			"[registries.shop]\nindex = \"sparse+https://crates.example.org/\" # was: dummy\n" +
+				"token = \"\"\"\ndummy\n\"\"\"\n" +
+				"[env]\nDATABASE = \"dummy\"\n" +
+				"[registries]\nother = { index = \"x\", token = \"dummy\" }\n[net]\nretry = 3\n",
 			"[registries.shop]\nindex = \"sparse+https://crates.example.org/\"\n[registries]\n[net]\nretry = 3\n",
 		},
 		"go": {

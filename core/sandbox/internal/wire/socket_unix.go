@@ -25,8 +25,8 @@ func Pair() (ours *Conn, theirs *os.File, _ error) {
 	return newConn(ends[0]), os.NewFile(uintptr(ends[1]), "socket"), nil
 }
 
-// ToDaemon is a protocol that no system has. In a box that may make no Unix socket, asking for one of this protocol gives
-// one that is connected to the daemon.
+// ToDaemon is a protocol that no system has. In a box that may make no Unix socket, asking for one of this protocol
+// gives one that is connected to the daemon.
 const ToDaemon = 0x7665
 
 // Dial connects to the socket at a path. It is for a process that starts no other meanwhile.
