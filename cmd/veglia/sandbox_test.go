@@ -18,7 +18,7 @@ import (
 
 func TestATestThatTheAgentWroteReachesNoSecretAndNoConfig(t *testing.T) {
 	t.Parallel()
-	nighttest.NeedSandbox(t, core.LevelFull)
+	nighttest.NeedSandbox(t, core.LevelFull, core.LevelFiles)
 	model := modeltest.Start(t)
 	night := nighttest.New(t, "sandbox: on"+fixerOn(agenttest.Claude(t, model))+`
     allow: ["Edit(**)", "Bash(sh test.sh)"]`)

@@ -59,14 +59,22 @@ func (s *sandbox) showAgentsOwn(l *layout) error {
 func (s *sandbox) showCopies(l *layout) error {
 	for i, path := range resolveAll(s.spec.Setup.Copied) {
 		content, err := os.ReadFile(path)
-		if errors.Is(err, fs.ErrNotExist) || !s.method.HasMounts() {
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		copied := s.own("copy-" + strconv.Itoa(i))
 		if err := errors.Join(err, os.WriteFile(copied, content, 0o600)); err != nil {
 			return err
 		}
-		l.put(box.Writable, path, copied)
+		if s.method.HasMounts() {
+			l.put(box.Writable, path, copied)
+			continue
+		}
+		// macOS cannot show one file in place of another, so there the agent only reads the owner's.
+		l.put(box.ReadOnly, path, path)
+		if s.method == box.Landlock {
+			l.mounts = append(l.mounts, box.Mount{Kind: box.Writable, Path: path, Source: copied, Guard: true})
+		}
 	}
 	return nil
 }

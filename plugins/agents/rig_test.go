@@ -172,7 +172,7 @@ func (r *rig) level() core.SandboxLevel {
 		r.sandboxes = sandbox.New(config.NewLive(&config.Config{DataDir: data}), process.NewTracker(data), environ)
 		r.t.Cleanup(func() { require.NoError(r.t, r.sandboxes.Close()) })
 	}
-	return r.sandboxes.Support().Level
+	return sandboxtest.Level(r.t)
 }
 
 // needLevel skips the test unless the sandbox has one of the levels.

@@ -197,7 +197,7 @@ func TestClaudeLogsInThroughTheOwnersHelper(t *testing.T) {
 
 func TestClaudeChangesOnlyACopyOfTheOwnersAccountFile(t *testing.T) {
 	r := newRig(t, agenttest.Claude, nil)
-	r.needLevel(core.LevelFull)
+	r.needSandbox()
 	delete(r.program.Env, "ANTHROPIC_API_KEY")
 	const account = `{"primaryApiKey": "dummy"}`
 	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{".claude.json": account})

@@ -10,14 +10,13 @@ import (
 
 // NeedSandbox skips the test unless this machine has one of the levels, and gives the one that it has.
 func NeedSandbox(tb testing.TB, levels ...core.SandboxLevel) core.SandboxLevel {
-	machine := sandboxtest.New(tb)
-	machine.NeedLevel(levels...)
-	return machine.Sandboxes().Support().Level
+	sandboxtest.New(tb).NeedLevel(levels...)
+	return sandboxtest.Level(tb)
 }
 
 // realAgent matches a profile as agenttest writes it.
 var realAgent = regexp.MustCompile(`\{"type":"(claude|codex|acp)","command":`)
 
 func hasSandbox(tb testing.TB) bool {
-	return sandboxtest.New(tb).Sandboxes().Support().Level != core.LevelNone
+	return sandboxtest.Level(tb) != core.LevelNone
 }
