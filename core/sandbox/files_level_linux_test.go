@@ -9,9 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
@@ -127,6 +129,18 @@ func TestAPathThatChangesWhileItIsOpenedNeverGivesTheSecret(t *testing.T) {
 		while ($seen{"plain\n"} < 300 or $seen{refused} < 300) { $seen{open(F, "link") ? <F> : "refused"}++ }
 		kill KILL => $swapper; print sort keys %seen'`))
 	assert.Equal(t, "plain\nrefused", output)
+}
+
+func TestAProgramThatKillsTheSupervisorCannotTakeItsPlace(t *testing.T) {
+	m := filesMachine(t)
+	s := m.Open(core.SandboxSpec{Reach: core.Reach{Hidden: []string{m.Write("code/app/.env", dummy)}}})
+	s.Run(fmt.Sprintf(`exec perl -e '$| = 1; $first = getppid; kill KILL => $first;
+		select undef, undef, undef, 0.01 until getppid != $first and !open(F, ".env") and $! == %d;
+		$allow = pack "SCCL", 6, 0, 0, %d; $filter = pack "Sx6P", 1, $allow;
+		print syscall(%d, 1, %d, $filter) < 0 ? "refused" : "took its place"' > result`,
+		unix.ENOSYS, unix.SECCOMP_RET_ALLOW, unix.SYS_SECCOMP, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER))
+	require.Eventually(t, func() bool { return contentOf(t, m.Project+"/result") != "" }, time.Minute, time.Millisecond)
+	assert.Equal(t, "refused", contentOf(t, m.Project+"/result"))
 }
 
 // ordinaryWork uses each call that the supervisor makes, in ways that fail as well.

@@ -46,7 +46,7 @@ func bothInCwd(a [6]uint64) [6]uint64 { return [6]uint64{atCwd, a[0], atCwd, a[1
 
 // fileRules hand the supervisor every call that could change a file by its path and, with reading, read one.
 func fileRules(reading bool) []callRule {
-	const allow, openTreeAttr = unix.SECCOMP_RET_ALLOW, 467
+	const allow, newListener, openTreeAttr = unix.SECCOMP_RET_ALLOW, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, 467
 	rules := slices.Concat(
 		onOpen(allow, unix.O_PATH, unix.O_PATH), onOpen(allow, unix.O_DIRECTORY|unix.O_CREAT, unix.O_DIRECTORY),
 		[]callRule{
@@ -54,6 +54,8 @@ func fileRules(reading bool) []callRule {
 			onCall(unix.SYS_OPENAT2, failWith(unix.ENOSYS)),
 			// These would give a file another path.
 			onCall(unix.SYS_OPEN_TREE, failWith(unix.EPERM)), onCall(openTreeAttr, failWith(unix.EPERM)),
+			// A program that killed the supervisor could otherwise take its place, and let every call go on.
+			onCall(unix.SYS_SECCOMP, failWith(unix.EBUSY), argumentTest{1, newListener, newListener}),
 			// The supervisor could no longer read the paths of a program that did this.
 			onCall(unix.SYS_PRCTL, failWith(0), argumentIs(0, unix.PR_SET_DUMPABLE)),
 		})
