@@ -191,6 +191,7 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 }
 
 func TestATeamsCommandsDoNotLeaveTheSandbox(t *testing.T) {
+	nighttest.NeedSandbox(t, core.LevelFull, core.LevelFiles)
 	withAndWithoutSandbox(t, func(t *testing.T, level core.SandboxLevel, setting string) {
 		home := agenttest.Folder(t, nil)
 		wrongShell := filepath.Join(home, "bin/own/shell")

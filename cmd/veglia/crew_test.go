@@ -84,7 +84,7 @@ func TestCheckAcceptsTheCrewExample(t *testing.T) {
 	}](night, "check", "--config", "examples/crew.yaml")
 	assert.True(t, checked.OK)
 	assert.Equal(t, 7, checked.Jobs)
-	assert.Empty(t, checked.Warnings)
+	assert.Empty(t, besidesLevel(t, checked.Warnings))
 }
 
 const crewReport = `🟡 Morning report, Tue 2 Mar: nothing is broken, 1 action skipped, 1 waiting for you.

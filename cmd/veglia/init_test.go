@@ -13,7 +13,9 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
 	"github.com/veglia-bot/veglia/core/system/program/programtest"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
@@ -56,7 +58,8 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 			chat, token := fake.Base(), fake.Config().Tokens["token"]
 			night := withoutConfig(t)
 			night.WriteFile("app/go.mod", "module app\n")
-			wizard := night.Spawn("init", "--api-url", fake.Config().APIURL, "--data-dir", "data")
+			wizard := night.Spawn("init", "--api-url", fake.Config().APIURL, "--data-dir", "data",
+				fmt.Sprint("--no-sandbox=", sandboxtest.Level(t) == core.LevelNone))
 			typeLines(t, wizard,
 				fmt.Sprintf("%s\n1:wrong-token\n %s \r\nnowhere\napp\n2\n\nsometimes\nweekdays 20:00\n", name, token))
 

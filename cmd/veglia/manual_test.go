@@ -14,7 +14,9 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
 )
 
 var checkout = os.DirFS("../..")
@@ -54,6 +56,16 @@ func TestEveryConfigSampleInTheManualLoads(t *testing.T) {
 	assert.NotZero(t, loaded)
 }
 
+// besidesLevel drops the warning that check adds, after the config's own, on a machine without the full sandbox.
+func besidesLevel(t *testing.T, warnings []string) []string {
+	if sandboxtest.Level(t) == core.LevelFull {
+		return warnings
+	}
+	require.NotEmpty(t, warnings)
+	assert.Contains(t, strings.ToLower(warnings[len(warnings)-1]), "sandbox")
+	return warnings[:len(warnings)-1]
+}
+
 // A recipe is a section with one job, and a table of commands and their verdicts. The commands are only evaluated.
 func TestEveryRecipeInTheManualGivesTheVerdictsThatItPromises(t *testing.T) {
 	t.Parallel()
@@ -77,11 +89,14 @@ func TestEveryRecipeInTheManualGivesTheVerdictsThatItPromises(t *testing.T) {
 		job := recipe[2]
 		night.WriteFile("recipe.yaml", recipe[1])
 		checked := nighttest.JSON[struct{ Warnings []string }](night, "check", "--config", "recipe.yaml")
-		assert.Empty(t, checked.Warnings, job)
+		assert.Empty(t, besidesLevel(t, checked.Warnings), job)
 		for _, promise := range row.FindAllStringSubmatch(section, -1) {
 			command, verdict := promise[1], promise[2]
 			got := nighttest.JSON[struct{ Verdict, Reason string }](night,
 				"policy", "check", "--config", "recipe.yaml", "--job", job, "--", command)
+			if verdict == "allow" && strings.Contains(recipe[1], "Local") && sandboxtest.Level(t) != core.LevelFull {
+				verdict = "ask"
+			}
 			assert.Equal(t, verdict, got.Verdict, "%s: %s: %s", job, command, got.Reason)
 			evaluated++
 		}

@@ -15,7 +15,7 @@ const claudeSettings = `{
 
 func TestCheckWarnsAndStillPasses(t *testing.T) {
 	h := newHome(t, `allow: ["Bash(sh:*)"]`+"\n"+
-		"jobs: {a: {dir: app, prompt: x}, b: {dir: app, prompt: x}, c: {dir: absent, run: ls}}")
+		"jobs: {a: {dir: app, prompt: x}, b: {dir: app, prompt: x}, c: {dir: absent, run: ls}}\nsandbox: off")
 	h.write("app/.claude/settings.json", claudeSettings)
 	found := decoded[findings](h, "check")
 	assert.True(t, found.OK)
