@@ -85,7 +85,7 @@ func TestInASandboxARealProjectInstallsBuildsTestsAndCommitsWithNoCard(t *testin
 			for _, command := range project.commands {
 				script = append(script, modeltest.Bash(command))
 			}
-			changed := modeltest.Bash(`git add $(git status --porcelain | cut -c4-) && git commit -m "Use the answer"`)
+			changed := modeltest.Bash(`git add -- $(git status -s | cut -c4-) && git commit -m "Use the answer"`)
 			model.Route("", append(script, changed, modeltest.Say("Done."))...)
 
 			// The rules are those that init writes, after asking the real tools.
