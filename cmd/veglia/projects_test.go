@@ -23,7 +23,7 @@ type project struct {
 	locate []string
 	// settings are the owner's, in the home folder. REGISTRY stands for the registry's address.
 	settings, files agenttest.Files
-	// commands install, build and test. The last prints passed, and all of them change the file committed.
+	// commands install, build and test. The last prints passed, and together they change the files committed.
 	commands          []string
 	passed, committed string
 }
@@ -39,7 +39,7 @@ var projects = map[string]project{
 				"func TestAnswer(t *testing.T) { if answer.Value != 42 { t.Fail() } }\n",
 		},
 		commands: []string{"go get example.org/answer@v1.0.0", "go build && ./app", "go test -vet=off -v ./..."},
-		passed:   "--- PASS: TestAnswer", committed: "go.sum",
+		passed:   "--- PASS: TestAnswer", committed: "go.mod go.sum",
 	},
 	"node": {
 		locate:   []string{"node", "-p", "process.execPath"},
@@ -51,7 +51,7 @@ var projects = map[string]project{
 			"source.js": `require("node:test")("answer", () => require("assert").equal(require("answer"), 42))`,
 		},
 		commands: []string{"npm install answer", "npm run build", "npm test"},
-		passed:   "# pass 1", committed: "package-lock.json",
+		passed:   "# pass 1", committed: "package-lock.json package.json",
 	},
 	"python": {
 		locate:   []string{"python3", "-c", "import ensurepip, sys; print(sys.executable)"},
@@ -77,6 +77,8 @@ func TestInASandboxARealProjectInstallsBuildsTestsAndCommitsWithNoCard(t *testin
 			model := modeltest.Start(t)
 			claude := agenttest.Claude(t, model)
 			night := nighttest.New(t, "")
+			// Go makes its modules read-only, so that only root could remove the job's caches.
+			t.Cleanup(func() { assert.NoError(t, exec.Command("chmod", "-R", "u+rwX", night.Dir).Run()) })
 			// The agent has the owner's home folder and PATH.
 			delete(claude.Env, "PATH")
 			night.Environ = environ.List(night.Environ).With("HOME=" + claude.Home)
@@ -85,7 +87,7 @@ func TestInASandboxARealProjectInstallsBuildsTestsAndCommitsWithNoCard(t *testin
 			for _, command := range project.commands {
 				script = append(script, modeltest.Bash(command))
 			}
-			changed := modeltest.Bash(`git add -- $(git status -s | cut -c4-) && git commit -m "Use the answer"`)
+			changed := modeltest.Bash("git add " + project.committed + ` && git commit -m "Use the answer"`)
 			model.Route("", append(script, changed, modeltest.Say("Done."))...)
 
 			// The rules are those that init writes, after asking the real tools.
@@ -104,7 +106,8 @@ func TestInASandboxARealProjectInstallsBuildsTestsAndCommitsWithNoCard(t *testin
 			}
 			assert.Contains(t, results[len(project.commands)-1].Text, project.passed)
 			assert.Contains(t, night.Git("show", "--stat", "--format=%an: %s"), "Owner: Use the answer")
-			assert.Contains(t, night.Git("show", "--stat"), project.committed)
+			assert.Equal(t, strings.Fields(project.committed),
+				strings.Fields(night.Git("show", "--name-only", "--format=")))
 			assert.Empty(t, night.Git("status", "--porcelain"))
 			assert.Empty(t, run.Troubles)
 			assert.NotContains(t, night.Veglia("journal"), "request")
