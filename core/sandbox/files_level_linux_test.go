@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -162,7 +163,7 @@ find . -printf '%p %y %m %n %l\n' | sort; cat h3`
 func TestSupervisedProgramsWorkAsTheyDoOutside(t *testing.T) {
 	m := filesMachine(t)
 	outside := exec.CommandContext(t.Context(), "bash", "-c", ordinaryWork)
-	outside.Dir, outside.Env = t.TempDir(), append(m.Environ, "TMPDIR="+t.TempDir())
+	outside.Dir, outside.Env = t.TempDir(), append(slices.Clone(m.Environ), "TMPDIR="+t.TempDir())
 	expected, err := outside.Output()
 	require.NoError(t, err)
 	s := m.Open(core.SandboxSpec{Reach: core.Reach{Hidden: []string{m.Write("code/app/.env", dummy)}}})
