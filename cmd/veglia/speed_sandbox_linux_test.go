@@ -65,9 +65,19 @@ func (t *speedTable) sandboxedCommand(b *testing.B) {
 		}
 		night := nighttest.New(b, "sandbox: "+sandbox+"\nreport: {prose: off}\njobs:\n"+team(1)+team(1+count))
 		night.Start()
+		failures := func(job string) (count int) {
+			for _, run := range night.Runs(job) {
+				if run.Status == core.RunFailed && strings.Contains(run.Reason, "false") {
+					count++
+				}
+			}
+			return count
+		}
 		run := func(commands int) {
-			output, _ := night.Try("run", "--wait", "j"+strconv.Itoa(commands))
-			require.Contains(b, output, "false")
+			job := "j" + strconv.Itoa(commands)
+			before := failures(job)
+			night.Veglia("run", job)
+			night.Eventually("the last command", func() bool { return failures(job) > before })
 		}
 		each = append(each, perCommand(b, count, run))
 		all := expenseOf(b, func() {
