@@ -233,6 +233,9 @@ const (
 	// FailedSession means that the conversation to resume does not exist.
 	FailedSession FailureKind = "session"
 	FailedOther   FailureKind = "other"
+	// FailedVerify and FailedConflict are about a change, and never come from an agent.
+	FailedVerify   FailureKind = "verify"
+	FailedConflict FailureKind = "conflict"
 )
 
 // WorkResult is how a conversation ended.

@@ -17,6 +17,12 @@ type Brief struct {
 	LastCommit string `json:"last_commit,omitempty"`
 	// Tasks are the job's open decisions and tickets, and those closed since it last ran.
 	Tasks []Task `json:"tasks,omitempty"`
+	// Changes are the job's newest waiting, discarded and undone changes, other than the one in the run's copy.
+	Changes []PastChange `json:"changes,omitempty"`
+	// FailedVerify is set when the run goes on with a change on which verify has failed.
+	FailedVerify *Verification `json:"failed_verify,omitempty"`
+	// Earlier is set when the run goes on with a conversation whose change is no longer open, so that its copy is new.
+	Earlier *PastChange `json:"earlier,omitempty"`
 
 	// Step is the run's position in a team of Steps steps, counted from 0. HandOff is the last message of the step
 	// before.
@@ -39,7 +45,7 @@ type Brief struct {
 
 // Handover tells a run what became of the one that it continues.
 type Handover struct {
-	// Cause is ByRestart, ByReset, ByFallback, ByRetry, ByShare or ByOwner.
+	// Cause is one of those that continue a run.
 	Cause Cause `json:"cause"`
 	// Unknown are approved actions that may or may not have taken effect.
 	Unknown []string `json:"unknown,omitempty"`
@@ -50,4 +56,15 @@ type Handover struct {
 	Summary string     `json:"summary,omitempty"`
 	// Allowed is an action whose request expired, and which the owner has since allowed.
 	Allowed string `json:"allowed,omitempty"`
+}
+
+// PastChange is what a brief says of an earlier change, so that its work is not done twice.
+type PastChange struct {
+	ID      ChangeID     `json:"id"`
+	Status  ChangeStatus `json:"status"`
+	Subject string       `json:"subject"`
+	// Files are the first few that it changes.
+	Files []string `json:"files,omitempty"`
+	// Note is the owner's reason.
+	Note string `json:"note,omitempty"`
 }

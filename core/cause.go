@@ -35,6 +35,11 @@ const (
 	ByShare Cause = "share"
 	// ByOwner is the owner's "Continue" or "Allow and continue".
 	ByOwner Cause = "owner"
+	// ByRerun is the owner's order to do a team's failed step again, in a new conversation.
+	ByRerun Cause = "rerun"
+	// ByVerify and ByConflict give the squad's change back to its agent, since verify failed or it did not merge.
+	ByVerify   Cause = "verify"
+	ByConflict Cause = "conflict"
 )
 
 // TriggerRules are the ways in which squads differ by what began them.

@@ -23,6 +23,8 @@ type Job struct {
 	Dir      string         `json:"dir,omitzero"`
 	// WrittenDir is the dir of a job that has a host key, exactly as written. The machine that runs it resolves it.
 	WrittenDir string `json:"written_dir,omitzero"`
+	// Copy says whether its squads work in a private copy of Dir, and what becomes of their work.
+	Copy CopySettings `json:"copy,omitzero"`
 	// Steps are the agents that work in order. A job that is not a team has one.
 	Steps []Step `json:"steps,omitzero"`
 	// TeamRules are those that the config and a team give to every step. Each step's Rules already include them.

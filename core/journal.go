@@ -22,6 +22,9 @@ const (
 	ActionDenied EventKind = "action_denied"
 	// SandboxCrossed has Run and Crossing.
 	SandboxCrossed EventKind = "sandbox_crossed"
+	// ChangeSettled has Change and its Run. It is written when a squad's work on it is over, and after each action of
+	// the owner's, who is then in By.
+	ChangeSettled EventKind = "change_settled"
 	// NoticeHeld and NoticeSetAside have Text, which describes the notice.
 	NoticeHeld     EventKind = "notice_held"
 	NoticeSetAside EventKind = "notice_set_aside"
@@ -42,6 +45,7 @@ type Event struct {
 	Job     string    `json:"job,omitempty"`
 	Run     RunID     `json:"run,omitempty"`
 	Request RequestID `json:"request,omitempty"`
+	Change  ChangeID  `json:"change,omitempty"`
 	By      Actor     `json:"by,omitzero"`
 	Text    Phrase    `json:"text,omitzero"`
 	// Detail is what an owner's action was about, such as a rule or a task's title.

@@ -12,7 +12,7 @@ type NoticeKind string
 const (
 	// RequestNotice is the card of Request.
 	RequestNotice NoticeKind = "request"
-	// ResultNotice says how Run ended.
+	// ResultNotice says how Run ended, and shows its Change. With no Run it is the card of Change.
 	ResultNotice NoticeKind = "result"
 	// ProgressNotice is the live message of the attended squad that Run begins.
 	ProgressNotice NoticeKind = "progress"
@@ -53,6 +53,7 @@ type Notice struct {
 
 	Request  RequestID `json:"request,omitempty"`
 	Run      RunID     `json:"run,omitempty"`
+	Change   ChangeID  `json:"change,omitempty"`
 	Report   ReportID  `json:"report,omitempty"`
 	Text     Phrase    `json:"text,omitzero"`
 	Presses  []Press   `json:"presses,omitempty"`
@@ -72,6 +73,9 @@ func RequestSubject(id RequestID) Subject { return Subject("request/" + id) }
 // ProgressSubject is the subject of a squad's live message.
 func ProgressSubject(squad RunID) Subject { return Subject("progress/" + squad.String()) }
 
+// ChangeSubject is the subject of the messages that show a change with its buttons.
+func ChangeSubject(id ChangeID) Subject { return Subject("change/" + id.String()) }
+
 // ReportSubject is the subject of a report, which loses its buttons as the things that they act on are settled.
 func ReportSubject(id ReportID) Subject {
 	return Subject("report/" + strconv.FormatUint(uint64(id), 10))
@@ -84,6 +88,8 @@ func (n Notice) Subject() Subject {
 		return RequestSubject(n.Request)
 	case n.Kind == ProgressNotice:
 		return ProgressSubject(n.Run)
+	case n.Change != 0:
+		return ChangeSubject(n.Change)
 	case n.Report != 0:
 		return ReportSubject(n.Report)
 	}

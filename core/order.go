@@ -12,6 +12,8 @@ type Order struct {
 	ToolResult    *ToolResult    `json:"result,omitempty"`
 	// Grants replaces the job's grants while the run is live.
 	Grants *[]Grant `json:"grants,omitempty"`
+	// Change is about the run's change, and comes after the run's last update.
+	Change *ChangeOrder `json:"change,omitempty"`
 	// Stop ends the run as stopped, for this reason.
 	Stop *Phrase `json:"stop,omitempty"`
 	// Interrupt is like Stop, for when nobody chose to end the run, so it ends as interrupted and may be resumed.
@@ -59,6 +61,8 @@ type Assignment struct {
 
 	Squad   RunID           `json:"squad,omitempty"`
 	Sandbox SandboxSettings `json:"sandbox,omitzero"`
+	// Copy is nil for a run that works in Dir itself.
+	Copy *CopyAssignment `json:"copy,omitempty"`
 
 	// Rules are the run's own, and Ancestors those of its parents, nearest first. An action gets
 	// the strictest of all their verdicts.
@@ -91,6 +95,8 @@ type Update struct {
 	Crossed   *Crossing `json:"crossed,omitempty"`
 	Tool      *ToolCall `json:"tool,omitempty"`
 	End       *Ending   `json:"end,omitempty"`
+	// Change answers a ChangeOrder. It and the Crossed updates of that action come after End.
+	Change *ChangeResult `json:"change,omitempty"`
 }
 
 // Progress is where a live run stands. A new Session is sent at once, and other changes at a limited rate.
@@ -138,6 +144,10 @@ type Ending struct {
 	Session string    `json:"session,omitempty"`
 	Cost    Cost      `json:"cost,omitzero"`
 	Git     *GitFacts `json:"git,omitempty"`
+	// Revision is all that the squad has left in its copy so far, and may be empty. It is nil for a child, and for a
+	// run that had no copy. Uncollected says that it is nil only because the copy could not be read.
+	Revision    *Revision `json:"revision,omitempty"`
+	Uncollected bool      `json:"uncollected,omitempty"`
 	// RanCommands becomes Run.RanCommands.
 	RanCommands bool `json:"ran_commands,omitempty"`
 	// Troubles become Run.Troubles.

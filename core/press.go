@@ -27,6 +27,18 @@ const (
 	PressLog      Verb = "log"
 	PressContinue Verb = "continue"
 	PressReply    Verb = "reply"
+	// PressRerun does a team's failed step again, and then the later ones.
+	PressRerun Verb = "rerun"
+	// A change's id, with the ShortTip of the revision that was shown as the detail.
+	PressDiff    Verb = "diff"
+	PressMerge   Verb = "merge"
+	PressPush    Verb = "push"
+	PressPropose Verb = "pr"
+	PressRevise  Verb = "revise"
+	PressDiscard Verb = "discard"
+	PressUndo    Verb = "undo"
+	// PressShowChange sends a change's card.
+	PressShowChange Verb = "change"
 	// A task's id, with a Choice as the detail of a decision.
 	PressDecide    Verb = "decide"
 	PressCloseTask Verb = "close"

@@ -61,6 +61,9 @@ type Run struct {
 	Name        string `json:"name,omitempty"`
 	Continues   RunID  `json:"continues,omitempty"`
 	ContinuedBy RunID  `json:"continued_by,omitempty"`
+	// Change is what the run's private copy holds. It is set when the run starts, and has a record only once some run
+	// has left something. Before the start it is the change to go on with, if that is still open.
+	Change ChangeID `json:"change,omitempty"`
 
 	Attended bool `json:"attended,omitempty"`
 	// Origin is the chat that started the squad. Its cards and result go there and are never held.

@@ -156,7 +156,9 @@ type SandboxSpec struct {
 	Run, Squad RunID
 	Job        string
 	// Dir is the folder in which the run works.
-	Dir      string
+	Dir string
+	// Copy is the private copy that Dir is in.
+	Copy     CopyPlace
 	Settings SandboxSettings
 	Profile  Profile
 	Setup    AgentSetup
@@ -174,6 +176,9 @@ type Doors interface {
 	Evaluate(action Action) Evaluation
 	// Hosts lists what the run's Network rules and grants allow or ask about. It changes with the grants.
 	Hosts() []endpoint.Pattern
+	// Verify runs the job's verify command, if it has one, on a commit of the private copy that is about to be pushed.
+	// Its error is worded for the agent, and refuses the push.
+	Verify(ctx context.Context, commit string) error
 	// Record notes something that left the sandbox or was kept from leaving, for the report.
 	Record(crossing Crossing)
 	// Trouble tells the owner of something that the run lacks or has lost.

@@ -105,6 +105,8 @@ func (d doors) Permit(ctx context.Context, action core.Action) core.Permission {
 	return d.run.decide(ctx, d.run.withDir(action)).Permission
 }
 
+func (d doors) Verify(context.Context, string) error { return nil }
+
 func (d doors) Record(crossing core.Crossing) { d.run.recordCrossing(crossing) }
 
 func (d doors) Trouble(trouble core.Phrase) { d.run.troubles.add(trouble) }

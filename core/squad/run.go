@@ -17,7 +17,7 @@ func newRun(tx *txn.Tx, cause core.Cause, before core.Run) core.Run {
 		Cause: cause, Status: core.RunQueued, Created: tx.Now,
 
 		Job: before.Job, Definition: before.Definition, Squad: before.Squad, Step: before.Step, Steps: before.Steps,
-		Attended: before.Attended, Origin: before.Origin, Host: before.Host,
+		Attended: before.Attended, Origin: before.Origin, Host: before.Host, Change: before.Change,
 		Slot: before.Slot, NotAfter: before.NotAfter, FollowUps: before.FollowUps,
 	}
 }

@@ -16,6 +16,8 @@ type Doors struct {
 	Decide func(context.Context, core.Action) core.Permission
 	// Network has the Network rules. A connection that none of them decides goes to Decide.
 	Network core.Rules
+	// VerifyCommit, if set, is asked about each commit before it is pushed from a private copy.
+	VerifyCommit func(commit string) error
 
 	mu                 sync.Mutex
 	made               *policy.Policy
@@ -62,6 +64,14 @@ func (d *Doors) policy() *policy.Policy {
 		d.made = made
 	}
 	return d.made
+}
+
+// Verify implements core.Doors.
+func (d *Doors) Verify(_ context.Context, commit string) error {
+	if d.VerifyCommit == nil {
+		return nil
+	}
+	return d.VerifyCommit(commit)
 }
 
 // Record implements core.Doors.

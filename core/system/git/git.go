@@ -3,6 +3,7 @@
 //
 // The agent may have written that repository's settings. So no call runs a program that they name, reaches the
 // network, takes a lock or sees our secrets, and each is limited in time and in output. exec.go lists the precautions.
+// Only Trusted does without them, for repositories that no agent can write.
 package git
 
 import (
