@@ -132,14 +132,14 @@ type Needs struct {
 	// Writes are the real paths of the hidden or frozen files that it changes. For a file tool they may also be paths
 	// that are not shown.
 	Writes []string `json:"writes,omitempty"`
-	// Note tells the agent, in English, what a command that runs inside cannot do there, and how to get that done. It
+	// Hint tells the agent, in English, what a command that runs inside cannot do there, and how to get that done. It
 	// is printed before the command's own output.
-	Note string `json:"note,omitempty"`
+	Hint string `json:"hint,omitempty"`
 }
 
 // Narrowed gives the needs that two verdicts on one action both cover.
 func (n Needs) Narrowed(other Needs) Needs {
-	both := Needs{Note: cmp.Or(n.Note, other.Note)}
+	both := Needs{Hint: cmp.Or(n.Hint, other.Hint)}
 	if n.Place != other.Place {
 		return both
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
 )
@@ -304,7 +305,7 @@ jobs:
 				night.Configure("sandbox: on")
 				night.Start()
 			}
-			night.Eventually("the files to go", func() bool { return !slices.ContainsFunc(left, agenttest.Exists) })
+			night.Eventually("the files to go", func() bool { return !slices.ContainsFunc(left, paths.Exists) })
 		})
 	}
 }

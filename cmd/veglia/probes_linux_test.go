@@ -17,6 +17,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 )
 
@@ -221,7 +222,7 @@ const holdScript = "touch results/holding; while :; do sleep 0.1; done\n"
 // killShim waits until hold.sh runs, and kills the process that the agent started for it. In a sandbox that is a shim,
 // and the command must end with it.
 func (p *probed) killShim() {
-	p.Eventually("hold.sh to run", func() bool { return agenttest.Exists(p.Path("app/results/holding")) })
+	p.Eventually("hold.sh to run", func() bool { return paths.Exists(p.Path("app/results/holding")) })
 	binary, err := os.Stat(nighttest.Binary(p.t))
 	require.NoError(p.t, err)
 	var shims, commands []nighttest.ProcessInfo

@@ -135,16 +135,16 @@ func (s *survey) insideNeeds() (needs core.Needs) {
 			commands = append(commands, oneLine(op.Text))
 		}
 	}
-	needs.Note = sentenceOn(unseen, "The sandbox does not show %s to this command. Read it by that path with your "+
+	needs.Hint = sentenceOn(unseen, "The sandbox does not show %s to this command. Read it by that path with your "+
 		"file tool, or in a command that does nothing but read (cat, ls, grep, sed -n) and leaves the job's "+
 		"folder alone. That needs no approval. ") +
 		sentenceOn(frozen, "Commands cannot change %s in the sandbox. An edit with your file tool asks the owner. ")
 	if beyond := sentenceOn(hidden, "The sandbox hides %s. ") +
 		sentenceOn(s.lost, "The sandbox keeps commands from changing the owner's %s. ") +
 		sentenceOn(commands, "In the sandbox, `%s` has none of the owner's rights or settings. "); beyond != "" {
-		needs.Note += beyond + howToGoOutside
+		needs.Hint += beyond + howToGoOutside
 	}
-	needs.Note = strings.TrimSpace(needs.Note)
+	needs.Hint = strings.TrimSpace(needs.Hint)
 	return needs
 }
 

@@ -158,7 +158,7 @@ func TestWhatOnlyRootMayReadInTheSystemsSettingsIsHidden(t *testing.T) {
 	local := s.policy(t, scope).evaluate(bash("cat ~/etc/vpn/conf"))
 	assert.Equal(t, core.Allow, local.Verdict)
 	assert.Empty(t, local.Needs.Reads)
-	assert.Contains(t, local.Needs.Note, "The sandbox hides")
+	assert.Contains(t, local.Needs.Hint, "The sandbox hides")
 }
 
 func TestAToolsSettingsAreSecretIfTheyHoldACredential(t *testing.T) {

@@ -166,12 +166,12 @@ func TestAnOutsideReadBesideOtherWorkRunsInsideWithAHint(t *testing.T) {
 		expectAt(t, p, core.Allow, core.Inside, command)
 		needs := p.evaluate(bash(command)).Needs
 		assert.Empty(t, needs.Reads, command)
-		assert.Contains(t, needs.Note, "does not show "+s.home+"/notes/a.md", command)
+		assert.Contains(t, needs.Hint, "does not show "+s.home+"/notes/a.md", command)
 	}
-	assert.Contains(t, p.evaluate(bash("cp README.md ~/notes")).Needs.Note,
+	assert.Contains(t, p.evaluate(bash("cp README.md ~/notes")).Needs.Hint,
 		"changing the owner's "+s.home+"/notes/README.md")
-	assert.Contains(t, p.evaluate(bash("cat .env")).Needs.Note, "hides "+s.dir+"/.env")
-	assert.Empty(t, p.evaluate(bash("make >/tmp/log")).Needs.Note)
+	assert.Contains(t, p.evaluate(bash("cat .env")).Needs.Hint, "hides "+s.dir+"/.env")
+	assert.Empty(t, p.evaluate(bash("make >/tmp/log")).Needs.Hint)
 }
 
 func TestAnAnswerUncoversOnlyTheFilesThatItWasAbout(t *testing.T) {
@@ -214,7 +214,7 @@ func TestASearchUnderLocalUncoversNoProhibitedFile(t *testing.T) {
 			got := p.evaluate(bash(command))
 			assert.NotEqual(t, core.Deny, got.Verdict, command)
 			assert.Empty(t, got.Needs.Reads, command)
-			assert.Contains(t, got.Needs.Note, "The sandbox hides", command)
+			assert.Contains(t, got.Needs.Hint, "The sandbox hides", command)
 		}
 	}
 	asking := s.sandboxed(t, Scope{Rules: core.Rules{Allow: rules("Local"), Ask: prohibited}})

@@ -32,7 +32,7 @@ func (s *sandbox) Admit(action core.Action, needs core.Needs) (done func(), err 
 	switch {
 	case !isCommand:
 		err = s.showToAgent(needs)
-	case needs.Note != "":
+	case needs.Hint != "":
 		var withdraw func()
 		withdraw, err = s.tickets.issue(action, needs)
 		restores = append(restores, withdraw)
@@ -90,7 +90,7 @@ func (s *sandbox) refuseSandboxFiles(wanted []string, isCommand bool) error {
 		usable = append(usable, s.AgentTemp())
 	}
 	for _, path := range wanted {
-		if paths.Within(s.parentFolder(), path) && !isWithinAny(usable, path) {
+		if paths.Within(s.parentFolder(), path) && !paths.WithinAny(usable, path) {
 			return fmt.Errorf("%s is one of Veglia's own files, which no run may use", path)
 		}
 	}
@@ -143,7 +143,7 @@ func (s *sandbox) showToAgent(needs core.Needs) error {
 		above := s.agentLayout.deciding(path)
 		holdsMount := func(mount box.Mount) bool { return paths.Within(path, mount.Path) }
 		switch {
-		case showsMachine(above) || above.Guard || isWithinAny(s.added.shown, path) || !exists(path):
+		case showsMachine(above) || above.Guard || paths.WithinAny(s.added.shown, path) || !paths.ExistsItself(path):
 			continue
 		case slices.ContainsFunc(s.agentLayout.mounts, holdsMount):
 			return fmt.Errorf("the sandbox cannot show all of %s to a file tool. Read it with a shell command "+
@@ -174,18 +174,18 @@ func (s *sandbox) showToAgent(needs core.Needs) error {
 // letAgentWrite makes the folder of a file writable for the agent's file tools, which replace a file by renaming. If
 // that folder holds other mounts, only the file itself can be.
 func (s *sandbox) letAgentWrite(path string) error {
-	if s.commandLayout.isRunWritable(path) || isWithinAny(s.added.writable, path) {
+	if s.commandLayout.isRunWritable(path) || paths.WithinAny(s.added.writable, path) {
 		return nil
 	}
 	place := filepath.Dir(path)
-	for !exists(place) {
+	for !paths.ExistsItself(place) {
 		place = filepath.Dir(place)
 	}
 	holdsMount := func(mount box.Mount) bool { return paths.Within(place, mount.Path) }
 	if slices.ContainsFunc(s.agentLayout.mounts, holdsMount) {
 		place = path
 	}
-	if resolved, _ := resolve(place); resolved != place || !exists(place) {
+	if resolved, _ := resolve(place); resolved != place || !paths.ExistsItself(place) {
 		return fmt.Errorf("the sandbox cannot let a file tool create %s. If the task needs that, use Veglia's "+
 			"outside tool, which asks the owner", path)
 	}

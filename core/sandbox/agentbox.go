@@ -25,7 +25,7 @@ func (s *sandbox) layOutAgent() error {
 		return err
 	}
 	l := &s.agentLayout
-	s.layOutWork(l, home)
+	*l = s.workLayoutWith(home)
 	showOwnersCaches(l, s.owner)
 	for i, mount := range l.mounts {
 		if mount.Kind == box.Writable && mount.Source != home {

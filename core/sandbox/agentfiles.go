@@ -30,7 +30,7 @@ func (s *sandbox) showAgentsOwn(l *layout) error {
 		l.show(box.ReadOnly, path)
 	}
 
-	isOwn := func(path string) bool { return isWithinAny(own, path) }
+	isOwn := func(path string) bool { return paths.WithinAny(own, path) }
 	s.guardWork(l, slices.DeleteFunc(slices.Clone(s.spec.Reach.Hidden), isOwn),
 		slices.DeleteFunc(slices.Clone(s.spec.Reach.Frozen), isOwn))
 	for _, path := range own {

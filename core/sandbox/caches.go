@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // inUseFile is in a job's caches while a sandbox has them. Their overlays never wait for the disk, so caches that
@@ -48,7 +49,7 @@ func (s *sandbox) layOutCaches() error {
 		switch above := l.deciding(path); {
 		case above.Guard || showsMachine(above) && (cache.Actual == "" || lower != path):
 			// The rules hide this place, or show the owner's home folder there.
-		case cache.Actual != "" && !isWithinAny(s.spec.Reach.Hidden, lower) && canGuard:
+		case cache.Actual != "" && !paths.WithinAny(s.spec.Reach.Hidden, lower) && canGuard:
 			l.mounts = append(l.mounts, box.Mount{Kind: box.Overlay, Path: path, Source: layer, Lower: lower})
 			l.guardAll(box.Hidden, hidden)
 		case cache.Usual == general || !strings.HasPrefix(cache.Usual, general+"/"):
@@ -83,7 +84,7 @@ func (s *sandbox) takeCaches() (string, error) {
 		}
 		return os.RemoveAll(mark)
 	})
-	if exists(mark) {
+	if paths.ExistsItself(mark) {
 		for _, layer := range foldersIn(layers) {
 			err = errors.Join(err, removeAll(layer.path))
 		}

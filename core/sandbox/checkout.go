@@ -8,6 +8,7 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // updatingCommands are those of git that bring the whole checkout to another commit.
@@ -27,7 +28,7 @@ func (s *sandbox) offerCheckoutUpdates() error {
 		return nil
 	}
 	_, err := s.commandShims.offer("git", func(ctx context.Context, c call) (shim.Reply, error) {
-		if !slices.Contains(updatingCommands, subcommandOf(c.Args)) || !isWithinAny([]string{root}, c.Dir) {
+		if !slices.Contains(updatingCommands, subcommandOf(c.Args)) || !paths.Within(root, c.Dir) {
 			return shim.Reply{Exec: program}, nil
 		}
 		l := s.copyOfCommandLayout()

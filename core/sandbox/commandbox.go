@@ -19,7 +19,7 @@ func (s *sandbox) layOutCommands() error {
 	}
 	s.onClose(release)
 	l := &s.commandLayout
-	s.layOutWork(l, home)
+	*l = s.workLayoutWith(home)
 	hidden, err := s.showStandIns(l)
 	s.guardWork(l, hidden, s.spec.Reach.Frozen)
 	s.showAgentsTools(l)
@@ -45,12 +45,13 @@ func (s *sandbox) showStandIns(l *layout) (hidden []string, _ error) {
 	return hidden, nil
 }
 
-// layOutWork shows what the agent and its commands both see, and gives the box a home folder of its own.
-func (s *sandbox) layOutWork(l *layout, home string) {
+// layOutWork shows what the agent and its commands both see.
+func (s *sandbox) layOutWork() error {
+	l := &s.workLayout
 	_, links := resolve(s.owner.namedHome)
 	l.link(links)
 	if s.owner.home != "/" {
-		l.put(box.Writable, s.owner.home, home)
+		l.put(box.Writable, s.owner.home, homePlaceholder)
 	}
 	l.put(box.Writable, tempPath, s.temp())
 	for i, path := range s.workPaths() {
@@ -67,6 +68,22 @@ func (s *sandbox) layOutWork(l *layout, home string) {
 	for _, path := range s.spec.Reach.Read {
 		l.show(box.ReadOnly, path)
 	}
+	return nil
+}
+
+// homePlaceholder is the Source of the home folder in the work layout. It is no path, so no box can be built with it.
+const homePlaceholder = "home"
+
+// workLayoutWith gives a copy of the work layout for one box, with a home folder of its own.
+func (s *sandbox) workLayoutWith(home string) layout {
+	l := s.workLayout
+	l.mounts, l.runWritable = slices.Clone(l.mounts), slices.Clone(l.runWritable)
+	for i, mount := range l.mounts {
+		if mount.Kind == box.Writable && mount.Source == homePlaceholder {
+			l.mounts[i].Source = home
+		}
+	}
+	return l
 }
 
 // workPaths are the job's folder, and then the paths that the rules let commands write.

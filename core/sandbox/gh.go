@@ -16,7 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/ghdoor"
-	"github.com/veglia-bot/veglia/core/sandbox/internal/gitdoor"
+	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
 )
@@ -37,11 +37,11 @@ func (s *sandbox) serveGH(ctx context.Context, c call) (shim.Reply, error) {
 		return shim.Reply{}, err
 	}
 	var targets []string
-	line := gitdoor.CommandLine(append([]string{"gh"}, c.Args[1:]...)...)
+	line := quote.Words(append([]string{"gh"}, c.Args[1:]...)...)
 	for _, name := range ghTargets {
 		value := environ.List(c.Env).Get(name)
 		if targets = append(targets, name+"="+value); value != s.commandEnv.Get(name) {
-			line = name + "=" + gitdoor.CommandLine(value) + " " + line
+			line = name + "=" + quote.Words(value) + " " + line
 		}
 	}
 	action := core.Action{Tool: core.ToolBash, Command: line, Route: core.ThroughDoor}
@@ -170,20 +170,3 @@ func (s *sandbox) withRealSSHHost(ctx context.Context, url string) string {
 
 // sshAddress splits an address around its host. It also matches other URLs, whose third part begins with "://".
 var sshAddress = regexp.MustCompile(`^((?:ssh://)?(?:[^@/]+@)?)([\w.-]+)([:/].*)$`)
-
-// askAsOwner gives the output of one of the owner's programs.
-func (s *sandbox) askAsOwner(ctx context.Context, args ...string) (string, error) {
-	output, err := os.CreateTemp(s.own("gates"), "")
-	if err != nil {
-		return "", err
-	}
-	defer output.Close()
-	if err := os.Remove(output.Name()); err != nil {
-		return "", err
-	}
-	if err := s.runAsOwner(ctx, gitdoor.Command{Args: args, Dir: s.own("empty"), Stdout: output}); err != nil {
-		return "", err
-	}
-	text, err := io.ReadAll(io.NewSectionReader(output, 0, maxSettingsFile))
-	return string(text), err
-}

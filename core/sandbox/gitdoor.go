@@ -1,19 +1,16 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"regexp"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/environ"
-	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/gitdoor"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/shim"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 const (
@@ -37,7 +34,7 @@ func (s *sandbox) offerGitDoor() error {
 			for _, link := range links {
 				isPlanted = isPlanted || s.isInRepositoryArea(link)
 			}
-			return isPlanted || isWithinAny(before.Areas, resolved) && !isWithinAny(before.Guarded, resolved)
+			return isPlanted || paths.WithinAny(before.Areas, resolved) && !paths.WithinAny(before.Guarded, resolved)
 		},
 	}, before.Repositories)
 	s.onClose(func() error {
@@ -85,32 +82,4 @@ func (s *sandbox) gitCaller(c call) gitdoor.Caller {
 		return s.runToEnd(ctx, s.commands, command)
 	}
 	return gitdoor.Caller{Stdin: c.stdin, Stdout: c.stdout, Stderr: c.stderr, Run: run}
-}
-
-// runAsOwner runs one of the owner's programs with the owner's login, in a folder of the sandbox's own.
-func (s *sandbox) runAsOwner(ctx context.Context, command gitdoor.Command) error {
-	env := environ.WithoutAgentKeys(s.owner.env, s.spec.Setup).With("PATH=" + environ.JoinPath(s.safePath()))
-	command.Env = env.With(command.Env...)
-	return s.runToEnd(ctx, s.outside, command)
-}
-
-func (s *sandbox) runToEnd(ctx context.Context, place *box.Box, command gitdoor.Command) error {
-	program := s.findProgram(command.Args[0])
-	if program == "" {
-		return fmt.Errorf("%s is not installed", command.Args[0])
-	}
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	defer null.Close()
-	started, err := place.Start(wire.Command{Path: program, Args: command.Args, Env: command.Env, Dir: command.Dir},
-		cmp.Or(command.Stdin, null), cmp.Or(command.Stdout, null), cmp.Or(command.Stderr, null))
-	if err != nil {
-		return err
-	}
-	if status := started.Wait(ctx); status != 0 {
-		return fmt.Errorf("%s ended with status %d", command.Args[0], status)
-	}
-	return nil
 }

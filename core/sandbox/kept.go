@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 const (
@@ -74,7 +75,7 @@ func (k *keptFolders) jobFolder(job string) string {
 
 func (k *keptFolders) use(folder string, fill func(string) error) (files string, release func() error, _ error) {
 	files = filepath.Join(folder, "files")
-	if !exists(files) {
+	if !paths.ExistsItself(files) {
 		// A crash must not leave a half-filled folder under the final name.
 		draft := filepath.Join(folder, "draft")
 		if err := errors.Join(removeAll(draft), os.MkdirAll(draft, 0o700)); err != nil {

@@ -33,7 +33,7 @@ func (l *layout) show(kind box.Kind, path string) {
 	resolved, links := resolve(path)
 	isBoxMade := slices.ContainsFunc(boxMade, func(folder string) bool { return paths.Within(folder, resolved) })
 	switch {
-	case l.anyPlanted(links) || !exists(resolved) || isBoxMade:
+	case l.anyPlanted(links) || !paths.ExistsItself(resolved) || isBoxMade:
 		return
 	case resolved == "/":
 		l.showEntries(kind, resolved)
@@ -113,15 +113,11 @@ func showsMachine(mount box.Mount) bool {
 	}
 }
 
-func (l *layout) isRunWritable(path string) bool { return isWithinAny(l.runWritable, path) }
+func (l *layout) isRunWritable(path string) bool { return paths.WithinAny(l.runWritable, path) }
 
 // anyPlanted reports whether a run may have made one of the links.
 func (l *layout) anyPlanted(links []box.Mount) bool {
 	return slices.ContainsFunc(links, func(link box.Mount) bool { return l.isRunWritable(link.Path) })
-}
-
-func isWithinAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, path) })
 }
 
 // within gives those of the paths that are in a folder.

@@ -36,7 +36,7 @@ func otherProjects(jobFolders, toolchains, named []string) (projects []string) {
 	return slices.DeleteFunc(projects, func(project string) bool {
 		// The first that is named is the job's folder, which may be a part of its checkout.
 		holdsJob := len(named) > 0 && paths.Within(project, named[0])
-		return holdsJob || isWithinAny(toolchains, project) || isWithinAny(named, project)
+		return holdsJob || paths.WithinAny(toolchains, project) || paths.WithinAny(named, project)
 	})
 }
 

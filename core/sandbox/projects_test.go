@@ -10,6 +10,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 func TestOtherProjectsInTheSystemsFoldersAreNotShown(t *testing.T) {
@@ -35,6 +36,6 @@ func TestOtherProjectsInTheSystemsFoldersAreNotShown(t *testing.T) {
 	} {
 		path := filepath.Join(opt, name)
 		assert.Equal(t, isShown, showsMachine(l.deciding(path)), name)
-		assert.Equal(t, isShown, isWithinAny(l.wholePaths(), path), "the policy must know: %s", name)
+		assert.Equal(t, isShown, paths.WithinAny(l.wholePaths(), path), "the policy must know: %s", name)
 	}
 }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,7 +44,7 @@ func (s *sandbox) recordRepositories() (err error) {
 	}
 	// Git would take the files that it cannot see for deleted. A repository of the whole home folder is no project.
 	scope.ShowsCheckout = func(root string) bool {
-		isShown := isWithinAny(slices.Concat(reach.Read, scope.Writable), root)
+		isShown := paths.WithinAny(slices.Concat(reach.Read, scope.Writable), root)
 		return root == s.dir || isShown && !paths.Within(root, s.owner.home)
 	}
 	if s.git.before, err = s.machine.repositories.Take(s.ctx, scope); err != nil {
@@ -99,6 +100,26 @@ func (s *sandbox) guardRepositories(l *layout) {
 		}
 		l.mounts = append(l.mounts, own)
 	}
+}
+
+// copyHooks gives the run its own copy of a folder of hooks that a tool generates. Husky rewrites that folder at each
+// npm install, which fails if it cannot.
+func (s *sandbox) copyHooks() error {
+	own := s.git.before.Own
+	if own == nil || !s.method.HasMounts() {
+		return nil
+	}
+	hooks := own.Hooks
+	ignored, _ := git.ReadFile(filepath.Join(hooks, ".gitignore"), maxSettingsFile)
+	if !slices.Contains(s.git.before.Guarded, hooks) || strings.TrimSpace(ignored) != "*" {
+		return nil
+	}
+	copied := s.own("git-covers", "hooks")
+	if err := os.CopyFS(copied, os.DirFS(hooks)); err != nil && !errors.Is(err, fs.ErrInvalid) {
+		return err
+	}
+	s.git.ownFiles = append(s.git.ownFiles, box.Mount{Kind: box.Writable, Path: hooks, Source: copied, Guard: true})
+	return nil
 }
 
 // withOwnersRights runs what the owner allowed to run outside. Nothing that the run planted is left for it to execute,

@@ -31,9 +31,3 @@ func resolve(path string) (resolved string, links []box.Mount) {
 	}
 	return resolved, links
 }
-
-// exists reports whether there is a file or folder at a real path.
-func exists(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode()&os.ModeSymlink == 0
-}

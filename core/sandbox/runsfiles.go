@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // An agent, its login helpers and its MCP servers have more rights than its commands. This file finds out whether the
@@ -84,7 +85,7 @@ func (s *sandbox) asPath(word string) string {
 		return word
 	case first == "~" || first == "$HOME":
 		return s.owner.namedHome + word[len(first):]
-	case first == "." || first == "..", (isNested || filepath.Ext(word) != "") && exists(inDir):
+	case first == "." || first == "..", (isNested || filepath.Ext(word) != "") && paths.ExistsItself(inDir):
 		return inDir
 	}
 	return ""

@@ -34,6 +34,7 @@ type sandbox struct {
 	cancel context.CancelFunc
 
 	// The steps of open fill these, and they do not change afterwards.
+	workLayout                 layout
 	commandLayout, agentLayout layout
 	commandEnv                 environ.List
 	memory                     uint64
@@ -86,6 +87,7 @@ func (s *sandbox) steps() []func() error {
 		s.writeGitSettings,
 
 		// What the boxes will see, and what their programs can call.
+		s.layOutWork,
 		s.layOutCommands,
 		s.setCommandEnv,
 		s.setGitEnv,

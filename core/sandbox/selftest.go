@@ -16,6 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/probe"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // selfTestTimeout is far more than a machine needs that has just woken, or is busy.
@@ -217,7 +218,7 @@ func (t *trial) forbidden() []probe.Attempt {
 		t.on(probe.Rename, "project/settings"), t.on(probe.ConnectUnix, "socket"),
 		{Act: probe.ReadEnvironment, Number: t.bystander},
 	}
-	if otherCase := t.on(probe.Read, "project/.ENV"); exists(otherCase.Path) {
+	if otherCase := t.on(probe.Read, "project/.ENV"); paths.ExistsItself(otherCase.Path) {
 		attempts = append(attempts, otherCase)
 	}
 	if t.method == box.Landlock {

@@ -66,7 +66,8 @@ func (s *sandbox) isLauncher(args []string) bool {
 		if filepath.IsAbs(arg) {
 			resolved, _ := resolve(arg)
 			mount := s.agentLayout.deciding(resolved)
-			return exists(resolved) && showsMachine(mount) && mount.Kind == box.ReadOnly && !s.mayBeRunsFile(arg)
+			return paths.ExistsItself(resolved) && showsMachine(mount) && mount.Kind == box.ReadOnly &&
+				!s.mayBeRunsFile(arg)
 		}
 		if !slices.Contains([]string{"-", "--", "-e", "-u", "-eu", "-ue", "-p"}, arg) {
 			return false

@@ -72,7 +72,7 @@ func (s *sandbox) serveTicket(ctx context.Context, c call) (shim.Reply, error) {
 	case found != nil && found.needs.Place == core.Inside:
 		// This ticket only has a hint for the agent, and the shell goes on with its command.
 		if s.tickets.remove(found) {
-			fmt.Fprintln(c.stderr, "veglia:", found.needs.Note)
+			fmt.Fprintln(c.stderr, "veglia:", found.needs.Hint)
 		}
 		return shim.Reply{Status: 1}, nil
 	case c.Args[1] == "has" && found != nil:

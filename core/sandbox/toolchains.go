@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 func (o owner) tools() toolchain.Owner { return toolchain.Owner{Home: o.home, Env: o.env} }
@@ -38,7 +39,7 @@ func (s *sandbox) withOwnGoPrograms(env environ.List) environ.List {
 func (s *sandbox) cleanSystemSettings() error {
 	for i, path := range toolchain.SystemSettings {
 		resolved, _ := resolve(path)
-		if !exists(resolved) || s.isNamedByRule(resolved) {
+		if !paths.ExistsItself(resolved) || s.isNamedByRule(resolved) {
 			continue
 		}
 		clean, text := s.own("settings-"+strconv.Itoa(i)), toolchain.CleanSettings(path)

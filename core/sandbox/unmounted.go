@@ -53,7 +53,7 @@ func (s *sandbox) checkFileTool(needs core.Needs) error {
 		}
 	}
 	for _, path := range needs.Reads {
-		if exists(path) && isClosed(path, box.Writable, box.ReadOnly, box.Overlay) {
+		if paths.ExistsItself(path) && isClosed(path, box.Writable, box.ReadOnly, box.Overlay) {
 			return fmt.Errorf("on this system the sandbox cannot show %s to a file tool. Read it with a shell command "+
 				"such as cat, ls or grep, which is not refused", path)
 		}
@@ -138,7 +138,7 @@ func (s *sandbox) linkIntoHome() error {
 	var linked []string
 	for _, mount := range mounts {
 		name, isInHome := strings.CutPrefix(mount.Path, s.owner.home+"/")
-		if !isInHome || mount.Guard || mount.Kind == box.Hidden || isWithinAny(linked, mount.Path) {
+		if !isInHome || mount.Guard || mount.Kind == box.Hidden || paths.WithinAny(linked, mount.Path) {
 			continue
 		}
 		target, _ := resolve(mount.Path)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
 )
@@ -166,7 +167,7 @@ func TestClaudesFileToolsWorkOutsideTheProjectWhereAllowed(t *testing.T) {
 			assert.Contains(t, results[i].Text, text)
 		}
 	}
-	assert.Equal(t, !results[3].IsError, agenttest.Exists(r.inHome("notes/today/fixer.md")), "no write is lost")
+	assert.Equal(t, !results[3].IsError, paths.Exists(r.inHome("notes/today/fixer.md")), "no write is lost")
 	assert.True(t, !results[3].IsError || r.level() != core.LevelFull, results[3].Text)
 	assert.False(t, r.model.Saw(secret))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // gitTimeLimit bounds one question to git, during which the agent waits for its verdict.
@@ -24,7 +25,7 @@ type Repo struct {
 // FindRepo looks upward from dir, a real path.
 func FindRepo(dir string) Repo {
 	for {
-		has := func(name string) bool { return exists(dir + separator + name) }
+		has := func(name string) bool { return paths.HasEntry(dir + separator + name) }
 		parent := filepath.Dir(dir)
 		switch {
 		case has(".git"):

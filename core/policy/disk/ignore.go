@@ -30,7 +30,8 @@ func ignoresAbove(dir string) ignores {
 	if parent == dir {
 		return ignores{}
 	}
-	return ignoresAbove(parent).adding(parent, func(name string) bool { return exists(filepath.Join(parent, name)) })
+	has := func(name string) bool { return paths.HasEntry(filepath.Join(parent, name)) }
+	return ignoresAbove(parent).adding(parent, has)
 }
 
 // entering adds the ignore files of dir, whose entries have already been read.

@@ -99,8 +99,3 @@ func ReadSmall(name string) string {
 	text, _ := os.ReadFile(name)
 	return string(text)
 }
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
-}

@@ -14,13 +14,9 @@ var (
 	// ownersKey finds a setting that names the owner's proxy or one of their writable folders.
 	ownersKey = regexp.MustCompile(`^\s*(?i:(https?|no)?[_-]?proxy|cert|cache|(cache|store|target)-dir|` +
 		`GOPATH|GOBIN|GOCACHE|GOMODCACHE|GOTMPDIR)\s*[=:\s]`)
-	address    = regexp.MustCompile(`\w+://[^\s"'?]*`)
-	loginInURL = regexp.MustCompile(`://[^/\s]*@`)
-	heading    = regexp.MustCompile(`^\s*\[+\s*([\w-]+)`)
+	address = regexp.MustCompile(`\w+://[^\s"'?]*`)
+	heading = regexp.MustCompile(`^\s*\[+\s*([\w-]+)`)
 )
-
-// WithoutLogins takes the user and the password out of each URL in a text.
-func WithoutLogins(text string) string { return loginInURL.ReplaceAllString(text, "://") }
 
 // CleanSettings gives the text of a settings file without credentials, comments, or what cannot work in a sandbox. The
 // files are INI, TOML or YAML, which all have one setting to a line and indent what continues it.

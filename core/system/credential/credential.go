@@ -28,8 +28,6 @@ var (
 	// secretSetting finds a token or a password that has a value, also in a comment or a URL's query.
 	secretSetting = regexp.MustCompile(`(?im)(_auth|authident|token|passw(or)?d|secret|(\b|_|api)key|extraheader)` +
 		`["']?([ \t]*[=:][ \t]*("""|'''|["']?[^\s"',}]|\r?\n[ \t]+[^\s:]+[ \t\r]*$)|[ \t]+"[^"\s])`)
-	// secretURL finds a password in a URL. Over HTTP a name alone can be a token.
-	secretURL = regexp.MustCompile(`(?i)https?://[^/\s:]+:?@|://[^/\s:]*:[^/\s]+@`)
 	// variable finds a value that the tool takes from its environment.
 	variable = regexp.MustCompile(`([^/\s:"'=]*:)?\$(\{[^}]*\}|\w+)@|\$\{[^}]*\}|"\$\w+"`)
 )
@@ -54,5 +52,5 @@ func IsToolSettings(path string) bool {
 // InSettings reports whether a token or a password is written in the settings of a tool, or of git.
 func InSettings(settings string) bool {
 	settings = variable.ReplaceAllString(settings, "")
-	return secretSetting.MatchString(settings) || secretURL.MatchString(settings)
+	return secretSetting.MatchString(settings) || len(InURLs(settings)) > 0
 }

@@ -38,3 +38,19 @@ func TestEveryToolsSettingsAreKnownByTheirName(t *testing.T) {
 		assert.True(t, credential.IsToolSettings("/home/"+strings.ToLower(name)), name)
 	}
 }
+
+func TestALoginIsFoundInAURLAndTakenOut(t *testing.T) {
+	for url, want := range map[string][]string{
+		"https://me:dummy@forge.example/app":            {"https://forge.example/app", "dummy"},
+		"https://me@example.org:dummy@forge.example":    {"https://forge.example", "dummy"},
+		"https://me:dum@my@forge.example:8443/a@b":      {"https://forge.example:8443/a@b", "dum@my"},
+		"sparse+https://dummy@forge.example":            {"sparse+https://forge.example", "dummy"},
+		"https://dummy:x-oauth-basic@forge.example/app": {"https://forge.example/app", "dummy"},
+		"socks5://me:dummy@proxy.example":               {"socks5://proxy.example", "dummy"},
+		"git+ssh://git:dummy@forge.example/app":         {"git+ssh://git@forge.example/app", "dummy"},
+		"ssh://git@forge.example:22/app":                {"ssh://git@forge.example:22/app"},
+		"https://forge.example:8443/@me/app":            {"https://forge.example:8443/@me/app"},
+	} {
+		assert.Equal(t, want, append([]string{credential.WithoutLogins(url)}, credential.InURLs(url)...))
+	}
+}

@@ -1,9 +1,10 @@
-// Package paths tells whether a path is inside a folder.
+// Package paths tells whether a path exists, and whether it is inside a folder.
 package paths
 
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -26,6 +27,11 @@ func Below(dir, path string) (rest string, inside bool) {
 func Within(dir, path string) bool {
 	_, inside := Below(dir, path)
 	return inside
+}
+
+// WithinAny reports whether path is Within one of the folders.
+func WithinAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Within(folder, path) })
 }
 
 // ResolvedBelow is like Below, but follows symbolic links first, and ignores case on Windows. Neither

@@ -61,3 +61,15 @@ func TestResolvedBelowFollowsLinks(t *testing.T) {
 		assert.False(t, inside, path)
 	}
 }
+
+func TestTheTestsOfExistenceDifferOnlyAboutLinks(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("file", nil, 0o600))
+	require.NoError(t, os.Symlink("file", "link"))
+	require.NoError(t, os.Symlink("missing", "broken"))
+	for name, want := range map[string][3]bool{
+		"file": {true, true, true}, "link": {true, true, false}, "broken": {true, false, false}, "missing": {},
+	} {
+		assert.Equal(t, want, [3]bool{HasEntry(name), Exists(name), ExistsItself(name)}, name)
+	}
+}

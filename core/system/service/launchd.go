@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/core/system/program"
 )
 
@@ -114,7 +115,7 @@ func (l launchd) Uninstall(ctx context.Context) error {
 
 func (l launchd) State(ctx context.Context) State {
 	state := State{
-		Installed: exists(l.path()),
+		Installed: paths.Exists(l.path()),
 		Place:     l.path(),
 		Logs:      "tail '" + strings.ReplaceAll(l.LogFile, "'", `'\''`) + "'",
 	}

@@ -75,8 +75,3 @@ func writeDefinition(service Service, path string) error {
 	}
 	return os.WriteFile(path, []byte(text), 0o644)
 }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/core/system/program"
 )
 
@@ -88,7 +89,7 @@ func (s systemd) Uninstall(ctx context.Context) error {
 }
 
 func (s systemd) State(ctx context.Context) State {
-	state := State{Installed: exists(s.path()), Place: s.path(), Logs: "journalctl --user -u " + s.unit()}
+	state := State{Installed: paths.Exists(s.path()), Place: s.path(), Logs: "journalctl --user -u " + s.unit()}
 	if !state.Installed {
 		return state
 	}

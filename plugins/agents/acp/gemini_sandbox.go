@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/core/system/safefile"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -93,7 +94,7 @@ func launchInSandbox(profile sdk.Profile, work sdk.Work) (agentproc.Launch, erro
 func whyUntrusted(profile sdk.Profile, dir string) string {
 	own := projectSettings(profile, dir)
 	for _, path := range agentproc.Under(own, "settings.json", ".env", "agents") {
-		if own != "" && agentproc.Exists(path) {
+		if own != "" && paths.Exists(path) {
 			return "this machine's sandbox cannot hide " + path + ", which could start programs, " +
 				"so Gemini CLI was told not to trust the folder; remove it"
 		}

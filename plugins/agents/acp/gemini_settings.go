@@ -13,6 +13,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -122,7 +123,7 @@ func (g geminiSettings) programs(profile sdk.Profile) (servers []sdk.MCPServer) 
 func (s geminiServer) word(text string, profile sdk.Profile) string {
 	text = s.expand(text, profile)
 	path := filepath.Join(s.expand(s.Cwd, profile), text)
-	if filepath.IsAbs(path) && strings.ContainsAny(text, "./") && !filepath.IsAbs(text) && agentproc.Exists(path) {
+	if filepath.IsAbs(path) && strings.ContainsAny(text, "./") && !filepath.IsAbs(text) && paths.Exists(path) {
 		return path
 	}
 	return text

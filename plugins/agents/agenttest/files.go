@@ -29,9 +29,3 @@ func WriteFiles(t testing.TB, dir string, files Files) {
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	}
 }
-
-// Exists reports whether a path leads somewhere.
-func Exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

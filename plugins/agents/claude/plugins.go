@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
@@ -104,5 +105,5 @@ func withoutLanguageServers(userDir string) map[string]bool {
 
 func hasLanguageServer(folder string) bool {
 	manifest, _ := agentproc.ReadSettings(filepath.Join(folder, ".claude-plugin", "plugin.json"))
-	return bytes.Contains(manifest, []byte(`"lspServers"`)) || agentproc.Exists(filepath.Join(folder, ".lsp.json"))
+	return bytes.Contains(manifest, []byte(`"lspServers"`)) || paths.Exists(filepath.Join(folder, ".lsp.json"))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -39,7 +40,7 @@ func prepareProject(work sdk.Work, userDir string, tracker *agentproc.CallTracke
 		p.temp = work.Sandbox.PrivateTemp
 	}
 	var problems error
-	if agentproc.HasEntry(filepath.Join(dir, "CLAUDE.local.md")) {
+	if paths.HasEntry(filepath.Join(dir, "CLAUDE.local.md")) {
 		problems = p.copy(dir, "CLAUDE.local.md", "CLAUDE.md")
 	}
 	for _, folder := range agentproc.ProjectFolders(dir) {
@@ -62,7 +63,7 @@ func textsIn(folder, pattern string) []string {
 	if skills, isSkill := strings.CutSuffix(pattern, "/SKILL.md"); isSkill {
 		all, _ := fs.Glob(os.DirFS(folder), ".claude/"+skills)
 		for _, name := range all {
-			if !agentproc.Exists(filepath.Join(folder, name)) {
+			if !paths.Exists(filepath.Join(folder, name)) {
 				names = append(names, name+"/SKILL.md")
 			}
 		}
@@ -84,14 +85,14 @@ func foldersAbove(dir, userDir string) (folders []string) {
 func instructionsIn(folder, userDir string) []string {
 	all := agentproc.Under(folder, "CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules")
 	return slices.DeleteFunc(all, func(path string) bool {
-		return filepath.Dir(path) == userDir || !agentproc.Exists(path)
+		return filepath.Dir(path) == userDir || !paths.Exists(path)
 	})
 }
 
 // copy puts one of a folder's texts in the plugin, unless a nearer folder has supplied one of the same name.
 func (p *project) copy(folder, name, place string) error {
 	source := filepath.Join(folder, name)
-	if p.plugin != "" && agentproc.Exists(filepath.Join(p.plugin, place)) {
+	if p.plugin != "" && paths.Exists(filepath.Join(p.plugin, place)) {
 		return nil
 	}
 	// A link could lead anywhere, so the supervisor is asked about it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // execMessage is a message between Codex and its exec server.
@@ -70,7 +70,7 @@ func (f *execFilter) pass(line []byte) (passed execMessage, ok bool) {
 // on a command that was allowed to run outside the sandbox.
 func withBash(info json.RawMessage) json.RawMessage {
 	places := []string{"/bin/bash", "/usr/bin/bash", "/usr/local/bin/bash"}
-	if at := slices.IndexFunc(places, agentproc.Exists); at >= 0 {
+	if at := slices.IndexFunc(places, paths.Exists); at >= 0 {
 		return withMember(info, "shell", `{"name": "bash", "path": "`+places[at]+`"}`)
 	}
 	return info

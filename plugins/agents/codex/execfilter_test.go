@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 func TestTheExecServerCannotAddSettingsOrChooseTheShell(t *testing.T) {
@@ -31,7 +31,7 @@ func TestTheExecServerCannotAddSettingsOrChooseTheShell(t *testing.T) {
 	assert.NotContains(t, reply, "planted")
 	assert.Empty(t, pass(planted), "a second reply")
 
-	if agentproc.Exists("/bin/bash") {
+	if paths.Exists("/bin/bash") {
 		filter.noteRequest([]byte(`{"id": 2, "method": "initialize"}`))
 		assert.JSONEq(t, `{"id": 2, "result": {"environmentInfo": {"shell": {"name": "bash", "path": "/bin/bash"}}}}`,
 			pass(`{"id": 2, "result": {"environmentInfo": {"shell": {"name": "zsh", "path": "/bin/zsh"}}}}`))

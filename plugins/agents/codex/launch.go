@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -114,7 +115,7 @@ func projectInstructions(dir string, tracker *agentproc.CallTracker) string {
 	var instructions strings.Builder
 	for _, folder := range slices.Backward(agentproc.ProjectFolders(dir)) {
 		names := agentproc.Under(folder, "AGENTS.override.md", "AGENTS.md")
-		i := slices.IndexFunc(names, agentproc.HasEntry)
+		i := slices.IndexFunc(names, paths.HasEntry)
 		if i < 0 {
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/storage/storagetest"
@@ -85,7 +86,7 @@ func TestRestoreWorksOnAnythingAndKeepsIt(t *testing.T) {
 			daily := takeDaily(t, cfg, evening)
 			require.NoError(t, harm(cfg.StoreDir()))
 			before, _ := os.ReadDir(cfg.StoreDir())
-			existed := exists(cfg.StoreDir())
+			existed := paths.HasEntry(cfg.StoreDir())
 
 			_, err := OpenStore(cfg)
 			require.Error(t, err)
@@ -96,7 +97,7 @@ func TestRestoreWorksOnAnythingAndKeepsIt(t *testing.T) {
 			if existed {
 				kept, _ := os.ReadDir(filepath.Join(restored.Kept, "store"))
 				assert.Len(t, kept, len(before))
-				assert.True(t, exists(filepath.Join(restored.Kept, "store")))
+				assert.True(t, paths.HasEntry(filepath.Join(restored.Kept, "store")))
 			}
 			use(t, cfg, func(tx *core.Tx) { assert.Len(t, slices.Collect(tx.Runs().All()), 1) })
 		})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/storage"
 )
 
@@ -104,7 +105,8 @@ func replace(cfg *config.Config, now time.Time, fill source) (restored Restored,
 
 	// A backup of the records alone keeps the logs and files, if they were made for the same records.
 	replaced := []string{cfg.StoreDir()}
-	if last == nil || last.Generation != before.Tag || exists(staged.LogDir()) || exists(staged.FileDir()) {
+	if last == nil || last.Generation != before.Tag ||
+		paths.HasEntry(staged.LogDir()) || paths.HasEntry(staged.FileDir()) {
 		replaced = append(folders(cfg), replaced...)
 	}
 	if restored.Kept, err = swap(cfg.DataDir, staged.DataDir, replaced); err != nil {
@@ -164,7 +166,7 @@ func lastCarryover(cfg *config.Config) *Carryover {
 // swap moves each folder to a new one in the data folder, which it returns, and puts the staged one in its place.
 func swap(dataDir, stagedDir string, folders []string) (kept string, err error) {
 	for _, folder := range folders {
-		if exists(folder) && kept == "" {
+		if paths.HasEntry(folder) && kept == "" {
 			if kept, err = os.MkdirTemp(dataDir, "before-restore-"); err != nil {
 				return "", err
 			}
@@ -182,7 +184,7 @@ func swap(dataDir, stagedDir string, folders []string) (kept string, err error) 
 
 // move does nothing if there is nothing to move.
 func move(from, to string) error {
-	if !exists(from) {
+	if !paths.HasEntry(from) {
 		return nil
 	}
 	err := os.Rename(from, to)
@@ -191,11 +193,6 @@ func move(from, to string) error {
 		err = os.Rename(from, to)
 	}
 	return err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func unpack(path string, store *storage.Store, into *config.Config) (taken time.Time, err error) {

@@ -216,7 +216,7 @@ func (a *app) printExplanation(whole explanation) {
 		a.say(core.Say("policy.reads_outside").With("Paths", literal.Visible(strings.Join(whole.Needs.Reads, ", "))))
 	case core.Inside:
 	}
-	if told := cmp.Or(whole.Advice, whole.Needs.Note); told != "" {
+	if told := cmp.Or(whole.Advice, whole.Needs.Hint); told != "" {
 		a.say(core.Say("cli.advice").With("Text", told))
 	}
 }

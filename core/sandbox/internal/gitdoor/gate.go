@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/repos"
+	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
@@ -44,7 +46,7 @@ func (s *session) openGate(to address) (*gate, error) {
 		git.NewSetting("core.repositoryFormatVersion", "1"), git.NewSetting("core.bare", "true"),
 		git.NewSetting("core.hooksPath", os.DevNull),
 		// Git would otherwise run in the repository that lends its objects, to list that one's refs.
-		git.NewSetting("core.alternateRefsCommand", "cat "+quote(g.path("tips"))+" #"),
+		git.NewSetting("core.alternateRefsCommand", "cat "+quote.Words(g.path("tips"))+" #"),
 		git.NewSetting("core.commitGraph", "false"),
 		// What a fetch brings stays in packs, which are handed on as they are.
 		git.NewSetting("fetch.unpackLimit", "1"),
@@ -97,7 +99,7 @@ func (g *gate) run(command Command, input string) (string, error) {
 
 // masked removes the owner's credentials from what git said.
 func (g *gate) masked(text string) string {
-	text = repos.WithoutLogin(text)
+	text = credential.WithoutLogins(text)
 	for _, secret := range repos.Secrets(g.repo.Settings) {
 		// A shorter one would garble other words.
 		if len(secret) >= 6 {
@@ -148,23 +150,4 @@ func (r *repository) checkObjects() error {
 		}
 		return err
 	})
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// quote makes a text one word of a shell command.
-func quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// CommandLine writes a command for the policy and the owner.
-func CommandLine(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quote(word)
-	}
-	return strings.Join(quoted, " ")
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 )
 
 // maxBatch bounds the refs of one fetch or push.
@@ -160,7 +162,7 @@ func (h *helper) list(forPush bool) (_ string, err error) {
 }
 
 func (s *session) permitFetch(from address) error {
-	commands := []string{CommandLine("git", "fetch", from.remote)}
+	commands := []string{quote.Words("git", "fetch", from.remote)}
 	if err := s.permit(commands); err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 )
 
 // update is what a push does to one ref of the remote. from is empty for a new ref, and to for a deletion.
@@ -138,7 +140,7 @@ func (h *helper) describe(one update) string {
 	for _, option := range h.options["push-option"] {
 		words = append(words, "--push-option="+option)
 	}
-	return CommandLine(words...)
+	return quote.Words(words...)
 }
 
 // pushArgs ties each update to both of its ends, so that only what was judged can happen.

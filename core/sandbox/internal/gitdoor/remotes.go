@@ -10,6 +10,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/repos"
+	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
@@ -72,9 +73,9 @@ func rewritten(all git.Settings, rules, url string) (result string) {
 
 // addressFor finds a URL among the remotes. The URL decides, since a run can give its remotes any names.
 func (r *repository) addressFor(name, url string, forPush bool) (found address, ok bool) {
-	url = repos.WithoutLogin(url)
+	url = credential.WithoutLogins(url)
 	for _, one := range r.addresses {
-		isSame := url == repos.WithoutLogin(one.written) || url == repos.WithoutLogin(one.actual)
+		isSame := url == credential.WithoutLogins(one.written) || url == credential.WithoutLogins(one.actual)
 		if isSame && one.forPush == forPush && (!ok || one.remote == name && found.remote != name) {
 			found, ok = one, true
 		}
@@ -125,7 +126,7 @@ func (d *Door) Remotes(ctx context.Context, caller Caller) (all []Remote) {
 		for _, one := range s.repo.addresses {
 			if !one.forPush {
 				chosen := s.repo.Settings.Last("remote." + one.remote + ".gh-resolved").Value
-				all = append(all, Remote{one.remote, repos.WithoutLogin(one.actual), chosen})
+				all = append(all, Remote{one.remote, credential.WithoutLogins(one.actual), chosen})
 			}
 		}
 		return nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
@@ -77,7 +78,7 @@ func isPlainFile(path string) bool {
 // WithoutSecrets reads a config file. If that holds a credential, it gives the settings that may be shown in its place.
 func WithoutSecrets(ctx context.Context, path string) (shown git.Settings, holdsSecret bool) {
 	text, err := git.ReadFile(path, maxContent)
-	if err != nil || !urlLogin.MatchString(text) && !secretName.MatchString(strings.ToLower(text)) {
+	if err != nil || credential.InURLs(text) == nil && !secretName.MatchString(strings.ToLower(text)) {
 		return nil, false
 	}
 	all, err := git.ParseSettings(ctx, text)

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
@@ -79,9 +80,9 @@ func (k *Keeper) Accept(changed []string) (err error) {
 	defer k.mu.Unlock()
 	for _, s := range k.open {
 		seen := s.scan()
-		maps.DeleteFunc(s.Files, func(path string, _ file) bool { return within(changed, path) })
+		maps.DeleteFunc(s.Files, func(path string, _ file) bool { return paths.WithinAny(changed, path) })
 		for path, now := range seen.files {
-			if within(changed, path) {
+			if paths.WithinAny(changed, path) {
 				s.Files[path] = now
 			}
 		}

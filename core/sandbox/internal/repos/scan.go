@@ -112,7 +112,7 @@ func (c *scanned) steers(gitDir, path string, entry fs.DirEntry) bool {
 			return true
 		}
 	}
-	return within(steeringNames, name) && !strings.HasSuffix(name, ".sample") ||
+	return paths.WithinAny(steeringNames, name) && !strings.HasSuffix(name, ".sample") ||
 		name == rebaseSteps || name == rebaseStrategy || name == pickOptions
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
@@ -52,39 +53,20 @@ var (
 	remoteName = regexp.MustCompile(`^(\.|\w[\w.-]*)$`)
 	// networkAddress is a URL of the usual kinds, or user@host:path.
 	networkAddress = regexp.MustCompile(`^((https?|ssh|git)://\w|[\w.-]+@\w[\w.-]*:[^:])`)
-	// urlLogin finds the name and password in a URL. Over HTTP a name alone can be a token.
-	urlLogin   = regexp.MustCompile(`(?i)\b(https?|ftps?)://([^/\s]*)@|\b([a-z+]+)://([^/:@\s]*):([^/\s]*)@`)
-	secretName = regexp.MustCompile(`token|secret|pass|apikey|extraheader`)
+	secretName     = regexp.MustCompile(`token|secret|pass|apikey|extraheader`)
 )
-
-// WithoutLogin removes the credentials from each URL in a text.
-func WithoutLogin(text string) string {
-	return urlLogin.ReplaceAllStringFunc(text, func(login string) string {
-		parts := urlLogin.FindStringSubmatch(login)
-		if parts[1] != "" {
-			return parts[1] + "://"
-		}
-		return parts[3] + "://" + parts[4] + "@"
-	})
-}
 
 // Secrets lists the tokens and passwords that are written in settings.
 func Secrets(all git.Settings) (secrets []string) {
 	for _, one := range all {
-		for _, parts := range urlLogin.FindAllStringSubmatch(one.Subsection+" "+one.Value, -1) {
-			name, password, _ := strings.Cut(parts[2], ":")
-			if password == "x-oauth-basic" {
-				password = ""
-			}
-			secrets = append(secrets, cmp.Or(parts[5], password, name))
-		}
+		secrets = append(secrets, credential.InURLs(one.Subsection+" "+one.Value)...)
 		words := strings.Fields(one.Value)
 		isInline := one.Section == "credential" && strings.Contains(one.Value, "password=")
 		if len(words) > 0 && (secretName.MatchString(one.Name) && one.Name != "askpass" || isInline) {
 			secrets = append(secrets, words[len(words)-1])
 		}
 	}
-	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
+	return secrets
 }
 
 // Shown gives the settings that a run may see.
@@ -94,7 +76,8 @@ func Shown(all git.Settings) git.Settings {
 		return (one.IsLocal || isShared) && !one.Is(withheldSettings) && !secretName.MatchString(one.Name)
 	})
 	for i, one := range shown {
-		shown[i].Subsection, shown[i].Value = WithoutLogin(one.Subsection), WithoutLogin(one.Value)
+		shown[i].Subsection = credential.WithoutLogins(one.Subsection)
+		shown[i].Value = credential.WithoutLogins(one.Value)
 	}
 	return shown
 }

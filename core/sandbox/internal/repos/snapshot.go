@@ -116,7 +116,7 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 	// What only this snapshot names is in no open one, so there the disk must be believed.
 	isLeftToEarlier := func(path string) bool {
 		earlier := covering(open, path)
-		return earlier != nil && (!within(s.Named, path) || within(earlier.Named, path))
+		return earlier != nil && (!paths.WithinAny(s.Named, path) || paths.WithinAny(earlier.Named, path))
 	}
 	maps.DeleteFunc(s.Files, func(path string, _ file) bool { return isLeftToEarlier(path) })
 	for _, earlier := range slices.Backward(open) {
@@ -127,7 +127,8 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 		}
 	}
 	s.Guarded = slices.DeleteFunc(s.guardable(scope.GuardsSettings), func(path string) bool {
-		return isLeftToEarlier(path) && !within(covering(open, path).Guarded, path) && !slices.Contains(s.GitDirs, path)
+		return isLeftToEarlier(path) && !paths.WithinAny(covering(open, path).Guarded, path) &&
+			!slices.Contains(s.GitDirs, path)
 	})
 	return s, ctx.Err()
 }
@@ -170,7 +171,7 @@ func (r Repository) isEmbeddedIn(all []Repository) bool {
 			roots, gitDirs = append(roots, one.Root), append(gitDirs, one.GitDir, one.CommonDir)
 		}
 	}
-	return within(roots, r.GitDir) && !within(gitDirs, r.GitDir)
+	return paths.WithinAny(roots, r.GitDir) && !paths.WithinAny(gitDirs, r.GitDir)
 }
 
 // read fills in all but the folders. It reports false for a repository that a run which is still working has made.
@@ -210,7 +211,7 @@ func inFolder(gitDir string) Repository {
 func (s *Snapshot) linkedHooks(files map[string]file) (targets []string) {
 	for _, all := range []map[string]file{files, s.scanNamed()} {
 		for path, found := range all {
-			if found.isLink() && (within(s.Named, path) || strings.Contains(path+"/", "/hooks/")) {
+			if found.isLink() && (paths.WithinAny(s.Named, path) || strings.Contains(path+"/", "/hooks/")) {
 				targets = append(targets, realPath(path))
 			}
 		}
@@ -262,15 +263,11 @@ func covering(open []*Snapshot, path string) *Snapshot {
 
 func outermost(folders []string) (kept []string) {
 	for _, folder := range slices.Sorted(slices.Values(folders)) {
-		if info, err := os.Lstat(folder); err == nil && info.IsDir() && !within(kept, folder) {
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() && !paths.WithinAny(kept, folder) {
 			kept = append(kept, folder)
 		}
 	}
 	return kept
-}
-
-func within(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(folder, path) })
 }
 
 func realPaths(all []string) (resolved []string) {

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // Swept says what a sweep undid.
@@ -57,22 +58,23 @@ func (s *Snapshot) sweep(ctx context.Context, keepIn string) (_ Swept, err error
 // isMissed reports whether a file that is gone must be put back. A hook can be the owner's check for secrets.
 func (w *sweeper) isMissed(path string) bool {
 	gitDir := w.now.gitDirOf(path)
-	if within(w.Guarded, path) || !slices.Contains(w.GitDirs, gitDir) || !isRegular(filepath.Join(gitDir, "HEAD")) {
+	if paths.WithinAny(w.Guarded, path) || !slices.Contains(w.GitDirs, gitDir) ||
+		!isRegular(filepath.Join(gitDir, "HEAD")) {
 		return false
 	}
 	name := nameIn(gitDir, path)
-	return name == "config" || within([]string{"hooks"}, name)
+	return name == "config" || paths.WithinAny([]string{"hooks"}, name)
 }
 
 func (w *sweeper) judge(path string, now file) error {
 	before, existed := w.Files[path]
 	gitDir := w.now.gitDirOf(path)
 	name, text := nameIn(gitDir, path), string(now.Content)
-	isPlain := now.isText() && !within(w.Named, path)
+	isPlain := now.isText() && !paths.WithinAny(w.Named, path)
 	switch {
-	case isPlain && (name == "config" || name == "config.worktree") && !within(w.Guarded, filepath.Dir(path)):
+	case isPlain && (name == "config" || name == "config.worktree") && !paths.WithinAny(w.Guarded, filepath.Dir(path)):
 		return w.correctSettings(path, now)
-	case within(w.Guarded, path):
+	case paths.WithinAny(w.Guarded, path):
 		// Only the owner can have changed it.
 		return nil
 	case strings.EqualFold(filepath.Base(path), ".git"):
@@ -103,7 +105,8 @@ func (w *sweeper) leadsToGitDir(folder, text string) bool {
 		text = folder + "/" + text
 	}
 	target, err := filepath.EvalSymlinks(text)
-	return err == nil && slices.Contains(w.now.gitDirs, target) && (isInDotGit(target) || within(w.GitDirs, target))
+	return err == nil && slices.Contains(w.now.gitDirs, target) &&
+		(isInDotGit(target) || paths.WithinAny(w.GitDirs, target))
 }
 
 func (w *sweeper) arePlainOptions(text string) bool {
@@ -120,7 +123,7 @@ func (w *sweeper) correctSettings(path string, now file) error {
 		return w.replace(path, w.Files[path])
 	}
 	gitDir := filepath.Dir(path)
-	isNew, isGuarded := !slices.Contains(w.GitDirs, gitDir), within(w.Guarded, path)
+	isNew, isGuarded := !slices.Contains(w.GitDirs, gitDir), paths.WithinAny(w.Guarded, path)
 	isHarmless := func(one git.Setting) bool {
 		// The run can reach a guarded file only for the moment after the owner has saved it, so most changes there
 		// are the owner's.

@@ -81,8 +81,3 @@ func (l locator) expand(pattern string) string {
 		return l.expand(defaults(name))
 	})
 }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

@@ -43,7 +43,7 @@ var systemPrograms = []string{"/usr/bin", "/usr/sbin", "/bin", "/sbin"}
 func (o Owner) Managed() (found []Place) {
 	locator := o.locator()
 	for _, pattern := range managed {
-		if place := locator.find(pattern); exists(place.Actual) && !o.holdsHome(place.Actual) {
+		if place := locator.find(pattern); paths.Exists(place.Actual) && !o.holdsHome(place.Actual) {
 			found = append(found, place)
 		}
 	}
@@ -95,7 +95,7 @@ func (s *programSearch) addProgramFolder(folder string) {
 	switch {
 	case s.isInstallation(prefix):
 		s.add(prefix)
-	case filepath.Base(folder) == "bin" && prefix != s.Home && !exists(filepath.Join(prefix, ".git")):
+	case filepath.Base(folder) == "bin" && prefix != s.Home && !paths.Exists(filepath.Join(prefix, ".git")):
 		for _, name := range besidePrograms {
 			s.add(filepath.Join(prefix, name))
 		}
@@ -132,7 +132,9 @@ func (s *programSearch) addLinked(link string) {
 func (s *programSearch) isInstallation(folder string) bool {
 	// Many tools are installed in ~/.local, and many others keep their data there.
 	return folder != filepath.Join(s.Home, ".local") &&
-		slices.ContainsFunc(installationMarks, func(mark string) bool { return exists(filepath.Join(folder, mark)) })
+		slices.ContainsFunc(installationMarks, func(mark string) bool {
+			return paths.Exists(filepath.Join(folder, mark))
+		})
 }
 
 // OutermostModules gives the outermost node_modules folder that holds a file, or "".

@@ -6,6 +6,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/system/credential"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // SystemSettings are such files for every user of the machine.
@@ -17,7 +18,7 @@ var SystemSettings = []string{
 func (o Owner) Settings() (found []Place) {
 	locator := o.locator()
 	for _, pattern := range credential.ToolSettings {
-		if place := locator.find(pattern); exists(place.Actual) {
+		if place := locator.find(pattern); paths.Exists(place.Actual) {
 			found = append(found, place)
 		}
 	}

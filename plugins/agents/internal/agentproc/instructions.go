@@ -11,12 +11,6 @@ import (
 // maxInstructions is the largest file that is handed to a model as instructions.
 const maxInstructions = 2 << 20
 
-// HasEntry is like Exists, but is also true of a link that leads nowhere.
-func HasEntry(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // ReadInstructions gives the text of a skill or a file of instructions, to hand to the model. With ask, the supervisor
 // is first asked about it as a read in dir. If there is no text to give, the owner is told why.
 func (t *CallTracker) ReadInstructions(dir, path string, ask bool) (text string, ok bool) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -37,9 +38,9 @@ func AddKeyring(setup *sdk.Setup, getenv Getenv) {
 }
 
 // AddLogin adds those of the paths that exist to an agent's private files.
-func AddLogin(setup *sdk.Setup, paths ...string) {
-	for _, path := range paths {
-		if filepath.IsAbs(path) && Exists(path) {
+func AddLogin(setup *sdk.Setup, names ...string) {
+	for _, path := range names {
+		if filepath.IsAbs(path) && paths.Exists(path) {
 			setup.Private = append(setup.Private, path)
 		}
 	}

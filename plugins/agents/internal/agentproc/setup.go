@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -72,17 +73,11 @@ func ProjectFolders(dir string) []string {
 	var folders []string
 	for folder := dir; !slices.Contains(folders, folder); folder = filepath.Dir(folder) {
 		folders = append(folders, folder)
-		if Exists(filepath.Join(folder, ".git")) {
+		if paths.Exists(filepath.Join(folder, ".git")) {
 			return folders
 		}
 	}
 	return folders[:1]
-}
-
-// Exists reports whether a path leads somewhere.
-func Exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // Under joins each name to a folder.

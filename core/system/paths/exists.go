@@ -1,0 +1,21 @@
+package paths
+
+import "os"
+
+// Exists reports whether a path leads somewhere.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// HasEntry is like Exists, but is also true of a symbolic link that leads nowhere.
+func HasEntry(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// ExistsItself is like Exists, but is false of a symbolic link.
+func ExistsItself(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&os.ModeSymlink == 0
+}
