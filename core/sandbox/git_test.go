@@ -105,6 +105,10 @@ func TestSettingsThatGitCannotReadAreToldAndStopNoRun(t *testing.T) {
 func TestWithoutMountsTheOwnerIsToldOfATokenThatCannotBeHidden(t *testing.T) {
 	m := newGitMachine(t)
 	m.NeedLevel(core.LevelFiles)
+	m.owner("git remote add named https://account@git.example.org/app.git")
+	require.NoError(t, m.Open(core.SandboxSpec{}).Close())
+	require.Empty(t, m.troubles(), "a user's name is no token")
+
 	m.owner("git remote add web https://me:" + dummy + "@git.example.org/app.git")
 	m.Open(core.SandboxSpec{})
 	assert.Equal(t, []string{"git.token_visible"}, m.troubles())

@@ -85,7 +85,7 @@ func (s *sandbox) coverForAgent(read string) error {
 }
 
 func (s *sandbox) tellOfVisibleToken(one repos.Repository, local git.Settings) {
-	if len(repos.Secrets(local)) > 0 {
+	if repos.HoldToken(local) {
 		s.spec.Doors.Trouble(core.Say("git.token_visible").With("Path", filepath.Join(one.CommonDir, "config")))
 	}
 }

@@ -54,3 +54,14 @@ func TestALoginIsFoundInAURLAndTakenOut(t *testing.T) {
 		assert.Equal(t, want, append([]string{credential.WithoutLogins(url)}, credential.InURLs(url)...))
 	}
 }
+
+func TestAUserWithNoPasswordCountsAsATokenOnlyIfItLooksLikeOne(t *testing.T) {
+	for login, isSecret := range map[string]bool{
+		"me": false, "user42": false, "a-rather-long-organisation": false, "first.last42%40example.org": false,
+		"me:dummy": true, "dummy:x-oauth-basic": true, "ghp_dummydummydummydummy": true,
+		"glpat-dummydummydummydummy": true, "0123456789abcdef0123456789abcdef": true,
+	} {
+		url := "https://" + login + "@forge.example/app"
+		assert.Equal(t, isSecret, credential.InURLs(credential.WithoutUserNames(url)) != nil, login)
+	}
+}

@@ -38,3 +38,21 @@ func InURLs(text string) (secrets []string) {
 	}
 	return secrets
 }
+
+// tokenLike matches the tokens of GitHub and GitLab, and any word with a digit but a mail address.
+var tokenLike = regexp.MustCompile(`^(gh[a-z]_|github_pat_|glpat-)|^[^%@]*\d[^%@]*$`)
+
+// shortestToken is the length below which a user in a URL is taken for a name.
+const shortestToken = 20
+
+// WithoutUserNames takes out of each URL in a text a user that has no password and does not look like a token. That is
+// a guess: it serves to decide on a warning, and never on what to hide.
+func WithoutUserNames(text string) string {
+	return loginInURL.ReplaceAllStringFunc(text, func(login string) string {
+		parts := loginInURL.FindStringSubmatch(login)
+		if user := parts[2]; parts[3] != "" || len(user) >= shortestToken && tokenLike.MatchString(user) {
+			return login
+		}
+		return parts[1] + "://"
+	})
+}

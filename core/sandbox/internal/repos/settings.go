@@ -69,6 +69,14 @@ func Secrets(all git.Settings) (secrets []string) {
 	return secrets
 }
 
+// HoldToken reports whether settings have one of Secrets that is more than a user's name.
+func HoldToken(all git.Settings) bool {
+	return slices.ContainsFunc(all, func(one git.Setting) bool {
+		one.Subsection, one.Value = credential.WithoutUserNames(one.Subsection), credential.WithoutUserNames(one.Value)
+		return len(Secrets(git.Settings{one})) > 0
+	})
+}
+
 // Shown gives the settings that a run may see.
 func Shown(all git.Settings) git.Settings {
 	shown := all.Where(func(one git.Setting) bool {
