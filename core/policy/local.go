@@ -69,8 +69,8 @@ func (e *evaluator) localFinding(op shell.Operation, unsure bool, allowed allowa
 	if unsure || op.Kind == shell.Unparsed {
 		if doubtful, ok := e.findDoubtfulRule(op); ok && allowed.level < levelGranted {
 			const advice = "This was not run, because it cannot be checked against the rule %s. Nobody needs to be " +
-				"asked: write valid bash with the program and its arguments spelled out (put -- before file names " +
-				"that come from a variable), and try again."
+				"asked: write valid bash with the program and its arguments spelled out, with no variable or " +
+				"substitution in their place, and try again."
 			reason := core.Say("policy.unchecked").WithPhrase("Rule", ruleName(doubtful))
 			refusal := findingAbout(core.Deny, op.Text, reason)
 			refusal.Rule, refusal.advice = doubtful, fmt.Sprintf(advice, doubtful.Text)

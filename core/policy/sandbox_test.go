@@ -122,6 +122,18 @@ func TestProhibitionsWinOverLocal(t *testing.T) {
 	expectAt(t, p, core.Allow, core.Inside, `"$PYTHON" x.py`, "if then (", "npm run $X", "echo $((X + 1))")
 }
 
+func TestAFileNameAfterTwoDashesIsNoOptionOfGits(t *testing.T) {
+	p := inSandbox(t).sandboxed(t, Scope{Rules: core.Rules{
+		Allow: rules("Local"), Deny: rules("Bash(git add -A:*)", "Bash(git rm key:*)", "Bash(npm test --update:*)"),
+	}})
+	expect(t, p, core.Allow, bash(`git add -- "$f"`), bash(`git add -- a "$more"`))
+	unchecked := []string{`git add "$f"`, `git add "$x" -- a`, `git rm -- "$f"`, `git rm -- $f`, `npm test -- "$x"`}
+	expectAdvice(t, p, "with no variable or substitution", unchecked...)
+	for _, command := range unchecked {
+		assert.NotContains(t, p.evaluate(bash(command)).Advice, "put --", command)
+	}
+}
+
 func TestAPlainReadOutsideNeedsNobody(t *testing.T) {
 	s := inSandbox(t)
 	for _, p := range []*Policy{s.sandboxed(t, Scope{}), s.sandboxed(t, allowing("Local"))} {

@@ -117,5 +117,9 @@ func (c Command) Forbids(words []string) word.Match {
 	if words[0] != c.normalized[0] {
 		return word.No
 	}
+	if words[0] == "git" && !slices.Contains(c.words, "--") {
+		// Other programs may hand what follows -- to a script, as options.
+		words = word.EndOptions(words)
+	}
 	return word.MatchArgs(c.normalized[1:], words[1:])
 }

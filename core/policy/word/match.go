@@ -31,13 +31,31 @@ func MatchArgs(pattern, args []string) Match {
 	return min(match, startsWith(args, operands))
 }
 
+// EndOptions says of the unknown words after "--" that they are no options. It changes nothing if an option comes just
+// before, since "--" may be its value. A word that the shell may split stays as it is.
+func EndOptions(args []string) []string {
+	end := slices.Index(args, "--")
+	if end < 1 || isOption(args[end-1]) || MayBeOption(args[end-1]) {
+		return args
+	}
+	args = slices.Clone(args)
+	for i := end + 1; i < len(args); i++ {
+		if MayBeOption(args[i]) && !MaySplit(args[i]) {
+			args[i] = Name
+		}
+	}
+	return args
+}
+
 func isOption(w string) bool { return len(w) > 1 && (w[0] == '-' || w[0] == '+') }
 
 // startsWith reports whether the first operands among args are the given ones. It does not know which options take a
 // value, so it may skip the word after any option.
 func startsWith(args, operands []string) Match {
 	match, mayBeValue := Yes, false
-	for _, arg := range args {
+	for i, arg := range args {
+		// An unknown word after "--" could be the very operand.
+		mayBeValue = mayBeValue && (args[i-1] != "--" || Known(arg))
 		switch {
 		case len(operands) == 0:
 			return match
