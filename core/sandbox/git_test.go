@@ -266,11 +266,23 @@ func TestASweptFileIsKeptAndWhatIsHarmlessStays(t *testing.T) {
 func TestWhatTheOwnerChangesOrAllowsDuringARunStays(t *testing.T) {
 	m := newGitMachine(t)
 	s := m.Open(core.SandboxSpec{})
-	succeeds(t, s.RunAllowed("git config alias.allowed status", core.Needs{Place: core.Outside}))
+	succeeds(t, s.RunAllowed("git config branch.main.rebase true", core.Needs{Place: core.Outside}))
 	m.owner("cp /bin/true .git/hooks/pre-commit; git config branch.main.description Mine")
 	require.NoError(t, s.Close())
-	m.owner("git allowed; git config branch.main.description; test -x .git/hooks/pre-commit")
+	m.owner("git config branch.main.rebase; git config branch.main.description; test -x .git/hooks/pre-commit")
 	assert.Empty(t, m.Doors.Troubles())
+}
+
+func TestWhatARunPlantsWhileACommandRunsOutsideIsSwept(t *testing.T) {
+	m := newGitMachine(t)
+	m.owner("rm -r .git/hooks; mkfifo begun planted")
+	s := m.Open(core.SandboxSpec{})
+	inside(t, s, "(cat begun; mkdir .git/hooks; cp /bin/true .git/hooks/pre-commit; echo > planted) &> log &")
+	succeeds(t, s.RunAllowed("echo > begun; cat planted", core.Needs{Place: core.Outside}))
+	require.FileExists(t, m.Project+"/.git/hooks/pre-commit")
+	require.NoError(t, s.Close())
+	assert.NoFileExists(t, m.Project+"/.git/hooks/pre-commit")
+	assert.Equal(t, []string{"git.swept"}, m.troubles())
 }
 
 func TestAConfigThatTheOwnerSavesDuringARunIsCoveredAgainAndStays(t *testing.T) {

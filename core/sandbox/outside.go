@@ -47,11 +47,8 @@ func (s *sandbox) runOutside(ctx context.Context, c call, action core.Action) (s
 		command.Args = slices.Concat([]string{command.Path}, profile.Args, []string{"-c", action.Command})
 	}
 	s.spec.Doors.Record(core.Crossing{Kind: core.CrossedOutside, Text: action.Command})
-	var reply shim.Reply
-	s.withOwnersRights(func() {
-		reply, err = c.withoutInput(func(c call) (shim.Reply, error) { return c.runIn(ctx, s.outside, command) })
-	})
-	return reply, err
+	s.sweepSoFar()
+	return c.withoutInput(func(c call) (shim.Reply, error) { return c.runIn(ctx, s.outside, command) })
 }
 
 func (s *sandbox) bashCommand(action core.Action, env environ.List) (wire.Command, error) {

@@ -122,16 +122,12 @@ func (s *sandbox) copyHooks() error {
 	return nil
 }
 
-// withOwnersRights runs what the owner allowed to run outside. Nothing that the run planted is left for it to execute,
-// and what it changes in a repository is not swept.
-func (s *sandbox) withOwnersRights(run func()) {
-	if s.git.before == nil {
-		run()
-		return
+// sweepSoFar undoes what the run has planted, before a command with the owner's rights could execute it. What that
+// command changes is swept later like the rest, since any process of the run may have made the change meanwhile.
+func (s *sandbox) sweepSoFar() {
+	if s.git.before != nil {
+		s.tellOfSweep(s.machine.repositories.Sweep(s.git.before))
 	}
-	s.tellOfSweep(s.machine.repositories.Sweep(s.git.before))
-	run()
-	s.acceptChanges(s.git.before.Areas)
 }
 
 // acceptChanges keeps the sweep from undoing changes that the owner allowed.
