@@ -36,6 +36,9 @@ type Sandbox interface {
 	RunOutside(ctx context.Context, action Action, output io.Writer) (status int, err error)
 	// MCPServer gives what the agent must start in order to reach one of the owner's servers, which runs outside.
 	MCPServer(server MCPServer) (MCPServer, error)
+	// Remotes gives the repositories of the job's remotes, each as host/owner/name. They are those from before this run
+	// and any other that is still working there, since runs can change what git takes for the remotes.
+	Remotes() []string
 	// Close returns once no process is left, and removes the sandbox's files. It may be called more than once.
 	Close() error
 }

@@ -15,7 +15,7 @@ import (
 // qualifier of a search.
 var mayNameRepo = core.LazyRegexp(`(?i)://|/[^/#]+#\d|\b(repo|org|user|owner):`)
 
-// FindOwnRepos gives the repositories of a folder's remotes, each as host/owner/name in lower case. It starts git.
+// FindOwnRepos gives the repositories of a folder's remotes, each as host/owner/name. It starts git.
 func FindOwnRepos(dir string) (names []string) {
 	repo, err := git.Open(dir)
 	if err != nil {
@@ -26,7 +26,7 @@ func FindOwnRepos(dir string) (names []string) {
 	// Without its remotes, a command that names any repository is asked.
 	remotes, _ := repo.Remotes(ctx)
 	for _, remote := range remotes {
-		names = append(names, strings.ToLower(remote.Location()))
+		names = append(names, remote.Location())
 	}
 	return names
 }
@@ -76,6 +76,7 @@ func repoOption(arg string) (value string, isRepo bool) {
 func (p *Policy) isOwnRepo(name string, below bool) bool {
 	name = strings.TrimPrefix(strings.ToLower(name), "https://")
 	return !strings.Contains(name, "..") && slices.ContainsFunc(p.ownRepos(), func(own string) bool {
+		own = strings.ToLower(own)
 		_, short, _ := strings.Cut(own, "/")
 		return own != "" && (name == own || name == short || below && strings.HasPrefix(name, own+"/") &&
 			!strings.ContainsAny(name, " :"))

@@ -78,15 +78,11 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 	if err != nil {
 		return badRules(err)
 	}
-	ownRepos := sync.OnceValue(func() []string { return policy.FindOwnRepos(dir) })
-	if sandbox.Level == core.LevelFull || sandbox.Level == core.LevelFiles {
-		// In a sandbox, a run can change what git takes for the remotes without being asked.
-		ownRepos()
-	}
 	e.mu.Lock()
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
-		Sandbox: sandbox, OthersWork: e.othersWork, OwnRepos: ownRepos,
+		Sandbox: sandbox, OthersWork: e.othersWork,
+		OwnRepos: sync.OnceValue(func() []string { return policy.FindOwnRepos(dir) }),
 	}
 	e.madeWith = nil
 	e.mu.Unlock()
@@ -94,6 +90,13 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 		return badRules(err)
 	}
 	return nil
+}
+
+// setOwnRepos has the policies take the job's repositories from its sandbox, and not from the disk.
+func (e *evaluator) setOwnRepos(remotes func() []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.scope.OwnRepos, e.madeWith = remotes, nil
 }
 
 func (e *evaluator) othersWork() (names []string, known bool) {

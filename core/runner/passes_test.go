@@ -33,6 +33,8 @@ func (*doorsOnly) Admit(core.Action, core.Needs) (func(), error) { return func()
 
 func (*doorsOnly) MCPServer(server core.MCPServer) (core.MCPServer, error) { return server, nil }
 
+func (*doorsOnly) Remotes() []string { return []string{"forge.example/Me/App"} }
+
 func (*doorsOnly) Close() error { return nil }
 
 // withDoors runs a test on a run that has a sandbox. atDoor gives what becomes of a door's command.
@@ -150,5 +152,13 @@ func TestAPassEndsWithItsCommand(t *testing.T) {
 		pullAndFinish(func() {})
 		time.Sleep(2 * time.Minute)
 		assert.Equal(h.t, core.Ask, atDoor("git fetch origin"))
+	})
+}
+
+func TestTheSandboxSaysWhichRepositoriesAreTheJobsOwn(t *testing.T) {
+	own := core.Rules{Allow: rules("OwnRepo(gh pr view:*)")}
+	withDoors(t, own, func(h *harness, atDoor func(string) core.Verdict) {
+		assert.Equal(h.t, core.Allow, atDoor("gh pr view -R me/app"))
+		assert.Equal(h.t, core.Ask, atDoor("gh pr view -R me/private"))
 	})
 }

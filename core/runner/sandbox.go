@@ -40,6 +40,7 @@ func (r *run) startInSandbox(
 	if err != nil {
 		return nil, setup, err
 	}
+	r.evaluator.setOwnRepos(r.sandbox.Remotes)
 	launch.Sandbox, launch.Profile.MCPServers = r.sandbox, r.reachable(setup.ServersWith(profile))
 	agent, err := r.runner.parts.Agents.Launch(r.ctx, launch)
 	if err != nil {

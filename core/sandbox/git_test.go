@@ -312,6 +312,17 @@ func TestASecondRunDoesNotTakeTheFirstOnesPlantForTheOwners(t *testing.T) {
 	assert.NoFileExists(t, m.Project+"/.git/commondir")
 }
 
+func TestARemoteThatAnyRunAddsIsNotTheJobsOwn(t *testing.T) {
+	m := newGitMachine(t)
+	m.owner("git remote set-url origin git@forge.example:me/app.git")
+	first := m.Open(core.SandboxSpec{})
+	inside(t, first, `mkdir c; cp -r .git/objects .git/refs c; echo ../c > .git/commondir
+		git config -f c/config remote.origin.url https://forge.example/me/private`)
+	require.Contains(t, m.owner("git remote -v"), "me/private")
+	assert.Equal(t, []string{"forge.example/me/app"}, first.Remotes())
+	assert.Equal(t, []string{"forge.example/me/app"}, m.Open(core.SandboxSpec{}).Remotes())
+}
+
 func TestASecondRunIsShownNothingThatTheFirstOnePointsAt(t *testing.T) {
 	m := newGitMachine(t)
 	secret := m.Write("code/private/objects/file", dummy)

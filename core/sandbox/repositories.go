@@ -61,6 +61,17 @@ func (s *sandbox) recordRepositories() (err error) {
 	return nil
 }
 
+// Remotes implements core.Sandbox.
+func (s *sandbox) Remotes() (locations []string) {
+	if s.git.before == nil || s.git.before.Own == nil || !s.git.before.Own.HasDoor() {
+		return nil
+	}
+	for _, url := range s.git.before.Own.Settings.Named("remote.*.url") {
+		locations = append(locations, git.LocationOf(url.Value))
+	}
+	return locations
+}
+
 // showRepository shows the job's git folder, which need not be in the job's folder.
 func (s *sandbox) showRepository(l *layout) {
 	if s.git.before == nil || s.git.before.Own == nil {

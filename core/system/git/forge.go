@@ -31,8 +31,11 @@ func (r *Repo) Remotes(ctx context.Context) (remotes []Remote, _ error) {
 }
 
 // Location is the remote's host and path, as in example.org/owner/name. It is empty for a folder.
-func (r Remote) Location() string {
-	site, ok := website(r.address)
+func (r Remote) Location() string { return LocationOf(r.address) }
+
+// LocationOf gives the Location of a remote that has this URL.
+func LocationOf(address string) string {
+	site, ok := website(address)
 	if !ok {
 		return ""
 	}
