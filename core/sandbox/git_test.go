@@ -331,8 +331,6 @@ func TestASecondRunIsShownNothingThatTheFirstOnePointsAt(t *testing.T) {
 	inside(t, first, "ln -s ../private tools; echo "+filepath.Dir(secret)+" > .git/objects/info/alternates")
 	second := m.Open(core.SandboxSpec{})
 	fails(t, second.Run("cat "+secret))
-	m.allowAll()
-	assert.Contains(t, second.Run("git push origin main:new").Output, "nothing is pushed")
 }
 
 func TestAHookIsSweptThoughItWasThereWhenASecondRunBegan(t *testing.T) {

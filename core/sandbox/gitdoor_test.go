@@ -243,18 +243,49 @@ func TestForgedHistoryDoesNotPassForAFastForward(t *testing.T) {
 }
 
 func TestAPushSendsNoObjectsOfOtherRepositories(t *testing.T) {
+	const objects = "$HOME/code/private/.git/objects"
+	for name, plant := range map[string]string{
+		"alternates": "echo " + objects + " > .git/objects/info/alternates",
+		"link":       "rmdir .git/objects/pack; ln -s " + objects + "/pack .git/objects/pack",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := newGitMachine(t)
+			m.allowAll()
+			secret := m.owner(`git init -q ../private; cd ../private; echo ` + dummy + ` > file; git add file
+				git commit -qm Private; git repack -qad; git rev-parse @:file`)
+			// The plant comes at the worst time for any check: once the push has connected to the remote.
+			m.Write("server/late", "#!/bin/sh\ncd "+m.Project+"\n"+plant+"\nexec git receive-pack \"$@\"\n")
+			m.owner("git config remote.origin.receivePack 'sh " + m.Home + "/server/late'")
+			s := m.Open(core.SandboxSpec{})
+			inside(t, s, `tree=$(printf '100644 blob `+secret+`\tfile\n' | git mktree --missing)
+				git branch leak $(git commit-tree -m Leak $tree)`)
+			fails(t, s.Run("git push origin leak"))
+			require.Contains(t, m.asked(), "git push origin leak")
+			require.Equal(t, dummy, m.owner("git cat-file blob "+secret), "git outside follows the plant")
+			assert.Empty(t, m.owner("git -C ~/server/app.git cat-file blob "+secret+" 2>/dev/null || :"))
+		})
+	}
+}
+
+func TestAPushBringsTheRemoteWhatItLacksWhateverTheHistory(t *testing.T) {
 	m := newGitMachine(t)
 	m.allowAll()
-	private := m.owner("git init -q ../private; cd ../private; git commit -q --allow-empty -m Private; git rev-parse @")
+	m.owner(`mkdir -p a/b; for n in 2 3 4; do echo $n > a/b/$n; echo $n > file; git add -A; git commit -qm $n; done
+		git tag -m Old old @~2; git push -q origin main old`)
+	m.colleague("unseen", "Theirs")
 	s := m.Open(core.SandboxSpec{})
-	for _, plant := range []string{
-		"echo " + m.Home + "/code/private/.git/objects > .git/objects/info/alternates",
-		"rm .git/objects/info/alternates; ln -s " + m.Home + "/code/private/.git/objects/pack .git/objects/more",
+	for _, step := range []string{
+		"git switch -qc early @~2",
+		"git switch -qc side; git mv file 'c d'; git commit -qm Moved; git merge -q --no-edit -X theirs main",
+		"git switch -q main; git revert --no-edit @",
+		"git switch -q --orphan bare; git commit -q --allow-empty -m Root",
+		"git switch -qc tagged main~3; git tag -m New new; git tag -m Blob blob $(echo x | git hash-object -w --stdin)",
 	} {
-		inside(t, s, plant)
-		assert.Contains(t, s.Run("git push origin main:new").Output, "nothing is pushed")
+		inside(t, s, step+"; git push -q --tags origin HEAD")
 	}
-	assert.Empty(t, m.pushed(private))
+	const refs = " for-each-ref --format='%(refname) %(objectname)' refs/heads refs/tags | grep -v unseen"
+	assert.Equal(t, m.owner("git"+refs), m.owner("cd ~/server/app.git; git fsck --no-dangling; git"+refs))
 }
 
 func TestTheDoorRunsNoneOfTheRunsHooksOrSettings(t *testing.T) {

@@ -2,8 +2,9 @@
 //
 // Inside, each remote has a remote helper (see gitremote-helpers(7)), which is a shim. Door.Serve answers for it. What
 // needs the owner's login is done by git outside, in a gate: an empty bare repository with the owner's settings as they
-// were before the run. The gate borrows the repository's objects, so nothing is copied but what a fetch brings. It has
-// none of the repository's hooks or settings, and only programs inside the sandbox write to the repository.
+// were before the run. For a fetch the gate borrows the repository's objects, and for a push it gets a copy of those
+// that it needs. It has none of the repository's hooks or settings, and only programs inside the sandbox write to the
+// repository.
 package gitdoor
 
 import (

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -48,6 +47,8 @@ func (s *session) openGate(to address) (*gate, error) {
 		// Git would otherwise run in the repository that lends its objects, to list that one's refs.
 		git.NewSetting("core.alternateRefsCommand", "cat "+quote.Words(g.path("tips"))+" #"),
 		git.NewSetting("core.commitGraph", "false"),
+		// The sparse walk may send objects that the remote has, and that a gate for a push therefore lacks.
+		git.NewSetting("pack.useSparse", "false"),
 		// What a fetch brings stays in packs, which are handed on as they are.
 		git.NewSetting("fetch.unpackLimit", "1"),
 		git.NewSetting("gc.auto", "0"), git.NewSetting("maintenance.auto", "false"),
@@ -68,10 +69,12 @@ func (s *session) openGate(to address) (*gate, error) {
 	}
 	for name, text := range map[string]string{
 		"HEAD": "ref: refs/heads/main\n", "config": own.Text(), "tips": "",
-		"global":                  slices.Concat(s.repo.LFS, all.Named(transportSettings)).Text(),
-		"objects/info/alternates": s.repo.Objects() + "\n",
+		"global": slices.Concat(s.repo.LFS, all.Named(transportSettings)).Text(),
 	} {
 		err = errors.Join(err, g.write(name, text))
+	}
+	if !to.forPush {
+		err = errors.Join(err, g.write("objects/info/alternates", s.repo.Objects()+"\n"))
 	}
 	return g, err
 }
@@ -133,21 +136,4 @@ func onlyIDs(text string) string {
 		}
 	}
 	return kept.String()
-}
-
-// checkObjects fails if the run has made the repository's objects lead to others, which it cannot read itself and a
-// push would send.
-func (r *repository) checkObjects() error {
-	if r.ReadAlternates() != r.Alternates {
-		return errors.New("objects/info/alternates was changed during the run, so nothing is pushed")
-	}
-	return filepath.WalkDir(r.Objects(), func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err == nil && entry.Type()&fs.ModeSymlink != 0:
-			return fmt.Errorf("%s is a symbolic link, so nothing is pushed", path)
-		}
-		return err
-	})
 }

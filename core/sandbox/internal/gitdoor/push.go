@@ -58,7 +58,7 @@ func (h *helper) carryOut(updates []update, uploads map[string]string) (string, 
 	if _, err := h.gate.learnHistory(); err != nil {
 		return "", err
 	}
-	if err := h.repo.checkObjects(); err != nil {
+	if err := h.copyObjects(updates); err != nil {
 		return "", err
 	}
 	if !isDryRun {
@@ -145,7 +145,7 @@ func (h *helper) describe(one update) string {
 
 // pushArgs ties each update to both of its ends, so that only what was judged can happen.
 func (h *helper) pushArgs(updates []update) []string {
-	args := []string{"push", "--porcelain", "--no-verify"}
+	args := []string{"push", "--porcelain", "--no-verify", "--no-thin"}
 	for _, name := range []string{"dry-run", "atomic"} {
 		if h.option(name) == "true" {
 			args = append(args, "--"+name)

@@ -11,16 +11,13 @@ import (
 // Objects is the repository's folder of objects.
 func (r Repository) Objects() string { return filepath.Join(r.CommonDir, "objects") }
 
-// ReadAlternates gives the present text of the file that names the folders from which the repository borrows objects.
-func (r Repository) ReadAlternates() string { return alternatesOf(r.Objects()) }
-
 func alternatesOf(objects string) string {
 	// A repository that has no such file borrows nothing.
 	text, _ := git.ReadFile(filepath.Join(objects, "info", "alternates"), maxContent)
 	return text
 }
 
-// borrowedObjects lists those folders, and the ones from which they borrow in turn.
+// borrowedObjects lists the folders from which the repository borrows objects, and those from which they do.
 func (r Repository) borrowedObjects() []string {
 	folders := []string{r.Objects()}
 	for i := 0; i < len(folders); i++ {

@@ -45,9 +45,8 @@ type Repository struct {
 	LFS git.Settings
 	// Hooks is the real folder that core.hooksPath names, or "".
 	Hooks string
-	// Lenders are the folders of objects that it borrows, and Alternates is the text of the file that names them.
-	Lenders    []string
-	Alternates string
+	// Lenders are the folders of objects that it borrows.
+	Lenders []string
 }
 
 // Snapshot is the state of some folders before a run. Its stored fields are all that a sweep needs.
@@ -183,7 +182,7 @@ func (r *Repository) read(ctx context.Context, scope Scope, open []*Snapshot) bo
 		return isKnown
 	}
 	r.Settings, r.Unread = git.ReadSettings(ctx, scope.Environ, r.GitDir)
-	r.Hooks, r.Lenders, r.Alternates = realPath(r.hooksPath(scope.Home)), r.borrowedObjects(), r.ReadAlternates()
+	r.Hooks, r.Lenders = realPath(r.hooksPath(scope.Home)), r.borrowedObjects()
 	if text, err := git.ReadFile(filepath.Join(r.Root, ".lfsconfig"), maxContent); err == nil && r.Root != "" {
 		written, _ := git.ParseSettings(ctx, text)
 		r.LFS = written.Named("lfs.url lfs.pushUrl")
