@@ -72,7 +72,7 @@ func (r *run) hasPass(action core.Action) bool {
 			continue
 		}
 		at := slices.IndexFunc(r.passes.open, func(one *pass) bool {
-			return !one.isOver() && r.passCovers(one, actual, action.Dir, assessed.Evaluation)
+			return !one.isOver() && r.passCovers(one, actual, assessed.Evaluation)
 		})
 		if at < 0 {
 			return false
@@ -86,10 +86,7 @@ func (r *run) hasPass(action core.Action) bool {
 }
 
 // passCovers reports whether the verdict on a door's command says nothing that was not known when the pass was issued.
-func (r *run) passCovers(issued *pass, actual *policy.Announcement, dir string, verdict core.Evaluation) bool {
-	if dir == r.dir {
-		dir = ""
-	}
+func (r *run) passCovers(issued *pass, actual *policy.Announcement, verdict core.Evaluation) bool {
 	return verdict.Verdict != core.Deny && slices.ContainsFunc(issued.announced, func(said *policy.Announcement) bool {
 		isNews := func(part core.EvaluatedPart) bool {
 			switch {
@@ -101,7 +98,7 @@ func (r *run) passCovers(issued *pass, actual *policy.Announcement, dir string, 
 			// A word that was unknown has turned out to be dangerous.
 			return part.Verdict == core.Serious && !said.IsExact()
 		}
-		return !slices.ContainsFunc(verdict.Parts, isNews) && said.Covers(actual, dir) && r.holdsAtDoor(issued, said)
+		return !slices.ContainsFunc(verdict.Parts, isNews) && r.holdsAtDoor(issued, said) && said.Covers(actual, r.dir)
 	})
 }
 
@@ -114,7 +111,9 @@ func (r *run) holdsAtDoor(issued *pass, said *policy.Announcement) bool {
 	action.Route = core.ThroughDoor
 	assessed := r.evaluator.evaluate(action)
 	isSaid := func(part core.EvaluatedPart) bool { return part.Text == said.Text() }
-	isNotAllowed := func(part core.EvaluatedPart) bool { return isSaid(part) && part.Verdict != core.Allow }
-	return assessed.Verdict == core.Allow ||
-		slices.ContainsFunc(assessed.Parts, isSaid) && !slices.ContainsFunc(assessed.Parts, isNotAllowed)
+	isNotAllowed := func(part core.EvaluatedPart) bool {
+		return isSaid(part) && (part.Verdict != core.Allow || !said.KeepsAllowance(part.Rule))
+	}
+	return (assessed.Verdict == core.Allow || slices.ContainsFunc(assessed.Parts, isSaid)) &&
+		!slices.ContainsFunc(assessed.Parts, isNotAllowed)
 }

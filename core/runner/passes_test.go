@@ -101,8 +101,18 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 		{allow(), `gh pr create --body "$(cat notes)"`, core.Ask, "gh pr create --body 'Two\nlines'", core.Allow},
 		{core.Rules{Allow: rules("Bash(git push)"), Serious: anyPush}, "git push", core.Allow, main, core.Allow},
 		{core.Rules{Ask: toMain}, "git push", core.Ask, main, core.Allow},
+		{allow(), "gh pr checkout 7", core.Ask, "git fetch origin", core.Allow},
+		{allow(), "PAGER=cat GH_REPO=a/b gh pr view 7", core.Ask, "GH_REPO=a/b gh pr view 7", core.Allow},
 
 		{allow(), "npm run release", core.Allow, main, core.Ask},
+		{allow(), "git remote -v", core.Allow, "git fetch origin", core.Ask},
+		{allow(), "gh pr view 7", core.Ask, "git fetch origin", core.Ask},
+		{allow(), "GH_REPO=acme/other gh pr merge 7", core.Ask, "gh pr merge 7", core.Ask},
+		{allow(), `gh pr comment 7 -b "$(cat notes)"`, core.Ask, "gh pr comment 7 -b Hi -R acme/other", core.Ask},
+		{
+			allow("OwnRepo(gh pr view:*)"), `gh pr view "$(git rev-parse HEAD)"`, core.Allow,
+			"gh pr view https://forge.example/me/private/pull/1", core.Ask,
+		},
 		{allow(), "git remote update", core.Allow, "git fetch origin", core.Ask},
 		{allow(), "git push", core.Ask, forced, core.Serious},
 		{allow(), "git push", core.Ask, main + "\n" + tag, core.Ask},
@@ -161,4 +171,16 @@ func TestTheSandboxSaysWhichRepositoriesAreTheJobsOwn(t *testing.T) {
 		assert.Equal(h.t, core.Allow, atDoor("gh pr view -R me/app"))
 		assert.Equal(h.t, core.Ask, atDoor("gh pr view -R me/private"))
 	})
+}
+
+func TestAnAllowedCallOfGhCoversOneCallUnlessItIsInALoop(t *testing.T) {
+	const call = "gh issue create -t Bug"
+	for visible, second := range map[string]core.Verdict{
+		call + "; make": core.Ask, call + "; " + call: core.Allow, "until " + call + "; do :; done": core.Allow,
+	} {
+		withDoors(t, core.Rules{Allow: rules("Local")}, func(h *harness, atDoor func(string) core.Verdict) {
+			require.Equal(h.t, core.Ask, h.outcome(func() core.Permission { return h.permit(bash(visible)) }))
+			assert.Equal(h.t, []core.Verdict{core.Allow, second}, []core.Verdict{atDoor(call), atDoor(call)}, visible)
+		})
+	}
 }
