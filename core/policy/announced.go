@@ -74,6 +74,27 @@ func (a *Announcement) Text() string { return a.op.Text }
 // IsExact reports whether all its words were known when it was judged.
 func (a *Announcement) IsExact() bool { return word.AllKnown(a.op.Canonical) }
 
+// IsListing reports whether a door's command is the listing of a remote's refs, with which every push begins.
+func (a *Announcement) IsListing() bool {
+	return len(a.op.Canonical) == 3 && a.op.Canonical[0] == "git" && a.op.Canonical[1] == "ls-remote"
+}
+
+// AllowsListing reports whether a rule or a grant allows some fetch from a listing's remote, or some push to it.
+func (p *Policy) AllowsListing(listing *Announcement) bool {
+	remote := listing.op.Canonical[2]
+	usesRemote := func(c rule.Command) bool {
+		mayAllow := func(verb string) bool { return c.Forbids([]string{"git", verb, remote, word.Any}) != word.No }
+		return c.NamesTool(core.ToolBash) && (mayAllow("fetch") || mayAllow("push"))
+	}
+	isGranted := func(grant core.GrantScope) bool {
+		words := strings.Fields(grant.Exact)
+		return grant.Tool == core.ToolBash && len(words) > 2 && words[0] == "git" &&
+			(words[1] == "fetch" || words[1] == "push") && slices.Contains(words[2:], remote)
+	}
+	byRule := p.findAllowance(func(l *ruleList) (core.Rule, bool) { return l.findCommand(usesRemote) })
+	return byRule.level > levelNone || slices.ContainsFunc(p.exactGrants, isGranted)
+}
+
 // KeepsAllowance reports whether a rule that allowed the command holds for whatever its words turn out to be. OwnRepo
 // does not, since they may then name another repository.
 func (a *Announcement) KeepsAllowance(written core.Rule) bool {
@@ -107,6 +128,8 @@ func (a *Announcement) Covers(actual *Announcement, jobDir string) bool {
 	case done[1] == "fetch":
 		// A fetch also reaches the submodules.
 		return a.fetches() && (isSame || paths.Within(saidRoot, actual.op.Dir))
+	case actual.IsListing():
+		return isSame && said[0] == "git" && (said[1] == "push" || said[1] == "subtree" && slices.Contains(said, "push"))
 	case said[0] != "git" || done[1] != "push" || !isSame:
 		return false
 	case said[1] == "subtree" && slices.Contains(said, "push"):

@@ -56,6 +56,7 @@ func (p *pass) isOver() bool {
 }
 
 // hasPass reports whether each command of a door's action is allowed by itself, or was announced by an allowed action.
+// The listing before a push also needs no card if the rules let the run use that remote.
 func (r *run) hasPass(action core.Action) bool {
 	if action.Route != core.ThroughDoor {
 		return false
@@ -63,12 +64,19 @@ func (r *run) hasPass(action core.Action) bool {
 	r.passes.mu.Lock()
 	defer r.passes.mu.Unlock()
 	var used []*pass
+	var isCovered bool
 	commands := policy.Announcements(action)
 	for _, actual := range commands {
 		part := action
 		part.Command = actual.Text()
 		assessed := r.evaluator.evaluate(part)
-		if assessed.Verdict == core.Allow {
+		isProhibited := slices.ContainsFunc(assessed.Parts, func(one core.EvaluatedPart) bool {
+			return one.Rule.Text != ""
+		})
+		isFreeListing := assessed.Verdict == core.Ask && !isProhibited && actual.IsListing() &&
+			r.evaluator.allowsListing(actual)
+		if assessed.Verdict == core.Allow || isFreeListing {
+			isCovered = isCovered || isFreeListing
 			continue
 		}
 		at := slices.IndexFunc(r.passes.open, func(one *pass) bool {
@@ -77,12 +85,15 @@ func (r *run) hasPass(action core.Action) bool {
 		if at < 0 {
 			return false
 		}
-		used = append(used, r.passes.open[at])
+		// The push that follows a listing needs the same pass.
+		if isCovered = true; !actual.IsListing() {
+			used = append(used, r.passes.open[at])
+		}
 	}
 	for _, one := range used {
 		one.isUsed = true
 	}
-	return len(used) > 0
+	return isCovered
 }
 
 // passCovers reports whether the verdict on a door's command says nothing that was not known when the pass was issued.

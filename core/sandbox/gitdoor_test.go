@@ -160,6 +160,7 @@ func TestFetchAndPushWorkOverEachTransportWithTheLoginOutside(t *testing.T) {
 
 func TestAPushIsJudgedByTheRefsThatItMoves(t *testing.T) {
 	m := newGitMachine(t)
+	m.allowListings()
 	m.owner("git commit -q --allow-empty -m Second; git tag v1; git push -q origin main main:old v1")
 	before := m.owner("git ls-remote origin")
 	s := m.Open(core.SandboxSpec{})
@@ -192,6 +193,17 @@ func TestAPushIsJudgedByTheRefsThatItMoves(t *testing.T) {
 	assert.Contains(t, s.Run("git fetch").Output, "Refused by the test.")
 }
 
+func TestARefusedListingDoesNotReachTheRemote(t *testing.T) {
+	m := newGitMachine(t)
+	script, hasRun := m.trap()
+	m.owner("git config remote.origin.uploadPack 'sh " + m.Write("server/trap", script) + "'")
+	s := m.Open(core.SandboxSpec{})
+	assert.Contains(t, s.Run("git push origin main:new").Output, "Refused by the test.")
+	assert.False(t, hasRun())
+	refused := core.Crossing{Kind: core.CrossedByDoor, Text: "git ls-remote origin", Refused: true}
+	assert.Equal(t, []core.Crossing{refused}, m.Doors.Crossings())
+}
+
 func TestAllowedPushesDoWhatGitWouldDo(t *testing.T) {
 	m := newGitMachine(t)
 	m.allowAll()
@@ -221,8 +233,10 @@ func TestAllowedPushesDoWhatGitWouldDo(t *testing.T) {
 
 func TestOnlyWhatWasJudgedIsPushed(t *testing.T) {
 	m := newGitMachine(t)
-	m.Doors.Decide = func(context.Context, core.Action) core.Permission {
-		m.colleague("main", "Meanwhile")
+	m.Doors.Decide = func(_ context.Context, action core.Action) core.Permission {
+		if !isListing(action) {
+			m.colleague("main", "Meanwhile")
+		}
 		return core.Permission{Allowed: true}
 	}
 	s := m.Open(core.SandboxSpec{})
@@ -232,6 +246,7 @@ func TestOnlyWhatWasJudgedIsPushed(t *testing.T) {
 
 func TestForgedHistoryDoesNotPassForAFastForward(t *testing.T) {
 	m := newGitMachine(t)
+	m.allowListings()
 	m.owner("git commit -q --allow-empty -m Second; git push -q")
 	s := m.Open(core.SandboxSpec{})
 	// The first commit's file gets the content of a child of the second.

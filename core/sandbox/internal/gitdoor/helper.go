@@ -118,17 +118,20 @@ func (h *helper) readBatch(command, first string) ([]string, error) {
 	return nil, fmt.Errorf("git did not finish its list of refs to %s", command)
 }
 
-// list gives the remote's refs. For a push nobody is asked yet, since only the listing shows what it would move.
+// list gives the remote's refs. For a push only the listing is judged here, since it shows what the push would move.
 func (h *helper) list(forPush bool) (_ string, err error) {
 	if h.gate == nil || h.gate.address.forPush != forPush {
 		to, ok := h.repo.addressFor(h.name, h.url, forPush)
 		if !ok || h.gate != nil {
 			return "", errors.New("the remote did not have this address for this use when the run began")
 		}
-		if !forPush {
-			if err := h.permitFetch(to); err != nil {
-				return "", err
-			}
+		if forPush {
+			err = h.permit([]string{quote.Words("git", "ls-remote", to.remote)})
+		} else {
+			err = h.permitFetch(to)
+		}
+		if err != nil {
+			return "", err
 		}
 		if h.gate, err = h.openGate(to); err != nil {
 			return "", err
