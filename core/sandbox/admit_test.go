@@ -52,3 +52,41 @@ func TestAnAnswerAboutOneFileLeavesTheRestOfItsFolderGuarded(t *testing.T) {
 	}
 	assert.Equal(t, "my-my-rules hook", contentOf(t, rules)+" "+contentOf(t, hook))
 }
+
+func TestTheExceptionsInAGuardedFolderOutlastAnAnswerAboutAnotherFile(t *testing.T) {
+	m := fullMachine(t)
+	in := func(name string) string { return m.Project + "/" + name }
+	for _, name := range []string{"keys/a", "keys/b", "keys/open", "keys/docs/open", "keys/in/open"} {
+		m.Write("code/app/"+name, name+" ")
+	}
+	rules, notes := m.Write("code/app/.claude/rules", ""), m.Write("code/app/.claude/notes/today", "")
+	s := m.Open(core.SandboxSpec{Reach: core.Reach{
+		Hidden: []string{in("keys")}, Read: []string{in("keys/open"), in("keys/docs"), in("keys/in/open")},
+		Frozen: []string{in(".claude")}, Write: []string{filepath.Dir(notes)},
+	}})
+	const exceptions = "keys/open keys/docs/open keys/in/open "
+	check := func(readable string) {
+		t.Helper()
+		assert.Equal(t, readable, s.Run("cat keys/{a,b,open,docs/open,in/open} 2>/dev/null").Output)
+		succeeds(t, s.Run("echo x >.claude/notes/today"))
+		fails(t, s.Run("echo x >keys/docs/open"))
+	}
+	admit := func(needs core.Needs) func() {
+		done, err := s.Admit(core.Action{Tool: core.ToolBash}, needs)
+		require.NoError(t, err)
+		return done
+	}
+	for range 2 {
+		check(exceptions)
+		done := admit(core.Needs{Reads: []string{in("keys/a")}, Writes: []string{rules}})
+		check("keys/a " + exceptions)
+		done()
+		check(exceptions)
+		fails(t, s.Run("echo x >.claude/rules"))
+
+		done = admit(core.Needs{Writes: []string{in("keys/open")}})
+		succeeds(t, s.Run(": >>keys/open"))
+		done()
+		fails(t, s.Run(": >>keys/open"))
+	}
+}

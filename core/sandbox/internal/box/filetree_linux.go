@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,10 +17,12 @@ type fileTree struct {
 	isExtensible bool
 	// covered is a folder in the box that another mount covers, so that only this process can reach it.
 	covered handle
-	// sources are the files of the guards that have a Source, by that path, kept below covered.
+	// sources are the files of the guards and inner mounts that have a Source, by that path, kept below covered.
 	sources map[string]handle
 	// beneath are the folders that the guards with Watch cover, by their paths.
 	beneath map[string]handle
+	// inner are the innerMounts.
+	inner []Mount
 	// unsealed are the empty folders that stay writable until every mount below them has its place.
 	unsealed []handle
 }
@@ -36,6 +39,7 @@ func buildFileTree(spec Spec) (*fileTree, error) {
 		return nil, err
 	}
 	mounts := byLength(spec.Mounts)
+	t.inner = innerMounts(mounts)
 	for _, mount := range mounts {
 		if err := t.mount(mount); err != nil {
 			return nil, err
@@ -133,10 +137,12 @@ func (t *fileTree) mount(mount Mount) (err error) {
 
 func (t *fileTree) show(mount Mount) (err error) {
 	var made handle
-	switch mount.Kind {
-	case Hidden:
+	switch {
+	case mount.Kind == Hidden:
 		made, err = newEmptyFolder()
-	case Overlay:
+	case slices.Contains(t.inner, mount):
+		made, err = t.cloneSource(mount)
+	case mount.Kind == Overlay:
 		if made, err = t.newOverlay(mount); err != nil {
 			made, err = t.machine.cloneAt(UpperOf(mount.Source), attributesOf(mount))
 		}

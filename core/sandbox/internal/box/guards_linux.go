@@ -54,7 +54,7 @@ func (t *fileTree) cover(mount Mount, target handle) (err error) {
 	return cover.attachTo(target)
 }
 
-// cloneSource keeps a guard's Source within reach, since the guard may be put back after the machine's root is gone.
+// cloneSource keeps a mount's Source within reach, since it may be put back after the machine's root is gone.
 func (t *fileTree) cloneSource(mount Mount) (handle, error) {
 	source, isKept := t.sources[mount.Source]
 	if !isKept {

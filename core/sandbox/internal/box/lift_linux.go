@@ -25,10 +25,18 @@ func (g *guards) lift(path string) error {
 	defer g.mu.Unlock()
 	opened := &openedPath{path: path}
 	g.lifts = append(g.lifts, opened)
+	// The guards above a writable exception do not cover what is in it.
+	top := "/"
+	for _, mount := range g.tree.inner {
+		if mount.Kind == Writable && !mount.Guard && paths.Within(mount.Path, path) {
+			top = mount.Path
+		}
+	}
 	for {
 		at := slices.IndexFunc(g.all, func(mount Mount) bool {
 			// A guard with a Source stays, since it is there in place of a secret.
-			return mount.Source == "" && paths.Within(mount.Path, path) && !slices.Contains(opened.removed, mount.Path)
+			return mount.Source == "" && paths.Within(mount.Path, path) && !paths.Within(mount.Path, top) &&
+				!slices.Contains(opened.removed, mount.Path)
 		})
 		if at < 0 {
 			return nil
@@ -64,10 +72,18 @@ func (g *guards) isLifted(mount Mount) bool {
 	})
 }
 
+// givesWayToLift reports whether an exception would keep read-only what a Lift opens.
+func (g *guards) givesWayToLift(mount Mount) bool {
+	return mount.Kind == ReadOnly && !mount.Guard && slices.ContainsFunc(g.lifts, func(opened *openedPath) bool {
+		return paths.Within(mount.Path, opened.path) || paths.Within(opened.path, mount.Path)
+	})
+}
+
 func (g *guards) unmountLifted(path string) (err error) {
 	for _, mount := range g.all {
 		if paths.Within(path, mount.Path) && g.isLifted(mount) && g.isMounted(mount) {
-			err = errors.Join(err, unix.Unmount(mount.Path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW))
+			err = errors.Join(err, unmount(mount))
+			g.noteFallen(mount.Path)
 		}
 	}
 	return err

@@ -44,6 +44,24 @@ func narrowed(mounts []Mount) (found []Mount) {
 // isUnreadable reports whether the machine's own file at the mount's path must not be read.
 func (m Mount) isUnreadable() bool { return m.Kind == Hidden || m.Guard && m.Source != "" }
 
+// innerMounts lists the mounts below a watched guard that are no such guards themselves, as the exceptions that rules
+// make are. They come off with that guard. Mounts must be sorted by length.
+func innerMounts(mounts []Mount) (inner []Mount) {
+	for _, mount := range mounts {
+		isAbove := func(other Mount) bool {
+			return other.isWatched() && other.Path != mount.Path && paths.Within(other.Path, mount.Path)
+		}
+		isPlain := mount.Kind == ReadOnly || mount.Kind == Writable || mount.Guard
+		if isPlain && !mount.isWatched() && slices.ContainsFunc(mounts, isAbove) &&
+			deciding(mounts, mount.Path) == mount {
+			inner = append(inner, mount)
+		}
+	}
+	return inner
+}
+
+func (m Mount) isWatched() bool { return m.Guard && m.Watch }
+
 // foldersToPin lists the folders above each guard that are inside a writable mount, and are no mounts themselves.
 func foldersToPin(mounts []Mount) (folders []string) {
 	kinds := map[string]Kind{}

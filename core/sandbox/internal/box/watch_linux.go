@@ -25,13 +25,15 @@ type guards struct {
 	all []Mount
 	// inherited has the paths of the guards that were made to stand for a part of a folder's.
 	inherited map[string]bool
+	// fallen has the paths of the inner mounts that have come off with a guard.
+	fallen map[string]bool
 	// lifts are those in force.
 	lifts []*openedPath
 }
 
 func watchGuards(tree *fileTree, mounts []Mount) (*guards, error) {
-	g := &guards{tree: tree, inherited: map[string]bool{}}
-	g.all = slices.DeleteFunc(slices.Clone(mounts), func(mount Mount) bool { return !mount.Guard || !mount.Watch })
+	g := &guards{tree: tree, inherited: map[string]bool{}, fallen: map[string]bool{}}
+	g.all = slices.DeleteFunc(slices.Clone(mounts), func(mount Mount) bool { return !mount.isWatched() })
 	g.all = byLength(g.all)
 	if len(g.all) == 0 {
 		return g, nil
@@ -80,16 +82,52 @@ func (g *guards) putBack(path string) error {
 
 // mountMissing is putBack for a caller that holds mu.
 func (g *guards) mountMissing(path string) error {
-	for _, mount := range g.all {
-		if !paths.Within(path, mount.Path) || g.isLifted(mount) || g.isMounted(mount) {
-			continue
+	// Every new file beside a guard brings an event, so only what is concerned is sorted.
+	isElsewhere := func(mount Mount) bool { return !paths.Within(path, mount.Path) }
+	for _, mount := range byLength(slices.DeleteFunc(slices.Concat(g.all, g.tree.inner), isElsewhere)) {
+		var err error
+		switch {
+		case mount.isWatched() && !g.isLifted(mount) && !g.isMounted(mount):
+			err = g.mountGuard(mount)
+		case !mount.isWatched() && g.fallen[mount.Path] && !g.givesWayToLift(mount):
+			delete(g.fallen, mount.Path)
+			err = g.tree.mount(mount)
 		}
 		// The file may be gone again by now, and its next version brings its own event.
-		if err := g.tree.mount(mount); err != nil && !errors.Is(err, unix.ENOENT) {
+		if err != nil && !errors.Is(err, unix.ENOENT) {
 			return err
 		}
 	}
 	return g.tree.seal()
+}
+
+// mountGuard first takes off the inner mounts that the guard would bury, since they must be on top of it.
+func (g *guards) mountGuard(guard Mount) error {
+	for _, mount := range slices.Backward(g.tree.inner) {
+		isBuried := paths.Within(guard.Path, mount.Path) && !mount.Guard && !g.fallen[mount.Path]
+		if isBuried && g.isMounted(mount) {
+			if err := unmount(mount); err != nil {
+				return err
+			}
+		}
+	}
+	err := g.tree.mount(guard)
+	if g.isMounted(guard) {
+		g.noteFallen(guard.Path)
+	}
+	return err
+}
+
+func (g *guards) noteFallen(folder string) {
+	for _, mount := range g.tree.inner {
+		if paths.Within(folder, mount.Path) {
+			g.fallen[mount.Path] = true
+		}
+	}
+}
+
+func unmount(mount Mount) error {
+	return unix.Unmount(mount.Path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW)
 }
 
 func (g *guards) isMounted(mount Mount) bool {
