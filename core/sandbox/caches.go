@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
 	"github.com/veglia-bot/veglia/core/system/paths"
@@ -58,6 +59,21 @@ func (s *sandbox) layOutCaches() error {
 			}
 			l.put(box.Writable, path, box.UpperOf(layer))
 		}
+	}
+	return nil
+}
+
+// tellOfColdCaches tells of each cache once while the daemon runs, since the cause is the machine's.
+func (s *sandbox) tellOfColdCaches() error {
+	var caches []string
+	var cause error
+	for _, cold := range s.commands.ColdOverlays() {
+		if _, wasTold := s.machine.coldCaches.LoadOrStore(cold.Lower, true); !wasTold {
+			caches, cause = append(caches, cold.Lower), errors.New(cold.Error)
+		}
+	}
+	if cause != nil {
+		s.spec.Doors.Trouble(core.Say("sandbox.cold_caches").With("Paths", firstFew(caches)).Because(cause))
 	}
 	return nil
 }

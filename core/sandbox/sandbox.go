@@ -106,6 +106,7 @@ func (s *sandbox) steps() []func() error {
 		s.startBoxes,
 
 		// What needs a box that is running.
+		s.tellOfColdCaches,
 		s.watchLimits,
 		s.startProxy,
 		s.serveShims,

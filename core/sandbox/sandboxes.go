@@ -16,6 +16,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -35,6 +36,8 @@ type Sandboxes struct {
 	folders folders
 	kept    keptFolders
 	level   levelCache
+	// coldCaches has the paths of the caches that the owner has been told are cold.
+	coldCaches sync.Map
 	// landlockLimit lets tests stand in for an older kernel.
 	landlockLimit int
 

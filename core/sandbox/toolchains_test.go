@@ -110,6 +110,19 @@ func TestAJobFindsTheOwnersCachesWarmAndKeepsItsChangesToItself(t *testing.T) {
 	assert.NotContains(t, m.Open(core.SandboxSpec{Job: "other", Squad: 3}).Run(show).Output, "changed")
 }
 
+func TestTheOwnerIsToldOnceOfACacheThatStaysCold(t *testing.T) {
+	m := fullMachine(t)
+	// The system makes no overlay of a file.
+	m.Write(".cache/go-build", "")
+	for range 2 {
+		s := m.Open(core.SandboxSpec{})
+		succeeds(t, s.Run("touch ~/.cache/go-build/entry"))
+		require.NoError(t, s.Close())
+		require.Len(t, m.Doors.Troubles(), 1)
+	}
+	assert.ErrorIs(t, m.Doors.Troubles()[0], core.Say("sandbox.cold_caches"))
+}
+
 func TestTheRunsOfASquadShareAHomeFolderAndOldOnesAreRemoved(t *testing.T) {
 	m := anyMachine(t)
 	run := func(squad core.RunID, script string) sandboxtest.Result {

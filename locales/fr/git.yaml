@@ -4,7 +4,7 @@ git.swept:
 git.not_swept: "Les dépôts git de {{.Dir}} n'ont pas pu être débarrassés de ce que l'exécution y a laissé\u00a0: {{.Error}}. Examine leurs hooks et leur configuration avant d'y utiliser git."
 git.not_swept_after_crash: "Un dépôt git n'a pas pu être débarrassé de ce qu'une exécution interrompue y a laissé\u00a0: {{.Error}}. Examine ses hooks et sa configuration avant d'y utiliser git."
 git.unsigned: "Les commits de l'exécution dans {{.Dir}} ne sont pas signés, car ta clé de signature reste hors du bac à sable. Signe-les avec git rebase --gpg-sign --force-rebase, ou accepte-le avec git config commit.gpgsign false dans ce dossier."
-git.token_visible: "L'exécution pouvait lire un identifiant dans {{.Path}}, que le bac à sable de cette machine ne peut pas masquer. Déplace-le dans un credential helper de git."
+git.token_visible: "L'exécution pouvait lire un identifiant dans {{.Path}}, que le bac à sable de cette machine ne peut pas masquer. Déplacez-le dans un credential helper de git."
 git.settings_dropped: "L'exécution a modifié des réglages de git qui n'ont pas été conservés dans {{.Path}}\u00a0: {{.Names}}. Si tu les veux, définis-les toi-même."
 git.settings_lost: "Ce que le git de l'exécution a noté, comme la branche amont d'une branche, n'a pas pu être enregistré dans {{.Path}}\u00a0: {{.Error}}"
 git.lfs_unsent: "Certains fichiers Git LFS n'ont pas été envoyés. Depuis un bac à sable, ils ne partent qu'avec un git push autorisé."

@@ -17,6 +17,7 @@ type Box struct {
 	control *wire.Conn
 	// first is the first process of a nested box.
 	first *Process
+	cold  []ColdOverlay
 }
 
 // New gives an unconfined box. start must run this binary with Flag, and with the socket as its standard input.
@@ -44,15 +45,22 @@ func build(spec Spec, start func(socket *os.File) error) (*Box, error) {
 	built := &Box{control: control}
 	err = start(socket)
 	socket.Close()
-	if err == nil {
-		err = built.order(request{Build: &spec})
-	}
 	if err != nil {
 		control.Close()
 		return nil, err
 	}
+	replies, answer, err := built.call(request{Build: &spec})
+	if err != nil {
+		control.Close()
+		return nil, err
+	}
+	replies.Close()
+	built.cold = answer.Cold
 	return built, nil
 }
+
+// ColdOverlays lists the overlays that the system refused as the box was built.
+func (b *Box) ColdOverlays() []ColdOverlay { return b.cold }
 
 // Start starts a program in a session of its own. The streams stay open here as well.
 func (b *Box) Start(command wire.Command, stdin, stdout, stderr *os.File) (*Process, error) {

@@ -21,6 +21,8 @@ type fileTree struct {
 	sources map[string]handle
 	// beneath are the folders that the guards with Watch cover, by their paths.
 	beneath map[string]handle
+	// cold are the overlays that could not be made.
+	cold []ColdOverlay
 	// inner are the innerMounts.
 	inner []Mount
 	// unsealed are the empty folders that stay writable until every mount below them has its place.
@@ -144,6 +146,7 @@ func (t *fileTree) show(mount Mount) (err error) {
 		made, err = t.cloneSource(mount)
 	case mount.Kind == Overlay:
 		if made, err = t.newOverlay(mount); err != nil {
+			t.cold = append(t.cold, ColdOverlay{Lower: mount.Lower, Error: err.Error()})
 			made, err = t.machine.cloneAt(UpperOf(mount.Source), attributesOf(mount))
 		}
 	default:

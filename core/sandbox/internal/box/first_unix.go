@@ -34,15 +34,17 @@ type confinement interface {
 	add(mount Mount) error
 	lift(path string) error
 	restore(path string) error
+	coldOverlays() []ColdOverlay
 }
 
 // unconfined is also the base of the methods that have no mounts to change.
 type unconfined struct{}
 
-func (unconfined) restrictThread() error { return nil }
-func (unconfined) add(Mount) error       { return errors.ErrUnsupported }
-func (unconfined) lift(string) error     { return nil }
-func (unconfined) restore(string) error  { return nil }
+func (unconfined) restrictThread() error       { return nil }
+func (unconfined) add(Mount) error             { return errors.ErrUnsupported }
+func (unconfined) lift(string) error           { return nil }
+func (unconfined) restore(string) error        { return nil }
+func (unconfined) coldOverlays() []ColdOverlay { return nil }
 
 // firstProcess serves the requests of one box.
 type firstProcess struct {
@@ -94,9 +96,12 @@ func adoptStdin() (*wire.Conn, error) {
 func (f *firstProcess) handle(order request, files []*os.File, replies *wire.Conn) {
 	var err error
 	var bound []*os.File
+	var cold []ColdOverlay
 	switch {
 	case order.Build != nil && f.children == nil:
-		err = f.build(*order.Build)
+		if err = f.build(*order.Build); err == nil {
+			cold = f.confinement.coldOverlays()
+		}
 	case f.children == nil:
 		err = errors.New("the box is not built")
 	case order.Start != nil:
@@ -126,8 +131,10 @@ func (f *firstProcess) handle(order request, files []*os.File, replies *wire.Con
 	case order.Restore != "":
 		err = f.confinement.restore(order.Restore)
 	}
+	answer := replyTo(err)
+	answer.Cold = cold
 	// A reply that cannot be sent has nobody waiting for it.
-	_ = replies.Send(replyTo(err), bound...)
+	_ = replies.Send(answer, bound...)
 	replies.Close()
 }
 

@@ -118,3 +118,5 @@ func (l landlocked) restrictThread() error {
 	}
 	return err
 }
+
+func (landlocked) coldOverlays() []ColdOverlay { return nil }

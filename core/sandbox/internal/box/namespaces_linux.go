@@ -54,6 +54,8 @@ func enterNamespaces(spec Spec) (confinement, error) {
 	return namespaces{guards}, err
 }
 
+func (n namespaces) coldOverlays() []ColdOverlay { return n.tree.cold }
+
 func (namespaces) restrictThread() error {
 	// With an empty bounding set, not even root gets a capability back by starting a program.
 	for capability := uintptr(0); ; capability++ {

@@ -46,6 +46,8 @@ type reply struct {
 	Status int `json:",omitempty"`
 	// Callers are command lines.
 	Callers []wire.Words `json:",omitempty"`
+	// Cold answers Build.
+	Cold []ColdOverlay `json:",omitempty"`
 	// files came with it.
 	files []*os.File
 }

@@ -86,6 +86,9 @@ const (
 	Overlay Kind = "overlay"
 )
 
+// ColdOverlay is an Overlay that shows only its changes, and why.
+type ColdOverlay struct{ Lower, Error string }
+
 // UpperOf gives the folder with the changes of an Overlay that has this Source.
 func UpperOf(source string) string { return source + "/upper" }
 
