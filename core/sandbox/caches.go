@@ -12,10 +12,6 @@ import (
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
-// inUseFile is in a job's caches while a sandbox has them. Their overlays never wait for the disk, so caches that
-// still have it after a crash may hold half-written files.
-const inUseFile = "in-use"
-
 // showOwnersCaches shows them read-only, for a box that only reads the sources of dependencies.
 func showOwnersCaches(l *layout, owner owner) {
 	for _, cache := range owner.tools().Caches() {
@@ -88,22 +84,9 @@ func (s *sandbox) takeCaches() (string, error) {
 	if !s.method.HasMounts() {
 		return layers, nil
 	}
-	mark := filepath.Join(layers, inUseFile)
-	s.onClose(func() (err error) {
-		for _, layer := range foldersIn(layers) {
-			if layer.path != mark {
-				err = errors.Join(err, removeAll(box.WorkOf(layer.path)))
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return os.RemoveAll(mark)
-	})
-	if paths.ExistsItself(mark) {
-		for _, layer := range foldersIn(layers) {
-			err = errors.Join(err, removeAll(layer.path))
-		}
+	if err := s.machine.unsynced.begin(layers); err != nil {
+		return "", err
 	}
-	return layers, errors.Join(err, os.WriteFile(mark, nil, 0o600))
+	s.onClose(func() error { return s.machine.unsynced.end(layers) })
+	return layers, nil
 }

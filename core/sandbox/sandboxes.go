@@ -32,10 +32,11 @@ type Sandboxes struct {
 	live    *config.Live
 	tracker *process.Tracker
 	// environ is the daemon's own environment.
-	environ []string
-	folders folders
-	kept    keptFolders
-	level   levelCache
+	environ  []string
+	folders  folders
+	kept     keptFolders
+	unsynced unsyncedCaches
+	level    levelCache
 	// coldCaches has the paths of the caches that the owner has been told are cold.
 	coldCaches sync.Map
 	// landlockLimit lets tests stand in for an older kernel.
@@ -77,8 +78,8 @@ func (s *Sandboxes) RemoveLeftovers() error {
 	return errors.Join(s.folders.removeStale(), s.kept.removeOld(time.Now()))
 }
 
-// Close removes what is left once every sandbox is closed.
-func (s *Sandboxes) Close() error { return s.folders.remove() }
+// Close removes what is left once every sandbox is closed, and waits until the jobs' caches are on the disk.
+func (s *Sandboxes) Close() error { return errors.Join(s.folders.remove(), s.unsynced.sync()) }
 
 // owner is the owner's side of a sandbox.
 type owner struct {

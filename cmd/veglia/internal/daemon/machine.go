@@ -53,6 +53,6 @@ func newMachine(
 func (m *machine) close() {
 	m.plugins.Close()
 	if err := m.sandboxes.Close(); err != nil {
-		slog.Info("a temporary folder stays until the next start", "error", err)
+		slog.Info("the next start removes what the sandboxes left", "error", err)
 	}
 }
