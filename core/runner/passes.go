@@ -56,7 +56,6 @@ func (p *pass) isOver() bool {
 }
 
 // hasPass reports whether each command of a door's action is allowed by itself, or was announced by an allowed action.
-// The listing before a push also needs no card if the rules let the run use that remote.
 func (r *run) hasPass(action core.Action) bool {
 	if action.Route != core.ThroughDoor {
 		return false
@@ -64,19 +63,12 @@ func (r *run) hasPass(action core.Action) bool {
 	r.passes.mu.Lock()
 	defer r.passes.mu.Unlock()
 	var used []*pass
-	var isCovered bool
 	commands := policy.Announcements(action)
 	for _, actual := range commands {
 		part := action
 		part.Command = actual.Text()
 		assessed := r.evaluator.evaluate(part)
-		isProhibited := slices.ContainsFunc(assessed.Parts, func(one core.EvaluatedPart) bool {
-			return one.Rule.Text != ""
-		})
-		isFreeListing := assessed.Verdict == core.Ask && !isProhibited && actual.IsListing() &&
-			r.evaluator.allowsListing(actual)
-		if assessed.Verdict == core.Allow || isFreeListing {
-			isCovered = isCovered || isFreeListing
+		if assessed.Verdict == core.Allow || r.isAllowedListing(actual, assessed.Evaluation) {
 			continue
 		}
 		at := slices.IndexFunc(r.passes.open, func(one *pass) bool {
@@ -86,14 +78,22 @@ func (r *run) hasPass(action core.Action) bool {
 			return false
 		}
 		// The push that follows a listing needs the same pass.
-		if isCovered = true; !actual.IsListing() {
+		if !actual.IsListing() {
 			used = append(used, r.passes.open[at])
 		}
 	}
 	for _, one := range used {
 		one.isUsed = true
 	}
-	return isCovered
+	return len(commands) > 0 && (len(used) > 0 || commands[0].IsListing())
+}
+
+// isAllowedListing reports whether a door's command is the listing before a push, of a remote that the rules let the
+// run use, and no rule asks about the listing itself.
+func (r *run) isAllowedListing(actual *policy.Announcement, verdict core.Evaluation) bool {
+	hasRule := func(part core.EvaluatedPart) bool { return part.Rule.Text != "" }
+	return actual.IsListing() && verdict.Verdict == core.Ask && !slices.ContainsFunc(verdict.Parts, hasRule) &&
+		r.evaluator.allowsListing(actual)
 }
 
 // passCovers reports whether the verdict on a door's command says nothing that was not known when the pass was issued.
