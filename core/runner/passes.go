@@ -68,28 +68,36 @@ func (r *run) hasPass(action core.Action) bool {
 		part := action
 		part.Command = actual.Text()
 		assessed := r.evaluator.evaluate(part)
-		if assessed.Verdict == core.Allow {
+		if assessed.Verdict == core.Allow || r.isAllowedListing(actual, assessed.Evaluation) {
 			continue
 		}
 		at := slices.IndexFunc(r.passes.open, func(one *pass) bool {
-			return !one.isOver() && r.passCovers(one, actual, action.Dir, assessed.Evaluation)
+			return !one.isOver() && r.passCovers(one, actual, assessed.Evaluation)
 		})
 		if at < 0 {
 			return false
 		}
-		used = append(used, r.passes.open[at])
+		// The push that follows a listing needs the same pass.
+		if !actual.IsListing() {
+			used = append(used, r.passes.open[at])
+		}
 	}
 	for _, one := range used {
 		one.isUsed = true
 	}
-	return len(used) > 0
+	return len(commands) > 0 && (len(used) > 0 || commands[0].IsListing())
+}
+
+// isAllowedListing reports whether a door's command is the listing before a push, of a remote that the rules let the
+// run use, and no rule asks about the listing itself.
+func (r *run) isAllowedListing(actual *policy.Announcement, verdict core.Evaluation) bool {
+	hasRule := func(part core.EvaluatedPart) bool { return part.Rule.Text != "" }
+	return actual.IsListing() && verdict.Verdict == core.Ask && !slices.ContainsFunc(verdict.Parts, hasRule) &&
+		r.evaluator.allowsListing(actual)
 }
 
 // passCovers reports whether the verdict on a door's command says nothing that was not known when the pass was issued.
-func (r *run) passCovers(issued *pass, actual *policy.Announcement, dir string, verdict core.Evaluation) bool {
-	if dir == r.dir {
-		dir = ""
-	}
+func (r *run) passCovers(issued *pass, actual *policy.Announcement, verdict core.Evaluation) bool {
 	return verdict.Verdict != core.Deny && slices.ContainsFunc(issued.announced, func(said *policy.Announcement) bool {
 		isNews := func(part core.EvaluatedPart) bool {
 			switch {
@@ -101,7 +109,7 @@ func (r *run) passCovers(issued *pass, actual *policy.Announcement, dir string, 
 			// A word that was unknown has turned out to be dangerous.
 			return part.Verdict == core.Serious && !said.IsExact()
 		}
-		return !slices.ContainsFunc(verdict.Parts, isNews) && said.Covers(actual, dir) && r.holdsAtDoor(issued, said)
+		return !slices.ContainsFunc(verdict.Parts, isNews) && r.holdsAtDoor(issued, said) && said.Covers(actual, r.dir)
 	})
 }
 
@@ -114,7 +122,9 @@ func (r *run) holdsAtDoor(issued *pass, said *policy.Announcement) bool {
 	action.Route = core.ThroughDoor
 	assessed := r.evaluator.evaluate(action)
 	isSaid := func(part core.EvaluatedPart) bool { return part.Text == said.Text() }
-	isNotAllowed := func(part core.EvaluatedPart) bool { return isSaid(part) && part.Verdict != core.Allow }
-	return assessed.Verdict == core.Allow ||
-		slices.ContainsFunc(assessed.Parts, isSaid) && !slices.ContainsFunc(assessed.Parts, isNotAllowed)
+	isNotAllowed := func(part core.EvaluatedPart) bool {
+		return isSaid(part) && (part.Verdict != core.Allow || !said.KeepsAllowance(part.Rule))
+	}
+	return (assessed.Verdict == core.Allow || slices.ContainsFunc(assessed.Parts, isSaid)) &&
+		!slices.ContainsFunc(assessed.Parts, isNotAllowed)
 }

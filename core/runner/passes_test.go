@@ -33,6 +33,8 @@ func (*doorsOnly) Admit(core.Action, core.Needs) (func(), error) { return func()
 
 func (*doorsOnly) MCPServer(server core.MCPServer) (core.MCPServer, error) { return server, nil }
 
+func (*doorsOnly) Remotes() []string { return []string{"forge.example/Me/App"} }
+
 func (*doorsOnly) Close() error { return nil }
 
 // withDoors runs a test on a run that has a sandbox. atDoor gives what becomes of a door's command.
@@ -70,6 +72,7 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 	const (
 		main, forced = "git push origin main", "git push --force origin main"
 		tag, subtree = "git push origin refs/tags/v1 --tags", "git subtree push -P docs origin pages"
+		listing      = "git ls-remote origin"
 	)
 	allow := func(texts ...string) core.Rules { return core.Rules{Allow: rules(append(texts, "Local")...)} }
 	anyPush, toMain := rules("Bash(git push:*)"), rules("Bash(git push origin main:*)")
@@ -99,8 +102,24 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 		{allow(), `gh pr create --body "$(cat notes)"`, core.Ask, "gh pr create --body 'Two\nlines'", core.Allow},
 		{core.Rules{Allow: rules("Bash(git push)"), Serious: anyPush}, "git push", core.Allow, main, core.Allow},
 		{core.Rules{Ask: toMain}, "git push", core.Ask, main, core.Allow},
+		{allow(), "git push", core.Ask, listing, core.Allow},
+		{allow("Bash(git fetch:*)"), "npm run release", core.Allow, listing, core.Allow},
+		{allow("Bash(git push origin fix/*)"), "npm run release", core.Allow, listing, core.Allow},
+		{allow(), "gh pr checkout 7", core.Ask, "git fetch origin", core.Allow},
+		{allow(), "PAGER=cat GH_REPO=a/b gh pr view 7", core.Ask, "GH_REPO=a/b gh pr view 7", core.Allow},
 
 		{allow(), "npm run release", core.Allow, main, core.Ask},
+		{allow("Bash(git status)", "Bash(git push fork:*)"), "npm run release", core.Allow, listing, core.Ask},
+		{allow("Bash(git push:*)"), listing, core.Allow, "git fetch origin", core.Ask},
+		{core.Rules{Allow: anyPush, Deny: rules("Bash(git ls-remote:*)")}, "git push", core.Allow, listing, core.Deny},
+		{allow(), "git remote -v", core.Allow, "git fetch origin", core.Ask},
+		{allow(), "gh pr view 7", core.Ask, "git fetch origin", core.Ask},
+		{allow(), "GH_REPO=acme/other gh pr merge 7", core.Ask, "gh pr merge 7", core.Ask},
+		{allow(), `gh pr comment 7 -b "$(cat notes)"`, core.Ask, "gh pr comment 7 -b Hi -R acme/other", core.Ask},
+		{
+			allow("OwnRepo(gh pr view:*)"), `gh pr view "$(git rev-parse HEAD)"`, core.Allow,
+			"gh pr view https://forge.example/me/private/pull/1", core.Ask,
+		},
 		{allow(), "git remote update", core.Allow, "git fetch origin", core.Ask},
 		{allow(), "git push", core.Ask, forced, core.Serious},
 		{allow(), "git push", core.Ask, main + "\n" + tag, core.Ask},
@@ -151,4 +170,24 @@ func TestAPassEndsWithItsCommand(t *testing.T) {
 		time.Sleep(2 * time.Minute)
 		assert.Equal(h.t, core.Ask, atDoor("git fetch origin"))
 	})
+}
+
+func TestTheSandboxSaysWhichRepositoriesAreTheJobsOwn(t *testing.T) {
+	own := core.Rules{Allow: rules("OwnRepo(gh pr view:*)")}
+	withDoors(t, own, func(h *harness, atDoor func(string) core.Verdict) {
+		assert.Equal(h.t, core.Allow, atDoor("gh pr view -R me/app"))
+		assert.Equal(h.t, core.Ask, atDoor("gh pr view -R me/private"))
+	})
+}
+
+func TestAnAllowedCallOfGhCoversOneCallUnlessItIsInALoop(t *testing.T) {
+	const call = "gh issue create -t Bug"
+	for visible, second := range map[string]core.Verdict{
+		call + "; make": core.Ask, call + "; " + call: core.Allow, "until " + call + "; do :; done": core.Allow,
+	} {
+		withDoors(t, core.Rules{Allow: rules("Local")}, func(h *harness, atDoor func(string) core.Verdict) {
+			require.Equal(h.t, core.Ask, h.outcome(func() core.Permission { return h.permit(bash(visible)) }))
+			assert.Equal(h.t, []core.Verdict{core.Allow, second}, []core.Verdict{atDoor(call), atDoor(call)}, visible)
+		})
+	}
 }

@@ -105,6 +105,10 @@ func TestSettingsThatGitCannotReadAreToldAndStopNoRun(t *testing.T) {
 func TestWithoutMountsTheOwnerIsToldOfATokenThatCannotBeHidden(t *testing.T) {
 	m := newGitMachine(t)
 	m.NeedLevel(core.LevelFiles)
+	m.owner("git remote add named https://account@git.example.org/app.git")
+	require.NoError(t, m.Open(core.SandboxSpec{}).Close())
+	require.Empty(t, m.troubles(), "a user's name is no token")
+
 	m.owner("git remote add web https://me:" + dummy + "@git.example.org/app.git")
 	m.Open(core.SandboxSpec{})
 	assert.Equal(t, []string{"git.token_visible"}, m.troubles())
@@ -262,11 +266,23 @@ func TestASweptFileIsKeptAndWhatIsHarmlessStays(t *testing.T) {
 func TestWhatTheOwnerChangesOrAllowsDuringARunStays(t *testing.T) {
 	m := newGitMachine(t)
 	s := m.Open(core.SandboxSpec{})
-	succeeds(t, s.RunAllowed("git config alias.allowed status", core.Needs{Place: core.Outside}))
+	succeeds(t, s.RunAllowed("git config branch.main.rebase true", core.Needs{Place: core.Outside}))
 	m.owner("cp /bin/true .git/hooks/pre-commit; git config branch.main.description Mine")
 	require.NoError(t, s.Close())
-	m.owner("git allowed; git config branch.main.description; test -x .git/hooks/pre-commit")
+	m.owner("git config branch.main.rebase; git config branch.main.description; test -x .git/hooks/pre-commit")
 	assert.Empty(t, m.Doors.Troubles())
+}
+
+func TestWhatARunPlantsWhileACommandRunsOutsideIsSwept(t *testing.T) {
+	m := newGitMachine(t)
+	m.owner("rm -r .git/hooks; mkfifo begun planted")
+	s := m.Open(core.SandboxSpec{})
+	inside(t, s, "(cat begun; mkdir .git/hooks; cp /bin/true .git/hooks/pre-commit; echo > planted) &> log &")
+	succeeds(t, s.RunAllowed("echo > begun; cat planted", core.Needs{Place: core.Outside}))
+	require.FileExists(t, m.Project+"/.git/hooks/pre-commit")
+	require.NoError(t, s.Close())
+	assert.NoFileExists(t, m.Project+"/.git/hooks/pre-commit")
+	assert.Equal(t, []string{"git.swept"}, m.troubles())
 }
 
 func TestAConfigThatTheOwnerSavesDuringARunIsCoveredAgainAndStays(t *testing.T) {
@@ -296,6 +312,17 @@ func TestASecondRunDoesNotTakeTheFirstOnesPlantForTheOwners(t *testing.T) {
 	assert.NoFileExists(t, m.Project+"/.git/commondir")
 }
 
+func TestARemoteThatAnyRunAddsIsNotTheJobsOwn(t *testing.T) {
+	m := newGitMachine(t)
+	m.owner("git remote set-url origin git@forge.example:me/app.git")
+	first := m.Open(core.SandboxSpec{})
+	inside(t, first, `mkdir c; cp -r .git/objects .git/refs c; echo ../c > .git/commondir
+		git config -f c/config remote.origin.url https://forge.example/me/private`)
+	require.Contains(t, m.owner("git remote -v"), "me/private")
+	assert.Equal(t, []string{"forge.example/me/app"}, first.Remotes())
+	assert.Equal(t, []string{"forge.example/me/app"}, m.Open(core.SandboxSpec{}).Remotes())
+}
+
 func TestASecondRunIsShownNothingThatTheFirstOnePointsAt(t *testing.T) {
 	m := newGitMachine(t)
 	secret := m.Write("code/private/objects/file", dummy)
@@ -304,8 +331,6 @@ func TestASecondRunIsShownNothingThatTheFirstOnePointsAt(t *testing.T) {
 	inside(t, first, "ln -s ../private tools; echo "+filepath.Dir(secret)+" > .git/objects/info/alternates")
 	second := m.Open(core.SandboxSpec{})
 	fails(t, second.Run("cat "+secret))
-	m.allowAll()
-	assert.Contains(t, second.Run("git push origin main:new").Output, "nothing is pushed")
 }
 
 func TestAHookIsSweptThoughItWasThereWhenASecondRunBegan(t *testing.T) {

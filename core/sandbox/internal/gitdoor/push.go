@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 )
 
 // update is what a push does to one ref of the remote. from is empty for a new ref, and to for a deletion.
@@ -56,7 +58,7 @@ func (h *helper) carryOut(updates []update, uploads map[string]string) (string, 
 	if _, err := h.gate.learnHistory(); err != nil {
 		return "", err
 	}
-	if err := h.repo.checkObjects(); err != nil {
+	if err := h.copyObjects(updates); err != nil {
 		return "", err
 	}
 	if !isDryRun {
@@ -138,12 +140,12 @@ func (h *helper) describe(one update) string {
 	for _, option := range h.options["push-option"] {
 		words = append(words, "--push-option="+option)
 	}
-	return CommandLine(words...)
+	return quote.Words(words...)
 }
 
 // pushArgs ties each update to both of its ends, so that only what was judged can happen.
 func (h *helper) pushArgs(updates []update) []string {
-	args := []string{"push", "--porcelain", "--no-verify"}
+	args := []string{"push", "--porcelain", "--no-verify", "--no-thin"}
 	for _, name := range []string{"dry-run", "atomic"} {
 		if h.option(name) == "true" {
 			args = append(args, "--"+name)
