@@ -76,3 +76,6 @@ var triggerRules = map[Cause]TriggerRules{
 
 // Rules are all false for a cause that does not begin a squad.
 func (c Cause) Rules() TriggerRules { return triggerRules[c] }
+
+// IsOwnersContinuation reports whether the owner had a squad go on that had ended.
+func (c Cause) IsOwnersContinuation() bool { return c == ByOwner || c == ByRerun }

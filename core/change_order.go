@@ -25,6 +25,9 @@ const (
 	ActionForget ChangeAction = "forget"
 )
 
+// CanBeStopped is false for the actions that only keep or remove refs. They finish whatever the owner stops.
+func (a ChangeAction) CanBeStopped() bool { return a != ActionCollect && a != ActionForget }
+
 // ChangeOrder has a runner carry out one action. The order's Run is the change's, and a Stop for that run cancels the
 // action. One that is given again, after a crash too, finishes the action or repeats its result, and doubles nothing.
 type ChangeOrder struct {

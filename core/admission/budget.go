@@ -41,7 +41,7 @@ func (c *controller) chooseAllowance(run *core.Run, job *core.Job) Decision {
 	if left, bounded := SquadLeft(c.Tx, job, run.Squad); bounded {
 		run.Allowance = left
 		// When the owner continues a squad, it gets the whole of max_cost again, whatever it has spent.
-		if run.Cause == core.ByOwner {
+		if run.Cause.IsOwnersContinuation() {
 			run.Allowance = job.MaxCost
 		}
 		if run.Allowance < cent {

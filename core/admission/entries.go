@@ -74,7 +74,7 @@ func (q *Queue) add(tx *txn.Tx, run core.Run) {
 	}
 	added := &entry{
 		id: run.ID, squad: run.Squad, job: run.Job, own: jobPlace(run.Job), hasReason: !run.Reason.IsZero(),
-		byOwner: run.Cause == core.ByOwner, isPausable: isPausable(run),
+		byOwner: run.Cause.IsOwnersContinuation(), isPausable: isPausable(run),
 	}
 	q.entries[run.ID] = added
 	if run.Status.IsLive() || !run.BeginsSquad() {

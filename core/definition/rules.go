@@ -20,7 +20,9 @@ func InForce(tx *txn.Tx, run core.Run) (*core.Job, error) {
 	}
 	job := &kept.Job
 	step := job.Steps[run.Step]
-	switch current, position := Current(tx, run, job); {
+	current, position := Current(tx, run, job)
+	job.Copy = copyInForce(job, current)
+	switch {
 	case current == nil:
 		withdrawn := without(kept.CommonAllow, tx.Config.Rules.Allow)
 		step.Rules.Allow = slices.DeleteFunc(slices.Clone(step.Rules.Allow), func(rule core.Rule) bool {

@@ -63,7 +63,8 @@ func mapTexts(kept core.Definition, change func(string) string) core.Definition 
 		return core.Rules{Allow: list(r.Allow), Ask: list(r.Ask), Serious: list(r.Serious), Deny: list(r.Deny)}
 	}
 	job := &kept.Job
-	for _, text := range []*string{&job.Dir, &job.WrittenDir, &job.NotesDir, &job.If} {
+	texts := []*string{&job.Dir, &job.WrittenDir, &job.NotesDir, &job.If, &job.Copy.Setup, &job.Copy.Verify}
+	for _, text := range texts {
 		*text = change(*text)
 	}
 	kept.CommonAllow, job.TeamRules, job.Steps = list(kept.CommonAllow), lists(job.TeamRules), slices.Clone(job.Steps)

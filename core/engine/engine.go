@@ -29,6 +29,8 @@ type Parts struct {
 	Local func(core.Order)
 	// Workers reaches the other machines. It is nil without NATS.
 	Workers txn.Runners
+	// Diffs reads the changes of any machine.
+	Diffs core.DiffReader
 	// ReadChats, if set, is waited for when the daemon has started or has been away, before any work starts and
 	// any deadline passes.
 	ReadChats ReadChats

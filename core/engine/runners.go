@@ -19,14 +19,16 @@ type runners struct {
 
 	mu    sync.Mutex
 	local map[core.RunID]struct{}
-	// ended is closed, and replaced, whenever a run ends.
+	// acting has the runs on whose changes this machine is carrying out an action.
+	acting map[core.RunID]struct{}
+	// ended is closed, and replaced, whenever a run or such an action ends.
 	ended chan struct{}
 }
 
 func newRunners(sendLocal func(core.Order), workers txn.Runners) *runners {
 	return &runners{
 		sendLocal: sendLocal, workers: workers,
-		local: map[core.RunID]struct{}{}, ended: make(chan struct{}),
+		local: map[core.RunID]struct{}{}, acting: map[core.RunID]struct{}{}, ended: make(chan struct{}),
 	}
 }
 
@@ -38,28 +40,35 @@ func (r *runners) Send(tx *core.Tx, host string, order core.Order) {
 		return
 	}
 	tx.OnCommit(func() {
+		r.mu.Lock()
 		if order.Start != nil {
-			r.mu.Lock()
 			r.local[order.Run] = struct{}{}
-			r.mu.Unlock()
+		} else if order.Change != nil && order.Change.Action.CanBeStopped() {
+			r.acting[order.Run] = struct{}{}
 		}
+		r.mu.Unlock()
 		r.sendLocal(order)
 	})
 }
 
 func (r *runners) Present(host string) bool { return r.workers != nil && r.workers.Present(host) }
 
-// live lists the runs of this machine. The channel is closed when the next run, anywhere, ends.
+// live lists the runs of this machine, and those whose changes it is verifying or landing. The channel is closed when
+// the next run or action, anywhere, ends.
 func (r *runners) live() ([]core.RunID, <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return slices.Collect(maps.Keys(r.local)), r.ended
+	return core.Unique(slices.AppendSeq(slices.Collect(maps.Keys(r.local)), maps.Keys(r.acting))), r.ended
 }
 
-func (r *runners) noteEnded(run core.RunID) {
+func (r *runners) noteEnded(run core.RunID) { r.remove(r.local, run) }
+
+func (r *runners) noteActionEnded(run core.RunID) { r.remove(r.acting, run) }
+
+func (r *runners) remove(from map[core.RunID]struct{}, run core.RunID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.local, run)
+	delete(from, run)
 	close(r.ended)
 	r.ended = make(chan struct{})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/change"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -52,6 +53,11 @@ func (e *Engine) StopAll(by core.Actor) (Stopping, error) {
 			stopped[under.ID] = struct{}{}
 		}
 		squad.Stop(tx, run, reason)
+	}))
+	err = errors.Join(err, e.forEachPending(func(tx *txn.Tx, pending core.Change) {
+		if pending.Host != "" && pending.Pending.Action.CanBeStopped() {
+			change.Cancel(tx, pending, reason)
+		}
 	}))
 	if err == nil {
 		// The command is marked as executed only now, so that after a crash halfway it is carried out again.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
+	"github.com/veglia-bot/veglia/core/change"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/tools"
 	"github.com/veglia-bot/veglia/core/trouble"
@@ -25,7 +26,7 @@ func (e *Engine) HandleUpdate(update core.Update) {
 	// Progress is made good by the next, and an ending is tried again. Any other update is lost.
 	lost := core.Say("trouble.update_lost").With("Run", update.Run.String()).Because(err)
 	switch {
-	case update.End != nil:
+	case update.End != nil || update.Change != nil:
 		unstored := core.Say("trouble.ending_unstored").With("Run", update.Run.String()).Because(err)
 		e.parts.Troubles.Set(trouble.Condition{Name: unstoredEndings, Trouble: unstored})
 		e.keepUnstored(update)
@@ -42,6 +43,9 @@ func (e *Engine) HandleUpdate(update core.Update) {
 // HandleUpdateFrom takes an update from a machine's runner. A worker gives its updates rising numbers, and a
 // number that was already handled changes nothing. After an error, the update must be given again.
 func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update) error {
+	if update.Change != nil {
+		return e.handleChangeResult(host, update.Run, *update.Change)
+	}
 	if update.End != nil {
 		defer e.runners.noteEnded(update.Run)
 	}
@@ -67,11 +71,11 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 		if run.Host != host || number != 0 && number <= run.LastSeq {
 			return nil
 		}
-		if !run.Status.IsLive() {
+		if !run.Status.IsLive() || update.End != nil && change.IsLanding(tx.Tx, run) {
 			if update.End != nil {
 				squad.KeepLateEnding(tx, run, *update.End)
 			} else if update.Crossed != nil {
-				// A worker that was cut off has done it all the same.
+				// A worker that was cut off has done it all the same, or it is of an action on the run's change.
 				tx.Log(crossedEvent(run, update))
 			}
 			return nil

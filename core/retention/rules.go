@@ -61,7 +61,9 @@ func (e *expiry) runs() nextBatch {
 
 func (e *expiry) isOldSquad(tx *core.Tx, squad core.RunID) bool {
 	for member := range tx.Runs().In(core.RunsOfSquad(squad)) {
-		if !member.Status.HasEnded() || !e.isOld(member.Ended) {
+		// A change needs its runs for as long as it is kept: they have its job and its conversation.
+		_, hasChange := tx.Changes().Get(member.Change)
+		if hasChange || !member.Status.HasEnded() || !e.isOld(member.Ended) {
 			return false
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// assign gathers what the runner needs. It also records on run the mail and the session that it is given.
+// assign gathers what the runner needs. It also records on run the mail, the session and the change that it is given.
 func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment := core.Assignment{Job: run.Job, Agent: run.Agent, Model: run.Model, MaxCost: run.Allowance}
 	assignment.Squad, assignment.Sandbox = run.Squad, tx.Config.Sandbox
@@ -34,7 +34,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if isResident(job, *run) && run.BeginsSquad() && canResume {
 		run.Session = state.Session
 	}
-	if rules.WholeJob || rules.Attended || run.Cause == core.ByOwner {
+	if rules.WholeJob || rules.Attended || run.Cause.IsOwnersContinuation() {
 		mailbox.BeginChain(tx, job.Name)
 	}
 	if rules.TakesMail {
@@ -80,7 +80,12 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if !tx.Config.RunsCommands(run.Agent) {
 		assignment.Brief = brief(tx, job, *run)
 	}
-	return assignment, nil
+	if job.Copy.Private {
+		err = assignCopy(tx, run, &assignment)
+	} else {
+		run.Change = 0
+	}
+	return assignment, err
 }
 
 // checkTexts fails a run that needs a prompt file or the brief, when that could not be read.

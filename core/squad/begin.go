@@ -29,6 +29,8 @@ type Trigger struct {
 	Params core.RunParams
 	// Conversation, if set, replaces the step's agent.
 	Conversation *Conversation
+	// Change is the one to go on with, if it is still open when the squad starts.
+	Change core.ChangeID
 	// FollowUps counts the follow-ups in a row, this one included.
 	FollowUps int
 }
@@ -56,7 +58,7 @@ func firstRun(tx *txn.Tx, trigger Trigger) core.Run {
 	rules := trigger.Cause.Rules()
 	run := newRun(tx, trigger.Cause, core.Run{
 		Definition: trigger.Definition, Attended: rules.Attended, Origin: trigger.Origin,
-		Slot: trigger.Slot, NotAfter: trigger.NotAfter, FollowUps: trigger.FollowUps,
+		Slot: trigger.Slot, NotAfter: trigger.NotAfter, FollowUps: trigger.FollowUps, Change: trigger.Change,
 	})
 	run.Params = trigger.Params
 	if !trigger.NotBefore.IsZero() {

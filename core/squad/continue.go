@@ -14,7 +14,7 @@ func Continue(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
 	if !run.CanContinue() {
 		return core.Run{}, core.Say("error.cannot_continue")
 	}
-	if wasReplaced(tx, run) {
+	if wasReplaced(tx.Tx, run) {
 		return core.Run{}, core.Say("error.replaced").With("Job", run.Job)
 	}
 	next, err := byOwner(tx, by, run)
@@ -25,7 +25,7 @@ func Continue(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
 }
 
 // wasReplaced reports whether the job has started afresh since a run, which is then out of date.
-func wasReplaced(tx *txn.Tx, run core.Run) bool {
+func wasReplaced(tx *core.Tx, run core.Run) bool {
 	for later := range tx.Runs().NewestIn(core.RunsOfJob(run.Job)) {
 		if later.ID <= run.ID {
 			break

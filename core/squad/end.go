@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/change"
 	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/memory"
@@ -32,14 +33,23 @@ func NoteProgress(tx *txn.Tx, run core.Run, progress core.Progress) {
 // Interrupt ends a live run whose runner is gone. It is charged what it was last known to have spent. endUnknown
 // says that the run may have ended long before now.
 func Interrupt(tx *txn.Tx, run core.Run, reason core.Phrase, endUnknown bool) {
+	if change.IsLanding(tx.Tx, run) {
+		ending := change.Detach(tx, run)
+		ending.Troubles = append(ending.Troubles, core.Say("change.unconfirmed").WithPhrase("Reason", reason))
+		finish(tx, run, ending)
+		return
+	}
 	run.EndUnknown = endUnknown
 	tx.Runs().Put(run)
 	run.Cost.Estimated = run.Cost.Dollars > 0
-	End(tx, run, core.Ending{Status: core.RunInterrupted, Reason: reason, Cost: run.Cost, Acted: true})
+	End(tx, run, core.Ending{
+		Status: core.RunInterrupted, Reason: reason, Cost: run.Cost, Acted: true, Uncollected: true,
+	})
 }
 
 // End records how a run ended, closes what it left open, and queues whatever follows it. It reads a live run from
-// the store again, so a caller that has changed one must store it first.
+// the store again, so a caller that has changed one must store it first. A run whose change is now verified or landed
+// stays live until FinishAction.
 func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if run.Status.IsLive() {
 		closeRequests(tx, run)
@@ -47,14 +57,25 @@ func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 		run, _ = tx.Runs().Get(run.ID)
 		moveAllowance(tx, run.Parent, run.Allowance-ending.Cost.Dollars)
 	}
+	if ending.Notes != nil {
+		memory.SaveNotes(tx, run, *ending.Notes)
+		ending.Notes = nil
+	}
+	if run.Status.IsLive() && run.Parent == 0 && run.Change != 0 {
+		change.NoteEnding(tx, run, ending)
+		if beginLanding(tx, run, ending) {
+			return
+		}
+	}
+	finish(tx, run, ending)
+}
+
+func finish(tx *txn.Tx, run core.Run, ending core.Ending) {
 	run = withEnding(tx, run, ending)
 	tx.SaveRun(run)
 	tx.Log(core.Event{Kind: core.RunEnded, Job: run.Job, Run: run.ID})
 	if !run.Cost.IsZero() {
 		tx.Charge(core.LedgerEntry{At: tx.Now, Job: run.Job, Run: run.ID, Cost: run.Cost})
-	}
-	if ending.Notes != nil {
-		memory.SaveNotes(tx, run, *ending.Notes)
 	}
 	ownerKnows := noteProfile(tx, run, ending)
 

@@ -21,8 +21,10 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 	if parent, isChild := tx.Runs().Get(run.Parent); wasStopped || isChild && !isWorking(parent) {
 		return false
 	}
-	var next core.Run
+	next, hasTurn := furtherTurn(tx, job, run)
 	switch {
+	case hasTurn:
+
 	case run.Status == core.RunDone:
 		return nextStep(tx, job, run)
 

@@ -57,16 +57,21 @@ func ModelStep(cfg *config.Config, job *core.Job) int {
 // BeginReply queues an attended squad that goes on with a run's conversation. Being a new squad, it takes the job from
 // the config, unless that no longer has the run's step.
 func BeginReply(tx *txn.Tx, by core.Actor, to core.Run, params core.RunParams) (core.Run, error) {
+	if !to.CanReply() {
+		return core.Run{}, core.Say("error.no_conversation")
+	}
+	return beginReply(tx, by, to, params)
+}
+
+func beginReply(tx *txn.Tx, by core.Actor, to core.Run, params core.RunParams) (core.Run, error) {
 	job, err := definition.Of(tx, to)
 	if err != nil {
 		return core.Run{}, err
 	}
-	if !to.CanReply() {
-		return core.Run{}, core.Say("error.no_conversation")
-	}
 	trigger := Trigger{
 		Cause: core.ByReply, Job: job, Definition: to.Definition, Step: to.Step, Origin: by.Chat, Params: params,
 		Conversation: &Conversation{Agent: to.Agent, Model: to.Model, Host: to.Host, Session: to.Session},
+		Change:       to.Change,
 	}
 	if current, step := definition.Current(tx, to, job); step >= 0 {
 		trigger.Job, trigger.Definition, trigger.Step = current, "", step

@@ -5,6 +5,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
+	"github.com/veglia-bot/veglia/core/change"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -13,6 +14,7 @@ import (
 // ownerKnows says that an alert has already explained the failure.
 func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 	failedRun, wentWrong := findFailure(tx, last)
+	left := change.Release(tx, last, last.Status == core.RunDone && completesSteps(tx, last))
 	isNews := false
 	if !last.Attended {
 		state := tx.JobState(job.Name)
@@ -37,7 +39,7 @@ func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 	wantsEveryResult := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
 	unanswered := answerOwner(tx, job, last)
 	if last.Attended || !last.Origin.IsZero() || unanswered || wantsNews || wantsEveryResult {
-		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice})
+		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice, Change: left})
 	}
 }
 
