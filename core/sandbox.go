@@ -36,6 +36,9 @@ type Sandbox interface {
 	RunOutside(ctx context.Context, action Action, output io.Writer) (status int, err error)
 	// MCPServer gives what the agent must start in order to reach one of the owner's servers, which runs outside.
 	MCPServer(server MCPServer) (MCPServer, error)
+	// Remotes gives the repositories of the job's remotes, each as host/owner/name. They are those from before this run
+	// and any other that is still working there, since runs can change what git takes for the remotes.
+	Remotes() []string
 	// Close returns once no process is left, and removes the sandbox's files. It may be called more than once.
 	Close() error
 }
@@ -132,14 +135,14 @@ type Needs struct {
 	// Writes are the real paths of the hidden or frozen files that it changes. For a file tool they may also be paths
 	// that are not shown.
 	Writes []string `json:"writes,omitempty"`
-	// Note tells the agent, in English, what a command that runs inside cannot do there, and how to get that done. It
+	// Hint tells the agent, in English, what a command that runs inside cannot do there, and how to get that done. It
 	// is printed before the command's own output.
-	Note string `json:"note,omitempty"`
+	Hint string `json:"hint,omitempty"`
 }
 
 // Narrowed gives the needs that two verdicts on one action both cover.
 func (n Needs) Narrowed(other Needs) Needs {
-	both := Needs{Note: cmp.Or(n.Note, other.Note)}
+	both := Needs{Hint: cmp.Or(n.Hint, other.Hint)}
 	if n.Place != other.Place {
 		return both
 	}

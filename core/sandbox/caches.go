@@ -6,13 +6,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/toolchain"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
-
-// inUseFile is in a job's caches while a sandbox has them. Their overlays never wait for the disk, so caches that
-// still have it after a crash may hold half-written files.
-const inUseFile = "in-use"
 
 // showOwnersCaches shows them read-only, for a box that only reads the sources of dependencies.
 func showOwnersCaches(l *layout, owner owner) {
@@ -48,7 +46,7 @@ func (s *sandbox) layOutCaches() error {
 		switch above := l.deciding(path); {
 		case above.Guard || showsMachine(above) && (cache.Actual == "" || lower != path):
 			// The rules hide this place, or show the owner's home folder there.
-		case cache.Actual != "" && !isWithinAny(s.spec.Reach.Hidden, lower) && canGuard:
+		case cache.Actual != "" && !paths.WithinAny(s.spec.Reach.Hidden, lower) && canGuard:
 			l.mounts = append(l.mounts, box.Mount{Kind: box.Overlay, Path: path, Source: layer, Lower: lower})
 			l.guardAll(box.Hidden, hidden)
 		case cache.Usual == general || !strings.HasPrefix(cache.Usual, general+"/"):
@@ -57,6 +55,21 @@ func (s *sandbox) layOutCaches() error {
 			}
 			l.put(box.Writable, path, box.UpperOf(layer))
 		}
+	}
+	return nil
+}
+
+// tellOfColdCaches tells of each cache once while the daemon runs, since the cause is the machine's.
+func (s *sandbox) tellOfColdCaches() error {
+	var caches []string
+	var cause error
+	for _, cold := range s.commands.ColdOverlays() {
+		if _, wasTold := s.machine.coldCaches.LoadOrStore(cold.Lower, true); !wasTold {
+			caches, cause = append(caches, cold.Lower), errors.New(cold.Error)
+		}
+	}
+	if cause != nil {
+		s.spec.Doors.Trouble(core.Say("sandbox.cold_caches").With("Paths", firstFew(caches)).Because(cause))
 	}
 	return nil
 }
@@ -71,22 +84,9 @@ func (s *sandbox) takeCaches() (string, error) {
 	if !s.method.HasMounts() {
 		return layers, nil
 	}
-	mark := filepath.Join(layers, inUseFile)
-	s.onClose(func() (err error) {
-		for _, layer := range foldersIn(layers) {
-			if layer.path != mark {
-				err = errors.Join(err, removeAll(box.WorkOf(layer.path)))
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return os.RemoveAll(mark)
-	})
-	if exists(mark) {
-		for _, layer := range foldersIn(layers) {
-			err = errors.Join(err, removeAll(layer.path))
-		}
+	if err := s.machine.unsynced.begin(layers); err != nil {
+		return "", err
 	}
-	return layers, errors.Join(err, os.WriteFile(mark, nil, 0o600))
+	s.onClose(func() error { return s.machine.unsynced.end(layers) })
+	return layers, nil
 }

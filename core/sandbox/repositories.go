@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,7 +44,7 @@ func (s *sandbox) recordRepositories() (err error) {
 	}
 	// Git would take the files that it cannot see for deleted. A repository of the whole home folder is no project.
 	scope.ShowsCheckout = func(root string) bool {
-		isShown := isWithinAny(slices.Concat(reach.Read, scope.Writable), root)
+		isShown := paths.WithinAny(slices.Concat(reach.Read, scope.Writable), root)
 		return root == s.dir || isShown && !paths.Within(root, s.owner.home)
 	}
 	if s.git.before, err = s.machine.repositories.Take(s.ctx, scope); err != nil {
@@ -58,6 +59,17 @@ func (s *sandbox) recordRepositories() (err error) {
 	}
 	s.noticeUnsignedCommits()
 	return nil
+}
+
+// Remotes implements core.Sandbox.
+func (s *sandbox) Remotes() (locations []string) {
+	if s.git.before == nil || s.git.before.Own == nil || !s.git.before.Own.HasDoor() {
+		return nil
+	}
+	for _, url := range s.git.before.Own.Settings.Named("remote.*.url") {
+		locations = append(locations, git.LocationOf(url.Value))
+	}
+	return locations
 }
 
 // showRepository shows the job's git folder, which need not be in the job's folder.
@@ -101,16 +113,32 @@ func (s *sandbox) guardRepositories(l *layout) {
 	}
 }
 
-// withOwnersRights runs what the owner allowed to run outside. Nothing that the run planted is left for it to execute,
-// and what it changes in a repository is not swept.
-func (s *sandbox) withOwnersRights(run func()) {
-	if s.git.before == nil {
-		run()
-		return
+// copyHooks gives the run its own copy of a folder of hooks that a tool generates. Husky rewrites that folder at each
+// npm install, which fails if it cannot.
+func (s *sandbox) copyHooks() error {
+	own := s.git.before.Own
+	if own == nil || !s.method.HasMounts() {
+		return nil
 	}
-	s.tellOfSweep(s.machine.repositories.Sweep(s.git.before))
-	run()
-	s.acceptChanges(s.git.before.Areas)
+	hooks := own.Hooks
+	ignored, _ := git.ReadFile(filepath.Join(hooks, ".gitignore"), maxSettingsFile)
+	if !slices.Contains(s.git.before.Guarded, hooks) || strings.TrimSpace(ignored) != "*" {
+		return nil
+	}
+	copied := s.own("git-covers", "hooks")
+	if err := os.CopyFS(copied, os.DirFS(hooks)); err != nil && !errors.Is(err, fs.ErrInvalid) {
+		return err
+	}
+	s.git.ownFiles = append(s.git.ownFiles, box.Mount{Kind: box.Writable, Path: hooks, Source: copied, Guard: true})
+	return nil
+}
+
+// sweepSoFar undoes what the run has planted, before a command with the owner's rights could execute it. What that
+// command changes is swept later like the rest, since any process of the run may have made the change meanwhile.
+func (s *sandbox) sweepSoFar() {
+	if s.git.before != nil {
+		s.tellOfSweep(s.machine.repositories.Sweep(s.git.before))
+	}
 }
 
 // acceptChanges keeps the sweep from undoing changes that the owner allowed.

@@ -4,14 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/repos"
+	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
@@ -44,8 +45,10 @@ func (s *session) openGate(to address) (*gate, error) {
 		git.NewSetting("core.repositoryFormatVersion", "1"), git.NewSetting("core.bare", "true"),
 		git.NewSetting("core.hooksPath", os.DevNull),
 		// Git would otherwise run in the repository that lends its objects, to list that one's refs.
-		git.NewSetting("core.alternateRefsCommand", "cat "+quote(g.path("tips"))+" #"),
+		git.NewSetting("core.alternateRefsCommand", "cat "+quote.Words(g.path("tips"))+" #"),
 		git.NewSetting("core.commitGraph", "false"),
+		// The sparse walk may send objects that the remote has, and that a gate for a push therefore lacks.
+		git.NewSetting("pack.useSparse", "false"),
 		// What a fetch brings stays in packs, which are handed on as they are.
 		git.NewSetting("fetch.unpackLimit", "1"),
 		git.NewSetting("gc.auto", "0"), git.NewSetting("maintenance.auto", "false"),
@@ -66,10 +69,12 @@ func (s *session) openGate(to address) (*gate, error) {
 	}
 	for name, text := range map[string]string{
 		"HEAD": "ref: refs/heads/main\n", "config": own.Text(), "tips": "",
-		"global":                  slices.Concat(s.repo.LFS, all.Named(transportSettings)).Text(),
-		"objects/info/alternates": s.repo.Objects() + "\n",
+		"global": slices.Concat(s.repo.LFS, all.Named(transportSettings)).Text(),
 	} {
 		err = errors.Join(err, g.write(name, text))
+	}
+	if !to.forPush {
+		err = errors.Join(err, g.write("objects/info/alternates", s.repo.Objects()+"\n"))
 	}
 	return g, err
 }
@@ -97,7 +102,7 @@ func (g *gate) run(command Command, input string) (string, error) {
 
 // masked removes the owner's credentials from what git said.
 func (g *gate) masked(text string) string {
-	text = repos.WithoutLogin(text)
+	text = credential.WithoutLogins(text)
 	for _, secret := range repos.Secrets(g.repo.Settings) {
 		// A shorter one would garble other words.
 		if len(secret) >= 6 {
@@ -131,40 +136,4 @@ func onlyIDs(text string) string {
 		}
 	}
 	return kept.String()
-}
-
-// checkObjects fails if the run has made the repository's objects lead to others, which it cannot read itself and a
-// push would send.
-func (r *repository) checkObjects() error {
-	if r.ReadAlternates() != r.Alternates {
-		return errors.New("objects/info/alternates was changed during the run, so nothing is pushed")
-	}
-	return filepath.WalkDir(r.Objects(), func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err == nil && entry.Type()&fs.ModeSymlink != 0:
-			return fmt.Errorf("%s is a symbolic link, so nothing is pushed", path)
-		}
-		return err
-	})
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// quote makes a text one word of a shell command.
-func quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// CommandLine writes a command for the policy and the owner.
-func CommandLine(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quote(word)
-	}
-	return strings.Join(quoted, " ")
 }
