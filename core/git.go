@@ -20,6 +20,12 @@ type GitFacts struct {
 	Cleared []string `json:"cleared,omitempty"`
 	// FileCounts is set when the checkout had more uncommitted files than Modified and Cleared can list.
 	FileCounts *FileCounts `json:"file_counts,omitempty"`
+	// Taken are the first of the TakenCount files that were uncommitted or staged before the run, and that one of its
+	// commits took. LeftBranch is the branch on which the run found the checkout, if it left it on another or on none.
+	// Neither is set for a private copy.
+	Taken      []string `json:"taken,omitempty"`
+	TakenCount int      `json:"taken_count,omitempty"`
+	LeftBranch string   `json:"left_branch,omitempty"`
 	// Unsure says that another run shared the checkout, and Modified may be its work.
 	Unsure bool `json:"unsure,omitempty"`
 	// CommitOptional says that the run's rules did not allow it to commit and that it did not try, so nothing is wrong

@@ -59,6 +59,7 @@ const (
 	FailedSection    Section = "failed"
 	SkippedSection   Section = "skipped"
 	FixedSection     Section = "fixed"
+	ChangesSection   Section = "changes"
 	JobsSection      Section = "jobs"
 	CheckSection     Section = "check"
 	OutsideSection   Section = "outside"
@@ -100,10 +101,22 @@ type Fact struct {
 	Links []string `json:"links,omitempty"`
 
 	// At most one of these is set: what the line's buttons act on.
-	Run     RunID     `json:"run,omitempty"`
-	Request RequestID `json:"request,omitempty"`
-	Task    TaskID    `json:"task,omitempty"`
-	Pause   bool      `json:"pause,omitempty"`
+	Run     RunID         `json:"run,omitempty"`
+	Request RequestID     `json:"request,omitempty"`
+	Task    TaskID        `json:"task,omitempty"`
+	Change  *ChangeAsSeen `json:"change,omitempty"`
+	Pause   bool          `json:"pause,omitempty"`
+}
+
+// ChangeAsSeen is how a change stood when a report was written, so that its line can say what has happened since.
+type ChangeAsSeen struct {
+	ID ChangeID `json:"id"`
+	// Tip is the ShortTip of the revision that the line describes.
+	Tip     string       `json:"tip"`
+	Status  ChangeStatus `json:"status"`
+	Actions int          `json:"actions,omitempty"`
+	// IsShort says that the line has too little to land the change from.
+	IsShort bool `json:"short,omitempty"`
 }
 
 // Timeline is what the picture of the night shows.
