@@ -50,6 +50,15 @@ deny: ["Bash(git stash:*)"]
 #   ports: [5432]                   ## ports of this machine that commands may reach; default: none
 #   memory: 8G                      ## for all of a run's commands; default: 3/4 of the machine's
 
+## Where Veglia opens pull requests. GitHub needs no entry if gh is logged in. No agent gets these tokens.
+# forges:
+#   github.com:
+#     token: ${GITHUB_TOKEN}        ## default: the login of gh
+#   git.example.org:
+#     type: gitea                   ## github, gitea or forgejo
+#     token: ${GITEA_TOKEN}
+#     api_url: https://git.example.org
+
 ## Ways to run an agent. shell, claude and codex exist without being listed.
 # agents:
 #   office:
@@ -64,7 +73,7 @@ deny: ["Bash(git stash:*)"]
 #         command: github-mcp-server
 #         args: [stdio]
 #         env:
-#           GITHUB_PERSONAL_ACCESS_TOKEN: ${GITHUB_TOKEN}
+#           GITHUB_PERSONAL_ACCESS_TOKEN: ${GITHUB_MCP_TOKEN}
 #       wiki:
 #         url: https://wiki.example.org/mcp
 #         headers:
@@ -101,6 +110,13 @@ jobs:
     prompt: Fix the oldest open bug.
     ## Local is every edit and command that stays inside the sandbox.
     allow: [Local, "Network(packages.example.org)"]
+    ## In a git repository, the agent works in a private copy, and its work is kept as a change.
+    # checkout: private             ## or shared, to work in dir itself, with none of the next five keys
+    # branch: main                  ## default: the one that is checked out
+    # borrow: [node_modules]        ## ignored files that the copy has too; default: the usual dependency folders
+    # setup: npm ci                 ## prepares the copy, in the sandbox
+    # verify: npm test              ## must pass, in the sandbox, on the commit that would land
+    # land: pr                      ## review, merge, push or pr; default: review with Local, and otherwise merge
     # sandbox: {memory: 4G}
     # ask: ["Edit(package.json)"]
     # serious: ["Bash(git push:*)"]

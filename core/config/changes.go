@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -28,7 +29,8 @@ func (c *Config) isReducedIn(next *Config) bool {
 }
 
 func isReduced(job, next *core.Job) bool {
-	if len(next.Steps) < len(job.Steps) || next.MaxCost == 0 && job.MaxCost > 0 || next.If == "" && job.If != "" {
+	if len(next.Steps) < len(job.Steps) || next.MaxCost == 0 && job.MaxCost > 0 || next.If == "" && job.If != "" ||
+		isLoosened(job.Copy, next.Copy) {
 		return true
 	}
 	for i, step := range job.Steps {
@@ -38,6 +40,16 @@ func isReduced(job, next *core.Job) bool {
 		}
 	}
 	return false
+}
+
+// isLoosened reports whether a job's work would get further, or be checked less, before the owner sees it.
+func isLoosened(old, next core.CopySettings) bool {
+	if !old.Private {
+		return false
+	}
+	landsFurther := next.Land != old.Land && next.Land != core.LandReview && old.Land != core.LandPush
+	isShorter := len(next.Verify) < len(old.Verify) && strings.HasPrefix(old.Verify, next.Verify)
+	return !next.Private || landsFurther || isShorter
 }
 
 func prohibitions(rules core.Rules) int { return len(rules.Ask) + len(rules.Serious) + len(rules.Deny) }

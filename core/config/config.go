@@ -22,6 +22,8 @@ type Config struct {
 
 	// Chats are those that are set up, in the order of their types.
 	Chats []Chat
+	// Forges are in the file's order.
+	Forges []Forge
 
 	MaxParallel int
 	// DailyBudget is zero when there is none.

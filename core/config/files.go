@@ -33,7 +33,7 @@ type fileRead struct {
 }
 
 // filesRead has, by their paths, all that a config depends on: its own file, the secrets file, the prompt files,
-// the brief, and the folders of jobs that were missing.
+// the brief, and the folders and repositories of jobs that were missing.
 type filesRead map[string]fileRead
 
 // readWatched reads a small text file, and records it for Watch.

@@ -104,6 +104,7 @@ func (l *loader) readJob(s section) *core.Job {
 	job.Schedule = l.readSchedule(s.get("schedule"), job.Zone)
 	job.NotesDir = s.get("notes_dir").orNone().ownFolder(job.Dir)
 	job.Steps = l.readSteps(s, job)
+	job.Copy = l.readCopy(s, job)
 	l.checkDir(dir, job)
 	checkResident(s, job)
 	return job
@@ -151,6 +152,11 @@ func (l *loader) checkDir(v value, job *core.Job) {
 		warning.MissingFolder = true
 	} else if inside, err := filepath.Rel(l.config.DataDir, job.Dir); err == nil && filepath.IsLocal(inside) {
 		warning.Text = core.Say("config.inside_data").With("Path", job.Dir)
+	} else if job.Copy.IsRequired && l.checkoutTop(job.Dir) == "" {
+		if gitDir := filepath.Join(job.Dir, ".git"); stampOf(gitDir).info == nil {
+			l.config.files[gitDir] = fileRead{}
+		}
+		warning.Text = core.Say("config.no_repository").With("Path", job.Dir)
 	} else {
 		return
 	}

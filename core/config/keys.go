@@ -19,6 +19,7 @@ var (
 	natsKeys      = []string{"url", "user", "password", "credentials", "ca", "cert", "key", "join", "lease"}
 	sandboxKeys   = []string{"ports", "memory"}
 	workerKeys    = []string{"dirs", "agents"}
+	forgeKeys     = []string{"type", "token", "api_url"}
 
 	pluginKeys   = []string{"type", "path", "sha256"}
 	notifierKeys = slices.Concat(pluginKeys, []string{"send"})
@@ -30,12 +31,13 @@ var (
 
 	workKeys = slices.Concat([]string{"agent", "model", "prompt", "prompt_file", "run", "sandbox"}, ruleKeys)
 	stepKeys = slices.Concat([]string{"name"}, workKeys)
+	copyKeys = []string{"checkout", "branch", "borrow", "setup", "verify", "land"}
 )
 
 func topKeys(types Types) []string {
 	return slices.Concat([]string{"language", "timezone", "data_dir", "host"}, types.ChatNames(), []string{
 		"quiet_hours", "approval_timeout", "max_parallel", "budget", "report", "brief", "agents", "notifiers", "jobs",
-		"retention", "heartbeat_url", "assistant", "nats", "worker", "sandbox",
+		"retention", "heartbeat_url", "assistant", "nats", "worker", "sandbox", "forges",
 	}, ruleKeys)
 }
 
@@ -50,7 +52,7 @@ func jobKeys(types Types) []string {
 		"approval_timeout", "max_cost", "notify",
 	}, addressKeyNames(types.Chats...), []string{
 		"notes_dir", "after", "wait", "lock", "if", "wake", "host", "mailbox", "hours", "mail_to",
-	}, workKeys)
+	}, copyKeys, workKeys)
 }
 
 func addressKeyNames(chatTypes ...ChatType) (names []string) {

@@ -162,6 +162,7 @@ type loader struct {
 	texts     cache[string, string]
 	rules     cache[string, []string]
 	folders   cache[string, bool]
+	checkouts cache[string, string]
 }
 
 func newLoader(path string, types Types, options Options) (*loader, error) {
@@ -199,6 +200,7 @@ func (l *loader) readTop(top section) {
 	c.Chats = l.readChats(top)
 	c.Assistant = readAssistant(top.get("assistant"))
 	c.NATS = readNATS(top.get("nats"))
+	c.Forges = readForges(top.get("forges"))
 	c.Notifiers = l.readNotifiers(top.get("notifiers"))
 	l.readAgents(top.get("agents"))
 	if c.Worker = readWorker(top.get("worker")); c.Worker != nil && top.get("sandbox").isSet() {

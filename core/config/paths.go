@@ -79,3 +79,9 @@ func (c *Config) LogFile(run core.RunID) string {
 
 // FileDir holds files on their way to or from a chat, each in a folder of its own.
 func (c *Config) FileDir() string { return filepath.Join(c.DataDir, "files") }
+
+// CopiesDir holds the private copies, and the mirrors whose objects they share.
+func (c *Config) CopiesDir() string { return filepath.Join(c.DataDir, "copies") }
+
+// LandingsDir holds a record of each landing that is under way.
+func (c *Config) LandingsDir() string { return filepath.Join(c.DataDir, "landings") }

@@ -44,10 +44,12 @@ func checkRulesNeedNoSandbox(s section, step core.Step, inherited core.Rules) {
 	if len(step.Commands) > 0 {
 		allow = allow[len(inherited.Allow):]
 	}
-	if at := slices.IndexFunc(allow, func(one core.Rule) bool { return one.Text == rule.Local }); at >= 0 {
+	if at := slices.IndexFunc(allow, isLocal); at >= 0 {
 		s.fail(core.Say("sandbox.local_when_off").With("Source", allow[at].Source))
 	}
 }
+
+func isLocal(one core.Rule) bool { return one.Text == rule.Local }
 
 func parsePort(text string) (uint16, error) {
 	port, err := strconv.Atoi(text)

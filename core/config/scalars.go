@@ -72,6 +72,23 @@ func (v value) choice(fallback string, choices ...string) string {
 	})
 }
 
+// choiceWords is a choice, and other words that mean it, with spaces between.
+type choiceWords struct{ choice, others string }
+
+// choiceAmong is choice with no default. Its problem suggests the choice that another word means.
+func (v value) choiceAmong(known []choiceWords) string {
+	typed := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(v.word()))
+	var choices []string
+	for _, one := range known {
+		if slices.Contains(strings.Fields(one.others), typed) {
+			v.fail(DidYouMean(core.Say("config.unknown_choice").With("Name", v.word()), one.choice))
+			return ""
+		}
+		choices = append(choices, one.choice)
+	}
+	return v.choice("", choices...)
+}
+
 func (v value) count(fallback int) int {
 	return parsed(v, fallback, func(text string) (int, error) {
 		if count, err := strconv.Atoi(text); err == nil && count > 0 {

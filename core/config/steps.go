@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core"
@@ -25,12 +26,26 @@ func (l *loader) readSteps(s section, job *core.Job) []core.Step {
 	job.TeamRules = shared.Rules
 	steps := make([]core.Step, len(team))
 	for i, item := range team {
-		part := item.section(stepKeys)
+		part := item.stepSection()
 		part.exclusive("prompt", "prompt_file", "run")
 		steps[i] = l.readStep(part, job, shared, true)
 		steps[i].Name = cmp.Or(part.get("name").text(), strconv.Itoa(i+1))
 	}
 	return steps
+}
+
+// stepSection reads a step's keys. Its private copy is the whole team's, so the keys for that belong to the job.
+func (v value) stepSection() section {
+	s := v.openSection()
+	s.fields = slices.DeleteFunc(s.fields, func(field value) bool {
+		isMisplaced := slices.Contains(copyKeys, field.key)
+		if isMisplaced {
+			field.fail(core.Say("config.copy_key_on_step"))
+		}
+		return isMisplaced
+	})
+	s.allowOnly(stepKeys)
+	return s
 }
 
 // readStep reads one step, which inherits the agent, model and rules of shared. When needsWork is false,

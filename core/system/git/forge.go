@@ -2,9 +2,10 @@ package git
 
 import (
 	"context"
-	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/veglia-bot/veglia/core/forge/site"
 )
 
 // Remote is a repository that a checkout pushes to.
@@ -35,65 +36,15 @@ func (r Remote) Location() string { return LocationOf(r.address) }
 
 // LocationOf gives the Location of a remote that has this URL.
 func LocationOf(address string) string {
-	site, ok := website(address)
+	remote, ok := site.Parse(address)
 	if !ok {
 		return ""
 	}
-	return site.Hostname() + "/" + strings.Trim(site.Path, "/")
+	return remote.Location()
 }
 
 // CommitURL is a commit's page, or empty when the remote is on no forge that can be recognised.
 func (r Remote) CommitURL(hash string) string {
-	site, ok := website(r.address)
-	if !ok {
-		return ""
-	}
-	host := site.Hostname()
-	named := func(forge string) bool { return strings.HasPrefix(host, forge+".") }
-	switch {
-	case host == "ssh.dev.azure.com":
-		names := strings.Split(strings.Trim(site.Path, "/"), "/")
-		if len(names) != 4 {
-			return ""
-		}
-		site.Host, site.Path = "dev.azure.com", strings.Join([]string{"", names[1], names[2], "_git", names[3]}, "/")
-	case host == "ssh.github.com", host == "altssh.gitlab.com":
-		_, site.Host, _ = strings.Cut(host, ".")
-		return Remote{address: site.String()}.CommitURL(hash)
-	case strings.HasPrefix(host, "github.com-"), strings.HasPrefix(host, "gitlab.com-"):
-		// The usual alias in an SSH config, for a second account.
-		site.Host, _, _ = strings.Cut(host, "-")
-		return Remote{address: site.String()}.CommitURL(hash)
-	case host == "bitbucket.org":
-		return site.JoinPath("commits", hash).String()
-	case named("gitlab"):
-		return site.JoinPath("-", "commit", hash).String()
-	case named("github"), named("gitea"), named("forgejo"):
-	case host == "codeberg.org", host == "git.sr.ht", host == "dev.azure.com":
-	default:
-		return ""
-	}
-	return site.JoinPath("commit", hash).String()
-}
-
-// website turns a remote's address into that of its pages, with no credentials.
-func website(address string) (site url.URL, ok bool) {
-	if !strings.Contains(address, "://") {
-		host, path, likeSCP := strings.Cut(address, ":")
-		if !likeSCP {
-			return site, false
-		}
-		address = "ssh://" + host + "/" + strings.TrimPrefix(path, "/")
-	}
-	remote, err := url.Parse(address)
-	if err != nil {
-		return site, false
-	}
-	path := strings.TrimSuffix(strings.TrimRight(remote.Path, "/"), ".git")
-	site = url.URL{Scheme: "https", Host: remote.Hostname(), Path: path}
-	if remote.Scheme == "http" || remote.Scheme == "https" {
-		site.Scheme, site.Host = remote.Scheme, remote.Host
-	}
-	site.Host = strings.ToLower(site.Host)
-	return site, site.Host != ""
+	remote, _ := site.Parse(r.address)
+	return remote.Site().CommitPage(hash)
 }
