@@ -42,6 +42,8 @@ type Action struct {
 	Route Route `json:"route,omitempty"`
 	// Connection is set only by Veglia.
 	Connection *Connection `json:"connection,omitempty"`
+	// Outgoing is set only by the git door, for a push from a private copy. It is not stored.
+	Outgoing *Outgoing `json:"-"`
 }
 
 // Route says how a command leaves a sandbox. Local covers none that does.

@@ -1,5 +1,7 @@
 package core
 
+import "strings"
+
 // CopySettings is what a job says about its private copy. The zero value is a job that works in its own folder.
 type CopySettings struct {
 	// Private is false with checkout: shared, and for a job made only of commands. Even when it is true, a folder that
@@ -50,3 +52,19 @@ type CopyPlace struct {
 
 // IsZero reports whether there is no copy.
 func (p CopyPlace) IsZero() bool { return p.Root == "" }
+
+// AsOriginal gives a text with the owner's paths in place of the copy's.
+func (p CopyPlace) AsOriginal(text string) string {
+	if p.IsZero() {
+		return text
+	}
+	return strings.ReplaceAll(text, p.Root, p.Original)
+}
+
+// Outgoing is what a push from a private copy would publish, as far as the remote lacks it.
+type Outgoing struct {
+	// Owners are the owner's commits among them, the newest first.
+	Owners []Commit
+	// Files are those that the other commits change, from the repository's top, each with the lines that they add.
+	Files map[string][]byte
+}

@@ -161,11 +161,13 @@ type SandboxSpec struct {
 	// Dir is the folder in which the run works.
 	Dir string
 	// Copy is the private copy that Dir is in.
-	Copy     CopyPlace
-	Settings SandboxSettings
-	Profile  Profile
-	Setup    AgentSetup
-	Reach    Reach
+	Copy CopyPlace
+	// WrittenDir is the job's folder as the config names it, which may be through links.
+	WrittenDir string
+	Settings   SandboxSettings
+	Profile    Profile
+	Setup      AgentSetup
+	Reach      Reach
 	// Doors decides on what leaves the sandbox.
 	Doors Doors
 }

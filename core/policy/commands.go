@@ -91,6 +91,7 @@ func (e *evaluator) evaluateOperation(op shell.Operation, inherited allowance) {
 	if own := e.operationFinding(op, allowed); len(op.Children) == 0 || !own.readOnly {
 		e.add(own)
 	}
+	e.checkFolderOf(op)
 	e.evaluateFiles(op, allowed)
 	for _, inner := range op.Children {
 		e.evaluateOperation(inner, allowed)

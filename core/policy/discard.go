@@ -41,6 +41,10 @@ func (e *evaluator) mayTouchOthersWork(op shell.Operation) bool {
 	if op.Dir != "" && !e.sandbox.mayBeRunsWork(e.anchors.Case.Key(op.Dir)) {
 		return false
 	}
+	if e.copy.Holds(op.Dir) && slices.Equal(op.AllowForm, op.Canonical) {
+		// A private copy has nothing of the owner's that their checkout lacks.
+		return false
+	}
 	root := disk.FindRepo(e.anchors.Dir).Root
 	if op.Dir == "" || disk.FindRepo(op.Dir).Root != root || !touchesOnlyUncommitted(op) {
 		return true

@@ -21,7 +21,9 @@ const (
 // evaluator holds the state of one call of Evaluate.
 type evaluator struct {
 	*Policy
+	// action has the owner's paths in its command, and script is that command as it would run.
 	action core.Action
+	script string
 	// shownDir is the folder in which the action starts, as pwd would print it, and realDir is where that leads.
 	shownDir, realDir string
 	deadline          time.Time
@@ -59,10 +61,12 @@ func (p *Policy) evaluate(action core.Action) core.Evaluation {
 }
 
 func (p *Policy) newEvaluator(action core.Action) *evaluator {
-	e := &evaluator{Policy: p, action: action, shownDir: p.dir, realDir: p.anchors.Dir}
+	e := &evaluator{Policy: p, action: action, script: action.Command, shownDir: p.dir, realDir: p.anchors.Dir}
+	e.action.Command = p.copy.place.AsOriginal(action.Command)
 	e.deadline = time.Now().Add(timeLimit)
 	if action.Dir != "" && action.Dir != p.dir {
-		e.shownDir, e.realDir = disk.Abs(p.dir, action.Dir), disk.Resolve(p.anchors.Dir, action.Dir).Real
+		e.shownDir, e.realDir = disk.Abs(p.dir, action.Dir), e.links().Resolve(p.anchors.Dir, action.Dir).Real
+		e.shownDir = e.links().InCopy(e.shownDir)
 	}
 	isGranted := func(saved core.GrantScope) bool { return e.grantMatches(saved, e.grantScope()) }
 	switch {
@@ -84,7 +88,11 @@ func (p *Policy) newEvaluator(action core.Action) *evaluator {
 // follow traces the action's command. mayLack is that of shell.Start.
 func (e *evaluator) follow(mayLack func(dir string) bool) {
 	start := shell.Start{Dir: e.shownDir, RealDir: e.realDir, Home: e.home, MayLack: mayLack, Deadline: e.deadline}
-	trace, err := shell.Follow(e.action.Command, start)
+	start.Links = e.links()
+	trace, err := shell.Follow(e.script, start)
+	if !e.copy.place.IsZero() {
+		e.asOriginal(trace.Operations)
+	}
 	e.trace, e.tooBig, e.lists = trace, err != nil, trace.Lists
 }
 

@@ -71,8 +71,14 @@ func (e *evaluator) checkAccess(access command.Access, file disk.File, allowed a
 // allowance does not override. The finding's text is the file's path.
 func (e *evaluator) checkUse(file disk.File, use command.Use, allowed allowance) finding {
 	keys, writes := e.keysOf(file), use == command.Write
-	if slices.ContainsFunc(keys, e.places.private.contains) {
+	if slices.ContainsFunc(keys, e.places.isPrivate) {
+		if refusal := e.checkBesideCopy(file); refusal.isSet() {
+			return refusal
+		}
 		return findingAbout(core.Deny, e.displayPath(file.Real), core.Say("policy.private"))
+	}
+	if refusal := e.checkOwnersCheckout(file, use, allowed); refusal.isSet() {
+		return refusal
 	}
 	for _, list := range e.prohibitions() {
 		matched, hasRule := list.matchingPath(writes, keys...)
@@ -113,7 +119,8 @@ func (e *evaluator) protectionReason(keys []string, file disk.File, use command.
 		switch {
 		case e.places.isSecret(key, file):
 			return core.Say("policy.secret")
-		case use == command.Write && (e.places.isSteering(key) || e.places.system.contains(key)):
+		case e.isLeftToLanding(key, file):
+		case use == command.Write && (e.places.isSteering(key) || e.places.isSystem(key)):
 			return core.Say("policy.steering")
 		case use == command.MayUse && e.places.isSteering(key):
 			// A whole folder such as .git does not count, since it is mostly named in order to exclude it.

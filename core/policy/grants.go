@@ -8,22 +8,22 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
-// grantScope is what a grant for exactly this action would hold.
+// grantScope is what a grant for exactly this action would hold. It has the owner's paths, and never a copy's.
 func (e *evaluator) grantScope() core.GrantScope {
 	action := e.action
 	switch {
 	case action.Tool == core.ToolBash:
-		return core.GrantScope{Tool: action.Tool, Exact: action.Command, Dir: e.shownDir}
+		return core.GrantScope{Tool: action.Tool, Exact: action.Command, Dir: e.copy.InOriginal(e.shownDir)}
 	case action.Tool == core.ToolWebFetch:
 		return core.GrantScope{Tool: action.Tool, Exact: action.URL}
 	case rule.Family(action.Tool) == core.ToolEdit:
 		scope := core.GrantScope{Tool: core.ToolEdit}
 		for _, name := range action.Paths {
-			scope.Paths = append(scope.Paths, e.resolve(e.realDir, name).Real)
+			scope.Paths = append(scope.Paths, e.copy.InOriginal(e.resolve(e.realDir, name).Real))
 		}
 		return scope
 	default:
-		return core.GrantScope{Tool: action.Tool, Exact: action.Text()}
+		return core.GrantScope{Tool: action.Tool, Exact: e.copy.place.AsOriginal(action.Text())}
 	}
 }
 
@@ -31,7 +31,7 @@ func (e *evaluator) grantScope() core.GrantScope {
 // by file, so evaluateWrite looks at them.
 func (e *evaluator) grantMatches(saved, wanted core.GrantScope) bool {
 	return saved.Tool == wanted.Tool && saved.Exact == wanted.Exact && saved.Exact != "" &&
-		(saved.Dir == wanted.Dir || saved.Dir != "" && disk.Real(saved.Dir) == e.realDir)
+		(saved.Dir == wanted.Dir || saved.Dir != "" && disk.Real(saved.Dir) == e.copy.InOriginal(e.realDir))
 }
 
 // mayOfferGrant reports whether "always for this job" would keep the action from being asked again. A grant overrides
@@ -43,8 +43,9 @@ func (e *evaluator) mayOfferGrant(scope core.GrantScope) bool {
 }
 
 // hasEditGrant reports whether the owner has granted edits of the file with this key.
-func (e *evaluator) hasEditGrant(key string) bool {
-	return slices.ContainsFunc(e.exactGrants, func(saved core.GrantScope) bool {
-		return slices.ContainsFunc(saved.Paths, func(name string) bool { return e.anchors.Case.Key(name) == key })
+func (p *Policy) hasEditGrant(key string) bool {
+	key = p.copy.keys.InOriginal(key)
+	return slices.ContainsFunc(p.exactGrants, func(saved core.GrantScope) bool {
+		return slices.ContainsFunc(saved.Paths, func(name string) bool { return p.anchors.Case.Key(name) == key })
 	})
 }

@@ -130,7 +130,7 @@ func (e *evaluator) needsProtection(keys []string, file disk.File, use command.U
 		return !e.toolWritesInside(file)
 	case access <= core.NotShown, writes && access == core.Readable, placeList(kernelFolders).contains(key):
 		return false
-	case writes && slices.ContainsFunc(keys, e.places.isSteering), writes && e.places.system.contains(key):
+	case writes && slices.ContainsFunc(keys, e.places.isSteering), writes && e.places.isSystem(key):
 		return true
 	}
 	// The credentials that were there at the start are hidden, except those that git has. Any other is the run's own.

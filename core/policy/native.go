@@ -2,6 +2,7 @@ package policy
 
 import (
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // usualEnvFiles are named in native rules even while they do not exist. Claude Code cannot deny .env.* and still
@@ -54,9 +56,15 @@ func (p *Policy) addNative(n *nativeRules, tool, pattern string, unlessAllowed b
 			return
 		}
 		// Claude Code reads a deny rule in the way that we read an allow rule.
-		located := parsed.NarrowPath(p.anchors)
+		located := parsed.NarrowPath(rule.Anchors{Dir: p.anchors.Dir, Home: p.anchors.Home, Case: p.anchors.Case})
 		if unlessAllowed && p.hasExactRuleWithin(located) || i < len(forms)-1 && located.Matches(p.places.job) {
 			continue
+		}
+		if above := located.Bases()[0]; located.Matches(p.copy.keys.Root) && p.isAboveCopy(above) {
+			if located.Depth() == 0 {
+				p.addNativeAroundCopy(n, tool, above)
+			}
+			return
 		}
 		n.texts = append(n.texts, parsed.Text)
 		if tool == core.ToolRead && !strings.Contains(form, "{") {
@@ -66,11 +74,28 @@ func (p *Policy) addNative(n *nativeRules, tool, pattern string, unlessAllowed b
 	}
 }
 
+func (p *Policy) isAboveCopy(key string) bool {
+	return key != p.copy.keys.Root && paths.Within(key, p.copy.keys.Root)
+}
+
+// addNativeAroundCopy denies what a folder holds besides the private copy, since no native rule has exceptions.
+func (p *Policy) addNativeAroundCopy(n *nativeRules, tool, folder string) {
+	// What cannot be listed gets no native rule, but Evaluate still protects it.
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if key := p.anchors.Case.Key(path.Join(folder, entry.Name())); key != p.copy.keys.Root {
+			p.addNative(n, tool, "/"+rule.Absolute(key), false)
+		}
+	}
+}
+
 func (p *Policy) findNativeRules() (n nativeRules) {
 	add := func(tool, pattern string, unlessAllowed bool) { p.addNative(&n, tool, pattern, unlessAllowed) }
 	for _, place := range p.places.private {
-		add(core.ToolRead, "/"+rule.Absolute(place), false)
-		add(core.ToolEdit, "/"+rule.Absolute(place), false)
+		for _, key := range []string{place, p.copy.keys.InCopy(place)} {
+			add(core.ToolRead, "/"+rule.Absolute(key), false)
+			add(core.ToolEdit, "/"+rule.Absolute(key), false)
+		}
 	}
 	for _, denied := range slices.Concat(p.deny.reads, p.deny.edits) {
 		for _, pattern := range denied.Patterns() {
@@ -111,7 +136,9 @@ func (p *Policy) secretPatterns() []string {
 // hasExactRuleWithin reports whether an exact allow rule names a file that this rule would deny.
 func (p *Policy) hasExactRuleWithin(denial rule.Path) bool {
 	return slices.ContainsFunc(slices.Concat(p.allow.reads, p.allow.edits), func(allowed rule.Path) bool {
-		return slices.ContainsFunc(allowed.ExactKeys(), denial.Matches)
+		return slices.ContainsFunc(allowed.ExactKeys(), func(key string) bool {
+			return denial.Matches(key) || denial.Matches(p.copy.keys.InOriginal(key))
+		})
 	})
 }
 

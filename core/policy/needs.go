@@ -96,7 +96,7 @@ func (s *survey) readingNeeds() core.Needs {
 // isNeverShown reports whether a file is Veglia's or the agent's login, which no rule or answer shows to a command.
 func (s *survey) isNeverShown(file disk.File) bool {
 	key := s.anchors.Case.Key(file.Real)
-	return s.places.private.contains(key) || s.places.login.contains(key)
+	return s.places.isPrivate(key) || s.places.isLogin(key)
 }
 
 func addRead(needs *core.Needs, file disk.File) {
@@ -186,7 +186,7 @@ func (e *evaluator) judgeToolInSandbox() core.Evaluation {
 		file := e.resolve(e.realDir, name)
 		key := e.anchors.Case.Key(file.Real)
 		switch access := e.sandbox.access(key); {
-		case e.places.private.contains(key):
+		case e.places.isPrivate(key):
 		case family == core.ToolRead && access < core.Readable && file.Exists && key != e.sandbox.view.Temp:
 			e.addToolRead(&needs, name, file)
 		case family != core.ToolEdit, access == core.Writable, e.sandbox.isScratch(key):

@@ -12,6 +12,10 @@ import (
 // of it. No grant covers it, and neither does Local.
 func (e *evaluator) judgeOutside() core.Evaluation {
 	e.underLocal, e.leaving = false, true
+	if e.copy.isLinked {
+		// Outside, the owner's path leads to the owner's checkout.
+		e.follow(nil)
+	}
 	e.granted.level = min(e.granted.level, levelGranted)
 	e.judge()
 	found := e.survey()

@@ -17,6 +17,8 @@ import (
 type Scope struct {
 	// Dir is the job's folder, and Home the user's. They default to those of this process.
 	Dir, Home string
+	// Copy is the private copy that Dir is in.
+	Copy      core.CopyPlace
 	Rules     core.Rules
 	Grants    []core.Grant
 	Protected core.ProtectedPaths
@@ -48,6 +50,9 @@ type Policy struct {
 	exactGrants  []core.GrantScope
 
 	places places
+	copy   privateCopy
+	// sensitive is computed on first use, because it starts git.
+	sensitive func() *sensitiveFiles
 	// native is computed on first use, because it walks the job's folder.
 	native          func() nativeRules
 	nativeDenyHolds bool
@@ -90,10 +95,12 @@ func New(scope Scope) (*Policy, error) {
 	}
 	p := &Policy{dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds}
 	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
-	p.places = newPlaces(scope, p.anchors)
+	p.anchors.Copy = disk.CopyAt(scope.Copy)
+	p.places, p.copy = newPlaces(scope, p.anchors), newPrivateCopy(scope, p.anchors)
+	p.sensitive = sync.OnceValue(p.findSensitiveFiles)
 	p.native, p.ownRepos = sync.OnceValue(p.findNativeRules), scope.OwnRepos
 	if p.ownRepos == nil {
-		p.ownRepos = sync.OnceValue(func() []string { return FindOwnRepos(dir) })
+		p.ownRepos = sync.OnceValue(func() []string { return FindOwnRepos(p.copy.InOriginal(dir)) })
 	}
 	p.allow.allows, p.grantedRules.allows = true, true
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -35,12 +34,24 @@ var (
 
 	// steeringPaths are files and folders, at any depth, that make later commands run code or give instructions to
 	// later runs.
-	steeringPaths = []string{
+	steeringPaths = append([]string{
 		".git", ".githooks", ".husky", ".gitconfig", ".pre-commit-config.yaml", "lefthook.yml", ".npmrc", ".yarnrc",
-		".yarnrc.yml", ".claude", ".codex", ".gemini", ".agents", ".cursor", ".cursorrules", ".mcp.json", ".ssh",
-		"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".ripgreprc", ".bashrc",
-		".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile", ".zshrc", ".zshenv", ".zprofile",
-		".zlogin", ".vscode/tasks.json", ".cargo/config.toml", ".cargo/config",
+		".yarnrc.yml", ".claude", ".codex", ".gemini", ".agents", ".mcp.json", ".ssh", ".ripgreprc",
+		".cargo/config.toml", ".cargo/config",
+	}, laterPaths...)
+	// laterPaths are those of them that nothing runs while they are in a private copy.
+	laterPaths = []string{
+		"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".cursor", ".cursorrules",
+		".vscode/tasks.json", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile",
+		".zshrc", ".zshenv", ".zprofile", ".zlogin",
+	}
+	// landingPaths are no concern of a run's, and run or steer once a change has landed.
+	landingPaths = []string{
+		".envrc", ".gitmodules", ".lfsconfig", ".lefthook.yml", "lefthook.yaml", ".lefthook", ".devcontainer",
+		".devcontainer.json", ".vscode/settings.json", ".github/workflows", ".github/actions",
+		".github/copilot-instructions.md", ".gitea/workflows", ".forgejo/workflows", ".gitlab-ci.yml", ".gitlab/ci",
+		".circleci", ".buildkite", ".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".drone.yml", ".travis.yml",
+		"Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".opencode", "opencode.json",
 	}
 	// homeSteering are more of those, relative to the home folder.
 	homeSteering = []string{
@@ -82,7 +93,7 @@ func isProtectedName(name string) bool {
 
 // isSecretFile decides by a file's name, in lower case. Where the name is also usual for harmless files, it looks at
 // the content: a .pem or .key file is secret unless it holds only a certificate or a public key.
-func isSecretFile(name string, file disk.File) bool {
+func isSecretFile(name string, content func() string) bool {
 	extension := path.Ext(name)
 	switch {
 	case extension == ".env",
@@ -90,7 +101,7 @@ func isSecretFile(name string, file disk.File) bool {
 		words := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
 		return !slices.ContainsFunc(words, func(w string) bool { return slices.Contains(templateWords, w) })
 	case extension == ".pem", extension == ".key":
-		text := disk.ReadSmall(file.Real)
+		text := content()
 		isPublic := strings.Contains(text, "CERTIFICATE-----") || strings.Contains(text, "PUBLIC KEY-----")
 		return !isPublic || strings.Contains(text, "PRIVATE KEY")
 	}

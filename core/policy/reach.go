@@ -27,14 +27,17 @@ type reacher struct {
 // troubles say what a rule names and the sandbox will not show.
 func (p *Policy) Reach() (_ core.Reach, troubles []core.Phrase) {
 	r := &reacher{checker: &evaluator{Policy: p.enforced()}, entriesLeft: maxReachEntries}
+	r.reach.Hidden = p.copy.OwnersFolders()
 	r.guardPlaces()
 	r.guardProhibited()
 	named := slices.Concat(p.allow.edits, p.grantedRules.edits, p.grantedEdits())
 	for _, allowed := range named {
 		r.show(allowed, true, named)
+		r.showInCopy(allowed, true)
 	}
 	for _, allowed := range slices.Concat(p.allow.reads, p.grantedRules.reads) {
 		r.show(allowed, false, named)
+		r.showInCopy(allowed, false)
 	}
 	r.hideAgentFolders()
 	r.scanShown()
@@ -72,7 +75,7 @@ func (p *Policy) enforced() *Policy {
 		return list
 	}
 	return &Policy{
-		dir: p.dir, home: p.home, anchors: p.anchors, places: p.places, sandbox: p.sandbox, local: p.local,
+		dir: p.dir, home: p.home, anchors: p.anchors, places: p.places, copy: p.copy, sandbox: p.sandbox, local: p.local,
 		allow: p.allow, grantedRules: p.grantedRules, exactGrants: p.exactGrants,
 		deny: p.deny, serious: narrowed(p.serious), ask: narrowed(p.ask),
 	}
@@ -94,7 +97,7 @@ func (r *reacher) isInJob(name string) bool { return r.checker.isInJob(name) }
 
 // isHidden reports whether commands must not read a file. No rule shows the agent's login.
 func (r *reacher) isHidden(file disk.File) bool {
-	return r.checker.places.login.contains(r.keyOf(file.Real)) ||
+	return r.checker.places.isLogin(r.keyOf(file.Real)) || r.checker.copy.isOwners(r.keyOf(file.Real)) ||
 		r.checker.checkUse(file, command.Read, allowance{}).isSet()
 }
 
@@ -113,12 +116,15 @@ func (r *reacher) guardPlaces() {
 		}
 	}
 	for _, place := range secrets {
-		if file := disk.Resolve("/", place); r.isHidden(file) {
-			r.reach.Hidden = append(r.reach.Hidden, file.Real)
+		// The data folder may itself be in the owner's checkout.
+		for _, file := range []disk.File{disk.Resolve("/", place), r.resolve(place)} {
+			if r.isHidden(file) {
+				r.reach.Hidden = append(r.reach.Hidden, file.Real)
+			}
 		}
 	}
 	for _, place := range e.places.steering {
-		if file := disk.Resolve("/", place); r.isFrozen(file) && !r.holdsJob(file.Real) {
+		if file := r.resolve(place); r.isFrozen(file) && !r.holdsJob(file.Real) {
 			r.reach.Frozen = append(r.reach.Frozen, file.Real)
 		}
 	}
@@ -157,7 +163,7 @@ func (r *reacher) guardProhibited() {
 	for _, list := range r.checker.prohibitions() {
 		for _, prohibited := range slices.Concat(list.reads, list.edits) {
 			for _, base := range meantBases(prohibited) {
-				file := disk.Resolve("/", base)
+				file := r.resolve(base)
 				switch {
 				case r.holdsJob(file.Real), file.Exists && r.isInJob(file.Real):
 				case prohibited.Depth() != 0:
@@ -192,7 +198,7 @@ func (r *reacher) show(allowed rule.Path, writable bool, edits []rule.Path) {
 		names = allowed.Bases()
 	}
 	named := names[0]
-	base := disk.Resolve("/", named)
+	base := r.resolve(named)
 	// A run may have planted a link for a later one.
 	isPlanted := func(link string) bool {
 		key := r.keyOf(link)
@@ -205,22 +211,57 @@ func (r *reacher) show(allowed rule.Path, writable bool, edits []rule.Path) {
 	case !base.IsDir || allowed.Depth() == 0:
 		r.showFile(base, writable, named)
 	default:
-		walk := disk.Walk{MaxDepth: max(0, allowed.Depth())}
-		err := walk.Visit(base.Real, func(entry disk.Entry) error {
-			if entry.IsLink || !allowed.Matches(r.keyOf(entry.Real)) {
-				return skipKernel(entry)
-			}
-			r.showFile(fileOf(entry), writable, filepath.Join(named, entry.Rel))
-			return skipEntry(entry)
-		})
-		if err != nil {
-			r.troubles = append(r.troubles, core.Say("policy.too_wide").With("Path", r.checker.displayPath(base.Real)))
-		}
+		r.showMatches(allowed, writable, base.Real, named)
 	}
+}
+
+// showMatches adds what a rule with wildcards matches in a folder, which it knows under the given name.
+func (r *reacher) showMatches(allowed rule.Path, writable bool, folder, named string) {
+	err := disk.Walk{MaxDepth: max(0, allowed.Depth())}.Visit(folder, func(entry disk.Entry) error {
+		switch key := r.keyOf(entry.Real); {
+		case r.checker.copy.isOwners(key), key == r.checker.places.job && !r.checker.copy.place.IsZero():
+			return skipEntry(entry)
+		case entry.IsLink || !allowed.Matches(key):
+			return skipKernel(entry)
+		}
+		r.showFile(fileOf(entry), writable, filepath.Join(named, entry.Rel))
+		return skipEntry(entry)
+	})
+	if err != nil {
+		r.troubles = append(r.troubles, core.Say("policy.too_wide").With("Path", r.checker.displayPath(folder)))
+	}
+}
+
+// showInCopy adds what a rule that starts above the owner's checkout names in the copy, outside the job's folder.
+func (r *reacher) showInCopy(allowed rule.Path, writable bool) {
+	own := r.checker.copy
+	isAbove := func(base string) bool { return paths.Within(base, own.keys.Original) }
+	switch {
+	case own.place.IsZero() || r.isInJob(own.Root) || !slices.ContainsFunc(allowed.Bases(), isAbove):
+	case allowed.Matches(own.keys.Root):
+		r.showFile(disk.Resolve("/", own.Root), writable, own.Root)
+	default:
+		r.showMatches(allowed, writable, own.Root, own.Root)
+	}
+}
+
+// resolve follows an absolute path, on which the owner's checkout stands for the copy.
+func (r *reacher) resolve(name string) disk.File {
+	file := disk.Resolve("/", name)
+	if !r.checker.copy.IsOriginal(file.Real) {
+		return file
+	}
+	inCopy := disk.Resolve("/", r.checker.copy.InCopy(file.Real))
+	inCopy.Links = append(file.Links, inCopy.Links...)
+	return inCopy
 }
 
 // showFile adds a file or folder under its real path, and under the one that its rule gives it.
 func (r *reacher) showFile(file disk.File, writable bool, named string) {
+	if r.checker.copy.Holds(file.Real) {
+		// On the disk, the rule's path may lead to the owner's file.
+		named = file.Real
+	}
 	switch {
 	case r.isHidden(file):
 	case writable && !r.isFrozen(file):

@@ -14,6 +14,9 @@ import (
 // checkRemoval checks the deletion or the move of a file, or of a folder with all that it holds.
 func (e *evaluator) checkRemoval(file disk.File, use command.Use, allowed allowance) (result finding) {
 	key := e.anchors.Case.Key(file.Real)
+	if e.removesOwnersCheckout(key) || e.copy.isOwners(key) {
+		return e.ownersCheckoutFinding(file.Real)
+	}
 	reason := e.places.removalReason(key, use)
 	if !reason.IsZero() && !allowed.overrides(core.Serious) && (!e.underLocal || e.sandbox.canChangeWithin(key)) {
 		result = findingAbout(core.Serious, e.displayPath(file.Real), reason)

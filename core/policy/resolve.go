@@ -25,7 +25,7 @@ func (e *evaluator) resolve(dir, name string) disk.File {
 	if len(name) > maxPathLength {
 		return disk.File{Real: disk.Abs(dir, name)}
 	}
-	return disk.Resolve(dir, name)
+	return e.links().Resolve(dir, name)
 }
 
 // possibleFiles gives every file that a word may name. fromList says that the word holds a list marker, so that
@@ -67,6 +67,7 @@ func (e *evaluator) displayPath(name string) string {
 	if rest, ok := paths.Below(e.anchors.Dir, name); ok && rest != "" {
 		return rest
 	}
+	name = e.copy.InOriginal(name)
 	if rest, ok := paths.Below(e.anchors.Home, name); ok {
 		return filepath.Join("~", rest)
 	}

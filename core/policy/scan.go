@@ -53,7 +53,8 @@ func (r *reacher) scanShown() {
 	for i, list := range [][]string{r.reach.Write, r.reach.Read} {
 		for _, root := range slices.Sorted(slices.Values(list)) {
 			file := disk.Resolve("/", root)
-			if file.IsDir && !done.contains(file.Real) && !r.isInJob(file.Real) {
+			// showCheckout searches a copy.
+			if file.IsDir && !done.contains(file.Real) && !r.isInJob(file.Real) && !r.checker.copy.Holds(file.Real) {
 				done = append(done, file.Real)
 				r.scan(file.Real, scanning{writable: i == 0, bounded: true})
 			}
@@ -155,6 +156,7 @@ func (s *scanner) visit(entry disk.Entry) error {
 // leavesOut reports whether a folder is the job's, which has its own search, or one that every sandbox has anyway.
 func (s *scanner) leavesOut(folder string) bool {
 	return folder == s.checker.anchors.Dir || slices.Contains(kernelFolders, folder) ||
+		s.checker.copy.isOwners(s.keyOf(folder)) ||
 		!s.writable && s.bounded && slices.Contains(s.checker.sandbox.view.ReadOnly, s.keyOf(folder))
 }
 
@@ -166,8 +168,12 @@ func (s *scanner) guard(entry disk.Entry, inPackages bool) (isHidden bool) {
 		file = disk.Resolve(filepath.Dir(entry.Real), entry.Name)
 	}
 	// Whatever a link leads to in the system's folders is nobody's secret.
-	if !file.Exists || entry.IsLink && e.sandbox.isAlwaysShown(s.keyOf(file.Real)) || s.holdsJob(file.Real) {
+	if !file.Exists || entry.IsLink && e.sandbox.isAlwaysShown(s.keyOf(file.Real)) {
 		return false
+	}
+	if s.holdsJob(file.Real) {
+		// The folders above a private copy are hidden already, and the copy has a search of its own.
+		return entry.IsDir && e.places.isPrivate(s.keyOf(file.Real)) && !e.copy.place.IsZero()
 	}
 	applies := func(found finding) bool {
 		return found.Rule.Text != "" || found.Verdict == core.Deny || found.isSet() && !inPackages
@@ -187,7 +193,7 @@ func (s *scanner) guard(entry disk.Entry, inPackages bool) (isHidden bool) {
 
 func (e *evaluator) steers(file disk.File) bool {
 	return slices.ContainsFunc(e.keysOf(file), func(key string) bool {
-		return e.places.isSteering(key) || e.places.system.contains(key)
+		return e.places.isSteering(key) || e.places.isSystem(key)
 	})
 }
 
@@ -207,7 +213,7 @@ func (s *scanner) guardRepository(entry disk.Entry) {
 
 // hide hides a file or folder, unless git would then misread the checkout. It reports whether it did.
 func (s *scanner) hide(file disk.File, why finding) bool {
-	isLogin := s.checker.places.login.contains(s.keyOf(file.Real))
+	isLogin := s.checker.places.isLogin(s.keyOf(file.Real))
 	switch {
 	case file.IsDir && s.index.TracksWithin(file.Real):
 		// git would take the files of an empty folder for deleted, and could commit that. They are hidden one by one.

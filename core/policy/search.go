@@ -118,6 +118,9 @@ func (s *searchCheck) checkFolder(root disk.File, walk disk.Walk) error {
 		switch {
 		case entry.IsDir && s.isPastDeadline():
 			return disk.ErrTooMany
+		case entry.IsDir && s.sandbox.exists() && !s.leaving && s.copy.isOwners(s.anchors.Case.Key(entry.Real)):
+			// No box shows it.
+			return fs.SkipDir
 		case entry.IsDir || entry.IsLink:
 			return nil
 		}

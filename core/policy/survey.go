@@ -199,7 +199,7 @@ func (s *survey) lookAtRepo(dir string) {
 
 func (s *survey) addUnseen(file disk.File) {
 	key := s.anchors.Case.Key(file.Real)
-	if file.Exists && key != s.sandbox.view.Temp && !s.places.private.contains(key) {
+	if file.Exists && key != s.sandbox.view.Temp && !s.places.isPrivate(key) {
 		s.unseen = append(s.unseen, file)
 	}
 }

@@ -39,7 +39,7 @@ func (e *evaluator) evaluateTool(allowed allowance) {
 		// These tools list names, and only the content of a file is protected.
 	case family == core.ToolEdit:
 		for _, name := range action.Paths {
-			e.evaluateWrite(name, e.resolve(e.realDir, name), allowed)
+			e.evaluateWrite(e.copy.place.AsOriginal(name), e.resolve(e.realDir, name), allowed)
 		}
 	default:
 		for _, name := range action.Paths {
@@ -87,7 +87,8 @@ func (e *evaluator) evaluateToolRules(allowed allowance) {
 
 // toolText is the use of the tool as it is shown in a part.
 func (e *evaluator) toolText() string {
-	return strings.TrimSpace(e.action.Tool + " " + e.action.URL + e.subject() + strings.Join(e.action.Paths, " "))
+	names := e.copy.place.AsOriginal(strings.Join(e.action.Paths, " "))
+	return strings.TrimSpace(e.action.Tool + " " + e.action.URL + e.subject() + names)
 }
 
 // subject is the subagent or the skill that a tool names.

@@ -25,7 +25,10 @@ type File struct {
 
 // Resolve follows name from dir, a real path, as the system would: ".." after a link leaves the
 // link's target, and a dangling link leads to where a write would land.
-func Resolve(dir, name string) File {
+func Resolve(dir, name string) File { return Copy{}.Resolve(dir, name) }
+
+// Resolve is the function Resolve in a box that has the links of Readlink.
+func (c Copy) Resolve(dir, name string) File {
 	file := File{Real: dir, Exists: true, IsDir: true}
 	rest := file.enter(name)
 	for links := 0; rest != ""; {
@@ -38,6 +41,13 @@ func Resolve(dir, name string) File {
 		}
 		if isPerProcess(next) {
 			return File{Real: strings.TrimRight(next+"/"+rest, "/"), Aliases: file.Aliases}
+		}
+		if target, isLink := c.Readlink(next); isLink && links < maxLinks {
+			// The path so far is no alias: beside the copy it would count as one of Veglia's own files.
+			links++
+			file.Links = append(file.Links, next)
+			rest = file.enter(target) + "/" + rest
+			continue
 		}
 		info, err := os.Lstat(next)
 		file.Exists, file.IsDir = err == nil, err == nil && info.IsDir()

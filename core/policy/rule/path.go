@@ -16,6 +16,8 @@ import (
 type Anchors struct {
 	Dir, Home string
 	Case      disk.Case
+	// Copy is the private copy that Dir is in. A rule then means for its files what it means for the owner's.
+	Copy disk.Copy
 }
 
 // Path is a Read or Edit rule, ready to be matched against the keys of absolute paths.
@@ -29,21 +31,23 @@ type Path struct {
 	anyDepth bool
 	// outside says that the rule also matches outside its bases.
 	outside bool
+	// copy translates keys. The bases are never in it.
+	copy disk.Copy
 }
 
 // NarrowPath prepares an allow rule. It stays in the job's folder unless it names another place, and a link within
 // that folder does not extend it to the link's target.
 func (r Rule) NarrowPath(anchors Anchors) Path {
 	base, p := r.locate(anchors)
-	if !paths.Within(anchors.Dir, base) {
-		p.bases = append(p.bases, anchors.Case.Key(disk.Real(base)))
+	if !paths.Within(anchors.Copy.InOriginal(anchors.Dir), base) {
+		p.bases = append(p.bases, anchors.Case.Key(anchors.Copy.InOriginal(disk.Real(base))))
 	}
 	return p
 }
 
 // ExactPath gives the allow rule for one absolute path, whatever characters it has.
 func ExactPath(tool, name string, anchors Anchors) Path {
-	return Rule{Tool: tool, Spec: "/" + Absolute(name)}.at(name, "", anchors.Case)
+	return Rule{Tool: tool, Spec: "/" + Absolute(name)}.at(name, "", anchors)
 }
 
 // WidePath prepares a prohibition. "/x" means both x in the job's folder and the absolute path, a bare name matches
@@ -58,6 +62,9 @@ func (r Rule) WidePath(anchors Anchors) Path {
 	}
 	for _, meaning := range meanings {
 		p.bases = append(p.bases, anchors.Case.Key(meaning), anchors.Case.Key(disk.Real(meaning)))
+		if inCopy := anchors.Copy.InCopy(meaning); inCopy != meaning {
+			p.bases = append(p.bases, anchors.Case.Key(anchors.Copy.InOriginal(disk.Real(inCopy))))
+		}
 	}
 	slices.Sort(p.bases[1:])
 	p.bases = slices.Compact(p.bases)
@@ -67,7 +74,7 @@ func (r Rule) WidePath(anchors Anchors) Path {
 // locate finds where the pattern starts. As in Claude Code, "//" is the root, "~" is the home folder, and anything
 // else, even with one leading slash, is in the job's folder.
 func (r Rule) locate(anchors Anchors) (base string, p Path) {
-	spec, start := strings.TrimSuffix(r.Spec, "/"), anchors.Dir
+	spec, start := strings.TrimSuffix(r.Spec, "/"), anchors.Copy.InOriginal(anchors.Dir)
 	name := strings.TrimPrefix(spec, "**/")
 	switch {
 	case strings.HasPrefix(r.Spec, "//"):
@@ -77,18 +84,23 @@ func (r Rule) locate(anchors Anchors) (base string, p Path) {
 	case filepath.VolumeName(spec) != "":
 		start, spec = filepath.VolumeName(spec)+string(filepath.Separator), spec[len(filepath.VolumeName(spec)):]
 	case name != spec || !strings.Contains(spec, "/") && strings.Trim(spec, ".") != "":
-		p = r.at(start, name, anchors.Case)
+		p = r.at(start, name, anchors)
 		p.anyDepth = true
 		return start, p
 	}
 	fixed, glob := split(spec)
-	base = filepath.Join(start, fixed)
-	return base, r.at(base, glob, anchors.Case)
+	// The agent's own settings in a copy give paths there.
+	base = anchors.Copy.InOriginal(filepath.Join(start, fixed))
+	return base, r.at(base, glob, anchors)
 }
 
-func (r Rule) at(base, glob string, keys disk.Case) Path {
+func (r Rule) at(base, glob string, anchors Anchors) Path {
+	keys := anchors.Case
 	glob = keys.Key(glob)
-	return Path{Rule: r, bases: []string{keys.Key(base)}, glob: glob, pattern: disk.NewPattern(glob)}
+	return Path{
+		Rule: r, bases: []string{keys.Key(base)}, glob: glob, pattern: disk.NewPattern(glob),
+		copy: anchors.Copy.Keys(keys),
+	}
 }
 
 func hasWildcards(spec string) bool { return strings.ContainsAny(spec, `*?[{\`) }
@@ -103,6 +115,7 @@ func split(spec string) (fixed, glob string) {
 
 // Matches reports whether the rule names the path or a folder above it.
 func (p *Path) Matches(key string) bool {
+	key = p.copy.InOriginal(key)
 	for _, base := range p.bases {
 		if rest, ok := paths.Below(base, key); ok {
 			if p.matchesBelow(rest) {
@@ -140,14 +153,23 @@ func (p *Path) ExactKeys() []string {
 	case p.Spec == "" || p.glob != "" && hasWildcards(p.Spec):
 		return nil
 	case p.anyDepth:
-		return []string{path.Join(p.bases[0], p.glob)}
+		return []string{p.copy.InCopy(path.Join(p.bases[0], p.glob))}
 	}
-	return p.bases
+	return p.Bases()
 }
 
 // Bases gives the keys of the files and folders that hold what the rule names. The first is as the rule has it. Those
 // of a bare name are only the job's folder.
-func (p *Path) Bases() []string { return p.bases }
+func (p *Path) Bases() []string {
+	if !slices.ContainsFunc(p.bases, p.copy.IsOriginal) {
+		return p.bases
+	}
+	bases := slices.Clone(p.bases)
+	for i, base := range bases {
+		bases[i] = p.copy.InCopy(base)
+	}
+	return bases
+}
 
 // Depth is how many levels below its bases the rule's wildcards go. It is 0 for a rule that names its bases whole, and
 // negative where there is no limit.
@@ -172,8 +194,28 @@ func (p *Path) Patterns() (patterns []string) {
 	}
 	for _, base := range p.bases {
 		patterns = append(patterns, "/"+path.Join(Absolute(base), p.glob))
+		if p.copy.IsOriginal(base) {
+			patterns = append(patterns, "/"+path.Join(Absolute(p.copy.InCopy(base)), p.glob))
+		} else if way, isAbove := paths.Below(base, p.copy.Original); isAbove {
+			for _, rest := range remainders(strings.Split(p.glob, "/"), strings.Split(way, "/")) {
+				patterns = append(patterns, "/"+path.Join(Absolute(p.copy.Root), rest))
+			}
+		}
 	}
 	return patterns
+}
+
+// remainders gives what is left of a glob, in each way that its first parts can match some folders.
+func remainders(glob, folders []string) (rests []string) {
+	switch {
+	case len(glob) == 0 || len(folders) == 0 || glob[0] == "":
+		return []string{path.Join(glob...)}
+	case glob[0] == "**":
+		return append(remainders(glob, folders[1:]), remainders(glob[1:], folders)...)
+	case doublestar.MatchUnvalidated(glob[0], folders[0]):
+		return remainders(glob[1:], folders[1:])
+	}
+	return nil
 }
 
 // Absolute writes an absolute path as a pattern with one leading slash and its wildcards escaped. A Windows drive C:

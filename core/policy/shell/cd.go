@@ -21,7 +21,7 @@ func (t *tracer) changeFolder(verb string, args []string, at state) outcome {
 	if hasSearchPath || startIsUnknown || !word.Known(target) || verb != "cd" && options != "" {
 		return outcome{ok: at.in(folder{}), failed: at}
 	}
-	to := from.enter(target, strings.Contains(options, "P"))
+	to := from.enter(t.start.Links, target, strings.Contains(options, "P"))
 	switch verb {
 	case "pushd":
 		to.pushed = from.shown
@@ -51,15 +51,15 @@ func destination(verb string, operands []string, at state) string {
 
 // enter gives the folder after a cd to target. Like the shell, it applies ".." to the path that pwd shows, and not to
 // where a link leads, unless physical is set or that gives no folder.
-func (f folder) enter(target string, physical bool) folder {
+func (f folder) enter(links disk.Copy, target string, physical bool) folder {
 	to := folder{
 		shown:    disk.Abs(f.shown, target),
-		real:     disk.Resolve(f.real, target).Real,
+		real:     links.Resolve(f.real, target).Real,
 		previous: f.shown,
 		pushed:   f.pushed,
 	}
 	if !physical && strings.Contains(target, "..") {
-		logical := disk.Resolve(f.real, to.shown)
+		logical := links.Resolve(f.real, to.shown)
 		physical = !logical.IsDir
 		if !physical {
 			to.real = logical.Real

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core/policy/command"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/word"
 )
 
@@ -64,6 +65,8 @@ type Start struct {
 	Dir, RealDir, Home string
 	// MayLack, if set, reports whether a real folder that is on the disk may be missing where the script runs.
 	MayLack func(dir string) bool
+	// Links is the private copy whose links the script finds, if any.
+	Links disk.Copy
 	// Deadline bounds the time spent on looking at files.
 	Deadline time.Time
 }
