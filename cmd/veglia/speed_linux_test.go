@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 	"github.com/veglia-bot/veglia/transports/transporttest"
@@ -21,8 +22,12 @@ import (
 // docs/performance.md. Each part takes its own samples, so run it with -benchtime 1x.
 func BenchmarkSpeed(b *testing.B) {
 	var table speedTable
-	b.Run("Telegram", func(b *testing.B) { table.approvals(b, "Telegram", telegramtest.New(b)) })
-	b.Run("Discord", func(b *testing.B) { table.approvals(b, "Discord", discordtest.New(b)) })
+	b.Run("Telegram", func(b *testing.B) { table.approvals(b, "Telegram", "off", telegramtest.New(b)) })
+	b.Run("SandboxTap", func(b *testing.B) {
+		nighttest.NeedSandbox(b, core.LevelFull)
+		table.approvals(b, "Telegram, in a sandbox", "on", telegramtest.New(b))
+	})
+	b.Run("Discord", func(b *testing.B) { table.approvals(b, "Discord", "off", discordtest.New(b)) })
 	b.Run("Fresh", func(b *testing.B) { table.daemon(b, "fresh store", 3, 0) })
 	b.Run("Year", func(b *testing.B) { table.daemon(b, "year of history", 10_000, 100_000) })
 	b.Run("OneRun", table.oneRun)
@@ -65,8 +70,8 @@ func timed(do func()) time.Duration {
 // chatInterval keeps samples within the services' limits of about one message a second.
 const chatInterval = 1100 * time.Millisecond
 
-func (t *speedTable) approvals(b *testing.B, name string, chat transporttest.Fake) {
-	night := nighttest.New(b, chat.YAML()+"jobs: {fixer: {agent: fake, dir: app, prompt: Fix.}}")
+func (t *speedTable) approvals(b *testing.B, name, sandbox string, chat transporttest.Fake) {
+	night := nighttest.New(b, chat.YAML()+"sandbox: "+sandbox+"\njobs: {fixer: {agent: fake, dir: app, prompt: Fix.}}")
 	night.Start()
 	chat.WaitListening()
 	chat.Base().SetDelay(25 * time.Millisecond)
