@@ -20,9 +20,7 @@ const minMemory = 64 << 20
 func (v value) sandbox(inherited core.SandboxSettings) core.SandboxSettings {
 	settings := inherited
 	if !v.is(yaml.MappingNode) {
-		if v.isSet() {
-			settings.Off = !v.flag()
-		}
+		settings.Off = parsed(v, inherited.Off, parseSandboxOff)
 		return settings
 	}
 	s := v.section(sandboxKeys)
@@ -47,6 +45,13 @@ func checkRulesNeedNoSandbox(s section, step core.Step, inherited core.Rules) {
 	if at := slices.IndexFunc(allow, func(one core.Rule) bool { return one.Text == rule.Local }); at >= 0 {
 		s.fail(core.Say("sandbox.local_when_off").With("Source", allow[at].Source))
 	}
+}
+
+func parseSandboxOff(text string) (bool, error) {
+	if !isOn(text) && !isOff(text) {
+		return false, core.Say("sandbox.bad_setting").With("Value", text)
+	}
+	return isOff(text), nil
 }
 
 func parsePort(text string) (uint16, error) {

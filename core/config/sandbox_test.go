@@ -19,10 +19,11 @@ func TestSandboxSettingsAreReadAsTheyAreTyped(t *testing.T) {
 		assert.Equal(t, want, jobWith(t, "prompt: Fix.\nsandbox: "+typed).Steps[0].Sandbox, typed)
 	}
 	for typed, want := range map[string]string{
-		"{memory: 8}": "with its unit", "{ports: [postgres]}": "not a port", "{port: 80}": "ports", "of": "false",
+		"{memory: 8}": "with its unit", "{ports: [postgres]}": "not a port", "{port: 80}": "ports", "of": "on, off",
 	} {
 		assertOneProblem(t, inJob("prompt: Fix.\nsandbox: "+typed), want)
 	}
+	assertOneProblem(t, inJob("prompt: Fix.\nallow: [Local]\nsandbox: full"), "Write on, off, or keys")
 }
 
 func TestLocalWithoutASandboxIsAnError(t *testing.T) {

@@ -10,6 +10,7 @@ sandbox.files_left: "The temporary files of a sandbox could not be removed: {{.E
 sandbox.cold_caches: "Sandboxes cannot use your caches in {{.Paths}}, so each job downloads and builds its own: {{.Error}}. That takes Linux 5.11, and a data folder on a local file system such as ext4, XFS or Btrfs. In a container, use a volume."
 sandbox.local_when_off: "Local ({{.Source}}) allows what stays inside the sandbox, and sandbox is off here. Remove sandbox: off, or put rules such as Edit and Bash(npm test:*) in the place of Local."
 sandbox.on_worker: "On a worker this has no effect. Set sandbox on the job, in the daemon's config."
+sandbox.bad_setting: "{{.Value}} is not a setting of the sandbox. Write on, off, or keys such as memory. Its level is always the best that the machine has."
 sandbox.bad_port: "{{.Value}} is not a port. Write a number from 1 to 65535, as in ports: [5432]."
 sandbox.bad_memory: "{{.Value}} is not an amount of memory of at least 64M. Write it with its unit, as in 8G or 512M."
 sandbox.no_own_files: "In its sandbox, {{.Agent}} saw none of its files in your home folder. If it needs its login or settings, name them in its profile under own_files."

@@ -10,6 +10,7 @@ sandbox.files_left: "Les fichiers temporaires d'un bac à sable n'ont pas pu êt
 sandbox.cold_caches: "Les bacs à sable ne peuvent pas utiliser vos caches dans {{.Paths}}, et chaque mission télécharge et compile donc les siens\u00a0: {{.Error}}. Il faut Linux 5.11 et un dossier de données sur un système de fichiers local comme ext4, XFS ou Btrfs. Dans un conteneur, utilisez un volume."
 sandbox.local_when_off: "Local ({{.Source}}) autorise ce qui reste dans le bac à sable, et sandbox est à off ici. Retirez sandbox: off, ou remplacez Local par des règles comme Edit et Bash(npm test:*)."
 sandbox.on_worker: "Sur un worker, cela n'a aucun effet. Réglez sandbox dans la mission, dans la configuration du démon."
+sandbox.bad_setting: "{{.Value}} n'est pas un réglage du bac à sable. Écrivez on, off, ou des clés comme memory. Son niveau est toujours le meilleur qu'offre la machine."
 sandbox.bad_port: "{{.Value}} n'est pas un port. Écrivez un nombre de 1 à 65535, comme dans ports: [5432]."
 sandbox.bad_memory: "{{.Value}} n'est pas une quantité de mémoire d'au moins 64M. Écrivez-la avec son unité, comme dans 8G ou 512M."
 sandbox.no_own_files: "Dans son bac à sable, {{.Agent}} n'a vu aucun de ses fichiers de votre dossier personnel. S'il lui faut ses identifiants ou ses réglages, nommez-les dans son profil sous own_files."

@@ -10,6 +10,7 @@ sandbox.files_left: "Non è stato possibile rimuovere i file temporanei di una s
 sandbox.cold_caches: "Le sandbox non possono usare le tue cache in {{.Paths}}, quindi ogni incarico scarica e compila le proprie: {{.Error}}. Servono Linux 5.11 e una cartella dei dati su un file system locale come ext4, XFS o Btrfs. In un container, usa un volume."
 sandbox.local_when_off: "Local ({{.Source}}) consente ciò che resta nella sandbox, e qui sandbox è off. Togli sandbox: off, oppure metti regole come Edit e Bash(npm test:*) al posto di Local."
 sandbox.on_worker: "Su un worker non ha effetto. Imposta sandbox nell'incarico, nella configurazione del demone."
+sandbox.bad_setting: "{{.Value}} non è un'impostazione della sandbox. Scrivi on, off, o chiavi come memory. Il suo livello è sempre il migliore che la macchina offre."
 sandbox.bad_port: "{{.Value}} non è una porta. Scrivi un numero da 1 a 65535, come in ports: [5432]."
 sandbox.bad_memory: "{{.Value}} non è una quantità di memoria di almeno 64M. Scrivila con la sua unità, come in 8G o 512M."
 sandbox.no_own_files: "Nella sua sandbox, {{.Agent}} non ha visto nessuno dei suoi file nella tua cartella home. Se gli servono credenziali o impostazioni, indicale nel suo profilo sotto own_files."
