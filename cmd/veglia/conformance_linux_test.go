@@ -17,6 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 	"github.com/veglia-bot/veglia/plugins/agents/modeltest"
+	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
 // withAndWithoutSandbox runs a test at this machine's level, and with sandbox: off, which it is given as LevelNone.
@@ -245,6 +246,28 @@ jobs: {fixer: {agent: fake, dir: app, prompt: Fix it., allow: [Local]}}`)
 
 	agent.Try(nighttest.Bash("make build"))
 	night.WaitPending(1)
+}
+
+func TestOwnFilesIsSuggestedOnlyWhenAnAgentWithNoneFailsInASandbox(t *testing.T) {
+	t.Parallel()
+	nighttest.NeedSandbox(t, core.LevelFull, core.LevelFiles)
+	night := nighttest.New(t, `sandbox: on
+agents: {unknown: {FAKE_AGENT}, known: {FAKE_AGENT, own_files: [login]}}
+jobs:
+  failing: {agent: unknown, dir: app, prompt: Fix it.}
+  working: {agent: unknown, dir: app, prompt: Fix it.}
+  named: {agent: known, dir: app, prompt: Fix it.}
+  outside: {agent: unknown, dir: app, prompt: Fix it., sandbox: off}`)
+	night.Start()
+	troubles := func(job string, failure sdk.FailureKind, status core.RunStatus) string {
+		night.Veglia("run", job)
+		night.NextAgent("Fix it.").Finish(sdk.Result{Failure: failure, Summary: "Ended."})
+		return strings.Join(night.WaitRuns(job, status)[0].Troubles, "\n")
+	}
+	assert.Regexp(t, "unknown saw none of its files .* own_files", troubles("failing", sdk.FailedOther, core.RunFailed))
+	assert.Empty(t, troubles("working", "", core.RunDone))
+	assert.Empty(t, troubles("named", sdk.FailedOther, core.RunFailed))
+	assert.Empty(t, troubles("outside", sdk.FailedOther, core.RunFailed))
 }
 
 func TestAJobOfOnlyCommandsStaysOutside(t *testing.T) {

@@ -73,6 +73,34 @@ func TestTheFilesLevelIsNeverSilent(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(found["sandbox warning"], status.Sandbox.Problem), found)
 }
 
+func TestTheReportSaysOnceThatAWorkerHasOnlyTheFilesLevel(t *testing.T) {
+	t.Parallel()
+	fleet := nighttest.NewFleet(t, "office")
+	home := fleet.Daemon(longLease, `sandbox: on
+report: {prose: off}
+jobs:
+  fixer: {host: office, agent: fake, dir: app, prompt: Fix it.}
+  backup: {host: office, dir: app, run: ["true"]}`)
+	home.Start()
+	sandboxtest.LowerLevel(t, core.LevelFiles)
+	office := fleet.Worker("office", "sandbox: on")
+	notices := func() int { return strings.Count(home.Veglia("journal"), "Sandbox: files only.") }
+
+	home.Veglia("run", "backup")
+	home.WaitRuns("backup", core.RunDone)
+	assert.Zero(t, notices(), "that run needed no sandbox")
+	var done []core.RunStatus
+	for range 2 {
+		home.Veglia("run", "fixer")
+		office.NextAgent("Fix it.").Done("Fixed.")
+		done = append(done, core.RunDone)
+		home.WaitRuns("fixer", done...)
+		home.Eventually("the notice", func() bool { return notices() > 0 })
+	}
+	assert.Equal(t, 1, notices())
+	assert.Regexp(t, "office.*Sandbox: files only.", home.Veglia("report", "--now"))
+}
+
 func TestDoctorTellsOfADaemonThatHasALowerLevelThanItsShell(t *testing.T) {
 	t.Parallel()
 	nighttest.NeedSandbox(t, core.LevelFull)
