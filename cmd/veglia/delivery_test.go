@@ -42,7 +42,7 @@ func TestTheReportGoesWithoutAPictureThatKeepsFailing(t *testing.T) {
 	for _, chat := range chats {
 		chat.WaitFor("the picture", func(message transporttest.Message) bool { return len(message.Files) == 1 })
 	}
-	night.Eventually("the status to clear", func() bool { return len(night.Status().Troubles) == 0 })
+	night.WaitUntroubled()
 }
 
 func TestAMessageThatAlwaysGetsA500HoldsNoOtherAndIsInTheStatusAndTheReport(t *testing.T) {

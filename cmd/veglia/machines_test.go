@@ -202,7 +202,7 @@ func TestAWorkerThatIsCutOffEndsItsRunAndDeliversLater(t *testing.T) {
 	assert.InDelta(t, 2, float64(runs[0].Cost), 0.001)
 	assert.Contains(t, home.Veglia("logs", runs[0].ID.String()), "cut off from the daemon")
 	assert.Equal(t, 1, strings.Count(chat.Transcript(), "Nothing has been heard"))
-	assert.Empty(t, home.Status().Troubles)
+	home.WaitUntroubled()
 }
 
 func TestARunOnAWorkerOutlivesTheDaemonAndTheServer(t *testing.T) {

@@ -80,7 +80,7 @@ func TestTheDaemonWorksWhileTelegramIsDownFromTheStart(t *testing.T) {
 	telegram.WaitMessage("backup", "copied")
 	telegram.Owner().Tap(telegram.WaitMessage("touch deployed"), "Allow")
 	night.WaitRuns("release", core.RunDone)
-	assert.Empty(t, night.Status().Troubles)
+	night.WaitUntroubled()
 }
 
 func TestASlotThatPassedWhileTheDaemonWasDownIsToldOrCaughtUp(t *testing.T) {

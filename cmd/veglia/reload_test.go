@@ -33,7 +33,7 @@ jobs:
 	assert.Contains(t, night.WaitRuns("fixer", core.RunFailed)[0].Reason, "fix.md does not exist")
 
 	night.WriteFile("prompts/fix.md", "Fix it.")
-	night.Eventually("the prompt to be loaded", func() bool { return len(night.Status().Troubles) == 0 })
+	night.WaitUntroubled()
 	runFixer(night).Done("Mended.")
 	night.WaitRuns("fixer", core.RunFailed, core.RunDone)
 }
@@ -112,7 +112,7 @@ func TestAQueuedRunGetsAPromptThatIsSavedWhileItWaits(t *testing.T) {
 	night.WaitRuns("late", core.RunQueued)
 
 	night.WriteFile("late.md", "Mend the cart.")
-	night.Eventually("the prompt to be loaded", func() bool { return len(night.Status().Troubles) == 0 })
+	night.WaitUntroubled()
 	first.Done("Fixed.")
 	night.NextAgent("Mend the cart.").Done("Mended.")
 	night.WaitRuns("late", core.RunDone)

@@ -46,7 +46,7 @@ func TestWithNoSandboxAnAgentJobWaitsForTheOwnersWord(t *testing.T) {
 	assert.Contains(t, night.Veglia("report", "--now"), "This machine has no sandbox")
 
 	night.Configure(chat.YAML() + "sandbox: off" + agentAndCommandJobs)
-	night.Eventually("the trouble to end", func() bool { return len(night.Status().Troubles) == 0 })
+	night.WaitUntroubled()
 	assert.Contains(t, night.Veglia("status"), "Sandbox: off")
 	assert.NotContains(t, night.Veglia("check"), "sandbox")
 	night.Veglia("run", "fixer")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -37,7 +38,7 @@ func TestASavedConfigIsReloadedAndABadOneIsReported(t *testing.T) {
 	night.WaitRuns("backup", core.RunDone, core.RunDone)
 
 	night.Configure(chat.YAML() + backup + "  mirror: {schedule: daily 02:00, run: [touch mirrored]}")
-	night.Eventually("the new job", func() bool { return len(night.Status().Troubles) == 0 })
+	night.WaitUntroubled()
 	assert.Len(t, nighttest.JSON[[]api.Job](night, "jobs"), 2)
 }
 
@@ -46,8 +47,10 @@ func TestACorrectedTokenConnectsAtSIGHUPAndTheOpenCardArrives(t *testing.T) {
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, strings.Replace(chat.YAML(), telegramtest.Token, "${BOT_TOKEN}", 1)+fixerJob)
 	night.WriteFile("secrets.env", "BOT_TOKEN=4242:mistyped-secret\n")
-	night.Start()
-	answer := runFixer(night).Try(nighttest.Bash("make deploy"))
+	night.StartAt(time.Now())
+	night.Veglia("run", "fixer")
+	night.PassChatWait("fixer")
+	answer := night.NextAgent("fixer").Try(nighttest.Bash("make deploy"))
 	night.Eventually("the card to be refused", func() bool {
 		return strings.Contains(strings.Join(night.Status().Troubles, "\n"), "cannot be reached")
 	})
@@ -56,7 +59,7 @@ func TestACorrectedTokenConnectsAtSIGHUPAndTheOpenCardArrives(t *testing.T) {
 	require.NoError(t, night.Daemon().Signal(syscall.SIGHUP))
 	chat.Owner().Tap(chat.WaitMessage("make deploy"), "Allow")
 	assert.True(t, answer.Wait().Allowed)
-	assert.Empty(t, night.Status().Troubles)
+	night.WaitUntroubled()
 }
 
 func TestASecondDaemonIsRefusedAndHarmsNothing(t *testing.T) {

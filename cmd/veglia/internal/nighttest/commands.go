@@ -54,6 +54,13 @@ func (n *Night) Client() *control.Client {
 	return control.NewClient(n.SocketPath())
 }
 
+// WaitUntroubled returns once the status shows no trouble. A chat shows a message before the daemon has heard that it
+// arrived, so the trouble can outlast the first message that gets through.
+func (n *Night) WaitUntroubled() {
+	n.tb.Helper()
+	n.Eventually("the status to show no trouble", func() bool { return len(n.Status().Troubles) == 0 })
+}
+
 // Status asks the daemon for its status.
 func (n *Night) Status() api.Status {
 	n.tb.Helper()
