@@ -2,6 +2,7 @@ package nighttest
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -30,7 +31,11 @@ type Machine struct {
 	worker *Process
 }
 
+// buildServer builds the NATS server, unless VEGLIA_TEST_NATS_SERVER names it.
 var buildServer = sync.OnceValues(func() (string, error) {
+	if built := os.Getenv("VEGLIA_TEST_NATS_SERVER"); built != "" {
+		return built, nil
+	}
 	program := filepath.Join(binaryDir, "nats-server.exe")
 	command := exec.Command("go", "build", "-buildvcs=false", "-o", program, "github.com/nats-io/nats-server/v2")
 	output, err := command.CombinedOutput()
