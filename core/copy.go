@@ -46,6 +46,8 @@ type CopyAssignment struct {
 type CopyPlace struct {
 	// Root is the real path of the copy's top folder, and Original that of the owner's checkout.
 	Root, Original string
+	// Mirror is the real path of the folder from which the copy borrows objects.
+	Mirror string
 	// Base is the commit at which the change began. What it has and a remote lacks is the owner's, and private.
 	Base string
 }

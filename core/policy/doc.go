@@ -11,6 +11,7 @@
 //	shell     lists the operations that the script could perform, without running it
 //	command   says what each command does: whether it only reads, and which files it uses
 //	disk      says where those paths lead, and which files a search would open
+//	outgoing  says what a push from a private copy would publish
 //	rule      parses the owner's rules, and matches them
 //	word      represents the parts of a command that cannot be known in advance
 //
@@ -27,6 +28,9 @@
 //
 // A protected file is private (Veglia's own config and data, always denied), secret (credentials, serious to read or
 // write) or steering (it affects later commands or runs, and is serious to write). protected.go lists them.
+//
+// In a private copy, rules and protected places keep the owner's paths, and a key in the copy is translated before it is
+// compared with them. copy.go has the rest.
 //
 // # Failing closed
 //

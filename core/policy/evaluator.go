@@ -102,6 +102,9 @@ func (e *evaluator) judge() core.Evaluation {
 	if e.action.Listed == core.ListedAsk {
 		e.add(newFinding(core.Ask, e.action.Command, core.Say("policy.ask_step")))
 	}
+	if e.action.Outgoing != nil {
+		e.evaluateOutgoing(e.action.Command, e.action.Outgoing)
+	}
 	e.evaluateTool(e.granted)
 	return e.evaluation()
 }

@@ -163,7 +163,7 @@ func (s *sandbox) showToAgent(needs core.Needs) error {
 			return err
 		}
 	}
-	for _, link := range linksAt(needs.Links) {
+	for _, link := range s.linksAt(needs.Links) {
 		if err := s.agent.Add(link); err != nil {
 			return err
 		}

@@ -102,6 +102,8 @@ func (s *sandbox) safePath() []string {
 func (s *sandbox) mayBeRunsFile(path string) bool {
 	resolved, links := resolve(path)
 	isWritable := func(path string) bool {
+		// In a box, the owner's checkout may lead to the copy.
+		path = s.copy.InCopy(path)
 		return s.commandLayout.isRunWritable(path) && s.commandLayout.deciding(path).Kind == box.Writable
 	}
 	return !filepath.IsAbs(path) || isWritable(resolved) ||

@@ -48,6 +48,7 @@ func (s *sandbox) showStandIns(l *layout) (hidden []string, _ error) {
 // layOutWork shows what the agent and its commands both see.
 func (s *sandbox) layOutWork() error {
 	l := &s.workLayout
+	l.data, _ = resolve(s.machine.live.Current().DataDir)
 	_, links := resolve(s.owner.namedHome)
 	l.link(links)
 	if s.owner.home != "/" {
@@ -68,6 +69,7 @@ func (s *sandbox) layOutWork() error {
 	for _, path := range s.spec.Reach.Read {
 		l.show(box.ReadOnly, path)
 	}
+	s.linkCopy(l)
 	return nil
 }
 

@@ -28,16 +28,21 @@ func (s *sandbox) offerGitDoor() error {
 	}
 	s.git.door = gitdoor.New(gitdoor.Options{
 		Doors: s.spec.Doors, Dir: s.dir, Folder: s.own("gates"), Home: s.owner.namedHome, Outside: s.runAsOwner,
+		Copy: s.spec.Copy,
 		IsRunsFile: func(path string) bool {
 			resolved, links := resolve(path)
 			isPlanted := false
 			for _, link := range links {
 				isPlanted = isPlanted || s.isInRepositoryArea(link)
 			}
-			return isPlanted || paths.WithinAny(before.Areas, resolved) && !paths.WithinAny(before.Guarded, resolved)
+			return isPlanted || before.CanChange(resolved) && !paths.WithinAny(before.Guarded, resolved)
 		},
 	}, before.Repositories)
 	s.onClose(func() error {
+		if own := before.Own; s.git.door.HasPublished() && own != nil &&
+			own.Owners().Settings.Last("commit.gpgSign").IsTrue() {
+			s.spec.Doors.Trouble(core.Say("confine.pushed_unsigned").With("Dir", s.copy.Original))
+		}
 		if s.git.door.HasUnsentFiles() {
 			s.spec.Doors.Trouble(core.Say("git.lfs_unsent"))
 		}

@@ -19,7 +19,7 @@ import (
 func (s *sandbox) coverSecretSettings() error {
 	var files []string
 	for _, one := range append([]repos.Repository{{Settings: s.git.before.Global}}, s.git.before.Repositories...) {
-		for _, setting := range one.Settings {
+		for _, setting := range one.Owners().Settings {
 			if filepath.IsAbs(setting.File) && len(repos.Secrets(git.Settings{setting})) > 0 {
 				resolved, _ := resolve(setting.File)
 				files = append(files, resolved)

@@ -13,7 +13,6 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/repos"
 	"github.com/veglia-bot/veglia/core/system/git"
-	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // A run's git reads global settings of its own: the owner's, without credentials.
@@ -39,7 +38,7 @@ func (s *sandbox) writeGitSettings() error {
 	// The job's repository may get its identity from a file that is included only for it.
 	owners := before.Global
 	if before.Own != nil {
-		owners = before.Own.Settings.Where(func(one git.Setting) bool { return !one.IsLocal })
+		owners = before.Own.Owners().Settings.Where(func(one git.Setting) bool { return !one.IsLocal })
 	}
 	attributes, err := s.writeGitFile("attributes", s.readOwnersGitFile(owners, "core.attributesFile", "attributes"))
 	ignore, ignoreErr := s.writeGitFile("ignore", s.readOwnersGitFile(owners, "core.excludesFile", "ignore"))
@@ -76,7 +75,7 @@ func (s *sandbox) readOwnersGitFile(all git.Settings, key, usualName string) str
 }
 
 func (s *sandbox) isInRepositoryArea(link box.Mount) bool {
-	return paths.WithinAny(s.git.before.Areas, link.Path)
+	return s.git.before.CanChange(link.Path)
 }
 
 func (s *sandbox) isHidden(path string) bool { return slices.Contains(s.spec.Reach.Hidden, path) }

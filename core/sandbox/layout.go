@@ -23,6 +23,8 @@ type layout struct {
 	runWritable []string
 	// repository is the top of the job's repository, which may lie above its folder. It is empty if there is none.
 	repository string
+	// data is the real path of Veglia's data folder. A guard will hide it, so what is shown in it needs its own mount.
+	data string
 }
 
 // show shows a file or folder of the machine at its own path, if it exists and is not shown so already.
@@ -40,7 +42,9 @@ func (l *layout) show(kind box.Kind, path string) {
 		return
 	}
 	l.link(links)
-	if above := l.deciding(resolved); !showsMachine(above) || kind == box.Writable && above.Kind == box.ReadOnly {
+	above := l.deciding(resolved)
+	isException := paths.Within(l.data, resolved) && !paths.Within(l.data, above.Path)
+	if !showsMachine(above) || kind == box.Writable && above.Kind == box.ReadOnly || isException {
 		l.mounts = append(l.mounts, box.Mount{Kind: kind, Path: resolved, Source: resolved})
 	}
 }

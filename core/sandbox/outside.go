@@ -56,6 +56,9 @@ func (s *sandbox) bashCommand(action core.Action, env environ.List) (wire.Comman
 	if bash == "" {
 		return wire.Command{}, errors.New("bash is not installed")
 	}
+	if resolved, _ := resolve(action.Dir); s.copy.isLinked && s.copy.IsOriginal(resolved) {
+		action.Dir = s.copy.InCopy(resolved)
+	}
 	env = env.With("PWD=" + action.Dir)
 	return wire.Command{
 		Path: bash, Args: []string{bash, "-c", action.Command}, Env: wire.Words(env), Dir: action.Dir,

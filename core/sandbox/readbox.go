@@ -65,7 +65,7 @@ func (s *sandbox) readLayout(needs core.Needs) *layout {
 		}
 		l.mounts = append(l.mounts, mount)
 	}
-	l.link(linksAt(needs.Links))
+	l.link(s.linksAt(needs.Links))
 	for _, path := range needs.Reads {
 		if resolved, _ := resolve(path); resolved == path {
 			l.show(box.ReadOnly, path)
@@ -90,10 +90,12 @@ func (s *sandbox) readLayout(needs core.Needs) *layout {
 	return l
 }
 
-// linksAt gives the machine's symbolic links at these paths.
-func linksAt(all []string) (links []box.Mount) {
+// linksAt gives the symbolic links at these paths: the machine's, and those around a private copy.
+func (s *sandbox) linksAt(all []string) (links []box.Mount) {
 	for _, path := range all {
-		if text, err := os.Readlink(path); err == nil {
+		if text, isLink := s.copy.Readlink(path); isLink && s.copy.isLinked {
+			links = append(links, box.Mount{Kind: box.Link, Path: path, Source: text})
+		} else if text, err := os.Readlink(path); err == nil {
 			links = append(links, box.Mount{Kind: box.Link, Path: path, Source: text})
 		}
 	}

@@ -35,7 +35,7 @@ func (s *sandbox) recordRepositories() (err error) {
 	}
 	reach := s.spec.Reach
 	scope := repos.Scope{
-		Dir: s.dir, Hidden: append([]string{s.parentFolder()}, reach.Hidden...),
+		Dir: s.dir, Copy: s.copy.Copy, Hidden: append([]string{s.parentFolder()}, reach.Hidden...),
 		Environ: s.owner.env, Home: s.owner.namedHome, GuardsSettings: s.method.HasMounts(),
 	}
 	for _, path := range reach.Write {
@@ -66,7 +66,7 @@ func (s *sandbox) Remotes() (locations []string) {
 	if s.git.before == nil || s.git.before.Own == nil || !s.git.before.Own.HasDoor() {
 		return nil
 	}
-	for _, url := range s.git.before.Own.Settings.Named("remote.*.url") {
+	for _, url := range s.git.before.Own.Owners().Settings.Named("remote.*.url") {
 		locations = append(locations, git.LocationOf(url.Value))
 	}
 	return locations
@@ -82,7 +82,12 @@ func (s *sandbox) showRepository(l *layout) {
 		l.show(box.Writable, folder)
 		l.runWritable = append(l.runWritable, folder)
 	}
-	for _, path := range append([]string{own.Hooks}, own.Lenders...) {
+	lenders := own.Lenders
+	if !s.spec.Copy.IsZero() {
+		// An earlier run may have named other folders in the copy.
+		lenders = []string{s.spec.Copy.Mirror}
+	}
+	for _, path := range append([]string{own.Hooks}, lenders...) {
 		l.show(box.ReadOnly, path)
 	}
 }
@@ -94,7 +99,7 @@ func (s *sandbox) guardRepositories(l *layout) {
 	}
 	l.guardAll(box.ReadOnly, s.git.before.Guarded)
 	for _, one := range append([]repos.Repository{{Settings: s.git.before.Global}}, s.git.before.Repositories...) {
-		for _, path := range one.LoginFiles(s.owner.namedHome) {
+		for _, path := range one.Owners().LoginFiles(s.owner.namedHome) {
 			info, err := os.Stat(path)
 			isInstalled := err == nil && info.Mode()&0o111 != 0 && !l.isRunWritable(path)
 			if !isInstalled && !slices.Contains(s.spec.Reach.Read, path) {
@@ -182,10 +187,10 @@ func (s *Sandboxes) SweepRepositories() (troubles []core.Phrase) {
 	return troubles
 }
 
-// noticeUnsignedCommits tells an owner who signs commits if the run has made any.
+// noticeUnsignedCommits tells an owner who signs commits if the run has made any. Landing signs those of a private copy.
 func (s *sandbox) noticeUnsignedCommits() {
 	own := s.git.before.Own
-	if own == nil || !own.Settings.Last("commit.gpgSign").IsTrue() {
+	if own == nil || !s.spec.Copy.IsZero() || !own.Settings.Last("commit.gpgSign").IsTrue() {
 		return
 	}
 	repo := &git.Repo{Root: own.Root, GitDir: own.GitDir}

@@ -79,7 +79,7 @@ func wordsOf(texts ...string) (words []string) {
 // asPath gives the path that a word would name if its program started in the job's folder, or "" if it seems to be
 // none. A bare name counts only if it is a file there and has an extension, since "server" may be a subcommand.
 func (s *sandbox) asPath(word string) string {
-	inDir := filepath.Join(s.dir, word)
+	inDir := s.copy.InCopy(filepath.Join(s.copy.InOriginal(s.dir), word))
 	switch first, _, isNested := strings.Cut(word, "/"); {
 	case filepath.IsAbs(word):
 		return word

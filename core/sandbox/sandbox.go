@@ -51,6 +51,7 @@ type sandbox struct {
 	running runningCommands
 	hints   hints.Hints
 	git     repositories
+	copy    privateCopy
 	copying sync.Mutex
 
 	// cleanups run in reverse order, once no process is left.
@@ -80,6 +81,7 @@ func (s *Sandboxes) Open(ctx context.Context, spec core.SandboxSpec) (core.Sandb
 func (s *sandbox) steps() []func() error {
 	return []func() error{
 		s.makeFolder,
+		s.findCopy,
 		s.setMemoryBound,
 		s.listenToShims,
 		s.recordRepositories,
@@ -110,6 +112,7 @@ func (s *sandbox) steps() []func() error {
 		s.watchLimits,
 		s.startProxy,
 		s.serveShims,
+		s.skipHiddenFiles,
 	}
 }
 

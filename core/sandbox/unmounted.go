@@ -21,8 +21,13 @@ import (
 // there, and the box's own home folder gets a link to each thing that the layout has in the owner's.
 
 // nest builds a box with a layout's mounts. The spec's other fields are the caller's.
-func (s *sandbox) nest(l *layout, spec box.Spec) (*box.Box, error) {
+func (s *sandbox) nest(l *layout, spec box.Spec) (_ *box.Box, err error) {
 	spec.Method, spec.Mounts = s.method, l.mountsFor(s.method)
+	if s.copy.isLinked {
+		if spec.Mounts, err = s.withCheckoutLinked(l); err != nil {
+			return nil, err
+		}
+	}
 	if s.method.HasMounts() {
 		return s.outside.Nest(spec)
 	}

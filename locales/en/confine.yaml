@@ -7,3 +7,4 @@ confine.publishes_sensitive: "“{{.Part}}” would publish changes that you mus
 confine.publishes_both: "{{.Owners}}; it also changes files that you must see first: {{.Files}}"
 confine.publishes_unknown: "what “{{.Part}}” would publish could not be found out: {{.Error}}"
 confine.hidden_not_skipped: "Git in the private copy may take the files that are hidden from the run for changed: {{.Error}}"
+confine.pushed_unsigned: "The run pushed commits of {{.Dir}} that are not signed, because your signing key stays outside the sandbox. With land: push, Veglia signs them and pushes them itself."

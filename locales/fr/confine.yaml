@@ -7,3 +7,4 @@ confine.publishes_sensitive: "«\u00a0{{.Part}}\u00a0» publierait des modificat
 confine.publishes_both: "{{.Owners}}\u00a0; cela modifie aussi des fichiers que vous devez d'abord voir\u00a0: {{.Files}}"
 confine.publishes_unknown: "il n'a pas été possible de savoir ce que «\u00a0{{.Part}}\u00a0» publierait\u00a0: {{.Error}}"
 confine.hidden_not_skipped: "Dans la copie privée, git peut croire modifiés les fichiers cachés à l'exécution\u00a0: {{.Error}}"
+confine.pushed_unsigned: "L'exécution a poussé des commits de {{.Dir}} non signés, car votre clé de signature reste hors du bac à sable. Avec land: push, Veglia les signe et les pousse elle-même."

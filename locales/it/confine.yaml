@@ -7,3 +7,4 @@ confine.publishes_sensitive: "«{{.Part}}» pubblicherebbe modifiche che devi pr
 confine.publishes_both: "{{.Owners}}; cambia anche file che devi prima vedere: {{.Files}}"
 confine.publishes_unknown: "non si è potuto sapere che cosa pubblicherebbe «{{.Part}}»: {{.Error}}"
 confine.hidden_not_skipped: "Nella copia privata git potrebbe credere modificati i file nascosti all'esecuzione: {{.Error}}"
+confine.pushed_unsigned: "L'esecuzione ha pubblicato commit di {{.Dir}} non firmati, perché la tua chiave di firma resta fuori dalla sandbox. Con land: push, Veglia li firma e li pubblica da sé."

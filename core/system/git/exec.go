@@ -73,6 +73,11 @@ func Query(ctx context.Context, dir string, args ...string) (string, error) {
 	return call{args: args}.output(ctx, dir)
 }
 
+// QueryWith is Query with some lines as git's input.
+func QueryWith(ctx context.Context, dir string, input []string, args ...string) (string, error) {
+	return call{args: args, input: input}.output(ctx, dir)
+}
+
 // call is one use of the git program.
 type call struct {
 	// args begin with the subcommand.

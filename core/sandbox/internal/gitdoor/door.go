@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/repos"
@@ -60,6 +61,8 @@ type Options struct {
 	Folder string
 	// Dir is the job's folder.
 	Dir string
+	// Copy is the private copy that Dir is in.
+	Copy core.CopyPlace
 	// Home is the owner's home folder.
 	Home string
 	// Outside runs a command with the owner's rights.
@@ -72,9 +75,11 @@ type Options struct {
 type Door struct {
 	Options
 	repositories []*repository
+	// hasPublished says that a run's commits were pushed from a private copy.
+	hasPublished atomic.Bool
 }
 
-// repository is one that has remotes.
+// repository is one that has remotes. In a private copy, its settings are those of the owner's.
 type repository struct {
 	repos.Repository
 	addresses []address
@@ -89,12 +94,17 @@ func New(options Options, all []repos.Repository) *Door {
 	d := &Door{Options: options}
 	for _, one := range all {
 		if one.HasDoor() && d.find(one.CommonDir) == nil {
-			served := &repository{Repository: one, addresses: d.addressesOf(one), uploads: map[string]string{}}
+			owners := one.Owners()
+			one.Settings, one.LFS = owners.Settings, owners.LFS
+			served := &repository{Repository: one, addresses: d.addressesOf(owners), uploads: map[string]string{}}
 			d.repositories = append(d.repositories, served)
 		}
 	}
 	return d
 }
+
+// HasPublished reports whether a run's commits were pushed from a private copy.
+func (d *Door) HasPublished() bool { return d.hasPublished.Load() }
 
 func (d *Door) find(commonDir string) *repository {
 	at := slices.IndexFunc(d.repositories, func(one *repository) bool { return one.CommonDir == commonDir })
@@ -131,13 +141,20 @@ func (d *Door) serve(ctx context.Context, caller Caller, work func(*session) err
 	return work(s)
 }
 
-// permit asks about some git commands as one action. If it is refused, the error has the reason for the agent.
-func (s *session) permit(commands []string) error {
+// actionOf makes one action of some git commands.
+func (s *session) actionOf(commands []string) core.Action {
 	action := core.Action{Tool: core.ToolBash, Command: strings.Join(commands, "\n"), Route: core.ThroughDoor}
 	if !paths.Within(s.repo.Root, s.Dir) || s.repo.Root == "" {
 		// The owner must see that this is about a submodule, or some other repository than the job's.
 		action.Dir = cmp.Or(s.repo.Root, s.repo.GitDir)
 	}
+	return action
+}
+
+// permit asks about some git commands. If they are refused, the error has the reason for the agent.
+func (s *session) permit(commands []string, published *core.Outgoing) error {
+	action := s.actionOf(commands)
+	action.Outgoing = published
 	permission := s.Doors.Permit(s.ctx, action)
 	if permission.Allowed {
 		return nil

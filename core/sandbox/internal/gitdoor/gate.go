@@ -34,7 +34,7 @@ type gate struct {
 }
 
 func (s *session) openGate(to address) (*gate, error) {
-	for _, file := range s.repo.LoginFiles(s.Home) {
+	for _, file := range s.repo.Owners().LoginFiles(s.Home) {
 		if s.IsRunsFile(file) {
 			return nil, fmt.Errorf("the owner's login is not used, since this run can change %s", file)
 		}

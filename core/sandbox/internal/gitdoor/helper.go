@@ -126,7 +126,7 @@ func (h *helper) list(forPush bool) (_ string, err error) {
 			return "", errors.New("the remote did not have this address for this use when the run began")
 		}
 		if forPush {
-			err = h.permit([]string{quote.Words("git", "ls-remote", to.remote)})
+			err = h.permit([]string{quote.Words("git", "ls-remote", to.remote)}, nil)
 		} else {
 			err = h.permitFetch(to)
 		}
@@ -166,7 +166,7 @@ func (h *helper) list(forPush bool) (_ string, err error) {
 
 func (s *session) permitFetch(from address) error {
 	commands := []string{quote.Words("git", "fetch", from.remote)}
-	if err := s.permit(commands); err != nil {
+	if err := s.permit(commands, nil); err != nil {
 		return err
 	}
 	s.record(commands, false)

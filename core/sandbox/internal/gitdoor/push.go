@@ -7,7 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 )
 
@@ -51,14 +53,34 @@ func (h *helper) carryOut(updates []update, uploads map[string]string) (string, 
 		commands[i] = h.describe(one)
 	}
 	isDryRun := h.option("dry-run") == "true"
-	if err := h.permit(commands); err != nil {
-		fmt.Fprintln(h.caller.Stderr, "veglia:", err)
+	refuse := func(why error) (string, error) {
+		fmt.Fprintln(h.caller.Stderr, "veglia:", why)
 		return report(updates, nil, "refused by Veglia"), nil
 	}
-	if _, err := h.gate.learnHistory(); err != nil {
-		return "", err
+	fillGate := sync.OnceValue(func() error {
+		if _, err := h.gate.learnHistory(); err != nil {
+			return err
+		}
+		return h.copyObjects(updates)
+	})
+	var published *core.Outgoing
+	if !h.Copy.IsZero() && !isDryRun && h.Doors.Evaluate(h.actionOf(commands)).Verdict != core.Deny {
+		err := fillGate()
+		if err == nil {
+			published, err = h.findOutgoing(updates)
+		}
+		if err == nil {
+			err = h.verify(updates)
+		}
+		if err != nil {
+			h.record(commands, true)
+			return refuse(err)
+		}
 	}
-	if err := h.copyObjects(updates); err != nil {
+	if err := h.permit(commands, published); err != nil {
+		return refuse(err)
+	}
+	if err := fillGate(); err != nil {
 		return "", err
 	}
 	if !isDryRun {
@@ -76,6 +98,9 @@ func (h *helper) carryOut(updates []update, uploads map[string]string) (string, 
 	for i, one := range updates {
 		if reason, isKnown := results[one.ref]; isKnown && reason == "" {
 			h.record(commands[i:i+1], false)
+			if published != nil && len(published.Files) > 0 {
+				h.hasPublished.Store(true)
+			}
 		}
 	}
 	return report(updates, results, "the push failed"), nil

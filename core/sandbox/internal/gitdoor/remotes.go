@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/repos"
 	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // address is one URL of a remote, for one direction.
@@ -30,7 +32,7 @@ var (
 )
 
 // addressesOf leaves out a path that the run can change: git would run that repository's hooks outside, and the run
-// reaches it without a door.
+// reaches it without a door. It also leaves out the owner's checkout, which a run in a private copy must not change.
 func (d *Door) addressesOf(one repos.Repository) (all []address) {
 	add := func(setting git.Setting, forPush bool, actual string) {
 		if path, isFile := strings.CutPrefix(actual, "file://"); isFile || !remoteAddress.MatchString(actual) {
@@ -40,7 +42,7 @@ func (d *Door) addressesOf(one repos.Repository) (all []address) {
 				path = cmp.Or(one.Root, one.GitDir) + "/" + path
 			}
 			// Git also tries the path with this ending.
-			if actual = path; d.IsRunsFile(path) || d.IsRunsFile(path+".git") {
+			if actual = path; d.IsRunsFile(path) || d.IsRunsFile(path+".git") || d.isOwners(path) {
 				return
 			}
 		}
@@ -60,6 +62,10 @@ func (d *Door) addressesOf(one repos.Repository) (all []address) {
 	return all
 }
 
+func (d *Door) isOwners(path string) bool {
+	return paths.WithinAny(disk.CopyAt(d.Copy).OwnersFolders(), disk.Real(path))
+}
+
 // rewritten applies the rule with the longest prefix. It gives "" if none fits.
 func rewritten(all git.Settings, rules, url string) (result string) {
 	longest := -1
@@ -75,7 +81,8 @@ func rewritten(all git.Settings, rules, url string) (result string) {
 func (r *repository) addressFor(name, url string, forPush bool) (found address, ok bool) {
 	url = credential.WithoutLogins(url)
 	for _, one := range r.addresses {
-		isSame := url == credential.WithoutLogins(one.written) || url == credential.WithoutLogins(one.actual)
+		isSame := url == credential.WithoutLogins(one.written) || url == credential.WithoutLogins(one.actual) ||
+			filepath.IsAbs(one.actual) && url == filepath.Clean(one.actual)
 		if isSame && one.forPush == forPush && (!ok || one.remote == name && found.remote != name) {
 			found, ok = one, true
 		}

@@ -106,7 +106,8 @@ func IsInert(one git.Setting) bool {
 
 // HasDoor reports whether the repository's remotes are the owner's choice.
 func (r Repository) HasDoor() bool {
-	return r.Settings.Values(doorSetting) == nil || r.Settings.Last(doorSetting).IsTrue()
+	isMarked := func(all git.Settings) bool { return all.Values(doorSetting) != nil && !all.Last(doorSetting).IsTrue() }
+	return !isMarked(r.Settings) && !isMarked(r.Owners().Settings)
 }
 
 // hooksPath is the folder that core.hooksPath names, with its links unresolved, or "".
@@ -136,7 +137,8 @@ func (r Repository) namedPaths(home string) (named []string) {
 			named = append(named, Repository{Root: filepath.Dir(one.File)}.pathOf(one.Value, home))
 		}
 	}
-	if r.Root != "" {
+	// The door takes a private copy's from the owner's checkout.
+	if r.Root != "" && r.original == nil {
 		named = append(named, filepath.Join(r.Root, ".lfsconfig"))
 	}
 	named = slices.Concat(named, r.filesIn(automaticPrograms, home), r.filesIn(loginSettings, home))

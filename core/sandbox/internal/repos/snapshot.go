@@ -6,6 +6,7 @@
 package repos
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
@@ -23,6 +25,8 @@ type Scope struct {
 	// Dir is the job's folder. The repository that it is in counts too, if ShowsCheckout accepts its top folder.
 	Dir           string
 	ShowsCheckout func(root string) bool
+	// Copy is the private copy that Dir is in.
+	Copy disk.Copy
 	// Writable are the other folders that the run can change, and Hidden what it cannot see in any of them.
 	Writable, Hidden []string
 	// Environ is the owner's environment, and Home their home folder.
@@ -47,14 +51,27 @@ type Repository struct {
 	Hooks string
 	// Lenders are the folders of objects that it borrows.
 	Lenders []string
+
+	// original is the owner's repository, if this one is in a private copy.
+	original *Repository
+}
+
+// Owners gives the repository that has the owner's remotes, login and identity for this one.
+func (r Repository) Owners() Repository {
+	if r.original != nil {
+		return *r.original
+	}
+	return r
 }
 
 // Snapshot is the state of some folders before a run. Its stored fields are all that a sweep needs.
 type Snapshot struct {
-	// Areas are the folders that the run can change, none within another.
+	// Areas are the folders that the run can change, none within another unless a hidden one lies between.
 	Areas   []string `json:"areas"`
 	Hidden  []string `json:"hidden"`
 	GitDirs []string `json:"git_dirs"`
+	// Copy is the top of the run's private copy, or "".
+	Copy string `json:"copy,omitempty"`
 	// Named are the files and folders that settings lead git to: hooks, included settings and programs.
 	Named []string `json:"named"`
 	// Guarded are the files and folders that the sandbox keeps from being changed.
@@ -77,7 +94,7 @@ type Snapshot struct {
 // take records a scope. Where an open snapshot covers a path, the disk may hold another run's work, so that snapshot
 // is believed instead.
 func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error) {
-	s := &Snapshot{Hidden: scope.Hidden}
+	s := &Snapshot{Hidden: scope.Hidden, Copy: scope.Copy.Root}
 	// A job that needs no git must not depend on it. A repository's own Unread has the same error.
 	s.Global, _ = git.ReadSettings(ctx, scope.Environ, "")
 	own, hasOwn := enclosing(scope.Dir, open)
@@ -87,7 +104,7 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 	if hasOwn {
 		areas, found = append(areas, own.Root, own.CommonDir, own.GitDir), []Repository{own}
 	}
-	s.Areas = outermost(areas)
+	s.addAreas(areas)
 
 	seen := s.scan()
 	found = append(found, seen.repositories()...)
@@ -95,6 +112,7 @@ func take(ctx context.Context, scope Scope, open []*Snapshot) (*Snapshot, error)
 		if one.isEmbeddedIn(found) {
 			s.Embedded = append(s.Embedded, one.GitDir)
 		} else if _, isKnown := s.find(one.GitDir); !isKnown && one.read(ctx, scope, open) {
+			one.readOriginal(ctx, scope, open)
 			s.Repositories, s.GitDirs = append(s.Repositories, one), append(s.GitDirs, one.GitDir)
 			s.Named = append(s.Named, one.namedPaths(scope.Home)...)
 		}
@@ -190,6 +208,17 @@ func (r *Repository) read(ctx context.Context, scope Scope, open []*Snapshot) bo
 	return true
 }
 
+// readOriginal finds the repository of which this one is the private copy, if it is one.
+func (r *Repository) readOriginal(ctx context.Context, scope Scope, open []*Snapshot) {
+	if !scope.Copy.Holds(r.Root) || !r.HasDoor() || r.original != nil {
+		return
+	}
+	root := scope.Copy.InOriginal(r.Root)
+	if original, ok := enclosing(root, open); ok && original.Root == root && original.read(ctx, scope, open) {
+		r.original, r.Unread = &original, cmp.Or(r.Unread, original.Unread)
+	}
+}
+
 // checkedOutAt gives the repository whose top folder this is.
 func checkedOutAt(root string) (Repository, bool) {
 	repo, err := git.Open(root)
@@ -241,10 +270,17 @@ func (s *Snapshot) guardable(withSettings bool) (all []string) {
 	})
 }
 
-// areaOf gives the area that a path is in, or "".
+// CanChange reports whether a real path is in one of the areas.
+func (s *Snapshot) CanChange(path string) bool { return s.areaOf(path) != "" }
+
+// areaOf gives the area that a path is in, or "". An area ends at a hidden folder, as at the one that holds the private
+// copies.
 func (s *Snapshot) areaOf(path string) string {
 	for _, area := range s.Areas {
-		if paths.Within(area, path) {
+		liesBetween := func(hidden string) bool {
+			return hidden != path && hidden != area && paths.Within(hidden, path) && paths.Within(area, hidden)
+		}
+		if paths.Within(area, path) && !slices.ContainsFunc(s.Hidden, liesBetween) {
 			return area
 		}
 	}
@@ -260,13 +296,12 @@ func covering(open []*Snapshot, path string) *Snapshot {
 	return nil
 }
 
-func outermost(folders []string) (kept []string) {
+func (s *Snapshot) addAreas(folders []string) {
 	for _, folder := range slices.Sorted(slices.Values(folders)) {
-		if info, err := os.Lstat(folder); err == nil && info.IsDir() && !paths.WithinAny(kept, folder) {
-			kept = append(kept, folder)
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() && !s.CanChange(folder) {
+			s.Areas = append(s.Areas, folder)
 		}
 	}
-	return kept
 }
 
 func realPaths(all []string) (resolved []string) {

@@ -72,6 +72,9 @@ func (w *sweeper) judge(path string, now file) error {
 	name, text := nameIn(gitDir, path), string(now.Content)
 	isPlain := now.isText() && !paths.WithinAny(w.Named, path)
 	switch {
+	case paths.Within(w.Copy, path) && !isInDotGit(path[len(w.Copy):]) && !paths.WithinAny(w.Named, path):
+		// This is a part of the change, such as a test's bare repository, and landing holds it.
+		return nil
 	case isPlain && (name == "config" || name == "config.worktree") && !paths.WithinAny(w.Guarded, filepath.Dir(path)):
 		return w.correctSettings(path, now)
 	case paths.WithinAny(w.Guarded, path):
