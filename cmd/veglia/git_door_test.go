@@ -18,8 +18,7 @@ func TestAPushFromASandboxNeedsOneCardAndAHiddenOneIsJudgedToo(t *testing.T) {
 	nighttest.NeedSandbox(t, core.LevelFull, core.LevelFiles)
 	model := modeltest.Start(t)
 	config := "sandbox: on" + fixerOn(agenttest.Claude(t, model)) + `
-    allow: [Local, Edit, "Bash(git switch:*)", "Bash(git add:*)", "Bash(git commit:*)", "Bash(sh release.sh)",
-      "Bash(git fetch:*)"]
+    allow: [Local, Edit, "Bash(git switch:*)", "Bash(git add:*)", "Bash(git commit:*)", "Bash(sh release.sh)"]
     deny: ["Bash(git push origin main:*)"]`
 	night := nighttest.New(t, strings.Replace(config, "dir: app", "dir: app/web", 1))
 	night.WriteFile("app/web/release.sh", "git push origin HEAD:main\n")

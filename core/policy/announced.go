@@ -107,9 +107,6 @@ func (a *Announcement) Covers(actual *Announcement, jobDir string) bool {
 	case done[1] == "fetch":
 		// A fetch also reaches the submodules.
 		return a.fetches() && (isSame || paths.Within(saidRoot, actual.op.Dir))
-	case actual.IsListing():
-		pushes := said[1] == "push" || said[1] == "subtree" && slices.Contains(said, "push")
-		return isSame && said[0] == "git" && pushes
 	case said[0] != "git" || done[1] != "push" || !isSame:
 		return false
 	case said[1] == "subtree" && slices.Contains(said, "push"):

@@ -36,11 +36,3 @@ func TestAnAnnouncementCoversOnlyItsOwnRepository(t *testing.T) {
 		assert.Equal(t, c.covers, said.Covers(done, repo.Dir), "%s, done in %s", c.said, c.in)
 	}
 }
-
-func TestAGrantOfOnePushAllowsTheListingBeforeIt(t *testing.T) {
-	granted := core.GrantScope{Tool: core.ToolBash, Exact: "git push origin main"}
-	p := inSandbox(t).sandboxed(t, Scope{Grants: []core.Grant{{Scope: granted}}})
-	for remote, allowed := range map[string]bool{"origin": true, "fork": false} {
-		assert.Equal(t, allowed, p.AllowsListing(Announcements(bash("git ls-remote " + remote))[0]), remote)
-	}
-}

@@ -179,14 +179,6 @@ func (e *evaluator) evaluate(action core.Action) assessment {
 	return assessed
 }
 
-// allowsListing reports whether each policy lets the run use the remote of a listing.
-func (e *evaluator) allowsListing(listing *policy.Announcement) bool {
-	policies, err := e.current()
-	return err == nil && !slices.ContainsFunc(policies, func(one *policy.Policy) bool {
-		return !one.AllowsListing(listing)
-	})
-}
-
 func (e *evaluator) evaluateUnder(policies []*policy.Policy, action core.Action) assessment {
 	// Go from the first ancestor down to the run itself, since each is also bound by those above it.
 	assessed := assessment{ancestorsMay: make([]bool, len(policies)-1)}

@@ -68,7 +68,7 @@ func (r *run) hasPass(action core.Action) bool {
 		part := action
 		part.Command = actual.Text()
 		assessed := r.evaluator.evaluate(part)
-		if assessed.Verdict == core.Allow || r.isAllowedListing(actual, assessed.Evaluation) {
+		if assessed.Verdict == core.Allow {
 			continue
 		}
 		at := slices.IndexFunc(r.passes.open, func(one *pass) bool {
@@ -77,23 +77,12 @@ func (r *run) hasPass(action core.Action) bool {
 		if at < 0 {
 			return false
 		}
-		// The push that follows a listing needs the same pass.
-		if !actual.IsListing() {
-			used = append(used, r.passes.open[at])
-		}
+		used = append(used, r.passes.open[at])
 	}
 	for _, one := range used {
 		one.isUsed = true
 	}
-	return len(commands) > 0 && (len(used) > 0 || commands[0].IsListing())
-}
-
-// isAllowedListing reports whether a door's command is the listing before a push, of a remote that the rules let the
-// run use, and no rule asks about the listing itself.
-func (r *run) isAllowedListing(actual *policy.Announcement, verdict core.Evaluation) bool {
-	hasRule := func(part core.EvaluatedPart) bool { return part.Rule.Text != "" }
-	return actual.IsListing() && verdict.Verdict == core.Ask && !slices.ContainsFunc(verdict.Parts, hasRule) &&
-		r.evaluator.allowsListing(actual)
+	return len(used) > 0
 }
 
 // passCovers reports whether the verdict on a door's command says nothing that was not known when the pass was issued.

@@ -72,7 +72,6 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 	const (
 		main, forced = "git push origin main", "git push --force origin main"
 		tag, subtree = "git push origin refs/tags/v1 --tags", "git subtree push -P docs origin pages"
-		listing      = "git ls-remote origin"
 	)
 	allow := func(texts ...string) core.Rules { return core.Rules{Allow: rules(append(texts, "Local")...)} }
 	anyPush, toMain := rules("Bash(git push:*)"), rules("Bash(git push origin main:*)")
@@ -102,16 +101,10 @@ func TestADoorAsksOnlyAboutWhatTheAllowedCommandDidNotSay(t *testing.T) {
 		{allow(), `gh pr create --body "$(cat notes)"`, core.Ask, "gh pr create --body 'Two\nlines'", core.Allow},
 		{core.Rules{Allow: rules("Bash(git push)"), Serious: anyPush}, "git push", core.Allow, main, core.Allow},
 		{core.Rules{Ask: toMain}, "git push", core.Ask, main, core.Allow},
-		{allow(), "git push", core.Ask, listing, core.Allow},
-		{allow("Bash(git fetch:*)"), "npm run release", core.Allow, listing, core.Allow},
-		{allow("Bash(git push origin fix/*)"), "npm run release", core.Allow, listing, core.Allow},
 		{allow(), "gh pr checkout 7", core.Ask, "git fetch origin", core.Allow},
 		{allow(), "PAGER=cat GH_REPO=a/b gh pr view 7", core.Ask, "GH_REPO=a/b gh pr view 7", core.Allow},
 
 		{allow(), "npm run release", core.Allow, main, core.Ask},
-		{allow("Bash(git status)", "Bash(git push fork:*)"), "npm run release", core.Allow, listing, core.Ask},
-		{allow("Bash(git push:*)"), listing, core.Allow, "git fetch origin", core.Ask},
-		{core.Rules{Allow: anyPush, Deny: rules("Bash(git ls-remote:*)")}, "git push", core.Allow, listing, core.Deny},
 		{allow(), "git remote -v", core.Allow, "git fetch origin", core.Ask},
 		{allow(), "gh pr view 7", core.Ask, "git fetch origin", core.Ask},
 		{allow(), "GH_REPO=acme/other gh pr merge 7", core.Ask, "gh pr merge 7", core.Ask},

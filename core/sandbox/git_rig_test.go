@@ -64,19 +64,9 @@ func (m gitMachine) allowAll() {
 	m.Doors.Decide = func(context.Context, core.Action) core.Permission { return core.Permission{Allowed: true} }
 }
 
-// allowListings allows only the listing with which a push begins.
-func (m gitMachine) allowListings() {
-	m.Doors.Decide = func(_ context.Context, action core.Action) core.Permission {
-		return core.Permission{Allowed: isListing(action), Message: "Refused by the test."}
-	}
-}
-
-func isListing(action core.Action) bool { return strings.HasPrefix(action.Command, "git ls-remote ") }
-
-// asked gives the commands that the doors asked about, without those listings.
 func (m gitMachine) asked() (commands []string) {
 	for _, action := range m.Doors.Asked() {
-		if action.Route == core.ThroughDoor && !isListing(action) {
+		if action.Route == core.ThroughDoor {
 			commands = append(commands, action.Command)
 		}
 	}

@@ -160,7 +160,6 @@ func TestFetchAndPushWorkOverEachTransportWithTheLoginOutside(t *testing.T) {
 
 func TestAPushIsJudgedByTheRefsThatItMoves(t *testing.T) {
 	m := newGitMachine(t)
-	m.allowListings()
 	m.owner("git commit -q --allow-empty -m Second; git tag v1; git push -q origin main main:old v1")
 	before := m.owner("git ls-remote origin")
 	s := m.Open(core.SandboxSpec{})
@@ -193,15 +192,14 @@ func TestAPushIsJudgedByTheRefsThatItMoves(t *testing.T) {
 	assert.Contains(t, s.Run("git fetch").Output, "Refused by the test.")
 }
 
-func TestARefusedListingDoesNotReachTheRemote(t *testing.T) {
+func TestAForbiddenListingDoesNotReachTheRemote(t *testing.T) {
 	m := newGitMachine(t)
+	m.Doors.Network.Deny = []core.Rule{{Text: "Bash(git ls-remote:*)"}}
 	script, hasRun := m.trap()
 	m.owner("git config remote.origin.uploadPack 'sh " + m.Write("server/trap", script) + "'")
 	s := m.Open(core.SandboxSpec{})
 	assert.Contains(t, s.Run("git push origin main:new").Output, "Refused by the test.")
 	assert.False(t, hasRun())
-	refused := core.Crossing{Kind: core.CrossedByDoor, Text: "git ls-remote origin", Refused: true}
-	assert.Equal(t, []core.Crossing{refused}, m.Doors.Crossings())
 }
 
 func TestAllowedPushesDoWhatGitWouldDo(t *testing.T) {
@@ -233,10 +231,8 @@ func TestAllowedPushesDoWhatGitWouldDo(t *testing.T) {
 
 func TestOnlyWhatWasJudgedIsPushed(t *testing.T) {
 	m := newGitMachine(t)
-	m.Doors.Decide = func(_ context.Context, action core.Action) core.Permission {
-		if !isListing(action) {
-			m.colleague("main", "Meanwhile")
-		}
+	m.Doors.Decide = func(context.Context, core.Action) core.Permission {
+		m.colleague("main", "Meanwhile")
 		return core.Permission{Allowed: true}
 	}
 	s := m.Open(core.SandboxSpec{})
@@ -246,7 +242,6 @@ func TestOnlyWhatWasJudgedIsPushed(t *testing.T) {
 
 func TestForgedHistoryDoesNotPassForAFastForward(t *testing.T) {
 	m := newGitMachine(t)
-	m.allowListings()
 	m.owner("git commit -q --allow-empty -m Second; git push -q")
 	s := m.Open(core.SandboxSpec{})
 	// The first commit's file gets the content of a child of the second.

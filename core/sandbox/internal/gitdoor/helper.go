@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/quote"
 )
 
@@ -118,19 +119,18 @@ func (h *helper) readBatch(command, first string) ([]string, error) {
 	return nil, fmt.Errorf("git did not finish its list of refs to %s", command)
 }
 
-// list gives the remote's refs. For a push only the listing is judged here, since it shows what the push would move.
+// list gives the remote's refs. For a push nobody is asked yet, since only the listing shows what it would move.
 func (h *helper) list(forPush bool) (_ string, err error) {
 	if h.gate == nil || h.gate.address.forPush != forPush {
 		to, ok := h.repo.addressFor(h.name, h.url, forPush)
 		if !ok || h.gate != nil {
 			return "", errors.New("the remote did not have this address for this use when the run began")
 		}
+		permit := h.permitFetch
 		if forPush {
-			err = h.permit([]string{quote.Words("git", "ls-remote", to.remote)})
-		} else {
-			err = h.permitFetch(to)
+			permit = h.permitListing
 		}
-		if err != nil {
+		if err := permit(to); err != nil {
 			return "", err
 		}
 		if h.gate, err = h.openGate(to); err != nil {
@@ -162,6 +162,17 @@ func (h *helper) list(forPush bool) (_ string, err error) {
 		}
 	}
 	return reply.String(), nil
+}
+
+// permitListing lets a push read the remote's refs unless a rule forbids that. A card for it would come before the one
+// for the push, and at night in its place.
+func (s *session) permitListing(of address) error {
+	command := quote.Words("git", "ls-remote", of.remote)
+	listing := core.Action{Tool: core.ToolBash, Command: command, Route: core.ThroughDoor}
+	if s.Doors.Evaluate(listing).Verdict == core.Deny {
+		return s.permit([]string{command})
+	}
+	return nil
 }
 
 func (s *session) permitFetch(from address) error {
