@@ -35,7 +35,8 @@ type Service struct {
 func Operations() []Operation {
 	return slices.Concat(
 		statusOps, jobOps, runOps, conversationOps, pauseOps, stopOps, requestOps, grantOps, taskOps,
-		reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps, MailOperations(),
+		changeOps, changeActionOps, reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps,
+		MailOperations(),
 	)
 }
 

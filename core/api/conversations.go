@@ -8,6 +8,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/squad"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 var (
@@ -20,8 +21,10 @@ var (
 	Reply = compound("reply", OwnerOnly, reply)
 	// Continue resumes a run that a crash or a usage limit cut short. It finds the run as GetRun does.
 	Continue = change("continue", OwnerOnly, continueRun)
+	// Rerun has a team go on from the step that failed. It finds the run as GetRun does.
+	Rerun = change("rerun", OwnerOnly, rerun)
 
-	conversationOps = []Operation{FindAgent, Ask, Reply, Continue}
+	conversationOps = []Operation{FindAgent, Ask, Reply, Continue, Rerun}
 )
 
 // MaxUploadMegabytes bounds each file that goes with a Prompt.
@@ -29,9 +32,11 @@ const MaxUploadMegabytes = 20
 
 // Prompt is what the owner says to an agent.
 type Prompt struct {
-	// To is a job for Ask, and for Reply a run as GetRun finds it.
-	To   string `json:"to"`
-	Text string `json:"text"`
+	// To is a job for Ask, a run as GetRun finds it for Reply, and a change's number for ReviseChange.
+	To string `json:"to"`
+	// Revision is for ReviseChange, and means what it does in a ChangeRef.
+	Revision string `json:"revision,omitempty"`
+	Text     string `json:"text"`
 	// Files are absolute paths on the daemon's machine. They are read when the run starts.
 	Files []string `json:"files,omitempty"`
 }
@@ -116,14 +121,25 @@ func checkUpload(path string) error {
 }
 
 func continueRun(tx *opTx, typed string) (Started, error) {
+	return tx.takeUp(typed, squad.Continue, core.Say("acted.continued"))
+}
+
+func rerun(tx *opTx, typed string) (Started, error) {
+	return tx.takeUp(typed, squad.Rerun, core.Say("changes.acted_rerun"))
+}
+
+// takeUp queues a run that goes on from one which has ended.
+func (tx *opTx) takeUp(
+	typed string, queue func(*txn.Tx, core.Actor, core.Run) (core.Run, error), action core.Phrase,
+) (Started, error) {
 	run, err := tx.runToShow(typed)
 	if err != nil {
 		return Started{}, err
 	}
-	next, err := squad.Continue(tx.Tx, tx.by, run)
+	next, err := queue(tx.Tx, tx.by, run)
 	if err != nil {
 		return Started{}, err
 	}
 	tx.RefreshReport()
-	return tx.started(next, core.Say("acted.continued").With("Job", next.Job), ""), nil
+	return tx.started(next, action.With("Job", next.Job), ""), nil
 }

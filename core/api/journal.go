@@ -34,6 +34,7 @@ type Event struct {
 	Job     string         `json:"job,omitempty"`
 	Run     core.RunID     `json:"run,string,omitempty"`
 	Request core.RequestID `json:"request,omitempty"`
+	Change  core.ChangeID  `json:"change,string,omitempty"`
 	// By is zero for what Veglia or a run did by itself.
 	By   Person `json:"by,omitzero"`
 	Text string `json:"text"`
@@ -82,7 +83,7 @@ func listJournal(tx *opTx, listing JournalListing) ([]Event, error) {
 		}
 		return Event{
 			ID: event.ID, At: event.At, Kind: event.Kind, Job: event.Job, Run: event.Run, Request: event.Request,
-			By: personOf(event.By), Text: tx.printer.Say(what),
+			Change: event.Change, By: personOf(event.By), Text: tx.printer.Say(what),
 		}
 	}), nil
 }
@@ -110,6 +111,8 @@ func (tx *opTx) describe(event core.Event) (what core.Phrase, detail string) {
 		return core.Say("journal.denied"), tx.printer.Say(event.Text)
 	case core.SandboxCrossed:
 		return event.Crossing.Label(), event.Crossing.Text
+	case core.ChangeSettled:
+		return core.Say("changes.journal_settled").With("Change", event.Change.String()), ""
 	case core.NoticeHeld:
 		return core.Say("journal.held"), tx.printer.Say(event.Text)
 	case core.NoticeSetAside:

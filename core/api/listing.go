@@ -14,7 +14,7 @@ type Listing struct {
 	Skip int    `json:"skip,omitempty"`
 	// Limit is zero for no limit.
 	Limit int `json:"limit,omitempty"`
-	// Before, if set, begins a list of runs or of events below that id. Unlike Skip, it reads nothing that it
+	// Before, if set, begins a list of runs, changes or events below that id. Unlike Skip, it reads nothing that it
 	// leaves out.
 	Before uint64 `json:"before,string,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	changes "github.com/veglia-bot/veglia/core/change"
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
@@ -152,6 +153,30 @@ func (e WhichRunError) Error() string { return e.Unwrap().Error() }
 // Unwrap gives the phrase, for a front end that offers no choice.
 func (e WhichRunError) Unwrap() error { return core.Say("error.which_run").Counting(len(e.Runs)) }
 
+// changeToShow finds the change to show. Text that is no number means the newest that waits, or else the newest, of a
+// job or of all.
+func (tx *opTx) changeToShow(ref ChangeRef) (core.Change, error) {
+	if id, isNumber := core.ParseNumber[core.ChangeID](ref.ID); isNumber {
+		change, err := changes.Find(tx.Tx, id)
+		if err == nil && !strings.HasPrefix(change.Revision.Tip(), ref.Revision) {
+			err = ErrRevised.With("Change", id.String())
+		}
+		return change, err
+	}
+	job, err := tx.jobOrAll(ref.ID)
+	if err != nil {
+		return core.Change{}, err
+	}
+	isOfJob := func(change core.Change) bool { return job == "" || core.SameName(change.Job, job) }
+	if change, found := core.First(where(tx.Changes().NewestIn(core.WaitingChanges), isOfJob)); found {
+		return change, nil
+	}
+	if change, found := core.First(tx.changesOf(job, 0)); found {
+		return change, nil
+	}
+	return core.Change{}, core.Say("changes.none")
+}
+
 func (tx *opTx) findRequest(typed string) (core.Request, error) {
 	request, found := tx.Requests().Get(core.ParseRequestID(typed))
 	if !found {
@@ -160,7 +185,7 @@ func (tx *opTx) findRequest(typed string) (core.Request, error) {
 	return request, nil
 }
 
-// parseID reads the number of a task, a grant or a report.
+// parseID reads the number of a task, a grant, a change or a report.
 func parseID[ID ~uint64](typed string) (ID, error) {
 	id, isNumber := core.ParseNumber[ID](typed)
 	if !isNumber {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/change/view"
+	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -37,6 +39,13 @@ type Run struct {
 	Parent   core.RunID `json:"parent,string,omitempty"`
 	// Troubles are what it lacked or lost, whatever its status.
 	Troubles []string `json:"troubles,omitempty"`
+	// Change is what its squad left in its private copy. ChangeState says where that stands now, and ChangeProblem that
+	// something went wrong with it or keeps it from landing.
+	Change        core.ChangeID `json:"change,string,omitempty"`
+	ChangeState   string        `json:"change_state,omitempty"`
+	ChangeProblem bool          `json:"change_problem,omitempty"`
+	// CanRerun says that its team can go on from this step. Only GetRun sets it.
+	CanRerun bool `json:"can_rerun,omitempty"`
 	// Name is a step's or a child's.
 	Name         string `json:"name,omitempty"`
 	BetweenSteps bool   `json:"between_steps,omitempty"`
@@ -61,7 +70,7 @@ type Squad struct {
 	Pending []Request `json:"pending"`
 }
 
-// RunRecord is the record of a stored run.
+// RunRecord is the record of a stored run, without its change.
 func RunRecord(printer locales.Printer, run core.Run) Run {
 	var troubles []string
 	for _, trouble := range run.Troubles {
@@ -76,10 +85,23 @@ func RunRecord(printer locales.Printer, run core.Run) Run {
 	}
 }
 
-// ResultRecord is RunRecord for a run that stands for its squad's result. Its Troubles also have those of the earlier
+func recordWithChange(store *core.Tx, printer locales.Printer, run core.Run) Run {
+	record := RunRecord(printer, run)
+	if run.Change == 0 || run.Parent != 0 || run.Started.IsZero() {
+		return record
+	}
+	if change, isShown := store.ChangeOf(run); isShown {
+		record.Change, record.ChangeState = change.ID, printer.Say(view.State(change))
+		// A team's earlier step has no part in the landing.
+		record.ChangeProblem = view.HasProblem(change) && (change.Run == run.ID || run.Step >= run.Steps-1)
+	}
+	return record
+}
+
+// ResultRecord is the record of a run that stands for its squad's result. Its Troubles also have those of the earlier
 // steps, of the runs that it resumed and of their children, so that a last step which went well hides none.
 func ResultRecord(tx *core.Tx, printer locales.Printer, run core.Run) Run {
-	record := RunRecord(printer, run)
+	record := recordWithChange(tx, printer, run)
 	if run.Parent != 0 || !run.Status.HasEnded() {
 		return record
 	}
@@ -98,7 +120,7 @@ func ResultRecord(tx *core.Tx, printer locales.Printer, run core.Run) Run {
 	return record
 }
 
-func (tx *opTx) runRecord(run core.Run) Run { return RunRecord(tx.printer, run) }
+func (tx *opTx) runRecord(run core.Run) Run { return recordWithChange(tx.records(), tx.printer, run) }
 
 func momentOf(run core.Run) time.Time {
 	return cmp.Or(run.Started, run.NotBefore, run.Slot, run.Created)
@@ -121,7 +143,9 @@ func listRuns(tx *opTx, listing Listing) ([]Run, error) {
 
 func getRun(tx *opTx, typed string) (Run, error) {
 	run, err := tx.runToShow(typed)
-	return tx.runRecord(run), err
+	record := tx.runRecord(run)
+	record.CanRerun = squad.CanRerun(tx.records(), run)
+	return record, err
 }
 
 func getSquad(tx *opTx, typed string) (Squad, error) {

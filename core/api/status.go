@@ -27,6 +27,8 @@ type Status struct {
 	Running int `json:"running"`
 	Queued  int `json:"queued"`
 	Pending int `json:"pending"`
+	// WaitingChanges counts the changes that wait for the owner.
+	WaitingChanges int `json:"waiting_changes"`
 	// Outbox counts the notices still to be delivered, of which Held wait for quiet hours to end. The
 	// oldest of the others has waited since OutboxSince.
 	Outbox      int       `json:"outbox"`
@@ -112,7 +114,8 @@ func getStatus(tx *opTx, _ None) (Status, error) {
 		Now: tx.Now, PauseState: paused, Quiet: !quietUntil.IsZero(), QuietUntil: quietUntil,
 		Running: tx.Runs().Count(core.LiveRuns), Queued: tx.Runs().Count(core.QueuedRuns),
 		Pending: tx.Requests().Count(core.OpenRequests), OpenTasks: tx.Tasks().Count(core.OpenTasks),
-		Outbox: backlog.Waiting + backlog.Held, OutboxSince: backlog.Oldest,
+		WaitingChanges: tx.Changes().Count(core.WaitingChanges),
+		Outbox:         backlog.Waiting + backlog.Held, OutboxSince: backlog.Oldest,
 		Held: backlog.Held, SetAside: backlog.SetAside,
 		Cost: today.Cost.Dollars, Spent: today.Cost, Budget: tx.Config.DailyBudget,
 		Jobs: len(tx.Config.Jobs), NextReport: tx.Preferences.ReportAt.Next(tx.Now),

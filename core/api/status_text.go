@@ -23,6 +23,7 @@ func (s Status) Figures(printer locales.Printer, when func(time.Time) string) (l
 	addIf(true, core.Say("overview.running").Counting(s.Running))
 	addIf(s.Queued > 0, core.Say("overview.queued").Counting(s.Queued))
 	addIf(true, core.Say("overview.pending").Counting(s.Pending))
+	addIf(s.WaitingChanges > 0, core.Say("changes.waiting_count").Counting(s.WaitingChanges))
 	addIf(s.OpenTasks > 0, core.Say("overview.open_tasks").Counting(s.OpenTasks))
 	addIf(true, core.Say("overview.jobs").Counting(s.Jobs))
 	addIf(s.Budget == 0, core.Say("overview.spent").With("Cost", spent))

@@ -30,7 +30,7 @@ jobs:
 
 var ownerToolNames = []string{
 	"squad_settings", "pause", "resume", "stopAll", "tasks_report",
-	"status", "list_jobs", "list_runs", "list_tasks", "list_requests",
+	"status", "list_jobs", "list_runs", "list_tasks", "list_requests", "list_changes", "change_diff",
 }
 
 func record[Record any](t *testing.T, session *sdk.ClientSession, tool, arguments string) (record Record) {

@@ -100,7 +100,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Talking to agents", a.conversationCommands())
 	group("Stopping", a.stopCommands())
 	group("Permissions", a.requestCommands(), a.grantCommands(), []*cobra.Command{a.policyCommand()})
-	group("The morning", a.reportCommands(), a.taskCommands())
+	group("The morning", a.reportCommands(), a.changeCommands(), a.taskCommands())
 	group("Other agents", []*cobra.Command{a.mailCommand(), a.mcpCommand()})
 	group("Other machines", []*cobra.Command{a.workerCommand(), a.natsCommand()})
 	group("Keeping it safe", a.backupCommands())

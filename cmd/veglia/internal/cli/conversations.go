@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) conversationCommands() []*cobra.Command {
-	return []*cobra.Command{a.askCommand(), a.replyCommand(), a.continueCommand()}
+	return []*cobra.Command{a.askCommand(), a.replyCommand(), a.continueCommand(), a.rerunCommand()}
 }
 
 func (a *app) askCommand() *cobra.Command {
@@ -30,10 +30,12 @@ func (a *app) askCommand() *cobra.Command {
 func (a *app) replyCommand() *cobra.Command {
 	return a.conversationCommand(api.Reply, &cobra.Command{
 		Use: "reply RUN TEXT", Short: "Go on with a run's conversation, and print the answer; a job's name will do",
-		Args: namingRun(cobra.MinimumNArgs(2)),
-	}, func(_ context.Context, args []string) (api.Prompt, error) {
-		return api.Prompt{To: args[0], Text: strings.Join(args[1:], " ")}, nil
-	})
+		Args: namingRecord(cobra.MinimumNArgs(2)),
+	}, firstNamesRecipient)
+}
+
+func firstNamesRecipient(_ context.Context, args []string) (api.Prompt, error) {
+	return api.Prompt{To: args[0], Text: strings.Join(args[1:], " ")}, nil
 }
 
 // conversationCommand adds the flags and the body to a command that starts an attended squad and waits for its
@@ -64,21 +66,25 @@ func (a *app) conversationCommand(
 		case *noWait:
 			return a.showStarted(started)
 		}
-		a.note(core.Say("cli.awaiting").With("Job", started.Job).With("Run", started.ID.String()))
-		return a.showAnswer(ctx, started.ID)
+		return a.showAnswer(ctx, started)
 	})
 	return command
 }
 
-// showAnswer waits for a run's squad to end and prints its last message. It fails unless the squad is done.
-func (a *app) showAnswer(ctx context.Context, first core.RunID) error {
-	run, err := a.awaitSquad(ctx, first)
+// showAnswer waits for a run's squad to end and prints its last message, with a note on its change. It fails unless
+// the squad is done.
+func (a *app) showAnswer(ctx context.Context, started api.Started) error {
+	a.note(core.Say("cli.awaiting").With("Job", started.Job).With("Run", started.ID.String()))
+	run, err := a.awaitSquad(ctx, started.ID)
 	if err != nil {
 		return err
 	}
 	if err := a.show(run, func() {
 		if run.Summary != "" {
 			a.print(run.Summary)
+		}
+		if run.Change != 0 {
+			a.noteText(a.words(run.ChangeStanding()) + " veglia changes show " + run.Change.String())
 		}
 	}); err != nil || run.Status == core.RunDone {
 		return err
@@ -122,11 +128,19 @@ func (a *app) statusOf(run api.Run) core.Phrase {
 }
 
 func (a *app) continueCommand() *cobra.Command {
+	return a.takeUpCommand(api.Continue,
+		"continue RUN", "Resume a run that a crash or a usage limit cut short; a job's name will do")
+}
+
+func (a *app) rerunCommand() *cobra.Command {
+	return a.takeUpCommand(api.Rerun, "rerun RUN", "Have a team go on from the step that failed; a job's name will do")
+}
+
+func (a *app) takeUpCommand(op api.Op[string, api.Started], use, short string) *cobra.Command {
 	return &cobra.Command{
-		Use: "continue RUN", Short: "Resume a run that a crash or a usage limit cut short; a job's name will do",
-		Args: namingRun(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
+		Use: use, Short: short, Args: namingRecord(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
-			started, err := control.Call(ctx, a.client, api.Continue, args[0])
+			started, err := control.Call(ctx, a.client, op, args[0])
 			if err != nil {
 				return err
 			}

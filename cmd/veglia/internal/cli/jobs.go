@@ -59,17 +59,23 @@ func (a *app) jobRow(job api.Job) []string {
 }
 
 func (a *app) runCommand() *cobra.Command {
-	return &cobra.Command{
+	var wait bool
+	command := &cobra.Command{
 		Use: "run JOB", Short: "Start a job now, and return",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			started, err := control.Call(ctx, a.client, api.StartJob, args[0])
-			if err != nil {
+			switch {
+			case err != nil:
 				return err
+			case wait:
+				return a.showAnswer(ctx, started)
 			}
 			return a.showStarted(started)
 		}),
 	}
+	command.Flags().BoolVar(&wait, "wait", false, "return only when the squad has ended, and print its result")
+	return command
 }
 
 func (a *app) showStarted(started api.Started) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/change/view"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -76,7 +77,7 @@ func commandFor(press core.Press) string {
 	case core.PressCloseTask:
 		return "tasks close " + press.Target
 	}
-	return ""
+	return view.Command(press)
 }
 
 func (a *app) diaryCommand() *cobra.Command {

@@ -67,10 +67,11 @@ func (a *app) runRow(run api.Run) []string {
 	if !run.Spent.IsZero() {
 		cost = printer.Cost(run.Spent)
 	}
-	if len(run.Troubles) > 0 {
+	if len(run.Troubles) > 0 || run.ChangeProblem {
 		status += " (!)"
 	}
 	detail := excerpt(cmp.Or(run.Reason, strings.Join(run.Troubles, "; "), run.Summary, run.Activity))
+	detail = strings.TrimSpace(a.words(run.ChangeStanding()) + " " + detail)
 	return []string{run.ID.String(), name, status, a.moment(run.At), took, cost, detail}
 }
 
@@ -87,7 +88,7 @@ func (a *app) logsCommand() *cobra.Command {
 	var follow bool
 	command := &cobra.Command{
 		Use: "logs RUN", Short: "Print a run's log; a job's name will do",
-		Args: namingRun(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
+		Args: namingRecord(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			run, err := control.Call(ctx, a.client, api.GetRun, args[0])
 			// A log is needed most after a crash, so a run's number still works when no daemon answers.

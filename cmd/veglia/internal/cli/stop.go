@@ -61,7 +61,7 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop RUN", Short: "End a run and all under it, or cancel a queued one; a job's name will do",
-		Args: namingRun(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
+		Args: namingRecord(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			stopped, err := control.Call(ctx, a.client, api.Stop, args[0])
 			if err != nil {

@@ -46,12 +46,12 @@ func showUsageOnBadArguments(command *cobra.Command) {
 	}
 }
 
-// namingRun adds to a check of the arguments that the first is not empty. The API takes no text to mean any
-// job's run, which is not what a script with an unset variable wants.
-func namingRun(check cobra.PositionalArgs) cobra.PositionalArgs {
+// namingRecord adds to a check of the arguments that the first is not empty. The API takes no text to mean the
+// latest run or change, which is not what a script with an unset variable wants.
+func namingRecord(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return cobra.MatchAll(check, func(_ *cobra.Command, args []string) error {
 		if strings.TrimSpace(args[0]) == "" {
-			return errors.New("no run is named")
+			return errors.New("nothing is named")
 		}
 		return nil
 	})
