@@ -80,6 +80,7 @@ func (t Trusted) Stream(ctx context.Context, input io.Reader, output io.Writer, 
 	command := exec.CommandContext(ctx, "git", slices.Concat(trustedOptions, args)...)
 	command.Dir, command.Env, command.WaitDelay = t.Dir, t.environment(), pipeTimeLimit
 	command.Stdin, command.Stdout, command.Stderr = input, output, stderr
+	detach(command)
 	err := command.Run()
 	for len(args) > 2 && args[0] == "-c" {
 		args = args[2:]
