@@ -1,0 +1,204 @@
+package landing
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/system/git"
+)
+
+// noPrompts keep git, SSH and the credential manager from opening a window, and end a transfer that has stalled.
+var noPrompts = []string{
+	"GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
+	"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60",
+}
+
+// repository is the owner's, as seen from the checkout that has the job's folder.
+type repository struct {
+	git.Trusted
+	checkout  *git.Repo
+	commonDir string
+	settings  git.Settings
+	queues    *Queues
+	// made are the commits that this landing has made, so that the same draft gives the same commit.
+	made map[draft]string
+	// trees are those of the commits that have been seen.
+	trees map[string]string
+}
+
+func openRepository(ctx context.Context, queues *Queues, request Request) (*repository, error) {
+	dir := request.Order.Revision.Repository
+	gone := core.Say("landing.no_repository").With("Dir", dir)
+	checkout, err := git.Open(dir)
+	// Open also finds a repository above the folder.
+	if err != nil || !isSameFile(checkout.Root, dir) {
+		return nil, gone
+	}
+	commonDir, err := filepath.EvalSymlinks(checkout.CommonDir())
+	if err != nil {
+		return nil, gone
+	}
+	r := &repository{
+		Trusted:  git.Trusted{Dir: checkout.Root, Environ: request.Environ, Variables: noPrompts},
+		checkout: checkout, commonDir: commonDir, queues: queues,
+		made: map[draft]string{}, trees: map[string]string{},
+	}
+	listing, err := r.Output(ctx, "", "config", "--list", "-z")
+	for _, entry := range fields(listing) {
+		key, value, hasValue := strings.Cut(entry, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		r.settings = append(r.settings, git.NewSetting(key, value))
+	}
+	return r, err
+}
+
+func isSameFile(one, other string) bool {
+	first, err := os.Stat(one)
+	second, otherErr := os.Stat(other)
+	return err == nil && otherErr == nil && os.SameFile(first, second)
+}
+
+// isOn reads a boolean setting.
+func (r *repository) isOn(key string, byDefault bool) bool {
+	if r.settings.Values(key) == nil {
+		return byDefault
+	}
+	return r.settings.Last(key).IsTrue()
+}
+
+// check refuses a revision whose commits are gone, or whose names git could take for something else.
+func (r *repository) check(ctx context.Context, revision core.Revision) error {
+	commits := []string{revision.Base, revision.Head, revision.Tip()}
+	if slices.ContainsFunc(commits, func(hash string) bool { return !isHash(hash) }) ||
+		r.readTrees(ctx, commits...) != nil {
+		return core.Say("landing.no_commits").With("Dir", revision.Repository)
+	}
+	return nil
+}
+
+func isHash(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// branchRef gives the full name of a branch. It refuses the characters with a meaning in a refspec or a revision.
+func branchRef(branch string) (string, error) {
+	isSpecial := func(char rune) bool { return char <= ' ' || strings.ContainsRune(`~^:?*[\`, char) }
+	if branch == "" || strings.ContainsFunc(branch, isSpecial) || strings.Contains(branch, "@{") {
+		return "", core.Say("landing.bad_branch").With("Branch", branch)
+	}
+	return "refs/heads/" + branch, nil
+}
+
+// tipOf gives the commit of a ref, which is empty if there is no such ref.
+func (r *repository) tipOf(ctx context.Context, ref string) (string, error) {
+	listing, err := r.Line(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(tree)", ref)
+	for line := range strings.Lines(listing) {
+		if words := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(words) == 3 && words[0] == ref {
+			r.trees[words[1]] = words[2]
+			return words[1], err
+		}
+	}
+	return "", err
+}
+
+// readTrees fills r.trees for some commits.
+func (r *repository) readTrees(ctx context.Context, commits ...string) error {
+	commits = slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return r.trees[commit] != "" })
+	if len(commits) == 0 {
+		return nil
+	}
+	input := strings.Join(commits, "^{tree}\n") + "^{tree}\n"
+	output, err := r.Output(ctx, input, "cat-file", "--batch-check=%(objectname)")
+	if err != nil {
+		return err
+	}
+	for i, tree := range strings.SplitN(strings.TrimSpace(output), "\n", len(commits)) {
+		if !isHash(tree) {
+			return fmt.Errorf("the commit %s is not in the repository", commits[i])
+		}
+		r.trees[commits[i]] = tree
+	}
+	return nil
+}
+
+// contains reports whether a commit is a tip or one of its ancestors.
+func (r *repository) contains(ctx context.Context, tip, commit string) (bool, error) {
+	if tip == commit || tip == "" {
+		return tip != "", nil
+	}
+	_, err := r.Line(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+	if git.HasStatus(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// keptRefs is the start of the refs that keep a change's replays from being pruned.
+func keptRefs(id core.ChangeID) string { return "refs/veglia-kept/" + id.String() + "/" }
+
+// keptRef names one of them, and removes the lock that a crash may have left on it. Only the order under way on the
+// change writes these refs.
+func (l *landing) keptRef(name string) string {
+	ref := keptRefs(l.Order.Change) + name
+	os.Remove(filepath.Join(l.repo.commonDir, ref+".lock"))
+	return ref
+}
+
+// ensureRecord comes before a kept ref is written, since Forget finds the repository through the record.
+func (l *landing) ensureRecord() error {
+	if _, err := os.Stat(l.recordPath(l.Order.Change)); err != nil {
+		return l.save(l.record)
+	}
+	return nil
+}
+
+// keep points one of the change's kept refs at a commit.
+func (l *landing) keep(ctx context.Context, name, commit string) error {
+	if err := l.ensureRecord(); err != nil {
+		return err
+	}
+	_, err := l.repo.Line(ctx, "update-ref", l.keptRef(name), commit)
+	return err
+}
+
+func dropKept(ctx context.Context, dir string, id core.ChangeID) error {
+	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
+		return nil
+	}
+	repo := git.Trusted{Dir: dir, Environ: os.Environ()}
+	commands, err := repo.Output(ctx, "", "for-each-ref", "--format=delete %(refname)", keptRefs(id))
+	if err == nil && commands != "" {
+		_, err = repo.Output(ctx, commands, "update-ref", "--stdin")
+	}
+	return err
+}
+
+// fields splits output in which each field ends with a NUL.
+func fields(output string) []string {
+	if output == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
+}
+
+// naming adds the first of some files to a phrase, as Files.
+func naming(phrase core.Phrase, files []string) core.Phrase {
+	const most, longest = 5, 200
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	var names []string
+	for _, file := range files[:min(len(files), most)] {
+		names = append(names, literal.Line(file, longest))
+	}
+	if len(files) > most {
+		names = append(names, "…")
+	}
+	return phrase.With("Files", strings.Join(names, ", "))
+}
