@@ -65,7 +65,7 @@ func (m copyMachine) open(folder string, allow, deny []string) judged {
 		for _, value := range evaluation.Reason.Vars {
 			said += " " + value.Text
 		}
-		return core.Permission{Allowed: evaluation.Verdict == core.Allow || isListing(action), Message: said}
+		return core.Permission{Allowed: evaluation.Verdict == core.Allow, Message: said}
 	}
 	reach, _ := made.Reach()
 	return judged{m.Open(core.SandboxSpec{
