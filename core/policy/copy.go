@@ -131,3 +131,27 @@ func NamedFiles(rules core.Rules, dir, home string) (names []string) {
 	}
 	return core.Unique(names)
 }
+
+// agentFiles are what an owner may keep in a project for their agent, without git tracking it.
+var agentFiles = []string{
+	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".claude/CLAUDE.md",
+	".claude/settings.json", ".claude/settings.local.json", ".claude/rules", ".claude/skills", ".claude/commands",
+	".claude/agents", ".agents", ".codex", ".gemini",
+}
+
+// AgentFiles lists the settings and instructions that agents find in a folder, and above it in its checkout. A private
+// copy needs them all, since they hold prohibitions too.
+func AgentFiles(dir string) (names []string) {
+	dir = disk.Real(dir)
+	for top := disk.FindRepo(dir).Root; paths.Within(top, dir); dir = filepath.Dir(dir) {
+		for _, name := range agentFiles {
+			if name = filepath.Join(dir, name); paths.HasEntry(name) {
+				names = append(names, name)
+			}
+		}
+		if dir == top {
+			break
+		}
+	}
+	return names
+}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
 	"github.com/veglia-bot/veglia/core/system/credential"
+	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -96,7 +98,8 @@ func (p *Policy) findSensitiveFiles() *sensitiveFiles {
 		return keys
 	}
 	s.private = inCheckout(p.places.private)
-	s.steering = inCheckout(slices.Concat(p.places.steering, namedByGit(s.top), linkTargets(s.top, steeringPaths)))
+	s.steering = inCheckout(slices.Concat(
+		p.places.steering, namedByGit(s.top, p.anchors.Home), linkTargets(s.top, steeringPaths)))
 	for _, list := range p.prohibitions() {
 		for _, one := range list.edits {
 			if one.Spec != "" {
@@ -109,22 +112,25 @@ func (p *Policy) findSensitiveFiles() *sensitiveFiles {
 }
 
 // namedByGit lists the hooks of the owner's checkout, what they link to, and the files that its settings include.
-func namedByGit(top string) (named []string) {
+func namedByGit(top, home string) (named []string) {
+	repo, err := git.Open(top)
+	if err != nil {
+		return nil
+	}
 	// If git cannot say, the usual folders of hooks are still known by their names.
-	folder, _ := disk.AskGit(top, "rev-parse", "--git-path", "hooks")
-	if len(folder) > 0 {
-		hooks := strings.TrimSuffix(folder[0], "\n")
-		named = append(named, disk.Abs(top, hooks), disk.Resolve(top, hooks).Real)
-		entries, _ := os.ReadDir(named[1])
-		for _, entry := range entries {
-			named = append(named, disk.Resolve(named[1], entry.Name()).Real)
-		}
+	settings, _ := git.ReadSettings(context.Background(), nil, repo.GitDir)
+	hooks := cmp.Or(settings.Last("core.hooksPath").Value, filepath.Join(repo.CommonDir(), "hooks"))
+	if rest, isInHome := strings.CutPrefix(hooks, "~/"); isInHome {
+		hooks = filepath.Join(home, rest)
 	}
-	origins, _ := disk.AskGit(top, "config", "--list", "-z", "--show-origin", "--name-only")
-	for _, origin := range core.Unique(origins) {
-		if file, isFile := strings.CutPrefix(origin, "file:"); isFile {
-			named = append(named, disk.Resolve(top, file).Real)
-		}
+	folder := disk.Resolve(top, hooks).Real
+	named = []string{disk.Abs(top, hooks), folder}
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		named = append(named, disk.Resolve(folder, entry.Name()).Real)
 	}
-	return named
+	for _, one := range settings {
+		named = append(named, disk.Resolve(top, one.File).Real)
+	}
+	return core.Unique(named)
 }

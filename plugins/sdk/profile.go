@@ -30,6 +30,10 @@ func (p Profile) Cmd(ctx context.Context, defaultCommand string, args ...string)
 	return cmd
 }
 
+// OriginalDirVariable is in a profile's Env for a run that works in a private copy. It has the real path of the job's
+// folder in the owner's checkout, by which the agent's own settings know the project. A sandbox does not show it.
+const OriginalDirVariable = "VEGLIA_ORIGINAL_DIR"
+
 // Getenv is a variable as the agent's program will see it.
 func (p Profile) Getenv(name string) string {
 	for _, entry := range slices.Backward(p.Env) {

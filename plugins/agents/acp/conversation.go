@@ -59,6 +59,9 @@ func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor s
 		output.untrusted = whyUntrusted(profile, work.Dir)
 		work.MCPServers = slices.Concat(work.MCPServers, standIns(profile, work))
 	}
+	if isGemini(profile) && output.untrusted == "" {
+		launch.Env = append(launch.Env, trustInCopy(profile)...)
+	}
 	program, err := agentproc.Start(ctx, profile, launch, output)
 	if err != nil {
 		return nil, err

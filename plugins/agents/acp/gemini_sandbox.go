@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -61,7 +60,7 @@ func launchInSandbox(profile sdk.Profile, work sdk.Work) (agentproc.Launch, erro
 	// Gemini CLI would start again inside its own sandbox, if it has one.
 	launch := agentproc.Launch{Env: append(blankedVariables(profile, work.Dir), "GEMINI_SANDBOX=false")}
 	if whyUntrusted(profile, work.Dir) != "" {
-		launch.Env = append(launch.Env, "GEMINI_CLI_TRUST_WORKSPACE=false")
+		launch.Env = append(launch.Env, trustVariable+"=false")
 	}
 
 	// Before any session it starts all of the owner's MCP servers, beside its login. So it is started in a trusted
@@ -71,9 +70,7 @@ func launchInSandbox(profile sdk.Profile, work sdk.Work) (agentproc.Launch, erro
 	for _, name := range readGeminiSettings(profile, work.Dir).allPrograms {
 		servers[name] = map[string]string{"command": ""}
 	}
-	trusted := map[string]string{}
-	owners := filepath.Join(geminiHome(profile), "trustedFolders.json")
-	decodeGemini(cmp.Or(profile.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), owners), &trusted)
+	trusted := trustedFolders(profile)
 	trusted[launch.Dir] = "TRUST_FOLDER"
 	trustedFile := filepath.Join(work.Sandbox.PrivateTemp, "trustedFolders.json")
 	launch.Env = append(launch.Env, "GEMINI_CLI_TRUSTED_FOLDERS_PATH="+trustedFile)

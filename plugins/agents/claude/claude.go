@@ -68,7 +68,7 @@ func (agent) Work(
 	var project project
 	if !work.NoTools {
 		var err error
-		project, err = prepareProject(work, configDir(profile), tracker)
+		project, err = prepareProject(profile, work, tracker)
 		defer project.remove()
 		if err != nil {
 			return agentproc.Failed(fmt.Errorf("cannot hand the project's skills to the agent: %w", err)), nil

@@ -33,9 +33,9 @@ type project struct {
 var textPatterns = []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md", "agents/*.md", "agents/*/*.md"}
 
 // prepareProject gathers the texts for dir. The caller must call remove on the result, even after an error.
-func prepareProject(work sdk.Work, userDir string, tracker *agentproc.CallTracker) (project, error) {
-	dir := work.Dir
-	p := project{folders: append([]string{dir}, foldersAbove(dir, userDir)...), tracker: tracker}
+func prepareProject(profile sdk.Profile, work sdk.Work, tracker *agentproc.CallTracker) (project, error) {
+	dir, userDir := work.Dir, configDir(profile)
+	p := project{folders: append([]string{dir}, foldersAbove(profile, dir)...), tracker: tracker}
 	if work.Sandbox != nil {
 		p.temp = work.Sandbox.PrivateTemp
 	}
@@ -72,9 +72,14 @@ func textsIn(folder, pattern string) []string {
 }
 
 // foldersAbove lists the folders above dir that have instructions, nearest first.
-func foldersAbove(dir, userDir string) (folders []string) {
-	for folder := dir; filepath.IsAbs(folder) && folder != filepath.Dir(folder); {
-		if folder = filepath.Dir(folder); len(instructionsIn(folder, userDir)) > 0 {
+// Above the top of a private copy, they are those above the owner's checkout.
+func foldersAbove(profile sdk.Profile, dir string) (folders []string) {
+	inRepository, original := agentproc.ProjectFolders(dir), profile.Getenv(sdk.OriginalDirVariable)
+	for folder := dir; filepath.IsAbs(folder) && folder != filepath.Dir(folder); original = filepath.Dir(original) {
+		if filepath.IsAbs(original) && folder == inRepository[len(inRepository)-1] {
+			folder = original
+		}
+		if folder = filepath.Dir(folder); len(instructionsIn(folder, configDir(profile))) > 0 {
 			folders = append(folders, folder)
 		}
 	}

@@ -23,7 +23,7 @@ func addSandboxNeeds(setup *sdk.Setup, profile sdk.Profile, dir string, plugins 
 	for _, folder := range agentproc.ProjectFolders(dir) {
 		setup.Skills = append(setup.Skills, filepath.Join(folder, ".claude", "skills"))
 	}
-	for _, folder := range foldersAbove(dir, userDir) {
+	for _, folder := range foldersAbove(profile, dir) {
 		setup.Steering = append(setup.Steering, instructionsIn(folder, userDir)...)
 	}
 }
