@@ -20,8 +20,10 @@ type LaunchSpec struct {
 	Run RunID
 	Job string
 	// Dir is the folder in which the run works.
-	Dir     string
-	Profile Profile
+	Dir string
+	// OriginalDir is the real path of that folder in the owner's checkout, if Dir is in a private copy.
+	OriginalDir string
+	Profile     Profile
 	// Rules are the run's own, and then those of its ancestors, nearest first. All of them bind it.
 	Rules []Rules
 	// Files are the paths of the files that the owner sent. They are outside Dir, and the agent must be able

@@ -26,11 +26,15 @@ type copyMachine struct {
 
 // newCopyMachine runs a script as the owner before it makes the copy.
 func newCopyMachine(t *testing.T, script string) copyMachine {
-	m := copyMachine{gitMachine: newGitMachine(t)}
+	return withCopy(newGitMachine(t), script)
+}
+
+func withCopy(owners gitMachine, script string) copyMachine {
+	m := copyMachine{gitMachine: owners}
 	m.isLinked = m.Sandboxes().View(core.Profile{}, core.AgentSetup{}).Temp != ""
 	m.owner(script)
 	for _, name := range []string{"db", "copies/jobs/a/index", "copies/jobs/b/work/app/file", "copies/mirrors/other/x"} {
-		m.Write("data/"+name, dummy)
+		m.Write(filepath.Join(strings.TrimPrefix(m.Data, m.Home), name), dummy)
 	}
 	m.place = core.CopyPlace{
 		Root: m.Data + "/copies/jobs/a/work/app", Mirror: m.Data + "/copies/mirrors/app", Original: m.Project,
@@ -123,6 +127,35 @@ func TestACopyIsAllThatARunHasOfTheDataFolderAndOfTheCheckout(t *testing.T) {
 			assert.Empty(t, m.troubles())
 		})
 	}
+}
+
+func TestACopyWorksWhereTheCheckoutHoldsTheDataFolder(t *testing.T) {
+	t.Parallel()
+	owners := newGitMachine(t)
+	owners.Data = owners.Project + "/data"
+	m := withCopy(owners, "echo "+dummy+" >draft")
+	j := m.open("", []string{"Edit(~/**)", "Bash"}, nil)
+
+	inside(t, j.Sandbox, "echo two >file; git commit -qam Second; git push -q")
+	tried := j.Run("cat " + m.Data + "/db " + m.Project + "/draft; echo x >" + m.Project + "/file")
+	assert.NotContains(t, tried.Output, dummy)
+	assert.Equal(t, "one\n", textOf(t, m.Project, "file"))
+	assert.Equal(t, "Second", m.pushed("main"))
+}
+
+func TestNoRuleShowsTheGitFolderOfALinkedCheckoutToItsCopy(t *testing.T) {
+	t.Parallel()
+	owners := newGitMachine(t)
+	owners.owner("git worktree add -q ../tree")
+	gitDir := owners.Project + "/.git"
+	owners.Project = owners.Home + "/code/tree"
+	m := withCopy(owners, ":")
+	j := m.open("", []string{"Edit(~/code/**)", "Bash"}, nil)
+
+	inside(t, j.Sandbox, "echo two | tee file >"+filepath.Dir(gitDir)+"/made; git commit -qam Second; git push -q")
+	j.Run("echo x >" + gitDir + "/made")
+	assert.NoFileExists(t, gitDir+"/made")
+	assert.Equal(t, "Second", m.pushed("tree"))
 }
 
 func TestTwoCopiesOfOneSquadEachHaveTheirOwnLink(t *testing.T) {

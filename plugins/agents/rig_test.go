@@ -3,6 +3,7 @@
 package agents_test
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -84,6 +85,9 @@ type rig struct {
 	program *agenttest.Program
 	work    core.Work
 	rules   core.Rules
+	// copy is the private copy that the folder is the top of, and data the data folder that holds it.
+	copy core.CopyPlace
+	data string
 	// off is sandbox: off. Otherwise the agent runs in a sandbox, on a machine that has one.
 	off   bool
 	doors sandboxtest.Doors
@@ -148,6 +152,7 @@ var lastRun atomic.Uint64
 
 func (r *rig) launch(profile core.Profile, inside core.Sandbox) core.Agent {
 	spec := core.LaunchSpec{Run: core.RunID(lastRun.Add(1)), Profile: profile, Sandbox: inside}
+	spec.OriginalDir = r.copy.Original
 	agent, err := r.host.Launch(r.t.Context(), spec)
 	require.NoError(r.t, err)
 	return agent
@@ -167,7 +172,7 @@ func (r *rig) level() core.SandboxLevel {
 		return core.LevelNone
 	}
 	if r.sandboxes == nil {
-		data := r.t.TempDir()
+		data := cmp.Or(r.data, r.t.TempDir())
 		environ := []string{"HOME=" + r.program.Home, "PATH=" + os.Getenv("PATH")}
 		r.sandboxes = sandbox.New(config.NewLive(&config.Config{DataDir: data}), process.NewTracker(data), environ)
 		r.t.Cleanup(func() { require.NoError(r.t, r.sandboxes.Close()) })
@@ -195,6 +200,7 @@ func (r *rig) runUntil(ctx context.Context, replies ...modeltest.Reply) *outcome
 	profile, setup := r.program.Profile(), r.inspect(core.ReadSettings)
 	scope := policy.Scope{
 		Dir: r.work.Dir, Home: r.program.Home, Rules: r.rules, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
+		Copy: r.copy, Protected: core.ProtectedPaths{Private: []string{r.data}},
 	}
 	if r.level() != core.LevelNone {
 		scope.Sandbox = r.sandboxes.View(profile, setup)
@@ -210,7 +216,7 @@ func (r *rig) runUntil(ctx context.Context, replies ...modeltest.Reply) *outcome
 		require.Empty(r.t, troubles)
 		o.sandbox, err = r.sandboxes.Open(ctx, core.SandboxSpec{
 			Run: core.RunID(lastRun.Add(1)), Job: "job", Dir: work.Dir, Profile: profile, Setup: setup,
-			Reach: reach, Doors: &r.doors,
+			Reach: reach, Copy: r.copy, Doors: &r.doors,
 		})
 		require.NoError(r.t, err)
 		defer func() { require.NoError(r.t, o.sandbox.Close()) }()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/plugins/sdk"
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
 )
 
@@ -23,6 +24,9 @@ func (h *Host) Launch(ctx context.Context, spec core.LaunchSpec) (core.Agent, er
 		}
 		// A plugin adds the profile's variables to its own, which would undo the sandbox's.
 		launched.profile.Env = environ.List(spec.Profile.Env).With(inside.Env...)
+	}
+	if spec.OriginalDir != "" {
+		launched.profile.Env = environ.List(launched.profile.Env).With(sdk.OriginalDirVariable + "=" + spec.OriginalDir)
 	}
 	return launched, nil
 }

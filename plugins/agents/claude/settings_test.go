@@ -95,7 +95,7 @@ func TestOnlyTheProjectsTextsAreCopied(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(root, "secret"), link))
 	s := &proctest.Supervisor{}
 
-	prepared, err := prepareProject(sdk.Work{Dir: dir}, "", agentproc.NewCallTracker(t.Context(), s))
+	prepared, err := prepareProject(sdk.Profile{}, sdk.Work{Dir: dir}, agentproc.NewCallTracker(t.Context(), s))
 
 	require.NoError(t, err)
 	assert.Equal(t, []sdk.Action{{Tool: sdk.ToolRead, Dir: dir, Paths: []string{link}}}, s.Asked)
