@@ -86,6 +86,11 @@ func ForCommands(daemons []string, current *config.Config, profile core.Profile,
 	return WithoutAgentKeys(list.With(profile.Env...), setup)
 }
 
+// WithoutSecrets gives the owner's whole environment but for the config's secrets, for Veglia's own use of git.
+func WithoutSecrets(daemons []string, current *config.Config) List {
+	return filter(daemons, current, "*")
+}
+
 // WithoutAgentKeys drops the variables that hold an agent's own keys.
 func WithoutAgentKeys(list List, setup core.AgentSetup) List {
 	return list.Without(agentKeyNames + " " + strings.ToUpper(strings.Join(setup.Keys, " ")))

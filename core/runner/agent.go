@@ -2,6 +2,16 @@ package runner
 
 import "github.com/veglia-bot/veglia/core"
 
+// start launches a profile's plugin, in a sandbox unless the run has none.
+func (r *run) start(
+	profile core.Profile, commands []core.ShellCommand, files []string,
+) (core.Agent, core.AgentSetup, error) {
+	if r.assignment.Sandbox.Off {
+		return r.startAgent(profile, commands, files)
+	}
+	return r.startInSandbox(profile, commands, files)
+}
+
 // startAgent launches a profile's plugin with the owner's rights, asks it about its agent, and makes the policies that
 // go with the answer. The plugin is for the given commands or, with none, for the run's prompt.
 func (r *run) startAgent(

@@ -137,6 +137,13 @@ func handoverCause(cause core.Cause) string {
 		return "An earlier try failed on the model provider's side."
 	case core.ByShare:
 		return "Your work was halted when it had spent its share of the day's budget, and it now has another."
+	case core.ByVerify:
+		return "Veglia has checked the squad's work, and it failed, as is said below. Mending that is now your task."
+	case core.ByConflict:
+		return "Veglia could not land the squad's work, as is said below. Resolving that is now your task."
+	case core.ByRerun:
+		return "An earlier try at this step failed, and the owner has asked for another. " +
+			"The work of the earlier steps, and of that try, is still there."
 	default:
 		return "The owner has asked for this work to be continued."
 	}

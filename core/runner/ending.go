@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 // ending says how a run ends. It is also an error, so that any check before the agent starts can return one.
@@ -42,6 +43,14 @@ func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
 	return end
 }
 
+// phraseOf words an error for the owner. One that is an ending gives its reason.
+func (r *run) phraseOf(err error) core.Phrase {
+	if decided, ok := errors.AsType[*ending](err); ok {
+		return decided.Reason
+	}
+	return r.secrets.shorten(config.PhraseOf(err))
+}
+
 func failureReason(kind core.FailureKind) core.Phrase {
 	switch kind {
 	case core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider,
@@ -54,6 +63,10 @@ func failureReason(kind core.FailureKind) core.Phrase {
 
 // finish gathers the facts of a run whose processes are gone, and sends its last update.
 func (r *run) finish(result core.WorkResult) {
+	r.endChildren()
+	// A verification for a push ends with the run, but may still be ending its processes.
+	r.verifying.Lock()
+	defer r.verifying.Unlock()
 	end := core.Ending(*r.outcome())
 	last, actions := r.progress.stop(), r.actions.summary()
 	end.Session, end.Cost = last.Session, last.Cost
@@ -65,7 +78,12 @@ func (r *run) finish(result core.WorkResult) {
 	if unsaved {
 		end.Notes = &notes
 	}
-	end.Git = r.gitFacts()
+	if r.copy != nil {
+		r.keepCopy(&end)
+		r.deliverNotes(end.Revision)
+	} else {
+		end.Git = r.gitFacts()
+	}
 	if end.Status == core.RunDone && !end.RanCommands {
 		r.checkOutcome(&end, actions, notes)
 	}
@@ -74,9 +92,14 @@ func (r *run) finish(result core.WorkResult) {
 	}
 
 	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+english.Say(end.Reason)))
+	r.closeLog()
+	end.Troubles = r.troubles.list()
+	r.updates.send(core.Update{End: &end})
+	close(r.finished)
+}
+
+func (r *run) closeLog() {
 	if err := r.log.close(); err != nil {
 		r.troubles.addAlways(core.Say("runner.no_log").Because(err))
 	}
-	end.Troubles = r.troubles.list()
-	r.updates.send(core.Update{End: &end})
 }

@@ -18,6 +18,8 @@ type evaluator struct {
 	rules     []core.Rules
 	protected core.ProtectedPaths
 	troubles  *troubles
+	// place is zero unless the run has a private copy. It is set before configure.
+	place core.CopyPlace
 	// checkout is nil until the run's checkout is watched, and outside any.
 	checkout atomic.Pointer[checkout.Watch]
 	// grants is replaced without a lock, because HandleOrder must never block.
@@ -52,13 +54,8 @@ func newEvaluator(assignment core.Assignment, machine *config.Config, troubles *
 		protected: machine.Protected,
 		troubles:  troubles,
 	}
-	// A worker's own config can forbid more than the daemon's does, and can never allow more.
-	if machine.Worker != nil {
-		prohibitions := machine.Rules
-		prohibitions.Allow = nil
-		for i, rules := range e.rules {
-			e.rules[i] = rules.Plus(prohibitions)
-		}
+	for i, rules := range e.rules {
+		e.rules[i] = rules.Plus(workerProhibitions(machine))
 	}
 	e.replaceGrants(assignment.Grants)
 	return e
@@ -81,7 +78,7 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 	e.mu.Lock()
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
-		Sandbox: sandbox, OthersWork: e.othersWork,
+		Sandbox: sandbox, Copy: e.place, OthersWork: e.othersWork,
 		OwnRepos: sync.OnceValue(func() []string { return policy.FindOwnRepos(dir) }),
 	}
 	e.madeWith = nil
@@ -103,7 +100,15 @@ func (e *evaluator) othersWork() (names []string, known bool) {
 	if watch := e.checkout.Load(); watch != nil {
 		return watch.OthersWork()
 	}
-	return nil, false
+	// All that is uncommitted in a private copy is the squad's own.
+	return nil, !e.place.IsZero()
+}
+
+// agentSetup is zero until configure.
+func (e *evaluator) agentSetup() core.AgentSetup {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.scope.Setup
 }
 
 func badRules(err error) core.Phrase { return core.Say("runner.bad_rules").Because(err) }

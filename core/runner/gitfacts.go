@@ -28,11 +28,18 @@ func (r *run) gitFacts() *core.GitFacts {
 		r.troubles.addAlways(core.Say("runner.no_git_facts").Because(err))
 		return nil
 	}
-	for _, commits := range [][]core.Commit{facts.Commits, facts.AlsoPushed} {
-		for i := range commits {
-			commits[i].Subject = r.secrets.line(commits[i].Subject)
-		}
-	}
+	return r.shownFacts(facts)
+}
+
+func (r *run) shownFacts(facts core.GitFacts) *core.GitFacts {
+	r.shortenSubjects(facts.Commits)
+	r.shortenSubjects(facts.AlsoPushed)
 	r.noteGitIntent(&facts)
 	return &facts
+}
+
+func (r *run) shortenSubjects(commits []core.Commit) {
+	for i := range commits {
+		commits[i].Subject = r.secrets.line(commits[i].Subject)
+	}
 }

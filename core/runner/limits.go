@@ -28,8 +28,10 @@ type limits struct {
 	// pauses counts the pauses in force. There has been at least one ever since pausedSince.
 	pauses      int
 	pausedSince time.Time
-	maxCost     core.Dollars
-	overspent   bool
+	// busy counts what Veglia itself is doing for the run, during which the run is not idle.
+	busy      int
+	maxCost   core.Dollars
+	overspent bool
 }
 
 func (l *limits) start() {
@@ -69,10 +71,26 @@ func (l *limits) pause() (resume func()) {
 	}
 }
 
+// suspendIdle keeps the idle limit from being reached until resume is called. The other time limit goes on.
+func (l *limits) suspendIdle() (resume func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.busy++
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.busy--
+		l.lastActivity = time.Now()
+	}
+}
+
 // check halts the run if a time limit has passed, and otherwise sets the timer for the next one that can.
 func (l *limits) check() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.busy > 0 {
+		l.lastActivity = time.Now()
+	}
 	total, idle := timeLeft(l.timeout, l.began), timeLeft(l.idleTimeout, l.lastActivity)
 	switch {
 	case l.pauses > 0:

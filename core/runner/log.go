@@ -3,12 +3,14 @@ package runner
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/printed"
 )
 
 const (
@@ -18,9 +20,6 @@ const (
 	// agent prints can look like an entry of its own.
 	logMargin = "                 "
 )
-
-// colours matches the escape sequences with which programs style their output.
-var colours = core.LazyRegexp("\x1b\\[[0-9;?]*[A-Za-z]")
 
 // runLog is what the owner reads of a run. A log that cannot be written never fails the run.
 type runLog struct {
@@ -40,7 +39,15 @@ func (l *runLog) open(path string, zone *time.Location) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.zone = zone
-	l.file, l.failure = createBounded(path)
+	l.file, l.failure = openBounded(path, os.O_TRUNC)
+}
+
+// reopen is open for a log that goes on after its run's end.
+func (l *runLog) reopen(path string, zone *time.Location) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.zone = zone
+	l.file, l.failure = openBounded(path, 0)
 }
 
 // close gives the error that cost the run its log, or a part of it.
@@ -92,10 +99,7 @@ func (l *runLog) write(label, text string) {
 	if text == "" || l.file == nil {
 		return
 	}
-	if strings.Contains(text, "\x1b") {
-		text = colours().ReplaceAllString(text, "")
-	}
-	text = strings.TrimSuffix(literal.Prose(l.secrets.clip(text, maxEntry)), "\n")
+	text = strings.TrimSuffix(literal.Prose(l.secrets.clip(printed.WithoutColours(text), maxEntry)), "\n")
 	entry := fmt.Sprintf("%s %-7s %s\n", time.Now().In(l.zone).Format(time.TimeOnly), label, indent(text, logMargin))
 	if err := l.file.append(entry); err != nil {
 		l.closeFile(err)

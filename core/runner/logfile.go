@@ -2,6 +2,8 @@ package runner
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,15 +25,21 @@ type boundedFile struct {
 	head int64
 }
 
-func createBounded(path string) (*boundedFile, error) {
+// openBounded makes the file if it is missing. flags are added to those of os.OpenFile.
+func openBounded(path string, flags int) (*boundedFile, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|flags, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	return &boundedFile{File: file}, nil
+	start, readErr := io.ReadAll(io.LimitReader(file, logHead))
+	size, seekErr := file.Seek(0, io.SeekEnd)
+	if err := errors.Join(readErr, seekErr); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &boundedFile{File: file, size: size, head: int64(bytes.LastIndexByte(start, '\n') + 1)}, nil
 }
 
 // append adds whole lines.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,12 +26,17 @@ type runNotes struct {
 	file    notesFile
 	// writeErr is why the last call was not also written to the file.
 	writeErr error
+	// inCopy is the file's counterpart in a private copy. inCopyWasRead says that the agent has put notes there.
+	inCopy        notesFile
+	inCopyWasRead bool
 }
 
 func (n *runNotes) open(assignment core.Assignment) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.file.open(assignment.NotesFile, assignment.NotesUnreadSince)
+	if path := assignment.NotesFile; path != "" {
+		n.file.open(filepath.Dir(path), filepath.Base(path), assignment.NotesUnreadSince)
+	}
 }
 
 // takeNotes carries out a call of the notes tool. The parts that it leaves out stay as they were.
@@ -59,6 +65,7 @@ func (r *run) takeNotes(ctx context.Context, given core.NoteParts) (core.ToolRes
 	if isCut {
 		remarks = append(remarks, fmt.Sprintf("They were cut to %d KiB. Send shorter ones.", maxCall>>10))
 	}
+	n.inCopy.atLastCall, _ = n.inCopy.read() // The error comes again at the run's end.
 	n.writeErr = n.file.write(notesMarkdown(r.assignment.Job, notes, locales.For(r.config.Preferences)))
 	if n.writeErr != nil {
 		remarks = append(remarks, fmt.Sprintf("The notes were not also written to %s: %v.", n.file.path, n.writeErr))
@@ -122,7 +129,10 @@ func (r *run) finalNotes() (notes core.NoteParts, unsaved bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	notes = n.called
-	written, isLater := r.notesInFile()
+	written, isLater := r.notesInFile(&n.inCopy)
+	if n.inCopyWasRead = !written.IsEmpty(); !n.inCopyWasRead {
+		written, isLater = r.notesInFile(&n.file)
+	}
 	if !written.IsEmpty() {
 		// The calls' decisions stay first, since they may have their tasks already. Of two summaries, the later leads.
 		notes = notes.Plus(written)
@@ -143,19 +153,19 @@ func (r *run) finalNotes() (notes core.NoteParts, unsaved bool) {
 
 // notesInFile reads what the agent wrote in the notes file itself. isLater says that it did so after its last call of
 // the tool.
-func (r *run) notesInFile() (notes core.NoteParts, isLater bool) {
+func (r *run) notesInFile(file *notesFile) (notes core.NoteParts, isLater bool) {
 	n := &r.notes
-	written, err := n.file.writtenByAgent()
-	if err == nil && written.text != "" && !r.mayRead(n.file.path) {
+	written, err := file.writtenByAgent()
+	if err == nil && written.text != "" && !r.mayRead(file.path) {
 		err = core.Say("runner.notes_forbidden")
 	}
 	switch {
-	case n.writeErr != nil && !errors.Is(n.writeErr, errAgentsFile):
-		r.troubles.addAlways(core.Say("runner.notes_unwritten").With("Path", n.file.path).Because(n.writeErr))
+	case file == &n.file && n.writeErr != nil && !errors.Is(n.writeErr, errAgentsFile):
+		r.troubles.addAlways(core.Say("runner.notes_unwritten").With("Path", file.path).Because(n.writeErr))
 	case err != nil:
-		r.troubles.addAlways(core.Say("runner.notes_unread").With("Path", n.file.path).Because(err))
+		r.troubles.addAlways(core.Say("runner.notes_unread").With("Path", file.path).Because(err))
 	case written.isCut:
-		r.troubles.addAlways(core.Say("runner.notes_file_cut").With("Path", n.file.path).Counting(maxNotesFile >> 20))
+		r.troubles.addAlways(core.Say("runner.notes_file_cut").With("Path", file.path).Counting(maxNotesFile >> 20))
 	}
 	if err != nil {
 		return core.NoteParts{}, false

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/printed"
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
@@ -31,6 +32,10 @@ var errAgentsFile = errors.New("it was written by someone else, and is left as i
 type notesFile struct {
 	// path is empty when the job keeps no such file.
 	path string
+	// dir and name make up path. No link is followed that leads out of dir.
+	dir, name string
+	// found is the version from before the run.
+	found fileVersion
 	// earlier is what Veglia wrote there for earlier runs of the day.
 	earlier string
 	// known is the last version that holds nothing new: the one that the run found, or the last that Veglia wrote.
@@ -52,14 +57,14 @@ func (v fileVersion) sameAs(other fileVersion) bool {
 }
 
 // open notes what the file holds before the run. If it has changed since unreadSince, no run has yet read that.
-func (n *notesFile) open(path string, unreadSince time.Time) {
-	n.path = path
-	found, _ := n.read() // The error comes again when the file is written, or read at the run's end.
-	if earlier, ours := splitChecksum(found.text); ours {
+func (n *notesFile) open(dir, name string, unreadSince time.Time) {
+	n.path, n.dir, n.name = filepath.Join(dir, name), dir, name
+	n.found, _ = n.read() // The error comes again when the file is written, or read at the run's end.
+	if earlier, ours := splitChecksum(n.found.text); ours {
 		n.earlier = earlier + "\n"
 	}
-	if unreadSince.IsZero() || found.modified.Before(unreadSince) {
-		n.known = found
+	if unreadSince.IsZero() || n.found.modified.Before(unreadSince) {
+		n.known = n.found
 	}
 }
 
@@ -106,7 +111,7 @@ func (n *notesFile) read() (fileVersion, error) {
 	if n.path == "" {
 		return fileVersion{}, nil
 	}
-	data, info, err := readInside(filepath.Dir(n.path), filepath.Base(n.path), maxNotesFile)
+	data, info, err := readInside(n.dir, n.name, maxNotesFile)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return fileVersion{}, nil
@@ -119,7 +124,7 @@ func (n *notesFile) read() (fileVersion, error) {
 // decodeNotes gives a notes file's text with plain line feeds, and without colour codes or Veglia's checksums.
 func decodeNotes(file string) string {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), file) // These decoders never fail.
-	lines := slices.Collect(strings.Lines(literal.Prose(colours().ReplaceAllString(text, ""))))
+	lines := slices.Collect(strings.Lines(literal.Prose(printed.WithoutColours(text))))
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool {
 		return strings.HasPrefix(line, checksumPrefix) && strings.HasSuffix(strings.TrimSpace(line), "-->")
 	}), "")

@@ -55,6 +55,11 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 	}
 	assessed := r.evaluator.evaluate(action)
 	question := len(action.Questions) > 0
+	if assessed.Verdict != core.Deny {
+		if why, isRefused := r.checkDirectPush(action, assessed.Needs); isRefused {
+			return r.refuse(action, why)
+		}
+	}
 	switch {
 	case assessed.Verdict == core.Deny && assessed.Advice != "":
 		return r.refuse(action, withAdvice(assessed.Evaluation))

@@ -19,7 +19,10 @@ func (r *run) prepare(files []string) core.Work {
 		return work
 	}
 	r.notes.open(assignment)
-	r.watchCheckout()
+	r.openNotesInCopy()
+	if r.copy == nil {
+		r.watchCheckout()
+	}
 	if len(assignment.Commands) > 0 {
 		return work
 	}
@@ -34,6 +37,9 @@ func (r *run) prepare(files []string) core.Work {
 		r.troubles.addAlways(core.Say("runner.hand_off_cut").Counting(maxQuote >> 10))
 	}
 	extras := briefExtras{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil, sandbox: r.view}
+	if r.copy != nil {
+		extras.inGit, extras.inCopy, extras.branch = true, true, r.copy.Branch()
+	}
 	work.Prompt = r.secrets.mask(firstMessage(assignment, extras))
 	return work
 }

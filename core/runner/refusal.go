@@ -41,6 +41,18 @@ func notInSandbox(cause error) refusal {
 	return refusal{message: "Not done: " + cause.Error() + ".", reason: core.Say("sandbox.not_admitted").Because(cause)}
 }
 
+func pushNotAlone() refusal {
+	return refusal{
+		message: "This was not run: the job's verify command must first pass on the commit that is pushed. " +
+			"Run `git push` as a command of its own, after the rest.",
+		reason: core.Say("runner.push_not_alone"),
+	}
+}
+
+func notVerified(cause error) refusal {
+	return refusal{message: "This was not run: " + cause.Error(), reason: core.Say("runner.push_not_verified")}
+}
+
 func tooLarge() refusal {
 	return refusal{
 		message: fmt.Sprintf("Refused: this action needs approval, but at over %d MiB "+

@@ -2,9 +2,12 @@ package runner
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -31,7 +34,7 @@ func (r *run) resolveDir() (err error) {
 		return err
 	}
 	for _, path := range []string{r.dir, r.assignment.NotesFile} {
-		if path != "" && !r.workerAllows(path) {
+		if path != "" && !workerAllows(r.config, path) {
 			return failed(core.Say("runner.worker_folder").With("Dir", path))
 		}
 	}
@@ -42,9 +45,22 @@ func (r *run) resolveDir() (err error) {
 }
 
 // workerAllows reports whether a path is inside one of worker.dirs. The daemon's own machine has no such list.
-func (r *run) workerAllows(path string) bool {
-	return r.config.Worker == nil || slices.ContainsFunc(r.config.Worker.Dirs, func(listed string) bool {
+func workerAllows(machine *config.Config, path string) bool {
+	return machine.Worker == nil || slices.ContainsFunc(machine.Worker.Dirs, func(listed string) bool {
 		_, inside := paths.ResolvedBelow(listed, path)
 		return inside
 	})
+}
+
+// checkRepository refuses, on a worker, a checkout that is neither inside one of worker.dirs nor that of one of them.
+func checkRepository(machine *config.Config, top string) error {
+	if filepath.IsAbs(top) && workerAllows(machine, top) || machine.Worker == nil {
+		return nil
+	}
+	for _, listed := range machine.Worker.Dirs {
+		if repo, err := git.Open(listed); err == nil && repo.Root == top {
+			return nil
+		}
+	}
+	return core.Say("runner.worker_folder").With("Dir", top)
 }

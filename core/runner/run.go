@@ -5,11 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/runner/checkout"
 )
 
@@ -22,13 +24,15 @@ type run struct {
 	config *config.Config
 	// credential is what the run's own tool server shows to call Veglia's tools.
 	credential string
-	// dir is the folder in which the run works. resolveDir settles it before any plugin starts. Read it, and
-	// never the assignment's.
+	// dir is the folder in which the run works. resolveDir settles it, and openCopy moves it to the private copy.
+	// The assignment's stays the owner's folder.
 	dir string
 
 	// ctx ends when the run must end, with an *ending as its cause.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	// finished is closed once the run has no process left, and has let go of its copy and its log.
+	finished chan struct{}
 
 	secrets   secrets
 	log       *runLog
@@ -48,9 +52,15 @@ type run struct {
 	// sandbox is nil for a run that has none.
 	sandbox   core.Sandbox
 	view      core.SandboxView
+	doors     core.Doors
 	crossings crossings
 	passes    passes
-	// checkout is nil unless the run works in one.
+	// copy is nil unless the run works in a private one.
+	copy   *copies.Copy
+	family family
+	// verifying is held while a commit is verified for a push.
+	verifying sync.Mutex
+	// checkout is nil unless the run works in the owner's.
 	checkout    *checkout.Watch
 	gitAttempts gitAttempts
 }
@@ -61,6 +71,7 @@ func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
 		config: runner.parts.Live.Current(), credential: rand.Text(), dir: assignment.Dir,
 	}
 	r.ctx, r.cancel = context.WithCancelCause(context.Background())
+	r.finished, r.doors = make(chan struct{}), doors{r}
 	r.secrets = secrets{initial: r.config, live: runner.parts.Live, credential: r.credential}
 	r.log = &runLog{secrets: r.secrets}
 	r.troubles = &troubles{secrets: r.secrets, log: r.log, known: map[string]bool{}}
@@ -136,15 +147,14 @@ func (r *run) work() (result core.WorkResult, _ error) {
 			return result, err
 		}
 	}
+	if err := r.openCopy(); err != nil {
+		return result, err
+	}
 	files, err := r.placeUploads()
 	if err != nil {
 		return result, err
 	}
-	start := r.startInSandbox
-	if r.assignment.Sandbox.Off {
-		start = r.startAgent
-	}
-	agent, setup, err := start(profile, r.assignment.Commands, files)
+	agent, setup, err := r.start(profile, r.assignment.Commands, files)
 	if err != nil {
 		return result, err
 	}

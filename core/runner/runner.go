@@ -1,6 +1,6 @@
 // Package runner executes runs on one machine: it briefs an agent, evaluates what the agent does, holds it to
-// its limits and says how it ended. It has no store. Orders come in and updates go out, so the same code serves
-// the daemon and a worker.
+// its limits and says how it ended. It also verifies and lands what runs leave in their private copies. It has no
+// store. Orders come in and updates go out, so the same code serves the daemon and a worker.
 package runner
 
 import (
@@ -11,6 +11,9 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/copies"
+	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/landing"
 	"github.com/veglia-bot/veglia/core/runner/checkout"
 )
 
@@ -32,38 +35,57 @@ type Parts struct {
 	// ToolServer is the command line that serves Veglia's tools to a run, which finds its credential
 	// in core.CredentialVariable. Without one, runs have none of those tools.
 	ToolServer []string
+	// Environ is the daemon's own environment, in which git and the forges find the owner's logins.
+	Environ []string
+	// RecordTrouble tells the owner of what went wrong outside any run or result.
+	RecordTrouble func(core.Phrase)
 }
 
 // Runner executes any number of runs at once.
 type Runner struct {
 	parts         Parts
 	checkouts     checkout.Checkouts
+	copies        *copies.Store
+	landings      *landing.Queues
 	scratchPrefix string
 
-	mu     sync.Mutex
-	live   map[core.RunID]*run
-	ended  []core.RunID
-	closed bool
-	// runEnded is signalled when a run leaves live.
+	mu       sync.Mutex
+	live     map[core.RunID]*run
+	ended    []core.RunID
+	actions  []*changeAction
+	verified []verifiedTree
+	closed   bool
+	// runEnded is signalled when a run leaves live, or an action leaves actions.
 	runEnded *sync.Cond
 }
 
 // New returns a Runner with no run, and removes the temporary files that the last one on its data
 // folder left. That folder must already be locked.
 func New(parts Parts) *Runner {
-	r := &Runner{parts: parts, live: map[core.RunID]*run{}, scratchPrefix: scratchPrefix(parts.Live.Current().DataDir)}
+	machine := parts.Live.Current()
+	r := &Runner{
+		parts: parts, live: map[core.RunID]*run{}, scratchPrefix: scratchPrefix(machine.DataDir),
+		copies: copies.New(machine.CopiesDir()), landings: landing.New(machine.LandingsDir()),
+	}
 	removeStaleScratch(r.scratchPrefix)
 	r.runEnded = sync.NewCond(&r.mu)
 	return r
 }
 
 // HandleOrder carries out an order, and never blocks. Every run that it starts sends an update with End exactly once.
-// Other orders for a run that is not live are ignored.
+// Other orders for a run that is not live reach only the action on its change, if one is under way.
 func (r *Runner) HandleOrder(order core.Order) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	for _, action := range r.actions {
+		if action.id == order.Run && action.order.Action.CanBeStopped() {
+			action.obey(order)
+		}
+	}
 	target, live := r.live[order.Run]
 	switch {
+	case order.Change != nil:
+		r.beginAction(order.Run, *order.Change)
 	case live:
 		target.obey(order)
 	case order.Start != nil && !slices.Contains(r.ended, order.Run):
@@ -72,7 +94,7 @@ func (r *Runner) HandleOrder(order core.Order) {
 }
 
 // Close ends every run as interrupted, and waits until each has sent its last update. A run that is ordered
-// later is interrupted at once.
+// later is interrupted at once. An action on a change that this cuts short or refuses has no result.
 func (r *Runner) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -80,7 +102,10 @@ func (r *Runner) Close() {
 	for _, one := range r.live {
 		one.halt(interrupted())
 	}
-	for len(r.live) > 0 {
+	for _, action := range r.actions {
+		action.halt(closing)
+	}
+	for len(r.live)+len(r.actions) > 0 {
 		r.runEnded.Wait()
 	}
 }
@@ -126,6 +151,10 @@ func (r *Runner) forget(id core.RunID) {
 	delete(r.live, id)
 	r.ended = keepLast(append(r.ended, id), rememberedRuns)
 	r.runEnded.Broadcast()
+}
+
+func (r *Runner) ownersEnviron() []string {
+	return environ.WithoutSecrets(r.parts.Environ, r.parts.Live.Current())
 }
 
 func keepLast[T any](list []T, count int) []T { return list[max(0, len(list)-count):] }

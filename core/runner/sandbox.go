@@ -24,7 +24,7 @@ func (r *run) startInSandbox(
 	if r.assignment.Bare {
 		setup.MCPServers = nil
 	}
-	if notes := r.assignment.NotesFile; notes != "" && !paths.Within(r.dir, notes) {
+	if notes := r.assignment.NotesFile; notes != "" && !paths.Within(r.assignment.Dir, notes) {
 		// A sandbox shows only what exists. If this fails, so does writing the notes, which says why.
 		_ = os.MkdirAll(filepath.Dir(filepath.Dir(notes)), 0o755)
 	}
@@ -35,7 +35,7 @@ func (r *run) startInSandbox(
 	reach := r.evaluator.fixReach(files)
 	r.sandbox, err = sandboxes.Open(r.ctx, core.SandboxSpec{
 		Run: r.id, Squad: r.assignment.Squad, Job: r.assignment.Job, Dir: r.dir, Settings: r.assignment.Sandbox,
-		Profile: profile, Setup: setup, Reach: reach, Doors: doors{r},
+		Profile: profile, Setup: setup, Reach: reach, Doors: r.doors, Copy: r.evaluator.place,
 	})
 	if err != nil {
 		return nil, setup, err
@@ -106,7 +106,7 @@ func (d doors) Permit(ctx context.Context, action core.Action) core.Permission {
 	return d.run.decide(ctx, d.run.withDir(action)).Permission
 }
 
-func (d doors) Verify(context.Context, string) error { return nil }
+func (d doors) Verify(_ context.Context, commit string) error { return d.run.verifyPush(commit) }
 
 func (d doors) Record(crossing core.Crossing) { d.run.recordCrossing(crossing) }
 

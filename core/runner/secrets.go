@@ -25,6 +25,10 @@ func (s secrets) mask(text string) string {
 	return strings.ReplaceAll(s.initial.Mask(text), s.credential, "[credential]")
 }
 
+func (s secrets) all() []string {
+	return slices.Concat(s.initial.Secrets, s.live.Current().Secrets, []string{s.credential})
+}
+
 // clip masks before it cuts, since half a secret would not be recognised.
 func (s secrets) clip(text string, limit int) string { return literal.Clip(s.mask(text), limit) }
 
@@ -47,7 +51,7 @@ func (s secrets) shorten(phrase core.Phrase) core.Phrase {
 
 // partialSecretLength is the length of the longest end of text that could be the beginning of a secret.
 func (s secrets) partialSecretLength(text string) (longest int) {
-	for _, secret := range slices.Concat(s.initial.Secrets, s.live.Current().Secrets, []string{s.credential}) {
+	for _, secret := range s.all() {
 		for length := min(len(secret)-1, len(text)); length > longest; length-- {
 			if strings.HasSuffix(text, secret[:length]) {
 				longest = length

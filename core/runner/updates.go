@@ -6,8 +6,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
-// updates is the queue of one run's updates to the engine. It masks secrets, keeps the order, and delivers
-// nothing after End. Sending never blocks, so a slow engine does not hold the agent up.
+// updates is the queue of one run's or action's updates to the engine. It masks secrets, keeps the order, and delivers
+// nothing after End or a result. Sending never blocks, so a slow engine does not hold the agent up.
 type updates struct {
 	run     core.RunID
 	secrets secrets
@@ -15,6 +15,7 @@ type updates struct {
 
 	mu     sync.Mutex
 	queued []core.Update
+	closed bool
 }
 
 func newUpdates(run core.RunID, secrets secrets) *updates {
@@ -34,18 +35,28 @@ func (u *updates) send(update core.Update) {
 	u.wake.Wake()
 }
 
-// deliver passes each update to handle, and returns after the one with End.
+func (u *updates) close() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.closed = true
+	u.wake.Wake()
+}
+
+// deliver passes each update to handle, and returns after the last.
 func (u *updates) deliver(handle func(core.Update)) {
 	for range u.wake {
 		u.mu.Lock()
-		batch := u.queued
+		batch, closed := u.queued, u.closed
 		u.queued = nil
 		u.mu.Unlock()
 		for _, update := range batch {
 			handle(update)
-			if update.End != nil {
+			if update.End != nil || update.Change != nil {
 				return
 			}
+		}
+		if closed {
+			return
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/definition"
+	"github.com/veglia-bot/veglia/core/printed"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -50,7 +51,7 @@ func causeOf(failed core.Run, ranCommands bool) string {
 	parts := append([]string{failed.Name}, wordsOf(failed.Reason)...)
 	if ranCommands {
 		lines := strings.Split(strings.TrimSpace(failed.Summary), "\n")
-		if firstError := slices.IndexFunc(lines, namesAnError().MatchString); firstError >= 0 {
+		if firstError := slices.IndexFunc(lines, printed.NamesError); firstError >= 0 {
 			parts = append(parts, withoutFigures(lines[firstError]))
 		}
 		parts = append(parts, withoutFigures(lines[len(lines)-1]))
@@ -73,10 +74,8 @@ func wordsOf(phrase core.Phrase) []string {
 }
 
 var (
-	namesAnError = core.LazyRegexp(`(?i)error|fatal|fail`)
-	colour       = core.LazyRegexp(`\x1b\[[0-9;]*m`)
-	uuid         = core.LazyRegexp(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-	temporary    = core.LazyRegexp(`\btmp\.\w+`)
+	uuid      = core.LazyRegexp(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	temporary = core.LazyRegexp(`\btmp\.\w+`)
 	// wordForm keeps the underscores and the digits of a name in one word.
 	wordForm = core.LazyRegexp(`[\pL\pN_]+`)
 	// codeName is a word after which a number says what went wrong, and not how much or when.
@@ -92,7 +91,7 @@ var (
 
 // withoutFigures gives the words of a text that stay the same when only a time, a duration or a count changes.
 func withoutFigures(text string) string {
-	text = strings.ToLower(colour().ReplaceAllString(text, ""))
+	text = strings.ToLower(printed.WithoutColours(text))
 	text = temporary().ReplaceAllString(uuid().ReplaceAllString(text, ""), "")
 	words := wordForm().FindAllString(text, -1)
 	hasFigures := slices.ContainsFunc(words, figure().MatchString)

@@ -38,3 +38,4 @@ nats.start_server: "Start the server, or restart it if it is running:\n  nats-se
 nats.join_daemon: "In the daemon's config:\n  nats:\n    join: {{.File}}"
 nats.join_worker: "Move {{.File}} to {{.Name}}, beside its config. Add this to that config, and run veglia worker there:\n  nats: {join: {{.Name}}.join}\n  worker: {dirs: [~/code], agents: [claude, shell]}"
 nats.already_member: "{{.Name}} keeps the join file that it has. For a new one, add --remove {{.Name}}."
+nats.no_diff: "The machine {{.Host}}, which has the change, did not send its diff. Try again when it is connected."

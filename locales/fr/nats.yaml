@@ -38,3 +38,4 @@ nats.start_server: "Démarrez le serveur, ou redémarrez-le s'il tourne déjà :
 nats.join_daemon: "Dans la configuration du démon :\n  nats:\n    join: {{.File}}"
 nats.join_worker: "Déplacez {{.File}} sur {{.Name}}, à côté de sa configuration. Ajoutez-y ces lignes, puis lancez-y veglia worker :\n  nats: {join: {{.Name}}.join}\n  worker: {dirs: [~/code], agents: [claude, shell]}"
 nats.already_member: "{{.Name}} garde son fichier d'accès actuel. Pour en obtenir un nouveau, ajoutez --remove {{.Name}}."
+nats.no_diff: "La machine {{.Host}}, qui a la modification, n'a pas envoyé son diff. Réessayez quand elle sera connectée."

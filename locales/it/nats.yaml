@@ -38,3 +38,4 @@ nats.start_server: "Avvia il server, o riavvialo se è già in esecuzione:\n  na
 nats.join_daemon: "Nella configurazione del demone:\n  nats:\n    join: {{.File}}"
 nats.join_worker: "Sposta {{.File}} su {{.Name}}, accanto alla sua configurazione. Aggiungile queste righe ed esegui lì veglia worker:\n  nats: {join: {{.Name}}.join}\n  worker: {dirs: [~/code], agents: [claude, shell]}"
 nats.already_member: "{{.Name}} tiene il file di accesso che ha già. Per averne uno nuovo, aggiungi --remove {{.Name}}."
+nats.no_diff: "La macchina {{.Host}}, che ha la modifica, non ha inviato il suo diff. Riprova quando è connessa."

@@ -31,6 +31,7 @@ type Fleet struct {
 	troubles *trouble.Tracker
 	// workerConditions names, for each worker, the conditions that its last heartbeat set. Only heartbeats touch it.
 	workerConditions map[string][]string
+	diffs            diffReaders
 	// engine is set by Run.
 	engine *engine.Engine
 }
@@ -58,6 +59,11 @@ func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 		order.Start = new(portable(*order.Start))
 		uploads = order.Start.Uploads
 	}
+	if order.Change != nil {
+		order.Change = new(*order.Change)
+		order.Change.Job = portable(order.Change.Job)
+		dropEarlierStop(tx, *order.Change)
+	}
 	// A start order that cannot be encoded leaves an offer that nobody can claim, which is withdrawn in time.
 	var id packetID
 	data, err := json.Marshal(order)
@@ -74,6 +80,7 @@ func (f *Fleet) Send(tx *core.Tx, host string, order core.Order) {
 	case order.Start != nil:
 		offerTable(tx).Put(runOffer{Run: order.Run, Host: host, Made: time.Now(), Order: id})
 	case order.Stop != nil:
+		noteStop(tx, order.Run, *order.Stop)
 		tx.OnCommit(f.stopping.Wake)
 	}
 }
@@ -101,11 +108,17 @@ type session struct {
 	// listening has the hosts whose messages are being received. After open, only heartbeats touch it, and they
 	// are handled one at a time.
 	listening map[string]bool
+	// processes has the process of each host's last heartbeat. Only heartbeats touch it.
+	processes map[string]string
 }
 
 func (f *Fleet) serve(ctx context.Context, conn *connection) error {
 	group, ctx := errgroup.WithContext(ctx)
-	s := &session{Fleet: f, id: rand.Text(), conn: conn, group: group, listening: map[string]bool{}}
+	s := &session{
+		Fleet: f, id: rand.Text(), conn: conn, group: group,
+		listening: map[string]bool{}, processes: map[string]string{},
+	}
+	f.diffs.use(conn)
 	s.readers.latest = map[[2]string]*remoteReader{}
 	group.Go(func() error { return s.open(ctx) })
 	return group.Wait()
@@ -165,6 +178,9 @@ func (s *session) serveCalls(ctx context.Context) error {
 		return err
 	}
 	if err := historyCall.serve(ctx, s, true, s.history); err != nil {
+		return err
+	}
+	if err := diffCall.serve(ctx, s, true, s.diffs.take); err != nil {
 		return err
 	}
 	// Heartbeats are handled one at a time, so that a worker's latest is the one that counts.

@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/change"
 )
 
-// handleHeartbeat renews a worker's lease, settles its claim, and tells it which of its runs to stop.
+// handleHeartbeat renews a worker's lease, settles its claim, and tells it which of its runs and actions to stop.
 func (s *session) handleHeartbeat(ctx context.Context, host string, b heartbeat) (answer heartbeatAnswer, err error) {
 	offers, err := core.Read(s.store, func(tx *core.Tx) []runOffer { return liveOffers(tx, host) })
 	if err != nil {
@@ -35,7 +36,12 @@ func (s *session) handleHeartbeat(ctx context.Context, host string, b heartbeat)
 	if err := s.abandonForgotten(ctx, host, b, offers); err != nil {
 		return answer, err
 	}
-	answer.Stops, err = core.Read(s.store, func(tx *core.Tx) []core.Order { return s.stopsFor(tx, host, b.Runs) })
+	if err := s.resendActions(host, b); err != nil {
+		return answer, err
+	}
+	answer.Stops, err = core.Read(s.store, func(tx *core.Tx) []core.Order {
+		return append(s.stopsFor(tx, host, b.Runs), s.actionStops(tx, host, b.Actions)...)
+	})
 	return answer, err
 }
 
@@ -92,7 +98,18 @@ func (s *session) abandonForgotten(ctx context.Context, host string, b heartbeat
 	return s.abandon(host, forgotten...)
 }
 
+// abandon gives up the runs that a worker has lost. One that it has ended, and that is live only until its change has
+// been verified or landed, is not lost.
 func (f *Fleet) abandon(host string, runs ...core.RunID) error {
+	runs, err := core.Read(f.store, func(tx *core.Tx) []core.RunID {
+		return slices.DeleteFunc(runs, func(id core.RunID) bool {
+			run, _ := tx.Runs().Get(id)
+			return change.IsLanding(tx, run)
+		})
+	})
+	if err != nil || len(runs) == 0 {
+		return err
+	}
 	reason := core.Say("nats.run_lost").With("Host", host)
 	return f.engine.Abandon(host, reason, func(run core.RunID) bool { return slices.Contains(runs, run) })
 }

@@ -1,7 +1,9 @@
 package nats
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"os"
 
 	"github.com/veglia-bot/veglia/core"
@@ -43,12 +45,29 @@ func (f *Fleet) writeLog(change logChange) error {
 	if err := os.MkdirAll(cfg.LogDir(), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(cfg.LogFile(change.Run), os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(cfg.LogFile(change.Run), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
+	if change.Appends {
+		return errors.Join(appendOnce(file, change.Data), file.Close())
+	}
 	_, err = file.WriteAt(change.Data, int64(change.Offset))
 	return errors.Join(err, file.Truncate(int64(change.Offset+len(change.Data))), file.Close())
+}
+
+// appendOnce leaves a log as it is if it already ends with the data, or is too long.
+func appendOnce(file *os.File, data []byte) error {
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil || size > maxLogOffset {
+		return err
+	}
+	end := make([]byte, min(size, int64(len(data))))
+	if _, err := file.ReadAt(end, size-int64(len(end))); err != nil || bytes.Equal(end, data) {
+		return err
+	}
+	_, err = file.Write(data)
+	return err
 }
 
 // receiveMail stores mail that a worker queued while it could not reach the daemon. The command that sent it has

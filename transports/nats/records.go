@@ -118,3 +118,37 @@ var activeRunSchema = &core.Schema[core.RunID, core.RunID]{
 
 // activeRunTable holds the runs that this worker has started and whose ending is not yet in its outbox.
 func activeRunTable(tx *core.Tx) core.Table[core.RunID, core.RunID] { return activeRunSchema.In(tx) }
+
+// actionStop is the daemon's record that an action on a worker was told to stop.
+type actionStop struct {
+	Action actionID    `json:"action"`
+	Reason core.Phrase `json:"reason"`
+}
+
+var actionStopSchema = &core.Schema[core.ChangeID, actionStop]{
+	Name: "action-stop",
+	ID:   func(s actionStop) core.ChangeID { return s.Action.Change },
+	Key:  core.NumberKey[core.ChangeID],
+}
+
+// actionStopTable holds the last stop of each change, until the change's next action is ordered or it expires.
+func actionStopTable(tx *core.Tx) core.Table[core.ChangeID, actionStop] {
+	return actionStopSchema.In(tx)
+}
+
+// actionAnswer is a worker's record of how an action ended. Action and Tip tell it from another with the same number,
+// which a daemon that was restored from a backup could order.
+type actionAnswer struct {
+	Action core.ChangeAction `json:"action"`
+	Tip    string            `json:"tip"`
+	Result core.ChangeResult `json:"result"`
+}
+
+var answerSchema = &core.Schema[core.ChangeID, actionAnswer]{
+	Name: "action-answer",
+	ID:   func(a actionAnswer) core.ChangeID { return a.Result.Change },
+	Key:  core.NumberKey[core.ChangeID],
+}
+
+// answerTable holds the last answer about each change, until that expires.
+func answerTable(tx *core.Tx) core.Table[core.ChangeID, actionAnswer] { return answerSchema.In(tx) }

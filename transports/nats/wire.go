@@ -7,7 +7,7 @@ import (
 )
 
 // protocol changes whenever the two ends would no longer understand each other.
-const protocol = 2
+const protocol = 3
 
 // batch is one JetStream message.
 type batch struct {
@@ -28,11 +28,12 @@ type workerMessage struct {
 	Lost core.RunID `json:"lost,omitempty"`
 }
 
-// logChange replaces a run's log from Offset on.
+// logChange replaces a run's log from Offset on, or else Appends to it.
 type logChange struct {
-	Run    core.RunID `json:"run"`
-	Offset int        `json:"offset"`
-	Data   []byte     `json:"data"`
+	Run     core.RunID `json:"run"`
+	Offset  int        `json:"offset"`
+	Appends bool       `json:"appends,omitempty"`
+	Data    []byte     `json:"data"`
 }
 
 var (
@@ -40,12 +41,17 @@ var (
 	postCall      = call[postRequest, postAnswer]{"post"}
 	readCall      = call[readRequest, readAnswer]{"read"}
 	historyCall   = call[historyRequest, []core.Mail]{"history"}
+	diffCall      = call[diffPiece, struct{}]{"diff"}
 )
 
 // heartbeat is a worker's heartbeat. Its answer renews the worker's lease.
 type heartbeat struct {
 	Protocol int    `json:"protocol"`
 	Origin   string `json:"origin"`
+	// Process is random, and differs each time that the worker is started.
+	Process string `json:"process"`
+	// Actions are those under way that can be stopped.
+	Actions []listedAction `json:"actions,omitempty"`
 	// Runs are those that the worker has started or is claiming. Flushed says that its outbox is empty.
 	Runs    []core.RunID `json:"runs,omitempty"`
 	Flushed bool         `json:"flushed,omitempty"`
@@ -55,6 +61,18 @@ type heartbeat struct {
 	// Conditions are what is wrong on the worker now, and Troubles what went wrong once since the last heartbeat.
 	Conditions []workerCondition `json:"conditions,omitempty"`
 	Troubles   []core.Phrase     `json:"troubles,omitempty"`
+}
+
+// actionID names one action on a change.
+type actionID struct {
+	Change core.ChangeID `json:"change"`
+	Number int           `json:"number"`
+}
+
+// listedAction is an action with the run whose Stop cancels it.
+type listedAction struct {
+	actionID
+	Run core.RunID `json:"run"`
 }
 
 // workerCondition is a trouble.Condition, without the means to block the daemon's runs.
@@ -118,4 +136,17 @@ type historyRequest struct {
 	Name  string      `json:"name"`
 	Limit int         `json:"limit"`
 	After core.MailID `json:"after,omitempty"`
+}
+
+// diffRequest asks a worker for the diff of a revision. Its ID is random.
+type diffRequest struct {
+	ID       string        `json:"id"`
+	Revision core.Revision `json:"revision"`
+}
+
+// diffPiece is a part of the encoded reply to a diffRequest.
+type diffPiece struct {
+	Request string `json:"request"`
+	Data    []byte `json:"data"`
+	More    bool   `json:"more,omitempty"`
 }

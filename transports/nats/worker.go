@@ -3,6 +3,7 @@ package nats
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"slices"
@@ -34,7 +35,9 @@ type WorkerParts struct {
 	Troubles *trouble.Tracker
 	// SendOrder gives an order to this machine's runner, and never blocks.
 	SendOrder func(core.Order)
-	// Busy is told whether any run is live, about once a second while one is. It must not block.
+	// Diffs reads the changes of this machine.
+	Diffs core.DiffReader
+	// Busy is told whether any run or action is under way, about once a second while one is. It must not block.
 	Busy func(bool)
 }
 
@@ -43,6 +46,8 @@ type Worker struct {
 	WorkerParts
 	outbox *outbox
 	runs   *activeRuns
+	// process is that of its heartbeats.
+	process string
 	// heartbeatNow has a heartbeat sent now.
 	heartbeatNow core.Waker
 	leaving      atomic.Bool
@@ -79,7 +84,7 @@ func NewWorker(parts WorkerParts) (*Worker, error) {
 	}
 	w := &Worker{
 		WorkerParts: parts, outbox: out, runs: newActiveRuns(), heartbeatNow: core.NewWaker(),
-		changed: make(chan struct{}), unconfirmed: map[string][]core.Mail{},
+		process: rand.Text(), changed: make(chan struct{}), unconfirmed: map[string][]core.Mail{},
 	}
 	return w, w.enqueueLost()
 }
@@ -103,6 +108,13 @@ func (w *Worker) serve(ctx context.Context, conn *connection) error {
 	if _, err := conn.Subscribe(rollCallSubject, func(*nats.Msg) { w.heartbeatNow.Wake() }); err != nil {
 		return err
 	}
+	requests, err := conn.SubscribeSync(diffSubject(w.Name))
+	if err != nil {
+		return err
+	}
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	serving.Go(func() { w.serveDiffs(ctx, conn, requests) })
 	for retry := (retrier{}); ctx.Err() == nil; retry.wait(ctx, w.heartbeatNow) {
 		if err := w.serveDaemon(ctx, conn); ctx.Err() == nil {
 			retry.logFailure("out of touch with the daemon", err)
@@ -160,13 +172,13 @@ func (w *Worker) sendHeartbeats(ctx context.Context, conn *connection, first hea
 	return ctx.Err()
 }
 
-// sendHeartbeat renews the lease, and stops the runs that the daemon no longer wants.
+// sendHeartbeat renews the lease, and stops the runs and actions that the daemon no longer wants.
 func (w *Worker) sendHeartbeat(ctx context.Context, conn *connection, c *claim) (heartbeatAnswer, error) {
 	w.heartbeatMu.Lock()
 	defer w.heartbeatMu.Unlock()
 	b, err := core.Read(w.Store, func(tx *core.Tx) heartbeat {
 		return heartbeat{
-			Protocol: protocol, Origin: w.outbox.origin,
+			Protocol: protocol, Origin: w.outbox.origin, Process: w.process, Actions: w.runs.stoppable(),
 			Runs: slices.Collect(activeRunTable(tx).All()), Flushed: w.outbox.isEmpty(tx),
 			Claim: c, Leaving: w.leaving.Load(),
 		}

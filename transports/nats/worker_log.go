@@ -16,12 +16,23 @@ type logCopy struct {
 	mu       sync.Mutex
 	sent     []byte
 	modified time.Time
+	// isClosed says that the run has ended, so a file at its log's path is an action's.
+	isClosed bool
+}
+
+func (c *logCopy) close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.isClosed = true
 }
 
 // sendLog queues what has changed in a run's log. A log that cannot be sent never fails its run.
 func (w *Worker) sendLog(run core.RunID, copied *logCopy) {
 	copied.mu.Lock()
 	defer copied.mu.Unlock()
+	if copied.isClosed {
+		return
+	}
 	if err := w.sendLogChange(run, copied); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		w.Troubles.Record(logNotCopied(run, err))
 	}

@@ -19,13 +19,15 @@ const watchInterval = time.Second
 
 var errLeaving = errors.New("this worker is ending")
 
-// activeRuns are the runs that have processes on this worker, and the lease under which they may go on.
+// activeRuns are the runs that have processes on this worker, the actions on their changes, and the lease under which
+// both may go on.
 type activeRuns struct {
 	started core.Waker
 
-	mu    sync.Mutex
-	live  map[core.RunID]*activeRun
-	until time.Time
+	mu      sync.Mutex
+	live    map[core.RunID]*activeRun
+	actions map[actionID]activeAction
+	until   time.Time
 }
 
 type activeRun struct {
@@ -36,7 +38,9 @@ type activeRun struct {
 }
 
 func newActiveRuns() *activeRuns {
-	return &activeRuns{started: core.NewWaker(), live: map[core.RunID]*activeRun{}}
+	return &activeRuns{
+		started: core.NewWaker(), live: map[core.RunID]*activeRun{}, actions: map[actionID]activeAction{},
+	}
 }
 
 func (a *activeRuns) renew(until time.Time) {
@@ -86,6 +90,8 @@ func (w *Worker) handleOrder(ctx context.Context, conn *connection, order core.O
 	switch {
 	case order.Start != nil:
 		return w.start(ctx, conn, order, at)
+	case order.Change != nil:
+		return w.beginAction(ctx, conn, order)
 	case order.RequestResult != nil, order.Grants != nil:
 		// An order that allows something may have waited long. A heartbeat first learns whether the run has been
 		// stopped since.
@@ -135,6 +141,12 @@ func (w *Worker) HandleUpdate(update core.Update) {
 	if run != nil && (update.Request != nil || update.End != nil) {
 		w.sendLog(update.Run, &run.log)
 	}
+	if run != nil && update.End != nil {
+		run.log.close()
+	}
+	if update.Change != nil {
+		w.sendActionLog(update.Run)
+	}
 	for retry := (retrier{}); ; retry.wait(context.Background(), nil) {
 		err := w.enqueue(workerMessage{Update: &update})
 		w.Troubles.Check(trouble.Condition{Name: "updates", Trouble: core.Say("nats.update_not_stored")}, err)
@@ -161,6 +173,11 @@ func (w *Worker) enqueue(message workerMessage) error {
 		if ended != 0 {
 			activeRunTable(tx).Delete(ended)
 		}
+		if message.Update != nil && message.Update.Change != nil {
+			result := *message.Update.Change
+			w.rememberAnswer(tx, result)
+			tx.OnCommit(func() { w.runs.removeAction(actionID{result.Change, result.Number}) })
+		}
 		w.outbox.put(tx, w.Name, data, message.Mail != nil)
 		return nil
 	})
@@ -183,12 +200,18 @@ func (w *Worker) enqueueLost() error {
 	return err
 }
 
-// watchRuns interrupts the runs when the lease is over, and until then sends their logs to the daemon. With no run
-// it only waits for one.
+// watchRuns interrupts the runs and actions when the lease is over, and until then sends the runs' logs to the daemon.
+// With neither it only waits for one.
 func (w *Worker) watchRuns(ctx context.Context) {
 	for sleep(ctx, watchInterval, nil) {
 		live, expired := w.runs.snapshot()
-		w.Busy(len(live) > 0)
+		actions := w.runs.stoppable()
+		w.Busy(len(live)+len(actions) > 0)
+		for _, action := range actions {
+			if expired {
+				w.SendOrder(core.Order{Run: action.Run, Interrupt: new(core.Say("nats.lease_over"))})
+			}
+		}
 		c, _ := w.currentLink()
 		for id, run := range live {
 			if expired {
@@ -197,7 +220,7 @@ func (w *Worker) watchRuns(ctx context.Context) {
 				w.sendLog(id, &run.log)
 			}
 		}
-		if len(live) == 0 {
+		if len(live)+len(actions) == 0 {
 			select {
 			case <-w.runs.started:
 			case <-ctx.Done():

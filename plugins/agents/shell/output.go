@@ -2,11 +2,11 @@ package shell
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/veglia-bot/veglia/core/printed"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
@@ -70,17 +70,11 @@ func (o *output) endLine() {
 	}
 }
 
-// unseen matches what a terminal would not show: text that a progress bar has overwritten, escape
-// sequences, and other control characters.
-var unseen = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[^\n]*\r|\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]`)
-})
-
 // lastLines gives the end of the output, as a person would have seen it.
 func (o *output) lastLines(count int) string {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	text := strings.ReplaceAll(strings.TrimRight(string(o.tail), " \r\n"), "\r\n", "\n")
+	text := strings.TrimRight(string(o.tail), " \r\n")
 	if o.total > len(o.tail) {
 		// The first word is cut, and half a secret could not be masked.
 		if space := strings.IndexAny(text, " \n"); space >= 0 {
@@ -88,6 +82,6 @@ func (o *output) lastLines(count int) string {
 		}
 		text = "…" + strings.ToValidUTF8(text, "")
 	}
-	lines := strings.Split(strings.TrimSpace(unseen().ReplaceAllString(text, "")), "\n")
+	lines := strings.Split(strings.TrimSpace(printed.Plain(text)), "\n")
 	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }

@@ -107,14 +107,14 @@ func Open(options Options) (_ *Daemon, err error) {
 	d.level = &levelMonitor{Daemon: d, reloaded: core.NewWaker()}
 	d.Engine = engine.New(engine.Parts{
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Troubles: d.troubles,
-		Local: d.machine.runner.HandleOrder, Workers: workers,
+		Local: d.machine.runner.HandleOrder, Workers: workers, Diffs: diffReader{d},
 		ReadChats: func(ctx context.Context, progress func([]string)) error {
 			return d.channels.readChats(ctx, progress)
 		},
 		AfterPass: func(pass engine.PassSummary) {
 			d.passEnded.Wake()
 			d.trimmer.observe(pass.Runs)
-			d.power.manager.Need(pass.Runs > 0, pass.NextWake)
+			d.power.manager.Need(pass.Runs > 0 || d.machine.runner.IsLanding(), pass.NextWake)
 		},
 		PauseRefused: d.keeper.saveUnstoredPause,
 	})

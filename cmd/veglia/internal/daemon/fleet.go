@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"context"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/transports/nats"
@@ -17,4 +19,17 @@ func (d *Daemon) openFleet() (_ txn.Runners, err error) {
 	}
 	d.fleet, err = nats.NewFleet(d.Store, d.live, d.troubles)
 	return d.fleet, err
+}
+
+// diffReader implements core.DiffReader, by asking the machine that has the change.
+type diffReader struct{ *Daemon }
+
+func (d diffReader) ReadDiff(ctx context.Context, host string, revision core.Revision) (core.Diff, error) {
+	switch {
+	case host == "":
+		return d.machine.runner.ReadDiff(ctx, host, revision)
+	case d.fleet == nil:
+		return core.Diff{}, core.Say("nats.no_diff").With("Host", host)
+	}
+	return d.fleet.ReadDiff(ctx, host, revision)
 }

@@ -3,6 +3,7 @@ package daemon
 import (
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -45,8 +46,16 @@ func newMachine(
 	m.runner = runner.New(runner.Parts{
 		Live: live, Agents: m.plugins, Sandboxes: m.sandboxes, HandleUpdate: onUpdate,
 		ToolServer: []string{self, "mcp", "--run", "--socket", cfg.SocketPath()},
+		Environ:    environ, RecordTrouble: troubles.Record,
 	})
 	return m, nil
+}
+
+// removeIdleCopies removes the private copies that no run has used for two weeks. Their changes are kept.
+func (m *machine) removeIdleCopies() error {
+	const keptFor = 14 * 24 * time.Hour
+	// Files are dated by the machine's clock, which differs from the daemon's in a demo or a test.
+	return m.runner.RemoveIdleCopies(time.Now().Add(-keptFor))
 }
 
 // close ends every process that is left. Call it after the runner's Close.

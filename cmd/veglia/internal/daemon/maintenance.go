@@ -119,11 +119,11 @@ func (d *Daemon) backUpDaily(ctx context.Context) {
 	})
 }
 
-// expireWorkerLogs is all that expires on a worker, since the daemon keeps the history.
-func expireWorkerLogs(live *config.Live) func(now time.Time) error {
+// expireOnWorker removes only old logs and copies, since the daemon keeps the history.
+func expireOnWorker(live *config.Live, local *machine) func(now time.Time) error {
 	return func(now time.Time) error {
 		cfg := live.Current()
-		return retention.ExpireFiles(cfg.LogDir(), now.Add(-cfg.Retention.Logs))
+		return errors.Join(retention.ExpireFiles(cfg.LogDir(), now.Add(-cfg.Retention.Logs)), local.removeIdleCopies())
 	}
 }
 
@@ -143,5 +143,6 @@ func (d *Daemon) expire(now time.Time) error {
 		retention.ExpireRecords(d.Store, undelivered.Add(-cfg.Retention.History)),
 		retention.ExpireFiles(cfg.LogDir(), time.Now().Add(-cfg.Retention.Logs)),
 		retention.ExpireFiles(cfg.FileDir(), files),
+		d.machine.removeIdleCopies(),
 	)
 }

@@ -48,7 +48,7 @@ func work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	powerManager := newWorkerPower()
 	if link, err = nats.NewWorker(nats.WorkerParts{
 		Name: name, Store: store, Live: live, Troubles: troubles, SendOrder: local.tellingOfLevel(troubles),
-		Busy: func(busy bool) { powerManager.Need(busy, time.Time{}) },
+		Diffs: local.runner, Busy: func(busy bool) { powerManager.Need(busy, time.Time{}) },
 	}); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	running.Go(func() { link.Run(linkCtx) })
 	running.Go(func() { socket.Serve(linkCtx) })
 	running.Go(func() { powerManager.Run(linkCtx) })
-	running.Go(func() { keeper.run(linkCtx, expireWorkerLogs(live)) })
+	running.Go(func() { keeper.run(linkCtx, expireOnWorker(live, local)) })
 	config.Watch(ctx, live, func(next *config.Config, err error) { reloadWorker(live, troubles, next, err) })
 
 	link.Leave()
@@ -77,7 +77,7 @@ func work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	return nil
 }
 
-// newWorkerPower keeps the machine awake during runs. A worker knows no schedule, so it sets no alarm.
+// newWorkerPower keeps the machine awake during runs and landings. A worker knows no schedule, so it sets no alarm.
 func newWorkerPower() *power.Manager {
 	var logged sync.Once
 	return power.NewManager(power.Here(), clock.New(), func(_ power.Operation, err error) {

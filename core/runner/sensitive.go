@@ -1,0 +1,52 @@
+package runner
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/system/git"
+)
+
+// classifier gives the function that says which files of a change the owner must see before they land.
+func (r *run) classifier() func(path string, added func() []byte) core.Sensitivity {
+	// It is made at the first question, since the agent's own files and the last grants are known only then.
+	jobPolicy := sync.OnceValue(func() *policy.Policy {
+		made, err := r.newJobPolicy()
+		if err != nil {
+			r.troubles.add(badRules(err))
+		}
+		return made
+	})
+	return func(path string, added func() []byte) core.Sensitivity {
+		added = sync.OnceValue(added)
+		isAdded := func(secret string) bool { return bytes.Contains(added(), []byte(secret)) }
+		switch {
+		case slices.ContainsFunc(r.secrets.all(), isAdded):
+			return core.HoldsCredential
+		case jobPolicy() == nil:
+			return core.NotAllowed
+		}
+		return jobPolicy().Sensitivity(path, added)
+	}
+}
+
+// newJobPolicy gives the policy of all the job's steps together. It needs no copy on the disk.
+func (r *run) newJobPolicy() (*policy.Policy, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil, err
+	}
+	repo, err := git.Open(r.assignment.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return policy.New(policy.Scope{
+		Dir: r.assignment.Dir, Home: home, Copy: core.CopyPlace{Original: repo.Root},
+		Rules: r.assignment.Copy.JobRules.Plus(workerProhibitions(r.config)), Grants: r.evaluator.grants.Load().all,
+		Protected: r.config.Protected, Setup: r.evaluator.agentSetup(),
+	})
+}
