@@ -85,7 +85,7 @@ func (a *changeAction) execute() {
 		result.Failure, result.Reason = core.FailedOther, a.phraseOf(err)
 	}
 	halted := a.outcome()
-	if result.Failure != "" && halted != nil {
+	if result.Failure != "" && result.Landed == nil && halted != nil {
 		result.Failure, result.Reason = core.FailedOther, halted.Reason
 	}
 	result.Reason = a.secrets.shorten(result.Reason)

@@ -35,7 +35,8 @@ func (r *run) startInSandbox(
 	reach := r.evaluator.fixReach(files)
 	r.sandbox, err = sandboxes.Open(r.ctx, core.SandboxSpec{
 		Run: r.id, Squad: r.assignment.Squad, Job: r.assignment.Job, Dir: r.dir, Settings: r.assignment.Sandbox,
-		Profile: profile, Setup: setup, Reach: reach, Doors: r.doors, Copy: r.evaluator.place,
+		Profile: profile, Setup: setup, Reach: reach, Doors: r.doors,
+		Copy: r.evaluator.place, WrittenDir: r.assignment.Dir,
 	})
 	if err != nil {
 		return nil, setup, err

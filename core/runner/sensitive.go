@@ -8,7 +8,6 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy"
-	"github.com/veglia-bot/veglia/core/system/git"
 )
 
 // classifier gives the function that says which files of a change the owner must see before they land.
@@ -34,18 +33,15 @@ func (r *run) classifier() func(path string, added func() []byte) core.Sensitivi
 	}
 }
 
-// newJobPolicy gives the policy of all the job's steps together. It needs no copy on the disk.
+// newJobPolicy gives the policy of all the job's steps together. After a crash it has no copy, and
+// knows only the owner's folder.
 func (r *run) newJobPolicy() (*policy.Policy, error) {
 	home, err := os.UserHomeDir()
 	if err != nil {
 		return nil, err
 	}
-	repo, err := git.Open(r.assignment.Dir)
-	if err != nil {
-		return nil, err
-	}
 	return policy.New(policy.Scope{
-		Dir: r.assignment.Dir, Home: home, Copy: core.CopyPlace{Original: repo.Root},
+		Dir: r.dir, Home: home, Copy: r.evaluator.place,
 		Rules: r.assignment.Copy.JobRules.Plus(workerProhibitions(r.config)), Grants: r.evaluator.grants.Load().all,
 		Protected: r.config.Protected, Setup: r.evaluator.agentSetup(),
 	})
