@@ -60,3 +60,7 @@ func (s *Store) Forget(context.Context, []string, core.ChangeID, core.Revision) 
 	return errors.ErrUnsupported
 }
 func (s *Store) RemoveIdle(time.Time) error { return errors.ErrUnsupported }
+
+func (c *Copy) Branch() string                       { return "" }
+func (c *Copy) Tree() string                         { return "" }
+func (c *Copy) Head(context.Context) (string, error) { return "", errors.ErrUnsupported }
