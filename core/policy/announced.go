@@ -93,9 +93,9 @@ func (a *Announcement) IsNamedBy(written core.Rule) bool {
 
 // Covers reports whether a door's command does no more than was announced, in the same repository. If so, it counts as
 // done. Where the announced folder is unknown, it is taken to be the job's.
-func (a *Announcement) Covers(actual *Announcement, jobDir string) bool {
+func (a *Announcement) Covers(actual *Announcement, jobDir string, place core.CopyPlace) bool {
 	said, done := a.op.Canonical, actual.op.Canonical
-	saidDir := cmp.Or(a.op.Dir, jobDir)
+	saidDir := disk.CopyAt(place).InCopy(cmp.Or(a.op.Dir, jobDir))
 	saidRoot, saidCommon := repositoryOf(saidDir)
 	_, doneCommon := repositoryOf(actual.op.Dir)
 	isSame := saidDir == actual.op.Dir || saidCommon != "" && saidCommon == doneCommon

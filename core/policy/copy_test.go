@@ -225,3 +225,10 @@ func TestTheFilesThatACopyNeedsAreThoseOfExactRules(t *testing.T) {
 	}, home+"/app", home)
 	assert.Equal(t, []string{home + "/app/.env", home + "/app/a/b"}, named)
 }
+
+func TestACopyNeedsTheAgentsFilesUpToTheTopOfTheCheckout(t *testing.T) {
+	s := newScratch(t)
+	s.prepare(t, "git init -q ~/a; cd ~/a; mkdir -p b/.claude; touch ../CLAUDE.md CLAUDE.local.md b/.claude/settings.local.json")
+	assert.Equal(t, []string{s.home + "/a/b/.claude/settings.local.json", s.home + "/a/CLAUDE.local.md"},
+		AgentFiles(s.home+"/a/b"))
+}

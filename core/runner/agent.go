@@ -29,10 +29,14 @@ func (r *run) startAgent(
 }
 
 func (r *run) launchSpec(profile core.Profile, commands []core.ShellCommand, files []string) core.LaunchSpec {
-	return core.LaunchSpec{
+	spec := core.LaunchSpec{
 		Run: r.id, Job: r.assignment.Job, Dir: r.dir, Profile: profile,
 		Rules: r.evaluator.rules, Files: files, NotesFile: r.assignment.NotesFile, Commands: commands,
 	}
+	if place := r.evaluator.place; !place.IsZero() {
+		spec.OriginalDir = place.AsOriginal(r.dir)
+	}
+	return spec
 }
 
 // inspect launches a plugin, and asks it about its agent.

@@ -72,7 +72,7 @@ func (r *run) copySpec() copies.Spec {
 	// With no home folder the run fails later, when its policy is made.
 	home, _ := os.UserHomeDir()
 	named := withGrants(assignment.Copy.JobRules.Plus(assignment.Rules), r.evaluator.grants.Load().all)
-	spec.AlsoBorrow = policy.NamedFiles(named, assignment.Dir, home)
+	spec.AlsoBorrow = append(policy.NamedFiles(named, assignment.Dir, home), policy.AgentFiles(assignment.Dir)...)
 	if notes := assignment.NotesFile; notes != "" {
 		spec.AlsoBorrow, spec.Exclude = append(spec.AlsoBorrow, foldersOfNotes(notes)...), []string{notes}
 	}

@@ -79,7 +79,7 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
 		Sandbox: sandbox, Copy: e.place, OthersWork: e.othersWork,
-		OwnRepos: sync.OnceValue(func() []string { return policy.FindOwnRepos(dir) }),
+		OwnRepos: sync.OnceValue(func() []string { return policy.FindOwnRepos(e.place.AsOriginal(dir)) }),
 	}
 	e.madeWith = nil
 	e.mu.Unlock()

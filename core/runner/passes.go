@@ -90,6 +90,8 @@ func (r *run) passCovers(issued *pass, actual *policy.Announcement, verdict core
 	return verdict.Verdict != core.Deny && slices.ContainsFunc(issued.announced, func(said *policy.Announcement) bool {
 		isNews := func(part core.EvaluatedPart) bool {
 			switch {
+			case policy.IsAboutOutgoing(part):
+				return true
 			case !part.Verdict.StricterThan(issued.answered):
 				return false
 			case part.Rule.Text != "":
@@ -98,7 +100,8 @@ func (r *run) passCovers(issued *pass, actual *policy.Announcement, verdict core
 			// A word that was unknown has turned out to be dangerous.
 			return part.Verdict == core.Serious && !said.IsExact()
 		}
-		return !slices.ContainsFunc(verdict.Parts, isNews) && r.holdsAtDoor(issued, said) && said.Covers(actual, r.dir)
+		return !slices.ContainsFunc(verdict.Parts, isNews) && r.holdsAtDoor(issued, said) &&
+			said.Covers(actual, r.dir, r.evaluator.place)
 	})
 }
 
@@ -110,7 +113,7 @@ func (r *run) holdsAtDoor(issued *pass, said *policy.Announcement) bool {
 	action := issued.action
 	action.Route = core.ThroughDoor
 	assessed := r.evaluator.evaluate(action)
-	isSaid := func(part core.EvaluatedPart) bool { return part.Text == said.Text() }
+	isSaid := func(part core.EvaluatedPart) bool { return part.Text == r.evaluator.place.AsOriginal(said.Text()) }
 	isNotAllowed := func(part core.EvaluatedPart) bool {
 		return isSaid(part) && (part.Verdict != core.Allow || !said.KeepsAllowance(part.Rule))
 	}

@@ -39,17 +39,23 @@ func (*doorsOnly) Close() error { return nil }
 
 // withDoors runs a test on a run that has a sandbox. atDoor gives what becomes of a door's command.
 func withDoors(t *testing.T, own core.Rules, test func(h *harness, atDoor func(string) core.Verdict)) {
+	sandbox := &doorsOnly{}
+	withSandbox(t, sandbox, own, func(h *harness) {
+		test(h, func(command string) core.Verdict {
+			action := core.Action{Tool: core.ToolBash, Command: command, Route: core.ThroughDoor}
+			return h.outcome(func() core.Permission { return sandbox.doors.Permit(h.agent.ctx, action) })
+		})
+	})
+}
+
+func withSandbox(t *testing.T, sandbox *doorsOnly, own core.Rules, test func(*harness)) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
-		sandbox := &doorsOnly{}
 		h.runner = runner.New(runner.Parts{
 			Live: h.live, Agents: h.agent, Sandboxes: sandbox, HandleUpdate: h.record, ToolServer: []string{"veglia"},
 		})
 		t.Cleanup(h.runner.Close)
 		h.begin(withRules(own), func(a *core.Assignment) { a.Sandbox.Off = false })
-		test(h, func(command string) core.Verdict {
-			action := core.Action{Tool: core.ToolBash, Command: command, Route: core.ThroughDoor}
-			return h.outcome(func() core.Permission { return sandbox.doors.Permit(h.agent.ctx, action) })
-		})
+		test(h)
 	})
 }
 
@@ -183,4 +189,17 @@ func TestAnAllowedCallOfGhCoversOneCallUnlessItIsInALoop(t *testing.T) {
 			assert.Equal(h.t, []core.Verdict{core.Allow, second}, []core.Verdict{atDoor(call), atDoor(call)}, visible)
 		})
 	}
+}
+
+func TestNoPassCoversAPushOfTheOwnersCommits(t *testing.T) {
+	sandbox := &doorsOnly{}
+	withSandbox(t, sandbox, core.Rules{Allow: rules("Bash(git push origin main)")}, func(h *harness) {
+		push := core.Action{Tool: core.ToolBash, Command: "git push origin main"}
+		require.True(t, h.agent.supervisor.Permit(h.agent.ctx, push).Allowed)
+
+		push.Route = core.ThroughDoor
+		push.Outgoing = &core.Outgoing{Owners: []core.Commit{{Hash: "0123456789", Subject: "Private"}}}
+		atDoor := func() core.Permission { return sandbox.doors.Permit(h.agent.ctx, push) }
+		assert.Equal(t, core.Serious, h.outcome(atDoor))
+	})
 }

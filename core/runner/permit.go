@@ -118,7 +118,7 @@ func (r *run) recordDenial(action core.Action, why core.Phrase) {
 	if isNew && fits {
 		r.updates.send(core.Update{Denied: &core.Denial{
 			Tool:   r.secrets.line(action.Tool),
-			Action: r.secrets.clip(action.Text(), maxDetail),
+			Action: r.secrets.clip(r.evaluator.place.AsOriginal(action.Text()), maxDetail),
 			Why:    r.secrets.shorten(why),
 		}})
 	}

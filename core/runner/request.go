@@ -45,7 +45,12 @@ type request struct {
 // ask sends a request for an action, and waits for the answer. An action that was refused before is refused
 // again at once.
 func (r *run) ask(ctx context.Context, action core.Action, assessed assessment) decision {
-	key := keyOf(action)
+	keyed := action
+	if action.Outgoing != nil {
+		// The same words may publish other commits than those that the owner was asked about.
+		keyed.Diff = english.Say(assessed.Reason)
+	}
+	key := keyOf(keyed)
 	asked, repeat := r.requests.join(key, func() *call { return r.sendRequest(action, assessed) })
 	defer r.requests.release(key, asked, r.calls)
 	defer r.limits.pause()()

@@ -69,6 +69,7 @@ func (a sandboxedAgent) Close() error { return errors.Join(a.Agent.Close(), a.sa
 
 // reachable gives MCP servers as the agent must start them. The owner is told of one that it cannot have.
 func (r *run) reachable(servers []core.MCPServer) (reached []core.MCPServer) {
+	servers = serversInCopy(r.evaluator.place, servers)
 	if r.sandbox == nil {
 		return servers
 	}
