@@ -26,6 +26,9 @@ func KeysByPath(types Types) map[string][]string {
 	return keys
 }
 
+// IsReducedIn reports whether Watch would wait before it puts the next config in force.
+func (c *Config) IsReducedIn(next *Config) bool { return c.isReducedIn(next) }
+
 // Poll is Watch on a system that gives no events and no signals.
 func Poll(ctx context.Context, live *Live, loaded func(*Config, error)) {
 	(&watcher{live: live, loaded: loaded}).run(ctx)

@@ -46,6 +46,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, []*core.Job{{
 		Name: "fixer", Zone: time.Local, Dir: filepath.Dir(cfg.Path), Notify: core.NotifyOnFailure,
 		Steps:  []core.Step{{Agent: "claude", Prompt: "Fix it."}},
+		Copy:   core.CopySettings{Private: true, Land: core.LandMerge},
 		Window: 8 * time.Hour, Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
 		ApprovalTimeout: 30 * time.Minute, Wait: 4 * time.Hour,
 	}}, cfg.Jobs)

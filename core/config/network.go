@@ -139,12 +139,13 @@ func (v value) checkNATSServer(server string, hasLogin, hasTLS bool) {
 	v.loader.hideLogin(parts)
 	hasLogin = hasLogin || parts.User != nil
 	hasTLS = hasTLS || parts.Scheme == "tls" || parts.Scheme == "wss"
-	if !isLoopback(parts.Hostname()) && (!hasLogin || !hasTLS) {
+	if !IsLoopback(parts.Hostname()) && (!hasLogin || !hasTLS) {
 		v.fail(core.Say("config.open_nats"))
 	}
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host is this machine by its very name.
+func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }

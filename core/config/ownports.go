@@ -24,7 +24,7 @@ func (c *Config) OwnPorts() (ports []uint16) {
 	}
 	for _, server := range natsServers(c.NATS.URL) {
 		// A server that is reached at another address wants a login.
-		if parts, err := url.Parse(server); err == nil && isLoopback(parts.Hostname()) {
+		if parts, err := url.Parse(server); err == nil && IsLoopback(parts.Hostname()) {
 			add(cmp.Or(parts.Port(), defaultNATSPorts[parts.Scheme]))
 		}
 	}

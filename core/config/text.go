@@ -20,6 +20,8 @@ var (
 	keyLine     = core.LazyRegexp(`^(\w+):(?:\s+(.*))?$`)
 	// jobKeyLine is a key of a job with a value that it could have, and that is unlikely in a prompt.
 	jobKeyLine = core.LazyRegexp(`^(?:(?:timeout|idle_timeout|approval_timeout|max_cost): +\$?\d\S*|` +
+		`land: +(?:review|merge|push|pr)|checkout: +(?:private|shared)|` +
+		`verify: +["']?(?:\./\S+|pytest|(?:npm|pnpm|yarn|make|cargo|go|mvn) test(?: \./\.\.\.)?)["']?|` +
 		`catch_up: +\w+|dir: +["']?[~/]\S*|if: +["']?(?:! |test -|\[ -|\./).*)(?:\s+#.*)?$`)
 	optionWithValue = core.LazyRegexp(`^--?[\w-]+\s`)
 	nameBreak       = core.LazyRegexp(`[\s,;]+`)

@@ -4,9 +4,7 @@ package forge
 import (
 	"context"
 
-	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/forge/site"
 )
 
 // Forge is one repository on its forge. Each call has a time limit. An error is a core.Phrase that names the fix and
@@ -37,20 +35,22 @@ type State struct {
 	MergeCommit string
 }
 
-// For gives the forge of a remote. An unknown host, or a folder, gives one that opens nothing.
-func For(remoteURL string, _ []config.Forge, _ []string) (Forge, error) {
-	remote, _ := site.Parse(remoteURL)
-	return linksOnly{remote.Site()}, nil
+// For gives the forge of a remote, and contacts no server. An unknown host, or a folder, gives one that opens nothing.
+// environ is the owner's, in which ssh and gh are asked for an alias and a login.
+func For(remoteURL string, configured []config.Forge, environ []string) (Forge, error) {
+	found, err := locate(remoteURL, configured, environ)
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
-type linksOnly struct{ site site.Site }
-
-func (l linksOnly) Propose(_ context.Context, request PullRequest) (Opened, error) {
-	return Opened{Page: l.site.NewPullRequestPage(request.Branch, request.Base)}, nil
+// Check asks the forge of a remote whether Veglia may open pull requests there. It changes nothing. The error matches
+// ErrNoToken or ErrNoClient if Propose would give only a link.
+func Check(ctx context.Context, remoteURL string, configured []config.Forge, environ []string) (page string, _ error) {
+	found, err := locate(remoteURL, configured, environ)
+	if err != nil {
+		return "", err
+	}
+	return found.site.Page.String(), found.check(ctx)
 }
-
-func (l linksOnly) State(context.Context, int) (State, error) {
-	return State{}, core.Say("config.empty")
-}
-
-func (l linksOnly) Close(context.Context, int) error { return core.Say("config.empty") }

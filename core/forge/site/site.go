@@ -121,3 +121,6 @@ func TypeOf(host string) Type {
 	}
 	return ""
 }
+
+// IsPublicForge reports whether the site is on one of the well-known services, such as github.com.
+func (s Site) IsPublicForge() bool { return publicForges[s.Page.Hostname()] != "" }
