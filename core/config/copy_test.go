@@ -16,8 +16,8 @@ import (
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// jobWith is a config whose one job has these lines, the first of them on line 4. Its dir is app/web.
-func jobWith(lines string) string {
+// oneJob is a config whose one job has these lines, the first of them on line 4. Its dir is app/web.
+func oneJob(lines string) string {
 	return "jobs:\n  a:\n    dir: app/web\n    " + strings.ReplaceAll(lines, "\n", "\n    ")
 }
 
@@ -49,41 +49,41 @@ func TestWhichJobsGetACopyAndHowItLands(t *testing.T) {
 			Private: true, Land: core.LandMerge, Borrow: []string{"a", "../node_modules", "my data"},
 		},
 	} {
-		cfg := mustLoad(t, jobWith(lines), repository...)
+		cfg := mustLoad(t, oneJob(lines), repository...)
 		assert.Equal(t, want, cfg.Jobs[0].Copy, lines)
 		assert.Empty(t, cfg.Warnings, lines)
 	}
-	assert.Equal(t, review, mustLoad(t, "allow: [Local]\n"+jobWith("prompt: x")).Jobs[0].Copy)
+	assert.Equal(t, review, mustLoad(t, "allow: [Local]\n"+oneJob("prompt: x")).Jobs[0].Copy)
 }
 
 func TestEachFaultOfACopyOrAForgeHasOneErrorWithItsLineAndFix(t *testing.T) {
-	job := func(lines string) string { return jobWith("prompt: x\n" + lines) }
+	job := func(lines string) string { return oneJob("prompt: x\n" + lines) }
 	faults := map[string]string{
-		job("land: pull-request"):                      `:5: land: "pull-request" is not one of the choices. Did you mean pr?`,
-		job("land: Pull Request"):                      "Did you mean pr?",
-		job("land: none"):                              "Did you mean review?",
-		job("land: merg"):                              "Did you mean merge?",
-		job("land: sideways"):                          "Use one of: review, merge, push, pr.",
-		job("land: [merge, push]"):                     ":5: land: Expected a single value",
-		job("checkout: worktree"):                      `:5: checkout: "worktree" is not one of the choices. Did you mean private?`,
-		job("checkout: false"):                         "Did you mean shared?",
-		job("branch: origin/main"):                     ":5: branch: Write the name of a local branch alone: main",
-		job("branch: refs/heads/dev"):                  "local branch alone: dev",
-		job("borrow:\n- a\n- /opt/lib"):                ":7: borrow: Write a path from the job's folder",
-		job("borrow: ~/.cache"):                        ":5: borrow: Write a path from the job's folder",
-		job("borrow: ../../lib"):                       ":5: borrow: ../../lib is outside the repository",
-		job("borrow: a/../../.."):                      "is outside the repository",
-		job("borrow: ."):                               `"." cannot be borrowed`,
-		job("borrow: ../.git/hooks"):                   "cannot be borrowed",
-		job("verify: true"):                            ":5: verify: This key does not take yes or no",
-		job("setup: off"):                              ":5: setup: This key does not take yes or no",
-		job("verify: [ -f built ]"):                    ":5: verify: YAML takes [ ] for a list",
-		job("verify: make test #12"):                   ":5: verify: YAML and the shell both take the #",
-		job("verify: make lint\n  make"):               ":6: verify: It is not clear whether this line is a new command",
-		job("verify: [{ask: make}]"):                   ":5: verify: These commands run without asking",
-		job("verify: |\n  make\n  land: pr"):           ":7: verify: This line would be run as a command",
-		jobWith("steps:\n- prompt: x\n  verify: make"): ":6: verify: All the steps of a team share one private copy",
-		jobWith("prompt: |\n  Fix it.\n  land: pr"):    ":6: prompt: This line is part of the prompt",
+		job("land: pull-request"):                     `:5: land: "pull-request" is not one of the choices. Did you mean pr?`,
+		job("land: Pull Request"):                     "Did you mean pr?",
+		job("land: none"):                             "Did you mean review?",
+		job("land: merg"):                             "Did you mean merge?",
+		job("land: sideways"):                         "Use one of: review, merge, push, pr.",
+		job("land: [merge, push]"):                    ":5: land: Expected a single value",
+		job("checkout: worktree"):                     `:5: checkout: "worktree" is not one of the choices. Did you mean private?`,
+		job("checkout: false"):                        "Did you mean shared?",
+		job("branch: origin/main"):                    ":5: branch: Write the name of a local branch alone: main",
+		job("branch: refs/heads/dev"):                 "local branch alone: dev",
+		job("borrow:\n- a\n- /opt/lib"):               ":7: borrow: Write a path from the job's folder",
+		job("borrow: ~/.cache"):                       ":5: borrow: Write a path from the job's folder",
+		job("borrow: ../../lib"):                      ":5: borrow: ../../lib is outside the repository",
+		job("borrow: a/../../.."):                     "is outside the repository",
+		job("borrow: ."):                              `"." cannot be borrowed`,
+		job("borrow: ../.git/hooks"):                  "cannot be borrowed",
+		job("verify: true"):                           ":5: verify: This key does not take yes or no",
+		job("setup: off"):                             ":5: setup: This key does not take yes or no",
+		job("verify: [ -f built ]"):                   ":5: verify: YAML takes [ ] for a list",
+		job("verify: make test #12"):                  ":5: verify: YAML and the shell both take the #",
+		job("verify: make lint\n  make"):              ":6: verify: It is not clear whether this line is a new command",
+		job("verify: [{ask: make}]"):                  ":5: verify: These commands run without asking",
+		job("verify: |\n  make\n  land: pr"):          ":7: verify: This line would be run as a command",
+		oneJob("steps:\n- prompt: x\n  verify: make"): ":6: verify: All the steps of a team share one private copy",
+		oneJob("prompt: |\n  Fix it.\n  land: pr"):    ":6: prompt: This line is part of the prompt",
 
 		"forges:\n  https://github.com: {}":            ":2: Under forges, write only a host",
 		"forges:\n  git.example.org: {token: abc}":     ":2: git.example.org: Add the key type, with one of: github",
@@ -112,7 +112,7 @@ func TestABranchIsRefusedExactlyIfGitRefusesIt(t *testing.T) {
 		"main", "feature/é#1", "a@b", "v1.0", "a.lock.b", "a-", "HEAD", "-a", "/a", "a/", "a//b", ".a", "a/.b", "a.",
 		"a..b", "a.lock", "a.lock/b", "a b", "a~1", "a^", "a:b", "a?", "release/*", "a[b", `a\b`, "a@{b",
 	} {
-		text := jobWith("branch: '" + name + "'")
+		text := oneJob("branch: '" + name + "'")
 		if exec.Command("git", "check-ref-format", "--branch", name).Run() == nil {
 			assert.Equal(t, name, mustLoad(t, text).Jobs[0].Copy.Branch)
 		} else {
@@ -136,17 +136,17 @@ func TestSeveralCommandsUnderVerifyEndAtTheFirstFailure(t *testing.T) {
 		" |\n  cat <<END\n  a\n  END\n  echo b\n  cat <<END\n  c\n  END":       "a b c <nil>",
 		" 'false; echo a'":                                                     "a <nil>",
 	} {
-		script := mustLoad(t, jobWith("prompt: x\nverify:"+verify)).Jobs[0].Copy.Verify
+		script := mustLoad(t, oneJob("prompt: x\nverify:"+verify)).Jobs[0].Copy.Verify
 		output, err := exec.Command("sh", "-c", script).CombinedOutput()
 		assert.Equal(t, want, strings.Join(strings.Fields(fmt.Sprint(string(output), err)), " "), script)
 	}
 	assert.Equal(t, "npm ci && npm run build",
-		mustLoad(t, jobWith("prompt: x\nsetup: [npm ci, npm run build]")).Jobs[0].Copy.Setup)
+		mustLoad(t, oneJob("prompt: x\nsetup: [npm ci, npm run build]")).Jobs[0].Copy.Setup)
 }
 
 func TestAJobThatNeedsACopyOfNoRepositoryGetsAWarning(t *testing.T) {
-	assert.Empty(t, mustLoad(t, jobWith("prompt: x\nborrow: a"), "app/web/a", "").Warnings)
-	cfg := mustLoad(t, jobWith("prompt: x\nverify: make\nschedule: daily 02:00"), "app/web/a", "")
+	assert.Empty(t, mustLoad(t, oneJob("prompt: x\nborrow: a"), "app/web/a", "").Warnings)
+	cfg := mustLoad(t, oneJob("prompt: x\nverify: make\nschedule: daily 02:00"), "app/web/a", "")
 	require.Len(t, cfg.Warnings, 1)
 	assert.True(t, cfg.Warnings[0].FailsWork)
 	assert.Contains(t, locales.For(cfg.Preferences).Say(cfg.Warnings[0].Phrase()),
@@ -164,7 +164,7 @@ func TestLessCheckingOrAFurtherLandingIsADroppedLimit(t *testing.T) {
 		{"", "verify: make", false}, {"verify: make", "verify: npm test", false}, {"land: push", "land: pr", false},
 		{"land: merge", "land: review", false}, {"checkout: shared", "land: push", false},
 	} {
-		old, next := mustLoad(t, jobWith("prompt: x\n"+edit.old)), mustLoad(t, jobWith("prompt: x\n"+edit.next))
+		old, next := mustLoad(t, oneJob("prompt: x\n"+edit.old)), mustLoad(t, oneJob("prompt: x\n"+edit.next))
 		assert.Equal(t, edit.isDropped, old.IsReducedIn(next), "%+v", edit)
 	}
 }
