@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/forge"
 	"github.com/veglia-bot/veglia/core/forge/site"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
@@ -46,12 +47,14 @@ func (l *landing) openRemote(ctx context.Context) (remote, error) {
 	if err != nil {
 		return r, err
 	}
-	if r.url, err = l.repo.Line(ctx, "remote", "get-url", "--push", r.name); r.url != fetchURL {
-		r.pushURL = r.url
+	pushURL, err := l.repo.Line(ctx, "remote", "get-url", "--push", r.name)
+	if err != nil {
+		return r, err
 	}
-	if _, isSite := site.Parse(r.url); !isSite {
-		r.url = urls[0]
+	if pushURL != fetchURL {
+		r.pushURL = pushURL
 	}
+	r.url, err = forge.RemoteURL(ctx, l.repo.Trusted, r.name)
 	return r, err
 }
 
