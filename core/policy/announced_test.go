@@ -33,6 +33,6 @@ func TestAnAnnouncementCoversOnlyItsOwnRepository(t *testing.T) {
 	} {
 		said := Announcements(core.Action{Command: c.said, Dir: repo.Dir})[0]
 		done := Announcements(core.Action{Command: c.done, Dir: filepath.Join(repo.Dir, c.in)})[0]
-		assert.Equal(t, c.covers, said.Covers(done, repo.Dir), "%s, done in %s", c.said, c.in, core.CopyPlace{})
+		assert.Equal(t, c.covers, said.Covers(done, repo.Dir, core.CopyPlace{}), "%s, done in %s", c.said, c.in)
 	}
 }
