@@ -99,7 +99,9 @@ func (f failure) within(room int) string {
 	}
 	room -= len(title)
 	chosen := make([]string, len(f.body))
-	for _, i := range byImportance(f.body) {
+	// Many short lines would hide the one that matters.
+	const bytesPerLine = 64
+	for _, i := range byImportance(f.body)[:min(len(f.body), max(room/bytesPerLine, 4))] {
 		if line := indent + literal.Clip(strings.TrimSpace(f.body[i]), maxLine) + "\n"; len(line) <= room {
 			chosen[i], room = line, room-len(line)
 		}

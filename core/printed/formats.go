@@ -11,8 +11,10 @@ import (
 type format struct {
 	// after, if set, is the heading below which the failures are listed.
 	after *regexp.Regexp
-	// title begins a failure. Its group, if it has one, is the part that is shown.
-	title *regexp.Regexp
+	// title begins a failure, unless notTitle matches too. Its group, if it has one, is the part that is shown.
+	title, notTitle *regexp.Regexp
+	// titleEnd, if set, ends a title that has several lines.
+	titleEnd string
 	// end is the first line that is no part of the failure. So is the next title.
 	end *regexp.Regexp
 	// keep, if set, chooses the failure's lines, and skip leaves lines out.
@@ -42,12 +44,16 @@ var formats = sync.OnceValue(func() []format {
 			skip: re(codeFrame + `|` + stackFrame),
 		},
 		{ // jest
-			title: re(`^ *● (?:.{8,}|[^C].*|C[^o].*)`), end: re(`^ *● |^ ?(PASS|FAIL) |^Test Suites:|^Summary of all`),
+			title: re(`^ *● .*`), notTitle: re(`● Console$`),
+			end:  re(`^ *● |^ ?(PASS|FAIL) |^Test Suites:|^Summary of all`),
 			skip: re(codeFrame + `|` + stackFrame),
 		},
-		{ // mocha, rspec
-			after: re(`^ +\d+ failing$|^Failures:$`), title: re(`^ {1,3}\d+\) .*`), end: re(`^\S`),
-			skip: re(stackFrame + `|^ +# .*/gems/`),
+		{ // mocha
+			after: re(`^ +\d+ failing$`), title: re(`^ {1,3}\d+\) .*`), titleEnd: ":",
+			end: re(`^(npm |ELIFECYCLE|error Command|-{10}|={10})`), skip: re(stackFrame),
+		},
+		{ // rspec
+			after: re(`^Failures:$`), title: re(`^ {1,3}\d+\) .*`), end: re(`^Finished in`), skip: re(`^ +# .*/gems/`),
 		},
 		{ // node --test
 			after: re(`^✖ failing tests:`), title: re(`^✖ .*`), end: re(`^test at |^\S`),
@@ -98,10 +104,13 @@ func (f format) find(lines []string) (found []failure) {
 	}
 	for ; at < len(lines) && len(found) < maxFailures; at++ {
 		match := f.title.FindStringSubmatch(lines[at])
-		if match == nil {
+		if match == nil || f.notTitle != nil && f.notTitle.MatchString(lines[at]) {
 			continue
 		}
 		title, body := match[len(match)-1], f.bodyIn(lines[at+1:min(at+maxSpan, len(lines))])
+		for !strings.HasSuffix(title, f.titleEnd) && len(body) > 0 {
+			title, body = title+" "+strings.TrimSpace(body[0]), body[1:]
+		}
 		if f.earlier != nil {
 			body = append(f.earlier(lines[max(0, at-maxSpan):at], title), body...)
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/runner"
 	"github.com/veglia-bot/veglia/locales"
+	"github.com/veglia-bot/veglia/plugins/host/hosttest"
 )
 
 const (
@@ -52,6 +53,7 @@ func newHarness(t testing.TB, agents core.AgentLauncher) *harness {
 	}
 	h.runner = runner.New(runner.Parts{
 		Live: h.live, Agents: agents, HandleUpdate: h.record, ToolServer: []string{"veglia", "mcp"},
+		Environ: hosttest.Environ(t), RecordTrouble: func(trouble core.Phrase) { t.Error(inEnglish(trouble)) },
 	})
 	t.Cleanup(h.runner.Close)
 	return h

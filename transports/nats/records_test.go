@@ -30,6 +30,11 @@ func TestRecordsKeepTheirStoredNames(t *testing.T) {
 			func(tx *core.Tx, o outage) { outageTable(tx).Put(o) }),
 		"held-run/" + one: storagetest.StoredKeys(t, `1`,
 			func(tx *core.Tx, id core.RunID) { activeRunTable(tx).Put(id) }),
+		"action-stop/" + one: storagetest.StoredKeys(t, `{"action": {"change": 1, "number": 2}, "reason": {"id": "r"}}`,
+			func(tx *core.Tx, stop actionStop) { actionStopTable(tx).Put(stop) }),
+		"action-answer/" + one: storagetest.StoredKeys(t,
+			`{"action": "merge", "tip": "t", "result": {"change": 1, "number": 2}}`,
+			func(tx *core.Tx, answer actionAnswer) { answerTable(tx).Put(answer) }),
 	} {
 		assert.Equal(t, []string{want}, keys)
 	}

@@ -74,7 +74,10 @@ func newRig(t *testing.T) *rig {
 	})
 	require.True(t, r.server.ReadyForConnections(timeout))
 
-	r.live = config.NewLive(r.config(DaemonName, "jobs: {build: {host: office, run: [make]}}"))
+	r.live = config.NewLive(r.config(DaemonName, `
+jobs:
+  build: {host: office, run: [make]}
+  fixer: {host: office, dir: app, prompt: Fix it.}`))
 	wall := clock.New()
 	r.troubles = trouble.New(wall, r.live.Mask)
 	r.fleet, err = NewFleet(r.store, r.live, r.troubles)
@@ -124,7 +127,7 @@ func (r *rig) worker(name string, store core.Store) *testWorker {
 	live := config.NewLive(r.config(name, ""))
 	w.Worker, err = NewWorker(WorkerParts{
 		Name: name, Store: store, Live: live, Troubles: trouble.New(clock.New(), live.Mask),
-		SendOrder: func(order core.Order) { w.orders <- order }, Busy: w.busy.Store,
+		SendOrder: func(order core.Order) { w.orders <- order }, Busy: w.busy.Store, Diffs: sizedDiffs{},
 	})
 	require.NoError(r, err)
 	w.stop = r.start(w.Run)
