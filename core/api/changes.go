@@ -57,6 +57,8 @@ type Change struct {
 	// State is Status in words, or else what is being done with it. Busy says that no action is possible meanwhile.
 	State string `json:"state"`
 	Busy  bool   `json:"busy,omitempty"`
+	// HasProblem says that something went wrong with it, or keeps it from landing.
+	HasProblem bool `json:"problem,omitempty"`
 	// Reason says why it did not land, or why the last action failed. Note is the owner's reason for dropping it.
 	Reason   string    `json:"reason,omitempty"`
 	Troubles []string  `json:"troubles,omitempty"`
@@ -102,7 +104,7 @@ func (tx *opTx) changeRecord(change core.Change) Change {
 		Host: change.Host, Run: change.Run, URL: view.URL(change),
 		State: tx.printer.Say(view.State(change)), Busy: change.InUse || change.Pending != nil,
 		Reason: tx.printer.Say(view.Reason(change)), Troubles: recordsOf(change.Troubles, tx.printer.Say),
-		Note: change.Note, Created: change.Created, Updated: change.Updated,
+		HasProblem: view.HasProblem(change), Note: change.Note, Created: change.Created, Updated: change.Updated,
 	}
 	for _, commit := range revision.Commits {
 		// Whether it was pushed is known only for the time when the squad ended. Status tells the present.

@@ -44,6 +44,8 @@ type Run struct {
 	Change        core.ChangeID `json:"change,string,omitempty"`
 	ChangeState   string        `json:"change_state,omitempty"`
 	ChangeProblem bool          `json:"change_problem,omitempty"`
+	// DisturbedCheckout says that it committed work that was there before it, or left the checkout on another branch.
+	DisturbedCheckout bool `json:"disturbed_checkout,omitempty"`
 	// CanRerun says that its team can go on from this step. Only GetRun sets it.
 	CanRerun bool `json:"can_rerun,omitempty"`
 	// Name is a step's or a child's.
@@ -82,6 +84,7 @@ func RunRecord(printer locales.Printer, run core.Run) Run {
 		Name: run.Name, BetweenSteps: run.IsBetweenSteps(), Stopping: run.Status.IsLive() && !run.Stopping.IsZero(),
 		Agent: run.Agent, Model: run.Model, Host: run.Host, Troubles: troubles,
 		At: momentOf(run), Slot: run.Slot, Created: run.Created, Started: run.Started, Ended: run.Ended,
+		DisturbedCheckout: run.Git != nil && len(view.SharedCheckout(*run.Git)) > 0,
 	}
 }
 
@@ -97,6 +100,9 @@ func recordWithChange(store *core.Tx, printer locales.Printer, run core.Run) Run
 	}
 	return record
 }
+
+// NeedsALook reports whether something went wrong around the run, whatever its status.
+func (r Run) NeedsALook() bool { return len(r.Troubles) > 0 || r.ChangeProblem || r.DisturbedCheckout }
 
 // ResultRecord is the record of a run that stands for its squad's result. Its Troubles also have those of the earlier
 // steps, of the runs that it resumed and of their children, so that a last step which went well hides none.

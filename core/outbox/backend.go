@@ -2,9 +2,11 @@ package outbox
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/change/view"
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
@@ -32,7 +34,7 @@ func (c chatBackend) deliver(ctx context.Context, _ core.Notice, envelope core.E
 	return c.Send(ctx, envelope)
 }
 
-// notifierBackend sends a message whole, and without its buttons.
+// notifierBackend sends a message whole, and without its buttons. Those about a change become commands at its end.
 type notifierBackend struct{ core.Notifier }
 
 func (notifierBackend) Split(message core.Message) []core.Message { return []core.Message{message} }
@@ -42,7 +44,7 @@ func (notifierBackend) RateLimit(core.Address) core.RateLimit { return core.Rate
 func (c notifierBackend) deliver(
 	ctx context.Context, notice core.Notice, envelope core.Envelope,
 ) (core.MessageRef, error) {
-	message := envelope.Message
+	message := withCommands(envelope.Message)
 	notification := core.Notification{
 		Key: envelope.Key, Kind: notice.Kind, At: notice.At, Job: notice.Job,
 		Title: titleOf(message), Text: message.Text(), Files: message.Files, Silent: envelope.Silent,
@@ -51,6 +53,20 @@ func (c notifierBackend) deliver(
 		notification.HTML = htmlOf(message)
 	}
 	return core.MessageRef{}, c.Notify(ctx, notification)
+}
+
+func withCommands(message core.Message) core.Message {
+	commands := []core.Block{{}}
+	for _, button := range slices.Concat(message.Buttons...) {
+		if command := view.Command(button.Press); command != "" {
+			typed := core.Span{Text: "veglia " + command, Style: core.Code}
+			commands = append(commands, core.LineOf(core.Plain(button.Label+": "), typed))
+		}
+	}
+	if len(commands) > 1 {
+		message.Blocks = slices.Concat(message.Blocks, commands)
+	}
+	return message
 }
 
 // titleOf is the message's first line of text, short enough for a mail's subject.

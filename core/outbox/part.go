@@ -135,9 +135,11 @@ func audiblePart(parts []core.Message) int { return max(slices.IndexFunc(parts, 
 
 func hasText(part core.Message) bool { return len(part.Blocks) > 0 }
 
-// allows reports whether a press lets an agent do something.
+// allows reports whether a press lets an agent do something, or lands what one did.
 func allows(press core.Press) bool {
-	return press.Verb == core.PressAllow || press.Verb == core.PressAlways || press.Verb == core.PressAllowContinue
+	return slices.Contains([]core.Verb{
+		core.PressAllow, core.PressAlways, core.PressAllowContinue, core.PressMerge, core.PressPush, core.PressPropose,
+	}, press.Verb)
 }
 
 // keepButtons returns the rows with only the buttons that pass a test.

@@ -6,6 +6,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/change"
+	"github.com/veglia-bot/veglia/core/change/view"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -39,8 +41,19 @@ func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 	wantsEveryResult := job.Notify == core.NotifyAlways && (last.Status != core.RunSkipped || wentWrong)
 	unanswered := answerOwner(tx, job, last)
 	if last.Attended || !last.Origin.IsZero() || unanswered || wantsNews || wantsEveryResult {
-		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice, Change: left})
+		postResult(tx, last, left)
 	}
+}
+
+// postResult gives the change a card of its own if the run has too much to say for both to fit in one message.
+func postResult(tx *txn.Tx, last core.Run, left core.ChangeID) {
+	if left == 0 || literal.Length(last.Summary) <= view.MaxSharedSummary {
+		tx.PostAbout(last, core.Notice{Kind: core.ResultNotice, Change: left})
+		return
+	}
+	tx.PostAbout(last, core.Notice{Kind: core.ResultNotice})
+	last.ID = 0
+	tx.PostAbout(last, core.Notice{Kind: core.ResultNotice, Change: left})
 }
 
 // findFailure reports whether a squad failed, and gives the run to show for it. If the last run is a resumption

@@ -46,6 +46,7 @@ type Chat struct {
 	// choosing has an entry for each /ask whose job has been chosen and whose files are still being
 	// downloaded, so that a second tap meanwhile starts nothing.
 	choosing sync.Map
+	lastDiff lastDiff
 
 	// mu guards the fields below. It is held from storing inputs until starting them, which keeps their order.
 	mu sync.Mutex

@@ -27,6 +27,7 @@ const (
 	nothing       arguments = ""
 	aJob          arguments = "job"
 	aRun          arguments = "run"
+	aChange       arguments = "change"
 	aRequest      arguments = "request"
 	requestReason arguments = "request_reason"
 	jobText       arguments = "job_text"
@@ -40,7 +41,7 @@ const (
 )
 
 func (a arguments) startsWithJob() bool {
-	return a == aJob || a == aRun || a == jobText || a == jobOrGrant
+	return a == aJob || a == aRun || a == aChange || a == jobText || a == jobOrGrant
 }
 
 // A topic is the commands and buttons of one file. To add either, add it to that file's topic.
@@ -56,6 +57,7 @@ func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
 	for _, group := range [][]topic{
 		{statusTopic(), requestTopic(), questionTopic()},
 		{jobTopic(), askTopic(), runTopic(), mailTopic(), pageTopic()},
+		{changeTopic(), diffTopic()},
 		{stopTopic()},
 		{reportTopic(), taskTopic(), historyTopic()},
 		{settingsTopic(), grantTopic(), ownerTopic(), help},

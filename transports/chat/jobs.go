@@ -9,7 +9,11 @@ import (
 func jobTopic() topic {
 	return topic{
 		commands: []command{{"jobs", listing(jobList), nothing}, {"run", (*interaction).run, aJob}},
-		buttons:  map[core.Verb]handler{pressRun: (*interaction).run, core.PressRunAgain: (*interaction).runAgain},
+		buttons: map[core.Verb]handler{
+			pressRun:           (*interaction).run,
+			core.PressRunAgain: (*interaction).runAgain,
+			core.PressRerun:    (*interaction).rerun,
+		},
 	}
 }
 
@@ -62,13 +66,24 @@ func (in *interaction) run() error {
 	return in.sayStarted(call(in, api.StartJob, in.argument()))
 }
 
+// runAgain starts a run's job or, if its team can go on from the step that failed, asks which is meant.
 func (in *interaction) runAgain() error {
 	run, err := call(in, api.GetRun, in.Press.Target)
 	if err != nil {
 		return err
 	}
-	return in.sayStarted(call(in, api.StartJob, run.Job))
+	if !run.CanRerun {
+		return in.sayStarted(call(in, api.StartJob, run.Job))
+	}
+	return in.write(func(s *cards.Sheet) {
+		s.Line(core.Say("changes.rerun_which").With("Step", s.NameOf(run)))
+		s.Row(s.Button(core.Press{Verb: core.PressRerun, Target: run.ID.String()}))
+		fromStart := core.Press{Verb: pressRun, Target: run.Job}
+		s.Row(core.Button{Label: s.Say(core.Say("changes.from_the_start")), Press: fromStart})
+	})
 }
+
+func (in *interaction) rerun() error { return in.sayStarted(call(in, api.Rerun, in.Press.Target)) }
 
 // sayStarted says that a run has begun, or what it waits for.
 func (in *interaction) sayStarted(queued api.Started, err error) error {

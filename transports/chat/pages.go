@@ -13,12 +13,13 @@ import (
 type listName string
 
 const (
-	jobList   listName = "jobs"
-	runList   listName = "runs"
-	taskList  listName = "tasks"
-	diaryList listName = "diary"
-	costList  listName = "cost"
-	grantList listName = "grants"
+	jobList    listName = "jobs"
+	runList    listName = "runs"
+	changeList listName = "changes"
+	taskList   listName = "tasks"
+	diaryList  listName = "diary"
+	costList   listName = "cost"
+	grantList  listName = "grants"
 )
 
 // A page is one message's part of a list. Going to another page edits the same message.
@@ -60,12 +61,13 @@ func (in *interaction) showPageAt(list listName, position string) error {
 
 func (in *interaction) showPage(list listName, number int, job string) error {
 	fill, known := map[listName]func(*page){
-		jobList:   fillJobs,
-		runList:   fillRuns,
-		taskList:  fillTasks,
-		diaryList: fillDiary,
-		costList:  fillCost,
-		grantList: fillGrants,
+		jobList:    fillJobs,
+		runList:    fillRuns,
+		changeList: fillChanges,
+		taskList:   fillTasks,
+		diaryList:  fillDiary,
+		costList:   fillCost,
+		grantList:  fillGrants,
 	}[list]
 	if !known {
 		return in.confirm(core.Say("chat.unknown_button"))

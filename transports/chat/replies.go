@@ -14,6 +14,8 @@ func (in *interaction) text() error {
 		return in.replyToCard(notice.Request)
 	case notice.Run != 0 && notice.Kind != core.AlertNotice:
 		return in.continueConversation(notice.Run.String())
+	case notice.Change != 0:
+		return in.replyToChange(notice.Change)
 	case notice.Kind == core.MessageNotice:
 		return in.sendMail(notice.From, in.Text)
 	}

@@ -41,6 +41,7 @@ func (in *interaction) status() error {
 		renderFirst(s, status.Mail, func(queue api.MailQueue) { s.Line(queue.Text()) })
 		offerResume(s, status.PauseState)
 		offerPending(s, status)
+		offerChanges(s, status)
 		if status.OpenTasks > 0 {
 			firstPage := core.Press{Verb: pressPage, Target: string(taskList), Detail: pagePosition(0, "")}
 			s.Row(core.Button{Label: s.Say(core.Say("list.tasks")), Press: firstPage})
@@ -60,6 +61,13 @@ func renderTroubles(s *cards.Sheet, status api.Status) {
 func offerPending(s *cards.Sheet, status api.Status) {
 	if status.Pending > 0 {
 		s.Row(s.Button(core.Press{Verb: pressPending}))
+	}
+}
+
+func offerChanges(s *cards.Sheet, status api.Status) {
+	if status.WaitingChanges > 0 {
+		firstPage := core.Press{Verb: pressPage, Target: string(changeList), Detail: pagePosition(0, "")}
+		s.Row(core.Button{Label: s.Say(core.Say("list.changes")), Press: firstPage})
 	}
 }
 

@@ -14,6 +14,10 @@ import (
 // branchLength bounds the name of a branch.
 const branchLength = 60
 
+// MaxSharedSummary is the length of the longest last message that shares a card with its change. A card that follows a
+// change is edited, so it must be one message in every chat.
+const MaxSharedSummary = 600
+
 // WorkedOn gives the change in a run's private copy, whether or not it has been shown. It reports false for a run that
 // worked in the owner's folder, or whose squad left nothing.
 func WorkedOn(tx *core.Tx, run core.Run) (core.Change, bool) {
@@ -81,6 +85,15 @@ func Failing(change core.Change) string {
 	return strings.TrimSpace(change.Verification.Failing)
 }
 
+// Start is the beginning of a command's output, with every hidden character spelled out.
+func Start(output string, characters, lines int) string {
+	kept := strings.SplitN(literal.Head(output, characters+1), "\n", lines+1)
+	if len(kept) > lines {
+		kept[lines] = "…"
+	}
+	return literal.Shorten(literal.Visible(strings.Join(kept, "\n")), characters)
+}
+
 func lines(added, removed int) string {
 	return "+" + strconv.Itoa(added) + " −" + strconv.Itoa(removed)
 }
@@ -128,6 +141,27 @@ func Path(path string, limit int) string {
 
 // ShortRef is a ref as one types it.
 func ShortRef(ref string) string { return strings.TrimPrefix(ref, "refs/") }
+
+// OtherRefs names what a squad left apart from its change. It is zero if there is nothing.
+func OtherRefs(revision core.Revision) core.Phrase {
+	if len(revision.OtherRefs) == 0 {
+		return core.Phrase{}
+	}
+	return core.Say("changes.other_refs").Counting(len(revision.OtherRefs)).
+		With("Ref", literal.Line(ShortRef(revision.OtherRefs[0]), branchLength))
+}
+
+// LinkLabel says what URL leads to.
+func LinkLabel(change core.Change) core.Phrase {
+	switch proposal := change.Landed.Proposal; {
+	case proposal == nil || proposal.Page == "":
+		return core.Say("changes.link_commit")
+	case proposal.Number == 0:
+		return core.Say("changes.link_open")
+	default:
+		return core.Say("changes.link_pr").With("Number", strconv.Itoa(proposal.Number))
+	}
+}
 
 // URL is the page of a change's pull request, or else of its pushed commit. It may be empty.
 func URL(change core.Change) string {

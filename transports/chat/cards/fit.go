@@ -42,7 +42,6 @@ func (s *Sheet) shrinkLength(characters int) int {
 // an allowance for markup and for an escape before each character that markup uses.
 func sizeOf(blocks []core.Block) (size int) {
 	const (
-		marks       = "\\*_~`|[<@:>#+-.)"
 		styleMarkup = 8
 		codeMarkup  = 14
 	)
@@ -56,12 +55,17 @@ func sizeOf(blocks []core.Block) (size int) {
 				size += styleMarkup
 			}
 			for _, r := range span.Text + span.URL {
-				size += utf16.RuneLen(r)
-				if strings.ContainsRune(marks, r) {
-					size++
-				}
+				size += sizeOfRune(r)
 			}
 		}
 	}
 	return size
+}
+
+func sizeOfRune(r rune) int {
+	const marks = "\\*_~`|[<@:>#+-.)"
+	if strings.ContainsRune(marks, r) {
+		return 2
+	}
+	return utf16.RuneLen(r)
 }

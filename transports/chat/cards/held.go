@@ -18,7 +18,7 @@ func (r Renderer) RenderHeld(tx *core.Tx, notices []core.Notice) core.Message {
 	var buttons []core.Button
 	for _, notice := range notices {
 		one := *group
-		one.Message = core.Message{}
+		one.Message, one.isGrouped = core.Message{}, true
 		if !one.held(notice) {
 			continue
 		}

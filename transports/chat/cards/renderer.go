@@ -39,7 +39,7 @@ func (s *Sheet) notice(notice core.Notice) (found bool) {
 	case core.RequestNotice:
 		return s.request(notice.Request)
 	case core.ResultNotice:
-		return s.Run(notice.Run)
+		return s.result(notice)
 	case core.ProgressNotice:
 		return s.progress(notice.Run)
 	case core.ReportNotice:
@@ -97,12 +97,12 @@ func (s *Sheet) agentMessage(notice core.Notice) {
 }
 
 // reply renders the answer to an input. That is either a copy of a request's card, or a prepared message,
-// which may come after a report and carry a file.
+// which may come after a report or a change's card, and carry a file.
 func (s *Sheet) reply(notice core.Notice) bool {
 	if notice.Request != "" {
 		return s.request(notice.Request)
 	}
-	if notice.Report != 0 && !s.report(notice.Report) {
+	if notice.Report != 0 && !s.report(notice.Report) || notice.Change != 0 && !s.changeCard(notice.Change) {
 		return false
 	}
 	if message := notice.Message; message != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/change/view"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/markdown"
 )
@@ -38,9 +39,9 @@ func Mark(status core.RunStatus) string {
 	return "⏳"
 }
 
-// MarkOf is the emoji for a run. One that is done but lacked something does not get the tick.
+// MarkOf is the emoji for a run. One that is done does not get the tick if something went wrong around it.
 func MarkOf(run api.Run) string {
-	if run.Status == core.RunDone && len(run.Troubles) > 0 {
+	if run.Status == core.RunDone && run.NeedsALook() {
 		return troubleMark
 	}
 	return Mark(run.Status)
@@ -95,27 +96,77 @@ func (s *Sheet) Run(id core.RunID) bool {
 		return false
 	}
 	record := api.ResultRecord(s.Tx, s.Printer, run)
+	s.runHeading(run, record)
+	s.summary(markdown.Blocks(run.Summary))
+	if _, inCopy := view.WorkedOn(s.Tx, run); run.Git != nil && !inCopy {
+		s.git(*run.Git)
+	}
+	if change, isShown := s.Tx.ChangeOf(run); isShown && record.Change != 0 {
+		s.Row(s.Button(view.Press(core.PressShowChange, change)))
+	}
+	s.runFoot(run, record)
+	return true
+}
+
+// result renders a notice about a run, about a change, or about both. The last two kinds fit one message.
+func (s *Sheet) result(notice core.Notice) bool {
+	run, hasRun := s.Tx.Runs().Get(notice.Run)
+	change, _ := s.Tx.Changes().Get(notice.Change)
+	switch {
+	case change.Status == "":
+		return s.Run(notice.Run)
+	case !hasRun:
+		return s.changeCard(change.ID)
+	}
+	record := api.ResultRecord(s.Tx, s.Printer, run)
+	record.ChangeProblem = view.HasProblem(change)
+	if hidden := len(record.Troubles) - troublesOnCard; hidden > 1 {
+		record.Troubles = append(record.Troubles[:troublesOnCard], s.Say(core.Say("chat.and_more").Counting(hidden)))
+	}
+	s.Fit(func() {
+		s.runHeading(run, record)
+		if summary := markdown.Blocks(run.Summary); sizeOf(summary) <= s.shrinkLength(maxMessageSize/2) {
+			s.summary(summary)
+		} else {
+			gist := s.Excerpt(markdown.Gist(run.Summary), view.MaxSharedSummary)
+			s.summary([]core.Block{core.TextBlock(core.Line, gist)})
+		}
+		s.Item(s.Say(changeTitle(change)), s.Say(view.State(change)))
+		s.changeFacts(change, run.Reason)
+		s.changeButtons(change)
+		s.runFoot(run, record)
+	})
+	return true
+}
+
+func (s *Sheet) runHeading(run core.Run, record api.Run) {
 	s.runTitle(record)
 	if run.EndsStreak > 0 {
 		s.Line(core.Say("card.recovered").Counting(run.EndsStreak))
 	}
-	if !run.Reason.IsZero() {
+	switch {
+	case run.Reason.IsZero():
+	case s.shrinkPercent > 0:
+		s.Line(core.Say("card.reason").With("Why", s.Excerpt(record.Reason, troubleLength)))
+	default:
 		s.Line(core.Say("card.reason").WithPhrase("Why", run.Reason))
 	}
 	for _, trouble := range record.Troubles {
-		s.Add(core.TextBlock(core.Line, troubleMark+" "+literal.Line(trouble, troubleLength)))
+		s.plainLine(troubleMark + " " + s.Excerpt(trouble, troubleLength))
 	}
 	s.activity(run)
-	if summary := markdown.Blocks(run.Summary); len(summary) > 0 {
-		s.Gap()
-		s.Add(summary...)
-		s.Gap()
-	}
-	if run.Git != nil {
-		s.git(*run.Git)
-	}
-	s.Aside(s.Say(core.Say("card.run_number").With("Run", run.ID.String())), s.Figures(record))
+}
 
+func (s *Sheet) summary(blocks []core.Block) {
+	if len(blocks) > 0 {
+		s.Gap()
+		s.Add(blocks...)
+		s.Gap()
+	}
+}
+
+func (s *Sheet) runFoot(run core.Run, record api.Run) {
+	s.Aside(s.Say(core.Say("card.run_number").With("Run", run.ID.String())), s.Figures(record))
 	var buttons []core.Button
 	offer := func(verb core.Verb, possible bool) {
 		if possible {
@@ -129,7 +180,6 @@ func (s *Sheet) Run(id core.RunID) bool {
 	offer(core.PressRunAgain, ended && ownJob && run.Status != core.RunDone && !run.Attended)
 	offer(core.PressLog, !run.Started.IsZero())
 	s.Row(buttons...)
-	return true
 }
 
 func (s *Sheet) activity(run core.Run) {
@@ -160,6 +210,9 @@ func (s *Sheet) git(facts core.GitFacts) {
 			left = Dotted(left, s.Say(core.Say("card.unsure")))
 		}
 		s.Add(core.TextBlock(core.Line, left))
+	}
+	for _, warning := range view.SharedCheckout(facts) {
+		s.plainLine(troubleMark + " " + s.Say(warning))
 	}
 }
 

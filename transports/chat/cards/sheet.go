@@ -25,6 +25,8 @@ type Sheet struct {
 	shrinkPercent int
 	// isEdit says that the message replaces the text of a sent one, so a report needs no picture.
 	isEdit bool
+	// isGrouped says that the message is one of several that quiet hours held.
+	isGrouped bool
 }
 
 // NewSheet starts an empty message.
@@ -114,9 +116,10 @@ func (s *Sheet) Rows(perRow int, buttons []core.Button) {
 func (s *Sheet) Button(press core.Press) core.Button {
 	button := core.Button{Label: s.Say(core.Say("button." + string(press.Verb))), Press: press}
 	switch press.Verb {
-	case core.PressAllow, core.PressResume, core.PressContinue, core.PressAllowContinue, core.PressTicked:
+	case core.PressAllow, core.PressResume, core.PressContinue, core.PressAllowContinue, core.PressTicked,
+		core.PressMerge, core.PressPush, core.PressPropose:
 		button.Tone = core.Positive
-	case core.PressDeny, core.PressStop:
+	case core.PressDeny, core.PressStop, core.PressDiscard:
 		button.Tone = core.Negative
 	case core.PressDecide:
 		button.Label = s.Say(core.Say("button.decide_" + press.Detail))

@@ -72,7 +72,7 @@ func (a *app) listChanges(ctx context.Context, job string, limit int) error {
 
 func (a *app) changeRow(change api.Change) []string {
 	state := change.State
-	if change.Reason != "" || len(change.Troubles) > 0 {
+	if change.HasProblem {
 		state += " (!)"
 	}
 	return []string{

@@ -67,7 +67,7 @@ func (a *app) runRow(run api.Run) []string {
 	if !run.Spent.IsZero() {
 		cost = printer.Cost(run.Spent)
 	}
-	if len(run.Troubles) > 0 || run.ChangeProblem {
+	if run.NeedsALook() {
 		status += " (!)"
 	}
 	detail := excerpt(cmp.Or(run.Reason, strings.Join(run.Troubles, "; "), run.Summary, run.Activity))
