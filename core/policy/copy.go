@@ -58,8 +58,8 @@ func (e *evaluator) asOriginal(operations []shell.Operation) {
 	for i := range operations {
 		op := &operations[i]
 		op.Text, op.Script = e.copy.place.AsOriginal(op.Text), e.copy.place.AsOriginal(op.Script)
-		op.Canonical, op.AllowForm, op.Settings = translate(op.Canonical), translate(op.AllowForm), translate(op.Settings)
-		op.Dir = e.links().InCopy(op.Dir)
+		op.Canonical, op.AllowForm = translate(op.Canonical), translate(op.AllowForm)
+		op.Settings, op.Dir = translate(op.Settings), e.links().InCopy(op.Dir)
 		e.asOriginal(op.Children)
 	}
 }

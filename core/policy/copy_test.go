@@ -62,7 +62,8 @@ func TestRulesMeanInACopyWhatTheyMeanInTheCheckout(t *testing.T) {
 	for _, text := range []string{
 		"Edit", "Edit(src/**)", "Edit(~/code/**)", "Edit(~/code/*/src/*.go)", "Edit(~/linked/app/src)", "Edit(../lib)",
 		"Edit(../app/README.md)", "Edit(~/.aws/**)", "Read(~/code/app/.env)", "Read(.env)", "Read(*.sql)", "Edit(/src)",
-		"Read(/" + c.place.Original + "/src/**)", "Read(~/**/a.sql)", "Read(work)", "Bash(" + c.place.Original + "/run.sh:*)",
+		"Read(/" + c.place.Original + "/src/**)", "Read(~/**/a.sql)", "Read(work)",
+		"Bash(" + c.place.Original + "/run.sh:*)",
 	} {
 		for _, all := range []core.Rules{{Allow: rules(text)}, {Deny: rules(text), Allow: rules("Edit")}} {
 			scope := Scope{Rules: all, Sandbox: withMounts}
@@ -96,8 +97,9 @@ func TestNoRuleLetsARunInACopyChangeTheCheckout(t *testing.T) {
 	allow := rules("Bash", "Edit(~/**)", "Edit(~/code/app/README.md)", "Bash(rm ~/code/app/README.md)",
 		"Outside(touch ~/code/app/x)")
 	actions := []core.Action{
-		onPaths("Edit", checkout+"/README.md"), onPaths("Write", "~/linked/app/.git/x"), bash("echo x >" + checkout + "/x"),
-		bash("rm " + checkout + "/README.md"), bash("git -C " + checkout + " commit"), bash("cd " + checkout + " && make"),
+		onPaths("Edit", checkout+"/README.md"), onPaths("Write", "~/linked/app/.git/x"),
+		bash("echo x >" + checkout + "/x"), bash("rm " + checkout + "/README.md"),
+		bash("git -C " + checkout + " commit"), bash("cd " + checkout + " && make"),
 		bash("make -C " + checkout), bash("find " + checkout + " -delete"), bash("touch ~/code/app/x"),
 	}
 	refuses := func(view core.SandboxView, action core.Action) {
@@ -152,16 +154,17 @@ func TestLocalInACopyLeavesToLandingWhatItHolds(t *testing.T) {
 
 	expect(t, p, core.Allow, bash("git reset --hard HEAD~"), bash("git stash"), bash("git branch -D x"),
 		bash("git checkout src/a.go"), bash("git clean -fdx"), onPaths("Edit", "CLAUDE.md"), onPaths("Edit", "prompt.md"))
-	expect(t, p, core.Serious, bash("rm -rf .git"), onPaths("Edit", ".claude/CLAUDE.md"), onPaths("Edit", ".git/config"),
-		onPaths("Edit", "CLAUDE.local.md"))
+	expect(t, p, core.Serious, bash("rm -rf .git"), onPaths("Edit", ".claude/CLAUDE.md"),
+		onPaths("Edit", ".git/config"), onPaths("Edit", "CLAUDE.local.md"))
 	expect(t, c.policy(t, Scope{Rules: core.Rules{Allow: rules("Edit")}}), core.Serious, onPaths("Edit", "CLAUDE.md"))
 }
 
 func TestAPushWithNoSandboxIsJudgedByWhatItPublishes(t *testing.T) {
 	t.Parallel()
 	c := newCopied(t)
-	c.prepare(t, `for repository in ~/code/app `+c.dir+`; do git -C $repository update-ref refs/remotes/origin/main HEAD~; done
-		git branch private; git clean -fdxq; git checkout -qf -b work HEAD~; echo y >new; git add new; git commit -qm Mine`)
+	c.prepare(t, `for dir in ~/code/app .; do git -C $dir update-ref refs/remotes/origin/main HEAD~; done
+		git branch private; git clean -fdxq; git checkout -qf -b work HEAD~
+		echo y >new; git add new; git commit -qm Mine`)
 	p := c.policy(t, Scope{Rules: core.Rules{Allow: rules("Bash", "Bash(git push origin private)")}})
 
 	expect(t, p, core.Allow, bash("git push origin work"), bash("git add -A && git commit -m x && git push"),
@@ -228,7 +231,8 @@ func TestTheFilesThatACopyNeedsAreThoseOfExactRules(t *testing.T) {
 
 func TestACopyNeedsTheAgentsFilesUpToTheTopOfTheCheckout(t *testing.T) {
 	s := newScratch(t)
-	s.prepare(t, "git init -q ~/a; cd ~/a; mkdir -p b/.claude; touch ../CLAUDE.md CLAUDE.local.md b/.claude/settings.local.json")
+	s.prepare(t, `git init -q ~/a; cd ~/a; mkdir -p b/.claude
+		touch ../CLAUDE.md CLAUDE.local.md b/.claude/settings.local.json`)
 	assert.Equal(t, []string{s.home + "/a/b/.claude/settings.local.json", s.home + "/a/CLAUDE.local.md"},
 		AgentFiles(s.home+"/a/b"))
 }

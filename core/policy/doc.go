@@ -29,8 +29,8 @@
 // A protected file is private (Veglia's own config and data, always denied), secret (credentials, serious to read or
 // write) or steering (it affects later commands or runs, and is serious to write). protected.go lists them.
 //
-// In a private copy, rules and protected places keep the owner's paths, and a key in the copy is translated before it is
-// compared with them. copy.go has the rest.
+// In a private copy, rules and protected places keep the owner's paths, and a key in the copy is translated before it
+// is compared with them. copy.go has the rest.
 //
 // # Failing closed
 //

@@ -38,7 +38,8 @@ func (e *evaluator) evaluateOutgoing(text string, found *core.Outgoing) {
 			files = append(files, oneLine(name))
 		}
 	}
-	reason := core.Say("confine.publishes_owners").Counting(len(found.Owners)).With("Commits", sentenceOn(commits, "%s"))
+	reason := core.Say("confine.publishes_owners").Counting(len(found.Owners)).
+		With("Commits", sentenceOn(commits, "%s"))
 	switch {
 	case len(commits) > 0 && len(files) > 0:
 		reason = core.Say("confine.publishes_both").WithPhrase("Owners", reason.With("Part", oneLine(text))).

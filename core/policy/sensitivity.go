@@ -24,7 +24,8 @@ type sensitiveFiles struct {
 	top string
 	// parts are as in hasPart.
 	parts []string
-	// steering has what the settings of the agent, of git and of Veglia name in the checkout, and private is as in places.
+	// steering has what the settings of the agent, of git and of Veglia name in the checkout. private has Veglia's own
+	// files there.
 	steering, private placeList
 	// prohibited are the Edit prohibitions that name a path.
 	prohibited ruleList

@@ -80,6 +80,9 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 		r.troubles.add(core.Say("runner.refused_too_large").With("Action", r.secrets.line(describe(action))))
 		return r.refuse(action, tooLarge())
 	}
+	if why, isRefused := r.checkPushBeforeCard(action); isRefused {
+		return r.refuse(action, why)
+	}
 	if action.Connection != nil {
 		return r.askAboutConnection(ctx, action, assessed)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/locales"
 )
@@ -136,6 +137,27 @@ func (r *run) checkDirectPush(action core.Action, needs core.Needs) (_ refusal, 
 	}
 	if err := r.verifyPush(""); err != nil {
 		return notVerified(err), true
+	}
+	return refusal{}, false
+}
+
+// checkPushBeforeCard verifies HEAD before the owner is asked about a push of it. The door would do so only after their
+// answer. It still does where an earlier command of the action may move HEAD.
+func (r *run) checkPushBeforeCard(action core.Action) (_ refusal, isRefused bool) {
+	if !r.hasVerify() || r.sandbox == nil || action.Route != "" || !strings.Contains(action.Command, "push") {
+		return refusal{}, false
+	}
+	for _, call := range policy.GitCalls(action) {
+		repo, err := git.Open(call.Dir)
+		if err != nil || repo.Root != r.copy.Place().Root || !slices.Contains(keepsHead, call.Subcommand) {
+			break
+		}
+		if _, branch, err := repo.Head(r.ctx); err == nil && call.PushesHead(branch) {
+			if err := r.verifyPush(""); err != nil {
+				return notVerified(err), true
+			}
+			break
+		}
 	}
 	return refusal{}, false
 }

@@ -156,7 +156,8 @@ func (s *sandbox) skipHiddenFiles() error {
 			continue
 		}
 		args := append([]string{"sh", "-c", skipScript, s.findProgram("git"), list}, hidden...)
-		if err := s.runToEnd(s.ctx, s.commands, gitdoor.Command{Args: args, Env: s.commandEnv, Dir: one.Root}); err != nil {
+		marking := gitdoor.Command{Args: args, Env: s.commandEnv, Dir: one.Root}
+		if err := s.runToEnd(s.ctx, s.commands, marking); err != nil {
 			s.spec.Doors.Trouble(core.Say("confine.hidden_not_skipped").Because(err))
 		}
 	}

@@ -65,15 +65,13 @@ func (m copyMachine) open(folder string, allow, deny []string) judged {
 	require.NoError(m.t, err)
 	m.Doors.Decide = func(_ context.Context, action core.Action) core.Permission {
 		evaluation := made.Evaluate(action)
-		said := string(evaluation.Verdict) + " " + evaluation.Reason.ID
-		for _, value := range evaluation.Reason.Vars {
-			said += " " + value.Text
-		}
+		said := string(evaluation.Verdict) + " " + evaluation.Reason.Error()
 		return core.Permission{Allowed: evaluation.Verdict == core.Allow, Message: said}
 	}
 	reach, _ := made.Reach()
 	return judged{m.Open(core.SandboxSpec{
-		Dir: scope.Dir, Copy: m.place, WrittenDir: filepath.Join(m.Home, "linked/app", folder), Setup: setup, Reach: reach,
+		Dir: scope.Dir, Copy: m.place, Setup: setup, Reach: reach,
+		WrittenDir: filepath.Join(m.Home, "linked/app", folder),
 	}), m.t, scope.Dir, made}
 }
 
@@ -84,7 +82,8 @@ func TestACopyIsAllThatARunHasOfTheDataFolderAndOfTheCheckout(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			m := newCopyMachine(t, "ln -s code ~/linked; mkdir ~/code/lib; echo library >~/code/lib/x; echo "+dummy+" >draft")
+			m := newCopyMachine(t, "ln -s code ~/linked; mkdir ~/code/lib; echo library >~/code/lib/x\n"+
+				"echo "+dummy+" >draft")
 			require.NoError(t, os.WriteFile(m.place.Root+"/.env", []byte(dummy), 0o600))
 			j := m.open("", append([]string{"Edit", "Bash"}, wide...), nil)
 			const state = "find . ~/data/copies/mirrors -type f | sort | xargs cat | cksum"
@@ -175,7 +174,8 @@ func TestAFolderBelowTheTopOfACopyHasTheRulesOfTheCheckout(t *testing.T) {
 	t.Parallel()
 	m := newCopyMachine(t, "mkdir web docs; echo "+dummy+" | tee web/a docs/a.md docs/b.txt >private.sql\n"+
 		"git add -A; git commit -qm More")
-	j := m.open("web", []string{"Edit", "Bash", "Read(~/**)", "Edit(~/code/*/docs/*.md)"}, []string{"Read(~/code/**/*.sql)"})
+	j := m.open("web", []string{"Edit", "Bash", "Read(~/**)", "Edit(~/code/*/docs/*.md)"},
+		[]string{"Read(~/code/**/*.sql)"})
 
 	inside(t, j.Sandbox, "echo new | tee a >../docs/a.md; cat ../file")
 	assert.NotZero(t, j.Run("echo new >../docs/b.txt").Status)
@@ -245,7 +245,7 @@ func TestACopyPushesWithTheLoginOfTheCheckoutWhatWasVerified(t *testing.T) {
 	inside(t, j.Sandbox, "git push -q origin main v1")
 	assert.Equal(t, []string{head, head}, verified)
 	assert.Equal(t, head, m.owner("git -C ~/server/app.git rev-parse main"))
-	assert.Equal(t, []string{strings.ToLower(host[:strings.Index(host, ":")]) + "/app"}, j.Remotes())
+	assert.Equal(t, []string{"127.0.0.1/app"}, j.Remotes())
 	assert.NotContains(t, j.Run("git config --list; cat .git/config "+m.Project+"/.git/config").Output, dummy)
 	require.NoError(t, j.Close())
 	assert.Equal(t, []string{"confine.pushed_unsigned"}, m.troubles())

@@ -13,7 +13,8 @@ import (
 var (
 	// token finds the keys whose issuers give them a form of their own.
 	token = lazy(`\b(gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,}|glpat-[\w-]{20,}|A[KS]IA[A-Z2-7]{16}\b|` +
-		`xox[abpr]-\d{6,}-[\w-]{20,}|sk-(ant|proj|svcacct)-[\w-]{40,}|sk-[A-Za-z0-9]{48}\b|[sr]k_live_[A-Za-z0-9]{24,}|` +
+		`xox[abpr]-\d{6,}-[\w-]{20,}|sk-(ant|proj|svcacct)-[\w-]{40,}|sk-[A-Za-z0-9]{48}\b|` +
+		`[sr]k_live_[A-Za-z0-9]{24,}|` +
 		`AIza[\w-]{35}|npm_[A-Za-z0-9]{36}\b|pypi-AgE[\w-]{50,}|hf_[A-Za-z]{34}\b|SG\.[\w-]{22}\.[\w-]{43}|` +
 		`\d{8,10}:AA[\w-]{33}|AGE-SECRET-KEY-1[A-Z0-9]{58})`)
 	// privateKey needs the start of a key's body, since code that reads keys has the header too.
@@ -84,8 +85,8 @@ func looksRandom(value string) bool {
 
 // sampleWords mark a file of tests, examples or locked versions, as a word of its path.
 var sampleWords = []string{
-	"test", "tests", "testdata", "spec", "specs", "fixture", "fixtures", "mock", "mocks", "snap", "snapshots", "example",
-	"examples", "sample", "samples", "vendor", "lock", "sum",
+	"test", "tests", "testdata", "spec", "specs", "fixture", "fixtures", "mock", "mocks", "snap", "snapshots",
+	"example", "examples", "sample", "samples", "vendor", "lock", "sum",
 }
 
 // IsSample reports whether a path, in lower case and with forward slashes, is that of a file in which keys and
