@@ -112,7 +112,8 @@ func unfinishedCommand(gitDir string, branch localBranch, isCheckedOut bool) str
 	}
 	for _, operation := range detachedOperations {
 		text, _ := os.ReadFile(filepath.Join(gitDir, operation[0]))
-		if names := strings.Fields(string(text)); slices.Contains(names, branch.ref) || slices.Contains(names, branch.name) {
+		names := strings.Fields(string(text))
+		if slices.Contains(names, branch.ref) || slices.Contains(names, branch.name) {
 			return operation[1]
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/system/git"
 )
 
 // scratchIndex makes an index in the scratch folder that has only some entries.
@@ -19,9 +18,10 @@ func (p *planner) scratchIndex(ctx context.Context, name string, steps []indexSt
 }
 
 // inScratch makes git take an empty folder for the work tree.
-func (p *planner) inScratch(x index, name string) (git.Trusted, error) {
+func (p *planner) inScratch(x index, name string) (index, error) {
 	x.Dir = p.scratch(name)
-	return x.With("GIT_DIR="+p.target.branch.checkout.GitDir, "GIT_WORK_TREE="+x.Dir), os.Mkdir(x.Dir, 0o700)
+	x.Trusted = x.With("GIT_DIR="+p.target.branch.checkout.GitDir, "GIT_WORK_TREE="+x.Dir)
+	return x, os.Mkdir(x.Dir, 0o700)
 }
 
 // findOutside asks git which of the new paths a sparse checkout leaves out.
@@ -41,15 +41,15 @@ func (p *planner) findOutside(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tree, err := added.Line(ctx, "write-tree")
+	tree, err := added.run(ctx, "", "write-tree")
 	if err != nil {
 		return err
 	}
 	trial := index{p.git.With("GIT_INDEX_FILE="+p.scratch("sparse-index"), "GIT_LFS_SKIP_SMUDGE=1"), p.HashLength}
-	if trial.Trusted, err = p.inScratch(trial, "sparse"); err != nil {
+	if trial, err = p.inScratch(trial, "sparse"); err != nil {
 		return err
 	}
-	if _, err := trial.Line(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+	if _, err := trial.run(ctx, "", "read-tree", "--reset", "-u", strings.TrimSpace(tree)); err != nil {
 		return err
 	}
 	entries, err := trial.read(ctx)
@@ -78,7 +78,7 @@ func (p *planner) checkOut(ctx context.Context) error {
 		return err
 	}
 	prefix := "--prefix=" + filepath.ToSlash(p.scratch("new")) + "/"
-	if _, err := writer.Output(ctx, names.String(), "checkout-index", prefix, "-z", "--stdin"); err != nil {
+	if _, err := writer.run(ctx, names.String(), "checkout-index", prefix, "-z", "--stdin"); err != nil {
 		return err
 	}
 	written := folder{Root: storedPath(p.scratch("new"))}
@@ -99,17 +99,16 @@ func (p *planner) checkOut(ctx context.Context) error {
 	return nil
 }
 
-// writer gives a git whose index has some entries, and that sees the attributes which the folder is about to have.
-func (p *planner) writer(ctx context.Context, entries []indexStep) (git.Trusted, error) {
+// writer gives an index that has some entries, and with which git sees the attributes which the folder is about to have.
+func (p *planner) writer(ctx context.Context, entries []indexStep) (index, error) {
 	isAttributes := func(name string) bool { return path.Base(name) == ".gitattributes" }
 	if !slices.ContainsFunc(p.target.folder.paths(), isAttributes) {
-		small, err := p.scratchIndex(ctx, "new-index", entries)
-		return small.Trusted, err
+		return p.scratchIndex(ctx, "new-index", entries)
 	}
 	// Git reads attributes from the index only if the work tree has none.
 	whole := index{p.git.With("GIT_INDEX_FILE=" + p.scratch("new-index")), p.HashLength}
-	if _, err := whole.Line(ctx, "read-tree", p.target.keep); err != nil {
-		return git.Trusted{}, err
+	if _, err := whole.run(ctx, "", "read-tree", p.target.keep); err != nil {
+		return whole, err
 	}
 	return p.inScratch(whole, "empty")
 }

@@ -109,8 +109,7 @@ func (r *repository) commit(ctx context.Context, d draft) (hash string, err erro
 }
 
 func (r *repository) sign(ctx context.Context, maker git.Trusted, message string, args []string) (string, error) {
-	limit := r.queues.limits.signer
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, core.Say("landing.silent").WithDuration("Limit", limit))
+	ctx, cancel := within(ctx, r.queues.limits.signer)
 	defer cancel()
 	program := "gpg"
 	for _, setting := range r.settings {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,7 +50,8 @@ func (r *repository) differences(ctx context.Context, from, to string) (differen
 	if from == to {
 		return all, nil
 	}
-	output, err := r.Output(ctx, "", "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--")
+	output, err := r.Output(ctx, "",
+		"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -58,12 +60,20 @@ func (r *repository) differences(ctx context.Context, from, to string) (differen
 		if len(pair) < 2 || len(words) < 4 {
 			return nil, fmt.Errorf("git diff-tree printed %q", pair)
 		}
-		path := pair[1]
-		if _, isTwice := all[path]; isTwice || !filepath.IsLocal(path) ||
-			slices.ContainsFunc(strings.Split(path, "/"), isReservedName) {
-			return nil, naming(core.Say("landing.bad_path"), []string{path})
+		name := pair[1]
+		if _, isTwice := all[name]; isTwice || !filepath.IsLocal(name) ||
+			slices.ContainsFunc(strings.Split(name, "/"), isReservedName) {
+			return nil, naming(core.Say("landing.bad_path"), []string{name})
 		}
-		all[path] = difference{newEntry(words[0], words[2]), newEntry(words[1], words[3])}
+		all[name] = difference{newEntry(words[0], words[2]), newEntry(words[1], words[3])}
+	}
+	// A tree that was made by hand can have a link and a folder under one name.
+	for name, change := range all {
+		for dir := path.Dir(name); dir != "." && change.to.exists(); dir = path.Dir(dir) {
+			if all[dir].to.exists() {
+				return nil, naming(core.Say("landing.bad_path"), []string{name})
+			}
+		}
 	}
 	return all, nil
 }
@@ -95,8 +105,14 @@ type index struct {
 	hashLength int
 }
 
+// run runs git with a full index. Git 2.39 corrupts a sparse one when it is given an entry outside the checkout. The
+// owner's next command makes it sparse again.
+func (x index) run(ctx context.Context, input string, args ...string) (string, error) {
+	return x.Output(ctx, input, append([]string{"-c", "index.sparse=false"}, args...)...)
+}
+
 func (x index) read(ctx context.Context) (map[string]indexEntry, error) {
-	output, err := x.Output(ctx, "", "ls-files", "-z", "--stage", "-v")
+	output, err := x.run(ctx, "", "ls-files", "-z", "--stage", "-v")
 	lines := fields(output)
 	entries := make(map[string]indexEntry, len(lines))
 	for _, line := range lines {
@@ -140,7 +156,7 @@ func (x index) write(ctx context.Context, steps []indexStep) error {
 			continue
 		}
 		args := append([]string{"update-index", "-z"}, strings.Fields(call.options)...)
-		if _, err := x.Output(ctx, call.input, args...); err != nil {
+		if _, err := x.run(ctx, call.input, args...); err != nil {
 			return err
 		}
 	}

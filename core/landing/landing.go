@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"sync"
 	"time"
 
@@ -57,6 +58,11 @@ type limits struct {
 	signer           time.Duration
 	// fetch is also for a forge's answer.
 	fetch, push, largeFiles time.Duration
+}
+
+// within is a context whose end tells the owner how long was waited.
+func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, core.Say("landing.silent").WithDuration("Limit", limit))
 }
 
 // Queues lands the changes of each repository one at a time, in the order in which they came.
@@ -124,7 +130,9 @@ func (q *Queues) Do(ctx context.Context, request Request) Outcome {
 	if l.record.Outcome != nil {
 		return *l.record.Outcome
 	}
-	err = l.act(ctx)
+	if err = l.act(ctx); err != nil && l.record.Landed == nil {
+		l.noteLeftFiles()
+	}
 	outcome := l.end(ctx, err)
 	if err == nil || ctx.Err() == nil || l.record.Landed != nil {
 		q.reached("ended")
@@ -191,7 +199,7 @@ func (l *landing) end(ctx context.Context, err error) Outcome {
 	outcome := l.outcome
 	outcome.Change, outcome.Number, outcome.Landed = l.Order.Change, l.Order.Number, l.record.Landed
 	for _, trouble := range l.record.Troubles {
-		outcome.Troubles = append(outcome.Troubles, trouble.MapText(credential.WithoutLogins))
+		outcome.Troubles = append(outcome.Troubles, trouble.MapText(withoutTokens))
 	}
 	if err == nil {
 		return outcome
@@ -211,8 +219,15 @@ func (l *landing) end(ctx context.Context, err error) Outcome {
 	default:
 		reason = core.Say("landing.failed").Because(err)
 	}
-	outcome.Reason = reason.MapText(credential.WithoutLogins)
+	outcome.Reason = reason.MapText(withoutTokens)
 	return outcome
+}
+
+var queryInURL = regexp.MustCompile(`(://[^\s'"?]+)\?[^\s'"]*`)
+
+// withoutTokens takes the login and the query out of each URL in a text.
+func withoutTokens(text string) string {
+	return queryInURL.ReplaceAllString(credential.WithoutLogins(text), "$1")
 }
 
 // Forget removes the record of a change, and the refs that kept its replays from being pruned.

@@ -114,6 +114,9 @@ func (l *landing) move(ctx context.Context, t target) error {
 
 // prepareFolder locks the index, and readies the new index and files in a scratch folder.
 func (l *landing) prepareFolder(ctx context.Context, t target, j *journal) error {
+	// A filter may download a file.
+	ctx, cancel := within(ctx, l.limits.push)
+	defer cancel()
 	checkout := t.branch.checkout
 	if err := l.lockIndex(ctx, checkout); err != nil {
 		return err
@@ -122,7 +125,8 @@ func (l *landing) prepareFolder(ctx context.Context, t target, j *journal) error
 		return err
 	}
 	scratch, err := l.makeScratch(checkout)
-	j.GitDir, j.Folder = storedPath(checkout.GitDir), folder{storedPath(checkout.Root), storedPath(scratch), len(t.head)}
+	j.GitDir = storedPath(checkout.GitDir)
+	j.Folder = folder{storedPath(checkout.Root), storedPath(scratch), len(t.head)}
 	if err != nil {
 		return err
 	}
@@ -174,9 +178,13 @@ func (j *journal) draftPath() string {
 	return filepath.Join(string(j.GitDir), filepath.Base(string(j.Folder.Scratch))+".index")
 }
 
+func (l *landing) indexAt(j *journal, path string) index {
+	return index{l.gitIn(string(j.Folder.Root)).With("GIT_INDEX_FILE=" + path), j.Folder.HashLength}
+}
+
 // draftIndex copies the index. The copy keeps its time, by which git knows the entries that it cannot trust.
 func (l *landing) draftIndex(j *journal, path string) (index, error) {
-	next := index{l.gitIn(string(j.Folder.Root)).With("GIT_INDEX_FILE=" + path), j.Folder.HashLength}
+	next := l.indexAt(j, path)
 	os.Remove(path)
 	// Git never writes into an index, but replaces it.
 	if err := os.Link(j.indexPath(), path); err == nil || errors.Is(err, fs.ErrNotExist) {
@@ -240,8 +248,9 @@ func (l *landing) replaceFiles(ctx context.Context, j *journal) error {
 	}
 	if len(j.Index) > 0 {
 		// This only notes the sizes and times of unchanged files. Without it, git diff-index takes ours for modified.
-		_, _ = l.gitIn(string(j.Folder.Root)).With("GIT_INDEX_FILE="+j.draftPath()).
-			Line(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+		ctx, cancel := within(ctx, l.limits.owner)
+		defer cancel()
+		_, _ = l.indexAt(j, j.draftPath()).run(ctx, "", "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
 	}
 	// An editor that had opened a file just before it was displaced writes to the slot.
 	for i, step := range j.Files {
@@ -286,6 +295,7 @@ func (l *landing) closeJournal(j *journal) error {
 func (j *journal) removeScratch() {
 	if j.Folder.Scratch != "" {
 		os.Remove(j.draftPath())
+		os.Remove(j.draftPath() + ".lock")
 		os.RemoveAll(string(j.Folder.Scratch))
 	}
 }

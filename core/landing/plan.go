@@ -123,14 +123,13 @@ func (p *planner) planPath(name string) {
 	staged, found := p.staged[name], p.found[name]
 	inIndex, changesIndex := p.target.index[name]
 	inFolder, changesFolder := p.target.folder[name]
-	isClean := staged.entry == inFolder.from
-	next := staged
+	committed, next := inFolder.from, staged
 	if changesIndex {
-		isClean = staged.entry == inIndex.from
-		next.entry = inIndex.to
-	} else if committed, isKnown := p.target.committed[name]; isKnown {
-		isClean = staged.entry == committed
+		committed, next.entry = inIndex.from, inIndex.to
+	} else if other, isOther := p.target.committed[name]; isOther {
+		committed = other
 	}
+	isClean := staged.entry == committed
 	isHidden := !found.exists() && (staged.IsSkipped || p.outside[name])
 	switch {
 	case staged.isUnmerged, changesIndex && !isClean && staged.entry != inIndex.to:
@@ -145,7 +144,7 @@ func (p *planner) planPath(name string) {
 	case found == emptyFolder && inFolder.from.Mode == modeSubmodule && !inFolder.to.exists():
 		p.replace(name, found, entry{})
 	case p.has(name, inFolder.to):
-	case isClean && p.has(name, inFolder.from):
+	case isClean && (p.has(name, inFolder.from) || p.has(name, committed)):
 		p.replace(name, found, inFolder.to)
 	case !slices.Contains(p.left, leftFile{storedPath(name), inFolder.to}):
 		p.clashes = append(p.clashes, name)
@@ -207,13 +206,13 @@ func (p *planner) checkRoomInIndex() {
 	if p.repo.isOn("core.ignoreCase", false) {
 		fold = strings.ToLower
 	}
-	added, parents := map[string]string{}, map[string]bool{}
+	added, parents := map[string]bool{}, map[string]bool{}
 	for _, changes := range []differences{p.target.index, p.target.folder} {
 		for name, change := range changes {
 			if _, isStaged := p.staged[name]; isStaged || !change.to.exists() {
 				continue
 			}
-			added[fold(name)] = name
+			added[fold(name)] = true
 			for dir := path.Dir(fold(name)); dir != "."; dir = path.Dir(dir) {
 				parents[dir] = true
 			}
@@ -224,8 +223,9 @@ func (p *planner) checkRoomInIndex() {
 	}
 	for name := range p.staged {
 		isInTheWay := parents[fold(name)]
-		for above := fold(name); above != "" && !isInTheWay; above = above[:max(strings.LastIndexByte(above, '/'), 0)] {
-			isInTheWay = added[above] != ""
+		for above := fold(name); above != "" && !isInTheWay; {
+			isInTheWay = added[above]
+			above = above[:max(strings.LastIndexByte(above, '/'), 0)]
 		}
 		if isInTheWay && !p.removes(name) {
 			p.clashes = append(p.clashes, name)

@@ -44,9 +44,13 @@ func (l *landing) propose(ctx context.Context) error {
 		}
 	}
 	proposal := l.record.Landed.Proposal
+	var verification *core.Verification
+	if l.Verify != nil {
+		verification = cmp.Or(l.outcome.Verification, l.Order.Verification)
+	}
 	opened, err := service.Propose(context.WithoutCancel(ctx), forge.PullRequest{
 		Branch: proposal.Branch, Base: l.Order.Revision.Branch,
-		Title: plainTitle(l.title()), Body: description(l.Order, cmp.Or(l.outcome.Verification, l.Order.Verification)),
+		Title: plainTitle(l.title()), Body: description(l.Order, verification),
 	})
 	l.reached("proposed")
 	if err != nil {
@@ -177,7 +181,8 @@ func (r remote) extend(ctx context.Context, last core.Landing, replay Replay) (s
 	head := last.After
 	for _, one := range commits {
 		next := draft{
-			tree: r.repo.trees[one.hash], parent: head, author: one.author, message: one.message, isSigned: r.repo.signs(),
+			tree: r.repo.trees[one.hash], parent: head, author: one.author, message: one.message,
+			isSigned: r.repo.signs(),
 		}
 		if !hasBase {
 			// Without this parent, the pull request would show what the base branch has gained as its own.

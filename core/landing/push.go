@@ -51,6 +51,7 @@ func (r remote) pushBranch(ctx context.Context) error {
 			landed.Remote = &core.Landing{Branch: branch, Before: source.Base, After: source.tip()}
 		}
 		r.record.Landed = &landed
+		r.track(ctx, branch, tip)
 		return nil
 	}
 	if landed.Local == nil {
@@ -71,10 +72,10 @@ func (r remote) replayToPublish(ctx context.Context, onto string, signs bool) (r
 	if err := r.checkMerged(ctx, source, onto); err != nil {
 		return replay, source, err
 	}
-	p := replayer{landing: r.landing, onto: onto, signsRest: signs && r.repo.signs()}
+	p := replayer{landing: r.landing, onto: onto, publishesRest: true, signsRest: signs && r.repo.signs()}
 	p.signsCommits = p.signsRest
 	// After a merge, the commits on the local branch are pushed as they are if they can be, so that the two agree.
-	if local := r.Order.Landed.Local; local != nil && local.After != source.Rest &&
+	if local := r.Order.Landed.Local; local != nil && local.After != source.tip() &&
 		r.repo.readTrees(ctx, local.Before, local.After) == nil {
 		isPublic, err := r.repo.contains(ctx, onto, local.Before)
 		if err != nil {

@@ -66,7 +66,7 @@ func (q *Queues) recordOf(order core.ChangeOrder) (record, error) {
 	// An action that is tried again must find a push of the failed try whose answer was lost.
 	last.Key.Number = key.Number
 	if last.Key == key && (last.Outcome == nil || last.Outcome.Failure != "") {
-		return record{Key: key, Pushes: last.Pushes, Left: last.Left}, nil
+		return record{Key: key, Pushes: last.Pushes}, nil
 	}
 	return record{Key: key}, nil
 }

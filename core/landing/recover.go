@@ -146,7 +146,7 @@ func (l *landing) hasMoved(ctx context.Context, j *journal) (bool, error) {
 func (l *landing) restoreIndex(ctx context.Context, j *journal) (map[string]bool, error) {
 	_, err := os.Stat(j.draftPath())
 	wasReplaced := errors.Is(err, fs.ErrNotExist)
-	current := index{l.gitIn(string(j.Folder.Root)), j.Folder.HashLength}
+	current := l.indexAt(j, j.indexPath())
 	staged, err := current.read(ctx)
 	if err != nil {
 		return nil, err
@@ -201,7 +201,9 @@ func (j *journal) restoreFile(slot string, step fileStep, isTaken bool) error {
 			return err
 		}
 	}
-	j.Record.Left = append(j.Record.Left, leftFile{step.Path, step.Target})
+	if displaced == step.Old {
+		j.Record.Left = append(j.Record.Left, leftFile{step.Path, step.Target})
+	}
 	return j.rescue(slot, step)
 }
 
@@ -217,4 +219,15 @@ func (j *journal) rescue(slot string, step fileStep) error {
 	}
 	j.Record.Troubles = append(j.Record.Troubles, core.Say("landing.rescued").With("Path", j.Folder.path(name)))
 	return j.Folder.create(j.Folder.path(name), slot)
+}
+
+// noteLeftFiles tells the owner of the files that keep a part of a change which has not landed.
+func (l *landing) noteLeftFiles() {
+	var names []string
+	for _, file := range l.record.Left {
+		names = append(names, string(file.Path))
+	}
+	if names != nil {
+		l.record.Troubles = append(l.record.Troubles, naming(core.Say("landing.left"), names))
+	}
 }

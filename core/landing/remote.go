@@ -60,7 +60,7 @@ func (l *landing) openRemote(ctx context.Context) (remote, error) {
 
 // call runs a command of git that reaches the remote.
 func (r remote) call(ctx context.Context, limit time.Duration, input string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, core.Say("landing.silent").WithDuration("Limit", limit))
+	ctx, cancel := within(ctx, limit)
 	defer cancel()
 	return r.repo.With("VEGLIA_PUSH_URL="+r.pushURL).Output(ctx, input, args...)
 }
@@ -70,7 +70,8 @@ func (r remote) read(ctx context.Context, command []string, refspecs ...string) 
 	name := r.name
 	if r.pushURL != "" {
 		// The URL may hold a token, so it stays off the command line.
-		name, command = "veglia-push", append([]string{"--config-env=remote.veglia-push.url=VEGLIA_PUSH_URL"}, command...)
+		name = "veglia-push"
+		command = append([]string{"--config-env", "remote." + name + ".url=VEGLIA_PUSH_URL"}, command...)
 	}
 	return r.call(ctx, r.limits.fetch, "", slices.Concat(command, []string{name}, refspecs)...)
 }

@@ -34,6 +34,8 @@ type replayer struct {
 	onto   string
 	// signsCommits and signsRest say which of the new commits are signed.
 	signsCommits, signsRest bool
+	// publishesRest makes the rest a commit of the owner's, with the order's title.
+	publishesRest bool
 
 	// head is the last commit that has been put on onto, or else onto.
 	head string
@@ -187,8 +189,8 @@ func messageOf(commits []commit) string {
 }
 
 func (p *replayer) pickRest(ctx context.Context) (string, error) {
-	if p.source.Rest == "" {
-		return "", nil
+	if p.source.Rest == "" || p.head == p.source.Head && !p.publishesRest {
+		return p.source.Rest, nil
 	}
 	result, err := p.repo.apply(ctx, p.source.Head, p.source.Rest, p.head)
 	switch {
@@ -199,7 +201,8 @@ func (p *replayer) pickRest(ctx context.Context) (string, error) {
 	case result.tree == p.repo.trees[p.head]:
 		return "", nil
 	}
-	return p.repo.commit(ctx, draft{tree: result.tree, parent: p.head, message: p.title() + "\n", isSigned: p.signsRest})
+	rest := draft{tree: result.tree, parent: p.head, message: p.title() + "\n", isSigned: p.signsRest}
+	return p.repo.commit(ctx, rest)
 }
 
 // conflict reports that what follows a commit of the change does not apply.

@@ -48,9 +48,10 @@ func (l *landing) undo(ctx context.Context) error {
 	return nil
 }
 
-// revert gives a commit on top of a tip that takes back the difference between before and after. It gives the tip
-// itself if that has none of it.
-func (l *landing) revert(ctx context.Context, place, tip, before, after, named string) (string, error) {
+// revert gives a commit on top of a tip that takes a landing back, or the tip itself if that has none of it. after has
+// the landing's whole content.
+func (l *landing) revert(ctx context.Context, landed core.Landing, after, tip string) (string, error) {
+	before := landed.Before
 	if l.repo.readTrees(ctx, before, after) != nil {
 		return "", cmp.Or[error](ctx.Err(), core.Say("landing.no_commits").With("Dir", l.repo.checkout.Root))
 	}
@@ -59,11 +60,11 @@ func (l *landing) revert(ctx context.Context, place, tip, before, after, named s
 	case err != nil:
 		return "", err
 	case result.conflicts != nil:
-		return "", naming(core.Say("landing.revert_conflict").With("Branch", place), result.conflicts)
+		return "", naming(core.Say("landing.revert_conflict").With("Branch", landed.Branch), result.conflicts)
 	case result.tree == l.repo.trees[tip]:
 		return tip, nil
 	}
-	commits, err := l.repo.log(ctx, "--no-merges", named, "^"+before)
+	commits, err := l.repo.log(ctx, "--no-merges", landed.After, "^"+before)
 	if err != nil {
 		return "", err
 	}
@@ -117,7 +118,7 @@ func (l *landing) undoLocal(ctx context.Context, local core.Landing) error {
 	if err != nil {
 		return err
 	}
-	head, err := l.revert(ctx, branch.name, branch.tip, local.Before, after, local.After)
+	head, err := l.revert(ctx, local, after, branch.tip)
 	if err != nil {
 		return err
 	}
@@ -155,7 +156,7 @@ func (r *repository) withFiles(ctx context.Context, commit string, changes diffe
 	}
 	defer os.RemoveAll(dir)
 	scratch := index{r.With("GIT_INDEX_FILE=" + filepath.Join(dir, "index")), len(commit)}
-	if _, err := scratch.Line(ctx, "read-tree", commit); err != nil {
+	if _, err := scratch.run(ctx, "", "read-tree", commit); err != nil {
 		return "", err
 	}
 	var steps []indexStep
@@ -165,11 +166,11 @@ func (r *repository) withFiles(ctx context.Context, commit string, changes diffe
 	if err := scratch.write(ctx, steps); err != nil {
 		return "", err
 	}
-	tree, err := scratch.Line(ctx, "write-tree")
+	tree, err := scratch.run(ctx, "", "write-tree")
 	if err != nil {
 		return "", err
 	}
-	return r.holder(ctx, tree, commit)
+	return r.holder(ctx, strings.TrimSpace(tree), commit)
 }
 
 // remoteUndo is the part of an undo that is on the remote and its forge.
@@ -183,8 +184,9 @@ type remoteUndo struct {
 func (u *remoteUndo) prepare(ctx context.Context) error {
 	landed := u.landed()
 	if landed.Remote != nil {
-		landings := []core.Landing{*landed.Remote}
-		if own := u.Order.Revision.Pushed; own != nil && (own.After != landed.Remote.After || own.Branch != landed.Remote.Branch) {
+		// A push of ours takes the place of the squad's own in Landed.
+		landings, own := []core.Landing{*landed.Remote}, u.Order.Revision.Pushed
+		if own != nil && (own.After != landed.Remote.After || own.Branch != landed.Remote.Branch) {
 			landings = append(landings, *own)
 		}
 		for _, one := range landings {
@@ -199,7 +201,9 @@ func (u *remoteUndo) prepare(ctx context.Context) error {
 	merged := landed.Proposal.Landing
 	merged.Branch = u.Order.Revision.Branch
 	if landed.Proposal.Number == 0 {
-		// There is no forge to ask. If the base branch has nothing of it, the revert is empty.
+		if isMerged, err := u.isMerged(ctx, merged); err != nil || !isMerged {
+			return err
+		}
 		return u.addRevert(ctx, merged)
 	}
 	service, err := u.Forge(u.url)
@@ -218,6 +222,19 @@ func (u *remoteUndo) prepare(ctx context.Context) error {
 	return nil
 }
 
+// isMerged tells without a forge whether a branch has a proposal's commits or, after a squash, all of its edits.
+func (u *remoteUndo) isMerged(ctx context.Context, proposal core.Landing) (bool, error) {
+	tip, err := u.fetch(ctx, proposal.Branch)
+	if err != nil || tip == "" {
+		return false, err
+	}
+	if isThere, err := u.repo.contains(ctx, tip, proposal.After); err != nil || isThere {
+		return isThere, err
+	}
+	result, err := u.repo.apply(ctx, proposal.Before, proposal.After, tip)
+	return result.conflicts == nil && result.tree == u.repo.trees[tip], err
+}
+
 // addRevert readies the commit that takes a landing back, on top of an earlier one for the same branch.
 func (u *remoteUndo) addRevert(ctx context.Context, landing core.Landing) (err error) {
 	i := slices.IndexFunc(u.reverts, func(p push) bool { return p.Branch == landing.Branch })
@@ -228,8 +245,8 @@ func (u *remoteUndo) addRevert(ctx context.Context, landing core.Landing) (err e
 		}
 		i, u.reverts = len(u.reverts), append(u.reverts, push{Branch: landing.Branch, From: tip, To: tip})
 	}
-	before := cmp.Or(landing.Before, u.Order.Revision.Base)
-	u.reverts[i].To, err = u.revert(ctx, u.name+"/"+landing.Branch, u.reverts[i].To, before, landing.After, landing.After)
+	landing.Branch, landing.Before = u.name+"/"+landing.Branch, cmp.Or(landing.Before, u.Order.Revision.Base)
+	u.reverts[i].To, err = u.revert(ctx, landing, landing.After, u.reverts[i].To)
 	return err
 }
 
@@ -251,7 +268,8 @@ func (u *remoteUndo) carryOut(ctx context.Context) error {
 	}
 	proposal := u.Order.Landed.Proposal
 	if proposal != nil && proposal.Number == 0 && len(reverts) == 0 {
-		u.record.Troubles = append(u.record.Troubles, core.Say("landing.close_yourself").With("Branch", proposal.Branch))
+		note := core.Say("landing.close_yourself").With("Branch", proposal.Branch)
+		u.record.Troubles = append(u.record.Troubles, note)
 	}
 	if u.toClose == nil {
 		return nil

@@ -82,7 +82,7 @@ func (t Trusted) Stream(ctx context.Context, input io.Reader, output io.Writer, 
 	command.Stdin, command.Stdout, command.Stderr = input, output, stderr
 	detach(command)
 	err := command.Run()
-	for len(args) > 2 && args[0] == "-c" {
+	for len(args) > 2 && (args[0] == "-c" || args[0] == "--config-env") {
 		args = args[2:]
 	}
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
