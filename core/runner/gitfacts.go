@@ -10,7 +10,7 @@ import (
 
 // watchCheckout begins to follow the run's checkout. If git fails, the run goes on and has no git facts.
 func (r *run) watchCheckout() {
-	watch, err := r.runner.checkouts.Watch(r.ctx, r.dir, r.assignment.NotesFile)
+	watch, err := r.runner.checkouts.Watch(r.ctx, r.assignment.Job, r.dir, r.assignment.NotesFile)
 	if err != nil && !errors.Is(err, git.ErrNoRepository) && r.ctx.Err() == nil {
 		r.troubles.addAlways(core.Say("runner.no_git_facts").Because(err))
 	}

@@ -33,7 +33,7 @@ type run struct {
 }
 
 func (f *fixture) run(name string) run {
-	watch, err := f.all.Watch(f.t.Context(), f.Dir, filepath.Join(f.Dir, "notes", name+".md"))
+	watch, err := f.all.Watch(f.t.Context(), name, f.Dir, filepath.Join(f.Dir, "notes", name+".md"))
 	require.NoError(f.t, err)
 	return run{watch, f}
 }
@@ -78,7 +78,7 @@ func TestPushedUnpushedAndLeftModified(t *testing.T) {
 	earlier := f.Commit("mine", "The owner's")
 	f.Write("README", "the owner's draft")
 	f.Write("scratch", "the owner's")
-	f.Write("a", "left by the step before")
+	f.Write("a", "the owner's too")
 	a := f.run("a")
 	pushed := a.commit("a", "Fix a")
 	a.git("git push", "push")
@@ -89,6 +89,7 @@ func TestPushedUnpushedAndLeftModified(t *testing.T) {
 	link := "https://github.com/o/r/commit/"
 	assert.Equal(t, core.GitFacts{
 		Head: earlier, Branch: "main", Modified: []string{"half/done.go"}, Cleared: []string{"a"},
+		Taken: []string{"a"}, TakenCount: 1,
 		Commits: []core.Commit{
 			{Hash: pushed, Subject: "Fix a", Pushed: true, URL: link + pushed},
 			{Hash: unpushed, Subject: "Fix b", Unpushed: true},
@@ -104,12 +105,11 @@ func TestWithNoRemoteNothingIsUnpushed(t *testing.T) {
 	assert.Equal(t, []core.Commit{{Hash: first, Subject: "First"}}, a.facts().Commits)
 }
 
-func TestRunsThatShareACheckoutKeepTheirOwnWork(t *testing.T) {
+func TestWhatAnotherRunMayHaveDoneIsMarked(t *testing.T) {
 	f := newFixture(t)
 	a, b, reader := f.run("a"), f.run("b"), f.run("reader")
 	tests := a.begin("npm test")
 	b.commit("b1", "B one")
-	b.edit("left-by-b")
 	f.Write("notes/b.md", "written by Veglia")
 	a.Finish(tests)
 	a.commit("a1", "A one")
@@ -117,31 +117,50 @@ func TestRunsThatShareACheckoutKeepTheirOwnWork(t *testing.T) {
 	a.edit("left-by-a")
 	b.commit("b2", "B two")
 
+	_, known := a.OthersWork()
+	assert.False(t, known)
 	ofB, ofA, ofReader := b.facts(), a.facts(), reader.facts()
-	assert.Equal(t, []string{"A one"}, subjects(ofA.Commits))
+	assert.Equal(t, []string{"B one?", "A one"}, subjects(ofA.Commits))
 	assert.Equal(t, []string{"B one", "B two"}, subjects(ofB.Commits))
 	assert.Equal(t, []string{"left-by-a"}, ofA.Modified)
-	assert.Equal(t, []string{"left-by-b"}, ofB.Modified)
-	assert.False(t, ofA.Unsure || ofB.Unsure)
+	assert.True(t, ofA.Unsure)
 	assert.Equal(t, core.GitFacts{Head: ofA.Head, Branch: "main"}, ofReader)
-	assert.NotEqual(t, ofB.Commits[1].Hash, ofReader.Head, "what others committed meanwhile is still new to it")
 }
 
-func TestOverlappingActionsAreToldApartByTheirWordsOrMarked(t *testing.T) {
+func TestACommitThatTakesWorkFromBeforeTheRunIsNamed(t *testing.T) {
 	f := newFixture(t)
-	a, b := f.run("a"), f.run("b")
-	first, second := a.begin(`git commit -m "From a"`), b.begin("git commit -F message")
-	f.Commit("a", "From a")
-	f.Commit("b", "From a file")
-	f.Write("generated", "by one of them")
-	a.Finish(first)
-	b.Finish(second)
+	f.Write("README", "the owner's hunk")
+	f.Write("-staged\nfile", "the owner's")
+	f.Git("add", "--", "-staged\nfile")
+	f.Write("untouched", "the owner's")
+	other := f.run("other")
+	other.edit("half-done")
+	other.facts()
 
-	ofA, ofB := a.facts(), b.facts()
-	assert.Equal(t, []string{"From a", "From a file?"}, subjects(ofA.Commits))
-	assert.Equal(t, []string{"From a file?"}, subjects(ofB.Commits))
-	assert.Equal(t, []string{"generated"}, ofA.Modified)
-	assert.True(t, ofA.Unsure && ofB.Unsure)
+	firstStep := f.run("team")
+	firstStep.edit("draft")
+	firstStep.edit("README")
+	assert.Zero(t, firstStep.facts().TakenCount)
+
+	lastStep := f.run("team")
+	lastStep.git("git commit -am Tracked", "commit", "-am", "Tracked")
+	lastStep.git("git add draft half-done", "add", "draft", "half-done")
+	lastStep.git("git commit -m New", "commit", "-m", "New")
+	facts := lastStep.facts()
+	assert.Equal(t, []string{"-staged\nfile", "README", "half-done"}, facts.Taken)
+	assert.Equal(t, 3, facts.TakenCount)
+}
+
+func TestABranchThatIsLeftCheckedOutIsNamed(t *testing.T) {
+	f := newFixture(t)
+	for _, step := range []struct{ option, target, left, now string }{
+		{"-c", "fix", "main", "fix"}, {"--quiet", "fix", "", "fix"}, {"--detach", "HEAD", "fix", ""},
+	} {
+		a := f.run("a")
+		a.git("git switch", "switch", step.option, step.target)
+		facts := a.facts()
+		assert.Equal(t, [2]string{step.left, step.now}, [2]string{facts.LeftBranch, facts.Branch})
+	}
 }
 
 func TestAScriptsWorkIsCreditedAndWhatHappenedOutsideItIsNot(t *testing.T) {
@@ -202,14 +221,14 @@ func TestAnActionThatIsSeenLateOrNeverFinishes(t *testing.T) {
 	assert.Equal(t, []string{"Reported late", "Cut short"}, subjects(a.facts().Commits))
 }
 
-func TestWithoutAReflogOnlyASpelledOutCommitIsSure(t *testing.T) {
+func TestWithoutAReflogNoCommitIsSure(t *testing.T) {
 	f := newFixture(t)
 	f.Git("config", "core.logAllRefUpdates", "false")
 	require.NoError(t, os.RemoveAll(filepath.Join(f.Dir, ".git", "logs")))
 	a := f.run("a")
-	a.commit("a", "Spelled out")
+	a.commit("a", "By the run")
 	f.Commit("b", "By hand")
-	assert.Equal(t, []string{"Spelled out", "By hand?"}, subjects(a.facts().Commits))
+	assert.Equal(t, []string{"By the run?", "By hand?"}, subjects(a.facts().Commits))
 }
 
 func TestCommitsInAWorktreeCountAfterItIsRemoved(t *testing.T) {

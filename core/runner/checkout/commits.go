@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/git"
@@ -22,8 +21,8 @@ type newCommit struct {
 	inOtherWorktree bool
 }
 
-func (w *Watch) commitsMade(ctx context.Context, seen activity, head string) ([]core.Commit, error) {
-	created, err := w.newCommits(ctx, seen, head)
+func (w *Watch) commitsMade(ctx context.Context, head string) ([]core.Commit, error) {
+	created, err := w.newCommits(ctx, head)
 	if err != nil {
 		return nil, err
 	}
@@ -32,13 +31,13 @@ func (w *Watch) commitsMade(ctx context.Context, seen activity, head string) ([]
 	type identity struct{ authored, subject string }
 	unsureOf := map[identity]bool{}
 	for _, one := range created {
-		if ours, unsure := one.credit(seen); ours && !one.isCopy() {
+		if ours, unsure := w.credit(one); ours && !one.isCopy() {
 			unsureOf[identity{one.Authored, one.Subject}] = unsure
 		}
 	}
 	var made []core.Commit
 	for _, one := range created {
-		ours, unsure := one.credit(seen)
+		ours, unsure := w.credit(one)
 		if one.isCopy() {
 			unsure, ours = unsureOf[identity{one.Authored, one.Subject}]
 		}
@@ -51,30 +50,27 @@ func (w *Watch) commitsMade(ctx context.Context, seen activity, head string) ([]
 
 func (c newCommit) isCopy() bool { return c.move != nil && c.move.Kind == git.Rewrote }
 
-// credit says whether the commit counts as the run's, and whether it could as well be someone else's.
-func (c newCommit) credit(seen activity) (ours, unsure bool) {
-	if c.inOtherWorktree {
+// credit says whether a commit was made while one of the run's commands ran. It is unsure unless that was a git call
+// which commits, and the reflog shows it.
+func (w *Watch) credit(commit newCommit) (ours, unsure bool) {
+	if commit.inOtherWorktree {
 		return true, false
 	}
-	own, other := strongest(seen.own, c.claimOf), strongest(seen.others, c.claimOf)
-	return own > noClaim && own >= other, own == other || own == possible
-}
-
-func (c newCommit) claimOf(span Span) claim {
-	switch {
-	case span.fileTool, c.move != nil && (c.move.At < span.from.mark || c.move.At >= span.to.mark):
-		return noClaim
-	case span.commits && c.Subject != "" && strings.Contains(span.command, c.Subject):
-		return named
-	case span.commits && c.move != nil:
-		return likely
+	for _, span := range w.spans {
+		switch move := commit.move; {
+		case span.fileTool, move != nil && (move.At < span.from.mark || move.At >= span.to.mark):
+		case span.commits && move != nil:
+			return true, false
+		default:
+			ours = true
+		}
 	}
-	return possible
+	return ours, ours
 }
 
 // newCommits lists the commits that appeared during the run. They come from the reflog or, without one, from
 // comparing the first head with the last.
-func (w *Watch) newCommits(ctx context.Context, seen activity, head string) (created []newCommit, _ error) {
+func (w *Watch) newCommits(ctx context.Context, head string) (created []newCommit, _ error) {
 	moves, err := w.repo.MovesSince(w.start.mark)
 	if errors.Is(err, git.ErrNoReflog) {
 		commits, err := w.repo.Between(ctx, w.start.head, head)
@@ -87,7 +83,7 @@ func (w *Watch) newCommits(ctx context.Context, seen activity, head string) (cre
 		return nil, err
 	}
 	here := len(moves)
-	for _, span := range seen.own {
+	for _, span := range w.spans {
 		moves = append(moves, span.moves...)
 	}
 	var hashes []string
@@ -107,18 +103,17 @@ func (w *Watch) newCommits(ctx context.Context, seen activity, head string) (cre
 
 // earlierCommitsPushed lists the commits that were unpushed when the run began and are pushed now, if the run
 // pushed at all.
-func (w *Watch) earlierCommitsPushed(ctx context.Context, seen activity) ([]core.Commit, error) {
-	if !slices.ContainsFunc(seen.own, func(span Span) bool { return span.pushes }) {
+func (w *Watch) earlierCommitsPushed(ctx context.Context) ([]core.Commit, error) {
+	if !slices.ContainsFunc(w.spans, func(span *Span) bool { return span.pushes }) {
 		return nil, nil
 	}
 	waiting, err := w.repo.Commits(ctx, w.start.unpushed)
 	if err != nil {
 		return nil, err
 	}
-	unsure := slices.ContainsFunc(seen.others, func(span Span) bool { return span.pushes })
 	commits := make([]core.Commit, len(waiting))
 	for i, commit := range waiting {
-		commits[i] = core.Commit{Hash: commit.Hash, Subject: commit.Subject, Unsure: unsure}
+		commits[i] = core.Commit{Hash: commit.Hash, Subject: commit.Subject}
 	}
 	commits, err = w.withPushStatus(ctx, commits)
 	return newest(slices.DeleteFunc(commits, func(commit core.Commit) bool { return !commit.Pushed })), err
@@ -133,10 +128,7 @@ func (w *Watch) withPushStatus(ctx context.Context, commits []core.Commit) ([]co
 	if len(commits) == 0 {
 		return nil, nil
 	}
-	hashes := make([]string, len(commits))
-	for i, commit := range commits {
-		hashes[i] = commit.Hash
-	}
+	hashes := hashesOf(commits)
 	dropped, err := w.repo.Dropped(ctx, hashes)
 	if err != nil {
 		return nil, err
@@ -162,6 +154,14 @@ func (w *Watch) withPushStatus(ctx context.Context, commits []core.Commit) ([]co
 		}
 	}
 	return commits, nil
+}
+
+func hashesOf(commits []core.Commit) []string {
+	hashes := make([]string, len(commits))
+	for i, commit := range commits {
+		hashes[i] = commit.Hash
+	}
+	return hashes
 }
 
 func setOf(hashes []string) map[string]bool {

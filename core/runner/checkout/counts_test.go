@@ -17,7 +17,7 @@ import (
 // factsOf gives the facts of a run whose one action does something.
 func factsOf(t *testing.T, dir, command string, do func()) core.GitFacts {
 	t.Helper()
-	watch, err := new(checkout.Checkouts).Watch(t.Context(), dir, "")
+	watch, err := new(checkout.Checkouts).Watch(t.Context(), "job", dir, "")
 	require.NoError(t, err)
 	watch.Begin(core.Action{Tool: core.ToolBash, Dir: dir, Command: command})
 	do()

@@ -4,10 +4,8 @@ import (
 	"context"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -33,10 +31,10 @@ func (w *Watch) uncommitted(ctx context.Context) (map[string]fingerprint, error)
 }
 
 // addFiles gives facts what the run did to uncommitted files. files are those that the checkout has now.
-func (w *Watch) addFiles(facts *core.GitFacts, files map[string]fingerprint, seen activity) {
-	modified, unsure := w.leftModified(files, seen)
+func (w *Watch) addFiles(facts *core.GitFacts, files map[string]fingerprint) {
+	modified := w.leftModified(files)
 	cleared := w.cleared(files)
-	facts.Modified, facts.Unsure = modified[:min(len(modified), maxListed)], unsure
+	facts.Modified, facts.Unsure = modified[:min(len(modified), maxListed)], w.isShared && len(modified) > 0
 	facts.Cleared = cleared[:min(len(cleared), maxListed)]
 	if max(len(files), len(w.start.uncommitted)) <= maxListed {
 		return
@@ -50,24 +48,22 @@ func (w *Watch) addFiles(facts *core.GitFacts, files map[string]fingerprint, see
 }
 
 // leftModified lists the uncommitted files that the run changed.
-func (w *Watch) leftModified(files map[string]fingerprint, seen activity) (names []string, unsure bool) {
+func (w *Watch) leftModified(files map[string]fingerprint) (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		before, already := w.start.uncommitted[name]
-		if already && before == files[name] || slices.Contains(seen.notesFiles, name) {
+		if already && before == files[name] || slices.Contains(w.notesFiles, name) {
 			continue
 		}
-		file := change{name: name}
-		// A file that was moved or unpacked keeps a time from before the run, which does not say when it
-		// changed.
-		if modified := files[name].modified; !modified.Before(w.start.time.Add(-timeResolution(modified))) {
-			file.at = modified
+		// A file that was moved or unpacked keeps a time from before the run, which does not say when it changed.
+		at := files[name].modified
+		if at.Before(w.start.time.Add(-timeResolution(at))) {
+			at = time.Time{}
 		}
-		own, other := strongest(seen.own, file.claimOf), strongest(seen.others, file.claimOf)
-		if own > noClaim && own >= other {
-			names, unsure = append(names, name), unsure || own == other
+		if slices.ContainsFunc(w.spans, func(span *Span) bool { return span.mayHaveChanged(name, at) }) {
+			names = append(names, name)
 		}
 	}
-	return names, unsure
+	return names
 }
 
 // cleared lists the files that were uncommitted at the start, and are not among files.
@@ -80,26 +76,10 @@ func (w *Watch) cleared(files map[string]fingerprint) (names []string) {
 	return names
 }
 
-// change is a file that changed during the run, at a time that is zero when it is not known.
-type change struct {
-	name string
-	at   time.Time
-}
-
-func (c change) claimOf(span Span) claim {
-	during := c.at.IsZero() || !c.at.Before(span.from.time.Add(-timeResolution(c.at))) && !c.at.After(span.to.time)
-	switch {
-	case slices.Contains(span.edits, c.name) && during:
-		return named
-	case slices.Contains(span.edits, c.name):
-		// Something else has written it since: a formatter, or another run.
-		return likely
-	case span.fileTool || !during:
-		return noClaim
-	case strings.Contains(span.command, path.Base(c.name)):
-		return likely
-	}
-	return possible
+// mayHaveChanged reports whether an action could have changed a file, at a time that is zero when it is not known.
+func (s *Span) mayHaveChanged(name string, at time.Time) bool {
+	during := at.IsZero() || !at.Before(s.from.time.Add(-timeResolution(at))) && !at.After(s.to.time)
+	return slices.Contains(s.edits, name) || during && !s.fileTool
 }
 
 // timeResolution is how far a file's time can lag behind the clock: by a tick of the kernel's, or by

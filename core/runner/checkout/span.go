@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -12,9 +11,6 @@ import (
 	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
-
-// maxCommand is how much of a command is kept, to look for a commit's subject or a file's name in.
-const maxCommand = 4 << 10
 
 // moment is an instant, with the position that the reflog had then.
 type moment struct {
@@ -31,7 +27,6 @@ type Span struct {
 	// fileTool says that the action runs no program, and so changes no file but those in edits.
 	edits    []string
 	fileTool bool
-	command  string
 	// commits and pushes say that the policy saw a git call that commits in this checkout, or pushes.
 	commits, pushes bool
 	// commitFolders are the folders in which its git calls may commit. moves is what happened during the action
@@ -63,7 +58,7 @@ func (w *Watch) close(span *Span, now moment) {
 }
 
 func (w *Watch) open(action core.Action, late bool) *Span {
-	span := &Span{from: w.now(), command: strings.Clone(action.Command[:min(len(action.Command), maxCommand)])}
+	span := &Span{from: w.now()}
 	span.fileTool = action.Command == "" && (len(action.Paths) > 0 || action.URL != "")
 	for _, path := range action.Paths {
 		if name, inside := w.nameOf(action.Dir, path); inside && action.Tool != core.ToolRead {
@@ -101,34 +96,4 @@ func (w *Watch) nameOf(dir, path string) (name string, inside bool) {
 	}
 	name, inside = paths.ResolvedBelow(w.repo.Root, path)
 	return filepath.ToSlash(name), inside
-}
-
-// until is the span, ended now if it is still open.
-func (s Span) until(now moment) Span {
-	if s.to.time.IsZero() {
-		s.to = now
-	}
-	return s
-}
-
-// A claim says how likely it is that an action made a given commit or changed a given file.
-type claim int
-
-const (
-	// noClaim means that the action cannot have done it.
-	noClaim claim = iota
-	// possible means that the action ran some program at that time.
-	possible
-	// likely means that the action was of the right kind: a git commit, or one that mentions the file.
-	likely
-	// named means that the action gave that commit's subject, or was an edit of that file.
-	named
-)
-
-// strongest is the best claim among some actions.
-func strongest(spans []Span, claimOf func(Span) claim) (best claim) {
-	for _, span := range spans {
-		best = max(best, claimOf(span))
-	}
-	return best
 }

@@ -36,6 +36,18 @@ func (r *Repo) Between(ctx context.Context, from, to string) ([]Commit, error) {
 	return r.logOf(ctx, revisions, "--reverse")
 }
 
+// FilesOf lists, sorted, the files that the commits change. A merge counts as changing none.
+func (r *Repo) FilesOf(ctx context.Context, hashes []string) ([]string, error) {
+	if len(hashes) == 0 {
+		return nil, nil
+	}
+	args := []string{
+		"-c", "log.showRoot=true", "log", "--no-walk", "--format=", "--no-renames", "--name-only", "-z", "--stdin", "--",
+	}
+	listed, err := r.text(ctx, call{args: args, input: hashes})
+	return slices.Compact(slices.Sorted(slices.Values(split(listed, 0)))), err
+}
+
 // Dropped lists those of the commits, and of their ancestors, that no branch, tag or HEAD leads to.
 func (r *Repo) Dropped(ctx context.Context, hashes []string) ([]string, error) {
 	return r.revList(ctx, hashes, "--not", "--all")
