@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/change/view"
 	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -64,9 +65,9 @@ func whyHeld(job *core.Job, revision core.Revision) core.Phrase {
 	case !slices.ContainsFunc(job.Steps, MayEdit):
 		return core.Say("change.edit_denied")
 	case len(files) > maxNamedFiles:
-		return core.Say("change.sensitive").With("Files", strings.Join(files[:maxNamedFiles], ", ")+", …")
+		return view.ErrSensitive.With("Files", strings.Join(files[:maxNamedFiles], ", ")+", …")
 	case len(files) > 0:
-		return core.Say("change.sensitive").With("Files", strings.Join(files, ", "))
+		return view.ErrSensitive.With("Files", strings.Join(files, ", "))
 	}
 	return revision.Doubt
 }

@@ -61,6 +61,7 @@ func (b *builder) countRecords() {
 			b.countNotes(squad, chain)
 			for _, run := range chain.runs {
 				b.countRunTroubles(run)
+				b.countCheckoutWarnings(run)
 				b.timeline.add(run)
 			}
 		}
@@ -154,7 +155,8 @@ func (b *builder) finish() core.Report {
 }
 
 // dropRepeatedLinks removes from the runs' lines the links that other lines have, since an agent's last message
-// often repeats its notes. Every line that still has a link is then kept in the main message.
+// often repeats its notes. Every line that still has a link is then kept in the main message, except a
+// change's, since there can be many.
 func (b *builder) dropRepeatedLinks() {
 	isRunLine := func(fact core.Fact) bool { return fact.Section == core.JobsSection }
 	elsewhere := map[string]bool{}
@@ -174,7 +176,7 @@ func (b *builder) dropRepeatedLinks() {
 		if isRunLine(*fact) {
 			fact.Links = slices.DeleteFunc(fact.Links, func(link string) bool { return elsewhere[link] })
 		}
-		if len(fact.Links) > 0 {
+		if len(fact.Links) > 0 && (fact.Change == nil || fact.Section == core.FixedSection) {
 			fact.Weight = core.Always
 		}
 	}

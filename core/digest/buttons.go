@@ -21,6 +21,8 @@ func (p page) updateLine(l *line) {
 		p.updateRequest(l)
 	case l.Task != 0:
 		p.updateTask(l)
+	case l.Change != nil:
+		p.updateChange(l)
 	case l.Run != 0:
 		p.updateRun(l)
 	case p.tx.Pause().Get().All:

@@ -48,9 +48,11 @@ func Build(tx *core.Tx, input Input) Draft {
 	b.addDecisions(previous)
 	b.addPause()
 	b.addTroubles()
+	b.addChanges()
 	b.addRuns()
 	b.addRunTroubles()
 	b.addLeftovers()
+	b.addCheckoutWarnings()
 	b.addExpiredRequests()
 	b.addNotes()
 	b.addOtherFailures()
@@ -100,9 +102,9 @@ func IsEmpty(report core.Report) bool {
 
 func sectionsInOrder() []core.Section {
 	return []core.Section{
-		core.WaitingSection, core.FailedSection, core.SkippedSection, core.FixedSection, core.JobsSection,
-		core.CheckSection, core.OutsideSection, core.SquadsSection, core.ScheduledSection, core.HeldSection,
-		core.CostSection,
+		core.WaitingSection, core.FailedSection, core.SkippedSection, core.FixedSection, core.ChangesSection,
+		core.JobsSection, core.CheckSection, core.OutsideSection, core.SquadsSection, core.ScheduledSection,
+		core.HeldSection, core.CostSection,
 	}
 }
 

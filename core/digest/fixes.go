@@ -20,12 +20,16 @@ const (
 	leftForOwner
 	noCommit
 	unchecked
+	// inChange means that the squad left a change. Its commits may have been replayed, or the fix may be in its rest.
+	inChange
 )
 
 // checkFix compares a claim with what git shows for the whole squad, since one member may fix and another commit.
 func (b *builder) checkFix(s *squad, fix core.Fix) (evidence, core.Commit) {
 	commit, found := commitOf(fix, s.commits)
 	switch {
+	case s.change.ID != 0:
+		return inChange, core.Commit{}
 	case found:
 		return committed, commit
 	case !b.hasGitFacts(s):
@@ -49,7 +53,7 @@ func (s *squad) leftFiles() bool {
 }
 
 // fixFact is the line of a fix, with no links or commits yet.
-func fixFact(run core.Run, fix core.Fix, shown evidence, commit core.Commit) core.Fact {
+func fixFact(s *squad, run core.Run, fix core.Fix, shown evidence, commit core.Commit) core.Fact {
 	fact := factAbout(run, core.FixedSection)
 	fact.Quote = plainText(fix.Symptom)
 	if cause := plainText(fix.Cause); cause != "" {
@@ -57,6 +61,8 @@ func fixFact(run core.Run, fix core.Fix, shown evidence, commit core.Commit) cor
 		fact.Remarks = append(fact.Remarks, core.Say("report.cause").With("Cause", cause))
 	}
 	switch {
+	case shown == inChange:
+		fact.Change, fact.Remarks = asSeen(s.change), append(fact.Remarks, fixState(s.change))
 	case commit.Unpushed:
 		fact.Remarks = append(fact.Remarks, core.Say("report.fix_unpushed"))
 	case commit.URL != "":

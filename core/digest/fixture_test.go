@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -88,6 +89,35 @@ func (f *fixture) run(when string, run core.Run) core.Run {
 func (f *fixture) notes(run core.Run, parts core.NoteParts) {
 	f.write(func(tx *core.Tx) { tx.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, NoteParts: parts}) })
 }
+
+// change stores what a run left in its private copy, as waiting unless it has a status.
+func (f *fixture) change(run core.Run, change core.Change) core.Change {
+	change.ID, change.Job, change.Squad, change.Run = core.ChangeID(run.Squad), run.Job, run.Squad, run.ID
+	change.Status, change.Created, change.Updated = cmp.Or(change.Status, core.ChangeWaiting), run.Ended, run.Ended
+	revision := &change.Revision
+	revision.Repository, revision.Ref, revision.Branch = "/code/shop", "refs/veglia/"+change.ID.String(), "main"
+	revision.Remote, revision.Base, revision.Head = "origin", "base", fmt.Sprintf("c0ffee%06d00", change.ID)
+	f.write(func(tx *core.Tx) {
+		for _, member := range slices.Collect(tx.Runs().In(core.RunsOfSquad(run.Squad))) {
+			member.Change = change.ID
+			tx.Runs().Put(member)
+		}
+		tx.Changes().Put(change)
+		tx.Record(core.Event{Kind: core.ChangeSettled, Job: run.Job, Run: run.ID, Change: change.ID})
+	})
+	return change
+}
+
+// touching is a revision with one commit, which adds and removes so many lines in all.
+func touching(added, removed int, paths ...string) core.Revision {
+	revision := core.Revision{CommitCount: 1, FileCount: len(paths), Added: added, Removed: removed}
+	for _, path := range paths {
+		revision.Files = append(revision.Files, core.ChangedFile{Path: path})
+	}
+	return revision
+}
+
+func verified() *core.Verification { return &core.Verification{Command: "npm test", Passed: true} }
 
 func (f *fixture) task(task core.Task) core.Task {
 	task.Kind = cmp.Or(task.Kind, core.DecisionTask)

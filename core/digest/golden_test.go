@@ -21,7 +21,9 @@ var update = flag.Bool("update", false, "rewrite the golden files and docs/night
 func busyNight(f *fixture) {
 	fixer := f.run("20:00-21:25", core.Run{
 		Job: "fixer", Cost: spent(2.85, "opus"), Summary: "I fixed two bugs. All tests pass.",
-		Git: made(pushed("a1b2c3d4e5", "Round VAT per line"), pushed("f6e5d4c3b2", "Keep the basket at login")),
+	})
+	f.change(fixer, core.Change{
+		Subject: "Round VAT per line", Revision: touching(42, 9, "tax.go", "session.go"), Verification: verified(),
 	})
 	f.notes(fixer, core.NoteParts{
 		InBrief: "Fixed the two oldest bugs.", Details: "Looked at tax.go first.",
@@ -33,9 +35,13 @@ func busyNight(f *fixture) {
 	})
 
 	deps := f.run("20:00-20:50", core.Run{
-		Job: "deps", Cost: spent(0.42, "sonnet"), Git: made(pushed("0a1b2c3d4e", "Update 14 packages")),
-		Summary: "## Done\n\nUpdated **14 packages** and opened [a pull request](https://forge.example/shop/pull/88).",
-		Waits:   []core.Period{{From: f.at("20:12"), To: f.at("20:42")}},
+		Job: "deps", Cost: spent(0.42, "sonnet"), Summary: "## Done\n\nUpdated **14 packages**.",
+		Waits: []core.Period{{From: f.at("20:12"), To: f.at("20:42")}},
+	})
+	f.change(deps, core.Change{
+		Status: core.ChangeProposed, Subject: "Update 14 packages", Revision: touching(14, 14, "package.json"),
+		Verification: verified(),
+		Landed:       core.Landed{Proposal: &core.Proposal{Number: 88, Page: "https://forge.example/shop/pull/88"}},
 	})
 	f.request(deps, "20:12", core.Request{Action: bash("npm audit fix"), Outcome: core.Expired})
 	f.task(core.Task{Job: "deps", Run: deps.ID, Title: "Move to React 20? It drops Safari 16.", Nights: 1})
@@ -43,10 +49,12 @@ func busyNight(f *fixture) {
 	writer := f.run("21:30-22:20", core.Run{
 		Job: "docs", Name: "writer", Steps: 2, Cost: spent(0.6, "sonnet"), Summary: "Rewrote the install guide.",
 	})
-	f.run("22:20-22:45", core.Run{
+	reviewer := f.run("22:20-22:45", core.Run{
 		Job: "docs", Name: "reviewer", Squad: writer.Squad, Cause: core.ByStep, Step: 1, Steps: 2,
 		Cost: spent(0.9, "opus"), Summary: "Tried each command and corrected two.",
-		Git: made(pushed("9f8e7d6c5b", "Rewrite the install guide")),
+	})
+	f.change(reviewer, core.Change{
+		Status: core.ChangeMerged, Subject: "Rewrite the install guide", Revision: touching(80, 61, "docs/install.md"),
 	})
 
 	limited := f.run("23:00-00:10", core.Run{
@@ -84,6 +92,17 @@ func badNight(f *fixture) {
 	lint := f.run("20:30-20:45", core.Run{Job: "lint", Git: made(), Cost: spent(0.3, "haiku")})
 	f.notes(lint, core.NoteParts{Fixed: []core.Fix{{Symptom: "Search ignored accents", Commit: "deadbee"}}})
 	f.event("20:40", core.Event{Kind: core.ActionDenied, Job: "lint", Run: lint.ID, Text: denial("git stash")})
+
+	search := f.run("21:00-21:30", core.Run{
+		Job: "search", Status: core.RunFailed, Failure: core.FailedVerify, Reason: verifyFailure(),
+	})
+	f.change(search, failingChange())
+	workflow := touching(6, 1, ".github/workflows/test.yml", "Makefile")
+	workflow.Files[0].Sensitive = core.RunsLater
+	f.change(f.run("22:00-22:10", core.Run{Job: "ci"}), core.Change{
+		Subject: "Cache the modules", Revision: workflow, Verification: verified(),
+		Reason: core.Say("change.sensitive").With("Files", workflow.Files[0].Path),
+	})
 
 	release := f.run("23:00-23:40", core.Run{
 		Job: "release", Summary: "Built and tested, but I could not deploy.", Cost: spent(0.5, "sonnet"),

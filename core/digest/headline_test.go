@@ -257,6 +257,6 @@ func TestAReportStoredWithoutTotalsIsCountedByItsLines(t *testing.T) {
 	badNight(f)
 	report := f.report()
 	report.Totals = nil
-	assert.Equal(t, "🔴 5 problems (fixer, backup, docs, …), 1 action skipped, 3 waiting for you.",
+	assert.Equal(t, "🔴 6 problems (search, fixer, backup, …), 1 action skipped, 4 waiting for you.",
 		headline(f.render(digest.RenderText, report).Text()))
 }

@@ -22,7 +22,10 @@ func (p page) layOut() (main, details []line) {
 				continue
 			}
 			lines[i] = line{Fact: fact, hidden: !inMain}
-			if fact.Run != 0 || fact.Request != "" || fact.Task != 0 || fact.Pause {
+			if fact.Change != nil && fact.Section == core.FixedSection {
+				// A fix follows its change, whose own line has the buttons.
+				p.updateChange(&lines[i])
+			} else if fact.Run != 0 || fact.Request != "" || fact.Task != 0 || fact.Change != nil || fact.Pause {
 				number++
 				lines[i].number = number
 				p.updateLine(&lines[i])
@@ -86,8 +89,8 @@ func fit(report core.Report, room int) (shown []bool, all bool) {
 		}
 	}
 	for _, section := range []core.Section{
-		core.CheckSection, core.FixedSection, core.ScheduledSection,
-		core.JobsSection, core.OutsideSection, core.SquadsSection, core.HeldSection,
+		core.WaitingSection, core.FailedSection, core.CheckSection, core.FixedSection, core.ChangesSection,
+		core.ScheduledSection, core.JobsSection, core.OutsideSection, core.SquadsSection, core.HeldSection,
 	} {
 		for i, fact := range report.Facts {
 			switch {

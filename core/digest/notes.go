@@ -52,7 +52,7 @@ func (b *builder) countFix(s *squad, run core.Run, fix core.Fix) {
 	if line == nil {
 		return
 	}
-	line.fact = fixFact(run, fix, shown, commit)
+	line.fact = fixFact(s, run, fix, shown, commit)
 	links := linksIn(fix.Symptom, fix.Cause)
 	if commit.URL == "" {
 		links = append(links, linksIn(fix.Commit)...)

@@ -30,6 +30,7 @@ type proseFact struct {
 	Job       string `json:"job,omitempty"`
 	Verified  string `json:"verified,omitempty"`
 	Action    string `json:"action_asked_for,omitempty"`
+	Failing   string `json:"failing_test,omitempty"`
 	AgentSays string `json:"agent_says,omitempty"`
 }
 
@@ -54,10 +55,14 @@ func ProsePrompt(report core.Report, preferences core.Preferences) string {
 					verified = append(verified, strings.TrimRight(p.part(phrase, brief.statement), ": "))
 				}
 			}
-			write(proseFact{
+			line := proseFact{
 				Section: p.title(section), Job: fact.Job, Verified: strings.Join(verified, separator),
 				Action: fact.Action, AgentSays: literal.Excerpt(fact.Quote, brief.statement),
-			})
+			}
+			if fact.Change != nil {
+				line.Action, line.Failing = "", fact.Action
+			}
+			write(line)
 		}
 		if more := len(all) - maxPerSection; more > 0 {
 			write(proseFact{Section: p.title(section), Verified: fmt.Sprintf("and %d more", more)})

@@ -19,6 +19,7 @@ type runTallies struct {
 	// groups has a tally for each standing, so that what went well never takes the place of what did not.
 	groups   [fine + 1]tally[runGroup]
 	troubles tally[runTrouble]
+	warnings tally[checkoutWarning]
 	// lastDone has the latest success of each job and member that has a line for a failure.
 	lastDone map[key]success
 	// unfinishedJobs counts the jobs that have unfinished work.
@@ -78,6 +79,9 @@ func (b *builder) countChain(s *squad, chain runChain) {
 		b.runs.lastDone[who] = success{run.ID, endOf(run)}
 	}
 
+	if b.standsForChain(s.change, chain) {
+		return
+	}
 	group := groupOf(tally, chain)
 	if group == nil {
 		return

@@ -16,6 +16,8 @@ type scope struct {
 	members []member
 	// events are the other entries of the journal that the report has something to say about.
 	events idSet[core.EventID]
+	// changes are those that have moved since the last report, and workedOn those of them that a squad worked on.
+	changes, workedOn idSet[core.ChangeID]
 	// pushedBy has the run that pushed each commit which another run may have made, by the key of its hash.
 	pushedBy map[key]core.RunID
 }
@@ -25,13 +27,21 @@ type member struct{ squad, run core.RunID }
 
 // findScope reads the journal after the last report, and the runs that have not ended.
 func (b *builder) findScope() {
-	b.scope = scope{runs: idSet[core.RunID]{}, events: idSet[core.EventID]{}, pushedBy: map[key]core.RunID{}}
+	b.scope = scope{
+		runs: idSet[core.RunID]{}, events: idSet[core.EventID]{}, pushedBy: map[key]core.RunID{},
+		changes: idSet[core.ChangeID]{}, workedOn: idSet[core.ChangeID]{},
+	}
 	for event := range b.tx.Journal().After(b.report.LastEvent) {
 		b.report.LastEvent = event.ID
 		switch event.Kind {
 		case core.RunEnded:
 			if run, found := b.tx.Runs().Get(event.Run); found {
 				b.includeRun(run)
+			}
+		case core.ChangeSettled:
+			b.scope.changes.add(event.Change)
+			if event.By.Via == "" {
+				b.scope.workedOn.add(event.Change)
 			}
 		case core.RequestSettled, core.ActionDenied, core.NoticeHeld, core.NoticeSetAside, core.Trouble,
 			core.TroubleEnded, core.SandboxCrossed:
@@ -84,8 +94,7 @@ func (b *builder) squadsInScope() iter.Seq[*squad] {
 	return func(yield func(*squad) bool) {
 		var runs []core.Run
 		for i, one := range b.scope.members {
-			run, _ := b.tx.Runs().Get(one.run)
-			runs = append(runs, run)
+			runs = append(runs, b.readRun(one.run))
 			if next := i + 1; next < len(b.scope.members) && b.scope.members[next].squad == one.squad {
 				continue
 			}
@@ -105,18 +114,17 @@ func (b *builder) readSquad(id core.RunID) *squad {
 	})
 	var runs []core.Run
 	for i := first; i < len(members) && members[i].squad == id; i++ {
-		run, _ := b.tx.Runs().Get(members[i].run)
-		runs = append(runs, run)
+		runs = append(runs, b.readRun(members[i].run))
 	}
 	return b.newSquad(runs)
 }
 
 // readChain reads again the chain that ends with a run.
 func (b *builder) readChain(last core.RunID) runChain {
-	run, _ := b.tx.Runs().Get(last)
+	run := b.readRun(last)
 	runs := []core.Run{run}
 	for b.scope.runs.has(run.Continues) {
-		earlier, _ := b.tx.Runs().Get(run.Continues)
+		earlier := b.readRun(run.Continues)
 		if earlier.ContinuedBy != run.ID {
 			break
 		}

@@ -14,6 +14,8 @@ type squad struct {
 	id     core.RunID
 	job    string
 	chains []runChain
+	// change is what it left in its private copy, or zero.
+	change core.Change
 	// commits are those of all its chains, and fixing has the hashes of those that the notes name as fixes.
 	commits []core.Commit
 	fixing  map[string]bool
@@ -24,7 +26,7 @@ type squad struct {
 
 // newSquad links each of a squad's runs, which come oldest first, to those that continued it.
 func (b *builder) newSquad(runs []core.Run) *squad {
-	s := &squad{id: runs[0].Squad, job: runs[0].Job}
+	s := &squad{id: runs[0].Squad, job: runs[0].Job, change: b.changeOf(runs)}
 	var linked [][]core.Run
 	for _, run := range runs {
 		at := slices.IndexFunc(linked, func(chain []core.Run) bool { return lastOf(chain).ContinuedBy == run.ID })
@@ -107,16 +109,24 @@ func (b *builder) addSquads() {
 func squadFact(members []runChain) core.Fact {
 	var steps, children []string
 	var leader core.Run
+	done := 0
 	for _, member := range members {
 		run := member.last()
-		name := literal.Excerpt(run.Name, nameLength)
 		if run.Parent != 0 {
-			children = append(children, name)
+			children = append(children, literal.Excerpt(run.Name, nameLength))
 			continue
 		}
 		leader = run
-		if name != "" && run.Steps > 1 && !slices.Contains(steps, name) {
-			steps = append(steps, name)
+		// A change that fails verify after the last step goes back to an earlier one, in the same chain.
+		for _, turn := range member.runs {
+			name := literal.Excerpt(turn.Name, nameLength)
+			if name != "" && turn.Steps > 1 && !slices.Contains(steps, name) {
+				steps = append(steps, name)
+			}
+			done = max(done, turn.Step)
+			if turn.Status == core.RunDone || turn.Failure == core.FailedVerify {
+				done = max(done, turn.Step+1)
+			}
 		}
 	}
 	fact := core.Fact{Section: core.SquadsSection, Job: members[0].last().Job}
@@ -124,10 +134,6 @@ func squadFact(members []runChain) core.Fact {
 		fact.Statement = core.Say("report.team").With("Steps", strings.Join(steps, " → "))
 	}
 	if leader.Steps > 1 {
-		done := leader.Step
-		if leader.Status == core.RunDone {
-			done++
-		}
 		remark := core.Say("report.steps_done").Counting(done).With("Of", strconv.Itoa(leader.Steps))
 		fact.Remarks = append(fact.Remarks, remark)
 	}

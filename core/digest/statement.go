@@ -69,7 +69,8 @@ func rounded(d time.Duration) time.Duration {
 func causeRemarks(causes []core.Cause) (remarks []core.Phrase) {
 	for _, cause := range causes {
 		switch cause {
-		case core.ByRestart, core.ByReset, core.ByFallback, core.ByRetry, core.ByShare, core.ByOwner, core.ByCatchUp:
+		case core.ByRestart, core.ByReset, core.ByFallback, core.ByRetry, core.ByShare, core.ByOwner, core.ByCatchUp,
+			core.ByVerify, core.ByConflict, core.ByRerun:
 			remarks = append(remarks, core.Say("report.after_"+string(cause)))
 		}
 	}

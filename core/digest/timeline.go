@@ -101,6 +101,10 @@ func (t *timeline) chooseRows() {
 }
 
 func (t *timeline) add(run core.Run) {
+	if run.Failure == core.FailedVerify && run.ContinuedBy != 0 {
+		// The agent did its turn, and the last one says how the work ended.
+		run.Status = core.RunDone
+	}
 	row := t.jobs[run.Job]
 	bar, shown := t.barOf(run)
 	if row == nil || !shown {

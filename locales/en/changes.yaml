@@ -92,3 +92,23 @@ changes.shared_taken:
   other: "committed work that was there before the run, in {{.Count}} files ({{.Files}})"
 changes.shared_branch: "found the checkout on {{.Before}}, and left it on {{.After}}"
 changes.shared_detached: "found the checkout on {{.Before}}, and left it on no branch"
+
+report.section_changes: "Changes"
+report.after_verify: "went back to the agent after verify failed"
+report.after_conflict: "went back to the agent after a conflict"
+report.after_rerun: "you had it go on from the failed step"
+changes.report_waiting: "change {{.Change}} for {{.Branch}}"
+changes.report_failed: "change {{.Change}} for {{.Branch}} failed verify"
+changes.report_state: "change {{.Change}} for {{.Branch}}: {{.State}}"
+changes.report_since: "change {{.Change}}, waiting since {{.When}}"
+changes.report_sensitive: "⚠️ {{.File}}: {{.Why}}"
+changes.report_problem: "⚠️ {{.Why}}"
+changes.report_ref: "ref {{.Ref}}"
+changes.report_fix: "change {{.Change}}: {{.Verified}}, {{.State}}"
+changes.report_revised: "revised since"
+changes.report_all_buttons: "More"
+changes.report_more:
+  one: "{{.Count}} more change is in /changes"
+  other: "{{.Count}} more changes are in /changes"
+
+changes.report_more_sensitive: "⚠️ and further sensitive files"

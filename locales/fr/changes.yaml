@@ -92,3 +92,23 @@ changes.shared_taken:
   other: "a mis dans un commit du travail qui était déjà là, dans {{.Count}} fichiers ({{.Files}})"
 changes.shared_branch: "a laissé sur {{.After}} le dépôt, qui était sur {{.Before}}"
 changes.shared_detached: "a laissé sans branche le dépôt, qui était sur {{.Before}}"
+
+report.section_changes: "Modifications"
+report.after_verify: "renvoyée à l'agent après une vérification en échec"
+report.after_conflict: "renvoyée à l'agent après un conflit"
+report.after_rerun: "vous l'avez fait reprendre à l'étape en échec"
+changes.report_waiting: "modification {{.Change}} pour {{.Branch}}"
+changes.report_failed: "la modification {{.Change}} pour {{.Branch}} a échoué à la vérification"
+changes.report_state: "modification {{.Change}} pour {{.Branch}}\u00a0: {{.State}}"
+changes.report_since: "modification {{.Change}}, en attente depuis {{.When}}"
+changes.report_sensitive: "⚠️ {{.File}}\u00a0: {{.Why}}"
+changes.report_problem: "⚠️ {{.Why}}"
+changes.report_ref: "ref {{.Ref}}"
+changes.report_fix: "modification {{.Change}}\u00a0: {{.Verified}}, {{.State}}"
+changes.report_revised: "revue depuis"
+changes.report_all_buttons: "Plus"
+changes.report_more:
+  one: "{{.Count}} autre modification est dans /changes"
+  other: "{{.Count}} autres modifications sont dans /changes"
+
+changes.report_more_sensitive: "⚠️ et d'autres fichiers sensibles"

@@ -92,3 +92,23 @@ changes.shared_taken:
   other: "ha incluso in un commit del lavoro che c'era già, in {{.Count}} file ({{.Files}})"
 changes.shared_branch: "ha lasciato su {{.After}} il checkout, che era su {{.Before}}"
 changes.shared_detached: "ha lasciato senza ramo il checkout, che era su {{.Before}}"
+
+report.section_changes: "Modifiche"
+report.after_verify: "tornata all'agente dopo una verifica fallita"
+report.after_conflict: "tornata all'agente dopo un conflitto"
+report.after_rerun: "l'hai fatta ripartire dal passo fallito"
+changes.report_waiting: "modifica {{.Change}} per {{.Branch}}"
+changes.report_failed: "la modifica {{.Change}} per {{.Branch}} non ha superato la verifica"
+changes.report_state: "modifica {{.Change}} per {{.Branch}}: {{.State}}"
+changes.report_since: "modifica {{.Change}}, in attesa da {{.When}}"
+changes.report_sensitive: "⚠️ {{.File}}: {{.Why}}"
+changes.report_problem: "⚠️ {{.Why}}"
+changes.report_ref: "ref {{.Ref}}"
+changes.report_fix: "modifica {{.Change}}: {{.Verified}}, {{.State}}"
+changes.report_revised: "rivista nel frattempo"
+changes.report_all_buttons: "Altro"
+changes.report_more:
+  one: "{{.Count}} altra modifica è in /changes"
+  other: "altre {{.Count}} modifiche sono in /changes"
+
+changes.report_more_sensitive: "⚠️ e altri file delicati"

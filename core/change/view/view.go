@@ -18,6 +18,9 @@ const branchLength = 60
 // change is edited, so it must be one message in every chat.
 const MaxSharedSummary = 600
 
+// ErrSensitive is the reason of a change that waits because of its sensitive files.
+var ErrSensitive = core.Say("change.sensitive")
+
 // WorkedOn gives the change in a run's private copy, whether or not it has been shown. It reports false for a run that
 // worked in the owner's folder, or whose squad left nothing.
 func WorkedOn(tx *core.Tx, run core.Run) (core.Change, bool) {
