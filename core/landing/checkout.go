@@ -99,7 +99,7 @@ func (p *planner) checkOut(ctx context.Context) error {
 	return nil
 }
 
-// writer gives an index that has some entries, and with which git sees the attributes which the folder is about to have.
+// writer gives an index with some entries, through which git sees the attributes that the folder is about to have.
 func (p *planner) writer(ctx context.Context, entries []indexStep) (index, error) {
 	isAttributes := func(name string) bool { return path.Base(name) == ".gitattributes" }
 	if !slices.ContainsFunc(p.target.folder.paths(), isAttributes) {

@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 				child.Kill()
 			}
 		}
-		syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}
 	}
 	r.queues.Do(context.Background(), r.request(c.Order))
@@ -106,7 +106,8 @@ func TestAMergeSurvivesACrashAtEveryPoint(t *testing.T) {
 
 func TestPushProposalAndUndoSurviveACrashAtEveryPoint(t *testing.T) {
 	t.Parallel()
-	const state = "git log --format=%s; git status --porcelain; cd ~/origin; git branch; git log --branches --format=%s | sort"
+	const state = `git log --format=%s; git status --porcelain
+cd ~/origin; git branch; git log --branches --format=%s | sort`
 	for _, action := range []core.ChangeAction{core.ActionPush, core.ActionPropose, core.ActionUndo} {
 		t.Run(string(action), func(t *testing.T) {
 			t.Parallel()

@@ -3,6 +3,7 @@
 package landing
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -33,7 +34,8 @@ done`)
 		outcome.Landed.Local)
 	assert.Equal(t, " M a,MM b,?? mine,?? new", r.status())
 	assert.Equal(t, "one\ntwo\nstaged\nunstaged", r.sh("git show :a; cat a; git show :b; cat b"))
-	assert.Equal(t, "veglia: merge change 1\nveglia: merge change 1", r.sh("for r in main HEAD; do git log -g -1 --format=%gs $r; done"))
+	assert.Equal(t, "veglia: merge change 1\nveglia: merge change 1",
+		r.sh("for r in main HEAD; do git log -g -1 --format=%gs $r; done"))
 	assert.Equal(t, outcome, r.do(order))
 }
 
@@ -57,7 +59,8 @@ break' x; put ':(top)é' x
 			if order.Revision.Rest == "" {
 				r.sh("git diff-index --quiet HEAD")
 			}
-			assert.Equal(t, r.sh("git rev-parse veglia/1^{tree}"), r.sh("export GIT_INDEX_FILE=~/index; git add -A; git write-tree"))
+			assert.Equal(t, r.sh("git rev-parse veglia/1^{tree}"),
+				r.sh("export GIT_INDEX_FILE=~/index; git add -A; git write-tree"))
 
 			r.lands(next(core.ActionUndo, order, outcome))
 			assert.Equal(t, before, r.sh(files))
@@ -304,7 +307,7 @@ func TestAWriteThroughAFileThatWasAlreadyOpenIsKept(t *testing.T) {
 	var editor *os.File
 	r.queues.reached = func(point string) {
 		if point == "file replaced" {
-			editor.WriteString("mine\n")
+			fmt.Fprintln(editor, "mine")
 		}
 	}
 	// Linux tells that the file is open, so there the write may come at any time.
@@ -313,7 +316,7 @@ func TestAWriteThroughAFileThatWasAlreadyOpenIsKept(t *testing.T) {
 	defer editor.Close()
 	assert.Equal(t, "landing.clash", r.do(order).Reason.ID)
 	if runtime.GOOS == "linux" {
-		editor.WriteString("mine\n")
+		fmt.Fprintln(editor, "mine")
 	}
 	assert.Equal(t, "begin\na\nmine", r.sh(subjects+"; cat a"))
 }
@@ -360,7 +363,8 @@ func TestLineEndingsFollowTheOwnersSettingsAndTheNewAttributes(t *testing.T) {
 func TestSubmodulePointersMove(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	const point = "mkdir -p lib; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib; git commit -qm lib"
+	const point = `mkdir -p lib; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib
+git commit -qm lib`
 	r.lands(r.change(point))
 	assert.DirExists(t, r.dir+"/lib")
 	r.lands(r.change("git rm -q lib; git commit -qm gone"))
@@ -386,7 +390,7 @@ save .gitattributes '*.bin filter=lfs -text'; save old.bin old; git lfs push ori
 	assert.Equal(t, "?? new.bin", r.status())
 
 	r.lands(next(core.ActionPush, order, outcome))
-	assert.Equal(t, "changed\nrest", r.sh("git clone -q file://$HOME/origin ~/fresh; cat ~/fresh/old.bin ~/fresh/new.bin"))
+	assert.Equal(t, "changed\nrest", r.sh("git clone -q file://$HOME/origin ~/fresh; cd ~/fresh; cat old.bin new.bin"))
 }
 
 func TestBadOrdersSayWhatIsWrong(t *testing.T) {

@@ -213,7 +213,7 @@ func (l *landing) carryOut(ctx context.Context, t target, j *journal) error {
 	if err != nil {
 		return cmp.Or(l.checkBranch(ctx, t.branch), err)
 	}
-	defer update.close() //nolint:errcheck // Before commit, git has changed nothing.
+	defer update.close()
 	l.reached("branch locked")
 	if now, err := l.repo.checkoutOf(ctx, t.branch); err != nil || now != t.branch.checkout {
 		return cmp.Or(err, errMoved)
@@ -250,7 +250,8 @@ func (l *landing) replaceFiles(ctx context.Context, j *journal) error {
 		// This only notes the sizes and times of unchanged files. Without it, git diff-index takes ours for modified.
 		ctx, cancel := within(ctx, l.limits.owner)
 		defer cancel()
-		_, _ = l.indexAt(j, j.draftPath()).run(ctx, "", "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+		next := l.indexAt(j, j.draftPath())
+		_, _ = next.run(ctx, "", "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
 	}
 	// An editor that had opened a file just before it was displaced writes to the slot.
 	for i, step := range j.Files {

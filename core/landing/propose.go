@@ -85,15 +85,16 @@ func (r remote) pushProposal(ctx context.Context) error {
 		return err
 	}
 	ours, next := replay.tip(), replay.tip()
-	if tip != "" {
+	switch {
+	case tip != "":
 		if ours, next, err = r.revise(ctx, proposal.Landing, tip, replay); err != nil {
 			return err
 		}
 		// What is pushed may have others' commits too.
 		err = r.verify(ctx, Replay{Base: base, Head: next}, false)
-	} else if replay.isEmpty() {
+	case replay.isEmpty():
 		return core.Say("landing.nothing_to_propose").With("Remote", r.name).With("Branch", r.Order.Revision.Branch)
-	} else {
+	default:
 		err = r.verifyReplay(ctx, replay, false)
 	}
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/git"
 )
 
 // push is one round of putting the change on the remote's branch. It leaves the local branch alone.
@@ -88,7 +89,39 @@ func (r remote) replayToPublish(ctx context.Context, onto string, signs bool) (r
 	}
 	p.source = source
 	replay, err := p.run(ctx)
+	if r.outcome.Conflict != nil {
+		if refusal := r.checkIndependent(ctx, source, onto); refusal != nil {
+			r.outcome.Failure, r.outcome.Conflict, err = "", nil, refusal
+		}
+	}
 	return replay, source, err
+}
+
+// checkIndependent refuses a change that does not apply without the owner's unpushed commits. Such a conflict must not
+// go to the agent, which would resolve it by copying the owner's work into a commit that is then published.
+func (r remote) checkIndependent(ctx context.Context, source Replay, onto string) error {
+	private, err := r.repo.Line(ctx, "rev-list", "-1", "--cherry-pick", "--right-only", onto+"..."+source.Base, "--")
+	if err != nil || private == "" {
+		return err
+	}
+	public, err := r.repo.Line(ctx, "merge-base", source.Base, onto)
+	if git.HasStatus(err, 1) {
+		public = onto
+	} else if err != nil {
+		return err
+	}
+	var conflicts []string
+	for _, last := range []string{source.Head, source.tip()} {
+		result, err := r.repo.apply(ctx, source.Base, last, public)
+		if err != nil {
+			return err
+		}
+		conflicts = append(conflicts, result.conflicts...)
+	}
+	if conflicts == nil {
+		return nil
+	}
+	return naming(core.Say("landing.needs_private").With("Remote", r.name), conflicts)
 }
 
 // checkMerged refuses a change that has merged one of the owner's branches which the remote lacks.
@@ -129,16 +162,16 @@ func (r remote) lastPublished(ctx context.Context) (string, error) {
 		return "", err
 	}
 	base := r.Order.Revision.Base
-	revisions := base + "\n"
+	revisions := []string{base}
 	for _, tip := range tips {
-		revisions += "^" + tip + "\n"
+		revisions = append(revisions, "^"+tip)
 	}
 	args := []string{"rev-list", "--first-parent", "--parents", "--reverse", "--ignore-missing", "--stdin"}
 	if r.pushURL == "" && len(tips) > 0 {
 		// The tracking refs stand in for the tips that have not been fetched.
 		args = append(args, "--not", "--remotes="+r.name+"/*")
 	}
-	private, err := r.repo.Output(ctx, revisions, append(args, "--")...)
+	private, err := r.repo.Output(ctx, strings.Join(revisions, "\n")+"\n", append(args, "--")...)
 	if err != nil || private == "" {
 		return base, err
 	}

@@ -91,7 +91,8 @@ func TestSevenJobsLandWhileTheOwnerEditsStagesAndCommits(t *testing.T) {
 	for i := 0; finished.Load() < jobs; i++ {
 		written += fmt.Sprintln(i)
 		commit := fmt.Sprint("git commit -qm owner-", i)
-		script := []string{"", "git add a", "git status", "git add a; " + commit, commit + " -a", commit + " a"}[random.IntN(6)]
+		scripts := []string{"", "git add a", "git status", "git add a; " + commit, commit + " -a", commit + " a"}
+		script := scripts[random.IntN(len(scripts))]
 		// Git refuses a command while the landing has a lock, and the owner's work is then still there.
 		if r.command(r.dir, fmt.Sprintf("echo %d >> a; %s", i, script)).Run() != nil {
 			refused++
@@ -148,7 +149,7 @@ save src/7/350.txt one-$n; save rest-$n rest; git rev-parse $base HEAD~ HEAD; gi
 func cpuTime() (total time.Duration) {
 	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
 		var usage syscall.Rusage
-		syscall.Getrusage(who, &usage)
+		_ = syscall.Getrusage(who, &usage)
 		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	return total

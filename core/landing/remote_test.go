@@ -14,7 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/forge"
+	"github.com/veglia-bot/veglia/core/forge/forgetest"
 )
 
 func TestAPushPublishesOnlyTheSquadsCommits(t *testing.T) {
@@ -32,7 +34,8 @@ func TestAPushPublishesOnlyTheSquadsCommits(t *testing.T) {
 	assert.Equal(t, "begin,theirs,meanwhile,one,Title", r.remote(subjects+"; git tag"))
 	assert.Equal(t, "a b dir m n", r.remote("git ls-tree --name-only main | xargs"))
 	tip := r.remote("git rev-parse main")
-	assert.Equal(t, []string{tip, tip, tip}, []string{commits[1], outcome.Landed.Remote.After, r.sh("git rev-parse origin/main")})
+	assert.Equal(t, []string{tip, tip, tip},
+		[]string{commits[1], outcome.Landed.Remote.After, r.sh("git rev-parse origin/main")})
 	assert.Equal(t, before, r.sh(everything))
 }
 
@@ -43,11 +46,12 @@ func TestABranchThatTheRemoteLacksBeginsAtWhatIsPublic(t *testing.T) {
 	order := as(core.ActionPush, r.change("save a one"))
 	r.remote("git branch -m main trunk")
 	r.waits(as(core.ActionPropose, order), "landing.no_remote_branch")
-	outcome := r.lands(order)
+	r.lands(order)
 	assert.Equal(t, "begin,one", r.remote(subjects))
 
 	r.sh("git init -q --bare ~/empty; git remote set-url --push origin ~/empty")
-	r.waits(next(core.ActionPush, order, Outcome{ChangeResult: core.ChangeResult{Number: outcome.Number}}), "landing.no_remote_branch")
+	order.Number++
+	r.waits(order, "landing.no_remote_branch")
 	assert.Empty(t, r.sh("git ls-remote ~/empty"))
 }
 
@@ -56,15 +60,60 @@ func TestAPrivateBranchThatTheAgentMergedIsNotPublished(t *testing.T) {
 	r := newRig(t).withRemote()
 	r.sh("git switch -qc mine; save secret private; git switch -q main")
 	r.waits(as(core.ActionPush, r.change("save a one; git merge -q --no-edit origin/mine")), "landing.has_private")
-	r.lands(as(core.ActionPush, r.change("git switch -qc s; save s side; git switch -q main; save a one; git merge -qm merge s")))
+	own := r.change("git switch -qc s; save s side; git switch -q main; save a one; git merge -qm merge s")
+	r.lands(as(core.ActionPush, own))
 	assert.Equal(t, "begin,one,side,merge", r.remote(subjects))
+}
+
+func TestAConflictNeverHandsTheOwnersUnpushedWorkToTheAgent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).withRemote()
+	r.sh("save secret private")
+	r.colleague("save a theirs")
+	for _, script := range []string{"echo more >> secret", "git mv secret renamed; git commit -qm moved"} {
+		outcome := r.waits(as(core.ActionPush, r.change(script)), "landing.needs_private")
+		assert.Equal(t, core.FailedOther, outcome.Failure)
+		assert.Nil(t, outcome.Conflict)
+	}
+	conflict := r.waits(as(core.ActionPush, r.change("save a one")), "landing.conflict").Conflict
+	assert.Equal(t, "a b dir", r.sh("git ls-tree --name-only "+conflict.Marked+" | xargs"))
+}
+
+func TestAProposalIsOpenedRevisedAndUndoneOnARealGitea(t *testing.T) {
+	t.Parallel()
+	server := forgetest.Gitea(t)
+	hosted, r := server.NewRepo(t), newRig(t)
+	r.environ = append(r.environ, "GIT_ALLOW_PROTOCOL=file:http")
+	r.sh("git remote add origin " + hosted.CloneURL() + "; git push -qu origin main")
+	do := func(order core.ChangeOrder) Outcome {
+		request := r.request(order)
+		request.Forge = func(url string) (forge.Forge, error) {
+			return forge.For(url, []config.Forge{server.Settings()}, r.environ)
+		}
+		outcome := r.queues.Do(t.Context(), request)
+		require.Empty(t, outcome.Failure, outcome.Reason.Error())
+		return outcome
+	}
+	order := as(core.ActionPropose, r.change("save a one"))
+	order = next(core.ActionPropose, order, do(order))
+	order.Revision, order.Notes = r.change("save a one; put n rest").Revision, "Revised"
+	outcome := do(order)
+	pulls := hosted.PullRequests()
+	require.Len(t, pulls, 1)
+	assert.Contains(t, pulls[0].Body, "Revised")
+
+	hosted.Merge(outcome.Landed.Proposal.Number)
+	assert.Equal(t, "a n", r.sh("git fetch -q; git diff --name-only main origin/main | xargs"))
+	do(next(core.ActionUndo, order, outcome))
+	assert.Empty(t, r.sh("git fetch -q; git diff main origin/main"))
 }
 
 func TestWhatTheAgentPushedIsNotDoubledAndIsUndoneToo(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).withRemote()
 	order := as(core.ActionPush, r.change("save a one; git push -q ~/origin main; save n two"))
-	order.Revision.Pushed = &core.Landing{Branch: "main", Before: order.Revision.Base, After: r.remote("git rev-parse main")}
+	pushed := r.remote("git rev-parse main")
+	order.Revision.Pushed = &core.Landing{Branch: "main", Before: order.Revision.Base, After: pushed}
 	order.Landed.Remote = order.Revision.Pushed
 	r.colleague("save b theirs")
 	outcome := r.lands(order)
@@ -101,7 +150,8 @@ func TestARemoteThatRefusesAsksOrIsSilentIsReportedWithoutItsToken(t *testing.T)
 	t.Parallel()
 	r := newRig(t).withRemote()
 	order := as(core.ActionPush, r.change("save a one"))
-	r.remote("put hooks/pre-receive '#!/bin/sh\necho see https://me:dummy-token@example.org/?key=dummy-token; exit 1'; chmod +x hooks/*")
+	r.remote(`put hooks/pre-receive '#!/bin/sh
+echo see https://me:dummy-token@example.org/?key=dummy-token; exit 1'; chmod +x hooks/*`)
 	outcome := r.waits(order, "landing.not_pushed")
 	assert.Contains(t, outcome.Reason.Error(), "see https://example.org")
 	assert.NotContains(t, outcome.Reason.Error(), "dummy-token")
@@ -147,7 +197,8 @@ func TestAProposalGetsItsOwnBranchAndIsRevisedWithoutForce(t *testing.T) {
 		revised := next(core.ActionPropose, order, outcome)
 		revised.Revision = r.change("save a one; save m " + text).Revision
 		outcome = r.lands(revised)
-		assert.Equal(t, "a m r\n"+text, r.remote("git diff --name-only main..."+branch+" | xargs; git show "+branch+":m"))
+		assert.Equal(t, "a m r\n"+text,
+			r.remote("git diff --name-only main..."+branch+" | xargs; git show "+branch+":m"))
 	}
 	assert.Equal(t, "1", r.remote("git log --format=%s "+branch+" | grep -c ^one"))
 
@@ -199,7 +250,8 @@ func TestAnyJobNameGivesAValidBranch(t *testing.T) {
 func TestAnAgentsTextStaysTextInAPullRequest(t *testing.T) {
 	t.Parallel()
 	shown := strings.NewReplacer(wordJoiner, "|").Replace
-	assert.Equal(t, "Fix a@b.org, f|ixes #1, Cl|oses: o/r#2 @|team", shown(plainTitle("Fix a@b.org, fixes #1, Closes: o/r#2 @team\nmore")))
+	assert.Equal(t, "Fix a@b.org, f|ixes #1, Cl|oses: o/r#2 @|team",
+		shown(plainTitle("Fix a@b.org, fixes #1, Closes: o/r#2 @team\nmore")))
 	body := description(core.ChangeOrder{Notes: "````\n@team resolves https://example.org/o/r/issues/1"}, nil)
 	assert.Contains(t, shown(body), "`````text\n````\n@team re|solves https://example.org/o/r/issues/1\n`````\n")
 }

@@ -18,18 +18,36 @@ func TestAChangeIsReplayedOnWhatTheBranchHasBecome(t *testing.T) {
 	t.Parallel()
 	const merges = "git switch -qc side; save s side; git switch -q main; save a one; git merge -q --no-commit side; "
 	for name, c := range map[string]struct{ agent, owner, log, files string }{
-		"moved":         {"save a one; save n two", "save b mine", "begin,base,mine,one,two", "one mine two base"},
-		"amended":       {"save a one", "put x new; git commit -qa --amend -m new", "begin,new,one", "one b new"},
-		"dropped":       {"save a one", "git reset -q --hard HEAD~", "begin,one", "one b"},
-		"partly there":  {"save a one; save n two", "save a one; git commit -q --amend -m same", "begin,base,same,two", "one b two base"},
-		"changed since": {"save a one; save n two", "save b mine; save a one; save a later", "begin,base,mine,one,later,two", "later mine two base"},
-		"partly merged": {"save a one; save n two", "git merge -q veglia/1~; save a later", "begin,base,one,later,two", "later b two base"},
-		"all merged":    {"save a one", "git merge -q veglia/1", "begin,base,one", "one b base"},
-		"renamed":       {"save a one", "git mv a e; git commit -qm moved", "begin,base,moved,one", "b one base"},
-		"taken back":    {"save a one; save n two; save a a", "save a mine", "begin,base,mine,one two a", "mine b two base"},
-		"merge kept":    {merges + "git commit -qm merge", "", "begin,base,one,side,merge", "one b side base"},
-		"merge":         {merges + "git commit -qm merge", "git reset -q --hard HEAD~", "begin,one,side", "one b side"},
-		"merge's edit":  {merges + "put a both; git commit -qam merge", "save b mine", "begin,base,mine,one,side,merge", "both mine side base"},
+		"moved":   {"save a one; save n two", "save b mine", "begin,base,mine,one,two", "one mine two base"},
+		"amended": {"save a one", "put x new; git commit -qa --amend -m new", "begin,new,one", "one b new"},
+		"dropped": {"save a one", "git reset -q --hard HEAD~", "begin,one", "one b"},
+		"partly there": {
+			"save a one; save n two", "save a one; git commit -q --amend -m same",
+			"begin,base,same,two", "one b two base",
+		},
+		"changed since": {
+			"save a one; save n two", "save b mine; save a one; save a later",
+			"begin,base,mine,one,later,two", "later mine two base",
+		},
+		"partly merged": {
+			"save a one; save n two", "git merge -q veglia/1~; save a later",
+			"begin,base,one,later,two", "later b two base",
+		},
+		"all merged": {"save a one", "git merge -q veglia/1", "begin,base,one", "one b base"},
+		"renamed":    {"save a one", "git mv a e; git commit -qm moved", "begin,base,moved,one", "b one base"},
+		"taken back": {
+			"save a one; save n two; save a a", "save a mine",
+			"begin,base,mine,one two a", "mine b two base",
+		},
+		"merge kept": {merges + "git commit -qm merge", "", "begin,base,one,side,merge", "one b side base"},
+		"merge": {
+			merges + "git commit -qm merge", "git reset -q --hard HEAD~",
+			"begin,one,side", "one b side",
+		},
+		"merge's edit": {
+			merges + "put a both; git commit -qam merge", "save b mine",
+			"begin,base,mine,one,side,merge", "both mine side base",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -38,7 +56,8 @@ func TestAChangeIsReplayedOnWhatTheBranchHasBecome(t *testing.T) {
 			order := r.change(c.agent)
 			r.sh(c.owner)
 			r.lands(order)
-			assert.Equal(t, c.log, r.sh("git log --reverse --topo-order --format=%B main -z | tr '\\0' , | xargs | sed 's/ ,/,/g; s/,$//'"))
+			assert.Equal(t, c.log, r.sh(`git log --reverse --topo-order --format=%B -z main |
+tr '\0' , | xargs | sed 's/ ,/,/g; s/,$//'`))
 			assert.Equal(t, c.files, r.sh("cat ? | xargs"))
 			assert.Empty(t, r.status())
 		})
@@ -70,7 +89,8 @@ func TestAConflictGivesTheMarkedFilesAndSurvivesPruning(t *testing.T) {
 	assert.Equal(t, "one\n\nafter", conflict.Message)
 	r.sh("git gc -q --prune=now")
 	assert.Equal(t, conflict.Head+"\n"+conflict.Onto, r.sh("git rev-parse "+conflict.Marked+"~ "+conflict.Marked+"~2"))
-	assert.Regexp(t, "^<+ .*\nmine\n=+\none\n>+ .*\nrest\nafter$", r.sh("for f in a b m; do git show "+conflict.Marked+":$f; done"))
+	assert.Regexp(t, "^<+ .*\nmine\n=+\none\n>+ .*\nrest\nafter$",
+		r.sh("for f in a b m; do git show "+conflict.Marked+":$f; done"))
 
 	require.NoError(t, r.queues.Forget(order.Change))
 	assert.Empty(t, r.sh("git for-each-ref refs/veglia-kept; ls ~/landings"))
@@ -112,8 +132,8 @@ func TestNothingLandsThatFailsVerify(t *testing.T) {
 	outcome, commits := r.verified(next(core.ActionMerge, order, outcome), "exit 1")
 	assert.Equal(t, core.FailedVerify, outcome.Failure)
 	assert.False(t, outcome.Verification.Passed)
-	assert.Equal(t, Replay{Base: r.sh("git rev-parse main"), Head: r.sh("git rev-parse " + commits[0] + "~"), Rest: commits[0]},
-		*outcome.Replay)
+	head := r.sh("git rev-parse " + commits[0] + "~")
+	assert.Equal(t, &Replay{Base: r.sh("git rev-parse main"), Head: head, Rest: commits[0]}, outcome.Replay)
 
 	outcome, commits = r.verified(next(core.ActionMerge, order, outcome), "save m $commit")
 	assert.Equal(t, "landing.keeps_moving", outcome.Reason.ID)

@@ -44,7 +44,9 @@ func emptyRig(t testing.TB) *rig {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	r := &rig{t: t, home: home, dir: filepath.Join(home, "app"), forge: &memoryForge{}}
-	r.environ = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file"}
+	r.environ = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file",
+	}
 	settings := "[user]\nname = Owner\nemail = owner@example.org\n[init]\ndefaultBranch = main\ntemplateDir =\n" +
 		"[core]\nfsync = none\n[maintenance]\nauto = false\n[receive]\nautogc = false\n"
 	require.NoError(t, os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(settings), 0o600))
@@ -65,7 +67,8 @@ cd ~/app; [ ! -d ../origin ] || git remote set-url origin ~/origin`)
 
 // withRemote adds home/origin, and a colleague's clone of it, home/other.
 func (r *rig) withRemote() *rig {
-	r.sh("git init -q --bare ../origin; git remote add origin ~/origin; git push -qu origin main; git clone -q ~/origin ~/other")
+	r.sh(`git init -q --bare ~/origin; git remote add origin ~/origin; git push -qu origin main
+git clone -q ~/origin ~/other`)
 	return r
 }
 
@@ -100,7 +103,8 @@ const subjects = "git log --reverse --topo-order --format=%s main | paste -sd ,"
 
 // everything prints all that the owner has: refs, index, and files with their modes.
 const everything = `git for-each-ref refs/heads refs/stash; cat .git/HEAD; git ls-files -sv
-find . -name .git -prune -o -print | sort; find . -name .git -prune -o -type f -perm -100 -print -o -type l -exec readlink {} +
+find . -name .git -prune -o -print | sort
+find . -name .git -prune -o -type f -perm -100 -print -o -type l -exec readlink {} +
 find . -name .git -prune -o -type f -exec cksum {} + | sort`
 
 // change runs an agent's script in a clone of main, and gives an order to merge what that leaves.
@@ -115,7 +119,9 @@ head=$(git rev-parse HEAD); git add -A; git diff --cached --quiet || git commit 
 git push -q origin HEAD:` + ref + `; echo $base $head $(git rev-parse HEAD)`)
 	hashes := strings.Fields(output)
 	hashes = hashes[len(hashes)-3:]
-	revision := core.Revision{Repository: r.dir, Ref: ref, Branch: "main", Remote: "origin", Base: hashes[0], Head: hashes[1]}
+	revision := core.Revision{
+		Repository: r.dir, Ref: ref, Branch: "main", Remote: "origin", Base: hashes[0], Head: hashes[1],
+	}
 	if hashes[2] != revision.Head {
 		revision.Rest = hashes[2]
 	}

@@ -69,11 +69,12 @@ func (l *landing) revert(ctx context.Context, landed core.Landing, after, tip st
 		return "", err
 	}
 	subject, _, _ := strings.Cut(l.title(), "\n")
-	message := fmt.Sprintf("Revert \"%s\"\n\nUndo Veglia's change %s.\n", inert(subject), l.Order.Change)
+	var message strings.Builder
+	fmt.Fprintf(&message, "Revert \"%s\"\n\nUndo Veglia's change %s.\n", inert(subject), l.Order.Change)
 	for _, one := range commits {
-		message += "This reverts commit " + one.hash + ".\n"
+		fmt.Fprintf(&message, "This reverts commit %s.\n", one.hash)
 	}
-	return l.repo.commit(ctx, draft{tree: result.tree, parent: tip, message: message, isSigned: l.repo.signs()})
+	return l.repo.commit(ctx, draft{tree: result.tree, parent: tip, message: message.String(), isSigned: l.repo.signs()})
 }
 
 // splitRest is a rest that was put in the folder, by what has become of each file.

@@ -28,6 +28,7 @@ landing.not_recorded: "La trace de l'intégration n'a pas pu être enregistrée\
 landing.no_remote: "{{.Dir}} n'a pas de dépôt distant {{.Remote}}. Ajoutez-le, puis réessayez."
 landing.no_remote_branch: "{{.Remote}} n'a pas de branche {{.Branch}}, et Veglia ne publie jamais vos propres commits. Poussez cette branche vous-même, puis réessayez."
 landing.has_private: "Elle a fusionné des commits de votre branche {{.Branch}} que {{.Remote}} n'a pas. Poussez-les vous-même, puis réessayez."
+landing.needs_private: "Elle repose sur des commits à vous que {{.Remote}} n'a pas, dans {{.Files}}. Poussez-les vous-même, puis réessayez."
 landing.not_fetched: "{{.Remote}} n'a pas pu être lu\u00a0: {{.Error}}. Vérifiez que git fetch fonctionne sans rien vous demander."
 landing.not_pushed: "{{.Remote}} n'a pas accepté le push\u00a0: {{.Error}}"
 landing.push_unknown: "On ignore si le push a atteint {{.Remote}}\u00a0: {{.Error}}. Réessayez\u00a0: rien ne sera dupliqué."

@@ -28,6 +28,7 @@ landing.not_recorded: "Non è stato possibile salvare la registrazione dell'inte
 landing.no_remote: "{{.Dir}} non ha il remoto {{.Remote}}. Aggiungilo e riprova."
 landing.no_remote_branch: "{{.Remote}} non ha il branch {{.Branch}}, e Veglia non pubblica mai i tuoi commit. Fai tu il push di quel branch e riprova."
 landing.has_private: "Ha incorporato commit del tuo branch {{.Branch}} che {{.Remote}} non ha. Fanne tu il push e riprova."
+landing.needs_private: "Si basa su tuoi commit che {{.Remote}} non ha, in {{.Files}}. Fanne tu il push e riprova."
 landing.not_fetched: "Non è stato possibile leggere {{.Remote}}: {{.Error}}. Verifica che git fetch funzioni senza chiederti nulla."
 landing.not_pushed: "{{.Remote}} non ha accettato il push: {{.Error}}"
 landing.push_unknown: "Non si sa se il push sia arrivato a {{.Remote}}: {{.Error}}. Riprova: nulla verrà duplicato."
