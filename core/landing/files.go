@@ -149,7 +149,12 @@ func (f folder) swap(name, slot string, present, next entry) error {
 		return err
 	}
 	if !f.holds(slot, present) {
-		return errors.Join(errTouched, back())
+		err := back()
+		if returned, _ := f.read(slot); err == nil && next.exists() && returned != next {
+			// The owner has saved over our file meanwhile. That is the newer version, so it keeps the name.
+			err = forth()
+		}
+		return errors.Join(errTouched, err)
 	}
 	if !next.exists() {
 		// As git does, remove the folders that are now empty.

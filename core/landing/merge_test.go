@@ -281,6 +281,9 @@ func TestASaveAtTheInstantOfASwapIsNeverLost(t *testing.T) {
 		}
 		present, _ := f.read(path)
 		next, _ := f.read(f.slot(0))
+		// While the old file is open for writing, Linux makes the swap go back.
+		editor, err := os.OpenFile(path, []int{os.O_RDONLY, os.O_WRONLY}[random.IntN(2)], 0)
+		require.NoError(t, err)
 		saved, moment := make(chan error), time.Now().Add(time.Duration(random.IntN(100))*time.Microsecond)
 		go func() {
 			for time.Now().Before(moment) {
@@ -288,7 +291,8 @@ func TestASaveAtTheInstantOfASwapIsNeverLost(t *testing.T) {
 			}
 			saved <- os.Rename(f.path("draft"), path)
 		}()
-		err := f.swap("file", f.slot(0), present, next)
+		err = f.swap("file", f.slot(0), present, next)
+		editor.Close()
 		require.NoError(t, <-saved)
 		if err != nil {
 			require.ErrorIs(t, err, errTouched)
@@ -297,7 +301,7 @@ func TestASaveAtTheInstantOfASwapIsNeverLost(t *testing.T) {
 		text, _ := os.ReadFile(path)
 		require.Equal(t, "mine", string(text))
 	}
-	t.Logf("%d of %d swaps came second", refused, *swaps)
+	t.Logf("%d of %d swaps were refused", refused, *swaps)
 }
 
 func TestAWriteThroughAFileThatWasAlreadyOpenIsKept(t *testing.T) {

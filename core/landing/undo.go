@@ -74,7 +74,8 @@ func (l *landing) revert(ctx context.Context, landed core.Landing, after, tip st
 	for _, one := range commits {
 		fmt.Fprintf(&message, "This reverts commit %s.\n", one.hash)
 	}
-	return l.repo.commit(ctx, draft{tree: result.tree, parent: tip, message: message.String(), isSigned: l.repo.signs()})
+	revert := draft{tree: result.tree, parent: tip, message: message.String(), isSigned: l.repo.signs()}
+	return l.repo.commit(ctx, revert)
 }
 
 // splitRest is a rest that was put in the folder, by what has become of each file.
