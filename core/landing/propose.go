@@ -44,9 +44,13 @@ func (l *landing) propose(ctx context.Context) error {
 		}
 	}
 	proposal := l.record.Landed.Proposal
+	var verification *core.Verification
+	if l.Verify != nil {
+		verification = cmp.Or(l.outcome.Verification, l.Order.Verification)
+	}
 	opened, err := service.Propose(context.WithoutCancel(ctx), forge.PullRequest{
 		Branch: proposal.Branch, Base: l.Order.Revision.Branch,
-		Title: plainTitle(l.title()), Body: description(l.Order, cmp.Or(l.outcome.Verification, l.Order.Verification)),
+		Title: plainTitle(l.title()), Body: description(l.Order, verification),
 	})
 	l.reached("proposed")
 	if err != nil {
@@ -81,15 +85,16 @@ func (r remote) pushProposal(ctx context.Context) error {
 		return err
 	}
 	ours, next := replay.tip(), replay.tip()
-	if tip != "" {
+	switch {
+	case tip != "":
 		if ours, next, err = r.revise(ctx, proposal.Landing, tip, replay); err != nil {
 			return err
 		}
 		// What is pushed may have others' commits too.
 		err = r.verify(ctx, Replay{Base: base, Head: next}, false)
-	} else if replay.isEmpty() {
+	case replay.isEmpty():
 		return core.Say("landing.nothing_to_propose").With("Remote", r.name).With("Branch", r.Order.Revision.Branch)
-	} else {
+	default:
 		err = r.verifyReplay(ctx, replay, false)
 	}
 	if err != nil {
@@ -177,7 +182,8 @@ func (r remote) extend(ctx context.Context, last core.Landing, replay Replay) (s
 	head := last.After
 	for _, one := range commits {
 		next := draft{
-			tree: r.repo.trees[one.hash], parent: head, author: one.author, message: one.message, isSigned: r.repo.signs(),
+			tree: r.repo.trees[one.hash], parent: head, author: one.author, message: one.message,
+			isSigned: r.repo.signs(),
 		}
 		if !hasBase {
 			// Without this parent, the pull request would show what the base branch has gained as its own.
