@@ -263,8 +263,8 @@ func TestAPushFromACopyThatPublishesTooMuchIsSerious(t *testing.T) {
 			"git push -q origin HEAD:refs/heads/topic")
 	}
 
-	assert.Regexp(t, `serious confine.publishes_owners.* \w{7} Private`, push("main", "echo 2 >file").Output)
-	assert.Regexp(t, `serious confine.publishes_owners.* \w{7} Idea`, push("origin/idea", "echo 2 >file").Output)
+	assert.Regexp(t, `serious confine.publishes_owners.*"\w{7} Private`, push("main", "echo 2 >file").Output)
+	assert.Regexp(t, `serious confine.publishes_owners.*"\w{7} Idea`, push("origin/idea", "echo 2 >file").Output)
 	assert.Regexp(t, `serious confine.publishes_sensitive.*web/AGENTS.md`,
 		push("origin/main~", "mkdir web && echo x >web/AGENTS.md").Output)
 	assert.Regexp(t, `serious confine.publishes_sensitive.*a é`,
