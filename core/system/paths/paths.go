@@ -37,12 +37,12 @@ func WithinAny(folders []string, path string) bool {
 // ResolvedBelow is like Below, but follows symbolic links first, and ignores case on Windows. Neither
 // path needs to exist. If path is dir itself, rest is ".".
 func ResolvedBelow(dir, path string) (rest string, inside bool) {
-	rest, err := filepath.Rel(resolved(dir), resolved(path))
+	rest, err := filepath.Rel(Resolved(dir), Resolved(path))
 	return rest, err == nil && filepath.IsLocal(rest)
 }
 
-// resolved follows the symbolic links in as much of a path as exists.
-func resolved(path string) string {
+// Resolved follows the symbolic links in as much of a path as exists.
+func Resolved(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
@@ -50,5 +50,5 @@ func resolved(path string) string {
 	if parent == path {
 		return path
 	}
-	return filepath.Join(resolved(parent), filepath.Base(path))
+	return filepath.Join(Resolved(parent), filepath.Base(path))
 }
