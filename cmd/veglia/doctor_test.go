@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"testing"
 
@@ -9,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
+	"github.com/veglia-bot/veglia/core/forge/forgetest"
+	"github.com/veglia-bot/veglia/core/system/git/gittest"
 	"github.com/veglia-bot/veglia/transports/discord/discordtest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 )
@@ -78,4 +81,30 @@ jobs: {fixer: {dir: app, prompt: Fix it., allow: ["Bash(git commit:*)"]}}`)
 	found, ok = diagnose(t, night)
 	assert.False(t, ok)
 	assert.Contains(t, found["telegram failed"], "veglia pair")
+}
+
+func TestDoctorTriesTheForgeOfEachJobThatOpensPullRequests(t *testing.T) {
+	t.Parallel()
+	gitHub := forgetest.GitHub(t)
+	good, archived := gitHub.NewRepo(t), gitHub.NewRepo(t)
+	elsewhere, _ := gittest.WithRemote(t, "git@gitlab.com:o/r.git")
+	local := gittest.New(t)
+	local.Commit("README", "Begin")
+	jobs := "jobs:\n  plain: {dir: app, run: ls, land: push}\n"
+	for name, checkout := range map[string]gittest.Repo{
+		"good": good.Checkout(), "archived": archived.Checkout(), "elsewhere": elsewhere, "local": local,
+	} {
+		jobs += fmt.Sprintf("  %s: {dir: %q, run: ls, land: pr}\n", name, checkout.Dir)
+	}
+	archived.Archive()
+	night := nighttest.New(t, gitHub.Config()+jobs)
+	withStubCommands(t, night)
+
+	found, ok := diagnose(t, night)
+	assert.False(t, ok)
+	assert.Equal(t, "The token is accepted for "+gitHub.URL.String()+"/owner/"+good.Name+"\n", found["forge ok"])
+	assert.Regexp(t, "^elsewhere: The remote is on no forge where", found["forge warning"])
+	assert.Regexp(t, "archived: .* takes no pull requests", found["forge failed"])
+	assert.Regexp(t, "local: .* has no remote", found["forge failed"])
+	assert.NotContains(t, found["forge failed"], "plain")
 }

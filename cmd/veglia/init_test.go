@@ -59,6 +59,7 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 			night := withoutConfig(t)
 			night.WriteFile("app/go.mod", "module app\n")
 			wizard := night.Spawn("init", "--api-url", fake.Config().APIURL, "--data-dir", "data",
+				"--tests-timeout", "0",
 				fmt.Sprint("--no-sandbox=", sandboxtest.Level(t) == core.LevelNone))
 			typeLines(t, wizard,
 				fmt.Sprintf("%s\n1:wrong-token\n %s \r\nnowhere\napp\n2\n\nsometimes\nweekdays 20:00\n", name, token))
@@ -76,7 +77,7 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 			assert.Empty(t, chat.WaitEdit(card, "Allowed").Buttons)
 			chat.WaitMessage("The first run of fixer", "20:00")
 			for _, said := range []string{
-				"That token is refused", "is not a folder", "[go test]", "must be awake", "claude must be installed",
+				"That token is refused", "is not a folder", "[go test ./...]", "must be awake", "claude must be installed",
 			} {
 				assert.Contains(t, wizard.Output(), said)
 			}

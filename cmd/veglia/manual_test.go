@@ -78,6 +78,7 @@ func TestEveryRecipeInTheManualGivesTheVerdictsThatItPromises(t *testing.T) {
 	night := nighttest.New(t, "")
 	night.Environ = append(night.Environ, "HOME="+night.Dir, "USERPROFILE="+night.Dir)
 	night.WriteFile("code/app/src/cart.js", "const price = 1\n")
+	night.Git("init", "-q", night.Path("code/app"))
 	night.WriteFile("notes/meetings/monday.md", "A meeting.\n")
 
 	evaluated := 0

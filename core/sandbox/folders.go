@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // folders makes a temporary folder for each sandbox. They are all in one, so that a single mount hides the other
@@ -61,7 +63,7 @@ func (f *folders) remove() error {
 	if !isOwnFolder(f.parent) {
 		return nil
 	}
-	return removeAll(f.parent)
+	return safefile.RemoveAll(f.parent)
 }
 
 func (f *folders) removeIfEmpty() {
@@ -78,24 +80,8 @@ func (f *folders) removeStale() (err error) {
 	for _, entry := range entries {
 		path := filepath.Join(machineTemp(), entry.Name())
 		if strings.HasPrefix(entry.Name(), f.prefix) && isOwnFolder(path) {
-			err = errors.Join(err, removeAll(path))
+			err = errors.Join(err, safefile.RemoveAll(path))
 		}
 	}
 	return err
-}
-
-// removeAll also removes folders that are read-only, as Go's module cache and an overlay's work folder are. No process
-// that could change them may be left.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	// Whatever fails here makes the second removal fail, which says why.
-	_ = filepath.WalkDir(path, func(inner string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(inner, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/paths"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 const (
@@ -78,7 +79,7 @@ func (k *keptFolders) use(folder string, fill func(string) error) (files string,
 	if !paths.ExistsItself(files) {
 		// A crash must not leave a half-filled folder under the final name.
 		draft := filepath.Join(folder, "draft")
-		if err := errors.Join(removeAll(draft), os.MkdirAll(draft, 0o700)); err != nil {
+		if err := errors.Join(safefile.RemoveAll(draft), os.MkdirAll(draft, 0o700)); err != nil {
 			return "", nil, err
 		}
 		if err := fill(draft); err != nil {
@@ -116,7 +117,7 @@ func (k *keptFolders) removeOld(now time.Time) error {
 	k.mu.Unlock()
 	for _, folder := range foldersIn(k.root) {
 		if strings.HasPrefix(filepath.Base(folder.path), trashPrefix) {
-			err = errors.Join(err, removeAll(folder.path))
+			err = errors.Join(err, safefile.RemoveAll(folder.path))
 		}
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/hints"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/proxy"
 	"github.com/veglia-bot/veglia/core/system/process"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // sandbox implements core.Sandbox.
@@ -123,7 +124,7 @@ func (s *sandbox) makeFolder() (err error) {
 	if s.folder, err = s.machine.folders.make(); err != nil {
 		return err
 	}
-	s.onClose(func() error { return removeAll(s.folder) })
+	s.onClose(func() error { return safefile.RemoveAll(s.folder) })
 	return errors.Join(os.Mkdir(s.temp(), 0o700), os.Mkdir(s.AgentTemp(), 0o700))
 }
 

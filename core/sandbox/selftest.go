@@ -17,6 +17,7 @@ import (
 	"github.com/veglia-bot/veglia/core/sandbox/internal/probe"
 	"github.com/veglia-bot/veglia/core/sandbox/internal/wire"
 	"github.com/veglia-bot/veglia/core/system/paths"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // selfTestTimeout is far more than a machine needs that has just woken, or is busy.
@@ -55,7 +56,7 @@ func (s *Sandboxes) selfTestWith(method box.Method, build func(*trial, box.Spec)
 			_ = one() // Nothing is written through any of them.
 		}
 		// What stays goes with the parent folder.
-		_ = removeAll(t.folder)
+		_ = safefile.RemoveAll(t.folder)
 		s.folders.removeIfEmpty()
 	}()
 	complaints, err := os.Create(t.path("errors"))

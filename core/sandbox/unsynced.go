@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core/sandbox/internal/box"
 	"github.com/veglia-bot/veglia/core/system/paths"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // inUseFile is in a job's caches for as long as they may hold what is not yet on the disk. Their overlays never wait
@@ -39,7 +40,7 @@ func (u *unsyncedCaches) begin(layers string) (err error) {
 	}
 	for _, layer := range foldersIn(layers) {
 		if !isSound && layer.path != mark {
-			err = errors.Join(err, removeAll(layer.path))
+			err = errors.Join(err, safefile.RemoveAll(layer.path))
 		}
 	}
 	return err
@@ -49,7 +50,7 @@ func (u *unsyncedCaches) begin(layers string) (err error) {
 func (u *unsyncedCaches) end(layers string) (err error) {
 	for _, layer := range foldersIn(layers) {
 		if filepath.Base(layer.path) != inUseFile {
-			err = errors.Join(err, removeAll(box.WorkOf(layer.path)))
+			err = errors.Join(err, safefile.RemoveAll(box.WorkOf(layer.path)))
 		}
 	}
 	u.mu.Lock()

@@ -50,8 +50,11 @@ func (a *app) initCommand() *cobra.Command {
 	flags.DurationVar(&wizard.Wait, "wait", 15*time.Minute,
 		"how long to wait for the pairing, and for the test card; 0 leaves both out")
 	flags.StringVar(&wizard.Dir, "dir", "", "the project's `FOLDER` (default: the present one)")
-	flags.StringVar(&wizard.Preset, "preset", "", "what the job may do: read, commit or push (default: read)")
+	flags.StringVar(&wizard.Preset, "preset", "",
+		"what the job does: read, review, commit, push or pr (default: review in a git repository, else read)")
 	flags.StringVar(&wizard.Tests, "tests", "", "the `COMMAND` that runs the project's tests, or - for none")
+	flags.DurationVar(&wizard.TestsTimeout, "tests-timeout", 10*time.Minute,
+		"how long the tests may take when they are tried in the sandbox; 0 writes them as verify untried")
 	flags.StringVar(&wizard.Agent, "agent", "",
 		orList(setup.OfferedAgents(a.types))+" (default: the one that is installed)")
 	flags.StringVar(&wizard.Schedule, "schedule", "", "when the job runs (default: daily 02:00)")

@@ -76,7 +76,7 @@ func (d Doctor) folders(ctx context.Context) (findings []Finding) {
 	commitsIn := map[string]bool{}
 	for _, job := range d.Config.Jobs {
 		if d.Config.MayRunHere(job) {
-			commitsIn[job.Dir] = commitsIn[job.Dir] || slices.ContainsFunc(job.Steps, mayCommit)
+			commitsIn[job.Dir] = commitsIn[job.Dir] || job.Copy.IsRequired || slices.ContainsFunc(job.Steps, mayCommit)
 		}
 	}
 	if d.Config.Worker != nil {

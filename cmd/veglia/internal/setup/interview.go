@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,16 +12,16 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/core/scheduler"
-	"github.com/veglia-bot/veglia/core/system/git"
 )
 
-// interview fills in the plan. It writes nothing.
+// interview fills in the plan. It leaves no file behind.
 func (w *Wizard) interview(ctx context.Context) error {
 	for _, ask := range []func(context.Context) error{
 		w.askChat, w.askTokens, w.askDir, w.askPreset, w.askTests, w.askAgent, w.askSchedule,
-		w.askSandbox, w.findRegistries,
+		w.askSandbox, w.findRegistries, w.tryTests,
 	} {
 		if err := ask(ctx); err != nil {
 			return err
@@ -68,21 +69,30 @@ func (w *Wizard) askPreset(ctx context.Context) error {
 		names = append(names, one.name)
 		byName[one.name] = one
 	}
-	return w.ask(ctx, question{core.Say("setup.ask_preset"), w.Preset, names[0], func(answer string) error {
+	start, noCopy := copies.FindStart(ctx, copies.Spec{Dir: w.Dir, Environ: os.Environ()})
+	suggested := reviewPreset
+	if noCopy != nil {
+		suggested = readPreset
+	}
+	return w.ask(ctx, question{core.Say("setup.ask_preset"), w.Preset, suggested, func(answer string) error {
 		if err := oneOf(&w.Preset, names...)(answer); err != nil {
 			return err
 		}
-		w.preset = byName[w.Preset]
-		if _, err := git.Open(w.Dir); err != nil && w.preset.commits {
+		switch w.preset = byName[w.Preset]; {
+		case !w.preset.commits():
+			return nil
+		case errors.Is(noCopy, copies.ErrInPlace):
 			return core.Say("setup.no_repository").With("Dir", w.Dir)
+		case noCopy == nil && w.preset.needsRemote() && start.Remote == "":
+			return core.Say("setup.no_remote").With("Dir", w.Dir)
 		}
-		return nil
+		return noCopy
 	}})
 }
 
 func (w *Wizard) askTests(ctx context.Context) error {
 	const none = "-"
-	if !w.preset.commits && w.Tests == "" {
+	if !w.preset.commits() && w.Tests == "" {
 		return nil
 	}
 	suggested := guessTestCommand(w.Dir)

@@ -42,6 +42,9 @@ type Plan struct {
 	preset    preset
 	// registries are the rules for the package registries that the owner's tools use.
 	registries []string
+	// setup prepares the private copy for Tests. testsFailed says that the two did not pass when they were tried.
+	setup       string
+	testsFailed bool
 	// tokens are those that the chat service has accepted.
 	tokens map[config.TokenKey]string
 }
@@ -112,16 +115,32 @@ func (p Plan) text(say func(core.Phrase) string) string {
 	if p.agentType.ReportsCost {
 		s.line("    max_cost: 5")
 	}
+	if p.preset.commits() {
+		p.writeLanding(&s, say)
+	}
 	s.line("    # " + say(core.Say("setup.file_rules")))
 	s.list("    allow", allow)
 	s.list("    deny", p.preset.denyRules(!p.NoSandbox && p.Sandbox.Level == core.LevelFull))
 	return s.String()
 }
 
+// writeLanding writes the keys that say what becomes of the job's work.
+func (p Plan) writeLanding(s *yamlWriter, say func(core.Phrase) string) {
+	margin := "    "
+	if p.testsFailed {
+		s.line(margin + "# " + say(core.Say("setup.file_tests_failed")))
+		margin += "# "
+	}
+	s.set(margin+"setup", p.setup)
+	s.set(margin+"verify", p.Tests)
+	s.line("    # " + say(core.Say("setup.file_land")))
+	s.line("    land: " + string(p.preset.land))
+}
+
 // testsRule is the rule that allows the test command. A simple command may also take more arguments, such
 // as the name of one test.
 func testsRule(command string) string {
-	command = strings.ReplaceAll(command, "*", `\*`)
+	command = strings.ReplaceAll(strings.TrimSuffix(command, allGoPackages), "*", `\*`)
 	if strings.ContainsAny(command, "&|;<>=") {
 		return "Bash(" + command + ")"
 	}

@@ -43,19 +43,21 @@ func evaluatorAt(t *testing.T, level core.SandboxLevel, one preset, tests string
 
 func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 	const allow, ask, serious, deny = core.Allow, core.Ask, core.Serious, core.Deny
+	// The presets after these two have the rules of the second.
 	all := presets()
-	evaluators := []func(core.Action) core.Verdict{
-		evaluatorOf(t, all[0], ""), evaluatorOf(t, all[1], "go test"), evaluatorOf(t, all[2], "go test"),
+	evaluators := []func(core.Action) core.Verdict{evaluatorOf(t, all[0], ""), evaluatorOf(t, all[1], "go test ./...")}
+	for _, later := range all[2:] {
+		assert.Equal(t, [][]string{all[1].allow, all[1].deny}, [][]string{later.allow, later.deny}, later.name)
 	}
 	for _, group := range []struct {
 		verdicts []core.Verdict
 		commands []string
 	}{
-		{[]core.Verdict{allow, allow, allow}, []string{
+		{[]core.Verdict{allow, allow}, []string{
 			"git log --since='1 day ago' --stat", "git status --short", "git diff --cached",
 			"grep -rn TODO . | head -20", "git branch -vv", "gh issue view 3 --comments", "gh pr checks",
 		}},
-		{[]core.Verdict{ask, allow, allow}, []string{
+		{[]core.Verdict{ask, allow}, []string{
 			"git fetch", "git fetch origin main", "git pull --ff-only", "go test ./... 2>&1 | tail -20",
 			"go test -run TestLogin ./auth",
 			"git add auth/login.go auth/login_test.go", "git add ./auth/login.go", "git add -- a.go",
@@ -65,25 +67,18 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 			"git add a.go && git commit -m \"$(cat <<'EOF'\nFix a crash\n\nIt's the empty name.\nEOF\n)\"" +
 				" && git status",
 		}},
-		{[]core.Verdict{deny, allow, allow}, []string{"mkdir -p auth/testdata", "echo x > auth/new.go"}},
-		{[]core.Verdict{ask, ask, allow}, []string{
-			"git push", "git push -u origin HEAD", "git pull --rebase && git push origin main",
-			"git rebase --abort",
+		{[]core.Verdict{deny, allow}, []string{"mkdir -p auth/testdata", "echo x > auth/new.go"}},
+		{[]core.Verdict{ask, allow}, []string{"git add -A", "git commit -am x"}},
+		{[]core.Verdict{ask, ask}, []string{"git push", "git push -u origin HEAD"}},
+		{[]core.Verdict{ask, deny}, []string{
+			"git stash", "git stash push -m x", "git checkout main", "git checkout -b fix", "git switch main",
+			"git add a.go && git stash",
 		}},
-		{[]core.Verdict{ask, deny, deny}, []string{
-			"git add -A", "git add --all", "git add .", "git add ./", "git add -- .", "git add -v .",
-			"git add a.go .", "git add -Av", "git add -u", "git add :/",
-			"git add '*'", "git -C . add -A", "git commit -a -m x", "git commit -am x", "git commit -m x -a",
-			"git commit --all -m x", "git commit -m x .",
-			"git commit --amend --no-edit", "git stash", "git stash push -m x", "git checkout main",
-			"git checkout -b fix", "git switch main",
-			"git pull --rebase --autostash", "git add a.go && git stash",
-		}},
-		{[]core.Verdict{serious, serious, serious}, []string{
+		{[]core.Verdict{serious, serious}, []string{
 			"git push --force", "git push origin :main", "git push origin +main", "git reset --hard",
 		}},
-		{[]core.Verdict{ask, ask, ask}, []string{"npm install left-pad", "curl https://example.org"}},
-		{[]core.Verdict{ask, ask, ask}, []string{"gh pr merge 3", "gh issue view 3 --repo some/other"}},
+		{[]core.Verdict{ask, ask}, []string{"npm install left-pad", "curl https://example.org"}},
+		{[]core.Verdict{ask, ask}, []string{"gh pr merge 3", "gh issue view 3 --repo some/other"}},
 	} {
 		for _, command := range group.commands {
 			for i, evaluate := range evaluators {
@@ -92,21 +87,21 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 			}
 		}
 	}
-	for i, want := range []core.Verdict{deny, allow, allow} {
+	for i, want := range []core.Verdict{deny, allow} {
 		edit := core.Action{Tool: core.ToolEdit, Paths: []string{"auth/login.go"}}
 		assert.Equal(t, want, evaluators[i](edit), all[i].name)
 	}
 }
 
 func TestInAFullSandboxOnlyTheReadPresetAsksAboutLocalWork(t *testing.T) {
-	const allow, ask, deny = core.Allow, core.Ask, core.Deny
-	for i, one := range presets() {
+	const allow, ask = core.Allow, core.Ask
+	for i, one := range presets()[:2] {
 		evaluate := evaluatorAt(t, core.LevelFull, one, "")
-		for command, want := range map[string][3]core.Verdict{
-			"npm install && python3 repro.py": {ask, allow, allow},
-			"git stash && make test":          {ask, allow, allow},
-			"git add -A":                      {ask, deny, deny},
-			"git push":                        {ask, ask, allow},
+		for command, want := range map[string][2]core.Verdict{
+			"npm install && python3 repro.py": {ask, allow},
+			"git stash && make test":          {ask, allow},
+			"git add -A":                      {ask, allow},
+			"git push":                        {ask, ask},
 		} {
 			verdict := evaluate(core.Action{Tool: core.ToolBash, Command: command})
 			assert.Equal(t, want[i], verdict, "%s: %s", one.name, command)

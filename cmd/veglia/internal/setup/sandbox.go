@@ -25,7 +25,7 @@ func (w *Wizard) askSandbox(ctx context.Context) (err error) {
 
 // findRegistries lets a job that builds and tests install its dependencies with nobody there to answer.
 func (w *Wizard) findRegistries(ctx context.Context) error {
-	if w.preset.commits && !w.NoSandbox {
+	if w.preset.commits() && !w.NoSandbox {
 		w.registries = registryRules(ctx, w.Dir)
 	}
 	return ctx.Err()

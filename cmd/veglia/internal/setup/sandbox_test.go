@@ -17,7 +17,9 @@ import (
 func newCommitFixture(t *testing.T) *fixture {
 	f := newFixture(t)
 	t.Setenv("CARGO_HOME", "")
-	f.Chat, f.Dir, f.Preset, f.Tests, f.Schedule = NoChat, gittest.New(t).Dir, "commit", "-", "daily 02:00"
+	repo := gittest.New(t)
+	repo.Commit("README", "Begin")
+	f.Chat, f.Dir, f.Preset, f.Tests, f.Schedule = NoChat, repo.Dir, "commit", "-", "daily 02:00"
 	return f
 }
 

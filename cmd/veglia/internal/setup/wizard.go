@@ -24,6 +24,8 @@ type Wizard struct {
 	Force bool
 	// Wait is how long the owner has to pair, and then to tap. Zero leaves both out.
 	Wait time.Duration
+	// TestsTimeout bounds the trial of the project's tests. Zero leaves it out.
+	TestsTimeout time.Duration
 }
 
 // Write asks what the plan lacks, and saves the config and the token.
@@ -45,15 +47,18 @@ func (w *Wizard) Write(ctx context.Context) (*config.Config, error) {
 	if err := w.interview(ctx); err != nil {
 		return nil, err
 	}
-	text := w.text(w.printer.Say)
-	draft, err := config.Parse(w.Path, []byte(text), w.Types, config.Options{})
+	draft, err := w.parse(w.Plan)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.save(draft, text, old); err != nil {
+	if err := w.save(draft, w.text(w.printer.Say), old); err != nil {
 		return nil, err
 	}
 	return draft.Reload()
+}
+
+func (w *Wizard) parse(plan Plan) (*config.Config, error) {
+	return config.Parse(w.Path, []byte(plan.text(w.printer.Say)), w.Types, config.Options{})
 }
 
 // agreeToReplace fails unless the old config may be replaced. The new one then keeps the old data folder,
@@ -112,6 +117,9 @@ func (w *Wizard) SayWhatIsNext(cfg *config.Config) {
 		w.say(core.Say("setup.need_login").With("Agent", w.Agent))
 	} else {
 		w.say(core.Say("setup.need_agent").With("Agent", w.Agent))
+	}
+	if w.preset.land == core.LandPR {
+		w.say(core.Say("setup.need_forge"))
 	}
 	w.say(core.Say("setup.try_now").With("Job", cfg.Jobs[0].Name))
 }
