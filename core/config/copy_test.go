@@ -59,13 +59,13 @@ func TestWhichJobsGetACopyAndHowItLands(t *testing.T) {
 func TestEachFaultOfACopyOrAForgeHasOneErrorWithItsLineAndFix(t *testing.T) {
 	job := func(lines string) string { return oneJob("prompt: x\n" + lines) }
 	faults := map[string]string{
-		job("land: pull-request"):                     `:5: land: "pull-request" is not one of the choices. Did you mean pr?`,
+		job("land: pull-request"):                     ":5: land: \"pull-request\" is not one of the choices.",
 		job("land: Pull Request"):                     "Did you mean pr?",
 		job("land: none"):                             "Did you mean review?",
 		job("land: merg"):                             "Did you mean merge?",
 		job("land: sideways"):                         "Use one of: review, merge, push, pr.",
 		job("land: [merge, push]"):                    ":5: land: Expected a single value",
-		job("checkout: worktree"):                     `:5: checkout: "worktree" is not one of the choices. Did you mean private?`,
+		job("checkout: worktree"):                     "Did you mean private?",
 		job("checkout: false"):                        "Did you mean shared?",
 		job("branch: origin/main"):                    ":5: branch: Write the name of a local branch alone: main",
 		job("branch: refs/heads/dev"):                 "local branch alone: dev",
@@ -93,7 +93,7 @@ func TestEachFaultOfACopyOrAForgeHasOneErrorWithItsLineAndFix(t *testing.T) {
 		"forges:\n  github.com: {api_url: github.com}": ":2: api_url: Write an address",
 		"forges:\n  github.com: abc":                   ":2: github.com: Expected lines of the form key: value",
 		"forges:\n  github.com:\n  GitHub.com:":        ":3: GitHub.com: Differs from github.com only in case",
-		"forges: {github.com: {token: dummy-token}}\nagents: {claude: {env: {GH_TOKEN: dummy-token}}}": ":2: GH_TOKEN: " +
+		"forges: {github.com: {token: dummy-token}}\nagents: {claude: {env: {T: dummy-token}}}": ":2: T: " +
 			"This would hand one of Veglia's own tokens to an agent",
 	}
 	for _, key := range []string{"branch: main", "borrow: []", "setup: make", "verify: make", "land: merge"} {

@@ -108,8 +108,7 @@ func said(t *testing.T, err error) string {
 func through(t *testing.T, server *forgetest.Server, intercept func(http.ResponseWriter, *http.Request, http.Handler),
 ) func(*config.Forge) {
 	onward := http.StripPrefix("/forge", httputil.NewSingleHostReverseProxy(server.URL))
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { intercept(w, r, onward) }))
-	t.Cleanup(proxy.Close)
+	proxy := serve(t, func(w http.ResponseWriter, r *http.Request) { intercept(w, r, onward) })
 	return func(settings *config.Forge) {
 		settings.APIURL = strings.Replace(settings.APIURL, server.URL.String(), proxy.URL+"/forge", 1)
 	}
@@ -225,8 +224,9 @@ func explainsRefusals(t *testing.T, p project) {
 		return text
 	}
 	withToken := func(token string) forge.Forge { return p.forge(t, func(s *config.Forge) { s.Token = token }) }
-	assert.Regexp(t, "refuses the token.* Make a token .* under forges", failure(withToken("expired-token"), "veglia/5"))
-	assert.Regexp(t, "may not do this in .*/owner/app.* Make a token", failure(withToken(p.server.ReadingToken), "veglia/5"))
+	expired, reading := withToken("expired-token"), withToken(p.server.ReadingToken)
+	assert.Regexp(t, "refuses the token.* Make a token .* under forges", failure(expired, "veglia/5"))
+	assert.Regexp(t, "may not do this in .*/owner/app.* Make a token", failure(reading, "veglia/5"))
 	assert.Regexp(t, "refused the pull request .* both of its branches", failure(p.forge(t), "not-pushed"))
 	missing := forgeOf(t, p.server.URL.String()+"/owner/missing.git", p.server.Settings())
 	assert.Regexp(t, "/owner/missing was not found .* Give the token access", failure(missing, "veglia/5"))

@@ -44,7 +44,8 @@ func (c *gitHubClient) findOpen(ctx context.Context, branch string) (Opened, err
 	filter := &github.PullRequestListOptions{State: "open", Head: c.owner + ":" + branch}
 	pulls, _, err := c.api.PullRequests.List(ctx, c.owner, c.name, filter)
 	for _, pull := range pulls {
-		if head := pull.GetHead(); head.GetRef() == branch && head.GetRepo().GetID() == pull.GetBase().GetRepo().GetID() {
+		head := pull.GetHead()
+		if head.GetRef() == branch && head.GetRepo().GetID() == pull.GetBase().GetRepo().GetID() {
 			return Opened{pull.GetNumber(), pull.GetHTMLURL()}, nil
 		}
 	}
@@ -65,7 +66,9 @@ func (c *gitHubClient) setText(ctx context.Context, number int, title, body stri
 
 func (c *gitHubClient) state(ctx context.Context, number int) (State, error) {
 	pull, _, err := c.api.PullRequests.Get(ctx, c.owner, c.name, number)
-	return State{IsOpen: pull.GetState() == "open", IsMerged: pull.GetMerged(), MergeCommit: pull.GetMergeCommitSHA()}, err
+	return State{
+		IsOpen: pull.GetState() == "open", IsMerged: pull.GetMerged(), MergeCommit: pull.GetMergeCommitSHA(),
+	}, err
 }
 
 func (c *gitHubClient) close(ctx context.Context, number int) error {

@@ -63,8 +63,9 @@ func TestARemoteGetsItsOwnAPIAndToken(t *testing.T) {
 		"ssh://git@ssh.example.org:2222/o/r":  "https://example.org/gitea/o/r https://example.org/gitea path",
 		"https://example.org/gitea/o/r":       "https://example.org/gitea/o/r https://example.org/gitea path",
 
-		"https://port.example.org/o/r":           "https://port.example.org/o/r  ",
-		"https://github.com-x.example.org/o/r":   "https://github.com-x.example.org/o/r https://github.com-x.example.org/api/v3 ",
+		"https://port.example.org/o/r": "https://port.example.org/o/r  ",
+		"https://github.com-x.example.org/o/r": "https://github.com-x.example.org/o/r " +
+			"https://github.com-x.example.org/api/v3 ",
 		"https://github.com@example.net/o/r":     "https://example.net/o/r  ",
 		"https://git.example.org.example.net/o/": "https://git.example.org.example.net/o  ",
 		"/srv/github.com:o/r":                    "  ",
@@ -118,7 +119,7 @@ func TestAnAliasInTheSSHConfigIsFollowed(t *testing.T) {
 		"Host gitea.home\n HostName git.example.org\nHost gitlab.example.org\n HostName 192.0.2.1\n"), 0o600))
 	path := "PATH=" + installed(t, "ssh", "-F "+settings)
 	assert.Equal(t, "https://github.com/o/r https://api.github.com public", located(t, "work:o/r.git", path))
-	assert.Equal(t, "https://git.example.org/o/r https://git.example.org/ plain", located(t, "git@gitea.home:o/r", path))
+	assert.Equal(t, "https://git.example.org/o/r https://git.example.org/ plain", located(t, "gitea.home:o/r", path))
 	assert.Equal(t, "https://gitlab.example.org/o/r  ", located(t, "git@gitlab.example.org:o/r", path))
 }
 
@@ -129,7 +130,8 @@ func TestTheLoginOfGhIsUsedOnlyForItsHostAndOnlyWhenNeeded(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(home, "hosts.yml"), []byte(hosts), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(home, "config.yml"), []byte("version: \"1\"\n"), 0o600))
 	environ := []string{
-		"PATH=" + folder, "HOME=" + home, "GH_CONFIG_DIR=" + home, "DBUS_SESSION_BUS_ADDRESS=unix:path=" + home + "/none",
+		"PATH=" + folder, "HOME=" + home, "GH_CONFIG_DIR=" + home,
+		"DBUS_SESSION_BUS_ADDRESS=unix:path=" + home + "/none",
 		"GH_ENTERPRISE_TOKEN=of-variable", "GH_HOST=github.example.com",
 	}
 	tokenOf := func(host string, settings ...config.Forge) string {

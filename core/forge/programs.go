@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"os/exec"
 	"path/filepath"
@@ -38,7 +39,7 @@ func outputOf(ctx context.Context, variables environ.List, name string, args ...
 	ctx, cancel := context.WithTimeout(ctx, programTimeLimit)
 	defer cancel()
 	// Windows spells the variable Path.
-	for _, folder := range append(filepath.SplitList(variables.Get("PATH")), filepath.SplitList(variables.Get("Path"))...) {
+	for _, folder := range filepath.SplitList(cmp.Or(variables.Get("PATH"), variables.Get("Path"))) {
 		path, err := exec.LookPath(filepath.Join(folder, name))
 		if err != nil || !filepath.IsAbs(folder) {
 			continue

@@ -62,7 +62,7 @@ ENABLED = false
 LEVEL = warn
 `
 
-// Gitea starts the gitea program on the PATH, with a database of its own. Without one the test is skipped, except in CI.
+// Gitea starts the gitea program on the PATH, with a database of its own. Without one it calls Lacks.
 func Gitea(t testing.TB) *Server {
 	t.Helper()
 	program, err := exec.LookPath("gitea")
