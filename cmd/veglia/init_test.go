@@ -77,7 +77,8 @@ func TestInitPairsAnOwnerWhoCanThenCommand(t *testing.T) {
 			assert.Empty(t, chat.WaitEdit(card, "Allowed").Buttons)
 			chat.WaitMessage("The first run of fixer", "20:00")
 			for _, said := range []string{
-				"That token is refused", "is not a folder", "[go test ./...]", "must be awake", "claude must be installed",
+				"That token is refused", "is not a folder", "[go test ./...]", "must be awake",
+				"claude must be installed",
 			} {
 				assert.Contains(t, wizard.Output(), said)
 			}

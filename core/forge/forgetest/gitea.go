@@ -179,8 +179,8 @@ func (a giteaAdmin) list(t testing.TB, name string) (all []PullRequest) {
 		}
 		for _, pull := range pulls {
 			all = append(all, PullRequest{
-				Number: int(pull.Index), Branch: pull.Head.Name, Base: pull.Base.Ref, Title: pull.Title, Body: pull.Body,
-				Page: pull.HTMLURL, IsOpen: pull.State == gitea.StateOpen, IsMerged: pull.HasMerged,
+				Number: int(pull.Index), Branch: pull.Head.Name, Base: pull.Base.Ref, Page: pull.HTMLURL,
+				Title: pull.Title, Body: pull.Body, IsOpen: pull.State == gitea.StateOpen, IsMerged: pull.HasMerged,
 			})
 		}
 	}

@@ -52,7 +52,8 @@ func (g *FakeGitHub) tip(repo *gitHubRepo, branch string) string {
 func (g *FakeGitHub) trialMerge(repo *gitHubRepo, pull *gitHubPull) string {
 	base, head := g.tip(repo, pull.Base), g.tip(repo, pull.Branch)
 	tree := g.git(repo, "merge-tree", "--write-tree", base, head)
-	return g.git(repo, "commit-tree", "-p", base, "-p", head, "-m", fmt.Sprint("Merge pull request #", pull.Number), tree)
+	message := fmt.Sprint("Merge pull request #", pull.Number)
+	return g.git(repo, "commit-tree", "-p", base, "-p", head, "-m", message, tree)
 }
 
 func repoObject(id int, owner, name string) object {

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/forge"
@@ -33,7 +32,7 @@ func (d Doctor) forges(ctx context.Context) (findings []Finding) {
 			finding.Level = Warning
 		}
 		if err != nil {
-			finding.Text = core.Say("doctor.forge_failed").With("Job", job.Name).WithPhrase("Cause", config.PhraseOf(err))
+			finding.Text = core.Say("doctor.forge_failed").With("Job", job.Name).WithPhrase("Cause", finding.Text)
 		}
 		findings = append(findings, finding)
 	}
