@@ -13,9 +13,11 @@ type CrossingKind string
 
 // The kinds of crossing.
 const (
-	CrossedToHost  CrossingKind = "host"
-	CrossedByDoor  CrossingKind = "door"
-	CrossedOutside CrossingKind = "outside"
+	CrossedToHost CrossingKind = "host"
+	// CrossedToDownHost is a host that was allowed and did not answer.
+	CrossedToDownHost CrossingKind = "down_host"
+	CrossedByDoor     CrossingKind = "door"
+	CrossedOutside    CrossingKind = "outside"
 )
 
 // Label says what happened, and is followed by the Text.

@@ -23,10 +23,14 @@ func (t *crossingTallies) count(event core.Event) {
 	switch crossing.Kind {
 	case core.CrossedOutside:
 		lines = &t.outside
-	case core.CrossedToHost:
+	case core.CrossedToHost, core.CrossedToDownHost:
 		lines = &t.hosts
 	}
-	lines.line(event.Job, keyOf(event.Job, strconv.FormatBool(crossing.Refused), crossing.Text)).add(event)
+	lines.line(event.Job, keyOf(event.Job, outcomeOf(crossing), crossing.Text)).add(event)
+}
+
+func outcomeOf(crossing core.Crossing) string {
+	return string(crossing.Kind) + strconv.FormatBool(crossing.Refused)
 }
 
 // addCrossings lists each command that left a sandbox, and then the hosts that each job reached or was refused.
@@ -56,7 +60,7 @@ func (b *builder) addHosts() {
 		event, _ := b.tx.Journal().Get(group.latest)
 		events = append(events, event)
 	}
-	lineOf := func(event core.Event) key { return keyOf(event.Job, strconv.FormatBool(event.Crossing.Refused)) }
+	lineOf := func(event core.Event) key { return keyOf(event.Job, outcomeOf(*event.Crossing)) }
 	for _, alike := range groupBy(events, lineOf) {
 		for some := range slices.Chunk(alike, hostsPerLine) {
 			var hosts []string

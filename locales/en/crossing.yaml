@@ -1,4 +1,5 @@
 crossing.host: "reached"
+crossing.down_host: "got no answer from"
 crossing.refused_host: "could not reach"
 crossing.door: "used your login for"
 crossing.refused_door: "was refused your login for"

@@ -1,4 +1,5 @@
 crossing.host: "a contacté"
+crossing.down_host: "n'a pas eu de réponse de"
 crossing.refused_host: "n'a pas pu contacter"
 crossing.door: "a utilisé vos identifiants pour"
 crossing.refused_door: "n'a pas obtenu vos identifiants pour"

@@ -1,4 +1,5 @@
 crossing.host: "ha raggiunto"
+crossing.down_host: "non ha avuto risposta da"
 crossing.refused_host: "non ha potuto raggiungere"
 crossing.door: "ha usato le tue credenziali per"
 crossing.refused_door: "non ha ottenuto le tue credenziali per"

@@ -44,7 +44,7 @@ func (p *Proxy) dial(ctx context.Context, target endpoint.Endpoint) (net.Conn, e
 	}
 	connection, err := p.dialFirst(ctx, inOrderOfTrial(addresses), target.Port)
 	if err == nil {
-		p.record(target, false)
+		p.record(target, hostReached)
 	}
 	return connection, err
 }

@@ -76,7 +76,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, scheme string, t
 			return
 		}
 		if through != nil {
-			p.record(target, false)
+			p.record(target, hostReached)
 			forwarder.Transport = p.relayed
 			forwarder.ModifyResponse = func(response *http.Response) error { return p.withholdLogin(through, response) }
 		}

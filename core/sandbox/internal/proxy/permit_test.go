@@ -48,7 +48,7 @@ func TestManyConnectionsToAHostShareOneRequestAndGoOnWithItsAnswer(t *testing.T)
 		assert.Regexp(t, "^502 ", r.connect("a.test:443"))
 		require.Len(t, r.doors.Asked(), 1)
 		assert.Equal(t, "make", r.doors.Asked()[0].Connection.WantedBy)
-		assert.Empty(t, r.doors.Crossings())
+		assert.Equal(t, []core.Crossing{{Kind: core.CrossedToDownHost, Text: "a.test"}}, r.doors.Crossings())
 		assert.NotContains(t, strings.Join(r.Hints.Take(), ""), "approval", "the agent need not know of the wait")
 	})
 }

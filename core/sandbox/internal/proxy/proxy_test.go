@@ -107,7 +107,7 @@ func TestAHostThatIsDownIsNotCalledRefused(t *testing.T) {
 	r := newRig(t, "*").start()
 	assert.Equal(t, "502 Veglia: a.test is allowed, but could not be reached", r.connect("a.test:443"))
 	assert.Equal(t, []string{"a.test is allowed, but could not be reached: no such host."}, r.Hints.Take())
-	assert.Empty(t, r.doors.Crossings())
+	assert.Equal(t, []core.Crossing{{Kind: core.CrossedToDownHost, Text: "a.test"}}, r.doors.Crossings())
 }
 
 func TestAnAddressThatNeverAnswersDoesNotHoldUpTheNext(t *testing.T) {

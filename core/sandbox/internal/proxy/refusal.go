@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -83,14 +84,16 @@ func unreachable(host string, cause error) *refusal {
 	}
 }
 
-// fail tells the agent, and for a refusal the owner's report, why a host was not reached.
+// fail tells the agent why a host was not reached. The owner's report names one that was refused or is down.
 func (p *Proxy) fail(target endpoint.Endpoint, err error) *refusal {
 	why, isRefusal := errors.AsType[*refusal](err)
 	if !isRefusal {
 		why = unreachable(target.Short(), err)
 	}
 	if why.status == http.StatusForbidden {
-		p.record(target, true)
+		p.record(target, hostRefused)
+	} else if !isRefusal && !errors.Is(err, context.Canceled) {
+		p.record(target, hostDown)
 	}
 	// An answer that has come meanwhile has left its own hint, which this one must not replace.
 	p.requests.mu.Lock()

@@ -146,7 +146,7 @@ func (p *Proxy) tunnelThrough(ctx context.Context, through *url.URL, target endp
 		connection.Close()
 		return nil, fmt.Errorf("the owner's proxy: %w", err)
 	}
-	p.record(target, false)
+	p.record(target, hostReached)
 	return tunnel, nil
 }
 
