@@ -45,7 +45,7 @@ func (r *run) summaryOf(result core.WorkResult, actions actionSummary) string {
 // not count, since nobody learns what they found.
 func (r *run) checkOutcome(end *core.Ending, actions actionSummary, notes core.NoteParts) {
 	refused, forbidden := r.requests.anyRefused()
-	changedCopy := r.copy != nil && end.Git != nil && end.Git.CommitCount()+end.Git.ModifiedCount() > 0
+	changedCopy := end.Revision != nil && (end.Git.CommitCount() > 0 || r.beginsChange() && !end.Revision.IsEmpty())
 	switch {
 	case end.Summary == "" && notes.IsEmpty() && actions.changes == 0 && !changedCopy && !r.tools.hadEffect():
 		end.Status, end.Failure, end.Reason = core.RunFailed, core.FailedOther, core.Say("runner.no_result")

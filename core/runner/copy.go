@@ -20,6 +20,8 @@ func keeping() (context.Context, context.CancelFunc) {
 
 func (r *run) isChild() bool { return len(r.assignment.Ancestors) > 0 }
 
+func (r *run) beginsChange() bool { return r.assignment.Copy.Change == core.ChangeID(r.id) }
+
 // openCopy moves the run to its squad's private copy, and runs setup in a new one. A run that gets no copy and no error
 // works in the owner's folder.
 func (r *run) openCopy() error {
@@ -34,7 +36,7 @@ func (r *run) openCopy() error {
 	}
 	defer r.limits.suspendIdle()()
 	spec := r.copySpec()
-	spec.Begins, spec.Joins, spec.Conflict = assigned.Change == core.ChangeID(r.id), r.isChild(), assigned.Conflict
+	spec.Begins, spec.Joins, spec.Conflict = r.beginsChange(), r.isChild(), assigned.Conflict
 	opened, err := r.runner.copies.Open(r.ctx, spec)
 	switch {
 	case errors.Is(err, copies.ErrInPlace) && !r.isChild() && assigned.IsRequired:

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/sandbox/sandboxtest"
 	"github.com/veglia-bot/veglia/core/system/git/gittest"
 	"github.com/veglia-bot/veglia/plugins/agents/shell"
 	"github.com/veglia-bot/veglia/plugins/host"
@@ -22,6 +23,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	sandboxtest.ServeIfAsked()
 	hosttest.Main(m, host.Builtins{
 		"shell":     func() { sdk.ServeAgent(shell.New()) },
 		"declaring": func() { sdk.ServeAgent(declaringPlugin{}) },
