@@ -153,7 +153,8 @@ func TestLocalInACopyLeavesToLandingWhatItHolds(t *testing.T) {
 	p := c.policy(t, Scope{Rules: core.Rules{Allow: rules("Local")}, Sandbox: withMounts})
 
 	expect(t, p, core.Allow, bash("git reset --hard HEAD~"), bash("git stash"), bash("git branch -D x"),
-		bash("git checkout src/a.go"), bash("git clean -fdx"), onPaths("Edit", "CLAUDE.md"), onPaths("Edit", "prompt.md"))
+		bash("git checkout src/a.go"), bash("git clean -fdx"), onPaths("Edit", "CLAUDE.md"),
+		onPaths("Edit", "prompt.md"))
 	expect(t, p, core.Serious, bash("rm -rf .git"), onPaths("Edit", ".claude/CLAUDE.md"),
 		onPaths("Edit", ".git/config"), onPaths("Edit", "CLAUDE.local.md"))
 	expect(t, c.policy(t, Scope{Rules: core.Rules{Allow: rules("Edit")}}), core.Serious, onPaths("Edit", "CLAUDE.md"))
