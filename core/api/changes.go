@@ -92,6 +92,14 @@ func (d Diff) Patch() (patch []byte) {
 	return patch
 }
 
+// Masked is the diff with each path and patch passed through mask.
+func (d Diff) Masked(mask func(string) string) Diff {
+	d.Files = recordsOf(d.Files, func(file core.FileDiff) core.FileDiff {
+		return core.FileDiff{Path: mask(file.Path), Patch: []byte(mask(string(file.Patch)))}
+	})
+	return d
+}
+
 func (tx *opTx) changeRecord(change core.Change) Change {
 	revision := change.Revision
 	record := Change{
@@ -164,11 +172,9 @@ func getDiff(c *call, ref ChangeRef) (Diff, error) {
 	}
 	c.beforeWait()
 	diff, err := c.Engine.ReadDiff(c.ctx, change)
-	files := recordsOf(diff.Files, func(file core.FileDiff) core.FileDiff {
-		if c.caller.Role != AsOwner {
-			file.Patch = []byte(c.Live.Mask(string(file.Patch)))
-		}
-		return file
-	})
-	return Diff{change.ID, change.Revision.Tip(), core.Diff{Files: files, LeftOut: diff.LeftOut}}, err
+	record := Diff{change.ID, change.Revision.Tip(), diff}
+	if c.caller.Role != AsOwner {
+		record = record.Masked(c.Live.Mask)
+	}
+	return record, err
 }

@@ -131,6 +131,20 @@ func TestAMovedChatIsFollowedAndRemembered(t *testing.T) {
 
 const mailer = "notifiers: {mail: {type: webhook, url: \"http://127.0.0.1:1/\", send: [message]}}\n"
 
+func TestANotifierGetsACommandForEachButtonOfAChange(t *testing.T) {
+	withRig(t, oneOwner+mailer, func(t *testing.T, r *rig) {
+		r.start()
+		message := lines("a change")
+		message.Buttons = [][]core.Button{{
+			{Label: "Merge", Press: core.Press{Verb: core.PressMerge, Target: "12", Detail: "abc"}},
+			{Label: "Reply", Press: core.Press{Verb: core.PressReply, Target: "12"}},
+		}}
+		r.post(core.Notice{Kind: core.MessageNotice, Message: &message})
+		require.Len(t, r.mail.calls(), 1)
+		assert.Equal(t, "a change\n\nMerge: veglia changes merge 12 --revision abc", r.mail.notifications[0].Text)
+	})
+}
+
 func TestANotifierGetsItsKindsAsTextAndHTML(t *testing.T) {
 	withRig(t, oneOwner+mailer, func(t *testing.T, r *rig) {
 		r.start()

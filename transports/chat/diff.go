@@ -53,7 +53,7 @@ func (l *lastDiff) keep(diff api.Diff) {
 	l.expiry.Reset(diffKeptFor)
 }
 
-// readDiff gives the diff of the change that the input names, and the page that it asks for.
+// readDiff gives the diff of the change that the input names, with secrets masked, and the page that it asks for.
 func (in *interaction) readDiff() (diff api.Diff, at cards.DiffPosition, err error) {
 	ref := api.ChangeRef{ID: in.argument()}
 	if in.Press != nil {
@@ -69,6 +69,7 @@ func (in *interaction) readDiff() (diff api.Diff, at cards.DiffPosition, err err
 		if diff, err = call(in, api.GetDiff, ref); err != nil {
 			return diff, at, err
 		}
+		diff = diff.Masked(in.Live.Mask)
 	}
 	in.lastDiff.keep(diff)
 	switch {
@@ -100,12 +101,11 @@ func (in *interaction) diffAsFile() error {
 		return in.explainRefusal(err)
 	}
 	in.releaseAndAcknowledge()
-	cfg := in.Live.Current()
-	path := filepath.Join(cfg.FileDir(), rand.Text(), "change-"+diff.ID.String()+".diff")
+	path := filepath.Join(in.Live.Current().FileDir(), rand.Text(), "change-"+diff.ID.String()+".diff")
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, []byte(cfg.Mask(string(diff.Patch()))), 0o600); err != nil {
+	if err := os.WriteFile(path, diff.Patch(), 0o600); err != nil {
 		return err
 	}
 	message, err := in.render(func(s *cards.Sheet) {

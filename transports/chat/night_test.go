@@ -54,6 +54,8 @@ type night struct {
 	api         *api.Service
 	agents      chan *agent
 	stop        func()
+	// environ is the daemon's environment, in which git runs.
+	environ []string
 	// wrap, if set, stands between the chat and each transport.
 	wrap func(core.Transport) core.Transport
 }
@@ -123,11 +125,13 @@ func (n *night) start() *night {
 	post := outbox.New(n.store, n.live, n.clock, n.troubles)
 	runs := runner.New(runner.Parts{
 		Live: n.live, Agents: launcher(n.agents), HandleUpdate: func(u core.Update) { n.engine.HandleUpdate(u) },
+		Environ: n.environ,
 	})
 	n.engineStore = &fillableStore{Store: n.store}
 	var listener *chat.Chat
 	n.engine = engine.New(engine.Parts{
 		Store: n.engineStore, Live: n.live, Clock: n.clock, Outbox: post, Local: runs.HandleOrder, Troubles: n.troubles,
+		Diffs:     runs,
 		ReadChats: func(ctx context.Context, progress func([]string)) error { return listener.CatchUp(ctx, progress) },
 	})
 	require.NoError(n.t, n.engine.Recover())

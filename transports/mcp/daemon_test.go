@@ -93,12 +93,12 @@ func startDaemonWith(t *testing.T, toolServer, yaml string, environ []string, ad
 	plugins := host.New(live, tracker, environ)
 	runs := runner.New(runner.Parts{
 		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { d.HandleUpdate(update) },
-		ToolServer: []string{toolServer, asRunServer, d.socket},
+		ToolServer: []string{toolServer, asRunServer, d.socket}, Environ: environ,
 	})
 	troubles := trouble.New(now, live.Mask)
 	d.Engine = engine.New(engine.Parts{
 		Store: d.store, Live: live, Clock: now, Outbox: outbox.New(d.store, live, now, troubles),
-		Local: runs.HandleOrder, Troubles: troubles,
+		Local: runs.HandleOrder, Diffs: runs, Troubles: troubles,
 	})
 	require.NoError(t, d.Recover())
 	d.api = &api.Service{Engine: d.Engine, Live: live, Mailbox: d.Engine}

@@ -150,7 +150,8 @@ func (f fixture) everyCard() []core.Message {
 func TestEveryCardInEveryLanguage(t *testing.T) {
 	for _, language := range locales.Languages() {
 		var all []string
-		for _, message := range newFixture(t, language).everyCard() {
+		f := newFixture(t, language)
+		for _, message := range append(f.everyCard(), f.changeCards()...) {
 			all = append(all, printed(message))
 		}
 		got, golden := strings.Join(all, "\n————\n\n"), filepath.Join("testdata", language+".txt")

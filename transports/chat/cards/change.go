@@ -99,7 +99,11 @@ func (s *Sheet) plainLine(parts ...string) {
 }
 
 func (s *Sheet) changedFiles(revision core.Revision) {
-	shown := revision.Files[:min(len(revision.Files), filesOnCard)]
+	most := filesOnCard
+	if s.shrinkPercent > 50 {
+		most /= 2
+	}
+	shown := revision.Files[:min(len(revision.Files), most)]
 	for _, file := range shown {
 		s.fileLine(file)
 	}

@@ -99,11 +99,11 @@ func (s *Sheet) diffFileLine(revision core.Revision, path string) {
 }
 
 // readablePatch is a file's patch without the header lines that only repeat its name, and with a note in place of
-// binary data. Modes and renames stay. Secrets of the config are masked, and hidden characters are spelled out.
+// binary data. Modes and renames stay. Hidden characters are spelled out.
 func (s *Sheet) readablePatch(file core.FileDiff) string {
 	var kept strings.Builder
 	inHeader, inBinary := false, false
-	for line := range strings.Lines(s.Config.Mask(string(file.Patch))) {
+	for line := range strings.Lines(string(file.Patch)) {
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
 			inHeader, inBinary = true, false

@@ -86,11 +86,12 @@ func (h *home) serve() (stop func()) {
 	owner := &api.Service{Live: live, Chats: func() []core.Transport { return nil }}
 	runs := runner.New(runner.Parts{
 		Live: live, Agents: plugins, HandleUpdate: func(update core.Update) { owner.Engine.HandleUpdate(update) },
+		Environ: os.Environ(),
 	})
 	troubles := trouble.New(now, live.Mask)
 	owner.Engine = engine.New(engine.Parts{
 		Store: h.store, Live: live, Clock: now, Outbox: outbox.New(h.store, live, now, troubles),
-		Local: runs.HandleOrder, Troubles: troubles,
+		Local: runs.HandleOrder, Diffs: runs, Troubles: troubles,
 	})
 	owner.Mailbox = owner.Engine
 	server, err := control.NewServer(control.Parts{
