@@ -109,15 +109,11 @@ func (r *run) shownRevision(revision core.Revision) *core.Revision {
 // RemoveIdleCopies removes the private copies that no run has used since an instant.
 func (r *Runner) RemoveIdleCopies(before time.Time) error { return r.copies.RemoveIdle(before) }
 
-// ReadDiff implements core.DiffReader for the changes of this machine.
+// ReadDiff implements core.DiffReader for the changes of this machine. It masks no secret, since the owner may apply
+// the diff. Whoever sends it off the machine does that.
 func (r *Runner) ReadDiff(ctx context.Context, _ string, revision core.Revision) (core.Diff, error) {
-	machine := r.parts.Live.Current()
-	if err := checkRepository(machine, revision.Repository); err != nil {
+	if err := checkRepository(r.parts.Live.Current(), revision.Repository); err != nil {
 		return core.Diff{}, err
 	}
-	diff, err := r.copies.Diff(ctx, revision)
-	for i, file := range diff.Files {
-		diff.Files[i] = core.FileDiff{Path: machine.Mask(file.Path), Patch: []byte(machine.Mask(string(file.Patch)))}
-	}
-	return diff, err
+	return r.copies.Diff(ctx, revision)
 }

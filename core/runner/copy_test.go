@@ -35,7 +35,7 @@ func TestARunWorksInACopyAfterItsConditionAndSetup(t *testing.T) {
 	diff, err := c.runner.ReadDiff(t.Context(), "", *end.Revision)
 	require.NoError(t, err)
 	require.Len(t, diff.Files, 2)
-	assert.NotContains(t, string(diff.Files[0].Patch)+string(diff.Files[1].Patch), secret)
+	assert.Contains(t, string(diff.Files[0].Patch)+string(diff.Files[1].Patch), secret)
 
 	next := c.beginAs(2)
 	assert.Equal(t, agent.work.Dir, next.work.Dir)

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 )
 
@@ -136,13 +137,15 @@ func (w *Worker) serveDiffs(ctx context.Context, conn *connection, requests *nat
 	}
 }
 
-// sendDiff gives up at the first failure, which the daemon notices as silence.
+// sendDiff masks this machine's secrets, which the daemon does not know. It gives up at the first failure, which the
+// daemon notices as silence.
 func (w *Worker) sendDiff(ctx context.Context, conn *connection, request diffRequest) {
 	var answer reply[core.Diff]
 	var err error
 	if answer.Output, err = w.Diffs.ReadDiff(ctx, "", request.Revision); err != nil {
 		answer.Refusal = config.PhraseOf(err).MapText(w.Live.Current().Mask)
 	}
+	answer.Output = api.Diff{Diff: answer.Output}.Masked(w.Live.Mask).Diff
 	encoded, err := json.Marshal(answer)
 	left := len(encoded)
 	for data := range slices.Chunk(encoded, pieceBytes) {
