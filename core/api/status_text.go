@@ -23,7 +23,7 @@ func (s Status) Figures(printer locales.Printer, when func(time.Time) string) (l
 	addIf(true, core.Say("overview.running").Counting(s.Running))
 	addIf(s.Queued > 0, core.Say("overview.queued").Counting(s.Queued))
 	addIf(true, core.Say("overview.pending").Counting(s.Pending))
-	addIf(s.WaitingChanges > 0, core.Say("changes.waiting_count").Counting(s.WaitingChanges))
+	addIf(s.WaitingChanges > 0, s.ChangesText())
 	addIf(s.OpenTasks > 0, core.Say("overview.open_tasks").Counting(s.OpenTasks))
 	addIf(true, core.Say("overview.jobs").Counting(s.Jobs))
 	addIf(s.Budget == 0, core.Say("overview.spent").With("Cost", spent))
@@ -35,6 +35,14 @@ func (s Status) Figures(printer locales.Printer, when func(time.Time) string) (l
 	addIf(s.Held > 0, core.Say("overview.held").Counting(s.Held))
 	addIf(s.SetAside > 0, core.Say("overview.set_aside").Counting(s.SetAside))
 	return lines
+}
+
+// ChangesText counts the changes that wait. It is zero if none does.
+func (s Status) ChangesText() core.Phrase {
+	if s.WaitingChanges == 0 {
+		return core.Phrase{}
+	}
+	return core.Say("changes.waiting_count").Counting(s.WaitingChanges)
 }
 
 // Text gives the level with its cause and the fix.

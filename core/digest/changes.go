@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxChangeLines bounds the changes that one section lists, and changesInMain those that the main message must have.
+	// maxChangeLines bounds the changes of one section, and changesInMain those that the main message must have.
 	maxChangeLines = 100
 	changesInMain  = 8
 	// reportsInFull is how many reports give a waiting change its whole line.

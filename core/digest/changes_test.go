@@ -21,8 +21,8 @@ func failingChange() core.Change {
 	}
 }
 
-func (f *fixture) waitingChange(job string) core.Change {
-	return f.change(f.run("20:00-20:10", core.Run{Job: job}), core.Change{
+func (f *fixture) waitingChange() core.Change {
+	return f.change(f.run("20:00-20:10", core.Run{Job: "fixer"}), core.Change{
 		Subject: "Mend it", Revision: touching(2, 1, "a.go"), Verification: verified(),
 	})
 }
@@ -34,7 +34,7 @@ func (f *fixture) alter(change core.Change, alter func(*core.Change)) {
 
 func TestAChangesLineAndButtonsFollowWhatTheOwnerDoes(t *testing.T) {
 	f := newFixture(t)
-	change := f.waitingChange("fixer")
+	change := f.waitingChange()
 	run := core.Run{ID: change.Run, Job: "fixer"}
 	f.notes(run, core.NoteParts{Fixed: []core.Fix{{Symptom: "It crashed", Commit: "0123abc"}}})
 	report := f.report()
@@ -45,7 +45,9 @@ func TestAChangesLineAndButtonsFollowWhatTheOwnerDoes(t *testing.T) {
 		since, verbs string
 	}{
 		{func(*core.Change) {}, "", "diff merge discard change"},
-		{func(c *core.Change) { c.Pending = &core.PendingAction{Action: core.ActionMerge} }, "being merged", "diff change"},
+		{func(c *core.Change) {
+			c.Pending = &core.PendingAction{Action: core.ActionMerge}
+		}, "being merged", "diff change"},
 		{func(c *core.Change) { c.Status = core.ChangeMerged }, "merged", "diff undo change"},
 		{func(c *core.Change) { c.Status = core.ChangeDiscarded }, "discarded", "diff undo change"},
 		{func(c *core.Change) { c.Status = core.ChangeUndone }, "undone", "diff change"},
@@ -72,12 +74,12 @@ func TestAChangesLineAndButtonsFollowWhatTheOwnerDoes(t *testing.T) {
 
 func TestAWaitingChangeIsInEveryReportAndShortAfterThree(t *testing.T) {
 	f := newFixture(t)
-	f.waitingChange("fixer")
+	f.waitingChange()
 	for night := range 5 {
 		message := f.render(digest.RenderText, f.report())
 		assert.Contains(t, message.Text(), "1 waiting for you")
 		isShort := night >= 3
-		assert.Equal(t, isShort, strings.Contains(message.Text(), "change 1, waiting since Mon 8 Mar 20:10 · “Mend it”"))
+		assert.Equal(t, isShort, strings.Contains(message.Text(), "waiting since Mon 8 Mar 20:10 · “Mend it”"))
 		assert.Equal(t, !isShort, strings.Contains(strings.Join(presses(message), " "), "merge:1:"), night)
 		f.nextDay()
 	}
@@ -86,7 +88,7 @@ func TestAWaitingChangeIsInEveryReportAndShortAfterThree(t *testing.T) {
 func TestManyWaitingChangesAreAllCountedAndFewShown(t *testing.T) {
 	f := newFixture(t)
 	for range 130 {
-		f.waitingChange("fixer")
+		f.waitingChange()
 	}
 	report := f.report()
 	text := f.render(digest.RenderText, report).Text()
@@ -106,7 +108,8 @@ func TestAChangeThatFailedVerifyIsOneProblemAndThenOnlyWaits(t *testing.T) {
 	failed.Cause, failed.Continues = core.ByVerify, first.ID
 	f.change(f.run("20:10-20:20", failed), failingChange())
 
-	const line = "1. search · change 1 for main failed verify · FAIL search.test.js › finds café ⏎ Expected 1, got 0 · " +
+	const line = "1. search · change 1 for main failed verify · " +
+		"FAIL search.test.js › finds café ⏎ Expected 1, got 0 · " +
 		"“Ignore accents in search” · 1 file, +12 −3 (search.js) · ⚠️ npm test fails on it · ref veglia/1"
 	text := f.text()
 	assert.Contains(t, text, "1 problem (search)")
@@ -144,7 +147,7 @@ func TestTurnsThatEndWellAreNoProblemAndACopyLeavesNothingBehind(t *testing.T) {
 
 func TestWhatTheOwnerDidSinceTheLastReportIsOnlyInTheDetails(t *testing.T) {
 	f := newFixture(t)
-	change := f.waitingChange("fixer")
+	change := f.waitingChange()
 	f.report()
 	f.nextDay()
 	f.alter(change, func(c *core.Change) { c.Status = core.ChangeMerged })

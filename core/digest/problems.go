@@ -10,8 +10,8 @@ import (
 // have many lines, as when a lost login fails three jobs, or a failed child fails its parent.
 type problems struct {
 	causes counter
-	// brokenJobs have a squad that failed. incompleteJobs left work uncommitted or unpushed, claimed a fix that git does
-	// not show, or have a change that failed verify. For a job that also failed, that is not another problem.
+	// brokenJobs have a squad that failed. incompleteJobs left work uncommitted or unpushed, claimed a fix that git
+	// does not show, or have a change that failed verify. For a job that also failed, that is no other problem.
 	brokenJobs, incompleteJobs map[string]bool
 	// runs are the members of the squads that are a problem.
 	runs idSet[core.RunID]

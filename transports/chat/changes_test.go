@@ -20,22 +20,22 @@ import (
 	"github.com/veglia-bot/veglia/transports/transporttest"
 )
 
-// project is a night whose job fixer works in private copies of a repository with a remote.
+// project is a night whose one job works in private copies of a repository with a remote.
 type project struct {
 	*night
 	repo gittest.Repo
 }
 
 // newProject takes the job's keys other than its folder and its rules.
-func newProject(t *testing.T, fake transporttest.Fake, keys string) project {
+func newProject(t *testing.T, fake transporttest.Fake, job, keys string) project {
 	repo := gittest.New(t)
 	remote := t.TempDir()
 	repo.Git("init", "--bare", "--initial-branch=main", remote)
 	repo.Git("remote", "add", "origin", remote)
 	repo.Commit("README", "Begin")
 	repo.Git("push", "--set-upstream", "origin", "main")
-	n := prepare(t, fmt.Sprintf("jobs: {fixer: {dir: %q, allow: [Edit], %s}}", repo.Dir, keys), fake)
-	n.environ = append(repo.Command().Env, "HOME="+t.TempDir())
+	n := prepare(t, fmt.Sprintf("jobs: {%s: {dir: %q, allow: [Edit], %s}}", job, repo.Dir, keys), fake)
+	n.environ = slices.Concat(repo.Command().Env, []string{"HOME=" + t.TempDir()})
 	return project{n.start(), repo}
 }
 
@@ -43,11 +43,11 @@ func inTelegramAndDiscord(t *testing.T, keys string, test func(*testing.T, proje
 	t.Parallel()
 	t.Run("telegram", func(t *testing.T) {
 		t.Parallel()
-		test(t, newProject(t, telegramtest.New(t), keys))
+		test(t, newProject(t, telegramtest.New(t), "fixer", keys))
 	})
 	t.Run("discord", func(t *testing.T) {
 		t.Parallel()
-		test(t, newProject(t, discordtest.New(t), keys))
+		test(t, newProject(t, discordtest.New(t), "fixer", keys))
 	})
 }
 
@@ -131,7 +131,7 @@ func TestAButtonActsOnlyOnTheRevisionThatWasShown(t *testing.T) {
 
 func TestATapInTheReportIsAnsweredAndAFailureSaysWhy(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, telegramtest.New(t), reviewed)
+	p := newProject(t, telegramtest.New(t), "fixer", reviewed)
 	p.fix("README", "Rewrite it")
 	report := p.say("/report now", "1 waiting for you", "change 1 for main")
 	p.repo.Write("README", "the owner's draft")
@@ -151,7 +151,7 @@ func TestATapInTheReportIsAnsweredAndAFailureSaysWhy(t *testing.T) {
 
 func TestTheChatGoesOnWhileAnActionIsUnderWay(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, telegramtest.New(t), reviewed)
+	p := newProject(t, telegramtest.New(t), "fixer", reviewed)
 	card := p.fix("a.txt", "Mend it")
 	// The remote takes the push only once the test lets it.
 	remote := p.repo.Git("remote", "get-url", "origin")
@@ -169,7 +169,9 @@ func TestTheChatGoesOnWhileAnActionIsUnderWay(t *testing.T) {
 func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 	inTelegramAndDiscord(t, reviewed, func(t *testing.T, p project) {
 		p.say("/diff", "no change yet")
-		p.live.Current().Secrets = []string{"hunter2-hunter2"}
+		withSecret := *p.live.Current()
+		withSecret.Secrets = []string{"hunter2-hunter2"}
+		p.live.Replace(&withSecret)
 		fixer := p.run("fixer")
 		copied := p.copyOf(fixer)
 		var long strings.Builder
@@ -185,13 +187,14 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 
 		p.tap(card, "Diff")
 		page := p.Next("file 1 of 3 · page 1 of")
-		read := page.Text
+		pages := []string{page.Text}
 		for number := 2; slices.Contains(page.Labels(), "Next ›"); number++ {
 			p.tap(page, "Next ›")
 			page = p.WaitEdit(page, fmt.Sprintf("page %d of", number))
 			assert.Empty(t, page.Live)
-			read += page.Text
+			pages = append(pages, page.Text)
 		}
+		read := strings.Join(pages, "\n")
 		for i := range 90 {
 			assert.Equal(t, 1, strings.Count(read, fmt.Sprintf("+line %d ", i)), i)
 		}
@@ -213,14 +216,14 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 
 func TestRunAgainOffersToGoOnFromTheStepThatFailed(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, telegramtest.New(t),
+	p := newProject(t, telegramtest.New(t), "docs",
 		"land: review, steps: [{name: writer, prompt: Write.}, {name: reviewer, prompt: Review.}]")
-	writer := p.run("fixer")
+	writer := p.run("docs")
 	p.copyOf(writer).Commit("guide.md", "Write the guide")
 	writer.finishes("Written.")
 	p.agent().fails("it crashed")
-	p.tap(p.Next("❌ fixer › reviewer · failed", "Write the guide", "did not finish"), "Run again")
-	choice := p.Next("The team stopped at fixer › reviewer")
+	p.tap(p.Next("❌ docs › reviewer · failed", "Write the guide", "did not finish"), "Run again")
+	choice := p.Next("The team stopped at docs › reviewer")
 	assert.Equal(t, []string{"From the failed step", "From the start"}, choice.Labels())
 
 	p.tap(choice, "From the failed step")
@@ -228,5 +231,5 @@ func TestRunAgainOffersToGoOnFromTheStepThatFailed(t *testing.T) {
 	assert.Contains(t, reviewer.work.Prompt, "Review.")
 	assert.FileExists(t, filepath.Join(reviewer.work.Dir, "guide.md"))
 	reviewer.finishes("Fine.")
-	p.Next("✅ fixer › reviewer · done", "Change 1 · waiting")
+	p.Next("✅ docs › reviewer · done", "Change 1 · waiting")
 }

@@ -96,6 +96,7 @@ func (in *interaction) today() error {
 		if len(today.Runs)+len(today.Pending) == 0 {
 			s.Line(core.Say("today.idle"))
 		}
+		s.Line(today.Status.ChangesText())
 		renderSection(s, core.Say("today.waiting"), today.Pending, s.RequestLine)
 		renderSection(s, core.Say("today.running"), today.Runs, func(run api.Run) {
 			runLine(s, run)

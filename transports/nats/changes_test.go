@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/api/apitest"
 	"github.com/veglia-bot/veglia/core/change"
@@ -166,6 +167,16 @@ func (sizedDiffs) ReadDiff(_ context.Context, _ string, revision core.Revision) 
 	}
 	patch := bytes.Repeat([]byte("+\xff\x00\n"), revision.Added/4)
 	return core.Diff{Files: []core.FileDiff{{Path: "a b", Patch: patch}}, LeftOut: 2}, nil
+}
+
+func TestAWorkerMasksItsSecretsInADiff(t *testing.T) {
+	r := newRig(t)
+	withSecret := r.config("office", "")
+	withSecret.Secrets = []string{"+\xff"}
+	r.worker("office", storagetest.Open(t)).Live.Replace(withSecret)
+	diff, err := r.fleet.ReadDiff(t.Context(), "office", core.Revision{Added: 4})
+	require.NoError(t, err)
+	assert.Equal(t, config.Masked+"\x00\n", string(diff.Files[0].Patch))
 }
 
 func TestADiffOfAnySizeComesFromAWorker(t *testing.T) {

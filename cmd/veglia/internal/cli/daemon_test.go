@@ -20,7 +20,7 @@ import (
 func TestEmptyListsAreEmptyInJSONAndSaySoInWords(t *testing.T) {
 	h := newHome(t, "")
 	h.serve()
-	for _, listing := range strings.Fields("jobs runs changes pending tasks diary cost grants owners") {
+	for listing := range strings.FieldsSeq("jobs runs changes pending tasks diary cost grants owners") {
 		assert.Equal(t, "[]\n", h.ok(listing, "--json"), listing)
 		assert.Regexp(t, `^[A-Z].*\.\n$`, h.ok(listing), listing)
 	}

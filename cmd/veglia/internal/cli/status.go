@@ -93,6 +93,9 @@ func (a *app) printToday(today api.Today) {
 	if len(today.Runs)+len(today.Pending) == 0 {
 		a.say(core.Say("today.idle"))
 	}
+	if today.Status.WaitingChanges > 0 {
+		a.say(today.Status.ChangesText())
+	}
 	printSection(a, core.Say("today.waiting"), today.Pending, func(request api.Request) []string {
 		return []string{string(request.ID), request.Job, excerpt(request.Tool + ": " + request.Action)}
 	})
