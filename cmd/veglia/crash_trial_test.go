@@ -29,7 +29,7 @@ import (
 
 var (
 	crashKills = flag.Int("kills", 20, "how often the crash trial kills the daemon")
-	crashSeed  = flag.Uint64("seed", 1, "the seed of the crash trial's plan")
+	crashSeed  = flag.Uint64("seed", 1, "the seed of a trial's plan")
 )
 
 // killsPerFolder keeps each data folder well within Discord's budget of new sessions.

@@ -34,6 +34,7 @@ func BenchmarkSpeed(b *testing.B) {
 	b.Run("SandboxCommand", table.sandboxedCommand)
 	b.Run("SandboxOthers", table.otherSandboxes)
 	b.Run("SandboxMemory", table.sandboxedRun)
+	b.Run("Copy", table.privateCopy)
 	b.Run("Due", table.allDueAtOnce)
 	b.Run("Waiting", table.hundredWaiting)
 	b.Run("Mail", table.mail)

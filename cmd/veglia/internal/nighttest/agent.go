@@ -26,6 +26,8 @@ type fakeAgents struct {
 	mu sync.Mutex
 	// unclaimed are the runs that have connected, and that NextAgent has not returned yet.
 	unclaimed []*Agent
+	// automatic, if set, takes every run in place of NextAgent.
+	automatic func(*Agent)
 }
 
 func newFakeAgents(tb testing.TB, program string) *fakeAgents {
@@ -60,9 +62,13 @@ func (p *fakeAgents) serve(agent *Agent) {
 	if in.Decode(&first) != nil {
 		return
 	}
-	agent.Profile, agent.Work = first.Profile, first.Work
+	agent.Profile, agent.Work, agent.Began = first.Profile, first.Work, time.Now()
 	p.mu.Lock()
-	p.unclaimed = append(p.unclaimed, agent)
+	if p.automatic != nil {
+		go p.automatic(agent)
+	} else {
+		p.unclaimed = append(p.unclaimed, agent)
+	}
 	p.mu.Unlock()
 	for {
 		var next response
@@ -97,6 +103,8 @@ func (n *Night) NextAgent(text string) (agent *Agent) {
 type Agent struct {
 	Profile string
 	sdk.Work
+	// Began is when its plugin had been given the work.
+	Began time.Time
 
 	tb         testing.TB
 	connection net.Conn
