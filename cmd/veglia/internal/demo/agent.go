@@ -2,15 +2,18 @@ package demo
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/plugins/sdk"
-	"github.com/veglia-bot/veglia/transports/control"
 )
 
 // AgentType names the scripted agent among the built-in plugins. No config file can choose it.
@@ -25,94 +28,126 @@ type agent struct{}
 func (agent) Check(sdk.Profile) error { return nil }
 
 func (agent) Inspect(context.Context, sdk.Profile, string, sdk.InspectDepth) (sdk.Setup, error) {
-	return sdk.Setup{}, nil
+	// It starts only git, which in a sandbox runs among the commands.
+	return sdk.Setup{UsesShell: true}, nil
 }
 
-func (agent) Work(ctx context.Context, _ sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (sdk.Result, error) {
-	s := script{work, supervisor}
+func (agent) Work(
+	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
+) (sdk.Result, error) {
+	s := &script{Work: work, Supervisor: supervisor, inCopy: profile.Getenv(sdk.OriginalDirVariable) != ""}
 	perform := s.update
 	if work.Model == fixer {
 		perform = s.fix
 	}
-	notes, err := perform(ctx)
-	if err == nil {
-		err = s.saveNotes(ctx, notes)
+	notes := perform(ctx)
+	if s.err == nil {
+		s.err = s.saveNotes(ctx, notes)
 	}
-	return sdk.Result{Summary: notes.InBrief}, err
+	return sdk.Result{Summary: notes.InBrief}, s.err
 }
 
 type script struct {
 	sdk.Work
 	sdk.Supervisor
+	// inCopy is false on a machine that has no git.
+	inCopy bool
+	// err is that of the first action that failed. No other is done after it.
+	err error
 }
 
-func (s script) fix(ctx context.Context) (core.NoteParts, error) {
+func (s *script) fix(ctx context.Context) core.NoteParts {
 	s.read(ctx, "BUGS.md")
-	s.git(ctx, "log", "--oneline")
 	s.read(ctx, cartFile)
-
-	cart := filepath.Join(s.Dir, cartFile)
-	diff := udiff.Unified(cartFile, cartFile, buggyCart, fixedCart)
-	edit := sdk.Action{Tool: sdk.ToolEdit, Paths: []string{cart}, Diff: diff}
-	var err error
-	if !s.try(ctx, edit, func() { err = os.WriteFile(cart, []byte(fixedCart), 0o600) }) || err != nil {
-		return core.NoteParts{
-			InBrief: "The cart ignores quantities. I found the line, but was not allowed to change it.",
-		}, err
-	}
-	s.git(ctx, "commit", "-qam", "Count quantities in the total")
-	return core.NoteParts{
-		InBrief: "Fixed the oldest bug.",
-		Fixed: []core.Fix{{
-			Symptom: "Two of the same item cost as much as one", Cause: "the total ignored quantities",
-			Commit: strings.TrimSpace(s.git(ctx, "rev-parse", "HEAD")),
-		}},
+	s.edit(ctx, cartFile, buggyCart, fixedCart)
+	fix := core.Fix{Symptom: "Two of the same item cost as much as one", Cause: "the total ignored quantities"}
+	notes := core.NoteParts{
+		InBrief:  "The total now counts quantities.",
 		ToDecide: []string{"Should I write to the customers who were charged too little?"},
-	}, nil
+	}
+	if s.inCopy {
+		s.git(ctx, "commit", "-qam", "Count quantities in the total")
+		fix.Commit, _ = s.git(ctx, "rev-parse", "HEAD")
+		notes.Fixed = []core.Fix{fix}
+	}
+	return notes
 }
 
-func (s script) update(ctx context.Context) (core.NoteParts, error) {
-	s.read(ctx, "package.json")
-	// The demo installs nothing, even if someone allows it in time.
-	if s.try(ctx, sdk.Action{Tool: sdk.ToolBash, Command: "npm install left-pad@latest"}, func() {}) {
-		return core.NoteParts{InBrief: "You allowed the update. A real agent would have made it now."}, nil
+func (s *script) update(ctx context.Context) core.NoteParts {
+	s.read(ctx, packageFile)
+	s.edit(ctx, packageFile, oldPackage, newPackage)
+	if !s.inCopy {
+		// The demo installs nothing, even if it is allowed to.
+		if s.try(ctx, sdk.Action{Tool: sdk.ToolBash, Command: "npm install"}, func() error { return nil }) {
+			return core.NoteParts{InBrief: "You allowed the update. A real agent would have installed it now."}
+		}
+		return core.NoteParts{InBrief: "I updated left-pad, and was not allowed to install it."}
 	}
-	return core.NoteParts{InBrief: "left-pad is out of date. I could not update it without your approval."}, nil
+	s.git(ctx, "commit", "-qam", "Update left-pad")
+	if _, isAllowed := s.git(ctx, "push", "origin", "main"); isAllowed {
+		return core.NoteParts{InBrief: "I updated left-pad, and pushed that."}
+	}
+	return core.NoteParts{InBrief: "I updated left-pad, and was not allowed to push."}
 }
 
 // try does an action if it is permitted.
-func (s script) try(ctx context.Context, action sdk.Action, do func()) bool {
+func (s *script) try(ctx context.Context, action sdk.Action, do func() error) bool {
 	action.Dir = s.Dir
-	if !s.Permit(ctx, action).Allowed {
+	if s.err != nil || !s.Permit(ctx, action).Allowed {
 		return false
 	}
-	do()
+	s.err = do()
 	s.Observe(sdk.Event{Finished: &action})
 	return true
 }
 
-func (s script) read(ctx context.Context, name string) {
-	s.try(ctx, sdk.Action{Tool: sdk.ToolRead, Paths: []string{filepath.Join(s.Dir, name)}}, func() {})
+func (s *script) read(ctx context.Context, name string) {
+	path := filepath.Join(s.Dir, name)
+	s.try(ctx, sdk.Action{Tool: sdk.ToolRead, Paths: []string{path}}, func() error {
+		_, err := os.ReadFile(path)
+		return err
+	})
 }
 
-func (s script) git(ctx context.Context, args ...string) (output string) {
-	words := []string{"git"}
+func (s *script) edit(ctx context.Context, name, before, after string) {
+	path := filepath.Join(s.Dir, name)
+	action := sdk.Action{Tool: sdk.ToolEdit, Paths: []string{path}, Diff: udiff.Unified(name, name, before, after)}
+	s.try(ctx, action, func() error { return os.WriteFile(path, []byte(after), 0o600) })
+}
+
+func (s *script) git(ctx context.Context, args ...string) (output string, isAllowed bool) {
+	line := "git"
 	for _, arg := range args {
 		if strings.Contains(arg, " ") {
 			arg = "'" + arg + "'"
 		}
-		words = append(words, arg)
+		line += " " + arg
 	}
-	action := sdk.Action{Tool: sdk.ToolBash, Command: strings.Join(words, " ")}
-	s.try(ctx, action, func() { output, _ = git(ctx, s.Dir, args...) })
-	return output
+	isAllowed = s.try(ctx, sdk.Action{Tool: sdk.ToolBash, Command: line}, func() error {
+		command := exec.CommandContext(ctx, "git", args...)
+		command.Dir, command.Env = s.Dir, append(os.Environ(), "GIT_CONFIG_NOSYSTEM=1")
+		printed, err := command.CombinedOutput()
+		if output = strings.TrimSpace(string(printed)); err != nil {
+			return fmt.Errorf("%s: %w: %s", line, err, output)
+		}
+		return nil
+	})
+	return output, isAllowed
 }
 
-// saveNotes calls the daemon as the run's tool server would.
-func (s script) saveNotes(ctx context.Context, notes core.NoteParts) error {
+// saveNotes calls the notes tool of Veglia's MCP server.
+func (s *script) saveNotes(ctx context.Context, notes core.NoteParts) error {
 	server := s.MCPServers[0]
-	socket := server.Args[len(server.Args)-1]
-	credential := strings.TrimPrefix(server.Env[0], core.CredentialVariable+"=")
-	_, err := control.NewClient(socket).CallTool(ctx, credential, core.ToolCall{Notes: &notes})
-	return err
+	command := exec.CommandContext(ctx, server.Command, server.Args...)
+	command.Env = append(os.Environ(), server.Env...)
+	client := mcp.NewClient(&mcp.Implementation{Name: AgentType}, nil)
+	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: command}, nil)
+	if err != nil {
+		return err
+	}
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "notes", Arguments: notes})
+	if err == nil && result.IsError {
+		err = errors.New("the notes were refused")
+	}
+	return errors.Join(err, session.Close())
 }

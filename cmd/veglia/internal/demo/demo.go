@@ -1,5 +1,6 @@
-// Package demo plays a night in about a minute, through the real engine, store and plugin
-// processes. Only the agent is scripted, and the clock is moved by hand.
+// Package demo plays a night in about a minute, through the real engine, store, plugin processes, private copies and
+// landing, and the real sandbox where the machine has all of it. Only the agent is scripted, and the clock is moved by
+// hand.
 package demo
 
 import (
@@ -27,22 +28,26 @@ func Play(ctx context.Context, in io.Reader, out io.Writer, language string) err
 		return err
 	}
 	defer os.RemoveAll(folder)
-	cfg, err := prepare(ctx, folder, language)
+	shop, err := newProject(ctx, folder)
+	if err != nil {
+		return err
+	}
+	cfg, setting, err := configure(shop, language)
 	if err != nil {
 		return err
 	}
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError})))
 
 	n := &night{
-		config: cfg, clock: clock.New(), console: console.New(in, out), printer: locales.For(cfg.Preferences),
-		pauseUnit: time.Second,
+		config: cfg, clock: clock.New(), console: newTerminal(console.New(in, out)),
+		printer: locales.For(cfg.Preferences), project: shop, setting: setting, pauseUnit: time.Second,
 	}
 	if file, isFile := out.(*os.File); !isFile || !term.IsTerminal(int(file.Fd())) {
 		// The output is not a terminal, so nobody needs time to read.
 		n.pauseUnit /= 5
 	}
 	n.clock.Set(startTime.Next(time.Now().In(cfg.Preferences.Zone)))
-	n.Daemon, err = daemon.Open(daemon.Options{Config: cfg, Clock: n.clock, Console: n.console, Environ: os.Environ()})
+	n.Daemon, err = daemon.Open(daemon.Options{Config: cfg, Clock: n.clock, Console: n.console, Environ: shop.environ})
 	if err != nil {
 		return err
 	}

@@ -8,104 +8,96 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/change/view"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/locales"
 )
 
-const (
-	// answerUnits is how long the viewer has to answer the first card, in multiples of night.pauseUnit.
-	answerUnits = 25
-	// stuckAfter ends a demo in which something never happens.
-	stuckAfter   = time.Minute
-	pollInterval = 50 * time.Millisecond
-)
-
-// demoOwner answers in place of the viewer.
-var demoOwner = api.Caller{Role: api.AsOwner, Actor: core.Actor{Name: "demo", Via: core.Console}}
+// answerUnits is how long the viewer has to press a button, in multiples of night.pauseUnit.
+const answerUnits = 12
 
 // night narrates the demo on the console, and moves the daemon's clock from one job to the next.
 type night struct {
 	*daemon.Daemon
 	config  *config.Config
 	clock   *clock.Clock
-	console core.Transport
+	console *terminal
 	printer locales.Printer
+	project project
+	// setting says what this machine can show.
+	setting core.Phrase
 	// pauseUnit is the unit of the pauses that give the viewer time to read.
 	pauseUnit time.Duration
+	// fix is the change that fixer left. Without git it is zero.
+	fix core.ChangeID
 }
 
 func (n *night) playAll(ctx context.Context) error {
-	for _, part := range []func(context.Context) error{n.evening, n.answered, n.unanswered, n.failure, n.morning} {
+	for _, part := range []func(context.Context) error{n.evening, n.unasked, n.asked, n.failure, n.morning, n.review} {
 		if err := part(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
+	return n.narrate(ctx, core.Say("demo.end"), 0)
 }
 
 func (n *night) evening(ctx context.Context) error {
 	err := n.waitUntil(ctx, func(tx *core.Tx) bool { return !tx.ReportState().Get().Claimed.IsZero() })
-	return errors.Join(err, n.narrate(ctx, core.Say("demo.evening"), 5))
+	return errors.Join(err, n.narrate(ctx, core.Say("demo.evening"), 3), n.narrate(ctx, n.setting, 4))
 }
 
-// answered shows the job whose reads are allowed, and whose edit waits for the viewer's answer.
-func (n *night) answered(ctx context.Context) error {
+// unasked shows the job that needs no card.
+func (n *night) unasked(ctx context.Context) error {
 	if err := n.advanceToJob(ctx, fixer, core.Say("demo.fixer")); err != nil {
-		return err
-	}
-	request, err := n.awaitCard(ctx, fixer)
-	if err != nil {
-		return err
-	}
-	if err := n.narrate(ctx, core.Say("demo.your_turn").WithDuration("Wait", answerUnits*n.pauseUnit), 0); err != nil {
-		return err
-	}
-	deadline := time.Now().Add(answerUnits * n.pauseUnit)
-	if err := n.waitUntil(ctx, func(tx *core.Tx) bool {
-		return tx.Requests().Count(core.OpenRequests) == 0 || time.Now().After(deadline)
-	}); err != nil {
-		return err
-	}
-	allow := api.Answer{ID: string(request.ID), Answer: core.Answer{Outcome: core.Allowed}}
-	_, err = api.AnswerRequest.Call(ctx, n.API, demoOwner, allow)
-	if err != nil && !errors.Is(err, api.ErrSettled) {
 		return err
 	}
 	run, err := n.awaitEnd(ctx, fixer)
 	if err != nil {
 		return err
 	}
+	if run.Status != core.RunDone {
+		return cutShort(run)
+	}
 	log, err := os.ReadFile(n.config.LogFile(run.ID))
 	if err != nil {
 		return err
 	}
-	return n.narrate(ctx, core.Say("demo.log"), 6, core.TextBlock(core.Preformatted, string(log)))
+	words := core.Say("demo.log")
+	if n.project.hasGit {
+		n.fix, words = run.Change, core.Say("demo.verified")
+	}
+	return n.narrate(ctx, words, 6, core.TextBlock(core.Preformatted, string(log)))
 }
 
-// unanswered shows the job whose request expires.
-func (n *night) unanswered(ctx context.Context) error {
-	if err := n.advanceToJob(ctx, updater, core.Say("demo.updater")); err != nil {
+// asked shows the job that needs the owner. Its request expires unless the viewer answers.
+func (n *night) asked(ctx context.Context) error {
+	words := core.Say("demo.updater_installs")
+	if n.project.hasGit {
+		words = core.Say("demo.updater_pushes")
+	}
+	if err := n.advanceToJob(ctx, updater, words); err != nil {
 		return err
 	}
 	request, err := n.awaitCard(ctx, updater)
 	if err != nil {
 		return err
 	}
-	if err := n.narrate(ctx, core.Say("demo.asleep"), 5); err != nil {
-		return err
+	isSettled := func(tx *core.Tx) bool { return tx.Requests().Count(core.OpenRequests) == 0 }
+	isAnswered, err := n.invite(ctx, core.Say("demo.your_turn"), isSettled)
+	if err == nil && !isAnswered {
+		err = n.narrate(ctx, core.Say("demo.asleep"), 2)
+		n.clock.Set(request.Deadline)
+		// After the clock jumps, the engine waits some seconds for late answers before it expires a request.
+		// Moving the clock on skips that wait.
+		err = errors.Join(err, n.waitUntil(ctx, func(tx *core.Tx) bool {
+			n.clock.Set(n.clock.Now().Add(2 * time.Second))
+			return isSettled(tx)
+		}))
 	}
-	n.clock.Set(request.Deadline)
-	// After the clock jumps, the engine waits some seconds for late answers before it expires a request.
-	// Moving the clock on skips that wait.
-	if err := n.waitUntil(ctx, func(tx *core.Tx) bool {
-		n.clock.Set(n.clock.Now().Add(2 * time.Second))
-		return tx.Requests().Count(core.OpenRequests) == 0
-	}); err != nil {
-		return err
+	if err == nil {
+		_, err = n.awaitEnd(ctx, updater)
 	}
-	_, err = n.awaitEnd(ctx, updater)
 	return err
 }
 
@@ -123,83 +115,56 @@ func (n *night) morning(ctx context.Context) error {
 		return err
 	}
 	n.clock.Set(at)
-	if err := n.waitUntilPrinted(ctx, func(tx *core.Tx) bool {
+	return n.waitUntilPrinted(ctx, func(tx *core.Tx) bool {
 		_, written := core.First(tx.Diary().Newest())
 		return written
-	}); err != nil {
-		return err
-	}
-	return n.narrate(ctx, core.Say("demo.end"), 0)
-}
-
-// advanceToJob announces a job, and moves the clock to its slot.
-func (n *night) advanceToJob(ctx context.Context, name string, words core.Phrase) error {
-	job, _ := n.config.Job(name)
-	slot := job.Schedule.Next(n.clock.Now())
-	err := n.narrate(ctx, words.With("Time", n.printer.Clock(slot)), 3)
-	n.clock.Set(slot)
-	return err
-}
-
-// awaitCard waits for a job's request to be shown. A job that ends first has none to show.
-func (n *night) awaitCard(ctx context.Context, job string) (request core.Request, err error) {
-	var run core.Run
-	err = n.waitUntilPrinted(ctx, func(tx *core.Tx) bool {
-		run, _ = core.First(tx.Runs().NewestIn(core.RunsOfJob(job)))
-		request, _ = core.First(tx.Requests().In(core.RequestsOfRun(run.ID)))
-		return request.ID != "" || run.ID != 0 && run.Status.HasEnded()
-	})
-	if err == nil && request.ID == "" {
-		err = core.Say("demo.cut_short").With("Job", job).WithPhrase("Reason", run.Reason)
-	}
-	return request, err
-}
-
-func (n *night) awaitEnd(ctx context.Context, job string) (run core.Run, err error) {
-	err = n.waitUntilPrinted(ctx, func(tx *core.Tx) bool {
-		run, _ = core.First(tx.Runs().NewestIn(core.RunsOfJob(job)))
-		return run.ID != 0 && run.Status.HasEnded()
-	})
-	return run, err
-}
-
-// waitUntilPrinted waits for a condition, and then for the console to have printed every notice that is due.
-func (n *night) waitUntilPrinted(ctx context.Context, holds func(*core.Tx) bool) error {
-	if err := n.waitUntil(ctx, holds); err != nil {
-		return err
-	}
-	time.Sleep(n.pauseUnit / 2)
-	return n.waitUntil(ctx, func(*core.Tx) bool {
-		status, err := api.GetStatus.Call(ctx, n.API, demoOwner, api.None{})
-		return err != nil || status.Outbox == status.Held
 	})
 }
 
-func (n *night) waitUntil(ctx context.Context, holds func(*core.Tx) bool) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, stuckAfter, core.Say("demo.stuck"))
-	defer cancel()
-	for {
-		if held, err := core.Read(n.Store, holds); held || err != nil {
-			return err
-		}
-		if err := sleep(ctx, pollInterval); err != nil {
-			return err
-		}
+// review has fixer's change read and merged, unless the viewer has done something else with it.
+func (n *night) review(ctx context.Context) error {
+	if !n.project.hasGit {
+		return nil
 	}
-}
-
-func (n *night) narrate(ctx context.Context, words core.Phrase, pauseUnits int, more ...core.Block) error {
-	blocks := append([]core.Block{core.TextBlock(core.Quote, n.printer.Say(words))}, more...)
-	if _, err := n.console.Send(ctx, core.Envelope{Message: core.Message{Blocks: blocks}}); err != nil {
+	if err := n.havePressed(ctx, core.PressDiff, core.Say("demo.diff")); err != nil {
 		return err
 	}
-	return sleep(ctx, time.Duration(pauseUnits)*n.pauseUnit)
+	if err := n.havePressed(ctx, core.PressMerge, core.Say("demo.merge")); err != nil {
+		return err
+	}
+	var fix core.Change
+	if err := n.waitUntilPrinted(ctx, func(tx *core.Tx) bool {
+		fix, _ = tx.Changes().Get(n.fix)
+		return fix.Pending == nil && (fix.Status != core.ChangeWaiting || !fix.Reason.IsZero() || fix.InUse)
+	}); err != nil || fix.Status != core.ChangeMerged {
+		return err
+	}
+	history, err := n.project.history(ctx)
+	if err != nil {
+		return err
+	}
+	words := core.Say("demo.merged").With("File", draftFile)
+	return n.narrate(ctx, words, 2, core.TextBlock(core.Preformatted, history))
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
+// havePressed asks the viewer to press a button of fixer's change, and presses it if they do not.
+func (n *night) havePressed(ctx context.Context, verb core.Verb, words core.Phrase) error {
+	var press core.Press
+	isOver := func(tx *core.Tx) bool {
+		fix, _ := tx.Changes().Get(n.fix)
+		press = view.Press(verb, fix)
+		return n.console.wasPressed(press) || !fix.Allows(core.ActionMerge)
 	}
-	return context.Cause(ctx)
+	if over, err := core.Read(n.Store, isOver); over || err != nil {
+		return err
+	}
+	words = words.With("Change", n.fix.String()).WithPhrase("Button", core.Say("button."+string(verb)))
+	over, err := n.invite(ctx, words, isOver)
+	if err == nil && !over {
+		err = n.console.press(press)
+	}
+	if err != nil {
+		return err
+	}
+	return n.waitUntilPrinted(ctx, isOver)
 }

@@ -6,91 +6,98 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 
-	"github.com/veglia-bot/veglia/cmd/veglia/bundled"
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/config"
 )
-
-// The night's jobs.
-const (
-	fixer   = "fixer"
-	updater = "updater"
-	backup  = "backup"
-)
-
-// configText is the demo's config. The scripted agent replaces the default one, and a job's model
-// chooses its script. It is Veglia's own code, so it needs no sandbox, and the demo is the same on every machine.
-const configText = `
-language: %s
-data_dir: data
-sandbox: off
-report: {at: "07:30", prose: off}
-jobs:
-  fixer:
-    schedule: daily 02:00
-    model: fixer
-    dir: shop
-    prompt: Fix the oldest open bug.
-    allow: ["Bash(git commit:*)"]
-  updater:
-    schedule: daily 03:00
-    model: updater
-    dir: shop
-    prompt: Bring the dependencies up to date.
-  backup:
-    schedule: daily 04:00
-    dir: shop
-    run:
-      - git push ../backup-disk main
-`
 
 const (
 	cartFile  = "cart.js"
 	buggyCart = "export function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n"
 	fixedCart = "export function total(items) {\n" +
 		"  return items.reduce((sum, item) => sum + item.price * item.quantity, 0);\n}\n"
+
+	packageFile = "package.json"
+	oldPackage  = `{"dependencies": {"left-pad": "1.0.0"}}` + "\n"
+	newPackage  = `{"dependencies": {"left-pad": "1.3.0"}}` + "\n"
+
+	// draftFile has the owner's unfinished work, which no job may commit or change.
+	draftFile = "README.md"
 )
 
-// prepare makes a small project with a bug, and the config of its night.
-func prepare(ctx context.Context, folder, language string) (*config.Config, error) {
-	project := filepath.Join(folder, "shop")
-	if err := os.Mkdir(project, 0o700); err != nil {
-		return nil, err
-	}
-	for name, text := range map[string]string{
-		cartFile:       buggyCart,
-		"BUGS.md":      "- Two of the same item cost as much as one.\n",
-		"package.json": `{"dependencies": {"left-pad": "1.0.0"}}` + "\n",
-	} {
-		if err := os.WriteFile(filepath.Join(project, name), []byte(text), 0o600); err != nil {
-			return nil, err
-		}
-	}
-	for _, args := range [][]string{
-		{"init", "-q"}, {"symbolic-ref", "HEAD", "refs/heads/main"}, {"add", "."}, {"commit", "-qm", "Open the shop"},
-	} {
-		if output, err := git(ctx, project, args...); err != nil {
-			return nil, core.Say("demo.no_git").With("Error", fmt.Sprint(err, " ", output))
-		}
-	}
-
-	cfg, err := config.Parse(filepath.Join(folder, "config.yaml"), fmt.Appendf(nil, configText, language),
-		bundled.Types(), config.Options{})
-	if err != nil {
-		return nil, err
-	}
-	name := cfg.Types().DefaultAgent
-	cfg.Agents[name] = core.Profile{Plugin: core.Plugin{Name: name, Type: AgentType}}
-	return cfg, nil
+// project is a small shop with a bug, in the demo's temporary folder.
+type project struct {
+	folder string
+	// environ has the demo's folder as its home, so nothing of the user's own set-up applies: no hook, key or cache.
+	environ []string
+	hasGit  bool
 }
 
-// git runs with nothing of the user's own set-up: no name, hooks or signing key.
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	identity := []string{"-c", "user.name=Veglia demo", "-c", "user.email=demo@example.org"}
-	command := exec.CommandContext(ctx, "git", append(identity, args...)...)
-	command.Dir = dir
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
+func (p project) dir() string { return filepath.Join(p.folder, "shop") }
+
+// newProject makes the shop. With git it is a repository, whose remote is a folder beside it.
+func newProject(ctx context.Context, folder string) (project, error) {
+	home := filepath.Join(folder, "home")
+	p := project{folder: folder, environ: environWithHome(home)}
+	for _, dir := range []string{home, p.dir()} {
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			return p, err
+		}
+	}
+	for name, text := range map[string]string{
+		cartFile: buggyCart, packageFile: oldPackage, draftFile: "# The shop\n",
+		"BUGS.md": "- Two of the same item cost as much as one.\n",
+	} {
+		if err := os.WriteFile(filepath.Join(p.dir(), name), []byte(text), 0o600); err != nil {
+			return p, err
+		}
+	}
+	// A Mac with no developer tools has a git that only fails.
+	if _, err := p.git(ctx, "version"); err != nil {
+		return p, context.Cause(ctx)
+	}
+	p.hasGit = true
+	remote := filepath.Join(folder, "shop.git")
+	for _, args := range [][]string{
+		{"init", "-q"}, {"symbolic-ref", "HEAD", "refs/heads/main"},
+		{"config", "user.name", "Veglia demo"}, {"config", "user.email", "demo@example.org"},
+		{"add", "."}, {"commit", "-qm", "Open the shop"},
+		{"init", "-q", "--bare", remote}, {"remote", "add", "origin", remote}, {"push", "-qu", "origin", "main"},
+	} {
+		if _, err := p.git(ctx, args...); err != nil {
+			return p, err
+		}
+	}
+	return p, os.WriteFile(filepath.Join(p.dir(), draftFile), []byte("# The shop\n\nWe sell\n"), 0o600)
+}
+
+func environWithHome(home string) []string {
+	environ := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "GIT_") || strings.HasPrefix(entry, "XDG_") || strings.HasPrefix(entry, "HOME=")
+	})
+	return append(environ, "HOME="+home, "GIT_CONFIG_NOSYSTEM=1")
+}
+
+// git runs in the owner's checkout.
+func (p project) git(ctx context.Context, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir, command.Env = p.dir(), p.environ
 	output, err := command.CombinedOutput()
-	return string(output), err
+	if err != nil {
+		return "", core.Say("demo.git_failed").With("Error", fmt.Sprint(err, " ", string(output)))
+	}
+	return string(output), nil
+}
+
+// history is a terminal's text with the checkout's commits and its unfinished work.
+func (p project) history(ctx context.Context) (text string, _ error) {
+	for _, line := range []string{"log --oneline", "status --short"} {
+		output, err := p.git(ctx, strings.Fields(line)...)
+		if err != nil {
+			return "", err
+		}
+		text += "$ git " + line + "\n" + output
+	}
+	return strings.TrimSuffix(text, "\n"), nil
 }
