@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -16,7 +17,8 @@ import (
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
 )
 
-// crewNight is the shipped example, with the test's chat, folder and agents, and no wake alarm.
+// crewNight is the shipped example, with the test's chat, folder, agents and test command, and no wake alarm. The fake
+// agent has no sandbox, so it gets rules in place of Local.
 func crewNight(t *testing.T, chat *telegramtest.Server, agents string) *nighttest.Night {
 	t.Helper()
 	read := func(name string) string {
@@ -29,6 +31,8 @@ func crewNight(t *testing.T, chat *telegramtest.Server, agents string) *nighttes
 		"telegram:\n  token: ${TELEGRAM_BOT_TOKEN}\n  owners: [123456789]\n": chat.YAML(),
 		"~/code/app": "app",
 		"wake: true": "wake: false",
+		"allow: [Local]": `allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]`,
+		"verify: npm test": "verify: git grep -q -e VAT -e cart",
 	} {
 		require.Contains(t, config, shipped)
 		config = strings.ReplaceAll(config, shipped, ours)
@@ -38,18 +42,19 @@ func crewNight(t *testing.T, chat *telegramtest.Server, agents string) *nighttes
 	return night
 }
 
-// commitAs has an agent write a file and commit it, and returns the commit.
-func commitAs(night *nighttest.Night, agent *nighttest.Agent, file, subject string) string {
-	agent.Do(sdk.Action{Tool: sdk.ToolWrite, Paths: []string{night.Path("app/" + file)}}, func() {
-		night.WriteFile("app/"+file, subject)
+// commitAs has an agent write a file in its copy and commit it, and returns the commit.
+func commitAs(t *testing.T, night *nighttest.Night, agent *nighttest.Agent, file, subject string) string {
+	t.Helper()
+	path := filepath.Join(agent.Dir, file)
+	agent.Do(sdk.Action{Tool: sdk.ToolWrite, Paths: []string{path}}, func() {
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(t, os.WriteFile(path, []byte(subject+"\n"), 0o600))
 	})
 	agent.Do(nighttest.Bash("git add "+file+" && git commit -m '"+subject+"'"), func() {
-		night.Git("add", file)
-		night.Git("commit", "-qm", subject)
+		night.Git("-C", agent.Dir, "add", file)
+		night.Git("-C", agent.Dir, "commit", "-qm", subject)
 	})
-	// Veglia handles an agent's actions in order, so once this is answered it has seen the commit finish.
-	agent.Try(nighttest.Bash("git status")).Wait()
-	return night.Git("rev-parse", "HEAD")
+	return night.Git("-C", agent.Dir, "rev-parse", "HEAD")
 }
 
 func finishWith(agent *nighttest.Agent, dollars float64, notes core.NoteParts) {
@@ -88,7 +93,7 @@ func TestCheckAcceptsTheCrewExample(t *testing.T) {
 }
 
 const crewReport = `🟡 Morning report, Tue 2 Mar: nothing is broken, 1 action skipped, 1 waiting for you.
-Invoices add up again, and the night's work is pushed.
+Invoices add up again, once you merge the fix.
 
 Waiting for you
 1. deps · “Move to React 20? It drops Safari 16.” · night 1 of 3
@@ -125,10 +130,7 @@ func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	t.Parallel()
 	chat := telegramtest.New(t)
 	night := crewNight(t, chat, "agents: {claude: {FAKE_AGENT}}")
-	night.Git("init", "-q", "--bare", night.Path("origin.git"))
-	night.Git("remote", "add", "origin", "https://gitlab.example.org/shop/app.git")
-	night.Git("remote", "set-url", "--push", "origin", night.Path("origin.git"))
-	night.Git("push", "-qu", "origin", "main")
+	night.WriteFile("app/draft.md", "Half a sentence")
 
 	night.StartAt(nighttest.At("2027-03-01 19:00"))
 	playCrewEvening(t, night, chat)
@@ -141,20 +143,28 @@ func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	night.SetClock(nighttest.At("2027-03-02 07:30"))
 	writer := night.NextAgent("Invoices were a cent off")
 	assert.True(t, writer.NoTools)
-	writer.Done("Invoices add up again, and the night's work is pushed.")
+	writer.Done("Invoices add up again, once you merge the fix.")
 	report := chat.WaitMessage("Morning report", "Invoices add up again")
 	t.Log("\n" + report.Text)
 	// Times are left out, since the daemon's clock runs on while the test works.
 	times := regexp.MustCompile(` in( \d+ (h|min|s))+| \(01:2\d\)`)
 	assert.Equal(t, crewReport, times.ReplaceAllString(report.Text, ""))
 	assert.Equal(t, []string{"1. Yes", "1. No", "1. Later", "2. Allow and continue", "Details"}, report.Labels())
-	assert.Contains(t, report.Markup, "https://gitlab.example.org/shop/app/-/commit/"+night.Git("rev-parse", "HEAD~2"))
 
 	chat.Owner().Tap(report, "Details")
 	chat.WaitMessage("review · 1 child run (payments) · 1 request answered within the squad",
 		"review › payments · npm test · allowed by its parent", "review · $2.50 · opus, sonnet")
 	assert.Equal(t, 1, strings.Count(chat.Transcript(), "has reached its usage limit"))
 	assert.Contains(t, night.Veglia("diary"), "Morning report: 10 runs, 7 squads, 1 waiting for you, $8.00.")
+
+	assert.NoFileExists(t, night.Path("app/invoice.js"))
+	chat.Owner().Tap(report, "2. Diff")
+	chat.WaitMessage("invoice.js", "+Round VAT on each line")
+	chat.Owner().Tap(report, "2. Merge")
+	chat.WaitMessage("bugs", "Change 1", "merged")
+	assert.Equal(t, "Round VAT on each line\nDescribe the rounding of VAT\nTest the empty cart\nBegin",
+		night.Git("log", "--format=%s"))
+	assert.Equal(t, "?? draft.md", night.Git("status", "--short"))
 }
 
 // playCrewEvening ends with the subscription at its limit, and the team "bugs" between its steps.
@@ -164,10 +174,9 @@ func playCrewEvening(t *testing.T, night *nighttest.Night, chat *telegramtest.Se
 	diagnose, review := night.NextAgent("Choose one bug"), night.NextAgent("Review the new commits")
 	deps, triage := night.NextAgent("npm outdated"), night.NextAgent("Read the issues")
 	assert.Equal(t, "opus", diagnose.Model)
-	assert.Contains(t, diagnose.Prompt, "Stage files by name")
-	for _, job := range []string{"tests", "docs", "wrap-up"} {
-		night.WaitRuns(job, core.RunQueued)
-	}
+	assert.Contains(t, diagnose.Prompt, "Never weaken a test")
+	tests, audit := night.NextAgent("Find the untested behaviour"), night.NextAgent("Compare the new commits")
+	night.WaitRuns("wrap-up", core.RunQueued)
 
 	night.SetClock(nighttest.At("2027-03-01 20:12"))
 	finishWith(deps, 0.10, core.NoteParts{
@@ -179,6 +188,16 @@ func playCrewEvening(t *testing.T, night *nighttest.Night, chat *telegramtest.Se
 	night.WaitRuns("deps", core.RunDone)
 	night.WaitRuns("triage", core.RunDone)
 
+	commitAs(t, night, tests, "test/cart.js", "Test the empty cart")
+	finishWith(tests, 1, core.NoteParts{InBrief: "The cart has tests. Shipping needs nock."})
+	night.WaitRuns("tests", core.RunDone)
+	audit.Spend(0.10)
+	audit.Done("The README has the old rounding rule.")
+	write := night.NextAgent("> The README has the old rounding rule.")
+	commitAs(t, night, write, "README.md", "Describe the rounding of VAT")
+	finishWith(write, 0.40, core.NoteParts{InBrief: "The README has the new rounding rule."})
+	night.WaitRuns("docs", core.RunDone, core.RunDone)
+
 	review.Use(core.ToolCall{StartChild: &core.ChildCall{
 		Name: "payments", Prompt: "Read the payment commit.", Model: "sonnet", Allow: []string{},
 	}})
@@ -187,9 +206,9 @@ func playCrewEvening(t *testing.T, night *nighttest.Night, chat *telegramtest.Se
 	answerChild(t, review, core.Allowed)
 	assert.True(t, permission.Wait().Allowed)
 
-	permission = child.Try(nighttest.Bash("npm run build"))
+	permission = child.Try(nighttest.Bash("git fetch origin"))
 	answerChild(t, review, "")
-	card := chat.WaitMessage("review", "npm run build")
+	card := chat.WaitMessage("review", "git fetch origin")
 	assert.False(t, permission.IsReady())
 	chat.Owner().Tap(card, "Allow")
 	assert.True(t, permission.Wait().Allowed)
@@ -221,30 +240,17 @@ func playCrewAfterMidnight(t *testing.T, night *nighttest.Night) {
 	night.SetClock(nighttest.At("2027-03-02 01:20"))
 	review.Use(core.ToolCall{Ticket: &core.TicketCall{For: "bugs", Title: "A refund can be paid twice"}})
 	finishWith(review, 0.50, core.NoteParts{InBrief: "One finding: a refund can be paid twice."})
-	commit := commitAs(night, fix, "invoice.js", "Round VAT on each line")
+	install := fix.Try(nighttest.Bash("npm install nock"))
+	night.PassTime(night.WaitPending(1)[0].Deadline, "the refusal", install.IsReady)
+	assert.False(t, install.Wait().Allowed)
+	night.WaitRuns("wrap-up", core.RunQueued)
+	commit := commitAs(t, night, fix, "invoice.js", "Round VAT on each line")
 	finishWith(fix, 1, core.NoteParts{
 		InBrief: "Fixed the rounding of invoices.",
 		Fixed: []core.Fix{
 			{Symptom: "Invoices were a cent off", Cause: "VAT was rounded on the total", Commit: commit},
 		},
 	})
-
-	tests := night.NextAgent("Find the untested behaviour")
-	install := tests.Try(nighttest.Bash("npm install nock"))
-	night.PassTime(night.WaitPending(1)[0].Deadline, "the refusal", install.IsReady)
-	assert.False(t, install.Wait().Allowed)
-	commitAs(night, tests, "test/cart.js", "Test the empty cart")
-	finishWith(tests, 1, core.NoteParts{InBrief: "The cart has tests. Shipping needs nock."})
-
-	audit := night.NextAgent("Compare the new commits with README.md")
-	night.SetClock(nighttest.At("2027-03-02 02:00"))
-	audit.Spend(0.10)
-	audit.Done("The README has the old rounding rule.")
-	write := night.NextAgent("> The README has the old rounding rule.")
-	night.SetClock(nighttest.At("2027-03-02 02:10"))
-	commitAs(night, write, "README.md", "Describe the rounding of VAT")
-	night.WaitRuns("wrap-up", core.RunQueued)
-	finishWith(write, 0.40, core.NoteParts{InBrief: "The README has the new rounding rule."})
 
 	last := night.NextAgent("Close the night.")
 	for _, noted := range []string{
@@ -254,7 +260,8 @@ func playCrewAfterMidnight(t *testing.T, night *nighttest.Night) {
 	}
 	assert.NotContains(t, last.Prompt, "waited in vain")
 	night.SetClock(nighttest.At("2027-03-02 02:15"))
-	last.Do(nighttest.Bash("git push"), func() { night.Git("push", "-q") })
-	finishWith(last, 0.50, core.NoteParts{InBrief: "The tests pass, and three commits went out."})
+	assert.FileExists(t, filepath.Join(last.Dir, "test/cart.js"))
+	assert.NoFileExists(t, filepath.Join(last.Dir, "invoice.js"))
+	finishWith(last, 0.50, core.NoteParts{InBrief: "The tests pass, and main is ready to push."})
 	night.WaitRuns("wrap-up", core.RunDone)
 }

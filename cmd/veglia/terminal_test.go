@@ -54,12 +54,13 @@ func TestTheTerminalStillListensAfterAChatCameAndWent(t *testing.T) {
 	assert.True(t, answer.Wait().Allowed)
 }
 
-func startDemo(t *testing.T) (demo *nighttest.Process, temporary string) {
+func startDemo(t *testing.T, variables ...string) (demo *nighttest.Process, temporary string) {
 	night := nighttest.New(t, "")
 	require.NoError(t, os.Remove(night.Path("config.yaml")))
 	temporary = night.Path("tmp")
 	require.NoError(t, os.Mkdir(temporary, 0o700))
 	night.Environ = append(night.Environ, "TMPDIR="+temporary, "VEGLIA_CONFIG=")
+	night.Environ = append(night.Environ, variables...)
 	return night.Spawn("demo"), temporary
 }
 
@@ -68,8 +69,13 @@ func TestTheDemoEndsByItselfWithNoTerminal(t *testing.T) {
 	demo, temporary := startDemo(t)
 	demo.Input.Close()
 	require.Zero(t, demo.Wait())
-	assert.Regexp(t, `(?s)wants to edit.*Allowed by demo.*no answer in time.*backup · failed.*Morning report.*`+
-		`Failed.*Skipped: nobody there to answer.*Fixed.*That was the night`, demo.Output())
+	output := demo.Output()
+	assert.Regexp(t, `(?s)verify +passed.*git push origin main.*no answer in time.*backup · failed.*`+
+		`Morning report.*1 problem \(backup\).*Skipped: nobody there to answer.*Fixed.*verified, waiting.*`+
+		`\+ +return .*item.quantity.*Change 1 · merged.*git log.*Count quantities in the total.*`+
+		`git status --short\n│ +M README.md\n\n.*That was the night`, output)
+	assert.Equal(t, 1, strings.Count(output, "🔔"), "one card")
+	assert.Equal(t, sandboxtest.Level(t) == core.LevelFull, strings.Contains(output, "works in a sandbox"))
 	assert.Empty(t, demo.Errors())
 	left, err := os.ReadDir(temporary)
 	require.NoError(t, err)
@@ -79,8 +85,28 @@ func TestTheDemoEndsByItselfWithNoTerminal(t *testing.T) {
 func TestTheDemoTakesAButtonsCode(t *testing.T) {
 	t.Parallel()
 	demo, _ := startDemo(t)
-	typeButton(t, demo, "Deny")
-	demo.WaitOutput("updater starts")
-	assert.Contains(t, demo.Output(), "Denied by")
-	assert.NotContains(t, demo.Output(), "Allowed by")
+	typeButton(t, demo, "Allow")
+	typeButton(t, demo, "2. Discard")
+	require.Zero(t, demo.Wait())
+	assert.Regexp(t, `(?s)Allowed by.*Morning report.*Update left-pad.*Change 1 · discarded.*That was the night`,
+		demo.Output())
+	assert.NotContains(t, demo.Output(), "You are asleep")
+	assert.NotContains(t, demo.Output(), "The fix is on your branch")
+}
+
+func TestTheDemoSaysWhatItLacksWithoutGit(t *testing.T) {
+	t.Parallel()
+	programs := t.TempDir()
+	for _, name := range []string{"sh", "cp"} {
+		path, err := exec.LookPath(name)
+		require.NoError(t, err)
+		require.NoError(t, os.Symlink(path, filepath.Join(programs, name)))
+	}
+	demo, _ := startDemo(t, "PATH="+programs)
+	demo.Input.Close()
+	require.Zero(t, demo.Wait())
+	assert.Regexp(t, `(?s)git is missing.*Edit .*cart.js.*npm install.*no answer in time.*`+
+		`Morning report.*1 problem \(backup\).*That was the night`, demo.Output())
+	assert.NotContains(t, demo.Output(), "] Merge")
+	assert.Empty(t, demo.Errors())
 }

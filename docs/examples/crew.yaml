@@ -1,8 +1,10 @@
-# A night crew: seven jobs start at 20:00 on one machine that sleeps, and share one checkout and one
-# Claude subscription. Two are teams of two steps, and the last waits for the other six.
+# A night crew: seven jobs start at 20:00 on one machine that sleeps, and share one Claude subscription.
+# Each works in a private copy of the repository. Two are teams, and the last waits for the other six.
+# In the morning, new tests and docs are on your branch, and a verified fix waits for Diff and Merge.
 #
 # To use it, copy this file and crew-rules.md to your config folder, name this one config.yaml, set
-# your own owner id, folder and test command, and run `veglia check`. docs/squads.md explains the keys.
+# your own owner id, folder and test command, and run `veglia check`. docs/squads.md and
+# docs/changes.md explain the keys.
 
 telegram:
   token: ${TELEGRAM_BOT_TOKEN}
@@ -23,25 +25,18 @@ report:
 # Every run reads this file before its prompt.
 brief: crew-rules.md
 
-# In a shared checkout, these would move or discard another job's work.
-deny:
-  - Bash(git stash:*)
-  - Bash(git reset:*)
-  - Bash(git checkout:*)
-  - Bash(git switch:*)
-  - Bash(git clean:*)
-
 jobs:
-  # The three jobs that edit take turns, in this order, through the lock. They commit, and never push.
+  # The three jobs that edit work at the same time. Their changes land one after another.
 
   # A strong model finds the cause, and a cheaper one types the fix.
   bugs:
     schedule: daily 20:00
     wake: true # One alarm serves all the jobs of 20:00.
     dir: ~/code/app
-    lock: checkout
     max_cost: 8
-    allow: ["Bash(npm test:*)"]
+    allow: [Local] # All that stays in the sandbox. You get a card only for what leaves it.
+    verify: npm test # Veglia runs this itself, and gives a failure back to the agent.
+    land: review # The change waits for your button. With pr, it would become a pull request.
     steps:
       - name: diagnose
         model: opus
@@ -56,7 +51,6 @@ jobs:
           the cause, hand over "No fix tonight" and what you ruled out.
       - name: fix
         model: sonnet
-        allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]
         prompt: |
           Fix the bug in the hand-off, unless it says that there is no fix tonight. Write the test
           first and see it fail. If it passes, the diagnosis is wrong: say so, and stop.
@@ -67,10 +61,11 @@ jobs:
   tests:
     schedule: daily 20:00
     dir: ~/code/app
-    lock: checkout
     model: sonnet
     max_cost: 5
     allow: ["Edit(test/**)", "Bash(npm test:*)", "Bash(git add:*)", "Bash(git commit:*)"]
+    verify: npm test
+    land: merge # It reaches your local branch by itself. Undo takes it back.
     prompt: |
       Find the untested behaviour whose failure would cost users most: money, lost data or access.
       Your last notes say what is already covered. Add up to five tests of what a user would see,
@@ -82,8 +77,8 @@ jobs:
   docs:
     schedule: daily 20:00
     dir: ~/code/app
-    lock: checkout
     max_cost: 3
+    land: merge
     # With no commit in the last day, the run is skipped before any model is called.
     if: git log --since="1 day ago" --oneline | grep -q .
     steps:
@@ -101,7 +96,7 @@ jobs:
           Check each item of the hand-off against the code, and correct the pages for those that hold.
           Keep each page's voice, and leave the rest of it as it is. Make one commit.
 
-  # These three only read, so they need no lock and work alongside the others.
+  # These three only read.
 
   review:
     schedule: daily 20:00
@@ -111,8 +106,7 @@ jobs:
     allow: ["Bash(npm test:*)"]
     deny: [Edit]
     prompt: |
-      Review the new commits for wrong results, lost data and security holes. Leave style alone. Read
-      them with `git show`, since other jobs are editing the files.
+      Review the new commits for wrong results, lost data and security holes. Leave style alone.
 
       Give a large commit to a child on sonnet, with an empty allow list. Let it run the tests if it
       asks, and pass any other request up. Check each finding yourself, then open a ticket for the job
@@ -146,22 +140,21 @@ jobs:
       For a bug that the code confirms, open a ticket for the job "bugs". Put a feature request under
       "to decide" only if several people want it, and a question that has no answer yet under "to check".
 
-  # It starts when the six have finished, or at 04:00, and is given their notes. Only this job pushes.
+  # It starts when the six have finished, or at 04:00, and is given their notes. Its copy has what
+  # they merged.
   wrap-up:
     schedule: daily 20:00
     after: [bugs, tests, docs, review, deps, triage]
     wait: 8h
     window: 10h # Longer than the wait, or it would be missed.
     dir: ~/code/app
-    lock: checkout
     model: sonnet
     max_cost: 2
-    allow: ["Bash(npm test:*)", "Bash(git push)"]
+    allow: ["Bash(npm test:*)"]
     deny: [Edit]
     prompt: |
-      Close the night. Compare the other jobs' notes with `git status` and the unpushed commits, and run
-      all the tests. If they pass and no file is left modified, run `git push`. Otherwise push nothing,
-      and say which commit or file is the reason.
+      Close the night. Run all the tests, and compare the other jobs' notes with tonight's commits. The
+      fix of "bugs" waits for the owner, so you will not find it there.
 
-      The owner reads the other jobs' notes too. In yours, put only whether the night's work went out,
+      The owner reads the other jobs' notes too. In yours, put only whether the branch is ready to push,
       which jobs are missing, and any claim that the commits do not bear out.

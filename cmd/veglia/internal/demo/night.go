@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
@@ -67,7 +68,7 @@ func (n *night) unasked(ctx context.Context) error {
 	if n.project.hasGit {
 		n.fix, words = run.Change, core.Say("demo.verified")
 	}
-	return n.narrate(ctx, words, 6, core.TextBlock(core.Preformatted, string(log)))
+	return n.narrate(ctx, words, 6, core.TextBlock(core.Preformatted, strings.TrimSpace(string(log))))
 }
 
 // asked shows the job that needs the owner. Its request expires unless the viewer answers.
