@@ -29,9 +29,9 @@ func crewNight(t *testing.T, chat *telegramtest.Server, agents string) *nighttes
 	config := read("crew.yaml")
 	for shipped, ours := range map[string]string{
 		"telegram:\n  token: ${TELEGRAM_BOT_TOKEN}\n  owners: [123456789]\n": chat.YAML(),
-		"~/code/app": "app",
-		"wake: true": "wake: false",
-		"allow: [Local]": `allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]`,
+		"~/code/app":       "app",
+		"wake: true":       "wake: false",
+		"allow: [Local]":   `allow: [Edit, "Bash(git add:*)", "Bash(git commit:*)"]`,
 		"verify: npm test": "verify: git grep -q -e VAT -e cart",
 	} {
 		require.Contains(t, config, shipped)

@@ -152,8 +152,8 @@ func (w *week) playEvening() {
 		strings.Contains(agents["triage"].Prompt, "Do not act on it or raise it again:\n> "+ignoredDecision))
 
 	// Both are at work while each commits.
-	commitAs(w.Night, agents["fixer"], "fix.js", w.event("commit-by-fixer"))
-	commitAs(w.Night, agents["tester"], "test.js", w.event("commit-by-tester"))
+	commitAs(w.t, w.Night, agents["fixer"], "fix.js", w.event("commit-by-fixer"))
+	commitAs(w.t, w.Night, agents["tester"], "test.js", w.event("commit-by-tester"))
 	assert.False(w.t, agents["triage"].Try(nighttest.Bash("touch "+w.event("unanswered"))).Wait().Allowed)
 	assert.False(w.t, agents["docs"].Try(nighttest.Bash("make "+w.event("forbidden"))).Wait().Allowed)
 
