@@ -56,11 +56,14 @@ func TestAMorningOfDiffAskForChangesMergeAndUndo(t *testing.T) {
 	chat.Owner().Tap(report, "Diff")
 	diff := chat.WaitMessage("greeting.txt", "+Hello")
 	chat.Owner().Tap(diff, "As a file")
-	whole := chat.WaitFor("the diff as a file", func(m transporttest.Message) bool { return len(m.Files) > 0 })
+	whole := chat.WaitFor("the diff as a file", func(m transporttest.Message) bool {
+		return len(m.Files) > 0 && strings.HasSuffix(m.Files[0].Name, ".diff")
+	})
 	assert.Equal(t, night.Veglia("changes", "diff", first.ID.String()), string(whole.Files[0].Data))
 	assert.Contains(t, string(whole.Files[0].Data), "+++ b/greeting.txt\n@@ -0,0 +1 @@\n+Hello\n")
 	assert.Len(t, model.Requests(), calls, "Diff calls no model")
 
+	chat.Owner().Tap(report, "More")
 	card := waitButton(chat, "Ask for changes", "Greet the user")
 	chat.Owner().Tap(card, "Ask for changes")
 	chat.Owner().Fill(wish)

@@ -126,10 +126,10 @@ commit() {
 	[ -z "$lines" ] || git commit -qm "$(echo $lines)"
 }
 ledger=$1; shift
-if grep -q '^<<<<<<<' ` + sharedFile + `; then
-	sed '/^[<=>|]/d' ` + sharedFile + ` | awk '!seen[$0]++' > .git/resolved
-	mv .git/resolved ` + sharedFile + `
-fi
+for file in $(grep -l '^<<<<<<<' *.txt); do
+	sed '/^[<=>|]/d' "$file" | awk '!seen[$0]++' > .git/resolved
+	mv .git/resolved "$file"
+done
 commit
 while [ $# -gt 0 ]; do
 	echo "$1" >> "$2"
