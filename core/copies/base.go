@@ -2,6 +2,7 @@ package copies
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -55,6 +56,7 @@ func (k *keeping) findCommonBase(ctx context.Context, h *history, revision *core
 		return nil
 	}
 	// The two have nothing in common, so only the files can be the change.
+	maps.DeleteFunc(h.tips, func(name, hash string) bool { return name == revision.Branch && hash == revision.Head })
 	h.tips["unrelated"] = revision.Head
 	tree, err := h.repo.Line(ctx, "rev-parse", revision.Tip()+"^{tree}")
 	if err != nil {

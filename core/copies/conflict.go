@@ -11,6 +11,17 @@ import (
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
+// The names of the other refs that hold a change which a conflict has emptied, and an attempt to resolve one.
+const (
+	beforeConflict = "before-conflict"
+	unresolved     = "unresolved"
+)
+
+func isOfConflict(id core.ChangeID, ref string) bool {
+	name := strings.TrimPrefix(ref, refOf(id)+"-")
+	return strings.HasPrefix(name, beforeConflict) || strings.HasPrefix(name, unresolved)
+}
+
 // atConflict gives what the copy of a change that does not merge begins with. If the owner has pruned the conflict's
 // commits, the copy begins with the revision, and landing finds the conflict again.
 func (s *slot) atConflict(
@@ -89,7 +100,7 @@ func (k *keeping) keepUnresolved(ctx context.Context, h *history, top held, file
 	attempt := cmp.Or(rest, h.head)
 	others, err := k.otherRefs(ctx, h, attempt, k.stored.Content.otherRefs())
 	if attempt != k.Conflict.Marked {
-		others[refOf(k.Change)+"-unresolved"] = attempt
+		others.addOther(k.Change, unresolved, attempt)
 	}
 	k.content = k.stored.Content.withRefs(top, others)
 	return err

@@ -27,7 +27,7 @@ func (s *Store) Diff(ctx context.Context, revision core.Revision) (diff core.Dif
 		return diff, core.Say("copies.gone").With("Dir", revision.Repository).Because(err)
 	}
 	patches := newPatchSet(revision, files)
-	if err := readPatch(ctx, m.git(nil), revision, files, nil, patches.add); err != nil {
+	if err := readPatch(ctx, m.git(nil), revision, files, []string{"--binary"}, patches.add); err != nil {
 		return diff, err
 	}
 	patches.finish()

@@ -226,8 +226,11 @@ func (k *keeping) keepTop(ctx context.Context, r *reading) error {
 		return err
 	}
 	inherited := k.Start.otherRefs()
-	if h.isBroken || conflict != nil {
-		maps.Copy(inherited, k.stored.Content.otherRefs())
+	for name, hash := range k.stored.Content.otherRefs() {
+		// The copy's own refs do not show what a conflict has put aside, or what a damaged git folder had.
+		if h.isBroken || conflict != nil || isOfConflict(k.Change, name) {
+			inherited[name] = hash
+		}
 	}
 	others, err := k.otherRefs(ctx, h, revision.Tip(), inherited)
 	if err != nil {
@@ -235,7 +238,7 @@ func (k *keeping) keepTop(ctx context.Context, r *reading) error {
 	}
 	if earlier := k.stored.Content.Revision; conflict != nil && revision.Tip() == revision.Base &&
 		earlier.Tip() != earlier.Base {
-		others[refOf(k.Change)+"-before-conflict"] = earlier.Tip()
+		others.addOther(k.Change, beforeConflict, earlier.Tip())
 	}
 	k.doubtIf(true, k.Start.Revision.Doubt)
 	if revision.Doubt = k.doubt; revision.Tip() == revision.Base && len(others) == 0 {
@@ -283,6 +286,18 @@ func (k *keeping) chooseHead(h *history, revision *core.Revision) {
 // notInRef finds what is replaced in the name of an other ref.
 var notInRef = regexp.MustCompile(`[^\pL\pN_-]+`)
 
+// addOther adds one of a change's other refs. If its name is taken, it gets a longer one.
+func (all refs) addOther(id core.ChangeID, name, hash string) {
+	const longest = 50
+	letters := []rune(notInRef.ReplaceAllString(name, "-"))
+	ref := refOf(id) + "-" + string(letters[:min(len(letters), longest)])
+	isTaken := func(other string) bool { return strings.EqualFold(other, ref) && all[other] != hash }
+	if slices.ContainsFunc(all.names(), isTaken) {
+		ref += "-" + hash[:8]
+	}
+	all[ref] = hash
+}
+
 // otherRefs gives refs to the squad's work that tip does not lead to, and to its tags.
 func (k *keeping) otherRefs(ctx context.Context, h *history, tip string, inherited refs) (refs, error) {
 	others := refs{}
@@ -299,18 +314,11 @@ func (k *keeping) otherRefs(ctx context.Context, h *history, tip string, inherit
 		if !apart[hash] && !isTag {
 			continue
 		}
-		const longest = 50
-		letters := []rune(notInRef.ReplaceAllString(name, "-"))
-		ref := refOf(k.Change) + "-" + string(letters[:min(len(letters), longest)])
-		isTaken := func(other string) bool { return strings.EqualFold(other, ref) && others[other] != hash }
-		if slices.ContainsFunc(others.names(), isTaken) {
-			ref += "-" + hash[:8]
-		}
 		if len(others) >= h.limits.otherRefs {
 			k.trouble(core.Say("copies.too_many_refs").With("Most", strconv.Itoa(h.limits.otherRefs)))
 			break
 		}
-		others[ref] = hash
+		others.addOther(k.Change, name, hash)
 	}
 	return others, err
 }

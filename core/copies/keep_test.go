@@ -42,7 +42,7 @@ func TestKeepLosesNothing(t *testing.T) {
 			script: diverge + "! git merge -q side", changed: "M a.txt", commits: "Main", doubt: "unfinished", others: "side",
 		},
 		"an unfinished rebase": {
-			script: diverge + "! git rebase -q side", changed: "M a.txt", commits: "Main", doubt: "unfinished", others: "detached",
+			script: diverge + "! git rebase -q side", changed: "M a.txt", commits: "Main", doubt: "unfinished", others: "detached side",
 		},
 		"a deleted git folder": {script: "commit b B; rm -rf .git", changed: "A b", doubt: "broken"},
 		"lost objects":         {script: "commit b B; rm -rf .git/objects/??", changed: "A b", doubt: "broken"},

@@ -50,8 +50,8 @@ func TestLargeFilesAreFilledOfflineAndNewOnesReachTheOwner(t *testing.T) {
 		t.Skip("VEGLIA_TEST_GIT_TOOLS is not set")
 	}
 	r := newRig(t)
-	r.own(`git lfs install; git lfs track '*.bin'; git add -A; commit lacking.bin lacking; rm -r .git/lfs/objects
-		echo large > old.bin; git add -A; git commit -qm Large`)
+	r.own(`git lfs install; git lfs track '*.bin'; git add -A; commit lacking.bin lacking
+		echo large > old.bin; git add -A; git commit -qm Large; rm $(grep -rl lacking .git/lfs/objects)`)
 	forged := ".git/lfs/objects/00/00/" + noHash(string(make([]byte, 64)))
 
 	revision := r.run(1, `test $(cat old.bin) = large; grep -q ^oid lacking.bin; test -z "$(git status -s)"
