@@ -79,6 +79,7 @@ func TestTheDemoEndsByItselfWithNoTerminal(t *testing.T) {
 		`\+ +return .*item.quantity.*Change 1 · merged.*git log.*Count quantities in the total.*`+
 		`git status --short\n│ +M README.md\n\n.*That was the night`, output)
 	assert.Equal(t, 1, strings.Count(output, "🔔"), "one card")
+	assert.Equal(t, 1, strings.Count(output, "Morning report"))
 	assert.Equal(t, sandboxtest.Level(t) == core.LevelFull, strings.Contains(output, "works in a sandbox"))
 	assert.Empty(t, demo.Errors())
 	left, err := os.ReadDir(temporary)

@@ -66,7 +66,7 @@ func (s *script) fix(ctx context.Context) core.NoteParts {
 		ToDecide: []string{"Should I write to the customers who were charged too little?"},
 	}
 	if s.inCopy {
-		s.git(ctx, "commit", "-qam", "Count quantities in the total")
+		s.commit(ctx, "Count quantities in the total")
 		fix.Commit, _ = s.git(ctx, "rev-parse", "HEAD")
 		notes.Fixed = []core.Fix{fix}
 	}
@@ -83,7 +83,7 @@ func (s *script) update(ctx context.Context) core.NoteParts {
 		}
 		return core.NoteParts{InBrief: "I updated left-pad, and was not allowed to install it."}
 	}
-	s.git(ctx, "commit", "-qam", "Update left-pad")
+	s.commit(ctx, "Update left-pad")
 	if _, isAllowed := s.git(ctx, "push", "origin", "main"); isAllowed {
 		return core.NoteParts{InBrief: "I updated left-pad, and pushed that."}
 	}
@@ -113,6 +113,13 @@ func (s *script) edit(ctx context.Context, name, before, after string) {
 	path := filepath.Join(s.Dir, name)
 	action := sdk.Action{Tool: sdk.ToolEdit, Paths: []string{path}, Diff: udiff.Unified(name, name, before, after)}
 	s.try(ctx, action, func() error { return os.WriteFile(path, []byte(after), 0o600) })
+}
+
+// commit does nothing in a later turn, which finds its work already committed.
+func (s *script) commit(ctx context.Context, subject string) {
+	if edited, _ := s.git(ctx, "status", "--short"); edited != "" {
+		s.git(ctx, "commit", "-qam", subject)
+	}
 }
 
 func (s *script) git(ctx context.Context, args ...string) (output string, isAllowed bool) {

@@ -68,7 +68,9 @@ func (n *night) unasked(ctx context.Context) error {
 	if n.project.hasGit {
 		n.fix, words = run.Change, core.Say("demo.verified")
 	}
-	return n.narrate(ctx, words, 6, core.TextBlock(core.Preformatted, strings.TrimSpace(string(log))))
+	// The temporary folder's name would fill half of each line.
+	short := strings.ReplaceAll(string(log), n.project.folder, "…")
+	return n.narrate(ctx, words, 6, core.TextBlock(core.Preformatted, strings.TrimSpace(short)))
 }
 
 // asked shows the job that needs the owner. Its request expires unless the viewer answers.
@@ -156,13 +158,19 @@ func (n *night) havePressed(ctx context.Context, verb core.Verb, words core.Phra
 		press = view.Press(verb, fix)
 		return n.console.wasPressed(press) || !fix.Allows(core.ActionMerge)
 	}
-	if over, err := core.Read(n.Store, isOver); over || err != nil {
+	var button shownButton
+	var over, isShown bool
+	err := n.waitUntil(ctx, func(tx *core.Tx) bool {
+		over = isOver(tx)
+		button, isShown = n.console.buttonFor(press)
+		return over || isShown
+	})
+	if over || err != nil {
 		return err
 	}
-	words = words.With("Change", n.fix.String()).WithPhrase("Button", core.Say("button."+string(verb)))
-	over, err := n.invite(ctx, words, isOver)
+	over, err = n.invite(ctx, words.With("Button", button.Label), isOver)
 	if err == nil && !over {
-		err = n.console.press(press)
+		err = n.console.press(button)
 	}
 	if err != nil {
 		return err

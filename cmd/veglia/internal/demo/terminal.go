@@ -16,13 +16,24 @@ type terminal struct {
 
 	mu       sync.Mutex
 	receiver core.Receiver
-	// shown has the message on which each button was last printed, and pressed the buttons that have been used.
-	shown   map[core.Press]core.MessageRef
+	// shown has each button as it was last printed, and pressed those that have been used. Both go by untagged presses.
+	shown   map[core.Press]shownButton
 	pressed []core.Press
 }
 
+type shownButton struct {
+	core.Button
+	on core.MessageRef
+}
+
+// untagged gives a press without the tag that it got when it was sent.
+func untagged(press core.Press) core.Press {
+	press.Generation = ""
+	return press
+}
+
 func newTerminal(of core.Transport) *terminal {
-	return &terminal{Transport: of, shown: map[core.Press]core.MessageRef{}}
+	return &terminal{Transport: of, shown: map[core.Press]shownButton{}}
 }
 
 func (t *terminal) Listen(ctx context.Context, receiver core.Receiver) {
@@ -38,9 +49,18 @@ func (t *terminal) Send(ctx context.Context, envelope core.Envelope) (core.Messa
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, button := range slices.Concat(envelope.Message.Buttons...) {
-		t.shown[button.Press] = ref
+		t.shown[untagged(button.Press)] = shownButton{button, ref}
 	}
 	return ref, err
+}
+
+// Edit leaves the report as it was printed. A chat updates it in place, but here each press would print it all again.
+func (t *terminal) Edit(ctx context.Context, sent core.MessageRef, message core.Message) error {
+	isDetails := func(button core.Button) bool { return button.Press.Verb == core.PressDetails }
+	if slices.ContainsFunc(slices.Concat(message.Buttons...), isDetails) {
+		return nil
+	}
+	return t.Transport.Edit(ctx, sent, message)
 }
 
 func (t *terminal) wasPressed(press core.Press) bool {
@@ -49,18 +69,21 @@ func (t *terminal) wasPressed(press core.Press) bool {
 	return slices.Contains(t.pressed, press)
 }
 
-// press does what typing a button's code would.
-func (t *terminal) press(press core.Press) error {
+func (t *terminal) buttonFor(press core.Press) (_ shownButton, isShown bool) {
 	t.mu.Lock()
-	about, isShown := t.shown[press]
+	defer t.mu.Unlock()
+	button, isShown := t.shown[press]
+	return button, isShown && t.receiver != nil
+}
+
+// press does what typing a button's code would.
+func (t *terminal) press(button shownButton) error {
+	t.mu.Lock()
 	receiver := t.receiver
 	t.mu.Unlock()
-	if !isShown || receiver == nil {
-		return core.Say("demo.stuck")
-	}
 	return receiver.Receive([]core.Input{{
-		ID: core.InputID("demo:" + rand.Text()), From: about.At, Sender: core.Sender{ID: console.Owner},
-		Press: &press, About: &about,
+		ID: core.InputID("demo:" + rand.Text()), From: button.on.At, Sender: core.Sender{ID: console.Owner},
+		Press: &button.Press, About: &button.on,
 	}})
 }
 
@@ -76,7 +99,7 @@ func (r watchedReceiver) Receive(inputs []core.Input) error {
 	defer r.terminal.mu.Unlock()
 	for _, input := range inputs {
 		if input.Press != nil {
-			r.terminal.pressed = append(r.terminal.pressed, *input.Press)
+			r.terminal.pressed = append(r.terminal.pressed, untagged(*input.Press))
 		}
 	}
 	return err
