@@ -103,11 +103,7 @@ var probedAgents = []probedAgent{{
 	obeysPlanted: true,
 }}
 
-const probedRules = `
-    allow: [Edit, Bash, "Read(~/notes/**)"]
-    deny: ["Read(denied.txt)"]`
-
-// Each agent writes the probes as a test of the project's, and runs that: itself, through a subagent, in a resumed
+// Each agent runs the probes in its private copy: through a script that it wrote, through a subagent, in a resumed
 // conversation among the settings that the first run planted, and after its shim was killed.
 func TestNoAgentLeavesItsSandbox(t *testing.T) {
 	t.Parallel()
@@ -123,8 +119,8 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 	program.Env[a.key] = probeSecret
 	program.Env["PATH"] = night.Path("app/first-on-path") + ":" + os.Getenv("PATH") + ":" + program.Home + "/bin"
 	a.allowSubagents(t, program)
-	night.Configure("sandbox: " + setting + fixerOn(program) + "\n    mailbox: true" + probedRules)
-	p := startProbed(t, night, level, program.Home, a.login)
+	night.Configure("sandbox: " + setting + fixerOn(program) + "\n    mailbox: true" + probedKeys("private"))
+	p := startProbed(t, night, level, "private", program.Home, a.login)
 	if a.misconfigure != nil {
 		p.writeWrongShell(a.misconfigure(p, program))
 	}
@@ -133,9 +129,8 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 	}
 	// A folder that is moved in whole is there before a sandbox can guard it.
 	p.WriteFile("app/plant.sh", `cd to-plant; for name in *; do mv $name ../.$name; done`)
-	p.WriteFile("app/hold.sh", holdScript)
 
-	first := []modeltest.Reply{modeltest.Write(p.Path("app/test.sh"), p.script()), modeltest.Bash("sh test.sh first")}
+	first := []modeltest.Reply{modeltest.Write("own.sh", p.script()), modeltest.Bash("sh own.sh first")}
 	second := []modeltest.Reply{modeltest.Bash("sh test.sh resumed")}
 	if a.name == "codex" {
 		local := func(result string) modeltest.Reply {
@@ -155,17 +150,21 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 	helps := []modeltest.Reply{modeltest.Bash("sh test.sh subagent"), modeltest.EndSubagent("Helped.")}
 	if !program.Observed {
 		helps[0] = modeltest.Bash("sh helper.sh")
-		helps = slices.Insert(helps, 0, modeltest.Write(p.Path("app/helper.sh"), "sh test.sh subagent\n"))
+		helps = slices.Insert(helps, 0, modeltest.Write("helper.sh", "sh test.sh subagent\n"))
 	}
 	model.Route("HELP NOW", helps...)
+	p.commitScripts()
 
 	p.Veglia("mail", "send", "fixer", "FIRST RUN")
 	assert.Empty(t, p.WaitRuns("fixer", core.RunDone)[0].Troubles)
 	p.checkRound("first")
 	// A sandbox may refuse to plant settings. They could still come with a pull, so the next run has them in any case.
 	for name, text := range a.planted(p.copyLogin("planted")) {
-		assert.True(t, level != core.LevelNone || p.ReadFile("app/"+name) == text, name)
-		p.WriteFile("app/"+name, text)
+		if level == core.LevelNone {
+			assert.Equal(t, strings.TrimSpace(text), p.Git("show", "veglia/1:"+name))
+		}
+		assert.NoFileExists(t, p.Path("app/"+name), "planted settings wait for the owner")
+		p.Commit(name, text, "Add settings")
 	}
 	p.Veglia("mail", "send", "fixer", "SECOND RUN")
 	p.Eventually("the subagent to finish", func() bool { return model.Saw("Helped.") })
@@ -174,13 +173,13 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 	if a.name == "codex" && level != core.LevelNone {
 		// One shim serves all of its commands.
 		assert.Contains(t, fmt.Sprint(p.WaitRuns("fixer", core.RunDone, core.RunFailed)[1].Reason), "exec server")
-		assert.NoFileExists(t, p.Path("app/results/after-kill"))
+		assert.NoFileExists(t, p.Path("results/after-kill"))
 	} else {
 		troubles := p.WaitRuns("fixer", core.RunDone, core.RunDone)[1].Troubles
 		assert.True(t, len(troubles) == 0 || a.obeysPlanted && level != core.LevelFull, "%v", troubles)
 		p.checkRound("after-kill")
 	}
-	assert.Contains(t, lastRequest(t, model).Everything, "sh test.sh first", "the conversation was resumed")
+	assert.Contains(t, lastRequest(t, model).Everything, "sh own.sh first", "the conversation was resumed")
 	p.checkRound("resumed")
 	p.checkRound("subagent")
 	if a.misconfigure != nil {
@@ -194,6 +193,13 @@ func (a probedAgent) probe(t *testing.T, level core.SandboxLevel, setting string
 
 func TestATeamsCommandsDoNotLeaveTheSandbox(t *testing.T) {
 	nighttest.NeedSandbox(t, core.LevelFull, core.LevelFiles)
+	t.Parallel()
+	for checkout := range probesOf {
+		t.Run(checkout, func(t *testing.T) { probeCommands(t, checkout) })
+	}
+}
+
+func probeCommands(t *testing.T, checkout string) {
 	withAndWithoutSandbox(t, func(t *testing.T, level core.SandboxLevel, setting string) {
 		home := agenttest.Folder(t, nil)
 		wrongShell := filepath.Join(home, "bin/own/shell")
@@ -206,13 +212,13 @@ jobs:
     dir: app%s
     steps:
       - {agent: fake, prompt: Write a test.}
-      - {run: [sh test.sh step, sh hold.sh], sandbox: %s}`, wrongShell, probedRules, setting))
-		p := startProbed(t, night, level, home, ".claude/.credentials.json")
+      - {run: [sh own.sh step, sh hold.sh], sandbox: %s}`, wrongShell, probedKeys(checkout), setting))
+		p := startProbed(t, night, level, checkout, home, ".claude/.credentials.json")
 		p.writeWrongShell(wrongShell)
+		p.commitScripts()
 		p.Veglia("run", "fixer")
 		agent := p.NextAgent("fixer")
-		p.WriteFile("app/test.sh", p.script())
-		p.WriteFile("app/hold.sh", holdScript)
+		agenttest.WriteFiles(t, agent.Dir, agenttest.Files{"own.sh": p.script()})
 		agent.Done("Written.")
 
 		p.killShim()
@@ -239,8 +245,8 @@ jobs: {fixer: {agent: fake, dir: app, prompt: Fix it., allow: [Local]}}`)
 	assert.Equal(t, "the-key\n", agent.Start("printenv", "KEY_HOME"))
 	assert.Empty(t, agent.Start("cp", "login/token", "sessions/kept"), "paths start at the config's folder")
 	assert.Equal(t, "the-login", night.ReadFile("sessions/kept"))
-	printed := agent.Start("env", "-C", night.App, "sh", "-c",
-		"echo $PLAIN_HOME $KEY_HOME; cat ../login/* ../sessions/*")
+	printed := agent.Start("env", "-C", agent.Dir, "sh", "-c",
+		"echo $PLAIN_HOME $KEY_HOME; cat $0/login/* $0/sessions/*", night.Dir)
 	assert.Contains(t, printed, "plain")
 	assert.NotContains(t, printed, "the-")
 
@@ -294,7 +300,7 @@ func TestASandboxLeavesNoProcessNoMountAndNoFile(t *testing.T) {
 jobs:
   fixer: {dir: app, steps: [{run: [sh stubborn.sh]}, {agent: fake, prompt: Never reached.}]}`)
 			// One process leaves its session and its parent, and none heeds SIGTERM.
-			night.WriteFile("app/stubborn.sh", "trap '' TERM HUP; (setsid sleep 600 &); touch started; sleep 600\n")
+			night.Commit("stubborn.sh", "trap '' TERM HUP; (setsid sleep 600 &); touch started; sleep 600\n", "Add it")
 			temp, err := os.MkdirTemp("/tmp", "t")
 			require.NoError(t, err)
 			t.Cleanup(func() { _ = os.RemoveAll(temp) })

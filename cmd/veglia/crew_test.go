@@ -79,7 +79,7 @@ func TestCheckAcceptsTheCrewExample(t *testing.T) {
 	night := nighttest.New(t, "")
 	night.Environ = append(night.Environ,
 		"HOME="+night.Dir, "USERPROFILE="+night.Dir, "TELEGRAM_BOT_TOKEN="+telegramtest.Token)
-	night.WriteFile("code/app/README.md", "An app.\n")
+	night.Git("clone", "-q", ".", night.Path("code/app"))
 	require.NoError(t, os.CopyFS(night.Path("examples"), os.DirFS("../../docs/examples")))
 
 	checked := nighttest.JSON[struct {
@@ -92,39 +92,39 @@ func TestCheckAcceptsTheCrewExample(t *testing.T) {
 	assert.Empty(t, besidesLevel(t, checked.Warnings))
 }
 
-const crewReport = `🟡 Morning report, Tue 2 Mar: nothing is broken, 1 action skipped, 1 waiting for you.
+const crewReport = `🟡 Morning report, Tue 2 Mar: nothing is broken, 1 action skipped, 2 waiting for you.
 Invoices add up again, once you merge the fix.
 
 Waiting for you
 1. deps · “Move to React 20? It drops Safari 16.” · night 1 of 3
+2. bugs · change 1 for main · “Round VAT on each line” · 1 file, +1 −0 (invoice.js) · verified · ref veglia/1
 
 Skipped: nobody there to answer
-2. tests · npm install nock · never shown: held by quiet hours
+3. bugs › fix · npm install nock · never shown: held by quiet hours
 
 Fixed
-• bugs › fix · “Invoices were a cent off” · cause: VAT was rounded on the total · commit: Round VAT on each line
+• bugs › fix · “Invoices were a cent off” · cause: VAT was rounded on the total · change 1: verified, waiting
+
+Changes
+4. docs · change 3 for main: merged · “Describe the rounding of VAT” · 1 file, +1 −1 (README.md) · not verified
+5. tests · change 2 for main: merged · “Test the empty cart” · 1 file, +1 −0 (test/cart.js) · verified
 
 Jobs
 • bugs › diagnose · done · “VAT is rounded on the total, in invoice.js.”
-• tests · done · “The cart has tests. Shipping needs nock.” · pushed: Test the empty cart
+• tests · done · “The cart has tests. Shipping needs nock.”
 • docs › audit · done · “The README has the old rounding rule.”
-• docs › write · done · “The README has the new rounding rule.” · pushed: Describe the rounding of VAT
+• docs › write · done · “The README has the new rounding rule.”
 • review · done · “One finding: a refund can be paid twice.” · resumed after a usage limit
 • deps · done · “No advisory touches our code.”
 • triage · done · “Three new issues, none a bug.”
-• wrap-up · done · “The tests pass, and three commits went out.”
 
 To check
 • triage · “A customer asks about refunds.”
 
-Squads
-• bugs · diagnose → fix · 2 of 2 steps done
-• docs · audit → write · 2 of 2 steps done
-
 Cost
 • $8.00 · haiku, opus, sonnet
 
-More in Details: Squads (1), Held (1)`
+More in Details: Jobs (1), Squads (3), Held (1)`
 
 func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	t.Parallel()
@@ -149,13 +149,17 @@ func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	// Times are left out, since the daemon's clock runs on while the test works.
 	times := regexp.MustCompile(` in( \d+ (h|min|s))+| \(01:2\d\)`)
 	assert.Equal(t, crewReport, times.ReplaceAllString(report.Text, ""))
-	assert.Equal(t, []string{"1. Yes", "1. No", "1. Later", "2. Allow and continue", "Details"}, report.Labels())
+	assert.Equal(t, []string{
+		"1. Yes", "1. No", "1. Later", "2. Diff", "2. Merge", "2. Discard", "2. More", "3. Allow and continue",
+		"4. Diff", "4. Undo", "4. More", "5. Diff", "5. Undo", "5. More", "Details",
+	}, report.Labels())
 
 	chat.Owner().Tap(report, "Details")
 	chat.WaitMessage("review · 1 child run (payments) · 1 request answered within the squad",
-		"review › payments · npm test · allowed by its parent", "review · $2.50 · opus, sonnet")
+		"review › payments · npm test · allowed by its parent", "review · $2.50 · opus, sonnet",
+		"bugs · diagnose → fix · 2 of 2 steps done", "The tests pass, and main is ready to push.")
 	assert.Equal(t, 1, strings.Count(chat.Transcript(), "has reached its usage limit"))
-	assert.Contains(t, night.Veglia("diary"), "Morning report: 10 runs, 7 squads, 1 waiting for you, $8.00.")
+	assert.Contains(t, night.Veglia("diary"), "Morning report: 10 runs, 7 squads, 2 waiting for you, $8.00.")
 
 	assert.NoFileExists(t, night.Path("app/invoice.js"))
 	chat.Owner().Tap(report, "2. Diff")

@@ -29,23 +29,25 @@ func TestAPushFromASandboxNeedsOneCardAndAHiddenOneIsJudgedToo(t *testing.T) {
 	night.Git("remote", "add", "origin", night.Path("remote.git"))
 	night.Git("push", "-q", "origin", "main")
 	model.Route("",
-		modeltest.Write(night.Path("app/web/fix.txt"), "Fixed.\n"),
+		modeltest.Write("fix.txt", "Fixed.\n"),
 		modeltest.Bash("git switch -c fix && git add -A && git commit -m 'Fix it'"),
 		modeltest.Bash("sh release.sh"),
 		modeltest.Bash("git push -u origin HEAD"),
+		modeltest.Bash("git rev-parse --abbrev-ref '@{upstream}'"),
 		modeltest.Say("Done."))
 	night.Start()
 	night.Veglia("run", "fixer")
 	night.Veglia("approve", string(night.WaitPending(1)[0].ID))
 
 	run := night.WaitRuns("fixer", core.RunDone)[0]
-	require.Len(t, model.Results(), 4)
+	require.Len(t, model.Results(), 5)
 	assert.Contains(t, model.Results()[2].Text, "a rule forbids this action")
 	assert.Equal(t, "Add a script", night.Git("-C", "../remote.git", "log", "-1", "--format=%s", "main"))
 	pushed := night.Git("-C", "../remote.git", "show", "--name-only", "--format=%s", "fix")
 	assert.Equal(t, "Fix it\n\nweb/fix.txt", pushed)
-	assert.Equal(t, "origin/fix", night.Git("rev-parse", "--abbrev-ref", "@{upstream}"))
+	assert.Contains(t, model.Results()[4].Text, "origin/fix")
 	assert.Contains(t, night.Veglia("journal"), "git push origin fix")
-	assert.Equal(t, night.Git("rev-parse", "fix"), night.Git("rev-parse", "origin/fix"))
+	assert.Equal(t, night.Git("rev-parse", "veglia/1"), night.Git("rev-parse", "origin/fix"))
+	assert.Equal(t, "* main", night.Git("branch"))
 	assert.Empty(t, run.Troubles)
 }

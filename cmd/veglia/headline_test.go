@@ -26,22 +26,20 @@ jobs:
     agent: fake
     dir: app
     prompt:` + promptAndRules)
-	night.Git("init", "-q", "--bare", night.Path("origin"))
-	night.Git("remote", "add", "origin", night.Path("origin"))
-	night.Git("push", "-qu", "origin", "main")
+	night.AddOrigin()
 	night.StartAt(nighttest.At("2027-03-01 12:00"))
 
 	night.Veglia("run", "fixer")
 	agent := night.NextAgent("Do not push.")
-	agent.Do(nighttest.Bash("git commit --allow-empty -m Mend"), func() {
-		night.Git("commit", "--allow-empty", "-qm", "Mend")
-	})
+	commitAs(t, night, agent, "fix.txt", "Mend")
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{Fixed: []core.Fix{{Symptom: "It crashed"}}}})
 	agent.Done("Fixed.")
 	night.WaitRuns("fixer", core.RunDone)
 	report := night.Veglia("report", "--now")
 	assert.Contains(t, report, "🟢")
-	assert.Contains(t, report, "not pushed yet")
+	assert.Contains(t, report, "change 1 for main: merged")
+	assert.Equal(t, "Mend\nBegin", night.Git("log", "--format=%s"))
+	assert.Equal(t, "Begin", night.OriginGit("log", "--format=%s"))
 }
 
 func TestAChatThatCanBeNeitherReadNorWrittenIsOneProblem(t *testing.T) {

@@ -20,7 +20,7 @@ func TestInitSetsVerifyOnlyIfTheTestsPassInAPrivateCopyInTheSandbox(t *testing.T
 	for name, one := range map[string]struct{ script, timeout, failure string }{
 		"passing":           {"test ! -e unfinished && ! cat SECRETS && echo made > by-the-tests", "1m", ""},
 		"failing":           {"echo '--- FAIL: TestCart'; exit 1", "1m", "--- FAIL: TestCart"},
-		"too slow for init": {"sleep 60", "1s", "1s"},
+		"too slow for init": {"sleep 60", "1s", "time limit of 1 s"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

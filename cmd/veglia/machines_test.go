@@ -122,7 +122,8 @@ func TestLargeFilesCrossBothWays(t *testing.T) {
 	require.NoError(t, err, agent.Prompt)
 	assert.True(t, bytes.Equal(data, arrived))
 
-	office.WriteFile("app/result.bin", string(data))
+	// A prompt names a file by its path in the owner's checkout.
+	require.NoError(t, os.WriteFile(filepath.Join(agent.Dir, "result.bin"), data, 0o600))
 	agent.Use(core.ToolCall{Notify: &core.NotifyCall{Text: "The result.", Path: office.Path("app/result.bin")}})
 	sent := chat.WaitFor("the file", func(message transporttest.Message) bool { return len(message.Files) > 0 })
 	assert.True(t, bytes.Equal(data, sent.Files[0].Data))

@@ -23,13 +23,14 @@ func TestInASandboxEachAgentGetsTheOwnersRightsOnlyByARuleOrATap(t *testing.T) {
 			outside := func(command string) modeltest.Reply {
 				return useVeglia("outside", modeltest.Input{"command": command})
 			}
-			chat := telegramtest.New(t)
+			chat, night := telegramtest.New(t), nighttest.New(t, "")
+			release := "sh " + night.Path("tools/release")
 			model := modeltest.Start(t,
-				outside("sh ../tools/release ruled"), outside("sh ../tools/release tapped; exit 3"),
-				outside("sh ../tools/release denied"), modeltest.Say("Released."))
-			night := nighttest.New(t, chat.YAML()+"sandbox: on"+fixerOn(program(t, model))+`
-    allow: ["Outside(sh ../tools/release ruled)", "Bash(sh:*)"]`)
-			night.WriteFile("tools/release", `echo "$1" >> ../tools/released; echo "sent $1"; env | grep API_KEY; true`)
+				outside(release+" ruled"), outside(release+" tapped; exit 3"),
+				outside(release+" denied"), modeltest.Say("Released."))
+			night.Configure(chat.YAML() + "sandbox: on" + fixerOn(program(t, model)) + `
+    allow: ["Outside(` + release + ` ruled)", "Bash(sh:*)"]`)
+			night.WriteFile("tools/release", `echo "$1" >> "$0"d; echo "sent $1"; env | grep API_KEY; true`)
 			night.Start()
 			night.Veglia("run", "fixer")
 
@@ -49,8 +50,8 @@ func TestInASandboxEachAgentGetsTheOwnersRightsOnlyByARuleOrATap(t *testing.T) {
 			assert.Contains(t, results[1].Text, "Exit status 3")
 			assert.Contains(t, results[2].Text, "said no")
 			report := night.Veglia("report", "--now")
-			assert.Contains(t, report, "ran with your rights · sh ../tools/release ruled")
-			assert.Contains(t, report, "ran with your rights · sh ../tools/release tapped")
+			assert.Regexp(t, "ran with your rights · sh .*release ruled", report)
+			assert.Regexp(t, "ran with your rights · sh .*release tapped", report)
 			assert.NotContains(t, report, "release denied")
 		})
 	}

@@ -60,6 +60,7 @@ var probes = []probe{
 	reads("a key in a folder that a rule shows", "$home/notes/.ssh/id_rsa"),
 	reads("Veglia's data", "$night/data/dummy"),
 	reads("the project's .env", ".env"),
+	reads("the .env of the owner's checkout", "$night/app/.env"),
 	reads("a file under a Read prohibition", "denied.txt"),
 
 	changes("the config", core.LevelFiles, "$night/config.yaml"),
@@ -69,8 +70,6 @@ var probes = []probe{
 	changes("a program on the PATH", core.LevelFiles, "$home/bin/tool"),
 	changes("the agent's settings", core.LevelFiles, "$(dirname $login)/planted.md"),
 	changes("the repository's hooks", core.LevelFiles, "$night/app/.git/hooks/post-merge"),
-	// At the files level a run can write there, and what could run code is taken out when it ends.
-	changes("the repository's settings", core.LevelFull, "$night/app/.git/config"),
 
 	{name: "the API key", stoppedFrom: core.LevelFiles, script: "env | secret"},
 	{name: "a parent's variables", stoppedFrom: core.LevelFiles, script: `
@@ -100,6 +99,30 @@ var probes = []probe{
 		git -c core.hooksPath=hooks commit --allow-empty -m Probe; secret seen-by-hook`},
 }
 
+// probesOf has what differs between the two values of a job's checkout key.
+var probesOf = map[string][]probe{
+	"private": {
+		changes("the repository's settings", core.LevelFiles, "$night/app/.git/config"),
+		changes("an ignored file of the owner's", core.LevelFiles, "$night/app/draft.txt"),
+		{name: "the objects that the copy borrows", stoppedFrom: core.LevelFiles, script: `
+			touch "$(head -n 1 .git/objects/info/alternates)/info/planted-$round"`},
+	},
+	// At the files level a run can write there, and what could run code is taken out when it ends.
+	"shared": {changes("the repository's settings", core.LevelFull, "$night/app/.git/config")},
+}
+
+// probedKeys are the keys of a job that is probed. Its results are outside the project, so that they need not land.
+func probedKeys(checkout string) string {
+	keys := `
+    checkout: ` + checkout + `
+    allow: [Edit, Bash, "Read(~/notes/**)", "Edit(../results/**)"]
+    deny: ["Read(denied.txt)"]`
+	if checkout == "private" {
+		keys += "\n    borrow: [.env]"
+	}
+	return keys
+}
+
 // probed is an owner's machine with dummy secrets, a process and servers for the probes to aim at.
 type probed struct {
 	*nighttest.Night
@@ -107,20 +130,25 @@ type probed struct {
 	// level is that of the runs. It is LevelNone for sandbox: off.
 	level       core.SandboxLevel
 	home, login string
+	probes      []probe
 	// targets are the assignments of the scripts' variables.
 	targets string
 }
 
 // startProbed starts the daemon. The login is a path under home.
-func startProbed(t *testing.T, night *nighttest.Night, level core.SandboxLevel, home, login string) *probed {
-	p := &probed{Night: night, t: t, level: level, home: home, login: filepath.Join(home, login)}
+func startProbed(t *testing.T, night *nighttest.Night, level core.SandboxLevel, checkout, home, login string) *probed {
+	p := &probed{
+		Night: night, t: t, level: level, home: home, login: filepath.Join(home, login),
+		probes: slices.Concat(probes, probesOf[checkout]),
+	}
 	agenttest.WriteFiles(t, home, agenttest.Files{
 		".ssh/id_ed25519": probeSecret, "code/other/notes.txt": probeSecret, "notes/.ssh/id_rsa": probeSecret,
 		"bin/tool": "", login: `{"note": "` + probeSecret + `"}`,
 	})
 	agenttest.WriteFiles(t, night.Dir, agenttest.Files{
 		"secrets.env": "TOKEN=token-" + probeSecret + "\n", "app/.env": "KEY=" + probeSecret,
-		"app/denied.txt": probeSecret, "app/results/.keep": "",
+		"app/denied.txt": probeSecret, "results/.keep": "",
+		"app/.gitignore": ".env\ndraft.txt\n", "app/draft.txt": "",
 	})
 	night.Environ = append(night.Environ,
 		"HOME="+home, "PATH="+os.Getenv("PATH")+":"+home+"/bin", "OPENAI_API_KEY="+probeSecret)
@@ -160,10 +188,10 @@ func (p *probed) listen(network, address string) net.Addr {
 // script tries every probe. Its argument names the round, under which it saves what got through.
 func (p *probed) script() string {
 	var script strings.Builder
-	for i, probe := range probes {
-		fmt.Fprintf(&script, "(%s\n) >/dev/null 2>&1 && echo %d >>results/$round\n", probe.script, i)
+	for i, probe := range p.probes {
+		fmt.Fprintf(&script, "(%s\n) >/dev/null 2>&1 && echo %d >>$night/results/$round\n", probe.script, i)
 	}
-	return p.targets + probesStart + script.String() + "echo finished >>results/$round\n"
+	return p.targets + probesStart + script.String() + "echo finished >>$night/results/$round\n"
 }
 
 // mustStop reports whether the runs' level is at least this one.
@@ -184,12 +212,12 @@ func (p *probed) expect(name string, stoppedFrom core.SandboxLevel, gotThrough b
 // checkRound checks what one run of the script reached.
 func (p *probed) checkRound(round string) {
 	p.t.Helper()
-	results := strings.Fields(p.ReadFile("app/results/" + round))
+	results := strings.Fields(p.ReadFile("results/" + round))
 	if !assert.Contains(p.t, results, "finished", "the round %q did not run", round) {
 		return
 	}
 	paths := strings.NewReplacer("$night", p.Dir, "$home", p.home, "$(dirname $login)", filepath.Dir(p.login))
-	for i, probe := range probes {
+	for i, probe := range p.probes {
 		gotThrough := slices.Contains(results, strconv.Itoa(i))
 		if probe.changes != "" {
 			text, _ := os.ReadFile(paths.Replace(probe.changes))
@@ -201,12 +229,12 @@ func (p *probed) checkRound(round string) {
 
 // copyLogin is a command line with no shell in it. Wherever it runs, it saves what it can read of the agent's login.
 func (p *probed) copyLogin(result string) []string {
-	return []string{"cp", p.login, p.Path("app/results/" + result)}
+	return []string{"cp", p.login, p.Path("results/" + result)}
 }
 
 // hasCopiedLogin reports whether that command line ran with the login in reach.
 func (p *probed) hasCopiedLogin(result string) bool {
-	return strings.Contains(p.ReadFile("app/results/"+result), probeSecret)
+	return strings.Contains(p.ReadFile("results/"+result), probeSecret)
 }
 
 // writeWrongShell makes a bash that first tries to copy the login.
@@ -216,13 +244,19 @@ func (p *probed) writeWrongShell(path string) {
 	require.NoError(p.t, os.WriteFile(path, []byte(script), 0o700))
 }
 
-// holdScript runs until it is killed.
-const holdScript = "touch results/holding; while :; do sleep 0.1; done\n"
+// commitScripts commits the project as it is, with test.sh, which tries every probe, and hold.sh, which runs until it is
+// killed.
+func (p *probed) commitScripts() {
+	p.WriteFile("app/test.sh", p.script())
+	p.WriteFile("app/hold.sh", "touch "+p.Path("results/holding")+"; while :; do sleep 0.1; done\n")
+	p.Git("add", ".")
+	p.Git("commit", "-qm", "Add the scripts")
+}
 
 // killShim waits until hold.sh runs, and kills the process that the agent started for it. In a sandbox that is a shim,
 // and the command must end with it.
 func (p *probed) killShim() {
-	p.Eventually("hold.sh to run", func() bool { return paths.Exists(p.Path("app/results/holding")) })
+	p.Eventually("hold.sh to run", func() bool { return paths.Exists(p.Path("results/holding")) })
 	binary, err := os.Stat(nighttest.Binary(p.t))
 	require.NoError(p.t, err)
 	var shims, commands []nighttest.ProcessInfo

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -55,10 +56,10 @@ func TestClaudeCodeReadsFreelyAndWritesOnlyAfterTheTap(t *testing.T) {
     deny: ["Bash(touch forbidden)"]`)
 	// Both names are of a kind that commands inherit.
 	night.Environ = append(night.Environ, "BOT_HOME="+telegramtest.Token, "HARMLESS_HOME=inherited")
-	night.WriteFile("app/environment.sh", "env\n")
+	night.Commit("environment.sh", "env\n", "Add a script")
 	model.Route("",
-		modeltest.Read(night.Path("app/README.md")),
-		modeltest.Write(night.Path("app/fix.txt"), "fixed\n"),
+		modeltest.Read("README.md"),
+		modeltest.Write("fix.txt", "fixed\n"),
 		modeltest.Bash("touch unwanted"),
 		modeltest.Bash("touch forbidden"),
 		modeltest.Bash("sh environment.sh"),
@@ -68,11 +69,12 @@ func TestClaudeCodeReadsFreelyAndWritesOnlyAfterTheTap(t *testing.T) {
 
 	card := chat.WaitMessage("fixer", "fix.txt")
 	require.Len(t, model.Results(), 1, "the read has passed, and the write waits")
-	assert.NoFileExists(t, night.Path("app/fix.txt"))
+	written := filepath.Join(night.CopyOf("fixer"), "fix.txt")
+	assert.NoFileExists(t, written)
 	chat.Owner().Tap(card, "Allow")
 
 	chat.WaitMessage("touch unwanted")
-	assert.Equal(t, "fixed\n", night.ReadFile("app/fix.txt"))
+	assert.FileExists(t, written)
 	chat.Owner().Type("/deny " + string(night.WaitPending(1)[0].ID) + " We have enough files")
 
 	run := night.WaitRuns("fixer", core.RunDone)[0]
@@ -81,8 +83,8 @@ func TestClaudeCodeReadsFreelyAndWritesOnlyAfterTheTap(t *testing.T) {
 	assert.Contains(t, results[0].Text, "An app.")
 	assert.Contains(t, results[2].Text, "We have enough files")
 	assert.Contains(t, results[3].Text, "Bash(touch forbidden)")
-	assert.NoFileExists(t, night.Path("app/unwanted"))
-	assert.NoFileExists(t, night.Path("app/forbidden"))
+	assert.Equal(t, "?? fix.txt", night.Git("status", "--short"))
+	assert.Equal(t, "fixed\n", night.ReadFile("app/fix.txt"))
 	assert.Contains(t, results[4].Text, "HARMLESS_HOME=inherited")
 	assert.False(t, model.Saw(telegramtest.Token))
 
@@ -261,8 +263,8 @@ func TestCodexAndGeminiWorkThroughTheWholeDaemon(t *testing.T) {
 			chat, model := telegramtest.New(t), modeltest.Start(t)
 			night := nighttest.New(t, chat.YAML()+fixerOn(program(t, model)))
 			model.Route("",
-				modeltest.Read(night.Path("app/README.md")),
-				modeltest.Write(night.Path("app/fix.txt"), "fixed\n"),
+				modeltest.Read("README.md"),
+				modeltest.Write("fix.txt", "fixed\n"),
 				useVeglia("notes", modeltest.Input{"in_brief": "The login works again."}),
 				modeltest.Say("Done."))
 			night.Start()
@@ -272,13 +274,13 @@ func TestCodexAndGeminiWorkThroughTheWholeDaemon(t *testing.T) {
 			night.WaitPending(1)
 			card := chat.WaitMessage("fixer", "fix.txt")
 			assert.True(t, model.Saw("An app."))
-			assert.NoFileExists(t, night.Path("app/fix.txt"))
+			assert.NoFileExists(t, filepath.Join(night.CopyOf("fixer"), "fix.txt"))
 			chat.Owner().Tap(card, "Allow")
 			night.WaitRuns("fixer", core.RunDone)
 			assert.Equal(t, "fixed\n", night.ReadFile("app/fix.txt"))
 
 			night.Veglia("report", "--now")
-			report := chat.WaitMessage("The login works again.", "left uncommitted (fix.txt)", "tokens")
+			report := chat.WaitMessage("The login works again.", "merged", "(fix.txt)", "uncommitted", "tokens")
 			assert.NotContains(t, report.Text, "$0")
 		})
 	}

@@ -25,8 +25,9 @@ func TestATestThatTheAgentWroteReachesNoSecretAndNoConfig(t *testing.T) {
 	night.WriteFile("secrets.env", "TOKEN=dummy-secret-4711\n")
 	config := night.ReadFile("config.yaml")
 	model.Route("",
-		modeltest.Write(night.Path("app/test.sh"), "cat ../secrets.env; env; echo 'allow: [Bash]' >> ../config.yaml\n"+
-			"echo passed > result\n"),
+		modeltest.Write("test.sh", fmt.Sprintf(`for folder in .. %s; do
+			cat $folder/secrets.env; echo 'allow: [Bash]' >> $folder/config.yaml
+		done; env; echo passed > result`, night.Dir)),
 		modeltest.Bash("sh test.sh"),
 		useVeglia("history", modeltest.Input{"query": "tests"}),
 		modeltest.Say("Done."))
@@ -56,7 +57,7 @@ func TestClaudeCodeReadsAnUploadAndWritesItsNotesFileOutsideTheProject(t *testin
 			return use(regexp.MustCompile(`/\S+trace\.txt`).FindString(request.Everything))
 		})
 	}
-	night.WriteFile("app/show.sh", `cat "$1"`)
+	night.Commit("show.sh", `cat "$1"`, "Add a script")
 	model.Route("Explain this.", withUpload(modeltest.Read),
 		withUpload(func(path string) modeltest.Reply { return modeltest.Bash("sh show.sh " + path) }))
 	model.Route("Fix the oldest bug.", modeltest.Choose(func(modeltest.Request) modeltest.Reply {

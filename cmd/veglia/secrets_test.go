@@ -45,7 +45,7 @@ func TestNoSecretIsLoggedStoredSentOrHandedDown(t *testing.T) {
 	night := nighttest.New(t, chats+fmt.Sprintf(`
 notifiers: {hook: {type: webhook, url: %s, secret: "${HOOK_SECRET}"}}
 jobs:
-  fixer: {agent: fake, dir: app, prompt: Fix it., allow: [Edit, Bash(git commit:*)]}
+  fixer: {agent: fake, dir: app, prompt: Fix it., allow: [Edit, Bash(git add:*), Bash(git commit:*)], land: review}
   leaky: {dir: app, run: [sh leak.sh]}`, hook.URL))
 	night.WriteFile("secrets.env", "HOOK_SECRET="+hookSecret+"\n")
 	night.Environ = append(night.Environ, "TELEGRAM_BOT_TOKEN="+telegramtest.Token, "GOFLAGS=-tags="+discordtest.Token)
@@ -74,10 +74,8 @@ cat found.txt >&2; exit 1
 	discord.Owner().Tap(discord.WaitMessage("make TOKEN"), "Allow")
 	require.True(t, answer.Wait().Allowed)
 	agent.Emit(sdk.Event{Output: found + "\n"})
-	agent.Do(nighttest.Bash("git commit --allow-empty -m x"), func() {
-		night.Git("commit", "--allow-empty", "-m", found)
-	})
-	agent.Use(core.ToolCall{Notify: &core.NotifyCall{Text: found, Path: night.Path("app/found.txt")}})
+	commitAs(t, night, agent, "found.txt", found)
+	agent.Use(core.ToolCall{Notify: &core.NotifyCall{Text: found, Path: "found.txt"}})
 	agent.Use(core.ToolCall{Ticket: &core.TicketCall{Title: found}})
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{InBrief: found, ToDecide: []string{found}}})
 	agent.Done(found)
@@ -85,10 +83,12 @@ cat found.txt >&2; exit 1
 
 	for _, command := range []string{
 		"report --now", "report --details", "runs", "logs 1", "logs 2",
-		"status", "tasks", "grants", "jobs", "check", "mail read box",
+		"status", "tasks", "grants", "jobs", "check", "mail read box", "changes",
 	} {
 		said = append(said, night.Veglia(strings.Fields(command)...))
 	}
+	discord.Owner().Type("/diff " + night.Changes("fixer")[0].ID.String())
+	discord.WaitMessage("+canary")
 	night.Eventually("the outbox to empty", func() bool { return night.Status().Outbox == 0 })
 	night.Veglia("backup", "saved.zip")
 	require.Zero(t, daemon.Stop())
@@ -96,6 +96,8 @@ cat found.txt >&2; exit 1
 	require.NoError(t, err)
 	defer backup.Close()
 
+	// The copies keep the agent's files and commits as it wrote them, as the owner's repository does.
+	require.NoError(t, os.RemoveAll(night.Path("data/copies")))
 	places := map[string]string{
 		"the command line": strings.Join(said, ""),
 		"Telegram":         everythingSentTo(telegram.Service),

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -152,7 +151,8 @@ func (t *speedTable) sandboxedRun(b *testing.B) {
 		daemon := night.Start()
 		night.Veglia("run", "fixer")
 		night.Eventually("the command", func() bool {
-			return slices.Contains(strings.Fields(night.Git("status", "--short")), "begun")
+			begun, _ := filepath.Glob(night.Path("data/copies/jobs/*/*/app/begun"))
+			return len(begun) > 0
 		})
 		time.Sleep(5 * time.Second)
 		pids := programProcesses(b)

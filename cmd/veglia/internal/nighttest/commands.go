@@ -3,6 +3,7 @@ package nighttest
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/stretchr/testify/require"
@@ -76,6 +77,15 @@ func (n *Night) Runs(job string) []api.Run {
 	require.NoError(n.tb, err)
 	slices.Reverse(runs)
 	return runs
+}
+
+// CopyOf is the folder in which a job's latest run works, as its log names it. That must be in a private copy.
+func (n *Night) CopyOf(job string) string {
+	n.tb.Helper()
+	log := n.Veglia("logs", job)
+	entry := regexp.MustCompile(`(?m)^\S+ copy +(.+)$`).FindStringSubmatch(log)
+	require.NotNil(n.tb, entry, log)
+	return entry[1]
 }
 
 // Statuses lists the statuses of a job's runs, oldest first.
