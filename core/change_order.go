@@ -10,7 +10,7 @@ const (
 	ActionMerge   ChangeAction = "merge"
 	ActionPush    ChangeAction = "push"
 	ActionPropose ChangeAction = "pr"
-	// ActionDiscard changes only the record, so no runner is given it.
+	// ActionDiscard goes to a runner only to close the pull request of an earlier revision.
 	ActionDiscard ChangeAction = "discard"
 	// ActionUndo reverts each landing and closes the pull request, or takes a discard back.
 	ActionUndo ChangeAction = "undo"
@@ -39,7 +39,7 @@ type ChangeOrder struct {
 	ByOwner bool `json:"by_owner,omitempty"`
 
 	Revision     Revision      `json:"revision,omitzero"`
-	Verification *Verification `json:"verification,omitempty"`
+	Verification *Verification `json:"verification,omitempty"` // Its Command has the config's secrets masked.
 	Landed       Landed        `json:"landed,omitzero"`
 	// Title and Notes are for a pull request. Title is also the message of a commit that is made of the rest.
 	Title string `json:"title,omitempty"`

@@ -24,11 +24,11 @@ func WaitsForHost(tx *txn.Tx, run core.Run, job *core.Job) bool {
 	return !IsPaused(tx, run) && !(&controller{Tx: tx}).chooseHost(&run, job).Admits()
 }
 
-// chooseHost picks the first connected machine of those that the job allows. A squad that has begun, and a
-// conversation that exists, stay on their machine.
+// chooseHost picks the first connected machine of those that the job allows. A squad that has begun, a
+// conversation that exists and the revision of a change stay on their machine.
 func (c *controller) chooseHost(run *core.Run, job *core.Job) Decision {
 	candidates := job.Hosts
-	if !run.BeginsSquad() || run.Session != "" || len(candidates) == 0 {
+	if !run.BeginsSquad() || run.Session != "" || run.Cause == core.ByReply || len(candidates) == 0 {
 		candidates = []string{run.Host}
 	} else if state := c.JobState(job.Name); job.Resident && state.Session != "" {
 		if home := cmp.Or(state.Host, c.Config.Host); slices.Contains(candidates, home) {

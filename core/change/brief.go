@@ -1,34 +1,34 @@
 package change
 
 import (
+	"slices"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// A brief lists at most maxWaiting and maxRejected changes, the latter from among the job's newest maxSearched, and
-// maxFiles files of each.
+// A brief lists at most maxListed changes of each status, and maxFiles files of each. It looks at the newest
+// maxSearched changes that wait, and at as many of the job's others.
 const (
-	maxWaiting  = 20
-	maxRejected = 15
-	maxSearched = 100
+	maxListed   = 15
+	maxSearched = 200
 	maxFiles    = 5
 )
 
-// ForBrief lists a job's waiting, proposed, discarded and undone changes, newest first, without the run's own.
+// ForBrief lists a job's waiting changes, and then its proposed, discarded and undone ones, newest first. It leaves out
+// the run's own.
 func ForBrief(tx *txn.Tx, run core.Run) (past []core.PastChange) {
-	waiting, rejected := 0, 0
-	for _, change := range core.Page(tx.Changes().NewestIn(core.ChangesOfJob(run.Job)), 0, maxSearched) {
-		switch {
-		case change.ID == run.Change || change.HasLanded() || change.Revision.IsEmpty():
-			continue
-		case change.IsOpen() && waiting < maxWaiting:
-			waiting++
-		case !change.IsOpen() && rejected < maxRejected:
-			rejected++
-		default:
-			continue
+	counts := map[core.ChangeStatus]int{}
+	for _, index := range []core.Index[core.Change]{core.WaitingChanges, core.ChangesOfJob(run.Job)} {
+		for _, change := range core.Page(tx.Changes().NewestIn(index), 0, maxSearched) {
+			isListed := slices.ContainsFunc(past, func(listed core.PastChange) bool { return listed.ID == change.ID })
+			isOfUse := core.FoldName(change.Job) == core.FoldName(run.Job) && change.ID != run.Change &&
+				!change.HasLanded() && !change.Revision.IsEmpty()
+			if isOfUse && !isListed && counts[change.Status] < maxListed {
+				counts[change.Status]++
+				past = append(past, Past(change))
+			}
 		}
-		past = append(past, Past(change))
 	}
 	return past
 }

@@ -79,8 +79,13 @@ func Release(tx *txn.Tx, last core.Run, isFinished bool) core.ChangeID {
 		return 0
 	}
 	change.InUse = false
-	if !isFinished && change.Reason.IsZero() && change.Status != core.ChangeProposed {
+	switch {
+	case !change.Reason.IsZero() || change.Status != "" && change.Status != core.ChangeWaiting:
+	case !isFinished:
 		change.Reason = core.Say("change.unfinished")
+	default:
+		// A stop that came as the last agent ended has kept the change from landing.
+		change.Reason = last.Stopping
 	}
 	if change.Pending != nil {
 		save(tx, change)
@@ -91,11 +96,12 @@ func Release(tx *txn.Tx, last core.Run, isFinished bool) core.ChangeID {
 }
 
 // settle gives its status to a change on which nothing works any more, and has the owner see it. It removes one that
-// has nothing and was never shown, and then returns false.
+// has nothing and was never shown, and then returns false. One that was emptied after an action stays as discarded,
+// since the refs of that action are removed only when it expires.
 func settle(tx *txn.Tx, change core.Change, by core.Actor) bool {
 	isUnlanded := change.Status == "" || change.Status == core.ChangeWaiting
 	switch {
-	case change.Status == "" && change.Revision.IsEmpty():
+	case change.Status == "" && change.Revision.IsEmpty() && (change.Actions == 0 || change.Subject == ""):
 		tx.Changes().Delete(change.ID)
 		return false
 	case isUnlanded && change.Revision.IsEmpty():

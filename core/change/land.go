@@ -13,6 +13,9 @@ import (
 // maxNamedFiles is how many sensitive files a reason names.
 const maxNamedFiles = 5
 
+// errOnlyOtherRefs is for a change whose squad left nothing but stashes or other branches.
+var errOnlyOtherRefs = core.Say("change.only_other_refs")
+
 // Land begins what the job's land key asks for, once the last agent of a squad has ended well. It reports whether an
 // action is under way. The run must then stay live until Finish gives the ending back.
 func Land(tx *txn.Tx, run core.Run, ending core.Ending) bool {
@@ -28,12 +31,13 @@ func Land(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 		return false
 	}
 	action := actionFor(job.Copy.Land, change, run)
-	if reason := whyHeld(job, change.Revision); !reason.IsZero() {
+	if reason := whyHeld(job, change, run); !reason.IsZero() {
 		action, change.Reason = core.ActionVerify, reason
 	} else if change.Squad == run.Squad {
 		change.Reason = core.Phrase{}
 	}
-	if action == core.ActionVerify && (job.Copy.Verify == "" || change.IsVerified()) {
+	known := knownOfVerify(change, tx.Config.Mask(job.Copy.Verify))
+	if action == core.ActionVerify && (known == nil || known.Passed) {
 		save(tx, change)
 		return false
 	}
@@ -58,12 +62,23 @@ func actionFor(mode core.LandMode, change core.Change, run core.Run) core.Change
 	return core.ActionVerify
 }
 
-// whyHeld says why only the owner may land a revision. It is empty if nothing is against it.
-func whyHeld(job *core.Job, revision core.Revision) core.Phrase {
-	files := revision.SensitiveFiles()
-	switch {
-	case !slices.ContainsFunc(job.Steps, MayEdit):
+// whyHeld says why only the owner may land what a run has left. It is empty if nothing is against it.
+func whyHeld(job *core.Job, change core.Change, run core.Run) core.Phrase {
+	authors := job.Steps
+	if run.Steps == 0 && change.Squad == run.Squad {
+		// It is the work of one step alone, as after a reply to a team's reviewer.
+		authors = job.Steps[run.Step : run.Step+1]
+	}
+	if !slices.ContainsFunc(authors, MayEdit) {
 		return core.Say("change.edit_denied")
+	}
+	return whyRevisionIsHeld(change.Revision)
+}
+
+func whyRevisionIsHeld(revision core.Revision) core.Phrase {
+	switch files := revision.SensitiveFiles(); {
+	case revision.Tip() == revision.Base:
+		return errOnlyOtherRefs
 	case len(files) > maxNamedFiles:
 		return view.ErrSensitive.With("Files", strings.Join(files[:maxNamedFiles], ", ")+", …")
 	case len(files) > 0:

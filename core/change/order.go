@@ -33,13 +33,56 @@ func Order(tx *txn.Tx, change core.Change) {
 	if order.Action == core.ActionPropose {
 		order.Notes = notesFor(tx, change)
 	}
-	if known := change.Verification; known != nil && order.Job.Copy != nil && known.Command == order.Job.Copy.Verify {
-		order.Verification = known
-	}
+	order.Verification = knownOfVerify(change, tx.Config.Mask(order.Job.Copy.Verify))
 	tx.Runners.Send(tx.Tx, change.Host, core.Order{Run: change.Run, Change: &order})
-	if run.Status.IsLive() && !run.Stopping.IsZero() {
-		Cancel(tx, change, run.Stopping)
+	// It is ordered even so, since it may have moved a branch before a crash.
+	CancelIfUnwanted(tx, change)
+}
+
+// knownOfVerify gives the last result of a verify command or, if there is none, only the command. A landing stores and
+// publishes the command in this form, so it must have no secret.
+func knownOfVerify(change core.Change, command string) *core.Verification {
+	switch last := change.Verification; {
+	case command == "":
+		return nil
+	case last != nil && last.Command == command:
+		return last
 	}
+	return &core.Verification{Command: command}
+}
+
+// CancelIfUnwanted cancels a pending action that a stop, a discard or the present config is against.
+func CancelIfUnwanted(tx *txn.Tx, change core.Change) {
+	if reason := whyUnwanted(tx, change); !reason.IsZero() {
+		Cancel(tx, change, reason)
+	}
+}
+
+func whyUnwanted(tx *txn.Tx, change core.Change) core.Phrase {
+	action := change.Pending.Action
+	if action != core.ActionVerify && !isLanding(action) {
+		return core.Phrase{}
+	}
+	run, _ := tx.Runs().Get(change.Run)
+	job, err := definition.ForChange(tx, run)
+	switch {
+	case change.Status == core.ChangeDiscarded:
+		return core.Say("change.discarded_meanwhile")
+	case err != nil:
+		return core.Say("change.not_begun").Because(err)
+	case change.Pending.By.Via != "":
+		return core.Phrase{}
+	case !run.Stopping.IsZero() || action == core.ActionVerify:
+		return run.Stopping
+	case actionFor(job.Copy.Land, change, run) != action:
+		return core.Say("change.land_changed")
+	}
+	return whyHeld(job, change, run)
+}
+
+// isLanding reports whether an action takes a change to a branch.
+func isLanding(action core.ChangeAction) bool {
+	return action == core.ActionMerge || action == core.ActionPush || action == core.ActionPropose
 }
 
 // Cancel stops a change's pending action, unless that has begun to move a branch. Its result still comes.
@@ -47,7 +90,7 @@ func Cancel(tx *txn.Tx, change core.Change, reason core.Phrase) {
 	tx.Runners.Send(tx.Tx, change.Host, core.Order{Run: change.Run, Stop: &reason})
 }
 
-// jobFor has no folder if the job's definition is lost. Act and Land refuse what would then go unverified.
+// jobFor has no folder if the job's definition is lost. What would then go unverified is refused or cancelled.
 func jobFor(tx *txn.Tx, change core.Change, run core.Run) core.Assignment {
 	assignment := core.Assignment{Job: change.Job, Squad: run.Squad, Copy: &core.CopyAssignment{Change: change.ID}}
 	job, err := definition.ForChange(tx, run)

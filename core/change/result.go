@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/change/view"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -42,7 +43,7 @@ func Finish(tx *txn.Tx, host string, result core.ChangeResult) (waiting core.Run
 }
 
 func apply(change *core.Change, action core.ChangeAction, result core.ChangeResult) {
-	hadFailed := change.Verification != nil && !change.Verification.Passed
+	hadFailed := view.FailedVerify(*change) || change.Conflict != nil
 	if result.Revision != nil {
 		// Why the change waits does not depend on the commit on which it was replayed.
 		reason := change.Reason
@@ -55,6 +56,11 @@ func apply(change *core.Change, action core.ChangeAction, result core.ChangeResu
 	}
 	status, moves := statusAfter[action]
 	switch {
+	case action == core.ActionDiscard:
+		change.Status = core.ChangeDiscarded
+		if result.Failure != "" {
+			change.Troubles = append(change.Troubles, errStillOpen.Because(result.Reason))
+		}
 	case result.Failure != "":
 		change.Reason, change.Conflict = result.Reason, result.Conflict
 		if change.Status == core.ChangePushed && change.Landed.Remote == nil {
@@ -63,7 +69,7 @@ func apply(change *core.Change, action core.ChangeAction, result core.ChangeResu
 		}
 	case moves:
 		change.Status, change.Reason, change.Conflict = status, core.Phrase{}, nil
-	case hadFailed && action == core.ActionVerify && len(change.Revision.SensitiveFiles()) == 0:
-		change.Reason = change.Revision.Doubt
+	case hadFailed && action == core.ActionVerify:
+		change.Reason, change.Conflict = whyRevisionIsHeld(change.Revision), nil
 	}
 }

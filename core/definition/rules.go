@@ -16,8 +16,12 @@ func InForce(tx *txn.Tx, run core.Run) (*core.Job, error) {
 		return nil, err
 	}
 	if lacksSecret(kept) {
-		return nil, core.Say("error.secret_gone").With("Job", run.Job)
+		return nil, errSecretGone.With("Job", run.Job)
 	}
+	return inForce(tx, run, kept), nil
+}
+
+func inForce(tx *txn.Tx, run core.Run, kept core.Definition) *core.Job {
 	job := &kept.Job
 	step := job.Steps[run.Step]
 	current, position := Current(tx, run, job)
@@ -45,7 +49,7 @@ func InForce(tx *txn.Tx, run core.Run) (*core.Job, error) {
 	step.Rules = withProhibitions(step.Rules, tx.Config.Rules)
 	job.Steps = slices.Clone(job.Steps)
 	job.Steps[run.Step] = step
-	return job, nil
+	return job
 }
 
 // joined has the rules and the commands of all the steps.

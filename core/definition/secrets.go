@@ -12,6 +12,8 @@ import (
 // referenceStart begins what is stored in place of a secret. No command or path can hold its first byte.
 const referenceStart = "\x00secret:"
 
+var errSecretGone = core.Say("error.secret_gone")
+
 // reference tells a secret from the config's few others. Its 24 bits do not give a random token away, but whoever has
 // the store can use them to test guesses at a weak password.
 func reference(secret string) string {

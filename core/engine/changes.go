@@ -31,6 +31,29 @@ func (e *Engine) ResendChangeOrders(host string) error {
 	})
 }
 
+// cancelUnwantedActions is the phase that cancels the landings which a new config no longer allows.
+func (l *loop) cancelUnwantedActions(*Engine) (_ time.Time, err error) {
+	if current := l.parts.Live.Current(); current != l.checkedConfig {
+		if err = l.forEachPending(change.CancelIfUnwanted); err == nil {
+			l.checkedConfig = current
+		}
+	}
+	return time.Time{}, err
+}
+
+// failRestoredActions ends the actions that were pending in a backup, since the change may have been landed and undone
+// after that was taken. One for which a run waits is cancelled by the stop of that run.
+func (e *Engine) failRestoredActions() error {
+	return e.forEachPending(func(tx *txn.Tx, pending core.Change) {
+		if pending.Pending.Ending == nil && pending.Pending.Action.CanBeStopped() {
+			squad.FinishAction(tx, pending.Host, core.ChangeResult{
+				Change: pending.ID, Number: pending.Actions,
+				Failure: core.FailedOther, Reason: core.Say("change.restored"),
+			})
+		}
+	})
+}
+
 func (e *Engine) forEachPending(act func(*txn.Tx, core.Change)) error {
 	all, err := query(e, func(tx *txn.Tx) ([]core.Change, error) {
 		return slices.Collect(tx.Changes().In(core.PendingChanges)), nil

@@ -53,6 +53,7 @@ func TestASquadThatLeavesNothingHasNoChange(t *testing.T) {
 
 func TestWhatOnlyTheOwnerMayLandWaitsAndSaysWhy(t *testing.T) {
 	sensitive, doubtful := revisionAt("one"), revisionAt("one")
+	stashed := &core.Revision{Base: "base", Head: "base", OtherRefs: []string{"refs/veglia/1-stash"}}
 	sensitive.Files[0].Sensitive, doubtful.Doubt = core.RunsLater, core.Say("stop.store")
 	for _, c := range []struct {
 		keys   string
@@ -65,6 +66,7 @@ func TestWhatOnlyTheOwnerMayLandWaitsAndSaysWhy(t *testing.T) {
 		{"land: push", stopped, revisionAt("one"), "change.unfinished"},
 		{"land: push", done, sensitive, "change.sensitive"},
 		{"land: push", done, doubtful, "stop.store"},
+		{"land: push", done, stashed, "change.only_other_refs"},
 		{"deny: [Edit]", done, revisionAt("one"), "change.edit_denied"},
 	} {
 		withEngine(t, fixer(c.keys), func(t *testing.T, r *rig) {
@@ -222,11 +224,7 @@ func TestAButtonActsOnTheRevisionThatWasShown(t *testing.T) {
 		run := r.begin("fixer")
 		run.leave(failed, revisionAt("one"))
 		id := run.Copy.Change
-		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
-			_, err := squad.BeginRevision(tx, inChat, id, "one", core.RunParams{Prompt: "Add a test."})
-			return err
-		}))
-		revision := r.started("fixer")
+		revision := r.revise(id)
 		assert.Equal(t, id, revision.Copy.Change)
 		require.ErrorIs(t, r.act(id, core.ActionMerge, "one", ""), core.Say("change.in_use"))
 		revision.leave(done, revisionAt("two"))
@@ -298,5 +296,221 @@ func TestAWaitingChangeAndItsRunNeverExpire(t *testing.T) {
 		assert.Equal(t, discarded.Copy.Change, r.ordered(core.ActionForget).Change)
 		require.Len(t, r.runs("fixer"), 1)
 		require.NoError(t, r.act(waiting.Copy.Change, core.ActionMerge, "", ""))
+	})
+}
+
+func TestAStopThatComesAsTheAgentEndsIsTheReasonToWait(t *testing.T) {
+	withEngine(t, fixer("land: push"), func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		_, err := r.Stop(owner, run.id)
+		require.NoError(t, err)
+		run.leave(done, revisionAt("one"))
+		assert.Empty(t, r.actions())
+		assert.Equal(t, "stop.owner", r.change(run.Copy.Change).Reason.ID)
+	})
+}
+
+// withToken is a config whose one secret is written out in the job.
+func withToken(token, keys string) string {
+	return "forges: {example.org: {type: gitea, token: " + token + "}}\n" + noProse + "jobs: {fixer: {" + keys + "}}"
+}
+
+func TestALandingThatTheConfigNoLongerAllowsIsCancelled(t *testing.T) {
+	const token = "dummy-token-0123456789"
+	for name, c := range map[string]struct {
+		before, after string
+		isCancelled   bool
+	}{
+		"land":         {fixer("land: push"), fixer("land: review"), true},
+		"land and dir": {fixer("land: push"), fixer("land: review, dir: .."), true},
+		"deny":         {fixer("land: push"), fixer("land: push, deny: [Edit]"), true},
+		"another key":  {fixer("land: push"), fixer("land: push, timeout: 1h"), false},
+		"a secret": {
+			withToken(token, "prompt: Fix., land: push, verify: make "+token), noProse + "jobs: {}", true,
+		},
+	} {
+		withEngine(t, c.before, func(t *testing.T, r *rig) {
+			run := r.begin("fixer")
+			run.leave(done, revisionAt("one"))
+			r.reload(c.after)
+			assert.Equal(t, c.isCancelled, run.wasToldToStop(), name)
+			r.restartAfter(time.Minute)
+			assert.Equal(t, c.isCancelled, run.wasToldToStop(), name)
+		})
+	}
+}
+
+func TestASecretInVerifyIsNotShownAndCanBeReplacedWhileAChangeWaits(t *testing.T) {
+	config := func(token string) string {
+		return withToken(token, "land: review, prompt: Use "+token+", verify: make "+token)
+	}
+	withEngine(t, config("dummy-token-0123456789"), func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.leave(done, revisionAt("one"))
+		check := r.ordered(core.ActionVerify)
+		require.NotNil(t, check.Verification)
+		assert.NotContains(t, check.Verification.Command, "dummy")
+		check.finish(core.ChangeResult{})
+
+		r.reload(config("dummy-token-9876543210"))
+		require.NoError(t, r.act(run.Copy.Change, core.ActionMerge, "", ""))
+		assert.Equal(t, "make dummy-token-9876543210", r.ordered(core.ActionMerge).Job.Copy.Verify)
+	})
+}
+
+func (r *rig) revise(id core.ChangeID) *liveRun {
+	r.t.Helper()
+	require.NoError(r.t, r.Transact(func(tx *txn.Tx) error {
+		_, err := squad.BeginRevision(tx, inChat, id, "", core.RunParams{Prompt: "Add a test."})
+		return err
+	}))
+	return r.started(r.change(id).Job)
+}
+
+func TestADiscardOnlyClosesAnEarlierPullRequestAndCanBeTakenBack(t *testing.T) {
+	for _, failure := range []core.FailureKind{"", core.FailedOther} {
+		withEngine(t, fixer("land: review"), func(t *testing.T, r *rig) {
+			run := r.begin("fixer")
+			run.leave(done, revisionAt("one"))
+			id := run.Copy.Change
+			require.NoError(t, r.act(id, core.ActionPropose, "", ""))
+			r.ordered(core.ActionPropose).finish(core.ChangeResult{Landed: &core.Landed{Proposal: &core.Proposal{}}})
+			r.revise(id).leave(done, revisionAt("two"))
+
+			require.NoError(t, r.act(id, core.ActionDiscard, "", ""))
+			r.ordered(core.ActionDiscard).finish(core.ChangeResult{Failure: failure})
+			assert.Equal(t, core.ChangeDiscarded, r.change(id).Status)
+			assert.Equal(t, failure != "", len(r.change(id).Troubles) > 0)
+			require.NoError(t, r.act(id, core.ActionUndo, "", ""))
+			assert.Equal(t, core.ChangeWaiting, r.change(id).Status)
+		})
+	}
+}
+
+func TestAChangeOnAMachineThatIsGoneCanBeDiscarded(t *testing.T) {
+	config := "nats: {url: 'nats://127.0.0.1:4222'}\n" + fixer("land: review, host: [barn, office], dir: /srv")
+	for failure, want := range map[core.FailureKind]core.ChangeStatus{
+		"": core.ChangeMerged, core.FailedOther: core.ChangeDiscarded,
+	} {
+		withEngine(t, config, func(t *testing.T, r *rig) {
+			fleet := &workers{rig: r}
+			r.workers = fleet
+			r.restartAfter(0)
+			run := r.begin("fixer")
+			ended := &core.Ending{Status: done, Revision: revisionAt("one")}
+			require.NoError(t, r.HandleUpdateFrom("barn", 1, core.Update{Run: run.id, End: ended}))
+			id := run.Copy.Change
+			require.NoError(t, r.act(id, core.ActionMerge, "", ""))
+			merge := r.ordered(core.ActionMerge)
+
+			fleet.offline.Store("barn", true)
+			require.NoError(t, r.act(id, core.ActionDiscard, "", ""))
+			assert.Equal(t, core.ChangeDiscarded, r.change(id).Status)
+			assert.True(t, run.wasToldToStop())
+
+			late := &core.ChangeResult{Change: id, Number: merge.Number, Failure: failure}
+			require.NoError(t, r.HandleUpdateFrom("barn", 2, core.Update{Run: run.id, Change: late}))
+			assert.Equal(t, want, r.change(id).Status)
+		})
+	}
+}
+
+func TestAskForChangesWaitsForTheMachineThatHasTheChange(t *testing.T) {
+	config := "nats: {url: 'nats://127.0.0.1:4222'}\n" + fixer("land: review, host: [office, barn], dir: /srv")
+	withEngine(t, config, func(t *testing.T, r *rig) {
+		fleet := &workers{rig: r}
+		r.workers = fleet
+		fleet.offline.Store("office", true)
+		r.restartAfter(0)
+		run := r.begin("fixer")
+		ended := &core.Ending{Status: failed, Revision: revisionAt("one")}
+		require.NoError(t, r.HandleUpdateFrom("barn", 1, core.Update{Run: run.id, End: ended}))
+		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
+			withoutSession, _ := tx.Runs().Get(run.id)
+			withoutSession.Session = ""
+			tx.SaveRun(withoutSession)
+			return nil
+		}))
+		fleet.offline.Delete("office")
+		assert.Equal(t, "barn", r.revise(run.Copy.Change).stored().Host)
+	})
+}
+
+func TestAskForChangesStaysInTheCopyWhenTheJobHasLeftIt(t *testing.T) {
+	for _, keys := range []string{"checkout: shared", "dir: .."} {
+		withEngine(t, fixer("land: review"), func(t *testing.T, r *rig) {
+			run := r.begin("fixer")
+			run.leave(done, revisionAt("one"))
+			r.reload(fixer(keys))
+			revision := r.revise(run.Copy.Change)
+			require.NotNil(t, revision.Copy, keys)
+			assert.Equal(t, run.Copy.Change, revision.Copy.Change)
+			assert.Equal(t, run.Dir, revision.Dir)
+		})
+	}
+}
+
+func TestAConversationWithAReviewerLandsNothingAndLeavesTheEditorToAsk(t *testing.T) {
+	withEngine(t, reviewedTeam, func(t *testing.T, r *rig) {
+		fix := r.begin("team")
+		fix.leave(done, revisionAt("one"))
+		review := r.started("team")
+		review.leave(failed, revisionAt("one"))
+		reply := func(left *core.Revision) {
+			_, err := r.Reply(inChat, review.id, "Why?")
+			require.NoError(t, err)
+			r.started("team").leave(done, left)
+			r.ordered(core.ActionVerify).succeed()
+		}
+		reply(revisionAt("one"))
+		revision := r.revise(fix.Copy.Change)
+		assert.Equal(t, fix.stored().Session, revision.Session)
+		revision.leave(done, revisionAt("one"))
+
+		require.NoError(t, r.act(fix.Copy.Change, core.ActionDiscard, "", ""))
+		reply(revisionAt("two"))
+	})
+}
+
+func TestARestoreOrdersNoActionOfTheBackupAgain(t *testing.T) {
+	withEngine(t, fixer("land: review"), func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.leave(done, revisionAt("one"))
+		require.NoError(t, r.act(run.Copy.Change, core.ActionPush, "", ""))
+		r.ordered(core.ActionPush)
+		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
+			tx.Generation().Put(core.Generation{Restored: tx.Now, Untold: []core.Phrase{core.Say("stop.store")}})
+			return nil
+		}))
+		require.NoError(t, r.FinishRestore())
+		r.restartAfter(0)
+		assert.Empty(t, r.actions())
+		assert.Equal(t, "change.restored", r.change(run.Copy.Change).Reason.ID)
+	})
+}
+
+func TestAChangeThatIsTakenBackAfterVerifyIsKeptUntilItsRefsExpire(t *testing.T) {
+	withEngine(t, fixer("verify: make"), func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.leave(done, revisionAt("one"))
+		r.ordered(core.ActionMerge).failVerify()
+		r.started("fixer").leave(done, &core.Revision{Base: "base", Head: "base"})
+		assert.Equal(t, core.ChangeDiscarded, r.change(run.Copy.Change).Status)
+	})
+}
+
+func TestNewerChangesDoNotPushOneThatWaitsOutOfTheBrief(t *testing.T) {
+	withEngine(t, fixer("land: review"), func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.leave(done, revisionAt("one"))
+		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
+			for id := range core.ChangeID(120) {
+				tx.Changes().Put(core.Change{
+					ID: 1000 + id, Job: "fixer", Status: core.ChangeProposed, Revision: *revisionAt("one"),
+				})
+			}
+			return nil
+		}))
+		assert.Equal(t, run.Copy.Change, r.begin("fixer").Brief.Changes[0].ID)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/approval"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
@@ -26,6 +27,8 @@ type loop struct {
 	queue        admission.Queue
 	// stopReading ends the latest reading of the chats, and waits for that.
 	stopReading func()
+	// checkedConfig is the last config with which the pending actions on changes were compared.
+	checkedConfig *config.Config
 	// failures counts the passes in a row that have failed.
 	failures int
 }
@@ -73,6 +76,7 @@ func (l *loop) pass(ctx context.Context) (time.Time, error) {
 		again, failure := run(l.Engine)
 		next, err = core.Earliest(next, again), cmp.Or(err, failure)
 	}
+	runPhase(l.cancelUnwantedActions)
 	runPhase(inOneTransaction(squad.FinishLeftovers))
 	runPhase(sweeping(deadlines))
 	runPhase(sweeping(squad.WakeResidents))

@@ -8,9 +8,9 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// FinishRestore does nothing unless the store has just been restored. It then stops the runs that were unfinished in
-// the backup, since they may have done their work after it was taken, and tells the owner what the restore lost.
-// Call it before Recover, which would resume them.
+// FinishRestore does nothing unless the store has just been restored. It then stops the runs and the landings that were
+// unfinished in the backup, since they may have done their work after it was taken, and tells the owner what the
+// restore lost. Call it before Recover, which would resume them.
 func (e *Engine) FinishRestore() error {
 	generation, err := core.Read(e.parts.Store, func(tx *core.Tx) core.Generation { return tx.Generation().Get() })
 	if err != nil || len(generation.Untold) == 0 {
@@ -25,6 +25,9 @@ func (e *Engine) FinishRestore() error {
 	}
 	stop := func(tx *txn.Tx, run core.Run) { squad.Stop(tx, run, core.Say("stop.restored")) }
 	if err := forEach(e, unfinished, squad.BatchSize, stop); err != nil {
+		return err
+	}
+	if err := e.failRestoredActions(); err != nil {
 		return err
 	}
 	return e.commit(func(tx *txn.Tx) error {

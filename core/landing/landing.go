@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"sync"
 	"time"
 
@@ -27,7 +26,7 @@ var errMoved = errors.New("the branch moved")
 
 // Request is one action on a change.
 type Request struct {
-	// Order's action is verify, merge, push, pr or undo.
+	// Order's action is verify, merge, push, pr, discard or undo.
 	Order core.ChangeOrder
 	// Environ is the owner's environment.
 	Environ []string
@@ -94,6 +93,8 @@ type landing struct {
 	outcome Outcome
 	// isRepeat says that a round has failed with errMoved.
 	isRepeat bool
+	// hasWorkingRefs says that one of the workingRefs has been written.
+	hasWorkingRefs bool
 	// lock is the index lock, while it is held.
 	lock *indexLock
 }
@@ -110,7 +111,7 @@ func (q *Queues) Do(ctx context.Context, request Request) Outcome {
 	if l.repo, err = openRepository(context.WithoutCancel(ctx), q, request); err != nil {
 		return l.end(ctx, err)
 	}
-	if request.Order.Action != core.ActionVerify {
+	if action := request.Order.Action; action != core.ActionVerify && action != core.ActionDiscard {
 		waiting := ctx
 		if l.mayHaveMoved() {
 			waiting = context.WithoutCancel(ctx)
@@ -133,6 +134,9 @@ func (q *Queues) Do(ctx context.Context, request Request) Outcome {
 	if err = l.act(ctx); err != nil && l.record.Landed == nil {
 		l.noteLeftFiles()
 	}
+	if err == nil && l.hasWorkingRefs {
+		l.dropWorkingRefs(context.WithoutCancel(ctx))
+	}
 	outcome := l.end(ctx, err)
 	if err == nil || ctx.Err() == nil || l.record.Landed != nil {
 		q.reached("ended")
@@ -153,6 +157,9 @@ func (l *landing) mayHaveMoved() bool {
 }
 
 func (l *landing) act(ctx context.Context) error {
+	if l.Order.Action == core.ActionDiscard {
+		return l.withdraw(ctx)
+	}
 	if err := l.repo.check(context.WithoutCancel(ctx), l.Order.Revision); err != nil {
 		return err
 	}
@@ -223,11 +230,11 @@ func (l *landing) end(ctx context.Context, err error) Outcome {
 	return outcome
 }
 
-var queryInURL = regexp.MustCompile(`(://[^\s'"?]+)\?[^\s'"]*`)
+var queryInURL = core.LazyRegexp(`(://[^\s'"?]+)\?[^\s'"]*`)
 
 // withoutTokens takes the login and the query out of each URL in a text.
 func withoutTokens(text string) string {
-	return queryInURL.ReplaceAllString(credential.WithoutLogins(text), "$1")
+	return queryInURL().ReplaceAllString(credential.WithoutLogins(text), "$1")
 }
 
 // Forget removes the record of a change, and the refs that kept its replays from being pruned.

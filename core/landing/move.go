@@ -206,7 +206,7 @@ func (l *landing) draftIndex(j *journal, path string) (index, error) {
 func (l *landing) carryOut(ctx context.Context, t target, j *journal) error {
 	commands := fmt.Sprintf("update %s %s %s\n", j.Ref, j.To, j.From)
 	if l.Order.Action == core.ActionMerge {
-		commands += fmt.Sprintf("update %s %s\n", l.keptRef("merged"), t.keep)
+		commands += fmt.Sprintf("update %s %s\n", l.keptRef(keptMerged), t.keep)
 	}
 	// In the work tree that has the branch, git also locks HEAD and writes its reflog.
 	update, err := prepareRefs(ctx, l.gitIn(t.branch.checkout.Root), j.Reflog, commands)

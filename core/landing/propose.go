@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core/literal"
 )
 
-var notInBranchName = regexp.MustCompile(`[^\pL\pN_]+`)
+var notInBranchName = core.LazyRegexp(`[^\pL\pN_]+`)
 
 // ProposalBranch is the remote branch for a change's pull request. If the name is taken, a number is added to it.
 func ProposalBranch(order core.ChangeOrder) string {
@@ -21,7 +20,7 @@ func ProposalBranch(order core.ChangeOrder) string {
 		return order.Landed.Proposal.Branch
 	}
 	const longest = 40
-	job := strings.Trim(literal.Head(notInBranchName.ReplaceAllString(order.Job.Job, "-"), longest), "-")
+	job := strings.Trim(literal.Head(notInBranchName().ReplaceAllString(order.Job.Job, "-"), longest), "-")
 	return fmt.Sprintf("veglia/%s-%s", cmp.Or(job, "job"), order.Change)
 }
 
@@ -60,6 +59,35 @@ func (l *landing) propose(ctx context.Context) error {
 		proposal.Number, proposal.Page = opened.Number, opened.Page
 	}
 	return nil
+}
+
+// withdraw closes the pull request of a change that is being discarded. Unlike undo, it leaves a merged one as it is.
+func (l *landing) withdraw(ctx context.Context) error {
+	landed := l.landed()
+	switch proposal := landed.Proposal; {
+	case proposal == nil:
+	case proposal.Number == 0:
+		l.noteCloseYourself(*proposal)
+	default:
+		r, err := l.openRemote(ctx)
+		if err != nil {
+			return err
+		}
+		service, err := l.Forge(r.url)
+		if err != nil {
+			return err
+		}
+		if err := service.Close(ctx, proposal.Number); err != nil {
+			return err
+		}
+	}
+	landed.Proposal = nil
+	l.record.Landed = &landed
+	return nil
+}
+
+func (l *landing) noteCloseYourself(proposal core.Proposal) {
+	l.record.Troubles = append(l.record.Troubles, core.Say("landing.close_yourself").With("Branch", proposal.Branch))
 }
 
 func (r remote) pushProposal(ctx context.Context) error {

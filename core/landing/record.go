@@ -60,8 +60,16 @@ func (q *Queues) save(r record) error { return store(q.recordPath(r.Key.Change),
 func (q *Queues) recordOf(order core.ChangeOrder) (record, error) {
 	key := orderKey{order.Change, order.Number, order.Action, order.Revision.Repository, order.Revision.Tip()}
 	var last record
-	if _, err := load(q.recordPath(order.Change), &last); err != nil || last.Key == key {
+	if _, err := load(q.recordPath(order.Change), &last); err != nil {
 		return last, err
+	}
+	if last.Key == key {
+		if known := order.Verification; known != nil && last.Verification != nil &&
+			known.Command != last.Verification.Command {
+			// The config has got another command since the order was first given.
+			last.Verification = nil
+		}
+		return last, nil
 	}
 	// An action that is tried again must find a push of the failed try whose answer was lost.
 	last.Key.Number = key.Number

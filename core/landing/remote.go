@@ -89,7 +89,7 @@ func (r remote) fetch(ctx context.Context, branch string) (string, error) {
 	if err := r.ensureRecord(); err != nil {
 		return "", err
 	}
-	fetched := r.keptRef("fetched")
+	fetched := r.keptRef(keptFetched)
 	// With an empty refmap the tracking ref stays, on which the owner's own --force-with-lease relies.
 	command := []string{
 		"fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=",
@@ -165,7 +165,7 @@ func (r remote) send(ctx context.Context, p push) error {
 	if err := r.sendLargeFiles(ctx, ref, p); err != nil {
 		return err
 	}
-	if err := r.keep(ctx, "pushed", p.To); err != nil {
+	if err := r.keep(ctx, keptPushed, p.To); err != nil {
 		return err
 	}
 	r.record.Pushes = append(r.record.Pushes, p)

@@ -300,3 +300,30 @@ func TestAnUndoThatConflictsOnTheRemoteChangesNothingAndOneThatIsRefusedSaysWhat
 	assert.Equal(t, &core.Landed{Remote: pushed.Landed.Remote}, outcome.Landed)
 	assert.Equal(t, "a", r.sh("cat a"))
 }
+
+func TestADiscardClosesAPullRequestAndNeverRevertsOne(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).withRemote()
+	order := as(core.ActionPropose, r.change("save a one"))
+	order = next(core.ActionDiscard, order, r.lands(order))
+	assert.Equal(t, &core.Landed{}, r.lands(order).Landed)
+	assert.False(t, r.forge.state.IsOpen)
+
+	r.remote("git branch -f main veglia/fixer-1")
+	r.forge.state = forge.State{IsMerged: true}
+	order.Number++
+	r.lands(order)
+	assert.Equal(t, "begin,one", r.remote(subjects))
+}
+
+func TestAPublishedRestClosesNoIssueAndADescriptionHasTheMaskedCommand(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).withRemote()
+	order := as(core.ActionPropose, r.change("put n rest"))
+	order.Title, order.Verification = "Fixes #1", &core.Verification{Command: "make ***"}
+	outcome, _ := r.verified(order, "")
+	assert.Equal(t, "make ***", outcome.Verification.Command)
+	assert.Contains(t, r.forge.request.Body, "make ***")
+	assert.Equal(t, "F"+wordJoiner+"ixes #1", r.remote("git log -1 --format=%s veglia/fixer-1"))
+	assert.Equal(t, "refs/veglia-kept/1/pushed", r.sh("git for-each-ref --format='%(refname)' refs/veglia-kept"))
+}

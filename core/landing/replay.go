@@ -21,10 +21,10 @@ func (l *landing) revision() Replay {
 	return Replay{Base: l.Order.Revision.Base, Head: l.Order.Revision.Head, Rest: l.Order.Revision.Rest}
 }
 
-// title is the message of a commit that is made of the rest.
+// title is one line for the commits and the pull request that Veglia writes. An agent chose it, so it is made inert.
 func (l *landing) title() string {
-	title := strings.TrimSpace(strings.ReplaceAll(l.Order.Title, "\x00", ""))
-	return cmp.Or(title, fmt.Sprintf("Change %s of %s", l.Order.Change, l.Order.Job.Job))
+	title, _, _ := strings.Cut(strings.TrimSpace(strings.ReplaceAll(l.Order.Title, "\x00", "")), "\n")
+	return cmp.Or(inert(title), fmt.Sprintf("Change %s of %s", l.Order.Change, l.Order.Job.Job))
 }
 
 // replayer puts a change on top of another commit, as git rebase would.
@@ -221,7 +221,7 @@ func (p *replayer) conflict(ctx context.Context, from string, unapplied []commit
 	if err != nil {
 		return err
 	}
-	if err := p.keep(ctx, "conflict", marked); err != nil {
+	if err := p.keep(ctx, keptConflict, marked); err != nil {
 		return err
 	}
 	p.outcome.Failure = core.FailedConflict

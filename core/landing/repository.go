@@ -141,46 +141,6 @@ func (r *repository) contains(ctx context.Context, tip, commit string) (bool, er
 	return err == nil, err
 }
 
-// keptRefs is the start of the refs that keep a change's replays from being pruned.
-func keptRefs(id core.ChangeID) string { return "refs/veglia-kept/" + id.String() + "/" }
-
-// keptRef names one of them, and removes the lock that a crash may have left on it. Only the order under way on the
-// change writes these refs.
-func (l *landing) keptRef(name string) string {
-	ref := keptRefs(l.Order.Change) + name
-	os.Remove(filepath.Join(l.repo.commonDir, ref+".lock"))
-	return ref
-}
-
-// ensureRecord comes before a kept ref is written, since Forget finds the repository through the record.
-func (l *landing) ensureRecord() error {
-	if _, err := os.Stat(l.recordPath(l.Order.Change)); err != nil {
-		return l.save(l.record)
-	}
-	return nil
-}
-
-// keep points one of the change's kept refs at a commit.
-func (l *landing) keep(ctx context.Context, name, commit string) error {
-	if err := l.ensureRecord(); err != nil {
-		return err
-	}
-	_, err := l.repo.Line(ctx, "update-ref", l.keptRef(name), commit)
-	return err
-}
-
-func dropKept(ctx context.Context, dir string, id core.ChangeID) error {
-	if _, err := os.Stat(filepath.Join(dir, ".git")); err != nil {
-		return nil
-	}
-	repo := git.Trusted{Dir: dir, Environ: os.Environ()}
-	commands, err := repo.Output(ctx, "", "for-each-ref", "--format=delete %(refname)", keptRefs(id))
-	if err == nil && commands != "" {
-		_, err = repo.Output(ctx, commands, "update-ref", "--stdin")
-	}
-	return err
-}
-
 // fields splits output in which each field ends with a NUL.
 func fields(output string) []string {
 	if output == "" {

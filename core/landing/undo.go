@@ -68,9 +68,8 @@ func (l *landing) revert(ctx context.Context, landed core.Landing, after, tip st
 	if err != nil {
 		return "", err
 	}
-	subject, _, _ := strings.Cut(l.title(), "\n")
 	var message strings.Builder
-	fmt.Fprintf(&message, "Revert \"%s\"\n\nUndo Veglia's change %s.\n", inert(subject), l.Order.Change)
+	fmt.Fprintf(&message, "Revert \"%s\"\n\nUndo Veglia's change %s.\n", l.title(), l.Order.Change)
 	for _, one := range commits {
 		fmt.Fprintf(&message, "This reverts commit %s.\n", one.hash)
 	}
@@ -270,8 +269,7 @@ func (u *remoteUndo) carryOut(ctx context.Context) error {
 	}
 	proposal := u.Order.Landed.Proposal
 	if proposal != nil && proposal.Number == 0 && len(reverts) == 0 {
-		note := core.Say("landing.close_yourself").With("Branch", proposal.Branch)
-		u.record.Troubles = append(u.record.Troubles, note)
+		u.noteCloseYourself(*proposal)
 	}
 	if u.toClose == nil {
 		return nil

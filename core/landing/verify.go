@@ -53,20 +53,21 @@ func (l *landing) verify(ctx context.Context, replay Replay, alsoAlone bool) err
 	if err := l.repo.readTrees(ctx, commits...); err != nil {
 		return err
 	}
-	last := l.lastVerification()
+	last := *cmp.Or(l.record.Verification, l.Order.Verification, &core.Verification{})
 	for i, commit := range commits {
 		tree := l.repo.trees[commit]
 		if slices.Contains(last.Trees, tree) {
 			continue
 		}
-		if err := l.keep(ctx, "verified", replay.tip()); err != nil {
+		if err := l.keep(ctx, keptVerified, replay.tip()); err != nil {
 			return err
 		}
 		result, err := l.Verify(ctx, commit)
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return core.Say("landing.not_verified").Because(err)
 		}
-		result.Trees = slices.Clone(last.Trees)
+		// The order has the command without the config's secrets.
+		result.Command, result.Trees = cmp.Or(last.Command, result.Command), slices.Clone(last.Trees)
 		if !result.Passed {
 			return l.failVerify(result, i > 0)
 		}
@@ -78,16 +79,6 @@ func (l *landing) verify(ctx context.Context, replay Replay, alsoAlone bool) err
 		l.outcome.Verification = &last
 	}
 	return nil
-}
-
-// lastVerification is what is known to have passed with the job's present command.
-func (l *landing) lastVerification() core.Verification {
-	last := cmp.Or(l.record.Verification, l.Order.Verification, &core.Verification{})
-	if settings := l.Order.Job.Copy; last == l.Order.Verification && settings != nil && settings.Verify != "" &&
-		settings.Verify != last.Command {
-		return core.Verification{}
-	}
-	return *last
 }
 
 func (l *landing) failVerify(result core.Verification, isAlone bool) error {

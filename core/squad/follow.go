@@ -21,7 +21,7 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 	if parent, isChild := tx.Runs().Get(run.Parent); wasStopped || isChild && !isWorking(parent) {
 		return false
 	}
-	next, hasTurn := furtherTurn(tx, job, run)
+	next, hasTurn := furtherTurn(tx, run)
 	switch {
 	case hasTurn:
 

@@ -68,7 +68,7 @@ func FinishAction(tx *txn.Tx, host string, result core.ChangeResult) {
 }
 
 // furtherTurn gives a change that failed verify, or did not merge, back to the last agent that could edit it.
-func furtherTurn(tx *txn.Tx, job *core.Job, run core.Run) (core.Run, bool) {
+func furtherTurn(tx *txn.Tx, run core.Run) (core.Run, bool) {
 	turns, applies := furtherTurns[run.Failure]
 	if !applies {
 		return core.Run{}, false
@@ -81,7 +81,7 @@ func furtherTurn(tx *txn.Tx, job *core.Job, run core.Run) (core.Run, bool) {
 			turns.most--
 		}
 	}
-	editor, found := lastEditor(tx, job, run.Squad)
+	editor, found := lastEditor(tx, run.Squad)
 	if !found || turns.most <= 0 {
 		return core.Run{}, false
 	}
@@ -92,10 +92,12 @@ func furtherTurn(tx *txn.Tx, job *core.Job, run core.Run) (core.Run, bool) {
 }
 
 // lastEditor finds the last run of a squad, other than a child, that was a model's and was not denied edits.
-func lastEditor(tx *txn.Tx, job *core.Job, squad core.RunID) (core.Run, bool) {
+func lastEditor(tx *txn.Tx, squad core.RunID) (core.Run, bool) {
 	for run := range tx.Runs().NewestIn(core.RunsOfSquad(squad)) {
-		isModel := !run.Started.IsZero() && !definition.RunsCommands(tx, run)
-		if run.Parent == 0 && isModel && change.MayEdit(job.Steps[run.Step]) {
+		if run.Parent != 0 || run.Started.IsZero() || definition.RunsCommands(tx, run) {
+			continue
+		}
+		if job, err := definition.Of(tx, run); err == nil && change.MayEdit(job.Steps[run.Step]) {
 			return run, true
 		}
 	}
@@ -139,14 +141,12 @@ func BeginRevision(tx *txn.Tx, by core.Actor, id core.ChangeID, tip string, para
 	if err != nil {
 		return core.Run{}, err
 	}
-	job, err := definition.Of(tx, last)
-	if err != nil {
-		return core.Run{}, err
+	// The last squad has no editor if it was a conversation with a team's reviewer.
+	for _, squad := range []core.RunID{last.Squad, revised.Squad} {
+		if editor, found := lastEditor(tx, squad); found {
+			editor.Change = id
+			return beginReply(tx, by, editor, params)
+		}
 	}
-	editor, found := lastEditor(tx, job, last.Squad)
-	if !found {
-		return core.Run{}, core.Say("change.no_editor").With("Job", revised.Job)
-	}
-	editor.Change = id
-	return beginReply(tx, by, editor, params)
+	return core.Run{}, core.Say("change.no_editor").With("Job", revised.Job)
 }

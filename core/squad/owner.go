@@ -55,7 +55,8 @@ func ModelStep(cfg *config.Config, job *core.Job) int {
 }
 
 // BeginReply queues an attended squad that goes on with a run's conversation. Being a new squad, it takes the job from
-// the config, unless that no longer has the run's step.
+// the config, unless that no longer has the run's step, or no longer works in a copy that can hold the run's open
+// change.
 func BeginReply(tx *txn.Tx, by core.Actor, to core.Run, params core.RunParams) (core.Run, error) {
 	if !to.CanReply() {
 		return core.Run{}, core.Say("error.no_conversation")
@@ -73,7 +74,9 @@ func beginReply(tx *txn.Tx, by core.Actor, to core.Run, params core.RunParams) (
 		Conversation: &Conversation{Agent: to.Agent, Model: to.Model, Host: to.Host, Session: to.Session},
 		Change:       to.Change,
 	}
-	if current, step := definition.Current(tx, to, job); step >= 0 {
+	current, step := definition.Current(tx, to, job)
+	left, hasChange := tx.ChangeOf(to)
+	if step >= 0 && (!hasChange || !left.IsOpen() || current.Copy.Private && current.Dir == job.Dir) {
 		trigger.Job, trigger.Definition, trigger.Step = current, "", step
 	}
 	return beginAttended(tx, trigger)
