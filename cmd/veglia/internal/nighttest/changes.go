@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 
@@ -21,6 +22,15 @@ func (n *Night) Commit(name, text, subject string) string {
 	n.Git("add", "--", name)
 	n.Git("commit", "-qm", subject, "--", name)
 	return n.Git("rev-parse", "HEAD")
+}
+
+// Shell runs a script in App, as the owner. Its argument is Dir.
+func (n *Night) Shell(script string) {
+	n.tb.Helper()
+	command := exec.Command("sh", "-ec", script, "sh", n.Dir)
+	command.Dir, command.Env = n.App, n.Environ
+	output, err := command.CombinedOutput()
+	require.NoError(n.tb, err, "%s", output)
 }
 
 // AddOrigin gives App a remote in a folder, and pushes main to it.
