@@ -153,7 +153,8 @@ func (o *trialOwner) checkAll() {
 	assert.Empty(o.t, o.git("stash", "list"))
 	assert.Equal(o.t, o.commits, wordsWith(o.git("log", "--reverse", "--format=%s"), "own-"))
 	assert.Equal(o.t, o.sharedLines, wordsWith(o.git("show", "HEAD:"+sharedFile), "mine-"))
-	assert.NotRegexp(o.t, "(?m)^[-+]line-", o.git("log", "--grep=^own-", "--patch", "--format=%s"))
+	patches := o.git("log", "--grep=^own-", "--patch", "--format=")
+	assert.Empty(o.t, append(wordsWith(patches, "+line-"), wordsWith(patches, "-line-")...), "in the owner's commits")
 	assert.Empty(o.t, o.git("log", "--grep=^line-", "--format=%s", "--", ownersFolder))
 	// The branch has only ever moved forward, so no commit was rewritten.
 	assert.Empty(o.t, o.git(append([]string{"rev-list", "^main"}, strings.Fields(o.git("rev-list", "-g", "main"))...)...))

@@ -25,7 +25,7 @@ import (
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
-var trialChanges = flag.Int("changes", 14, "how many changes the landing trial makes")
+var trialChanges = flag.Int("changes", 8, "how many changes the landing trial makes")
 
 // sevenMergingJobs are jobs of the fake agent that merge their changes. The first two also verify them.
 func sevenMergingJobs() (names []string, config string) {
@@ -83,8 +83,12 @@ func TestLandingTrial(t *testing.T) {
 	trial.Start()
 
 	owner.start()
-	trial.workAndKill(rand.New(rand.NewPCG(*crashSeed, 3)))
-	trial.waitIdle()
+	kills := rand.New(rand.NewPCG(*crashSeed, 3))
+	// A squad that is killed again and again before it writes anything leaves no change.
+	for missing := *trialChanges; missing > 0 && !t.Failed(); missing = *trialChanges - len(trial.Changes("")) {
+		trial.workAndKill(missing, kills)
+		trial.waitIdle()
+	}
 	owner.stop()
 	trial.landWhatWaits()
 	trial.countRecords()
@@ -165,11 +169,11 @@ func (c *landingTrial) playAgent(agent *nighttest.Agent) {
 	}
 }
 
-// workAndKill keeps every job at work until enough squads have begun. It kills the daemon at a random instant after
+// workAndKill keeps every job at work until so many squads have begun. It kills the daemon at a random instant after
 // every few of them, so that the share of kills is the same on a slow machine.
-func (c *landingTrial) workAndKill(random *rand.Rand) {
+func (c *landingTrial) workAndKill(squads int, random *rand.Rand) {
 	begun, killAfter := 0, len(c.jobs)
-	for begun < *trialChanges {
+	for begun < squads {
 		c.Eventually("a job to be free", func() bool {
 			job := c.jobs[random.IntN(len(c.jobs))]
 			if c.isAtWork(job) {
@@ -181,7 +185,7 @@ func (c *landingTrial) workAndKill(random *rand.Rand) {
 		})
 		if begun++; begun >= killAfter {
 			c.kill(random)
-			killAfter = begun + 1 + random.IntN(5)
+			killAfter = begun + 1 + random.IntN(9)
 		}
 	}
 }

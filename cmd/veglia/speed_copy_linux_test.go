@@ -40,7 +40,7 @@ func (t *speedTable) privateCopy(b *testing.B) {
 	chat := telegramtest.New(b)
 	night := nighttest.New(b, chat.YAML()+`
 jobs:
-  fixer: {agent: fake, dir: app, prompt: Fix., allow: [Edit], land: review}
+  fixer: {agent: fake, dir: app, prompt: Fix., allow: [Edit], land: review, notify: always}
   second: {agent: fake, dir: app, prompt: Fix.}
   shared: {agent: fake, dir: app, prompt: Fix., checkout: shared}`)
 	tracked := writeSources(night, "app/src", 15_000, 2500)

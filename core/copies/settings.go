@@ -38,8 +38,10 @@ func settingsOf(pairs ...string) (all git.Settings) {
 func copySettings(one plannedPart, withLogin bool) git.Settings {
 	all := append(formatSettings(one.Head), settingsOf("core.bare", "false", "core.logAllRefUpdates", "true")...)
 	for _, setting := range one.from.settings {
-		isIdentity := setting.Is("user.name user.email author committer")
-		if !setting.IsLocal && !isIdentity || setting.Is(layoutSettings) {
+		// An agent whose profile sets HOME reads other global settings. Without these it would make wrong commits.
+		isNeeded := setting.Is("user.name user.email author committer") ||
+			setting.Is("filter") && setting.Subsection == lfsName
+		if !setting.IsLocal && !isNeeded || setting.Is(layoutSettings) {
 			continue
 		}
 		if address := setting.Value; setting.Is(addressSettings) && !strings.Contains(address, ":") &&

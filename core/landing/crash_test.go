@@ -152,9 +152,22 @@ func TestAnotherChangeSettlesAnInterruptedMoveAndItsDeadGit(t *testing.T) {
 	require.FileExists(t, r.dir+"/.git/refs/heads/main.lock")
 	r.queues.limits.abandoned = 50 * time.Millisecond
 	assert.Empty(t, r.do(second).Failure)
-	assert.Equal(t, "a", r.sh("git status --porcelain; cat a"))
+	assert.Equal(t, "one", r.sh("git status --porcelain; cat a"))
 	r.lands(first)
-	assert.Equal(t, "begin,two,one", r.sh(subjects))
+	assert.Equal(t, "begin,one,two", r.sh(subjects))
+}
+
+func TestAnOwnersCommitAfterACrashTakesNoPartOfTheChange(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	first, second := r.change("put a one; put b one; git commit -qam one"), r.change("save n two")
+	r.crash(crash{Order: first, Point: "file replaced"})
+	r.sh("echo mine >> a")
+	assert.Empty(t, r.do(second).Failure)
+	r.sh("git commit -qam mine")
+	r.lands(first)
+	assert.Equal(t, "begin,one,two,mine", r.sh(subjects))
+	assert.Equal(t, "1\t0\ta", r.sh("git show --format= --numstat; git status --porcelain"))
 }
 
 func TestAPushThatArrivesAfterTheRestartIsNotDoubled(t *testing.T) {

@@ -28,8 +28,10 @@ func keptRefs(id core.ChangeID) string { return "refs/veglia-kept/" + id.String(
 
 // keptRef names one of them, and removes the lock that a crash may have left on it. Only the order under way on the
 // change writes these refs.
-func (l *landing) keptRef(name string) string {
-	ref := keptRefs(l.Order.Change) + name
+func (l *landing) keptRef(name string) string { return l.keptRefOf(l.Order.Change, name) }
+
+func (l *landing) keptRefOf(id core.ChangeID, name string) string {
+	ref := keptRefs(id) + name
 	l.hasWorkingRefs = l.hasWorkingRefs || slices.Contains(workingRefs, name)
 	os.Remove(filepath.Join(l.repo.commonDir, ref+".lock"))
 	return ref

@@ -39,6 +39,8 @@ type journal struct {
 	From   string `json:"from"`
 	To     string `json:"to"`
 	Reflog string `json:"reflog"`
+	// Keep is the commit that a merge keeps a ref to.
+	Keep string `json:"keep,omitempty"`
 
 	// GitDir and the fields below it are zero if the branch is not checked out.
 	GitDir storedPath  `json:"git_dir,omitempty"`
@@ -70,7 +72,7 @@ func (l *landing) gitIn(root string) git.Trusted {
 // index. One that saw the old HEAD fails at a lock or at its own compare-and-swap, and leaves its work staged.
 func (l *landing) move(ctx context.Context, t target) error {
 	j := &journal{
-		Landed: t.landed, Ref: t.branch.ref, From: t.branch.tip, To: t.head,
+		Landed: t.landed, Ref: t.branch.ref, From: t.branch.tip, To: t.head, Keep: t.keep,
 		Reflog: fmt.Sprintf("veglia: %s change %s", l.Order.Action, l.Order.Change),
 	}
 	if t.branch.isCheckedOut() {
@@ -90,7 +92,7 @@ func (l *landing) move(ctx context.Context, t target) error {
 	}
 	l.reached("recorded")
 	ctx = context.WithoutCancel(ctx)
-	if err = l.carryOut(ctx, t, j); err == nil {
+	if err = l.carryOut(ctx, t.branch, j, progress{}); err == nil {
 		j.Record.Landed = &j.Landed
 		l.noteSubmodules(t, j)
 	} else if failure := l.settle(ctx, j); failure != nil {
@@ -202,26 +204,32 @@ func (l *landing) draftIndex(j *journal, path string) (index, error) {
 	return next, cmp.Or(err, os.Chtimes(path, info.ModTime(), info.ModTime()))
 }
 
-// carryOut takes the steps of a journal. After an error, the journal must be settled.
-func (l *landing) carryOut(ctx context.Context, t target, j *journal) error {
+// progress is how far a move came before a crash.
+type progress struct {
+	files    int
+	hasIndex bool
+}
+
+// carryOut takes the steps of a journal that are not done. After an error, the journal must be settled.
+func (l *landing) carryOut(ctx context.Context, branch localBranch, j *journal, done progress) error {
 	commands := fmt.Sprintf("update %s %s %s\n", j.Ref, j.To, j.From)
-	if l.Order.Action == core.ActionMerge {
-		commands += fmt.Sprintf("update %s %s\n", l.keptRef(keptMerged), t.keep)
+	if key := j.Record.Key; key.Action == core.ActionMerge {
+		commands += fmt.Sprintf("update %s %s\n", l.keptRefOf(key.Change, keptMerged), j.Keep)
 	}
 	// In the work tree that has the branch, git also locks HEAD and writes its reflog.
-	update, err := prepareRefs(ctx, l.gitIn(t.branch.checkout.Root), j.Reflog, commands)
+	update, err := prepareRefs(ctx, l.gitIn(branch.checkout.Root), j.Reflog, commands)
 	if err != nil {
-		return cmp.Or(l.checkBranch(ctx, t.branch), err)
+		return cmp.Or(l.checkBranch(ctx, branch), err)
 	}
 	defer update.close()
 	l.reached("branch locked")
-	if now, err := l.repo.checkoutOf(ctx, t.branch); err != nil || now != t.branch.checkout {
+	if now, err := l.repo.checkoutOf(ctx, branch); err != nil || now != branch.checkout {
 		return cmp.Or(err, errMoved)
 	}
-	if err := l.replaceFiles(ctx, j); err != nil {
+	if err := l.replaceFiles(ctx, j, done); err != nil {
 		return err
 	}
-	if len(j.Index) > 0 {
+	if len(j.Index) > 0 && !done.hasIndex {
 		if err := os.Rename(j.draftPath(), j.indexPath()); err != nil {
 			return err
 		}
@@ -234,11 +242,12 @@ func (l *landing) carryOut(ctx context.Context, t target, j *journal) error {
 	return nil
 }
 
-func (l *landing) replaceFiles(ctx context.Context, j *journal) error {
+func (l *landing) replaceFiles(ctx context.Context, j *journal, done progress) error {
 	touched := func(step fileStep) error {
 		return naming(core.Say("landing.clash").With("Dir", string(j.Folder.Root)), []string{string(step.Path)})
 	}
-	for i, step := range j.Files {
+	for i := done.files; i < len(j.Files); i++ {
+		step := j.Files[i]
 		if err := j.Folder.swap(string(step.Path), j.Folder.slot(i), step.Old, step.New); errors.Is(err, errTouched) {
 			return touched(step)
 		} else if err != nil {
@@ -246,7 +255,7 @@ func (l *landing) replaceFiles(ctx context.Context, j *journal) error {
 		}
 		l.reached("file replaced")
 	}
-	if len(j.Index) > 0 {
+	if len(j.Index) > 0 && !done.hasIndex {
 		// This only notes the sizes and times of unchanged files. Without it, git diff-index takes ours for modified.
 		ctx, cancel := within(ctx, l.limits.owner)
 		defer cancel()

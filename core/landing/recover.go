@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // recoverMove settles the move that a crash interrupted in the repository, whichever change it was for, and removes the
@@ -69,10 +71,43 @@ func (l *landing) recoverJournal(ctx context.Context, j *journal) error {
 	if text, _ := os.ReadFile(lockPath(string(j.GitDir))); string(text) == l.lockText() {
 		l.lock = &indexLock{git.Repo{Root: string(j.Folder.Root), GitDir: string(j.GitDir)}}
 	}
-	if err := l.settle(ctx, j); err != nil {
+	if l.lock != nil && l.finishMove(ctx, j) == nil {
+		j.Record.Landed = &j.Landed
+	} else if err := l.settle(ctx, j); err != nil {
 		return err
 	}
+	if l.lock != nil {
+		awaitCommands(ctx, string(j.Folder.Root), l.limits.abandoned)
+	}
 	return l.closeJournal(j)
+}
+
+// finishMove goes on with a move whose index has stayed locked since the crash. That is safer than taking it back: a
+// file that the owner has edited meanwhile would keep a part of the change, and their next commit would take that.
+func (l *landing) finishMove(ctx context.Context, j *journal) error {
+	branch, err := l.findBranch(ctx, strings.TrimPrefix(j.Ref, "refs/heads/"), false)
+	if err != nil || branch.tip != j.From || branch.checkout.GitDir != string(j.GitDir) {
+		return cmp.Or(err, errMoved)
+	}
+	var done progress
+	for i, step := range j.Files {
+		finishExchange(j.Folder.path(string(step.Path)), j.Folder.slot(i))
+		if displaced, err := j.Folder.read(j.Folder.slot(i)); err != nil {
+			return err
+		} else if displaced == step.New {
+			break
+		}
+		done.files++
+	}
+	if done.hasIndex = !paths.Exists(j.draftPath()); done.hasIndex {
+		// The draft is also gone if the move was being taken back.
+		staged, err := l.indexAt(j, j.indexPath()).read(ctx)
+		isOld := func(step indexStep) bool { return staged[string(step.Path)].entry != step.New.entry }
+		if err != nil || slices.ContainsFunc(j.Index, isOld) {
+			return cmp.Or(err, errMoved)
+		}
+	}
+	return l.carryOut(ctx, branch, j, done)
 }
 
 // clearRefLocks waits for a git update-ref that outlived the crash. If that was killed too, it removes its locks: those
