@@ -43,6 +43,9 @@ func foldIndex(key string) string {
 
 // migrate brings the records of an earlier format to the present one. It leaves alone what is already so, and each
 // key moves within one transaction. After a crash it can therefore simply run again.
+//
+// Format 3 only adds to format 2: changes, and runs that work in private copies. A release of format 2 would resume
+// such a run in the owner's checkout.
 func (s *Store) migrate() error {
 	for _, keys := range keysWithNames() {
 		for past, more := "", true; more; {

@@ -67,7 +67,7 @@ func TestRestoreWorksOnAnythingAndKeepsIt(t *testing.T) {
 	for name, harm := range map[string]func(dir string) error{
 		"a cut table":    write("000001.sst", "cut"),
 		"a cut manifest": write("MANIFEST", "Bdgr"),
-		"a later format": write("FORMAT", "3\n"),
+		"a later format": write("FORMAT", "99\n"),
 		"a bad format":   write("FORMAT", "?"),
 		"a stray log":    write("copy of 00001.mem", "?"),
 		"no folder":      os.RemoveAll,
