@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,6 +11,39 @@ import (
 	"github.com/veglia-bot/veglia/core/forge/site"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
+
+// chooseHead makes the job's branch the revision if it has work, and else wherever the work is. Work that is not chosen
+// goes to the history's tips.
+func (k *keeping) chooseHead(h *history, revision *core.Revision) {
+	branch := revision.Branch
+	onBranch := cmp.Or(h.tips[branch], h.Refs[branchRefs+branch])
+	isAtWork := revision.Rest != "" || h.hasWork(h.head)
+	elsewhere := func(name string) core.Phrase {
+		return core.Say("copies.other_branch").With("Branch", branch).With("Other", name)
+	}
+	switch name, isNamed := strings.CutPrefix(h.headRef, branchRefs); {
+	case name == branch && (isAtWork || h.head != revision.Base):
+		// The run stayed on the job's branch.
+	case name != branch && h.hasWork(onBranch):
+		if h.head != onBranch {
+			h.tips[cmp.Or(name, "detached")], h.inherited[revision.Tip()] = revision.Tip(), isAtWork
+			revision.Head, revision.Rest = onBranch, ""
+		}
+	case isAtWork && isNamed:
+		k.doubt(elsewhere(name))
+	case isAtWork:
+		k.doubt(core.Say("copies.no_branch_work").With("Branch", branch))
+	default:
+		revision.Head = revision.Base
+		for _, name := range h.tips.names() {
+			if h.refs[branchRefs+name] != "" && h.hasWork(h.tips[name]) {
+				revision.Head = h.tips[name]
+				k.doubt(elsewhere(name))
+				break
+			}
+		}
+	}
+}
 
 // findBase moves a revision's base back to what its head still has, and forward past what the run pulled. It notes the
 // squad's commits, and which of them were pushed.
@@ -50,7 +84,7 @@ func (k *keeping) findCommonBase(ctx context.Context, h *history, revision *core
 	if common == revision.Base || err != nil && !git.HasStatus(err, 1) {
 		return err
 	}
-	k.doubtIf(true, core.Say("copies.rewritten").With("Branch", revision.Branch))
+	k.doubt(core.Say("copies.rewritten").With("Branch", revision.Branch))
 	if common != "" {
 		revision.Base = common
 		return nil
@@ -96,10 +130,14 @@ func (k *keeping) listOwn(h *history, revision core.Revision, unpushed, notOnBra
 	k.made, k.copied = map[string]core.Commit{}, set{}
 	for _, one := range k.log {
 		if !h.isOwn(one) {
-			k.doubtIf(!beforeBase[one.hash] && notOnBranch[one.hash], core.Say("copies.others_commits"))
+			if !beforeBase[one.hash] && notOnBranch[one.hash] {
+				k.doubt(core.Say("copies.others_commits"))
+			}
 			continue
 		}
-		k.doubtIf(h.isUnchecked && !h.inherited[one.hash] && !h.isMadeHere(one), core.Say("copies.others_commits"))
+		if h.isUnchecked && !h.inherited[one.hash] && !h.isMadeHere(one) {
+			k.doubt(core.Say("copies.others_commits"))
+		}
 		listed := core.Commit{Hash: one.hash, Subject: one.subject, Pushed: !unpushed[one.hash]}
 		if remote, ok := site.Parse(h.now.settings.Last("remote." + revision.Remote + ".url").Value); ok && listed.Pushed {
 			listed.URL = remote.Site().CommitPage(one.hash)

@@ -64,13 +64,10 @@ func (s *slot) build(ctx context.Context, o order) error {
 		earlier.tracked = nil
 	}
 	// From here on, a crash leaves a slot that holds nothing.
-	s.state = state{Name: filepath.Base(o.from.Root), Conversion: s.Conversion}
-	if s.Conversion != conversion {
-		s.Conversion = ""
-	}
-	if err := s.save(); err != nil {
+	if err := s.reset(); err != nil {
 		return err
 	}
+	s.Name = filepath.Base(o.from.Root)
 	present, err := s.purge(ctx, p, earlier)
 	if err != nil {
 		return err
@@ -89,7 +86,10 @@ func (s *slot) build(ctx context.Context, o order) error {
 	}
 	s.Generation, s.Conversion, s.WithLogin = s.Parts[0].Mirror.generation(), conversion, o.spec.WithLogin
 	s.Borrowed, s.Named, s.Excluded = p.borrowed, o.from.pathsOf(o.spec.AlsoBorrow), o.from.pathsOf(o.spec.Exclude)
-	s.Start, s.AwaitsSetup = o.start, o.spec.Settings.Setup != ""
+	s.Start = o.start
+	if o.spec.Settings.Setup != "" {
+		s.Setup = setupAwaited
+	}
 	return nil
 }
 

@@ -18,7 +18,7 @@ func (s *Store) Replace(ctx context.Context, spec Spec, old core.Revision, base,
 	revision.Base, revision.Head, revision.Rest, revision.Pushed = base, head, rest, nil
 	var replaced content
 	err := s.editRecord(ctx, spec.Change, func(r *record) error {
-		err := s.adopt(ctx, spec.Environ, r, revision)
+		err := s.adopt(ctx, spec, r, revision)
 		replaced = r.Content
 		return err
 	})
@@ -34,17 +34,17 @@ func (s *Store) Restore(ctx context.Context, environ []string, id core.ChangeID,
 	if revision.IsEmpty() {
 		return nil
 	}
+	// The revision names its own commits, so it can be restored without its record.
 	stored, _ := s.readRecord(id)
-	all := map[string]held{}
+	all, topRefs := map[string]held{}, refs{}
 	if stored.Content.Revision.Tip() == revision.Tip() {
 		maps.Copy(all, stored.Content.Held)
+		topRefs = stored.Content.otherRefs()
 	}
+	topRefs[refOf(id)] = revision.Tip()
 	all[""] = held{
 		Source: sourceAt(revision.Repository), Mirror: s.mirrorOf(revision.Repository, revision.Head),
-		Refs: refs{refOf(id): revision.Tip()}, LFS: all[""].LFS,
-	}
-	if stored.Content.Revision.Tip() == revision.Tip() {
-		maps.Copy(all[""].Refs, stored.Content.otherRefs())
+		Refs: topRefs, LFS: all[""].LFS,
 	}
 	for path, one := range all {
 		// A submodule that the owner has removed does not keep the change from landing.
@@ -87,6 +87,7 @@ func (s *Store) restore(ctx context.Context, environ []string, one held) error {
 // Forget removes all that is held for a change. It may be called again.
 func (s *Store) Forget(ctx context.Context, environ []string, id core.ChangeID, revision core.Revision) error {
 	return s.locks.with(ctx, s.recordPath(id), func() error {
+		// Without the record, the revision names the refs of the top repository.
 		stored, _ := s.readRecord(id)
 		all := map[string]held{}
 		maps.Copy(all, stored.Content.Held)
@@ -116,7 +117,7 @@ func (s *Store) forget(ctx context.Context, environ []string, id core.ChangeID, 
 		}
 	}
 	return s.locks.with(ctx, string(one.Mirror), func() (err error) {
-		if one.Mirror.generation() != "" {
+		if one.Mirror.isWhole() {
 			err = one.Mirror.setRefs(ctx, environ, removed)
 		}
 		if _, gone := os.Stat(one.Source.CommonDir); gone == nil && paths.Exists(one.Source.Root) {

@@ -12,6 +12,8 @@ import (
 	"github.com/veglia-bot/veglia/core"
 )
 
+var errNoChange = errors.New("the copy holds no change")
+
 // Copy is one run's hold on a private copy.
 type Copy struct {
 	store *Store
@@ -43,7 +45,7 @@ type Kept struct {
 func (c *Copy) describe(one *slot) {
 	top, revision := one.Parts[0], one.Start.Revision
 	c.place = core.CopyPlace{Root: one.root(), Original: top.Source.Root, Mirror: string(top.Mirror), Base: revision.Base}
-	c.branch, c.isNew = revision.Branch, !one.IsSetUp
+	c.branch, c.isNew = revision.Branch, one.Setup != setupDone
 	c.head = cmp.Or(one.readHead(), top.Head)
 }
 
@@ -58,24 +60,6 @@ func (c *Copy) Branch() string { return c.branch }
 
 // Tree is the git tree of a copy that OpenAt gave.
 func (c *Copy) Tree() string { return c.tree }
-
-// IsNew reports whether the job's setup command has yet to run in the copy.
-func (c *Copy) IsNew() bool { return c.isNew }
-
-// MarkSetUp notes that the setup command has run. What it wrote stays out of the rest, unless the run changes or stages
-// it too.
-func (c *Copy) MarkSetUp() error {
-	ctx := context.Background()
-	return c.withSlot(ctx, func(one *slot) error {
-		if one.Change != 0 && one.AwaitsSetup {
-			if err := one.noteSetup(ctx); err != nil {
-				return err
-			}
-		}
-		one.IsSetUp, one.AwaitsSetup, c.isNew = true, false, false
-		return one.save()
-	})
-}
 
 // Troubles are what has gone wrong without stopping the copy's use. Keep may add to them.
 func (c *Copy) Troubles() []core.Phrase {
@@ -108,7 +92,7 @@ func (c *Copy) Keep(ctx context.Context) (kept Kept, _ error) {
 	var found outcome
 	err := c.withSlot(ctx, func(one *slot) (err error) {
 		if !one.holds(c.spec.Change) {
-			return errors.New("the copy holds no change")
+			return cmp.Or(one.unreadable, errNoChange)
 		}
 		c.store.mu.Lock()
 		open := c.store.inUse[c.folder]
@@ -123,14 +107,6 @@ func (c *Copy) Keep(ctx context.Context) (kept Kept, _ error) {
 	kept.Facts = c.facts(found)
 	kept.Revision, err = describe(ctx, c.spec, found.content)
 	return kept, err
-}
-
-// facts lists the squad's commits that this run did not find in the copy.
-func (c *Copy) facts(found outcome) core.GitFacts {
-	const maxListed = 100
-	made := found.madeSince(c.head)
-	earlier := max(len(made)-maxListed, 0)
-	return core.GitFacts{Head: c.head, Branch: c.branch, Commits: made[earlier:], EarlierCommits: earlier}
 }
 
 // Close gives the copy up. It stays on the disk as it is. It may be called more than once.

@@ -7,6 +7,7 @@
 //	jobs/JOB/work.own/     what Veglia knows of that copy: its state, a manifest, and a git folder with an index
 //	changes/ID             the record of a change
 //	changes/ID.left/       what was too large for that change, or could not be part of it
+//	unkept/JOB-TIME/       a whole copy whose work could not be kept as a change. Only the owner removes it.
 //
 // A run may have written anything in its copy, .git included. So this package reads a copy only through an os.Root,
 // parses its refs and its index itself, and starts git on copies of the files that it needs. Git writes in a copy only

@@ -67,16 +67,6 @@ func revisions(tips, known []string) string {
 	return joined(lines, "\n")
 }
 
-type set map[string]bool
-
-func setOf(items []string) set {
-	all := make(set, len(items))
-	for _, item := range items {
-		all[item] = true
-	}
-	return all
-}
-
 // refs are hashes, by the full names of their refs.
 type refs map[string]string
 
@@ -122,22 +112,3 @@ func (t tree) folders() set {
 	}
 	return all
 }
-
-func (all set) addParents(path string) {
-	for path = parentOf(path); path != "" && !all[path]; path = parentOf(path) {
-		all[path] = true
-	}
-}
-
-// covers reports whether the set has a path, or a folder above it.
-func (all set) covers(path string) bool {
-	for ; path != "" && len(all) > 0; path = parentOf(path) {
-		if all[path] {
-			return true
-		}
-	}
-	return false
-}
-
-// parentOf is empty for what is at the top.
-func parentOf(path string) string { return path[:max(strings.LastIndexByte(path, '/'), 0)] }

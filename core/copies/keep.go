@@ -1,12 +1,9 @@
 package copies
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,34 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/copies/internal/disk"
-	"github.com/veglia-bot/veglia/core/system/git"
 )
-
-// outcome is what keeping a copy found.
-type outcome struct {
-	content content
-	// log are the commits since the change began, parents first, and made the squad's among them.
-	log  []commit
-	made map[string]core.Commit
-	// copied are those that a rebase made of earlier runs' commits.
-	copied set
-}
-
-// madeSince lists the squad's commits that a run did not find, if it began at head.
-func (o outcome) madeSince(head string) (made []core.Commit) {
-	earlier := set{head: true}
-	for _, one := range slices.Backward(o.log) {
-		if earlier[one.hash] {
-			maps.Copy(earlier, setOf(one.parents))
-		}
-	}
-	for _, one := range o.log {
-		if commit, isOwn := o.made[one.hash]; isOwn && !earlier[one.hash] && !o.copied[one.hash] {
-			made = append(made, commit)
-		}
-	}
-	return made
-}
 
 // keeping is one pass over a copy.
 type keeping struct {
@@ -53,13 +23,13 @@ type keeping struct {
 	inherited set
 	// moduleTips are the commits of the submodules that have moved, by their paths.
 	moduleTips map[string]string
-	doubt      core.Phrase
+	firstDoubt core.Phrase
 }
 
-// doubtIf keeps the first reason that there is.
-func (k *keeping) doubtIf(isSo bool, reason core.Phrase) {
-	if isSo && k.doubt.IsZero() {
-		k.doubt = reason
+// doubt notes a reason why the revision must not land by itself. The owner is told the first.
+func (k *keeping) doubt(reason core.Phrase) {
+	if k.firstDoubt.IsZero() {
+		k.firstDoubt = reason
 	}
 }
 
@@ -67,6 +37,11 @@ func (k *keeping) doubtIf(isSo bool, reason core.Phrase) {
 func (s *slot) keep(ctx context.Context, isLast bool) (outcome, error) {
 	k := &keeping{slot: s, inherited: set{}, moduleTips: map[string]string{}}
 	err := s.store.editRecord(ctx, s.Change, func(r *record) error {
+		if !r.isKnown() {
+			if err := k.beginRecord(ctx, r); err != nil {
+				return err
+			}
+		}
 		k.stored = *r
 		if err := k.run(ctx); err != nil {
 			return err
@@ -86,7 +61,7 @@ func (s *slot) keep(ctx context.Context, isLast bool) (outcome, error) {
 }
 
 func (k *keeping) run(ctx context.Context) error {
-	if k.AwaitsSetup {
+	if k.Setup == setupAwaited {
 		// No agent has run, so all that differs is the work of a setup command that did not finish.
 		k.content = k.stored.Content
 		return nil
@@ -134,17 +109,24 @@ func (k *keeping) readPart(ctx context.Context, r *reading, fallback string) (*h
 	}
 	large, err := r.takeLarge(ctx)
 	files.large = union(files.large, large, k.stored.Content.Held[r.Path].LFS)
+	k.noteShortcomings(h, files)
+	return h, files, err
+}
 
-	folder := k.store.leftFolder(k.Change)
+// noteShortcomings doubts a revision that cannot have all of a part's work, and notes what is left out.
+func (k *keeping) noteShortcomings(h *history, files workingTree) {
+	r, folder := h.reading, k.store.leftFolder(k.Change)
 	if h.isBroken {
 		k.LeftOut = append(k.LeftOut, r.GitDir+"/objects")
+		k.doubt(core.Say("copies.broken"))
 	}
-	k.doubtIf(h.isBroken, core.Say("copies.broken"))
-	k.doubtIf(h.isUnfinished || files.hasConflict, core.Say("copies.unfinished"))
+	if h.isUnfinished || files.hasConflict {
+		k.doubt(core.Say("copies.unfinished"))
+	}
 	if len(files.tooLarge) > 0 {
 		tooLarge := core.Say("copies.too_large").With("Paths", listed(files.tooLarge)).With("Folder", folder).
 			With("Files", strconv.Itoa(r.limits.newFiles)).With("Size", humanize.Bytes(uint64(r.limits.newBytes)))
-		k.doubtIf(true, tooLarge)
+		k.doubt(tooLarge)
 		k.trouble(tooLarge)
 	}
 	if len(files.repositories) > 0 {
@@ -152,45 +134,10 @@ func (k *keeping) readPart(ctx context.Context, r *reading, fallback string) (*h
 		for _, name := range files.repositories {
 			tops = append(tops, strings.TrimSuffix(name, "/.git"))
 		}
-		k.doubtIf(true, core.Say("copies.nested").With("Paths", listed(tops)).With("Folder", folder))
+		k.doubt(core.Say("copies.nested").With("Paths", listed(tops)).With("Folder", folder))
 		k.LeftOut = append(k.LeftOut, r.GitDir+"/modules")
 	}
 	k.LeftOut = slices.Concat(k.LeftOut, files.tooLarge, files.repositories)
-	return h, files, err
-}
-
-func (k *keeping) keepModule(ctx context.Context, r *reading) error {
-	if len(r.entries(r.Path)) == 0 {
-		// The run removed or emptied it, which its parent's files show.
-		return nil
-	}
-	earlier := k.stored.Content.Held[r.Path]
-	h, files, err := k.readPart(ctx, r, cmp.Or(earlier.Head, r.Head))
-	if err != nil {
-		return err
-	}
-	one := held{Source: r.Source, Mirror: r.Mirror, Head: h.head, LFS: files.large}
-	if one.Rest, err = r.commitRest(ctx, h.head, files.hash, earlier.Rest); err != nil {
-		return err
-	}
-	tip := cmp.Or(one.Rest, one.Head)
-	if tip != r.Tip || r.Head != r.Tip {
-		k.moduleTips[r.Path] = tip
-	}
-	if one.Refs, err = k.otherRefs(ctx, h, tip, k.Start.Held[r.Path].Refs); err != nil {
-		return err
-	}
-	if len(one.Refs) > 0 {
-		k.trouble(core.Say("copies.module_refs").With("Path", r.Path).With("Refs", listed(one.Refs.names())))
-	}
-	if one.Rest != "" || h.isPrivate[h.head] && (tip != r.Tip || k.Start.Held[r.Path].Head == tip) {
-		one.Refs[refOf(k.Change)] = tip
-		k.doubtIf(true, core.Say("copies.module_changed").With("Path", r.Path).With("Ref", refOf(k.Change)))
-	}
-	if len(one.Refs) > 0 {
-		k.content.Held[r.Path] = one
-	}
-	return nil
 }
 
 func (k *keeping) keepTop(ctx context.Context, r *reading) error {
@@ -240,109 +187,23 @@ func (k *keeping) keepTop(ctx context.Context, r *reading) error {
 		earlier.Tip() != earlier.Base {
 		others.addOther(k.Change, beforeConflict, earlier.Tip())
 	}
-	k.doubtIf(true, k.Start.Revision.Doubt)
-	if revision.Doubt = k.doubt; revision.Tip() == revision.Base && len(others) == 0 {
-		if revision.Doubt = (core.Phrase{}); len(k.LeftOut) > 0 {
-			k.trouble(k.doubt)
-		}
-	}
 	k.content.Revision = revision
 	k.content = k.content.withRefs(top, others)
+	k.settleDoubt()
 	return nil
 }
 
-// chooseHead makes the job's branch the revision if it has work, and else wherever the work is. Work that is not chosen
-// goes to the history's tips.
-func (k *keeping) chooseHead(h *history, revision *core.Revision) {
-	branch := revision.Branch
-	onBranch := cmp.Or(h.tips[branch], h.Refs[branchRefs+branch])
-	isAtWork := revision.Rest != "" || h.hasWork(h.head)
-	elsewhere := func(name string) core.Phrase {
-		return core.Say("copies.other_branch").With("Branch", branch).With("Other", name)
+// settleDoubt gives the revision its doubt. An empty revision is never shown, so what it leaves out is a trouble.
+func (k *keeping) settleDoubt() {
+	k.doubt(k.Start.Revision.Doubt)
+	if !k.content.Revision.IsEmpty() {
+		k.content.Revision.Doubt = k.firstDoubt
+		return
 	}
-	switch name, isNamed := strings.CutPrefix(h.headRef, branchRefs); {
-	case name == branch && (isAtWork || h.head != revision.Base):
-	case name != branch && h.hasWork(onBranch):
-		if h.head != onBranch {
-			h.tips[cmp.Or(name, "detached")], revision.Head, revision.Rest = revision.Tip(), onBranch, ""
-			h.inherited[h.tips[cmp.Or(name, "detached")]] = isAtWork
-		}
-	case isAtWork && isNamed:
-		k.doubtIf(true, elsewhere(name))
-	case isAtWork:
-		k.doubtIf(true, core.Say("copies.no_branch_work").With("Branch", branch))
-	default:
-		revision.Head = revision.Base
-		for _, name := range h.tips.names() {
-			if h.refs[branchRefs+name] != "" && h.hasWork(h.tips[name]) {
-				revision.Head = h.tips[name]
-				k.doubtIf(true, elsewhere(name))
-				break
-			}
-		}
+	k.content.Revision.Doubt = core.Phrase{}
+	if len(k.LeftOut) > 0 && !k.firstDoubt.IsZero() {
+		k.trouble(k.firstDoubt)
 	}
-}
-
-// notInRef finds what is replaced in the name of an other ref.
-var notInRef = regexp.MustCompile(`[^\pL\pN_-]+`)
-
-// addOther adds one of a change's other refs. If its name is taken, it gets a longer one.
-func (all refs) addOther(id core.ChangeID, name, hash string) {
-	const longest = 50
-	letters := []rune(notInRef.ReplaceAllString(name, "-"))
-	ref := refOf(id) + "-" + string(letters[:min(len(letters), longest)])
-	isTaken := func(other string) bool { return strings.EqualFold(other, ref) && all[other] != hash }
-	if slices.ContainsFunc(all.names(), isTaken) {
-		ref += "-" + hash[:8]
-	}
-	all[ref] = hash
-}
-
-// otherRefs gives refs to the squad's work that tip does not lead to, and to its tags.
-func (k *keeping) otherRefs(ctx context.Context, h *history, tip string, inherited refs) (refs, error) {
-	others := refs{}
-	maps.Copy(others, inherited)
-	delete(others, refOf(k.Change))
-	names := slices.DeleteFunc(h.tips.names(), func(name string) bool { return !h.hasWork(h.tips[name]) })
-	if len(names) == 0 {
-		return others, nil
-	}
-	apart, err := h.walk(ctx, h.tips.hashes(), append(others.hashes(), tip))
-	for _, name := range names {
-		hash := h.tips[name]
-		isTag := h.refs[tagRefs+strings.TrimPrefix(name, "tag-")] != "" && h.isPrivate[hash]
-		if !apart[hash] && !isTag {
-			continue
-		}
-		if len(others) >= h.limits.otherRefs {
-			k.trouble(core.Say("copies.too_many_refs").With("Most", strconv.Itoa(h.limits.otherRefs)))
-			break
-		}
-		others.addOther(k.Change, name, hash)
-	}
-	return others, err
-}
-
-// doubtFilters doubts a change to a file that the owner's git would store otherwise than the copy's did.
-func (k *keeping) doubtFilters(ctx context.Context, r *reading, revision core.Revision) error {
-	if revision.Tip() == revision.Base || !slices.Contains(slices.Collect(maps.Values(r.Filters)), twoWayFilter) {
-		return nil
-	}
-	changed, err := changedPaths(ctx, r.repo, revision.Base, revision.Tip())
-	if err != nil {
-		return err
-	}
-	filters, err := r.filtersFor(ctx, changed)
-	for _, name := range changed {
-		k.doubtIf(r.Filters[filters[name]] == twoWayFilter,
-			core.Say("copies.filtered").With("Path", listed([]string{name})).With("Filter", filters[name]))
-	}
-	return err
-}
-
-func changedPaths(ctx context.Context, repo git.Trusted, from, to string) ([]string, error) {
-	listing, err := repo.Output(ctx, "", "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", from, to)
-	return fields(listing), err
 }
 
 // leaveNamed sets aside the borrowed files that a rule names and the run has edited. They cannot be part of the change.

@@ -4,16 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/veglia-bot/veglia/core/copies/internal/disk"
 	"github.com/veglia-bot/veglia/core/system/git"
@@ -26,11 +21,6 @@ const maxSmallFile = 64 << 10
 
 // maxList bounds a file of git's that lists refs, commits or patterns.
 const maxList = 64 << 20
-
-var (
-	objectFile = regexp.MustCompile(`^([0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^./][^/]*\.(pack|idx|rev|promisor|mtimes))$`)
-	lfsFile    = regexp.MustCompile(`^[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{64}$`)
-)
 
 // mirror is the folder of a bare repository. It has a second name for every file of objects that its source had, so the
 // owner may prune what they like. Its only refs are those of changes.
@@ -95,9 +85,15 @@ func (s *Store) update(ctx context.Context, m mirror, from snapshot, hash string
 	})
 }
 
+// isWhole reports whether the mirror exists. A power cut can leave files empty that were never synced, and some backup
+// programs leave out empty folders.
+func (m mirror) isWhole() bool {
+	head, _ := os.ReadFile(m.path("HEAD"))
+	return len(head) > 0 && m.generation() != "" && paths.Exists(m.path("refs")) && paths.Exists(m.path("objects"))
+}
+
 func (m mirror) create(from source, hash string) error {
-	// A power cut can leave files empty that were never synced.
-	if head, _ := os.ReadFile(m.path("HEAD")); len(head) > 0 && m.generation() != "" {
+	if m.isWhole() {
 		return nil
 	}
 	settings := append(formatSettings(hash),
@@ -167,89 +163,6 @@ func absolute(from, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(from, path)
-}
-
-// listFiles lists the files of a store of objects, loose ones before packs. It starts at no file's inode.
-func listFiles(folder string, pattern *regexp.Regexp) (names []string, _ error) {
-	var list func(below string) error
-	list = func(below string) error {
-		entries, err := os.ReadDir(filepath.Join(folder, below))
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		for _, entry := range entries {
-			switch name := below + entry.Name(); {
-			case !entry.IsDir() && pattern.MatchString(name):
-				names = append(names, name)
-			case !entry.Type().IsRegular() && (len(entry.Name()) == 2 && len(name) <= len("ab/cd") || name == "pack"):
-				err = errors.Join(err, list(name+"/"))
-			}
-		}
-		return err
-	}
-	err := list("")
-	return names, err
-}
-
-// shareAll gives one store of objects the files of another that it lacks.
-func shareAll(ctx context.Context, from, to string, pattern *regexp.Regexp) error {
-	// A file that vanishes was packed by the owner's git, and the next round finds that pack.
-	const rounds = 5
-	for range rounds {
-		offered, err := listFiles(from, pattern)
-		if err != nil || len(offered) == 0 {
-			return err
-		}
-		present, err := listFiles(to, pattern)
-		if err != nil {
-			return err
-		}
-		has := setOf(present)
-		vanished, err := share(ctx, from, to, slices.DeleteFunc(offered, func(name string) bool { return has[name] }))
-		if err != nil || !vanished {
-			return err
-		}
-	}
-	return nil
-}
-
-func share(ctx context.Context, from, to string, names []string) (_ bool, err error) {
-	var vanished atomic.Bool
-	// Git uses a pack once it has an index, so those come last.
-	for _, wantsIndexes := range []bool{false, true} {
-		err = errors.Join(err, inParallel(ctx, names, func(name string) error {
-			if strings.HasSuffix(name, ".idx") != wantsIndexes {
-				return nil
-			}
-			err := disk.Share(filepath.Join(from, name), filepath.Join(to, name))
-			if errors.Is(err, fs.ErrNotExist) {
-				vanished.Store(true)
-				return nil
-			}
-			return err
-		}))
-	}
-	return vanished.Load(), err
-}
-
-// inParallel gives each goroutine items that are next to each other, since files of one folder share a lock.
-func inParallel[T any](ctx context.Context, items []T, work func(T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(disk.Workers())
-	for some := range slices.Chunk(items, len(items)/(8*disk.Workers())+1) {
-		group.Go(func() error {
-			for _, item := range some {
-				if ctx.Err() != nil {
-					return context.Cause(ctx)
-				}
-				if err := work(item); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
 }
 
 // complete gives the mirror the files of a commit that a partial clone has not fetched yet.

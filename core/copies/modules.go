@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -99,4 +100,39 @@ func (s *slot) mirrorModule(ctx context.Context, one part, repository source) (f
 		}
 	}
 	return from, err
+}
+
+// keepModule keeps the work in a submodule, as refs in the owner's clone of it.
+func (k *keeping) keepModule(ctx context.Context, r *reading) error {
+	if len(r.entries(r.Path)) == 0 {
+		// The run removed or emptied it, which its parent's files show.
+		return nil
+	}
+	earlier := k.stored.Content.Held[r.Path]
+	h, files, err := k.readPart(ctx, r, cmp.Or(earlier.Head, r.Head))
+	if err != nil {
+		return err
+	}
+	one := held{Source: r.Source, Mirror: r.Mirror, Head: h.head, LFS: files.large}
+	if one.Rest, err = r.commitRest(ctx, h.head, files.hash, earlier.Rest); err != nil {
+		return err
+	}
+	tip := cmp.Or(one.Rest, one.Head)
+	if tip != r.Tip || r.Head != r.Tip {
+		k.moduleTips[r.Path] = tip
+	}
+	if one.Refs, err = k.otherRefs(ctx, h, tip, k.Start.Held[r.Path].Refs); err != nil {
+		return err
+	}
+	if len(one.Refs) > 0 {
+		k.trouble(core.Say("copies.module_refs").With("Path", r.Path).With("Refs", listed(one.Refs.names())))
+	}
+	if one.Rest != "" || h.isPrivate[h.head] && (tip != r.Tip || k.Start.Held[r.Path].Head == tip) {
+		one.Refs[refOf(k.Change)] = tip
+		k.doubt(core.Say("copies.module_changed").With("Path", r.Path).With("Ref", refOf(k.Change)))
+	}
+	if len(one.Refs) > 0 {
+		k.content.Held[r.Path] = one
+	}
+	return nil
 }

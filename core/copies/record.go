@@ -3,14 +3,12 @@ package copies
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/copies/internal/disk"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
@@ -82,21 +80,30 @@ func (s *Store) recordPath(id core.ChangeID) string { return s.path("changes", i
 // leftFolder holds what could not be part of a change.
 func (s *Store) leftFolder(id core.ChangeID) string { return s.recordPath(id) + ".left" }
 
-func (s *Store) readRecord(id core.ChangeID) (record, bool) { return load[record](s.recordPath(id)) }
+// isKnown is false for the record of a change that has none.
+func (r record) isKnown() bool { return r.ID != 0 }
+
+// readRecord takes a damaged record for a missing one. The change's refs and its copy can stand in for either.
+func (s *Store) readRecord(id core.ChangeID) (record, error) {
+	stored, err := load[record](s.recordPath(id))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errDamaged) {
+		return record{}, nil
+	}
+	return stored, err
+}
 
 // editRecord stores a record as edit leaves it, unless that fails. A change that has none gets an empty one.
 func (s *Store) editRecord(ctx context.Context, id core.ChangeID, edit func(*record) error) error {
 	return s.locks.with(ctx, s.recordPath(id), func() error {
-		stored, _ := s.readRecord(id)
-		stored.ID = id
+		stored, err := s.readRecord(id)
+		if err != nil {
+			return err
+		}
 		if err := edit(&stored); err != nil {
 			return err
 		}
-		if err := save(s.recordPath(id), stored); err != nil {
-			return err
-		}
-		disk.SyncFolders(s.path("changes"))
-		return nil
+		stored.ID = id
+		return save(s.recordPath(id), stored)
 	})
 }
 
@@ -135,41 +142,6 @@ func (s *Store) hold(ctx context.Context, environ []string, r *record, next cont
 	return troubles, nil
 }
 
-// setAside renames whatever is left under the id of a change that only now begins. A store that was lost or restored
-// gives out the same ids again.
-func (s *Store) setAside(ctx context.Context, environ []string, id core.ChangeID, in snapshot) error {
-	earlier, found := s.readRecord(id)
-	var failed error
-	for _, one := range earlier.Content.Held {
-		// The refs in the owner's repository are not touched if it is another one, or gone.
-		if _, err := os.Stat(string(one.Mirror)); err == nil {
-			failed = errors.Join(failed, s.locks.with(ctx, string(one.Mirror), func() error {
-				return one.Mirror.setRefs(ctx, environ, renamedAside(id, one.Refs))
-			}))
-		}
-	}
-	failed = errors.Join(failed, setRefs(ctx, in.git(environ), in.CommonDir, renamedAside(id, in.changes)))
-	if failed != nil || !found {
-		return failed
-	}
-	if info, err := os.Stat(s.leftFolder(id)); err == nil {
-		if err := os.Rename(s.leftFolder(id), s.leftFolder(id)+info.ModTime().Format("-20060102-150405")); err != nil {
-			return err
-		}
-	}
-	return os.Remove(s.recordPath(id))
-}
-
-func renamedAside(id core.ChangeID, present refs) refs {
-	renamed := refs{}
-	for name, hash := range present {
-		if isRefOf(id, name) {
-			renamed[name], renamed[changeRefs+"earlier/"+strings.TrimPrefix(name, changeRefs)+"-"+hash[:8]] = "", hash
-		}
-	}
-	return renamed
-}
-
 // contentOf makes the content of a revision whose commits are all the squad's. The mirror must have them.
 func contentOf(ctx context.Context, repo git.Trusted, revision core.Revision) (content, error) {
 	revision.Commits, revision.CommitCount, revision.Files, revision.FileCount = nil, 0, nil, 0
@@ -184,7 +156,8 @@ func contentOf(ctx context.Context, repo git.Trusted, revision core.Revision) (c
 
 // adopt makes a revision that is in the owner's repository the content of a record. It keeps the record's other refs,
 // and those of the revision that the owner's repository has.
-func (s *Store) adopt(ctx context.Context, environ []string, r *record, revision core.Revision) error {
+func (s *Store) adopt(ctx context.Context, spec Spec, r *record, revision core.Revision) error {
+	environ := spec.Environ
 	from, err := sourceAt(revision.Repository).read(ctx, environ)
 	if err != nil {
 		return err
@@ -193,7 +166,7 @@ func (s *Store) adopt(ctx context.Context, environ []string, r *record, revision
 	if err := s.update(ctx, m, from, revision.Head); err != nil {
 		return err
 	}
-	revision.Ref = refOf(r.ID)
+	revision.Ref = refOf(spec.Change)
 	next, err := contentOf(ctx, m.git(environ), revision)
 	if err != nil {
 		return err
@@ -213,40 +186,15 @@ func (s *Store) adopt(ctx context.Context, environ []string, r *record, revision
 	return err
 }
 
-// findLost rebuilds the record of a change from its refs in the owner's repository, after the store's folder was lost.
-func (s *Store) findLost(ctx context.Context, spec Spec, from snapshot) error {
-	tip := from.changes[refOf(spec.Change)]
-	if tip == "" {
-		return nil
-	}
-	branch, err := from.findBranch(ctx, spec)
-	if err != nil {
-		return err
-	}
-	onto, err := from.baseOf(ctx, spec, branch)
-	if err != nil {
-		return err
-	}
-	repo := from.git(spec.Environ)
-	revision := core.Revision{Repository: from.Root, Branch: branch, Remote: from.remoteOf(branch), Head: tip}
-	if revision.Base, err = repo.Line(ctx, "merge-base", onto, tip); err != nil {
-		return err
-	}
-	commits, err := readLog(ctx, repo, tip, revision.Base)
-	if err != nil {
-		return err
-	}
-	if last := len(commits) - 1; last >= 0 && commits[last].subject == restSubject {
-		revision.Head, revision.Rest = commits[last].parents[0], tip
-	}
-	revision.OtherRefs = slices.Collect(maps.Keys(from.changes.under(refOf(spec.Change) + "-")))
-	return s.editRecord(ctx, spec.Change, func(r *record) error { return s.adopt(ctx, spec.Environ, r, revision) })
-}
-
 // slotOf is the folder of the slot that last held a change, or "".
 func (s *Store) slotOf(r record) string {
 	if r.Slot == "" {
 		return ""
 	}
 	return s.path(filepath.FromSlash(r.Slot))
+}
+
+// slotName is a slot as a record names it.
+func (s *Store) slotName(folder string) string {
+	return filepath.ToSlash(strings.TrimPrefix(folder, s.path()+string(filepath.Separator)))
 }

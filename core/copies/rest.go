@@ -1,7 +1,6 @@
 package copies
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
@@ -11,13 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/copies/internal/disk"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
-
-// restSubject is the message of a rest's commit.
-const restSubject = "Uncommitted edits"
 
 // workingTree is what the files of a part amount to.
 type workingTree struct {
@@ -217,109 +212,4 @@ func (c *comparison) addChanged(ctx context.Context, repo git.Trusted) error {
 	defer os.WriteFile(attributes, earlier, 0o644) //nolint:errcheck // the next build writes this file anew
 	_, err = repo.Output(ctx, joined(c.changed, "\x00"), adding...)
 	return err
-}
-
-// filtersFor gives the owner's filter that each of some files has, by the attributes in the shadow.
-func (r *reading) filtersFor(ctx context.Context, names []string) (map[string]string, error) {
-	filters := map[string]string{}
-	if len(r.Filters) == 0 || len(names) == 0 {
-		return filters, nil
-	}
-	repo := r.slot.control(r.part, r.shadow())
-	listing, err := repo.Output(ctx, joined(names, "\x00"), "check-attr", "-z", "--stdin", "filter")
-	for answer := range slices.Chunk(strings.Split(listing, "\x00"), 3) {
-		if len(answer) == 3 && r.Filters[answer[2]] != 0 {
-			filters[answer[0]] = answer[2]
-		}
-	}
-	return filters, err
-}
-
-// applyFilters replaces the files in the shadow with what the owner's filters make of them.
-func (c *comparison) applyFilters(ctx context.Context) error {
-	filters, err := c.filtersFor(ctx, c.changed)
-	if err != nil {
-		return err
-	}
-	for name, filter := range filters {
-		file, mode := filepath.Join(c.shadow(), name), c.files[name].Mode()
-		if !mode.IsRegular() || c.Filters[filter] == twoWayFilter {
-			continue
-		}
-		var stored []byte
-		if c.Filters[filter] == lfsFilter {
-			var large string
-			if stored, large, err = c.Mirror.pointerFor(file); err != nil {
-				return err
-			}
-			if large != "" {
-				c.result.large = append(c.result.large, large)
-			}
-		} else if stored, err = c.cleaned(ctx, name, filter); err != nil {
-			c.slot.trouble(core.Say("copies.filter_failed").With("Filter", filter).With("Path", name).Because(err))
-			continue
-		}
-		if err := cmp.Or(os.Remove(file), os.WriteFile(file, stored, mode.Perm())); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// cleaned runs a filter of the owner's on a file. It runs in their checkout, since in the copy its command could find a
-// script or a module that the run wrote.
-func (c *comparison) cleaned(ctx context.Context, name, filter string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, fetchLimit)
-	defer cancel()
-	attributes := filepath.Join(c.scratch, "attributes")
-	if err := disk.Write(attributes, "* filter="+filter+"\n", 0o600); err != nil {
-		return nil, err
-	}
-	content, err := os.Open(filepath.Join(c.shadow(), name))
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	owner := c.Source.git(c.slot.environ).With("GIT_OBJECT_DIRECTORY=" + c.Mirror.path("objects"))
-	var hash, stored bytes.Buffer
-	hashing := []string{"-c", "core.attributesFile=" + attributes, "hash-object", "-w", "--stdin", "--path=" + name}
-	if err := owner.Stream(ctx, content, &hash, slices.Concat(durably, hashing)...); err != nil {
-		return nil, err
-	}
-	err = c.repo.Stream(ctx, nil, &stored, "cat-file", "blob", strings.TrimSpace(hash.String()))
-	return stored.Bytes(), err
-}
-
-// commitRest makes the commit of a rest. It depends only on its tree and its parent. earlier is used if it has both.
-func (r *reading) commitRest(ctx context.Context, head, tree, earlier string) (string, error) {
-	if tree == "" {
-		return "", nil
-	}
-	if earlier != "" {
-		// A commit that the mirror lacks cannot be used.
-		if about, _ := r.repo.Line(ctx, "log", "-1", "--format=%T %P", earlier, "--"); about == tree+" "+head {
-			return earlier, nil
-		}
-	}
-	date, err := r.repo.Line(ctx, "log", "-1", "--format=@%ct +0000", head, "--")
-	if err != nil {
-		return "", err
-	}
-	return r.commit(ctx, tree, head, restSubject, author{date: date})
-}
-
-// author is Veglia, if it has no name or no address.
-type author struct{ name, email, date string }
-
-func (r *reading) commit(ctx context.Context, tree, parent, message string, by author) (string, error) {
-	if by.name == "" || by.email == "" {
-		by.name, by.email = "Veglia", "veglia@localhost"
-	}
-	repo := r.repo
-	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-		repo = repo.With(role+"NAME="+by.name, role+"EMAIL="+by.email, role+"DATE="+by.date)
-	}
-	message = strings.TrimRight(message, "\n") + "\n"
-	hash, err := repo.Output(ctx, message, slices.Concat(durably, []string{"commit-tree", "-p", parent, tree})...)
-	return strings.TrimSpace(hash), err
 }

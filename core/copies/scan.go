@@ -3,7 +3,6 @@ package copies
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -224,43 +223,4 @@ func (s *scan) addWhatFits(groups []*group) {
 	slices.Sort(s.tooLarge)
 	left := setOf(s.tooLarge)
 	s.nested = slices.DeleteFunc(union(s.nested), func(name string) bool { return left.covers(path.Dir(name)) })
-}
-
-// noteSetup remembers what the setup command has done to the files that a rest would have.
-func (s *slot) noteSetup(ctx context.Context) error {
-	parts, done, err := s.read()
-	if err != nil {
-		return err
-	}
-	defer done()
-	written := s.readManifest()
-	s.LeftBySetup = map[string]string{}
-	for _, r := range parts {
-		given, err := readTree(ctx, r.repo, r.Tip)
-		if err != nil {
-			return err
-		}
-		found, err := r.scan(ctx, given)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		for name, info := range found.files {
-			if !written.vouches(r.inCopy(name), given[name], info) {
-				s.LeftBySetup[r.inCopy(name)] = disk.Stamp(info)
-			}
-		}
-		for name, entry := range given {
-			if found.files[name] == nil && entry.Mode != moduleMode && !found.skipped.covers(name) {
-				s.LeftBySetup[r.inCopy(name)] = ""
-			}
-		}
-		// What it installs where git does not ignore it, such as a .venv, may also be too large or hold repositories.
-		for _, name := range slices.Concat(found.tooLarge, found.nested) {
-			s.LeftBySetup[r.inCopy(name)] = ""
-		}
-	}
-	return nil
 }

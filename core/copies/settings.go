@@ -108,30 +108,3 @@ func controlFilesOf(one part, from snapshot) map[string]string {
 	}
 	return files
 }
-
-// filterKind says what becomes of the files that have one of the owner's filters.
-type filterKind int
-
-const (
-	// oneWayFilter only tidies what is stored, as nbstripout does. It runs in the owner's checkout, for the rest.
-	oneWayFilter filterKind = iota + 1
-	// twoWayFilter stores something else than the file, as git-crypt does. A copy has such files as they are stored.
-	twoWayFilter
-	lfsFilter
-)
-
-func filtersOf(settings git.Settings) map[string]filterKind {
-	kinds := map[string]filterKind{}
-	for _, one := range settings.Named("filter") {
-		valueOf := func(name string) string { return settings.Last("filter." + one.Subsection + "." + name).Value }
-		switch smudge := valueOf("smudge"); {
-		case one.Subsection == lfsName:
-			kinds[lfsName] = lfsFilter
-		case valueOf("process") != "" || smudge != "" && smudge != "cat":
-			kinds[one.Subsection] = twoWayFilter
-		case valueOf("clean") != "":
-			kinds[one.Subsection] = oneWayFilter
-		}
-	}
-	return kinds
-}

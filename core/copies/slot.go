@@ -1,14 +1,19 @@
 package copies
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
+
+// verifySlot is the name of a job's slot for verify, which never holds work.
+const verifySlot = "verify"
 
 // ownSuffix ends the name of the folder, beside a slot's, that holds what Veglia knows of it.
 const ownSuffix = ".own"
@@ -18,8 +23,10 @@ type slot struct {
 	store  *Store
 	folder string
 	state
-	environ  []string
-	troubles []core.Phrase
+	// unreadable is set if there is a copy whose state cannot be read. It may hold work, so vacate moves it aside.
+	unreadable error
+	environ    []string
+	troubles   []core.Phrase
 }
 
 // state is what is stored of a slot.
@@ -34,9 +41,9 @@ type state struct {
 	WithLogin  bool
 	// Borrowed, Named and Excluded are paths from the copy's top. Named are those of Spec.AlsoBorrow.
 	Borrowed, Named, Excluded []string
-	Prepared                  time.Time
-	// AwaitsSetup says that the job has a setup command, which has not finished in this copy.
-	IsSetUp, AwaitsSetup bool
+	// Prepared is when the copy was built, by the file system's clock.
+	Prepared time.Time
+	Setup    setupStage
 	// LeftBySetup has the stamp of each file that the setup command wrote, and an empty one for each that it removed.
 	LeftBySetup map[string]string
 
@@ -85,8 +92,21 @@ func (s *Store) jobFolder(job string) string {
 // slotAt loads a slot. One that has never been used has a zero state.
 func (s *Store) slotAt(folder string, environ []string) *slot {
 	one := &slot{store: s, folder: folder, environ: environ}
-	one.state, _ = load[state](one.own("state"))
+	var err error
+	if one.state, err = load[state](one.own("state")); err != nil && len(subfolders(folder)) > 0 {
+		one.unreadable = err
+	}
 	return one
+}
+
+// slotFolders lists the slots of all jobs.
+func (s *Store) slotFolders() (folders []string) {
+	for _, job := range subfolders(s.path("jobs")) {
+		for _, folder := range subfolders(job) {
+			folders = append(folders, strings.TrimSuffix(folder, ownSuffix))
+		}
+	}
+	return union(folders)
 }
 
 func (s *slot) own(names ...string) string {
@@ -104,14 +124,25 @@ func (s *slot) openRoot() (*os.Root, error) {
 	}
 	defer parent.Close()
 	if info, err := parent.Lstat(s.Name); err != nil || !info.IsDir() {
-		return nil, os.ErrNotExist
+		return nil, cmp.Or(err, os.ErrNotExist)
 	}
 	// If this fails, so does what needed it.
 	_ = parent.Chmod(s.Name, 0o755)
 	return parent.OpenRoot(s.Name)
 }
 
-func (s *slot) save() error { return save(s.own("state"), s.state) }
+func (s *slot) save() error {
+	if s.unreadable != nil {
+		return s.unreadable
+	}
+	return save(s.own("state"), s.state)
+}
+
+// reset stores that the slot holds nothing, so that whatever is in it may be removed.
+func (s *slot) reset() error {
+	s.state, s.unreadable = state{}, nil
+	return s.save()
+}
 
 // holds reports whether the copy is whole, and was built for a change.
 func (s *slot) holds(id core.ChangeID) bool { return len(s.Parts) > 0 && s.Change == id && id != 0 }

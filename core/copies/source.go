@@ -40,6 +40,34 @@ func findSource(dir string) (_ source, below string, _ error) {
 	return from, below, nil
 }
 
+// findCheckout is findSource for a job's folder.
+func findCheckout(spec Spec) (_ source, below string, _ error) {
+	from, below, err := findSource(spec.Dir)
+	if err == nil && from.holdsHome(spec.Environ) {
+		err = ErrInPlace
+	}
+	return from, below, err
+}
+
+func readCheckout(ctx context.Context, spec Spec) (_ snapshot, below string, _ error) {
+	repository, below, err := findCheckout(spec)
+	if err != nil {
+		return snapshot{}, "", err
+	}
+	from, err := repository.readTop(ctx, spec.Environ)
+	return from, below, err
+}
+
+// readTop is read for a job's checkout. It gives ErrInPlace for a stray .git. The same words from git about a mirror or
+// a submodule must not send a job to the owner's folder.
+func (s source) readTop(ctx context.Context, environ []string) (snapshot, error) {
+	now, err := s.read(ctx, environ)
+	if failure, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failure.Said, "not a git repository") {
+		return now, ErrInPlace
+	}
+	return now, err
+}
+
 // sourceAt is the checkout that has this top, whether it still exists or not.
 func sourceAt(root string) source {
 	if from, _, err := findSource(root); err == nil && from.Root == root {
@@ -65,6 +93,23 @@ func (s source) pathOf(absolute string) (path string, inside bool) {
 		return "", inside
 	}
 	return filepath.ToSlash(path), true
+}
+
+// pathsOf gives those of some absolute paths that are below the top, as git names them.
+func (s source) pathsOf(absolutes []string) (inside []string) {
+	for _, one := range absolutes {
+		if path, _ := s.pathOf(one); path != "" {
+			inside = append(inside, path)
+		}
+	}
+	return union(inside)
+}
+
+func (s source) absolutePaths(inside []string) (absolutes []string) {
+	for _, path := range inside {
+		absolutes = append(absolutes, filepath.Join(s.Root, path))
+	}
+	return absolutes
 }
 
 func (s source) git(environ []string) git.Trusted {

@@ -18,11 +18,7 @@ func FindStart(ctx context.Context, spec Spec) (Start, error) {
 }
 
 func findStart(ctx context.Context, spec Spec) (start Start, _ error) {
-	repository, below, err := findSource(spec.Dir)
-	if err != nil {
-		return start, err
-	}
-	from, err := repository.read(ctx, spec.Environ)
+	from, below, err := readCheckout(ctx, spec)
 	branch := spec.Settings.Branch
 	if err == nil && branch == "" {
 		branch, err = from.defaultBranch(ctx, spec.Environ)

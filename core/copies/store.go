@@ -1,13 +1,9 @@
 package copies
 
 import (
-	"bytes"
-	"context"
 	"crypto/sha256"
-	"encoding/gob"
 	"encoding/hex"
 	"errors"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -54,6 +50,8 @@ type Spec struct {
 	// Classify, if set, is asked about every changed file, and about both names of a renamed one. added gives the lines
 	// that the change adds to the file. If those are many, it is asked about one part after another.
 	Classify func(path string, added func() []byte) core.Sensitivity
+	// OnTrouble, if set, is told what goes wrong in Collect without stopping it.
+	OnTrouble func(core.Phrase)
 }
 
 // New touches no file.
@@ -70,65 +68,4 @@ func (s *Store) path(names ...string) string {
 func key(name, text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return safefile.Name(name) + "-" + hex.EncodeToString(sum[:5])
-}
-
-// locks are mutexes by name.
-type locks struct {
-	mu   sync.Mutex
-	held map[string]chan struct{}
-}
-
-func (l *locks) lock(ctx context.Context, name string) (unlock func(), _ error) {
-	for {
-		l.mu.Lock()
-		released, isHeld := l.held[name]
-		if !isHeld {
-			released = make(chan struct{})
-			if l.held == nil {
-				l.held = map[string]chan struct{}{}
-			}
-			l.held[name] = released
-		}
-		l.mu.Unlock()
-		if !isHeld {
-			return func() {
-				l.mu.Lock()
-				defer l.mu.Unlock()
-				delete(l.held, name)
-				close(released)
-			}, nil
-		}
-		select {
-		case <-released:
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		}
-	}
-}
-
-func (l *locks) with(ctx context.Context, name string, work func() error) error {
-	unlock, err := l.lock(ctx, name)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return work()
-}
-
-// save and load use gob, since the names of files and branches need not be UTF-8.
-func save[T any](path string, value T) error {
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
-		return err
-	}
-	return safefile.WritePrivate(path, encoded.String())
-}
-
-// load takes a file that cannot be read for a missing one.
-func load[T any](path string) (value T, found bool) {
-	encoded, err := os.ReadFile(path)
-	if err != nil || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&value) != nil {
-		return *new(T), false
-	}
-	return value, true
 }

@@ -89,12 +89,3 @@ func (h *history) strip(ctx context.Context, hash string, borrowed set, stripped
 	copied, err := repo.Output(ctx, strings.Join(lines, "\n")+"\n\n"+message, writing...)
 	return strings.TrimSpace(copied), err
 }
-
-// listed names the first few of some paths.
-func listed(paths []string) string {
-	const most = 5
-	if len(paths) > most {
-		paths = append(slices.Clip(paths[:most]), "…")
-	}
-	return strings.ToValidUTF8(strings.Join(paths, ", "), "\uFFFD")
-}

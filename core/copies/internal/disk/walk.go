@@ -118,3 +118,16 @@ func Remove(root *os.Root, path string) error {
 	_ = Walk(context.Background(), root, path, func(Entry) (bool, error) { return true, nil })
 	return root.RemoveAll(path)
 }
+
+// HasOnlyFoldersAbove reports whether a path of root is reached through no link. It has forward slashes.
+func HasOnlyFoldersAbove(root *os.Root, path string) (bool, error) {
+	for i := range len(path) {
+		if path[i] != '/' {
+			continue
+		}
+		if info, err := root.Lstat(path[:i]); err != nil || !info.IsDir() {
+			return false, err
+		}
+	}
+	return true, nil
+}
