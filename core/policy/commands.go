@@ -87,7 +87,6 @@ func (e *evaluator) evaluateOperation(op shell.Operation, inherited allowance) {
 		return
 	}
 	allowed := inherited.or(e.allowanceFor(op))
-	e.evaluateVisiblePush(op)
 	// A wrapper that needs no rule, such as timeout, is not listed as a part. The commands within it are.
 	if own := e.operationFinding(op, allowed); len(op.Children) == 0 || !own.readOnly {
 		e.add(own)

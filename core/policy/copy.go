@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/command"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/rule"
 	"github.com/veglia-bot/veglia/core/policy/shell"
+	"github.com/veglia-bot/veglia/core/policy/word"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -57,10 +59,29 @@ func (e *evaluator) asOriginal(operations []shell.Operation) {
 	}
 	for i := range operations {
 		op := &operations[i]
+		e.addOwnersRepository(op)
 		op.Text, op.Script = e.copy.place.AsOriginal(op.Text), e.copy.place.AsOriginal(op.Script)
 		op.Canonical, op.AllowForm = translate(op.Canonical), translate(op.AllowForm)
 		op.Settings, op.Dir = translate(op.Settings), e.links().InCopy(op.Dir)
 		e.asOriginal(op.Children)
+	}
+}
+
+// addOwnersRepository counts it as a write if git is pointed at the owner's repository, or is to push there.
+func (e *evaluator) addOwnersRepository(op *shell.Operation) {
+	subcommand := gitSubcommandOf(*op)
+	if subcommand == "" || op.Dir == "" || op.ReadOnly {
+		return
+	}
+	named := slices.Concat(op.Settings, op.AllowForm[:max(0, slices.Index(op.AllowForm, subcommand))])
+	if subcommand == "push" {
+		named = append(named, strings.TrimPrefix(readPush(op.Canonical[2:]).remote, "file://"))
+	}
+	for _, name := range named {
+		name = name[strings.IndexByte(name, '=')+1:]
+		if word.Known(name) && e.copy.isOwners(e.anchors.Case.Key(e.resolve(op.Dir, name).Real)) {
+			op.Files = append(slices.Clip(op.Files), command.Access{Path: name, Use: command.Write})
+		}
 	}
 }
 
@@ -120,38 +141,17 @@ func (e *evaluator) isLeftToLanding(key string, file disk.File) bool {
 	return !file.Exists || slices.ContainsFunc(names, func(name string) bool { return paths.Within(file.Real, name) })
 }
 
-// NamedFiles gives the absolute paths that exact Read and Edit allow rules name. A faulty rule names none.
+// NamedFiles gives the absolute paths that exact Read and Edit allow rules name. A faulty rule names none, and neither
+// does an Edit rule for a folder, since what a run writes there is meant to be a part of its change.
 func NamedFiles(rules core.Rules, dir, home string) (names []string) {
 	allowed := ruleList{allows: true}
 	_ = allowed.add(rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(home)}, rules.Allow...)
 	for _, one := range slices.Concat(allowed.reads, allowed.edits) {
 		for _, key := range one.ExactKeys() {
-			names = append(names, filepath.FromSlash(key))
-		}
-	}
-	return core.Unique(names)
-}
-
-// agentFiles are what an owner may keep in a project for their agent, without git tracking it.
-var agentFiles = []string{
-	"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md", ".claude/CLAUDE.md",
-	".claude/settings.json", ".claude/settings.local.json", ".claude/rules", ".claude/skills", ".claude/commands",
-	".claude/agents", ".agents", ".codex", ".gemini",
-}
-
-// AgentFiles lists the settings and instructions that agents find in a folder, and above it in its checkout. A private
-// copy needs them all, since they hold prohibitions too.
-func AgentFiles(dir string) (names []string) {
-	dir = disk.Real(dir)
-	for top := disk.FindRepo(dir).Root; paths.Within(top, dir); dir = filepath.Dir(dir) {
-		for _, name := range agentFiles {
-			if name = filepath.Join(dir, name); paths.HasEntry(name) {
+			if name := filepath.FromSlash(key); one.Tool == core.ToolRead || !disk.Resolve(name, name).IsDir {
 				names = append(names, name)
 			}
 		}
-		if dir == top {
-			break
-		}
 	}
-	return names
+	return core.Unique(names)
 }

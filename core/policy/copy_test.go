@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -101,11 +103,17 @@ func TestNoRuleLetsARunInACopyChangeTheCheckout(t *testing.T) {
 		bash("echo x >" + checkout + "/x"), bash("rm " + checkout + "/README.md"),
 		bash("git -C " + checkout + " commit"), bash("cd " + checkout + " && make"),
 		bash("make -C " + checkout), bash("find " + checkout + " -delete"), bash("touch ~/code/app/x"),
+		bash("git push " + checkout + " HEAD:topic"), bash("git push file://" + c.place.Original + " HEAD:topic"),
+		bash("git --git-dir=" + c.place.Original + "/.git branch x"), bash("git worktree add " + checkout + "/tree"),
+		bash("GIT_DIR=" + c.place.Original + "/.git git branch x"), bash("cp README.md " + checkout),
+		bash("git --work-tree " + checkout + " checkout ."),
+		bash("mv README.md " + checkout + "/"), bash("npm install --prefix=" + c.place.Original),
+		bash("tar -xf a.tar -C " + checkout), bash("sed -i s/a/b/ " + checkout + "/*.md"),
 	}
 	refuses := func(view core.SandboxView, action core.Action) {
 		got := c.policy(t, Scope{Rules: core.Rules{Allow: allow}, Sandbox: view}).evaluate(action)
-		assert.Equal(t, core.Deny, got.Verdict, action.Text())
-		assert.Contains(t, got.Advice, c.place.Root, action.Text())
+		assert.Equal(t, []any{core.Deny, true}, []any{got.Verdict, strings.Contains(got.Advice, c.place.Root)},
+			"%s at the level %q", action.Text(), view.Level)
 	}
 	for _, action := range actions {
 		refuses(core.SandboxView{}, action)
@@ -117,6 +125,8 @@ func TestNoRuleLetsARunInACopyChangeTheCheckout(t *testing.T) {
 	refuses(core.SandboxView{}, bash("rm -r ~/code"))
 	refuses(withoutMounts, bash("cat "+checkout+"/README.md"))
 	off := c.policy(t, Scope{})
+	expect(t, c.policy(t, Scope{Rules: core.Rules{Allow: allow}}), core.Allow,
+		bash("git --git-dir="+c.dir+"/.git branch x"), bash("GIT_DIR=.git git branch x"))
 	expect(t, off, core.Allow, bash("cat "+checkout+"/README.md"), bash("git -C "+checkout+" status"))
 	assert.Contains(t, off.evaluate(bash("cat ../lib/x")).Advice, c.home+"/code/lib/x")
 }
@@ -175,9 +185,33 @@ func TestAPushWithNoSandboxIsJudgedByWhatItPublishes(t *testing.T) {
 	assert.Equal(t, "confine.publishes_owners", got.Reason.ID)
 	assert.Contains(t, got.Reason.Error(), " Files")
 
+	expect(t, p, core.Serious, bash("git merge private && git push"), bash("git checkout private && git push"))
+	expect(t, p, core.Allow, bash("git checkout -b topic && git checkout no/such.go && git push origin topic"))
+
 	c.prepare(t, "echo x >AGENTS.md")
-	expect(t, p, core.Allow, bash("git push origin work"))
+	expect(t, p, core.Allow, bash("git push origin work"), bash("git status && git push && git log -1"))
 	expect(t, p, core.Serious, bash("git add -A && git commit -m x && git push"))
+
+	c.prepare(t, "git worktree add -q ~/tree private")
+	expect(t, p, core.Serious, bash("cd ~/tree && git push"))
+}
+
+func TestTheOwnersCommitIsKnownAfterARunHasRewrittenIt(t *testing.T) {
+	t.Parallel()
+	c := newCopied(t)
+	c.place.Base = "HEAD"
+	c.prepare(t, `for dir in ~/code/app .; do git -C $dir update-ref refs/remotes/origin/main HEAD~; done
+		git branch private; git clean -fdxq
+		start() { git checkout -qf -b $1 origin/main; echo $1 >new; git add new; git commit -qm Mine; }
+		start picked; git commit -q -C private --allow-empty
+		start squashed; git merge -q --squash private; git commit -qm Squashed
+		start own; echo other >config.txt; git add -A; git commit -qm Other`)
+	p := c.policy(t, Scope{Rules: core.Rules{Allow: rules("Bash")}})
+
+	for _, branch := range []string{"picked", "squashed"} {
+		assert.Regexp(t, `publishes_owners.*\w{7} Files`, p.evaluate(bash("git push origin "+branch)).Reason.Error(), branch)
+	}
+	expect(t, p, core.Allow, bash("git push origin own"))
 }
 
 func TestSensitiveFilesAreKnownByTheirPathsAndAddedLines(t *testing.T) {
@@ -195,6 +229,10 @@ func TestSensitiveFilesAreKnownByTheirPathsAndAddedLines(t *testing.T) {
 			Ask:   rules("Edit", "Edit(migrations/**)"), Deny: rules("Edit(*.sql)"),
 		},
 		Grants: []core.Grant{{Scope: core.GrantScope{Tool: "Edit", Paths: []string{c.place.Original + "/.envrc"}}}},
+		OwnersCommands: []core.Action{{
+			Dir:     c.place.Original,
+			Command: "grep -q x TODO.md && timeout 9 ./bin/due TODO.md; sh -e bin/sync.sh; cd src; python3 -u due.py a.go",
+		}},
 	})
 
 	for want, files := range map[core.Sensitivity]map[string]string{
@@ -202,6 +240,7 @@ func TestSensitiveFilesAreKnownByTheirPathsAndAddedLines(t *testing.T) {
 			"web/claude.MD": "", "AGENTS.md": "", ".GitHub/workflows/ci.yml": "", ".circleci/config.yml": "",
 			"a/.envrc": "", ".gitmodules": "", "tools/hooks/pre-push": "", "scripts/check": "", "docs/rules.md": "",
 			"prompt.md": "", "config.yaml": "", "a/.claude/settings.json": "", "testdata/a.git/config": "",
+			"bin/due": "", "bin/sync.sh": "", "src/due.py": "", ".github/instructions/go.instructions.md": "",
 		},
 		core.HoldsCredential: {
 			"web/.env": "", "deploy/id_rsa": "", "server.pem": key, "main.go": `const apiKey = "` + random + `"`,
@@ -214,6 +253,7 @@ func TestSensitiveFilesAreKnownByTheirPathsAndAddedLines(t *testing.T) {
 			"package-lock.json": `"js-token": "` + random + `"`, "README.md": "AKIAIOSFODNN7EXAMPLE",
 			"compose.yaml": "url: postgres://postgres:postgres@db/app\npassword: ${DATABASE_PASSWORD_FOR_APP}",
 			"b.go":         `const tokenHeader, secret = "X-Token", "oauth2_client_secret_name"`, "src/config": "",
+			"TODO.md": "",
 		},
 	} {
 		for name, added := range files {
@@ -224,16 +264,9 @@ func TestSensitiveFilesAreKnownByTheirPathsAndAddedLines(t *testing.T) {
 
 func TestTheFilesThatACopyNeedsAreThoseOfExactRules(t *testing.T) {
 	home := disk.Real(t.TempDir())
-	named := NamedFiles(core.Rules{
-		Allow: rules("Read(.env)", "Edit(~/app/a/b)", "Edit", "Read(*.sql)", "Edit(docs/**)"), Deny: rules("Read(x)"),
-	}, home+"/app", home)
-	assert.Equal(t, []string{home + "/app/.env", home + "/app/a/b"}, named)
-}
-
-func TestACopyNeedsTheAgentsFilesUpToTheTopOfTheCheckout(t *testing.T) {
-	s := newScratch(t)
-	s.prepare(t, `git init -q ~/a; cd ~/a; mkdir -p b/.claude
-		touch ../CLAUDE.md CLAUDE.local.md b/.claude/settings.local.json`)
-	assert.Equal(t, []string{s.home + "/a/b/.claude/settings.local.json", s.home + "/a/CLAUDE.local.md"},
-		AgentFiles(s.home+"/a/b"))
+	require.NoError(t, errors.Join(os.MkdirAll(home+"/app/data", 0o700), os.Mkdir(home+"/app/reports", 0o700)))
+	named := NamedFiles(core.Rules{Deny: rules("Read(x)"), Allow: rules(
+		"Read(.env)", "Read(data)", "Edit(~/app/a/b)", "Edit", "Read(*.sql)", "Edit(docs/**)", "Edit(reports)",
+	)}, home+"/app", home)
+	assert.Equal(t, []string{home + "/app/.env", home + "/app/data", home + "/app/a/b"}, named)
 }

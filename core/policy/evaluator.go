@@ -105,6 +105,7 @@ func (e *evaluator) judge() core.Evaluation {
 	if e.action.Outgoing != nil {
 		e.evaluateOutgoing(e.action.Command, e.action.Outgoing)
 	}
+	e.evaluateVisiblePushes()
 	e.evaluateTool(e.granted)
 	return e.evaluation()
 }

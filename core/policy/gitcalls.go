@@ -3,8 +3,6 @@ package policy
 import (
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -20,17 +18,6 @@ type GitCall struct {
 	Dir string
 	// Args are the words after the subcommand, with "…" for what cannot be known.
 	Args []string
-}
-
-// PushesHead reports whether this is a push of just the commit that is checked out, on the given branch.
-func (c GitCall) PushesHead(branch string) bool {
-	said := readPush(c.Args)
-	isOther := func(refspec string) bool {
-		source, _, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
-		return source == "" || source != "HEAD" && source != branch
-	}
-	return c.Subcommand == "push" && !slices.ContainsFunc(said.refspecs, isOther) &&
-		!said.has("--delete", "--dry-run", "--all", "--branches", "--mirror", "--tags")
 }
 
 // GitCalls lists the git commands that an action could run, in order.

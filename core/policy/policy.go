@@ -22,7 +22,9 @@ type Scope struct {
 	Rules     core.Rules
 	Grants    []core.Grant
 	Protected core.ProtectedPaths
-	Setup     core.AgentSetup
+	// OwnersCommands are those of the config that run with the owner's rights. A change to their scripts is sensitive.
+	OwnersCommands []core.Action
+	Setup          core.AgentSetup
 	// NativeDenyHolds says that the agent's Grep tool itself skips the files that NativeDeny names, as Claude Code's
 	// does. Otherwise a Grep that would reach one is refused.
 	NativeDenyHolds bool
@@ -97,7 +99,7 @@ func New(scope Scope) (*Policy, error) {
 	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
 	p.anchors.Copy = disk.CopyAt(scope.Copy)
 	p.places, p.copy = newPlaces(scope, p.anchors), newPrivateCopy(scope, p.anchors)
-	p.sensitive = sync.OnceValue(p.findSensitiveFiles)
+	p.sensitive = sync.OnceValue(func() *sensitiveFiles { return p.findSensitiveFiles(scope.OwnersCommands) })
 	p.native, p.ownRepos = sync.OnceValue(p.findNativeRules), scope.OwnRepos
 	if p.ownRepos == nil {
 		p.ownRepos = sync.OnceValue(func() []string { return FindOwnRepos(p.copy.InOriginal(dir)) })

@@ -52,6 +52,7 @@ var (
 		".github/copilot-instructions.md", ".gitea/workflows", ".forgejo/workflows", ".gitlab-ci.yml", ".gitlab/ci",
 		".circleci", ".buildkite", ".woodpecker", ".woodpecker.yml", ".woodpecker.yaml", ".drone.yml", ".travis.yml",
 		"Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".opencode", "opencode.json",
+		"opencode.jsonc", ".github/instructions", ".windsurfrules", ".clinerules", "mise.toml", ".mise.toml",
 	}
 	// homeSteering are more of those, relative to the home folder.
 	homeSteering = []string{

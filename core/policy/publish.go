@@ -13,7 +13,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/policy/outgoing"
-	"github.com/veglia-bot/veglia/core/policy/shell"
 	"github.com/veglia-bot/veglia/core/policy/word"
 	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
@@ -22,19 +21,23 @@ import (
 // A run's own push goes around landing. So it is serious, whatever the rules allow, if it would publish the owner's
 // commits, or a change that landing would hold.
 
-// IsAboutOutgoing reports whether a part's verdict is about what a push would publish. An answer about the command's
-// words does not cover that.
-func IsAboutOutgoing(part core.EvaluatedPart) bool {
-	return strings.HasPrefix(part.Reason.ID, "confine.publishes_")
-}
+// Withholds reports whether a push is serious because of what it would publish. An answer about a command's words does
+// not cover that.
+func (p *Policy) Withholds(found *core.Outgoing) bool { return p.outgoingFinding("", found).isSet() }
 
 func (e *evaluator) evaluateOutgoing(text string, found *core.Outgoing) {
+	if serious := e.outgoingFinding(text, found); serious.isSet() {
+		e.add(serious)
+	}
+}
+
+func (p *Policy) outgoingFinding(text string, found *core.Outgoing) finding {
 	var commits, files []string
 	for _, commit := range found.Owners[:min(len(found.Owners), maxHits+1)] {
 		commits = append(commits, commit.Hash[:7]+" "+oneLine(commit.Subject))
 	}
 	for _, name := range slices.Sorted(maps.Keys(found.Files)) {
-		if len(files) <= maxHits && e.Sensitivity(name, func() []byte { return found.Files[name] }) != "" {
+		if len(files) <= maxHits && p.Sensitivity(name, func() []byte { return found.Files[name] }) != "" {
 			files = append(files, oneLine(name))
 		}
 	}
@@ -47,103 +50,84 @@ func (e *evaluator) evaluateOutgoing(text string, found *core.Outgoing) {
 	case len(files) > 0:
 		reason = core.Say("confine.publishes_sensitive").With("Files", sentenceOn(files, "%s"))
 	case len(commits) == 0:
-		return
+		return finding{}
 	}
-	e.add(findingAbout(core.Serious, text, reason))
+	return findingAbout(core.Serious, text, reason)
 }
 
-// evaluateVisiblePush is for a push that goes through no door.
-func (e *evaluator) evaluateVisiblePush(op shell.Operation) {
-	dir := cmp.Or(op.Dir, e.realDir)
+// evaluateVisiblePushes is for the pushes that go through no door.
+func (e *evaluator) evaluateVisiblePushes() {
 	hasDoor := e.sandbox.exists() && !e.leaving || e.action.Route == core.ThroughDoor
-	if hasDoor || !isGit(op) || len(op.Canonical) < 2 || op.Canonical[1] != "push" || !e.copy.Holds(dir) {
-		return
-	}
-	said := readPush(op.Canonical[2:])
-	if said.has("--dry-run", "--delete") {
+	if hasDoor || e.copy.place.IsZero() {
 		return
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), e.deadline)
 	defer cancel()
-	if found, err := e.findOutgoing(ctx, disk.FindRepo(dir).Root, said); err != nil {
-		e.add(findingAbout(core.Serious, op.Text, core.Say("confine.publishes_unknown").Because(err)))
-	} else {
-		e.evaluateOutgoing(op.Text, found)
+	for _, one := range visiblePushesIn(e.trace.Operations, e.realDir) {
+		if found, err := e.findOutgoing(ctx, one); err != nil {
+			e.add(findingAbout(core.Serious, one.text, core.Say("confine.publishes_unknown").Because(err)))
+		} else if found != nil {
+			e.evaluateOutgoing(one.text, found)
+		}
 	}
 }
 
-func (e *evaluator) findOutgoing(ctx context.Context, root string, said push) (*core.Outgoing, error) {
-	ask := outgoing.In(ctx, root)
-	pushed, patterns := said.sources()
-	// An earlier command of the script may commit what is there, or make the branch that is pushed.
-	mayCommit := len(gitCallsIn(e.trace.Operations)) > 1
-	if mayCommit {
-		pushed = append(pushed, "HEAD")
+// findOutgoing gives nil for a push from a repository that is no part of the copy.
+func (e *evaluator) findOutgoing(ctx context.Context, one VisiblePush) (*core.Outgoing, error) {
+	top, common := repositoryOf(one.dir)
+	root := top
+	if _, copysCommon := repositoryOf(e.copy.Root); common == copysCommon {
+		root = e.copy.Root
 	}
-	list := func(patterns ...string) ([]string, error) {
-		refs, err := ask(nil, append([]string{"for-each-ref", "--format=%(objectname)"}, patterns...)...)
-		return strings.Fields(refs), err
+	if !e.copy.Holds(root) {
+		return nil, nil
 	}
-	if len(patterns) > 0 {
-		matched, err := list(patterns...)
-		if err != nil {
-			return nil, err
-		}
-		pushed = append(pushed, matched...)
-	}
-	present, err := list(path.Join("refs/remotes", word.Show(said.remote)) + "/")
-	if err != nil {
+	ask, remote := outgoing.In(ctx, top), word.Show(one.said.remote)
+	pushed, err := one.Tips(ctx)
+	present, listErr := ask(nil, "for-each-ref", "--format=%(objectname)", path.Join("refs/remotes", remote)+"/")
+	if err := cmp.Or(err, listErr); err != nil {
 		return nil, err
 	}
 	found, err := outgoing.Find(ctx, outgoing.Push{
-		Copy: e.copy.place, Root: root, Remote: word.Show(said.remote), Pushed: pushed, Present: present,
-		History: ask, Contents: ask,
+		Copy: e.copy.place, Root: root, Remote: remote, Pushed: append(pushed, one.earlierRevisions()...),
+		Present: strings.Fields(present), History: ask, Contents: ask,
 	})
-	if err != nil || !mayCommit {
+	if err != nil || one.IsPredictable() {
 		return found, err
 	}
-	return found, e.addUncommitted(ctx, root, found)
+	return found, e.addUncommitted(ctx, top, root, found)
 }
 
-// sources gives the revisions that a push names, and the folders of refs from which it may take any.
-func (p push) sources() (revisions, folders []string) {
-	switch {
-	case p.has("--mirror"):
-		folders = []string{"refs/"}
-	case p.has("--all", "--branches"):
-		folders = []string{"refs/heads/"}
-	case p.has("--tags"):
-		folders = []string{"refs/tags/"}
-	case len(p.refspecs) == 0:
-		revisions = []string{"HEAD"}
-	}
-	for _, refspec := range p.refspecs {
-		source, _, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
-		if !word.Known(source) || strings.ContainsAny(source, "*\n") || source == "" && refspec == ":" {
-			revisions, folders = append(revisions, "HEAD"), append(folders, "refs/heads/", "refs/tags/")
-		} else if source != "" && source[0] != '^' && source[0] != '-' {
-			revisions = append(revisions, source)
+// takesRevisions lists the git commands that can put the commits which they name on a branch or under a tag.
+var takesRevisions = []string{"merge", "rebase", "cherry-pick", "checkout", "switch", "reset", "branch", "tag"}
+
+// earlierRevisions gives what the commands before a push may add to it.
+func (v VisiblePush) earlierRevisions() (revisions []string) {
+	for _, op := range v.earlier {
+		if revisions = append(revisions, "HEAD"); slices.Contains(takesRevisions, gitSubcommandOf(op)) {
+			revisions = append(revisions, op.Canonical[2:]...)
 		}
 	}
-	return revisions, folders
+	return slices.DeleteFunc(revisions, func(text string) bool { return !mayBeRevision(text) })
 }
 
-// addUncommitted adds the files that a commit made just before the push could have. A new one is added whole.
-func (e *evaluator) addUncommitted(ctx context.Context, root string, found *core.Outgoing) error {
-	repo, err := git.Open(root)
+// addUncommitted adds the files of the worktree at top that a commit made just before the push could have. A new one is
+// added whole. root is the top of that repository in the copy.
+func (e *evaluator) addUncommitted(ctx context.Context, top, root string, found *core.Outgoing) error {
+	repo, err := git.Open(top)
 	if err != nil {
 		return err
 	}
 	names, err := repo.Uncommitted(ctx)
-	tracked, _ := e.tracked.In(root)
+	tracked, _ := e.tracked.In(top)
+	folder, _ := paths.Below(e.copy.Root, root)
 	for _, name := range names {
-		file := filepath.Join(root, name)
-		name, _ = paths.Below(e.copy.Root, file)
-		added := found.Files[filepath.ToSlash(name)]
+		file, name := filepath.Join(top, name), path.Join(filepath.ToSlash(folder), name)
+		added := found.Files[name]
 		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && !slices.Contains(tracked, file) {
 			added = append(added, disk.ReadSmall(file)...)
 		}
-		found.Files[filepath.ToSlash(name)] = added
+		found.Files[name] = added
 	}
 	return err
 }

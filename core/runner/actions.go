@@ -44,7 +44,7 @@ type openAction struct {
 
 // recordStart notes that an action was allowed, or that the agent took it without asking.
 func (r *run) recordStart(action core.Action, decided decision) {
-	line := r.secrets.line(describe(action))
+	line := r.lineOf(action)
 	r.progress.setActivity(line)
 	r.actions.countAllowed(action)
 	changes := !decided.read && len(action.Questions) == 0

@@ -17,6 +17,7 @@ func (r *run) start(
 func (r *run) startAgent(
 	profile core.Profile, commands []core.ShellCommand, files []string,
 ) (core.Agent, core.AgentSetup, error) {
+	profile.MCPServers = r.reachable(profile.MCPServers)
 	agent, setup, err := r.inspect(r.launchSpec(profile, commands, files))
 	if err != nil {
 		return nil, setup, err
@@ -33,8 +34,8 @@ func (r *run) launchSpec(profile core.Profile, commands []core.ShellCommand, fil
 		Run: r.id, Job: r.assignment.Job, Dir: r.dir, Profile: profile,
 		Rules: r.evaluator.rules, Files: files, NotesFile: r.assignment.NotesFile, Commands: commands,
 	}
-	if place := r.evaluator.place; !place.IsZero() {
-		spec.OriginalDir = place.AsOriginal(r.dir)
+	if r.copy != nil {
+		spec.OriginalDir = r.forOwner(r.dir)
 	}
 	return spec
 }

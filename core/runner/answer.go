@@ -34,7 +34,7 @@ func (r *run) summaryOf(result core.WorkResult, actions actionSummary) string {
 			return ""
 		}
 	}
-	summary = r.secrets.mask(strings.TrimSpace(summary))
+	summary = r.secrets.mask(r.forOwner(strings.TrimSpace(summary)))
 	if len(summary) > maxSummary {
 		r.troubles.addAlways(core.Say("runner.answer_cut").Counting(maxSummary >> 10))
 	}

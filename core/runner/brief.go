@@ -22,6 +22,8 @@ type briefExtras struct {
 	// inCopy says that the run has a private copy, whose change lands on branch.
 	inCopy bool
 	branch string
+	// failedSetup is the run's.
+	failedSetup *commandFailure
 	// sandbox is zero for a run that has none.
 	sandbox core.SandboxView
 }

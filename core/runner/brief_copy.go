@@ -93,4 +93,8 @@ func (b *briefText) addObstacles(assignment core.Assignment, extras briefExtras)
 			"Keep what both sides meant, and leave no conflict marker. The conflicts are in:", bullets(files))
 		b.addQuoted("Then commit again what did not apply, whose message was:", conflict.Message)
 	}
+	if failed := extras.failedSetup; failed != nil {
+		b.addQuoted("The job's setup command, "+code(assignment.Copy.Setup)+", failed in your copy, perhaps for that "+
+			"reason. Run it once you have mended the cause. It printed:", failed.forAgent())
+	}
 }

@@ -16,7 +16,7 @@ import (
 const (
 	// failsOnBug prints a failing test, and then much else, if there is a file named bug.
 	failsOnBug = `echo verify >>OUTSIDE/marks; test ! -e bug || ` +
-		`{ printf -- '--- FAIL: TestTax (0.00s)\n    tax_test.go:9: got 100\nFAIL\n'; seq 9000; false; }`
+		`{ printf -- '--- FAIL: TestTax (0.00s)\n    %s/tax_test.go:9: got 100\nFAIL\n' "$PWD"; seq 9000; false; }`
 	waitsForGo = "echo verify >>OUTSIDE/marks; until test -e OUTSIDE/go; do sleep 0.02; done"
 )
 
@@ -54,7 +54,7 @@ func TestAFailureOnTheBranchsNewTipNamesTheTestAndBecomesTheRevision(t *testing.
 }
 
 func TestAConflictIsHandedToTheAgent(t *testing.T) {
-	c := withCopies(t, core.CopySettings{})
+	c := withCopies(t, core.CopySettings{Setup: "! grep -s '^=======' fix"})
 	revision := c.commit("fix")
 	c.repo.Commit("fix", "The owner's")
 	result := c.carryOut(c.order(1, core.ActionMerge, revision))
@@ -62,6 +62,12 @@ func TestAConflictIsHandedToTheAgent(t *testing.T) {
 	agent := c.beginAs(2, func(a *core.Assignment) { a.Copy.Conflict = result.Conflict })
 	assert.Regexp(t, `(?s)The conflicts are in:\n> - fix\n.*whose message was:\n> Add fix`, agent.work.Prompt)
 	assert.Contains(t, c.read(filepath.Join(agent.work.Dir, "fix")), "<<<<<<<")
+	assert.Regexp(t, `(?s)setup command, .* failed in your copy.*\n> =======`, agent.work.Prompt)
+
+	agent.repo.Write("fix", "Both.")
+	agent.repo.Git("commit", "--all", "--message", "Add fix")
+	assert.Empty(t, c.carryOut(c.order(2, core.ActionMerge, *c.finishWith(agent, "Done.").Revision)).Reason)
+	assert.Equal(t, "Both.", c.read(filepath.Join(c.dir, "fix")))
 }
 
 func TestVerifyHasTheJobsTimeLimits(t *testing.T) {
@@ -175,13 +181,20 @@ func TestAPushWithNoSandboxIsVerifiedFirstAndOnlyOnce(t *testing.T) {
 	assert.Contains(t, refused.Message, "got 100")
 	assert.Contains(t, agent.Permit(t.Context(), bash("git commit -am Mend && git push")).Message, "of its own")
 
+	assert.Contains(t, agent.Permit(t.Context(), bash("./release.sh && git push")).Message, "of its own")
+	assert.True(t, agent.Permit(t.Context(), bash("git push --dry-run")).Allowed)
+
+	agent.repo.Git("tag", "--annotate", "--message", "Broken", "broken")
 	agent.repo.Commit("fix", "Add a fix")
 	agent.repo.Git("commit", "--all", "--message", "Remove the bug")
-	assert.True(t, agent.Permit(t.Context(), bash("git status && git push")).Allowed)
-	assert.Len(t, c.marks(), 2)
+	for _, other := range []string{"git push origin HEAD~2:main", "git push --tags"} {
+		assert.Contains(t, agent.Permit(t.Context(), bash(other)).Message, "got 100", other)
+	}
+	assert.True(t, agent.Permit(t.Context(), bash("git status && git push 2>&1 | tail")).Allowed)
+	assert.Len(t, c.marks(), 4)
 	result := c.carryOut(c.order(1, core.ActionMerge, *c.finishWith(agent, "Done.").Revision))
 	assert.True(t, result.Verification.Passed)
-	assert.Len(t, c.marks(), 2)
+	assert.Len(t, c.marks(), 4)
 }
 
 func TestARunIsNotIdleWhileItsPushIsVerified(t *testing.T) {

@@ -30,7 +30,7 @@ func (d doors) Hosts() []endpoint.Pattern {
 // it.
 func (r *run) askAboutConnection(ctx context.Context, action core.Action, assessed assessment) decision {
 	shown := *action.Connection
-	shown.WantedBy = r.secrets.clip(shown.WantedBy, maxDetail)
+	shown.WantedBy = r.secrets.clip(r.forOwner(shown.WantedBy), maxDetail)
 	action.Connection = &shown
 	asked := r.sendRequest(action, assessed)
 	resume := sync.OnceFunc(r.limits.pause())

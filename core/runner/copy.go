@@ -53,10 +53,21 @@ func (r *run) openCopy() error {
 		return nil
 	}
 	failure, err := r.setUp(opened)
-	if failure != nil {
-		return failed(r.secrets.shorten(withDetail(failure.reason, failure.failing)))
+	switch {
+	case failure == nil:
+		return err
+	case r.mustMend():
+		// What the agent is there to mend may be the cause, as a conflict in the list of dependencies is.
+		r.failedSetup = failure
+		return markSetUp(opened)
 	}
-	return err
+	return failed(r.secrets.shorten(withDetail(failure.reason, failure.failing)))
+}
+
+// mustMend reports whether an agent finds work in the copy that has a conflict, or that has failed verify.
+func (r *run) mustMend() bool {
+	assignment := r.assignment
+	return len(assignment.Commands) == 0 && (assignment.Copy.Conflict != nil || assignment.Brief.FailedVerify != nil)
 }
 
 func (r *run) useCopy(opened *copies.Copy) {
@@ -74,7 +85,7 @@ func (r *run) copySpec() copies.Spec {
 	// With no home folder the run fails later, when its policy is made.
 	home, _ := os.UserHomeDir()
 	named := withGrants(assignment.Copy.JobRules.Plus(assignment.Rules), r.evaluator.grants.Load().all)
-	spec.AlsoBorrow = append(policy.NamedFiles(named, assignment.Dir, home), policy.AgentFiles(assignment.Dir)...)
+	spec.AlsoBorrow = policy.NamedFiles(named, assignment.Dir, home)
 	if notes := assignment.NotesFile; notes != "" {
 		spec.AlsoBorrow, spec.Exclude = append(spec.AlsoBorrow, foldersOfNotes(notes)...), []string{notes}
 	}

@@ -55,7 +55,7 @@ func (l launcher) Launch(ctx context.Context, spec core.LaunchSpec) (core.Agent,
 	if len(spec.Commands) > 0 {
 		return l.shell.Launch(ctx, spec)
 	}
-	return &workingAgent{started: l.started, result: make(chan core.WorkResult, 1)}, nil
+	return &workingAgent{profile: spec.Profile, started: l.started, result: make(chan core.WorkResult, 1)}, nil
 }
 
 // workingAgent works until it is given a result. onClose stands for what its processes do as they are ended.
@@ -63,6 +63,7 @@ type workingAgent struct {
 	core.Supervisor
 	started chan *workingAgent
 	result  chan core.WorkResult
+	profile core.Profile
 	work    core.Work
 	repo    gittest.Repo
 	onClose func()

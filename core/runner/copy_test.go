@@ -188,3 +188,44 @@ func TestNoLinkInACopyLeadsTheNotesOutOfIt(t *testing.T) {
 	c.finishWith(c.beginAs(2, withNotes), "Done.")
 	assert.NoDirExists(t, filepath.Join(c.outside, "2027-03-01"))
 }
+
+func TestTheOwnerIsShownTheirOwnPathsAndTheAgentMayUseThem(t *testing.T) {
+	c := withCopies(t, core.CopySettings{})
+	agent := c.beginAs(theRun, withRules(core.Rules{Allow: rules("Edit")}))
+	inCopy, owners := filepath.Join(agent.work.Dir, "chart"), filepath.Join(c.dir, "chart")
+	require.True(t, agent.Permit(t.Context(), core.Action{Tool: core.ToolEdit, Paths: []string{inCopy}}).Allowed)
+	agent.repo.Write("chart", "the copy's")
+	for _, path := range []string{inCopy, owners} {
+		call, result := c.useTool(core.ToolCall{Notify: &core.NotifyCall{Text: "See " + inCopy, Path: path}})
+		require.NotNil(t, call, result.Text)
+		sent := call.Notify
+		assert.Equal(t, "See "+owners, sent.Text)
+		assert.Equal(t, "the copy's", string(sent.File.Data))
+	}
+	end := c.finishWith(agent, "I drew "+inCopy+".")
+	assert.Equal(t, "I drew "+owners+".", end.Summary)
+	assert.Equal(t, []string{"Edit " + owners}, end.Done)
+}
+
+func TestAChangeToAScriptThatRunsWithTheOwnersRightsIsSensitive(t *testing.T) {
+	c := withCopies(t, core.CopySettings{})
+	runs := func(line string, off bool) core.Step {
+		return core.Step{Commands: []core.ShellCommand{{Line: line}}, Sandbox: core.SandboxSettings{Off: off}}
+	}
+	c.config.Jobs = []*core.Job{{Dir: c.dir, If: "./due", Steps: []core.Step{runs("sh deploy", true), runs("./test", false)}}}
+	agent := c.beginAs(theRun)
+	for _, name := range []string{"due", "deploy", "test"} {
+		agent.repo.Write(name, "true")
+	}
+	assert.Equal(t, []string{"deploy", "due"}, c.finishWith(agent, "Done.").Revision.SensitiveFiles())
+}
+
+func TestAnMCPServerWithNoSandboxGetsTheCopysFolder(t *testing.T) {
+	c := withCopies(t, core.CopySettings{})
+	name := c.assignment().Agent
+	profile := c.config.Agents[name]
+	profile.MCPServers = []core.MCPServer{{Name: "files", Command: "serve", Args: []string{c.dir}}}
+	c.config.Agents[name] = profile
+	agent := c.beginAs(theRun)
+	assert.Equal(t, []string{agent.work.Dir}, agent.profile.MCPServers[0].Args)
+}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,8 @@ import (
 
 // maxNamedRefusals is how many refused hosts and commands a failure names.
 const maxNamedRefusals = 5
+
+var errBeyondRules = errors.New("setup and verify reach only what the job's rules allow, and never publish")
 
 // copyCommand is a job's setup or verify command at work. The owner wrote it, but it runs an agent's code, so it stays
 // in a sandbox unless the job has none, and nobody is asked on its behalf. It implements core.Supervisor and core.Doors.
@@ -35,6 +38,10 @@ type commandFailure struct {
 	isUnusual bool
 	// failing are the telling lines of what it printed, and output is more of that.
 	failing, output string
+}
+
+func (f commandFailure) forAgent() string {
+	return strings.TrimSpace(f.output + "\n\n" + english.Say(f.reason))
 }
 
 // runCopyCommand runs the command of the job's key setup or verify in a copy. An error means that the command could not
@@ -62,7 +69,7 @@ func (r *run) runCopyCommand(in *copies.Copy, key, line string) (*commandFailure
 	case result.Failure == "":
 		return nil, nil
 	default:
-		failure.reason = failure.reason.With("Detail", r.secrets.clip(result.Detail, maxDetail))
+		failure.reason = failure.reason.With("Detail", r.secrets.clip(c.run.forOwner(result.Detail), maxDetail))
 	}
 	if len(c.refused) > 0 {
 		failure.reason = core.Say("runner.command_was_refused").WithPhrase("Reason", failure.reason).
@@ -80,16 +87,22 @@ func (r *run) newCopyCommand(in *copies.Copy, line string) *copyCommand {
 	own := &run{
 		runner: r.runner, config: r.config, secrets: r.secrets, log: r.log, troubles: r.troubles,
 		assignment: core.Assignment{
-			Job: parent.Job, Squad: parent.Squad, Dir: parent.Dir, Sandbox: parent.Sandbox,
+			Job: parent.Job, Dir: parent.Dir, Sandbox: parent.Sandbox,
 			Commands: []core.ShellCommand{{Line: line}}, Rules: rulesForCopyCommands(parent.Copy.JobRules),
 			Grants: r.evaluator.grants.Load().all,
 		},
+	}
+	if in == r.copy {
+		// In the copy for verify, nothing may depend on what an agent has put in its squad's home folder.
+		own.assignment.Squad = parent.Squad
 	}
 	own.ctx, own.cancel = context.WithCancelCause(r.ctx)
 	own.evaluator = newEvaluator(own.assignment, own.config, own.troubles)
 	own.limits = &limits{timeout: parent.Timeout, idleTimeout: parent.IdleTimeout, halt: own.halt}
 	own.useCopy(in)
-	c := &copyCommand{doors: doors{own}, parent: r, output: printed.NewRecorder(r.secrets.mask)}
+	relative := relativePaths(in)
+	output := printed.NewRecorder(func(text string) string { return relative.Replace(r.secrets.mask(text)) })
+	c := &copyCommand{doors: doors{own}, parent: r, output: output}
 	own.doors = c
 	return c
 }
@@ -132,7 +145,7 @@ func (c *copyCommand) Permit(_ context.Context, action core.Action) core.Permiss
 		return core.Permission{Allowed: true}
 	}
 	r.log.action("refuse", action, "")
-	return core.Permission{Message: "Refused: setup and verify reach only what the job's rules allow, and never publish."}
+	return core.Permission{Message: "Refused: " + errBeyondRules.Error() + "."}
 }
 
 // permitCommand lets the command run in its sandbox, even if a rule would let an agent run it outside.
@@ -164,8 +177,8 @@ func (c *copyCommand) Observe(event core.AgentEvent) {
 	c.output.Add(event.Output)
 }
 
-// Verify is never reached, since no push is permitted.
-func (c *copyCommand) Verify(context.Context, string) error { return errNoPush }
+// Verify refuses the push, about which a door asks Permit only afterwards.
+func (c *copyCommand) Verify(context.Context, string) error { return errBeyondRules }
 
 func (c *copyCommand) Record(crossing core.Crossing) {
 	c.parent.recordCrossing(crossing)
@@ -187,8 +200,12 @@ func (r *run) setUp(in *copies.Copy) (*commandFailure, error) {
 			return failure, err
 		}
 	}
+	return nil, markSetUp(in)
+}
+
+func markSetUp(in *copies.Copy) error {
 	if err := in.MarkSetUp(); err != nil {
-		return nil, core.Say("runner.no_copy").Because(err)
+		return core.Say("runner.no_copy").Because(err)
 	}
-	return nil, nil
+	return nil
 }

@@ -28,6 +28,7 @@ type runless struct {
 
 func (s runless) Open(ctx context.Context, spec core.SandboxSpec) (core.Sandbox, error) {
 	assert.Zero(s.t, spec.Run)
+	assert.Zero(s.t, spec.Squad, "verify would have the home folder of the squad's agents")
 	return s.Sandboxes.Open(ctx, spec)
 }
 

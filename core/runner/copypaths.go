@@ -6,8 +6,32 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/policy/disk"
 )
+
+// forOwner gives a text with the owner's paths in place of the private copy's. Only the log has the real ones.
+func (r *run) forOwner(text string) string { return r.evaluator.place.AsOriginal(text) }
+
+// lineOf gives an action as one short line for the owner.
+func (r *run) lineOf(action core.Action) string { return r.secrets.line(r.forOwner(describe(action))) }
+
+// inCopy gives the private copy's path for an absolute one in the owner's checkout, and any other as it is.
+func (r *run) inCopy(path string) string {
+	own := disk.CopyAt(r.evaluator.place)
+	// The file itself may be a link in the checkout, and something else in the copy.
+	if resolved := filepath.Join(disk.Real(filepath.Dir(path)), filepath.Base(path)); own.IsOriginal(resolved) {
+		return own.InCopy(resolved)
+	}
+	return path
+}
+
+// relativePaths makes the paths in a command's output start at the job's folder. Neither the owner nor the agent can
+// use those of the copy in which verify ran.
+func relativePaths(in *copies.Copy) *strings.Replacer {
+	dir, place := in.Dir()+string(filepath.Separator), in.Place()
+	return strings.NewReplacer("file://"+dir, "", dir, "", place.Root, place.Original)
+}
 
 // asOriginal gives an action with the owner's paths in place of a private copy's. The text that an edit writes stays.
 func asOriginal(place core.CopyPlace, action core.Action) core.Action {
@@ -15,7 +39,7 @@ func asOriginal(place core.CopyPlace, action core.Action) core.Action {
 		return action
 	}
 	action.Dir, action.Command = place.AsOriginal(action.Dir), place.AsOriginal(action.Command)
-	action.Input, action.Paths = place.AsOriginal(action.Input), mapped(action.Paths, place.AsOriginal)
+	action.Input, action.Paths = place.AsOriginal(action.Input), withTexts(action.Paths, place.AsOriginal)
 	if header, hunks, hasHunks := strings.Cut(action.Diff, "\n@@"); hasHunks {
 		action.Diff = place.AsOriginal(header) + "\n@@" + hunks
 	}
@@ -40,15 +64,7 @@ func serversInCopy(place core.CopyPlace, servers []core.MCPServer) []core.MCPSer
 	}
 	servers = slices.Clone(servers)
 	for i, server := range servers {
-		servers[i].Args, servers[i].Env = mapped(server.Args, inCopy), mapped(server.Env, inCopy)
+		servers[i].Args, servers[i].Env = withTexts(server.Args, inCopy), withTexts(server.Env, inCopy)
 	}
 	return servers
-}
-
-func mapped(texts []string, change func(string) string) []string {
-	texts = slices.Clone(texts)
-	for i, text := range texts {
-		texts[i] = change(text)
-	}
-	return texts
 }

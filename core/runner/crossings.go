@@ -19,7 +19,7 @@ type crossings struct {
 
 // recordCrossing tells the engine at once, so that the report has it even after a crash.
 func (r *run) recordCrossing(crossing core.Crossing) {
-	crossing.Text = r.secrets.clip(crossing.Text, maxDetail)
+	crossing.Text = r.secrets.clip(r.forOwner(crossing.Text), maxDetail)
 	isNew, fits := r.crossings.count(crossing)
 	if !isNew {
 		return

@@ -76,7 +76,7 @@ func (r *run) finish(result core.WorkResult) {
 	end.Acted, end.Done = actions.acted, actions.done
 	notes, unsaved := r.finalNotes()
 	if unsaved {
-		end.Notes = &notes
+		end.Notes = new(withTexts(notes, r.forOwner))
 	}
 	if r.copy != nil {
 		r.keepCopy(&end)

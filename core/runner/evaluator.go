@@ -18,6 +18,8 @@ type evaluator struct {
 	rules     []core.Rules
 	protected core.ProtectedPaths
 	troubles  *troubles
+	// ownersCommands is for policy.Scope.
+	ownersCommands []core.Action
 	// place is zero unless the run has a private copy. It is set before configure.
 	place core.CopyPlace
 	// checkout is nil until the run's checkout is watched, and outside any.
@@ -53,6 +55,8 @@ func newEvaluator(assignment core.Assignment, machine *config.Config, troubles *
 		rules:     append([]core.Rules{assignment.Rules}, assignment.Ancestors...),
 		protected: machine.Protected,
 		troubles:  troubles,
+
+		ownersCommands: ownersCommands(assignment, machine),
 	}
 	for i, rules := range e.rules {
 		e.rules[i] = rules.Plus(workerProhibitions(machine))
@@ -78,7 +82,7 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 	e.mu.Lock()
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
-		Sandbox: sandbox, Copy: e.place, OthersWork: e.othersWork,
+		Sandbox: sandbox, Copy: e.place, OthersWork: e.othersWork, OwnersCommands: e.ownersCommands,
 		OwnRepos: sync.OnceValue(func() []string { return policy.FindOwnRepos(e.place.AsOriginal(dir)) }),
 	}
 	e.madeWith = nil
@@ -182,6 +186,12 @@ func (e *evaluator) evaluate(action core.Action) assessment {
 		return e.evaluateUnder(policies, action)
 	}
 	return assessed
+}
+
+// withholds is policy.Policy.Withholds for all the policies together.
+func (e *evaluator) withholds(found *core.Outgoing) bool {
+	policies, err := e.current()
+	return err != nil || slices.ContainsFunc(policies, func(one *policy.Policy) bool { return one.Withholds(found) })
 }
 
 func (e *evaluator) evaluateUnder(policies []*policy.Policy, action core.Action) assessment {

@@ -41,7 +41,7 @@ func (r *run) evaluateUnasked(action core.Action) {
 	}
 	r.log.action("breach", action, english.Say(assessed.Reason))
 	r.breached.Store(true)
-	r.halt(failed(core.Say("runner.breach").With("Action", r.secrets.line(describe(action)))))
+	r.halt(failed(core.Say("runner.breach").With("Action", r.lineOf(action))))
 }
 
 // recordBlocked records as a denial an action that the agent's own program refused.

@@ -57,7 +57,7 @@ func (p *pass) isOver() bool {
 
 // hasPass reports whether each command of a door's action is allowed by itself, or was announced by an allowed action.
 func (r *run) hasPass(action core.Action) bool {
-	if action.Route != core.ThroughDoor {
+	if action.Route != core.ThroughDoor || action.Outgoing != nil && r.evaluator.withholds(action.Outgoing) {
 		return false
 	}
 	r.passes.mu.Lock()
@@ -90,8 +90,6 @@ func (r *run) passCovers(issued *pass, actual *policy.Announcement, verdict core
 	return verdict.Verdict != core.Deny && slices.ContainsFunc(issued.announced, func(said *policy.Announcement) bool {
 		isNews := func(part core.EvaluatedPart) bool {
 			switch {
-			case policy.IsAboutOutgoing(part):
-				return true
 			case !part.Verdict.StricterThan(issued.answered):
 				return false
 			case part.Rule.Text != "":
@@ -113,7 +111,7 @@ func (r *run) holdsAtDoor(issued *pass, said *policy.Announcement) bool {
 	action := issued.action
 	action.Route = core.ThroughDoor
 	assessed := r.evaluator.evaluate(action)
-	isSaid := func(part core.EvaluatedPart) bool { return part.Text == r.evaluator.place.AsOriginal(said.Text()) }
+	isSaid := func(part core.EvaluatedPart) bool { return part.Text == r.forOwner(said.Text()) }
 	isNotAllowed := func(part core.EvaluatedPart) bool {
 		return isSaid(part) && (part.Verdict != core.Allow || !said.KeepsAllowance(part.Rule))
 	}

@@ -55,10 +55,8 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 	}
 	assessed := r.evaluator.evaluate(action)
 	question := len(action.Questions) > 0
-	if assessed.Verdict != core.Deny {
-		if why, isRefused := r.checkDirectPush(action, assessed.Needs); isRefused {
-			return r.refuse(action, why)
-		}
+	if why, isRefused := r.checkVisiblePushes(action, assessed); isRefused {
+		return r.refuse(action, why)
 	}
 	switch {
 	case assessed.Verdict == core.Deny && assessed.Advice != "":
@@ -77,11 +75,8 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 		}
 	}
 	if len(action.Text())+len(action.Diff) > maxAction {
-		r.troubles.add(core.Say("runner.refused_too_large").With("Action", r.secrets.line(describe(action))))
+		r.troubles.add(core.Say("runner.refused_too_large").With("Action", r.lineOf(action)))
 		return r.refuse(action, tooLarge())
-	}
-	if why, isRefused := r.checkPushBeforeCard(action); isRefused {
-		return r.refuse(action, why)
 	}
 	if action.Connection != nil {
 		return r.askAboutConnection(ctx, action, assessed)
@@ -121,7 +116,7 @@ func (r *run) recordDenial(action core.Action, why core.Phrase) {
 	if isNew && fits {
 		r.updates.send(core.Update{Denied: &core.Denial{
 			Tool:   r.secrets.line(action.Tool),
-			Action: r.secrets.clip(r.evaluator.place.AsOriginal(action.Text()), maxDetail),
+			Action: r.secrets.clip(r.forOwner(action.Text()), maxDetail),
 			Why:    r.secrets.shorten(why),
 		}})
 	}

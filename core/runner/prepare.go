@@ -39,6 +39,7 @@ func (r *run) prepare(files []string) core.Work {
 	extras := briefExtras{files: files, hasTools: work.MCPServers != nil, inGit: r.checkout != nil, sandbox: r.view}
 	if r.copy != nil {
 		extras.inGit, extras.inCopy, extras.branch = true, true, r.copy.Branch()
+		extras.failedSetup = r.failedSetup
 	}
 	work.Prompt = r.secrets.mask(firstMessage(assignment, extras))
 	return work

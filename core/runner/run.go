@@ -58,6 +58,8 @@ type run struct {
 	// copy is nil unless the run works in a private one.
 	copy   *copies.Copy
 	family family
+	// failedSetup is set if the agent starts although setup has failed.
+	failedSetup *commandFailure
 	// verifying is held while a commit is verified for a push.
 	verifying sync.Mutex
 	// checkout is nil unless the run works in the owner's.
@@ -127,7 +129,10 @@ func (r *run) execute() {
 }
 
 // endWith sets the run's outcome from what work returned, unless the run has been halted already.
-func (r *run) endWith(result core.WorkResult, err error) { r.halt(endingOf(result, err, r.secrets)) }
+func (r *run) endWith(result core.WorkResult, err error) {
+	result.Detail = r.forOwner(result.Detail)
+	r.halt(endingOf(result, err, r.secrets))
+}
 
 // work takes the run from its checks to the end of the agent's conversation. It returns when none of the
 // run's processes is left.

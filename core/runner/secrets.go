@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
@@ -62,36 +61,4 @@ func (s secrets) partialSecretLength(text string) (longest int) {
 }
 
 // masked is a deep copy of a record with every text masked, so that no field can be forgotten.
-func masked[T any](s secrets, record T) T {
-	s.maskIn(reflect.ValueOf(&record).Elem())
-	return record
-}
-
-func (s secrets) maskIn(value reflect.Value) {
-	kind := value.Kind()
-	switch {
-	case !value.CanSet() || value.IsZero():
-	case value.Type() == reflect.TypeFor[string]():
-		value.SetString(s.mask(value.String()))
-	case value.Type() == reflect.TypeFor[[]byte]():
-		value.SetBytes([]byte(s.mask(string(value.Bytes()))))
-	case kind == reflect.Pointer:
-		clone := reflect.New(value.Type().Elem())
-		clone.Elem().Set(value.Elem())
-		value.Set(clone)
-		s.maskIn(clone.Elem())
-	case kind == reflect.Slice:
-		value.Set(reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value))
-		for i := range value.Len() {
-			s.maskIn(value.Index(i))
-		}
-	case kind == reflect.Struct:
-		for i := range value.NumField() {
-			// A message id is never masked. It holds no secret, but a weak password could happen to be part of
-			// it.
-			if value.Type().Field(i).Name != "ID" {
-				s.maskIn(value.Field(i))
-			}
-		}
-	}
-}
+func masked[T any](s secrets, record T) T { return withTexts(record, s.mask) }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/policy"
 )
 
@@ -43,6 +44,28 @@ func (r *run) newJobPolicy() (*policy.Policy, error) {
 	return policy.New(policy.Scope{
 		Dir: r.dir, Home: home, Copy: r.evaluator.place,
 		Rules: r.assignment.Copy.JobRules.Plus(workerProhibitions(r.config)), Grants: r.evaluator.grants.Load().all,
-		Protected: r.config.Protected, Setup: r.evaluator.agentSetup(),
+		Protected: r.config.Protected, Setup: r.evaluator.agentSetup(), OwnersCommands: r.evaluator.ownersCommands,
 	})
+}
+
+// ownersCommands lists the commands of the machine's jobs that run outside any sandbox. A worker knows only those of
+// the run itself.
+func ownersCommands(assignment core.Assignment, machine *config.Config) (commands []core.Action) {
+	add := func(dir, line string) {
+		if line != "" {
+			commands = append(commands, core.Action{Tool: core.ToolBash, Dir: dir, Command: line})
+		}
+	}
+	add(assignment.Dir, assignment.If)
+	for _, job := range machine.Jobs {
+		add(job.Dir, job.If)
+		for _, step := range job.Steps {
+			for _, command := range step.Commands {
+				if step.Sandbox.Off {
+					add(job.Dir, command.Line)
+				}
+			}
+		}
+	}
+	return commands
 }

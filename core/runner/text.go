@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"reflect"
 	"strings"
 	"unicode"
 
@@ -43,4 +44,38 @@ func bareWords(text string) string {
 		}
 		return char
 	}, norm.NFD.String(text)))
+}
+
+// withTexts is a deep copy of a record with every text changed.
+func withTexts[T any](record T, change func(string) string) T {
+	changeTexts(reflect.ValueOf(&record).Elem(), change)
+	return record
+}
+
+func changeTexts(value reflect.Value, change func(string) string) {
+	kind := value.Kind()
+	switch {
+	case !value.CanSet() || value.IsZero():
+	case value.Type() == reflect.TypeFor[string]():
+		value.SetString(change(value.String()))
+	case value.Type() == reflect.TypeFor[[]byte]():
+		value.SetBytes([]byte(change(string(value.Bytes()))))
+	case kind == reflect.Pointer:
+		clone := reflect.New(value.Type().Elem())
+		clone.Elem().Set(value.Elem())
+		value.Set(clone)
+		changeTexts(clone.Elem(), change)
+	case kind == reflect.Slice:
+		value.Set(reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value))
+		for i := range value.Len() {
+			changeTexts(value.Index(i), change)
+		}
+	case kind == reflect.Struct:
+		for i := range value.NumField() {
+			// A message id is never changed. It holds no secret, but a weak password could happen to be part of it.
+			if value.Type().Field(i).Name != "ID" {
+				changeTexts(value.Field(i), change)
+			}
+		}
+	}
 }

@@ -31,9 +31,9 @@ func (r *run) callTool(ctx context.Context, toolCall core.ToolCall) (result core
 		// The refusal or the output is in the log already.
 		return r.runOutside(ctx, *toolCall.Outside), nil
 	case toolCall.Notes != nil:
-		result, err = r.takeNotes(ctx, *toolCall.Notes)
+		result, err = r.takeNotes(ctx, withTexts(*toolCall.Notes, r.forOwner))
 	default:
-		result, err = r.forward(ctx, toolCall)
+		result, err = r.forward(ctx, withTexts(toolCall, r.forOwner))
 	}
 	if result.Failed {
 		r.log.entry("tool", result.Text)
@@ -95,6 +95,7 @@ func (r *run) fileToSend(path string) (*core.File, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.dir, path)
 	}
+	path = r.inCopy(path)
 	relative, inside := paths.ResolvedBelow(r.dir, path)
 	if !inside {
 		return nil, fmt.Errorf("%s is outside the job's folder, and only files inside it can be sent", path)

@@ -14,7 +14,7 @@ func (r *Runner) TryVerify(ctx context.Context, job *core.Job, limit time.Durati
 	const id = 1
 	step := job.Steps[0]
 	trial := newRun(id, core.Assignment{
-		Job: job.Name, Dir: job.Dir, Squad: id, Rules: step.Rules, Sandbox: step.Sandbox,
+		Job: job.Name, Dir: job.Dir, Rules: step.Rules, Sandbox: step.Sandbox,
 		Timeout: limit, IdleTimeout: limit,
 		Copy: &core.CopyAssignment{CopySettings: job.Copy, Change: id, JobRules: step.Rules},
 	}, r)

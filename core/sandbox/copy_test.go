@@ -271,5 +271,7 @@ func TestAPushFromACopyThatPublishesTooMuchIsSerious(t *testing.T) {
 		push("origin/main~", "echo ghp_"+strings.Repeat("q7Zk", 9)+" >'a é'").Output)
 	assert.Empty(t, m.pushed("topic"))
 	succeeds(t, push("origin/main~", "echo 2 >file"))
+	assert.Regexp(t, `serious confine.publishes_owners.*"\w{7} Private`,
+		j.Run("git switch -q main && git pull -q --rebase && git push -q").Output)
 	assert.Equal(t, "Mine", m.pushed("topic"))
 }

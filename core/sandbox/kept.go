@@ -30,6 +30,7 @@ const (
 // keptFolders are what sandboxes keep from one run to the next, in the data folder:
 //
 //	JOB/homes/SQUAD/files  the home folder of a squad's commands
+//	JOB/homes/0/files      that of the commands which belong to no squad, as verify does
 //	JOB/caches/N/files     what the job's commands have added to the owner's caches
 //
 // Runs change only what is under files, so the time of the folder above is that of its making.
@@ -126,8 +127,11 @@ func (k *keptFolders) removeOld(now time.Time) error {
 func (k *keptFolders) listOld(now time.Time) (old []string) {
 	for _, job := range foldersIn(k.root) {
 		homes, caches := foldersIn(filepath.Join(job.path, "homes")), foldersIn(filepath.Join(job.path, "caches"))
-		for i, folder := range slices.Concat(homes, caches) {
-			isSurplus := i >= keptHomes && i < len(homes)
+		ofSquads := slices.DeleteFunc(slices.Clone(homes), func(home datedFolder) bool {
+			return strings.HasPrefix(filepath.Base(home.path), "0")
+		})
+		for _, folder := range slices.Concat(homes, caches) {
+			isSurplus := slices.Index(ofSquads, folder) >= keptHomes
 			if k.users[folder.path] == 0 && (isSurplus || now.Sub(folder.made) > keptFor) {
 				old = append(old, folder.path)
 			}

@@ -42,36 +42,42 @@ func (c *levelCache) get(test func() testResult) testResult {
 	return c.result
 }
 
-func (s *Sandboxes) tested() testResult { return s.level.get(s.test) }
+func (s *Sandboxes) tested() testResult {
+	return s.level.get(func() testResult { return s.test(runtime.GOOS, s.selfTest) })
+}
 
-func (s *Sandboxes) test() testResult {
+// test finds the level of a system from the self-test of each method that it may have.
+func (s *Sandboxes) test(system string, selfTest func(box.Method) error) testResult {
 	holds := func(method box.Method) testResult {
 		return testResult{core.SandboxSupport{Level: core.LevelFull}, method}
 	}
-	none := func(problem core.Phrase) testResult {
+	none := func(problem core.Phrase, cause error) testResult {
+		if errors.Is(cause, errTooSlow) {
+			problem = core.Say("level.too_slow")
+		}
 		return testResult{support: core.SandboxSupport{Level: core.LevelNone, Problem: problem}}
 	}
-	switch runtime.GOOS {
+	switch system {
 	case "linux":
-		err := s.selfTest(box.Namespaces)
+		err := selfTest(box.Namespaces)
 		if err == nil {
 			return holds(box.Namespaces)
 		}
 		if errors.Is(err, errTooSlow) {
 			// That says nothing about namespaces, and must not give a run a weaker sandbox than the machine has.
-			return none(core.Say("level.too_slow"))
+			return none(core.Phrase{}, err)
 		}
 		problem := linuxHost{os.DirFS("/"), s.environ, os.Getuid() == 0}.whyNoNamespaces(err)
-		if err := s.selfTest(box.Landlock); err != nil {
-			return none(core.Say("level.no_landlock").WithPhrase("Problem", problem).Because(err))
+		if err := selfTest(box.Landlock); err != nil {
+			return none(core.Say("level.no_landlock").WithPhrase("Problem", problem).Because(err), err)
 		}
 		return testResult{core.SandboxSupport{Level: core.LevelFiles, Problem: problem}, box.Landlock}
 	case "darwin":
-		if err := s.selfTest(box.Seatbelt); err != nil {
-			return none(core.Say("level.no_seatbelt").Because(err))
+		if err := selfTest(box.Seatbelt); err != nil {
+			return none(core.Say("level.no_seatbelt").Because(err), err)
 		}
 		return holds(box.Seatbelt)
 	default:
-		return none(core.Say("level.windows"))
+		return none(core.Say("level.windows"), nil)
 	}
 }

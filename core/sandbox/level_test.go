@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"testing"
 	"testing/fstest"
@@ -130,4 +131,20 @@ tcp4       0      0  127.0.0.1.5432         *.*                    LISTEN
 tcp6       0      0  ::1.5432               *.*                    LISTEN
 tcp46      0      0  *.5000                 *.*                    LISTEN
 `))
+}
+
+func TestASelfTestThatIsTooSlowBlamesNoMethod(t *testing.T) {
+	slow, refused := fmt.Errorf("%w: killed", errTooSlow), errors.New("operation not permitted")
+	for _, one := range []struct {
+		system  string
+		results map[box.Method]error
+	}{
+		{"linux", map[box.Method]error{box.Namespaces: slow}},
+		{"linux", map[box.Method]error{box.Namespaces: refused, box.Landlock: slow}},
+		{"darwin", map[box.Method]error{box.Seatbelt: slow}},
+	} {
+		found := new(Sandboxes).test(one.system, func(method box.Method) error { return one.results[method] }).support
+		assert.Equal(t, core.LevelNone, found.Level, "%v", one)
+		assert.Contains(t, locales.For(core.Preferences{}).Say(found.Problem), "perhaps because the machine is very busy")
+	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
@@ -36,29 +35,41 @@ type Push struct {
 	History, Contents Git
 }
 
-// Find lists the owner's commits in a push, and the files that the others change.
+// Find lists the owner's commits in a push, and the files that the others change. A commit of the owner's that the run
+// has rebased, amended or squashed still counts.
 func Find(ctx context.Context, push Push) (*core.Outgoing, error) {
 	found := &core.Outgoing{Files: map[string][]byte{}}
-	published, owners, err := push.readOwners(ctx)
+	owners, err := push.readOwners(ctx)
 	if err != nil || len(push.Pushed) == 0 {
 		return found, err
 	}
-	listing, err := push.History(slices.Concat(push.Pushed, published), "rev-list", "--ignore-missing", "--stdin", "--")
+	pushed, err := readLog(push.History, slices.Concat(push.Pushed, owners.published))
+	if err != nil {
+		return nil, err
+	}
 	var others []string
-	for hash := range strings.FieldsSeq(listing) {
-		if subject, isOwners := owners[hash]; isOwners {
-			found.Owners = append(found.Owners, core.Commit{Hash: hash, Subject: subject})
-		} else {
-			others = append(others, hash)
+	for _, one := range pushed {
+		if _, isOwners := owners.byHash[one.Hash]; isOwners {
+			found.Owners = append(found.Owners, one.Commit)
+			continue
+		}
+		if original, isRewritten := owners.byIdentity[one.identity]; isRewritten {
+			found.Owners = append(found.Owners, original)
+		}
+		others = append(others, one.Hash)
+	}
+	if len(others) == 0 {
+		return found, nil
+	}
+	if len(found.Owners) == 0 {
+		if found.Owners, err = owners.withFilesIn(push, others); err != nil {
+			return nil, err
 		}
 	}
-	if err != nil || len(others) == 0 {
-		return found, err
-	}
-	diff := []string{"diff-tree", "--stdin", "--no-commit-id", "--root", "--no-renames", "-r"}
-	names, err := push.History(others, append(diff, "-c", "--name-only", "-z")...)
+	names, err := push.History(others, diffTree("--no-commit-id", "-c", "--name-only", "-z")...)
 	// A patch that is too large to read leaves the files to be judged by their names.
-	patch, _ := push.Contents(others, append(diff, "--patch", "--unified=0", "--no-ext-diff", "--no-textconv")...)
+	patch, _ := push.Contents(others,
+		diffTree("--no-commit-id", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv")...)
 	added := addedLines(patch)
 	folder, _ := paths.Below(push.Copy.Root, push.Root)
 	for name := range strings.FieldsFuncSeq(names, func(char rune) bool { return char == 0 }) {
@@ -67,31 +78,9 @@ func Find(ctx context.Context, push Push) (*core.Outgoing, error) {
 	return found, err
 }
 
-// readOwners asks the owner's repository, which no run can change. It gives the published commits, each after a ^, and
-// the subjects of the owner's others. A repository that only the copy has holds none.
-func (p Push) readOwners(ctx context.Context) (published []string, subjects map[string]string, _ error) {
-	for _, commit := range p.Present {
-		published = append(published, "^"+commit)
-	}
-	root := disk.CopyAt(p.Copy).InOriginal(p.Root)
-	if p.Root != p.Copy.Root && disk.FindRepo(root).Root != root {
-		return published, nil, nil
-	}
-	ask := In(ctx, root)
-	tracked, err := ask(nil, "for-each-ref", "--format=^%(objectname)", path.Join("refs/remotes", p.Remote)+"/")
-	if err != nil {
-		return nil, nil, err
-	}
-	published = append(published, strings.Fields(tracked)...)
-	tips := slices.DeleteFunc([]string{"HEAD", p.Copy.Base}, func(tip string) bool { return tip == "" })
-	listing, err := ask(append(tips, published...),
-		"log", "--ignore-missing", "--encoding=UTF-8", "--format=%H %s", "--branches", "--tags", "--stdin", "--")
-	subjects = map[string]string{}
-	for line := range strings.Lines(listing) {
-		hash, subject, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		subjects[hash] = subject
-	}
-	return published, subjects, err
+// diffTree gives the arguments that show what each commit in git's input changes.
+func diffTree(options ...string) []string {
+	return append([]string{"diff-tree", "--stdin", "--root", "--no-renames", "-r"}, options...)
 }
 
 // addedLines gives what a patch adds to each file.
