@@ -22,6 +22,8 @@ var (
 type ChangeAction struct {
 	ChangeRef
 	Action core.ChangeAction `json:"action"`
+	// Status, if set, is the one that was shown. With any other the call fails with ErrRevised.
+	Status core.ChangeStatus `json:"status,omitempty"`
 	// Note is the reason for a discard or an undo.
 	Note string `json:"note,omitempty"`
 	// Wait makes the call last until the action is over, and fail if it was not done. The action goes on if the caller
@@ -42,6 +44,9 @@ func actOnChange(c *call, asked ChangeAction) (Change, error) {
 	}
 	var begun core.Change
 	record, err := write(c, func(tx *opTx) (_ Change, err error) {
+		if now, _ := tx.Changes().Get(id); asked.Status != "" && now.Status != "" && now.Status != asked.Status {
+			return Change{}, ErrRevised.With("Change", id.String())
+		}
 		begun, err = changes.Act(tx.Tx, tx.by, id, asked.Action, asked.Revision, tx.Config.Mask(asked.Note))
 		return tx.changeRecord(begun), err
 	})
@@ -53,7 +58,7 @@ func actOnChange(c *call, asked ChangeAction) (Change, error) {
 	if err != nil {
 		return record, err
 	}
-	if ended.Status == begun.Status || !ended.Reason.IsZero() {
+	if ended.Status == begun.Status || !view.Reason(ended).IsZero() {
 		return record, notDone(asked.Action, ended)
 	}
 	return read(c, func(tx *opTx) (Change, error) { return tx.changeRecord(ended), nil })

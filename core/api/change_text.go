@@ -19,6 +19,11 @@ func (c Change) Verification() core.Phrase {
 	return view.Verified(known)
 }
 
+// NotCommitted counts the files that are in no commit. It is zero if there is none.
+func (c Change) NotCommitted() core.Phrase {
+	return view.Uncommitted(core.Change{Status: c.Status, Revision: core.Revision{Uncommitted: c.Uncommitted}})
+}
+
 // Standing says where a change stands, in a sentence.
 func (c Change) Standing() core.Phrase { return standing(c.ID, c.State) }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"iter"
 	"time"
 
@@ -18,8 +19,8 @@ var (
 	// FindUndoable finds, among the newest changes of a job or of all, the one that was last landed, proposed or
 	// discarded.
 	FindUndoable = query("changes.undoable", OwnerOnly, findUndoable)
-	// GetDiff reads the diff of a change, which it finds as GetChange does. Only an owner gets the config's secrets
-	// unmasked.
+	// GetDiff reads the diff of a change, which it finds as GetChange does. Anyone but an owner gets it
+	// ForReading.
 	GetDiff = compound("changes.diff", OwnerAndAssistant, getDiff)
 
 	changeOps = []Operation{ListChanges, GetChange, FindUndoable, GetDiff}
@@ -74,7 +75,7 @@ type ChangeRef struct {
 	Revision string `json:"revision,omitempty"`
 }
 
-// ErrRevised refuses a ChangeRef whose revision has been replaced.
+// ErrRevised refuses a ChangeRef whose revision has been replaced, and a ChangeAction whose status has.
 var ErrRevised = changes.ErrRevised
 
 // Diff is the whole effect of landing a change.
@@ -98,6 +99,25 @@ func (d Diff) Masked(mask func(string) string) Diff {
 		return core.FileDiff{Path: mask(file.Path), Patch: []byte(mask(string(file.Patch)))}
 	})
 	return d
+}
+
+// ForReading is Masked without the data of binary files, which is encoded, so that mask would miss a secret in it.
+func (d Diff) ForReading(mask func(string) string) Diff {
+	d.Files = recordsOf(d.Files, func(file core.FileDiff) core.FileDiff {
+		// A file that changes its type has two patches.
+		var kept []byte
+		inData := false
+		for line := range bytes.Lines(file.Patch) {
+			switch {
+			case string(line) == "GIT binary patch\n":
+				kept, inData = append(kept, "Binary files differ\n"...), true
+			case !inData || bytes.HasPrefix(line, []byte("diff --git ")):
+				kept, inData = append(kept, line...), false
+			}
+		}
+		return core.FileDiff{Path: file.Path, Patch: kept}
+	})
+	return d.Masked(mask)
 }
 
 func (tx *opTx) changeRecord(change core.Change) Change {
@@ -174,7 +194,7 @@ func getDiff(c *call, ref ChangeRef) (Diff, error) {
 	diff, err := c.Engine.ReadDiff(c.ctx, change)
 	record := Diff{change.ID, change.Revision.Tip(), diff}
 	if c.caller.Role != AsOwner {
-		record = record.Masked(c.Live.Mask)
+		record = record.ForReading(c.Live.Mask)
 	}
 	return record, err
 }

@@ -43,15 +43,22 @@ func (b *builder) changeOf(runs []core.Run) core.Change {
 	return core.Change{}
 }
 
-// sectionOfChange puts a change under Failed only in the report of the time in which it failed verify.
+// sectionOfChange puts a change under Failed only in the report of the time in which it failed verify. One that no
+// longer waits is to be checked if an action on it, such as an undo, failed or left something for the owner to do.
 func (b *builder) sectionOfChange(change core.Change) core.Section {
 	switch {
+	case change.Status != core.ChangeWaiting && !change.Revision.IsEmpty() && view.HasProblem(change):
+		return core.CheckSection
 	case change.Status != core.ChangeWaiting || change.InUse:
 		return core.ChangesSection
 	case view.FailedVerify(change) && b.scope.changes.has(change.ID):
 		return core.FailedSection
 	}
 	return core.WaitingSection
+}
+
+func showsAsWaiting(section core.Section) bool {
+	return section == core.WaitingSection || section == core.FailedSection
 }
 
 // standsForChain reports whether a change's line says all there is to say about how a chain ended.
@@ -70,7 +77,7 @@ func (b *builder) addChanges() {
 		}
 		fact := changeFact(change, section, isShort)
 		switch {
-		case section == core.ChangesSection && !b.scope.workedOn.has(change.ID) && !view.HasProblem(change):
+		case section == core.ChangesSection && !b.scope.workedOn.has(change.ID):
 			// All that has happened to it is what the owner did.
 			fact.Weight = core.DetailOnly
 		case listed[section] < changesInMain:
@@ -128,11 +135,11 @@ func changeFact(change core.Change, section core.Section, isShort bool) core.Fac
 		return fact
 	}
 	switch {
-	case section == core.ChangesSection:
+	case !showsAsWaiting(section):
 		fact.Statement = named(core.Say("changes.report_state")).WithPhrase("State", view.State(change))
 	case view.FailedVerify(change):
 		fact.Statement = named(core.Say("changes.report_failed"))
-		fact.Action = strings.ReplaceAll(view.Start(view.Failing(change), 2*briefLength, failingLines), "\n", lineBreak)
+		fact.Action = failingOnOneLine(change)
 	default:
 		fact.Statement = named(core.Say("changes.report_waiting"))
 	}
@@ -143,13 +150,21 @@ func changeFact(change core.Change, section core.Section, isShort bool) core.Fac
 	return fact
 }
 
+func failingOnOneLine(change core.Change) string {
+	lines := strings.Split(view.Start(view.Failing(change), 2*briefLength, failingLines), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimSpace(line)
+	}
+	return strings.Join(lines, lineBreak)
+}
+
 func changeRemarks(change core.Change, section core.Section) []core.Phrase {
 	const named = 3
 	revision := change.Revision
 	var remarks []core.Phrase
 	var ordinary []string
 	for _, file := range revision.Files[:min(len(revision.Files), named)] {
-		if path := view.Path(file.Path, pathLength); file.Sensitive == "" {
+		if path := view.FileName(file, pathLength); file.Sensitive == "" {
 			ordinary = append(ordinary, path)
 		} else {
 			remarks = append(remarks, core.Say("changes.report_sensitive").With("File", path).
@@ -163,7 +178,7 @@ func changeRemarks(change core.Change, section core.Section) []core.Phrase {
 		ordinary = append(ordinary, "…")
 	}
 	remarks = append(remarks, withNames(view.Size(revision), strings.Join(ordinary, ", ")))
-	if section == core.ChangesSection || !view.FailedVerify(change) {
+	if !showsAsWaiting(section) || !view.FailedVerify(change) {
 		remarks = append(remarks, view.Verified(change))
 	}
 	remarks = append(remarks, view.Uncommitted(change), view.OtherRefs(revision))
@@ -174,7 +189,7 @@ func changeRemarks(change core.Change, section core.Section) []core.Phrase {
 			remarks = append(remarks, core.Say("changes.report_problem").WithPhrase(reasonVar, problem))
 		}
 	}
-	if section != core.ChangesSection {
+	if showsAsWaiting(section) {
 		remarks = append(remarks, core.Say("changes.report_ref").With("Ref", view.ShortRef(revision.Ref)))
 	}
 	return slices.DeleteFunc(remarks, core.Phrase.IsZero)

@@ -17,7 +17,7 @@ func verifyFailure() core.Phrase {
 func failingChange() core.Change {
 	return core.Change{
 		Subject: "Ignore accents in search", Revision: touching(12, 3, "search.js"), Reason: verifyFailure(),
-		Verification: &core.Verification{Failing: "FAIL search.test.js › finds café\nExpected 1, got 0"},
+		Verification: &core.Verification{Failing: "FAIL search.test.js › finds café\n    Expected 1, got 0"},
 	}
 }
 
@@ -65,7 +65,7 @@ func TestAChangesLineAndButtonsFollowWhatTheOwnerDoes(t *testing.T) {
 		for _, data := range presses(message) {
 			if press := core.ParsePress(data); press.Verb != core.PressDetails {
 				verbs = append(verbs, string(press.Verb))
-				assert.True(t, press.Verb == core.PressShowChange || press.Detail == "c0ffee000001", data)
+				assert.True(t, press.Verb == core.PressShowChange || strings.HasPrefix(press.Detail, "c0ffee000001"), data)
 			}
 		}
 		assert.Equal(t, c.verbs, strings.Join(verbs, " "), c.since)
@@ -155,6 +155,20 @@ func TestWhatTheOwnerDidSinceTheLastReportIsOnlyInTheDetails(t *testing.T) {
 	report := f.report()
 	assert.NotContains(t, f.render(digest.RenderText, report).Text(), "change 1")
 	assert.Contains(t, f.render(digest.RenderDetails, report).Text(), "change 1 for main: merged")
+}
+
+func TestAnUndoThatFailedIsNotGreen(t *testing.T) {
+	f := newFixture(t)
+	change := f.waitingChange()
+	f.report()
+	f.nextDay()
+	f.alter(change, func(c *core.Change) {
+		c.Status, c.Reason = core.ChangePushed, core.Say("landing.stopped")
+	})
+	f.event("08:00", core.Event{Kind: core.ChangeSettled, Change: change.ID, By: core.Actor{Via: "telegram"}})
+	text := f.text()
+	assert.Contains(t, text, "nothing is broken, 1 to check")
+	assert.Regexp(t, "^1. fixer · change 1 for .*main: pushed .* ⚠️ It was stopped", section(text, "To check"))
 }
 
 func TestHarmInASharedCheckoutIsNotGreen(t *testing.T) {

@@ -78,6 +78,7 @@ changes.other_refs:
   one: "also kept, and not part of it: {{.Ref}}"
   other: "also kept, and not part of it: {{.Count}} refs, such as {{.Ref}}"
 changes.at_the_desk: "At the desk:"
+changes.in_repository: "In {{.Dir}}: {{.Command}}"
 changes.link_commit: "The pushed commit"
 changes.link_open: "Its branch is pushed. Open the pull request here."
 changes.link_pr: "Pull request {{.Number}}"

@@ -13,6 +13,7 @@ setup.no_remote: "{{.Dir}} has no remote to push to. Choose review or commit, or
 setup.trying_tests: "Trying {{.Command}} on your last commit, in a private copy and in the sandbox, for at most {{.Limit}}…"
 setup.tests_passed: "The tests pass. Each change must pass them too before it lands."
 setup.tests_failed: "The tests did not pass there, so verify is only a comment in the config. Remove its # once they do. They may need a setup command, an ignored file under borrow, or a Network rule."
+setup.no_tests: "The job has no test command, so its changes are not verified. To have that done, give it a verify key."
 setup.lands_unverified: "Until then, changes land without being verified. To see each one first, write land: review."
 setup.tests_untried: "{{.Command}} was not tried. A change will land only if it passes."
 setup.ask_agent: "Which agent? ({{.Choices}})"

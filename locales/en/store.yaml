@@ -34,6 +34,7 @@ backup.restored: "Restored into {{.Dir}}."
 backup.period_lost: "The store was put back to how it was at {{.From}}. What happened from then to {{.To}} is no longer in it. Runs that were unfinished then do not go on, scheduled starts of that period are not made up for, and mail that was unread then is delivered again."
 backup.started_empty: "The store was started afresh at {{.To}}. Earlier runs, notes, tasks, grants and mail are no longer in it."
 backup.pause_kept: "What you had paused or stopped stays paused until you resume it."
+backup.changes_behind: "Your repositories are as they were, so a change that is shown as waiting may have landed since. Later changes are not listed. To find them, run git for-each-ref refs/veglia there."
 backup.removals_kept:
   one: "One grant or owner that you had removed since the backup stays removed."
   other: "{{.Count}} grants or owners that you had removed since the backup stay removed."

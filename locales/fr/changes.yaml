@@ -78,6 +78,7 @@ changes.other_refs:
   one: "conservé à part\u00a0: {{.Ref}}"
   other: "conservées à part\u00a0: {{.Count}} refs, dont {{.Ref}}"
 changes.at_the_desk: "Sur l'ordinateur\u00a0:"
+changes.in_repository: "Dans {{.Dir}}\u00a0: {{.Command}}"
 changes.link_commit: "Le commit poussé"
 changes.link_open: "Sa branche est poussée. Ouvrez la pull request ici."
 changes.link_pr: "Pull request {{.Number}}"

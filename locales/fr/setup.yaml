@@ -13,6 +13,7 @@ setup.no_remote: "{{.Dir}} n'a pas de dépôt distant où pousser. Choisissez re
 setup.trying_tests: "Essai de {{.Command}} sur votre dernier commit, dans une copie privée et dans le bac à sable, pendant au plus {{.Limit}}…"
 setup.tests_passed: "Les tests passent. Chaque modification devra les passer aussi avant d'être intégrée."
 setup.tests_failed: "Les tests n'y sont pas passés, verify n'est donc qu'un commentaire dans la configuration. Retirez son # quand ils passeront. Il leur faut peut-être une commande setup, un fichier ignoré sous borrow, ou une règle Network."
+setup.no_tests: "La mission n'a pas de commande de test, ses modifications ne sont donc pas vérifiées. Pour qu'elles le soient, donnez-lui une clé verify."
 setup.lands_unverified: "D'ici là, les modifications sont intégrées sans vérification. Pour les voir d'abord, écrivez land: review."
 setup.tests_untried: "{{.Command}} n'a pas été essayé. Une modification ne sera intégrée que s'il réussit."
 setup.ask_agent: "Quel agent ? ({{.Choices}})"

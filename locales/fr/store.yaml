@@ -34,6 +34,7 @@ backup.restored: "Restauré dans {{.Dir}}."
 backup.period_lost: "La base est revenue à son état de ce moment : {{.From}}. Ce qui s'est passé ensuite, jusqu'à la restauration ({{.To}}), n'y est plus. Les exécutions alors inachevées ne reprennent pas, les démarrages prévus dans cette période ne sont pas rattrapés, et le courrier alors non lu est remis de nouveau."
 backup.started_empty: "La base est repartie de zéro ({{.To}}). Les exécutions, notes, tâches, autorisations et courriers antérieurs n'y sont plus."
 backup.pause_kept: "Ce que vous aviez mis en pause ou arrêté reste en pause jusqu'à ce que vous le repreniez."
+backup.changes_behind: "Vos dépôts n'ont pas changé, une modification indiquée en attente a donc pu être intégrée depuis. Les modifications ultérieures ne sont pas listées. Pour les trouver, lancez-y git for-each-ref refs/veglia."
 backup.removals_kept:
   one: "Une autorisation ou un propriétaire que vous aviez retiré depuis la sauvegarde reste retiré."
   other: "{{.Count}} autorisations ou propriétaires que vous aviez retirés depuis la sauvegarde restent retirés."

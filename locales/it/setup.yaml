@@ -13,6 +13,7 @@ setup.no_remote: "{{.Dir}} non ha un remote su cui fare il push. Scegli review o
 setup.trying_tests: "Provo {{.Command}} sul tuo ultimo commit, in una copia privata e nella sandbox, per al massimo {{.Limit}}…"
 setup.tests_passed: "I test passano. Anche ogni modifica dovrà passarli prima di essere integrata."
 setup.tests_failed: "Lì i test non sono passati, quindi nella configurazione verify è solo un commento. Togli il suo # quando passano. Potrebbe servire un comando setup, un file ignorato sotto borrow, o una regola Network."
+setup.no_tests: "L'incarico non ha un comando per i test, quindi le sue modifiche non sono verificate. Perché lo siano, dagli una chiave verify."
 setup.lands_unverified: "Fino ad allora le modifiche vengono integrate senza verifica. Per vederle prima, scrivi land: review."
 setup.tests_untried: "{{.Command}} non è stato provato. Una modifica sarà integrata solo se passa."
 setup.ask_agent: "Quale agente? ({{.Choices}})"

@@ -34,6 +34,7 @@ backup.restored: "Ripristinato in {{.Dir}}."
 backup.period_lost: "L'archivio è tornato com'era in questo momento: {{.From}}. Ciò che è successo da allora fino al ripristino ({{.To}}) non c'è più. Le esecuzioni allora incomplete non proseguono, gli avvii programmati di quel periodo non vengono recuperati, e la posta allora non letta viene consegnata di nuovo."
 backup.started_empty: "L'archivio è ripartito da zero ({{.To}}). Non contiene più le esecuzioni, le note, le attività, i permessi e la posta di prima."
 backup.pause_kept: "Ciò che avevi messo in pausa o fermato resta in pausa finché non lo riprendi."
+backup.changes_behind: "I tuoi repository non sono cambiati, quindi una modifica che risulta in attesa potrebbe essere già stata integrata. Le modifiche successive non sono elencate. Per trovarle, esegui lì git for-each-ref refs/veglia."
 backup.removals_kept:
   one: "Un permesso o proprietario che avevi tolto dopo il backup resta tolto."
   other: "{{.Count}} permessi o proprietari che avevi tolto dopo il backup restano tolti."

@@ -54,10 +54,11 @@ func (in *interaction) showChange() error {
 }
 
 func (in *interaction) pressedChange() api.ChangeRef {
-	return api.ChangeRef{ID: in.Press.Target, Revision: in.Press.Detail}
+	tip, _ := view.Shown(*in.Press)
+	return api.ChangeRef{ID: in.Press.Target, Revision: tip}
 }
 
-// explainRefusal adds the change as it is now to the refusal of a button that was shown with an earlier revision.
+// explainRefusal adds the change as it is now to the refusal of a button that was shown with it as it was before.
 func (in *interaction) explainRefusal(err error) error {
 	if !errors.Is(err, api.ErrRevised) || in.Press == nil {
 		return err
@@ -70,6 +71,7 @@ func (in *interaction) explainRefusal(err error) error {
 // or else a new one.
 func (in *interaction) actOnChange() error {
 	asked := api.ChangeAction{ChangeRef: in.pressedChange(), Action: view.ActionOf(in.Press.Verb)}
+	_, asked.Status = view.Shown(*in.Press)
 	change, err := call(in, api.ActOnChange, asked)
 	if err != nil {
 		return in.explainRefusal(err)

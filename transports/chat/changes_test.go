@@ -93,6 +93,9 @@ func TestAChangeIsMergedPushedAndUndoneFromItsResult(t *testing.T) {
 		p.Next("Change 1 is merged")
 		p.tap(merged, "Push")
 		p.WaitEdit(card, "Change 1 · pushed", "origin/main")
+		p.tap(merged, "Undo")
+		p.Next("no longer what you were shown")
+		p.Next("fixer · Change 1 · pushed")
 
 		p.say("/undo", "Nothing is undone yet")
 		own := p.Next("fixer · Change 1 · pushed")
@@ -144,6 +147,8 @@ func TestATapInTheReportIsAnsweredAndAFailureSaysWhy(t *testing.T) {
 	discarded := p.WaitEdit(report, "→ discarded")
 	p.tap(discarded, "1. Undo")
 	p.eventually(func() bool { return p.change("1").Status == core.ChangeWaiting })
+	p.tap(discarded, "1. Undo")
+	p.WaitMessage("no longer what you were shown")
 	list := p.say("/changes fixer", "#1 fixer · waiting", "Rewrite it")
 	p.tap(list, "#1")
 	p.Next("fixer · Change 1 · waiting")
@@ -186,7 +191,10 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 		card := p.Next("fixer · Change 1 · waiting", "3 files not committed", "b-binary binary")
 
 		p.tap(card, "Diff")
-		page := p.Next("file 1 of 3 · page 1 of")
+		page := p.Next("file 1 of 3", "adds a credential", "+caf⟨0xE9⟩⟨U+202E⟩ ", "⟨U+000D⟩")
+		assert.NotContains(t, page.Text, "hunter2")
+		p.tap(page, "Next file »")
+		page = p.WaitEdit(page, "file 2 of 3 · page 1 of")
 		pages := []string{page.Text}
 		for number := 2; slices.Contains(page.Labels(), "Next ›"); number++ {
 			p.tap(page, "Next ›")
@@ -200,10 +208,7 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 		}
 		assert.Equal(t, 1000, strings.Count(read, "*"))
 		p.tap(page, "Next file »")
-		page = p.WaitEdit(page, "file 2 of 3", "a binary file")
-		p.tap(page, "Next file »")
-		page = p.WaitEdit(page, "file 3 of 3", "+caf⟨0xE9⟩⟨U+202E⟩ ", "⟨U+000D⟩")
-		assert.NotContains(t, page.Text, "hunter2")
+		page = p.WaitEdit(page, "file 3 of 3", "a binary file")
 		assert.Equal(t, []string{"« Previous file", "Merge", "As a file", "Show the change"}, page.Labels())
 
 		p.tap(page, "As a file")
@@ -211,6 +216,7 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 		assert.Equal(t, "change-1.diff", file.Name)
 		assert.Contains(t, string(file.Data), "+caf\xe9")
 		assert.NotContains(t, string(file.Data), "hunter2")
+		assert.True(t, strings.HasSuffix(string(file.Data), "\nBinary files differ\n"), "a mask cannot see into such data")
 	})
 }
 

@@ -69,7 +69,7 @@ func (in *interaction) readDiff() (diff api.Diff, at cards.DiffPosition, err err
 		if diff, err = call(in, api.GetDiff, ref); err != nil {
 			return diff, at, err
 		}
-		diff = diff.Masked(in.Live.Mask)
+		diff = diff.ForReading(in.Live.Mask)
 	}
 	in.lastDiff.keep(diff)
 	switch {

@@ -23,7 +23,7 @@ type diffPart struct {
 }
 
 func (t ownerTools) changeDiff(ctx context.Context, arguments diffArguments) (diffPart, error) {
-	diff, err := control.Call(ctx, t.daemon, api.GetDiff, api.ChangeRef{ID: arguments.ID})
+	diff, err := control.CallLong(ctx, t.daemon, api.GetDiff, api.ChangeRef{ID: arguments.ID}, nil)
 	part := diffPart{TextDiff: diff.AsText()}
 	from := int(min(uint64(arguments.Offset), uint64(len(part.Diff))))
 	end := from + diffPartBytes

@@ -2,6 +2,7 @@ package view
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -14,9 +15,20 @@ var actions = map[core.Verb]core.ChangeAction{
 // ActionOf is the action that a button asks for. It is empty for a button that asks for none.
 func ActionOf(verb core.Verb) core.ChangeAction { return actions[verb] }
 
-// Press is a button that acts only on the revision that a change has now.
+// Press is a button that acts only on the revision that a change has now. Undo does something else for each status, so
+// it is also tied to that.
 func Press(verb core.Verb, change core.Change) core.Press {
-	return core.Press{Verb: verb, Target: change.ID.String(), Detail: change.Revision.ShortTip()}
+	press := core.Press{Verb: verb, Target: change.ID.String(), Detail: change.Revision.ShortTip()}
+	if verb == core.PressUndo {
+		press.Detail += ":" + string(change.Status)
+	}
+	return press
+}
+
+// Shown gives what Press tied a button to. The status is empty if any will do.
+func Shown(press core.Press) (tip string, status core.ChangeStatus) {
+	tip, rest, _ := strings.Cut(press.Detail, ":")
+	return tip, core.ChangeStatus(rest)
 }
 
 // Offers reports whether a button would do something for a change as it stands.
@@ -28,6 +40,9 @@ func Offers(change core.Change, verb core.Verb) bool {
 		return true
 	case verb == core.PressRevise:
 		return change.IsOpen() && change.Pending == nil
+	case change.Revision.Tip() == change.Revision.Base && verb != core.PressDiscard && verb != core.PressUndo:
+		// All that the squad left is in other refs, which do not land.
+		return false
 	}
 	return change.Allows(ActionOf(verb))
 }

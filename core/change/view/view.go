@@ -142,6 +142,14 @@ func Path(path string, limit int) string {
 	return string(shown[:start]) + "…" + string(shown[len(shown)-(limit-start-1):])
 }
 
+// FileName is a changed file's Path. A file that was renamed has both names, since the old one is gone.
+func FileName(file core.ChangedFile, limit int) string {
+	if file.OldPath == "" {
+		return Path(file.Path, limit)
+	}
+	return Path(file.OldPath, limit) + " → " + Path(file.Path, limit)
+}
+
 // ShortRef is a ref as one types it.
 func ShortRef(ref string) string { return strings.TrimPrefix(ref, "refs/") }
 

@@ -122,7 +122,7 @@ func (s *Sheet) fileLine(file core.ChangedFile) {
 		mark = troubleMark + " "
 	}
 	s.Add(core.LineOf(
-		core.Plain(mark), core.Span{Text: view.Path(file.Path, s.shrinkLength(pathLength)), Style: core.Code},
+		core.Plain(mark), core.Span{Text: view.FileName(file, s.shrinkLength(pathLength)), Style: core.Code},
 		core.Plain(" "+Dotted(s.Say(view.FileSize(file)), s.Say(view.WhySensitive(file)))),
 	))
 }

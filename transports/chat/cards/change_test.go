@@ -47,6 +47,7 @@ func (f fixture) changeCards() (messages []core.Message) {
 	sensitive, failed, proposed, discarded := waitingChange(), waitingChange(), waitingChange(), waitingChange()
 	sensitive.Revision.Files = slices.Insert(sensitive.Revision.Files, 0,
 		core.ChangedFile{Path: ".envrc", Added: 1, Sensitive: core.RunsLater})
+	sensitive.Revision.Files[1].OldPath = "vat.go"
 	sensitive.Revision.FileCount, sensitive.Revision.CommitCount, sensitive.Revision.Uncommitted = 9, 2, 1
 	sensitive.Reason = core.Say("change.sensitive").With("Files", ".envrc")
 	failed.Reason = core.Say("landing.verify_failed").With("Command", "go test ./...")
@@ -79,7 +80,8 @@ func TestAChangesCardAndItsDiffAreOneMessageWhateverTheyHold(t *testing.T) {
 			change.Verification = &core.Verification{Failing: text}
 			change.Landed.Proposal = &core.Proposal{Page: "https://forge.example/" + strings.Repeat("a", 200)}
 			change.Revision.Branch, change.Revision.OtherRefs, change.Revision.FileCount = text, []string{text}, 100
-			change.Revision.Files = slices.Repeat([]core.ChangedFile{{Path: text, Sensitive: core.NotAllowed}}, 9)
+			change.Revision.Files = slices.Repeat(
+				[]core.ChangedFile{{Path: text, OldPath: text, Sensitive: core.NotAllowed}}, 9)
 			run := core.Run{Status: core.RunFailed, Name: text, Summary: text, Troubles: change.Troubles}
 			run.Reason = core.Say("card.why").With("Why", text)
 

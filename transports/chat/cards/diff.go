@@ -35,7 +35,8 @@ func ParseDiffDetail(detail string) (tip string, at DiffPosition) {
 	return tip, at
 }
 
-// DiffPage renders one page of a diff, which must have a file. A position that the diff lacks gives the nearest page.
+// DiffPage renders one page of a diff that is ForReading and has a file. A position that the diff lacks gives the
+// nearest page.
 func (s *Sheet) DiffPage(diff api.Diff, at DiffPosition) {
 	at.File = min(max(at.File, 0), len(diff.Files)-1)
 	file := diff.Files[at.File]
@@ -90,7 +91,9 @@ func (s *Sheet) DiffPage(diff api.Diff, at DiffPosition) {
 // diffFileLine names a file, with what its revision lists about it.
 func (s *Sheet) diffFileLine(revision core.Revision, path string) {
 	for _, listed := range revision.Files {
-		if listed.Path == path {
+		// In a stored path, each byte that is not UTF-8 has been replaced.
+		if listed.Path == string([]rune(path)) {
+			listed.Path = path
 			s.fileLine(listed)
 			return
 		}
@@ -98,18 +101,17 @@ func (s *Sheet) diffFileLine(revision core.Revision, path string) {
 	s.Add(core.LineOf(core.Span{Text: view.Path(path, s.shrinkLength(pathLength)), Style: core.Code}))
 }
 
-// readablePatch is a file's patch without the header lines that only repeat its name, and with a note in place of
-// binary data. Modes and renames stay. Hidden characters are spelled out.
+// readablePatch is a file's patch without the header lines that only repeat its name. Modes and renames stay. Hidden
+// characters are spelled out.
 func (s *Sheet) readablePatch(file core.FileDiff) string {
 	var kept strings.Builder
-	inHeader, inBinary := false, false
+	inHeader := false
 	for line := range strings.Lines(string(file.Patch)) {
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
-			inHeader, inBinary = true, false
-		case inBinary, inHeader && repeatsTheName(line):
-		case inHeader && (line == "GIT binary patch\n" || strings.HasPrefix(line, "Binary files ")):
-			inBinary = true
+			inHeader = true
+		case inHeader && repeatsTheName(line):
+		case inHeader && strings.HasPrefix(line, "Binary files "):
 			kept.WriteString(s.Say(core.Say("changes.diff_binary")) + "\n")
 		default:
 			inHeader = inHeader && !strings.HasPrefix(line, "@@")

@@ -43,6 +43,9 @@ func Adopt(store core.Store, last *Carryover, taken, now time.Time) (next *Carry
 		if !tx.Pause().Get().IsZero() {
 			consequences = append(consequences, core.Say("backup.pause_kept"))
 		}
+		if tx.Changes().Count(core.ShownChanges) > 0 {
+			consequences = append(consequences, core.Say("backup.changes_behind"))
+		}
 		event, _ := core.First(tx.Journal().Newest())
 		taken = cmp.Or(taken, event.At)
 		loss, skipped := core.Say("backup.started_empty"), uint64(0)

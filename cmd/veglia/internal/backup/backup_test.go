@@ -125,6 +125,7 @@ func TestARestoreLiftsNoRestrictionAndRepeatsNothing(t *testing.T) {
 		tx.AddGrant(core.Grant{Job: "revoked", At: evening})
 		tx.AddGrant(core.Grant{Job: "kept", At: evening})
 		tx.PairedOwners().Put(owner("removed"))
+		tx.Changes().Put(core.Change{ID: 1, Status: core.ChangeWaiting})
 		tx.JobStates().Put(core.JobState{Job: "lint", Schedule: "daily 21:00", Claimed: evening})
 		tx.AddInput(core.Input{ID: "chat:1", Command: "run"}, evening)
 		tx.Pairing().Put(core.Pairing{Code: "1234", Expires: now.Add(time.Hour), Tries: 3})
@@ -142,7 +143,7 @@ func TestARestoreLiftsNoRestrictionAndRepeatsNothing(t *testing.T) {
 		require.NoError(t, os.RemoveAll(cfg.StoreDir()))
 		restored, err := Restore(cfg, daily, now)
 		require.NoError(t, err)
-		assert.Regexp(t, `(?s)20:00.*01:00.*2 grants or owners.*stays paused`,
+		assert.Regexp(t, `(?s)20:00.*01:00.*2 grants or owners.*stays paused.*refs/veglia`,
 			inEnglish(restored.Consequences...), time)
 		use(t, cfg, func(tx *core.Tx) {
 			assert.Equal(t, core.Pause{All: true, Jobs: []string{"deploy"}}, tx.Pause().Get())

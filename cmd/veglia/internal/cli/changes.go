@@ -110,20 +110,22 @@ func (a *app) printChange(change api.Change) {
 		line("  ", literal.Head(commit.Hash, hashLength)+" "+commit.Subject)
 	}
 	for _, file := range change.Files {
-		line("  ", view.Path(file.Path, pathLength), a.words(view.FileSize(file)), a.words(view.WhySensitive(file)))
+		line("  ", view.FileName(file, pathLength), a.words(view.FileSize(file)), a.words(view.WhySensitive(file)))
 	}
 	if more := change.FileCount - len(change.Files); more > 0 {
 		line("  ", a.words(core.Say("chat.and_more").Counting(more)))
 	}
-	if change.Uncommitted > 0 {
-		a.say(core.Say("changes.uncommitted").Counting(change.Uncommitted))
+	if uncommitted := change.NotCommitted(); !uncommitted.IsZero() {
+		a.say(uncommitted)
 	}
 	if change.Note != "" {
 		line("", a.words(core.Say("changes.note").With("Note", change.Note)))
 	}
-	for _, ref := range append([]string{change.Ref}, change.OtherRefs...) {
-		line("", "git checkout "+view.ShortRef(ref), change.Repository)
+	for _, ref := range change.OtherRefs {
+		line("", a.words(view.OtherRefs(core.Revision{OtherRefs: []string{ref}})))
 	}
+	checkout := "git checkout " + view.ShortRef(change.Ref)
+	line("", a.words(core.Say("changes.in_repository").With("Dir", change.Repository).With("Command", checkout)))
 	a.printChangeOutcome(change)
 }
 

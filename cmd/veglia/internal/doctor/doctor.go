@@ -47,8 +47,8 @@ type Doctor struct {
 // are always in the same order.
 func (d Doctor) Examine(ctx context.Context) []Finding {
 	checks := []func(context.Context) []Finding{
-		d.secretsFile, d.chats, d.agents, d.sandbox, d.folders, d.forges, d.disk, d.waking, d.nats, d.daemon,
-		d.service,
+		d.secretsFile, d.chats, d.agents, d.sandbox, d.folders, d.copies, d.forges, d.disk, d.waking, d.nats,
+		d.daemon, d.service,
 	}
 	findings := make([][]Finding, len(checks))
 	var running sync.WaitGroup

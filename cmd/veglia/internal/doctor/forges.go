@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/forge"
 	"github.com/veglia-bot/veglia/core/system/git"
@@ -32,7 +31,7 @@ func (d Doctor) forges(ctx context.Context) (findings []Finding) {
 			finding.Level = Warning
 		}
 		if err != nil {
-			finding.Text = core.Say("doctor.forge_failed").With("Job", job.Name).WithPhrase("Cause", finding.Text)
+			finding.Text = aboutJob(job, finding.Text)
 		}
 		findings = append(findings, finding)
 	}
@@ -40,14 +39,9 @@ func (d Doctor) forges(ctx context.Context) (findings []Finding) {
 }
 
 func remoteURLOf(ctx context.Context, job *core.Job, owners []string) (string, error) {
-	start, err := copies.FindStart(ctx, copies.Spec{Dir: job.Dir, Settings: job.Copy, Environ: owners})
-	switch {
-	case errors.Is(err, copies.ErrInPlace):
-		return "", core.Say("runner.copy_required").With("Dir", job.Dir)
-	case err != nil:
+	start, err := findStart(ctx, job, owners)
+	if err != nil {
 		return "", err
-	case start.Remote == "":
-		return "", core.Say("doctor.no_remote").With("Dir", job.Dir)
 	}
 	return forge.RemoteURL(ctx, git.Trusted{Dir: job.Dir, Environ: owners}, start.Remote)
 }

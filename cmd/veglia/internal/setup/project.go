@@ -29,8 +29,10 @@ func guessTestCommand(dir string) string {
 		{"go.mod", "go test" + allGoPackages}, {"Cargo.toml", "cargo test"},
 		{"pnpm-lock.yaml", "pnpm test"}, {"yarn.lock", "yarn test"}, {"package.json", "npm test"},
 		{"uv.lock", "uv run pytest"}, {".venv/bin/pytest", ".venv/bin/python -m pytest"},
-		{"pyproject.toml", "pytest"}, {"pytest.ini", "pytest"},
+		{"venv/bin/pytest", "venv/bin/python -m pytest"},
+		{"pyproject.toml", "pytest"}, {"pytest.ini", "pytest"}, {"conftest.py", "pytest"},
 		{"gradlew", "./gradlew test"}, {"pom.xml", "mvn test"}, {"Makefile", "make test"},
+		{"setup.py", "pytest"}, {"requirements.txt", "pytest"},
 	})
 }
 

@@ -9,13 +9,19 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // tryTests makes the test command the job's verify, unless it fails where a night would run it. It is never tried
 // outside a sandbox, since it may be only a guess, in a project that the owner has not read.
 func (w *Wizard) tryTests(ctx context.Context) error {
-	if !w.preset.commits() || w.Tests == "" {
+	if !w.preset.commits() {
+		return nil
+	}
+	if w.Tests == "" {
+		w.paragraph(core.Say("setup.no_tests"))
+		w.sayIfLandsUnverified()
 		return nil
 	}
 	w.setup = guessSetupCommand(w.Dir)
@@ -34,17 +40,21 @@ func (w *Wizard) tryTests(ctx context.Context) error {
 	case err != nil:
 		w.say(config.PhraseOf(err))
 	case !verification.Passed:
-		w.print(verification.Failing)
+		w.print(literal.Prose(verification.Failing))
 	default:
 		w.say(core.Say("setup.tests_passed"))
 		return nil
 	}
 	w.testsFailed = true
 	w.say(core.Say("setup.tests_failed"))
+	w.sayIfLandsUnverified()
+	return nil
+}
+
+func (w *Wizard) sayIfLandsUnverified() {
 	if w.preset.land != core.LandReview {
 		w.say(core.Say("setup.lands_unverified"))
 	}
-	return nil
 }
 
 // verifyOnce runs the plan's verify with a temporary data folder, beside which a daemon may be running.

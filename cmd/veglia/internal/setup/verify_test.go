@@ -53,6 +53,13 @@ func TestTheTestsAreNeverTriedOutsideASandbox(t *testing.T) {
 	assert.NoFileExists(t, f.path("ran"))
 }
 
+func TestAJobWithNoTestsIsSaidToLandUnverified(t *testing.T) {
+	f := newCommitFixture(t)
+	f.Preset, f.Tests = "commit", "-"
+	assert.Empty(t, f.mustWrite().Jobs[0].Copy.Verify)
+	assert.Regexp(t, `(?s)has no test command.*land without being verified`, f.output.String())
+}
+
 func TestSetupIsGuessedOnlyForDependenciesThatCannotBeBorrowed(t *testing.T) {
 	const manifest = `{"devDependencies": {"answer": "1"}}`
 	for want, files := range map[string]map[string]string{

@@ -1,0 +1,69 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/copies"
+	"github.com/veglia-bot/veglia/core/environ"
+	"github.com/veglia-bot/veglia/core/system/paths"
+)
+
+// copies says which jobs of this machine could not get their private copy, or could not push from it. A missing folder
+// is left to folders, and the branch and the remote of a job that opens pull requests to forges.
+func (d Doctor) copies(ctx context.Context) (findings []Finding) {
+	owners := environ.WithoutSecrets(os.Environ(), d.Config)
+	for _, job := range d.Config.Jobs {
+		if !job.Copy.Private || !d.Config.MayRunHere(job) || !paths.Exists(job.Dir) {
+			continue
+		}
+		if job.Copy.Land != core.LandPR {
+			if _, err := findStart(ctx, job, owners); err != nil {
+				findings = append(findings, Finding{"copy", Failed, aboutJob(job, config.PhraseOf(err))})
+			}
+		}
+		for _, entry := range job.Copy.Borrow {
+			if !matchesAFile(job.Dir, entry) {
+				missing := core.Say("copies.borrow_missing").With("Path", entry).With("Dir", job.Dir)
+				findings = append(findings, Finding{"copy", Warning, aboutJob(job, missing)})
+			}
+		}
+	}
+	return findings
+}
+
+// findStart fails if the job needs a copy or a remote that it cannot have. The start is zero for a job that works in
+// its own folder.
+func findStart(ctx context.Context, job *core.Job, owners []string) (copies.Start, error) {
+	start, err := copies.FindStart(ctx, copies.Spec{Dir: job.Dir, Settings: job.Copy, Environ: owners})
+	switch publishes := job.Copy.Land == core.LandPush || job.Copy.Land == core.LandPR; {
+	case errors.Is(err, copies.ErrInPlace) && job.Copy.IsRequired:
+		return start, core.Say("runner.copy_required").With("Dir", job.Dir)
+	case errors.Is(err, copies.ErrInPlace):
+		return start, nil
+	case err == nil && publishes && start.Remote == "":
+		return start, core.Say("doctor.no_remote").With("Dir", job.Dir)
+	}
+	return start, err
+}
+
+// matchesAFile takes a path or a pattern from a folder.
+func matchesAFile(dir, entry string) bool {
+	if paths.HasEntry(filepath.Join(dir, entry)) {
+		return true
+	}
+	fixed, pattern := doublestar.SplitPattern(entry)
+	// A pattern that is malformed matches nothing.
+	found, _ := doublestar.Glob(os.DirFS(filepath.Join(dir, fixed)), pattern, doublestar.WithNoFollow())
+	return len(found) > 0
+}
+
+func aboutJob(job *core.Job, cause core.Phrase) core.Phrase {
+	return core.Say("doctor.job_failed").With("Job", job.Name).WithPhrase("Cause", cause)
+}
