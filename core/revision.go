@@ -128,4 +128,6 @@ type Diff struct {
 type FileDiff struct {
 	Path  string `json:"path"`
 	Patch []byte `json:"patch"`
+	// Uncommitted marks the patches of the rest, in a Diff that has those of the commits apart.
+	Uncommitted bool `json:"uncommitted,omitempty"`
 }

@@ -65,8 +65,8 @@ func TestAnImportThatFailsSaysWhyAndStoresNothing(t *testing.T) {
 			"saved.zip is not a whole backup of Veglia. Nothing was changed.",
 		},
 		"a newer format": {
-			strings.NewReader(strings.Replace(whole, `{"format":2`, `{"format":99`, 1)),
-			"saved.zip has store format 99, and this Veglia reads format 2. Nothing was changed. Use a newer Veglia.",
+			strings.NewReader(strings.Replace(whole, `{"format":3`, `{"format":99`, 1)),
+			"saved.zip has store format 99, and this Veglia reads format 3. Nothing was changed. Use a newer Veglia.",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -280,7 +280,7 @@ func TestCodexAndGeminiWorkThroughTheWholeDaemon(t *testing.T) {
 			assert.Equal(t, "fixed\n", night.ReadFile("app/fix.txt"))
 
 			night.Veglia("report", "--now")
-			report := chat.WaitMessage("The login works again.", "merged", "(fix.txt)", "uncommitted", "tokens")
+			report := chat.WaitMessage("The login works again.", "merged", "(fix.txt)", "not committed", "tokens")
 			assert.NotContains(t, report.Text, "$0")
 		})
 	}

@@ -53,12 +53,14 @@ func TestAddTheStoreFixture(t *testing.T) {
 	answer := agent.Try(nighttest.Bash("make test"))
 	chat.Owner().Tap(chat.WaitMessage("make test"), "Always")
 	require.True(t, answer.Wait().Allowed)
-	agent.Do(nighttest.Bash("make test"), func() { night.Git("commit", "--allow-empty", "-qm", "Round VAT per line") })
+	agent.Do(nighttest.Bash("make test"), func() {
+		agent.MustShell("echo 22 > vat && git add vat && git commit -qm 'Round VAT per line' && echo x > .envrc")
+	})
 	answer = agent.Try(nighttest.Bash("npm install"))
 	night.PassTime(night.WaitPending(1)[0].Deadline, "the refusal", answer.IsReady)
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{
 		InBrief: "Fixed the invoices.", ToDecide: []string{"Refund the cents?"}, ToCheck: []string{"Old invoices"},
-		Fixed: []core.Fix{{Symptom: "A cent off", Cause: "rounding", Commit: night.Git("rev-parse", "HEAD")}},
+		Fixed: []core.Fix{{Symptom: "A cent off", Cause: "rounding", Commit: night.Git("-C", night.CopyOf("fixer"), "rev-parse", "HEAD")}},
 	}})
 	agent.Use(core.ToolCall{FollowUp: &core.FollowUpCall{In: 72 * time.Hour, Prompt: "Look again."}})
 	agent.Spend(1.25)
@@ -93,6 +95,9 @@ func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 		chat.WaitMessage("Still undelivered")
 		assert.Equal(t, []core.RunStatus{core.RunDone, core.RunFailed, core.RunQueued}, night.Statuses(""))
 		assertHasTheFixturesNight(t, night)
+		if format >= 3 {
+			assert.Regexp(t, `(?s)waiting.*Round VAT per line.*\.envrc`, night.Veglia("changes", "show", "1"))
+		}
 	}
 }
 
@@ -177,6 +182,9 @@ func assertIsReadWhole(t *testing.T, fixture string) {
 				rewritten += rewrite(accessor.Call(nil)[0])
 			}
 		}
+		rewritten += rewrite(reflect.ValueOf(core.CellIn[struct {
+			Sent time.Time `json:"sent"`
+		}](tx, "latest-pause")))
 		rewritten += rewrite(reflect.ValueOf(outboxEntries.In(tx)))
 		rewritten += rewrite(reflect.ValueOf(outboxSentMessages.In(tx)))
 	})

@@ -96,7 +96,8 @@ func (d Diff) Patch() (patch []byte) {
 // Masked is the diff with each path and patch passed through mask.
 func (d Diff) Masked(mask func(string) string) Diff {
 	d.Files = recordsOf(d.Files, func(file core.FileDiff) core.FileDiff {
-		return core.FileDiff{Path: mask(file.Path), Patch: []byte(mask(string(file.Patch)))}
+		file.Path, file.Patch = mask(file.Path), []byte(mask(string(file.Patch)))
+		return file
 	})
 	return d
 }
@@ -115,7 +116,8 @@ func (d Diff) ForReading(mask func(string) string) Diff {
 				kept, inData = append(kept, line...), false
 			}
 		}
-		return core.FileDiff{Path: file.Path, Patch: kept}
+		file.Patch = kept
+		return file
 	})
 	return d.Masked(mask)
 }

@@ -79,12 +79,15 @@ func whyRevisionIsHeld(revision core.Revision) core.Phrase {
 	switch files := revision.SensitiveFiles(); {
 	case revision.Tip() == revision.Base:
 		return errOnlyOtherRefs
+	case !revision.Doubt.IsZero():
+		// The sensitive files are marked wherever the change is shown.
+		return revision.Doubt
 	case len(files) > maxNamedFiles:
 		return view.ErrSensitive.With("Files", strings.Join(files[:maxNamedFiles], ", ")+", …")
 	case len(files) > 0:
 		return view.ErrSensitive.With("Files", strings.Join(files, ", "))
 	}
-	return revision.Doubt
+	return core.Phrase{}
 }
 
 // IsLanding reports whether a live run's agent has ended, and the run only waits for an action on its change.

@@ -4,7 +4,9 @@ package copies
 
 import (
 	"bytes"
+	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,6 +53,38 @@ func TestEveryFileIsClassifiedAndTheDiffHidesNone(t *testing.T) {
 		assert.Contains(t, string(diff.Files[i].Patch), " b/"+file.Path+"\n")
 	}
 	assert.Contains(t, string(diff.Files[2].Patch), "\n+++ SECRET\n")
+}
+
+func TestWhatALaterEditTakesBackIsStillJudgedAndShown(t *testing.T) {
+	r := newRig(t)
+	secrets := func(s *Spec) {
+		s.Classify = func(_ string, added func() []byte) (found core.Sensitivity) {
+			if bytes.Contains(added(), []byte("SECRET")) {
+				found = core.HoldsCredential
+			}
+			return found
+		}
+	}
+	for i, script := range []string{
+		"git mv a.txt b; git commit -qm Move; commit key SECRET; commit c C; git rm -q key; git commit -qm Remove",
+		"commit key SECRET; commit key public",
+		"commit key SECRET; rm key",
+	} {
+		revision := r.run(core.ChangeID(i+1), script, begins, secrets)
+		assert.Regexp(t, `only_in_history.*"key"`, revision.Doubt.Error(), script)
+	}
+	assert.Zero(t, r.run(4, "commit b B; commit key SECRET; touch c", begins, secrets).Doubt)
+
+	revision := r.run(5, "commit b hidden; commit c C; echo shown > b; rm c", begins)
+	diff, err := r.store.Diff(t.Context(), revision)
+	require.NoError(t, err)
+	var shown []string
+	for _, file := range diff.Files {
+		_, lines, _ := strings.Cut(string(file.Patch), " @@\n")
+		shown = append(shown, fmt.Sprint(file.Path, " ", file.Uncommitted, " ", strings.Fields(lines)))
+	}
+	assert.Equal(t, []string{"b false [+hidden]", "b true [-hidden +shown]", "c false [+C]", "c true [-C]"}, shown)
+	assert.Zero(t, diff.LeftOut)
 }
 
 func TestAFileThatIsTooLargeForADiffLeavesRoomForTheOthers(t *testing.T) {

@@ -91,6 +91,12 @@ func (s *Store) setAside(ctx context.Context, environ []string, id core.ChangeID
 	if err != nil {
 		return err
 	}
+	if earlier.isKnown() {
+		// What a crash left of the earlier change may have been kept only now.
+		if in, err = in.readRefs(ctx, environ); err != nil {
+			return err
+		}
+	}
 	var mirrors []mirror
 	if m, hasRefs := s.mirrorFor(in); hasRefs {
 		mirrors = append(mirrors, m)

@@ -159,6 +159,7 @@ func TestAChangeFindsItsCopyAsItWasLeftOrHasItRestored(t *testing.T) {
 	assert.Empty(t, kept.Facts.Commits)
 
 	require.NoError(t, os.RemoveAll(r.store.folder))
+	first.Doubt = core.Say("copies.record_lost")
 	assert.Equal(t, first, r.run(1, "true"))
 }
 

@@ -4,11 +4,11 @@ import "context"
 
 // Start is where a job's next change would begin.
 type Start struct {
-	// Commit is empty for a branch that has yet to be fetched. Remote is empty if the branch is pushed nowhere.
+	// Remote is empty if the branch is pushed nowhere.
 	Commit, Remote string
 }
 
-// FindStart only reads the owner's repository. It fails with ErrInPlace where Open would.
+// FindStart makes no copy, and fails where Open would for the lack of a repository or a branch.
 func FindStart(ctx context.Context, spec Spec) (Start, error) {
 	start, err := findStart(ctx, spec)
 	if err != nil {
@@ -19,15 +19,15 @@ func FindStart(ctx context.Context, spec Spec) (Start, error) {
 
 func findStart(ctx context.Context, spec Spec) (start Start, _ error) {
 	from, below, err := readCheckout(ctx, spec)
-	branch := spec.Settings.Branch
-	if err == nil && branch == "" {
-		branch, err = from.defaultBranch(ctx, spec.Environ)
+	if err != nil {
+		return start, err
 	}
+	branch, err := from.findBranch(ctx, spec)
 	if err != nil {
 		return start, err
 	}
 	start.Remote = from.remoteOf(branch)
-	if start.Commit, err = from.baseOf(ctx, spec, branch); err != nil || start.Commit == "" {
+	if start.Commit, err = from.baseOf(ctx, spec, branch); err != nil {
 		return start, err
 	}
 	tracked, err := from.git(spec.Environ).Line(ctx, "ls-tree", "--name-only", start.Commit, "--", "./"+below)

@@ -254,7 +254,7 @@ func TestACopyPushesWithTheLoginOfTheCheckoutWhatWasVerified(t *testing.T) {
 func TestAPushFromACopyThatPublishesTooMuchIsSerious(t *testing.T) {
 	t.Parallel()
 	m := newCopyMachine(t, `git switch -qc idea; git commit -q --allow-empty -m Idea; git switch -q main
-		git commit -q --allow-empty -m Private`)
+		echo mine >private; git add private; git commit -qm Private`)
 	// Neither repository has the remote's newest commit.
 	m.colleague("main", "Theirs")
 	j := m.open("", []string{"Edit", "Bash"}, nil)

@@ -86,6 +86,7 @@ changes.diff_file: "file {{.Number}} of {{.Count}}"
 changes.diff_page: "page {{.Number}} of {{.Count}}"
 changes.previous_file: "« Previous file"
 changes.next_file: "Next file »"
+changes.diff_uncommitted: "These edits are not committed. They come on top of the commits."
 changes.diff_binary: "(a binary file, which cannot be shown here)"
 changes.diff_empty: "Change {{.Change}} alters no file."
 changes.shared_taken:

@@ -30,3 +30,4 @@ copies.other_branch: "The work was done on the branch {{.Other}}, not on {{.Bran
 copies.no_branch_work: "The work was done on a detached HEAD, not on {{.Branch}}."
 copies.rewritten: "The run rewrote or dropped commits that {{.Branch}} already had. Landing keeps yours, and the change may hold copies of them."
 copies.others_commits: "It includes commits that the run took from elsewhere."
+copies.only_in_history: "Its commits add a credential, or edit a file that you must see, and a later edit takes that back: {{.Paths}}. To see it, run git log -p {{.Ref}}."

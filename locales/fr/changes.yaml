@@ -86,6 +86,7 @@ changes.diff_file: "fichier {{.Number}} sur {{.Count}}"
 changes.diff_page: "page {{.Number}} sur {{.Count}}"
 changes.previous_file: "« Fichier précédent"
 changes.next_file: "Fichier suivant »"
+changes.diff_uncommitted: "Ces lignes ne sont dans aucun commit. Elles s’ajoutent aux commits."
 changes.diff_binary: "(un fichier binaire, impossible à afficher ici)"
 changes.diff_empty: "La modification {{.Change}} ne change aucun fichier."
 changes.shared_taken:

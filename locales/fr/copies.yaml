@@ -30,3 +30,4 @@ copies.other_branch: "Le travail a été fait sur la branche {{.Other}}, et non 
 copies.no_branch_work: "Le travail a été fait sur une HEAD détachée, et non sur {{.Branch}}."
 copies.rewritten: "L'exécution a réécrit ou supprimé des commits que {{.Branch}} avait déjà. L'intégration garde les vôtres, et la modification peut en contenir des copies."
 copies.others_commits: "Elle comprend des commits que l'exécution a pris ailleurs."
+copies.only_in_history: "Ses commits ajoutent un identifiant, ou changent un fichier que vous devez voir, et une retouche ultérieure revient dessus\u00a0: {{.Paths}}. Pour le voir, lancez git log -p {{.Ref}}."

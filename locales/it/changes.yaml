@@ -86,6 +86,7 @@ changes.diff_file: "file {{.Number}} di {{.Count}}"
 changes.diff_page: "pagina {{.Number}} di {{.Count}}"
 changes.previous_file: "« File precedente"
 changes.next_file: "File successivo »"
+changes.diff_uncommitted: "Queste righe non sono in un commit. Si aggiungono ai commit."
 changes.diff_binary: "(un file binario, che qui non si può mostrare)"
 changes.diff_empty: "La modifica {{.Change}} non cambia alcun file."
 changes.shared_taken:

@@ -30,3 +30,4 @@ copies.other_branch: "Il lavoro è stato fatto sul branch {{.Other}}, non su {{.
 copies.no_branch_work: "Il lavoro è stato fatto su un HEAD staccato, non su {{.Branch}}."
 copies.rewritten: "L'esecuzione ha riscritto o eliminato commit che {{.Branch}} aveva già. L'integrazione mantiene i tuoi, e la modifica potrebbe contenerne delle copie."
 copies.others_commits: "Include commit che l'esecuzione ha preso altrove."
+copies.only_in_history: "I suoi commit aggiungono una credenziale, o cambiano un file che devi vedere, e un intervento successivo lo annulla: {{.Paths}}. Per vederlo, esegui git log -p {{.Ref}}."

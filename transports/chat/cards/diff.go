@@ -54,6 +54,9 @@ func (s *Sheet) DiffPage(diff api.Diff, at DiffPosition) {
 	s.Fit(func() {
 		s.Add(core.TextBlock(core.Heading, Dotted(s.Say(changeTitle(change)), position)))
 		s.diffFileLine(change.Revision, file.Path)
+		if file.Uncommitted {
+			s.Line(core.Say("changes.diff_uncommitted"))
+		}
 		if text := strings.TrimSuffix(pages[at.Page], "\n"); strings.TrimSpace(text) != "" {
 			s.Add(core.Block{Kind: core.Preformatted, Language: "diff", Spans: []core.Span{core.Plain(text)}})
 		}
