@@ -272,6 +272,6 @@ func TestAPushFromACopyThatPublishesTooMuchIsSerious(t *testing.T) {
 	assert.Empty(t, m.pushed("topic"))
 	succeeds(t, push("origin/main~", "echo 2 >file"))
 	assert.Regexp(t, `serious confine.publishes_owners.*"\w{7} Private`,
-		j.Run("git switch -q main && git pull -q --rebase && git push -q").Output)
+		j.Run("git switch -q main && git fetch -q && git rebase -q origin/main && git push -q").Output)
 	assert.Equal(t, "Mine", m.pushed("topic"))
 }
