@@ -38,6 +38,8 @@ type Change struct {
 	Status ChangeStatus `json:"status,omitempty"`
 	// InUse says that a squad is working on it. It has no buttons then.
 	InUse bool `json:"in_use,omitempty"`
+	// NoEditor says that no model which may edit has worked on it, so none can be asked for changes.
+	NoEditor bool `json:"no_editor,omitempty"`
 	// Subject is that of its first commit or, with none, the start of the agent's last message.
 	Subject  string   `json:"subject,omitempty"`
 	Revision Revision `json:"revision,omitzero"`

@@ -43,14 +43,16 @@ var projects = map[string]project{
 	},
 	"node": {
 		locate:   []string{"node", "-p", "process.execPath"},
-		settings: agenttest.Files{".npmrc": "registry=REGISTRY/npm/\nupdate-notifier=false\n"},
+		settings: agenttest.Files{".npmrc": "registry=REGISTRY/npm/\n"},
 		files: agenttest.Files{
 			".gitignore": "node_modules\nbuilt.js\n",
 			"package.json": `{"name": "app", "scripts": {"build": "cp source.js built.js",
 				"test": "node --test-reporter=tap built.js"}}`,
 			"source.js": `require("node:test")("answer", () => require("assert").equal(require("answer"), 42))`,
 		},
-		commands: []string{"npm install answer", "npm run build", "npm test"},
+		commands: []string{
+			"npm install answer", "npm run build && npm config get update-notifier | grep -x false", "npm test",
+		},
 		passed:   "# pass 1", committed: "package-lock.json package.json",
 	},
 	"python": {

@@ -16,18 +16,19 @@ import (
 const maxSubject = 72
 
 // Take gives a run that is starting its change: the one that it was meant to go on with, if that is still open and
-// no action is moving it, or else a new one. A child works on its parent's.
-func Take(tx *txn.Tx, run *core.Run) core.Change {
+// no action is moving it, or else a new one. A child works on its parent's. isEditor is set for a model that may edit.
+func Take(tx *txn.Tx, run *core.Run, isEditor bool) core.Change {
 	change, found := tx.Changes().Get(run.Change)
 	if run.Parent != 0 {
 		return core.Change{ID: run.Change}
 	}
 	isMoving := change.Pending != nil && change.Pending.Action != core.ActionCollect
 	if !found || !change.IsOpen() || isMoving {
-		change = core.Change{ID: core.ChangeID(run.ID), Job: run.Job, Squad: run.Squad, Created: tx.Now}
+		change = core.Change{ID: core.ChangeID(run.ID), Job: run.Job, Squad: run.Squad, Created: tx.Now, NoEditor: true}
 	}
 	run.Change = change.ID
 	change.Run, change.Host, change.InUse = run.ID, run.Host, true
+	change.NoEditor = change.NoEditor && !isEditor
 	save(tx, change)
 	return change
 }

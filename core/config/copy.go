@@ -31,8 +31,6 @@ var (
 		{string(core.LandPR), "pullrequest mergerequest mr openpr propose"},
 	}
 
-	// badBranch matches what git check-ref-format --branch refuses.
-	badBranch = core.LazyRegexp(`^(?:HEAD|@)$|^[-/]|(?:^|/)\.|\.lock(?:/|$)|[/.]$|\.\.|//|@\{|[\x00-\x20\x7f~^:?*\[\\]`)
 	// refPrefix begins a name that git takes for a ref, but that is no local branch's.
 	refPrefix = core.LazyRegexp(`^(?:refs/heads/|(?:refs/)?(?:remotes/)?origin/)`)
 	// notRelative begins a path that is absolute on some system.
@@ -83,7 +81,7 @@ func (v value) branch() string {
 	name := v.text()
 	switch {
 	case name == "":
-	case badBranch().MatchString(name):
+	case !git.IsRefName(name):
 		v.fail(core.Say("config.bad_branch").With("Name", quotable(name)))
 	case refPrefix().MatchString(name):
 		v.fail(core.Say("config.not_local_branch").With("Fix", refPrefix().ReplaceAllString(name, "")))

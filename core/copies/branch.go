@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,9 +11,6 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
-
-// notABranch finds what git allows in no branch's name.
-var notABranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[/-]|[/.]$|^$`)
 
 // defaultBranch is the branch that is checked out or, with a detached HEAD, the one that the owner plainly is on.
 func (s snapshot) defaultBranch(ctx context.Context, environ []string) (string, error) {
@@ -73,7 +69,7 @@ func (s *snapshot) findBranch(ctx context.Context, spec Spec) (string, error) {
 	remote := s.remoteOf(branch)
 	isKnown := func() bool { return cmp.Or(s.refs[branchRefs+branch], s.refs[tracking(remote, branch)]) != "" }
 	// If the remote cannot be reached, the branch is unknown all the same.
-	if !isKnown() && remote != "" && !notABranch.MatchString(branch) &&
+	if !isKnown() && remote != "" && git.IsRefName(branch) &&
 		s.fetchBranches(ctx, spec.Environ, remote, []string{branch}) == nil {
 		fetched, err := s.readRefs(ctx, spec.Environ)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/copies/internal/disk"
+	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -112,7 +113,7 @@ func (s *Store) Forget(ctx context.Context, environ []string, id core.ChangeID, 
 func (s *Store) forget(ctx context.Context, environ []string, id core.ChangeID, one held) error {
 	removed := refs{}
 	for name := range one.Refs {
-		if isRefOf(id, name) && !notABranch.MatchString(name) {
+		if isRefOf(id, name) && git.IsRefName(name) {
 			removed[name] = ""
 		}
 	}

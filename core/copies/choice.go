@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/git"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -39,7 +40,7 @@ func (p *plan) listIgnored(ctx context.Context, in source) ([]string, error) {
 	}
 	listing, err := in.git(p.spec.Environ).Output(ctx, "",
 		"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	return fields(listing), err
+	return git.Fields(listing), err
 }
 
 func (s *slot) planBorrowing(ctx context.Context, p *plan, ignored []string) error {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/git"
 )
 
 var errNoChange = errors.New("the copy holds no change")
@@ -81,7 +82,7 @@ func (c *Copy) Head(ctx context.Context) (head string, _ error) {
 
 // Take brings a commit into the mirror, from a copy in which a run may be working. OpenAt can then be given it.
 func (c *Copy) Take(ctx context.Context, commit string) error {
-	if !isHash(commit) {
+	if !git.IsHash(commit) {
 		return errors.New("not the hash of a commit: " + strconv.Quote(commit))
 	}
 	return c.withSlot(ctx, func(one *slot) error { return one.take(ctx, commit) })

@@ -12,7 +12,7 @@ import (
 
 // Diff gives the patch of a revision, with the files that it lists first.
 func (s *Store) Diff(ctx context.Context, revision core.Revision) (diff core.Diff, _ error) {
-	if !isHash(revision.Base) || !isHash(revision.Tip()) {
+	if !git.IsHash(revision.Base) || !git.IsHash(revision.Tip()) {
 		return diff, errors.New("the revision names no commits")
 	}
 	m := s.mirrorOf(revision.Repository, revision.Base)

@@ -133,5 +133,5 @@ func (k *keeping) doubtFilters(ctx context.Context, r *reading, revision core.Re
 
 func changedPaths(ctx context.Context, repo git.Trusted, from, to string) ([]string, error) {
 	listing, err := repo.Output(ctx, "", "diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", from, to)
-	return fields(listing), err
+	return git.Fields(listing), err
 }

@@ -39,8 +39,6 @@ func TestNoStoredFieldIsRenamedOrGivenAnotherType(t *testing.T) {
 	found := set{}
 	storedFields(reflect.TypeFor[record](), found)
 	storedFields(reflect.TypeFor[state](), found)
-			if strings.Contains(one, " ") {
-				all = append(all, one)
 	released, err := os.ReadFile("testdata/format-" + formatVersion + ".txt")
 	require.NoError(t, err)
 	for field := range strings.Lines(string(released)) {

@@ -38,17 +38,8 @@ func orOwn(environ []string) []string {
 	return environ
 }
 
-func isHash(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
-}
-
 // noHash is the hash of nothing, in the format of another.
 func noHash(like string) string { return strings.Repeat("0", len(like)) }
-
-// fields splits what git prints with -z.
-func fields(output string) []string {
-	return strings.FieldsFunc(output, func(char rune) bool { return char == 0 })
-}
 
 // joined ends each item with a separator.
 func joined(items []string, separator string) string {
@@ -95,7 +86,7 @@ type tree map[string]object
 
 func readTree(ctx context.Context, repo git.Trusted, commit string) (tree, error) {
 	listing, err := repo.Output(ctx, "", "ls-tree", "-r", "-z", "--full-tree", commit)
-	entries := fields(listing)
+	entries := git.Fields(listing)
 	files := make(tree, len(entries))
 	for _, entry := range entries {
 		about, path, _ := strings.Cut(entry, "\t")

@@ -24,7 +24,7 @@ func readLog(ctx context.Context, repo git.Trusted, head, base string) (commits 
 	const longestSubject = "%<(500,trunc)%s"
 	listing, err := repo.Output(ctx, "", "log", "-z", "--topo-order", "--reverse", "--encoding=UTF-8",
 		"--format=%H%n%P%n%ce%n"+longestSubject, head, "^"+base, "--")
-	for _, entry := range fields(listing) {
+	for _, entry := range git.Fields(listing) {
 		if lines := strings.SplitN(entry, "\n", 4); len(lines) == 4 {
 			commits = append(commits, commit{
 				hash: lines[0], parents: strings.Fields(lines[1]), committer: lines[2],
@@ -111,7 +111,7 @@ func (h *history) askRemotes(ctx context.Context) (asked bool) {
 		var moved []string
 		for name, hash := range h.refs.under(tracking(remote, "")) {
 			branch := strings.TrimPrefix(name, tracking(remote, ""))
-			if hash != h.Refs[name] && hash != h.now.refs[name] && !notABranch.MatchString(branch) {
+			if hash != h.Refs[name] && hash != h.now.refs[name] && git.IsRefName(branch) {
 				moved = append(moved, branch)
 			}
 		}

@@ -56,7 +56,7 @@ func (s *slot) moduleNames(ctx context.Context, parent plannedPart) map[string]s
 	// With a file that is missing or broken, git fills no submodule either.
 	listing, _ := parent.Mirror.git(s.environ).Output(ctx, "", "config", "-z", "--no-includes",
 		"--blob="+parent.Tip+":.gitmodules", "--get-regexp", `^submodule\..*\.path$`)
-	for _, entry := range fields(listing) {
+	for _, entry := range git.Fields(listing) {
 		key, path, _ := strings.Cut(entry, "\n")
 		name := git.NewSetting(key, "").Subsection
 		if filepath.IsLocal(name) && filepath.ToSlash(filepath.Clean(name)) == name && name != "." {

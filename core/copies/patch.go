@@ -45,7 +45,7 @@ func listChanged(ctx context.Context, repo git.Trusted, changes span) (files []c
 	}
 	// For each commit, git names all files and then counts the lines of each.
 	counted := 0
-	for words := fields(listing); len(words) > 0; {
+	for words := git.Fields(listing); len(words) > 0; {
 		if words[0][0] == ':' {
 			file := changedFile{ChangedFile: core.ChangedFile{Path: words[1]}, patches: 1}
 			switch words[0][strings.LastIndexByte(words[0], ' ')+1] {

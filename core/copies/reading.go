@@ -69,7 +69,7 @@ func (r *reading) text(name string, limit int64) string {
 
 func (r *reading) line(name string) string { return strings.TrimSpace(r.text(name, maxSmallFile)) }
 
-func (r *reading) isHash(text string) bool { return isHash(text) && len(text) == len(r.Head) }
+func (r *reading) isHash(text string) bool { return git.IsHash(text) && len(text) == len(r.Head) }
 
 // readHead reads the refs, and what HEAD is.
 func (r *reading) readHead(ctx context.Context) {

@@ -195,7 +195,7 @@ func (s *scan) ignored(ctx context.Context, entries []untracked) (set, error) {
 		return nil, err
 	}
 	ignored := set{}
-	for _, name := range fields(listing) {
+	for _, name := range git.Fields(listing) {
 		ignored[strings.TrimPrefix(name, "./")] = true
 	}
 	return ignored, nil

@@ -57,7 +57,7 @@ func commitsOf(ctx context.Context, repo git.Trusted, hashes []string) (map[stri
 	}
 	listing, err := repo.Output(ctx, joined(hashes, "^{commit}\n"), "cat-file", "--batch-check=%(objectname)")
 	for i, line := range strings.Split(listing, "\n") {
-		if i < len(hashes) && isHash(line) {
+		if i < len(hashes) && git.IsHash(line) {
 			commits[hashes[i]] = line
 		}
 	}

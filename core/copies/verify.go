@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/git"
 )
 
 // OpenAt gives the job's copy for verify, with exactly the files of a commit. The commit is in the owner's repository
@@ -31,7 +32,7 @@ func (s *Store) OpenAt(ctx context.Context, spec Spec, commit string) (*Copy, er
 }
 
 func (c *Copy) openAt(ctx context.Context, one *slot, repository source, commit string) error {
-	if !isHash(commit) {
+	if !git.IsHash(commit) {
 		return errors.New("not the hash of a commit: " + strconv.Quote(commit))
 	}
 	from, err := repository.read(ctx, c.spec.Environ)
@@ -49,7 +50,7 @@ func (c *Copy) openAt(ctx context.Context, one *slot, repository source, commit 
 	stored, _ := c.store.readRecord(c.spec.Change)
 	revision := core.Revision{Repository: from.Root, Base: commit, Head: commit}
 	for _, branch := range []string{stored.Content.Revision.Branch, c.spec.Settings.Branch, from.checkedOut} {
-		if revision.Branch == "" && !notABranch.MatchString(branch) {
+		if revision.Branch == "" && git.IsRefName(branch) {
 			revision.Branch, revision.Remote = branch, from.remoteOf(branch)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/change"
+	"github.com/veglia-bot/veglia/core/change/view"
 	"github.com/veglia-bot/veglia/core/retention"
 	"github.com/veglia-bot/veglia/core/squad"
 	"github.com/veglia-bot/veglia/core/txn"
@@ -411,6 +412,18 @@ func TestAChangeOnAMachineThatIsGoneCanBeDiscarded(t *testing.T) {
 			late := &core.ChangeResult{Change: id, Number: merge.Number, Failure: failure}
 			require.NoError(t, r.HandleUpdateFrom("barn", 2, core.Update{Run: run.id, Change: late}))
 			assert.Equal(t, want, r.change(id).Status)
+		})
+	}
+}
+
+func TestAskForChangesIsOfferedOnlyIfAModelCouldEdit(t *testing.T) {
+	for config, isOffered := range map[string]bool{
+		fixer("land: review"): true, fixer("deny: [Edit]"): false, "jobs: {fixer: {run: [make], land: review}}": false,
+	} {
+		withEngine(t, config, func(t *testing.T, r *rig) {
+			run := r.begin("fixer")
+			run.leave(done, revisionAt("one"))
+			assert.Equal(t, isOffered, view.Offers(r.change(run.Copy.Change), core.PressRevise), config)
 		})
 	}
 }

@@ -62,6 +62,10 @@ const (
 // shortestSecret is the length from which a secret is also looked for inside other values.
 const shortestSecret = 8
 
+// NoUpdateChecks keep package managers from asking their registry for a newer version of themselves. In a sandbox, even
+// npm test would otherwise need a Network rule.
+var NoUpdateChecks = List{"NPM_CONFIG_UPDATE_NOTIFIER=false", "PIP_DISABLE_PIP_VERSION_CHECK=1"}
+
 // ForNotifier gives a notifier's environment.
 func ForNotifier(daemons []string, current *config.Config) List {
 	return filter(daemons, current, networkNames)
@@ -83,7 +87,7 @@ func ForCommands(daemons []string, current *config.Config, profile core.Profile,
 	for i, entry := range list {
 		list[i] = credential.WithoutLogins(entry)
 	}
-	return WithoutAgentKeys(list.With(profile.Env...), setup)
+	return WithoutAgentKeys(list.With(NoUpdateChecks...).With(profile.Env...), setup)
 }
 
 // WithoutSecrets gives the owner's whole environment but for the config's secrets, for Veglia's own use of git.

@@ -53,7 +53,7 @@ func (r *repository) log(ctx context.Context, revisions ...string) (commits []co
 	if err != nil {
 		return nil, err
 	}
-	for field := range slices.Chunk(fields(output), 7) {
+	for field := range slices.Chunk(git.Fields(output), 7) {
 		if len(field) < 7 {
 			return nil, errors.New("git log printed a part of a commit")
 		}
@@ -177,7 +177,7 @@ func (r *repository) apply(ctx context.Context, from, to, onto string) (merged, 
 		return merged{}, err
 	}
 	output, err := r.Output(ctx, "", "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
-	result := fields(output)
+	result := git.Fields(output)
 	switch {
 	case err == nil && len(result) > 0:
 		return merged{tree: result[0]}, nil

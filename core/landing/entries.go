@@ -55,7 +55,7 @@ func (r *repository) differences(ctx context.Context, from, to string) (differen
 	if err != nil {
 		return nil, err
 	}
-	for pair := range slices.Chunk(fields(output), 2) {
+	for pair := range slices.Chunk(git.Fields(output), 2) {
 		words := strings.Fields(strings.TrimPrefix(pair[0], ":"))
 		if len(pair) < 2 || len(words) < 4 {
 			return nil, fmt.Errorf("git diff-tree printed %q", pair)
@@ -113,7 +113,7 @@ func (x index) run(ctx context.Context, input string, args ...string) (string, e
 
 func (x index) read(ctx context.Context) (map[string]indexEntry, error) {
 	output, err := x.run(ctx, "", "ls-files", "-z", "--stage", "-v")
-	lines := fields(output)
+	lines := git.Fields(output)
 	entries := make(map[string]indexEntry, len(lines))
 	for _, line := range lines {
 		// A line is "H 100644 HASH 0", a tab and the path. The letter is in lower case for assume-unchanged.

@@ -191,7 +191,7 @@ func (l *landing) restoreIndex(ctx context.Context, j *journal) (map[string]bool
 		return nil, err
 	}
 	taken := map[string]bool{}
-	for _, name := range fields(committed) {
+	for _, name := range git.Fields(committed) {
 		taken[name] = true
 	}
 	var back []indexStep

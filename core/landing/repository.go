@@ -50,7 +50,7 @@ func openRepository(ctx context.Context, queues *Queues, request Request) (*repo
 		made: map[draft]string{}, trees: map[string]string{},
 	}
 	listing, err := r.Output(ctx, "", "config", "--list", "-z")
-	for _, entry := range fields(listing) {
+	for _, entry := range git.Fields(listing) {
 		key, value, hasValue := strings.Cut(entry, "\n")
 		if !hasValue {
 			value = "true"
@@ -77,21 +77,16 @@ func (r *repository) isOn(key string, byDefault bool) bool {
 // check refuses a revision whose commits are gone, or whose names git could take for something else.
 func (r *repository) check(ctx context.Context, revision core.Revision) error {
 	commits := []string{revision.Base, revision.Head, revision.Tip()}
-	if slices.ContainsFunc(commits, func(hash string) bool { return !isHash(hash) }) ||
+	if slices.ContainsFunc(commits, func(hash string) bool { return !git.IsHash(hash) }) ||
 		r.readTrees(ctx, commits...) != nil {
 		return core.Say("landing.no_commits").With("Dir", revision.Repository)
 	}
 	return nil
 }
 
-func isHash(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
-}
-
-// branchRef gives the full name of a branch. It refuses the characters with a meaning in a refspec or a revision.
+// branchRef gives the full name of a branch. It refuses one that git could take for a refspec or a revision.
 func branchRef(branch string) (string, error) {
-	isSpecial := func(char rune) bool { return char <= ' ' || strings.ContainsRune(`~^:?*[\`, char) }
-	if branch == "" || strings.ContainsFunc(branch, isSpecial) || strings.Contains(branch, "@{") {
+	if !git.IsRefName(branch) {
 		return "", core.Say("landing.bad_branch").With("Branch", branch)
 	}
 	return "refs/heads/" + branch, nil
@@ -121,7 +116,7 @@ func (r *repository) readTrees(ctx context.Context, commits ...string) error {
 		return err
 	}
 	for i, tree := range strings.SplitN(strings.TrimSpace(output), "\n", len(commits)) {
-		if !isHash(tree) {
+		if !git.IsHash(tree) {
 			return fmt.Errorf("the commit %s is not in the repository", commits[i])
 		}
 		r.trees[commits[i]] = tree
@@ -139,14 +134,6 @@ func (r *repository) contains(ctx context.Context, tip, commit string) (bool, er
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// fields splits output in which each field ends with a NUL.
-func fields(output string) []string {
-	if output == "" {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
 }
 
 // naming adds the first of some files to a phrase, as Files.

@@ -91,17 +91,23 @@ func furtherTurn(tx *txn.Tx, run core.Run) (core.Run, bool) {
 	return next, true
 }
 
-// lastEditor finds the last run of a squad, other than a child, that was a model's and was not denied edits.
+// lastEditor finds the last run of a squad that started and isEditor.
 func lastEditor(tx *txn.Tx, squad core.RunID) (core.Run, bool) {
 	for run := range tx.Runs().NewestIn(core.RunsOfSquad(squad)) {
-		if run.Parent != 0 || run.Started.IsZero() || definition.RunsCommands(tx, run) {
-			continue
-		}
-		if job, err := definition.Of(tx, run); err == nil && change.MayEdit(job.Steps[run.Step]) {
+		if !run.Started.IsZero() && isEditor(tx, run) {
 			return run, true
 		}
 	}
 	return core.Run{}, false
+}
+
+// isEditor reports whether a run is a model's, is no child, and is not denied edits.
+func isEditor(tx *txn.Tx, run core.Run) bool {
+	if run.Parent != 0 || definition.RunsCommands(tx, run) {
+		return false
+	}
+	job, err := definition.Of(tx, run)
+	return err == nil && change.MayEdit(job.Steps[run.Step])
 }
 
 // assignCopy gives a run of a job that has private copies its change, and tells its agent of the job's others.
@@ -111,7 +117,7 @@ func assignCopy(tx *txn.Tx, run *core.Run, assignment *core.Assignment) error {
 		return err
 	}
 	earlier, hadOne := tx.ChangeOf(*run)
-	taken := change.Take(tx, run)
+	taken := change.Take(tx, run, isEditor(tx, *run))
 	assignment.Copy = &core.CopyAssignment{
 		CopySettings: job.Copy, Change: taken.ID, Conflict: taken.Conflict, JobRules: change.JobRules(job),
 	}

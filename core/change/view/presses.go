@@ -39,7 +39,7 @@ func Offers(change core.Change, verb core.Verb) bool {
 	case verb == core.PressDiff || verb == core.PressShowChange:
 		return true
 	case verb == core.PressRevise:
-		return change.IsOpen() && change.Pending == nil
+		return change.IsOpen() && change.Pending == nil && !change.NoEditor
 	case change.Revision.Tip() == change.Revision.Base && verb != core.PressDiscard && verb != core.PressUndo:
 		// All that the squad left is in other refs, which do not land.
 		return false

@@ -65,7 +65,7 @@ func (r *Repo) MovesSince(since Mark) (moves []Move, _ error) {
 	for line := range strings.Lines(string(entries)) {
 		who, message, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(who)
-		if len(fields) < 2 || !isHash(fields[0]) || !isHash(fields[1]) {
+		if len(fields) < 2 || !IsHash(fields[0]) || !IsHash(fields[1]) {
 			return nil, ErrNoReflog
 		}
 		moves = append(moves, Move{At: since, Hash: fields[1], Kind: kindOf(message)})
@@ -75,10 +75,6 @@ func (r *Repo) MovesSince(since Mark) (moves []Move, _ error) {
 }
 
 func (r *Repo) reflog() string { return filepath.Join(r.GitDir, "logs", "HEAD") }
-
-func isHash(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
-}
 
 // kindOf reads a message such as "commit (amend): Fix it" or "pull --rebase (pick): Fix it".
 func kindOf(message string) MoveKind {

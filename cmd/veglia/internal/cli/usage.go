@@ -2,11 +2,13 @@ package cli
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 )
 
 // usageError is a mistake in the arguments. The command exits with exitUsage.
@@ -35,15 +37,28 @@ func parent(name, short string, children ...*cobra.Command) *cobra.Command {
 func showUsageOnBadArguments(command *cobra.Command) {
 	if check := command.Args; check != nil {
 		command.Args = func(command *cobra.Command, args []string) error {
-			if check(command, args) != nil {
-				return core.Say("cli.usage").With("Usage", command.Parent().CommandPath()+" "+command.Use)
+			if check(command, args) == nil {
+				return nil
 			}
-			return nil
+			meant := meantSubcommand(command, args)
+			return core.Say("cli.usage").With("Usage", meant.Parent().CommandPath()+" "+meant.Use)
 		}
 	}
 	for _, child := range command.Commands() {
 		showUsageOnBadArguments(child)
 	}
+}
+
+// meantSubcommand is the subcommand that the first argument misspells, or else the command itself.
+func meantSubcommand(command *cobra.Command, args []string) *cobra.Command {
+	var names []string
+	for _, child := range command.Commands() {
+		names = append(names, child.Name())
+	}
+	if at := slices.Index(names, config.Suggest(optional(args), names)); at >= 0 {
+		return command.Commands()[at]
+	}
+	return command
 }
 
 // namingRecord adds to a check of the arguments that the first is not empty. The API takes no text to mean the

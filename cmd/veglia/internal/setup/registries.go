@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/policy"
 )
 
@@ -69,8 +70,8 @@ func (t packageTools) ask(program string, args ...string) string {
 	command := exec.CommandContext(t.ctx, program, args...)
 	command.Dir, command.WaitDelay = t.dir, time.Second
 	// No tool may download anything in order to answer. Cargo prints its settings only as an unstable command.
-	command.Env = append(os.Environ(), "GOTOOLCHAIN=local", "RUSTUP_AUTO_INSTALL=0", "RUSTC_BOOTSTRAP=1",
-		"NPM_CONFIG_UPDATE_NOTIFIER=false", "PIP_DISABLE_PIP_VERSION_CHECK=1")
+	command.Env = append(os.Environ(), "GOTOOLCHAIN=local", "RUSTUP_AUTO_INSTALL=0", "RUSTC_BOOTSTRAP=1")
+	command.Env = append(command.Env, environ.NoUpdateChecks...)
 	output, _ := command.Output()
 	return string(output)
 }
