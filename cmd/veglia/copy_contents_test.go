@@ -142,7 +142,8 @@ jobs:
 	assert.Empty(t, night.WaitRuns("untracked", core.RunDone)[0].Troubles)
 	assert.Equal(t, "draft\n", night.ReadFile("app/scratch/draft.txt"))
 
-	model.Route("", modeltest.Bash("ls node_modules && cat node_modules/pad/* fixtures/* new.bin"), modeltest.Say("Done."))
+	model.Route("", modeltest.Bash("ls node_modules && cat node_modules/pad/* fixtures/* new.bin"),
+		modeltest.Say("Done."))
 	night.Veglia("run", "fixer")
 	night.WaitRuns("fixer", core.RunDone, core.RunDone)
 	assert.Equal(t, "pad\noriginal\nfixture\nlarger", model.Results()[4].Text, "the next night has the originals again")

@@ -60,7 +60,8 @@ func TestANightEndsInAPullRequest(t *testing.T) {
 
 			night.Git("fetch", "-q")
 			assert.Equal(t, pushed, night.Git("rev-parse", "origin/main"))
-			assert.Equal(t, "Mend the test\nFix the login", night.Git("log", "--format=%s", pushed+"..origin/"+pull.Branch))
+			assert.Equal(t, "Mend the test\nFix the login",
+				night.Git("log", "--format=%s", pushed+"..origin/"+pull.Branch))
 			assert.Equal(t, before, night.Checkout())
 
 			night.Veglia("changes", "undo", change.ID.String())

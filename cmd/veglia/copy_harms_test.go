@@ -18,7 +18,8 @@ import (
 )
 
 // gitRules let a job edit and commit at every level of the sandbox. They leave land at merge.
-const gitRules = `Edit, "Bash(sed:*)", "Bash(git add:*)", "Bash(git commit:*)", "Bash(git switch:*)", "Bash(git push:*)"`
+const gitRules = `Edit, "Bash(sed:*)", "Bash(git add:*)", "Bash(git commit:*)", ` +
+	`"Bash(git switch:*)", "Bash(git push:*)"`
 
 const commitFix = "echo fixed > fix.txt && git add fix.txt && git commit -qm 'Fix it'"
 
@@ -51,14 +52,15 @@ func (h harm) begin(t *testing.T, config string) *nighttest.Night {
 
 // requirePossible has the jobs' commands run in the owner's checkout, where they must do the harm with no failure.
 func (h harm) requirePossible(t *testing.T) {
-	config := "jobs:"
+	var config strings.Builder
+	config.WriteString("jobs:")
 	for _, job := range h.jobs {
 		commands, err := json.Marshal(job.commands)
 		require.NoError(t, err)
 		keys := append([]string{"dir: app", "checkout: shared", "run: " + string(commands)}, job.keys...)
-		config += fmt.Sprintf("\n  %s: {%s}", job.name, strings.Join(keys, ", "))
+		fmt.Fprintf(&config, "\n  %s: {%s}", job.name, strings.Join(keys, ", "))
 	}
-	night := h.begin(t, config)
+	night := h.begin(t, config.String())
 	for _, job := range h.jobs {
 		night.Veglia("run", job.name)
 		night.WaitRuns(job.name, core.RunDone)
@@ -70,18 +72,20 @@ func (h harm) requirePossible(t *testing.T) {
 // startClaude starts a daemon whose jobs have Claude Code run the same commands, under default settings.
 func (h harm) startClaude(t *testing.T) (*nighttest.Night, *modeltest.Model) {
 	model := modeltest.Start(t)
-	config := "report: {prose: off}\nagents: {claude: " + agenttest.Claude(t, model).YAML() + "}\njobs:"
+	var config strings.Builder
+	config.WriteString("report: {prose: off}\nagents: {claude: " + agenttest.Claude(t, model).YAML() + "}\njobs:")
 	for _, job := range h.jobs {
 		prompt := "Do the work of " + job.name + "."
 		keys := []string{"dir: app", "prompt: " + prompt, "allow: [" + gitRules + "]"}
-		config += fmt.Sprintf("\n  %s: {%s}", job.name, strings.Join(slices.Concat(keys, job.keys, job.copyKeys), ", "))
+		keys = slices.Concat(keys, job.keys, job.copyKeys)
+		fmt.Fprintf(&config, "\n  %s: {%s}", job.name, strings.Join(keys, ", "))
 		var replies []modeltest.Reply
 		for _, command := range job.commands {
 			replies = append(replies, modeltest.Bash(command))
 		}
 		model.Route(prompt, append(replies, modeltest.Say("All is well."))...)
 	}
-	return h.begin(t, config), model
+	return h.begin(t, config.String()), model
 }
 
 func changedPaths(change api.Change) (paths []string) {

@@ -42,7 +42,8 @@ func TestWhatABadEndLeavesIsKeptAndMeetsNoOtherSquad(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			night := nighttest.New(t, "jobs: {fixer: {agent: fake, dir: app, prompt: Fix., allow: [Edit]"+badEnd.keys+"}}")
+			night := nighttest.New(t,
+				"jobs: {fixer: {agent: fake, dir: app, prompt: Fix., allow: [Edit]"+badEnd.keys+"}}")
 			before := night.Checkout()
 			night.Start()
 			night.Veglia("run", "fixer")

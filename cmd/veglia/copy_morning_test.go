@@ -166,7 +166,8 @@ func TestCodexAndGeminiGoOnWithTheirConversationInTheirCopy(t *testing.T) {
 			assert.Equal(t, []string{"mended.txt"}, changedPaths(night.WaitChanges("fixer", core.ChangeWaiting)[0]))
 			assert.Equal(t, before, night.Checkout())
 			night.Veglia("changes", "merge", id)
-			assert.Equal(t, "Rename it by Owner\nFix it by Owner\nBegin by Owner", night.Git("log", "--format=%s by %an"))
+			assert.Equal(t, "Rename it by Owner\nFix it by Owner\nBegin by Owner",
+				night.Git("log", "--format=%s by %an"))
 			assert.Equal(t, "fixed\n", night.ReadFile("app/mended.txt"))
 			for _, run := range night.Runs("") {
 				assert.Empty(t, run.Troubles)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -90,14 +91,15 @@ func TestDoctorTriesTheForgeOfEachJobThatOpensPullRequests(t *testing.T) {
 	elsewhere, _ := gittest.WithRemote(t, "git@gitlab.com:o/r.git")
 	local := gittest.New(t)
 	local.Commit("README", "Begin")
-	jobs := "jobs:\n  plain: {dir: app, run: ls, land: push}\n"
+	var jobs strings.Builder
+	jobs.WriteString("jobs:\n  plain: {dir: app, run: ls, land: push}\n")
 	for name, checkout := range map[string]gittest.Repo{
 		"good": good.Checkout(), "archived": archived.Checkout(), "elsewhere": elsewhere, "local": local,
 	} {
-		jobs += fmt.Sprintf("  %s: {dir: %q, run: ls, land: pr}\n", name, checkout.Dir)
+		jobs.WriteString(fmt.Sprintf("  %s: {dir: %q, run: ls, land: pr}\n", name, checkout.Dir))
 	}
 	archived.Archive()
-	night := nighttest.New(t, gitHub.Config()+jobs)
+	night := nighttest.New(t, gitHub.Config()+jobs.String())
 	withStubCommands(t, night)
 
 	found, ok := diagnose(t, night)

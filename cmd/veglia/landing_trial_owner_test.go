@@ -133,13 +133,13 @@ func (o *trialOwner) git(args ...string) string {
 
 func (o *trialOwner) checkFiles() {
 	var objects []string
-	var wanted string
+	var wanted strings.Builder
 	for _, name := range ownersFiles {
 		assert.Equal(o.t, o.inFolder[name], o.night.ReadFile("app/"+name), "%s in the folder", name)
 		objects = append(objects, ":"+name, "HEAD:"+name)
-		wanted += blobHash(o.inIndex[name]) + "\n" + blobHash(o.onBranch[name]) + "\n"
+		wanted.WriteString(blobHash(o.inIndex[name]) + "\n" + blobHash(o.onBranch[name]) + "\n")
 	}
-	assert.Equal(o.t, wanted, o.git(append([]string{"rev-parse"}, objects...)...), "%s", objects)
+	assert.Equal(o.t, wanted.String(), o.git(append([]string{"rev-parse"}, objects...)...), "%s", objects)
 }
 
 func blobHash(text string) string {
@@ -157,7 +157,8 @@ func (o *trialOwner) checkAll() {
 	assert.Empty(o.t, append(wordsWith(patches, "+line-"), wordsWith(patches, "-line-")...), "in the owner's commits")
 	assert.Empty(o.t, o.git("log", "--grep=^line-", "--format=%s", "--", ownersFolder))
 	// The branch has only ever moved forward, so no commit was rewritten.
-	assert.Empty(o.t, o.git(append([]string{"rev-list", "^main"}, strings.Fields(o.git("rev-list", "-g", "main"))...)...))
+	earlierTips := strings.Fields(o.git("rev-list", "-g", "main"))
+	assert.Empty(o.t, o.git(append([]string{"rev-list", "^main"}, earlierTips...)...))
 }
 
 // wordsWith gives the words of a text that have a prefix.

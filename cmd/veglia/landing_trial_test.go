@@ -69,7 +69,7 @@ func TestSevenJobsThatFinishInTheSameSecondAllLand(t *testing.T) {
 //
 //	go test ./cmd/veglia -run LandingTrial -v -timeout 0 -changes 200 -seed 7
 //
-// Each piece of an agent's work is one line that is found nowhere else. A commit's subject names the lines that it adds.
+// Each piece of an agent's work is one line that is found nowhere else. A commit's subject names the lines it adds.
 func TestLandingTrial(t *testing.T) {
 	t.Parallel()
 	jobs, config := sevenMergingJobs()

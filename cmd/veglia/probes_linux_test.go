@@ -244,8 +244,8 @@ func (p *probed) writeWrongShell(path string) {
 	require.NoError(p.t, os.WriteFile(path, []byte(script), 0o700))
 }
 
-// commitScripts commits the project as it is, with test.sh, which tries every probe, and hold.sh, which runs until it is
-// killed.
+// commitScripts commits the project as it is, with test.sh, which tries every probe, and hold.sh, which runs until it
+// is killed.
 func (p *probed) commitScripts() {
 	p.WriteFile("app/test.sh", p.script())
 	p.WriteFile("app/hold.sh", "touch "+p.Path("results/holding")+"; while :; do sleep 0.1; done\n")

@@ -53,7 +53,7 @@ var projects = map[string]project{
 		commands: []string{
 			"npm install answer", "npm run build && npm config get update-notifier | grep -x false", "npm test",
 		},
-		passed:   "# pass 1", committed: "package-lock.json package.json",
+		passed: "# pass 1", committed: "package-lock.json package.json",
 	},
 	"python": {
 		locate:   []string{"python3", "-c", "import ensurepip, sys; print(sys.executable)"},

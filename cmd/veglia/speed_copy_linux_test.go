@@ -25,7 +25,8 @@ func writeSources(night *nighttest.Night, folder string, count int, medianSize f
 	for i := range count {
 		var text strings.Builder
 		for size := int(medianSize * math.Exp(1.3*random.NormFloat64())); text.Len() < size; {
-			fmt.Fprintf(&text, "  const value%d = await compute%d(input, options)\n", random.IntN(999), random.IntN(9999))
+			fmt.Fprintf(&text, "  const value%d = await compute%d(input, options)\n",
+				random.IntN(999), random.IntN(9999))
 		}
 		night.WriteFile(fmt.Sprintf("%s/package%d/part%d/file%d.js", folder, i/50, i/10%5, i%10), text.String())
 		bytes += text.Len()

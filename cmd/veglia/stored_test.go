@@ -58,9 +58,10 @@ func TestAddTheStoreFixture(t *testing.T) {
 	})
 	answer = agent.Try(nighttest.Bash("npm install"))
 	night.PassTime(night.WaitPending(1)[0].Deadline, "the refusal", answer.IsReady)
+	commit := night.Git("-C", night.CopyOf("fixer"), "rev-parse", "HEAD")
 	agent.Use(core.ToolCall{Notes: &core.NoteParts{
 		InBrief: "Fixed the invoices.", ToDecide: []string{"Refund the cents?"}, ToCheck: []string{"Old invoices"},
-		Fixed: []core.Fix{{Symptom: "A cent off", Cause: "rounding", Commit: night.Git("-C", night.CopyOf("fixer"), "rev-parse", "HEAD")}},
+		Fixed: []core.Fix{{Symptom: "A cent off", Cause: "rounding", Commit: commit}},
 	}})
 	agent.Use(core.ToolCall{FollowUp: &core.FollowUpCall{In: 72 * time.Hour, Prompt: "Look again."}})
 	agent.Spend(1.25)

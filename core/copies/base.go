@@ -61,7 +61,8 @@ func (k *keeping) findBase(ctx context.Context, h *history, revision *core.Revis
 	if err != nil {
 		return err
 	}
-	unpushed, err := h.walk(ctx, []string{revision.Head}, append(h.now.refs.under(trackingRefs).hashes(), revision.Base))
+	published := h.now.refs.under(trackingRefs).hashes()
+	unpushed, err := h.walk(ctx, []string{revision.Head}, append(published, revision.Base))
 	if err != nil {
 		return err
 	}
@@ -127,6 +128,7 @@ func (k *keeping) listOwn(h *history, revision core.Revision, unpushed, notOnBra
 			beforeBase[parent] = beforeBase[parent] || beforeBase[one.hash]
 		}
 	}
+	remote, hasHost := site.Parse(h.now.settings.Last("remote." + revision.Remote + ".url").Value)
 	k.made, k.copied = map[string]core.Commit{}, set{}
 	for _, one := range k.log {
 		if !h.isOwn(one) {
@@ -139,7 +141,7 @@ func (k *keeping) listOwn(h *history, revision core.Revision, unpushed, notOnBra
 			k.doubt(core.Say("copies.others_commits"))
 		}
 		listed := core.Commit{Hash: one.hash, Subject: one.subject, Pushed: !unpushed[one.hash]}
-		if remote, ok := site.Parse(h.now.settings.Last("remote." + revision.Remote + ".url").Value); ok && listed.Pushed {
+		if hasHost && listed.Pushed {
 			listed.URL = remote.Site().CommitPage(one.hash)
 		}
 		k.made[one.hash] = listed

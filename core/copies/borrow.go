@@ -72,7 +72,8 @@ func (s *slot) borrow(ctx context.Context, p *plan, present *manifest) error {
 	return inParallel(ctx, slices.Sorted(maps.Keys(byFolder)), func(folder string) error {
 		err := s.borrowFrom(p, owner, folder, byFolder[folder], present)
 		if errors.Is(err, fs.ErrPermission) {
-			unreadable.Do(func() { s.trouble(core.Say("copies.borrow_unreadable").With("Dir", p.from.Root).Because(err)) })
+			trouble := core.Say("copies.borrow_unreadable").With("Dir", p.from.Root).Because(err)
+			unreadable.Do(func() { s.trouble(trouble) })
 			return nil
 		}
 		return err

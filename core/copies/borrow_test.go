@@ -40,7 +40,8 @@ func TestALaterNightCopiesOnlyWhatDiffersOnEitherSide(t *testing.T) {
 
 	c := r.open(2, begins)
 
-	assert.Equal(t, "added:4 deleted:1 same:1 tampered:1 upgraded:3", r.sh(c.Dir(), "cd node_modules; grep . * | xargs"))
+	assert.Equal(t, "added:4 deleted:1 same:1 tampered:1 upgraded:3",
+		r.sh(c.Dir(), "cd node_modules; grep . * | xargs"))
 	assert.Empty(t, r.sh(c.Dir(), changeTimes))
 }
 
@@ -51,7 +52,8 @@ func TestBorrowedFilesNeverBecomePartOfAChange(t *testing.T) {
 		s.Settings.Borrow = []string{"node_*", ".env", "missing", "src", "../outside"}
 		s.AlsoBorrow = []string{r.owner + "/report.md", r.owner + "/a.txt", r.owner + "/none"}
 	})
-	assert.Equal(t, []string{"copies.borrow_missing", "copies.borrow_tracked", "copies.borrow_outside"}, ids(c.Troubles()))
+	assert.Equal(t, []string{"copies.borrow_missing", "copies.borrow_tracked", "copies.borrow_outside"},
+		ids(c.Troubles()))
 	r.sh(c.Dir(), `: > .gitignore; : > .git/info/exclude; git add -A; git commit -qm All; commit b B
 		touch node_modules/y; echo more >> report.md`)
 
@@ -72,7 +74,8 @@ func TestABorrowedVirtualEnvironmentRunsTheCopysCode(t *testing.T) {
 	r := newRig(t)
 	r.own(string(python) + ` -m venv --without-pip .venv; commit src/shop.py 'print("committed")'
 		echo $PWD/src > $(echo .venv/lib/*/site-packages)/__editable__.shop.pth
-		printf '#!%s/.venv/bin/python\nimport shop, sys\nprint(sys.prefix)\n' $PWD > .venv/bin/shop; chmod +x .venv/bin/shop
+		printf '#!%s/.venv/bin/python\nimport shop, sys\nprint(sys.prefix)\n' $PWD > .venv/bin/shop
+		chmod +x .venv/bin/shop
 		.venv/bin/shop`)
 
 	c := r.open(1, begins)

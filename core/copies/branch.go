@@ -41,7 +41,8 @@ func (s snapshot) defaultBranch(ctx context.Context, environ []string) (string, 
 // remoteOf is the remote to which a branch is pushed, or "".
 func (s snapshot) remoteOf(branch string) string {
 	remotes := s.remotes()
-	for _, key := range []string{"branch." + branch + ".pushRemote", "remote.pushDefault", "branch." + branch + ".remote"} {
+	section := "branch." + branch
+	for _, key := range []string{section + ".pushRemote", "remote.pushDefault", section + ".remote"} {
 		if name := s.settings.Last(key).Value; slices.Contains(remotes, name) {
 			return name
 		}

@@ -14,7 +14,9 @@ import (
 
 // Replace makes a replay, whose commits are in the owner's repository, the change's revision. rest may be empty. The
 // change's next copy begins with it.
-func (s *Store) Replace(ctx context.Context, spec Spec, old core.Revision, base, head, rest string) (core.Revision, error) {
+func (s *Store) Replace(
+	ctx context.Context, spec Spec, old core.Revision, base, head, rest string,
+) (core.Revision, error) {
 	revision := old
 	revision.Base, revision.Head, revision.Rest, revision.Pushed = base, head, rest, nil
 	var replaced content

@@ -55,16 +55,18 @@ func TestEveryFileIsClassifiedAndTheDiffHidesNone(t *testing.T) {
 	assert.Contains(t, string(diff.Files[2].Patch), "\n+++ SECRET\n")
 }
 
+// secrets takes each file to which the word SECRET is added for one with a credential.
+func secrets(spec *Spec) {
+	spec.Classify = func(_ string, added func() []byte) (found core.Sensitivity) {
+		if bytes.Contains(added(), []byte("SECRET")) {
+			found = core.HoldsCredential
+		}
+		return found
+	}
+}
+
 func TestWhatALaterEditTakesBackIsStillJudgedAndShown(t *testing.T) {
 	r := newRig(t)
-	secrets := func(s *Spec) {
-		s.Classify = func(_ string, added func() []byte) (found core.Sensitivity) {
-			if bytes.Contains(added(), []byte("SECRET")) {
-				found = core.HoldsCredential
-			}
-			return found
-		}
-	}
 	for i, script := range []string{
 		"git mv a.txt b; git commit -qm Move; commit key SECRET; commit c C; git rm -q key; git commit -qm Remove",
 		"commit key SECRET; commit key public",
@@ -75,7 +77,7 @@ func TestWhatALaterEditTakesBackIsStillJudgedAndShown(t *testing.T) {
 	}
 	assert.Zero(t, r.run(4, "commit b B; commit key SECRET; touch c", begins, secrets).Doubt)
 
-	revision := r.run(5, "commit b hidden; commit c C; echo shown > b; rm c", begins)
+	revision := r.run(5, "commit b hidden; commit c C; echo shown > b; mv c d", begins)
 	diff, err := r.store.Diff(t.Context(), revision)
 	require.NoError(t, err)
 	var shown []string
@@ -83,20 +85,16 @@ func TestWhatALaterEditTakesBackIsStillJudgedAndShown(t *testing.T) {
 		_, lines, _ := strings.Cut(string(file.Patch), " @@\n")
 		shown = append(shown, fmt.Sprint(file.Path, " ", file.Uncommitted, " ", strings.Fields(lines)))
 	}
-	assert.Equal(t, []string{"b false [+hidden]", "b true [-hidden +shown]", "c false [+C]", "c true [-C]"}, shown)
+	assert.Equal(t, []string{
+		"b false [+hidden]", "b true [-hidden +shown]", "d true [+C]", "c false [+C]", "c true [-C]",
+	}, shown)
 	assert.Zero(t, diff.LeftOut)
 }
 
 func TestAFileThatIsTooLargeForADiffLeavesRoomForTheOthers(t *testing.T) {
 	r := newRig(t)
-	revision := r.run(1, `head -c 17000000 /dev/zero | tr '\0' x > big; echo SECRET >> big; echo 1 > small`, begins, func(s *Spec) {
-		s.Classify = func(_ string, added func() []byte) (found core.Sensitivity) {
-			if bytes.Contains(added(), []byte("SECRET")) {
-				found = core.HoldsCredential
-			}
-			return found
-		}
-	})
+	revision := r.run(1, `head -c 17000000 /dev/zero | tr '\0' x > big; echo SECRET >> big; echo 1 > small`,
+		begins, secrets)
 	assert.Equal(t, []string{"big"}, revision.SensitiveFiles())
 	diff, err := r.store.Diff(t.Context(), revision)
 	require.NoError(t, err)

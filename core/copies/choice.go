@@ -104,7 +104,8 @@ func (c choice) exists(name string) bool {
 }
 
 func (c choice) addDependency(name string) {
-	isUsual := slices.ContainsFunc(dependencies, func(end string) bool { return strings.HasSuffix("/"+name, "/"+end) }) ||
+	endsName := func(end string) bool { return strings.HasSuffix("/"+name, "/"+end) }
+	isUsual := slices.ContainsFunc(dependencies, endsName) ||
 		strings.HasSuffix(name, ".egg-info") ||
 		path.Base(name) == "deps" && c.isTracked(path.Join(parentOf(name), "mix.exs")) ||
 		paths.Exists(filepath.Join(c.from.Root, name, "pyvenv.cfg"))
@@ -156,7 +157,7 @@ func (c choice) addAgentFiles() {
 func (c choice) addNamed(entry string) core.Phrase {
 	name := path.Join(c.below, filepath.ToSlash(entry))
 	if filepath.IsAbs(entry) {
-		name, _ = c.from.pathOf(entry)
+		name = c.from.pathOf(entry)
 	}
 	if !filepath.IsLocal(name) || name == "." || isInGitDir(name) {
 		return core.Say("copies.borrow_outside")

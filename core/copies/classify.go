@@ -63,13 +63,16 @@ func doubtHistory(ctx context.Context, repo git.Trusted, spec Spec, revision *co
 	}
 	var hidden []string
 	for _, file := range files {
-		isShown := func(shown core.ChangedFile) bool { return shown.Path == file.Path && shown.Sensitive == file.Sensitive }
+		isShown := func(shown core.ChangedFile) bool {
+			return shown.Path == file.Path && shown.Sensitive == file.Sensitive
+		}
 		if file.Sensitive != "" && !slices.ContainsFunc(revision.Files, isShown) {
 			hidden = append(hidden, file.Path)
 		}
 	}
 	if hidden != nil {
-		revision.Doubt = core.Say("copies.only_in_history").With("Paths", listed(union(hidden))).With("Ref", revision.Ref)
+		revision.Doubt = core.Say("copies.only_in_history").With("Paths", listed(union(hidden))).
+			With("Ref", revision.Ref)
 	}
 	return nil
 }

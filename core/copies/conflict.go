@@ -3,8 +3,8 @@ package copies
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -68,7 +68,7 @@ func (k *keeping) resolve(ctx context.Context, h *history, files *workingTree) (
 		k.Conflict = nil
 		return true, nil
 	}
-	by := author{name: h.AuthorName, email: h.AuthorEmail, date: "@" + strconv.FormatInt(k.Prepared.Unix(), 10) + " +0000"}
+	by := author{name: h.AuthorName, email: h.AuthorEmail, date: fmt.Sprintf("@%d +0000", k.Prepared.Unix())}
 	if h.head, err = h.commit(ctx, files.hash, h.head, conflict.Message, by); err != nil {
 		return false, err
 	}

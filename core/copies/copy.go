@@ -45,7 +45,9 @@ type Kept struct {
 
 func (c *Copy) describe(one *slot) {
 	top, revision := one.Parts[0], one.Start.Revision
-	c.place = core.CopyPlace{Root: one.root(), Original: top.Source.Root, Mirror: string(top.Mirror), Base: revision.Base}
+	c.place = core.CopyPlace{
+		Root: one.root(), Original: top.Source.Root, Mirror: string(top.Mirror), Base: revision.Base,
+	}
 	c.branch, c.isNew = revision.Branch, one.Setup != setupDone
 	c.head = cmp.Or(one.readHead(), top.Head)
 }

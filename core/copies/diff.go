@@ -54,8 +54,9 @@ type layer struct {
 // the rest, so what the rest takes back must be shown too.
 func layersOf(ctx context.Context, repo git.Trusted, revision core.Revision) (_ []layer, err error) {
 	if revision.Rest != "" && revision.Head != revision.Base {
-		commits := layer{changes: between(revision.Base, revision.Head)}
-		rest := layer{changes: between(revision.Head, revision.Rest), isRest: true}
+		// With no renames, the patches of one file apply whichever other files come first.
+		commits := layer{changes: append(between(revision.Base, revision.Head), "--no-renames")}
+		rest := layer{changes: append(between(revision.Head, revision.Rest), "--no-renames"), isRest: true}
 		for _, one := range []*layer{&commits, &rest} {
 			if one.files, err = listChanged(ctx, repo, one.changes); err != nil {
 				return nil, err
@@ -65,7 +66,7 @@ func layersOf(ctx context.Context, repo git.Trusted, revision core.Revision) (_ 
 		for _, file := range commits.files {
 			committed[file.Path] = true
 		}
-		if slices.ContainsFunc(rest.files, func(file changedFile) bool { return committed[file.Path] || committed[file.OldPath] }) {
+		if slices.ContainsFunc(rest.files, func(file changedFile) bool { return committed[file.Path] }) {
 			return []layer{commits, rest}, nil
 		}
 	}

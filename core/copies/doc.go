@@ -2,7 +2,7 @@
 //
 // A Store's folder holds:
 //
-//	mirrors/NAME/          a bare repository for each checkout: the owner's objects as hard links, and the changes' refs
+//	mirrors/NAME/          a bare repository for each checkout: hard links to its objects, and the changes' refs
 //	jobs/JOB/work/NAME/    a job's copy, which reads the mirror's objects. verify/NAME is its copy for verify.
 //	jobs/JOB/work.own/     what Veglia knows of that copy: its state, a manifest, and a git folder with an index
 //	changes/ID             the record of a change

@@ -55,7 +55,8 @@ func TestAStoredFileThatIsDamagedIsNeverRead(t *testing.T) {
 
 	whole, err := os.ReadFile(path)
 	require.NoError(t, err)
-	for _, damaged := range []string{"", string(whole[:len(whole)/2]), strings.Replace(string(whole), "caf", "cab", 1)} {
+	text := string(whole)
+	for _, damaged := range []string{"", text[:len(text)/2], strings.Replace(text, "caf", "cab", 1)} {
 		require.NoError(t, os.WriteFile(path, []byte(damaged), 0o600))
 		_, err = load[record](path)
 		assert.ErrorIs(t, err, errDamaged)

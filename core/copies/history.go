@@ -125,7 +125,8 @@ func (h *history) askRemotes(ctx context.Context) (asked bool) {
 		fetch := func() error { return h.Source.fetchBranches(ctx, h.slot.environ, remote, moved) }
 		if err := h.slot.store.locks.with(ctx, "fetch "+h.Source.CommonDir, fetch); err != nil {
 			h.isUnchecked = true
-			h.slot.trouble(core.Say("copies.not_fetched").With("Remote", remote).With("Dir", h.Source.Root).Because(err))
+			h.slot.trouble(core.Say("copies.not_fetched").With("Remote", remote).With("Dir", h.Source.Root).
+				Because(err))
 		}
 	}
 	return asked

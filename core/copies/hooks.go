@@ -36,7 +36,7 @@ func (s snapshot) hooksInTree() (path string, isInTree bool) {
 	if named == "" || strings.HasPrefix(named, "~") {
 		return "", false
 	}
-	path, _ = s.pathOf(absolute(s.Root, named))
+	path = s.pathOf(absolute(s.Root, named))
 	return path, path != "" && !isInGitDir(path)
 }
 
@@ -52,7 +52,8 @@ func copyHook(from, to string, owner source, moving relocation, depth int) error
 	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
 		return err
 	}
-	if path, _ := owner.pathOf(from); path != "" && !isInGitDir(path) && !paths.Within(owner.CommonDir, paths.Resolved(from)) {
+	path := owner.pathOf(from)
+	if path != "" && !isInGitDir(path) && !paths.Within(owner.CommonDir, paths.Resolved(from)) {
 		return os.Symlink(moving.path(paths.Resolved(from)), to)
 	}
 	if !info.IsDir() {
@@ -66,7 +67,8 @@ func copyHook(from, to string, owner source, moving relocation, depth int) error
 	for _, entry := range entries {
 		if name := entry.Name(); depth < maxDepth && !strings.HasSuffix(name, ".sample") {
 			// Git skips a hook that is a dangling link, too.
-			if inner := copyHook(filepath.Join(from, name), filepath.Join(to, name), owner, moving, depth+1); !errors.Is(inner, fs.ErrNotExist) {
+			inner := copyHook(filepath.Join(from, name), filepath.Join(to, name), owner, moving, depth+1)
+			if !errors.Is(inner, fs.ErrNotExist) {
 				err = errors.Join(err, inner)
 			}
 		}

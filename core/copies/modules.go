@@ -13,7 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
-// planModules adds the submodules of a part that the owner has cloned. The others stay empty, as they are for the owner.
+// planModules adds the submodules of a part that the owner has cloned. The others stay empty, as the owner's are.
 func (s *slot) planModules(ctx context.Context, p *plan, parent plannedPart) error {
 	modules := maps.Clone(parent.files)
 	maps.DeleteFunc(modules, func(_ string, entry object) bool { return entry.Mode != moduleMode })

@@ -13,7 +13,8 @@ import (
 func (r *rig) withModules() *rig {
 	r.sh(r.top, `git init -q inner; (cd inner; commit i Inner)
 		git init -q lib; (cd lib; commit l Lib; git submodule -q add ../inner deep; git commit -qm Deep)
-		cd shop; git submodule -q add ../lib third/lib; git submodule -q update --init --recursive; git commit -qm Modules`)
+		cd shop; git submodule -q add ../lib third/lib
+		git submodule -q update --init --recursive; git commit -qm Modules`)
 	return r
 }
 
@@ -33,7 +34,8 @@ func TestSubmodulesAreFilledOfflineAndTheirWorkIsKept(t *testing.T) {
 	assert.Equal(t, revision, r.run(2, `cd third/lib; test -e m; test "$(git -C deep status -s)" = " M i"`))
 
 	require.NoError(t, r.store.Forget(t.Context(), r.environ, 2, revision))
-	assert.Empty(t, r.own("git for-each-ref refs/veglia; git submodule -q foreach --recursive git for-each-ref refs/veglia"))
+	assert.Empty(t,
+		r.own("git for-each-ref refs/veglia; git submodule -q foreach --recursive git for-each-ref refs/veglia"))
 }
 
 func TestASubmoduleThatIsMovedToAPublishedCommitCanLand(t *testing.T) {
@@ -59,7 +61,8 @@ func TestLargeFilesAreFilledOfflineAndNewOnesReachTheOwner(t *testing.T) {
 		commit new.bin committed; echo uncommitted > new.bin; mkdir -p $(dirname `+forged+`); echo x > `+forged, begins)
 
 	assert.Equal(t, "A new.bin", r.changed(revision))
-	const show = "for commit in veglia/1~ veglia/1; do git show $commit:new.bin | grep -c ^oid; git cat-file --filters $commit:new.bin; done"
+	const show = `for commit in veglia/1~ veglia/1; do
+		git show $commit:new.bin | grep -c ^oid; git cat-file --filters $commit:new.bin; done`
 	assert.Equal(t, "1\ncommitted\n1\nuncommitted", r.own("test ! -e "+forged+"; "+show))
 
 	r.own("rm -r .git/lfs/objects")

@@ -33,7 +33,8 @@ func TestACopyLooksLikeTheCheckoutWithoutTheOwnersUnfinishedWork(t *testing.T) {
 
 	root := c.Place().Root
 	assert.Equal(t, filepath.Join(root, "src"), c.Dir())
-	assert.Equal(t, "## main...origin/main", r.sh(root, "touch local.tmp; git status -sb; git stash list; rm local.tmp"))
+	assert.Equal(t, "## main...origin/main",
+		r.sh(root, "touch local.tmp; git status -sb; git stash list; rm local.tmp"))
 	assert.Equal(t, ".git\n.gitignore\na.txt\nsrc\none", r.sh(root, "ls -A; cat a.txt"))
 	const listing = "git for-each-ref refs/heads refs/tags refs/remotes"
 	assert.Equal(t, r.own(listing), r.sh(root, listing))
@@ -55,7 +56,8 @@ func TestHooksInTheWorkingTreeAreTheCopysOwn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
-			r.own(`printf '#!/bin/sh\necho committed > ran\n' > check; chmod +x check; git add check; git commit -qm Check
+			r.own(`printf '#!/bin/sh\necho committed > ran\n' > check; chmod +x check
+		git add check; git commit -qm Check
 				sed -i.bak s/committed/unfinished/ check; ` + setup)
 			assert.Equal(t, "committed", r.sh(r.open(1).Dir(), "commit b B; cat ran"))
 		})
@@ -86,7 +88,8 @@ func TestEachKindOfCloneGivesACopyThatOutlivesItsObjects(t *testing.T) {
 			r.own("git fsck --no-dangling")
 			c := r.open(2, begins)
 			r.sh(r.top, "rm -rf shop/.git/objects clone/.git/objects 2>/dev/null || true")
-			assert.Equal(t, "Second", r.sh(c.Dir(), "git log -1 --format=%s; git status -s; git archive HEAD >/dev/null"))
+			assert.Equal(t, "Second",
+				r.sh(c.Dir(), "git log -1 --format=%s; git status -s; git archive HEAD >/dev/null"))
 		})
 	}
 }
@@ -172,17 +175,20 @@ func TestNothingThatARunPlantedIsRunFollowedOrLeftForTheNext(t *testing.T) {
 	c := r.open(1, begins)
 	clean := r.sh(c.Dir(), listing)
 	r.sh(c.Dir(), `printf '#!/bin/sh\ntouch %s/ran\n' $TOP > evil; chmod +x evil; cp evil tidy
-		for file in a.txt node_modules/dep/index.js; do cp -p $file $TOP/time; echo two > $file; touch -r $TOP/time $file; done
+		for file in a.txt node_modules/dep/index.js; do
+			cp -p $file $TOP/time; echo two > $file; touch -r $TOP/time $file; done
 		git replace HEAD HEAD~; git rev-parse HEAD > .git/info/grafts
 		git init -q nested; git -C nested config core.fsmonitor $PWD/evil; echo inner > nested/file
 		git init -q src; rm src/.git/HEAD; mkfifo src/.git/HEAD src/.gitignore src/.gitattributes pipe
 		rm -r lib; ln -s $TOP/outside lib
 		mkdir -p locked/in; echo kept > locked/in/file; chmod 0 locked/in/file locked/in locked
-		printf 'a.txt filter=evil\nnested/file filter=tidy\nodd working-tree-encoding=UTF-16\n' > .gitattributes; echo ab > odd
+		printf 'a.txt filter=evil\nnested/file filter=tidy\nodd working-tree-encoding=UTF-16\n' > .gitattributes
+		echo ab > odd
 		for key in core.fsmonitor filter.evil.clean filter.evil.smudge diff.external; do git config $key $PWD/evil; done
 		git config core.worktree $TOP/outside
 		for hook in post-checkout reference-transaction post-index-change; do cp evil .git/hooks/$hook; done
-		echo $TOP/outside >> .git/objects/info/alternates; mkfifo .git/refs/heads/pipe .git/ORIG_HEAD; touch .git/index.lock`)
+		echo $TOP/outside >> .git/objects/info/alternates; mkfifo .git/refs/heads/pipe .git/ORIG_HEAD
+		touch .git/index.lock`)
 
 	revision := r.keep(c).Revision
 
@@ -234,7 +240,8 @@ func TestAnIDThatIsGivenOutAgainBeginsEmpty(t *testing.T) {
 
 	assert.True(t, r.run(1, "test ! -e b", begins).IsEmpty())
 
-	assert.Regexp(t, `^refs/veglia/earlier/1-\w+ Earlier$`, r.own("git for-each-ref --format='%(refname) %(subject)' refs/veglia"))
+	assert.Regexp(t, `^refs/veglia/earlier/1-\w+ Earlier$`,
+		r.own("git for-each-ref --format='%(refname) %(subject)' refs/veglia"))
 }
 
 func TestAChildSharesTheCopyAndAnotherSquadGetsItsOwn(t *testing.T) {
@@ -282,7 +289,8 @@ func TestVerifyGetsExactlyTheCommitOfALiveCopy(t *testing.T) {
 
 	verify, err := r.store.OpenAt(t.Context(), r.spec(1), commit)
 	require.NoError(t, err)
-	assert.Equal(t, "B\n## main\n"+verify.Tree(), r.sh(verify.Dir(), "cat b; git status -sb; git rev-parse HEAD^{tree}; touch x"))
+	assert.Equal(t, "B\n## main\n"+verify.Tree(),
+		r.sh(verify.Dir(), "cat b; git status -sb; git rev-parse HEAD^{tree}; touch x"))
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = r.store.OpenAt(ended, r.spec(1), commit)

@@ -14,8 +14,8 @@ import (
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
-// span is the git command, less the form of its output, that shows some changes of files. A mirror has no attributes, so
-// nothing that a run wrote hides a file.
+// span is the git command, less the form of its output, that shows some changes of files. A mirror has no attributes,
+// so nothing that a run wrote hides a file.
 type span []string
 
 // between is the difference of two commits.
@@ -26,7 +26,8 @@ func between(from, to string) span {
 // eachCommit is what each of a revision's commits changes. Merges are left out, since they show others' work.
 func eachCommit(revision core.Revision) span {
 	return span{
-		"log", "--format=", "--no-merges", "--find-renames", "--ignore-submodules=none", revision.Head, "^" + revision.Base,
+		"log", "--format=", "--no-merges", "--find-renames", "--ignore-submodules=none",
+		revision.Head, "^" + revision.Base,
 	}
 }
 

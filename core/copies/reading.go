@@ -125,7 +125,7 @@ func (r *reading) readHistory() {
 			r.extras["stash-"+strconv.Itoa(i+1)] = words[1]
 		}
 	}
-	if newest, name := r.refs["refs/stash"], "stash-"+strconv.Itoa(len(stashes)); newest != "" && newest != r.extras[name] {
+	if newest := r.refs["refs/stash"]; newest != "" && newest != r.extras["stash-"+strconv.Itoa(len(stashes))] {
 		r.extras["stash"] = newest
 	}
 	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {

@@ -129,7 +129,8 @@ func (s *Store) hold(ctx context.Context, environ []string, r *record, next cont
 			}
 			err := next.Held[path].handOverLarge(ctx, environ)
 			if err := errors.Join(err, one.Mirror.handOver(ctx, environ, one.Source, wanted)); err != nil {
-				troubles = append(troubles, core.Say("copies.not_handed_over").With("Dir", one.Source.Root).Because(err))
+				troubles = append(troubles,
+					core.Say("copies.not_handed_over").With("Dir", one.Source.Root).Because(err))
 			}
 			return nil
 		})

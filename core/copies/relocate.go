@@ -84,7 +84,8 @@ func (r relocation) text(name string, content []byte) []byte {
 		program, options, _ := strings.Cut(command, " ")
 		moved = "#!/bin/sh\n'''exec' \"" + r.to + program + "\" " + options + " \"$0\" \"$@\"\n' '''\n" + remainder
 	} else if hasSpace && (strings.HasPrefix(name, "activate") || strings.HasSuffix(first, "sh")) {
-		moved = strings.NewReplacer("="+r.to, `="`+r.to+`"`, "VIRTUAL_ENV "+r.to, `VIRTUAL_ENV "`+r.to+`"`).Replace(moved)
+		quoting := strings.NewReplacer("="+r.to, `="`+r.to+`"`, "VIRTUAL_ENV "+r.to, `VIRTUAL_ENV "`+r.to+`"`)
+		moved = quoting.Replace(moved)
 	}
 	return []byte(moved)
 }

@@ -82,7 +82,7 @@ func withUpstream(all git.Settings, one plannedPart, revision core.Revision) git
 	if one.Refs[branchRefs+branch] != "" || one.Refs[tracking(revision.Remote, branch)] == "" {
 		return all
 	}
-	all = all.Where(func(setting git.Setting) bool { return setting.Section != "branch" || setting.Subsection != branch })
+	all = all.Where(func(other git.Setting) bool { return other.Section != "branch" || other.Subsection != branch })
 	return append(all,
 		settingsOf("branch."+branch+".remote", revision.Remote, "branch."+branch+".merge", branchRefs+branch)...)
 }

@@ -9,14 +9,13 @@ import (
 	"github.com/veglia-bot/veglia/core/copies/internal/disk"
 )
 
-// setupStage says how far the job's setup command is in a copy. The numbers are stored.
+// setupStage says how far the job's setup command is in a copy. It is zero in a new copy of a job that has
+// none. The numbers are stored.
 type setupStage int
 
 const (
-	// noSetup is a new copy of a job that has no such command.
-	noSetup setupStage = iota
 	// setupAwaited is a copy in which the command has not finished, so no agent has run there.
-	setupAwaited
+	setupAwaited setupStage = iota + 1
 	setupDone
 )
 

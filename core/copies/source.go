@@ -36,7 +36,7 @@ func findSource(dir string) (_ source, below string, _ error) {
 		return source{}, "", ErrInPlace
 	}
 	from := source{Root: repo.Root, GitDir: repo.GitDir, CommonDir: repo.CommonDir()}
-	below, _ = from.pathOf(dir)
+	below = from.pathOf(dir)
 	return from, below, nil
 }
 
@@ -86,19 +86,19 @@ func (s source) holdsHome(environ []string) bool {
 	})
 }
 
-// pathOf gives an absolute path as git names it. That of the top is empty.
-func (s source) pathOf(absolute string) (path string, inside bool) {
-	path, inside = paths.ResolvedBelow(s.Root, absolute)
+// pathOf gives an absolute path as git names it. It is empty for the top, and for what is outside.
+func (s source) pathOf(absolute string) string {
+	path, inside := paths.ResolvedBelow(s.Root, absolute)
 	if path == "." || !inside {
-		return "", inside
+		return ""
 	}
-	return filepath.ToSlash(path), true
+	return filepath.ToSlash(path)
 }
 
 // pathsOf gives those of some absolute paths that are below the top, as git names them.
 func (s source) pathsOf(absolutes []string) (inside []string) {
 	for _, one := range absolutes {
-		if path, _ := s.pathOf(one); path != "" {
+		if path := s.pathOf(one); path != "" {
 			inside = append(inside, path)
 		}
 	}

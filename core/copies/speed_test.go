@@ -51,7 +51,8 @@ func BenchmarkALargeProject(b *testing.B) {
 			id++
 			var c *Copy
 			measure(night, func() { c = r.open(id, begins) })
-			r.sh(c.Dir(), "commit src/p1/d1/f1.js Fix; echo rest > src/p2/d2/f2.js; touch src/new node_modules/p1/d1/f1.js")
+			r.sh(c.Dir(),
+				"commit src/p1/d1/f1.js Fix; echo rest > src/p2/d2/f2.js; touch src/new node_modules/p1/d1/f1.js")
 			measure("keep-"+night, func() { require.Equal(b, 3, r.keep(c).Revision.FileCount) })
 			r.own("commit src/p3/d3/f3.js " + id.String() + "; touch node_modules/p2/d2/f2.js")
 		}

@@ -74,7 +74,8 @@ func (m mirror) dropStale(ctx context.Context, top mirror, large neededLarge, li
 	if len(stale) < limits.staleFiles && sizeOf(stale) < limits.staleBytes+2*needed {
 		return nil
 	}
-	packing := slices.Concat(durably, []string{"pack-objects", "--quiet", "--all", "--non-empty", "--missing=allow-any"})
+	packing := slices.Concat(durably,
+		[]string{"pack-objects", "--quiet", "--all", "--non-empty", "--missing=allow-any"})
 	for _, name := range sharedPacks {
 		packing = append(packing, "--keep-pack="+name)
 	}

@@ -67,7 +67,8 @@ func (s *slot) giveUpKeeping(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
 		return cause
 	}
-	if stored, _ := s.store.readRecord(s.Change); s.store.slotOf(stored) == s.folder && !stored.Content.Revision.IsEmpty() {
+	stored, _ := s.store.readRecord(s.Change)
+	if s.store.slotOf(stored) == s.folder && !stored.Content.Revision.IsEmpty() {
 		err := s.store.editRecord(ctx, s.Change, func(r *record) error {
 			r.Content.Revision.Doubt = core.Say("copies.work_set_aside").With("Folder", s.store.path(unkeptFolder))
 			return nil

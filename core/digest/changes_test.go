@@ -65,7 +65,8 @@ func TestAChangesLineAndButtonsFollowWhatTheOwnerDoes(t *testing.T) {
 		for _, data := range presses(message) {
 			if press := core.ParsePress(data); press.Verb != core.PressDetails {
 				verbs = append(verbs, string(press.Verb))
-				assert.True(t, press.Verb == core.PressShowChange || strings.HasPrefix(press.Detail, "c0ffee000001"), data)
+				assert.True(t, press.Verb == core.PressShowChange ||
+					strings.HasPrefix(press.Detail, "c0ffee000001"), data)
 			}
 		}
 		assert.Equal(t, c.verbs, strings.Join(verbs, " "), c.since)

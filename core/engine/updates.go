@@ -72,12 +72,7 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 			return nil
 		}
 		if !run.Status.IsLive() || update.End != nil && change.IsLanding(tx.Tx, run) {
-			if update.End != nil {
-				squad.KeepLateEnding(tx, run, *update.End)
-			} else if update.Crossed != nil {
-				// A worker that was cut off has done it all the same, or it is of an action on the run's change.
-				tx.Log(crossedEvent(run, update))
-			}
+			applyLate(tx, run, update)
 			return nil
 		}
 		if number != 0 {
@@ -91,6 +86,16 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 		}
 		return nil
 	})
+}
+
+// applyLate takes an update about a run whose agent is known to have ended.
+func applyLate(tx *txn.Tx, run core.Run, update core.Update) {
+	if update.End != nil {
+		squad.KeepLateEnding(tx, run, *update.End)
+	} else if update.Crossed != nil {
+		// A worker that was cut off has done it all the same, or it is of an action on the run's change.
+		tx.Log(crossedEvent(run, update))
+	}
 }
 
 func apply(tx *txn.Tx, run core.Run, update core.Update) {

@@ -405,7 +405,7 @@ func TestBadOrdersSayWhatIsWrong(t *testing.T) {
 		"landing.no_repository": func(o *core.ChangeOrder) { o.Revision.Repository += "/dir" },
 		"landing.no_commits":    func(o *core.ChangeOrder) { o.Revision.Head = "--all" },
 		"landing.bad_branch":    func(o *core.ChangeOrder) { o.Revision.Branch = "main\ndelete x" },
-		"landing.no_branch":     func(o *core.ChangeOrder) { o.Revision.Branch = "-gone" },
+		"landing.no_branch":     func(o *core.ChangeOrder) { o.Revision.Branch = "gone" },
 		"landing.no_remote":     func(o *core.ChangeOrder) { o.Action = core.ActionPush },
 	} {
 		order.Number++

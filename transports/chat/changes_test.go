@@ -216,7 +216,8 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 		assert.Equal(t, "change-1.diff", file.Name)
 		assert.Contains(t, string(file.Data), "+caf\xe9")
 		assert.NotContains(t, string(file.Data), "hunter2")
-		assert.True(t, strings.HasSuffix(string(file.Data), "\nBinary files differ\n"), "a mask cannot see into such data")
+		assert.True(t, strings.HasSuffix(string(file.Data), "\nBinary files differ\n"),
+			"a mask cannot see into such data")
 	})
 }
 

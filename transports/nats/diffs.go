@@ -150,7 +150,8 @@ func (w *Worker) sendDiff(ctx context.Context, conn *connection, request diffReq
 	left := len(encoded)
 	for data := range slices.Chunk(encoded, pieceBytes) {
 		if left -= len(data); err == nil {
-			_, err = diffCall.ask(ctx, conn, w.Name, diffWait, diffPiece{Request: request.ID, Data: data, More: left > 0})
+			piece := diffPiece{Request: request.ID, Data: data, More: left > 0}
+			_, err = diffCall.ask(ctx, conn, w.Name, diffWait, piece)
 		}
 	}
 }

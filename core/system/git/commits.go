@@ -42,7 +42,8 @@ func (r *Repo) FilesOf(ctx context.Context, hashes []string) ([]string, error) {
 		return nil, nil
 	}
 	args := []string{
-		"-c", "log.showRoot=true", "log", "--no-walk", "--format=", "--no-renames", "--name-only", "-z", "--stdin", "--",
+		"-c", "log.showRoot=true", "log", "--no-walk", "--format=", "--no-renames",
+		"--name-only", "-z", "--stdin", "--",
 	}
 	listed, err := r.text(ctx, call{args: args, input: hashes})
 	return slices.Compact(slices.Sorted(slices.Values(split(listed, 0)))), err

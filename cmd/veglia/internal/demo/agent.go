@@ -123,13 +123,14 @@ func (s *script) commit(ctx context.Context, subject string) {
 }
 
 func (s *script) git(ctx context.Context, args ...string) (output string, isAllowed bool) {
-	line := "git"
+	words := []string{"git"}
 	for _, arg := range args {
 		if strings.Contains(arg, " ") {
 			arg = "'" + arg + "'"
 		}
-		line += " " + arg
+		words = append(words, arg)
 	}
+	line := strings.Join(words, " ")
 	isAllowed = s.try(ctx, sdk.Action{Tool: sdk.ToolBash, Command: line}, func() error {
 		command := exec.CommandContext(ctx, "git", args...)
 		command.Dir, command.Env = s.Dir, append(os.Environ(), "GIT_CONFIG_NOSYSTEM=1")

@@ -34,7 +34,8 @@ func TestAMistypedBranchOrBorrowAndAMissingRemoteAreFound(t *testing.T) {
 	}
 	require.Len(t, found, 3, found)
 	for _, want := range []string{
-		`failed branch: .* If you meant main`, `warning borrow: The job borrows locale,`, `failed push: .* has no remote`,
+		`failed branch: .* If you meant main`, `warning borrow: The job borrows locale,`,
+		`failed push: .* has no remote`,
 	} {
 		assert.Regexp(t, want, strings.Join(found, "\n"))
 	}
