@@ -196,6 +196,34 @@ func TestAPushWithNoSandboxIsJudgedByWhatItPublishes(t *testing.T) {
 	expect(t, p, core.Serious, bash("cd ~/tree && git push"))
 }
 
+func TestAPushIsSeriousHoweverACredentialGetsIntoIt(t *testing.T) {
+	t.Parallel()
+	c := newCopied(t)
+	c.prepare(t, "for dir in ~/code/app .; do git -C $dir update-ref refs/remotes/origin/main HEAD; done")
+	p := c.policy(t, Scope{Rules: core.Rules{Allow: rules("Bash")}})
+	start := "git reset -q --hard origin/main; git clean -fdxq; leak() { echo ghp_" + strings.Repeat("q7Zk", 9) + " >>$1; }\n"
+	const merging = "git checkout -qB side; echo 1 >new; git add new; git commit -qm Side; git checkout -q -\n" +
+		"git merge -q --no-ff --no-commit side; echo 2 >>new\n"
+
+	for script, command := range map[string]string{
+		"leak README.md":        "git commit -am x && git push",
+		"leak new; git add new": "git commit -m x && git push",
+		"leak README.md; git add -u; git restore -s HEAD README.md":                       "git commit -m x && git push",
+		"echo '*.md -diff' >.gitattributes; leak README.md; git add -A; git commit -qm x": "git push",
+		merging + "leak new; git commit -qam Merge":                                       "git push",
+	} {
+		c.prepare(t, start+script)
+		action := bash(command)
+		action.Listed = core.ListedPlain
+		assert.Equal(t, "confine.publishes_sensitive", p.evaluate(action).Reason.ID, script)
+	}
+	// What a merge takes from the remote is published already.
+	c.prepare(t, start+`git checkout -qB side; leak README.md; git commit -qam Theirs
+		git update-ref refs/remotes/origin/side HEAD; git checkout -q -
+		git merge -q --no-ff --no-commit side; echo 2 >>README.md; git commit -qam Merge`)
+	expect(t, p, core.Allow, bash("git push"))
+}
+
 func TestTheOwnersCommitIsKnownAfterARunHasRewrittenIt(t *testing.T) {
 	t.Parallel()
 	c := newCopied(t)

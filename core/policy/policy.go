@@ -24,7 +24,9 @@ type Scope struct {
 	Protected core.ProtectedPaths
 	// OwnersCommands are those of the config that run with the owner's rights. A change to their scripts is sensitive.
 	OwnersCommands []core.Action
-	Setup          core.AgentSetup
+	// Secrets, if set, gives those of the config. A change that adds one is sensitive, whatever the rules allow.
+	Secrets func() []string
+	Setup   core.AgentSetup
 	// NativeDenyHolds says that the agent's Grep tool itself skips the files that NativeDeny names, as Claude Code's
 	// does. Otherwise a Grep that would reach one is refused.
 	NativeDenyHolds bool
@@ -55,6 +57,7 @@ type Policy struct {
 	copy   privateCopy
 	// sensitive is computed on first use, because it starts git.
 	sensitive func() *sensitiveFiles
+	secrets   func() []string
 	// native is computed on first use, because it walks the job's folder.
 	native          func() nativeRules
 	nativeDenyHolds bool
@@ -95,7 +98,7 @@ func New(scope Scope) (*Policy, error) {
 			return nil, err
 		}
 	}
-	p := &Policy{dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds}
+	p := &Policy{dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds, secrets: scope.Secrets}
 	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
 	p.anchors.Copy = disk.CopyAt(scope.Copy)
 	p.places, p.copy = newPlaces(scope, p.anchors), newPrivateCopy(scope, p.anchors)

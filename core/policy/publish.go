@@ -111,23 +111,26 @@ func (v VisiblePush) earlierRevisions() (revisions []string) {
 	return slices.DeleteFunc(revisions, func(text string) bool { return !mayBeRevision(text) })
 }
 
-// addUncommitted adds the files of the worktree at top that a commit made just before the push could have. A new one is
-// added whole. root is the top of that repository in the copy.
+// addUncommitted adds the files of the worktree at top that a commit made just before the push could have. An untracked
+// one is added whole. root is the top of that repository in the copy.
 func (e *evaluator) addUncommitted(ctx context.Context, top, root string, found *core.Outgoing) error {
 	repo, err := git.Open(top)
 	if err != nil {
 		return err
 	}
 	names, err := repo.Uncommitted(ctx)
+	added := map[string][]byte{}
+	if err := cmp.Or(err, outgoing.AddUncommitted(outgoing.In(ctx, top), added)); err != nil {
+		return err
+	}
 	tracked, _ := e.tracked.In(top)
 	folder, _ := paths.Below(e.copy.Root, root)
 	for _, name := range names {
-		file, name := filepath.Join(top, name), path.Join(filepath.ToSlash(folder), name)
-		added := found.Files[name]
+		file, inCopy := filepath.Join(top, name), path.Join(filepath.ToSlash(folder), name)
 		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() && !slices.Contains(tracked, file) {
-			added = append(added, disk.ReadSmall(file)...)
+			added[name] = []byte(disk.ReadSmall(file))
 		}
-		found.Files[name] = added
+		found.Files[inCopy] = append(found.Files[inCopy], added[name]...)
 	}
-	return err
+	return nil
 }

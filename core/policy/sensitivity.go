@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/policy/disk"
@@ -34,6 +36,11 @@ type sensitiveFiles struct {
 // Sensitivity says why the owner must see a changed file before it lands, or gives "". name starts at the top of the
 // repository. added gives the lines that the change adds to the file. The copy need not be on the disk.
 func (p *Policy) Sensitivity(name string, added func() []byte) core.Sensitivity {
+	added = sync.OnceValue(added)
+	isAdded := func(secret string) bool { return bytes.Contains(added(), []byte(secret)) }
+	if p.secrets != nil && slices.ContainsFunc(p.secrets(), isAdded) {
+		return core.HoldsCredential
+	}
 	s := p.sensitive()
 	file := filepath.Join(s.top, filepath.FromSlash(name))
 	key, lower := disk.CaseIgnored.Key(file), strings.ToLower(name)

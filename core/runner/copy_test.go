@@ -212,12 +212,34 @@ func TestAChangeToAScriptThatRunsWithTheOwnersRightsIsSensitive(t *testing.T) {
 	runs := func(line string, off bool) core.Step {
 		return core.Step{Commands: []core.ShellCommand{{Line: line}}, Sandbox: core.SandboxSettings{Off: off}}
 	}
-	c.config.Jobs = []*core.Job{{Dir: c.dir, If: "./due", Steps: []core.Step{runs("sh deploy", true), runs("./test", false)}}}
+	c.config.Jobs = []*core.Job{
+		{Dir: c.dir, If: "./due", Steps: []core.Step{{Prompt: "Fix."}, runs("sh deploy", true), runs("./test", false)}},
+		{Dir: c.dir, Steps: []core.Step{runs("./backup", false)}},
+	}
 	agent := c.beginAs(theRun)
-	for _, name := range []string{"due", "deploy", "test"} {
+	for _, name := range []string{"due", "deploy", "test", "backup"} {
 		agent.repo.Write(name, "true")
 	}
-	assert.Equal(t, []string{"deploy", "due"}, c.finishWith(agent, "Done.").Revision.SensitiveFiles())
+	assert.Equal(t, []string{"backup", "deploy", "due"}, c.finishWith(agent, "Done.").Revision.SensitiveFiles())
+}
+
+func TestASecretOfTheConfigHoldsBothAPushAndTheChange(t *testing.T) {
+	c := withCopies(t, core.CopySettings{})
+	c.config.Secrets = append(c.config.Secrets, "plain words")
+	agent := c.beginAs(theRun, withRules(core.Rules{Allow: rules("Bash(git:*)")}))
+	agent.repo.Write("login", "plain words")
+	agent.repo.Git("add", "login")
+	agent.repo.Git("commit", "--message", "Log in")
+	answered := make(chan core.Permission, 1)
+	go func() { answered <- agent.Permit(t.Context(), bash("git push")) }()
+	select {
+	case permission := <-answered:
+		require.FailNow(t, "nobody was asked", "%+v", permission)
+	case update := <-c.updates:
+		require.NotNil(t, update.Request, "%+v", update)
+		assert.Equal(t, "confine.publishes_sensitive", update.Request.Why.ID)
+	}
+	assert.Equal(t, []string{"login"}, c.finishWith(agent, "Done.").Revision.SensitiveFiles())
 }
 
 func TestAnMCPServerWithNoSandboxGetsTheCopysFolder(t *testing.T) {

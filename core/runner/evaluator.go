@@ -18,8 +18,9 @@ type evaluator struct {
 	rules     []core.Rules
 	protected core.ProtectedPaths
 	troubles  *troubles
-	// ownersCommands is for policy.Scope.
+	// ownersCommands and secrets are for policy.Scope.
 	ownersCommands []core.Action
+	secrets        func() []string
 	// place is zero unless the run has a private copy. It is set before configure.
 	place core.CopyPlace
 	// checkout is nil until the run's checkout is watched, and outside any.
@@ -83,6 +84,7 @@ func (e *evaluator) configure(dir string, setup core.AgentSetup, sandbox core.Sa
 	e.scope = policy.Scope{
 		Dir: dir, Home: home, Protected: e.protected, Setup: setup, NativeDenyHolds: setup.EnforcesNativeDeny,
 		Sandbox: sandbox, Copy: e.place, OthersWork: e.othersWork, OwnersCommands: e.ownersCommands,
+		Secrets:  e.secrets,
 		OwnRepos: sync.OnceValue(func() []string { return policy.FindOwnRepos(e.place.AsOriginal(dir)) }),
 	}
 	e.madeWith = nil

@@ -80,6 +80,7 @@ func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
 	r.updates = newUpdates(id, r.secrets)
 	r.calls = &calls{updates: r.updates}
 	r.evaluator = newEvaluator(assignment, r.config, r.troubles)
+	r.evaluator.secrets = r.secrets.all
 	r.limits = &limits{timeout: assignment.Timeout, idleTimeout: assignment.IdleTimeout, halt: r.halt}
 	r.progress = &progress{updates: r.updates, current: core.Progress{Session: assignment.Session}}
 	r.requests.allowedOnce = assignment.AllowedOnce

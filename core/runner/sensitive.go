@@ -1,9 +1,7 @@
 package runner
 
 import (
-	"bytes"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/veglia-bot/veglia/core"
@@ -22,12 +20,7 @@ func (r *run) classifier() func(path string, added func() []byte) core.Sensitivi
 		return made
 	})
 	return func(path string, added func() []byte) core.Sensitivity {
-		added = sync.OnceValue(added)
-		isAdded := func(secret string) bool { return bytes.Contains(added(), []byte(secret)) }
-		switch {
-		case slices.ContainsFunc(r.secrets.all(), isAdded):
-			return core.HoldsCredential
-		case jobPolicy() == nil:
+		if jobPolicy() == nil {
 			return core.NotAllowed
 		}
 		return jobPolicy().Sensitivity(path, added)
@@ -45,6 +38,7 @@ func (r *run) newJobPolicy() (*policy.Policy, error) {
 		Dir: r.dir, Home: home, Copy: r.evaluator.place,
 		Rules: r.assignment.Copy.JobRules.Plus(workerProhibitions(r.config)), Grants: r.evaluator.grants.Load().all,
 		Protected: r.config.Protected, Setup: r.evaluator.agentSetup(), OwnersCommands: r.evaluator.ownersCommands,
+		Secrets: r.secrets.all,
 	})
 }
 
@@ -61,7 +55,7 @@ func ownersCommands(assignment core.Assignment, machine *config.Config) (command
 		add(job.Dir, job.If)
 		for _, step := range job.Steps {
 			for _, command := range step.Commands {
-				if step.Sandbox.Off {
+				if step.Sandbox.Off || job.HasOnlyCommands() {
 					add(job.Dir, command.Line)
 				}
 			}

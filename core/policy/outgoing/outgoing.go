@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -67,10 +66,11 @@ func Find(ctx context.Context, push Push) (*core.Outgoing, error) {
 		}
 	}
 	names, err := push.History(others, diffTree("--no-commit-id", "-c", "--name-only", "-z")...)
-	// A patch that is too large to read leaves the files to be judged by their names.
-	patch, _ := push.Contents(others,
-		diffTree("--no-commit-id", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv")...)
-	added := addedLines(patch)
+	if err != nil {
+		return nil, err
+	}
+	added := map[string][]byte{}
+	err = addLines(push.Contents, added, others, diffTree("--no-commit-id", "-c")...)
 	folder, _ := paths.Below(push.Copy.Root, push.Root)
 	for name := range strings.FieldsFuncSeq(names, func(char rune) bool { return char == 0 }) {
 		found.Files[path.Join(filepath.ToSlash(folder), name)] = added[name]
@@ -81,26 +81,4 @@ func Find(ctx context.Context, push Push) (*core.Outgoing, error) {
 // diffTree gives the arguments that show what each commit in git's input changes.
 func diffTree(options ...string) []string {
 	return append([]string{"diff-tree", "--stdin", "--root", "--no-renames", "-r"}, options...)
-}
-
-// addedLines gives what a patch adds to each file.
-func addedLines(patch string) map[string][]byte {
-	added := map[string][]byte{}
-	var name string
-	var inHeader bool
-	for line := range strings.Lines(patch) {
-		switch {
-		case strings.HasPrefix(line, "diff "), strings.HasPrefix(line, "@@"):
-			inHeader = line[0] == 'd'
-		case inHeader && strings.HasPrefix(line, "+++ "):
-			name = strings.TrimRight(line[len("+++ "):], "\t\n")
-			if unquoted, err := strconv.Unquote(name); err == nil {
-				name = unquoted
-			}
-			name = strings.TrimPrefix(name, "b/")
-		case !inHeader && line[0] == '+':
-			added[name] = append(added[name], line[1:]...)
-		}
-	}
-	return added
 }
