@@ -201,19 +201,18 @@ func TestAPushIsSeriousHoweverACredentialGetsIntoIt(t *testing.T) {
 	c := newCopied(t)
 	c.prepare(t, "for dir in ~/code/app .; do git -C $dir update-ref refs/remotes/origin/main HEAD; done")
 	p := c.policy(t, Scope{Rules: core.Rules{Allow: rules("Bash")}})
-	start := "git reset -q --hard origin/main; git clean -fdxq; leak() { echo ghp_" + strings.Repeat("q7Zk", 9) + " >>$1; }\n"
+	start := "git reset -q --hard origin/main; git clean -fdxq\n" +
+		"leak() { echo ghp_" + strings.Repeat("q7Zk", 9) + " >>$1; }\n"
 	const merging = "git checkout -qB side; echo 1 >new; git add new; git commit -qm Side; git checkout -q -\n" +
 		"git merge -q --no-ff --no-commit side; echo 2 >>new\n"
 
-	for script, command := range map[string]string{
-		"leak README.md":        "git commit -am x && git push",
-		"leak new; git add new": "git commit -m x && git push",
-		"leak README.md; git add -u; git restore -s HEAD README.md":                       "git commit -m x && git push",
-		"echo '*.md -diff' >.gitattributes; leak README.md; git add -A; git commit -qm x": "git push",
-		merging + "leak new; git commit -qam Merge":                                       "git push",
+	for _, script := range []string{
+		"leak README.md", "leak new; git add new", "leak README.md; git add -u; git restore -s HEAD README.md",
+		"echo '*.md -diff' >.gitattributes; leak README.md; git add -A; git commit -qm x",
+		merging + "leak new; git commit -qam Merge",
 	} {
 		c.prepare(t, start+script)
-		action := bash(command)
+		action := bash("git commit -m x; git push")
 		action.Listed = core.ListedPlain
 		assert.Equal(t, "confine.publishes_sensitive", p.evaluate(action).Reason.ID, script)
 	}
@@ -237,7 +236,8 @@ func TestTheOwnersCommitIsKnownAfterARunHasRewrittenIt(t *testing.T) {
 	p := c.policy(t, Scope{Rules: core.Rules{Allow: rules("Bash")}})
 
 	for _, branch := range []string{"picked", "squashed"} {
-		assert.Regexp(t, `publishes_owners.*\w{7} Files`, p.evaluate(bash("git push origin "+branch)).Reason.Error(), branch)
+		got := p.evaluate(bash("git push origin " + branch))
+		assert.Regexp(t, `publishes_owners.*\w{7} Files`, got.Reason.Error(), branch)
 	}
 	expect(t, p, core.Allow, bash("git push origin own"))
 }
@@ -258,8 +258,9 @@ func TestSensitiveFilesAreKnownByTheirPathsAndAddedLines(t *testing.T) {
 		},
 		Grants: []core.Grant{{Scope: core.GrantScope{Tool: "Edit", Paths: []string{c.place.Original + "/.envrc"}}}},
 		OwnersCommands: []core.Action{{
-			Dir:     c.place.Original,
-			Command: "grep -q x TODO.md && timeout 9 ./bin/due TODO.md; sh -e bin/sync.sh; cd src; python3 -u due.py a.go",
+			Dir: c.place.Original,
+			Command: "grep -q x TODO.md && timeout 9 ./bin/due TODO.md; sh -e bin/sync.sh; " +
+				"cd src; python3 -u due.py a.go",
 		}},
 	})
 

@@ -75,8 +75,8 @@ func (p *Policy) enforced() *Policy {
 		return list
 	}
 	return &Policy{
-		dir: p.dir, home: p.home, anchors: p.anchors, places: p.places, copy: p.copy, sandbox: p.sandbox, local: p.local,
-		allow: p.allow, grantedRules: p.grantedRules, exactGrants: p.exactGrants,
+		dir: p.dir, home: p.home, anchors: p.anchors, places: p.places, copy: p.copy, sandbox: p.sandbox,
+		local: p.local, allow: p.allow, grantedRules: p.grantedRules, exactGrants: p.exactGrants,
 		deny: p.deny, serious: narrowed(p.serious), ask: narrowed(p.ask),
 	}
 }

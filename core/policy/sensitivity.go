@@ -106,8 +106,8 @@ func (p *Policy) findSensitiveFiles(ownersCommands []core.Action) *sensitiveFile
 		return keys
 	}
 	s.private = inCheckout(p.places.private)
-	s.steering = inCheckout(slices.Concat(
-		p.places.steering, namedByGit(s.top, p.anchors.Home), linkTargets(s.top, steeringPaths), scriptsOf(ownersCommands)))
+	s.steering = inCheckout(slices.Concat(p.places.steering, namedByGit(s.top, p.anchors.Home),
+		linkTargets(s.top, steeringPaths), scriptsOf(ownersCommands)))
 	for _, list := range p.prohibitions() {
 		for _, one := range list.edits {
 			if one.Spec != "" {

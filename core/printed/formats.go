@@ -25,7 +25,8 @@ type format struct {
 
 const (
 	// stackFrame is a call in a stack trace that is not in the project's own code.
-	stackFrame = `^\s*(at|❯) .*(node_modules|node:|<anonymous>\)?$|\b(java|jdk|sun|junit|org\.(junit|opentest4j|gradle))\.)`
+	stackFrame = `^\s*(at|❯) .*(node_modules|node:|<anonymous>\)?$|` +
+		`\b(java|jdk|sun|junit|org\.(junit|opentest4j|gradle))\.)`
 	// codeFrame is a quoted line of source other than the one that failed, or the marks below one.
 	codeFrame = `^\s*\d* *\|`
 )

@@ -76,7 +76,8 @@ func TestFailingNamesTheTestAndItsMessage(t *testing.T) {
 
 func TestAFailureIsFoundInTheMiddleOfALongOutput(t *testing.T) {
 	t.Parallel()
-	failing := record(progress(9000) + "--- FAIL: TestTax (0.00s)\n    tax_test.go:9: got 100\nFAIL\n" + progress(40_000))
+	const early = "--- FAIL: TestTax (0.00s)\n    tax_test.go:9: got 100\nFAIL\n"
+	failing := record(progress(9000) + early + progress(40_000))
 	assert.Equal(t, "--- FAIL: TestTax (0.00s)\n  tax_test.go:9: got 100", failing.Failing())
 }
 

@@ -61,7 +61,8 @@ func (b *briefText) addChanges(brief core.Brief) {
 func changeIntroduction(change core.PastChange) string {
 	switch change.Status {
 	case core.ChangeDiscarded, core.ChangeUndone:
-		return fmt.Sprintf("The owner has %s this job's change %s. Do not make it again, unless the reason asks for that:",
+		return fmt.Sprintf("The owner has %s this job's change %s. "+
+			"Do not make it again, unless the reason asks for that:",
 			change.Status, change.ID)
 	case core.ChangeProposed:
 		return fmt.Sprintf("This job's change %s is a pull request, and is not in your copy. Do not make it again:",

@@ -22,7 +22,7 @@ const (
 
 func TestAChangeIsVerifiedInACleanCopyAndLands(t *testing.T) {
 	c := withCopies(t, core.CopySettings{Setup: "echo setup >>OUTSIDE/marks", Verify: "test -e fix && " + failsOnBug})
-	order := c.order(1, core.ActionMerge, c.commit("fix"))
+	order := c.order(1, core.ActionMerge, c.commitFix())
 	order.Change.Job.Rules = core.Rules{Deny: rules("Bash")}
 	order.Change.Job.Copy.JobRules = order.Change.Job.Rules
 	result := c.carryOut(order)
@@ -40,7 +40,7 @@ func TestAChangeIsVerifiedInACleanCopyAndLands(t *testing.T) {
 
 func TestAFailureOnTheBranchsNewTipNamesTheTestAndBecomesTheRevision(t *testing.T) {
 	c := withCopies(t, core.CopySettings{Verify: failsOnBug})
-	revision := c.commit("fix")
+	revision := c.commitFix()
 	tip := c.repo.Commit("bug", "The owner's")
 	result := c.carryOut(c.order(1, core.ActionMerge, revision))
 	assert.Equal(t, core.FailedVerify, result.Failure)
@@ -55,7 +55,7 @@ func TestAFailureOnTheBranchsNewTipNamesTheTestAndBecomesTheRevision(t *testing.
 
 func TestAConflictIsHandedToTheAgent(t *testing.T) {
 	c := withCopies(t, core.CopySettings{Setup: "! grep -s '^=======' fix"})
-	revision := c.commit("fix")
+	revision := c.commitFix()
 	c.repo.Commit("fix", "The owner's")
 	result := c.carryOut(c.order(1, core.ActionMerge, revision))
 	require.Equal(t, core.FailedConflict, result.Failure)
@@ -72,7 +72,7 @@ func TestAConflictIsHandedToTheAgent(t *testing.T) {
 
 func TestVerifyHasTheJobsTimeLimits(t *testing.T) {
 	c := withCopies(t, core.CopySettings{Verify: waitsForGo})
-	order := c.order(1, core.ActionMerge, c.commit("fix"))
+	order := c.order(1, core.ActionMerge, c.commitFix())
 	order.Change.Job.IdleTimeout = 300 * time.Millisecond
 	result := c.carryOut(order)
 	assert.Equal(t, core.FailedVerify, result.Failure)
@@ -81,7 +81,7 @@ func TestVerifyHasTheJobsTimeLimits(t *testing.T) {
 
 func TestAnActionUnderWayIsNotRepeatedAndCanBeStopped(t *testing.T) {
 	c := withCopies(t, core.CopySettings{Verify: waitsForGo})
-	revision := c.commit("fix")
+	revision := c.commitFix()
 	for range 2 {
 		c.runner.HandleOrder(c.order(1, core.ActionMerge, revision))
 	}
@@ -104,7 +104,7 @@ func TestAnActionUnderWayIsNotRepeatedAndCanBeStopped(t *testing.T) {
 
 func TestProhibitionsKeepAChangeFromLandingByItself(t *testing.T) {
 	c := withCopies(t, core.CopySettings{Verify: "true"})
-	revision, number := c.commit("fix"), 0
+	revision, number := c.commitFix(), 0
 	try := func(action core.ChangeAction, job core.Rules, byOwner bool) core.ChangeResult {
 		number++
 		order := c.order(number, action, revision)
@@ -140,7 +140,7 @@ func TestProhibitionsKeepAChangeFromLandingByItself(t *testing.T) {
 func TestAWorkerTouchesOnlyTheRepositoriesOfItsFolders(t *testing.T) {
 	c := withCopies(t, core.CopySettings{Verify: failsOnBug})
 	c.repo.Commit("docs/page", "Add a page")
-	revision := c.commit("fix")
+	revision := c.commitFix()
 	c.config.Worker = &config.Worker{Dirs: []string{c.outside}, Agents: []string{"shell"}}
 	for number, action := range []core.ChangeAction{core.ActionCollect, core.ActionMerge, core.ActionUndo} {
 		assert.Equal(t, "runner.worker_folder", c.carryOut(c.order(number+1, action, revision)).Reason.ID, action)

@@ -25,7 +25,8 @@ func (r *Runner) joinParent(child *run) (inCopy bool, _ error) {
 	defer r.mu.Unlock()
 	for _, one := range r.live {
 		assigned := one.assignment.Copy
-		if assigned != nil && assigned.Change == child.assignment.Copy.Change && !one.isChild() && !one.family.isClosed {
+		if assigned != nil && assigned.Change == child.assignment.Copy.Change &&
+			!one.isChild() && !one.family.isClosed {
 			one.family.children = append(one.family.children, child)
 			return one.family.hasCopy.Load(), nil
 		}

@@ -123,11 +123,11 @@ func (c *copyHarness) finishWith(agent *workingAgent, summary string) core.Endin
 	return c.end()
 }
 
-// commit gives the revision of a run that commits one file.
-func (c *copyHarness) commit(name string) core.Revision {
+// commitFix gives the revision of a run that commits one file, named fix.
+func (c *copyHarness) commitFix() core.Revision {
 	c.t.Helper()
 	agent := c.beginAs(theRun)
-	agent.repo.Commit(name, "Add "+name)
+	agent.repo.Commit("fix", "Add fix")
 	end := c.finishWith(agent, "Done.")
 	require.NotNil(c.t, end.Revision, "%v", end.Troubles)
 	return *end.Revision

@@ -45,7 +45,8 @@ func TestARunWorksInACopyAfterItsConditionAndSetup(t *testing.T) {
 }
 
 func TestAFailedSetupCallsNoModel(t *testing.T) {
-	c := withCopies(t, core.CopySettings{Setup: "touch debris; echo 'error: no left-pad for " + secret + "'; seq 50; false"})
+	setup := "touch debris; echo 'error: no left-pad for " + secret + "'; seq 50; false"
+	c := withCopies(t, core.CopySettings{Setup: setup})
 	c.start(c.inCopy())
 	end := c.end()
 	assert.Equal(t, core.RunFailed, end.Status)
@@ -108,7 +109,7 @@ func TestWorkIsKeptHoweverTheRunEndsAndAfterItsChildren(t *testing.T) {
 
 func TestAChildWhoseParentHasEndedDoesNotStart(t *testing.T) {
 	c := withCopies(t, core.CopySettings{})
-	c.commit("fix")
+	c.commitFix()
 	c.runner.HandleOrder(core.Order{Run: 2, Start: new(c.inCopy(asChild))})
 	assert.Equal(t, "stop.parent_ended", c.end().Reason.ID)
 	assert.Empty(t, c.started)

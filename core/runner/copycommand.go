@@ -20,7 +20,8 @@ const maxNamedRefusals = 5
 var errBeyondRules = errors.New("setup and verify reach only what the job's rules allow, and never publish")
 
 // copyCommand is a job's setup or verify command at work. The owner wrote it, but it runs an agent's code, so it stays
-// in a sandbox unless the job has none, and nobody is asked on its behalf. It implements core.Supervisor and core.Doors.
+// in a sandbox unless the job has none, and nobody is asked on its behalf. It implements core.Supervisor and
+// core.Doors.
 type copyCommand struct {
 	doors
 	// parent is the run or the action for which it works.
@@ -167,7 +168,8 @@ func (c *copyCommand) onlyFetches(action core.Action) bool {
 	if len(calls) != 1 || calls[0].Subcommand != "fetch" || len(policy.Announcements(action)) != 1 {
 		return false
 	}
-	_, isCovered := findProhibition(c.parent.assignment.Copy.JobRules, append([]string{"git", "fetch"}, calls[0].Args...))
+	words := append([]string{"git", "fetch"}, calls[0].Args...)
+	_, isCovered := findProhibition(c.parent.assignment.Copy.JobRules, words)
 	return !isCovered
 }
 

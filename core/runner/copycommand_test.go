@@ -20,7 +20,8 @@ import (
 	"github.com/veglia-bot/veglia/plugins/host/hosttest"
 )
 
-// runless fails a test if a sandbox is opened under a run's number, which would give it that run's rights on the socket.
+// runless fails a test if a sandbox is opened under a run's number, which would give it that run's rights on the
+// socket.
 type runless struct {
 	core.Sandboxes
 	t *testing.T
@@ -49,7 +50,7 @@ func TestVerifyStaysInItsSandboxAndAsksNobody(t *testing.T) {
 	allowed, other := httptest.NewServer(http.NotFoundHandler()), httptest.NewServer(http.NotFoundHandler())
 	defer allowed.Close()
 	defer other.Close()
-	revision, number := c.commit("fix"), 0
+	revision, number := c.commitFix(), 0
 	var crossings []core.Crossing
 	verify := func(command string) core.Verification {
 		number++

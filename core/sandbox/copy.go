@@ -90,8 +90,8 @@ func (s *sandbox) withCheckoutLinked(l *layout) ([]box.Mount, error) {
 	return slices.Concat(entries, mounts, []box.Mount{{Kind: box.ReadOnly, Path: parent, Source: folder}}), err
 }
 
-// mountEntries gives a mount like another for each entry of a folder, and makes its place in a stand-in for that folder.
-// It leaves out the entries that the stand-in has already.
+// mountEntries gives a mount like another for each entry of a folder, and makes its place in a stand-in for that
+// folder. It leaves out the entries that the stand-in has already.
 func mountEntries(folder, standIn string, like box.Mount) (mounts []box.Mount, _ error) {
 	kind := box.ReadOnly
 	if like.Kind == box.Writable {

@@ -33,7 +33,9 @@ func withCopy(owners gitMachine, script string) copyMachine {
 	m := copyMachine{gitMachine: owners}
 	m.isLinked = m.Sandboxes().View(core.Profile{}, core.AgentSetup{}).Temp != ""
 	m.owner(script)
-	for _, name := range []string{"db", "copies/jobs/a/index", "copies/jobs/b/work/app/file", "copies/mirrors/other/x"} {
+	for _, name := range []string{
+		"db", "copies/jobs/a/index", "copies/jobs/b/work/app/file", "copies/mirrors/other/x",
+	} {
 		m.Write(filepath.Join(strings.TrimPrefix(m.Data, m.Home), name), dummy)
 	}
 	m.place = core.CopyPlace{
@@ -97,7 +99,8 @@ func TestACopyIsAllThatARunHasOfTheDataFolderAndOfTheCheckout(t *testing.T) {
 			}
 			assert.NotContains(t, j.Run("cat "+strings.Join(secrets, " ")).Output, dummy)
 			assert.NotContains(t, j.RunAsAgent(append([]string{"cat"}, secrets...)...).Output, dummy)
-			for _, path := range []string{m.Project + "/made", m.Project + "/.git/made", m.place.Mirror + "/objects/made"} {
+			for _, folder := range []string{m.Project, m.Project + "/.git", m.place.Mirror + "/objects"} {
+				path := folder + "/made"
 				j.Run("echo x >" + path)
 				j.RunAsAgent("cp", "file", path)
 			}
@@ -111,7 +114,8 @@ func TestACopyIsAllThatARunHasOfTheDataFolderAndOfTheCheckout(t *testing.T) {
 				assert.Equal(t, "library\ntwo\n", j.run(core.Allow, "cat ../lib/x ~/code/app/file").Output)
 				assert.Equal(t, wide != nil, j.Run("cat ../lib/x").Status == 0)
 			} else {
-				refused := j.policy.Evaluate(core.Action{Tool: core.ToolBash, Command: "echo x >" + m.Project + "/file"})
+				write := core.Action{Tool: core.ToolBash, Command: "echo x >" + m.Project + "/file"}
+				refused := j.policy.Evaluate(write)
 				assert.Equal(t, core.Deny, refused.Verdict)
 				assert.Contains(t, refused.Advice, m.place.Root)
 			}
@@ -226,7 +230,8 @@ func TestACopyPushesWithTheLoginOfTheCheckoutWhatWasVerified(t *testing.T) {
 	t.Parallel()
 	m := newCopyMachine(t, ":")
 	host := m.serveHTTPS()
-	m.owner("git remote set-url origin https://me:" + dummy + "@" + host + "/app.git; git config commit.gpgsign true\n" +
+	m.owner("git remote set-url origin https://me:" + dummy + "@" + host + "/app.git\n" +
+		"git config commit.gpgsign true\n" +
 		"git -C " + m.place.Root + " remote set-url origin https://" + host + "/app.git")
 	var verified []string
 	failure := errors.New("TestSum failed")

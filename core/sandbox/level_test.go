@@ -145,6 +145,7 @@ func TestASelfTestThatIsTooSlowBlamesNoMethod(t *testing.T) {
 	} {
 		found := new(Sandboxes).test(one.system, func(method box.Method) error { return one.results[method] }).support
 		assert.Equal(t, core.LevelNone, found.Level, "%v", one)
-		assert.Contains(t, locales.For(core.Preferences{}).Say(found.Problem), "perhaps because the machine is very busy")
+		said := locales.For(core.Preferences{}).Say(found.Problem)
+		assert.Contains(t, said, "perhaps because the machine is very busy")
 	}
 }

@@ -187,7 +187,8 @@ func (s *Sandboxes) SweepRepositories() (troubles []core.Phrase) {
 	return troubles
 }
 
-// noticeUnsignedCommits tells an owner who signs commits if the run has made any. Landing signs those of a private copy.
+// noticeUnsignedCommits tells an owner who signs commits if the run has made any. Landing signs those of a private
+// copy.
 func (s *sandbox) noticeUnsignedCommits() {
 	own := s.git.before.Own
 	if own == nil || !s.spec.Copy.IsZero() || !own.Settings.Last("commit.gpgSign").IsTrue() {

@@ -71,13 +71,15 @@ func TestAGuardInAProfileAllowsNoMoreThanWhatItCovers(t *testing.T) {
 
 func TestAProfileOpensAPrivateCopyAfterItHasClosedTheDataFolder(t *testing.T) {
 	rules := rulesOf(t, Spec{Mounts: []Mount{
-		{Kind: Writable, Path: "/me/data/copy"}, {Kind: ReadOnly, Path: "/me/data/mirror"}, {Kind: Writable, Path: "/me"},
+		{Kind: Writable, Path: "/me/data/copy"}, {Kind: ReadOnly, Path: "/me/data/mirror"},
+		{Kind: Writable, Path: "/me"},
 		{Kind: Hidden, Path: "/me/data", Guard: true}, {Kind: Hidden, Path: "/me/app", Guard: true},
 	}})
 	for _, rule := range []string{
 		"(allow file-write* file-link (subpath /me))", "(deny file-write* file-link (subpath /me/app))",
 		"(deny file-read* file-clone (subpath /me/data))", "(allow file-write* file-link (subpath /me/data/copy))",
-		"(allow file-read* file-clone (subpath /me/data/mirror))", "(deny file-write* file-link (subpath /me/data/mirror))",
+		"(allow file-read* file-clone (subpath /me/data/mirror))",
+		"(deny file-write* file-link (subpath /me/data/mirror))",
 	} {
 		var isNext bool
 		_, rules, isNext = strings.Cut(rules, rule)
