@@ -96,7 +96,7 @@ func TestDoctorTriesTheForgeOfEachJobThatOpensPullRequests(t *testing.T) {
 	for name, checkout := range map[string]gittest.Repo{
 		"good": good.Checkout(), "archived": archived.Checkout(), "elsewhere": elsewhere, "local": local,
 	} {
-		jobs.WriteString(fmt.Sprintf("  %s: {dir: %q, run: ls, land: pr}\n", name, checkout.Dir))
+		fmt.Fprintf(&jobs, "  %s: {dir: %q, run: ls, land: pr}\n", name, checkout.Dir)
 	}
 	archived.Archive()
 	night := nighttest.New(t, gitHub.Config()+jobs.String())

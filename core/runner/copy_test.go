@@ -217,11 +217,14 @@ func TestAChangeToAScriptThatRunsWithTheOwnersRightsIsSensitive(t *testing.T) {
 		{Dir: c.dir, If: "./due", Steps: []core.Step{{Prompt: "Fix."}, runs("sh deploy", true), runs("./test", false)}},
 		{Dir: c.dir, Steps: []core.Step{runs("./backup", false)}},
 	}
+	server := core.MCPServer{Command: "node", Args: []string{c.dir + "/my server.js"}}
+	c.config.Agents["other"] = core.Profile{MCPServers: []core.MCPServer{server}}
 	agent := c.beginAs(theRun)
-	for _, name := range []string{"due", "deploy", "test", "backup"} {
+	for _, name := range []string{"due", "deploy", "test", "backup", "my server.js"} {
 		agent.repo.Write(name, "true")
 	}
-	assert.Equal(t, []string{"backup", "deploy", "due"}, c.finishWith(agent, "Done.").Revision.SensitiveFiles())
+	assert.Equal(t, []string{"backup", "deploy", "due", "my server.js"},
+		c.finishWith(agent, "Done.").Revision.SensitiveFiles())
 }
 
 func TestASecretOfTheConfigHoldsBothAPushAndTheChange(t *testing.T) {

@@ -2,7 +2,10 @@ package runner
 
 import (
 	"os"
+	"strings"
 	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -42,8 +45,8 @@ func (r *run) newJobPolicy() (*policy.Policy, error) {
 	})
 }
 
-// ownersCommands lists the commands of the machine's jobs that run outside any sandbox. A worker knows only those of
-// the run itself.
+// ownersCommands lists the commands of the machine's config that run outside any sandbox. Of the jobs, a worker knows
+// only the run's own.
 func ownersCommands(assignment core.Assignment, machine *config.Config) (commands []core.Action) {
 	add := func(dir, line string) {
 		if line != "" {
@@ -51,6 +54,11 @@ func ownersCommands(assignment core.Assignment, machine *config.Config) (command
 		}
 	}
 	add(assignment.Dir, assignment.If)
+	for _, profile := range machine.Agents {
+		for _, server := range profile.MCPServers {
+			add(assignment.Dir, commandOf(server))
+		}
+	}
 	for _, job := range machine.Jobs {
 		add(job.Dir, job.If)
 		for _, step := range job.Steps {
@@ -62,4 +70,16 @@ func ownersCommands(assignment core.Assignment, machine *config.Config) (command
 		}
 	}
 	return commands
+}
+
+// commandOf is empty for a server that is reached by its URL.
+func commandOf(server core.MCPServer) string {
+	if server.Command == "" {
+		return ""
+	}
+	return strings.Join(withTexts(append([]string{server.Command}, server.Args...), func(word string) string {
+		// Only a word that no program could be given cannot be quoted.
+		quoted, _ := syntax.Quote(word, syntax.LangBash)
+		return quoted
+	}), " ")
 }
