@@ -96,7 +96,7 @@ func (r *reading) takeLarge(ctx context.Context) (names []string, _ error) {
 	}
 	err := disk.Walk(ctx, r.root, store, func(entry disk.Entry) (bool, error) {
 		name := entry.Path[len(store)+1:]
-		if !entry.Mode().IsRegular() || !lfsFile.MatchString(name) || name != lfsPath(entry.Name()) {
+		if !entry.Mode().IsRegular() || !lfsFile().MatchString(name) || name != lfsPath(entry.Name()) {
 			return len(name) <= len("ab/cd"), nil
 		}
 		if !paths.Exists(filepath.Join(r.Mirror.lfsStore(), name)) {

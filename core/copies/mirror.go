@@ -109,11 +109,11 @@ func (m mirror) create(from source, hash string) error {
 
 func (m mirror) link(ctx context.Context, from snapshot) error {
 	for _, folder := range from.objectFolders() {
-		if err := shareAll(ctx, folder, m.path("objects"), objectFile); err != nil {
+		if err := shareAll(ctx, folder, m.path("objects"), objectFile()); err != nil {
 			return err
 		}
 	}
-	if err := shareAll(ctx, from.lfsStore(), m.lfsStore(), lfsFile); err != nil {
+	if err := shareAll(ctx, from.lfsStore(), m.lfsStore(), lfsFile()); err != nil {
 		return err
 	}
 	cut := from.shallow()

@@ -3,7 +3,6 @@ package copies
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,12 +11,12 @@ import (
 )
 
 // notInRef finds what is replaced in the name of an other ref.
-var notInRef = regexp.MustCompile(`[^\pL\pN_-]+`)
+var notInRef = core.LazyRegexp(`[^\pL\pN_-]+`)
 
 // addOther adds one of a change's other refs. If its name is taken, it gets a longer one.
 func (all refs) addOther(id core.ChangeID, name, hash string) {
 	const longest = 50
-	letters := []rune(notInRef.ReplaceAllString(name, "-"))
+	letters := []rune(notInRef().ReplaceAllString(name, "-"))
 	ref := refOf(id) + "-" + string(letters[:min(len(letters), longest)])
 	isTaken := func(other string) bool { return strings.EqualFold(other, ref) && all[other] != hash }
 	if slices.ContainsFunc(all.names(), isTaken) {

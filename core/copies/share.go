@@ -13,12 +13,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/copies/internal/disk"
 )
 
 var (
-	objectFile = regexp.MustCompile(`^([0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^./][^/]*\.(pack|idx|rev|promisor|mtimes))$`)
-	lfsFile    = regexp.MustCompile(`^[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{64}$`)
+	objectFile = core.LazyRegexp(`^([0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^./][^/]*\.(pack|idx|rev|promisor|mtimes))$`)
+	lfsFile    = core.LazyRegexp(`^[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{64}$`)
 )
 
 // listFiles lists the files of a store of objects, loose ones before packs. It starts at no file's inode.

@@ -79,7 +79,7 @@ func (r *reading) copyObjects(ctx context.Context) (string, error) {
 			return true, os.Mkdir(filepath.Join(to, name), 0o700)
 		}
 		isData := !strings.Contains(name, ".") || strings.HasSuffix(name, ".pack") || strings.HasSuffix(name, ".idx")
-		if !entry.Mode().IsRegular() || !objectFile.MatchString(name) || !isData || !fits(entry.Size()) {
+		if !entry.Mode().IsRegular() || !objectFile().MatchString(name) || !isData || !fits(entry.Size()) {
 			return false, nil
 		}
 		disk.Unlock(entry)

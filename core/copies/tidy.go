@@ -107,15 +107,15 @@ func (m mirror) dropStale(ctx context.Context, top mirror, large neededLarge, li
 func (m mirror) listStale(from snapshot, large neededLarge) (stale, sharedPacks []string, _ error) {
 	shared := set{}
 	for _, folder := range from.objectFolders() {
-		names, err := listFiles(folder, objectFile)
+		names, err := listFiles(folder, objectFile())
 		if err != nil {
 			return nil, nil, err
 		}
 		maps.Copy(shared, setOf(names))
 	}
-	ownersLarge, err := listFiles(from.lfsStore(), lfsFile)
-	objects, objectsErr := listFiles(m.path("objects"), objectFile)
-	mirrorsLarge, largeErr := listFiles(m.lfsStore(), lfsFile)
+	ownersLarge, err := listFiles(from.lfsStore(), lfsFile())
+	objects, objectsErr := listFiles(m.path("objects"), objectFile())
+	mirrorsLarge, largeErr := listFiles(m.lfsStore(), lfsFile())
 	if err := errors.Join(err, objectsErr, largeErr); err != nil {
 		return nil, nil, err
 	}
