@@ -15,15 +15,16 @@ const (
 	maxFiles    = 5
 )
 
-// ForBrief lists a job's waiting changes, and then its proposed, discarded and undone ones, newest first. It leaves out
-// the run's own.
+// ForBrief lists a job's waiting changes, and then the others that its copy may lack, newest first. A push leaves the
+// local branch alone, so a pushed change is one of those. It leaves out the run's own.
 func ForBrief(tx *txn.Tx, run core.Run) (past []core.PastChange) {
 	counts := map[core.ChangeStatus]int{}
 	for _, index := range []core.Index[core.Change]{core.WaitingChanges, core.ChangesOfJob(run.Job)} {
 		for _, change := range core.Page(tx.Changes().NewestIn(index), 0, maxSearched) {
 			isListed := slices.ContainsFunc(past, func(listed core.PastChange) bool { return listed.ID == change.ID })
+			isLocal := change.Status == core.ChangeMerged || change.HasLanded() && change.Landed.Local != nil
 			isOfUse := core.FoldName(change.Job) == core.FoldName(run.Job) && change.ID != run.Change &&
-				!change.HasLanded() && !change.Revision.IsEmpty()
+				!isLocal && !change.Revision.IsEmpty()
 			if isOfUse && !isListed && counts[change.Status] < maxListed {
 				counts[change.Status]++
 				past = append(past, Past(change))

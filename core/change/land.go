@@ -65,12 +65,16 @@ func actionFor(mode core.LandMode, change core.Change, run core.Run) core.Change
 // whyHeld says why only the owner may land what a run has left. It is empty if nothing is against it.
 func whyHeld(job *core.Job, change core.Change, run core.Run) core.Phrase {
 	authors := job.Steps
-	if run.Steps == 0 && change.Squad == run.Squad {
-		// It is the work of one step alone, as after a reply to a team's reviewer.
+	// A follow-up or a conversation runs one step of a team alone.
+	isOfOneStep := run.Steps == 0 && change.Squad == run.Squad
+	if isOfOneStep {
 		authors = job.Steps[run.Step : run.Step+1]
 	}
-	if !slices.ContainsFunc(authors, MayEdit) {
+	switch {
+	case !slices.ContainsFunc(authors, MayEdit):
 		return core.Say("change.edit_denied")
+	case isOfOneStep && run.Step < len(job.Steps)-1:
+		return core.Say("change.one_step")
 	}
 	return whyRevisionIsHeld(change.Revision)
 }

@@ -246,7 +246,7 @@ func TestAButtonActsOnTheRevisionThatWasShown(t *testing.T) {
 func TestTheNextBriefHasWhatWaitsAndWhatTheOwnerRejected(t *testing.T) {
 	withEngine(t, fixer("land: review"), func(t *testing.T, r *rig) {
 		var runs []*liveRun
-		for range 4 {
+		for range 5 {
 			runs = append(runs, r.begin("fixer"))
 			runs[len(runs)-1].leave(done, revisionAt("one"))
 		}
@@ -257,13 +257,15 @@ func TestTheNextBriefHasWhatWaitsAndWhatTheOwnerRejected(t *testing.T) {
 		require.NoError(t, r.act(runs[1].Copy.Change, core.ActionUndo, "", "It broke the export."))
 		r.ordered(core.ActionUndo).succeed()
 		require.NoError(t, r.act(runs[2].Copy.Change, core.ActionDiscard, "", "Not a bug."))
+		require.NoError(t, r.act(runs[4].Copy.Change, core.ActionPush, "", ""))
+		r.ordered(core.ActionPush).succeed()
 
 		var listed []string
 		next := r.begin("fixer")
 		for _, past := range next.Brief.Changes {
 			listed = append(listed, string(past.Status)+" "+past.Note)
 		}
-		assert.Equal(t, []string{"waiting ", "discarded Not a bug.", "undone It broke the export."}, listed)
+		assert.Equal(t, []string{"waiting ", "pushed ", "discarded Not a bug.", "undone It broke the export."}, listed)
 		next.done("Nothing to do.")
 
 		_, err := r.Reply(inChat, runs[0].id, "And the tax?")
@@ -482,6 +484,24 @@ func TestAConversationWithAReviewerLandsNothingAndLeavesTheEditorToAsk(t *testin
 
 		require.NoError(t, r.act(fix.Copy.Change, core.ActionDiscard, "", ""))
 		reply(revisionAt("two"))
+	})
+}
+
+func TestWhatOneStepOfATeamDoesAloneDoesNotLandByItself(t *testing.T) {
+	withEngine(t, reviewedTeam, func(t *testing.T, r *rig) {
+		fix := r.begin("team")
+		fix.leave(done, revisionAt("one"))
+		r.started("team").leave(failed, revisionAt("one"))
+		require.NoError(t, r.act(fix.Copy.Change, core.ActionDiscard, "", ""))
+
+		_, err := r.Reply(inChat, fix.id, "Try again.")
+		require.NoError(t, err)
+		alone := r.started("team")
+		alone.leave(done, revisionAt("two"))
+		r.ordered(core.ActionVerify).succeed()
+		left := r.change(alone.Copy.Change)
+		assert.Equal(t, core.ChangeWaiting, left.Status)
+		assert.Equal(t, core.Say("change.one_step"), left.Reason)
 	})
 }
 

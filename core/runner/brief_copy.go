@@ -64,6 +64,9 @@ func changeIntroduction(change core.PastChange) string {
 		return fmt.Sprintf("The owner has %s this job's change %s. "+
 			"Do not make it again, unless the reason asks for that:",
 			change.Status, change.ID)
+	case core.ChangePushed:
+		return fmt.Sprintf("This job's change %s has been pushed. Even if your copy lacks it, do not make it again:",
+			change.ID)
 	case core.ChangeProposed:
 		return fmt.Sprintf("This job's change %s is a pull request, and is not in your copy. Do not make it again:",
 			change.ID)

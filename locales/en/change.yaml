@@ -1,6 +1,7 @@
 change.unfinished: "its squad did not finish, so this is what it had done until then"
 change.emptied: "the agent took all of it back"
 change.not_begun: "it could not be verified or landed: {{.Error}}"
+change.one_step: "it is the work of one step of a team, and the later steps have not seen it"
 change.edit_denied: "its job is denied Edit, so nothing of it lands by itself"
 change.sensitive: "read these files first: {{.Files}}"
 change.unconfirmed: "Its change has not been confirmed as verified or landed, and that goes on when its machine is back: {{.Reason}}"

@@ -1,6 +1,7 @@
 change.unfinished: "son équipe n'a pas terminé\u00a0: voici ce qu'elle avait fait jusque-là"
 change.emptied: "l'agent l'a entièrement retirée"
 change.not_begun: "elle n'a pas pu être vérifiée ni intégrée\u00a0: {{.Error}}"
+change.one_step: "c'est le travail d'une seule étape de l'équipe, et les suivantes ne l'ont pas vu"
 change.edit_denied: "Edit est interdit à sa mission, donc rien n'est intégré automatiquement"
 change.sensitive: "lisez d'abord ces fichiers\u00a0: {{.Files}}"
 change.unconfirmed: "La vérification ou l'intégration de sa modification n'est pas confirmée, et reprendra au retour de sa machine\u00a0: {{.Reason}}"

@@ -1,6 +1,7 @@
 change.unfinished: "la sua squadra non ha finito, quindi questo è ciò che aveva fatto fino ad allora"
 change.emptied: "l'agente l'ha ritirata per intero"
 change.not_begun: "non è stato possibile verificarla o integrarla: {{.Error}}"
+change.one_step: "è il lavoro di un solo passo del team, e i passi successivi non l'hanno visto"
 change.edit_denied: "al suo incarico è vietato Edit, quindi nulla viene integrato da sé"
 change.sensitive: "leggi prima questi file: {{.Files}}"
 change.unconfirmed: "Non è confermato che la sua modifica sia stata verificata o integrata; si riprende quando la sua macchina torna: {{.Reason}}"

@@ -135,16 +135,12 @@ func (in *interaction) askForChanges(ref api.ChangeRef) error {
 	return in.startConversation(api.ReviseChange, prompt, in.Files)
 }
 
-// replyToChange takes a reply to a change's own card as the reason for having dropped it, or else as Ask for changes.
-func (in *interaction) replyToChange(id core.ChangeID) error {
+// wasDropped reports whether the owner has discarded or undone a change. A reply to it is then their reason. One with
+// no file was emptied by its agent.
+func (in *interaction) wasDropped(id core.ChangeID) bool {
 	change, err := call(in, api.GetChange, api.ChangeRef{ID: id.String()})
-	switch {
-	case err != nil:
-		return err
-	case change.Status == core.ChangeDiscarded || change.Status == core.ChangeUndone:
-		return in.recordReason(id.String())
-	}
-	return in.askForChanges(api.ChangeRef{ID: id.String()})
+	isDropped := change.Status == core.ChangeDiscarded || change.Status == core.ChangeUndone
+	return err == nil && isDropped && change.FileCount > 0
 }
 
 func (in *interaction) explainChange() error {

@@ -109,6 +109,17 @@ func TestAChangeIsMergedPushedAndUndoneFromItsResult(t *testing.T) {
 	})
 }
 
+func TestAReplyToAResultWhoseChangeWasDiscardedIsTheReason(t *testing.T) {
+	t.Parallel()
+	server := telegramtest.New(t)
+	p := newProject(t, server, "fixer", reviewed)
+	result := p.fix("a.txt", "First try")
+	p.tap(result, "Discard")
+	server.User(telegramtest.OwnerID).Reply(p.WaitEdit(result, "Change 1 · discarded"), "this breaks the login")
+	p.Next("fixer will read your reason")
+	assert.Equal(t, "this breaks the login", p.change("1").Note)
+}
+
 func TestAButtonActsOnlyOnTheRevisionThatWasShown(t *testing.T) {
 	inTelegramAndDiscord(t, reviewed, func(t *testing.T, p project) {
 		shown := p.fix("a.txt", "First try")

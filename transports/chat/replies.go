@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 )
 
 // text handles a message that is not a command. It means something only as a reply.
@@ -12,10 +13,12 @@ func (in *interaction) text() error {
 	switch {
 	case notice.Request != "":
 		return in.replyToCard(notice.Request)
+	case notice.Change != 0 && in.wasDropped(notice.Change):
+		return in.recordReason(notice.Change.String())
 	case notice.Run != 0 && notice.Kind != core.AlertNotice:
 		return in.continueConversation(notice.Run.String())
 	case notice.Change != 0:
-		return in.replyToChange(notice.Change)
+		return in.askForChanges(api.ChangeRef{ID: notice.Change.String()})
 	case notice.Kind == core.MessageNotice:
 		return in.sendMail(notice.From, in.Text)
 	}

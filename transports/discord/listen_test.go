@@ -25,7 +25,10 @@ func (f *fixture) advanceUntil(step time.Duration, done func() bool) {
 
 func TestABrokenConnectionIsResumedAndReplays(t *testing.T) {
 	f := setUp(t)
-	receiver := f.listen()
+	receiver := f.Attach(f.transport)
+	// A new session also reads the chat's history. What it finds there too comes twice, under one id.
+	require.NoError(t, f.transport.CatchUp(t.Context()))
+	receiver.NextConnection()
 	f.CloseGateway(4000)
 	f.owner.Type("while away")
 	assert.False(t, receiver.NextConnection())
