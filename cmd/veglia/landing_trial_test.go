@@ -208,8 +208,6 @@ func (c *landingTrial) kill(random *rand.Rand) {
 		c.counts["kills while a landing held the index"]++
 	}
 	c.mu.Unlock()
-	// A child that was being started has the daemon's socket and lock until its program is loaded.
-	c.Eventually("the socket to close", func() bool { return !c.Client().IsListening(c.t.Context()) })
 	c.Start()
 }
 

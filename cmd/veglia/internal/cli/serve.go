@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +22,7 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			// The lock on the store cannot tell this once the data folder has been deleted, or data_dir has changed.
-			if a.stopClient().IsListening(command.Context()) {
+			if a.isServedAlready(command.Context()) {
 				return core.Say("control.config_in_use").With("Path", a.config.Path)
 			}
 			ctx, stop := untilInterrupted(command.Context())
@@ -28,6 +30,19 @@ func (a *app) serveCommand() *cobra.Command {
 			return daemon.Serve(ctx, a.config, a.in, a.out.to)
 		},
 	}
+}
+
+// isServedAlready waits a moment for the socket to close. A child that a killed daemon was just starting shares that
+// socket until its program is loaded.
+func (a *app) isServedAlready(ctx context.Context) bool {
+	const longestWait, interval = time.Second, 20 * time.Millisecond
+	for waited := time.Duration(0); a.stopClient().IsListening(ctx); waited += interval {
+		if waited >= longestWait {
+			return true
+		}
+		time.Sleep(interval)
+	}
+	return false
 }
 
 func (a *app) demoCommand() *cobra.Command {
