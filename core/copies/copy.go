@@ -71,17 +71,6 @@ func (c *Copy) Troubles() []core.Phrase {
 	return slices.Clone(c.troubles)
 }
 
-// Head is the commit that is checked out in the copy now. The run may have written any hash there.
-func (c *Copy) Head(ctx context.Context) (head string, _ error) {
-	err := c.withSlot(ctx, func(one *slot) error {
-		if head = one.readHead(); head == "" {
-			return errors.New("the copy's HEAD names no commit")
-		}
-		return nil
-	})
-	return head, err
-}
-
 // Take brings a commit into the mirror, from a copy in which a run may be working. OpenAt can then be given it.
 func (c *Copy) Take(ctx context.Context, commit string) error {
 	if !git.IsHash(commit) {

@@ -281,9 +281,7 @@ func TestVerifyGetsExactlyTheCommitOfALiveCopy(t *testing.T) {
 	r := newRig(t)
 	c := r.open(1, begins)
 	commit := r.sh(c.Dir(), "commit b B; echo dirty > b; git rev-parse HEAD")
-	head, err := c.Head(t.Context())
-	require.NoError(t, err)
-	require.Equal(t, commit, head)
+	require.Equal(t, commit, r.store.slotAt(c.folder, nil).readHead())
 	require.NoError(t, c.Take(t.Context(), commit))
 	require.Error(t, c.Take(t.Context(), noHash(commit)))
 

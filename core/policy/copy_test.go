@@ -257,11 +257,13 @@ func TestSensitiveFilesAreKnownByTheirPathsAndAddedLines(t *testing.T) {
 			Ask:   rules("Edit", "Edit(migrations/**)"), Deny: rules("Edit(*.sql)"),
 		},
 		Grants: []core.Grant{{Scope: core.GrantScope{Tool: "Edit", Paths: []string{c.place.Original + "/.envrc"}}}},
-		OwnersCommands: []core.Action{{
-			Dir: c.place.Original,
-			Command: "grep -q x TODO.md && timeout 9 ./bin/due TODO.md; sh -e bin/sync.sh; " +
-				"cd src; python3 -u due.py a.go",
-		}},
+		OwnersCommands: func() []core.Action {
+			return []core.Action{{
+				Dir: c.place.Original,
+				Command: "grep -q x TODO.md && timeout 9 ./bin/due TODO.md; sh -e bin/sync.sh; " +
+					"cd src; python3 -u due.py a.go",
+			}}
+		},
 	})
 
 	for want, files := range map[core.Sensitivity]map[string]string{

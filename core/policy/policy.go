@@ -22,8 +22,9 @@ type Scope struct {
 	Rules     core.Rules
 	Grants    []core.Grant
 	Protected core.ProtectedPaths
-	// OwnersCommands are those of the config that run with the owner's rights. A change to their scripts is sensitive.
-	OwnersCommands []core.Action
+	// OwnersCommands, if set, gives those of the config that run with the owner's rights. A change to their scripts is
+	// sensitive.
+	OwnersCommands func() []core.Action
 	// Secrets, if set, gives those of the config. A change that adds one is sensitive, whatever the rules allow.
 	Secrets func() []string
 	Setup   core.AgentSetup

@@ -90,7 +90,11 @@ func (p *Policy) steersEmbeddedRepository(name string) bool {
 		p.copy.Root != "" && paths.HasEntry(filepath.Join(p.copy.Root, gitDir, "HEAD"))
 }
 
-func (p *Policy) findSensitiveFiles(ownersCommands []core.Action) *sensitiveFiles {
+func (p *Policy) findSensitiveFiles(ownersCommands func() []core.Action) *sensitiveFiles {
+	var scripts []string
+	if ownersCommands != nil {
+		scripts = scriptsOf(ownersCommands())
+	}
 	anchors := rule.Anchors{Dir: p.copy.InOriginal(p.anchors.Dir), Home: p.anchors.Home, Case: disk.CaseIgnored}
 	s := &sensitiveFiles{top: cmp.Or(p.copy.place.Original, disk.FindRepo(anchors.Dir).Root, anchors.Dir)}
 	for _, part := range slices.Concat(steeringPaths, landingPaths) {
@@ -107,7 +111,7 @@ func (p *Policy) findSensitiveFiles(ownersCommands []core.Action) *sensitiveFile
 	}
 	s.private = inCheckout(p.places.private)
 	s.steering = inCheckout(slices.Concat(p.places.steering, namedByGit(s.top, p.anchors.Home),
-		linkTargets(s.top, steeringPaths), scriptsOf(ownersCommands)))
+		linkTargets(s.top, steeringPaths), scripts))
 	for _, list := range p.prohibitions() {
 		for _, one := range list.edits {
 			if one.Spec != "" {

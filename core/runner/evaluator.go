@@ -19,7 +19,7 @@ type evaluator struct {
 	protected core.ProtectedPaths
 	troubles  *troubles
 	// ownersCommands and secrets are for policy.Scope.
-	ownersCommands []core.Action
+	ownersCommands func() []core.Action
 	secrets        func() []string
 	// place is zero unless the run has a private copy. It is set before configure.
 	place core.CopyPlace
@@ -57,7 +57,7 @@ func newEvaluator(assignment core.Assignment, machine *config.Config, troubles *
 		protected: machine.Protected,
 		troubles:  troubles,
 
-		ownersCommands: ownersCommands(assignment, machine),
+		ownersCommands: func() []core.Action { return ownersCommands(assignment, machine) },
 	}
 	for i, rules := range e.rules {
 		e.rules[i] = rules.Plus(workerProhibitions(machine))
