@@ -45,6 +45,8 @@ type Agent interface {
 	// known within a few seconds. An error means that the plugin itself broke; a conversation that went badly
 	// is a WorkResult with a Failure.
 	Work(ctx context.Context, work Work, supervisor Supervisor) (WorkResult, error)
+	// Forget removes the agent's own transcripts of some conversations, if it keeps any.
+	Forget(ctx context.Context, sessions []string) error
 	// Close returns once no process of the run is left. It may be called more than once.
 	io.Closer
 }
@@ -65,6 +67,8 @@ type AgentSetup struct {
 	Rules Rules
 	// Hooks names the owner's hooks that are turned off in our runs, each with its file.
 	Hooks []string
+	// ProjectServers names the MCP servers of the project's own settings, which are turned off too, each with its file.
+	ProjectServers []string
 	// Private lists the files and folders that hold the agent's login. Steering lists those that hold its
 	// settings and instructions, and so decide how later runs behave.
 	Private  []string
@@ -72,6 +76,8 @@ type AgentSetup struct {
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
 	Version string
 	Problem string
+	// ProblemMayPass says that the problem is on the provider's side, so the owner has nothing to put right.
+	ProblemMayPass bool
 
 	// These say what the agent needs in its sandbox, where it sees little else of the machine.
 
@@ -139,6 +145,10 @@ type Work struct {
 	Commands []ShellCommand
 	// Session is a conversation to resume.
 	Session string
+	// Skill is set when the owner's own part of Prompt is "/name arguments".
+	Skill *SkillCall
+	// CommandTimeout is the longest that one command may last. The agent must have no shorter limit of its own.
+	CommandTimeout time.Duration
 	// MaxCost is the spending limit, for an agent that can enforce one by itself. Zero is no limit.
 	MaxCost Dollars
 	// NoTools offers the model no tool at all.
@@ -149,6 +159,9 @@ type Work struct {
 	// tools can reach without asking Supervisor, as a search of a whole folder does.
 	NativeDeny []string
 }
+
+// SkillCall asks for one of the agent's skills or custom commands. The name may also be that of none.
+type SkillCall struct{ Name, Arguments string }
 
 // Supervisor decides on an agent's actions and receives its events. Its methods are called concurrently.
 type Supervisor interface {
@@ -176,6 +189,8 @@ type AgentEvent struct {
 	// print, line breaks included. Both are valid UTF-8.
 	Said   string
 	Output string
+	// ToOwner is a message that the agent addresses to the owner. It is sent as if by the notify tool.
+	ToOwner string
 	// Finished is a permitted action that has ended, well or not.
 	Finished *Action
 	// Unasked is an action that an observed agent took without asking.
@@ -234,7 +249,10 @@ const (
 	FailedBudget   FailureKind = "budget"
 	// FailedSession means that the conversation to resume does not exist.
 	FailedSession FailureKind = "session"
-	FailedOther   FailureKind = "other"
+	// FailedConversation means that the model refuses the conversation itself, as when it has grown too long. It will
+	// do so every time, and a new conversation may work.
+	FailedConversation FailureKind = "conversation"
+	FailedOther        FailureKind = "other"
 	// FailedVerify and FailedConflict are about a change, and never come from an agent.
 	FailedVerify   FailureKind = "verify"
 	FailedConflict FailureKind = "conflict"
@@ -249,6 +267,8 @@ type WorkResult struct {
 	Detail  string
 	// ResetsAt is when a usage limit ends, if that is known.
 	ResetsAt time.Time
+	// LimitsModel says that the usage limit is of this conversation's model alone, so others still work.
+	LimitsModel bool
 	// ExitStatus is that of the shell command that failed. It is zero when none did.
 	ExitStatus int
 }

@@ -54,7 +54,7 @@ func (r *run) phraseOf(err error) core.Phrase {
 func failureReason(kind core.FailureKind) core.Phrase {
 	switch kind {
 	case core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider,
-		core.FailedBudget, core.FailedSession:
+		core.FailedBudget, core.FailedSession, core.FailedConversation:
 		return core.Say("runner.failure_" + string(kind))
 	default:
 		return core.Say("runner.failure_other")

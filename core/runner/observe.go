@@ -14,6 +14,9 @@ func (r *run) Observe(event core.AgentEvent) {
 	case event.Said != "":
 		r.log.entry("says", event.Said)
 		r.actions.recordSaid(event.Said)
+	case event.ToOwner != "":
+		r.log.entry("says", event.ToOwner)
+		r.tellOwner(event.ToOwner)
 	case event.Output != "":
 		r.log.output(event.Output)
 	case event.Trouble != nil:

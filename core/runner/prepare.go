@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"strings"
+
 	"github.com/veglia-bot/veglia/core"
 )
 
@@ -14,6 +16,7 @@ func (r *run) prepare(files []string) core.Work {
 	work := core.Work{
 		Dir: r.dir, Model: assignment.Model, Prompt: assignment.Prompt, Commands: assignment.Commands,
 		Session: assignment.Session, MaxCost: assignment.MaxCost, NoTools: assignment.Bare,
+		CommandTimeout: assignment.Timeout,
 	}
 	if assignment.Bare {
 		return work
@@ -42,5 +45,20 @@ func (r *run) prepare(files []string) core.Work {
 		extras.failedSetup = r.failedSetup
 	}
 	work.Prompt = r.secrets.mask(firstMessage(assignment, extras))
+	// A run that goes on with a conversation has the skill's text already.
+	if assignment.Brief.Handover == nil || assignment.Session == "" {
+		work.Skill = skillIn(r.secrets.mask(assignment.Prompt))
+	}
 	return work
+}
+
+var skillCall = core.LazyRegexp(`(?s)^/([\pL\pN][\pL\pN_:.-]*)(?:\s+(.*))?$`)
+
+// skillIn gives nil for a prompt that does not have the form "/name arguments".
+func skillIn(prompt string) *core.SkillCall {
+	parts := skillCall().FindStringSubmatch(strings.TrimSpace(prompt))
+	if parts == nil {
+		return nil
+	}
+	return &core.SkillCall{Name: parts[1], Arguments: parts[2]}
 }

@@ -71,6 +71,15 @@ func (r *run) forward(ctx context.Context, toolCall core.ToolCall) (core.ToolRes
 	return *sent.reply.ToolResult, nil
 }
 
+// tellOwner sends a message that an agent addressed to the owner with a tool of its own. That tool has already told
+// the agent that all went well, so a failure is the run's trouble.
+func (r *run) tellOwner(message string) {
+	call := core.ToolCall{Notify: &core.NotifyCall{Text: r.secrets.clip(r.forOwner(message), maxCall/8)}}
+	if result, err := r.forward(r.ctx, call); err != nil || result.Failed {
+		r.troubles.add(withDetail(core.Say("runner.tool_failed").With("Tool", "notify"), result.Text))
+	}
+}
+
 // checkToolCall checks a call's size, and attaches the file that a notify call names. Its errors are worded for
 // the agent.
 func (r *run) checkToolCall(toolCall core.ToolCall) (_ core.ToolCall, err error) {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -74,6 +77,18 @@ func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Superv
 			core.Say("plugin.silent").WithDuration("Wait", a.plugin.host.limits.stop))
 	}
 	return core.WorkResult{}, a.plugin.explain(err)
+}
+
+func (a *agent) Forget(ctx context.Context, sessions []string) error {
+	request := &protocol.ForgetRequest{Profile: encodeProfile(a.profile), Sessions: sessions}
+	_, err := call(ctx, a.plugin, a.plugin.host.limits.answer, func(ctx context.Context) (*protocol.ForgetReply, error) {
+		reply, err := a.client.Forget(ctx, request)
+		if status.Code(err) == codes.Unimplemented {
+			return nil, nil
+		}
+		return reply, err
+	})
+	return err
 }
 
 func (a *agent) Close() error { return a.plugin.stop() }

@@ -18,6 +18,10 @@ func encodeWork(profile core.Profile, work core.Work) *protocol.Work {
 	encoded := &protocol.Work{
 		Profile: encodeProfile(profile), Dir: work.Dir, Model: work.Model, Prompt: validUTF8(work.Prompt),
 		Session: work.Session, MaxCost: float64(work.MaxCost), NoTools: work.NoTools, NativeDeny: work.NativeDeny,
+		CommandTimeoutMs: work.CommandTimeout.Milliseconds(),
+	}
+	if skill := work.Skill; skill != nil {
+		encoded.Skill = &protocol.SkillCall{Name: skill.Name, Arguments: validUTF8(skill.Arguments)}
 	}
 	for _, command := range work.Commands {
 		encoded.Commands = append(encoded.Commands, &protocol.ShellCommand{Line: command.Line, Ask: command.Ask})
@@ -56,6 +60,7 @@ func decodeSetup(setup *protocol.Setup) core.AgentSetup {
 		EditsAsCommand: setup.GetEditsAsCommand(), Programs: setup.GetPrograms(), State: setup.GetState(),
 		Skills: setup.GetSkills(), Keys: setup.GetKeys(), Helpers: setup.GetHelpers(),
 		Copied: setup.GetCopied(), Unseen: setup.GetUnseen(), MCPServers: decodePrograms(setup.GetMcpServers()),
+		ProblemMayPass: setup.GetProblemMayPass(), ProjectServers: setup.GetProjectServers(),
 	}
 }
 
@@ -117,6 +122,7 @@ func decodeListed(sent *protocol.Action, commands []*protocol.ShellCommand) core
 func decodeEvent(sent *protocol.Event, commands []*protocol.ShellCommand) core.AgentEvent {
 	return core.AgentEvent{
 		Session: sent.GetSession(), Said: validUTF8(sent.GetSaid()), Output: validUTF8(sent.GetOutput()),
+		ToOwner:  validUTF8(sent.GetToOwner()),
 		Finished: decodeAction(sent.GetFinished(), commands),
 		Unasked:  decodeAction(sent.GetUnasked(), commands),
 		Blocked:  decodeAction(sent.GetBlocked(), commands),
@@ -158,6 +164,7 @@ func decodeResult(sent *protocol.Result) core.WorkResult {
 	result := core.WorkResult{
 		Summary: validUTF8(sent.GetSummary()), Detail: validUTF8(sent.GetDetail()),
 		Failure: core.FailureKind(sent.GetFailure()), ExitStatus: int(sent.GetExitStatus()),
+		LimitsModel: sent.GetLimitsModel(),
 	}
 	// A record cannot hold a year of five digits.
 	if resets := protocol.Time(sent.GetResetsAt()); resets.Year() > 1970 && resets.Year() <= 9999 {
@@ -165,7 +172,7 @@ func decodeResult(sent *protocol.Result) core.WorkResult {
 	}
 	switch result.Failure {
 	case "", core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider, core.FailedBudget,
-		core.FailedSession:
+		core.FailedSession, core.FailedConversation:
 	default:
 		result.Failure = core.FailedOther
 	}

@@ -18,6 +18,13 @@ type Agent interface {
 	Work(ctx context.Context, profile Profile, work Work, supervisor Supervisor) (Result, error)
 }
 
+// Forgetter is an Agent whose program keeps transcripts of its conversations.
+type Forgetter interface {
+	// Forget removes what the program has kept of the conversations that Event.Session named. One that is not there is
+	// no error. It calls no model.
+	Forget(ctx context.Context, profile Profile, sessions []string) error
+}
+
 // InspectDepth says how much Inspect may do.
 type InspectDepth int
 
@@ -34,6 +41,8 @@ type Setup struct {
 	Deny []Rule
 	// Hooks names the owner's hooks that are turned off in Veglia's runs, each with its file.
 	Hooks []string
+	// ProjectServers names the MCP servers of the project's own settings, which are turned off too, each with its file.
+	ProjectServers []string
 	// Private lists the files and folders that hold the agent's login. Steering lists those that hold its
 	// settings and instructions, and so decide how later runs behave.
 	Private  []string
@@ -41,6 +50,8 @@ type Setup struct {
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
 	Version string
 	Problem string
+	// ProblemMayPass says that the problem is on the provider's side, so the owner has nothing to put right.
+	ProblemMayPass bool
 
 	// These say what the agent needs in its sandbox, where it sees little else of the machine.
 
@@ -101,6 +112,10 @@ type Work struct {
 	Commands []ShellCommand
 	// Session is a conversation to resume.
 	Session string
+	// Skill is set when the owner's own part of Prompt is "/name arguments".
+	Skill *SkillCall
+	// CommandTimeout is the longest that one command may last. The agent must have no shorter limit of its own.
+	CommandTimeout time.Duration
 	// MaxCost is the spending limit in dollars, for an agent that can enforce one by itself. Zero is no limit.
 	MaxCost float64
 	// NoTools offers the model no tool at all.
@@ -141,6 +156,9 @@ type MCPServer struct {
 	Headers []string
 }
 
+// SkillCall asks for one of the agent's skills or custom commands. The name may also be that of none.
+type SkillCall struct{ Name, Arguments string }
+
 // Supervisor decides on the agent's actions and receives its events. Its methods may be called concurrently.
 type Supervisor interface {
 	// Permit blocks until the action is decided. If ctx ends first, the request is withdrawn and the action is
@@ -167,6 +185,8 @@ type Event struct {
 	// print, line breaks included.
 	Said   string
 	Output string
+	// ToOwner is a message that the agent addresses to the owner. It is sent as if by the notify tool.
+	ToOwner string
 	// Finished is a permitted action that has ended, well or not.
 	Finished *Action
 	// Unasked is an action that an observed agent took without asking.
@@ -233,7 +253,10 @@ const (
 	FailedBudget   FailureKind = "budget"
 	// FailedSession means that the conversation to resume does not exist.
 	FailedSession FailureKind = "session"
-	FailedOther   FailureKind = "other"
+	// FailedConversation means that the model refuses the conversation itself, as when it has grown too long. It will
+	// do so every time, and a new conversation may work.
+	FailedConversation FailureKind = "conversation"
+	FailedOther        FailureKind = "other"
 )
 
 // Result is how a conversation ended.
@@ -245,6 +268,8 @@ type Result struct {
 	Detail  string
 	// ResetsAt is when a usage limit ends, if that is known.
 	ResetsAt time.Time
+	// LimitsModel says that the usage limit is of this conversation's model alone, so others still work.
+	LimitsModel bool
 	// ExitStatus is that of the shell command that failed. It is zero when none did.
 	ExitStatus int
 }

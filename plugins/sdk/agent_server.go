@@ -29,6 +29,13 @@ func (s agentServer) Inspect(ctx context.Context, request *protocol.InspectReque
 	return encodeSetup(setup), shortError(err)
 }
 
+func (s agentServer) Forget(ctx context.Context, request *protocol.ForgetRequest) (_ *protocol.ForgetReply, err error) {
+	if keeper, keepsTranscripts := s.agent.(Forgetter); keepsTranscripts {
+		err = keeper.Forget(ctx, decodeProfile(request.GetProfile()), request.GetSessions())
+	}
+	return &protocol.ForgetReply{}, shortError(err)
+}
+
 func (s agentServer) Work(stream protocol.Agent_WorkServer) error {
 	first, err := stream.Recv()
 	if err != nil {

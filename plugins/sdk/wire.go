@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"iter"
+	"time"
 
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
 )
@@ -17,6 +18,10 @@ func decodeWork(start *protocol.Work) Work {
 	work := Work{
 		Dir: start.Dir, Model: start.Model, Prompt: start.Prompt, Session: start.Session,
 		MaxCost: start.MaxCost, NoTools: start.NoTools, NativeDeny: start.NativeDeny,
+		CommandTimeout: time.Duration(start.CommandTimeoutMs) * time.Millisecond,
+	}
+	if skill := start.Skill; skill != nil {
+		work.Skill = &SkillCall{Name: skill.Name, Arguments: skill.Arguments}
 	}
 	for _, command := range start.Commands {
 		work.Commands = append(work.Commands, ShellCommand{Line: command.Line, Ask: command.Ask})
@@ -52,6 +57,7 @@ func encodeSetup(setup Setup) *protocol.Setup {
 		ListsMcpTools: setup.ListsMCPTools, UsesShell: setup.UsesShell, EditsAsCommand: setup.EditsAsCommand,
 		Programs: setup.Programs, State: setup.State, Skills: setup.Skills, Keys: setup.Keys, Helpers: setup.Helpers,
 		Copied: setup.Copied, Unseen: setup.Unseen, McpServers: encodePrograms(setup.MCPServers),
+		ProblemMayPass: setup.ProblemMayPass, ProjectServers: setup.ProjectServers,
 	}
 }
 
@@ -103,7 +109,7 @@ func encodeEvent(event Event) iter.Seq[*protocol.Event] {
 			output = output[end:]
 		}
 		yield(&protocol.Event{
-			Session: clip(event.Session), Said: clip(event.Said), Output: output,
+			Session: clip(event.Session), Said: clip(event.Said), Output: output, ToOwner: clip(event.ToOwner),
 			Finished: shortAction(encodeAction(event.Finished)),
 			Unasked:  shortAction(encodeAction(event.Unasked)),
 			Blocked:  shortAction(encodeAction(event.Blocked)),
@@ -136,5 +142,6 @@ func encodeResult(result Result) *protocol.Result {
 	return &protocol.Result{
 		Summary: clip(result.Summary), Failure: string(result.Failure), Detail: clip(result.Detail),
 		ResetsAt: protocol.Millis(result.ResetsAt), ExitStatus: int32(result.ExitStatus),
+		LimitsModel: result.LimitsModel,
 	}
 }

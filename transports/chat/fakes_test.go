@@ -26,6 +26,8 @@ type agent struct {
 	closeWaitsFor atomic.Pointer[chan struct{}]
 }
 
+func (*agent) Forget(context.Context, []string) error { return nil }
+
 func (a *agent) Inspect(context.Context, string, core.InspectDepth) (core.AgentSetup, error) {
 	return core.AgentSetup{}, nil
 }

@@ -12,7 +12,6 @@ package agenttest
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -37,57 +36,6 @@ type Program struct {
 	Home string
 	// Observed says that it decides by itself what to ask, which its profile must accept.
 	Observed bool
-}
-
-// Claude is Claude Code with an API key.
-func Claude(t testing.TB, model *modeltest.Model) *Program {
-	t.Helper()
-	p := newProgram(t, "claude", "@anthropic-ai/claude-code-*-*/claude")
-	maps.Copy(p.Env, map[string]string{
-		"ANTHROPIC_BASE_URL":                       model.URL,
-		"ANTHROPIC_API_KEY":                        "dummy",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-		"CLAUDE_CODE_MAX_RETRIES":                  "0",
-		"DISABLE_AUTOUPDATER":                      "1",
-		"DISABLE_TELEMETRY":                        "1",
-	})
-	return p
-}
-
-// ClaudeSubscriber is Claude Code with a subscription's login, which usage limits apply to.
-func ClaudeSubscriber(t testing.TB, model *modeltest.Model) *Program {
-	t.Helper()
-	p := Claude(t, model)
-	delete(p.Env, "ANTHROPIC_API_KEY")
-	p.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "dummy"
-	return p
-}
-
-// Codex is Codex with the scripted model as its provider.
-func Codex(t testing.TB, model *modeltest.Model) *Program {
-	t.Helper()
-	p := newProgram(t, "codex", "@openai/codex-*-*/vendor/*/bin/codex")
-	p.Env["SCRIPTED_KEY"] = "dummy"
-	WriteFiles(t, p.Home, Files{".codex/config.toml": fmt.Sprintf(`model = "gpt-5.5"
-model_provider = "scripted"
-check_for_update_on_startup = false
-
-[analytics]
-enabled = false
-
-[features]
-plugins = false
-apps = false
-
-[model_providers.scripted]
-name = "scripted"
-base_url = "%s/v1"
-env_key = "SCRIPTED_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-`, model.URL)})
-	return p
 }
 
 // Gemini is Gemini CLI, speaking ACP. It needs Node.js on the PATH.

@@ -260,6 +260,94 @@ func (x *InspectRequest) GetTryProgram() bool {
 	return false
 }
 
+type ForgetRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Profile       *Profile               `protobuf:"bytes,1,opt,name=profile" json:"profile,omitempty"`
+	Sessions      []string               `protobuf:"bytes,2,rep,name=sessions" json:"sessions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetRequest) Reset() {
+	*x = ForgetRequest{}
+	mi := &file_veglia_plugin_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetRequest) ProtoMessage() {}
+
+func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_veglia_plugin_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
+func (*ForgetRequest) Descriptor() ([]byte, []int) {
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ForgetRequest) GetProfile() *Profile {
+	if x != nil {
+		return x.Profile
+	}
+	return nil
+}
+
+func (x *ForgetRequest) GetSessions() []string {
+	if x != nil {
+		return x.Sessions
+	}
+	return nil
+}
+
+type ForgetReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ForgetReply) Reset() {
+	*x = ForgetReply{}
+	mi := &file_veglia_plugin_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ForgetReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ForgetReply) ProtoMessage() {}
+
+func (x *ForgetReply) ProtoReflect() protoreflect.Message {
+	mi := &file_veglia_plugin_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ForgetReply.ProtoReflect.Descriptor instead.
+func (*ForgetReply) Descriptor() ([]byte, []int) {
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{5}
+}
+
 type Rule struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Text          string                 `protobuf:"bytes,1,opt,name=text" json:"text,omitempty"`
@@ -270,7 +358,7 @@ type Rule struct {
 
 func (x *Rule) Reset() {
 	*x = Rule{}
-	mi := &file_veglia_plugin_proto_msgTypes[4]
+	mi := &file_veglia_plugin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -282,7 +370,7 @@ func (x *Rule) String() string {
 func (*Rule) ProtoMessage() {}
 
 func (x *Rule) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[4]
+	mi := &file_veglia_plugin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -295,7 +383,7 @@ func (x *Rule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rule.ProtoReflect.Descriptor instead.
 func (*Rule) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{4}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Rule) GetText() string {
@@ -349,14 +437,18 @@ type Setup struct {
 	// The job's files from which it would start programs by itself, and which it should not see.
 	Unseen []string `protobuf:"bytes,19,rep,name=unseen" json:"unseen,omitempty"`
 	// The programs that the owner's settings have it start. In a sandbox they come back in Work.mcp_servers.
-	McpServers    []*MCPServer `protobuf:"bytes,20,rep,name=mcp_servers,json=mcpServers" json:"mcp_servers,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	McpServers []*MCPServer `protobuf:"bytes,20,rep,name=mcp_servers,json=mcpServers" json:"mcp_servers,omitempty"`
+	// The problem is on the provider's side, and may pass by itself.
+	ProblemMayPass bool `protobuf:"varint,21,opt,name=problem_may_pass,json=problemMayPass" json:"problem_may_pass,omitempty"`
+	// The project's MCP servers that are turned off, each with its file.
+	ProjectServers []string `protobuf:"bytes,22,rep,name=project_servers,json=projectServers" json:"project_servers,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Setup) Reset() {
 	*x = Setup{}
-	mi := &file_veglia_plugin_proto_msgTypes[5]
+	mi := &file_veglia_plugin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -368,7 +460,7 @@ func (x *Setup) String() string {
 func (*Setup) ProtoMessage() {}
 
 func (x *Setup) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[5]
+	mi := &file_veglia_plugin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -381,7 +473,7 @@ func (x *Setup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Setup.ProtoReflect.Descriptor instead.
 func (*Setup) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{5}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Setup) GetAsk() []*Rule {
@@ -524,6 +616,20 @@ func (x *Setup) GetMcpServers() []*MCPServer {
 	return nil
 }
 
+func (x *Setup) GetProblemMayPass() bool {
+	if x != nil {
+		return x.ProblemMayPass
+	}
+	return false
+}
+
+func (x *Setup) GetProjectServers() []string {
+	if x != nil {
+		return x.ProjectServers
+	}
+	return nil
+}
+
 type ToAgent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Message:
@@ -538,7 +644,7 @@ type ToAgent struct {
 
 func (x *ToAgent) Reset() {
 	*x = ToAgent{}
-	mi := &file_veglia_plugin_proto_msgTypes[6]
+	mi := &file_veglia_plugin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -550,7 +656,7 @@ func (x *ToAgent) String() string {
 func (*ToAgent) ProtoMessage() {}
 
 func (x *ToAgent) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[6]
+	mi := &file_veglia_plugin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -563,7 +669,7 @@ func (x *ToAgent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToAgent.ProtoReflect.Descriptor instead.
 func (*ToAgent) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{6}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ToAgent) GetMessage() isToAgent_Message {
@@ -638,7 +744,7 @@ type FromAgent struct {
 
 func (x *FromAgent) Reset() {
 	*x = FromAgent{}
-	mi := &file_veglia_plugin_proto_msgTypes[7]
+	mi := &file_veglia_plugin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -650,7 +756,7 @@ func (x *FromAgent) String() string {
 func (*FromAgent) ProtoMessage() {}
 
 func (x *FromAgent) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[7]
+	mi := &file_veglia_plugin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -663,7 +769,7 @@ func (x *FromAgent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FromAgent.ProtoReflect.Descriptor instead.
 func (*FromAgent) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{7}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FromAgent) GetMessage() isFromAgent_Message {
@@ -754,14 +860,18 @@ type Work struct {
 	// Read and Edit rules, for file tools that do not ask.
 	NativeDeny []string `protobuf:"bytes,10,rep,name=native_deny,json=nativeDeny" json:"native_deny,omitempty"`
 	// Absent for a run that has none.
-	Sandbox       *Sandbox `protobuf:"bytes,11,opt,name=sandbox" json:"sandbox,omitempty"`
+	Sandbox *Sandbox `protobuf:"bytes,11,opt,name=sandbox" json:"sandbox,omitempty"`
+	// The longest that one command may last, in milliseconds. Zero is not given.
+	CommandTimeoutMs int64 `protobuf:"varint,12,opt,name=command_timeout_ms,json=commandTimeoutMs" json:"command_timeout_ms,omitempty"`
+	// Set when the owner's prompt is "/name arguments".
+	Skill         *SkillCall `protobuf:"bytes,13,opt,name=skill" json:"skill,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Work) Reset() {
 	*x = Work{}
-	mi := &file_veglia_plugin_proto_msgTypes[8]
+	mi := &file_veglia_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -773,7 +883,7 @@ func (x *Work) String() string {
 func (*Work) ProtoMessage() {}
 
 func (x *Work) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[8]
+	mi := &file_veglia_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -786,7 +896,7 @@ func (x *Work) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Work.ProtoReflect.Descriptor instead.
 func (*Work) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{8}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Work) GetProfile() *Profile {
@@ -866,6 +976,72 @@ func (x *Work) GetSandbox() *Sandbox {
 	return nil
 }
 
+func (x *Work) GetCommandTimeoutMs() int64 {
+	if x != nil {
+		return x.CommandTimeoutMs
+	}
+	return 0
+}
+
+func (x *Work) GetSkill() *SkillCall {
+	if x != nil {
+		return x.Skill
+	}
+	return nil
+}
+
+type SkillCall struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
+	Arguments     string                 `protobuf:"bytes,2,opt,name=arguments" json:"arguments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SkillCall) Reset() {
+	*x = SkillCall{}
+	mi := &file_veglia_plugin_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SkillCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SkillCall) ProtoMessage() {}
+
+func (x *SkillCall) ProtoReflect() protoreflect.Message {
+	mi := &file_veglia_plugin_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SkillCall.ProtoReflect.Descriptor instead.
+func (*SkillCall) Descriptor() ([]byte, []int) {
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *SkillCall) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SkillCall) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
 type Sandbox struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Takes the arguments of bash, and runs the command away from the agent's login.
@@ -879,7 +1055,7 @@ type Sandbox struct {
 
 func (x *Sandbox) Reset() {
 	*x = Sandbox{}
-	mi := &file_veglia_plugin_proto_msgTypes[9]
+	mi := &file_veglia_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -891,7 +1067,7 @@ func (x *Sandbox) String() string {
 func (*Sandbox) ProtoMessage() {}
 
 func (x *Sandbox) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[9]
+	mi := &file_veglia_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -904,7 +1080,7 @@ func (x *Sandbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
 func (*Sandbox) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{9}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Sandbox) GetShell() string {
@@ -938,7 +1114,7 @@ type ShellCommand struct {
 
 func (x *ShellCommand) Reset() {
 	*x = ShellCommand{}
-	mi := &file_veglia_plugin_proto_msgTypes[10]
+	mi := &file_veglia_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1126,7 @@ func (x *ShellCommand) String() string {
 func (*ShellCommand) ProtoMessage() {}
 
 func (x *ShellCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[10]
+	mi := &file_veglia_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1139,7 @@ func (x *ShellCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShellCommand.ProtoReflect.Descriptor instead.
 func (*ShellCommand) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{10}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ShellCommand) GetLine() string {
@@ -995,7 +1171,7 @@ type MCPServer struct {
 
 func (x *MCPServer) Reset() {
 	*x = MCPServer{}
-	mi := &file_veglia_plugin_proto_msgTypes[11]
+	mi := &file_veglia_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1007,7 +1183,7 @@ func (x *MCPServer) String() string {
 func (*MCPServer) ProtoMessage() {}
 
 func (x *MCPServer) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[11]
+	mi := &file_veglia_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1020,7 +1196,7 @@ func (x *MCPServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MCPServer.ProtoReflect.Descriptor instead.
 func (*MCPServer) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{11}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *MCPServer) GetName() string {
@@ -1077,7 +1253,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_veglia_plugin_proto_msgTypes[12]
+	mi := &file_veglia_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1089,7 +1265,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[12]
+	mi := &file_veglia_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1102,7 +1278,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{12}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Request) GetId() uint64 {
@@ -1133,7 +1309,7 @@ type Permission struct {
 
 func (x *Permission) Reset() {
 	*x = Permission{}
-	mi := &file_veglia_plugin_proto_msgTypes[13]
+	mi := &file_veglia_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1321,7 @@ func (x *Permission) String() string {
 func (*Permission) ProtoMessage() {}
 
 func (x *Permission) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[13]
+	mi := &file_veglia_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1334,7 @@ func (x *Permission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Permission.ProtoReflect.Descriptor instead.
 func (*Permission) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{13}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Permission) GetId() uint64 {
@@ -1211,7 +1387,7 @@ type Action struct {
 
 func (x *Action) Reset() {
 	*x = Action{}
-	mi := &file_veglia_plugin_proto_msgTypes[14]
+	mi := &file_veglia_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1223,7 +1399,7 @@ func (x *Action) String() string {
 func (*Action) ProtoMessage() {}
 
 func (x *Action) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[14]
+	mi := &file_veglia_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1236,7 +1412,7 @@ func (x *Action) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Action.ProtoReflect.Descriptor instead.
 func (*Action) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{14}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Action) GetTool() string {
@@ -1327,7 +1503,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_veglia_plugin_proto_msgTypes[15]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1339,7 +1515,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[15]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1352,7 +1528,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{15}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Question) GetText() string {
@@ -1386,7 +1562,7 @@ type Option struct {
 
 func (x *Option) Reset() {
 	*x = Option{}
-	mi := &file_veglia_plugin_proto_msgTypes[16]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1398,7 +1574,7 @@ func (x *Option) String() string {
 func (*Option) ProtoMessage() {}
 
 func (x *Option) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[16]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1411,7 +1587,7 @@ func (x *Option) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Option.ProtoReflect.Descriptor instead.
 func (*Option) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{16}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Option) GetLabel() string {
@@ -1441,15 +1617,17 @@ type Event struct {
 	// An action that the agent's own program refused.
 	Blocked *Action `protobuf:"bytes,6,opt,name=blocked" json:"blocked,omitempty"`
 	// The conversation's total so far.
-	Usage         *Usage   `protobuf:"bytes,7,opt,name=usage" json:"usage,omitempty"`
-	Trouble       *Trouble `protobuf:"bytes,8,opt,name=trouble" json:"trouble,omitempty"`
+	Usage   *Usage   `protobuf:"bytes,7,opt,name=usage" json:"usage,omitempty"`
+	Trouble *Trouble `protobuf:"bytes,8,opt,name=trouble" json:"trouble,omitempty"`
+	// A message that the agent addresses to the owner.
+	ToOwner       string `protobuf:"bytes,9,opt,name=to_owner,json=toOwner" json:"to_owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1461,7 +1639,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1474,7 +1652,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Event) GetSession() string {
@@ -1533,6 +1711,13 @@ func (x *Event) GetTrouble() *Trouble {
 	return nil
 }
 
+func (x *Event) GetToOwner() string {
+	if x != nil {
+		return x.ToOwner
+	}
+	return ""
+}
+
 // Trouble is something that the conversation lacks or has lost, though it goes on. The owner is told.
 type Trouble struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1548,7 +1733,7 @@ type Trouble struct {
 
 func (x *Trouble) Reset() {
 	*x = Trouble{}
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1560,7 +1745,7 @@ func (x *Trouble) String() string {
 func (*Trouble) ProtoMessage() {}
 
 func (x *Trouble) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1573,7 +1758,7 @@ func (x *Trouble) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trouble.ProtoReflect.Descriptor instead.
 func (*Trouble) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Trouble) GetKind() string {
@@ -1615,7 +1800,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1627,7 +1812,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1640,7 +1825,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -1695,20 +1880,22 @@ func (x *Usage) GetSubscription() bool {
 type Result struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Summary string                 `protobuf:"bytes,1,opt,name=summary" json:"summary,omitempty"`
-	// Empty, or usage_limit, login, credit, provider, budget, session or other.
+	// Empty, or usage_limit, login, credit, provider, budget, session, conversation or other.
 	Failure string `protobuf:"bytes,2,opt,name=failure" json:"failure,omitempty"`
 	Detail  string `protobuf:"bytes,3,opt,name=detail" json:"detail,omitempty"`
 	// When a usage limit ends, in Unix milliseconds. Zero is unknown.
 	ResetsAt int64 `protobuf:"varint,4,opt,name=resets_at,json=resetsAt" json:"resets_at,omitempty"`
 	// The status of the command that failed.
-	ExitStatus    int32 `protobuf:"varint,5,opt,name=exit_status,json=exitStatus" json:"exit_status,omitempty"`
+	ExitStatus int32 `protobuf:"varint,5,opt,name=exit_status,json=exitStatus" json:"exit_status,omitempty"`
+	// The usage limit is of the conversation's model alone.
+	LimitsModel   bool `protobuf:"varint,6,opt,name=limits_model,json=limitsModel" json:"limits_model,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +1907,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +1920,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Result) GetSummary() string {
@@ -1771,6 +1958,13 @@ func (x *Result) GetExitStatus() int32 {
 	return 0
 }
 
+func (x *Result) GetLimitsModel() bool {
+	if x != nil {
+		return x.LimitsModel
+	}
+	return false
+}
+
 type NotifyRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Settings      *Settings              `protobuf:"bytes,1,opt,name=settings" json:"settings,omitempty"`
@@ -1781,7 +1975,7 @@ type NotifyRequest struct {
 
 func (x *NotifyRequest) Reset() {
 	*x = NotifyRequest{}
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +1987,7 @@ func (x *NotifyRequest) String() string {
 func (*NotifyRequest) ProtoMessage() {}
 
 func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +2000,7 @@ func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyRequest.ProtoReflect.Descriptor instead.
 func (*NotifyRequest) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *NotifyRequest) GetSettings() *Settings {
@@ -1843,7 +2037,7 @@ type Bulletin struct {
 
 func (x *Bulletin) Reset() {
 	*x = Bulletin{}
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1855,7 +2049,7 @@ func (x *Bulletin) String() string {
 func (*Bulletin) ProtoMessage() {}
 
 func (x *Bulletin) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1868,7 +2062,7 @@ func (x *Bulletin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bulletin.ProtoReflect.Descriptor instead.
 func (*Bulletin) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Bulletin) GetKey() string {
@@ -1944,7 +2138,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_veglia_plugin_proto_msgTypes[23]
+	mi := &file_veglia_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1956,7 +2150,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[23]
+	mi := &file_veglia_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1969,7 +2163,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{23}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *File) GetName() string {
@@ -2001,7 +2195,7 @@ type NotifyReply struct {
 
 func (x *NotifyReply) Reset() {
 	*x = NotifyReply{}
-	mi := &file_veglia_plugin_proto_msgTypes[24]
+	mi := &file_veglia_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2013,7 +2207,7 @@ func (x *NotifyReply) String() string {
 func (*NotifyReply) ProtoMessage() {}
 
 func (x *NotifyReply) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[24]
+	mi := &file_veglia_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2026,7 +2220,7 @@ func (x *NotifyReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyReply.ProtoReflect.Descriptor instead.
 func (*NotifyReply) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{24}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *NotifyReply) GetProblem() string {
@@ -2078,10 +2272,14 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\aprofile\x18\x01 \x01(\v2\x19.veglia.plugin.v1.ProfileR\aprofile\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x1f\n" +
 	"\vtry_program\x18\x03 \x01(\bR\n" +
-	"tryProgram\"2\n" +
+	"tryProgram\"`\n" +
+	"\rForgetRequest\x123\n" +
+	"\aprofile\x18\x01 \x01(\v2\x19.veglia.plugin.v1.ProfileR\aprofile\x12\x1a\n" +
+	"\bsessions\x18\x02 \x03(\tR\bsessions\"\r\n" +
+	"\vForgetReply\"2\n" +
 	"\x04Rule\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\"\x92\x05\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"\xe5\x05\n" +
 	"\x05Setup\x12(\n" +
 	"\x03ask\x18\x01 \x03(\v2\x16.veglia.plugin.v1.RuleR\x03ask\x12*\n" +
 	"\x04deny\x18\x02 \x03(\v2\x16.veglia.plugin.v1.RuleR\x04deny\x12\x14\n" +
@@ -2105,7 +2303,9 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\x06copied\x18\x12 \x03(\tR\x06copied\x12\x16\n" +
 	"\x06unseen\x18\x13 \x03(\tR\x06unseen\x12<\n" +
 	"\vmcp_servers\x18\x14 \x03(\v2\x1b.veglia.plugin.v1.MCPServerR\n" +
-	"mcpServers\"\x9a\x01\n" +
+	"mcpServers\x12(\n" +
+	"\x10problem_may_pass\x18\x15 \x01(\bR\x0eproblemMayPass\x12'\n" +
+	"\x0fproject_servers\x18\x16 \x03(\tR\x0eprojectServers\"\x9a\x01\n" +
 	"\aToAgent\x12.\n" +
 	"\x05start\x18\x01 \x01(\v2\x16.veglia.plugin.v1.WorkH\x00R\x05start\x12>\n" +
 	"\n" +
@@ -2118,7 +2318,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\twithdrawn\x18\x02 \x01(\x04H\x00R\twithdrawn\x12/\n" +
 	"\x05event\x18\x03 \x01(\v2\x17.veglia.plugin.v1.EventH\x00R\x05event\x122\n" +
 	"\x06result\x18\x04 \x01(\v2\x18.veglia.plugin.v1.ResultH\x00R\x06resultB\t\n" +
-	"\amessage\"\x9b\x03\n" +
+	"\amessage\"\xfc\x03\n" +
 	"\x04Work\x123\n" +
 	"\aprofile\x18\x01 \x01(\v2\x19.veglia.plugin.v1.ProfileR\aprofile\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
@@ -2133,7 +2333,12 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\vnative_deny\x18\n" +
 	" \x03(\tR\n" +
 	"nativeDeny\x123\n" +
-	"\asandbox\x18\v \x01(\v2\x19.veglia.plugin.v1.SandboxR\asandbox\"c\n" +
+	"\asandbox\x18\v \x01(\v2\x19.veglia.plugin.v1.SandboxR\asandbox\x12,\n" +
+	"\x12command_timeout_ms\x18\f \x01(\x03R\x10commandTimeoutMs\x121\n" +
+	"\x05skill\x18\r \x01(\v2\x1b.veglia.plugin.v1.SkillCallR\x05skill\"=\n" +
+	"\tSkillCall\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
+	"\targuments\x18\x02 \x01(\tR\targuments\"c\n" +
 	"\aSandbox\x12\x14\n" +
 	"\x05shell\x18\x01 \x01(\tR\x05shell\x12\x1f\n" +
 	"\vshared_temp\x18\x02 \x01(\tR\n" +
@@ -2177,7 +2382,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\bmultiple\x18\x03 \x01(\bR\bmultiple\"@\n" +
 	"\x06Option\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12 \n" +
-	"\vdescription\x18\x02 \x01(\tR\vdescription\"\xcf\x02\n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\"\xea\x02\n" +
 	"\x05Event\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04said\x18\x02 \x01(\tR\x04said\x12\x16\n" +
@@ -2186,7 +2391,8 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\aunasked\x18\x05 \x01(\v2\x18.veglia.plugin.v1.ActionR\aunasked\x122\n" +
 	"\ablocked\x18\x06 \x01(\v2\x18.veglia.plugin.v1.ActionR\ablocked\x12-\n" +
 	"\x05usage\x18\a \x01(\v2\x17.veglia.plugin.v1.UsageR\x05usage\x123\n" +
-	"\atrouble\x18\b \x01(\v2\x19.veglia.plugin.v1.TroubleR\atrouble\"O\n" +
+	"\atrouble\x18\b \x01(\v2\x19.veglia.plugin.v1.TroubleR\atrouble\x12\x19\n" +
+	"\bto_owner\x18\t \x01(\tR\atoOwner\"O\n" +
 	"\aTrouble\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
@@ -2198,14 +2404,15 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\x06models\x18\x04 \x03(\tR\x06models\x12\x1f\n" +
 	"\adollars\x18\x05 \x01(\x01B\x05\xaa\x01\x02\b\x01R\adollars\x12\x1a\n" +
 	"\bestimate\x18\x06 \x01(\x01R\bestimate\x12\"\n" +
-	"\fsubscription\x18\a \x01(\bR\fsubscription\"\x92\x01\n" +
+	"\fsubscription\x18\a \x01(\bR\fsubscription\"\xb5\x01\n" +
 	"\x06Result\x12\x18\n" +
 	"\asummary\x18\x01 \x01(\tR\asummary\x12\x18\n" +
 	"\afailure\x18\x02 \x01(\tR\afailure\x12\x16\n" +
 	"\x06detail\x18\x03 \x01(\tR\x06detail\x12\x1b\n" +
 	"\tresets_at\x18\x04 \x01(\x03R\bresetsAt\x12\x1f\n" +
 	"\vexit_status\x18\x05 \x01(\x05R\n" +
-	"exitStatus\"\x7f\n" +
+	"exitStatus\x12!\n" +
+	"\flimits_model\x18\x06 \x01(\bR\vlimitsModel\"\x7f\n" +
 	"\rNotifyRequest\x126\n" +
 	"\bsettings\x18\x01 \x01(\v2\x1a.veglia.plugin.v1.SettingsR\bsettings\x126\n" +
 	"\bbulletin\x18\x02 \x01(\v2\x1a.veglia.plugin.v1.BulletinR\bbulletin\"\xd6\x01\n" +
@@ -2226,11 +2433,12 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\aproblem\x18\x01 \x01(\tR\aproblem\x12\x1a\n" +
 	"\brejected\x18\x02 \x01(\bR\brejected\x12$\n" +
 	"\rmisconfigured\x18\x03 \x01(\bR\rmisconfigured\x12$\n" +
-	"\x0eretry_after_ms\x18\x04 \x01(\x03R\fretryAfterMs2\xd3\x01\n" +
+	"\x0eretry_after_ms\x18\x04 \x01(\x03R\fretryAfterMs2\x9d\x02\n" +
 	"\x05Agent\x12@\n" +
 	"\x05Check\x12\x19.veglia.plugin.v1.Profile\x1a\x1c.veglia.plugin.v1.CheckReply\x12D\n" +
 	"\aInspect\x12 .veglia.plugin.v1.InspectRequest\x1a\x17.veglia.plugin.v1.Setup\x12B\n" +
-	"\x04Work\x12\x19.veglia.plugin.v1.ToAgent\x1a\x1b.veglia.plugin.v1.FromAgent(\x010\x012\x97\x01\n" +
+	"\x04Work\x12\x19.veglia.plugin.v1.ToAgent\x1a\x1b.veglia.plugin.v1.FromAgent(\x010\x01\x12H\n" +
+	"\x06Forget\x12\x1f.veglia.plugin.v1.ForgetRequest\x1a\x1d.veglia.plugin.v1.ForgetReply2\x97\x01\n" +
 	"\bNotifier\x12A\n" +
 	"\x05Check\x12\x1a.veglia.plugin.v1.Settings\x1a\x1c.veglia.plugin.v1.CheckReply\x12H\n" +
 	"\x06Notify\x12\x1f.veglia.plugin.v1.NotifyRequest\x1a\x1d.veglia.plugin.v1.NotifyReplyB:Z1github.com/veglia-bot/veglia/plugins/sdk/protocol\x92\x03\x04\b\x02 \x03b\beditionsp\xe8\a"
@@ -2247,75 +2455,82 @@ func file_veglia_plugin_proto_rawDescGZIP() []byte {
 	return file_veglia_plugin_proto_rawDescData
 }
 
-var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_veglia_plugin_proto_goTypes = []any{
 	(*Settings)(nil),       // 0: veglia.plugin.v1.Settings
 	(*CheckReply)(nil),     // 1: veglia.plugin.v1.CheckReply
 	(*Profile)(nil),        // 2: veglia.plugin.v1.Profile
 	(*InspectRequest)(nil), // 3: veglia.plugin.v1.InspectRequest
-	(*Rule)(nil),           // 4: veglia.plugin.v1.Rule
-	(*Setup)(nil),          // 5: veglia.plugin.v1.Setup
-	(*ToAgent)(nil),        // 6: veglia.plugin.v1.ToAgent
-	(*FromAgent)(nil),      // 7: veglia.plugin.v1.FromAgent
-	(*Work)(nil),           // 8: veglia.plugin.v1.Work
-	(*Sandbox)(nil),        // 9: veglia.plugin.v1.Sandbox
-	(*ShellCommand)(nil),   // 10: veglia.plugin.v1.ShellCommand
-	(*MCPServer)(nil),      // 11: veglia.plugin.v1.MCPServer
-	(*Request)(nil),        // 12: veglia.plugin.v1.Request
-	(*Permission)(nil),     // 13: veglia.plugin.v1.Permission
-	(*Action)(nil),         // 14: veglia.plugin.v1.Action
-	(*Question)(nil),       // 15: veglia.plugin.v1.Question
-	(*Option)(nil),         // 16: veglia.plugin.v1.Option
-	(*Event)(nil),          // 17: veglia.plugin.v1.Event
-	(*Trouble)(nil),        // 18: veglia.plugin.v1.Trouble
-	(*Usage)(nil),          // 19: veglia.plugin.v1.Usage
-	(*Result)(nil),         // 20: veglia.plugin.v1.Result
-	(*NotifyRequest)(nil),  // 21: veglia.plugin.v1.NotifyRequest
-	(*Bulletin)(nil),       // 22: veglia.plugin.v1.Bulletin
-	(*File)(nil),           // 23: veglia.plugin.v1.File
-	(*NotifyReply)(nil),    // 24: veglia.plugin.v1.NotifyReply
+	(*ForgetRequest)(nil),  // 4: veglia.plugin.v1.ForgetRequest
+	(*ForgetReply)(nil),    // 5: veglia.plugin.v1.ForgetReply
+	(*Rule)(nil),           // 6: veglia.plugin.v1.Rule
+	(*Setup)(nil),          // 7: veglia.plugin.v1.Setup
+	(*ToAgent)(nil),        // 8: veglia.plugin.v1.ToAgent
+	(*FromAgent)(nil),      // 9: veglia.plugin.v1.FromAgent
+	(*Work)(nil),           // 10: veglia.plugin.v1.Work
+	(*SkillCall)(nil),      // 11: veglia.plugin.v1.SkillCall
+	(*Sandbox)(nil),        // 12: veglia.plugin.v1.Sandbox
+	(*ShellCommand)(nil),   // 13: veglia.plugin.v1.ShellCommand
+	(*MCPServer)(nil),      // 14: veglia.plugin.v1.MCPServer
+	(*Request)(nil),        // 15: veglia.plugin.v1.Request
+	(*Permission)(nil),     // 16: veglia.plugin.v1.Permission
+	(*Action)(nil),         // 17: veglia.plugin.v1.Action
+	(*Question)(nil),       // 18: veglia.plugin.v1.Question
+	(*Option)(nil),         // 19: veglia.plugin.v1.Option
+	(*Event)(nil),          // 20: veglia.plugin.v1.Event
+	(*Trouble)(nil),        // 21: veglia.plugin.v1.Trouble
+	(*Usage)(nil),          // 22: veglia.plugin.v1.Usage
+	(*Result)(nil),         // 23: veglia.plugin.v1.Result
+	(*NotifyRequest)(nil),  // 24: veglia.plugin.v1.NotifyRequest
+	(*Bulletin)(nil),       // 25: veglia.plugin.v1.Bulletin
+	(*File)(nil),           // 26: veglia.plugin.v1.File
+	(*NotifyReply)(nil),    // 27: veglia.plugin.v1.NotifyReply
 }
 var file_veglia_plugin_proto_depIdxs = []int32{
 	0,  // 0: veglia.plugin.v1.Profile.settings:type_name -> veglia.plugin.v1.Settings
 	2,  // 1: veglia.plugin.v1.InspectRequest.profile:type_name -> veglia.plugin.v1.Profile
-	4,  // 2: veglia.plugin.v1.Setup.ask:type_name -> veglia.plugin.v1.Rule
-	4,  // 3: veglia.plugin.v1.Setup.deny:type_name -> veglia.plugin.v1.Rule
-	11, // 4: veglia.plugin.v1.Setup.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
-	8,  // 5: veglia.plugin.v1.ToAgent.start:type_name -> veglia.plugin.v1.Work
-	13, // 6: veglia.plugin.v1.ToAgent.permission:type_name -> veglia.plugin.v1.Permission
-	12, // 7: veglia.plugin.v1.FromAgent.request:type_name -> veglia.plugin.v1.Request
-	17, // 8: veglia.plugin.v1.FromAgent.event:type_name -> veglia.plugin.v1.Event
-	20, // 9: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
-	2,  // 10: veglia.plugin.v1.Work.profile:type_name -> veglia.plugin.v1.Profile
-	10, // 11: veglia.plugin.v1.Work.commands:type_name -> veglia.plugin.v1.ShellCommand
-	11, // 12: veglia.plugin.v1.Work.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
-	9,  // 13: veglia.plugin.v1.Work.sandbox:type_name -> veglia.plugin.v1.Sandbox
-	14, // 14: veglia.plugin.v1.Request.action:type_name -> veglia.plugin.v1.Action
-	15, // 15: veglia.plugin.v1.Action.questions:type_name -> veglia.plugin.v1.Question
-	16, // 16: veglia.plugin.v1.Question.options:type_name -> veglia.plugin.v1.Option
-	14, // 17: veglia.plugin.v1.Event.finished:type_name -> veglia.plugin.v1.Action
-	14, // 18: veglia.plugin.v1.Event.unasked:type_name -> veglia.plugin.v1.Action
-	14, // 19: veglia.plugin.v1.Event.blocked:type_name -> veglia.plugin.v1.Action
-	19, // 20: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
-	18, // 21: veglia.plugin.v1.Event.trouble:type_name -> veglia.plugin.v1.Trouble
-	0,  // 22: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
-	22, // 23: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
-	23, // 24: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
-	2,  // 25: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
-	3,  // 26: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
-	6,  // 27: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
-	0,  // 28: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
-	21, // 29: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
-	1,  // 30: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
-	5,  // 31: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
-	7,  // 32: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
-	1,  // 33: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
-	24, // 34: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
-	30, // [30:35] is the sub-list for method output_type
-	25, // [25:30] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	2,  // 2: veglia.plugin.v1.ForgetRequest.profile:type_name -> veglia.plugin.v1.Profile
+	6,  // 3: veglia.plugin.v1.Setup.ask:type_name -> veglia.plugin.v1.Rule
+	6,  // 4: veglia.plugin.v1.Setup.deny:type_name -> veglia.plugin.v1.Rule
+	14, // 5: veglia.plugin.v1.Setup.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
+	10, // 6: veglia.plugin.v1.ToAgent.start:type_name -> veglia.plugin.v1.Work
+	16, // 7: veglia.plugin.v1.ToAgent.permission:type_name -> veglia.plugin.v1.Permission
+	15, // 8: veglia.plugin.v1.FromAgent.request:type_name -> veglia.plugin.v1.Request
+	20, // 9: veglia.plugin.v1.FromAgent.event:type_name -> veglia.plugin.v1.Event
+	23, // 10: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
+	2,  // 11: veglia.plugin.v1.Work.profile:type_name -> veglia.plugin.v1.Profile
+	13, // 12: veglia.plugin.v1.Work.commands:type_name -> veglia.plugin.v1.ShellCommand
+	14, // 13: veglia.plugin.v1.Work.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
+	12, // 14: veglia.plugin.v1.Work.sandbox:type_name -> veglia.plugin.v1.Sandbox
+	11, // 15: veglia.plugin.v1.Work.skill:type_name -> veglia.plugin.v1.SkillCall
+	17, // 16: veglia.plugin.v1.Request.action:type_name -> veglia.plugin.v1.Action
+	18, // 17: veglia.plugin.v1.Action.questions:type_name -> veglia.plugin.v1.Question
+	19, // 18: veglia.plugin.v1.Question.options:type_name -> veglia.plugin.v1.Option
+	17, // 19: veglia.plugin.v1.Event.finished:type_name -> veglia.plugin.v1.Action
+	17, // 20: veglia.plugin.v1.Event.unasked:type_name -> veglia.plugin.v1.Action
+	17, // 21: veglia.plugin.v1.Event.blocked:type_name -> veglia.plugin.v1.Action
+	22, // 22: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
+	21, // 23: veglia.plugin.v1.Event.trouble:type_name -> veglia.plugin.v1.Trouble
+	0,  // 24: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
+	25, // 25: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
+	26, // 26: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
+	2,  // 27: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
+	3,  // 28: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
+	8,  // 29: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
+	4,  // 30: veglia.plugin.v1.Agent.Forget:input_type -> veglia.plugin.v1.ForgetRequest
+	0,  // 31: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
+	24, // 32: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
+	1,  // 33: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
+	7,  // 34: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
+	9,  // 35: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
+	5,  // 36: veglia.plugin.v1.Agent.Forget:output_type -> veglia.plugin.v1.ForgetReply
+	1,  // 37: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
+	27, // 38: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
+	33, // [33:39] is the sub-list for method output_type
+	27, // [27:33] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_veglia_plugin_proto_init() }
@@ -2323,12 +2538,12 @@ func file_veglia_plugin_proto_init() {
 	if File_veglia_plugin_proto != nil {
 		return
 	}
-	file_veglia_plugin_proto_msgTypes[6].OneofWrappers = []any{
+	file_veglia_plugin_proto_msgTypes[8].OneofWrappers = []any{
 		(*ToAgent_Start)(nil),
 		(*ToAgent_Permission)(nil),
 		(*ToAgent_Stop)(nil),
 	}
-	file_veglia_plugin_proto_msgTypes[7].OneofWrappers = []any{
+	file_veglia_plugin_proto_msgTypes[9].OneofWrappers = []any{
 		(*FromAgent_Request)(nil),
 		(*FromAgent_Withdrawn)(nil),
 		(*FromAgent_Event)(nil),
@@ -2340,7 +2555,7 @@ func file_veglia_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_veglia_plugin_proto_rawDesc), len(file_veglia_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

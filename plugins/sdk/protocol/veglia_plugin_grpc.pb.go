@@ -22,6 +22,7 @@ const (
 	Agent_Check_FullMethodName   = "/veglia.plugin.v1.Agent/Check"
 	Agent_Inspect_FullMethodName = "/veglia.plugin.v1.Agent/Inspect"
 	Agent_Work_FullMethodName    = "/veglia.plugin.v1.Agent/Work"
+	Agent_Forget_FullMethodName  = "/veglia.plugin.v1.Agent/Forget"
 )
 
 // AgentClient is the client API for Agent service.
@@ -36,6 +37,8 @@ type AgentClient interface {
 	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*Setup, error)
 	// Work holds one conversation. Veglia begins with start, and the plugin ends with result.
 	Work(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ToAgent, FromAgent], error)
+	// Forget removes what the agent's program has kept of some conversations. A plugin may leave it unimplemented.
+	Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetReply, error)
 }
 
 type agentClient struct {
@@ -79,6 +82,16 @@ func (c *agentClient) Work(ctx context.Context, opts ...grpc.CallOption) (grpc.B
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Agent_WorkClient = grpc.BidiStreamingClient[ToAgent, FromAgent]
 
+func (c *agentClient) Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetReply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ForgetReply)
+	err := c.cc.Invoke(ctx, Agent_Forget_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AgentServer is the server API for Agent service.
 // All implementations must embed UnimplementedAgentServer
 // for forward compatibility.
@@ -91,6 +104,8 @@ type AgentServer interface {
 	Inspect(context.Context, *InspectRequest) (*Setup, error)
 	// Work holds one conversation. Veglia begins with start, and the plugin ends with result.
 	Work(grpc.BidiStreamingServer[ToAgent, FromAgent]) error
+	// Forget removes what the agent's program has kept of some conversations. A plugin may leave it unimplemented.
+	Forget(context.Context, *ForgetRequest) (*ForgetReply, error)
 	mustEmbedUnimplementedAgentServer()
 }
 
@@ -109,6 +124,9 @@ func (UnimplementedAgentServer) Inspect(context.Context, *InspectRequest) (*Setu
 }
 func (UnimplementedAgentServer) Work(grpc.BidiStreamingServer[ToAgent, FromAgent]) error {
 	return status.Error(codes.Unimplemented, "method Work not implemented")
+}
+func (UnimplementedAgentServer) Forget(context.Context, *ForgetRequest) (*ForgetReply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Forget not implemented")
 }
 func (UnimplementedAgentServer) mustEmbedUnimplementedAgentServer() {}
 func (UnimplementedAgentServer) testEmbeddedByValue()               {}
@@ -174,6 +192,24 @@ func _Agent_Work_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Agent_WorkServer = grpc.BidiStreamingServer[ToAgent, FromAgent]
 
+func _Agent_Forget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ForgetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AgentServer).Forget(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Agent_Forget_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AgentServer).Forget(ctx, req.(*ForgetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Agent_ServiceDesc is the grpc.ServiceDesc for Agent service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -188,6 +224,10 @@ var Agent_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Inspect",
 			Handler:    _Agent_Inspect_Handler,
+		},
+		{
+			MethodName: "Forget",
+			Handler:    _Agent_Forget_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
