@@ -256,6 +256,10 @@ const (
 	// FailedVerify and FailedConflict are about a change, and never come from an agent.
 	FailedVerify   FailureKind = "verify"
 	FailedConflict FailureKind = "conflict"
+	// FailedCondition is a job's `if` command that broke, and FailedRefusal work that could not go on without something
+	// that was refused. Both come from the runner.
+	FailedCondition FailureKind = "condition"
+	FailedRefusal   FailureKind = "refusal"
 )
 
 // WorkResult is how a conversation ended.

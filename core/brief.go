@@ -11,7 +11,7 @@ type Brief struct {
 	// Common is the owner's rules for all jobs.
 	Common string `json:"common,omitempty"`
 
-	// Previous is the notes of the job's last run, without their details.
+	// Previous is the notes of the job's last run. They have their details only for a resident's new conversation.
 	Previous *Notes `json:"previous,omitempty"`
 	// LastCommit is the last commit that the job saw. Without one, the agent is told to look two days back.
 	LastCommit string `json:"last_commit,omitempty"`

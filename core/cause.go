@@ -31,6 +31,10 @@ const (
 	ByFallback Cause = "fallback"
 	// ByRetry follows a failure at the model's provider.
 	ByRetry Cause = "retry"
+	// ByFailure follows any other failure, in a job that has a retry key.
+	ByFailure Cause = "failure"
+	// ByRenewal takes the work to a new conversation, since the old one cannot go on.
+	ByRenewal Cause = "renewal"
 	// ByShare follows a run that spent its share of the daily budget.
 	ByShare Cause = "share"
 	// ByOwner is the owner's "Continue" or "Allow and continue".
@@ -76,6 +80,11 @@ var triggerRules = map[Cause]TriggerRules{
 
 // Rules are all false for a cause that does not begin a squad.
 func (c Cause) Rules() TriggerRules { return triggerRules[c] }
+
+// IsOwnersOrder reports whether the owner has asked for this very run.
+func (c Cause) IsOwnersOrder() bool {
+	return c == ByHand || c.Rules().Attended || c.IsOwnersContinuation()
+}
 
 // IsOwnersContinuation reports whether the owner had a squad go on that had ended.
 func (c Cause) IsOwnersContinuation() bool { return c == ByOwner || c == ByRerun }

@@ -40,6 +40,10 @@ type Job struct {
 	ApprovalTimeout time.Duration `json:"approval_timeout,omitzero"`
 	// MaxCost bounds one squad. Zero is no bound.
 	MaxCost Dollars `json:"max_cost,omitzero"`
+	// Retry is how often a run that fails is tried again. After PauseAfter failed squads in a row the job is paused,
+	// unless that is zero.
+	Retry      int `json:"retry,omitzero"`
+	PauseAfter int `json:"pause_after,omitzero"`
 
 	Notify NotifyWhen `json:"notify,omitzero"`
 	// Chats replaces, for the chats that it names, where this job's notices go.
@@ -111,6 +115,8 @@ type JobState struct {
 	Absent time.Time `json:"absent,omitzero"`
 	// Failures counts the squads that failed since the last that did not.
 	Failures int `json:"failures,omitempty"`
+	// OwnFailures counts those of them that count toward the job's PauseAfter, since they last paused it.
+	OwnFailures int `json:"own_failures,omitempty"`
 	// Causes are digests of the different causes of those failures, and LastNewCause is when the last was added.
 	Causes       []string  `json:"causes,omitempty"`
 	LastNewCause time.Time `json:"last_new_cause,omitzero"`
@@ -124,6 +130,8 @@ type JobState struct {
 	Host         string    `json:"host,omitempty"`
 	Session      string    `json:"session,omitempty"`
 	BackoffUntil time.Time `json:"rests_until,omitzero"`
+	// ResetDuring is the squad that was at work when the owner last reset the conversation. Its own is not kept.
+	ResetDuring RunID `json:"reset_during,omitempty"`
 	// LastEnded is when the job's last squad ended, in any way.
 	LastEnded time.Time `json:"settled,omitzero"`
 }

@@ -134,6 +134,10 @@ type Ending struct {
 	Reason   Phrase      `json:"reason,omitzero"`
 	Failure  FailureKind `json:"failure,omitempty"`
 	ResetsAt time.Time   `json:"resets_at,omitzero"`
+	// LimitsModel says that the usage limit is of the run's model alone.
+	LimitsModel bool `json:"limits_model,omitempty"`
+	// CommandsDone counts the assignment's commands before the last one that was begun.
+	CommandsDone int `json:"commands_done,omitempty"`
 	// Acted says that the agent was allowed to do something, so that starting over is not harmless.
 	Acted bool `json:"acted,omitempty"`
 	// Done lists the last actions that were not reads, for whoever takes over.

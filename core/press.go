@@ -46,6 +46,8 @@ const (
 	PressDetails Verb = "details"
 	// A job's name, or nothing for all.
 	PressResume Verb = "resume"
+	// PressTryAgain lifts every usage limit, and has no target.
+	PressTryAgain Verb = "try"
 )
 
 // Press is the meaning of one button. Encoded, it must fit in 64 bytes, the lowest limit of any chat service.

@@ -60,18 +60,58 @@ type MCPServer struct {
 type ProfileState struct {
 	Agent string `json:"agent"`
 	Host  string `json:"host,omitempty"`
-	// LimitedUntil is when the last usage limit ends.
-	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	// UsageLimit is the last limit of the whole account. ModelLimits has those of one model each, under the name that
+	// the run gave it, which is empty for the agent's default.
+	UsageLimit
+	ModelLimits map[string]UsageLimit `json:"model_limits,omitempty"`
 	// Trouble is a usage limit, a lost login or empty credit that the owner has been told of.
 	Trouble FailureKind `json:"trouble,omitempty"`
+	// TroubleTold is when the owner was told of a lost login or empty credit.
+	TroubleTold time.Time `json:"trouble_told,omitzero"`
 	// RemovalTold is the last day on which the owner was told that work waits for the profile to come back.
 	RemovalTold Day `json:"removal_told,omitempty"`
 }
+
+// UsageLimit is a limit that a provider has given.
+type UsageLimit struct {
+	Until time.Time `json:"limited_until,omitzero"`
+	// Seen is when a run last met it.
+	Seen time.Time `json:"limit_seen,omitzero"`
+}
+
+// NextTry is when a run may start under the limit. A long one is tried before its end, since buying credit or changing
+// the plan ends it early.
+func (l UsageLimit) NextTry() time.Time {
+	const longestWait = 6 * time.Hour
+	if l.Until.IsZero() {
+		return time.Time{}
+	}
+	return Earliest(l.Until, l.Seen.Add(longestWait))
+}
+
+// LimitOf gives the limit that holds a model's runs back for longest. It may be over.
+func (s ProfileState) LimitOf(model string) UsageLimit {
+	if own := s.ModelLimits[model]; own.NextTry().After(s.NextTry()) {
+		return own
+	}
+	return s.UsageLimit
+}
+
+// Refuses reports whether the provider refused the profile's last run, for its login or its credit.
+func (s ProfileState) Refuses() bool { return s.Trouble == FailedLogin || s.Trouble == FailedCredit }
 
 // ProfileTrouble says that a profile has lost its login or has no credit. The report knows the runs that failed for
 // it by this phrase.
 func ProfileTrouble(agent string, kind FailureKind) Phrase {
 	return Say("alert.profile_"+string(kind)).With("Agent", agent)
+}
+
+// ModelName names one model of a profile to the owner. An empty model is the agent's default.
+func ModelName(agent, model string) Phrase {
+	if model == "" {
+		return Say("alert.default_model").With("Agent", agent)
+	}
+	return Say("alert.named_model").With("Agent", agent).With("Model", model)
 }
 
 var profileStates = &Schema[string, ProfileState]{

@@ -122,6 +122,8 @@ type Run struct {
 	Resumptions int `json:"resumptions,omitempty"`
 	Retries     int `json:"retries,omitempty"`
 	FollowUps   int `json:"follow_ups,omitempty"`
+	// Acted says that this run, or one that it continues, was allowed to change something.
+	Acted bool `json:"acted,omitempty"`
 	// Messages counts what the run has sent to the owner.
 	Messages int `json:"messages,omitempty"`
 
@@ -153,6 +155,8 @@ type RunParams struct {
 	Allowed RequestID `json:"allowed,omitempty"`
 	// FirstCommand is where a shell job goes on, so that no command runs twice.
 	FirstCommand int `json:"first_command,omitempty"`
+	// RunsCondition has the job's `if` command run again, since it broke in the run before.
+	RunsCondition bool `json:"runs_condition,omitempty"`
 	// Done lists what was already done, when the work moves to a new conversation.
 	Done []string `json:"done,omitempty"`
 	// Mail lists the last messages that the run was given, in its brief or by its tool.
@@ -176,9 +180,15 @@ func (r Run) IsBetweenSteps() bool { return r.Status == RunQueued && r.Cause == 
 // IsSkippedStep reports whether a team was left half done, since this later step could not start.
 func (r Run) IsSkippedStep() bool { return r.Status == RunSkipped && r.Cause == ByStep }
 
+// IsSkippedResumption reports whether the run was to take up the work of another, and could not start.
+func (r Run) IsSkippedResumption() bool {
+	return r.Status == RunSkipped && r.Continues != 0 && !r.HadNothingToDo()
+}
+
 // CanContinue reports whether the owner may resume a run that was cut short.
 func (r Run) CanContinue() bool {
-	cutShort := r.Status == RunLimited || r.Status == RunInterrupted || r.Status == RunSkipped && r.Continues != 0
+	cutShort := r.Status == RunLimited || r.Status == RunInterrupted || r.IsSkippedResumption() ||
+		r.Failure == FailedProvider && r.Acted
 	return cutShort && r.Session != "" && r.ContinuedBy == 0 && r.Parent == 0 && r.Job != ""
 }
 

@@ -34,7 +34,7 @@ type Service struct {
 // Operations lists every operation.
 func Operations() []Operation {
 	return slices.Concat(
-		statusOps, jobOps, runOps, conversationOps, pauseOps, stopOps, requestOps, grantOps, taskOps,
+		statusOps, jobOps, runOps, conversationOps, pauseOps, limitOps, stopOps, requestOps, grantOps, taskOps,
 		changeOps, changeActionOps, reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps,
 		MailOperations(),
 	)

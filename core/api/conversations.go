@@ -23,8 +23,10 @@ var (
 	Continue = change("continue", OwnerOnly, continueRun)
 	// Rerun has a team go on from the step that failed. It finds the run as GetRun does.
 	Rerun = change("rerun", OwnerOnly, rerun)
+	// ResetConversation has a resident begin a new conversation at its next turn, and gives the job's name.
+	ResetConversation = change("reset", OwnerOnly, resetConversation)
 
-	conversationOps = []Operation{FindAgent, Ask, Reply, Continue, Rerun}
+	conversationOps = []Operation{FindAgent, Ask, Reply, Continue, Rerun, ResetConversation}
 )
 
 // MaxUploadMegabytes bounds each file that goes with a Prompt.
@@ -126,6 +128,15 @@ func continueRun(tx *opTx, typed string) (Started, error) {
 
 func rerun(tx *opTx, typed string) (Started, error) {
 	return tx.takeUp(typed, squad.Rerun, core.Say("changes.acted_rerun"))
+}
+
+func resetConversation(tx *opTx, typed string) (string, error) {
+	job, err := tx.Config.FindJob(typed)
+	if err != nil {
+		return "", err
+	}
+	tx.LogAction(tx.by, core.Event{Job: job.Name, Text: core.Say("acted.reset").With("Job", job.Name)})
+	return job.Name, squad.ResetConversation(tx.Tx, job)
 }
 
 // takeUp queues a run that goes on from one which has ended.

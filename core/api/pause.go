@@ -6,6 +6,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/squad"
 )
 
 var (
@@ -14,7 +15,8 @@ var (
 	// Pause keeps new squads from beginning: those of one job, or of all. Squads that are working go on.
 	// When the store cannot be written, the pause holds all the same, and the error says so.
 	Pause = compound("pause", OwnerAndAssistant, pause)
-	// Resume undoes Pause. Resuming all jobs leaves paused those that were paused by name.
+	// Resume undoes Pause. Resuming all jobs leaves paused those that were paused by name. Work that waits
+	// for a usage limit tries again.
 	Resume = change("resume", OwnerAndAssistant, resume)
 
 	pauseOps = []Operation{GetPause, Pause, Resume}
@@ -30,6 +32,8 @@ type PauseState struct {
 // PauseChanged is what is paused after a change to the pause of Job, or of all when Job is empty.
 type PauseChanged struct {
 	Job string `json:"job,omitempty"`
+	// LiftedLimits says that resuming also had work try again that was waiting for a usage limit.
+	LiftedLimits bool `json:"lifted_limits,omitempty"`
 	PauseState
 }
 
@@ -62,7 +66,7 @@ func pause(c *call, typed string) (PauseChanged, error) {
 		c.Engine.KeepPause(c.caller.Actor, name)
 		return PauseChanged{}, core.Say("control.paused_in_memory").WithPhrase("Cause", config.PhraseOf(err))
 	}
-	return PauseChanged{name, state}, nil
+	return PauseChanged{Job: name, PauseState: state}, nil
 }
 
 func resume(tx *opTx, typed string) (PauseChanged, error) {
@@ -76,5 +80,7 @@ func resume(tx *opTx, typed string) (PauseChanged, error) {
 	// What is kept in memory still counts until this commits, so the record is made from the store.
 	state := tx.pauseState(tx.Pause().Get())
 	state.Paused = state.Paused || name != "" && tx.engine.IsHalted()
-	return PauseChanged{name, state}, nil
+	job, found := tx.Config.Job(name)
+	lifted := (found || name == "") && squad.LiftLimits(tx.Tx, job)
+	return PauseChanged{Job: name, LiftedLimits: lifted, PauseState: state}, nil
 }

@@ -56,13 +56,6 @@ type SandboxStatus struct {
 	Problem string            `json:"problem,omitempty"`
 }
 
-// Limit is a usage limit that a profile has reached.
-type Limit struct {
-	Agent string    `json:"agent"`
-	Host  string    `json:"host,omitempty"`
-	Until time.Time `json:"until"`
-}
-
 // MailQueue is one recipient's unread mail.
 type MailQueue struct {
 	Name   string    `json:"name"`
@@ -109,7 +102,6 @@ func getStatus(tx *opTx, _ None) (Status, error) {
 	paused, err := getPause(tx, None{})
 	today, _ := tx.DaySpending().Get(core.DayOf(tx.Now))
 	backlog, quietUntil := tx.Outbox.Backlog(tx.records()), tx.Preferences.QuietUntil(tx.Now)
-	isLimited := func(state core.ProfileState) bool { return tx.Now.Before(state.LimitedUntil) }
 	return Status{
 		Now: tx.Now, PauseState: paused, Quiet: !quietUntil.IsZero(), QuietUntil: quietUntil,
 		Running: tx.Runs().Count(core.LiveRuns), Queued: tx.Runs().Count(core.QueuedRuns),
@@ -120,9 +112,7 @@ func getStatus(tx *opTx, _ None) (Status, error) {
 		Cost: today.Cost.Dollars, Spent: today.Cost, Budget: tx.Config.DailyBudget,
 		Jobs: len(tx.Config.Jobs), NextReport: tx.Preferences.ReportAt.Next(tx.Now),
 		Troubles: recordsOf(tx.engine.Troubles(tx.Tx), tx.printer.Say),
-		Limits: page(Listing{}, where(tx.ProfileStates().All(), isLimited), func(state core.ProfileState) Limit {
-			return Limit{state.Agent, state.Host, state.LimitedUntil}
-		}),
+		Limits:   tx.limits(),
 		Mail: page(Listing{}, tx.MailQueues().All(), func(queue core.MailQueue) MailQueue {
 			return MailQueue{queue.Name, queue.Depth, queue.Oldest, int(tx.Now.Sub(queue.Oldest).Seconds())}
 		}),

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -54,10 +53,4 @@ func (s SandboxStatus) Text() core.Phrase {
 func (q MailQueue) Text() core.Phrase {
 	age := time.Duration(q.Age) * time.Second
 	return core.Say("overview.mail_queue").With("Name", q.Name).Counting(q.Depth).WithDuration("Age", age)
-}
-
-// Text is the line of a status about one usage limit.
-func (l Limit) Text(when func(time.Time) string) core.Phrase {
-	agent := strings.TrimSuffix(l.Agent+"@"+l.Host, "@")
-	return core.Say("overview.limit").With("Agent", agent).With("When", when(l.Until))
 }

@@ -18,11 +18,15 @@ const (
 	defaultTimeout     = 2 * time.Hour
 	defaultIdleTimeout = time.Hour
 	defaultWait        = 4 * time.Hour
+	defaultPauseAfter  = 5
 )
 
 // maxJobName is in bytes. A job's name must fit in the 64 bytes of a button's data, with the rest of that
 // data.
 const maxJobName = 40
+
+// maxRetry bounds a job's retry key. With the waits between them, that many tries fill a night.
+const maxRetry = 20
 
 type zonedSchedule struct {
 	text string
@@ -105,9 +109,21 @@ func (l *loader) readJob(s section) *core.Job {
 	job.NotesDir = s.get("notes_dir").orNone().ownFolder(job.Dir)
 	job.Steps = l.readSteps(s, job)
 	job.Copy = l.readCopy(s, job)
+	readFailureKeys(s, job)
 	l.checkDir(dir, job)
 	checkResident(s, job)
 	return job
+}
+
+// readFailureKeys gives a job that costs nothing a pause_after only if it has that key.
+func readFailureKeys(s section, job *core.Job) {
+	if job.Retry = s.get("retry").countOrOff(0); job.Retry > maxRetry {
+		s.get("retry").fail(core.Say("config.too_many_retries").Counting(maxRetry))
+	}
+	if !job.HasOnlyCommands() {
+		job.PauseAfter = defaultPauseAfter
+	}
+	job.PauseAfter = s.get("pause_after").countOrOff(job.PauseAfter)
 }
 
 func (l *loader) readSchedule(v value, zone *time.Location) core.Schedule {

@@ -49,7 +49,7 @@ func chatKeys(chatType ChatType) []string {
 func jobKeys(types Types) []string {
 	return slices.Concat([]string{
 		"schedule", "timezone", "dir", "steps", "catch_up", "window", "timeout", "idle_timeout",
-		"approval_timeout", "max_cost", "notify",
+		"approval_timeout", "max_cost", "notify", "retry", "pause_after",
 	}, addressKeyNames(types.Chats...), []string{
 		"notes_dir", "after", "wait", "lock", "if", "wake", "host", "mailbox", "hours", "mail_to",
 	}, copyKeys, workKeys)

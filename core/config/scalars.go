@@ -98,6 +98,16 @@ func (v value) count(fallback int) int {
 	})
 }
 
+// countOrOff gives zero for 0 or off.
+func (v value) countOrOff(fallback int) int {
+	return parsed(v, fallback, func(text string) (int, error) {
+		if count, err := strconv.Atoi(text); err == nil && count >= 0 || isOff(text) {
+			return count, nil
+		}
+		return 0, core.Say("config.want_count_or_off")
+	})
+}
+
 // duration reads a length of time, which must be more than zero.
 func (v value) duration(fallback time.Duration) time.Duration {
 	length := parsed(v, fallback, ParseDuration)

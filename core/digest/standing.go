@@ -46,7 +46,7 @@ func standingOf(chain runChain, now time.Time) standing {
 // outcomeOf gives the run that says how a chain ended. That is its last run or, if that is a resumption which was
 // skipped, the run that was cut short.
 func (b *builder) outcomeOf(run core.Run) core.Run {
-	for run.Status == core.RunSkipped && run.Continues != 0 {
+	for run.IsSkippedResumption() {
 		earlier, found := b.tx.Runs().Get(run.Continues)
 		if !found || earlier.Status == core.RunDone {
 			break

@@ -70,7 +70,7 @@ func causeRemarks(causes []core.Cause) (remarks []core.Phrase) {
 	for _, cause := range causes {
 		switch cause {
 		case core.ByRestart, core.ByReset, core.ByFallback, core.ByRetry, core.ByShare, core.ByOwner, core.ByCatchUp,
-			core.ByVerify, core.ByConflict, core.ByRerun:
+			core.ByVerify, core.ByConflict, core.ByRerun, core.ByFailure, core.ByRenewal:
 			remarks = append(remarks, core.Say("report.after_"+string(cause)))
 		}
 	}

@@ -27,6 +27,8 @@ type actionHistory struct {
 	// changes counts all such actions, and allowed every action but the use of Veglia's own tools.
 	changes, allowed int
 	open             []openAction
+	// commands counts those of the run list that were begun.
+	commands int
 	// lastSaid is the agent's last message, unless an action came after it.
 	lastSaid string
 }
@@ -112,6 +114,9 @@ func (history *actionHistory) countAllowed(action core.Action) {
 	if !strings.HasPrefix(action.Tool, core.OwnToolPrefix) {
 		history.allowed++
 	}
+	if action.Listed != "" {
+		history.commands++
+	}
 }
 
 func (history *actionHistory) recordSaid(message string) {
@@ -125,6 +130,7 @@ type actionSummary struct {
 	acted            bool
 	done             []string
 	changes, allowed int
+	commands         int
 	lastSaid         string
 }
 
@@ -135,5 +141,5 @@ func (history *actionHistory) summary() actionSummary {
 	if earlier := history.changes - len(done); earlier > 0 {
 		done = slices.Insert(done, 0, fmt.Sprintf("(%d earlier actions are not listed)", earlier))
 	}
-	return actionSummary{history.acted, done, history.changes, history.allowed, history.lastSaid}
+	return actionSummary{history.acted, done, history.changes, history.allowed, history.commands, history.lastSaid}
 }

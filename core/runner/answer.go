@@ -50,7 +50,7 @@ func (r *run) checkOutcome(end *core.Ending, actions actionSummary, notes core.N
 	case end.Summary == "" && notes.IsEmpty() && actions.changes == 0 && !changedCopy && !r.tools.hadEffect():
 		end.Status, end.Failure, end.Reason = core.RunFailed, core.FailedOther, core.Say("runner.no_result")
 		if refused {
-			end.Reason = core.Say("runner.no_result_refused")
+			end.Failure, end.Reason = core.FailedRefusal, core.Say("runner.no_result_refused")
 		}
 	case forbidden && actions.allowed == 0:
 		// A request that was denied or expired needs no trouble: the owner has seen it, or finds it in the report.

@@ -14,7 +14,8 @@ func (b *briefText) addMemory(assignment core.Assignment, extras briefExtras) {
 	brief := assignment.Brief
 	if previous := brief.Previous; previous != nil {
 		written := previous.At.In(brief.Now.Location()).Format(briefTime)
-		b.addQuoted("This job's last notes, of "+written+":", notesWithoutDetails(previous.NoteParts))
+		b.addQuoted("This job's last notes, of "+written+":",
+			notesWithoutDetails(previous.NoteParts)+"\n"+previous.Details)
 	}
 	switch {
 	case !extras.inGit || brief.Child || brief.Attended || assignment.Session != "":
@@ -135,6 +136,10 @@ func handoverCause(cause core.Cause) string {
 		return "You are taking over from an agent that reached its usage limit."
 	case core.ByRetry:
 		return "An earlier try failed on the model provider's side."
+	case core.ByFailure:
+		return "An earlier try failed, and this job is set to try again."
+	case core.ByRenewal:
+		return "Your earlier conversation could not go on, so this is a new one."
 	case core.ByShare:
 		return "Your work was halted when it had spent its share of the day's budget, and it now has another."
 	case core.ByVerify:

@@ -31,8 +31,8 @@ func (r *run) checkCondition() error {
 	case result.ExitStatus == nothingToDo:
 		return &ending{Status: core.RunSkipped, Reason: core.Say("runner.nothing_to_do")}
 	default:
-		return failed(core.Say("runner.condition_failed").With("Command", r.secrets.clip(command, maxLine)).
-			With("Detail", r.secrets.clip(result.Detail, maxDetail)))
+		return failedWith(core.FailedCondition, core.Say("runner.condition_failed").
+			With("Command", r.secrets.clip(command, maxLine)).With("Detail", r.secrets.clip(result.Detail, maxDetail)))
 	}
 }
 

@@ -13,8 +13,10 @@ type ending core.Ending
 
 func (e *ending) Error() string { return string(e.Status) + ": " + e.Reason.Error() }
 
-func failed(reason core.Phrase) *ending {
-	return &ending{Status: core.RunFailed, Failure: core.FailedOther, Reason: reason}
+func failed(reason core.Phrase) *ending { return failedWith(core.FailedOther, reason) }
+
+func failedWith(kind core.FailureKind, reason core.Phrase) *ending {
+	return &ending{Status: core.RunFailed, Failure: kind, Reason: reason}
 }
 
 func interrupted() *ending {
@@ -38,7 +40,7 @@ func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
 	reason := withDetail(failureReason(result.Failure), secrets.clip(strings.TrimSpace(result.Detail), maxDetail))
 	end := &ending{Status: core.RunFailed, Failure: result.Failure, Reason: reason}
 	if result.Failure == core.FailedUsageLimit {
-		end.Status, end.ResetsAt = core.RunLimited, result.ResetsAt
+		end.Status, end.ResetsAt, end.LimitsModel = core.RunLimited, result.ResetsAt, result.LimitsModel
 	}
 	return end
 }
@@ -73,7 +75,7 @@ func (r *run) finish(result core.WorkResult) {
 	end.RanCommands = len(r.assignment.Commands) > 0
 	end.Summary = r.summaryOf(result, actions)
 	end.Breach = r.breached.Load()
-	end.Acted, end.Done = actions.acted, actions.done
+	end.Acted, end.Done, end.CommandsDone = actions.acted, actions.done, max(actions.commands-1, 0)
 	notes, unsaved := r.finalNotes()
 	if unsaved {
 		end.Notes = new(withTexts(notes, r.forOwner))

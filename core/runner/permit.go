@@ -99,10 +99,10 @@ func (r *run) refuse(action core.Action, why refusal) decision {
 	switch {
 	case why.withdrawn:
 	case action.Listed != "":
-		r.halt(failed(core.Say("runner.step_refused").
+		r.halt(failedWith(core.FailedRefusal, core.Say("runner.step_refused").
 			With("Command", r.secrets.line(action.Command)).WithPhrase("Why", why.reason)))
 	case why.counts && r.requests.countRefusal() >= maxRefusals:
-		r.halt(failed(core.Say("runner.too_many_refusals").Counting(maxRefusals)))
+		r.halt(failedWith(core.FailedRefusal, core.Say("runner.too_many_refusals").Counting(maxRefusals)))
 	}
 	return decision{Permission: core.Permission{Message: r.secrets.mask(why.message)}}
 }

@@ -54,7 +54,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if job.HasOnlyCommands() && len(assignment.Commands) > 0 {
 		assignment.Sandbox.Off = true
 	}
-	if rules.WholeJob {
+	if rules.WholeJob || run.Params.RunsCondition {
 		assignment.If = job.If
 	}
 	if job.NotesDir != "" && run.Parent == 0 && !run.Attended {

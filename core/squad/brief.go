@@ -25,7 +25,10 @@ func brief(tx *txn.Tx, job *core.Job, run core.Run) core.Brief {
 	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Params.HandOff
 	brief.LastCommit, brief.Tasks = state.Commit, memory.TasksForBrief(tx, job.Name, state.Briefed)
 	if previous, found := memory.PreviousNotes(tx, run); found {
-		previous.Details = ""
+		// A resident's new conversation has nothing else of the old one.
+		if !isResident(job, run) || run.Session != "" {
+			previous.Details = ""
+		}
 		brief.Previous = &previous
 	}
 	for _, id := range run.Params.Mail {

@@ -90,10 +90,12 @@ func finish(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if isResident(job, run) {
 		updateResident(tx, job, run, ending)
 	}
-	if consumedMail(run, ending) {
+	goesOn := follow(tx, job, run, ending)
+	// Mail that even a new conversation cannot hold would block all that comes after it.
+	if consumedMail(run, ending) || ending.Failure == core.FailedConversation && !goesOn {
 		mailbox.Take(tx, job.Name, run.Params.Mail)
 	}
-	if !follow(tx, job, run, ending) && run.Parent == 0 {
+	if !goesOn && run.Parent == 0 {
 		endSquad(tx, job, run, ownerKnows)
 	}
 	if ending.Breach {
@@ -105,7 +107,7 @@ func finish(tx *txn.Tx, run core.Run, ending core.Ending) {
 
 func withEnding(tx *txn.Tx, run core.Run, ending core.Ending) core.Run {
 	run.Status, run.Reason, run.Ended = ending.Status, ending.Reason, tx.Now
-	run.Failure = ending.Failure
+	run.Failure, run.Acted = ending.Failure, run.Acted || ending.Acted
 	run.Summary, run.Cost, run.Git = ending.Summary, ending.Cost, ending.Git
 	run.Session = cmp.Or(ending.Session, run.Session)
 	run.Troubles, run.RanCommands = append(run.Troubles, ending.Troubles...), ending.RanCommands

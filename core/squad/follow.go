@@ -3,7 +3,6 @@ package squad
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
@@ -11,9 +10,6 @@ import (
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
-
-// retryDelays are the waits before each new try after a failure on the provider's side.
-var retryDelays = [...]time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute}
 
 // follow queues the run that comes after one that has ended, and reports whether there is one.
 func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
@@ -39,15 +35,6 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 		next = continuation(tx, run, core.ByRestart)
 		next.Resumptions++
 
-	case ending.Failure == core.FailedProvider && !ending.Acted && run.Retries < len(retryDelays):
-		next = continuation(tx, run, core.ByRetry)
-		next.NotBefore, next.Retries = tx.Now.Add(retryDelays[run.Retries]), run.Retries+1
-		next.Reason = core.Say("wait.retry").WithTime("Until", next.NotBefore)
-		if !wasResumed(tx, job, run) {
-			// The conversation never got going, so there is nothing to resume.
-			next.Session = ""
-		}
-
 	case (ending.Failure == core.FailedBudget || run.OverAllowance) && usedOnlyItsShare(tx, job, run):
 		next = continuation(tx, run, core.ByShare)
 
@@ -60,14 +47,6 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 	}
 	link(tx, run, next)
 	return true
-}
-
-// wasResumed reports whether a run, or the one that it tries again, began in an older conversation.
-func wasResumed(tx *txn.Tx, job *core.Job, run core.Run) bool {
-	for run.Cause == core.ByRetry {
-		run, _ = tx.Runs().Get(run.Continues)
-	}
-	return isResident(job, run) || run.Cause == core.ByReply || run.Continues != 0 && run.Cause != core.ByFallback
 }
 
 func isWorking(run core.Run) bool { return run.Status.IsLive() && run.Stopping.IsZero() }
@@ -85,7 +64,7 @@ func afterLimit(tx *txn.Tx, run core.Run, ending core.Ending) (core.Run, bool) {
 		return next, true
 	}
 	next := continuation(tx, run, core.ByReset)
-	until := tx.ProfileState(run.Agent, run.Host).LimitedUntil
+	until := admission.LimitOn(tx, run).Until
 	next.Reason = admission.AtLimit(run.Agent, until)
 	return next, next.NotAfter.IsZero() || until.Before(next.NotAfter)
 }

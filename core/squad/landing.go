@@ -6,7 +6,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/change"
 	"github.com/veglia-bot/veglia/core/definition"
-	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -73,16 +72,8 @@ func furtherTurn(tx *txn.Tx, run core.Run) (core.Run, bool) {
 	if !applies {
 		return core.Run{}, false
 	}
-	for _, before := range memory.WithPredecessors(tx, run) {
-		if before.Cause.IsOwnersContinuation() {
-			break
-		}
-		if before.Cause == turns.cause {
-			turns.most--
-		}
-	}
 	editor, found := lastEditor(tx, run.Squad)
-	if !found || turns.most <= 0 {
+	if !found || triesOf(tx, run, turns.cause) >= turns.most {
 		return core.Run{}, false
 	}
 	next := continuation(tx, editor, turns.cause)

@@ -24,10 +24,13 @@ func checkMayBegin(tx *txn.Tx, job *core.Job) error {
 	return nil
 }
 
-// BeginByHand queues a whole job now, unattended.
+// BeginByHand queues a whole job now, unattended. If its work is waiting for a usage limit, that is tried instead.
 func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
 	if err := checkMayBegin(tx, job); err != nil {
 		return core.Run{}, err
+	}
+	if waiting, found := tryLimitedRun(tx, job); found {
+		return waiting, nil
 	}
 	if admission.HasActiveSquad(tx, job.Name) {
 		return core.Run{}, core.Say("error.still_running").With("Job", job.Name)

@@ -41,9 +41,30 @@ func failedOrStopped(run core.Run) bool {
 // consumedMail reports whether the messages that a run was given can leave their queue. They also leave it when the
 // model worked on them and the run failed, since they would otherwise make every later run fail too.
 func consumedMail(run core.Run, ending core.Ending) bool {
-	providerFailures := []core.FailureKind{core.FailedProvider, core.FailedLogin, core.FailedCredit}
-	modelWorked := ending.Acted || !ending.Cost.IsZero() && !slices.Contains(providerFailures, ending.Failure)
-	return run.Status == core.RunDone || failedOrStopped(run) && modelWorked
+	return run.Status == core.RunDone || failedOrStopped(run) && modelWorked(ending)
+}
+
+func modelWorked(ending core.Ending) bool {
+	providerFailures := []core.FailureKind{
+		core.FailedProvider, core.FailedLogin, core.FailedCredit, core.FailedConversation,
+	}
+	return ending.Acted || !ending.Cost.IsZero() && !slices.Contains(providerFailures, ending.Failure)
+}
+
+// ResetConversation has a resident begin a new conversation at its next turn. A turn that is under way ends in the old.
+func ResetConversation(tx *txn.Tx, job *core.Job) error {
+	if !job.Resident {
+		return core.Say("error.not_resident").With("Job", job.Name)
+	}
+	state := tx.JobState(job.Name)
+	state.Session, state.BackoffUntil = "", time.Time{}
+	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
+		if isResident(job, run) && (run.Status.IsLive() || !run.BeginsSquad()) {
+			state.ResetDuring = run.Squad
+		}
+	}
+	tx.JobStates().Put(state)
+	return nil
 }
 
 // updateResident saves a resident's session after one of its runs. If the run left its mail in the queue, it sets a
@@ -52,14 +73,17 @@ func updateResident(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending)
 	state := tx.JobState(job.Name)
 	hadSession := state.Session != ""
 	first, _ := tx.Runs().Get(run.Squad)
-	if run.Agent == job.Steps[0].Agent && run.Session != "" {
+	// If a new conversation fails as the old one did, the old one was not the cause, and is kept.
+	isNoBetter := run.Cause == core.ByRenewal && !consumedMail(run, ending)
+	if run.Agent == job.Steps[0].Agent && run.Session != "" && !isNoBetter && run.Squad != state.ResetDuring {
 		state.Session, state.Host = run.Session, run.Host
 	}
-	if ending.Failure == core.FailedSession && !consumedMail(run, ending) {
+	if ending.Failure == core.FailedConversation || ending.Failure == core.FailedSession && !consumedMail(run, ending) {
 		state.Session = ""
 	}
 	switch {
-	case consumedMail(run, ending), ending.Failure == core.FailedSession && hadSession:
+	case consumedMail(run, ending), ending.Failure == core.FailedConversation,
+		ending.Failure == core.FailedSession && hadSession:
 	case !first.Cause.Rules().TakesMail:
 		// A slot that is missed, or whose run fails, says nothing about the mail.
 	case failedOrStopped(run):

@@ -26,7 +26,8 @@ func endSquad(tx *txn.Tx, job *core.Job, last core.Run, ownerKnows bool) {
 		switch {
 		case wentWrong:
 			state.Failures++
-			isNews = noteCause(tx, &state, failedRun) && !ownerKnows
+			isPaused := pauseIfFailing(tx, &state, failedRun)
+			isNews = noteCause(tx, &state, failedRun) && !ownerKnows && !isPaused
 		case last.Status == core.RunDone:
 			isNews = endStreak(tx, &state, last)
 			markBriefed(tx, &state, last.Squad)
@@ -60,7 +61,7 @@ func postResult(tx *txn.Tx, last core.Run, left core.ChangeID) {
 // that was skipped, that is the run that needed resuming. A team that had to skip a step has failed too.
 func findFailure(tx *txn.Tx, last core.Run) (core.Run, bool) {
 	for _, run := range memory.WithPredecessors(tx, last) {
-		if run.Status != core.RunSkipped || run.Continues == 0 {
+		if !run.IsSkippedResumption() {
 			return run, run.Status == core.RunFailed || run.Status == core.RunInterrupted || run.IsSkippedStep()
 		}
 	}

@@ -29,6 +29,7 @@ func continuation(tx *txn.Tx, run core.Run, cause core.Cause) core.Run {
 	next.Parent, next.Depth, next.Name = run.Parent, run.Depth, run.Name
 	next.Agent, next.Model, next.Session, next.Params = run.Agent, run.Model, run.Session, run.Params
 	next.Resumptions, next.Retries, next.Messages = run.Resumptions, run.Retries, run.Messages
+	next.Acted, next.Params.RunsCondition = run.Acted, false
 	return next
 }
 

@@ -34,6 +34,29 @@ func noteCause(tx *txn.Tx, state *core.JobState, failed core.Run) bool {
 	return true
 }
 
+// pauseIfFailing counts a failed squad, and pauses its job once it has had too many in a row. It reports whether it
+// did. A failure of the provider or the account does not count: it costs nothing, and ends with no change to the job.
+func pauseIfFailing(tx *txn.Tx, state *core.JobState, failed core.Run) bool {
+	job, found := tx.Config.Job(state.Job)
+	notOwn := []core.FailureKind{core.FailedProvider, core.FailedLogin, core.FailedCredit}
+	if !found || job.PauseAfter == 0 || slices.Contains(notOwn, failed.Failure) {
+		return false
+	}
+	pause := tx.Pause().Get()
+	if state.OwnFailures++; state.OwnFailures < job.PauseAfter || pause.Names(job.Name) {
+		return false
+	}
+	paused := core.Say("alert.job_paused").With("Job", job.Name).Counting(state.OwnFailures)
+	state.OwnFailures = 0
+	tx.Pause().Put(pause.Plus(core.Pause{Jobs: []string{job.Name}}))
+	tx.Log(core.Event{Kind: core.Trouble, Job: job.Name, Text: paused})
+	tx.Post(core.Notice{
+		Kind: core.AlertNotice, Job: job.Name, Presses: []core.Press{{Verb: core.PressResume, Target: job.Name}},
+		Text: core.Say("alert.with_last_failure").WithPhrase("Alert", paused).WithPhrase("Why", failed.Reason),
+	})
+	return true
+}
+
 // endStreak ends a job's streak of failures with a run that ended well, and reports whether there was one.
 func endStreak(tx *txn.Tx, state *core.JobState, done core.Run) bool {
 	if state.Failures == 0 {
@@ -41,7 +64,7 @@ func endStreak(tx *txn.Tx, state *core.JobState, done core.Run) bool {
 	}
 	done.EndsStreak = state.Failures
 	tx.Runs().Put(done)
-	state.Failures, state.Causes, state.LastNewCause = 0, nil, time.Time{}
+	state.Failures, state.OwnFailures, state.Causes, state.LastNewCause = 0, 0, nil, time.Time{}
 	return true
 }
 

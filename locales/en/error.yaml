@@ -27,6 +27,7 @@ error.not_a_decision: "Only a decision can be answered, with yes, no or later."
 
 error.paused: "Everything is paused. Resume first."
 error.resume_overtaken: "The order to resume was sent before the latest pause or stop, so it was not carried out. Send it again if you still want it."
+error.not_resident: "{{.Job}} has no conversation to reset: each of its runs begins a new one. Only a job with mailbox: true keeps one."
 error.job_paused: "{{.Job}} is paused. Resume it first."
 error.still_running: "{{.Job}} is already at work. Wait for it, or stop it."
 error.other_host: "{{.Job}} runs on {{.Host}}. Start it there, or link the machines with nats."

@@ -27,6 +27,7 @@ error.not_a_decision: "Seule une décision attend une réponse : oui, non ou plu
 
 error.paused: "Tout est en pause. Reprenez d'abord."
 error.resume_overtaken: "L'ordre de reprendre a été envoyé avant la dernière pause ou le dernier arrêt, et n'a donc pas été exécuté. Renvoyez-le si besoin."
+error.not_resident: "{{.Job}} n'a pas de conversation à réinitialiser\u00a0: chacune de ses exécutions en commence une nouvelle. Seule une mission avec mailbox: true en garde une."
 error.job_paused: "{{.Job}} est en pause. Réactivez-le d'abord."
 error.still_running: "{{.Job}} est déjà au travail. Attendez, ou arrêtez-le."
 error.other_host: "{{.Job}} s'exécute sur {{.Host}}. Lancez-le là-bas, ou reliez les machines avec nats."

@@ -27,6 +27,7 @@ error.not_a_decision: "Si può rispondere solo a una decisione, con sì, no o pi
 
 error.paused: "È tutto in pausa. Prima riprendi."
 error.resume_overtaken: "L'ordine di riprendere è stato inviato prima dell'ultima pausa o dell'ultimo arresto, quindi non è stato eseguito. Se serve ancora, invialo di nuovo."
+error.not_resident: "{{.Job}} non ha una conversazione da azzerare: ogni sua esecuzione ne comincia una nuova. Solo un incarico con mailbox: true ne conserva una."
 error.job_paused: "{{.Job}} è in pausa. Prima riattivalo."
 error.still_running: "{{.Job}} è già al lavoro. Aspetta, oppure fermalo."
 error.other_host: "{{.Job}} gira su {{.Host}}. Avvialo lì, o collega le macchine con nats."

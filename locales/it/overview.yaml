@@ -11,6 +11,9 @@ overview.held: "Notifiche trattenute per le ore di silenzio: {{.Count}}"
 overview.set_aside: "Notifiche respinte e messe da parte: {{.Count}}"
 overview.mail_queue: {one: "Posta per {{.Name}}: {{.Count}} da leggere, da {{.Age}}", other: "Posta per {{.Name}}: {{.Count}} da leggere, il più vecchio da {{.Age}}"}
 overview.limit: "{{.Agent}} è al limite di utilizzo fino a {{.When}}"
+overview.limits_lifted: "Il lavoro fermo per un limite d'uso sta riprovando."
+overview.no_limits: "Nessun agente ha raggiunto un limite d'uso."
+overview.reset: "Al prossimo turno {{.Job}} comincerà una nuova conversazione, partendo dai suoi ultimi appunti."
 
 today.now: "Adesso · {{.When}}"
 today.idle: "Nulla è in esecuzione e non ci sono richieste aperte."

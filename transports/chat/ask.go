@@ -11,7 +11,7 @@ import (
 
 func askTopic() topic {
 	return topic{
-		commands: []command{{"ask", (*interaction).ask, jobText}},
+		commands: []command{{"ask", (*interaction).ask, jobText}, {"reset", (*interaction).reset, aJob}},
 		buttons: map[core.Verb]handler{
 			pressAsk:        (*interaction).askChosen,
 			core.PressReply: (*interaction).replyInForm,
@@ -75,6 +75,17 @@ func (in *interaction) askChosen() error {
 		return err
 	}
 	return in.show(func(s *cards.Sheet) { s.Line(core.Say("chat.asked").With("Job", in.Press.Target)) })
+}
+
+func (in *interaction) reset() error {
+	if in.argument() == "" {
+		return core.Say("chat.reset_usage")
+	}
+	job, err := call(in, api.ResetConversation, in.argument())
+	if err != nil {
+		return err
+	}
+	return in.say(core.Say("overview.reset").With("Job", job))
 }
 
 func (in *interaction) replyInForm() error {

@@ -47,7 +47,7 @@ func (t tagging) tagged(message core.Message) core.Message {
 func namesByNumber(press core.Press) bool {
 	return !isOnCard(press.Verb) && !slices.Contains([]core.Verb{
 		core.PressShowRequest, core.PressAllowContinue, pressPending,
-		core.PressResume, pressRun, pressPage, pressRemoveOwner, pressSet, pressSetText,
+		core.PressResume, core.PressTryAgain, pressRun, pressPage, pressRemoveOwner, pressSet, pressSetText,
 	}, press.Verb)
 }
 

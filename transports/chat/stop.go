@@ -20,7 +20,11 @@ func stopTopic() topic {
 			{"resume", (*interaction).resume, aJob},
 			{"stopall", (*interaction).stopAll, nothing},
 		},
-		buttons: map[core.Verb]handler{core.PressStop: (*interaction).stop, core.PressResume: (*interaction).resume},
+		buttons: map[core.Verb]handler{
+			core.PressStop:     (*interaction).stop,
+			core.PressResume:   (*interaction).resume,
+			core.PressTryAgain: (*interaction).liftLimits,
+		},
 	}
 }
 
@@ -83,9 +87,23 @@ func (in *interaction) resume() error {
 		} else {
 			s.Line(core.Say("chat.resumed_job").With("Job", changed.Job))
 		}
+		if changed.LiftedLimits {
+			s.Line(core.Say("overview.limits_lifted"))
+		}
 		renderPause(s, changed.PauseState)
 		offerResume(s, changed.PauseState)
 	})
+}
+
+func (in *interaction) liftLimits() error {
+	lifted, err := call(in, api.LiftLimits, api.None{})
+	switch {
+	case err != nil:
+		return err
+	case lifted:
+		return in.confirm(core.Say("overview.limits_lifted"))
+	}
+	return in.confirm(core.Say("overview.no_limits"))
 }
 
 // renderPause says what is paused, if anything.

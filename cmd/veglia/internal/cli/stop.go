@@ -44,7 +44,8 @@ func (a *app) pauseCommand() *cobra.Command {
 
 func (a *app) resumeCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "resume [JOB]", Short: "End a pause", Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
+		Use: "resume [JOB]", Short: "End a pause, and try again what waits for a usage limit",
+		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			changed, err := control.Call(ctx, a.client, api.Resume, optional(args))
 			if err != nil {
@@ -52,6 +53,9 @@ func (a *app) resumeCommand() *cobra.Command {
 			}
 			return a.show(pauseResult{changed.Job, changed.Paused}, func() {
 				a.say(core.Say("cli.resumed"))
+				if changed.LiftedLimits {
+					a.say(core.Say("overview.limits_lifted"))
+				}
 				a.printPause(changed.PauseState)
 			})
 		}),
