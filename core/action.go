@@ -7,14 +7,15 @@ import (
 
 // Tool names are Claude Code's, whichever agent acts.
 const (
-	ToolBash     = "Bash"
-	ToolRead     = "Read"
-	ToolEdit     = "Edit"
-	ToolWrite    = "Write"
-	ToolGlob     = "Glob"
-	ToolGrep     = "Grep"
-	ToolWebFetch = "WebFetch"
-	ToolQuestion = "AskUserQuestion"
+	ToolBash      = "Bash"
+	ToolRead      = "Read"
+	ToolEdit      = "Edit"
+	ToolWrite     = "Write"
+	ToolGlob      = "Glob"
+	ToolGrep      = "Grep"
+	ToolWebFetch  = "WebFetch"
+	ToolWebSearch = "WebSearch"
+	ToolQuestion  = "AskUserQuestion"
 	// OwnToolPrefix begins the names of Veglia's own MCP tools, which need no approval.
 	OwnToolPrefix = "mcp__veglia__"
 )

@@ -21,4 +21,8 @@ const (
 	ViaCommandLine = "cli"
 	ViaMCP         = "mcp"
 	ViaParent      = "parent"
+	ViaJudge       = "judge"
 )
+
+// IsOwner reports whether the actor is an owner or their assistant, and not a model inside Veglia.
+func (a Actor) IsOwner() bool { return a.Via != "" && a.Via != ViaParent && a.Via != ViaJudge }

@@ -14,6 +14,7 @@ const (
 	ByFollowUp Cause = "follow_up"
 	ByMail     Cause = "mail"
 	ByReport   Cause = "report"
+	ByJudge    Cause = "judge"
 )
 
 // The causes that bring another agent into a squad: a team's next step, and a child.
@@ -64,6 +65,8 @@ type TriggerRules struct {
 	SideTask bool
 	// NoJob is for a run that belongs to no job, and has no folder, tools or brief.
 	NoJob bool
+	// Blocks says that another run waits for it, so it must not wait for the money which that one has reserved.
+	Blocks bool
 }
 
 var triggerRules = map[Cause]TriggerRules{
@@ -76,6 +79,7 @@ var triggerRules = map[Cause]TriggerRules{
 	ByFollowUp: {SideTask: true},
 	ByMail:     {NoWindow: true, WithinHours: true, TakesMail: true},
 	ByReport:   {NoJob: true},
+	ByJudge:    {NoJob: true, Blocks: true},
 }
 
 // Rules are all false for a cause that does not begin a squad.

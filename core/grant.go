@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"reflect"
 	"strings"
 	"time"
 )
@@ -27,13 +28,14 @@ func (s GrantScope) Text() string {
 // GrantID numbers grants.
 type GrantID uint64
 
-// Grant is an owner's "always for this job".
+// Grant is an owner's "always for this job" or, with Forbids, their "never".
 type Grant struct {
-	ID    GrantID    `json:"id"`
-	Job   string     `json:"job"`
-	Scope GrantScope `json:"permit"`
-	By    Actor      `json:"by"`
-	At    time.Time  `json:"at"`
+	ID      GrantID    `json:"id"`
+	Job     string     `json:"job"`
+	Scope   GrantScope `json:"permit"`
+	Forbids bool       `json:"forbids,omitempty"`
+	By      Actor      `json:"by"`
+	At      time.Time  `json:"at"`
 }
 
 // GrantsOfJob is the index of one job's grants.
@@ -48,6 +50,16 @@ var grants = &Schema[GrantID, Grant]{
 
 // Grants holds the grants in force.
 func (tx *Tx) Grants() Table[GrantID, Grant] { return grants.In(tx) }
+
+// GrantFor finds a job's grant that has exactly this scope.
+func (tx *Tx) GrantFor(job string, scope GrantScope) (Grant, bool) {
+	for grant := range tx.Grants().In(GrantsOfJob(job)) {
+		if reflect.DeepEqual(grant.Scope, scope) {
+			return grant, true
+		}
+	}
+	return Grant{}, false
+}
 
 // AddGrant numbers and stores a grant.
 func (tx *Tx) AddGrant(grant Grant) Grant {

@@ -44,6 +44,8 @@ type Job struct {
 	// unless that is zero.
 	Retry      int `json:"retry,omitzero"`
 	PauseAfter int `json:"pause_after,omitzero"`
+	// Judge is nil for a job that has none.
+	Judge *Judge `json:"judge,omitzero"`
 
 	Notify NotifyWhen `json:"notify,omitzero"`
 	// Chats replaces, for the chats that it names, where this job's notices go.

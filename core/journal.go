@@ -15,8 +15,9 @@ const (
 	RunStarted EventKind = "run_started"
 	// FollowUpSet has the queued Run.
 	FollowUpSet EventKind = "follow_up_set"
-	// RequestOpened and RequestSettled have Run and Request.
+	// RequestOpened, RequestJudged and RequestSettled have Run and Request.
 	RequestOpened  EventKind = "request_opened"
+	RequestJudged  EventKind = "request_judged"
 	RequestSettled EventKind = "request_settled"
 	// ActionDenied has Run, and Text for what a rule forbade and why.
 	ActionDenied EventKind = "action_denied"

@@ -14,6 +14,8 @@ type Order struct {
 	Grants *[]Grant `json:"grants,omitempty"`
 	// Change is about the run's change, and comes after the run's last update.
 	Change *ChangeOrder `json:"change,omitempty"`
+	// Forget is about no run.
+	Forget *ForgetOrder `json:"forget,omitempty"`
 	// Stop ends the run as stopped, for this reason.
 	Stop *Phrase `json:"stop,omitempty"`
 	// Interrupt is like Stop, for when nobody chose to end the run, so it ends as interrupted and may be resumed.
@@ -34,6 +36,8 @@ type RequestResult struct {
 	Choices  []string `json:"choices,omitempty"`
 	// Unattended says that the request expired at once, since nobody could have seen it in time.
 	Unattended bool `json:"unattended,omitempty"`
+	// ByJudge says that it was the job's judge that allowed the action.
+	ByJudge bool `json:"by_judge,omitempty"`
 }
 
 // Assignment is all that a runner needs for one run. It holds no secret: the runner looks the
@@ -71,6 +75,8 @@ type Assignment struct {
 	Grants    []Grant `json:"grants,omitempty"`
 	// AllowedOnce is an action that passes once without a request, unless serious or denied.
 	AllowedOnce *Action `json:"allowed_once,omitempty"`
+	// JudgeMayAllow is that of the job's judge.
+	JudgeMayAllow []Rule `json:"judge_may_allow,omitempty"`
 
 	Timeout     time.Duration `json:"timeout"`
 	IdleTimeout time.Duration `json:"idle_timeout"`
@@ -118,6 +124,8 @@ type RequestCall struct {
 	Outside bool `json:"outside,omitempty"`
 	// AncestorsMay says, for each of the assignment's Ancestors, whether it could do this unasked.
 	AncestorsMay []bool `json:"ancestors_may,omitempty"`
+	// ForJudge says that the assignment's JudgeMayAllow covers the action, and that it stays in the sandbox.
+	ForJudge bool `json:"for_judge,omitempty"`
 }
 
 // Denial is an action that a rule forbade.

@@ -13,6 +13,9 @@ const (
 	PressAlways        Verb = "always"
 	PressShowRequest   Verb = "show"
 	PressAllowContinue Verb = "late"
+	// The id of a request that was put to the judge. They give its job a grant that allows the action, or forbids it.
+	PressKeep  Verb = "keep"
+	PressNever Verb = "never"
 	// A request's id. A reason is asked for first.
 	PressDenyBecause Verb = "because"
 	// A request's id. The detail is the question's position, then a dot and the option's.

@@ -63,6 +63,7 @@ const (
 	JobsSection      Section = "jobs"
 	CheckSection     Section = "check"
 	OutsideSection   Section = "outside"
+	JudgedSection    Section = "judged"
 	SquadsSection    Section = "squads"
 	ScheduledSection Section = "scheduled"
 	HeldSection      Section = "held"

@@ -80,6 +80,10 @@ type Request struct {
 	ContinuedBy RunID `json:"continued_by,omitempty"`
 	// GrantedLate says that By saved its grant after it had expired.
 	GrantedLate bool `json:"granted_late,omitempty"`
+
+	// ForJudge says that the job's judge may allow it. Judgement is nil unless it was put to the judge.
+	ForJudge  bool       `json:"for_judge,omitempty"`
+	Judgement *Judgement `json:"judgement,omitempty"`
 }
 
 // Approver is an ancestor run that is asked about a request before the owner is.
@@ -131,15 +135,22 @@ func RequestsOfRun(run RunID) Index[Request] { return Index[Request]("run/" + ru
 // OpenRequestsOfRun is the index of one run's open requests.
 func OpenRequestsOfRun(run RunID) Index[Request] { return Index[Request]("open/" + run.String()) }
 
+// JudgedRequestsOfRun is the index of one run's requests for which a judge's run was queued.
+func JudgedRequestsOfRun(run RunID) Index[Request] { return Index[Request]("judged/" + run.String()) }
+
 var requests = &Schema[RequestID, Request]{
 	Name: "request",
 	ID:   func(r Request) RequestID { return r.ID },
 	Key:  TextKey[RequestID],
 	Indexes: func(r Request) []Index[Request] {
+		indexes := []Index[Request]{RequestsOfRun(r.Run)}
 		if r.IsOpen() {
-			return []Index[Request]{RequestsOfRun(r.Run), OpenRequests, OpenRequestsOfRun(r.Run)}
+			indexes = append(indexes, OpenRequests, OpenRequestsOfRun(r.Run))
 		}
-		return []Index[Request]{RequestsOfRun(r.Run)}
+		if r.Judgement != nil && r.Judgement.Run != 0 {
+			indexes = append(indexes, JudgedRequestsOfRun(r.Run))
+		}
+		return indexes
 	},
 }
 

@@ -44,7 +44,7 @@ func (s RunStatus) HasEnded() bool { return s != RunQueued && !s.IsLive() }
 // new run of the same squad.
 type Run struct {
 	ID RunID `json:"id"`
-	// Job is empty only for the run that writes the report's prose.
+	// Job is empty only for the run that writes the report's prose, and for a judge's.
 	Job   string `json:"job,omitempty"`
 	Cause Cause  `json:"cause"`
 	// Definition is the job as it stood when the squad began. A run that never waited or worked may have none, and
@@ -153,6 +153,8 @@ type RunParams struct {
 	MaxCost Dollars `json:"max_cost,omitempty"`
 	// Allowed is an expired request that the owner has since allowed.
 	Allowed RequestID `json:"allowed,omitempty"`
+	// Judges is the request that a judge's run is about.
+	Judges RequestID `json:"judges,omitempty"`
 	// FirstCommand is where a shell job goes on, so that no command runs twice.
 	FirstCommand int `json:"first_command,omitempty"`
 	// RunsCondition has the job's `if` command run again, since it broke in the run before.

@@ -78,3 +78,14 @@ func (p Printer) value(v core.Var) string {
 	}
 	return v.Text
 }
+
+// NameInEnglish names a language to a model.
+func NameInEnglish(code string) string {
+	switch code {
+	case "it":
+		return "Italian"
+	case "fr":
+		return "French"
+	}
+	return "English"
+}

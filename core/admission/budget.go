@@ -64,6 +64,10 @@ func (c *controller) reserveFromDay(run *core.Run) Decision {
 	if run.Allowance == 0 {
 		run.Allowance = budget / dayShares
 	}
+	if run.Cause.Rules().Blocks {
+		run.Allowance = min(run.Allowance, left)
+		return Decision{}
+	}
 	wanted, attended := run.Allowance, run.Attended
 	isBlocked := func(c *controller) bool {
 		left := c.leftToday()

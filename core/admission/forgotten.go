@@ -45,7 +45,7 @@ func unansweredSince(tx *txn.Tx, squad core.RunID) (since time.Time) {
 		if request.IsOpen() && len(request.Parents) == 0 {
 			since = core.Earliest(since, request.Opened)
 		}
-		if request.By.Via != "" && request.By.Via != core.ViaParent && request.Settled.After(answered) {
+		if request.By.IsOwner() && request.Settled.After(answered) {
 			answered = request.Settled
 		}
 	}

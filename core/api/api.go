@@ -9,16 +9,18 @@
 package api
 
 import (
+	"context"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/preflight"
 	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/locales"
 )
 
-// Service is what operations work on. A worker's has only Mailbox, and serves only MailOperations.
+// Service is what operations work on. A worker's has only Mailbox and Examine, and serves only WorkerOperations.
 type Service struct {
 	Engine  *engine.Engine
 	Live    *config.Live
@@ -29,6 +31,8 @@ type Service struct {
 	Backup func(path string) error
 	// Sandbox gives the level for the status, if it is set. It may take as long as a test of the machine.
 	Sandbox func() core.SandboxSupport
+	// Examine tries all that the config needs of this machine.
+	Examine func(context.Context) ([]preflight.Finding, error)
 }
 
 // Operations lists every operation.
@@ -36,9 +40,12 @@ func Operations() []Operation {
 	return slices.Concat(
 		statusOps, jobOps, runOps, conversationOps, pauseOps, limitOps, stopOps, requestOps, grantOps, taskOps,
 		changeOps, changeActionOps, reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps,
-		MailOperations(),
+		WorkerOperations(),
 	)
 }
+
+// WorkerOperations are those that need no engine.
+func WorkerOperations() []Operation { return append(MailOperations(), Examine) }
 
 // Printer uses the owner's language, or the config file's when the store cannot be read.
 func (s *Service) Printer() locales.Printer { return locales.For(s.Preferences()) }

@@ -6,7 +6,9 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/locales"
 )
 
 var (
@@ -16,15 +18,18 @@ var (
 	AddGrant = change("grants.add", OwnerOnly, addGrant)
 	// RevokeGrant removes the grant whose number was typed, and returns it.
 	RevokeGrant = change("grants.revoke", OwnerOnly, revokeGrant)
+	// GrantJudged has the action of a request that was put to the judge always allowed for its job, or never.
+	GrantJudged = change("grants.judged", OwnerOnly, grantJudged)
 
-	grantOps = []Operation{ListGrants, AddGrant, RevokeGrant}
+	grantOps = []Operation{ListGrants, AddGrant, RevokeGrant, GrantJudged}
 )
 
-// Grant is an owner's "always for this job".
+// Grant is an owner's "always for this job" or, with Forbids, their "never".
 type Grant struct {
 	ID  core.GrantID `json:"id,string"`
 	Job string       `json:"job"`
 	core.GrantScope
+	Forbids bool `json:"forbids,omitempty"`
 	// By is who gave it, and Via through what.
 	By  string    `json:"by"`
 	Via string    `json:"via,omitempty"`
@@ -39,9 +44,32 @@ type NewGrant struct {
 	Rule string `json:"rule"`
 }
 
+// JudgedGrant is the owner's "always" or "never" for the request whose id was typed.
+type JudgedGrant struct {
+	Request string `json:"request"`
+	Forbids bool   `json:"forbids,omitempty"`
+}
+
+// Describe is what a grant covers, marked if the grant forbids it.
+func (g Grant) Describe(printer locales.Printer) string {
+	if g.Forbids {
+		return printer.Say(core.Say("judge.never_grant").With("Grant", g.Text()))
+	}
+	return g.Text()
+}
+
+// Saved tells the owner what their "always" or "never" has done.
+func (g Grant) Saved() core.Phrase {
+	saved := core.Say("judge.saved_always")
+	if g.Forbids {
+		saved = core.Say("judge.saved_never")
+	}
+	return saved.With("Job", g.Job).With("Grant", literal.Line(g.Text(), detailLength))
+}
+
 func grantRecord(grant core.Grant) Grant {
 	return Grant{
-		ID: grant.ID, Job: grant.Job, GrantScope: grant.Scope,
+		ID: grant.ID, Job: grant.Job, GrantScope: grant.Scope, Forbids: grant.Forbids,
 		By: cmp.Or(grant.By.Name, grant.By.Via), Via: grant.By.Via, At: grant.At,
 	}
 }
@@ -69,6 +97,22 @@ func addGrant(tx *opTx, input NewGrant) (Grant, error) {
 	warnings := policy.Warnings(core.Rules{Allow: []core.Rule{{Text: input.Rule, Source: job.Name}}})
 	record.Warnings = recordsOf(warnings, tx.printer.Say)
 	return record, nil
+}
+
+func grantJudged(tx *opTx, input JudgedGrant) (Grant, error) {
+	request, err := tx.findRequest(input.Request)
+	if err != nil {
+		return Grant{}, err
+	}
+	if !request.WasJudged() || request.Grant == nil {
+		return Grant{}, core.Say("judge.not_judged").With("ID", string(request.ID))
+	}
+	save := approval.Grant
+	if input.Forbids {
+		save = approval.Forbid
+	}
+	tx.RefreshReport()
+	return grantRecord(save(tx.Tx, tx.by, request.Job, *request.Grant)), nil
 }
 
 func revokeGrant(tx *opTx, typed string) (Grant, error) {

@@ -72,8 +72,7 @@ func listJournal(tx *opTx, listing JournalListing) ([]Event, error) {
 		events = tx.Journal().Before(core.EventID(listing.Before))
 	}
 	events = where(events, func(event core.Event) bool {
-		isByOwner := event.By.Via != "" && event.By.Via != core.ViaParent
-		return (job == "" || core.SameName(event.Job, job)) && (isByOwner || !listing.ByOwners)
+		return (job == "" || core.SameName(event.Job, job)) && (event.By.IsOwner() || !listing.ByOwners)
 	})
 	return page(listing.Listing, events, func(event core.Event) Event {
 		what, detail := tx.describe(event)
@@ -107,6 +106,10 @@ func (tx *opTx) describe(event core.Event) (what core.Phrase, detail string) {
 	case core.RequestSettled:
 		outcome := cmp.Or(string(request.Outcome), "unknown")
 		return core.Say("journal.request_"+outcome).With("ID", string(event.Request)), request.Action.Text()
+	case core.RequestJudged:
+		judgement := cmp.Or(request.Judgement, &core.Judgement{})
+		return core.Say("judge.journal").With("ID", string(event.Request)).
+			WithPhrase("Statement", judgement.Statement()), judgement.Reason
 	case core.ActionDenied:
 		return core.Say("journal.denied"), tx.printer.Say(event.Text)
 	case core.SandboxCrossed:

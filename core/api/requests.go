@@ -62,6 +62,8 @@ type Request struct {
 	CanContinue bool `json:"can_continue,omitempty"`
 	// GrantedLate says that it expired, and By has since allowed it for good.
 	GrantedLate bool `json:"granted_late,omitempty"`
+	// Judged says that it was put to the job's judge, so GrantJudged applies.
+	Judged bool `json:"judged,omitempty"`
 }
 
 // IsOpen reports whether an answer would still count.
@@ -104,7 +106,7 @@ func RequestRecord(printer locales.Printer, request core.Request) Request {
 		Opened: request.Opened, Deadline: request.Deadline,
 		Outcome: request.Outcome, Settled: request.Settled, By: personOf(request.By),
 		Held: request.Held, NeededBy: request.NeededBy, CanContinue: request.CanContinue(),
-		GrantedLate: request.GrantedLate,
+		GrantedLate: request.GrantedLate, Judged: request.WasJudged(),
 	}
 }
 

@@ -101,6 +101,17 @@ func recordWithChange(store *core.Tx, printer locales.Printer, run core.Run) Run
 	return record
 }
 
+// JobLabel is a run's job as it is shown. A run that has none gets a label instead.
+func (r Run) JobLabel(printer locales.Printer) string {
+	switch {
+	case r.Job != "":
+		return r.Job
+	case r.Cause == core.ByJudge:
+		return printer.Say(core.Say("judge.run"))
+	}
+	return printer.Say(core.Say("card.prose_run"))
+}
+
 // NeedsALook reports whether something went wrong around the run, whatever its status.
 func (r Run) NeedsALook() bool { return len(r.Troubles) > 0 || r.ChangeProblem || r.DisturbedCheckout }
 

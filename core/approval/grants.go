@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"reflect"
 	"slices"
 	"strconv"
 
@@ -10,16 +9,27 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// Grant saves a grant for a job, unless the job already has it. It applies at once, also for
+// Grant saves a grant that allows something, unless the job already has it. It applies at once, also for
 // the job's live runs.
 func Grant(tx *txn.Tx, by core.Actor, job string, scope core.GrantScope) core.Grant {
-	for grant := range tx.Grants().In(core.GrantsOfJob(job)) {
-		if reflect.DeepEqual(grant.Scope, scope) {
-			return grant
-		}
+	return saveGrant(tx, core.Grant{Job: job, Scope: scope, By: by}, core.Say("acted.granted"))
+}
+
+// Forbid is Grant for what the job must never do.
+func Forbid(tx *txn.Tx, by core.Actor, job string, scope core.GrantScope) core.Grant {
+	return saveGrant(tx, core.Grant{Job: job, Scope: scope, By: by, Forbids: true}, core.Say("acted.forbade"))
+}
+
+// saveGrant replaces a grant that says the opposite.
+func saveGrant(tx *txn.Tx, grant core.Grant, what core.Phrase) core.Grant {
+	if old, found := tx.GrantFor(grant.Job, grant.Scope); found && old.Forbids == grant.Forbids {
+		return old
+	} else if found {
+		tx.Grants().Delete(old.ID)
 	}
-	grant := tx.AddGrant(core.Grant{Job: job, Scope: scope, By: by, At: tx.Now})
-	announceGrants(tx, by, grant, core.Say("acted.granted"))
+	grant.At = tx.Now
+	grant = tx.AddGrant(grant)
+	announceGrants(tx, grant.By, grant, what)
 	return grant
 }
 

@@ -27,7 +27,7 @@ func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall)
 		}
 	}
 	if !call.Serious {
-		request.Grant = call.Grant
+		request.Grant, request.ForJudge = call.Grant, call.ForJudge && !run.Attended
 		for i, ancestor := range ancestors {
 			mayAllow := i < len(call.AncestorsMay) && call.AncestorsMay[i]
 			request.Parents = append(request.Parents, core.Approver{Run: ancestor.ID, MayAllow: mayAllow})
@@ -42,11 +42,14 @@ func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall)
 }
 
 // route gives a request to the first of its remaining parents, or else to the owner. It expires the request instead
-// if it is overdue, or if nobody can see it in time and the run has already had one such wait.
+// if it is overdue, or if nobody can see it in time and the run has already had one such wait. One that would expire
+// unseen goes to the judge first, if that may allow it.
 func route(tx *txn.Tx, request core.Request) core.Request {
 	run, _ := tx.Runs().Get(request.Run)
 	request.ParentUntil = time.Time{}
 	switch {
+	case request.ForJudge && request.Judgement == nil && wouldExpireUnseen(tx, run, request):
+		request.Parents, request.Judgement = nil, &core.Judgement{Until: tx.Now.Add(JudgeTimeout)}
 	case request.IsOverdue(tx.Now):
 		return expire(tx, request)
 	case len(request.Parents) > 0:

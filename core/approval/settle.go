@@ -98,11 +98,20 @@ func AnswerAsParent(tx *txn.Tx, parent core.Run, call core.AnswerChildCall) (cor
 
 // NextDeadline is when a request next needs Advance, or zero for never.
 func NextDeadline(request core.Request) time.Time {
+	if request.IsWithJudge() {
+		return request.Judgement.Until
+	}
 	return core.Earliest(request.Deadline, request.ParentUntil)
 }
 
-// Advance refuses a request that is past its deadline, or passes over a parent that did not answer in time.
+// Advance refuses a request that is past its deadline, or passes over a parent or a judge that did not answer
+// in time.
 func Advance(tx *txn.Tx, request core.Request) core.Request {
+	if request.IsWithJudge() {
+		late := *request.Judgement
+		late.Failure = core.Say("judge.too_slow").WithDuration("Wait", JudgeTimeout)
+		return Judged(tx, request, late)
+	}
 	if !request.IsOverdue(tx.Now) {
 		request.Parents = request.Parents[1:]
 	}
@@ -164,6 +173,7 @@ func settle(tx *txn.Tx, request core.Request, outcome core.Outcome) core.Request
 		tx.Order(run, core.Order{RequestResult: &core.RequestResult{
 			Call: request.Call, Outcome: outcome, Note: request.Note, Choices: request.Choices,
 			ByParent:   request.By.Via == core.ViaParent,
+			ByJudge:    request.By.Via == core.ViaJudge,
 			Unattended: outcome == core.Expired && tx.Now.Before(request.Deadline),
 		}})
 	}

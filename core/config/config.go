@@ -98,7 +98,7 @@ type Notifier struct {
 type Retention struct {
 	// History is for runs, requests, notes, reports, the journal, closed tasks and read mail.
 	History time.Duration
-	// Logs is for the logs of runs, and files that were sent.
+	// Logs is for the logs of runs, the agents' own transcripts of them, and files that were sent.
 	Logs time.Duration
 }
 

@@ -110,6 +110,7 @@ func (l *loader) readJob(s section) *core.Job {
 	job.Steps = l.readSteps(s, job)
 	job.Copy = l.readCopy(s, job)
 	readFailureKeys(s, job)
+	job.Judge = l.readJudge(s.get("judge"), job)
 	l.checkDir(dir, job)
 	checkResident(s, job)
 	return job

@@ -18,6 +18,7 @@ var (
 	assistantKeys = []string{"listen", "token"}
 	natsKeys      = []string{"url", "user", "password", "credentials", "ca", "cert", "key", "join", "lease"}
 	sandboxKeys   = []string{"ports", "memory"}
+	judgeKeys     = []string{"may_allow", "guidance", "agent", "model", "max_cost"}
 	workerKeys    = []string{"dirs", "agents"}
 	forgeKeys     = []string{"type", "token", "api_url"}
 
@@ -49,7 +50,7 @@ func chatKeys(chatType ChatType) []string {
 func jobKeys(types Types) []string {
 	return slices.Concat([]string{
 		"schedule", "timezone", "dir", "steps", "catch_up", "window", "timeout", "idle_timeout",
-		"approval_timeout", "max_cost", "notify", "retry", "pause_after",
+		"approval_timeout", "max_cost", "notify", "retry", "pause_after", "judge",
 	}, addressKeyNames(types.Chats...), []string{
 		"notes_dir", "after", "wait", "lock", "if", "wake", "host", "mailbox", "hours", "mail_to",
 	}, copyKeys, workKeys)

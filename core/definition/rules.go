@@ -25,7 +25,7 @@ func inForce(tx *txn.Tx, run core.Run, kept core.Definition) *core.Job {
 	job := &kept.Job
 	step := job.Steps[run.Step]
 	current, position := Current(tx, run, job)
-	job.Copy = copyInForce(job, current)
+	job.Copy, job.Judge = copyInForce(job, current), judgeInForce(job.Judge, current)
 	switch {
 	case current == nil:
 		withdrawn := without(kept.CommonAllow, tx.Config.Rules.Allow)
@@ -52,6 +52,18 @@ func inForce(tx *txn.Tx, run core.Run, kept core.Definition) *core.Job {
 	return job
 }
 
+// judgeInForce is the config's judge, with only the rules that the squad's had too. It is nil unless both have one.
+func judgeInForce(kept *core.Judge, current *core.Job) *core.Judge {
+	if kept == nil || current == nil || current.Judge == nil {
+		return nil
+	}
+	judge := *current.Judge
+	judge.MayAllow = inBoth(judge.MayAllow, kept.MayAllow)
+	return &judge
+}
+
+func inBoth(rules, others []core.Rule) []core.Rule { return without(rules, without(rules, others)) }
+
 // joined has the rules and the commands of all the steps.
 func joined(steps []core.Step) (all core.Step) {
 	for _, step := range steps {
@@ -61,7 +73,7 @@ func joined(steps []core.Step) (all core.Step) {
 }
 
 func stricter(kept, now core.Rules) core.Rules {
-	kept.Allow = without(kept.Allow, without(kept.Allow, now.Allow))
+	kept.Allow = inBoth(kept.Allow, now.Allow)
 	return withProhibitions(kept, now)
 }
 

@@ -69,6 +69,10 @@ func mapTexts(kept core.Definition, change func(string) string) core.Definition 
 	for _, text := range texts {
 		*text = change(*text)
 	}
+	if job.Judge != nil {
+		job.Judge = new(*job.Judge)
+		job.Judge.MayAllow, job.Judge.Guidance = list(job.Judge.MayAllow), change(job.Judge.Guidance)
+	}
 	kept.CommonAllow, job.TeamRules, job.Steps = list(kept.CommonAllow), lists(job.TeamRules), slices.Clone(job.Steps)
 	for i := range job.Steps {
 		step := &job.Steps[i]

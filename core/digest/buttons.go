@@ -17,6 +17,8 @@ const (
 // updateLine gives a line the buttons that would still do something, or says how its matter was settled.
 func (p page) updateLine(l *line) {
 	switch {
+	case l.Section == core.JudgedSection:
+		p.updateJudged(l)
 	case l.Request != "":
 		p.updateRequest(l)
 	case l.Task != 0:

@@ -58,6 +58,7 @@ func Build(tx *core.Tx, input Input) Draft {
 	b.addOtherFailures()
 	b.addTickets()
 	b.addDenials()
+	b.addJudged()
 	b.addCrossings()
 	b.addSquads()
 	b.dropRepeatedLinks()
@@ -103,8 +104,8 @@ func IsEmpty(report core.Report) bool {
 func sectionsInOrder() []core.Section {
 	return []core.Section{
 		core.WaitingSection, core.FailedSection, core.SkippedSection, core.FixedSection, core.ChangesSection,
-		core.JobsSection, core.CheckSection, core.OutsideSection, core.SquadsSection, core.ScheduledSection,
-		core.HeldSection, core.CostSection,
+		core.JobsSection, core.CheckSection, core.JudgedSection, core.OutsideSection, core.SquadsSection,
+		core.ScheduledSection, core.HeldSection, core.CostSection,
 	}
 }
 

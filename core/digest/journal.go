@@ -30,6 +30,8 @@ func (b *builder) countEvent(event core.Event) {
 	switch event.Kind {
 	case core.RequestSettled:
 		b.countSettledRequest(event.Request)
+	case core.RequestJudged:
+		b.countJudged(event.Request)
 	case core.Trouble, core.TroubleEnded, core.NoticeSetAside:
 		b.countTrouble(event)
 	case core.ActionDenied:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/locales"
 )
 
 const promptTemplate = `Write the opening of a morning report for the owner of some coding agents that worked overnight.
@@ -68,7 +69,7 @@ func ProsePrompt(report core.Report, preferences core.Preferences) string {
 			write(proseFact{Section: p.title(section), Verified: fmt.Sprintf("and %d more", more)})
 		}
 	}
-	return fmt.Sprintf(promptTemplate, languageName(preferences.Language), facts.String())
+	return fmt.Sprintf(promptTemplate, locales.NameInEnglish(preferences.Language), facts.String())
 }
 
 // AddProse puts in a report what the run that wrote its prose gave or, if that gave nothing, a line that says why.
@@ -89,14 +90,4 @@ func AddProse(report *core.Report, run core.Run) {
 	totals.ToCheck++
 	report.Totals, report.Facts = &totals, append(report.Facts, fact)
 	sortBySection(report.Facts)
-}
-
-func languageName(code string) string {
-	switch code {
-	case "it":
-		return "Italian"
-	case "fr":
-		return "French"
-	}
-	return "English"
 }

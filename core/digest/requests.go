@@ -16,13 +16,13 @@ import (
 const maxDecisions = 100
 
 type requestTallies struct {
-	expired tally[expiredLine]
+	expired, judged tally[requestLine]
 	// skipped counts the different actions that expired, but for those of a squad that is counted as a problem.
 	skipped counter
 }
 
-// expiredLine is a job's expired requests for the same action.
-type expiredLine struct {
+// requestLine is a job's requests for the same action that ended in the same way.
+type requestLine struct {
 	latest core.RequestID
 	count  int
 }

@@ -44,7 +44,7 @@ func (b *builder) findScope() {
 				b.scope.workedOn.add(event.Change)
 			}
 		case core.RequestSettled, core.ActionDenied, core.NoticeHeld, core.NoticeSetAside, core.Trouble,
-			core.TroubleEnded, core.SandboxCrossed:
+			core.TroubleEnded, core.SandboxCrossed, core.RequestJudged:
 			b.scope.events.add(event.ID)
 		}
 	}

@@ -126,7 +126,7 @@ var deadlines = txn.Sweep[core.Request]{
 		return request, found && request.IsOpen()
 	},
 	DueAt: func(_ *txn.Tx, request core.Request) time.Time { return approval.NextDeadline(request) },
-	Act:   func(tx *txn.Tx, request core.Request) { squad.ShowToParent(tx, approval.Advance(tx, request)) },
+	Act:   func(tx *txn.Tx, request core.Request) { squad.PassOn(tx, approval.Advance(tx, request)) },
 }
 
 func (l *loop) startQueued(tx *txn.Tx) time.Time {

@@ -59,7 +59,9 @@ var queueLoads = map[string]queueLoad{
 		keys: quickJob, waiting: atEight + "run: [x], host: away, catch_up: true",
 	},
 	"limit": {keys: quickJob, waiting: atEight + "prompt: Fix.", prepare: func(tx *txn.Tx, job *core.Job) {
-		tx.ProfileStates().Put(core.ProfileState{Agent: job.Steps[0].Agent, LimitedUntil: tx.Now.Add(5 * time.Hour)})
+		tx.ProfileStates().Put(core.ProfileState{
+			Agent: job.Steps[0].Agent, UsageLimit: core.UsageLimit{Until: tx.Now.Add(5 * time.Hour), Seen: tx.Now},
+		})
 	}},
 	"hours": {keys: quickJob, waiting: "mailbox: true, hours: 09:00-17:00", prepare: func(tx *txn.Tx, job *core.Job) {
 		squad.Begin(tx, squad.Trigger{Cause: core.ByMail, Job: job})

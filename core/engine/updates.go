@@ -103,7 +103,7 @@ func apply(tx *txn.Tx, run core.Run, update core.Update) {
 	case update.Progress != nil:
 		squad.NoteProgress(tx, run, *update.Progress)
 	case update.Request != nil && run.Stopping.IsZero():
-		squad.ShowToParent(tx, approval.Open(tx, run, squad.Ancestors(tx, run), *update.Request))
+		squad.PassOn(tx, approval.Open(tx, run, squad.Ancestors(tx, run), *update.Request))
 	case update.Withdrawn != 0:
 		approval.Withdraw(tx, run.ID, update.Withdrawn)
 		squad.DropAwait(tx, run.ID, update.Withdrawn)

@@ -66,6 +66,15 @@ const shortestSecret = 8
 // npm test would otherwise need a Network rule.
 var NoUpdateChecks = List{"NPM_CONFIG_UPDATE_NOTIFIER=false", "PIP_DISABLE_PIP_VERSION_CHECK=1"}
 
+// NoPrompts keep programs from waiting for a person. An editor leaves its file as it is, a pager passes its text on, and
+// whatever would ask for a password or a confirmation fails or takes its default.
+var NoPrompts = List(strings.Fields(`
+	EDITOR=true VISUAL=true GIT_EDITOR=true GIT_SEQUENCE_EDITOR=true GIT_MERGE_AUTOEDIT=no GH_EDITOR=true
+	HGEDITOR=true SVN_EDITOR=true JJ_EDITOR=true
+	PAGER=cat GIT_PAGER=cat GH_PAGER=cat MANPAGER=cat SYSTEMD_PAGER=cat AWS_PAGER= BROWSER=false
+	GIT_TERMINAL_PROMPT=0 GIT_ASKPASS= SSH_ASKPASS_REQUIRE=never SUDO_ASKPASS=/usr/bin/false GCM_INTERACTIVE=never
+	GH_PROMPT_DISABLED=1 DEBIAN_FRONTEND=noninteractive PIP_NO_INPUT=1 COREPACK_ENABLE_DOWNLOAD_PROMPT=0 TF_INPUT=0`))
+
 // ForNotifier gives a notifier's environment.
 func ForNotifier(daemons []string, current *config.Config) List {
 	return filter(daemons, current, networkNames)
@@ -73,7 +82,7 @@ func ForNotifier(daemons []string, current *config.Config) List {
 
 // ForAgent gives the environment of an agent's plugin and program.
 func ForAgent(daemons []string, current *config.Config, profile core.Profile) List {
-	list := filter(daemons, current, networkNames+" "+toolNames+" "+agentNames)
+	list := filter(daemons, current, networkNames+" "+toolNames+" "+agentNames).With(NoPrompts...)
 	if current.Path != "" {
 		// A command such as `veglia backup` in a job must reach this daemon, wherever the daemon's config is.
 		list = list.With("VEGLIA_CONFIG=" + current.Path)
@@ -87,7 +96,7 @@ func ForCommands(daemons []string, current *config.Config, profile core.Profile,
 	for i, entry := range list {
 		list[i] = credential.WithoutLogins(entry)
 	}
-	return WithoutAgentKeys(list.With(NoUpdateChecks...).With(profile.Env...), setup)
+	return WithoutAgentKeys(list.With(NoUpdateChecks...).With(NoPrompts...).With(profile.Env...), setup)
 }
 
 // WithoutSecrets gives the owner's whole environment but for the config's secrets, for Veglia's own use of git.

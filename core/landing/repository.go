@@ -9,15 +9,13 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
-// noPrompts keep git, SSH and the credential manager from opening a window, and end a transfer that has stalled.
-var noPrompts = []string{
-	"GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never",
-	"GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60",
-}
+// unattended keeps git from waiting for a person, and ends a transfer that has stalled.
+var unattended = environ.NoPrompts.With("GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=60")
 
 // repository is the owner's, as seen from the checkout that has the job's folder.
 type repository struct {
@@ -45,7 +43,7 @@ func openRepository(ctx context.Context, queues *Queues, request Request) (*repo
 		return nil, gone
 	}
 	r := &repository{
-		Trusted:  git.Trusted{Dir: checkout.Root, Environ: request.Environ, Variables: noPrompts},
+		Trusted:  git.Trusted{Dir: checkout.Root, Environ: request.Environ, Variables: unattended},
 		checkout: checkout, commonDir: commonDir, queues: queues,
 		made: map[draft]string{}, trees: map[string]string{},
 	}

@@ -50,6 +50,9 @@ func (p *Policy) evaluate(action core.Action) core.Evaluation {
 	switch {
 	case action.Connection != nil:
 		return e.evaluateConnection(*action.Connection)
+	case e.isBanned():
+		e.add(findingAbout(core.Deny, e.action.Text(), core.Say("policy.banned")))
+		return e.evaluation()
 	case action.Route == core.ToOutside:
 		return e.judgeOutside()
 	case !p.sandbox.exists() || action.Route == core.ThroughDoor:

@@ -8,6 +8,30 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
+func (p *Policy) addGrant(grant core.Grant) {
+	rules, exact := &p.grantedRules, &p.exactGrants
+	if grant.Forbids {
+		rules, exact = &p.deny, &p.exactBans
+	}
+	if grant.Scope.Rule == "" {
+		*exact = append(*exact, grant.Scope)
+	} else if err := rules.add(p.anchors, core.Rule{Text: grant.Scope.Rule}); err != nil {
+		p.troubles = append(p.troubles, core.Say("policy.bad_grant").With("Rule", grant.Scope.Rule).Because(err))
+	}
+}
+
+// isBanned reports whether the owner has said "never" to this very action, or to edits of one of its files.
+func (e *evaluator) isBanned() bool {
+	if len(e.exactBans) == 0 || e.action.Listed != "" {
+		return false
+	}
+	wanted := e.grantScope()
+	return slices.ContainsFunc(e.exactBans, func(banned core.GrantScope) bool {
+		isOfFile := func(name string) bool { return slices.Contains(banned.Paths, name) }
+		return e.grantMatches(banned, wanted) || slices.ContainsFunc(wanted.Paths, isOfFile)
+	})
+}
+
 // grantScope is what a grant for exactly this action would hold. It has the owner's paths, and never a copy's.
 func (e *evaluator) grantScope() core.GrantScope {
 	action := e.action

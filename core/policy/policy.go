@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -53,6 +54,8 @@ type Policy struct {
 	// grantedRules are the grants that the owner wrote as rules, and exactGrants those saved for one action.
 	grantedRules ruleList
 	exactGrants  []core.GrantScope
+	// exactBans are the single actions to which the owner has said "never".
+	exactBans []core.GrantScope
 
 	places places
 	copy   privateCopy
@@ -120,11 +123,7 @@ func New(scope Scope) (*Policy, error) {
 	p.addAgentRules(&p.serious, scope.Setup.Rules.Serious)
 	p.addAgentRules(&p.deny, scope.Setup.Rules.Deny)
 	for _, grant := range scope.Grants {
-		if grant.Scope.Rule == "" {
-			p.exactGrants = append(p.exactGrants, grant.Scope)
-		} else if err := p.grantedRules.add(p.anchors, core.Rule{Text: grant.Scope.Rule}); err != nil {
-			p.troubles = append(p.troubles, core.Say("policy.bad_grant").With("Rule", grant.Scope.Rule).Because(err))
-		}
+		p.addGrant(grant)
 	}
 	p.sandbox = p.newSandboxed(scope)
 	p.local = p.findLocal()
@@ -140,6 +139,13 @@ func (p *Policy) Dir() string { return p.anchors.Dir }
 // Troubles names the grants, and the rules in the agent's own settings, that could not be understood.
 func (p *Policy) Troubles() []core.Phrase { return p.troubles }
 
+// UnreadableRules names the rules in an agent's own settings that cannot be understood, each with its file and the fix.
+func UnreadableRules(rules core.Rules) []core.Phrase {
+	var p Policy
+	p.addAgentRules(&p.deny, slices.Concat(rules.Ask, rules.Serious, rules.Deny))
+	return p.troubles
+}
+
 // caseOf is a variable so that tests can have a file system without case on any machine.
 var caseOf = disk.CaseOf
 
@@ -148,7 +154,8 @@ var caseOf = disk.CaseOf
 func (p *Policy) addAgentRules(list *ruleList, rules []core.Rule) {
 	for _, written := range rules {
 		if err := list.add(p.anchors, written); err != nil {
-			p.troubles = append(p.troubles, core.Say("policy.bad_agent_rule").Because(err))
+			p.troubles = append(p.troubles, core.Say("policy.unreadable_agent_rule").
+				WithPhrase("Rule", ruleName(written)).Because(err))
 			p.ask.addParsed(p.anchors, rule.WholeTool(written))
 		}
 	}

@@ -118,7 +118,7 @@ func (b *briefText) addConditions(assignment core.Assignment, extras briefExtras
 // withGrants adds the allow rules that the owner gave from a chat.
 func withGrants(rules core.Rules, grants []core.Grant) core.Rules {
 	for _, grant := range grants {
-		if grant.Scope.Rule != "" {
+		if grant.Scope.Rule != "" && !grant.Forbids {
 			rules = rules.Plus(core.Rules{Allow: []core.Rule{{Text: grant.Scope.Rule}}})
 		}
 	}

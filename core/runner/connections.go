@@ -62,6 +62,6 @@ func (r *run) decisionOnConnection(action core.Action, answer core.RequestResult
 		why.counts = false
 		return r.refuse(action, why)
 	}
-	r.log.action("allow", action, "by an answer")
+	r.logAllowed(action, answer)
 	return decision{Permission: core.Permission{Allowed: true}}
 }

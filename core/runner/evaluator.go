@@ -127,21 +127,48 @@ func (e *evaluator) current() ([]*policy.Policy, error) {
 	if grants == e.madeWith {
 		return e.policies, nil
 	}
-	var policies []*policy.Policy
+	policies, err := e.policiesWith(grants.all)
+	if err != nil {
+		return nil, err
+	}
+	for _, made := range policies {
+		for _, trouble := range made.Troubles() {
+			e.troubles.add(trouble)
+		}
+	}
+	e.policies, e.madeWith = policies, grants
+	return policies, nil
+}
+
+// policiesWith makes a policy for each entry of rules. The caller holds mu.
+func (e *evaluator) policiesWith(grants []core.Grant) (policies []*policy.Policy, _ error) {
 	for _, rules := range e.rules {
 		scope := e.scope
-		scope.Rules, scope.Grants = rules, grants.all
+		scope.Rules, scope.Grants = rules, grants
 		made, err := policy.New(scope)
 		if err != nil {
 			return nil, err
 		}
-		for _, trouble := range made.Troubles() {
-			e.troubles.add(trouble)
-		}
 		policies = append(policies, made)
 	}
-	e.policies, e.madeWith = policies, grants
 	return policies, nil
+}
+
+// judgeMayAllow reports whether a judge with these rules may allow an action that needs a request. The rules count as
+// grants do, so they override no ask rule and cover nothing serious.
+func (e *evaluator) judgeMayAllow(mayAllow []core.Rule, action core.Action, assessed assessment) bool {
+	if len(mayAllow) == 0 || assessed.Verdict != core.Ask || assessed.Grant == nil {
+		return false
+	}
+	grants := slices.Clone(e.grants.Load().all)
+	for _, one := range mayAllow {
+		grants = append(grants, core.Grant{Scope: core.GrantScope{Rule: one.Text}})
+	}
+	e.mu.Lock()
+	policies, err := e.policiesWith(grants)
+	e.mu.Unlock()
+	return err == nil && policies[0].StaysInside(action, assessed.Needs) &&
+		e.evaluateUnder(policies, action).Verdict == core.Allow
 }
 
 // nativeDeny gives the rules that the agent's own program should enforce, from all the policies together.

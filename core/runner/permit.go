@@ -21,6 +21,8 @@ type decision struct {
 	needs core.Needs
 	// verdict is the policy's.
 	verdict core.Verdict
+	// byJudge says that the judge allowed the action, which opens no door.
+	byJudge bool
 	// done, if set, undoes what the sandbox prepared for the action.
 	done func()
 }

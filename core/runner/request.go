@@ -71,9 +71,19 @@ func (r *run) ask(ctx context.Context, action core.Action, assessed assessment) 
 		// Another caller has used this permission, so the action is decided anew.
 		return r.decide(ctx, action)
 	}
-	r.log.action("allow", action, "by an answer")
-	allowed := core.Permission{Allowed: true, Choices: answer.Choices}
-	return decision{Permission: allowed, call: asked.id, needs: assessed.Needs, verdict: assessed.Verdict}
+	r.logAllowed(action, answer)
+	return decision{
+		Permission: core.Permission{Allowed: true, Choices: answer.Choices},
+		call:       asked.id, needs: assessed.Needs, verdict: assessed.Verdict, byJudge: answer.ByJudge,
+	}
+}
+
+func (r *run) logAllowed(action core.Action, answer core.RequestResult) {
+	how := "by an answer"
+	if answer.ByJudge {
+		how = "by the judge"
+	}
+	r.log.action("allow", action, how)
 }
 
 func (r *run) sendRequest(action core.Action, assessed assessment) *call {
@@ -86,6 +96,9 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	// A grant that holds a secret would be stored masked, and so never match.
 	if !ask.Serious && reflect.DeepEqual(assessed.Grant, masked(r.secrets, assessed.Grant)) {
 		ask.Grant = assessed.Grant
+		// An action that holds a secret is stored masked, so the judge would not see what it allows.
+		ask.ForJudge = reflect.DeepEqual(action, masked(r.secrets, action)) &&
+			r.evaluator.judgeMayAllow(r.assignment.JudgeMayAllow, action, assessed)
 	}
 	r.updates.send(core.Update{Request: &ask})
 	r.log.action("ask", action, english.Say(ask.Why))

@@ -48,6 +48,7 @@ type Runner struct {
 	copies        *copies.Store
 	landings      *landing.Queues
 	scratchPrefix string
+	removals      transcriptRemovals
 
 	mu       sync.Mutex
 	live     map[core.RunID]*run
@@ -68,6 +69,7 @@ func New(parts Parts) *Runner {
 		copies: copies.New(machine.CopiesDir()), landings: landing.New(machine.LandingsDir()),
 	}
 	removeStaleScratch(r.scratchPrefix)
+	r.removals.ctx, r.removals.cancel = context.WithCancel(context.Background())
 	r.runEnded = sync.NewCond(&r.mu)
 	return r
 }
@@ -84,6 +86,8 @@ func (r *Runner) HandleOrder(order core.Order) {
 	}
 	target, live := r.live[order.Run]
 	switch {
+	case order.Forget != nil:
+		r.beginForgetting(*order.Forget)
 	case order.Change != nil:
 		r.beginAction(order.Run, *order.Change)
 	case live:
@@ -96,6 +100,8 @@ func (r *Runner) HandleOrder(order core.Order) {
 // Close ends every run as interrupted, and waits until each has sent its last update. A run that is ordered
 // later is interrupted at once. An action on a change that this cuts short or refuses has no result.
 func (r *Runner) Close() {
+	defer r.removals.active.Wait()
+	r.removals.cancel()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.closed = true

@@ -92,6 +92,9 @@ func (r *run) admit(action core.Action, decided decision) decision {
 	if decided.done, err = r.sandbox.Admit(action, decided.needs); err != nil {
 		return r.refuse(action, notInSandbox(err))
 	}
+	if decided.byJudge {
+		return decided
+	}
 	if finish, undo := r.issuePass(action, decided), decided.done; finish != nil {
 		decided.done = func() {
 			finish()

@@ -66,6 +66,9 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		}
 	}
 	assignment.Rules = rulesOf(step, *run)
+	if job.Judge != nil {
+		assignment.JudgeMayAllow = job.Judge.MayAllow
+	}
 	for _, ancestor := range Ancestors(tx, *run) {
 		// A damaged record reads as the zero run, which has none of the limits that the real one set.
 		if ancestor.ID == 0 {

@@ -43,13 +43,6 @@ func DropAwait(tx *txn.Tx, id core.RunID, call core.CallID) {
 	}
 }
 
-// ShowToParent passes a request to the parent that must now answer it, if that parent is waiting in Await.
-func ShowToParent(tx *txn.Tx, request core.Request) {
-	if len(request.Parents) > 0 {
-		AnswerAwaits(tx, request.Parents[0].Run)
-	}
-}
-
 // waitResult is what a waiting parent reads. It is JSON, so that its children's words cannot pass for instructions.
 type waitResult struct {
 	Requests []childRequest `json:"requests_to_answer,omitempty"`

@@ -75,12 +75,16 @@ func finish(tx *txn.Tx, run core.Run, ending core.Ending) {
 	tx.SaveRun(run)
 	tx.Log(core.Event{Kind: core.RunEnded, Job: run.Job, Run: run.ID})
 	if !run.Cost.IsZero() {
-		tx.Charge(core.LedgerEntry{At: tx.Now, Job: run.Job, Run: run.ID, Cost: run.Cost})
+		tx.Charge(core.LedgerEntry{At: tx.Now, Job: payerOf(tx, run), Run: run.ID, Cost: run.Cost})
 	}
+	noteTranscript(tx, run)
 	ownerKnows := noteProfile(tx, run, ending)
 
 	job, err := definition.Of(tx, run)
 	switch {
+	case run.Cause == core.ByJudge:
+		finishJudge(tx, run)
+		return
 	case run.Cause.Rules().NoJob:
 		return
 	case err != nil:

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
@@ -37,18 +36,18 @@ func afterFailure(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) (
 		next, found = continuation(tx, run, core.ByFailure), true
 		next.NotBefore = tx.Now.Add(retryBackoff.After(triesOf(tx, run, core.ByFailure) + 1))
 		next.Reason = core.Say("wait.after_failure").WithTime("Until", next.NotBefore)
-		next.Params.FirstCommand += ending.CommandsDone
 		next.Params.RunsCondition = ending.Failure == core.FailedCondition
 	}
 	if !found {
 		return next, false
 	}
+	next.Params.FirstCommand += ending.CommandsDone
 	next.Params.Done = slices.Concat(run.Params.Done, ending.Done)
 	if !hasHistory(tx, job, run) {
 		next.Session = ""
 	}
 	// An agent that has acted, and has no conversation to say so, might do the same again.
-	wouldRepeat := run.Acted && next.Session == "" && !definition.RunsCommands(tx, run)
+	wouldRepeat := run.Acted && next.Session == "" && !ending.RanCommands
 	return next, !wouldRepeat && (next.NotAfter.IsZero() || next.NotBefore.Before(next.NotAfter))
 }
 

@@ -23,6 +23,7 @@ var ownFields = []string{
 func TestAContinuationKeepsEveryFieldThatIsNotOneRunsOwn(t *testing.T) {
 	var before core.Run
 	fill(reflect.ValueOf(&before).Elem())
+	before.Params.RunsCondition = false
 	next := continuation(&txn.Tx{Now: time.Unix(2, 0)}, before, core.ByRetry)
 	next.ID, next.Continues = 0, 0
 

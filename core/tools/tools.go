@@ -87,7 +87,7 @@ func dispatch(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call *Call) (s
 	case call.AnswerChild != nil:
 		request, err := approval.AnswerAsParent(tx, run, *call.AnswerChild)
 		if err == nil {
-			squad.ShowToParent(tx, request)
+			squad.PassOn(tx, request)
 		}
 		return "Done.", err
 	case call.FollowUp != nil:

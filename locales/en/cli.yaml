@@ -78,6 +78,10 @@ cli.owner_removed: "{{.Owner}} is no longer an owner."
 cli.config_ok: {one: "{{.Path}} is valid: {{.Count}} job.", other: "{{.Path}} is valid: {{.Count}} jobs."}
 cli.no_config_yet: "There is no {{.Path}} yet, so there are no jobs. Write it with veglia init."
 cli.hook_off: "This hook of {{.Agent}} is turned off in Veglia's runs: {{.Hook}}"
+cli.server_off: "{{.Agent}}: the project's MCP server {{.Server}} is off in Veglia's runs. To use it, add it to the profile's mcp_servers."
+cli.max_cost_unpriced: "{{.Job}}: max_cost cannot stop {{.Agent}}, which reports tokens and not dollars. Give that profile prices."
+cli.budget_unpriced: "budget.per_day does not count {{.Agent}}, which reports tokens and not dollars. Give that profile prices."
+cli.cost_of_commands: "{{.Job}}: max_cost has no effect, since Veglia cannot see what the commands of a run list spend. Remove it."
 cli.not_inspected: "The own settings of {{.Agent}} could not be read: {{.Cause}}"
 
 cli.mail_not_text: "The message is not UTF-8 text. Convert it, or send a file's path instead."

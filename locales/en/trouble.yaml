@@ -18,3 +18,4 @@ trouble.leftover_processes: "Some processes of earlier runs could not be ended, 
 trouble.heartbeat: "heartbeat_url does not answer, so its monitor takes Veglia for down: {{.Error}}"
 trouble.engine_back: "Veglia can do all its work again."
 trouble.clock_stalls: "The clock was set back, and no slot runs twice. So these jobs do not start until after {{.Until}}: {{.Jobs}}. If the clock is wrong now, set it. If it was wrong before, change each job's schedule to have it count from now."
+trouble.preflight: "The jobs that are due next could not be checked beforehand: {{.Error}}"

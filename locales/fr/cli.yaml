@@ -78,6 +78,10 @@ cli.owner_removed: "{{.Owner}} n'est plus propriétaire."
 cli.config_ok: {one: "{{.Path}} est valide : {{.Count}} mission.", other: "{{.Path}} est valide : {{.Count}} missions."}
 cli.no_config_yet: "{{.Path}} n'existe pas encore, il n'y a donc aucune mission. Créez-le avec veglia init."
 cli.hook_off: "Ce hook de {{.Agent}} est désactivé dans les exécutions de Veglia : {{.Hook}}"
+cli.server_off: "{{.Agent}}\u00a0: le serveur MCP du projet {{.Server}} est désactivé dans les exécutions de Veglia. Pour l'utiliser, ajoutez-le à mcp_servers dans le profil."
+cli.max_cost_unpriced: "{{.Job}}\u00a0: max_cost ne peut pas arrêter {{.Agent}}, qui compte en jetons et non en dollars. Indiquez prices dans ce profil."
+cli.budget_unpriced: "budget.per_day ne tient pas compte de {{.Agent}}, qui compte en jetons et non en dollars. Indiquez prices dans ce profil."
+cli.cost_of_commands: "{{.Job}}\u00a0: max_cost est sans effet, car Veglia ne voit pas ce que dépensent les commandes d'une liste run. Retirez-le."
 cli.not_inspected: "Impossible de lire les réglages propres à {{.Agent}} : {{.Cause}}"
 
 cli.mail_not_text: "Le message n'est pas du texte UTF-8. Convertissez-le, ou envoyez plutôt le chemin d'un fichier."

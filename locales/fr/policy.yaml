@@ -46,6 +46,8 @@ policy.sweep_too_wide: "impossible de vérifier tous les fichiers que lit « {{.
 policy.too_big: "la commande est trop longue ou trop imbriquée pour être vérifiée"
 policy.bad_grant: "l'autorisation {{.Rule}} a été ignorée\u00a0; révoquez-la\u00a0: {{.Error}}"
 policy.bad_agent_rule: "une règle des réglages de l'agent n'est pas comprise, donc chaque usage de son outil demande un accord\u00a0: {{.Error}}"
+policy.unreadable_agent_rule: "{{.Rule}}, dans les réglages de l'agent, est illisible\u00a0: chaque utilisation de son outil demande donc un accord. {{.Error}}"
+policy.banned: "vous avez répondu «\u00a0jamais\u00a0» à {{.Part}} pour cette mission"
 policy.failed: "une erreur de Veglia a empêché de la vérifier"
 
 policy.warn_shell: "La règle allow {{.Rule}} équivaut à un shell entier : l'agent peut exécuter n'importe quel code. Listez plutôt les commandes dont la mission a besoin."

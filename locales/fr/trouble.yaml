@@ -18,3 +18,4 @@ trouble.leftover_processes: "Des processus d'exécutions précédentes n'ont pas
 trouble.heartbeat: "heartbeat_url ne répond pas, et son moniteur croit donc Veglia arrêté\u00a0: {{.Error}}"
 trouble.engine_back: "Veglia peut de nouveau faire tout son travail."
 trouble.clock_stalls: "L'horloge a été reculée, et aucun créneau ne s'exécute deux fois. Ces missions ne démarrent donc qu'après {{.Until}}\u00a0: {{.Jobs}}. Si l'horloge est fausse maintenant, réglez-la. Si elle l'était avant, modifiez l'horaire de chaque mission pour repartir de maintenant."
+trouble.preflight: "Les prochaines missions n'ont pas pu être vérifiées à l'avance\u00a0: {{.Error}}"

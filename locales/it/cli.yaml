@@ -78,6 +78,10 @@ cli.owner_removed: "{{.Owner}} non è più proprietario."
 cli.config_ok: {one: "{{.Path}} è valido: {{.Count}} incarico.", other: "{{.Path}} è valido: {{.Count}} incarichi."}
 cli.no_config_yet: "{{.Path}} non esiste ancora, quindi non ci sono incarichi. Crealo con veglia init."
 cli.hook_off: "Questo hook di {{.Agent}} è disattivato nelle esecuzioni di Veglia: {{.Hook}}"
+cli.server_off: "{{.Agent}}: il server MCP del progetto {{.Server}} è disattivato nelle esecuzioni di Veglia. Per usarlo, aggiungilo a mcp_servers nel profilo."
+cli.max_cost_unpriced: "{{.Job}}: max_cost non può fermare {{.Agent}}, che conta token e non dollari. Indica prices in quel profilo."
+cli.budget_unpriced: "budget.per_day non tiene conto di {{.Agent}}, che conta token e non dollari. Indica prices in quel profilo."
+cli.cost_of_commands: "{{.Job}}: max_cost non ha effetto, perché Veglia non vede quanto spendono i comandi di una lista run. Toglilo."
 cli.not_inspected: "Non è stato possibile leggere le impostazioni di {{.Agent}}: {{.Cause}}"
 
 cli.mail_not_text: "Il messaggio non è testo UTF-8. Convertilo, o invia il percorso di un file."

@@ -18,3 +18,4 @@ trouble.leftover_processes: "Alcuni processi di esecuzioni precedenti non sono s
 trouble.heartbeat: "heartbeat_url non risponde, quindi il suo monitor crede che Veglia sia ferma: {{.Error}}"
 trouble.engine_back: "Veglia riesce di nuovo a fare tutto il suo lavoro."
 trouble.clock_stalls: "L'orologio è stato portato indietro, e nessun orario viene eseguito due volte. Quindi questi incarichi non partono fino a dopo {{.Until}}: {{.Jobs}}. Se l'orologio è sbagliato ora, regolalo. Se lo era prima, cambia l'orario di ogni incarico per farlo ripartire da adesso."
+trouble.preflight: "Non è stato possibile controllare in anticipo i prossimi incarichi: {{.Error}}"

@@ -12,7 +12,11 @@ import (
 func grantTopic() topic {
 	return topic{
 		commands: []command{{"grants", (*interaction).grants, jobOrGrant}},
-		buttons:  map[core.Verb]handler{pressRevoke: (*interaction).revoke},
+		buttons: map[core.Verb]handler{
+			pressRevoke:     (*interaction).revoke,
+			core.PressKeep:  (*interaction).grantJudged,
+			core.PressNever: (*interaction).grantJudged,
+		},
 	}
 }
 
@@ -45,6 +49,15 @@ func (in *interaction) addGrant(job, rule string) error {
 	})
 }
 
+func (in *interaction) grantJudged() error {
+	wanted := api.JudgedGrant{Request: in.Press.Target, Forbids: in.Press.Verb == core.PressNever}
+	grant, err := call(in, api.GrantJudged, wanted)
+	if err != nil {
+		return err
+	}
+	return in.say(grant.Saved(), core.Press{Verb: pressRevoke, Target: digits(grant.ID)})
+}
+
 func (in *interaction) revoke() error {
 	if err := in.revokeGrant(in.Press.Target); err != nil {
 		return err
@@ -68,7 +81,7 @@ func fillGrants(p *page) {
 	for _, grant := range pageItems(p, 4, api.ListGrants) {
 		number, by := "#"+digits(grant.ID), api.Person{Name: grant.By, Via: grant.Via}
 		p.Item(number+" "+grant.Job, by.Text(p.Printer), p.When(grant.At))
-		p.Add(core.TextBlock(core.Preformatted, p.Excerpt(grant.Text(), 300)))
+		p.Add(core.TextBlock(core.Preformatted, p.Excerpt(grant.Describe(p.Printer), 300)))
 		p.Detail(p.Excerpt(grant.Dir, 100))
 		revoke := core.Press{Verb: pressRevoke, Target: digits(grant.ID), Detail: pagePosition(p.number, p.job)}
 		revokeButtons = append(revokeButtons, p.ButtonFor(number, revoke))

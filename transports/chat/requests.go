@@ -73,8 +73,8 @@ func (in *interaction) showRequest() error {
 	if err != nil {
 		return err
 	}
-	if request.CanContinue {
-		return in.write(func(s *cards.Sheet) { s.Expired(request.ID) })
+	if request.CanContinue || request.Judged && !request.IsOpen() {
+		return in.write(func(s *cards.Sheet) { s.Unanswered(request.ID) })
 	}
 	in.reply(core.Notice{Request: request.ID})
 	return nil

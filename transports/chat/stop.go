@@ -51,7 +51,7 @@ func onlyRestricts(input core.Input) bool {
 		return true
 	}
 	if press := input.Press; press != nil {
-		restricting := []core.Verb{core.PressStop, core.PressDeny, pressRevoke, pressRemoveOwner}
+		restricting := []core.Verb{core.PressStop, core.PressDeny, core.PressNever, pressRevoke, pressRemoveOwner}
 		return slices.Contains(restricting, press.Verb) || press.Verb == core.PressDenyBecause && input.Form
 	}
 	return input.Command == "stop" || input.Command == "deny" ||

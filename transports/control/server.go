@@ -43,7 +43,7 @@ type Parts struct {
 	// ShellJobOf names the job of a live run that only runs the commands that the owner wrote.
 	ShellJobOf func(core.RunID) (job string, isShellJob bool)
 	Tools      Tools
-	// API has no engine on a worker, which serves only mail and tools.
+	// API has no engine on a worker, which serves only tools and api.WorkerOperations.
 	API *api.Service
 }
 
@@ -73,7 +73,7 @@ func NewServer(parts Parts) (*Server, error) {
 	}
 	served := api.Operations()
 	if s.isWorker() {
-		served = api.MailOperations()
+		served = api.WorkerOperations()
 	}
 	for _, operation := range served {
 		s.operations[operation.Name()] = operation

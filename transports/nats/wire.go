@@ -7,7 +7,7 @@ import (
 )
 
 // protocol changes whenever the two ends would no longer understand each other.
-const protocol = 3
+const protocol = 4
 
 // batch is one JetStream message.
 type batch struct {

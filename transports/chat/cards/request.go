@@ -40,7 +40,7 @@ func (s *Sheet) card(request core.Request) {
 		s.openRequest(request)
 	case request.Outcome == core.Expired && !request.BlocksRun():
 		// Its run may have ended just after asking, before anyone could answer.
-		s.Expired(request.ID)
+		s.Unanswered(request.ID)
 	default:
 		s.settledRequest(request, false)
 	}
@@ -71,19 +71,26 @@ func (s *Sheet) openRequest(request core.Request) {
 	s.Row(on(core.PressDenyBecause))
 }
 
-// Expired appends a request that nobody answered, whole, with the button that allows it after all.
-func (s *Sheet) Expired(id core.RequestID) {
+// Unanswered appends a request that the owner did not answer, whole, with the buttons that still apply to it.
+func (s *Sheet) Unanswered(id core.RequestID) {
 	request, _ := s.Tx.Requests().Get(id)
 	s.settledRequest(request, true)
 	s.why(request)
-	if request.CanGrantLate() {
+	if request.CanGrantLate() || request.WasJudged() {
 		s.hostGrant(request)
 	}
+	on := func(verb core.Verb) core.Button { return s.Button(core.Press{Verb: verb, Target: string(request.ID)}) }
 	if request.CanContinue() {
-		s.Row(s.Button(core.Press{Verb: core.PressAllowContinue, Target: string(request.ID)}))
+		s.Row(on(core.PressAllowContinue))
 	}
-	if request.CanGrantLate() {
-		s.Row(s.Button(core.Press{Verb: core.PressAlways, Target: string(request.ID)}))
+	if request.WasJudged() {
+		s.Line(core.Say("judge.card").WithPhrase("Statement", request.Judgement.Statement()))
+		if reason := request.Judgement.Reason; reason != "" {
+			s.Add(core.TextBlock(core.Quote, s.Excerpt(reason, reasonLength)))
+		}
+		s.Row(on(core.PressKeep), on(core.PressNever))
+	} else if request.CanGrantLate() {
+		s.Row(on(core.PressAlways))
 	}
 }
 

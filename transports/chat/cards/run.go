@@ -49,7 +49,7 @@ func MarkOf(run api.Run) string {
 
 // NameOf is a run's job, with its own name in a team or a squad and its machine if another.
 func (s *Sheet) NameOf(run api.Run) string {
-	name := cmp.Or(run.Job, s.Say(core.Say("card.prose_run")))
+	name := run.JobLabel(s.Printer)
 	if run.Name != "" && run.Name != run.Job {
 		name += " › " + literal.Line(run.Name, 30)
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -99,6 +100,7 @@ func (a *app) checkRules(found *findings) {
 	for _, warning := range policy.Warnings(rules) {
 		a.add(&found.Warnings, warning)
 	}
+	a.checkLimitsOnCost(found)
 }
 
 // checkLevel warns if jobs get less of a sandbox than they ask for.
@@ -139,13 +141,57 @@ func (a *app) checkPlugins(ctx context.Context, found *findings) {
 		}
 		setups, err := inspect(ctx, plugins, profile, slices.Sorted(maps.Keys(here))...)
 		a.add(&found.Warnings, err)
-		var hooks []string
 		for _, setup := range setups {
-			hooks = append(hooks, setup.Hooks...)
+			for _, warning := range warningsAbout(profile, setup) {
+				a.add(&found.Warnings, warning)
+			}
 		}
-		slices.Sort(hooks)
-		for _, hook := range slices.Compact(hooks) {
-			a.add(&found.Warnings, core.Say("cli.hook_off").With("Agent", name).With("Hook", hook))
+	}
+	// The owner's own settings are the same in every folder.
+	found.Warnings = core.Unique(found.Warnings)
+}
+
+// warningsAbout names the parts of an agent's own settings that do not apply as the owner may think.
+func warningsAbout(profile core.Profile, setup core.AgentSetup) (warnings []core.Phrase) {
+	for _, hook := range setup.Hooks {
+		warnings = append(warnings, core.Say("cli.hook_off").With("Agent", profile.Name).With("Hook", hook))
+	}
+	for _, server := range setup.ProjectServers {
+		isCopied := func(own core.MCPServer) bool { return strings.HasPrefix(server, own.Name+" (") }
+		if !slices.ContainsFunc(profile.MCPServers, isCopied) {
+			warnings = append(warnings, core.Say("cli.server_off").With("Agent", profile.Name).With("Server", server))
+		}
+	}
+	for _, unreadable := range policy.UnreadableRules(setup.Rules) {
+		warnings = append(warnings,
+			core.Say("doctor.agent_failed").With("Agent", profile.Name).WithPhrase("Cause", unreadable))
+	}
+	return warnings
+}
+
+// checkLimitsOnCost warns of each limit in dollars over an agent that gives none.
+func (a *app) checkLimitsOnCost(found *findings) {
+	warn := func(warning core.Phrase, agent string) {
+		for seen := []string{""}; !slices.Contains(seen, agent); agent = a.config.Agents[agent].Fallback {
+			seen = append(seen, agent)
+			// A third party's plugin does not say beforehand what it reports.
+			if profile := a.config.Agents[agent]; profile.Type != "" && profile.Prices == nil &&
+				!profile.Traits.RunsCommands && !a.config.Types().Agent(profile.Type).ReportsCost {
+				a.add(&found.Warnings, warning.With("Agent", agent))
+			}
+		}
+	}
+	for _, job := range a.config.Jobs {
+		if job.MaxCost > 0 && job.HasOnlyCommands() {
+			a.add(&found.Warnings, core.Say("cli.cost_of_commands").With("Job", job.Name))
+		}
+		for _, step := range job.Steps {
+			if job.MaxCost > 0 && a.config.MayRunHere(job) {
+				warn(core.Say("cli.max_cost_unpriced").With("Job", job.Name), step.Agent)
+			}
+			if a.config.DailyBudget > 0 && a.config.MayRunHere(job) {
+				warn(core.Say("cli.budget_unpriced"), step.Agent)
+			}
 		}
 	}
 }

@@ -15,7 +15,24 @@ import (
 )
 
 func (a *app) conversationCommands() []*cobra.Command {
-	return []*cobra.Command{a.askCommand(), a.replyCommand(), a.continueCommand(), a.rerunCommand()}
+	return []*cobra.Command{a.askCommand(), a.replyCommand(), a.continueCommand(), a.rerunCommand(), a.resetCommand()}
+}
+
+func (a *app) resetCommand() *cobra.Command {
+	type result struct {
+		Job string `json:"job"`
+	}
+	return &cobra.Command{
+		Use: "reset JOB", Short: "Have a resident agent begin a new conversation at its next turn",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			job, err := control.Call(ctx, a.client, api.ResetConversation, args[0])
+			if err != nil {
+				return err
+			}
+			return a.confirm(result{job}, core.Say("overview.reset").With("Job", job))
+		}),
+	}
 }
 
 func (a *app) askCommand() *cobra.Command {

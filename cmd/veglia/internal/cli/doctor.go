@@ -14,6 +14,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/preflight"
 	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/transports/control"
 )
@@ -25,15 +26,15 @@ type diagnosis struct {
 }
 
 type checkResult struct {
-	Check  string       `json:"check"`
-	Status doctor.Level `json:"status"`
-	Text   string       `json:"text"`
+	Check  string          `json:"check"`
+	Status preflight.Level `json:"status"`
+	Text   string          `json:"text"`
 }
 
-func (d *diagnosis) add(check string, level doctor.Level, texts ...string) {
+func (d *diagnosis) add(check string, level preflight.Level, texts ...string) {
 	for _, text := range texts {
 		d.Checks = append(d.Checks, checkResult{check, level, text})
-		d.OK = d.OK && level != doctor.Failed
+		d.OK = d.OK && level != preflight.Failed
 	}
 }
 
@@ -44,7 +45,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			found := diagnosis{OK: true}
 			err := a.load(config.Options{NeedSecrets: true})
 			if invalid, ok := errors.AsType[*config.Invalid](err); ok {
-				found.add("config", doctor.Failed, invalid.Lines()...)
+				found.add("config", preflight.Failed, invalid.Lines()...)
 			} else if err != nil {
 				return err
 			}
@@ -69,27 +70,30 @@ func (a *app) diagnose(ctx context.Context, found *diagnosis) {
 	var ofConfig findings
 	a.checkRules(&ofConfig)
 	a.checkPlugins(ctx, &ofConfig)
-	found.add("config", doctor.Failed, ofConfig.Errors...)
+	found.add("config", preflight.Failed, ofConfig.Errors...)
 	if _, err := os.Stat(a.config.Path); err != nil {
-		found.add("config", doctor.Failed, a.words(core.Say("service.no_config").With("Path", a.config.Path)))
+		found.add("config", preflight.Failed, a.words(core.Say("service.no_config").With("Path", a.config.Path)))
 	} else if found.OK {
 		valid := core.Say("cli.config_ok").With("Path", a.config.Path).Counting(len(a.config.Jobs))
-		found.add("config", doctor.OK, a.words(valid))
+		found.add("config", preflight.OK, a.words(valid))
 	}
-	found.add("config", doctor.Warning, ofConfig.Warnings...)
+	found.add("config", preflight.Warning, ofConfig.Warnings...)
 
 	plugins := a.newPlugins()
 	defer plugins.Close()
 	examiner := doctor.Doctor{
-		Config:    a.config,
-		Daemon:    control.NewClient(a.config.SocketPath()),
-		Agents:    plugins,
-		Sandboxes: a.newSandboxes(),
-		Folders:   a.foldersOfAgents(),
-		Power:     power.Here(),
+		Config: a.config, Daemon: control.NewClient(a.config.SocketPath()),
+		Own: preflight.Checks{
+			Config: a.config, Environ: os.Environ(), Agents: plugins, Sandboxes: a.newSandboxes(), Power: power.Here(),
+		},
 	}
 	for _, finding := range examiner.Examine(ctx) {
-		found.add(finding.Check, finding.Level, a.config.Mask(a.words(finding.Text)))
+		// The daemon's troubles include what its own checks have found.
+		text := a.config.Mask(a.words(finding.Text))
+		isRepeat := func(earlier checkResult) bool { return earlier.Text == text && earlier.Status == preflight.Failed }
+		if !slices.ContainsFunc(found.Checks, isRepeat) {
+			found.add(finding.Check, finding.Level, text)
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ func (a *app) grantsCommand() *cobra.Command {
 				return err
 			}
 			row := func(grant api.Grant) []string {
-				return []string{idText(grant.ID), grant.Job, a.moment(grant.At), describeGrant(grant), grant.Dir}
+				return []string{idText(grant.ID), grant.Job, a.moment(grant.At), a.describeGrant(grant), grant.Dir}
 			}
 			return table[api.Grant]{core.Say("cli.grant_columns"), core.Say("cli.no_grants"), row}.show(a, grants)
 		}),
@@ -53,10 +53,26 @@ func (a *app) grantsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.confirm(grant, core.Say("cli.revoked").With("Job", grant.Job).With("Grant", describeGrant(grant)))
+			return a.confirm(grant, core.Say("cli.revoked").With("Job", grant.Job).With("Grant", a.describeGrant(grant)))
 		}),
-	})
+	}, a.judgedGrantCommand("always REQUEST", "Always allow what a job's judge was asked about", false),
+		a.judgedGrantCommand("never REQUEST", "Never allow what a job's judge was asked about", true))
 	return command
 }
 
-func describeGrant(grant api.Grant) string { return literal.Visible(grant.Text()) }
+func (a *app) judgedGrantCommand(use, short string, forbids bool) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: cobra.ExactArgs(1),
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			grant, err := control.Call(ctx, a.client, api.GrantJudged, api.JudgedGrant{Request: args[0], Forbids: forbids})
+			if err != nil {
+				return err
+			}
+			return a.confirm(grant, grant.Saved())
+		}),
+	}
+}
+
+func (a *app) describeGrant(grant api.Grant) string {
+	return literal.Visible(grant.Describe(a.printer()))
+}

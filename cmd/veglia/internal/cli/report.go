@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -109,7 +110,8 @@ func (a *app) costCommand() *cobra.Command {
 			row := func(spending api.Spending) []string {
 				total = total.Plus(spending.Spent)
 				cost := a.printer().Cost(spending.Spent)
-				return []string{string(spending.Day), a.jobName(spending.Job), strconv.Itoa(spending.Runs), cost}
+				job := cmp.Or(spending.Job, a.words(core.Say("card.prose_run")))
+				return []string{string(spending.Day), job, strconv.Itoa(spending.Runs), cost}
 			}
 			err = table[api.Spending]{core.Say("cli.cost_columns"), core.Say("cli.no_cost"), row}.show(a, spendings)
 			if !total.IsZero() {

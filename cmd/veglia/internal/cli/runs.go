@@ -54,7 +54,7 @@ func (a *app) runsCommand() *cobra.Command {
 
 func (a *app) runRow(run api.Run) []string {
 	printer := a.printer()
-	name, status, took, cost := a.jobName(run.Job), printer.Status(run.Status), "", ""
+	name, status, took, cost := run.JobLabel(printer), printer.Status(run.Status), "", ""
 	if run.Name != "" {
 		name += "/" + run.Name
 	}
@@ -73,15 +73,6 @@ func (a *app) runRow(run api.Run) []string {
 	detail := excerpt(cmp.Or(run.Reason, strings.Join(run.Troubles, "; "), run.Summary, run.Activity))
 	detail = strings.TrimSpace(a.words(run.ChangeStanding()) + " " + detail)
 	return []string{run.ID.String(), name, status, a.moment(run.At), took, cost, detail}
-}
-
-// jobName is a run's job as it is shown. The run that writes the report's prose has no job, and gets a label
-// instead.
-func (a *app) jobName(job string) string {
-	if job == "" {
-		return a.words(core.Say("card.prose_run"))
-	}
-	return job
 }
 
 func (a *app) logsCommand() *cobra.Command {

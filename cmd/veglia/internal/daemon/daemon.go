@@ -53,6 +53,7 @@ type Daemon struct {
 	socket   *control.Server
 	power    *powerMonitor
 	level    *levelMonitor
+	checker  *preflightMonitor
 	// fleet is nil without NATS.
 	fleet *nats.Fleet
 	// passEnded is woken after each pass of the engine's loop.
@@ -105,6 +106,7 @@ func Open(options Options) (_ *Daemon, err error) {
 	}
 	d.power = newPowerMonitor(d, options.Power)
 	d.level = &levelMonitor{Daemon: d, reloaded: core.NewWaker()}
+	d.checker = &preflightMonitor{Daemon: d}
 	d.Engine = engine.New(engine.Parts{
 		Store: store, Live: d.live, Clock: d.clock, Outbox: d.outbox, Troubles: d.troubles,
 		Local: d.machine.runner.HandleOrder, Workers: workers, Diffs: diffReader{d},
@@ -129,7 +131,8 @@ func Open(options Options) (_ *Daemon, err error) {
 
 	d.API = &api.Service{
 		Engine: d.Engine, Live: d.live, Mailbox: d.Engine, Chats: d.channels.transports, Sandbox: d.level.check,
-		Backup: func(path string) error { return backup.Write(store, d.live.Current(), path) },
+		Backup:  func(path string) error { return backup.Write(store, d.live.Current(), path) },
+		Examine: d.checker.examine,
 	}
 	d.socket, err = control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, ShellJobOf: d.Engine.ShellJobOf,
@@ -164,6 +167,7 @@ func (d *Daemon) run(ctx context.Context) error {
 	loops.Go(func() { d.sendHeartbeats(ctx) })
 	loops.Go(func() { d.power.manager.Run(ctx) })
 	loops.Go(func() { d.level.run(ctx) })
+	loops.Go(func() { d.checker.run(ctx) })
 	loops.Go(func() { config.Watch(ctx, d.live, d.reload) })
 	loops.Go(func() { d.serveAssistant(ctx, cfg) })
 

@@ -7,8 +7,10 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/preflight"
 	"github.com/veglia-bot/veglia/core/runner"
 	"github.com/veglia-bot/veglia/core/sandbox"
+	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/plugins/host"
@@ -16,6 +18,7 @@ import (
 
 // machine holds the parts that execute runs on this computer, for a daemon or a worker.
 type machine struct {
+	environ   []string
 	tracker   *process.Tracker
 	plugins   *host.Host
 	sandboxes *sandbox.Sandboxes
@@ -31,7 +34,7 @@ func newMachine(
 		return nil, err
 	}
 	cfg := live.Current()
-	m := &machine{tracker: process.NewTracker(cfg.DataDir)}
+	m := &machine{environ: environ, tracker: process.NewTracker(cfg.DataDir)}
 	if err := m.tracker.Sweep(); err != nil {
 		troubles.Announce(core.Say("trouble.leftover_processes").Because(err))
 	}
@@ -49,6 +52,14 @@ func newMachine(
 		Environ:    environ, RecordTrouble: troubles.Record,
 	})
 	return m, nil
+}
+
+// checks tries a config with this process's environment and rights.
+func (m *machine) checks(cfg *config.Config, waking power.Machine) preflight.Checks {
+	return preflight.Checks{
+		Config: cfg, Environ: m.environ, Agents: m.plugins, Sandboxes: m.sandboxes, Power: waking,
+		Refused: map[string]core.FailureKind{},
+	}
 }
 
 // removeIdleCopies removes the private copies that no run has used for two weeks. Their changes are kept.

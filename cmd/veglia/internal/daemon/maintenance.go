@@ -139,6 +139,7 @@ func (d *Daemon) expire(now time.Time) error {
 	// Files are dated by the machine's clock, which differs from the daemon's in a demo or a test.
 	files := time.Now().Add(-cfg.Retention.Logs - now.Sub(undelivered))
 	return errors.Join(
+		d.Engine.ExpireTranscripts(now.Add(-cfg.Retention.Logs)),
 		d.Engine.ExpireChanges(undelivered.Add(-cfg.Retention.History)),
 		retention.ExpireRecords(d.Store, undelivered.Add(-cfg.Retention.History)),
 		retention.ExpireFiles(cfg.LogDir(), time.Now().Add(-cfg.Retention.Logs)),

@@ -14,11 +14,12 @@ import (
 type powerMonitor struct {
 	*Daemon
 	manager *power.Manager
+	machine power.Machine
 	logged  sync.Once
 }
 
 func newPowerMonitor(d *Daemon, machine power.Machine) *powerMonitor {
-	p := &powerMonitor{Daemon: d}
+	p := &powerMonitor{Daemon: d, machine: machine}
 	p.manager = power.NewManager(machine, d.clock, p.handleResult)
 	return p
 }

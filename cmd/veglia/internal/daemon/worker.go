@@ -12,6 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/preflight"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/core/trouble"
@@ -54,7 +55,10 @@ func work(ctx context.Context, cfg *config.Config, name string) (err error) {
 	}
 	socket, err := control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: local.tracker.RunOf, ShellJobOf: link.ShellJobOf, Tools: local.runner,
-		API: &api.Service{Mailbox: link}, Troubles: troubles,
+		Troubles: troubles,
+		API: &api.Service{Mailbox: link, Examine: func(ctx context.Context) ([]preflight.Finding, error) {
+			return examineAsSaved(ctx, local.checks(live.Current(), power.Here())), nil
+		}},
 	})
 	if err != nil {
 		return err

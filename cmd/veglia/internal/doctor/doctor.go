@@ -4,65 +4,58 @@ package doctor
 
 import (
 	"context"
-	"slices"
-	"sync"
+	"errors"
+	"os"
+	"runtime"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/system/power"
+	"github.com/veglia-bot/veglia/core/preflight"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
-// Level says how much a finding matters.
-type Level string
-
-// Only Failed means that something cannot work as it is set up.
-const (
-	OK      Level = "ok"
-	Warning Level = "warning"
-	Failed  Level = "failed"
-)
-
-// Finding is the outcome of one check. Unless it is OK, its text names the fix.
-type Finding struct {
-	// Check is the name of a chat, or a word such as "agent" or "disk".
-	Check string
-	Level Level
-	Text  core.Phrase
-}
-
 // Doctor examines one set-up.
 type Doctor struct {
-	Config    *config.Config
-	Daemon    *control.Client
-	Agents    core.AgentLauncher
-	Sandboxes core.Sandboxes
-	// Folders has the folders on this machine in which each profile works.
-	Folders map[string]map[string]bool
-	// Power is nil when it is switched off.
-	Power power.Machine
+	Config *config.Config
+	Daemon *control.Client
+	// Own tries the machine from this process, when no daemon does.
+	Own preflight.Checks
 }
 
-// Examine runs the checks concurrently, so that those which hang do not add up their waits. The findings
-// are always in the same order.
-func (d Doctor) Examine(ctx context.Context) []Finding {
-	checks := []func(context.Context) []Finding{
-		d.secretsFile, d.chats, d.agents, d.sandbox, d.folders, d.copies, d.forges, d.disk, d.waking, d.nats,
-		d.daemon, d.service,
-	}
-	findings := make([][]Finding, len(checks))
-	var running sync.WaitGroup
-	for i, check := range checks {
-		running.Go(func() { findings[i] = check(ctx) })
-	}
-	running.Wait()
-	return slices.Concat(findings...)
+// Examine gives its findings always in the same order.
+func (d Doctor) Examine(ctx context.Context) []preflight.Finding {
+	machine := make(chan []preflight.Finding, 1)
+	go func() { machine <- d.machine(ctx) }()
+	findings := preflight.Run(ctx,
+		preflight.Check{Name: "config", Try: d.secretsFile}, preflight.Check{Name: "chat", Try: d.chats})
+	findings = append(findings, <-machine...)
+	// The daemon is asked for its troubles only now, since its examination ends those that have been mended.
+	return append(findings, preflight.Run(ctx,
+		preflight.Check{Name: "nats", Try: d.nats}, preflight.Check{Name: "daemon", Try: d.daemon},
+		preflight.Check{Name: "service", Try: d.service})...)
 }
 
-// outcome is a Failed finding with the error's phrase, or an OK one with the text good when err is nil.
-func outcome(check string, err error, good core.Phrase) Finding {
-	if err != nil {
-		return Finding{check, Failed, config.PhraseOf(err)}
+// machine asks the daemon or the worker, whose environment and rights are those that runs get.
+func (d Doctor) machine(ctx context.Context) []preflight.Finding {
+	const longestWait = 2 * time.Minute
+	limited, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	findings, err := control.CallLong(limited, d.Daemon, api.Examine, api.None{}, nil)
+	if err == nil {
+		return findings
 	}
-	return Finding{check, OK, good}
+	if !errors.Is(err, control.ErrNoDaemon) {
+		findings = append(findings, preflight.Found("daemon", preflight.Warning, core.Say("doctor.not_asked").Because(err)))
+	}
+	return append(findings, d.Own.All(ctx)...)
+}
+
+func (d Doctor) secretsFile(context.Context) []preflight.Finding {
+	path := d.Config.SecretsFile()
+	if info, err := os.Stat(path); err != nil || runtime.GOOS == "windows" || info.Mode().Perm()&0o077 == 0 {
+		return nil
+	}
+	return []preflight.Finding{preflight.Found("config", preflight.Warning, core.Say("doctor.open_secrets").With("Path", path))}
 }

@@ -1,4 +1,4 @@
-package doctor
+package preflight
 
 import (
 	"context"
@@ -11,27 +11,26 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/copies"
-	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // copies says which jobs of this machine could not get their private copy, or could not push from it. A missing folder
 // is left to folders, and the branch and the remote of a job that opens pull requests to forges.
-func (d Doctor) copies(ctx context.Context) (findings []Finding) {
-	owners := environ.WithoutSecrets(os.Environ(), d.Config)
-	for _, job := range d.Config.Jobs {
-		if !job.Copy.Private || !d.Config.MayRunHere(job) || !paths.Exists(job.Dir) {
+func (c Checks) copies(ctx context.Context) (findings []Finding) {
+	owners := c.ownersEnviron()
+	for _, job := range c.jobs {
+		if !job.Copy.Private || !paths.Exists(job.Dir) {
 			continue
 		}
 		if job.Copy.Land != core.LandPR {
 			if _, err := findStart(ctx, job, owners); err != nil {
-				findings = append(findings, Finding{"copy", Failed, aboutJob(job, config.PhraseOf(err))})
+				findings = append(findings, ofJob("copy", Failed, job, config.PhraseOf(err)))
 			}
 		}
 		for _, entry := range job.Copy.Borrow {
 			if !matchesAFile(job.Dir, entry) {
 				missing := core.Say("copies.borrow_missing").With("Path", entry).With("Dir", job.Dir)
-				findings = append(findings, Finding{"copy", Warning, aboutJob(job, missing)})
+				findings = append(findings, ofJob("copy", Warning, job, missing))
 			}
 		}
 	}
@@ -62,8 +61,4 @@ func matchesAFile(dir, entry string) bool {
 	// A pattern that is malformed matches nothing.
 	found, _ := doublestar.Glob(os.DirFS(filepath.Join(dir, fixed)), pattern, doublestar.WithNoFollow())
 	return len(found) > 0
-}
-
-func aboutJob(job *core.Job, cause core.Phrase) core.Phrase {
-	return core.Say("doctor.job_failed").With("Job", job.Name).WithPhrase("Cause", cause)
 }

@@ -1,7 +1,8 @@
-package doctor
+package preflight
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestAMistypedBranchOrBorrowAndAMissingRemoteAreFound(t *testing.T) {
 	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	var found []string
-	for _, finding := range (Doctor{Config: cfg}).copies(t.Context()) {
+	for _, finding := range (Checks{Config: cfg, Environ: os.Environ(), jobs: cfg.Jobs}).copies(t.Context()) {
 		found = append(found, string(finding.Level)+" "+locales.For(core.Preferences{}).Say(finding.Text))
 	}
 	require.Len(t, found, 3, found)
