@@ -35,14 +35,20 @@ func TestRequestsAndResultsOutlastEveryKindOfOutage(t *testing.T) {
 		transporttest.ServerError, transporttest.TooManyRequests, transporttest.ErrorPage, transporttest.DropBefore,
 	} {
 		telegram, discord := telegramtest.New(t), discordtest.New(t)
-		night := nighttest.New(t, telegram.YAML()+discord.YAML()+releaseAndBackup)
+		night := nighttest.New(t, telegram.YAML()+discord.YAML()+releaseAndBackup+`
+  idle: {notify: never, run: ["true"]}`)
 		night.StartAt(time.Now())
+		// No run starts before both chats have been read. A chat that connected only after the outage would
+		// rightly show the open request a second time.
+		night.Veglia("run", "idle")
+		night.WaitRuns("idle", core.RunDone)
 		telegram.FailAll(fault)
 		discord.FailAll(fault)
+		// This ends the open poll, so that the next ones meet the fault too.
+		telegram.Stranger().Type("Hello")
 		night.Veglia("run", "release")
 		night.Veglia("run", "backup")
-		night.PassChatWait("backup")
-		night.WaitRuns("", core.RunWaiting, core.RunDone)
+		night.WaitRuns("", core.RunDone, core.RunWaiting, core.RunDone)
 		night.Eventually("a send to fail in each chat", func() bool {
 			return strings.Count(night.Daemon().Errors(), "sending failed") >= 2
 		})
