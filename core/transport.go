@@ -110,6 +110,9 @@ type Receiver interface {
 	// Unreadable says that an input was skipped because it could not be decoded. sender is the id of whoever
 	// sent it, or empty when that is not known.
 	Unreadable(sender string, err error)
+	// Anonymous says that a message for the bot was skipped because the service does not say which person sent it.
+	// publicName is the other name by which a config can refer to that chat, or empty.
+	Anonymous(from Address, publicName string)
 	// MenuRegistered gives the result of each try at registering the menu.
 	MenuRegistered(err error)
 }
@@ -123,6 +126,8 @@ type MenuItem struct {
 	// Completes says that Complete knows its first argument, and TakesFile that a file may go along.
 	Completes bool
 	TakesFile bool
+	// TakesProse says that its arguments may end in sentences, and not only in names and values.
+	TakesProse bool
 }
 
 // Sender is the person behind an input.
@@ -176,6 +181,8 @@ type Form struct {
 	Title string
 	Label string
 	Press Press
+	// InPrivate is the toast for a chat that takes no typed answer, so that the sender is asked in private.
+	InPrivate string
 }
 
 // SendError is a failed send or edit of which more is known than that it failed. Exactly one of the fields

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -54,7 +55,9 @@ func (l *loader) readChat(chatType ChatType, s section) Chat {
 	api := s.get("api_url")
 	chat.APIURL = strings.TrimRight(cmp.Or(api.webURL(api.expanded(nil)), chatType.DefaultAPIURL), "/")
 	for _, owner := range s.get("owners").names(nil) {
-		if id := owner.id(chatType.UserID); id != "" {
+		if id := owner.id(chatType.UserID); slices.Contains(chatType.SharedUsers, id) {
+			owner.fail(core.Say("config.shared_user").With("ID", id))
+		} else if id != "" {
 			chat.Owners = append(chat.Owners, id)
 		}
 	}

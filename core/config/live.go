@@ -49,7 +49,8 @@ func (l *Live) Owners(tx *core.Tx) []core.Owner {
 		}
 	}
 	for paired := range tx.PairedOwners().All() {
-		if chat := current.Chat(paired.Service); chat != nil && !slices.Contains(chat.Owners, paired.User) {
+		chat, shared := current.Chat(paired.Service), current.types.Chat(paired.Service).SharedUsers
+		if chat != nil && !slices.Contains(chat.Owners, paired.User) && !slices.Contains(shared, paired.User) {
 			owners = append(owners, paired)
 		}
 	}

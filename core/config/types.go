@@ -30,6 +30,8 @@ type ChatType struct {
 	Tokens []TokenType
 	// UserID is the format of the ids under owners.
 	UserID IDFormat
+	// SharedUsers are the ids that the service gives to many senders alike. None of them is ever an owner.
+	SharedUsers []string
 	// Chat is the key that names a group or a channel, and Topic the key that names a thread in it.
 	// Both are optional, in the section and in each job. A service without threads leaves Topic zero.
 	Chat, Topic AddressKey

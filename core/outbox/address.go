@@ -67,6 +67,12 @@ func (o *Outbox) addressesIn(tx *core.Tx, service string, notice core.Notice) (a
 	return addresses
 }
 
+// CurrentChat is an address's Chat, or the new id of a chat that has moved.
+func (o *Outbox) CurrentChat(tx *core.Tx, to core.Address) string {
+	state, _ := stateTable(tx).Get(to)
+	return cmp.Or(state.MovedTo, to.Chat)
+}
+
 // isOwnerless reports whether an address names a service and nobody in it. The console needs no more.
 func isOwnerless(to core.Address) bool {
 	return to.Service != core.Console && to.Chat == "" && to.User == ""

@@ -1,4 +1,7 @@
 console.no_pairing: The terminal needs no pairing. Add a chat to the config first.
+chat.anonymous: "Veglia cannot tell who writes as an anonymous admin or as a channel, so that message did nothing. Send it under your own name, or in your private chat with the bot."
+chat.form_in_private: "Answer in your private chat with the bot. If no question comes there, press Start and tap again."
+chat.deny_in_private: "You can also type there: /deny {{.Request}} REASON"
 
 telegram.token_help: "Send /newbot to @BotFather in Telegram, and copy the token that it gives you."
 telegram.invitation: "Open this link in Telegram and press Start: {{.Link}}"
@@ -12,6 +15,7 @@ telegram.chat_not_found: "The bot cannot find Telegram chat {{.Chat}}. Check the
 telegram.topic_gone: "Topic {{.Topic}} of Telegram chat {{.Chat}} is closed or gone. Reopen it, or name another in the config."
 telegram.forbidden: "The bot may not write in Telegram chat {{.Chat}} ({{.Reason}}). Add it again and let it send messages, or name another chat."
 telegram.file_too_big: "{{.Name}} is over the 20 MB that Telegram lets a bot fetch. Send a smaller file."
+telegram.local_file: "{{.Name}} is on the disk of your Bot API server, where Veglia cannot read it ({{.Reason}}). Let Veglia read that server's folder at the same path, or start the server without --local."
 
 discord.token_help: "Create an application at https://discord.com/developers/applications, and choose Reset Token on its Bot page."
 discord.invitation: "Add {{.Bot}} to a server of yours: {{.Link}} Then, there or in a direct message to the bot, type: /pair {{.Code}}"

@@ -1,4 +1,7 @@
 console.no_pairing: Le terminal n'a pas besoin d'association. Ajoutez d'abord une messagerie à la configuration.
+chat.anonymous: "Veglia ne peut pas savoir qui écrit en tant qu'administrateur anonyme ou au nom d'un canal\u00a0: ce message est donc resté sans effet. Envoyez-le sous votre propre nom, ou dans votre conversation privée avec le bot."
+chat.form_in_private: "Répondez en privé au bot. Si la question n'y arrive pas, appuyez sur Démarrer et recommencez."
+chat.deny_in_private: "Vous pouvez aussi y écrire\u00a0: /deny {{.Request}} RAISON"
 
 telegram.token_help: "Dans Telegram, envoyez /newbot à @BotFather et copiez le jeton qu'il vous donne."
 telegram.invitation: "Ouvrez ce lien dans Telegram et appuyez sur Démarrer : {{.Link}}"
@@ -12,6 +15,7 @@ telegram.chat_not_found: "Le bot ne trouve pas la discussion Telegram {{.Chat}}.
 telegram.topic_gone: "Le sujet {{.Topic}} de la discussion Telegram {{.Chat}} est fermé ou n'existe plus. Rouvrez-le, ou indiquez-en un autre dans la configuration."
 telegram.forbidden: "Le bot ne peut pas écrire dans la discussion Telegram {{.Chat}} ({{.Reason}}). Ajoutez-le de nouveau et autorisez-le à envoyer des messages, ou indiquez une autre discussion."
 telegram.file_too_big: "{{.Name}} dépasse les 20 Mo que Telegram laisse un bot télécharger. Envoyez un fichier plus petit."
+telegram.local_file: "{{.Name}} se trouve sur le disque de votre serveur Bot API, où Veglia ne peut pas le lire ({{.Reason}}). Donnez à Veglia accès au dossier de ce serveur sous le même chemin, ou démarrez le serveur sans --local."
 
 discord.token_help: "Créez une application sur https://discord.com/developers/applications, puis choisissez Reset Token sur sa page Bot."
 discord.invitation: "Ajoutez {{.Bot}} à l'un de vos serveurs : {{.Link}} Puis, là ou en message privé au bot, tapez : /pair {{.Code}}"

@@ -1,4 +1,7 @@
 console.no_pairing: Il terminale non ha bisogno di abbinamento. Aggiungi prima una chat alla configurazione.
+chat.anonymous: "Veglia non può sapere chi scrive come amministratore anonimo o come canale, quindi quel messaggio non ha avuto effetto. Invialo a tuo nome, o nella tua chat privata con il bot."
+chat.form_in_private: "Rispondi nella tua chat privata con il bot. Se lì non arriva la domanda, premi Avvia e tocca di nuovo."
+chat.deny_in_private: "Lì puoi anche scrivere: /deny {{.Request}} MOTIVO"
 
 telegram.token_help: "In Telegram manda /newbot a @BotFather e copia il token che ti dà."
 telegram.invitation: "Apri questo link in Telegram e premi Avvia: {{.Link}}"
@@ -12,6 +15,7 @@ telegram.chat_not_found: "Il bot non trova la chat Telegram {{.Chat}}. Controlla
 telegram.topic_gone: "L'argomento {{.Topic}} della chat Telegram {{.Chat}} è chiuso o non esiste più. Riaprilo, o indicane un altro nella configurazione."
 telegram.forbidden: "Il bot non può scrivere nella chat Telegram {{.Chat}} ({{.Reason}}). Aggiungilo di nuovo e permettigli di inviare messaggi, o indica un'altra chat."
 telegram.file_too_big: "{{.Name}} supera i 20 MB che Telegram lascia scaricare a un bot. Invia un file più piccolo."
+telegram.local_file: "{{.Name}} è sul disco del tuo server Bot API, dove Veglia non riesce a leggerlo ({{.Reason}}). Fai in modo che Veglia possa leggere la cartella del server allo stesso percorso, o avvia il server senza --local."
 
 discord.token_help: "Crea un'applicazione su https://discord.com/developers/applications e scegli Reset Token nella sua pagina Bot."
 discord.invitation: "Aggiungi {{.Bot}} a un tuo server: {{.Link}} Poi, lì o in un messaggio diretto al bot, scrivi: /pair {{.Code}}"

@@ -44,6 +44,10 @@ func (a arguments) startsWithJob() bool {
 	return a == aJob || a == aRun || a == aChange || a == jobText || a == jobOrGrant
 }
 
+func (a arguments) mayEndInProse() bool {
+	return a == jobText || a == mailboxText || a == requestReason || a == aChange
+}
+
 // A topic is the commands and buttons of one file. To add either, add it to that file's topic.
 type topic struct {
 	commands []command
@@ -123,6 +127,7 @@ func (c command) menuItem(printer locales.Printer) core.MenuItem {
 		Description: printer.Say(core.Say("menu." + c.name)),
 		Completes:   c.takes.startsWithJob(),
 		TakesFile:   c.takes == jobText,
+		TakesProse:  c.takes.mayEndInProse(),
 	}
 	if c.takes != nothing {
 		item.Arguments = printer.Say(core.Say("takes." + string(c.takes)))

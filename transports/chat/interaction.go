@@ -256,6 +256,7 @@ func (in *interaction) confirm(phrase core.Phrase) error {
 func (in *interaction) openForm(title, label core.Phrase) error {
 	printer := in.API.Printer()
 	in.response.Form = &core.Form{Title: printer.Say(title), Label: printer.Say(label), Press: *in.Press}
+	in.response.Form.InPrivate = printer.Say(core.Say("chat.form_in_private"))
 	return nil
 }
 

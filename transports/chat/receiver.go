@@ -14,6 +14,7 @@ type receiver struct {
 	ctx       context.Context
 	transport core.Transport
 	reminders reminders
+	warnings  anonymousWarnings
 }
 
 // Receive implements core.Receiver.

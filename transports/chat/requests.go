@@ -142,7 +142,10 @@ func (in *interaction) denyBecause() error {
 	case !request.IsOpen():
 		return in.sayAlreadySettled(request)
 	case !in.Form:
-		return in.openForm(core.Say("form.deny_title"), core.Say("form.deny_label"))
+		err := in.openForm(core.Say("form.deny_title"), core.Say("form.deny_label"))
+		typed := core.Say("chat.deny_in_private").With("Request", string(request.ID))
+		in.response.Form.InPrivate += " " + in.API.Printer().Say(typed)
+		return err
 	}
 	return in.answer(request.ID, core.Answer{Outcome: core.Denied, Note: strings.TrimSpace(in.Text)})
 }

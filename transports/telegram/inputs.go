@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,51 +16,19 @@ import (
 	"github.com/veglia-bot/veglia/transports/internal/slash"
 )
 
-// translate gives the inputs of a batch, and the id of its last update.
-func (t *Transport) translate(
-	ctx context.Context, receiver core.Receiver, batch []json.RawMessage,
-) (inputs []core.Input, last int64, err error) {
-	album := ""
-	for _, raw := range batch {
-		update := decodeUpdate(receiver, raw)
-		if update.ID == 0 {
-			return nil, 0, errors.New("an update has no id")
-		}
-		last = update.ID
-		var input core.Input
-		message := update.Message
-		switch {
-		case update.CallbackQuery != nil:
-			input, album = tapInput(update.CallbackQuery), ""
-		case message == nil || message.From == nil:
-			continue
-		case album != "" && message.MediaGroupID == album && message.Caption == "":
-			first := &inputs[len(inputs)-1]
-			first.Files = append(first.Files, uploads(message)...)
-			continue
-		default:
-			var forUs bool
-			input, forUs, err = t.messageInput(ctx, message)
-			if err != nil {
-				return nil, 0, err
-			}
-			if !forUs {
-				continue
-			}
-			album = message.MediaGroupID
-		}
-		input.ID = core.InputID(fmt.Sprintf("%s:%s:%d", Name, t.botID, update.ID))
-		inputs = append(inputs, input)
-	}
-	return inputs, last, nil
+// update is one update of a poll. Of one that the library cannot read, only the id and the sender are kept, so that
+// it does not hold up those behind it.
+type update struct {
+	models.Update
+	unreadable error
+	// unreadableFrom is the id of the sender of an unreadable update, or empty.
+	unreadableFrom string
 }
 
-// decodeUpdate keeps only the id of an update that the library cannot read, so that it does not
-// hold up those behind it.
-func decodeUpdate(receiver core.Receiver, raw json.RawMessage) (update models.Update) {
-	err := json.Unmarshal(raw, &update)
+func decodeUpdate(raw json.RawMessage) (decoded update) {
+	err := json.Unmarshal(raw, &decoded.Update)
 	if err == nil {
-		return update
+		return decoded
 	}
 	type withSender struct {
 		From struct {
@@ -74,8 +42,30 @@ func decodeUpdate(receiver core.Receiver, raw json.RawMessage) (update models.Up
 	}
 	// Whatever this cannot read either stays zero.
 	_ = json.Unmarshal(raw, &head)
-	receiver.Unreadable(cmp.Or(head.Message.From.ID, head.Tap.From.ID).String(), err)
-	return models.Update{ID: head.ID}
+	return update{models.Update{ID: head.ID}, err, cmp.Or(head.Message.From.ID, head.Tap.From.ID).String()}
+}
+
+// translate gives the inputs of those actions that are a person's and are meant for this bot.
+func (p *poller) translate(ctx context.Context, actions []action) (inputs []core.Input, err error) {
+	for _, parts := range actions {
+		var input core.Input
+		forUs := false
+		switch first := parts[0]; {
+		case first.unreadable != nil:
+			p.receiver.Unreadable(first.unreadableFrom, first.unreadable)
+		case first.CallbackQuery != nil:
+			input, forUs = tapInput(first.CallbackQuery), isPerson(&first.CallbackQuery.From)
+		case first.Message != nil:
+			if input, forUs, err = p.messageInput(ctx, parts); err != nil {
+				return nil, err
+			}
+		}
+		if forUs {
+			input.ID = core.InputID(fmt.Sprintf("%s:%s:%d", Name, p.botID, parts[0].ID))
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs, nil
 }
 
 func tapInput(tap *models.CallbackQuery) core.Input {
@@ -88,45 +78,85 @@ func tapInput(tap *models.CallbackQuery) core.Input {
 	if message != nil {
 		input.About = new(refOf(message))
 		input.From = input.About.At
+		if message.Chat.Type == models.ChatTypeChannel {
+			input.Token = inChannel + input.Token
+		}
 	}
 	return input
 }
 
-func (t *Transport) messageInput(
-	ctx context.Context, message *models.Message,
-) (input core.Input, forUs bool, err error) {
-	input = core.Input{
-		From:   refOf(message).At,
-		Sender: sender(message.From),
-		At:     time.Unix(int64(message.Date), 0),
-		Text:   cmp.Or(message.Text, message.Caption),
-		Files:  uploads(message),
+// messageInput translates a message, or all the messages of an album.
+func (p *poller) messageInput(ctx context.Context, parts action) (input core.Input, forUs bool, err error) {
+	message := leadOf(parts)
+	line := commandOf(message)
+	if line.Bot != "" {
+		if name, err := p.botName(ctx); err != nil || !strings.EqualFold(name, line.Bot) {
+			return input, false, err
+		}
 	}
+	input = core.Input{From: refOf(message).At, At: sentAt(message), Command: line.Command}
 	// In a topic, Telegram marks a message that replies to nothing as a reply to the topic's first
 	// message.
 	parent := message.ReplyToMessage
-	if parent != nil && parent.ForumTopicCreated == nil {
+	if parent != nil && parent.ForumTopicCreated != nil {
+		parent = nil
+	}
+	if !isFromPerson(message) {
+		if isAnonymous(message) && (line.Command != "" || p.isOwn(parent)) {
+			p.receiver.Anonymous(input.From, publicName(message.Chat))
+		}
+		return input, false, nil
+	}
+	input.Sender, input.Text = sender(message.From), p.textOf(message, line)
+	for _, part := range parts {
+		input.Files = append(input.Files, uploads(part.Message)...)
+		if part.Message != message && part.Message.Caption != "" {
+			input.Text = strings.TrimSpace(input.Text + "\n" + p.textOf(part.Message, slash.Line{}))
+		}
+	}
+	if parent != nil {
 		input.About = &core.MessageRef{At: input.From, ID: strconv.Itoa(parent.ID)}
 	}
-	// A forwarded message is somebody else's words, and so never a command.
-	if line := slash.Parse(input.Text); line.Command != "" && message.ForwardOrigin == nil {
-		input.Command, input.Text = line.Command, line.Text
-		if line.Bot == "" {
-			return input, true, nil
-		}
-		name, err := t.botName(ctx)
-		return input, strings.EqualFold(name, line.Bot), err
-	}
-	if form, ok := t.formOf(parent); ok {
+	if form, ok := p.formOf(parent); ok && line.Command == "" {
 		input.Form, input.Press, input.About = true, &form.Press, form.About
 	}
-	return input, input.Text != "" || len(input.Files) > 0, nil
+	return input, input.Command != "" || input.Text != "" || len(input.Files) > 0, nil
 }
 
-func sender(user *models.User) core.Sender {
-	name := strings.TrimSpace(user.FirstName + " " + user.LastName)
-	return core.Sender{ID: strconv.FormatInt(user.ID, 10), Name: cmp.Or(name, user.Username)}
+// leadOf picks the message that says what an album is for. The caption may be on any of its parts.
+func leadOf(parts action) *models.Message {
+	hasCommand := func(part update) bool { return commandOf(part.Message).Command != "" }
+	return parts[max(slices.IndexFunc(parts, hasCommand), 0)].Message
 }
+
+// commandOf is zero for a message that is no command. A forwarded one is somebody else's words, and so never is.
+func commandOf(message *models.Message) slash.Line {
+	line := slash.Parse(cmp.Or(message.Text, message.Caption))
+	if line.Command == "" || message.ForwardOrigin != nil {
+		return slash.Line{}
+	}
+	return line
+}
+
+// textOf gives a message's text, or the arguments of its command, with what Telegram has taken out as formatting.
+func (p *poller) textOf(message *models.Message, line slash.Line) string {
+	text := formattedOf(message)
+	if line.Command == "" {
+		return text.markdown()
+	}
+	return text.arguments(line.Text, func() bool {
+		return slices.ContainsFunc(p.receiver.Menu(), func(item core.MenuItem) bool {
+			return item.TakesProse && strings.EqualFold(item.Name, line.Command)
+		})
+	}).markdown()
+}
+
+// isOwn reports whether there is a message, and this bot sent it.
+func (t *Transport) isOwn(message *models.Message) bool {
+	return message != nil && message.From != nil && sender(message.From).ID == t.botID
+}
+
+func sentAt(message *models.Message) time.Time { return time.Unix(int64(message.Date), 0) }
 
 func refOf(message *models.Message) core.MessageRef {
 	at := core.Address{Service: Name}

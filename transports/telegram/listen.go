@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -45,7 +46,7 @@ func (t *Transport) Listen(ctx context.Context, receiver core.Receiver) {
 	startMenu := sync.OnceFunc(func() {
 		menu.Go(func() { remote.KeepMenu(ctx, t.clock, t.menuCheck, receiver, t.register) })
 	})
-	p := poller{Transport: t, receiver: receiver, lastSuccess: t.clock.Now()}
+	p := poller{Transport: t, receiver: receiver, lastSuccess: t.clock.Now(), handed: map[int64]bool{}}
 	for ctx.Err() == nil {
 		p.noteCatchUp()
 		attempt, cancel := t.catchUps.UntilAfter(ctx, p.catchUp.call)
@@ -74,7 +75,10 @@ type poller struct {
 	receiver core.Receiver
 	// offset confirms every update before it. It follows the last update, not the highest, since
 	// ids start anew after a silent week.
-	offset    int64
+	offset int64
+	albums growingAlbums
+	// handed has the updates that the receiver has taken, and that stay unconfirmed behind an album.
+	handed    map[int64]bool
 	failures  int
 	connected bool
 	// lastSuccess is when a poll last succeeded. lastConflict is when another program's poll last ended
@@ -106,28 +110,53 @@ func (p *poller) poll(ctx context.Context) (time.Duration, error) {
 		// A proxy that does not hold polls must not make this a busy loop.
 		return min(wait, firstRetry) - time.Since(asked), nil
 	}
-	inputs, last, err := p.translate(ctx, p.receiver, updates)
+	return p.handOver(ctx, updates, asked)
+}
+
+// handOver gives the receiver all that is complete on a page, and moves the offset past what needs no second look.
+// It returns the pause before the next poll.
+func (p *poller) handOver(ctx context.Context, page []update, asked time.Time) (time.Duration, error) {
+	fresh := slices.DeleteFunc(slices.Clone(page), func(one update) bool { return p.handed[one.ID] })
+	complete, held := p.albums.holdBack(actionsOf(fresh), page, asked)
+	inputs, err := p.translate(ctx, complete)
 	if err != nil {
 		return 0, err
 	}
-	err = p.receiver.Receive(inputs)
-	isKept, isFull := errors.Is(err, core.ErrKeptInMemory), len(updates) >= fullPage
-	switch {
-	case err != nil && !isKept:
+	if len(complete) > 0 {
+		err = p.receiver.Receive(inputs)
+	}
+	isKept, isFull := errors.Is(err, core.ErrKeptInMemory), len(page) >= fullPage
+	if err != nil && !isKept {
 		return 0, core.Say("telegram.not_stored").Because(err)
-	case isKept && !isFull:
-		// These stay unconfirmed. A full page cannot, since it would hide the updates behind it.
-		p.caughtUp()
-		return unconfirmedPause, nil
-	case !isFull && slices.ContainsFunc(inputs, p.catchUp.isAfter):
-		// In a chat that is never silent, no poll comes back empty.
+	}
+	owesEarlier := slices.ContainsFunc(held, func(album action) bool {
+		return !sentAt(album[0].Message).After(p.catchUp.began)
+	})
+	// In a chat that is never silent, no poll comes back empty.
+	if !isFull && !owesEarlier && (isKept || slices.ContainsFunc(inputs, p.catchUp.isAfter)) {
 		p.caughtUp()
 	}
-	p.offset = last + 1
-	return 0, nil
+	switch {
+	case isKept && !isFull:
+		// These stay unconfirmed. A full page cannot, since it would hide the updates behind it.
+		return unconfirmedPause, nil
+	case len(held) == 0:
+		p.offset = page[len(page)-1].ID + 1
+		clear(p.handed)
+		return 0, nil
+	}
+	p.offset = held[0][0].ID
+	for _, one := range slices.Concat(complete...) {
+		p.handed[one.ID] = true
+	}
+	maps.DeleteFunc(p.handed, func(id int64, _ bool) bool { return id < p.offset })
+	if isFull {
+		return 0, nil
+	}
+	return albumPause, nil
 }
 
-func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessage, error) {
+func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]update, error) {
 	limited, cancel := remote.Within(ctx, p.clock, wait+pollGrace)
 	defer cancel()
 	form := url.Values{
@@ -162,7 +191,13 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 	if !answer.OK {
 		return nil, errors.New("the answer is not from the Bot API")
 	}
-	return answer.Result, nil
+	page := make([]update, len(answer.Result))
+	for i, raw := range answer.Result {
+		if page[i] = decodeUpdate(raw); page[i].ID == 0 {
+			return nil, errors.New("an update has no id")
+		}
+	}
+	return page, nil
 }
 
 func (p *poller) succeeded() {

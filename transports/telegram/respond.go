@@ -22,17 +22,24 @@ const (
 	maxToast       = 200
 	maxPlaceholder = 64
 	maxPromptLine  = 500
+	// inChannel begins the Token of a tap in a broadcast channel, before the tap's id.
+	inChannel = "channel:"
 )
 
 // Respond stops a button's spinner. A form becomes a prompt that the sender replies to. Only a tap
-// can have a toast, so one for anything else is sent as a message.
+// can have a toast, so one for anything else is sent as a message. A channel takes no replies, so its prompt goes
+// to the sender's private chat.
 func (t *Transport) Respond(ctx context.Context, input core.Input, response core.Response) error {
 	ctx, cancel := context.WithTimeout(ctx, remote.CallTimeout)
 	defer cancel()
+	tap, isInChannel := strings.CutPrefix(input.Token, inChannel)
+	if isInChannel && response.Form != nil {
+		input.From, response.Toast = core.Address{Service: Name, User: input.Sender.ID}, response.Form.InPrivate
+	}
 	var answerErr, promptErr error
 	switch {
-	case input.Token != "":
-		answerErr = t.answerTap(ctx, input.Token, response.Toast)
+	case tap != "":
+		answerErr = t.answerTap(ctx, tap, response.Toast)
 	case response.Toast != "":
 		toast := core.Message{Blocks: []core.Block{core.TextBlock(core.Line, literal.Shorten(response.Toast, maxText))}}
 		_, answerErr = t.Send(ctx, core.Envelope{To: input.From, Message: toast, Silent: true})
@@ -92,7 +99,7 @@ func (t *Transport) prompt(ctx context.Context, input core.Input, form core.Form
 }
 
 func (t *Transport) formOf(prompt *models.Message) (form openForm, ok bool) {
-	if prompt == nil || prompt.From == nil || sender(prompt.From).ID != t.botID {
+	if !t.isOwn(prompt) {
 		return form, false
 	}
 	for _, entity := range prompt.Entities {

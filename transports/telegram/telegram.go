@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -25,9 +24,8 @@ import (
 )
 
 const (
-	maxDownloadBytes = 20 << 20
-	maxMenuItems     = 100
-	maxDescription   = 256
+	maxMenuItems   = 100
+	maxDescription = 256
 )
 
 // Transport is one bot.
@@ -98,24 +96,6 @@ func (t *Transport) Invitation(ctx context.Context, code string) (core.Phrase, e
 		return core.Phrase{}, t.trouble(err)
 	}
 	return core.Say("telegram.invitation").With("Link", chatLink(name)+"?start="+url.QueryEscape(code)), nil
-}
-
-// Download implements core.Transport.
-func (t *Transport) Download(ctx context.Context, file core.Upload) (io.ReadCloser, error) {
-	tooBig := core.Say("telegram.file_too_big").With("Name", file.Name)
-	if file.Size > maxDownloadBytes {
-		return nil, tooBig
-	}
-	lookup, cancel := context.WithTimeout(ctx, remote.CallTimeout)
-	defer cancel()
-	found, err := t.api.GetFile(lookup, &bot.GetFileParams{FileID: file.Handle})
-	switch {
-	case refusedWith(err, "file is too big"):
-		return nil, tooBig
-	case err != nil:
-		return nil, t.scrub(err)
-	}
-	return remote.Download(ctx, t.client, t.api.FileDownloadLink(found), t.secret)
 }
 
 func chatLink(username string) string { return "https://t.me/" + username }

@@ -25,12 +25,13 @@ func Type() config.ChatType {
 			Help:       core.Say("telegram.token_help"),
 			SecretPart: afterBotID,
 		}},
-		UserID:    config.NumericID(),
-		Chat:      config.AddressKey{Name: "chat", Format: chatIDFormat()},
-		Topic:     config.AddressKey{Name: "topic", Format: config.NumericID()},
-		GroupHelp: core.Say("chat.help_group"),
-		Check:     Check,
-		New:       func(chat config.Chat, _ core.Store, _ core.Clock) core.Transport { return New(chat) },
+		UserID:      config.NumericID(),
+		SharedUsers: sharedUsers(),
+		Chat:        config.AddressKey{Name: "chat", Format: chatIDFormat()},
+		Topic:       config.AddressKey{Name: "topic", Format: config.NumericID()},
+		GroupHelp:   core.Say("chat.help_group"),
+		Check:       Check,
+		New:         func(chat config.Chat, _ core.Store, _ core.Clock) core.Transport { return New(chat) },
 	}
 }
 

@@ -20,6 +20,7 @@ type Receiver struct {
 	troubles []core.Phrase
 	// unreadable has the senders of the inputs that could not be read.
 	unreadable  []string
+	anonymous   []core.Address
 	menuResults []error
 	// Stop ends Listen and waits for it. The end of the test does so too.
 	Stop func()
@@ -31,7 +32,10 @@ func Menu() []core.MenuItem {
 		{Name: "status", Description: "What is going on"},
 		{Name: "stopAll", Description: "Stop everything"},
 		{Name: "run", Description: "Start a job", Arguments: "JOB", Completes: true},
-		{Name: "ask", Description: "Talk to an agent", Arguments: "[JOB] TEXT", Completes: true, TakesFile: true},
+		{
+			Name: "ask", Description: "Talk to an agent", Arguments: "[JOB] TEXT",
+			Completes: true, TakesFile: true, TakesProse: true,
+		},
 	}
 }
 
@@ -88,6 +92,12 @@ func (r *Receiver) NextMenuResult() error {
 func (r *Receiver) TakeInputs() (inputs []core.Input) {
 	r.service.Look(func() { inputs, r.inputs = r.inputs, nil })
 	return inputs
+}
+
+// TakeAnonymous is the same for the calls of Anonymous.
+func (r *Receiver) TakeAnonymous() (from []core.Address) {
+	r.service.Look(func() { from, r.anonymous = r.anonymous, nil })
+	return from
 }
 
 // TakeTroubles is the same for the calls of Troubled.
@@ -150,6 +160,11 @@ func (r *Receiver) Troubled(trouble core.Phrase) {
 // Unreadable implements core.Receiver.
 func (r *Receiver) Unreadable(sender string, _ error) {
 	r.service.Change(func() { r.unreadable = append(r.unreadable, sender) })
+}
+
+// Anonymous implements core.Receiver.
+func (r *Receiver) Anonymous(from core.Address, _ string) {
+	r.service.Change(func() { r.anonymous = append(r.anonymous, from) })
 }
 
 // MenuRegistered implements core.Receiver.

@@ -1,8 +1,10 @@
 package split
 
 import (
+	"cmp"
 	"net/url"
 	"sort"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -56,11 +58,19 @@ func isInvalidInLanguage(r rune) bool {
 	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+-", r)
 }
 
+// isWebLink reports whether an address can stand behind words. Telegram drops such a link without an error unless its
+// host is an ordinary domain name or IPv4 address and its port is valid.
 func isWebLink(address string) bool {
 	parsed, err := url.Parse(address)
-	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != "" &&
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return false
+	}
+	port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "80"), 10, 16)
+	return err == nil && port > 0 && linkableHost().MatchString(parsed.Hostname()) && parsed.User == nil &&
 		len(address) <= maxLinkBytes && utf8.ValidString(address) && !strings.ContainsFunc(address, unicode.IsSpace)
 }
+
+var linkableHost = core.LazyRegexp(`^(?:(?:[\pL\pN-]+\.)+\pL[\pL\pN-]+|\d+(?:\.\d+){3})$`)
 
 // flat is blocks seen as one string, with a line break between them, so that a cut is an offset.
 type flat struct {

@@ -101,6 +101,9 @@ func (s *Server) send(r request, fill func(*transporttest.Message, *models.Messa
 	}
 	var prompt models.ForceReply
 	if json.Unmarshal([]byte(r.Get("reply_markup")), &prompt) == nil && prompt.ForceReply {
+		if to.Type == models.ChatTypeChannel {
+			return badRequest("inline keyboard expected")
+		}
 		if utf8.RuneCountInString(prompt.InputFieldPlaceholder) > 64 {
 			return badRequest("input field placeholder is too long")
 		}
@@ -236,6 +239,8 @@ func (s *Server) getFile(r request) transporttest.Reply {
 	switch data := s.uploads[id]; {
 	case data == nil:
 		return badRequest("invalid file_id")
+	case s.localPath != "":
+		return ok(models.File{FileID: id, FilePath: s.localPath, FileSize: int64(len(data))})
 	case len(data) > 20<<20:
 		return badRequest("file is too big")
 	}

@@ -19,6 +19,8 @@ type Person struct {
 	chat   int64
 	topic  int
 	ago    time.Duration
+	// as is the group or the channel in whose name the person writes, or zero.
+	as int64
 }
 
 // Owner implements transporttest.Fake.
@@ -41,6 +43,18 @@ func (s *Server) User(id int64) Person {
 // In is the same person in a group. Topic is zero outside topics.
 func (p Person) In(group int64, topic int) Person {
 	p.chat, p.topic = group, topic
+	return p
+}
+
+// As is the same person writing in the name of a channel or, as its anonymous admin, of the group itself.
+func (p Person) As(chat int64) Person {
+	p.as = chat
+	return p
+}
+
+// AsBot is a bot with the same id.
+func (p Person) AsBot() Person {
+	p.user.IsBot = true
 	return p
 }
 
@@ -101,6 +115,13 @@ func (p Person) Write(compose func(*models.Message)) (action transporttest.Actio
 	s.Change(func() {
 		message := s.newMessage(&p.user, p.chat, p.topic)
 		message.Date -= int(p.ago.Seconds())
+		if p.as != 0 {
+			message.SenderChat = &s.chats[p.as].Chat
+			message.From = &models.User{ID: AsChannelID, IsBot: true, FirstName: "Channel"}
+		}
+		if p.as == p.chat {
+			message.From = &models.User{ID: AnonymousAdminID, IsBot: true, FirstName: "Group"}
+		}
 		if p.topic != 0 {
 			created := &models.ForumTopicCreated{Name: "Night"}
 			opening := models.Message{ID: p.topic, Chat: message.Chat, Date: 1, ForumTopicCreated: created}

@@ -29,6 +29,15 @@ const (
 	GroupID int64 = -2002
 	ForumID int64 = -1003003003003
 	TopicID       = 7
+	// ChannelID is a broadcast channel.
+	ChannelID int64 = -1004004004004
+	// ForumName is the public name of ForumID.
+	ForumName = "NightShift"
+
+	// AnonymousAdminID is the sender of every anonymous admin's message, and AsChannelID that of every message
+	// written in the name of a channel.
+	AnonymousAdminID int64 = 1087968824
+	AsChannelID      int64 = 136817688
 
 	botID int64 = 4242
 )
@@ -46,6 +55,8 @@ type Server struct {
 	uploads map[string][]byte
 	menu    map[string]string
 	lastID  int
+	// localPath, unless empty, is the path that getFile gives for every file.
+	localPath string
 }
 
 type chat struct {
@@ -61,7 +72,10 @@ func New(tb testing.TB) *Server {
 		queue: queue{nextUpdate: 500_000, longestPoll: 50 * time.Second},
 		chats: map[int64]*chat{
 			GroupID: {Chat: models.Chat{ID: GroupID, Type: models.ChatTypeGroup}},
-			ForumID: {Chat: models.Chat{ID: ForumID, Type: models.ChatTypeSupergroup, IsForum: true}},
+			ForumID: {Chat: models.Chat{
+				ID: ForumID, Type: models.ChatTypeSupergroup, IsForum: true, Username: ForumName,
+			}},
+			ChannelID: {Chat: models.Chat{ID: ChannelID, Type: models.ChatTypeChannel}},
 		},
 		wire: map[string]*models.Message{}, taps: map[string]time.Time{}, uploads: map[string][]byte{},
 		lastID: 100,
@@ -116,6 +130,9 @@ func (s *Server) Migrate(group, supergroup int64) {
 		s.chats[supergroup] = &chat{Chat: models.Chat{ID: supergroup, Type: models.ChatTypeSupergroup}}
 	})
 }
+
+// SetLocalPath has getFile answer as a server that runs with --local, with a path on its own disk.
+func (s *Server) SetLocalPath(path string) { s.Change(func() { s.localPath = path }) }
 
 // Delete has a person delete one of the bot's messages.
 func (s *Server) Delete(message transporttest.Message) {

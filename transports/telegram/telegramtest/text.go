@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -83,13 +84,21 @@ func parseHTML(markup string) (string, []models.MessageEntity, error) {
 		default:
 			entity := open[len(open)-1]
 			entity.Length = offset - entity.Offset
-			open, entities = open[:len(open)-1], append(entities, entity)
+			if open = open[:len(open)-1]; kind != "text_link" || hasDottedHost(entity.URL) {
+				entities = append(entities, entity)
+			}
 		}
 	}
 	if len(open) > 0 {
 		return "", nil, fmt.Errorf("can't find the end of %s", open[0].Type)
 	}
 	return text.String(), entities, nil
+}
+
+// hasDottedHost is false for a link that Telegram drops, keeping only its words.
+func hasDottedHost(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && strings.Contains(parsed.Hostname(), ".")
 }
 
 // liveParts lists the commands and mentions outside code and links, and the previews.

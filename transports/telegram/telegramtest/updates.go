@@ -25,6 +25,9 @@ type queue struct {
 	polling     bool
 	webhook     bool
 	longestPoll time.Duration
+	// lastOffset is that of the latest poll, which came at lastPoll.
+	lastOffset int64
+	lastPoll   time.Time
 }
 
 type update struct {
@@ -91,8 +94,9 @@ func (s *Server) push(kind string, payload any) transporttest.Action {
 
 func (s *Server) getUpdates(r request) (reply transporttest.Reply) {
 	var (
-		poll int
-		wait time.Duration
+		poll  int
+		wait  time.Duration
+		limit = maxBatch
 	)
 	s.Change(func() {
 		if r.Has("allowed_updates") && json.Unmarshal([]byte(r.Get("allowed_updates")), &s.allowed) != nil {
@@ -102,6 +106,10 @@ func (s *Server) getUpdates(r request) (reply transporttest.Reply) {
 		if offset := r.number("offset"); offset <= s.nextUpdate && !s.webhook {
 			s.pending = slices.DeleteFunc(s.pending, func(u update) bool { return u.id < offset })
 		}
+		if s.LimitsRates() && r.number("offset") == s.lastOffset && time.Since(s.lastPoll) < 500*time.Millisecond {
+			limit = 1
+		}
+		s.lastOffset, s.lastPoll = r.number("offset"), time.Now()
 		s.polls++
 		poll, wait = s.polls, min(time.Duration(r.number("timeout"))*time.Second, s.longestPoll)
 		s.polling = wait > 0 && len(s.pending) == 0
@@ -120,7 +128,7 @@ func (s *Server) getUpdates(r request) (reply transporttest.Reply) {
 				"terminated by other getUpdates request; make sure that only one bot instance is running")
 		default:
 			batch := []json.RawMessage{}
-			for _, pending := range s.pending[:min(len(s.pending), maxBatch)] {
+			for _, pending := range s.pending[:min(len(s.pending), limit)] {
 				batch = append(batch, pending.json)
 			}
 			reply = ok(batch)
