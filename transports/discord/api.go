@@ -19,6 +19,9 @@ import (
 	"github.com/veglia-bot/veglia/transports/internal/remote"
 )
 
+// apiVersion is that of the REST API and of the gateway. The library's own is older, and no call depends on it.
+const apiVersion = "10"
+
 // apiClient calls Discord's REST API. It sends each request once and never waits for a rate limit, because
 // retrying is the caller's job.
 type apiClient struct {
@@ -31,7 +34,7 @@ type apiClient struct {
 func newAPIClient(chat config.Chat) *apiClient {
 	r := &apiClient{
 		client: remote.NewClient(),
-		base:   strings.TrimRight(cmp.Or(chat.APIURL, defaultAPIURL), "/") + "/api/v" + discordgo.APIVersion + "/",
+		base:   strings.TrimRight(cmp.Or(chat.APIURL, defaultAPIURL), "/") + "/api/v" + apiVersion + "/",
 		token:  strings.TrimPrefix(strings.TrimSpace(chat.Tokens[tokenKey]), "Bot "),
 	}
 	// New never fails.

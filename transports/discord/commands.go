@@ -25,17 +25,40 @@ const (
 	fileOption = "file"
 )
 
+// interactionContext is a kind of place in which a command can be used.
+type interactionContext int
+
+const (
+	inServer            interactionContext = 0
+	inBotsDirectChannel interactionContext = 1
+)
+
+// install says what an application was added to: a server, or a user's account.
+type install int
+
+const serverInstall install = 0
+
+// command is like the library's ApplicationCommand, which cannot say where a command is offered.
+type command struct {
+	Name        string                                `json:"name"`
+	Description string                                `json:"description"`
+	Options     []*discordgo.ApplicationCommandOption `json:"options,omitempty"`
+	Contexts    []interactionContext                  `json:"contexts"`
+	Installs    []install                             `json:"integration_types"`
+}
+
 // register replaces the global commands, the only ones that work in direct messages.
 func (t *Transport) register(ctx context.Context, menu []core.MenuItem) error {
 	validName := regexp.MustCompile(`^[a-z0-9_-]{1,32}$`)
-	commands := []*discordgo.ApplicationCommand{}
+	commands := []command{}
 	for _, item := range menu {
 		if name := strings.ToLower(item.Name); validName.MatchString(name) && len(commands) < maxCommands {
-			commands = append(commands, &discordgo.ApplicationCommand{
-				Name:         name,
-				Description:  split.Label(item.Description, maxDescription),
-				Options:      optionsOf(item),
-				DMPermission: new(true),
+			commands = append(commands, command{
+				Name:        name,
+				Description: split.Label(item.Description, maxDescription),
+				Options:     optionsOf(item),
+				Contexts:    []interactionContext{inServer, inBotsDirectChannel},
+				Installs:    []install{serverInstall},
 			})
 		}
 	}

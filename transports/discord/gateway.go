@@ -84,7 +84,7 @@ func (s *listener) dial(ctx context.Context) (*websocket.Conn, error) {
 		}
 		address = s.gateway
 	}
-	socket, err := openSocket(ctx, strings.TrimRight(address, "/")+"/?encoding=json&v="+discordgo.APIVersion)
+	socket, err := openSocket(ctx, strings.TrimRight(address, "/")+"/?encoding=json&v="+apiVersion)
 	if err != nil {
 		s.gateway = ""
 	}

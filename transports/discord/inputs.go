@@ -30,18 +30,34 @@ type interaction struct {
 	Member    *discordgo.Member         `json:"member"`
 	User      *discordgo.User           `json:"user"`
 	Message   *withID                   `json:"message"`
-	Data      struct {
+	Context   *interactionContext       `json:"context"`
+	// Installs has the id of whatever has added the application, for each install that allows this interaction.
+	Installs map[install]string `json:"authorizing_integration_owners"`
+	Data     struct {
 		discordgo.ApplicationCommandInteractionData
 		// ID shadows the command's id, which is a string, because a button sends a number under the same
 		// key.
 		ID       json.RawMessage `json:"id"`
 		CustomID string          `json:"custom_id"`
-		Rows     []struct {
-			Fields []struct {
-				Value string `json:"value"`
-			} `json:"components"`
-		} `json:"components"`
+		Fields   []filledField   `json:"components"`
 	} `json:"data"`
+}
+
+// directChannel is the interaction's channel if that is the bot's own with the user, and otherwise empty.
+func (i interaction) directChannel() string {
+	if i.Context == nil || *i.Context != inBotsDirectChannel {
+		return ""
+	}
+	return i.ChannelID
+}
+
+// botsServer is the interaction's server if the bot is in it, and otherwise empty. A user who has added the
+// application to their account may use it where the bot cannot write, and is then answered in a direct message.
+func (i interaction) botsServer() string {
+	if _, isMember := i.Installs[serverInstall]; !isMember && len(i.Installs) > 0 {
+		return ""
+	}
+	return i.GuildID
 }
 
 type directMessage struct {
@@ -80,10 +96,10 @@ func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, e
 	if event.Member != nil {
 		user = event.Member.User
 	}
-	if user == nil {
+	if user == nil || user.Bot {
 		return nil
 	}
-	input := t.newInput(event.ID, user, event.GuildID, event.ChannelID)
+	input := t.newInput(event.ID, user, event.botsServer(), event.ChannelID)
 	input.Token = interactionRef{id: event.ID, token: event.Token}.String()
 	// An interaction has no date but the one in its id. It can be old, since a resumed session replays it.
 	if made, err := discordgo.SnowflakeTimestamp(event.ID); err == nil {
@@ -103,13 +119,11 @@ func (t *Transport) onInteraction(ctx context.Context, receiver core.Receiver, e
 		input.Press = pressOf(event.Data.CustomID)
 	case discordgo.InteractionModalSubmit:
 		input.Press, input.Form = pressOf(event.Data.CustomID), true
-		if rows := event.Data.Rows; len(rows) > 0 && len(rows[0].Fields) > 0 {
-			input.Text = rows[0].Fields[0].Value
-		}
+		input.Text = typedIn(event.Data.Fields)
 	default:
 		return nil
 	}
-	t.trackInteraction(ctx, input, event.ChannelID)
+	t.trackInteraction(ctx, input, event.directChannel())
 	err := hand(receiver, input)
 	if err != nil {
 		// The interaction is left unanswered, so that Discord shows the sender that it failed.

@@ -26,9 +26,7 @@ const (
 	maxLowPriority = 16
 
 	// maxToast is short enough to fit in one message even if every character needs escaping.
-	maxToast       = 600
-	maxFormLine    = 45
-	maxPlaceholder = 100
+	maxToast = 600
 )
 
 // interactionRef holds what is needed to answer an interaction. As a string, it is an input's Token.
@@ -44,20 +42,22 @@ func interactionOf(input core.Input) interactionRef {
 // pendingInteraction is an interaction that has not been answered.
 type pendingInteraction struct {
 	fallback *time.Timer
-	channel  string
+	// directChannel is the bot's own channel with the sender, if the interaction came from there.
+	directChannel string
 }
 
 // trackInteraction records an unanswered interaction, and acknowledges it in time if Respond is not
 // called.
-func (t *Transport) trackInteraction(ctx context.Context, input core.Input, channel string) {
+func (t *Transport) trackInteraction(ctx context.Context, input core.Input, directChannel string) {
 	id := interactionOf(input).id
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.unanswered[id] = &pendingInteraction{channel: channel, fallback: time.AfterFunc(acknowledgeAfter, func() {
+	t.unanswered[id] = &pendingInteraction{directChannel: directChannel}
+	t.unanswered[id].fallback = time.AfterFunc(acknowledgeAfter, func() {
 		if t.claim(id) != nil {
 			t.answerLowPriority(ctx, input, firstAnswer(input, core.Response{}))
 		}
-	})}
+	})
 }
 
 // claim removes an interaction from the unanswered ones and returns it, or returns nil if it is not there.
@@ -79,8 +79,8 @@ func (t *Transport) Respond(ctx context.Context, input core.Input, response core
 	if claimed := t.claim(interaction.id); claimed != nil {
 		// The channel is remembered only here, because Respond is not called for strangers, who could
 		// otherwise fill the map.
-		if input.From.User != "" {
-			t.learnChannel(input.From.User, claimed.channel)
+		if claimed.directChannel != "" {
+			t.learnChannel(input.Sender.ID, claimed.directChannel)
 		}
 		return t.answer(ctx, interaction, firstAnswer(input, response))
 	}
@@ -128,22 +128,6 @@ func ephemeral(text string) *discordgo.InteractionResponseData {
 		Content: render(toastBlocks(text), false), AllowedMentions: noMentions(),
 		Flags: discordgo.MessageFlagsEphemeral | discordgo.MessageFlagsSuppressEmbeds |
 			discordgo.MessageFlagsSuppressNotifications,
-	}
-}
-
-func modal(form core.Form) *discordgo.InteractionResponseData {
-	field := discordgo.TextInput{
-		CustomID: textOption,
-		Style:    discordgo.TextInputParagraph,
-		Required: true,
-		Label:    split.Label(form.Label, maxFormLine),
-	}
-	if field.Label != form.Label {
-		field.Placeholder = split.Label(form.Label, maxPlaceholder)
-	}
-	return &discordgo.InteractionResponseData{
-		CustomID: customID(0, form.Press), Title: split.Label(form.Title, maxFormLine),
-		Components: []discordgo.MessageComponent{discordgo.ActionsRow{Components: []discordgo.MessageComponent{field}}},
 	}
 }
 

@@ -99,3 +99,17 @@ func TestADirectReplyIsReceivedAndTheBotsOwnMessageIsNot(t *testing.T) {
 	assert.Equal(t, "go on", reply.Text)
 	assert.Equal(t, &sent, reply.About)
 }
+
+func TestACommandFromWhereTheBotIsNotIsAnsweredInItsOwnDirectChannel(t *testing.T) {
+	f := setUp(t)
+	receiver := f.listen()
+	for _, place := range []string{discordtest.FriendsChannelID, discordtest.ForeignChannelID} {
+		// An app may still show the commands that an earlier release registered.
+		f.owner.In(place).Type("/status")
+		input := receiver.NextInput()
+		assert.Equal(t, direct, input.From)
+		require.NoError(t, f.transport.Respond(t.Context(), input, core.Response{}))
+		require.NoError(t, f.send(direct, transporttest.Card("May I?", "r1")))
+	}
+	assert.False(t, f.OffersWithoutBot())
+}

@@ -65,6 +65,9 @@ func newFixture(tb testing.TB, name string) *fixture {
 	if f.fake != nil {
 		f.fake.WaitMenu("")
 	}
+	if server, isDiscord := f.fake.(*discordtest.Server); isDiscord {
+		server.WaitHistoryRead()
+	}
 	return f
 }
 

@@ -29,6 +29,7 @@ func (s *Server) addToHistory(message object) {
 
 // listMessages gives a page of a direct channel, newest first.
 func (s *Server) listMessages(r request) transporttest.Reply {
+	s.historyRead = true
 	from := s.channels[r.PathValue("channel_id")]
 	if from == nil {
 		return refuse(http.StatusNotFound, 10003, "Unknown Channel")
@@ -44,4 +45,11 @@ func (s *Server) listMessages(r request) transporttest.Reply {
 	page := append([]object{}, from.history[max(end-limit, 0):end]...)
 	slices.Reverse(page)
 	return ok(page)
+}
+
+// WaitHistoryRead returns once the bot has listed a channel's messages, as it does when a session begins. A direct
+// message from before that can reach it twice, and ahead of an earlier slash command.
+func (s *Server) WaitHistoryRead() {
+	s.TB.Helper()
+	s.Await("the direct messages to be read", func() bool { return s.historyRead })
 }

@@ -29,6 +29,19 @@ const (
 	optionFile = 11
 )
 
+// The types of component in a form, the places of an interaction, and what an application can be added to.
+const (
+	componentText  = 4
+	componentLabel = 18
+
+	inServer      = 0
+	withBot       = 1
+	betweenPeople = 2
+
+	serverInstall = 0
+	userInstall   = 1
+)
+
 // answerWindow is how long an interaction waits for its first answer.
 const answerWindow = 3 * time.Second
 
@@ -49,6 +62,9 @@ type command struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
 	Options     []option `json:"options"`
+	// Contexts and Installs allow everything when they are left out.
+	Contexts []int `json:"contexts"`
+	Installs []int `json:"integration_types"`
 }
 
 type option struct {
@@ -69,6 +85,18 @@ func (s *Server) WaitMenu(text string) map[string]string {
 		}
 		return menu
 	})
+}
+
+// OffersWithoutBot reports whether a user who has added the application to their account is offered a command in
+// a place that the bot is not in.
+func (s *Server) OffersWithoutBot() (offers bool) {
+	s.Look(func() {
+		offers = slices.ContainsFunc(s.commands, func(c command) bool {
+			return c.Installs == nil || slices.Contains(c.Installs, userInstall) ||
+				c.Contexts == nil || slices.Contains(c.Contexts, betweenPeople)
+		})
+	})
+	return offers
 }
 
 // Unanswered lists the interactions that have had no answer in time, or none yet.
@@ -175,12 +203,16 @@ func (s *Server) show(waiting *interaction, answer callback) (string, error) {
 	case answer.Type == answerNothing && waiting.about != nil:
 		return "", nil
 	case answer.Type == answerForm && waiting.kind != typeFormReply:
-		if data.Rows == nil || len(*data.Rows) != 1 || len((*data.Rows)[0].Children) != 1 {
-			return "", errors.New("a form needs a field")
+		if data.Rows == nil || len(*data.Rows) != 1 || (*data.Rows)[0].Labelled == nil {
+			return "", errors.New("a form needs a field in a label")
 		}
-		field := (*data.Rows)[0].Children[0]
+		label := (*data.Rows)[0]
+		field := label.Labelled
+		if label.Type != componentLabel || field.Type != componentText || field.Label != "" {
+			return "", errors.New("a label holds a text field that has no label of its own")
+		}
 		if !within(data.Title, 1, 45) || !within(data.CustomID, 1, 100) ||
-			!within(field.Label, 1, 45) || !within(field.Placeholder, 0, 100) {
+			!within(label.Label, 1, 45) || !within(label.Description, 0, 100) || !within(field.Placeholder, 0, 100) {
 			return "", errors.New("a text of the form is empty or too long")
 		}
 		s.forms[waiting.user] = form{id: data.CustomID, field: field.CustomID, about: waiting.about}

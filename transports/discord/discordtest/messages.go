@@ -41,6 +41,9 @@ type component struct {
 	Placeholder string      `json:"placeholder"`
 	CustomID    string      `json:"custom_id"`
 	Children    []component `json:"components"`
+	// Description and Labelled belong to a label.
+	Description string     `json:"description"`
+	Labelled    *component `json:"component"`
 }
 
 func within(text string, least, most int) bool {

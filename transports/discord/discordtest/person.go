@@ -74,8 +74,9 @@ func (p Person) Fill(text string) (action transporttest.Action) {
 	s.Change(func() {
 		open := s.forms[p.id]
 		delete(s.forms, p.id)
-		row := object{"type": 1, "components": []object{{"type": 4, "custom_id": open.field, "value": text}}}
-		action = p.interact(typeFormReply, object{"custom_id": open.id, "components": []object{row}}, open.about)
+		field := object{"type": componentText, "id": 2, "custom_id": open.field, "value": text}
+		label := object{"type": componentLabel, "id": 1, "component": field}
+		action = p.interact(typeFormReply, object{"custom_id": open.id, "components": []object{label}}, open.about)
 	})
 	return action
 }
@@ -197,11 +198,19 @@ func (p Person) interact(kind int, data object, about *transporttest.Message) tr
 	if about != nil {
 		event["message"], event["channel_id"], p.channel = wireMessage(*about), about.Chat, about.Chat
 	}
-	if s.channels[p.channel].user == "" {
-		event["guild_id"], event["member"] = guildID, object{"user": p.user()}
-	} else {
-		event["user"] = p.user()
+	place, installs := s.channels[p.channel], map[int]string{serverInstall: guildID}
+	switch {
+	case place.user == "":
+		event["context"], event["guild_id"], event["member"] = inServer, guildID, object{"user": p.user()}
+	case place.isForeign:
+		event["context"], event["user"] = betweenPeople, p.user()
+	default:
+		event["context"], event["user"], installs[serverInstall] = withBot, p.user(), "0"
 	}
+	if place.isForeign {
+		installs = map[int]string{userInstall: p.id}
+	}
+	event["authorizing_integration_owners"] = installs
 	s.interactions[action.ID] = &interaction{kind: kind, user: p.id, about: about, at: action.At}
 	s.dispatch("INTERACTION_CREATE", event)
 	return action

@@ -24,6 +24,9 @@ const (
 	OwnerID    = "80351110224678912"
 	StrangerID = "80351110224670006"
 	ChannelID  = "1100000000000000000"
+	// FriendsChannelID is the owner's chat with another person, and ForeignChannelID is in a server without the bot.
+	FriendsChannelID = "1200000000000000000"
+	ForeignChannelID = "1300000000000000000"
 	// InteractionSecret begins the token of every interaction.
 	InteractionSecret = "fake-interaction-secret"
 
@@ -43,14 +46,17 @@ type Server struct {
 	interactions map[string]*interaction
 	commands     []command
 	// forms are open, by user.
-	forms   map[string]form
-	uploads map[string][]byte
-	lastID  int64
+	forms       map[string]form
+	uploads     map[string][]byte
+	lastID      int64
+	historyRead bool
 }
 
 type channel struct {
 	// user is empty for a server's channel.
-	user            string
+	user string
+	// isForeign marks a channel that the bot is not in. It is between people if user is set.
+	isForeign       bool
 	closed, noFiles bool
 	// history has the messages of a direct channel, oldest first.
 	history []object
@@ -62,9 +68,13 @@ type channel struct {
 // New serves until the test ends.
 func New(tb testing.TB) *Server {
 	s := &Server{
-		gateway:  gateway{heartbeat: 41250 * time.Millisecond},
-		channels: map[string]*channel{ChannelID: {}},
-		nonces:   map[string]string{}, deleted: map[string]bool{}, interactions: map[string]*interaction{},
+		gateway: gateway{heartbeat: 41250 * time.Millisecond},
+		channels: map[string]*channel{
+			ChannelID:        {},
+			FriendsChannelID: {user: "friend", isForeign: true, closed: true},
+			ForeignChannelID: {isForeign: true, closed: true},
+		},
+		nonces: map[string]string{}, deleted: map[string]bool{}, interactions: map[string]*interaction{},
 		forms: map[string]form{}, uploads: map[string][]byte{},
 	}
 	routes := http.NewServeMux()
@@ -78,7 +88,7 @@ func New(tb testing.TB) *Server {
 				tb.Fatal(err)
 			}
 		}
-		routes.HandleFunc(route.method+" /api/{version}"+route.path, s.handler(route))
+		routes.HandleFunc(route.method+" /api/v10"+route.path, s.handler(route))
 	}
 	attachments := route{kind: transporttest.Other, public: true, handle: s.getAttachment}
 	routes.HandleFunc("GET /attachments/{id}", s.handler(attachments))

@@ -39,7 +39,7 @@ func (c *socket) close(code int) {
 func (s *Server) serveGateway(w http.ResponseWriter, r *http.Request) {
 	var down bool
 	s.Look(func() { down = s.IsDown() })
-	if down || r.FormValue("encoding") != "json" || r.FormValue("v") == "" {
+	if down || r.FormValue("encoding") != "json" || r.FormValue("v") != "10" {
 		panic(http.ErrAbortHandler)
 	}
 	conn, err := new(websocket.Upgrader).Upgrade(w, r, nil)

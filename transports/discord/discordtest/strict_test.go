@@ -15,7 +15,7 @@ import (
 
 func post(s *Server, message discordgo.MessageSend) error {
 	session, _ := discordgo.New("Bot " + Token)
-	_, err := session.Request(http.MethodPost, s.URL+"/api/v9/channels/"+ChannelID+"/messages", message)
+	_, err := session.Request(http.MethodPost, s.URL+"/api/v10/channels/"+ChannelID+"/messages", message)
 	return err
 }
 
