@@ -43,5 +43,5 @@ func machineOf(system string, who account) Machine {
 	case "windows":
 		return windowsPC{who}
 	}
-	return linux{who}
+	return &linux{account: who}
 }

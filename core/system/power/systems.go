@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -25,23 +27,35 @@ type account struct {
 type alarmTool struct {
 	name, usualPath string
 	allowedArgs     []string
+	// prefersUsualPath is for a common program, of which PATH may hold a copy that the user can replace.
+	prefersUsualPath bool
 }
 
+var errNeedSudo = core.Say("power.need_sudo")
+
 // runAsRoot runs a tool, through sudo unless the user is root. It never waits for a password, and
-// ignores one that sudo has cached. When sudo refuses, the error has the sudoers line that is needed.
-func (a account) runAsRoot(ctx context.Context, tool alarmTool, args ...string) error {
+// ignores one that sudo has cached. When sudo refuses, the error is errNeedSudo with the sudoers line that is needed.
+func (a account) runAsRoot(ctx context.Context, tool alarmTool, input string, args ...string) error {
 	if a.isRoot {
-		_, err := program.Run(ctx, tool.name, args...)
+		_, err := program.RunWithInput(ctx, input, tool.name, args...)
 		return alarmError(err)
 	}
-	found, _ := exec.LookPath(tool.name)
-	path := cmp.Or(found, tool.usualPath)
-	output, err := program.Run(ctx, "sudo", append([]string{"-n", "-k", path}, args...)...)
-	if err == nil || strings.HasPrefix(output, tool.name+":") {
+	path := tool.path()
+	output, err := program.RunWithInput(ctx, input, "sudo", append([]string{"-n", "-k", path}, args...)...)
+	hasSpoken := func(name string) bool { return strings.Contains("\n"+output, "\n"+name+":") }
+	if err == nil || hasSpoken(tool.name) || hasSpoken(path) {
 		return alarmError(err)
 	}
 	line := a.name + " ALL=(root) NOPASSWD: " + path + " " + strings.Join(tool.allowedArgs, ", "+path+" ")
-	return core.Say("power.need_sudo").With("Cause", err.Error()).With("Line", line)
+	return errNeedSudo.With("Cause", err.Error()).With("Line", line)
+}
+
+func (t alarmTool) path() string {
+	if _, err := os.Stat(t.usualPath); err == nil && t.prefersUsualPath {
+		return t.usualPath
+	}
+	found, _ := exec.LookPath(t.name)
+	return cmp.Or(found, t.usualPath)
 }
 
 func alarmError(err error) error {
@@ -51,24 +65,52 @@ func alarmError(err error) error {
 	return core.Say("power.no_alarm").With("Cause", err.Error())
 }
 
-type linux struct{ account }
+// alarmFile is the kernel's wake alarm. Writing 0 cancels it, and +N sets it in N seconds if it is not set.
+const alarmFile = "/sys/class/rtc/rtc0/wakealarm"
 
-func (l linux) rtcwake(ctx context.Context, args ...string) error {
-	tool := alarmTool{"rtcwake", "/usr/sbin/rtcwake", []string{"-m no -t *", "-m disable", "-m show"}}
-	return l.runAsRoot(ctx, tool, args...)
+type linux struct {
+	account
+	// usesFile is set once sudo has let the alarm's file be written, so that it logs no more refusals of rtcwake.
+	usesFile atomic.Bool
 }
 
-func (l linux) SetAlarm(ctx context.Context, at time.Time) error {
-	return l.rtcwake(ctx, "-m", "no", "-t", strconv.FormatInt(at.Unix(), 10))
+// changeAlarm runs rtcwake if it may, and otherwise writes each of some lines to the alarm's file. The owner is asked
+// only for the right to write that file. The time is then no argument, so the sudoers line needs no wildcard, which
+// older versions of sudo-rs refuse, and which would let rtcwake turn the machine off.
+func (l *linux) changeAlarm(ctx context.Context, rtcwakeArgs []string, lines ...string) error {
+	if !l.usesFile.Load() {
+		err := l.runAsRoot(ctx, alarmTool{name: "rtcwake", usualPath: "/usr/sbin/rtcwake"}, "", rtcwakeArgs...)
+		if !errors.Is(err, errNeedSudo) {
+			return err
+		}
+	}
+	tee := alarmTool{name: "tee", usualPath: "/usr/bin/tee", allowedArgs: []string{alarmFile}, prefersUsualPath: true}
+	for _, line := range lines {
+		err := l.runAsRoot(ctx, tee, line, alarmFile)
+		l.usesFile.Store(err == nil)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (l linux) CancelAlarm(ctx context.Context, _ time.Time) error {
-	return l.rtcwake(ctx, "-m", "disable")
+func (l *linux) SetAlarm(ctx context.Context, at time.Time) error {
+	// The file is given a delay, since it would read an instant in the hardware clock's own time zone.
+	delay := fmt.Sprintf("+%d\n", max(at.Unix()-time.Now().Unix(), 1))
+	return l.changeAlarm(ctx, []string{"-m", "no", "-t", strconv.FormatInt(at.Unix(), 10)}, "0\n", delay)
 }
 
-func (l linux) CheckAlarm(ctx context.Context) error { return l.rtcwake(ctx, "-m", "show") }
+func (l *linux) CancelAlarm(ctx context.Context, _ time.Time) error {
+	return l.changeAlarm(ctx, []string{"-m", "disable"}, "0\n")
+}
 
-func (l linux) StayAwake(ctx context.Context) (func(), error) {
+// CheckAlarm writes nothing to the file, which leaves the alarm as it is.
+func (l *linux) CheckAlarm(ctx context.Context) error {
+	return l.changeAlarm(ctx, []string{"-m", "show"}, "")
+}
+
+func (l *linux) StayAwake(ctx context.Context) (func(), error) {
 	release, err := startInhibitor(ctx, "systemd-inhibit",
 		"--what=sleep", "--mode=block", "--who=Veglia", "--why=Agents are at work")
 	switch {
@@ -92,8 +134,11 @@ func stayAwakeError(err error) error {
 type mac struct{ account }
 
 func (m mac) pmset(ctx context.Context, args ...string) error {
-	tool := alarmTool{"pmset", "/usr/bin/pmset", []string{"schedule wake *", "schedule cancel wake *", "-g sched"}}
-	return m.runAsRoot(ctx, tool, args...)
+	tool := alarmTool{
+		name: "pmset", usualPath: "/usr/bin/pmset",
+		allowedArgs: []string{"schedule wake *", "schedule cancel wake *", "-g sched"},
+	}
+	return m.runAsRoot(ctx, tool, "", args...)
 }
 
 // pmsetTime formats an instant for pmset, which reads it in the machine's time zone.

@@ -1,6 +1,7 @@
 package power
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -45,11 +46,30 @@ func TestMissingRightsAreToldFromMissingHardware(t *testing.T) {
 		"ada ALL=(root) NOPASSWD: /usr/bin/pmset schedule wake *, "+
 			"/usr/bin/pmset schedule cancel wake *, /usr/bin/pmset -g sched")
 	assert.ErrorContains(t, machineOf("linux", ada).CheckAlarm(t.Context()),
-		"ada ALL=(root) NOPASSWD: /usr/sbin/rtcwake -m no -t *, "+
-			"/usr/sbin/rtcwake -m disable, /usr/sbin/rtcwake -m show")
+		"ada ALL=(root) NOPASSWD: /usr/bin/tee /sys/class/rtc/rtc0/wakealarm\"")
+
+	commands.Add("sudo", `case $3 in */tee) echo "$3: $4: No such file" ;; *) echo sudo: refused ;; esac; exit 1`)
+	assert.ErrorIs(t, machineOf("linux", ada).CheckAlarm(t.Context()), core.Say("power.no_alarm"))
 
 	commands.Add("sudo", "echo rtcwake: /dev/rtc0: unable to find device >&2; exit 1")
 	assert.ErrorIs(t, machineOf("linux", ada).CheckAlarm(t.Context()), core.Say("power.no_alarm"))
+}
+
+func TestTheAlarmWorksWithASudoersLineThatHasNoWildcard(t *testing.T) {
+	commands, pc := stubCommands(t), machineOf("linux", ada)
+	commands.Add("sudo", `[ "$*" = "-n -k /usr/bin/tee /sys/class/rtc/rtc0/wakealarm" ] && cat >>"$HERE/alarm"`)
+	require.NoError(t, pc.CheckAlarm(t.Context()))
+	assert.Empty(t, commands.Read("alarm"))
+
+	at := time.Now().Add(time.Hour)
+	require.NoError(t, pc.SetAlarm(t.Context(), at))
+	require.NoError(t, pc.CancelAlarm(t.Context(), at))
+	var delay int64
+	_, err := fmt.Sscanf(commands.Read("alarm"), "0\n+%d\n0\n", &delay)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, delay, int64(3600))
+	assert.GreaterOrEqual(t, delay, at.Unix()-time.Now().Unix())
+	assert.Equal(t, 1, strings.Count(commands.Read(".calls"), "rtcwake"), "sudo logs each refusal")
 }
 
 func TestWindowsNeedsWakeTimers(t *testing.T) {

@@ -15,10 +15,18 @@ const timeout = 2 * time.Minute
 
 // Run runs a program from the PATH, and returns what it printed. An error quotes that output too.
 func Run(ctx context.Context, name string, args ...string) (string, error) {
+	return RunWithInput(ctx, "", name, args...)
+}
+
+// RunWithInput is Run with a text for the program's standard input.
+func RunWithInput(ctx context.Context, input, name string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, name, args...)
 	command.WaitDelay = time.Second
+	if input != "" {
+		command.Stdin = strings.NewReader(input)
+	}
 	output, err := command.CombinedOutput()
 	if err != nil {
 		err = Failure(command, err, output)
