@@ -38,7 +38,7 @@ func twoMachines(tb testing.TB, lease, config string) (home, office *nighttest.M
 
 func TestAPinnedJobRunsOnItsMachineAndEverythingFlowsBack(t *testing.T) {
 	t.Parallel()
-	chat, fleet := telegramtest.New(t), nighttest.NewFleet(t, "office")
+	chat, fleet := telegramtest.New(t), nighttest.NewOldestFleet(t, "office")
 	home := fleet.Daemon(longLease, chat.YAML()+`
 jobs:
   fixer: {host: office, agent: fake, dir: ~/code, notes_dir: notes, prompt: Fix it., allow: ["Bash(make:*)"]}`)

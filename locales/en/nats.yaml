@@ -34,7 +34,7 @@ nats.other_version: "The daemon and this worker are of versions that cannot work
 nats.want_address: "Give --address as HOST or HOST:PORT: the name or the IP address at which every machine reaches the server."
 nats.other_address: "The server in {{.Dir}} is set up for {{.Address}}. Leave out --address, or set up a new one with --dir."
 nats.no_member: "The server in {{.Dir}} has no worker {{.Name}}."
-nats.start_server: "Start the server, or restart it if it is running:\n  nats-server -c \"{{.Config}}\""
+nats.start_server: "Start the server (version 2.9.10 or later), or restart it if it is running:\n  nats-server -c \"{{.Config}}\""
 nats.join_daemon: "In the daemon's config:\n  nats:\n    join: {{.File}}"
 nats.join_worker: "Move {{.File}} to {{.Name}}, beside its config. Add this to that config, and run veglia worker there:\n  nats: {join: {{.Name}}.join}\n  worker: {dirs: [~/code], agents: [claude, shell]}"
 nats.already_member: "{{.Name}} keeps the join file that it has. For a new one, add --remove {{.Name}}."

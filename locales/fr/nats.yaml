@@ -34,7 +34,7 @@ nats.other_version: "Le démon et ce worker ont des versions incompatibles. Inst
 nats.want_address: "Donnez --address sous la forme HÔTE ou HÔTE:PORT : le nom ou l'adresse IP où toutes les machines joignent le serveur."
 nats.other_address: "Le serveur de {{.Dir}} est configuré pour {{.Address}}. Retirez --address, ou préparez-en un nouveau avec --dir."
 nats.no_member: "Le serveur de {{.Dir}} n'a pas de worker {{.Name}}."
-nats.start_server: "Démarrez le serveur, ou redémarrez-le s'il tourne déjà :\n  nats-server -c \"{{.Config}}\""
+nats.start_server: "Démarrez le serveur (version 2.9.10 ou ultérieure), ou redémarrez-le s'il tourne déjà :\n  nats-server -c \"{{.Config}}\""
 nats.join_daemon: "Dans la configuration du démon :\n  nats:\n    join: {{.File}}"
 nats.join_worker: "Déplacez {{.File}} sur {{.Name}}, à côté de sa configuration. Ajoutez-y ces lignes, puis lancez-y veglia worker :\n  nats: {join: {{.Name}}.join}\n  worker: {dirs: [~/code], agents: [claude, shell]}"
 nats.already_member: "{{.Name}} garde son fichier d'accès actuel. Pour en obtenir un nouveau, ajoutez --remove {{.Name}}."

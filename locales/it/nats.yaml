@@ -34,7 +34,7 @@ nats.other_version: "Il demone e questo worker hanno versioni incompatibili. Ins
 nats.want_address: "Indica --address come HOST o HOST:PORTA: il nome o l'indirizzo IP a cui tutte le macchine raggiungono il server."
 nats.other_address: "Il server in {{.Dir}} è configurato per {{.Address}}. Togli --address, oppure preparane uno nuovo con --dir."
 nats.no_member: "Il server in {{.Dir}} non ha un worker {{.Name}}."
-nats.start_server: "Avvia il server, o riavvialo se è già in esecuzione:\n  nats-server -c \"{{.Config}}\""
+nats.start_server: "Avvia il server (versione 2.9.10 o successiva), o riavvialo se è già in esecuzione:\n  nats-server -c \"{{.Config}}\""
 nats.join_daemon: "Nella configurazione del demone:\n  nats:\n    join: {{.File}}"
 nats.join_worker: "Sposta {{.File}} su {{.Name}}, accanto alla sua configurazione. Aggiungile queste righe ed esegui lì veglia worker:\n  nats: {join: {{.Name}}.join}\n  worker: {dirs: [~/code], agents: [claude, shell]}"
 nats.already_member: "{{.Name}} tiene il file di accesso che ha già. Per averne uno nuovo, aggiungi --remove {{.Name}}."

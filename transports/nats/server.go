@@ -91,7 +91,11 @@ func (s Server) Write() (written Written, err error) {
 			written.Workers[name] = s.joinFile(name)
 		}
 	}
-	return written, errors.Join(writeJSON(s.path(membersFile), current), writeJSON(written.Config, s.config(current)))
+	listed, err := jsonOf(current)
+	if err != nil {
+		return written, err
+	}
+	return written, errors.Join(safefile.WritePrivate(s.path(membersFile), listed+"\n"), s.writeConfig(current))
 }
 
 // load reads the members so far, and checks the change against them.
@@ -163,13 +167,11 @@ func (s Server) path(name string) string { return filepath.Join(s.Dir, name) }
 
 func (s Server) joinFile(user string) string { return s.path(user + ".join") }
 
-func writeJSON[T any](path string, value T) error {
+func jsonOf[T any](value T) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return safefile.WritePrivate(path, text.String())
+	err := encoder.Encode(value)
+	return strings.TrimSpace(text.String()), err
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"os"
@@ -17,20 +18,27 @@ import (
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
-// serverConfig is the NATS server's config, which may be JSON.
+// jetStreamSection takes the quoted folder of the store. A sender forgets what the server has confirmed, so that
+// must be on disk. A server before 2.10 has no setting for it, and refuses an unknown key unless the file uses that
+// key as a variable.
+const jetStreamSection = `jetstream {
+  sync_interval: "always"
+  # The next line lets nats-server 2.9 start, which has no sync_interval. The one after it replaces its value.
+  store_dir: $sync_interval
+  store_dir: %s
+}
+`
+
+// serverConfig is the rest of the NATS server's config.
 type serverConfig struct {
-	Listen    string `json:"listen"`
-	JetStream struct {
-		StoreDir     string `json:"store_dir"`
-		SyncInterval string `json:"sync_interval"`
-	} `json:"jetstream"`
-	TLS struct {
+	Listen string
+	TLS    struct {
 		Certificate string `json:"cert_file"`
 		Key         string `json:"key_file"`
-	} `json:"tls"`
+	}
 	Authorization struct {
 		Users []serverUser `json:"users"`
-	} `json:"authorization"`
+	}
 }
 
 type serverUser struct {
@@ -50,8 +58,6 @@ func (s Server) config(current members) (c serverConfig) {
 		host = "0.0.0.0"
 	}
 	c.Listen = net.JoinHostPort(host, port)
-	// A sender forgets what the server has confirmed, so that must be on disk.
-	c.JetStream.StoreDir, c.JetStream.SyncInterval = s.Dir, "always"
 	c.TLS.Certificate, c.TLS.Key = s.path(certificateFile), s.path(keyFile)
 	for _, name := range slices.Sorted(maps.Keys(current.Passwords)) {
 		user := serverUser{User: name, Password: current.Passwords[name]}
@@ -61,6 +67,20 @@ func (s Server) config(current members) (c serverConfig) {
 		c.Authorization.Users = append(c.Authorization.Users, user)
 	}
 	return c
+}
+
+// writeConfig writes the server's config, in whose format a value may be JSON.
+func (s Server) writeConfig(current members) error {
+	c := s.config(current)
+	dir, dirErr := jsonOf(s.Dir)
+	listen, listenErr := jsonOf(c.Listen)
+	tls, tlsErr := jsonOf(c.TLS)
+	users, usersErr := jsonOf(c.Authorization)
+	if err := errors.Join(dirErr, listenErr, tlsErr, usersErr); err != nil {
+		return err
+	}
+	const format = "listen: %s\n" + jetStreamSection + "tls: %s\nauthorization: %s\n"
+	return safefile.WritePrivate(s.path(configFile), fmt.Sprintf(format, listen, dir, tls, users))
 }
 
 // workerPermissions let a worker speak only as itself, and take only its own orders.

@@ -64,6 +64,17 @@ func TestWorkersAreAddedAndRemovedWithoutTouchingTheOthers(t *testing.T) {
 	require.ErrorIs(t, err, core.Say("nats.no_member"))
 }
 
+func TestACurrentServerSyncsEveryMessageInTheServersFolder(t *testing.T) {
+	t.Parallel()
+	dir := filepath.Join(t.TempDir(), `Zoë's $files %s & more`)
+	written, err := Server{Dir: dir, Address: "localhost"}.Write()
+	require.NoError(t, err)
+	options, err := server.ProcessConfigFile(written.Config)
+	require.NoError(t, err)
+	assert.True(t, options.SyncAlways)
+	assert.Equal(t, dir, options.StoreDir)
+}
+
 func TestABadSetUpWritesNothing(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "nats")

@@ -17,8 +17,9 @@ import (
 type Fleet struct {
 	tb testing.TB
 	// home is the set-up in which the server runs.
-	home   *Night
-	server *Process
+	home    *Night
+	program string
+	server  *Process
 	// proxy gives the server an address that stays the same when it restarts on another port.
 	proxy *Link
 }
@@ -48,7 +49,28 @@ var buildServer = sync.OnceValues(func() (string, error) {
 // NewFleet starts a server that knows some workers.
 func NewFleet(tb testing.TB, workers ...string) *Fleet {
 	tb.Helper()
-	f := &Fleet{tb: tb, home: New(tb, ""), proxy: newLink(tb, "")}
+	program, err := buildServer()
+	require.NoError(tb, err)
+	return newFleet(tb, program, workers)
+}
+
+// NewOldestFleet is NewFleet on the oldest server that Veglia supports, which VEGLIA_TEST_OLDEST_NATS names. Without
+// one it fails in CI, and elsewhere uses the current server.
+func NewOldestFleet(tb testing.TB, workers ...string) *Fleet {
+	tb.Helper()
+	program := os.Getenv("VEGLIA_TEST_OLDEST_NATS")
+	if program == "" {
+		require.NotEqual(tb, "true", os.Getenv("CI"), "set VEGLIA_TEST_OLDEST_NATS: see .ci/install-nats")
+		return NewFleet(tb, workers...)
+	}
+	f := newFleet(tb, program, workers)
+	require.Regexp(tb, `Version: +2\.9\.10\s`, f.server.Errors())
+	return f
+}
+
+func newFleet(tb testing.TB, program string, workers []string) *Fleet {
+	tb.Helper()
+	f := &Fleet{tb: tb, program: program, home: New(tb, ""), proxy: newLink(tb, "")}
 	f.home.Veglia(append([]string{"nats", "--address", f.proxy.address()}, workers...)...)
 	f.StartServer()
 	return f
@@ -57,10 +79,8 @@ func NewFleet(tb testing.TB, workers ...string) *Fleet {
 // StartServer returns once the server takes connections.
 func (f *Fleet) StartServer() {
 	f.tb.Helper()
-	program, err := buildServer()
-	require.NoError(f.tb, err)
 	const anyPort = "-1"
-	f.server = f.home.spawn(program, "-c", f.home.Path("data/nats/nats-server.conf"), "-p", anyPort)
+	f.server = f.home.spawn(f.program, "-c", f.home.Path("data/nats/nats-server.conf"), "-p", anyPort)
 	f.home.Eventually("the NATS server", func() bool {
 		require.False(f.tb, f.server.HasExited(), f.server.Errors())
 		return strings.Contains(f.server.Errors(), "Server is ready")
