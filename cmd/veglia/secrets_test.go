@@ -136,7 +136,8 @@ func everythingSentTo(chat *transporttest.Service) string {
 func filesIn(t *testing.T, folder fs.FS) string {
 	var text strings.Builder
 	require.NoError(t, fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
+		// The daemon's own program is large, and holds nothing that it wrote.
+		if err != nil || !entry.Type().IsRegular() || strings.HasPrefix(path, "program/") {
 			return err
 		}
 		data, err := fs.ReadFile(folder, path)

@@ -33,7 +33,7 @@ func (s *sandbox) offerCheckoutUpdates() error {
 		}
 		l := s.copyOfCommandLayout()
 		l.put(box.Writable, root, root)
-		l.guardAll(box.ReadOnly, slices.Concat([]string{s.self}, s.spec.Reach.Frozen, s.git.before.Guarded))
+		l.guardAll(box.ReadOnly, slices.Concat(s.ownFiles(), s.spec.Reach.Frozen, s.git.before.Guarded))
 		place, err := s.nest(l, box.Spec{Socket: s.commandShims.shown(shim.SocketName)})
 		if err != nil {
 			return shim.Reply{}, err

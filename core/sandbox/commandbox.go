@@ -103,7 +103,7 @@ func (s *sandbox) kindOfWork(isJobsFolder bool) box.Kind {
 func (s *sandbox) guardWork(l *layout, hidden, frozen []string) {
 	l.guardAll(box.Hidden, append([]string{s.parentFolder()}, hidden...))
 	// A run that could replace this binary would have the owner's rights in the next one.
-	l.guardAll(box.ReadOnly, append([]string{s.self}, frozen...))
+	l.guardAll(box.ReadOnly, append(s.ownFiles(), frozen...))
 	isCovered := func(path string) bool {
 		resolved, _ := resolve(path)
 		above := l.deciding(resolved)

@@ -44,8 +44,7 @@ func (h linuxHost) whyNoNamespaces(failure error) core.Phrase {
 		cause = core.Say("level.docker")
 	case !h.isRoot && h.sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1" &&
 		!strings.HasPrefix(h.read("proc/self/attr/current"), "veglia "):
-		self, _ := ownProgram()
-		cause = core.Say("level.apparmor").With("Profile", profileFor(cmp.Or(self, packagedProgram)))
+		cause = core.Say("level.apparmor").With("Profile", profileFor(cmp.Or(installedProgram(), packagedProgram)))
 	case unit != "":
 		cause = core.Say("level.systemd").With("Unit", unit).With("Options", options)
 	default:

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -118,7 +119,7 @@ func (s *sandbox) steps() []func() error {
 }
 
 func (s *sandbox) makeFolder() (err error) {
-	if s.self, err = ownProgram(); err != nil {
+	if s.self, err = s.machine.ownProgram(); err != nil {
 		return err
 	}
 	if s.folder, err = s.machine.folders.make(); err != nil {
@@ -128,13 +129,28 @@ func (s *sandbox) makeFolder() (err error) {
 	return errors.Join(os.Mkdir(s.temp(), 0o700), os.Mkdir(s.AgentTemp(), 0o700))
 }
 
-// ownProgram gives the real path of this binary.
-func ownProgram() (string, error) {
-	path, err := os.Executable()
+// ownProgram gives the real path of this binary, at which it stays during an upgrade.
+func (s *Sandboxes) ownProgram() (string, error) {
+	path, err := s.tracker.Program()
 	if err == nil {
 		path, _ = resolve(path)
 	}
 	return path, err
+}
+
+// installedProgram gives the real path that this binary was started from, or "" if nothing is there any more.
+func installedProgram() string {
+	path, err := os.Executable()
+	if err != nil {
+		return ""
+	}
+	path, _ = filepath.EvalSymlinks(path)
+	return path
+}
+
+// ownFiles lists the places of this binary.
+func (s *sandbox) ownFiles() []string {
+	return core.Unique([]string{s.self, cmp.Or(installedProgram(), s.self)})
 }
 
 // own gives the path of one of the sandbox's own files.

@@ -45,7 +45,7 @@ func (s *Sandboxes) selfTest(method box.Method) error {
 
 func (s *Sandboxes) selfTestWith(method box.Method, build func(*trial, box.Spec) (*box.Box, error)) (err error) {
 	t := &trial{method: method, build: build}
-	if t.self, err = ownProgram(); err != nil {
+	if t.self, err = s.ownProgram(); err != nil {
 		return err
 	}
 	if t.folder, err = s.folders.make(); err != nil {

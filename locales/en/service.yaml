@@ -9,6 +9,7 @@ service.no_chat: "No chat is set up, so you will see requests only with veglia p
 service.no_config: "There is no config at {{.Path}}. Write one first, with: veglia init"
 service.daemon_runs: "Veglia is already running outside the service. Stop it, and install again."
 service.temporary: "This program was made by go run, and will not last. Install it with go install ./cmd/veglia, and use that one."
+service.program_not_kept: "Veglia could not keep a copy of its program in the data folder, so restart it right after an upgrade, or runs will fail: {{.Error}}"
 service.no_systemd: "Your systemd user manager does not answer: {{.Cause}}\nLog in as {{.User}} directly, not through su or sudo. Without systemd, have your own supervisor run veglia serve."
 service.no_linger: "The service stops when you log out. To keep it running: sudo loginctl enable-linger {{.User}}"
 service.no_desktop: "launchd has no desktop session of yours: {{.Cause}}\nLog in at the Mac's screen, without sudo, and install again."

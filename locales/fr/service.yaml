@@ -9,6 +9,7 @@ service.no_chat: "Aucune messagerie n'est configurée : vous ne verrez les deman
 service.no_config: "Il n'y a pas de configuration dans {{.Path}}. Écrivez-en d'abord une, avec : veglia init"
 service.daemon_runs: "Veglia tourne déjà hors du service. Arrêtez-le, puis réinstallez."
 service.temporary: "Ce programme vient de go run et ne durera pas. Installez-le avec go install ./cmd/veglia, et utilisez celui-là."
+service.program_not_kept: "Veglia n'a pas pu garder une copie de son programme dans le dossier de données. Redémarrez-le donc juste après une mise à jour, sinon les exécutions échoueront\u00a0: {{.Error}}"
 service.no_systemd: "Votre gestionnaire utilisateur systemd ne répond pas : {{.Cause}}\nConnectez-vous directement comme {{.User}}, sans su ni sudo. Sans systemd, faites lancer veglia serve par votre propre superviseur."
 service.no_linger: "Le service s'arrête quand vous vous déconnectez. Pour le garder en marche : sudo loginctl enable-linger {{.User}}"
 service.no_desktop: "launchd n'a pas de session graphique à votre nom : {{.Cause}}\nOuvrez une session sur l'écran du Mac, sans sudo, puis réinstallez."

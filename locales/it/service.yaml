@@ -9,6 +9,7 @@ service.no_chat: "Non è configurata nessuna chat: vedrai le richieste solo con 
 service.no_config: "Non c'è una configurazione in {{.Path}}. Prima scrivine una, con: veglia init"
 service.daemon_runs: "Veglia è già in esecuzione fuori dal servizio. Fermala e reinstalla."
 service.temporary: "Questo programma è stato creato da go run e non durerà. Installalo con go install ./cmd/veglia e usa quello."
+service.program_not_kept: "Veglia non ha potuto tenere una copia del proprio programma nella cartella dei dati, quindi riavvialo subito dopo un aggiornamento, o le esecuzioni falliranno: {{.Error}}"
 service.no_systemd: "Il tuo gestore utente di systemd non risponde: {{.Cause}}\nAccedi direttamente come {{.User}}, non con su o sudo. Senza systemd, fai eseguire veglia serve al tuo supervisore."
 service.no_linger: "Il servizio si ferma quando ti disconnetti. Per tenerlo in esecuzione: sudo loginctl enable-linger {{.User}}"
 service.no_desktop: "launchd non ha una tua sessione grafica: {{.Cause}}\nAccedi dallo schermo del Mac, senza sudo, e reinstalla."

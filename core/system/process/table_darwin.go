@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func self() (string, error) { return os.Executable() }
+func (t *Tracker) self() (string, error) { return t.Program() }
 
 // becomeReaper has nothing to do: macOS has no subreaper, and the mark is in the environment.
 func becomeReaper(mark) error { return nil }

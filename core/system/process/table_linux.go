@@ -10,7 +10,7 @@ import (
 )
 
 // self is this very program, even after an upgrade has replaced its file.
-func self() (string, error) { return "/proc/self/exe", nil }
+func (*Tracker) self() (string, error) { return "/proc/self/exe", nil }
 
 // markLimit is the resource limit that carries the mark. Linux ignores the limit on file locks, yet
 // hands it down through fork, exec, setsid and an emptied environment, and lets a user read it from

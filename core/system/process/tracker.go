@@ -18,6 +18,8 @@ import (
 // Tracker knows the processes of one daemon's runs.
 type Tracker struct {
 	folder folderID
+	// keptProgram is empty until KeepProgram has succeeded.
+	keptProgram string
 
 	mutex sync.RWMutex
 	trees map[*Tree]core.RunID
@@ -41,7 +43,7 @@ type Tree struct {
 // Start starts a program for a run, or for no run when that is zero. When the program exits, the
 // rest of its tree is ended.
 func (t *Tracker) Start(run core.RunID, command core.Program) (*Tree, error) {
-	started, err := startOSTree(t.folder, command)
+	started, err := t.startOSTree(command)
 	if err != nil {
 		return nil, err
 	}

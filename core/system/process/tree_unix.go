@@ -26,8 +26,8 @@ type osTree struct {
 	stop func()
 }
 
-func startOSTree(folder folderID, command core.Program) (*osTree, error) {
-	program, err := self()
+func (t *Tracker) startOSTree(command core.Program) (*osTree, error) {
+	program, err := t.self()
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func startOSTree(folder folderID, command core.Program) (*osTree, error) {
 	}
 	defer reapersEnd.Close()
 
-	started := &osTree{mark: folder.newMark(), socket: socket}
+	started := &osTree{mark: t.folder.newMark(), socket: socket}
 	argv := append([]string{cmp.Or(command.Path, os.Args[0])}, command.Args...)
 	started.reaper = &exec.Cmd{
 		Path: program,

@@ -56,11 +56,11 @@ type osTree struct {
 	job windows.Handle
 }
 
-func startOSTree(_ folderID, command core.Program) (*osTree, error) {
+func (t *Tracker) startOSTree(command core.Program) (*osTree, error) {
 	path := command.Path
 	if path == "" {
 		var err error
-		if path, err = os.Executable(); err != nil {
+		if path, err = t.Program(); err != nil {
 			return nil, err
 		}
 	}

@@ -64,6 +64,9 @@ type Daemon struct {
 func Serve(ctx context.Context, cfg *config.Config, in io.Reader, out io.Writer) error {
 	logTo(os.Stderr, config.NewLive(cfg))
 	limitGarbage(ctx)
+	if err := leaveStartFolder(); err != nil {
+		return err
+	}
 	// Opening can hang too, as on a disk that does not answer.
 	return endInTime(ctx, func(ctx context.Context) error {
 		daemon, err := openOrTell(ctx, Options{

@@ -3,6 +3,7 @@ package daemon
 import (
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -26,14 +27,17 @@ type machine struct {
 func newMachine(
 	live *config.Live, troubles *trouble.Tracker, environ []string, onUpdate func(core.Update),
 ) (*machine, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	cfg := live.Current()
 	m := &machine{tracker: process.NewTracker(cfg.DataDir)}
 	if err := m.tracker.Sweep(); err != nil {
 		troubles.Announce(core.Say("trouble.leftover_processes").Because(err))
+	}
+	if err := m.tracker.KeepProgram(filepath.Join(cfg.DataDir, "program")); err != nil {
+		troubles.Record(core.Say("service.program_not_kept").Because(err))
+	}
+	self, err := m.tracker.Program()
+	if err != nil {
+		return nil, err
 	}
 	m.plugins = host.New(live, m.tracker, environ)
 	m.sandboxes = sandbox.New(live, m.tracker, environ)
@@ -64,4 +68,11 @@ func (m *machine) close() {
 	if err := m.sandboxes.Close(); err != nil {
 		slog.Info("the next start removes what the sandboxes left", "error", err)
 	}
+	if err := m.tracker.RemoveKeptProgram(); err != nil {
+		slog.Info("the next start replaces the kept program", "error", err)
+	}
 }
+
+// leaveStartFolder moves this process to the root. The folder that it was started in may be removed, as by an upgrade,
+// and git and other programs that inherit such a folder fail. Every path of a loaded config is absolute.
+func leaveStartFolder() error { return os.Chdir(string(filepath.Separator)) }

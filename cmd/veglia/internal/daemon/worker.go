@@ -22,6 +22,9 @@ import (
 // Work runs a worker until ctx ends. With no name it uses that of its join file, or else the host name.
 // Runs that are live at the end are reported as interrupted. Its log goes to standard error.
 func Work(ctx context.Context, cfg *config.Config, name string) error {
+	if err := leaveStartFolder(); err != nil {
+		return err
+	}
 	return endInTime(ctx, func(ctx context.Context) error { return work(ctx, cfg, name) })
 }
 

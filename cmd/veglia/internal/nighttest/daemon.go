@@ -3,6 +3,8 @@ package nighttest
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -18,6 +20,27 @@ func (n *Night) Start() *Process {
 	n.tb.Helper()
 	n.daemon, n.offset = n.Spawn("serve"), 0
 	return n.awaitDaemon()
+}
+
+// StartInstalled is Start for a copy of the program at a path under Dir, with that file's folder as the working one.
+func (n *Night) StartInstalled(name string) *Process {
+	n.tb.Helper()
+	path := n.Install(name)
+	n.daemon, n.offset = n.spawnIn(filepath.Dir(path), path, "serve"), 0
+	return n.awaitDaemon()
+}
+
+// Install puts the built program at a path under Dir, and returns the whole path.
+func (n *Night) Install(name string) string {
+	n.tb.Helper()
+	path := n.Path(name)
+	require.NoError(n.tb, os.MkdirAll(filepath.Dir(path), 0o700))
+	if os.Link(Binary(n.tb), path) != nil {
+		// Another process writes the copy. If this one had it open while a parallel test forked, running it would
+		// fail with "text file busy".
+		require.NoError(n.tb, exec.Command("cp", Binary(n.tb), path).Run())
+	}
+	return path
 }
 
 // StartAt runs a daemon whose clock shows an instant, runs on from there, and follows SetClock.

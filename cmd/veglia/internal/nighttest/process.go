@@ -31,8 +31,13 @@ func (n *Night) Spawn(args ...string) *Process {
 
 func (n *Night) spawn(program string, args ...string) *Process {
 	n.tb.Helper()
+	return n.spawnIn(n.Dir, program, args...)
+}
+
+func (n *Night) spawnIn(dir, program string, args ...string) *Process {
+	n.tb.Helper()
 	p := &Process{tb: n.tb, command: exec.Command(program, args...), exited: make(chan struct{})}
-	p.command.Dir, p.command.Env = n.Dir, n.Environ
+	p.command.Dir, p.command.Env = dir, n.Environ
 	p.command.Stdout, p.command.Stderr, p.command.WaitDelay = &p.stdout, &p.stderr, time.Second
 	var err error
 	p.Input, err = p.command.StdinPipe()

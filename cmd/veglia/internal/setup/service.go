@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"runtime"
@@ -32,11 +31,12 @@ func settingVariables(types config.Types) []string {
 // ServiceOf describes this program as a service of the user: the daemon, or the worker of that name if
 // worker is not empty.
 func ServiceOf(cfg *config.Config, worker string) (service.Service, error) {
-	program, err := stablePath()
+	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	spec := service.Spec{Name: "veglia", Command: []string{program, "serve"}, Env: serviceEnviron(cfg)}
+	program := stableProgram(self, os.Args[0])
+	spec := service.Spec{Name: "veglia", Command: []string{program, "serve"}, Env: serviceEnviron(cfg, program)}
 	if worker != "" {
 		if err := nats.CheckName(worker); err != nil {
 			return nil, err
@@ -59,21 +59,6 @@ func ServiceOf(cfg *config.Config, worker string) (service.Service, error) {
 	}, spec), err
 }
 
-// stablePath returns this program's path. It prefers the path that the program was started by, because
-// that may be a link which still works after an upgrade.
-func stablePath() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	called, _ := exec.LookPath(os.Args[0])
-	first, _ := os.Stat(called)
-	if second, _ := os.Stat(self); os.SameFile(first, second) {
-		return filepath.Abs(called)
-	}
-	return self, nil
-}
-
 // CheckNotTemporary refuses a program that go run has built, since that file is deleted when it exits.
 func CheckNotTemporary() error {
 	self, err := os.Executable()
@@ -83,13 +68,8 @@ func CheckNotTemporary() error {
 	return err
 }
 
-func serviceEnviron(cfg *config.Config) []string {
-	var folders []string
-	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		if filepath.IsAbs(folder) && !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
-		}
-	}
+func serviceEnviron(cfg *config.Config, program string) []string {
+	folders := stableFolders(filepath.SplitList(os.Getenv("PATH")), program)
 	environ := []string{"PATH=" + strings.Join(folders, string(filepath.ListSeparator))}
 	for _, name := range settingVariables(cfg.Types()) {
 		if value := os.Getenv(name); value != "" && !mayBeSecret(cfg, value) {

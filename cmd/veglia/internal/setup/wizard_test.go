@@ -409,7 +409,7 @@ func TestTheServiceGetsSettingsAndNoSecret(t *testing.T) {
 	cfg := f.mustWrite()
 	t.Setenv("HTTPS_PROXY", "http://ada:dummy@127.0.0.1:1")
 
-	assert.Equal(t, []string{"PATH=" + f.programs.Dir, "CODEX_HOME=/codex"}, serviceEnviron(cfg))
+	assert.Equal(t, []string{"PATH=" + f.programs.Dir, "CODEX_HOME=/codex"}, serviceEnviron(cfg, "veglia"))
 	assert.Equal(t, []string{"ANTHROPIC_API_KEY", "HTTPS_PROXY"}, MissingInService(cfg))
 
 	f.writeFile("secrets.env", `OTHER="unclosed`)
