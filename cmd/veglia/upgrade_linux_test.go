@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -107,7 +108,7 @@ func TestTheServiceNamesPathsThatOutlastAnUpgradeAndAReboot(t *testing.T) {
 	link("opt/veglia", "Cellar/veglia/1.0")
 	link("run/shell_1", "node")
 	service := exec.Command(program, "service", "install", "--print")
-	service.Env = append(night.Environ,
+	service.Env = append(slices.Clone(night.Environ),
 		"XDG_RUNTIME_DIR="+night.Path("run"), "PATH="+night.Path("run/shell_1/bin")+":"+filepath.Dir(program))
 	unit, err := service.CombinedOutput()
 	require.NoError(t, err, "%s", unit)

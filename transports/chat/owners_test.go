@@ -63,7 +63,8 @@ func TestAnIDThatSendersShareIsNeverAnOwner(t *testing.T) {
 		assert.Len(t, apitest.Call(t, n.api, api.ListOwners, api.None{}), 1, id)
 
 		text := "telegram: {token: '1:dummy', owners: [1001, " + id + "]}"
-		_, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
+		path := filepath.Join(t.TempDir(), "config.yaml")
+		_, err := config.Parse(path, []byte(text), bundled.Types(), config.Options{})
 		require.ErrorContains(t, err, id+" is not one person")
 	}
 }

@@ -128,12 +128,12 @@ func TestFormattingIsPutBackAndACommandStillParses(t *testing.T) {
 		command, text string
 	}{
 		{"🙂 è init.py", entities{style("italic", 5, 4)}, "", "🙂 è __init__.py"},
-		{"a b c", entities{style("italic", 0, 1), style("bold", 0, 3), style("spoiler", 4, 1)}, "", "**__a__ b** ||c||"},
+		{"a b", entities{style("italic", 0, 1), style("bold", 0, 3), style("spoiler", 2, 1)}, "", "**__a__ ||b||**"},
 		{"ab", entities{style("strikethrough", 0, 1), style("code", 1, 1)}, "", "~~a~~`b`"},
 		{"a`b", entities{style("code", 0, 3)}, "", "`` a`b ``"},
 		{"see x := 1", entities{{Type: "pre", Offset: 4, Length: 6, Language: "go"}}, "", "see \n```go\nx := 1\n```"},
 		{"short", entities{style("bold", 3, 99), style("bold", 50, 1), style("url", 0, 2)}, "", "sho**rt**"},
-		{"/ask 🙂 read this", entities{style("bot_command", 0, 4), link(13, 4)}, "ask", "🙂 read this (https://e.example/7)"},
+		{"/ask 🙂 this", entities{style("bot_command", 0, 4), link(8, 4)}, "ask", "🙂 this (https://e.example/7)"},
 		{"/ask this", entities{link(5, 4)}, "ask", "this (https://e.example/7)"},
 		{"/ask fixer run make", entities{style("code", 5, 5), style("code", 15, 4)}, "ask", "fixer run `make`"},
 		{"/ask fixer do it", entities{style("bold", 5, 11)}, "ask", "fixer **do it**"},
@@ -186,7 +186,9 @@ func TestALocalServersFileIsReadOnlyFromTheBotsFolder(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "the trace", string(content))
 
-	for _, path := range []string{dir + "/other", own + "/../other", own + "/out/other", own + "/documents", own + "/gone"} {
+	for _, path := range []string{
+		dir + "/other", own + "/../other", own + "/out/other", own + "/documents", own + "/gone",
+	} {
 		f.SetLocalPath(path)
 		_, err := f.transport.Download(t.Context(), upload)
 		require.ErrorIs(t, err, core.Say("telegram.local_file"), path)
