@@ -2,7 +2,6 @@ package acp
 
 import (
 	"cmp"
-	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,8 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
@@ -97,10 +94,7 @@ func isEnabled(overrides []string, dir string) bool {
 
 // decodeGemini reads JSON with comments. It leaves a file that is wrong to Gemini CLI, which says what is wrong.
 func decodeGemini(path string, into any) {
-	text, _ := agentproc.ReadSettings(path)
-	if text, err := hujson.Standardize(append(text, '\n')); err == nil {
-		_ = json.Unmarshal(text, into)
-	}
+	_ = agentproc.DecodeSettings(path, into)
 }
 
 // programs gives the servers that are not reached by URL, with their variables filled in.

@@ -3,18 +3,15 @@ package agentproc
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/veglia-bot/veglia/core/system/paths"
@@ -93,53 +90,4 @@ func Under(folder string, names ...string) []string {
 func FilesIn(folder, extension string) []string {
 	names, _ := fs.Glob(os.DirFS(folder), "*"+extension) // The pattern is well formed.
 	return Under(folder, names...)
-}
-
-// ReadSettings reads an agent's settings file, without a byte order mark. A missing one is empty.
-func ReadSettings(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
-	}
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
-}
-
-// DecodeSettings decodes an agent's settings file, unless it is missing or empty.
-func DecodeSettings(path string, into any) error {
-	data, err := ReadSettings(path)
-	if err != nil || len(bytes.TrimSpace(data)) == 0 {
-		return err
-	}
-	if err := json.Unmarshal(data, into); err != nil {
-		return Unreadable(path, err)
-	}
-	return nil
-}
-
-// Unreadable is the error for a settings file that may hold prohibitions, and so cannot be skipped.
-func Unreadable(path string, cause error) error {
-	return fmt.Errorf("%s: %w; correct the file, so that its rules can be honoured", path, cause)
-}
-
-// Hooks are hooks by event, as both Claude Code and Codex write them.
-type Hooks map[string][]struct {
-	Hooks []struct{ Type, Command string }
-}
-
-// Names lists each hook with its event and its file.
-func (h Hooks) Names(file string) []string {
-	var names []string
-	for _, event := range slices.Sorted(maps.Keys(h)) {
-		for _, group := range h[event] {
-			for _, hook := range group.Hooks {
-				// Arguments may hold a secret.
-				program, _, _ := strings.Cut(strings.TrimSpace(hook.Command), " ")
-				if program == "" || strings.Contains(program, "=") {
-					program = hook.Type
-				}
-				names = append(names, fmt.Sprintf("%s: %s (%s)", event, program, file))
-			}
-		}
-	}
-	return names
 }
