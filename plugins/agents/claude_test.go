@@ -1,6 +1,7 @@
 package agents_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -142,12 +143,12 @@ func TestClaudesPluginHooksAreOffAndNamed(t *testing.T) {
 }
 
 func TestClaudeEstimatesWhatItWillCharge(t *testing.T) {
-	for _, model := range []string{"opus", "sonnet", "haiku", "claude-haiku-4-5"} {
-		t.Run(model, func(t *testing.T) {
+	for _, model := range []string{"", "sonnet", "haiku", "fable"} {
+		t.Run(cmp.Or(model, "default"), func(t *testing.T) {
 			r := newRig(t, agenttest.Claude, nil)
 			r.work.Model = model
 
-			o := r.run(modeltest.Say("Done."))
+			o := r.run(modeltest.Bash("ls").Cached(2000), modeltest.Say("Done.").Cached(40_000))
 
 			require.Greater(t, len(o.usages), 1)
 			estimated, final := o.usages[len(o.usages)-2], o.usage()
@@ -211,4 +212,23 @@ func TestClaudeInAnotherConfigFolder(t *testing.T) {
 	private := r.inspect(core.ReadSettings).Private
 	assert.Contains(t, private, filepath.Join(office, ".claude.json"))
 	assert.FileExists(t, filepath.Join(office, ".claude.json"))
+}
+
+func TestClaudesCommandsHaveTheJobsTimeLimit(t *testing.T) {
+	r := newRig(t, agenttest.Claude, nil)
+	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
+		".claude/settings.json": `{"env": {"BASH_DEFAULT_TIMEOUT_MS": 100, "BASH_MAX_TIMEOUT_MS": "100"}}`,
+	})
+	r.owner, r.work.CommandTimeout = allowAll, 3*time.Hour
+	within := func(milliseconds int, command string) modeltest.Reply {
+		return modeltest.Call("Bash", modeltest.Input{"command": command, "timeout": milliseconds})
+	}
+
+	r.run(modeltest.Bash("sleep 0.3; echo first"), within(120_000, "sleep 0.3; echo second"), within(200, "sleep 600"))
+
+	results := r.model.Results()
+	require.Len(t, results, 3)
+	assert.Equal(t, []modeltest.Result{{Text: "first"}, {Text: "second"}}, results[:2])
+	assert.Contains(t, results[2].Text, "timed out")
+	assert.True(t, r.model.Saw("max 10800000"))
 }

@@ -26,15 +26,14 @@ import (
 type kind struct {
 	name    string
 	program setUp
-	version string
 	// model is one that the program takes, other than its default.
 	model string
 }
 
 var (
-	claude = kind{"claude", agenttest.ClaudeSubscriber, "2.1.328", "claude-haiku-4-5"}
-	codex  = kind{"codex", agenttest.Codex, "0.169.0", "gpt-5.4"}
-	gemini = kind{"gemini", agenttest.Gemini, "0.72.0", "gemini-2.5-pro"}
+	claude = kind{"claude", agenttest.ClaudeSubscriber, "claude-haiku-4-5"}
+	codex  = kind{"codex", agenttest.Codex, "gpt-5.4"}
+	gemini = kind{"gemini", agenttest.Gemini, "gemini-2.5-pro"}
 	shell  = kind{name: "shell", program: func(t testing.TB, _ *modeltest.Model) *agenttest.Program {
 		return &agenttest.Program{Type: "shell", Home: agenttest.Folder(t, nil), Env: map[string]string{}}
 	}}
@@ -357,9 +356,9 @@ func TestFailuresAreToldApart(t *testing.T) {
 }
 
 func TestTheProgramIsTried(t *testing.T) {
-	forEachKind(t, everyKind, func(t *testing.T, r *rig, kind kind) {
+	forEachKind(t, everyKind, func(t *testing.T, r *rig, _ kind) {
 		setup := r.inspect(core.TryProgram)
-		assert.Equal(t, kind.version, setup.Version)
+		assert.Equal(t, r.program.Version, setup.Version)
 		assert.Empty(t, setup.Problem)
 		assert.Empty(t, r.model.Requests())
 

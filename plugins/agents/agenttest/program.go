@@ -16,6 +16,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,6 +31,8 @@ type Program struct {
 	Type    string
 	Command string
 	Args    []string
+	// Version is that of the installed package.
+	Version string
 	// Env is its whole environment.
 	Env map[string]string
 	// Home is its own, fresh, home folder.
@@ -77,14 +80,26 @@ func newProgram(t testing.TB, agentType, pattern string) *Program {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
 
-	home := Folder(t, nil)
-	return &Program{Type: agentType, Command: found[0], Home: home, Env: map[string]string{
+	home, version := Folder(t, nil), installedVersion(t, prefix, pattern)
+	return &Program{Type: agentType, Command: found[0], Version: version, Home: home, Env: map[string]string{
 		"HOME":            home,
 		"PATH":            os.Getenv("PATH"),
 		"SHELL":           "/bin/bash",
 		"TMPDIR":          scratch,
 		"XDG_RUNTIME_DIR": scratch,
 	}}
+}
+
+// installedVersion reads the version of the package that a pattern begins with, less any suffix for the platform.
+func installedVersion(t testing.TB, prefix, pattern string) string {
+	t.Helper()
+	parts := strings.Split(pattern, "/")
+	folder := filepath.Join(prefix, "node_modules", parts[0], strings.TrimSuffix(parts[1], "-*-*"))
+	text, err := os.ReadFile(filepath.Join(folder, "package.json"))
+	require.NoError(t, err)
+	var manifest struct{ Version string }
+	require.NoError(t, json.Unmarshal(text, &manifest))
+	return manifest.Version
 }
 
 // Environ is Env as NAME=value entries. It is also the whole environment to give a daemon or a

@@ -15,7 +15,7 @@ type toolCall struct {
 	dir   string
 }
 
-// arguments are a tool's input by exact key. A struct would also match "COMMAND" to "command",
+// arguments are a tool's input, or settings, by exact key. A struct would also match "COMMAND" to "command",
 // and so could evaluate another value than the one that Claude Code uses.
 type arguments map[string]json.RawMessage
 

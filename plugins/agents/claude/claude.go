@@ -4,9 +4,7 @@ package claude
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -31,32 +29,9 @@ func (a agent) Inspect(
 ) (sdk.Setup, error) {
 	setup, err := readSetup(profile, dir, a.managedDir)
 	if err == nil && depth == sdk.TryProgram {
-		setup.Version, setup.Problem = tryProgram(ctx, profile)
+		tryProgram(ctx, profile, &setup)
 	}
 	return setup, err
-}
-
-func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
-	version, err := agentproc.Try(ctx, profile, agentproc.Launch{
-		DefaultCommand: defaultCommand, Args: []string{"--version"},
-	})
-	if err != nil {
-		return "", err.Error()
-	}
-	version, _, _ = strings.Cut(version, " ")
-
-	// The program also exits with 1 when it is not logged in, so its output is read before its error.
-	answer, err := agentproc.Try(ctx, profile, agentproc.Launch{
-		DefaultCommand: defaultCommand, Args: []string{"--setting-sources=user", "auth", "status"},
-	})
-	var status struct{ LoggedIn bool }
-	switch {
-	case json.Unmarshal([]byte(answer), &status) != nil && err != nil:
-		return version, err.Error()
-	case !status.LoggedIn:
-		return version, "not logged in to Claude Code: run `claude auth login` with the profile's environment"
-	}
-	return version, ""
 }
 
 func (agent) Work(
@@ -75,15 +50,31 @@ func (agent) Work(
 		}
 	}
 
-	program, err := agentproc.Start(ctx, profile, launch(work, configDir(profile), project), supervisor)
-	if err != nil {
-		return agentproc.Failed(err), nil
-	}
-	defer program.Close()
+	hold := func(work sdk.Work) (result sdk.Result, forkedSkill *line) {
+		program, err := agentproc.Start(ctx, profile, launch(work, configDir(profile), project), supervisor)
+		if err != nil {
+			return agentproc.Failed(err), nil
+		}
+		defer program.Close()
 
-	c := &conversation{
-		work: work, supervisor: supervisor, program: program, tracker: tracker,
-		calls: map[string]toolCall{}, spending: newSpending(),
+		c := &conversation{
+			work: work, userDir: configDir(profile), supervisor: supervisor, program: program, tracker: tracker,
+			calls: map[string]toolCall{}, spending: newSpending(),
+		}
+		result = c.converse(ctx)
+		return result, c.forkedSkill
 	}
-	return c.converse(ctx), nil
+	result, forkedSkill := hold(work)
+	if forkedSkill != nil {
+		if work.Session == "" {
+			// Nobody else learns this session's id. Claude Code removes in time what cannot be removed now.
+			_ = forget(configDir(profile), []string{forkedSkill.Session})
+		}
+		result, _ = hold(withSkillText(work, forkedSkill.TaskPrompt))
+	}
+	return result, nil
+}
+
+func (agent) Forget(_ context.Context, profile sdk.Profile, sessions []string) error {
+	return forget(configDir(profile), sessions)
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -23,7 +22,9 @@ const (
 
 // conversation is one prompt and all that follows, up to its result. Only the goroutine in converse changes it.
 type conversation struct {
-	work       sdk.Work
+	work sdk.Work
+	// userDir is Claude Code's config folder.
+	userDir    string
 	supervisor sdk.Supervisor
 	program    *agentproc.Program
 	tracker    *agentproc.CallTracker
@@ -31,21 +32,29 @@ type conversation struct {
 	calls    map[string]toolCall
 	spending *spending
 	lastSaid string
-	// modelFailure is why the last call to the model failed. It is empty if it did not.
-	modelFailure sdk.FailureKind
-	// limited says that a subscription is used up, until resetsAt.
-	limited  bool
-	resetsAt time.Time
+	account  account
+	// commands are what a prompt can start with "/name".
+	commands []command
+	// lastReply is the main agent's last assistant line, which says whether the call to the model failed.
+	lastReply line
+	limit     rateLimit
+	// startingSkill is true from when a skill is sent until the main agent starts.
+	startingSkill bool
+	// forkedSkill is set when the conversation was left because its skill started as a subagent.
+	forkedSkill *line
 }
 
 func (c *conversation) converse(ctx context.Context) sdk.Result {
 	// An interrupt ends the running command, and still gives a result with the cost.
-	defer context.AfterFunc(ctx, func() { c.request(interrupt, object{}) })()
+	defer context.AfterFunc(ctx, func() { c.program.Send(request(interrupt, object{})) })()
 
-	c.request(initialize, object{"hooks": object{
-		"PreToolUse": []object{{"hookCallbackIds": []string{"ask"}, "onFailure": "block"}},
-	}})
+	c.program.Send(initializeRequest())
 	for line := range agentproc.Messages[line](c.program) {
+		if c.startingSkill && line.Subtype == "task_started" && line.TaskPrompt != "" {
+			c.forkedSkill = &line
+			c.program.Terminate()
+			return agentproc.Failed(errors.New("the skill started as a subagent"))
+		}
 		switch line.Type {
 		case "control_response":
 			if err := c.continueOpening(ctx, line.Response); err != nil {
@@ -66,38 +75,54 @@ func (c *conversation) converse(ctx context.Context) sdk.Result {
 	return result
 }
 
-func (c *conversation) request(subtype string, fields object) {
+func request(subtype string, fields object) object {
 	fields["subtype"] = subtype
-	c.program.Send(object{"type": "control_request", "request_id": subtype, "request": fields})
+	return object{"type": "control_request", "request_id": subtype, "request": fields}
+}
+
+func initializeRequest() object {
+	return request(initialize, object{"hooks": object{
+		"PreToolUse": []object{{"hookCallbackIds": []string{"ask"}, "onFailure": "block"}},
+	}})
+}
+
+// check returns an error if the reply is a refusal, or shows that the program cannot be supervised.
+func (r controlResponse) check() error {
+	switch {
+	case r.Error != "":
+		return fmt.Errorf("the agent's program refused %s: %s", r.RequestID, r.Error)
+	case r.RequestID != initialize:
+		return nil
+	case !r.Response.HooksFailClosed:
+		return errTooOld
+	case !r.Response.HooksApplied:
+		return errors.New("this Claude Code did not take the hook that puts every tool call to Veglia: " +
+			"see whether the profile's args or an administrator's settings turn hooks off")
+	}
+	return nil
 }
 
 // continueOpening sends the next message of the opening, once the last has been answered. The order is our
 // hook, then the MCP servers, then the prompt.
 func (c *conversation) continueOpening(ctx context.Context, reply controlResponse) error {
-	switch {
-	case reply.RequestID != initialize && reply.RequestID != setMCPServers:
+	if reply.RequestID != initialize && reply.RequestID != setMCPServers {
 		return nil
-	case reply.Error != "":
-		return fmt.Errorf("the agent's program refused %s: %s", reply.RequestID, reply.Error)
-	case ctx.Err() != nil:
-		return ctx.Err()
+	}
+	if err := cmp.Or(reply.check(), ctx.Err()); err != nil {
+		return err
 	}
 	if reply.RequestID == initialize {
-		if !reply.Response.HooksApplied || !reply.Response.HooksFailClosed {
-			return errors.New("this Claude Code cannot put every tool call to Veglia: update it with `claude update`")
-		}
-		c.spending.subscription = reply.Response.Account.isSubscription()
+		c.account, c.commands = reply.Response.Account, reply.Response.Commands
+		c.spending.subscription = c.account.isSubscription()
 		if len(c.work.MCPServers) > 0 && !c.work.NoTools {
-			c.request(setMCPServers, object{"servers": mcpServers(c.work.MCPServers)})
+			c.program.Send(request(setMCPServers, object{"servers": mcpServers(c.work.MCPServers)}))
 			return nil
 		}
 	}
 	for _, server := range slices.Sorted(maps.Keys(reply.Response.ErrorsByServer)) {
 		c.program.MissingServer(server, reply.Response.ErrorsByServer[server])
 	}
-	// Without client_composed, an @file or /skill in the prompt would be expanded unasked.
-	prompt := object{"role": "user", "content": c.work.Prompt}
-	c.program.Send(object{"type": "user", "client_composed": true, "message": prompt})
+	c.sendPrompt()
 	return nil
 }
 
@@ -105,7 +130,10 @@ func (c *conversation) continueOpening(ctx context.Context, reply controlRespons
 func (c *conversation) handleEvent(line line) {
 	switch {
 	case line.Type == "system" && line.Subtype == "init":
-		c.supervisor.Observe(sdk.Event{Session: line.Session})
+		c.startingSkill = false
+		if !c.work.NoTools {
+			c.supervisor.Observe(sdk.Event{Session: line.Session})
+		}
 		for _, server := range line.Servers {
 			if server.Status != "connected" {
 				c.program.MissingServer(server.Name, server.Status)
@@ -114,10 +142,7 @@ func (c *conversation) handleEvent(line line) {
 	case line.Type == "system" && line.Subtype == "api_retry":
 		c.program.Note("the call to the model failed (%s), attempt %d", line.Error, line.Attempt)
 	case line.Type == "rate_limit_event":
-		c.limited, c.resetsAt = line.RateLimit.Status == "rejected", time.Time{}
-		if line.RateLimit.ResetsAt > 0 {
-			c.resetsAt = time.Unix(line.RateLimit.ResetsAt, 0)
-		}
+		c.limit = line.RateLimit
 	case line.Type == "stream_event" && line.Event.Type == "message_delta":
 		c.countTokens(message{ID: line.MessageID, Usage: line.Event.Usage})
 	case line.Type == "assistant":
@@ -136,7 +161,7 @@ func (c *conversation) handleEvent(line line) {
 func (c *conversation) handleAssistant(line line) {
 	mainAgent, text := line.Parent == "", line.Message.Content.text()
 	if mainAgent {
-		c.modelFailure = failureOf(line)
+		c.lastReply = line
 	}
 	switch {
 	case text == "":
@@ -160,23 +185,6 @@ func (c *conversation) countTokens(reply message) {
 	}
 }
 
-// failureOf says why the call to the model behind an assistant line failed, if it did. The result line cannot
-// be used for this, since it says only "api_error".
-func failureOf(line line) sdk.FailureKind {
-	if line.APIError == "usage_limit_reached" {
-		return sdk.FailedUsageLimit
-	}
-	switch line.Error {
-	case "authentication_failed", "oauth_org_not_allowed":
-		return sdk.FailedLogin
-	case "billing_error":
-		return sdk.FailedCredit
-	case "rate_limit", "server_error", "overloaded":
-		return sdk.FailedProvider
-	}
-	return ""
-}
-
 func (c *conversation) resultOf(end line) sdk.Result {
 	if usage := c.spending.final(end.Spent); usage != nil {
 		c.supervisor.Observe(sdk.Event{Usage: usage})
@@ -187,18 +195,9 @@ func (c *conversation) resultOf(end line) sdk.Result {
 		return sdk.Result{Summary: end.Result}
 	}
 
-	result := sdk.Result{
-		Summary: c.lastSaid,
-		Failure: cmp.Or(c.modelFailure, sdk.FailedOther),
-		Detail:  cmp.Or(end.Result, strings.Join(end.Errors, "\n"), end.Subtype),
-	}
-	switch {
-	case end.Subtype == "error_max_budget_usd":
-		result.Failure = sdk.FailedBudget
-	case c.work.Session != "" && strings.Contains(result.Detail, "No conversation found"):
-		result.Failure = sdk.FailedSession
-	case c.modelFailure == sdk.FailedUsageLimit || c.modelFailure == sdk.FailedProvider && c.limited:
-		result.Failure, result.ResetsAt = sdk.FailedUsageLimit, c.resetsAt
+	result := sdk.Result{Summary: c.lastSaid, Detail: cmp.Or(end.Result, strings.Join(end.Errors, "\n"), end.Subtype)}
+	if result.Failure = c.failureOf(end, result.Detail); result.Failure == sdk.FailedUsageLimit {
+		result.ResetsAt, result.LimitsModel = c.limit.resetTime(), c.limit.isOfOneModel()
 	}
 	return result
 }

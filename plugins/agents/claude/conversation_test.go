@@ -154,33 +154,6 @@ func TestAStopInterruptsAndKeepsTheCost(t *testing.T) {
 	assert.Equal(t, final, s.Usages[2])
 }
 
-func TestFailures(t *testing.T) {
-	const failed = "\n" + `< {"type": "result", "subtype": "success", "is_error": true, "result": "Why."}`
-	said := func(fields string) string {
-		return "\n" + `< {"type": "assistant", "message": {"content": "Why."}, ` + fields + `}`
-	}
-	const limit = `
-	< {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 1800000000}}`
-	for transcript, want := range map[string]sdk.Result{
-		said(`"error": "authentication_failed"`) + failed: {Failure: sdk.FailedLogin},
-		said(`"error": "billing_error"`) + failed:         {Failure: sdk.FailedCredit},
-		said(`"error": "rate_limit"`) + failed:            {Failure: sdk.FailedProvider},
-		said(`"error": "invalid_request"`) + failed:       {Failure: sdk.FailedOther},
-		limit + said(`"error": "rate_limit"`) + failed: {
-			Failure: sdk.FailedUsageLimit, ResetsAt: time.Unix(1800000000, 0),
-		},
-		said(`"error": "billing_error", "parent_tool_use_id": "T"`) + failed: {Failure: sdk.FailedOther},
-
-		"\n" + `< {"type": "result", "subtype": "error_max_budget_usd", "errors": ["Why."]}`: {
-			Failure: sdk.FailedBudget,
-		},
-	} {
-		want.Detail = "Why."
-		got := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, greeting+prompt+transcript)
-		assert.Equal(t, want, got, transcript)
-	}
-}
-
 func TestAProgramThatCannotBeSupervisedGetsNoPrompt(t *testing.T) {
 	old := strings.Replace(greeting, `"hook_on_failure_supported": true`, `"pid": 1`, 1)
 	s := &proctest.Supervisor{}
@@ -258,9 +231,13 @@ func TestAllowedInputIsRewrittenOnlyWhereItMust(t *testing.T) {
 			`{"questions": [{"question": "Q"}], "answers": {"Q": "A"}}`,
 		},
 		{"Bash", `{"command": "npm view @a/b"}`, `null`},
+		{"Bash", `{"command": "npm start", "timeout": 5000}`, `null`},
+		{"Bash", `{"command": "npm test", "timeout": 120000}`, `{"command": "npm test", "timeout": 3600000}`},
+		{"Bash", `{"command": "npm test", "timeout": "600000"}`, `{"command": "npm test", "timeout": 3600000}`},
+		{"mcp__db__run", `{"timeout": 120000}`, `null`},
 	} {
 		call := toolCall{tool: c.tool, input: json.RawMessage(c.input)}
-		response := permissionResponse(call, call.action(), sdk.Permission{Allowed: true, Choices: []string{"A"}})
+		response := permissionResponse(sdk.Work{CommandTimeout: time.Hour}, call, call.action(), sdk.Permission{Allowed: true, Choices: []string{"A"}})
 		updated, err := json.Marshal(response["updatedInput"])
 		require.NoError(t, err)
 		assert.JSONEq(t, c.want, string(updated))

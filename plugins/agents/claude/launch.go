@@ -36,14 +36,37 @@ var pinnedEnv = []string{
 	// Saving a memory is a write outside the job's folder, and would wait for the owner.
 	"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
 	"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+	// An @file in a skill or in its arguments would be pasted in, with no Read to ask about.
+	"CLAUDE_CODE_DISABLE_FILE_MENTIONS=1",
 }
+
+// bareArgs and bareEnv are for a conversation without tools, which is one question and its answer. They leave out the
+// owner's instructions, skills and plugins, the system prompt about coding, and the transcript. The simple mode would
+// do much the same, but cannot use a subscription's login.
+var (
+	bareArgs = []string{
+		"--tools=", "--disable-slash-commands", "--safe-mode", "--no-session-persistence",
+		"--system-prompt=Do what the message asks. You have no tools.",
+	}
+	bareEnv = []string{
+		"CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO=1", "CLAUDE_CODE_DISABLE_ATTACHMENTS=1",
+		"CLAUDE_CODE_DISABLE_THINKING=1", "CLAUDE_CODE_EFFORT_LEVEL=low",
+		// Writing to the cache costs more than plain input, and nothing would read it.
+		"DISABLE_PROMPT_CACHING=1",
+	}
+)
 
 // extraSystemPrompt tells the model where a run under Veglia differs from what its system prompt says.
 const extraSystemPrompt = "Every Bash command starts in the working directory: a cd lasts for that command only. " +
-	"A subfolder's own CLAUDE.md is not loaded for you: read it before you work there."
+	"A subfolder's own CLAUDE.md is not loaded for you: read it before you work there. " +
+	"A Bash command may last as long as the run does. Give a timeout only to a command that may never end, " +
+	"and keep it under one minute: a longer one is ignored."
 
 func launch(work sdk.Work, userDir string, project project) agentproc.Launch {
-	env := slices.Concat(pinnedEnv, sandboxEnv(work.Sandbox))
+	env := slices.Concat(pinnedEnv, sandboxEnv(work.Sandbox), timeoutEnv(work))
+	if work.NoTools {
+		env = append(env, bareEnv...)
+	}
 	helpers, helperEnv := divertedHelpers(work.Sandbox, userDir)
 	args := []string{
 		"--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json",
@@ -55,7 +78,7 @@ func launch(work sdk.Work, userDir string, project project) agentproc.Launch {
 		"--settings=" + pinnedSettings(work, userDir, env, helpers),
 	}
 	if work.NoTools {
-		args = append(args, "--tools=", "--disable-slash-commands")
+		args = append(args, bareArgs...)
 	} else {
 		args = append(args, "--tools="+tools, "--append-system-prompt="+extraSystemPrompt)
 		args = append(args, project.args()...)
@@ -85,6 +108,10 @@ func pinnedSettings(work sdk.Work, userDir string, env []string, helpers object)
 		// Its own sandbox would lead commands to a proxy that they cannot reach.
 		settings["sandbox"] = object{"enabled": false, "autoAllowBashIfSandboxed": false}
 		settings["enabledPlugins"] = withoutLanguageServers(userDir)
+	}
+	if work.NoTools {
+		// The owner's language would override the one that the prompt asks for.
+		settings["language"] = ""
 	}
 	maps.Copy(settings, helpers)
 	text, _ := json.Marshal(settings) // Strings always encode.

@@ -16,25 +16,39 @@ import (
 // loginSettings are the settings with which Claude Code reaches its model. Only the owner's and an administrator's
 // count. A later file overrides an earlier one.
 type loginSettings struct {
-	APIKeyHelper, AWSAuthRefresh, AWSCredentialExport, GCPAuthRefresh, OTelHeadersHelper, ProxyAuthHelper string
-
-	Env map[string]json.RawMessage
+	// helpers are the command lines that are set, by the name of their setting.
+	helpers map[string]string
+	env     arguments
 }
 
-// helpers gives the command lines that are set, by the name of their setting.
-func (l loginSettings) helpers() map[string]string {
-	lines := map[string]string{
-		"apiKeyHelper": l.APIKeyHelper, "awsAuthRefresh": l.AWSAuthRefresh,
-		"awsCredentialExport": l.AWSCredentialExport, "gcpAuthRefresh": l.GCPAuthRefresh,
-		"otelHeadersHelper": l.OTelHeadersHelper, "proxyAuthHelper": l.ProxyAuthHelper,
+var helperSettings = []string{
+	"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper", "proxyAuthHelper",
+}
+
+// UnmarshalJSON adds one file's settings. Keys must match exactly, or a helper that Claude Code ignores would be run.
+func (l *loginSettings) UnmarshalJSON(data []byte) error {
+	var file arguments
+	_ = json.Unmarshal(data, &file) // What has the wrong type sets nothing.
+	_ = json.Unmarshal(file["env"], &l.env)
+	if l.helpers == nil {
+		l.helpers = map[string]string{}
 	}
-	maps.DeleteFunc(lines, func(_, line string) bool { return line == "" })
-	return lines
+	for _, name := range helperSettings {
+		if line := file.text(name); line != "" {
+			l.helpers[name] = line
+		} else if file[name] != nil {
+			delete(l.helpers, name)
+		}
+	}
+	return nil
 }
 
 func (l loginSettings) addTo(setup *sdk.Setup, profile sdk.Profile) {
-	setup.Helpers = slices.Sorted(maps.Values(l.helpers()))
-	getenv := func(name string) string { return cmp.Or(strings.Trim(string(l.Env[name]), `"`), profile.Getenv(name)) }
+	setup.Helpers = slices.Sorted(maps.Values(l.helpers))
+	getenv := func(name string) string {
+		// Claude Code takes a number or a boolean as its text.
+		return cmp.Or(l.env.text(name), strings.Trim(string(l.env[name]), `"`), profile.Getenv(name))
+	}
 	if agentproc.IsOn(getenv("CLAUDE_CODE_USE_BEDROCK")) {
 		agentproc.AddAWSLogin(setup, getenv)
 	}
@@ -58,7 +72,7 @@ func divertedHelpers(sandbox *sdk.Sandbox, userDir string) (settings object, env
 	var login loginSettings
 	// Inspect has refused a file that cannot be read.
 	_ = agentproc.DecodeSettings(filepath.Join(userDir, "settings.json"), &login)
-	for name, line := range login.helpers() {
+	for name, line := range login.helpers {
 		variable := "VEGLIA_" + strings.ToUpper(name)
 		settings[name] = agentproc.ExecLine(sandbox.Shell, "-c") + ` "$` + variable + `"`
 		env = append(env, variable+"="+line)

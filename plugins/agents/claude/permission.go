@@ -33,7 +33,7 @@ func (c *conversation) answer(id string, request controlRequest) {
 			permission := c.tracker.Permit(ctx, request.Call, action)
 			// After a withdrawal or a stop, an answer would only make the model go on.
 			if ctx.Err() == nil {
-				c.reply(id, permissionResponse(call, action, permission))
+				c.reply(id, permissionResponse(c.work, call, action, permission))
 			}
 		})
 	default:
@@ -49,7 +49,7 @@ func (c *conversation) reply(id string, response object) {
 	}})
 }
 
-func permissionResponse(call toolCall, action sdk.Action, permission sdk.Permission) object {
+func permissionResponse(work sdk.Work, call toolCall, action sdk.Action, permission sdk.Permission) object {
 	if !permission.Allowed {
 		return object{"behavior": "deny", "message": cmp.Or(permission.Message, "This action was refused.")}
 	}
@@ -63,8 +63,10 @@ func permissionResponse(call toolCall, action sdk.Action, permission sdk.Permiss
 		}
 		given["answers"], _ = json.Marshal(answers)
 	case call.tool == "Skill" && strings.Contains(given.text("args"), "@"):
-		// Claude Code would paste in the file that an @path names, with no Read to ask about.
+		// Claude Code may paste in what an @name stands for, such as an MCP resource, with no call to ask about.
 		given["args"], _ = json.Marshal(regexp.MustCompile(`(^|[^\w])@`).ReplaceAllString(given.text("args"), `$1\@`))
+	case call.tool == sdk.ToolBash && isRoutineTimeout(given["timeout"]):
+		given["timeout"], _ = json.Marshal(commandTimeout(work))
 	default:
 		return object{"behavior": "allow"}
 	}

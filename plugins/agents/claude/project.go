@@ -29,6 +29,9 @@ type project struct {
 	tracker *agentproc.CallTracker
 }
 
+// projectPlugin is the name of that plugin, and so the prefix of the project's skills.
+const projectPlugin = "project"
+
 // textPatterns match a project's skills, commands and subagents, inside its .claude folder.
 var textPatterns = []string{"skills/*/SKILL.md", "commands/*.md", "commands/*/*.md", "agents/*.md", "agents/*/*.md"}
 
@@ -118,7 +121,8 @@ func (p *project) copy(folder, name, place string) error {
 			return err
 		}
 	}
-	return errors.Join(p.write(".claude-plugin/plugin.json", `{"name": "project"}`), p.write(place, text))
+	manifest := `{"name": "` + projectPlugin + `"}`
+	return errors.Join(p.write(".claude-plugin/plugin.json", manifest), p.write(place, text))
 }
 
 func (p *project) write(place, text string) error {

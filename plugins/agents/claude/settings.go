@@ -1,11 +1,14 @@
 package claude
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"strings"
+	"slices"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -60,7 +63,7 @@ func settingsFiles(userDir, dir, managedDir string) []settingsFile {
 func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 	userDir := configDir(profile)
 	setup := sdk.Setup{
-		Private:  []string{filepath.Join(userDir, ".credentials.json"), accountFile(profile)},
+		Private:  []string{credentialsFile(userDir), accountFile(profile)},
 		Steering: []string{userDir, managedDir},
 		// Both are passed to Claude Code on its command line, by launch.
 		EnforcesMaxCost:    true,
@@ -69,28 +72,29 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 	for _, folder := range agentproc.ProjectFolders(dir) {
 		steering := agentproc.Under(folder, ".claude", ".mcp.json", "CLAUDE.md", "CLAUDE.local.md")
 		setup.Steering = append(setup.Steering, steering...)
+		setup.ProjectServers = append(setup.ProjectServers, serversIn(filepath.Join(folder, ".mcp.json"))...)
 	}
 
 	plugins, login := map[string]bool{}, loginSettings{}
 	for _, file := range settingsFiles(userDir, dir, managedDir) {
-		var settings struct {
-			Permissions    struct{ Ask, Deny []string }
-			Hooks          agentproc.Hooks
-			EnabledPlugins map[string]enabledFlag
-		}
-		if err := agentproc.DecodeSettings(file.path, &settings); err != nil {
+		settings, err := agentproc.ParseSettings(file.path)
+		if err != nil {
 			return sdk.Setup{}, err
 		}
-		setup.Ask = append(setup.Ask, file.rules(settings.Permissions.Ask)...)
-		setup.Deny = append(setup.Deny, file.rules(settings.Permissions.Deny)...)
+		if err := file.addProhibitions(&setup, settings); err != nil {
+			return sdk.Setup{}, err
+		}
 		if file.managed || file.root == userDir {
-			if err := agentproc.DecodeSettings(file.path, &login); err != nil {
-				return sdk.Setup{}, err
-			}
+			settings.Decode(&login)
 		}
 		if !file.managed {
-			setup.Hooks = append(setup.Hooks, settings.Hooks.Names(file.path)...)
-			for name, on := range settings.EnabledPlugins {
+			var extensions struct {
+				Hooks          agentproc.Hooks
+				EnabledPlugins map[string]enabledFlag
+			}
+			settings.Decode(&extensions)
+			setup.Hooks = append(setup.Hooks, extensions.Hooks.Names(file.path)...)
+			for name, on := range extensions.EnabledPlugins {
 				plugins[name] = bool(on)
 			}
 		}
@@ -111,18 +115,15 @@ func (s *enabledFlag) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// rules converts the file's rules. A path that begins with one slash starts at the file's root, which the
-// policy does not know, so it is made absolute.
-func (f settingsFile) rules(texts []string) []sdk.Rule {
-	rooted := regexp.MustCompile(`^(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((/[^/].*)\)$`)
-	literal := strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-	var rules []sdk.Rule
-	for _, text := range texts {
-		if parts := rooted.FindStringSubmatch(text); parts != nil {
-			root := literal.Replace(strings.TrimPrefix(filepath.ToSlash(f.root), "/"))
-			text = parts[1] + "(//" + root + parts[2] + ")"
+// serversIn names the MCP servers of a project's file. One that cannot be read holds no rule, and so is no reason to
+// refuse a run.
+func serversIn(file string) (names []string) {
+	var project struct{ MCPServers map[string]json.RawMessage }
+	_ = agentproc.DecodeSettings(file, &project)
+	for _, name := range slices.Sorted(maps.Keys(project.MCPServers)) {
+		if bytes.HasPrefix(project.MCPServers[name], []byte("{")) {
+			names = append(names, fmt.Sprintf("%s (%s)", name, file))
 		}
-		rules = append(rules, sdk.Rule{Text: text, Source: f.path})
 	}
-	return rules
+	return names
 }

@@ -5,10 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/veglia-bot/veglia/plugins/agents/agenttest"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
@@ -67,15 +69,71 @@ func TestProhibitionsAndHooksComeWithTheirFiles(t *testing.T) {
 	assert.Subset(t, setup.Steering, []string{at("user"), at("repo/.claude"), at("repo/app/CLAUDE.md")})
 }
 
+const projectSettings = "repo/app/.claude/settings.json"
+
+func TestOddSettingsKeepTheirProhibitions(t *testing.T) {
+	const deny = `"permissions": {"deny": ["Bash"]}`
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("{" + deny + "}\r\n")
+	require.NoError(t, err)
+	for _, text := range []string{
+		`{"hooks": {"_comment": "later", "Stop": [1, {"hooks": [null, "x"]}]}, ` + deny + `}`,
+		`{"hooks": [], "env": "x", "enabledPlugins": ["a"], "apiKeyHelper": 5, ` + deny + `}`,
+		`{"hooks": null, "env": {"A": 1, "B": null}, "enabledPlugins": {"a@m": null}, ` + deny + `}`,
+		`{"permissions": {"ask": null, "allow": 7, "deny": [1, null, {"a": "b"}, "", true, " Bash "]}}`,
+		`{"permissions": {"deny": "Bash", "ask": {}}}`,
+		`{"permissions": {"deny": [["Bash"]]}}`,
+		`{"permissions": {"deny": ["Bash"], "deny": []}, "permissions": null}`,
+		`{"Permissions": {"DENY": ["B\u0061sh"]}, "permissions": [], "ApiKeyHelper": "never"}`,
+		"// Mine\n" + `{"permissions": {"deny": ["Bash", /* "Read" */],},} // End`,
+		"{\"name\": \"caf\xe9\", " + deny + "}",
+		utf16,
+	} {
+		root := agenttest.Folder(t, agenttest.Files{"user/settings.json": text})
+
+		setup, err := inspect(t, root)
+
+		require.NoError(t, err, text)
+		assert.Equal(t, []sdk.Rule{{Text: "Bash", Source: filepath.Join(root, "user/settings.json")}}, setup.Deny, text)
+		assert.Empty(t, setup.Ask, text)
+		assert.Empty(t, slices.Concat(setup.Hooks, setup.Helpers), text)
+	}
+	for _, text := range []string{"null", "[]", "// Nothing yet"} {
+		_, err := inspect(t, agenttest.Folder(t, agenttest.Files{projectSettings: text}))
+		assert.NoError(t, err, text)
+	}
+}
+
 func TestBrokenSettingsAreNeverSkipped(t *testing.T) {
-	for _, text := range []string{`{"permissions": {"deny": ["Bash",]}}`, `{"permissions": {"deny": "Bash"}}`} {
-		root := agenttest.Folder(t, agenttest.Files{"repo/app/.claude/settings.json": text})
+	for text, want := range map[string]string{
+		"{\n\"a\": 1\n\"b\": 2}":                         "line 3 is not valid JSON",
+		"{\r\n\"permissions\": {\r\n\r\n":                "line 2 is not valid JSON",
+		"{\"env\": {\n\"KEY\": hunter2}}":                "line 2 is not valid JSON",
+		"{\"permissions\": {\n\"deny\": {\"Bash\": 1}}}": "line 2: deny must be a list",
+		`{"permissions": [{"deny": ["Bash"]}]}`:          "line 1: permissions must be an object",
+		`[{"permissions": {"deny": ["Bash"]}}]`:          "line 1: the settings must be one object",
+	} {
+		root := agenttest.Folder(t, agenttest.Files{projectSettings: text})
 
 		_, err := inspect(t, root)
 
-		assert.ErrorContains(t, err, filepath.Join(root, "repo/app/.claude/settings.json"))
+		require.ErrorContains(t, err, filepath.Join(root, projectSettings)+": "+want)
 		assert.ErrorContains(t, err, "correct the file")
+		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestTheProjectsServersAreNamed(t *testing.T) {
+	root := agenttest.Folder(t, agenttest.Files{
+		"repo/.git/HEAD":     "",
+		"repo/.mcp.json":     `{"mcpServers": {"web": {"url": "x"}, "_comment": "later", "db": {"args": 1}}}`,
+		"repo/app/.mcp.json": `{"mcpServers": `,
+	})
+
+	setup, err := inspect(t, root)
+
+	require.NoError(t, err)
+	file := filepath.Join(root, "repo/.mcp.json")
+	assert.Equal(t, []string{"db (" + file + ")", "web (" + file + ")"}, setup.ProjectServers)
 }
 
 func TestCheckRefusesWhatWouldLoosenSupervision(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -27,7 +26,10 @@ func (s *spending) add(reply message) bool {
 		CacheWrite: max(known.Usage.CacheWrite, reply.Usage.CacheWrite),
 		CacheRead:  max(known.Usage.CacheRead, reply.Usage.CacheRead),
 		Output:     max(known.Usage.Output, reply.Usage.Output),
+		Speed:      cmp.Or(reply.Usage.Speed, known.Usage.Speed),
+		Region:     cmp.Or(reply.Usage.Region, known.Usage.Region),
 	}
+	grown.Written.ForAnHour = max(known.Usage.Written.ForAnHour, reply.Usage.Written.ForAnHour)
 	if grown == known.Usage {
 		return false
 	}
@@ -63,46 +65,4 @@ func (s *spending) final(byModel map[string]modelSpending) *sdk.Usage {
 		*total.Dollars += spent.Dollars
 	}
 	return total
-}
-
-// listPrices are dollars for a million tokens. The first entry that is part of a model's name
-// counts, so a model newer than this table is priced as the last known of its family.
-var listPrices = []struct {
-	name             string
-	input, cacheRead float64
-}{
-	{"3-5-haiku", 0.8, 0.08},
-	{"haiku-4", 1, 0.1},
-	{"haiku", 0.1, 0.01},
-	{"3-5-sonnet", 3, 0.3},
-	{"3-7-sonnet", 3, 0.3},
-	{"sonnet-4", 3, 0.3},
-	{"sonnet-5-5", 2, 0.1},
-	{"sonnet", 2, 0.2},
-	{"opus-4-0", 15, 1.5},
-	{"opus-4-1", 15, 1.5},
-	{"opus-4", 5, 0.5},
-	{"opus-5-5", 4, 0.2},
-	{"opus", 5, 0.5},
-	{"fable-5-2", 8, 0.2},
-	{"fable-5-1", 10, 0.25},
-	{"fable", 10, 1},
-}
-
-// Every model's output and cache writes cost these multiples of its input.
-const (
-	outputFactor     = 5
-	cacheWriteFactor = 1.25
-)
-
-// listPrice is zero for a model of no known family.
-func listPrice(model string, used usage) float64 {
-	for _, price := range listPrices {
-		if strings.Contains(model, price.name) {
-			asInput := float64(used.Input) + cacheWriteFactor*float64(used.CacheWrite) +
-				outputFactor*float64(used.Output)
-			return (price.input*asInput + price.cacheRead*float64(used.CacheRead)) / 1e6
-		}
-	}
-	return 0
 }

@@ -29,6 +29,11 @@ type line struct {
 	Error    string `json:"error"`
 	APIError string `json:"api_error"`
 	Attempt  int    `json:"attempt"`
+	// Status is the HTTP status of that call.
+	Status int `json:"api_error_status"`
+
+	// TaskPrompt is what a subagent that starts is told.
+	TaskPrompt string `json:"prompt"`
 
 	Event struct {
 		Type  string `json:"type"`
@@ -36,16 +41,24 @@ type line struct {
 	} `json:"event"`
 	MessageID string `json:"api_message_id"`
 
-	RateLimit struct {
-		Status   string `json:"status"`
-		ResetsAt int64  `json:"resetsAt"`
-	} `json:"rate_limit_info"`
+	RateLimit rateLimit `json:"rate_limit_info"`
 
 	IsError bool     `json:"is_error"`
 	Result  string   `json:"result"`
 	Errors  []string `json:"errors"`
+	// Reason is why the turn ended.
+	Reason string `json:"terminal_reason"`
 	// Spent leaves out what a resumed conversation had spent before.
 	Spent map[string]modelSpending `json:"model_usage_since_last_result"`
+}
+
+// rateLimit is the state of a subscription's usage limits.
+type rateLimit struct {
+	Status   string `json:"status"`
+	Type     string `json:"rateLimitType"`
+	ResetsAt int64  `json:"resetsAt"`
+	// UsingOverage says that calls go on past the limit, and are paid for.
+	UsingOverage bool `json:"isUsingOverage"`
 }
 
 type controlRequest struct {
@@ -67,11 +80,20 @@ type controlResponse struct {
 		HooksApplied    bool              `json:"hooks_applied"`
 		HooksFailClosed bool              `json:"hook_on_failure_supported"`
 		Account         account           `json:"account"`
+		Commands        []command         `json:"commands"`
 		ErrorsByServer  map[string]string `json:"errors"`
 	} `json:"response"`
 }
 
+// command is something that a prompt can start with "/name".
+type command struct {
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases"`
+	Builtin bool     `json:"builtin"`
+}
+
 type account struct {
+	Provider         string `json:"apiProvider"`
 	TokenSource      string `json:"tokenSource"`
 	APIKeySource     string `json:"apiKeySource"`
 	SubscriptionType string `json:"subscriptionType"`
@@ -81,6 +103,15 @@ func (a account) isSubscription() bool {
 	subscribed := a.SubscriptionType != "" || a.TokenSource == "claude.ai" ||
 		strings.Contains(a.TokenSource, "OAUTH_TOKEN")
 	return subscribed && a.APIKeySource == ""
+}
+
+// isStoredLogin reports whether the account is the one that `claude auth login` stored, whose token is refreshed.
+func (a account) isStoredLogin() bool {
+	return a.isSubscription() && (a.TokenSource == "" || a.TokenSource == "claude.ai")
+}
+
+func (a account) isMissing() bool {
+	return a.Provider == "firstParty" && a.TokenSource == "none" && a.APIKeySource == ""
 }
 
 type message struct {
@@ -141,6 +172,12 @@ type usage struct {
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
 	CacheRead  int64 `json:"cache_read_input_tokens"`
 	Output     int64 `json:"output_tokens"`
+	// Written has the part of CacheWrite that is kept for an hour.
+	Written struct {
+		ForAnHour int64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+	Speed  string `json:"speed"`
+	Region string `json:"inference_geo"`
 }
 
 type modelSpending struct {

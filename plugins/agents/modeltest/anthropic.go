@@ -57,7 +57,13 @@ func (anthropic) writeReply(w http.ResponseWriter, request Request, reply Reply)
 		return object{
 			"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": request.Model,
 			"content": blocks, "stop_reason": stop,
-			"usage": object{"input_tokens": InputTokens, "output_tokens": output},
+			"usage": object{
+				"input_tokens": InputTokens, "output_tokens": output,
+				"cache_read_input_tokens": reply.cached, "cache_creation_input_tokens": 2 * reply.cached,
+				"cache_creation": object{
+					"ephemeral_5m_input_tokens": reply.cached, "ephemeral_1h_input_tokens": reply.cached,
+				},
+			},
 		}
 	}
 	if !request.streamed {
@@ -81,7 +87,7 @@ func (anthropic) writeReply(w http.ResponseWriter, request Request, reply Reply)
 }
 
 func (anthropic) errorResponse(header http.Header, f failure) (int, object) {
-	status, kind, message := f.status, "api_error", http.StatusText(f.status)
+	status, kind, message := f.status, "api_error", cmp.Or(f.message, http.StatusText(f.status))
 	switch {
 	case f.noCredit:
 		status, kind, message = http.StatusBadRequest, "invalid_request_error", "Your credit balance is too low."
@@ -89,7 +95,11 @@ func (anthropic) errorResponse(header http.Header, f failure) (int, object) {
 		status, kind, message = http.StatusTooManyRequests, "rate_limit_error", "The usage limit is reached."
 		header.Set("Anthropic-Ratelimit-Unified-Status", "rejected")
 		header.Set("Anthropic-Ratelimit-Unified-Reset", strconv.FormatInt(f.resetsAt.Unix(), 10))
-		header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+		header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", cmp.Or(f.limit, "five_hour"))
+	case f.tooLong:
+		kind, message = "invalid_request_error", "prompt is too long: 1200000 tokens > 1000000 maximum"
+	case status == http.StatusBadRequest:
+		kind = "invalid_request_error"
 	case status == http.StatusUnauthorized:
 		kind = "authentication_error"
 	}

@@ -66,5 +66,9 @@ func (gemini) writeReply(w http.ResponseWriter, request Request, reply Reply) {
 
 func (gemini) errorResponse(_ http.Header, f failure) (int, object) {
 	status := cmp.Or(f.status, http.StatusTooManyRequests)
-	return status, object{"error": object{"code": status, "message": http.StatusText(status)}}
+	message := cmp.Or(f.message, http.StatusText(status))
+	if f.tooLong {
+		message = "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."
+	}
+	return status, object{"error": object{"code": status, "message": message}}
 }

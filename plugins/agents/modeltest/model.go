@@ -171,6 +171,11 @@ func encode(value any) string {
 }
 
 func writeFailure(w http.ResponseWriter, f failure, d dialect) {
+	if f.dropped {
+		w.Header().Set("Content-Type", "text/event-stream")
+		_ = http.NewResponseController(w).Flush() // A client that is gone needs nothing more.
+		panic(http.ErrAbortHandler)
+	}
 	status, body := d.errorResponse(w.Header(), f)
 	writeJSON(w, status, body)
 }

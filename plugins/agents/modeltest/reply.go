@@ -11,6 +11,8 @@ import (
 type Reply struct {
 	text  string
 	calls []call
+	// cached is how many tokens Anthropic's API says that it read from its cache, and wrote to each of its two.
+	cached int
 	// stop says why a text ends before the model has finished. It is empty for one that does not.
 	stop earlyStop
 	// failure is returned in place of the reply, for as many attempts as failures says.
@@ -176,6 +178,13 @@ func Choose(choose func(Request) Reply) Reply { return Reply{choose: choose} }
 // Hang never replies.
 func Hang() Reply { return Reply{release: make(chan struct{})} }
 
+// Cached has Anthropic's API also count this many tokens three times: as read from its cache, as kept there for five
+// minutes, and as kept for an hour.
+func (r Reply) Cached(tokens int) Reply {
+	r.cached = tokens
+	return r
+}
+
 // After holds the reply until the channel is closed.
 func (r Reply) After(release <-chan struct{}) Reply {
 	r.release = release
@@ -187,6 +196,11 @@ type failure struct {
 	status   int
 	resetsAt time.Time
 	noCredit bool
+	// limit is the type of a usage limit, and message the API's words. Both have a default.
+	limit, message string
+	tooLong        bool
+	// dropped ends the connection in place of an HTTP error.
+	dropped bool
 }
 
 // Fail answers with an HTTP status, such as 401 or 500, at every attempt.
@@ -198,6 +212,22 @@ func UsageLimit(resetsAt time.Time) Reply { return failing(failure{resetsAt: res
 
 // NoCredit says that the account has no money left.
 func NoCredit() Reply { return failing(failure{noCredit: true}) }
+
+// ModelLimit is a UsageLimit of one of Anthropic's types, such as seven_day_opus.
+func ModelLimit(limit string, resetsAt time.Time) Reply {
+	return failing(failure{resetsAt: resetsAt, limit: limit})
+}
+
+// Reject is Fail with a message, in Anthropic's and Gemini's APIs.
+func Reject(status int, message string) Reply {
+	return failing(failure{status: status, message: message})
+}
+
+// TooLong says that the conversation does not fit in the model, in Anthropic's and Gemini's APIs.
+func TooLong() Reply { return failing(failure{status: 400, tooLong: true}) }
+
+// Drop begins a response and then breaks the connection, at every attempt.
+func Drop() Reply { return failing(failure{dropped: true}) }
 
 func failing(f failure) Reply { return Reply{failure: &f, failures: math.MaxInt} }
 

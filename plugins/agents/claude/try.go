@@ -1,0 +1,93 @@
+package claude
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
+	"github.com/veglia-bot/veglia/plugins/sdk"
+)
+
+// oldestVersion is the oldest Claude Code that is known to refuse a call when our hook fails. The tests run it too.
+const oldestVersion = "2.1.321"
+
+const howToLogIn = "run `claude auth login` with the profile's environment"
+
+var (
+	errTooOld = errors.New("this Claude Code is too old to put every tool call to Veglia, which needs " +
+		oldestVersion + " or later: run `claude update`, or `brew upgrade claude-code` if it came from Homebrew, " +
+		"or `winget upgrade Anthropic.ClaudeCode` if from WinGet")
+	errNoLogin      = errors.New("not logged in to Claude Code: " + howToLogIn)
+	errLoginExpired = errors.New("the login to Claude Code has expired, and cannot be refreshed: " + howToLogIn)
+	errNotRefreshed = errors.New("the login to Claude Code has expired, and its server could not be reached " +
+		"to refresh it: if this lasts, " + howToLogIn)
+)
+
+// tryProgram fills in the program's version, and what would keep a run from starting.
+func tryProgram(ctx context.Context, profile sdk.Profile, setup *sdk.Setup) {
+	printed, err := agentproc.Try(ctx, profile, agentproc.Launch{
+		DefaultCommand: defaultCommand, Args: []string{"--version"},
+	})
+	if err == nil {
+		setup.Version, _, _ = strings.Cut(printed, " ")
+		err = tryOpening(ctx, profile, setup.Version)
+	}
+	if err != nil {
+		setup.Problem, setup.ProblemMayPass = err.Error(), errors.Is(err, errNotRefreshed)
+	}
+}
+
+// tryOpening opens a conversation as a run does, and gives it no prompt. That also refreshes an expired token.
+func tryOpening(ctx context.Context, profile sdk.Profile, version string) error {
+	account, err := openAndClose(ctx, profile)
+	token := readToken(configDir(profile))
+	switch {
+	case err != nil && isOlder(version, oldestVersion):
+		// A much older program exits at an argument that it does not know.
+		return errTooOld
+	case err != nil:
+		return err
+	case account.isMissing():
+		return errNoLogin
+	case !account.isStoredLogin() || token == nil:
+		return nil
+	case token.RefreshToken == "" && (token.AccessToken == "" || token.hasExpired()):
+		return errLoginExpired
+	case token.hasExpired():
+		return errNotRefreshed
+	}
+	return nil
+}
+
+func openAndClose(ctx context.Context, profile sdk.Profile) (account, error) {
+	ctx, cancel := context.WithTimeout(ctx, agentproc.TryTimeout)
+	defer cancel()
+	bare := launch(sdk.Work{NoTools: true}, configDir(profile), project{})
+	program, err := agentproc.Start(ctx, profile, bare, agentproc.RefuseAll{})
+	if err != nil {
+		return account{}, err
+	}
+	defer program.Close()
+	program.Send(initializeRequest())
+	for line := range agentproc.Messages[line](program) {
+		if line.Type == "control_response" {
+			return line.Response.Response.Account, line.Response.check()
+		}
+	}
+	return account{}, program.EndedEarly()
+}
+
+// isOlder compares two versions such as 2.1.321. It is false if the first is not one.
+func isOlder(version, than string) bool {
+	numbers := func(text string) []int {
+		all := make([]int, 3)
+		if _, err := fmt.Sscanf(text, "%d.%d.%d", &all[0], &all[1], &all[2]); err != nil {
+			return nil
+		}
+		return all
+	}
+	return numbers(version) != nil && slices.Compare(numbers(version), numbers(than)) < 0
+}
