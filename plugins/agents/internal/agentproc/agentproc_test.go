@@ -92,3 +92,14 @@ func TestOnlyASmallRegularFileIsDiffed(t *testing.T) {
 		assert.Empty(t, agentproc.TextOf(dir, name), name)
 	}
 }
+
+func TestSettingsWithoutAValueChangeNothing(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "null"), []byte("null"), 0o600))
+	settings := map[string]string{"kept": "yes"}
+
+	for _, name := range []string{"missing", "null"} {
+		require.NoError(t, agentproc.DecodeSettings(filepath.Join(dir, name), &settings))
+		assert.Equal(t, map[string]string{"kept": "yes"}, settings, name)
+	}
+}

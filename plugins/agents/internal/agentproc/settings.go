@@ -65,6 +65,9 @@ func ParseSettings(path string) (Settings, error) {
 
 // Decode fills in what fits. A value of another type than expected is skipped, and the rest is kept.
 func (s Settings) Decode(into any) {
+	if s.Root.Value.Kind() == 'n' {
+		return // Decoding null would make a map nil.
+	}
 	standard := s.Root.Clone()
 	standard.Standardize()
 	_ = json.Unmarshal(standard.Pack(), into) // The decoder goes on after a value of the wrong type.
