@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +32,7 @@ type conversation struct {
 	drained    <-chan struct{}
 	tracker    *agentproc.CallTracker
 	version    string
+	isGemini   bool
 	session    protocol.SessionId
 	updates    atomic.Int64
 
@@ -69,6 +69,7 @@ func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor s
 	c := &conversation{
 		work: work, supervisor: supervisor, program: program, tracker: agentproc.NewCallTracker(ctx, supervisor),
 		calls: map[protocol.ToolCallId]*toolCall{}, spending: spending{resumed: work.Session != ""},
+		isGemini: isGemini(profile),
 	}
 	c.connection, c.drained = connect(program, c)
 	return c, nil
@@ -127,7 +128,12 @@ func (c *conversation) takeTurn(ctx context.Context, prompt string) (string, err
 	c.spending.endTurn(reply.Usage)
 	c.observeUsage()
 
-	if err == nil && reply.StopReason != protocol.StopReasonEndTurn {
+	switch {
+	case err != nil, reply.StopReason == protocol.StopReasonEndTurn:
+	case reply.StopReason == protocol.StopReasonMaxTokens && c.isGemini:
+		// Gemini CLI gives this reason for a full context window, and not for a long answer.
+		err = errContextFull
+	default:
 		err = fmt.Errorf("the agent stopped early: %s", reply.StopReason)
 	}
 	explanation := strings.Join(c.refusals, "\n\n")
@@ -181,33 +187,4 @@ func (c *conversation) summary() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.lastSaid
-}
-
-// failure classifies an error. The protocol names only a missing login, and Gemini CLI uses its
-// model's HTTP status as the code.
-func (c *conversation) failure(err error) sdk.Result {
-	result := agentproc.Failed(err)
-	refused, byAgent := errors.AsType[*protocol.RequestError](err)
-	switch {
-	case c.isGone():
-		c.program.Terminate()
-		result = agentproc.Failed(c.program.EndedEarly())
-	case byAgent && refused.Code == authRequired:
-		result.Failure, result.Detail = sdk.FailedLogin, "the agent is not logged in: "+refused.Message
-	case errors.Is(err, errNoSession):
-		result.Failure = sdk.FailedSession
-	case byAgent && refused.Code > 0:
-		result.Failure, result.Detail = agentproc.FailureOfStatus(refused.Code), refused.Message
-	}
-	result.Summary = c.summary()
-	return result
-}
-
-func (c *conversation) isGone() bool {
-	select {
-	case <-c.connection.Done():
-		return true
-	default:
-		return false
-	}
 }

@@ -20,6 +20,8 @@ func FailureOfStatus(status int) sdk.FailureKind {
 		return sdk.FailedLogin
 	case status == http.StatusPaymentRequired:
 		return sdk.FailedCredit
+	case status == http.StatusRequestEntityTooLarge:
+		return sdk.FailedConversation
 	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests,
 		status >= http.StatusInternalServerError:
 		return sdk.FailedProvider
