@@ -237,7 +237,8 @@ func TestAllowedInputIsRewrittenOnlyWhereItMust(t *testing.T) {
 		{"mcp__db__run", `{"timeout": 120000}`, `null`},
 	} {
 		call := toolCall{tool: c.tool, input: json.RawMessage(c.input)}
-		response := permissionResponse(sdk.Work{CommandTimeout: time.Hour}, call, call.action(), sdk.Permission{Allowed: true, Choices: []string{"A"}})
+		allowed := sdk.Permission{Allowed: true, Choices: []string{"A"}}
+		response := permissionResponse(sdk.Work{CommandTimeout: time.Hour}, call, call.action(), allowed)
 		updated, err := json.Marshal(response["updatedInput"])
 		require.NoError(t, err)
 		assert.JSONEq(t, c.want, string(updated))

@@ -17,7 +17,7 @@ var conversationReasons = []string{"prompt_too_long", "blocking_limit", "rapid_r
 // with the place of the fault in the request, such as messages.1.content.0.
 const refusedHistory = `API Error: 400 .*(\bmessages(\.\d+|:)|request body is not valid JSON)|context window limit`
 
-// passingCompactionFault matches a conversation that is too long only because the call to shorten it did not get through.
+// passingCompactionFault matches a conversation that is too long only because the call to shorten it failed.
 const passingCompactionFault = `(?i)compaction failed: .*(API Error: (5\d\d|429)|overloaded|connect|timed out)`
 
 // failureOf says why a turn ended badly. The result line calls most failed calls to the model only "api_error", so the

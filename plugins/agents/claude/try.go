@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -22,6 +23,7 @@ var (
 		"or `winget upgrade Anthropic.ClaudeCode` if from WinGet")
 	errNoLogin      = errors.New("not logged in to Claude Code: " + howToLogIn)
 	errLoginExpired = errors.New("the login to Claude Code has expired, and cannot be refreshed: " + howToLogIn)
+	errHelperFailed = errors.New("the apiKeyHelper in Claude Code's settings failed: run it by hand to see why")
 	errNotRefreshed = errors.New("the login to Claude Code has expired, and its server could not be reached " +
 		"to refresh it: if this lasts, " + howToLogIn)
 )
@@ -42,7 +44,8 @@ func tryProgram(ctx context.Context, profile sdk.Profile, setup *sdk.Setup) {
 
 // tryOpening opens a conversation as a run does, and gives it no prompt. That also refreshes an expired token.
 func tryOpening(ctx context.Context, profile sdk.Profile, version string) error {
-	account, err := openAndClose(ctx, profile)
+	var printed printedText
+	account, err := openAndClose(ctx, profile, &printed)
 	token := readToken(configDir(profile))
 	switch {
 	case err != nil && isOlder(version, oldestVersion):
@@ -52,6 +55,8 @@ func tryOpening(ctx context.Context, profile sdk.Profile, version string) error 
 		return err
 	case account.isMissing():
 		return errNoLogin
+	case strings.Contains(printed.text.String(), "apiKeyHelper failed"):
+		return errHelperFailed
 	case !account.isStoredLogin() || token == nil:
 		return nil
 	case token.RefreshToken == "" && (token.AccessToken == "" || token.hasExpired()):
@@ -62,11 +67,24 @@ func tryOpening(ctx context.Context, profile sdk.Profile, version string) error 
 	return nil
 }
 
-func openAndClose(ctx context.Context, profile sdk.Profile) (account, error) {
+// printedText is a supervisor that refuses everything, and keeps the output. Read it once the program is closed.
+type printedText struct {
+	agentproc.RefuseAll
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (p *printedText) Observe(event sdk.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.text.WriteString(event.Output)
+}
+
+func openAndClose(ctx context.Context, profile sdk.Profile, supervisor sdk.Supervisor) (account, error) {
 	ctx, cancel := context.WithTimeout(ctx, agentproc.TryTimeout)
 	defer cancel()
 	bare := launch(sdk.Work{NoTools: true}, configDir(profile), project{})
-	program, err := agentproc.Start(ctx, profile, bare, agentproc.RefuseAll{})
+	program, err := agentproc.Start(ctx, profile, bare, supervisor)
 	if err != nil {
 		return account{}, err
 	}

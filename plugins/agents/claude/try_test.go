@@ -18,3 +18,9 @@ func TestAnOldProgramIsAProblem(t *testing.T) {
 	assert.Equal(t, errTooOld, tryOpening(t.Context(), proctest.Profile(t, unknownOption), "2.1.99"))
 	assert.ErrorContains(t, tryOpening(t.Context(), proctest.Profile(t, unknownOption), "2.10.0"), "unknown option")
 }
+
+func TestAHelperThatFailsIsAProblem(t *testing.T) {
+	profile := proctest.Profile(t, greeting+"\nexit apiKeyHelper failed: exited 1")
+
+	assert.Equal(t, errHelperFailed, tryOpening(t.Context(), profile, oldestVersion))
+}
