@@ -155,7 +155,16 @@ func (c *controller) checkTime(run *core.Run, job *core.Job) Decision {
 		return tooLate
 	}
 	if c.Now.Before(run.NotBefore) {
-		return wait(run.Reason, run.NotBefore).waking(job)
+		decision := wait(run.Reason, run.NotBefore).waking(job)
+		if run.Cause == core.ByFollowUp {
+			return decision
+		}
+		// The owner may bring a retry forward.
+		id := run.ID
+		return decision.inLine(lineKey{shared: "retry " + id.String()}, func(c *controller) bool {
+			stored, _ := c.Runs().Get(id)
+			return c.Now.Before(stored.NotBefore)
+		})
 	}
 	return Decision{}
 }

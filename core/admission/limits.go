@@ -8,15 +8,18 @@ import (
 )
 
 // chooseProfile deals with a profile or a model that is at its usage limit. A new conversation moves to a fallback if
-// there is one, and an existing conversation waits. A run that the owner asks for is tried whatever the limit.
+// there is one, and an existing conversation waits. A run that the owner asks for is tried rather than left to wait.
 func (c *controller) chooseProfile(run *core.Run, job *core.Job) Decision {
 	limit := LimitOn(c.Tx, *run)
 	until := limit.NextTry()
-	if !c.Now.Before(until) || run.Cause.IsOwnersOrder() {
+	if !c.Now.Before(until) {
 		return Decision{}
 	}
 	if other, found := Fallback(c.Tx, *run); found && run.Session == "" {
 		run.Agent, run.Model = other.Agent, other.Model
+		return Decision{}
+	}
+	if run.Cause.IsOwnersOrder() {
 		return Decision{}
 	}
 	limited := AtLimit(run.Agent, limit.Until)

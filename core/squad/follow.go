@@ -38,6 +38,11 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 	case (ending.Failure == core.FailedBudget || run.OverAllowance) && usedOnlyItsShare(tx, job, run):
 		next = continuation(tx, run, core.ByShare)
 
+	case run.Status == core.RunFailed:
+		if next, hasTurn = afterFailure(tx, job, run, ending); !hasTurn {
+			return false
+		}
+
 	default:
 		return false
 	}

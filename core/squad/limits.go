@@ -19,7 +19,8 @@ const (
 	resetMargin = 5 * time.Second
 )
 
-// noteLimit records the usage limit that a run has met. The owner is told if it is new, or if they asked for the run.
+// noteLimit records the usage limit that a run has met. The owner is told if it is new, or if they had the run
+// tried in spite of it.
 func noteLimit(tx *txn.Tx, state core.ProfileState, run core.Run, ending core.Ending) {
 	limit, wasKnown := state.UsageLimit, state.Trouble == core.FailedUsageLimit
 	if ending.LimitsModel {
@@ -29,6 +30,7 @@ func noteLimit(tx *txn.Tx, state core.ProfileState, run core.Run, ending core.En
 	wasOver, hasEnd := !tx.Now.Before(limit.Until), reset.After(tx.Now) && reset.Sub(tx.Now) <= longestLimit
 	// A limit with no known end is tried again and again, and is still the same limit.
 	isNew := !wasKnown || wasOver && hasEnd
+	wasTriedAnyway := run.Cause.IsOwnersOrder() && run.Started.After(limit.Seen)
 	if limit.Seen = tx.Now; hasEnd {
 		limit.Until = reset
 	} else if wasOver {
@@ -47,7 +49,7 @@ func noteLimit(tx *txn.Tx, state core.ProfileState, run core.Run, ending core.En
 		state.UsageLimit, state.Trouble = limit, core.FailedUsageLimit
 	}
 	tx.ProfileStates().Put(state)
-	if isNew || run.Cause.IsOwnersOrder() {
+	if isNew || wasTriedAnyway {
 		tx.Alert(limitAlert(tx, run, ending.LimitsModel, limit.Until), core.Press{Verb: core.PressTryAgain})
 	}
 }
@@ -101,16 +103,4 @@ func liftLimitsOf(tx *txn.Tx, state core.ProfileState) {
 		state.Trouble = ""
 	}
 	tx.ProfileStates().Put(state)
-}
-
-// tryLimitedRun has a run of a job that waits for a usage limit try again, and gives that run.
-func tryLimitedRun(tx *txn.Tx, job *core.Job) (core.Run, bool) {
-	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
-		if run.Status == core.RunQueued && !run.IsForLater(tx.Now) && tx.Now.Before(admission.LimitOn(tx, run).NextTry()) {
-			liftLimitsOf(tx, tx.ProfileState(run.Agent, run.Host))
-			run.Reason = core.Phrase{}
-			return run, true
-		}
-	}
-	return core.Run{}, false
 }

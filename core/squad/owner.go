@@ -2,6 +2,7 @@ package squad
 
 import (
 	"slices"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/admission"
@@ -24,12 +25,12 @@ func checkMayBegin(tx *txn.Tx, job *core.Job) error {
 	return nil
 }
 
-// BeginByHand queues a whole job now, unattended. If its work is waiting for a usage limit, that is tried instead.
+// BeginByHand queues a whole job now, unattended. If it has work that waits to be tried again, that starts instead.
 func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
 	if err := checkMayBegin(tx, job); err != nil {
 		return core.Run{}, err
 	}
-	if waiting, found := tryLimitedRun(tx, job); found {
+	if waiting, found := hurry(tx, job); found {
 		return waiting, nil
 	}
 	if admission.HasActiveSquad(tx, job.Name) {
@@ -93,4 +94,21 @@ func beginAttended(tx *txn.Tx, trigger Trigger) (core.Run, error) {
 		return core.Run{}, core.Say("error.no_text")
 	}
 	return Begin(tx, trigger), nil
+}
+
+// hurry has a run of a job that waits for a usage limit, or for its next try, start now. It gives that run.
+func hurry(tx *txn.Tx, job *core.Job) (core.Run, bool) {
+	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
+		isLimited := tx.Now.Before(admission.LimitOn(tx, run).NextTry())
+		if run.Status != core.RunQueued || run.IsForLater(tx.Now) || !isLimited && !tx.Now.Before(run.NotBefore) {
+			continue
+		}
+		if isLimited {
+			liftLimitsOf(tx, tx.ProfileState(run.Agent, run.Host))
+		}
+		run.NotBefore, run.Reason = time.Time{}, core.Phrase{}
+		tx.SaveRun(run)
+		return run, true
+	}
+	return core.Run{}, false
 }
