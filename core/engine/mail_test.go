@@ -237,7 +237,7 @@ func TestAProvidersFailureCostsAResidentNeitherItsConversationNorItsMail(t *test
 		r.mail("ping", "one")
 		r.started("ping").done("")
 		r.mail("ping", "two")
-		for _, delay := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Minute} {
+		for _, delay := range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, 30 * time.Minute} {
 			run := r.started("ping")
 			require.Equal(t, "talk-1", run.Session)
 			run.end(core.Ending{Status: failed, Failure: core.FailedProvider, Cost: core.Cost{Dollars: 0.01}})

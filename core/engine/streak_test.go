@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -55,5 +56,32 @@ func TestAJobThatFailsInEverNewWordsIsSentOnceANight(t *testing.T) {
 		}
 		r.restartAfter(12 * time.Hour)
 		assert.True(t, r.failWith("permission denied"))
+	})
+}
+
+func TestAPaidJobThatKeepsFailingIsPausedWithOneNotice(t *testing.T) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
+		failTimes := func(job string, count int, kind core.FailureKind) {
+			for range count {
+				r.begin(job).fail(kind)
+			}
+		}
+		failTimes("c", 6, core.FailedOther)
+		failTimes("a", 4, core.FailedOther)
+		r.begin("a").done("")
+		failTimes("a", 4, core.FailedOther)
+		failTimes("a", 2, core.FailedLogin)
+		require.Equal(t, []string{"alert.profile_login"}, r.alerts(), "only a paid job's own failures in a row count")
+
+		failTimes("a", 1, core.FailedOther)
+		alerts := r.posted(core.AlertNotice)
+		require.Len(t, alerts, 2)
+		assert.Equal(t, []core.Press{{Verb: core.PressResume, Target: "a"}}, alerts[1].Presses)
+		_, err := r.RunJob(owner, "a")
+		require.ErrorIs(t, err, core.Say("error.job_paused"))
+
+		require.NoError(t, r.Resume(owner, "a"))
+		failTimes("a", 4, core.FailedOther)
+		assert.Len(t, r.alerts(), 2, "the count begins again")
 	})
 }
