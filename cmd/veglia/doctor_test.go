@@ -34,6 +34,14 @@ func diagnose(t *testing.T, night *nighttest.Night) (texts map[string]string, ok
 	return texts, diagnosis.OK
 }
 
+// claudeWithAccount is the script of a Claude Code that gives its version, and then an account when it is started.
+func claudeWithAccount(account string) string {
+	return `case $1 in --version) echo 2.1.328; exit ;; esac
+read -r line
+echo '{"type": "control_response", "response": {"request_id": "initialize", "response":' \
+	'{"hooks_applied": true, "hook_on_failure_supported": true, "account": ` + account + `}}}'`
+}
+
 func TestDoctorFindsEachFaultAtOnce(t *testing.T) {
 	t.Parallel()
 	telegram, discord := telegramtest.New(t), discordtest.New(t)
@@ -44,8 +52,7 @@ agents: {claude: {type: claude, fallback: codex}}
 jobs:
   fixer: {dir: app, prompt: Fix it., allow: ["Bash(git commit:*)"]}
   lost: {dir: gone, run: [ls]}`)
-	withStubCommands(t, night).Add("claude",
-		`case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": false}'; exit 1 ;; esac`)
+	withStubCommands(t, night).Add("claude", claudeWithAccount(`{"apiProvider": "firstParty", "tokenSource": "none"}`))
 	night.Git("config", "--unset", "user.email")
 	night.Git("config", "user.useConfigOnly", "true")
 	night.WriteFile("data", "A file in the way.")
@@ -69,8 +76,7 @@ func TestDoctorPassesASoundSetUpAndAsksTheDaemon(t *testing.T) {
 	chat := telegramtest.New(t)
 	night := nighttest.New(t, `telegram: {token: "`+telegramtest.Token+`", api_url: "`+chat.URL+`"}
 jobs: {fixer: {dir: app, prompt: Fix it., allow: ["Bash(git commit:*)"]}}`)
-	withStubCommands(t, night).Add("claude",
-		`case $1 in --version) echo 2.1.328 ;; *) echo '{"loggedIn": true}' ;; esac`)
+	withStubCommands(t, night).Add("claude", claudeWithAccount("{}"))
 	found, ok := diagnose(t, night)
 	assert.True(t, ok, found)
 	assert.Contains(t, found["agent ok"], "claude 2.1.328")

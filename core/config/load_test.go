@@ -48,7 +48,7 @@ func TestDefaults(t *testing.T) {
 		Steps:  []core.Step{{Agent: "claude", Prompt: "Fix it."}},
 		Copy:   core.CopySettings{Private: true, Land: core.LandMerge},
 		Window: 8 * time.Hour, Timeout: 2 * time.Hour, IdleTimeout: time.Hour,
-		ApprovalTimeout: 30 * time.Minute, Wait: 4 * time.Hour,
+		ApprovalTimeout: 30 * time.Minute, Wait: 4 * time.Hour, PauseAfter: 5,
 	}}, cfg.Jobs)
 }
 

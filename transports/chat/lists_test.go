@@ -176,7 +176,7 @@ func TestEveryCommandIsInTheMenuAndAnswersInEveryLanguage(t *testing.T) {
 	} {
 		n.say("/settings language "+language, "")
 		menu := server.WaitMenu(help)
-		assert.Len(t, menu, 28)
+		assert.Len(t, menu, 29)
 		for name := range menu {
 			assert.NotRegexp(t, rawID, n.say("/"+name, "").Text)
 			// /approve and /deny answer twice, so a marker ends each exchange.
