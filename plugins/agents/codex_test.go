@@ -117,7 +117,7 @@ func TestCodexReadsTheProjectsTexts(t *testing.T) {
 	r.run()
 
 	for _, text := range []string{
-		"root-instructions", "app-instructions", "user-instructions", "configured-instructions", "About project-skill.",
+		"root-instructions", "app-instructions", "user-instructions", "configured-instructions", "ours/SKILL.md",
 	} {
 		assert.True(t, r.model.Saw(text), text)
 	}

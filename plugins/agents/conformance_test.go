@@ -33,7 +33,7 @@ type kind struct {
 
 var (
 	claude = kind{"claude", agenttest.ClaudeSubscriber, "2.1.328", "claude-haiku-4-5"}
-	codex  = kind{"codex", agenttest.Codex, "0.169.0", "gpt-5.4"}
+	codex  = kind{"codex", agenttest.CodexSubscriber, agenttest.CodexVersion(), "gpt-5.4"}
 	gemini = kind{"gemini", agenttest.Gemini, "0.72.0", "gemini-2.5-pro"}
 	shell  = kind{name: "shell", program: func(t testing.TB, _ *modeltest.Model) *agenttest.Program {
 		return &agenttest.Program{Type: "shell", Home: agenttest.Folder(t, nil), Env: map[string]string{}}

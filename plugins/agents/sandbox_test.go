@@ -63,7 +63,7 @@ func TestCommandsHaveTheirServersVariablesAndSkills(t *testing.T) {
 			assert.False(t, result.IsError, result.Text)
 		}
 		if kind.name != shell.name {
-			assert.True(t, r.model.Saw("About tidy."))
+			assert.True(t, r.model.Saw("About tidy.") || r.model.Saw("tidy/SKILL.md"), "the skill is listed")
 			assert.Equal(t, "tidied\n", r.text("tidied"))
 		}
 	})

@@ -11,21 +11,41 @@ import (
 
 type openAI struct{}
 
+// openAITool is a tool, or a namespace of them.
+type openAITool struct {
+	Name, Type string
+	Tools      []openAITool
+}
+
+// toolNames names Codex's tools as Call takes them.
+func toolNames(namespace string, tools []openAITool) (names []string) {
+	for _, tool := range tools {
+		if tool.Type == "namespace" {
+			names = append(names, toolNames(strings.TrimPrefix(tool.Name+".", "functions."), tool.Tools)...)
+		} else {
+			names = append(names, namespace+cmp.Or(tool.Name, tool.Type))
+		}
+	}
+	return names
+}
+
 func (openAI) read(_ string, body []byte) (Request, error) {
 	var wire struct {
 		Model string
-		Tools []struct{ Name, Type string }
+		Tools []openAITool
 		Input []struct {
 			Type, Role      string
 			Content, Output content
+			Tools           []openAITool
 		}
 	}
 	err := json.Unmarshal(body, &wire)
-	request := Request{Model: wire.Model}
-	for _, tool := range wire.Tools {
-		request.Tools = append(request.Tools, cmp.Or(tool.Name, tool.Type))
-	}
+	request := Request{Model: wire.Model, Tools: toolNames("", wire.Tools)}
 	for _, item := range wire.Input {
+		if item.Type == "additional_tools" {
+			request.Tools = append(request.Tools, toolNames("", item.Tools)...)
+			continue
+		}
 		byModel := item.Role == "assistant" || strings.HasSuffix(item.Type, "_call")
 		part := entry{byModel: byModel, text: item.Content.text()}
 		if strings.HasSuffix(item.Type, "_output") {
@@ -36,10 +56,14 @@ func (openAI) read(_ string, body []byte) (Request, error) {
 	return request, err
 }
 
-func (openAI) writeReply(w http.ResponseWriter, _ Request, reply Reply) {
+func (openAI) writeReply(w http.ResponseWriter, request Request, reply Reply) {
+	if reply.openAIResponse != nil {
+		reply.openAIResponse(w)
+		return
+	}
 	var items []object
 	for _, call := range reply.calls {
-		use := call.openAI
+		use := call.openAI.asOffered(request.Tools)
 		item := object{"call_id": "call_" + rand.Text(), "name": use.name}
 		if use.namespace != "" {
 			item["namespace"] = use.namespace

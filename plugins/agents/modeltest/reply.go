@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"math"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,8 @@ type Reply struct {
 	failures int
 	release  <-chan struct{}
 	choose   func(Request) Reply
+	// openAIResponse writes the whole response, in place of the text or the calls.
+	openAIResponse func(http.ResponseWriter)
 }
 
 // call is one use of a tool, as each API's own agent spells it.
