@@ -1,8 +1,6 @@
 package codex
 
 import (
-	"path"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
@@ -20,10 +18,10 @@ const (
 
 // actionOf translates an item into an action. Its Tool is empty for an item that is no action, such as a
 // message.
-func actionOf(done item, dir string) sdk.Action {
+func actionOf(done item, dir string, shells loginShells) sdk.Action {
 	switch done.Type {
 	case commandExecution:
-		return commandAction(done.Command, done.Dir)
+		return commandAction(done.Command, done.Dir, shells)
 	case fileChange:
 		return patchAction(done.Changes, dir)
 	case mcpToolCall:
@@ -41,7 +39,7 @@ func actionOf(done item, dir string) sdk.Action {
 
 // commandAction takes the model's script out of the `/bin/bash -lc '...'` around it. Any other
 // program, even one named bash, stays part of the command.
-func commandAction(line, dir string) sdk.Action {
+func commandAction(line, dir string, shells loginShells) sdk.Action {
 	action := sdk.Action{Tool: sdk.ToolBash, Dir: dir, Command: line}
 	expands := false
 	words, err := shell.Fields(line, func(name string) string {
@@ -52,9 +50,7 @@ func commandAction(line, dir string) sdk.Action {
 	if err != nil || expands || len(words) != 3 || words[1] != "-lc" && words[1] != "-c" {
 		return action
 	}
-	folder, program := path.Split(words[0])
-	if slices.Contains([]string{"/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"}, folder) &&
-		slices.Contains([]string{"bash", "sh", "zsh"}, program) {
+	if shells.isWrapper(words[0]) {
 		action.Command = words[2]
 	}
 	return action

@@ -18,7 +18,7 @@ func (c *conversation) answer(request message) {
 	switch request.Method {
 	case commandApproval:
 		if given.Command != "" && cmp.Or(given.Kind, "command") == "command" {
-			action := commandAction(given.Command, cmp.Or(given.Dir, c.work.Dir))
+			action := commandAction(given.Command, cmp.Or(given.Dir, c.work.Dir), c.shells)
 			c.decide(request, given.ItemID, action, approvalResponse)
 			return
 		}
@@ -69,21 +69,14 @@ func (c *conversation) decide(request message, call string, action sdk.Action, r
 			return
 		}
 		if !permission.Allowed && permission.Message != "" {
-			// Some subagents take no input from us. The agent that started them is told instead.
-			if c.sendRefusalReason(request.Params.Thread, permission.Message) != nil {
+			// A decline cannot carry its reason. Some subagents take no input, and then the main agent is told.
+			if c.addToHistory(request.Params.Thread, "developer", permission.Message) != nil {
 				reason := "An action of one of your subagents was refused. " + permission.Message
-				_ = c.sendRefusalReason(ownThread, reason)
+				_ = c.addToHistory(ownThread, "developer", reason)
 			}
 		}
 		c.program.Send(object{"id": request.ID, "result": result(permission)})
 	})
-}
-
-// sendRefusalReason gives the model the reason for a refusal, which a decline cannot carry.
-func (c *conversation) sendRefusalReason(thread, reason string) error {
-	return c.client.call("thread/inject_items", object{"threadId": thread, "items": []object{{
-		"type": "message", "role": "developer", "content": []object{{"type": "input_text", "text": reason}},
-	}}}, nil)
 }
 
 func acceptOrDecline(permission sdk.Permission) string {

@@ -9,6 +9,9 @@ import (
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
+// clientName is recorded in each thread that Veglia begins, as its originator.
+const clientName = "veglia"
+
 // errGone means that Codex's output has ended.
 var errGone = errors.New("the agent's program has ended")
 
@@ -64,6 +67,24 @@ func (c *client) call(method string, params object, result any) error {
 		return nil
 	}
 	return json.Unmarshal(received.Result, result)
+}
+
+// initialize opens the protocol.
+func (c *client) initialize() error {
+	err := c.call("initialize", object{
+		"clientInfo": object{"name": clientName, "version": "1"}, "capabilities": object{"experimentalApi": true},
+	}, nil)
+	if err == nil {
+		c.program.Send(object{"method": "initialized"})
+	}
+	return err
+}
+
+// close ends Codex, and returns once its last message has been handled.
+func (c *client) close() {
+	c.program.CloseInput()
+	c.program.Wait()
+	<-c.gone
 }
 
 // explain replaces errGone with how the program ended.

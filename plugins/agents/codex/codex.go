@@ -4,7 +4,6 @@ package codex
 
 import (
 	"context"
-	"strings"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -24,40 +23,21 @@ func (agent) Check(profile sdk.Profile) error {
 
 func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
 	setup, err := readSetup(profile, dir)
-	if err == nil && depth == sdk.TryProgram {
-		setup.Version, setup.Problem = tryProgram(ctx, profile)
+	if err != nil || depth != sdk.TryProgram {
+		return setup, err
 	}
-	return setup, err
-}
-
-func tryProgram(ctx context.Context, profile sdk.Profile) (version, problem string) {
-	version, err := agentproc.Try(ctx, profile, agentproc.Launch{
-		DefaultCommand: defaultCommand, Args: []string{"--version"},
-	})
-	if err != nil {
-		return "", err.Error()
+	if setup.Version, err = tryProgram(ctx, profile); err != nil {
+		setup.Problem, setup.ProblemMayPass = err.Error(), failureOfCall(err) == sdk.FailedProvider
 	}
-	version = strings.TrimPrefix(version, "codex-cli ")
-
-	ctx, cancel := context.WithTimeout(ctx, agentproc.TryTimeout)
-	defer cancel()
-	c, err := start(ctx, profile, sdk.Work{}, agentproc.RefuseAll{})
-	if err != nil {
-		return version, err.Error()
-	}
-	defer c.close()
-	if err := c.client.explain(c.initialize()); err != nil {
-		return version, err.Error()
-	}
-	return version, ""
+	return setup, nil
 }
 
 func (agent) Work(
 	ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor,
 ) (sdk.Result, error) {
-	c, err := start(ctx, profile, work, supervisor)
+	c, err := open(ctx, profile, work, supervisor)
 	if err != nil {
-		return agentproc.Failed(err), nil
+		return sdk.Result{Failure: failureOfCall(err), Detail: err.Error()}, nil
 	}
 	defer c.close()
 	// Closing Codex's input ends its running commands too, which interrupting the turn does not.

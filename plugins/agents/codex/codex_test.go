@@ -179,18 +179,18 @@ func TestFailures(t *testing.T) {
 		`"modelNotFound"`:    sdk.FailedOther,
 		`null`:               sdk.FailedOther,
 	} {
-		assert.Equal(t, want, failureOf(turnError{Info: json.RawMessage(info)}), info)
+		assert.Equal(t, want, failureOfTurn(turnError{Info: json.RawMessage(info)}), info)
 	}
 }
 
 func TestOnlyTheSystemsShellIsUnwrapped(t *testing.T) {
-	assert.Equal(t, `echo "it's $HOME" ^!`, commandAction(`/bin/bash -lc "echo \"it's "'$HOME" ''^!'`, "").Command)
-	assert.Equal(t, "a\nb *", commandAction("/usr/bin/zsh -c 'a\nb *'", "").Command)
+	assert.Equal(t, `echo "it's $HOME" ^!`, commandAction(`/bin/bash -lc "echo \"it's "'$HOME" ''^!'`, "", nil).Command)
+	assert.Equal(t, "a\nb *", commandAction("/usr/bin/zsh -c 'a\nb *'", "", nil).Command)
 	for _, line := range []string{
 		"./bash -lc ls", "/bin/../tmp/bash -c ls", "/bin/python -c ls", "/bin/bash -lc ls more", `/bin/bash -c "ls $X"`,
 		`/bin/bash -c "ls $(rm x)"`, "/bin/bash -c ls; rm x", "/bin/bash -c 'ls",
 	} {
-		assert.Equal(t, line, commandAction(line, "").Command)
+		assert.Equal(t, line, commandAction(line, "", nil).Command)
 	}
 }
 
@@ -210,7 +210,15 @@ func TestRulesAndHooksComeWithTheirFiles(t *testing.T) {
 		"app/.codex/rules/team.rules": "for tool in ['npm']:\n    prefix_rule([tool], decision='prompt')\n",
 		"user/hooks.json": `{"hooks": {"Stop": [
 			{"hooks": [{"type": "command", "command": "notify me"}]}]}}`,
-		"app/.codex/config.toml": "[[hooks.PreToolUse]]\n[[hooks.PreToolUse.hooks]]\n",
+		"user/config.toml": `notify = ["/opt/my tools/ring", "--token", "secret"]
+			mcp_servers.own.command = "own"`,
+		"user/environments.toml": `environments = [{id = "far", program = "ssh", args = ["secret"]}]`,
+		"app/.codex/config.toml": `mcp_servers = {"the db" = {command = "db"}, web.url = "http://127.0.0.1"}
+			[hooks.state.key]
+			trusted_hash = "0"
+			[[hooks.PreToolUse]]
+			[[hooks.PreToolUse.hooks]]
+			command = "lint --all"`,
 	})
 	at := func(name string) string { return filepath.Join(root, name) }
 
@@ -225,8 +233,12 @@ func TestRulesAndHooksComeWithTheirFiles(t *testing.T) {
 	assert.Equal(t, []sdk.Rule{{Text: "Bash(npm:*)", Source: at("app/.codex/rules/team.rules") + ":2"}}, setup.Ask)
 	assert.Equal(t, []string{
 		"Stop: notify (" + at("user/hooks.json") + ")",
-		"PreToolUse (" + at("app/.codex/config.toml") + ")",
+		"notify: /opt/my tools/ring (" + at("user/config.toml") + ")",
+		"environment: ssh (" + at("user/environments.toml") + ")",
+		"PreToolUse: lint (" + at("app/.codex/config.toml") + ")",
 	}, setup.Hooks)
+	project := " (" + at("app/.codex/config.toml") + ")"
+	assert.Equal(t, []string{"the db" + project, "web" + project}, setup.ProjectServers)
 	assert.Contains(t, setup.Private, at("user/auth.json"))
 }
 
@@ -244,13 +256,13 @@ func TestBrokenRulesAreNeverSkipped(t *testing.T) {
 
 func TestRulesAreKeptOutOfTheHome(t *testing.T) {
 	home := agenttest.Folder(t, agenttest.Files{"auth.json": "login", "state_5.sqlite-wal": ""})
-	mirror, err := homeWithoutRules(home)
+	mirror, err := homeForRuns(home)
 	require.NoError(t, err)
 	assert.Empty(t, mirror)
 
 	agenttest.WriteFiles(t, home, agenttest.Files{"rules/default.rules": ""})
 	for range 2 {
-		mirror, err = homeWithoutRules(home)
+		mirror, err = homeForRuns(home)
 		require.NoError(t, err)
 	}
 	linked, err := filepath.Glob(filepath.Join(mirror, "*"))
@@ -261,6 +273,6 @@ func TestRulesAreKeptOutOfTheHome(t *testing.T) {
 	assert.Equal(t, "login", string(login))
 
 	agenttest.WriteFiles(t, mirror, agenttest.Files{"rules/planted.rules": ""})
-	_, err = homeWithoutRules(home)
+	_, err = homeForRuns(home)
 	assert.ErrorContains(t, err, "planted.rules")
 }

@@ -1,13 +1,9 @@
 package codex
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -15,16 +11,17 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
-var errNotLoggedIn = errors.New("not logged in to Codex: run `codex login` with the profile's environment")
-
-// conversation is one turn of one thread, with those of its subagents.
+// conversation is one run of one thread, with those of its subagents.
 type conversation struct {
+	profile    sdk.Profile
 	work       sdk.Work
 	supervisor sdk.Supervisor
 	program    *agentproc.Program
 	client     *client
 	tracker    *agentproc.CallTracker
 	ended      chan turn
+	questions  asyncQuestions
+	shells     loginShells
 	// execServer is nil unless Codex has tools in a sandbox.
 	execServer *execServer
 
@@ -35,12 +32,12 @@ type conversation struct {
 	started  []item
 	lastSaid string
 	spending spending
-	// resetsAt is when the subscription's usage limit ends.
-	resetsAt time.Time
+	// windows are the subscription's usage limits, as last reported.
+	windows rateLimits
 }
 
 func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor sdk.Supervisor) (*conversation, error) {
-	home, err := homeWithoutRules(ownersHome(profile))
+	home, err := homeForRuns(ownersHome(profile))
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +46,9 @@ func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor s
 		return nil, err
 	}
 	c := &conversation{
-		work: work, supervisor: supervisor, program: program, client: newClient(program),
+		profile: profile, work: work, supervisor: supervisor, program: program, client: newClient(program),
 		tracker: agentproc.NewCallTracker(ctx, supervisor), ended: make(chan turn, 1), spending: newSpending(),
+		questions: asyncQuestions{answers: make(chan string)}, shells: loginShellsFor(work),
 	}
 	go c.client.listen(c.handle)
 	if work.Sandbox != nil && !work.NoTools {
@@ -63,9 +61,7 @@ func start(ctx context.Context, profile sdk.Profile, work sdk.Work, supervisor s
 }
 
 func (c *conversation) close() {
-	c.program.CloseInput()
-	c.program.Wait()
-	<-c.client.gone
+	c.client.close()
 	c.tracker.Close()
 	if c.execServer != nil {
 		c.execServer.close()
@@ -73,143 +69,50 @@ func (c *conversation) close() {
 }
 
 func (c *conversation) converse() sdk.Result {
-	last, err := c.takeTurn()
+	last, err := c.run()
 	err = c.client.explain(err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := sdk.Result{Summary: c.lastSaid}
 	switch {
-	case errors.Is(err, errNotLoggedIn):
-		result.Failure, result.Detail = sdk.FailedLogin, err.Error()
-	case err != nil && c.work.Session != "" && isUnknownThread(err):
-		result.Failure, result.Detail = sdk.FailedSession, err.Error()
 	case err != nil:
-		result.Failure, result.Detail = sdk.FailedOther, err.Error()
+		result.Failure, result.Detail = failureOfCall(err), err.Error()
 	case last.Status != "completed":
-		result.Failure, result.Detail = failureOf(last.Error), cmp.Or(last.Error.Message, "the turn was "+last.Status)
+		result.Failure, result.Detail = failureOfTurn(last.Error), detailOf(last)
 	default:
 		// The calls that are still open are commands that the model never waited for.
 		c.tracker.FinishAll()
 	}
 	if result.Failure == sdk.FailedUsageLimit {
-		result.ResetsAt = c.resetsAt
+		result.ResetsAt = resetOf(result.Detail, c.windows, time.Now().In(zoneOf(c.profile)))
+		result.LimitsModel = limitsOneModel(result.Detail)
 	}
 	return result
 }
 
-func (c *conversation) takeTurn() (turn, error) {
-	if err := c.initialize(); err != nil {
-		return turn{}, err
-	}
+// run gives the last turn.
+func (c *conversation) run() (turn, error) {
 	if c.execServer != nil {
 		if err := c.connectExecServer(); err != nil {
 			return turn{}, err
 		}
 	}
 	thread, err := c.openThread()
+	if err == nil && c.work.Skill != nil {
+		err = c.useSkill(thread, *c.work.Skill)
+	}
 	if err != nil {
 		return turn{}, err
 	}
-	request := object{"threadId": thread, "input": []object{{"type": "text", "text": c.work.Prompt}}}
-	// A resumed thread has no environments of its own, so the turn names them.
-	if c.work.NoTools || c.execServer != nil {
-		request["environments"] = c.environments()
-	}
-	if err := c.client.call("turn/start", request, nil); err != nil {
+	first, err := c.startTurn(thread, c.work.Prompt)
+	if err != nil {
 		return turn{}, err
 	}
-	c.supervisor.Observe(sdk.Event{Session: thread})
-	return c.awaitTurn()
-}
-
-// awaitTurn also ends when the exec server does, since Codex can do nothing without it.
-func (c *conversation) awaitTurn() (turn, error) {
-	if c.execServer != nil {
-		select {
-		case last := <-c.ended:
-			return last, nil
-		case <-c.client.gone:
-		case <-c.execServer.lost:
-			return turn{}, c.execServer.failure()
-		}
-	}
-	return await(c.ended, c.client.gone)
-}
-
-// initialize opens the protocol, and checks the login.
-func (c *conversation) initialize() error {
-	err := c.client.call("initialize", object{
-		"clientInfo": object{"name": "veglia", "version": "1"}, "capabilities": object{"experimentalApi": true},
-	}, nil)
-	if err != nil {
-		return err
-	}
-	c.program.Send(object{"method": "initialized"})
-
-	var login struct {
-		Account            struct{ Type string }
-		RequiresOpenaiAuth bool
-	}
-	if err := c.client.call("account/read", object{}, &login); err != nil {
-		return err
-	}
-	if login.RequiresOpenaiAuth && login.Account.Type == "" {
-		return errNotLoggedIn
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.spending.total.Subscription = login.Account.Type == "chatgpt"
-	return nil
-}
-
-func (c *conversation) openThread() (string, error) {
-	var owners struct {
-		Config struct {
-			Servers      map[string]json.RawMessage `json:"mcp_servers"`
-			Instructions string                     `json:"developer_instructions"`
-		}
-	}
-	if err := c.client.call("config/read", object{"cwd": c.work.Dir}, &owners); err != nil {
-		return "", err
-	}
-
-	// A resumed thread forgets its settings, so it gets them all too. There is no sandbox, because
-	// Codex runs an approved command a second time, outside it, when a failure looks like its doing.
-	method, request := "thread/start", object{
-		"cwd": c.work.Dir, "approvalPolicy": "untrusted", "approvalsReviewer": "user", "sandbox": "danger-full-access",
-		"config": object{"mcp_servers": mcpServers(slices.Collect(maps.Keys(owners.Config.Servers)), c.work)},
-	}
-	if c.work.Model != "" {
-		request["model"] = c.work.Model
-	}
+	// Codex keeps nothing of a thread with no tools, so that one cannot be resumed.
 	if !c.work.NoTools {
-		if instructions := projectInstructions(c.work.Dir, c.tracker); instructions != "" {
-			request["developerInstructions"] = strings.TrimSpace(owners.Config.Instructions + "\n\n" + instructions)
-		}
+		c.supervisor.Observe(sdk.Event{Session: thread})
 	}
-	if c.work.Session != "" {
-		method, request["threadId"], request["excludeTurns"] = "thread/resume", c.work.Session, true
-	} else if c.execServer != nil {
-		request["environments"] = c.environments()
-	}
-
-	var opened struct {
-		Thread                            struct{ ID string }
-		Model                             string
-		ApprovalPolicy, ApprovalsReviewer json.RawMessage
-	}
-	if err := c.client.call(method, request, &opened); err != nil {
-		return "", err
-	}
-	if string(opened.ApprovalPolicy) != `"untrusted"` || string(opened.ApprovalsReviewer) != `"user"` {
-		return "", errors.New(`this Codex will not put every command to Veglia: ` +
-			`update it, or have its administrator allow the approval policy "untrusted"`)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.thread = opened.Thread.ID
-	c.spending.addModel(opened.Model)
-	return c.thread, nil
+	return c.takeTurns(thread, first)
 }
 
 func (c *conversation) handle(received message) {
@@ -241,7 +144,7 @@ func (c *conversation) handle(received message) {
 			c.supervisor.Observe(sdk.Event{Usage: usage})
 		}
 	case "account/rateLimits/updated":
-		c.resetsAt = resetOf(given)
+		c.windows = given.RateLimits
 	case "mcpServer/startupStatus/updated":
 		var problem string
 		_ = json.Unmarshal(given.Error, &problem)
@@ -259,14 +162,21 @@ func (c *conversation) handle(received message) {
 // unasked.
 func (c *conversation) finish(thread string, done item) {
 	c.takeStarted(func(i item) bool { return i.ID == done.ID })
-	if done.Type == "agentMessage" && thread == c.thread {
+	if thread == c.thread {
+		c.questions.noteItem(done)
+	}
+	isAsync := done.Delivery == "async" || len(done.Questions) > 0
+	switch output := done.Output + done.Text; {
+	case done.Type == agentMessage && isAsync && !c.work.NoTools:
+		c.passToOwner(done)
+	case done.Type == agentMessage && !isAsync && thread == c.thread:
 		c.lastSaid = done.Text
 		c.supervisor.Observe(sdk.Event{Said: done.Text})
-	} else if output := done.Output + done.Text; output != "" {
+	case output != "":
 		c.supervisor.Observe(sdk.Event{Output: agentproc.Line(output)})
 	}
 
-	action := actionOf(done, c.work.Dir)
+	action := actionOf(done, c.work.Dir, c.shells)
 	status := c.tracker.Finish(done.ID)
 	switch {
 	case action.Tool == "" || status == agentproc.Permitted:

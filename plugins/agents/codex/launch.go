@@ -2,12 +2,10 @@ package codex
 
 import (
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -16,6 +14,9 @@ import (
 // without end.
 var pinnedConfig = []string{
 	`web_search="disabled"`,
+	"notify=[]",
+	// Memories are written by an agent in the background, whose commands are not asked about.
+	"features.memories=false",
 	// What is typed into a terminal is not asked about.
 	"features.unified_exec_tty=false",
 	"features.view_image=false",
@@ -35,8 +36,8 @@ var pinnedConfig = []string{
 	"features.default_mode_request_user_input=true",
 }
 
-// noToolsConfig turns off every tool that a config key can. The other tools cannot act, because the turn is
-// started with no environment.
+// noToolsConfig turns off every tool and every added instruction that a config key can. The other tools cannot act,
+// because the turn is started with no environment.
 var noToolsConfig = []string{
 	"agents.enabled=false",
 	"features.multi_agent=false",
@@ -44,10 +45,15 @@ var noToolsConfig = []string{
 	"features.sleep_tool=false",
 	"tools.experimental_request_user_input.enabled=false",
 	"tools.update_plan.enabled=false",
+	"features.shell_snapshot=false",
+	"skills.include_instructions=false",
+	"include_environment_context=false",
+	"include_permissions_instructions=false",
+	"include_collaboration_mode_instructions=false",
 }
 
-func launch(work sdk.Work, home string) agentproc.Launch {
-	config := slices.Concat(pinnedConfig, []string{untrustedProjects(work.Dir)})
+func launch(work sdk.Work, home string, moreConfig ...string) agentproc.Launch {
+	config := slices.Concat(pinnedConfig, []string{untrustedProjects(work.Dir)}, moreConfig)
 	if work.NoTools {
 		config = append(config, noToolsConfig...)
 	}
@@ -107,21 +113,4 @@ func mcpServers(configured []string, work sdk.Work) object {
 		all[server.Name] = entry
 	}
 	return all
-}
-
-// projectInstructions are the AGENTS.md files from the repository's root down to dir. Codex reads
-// none in a folder that it does not trust. Each is asked for as a read, since it may be a link.
-func projectInstructions(dir string, tracker *agentproc.CallTracker) string {
-	var instructions strings.Builder
-	for _, folder := range slices.Backward(agentproc.ProjectFolders(dir)) {
-		names := agentproc.Under(folder, "AGENTS.override.md", "AGENTS.md")
-		i := slices.IndexFunc(names, paths.HasEntry)
-		if i < 0 {
-			continue
-		}
-		if text, ok := tracker.ReadInstructions(dir, names[i], true); ok {
-			fmt.Fprintf(&instructions, "# The project's instructions in %s\n\n%s\n\n", names[i], text)
-		}
-	}
-	return instructions.String()
 }

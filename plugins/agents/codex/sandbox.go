@@ -22,8 +22,6 @@ const environmentID = "veglia"
 
 // sandboxConfig is pinned in a sandbox.
 var sandboxConfig = []string{
-	// That program would start in the job's folder, beside the login.
-	"notify=[]",
 	// A login shell would only reset the PATH, since the owner's profile is not in the sandbox.
 	"allow_login_shell=false",
 	"features.shell_snapshot=false",
@@ -35,9 +33,9 @@ func addSandboxNeeds(setup *sdk.Setup, profile sdk.Profile, dir string) {
 	setup.UsesShell, setup.EditsAsCommand = true, true
 	setup.Programs, setup.State = []string{execProgram(profile), defaultCommand}, []string{home}
 	setup.Steering = append(setup.Steering,
-		agentproc.Under(home, "config.toml", "environments.toml", "AGENTS.md", "AGENTS.override.md", "rules")...)
-	setup.Skills = agentproc.Under(home, "skills")
-	for _, folder := range append(agentproc.ProjectFolders(dir), agentproc.Home(profile)) {
+		agentproc.Under(home, "config.toml", environmentsFile, "AGENTS.md", "AGENTS.override.md", "rules")...)
+	setup.Skills = ownersSkills(profile)
+	for _, folder := range agentproc.ProjectFolders(dir) {
 		setup.Skills = append(setup.Skills, filepath.Join(folder, ".agents", "skills"))
 	}
 

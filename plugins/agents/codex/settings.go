@@ -1,9 +1,7 @@
 package codex
 
 import (
-	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
@@ -29,7 +27,7 @@ func readSetup(profile sdk.Profile, dir string) (sdk.Setup, error) {
 	addSandboxNeeds(&setup, profile, dir)
 
 	for _, layer := range layers {
-		setup.Hooks = append(setup.Hooks, hooksIn(layer)...)
+		addProgramsThatAreOff(&setup, layer, layer != home)
 	}
 	for _, layer := range append(layers, systemDir) {
 		for _, file := range ruleFiles(layer) {
@@ -39,20 +37,4 @@ func readSetup(profile sdk.Profile, dir string) (sdk.Setup, error) {
 		}
 	}
 	return setup, nil
-}
-
-// hooksIn names the hooks of one folder of settings. A file that cannot be read holds no rule, and
-// so is no reason to refuse a run.
-func hooksIn(layer string) []string {
-	var settings struct{ Hooks agentproc.Hooks }
-	file := filepath.Join(layer, "hooks.json")
-	_ = agentproc.DecodeSettings(file, &settings)
-	names := settings.Hooks.Names(file)
-
-	file = filepath.Join(layer, "config.toml")
-	config, _ := agentproc.ReadSettings(file)
-	for _, table := range regexp.MustCompile(`(?m)^\s*\[\[hooks\.(\w+)\]\]`).FindAllSubmatch(config, -1) {
-		names = append(names, fmt.Sprintf("%s (%s)", table[1], file))
-	}
-	return names
 }

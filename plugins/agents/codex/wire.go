@@ -50,16 +50,19 @@ type params struct {
 	} `json:"_meta"`
 
 	TokenUsage struct{ Total, Last tokens } `json:"tokenUsage"`
-	RateLimits struct {
-		Primary, Secondary struct {
-			UsedPercent float64
-			ResetsAt    int64
-		}
-	} `json:"rateLimits"`
+	RateLimits rateLimits                   `json:"rateLimits"`
 
 	// Name is an MCP server's. Error is a text for a server, and a turnError for a call to the model.
 	Name  string          `json:"name"`
 	Error json.RawMessage `json:"error"`
+}
+
+// rateLimits are the short and the long window of a subscription.
+type rateLimits struct {
+	Primary, Secondary struct {
+		UsedPercent float64
+		ResetsAt    int64
+	}
 }
 
 type turn struct {
@@ -74,6 +77,9 @@ type turnError struct {
 	Info json.RawMessage `json:"codexErrorInfo"`
 }
 
+// agentMessage is the type of an item in which the model speaks.
+const agentMessage = "agentMessage"
+
 // item is one thing in a turn: a message, a command, a patch, a tool call.
 type item struct {
 	Type   string `json:"type"`
@@ -82,6 +88,15 @@ type item struct {
 	Text   string `json:"text"`
 	// Model is a subagent's.
 	Model string `json:"model"`
+
+	// Content is that of a user's message.
+	Content []struct{ Text string } `json:"content"`
+	// Delivery is "async" for a message to the user after which the model works on. It may have Questions.
+	Delivery  string `json:"delivery"`
+	Questions []struct {
+		Title   string
+		Options []string
+	} `json:"questions"`
 
 	Command string   `json:"command"`
 	Dir     string   `json:"cwd"`

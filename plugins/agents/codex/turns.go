@@ -1,0 +1,66 @@
+package codex
+
+// takeTurns gives the model the prompt, and goes on until a turn fails or the model has read the answer to each of its
+// questions. It gives the last turn.
+func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error) {
+	var execServerLost <-chan struct{}
+	if c.execServer != nil {
+		execServerLost = c.execServer.lost
+	}
+	for current, isActive := firstTurn, true; ; {
+		select {
+		case last = <-c.ended:
+			if last.Status != "completed" {
+				return last, nil
+			}
+			isActive = false
+		case answer := <-c.questions.answers:
+			c.questions.noteAnswer(answer)
+			if isActive {
+				// This fails if the turn has just ended. The answer then stays unread, and begins the next turn.
+				_ = c.client.call("turn/steer",
+					object{"threadId": thread, "expectedTurnId": current, "input": textInput(answer)}, nil)
+			}
+		case <-execServerLost:
+			return last, c.execServer.failure()
+		case <-c.client.gone:
+			// A turn that ended just before the program still counts.
+			if len(c.ended) == 0 {
+				return last, errGone
+			}
+		}
+		if isActive {
+			continue
+		}
+		unread, isAnyOpen := c.questions.takeUnread()
+		if unread != "" {
+			if current, err = c.startTurn(thread, unread); err != nil {
+				return last, err
+			}
+			isActive = true
+		} else if !isAnyOpen {
+			return last, nil
+		}
+	}
+}
+
+// startTurn gives the id of the new turn.
+func (c *conversation) startTurn(thread, text string) (string, error) {
+	request := object{"threadId": thread, "input": textInput(text)}
+	// A resumed thread has no environments of its own, so the turn names them.
+	if c.work.NoTools || c.execServer != nil {
+		request["environments"] = c.environments()
+	}
+	var started struct{ Turn turn }
+	err := c.client.call("turn/start", request, &started)
+	return started.Turn.ID, err
+}
+
+func textInput(text string) []object { return []object{{"type": "text", "text": text}} }
+
+// addToHistory puts a message before the model, without starting a turn.
+func (c *conversation) addToHistory(thread, role, text string) error {
+	return c.client.call("thread/inject_items", object{"threadId": thread, "items": []object{{
+		"type": "message", "role": role, "content": []object{{"type": "input_text", "text": text}},
+	}}}, nil)
+}
