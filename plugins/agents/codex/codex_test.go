@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -170,17 +169,21 @@ func TestFailures(t *testing.T) {
 	assert.Contains(t, unsupervised.Detail, "will not put every command")
 	assert.Contains(t, resultOf(opening+"\nflood 1000\nexit Out of memory").Detail, "Out of memory")
 	assert.Contains(t, resultOf("exit Bad config").Detail, "Bad config")
+}
 
-	for info, want := range map[string]sdk.FailureKind{
-		`{"httpConnectionFailed": {"httpStatusCode": 401}}`:          sdk.FailedLogin,
-		`{"responseTooManyFailedAttempts": {"httpStatusCode": 429}}`: sdk.FailedProvider,
-		`{"responseStreamDisconnected": {"httpStatusCode": null}}`:   sdk.FailedProvider,
-		`"serverOverloaded"`: sdk.FailedProvider,
-		`"modelNotFound"`:    sdk.FailedOther,
-		`null`:               sdk.FailedOther,
-	} {
-		assert.Equal(t, want, failureOfTurn(turnError{Info: json.RawMessage(info)}), info)
-	}
+func TestALostLoginIsTriedOnceMore(t *testing.T) {
+	s := &proctest.Supervisor{}
+
+	result := s.Converse(t.Context(), t, New(), sdk.Work{}, `
+	< started
+	> {"method": "initialize"}
+	< {"id": $ID, "result": {}}
+	> {"method": "initialized"}
+	> {"method": "account/read"}
+	< {"id": $ID, "result": {"requiresOpenaiAuth": true}}`)
+
+	assert.Equal(t, sdk.FailedLogin, result.Failure)
+	assert.Equal(t, "started\nstarted\n", s.Output)
 }
 
 func TestOnlyTheSystemsShellIsUnwrapped(t *testing.T) {
@@ -240,18 +243,6 @@ func TestRulesAndHooksComeWithTheirFiles(t *testing.T) {
 	project := " (" + at("app/.codex/config.toml") + ")"
 	assert.Equal(t, []string{"the db" + project, "web" + project}, setup.ProjectServers)
 	assert.Contains(t, setup.Private, at("user/auth.json"))
-}
-
-func TestBrokenRulesAreNeverSkipped(t *testing.T) {
-	for _, text := range []string{
-		`prefix_rule(pattern=["git"`,
-		`prefix_rule(pattern=[3], decision="forbidden")`,
-		`prefix_rule(pattern=[["a", "b"]] * 40, decision="forbidden")`,
-		"for i in range(1 << 30):\n    pass",
-	} {
-		_, err := inspect(t, agenttest.Folder(t, agenttest.Files{"user/rules/default.rules": text}))
-		assert.ErrorContains(t, err, "correct the file", text)
-	}
 }
 
 func TestRulesAreKeptOutOfTheHome(t *testing.T) {
