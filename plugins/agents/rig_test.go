@@ -258,6 +258,7 @@ type outcome struct {
 	session, said, output      string
 	usages                     []core.Usage
 	troubles                   []core.AgentTrouble
+	toOwner                    []string
 }
 
 func (o *outcome) Permit(ctx context.Context, action core.Action) core.Permission {
@@ -303,6 +304,8 @@ func (o *outcome) Observe(event core.AgentEvent) {
 			delete(o.admitted, event.Finished.Text())
 			done()
 		}
+	case event.ToOwner != "":
+		o.toOwner = append(o.toOwner, event.ToOwner)
 	case event.Unasked != nil:
 		o.unasked = append(o.unasked, *event.Unasked)
 	case event.Blocked != nil:
