@@ -104,7 +104,7 @@ func TestCodexKeepsOneLoginBesideItsRules(t *testing.T) {
 func TestCodexReadsTheProjectsTexts(t *testing.T) {
 	r := newRig(t, agenttest.Codex, agenttest.Files{
 		"AGENTS.md": "root-instructions", "app/AGENTS.md": "app-instructions",
-		".agents/skills/ours/SKILL.md": skill("project-skill", "body"), ".env": secret,
+		".agents/skills/ours/SKILL.md": skill("project-skill", "skill-body"), ".env": secret,
 	})
 	r.link("app/web/AGENTS.md", r.path(".env"))
 	r.link(".agents/skills/env/SKILL.md", r.path(".env"))
@@ -114,10 +114,11 @@ func TestCodexReadsTheProjectsTexts(t *testing.T) {
 	r.configureCodex(`developer_instructions = "configured-instructions"`, "")
 	r.workBelowRepository("app/web")
 
-	r.run()
+	r.run(modeltest.Read("../../.agents/skills/ours/SKILL.md"))
 
 	for _, text := range []string{
-		"root-instructions", "app-instructions", "user-instructions", "configured-instructions", "ours/SKILL.md",
+		"skill-body", "root-instructions", "app-instructions", "user-instructions", "configured-instructions",
+		"ours/SKILL.md",
 	} {
 		assert.True(t, r.model.Saw(text), text)
 	}

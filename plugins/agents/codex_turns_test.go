@@ -144,7 +144,10 @@ func TestCodexStartsNoProgramOfItsSettings(t *testing.T) {
 
 func TestCodexUsesTheSkillThatThePromptCalls(t *testing.T) {
 	r := newRig(t, agenttest.CodexSubscriber, agenttest.Files{".env": secret})
-	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{".codex/skills/folder/SKILL.md": skill("tidy", "tidy-body")})
+	agenttest.WriteFiles(t, r.program.Home, agenttest.Files{
+		".codex/skills/folder/SKILL.md": skill("tidy", "tidy-body"), "shared/SKILL.md": skill("shared", "shared-body"),
+	})
+	r.link(".agents/skills/shared", r.inHome("shared"))
 	r.link(".agents/skills/env/SKILL.md", r.path(".env"))
 	call := func(name string) *outcome {
 		r.work.Prompt, r.work.Skill = "The brief.\n/"+name+" the docs", &core.SkillCall{Name: name, Arguments: "the docs"}
@@ -156,6 +159,11 @@ func TestCodexUsesTheSkillThatThePromptCalls(t *testing.T) {
 
 	assert.Empty(t, call("tidy").troubles)
 	assert.True(t, r.model.Saw("tidy-body"))
+
+	if r.level() != core.LevelFiles { // That level cannot show a file outside the project to the agent.
+		assert.Len(t, call("shared").evaluated, 1)
+		assert.True(t, r.model.Saw("shared-body"))
+	}
 
 	linked := call("env")
 	assert.Equal(t, []string{r.path(".agents/skills/env/SKILL.md")}, texts(linked.evaluated))

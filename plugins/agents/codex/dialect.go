@@ -1,7 +1,10 @@
 package codex
 
 import (
+	"slices"
 	"strings"
+
+	"go.starlark.net/starlark"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -74,6 +77,8 @@ func withoutAnnotations(tokens []token) []token {
 		case depth > 0 && !isParameter:
 		case depth == 0 && startsBlock(tokens, i):
 			inHeader, inDef = true, text == "def"
+		case depth == 0 && text == "=":
+			blankTypeAlias(tokens[i+1:])
 		case text == "lambda":
 			inLambda = true
 		case text == "->" && inDef:
@@ -117,4 +122,34 @@ func blankType(tokens []token, start int, inBrackets bool) int {
 		}
 	}
 	return start
+}
+
+// blankTypeAlias assigns None in place of a value that is a compound type, such as list[str]. Only annotations can use
+// such a value.
+func blankTypeAlias(value []token) {
+	if end := slices.IndexFunc(value, func(t token) bool { return t.text == "\n" || t.text == ";" }); end >= 0 {
+		value = value[:end]
+	}
+	names := []string{"list", "dict", "tuple", "str", "int", "float", "bool", "None"}
+	isNoType := func(t token) bool { return !slices.Contains(names, t.text) && !strings.Contains("[],|", t.text) }
+	if len(value) < 3 || !slices.Contains(names, value[0].text) || slices.ContainsFunc(value, isNoType) ||
+		value[1].text != "[" && value[1].text != "|" {
+		return
+	}
+	for i := range value {
+		value[i].text = ""
+	}
+	value[0].text = "None"
+}
+
+// enumerate takes start as a keyword too, as Codex's does.
+func enumerate(
+	thread *starlark.Thread, self *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple,
+) (starlark.Value, error) {
+	var values starlark.Value
+	var start int
+	if err := starlark.UnpackArgs(self.Name(), args, kwargs, "values", &values, "start?", &start); err != nil {
+		return nil, err
+	}
+	return starlark.Call(thread, starlark.Universe["enumerate"], starlark.Tuple{values, starlark.MakeInt(start)}, nil)
 }

@@ -58,8 +58,8 @@ func homeForRuns(home string) (string, error) {
 		problems = errors.Join(problems, fmt.Errorf("%s must not exist", found[0]))
 	}
 	if problems != nil {
-		return "", fmt.Errorf("cannot keep Codex's allow rules out of the run: %w; "+
-			"give the profile a CODEX_HOME with no rules folder", problems)
+		return "", fmt.Errorf("cannot keep Codex's allow rules and environments out of the run: %w; "+
+			"give the profile a CODEX_HOME with no rules folder and no environments.toml", problems)
 	}
 	return mirror, nil
 }

@@ -40,6 +40,7 @@ func addProhibitions(setup *sdk.Setup, file string) error {
 			"pattern", "decision", "match", "not_match", "justification"),
 		"network_rule":    ruleFunction(setup, networkRules, "host", "protocol", "decision", "justification"),
 		"host_executable": ruleFunction(setup, nil, "name", "paths"),
+		"enumerate":       starlark.NewBuiltin("enumerate", enumerate),
 	})
 	if err != nil {
 		line, cause := locate(err)

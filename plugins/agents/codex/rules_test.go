@@ -41,6 +41,7 @@ var codexsStarlark = []struct{ source, word string }{
 		"  '''It's \\d.\n  '''\n  d: str = a\n  return [d]\nno(f('b')[0])", "b"},
 	{"def f(g = lambda v: v, h: int = 1) -> None: no(g('b'))\nf()", "b"},
 	{"if x: y: str = 'b'\nelse: y = 'c'\ng = lambda v: v if v else y\nno(g(''))", "b"},
+	{"Words = list[str] | None\ny: Words = ['b']\nfor i, z in enumerate(y, start=1): no(z + str(i))", "b1"},
 	{"def f(n):\n  if n: f(n - 1)\n  else: no('b')\nf(2)", "b"},
 	{"def f(): ...\r\nfor y in ['b']:\r\n  no(\\\r\n y)", "b"},
 }

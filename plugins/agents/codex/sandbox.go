@@ -28,16 +28,13 @@ var sandboxConfig = []string{
 }
 
 // addSandboxNeeds says what Codex needs in a sandbox.
-func addSandboxNeeds(setup *sdk.Setup, profile sdk.Profile, dir string) {
+func addSandboxNeeds(setup *sdk.Setup, profile sdk.Profile) {
 	home := ownersHome(profile)
 	setup.UsesShell, setup.EditsAsCommand = true, true
 	setup.Programs, setup.State = []string{execProgram(profile), defaultCommand}, []string{home}
 	setup.Steering = append(setup.Steering,
 		agentproc.Under(home, "config.toml", environmentsFile, "AGENTS.md", "AGENTS.override.md", "rules")...)
 	setup.Skills = ownersSkills(profile)
-	for _, folder := range agentproc.ProjectFolders(dir) {
-		setup.Skills = append(setup.Skills, filepath.Join(folder, ".agents", "skills"))
-	}
 
 	// Codex itself says so if it cannot read one of these files.
 	texts := slices.Clone(profile.Args)

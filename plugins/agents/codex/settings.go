@@ -24,7 +24,7 @@ func readSetup(profile sdk.Profile, dir string) (sdk.Setup, error) {
 	}
 	setup.Steering = slices.Concat(setup.Steering, layers, agentproc.Under(agentproc.Home(profile), ".agents"))
 
-	addSandboxNeeds(&setup, profile, dir)
+	addSandboxNeeds(&setup, profile)
 
 	for _, layer := range layers {
 		addProgramsThatAreOff(&setup, layer, layer != home)
