@@ -107,7 +107,8 @@ func TestCodexsLimitsAndDeadConversations(t *testing.T) {
 	assert.True(t, limited.LimitsModel)
 	assert.WithinRange(t, limited.ResetsAt, resetsAt, resetsAt.Add(time.Minute))
 
-	assert.Equal(t, core.FailedCredit, refuse(429, modeltest.Input{"code": "project_spend_limit_exceeded"}, nil).Failure)
+	spent := refuse(429, modeltest.Input{"code": "project_spend_limit_exceeded"}, nil)
+	assert.Equal(t, core.FailedCredit, spent.Failure)
 
 	noPlan := refuse(429, modeltest.Input{"type": "usage_not_included"}, nil)
 	assert.Equal(t, core.FailedCredit, noPlan.Failure)
@@ -150,7 +151,8 @@ func TestCodexUsesTheSkillThatThePromptCalls(t *testing.T) {
 	r.link(".agents/skills/shared", r.inHome("shared"))
 	r.link(".agents/skills/env/SKILL.md", r.path(".env"))
 	call := func(name string) *outcome {
-		r.work.Prompt, r.work.Skill = "The brief.\n/"+name+" the docs", &core.SkillCall{Name: name, Arguments: "the docs"}
+		r.work.Prompt = "The brief.\n/" + name + " the docs"
+		r.work.Skill = &core.SkillCall{Name: name, Arguments: "the docs"}
 		o := r.run()
 		assert.Empty(t, o.Failure)
 		assert.True(t, r.model.Saw(r.work.Prompt))

@@ -131,7 +131,8 @@ func blankTypeAlias(value []token) {
 		value = value[:end]
 	}
 	names := []string{"list", "dict", "tuple", "str", "int", "float", "bool", "None"}
-	isNoType := func(t token) bool { return !slices.Contains(names, t.text) && !strings.Contains("[],|", t.text) }
+	parts := append([]string{"[", "]", ",", "|"}, names...)
+	isNoType := func(t token) bool { return !slices.Contains(parts, t.text) }
 	if len(value) < 3 || !slices.Contains(names, value[0].text) || slices.ContainsFunc(value, isNoType) ||
 		value[1].text != "[" && value[1].text != "|" {
 		return

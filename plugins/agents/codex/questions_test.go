@@ -34,7 +34,8 @@ func TestAnAnswerBeginsATurnOnlyIfTheModelHasNotReadIt(t *testing.T) {
 		"refused":           refused + turnEnds + nextTurn + recorded,
 		"recorded too late": accepted + recorded + turnEnds + nextTurn + recorded,
 	} {
-		result := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, asking+steering+transcript+success)
+		transcript = asking + steering + transcript + success
+		result := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, transcript)
 		assert.Equal(t, sdk.Result{Summary: "Done."}, result, name)
 	}
 }

@@ -102,7 +102,7 @@ func TestBrokenRulesAreNeverSkipped(t *testing.T) {
 		`prefix_rule("rm", "forbidden")`:                  "a pattern is a list of words",
 		`prefix_rule([], "forbidden")`:                    "a pattern is a list of words",
 		`prefix_rule(["rm"], 1)`:                          "a decision is",
-		`prefix_rule(["rm"], decison="forbidden")`:        "unknown argument decison",
+		`prefix_rule(["rm"], verdict="forbidden")`:        "unknown argument verdict",
 		`prefix_rule(["rm"], "prompt", decision="allow")`: "decision twice",
 		`prefix_rule(decision="forbidden")`:               "no pattern",
 		`prefix_rule([["a", "b"]] * 40, "forbidden")`:     "shortened",

@@ -70,8 +70,8 @@ func TestAMissingSkillIsToldUnlessItsNameIsAPath(t *testing.T) {
 	< {"id": $ID, "result": {"data": []}}
 	> {"method": "turn/start"`, 1) + success
 	for name, troubles := range map[string]int{"no-such-skill": 1, "usr": 0} {
-		s := &proctest.Supervisor{}
-		assert.Empty(t, s.Converse(t.Context(), t, New(), sdk.Work{Skill: &sdk.SkillCall{Name: name}}, transcript).Failure)
+		s, work := &proctest.Supervisor{}, sdk.Work{Skill: &sdk.SkillCall{Name: name}}
+		assert.Empty(t, s.Converse(t.Context(), t, New(), work, transcript).Failure)
 		require.Len(t, s.Troubles, troubles, name)
 		for _, trouble := range s.Troubles {
 			assert.Equal(t, sdk.MissingInstructions, trouble.Kind)
