@@ -32,7 +32,7 @@ type kind struct {
 
 var (
 	claude = kind{"claude", agenttest.ClaudeSubscriber, "claude-haiku-4-5"}
-	codex  = kind{"codex", agenttest.Codex, "gpt-5.4"}
+	codex  = kind{"codex", agenttest.CodexSubscriber, "gpt-5.4"}
 	gemini = kind{"gemini", agenttest.Gemini, "gemini-2.5-pro"}
 	shell  = kind{name: "shell", program: func(t testing.TB, _ *modeltest.Model) *agenttest.Program {
 		return &agenttest.Program{Type: "shell", Home: agenttest.Folder(t, nil), Env: map[string]string{}}
