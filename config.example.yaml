@@ -130,6 +130,8 @@ jobs:
     # idle_timeout: 30m             ## without any output; default: 60m
     # approval_timeout: 10m
     # max_cost: 5                   ## dollars for one start of the job, with its steps, children and resumptions
+    # retry: 2                      ## further tries after a failure, with longer and longer waits; default: none
+    # pause_after: 3                ## failures in a row that pause the job, or off; default: 5 with a model, else off
     # notify: always                ## which results to send at once: failure (the default), always or never
     # chat: -1009876543210          ## its own Telegram chat,
     # topic: 12                     ## Telegram topic,
@@ -139,6 +141,13 @@ jobs:
     # if: test -s BUGS.md           ## exit status 1 skips the run at no cost; any other failure fails it
     # wake: true                    ## wake a sleeping machine for it
     # mail_to: [librarian, owner]   ## whom its runs may write to
+    ## A small model decides the requests that nobody will see. Off by default; read docs/judge.md first.
+    # judge:
+    #   may_allow: [WebFetch]       ## all that it can allow
+    #   guidance: The documentation of our dependencies is fine to read.
+    #   agent: claude               ## default: the job's own profile
+    #   model: sonnet               ## default: haiku for Claude Code, and otherwise the agent's own choice
+    #   max_cost: 0.25              ## dollars for its decisions in one start of the job; default: 0.50
 
   ## Commands in order, stopping at the first that fails or is refused.
   # release:
@@ -181,7 +190,7 @@ jobs:
 
 # retention:                        ## the diary, the record of costs and open tasks never expire
 #   history: 180d                   ## runs, requests, notes, reports, read mail; default: 365d
-#   logs: 14d                       ## default: 30d
+#   logs: 14d                       ## and the agents' own transcripts of runs; default: 30d
 # heartbeat_url: ${HEARTBEAT_URL}   ## for a monitor: called once a minute while the daemon works
 
 ## The tools of `veglia mcp`, also over HTTP. Off without this section.

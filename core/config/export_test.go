@@ -18,7 +18,7 @@ func KeysByPath(types Types) map[string][]string {
 		"/report/prose": proseKeys, "/retention": retentionKeys, "/assistant": assistantKeys, "/nats": natsKeys,
 		"/worker": workerKeys, "/notifiers/*": notifierKeys, "/agents/*": agentKeys, "/agents/*/prices": priceKeys,
 		"/agents/*/mcp_servers/*": serverKeys, "/jobs/*": jobKeys(types), "/jobs/*/steps": stepKeys,
-		"/forges/*": forgeKeys,
+		"/forges/*": forgeKeys, "/jobs/*/judge": judgeKeys,
 	}
 	for _, chat := range types.Chats {
 		keys["/"+chat.Name] = chatKeys(chat)
