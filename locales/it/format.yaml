@@ -13,8 +13,8 @@ status.running: in corso
 status.waiting: in attesa
 status.done: completato
 status.failed: non riuscito
-status.missed: mancato
+status.missed: avvio mancato
 status.skipped: saltato
 status.stopped: fermato
 status.interrupted: interrotto
-status.limited: al limite d'uso
+status.limited: limite d'uso raggiunto

@@ -1,1 +1,1 @@
-mcp.cannot_listen: "Impossibile offrire gli strumenti dell'assistente su {{.Address}} ({{.Error}}). Scegli un altro indirizzo in assistant.listen."
+mcp.cannot_listen: "Impossibile esporre gli strumenti dell'assistente su {{.Address}} ({{.Error}}). Scegli un altro indirizzo in assistant.listen."

@@ -5,7 +5,7 @@ chat.deny_in_private: "Lì puoi anche scrivere: /deny {{.Request}} MOTIVO"
 
 telegram.token_help: "In Telegram manda /newbot a @BotFather e copia il token che ti dà."
 telegram.invitation: "Apri questo link in Telegram e premi Avvia: {{.Link}}"
-telegram.bad_token: Telegram rifiuta il token del bot. Chiedilo a @BotFather e mettilo in telegram.token.
+telegram.bad_token: Telegram rifiuta il token del bot. Recuperalo da @BotFather e mettilo in telegram.token.
 telegram.unreachable: "Telegram non è raggiungibile ({{.Reason}}). Controlla la rete e telegram.api_url."
 telegram.second_poller: Un altro programma legge i messaggi di questo bot Telegram, quindi comandi e tocchi possono andare persi. Fermalo, oppure dai a Veglia un bot tutto suo.
 telegram.webhook: Questo bot Telegram ha un webhook, quindi Veglia non riceve i suoi messaggi. Rimuovilo con deleteWebhook della Bot API, oppure dai a Veglia un bot tutto suo.
