@@ -14,7 +14,7 @@ status.waiting: en attente
 status.done: terminé
 status.failed: en échec
 status.missed: manqué
-status.skipped: sauté
+status.skipped: ignoré
 status.stopped: arrêté
 status.interrupted: interrompu
-status.limited: à la limite d'usage
+status.limited: limite d'utilisation atteinte

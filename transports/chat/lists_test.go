@@ -65,7 +65,7 @@ func TestEveryPageFitsOneMessageWhateverItHolds(t *testing.T) {
 		}
 	})
 	for command, title := range map[string]string{
-		"/jobs": "Missions", "/runs": "Exécutions", "/tasks": "Tâches", "/grants": "Autorisé", "/cost": "Coût",
+		"/jobs": "Missions", "/runs": "Exécutions", "/tasks": "Tâches", "/grants": "Autorisations", "/cost": "Coût",
 	} {
 		first := n.say(command, title, "page 1")
 		require.Contains(t, first.Labels(), "Suivant ›", n.Transcript())
