@@ -171,13 +171,13 @@ func TestAFrequentJobHasOneLineForEachOutcome(t *testing.T) {
 	f.run("01:00", core.Run{Job: "ping", Status: core.RunMissed, Slots: 4})
 	report := f.report()
 	text := f.render(digest.RenderText, report).Text()
-	assert.Equal(t, "1. ping · failed 2 times (last: 22:01): it ended with an error: timed out"+
+	assert.Equal(t, "1. ping · failed 2 times (last: 22:01): timed out"+
 		" · has gone well since (23:01)\n"+
 		"2. ping · missed 4 times (last: 01:00)", section(text, "Failed"))
 	assert.Equal(t, "• ping · 2 runs done · “fine” · status.example/7 (https://status.example/7)",
 		section(text, "Jobs"))
 	assert.Contains(t, f.render(digest.RenderDetails, report).Text(),
-		"failed (20:01): it ended with an error: no route")
+		"failed (20:01): no route")
 }
 
 func TestASquadIsListedWithItsMembersAndTheirAnswers(t *testing.T) {

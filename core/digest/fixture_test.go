@@ -189,7 +189,7 @@ func spent(dollars core.Dollars, model string) core.Cost {
 }
 
 func failure(detail string) core.Phrase {
-	return core.Say("runner.with_detail").WithPhrase("Reason", core.Say("runner.failure_other")).With("Detail", detail)
+	return core.Say("runner.failure_quoted").With("Detail", detail)
 }
 
 func presses(message core.Message) (all []string) {

@@ -237,7 +237,7 @@ func TestATroubleThatManyRunsHadIsOneLine(t *testing.T) {
 	}
 	text := f.text()
 	assert.Equal(t, "🔴 1 problem.", headline(text))
-	assert.Equal(t, "• it ended with an error: open /data/logs/5.log: denied · 6 runs (job0, job1)",
+	assert.Equal(t, "• open /data/logs/5.log: denied · 6 runs (job0, job1)",
 		section(text, "Failed"))
 }
 

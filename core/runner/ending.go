@@ -37,7 +37,7 @@ func endingOf(result core.WorkResult, err error, secrets secrets) *ending {
 	if result.Failure == "" {
 		return &ending{Status: core.RunDone}
 	}
-	reason := withDetail(failureReason(result.Failure), secrets.clip(strings.TrimSpace(result.Detail), maxDetail))
+	reason := failureReason(result.Failure, secrets.clip(strings.TrimSpace(result.Detail), maxDetail))
 	end := &ending{Status: core.RunFailed, Failure: result.Failure, Reason: reason}
 	if result.Failure == core.FailedUsageLimit {
 		end.Status, end.ResetsAt, end.LimitsModel = core.RunLimited, result.ResetsAt, result.LimitsModel
@@ -53,14 +53,17 @@ func (r *run) phraseOf(err error) core.Phrase {
 	return r.secrets.shorten(config.PhraseOf(err))
 }
 
-func failureReason(kind core.FailureKind) core.Phrase {
+// failureReason says why a run failed. It is shown after the run's status, so it does not say that the run failed.
+func failureReason(kind core.FailureKind, detail string) core.Phrase {
 	switch kind {
 	case core.FailedUsageLimit, core.FailedLogin, core.FailedCredit, core.FailedProvider,
 		core.FailedBudget, core.FailedSession, core.FailedConversation:
-		return core.Say("runner.failure_" + string(kind))
-	default:
-		return core.Say("runner.failure_other")
+		return withDetail(core.Say("runner.failure_"+string(kind)), detail)
 	}
+	if detail == "" {
+		return core.Say("runner.failure_unexplained")
+	}
+	return core.Say("runner.failure_quoted").With("Detail", detail)
 }
 
 // finish gathers the facts of a run whose processes are gone, and sends its last update.

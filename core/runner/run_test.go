@@ -150,6 +150,14 @@ func TestARunThatCannotStartSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAFailureWithNoWordsSaysThatNoReasonWasGiven(t *testing.T) {
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
+		h.agent.result <- core.WorkResult{Failure: core.FailedOther, Detail: " \n"}
+		assert.Equal(t, "no reason was given", inEnglish(h.end().Reason))
+	})
+}
+
 func TestFailuresKeepTheirKind(t *testing.T) {
 	reset := time.Date(2027, 3, 1, 5, 0, 0, 0, time.UTC)
 	for _, kind := range []core.FailureKind{
@@ -164,7 +172,11 @@ func TestFailuresKeepTheirKind(t *testing.T) {
 			}
 			end := h.end()
 			assert.Equal(t, kind, end.Failure)
-			assert.Regexp(t, `^[^.]+: its words é`, inEnglish(end.Reason))
+			if kind == core.FailedOther {
+				assert.Regexp(t, `^its words é`, inEnglish(end.Reason))
+			} else {
+				assert.Regexp(t, `^[^.]+: its words é`, inEnglish(end.Reason))
+			}
 			assert.Less(t, len(inEnglish(end.Reason)), 1200)
 			assert.LessOrEqual(t, len(end.Summary), 64<<10)
 			assert.True(t, strings.HasPrefix(end.Summary, "first") && strings.HasSuffix(end.Summary, "last"))

@@ -9,7 +9,7 @@ plugin.wrong_kind: "it does not offer what was asked of it. Check that agent plu
 plugin.silent: "it gave no answer within {{.Wait}}."
 plugin.crashed: "it ended unexpectedly ({{.Detail}})."
 plugin.no_result: "it ended the conversation without a result."
-plugin.failed: "it failed: {{.Detail}}"
+plugin.failed: "{{.Detail}}"
 plugin.settings: "its settings are wrong: {{.Detail}}"
 plugin.not_sent: "it could not send: {{.Detail}}"
 plugin.too_large: "the notice is larger than 64 MiB."

@@ -23,6 +23,9 @@ runner.failure_provider: "the model's provider had trouble"
 runner.failure_budget: "it reached its spending limit"
 runner.failure_session: "the conversation to resume no longer exists"
 runner.failure_conversation: "the model no longer accepts this conversation"
+runner.failure_quoted: "{{.Detail}}"
+runner.failure_unexplained: "no reason was given"
+# Only stored runs have this one.
 runner.failure_other: "it ended with an error"
 runner.transcripts_left:
   one: "{{.Count}} old transcript of {{.Agent}} could not be removed, and stays in that agent's own folder: {{.Error}}"

@@ -23,6 +23,8 @@ runner.failure_provider: "le fournisseur du modèle a rencontré un problème"
 runner.failure_budget: "le plafond de dépense a été atteint"
 runner.failure_session: "la conversation à reprendre n'existe plus"
 runner.failure_conversation: "le modèle n'accepte plus cette conversation"
+runner.failure_quoted: "{{.Detail}}"
+runner.failure_unexplained: "aucun motif indiqué"
 runner.failure_other: "erreur inattendue"
 runner.transcripts_left:
   one: "Impossible de supprimer {{.Count}} ancienne transcription de {{.Agent}}, qui reste dans le dossier de l'agent\u00a0: {{.Error}}"

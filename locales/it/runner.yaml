@@ -23,6 +23,8 @@ runner.failure_provider: "il provider del modello ha avuto un problema"
 runner.failure_budget: "ha raggiunto il limite di spesa"
 runner.failure_session: "la conversazione da riprendere non esiste più"
 runner.failure_conversation: "il modello non accetta più questa conversazione"
+runner.failure_quoted: "{{.Detail}}"
+runner.failure_unexplained: "nessun motivo indicato"
 runner.failure_other: "errore imprevisto"
 runner.transcripts_left:
   one: "Non è stato possibile eliminare {{.Count}} vecchia trascrizione di {{.Agent}}, che resta nella cartella dell'agente: {{.Error}}"

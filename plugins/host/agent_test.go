@@ -210,7 +210,7 @@ func awaitFrozen(t *testing.T, agent core.Agent) {
 
 func TestAPluginsOwnFailureIsExplainedWithoutSecrets(t *testing.T) {
 	for prompt, explanation := range map[string]string{
-		"fail":  "it failed: no key [secret]!!!",
+		"fail":  "(config.yaml:4): no key [secret]!!!",
 		"panic": "it ended unexpectedly (exit status 2: panic: lost [secret]).",
 	} {
 		_, err := launchAgent(t, newHost(t), fakeProfile).Work(t.Context(), core.Work{Prompt: prompt}, &recorder{})
