@@ -146,7 +146,7 @@ jobs:
     #   may_allow: [WebFetch]       ## all that it can allow
     #   guidance: The documentation of our dependencies is fine to read.
     #   agent: claude               ## default: the job's own profile
-    #   model: sonnet               ## default: haiku for Claude Code, and otherwise the agent's own choice
+    #   model: sonnet               ## default: haiku for Claude Code, gpt-6-luna for Codex
     #   max_cost: 0.25              ## dollars for its decisions in one start of the job; default: 0.50
 
   ## Commands in order, stopping at the first that fails or is refused.

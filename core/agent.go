@@ -69,8 +69,8 @@ type AgentSetup struct {
 	Hooks []string
 	// ProjectServers names the MCP servers of the project's own settings, which are turned off too, each with its file.
 	ProjectServers []string
-	// Private lists the files and folders that hold the agent's login. Steering lists those that hold its
-	// settings and instructions, and so decide how later runs behave.
+	// Private lists the files and folders that hold the agent's login, the main one first. Steering lists those that
+	// hold its settings and instructions, and so decide how later runs behave.
 	Private  []string
 	Steering []string
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
@@ -256,10 +256,8 @@ const (
 	// FailedVerify and FailedConflict are about a change, and never come from an agent.
 	FailedVerify   FailureKind = "verify"
 	FailedConflict FailureKind = "conflict"
-	// FailedCondition is a job's `if` command that broke, and FailedRefusal work that could not go on without something
-	// that was refused. Both come from the runner.
-	FailedCondition FailureKind = "condition"
-	FailedRefusal   FailureKind = "refusal"
+	// FailedRefusal is work that could not go on without something that was refused. It comes from the runner.
+	FailedRefusal FailureKind = "refusal"
 )
 
 // WorkResult is how a conversation ended.

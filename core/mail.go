@@ -97,6 +97,8 @@ type MailQueue struct {
 	// the owner so.
 	Held        int    `json:"held,omitempty"`
 	HeldBecause Phrase `json:"held_because,omitzero"`
+	// SinglyUntil is the last of some messages that a model refused together. Each is now given alone.
+	SinglyUntil MailID `json:"singly_until,omitempty"`
 }
 
 // Readable counts the messages that a reader can take.

@@ -144,6 +144,8 @@ type Ending struct {
 	ResetsAt time.Time   `json:"resets_at,omitzero"`
 	// LimitsModel says that the usage limit is of the run's model alone.
 	LimitsModel bool `json:"limits_model,omitempty"`
+	// PassedCondition says that the assignment's If was run, and found work to do.
+	PassedCondition bool `json:"passed_condition,omitempty"`
 	// CommandsDone counts the assignment's commands before the last one that was begun.
 	CommandsDone int `json:"commands_done,omitempty"`
 	// Acted says that the agent was allowed to do something, so that starting over is not harmless.

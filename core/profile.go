@@ -66,8 +66,8 @@ type ProfileState struct {
 	ModelLimits map[string]UsageLimit `json:"model_limits,omitempty"`
 	// Trouble is a usage limit, a lost login or empty credit that the owner has been told of.
 	Trouble FailureKind `json:"trouble,omitempty"`
-	// TroubleTold is when the owner was told of a lost login or empty credit.
-	TroubleTold time.Time `json:"trouble_told,omitzero"`
+	// Refused is when a run last failed for a lost login or empty credit.
+	Refused time.Time `json:"refused,omitzero"`
 	// RemovalTold is the last day on which the owner was told that work waits for the profile to come back.
 	RemovalTold Day `json:"removal_told,omitempty"`
 }
@@ -83,8 +83,8 @@ type UsageLimit struct {
 // the plan ends it early.
 func (l UsageLimit) NextTry() time.Time {
 	const longestWait = 6 * time.Hour
-	if l.Until.IsZero() {
-		return time.Time{}
+	if l.Until.IsZero() || l.Seen.IsZero() {
+		return l.Until
 	}
 	return Earliest(l.Until, l.Seen.Add(longestWait))
 }

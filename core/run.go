@@ -122,8 +122,10 @@ type Run struct {
 	Resumptions int `json:"resumptions,omitempty"`
 	Retries     int `json:"retries,omitempty"`
 	FollowUps   int `json:"follow_ups,omitempty"`
-	// Acted says that this run, or one that it continues, was allowed to change something.
+	// Acted says that this run, or one that it continues in the same conversation, was allowed to change something.
 	Acted bool `json:"acted,omitempty"`
+	// JudgeRules are those of may_allow that the run began with.
+	JudgeRules []string `json:"judge_rules,omitempty"`
 	// Messages counts what the run has sent to the owner.
 	Messages int `json:"messages,omitempty"`
 
@@ -157,9 +159,9 @@ type RunParams struct {
 	Judges RequestID `json:"judges,omitempty"`
 	// FirstCommand is where a shell job goes on, so that no command runs twice.
 	FirstCommand int `json:"first_command,omitempty"`
-	// RunsCondition has the job's `if` command run again, since it broke in the run before.
+	// RunsCondition has the job's `if` command run again, since the run before failed without passing it.
 	RunsCondition bool `json:"runs_condition,omitempty"`
-	// Done lists what was already done, when the work moves to a new conversation.
+	// Done lists what was already done, for when the work moves to a new conversation.
 	Done []string `json:"done,omitempty"`
 	// Mail lists the last messages that the run was given, in its brief or by its tool.
 	Mail []MailID `json:"mail,omitempty"`

@@ -69,4 +69,8 @@ func TestDoctorSeesTheDaemonsEnvironmentAndWhatItHasLearnt(t *testing.T) {
 	found, ok := diagnose(t, night)
 	assert.False(t, ok)
 	assert.Regexp(t, "real.* log", found["agent failed"])
+
+	night.WriteFile("secrets.env", "ANTHROPIC_API_KEY=another\n")
+	found, _ = diagnose(t, night)
+	assert.Contains(t, found["agent warning"], "its login has changed since", found)
 }

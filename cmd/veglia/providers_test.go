@@ -23,7 +23,7 @@ type newProgram func(testing.TB, *modeltest.Model) *agenttest.Program
 func forSubscribers(t *testing.T, scenario func(*testing.T, newProgram)) {
 	t.Parallel()
 	for name, program := range map[string]newProgram{
-		"claude": agenttest.ClaudeSubscriber, "codex": agenttest.Codex,
+		"claude": agenttest.ClaudeSubscriber, "codex": agenttest.CodexSubscriber,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -177,6 +177,8 @@ func TestTheJudgeAllowsAtNightAndTheOwnerSaysNeverInTheMorning(t *testing.T) {
 		night.SetClock(nighttest.At("2027-03-01 07:31"))
 		chat.Owner().Tap(chat.WaitMessage("Put to the judge", "touch made.txt", "It only makes a file."), "Never")
 		night.Eventually("the grant", func() bool { return strings.Contains(night.Veglia("grants"), "Never: Bash: ") })
+		verdict, _ := night.Try("policy", "check", "--job", "fixer", "--", "touch made.txt")
+		assert.Contains(t, verdict, "never")
 		night.Veglia("run", "fixer")
 		night.WaitRuns("fixer", core.RunDone, core.RunDone)
 		assert.Contains(t, model.Results()[3].Text, "never")

@@ -11,7 +11,8 @@ import (
 )
 
 var (
-	// LiftLimits has the work that waits for a usage limit try again. It reports whether there was such a limit.
+	// LiftLimits has the work that waits for a usage limit, or that one has cut short, try again. It reports whether
+	// there was such a limit or such work.
 	LiftLimits = change("limits.lift", OwnerOnly, liftLimits)
 
 	limitOps = []Operation{LiftLimits}
@@ -48,8 +49,10 @@ func (tx *opTx) limits() []Limit {
 }
 
 func liftLimits(tx *opTx, _ None) (bool, error) {
-	lifted := squad.LiftLimits(tx.Tx, nil)
+	continued := squad.ContinueLimited(tx.Tx, tx.by)
+	lifted := squad.LiftLimits(tx.Tx, nil) || continued
 	if lifted {
+		tx.RefreshReport()
 		tx.LogAction(tx.by, core.Event{Text: core.Say("acted.lifted_limits")})
 	}
 	return lifted, nil

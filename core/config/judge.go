@@ -29,7 +29,7 @@ func (l *loader) readJudge(v value, job *core.Job) *core.Judge {
 		Agent:    s.get("agent").agentName(l.judgeAgentOf(job)),
 		MaxCost:  s.get("max_cost").spendingLimit(defaultJudgeCost),
 	}
-	judge.Model = cmp.Or(s.get("model").word(), l.typeOf(judge.Agent).ProseModel)
+	judge.Model = cmp.Or(s.get("model").word(), l.typeOf(judge.Agent).JudgeModel)
 	switch {
 	case job.HasOnlyCommands():
 		v.fail(core.Say("judge.no_agent"))
@@ -47,7 +47,7 @@ func (l *loader) readJudge(v value, job *core.Job) *core.Judge {
 // judgeAgentOf names the first of a job's profiles that can judge, and prefers one that has a small model.
 func (l *loader) judgeAgentOf(job *core.Job) (agent string) {
 	for _, step := range job.Steps {
-		if l.typeOf(step.Agent).ProseModel != "" {
+		if l.typeOf(step.Agent).JudgeModel != "" {
 			return step.Agent
 		}
 		if agent == "" && l.canJudge(step.Agent) {

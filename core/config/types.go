@@ -99,6 +99,8 @@ type AgentType struct {
 	// ProseModel is a small model that can write the report's prose. When a job uses a type that
 	// has one, the prose is on by default.
 	ProseModel string
+	// JudgeModel is the small model of a judge that names none.
+	JudgeModel string
 	// SettingVariables tell the agent where its files are, and are copied into the service's
 	// definition. LoginVariables may hold its login, and are never copied.
 	SettingVariables, LoginVariables []string

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -150,5 +151,29 @@ func TestNeverReplacesAlwaysAndReachesALiveRun(t *testing.T) {
 			require.Len(t, *orders[0].Grants, 1)
 			assert.Equal(t, forbids, (*orders[0].Grants)[0].Forbids)
 		}
+	})
+}
+
+func TestARuleThatLeavesMayAllowAllowsNothingMore(t *testing.T) {
+	withEngine(t, judgedJob+quiet, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.askJudged("npm update")
+		judging := r.started("")
+		r.reload(strings.Replace(judgedJob, "Bash(npm:*)", "WebSearch", 1) + quiet)
+		judging.done(allowing)
+		assert.Equal(t, "judge.narrowed", run.askJudged("npm install").Judgement.Failure.ID)
+		assert.Empty(t, run.outcomes())
+	})
+}
+
+func TestAJudgeNeverMovesToAFallback(t *testing.T) {
+	const agents = "\nagents: {claude: {type: claude, fallback: codex}}"
+	withEngine(t, judgedJob+quiet+agents, func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		run.askJudged("npm update")
+		r.started("").meetWeeklyLimit()
+		run.askJudged("npm install")
+		assert.Empty(t, r.starts())
+		assert.Empty(t, run.outcomes())
 	})
 }

@@ -60,7 +60,7 @@ func TestAFallbackTakesOverAtOnceAndIsToldWhatWasDone(t *testing.T) {
 	const agents = "agents: {claude: {type: claude, fallback: office}, office: {type: claude}}"
 	withEngine(t, costedJobs+agents, func(t *testing.T, r *rig) {
 		reset := r.clock.Now().Add(time.Hour)
-		r.begin("a").end(core.Ending{Status: limited, ResetsAt: reset, Done: []string{"git commit"}})
+		r.begin("a").end(core.Ending{Status: limited, ResetsAt: reset, Acted: true, Done: []string{"git commit"}})
 		moved := r.started("a")
 		assert.Equal(t, []string{"office", "", "A."}, []string{moved.Agent, moved.Session, moved.Prompt})
 		assert.Equal(t, []string{"git commit"}, moved.Brief.Handover.Done)
@@ -162,5 +162,15 @@ func TestARunThatTheOwnerAsksForIsTriedAtALimitAndCanEndIt(t *testing.T) {
 		r.wait(time.Minute)
 		r.begin("small").done("")
 		assert.Equal(t, "talk-1", r.started("large").Session)
+	})
+}
+
+func TestTryAgainResumesARunThatALimitLeftPastItsWindow(t *testing.T) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
+		r.begin("a").meetWeeklyLimit()
+		require.Equal(t, statuses(limited), r.statuses("a"))
+		_, err := call(r, owner, api.LiftLimits, api.None{})
+		require.NoError(t, err)
+		assert.Equal(t, "talk-1", r.started("a").Session)
 	})
 }

@@ -77,8 +77,11 @@ func TestTriesEndWithTheWindowAndTheOwnerCanThenContinue(t *testing.T) {
 func TestRunBringsAWaitingTryForward(t *testing.T) {
 	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
 		r.begin("a").end(core.Ending{Status: failed, Failure: core.FailedProvider, Acted: true})
-		assert.Equal(t, "talk-1", r.begin("a").Session)
-		assert.Equal(t, statuses(failed, running), r.statuses("a"))
+		_, err := r.RunJob(inChat, "a")
+		require.NoError(t, err)
+		r.started("a").done("")
+		assert.Equal(t, statuses(failed, done), r.statuses("a"))
+		assert.Len(t, r.posted(core.ResultNotice), 1, "the chat that asked gets the result")
 	})
 }
 
@@ -93,6 +96,7 @@ func TestRetryGoesOnAtTheCommandThatFailed(t *testing.T) {
 		failAfter := func(commands int) core.Ending {
 			return core.Ending{
 				Status: failed, Failure: core.FailedOther, Acted: true, RanCommands: true, CommandsDone: commands,
+				PassedCondition: true,
 			}
 		}
 		first := failAfter(1)
@@ -112,10 +116,11 @@ func TestRetryGoesOnAtTheCommandThatFailed(t *testing.T) {
 	})
 }
 
-func TestRetryRunsAConditionAgainThatBroke(t *testing.T) {
+func TestRetryRunsTheConditionUntilItHasPassed(t *testing.T) {
 	withEngine(t, retriedJobs, func(t *testing.T, r *rig) {
-		r.begin("sync").fail(core.FailedCondition)
-		run := r.requireStartAfter("sync", 30*time.Second)
+		r.begin("sync").fail(core.FailedOther)
+		r.requireStartAfter("sync", 30*time.Second).fail(core.FailedOther)
+		run := r.requireStartAfter("sync", time.Minute)
 		assert.Equal(t, "online", run.If)
 		assert.Len(t, run.Commands, 3)
 	})
@@ -152,20 +157,6 @@ func TestAConversationThatCannotGoOnIsReplacedOnceAndKeepsItsMail(t *testing.T) 
 	})
 }
 
-func TestMailThatNoConversationCanHoldDoesNotBlockTheRest(t *testing.T) {
-	withEngine(t, residents, func(t *testing.T, r *rig) {
-		r.mail("ping", "huge")
-		r.started("ping").fail(core.FailedConversation)
-		r.started("ping").fail(core.FailedConversation)
-		assert.Len(t, r.posted(core.ResultNotice), 1)
-
-		r.mail("ping", "small")
-		run := r.started("ping")
-		assert.Empty(t, run.Session)
-		assert.Equal(t, []string{"small"}, textsOf(run.Brief.Mail))
-	})
-}
-
 func TestTheOwnerResetsAResidentsConversationEvenDuringATurn(t *testing.T) {
 	withEngine(t, residents+"  plain: {dir: ., prompt: Fix.}", func(t *testing.T, r *rig) {
 		reset := func(job string) error { _, err := call(r, owner, api.ResetConversation, job); return err }
@@ -182,5 +173,38 @@ func TestTheOwnerResetsAResidentsConversationEvenDuringATurn(t *testing.T) {
 		third.done("")
 		assert.Equal(t, "talk-3", turn("four").Session)
 		assert.ErrorIs(t, reset("plain"), core.Say("error.not_resident"))
+	})
+}
+
+func TestOnlyTheMessageThatNoConversationCanHoldLeavesTheQueueUnread(t *testing.T) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
+		require.NoError(t, r.Pause(owner, "ping"))
+		r.mail("ping", "huge", "small")
+		require.NoError(t, r.Resume(owner, "ping"))
+		for _, want := range [][]string{{"huge", "small"}, {"huge", "small"}, {"huge"}, {"huge"}} {
+			run := r.started("ping")
+			require.Equal(t, want, textsOf(run.Brief.Mail))
+			require.Empty(t, r.alerts())
+			run.fail(core.FailedConversation)
+		}
+		assert.Equal(t, []string{"alert.mail_refused"}, r.alerts())
+		assert.Equal(t, []string{"small"}, textsOf(r.started("ping").Brief.Mail))
+	})
+}
+
+func TestANewConversationIsToldWhatEveryRunBeforeItDid(t *testing.T) {
+	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
+		r.begin("a").end(core.Ending{Status: limited, Acted: true, Done: []string{"gh pr comment"}})
+		r.requireStartAfter("a", 30*time.Minute)
+		r.restartAfter(0)
+		r.started("a").fail(core.FailedConversation)
+
+		renewed := r.started("a")
+		require.Len(t, renewed.Brief.Handover.Done, 2)
+		assert.Contains(t, renewed.Brief.Handover.Done[0], "not listed", "the crash left no list")
+		assert.Equal(t, "gh pr comment", renewed.Brief.Handover.Done[1])
+
+		renewed.update(core.Update{End: &core.Ending{Status: failed, Failure: core.FailedProvider}})
+		assert.Len(t, r.requireStartAfter("a", time.Minute).Brief.Handover.Done, 2)
 	})
 }

@@ -13,8 +13,8 @@ import (
 // ExpireTranscripts has the agents remove their own transcripts of the runs that ended before an instant, but for those
 // whose conversation is still wanted.
 func (e *Engine) ExpireTranscripts(before time.Time) error {
-	// Each batch costs a start of the agent's plugin, which has a minute for it.
-	const batchSize = 100
+	// Each batch is one transaction, and costs a start of the agent's plugin, which has a minute for it.
+	const batchSize = squad.BatchSize
 	type profile struct{ agent, host string }
 	expired := map[profile][]core.Transcript{}
 	err := e.View(func(tx *txn.Tx) error {

@@ -27,6 +27,8 @@ func TestATranscriptExpiresOnceAndNotBeforeItsTime(t *testing.T) {
 		assert.Empty(t, r.take(func(order core.Order) bool { return order.Forget != nil }))
 		assert.Equal(t, []string{"talk-1"}, r.expireTranscripts())
 		assert.Empty(t, r.expireTranscripts())
+		_, err := r.Reply(inChat, 1, "And then?")
+		assert.ErrorIs(t, err, core.Say("error.no_conversation"))
 	})
 }
 

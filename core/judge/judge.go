@@ -39,7 +39,8 @@ You have no tools. Answer with one JSON object and nothing else, in one of these
 The reason is one short sentence in %s, for the owner.
 `
 
-// shownAction is all that a judge is told of an action.
+// shownAction is all that a judge is told of an action. Its diff has none of the file's own text, which anyone may
+// have written.
 type shownAction struct {
 	Tool      string   `json:"tool"`
 	Folder    string   `json:"folder,omitempty"`
@@ -56,7 +57,7 @@ type shownAction struct {
 func Prompt(jobPrompt, guidance string, action core.Action, language string) (string, error) {
 	shown := shownAction{
 		Tool: action.Tool, Folder: action.Dir, Command: action.Command, URL: action.URL, Paths: action.Paths,
-		Diff: action.Diff, Arguments: action.Input,
+		Diff: literal.WithoutOldLines(action.Diff, "[not shown]"), Arguments: action.Input,
 	}
 	if action.Connection != nil {
 		shown.Host = action.Connection.To

@@ -38,3 +38,11 @@ func TestOnlyOneClearAnswerWithAReasonAllows(t *testing.T) {
 		assert.Equal(t, core.Judgement{Failure: core.Say("judge.unclear")}, judge.Read(message), message)
 	}
 }
+
+func TestTheJudgeSeesOnlyWhatAnEditAdds(t *testing.T) {
+	edit := core.Action{Tool: core.ToolEdit, Diff: "@@ -1,2 +1,2 @@ heading\n context\n-removed\n+added line\n"}
+	prompt, err := judge.Prompt("Fix it.", "", edit, "en")
+	require.NoError(t, err)
+	assert.Contains(t, prompt, "added line")
+	assert.NotRegexp(t, "heading|context|removed", prompt)
+}

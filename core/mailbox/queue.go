@@ -3,10 +3,12 @@ package mailbox
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -112,7 +114,8 @@ func Unread(tx *core.Tx, name string) (messages []core.Mail) {
 	size := 0
 	for mail := range tx.Mail().In(core.UnreadMailFor(name)) {
 		size += len(mail.Text)
-		if len(messages) == min(Batch, queue.Readable()) || len(messages) > 0 && size > MaxMailBytes {
+		isAlone := len(messages) == 1 && messages[0].ID <= queue.SinglyUntil
+		if len(messages) == min(Batch, queue.Readable()) || len(messages) > 0 && size > MaxMailBytes || isAlone {
 			break
 		}
 		messages = append(messages, mail)
@@ -166,4 +169,21 @@ func Take(tx *txn.Tx, name string, ids []core.MailID) {
 	}
 	queue.Oldest, queue.Moved, queue.Stalled = oldest.Sent, tx.Now, false
 	tx.MailQueues().Put(queue)
+}
+
+// Refused deals with messages that a reader's model refuses even in a new conversation, and that would block all that
+// come after them. Several are given again one at a time. One alone leaves the queue, and the owner is told.
+func Refused(tx *txn.Tx, name string, ids []core.MailID) {
+	queue, found := tx.MailQueues().Get(name)
+	switch {
+	case !found || len(ids) == 0:
+	case len(ids) > 1:
+		queue.SinglyUntil = slices.Max(ids)
+		tx.MailQueues().Put(queue)
+	default:
+		mail, _ := tx.Mail().Get(ids[0])
+		Take(tx, name, ids)
+		tx.Trouble(core.Say("alert.mail_refused").With("Name", name).With("From", mail.From).
+			With("Text", literal.Line(tx.Config.Mask(mail.Text), 80)))
+	}
 }

@@ -26,10 +26,9 @@ func (e *evaluator) isBanned() bool {
 		return false
 	}
 	wanted := e.grantScope()
-	return slices.ContainsFunc(e.exactBans, func(banned core.GrantScope) bool {
-		isOfFile := func(name string) bool { return slices.Contains(banned.Paths, name) }
-		return e.grantMatches(banned, wanted) || slices.ContainsFunc(wanted.Paths, isOfFile)
-	})
+	isOfFile := func(name string) bool { return e.namesFile(e.exactBans, e.anchors.Case.Key(name)) }
+	return slices.ContainsFunc(wanted.Paths, isOfFile) ||
+		slices.ContainsFunc(e.exactBans, func(banned core.GrantScope) bool { return e.grantMatches(banned, wanted) })
 }
 
 // grantScope is what a grant for exactly this action would hold. It has the owner's paths, and never a copy's.
@@ -68,8 +67,11 @@ func (e *evaluator) mayOfferGrant(scope core.GrantScope) bool {
 
 // hasEditGrant reports whether the owner has granted edits of the file with this key.
 func (p *Policy) hasEditGrant(key string) bool {
-	key = p.copy.keys.InOriginal(key)
-	return slices.ContainsFunc(p.exactGrants, func(saved core.GrantScope) bool {
+	return p.namesFile(p.exactGrants, p.copy.keys.InOriginal(key))
+}
+
+func (p *Policy) namesFile(scopes []core.GrantScope, key string) bool {
+	return slices.ContainsFunc(scopes, func(saved core.GrantScope) bool {
 		return slices.ContainsFunc(saved.Paths, func(name string) bool { return p.anchors.Case.Key(name) == key })
 	})
 }

@@ -34,11 +34,15 @@ func (p *Policy) StaysInside(action core.Action, needs core.Needs) bool {
 	return false
 }
 
-// isPublicHost goes by the address as it is written. A name with no dot, or under one of the endings that are kept for
+var privateEndings = []string{
+	".local", ".localhost", ".localdomain", ".internal", ".intranet", ".lan", ".home", ".corp", ".arpa",
+}
+
+// isPublicHost goes by the address as it is written. A name with no dot, or under one of the endings that are used in
 // private networks, is not public.
 func isPublicHost(hostAndPort string) bool {
 	target, err := endpoint.Parse(hostAndPort, endpoint.HTTPS)
 	isPrivateName := target.Name != "" && (!strings.Contains(target.Name, ".") ||
-		slices.Contains([]string{".local", ".localhost", ".internal", ".lan", ".arpa"}, path.Ext(target.Name)))
+		slices.Contains(privateEndings, path.Ext(target.Name)))
 	return err == nil && !target.IsLocal() && !isPrivateName
 }

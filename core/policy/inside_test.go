@@ -24,7 +24,8 @@ func TestWhatStaysInsideTheSandbox(t *testing.T) {
 	for _, action := range []core.Action{
 		routed(core.ToOutside, "make"), bash("git push"), bash("gh pr create"), edit(s.home + "/notes/a.md"),
 		{Tool: core.ToolRead, Paths: []string{s.home + "/notes/a.md"}}, {Tool: "mcp__db__query"},
-		fetch("http://localhost:8080"), fetch("http://192.168.1.1"), fetch("http://nas/"), host("printer.local:80"),
+		fetch("http://localhost:8080"), fetch("http://192.168.1.1"), fetch("http://nas/"),
+		fetch("http://nas.home/"), host("printer.local:80"),
 	} {
 		assert.False(t, stays(sandboxed, action), action.Text())
 	}

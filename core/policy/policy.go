@@ -154,8 +154,8 @@ var caseOf = disk.CaseOf
 func (p *Policy) addAgentRules(list *ruleList, rules []core.Rule) {
 	for _, written := range rules {
 		if err := list.add(p.anchors, written); err != nil {
-			p.troubles = append(p.troubles, core.Say("policy.unreadable_agent_rule").
-				WithPhrase("Rule", ruleName(written)).Because(err))
+			fault := core.Say("policy.rule_fault").WithPhrase("Rule", ruleName(written)).Because(err)
+			p.troubles = append(p.troubles, core.Say("policy.bad_agent_rule").Because(fault))
 			p.ask.addParsed(p.anchors, rule.WholeTool(written))
 		}
 	}

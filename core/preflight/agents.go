@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -22,13 +23,16 @@ type profileUse struct{ jobs, folders []string }
 // profilesInUse gives the profiles of models that may be started on this machine, with their fallbacks.
 func (c Checks) profilesInUse() map[string]*profileUse {
 	used := map[string]*profileUse{}
+	useAlone := func(name string, jobs, folders []string) {
+		used[name] = cmp.Or(used[name], &profileUse{})
+		used[name].jobs, used[name].folders = append(used[name].jobs, jobs...), append(used[name].folders, folders...)
+	}
 	use := func(name string, jobs, folders []string) {
 		for seen := []string{""}; !slices.Contains(seen, name); name = c.Config.Agents[name].Fallback {
 			if seen = append(seen, name); c.Config.RunsCommands(name) {
 				return
 			}
-			used[name] = cmp.Or(used[name], &profileUse{})
-			used[name].jobs, used[name].folders = append(used[name].jobs, jobs...), append(used[name].folders, folders...)
+			useAlone(name, jobs, folders)
 		}
 	}
 	for _, job := range c.jobs {
@@ -36,7 +40,7 @@ func (c Checks) profilesInUse() map[string]*profileUse {
 			use(step.Agent, []string{job.Name}, []string{job.Dir})
 		}
 		if job.Judge != nil {
-			use(job.Judge.Agent, []string{job.Name}, nil)
+			useAlone(job.Judge.Agent, []string{job.Name}, nil)
 		}
 	}
 	if c.isWhole && c.Config.Prose != nil {
@@ -65,18 +69,30 @@ func (c Checks) agent(ctx context.Context, name string, folders []string) Findin
 		text := core.Say("doctor.agent_failed").With("Agent", label).WithPhrase("Cause", config.PhraseOf(cause))
 		return Found("agent", level, text)
 	}
-	switch {
+	switch refusal := c.Refused[name]; {
 	case err != nil:
 		return problem(Failed, err)
 	case setup.Problem != "" && !setup.ProblemMayPass:
 		return problem(Failed, errors.New(setup.Problem))
-	case c.Refused[name] != "":
+	case refusal.Trouble == core.FailedLogin && c.loginChangedAfter(refusal.Refused, setup):
+		return Found("agent", Warning, core.Say("doctor.login_changed").With("Agent", label))
+	case refusal.Refuses():
 		// The program cannot tell that the provider has revoked its key.
-		return Found("agent", Failed, core.ProfileTrouble(name, c.Refused[name]))
+		return Found("agent", Failed, core.ProfileTrouble(name, refusal.Trouble))
 	case setup.Problem != "":
 		return problem(Warning, errors.New(setup.Problem))
 	}
 	return Found("agent", OK, core.Say("doctor.agent").With("Agent", label))
+}
+
+// loginChangedAfter reports whether the secrets, or an agent's main login file, were saved after an instant. The agent
+// may rewrite its other private files whenever it starts.
+func (c Checks) loginChangedAfter(instant time.Time, setup core.AgentSetup) bool {
+	files := append([]string{c.Config.SecretsFile()}, setup.Private[:min(len(setup.Private), 1)]...)
+	return slices.ContainsFunc(files, func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.Mode().IsRegular() && info.ModTime().After(instant)
+	})
 }
 
 // tryAgent tries a profile's program, and reads its settings as they apply in each of some folders.

@@ -30,7 +30,8 @@ func TestAMistypedBranchOrBorrowAndAMissingRemoteAreFound(t *testing.T) {
 	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	var found []string
-	for _, finding := range (Checks{Config: cfg, Environ: os.Environ(), jobs: cfg.Jobs}).copies(t.Context()) {
+	checks := Checks{Config: cfg, Environ: os.Environ(), jobs: cfg.Jobs, starts: newStarts()}
+	for _, finding := range checks.copies(t.Context()) {
 		found = append(found, string(finding.Level)+" "+locales.For(core.Preferences{}).Say(finding.Text))
 	}
 	require.Len(t, found, 3, found)

@@ -5,45 +5,67 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/forge"
 	"github.com/veglia-bot/veglia/core/system/credential"
 	"github.com/veglia-bot/veglia/core/system/git"
 )
 
+// maxPushes remotes are tried at a time, each for at most pushTimeout.
+const (
+	maxPushes   = 8
+	pushTimeout = 30 * time.Second
+)
+
 // remotes tries, once each, the remotes to which jobs push, with a push that sends nothing. A job that has no remote is
 // left to copies and forges.
-func (c Checks) remotes(ctx context.Context) (findings []Finding) {
-	const limit = 30 * time.Second
-	owners, tried := c.ownersEnviron(), map[string]int{}
+func (c Checks) remotes(ctx context.Context) []Finding {
+	type target struct {
+		dir   string
+		start copies.Start
+	}
+	var targets []target
+	jobs := map[target][]string{}
 	for _, job := range c.jobs {
 		if job.Copy.Land != core.LandPush && job.Copy.Land != core.LandPR && !allowsCommand(job, "git push") {
 			continue
 		}
-		start, err := findStart(ctx, job, owners)
-		if err != nil || start.Remote == "" || start.Commit == "" {
-			continue
+		if start, err := c.findStart(ctx, job); err == nil && start.Remote != "" && start.Commit != "" {
+			key := target{job.Dir, start}
+			targets, jobs[key] = append(targets, key), append(jobs[key], job.Name)
 		}
-		key := job.Dir + "\x00" + start.Remote
-		if at, found := tried[key]; found {
-			findings[at].Jobs = append(findings[at].Jobs, job.Name)
-			continue
-		}
-		limited, cancel := context.WithTimeout(ctx, limit)
-		_, err = git.Trusted{Dir: job.Dir, Environ: owners}.Output(limited, "", "push", "--dry-run", "--no-verify",
-			"--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", start.Remote,
-			start.Commit+":refs/heads/veglia/trial")
-		cancel()
-		level, text := OK, core.Say("doctor.remote")
-		if err != nil {
-			level, text = Failed, core.Say("doctor.remote_failed").With("Cause", credential.WithoutLogins(err.Error()))
-		}
-		found := Found("remote", level, text.With("Remote", start.Remote).With("Dir", job.Dir)).about(job.Name)
-		found.UsesNetwork, tried[key] = true, len(findings)
-		findings = append(findings, found)
 	}
+	targets = core.Unique(targets)
+	findings := make([]Finding, len(targets))
+	var tries errgroup.Group
+	tries.SetLimit(maxPushes)
+	for i, one := range targets {
+		tries.Go(func() error {
+			findings[i] = c.tryPush(ctx, one.dir, one.start).about(jobs[one]...)
+			return nil
+		})
+	}
+	_ = tries.Wait() // Each failure is a finding.
 	return findings
+}
+
+func (c Checks) tryPush(ctx context.Context, dir string, start copies.Start) Finding {
+	ctx, cancel := context.WithTimeout(ctx, pushTimeout)
+	defer cancel()
+	_, err := git.Trusted{Dir: dir, Environ: c.ownersEnviron()}.Output(ctx, "", "push", "--dry-run", "--no-verify",
+		"--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", start.Remote,
+		start.Commit+":refs/heads/veglia/trial")
+	level, text := OK, core.Say("doctor.remote")
+	if err != nil {
+		level, text = Failed, core.Say("doctor.remote_failed").With("Cause", credential.WithoutLogins(err.Error()))
+	}
+	found := Found("remote", level, text.With("Remote", start.Remote).With("Dir", dir))
+	found.UsesNetwork = true
+	return found
 }
 
 // forges tries, once each, the repositories in which jobs open pull requests.
@@ -53,7 +75,7 @@ func (c Checks) forges(ctx context.Context) (findings []Finding) {
 		if job.Copy.Land != core.LandPR {
 			continue
 		}
-		address, err := remoteURLOf(ctx, job, owners)
+		address, err := c.remoteURLOf(ctx, job)
 		if err != nil {
 			findings = append(findings, ofJob("forge", Failed, job, config.PhraseOf(err)))
 			continue
@@ -75,10 +97,10 @@ func (c Checks) forges(ctx context.Context) (findings []Finding) {
 	return findings
 }
 
-func remoteURLOf(ctx context.Context, job *core.Job, owners []string) (string, error) {
-	start, err := findStart(ctx, job, owners)
+func (c Checks) remoteURLOf(ctx context.Context, job *core.Job) (string, error) {
+	start, err := c.findStart(ctx, job)
 	if err != nil {
 		return "", err
 	}
-	return forge.RemoteURL(ctx, git.Trusted{Dir: job.Dir, Environ: owners}, start.Remote)
+	return forge.RemoteURL(ctx, git.Trusted{Dir: job.Dir, Environ: c.ownersEnviron()}, start.Remote)
 }

@@ -1,5 +1,6 @@
-// Package preflight tries what runs depend on, as far as that can be done with no model. It changes nothing. The
-// daemon does so before a night's work and for `veglia doctor`, which does it itself when no daemon is running.
+// Package preflight tries what runs depend on, as far as that can be done with no model. It changes nothing, but
+// it does log in to remotes and forges as the owner. The daemon runs it before a night's work and for `veglia doctor`,
+// which runs it itself when there is no daemon.
 package preflight
 
 import (
@@ -64,8 +65,9 @@ func ofJob(check string, level Level, job *core.Job, cause core.Phrase) Finding 
 
 // Check is one thing to try.
 type Check struct {
-	// Name is the Check of the finding that says that it did not finish.
+	// Name and Jobs are for the finding that says that it did not finish.
 	Name string
+	Jobs []string
 	Try  func(context.Context) []Finding
 }
 
@@ -77,7 +79,12 @@ func Run(ctx context.Context, checks ...Check) (findings []Finding) {
 	results := make([]chan []Finding, len(checks))
 	for i, check := range checks {
 		results[i] = make(chan []Finding, 1)
-		go func() { results[i] <- check.Try(ctx) }()
+		go func() {
+			// What a check finds once it has been cancelled is only that.
+			if found := check.Try(ctx); ctx.Err() == nil {
+				results[i] <- found
+			}
+		}()
 	}
 	for i, result := range results {
 		select {
@@ -85,7 +92,8 @@ func Run(ctx context.Context, checks ...Check) (findings []Finding) {
 			findings = append(findings, found...)
 		case <-ctx.Done():
 			late := []Finding{Found(checks[i].Name, Failed,
-				core.Say("doctor.unfinished").With("Check", checks[i].Name).WithDuration("Wait", timeLimit))}
+				core.Say("doctor.unfinished").With("Check", checks[i].Name).WithDuration("Wait", timeLimit)).
+				about(checks[i].Jobs...)}
 			if len(result) > 0 {
 				late = <-result
 			}
@@ -104,17 +112,18 @@ type Checks struct {
 	// Power is nil when it is switched off.
 	Power power.Machine
 	// Refused has the profiles whose provider refused their last run, for its login or its credit.
-	Refused map[string]core.FailureKind
+	Refused map[string]core.ProfileState
 
 	// jobs are those to check, all of which may run here. With isWhole, so is what the config names besides its jobs.
 	jobs    []*core.Job
 	isWhole bool
+	starts  *starts
 }
 
 // All tries everything that the config needs of this machine.
 func (c Checks) All(ctx context.Context) []Finding {
 	c.isWhole = true
-	return c.run(ctx, c.Config.Jobs, Check{"disk", c.disk}, Check{"wake", c.waking})
+	return c.run(ctx, c.Config.Jobs, Check{Name: "disk", Try: c.disk}, Check{Name: "wake", Try: c.waking})
 }
 
 // ForJobs tries what some jobs need of this machine.
@@ -122,9 +131,15 @@ func (c Checks) ForJobs(ctx context.Context, jobs []*core.Job) []Finding { retur
 
 func (c Checks) run(ctx context.Context, jobs []*core.Job, more ...Check) []Finding {
 	c.jobs = slices.DeleteFunc(slices.Clone(jobs), func(job *core.Job) bool { return !c.Config.MayRunHere(job) })
+	c.starts = newStarts()
+	var names []string
+	for _, job := range c.jobs {
+		names = append(names, job.Name)
+	}
 	return Run(ctx, append([]Check{
-		{"prompt", c.prompts}, {"agent", c.agents}, {"mcp", c.servers}, {"sandbox", c.sandbox}, {"folder", c.folders},
-		{"copy", c.copies}, {"remote", c.remotes}, {"forge", c.forges},
+		{"prompt", names, c.prompts}, {"agent", names, c.agents}, {"mcp", names, c.servers},
+		{"sandbox", names, c.sandbox}, {"folder", names, c.folders}, {"copy", names, c.copies},
+		{"remote", names, c.remotes}, {"forge", names, c.forges},
 	}, more...)...)
 }
 

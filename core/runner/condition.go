@@ -31,7 +31,7 @@ func (r *run) checkCondition() error {
 	case result.ExitStatus == nothingToDo:
 		return &ending{Status: core.RunSkipped, Reason: core.Say("runner.nothing_to_do")}
 	default:
-		return failedWith(core.FailedCondition, core.Say("runner.condition_failed").
+		return failed(core.Say("runner.condition_failed").
 			With("Command", r.secrets.clip(command, maxLine)).With("Detail", r.secrets.clip(result.Detail, maxDetail)))
 	}
 }

@@ -77,7 +77,7 @@ func (r *run) finish(result core.WorkResult) {
 	end.Session, end.Cost = last.Session, last.Cost
 	end.RanCommands = len(r.assignment.Commands) > 0
 	end.Summary = r.summaryOf(result, actions)
-	end.Breach = r.breached.Load()
+	end.Breach, end.PassedCondition = r.breached.Load(), r.passedCondition.Load()
 	end.Acted, end.Done, end.CommandsDone = actions.acted, actions.done, max(actions.commands-1, 0)
 	notes, unsaved := r.finalNotes()
 	if unsaved {

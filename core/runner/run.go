@@ -49,6 +49,8 @@ type run struct {
 	scratch   scratch
 	// breached says that the agent did something without asking that it was not allowed to do.
 	breached atomic.Bool
+	// passedCondition says that the job's `if` command has found work to do.
+	passedCondition atomic.Bool
 	// sandbox is nil for a run that has none.
 	sandbox   core.Sandbox
 	view      core.SandboxView
@@ -152,6 +154,7 @@ func (r *run) work() (result core.WorkResult, _ error) {
 		if err := r.checkCondition(); err != nil {
 			return result, err
 		}
+		r.passedCondition.Store(true)
 	}
 	if err := r.openCopy(); err != nil {
 		return result, err

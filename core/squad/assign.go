@@ -10,7 +10,8 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// assign gathers what the runner needs. It also records on run the mail, the session and the change that it is given.
+// assign gathers what the runner needs. It also records on run the mail, the session, the change and the judge's rules
+// that it is given.
 func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment := core.Assignment{Job: run.Job, Agent: run.Agent, Model: run.Model, MaxCost: run.Allowance}
 	assignment.Squad, assignment.Sandbox = run.Squad, tx.Config.Sandbox
@@ -54,7 +55,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if job.HasOnlyCommands() && len(assignment.Commands) > 0 {
 		assignment.Sandbox.Off = true
 	}
-	if rules.WholeJob || run.Params.RunsCondition {
+	if runsCondition(*run) {
 		assignment.If = job.If
 	}
 	if job.NotesDir != "" && run.Parent == 0 && !run.Attended {
@@ -66,8 +67,11 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		}
 	}
 	assignment.Rules = rulesOf(step, *run)
-	if job.Judge != nil {
+	if run.JudgeRules = nil; job.Judge != nil {
 		assignment.JudgeMayAllow = job.Judge.MayAllow
+		for _, rule := range job.Judge.MayAllow {
+			run.JudgeRules = append(run.JudgeRules, rule.Text)
+		}
 	}
 	for _, ancestor := range Ancestors(tx, *run) {
 		// A damaged record reads as the zero run, which has none of the limits that the real one set.
@@ -102,6 +106,9 @@ func checkTexts(tx *txn.Tx, job *core.Job, run core.Run) error {
 	}
 	return nil
 }
+
+// runsCondition reports whether a run begins with its job's `if` command.
+func runsCondition(run core.Run) bool { return run.Cause.Rules().WholeJob || run.Params.RunsCondition }
 
 func isResident(job *core.Job, run core.Run) bool {
 	return job.Resident && run.Parent == 0 && run.Step == 0 && !run.Attended

@@ -87,6 +87,9 @@ func byOwner(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
 	next := continuation(tx, run, core.ByOwner)
 	next.Origin, next.NotAfter = by.Chat, windowEnd(job, tx.Now)
 	next.Resumptions, next.Retries, next.Params.Allowed = 0, 0, ""
+	if run.Acted && run.Session != "" {
+		next.Params.Done = withDone(next.Params.Done, nil)
+	}
 	return next, checkMayBegin(tx, job)
 }
 

@@ -95,9 +95,10 @@ func finish(tx *txn.Tx, run core.Run, ending core.Ending) {
 		updateResident(tx, job, run, ending)
 	}
 	goesOn := follow(tx, job, run, ending)
-	// Mail that even a new conversation cannot hold would block all that comes after it.
-	if consumedMail(run, ending) || ending.Failure == core.FailedConversation && !goesOn {
+	if consumedMail(run, ending) {
 		mailbox.Take(tx, job.Name, run.Params.Mail)
+	} else if ending.Failure == core.FailedConversation && !goesOn {
+		mailbox.Refused(tx, job.Name, run.Params.Mail)
 	}
 	if !goesOn && run.Parent == 0 {
 		endSquad(tx, job, run, ownerKnows)

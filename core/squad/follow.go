@@ -1,7 +1,6 @@
 package squad
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
@@ -49,6 +48,7 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 	if ending.Acted {
 		// "Allow and continue" allows an action once, and this run may have taken it.
 		next.Params.Allowed = ""
+		next.Params.Done = withDone(next.Params.Done, ending.Done)
 	}
 	link(tx, run, next)
 	return true
@@ -65,8 +65,7 @@ func usedOnlyItsShare(tx *txn.Tx, job *core.Job, run core.Run) bool {
 // when the reset comes after the window has closed.
 func afterLimit(tx *txn.Tx, run core.Run, ending core.Ending) (core.Run, bool) {
 	if next, found := admission.Fallback(tx, continuation(tx, run, core.ByFallback)); found {
-		next.Session, next.Params.Done = "", slices.Concat(run.Params.Done, ending.Done)
-		return next, true
+		return inNewConversation(next), true
 	}
 	next := continuation(tx, run, core.ByReset)
 	until := admission.LimitOn(tx, run).Until

@@ -1,6 +1,8 @@
 package squad
 
 import (
+	"slices"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/approval"
 	"github.com/veglia-bot/veglia/core/config"
@@ -38,12 +40,9 @@ func PassOn(tx *txn.Tx, request core.Request) {
 // beginJudge queues the run that decides a request, on the machine of the run that asks.
 func beginJudge(tx *txn.Tx, request core.Request) error {
 	asker, _ := tx.Runs().Get(request.Run)
-	job, err := definition.InForce(tx, asker)
+	job, err := judgedJob(tx, asker)
 	if err != nil {
 		return err
-	}
-	if job.Judge == nil {
-		return core.Say("judge.removed")
 	}
 	allowance, err := allowanceForJudge(tx, asker.Squad, job.Judge.MaxCost)
 	if err != nil {
@@ -63,6 +62,24 @@ func beginJudge(tx *txn.Tx, request core.Request) error {
 	request.Judgement.Run, request.Judgement.Cost = judging.ID, allowance
 	tx.Requests().Put(request)
 	return nil
+}
+
+// judgedJob gives a run's job as it is in force, provided that its judge still has every rule that the run began with.
+// Only the runner could tell which of them covers an action.
+func judgedJob(tx *txn.Tx, asker core.Run) (*core.Job, error) {
+	job, err := definition.InForce(tx, asker)
+	switch {
+	case err != nil:
+		return nil, err
+	case job.Judge == nil:
+		return nil, core.Say("judge.removed")
+	}
+	for _, text := range asker.JudgeRules {
+		if !slices.ContainsFunc(job.Judge.MayAllow, func(rule core.Rule) bool { return rule.Text == text }) {
+			return nil, core.Say("judge.narrowed")
+		}
+	}
+	return job, nil
 }
 
 // allowanceForJudge gives the most that the next decision for a squad may cost.
@@ -89,12 +106,15 @@ func finishJudge(tx *txn.Tx, run core.Run) {
 	if !found || request.Judgement == nil {
 		return
 	}
+	asker, _ := tx.Runs().Get(request.Run)
 	judgement := judge.Read(run.Summary)
-	switch {
+	switch _, err := judgedJob(tx, asker); {
 	case !request.IsWithJudge():
 		request.Judgement.Cost = run.Cost.Dollars
 		tx.Requests().Put(request)
 		return
+	case err != nil:
+		judgement = core.Judgement{Failure: config.PhraseOf(err)}
 	case run.Status != core.RunDone:
 		judgement = core.Judgement{Failure: run.Reason}
 	case run.Cost.Dollars > run.Allowance:

@@ -104,3 +104,17 @@ func liftLimitsOf(tx *txn.Tx, state core.ProfileState) {
 	}
 	tx.ProfileStates().Put(state)
 }
+
+// ContinueLimited resumes each job's last run if it was left at a usage limit which outlasts its window, and which still
+// holds. It reports whether there was one.
+func ContinueLimited(tx *txn.Tx, by core.Actor) (continued bool) {
+	for _, job := range tx.Config.Jobs {
+		run, _ := core.First(tx.Runs().NewestIn(core.RunsOfJob(job.Name)))
+		if run.Status == core.RunLimited && tx.Now.Before(admission.LimitOn(tx, run).Until) {
+			// A run that cannot be continued, as that of a paused job, stays as it is.
+			_, err := Continue(tx, by, run)
+			continued = continued || err == nil
+		}
+	}
+	return continued
+}

@@ -1,6 +1,7 @@
 package squad
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,7 +31,7 @@ func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
 	if err := checkMayBegin(tx, job); err != nil {
 		return core.Run{}, err
 	}
-	if waiting, found := hurry(tx, job); found {
+	if waiting, found := hurry(tx, by, job); found {
 		return waiting, nil
 	}
 	if admission.HasActiveSquad(tx, job.Name) {
@@ -97,16 +98,17 @@ func beginAttended(tx *txn.Tx, trigger Trigger) (core.Run, error) {
 }
 
 // hurry has a run of a job that waits for a usage limit, or for its next try, start now. It gives that run.
-func hurry(tx *txn.Tx, job *core.Job) (core.Run, bool) {
+func hurry(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, bool) {
 	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job.Name)) {
 		isLimited := tx.Now.Before(admission.LimitOn(tx, run).NextTry())
-		if run.Status != core.RunQueued || run.IsForLater(tx.Now) || !isLimited && !tx.Now.Before(run.NotBefore) {
+		isWaiting := run.Status == core.RunQueued && (isLimited || tx.Now.Before(run.NotBefore))
+		if !isWaiting || run.Parent != 0 || run.IsForLater(tx.Now) {
 			continue
 		}
 		if isLimited {
 			liftLimitsOf(tx, tx.ProfileState(run.Agent, run.Host))
 		}
-		run.NotBefore, run.Reason = time.Time{}, core.Phrase{}
+		run.NotBefore, run.Reason, run.Origin = time.Time{}, core.Phrase{}, cmp.Or(by.Chat, run.Origin)
 		tx.SaveRun(run)
 		return run, true
 	}

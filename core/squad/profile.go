@@ -18,10 +18,10 @@ func noteProfile(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 		return true
 	case ending.Failure == core.FailedLogin || ending.Failure == core.FailedCredit:
 		if state.Trouble != ending.Failure {
-			state.Trouble, state.TroubleTold = ending.Failure, tx.Now
-			tx.ProfileStates().Put(state)
 			tx.Trouble(core.ProfileTrouble(run.Agent, ending.Failure))
 		}
+		state.Trouble, state.Refused = ending.Failure, tx.Now
+		tx.ProfileStates().Put(state)
 		return true
 	case run.Status == core.RunDone && (state.Trouble != "" || len(state.ModelLimits) > 0):
 		noteSuccess(tx, state, run)

@@ -26,6 +26,6 @@ func Rerun(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
 	if err != nil {
 		return core.Run{}, err
 	}
-	next.Cause, next.Session, next.Params.FirstCommand = core.ByRerun, "", 0
-	return link(tx, run, next), nil
+	next.Cause, next.Params.FirstCommand = core.ByRerun, 0
+	return link(tx, run, inNewConversation(next)), nil
 }

@@ -1,7 +1,6 @@
 package squad
 
 import (
-	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -9,8 +8,8 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-// maxProviderRetries bounds the tries after failures on the provider's side, for work that has no window. An owner who
-// is waiting for an answer gets only attendedRetries.
+// maxProviderRetries bounds the tries after failures on the provider's side. An owner who is waiting for an answer gets
+// only attendedRetries.
 const (
 	maxProviderRetries = 20
 	attendedRetries    = 3
@@ -27,22 +26,19 @@ var (
 func afterFailure(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) (next core.Run, found bool) {
 	switch {
 	case needsNewConversation(tx, job, run, ending):
-		next = continuation(tx, run, core.ByRenewal)
-		next.Session, next.Params.Done = "", slices.Concat(run.Params.Done, ending.Done)
-		return next, true
+		return inNewConversation(continuation(tx, run, core.ByRenewal)), true
 	case ending.Failure == core.FailedProvider:
 		next, found = afterProviderFailure(tx, run, ending)
 	case isWorthRetrying(run, ending) && triesOf(tx, run, core.ByFailure) < job.Retry:
 		next, found = continuation(tx, run, core.ByFailure), true
 		next.NotBefore = tx.Now.Add(retryBackoff.After(triesOf(tx, run, core.ByFailure) + 1))
 		next.Reason = core.Say("wait.after_failure").WithTime("Until", next.NotBefore)
-		next.Params.RunsCondition = ending.Failure == core.FailedCondition
+		next.Params.RunsCondition = runsCondition(run) && !ending.PassedCondition
 	}
 	if !found {
 		return next, false
 	}
 	next.Params.FirstCommand += ending.CommandsDone
-	next.Params.Done = slices.Concat(run.Params.Done, ending.Done)
 	if !hasHistory(tx, job, run) {
 		next.Session = ""
 	}
@@ -68,8 +64,7 @@ func afterProviderFailure(tx *txn.Tx, run core.Run, ending core.Ending) (core.Ru
 
 // isWorthRetrying leaves out what only the owner can put right, what they refused, and what has turns of its own.
 func isWorthRetrying(run core.Run, ending core.Ending) bool {
-	mayPass := ending.Failure == core.FailedOther || ending.Failure == core.FailedCondition
-	return mayPass && !ending.Breach && !run.OverAllowance && !run.Attended && run.Parent == 0
+	return ending.Failure == core.FailedOther && !ending.Breach && !run.OverAllowance && !run.Attended && run.Parent == 0
 }
 
 // triesOf counts the runs of a cause that led to this one, itself included, since the owner last continued the work.

@@ -3,6 +3,7 @@
 package squad
 
 import (
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -31,6 +32,27 @@ func continuation(tx *txn.Tx, run core.Run, cause core.Cause) core.Run {
 	next.Resumptions, next.Retries, next.Messages = run.Resumptions, run.Retries, run.Messages
 	next.Acted, next.Params.RunsCondition = run.Acted, false
 	return next
+}
+
+// inNewConversation has a continuation begin afresh. It is told what was done, and has itself done nothing yet.
+func inNewConversation(next core.Run) core.Run {
+	next.Session, next.Acted = "", false
+	return next
+}
+
+// withDone adds a run's actions to the list that a new conversation would be told. A run that acted may have left no
+// list, as after a crash, and the list then says so.
+func withDone(before, actions []string) []string {
+	const (
+		maxListed = 100
+		unlisted  = "(other actions are not listed: check what is there before you do anything again)"
+	)
+	done := slices.Concat(before, actions)
+	if len(actions) > 0 && len(done) <= maxListed {
+		return done
+	}
+	done = slices.DeleteFunc(done, func(line string) bool { return line == unlisted })
+	return append([]string{unlisted}, done[max(len(done)-maxListed, 0):]...)
 }
 
 // setStep gives a run to the agent of one of a job's steps.

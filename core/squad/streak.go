@@ -35,11 +35,12 @@ func noteCause(tx *txn.Tx, state *core.JobState, failed core.Run) bool {
 }
 
 // pauseIfFailing counts a failed squad, and pauses its job once it has had too many in a row. It reports whether it
-// did. A failure of the provider or the account does not count: it costs nothing, and ends with no change to the job.
+// did. What no change to the job would mend does not count: a failure of the provider or the account, a stop of the
+// daemon, and a step that could not start.
 func pauseIfFailing(tx *txn.Tx, state *core.JobState, failed core.Run) bool {
 	job, found := tx.Config.Job(state.Job)
 	notOwn := []core.FailureKind{core.FailedProvider, core.FailedLogin, core.FailedCredit}
-	if !found || job.PauseAfter == 0 || slices.Contains(notOwn, failed.Failure) {
+	if !found || job.PauseAfter == 0 || failed.Status != core.RunFailed || slices.Contains(notOwn, failed.Failure) {
 		return false
 	}
 	pause := tx.Pause().Get()

@@ -51,7 +51,19 @@ func Forget(tx *txn.Tx, transcripts []core.Transcript) {
 	order := core.ForgetOrder{Agent: transcripts[0].Agent}
 	for _, transcript := range transcripts {
 		tx.Transcripts().Delete(transcript.ID())
+		dropSession(tx, transcript)
 		order.Sessions = append(order.Sessions, transcript.Session)
 	}
 	tx.Runners.Send(tx.Tx, transcripts[0].Host, core.Order{Forget: &order})
+}
+
+// dropSession keeps the runs of a transcript's last squad from offering to go on with a conversation that is gone.
+func dropSession(tx *txn.Tx, transcript core.Transcript) {
+	last, _ := tx.Runs().Get(transcript.Run)
+	for _, run := range slices.Collect(tx.Runs().In(core.RunsOfSquad(last.Squad))) {
+		if run.Session == transcript.Session {
+			run.Session = ""
+			tx.Runs().Put(run)
+		}
+	}
 }

@@ -17,6 +17,7 @@ doctor.no_remote: "{{.Dir}} has no remote to push to. Add one with git remote ad
 doctor.remote: "{{.Remote}} takes pushes from {{.Dir}}"
 doctor.remote_failed: "A push to {{.Remote}} from {{.Dir}} would fail. Check the network, and that git has a login there which needs nobody to type it. {{.Cause}}"
 doctor.no_server: "{{.Agent}} would work without its MCP server {{.Server}}: the program {{.Program}} is not found. Install it, or give its full path as command."
+doctor.login_changed: "{{.Agent}}: its last run was refused, and its login has changed since. Only a run can show that it works now."
 doctor.macos_folder: "macOS keeps Veglia out of {{.Dir}}. Add the veglia program under System Settings › Privacy & Security › Full Disk Access, and restart it; or move the project out of Documents, Desktop and Downloads."
 doctor.unfinished: "The check \"{{.Check}}\" did not finish within {{.Wait}}. A disk or a server does not answer, or the system is waiting for you to give a permission."
 doctor.not_asked: "It could not examine the machine, so what follows was tried with this terminal's environment and rights. Restart it if it is of an earlier release. {{.Error}}"

@@ -61,6 +61,7 @@ alert.mail_stalled:
 alert.mail_chain: "Agents answered each other {{.Count}} times with no word from you, last {{.From}} to {{.To}}, so the exchange was stopped. Its mail is kept. To let it go on, write to {{.To}}: /mail {{.To}} TEXT, or veglia mail send {{.To}} TEXT."
 alert.mail_more: "More mailboxes with mail that is held or unread: {{.Count}}. See veglia status."
 alert.mail_moving: "The mail of {{.Name}} is being read again."
+alert.mail_refused: "The model of {{.Name}} refuses a message from {{.From}}, even in a new conversation, so the message has left the queue unread. It begins: {{.Text}}"
 alert.mail_ring: "Agents answered each other {{.Count}} times within {{.Span}}, last {{.From}} to {{.To}}, so the exchange was stopped. Its mail is kept. To let it go on, write to {{.To}}: /mail {{.To}} TEXT, or veglia mail send {{.To}} TEXT."
 
 event.denied: "{{.Action}} ({{.Why}})"

@@ -11,7 +11,7 @@ overview.held: "Notices held by quiet hours: {{.Count}}"
 overview.set_aside: "Notices rejected and set aside: {{.Count}}"
 overview.mail_queue: {one: "Mail for {{.Name}}: {{.Count}} unread, for {{.Age}}", other: "Mail for {{.Name}}: {{.Count}} unread, the oldest for {{.Age}}"}
 overview.limit: "{{.Agent}} is at a usage limit until {{.When}}"
-overview.limits_lifted: "The work that was waiting for a usage limit is trying again."
+overview.limits_lifted: "Veglia no longer waits for the usage limit to end, so runs are tried again."
 overview.no_limits: "No agent is at a usage limit."
 overview.reset: "{{.Job}} begins a new conversation at its next turn, and is told its last notes."
 

@@ -17,6 +17,7 @@ doctor.no_remote: "{{.Dir}} n'a pas de dépôt distant où pousser. Ajoutez-en u
 doctor.remote: "{{.Remote}} accepte les push depuis {{.Dir}}"
 doctor.remote_failed: "Un push vers {{.Remote}} depuis {{.Dir}} échouerait. Vérifiez le réseau et assurez-vous que git dispose d'identifiants utilisables sans saisie. {{.Cause}}"
 doctor.no_server: "{{.Agent}} travaillerait sans son serveur MCP {{.Server}}\u00a0: le programme {{.Program}} est introuvable. Installez-le, ou indiquez son chemin complet dans command."
+doctor.login_changed: "{{.Agent}}\u00a0: sa dernière exécution a été refusée, et ses identifiants ont changé depuis. Seule une exécution peut confirmer qu'ils fonctionnent."
 doctor.macos_folder: "macOS interdit à Veglia l'accès à {{.Dir}}. Ajoutez le programme veglia dans Réglages Système › Confidentialité et sécurité › Accès complet au disque, puis redémarrez-le\u00a0; ou sortez le projet de Documents, Bureau et Téléchargements."
 doctor.unfinished: "La vérification «\u00a0{{.Check}}\u00a0» n'a pas abouti en {{.Wait}}. Un disque ou un serveur ne répond pas, ou le système attend une autorisation de votre part."
 doctor.not_asked: "Il n'a pas pu examiner la machine\u00a0: ce qui suit a été essayé avec l'environnement et les droits de ce terminal. Redémarrez-le s'il est d'une version antérieure. {{.Error}}"

@@ -61,6 +61,7 @@ alert.mail_stalled:
 alert.mail_chain: "Des agents se sont répondu {{.Count}} fois sans intervention de votre part (dernier message\u00a0: de {{.From}} à {{.To}})\u00a0; l'échange a donc été arrêté. Les messages sont conservés. Pour relancer l'échange, écrivez à {{.To}}\u00a0: /mail {{.To}} TEXTE, ou veglia mail send {{.To}} TEXTE."
 alert.mail_more: "Autres boîtes dont le courrier est retenu ou non lu\u00a0: {{.Count}}. Voir veglia status."
 alert.mail_moving: "Le courrier de {{.Name}} est de nouveau lu."
+alert.mail_refused: "Le modèle de {{.Name}} refuse un message de {{.From}}, même dans une nouvelle conversation\u00a0: le message a donc quitté la file sans être lu. Il commence ainsi\u00a0: {{.Text}}"
 alert.mail_ring: "Des agents se sont répondu {{.Count}} fois en {{.Span}} (dernier message\u00a0: de {{.From}} à {{.To}})\u00a0; l'échange a donc été arrêté. Les messages sont conservés. Pour relancer l'échange, écrivez à {{.To}}\u00a0: /mail {{.To}} TEXTE, ou veglia mail send {{.To}} TEXTE."
 
 event.denied: "{{.Action}} ({{.Why}})"

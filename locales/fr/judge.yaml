@@ -10,6 +10,7 @@ judge.too_large: "l'action dépasse {{.Count}} Kio, ce qui est trop pour le juge
 judge.too_many: "le juge a déjà été consulté {{.Count}} fois pour cette équipe"
 judge.spent: "le juge a épuisé son plafond de {{.Amount}} pour cette équipe (judge.max_cost)"
 judge.removed: "la mission n'a plus de juge"
+judge.narrowed: "une règle a été retirée de may_allow depuis le début de l'exécution"
 judge.not_judged: "La demande {{.ID}} n'a pas été soumise à un juge. Pour autoriser quelque chose à une mission, utilisez\u00a0: grants add MISSION RÈGLE"
 judge.never_grant: "Jamais\u00a0: {{.Grant}}"
 judge.saved_always: "Désormais, {{.Job}} peut effectuer cette action sans demander\u00a0: {{.Grant}}"

@@ -11,7 +11,7 @@ overview.held: "Notifications retenues par les heures calmes\u00a0: {{.Count}}"
 overview.set_aside: "Notifications rejetées et mises de côté\u00a0: {{.Count}}"
 overview.mail_queue: {one: "Courrier pour {{.Name}}\u00a0: {{.Count}} non lu, depuis {{.Age}}", other: "Courrier pour {{.Name}}\u00a0: {{.Count}} non lus, le plus ancien depuis {{.Age}}"}
 overview.limit: "{{.Agent}} a atteint sa limite d'utilisation jusqu'à {{.When}}"
-overview.limits_lifted: "Le travail qui attendait la fin d'une limite d'utilisation est relancé."
+overview.limits_lifted: "Veglia n'attend plus la fin de la limite d'utilisation\u00a0: les exécutions sont donc retentées."
 overview.no_limits: "Aucun agent n'a atteint de limite d'utilisation."
 overview.reset: "Au prochain tour, {{.Job}} commencera une nouvelle conversation, à partir de ses dernières notes."
 

@@ -17,6 +17,7 @@ doctor.no_remote: "{{.Dir}} non ha un remote su cui fare il push. Aggiungine uno
 doctor.remote: "{{.Remote}} accetta i push da {{.Dir}}"
 doctor.remote_failed: "Un push verso {{.Remote}} da {{.Dir}} fallirebbe. Controlla la rete e verifica che git abbia credenziali utilizzabili senza doverle digitare. {{.Cause}}"
 doctor.no_server: "{{.Agent}} lavorerebbe senza il server MCP {{.Server}}: il programma {{.Program}} non è stato trovato. Installalo, oppure indicane il percorso completo in command."
+doctor.login_changed: "{{.Agent}}: l'ultima esecuzione è stata rifiutata e da allora le credenziali sono cambiate. Solo un'esecuzione può confermare che ora funzionano."
 doctor.macos_folder: "macOS impedisce a Veglia di accedere a {{.Dir}}. Aggiungi il programma veglia in Impostazioni di Sistema › Privacy e sicurezza › Accesso completo al disco e riavvialo, oppure sposta il progetto fuori da Documenti, Scrivania e Download."
 doctor.unfinished: "Il controllo «{{.Check}}» non è terminato entro {{.Wait}}. Un disco o un server non risponde, oppure il sistema attende un tuo permesso."
 doctor.not_asked: "Non ha potuto esaminare la macchina, quindi quanto segue è stato provato con l'ambiente e i privilegi di questo terminale. Se è di una versione precedente, riavvialo. {{.Error}}"

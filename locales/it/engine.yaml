@@ -61,6 +61,7 @@ alert.mail_stalled:
 alert.mail_chain: "Gli agenti si sono risposti {{.Count}} volte senza un tuo intervento (ultimo messaggio: da {{.From}} a {{.To}}), quindi lo scambio è stato fermato. I messaggi sono conservati. Per far proseguire lo scambio scrivi a {{.To}}: /mail {{.To}} TESTO, oppure veglia mail send {{.To}} TESTO."
 alert.mail_more: "Altre caselle con posta trattenuta o non letta: {{.Count}}. Vedi veglia status."
 alert.mail_moving: "La posta di {{.Name}} viene di nuovo letta."
+alert.mail_refused: "Il modello di {{.Name}} rifiuta un messaggio di {{.From}} anche in una nuova conversazione, quindi il messaggio è stato tolto dalla coda senza essere letto. Inizia così: {{.Text}}"
 alert.mail_ring: "Gli agenti si sono risposti {{.Count}} volte in {{.Span}} (ultimo messaggio: da {{.From}} a {{.To}}), quindi lo scambio è stato fermato. I messaggi sono conservati. Per far proseguire lo scambio scrivi a {{.To}}: /mail {{.To}} TESTO, oppure veglia mail send {{.To}} TESTO."
 
 event.denied: "{{.Action}} ({{.Why}})"

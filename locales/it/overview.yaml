@@ -11,7 +11,7 @@ overview.held: "Notifiche trattenute per le ore di silenzio: {{.Count}}"
 overview.set_aside: "Notifiche respinte e messe da parte: {{.Count}}"
 overview.mail_queue: {one: "Posta per {{.Name}}: {{.Count}} da leggere, da {{.Age}}", other: "Posta per {{.Name}}: {{.Count}} da leggere, il più vecchio da {{.Age}}"}
 overview.limit: "{{.Agent}} ha raggiunto il limite d'uso, fino a {{.When}}"
-overview.limits_lifted: "Il lavoro fermo per un limite d'uso viene ritentato."
+overview.limits_lifted: "Veglia non aspetta più la fine del limite d'uso, quindi le esecuzioni vengono ritentate."
 overview.no_limits: "Nessun agente ha raggiunto un limite d'uso."
 overview.reset: "Al prossimo turno {{.Job}} comincerà una nuova conversazione, partendo dalle sue ultime note."
 

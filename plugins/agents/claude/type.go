@@ -12,6 +12,7 @@ func Type() config.AgentType {
 		Program:          "claude",
 		ReportsCost:      true,
 		ProseModel:       "haiku",
+		JudgeModel:       "haiku",
 		SettingVariables: []string{"CLAUDE_CONFIG_DIR"},
 		LoginVariables: []string{
 			"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL",

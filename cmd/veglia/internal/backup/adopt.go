@@ -105,12 +105,19 @@ func removeAgain(store core.Store, last *Carryover) (int, error) {
 	return grants + owners, err
 }
 
-// carryOver adds the newer store's pause, owners and spending, and closes a pairing that may have been used since.
+// carryOver adds the newer store's pause, owners, bans and spending, and closes a pairing that may have been used
+// since.
 func carryOver(tx *core.Tx, last *Carryover) {
 	tx.Pause().Put(tx.Pause().Get().Plus(last.Pause))
 	last.StoreUnstored(tx)
 	for _, owner := range last.Owners {
 		tx.PairedOwners().Put(owner)
+	}
+	for _, ban := range last.Bans {
+		if old, found := tx.GrantFor(ban.Job, ban.Scope); found {
+			tx.Grants().Delete(old.ID)
+		}
+		tx.AddGrant(ban)
 	}
 	if spent, _ := tx.DaySpending().Get(last.Spent.Day); spent.Cost.Dollars < last.Spent.Cost.Dollars {
 		tx.DaySpending().Put(last.Spent)

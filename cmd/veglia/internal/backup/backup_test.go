@@ -133,6 +133,7 @@ func TestARestoreLiftsNoRestrictionAndRepeatsNothing(t *testing.T) {
 	daily := takeDaily(t, cfg, evening)
 	use(t, cfg, func(tx *core.Tx) {
 		tx.Grants().Delete(1)
+		tx.AddGrant(core.Grant{Job: "banned", Forbids: true, At: now})
 		tx.PairedOwners().Delete(owner("removed").ID())
 		tx.PairedOwners().Put(owner("added"))
 		tx.Pause().Put(core.Pause{All: true, Jobs: []string{"deploy"}})
@@ -148,8 +149,9 @@ func TestARestoreLiftsNoRestrictionAndRepeatsNothing(t *testing.T) {
 		use(t, cfg, func(tx *core.Tx) {
 			assert.Equal(t, core.Pause{All: true, Jobs: []string{"deploy"}}, tx.Pause().Get())
 			grants := slices.Collect(tx.Grants().All())
-			require.Len(t, grants, 1)
+			require.Len(t, grants, 2)
 			assert.Equal(t, "kept", grants[0].Job)
+			assert.True(t, grants[1].Forbids)
 			assert.Equal(t, []core.Owner{owner("added")}, slices.Collect(tx.PairedOwners().All()))
 			assert.Equal(t, now, tx.JobState("lint").Claimed)
 			assert.Zero(t, tx.Inbox().Count(core.UnfinishedInputs))

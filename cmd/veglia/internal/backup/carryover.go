@@ -34,6 +34,8 @@ type Carryover struct {
 	RemovedOwners []core.Owner `json:"removed_owners"`
 	Grants        []grantRef   `json:"grants"`
 	RevokedGrants []grantRef   `json:"revoked_grants"`
+	// Bans are the grants that forbid.
+	Bans []core.Grant `json:"bans,omitempty"`
 }
 
 // grantRef has the time too, because a backup from another machine can have the same id for another grant.
@@ -92,9 +94,12 @@ func (c Carryover) Updated(tx *core.Tx) *Carryover {
 	next := c
 	next.Generation, next.Highest, next.Pause = tx.Generation().Get().Tag, core.HighestNumber(tx), tx.Pause().Get()
 	next.Spent, _ = core.First(tx.DaySpending().Newest())
-	next.Owners, next.Grants = slices.Collect(tx.PairedOwners().All()), nil
+	next.Owners, next.Grants, next.Bans = slices.Collect(tx.PairedOwners().All()), nil, nil
 	for grant := range tx.Grants().All() {
 		next.Grants = append(next.Grants, refOf(grant))
+		if grant.Forbids {
+			next.Bans = append(next.Bans, grant)
+		}
 	}
 	for _, owner := range c.Owners {
 		if _, found := tx.PairedOwners().Get(owner.ID()); !found {

@@ -134,7 +134,9 @@ func (a *app) grantsOf(ctx context.Context, job *core.Job) (grants []core.Grant)
 		a.note(core.Say("cli.without_grants"))
 	}
 	for _, record := range records {
-		grants = append(grants, core.Grant{ID: record.ID, Job: record.Job, Scope: record.GrantScope, At: record.At})
+		grants = append(grants, core.Grant{
+			ID: record.ID, Job: record.Job, Scope: record.GrantScope, Forbids: record.Forbids, At: record.At,
+		})
 	}
 	return grants
 }

@@ -73,6 +73,10 @@ func commandFor(press core.Press) string {
 		return "logs " + press.Target
 	case core.PressStop:
 		return "stop " + press.Target
+	case core.PressKeep:
+		return "grants always " + press.Target
+	case core.PressNever:
+		return "grants never " + press.Target
 	case core.PressDecide:
 		return "tasks decide " + press.Target + " " + press.Detail
 	case core.PressCloseTask:

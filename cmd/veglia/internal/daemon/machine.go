@@ -62,7 +62,7 @@ func newMachine(
 func (m *machine) checks(cfg *config.Config, waking power.Machine) preflight.Checks {
 	return preflight.Checks{
 		Config: cfg, Environ: m.environ, Agents: m.plugins, Sandboxes: m.sandboxes, Power: waking,
-		Refused: map[string]core.FailureKind{},
+		Refused: map[string]core.ProfileState{},
 	}
 }
 

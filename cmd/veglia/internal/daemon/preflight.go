@@ -44,7 +44,7 @@ func (m *preflightMonitor) checkIfDue(ctx context.Context) error {
 	var round preflight.Round
 	var checks preflight.Checks
 	if err := m.Engine.View(func(tx *txn.Tx) error {
-		// A refusal of which the owner has just been told needs no second notice.
+		// A fresh refusal is in the status and the report already, and needs no notice of its own.
 		round, checks = m.plan.Next(tx), m.checksAt(tx, tx.Now.Add(-admission.NightLength))
 		return nil
 	}); err != nil || !round.IsDue {
@@ -68,8 +68,8 @@ func (m *preflightMonitor) checkIfDue(ctx context.Context) error {
 func (m *preflightMonitor) checksAt(tx *txn.Tx, before time.Time) preflight.Checks {
 	checks := m.machine.checks(tx.Config, m.power.machine)
 	for state := range tx.ProfileStates().All() {
-		if state.Host == "" && state.Refuses() && !state.TroubleTold.After(before) {
-			checks.Refused[state.Agent] = state.Trouble
+		if state.Host == "" && state.Refuses() && !state.Refused.After(before) {
+			checks.Refused[state.Agent] = state
 		}
 	}
 	return checks

@@ -49,6 +49,7 @@ const (
 	inSandbox = "allow: [Local]"
 	// noSandbox is safe on any machine, since the agent is Veglia's own code.
 	noSandbox = "sandbox: off\n" + `allow: [Edit, "Bash(git commit:*)"]`
+	noGit     = "sandbox: off\nallow: [Edit]"
 	review    = "land: review"
 	// verified stands in for a project's tests, with a check that needs only git. It fails until the bug is fixed.
 	verified = review + "\n    verify: git grep -q quantity cart.js"
@@ -57,7 +58,7 @@ const (
 // configure gives the night's config, and the words that say how this machine plays it.
 func configure(p project, language string) (*config.Config, core.Phrase, error) {
 	if !p.hasGit {
-		cfg, err := parse(p, language, noSandbox, "", "")
+		cfg, err := parse(p, language, noGit, "", "")
 		return cfg, core.Say("demo.no_git"), err
 	}
 	cfg, err := parse(p, language, inSandbox, verified, review)
