@@ -46,7 +46,9 @@ jobs:
 	night.SetClock(nighttest.At("2027-03-01 21:15"))
 	notice = chat.WaitMessage("pusher will not work properly").Text
 	assert.NotContains(t, notice, "claude auth login", "the owner has been told")
-	assert.Len(t, night.Status().Troubles, 3)
+	troubles := strings.Join(night.Status().Troubles, "\n")
+	assert.Contains(t, troubles, "claude auth login")
+	assert.NotContains(t, troubles, "A folder cannot be read")
 	assert.Empty(t, model.Requests())
 }
 

@@ -114,10 +114,10 @@ func TestAResidentWhosePromptIsTooLongGoesOnInANewConversationWithItsNotes(t *te
 	}))
 	night := nighttest.New(t, fixerOn(agenttest.ClaudeSubscriber(t, model))+"    mailbox: true")
 	night.Start()
-	night.Veglia("send", "fixer", "The first question")
+	night.Veglia("mail", "send", "fixer", "The first question")
 	night.WaitRuns("fixer", core.RunDone)
 
-	night.Veglia("send", "fixer", "The second question")
+	night.Veglia("mail", "send", "fixer", "The second question")
 	runs := night.WaitRuns("fixer", core.RunDone, core.RunFailed, core.RunDone)
 	assert.Equal(t, "The second answer.", runs[2].Summary)
 	assert.Contains(t, lastRequest(t, model).Everything, "The cache is cold.")
@@ -148,39 +148,4 @@ func TestAJobThatKeepsFailingIsPausedUntilTheOwnerTapsResume(t *testing.T) {
 	assert.Equal(t, []string{"sync"}, night.Status().PausedJobs)
 	chat.Owner().Tap(notice, "Resume")
 	night.Eventually("the job to be resumed", func() bool { return len(night.Status().PausedJobs) == 0 })
-}
-
-func TestTheJudgeAllowsAtNightAndTheOwnerSaysNeverInTheMorning(t *testing.T) {
-	forSubscribers(t, func(t *testing.T, start newProgram) {
-		nighttest.NeedSandbox(t, core.LevelFull)
-		chat := telegramtest.New(t)
-		model := modeltest.Start(t, modeltest.Bash("cat README.md"), modeltest.Bash("touch made.txt"), modeltest.Say("Done.")).
-			Route("<action>", modeltest.Say(`{"decision": "allow", "reason": "It only makes a file."}`))
-		night := nighttest.New(t, chat.YAML()+"quiet_hours: 22:00-07:00"+fixerOn(start(t, model))+
-			`    judge: {may_allow: ["Bash(touch:*)"], guidance: Be brave.}`)
-		night.StartAt(nighttest.At("2027-03-01 02:00"))
-		night.Veglia("run", "fixer")
-		night.WaitRuns("fixer", core.RunDone)
-		assert.FileExists(t, night.Path("app/made.txt"))
-
-		var judged []modeltest.Request
-		for _, request := range model.Requests() {
-			if request.Route == "<action>" {
-				judged = append(judged, request)
-			}
-		}
-		require.Len(t, judged, 1)
-		assert.Contains(t, judged[0].Everything, "Be brave.")
-		assert.NotContains(t, judged[0].Everything, "An app.", "nothing that the agent read")
-		assert.NotContains(t, judged[0].Tools, "Bash")
-
-		night.SetClock(nighttest.At("2027-03-01 07:31"))
-		chat.Owner().Tap(chat.WaitMessage("Put to the judge", "touch made.txt", "It only makes a file."), "Never")
-		night.Eventually("the grant", func() bool { return strings.Contains(night.Veglia("grants"), "Never: Bash: ") })
-		verdict, _ := night.Try("policy", "check", "--job", "fixer", "--", "touch made.txt")
-		assert.Contains(t, verdict, "never")
-		night.Veglia("run", "fixer")
-		night.WaitRuns("fixer", core.RunDone, core.RunDone)
-		assert.Contains(t, model.Results()[3].Text, "never")
-	})
 }

@@ -101,7 +101,7 @@ jobs:
 	assert.Regexp(t, "office.*Sandbox: files only.", home.Veglia("report", "--now"))
 }
 
-func TestDoctorTellsOfADaemonThatHasALowerLevelThanItsShell(t *testing.T) {
+func TestDoctorGivesTheLevelOfTheDaemonAndNotOfItsShell(t *testing.T) {
 	t.Parallel()
 	nighttest.NeedSandbox(t, core.LevelFull)
 	night := nighttest.New(t, "sandbox: on"+agentAndCommandJobs)
@@ -114,8 +114,8 @@ func TestDoctorTellsOfADaemonThatHasALowerLevelThanItsShell(t *testing.T) {
 	}()
 	<-started
 	found, _ := diagnose(t, night)
-	assert.Equal(t, "Sandbox: full.\n", found["sandbox ok"])
-	assert.Contains(t, found["sandbox warning"], "The daemon has another level than this shell. Sandbox: none.")
+	assert.Empty(t, found["sandbox ok"])
+	assert.Contains(t, found["sandbox failed"], "these jobs will not start: fixer")
 }
 
 func TestTheSelfTestLeavesNoProcess(t *testing.T) {

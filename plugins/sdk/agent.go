@@ -43,8 +43,8 @@ type Setup struct {
 	Hooks []string
 	// ProjectServers names the MCP servers of the project's own settings, which are turned off too, each with its file.
 	ProjectServers []string
-	// Private lists the files and folders that hold the agent's login. Steering lists those that hold its
-	// settings and instructions, and so decide how later runs behave.
+	// Private lists the files and folders that hold the agent's login, the main one first. Steering lists those that
+	// hold its settings and instructions, and so decide how later runs behave.
 	Private  []string
 	Steering []string
 	// Version is set by TryProgram, and Problem when the program is missing or not logged in.
