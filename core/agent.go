@@ -45,8 +45,9 @@ type Agent interface {
 	// known within a few seconds. An error means that the plugin itself broke; a conversation that went badly
 	// is a WorkResult with a Failure.
 	Work(ctx context.Context, work Work, supervisor Supervisor) (WorkResult, error)
-	// Forget removes the agent's own transcripts of some conversations, if it keeps any.
-	Forget(ctx context.Context, sessions []string) error
+	// Forget removes the agent's own transcripts of some conversations, if it keeps any. It leaves those that have
+	// changed after unusedSince.
+	Forget(ctx context.Context, sessions []string, unusedSince time.Time) error
 	// Close returns once no process of the run is left. It may be called more than once.
 	io.Closer
 }

@@ -50,8 +50,10 @@ type Assignment struct {
 	// WrittenDir is the job's. A worker gets it as Dir.
 	WrittenDir string `json:"-"`
 
-	Prompt   string         `json:"prompt,omitempty"`
-	Commands []ShellCommand `json:"commands,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	// PromptIsAgents says that an agent wrote Prompt, for a child or a follow-up. Such a prompt starts no skill.
+	PromptIsAgents bool           `json:"prompt_is_agents,omitempty"`
+	Commands       []ShellCommand `json:"commands,omitempty"`
 	// Uploads are the files that the owner sent along, as paths on the daemon's machine. A worker gets
 	// their content in Files instead. The runner puts both where the agent can read them.
 	Uploads []string `json:"-"`

@@ -25,4 +25,6 @@ func (tx *Tx) Transcripts() Table[string, Transcript] { return transcripts.In(tx
 type ForgetOrder struct {
 	Agent    string   `json:"agent"`
 	Sessions []string `json:"sessions"`
+	// UnusedSince is when they must last have changed. The owner may have gone on with one by hand.
+	UnusedSince time.Time `json:"unused_since"`
 }

@@ -17,7 +17,8 @@ func TestTheJudgeAllowsAtNightAndTheOwnerSaysNeverInTheMorning(t *testing.T) {
 	forSubscribers(t, func(t *testing.T, start newProgram) {
 		nighttest.NeedSandbox(t, core.LevelFull)
 		chat := telegramtest.New(t)
-		model := modeltest.Start(t, modeltest.Bash("cat README.md"), modeltest.Bash("touch made.txt"), modeltest.Say("Done.")).
+		model := modeltest.Start(t,
+			modeltest.Bash("cat README.md"), modeltest.Bash("touch made.txt"), modeltest.Say("Done.")).
 			Route("<action>", modeltest.Say(`{"decision": "allow", "reason": "It only makes a file."}`))
 		night := nighttest.New(t, chat.YAML()+"quiet_hours: 22:00-07:00"+fixerOn(start(t, model))+
 			`    judge: {may_allow: ["Bash(touch:*)"], guidance: Be brave.}`)

@@ -50,7 +50,8 @@ func TestAnOutageAfterTheFirstWriteIsResumedAndItsTranscriptLaterExpires(t *test
 		model := modeltest.Start(t, modeltest.Bash("echo once >> done.txt"), modeltest.Fail(503))
 		program := start(t, model)
 		night := nighttest.New(t, fixerOn(program)+"    allow: [Bash, Edit]")
-		night.StartAt(nighttest.At("2027-03-01 02:00"))
+		// Transcripts are dated by the machine's clock.
+		night.StartAt(time.Now())
 		night.Veglia("run", "fixer")
 		night.WaitRuns("fixer", core.RunFailed, core.RunQueued)
 
@@ -105,7 +106,8 @@ func TestAWeeklyLimitOfOneModelStopsNoOtherAndTheOwnerCanTryAgain(t *testing.T) 
 func TestAResidentWhosePromptIsTooLongGoesOnInANewConversationWithItsNotes(t *testing.T) {
 	t.Parallel()
 	const earlier = "Only in the first conversation."
-	model := modeltest.Start(t, useVeglia("notes", modeltest.Input{"in_brief": "The cache is cold."}), modeltest.Say(earlier))
+	model := modeltest.Start(t,
+		useVeglia("notes", modeltest.Input{"in_brief": "The cache is cold."}), modeltest.Say(earlier))
 	model.Route("The second question", modeltest.Choose(func(request modeltest.Request) modeltest.Reply {
 		if strings.Contains(request.Everything, earlier) {
 			return modeltest.TooLong()

@@ -50,8 +50,8 @@ func AtLimit(agent string, until time.Time) core.Phrase {
 }
 
 // Fallback returns run on the first profile down its chain of fallbacks that is not at a limit.
-// The model's name is kept only for an agent of the same type. A judge has no fallback, since the owner has trusted only
-// the one that they named.
+// The model's name is kept only for an agent of the same type. A judge has no fallback, since the owner has trusted
+// only the one that they named.
 func Fallback(tx *txn.Tx, run core.Run) (core.Run, bool) {
 	if run.Cause == core.ByJudge {
 		return run, false

@@ -27,7 +27,8 @@ func TestEachDecisionOfAJudgeIsListedWithItsReasonAndButtons(t *testing.T) {
 	report := f.report()
 	listed := section(f.render(digest.RenderText, report).Text(), "Put to the judge")
 	for _, want := range []string{
-		"npm update", "The job needs it.", "npm link", "not allowed", "It is not needed.", "npm dedupe", "was not clear",
+		"npm update", "The job needs it.", "npm link", "not allowed", "It is not needed.",
+		"npm dedupe", "was not clear",
 	} {
 		assert.Contains(t, listed, want)
 	}

@@ -206,3 +206,11 @@ func TestASquadThatCannotGoOnIsAFailure(t *testing.T) {
 		})
 	}
 }
+
+func TestAPromptThatAnAgentWroteIsMarked(t *testing.T) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
+		asked := r.converse("fixer")
+		assert.False(t, asked.PromptIsAgents)
+		assert.True(t, asked.child(core.ChildCall{}).PromptIsAgents)
+	})
+}

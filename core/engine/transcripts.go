@@ -32,7 +32,7 @@ func (e *Engine) ExpireTranscripts(before time.Time) error {
 				squad.Forget(tx, slices.DeleteFunc(batch, func(listed core.Transcript) bool {
 					current, found := tx.Transcripts().Get(listed.ID())
 					return !found || !squad.IsExpired(tx, current, before)
-				}))
+				}), before)
 				return nil
 			}))
 		}

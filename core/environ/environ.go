@@ -66,8 +66,8 @@ const shortestSecret = 8
 // npm test would otherwise need a Network rule.
 var NoUpdateChecks = List{"NPM_CONFIG_UPDATE_NOTIFIER=false", "PIP_DISABLE_PIP_VERSION_CHECK=1"}
 
-// NoPrompts keep programs from waiting for a person. An editor leaves its file as it is, a pager passes its text on, and
-// whatever would ask for a password or a confirmation fails or takes its default.
+// NoPrompts keep programs from waiting for a person. An editor leaves its file as it is, a pager passes its text on,
+// and whatever would ask for a password or a confirmation fails or takes its default.
 var NoPrompts = List(strings.Fields(`
 	EDITOR=true VISUAL=true GIT_EDITOR=true GIT_SEQUENCE_EDITOR=true GIT_MERGE_AUTOEDIT=no GH_EDITOR=true
 	HGEDITOR=true SVN_EDITOR=true JJ_EDITOR=true

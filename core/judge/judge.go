@@ -65,7 +65,8 @@ func Prompt(jobPrompt, guidance string, action core.Action, language string) (st
 	if len(action.Text())+len(action.Diff) > maxAction {
 		return "", core.Say("judge.too_large").Counting(maxAction >> 10)
 	}
-	return fmt.Sprintf(promptTemplate, asData(jobPrompt), asData(guidance), asData(shown), locales.NameInEnglish(language)), nil
+	return fmt.Sprintf(promptTemplate,
+		asData(jobPrompt), asData(guidance), asData(shown), locales.NameInEnglish(language)), nil
 }
 
 // asData escapes angle brackets and line breaks, so that no text can end the part that it is in.

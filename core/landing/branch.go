@@ -10,6 +10,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // operations are the files in a git folder that show an unfinished command on the branch that is checked out.
@@ -34,7 +35,9 @@ type localBranch struct {
 
 func (b localBranch) isCheckedOut() bool { return b.checkout.Root != "" }
 
-func (b localBranch) isIn(checkout *git.Repo) bool { return isSameFile(b.checkout.Root, checkout.Root) }
+func (b localBranch) isIn(checkout *git.Repo) bool {
+	return paths.SameFile(b.checkout.Root, checkout.Root)
+}
 
 // findBranch looks a branch up, and fails if it may not move now. With locks it takes the index lock before it reads
 // the tip, so that an owner who commits often cannot keep a landing out.
@@ -73,7 +76,7 @@ func (r *repository) checkoutOf(ctx context.Context, branch localBranch) (found 
 			dir = r.mainCheckout(dir)
 		}
 		checkout, err := git.Open(dir)
-		if err != nil || !isSameFile(checkout.Root, dir) {
+		if err != nil || !paths.SameFile(checkout.Root, dir) {
 			if hasBranch && !strings.Contains(entry, "\x00prunable") {
 				return found, core.Say("landing.no_repository").With("Dir", dir)
 			}
@@ -94,7 +97,7 @@ func (r *repository) checkoutOf(ctx context.Context, branch localBranch) (found 
 
 // mainCheckout corrects the folder that git lists first, which is the git folder if that is kept elsewhere.
 func (r *repository) mainCheckout(listed string) string {
-	if isSameFile(r.checkout.GitDir, r.commonDir) {
+	if paths.SameFile(r.checkout.GitDir, r.commonDir) {
 		return r.checkout.Root
 	}
 	dir := cmp.Or(r.settings.Last("core.worktree").Value, listed)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // leftFile is a file of the change that is in the folder already, perhaps with the owner's edits on top.
@@ -168,7 +169,7 @@ func (p *planner) replace(name string, found, to entry) {
 // isRenamedInCase reports whether a new name only finds a file that is to go, on a system that ignores case.
 func (p *planner) isRenamedInCase(name string) bool {
 	for other, change := range p.target.folder {
-		if !change.to.exists() && strings.EqualFold(other, name) && isSameFile(p.path(other), p.path(name)) {
+		if !change.to.exists() && strings.EqualFold(other, name) && paths.SameFile(p.path(other), p.path(name)) {
 			return true
 		}
 	}

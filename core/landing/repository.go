@@ -3,7 +3,6 @@ package landing
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/core/environ"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
 // unattended keeps git from waiting for a person, and ends a transfer that has stalled.
@@ -35,7 +35,7 @@ func openRepository(ctx context.Context, queues *Queues, request Request) (*repo
 	gone := core.Say("landing.no_repository").With("Dir", dir)
 	checkout, err := git.Open(dir)
 	// Open also finds a repository above the folder.
-	if err != nil || !isSameFile(checkout.Root, dir) {
+	if err != nil || !paths.SameFile(checkout.Root, dir) {
 		return nil, gone
 	}
 	commonDir, err := filepath.EvalSymlinks(checkout.CommonDir())
@@ -56,12 +56,6 @@ func openRepository(ctx context.Context, queues *Queues, request Request) (*repo
 		r.settings = append(r.settings, git.NewSetting(key, value))
 	}
 	return r, err
-}
-
-func isSameFile(one, other string) bool {
-	first, err := os.Stat(one)
-	second, otherErr := os.Stat(other)
-	return err == nil && otherErr == nil && os.SameFile(first, second)
 }
 
 // isOn reads a boolean setting.

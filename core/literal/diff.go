@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// WithoutOldLines keeps the shape of a unified diff, and the text only of what it adds. Other lines have the placeholder.
+// WithoutOldLines keeps the shape of a unified diff, and the text only of what it adds. Other lines have the
+// placeholder.
 func WithoutOldLines(diff, placeholder string) string {
 	lines := slices.Collect(strings.Lines(diff))
 	for i, line := range lines {

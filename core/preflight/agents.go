@@ -57,7 +57,8 @@ func (c Checks) profilesInUse() map[string]*profileUse {
 func (c Checks) agents(ctx context.Context) (findings []Finding) {
 	used := c.profilesInUse()
 	for _, name := range slices.Sorted(maps.Keys(used)) {
-		findings = append(findings, c.agent(ctx, name, core.Unique(used[name].folders)).about(core.Unique(used[name].jobs)...))
+		found := c.agent(ctx, name, core.Unique(used[name].folders))
+		findings = append(findings, found.about(core.Unique(used[name].jobs)...))
 	}
 	return findings
 }

@@ -46,7 +46,8 @@ func (c Checks) disk(context.Context) []Finding {
 	} else if free < enough {
 		level, text = Warning, core.Say("doctor.disk_low")
 	}
-	return []Finding{Found("disk", level, text.With("Dir", c.Config.DataDir).With("Free", strconv.FormatUint(free>>20, 10)))}
+	text = text.With("Dir", c.Config.DataDir).With("Free", strconv.FormatUint(free>>20, 10))
+	return []Finding{Found("disk", level, text)}
 }
 
 // freeSpace checks that a folder can be written, and returns its free bytes. For a folder that does not

@@ -53,7 +53,8 @@ func Tell(tx *txn.Tx, round Round, faults []Finding) {
 	var first time.Time
 	for _, fault := range faults {
 		key := fault.Key()
-		starting := slices.DeleteFunc(slices.Clone(fault.Jobs), func(job string) bool { return round.Starts[job].IsZero() })
+		isLater := func(job string) bool { return round.Starts[job].IsZero() }
+		starting := slices.DeleteFunc(slices.Clone(fault.Jobs), isLater)
 		isTold := slices.ContainsFunc(told, func(other toldFault) bool { return other.Key == key })
 		if len(starting) == 0 || isTold || len(told) >= maxTold {
 			continue

@@ -2,6 +2,7 @@ package preflight_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,8 +17,8 @@ import (
 	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
-// checksOfADay asks a plan each minute from noon until the next noon, and gives the time and the jobs of each check that
-// has any. The jobs in failing fail each of theirs.
+// checksOfADay asks a plan each minute from noon until the next noon, and gives the time and the jobs of each check
+// that has any. The jobs in failing fail each of theirs.
 func checksOfADay(t *testing.T, yaml string, failing ...string) (checks []string) {
 	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte("timezone: UTC\n"+yaml),
 		bundled.Types(), config.Options{})
@@ -27,12 +28,12 @@ func checksOfADay(t *testing.T, yaml string, failing ...string) (checks []string
 	storagetest.Write(t, storagetest.Open(t), func(tx *core.Tx) {
 		for now := noon; now.Before(noon.AddDate(0, 0, 1)); now = now.Add(time.Minute) {
 			round := plan.Next(&txn.Tx{Tx: tx, Now: now, Config: cfg, Preferences: cfg.Preferences})
-			check := now.Format("15:04")
+			check := []string{now.Format("15:04")}
 			for _, job := range round.Jobs {
-				check += " " + job.Name
+				check = append(check, job.Name)
 			}
 			if len(round.Jobs) > 0 {
-				checks = append(checks, check)
+				checks = append(checks, strings.Join(check, " "))
 				plan.Failed(failing...)
 			}
 		}

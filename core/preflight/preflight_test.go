@@ -22,7 +22,8 @@ func TestACheckThatHangsFailsItsJobsAndHidesNoOther(t *testing.T) {
 			return []preflight.Finding{preflight.Found("disk", preflight.OK, core.Phrase{})}
 		}
 		findings := preflight.Run(t.Context(),
-			preflight.Check{Name: "folder", Jobs: []string{"fixer"}, Try: hang}, preflight.Check{Name: "disk", Try: pass})
+			preflight.Check{Name: "folder", Jobs: []string{"fixer"}, Try: hang},
+			preflight.Check{Name: "disk", Try: pass})
 		require.Len(t, findings, 2)
 		assert.Equal(t, "doctor.unfinished", findings[0].Text.ID)
 		assert.Equal(t, []string{"fixer"}, findings[0].Jobs)

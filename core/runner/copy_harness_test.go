@@ -69,7 +69,7 @@ type workingAgent struct {
 	onClose func()
 }
 
-func (*workingAgent) Forget(context.Context, []string) error { return nil }
+func (*workingAgent) Forget(context.Context, []string, time.Time) error { return nil }
 
 func (*workingAgent) Inspect(context.Context, string, core.InspectDepth) (core.AgentSetup, error) {
 	return core.AgentSetup{}, nil

@@ -44,5 +44,5 @@ func (r *Runner) forgetSessions(ctx context.Context, order core.ForgetOrder) err
 	if err != nil {
 		return err
 	}
-	return errors.Join(agent.Forget(ctx, order.Sessions), agent.Close())
+	return errors.Join(agent.Forget(ctx, order.Sessions, order.UnusedSince), agent.Close())
 }

@@ -229,7 +229,7 @@ func (f *fakeAgent) Launch(_ context.Context, spec core.LaunchSpec) (core.Agent,
 	return f, nil
 }
 
-func (*fakeAgent) Forget(context.Context, []string) error { return nil }
+func (*fakeAgent) Forget(context.Context, []string, time.Time) error { return nil }
 
 func (f *fakeAgent) Inspect(ctx context.Context, _ string, _ core.InspectDepth) (core.AgentSetup, error) {
 	if f.slowToInspect {

@@ -14,7 +14,8 @@ func TestOnlyAPlainRequestThatMayAllowCoversIsForTheJudge(t *testing.T) {
 		h.begin(
 			withRules(core.Rules{Ask: rules("WebFetch(domain:ask.example.org)"), Serious: rules("WebSearch")}),
 			func(a *core.Assignment) {
-				a.JudgeMayAllow = rules("WebFetch(domain:*.example.org)", "WebFetch(domain:localhost)", "WebSearch", "Bash")
+				a.JudgeMayAllow = rules(
+					"WebFetch(domain:*.example.org)", "WebFetch(domain:localhost)", "WebSearch", "Bash")
 			})
 		call, _ := h.ask(fetch("https://docs.example.org/a"))
 		assert.True(t, call.ForJudge)

@@ -46,7 +46,7 @@ func (r *run) prepare(files []string) core.Work {
 	}
 	work.Prompt = r.secrets.mask(firstMessage(assignment, extras))
 	// A run that goes on with a conversation has the skill's text already.
-	if assignment.Brief.Handover == nil || assignment.Session == "" {
+	if !assignment.PromptIsAgents && (assignment.Brief.Handover == nil || assignment.Session == "") {
 		work.Skill = skillIn(r.secrets.mask(assignment.Prompt))
 	}
 	return work
@@ -60,5 +60,5 @@ func skillIn(prompt string) *core.SkillCall {
 	if parts == nil {
 		return nil
 	}
-	return &core.SkillCall{Name: parts[1], Arguments: parts[2]}
+	return &core.SkillCall{Name: strings.TrimRight(parts[1], ".:"), Arguments: parts[2]}
 }

@@ -35,7 +35,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if isResident(job, *run) && run.BeginsSquad() && canResume {
 		run.Session = state.Session
 	}
-	if rules.WholeJob || rules.Attended || run.Cause.IsOwnersContinuation() {
+	if rules.WholeJob || run.Cause.IsOwnersOrder() {
 		mailbox.BeginChain(tx, job.Name)
 	}
 	if rules.TakesMail {
@@ -50,6 +50,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	assignment.Commands = step.Commands[min(run.Params.FirstCommand, len(step.Commands)):]
 	if run.Params.Prompt != "" || run.Attended {
 		assignment.Prompt, assignment.Commands = run.Params.Prompt, nil
+		assignment.PromptIsAgents = run.Parent != 0 || !run.Attended
 	}
 	assignment.Sandbox = step.Sandbox
 	if job.HasOnlyCommands() && len(assignment.Commands) > 0 {
@@ -67,12 +68,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		}
 	}
 	assignment.Rules = rulesOf(step, *run)
-	if run.JudgeRules = nil; job.Judge != nil {
-		assignment.JudgeMayAllow = job.Judge.MayAllow
-		for _, rule := range job.Judge.MayAllow {
-			run.JudgeRules = append(run.JudgeRules, rule.Text)
-		}
-	}
+	assignJudge(job, run, &assignment)
 	for _, ancestor := range Ancestors(tx, *run) {
 		// A damaged record reads as the zero run, which has none of the limits that the real one set.
 		if ancestor.ID == 0 {

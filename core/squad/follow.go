@@ -25,7 +25,7 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 
 	case run.Status == core.RunLimited:
 		var resumes bool
-		if next, resumes = afterLimit(tx, run, ending); !resumes {
+		if next, resumes = afterLimit(tx, run); !resumes {
 			return false
 		}
 
@@ -63,7 +63,7 @@ func usedOnlyItsShare(tx *txn.Tx, job *core.Job, run core.Run) bool {
 
 // afterLimit moves the work to a fallback at once, or has it wait for the reset. It returns false
 // when the reset comes after the window has closed.
-func afterLimit(tx *txn.Tx, run core.Run, ending core.Ending) (core.Run, bool) {
+func afterLimit(tx *txn.Tx, run core.Run) (core.Run, bool) {
 	if next, found := admission.Fallback(tx, continuation(tx, run, core.ByFallback)); found {
 		return inNewConversation(next), true
 	}

@@ -20,6 +20,17 @@ const (
 	leastForJudge core.Dollars = 0.01
 )
 
+// assignJudge tells a run what its job's judge may allow, and records that on the run.
+func assignJudge(job *core.Job, run *core.Run, assignment *core.Assignment) {
+	if run.JudgeRules = nil; job.Judge == nil {
+		return
+	}
+	assignment.JudgeMayAllow = job.Judge.MayAllow
+	for _, rule := range job.Judge.MayAllow {
+		run.JudgeRules = append(run.JudgeRules, rule.Text)
+	}
+}
+
 // PassOn takes a request that has just been routed to the parent or the judge that now has it. It stops the run of a
 // judge that has had its time.
 func PassOn(tx *txn.Tx, request core.Request) {

@@ -60,8 +60,8 @@ func limitAlert(tx *txn.Tx, run core.Run, limitsModel bool, until time.Time) cor
 		alert = core.Say("alert.limit_fallback").With("Fallback", moved.Agent)
 	}
 	if limitsModel {
-		return core.Say("alert.limit_of_model").
-			WithPhrase("Alert", alert.WithPhrase("Agent", core.ModelName(run.Agent, run.Model)).WithTime("Until", until))
+		alert = alert.WithPhrase("Agent", core.ModelName(run.Agent, run.Model)).WithTime("Until", until)
+		return core.Say("alert.limit_of_model").WithPhrase("Alert", alert)
 	}
 	return alert.With("Agent", run.Agent).WithTime("Until", until)
 }
@@ -87,8 +87,8 @@ func LiftLimits(tx *txn.Tx, job *core.Job) (lifted bool) {
 	holds := func(limit core.UsageLimit) bool { return tx.Now.Before(limit.Until) }
 	for state := range tx.ProfileStates().All() {
 		usesIt := func(step core.Step) bool { return step.Agent == state.Agent }
-		isLimited := holds(state.UsageLimit) || slices.ContainsFunc(slices.Collect(maps.Values(state.ModelLimits)), holds)
-		if isLimited && (job == nil || slices.ContainsFunc(job.Steps, usesIt)) {
+		limits := append(slices.Collect(maps.Values(state.ModelLimits)), state.UsageLimit)
+		if slices.ContainsFunc(limits, holds) && (job == nil || slices.ContainsFunc(job.Steps, usesIt)) {
 			liftLimitsOf(tx, state)
 			lifted = true
 		}
@@ -105,8 +105,8 @@ func liftLimitsOf(tx *txn.Tx, state core.ProfileState) {
 	tx.ProfileStates().Put(state)
 }
 
-// ContinueLimited resumes each job's last run if it was left at a usage limit which outlasts its window, and which still
-// holds. It reports whether there was one.
+// ContinueLimited resumes each job's last run if it was left at a usage limit which outlasts its window, and which
+// still holds. It reports whether there was one.
 func ContinueLimited(tx *txn.Tx, by core.Actor) (continued bool) {
 	for _, job := range tx.Config.Jobs {
 		run, _ := core.First(tx.Runs().NewestIn(core.RunsOfJob(job.Name)))

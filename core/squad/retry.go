@@ -64,7 +64,8 @@ func afterProviderFailure(tx *txn.Tx, run core.Run, ending core.Ending) (core.Ru
 
 // isWorthRetrying leaves out what only the owner can put right, what they refused, and what has turns of its own.
 func isWorthRetrying(run core.Run, ending core.Ending) bool {
-	return ending.Failure == core.FailedOther && !ending.Breach && !run.OverAllowance && !run.Attended && run.Parent == 0
+	mayPass := ending.Failure == core.FailedOther && !ending.Breach && !run.OverAllowance
+	return mayPass && !run.Attended && run.Parent == 0
 }
 
 // triesOf counts the runs of a cause that led to this one, itself included, since the owner last continued the work.

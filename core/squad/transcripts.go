@@ -34,7 +34,7 @@ func IsExpired(tx *txn.Tx, transcript core.Transcript, before time.Time) bool {
 	}
 	left, hasChange := tx.ChangeOf(run)
 	canContinue := latest(tx, run).CanContinue() && !wasReplaced(tx.Tx, run) && !run.Attended
-	return !canContinue && !(hasChange && left.IsOpen()) && !isResidents(tx, transcript)
+	return !canContinue && (!hasChange || !left.IsOpen()) && !isResidents(tx, transcript)
 }
 
 func isResidents(tx *txn.Tx, transcript core.Transcript) bool {
@@ -44,11 +44,11 @@ func isResidents(tx *txn.Tx, transcript core.Transcript) bool {
 }
 
 // Forget has transcripts removed, which are all of one profile on one machine.
-func Forget(tx *txn.Tx, transcripts []core.Transcript) {
+func Forget(tx *txn.Tx, transcripts []core.Transcript, unusedSince time.Time) {
 	if len(transcripts) == 0 {
 		return
 	}
-	order := core.ForgetOrder{Agent: transcripts[0].Agent}
+	order := core.ForgetOrder{Agent: transcripts[0].Agent, UnusedSince: unusedSince}
 	for _, transcript := range transcripts {
 		tx.Transcripts().Delete(transcript.ID())
 		dropSession(tx, transcript)

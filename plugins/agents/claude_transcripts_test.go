@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,7 +18,7 @@ import (
 func (r *rig) forgetInClaude(session string) {
 	agent := r.launch(r.program.Profile(), nil)
 	defer agent.Close()
-	require.NoError(r.t, agent.Forget(r.t.Context(), []string{session}))
+	require.NoError(r.t, agent.Forget(r.t.Context(), []string{session}, time.Now().Add(time.Second)))
 }
 
 // claudesSessionFiles lists the projects' folders, and all in the home folder that is named after a session.

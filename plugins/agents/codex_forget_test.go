@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -60,7 +61,8 @@ func TestCodexForgetsVegliasThreadsAndNoOthers(t *testing.T) {
 	agent := r.launch(r.program.Profile(), nil)
 	defer agent.Close()
 	unknown := "11111111-1111-4111-8111-111111111111"
-	require.NoError(t, agent.Forget(t.Context(), []string{ownersSession, damaged, parent, unknown, "../..", "", "-"}))
+	sessions := []string{ownersSession, damaged, parent, unknown, "../..", "", "-"}
+	require.NoError(t, agent.Forget(t.Context(), sessions, time.Now().Add(time.Second)))
 
 	assert.Equal(t, owners, r.rollouts())
 	assert.NoFileExists(t, r.inHome(snapshot))

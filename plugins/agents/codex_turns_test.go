@@ -47,7 +47,8 @@ func TestCodexsAsyncQuestionsAreAnsweredWhileItWorksOrAfter(t *testing.T) {
 
 	o := r.run(append([]modeltest.Reply{modeltest.AskAsync("Which colour?", "Red", "Blue")}, keepWorking...)...)
 
-	assert.Equal(t, core.WorkResult{Summary: "I chose one myself."}, o.WorkResult)
+	assert.Empty(t, o.Failure)
+	assert.Regexp(t, `^(Waiting.\n\n)?I chose one myself.$`, o.Summary)
 	asked := slices.DeleteFunc(o.evaluated, func(a core.Action) bool { return a.Tool != core.ToolQuestion })
 	require.Len(t, asked, 2)
 	assert.Equal(t, []core.Option{{Label: "Red"}, {Label: "Blue"}}, asked[0].Questions[0].Options)

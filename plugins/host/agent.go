@@ -79,9 +79,12 @@ func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Superv
 	return core.WorkResult{}, a.plugin.explain(err)
 }
 
-func (a *agent) Forget(ctx context.Context, sessions []string) error {
-	request := &protocol.ForgetRequest{Profile: encodeProfile(a.profile), Sessions: sessions}
-	_, err := call(ctx, a.plugin, a.plugin.host.limits.answer, func(ctx context.Context) (*protocol.ForgetReply, error) {
+func (a *agent) Forget(ctx context.Context, sessions []string, unusedSince time.Time) error {
+	request := &protocol.ForgetRequest{
+		Profile: encodeProfile(a.profile), Sessions: sessions, UnusedSince: unusedSince.Unix(),
+	}
+	limit := a.plugin.host.limits.answer
+	_, err := call(ctx, a.plugin, limit, func(ctx context.Context) (*protocol.ForgetReply, error) {
 		reply, err := a.client.Forget(ctx, request)
 		if status.Code(err) == codes.Unimplemented {
 			return nil, nil

@@ -21,8 +21,9 @@ type Agent interface {
 // Forgetter is an Agent whose program keeps transcripts of its conversations.
 type Forgetter interface {
 	// Forget removes what the program has kept of the conversations that Event.Session named. One that is not there is
-	// no error. It calls no model.
-	Forget(ctx context.Context, profile Profile, sessions []string) error
+	// no error. It keeps one that has changed after unusedSince, since the owner has gone on with it. It calls no
+	// model.
+	Forget(ctx context.Context, profile Profile, sessions []string, unusedSince time.Time) error
 }
 
 // InspectDepth says how much Inspect may do.

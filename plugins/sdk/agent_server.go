@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -31,7 +32,8 @@ func (s agentServer) Inspect(ctx context.Context, request *protocol.InspectReque
 
 func (s agentServer) Forget(ctx context.Context, request *protocol.ForgetRequest) (_ *protocol.ForgetReply, err error) {
 	if keeper, keepsTranscripts := s.agent.(Forgetter); keepsTranscripts {
-		err = keeper.Forget(ctx, decodeProfile(request.GetProfile()), request.GetSessions())
+		unusedSince := time.Unix(request.GetUnusedSince(), 0)
+		err = keeper.Forget(ctx, decodeProfile(request.GetProfile()), request.GetSessions(), unusedSince)
 	}
 	return &protocol.ForgetReply{}, shortError(err)
 }

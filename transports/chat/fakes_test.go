@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -26,7 +27,7 @@ type agent struct {
 	closeWaitsFor atomic.Pointer[chan struct{}]
 }
 
-func (*agent) Forget(context.Context, []string) error { return nil }
+func (*agent) Forget(context.Context, []string, time.Time) error { return nil }
 
 func (a *agent) Inspect(context.Context, string, core.InspectDepth) (core.AgentSetup, error) {
 	return core.AgentSetup{}, nil

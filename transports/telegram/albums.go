@@ -76,13 +76,20 @@ func (g *growingAlbums) holdBack(actions []action, page []update, asked time.Tim
 	return complete, held
 }
 
-// cannotGrow reports whether waiting would bring no more of an album. So a backlog keeps its order.
+// cannotGrow reports whether waiting would bring no more of an album. So a backlog keeps its order, and so do one
+// sender's messages.
 func cannotGrow(album action, page []update) bool {
-	isMuchLater := func(other update) bool {
+	last := album[len(album)-1]
+	comesAfter := func(other update) bool {
+		if other.Message == nil || other.ID <= last.ID {
+			return false
+		}
+		isOfSender := other.Message.Chat.ID == last.Message.Chat.ID &&
+			other.Message.From != nil && other.Message.From.ID == last.Message.From.ID
 		// Dates are in whole seconds, so two that differ by one may be no time apart.
-		return other.Message != nil && sentAt(other.Message).Sub(sentAt(album[len(album)-1].Message)) > albumQuietTime
+		return isOfSender || sentAt(other.Message).Sub(sentAt(last.Message)) > albumQuietTime
 	}
 	// The next poll would bring this same page, and hide the updates behind it.
 	beginsFullPage := len(page) >= fullPage && page[0].ID == album[0].ID
-	return len(album) >= maxAlbumParts || beginsFullPage || slices.ContainsFunc(page, isMuchLater)
+	return len(album) >= maxAlbumParts || beginsFullPage || slices.ContainsFunc(page, comesAfter)
 }

@@ -101,8 +101,8 @@ func lineBreakUnless(isThere bool) string {
 }
 
 // arguments narrows a command's line to its arguments, with which it ends. A name or a value is often pasted with
-// its formatting, and must still be recognised. So it keeps only the marks inside it, such as the stars of a glob.
-// In a command that takes prose, only the first word may be a name.
+// its formatting, and must still be recognised. So it keeps only the marks that were typed as a part of it, such as the
+// stars of a glob. In a command that takes prose, only the first word, and a skill after it, may be a name.
 func (f formatted) arguments(arguments string, takesProse func() bool) formatted {
 	narrowed := formatted{text: arguments}
 	if len(f.marks) == 0 || arguments == "" {
@@ -124,13 +124,14 @@ func (f formatted) arguments(arguments string, takesProse func() bool) formatted
 			m.start, keep = max(m.start, 0), hasProse
 		case m.start < 0:
 			// The command itself is formatted, as when the whole line was copied from a card.
-		case !narrowed.coversWholeWords(m):
-			keep = true
-		case hasProse && m.end > prose:
-			// Code of several words is no name, but any other style may run on from one.
-			if keep = true; !isCode {
-				m.start = max(m.start, prose)
-			}
+		case !hasProse || m.end <= prose:
+			keep = !isCode && narrowed.isInsideValue(m)
+		case m.start <= prose && arguments[prose] == '/':
+		case isCode:
+			// Code of several words is no name, unless all the arguments were pasted as one.
+			keep = m.start > 0 || m.end < len(arguments)
+		default:
+			m.start, keep = max(m.start, prose), true
 		}
 		if keep {
 			narrowed.marks = append(narrowed.marks, m)
@@ -139,10 +140,15 @@ func (f formatted) arguments(arguments string, takesProse func() bool) formatted
 	return narrowed
 }
 
-func (f formatted) coversWholeWords(m mark) bool {
+// isInsideValue reports whether a mark is in a rule's brackets, or has a part of a word next to it.
+func (f formatted) isInsideValue(m mark) bool {
+	isOfWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '/' }
 	before, _ := utf8.DecodeLastRuneInString(f.text[:m.start])
 	after, _ := utf8.DecodeRuneInString(f.text[m.end:])
-	return (m.start == 0 || unicode.IsSpace(before)) && (m.end == len(f.text) || unicode.IsSpace(after))
+	rest := f.text[m.end:]
+	hasExtension := after == '.' && len(rest) > 1 && unicode.IsLetter(rune(rest[1]))
+	return isOfWord(before) || isOfWord(after) || hasExtension ||
+		strings.Contains(f.text[:m.start], "(") && strings.Contains(rest, ")")
 }
 
 // markdown gives the text with its marks. A link's address follows its words, in brackets.

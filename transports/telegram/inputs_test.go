@@ -50,7 +50,7 @@ func photo(person telegramtest.Person, album, caption string) {
 	})
 }
 
-func TestAnAlbumIsJoinedAcrossPollsAndDelaysNothingElse(t *testing.T) {
+func TestAnAlbumIsJoinedAcrossPollsAndDelaysNoTap(t *testing.T) {
 	f := setUp(t)
 	f.deliver(private, transporttest.Card("May I?", "r1"))
 	card := f.Next()
@@ -68,7 +68,6 @@ func TestAnAlbumIsJoinedAcrossPollsAndDelaysNothingElse(t *testing.T) {
 	}
 	part("")
 	f.owner.Tap(card, "Allow")
-	at(func(m *models.Message) { m.Text = "/stopall" })
 
 	// Every poll after the first fails until the other parts are there.
 	polls := 0
@@ -80,8 +79,7 @@ func TestAnAlbumIsJoinedAcrossPollsAndDelaysNothingElse(t *testing.T) {
 	})
 	receiver := f.Attach(f.transport)
 	assert.Equal(t, core.PressAllow, receiver.NextInput().Press.Verb)
-	assert.Equal(t, "stopall", receiver.NextInput().Command)
-	assert.Equal(t, 3, f.Unconfirmed(), "a crash would lose no part")
+	assert.Equal(t, 2, f.Unconfirmed(), "a crash would lose no part")
 	part("the old one")
 	part("/ask compare these")
 	f.FailMatching("", nil)
@@ -92,6 +90,15 @@ func TestAnAlbumIsJoinedAcrossPollsAndDelaysNothingElse(t *testing.T) {
 	assert.Len(t, album.Files, 3)
 	f.WaitConfirmed()
 	assert.Empty(t, receiver.TakeInputs(), "nothing is handed over twice")
+}
+
+func TestACommandDoesNotOvertakeItsSendersAlbum(t *testing.T) {
+	f := setUp(t)
+	photo(f.owner, "album", "/ask compare these")
+	f.owner.Type("/stopall")
+	receiver := f.Attach(f.transport)
+	assert.Equal(t, "ask", receiver.NextInput().Command)
+	assert.Equal(t, "stopall", receiver.NextInput().Command)
 }
 
 func TestABacklogKeepsItsOrderAndAnAlbumThatAPageCuts(t *testing.T) {
@@ -143,6 +150,14 @@ func TestFormattingIsPutBackAndACommandStillParses(t *testing.T) {
 		{"/run fixer", entities{link(5, 5)}, "run", "fixer"},
 		{"/grants add j Bash(ls)", entities{style("code", 14, 8)}, "grants", "add j Bash(ls)"},
 		{"/grants add j Edit(/a/)", entities{style("bold", 19, 3)}, "grants", "add j Edit(**/a/**)"},
+		{"/ask fixer, why", entities{style("code", 5, 5)}, "ask", "fixer, why"},
+		{"/ask fixer run make", entities{style("code", 5, 14)}, "ask", "fixer run make"},
+		{"/ask fixer /review 12", entities{style("code", 11, 10)}, "ask", "fixer /review 12"},
+		{"/ask init.py fails", entities{style("italic", 5, 4)}, "ask", "__init__.py fails"},
+		{"/grants add j Bash(make:*)", entities{style("code", 19, 4)}, "grants", "add j Bash(make:*)"},
+		{"/grants add j Bash(ls tmp b)", entities{style("italic", 22, 3)}, "grants", "add j Bash(ls __tmp__ b)"},
+		{"/grants add j mcpdbquery", entities{style("italic", 17, 2)}, "grants", "add j mcp__db__query"},
+		{"/log #12", entities{style("code", 6, 2)}, "log", "#12"},
 	} {
 		f.owner.Write(func(m *models.Message) { m.Text, m.Entities = c.sent, c.entities })
 		f.owner.Write(func(m *models.Message) { m.Caption, m.CaptionEntities = c.sent, c.entities })

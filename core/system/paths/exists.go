@@ -19,3 +19,10 @@ func ExistsItself(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.Mode()&os.ModeSymlink == 0
 }
+
+// SameFile reports whether two paths lead to one file that exists.
+func SameFile(one, other string) bool {
+	first, err := os.Stat(one)
+	second, otherErr := os.Stat(other)
+	return err == nil && otherErr == nil && os.SameFile(first, second)
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 
 	"github.com/shirou/gopsutil/v4/disk"
 )
@@ -23,7 +24,11 @@ func (t *Tracker) KeepProgram(folder string) error {
 	if err != nil {
 		return err
 	}
-	kept := filepath.Join(folder, filepath.Base(installed))
+	// The name is fixed, so that one which a crash left is replaced whatever the next release is called.
+	kept := filepath.Join(folder, "veglia")
+	if runtime.GOOS == "windows" {
+		kept += ".exe"
+	}
 	if resolved, _ := filepath.EvalSymlinks(kept); resolved == installed {
 		return fmt.Errorf("the program was started from %s", folder)
 	}

@@ -5,6 +5,7 @@ package claude
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -68,13 +69,13 @@ func (agent) Work(
 	if forkedSkill != nil {
 		if work.Session == "" {
 			// Nobody else learns this session's id. Claude Code removes in time what cannot be removed now.
-			_ = forget(configDir(profile), []string{forkedSkill.Session})
+			_ = forget(configDir(profile), []string{forkedSkill.Session}, time.Now())
 		}
 		result, _ = hold(withSkillText(work, forkedSkill.TaskPrompt))
 	}
 	return result, nil
 }
 
-func (agent) Forget(_ context.Context, profile sdk.Profile, sessions []string) error {
-	return forget(configDir(profile), sessions)
+func (agent) Forget(_ context.Context, profile sdk.Profile, sessions []string, unusedSince time.Time) error {
+	return forget(configDir(profile), sessions, unusedSince)
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -66,7 +66,7 @@ func (l loginSettings) addTo(setup *sdk.Setup, profile sdk.Profile) {
 // are in variables because they may hold a key, and commands can read Claude Code's arguments there.
 func divertedHelpers(sandbox *sdk.Sandbox, userDir string) (settings object, env []string) {
 	settings = object{}
-	if sandbox == nil || isSameFile(sandbox.Shell, "/bin/sh") {
+	if sandbox == nil || paths.SameFile(sandbox.Shell, "/bin/sh") {
 		return settings, nil
 	}
 	var login loginSettings
@@ -78,11 +78,4 @@ func divertedHelpers(sandbox *sdk.Sandbox, userDir string) (settings object, env
 		env = append(env, variable+"="+line)
 	}
 	return settings, env
-}
-
-func isSameFile(a, b string) bool {
-	// A missing file is the same as no other.
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }

@@ -3,10 +3,10 @@ package claude
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/veglia-bot/veglia/core"
 )
 
 // price is what a million tokens cost in dollars, for the models of a family from one version on.
@@ -52,9 +52,7 @@ const (
 )
 
 // modelVersion finds the version in a name such as claude-opus-4-5, claude-3-5-haiku or claude-opus-4-20250514.
-var modelVersion = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`claude-(?:[a-z]+-)?(\d{1,2})(?:[-.](\d{1,2}))?\b`)
-})
+var modelVersion = core.LazyRegexp(`claude-(?:[a-z]+-)?(\d{1,2})(?:[-.](\d{1,2}))?\b`)
 
 // priceOf gives the zero price for a model of no known family, and the newest for a name without a version.
 func priceOf(model string) (found price) {

@@ -35,7 +35,7 @@ func (c *conversation) skillToStart() string {
 	typed := c.work.Skill.Name
 	name, err := findSkill(c.commands, typed)
 	// A sentence can begin with a path, as in "/tmp is full".
-	if err != nil && !paths.Exists("/"+strings.TrimRight(typed, ".:")) {
+	if err != nil && !paths.Exists("/"+typed) {
 		trouble := sdk.Trouble{Kind: sdk.MissingInstructions, Subject: "/" + typed, Detail: err.Error()}
 		c.supervisor.Observe(sdk.Event{Trouble: &trouble})
 	}

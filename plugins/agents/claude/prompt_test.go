@@ -35,7 +35,7 @@ func TestASkillIsFoundByAnyOfItsNames(t *testing.T) {
 }
 
 func TestAPromptThatBeginsWithAPathIsNoMissingSkill(t *testing.T) {
-	for name, troubles := range map[string]int{"tmp": 0, "tmp:": 0, "no-such-skill": 1} {
+	for name, troubles := range map[string]int{"tmp": 0, "no-such-skill": 1} {
 		s := &proctest.Supervisor{}
 
 		s.Converse(t.Context(), t, New(), sdk.Work{Skill: &sdk.SkillCall{Name: name}}, greeting+prompt+success)

@@ -19,7 +19,7 @@ func (f settingsFile) addProhibitions(setup *sdk.Setup, settings agentproc.Setti
 		return settings.ErrorAt(settings.Root, `the settings must be one object, such as {"permissions": {}}`)
 	}
 	for _, permissions := range membersNamed(settings.Root, "permissions") {
-		if !isObjectOrEmpty(permissions) {
+		if !isObjectOrEmpty(permissions) || permissions.Value.Kind() == '"' && len(stringsIn(permissions)) > 0 {
 			return settings.ErrorAt(permissions, `permissions must be an object, such as {"deny": ["Bash(rm:*)"]}`)
 		}
 		for _, kind := range []struct {
@@ -55,12 +55,17 @@ func membersNamed(value hujson.Value, name string) (values []hujson.Value) {
 	return values
 }
 
-// stringsIn gives a string, or the strings of a list at any depth. Blank ones and other values are skipped.
+// stringsIn gives a string, or the strings of a list at any depth. An object may have been meant as a rule, so it gives
+// a text that is no rule, of which the owner is then told. Blank strings and other values are skipped.
 func stringsIn(value hujson.Value) (texts []string) {
 	switch value := value.Value.(type) {
 	case *hujson.Array:
 		for _, element := range value.Elements {
 			texts = append(texts, stringsIn(element)...)
+		}
+	case *hujson.Object:
+		if len(value.Members) > 0 {
+			texts = append(texts, "{…}")
 		}
 	case hujson.Literal:
 		if text := strings.TrimSpace(value.String()); value.Kind() == '"' && text != "" {

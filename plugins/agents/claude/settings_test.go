@@ -79,7 +79,7 @@ func TestOddSettingsKeepTheirProhibitions(t *testing.T) {
 		`{"hooks": {"_comment": "later", "Stop": [1, {"hooks": [null, "x"]}]}, ` + deny + `}`,
 		`{"hooks": [], "env": "x", "enabledPlugins": ["a"], "apiKeyHelper": 5, ` + deny + `}`,
 		`{"hooks": null, "env": {"A": 1, "B": null}, "enabledPlugins": {"a@m": null}, ` + deny + `}`,
-		`{"permissions": {"ask": null, "allow": 7, "deny": [1, null, {"a": "b"}, "", true, " Bash "]}}`,
+		`{"permissions": {"ask": null, "allow": 7, "deny": [1, null, {}, "", true, " Bash "]}}`,
 		`{"permissions": {"deny": "Bash", "ask": {}}}`,
 		`{"permissions": {"deny": [["Bash"]]}}`,
 		`{"permissions": {"deny": ["Bash"], "deny": []}, "permissions": null}`,

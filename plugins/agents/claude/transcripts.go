@@ -6,22 +6,17 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
-	"sync"
+	"time"
+
+	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 )
 
 // projectsFolder is the part of the config folder that has a folder of transcripts for each project.
 const projectsFolder = "projects"
 
-var sessionID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
-})
-
-func isSessionID(text string) bool { return text != "" && sessionID().FindString(text) == text }
-
 func hasTranscript(userDir, session string) bool {
-	if !isSessionID(session) {
+	if !agentproc.IsSessionID(session) {
 		return false
 	}
 	found, _ := fs.Glob(os.DirFS(userDir), projectsFolder+"/*/"+session+".jsonl") // The pattern is well formed.
@@ -32,7 +27,7 @@ func hasTranscript(userDir, session string) bool {
 // keeps it either in a project's folder or in one for its kind, such as file-history, session-env, todos or debug.
 //
 // A run could write both the ids and the config folder. So only a whole id matches, and no link leads out.
-func forget(userDir string, sessions []string) error {
+func forget(userDir string, sessions []string, unusedSince time.Time) error {
 	root, err := os.OpenRoot(userDir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -41,6 +36,7 @@ func forget(userDir string, sessions []string) error {
 		return fmt.Errorf("cannot remove Claude Code's transcripts: %w", err)
 	}
 	defer root.Close()
+	sessions = agentproc.UnusedSessions(sessions, root.FS(), projectsFolder, unusedSince)
 
 	kinds, problems := subfolders(root, ".")
 	for _, kind := range kinds {
@@ -88,7 +84,7 @@ func entriesOf(root *os.Root, folder string) ([]fs.DirEntry, error) {
 func removeSessions(root *os.Root, folder string, sessions []string) (found bool, problems error) {
 	entries, problems := entriesOf(root, folder)
 	for _, entry := range entries {
-		if id := sessionID().FindString(entry.Name()); id != "" && slices.Contains(sessions, id) {
+		if id := agentproc.SessionIn(entry.Name()); id != "" && slices.Contains(sessions, id) {
 			found = true
 			problems = errors.Join(problems, root.RemoveAll(path.Join(folder, entry.Name())))
 		}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,9 @@ const (
 	ourSession    = "11111111-1111-4111-8111-111111111111"
 	ownersSession = "22222222-2222-4222-8222-222222222222"
 )
+
+// later is after any file that a test writes.
+var later = time.Now().Add(24 * time.Hour)
 
 func TestOnlyTheGivenSessionsAreForgotten(t *testing.T) {
 	gone := agenttest.Files{
@@ -31,7 +35,7 @@ func TestOnlyTheGivenSessionsAreForgotten(t *testing.T) {
 	agenttest.WriteFiles(t, userDir, kept)
 	require.NoError(t, os.Mkdir(filepath.Join(userDir, "projects/copy/memory"), 0o700))
 
-	require.NoError(t, forget(userDir, []string{ourSession, "", "*", "..", "app", "2222", "../settings.json"}))
+	require.NoError(t, forget(userDir, []string{ourSession, "", "*", "..", "app", "2222", "../settings.json"}, later))
 
 	for name := range gone {
 		assert.NoFileExists(t, filepath.Join(userDir, name))
@@ -40,7 +44,7 @@ func TestOnlyTheGivenSessionsAreForgotten(t *testing.T) {
 		assert.FileExists(t, filepath.Join(userDir, name))
 	}
 	assert.NoDirExists(t, filepath.Join(userDir, "projects/copy"))
-	assert.NoError(t, forget(filepath.Join(userDir, "missing"), []string{ourSession}))
+	assert.NoError(t, forget(filepath.Join(userDir, "missing"), []string{ourSession}, later))
 }
 
 func TestForgettingFollowsNoLinkOut(t *testing.T) {
@@ -52,7 +56,7 @@ func TestForgettingFollowsNoLinkOut(t *testing.T) {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(userDir, link)), 0o700))
 		require.NoError(t, os.Symlink(outside, filepath.Join(userDir, link)))
 
-		err := forget(userDir, []string{ourSession})
+		err := forget(userDir, []string{ourSession}, later)
 
 		assert.Equal(t, isReported, err != nil, link)
 		assert.FileExists(t, filepath.Join(outside, ourSession+".jsonl"))

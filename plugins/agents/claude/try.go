@@ -3,8 +3,6 @@ package claude
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -48,7 +46,7 @@ func tryOpening(ctx context.Context, profile sdk.Profile, version string) error 
 	account, err := openAndClose(ctx, profile, &printed)
 	token := readToken(configDir(profile))
 	switch {
-	case err != nil && isOlder(version, oldestVersion):
+	case err != nil && agentproc.IsOlder(version, oldestVersion):
 		// A much older program exits at an argument that it does not know.
 		return errTooOld
 	case err != nil:
@@ -96,16 +94,4 @@ func openAndClose(ctx context.Context, profile sdk.Profile, supervisor sdk.Super
 		}
 	}
 	return account{}, program.EndedEarly()
-}
-
-// isOlder compares two versions such as 2.1.321. It is false if the first is not one.
-func isOlder(version, than string) bool {
-	numbers := func(text string) []int {
-		all := make([]int, 3)
-		if _, err := fmt.Sscanf(text, "%d.%d.%d", &all[0], &all[1], &all[2]); err != nil {
-			return nil
-		}
-		return all
-	}
-	return numbers(version) != nil && slices.Compare(numbers(version), numbers(than)) < 0
 }

@@ -29,9 +29,10 @@ type conversation struct {
 	mu     sync.Mutex
 	thread string
 	// started are the patches and MCP calls that have begun, and that no request has been matched to yet.
-	started  []item
-	lastSaid string
-	spending spending
+	started []item
+	// lastSaid is the last message of this turn, and saidEarlier those of the turns before it.
+	lastSaid, saidEarlier string
+	spending              spending
 	// windows are the subscription's usage limits, as last reported.
 	windows rateLimits
 }
@@ -73,7 +74,7 @@ func (c *conversation) converse() sdk.Result {
 	err = c.client.explain(err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	result := sdk.Result{Summary: c.lastSaid}
+	result := sdk.Result{Summary: c.summary()}
 	switch {
 	case err != nil:
 		result.Failure, result.Detail = failureOfCall(err), err.Error()

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
@@ -23,10 +23,8 @@ var threadFolders = []string{"sessions", "archived_sessions", "shell_snapshots"}
 // offlineConfig keeps Codex from loading the login, and from starting a provider's login helper.
 var offlineConfig = []string{`cli_auth_credentials_store="ephemeral"`, `model_provider="openai"`}
 
-// Forget implements sdk.Forgetter. It leaves any thread that another client than Veglia began.
-func (agent) Forget(ctx context.Context, profile sdk.Profile, sessions []string) error {
-	isID := regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`).MatchString
-	threads := slices.DeleteFunc(slices.Clone(sessions), func(session string) bool { return !isID(session) })
+// Forget implements sdk.Forgetter. It leaves a thread of which Codex says that another client than Veglia began it.
+func (agent) Forget(ctx context.Context, profile sdk.Profile, sessions []string, unusedSince time.Time) error {
 	root, err := os.OpenRoot(ownersHome(profile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -35,6 +33,7 @@ func (agent) Forget(ctx context.Context, profile sdk.Profile, sessions []string)
 	}
 	defer root.Close()
 
+	threads := agentproc.UnusedSessions(sessions, root.FS(), "sessions", unusedSince)
 	// The two homes share their rollouts, and each has its own databases.
 	f := forgetting{root: root, profile: profile, threads: threads}
 	var problems error
@@ -72,7 +71,7 @@ func (f *forgetting) forgetIn(ctx context.Context, home string) error {
 	codex := newClient(program)
 	var deleted []string
 	go codex.listen(func(received message) {
-		if received.Method == "thread/deleted" {
+		if received.Method == "thread/deleted" && agentproc.IsSessionID(received.Params.Thread) {
 			deleted = append(deleted, received.Params.Thread)
 		}
 	})

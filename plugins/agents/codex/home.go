@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/veglia-bot/veglia/core/system/paths"
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -38,6 +39,11 @@ func homeForRuns(home string) (string, error) {
 	}
 	mirror := filepath.Join(home, mirrorName)
 	problems := errors.Join(os.MkdirAll(mirror, 0o700), os.MkdirAll(filepath.Join(home, "sessions"), 0o700))
+	// A run could have put settings of its own in place of the link.
+	if config := filepath.Join(mirror, "config.toml"); paths.HasEntry(config) &&
+		!paths.SameFile(config, filepath.Join(home, "config.toml")) {
+		problems = errors.Join(problems, os.Remove(config))
+	}
 	entries, err := os.ReadDir(home)
 	problems = errors.Join(problems, err)
 	for _, entry := range entries {

@@ -28,10 +28,10 @@ const (
 )
 
 func TestAnAnswerBeginsATurnOnlyIfTheModelHasNotReadIt(t *testing.T) {
-	const accepted, refused = "\n" + `< {"id": $ID, "result": {}}`, "\n" + `< {"id": $ID, "error": {"message": "No."}}`
+	const accepted = "\n" + `< {"id": $ID, "result": {}}`
 	for name, transcript := range map[string]string{
 		"read":              accepted + recorded,
-		"refused":           refused + turnEnds + nextTurn + recorded,
+		"refused":           notSteered + turnEnds + nextTurn + recorded,
 		"recorded too late": accepted + recorded + turnEnds + nextTurn + recorded,
 	} {
 		transcript = asking + steering + transcript + success
@@ -51,4 +51,24 @@ func TestARunWithAnOpenQuestionDoesNotEndAsDone(t *testing.T) {
 	assert.Equal(t, sdk.FailedOther, result.Failure)
 	assert.Empty(t, result.Summary)
 	assert.Len(t, s.Asked, 1)
+}
+
+const notSteered = "\n" + `< {"id": $ID, "error": {"message": "No."}}`
+
+func TestALateAnswerAddsToTheSummary(t *testing.T) {
+	const said = `
+	< {"method": "item/completed", "params": {"threadId": "S", "item": {"type": "agentMessage", "text": "Two fail."}}}`
+	transcript := asking + steering + notSteered + said + turnEnds + nextTurn + recorded + success
+	result := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, transcript)
+	assert.Equal(t, sdk.Result{Summary: "Two fail.\n\nDone."}, result)
+}
+
+func TestAnAnswerIsKeptForTheRunThatResumesAfterAFailedTurn(t *testing.T) {
+	transcript := asking + steering + notSteered + `
+	< {"method": "turn/completed", "params": {"threadId": "S",
+		"turn": {"status": "failed", "error": {"codexErrorInfo": "serverOverloaded"}}}}
+	> {"method": "thread/inject_items", "params": {"items": [{"content": ` + answerInput + `}]}}
+	< {"id": $ID, "result": {}}`
+	result := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, transcript)
+	assert.Equal(t, sdk.FailedProvider, result.Failure)
 }

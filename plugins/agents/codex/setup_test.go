@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,7 +90,7 @@ func TestForgetFollowsNoLinkOutOfTheHome(t *testing.T) {
 		require.NoError(t, os.Symlink(outside, filepath.Join(home, link)))
 		profile := sdk.Profile{Command: filepath.Join(home, "never-started"), Env: []string{"CODEX_HOME=" + home}}
 
-		err := agent{}.Forget(t.Context(), profile, []string{session})
+		err := agent{}.Forget(t.Context(), profile, []string{session}, time.Now())
 
 		require.ErrorContains(t, err, link)
 		assert.NotContains(t, err.Error(), "never-started")

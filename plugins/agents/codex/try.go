@@ -64,7 +64,7 @@ func checkSupported(system, version string) error {
 		return errors.New("on Windows, Codex needs WSL: its commands here are PowerShell, which Veglia's rules " +
 			"cannot read; install both Veglia and Codex in WSL")
 	}
-	if semver.IsValid("v"+version) && semver.Compare("v"+version, "v"+oldestVersion) < 0 {
+	if agentproc.IsOlder(version, oldestVersion) {
 		return fmt.Errorf("version %s is too old. %s", version, updateAdvice)
 	}
 	return nil

@@ -1,5 +1,7 @@
 package codex
 
+import "strings"
+
 // takeTurns gives the model the prompt, and goes on until a turn fails or the model has read the answer to each of its
 // questions. It gives the last turn.
 func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error) {
@@ -11,6 +13,7 @@ func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error
 		select {
 		case last = <-c.ended:
 			if last.Status != "completed" {
+				c.keepAnswers(thread)
 				return last, nil
 			}
 			isActive = false
@@ -34,12 +37,38 @@ func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error
 		}
 		unread, isAnyOpen := c.questions.takeUnread()
 		if unread != "" {
+			c.keepLastSaid()
 			if current, err = c.startTurn(thread, unread); err != nil {
 				return last, err
 			}
 			isActive = true
 		} else if !isAnyOpen {
 			return last, nil
+		}
+	}
+}
+
+// keepLastSaid sets aside the last message of a turn. What the model says to a late answer adds to its summary.
+func (c *conversation) keepLastSaid() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.saidEarlier, c.lastSaid = c.summary(), ""
+}
+
+// summary needs mu.
+func (c *conversation) summary() string {
+	return strings.TrimSpace(c.saidEarlier + "\n\n" + c.lastSaid)
+}
+
+// keepAnswers has the run that resumes after a failed turn read what became of the model's questions.
+func (c *conversation) keepAnswers(thread string) {
+	text, isAnyOpen := c.questions.takeUnread()
+	if isAnyOpen {
+		text += "\n\nA question of yours was withdrawn before it had an answer. Ask it again if you still need one."
+	}
+	if text = strings.TrimSpace(text); text != "" {
+		if err := c.addToHistory(thread, "user", text); err != nil {
+			c.program.Note("the answers to the model's questions were not kept: %v", err)
 		}
 	}
 }

@@ -261,9 +261,11 @@ func (x *InspectRequest) GetTryProgram() bool {
 }
 
 type ForgetRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Profile       *Profile               `protobuf:"bytes,1,opt,name=profile" json:"profile,omitempty"`
-	Sessions      []string               `protobuf:"bytes,2,rep,name=sessions" json:"sessions,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Profile  *Profile               `protobuf:"bytes,1,opt,name=profile" json:"profile,omitempty"`
+	Sessions []string               `protobuf:"bytes,2,rep,name=sessions" json:"sessions,omitempty"`
+	// A conversation that has changed after this Unix time, in seconds, is kept: its owner has gone on with it.
+	UnusedSince   int64 `protobuf:"varint,3,opt,name=unused_since,json=unusedSince" json:"unused_since,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -310,6 +312,13 @@ func (x *ForgetRequest) GetSessions() []string {
 		return x.Sessions
 	}
 	return nil
+}
+
+func (x *ForgetRequest) GetUnusedSince() int64 {
+	if x != nil {
+		return x.UnusedSince
+	}
+	return 0
 }
 
 type ForgetReply struct {
@@ -2272,10 +2281,11 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\aprofile\x18\x01 \x01(\v2\x19.veglia.plugin.v1.ProfileR\aprofile\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x1f\n" +
 	"\vtry_program\x18\x03 \x01(\bR\n" +
-	"tryProgram\"`\n" +
+	"tryProgram\"\x83\x01\n" +
 	"\rForgetRequest\x123\n" +
 	"\aprofile\x18\x01 \x01(\v2\x19.veglia.plugin.v1.ProfileR\aprofile\x12\x1a\n" +
-	"\bsessions\x18\x02 \x03(\tR\bsessions\"\r\n" +
+	"\bsessions\x18\x02 \x03(\tR\bsessions\x12!\n" +
+	"\funused_since\x18\x03 \x01(\x03R\vunusedSince\"\r\n" +
 	"\vForgetReply\"2\n" +
 	"\x04Rule\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +

@@ -99,13 +99,15 @@ jobs:
   a: {dir: app, prompt: x}
   b: {dir: app, prompt: x, agent: codex, max_cost: 2}
   c: {dir: app, run: ls, max_cost: 2}`)
-	h.write("app/.claude/settings.json", `{"permissions": {"deny": ["Bash(sudo:*"]}, "hooks": {"_comment": "later"}}`)
+	h.write("app/.claude/settings.json", `{"permissions": {"deny": ["Bash(sudo:*", {"tool": "Bash"}]},
+		"hooks": {"_comment": "later"}}`)
 	h.write("app/.mcp.json", `{"mcpServers": {"tracker": {"command": "tracker-mcp"}}}`)
 	found := decoded[findings](h, "check")
 	assert.True(t, found.OK)
-	require.Len(t, found.Warnings, 4)
+	require.Len(t, found.Warnings, 5)
 	assert.Regexp(t, "^b: max_cost cannot stop codex", found.Warnings[0])
 	assert.Regexp(t, "^c: max_cost has no effect", found.Warnings[1])
 	assert.Regexp(t, `tracker .*\.mcp\.json.* is off`, found.Warnings[2])
 	assert.Regexp(t, `Bash\(sudo:\*.*settings\.json`, found.Warnings[3])
+	assert.Regexp(t, `\{…\}.*settings\.json`, found.Warnings[4])
 }

@@ -53,7 +53,8 @@ func (a *app) grantsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.confirm(grant, core.Say("cli.revoked").With("Job", grant.Job).With("Grant", a.describeGrant(grant)))
+			revoked := core.Say("cli.revoked").With("Job", grant.Job).With("Grant", a.describeGrant(grant))
+			return a.confirm(grant, revoked)
 		}),
 	}, a.judgedGrantCommand("always REQUEST", "Always allow what a job's judge was asked about", false),
 		a.judgedGrantCommand("never REQUEST", "Never allow what a job's judge was asked about", true))
@@ -64,7 +65,8 @@ func (a *app) judgedGrantCommand(use, short string, forbids bool) *cobra.Command
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1),
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
-			grant, err := control.Call(ctx, a.client, api.GrantJudged, api.JudgedGrant{Request: args[0], Forbids: forbids})
+			wanted := api.JudgedGrant{Request: args[0], Forbids: forbids}
+			grant, err := control.Call(ctx, a.client, api.GrantJudged, wanted)
 			if err != nil {
 				return err
 			}

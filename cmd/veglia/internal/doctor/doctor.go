@@ -47,7 +47,8 @@ func (d Doctor) machine(ctx context.Context) []preflight.Finding {
 		return findings
 	}
 	if !errors.Is(err, control.ErrNoDaemon) {
-		findings = append(findings, preflight.Found("daemon", preflight.Warning, core.Say("doctor.not_asked").Because(err)))
+		notAsked := core.Say("doctor.not_asked").Because(err)
+		findings = append(findings, preflight.Found("daemon", preflight.Warning, notAsked))
 	}
 	return append(findings, d.Own.All(ctx)...)
 }
@@ -57,5 +58,6 @@ func (d Doctor) secretsFile(context.Context) []preflight.Finding {
 	if info, err := os.Stat(path); err != nil || runtime.GOOS == "windows" || info.Mode().Perm()&0o077 == 0 {
 		return nil
 	}
-	return []preflight.Finding{preflight.Found("config", preflight.Warning, core.Say("doctor.open_secrets").With("Path", path))}
+	isOpen := core.Say("doctor.open_secrets").With("Path", path)
+	return []preflight.Finding{preflight.Found("config", preflight.Warning, isOpen)}
 }

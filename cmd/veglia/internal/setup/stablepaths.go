@@ -56,7 +56,7 @@ func stableProgram(self, calledAs string) string {
 		candidates = append(candidates, withoutShellLinks(filepath.Join(folder, filepath.Base(self))))
 	}
 	candidates = slices.DeleteFunc(candidates, func(path string) bool {
-		return !filepath.IsAbs(path) || !isSameFile(path, self)
+		return !filepath.IsAbs(path) || !paths.SameFile(path, self)
 	})
 	if at := slices.IndexFunc(candidates, func(path string) bool { return !isInVersionFolder(path) }); at >= 0 {
 		return candidates[at]
@@ -72,12 +72,6 @@ func nixProfiles() []string {
 	}
 }
 
-func isSameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
-}
-
 // stableFolders turns a shell's PATH into a service's, which must outlast that shell and an upgrade of the program.
 func stableFolders(folders []string, program string) (stable []string) {
 	for _, folder := range folders {
@@ -86,7 +80,7 @@ func stableFolders(folders []string, program string) (stable []string) {
 		}
 		folder = withoutShellLinks(folder)
 		if own := filepath.Join(folder, filepath.Base(program)); isInVersionFolder(own) &&
-			isSameFile(folder, filepath.Dir(program)) {
+			paths.SameFile(folder, filepath.Dir(program)) {
 			folder = filepath.Dir(program)
 		}
 		stable = append(stable, folder)
