@@ -59,14 +59,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if runsCondition(*run) {
 		assignment.If = job.If
 	}
-	if job.NotesDir != "" && run.Parent == 0 && !run.Attended {
-		first, _ := tx.Runs().Get(run.Squad)
-		day := core.DayOf(first.Created.In(job.Zone))
-		assignment.NotesFile = filepath.Join(job.NotesDir, string(day), job.Name+".md")
-		if before, _ := tx.Runs().Get(run.Continues); before.EndUnknown {
-			assignment.NotesUnreadSince = before.Started
-		}
-	}
+	assignNotesFile(tx, job, *run, &assignment)
 	assignment.Rules = rulesOf(step, *run)
 	assignJudge(job, run, &assignment)
 	for _, ancestor := range Ancestors(tx, *run) {
@@ -89,6 +82,18 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		run.Change = 0
 	}
 	return assignment, err
+}
+
+func assignNotesFile(tx *txn.Tx, job *core.Job, run core.Run, assignment *core.Assignment) {
+	if job.NotesDir == "" || run.Parent != 0 || run.Attended {
+		return
+	}
+	first, _ := tx.Runs().Get(run.Squad)
+	day := core.DayOf(first.Created.In(job.Zone))
+	assignment.NotesFile = filepath.Join(job.NotesDir, string(day), job.Name+".md")
+	if before, _ := tx.Runs().Get(run.Continues); before.EndUnknown {
+		assignment.NotesUnreadSince = before.Started
+	}
 }
 
 // checkTexts fails a run that needs a prompt file or the brief, when that could not be read.
