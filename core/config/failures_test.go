@@ -28,6 +28,7 @@ func TestAJudgeTakesTheJobsAgentAndItsSmallModel(t *testing.T) {
 func TestAJudgeOrARetryThatCannotWorkIsRefused(t *testing.T) {
 	for keys, want := range map[string]string{
 		"prompt: x, retry: 21":                                        "20",
+		"prompt: x, retries: 2":                                       "Did you mean retry?",
 		"prompt: x, retry: twice":                                     "whole number",
 		"prompt: x, judge: on":                                        "may_allow",
 		"prompt: x, judge: {guidance: Be careful.}":                   "Add the key may_allow",

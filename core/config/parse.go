@@ -84,7 +84,7 @@ func Suggest(typed string, known []string) (nearest string) {
 	for _, name := range known {
 		lower := strings.ToLower(name)
 		distance := levenshtein.ComputeDistance(typed, lower)
-		if len(typed) >= 3 && strings.Contains(lower, typed) {
+		if len(typed) >= 3 && strings.Contains(lower, typed) || typed == strings.TrimSuffix(lower, "y")+"ies" {
 			distance = min(distance, 2)
 		}
 		if distance < best {

@@ -18,7 +18,10 @@ func TestADefinitionKeepsItsStoredNames(t *testing.T) {
 		"catch_up": true, "window": 1, "timeout": 2, "idle_timeout": 3, "approval_timeout": 4, "max_cost": 5,
 		"notify": "always", "chats": [{"channel": "console"}], "notes_dir": "/notes", "after": ["build"], "wait": 6,
 		"lock": "repo", "if": "true", "wake": true, "hosts": ["office"], "resident": true,
-		"hours": {"from": 540, "to": 1020}, "mail_to": ["desk"], "fault": {"id": "config.no_file"}
+		"hours": {"from": 540, "to": 1020}, "mail_to": ["desk"], "fault": {"id": "config.no_file"},
+		"retry": 2, "pause_after": 5,
+		"judge": {"may_allow": [{"text": "Edit"}], "guidance": "No.",
+			"agent": "claude", "model": "haiku", "max_cost": 1}
 	}}`, func(tx *core.Tx, kept core.Definition) { tx.Definitions().Put(kept) })
 	assert.Equal(t, []string{"definition/ab"}, keys)
 }

@@ -154,8 +154,7 @@ var caseOf = disk.CaseOf
 func (p *Policy) addAgentRules(list *ruleList, rules []core.Rule) {
 	for _, written := range rules {
 		if err := list.add(p.anchors, written); err != nil {
-			fault := core.Say("policy.rule_fault").WithPhrase("Rule", ruleName(written)).Because(err)
-			p.troubles = append(p.troubles, core.Say("policy.bad_agent_rule").Because(fault))
+			p.troubles = append(p.troubles, core.Say("policy.bad_agent_rule").Because(err))
 			p.ask.addParsed(p.anchors, rule.WholeTool(written))
 		}
 	}
