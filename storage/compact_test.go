@@ -14,7 +14,6 @@ import (
 )
 
 func TestChurnLeavesBoundedFiles(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	dir := t.TempDir()
 	store, err := storage.Open(dir)
 	require.NoError(t, err)

@@ -204,7 +204,6 @@ func isWholeOrRefused(t *testing.T, dir string, folder savedFolder, records, wha
 }
 
 func TestDamageTrial(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	random, dir := rand.New(rand.NewPCG(*trialSeed, 0)), filepath.Join(t.TempDir(), "store")
 	outcomes := map[bool]int{}
 	for range *trialRounds {

@@ -53,7 +53,6 @@ func writeUntilKilled(t *testing.T, dir string) {
 }
 
 func TestKillTrial(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	if dir := os.Getenv(writerVariable); dir != "" {
 		writeUntilKilled(t, dir)
 	}

@@ -26,7 +26,6 @@ func residentFromFiles(t *testing.T) int {
 }
 
 func TestALongReadDoesNotKeepTheStoreInMemory(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	const runs, runSize = 96, 1 << 20
 	dir := t.TempDir()
 	var disk unix.Statfs_t

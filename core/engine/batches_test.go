@@ -41,7 +41,6 @@ func (r *rig) countEvents(kind core.EventKind) int {
 }
 
 func TestARunWithManyOpenRequestsCanBeEndedInAnyWay(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	for name, end := range map[string]func(*rig, *liveRun){
 		"stop": func(r *rig, run *liveRun) {
 			_, err := r.Stop(owner, run.id)
@@ -129,7 +128,6 @@ func (r *rig) requireOneRunOfEach(jobs int) {
 }
 
 func TestAnyNumberOfJobsCanComeAfterOne(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	for name, chain := range map[string]bool{"directly": false, "as a chain": true} {
 		t.Run(name, func(t *testing.T) {
 			withEngine(t, followers(1250, chain), func(t *testing.T, r *rig) {

@@ -12,7 +12,6 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/mailbox"
-	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
 // slowHop is just too slow for the bound on a chain's rate.
@@ -74,7 +73,6 @@ func (r *rig) mailTroubles() []string {
 }
 
 func TestASlowRingOfAnySizeIsStoppedWithOneAlert(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	for name, entries := range map[string][]string{
 		"to itself": {"a: a"},
 		"of five":   {"a: b", "b: c", "c: d", "d: e", "e: a"},
@@ -92,7 +90,6 @@ func TestASlowRingOfAnySizeIsStoppedWithOneAlert(t *testing.T) {
 }
 
 func TestARingThatFansOutIsStoppedWithOneAlert(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	withEngine(t, ring("a: b, c", "b: a, c", "c: a, b"), func(t *testing.T, r *rig) {
 		r.mail("a", "Begin")
 		r.playRounds(2*mailbox.MaxReplies, func(run *liveRun) {
@@ -171,7 +168,6 @@ func TestAStoppedChainKeepsItsMailIsShownAndGoesOnAtTheOwnersWord(t *testing.T) 
 }
 
 func TestResidentsThatAPersonKeepsFeedingAreNeverStopped(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	withEngine(t, ring("a: b", "b: a"), func(t *testing.T, r *rig) {
 		r.mail("a", "Begin")
 		turns := 0

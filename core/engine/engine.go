@@ -62,6 +62,8 @@ type Engine struct {
 	wake    core.Waker
 	runners *runners
 	readers mailbox.Readers
+	// recovered is when Recover was called, which counts as the daemon's start.
+	recovered time.Time
 	// halted counts the calls of StopAll under way. unstoredStop is the caller of a StopAll that could not be
 	// stored, which the loop tries again.
 	halted       atomic.Int32

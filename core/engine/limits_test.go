@@ -167,8 +167,10 @@ func TestARunThatTheOwnerAsksForIsTriedAtALimitAndCanEndIt(t *testing.T) {
 
 func TestTryAgainResumesARunThatALimitLeftPastItsWindow(t *testing.T) {
 	withEngine(t, costedJobs, func(t *testing.T, r *rig) {
-		r.begin("a").meetWeeklyLimit()
-		require.Equal(t, statuses(limited), r.statuses("a"))
+		run := r.begin("a")
+		run.child(core.ChildCall{}).done("")
+		run.meetWeeklyLimit()
+		require.Equal(t, statuses(limited, done), r.statuses("a"))
 		_, err := call(r, owner, api.LiftLimits, api.None{})
 		require.NoError(t, err)
 		assert.Equal(t, "talk-1", r.started("a").Session)

@@ -55,8 +55,10 @@ func (e *Engine) Loop(ctx context.Context) {
 // beginSchedules has new schedules count from the daemon's start, so that a slot which comes while the chats are being
 // read is not lost. Whatever fails here is tried again by the first pass, which reports it.
 func (l *loop) beginSchedules() {
-	_ = l.slots.load(l.Engine, l.parts.Live.Current())
+	start := core.Earliest(l.recovered, l.parts.Clock.Now())
+	_ = l.slots.load(l.Engine, l.parts.Live.Current(), start)
 	_ = l.commit(func(tx *txn.Tx) error {
+		tx.Now = start.In(tx.Now.Location())
 		l.advanceReports(tx, nil)
 		return nil
 	})

@@ -16,7 +16,6 @@ import (
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/mailbox"
 	"github.com/veglia-bot/veglia/core/squad"
-	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
 const residents = noProse + `
@@ -141,7 +140,6 @@ func TestMailWaitsForWorkingHoursWithoutAnAlarm(t *testing.T) {
 }
 
 func TestAMailLoopIsStoppedButAWorkingExchangeIsNot(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	for pace, want := range map[time.Duration]int{5 * time.Second: mailbox.MaxHops - 1, 5 * time.Minute: 100} {
 		withEngine(t, residents, func(t *testing.T, r *rig) {
 			r.mail("ping", "Begin")

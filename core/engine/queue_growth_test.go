@@ -124,7 +124,6 @@ func (load queueLoad) night(tb testing.TB, jobs int) (play func()) {
 
 // Allocations stand for work here, since they do not depend on the machine or on what else it is doing.
 func TestTheWorkOfAQueueGrowsNoFasterThanTheQueue(t *testing.T) {
-	storagetest.SkipIfShort(t)
 	for name, load := range queueLoads {
 		t.Run(name, func(t *testing.T) {
 			perJob := func(jobs int) float64 {

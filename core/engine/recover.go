@@ -13,6 +13,7 @@ import (
 // ended, and closes their cards. What was being landed is ordered again. Call it once, before any chat input is acted
 // on.
 func (e *Engine) Recover() error {
+	e.recovered = e.parts.Clock.Now()
 	if err := e.ResendChangeOrders(""); err != nil {
 		return err
 	}

@@ -208,3 +208,16 @@ func TestANewConversationIsToldWhatEveryRunBeforeItDid(t *testing.T) {
 		assert.Len(t, r.requireStartAfter("a", time.Minute).Brief.Handover.Done, 2)
 	})
 }
+
+func TestMailThatWasActedOnIsNotGivenAgainAfterARefusal(t *testing.T) {
+	withEngine(t, residents, func(t *testing.T, r *rig) {
+		require.NoError(t, r.Pause(owner, "ping"))
+		r.mail("ping", "one", "two")
+		require.NoError(t, r.Resume(owner, "ping"))
+		r.started("ping").fail(core.FailedConversation)
+		r.started("ping").end(core.Ending{Status: limited, Acted: true, Done: []string{"gh pr comment"}})
+		r.requireStartAfter("ping", 30*time.Minute).fail(core.FailedConversation)
+		r.wait(time.Hour)
+		assert.Empty(t, r.starts())
+	})
+}

@@ -107,6 +107,10 @@ func (r *rig) boot() {
 		Local:  r.recordOrder, Workers: r.workers, ReadChats: r.readChats, Troubles: r.troubles,
 	})
 	require.NoError(r.t, r.Recover())
+	r.startLoop()
+}
+
+func (r *rig) startLoop() {
 	ctx, cancel := context.WithCancel(r.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { r.Loop(ctx) })

@@ -29,7 +29,7 @@ type slots struct {
 // claim deals with every slot that has come, and returns the next.
 func (sl *slots) claim(e *Engine) (time.Time, error) {
 	if current := e.parts.Live.Current(); sl.config != current {
-		if err := sl.load(e, current); err != nil {
+		if err := sl.load(e, current, e.parts.Clock.Now()); err != nil {
 			return time.Time{}, err
 		}
 	}
@@ -43,9 +43,9 @@ func (sl *slots) claim(e *Engine) (time.Time, error) {
 	return sl.agenda.Next(), nil
 }
 
-// load makes the agenda. A schedule that is new or changed counts from now: it has missed nothing. One that is
+// load makes the agenda. A schedule that is new or changed counts from since: it has missed nothing. One that is
 // back after a short absence goes on from its last claim.
-func (sl *slots) load(e *Engine, cfg *config.Config) error {
+func (sl *slots) load(e *Engine, cfg *config.Config, since time.Time) error {
 	sl.config, sl.agenda = nil, scheduler.Agenda{}
 	changed, err := query(e, func(tx *txn.Tx) (changed []core.JobState, _ error) {
 		stored := map[string]core.JobState{}
@@ -64,7 +64,7 @@ func (sl *slots) load(e *Engine, cfg *config.Config) error {
 			}
 			switch isBack := !state.Absent.IsZero(); {
 			case state.Schedule != key || isBack && tx.Now.Sub(state.Absent) > longestAbsence:
-				state = core.JobState{Job: job.Name, Schedule: key, Claimed: tx.Now}
+				state = core.JobState{Job: job.Name, Schedule: key, Claimed: since.In(tx.Now.Location())}
 				changed = append(changed, state)
 			case isBack && !hasSlotDue(job, state.Claimed, tx.Now):
 				state.Absent = time.Time{}

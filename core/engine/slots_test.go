@@ -121,3 +121,14 @@ func TestManyJobsDueAtOnceAreAllClaimed(t *testing.T) {
 		assert.Equal(t, statuses(stopped), r.statuses("j699"))
 	})
 }
+
+func TestANewScheduleCountsFromTheStartHoweverLateTheLoopBegins(t *testing.T) {
+	withEngine(t, noProse, func(t *testing.T, r *rig) {
+		r.crash()
+		r.live.Replace(r.parse(nightly))
+		require.NoError(t, r.Recover())
+		r.clock.Set(r.clock.Now().Add(time.Hour))
+		r.startLoop()
+		r.started("fixer")
+	})
+}

@@ -150,12 +150,16 @@ func UnreadableRules(rules core.Rules) []core.Phrase {
 var caseOf = disk.CaseOf
 
 // addAgentRules adds prohibitions from the agent's own settings. One that cannot be parsed makes every use of its
-// tool a request.
+// tool a request, if it names one.
 func (p *Policy) addAgentRules(list *ruleList, rules []core.Rule) {
 	for _, written := range rules {
 		if err := list.add(p.anchors, written); err != nil {
-			p.troubles = append(p.troubles, core.Say("policy.bad_agent_rule").Because(err))
-			p.ask.addParsed(p.anchors, rule.WholeTool(written))
+			trouble, whole := core.Say("policy.bad_agent_rule"), rule.WholeTool(written)
+			if _, err := rule.Parse(core.Rule{Text: whole.Tool}); err != nil {
+				trouble = core.Say("policy.ignored_agent_rule")
+			}
+			p.troubles = append(p.troubles, trouble.Because(err))
+			p.ask.addParsed(p.anchors, whole)
 		}
 	}
 }

@@ -75,7 +75,8 @@ func (c Checks) agent(ctx context.Context, name string, folders []string) Findin
 		return problem(Failed, err)
 	case setup.Problem != "" && !setup.ProblemMayPass:
 		return problem(Failed, errors.New(setup.Problem))
-	case refusal.Trouble == core.FailedLogin && c.loginChangedAfter(refusal.Refused, setup):
+	case refusal.Trouble == core.FailedLogin && !refusal.Refused.IsZero() &&
+		c.loginChangedAfter(refusal.Refused, setup):
 		return Found("agent", Warning, core.Say("doctor.login_changed").With("Agent", label))
 	case refusal.Refuses():
 		// The program cannot tell that the provider has revoked its key.

@@ -95,9 +95,11 @@ func finish(tx *txn.Tx, run core.Run, ending core.Ending) {
 		updateResident(tx, job, run, ending)
 	}
 	goesOn := follow(tx, job, run, ending)
-	if consumedMail(run, ending) {
+	isRefused := ending.Failure == core.FailedConversation && !goesOn
+	// Mail on which an earlier run of the squad has acted must not be given to another squad.
+	if consumedMail(run, ending) || isRefused && len(run.Params.Done) > 0 {
 		mailbox.Take(tx, job.Name, run.Params.Mail)
-	} else if ending.Failure == core.FailedConversation && !goesOn {
+	} else if isRefused {
 		mailbox.Refused(tx, job.Name, run.Params.Mail)
 	}
 	if !goesOn && run.Parent == 0 {

@@ -109,7 +109,7 @@ func liftLimitsOf(tx *txn.Tx, state core.ProfileState) {
 // still holds. It reports whether there was one.
 func ContinueLimited(tx *txn.Tx, by core.Actor) (continued bool) {
 	for _, job := range tx.Config.Jobs {
-		run, _ := core.First(tx.Runs().NewestIn(core.RunsOfJob(job.Name)))
+		run := lastUnattendedRun(tx, job)
 		if run.Status == core.RunLimited && tx.Now.Before(admission.LimitOn(tx, run).Until) {
 			// A run that cannot be continued, as that of a paused job, stays as it is.
 			_, err := Continue(tx, by, run)
@@ -117,4 +117,14 @@ func ContinueLimited(tx *txn.Tx, by core.Actor) (continued bool) {
 		}
 	}
 	return continued
+}
+
+// lastUnattendedRun leaves out children, and runs that never started. It is zero if there is none.
+func lastUnattendedRun(tx *txn.Tx, job *core.Job) core.Run {
+	for run := range tx.Runs().NewestIn(core.RunsOfJob(job.Name)) {
+		if run.Parent == 0 && !run.Attended && !run.Started.IsZero() {
+			return run
+		}
+	}
+	return core.Run{}
 }

@@ -46,6 +46,7 @@ policy.sweep_too_wide: "the files that “{{.Part}}” reads could not all be ch
 policy.too_big: "the command is too long or too deeply nested to check"
 policy.bad_grant: "the grant {{.Rule}} was ignored; revoke it: {{.Error}}"
 policy.bad_agent_rule: "a rule in the agent's own settings is not understood, so every use of its tool asks: {{.Error}}"
+policy.ignored_agent_rule: "a rule in the agent's own settings names no tool, so it has no effect: {{.Error}}"
 policy.banned: "the owner said \"never\" to {{.Part}} for this job"
 policy.failed: "a fault in Veglia kept it from being checked"
 

@@ -46,6 +46,7 @@ policy.sweep_too_wide: "impossible de vérifier tous les fichiers que lit «\u00
 policy.too_big: "la commande est trop longue ou trop imbriquée pour être vérifiée"
 policy.bad_grant: "l'autorisation {{.Rule}} a été ignorée\u00a0; révoquez-la\u00a0: {{.Error}}"
 policy.bad_agent_rule: "une règle des réglages de l'agent n'est pas comprise, donc chaque utilisation de son outil nécessite un accord\u00a0: {{.Error}}"
+policy.ignored_agent_rule: "une règle des réglages de l'agent ne désigne aucun outil, elle est donc sans effet\u00a0: {{.Error}}"
 policy.banned: "vous avez répondu «\u00a0jamais\u00a0» à {{.Part}} pour cette mission"
 policy.failed: "une erreur de Veglia a empêché de vérifier cette action"
 

@@ -46,6 +46,7 @@ policy.sweep_too_wide: "non è stato possibile controllare tutti i file letti da
 policy.too_big: "il comando è troppo lungo o troppo annidato per essere controllato"
 policy.bad_grant: "il permesso {{.Rule}} è stato ignorato; revocalo: {{.Error}}"
 policy.bad_agent_rule: "una regola nelle impostazioni dell'agente non è comprensibile, quindi ogni uso del suo strumento richiede un'approvazione: {{.Error}}"
+policy.ignored_agent_rule: "una regola nelle impostazioni dell'agente non indica nessuno strumento, quindi non ha effetto: {{.Error}}"
 policy.banned: "per questo incarico hai risposto «mai» a {{.Part}}"
 policy.failed: "un errore di Veglia ha impedito di controllarlo"
 

@@ -52,7 +52,7 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 			Deny: []core.Rule{{Text: "Read(.env)", Source: "s.json"}},
 		},
 		Hooks: []string{"hook"}, Private: []string{"login"}, Steering: []string{"steer"},
-		Version: "true", Problem: "fake",
+		Version: "true", Problem: "fake", ProblemMayPass: true, ProjectServers: []string{"server"},
 	}, setup)
 
 	action := core.Action{
@@ -66,16 +66,17 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 	}}
 	result, err := agent.Work(t.Context(), core.Work{
 		Dir: "/dir", Model: "opus", Prompt: "echo", Commands: []core.ShellCommand{{Line: "ls", Ask: true}},
-		Session: "s0", MaxCost: 2.5,
+		Session: "s0", MaxCost: 2.5, Skill: &core.SkillCall{Name: "ship", Arguments: "it"}, CommandTimeout: time.Minute,
 		MCPServers: []core.MCPServer{{Name: "veglia", URL: "u", Headers: []string{"H=1"}}},
 		NativeDeny: []string{"Read(x)"},
 	}, supervisor)
 	require.NoError(t, err)
 	assert.Equal(t, core.WorkResult{
 		Summary: "{fake prog [-a] [A=1] true [123 125]} " +
-			"{/dir opus echo [{ls true}] s0 2.5 false [{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)] <nil>}",
+			"{/dir opus echo [{ls true}] s0 <nil> 1m0s 2.5 false " +
+			"[{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)] <nil>} &{ship it}",
 		Detail: "{true go [l]}", Failure: core.FailedUsageLimit,
-		ResetsAt: time.Unix(1_800_000_000, 0).UTC(), ExitStatus: 3,
+		ResetsAt: time.Unix(1_800_000_000, 0).UTC(), LimitsModel: true, ExitStatus: 3,
 	}, result)
 	assert.Equal(t, []core.AgentEvent{
 		{Session: "s1"}, {Finished: &action}, {Unasked: &core.Action{Tool: "U"}}, {Blocked: &core.Action{Tool: "B"}},
@@ -83,11 +84,12 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 			Tokens: core.Tokens{Input: 1, CachedInput: 2, Output: 3}, Models: []string{"m"},
 			Dollars: new(core.Dollars(0)), Estimate: 0.5, Subscription: true,
 		}},
+		{ToOwner: "Look."},
 	}, supervisor.events)
 
 	result, err = agent.Work(t.Context(), core.Work{Prompt: "echo", NoTools: true}, supervisor)
 	require.NoError(t, err)
-	assert.Contains(t, result.Summary, "{  echo []  0 true [] [] <nil>}", "with no tools there is no MCP server either")
+	assert.Contains(t, result.Summary, "<nil> 0s 0 true [] [] <nil>}", "with no tools there is no MCP server either")
 }
 
 func TestFiguresThatCannotBeStoredAreDropped(t *testing.T) {
@@ -237,7 +239,8 @@ func TestTheEnvironmentHasWhatToolsNeedAndNoSecret(t *testing.T) {
 	seen := slices.DeleteFunc(strings.Split(result.Summary, "\n"), func(entry string) bool {
 		return strings.HasPrefix(entry, "VEGLIA_MARK=") || strings.HasPrefix(entry, "GOCOVERDIR=")
 	})
-	want := slices.Concat(needed, profile.Env, []string{"PATH=/usr/bin:/bin", "VEGLIA_CONFIG=/no/folder/config.yaml"})
+	want := slices.Concat(needed, profile.Env, environ.NoPrompts,
+		[]string{"PATH=/usr/bin:/bin", "VEGLIA_CONFIG=/no/folder/config.yaml"})
 	assert.ElementsMatch(t, want, seen)
 	assert.ElementsMatch(t, needed[:3], environ.ForNotifier(needed, plugins.live.Current()),
 		"a notifier gets no agent's key")

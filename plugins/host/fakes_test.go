@@ -72,6 +72,7 @@ func (fakeAgent) Inspect(
 		Ask: []sdk.Rule{{Text: "Edit", Source: dir}}, Deny: []sdk.Rule{{Text: "Read(.env)", Source: "s.json"}},
 		Hooks: []string{"hook"}, Private: []string{"login"}, Steering: []string{"steer"},
 		Version: fmt.Sprint(depth == sdk.TryProgram), Problem: profile.Name,
+		ProblemMayPass: true, ProjectServers: []string{"server"},
 	}, nil
 }
 
@@ -95,9 +96,12 @@ func (fakeAgent) Work(
 			Tokens: sdk.Tokens{Input: 1, CachedInput: 2, Output: 3}, Models: []string{"m"},
 			Dollars: new(0.0), Estimate: 0.5, Subscription: true,
 		}})
+		supervisor.Observe(sdk.Event{ToOwner: "Look."})
+		skill := work.Skill
+		work.Skill = nil
 		return sdk.Result{
-			Summary: fmt.Sprintf("%v %v", profile, work), Detail: fmt.Sprint(permission),
-			Failure: sdk.FailedUsageLimit, ResetsAt: time.Unix(1_800_000_000, 0), ExitStatus: 3,
+			Summary: fmt.Sprintf("%v %v %v", profile, work, skill), Detail: fmt.Sprint(permission),
+			Failure: sdk.FailedUsageLimit, ResetsAt: time.Unix(1_800_000_000, 0), LimitsModel: true, ExitStatus: 3,
 		}, nil
 	case "nonsense":
 		supervisor.Observe(sdk.Event{Usage: &sdk.Usage{

@@ -35,11 +35,3 @@ func Read[T any](tb testing.TB, store core.Store, query func(*core.Tx) T) T {
 	require.NoError(tb, err)
 	return found
 }
-
-// SkipIfShort is for a test that writes thousands of records, which takes minutes under the race detector.
-func SkipIfShort(tb testing.TB) {
-	tb.Helper()
-	if testing.Short() {
-		tb.Skip("it needs a large store")
-	}
-}

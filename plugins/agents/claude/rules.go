@@ -12,6 +12,9 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
 
+// notARule stands for a value that may have been meant as a rule. The policy cannot parse it, and so tells the owner.
+const notARule = "{…}"
+
 // addProhibitions adds the file's ask and deny rules. It takes every rule that the owner wrote, even one that Claude
 // Code would lose to a repeated key, a key in another case, or a fault elsewhere in the file.
 func (f settingsFile) addProhibitions(setup *sdk.Setup, settings agentproc.Settings) error {
@@ -19,8 +22,11 @@ func (f settingsFile) addProhibitions(setup *sdk.Setup, settings agentproc.Setti
 		return settings.ErrorAt(settings.Root, `the settings must be one object, such as {"permissions": {}}`)
 	}
 	for _, permissions := range membersNamed(settings.Root, "permissions") {
-		if !isObjectOrEmpty(permissions) || permissions.Value.Kind() == '"' && len(stringsIn(permissions)) > 0 {
+		if !isObjectOrEmpty(permissions) {
 			return settings.ErrorAt(permissions, `permissions must be an object, such as {"deny": ["Bash(rm:*)"]}`)
+		}
+		if permissions.Value.Kind() == '"' && len(stringsIn(permissions)) > 0 {
+			setup.Deny = append(setup.Deny, f.rules([]string{notARule})...)
 		}
 		for _, kind := range []struct {
 			key   string
@@ -55,8 +61,8 @@ func membersNamed(value hujson.Value, name string) (values []hujson.Value) {
 	return values
 }
 
-// stringsIn gives a string, or the strings of a list at any depth. An object may have been meant as a rule, so it gives
-// a text that is no rule, of which the owner is then told. Blank strings and other values are skipped.
+// stringsIn gives a string, or the strings of a list at any depth. An object gives notARule. Blank strings and other
+// values are skipped.
 func stringsIn(value hujson.Value) (texts []string) {
 	switch value := value.Value.(type) {
 	case *hujson.Array:
@@ -65,7 +71,7 @@ func stringsIn(value hujson.Value) (texts []string) {
 		}
 	case *hujson.Object:
 		if len(value.Members) > 0 {
-			texts = append(texts, "{…}")
+			texts = append(texts, notARule)
 		}
 	case hujson.Literal:
 		if text := strings.TrimSpace(value.String()); value.Kind() == '"' && text != "" {

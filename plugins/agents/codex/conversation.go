@@ -30,8 +30,10 @@ type conversation struct {
 	thread string
 	// started are the patches and MCP calls that have begun, and that no request has been matched to yet.
 	started []item
-	// lastSaid is the last message of this turn, and saidEarlier those of the turns before it.
+	// lastSaid is the model's last message, and saidLast says that nothing has come after it. saidEarlier are those
+	// that a late answer followed: each may have been the summary, to which the reply only adds.
 	lastSaid, saidEarlier string
+	saidLast              bool
 	spending              spending
 	// windows are the subscription's usage limits, as last reported.
 	windows rateLimits
@@ -165,13 +167,17 @@ func (c *conversation) finish(thread string, done item) {
 	c.takeStarted(func(i item) bool { return i.ID == done.ID })
 	if thread == c.thread {
 		c.questions.noteItem(done)
+		if done.Type == "userMessage" && c.saidLast {
+			c.saidEarlier, c.lastSaid = c.summary(), ""
+		}
+		c.saidLast = false
 	}
 	isAsync := done.Delivery == "async" || len(done.Questions) > 0
 	switch output := done.Output + done.Text; {
 	case done.Type == agentMessage && isAsync && !c.work.NoTools:
 		c.passToOwner(done)
 	case done.Type == agentMessage && !isAsync && thread == c.thread:
-		c.lastSaid = done.Text
+		c.lastSaid, c.saidLast = done.Text, true
 		c.supervisor.Observe(sdk.Event{Said: done.Text})
 	case output != "":
 		c.supervisor.Observe(sdk.Event{Output: agentproc.Line(output)})

@@ -33,7 +33,10 @@ func (agent) Forget(ctx context.Context, profile sdk.Profile, sessions []string,
 	}
 	defer root.Close()
 
-	threads := agentproc.UnusedSessions(sessions, root.FS(), "sessions", unusedSince)
+	threads := sessions
+	for _, folder := range threadFolders {
+		threads = agentproc.UnusedSessions(threads, root.FS(), folder, unusedSince)
+	}
 	// The two homes share their rollouts, and each has its own databases.
 	f := forgetting{root: root, profile: profile, threads: threads}
 	var problems error

@@ -58,9 +58,11 @@ const notSteered = "\n" + `< {"id": $ID, "error": {"message": "No."}}`
 func TestALateAnswerAddsToTheSummary(t *testing.T) {
 	const said = `
 	< {"method": "item/completed", "params": {"threadId": "S", "item": {"type": "agentMessage", "text": "Two fail."}}}`
-	transcript := asking + steering + notSteered + said + turnEnds + nextTurn + recorded + success
-	result := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, transcript)
-	assert.Equal(t, sdk.Result{Summary: "Two fail.\n\nDone."}, result)
+	for _, between := range []string{"", turnEnds + nextTurn} {
+		transcript := asking + steering + notSteered + said + between + recorded + success
+		result := new(proctest.Supervisor).Converse(t.Context(), t, New(), sdk.Work{}, transcript)
+		assert.Equal(t, sdk.Result{Summary: "Two fail.\n\nDone."}, result)
+	}
 }
 
 func TestAnAnswerIsKeptForTheRunThatResumesAfterAFailedTurn(t *testing.T) {

@@ -37,7 +37,6 @@ func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error
 		}
 		unread, isAnyOpen := c.questions.takeUnread()
 		if unread != "" {
-			c.keepLastSaid()
 			if current, err = c.startTurn(thread, unread); err != nil {
 				return last, err
 			}
@@ -46,13 +45,6 @@ func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error
 			return last, nil
 		}
 	}
-}
-
-// keepLastSaid sets aside the last message of a turn. What the model says to a late answer adds to its summary.
-func (c *conversation) keepLastSaid() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.saidEarlier, c.lastSaid = c.summary(), ""
 }
 
 // summary needs mu.

@@ -58,6 +58,7 @@ func Adopt(store core.Store, last *Carryover, taken, now time.Time) (next *Carry
 			Floor: (highest/leastGap + 2) * leastGap, Restored: now,
 			Untold: slices.Insert(consequences, 0, loss.WithTime("To", now)),
 		})
+		banAgain(tx, last.Bans)
 		// What the backup is too old to have was not removed by the owner.
 		next = Carryover{At: now, RemovedOwners: last.RemovedOwners, RevokedGrants: last.RevokedGrants}.Updated(tx)
 		return nil
@@ -105,24 +106,27 @@ func removeAgain(store core.Store, last *Carryover) (int, error) {
 	return grants + owners, err
 }
 
-// carryOver adds the newer store's pause, owners, bans and spending, and closes a pairing that may have been used
-// since.
+// carryOver adds the newer store's pause, owners and spending, and closes a pairing that may have been used since.
 func carryOver(tx *core.Tx, last *Carryover) {
 	tx.Pause().Put(tx.Pause().Get().Plus(last.Pause))
 	last.StoreUnstored(tx)
 	for _, owner := range last.Owners {
 		tx.PairedOwners().Put(owner)
 	}
-	for _, ban := range last.Bans {
+	if spent, _ := tx.DaySpending().Get(last.Spent.Day); spent.Cost.Dollars < last.Spent.Cost.Dollars {
+		tx.DaySpending().Put(last.Spent)
+	}
+	tx.Pairing().Put(core.Pairing{})
+}
+
+// banAgain comes after the new generation has begun, so that no ban gets a number which the newer store gave out.
+func banAgain(tx *core.Tx, bans []core.Grant) {
+	for _, ban := range bans {
 		if old, found := tx.GrantFor(ban.Job, ban.Scope); found {
 			tx.Grants().Delete(old.ID)
 		}
 		tx.AddGrant(ban)
 	}
-	if spent, _ := tx.DaySpending().Get(last.Spent.Day); spent.Cost.Dollars < last.Spent.Cost.Dollars {
-		tx.DaySpending().Put(last.Spent)
-	}
-	tx.Pairing().Put(core.Pairing{})
 }
 
 // changeEach changes the records that find gives, a few to a transaction, and counts them.

@@ -108,6 +108,6 @@ jobs:
 	assert.Regexp(t, "^b: max_cost cannot stop codex", found.Warnings[0])
 	assert.Regexp(t, "^c: max_cost has no effect", found.Warnings[1])
 	assert.Regexp(t, `tracker .*\.mcp\.json.* is off`, found.Warnings[2])
-	assert.Regexp(t, `settings\.json.*Bash\(sudo:\*`, found.Warnings[3])
-	assert.Regexp(t, `settings\.json.*\{…\}`, found.Warnings[4])
+	assert.Regexp(t, `every use of its tool asks.*settings\.json.*Bash\(sudo:\*`, found.Warnings[3])
+	assert.Regexp(t, `has no effect.*settings\.json`, found.Warnings[4])
 }
