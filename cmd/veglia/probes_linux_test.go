@@ -257,7 +257,11 @@ func (p *probed) commitScripts() {
 // and the command must end with it.
 func (p *probed) killShim() {
 	p.Eventually("hold.sh to run", func() bool { return paths.Exists(p.Path("results/holding")) })
-	binary, err := os.Stat(nighttest.Binary(p.t))
+	// The program that the daemon keeps is a copy for a user who may not link to the built one.
+	binary, err := os.Stat(p.Path("data/program/veglia"))
+	if err != nil {
+		binary, err = os.Stat(nighttest.Binary(p.t))
+	}
 	require.NoError(p.t, err)
 	var shims, commands []nighttest.ProcessInfo
 	for _, process := range p.Processes() {
