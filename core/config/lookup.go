@@ -59,6 +59,14 @@ func (c *Config) Followers(name string) []*core.Job { return c.followers[core.Fo
 // RunsCommands reports whether the profile of that name runs shell commands, and not a model.
 func (c *Config) RunsCommands(agent string) bool { return c.Agents[agent].Traits.RunsCommands }
 
+// WithFallbacks lists a profile and then its chain of fallbacks, each once.
+func (c *Config) WithFallbacks(agent string) (chain []string) {
+	for ; agent != "" && !slices.Contains(chain, agent); agent = c.Agents[agent].Fallback {
+		chain = append(chain, agent)
+	}
+	return chain
+}
+
 // Wakes reports whether a job or the report asks for the machine to be woken.
 func (c *Config) Wakes() bool {
 	return c.WakeReport || slices.ContainsFunc(c.Jobs, func(job *core.Job) bool { return job.Wake })

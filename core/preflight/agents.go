@@ -27,9 +27,9 @@ func (c Checks) profilesInUse() map[string]*profileUse {
 		used[name] = cmp.Or(used[name], &profileUse{})
 		used[name].jobs, used[name].folders = append(used[name].jobs, jobs...), append(used[name].folders, folders...)
 	}
-	use := func(name string, jobs, folders []string) {
-		for seen := []string{""}; !slices.Contains(seen, name); name = c.Config.Agents[name].Fallback {
-			if seen = append(seen, name); c.Config.RunsCommands(name) {
+	use := func(first string, jobs, folders []string) {
+		for _, name := range c.Config.WithFallbacks(first) {
+			if c.Config.RunsCommands(name) {
 				return
 			}
 			useAlone(name, jobs, folders)

@@ -97,8 +97,8 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	if !ask.Serious && reflect.DeepEqual(assessed.Grant, masked(r.secrets, assessed.Grant)) {
 		ask.Grant = assessed.Grant
 		// An action that holds a secret is stored masked, so the judge would not see what it allows.
-		ask.ForJudge = reflect.DeepEqual(action, masked(r.secrets, action)) &&
-			r.evaluator.judgeMayAllow(r.assignment.JudgeMayAllow, action, assessed)
+		ask.ForJudge = r.evaluator.judgeMayAllow(r.assignment.JudgeMayAllow, action, assessed) &&
+			reflect.DeepEqual(action, masked(r.secrets, action))
 	}
 	r.updates.send(core.Update{Request: &ask})
 	r.log.action("ask", action, english.Say(ask.Why))

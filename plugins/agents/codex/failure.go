@@ -3,7 +3,6 @@ package codex
 import (
 	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -85,8 +84,6 @@ func failureOfTurn(problem turnError) sdk.FailureKind {
 	_ = json.Unmarshal(problem.Info, &withStatus) // Otherwise it is a plain name.
 	for cause, response := range withStatus {
 		switch status := response.HTTPStatusCode; {
-		case status == http.StatusRequestEntityTooLarge:
-			return sdk.FailedConversation
 		case status != 0 && agentproc.FailureOfStatus(status) != sdk.FailedOther:
 			return agentproc.FailureOfStatus(status)
 		case status == 0 && !isKnown && (strings.HasPrefix(cause, "http") || strings.HasPrefix(cause, "response")):

@@ -171,9 +171,8 @@ func warningsAbout(profile core.Profile, setup core.AgentSetup) (warnings []core
 
 // checkLimitsOnCost warns of each limit in dollars over an agent that gives none.
 func (a *app) checkLimitsOnCost(found *findings) {
-	warn := func(warning core.Phrase, agent string) {
-		for seen := []string{""}; !slices.Contains(seen, agent); agent = a.config.Agents[agent].Fallback {
-			seen = append(seen, agent)
+	warn := func(warning core.Phrase, first string) {
+		for _, agent := range a.config.WithFallbacks(first) {
 			// A third party's plugin does not say beforehand what it reports.
 			if profile := a.config.Agents[agent]; profile.Type != "" && profile.Prices == nil &&
 				!profile.Traits.RunsCommands && !a.config.Types().Agent(profile.Type).ReportsCost {
