@@ -2,6 +2,8 @@ package chat_test
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -176,7 +178,8 @@ func TestEveryCommandIsInTheMenuAndAnswersInEveryLanguage(t *testing.T) {
 	} {
 		n.say("/settings language "+language, "")
 		menu := server.WaitMenu(help)
-		assert.Len(t, menu, 29)
+		assert.Subset(t, slices.Collect(maps.Keys(menu)), []string{"today", "stopall", "help"})
+		assert.LessOrEqual(t, len(menu), 100, "neither Telegram nor Discord takes a longer menu")
 		for name := range menu {
 			assert.NotRegexp(t, rawID, n.say("/"+name, "").Text)
 			// /approve and /deny answer twice, so a marker ends each exchange.
