@@ -17,6 +17,11 @@ type Brief struct {
 	LastCommit string `json:"last_commit,omitempty"`
 	// Tasks are the job's open decisions and tickets, and those closed since it last ran.
 	Tasks []Task `json:"tasks,omitempty"`
+	// TakesTickets is the run's. Comments are the latest on the tickets that are work for the job, oldest first, and
+	// Abridged names the tickets whose body or comments found no room.
+	TakesTickets bool      `json:"takes_tickets,omitempty"`
+	Comments     []Comment `json:"comments,omitempty"`
+	Abridged     []TaskID  `json:"abridged,omitempty"`
 	// Changes are the job's newest waiting, discarded and undone changes, other than the one in the run's copy.
 	Changes []PastChange `json:"changes,omitempty"`
 	// FailedVerify is set when the run goes on with a change on which verify has failed.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"iter"
 	"math"
 	"slices"
 	"time"
@@ -108,15 +109,11 @@ var (
 		Substitute: spendingInLedger,
 	}
 	jobSpending = &Schema[string, Spending]{
-		Name:    "job-spending",
-		ID:      func(s Spending) string { return string(s.Day) + "/" + s.Job },
-		Key:     FoldName,
-		Indexes: func(s Spending) []Index[Spending] { return []Index[Spending]{SpendingOn(s.Day)} },
+		Name: "job-spending",
+		ID:   func(s Spending) string { return string(s.Day) + "/" + s.Job },
+		Key:  FoldName,
 	}
 )
-
-// SpendingOn is the index of JobSpending for one day.
-func SpendingOn(day Day) Index[Spending] { return Index[Spending](day) }
 
 // Ledger holds every cost, in order.
 func (tx *Tx) Ledger() Table[LedgerID, LedgerEntry] { return ledger.In(tx) }
@@ -126,6 +123,12 @@ func (tx *Tx) DaySpending() Table[Day, Spending] { return daySpending.In(tx) }
 
 // JobSpending holds each day's total for each job.
 func (tx *Tx) JobSpending() Table[string, Spending] { return jobSpending.In(tx) }
+
+// SpendingOn lists what each job spent on one day, by name.
+func (tx *Tx) SpendingOn(day Day) iter.Seq[Spending] {
+	table := tx.JobSpending()
+	return table.records(KeyRange{Prefix: table.prefix() + jobSpending.ID(Spending{Day: day})})
+}
 
 // SpendingOf is what one job spent on one day.
 func (tx *Tx) SpendingOf(day Day, job string) (Spending, bool) {

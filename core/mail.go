@@ -52,6 +52,9 @@ type MailChain struct {
 // MailFor is the index of all stored messages to one recipient.
 func MailFor(name string) Index[Mail] { return Index[Mail]("to/" + FoldName(name)) }
 
+// MailFrom is the index of all stored messages from one sender.
+func MailFrom(name string) Index[Mail] { return Index[Mail]("from/" + FoldName(name)) }
+
 // UnreadMailFor is the index of one recipient's queue.
 func UnreadMailFor(name string) Index[Mail] { return Index[Mail]("unread/" + FoldName(name)) }
 
@@ -63,7 +66,7 @@ var mailMessages = &Schema[MailID, Mail]{
 	ID:   func(m Mail) MailID { return m.ID },
 	Key:  NumberKey[MailID],
 	Indexes: func(m Mail) []Index[Mail] {
-		indexes := []Index[Mail]{MailFor(m.To)}
+		indexes := []Index[Mail]{MailFor(m.To), MailFrom(m.From)}
 		if m.Key != "" {
 			indexes = append(indexes, MailWithKey(m.Key))
 		}

@@ -62,6 +62,8 @@ type Notice struct {
 	// Attachment is the path of a file in the data folder. Its base name is shown.
 	Attachment string   `json:"attachment,omitempty"`
 	Message    *Message `json:"message,omitempty"`
+	// Task is the ticket on which a reply to the notice's message is a comment.
+	Task TaskID `json:"task,omitempty"`
 }
 
 // Subject names a thing whose messages are edited when it changes.

@@ -54,8 +54,8 @@ type Assignment struct {
 	// PromptIsAgents says that an agent wrote Prompt, for a child or a follow-up. Such a prompt starts no skill.
 	PromptIsAgents bool           `json:"prompt_is_agents,omitempty"`
 	Commands       []ShellCommand `json:"commands,omitempty"`
-	// Uploads are the files that the owner sent along, as paths on the daemon's machine. A worker gets
-	// their content in Files instead. The runner puts both where the agent can read them.
+	// Uploads are the files that the owner sent along or put on a ticket, as paths on the daemon's machine. A worker
+	// gets their content in Files instead. The runner puts both where the agent can read them.
 	Uploads []string `json:"-"`
 	Files   []File   `json:"files,omitempty"`
 	Brief   Brief    `json:"brief"`

@@ -45,6 +45,8 @@ const (
 	// A task's id, with a Choice as the detail of a decision.
 	PressDecide    Verb = "decide"
 	PressCloseTask Verb = "close"
+	// PressShowTask sends a task's card.
+	PressShowTask Verb = "task"
 	// A report's id.
 	PressDetails Verb = "details"
 	// A job's name, or nothing for all.

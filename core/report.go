@@ -17,6 +17,8 @@ type Report struct {
 	LastCharge LedgerID `json:"last_charge,omitempty"`
 	// LastTask is the newest task that it saw.
 	LastTask TaskID `json:"last_task,omitempty"`
+	// LastComment is the newest comment on a ticket that it saw.
+	LastComment CommentID `json:"last_comment,omitempty"`
 	// Decisions are the decision tasks that the report shows. Another report on the same day shows them again
 	// without counting another night.
 	Decisions []TaskID `json:"aged,omitempty"`
@@ -60,6 +62,7 @@ const (
 	SkippedSection   Section = "skipped"
 	FixedSection     Section = "fixed"
 	ChangesSection   Section = "changes"
+	TicketsSection   Section = "tickets"
 	JobsSection      Section = "jobs"
 	CheckSection     Section = "check"
 	OutsideSection   Section = "outside"

@@ -184,7 +184,7 @@ func (t Table[K, V]) reindex(id K, wanted []Index[V]) {
 func (t Table[K, V]) records(keys KeyRange) iter.Seq[V] {
 	return func(yield func(V) bool) {
 		t.tx.scan(keys, func(key string, data []byte) bool {
-			record, found := t.read(key[len(keys.Prefix):], data)
+			record, found := t.read(key[len(t.schema.Name)+len("/"):], data)
 			return t.tx.err == nil && (!found || yield(record))
 		})
 	}

@@ -1,9 +1,14 @@
 package core
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // TaskID numbers tasks.
 type TaskID uint64
+
+func (id TaskID) String() string { return strconv.FormatUint(uint64(id), 10) }
 
 // TaskKind says where a task came from.
 type TaskKind string
@@ -14,7 +19,7 @@ const (
 	FailureTask TaskKind = "failure"
 	// DecisionTask is a "to decide" item of a run's notes.
 	DecisionTask TaskKind = "decision"
-	// TicketTask was opened by an agent, for the owner or another job.
+	// TicketTask is work that an agent, the owner or their assistant gave to a job, or an agent to the owner.
 	TicketTask TaskKind = "ticket"
 )
 
@@ -35,12 +40,12 @@ const DecisionNights = 3
 type Task struct {
 	ID   TaskID   `json:"id"`
 	Kind TaskKind `json:"kind"`
-	// Job raised it, last in Run.
+	// Job raised it, last in Run. Of a ticket that no agent opened, it is the same as For.
 	Job string `json:"job"`
 	Run RunID  `json:"run,omitempty"`
 	// For is the job that should do it. Empty is the owner.
 	For string `json:"for,omitempty"`
-	// Title is an agent's words. A failure has a Reason instead, and a Count of repeats.
+	// Title is the words of whoever opened it. A failure has a Reason instead, and a Count of repeats.
 	Title  string `json:"title,omitempty"`
 	Reason Phrase `json:"reason,omitzero"`
 	Count  int    `json:"count,omitempty"`
@@ -53,6 +58,8 @@ type Task struct {
 	Chosen time.Time `json:"chosen,omitzero"`
 	// Note is the reason given with a choice or a closing.
 	Note string `json:"note,omitempty"`
+
+	Ticket
 }
 
 // IsOpen reports whether the task is still on a list.

@@ -11,6 +11,7 @@ type ToolCall struct {
 
 	Notes   *NoteParts   `json:"notes,omitempty"`
 	Ticket  *TicketCall  `json:"ticket,omitempty"`
+	Tickets *TicketsCall `json:"tickets,omitempty"`
 	History *HistoryCall `json:"history,omitempty"`
 	Notify  *NotifyCall  `json:"notify,omitempty"`
 
@@ -67,12 +68,30 @@ type OutsideCall struct {
 	Dir     string `json:"dir,omitempty"`
 }
 
-// TicketCall opens a ticket with Title, for a job or else the owner, or closes the one in Close.
+// TicketCall opens a ticket with Title, for a job or else the owner, changes the one in Update, or closes the one in
+// Close.
 type TicketCall struct {
 	Title string `json:"title,omitempty"`
+	Body  string `json:"body,omitempty"`
 	For   string `json:"for,omitempty"`
+
+	Update  TaskID `json:"update,omitempty"`
+	Comment string `json:"comment,omitempty"`
+
+	// Labels and Hold go with Title or Update. Nil leaves each as it is.
+	Labels []string `json:"labels,omitzero"`
+	Hold   *bool    `json:"hold,omitempty"`
+
 	Close TaskID `json:"close,omitempty"`
 	Note  string `json:"note,omitempty"`
+	// Dropped says that the work was not done.
+	Dropped bool `json:"dropped,omitempty"`
+}
+
+// TicketsCall reads one ticket in full, or lists the job's open ones, which Label may narrow.
+type TicketsCall struct {
+	ID    TaskID `json:"id,omitempty"`
+	Label string `json:"label,omitempty"`
 }
 
 // HistoryCall searches earlier notes for all the words of Query, in one job or in all.

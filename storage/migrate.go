@@ -28,7 +28,6 @@ func keysWithNames() []namedKeys {
 		{"task#job/", foldIndex, nil}, {"task#open/", foldIndex, nil},
 		{"letter#to/", foldIndex, nil}, {"letter#unread/", foldIndex, nil},
 		{"notes#", foldIndex, nil}, {"grant#", foldIndex, nil},
-		{"job-spending#", core.FoldName, nil},
 		{"job-spending/", core.FoldName, mergeAs(mergeSpending)},
 		{"job/", core.FoldName, mergeAs(mergeJobStates)},
 		{"mail-queue/", core.FoldName, mergeAs(mergeQueues)},
@@ -57,7 +56,7 @@ func (s *Store) migrate() error {
 			}
 		}
 	}
-	return nil
+	return s.indexMailBySender()
 }
 
 // foldBatch moves the next keys after past. It returns the last that it looked at, and whether there may be more.

@@ -77,7 +77,7 @@ func requireOneJob(t *testing.T, store *storage.Store) {
 		assert.Equal(t, []core.MailQueue{{Name: "fixer", Depth: 2}}, slices.Collect(tx.MailQueues().All()))
 		assert.Equal(t,
 			[]core.Spending{{Day: "2027-03-01", Job: "fixer", Runs: 2, Cost: core.Cost{Dollars: 4}}},
-			slices.Collect(tx.JobSpending().In(core.SpendingOn("2027-03-01"))))
+			slices.Collect(tx.SpendingOn("2027-03-01")))
 		state := tx.JobState("fixer")
 		assert.Equal(t, "2 talk daily 2", fmt.Sprintf("%d %s %s %d",
 			state.Failures, state.Session, state.Schedule, state.Claimed.Day()))

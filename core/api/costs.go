@@ -30,7 +30,7 @@ func listCosts(tx *opTx, listing Listing) ([]Spending, error) {
 	}
 	days := tx.DaySpending().Newest()
 	onDay := func(total core.Spending) []core.Spending {
-		return slices.Collect(tx.JobSpending().In(core.SpendingOn(total.Day)))
+		return slices.Collect(tx.SpendingOn(total.Day))
 	}
 	if job != "" {
 		onDay = func(total core.Spending) []core.Spending {

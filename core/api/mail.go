@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -19,10 +20,12 @@ var (
 	WatchMail = compound("mail.watch", OwnerOnly, watchMail)
 	// MailHistory lists the last messages to a recipient, read or not, oldest first. It takes nothing.
 	MailHistory = compound("mail.history", OwnerOnly, mailHistory)
+	// MailExchange lists the last messages to and from a mailbox, oldest first. It takes nothing.
+	MailExchange = query("mail.exchange", OwnerOnly, mailExchange)
 	// SuggestMailbox gives the name that a reader very likely meant to type, or "".
 	SuggestMailbox = query("mail.suggest", OwnerOnly, suggestMailbox)
 
-	mailOps = []Operation{SuggestMailbox}
+	mailOps = []Operation{SuggestMailbox, MailExchange}
 )
 
 // MailOperations are those that need only Service.Mailbox.
@@ -43,6 +46,8 @@ type Mail struct {
 	To   string      `json:"to"`
 	Text string      `json:"text"`
 	Sent time.Time   `json:"sent"`
+	// Unread, which only MailExchange sets, says that the message is still in its queue.
+	Unread bool `json:"unread,omitempty"`
 	// NoReader and Near, which only SendMail sets, say that nobody is known to read the mailbox, and which name may
 	// have been meant.
 	NoReader bool   `json:"no_reader,omitempty"`
@@ -67,7 +72,7 @@ type Queue struct {
 	Name string `json:"name"`
 	// TakeOver has WatchMail end the queue's present reader. Without it, WatchMail fails while there is one.
 	TakeOver bool `json:"take_over,omitempty"`
-	// Limit bounds MailHistory. Zero is no limit.
+	// Limit bounds MailHistory and MailExchange. Zero is no limit.
 	Limit int `json:"limit,omitempty"`
 }
 
@@ -110,6 +115,24 @@ func watchMail(c *call, queue Queue) (None, error) {
 func mailHistory(c *call, queue Queue) ([]Mail, error) {
 	messages, err := c.Mailbox.MailHistory(queue.Name, Listing{Limit: queue.Limit}.limit())
 	return recordsOf(messages, mailRecord), err
+}
+
+func mailExchange(tx *opTx, queue Queue) ([]Mail, error) {
+	if err := mailbox.CheckName(queue.Name); err != nil {
+		return nil, err
+	}
+	limit := Listing{Limit: queue.Limit}.limit()
+	messages := slices.Concat(
+		core.Page(tx.Mail().NewestIn(core.MailFor(queue.Name)), 0, limit),
+		core.Page(tx.Mail().NewestIn(core.MailFrom(queue.Name)), 0, limit),
+	)
+	slices.SortFunc(messages, func(a, b core.Mail) int { return cmp.Compare(a.ID, b.ID) })
+	messages = slices.CompactFunc(messages, func(a, b core.Mail) bool { return a.ID == b.ID })
+	return recordsOf(messages[max(len(messages)-limit, 0):], func(mail core.Mail) Mail {
+		record := mailRecord(mail)
+		record.Unread = mail.Taken.IsZero()
+		return record
+	}), nil
 }
 
 func suggestMailbox(tx *opTx, typed string) (string, error) {

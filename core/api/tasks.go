@@ -11,8 +11,8 @@ import (
 var (
 	// ListTasks lists the open tasks, oldest first. A job's are those that it raised or was given.
 	ListTasks = query("tasks", OwnerAndAssistant, listTasks)
-	// GetTask finds an open task by its number.
-	GetTask = query("task", OwnerOnly, getTask)
+	// GetTask gives all of a task, open or not, by its number.
+	GetTask = query("task", OwnerAndAssistant, getTask)
 	// CloseTask takes the task whose number was typed off the list.
 	CloseTask = change("tasks.close", OwnerOnly, closeTask)
 	// Decide answers a decision, for its job's next brief. The same choice again, with a note, adds the reason.
@@ -28,12 +28,22 @@ type Task struct {
 	Job  string        `json:"job"`
 	For  string        `json:"for,omitempty"`
 	Run  core.RunID    `json:"run,string,omitempty"`
-	// Title is an agent's Markdown, or the reason of a failure, which happened Count times.
+	// Title is Markdown, or the reason of a failure, which happened Count times.
 	Title  string      `json:"title"`
 	Count  int         `json:"count"`
 	Choice core.Choice `json:"choice,omitempty"`
 	Opened time.Time   `json:"opened"`
 	Closed time.Time   `json:"closed,omitzero"`
+
+	// The rest is for tickets. By is empty when an agent of Job wrote the ticket.
+	By       core.Author `json:"by,omitempty"`
+	Labels   []string    `json:"labels,omitempty"`
+	OnHold   bool        `json:"on_hold,omitempty"`
+	Comments int         `json:"comments,omitempty"`
+	// HasMore says that it has a body, a file or a comment, which GetTask gives.
+	HasMore bool `json:"has_more,omitempty"`
+	// Closing is done, dropped or closed, once it is no longer open.
+	Closing core.TicketAction `json:"closing,omitempty"`
 }
 
 // Decision is an answer to the task whose number was typed.
@@ -48,6 +58,8 @@ func (tx *opTx) taskRecord(task core.Task) Task {
 		ID: task.ID, Kind: task.Kind, Job: task.Job, For: task.For, Run: task.Run,
 		Title: cmp.Or(task.Title, tx.printer.Say(task.Reason)), Count: max(task.Count, 1),
 		Choice: task.Choice, Opened: task.Opened, Closed: task.Closed,
+		By: task.Author, Labels: task.Labels, OnHold: task.Held, Comments: task.Comments, Closing: task.Closing,
+		HasMore: task.Body != "" || len(task.Files)+task.Comments > 0,
 	}
 }
 
@@ -63,8 +75,8 @@ func listTasks(tx *opTx, listing Listing) ([]Task, error) {
 	return page(listing, tx.Tasks().In(index), tx.taskRecord), nil
 }
 
-func getTask(tx *opTx, typed string) (Task, error) {
-	return tx.onTask(typed, func(id core.TaskID) (core.Task, error) { return memory.FindOpen(tx.Tx, id) })
+func getTask(tx *opTx, typed string) (WholeTask, error) {
+	return tx.onWholeTask(typed, func(id core.TaskID) (core.Task, error) { return memory.Find(tx.Tx, id) })
 }
 
 func closeTask(tx *opTx, typed string) (Task, error) {

@@ -80,6 +80,9 @@ func (c *Config) LogFile(run core.RunID) string {
 // FileDir holds files on their way to or from a chat, each in a folder of its own.
 func (c *Config) FileDir() string { return filepath.Join(c.DataDir, "files") }
 
+// TicketDir holds the files that the owner put on tickets.
+func (c *Config) TicketDir() string { return filepath.Join(c.DataDir, "tickets") }
+
 // CopiesDir holds the private copies, and the mirrors whose objects they share.
 func (c *Config) CopiesDir() string { return filepath.Join(c.DataDir, "copies") }
 

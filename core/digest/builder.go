@@ -26,6 +26,8 @@ type builder struct {
 	requests  requestTallies
 	events    eventTallies
 	timeline  timeline
+	// briefed has, by folded name, the latest run of each job that took its tickets and has ended.
+	briefed map[string]core.RunID
 
 	// used has the bytes that each section's facts take, and omitted counts the lines that found no room.
 	used    map[core.Section]int
@@ -40,11 +42,13 @@ func newBuilder(tx *core.Tx, input Input, previous core.Report) *builder {
 		report: core.Report{
 			At: input.Now, Since: previous.At,
 			LastEvent: previous.LastEvent, LastCharge: previous.LastCharge, LastTask: previous.LastTask,
+			LastComment: previous.LastComment,
 		},
 		problems: newProblems(), runs: newRunTallies(), timeline: newTimeline(input.Now),
 		leftovers: leftoverTally{byJob: map[string]*leftovers{}},
 		squads:    squadTallies{answered: map[string]int{}},
 		used:      map[core.Section]int{},
+		briefed:   map[string]core.RunID{},
 	}
 }
 
@@ -63,6 +67,7 @@ func (b *builder) countRecords() {
 				b.countRunTroubles(run)
 				b.countCheckoutWarnings(run)
 				b.timeline.add(run)
+				b.countBriefed(run)
 			}
 		}
 	}

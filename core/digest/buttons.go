@@ -21,6 +21,8 @@ func (p page) updateLine(l *line) {
 		p.updateJudged(l)
 	case l.Request != "":
 		p.updateRequest(l)
+	case l.Section == core.TicketsSection:
+		p.updateTicket(l)
 	case l.Task != 0:
 		p.updateTask(l)
 	case l.Change != nil:
@@ -75,6 +77,9 @@ func (p page) updateTask(l *line) {
 	case !task.IsOpen():
 		l.since = core.Say("report.since_closed")
 	case task.Kind != core.DecisionTask:
+		if task.Body != "" || task.Comments > 0 {
+			p.addButton(l, core.Say("button.show"), core.Press{Verb: core.PressShowTask, Target: target})
+		}
 		p.addButton(l, core.Say("button.close"), core.Press{Verb: core.PressCloseTask, Target: target})
 	default:
 		for _, choice := range []core.Choice{core.Yes, core.No, core.Later} {

@@ -103,9 +103,9 @@ func IsEmpty(report core.Report) bool {
 
 func sectionsInOrder() []core.Section {
 	return []core.Section{
-		core.WaitingSection, core.FailedSection, core.SkippedSection, core.FixedSection, core.ChangesSection,
-		core.JobsSection, core.CheckSection, core.JudgedSection, core.OutsideSection, core.SquadsSection,
-		core.ScheduledSection, core.HeldSection, core.CostSection,
+		core.WaitingSection, core.FailedSection, core.SkippedSection, core.TicketsSection, core.FixedSection,
+		core.ChangesSection, core.JobsSection, core.CheckSection, core.JudgedSection, core.OutsideSection,
+		core.SquadsSection, core.ScheduledSection, core.HeldSection, core.CostSection,
 	}
 }
 

@@ -89,9 +89,9 @@ func fit(report core.Report, room int) (shown []bool, all bool) {
 		}
 	}
 	for _, section := range []core.Section{
-		core.WaitingSection, core.FailedSection, core.CheckSection, core.FixedSection, core.ChangesSection,
-		core.ScheduledSection, core.JudgedSection, core.JobsSection, core.OutsideSection, core.SquadsSection,
-		core.HeldSection,
+		core.WaitingSection, core.FailedSection, core.TicketsSection, core.CheckSection, core.FixedSection,
+		core.ChangesSection, core.ScheduledSection, core.JudgedSection, core.JobsSection, core.OutsideSection,
+		core.SquadsSection, core.HeldSection,
 	} {
 		for i, fact := range report.Facts {
 			switch {

@@ -81,16 +81,3 @@ func (b *builder) addNotes() {
 	b.omit(core.CheckSection, b.notes.toCheck.omitted)
 	b.totals.ToCheck += b.notes.wrongCommits.count
 }
-
-// addTickets shows the owner's new tickets once. After that they are in the list of tasks.
-func (b *builder) addTickets() {
-	for task := range b.tx.Tasks().After(b.report.LastTask) {
-		b.report.LastTask = task.ID
-		if task.Kind == core.TicketTask && task.For == "" && task.IsOpen() {
-			b.add(core.Fact{
-				Section: core.CheckSection, Job: task.Job, Task: task.ID,
-				Statement: core.Say("report.ticket"), Quote: plainText(task.Title), Links: linksIn(task.Title),
-			})
-		}
-	}
-}

@@ -52,7 +52,7 @@ func (e *Engine) HandleUpdateFrom(host string, number uint64, update core.Update
 	var call *tools.Call
 	if update.Tool != nil {
 		err := e.View(func(tx *txn.Tx) error {
-			call = tools.Prepare(tx, *update.Tool)
+			call = tools.Prepare(tx, update.Run, *update.Tool)
 			return nil
 		})
 		if call != nil {

@@ -2,6 +2,9 @@
 package memory
 
 import (
+	"cmp"
+	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -70,14 +73,8 @@ func NotesOf(tx *txn.Tx, run core.Run) (joined core.Notes) {
 
 // PreviousNotes finds the newest notes from another squad of the reader's job. Children's notes do not count.
 func PreviousNotes(tx *txn.Tx, reader core.Run) (core.Notes, bool) {
-	for notes := range tx.Notes().NewestIn(core.NotesOfJob(reader.Job)) {
-		if run, _ := tx.Runs().Get(notes.Run); run.Parent == 0 && run.Squad != reader.Squad && !notes.IsEmpty() {
-			// The run may have expired, since a job's last notes never do.
-			run.ID = notes.Run
-			return NotesOf(tx, run), true
-		}
-	}
-	return core.Notes{}, false
+	isOtherSquad := func(run core.Run) bool { return run.Squad != reader.Squad }
+	return firstNotes(tx, tx.Notes().NewestIn(core.NotesOfJob(reader.Job)), isOtherSquad)
 }
 
 // Search finds the newest notes that hold every word of a query, in one job or in all.
@@ -121,4 +118,28 @@ func Text(notes core.NoteParts) string {
 	}
 	add("Details", notes.Details)
 	return strings.Join(lines, "\n")
+}
+
+// NotesBefore finds the newest notes of a job, or of any when job is empty, that a run before the given one wrote.
+// With no run it finds the newest of all. Children's notes do not count.
+func NotesBefore(tx *txn.Tx, job string, before core.RunID) (core.Notes, bool) {
+	before = cmp.Or(before, math.MaxInt64)
+	listing := tx.Notes().Before(before)
+	if job != "" {
+		listing = tx.Notes().BeforeIn(core.NotesOfJob(job), before)
+	}
+	return firstNotes(tx, listing, func(core.Run) bool { return true })
+}
+
+// firstNotes gives the first notes of a listing that are not empty or a child's, and whose run passes a test. They are
+// joined with those of the runs that it continues.
+func firstNotes(tx *txn.Tx, listing iter.Seq[core.Notes], test func(core.Run) bool) (core.Notes, bool) {
+	for notes := range listing {
+		if run, _ := tx.Runs().Get(notes.Run); run.Parent == 0 && test(run) && !notes.IsEmpty() {
+			// The run may have expired, since a job's last notes never do.
+			run.ID = notes.Run
+			return NotesOf(tx, run), true
+		}
+	}
+	return core.Notes{}, false
 }

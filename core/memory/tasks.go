@@ -3,21 +3,10 @@ package memory
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/txn"
-)
-
-const (
-	// maxOpenTasks bounds what one job can have on the lists, and so the size of its brief.
-	maxOpenTasks = 100
-	maxTitle     = 2000
-	// closedTaskDepth is how many of a job's latest tasks are searched for newly closed ones.
-	closedTaskDepth = 500
 )
 
 // NoteFailure opens a task for a failed or missed run, or counts it on the job's open one.
@@ -27,52 +16,18 @@ func NoteFailure(tx *txn.Tx, run core.Run) {
 	tx.Tasks().Put(task)
 }
 
-// OpenTicket opens a task for the owner or another job. It returns false, and the open ticket,
-// when there already is one with that title.
-func OpenTicket(tx *txn.Tx, run core.Run, call core.TicketCall) (core.Task, bool, error) {
-	ticket := core.Task{Kind: core.TicketTask, Job: run.Job, Run: run.ID, Title: strings.TrimSpace(call.Title)}
-	if call.For != "" && !strings.EqualFold(call.For, core.OwnerMailbox) {
-		job, err := tx.Config.FindJob(call.For)
-		if err != nil {
-			return ticket, false, err
-		}
-		ticket.For = job.Name
-	}
-	switch {
-	case ticket.Title == "" || len(ticket.Title) > maxTitle:
-		return ticket, false, core.Say("error.ticket_title").Counting(maxTitle)
-	case tx.Tasks().Count(core.OpenTasksOfJob(run.Job)) >= maxOpenTasks:
-		return ticket, false, core.Say("error.many_tickets").Counting(maxOpenTasks)
-	}
-	ticket, isNew := openOnce(tx, ticket)
-	return ticket, isNew, nil
-}
-
-// CloseTicket lets a run close a ticket that its job raised or was given.
-func CloseTicket(tx *txn.Tx, run core.Run, call core.TicketCall) error {
-	task, err := FindOpen(tx, call.Close)
-	if err != nil {
-		return err
-	}
-	isOwn := core.SameName(task.Job, run.Job) || core.SameName(task.For, run.Job)
-	if task.Kind != core.TicketTask || !isOwn {
-		return core.Say("error.not_own_ticket")
-	}
-	task.Closed, task.Note = tx.Now, call.Note
-	tx.Tasks().Put(task)
-	return nil
-}
-
 // Close takes a task off the list, for the owner.
 func Close(tx *txn.Tx, by core.Actor, id core.TaskID) (core.Task, error) {
 	task, err := FindOpen(tx, id)
 	if err != nil {
 		return task, err
 	}
+	if task.Kind == core.TicketTask {
+		owner.record(tx, &task, core.TicketClosed, "")
+	}
 	task.Closed = tx.Now
 	tx.Tasks().Put(task)
-	tx.LogAction(by, core.Event{Job: task.Job, Text: core.Say("acted.closed_task"), Detail: label(task)})
-	tx.RefreshReport()
+	logAction(tx, by, task, core.Say("acted.closed_task"))
 	return task, nil
 }
 
@@ -98,33 +53,36 @@ func Decide(tx *txn.Tx, by core.Actor, id core.TaskID, choice core.Choice, note 
 	return task, nil
 }
 
+// logAction records in the journal what was done to a task, and has the report's buttons follow it.
+func logAction(tx *txn.Tx, by core.Actor, task core.Task, action core.Phrase) {
+	tx.LogAction(by, core.Event{Job: task.Job, Text: action, Detail: label(task)})
+	tx.RefreshReport()
+}
+
 // label names a task in the journal, which may outlast it.
 func label(task core.Task) string {
 	return literal.Line(fmt.Sprintf("#%d %s", task.ID, task.Title), 100)
 }
 
-// TasksForBrief lists a job's open decisions and tickets, and those closed since an instant.
-func TasksForBrief(tx *txn.Tx, job string, since time.Time) []core.Task {
-	tasks := slices.Collect(tx.Tasks().In(core.OpenTasksOfJob(job)))
-	for _, task := range core.Page(tx.Tasks().NewestIn(core.TasksOfJob(job)), 0, closedTaskDepth) {
-		if !task.IsOpen() && task.Closed.After(since) {
-			tasks = append(tasks, task)
-		}
-	}
-	return slices.DeleteFunc(tasks, func(task core.Task) bool { return task.Kind == core.FailureTask })
-}
-
-// FindOpen finds a task that is still open. With the error for a closed one, it returns that task.
-func FindOpen(tx *txn.Tx, id core.TaskID) (core.Task, error) {
+// Find finds a task, open or not.
+func Find(tx *txn.Tx, id core.TaskID) (core.Task, error) {
 	task, found := tx.Tasks().Get(id)
-	number := strconv.FormatUint(uint64(id), 10)
-	switch {
-	case !found:
-		return task, core.Say("error.no_task").With("ID", number)
-	case !task.IsOpen():
-		return task, core.Say("error.task_closed").With("ID", number)
+	if !found {
+		return task, core.Say("error.no_task").With("ID", id.String())
 	}
 	return task, nil
+}
+
+// ErrClosed refuses to change a task that is closed.
+var ErrClosed = core.Say("error.task_closed")
+
+// FindOpen finds a task that is still open. With ErrClosed, it returns the task too.
+func FindOpen(tx *txn.Tx, id core.TaskID) (core.Task, error) {
+	task, err := Find(tx, id)
+	if err == nil && !task.IsOpen() {
+		err = ErrClosed.With("ID", id.String())
+	}
+	return task, err
 }
 
 // openOnce stores a task, unless one with the same kind, assignee and title is open: then it returns that one and

@@ -71,10 +71,19 @@ func (e *expiry) isOldSquad(tx *core.Tx, squad core.RunID) bool {
 }
 
 func requestsOf(tx *core.Tx, run core.Run) iter.Seq[removal] {
+	return removalsOf(tx, (*core.Tx).Requests, core.RequestsOfRun(run.ID), func(r core.Request) core.RequestID {
+		return r.ID
+	})
+}
+
+// removalsOf gives a removal for each record of an index.
+func removalsOf[K comparable, V any](
+	tx *core.Tx, table func(*core.Tx) core.Table[K, V], index core.Index[V], idOf func(V) K,
+) iter.Seq[removal] {
 	return func(yield func(removal) bool) {
-		for request := range tx.Requests().In(core.RequestsOfRun(run.ID)) {
-			id := request.ID
-			if !yield(func(tx *core.Tx) { tx.Requests().Delete(id) }) {
+		for record := range table(tx).In(index) {
+			id := idOf(record)
+			if !yield(func(tx *core.Tx) { table(tx).Delete(id) }) {
 				return
 			}
 		}
@@ -113,7 +122,15 @@ func (e *expiry) tasks() nextBatch {
 		table: (*core.Tx).Tasks,
 		age:   func(task core.Task) (core.TaskID, bool) { return task.ID, e.isOld(task.Opened) },
 		stays: func(_ *core.Tx, task core.Task) bool { return task.IsOpen() || !e.isOld(task.Closed) },
+
+		dependents: commentsOn,
 	}).next
+}
+
+func commentsOn(tx *core.Tx, task core.Task) iter.Seq[removal] {
+	return removalsOf(tx, (*core.Tx).Comments, core.CommentsOn(task.ID), func(c core.Comment) core.CommentID {
+		return c.ID
+	})
 }
 
 func (e *expiry) mail() nextBatch {

@@ -26,39 +26,31 @@ func (b *briefText) addMemory(assignment core.Assignment, extras briefExtras) {
 			"look two days back, and say that you did.")
 	}
 	for _, task := range brief.Tasks {
-		if task.Kind == core.FailureTask {
+		switch {
+		case task.Kind == core.FailureTask, isOwnersWork(assignment, task):
 			continue
+		case task.Kind == core.DecisionTask:
+			b.addQuoted(decisionIntroduction(task), task.Title)
+		default:
+			b.addTicket(assignment, task, extras)
 		}
-		b.addQuoted(taskIntroduction(task, assignment.Job), task.Title)
 		b.addQuoted("The reason given:", task.Note)
 	}
 }
 
-// taskIntroduction says what has become of a decision or a ticket.
-func taskIntroduction(task core.Task, job string) string {
-	if task.Kind == core.DecisionTask {
-		switch {
-		case task.Choice == core.Yes:
-			return "The owner answered YES to:"
-		case task.Choice == core.No:
-			return "The owner answered NO to:"
-		case !task.IsOpen():
-			return "The owner closed this without an answer. Do not act on it or raise it again:"
-		case task.Choice == core.Later:
-			return "The owner will decide this later. Do not act on it or raise it again:"
-		}
-		return "The owner has not decided this yet. Do not act on it or raise it again:"
-	}
+// decisionIntroduction says what has become of a decision.
+func decisionIntroduction(task core.Task) string {
 	switch {
+	case task.Choice == core.Yes:
+		return "The owner answered YES to:"
+	case task.Choice == core.No:
+		return "The owner answered NO to:"
 	case !task.IsOpen():
-		return fmt.Sprintf("Ticket %d has been closed:", task.ID)
-	case task.For == job:
-		return fmt.Sprintf("Ticket %d, from the job %q, is open for you. Close it with `ticket` once it is done:",
-			task.ID, task.Job)
-	case task.For == "":
-		return fmt.Sprintf("Your ticket %d for the owner is still open:", task.ID)
+		return "The owner closed this without an answer. Do not act on it or raise it again:"
+	case task.Choice == core.Later:
+		return "The owner will decide this later. Do not act on it or raise it again:"
 	}
-	return fmt.Sprintf("Your ticket %d for the job %q is still open:", task.ID, task.For)
+	return "The owner has not decided this yet. Do not act on it or raise it again:"
 }
 
 // notesWithoutDetails gives notes as plain lines, and leaves their details out.

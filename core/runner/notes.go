@@ -45,7 +45,7 @@ func (r *run) takeNotes(ctx context.Context, given core.NoteParts) (core.ToolRes
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	// The log keeps what a later call replaces.
-	r.log.entry("notes", strings.TrimSpace(notesSections(given, english)))
+	r.log.entry("notes", strings.TrimSpace(NotesText(given, english)))
 	given = masked(r.secrets, given)
 	notes := core.NoteParts{
 		InBrief:  cmp.Or(strings.TrimSpace(given.InBrief), n.called.InBrief),

@@ -61,10 +61,11 @@ func partNamed(heading string) (notesLabel, bool) {
 }
 
 func notesMarkdown(job string, notes core.NoteParts, language locales.Printer) string {
-	return "# " + job + "\n\n" + notesSections(notes, language)
+	return "# " + job + "\n\n" + NotesText(notes, language)
 }
 
-func notesSections(notes core.NoteParts, language locales.Printer) (file string) {
+// NotesText gives notes as Markdown, under headings in a language.
+func NotesText(notes core.NoteParts, language locales.Printer) (file string) {
 	fixes := make([]string, len(notes.Fixed))
 	for i, fix := range notes.Fixed {
 		fixes[i] = fix.Symptom

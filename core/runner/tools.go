@@ -51,7 +51,7 @@ func (r *run) forward(ctx context.Context, toolCall core.ToolCall) (core.ToolRes
 	if toolCall.WaitChildren != nil {
 		defer r.limits.pause()()
 	}
-	if toolCall.History == nil && toolCall.Notes == nil && toolCall.WaitChildren == nil {
+	if toolCall.History == nil && toolCall.Tickets == nil && toolCall.Notes == nil && toolCall.WaitChildren == nil {
 		r.actions.markActed()
 	}
 	sent := r.calls.begin()

@@ -7,6 +7,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/definition"
 	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
@@ -56,7 +57,8 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if job.HasOnlyCommands() && len(assignment.Commands) > 0 {
 		assignment.Sandbox.Off = true
 	}
-	if runsCondition(*run) {
+	// The command looks for work to do, and knows nothing of the work that the owner has just given.
+	if runsCondition(*run) && job.If != "" && !memory.HasNewWork(tx, job.Name, state.Briefed) {
 		assignment.If = job.If
 	}
 	assignNotesFile(tx, job, *run, &assignment)
@@ -75,6 +77,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	}
 	if !tx.Config.RunsCommands(run.Agent) {
 		assignment.Brief = brief(tx, job, *run)
+		assignTicketFiles(tx, &assignment)
 	}
 	if job.Copy.Private {
 		err = assignCopy(tx, run, &assignment)
@@ -82,6 +85,17 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		run.Change = 0
 	}
 	return assignment, err
+}
+
+func assignTicketFiles(tx *txn.Tx, assignment *core.Assignment) {
+	if !assignment.Brief.TakesTickets || len(assignment.Commands) > 0 {
+		return
+	}
+	for _, task := range assignment.Brief.Tasks {
+		for _, file := range task.Files {
+			assignment.Uploads = append(assignment.Uploads, filepath.Join(tx.Config.TicketDir(), file.Stored))
+		}
+	}
 }
 
 func assignNotesFile(tx *txn.Tx, job *core.Job, run core.Run, assignment *core.Assignment) {

@@ -23,7 +23,8 @@ func brief(tx *txn.Tx, job *core.Job, run core.Run) core.Brief {
 	}
 	state := tx.JobState(job.Name)
 	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Params.HandOff
-	brief.LastCommit, brief.Tasks = state.Commit, memory.TasksForBrief(tx, job.Name, state.Briefed)
+	brief.LastCommit, brief.TakesTickets = state.Commit, run.TakesTickets()
+	memory.AddTasks(tx, &brief, job.Name, state.Briefed)
 	if previous, found := memory.PreviousNotes(tx, run); found {
 		// A resident's new conversation has nothing else of the old one.
 		if !isResident(job, run) || run.Session != "" {

@@ -34,13 +34,24 @@ func BeginByHand(tx *txn.Tx, by core.Actor, job *core.Job) (core.Run, error) {
 	if waiting, found := hurry(tx, by, job); found {
 		return waiting, nil
 	}
-	if admission.HasActiveSquad(tx, job.Name) {
-		return core.Run{}, core.Say("error.still_running").With("Job", job.Name)
-	}
-	if first := job.Steps[0]; first.Prompt == "" && len(first.Commands) == 0 && job.Fault.IsZero() {
-		return core.Run{}, core.Say("error.no_prompt").With("Job", job.Name)
+	if err := CheckByHand(tx, job); err != nil {
+		return core.Run{}, err
 	}
 	return Begin(tx, Trigger{Cause: core.ByHand, Job: job, Origin: by.Chat}), nil
+}
+
+// CheckByHand says why the owner cannot begin a new squad of the whole job now.
+func CheckByHand(tx *txn.Tx, job *core.Job) error {
+	if err := checkMayBegin(tx, job); err != nil {
+		return err
+	}
+	if admission.HasActiveSquad(tx, job.Name) {
+		return core.Say("error.still_running").With("Job", job.Name)
+	}
+	if first := job.Steps[0]; first.Prompt == "" && len(first.Commands) == 0 && job.Fault.IsZero() {
+		return core.Say("error.no_prompt").With("Job", job.Name)
+	}
+	return nil
 }
 
 // BeginAsk queues an attended squad with the first of a job's agents that is a model.

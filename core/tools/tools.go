@@ -20,7 +20,7 @@ import (
 // only writer briefly.
 type Call struct {
 	core.ToolCall
-	// hits is the result of a history call, and attachment the path of a notify call's file.
+	// hits is the result of a call that only reads, and attachment the path of a notify call's file.
 	hits       string
 	attachment string
 	// folder is the one that Prepare made for the file, until a stored notice needs it.
@@ -29,13 +29,15 @@ type Call struct {
 	err error
 }
 
-// Prepare searches the history, or saves the file, of a call that needs it. It only reads tx. The
+// Prepare reads the history or the tickets, or saves the file, of a call that needs it. It only reads tx. The
 // caller must call Close when the transaction of Apply is over, or was never begun.
-func Prepare(tx *txn.Tx, toolCall core.ToolCall) *Call {
+func Prepare(tx *txn.Tx, from core.RunID, toolCall core.ToolCall) *Call {
 	call := &Call{ToolCall: toolCall}
 	switch {
 	case call.History != nil:
 		call.hits, call.err = history(tx, *call.History)
+	case call.Tickets != nil:
+		call.hits, call.err = readTickets(tx, from, *call.Tickets)
 	case call.Notify != nil && call.Notify.File != nil:
 		call.err = call.saveAttachment(tx.Config.FileDir(), *call.Notify.File)
 	}
@@ -75,7 +77,7 @@ func dispatch(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call *Call) (s
 		return "", call.err
 	case call.Ticket != nil:
 		return ticket(tx, run, *call.Ticket)
-	case call.History != nil:
+	case call.History != nil, call.Tickets != nil:
 		return call.hits, nil
 	case call.Notify != nil:
 		return notify(tx, run, call)
@@ -99,17 +101,6 @@ func dispatch(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call *Call) (s
 		return readMail(tx, readers, run)
 	}
 	return "", core.Say("error.no_tool")
-}
-
-func ticket(tx *txn.Tx, run core.Run, call core.TicketCall) (string, error) {
-	if call.Close != 0 {
-		return "Closed.", memory.CloseTicket(tx, run, call)
-	}
-	task, isNew, err := memory.OpenTicket(tx, run, call)
-	if !isNew {
-		return fmt.Sprintf("That is already open, as ticket %d.", task.ID), err
-	}
-	return fmt.Sprintf("Opened as ticket %d.", task.ID), err
 }
 
 // asData encodes text that other agents wrote as JSON, so that the model cannot mistake it for instructions from

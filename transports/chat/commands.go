@@ -63,7 +63,7 @@ func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
 		{jobTopic(), askTopic(), runTopic(), mailTopic(), pageTopic()},
 		{changeTopic(), diffTopic()},
 		{stopTopic()},
-		{reportTopic(), taskTopic(), historyTopic()},
+		{reportTopic(), taskTopic(), ticketTopic(), notesTopic(), historyTopic()},
 		{settingsTopic(), grantTopic(), ownerTopic(), help},
 	} {
 		var commands []command

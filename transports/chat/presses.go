@@ -15,16 +15,23 @@ const (
 	pressPage core.Verb = "page"
 	// The id of the last request that was shown, or nothing.
 	pressPending core.Verb = "pending"
-	// A job's name. For pressAsk the detail is the Order of the stored /ask.
-	pressRun core.Verb = "run"
-	pressAsk core.Verb = "ask"
+	// A job's name. For pressAsk and pressTicket the detail is the Order of the stored command.
+	pressRun    core.Verb = "run"
+	pressAsk    core.Verb = "ask"
+	pressTicket core.Verb = "ticket"
 	// A run's id.
-	pressView core.Verb = "view"
+	pressView  core.Verb = "view"
+	pressNotes core.Verb = "notes"
 	// A report's id, or "now".
 	pressReport core.Verb = "report"
 	// A task's id.
-	pressTask   core.Verb = "task"
-	pressReason core.Verb = "reason"
+	pressComment core.Verb = "comment"
+	pressLabels  core.Verb = "labels"
+	pressHold    core.Verb = "hold"
+	pressRelease core.Verb = "release"
+	pressReopen  core.Verb = "reopen"
+	pressWhole   core.Verb = "whole"
+	pressReason  core.Verb = "reason"
 	// A grant's id.
 	pressRevoke core.Verb = "revoke"
 	// An owner's chat, with the user as the detail.

@@ -13,6 +13,8 @@ func (in *interaction) text() error {
 	switch {
 	case notice.Request != "":
 		return in.replyToCard(notice.Request)
+	case notice.Task != 0:
+		return in.commentOn(notice.Task.String())
 	case notice.Change != 0 && in.wasDropped(notice.Change):
 		return in.recordReason(notice.Change.String())
 	case notice.Run != 0 && notice.Kind != core.AlertNotice:

@@ -17,7 +17,7 @@ func taskTopic() topic {
 	return topic{
 		commands: []command{{"tasks", listing(taskList), aJob}},
 		buttons: map[core.Verb]handler{
-			pressTask:           (*interaction).showTask,
+			core.PressShowTask:  (*interaction).showTask,
 			core.PressDecide:    (*interaction).decide,
 			pressReason:         (*interaction).giveReason,
 			core.PressCloseTask: (*interaction).closeTask,
@@ -35,8 +35,11 @@ func fillTasks(p *page) {
 		presses := taskPresses(task, pagePosition(p.number, p.job))
 		// If the title was shortened, the only button is the one that shows it in full, so that nobody decides
 		// on a question that they have not read.
+		show := core.Press{Verb: core.PressShowTask, Target: digits(task.ID)}
 		if shown != literal.Line(task.Title, 2*titleLength) {
-			presses = []core.Press{{Verb: pressTask, Target: digits(task.ID)}}
+			presses = []core.Press{show}
+		} else if task.Kind == core.TicketTask {
+			presses = append([]core.Press{show}, presses...)
 		}
 		var row []core.Button
 		for _, press := range presses {
@@ -51,23 +54,32 @@ func taskHeading(s *cards.Sheet, task api.Task) {
 	if task.Count > 1 {
 		repeats = s.Say(core.Say("chat.task_repeats").Counting(task.Count))
 	}
-	if task.For != "" {
+	if task.For != "" && task.By == core.AgentAuthor {
 		assignee = s.Say(core.Say("chat.task_for").With("Job", literal.Line(task.For, 24)))
 	}
-	kind := s.Say(core.Say("task." + string(task.Kind)))
-	s.Item("#"+digits(task.ID)+" "+task.Job, kind, assignee, repeats, s.When(task.Opened))
+	details := []string{s.Say(core.Say("task." + string(task.Kind))), assignee, repeats}
+	for _, remark := range task.Remarks() {
+		details = append(details, s.Say(remark))
+	}
+	details = append(details, s.Excerpt(strings.Join(task.Labels, ", "), 80), s.When(task.Opened))
+	s.Item("#"+digits(task.ID)+" "+task.Job, details...)
 }
 
-// showTask gives a task that is too long for the list.
+// showTask sends all of a task.
 func (in *interaction) showTask() error {
-	task, err := call(in, api.GetTask, in.Press.Target)
+	task, err := call(in, api.GetTask, in.argument())
 	if err != nil {
 		return err
 	}
+	if task.Kind == core.TicketTask {
+		return in.sendTicket(task)
+	}
 	return in.write(func(s *cards.Sheet) {
-		taskHeading(s, task)
+		taskHeading(s, task.Task)
 		s.Add(markdown.Blocks(task.Title)...)
-		s.Row(buttons(s, taskPresses(task, "")...)...)
+		if task.Closed.IsZero() {
+			s.Row(buttons(s, taskPresses(task.Task, "")...)...)
+		}
 	})
 }
 
@@ -87,16 +99,21 @@ func taskPresses(task api.Task, position string) []core.Press {
 	return []core.Press{closing}
 }
 
-// closeTask closes a task. If the button was on a page of the list, it also renders that page again.
+// closeTask closes a task. If the button was on a page of the list or on a ticket's card, it also renders that again.
 func (in *interaction) closeTask() error {
 	task, err := call(in, api.CloseTask, in.Press.Target)
 	if err != nil {
 		return err
 	}
-	if in.Press.Detail != "" {
-		if err := in.showPageAt(taskList, in.Press.Detail); err != nil {
-			return err
-		}
+	switch in.Press.Detail {
+	case "":
+	case onTicketCard:
+		err = in.reviseTicket(call(in, api.GetTask, in.Press.Target))
+	default:
+		err = in.showPageAt(taskList, in.Press.Detail)
+	}
+	if err != nil {
+		return err
 	}
 	return in.confirm(core.Say("chat.task_closed").With("Task", digits(task.ID)))
 }

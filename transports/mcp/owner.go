@@ -61,6 +61,7 @@ func newOwnerServer(daemon *control.Client) *sdk.Server {
 		"One change as a unified diff. A long one comes in parts: pass next_offset as offset for the next."))
 	offer(tools, api.ListTasks, jobArguments.listing, readOnlyTool("list_tasks",
 		"Open tasks, oldest first: failures, decisions left to the owner, and tickets."))
+	tools.addTickets()
 	offer(tools, api.ListPending, noArguments, readOnlyTool("list_requests",
 		"The actions that wait for the owner's answer, and when each will be refused. Only the owner can answer them."))
 	return tools.Server

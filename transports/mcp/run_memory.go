@@ -13,11 +13,7 @@ func (t runTools) addMemory() {
 			"A part that you send replaces that part of your last call, so send it whole. "+
 			"A part that you leave out stays. "+
 			"Write plainly and briefly, and claim only what you checked.")
-	forward[ticketArguments](t, "ticket",
-		"Open a task for the owner or another job, or close one. A ticket stays until it is closed, "+
-			"and appears in the brief of the job that it is for. "+
-			"Use it for work that you found and should not do yourself. "+
-			"Give title to open one, or close to close one. An open ticket is not opened twice.")
+	t.addTickets()
 	forward[historyArguments](t, "history",
 		"Search the notes of earlier runs. "+
 			"Use it before you raise a problem or a decision, so that nothing is raised twice.")
@@ -60,29 +56,6 @@ func (a notesArguments) call() (core.ToolCall, error) {
 		return core.ToolCall{}, errors.New("these notes are empty: give at least in_brief")
 	}
 	return core.ToolCall{Notes: &notes}, nil
-}
-
-type ticketArguments struct {
-	Title string      `json:"title,omitempty"`
-	For   string      `json:"for,omitempty"`
-	Close core.TaskID `json:"close,omitempty"`
-	Note  string      `json:"note,omitempty"`
-}
-
-func (ticketArguments) descriptions() map[string]string {
-	return map[string]string{
-		"title": "What is to be done, in one line that is clear without context.",
-		"for":   "The name of the job that should do it. Leave it out for the owner.",
-		"close": "The number of the ticket to close.",
-		"note":  "When closing: what was done, or why nothing was.",
-	}
-}
-
-func (a ticketArguments) call() (core.ToolCall, error) {
-	if (a.Title == "") == (a.Close == 0) {
-		return core.ToolCall{}, errors.New("give either title, to open a ticket, or close, to close one")
-	}
-	return core.ToolCall{Ticket: new(core.TicketCall(a))}, nil
 }
 
 type historyArguments struct {

@@ -71,7 +71,7 @@ func (o *outbox) publishWithUploads(ctx context.Context, conn *connection, store
 }
 
 func encodeWithUploads(order core.Order, uploads []string) ([]byte, error) {
-	files, err := runner.ReadUploads(uploads)
+	files, err := runner.ReadUploads(uploads, order.Start.Brief)
 	if err != nil {
 		return nil, err
 	}

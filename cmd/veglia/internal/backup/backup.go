@@ -25,7 +25,9 @@ const (
 )
 
 // folders are the parts of the data folder that a backup copies as they are, under their own names.
-func folders(cfg *config.Config) []string { return []string{cfg.LogDir(), cfg.FileDir()} }
+func folders(cfg *config.Config) []string {
+	return []string{cfg.LogDir(), cfg.FileDir(), cfg.TicketDir()}
+}
 
 // Write saves the records, logs and files at an absolute path. The file appears whole or not at
 // all, and replaces only an earlier backup.

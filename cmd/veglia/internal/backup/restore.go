@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -105,8 +106,7 @@ func replace(cfg *config.Config, now time.Time, fill source) (restored Restored,
 
 	// A backup of the records alone keeps the logs and files, if they were made for the same records.
 	replaced := []string{cfg.StoreDir()}
-	if last == nil || last.Generation != before.Tag ||
-		paths.HasEntry(staged.LogDir()) || paths.HasEntry(staged.FileDir()) {
+	if last == nil || last.Generation != before.Tag || slices.ContainsFunc(folders(&staged), paths.HasEntry) {
 		replaced = append(folders(cfg), replaced...)
 	}
 	if restored.Kept, err = swap(cfg.DataDir, staged.DataDir, replaced); err != nil {

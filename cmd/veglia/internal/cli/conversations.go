@@ -61,7 +61,7 @@ func (a *app) conversationCommand(
 	op api.Op[api.Prompt, api.Started], command *cobra.Command,
 	parse func(context.Context, []string) (api.Prompt, error),
 ) *cobra.Command {
-	files := command.Flags().StringArray("file", nil, "a `FILE` to send along; may be repeated")
+	files := fileFlag(command)
 	noWait := command.Flags().Bool("no-wait", false, "return once the run is queued")
 	command.ValidArgsFunction = a.completeJob
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
@@ -69,12 +69,8 @@ func (a *app) conversationCommand(
 		if err != nil {
 			return err
 		}
-		for _, file := range *files {
-			path, err := filepath.Abs(file)
-			if err != nil {
-				return err
-			}
-			prompt.Files = append(prompt.Files, path)
+		if prompt.Files, err = files(); err != nil {
+			return err
 		}
 		started, err := control.Call(ctx, a.client, op, prompt)
 		switch {
@@ -86,6 +82,21 @@ func (a *app) conversationCommand(
 		return a.showAnswer(ctx, started)
 	})
 	return command
+}
+
+// fileFlag adds --file to a command, and returns what gives the files' absolute paths.
+func fileFlag(command *cobra.Command) func() ([]string, error) {
+	files := command.Flags().StringArray("file", nil, "a `FILE` to send along; may be repeated")
+	return func() (paths []string, _ error) {
+		for _, file := range *files {
+			path, err := filepath.Abs(file)
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, path)
+		}
+		return paths, nil
+	}
 }
 
 // showAnswer waits for a run's squad to end and prints its last message, with a note on its change. It fails unless

@@ -16,12 +16,13 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/mailbox"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
 func (a *app) mailCommand() *cobra.Command {
 	return parent("mail", "Send and read messages between agents",
-		a.mailSendCommand(), a.mailReadCommand(), a.mailWatchCommand())
+		a.mailSendCommand(), a.mailReadCommand(), a.mailWatchCommand(), a.mailShowCommand())
 }
 
 func (a *app) mailSendCommand() *cobra.Command {
@@ -88,6 +89,36 @@ func (a *app) mailReadCommand() *cobra.Command {
 		return a.show(messages, func() {
 			for _, message := range messages {
 				fmt.Fprint(a.out, messageLines(message))
+			}
+		})
+	})
+	return command
+}
+
+func (a *app) mailShowCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "show NAME", Short: "Print the last messages to and from a mailbox, and take nothing",
+		Args: cobra.ExactArgs(1),
+	}
+	limit := a.limitFlag(command)
+	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
+		messages, err := control.Call(ctx, a.client, api.MailExchange, api.Queue{Name: args[0], Limit: limit()})
+		if err != nil {
+			return err
+		}
+		return a.show(messages, func() {
+			if len(messages) == 0 {
+				a.say(core.Say("exchange.none").With("Name", args[0]))
+				a.suggestMailbox(ctx, args[0])
+			}
+			for _, message := range messages {
+				var unread string
+				if message.Unread {
+					unread = a.words(core.Say("exchange.unread"))
+				}
+				route := "#" + idText(message.ID) + " " + message.From + " → " + message.To
+				a.print(cards.Dotted(route, a.moment(message.Sent), unread))
+				a.print(indented("  ", literal.Prose(message.Text)))
 			}
 		})
 	})

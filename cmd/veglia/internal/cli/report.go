@@ -81,6 +81,8 @@ func commandFor(press core.Press) string {
 		return "tasks decide " + press.Target + " " + press.Detail
 	case core.PressCloseTask:
 		return "tasks close " + press.Target
+	case core.PressShowTask:
+		return "tasks show " + press.Target
 	}
 	return view.Command(press)
 }

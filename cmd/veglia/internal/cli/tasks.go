@@ -10,25 +10,32 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
 func (a *app) taskCommands() []*cobra.Command {
-	return []*cobra.Command{a.tasksCommand()}
+	return []*cobra.Command{a.tasksCommand(), a.notesCommand()}
 }
 
 func (a *app) tasksCommand() *cobra.Command {
+	var label string
 	command := &cobra.Command{
-		Use: "tasks [JOB]", Short: "List, close and decide the open tasks",
+		Use: "tasks [JOB]", Short: "List the open tasks, give a job a ticket, and settle them",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			tasks, err := control.Call(ctx, a.client, api.ListTasks, api.Listing{Job: optional(args)})
 			if err != nil {
 				return err
 			}
+			tasks = slices.DeleteFunc(tasks, func(task api.Task) bool {
+				return label != "" && !slices.Contains(task.Labels, memory.CleanLabel(label))
+			})
 			return table[api.Task]{core.Say("cli.task_columns"), core.Say("cli.no_tasks"), a.taskRow}.show(a, tasks)
 		}),
 	}
+	command.Flags().StringVar(&label, "label", "", "list only the tickets with this `LABEL`")
+	command.AddCommand(a.ticketCommands()...)
 	command.AddCommand(&cobra.Command{
 		Use: "close ID", Short: "Close a task", Args: cobra.ExactArgs(1),
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
@@ -52,14 +59,20 @@ func (a *app) tasksCommand() *cobra.Command {
 
 func (a *app) taskRow(task api.Task) []string {
 	job, title := task.Job, task.Title
-	if task.For != "" {
+	if task.For != "" && task.By == core.AgentAuthor {
 		job += " → " + task.For
 	}
 	if task.Count > 1 {
 		title += fmt.Sprintf(" (×%d)", task.Count)
 	}
-	kind := a.words(core.Say("cli.task_kind_" + string(task.Kind)))
-	return []string{idText(task.ID), kind, job, a.moment(task.Opened), title}
+	if len(task.Labels) > 0 {
+		title = "[" + strings.Join(task.Labels, ", ") + "] " + title
+	}
+	kind := []string{a.words(core.Say("cli.task_kind_" + string(task.Kind)))}
+	for _, remark := range task.Remarks() {
+		kind = append(kind, a.words(remark))
+	}
+	return []string{idText(task.ID), strings.Join(kind, ", "), job, a.moment(task.Opened), title}
 }
 
 func (a *app) showSettled(task api.Task, err error) error {

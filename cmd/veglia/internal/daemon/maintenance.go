@@ -144,6 +144,7 @@ func (d *Daemon) expire(now time.Time) error {
 		retention.ExpireRecords(d.Store, undelivered.Add(-cfg.Retention.History)),
 		retention.ExpireFiles(cfg.LogDir(), time.Now().Add(-cfg.Retention.Logs)),
 		retention.ExpireFiles(cfg.FileDir(), files),
+		retention.ExpireTicketFiles(d.Store, cfg.TicketDir(), now),
 		d.machine.removeIdleCopies(),
 	)
 }
