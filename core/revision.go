@@ -1,6 +1,9 @@
 package core
 
-import "cmp"
+import (
+	"bytes"
+	"cmp"
+)
 
 // The most commits and files that a Revision lists.
 const (
@@ -130,4 +133,25 @@ type FileDiff struct {
 	Patch []byte `json:"patch"`
 	// Uncommitted marks the patches of the rest, in a Diff that has those of the commits apart.
 	Uncommitted bool `json:"uncommitted,omitempty"`
+}
+
+// WithoutBinaryData has git's remark that a binary file differs in place of its encoded content.
+func (f FileDiff) WithoutBinaryData() FileDiff {
+	const beginsData = "GIT binary patch\n"
+	if !bytes.Contains(f.Patch, []byte(beginsData)) {
+		return f
+	}
+	// A file that changes its type has two patches.
+	var kept []byte
+	inData := false
+	for line := range bytes.Lines(f.Patch) {
+		switch {
+		case string(line) == beginsData:
+			kept, inData = append(kept, "Binary files differ\n"...), true
+		case !inData || bytes.HasPrefix(line, []byte("diff --git ")):
+			kept, inData = append(kept, line...), false
+		}
+	}
+	f.Patch = kept
+	return f
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"iter"
 	"time"
 
@@ -104,21 +103,7 @@ func (d Diff) Masked(mask func(string) string) Diff {
 
 // ForReading is Masked without the data of binary files, which is encoded, so that mask would miss a secret in it.
 func (d Diff) ForReading(mask func(string) string) Diff {
-	d.Files = recordsOf(d.Files, func(file core.FileDiff) core.FileDiff {
-		// A file that changes its type has two patches.
-		var kept []byte
-		inData := false
-		for line := range bytes.Lines(file.Patch) {
-			switch {
-			case string(line) == "GIT binary patch\n":
-				kept, inData = append(kept, "Binary files differ\n"...), true
-			case !inData || bytes.HasPrefix(line, []byte("diff --git ")):
-				kept, inData = append(kept, line...), false
-			}
-		}
-		file.Patch = kept
-		return file
-	})
+	d.Files = recordsOf(d.Files, core.FileDiff.WithoutBinaryData)
 	return d.Masked(mask)
 }
 
