@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -166,6 +167,9 @@ type RunParams struct {
 	// Mail lists the last messages that the run was given, in its brief or by its tool.
 	Mail []MailID `json:"mail,omitempty"`
 }
+
+// Moment is the one time that a list shows for the run: its start, or else when it is or was due.
+func (r Run) Moment() time.Time { return cmp.Or(r.Started, r.NotBefore, r.Slot, r.Created) }
 
 // BeginsSquad reports whether the run is the first of its squad.
 func (r Run) BeginsSquad() bool { return r.ID == r.Squad }

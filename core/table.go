@@ -43,6 +43,10 @@ type Table[K comparable, V any] struct {
 // Get finds one record.
 func (t Table[K, V]) Get(id K) (V, bool) { return t.load(t.schema.Key(id)) }
 
+// Encoded is a record's JSON, or nil if there is no record. It is for finding out cheaply that a large record is not
+// worth decoding.
+func (t Table[K, V]) Encoded(id K) []byte { return t.tx.get(t.prefix() + t.schema.Key(id)) }
+
 // Put adds or replaces a record.
 func (t Table[K, V]) Put(record V) {
 	id := t.schema.ID(record)

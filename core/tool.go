@@ -60,6 +60,8 @@ type ToolResult struct {
 	Failed bool   `json:"failed,omitempty"`
 	// Sandboxed answers a Listed call: the run has a sandbox, and so a use for Outside.
 	Sandboxed bool `json:"sandboxed,omitempty"`
+	// Child is the run that a StartChild call made.
+	Child RunID `json:"child,omitempty"`
 }
 
 // OutsideCall runs a command outside the run's sandbox, if that is allowed. An empty Dir is the run's.

@@ -41,6 +41,7 @@ func Operations() []Operation {
 		statusOps, jobOps, runOps, conversationOps, pauseOps, limitOps, stopOps, requestOps, grantOps, taskOps,
 		changeOps, changeActionOps, reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps,
 		ticketOps, notesOps,
+		transcriptOps, historyOps,
 		WorkerOperations(),
 	)
 }

@@ -64,7 +64,7 @@ func listJobs(tx *opTx, listing Listing) ([]Job, error) {
 			record.Schedule = job.Schedule.String()
 		}
 		if last, found := core.First(where(tx.runsOf(job.Name), isLast)); found {
-			record.LastRun, record.LastStatus, record.LastAt = last.ID, last.Status, momentOf(last)
+			record.LastRun, record.LastStatus, record.LastAt = last.ID, last.Status, last.Moment()
 		}
 		return record
 	}), nil

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -83,7 +82,7 @@ func RunRecord(printer locales.Printer, run core.Run) Run {
 		Reason: printer.Say(run.Reason), Activity: run.Activity, Cause: run.Cause, Squad: run.Squad, Parent: run.Parent,
 		Name: run.Name, BetweenSteps: run.IsBetweenSteps(), Stopping: run.Status.IsLive() && !run.Stopping.IsZero(),
 		Agent: run.Agent, Model: run.Model, Host: run.Host, Troubles: troubles,
-		At: momentOf(run), Slot: run.Slot, Created: run.Created, Started: run.Started, Ended: run.Ended,
+		At: run.Moment(), Slot: run.Slot, Created: run.Created, Started: run.Started, Ended: run.Ended,
 		DisturbedCheckout: run.Git != nil && len(view.SharedCheckout(*run.Git)) > 0,
 	}
 }
@@ -138,10 +137,6 @@ func ResultRecord(tx *core.Tx, printer locales.Printer, run core.Run) Run {
 }
 
 func (tx *opTx) runRecord(run core.Run) Run { return recordWithChange(tx.records(), tx.printer, run) }
-
-func momentOf(run core.Run) time.Time {
-	return cmp.Or(run.Started, run.NotBefore, run.Slot, run.Created)
-}
 
 func listRuns(tx *opTx, listing Listing) ([]Run, error) {
 	job, err := tx.jobOrAll(listing.Job)

@@ -12,12 +12,6 @@ import (
 	"github.com/veglia-bot/veglia/core/txn"
 )
 
-const (
-	// historyDepth is how many notes a search reads, and historyHits how many it returns.
-	historyDepth = 2000
-	historyHits  = 10
-)
-
 // SaveNotes replaces a run's notes and updates its decision tasks. A new "to decide" item opens a task, unless the
 // job already has that one open. The task of an item that the run has dropped is deleted, unless a report has shown
 // it or the owner has answered it. Items past core.MaxDecisions are kept as things to check.
@@ -75,27 +69,6 @@ func NotesOf(tx *txn.Tx, run core.Run) (joined core.Notes) {
 func PreviousNotes(tx *txn.Tx, reader core.Run) (core.Notes, bool) {
 	isOtherSquad := func(run core.Run) bool { return run.Squad != reader.Squad }
 	return firstNotes(tx, tx.Notes().NewestIn(core.NotesOfJob(reader.Job)), isOtherSquad)
-}
-
-// Search finds the newest notes that hold every word of a query, in one job or in all.
-func Search(tx *txn.Tx, call core.HistoryCall) (hits []core.Notes) {
-	listing := tx.Notes().Newest()
-	if call.Job != "" {
-		listing = tx.Notes().NewestIn(core.NotesOfJob(call.Job))
-	}
-	words := strings.Fields(strings.ToLower(call.Query))
-	read := 0
-	for notes := range listing {
-		text := strings.ToLower(Text(notes.NoteParts))
-		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
-			hits = append(hits, notes)
-		}
-		read++
-		if read == historyDepth || len(hits) == historyHits {
-			break
-		}
-	}
-	return hits
 }
 
 // Text gives notes as lines, for another agent to read.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/endpoint"
+	"github.com/veglia-bot/veglia/core/runlog"
 )
 
 // Evaluate implements core.Doors.
@@ -41,7 +42,7 @@ func (r *run) askAboutConnection(ctx context.Context, action core.Action, assess
 		grantsReplaced := r.evaluator.grantsReplaced()
 		if r.evaluator.evaluate(action).Verdict == core.Allow {
 			r.calls.withdraw(asked.id)
-			r.log.action("allow", action, "")
+			r.log.action(runlog.Allowed, action)
 			return decision{Permission: core.Permission{Allowed: true}}
 		}
 		select {

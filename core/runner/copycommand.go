@@ -12,6 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core/policy"
 	"github.com/veglia-bot/veglia/core/policy/rule"
 	"github.com/veglia-bot/veglia/core/printed"
+	"github.com/veglia-bot/veglia/core/runlog"
 )
 
 // maxNamedRefusals is how many refused hosts and commands a failure names.
@@ -145,7 +146,7 @@ func (c *copyCommand) Permit(_ context.Context, action core.Action) core.Permiss
 	case assessed.Verdict == core.Allow && (action.Connection != nil || c.onlyFetches(action)):
 		return core.Permission{Allowed: true}
 	}
-	r.log.action("refuse", action, "")
+	r.log.action(runlog.Refused, action)
 	return core.Permission{Message: "Refused: " + errBeyondRules.Error() + "."}
 }
 

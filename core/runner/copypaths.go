@@ -8,13 +8,16 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/policy/disk"
+	"github.com/veglia-bot/veglia/core/runlog"
 )
 
 // forOwner gives a text with the owner's paths in place of the private copy's. Only the log has the real ones.
 func (r *run) forOwner(text string) string { return r.evaluator.place.AsOriginal(text) }
 
 // lineOf gives an action as one short line for the owner.
-func (r *run) lineOf(action core.Action) string { return r.secrets.line(r.forOwner(describe(action))) }
+func (r *run) lineOf(action core.Action) string {
+	return r.secrets.line(r.forOwner(runlog.Describe(action)))
+}
 
 // inCopy gives the private copy's path for an absolute one in the owner's checkout, and any other as it is.
 func (r *run) inCopy(path string) string {

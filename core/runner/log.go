@@ -2,8 +2,6 @@ package runner
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"time"
@@ -11,15 +9,11 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/printed"
+	"github.com/veglia-bot/veglia/core/runlog"
 )
 
-const (
-	// maxEntry bounds one entry of a log, and how much of an unfinished line of output waits for the rest.
-	maxEntry = 64 << 10
-	// logMargin indents an entry's later lines. It is as wide as the time and the label, so that nothing an
-	// agent prints can look like an entry of its own.
-	logMargin = "                 "
-)
+// maxEntry bounds one text in a log, and how much of an unfinished line of output waits for the rest.
+const maxEntry = 64 << 10
 
 // runLog is what the owner reads of a run. A log that cannot be written never fails the run.
 type runLog struct {
@@ -27,7 +21,7 @@ type runLog struct {
 
 	mu sync.Mutex
 	// file is nil once the log is closed or has failed.
-	file *boundedFile
+	file *runlog.File
 	zone *time.Location
 	// failure is why the log could not be made, or ends early.
 	failure error
@@ -39,7 +33,7 @@ func (l *runLog) open(path string, zone *time.Location) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.zone = zone
-	l.file, l.failure = openBounded(path, os.O_TRUNC)
+	l.file, l.failure = runlog.Create(path)
 }
 
 // reopen is open for a log that goes on after its run's end.
@@ -47,37 +41,36 @@ func (l *runLog) reopen(path string, zone *time.Location) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.zone = zone
-	l.file, l.failure = openBounded(path, 0)
+	l.file, l.failure = runlog.Reopen(path)
 }
 
 // close gives the error that cost the run its log, or a part of it.
 func (l *runLog) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.write("output", l.unwritten)
+	l.writeOutput(l.unwritten)
 	l.closeFile(nil)
 	return l.failure
 }
 
-// action logs a verdict, with its reason if there is one.
-func (l *runLog) action(verdict string, action core.Action, reason string) {
-	text := describe(action)
-	if reason != "" {
-		text += "\n(" + reason + ")"
-	}
-	l.entry(verdict, text)
+// action logs a verdict.
+func (l *runLog) action(verdict runlog.Verdict, action core.Action, facts ...runlog.Fact) {
+	l.record(runlog.ActionRecord(verdict, action, facts...))
 }
 
-// entry writes a labelled entry. Output that is still unwritten goes first, to keep the order, unless it may
-// end in the beginning of a secret.
-func (l *runLog) entry(label, text string) {
+// entry writes an entry that has no facts. Package runlog lists the labels.
+func (l *runLog) entry(label, text string) { l.record(runlog.Record{Label: label, Text: text}) }
+
+// record writes an entry. Output that is still unwritten goes first, to keep the order, unless it may end in the
+// beginning of a secret.
+func (l *runLog) record(record runlog.Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.unwritten != "" && l.secrets.partialSecretLength(l.unwritten) == 0 {
-		l.write("output", l.unwritten)
+		l.writeOutput(l.unwritten)
 		l.unwritten = ""
 	}
-	l.write(label, text)
+	l.write(record)
 }
 
 // output writes whole lines, and holds back whatever the next chunk could turn into a secret.
@@ -91,19 +84,27 @@ func (l *runLog) output(chunk string) {
 	}
 	ready := l.secrets.mask(text[:cut])
 	safe := len(ready) - l.secrets.partialSecretLength(ready)
-	l.write("output", ready[:safe])
+	l.writeOutput(ready[:safe])
 	l.unwritten = strings.Clone(ready[safe:] + text[cut:])
 }
 
-func (l *runLog) write(label, text string) {
-	if text == "" || l.file == nil {
+func (l *runLog) writeOutput(text string) { l.write(runlog.Record{Label: "output", Text: text}) }
+
+func (l *runLog) write(record runlog.Record) {
+	if record.Text == "" || l.file == nil {
 		return
 	}
-	text = strings.TrimSuffix(literal.Prose(l.secrets.clip(printed.WithoutColours(text), maxEntry)), "\n")
-	entry := fmt.Sprintf("%s %-7s %s\n", time.Now().In(l.zone).Format(time.TimeOnly), label, indent(text, logMargin))
-	if err := l.file.append(entry); err != nil {
+	record.Text = l.safe(record.Text)
+	for i, fact := range record.Facts {
+		record.Facts[i].Value = l.safe(fact.Value)
+	}
+	if err := l.file.Append(time.Now().In(l.zone), record); err != nil {
 		l.closeFile(err)
 	}
+}
+
+func (l *runLog) safe(text string) string {
+	return strings.TrimSuffix(literal.Prose(l.secrets.clip(printed.WithoutColours(text), maxEntry)), "\n")
 }
 
 func (l *runLog) closeFile(cause error) {

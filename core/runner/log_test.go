@@ -26,14 +26,17 @@ func TestTheLogTellsTheRun(t *testing.T) {
 		h.askAndAnswer(question, core.RequestResult{Outcome: core.Denied, Note: "later"})
 		h.finish()
 		assert.Equal(t, `00:00:00 start   2027-03-01: run 1 of "fixer" with agent "claude" in `+h.dir+`
+         date    2000-01-01 +00:00
 00:00:00 says    Let me look.
 00:00:00 allow   ls
 00:00:00 output  red
                  00:00:00 allow   forged⟨U+001B⟩]0;title⟨U+0007⟩
 00:00:00 ask     AskUserQuestion Go?
-                 (the agent has a question)
+         request 1
+         why     the agent has a question
 00:00:00 refuse  AskUserQuestion Go?
-                 (an owner said no: later)
+         request 1
+         why     an owner said no: later
 00:00:01 end     done
 `, h.log())
 	})
@@ -59,7 +62,7 @@ func TestALongLogKeepsItsHeadAndTail(t *testing.T) {
 		h.finish()
 		log := h.log()
 		assert.Less(t, len(log), 2400<<10)
-		assert.Equal(t, 1, strings.Count(log, "was left out"))
+		assert.Equal(t, 1, strings.Count(log, "were left out"))
 		for kept, want := range map[string]bool{
 			"start": true, "line 0 ": true, "line 300 ": false, "line 699 ": true, "end     done": true,
 		} {

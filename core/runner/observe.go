@@ -3,6 +3,7 @@ package runner
 import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/runlog"
 )
 
 // Observe implements core.Supervisor.
@@ -39,10 +40,10 @@ func (r *run) evaluateUnasked(action core.Action) {
 	assessed := r.evaluator.evaluate(action)
 	r.recordStart(action, decision{read: assessed.read, unasked: true})
 	if !r.assignment.Bare && r.allowedWithoutRequest(action, assessed) {
-		r.log.action("unasked", action, "")
+		r.log.action(runlog.Unasked, action)
 		return
 	}
-	r.log.action("breach", action, english.Say(assessed.Reason))
+	r.log.action(runlog.Breach, action, runlog.Why(english.Say(assessed.Reason)))
 	r.breached.Store(true)
 	r.halt(failed(core.Say("runner.breach").With("Action", r.lineOf(action))))
 }
@@ -54,6 +55,6 @@ func (r *run) recordBlocked(action core.Action) {
 	if assessed := r.evaluator.evaluate(action); assessed.Verdict == core.Deny {
 		why = assessed.Reason
 	}
-	r.log.action("blocked", action, english.Say(why))
+	r.log.action(runlog.Blocked, action, runlog.Why(english.Say(why)))
 	r.recordDenial(action, why)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/runlog"
 )
 
 // maxRefusals ends a run that keeps trying what it may not do.
@@ -70,7 +71,7 @@ func (r *run) decide(ctx context.Context, action core.Action) decision {
 		assessed.Reason, assessed.Grant = core.Say("runner.question"), nil
 		clear(assessed.ancestorsMay)
 	case r.allowedWithoutRequest(action, assessed):
-		r.log.action("allow", action, "")
+		r.log.action(runlog.Allowed, action, groundsOf(assessed)...)
 		return decision{
 			Permission: core.Permission{Allowed: true},
 			read:       assessed.read, needs: assessed.Needs, verdict: assessed.Verdict,
@@ -94,10 +95,21 @@ func (r *run) allowedWithoutRequest(action core.Action, assessed assessment) boo
 		assessed.Verdict == core.Ask && r.requests.useAllowedOnce(r.redacted(action))
 }
 
+// groundsOf says for the log why an action needed no request.
+func groundsOf(assessed assessment) (facts []runlog.Fact) {
+	if assessed.Verdict != core.Allow {
+		return []runlog.Fact{runlog.By(runlog.ByEarlierAnswer)}
+	}
+	for _, part := range assessed.Parts {
+		facts = append(facts, runlog.Rule(part.Rule.Text))
+	}
+	return core.Unique(facts)
+}
+
 // refuse is the one way in which an action is turned down. It also ends the run when the action is a command of
 // the job's run list, or when there have been too many refusals.
 func (r *run) refuse(action core.Action, why refusal) decision {
-	r.log.action("refuse", action, english.Say(why.reason))
+	r.log.action(runlog.Refused, action, runlog.Request(why.call), runlog.Why(english.Say(why.reason)))
 	switch {
 	case why.withdrawn:
 	case action.Listed != "":

@@ -16,6 +16,8 @@ type refusal struct {
 	counts bool
 	// withdrawn says that nobody decided against the action: the agent gave it up, or the run is ending.
 	withdrawn bool
+	// call is the request whose answer this is, if there was one.
+	call core.CallID
 }
 
 const (
@@ -104,7 +106,7 @@ func refusedByAnswer(answer core.RequestResult, action core.Action, brief core.B
 			reason:  core.Say("runner.owner_said_no"),
 		}
 	}
-	why.message, why.counts = why.message+" "+next, true
+	why.message, why.counts, why.call = why.message+" "+next, true, answer.Call
 	if answer.Note != "" {
 		why.message += "\nThe reason given:\n" + quote(answer.Note)
 		why.reason = withDetail(why.reason, answer.Note)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/runlog"
 )
 
 // maxDenials is how many of a run's forbidden actions the engine is told of. The log has them all.
@@ -79,11 +80,13 @@ func (r *run) ask(ctx context.Context, action core.Action, assessed assessment) 
 }
 
 func (r *run) logAllowed(action core.Action, answer core.RequestResult) {
-	how := "by an answer"
+	by := runlog.ByOwner
 	if answer.ByJudge {
-		how = "by the judge"
+		by = runlog.ByJudge
+	} else if answer.ByParent {
+		by = runlog.ByParent
 	}
-	r.log.action("allow", action, how)
+	r.log.action(runlog.Allowed, action, runlog.Request(answer.Call), runlog.By(by))
 }
 
 func (r *run) sendRequest(action core.Action, assessed assessment) *call {
@@ -101,7 +104,7 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 			reflect.DeepEqual(action, masked(r.secrets, action))
 	}
 	r.updates.send(core.Update{Request: &ask})
-	r.log.action("ask", action, english.Say(ask.Why))
+	r.log.action(runlog.Asked, action, runlog.Request(ask.Call), runlog.Why(english.Say(ask.Why)))
 	return sent
 }
 

@@ -27,14 +27,6 @@ var english = locales.For(core.Preferences{})
 // indent begins every line but the first with a margin.
 func indent(text, margin string) string { return strings.ReplaceAll(text, "\n", "\n"+margin) }
 
-// describe gives an action for the log, without its diff. A command is given without its tool's name.
-func describe(action core.Action) string {
-	if action.Command != "" {
-		return action.Command
-	}
-	return strings.TrimSpace(action.Tool + " " + action.Text())
-}
-
 // bareWords is a text in lower case, with single spaces, and without accents or the marks around it.
 func bareWords(text string) string {
 	text = strings.TrimFunc(text, func(char rune) bool { return !unicode.In(char, unicode.Letter, unicode.Number) })

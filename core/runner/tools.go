@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/runlog"
 	"github.com/veglia-bot/veglia/core/system/paths"
 )
 
@@ -38,6 +39,9 @@ func (r *run) callTool(ctx context.Context, toolCall core.ToolCall) (result core
 	if result.Failed {
 		r.log.entry("tool", result.Text)
 	}
+	if result.Child != 0 && toolCall.StartChild != nil {
+		r.log.record(runlog.ChildRecord(result.Child, toolCall.StartChild.Name))
+	}
 	r.tools.record(toolCall, result, err)
 	return masked(r.secrets, result), err
 }
@@ -49,6 +53,7 @@ func (r *run) forward(ctx context.Context, toolCall core.ToolCall) (core.ToolRes
 		return core.ToolResult{Text: "Nothing was done: " + err.Error() + ".", Failed: true}, nil
 	}
 	if toolCall.WaitChildren != nil {
+		r.log.entry("wait", "for its children")
 		defer r.limits.pause()()
 	}
 	if toolCall.History == nil && toolCall.Tickets == nil && toolCall.Notes == nil && toolCall.WaitChildren == nil {

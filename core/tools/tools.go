@@ -25,6 +25,8 @@ type Call struct {
 	attachment string
 	// folder is the one that Prepare made for the file, until a stored notice needs it.
 	folder string
+	// child is the run that the call has started.
+	child core.RunID
 	// err is why Prepare failed.
 	err error
 }
@@ -59,7 +61,7 @@ func (c *Call) Apply(tx *txn.Tx, readers *mailbox.Readers, run core.Run) {
 	if err == nil && c.WaitChildren != nil {
 		return
 	}
-	result := core.ToolResult{Call: c.Call, Text: text}
+	result := core.ToolResult{Call: c.Call, Text: text, Child: c.child}
 	if err != nil {
 		result.Text, result.Failed = locales.For(core.Preferences{Zone: tx.Preferences.Zone}).Error(err), true
 	}
@@ -83,6 +85,9 @@ func dispatch(tx *txn.Tx, readers *mailbox.Readers, run core.Run, call *Call) (s
 		return notify(tx, run, call)
 	case call.StartChild != nil:
 		child, err := squad.StartChild(tx, run, *call.StartChild)
+		if err == nil {
+			call.child = child.ID
+		}
 		return fmt.Sprintf("Started as run %d. Wait for it: it is stopped when you finish.", child.ID), err
 	case call.WaitChildren != nil:
 		return "", squad.Await(tx, run, core.Await{Call: call.Call, Runs: call.WaitChildren.Runs})

@@ -52,8 +52,11 @@ func (f *Fleet) writeLog(change logChange) error {
 	if change.Appends {
 		return errors.Join(appendOnce(file, change.Data), file.Close())
 	}
-	_, err = file.WriteAt(change.Data, int64(change.Offset))
-	return errors.Join(err, file.Truncate(int64(change.Offset+len(change.Data))), file.Close())
+	// Cutting comes first. Otherwise a reader could meet the old text after the new, from the middle of a line.
+	if err = file.Truncate(int64(change.Offset)); err == nil {
+		_, err = file.WriteAt(change.Data, int64(change.Offset))
+	}
+	return errors.Join(err, file.Close())
 }
 
 // appendOnce leaves a log as it is if it already ends with the data, or is too long.

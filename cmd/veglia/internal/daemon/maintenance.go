@@ -12,6 +12,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/retention"
+	"github.com/veglia-bot/veglia/core/runindex"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage"
 )
@@ -127,8 +128,8 @@ func expireOnWorker(live *config.Live, local *machine) func(now time.Time) error
 	}
 }
 
-// expire removes old records and files. It keeps those that an undelivered notice may still need when
-// it is rendered.
+// expire removes old records and files, and brings the index of runs up to date. It keeps those that an undelivered
+// notice may still need when it is rendered.
 func (d *Daemon) expire(now time.Time) error {
 	backlog, err := core.Read(d.Store, d.outbox.Backlog)
 	if err != nil {
@@ -142,6 +143,7 @@ func (d *Daemon) expire(now time.Time) error {
 		d.Engine.ExpireTranscripts(now.Add(-cfg.Retention.Logs)),
 		d.Engine.ExpireChanges(undelivered.Add(-cfg.Retention.History)),
 		retention.ExpireRecords(d.Store, undelivered.Add(-cfg.Retention.History)),
+		runindex.Refresh(d.Store, undelivered.Add(-cfg.Retention.History)),
 		retention.ExpireFiles(cfg.LogDir(), time.Now().Add(-cfg.Retention.Logs)),
 		retention.ExpireFiles(cfg.FileDir(), files),
 		retention.ExpireTicketFiles(d.Store, cfg.TicketDir(), now),

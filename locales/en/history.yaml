@@ -1,0 +1,11 @@
+history.log_unreadable: "The log of run {{.Run}} cannot be read: {{.Error}}"
+history.log_lost: "The log of run {{.Run}} is not there. It was removed, or could not be written."
+history.log_expired: "The log of run {{.Run}} has expired. To keep logs longer, raise retention.logs."
+history.log_not_yet: "Run {{.Run}} has no log yet."
+history.log_never: "Run {{.Run}} never started, so it has no log."
+history.bad_month: "\"{{.Text}}\" is not a month. Write it like {{.Example}}."
+history.bad_day: "\"{{.Text}}\" is not a day. Write it like {{.Example}}."
+history.no_words: "Give at least one word to search for."
+history.long_query:
+  one: "A search can have at most {{.Count}} character. Use fewer words."
+  other: "A search can have at most {{.Count}} characters. Use fewer words."

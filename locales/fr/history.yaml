@@ -1,0 +1,11 @@
+history.log_unreadable: "Impossible de lire le journal de l'exécution {{.Run}}\u00a0: {{.Error}}"
+history.log_lost: "Le journal de l'exécution {{.Run}} est introuvable. Il a été supprimé, ou n'a pas pu être écrit."
+history.log_expired: "Le journal de l'exécution {{.Run}} a expiré. Pour garder les journaux plus longtemps, augmentez retention.logs."
+history.log_not_yet: "L'exécution {{.Run}} n'a pas encore de journal."
+history.log_never: "L'exécution {{.Run}} n'a jamais démarré et n'a donc pas de journal."
+history.bad_month: "«\u00a0{{.Text}}\u00a0» n'est pas un mois. Écrivez-le ainsi\u00a0: {{.Example}}."
+history.bad_day: "«\u00a0{{.Text}}\u00a0» n'est pas un jour. Écrivez-le ainsi\u00a0: {{.Example}}."
+history.no_words: "Indiquez au moins un mot à chercher."
+history.long_query:
+  one: "Une recherche peut compter au plus {{.Count}} caractère. Utilisez moins de mots."
+  other: "Une recherche peut compter au plus {{.Count}} caractères. Utilisez moins de mots."

@@ -1,0 +1,11 @@
+history.log_unreadable: "Impossibile leggere il log dell'esecuzione {{.Run}}: {{.Error}}"
+history.log_lost: "Il log dell'esecuzione {{.Run}} non c'è: è stato rimosso, o non è stato possibile scriverlo."
+history.log_expired: "Il log dell'esecuzione {{.Run}} è scaduto. Per conservare i log più a lungo, aumenta retention.logs."
+history.log_not_yet: "L'esecuzione {{.Run}} non ha ancora un log."
+history.log_never: "L'esecuzione {{.Run}} non è mai partita, quindi non ha un log."
+history.bad_month: "«{{.Text}}» non è un mese. Scrivilo così: {{.Example}}."
+history.bad_day: "«{{.Text}}» non è un giorno. Scrivilo così: {{.Example}}."
+history.no_words: "Indica almeno una parola da cercare."
+history.long_query:
+  one: "Una ricerca può avere al massimo {{.Count}} carattere. Usa meno parole."
+  other: "Una ricerca può avere al massimo {{.Count}} caratteri. Usa meno parole."
