@@ -13,6 +13,7 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/digest"
+	"github.com/veglia-bot/veglia/core/runindex"
 	"github.com/veglia-bot/veglia/storage"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/telegram/telegramtest"
@@ -41,7 +42,7 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 		for written < runs*day/days {
 			storagetest.Write(b, store, func(tx *core.Tx) {
 				for batch := min(written+50, runs*day/days); written < batch; written++ {
-					addFinishedRun(tx, jobName(written%jobs), at)
+					storagetest.AddFinishedRun(tx, jobName(written%jobs), storagetest.UsualSummary, at)
 				}
 			})
 		}
@@ -55,22 +56,8 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 			require.NoError(b, store.Compact())
 		}
 	}
+	require.NoError(b, runindex.Refresh(store, time.Time{}))
 	require.NoError(b, store.Close())
-}
-
-func addFinishedRun(tx *core.Tx, job string, at time.Time) {
-	summary := "Looked at the open bugs, fixed the oldest, and ran the tests, which all pass."
-	run := tx.AddRun(core.Run{
-		Job: job, Cause: core.BySchedule, Agent: "claude", Status: core.RunDone, Summary: summary,
-		Slot: at, Created: at, Started: at, Ended: at, Cost: core.Cost{Dollars: 0.25, Models: []string{"opus"}},
-	})
-	tx.Record(core.Event{At: at, Kind: core.RunStarted, Job: job, Run: run.ID})
-	tx.Record(core.Event{At: at, Kind: core.RunEnded, Job: job, Run: run.ID})
-	tx.Notes().Put(core.Notes{Run: run.ID, Job: job, At: at, NoteParts: core.NoteParts{InBrief: summary}})
-	tx.Charge(core.LedgerEntry{At: at, Job: job, Run: run.ID, Cost: run.Cost})
-	if run.ID%500 == 0 {
-		tx.AddTask(core.Task{Kind: core.TicketTask, Job: job, Run: run.ID, Title: summary, Opened: at})
-	}
 }
 
 // listings times every listing through each interface, with no delay on the network.
@@ -86,7 +73,7 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 
 	commands := []string{
 		"version", "status", "today", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report",
-		"journal", "journal --owners",
+		"journal", "journal --owners", "search bugs", "search zebra", "calendar job-00000",
 	}
 	each("Command line, from start to exit", 15, commands, func(command string) time.Duration {
 		return timed(func() { night.Try(strings.Fields(command)...) })

@@ -40,16 +40,21 @@ jobs:
 `
 
 func newRig(t *testing.T, yaml string) *rig {
+	store := storagetest.Open(t)
+	return &rig{T: t, store: store, service: newService(t, store, yaml)}
+}
+
+func newService(t testing.TB, store core.Store, yaml string) *api.Service {
 	path := filepath.Join(t.TempDir(), "config.yaml")
 	cfg, err := config.Parse(path, []byte("data_dir: data\ntimezone: UTC\n"+yaml), bundled.Types(), config.Options{})
 	require.NoError(t, err)
-	store, live, now := storagetest.Open(t), config.NewLive(cfg), clock.New()
+	live, now := config.NewLive(cfg), clock.New()
 	troubles := trouble.New(now, live.Mask)
 	e := engine.New(engine.Parts{
 		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now, troubles),
 		Local: func(core.Order) {}, Troubles: troubles,
 	})
-	return &rig{T: t, store: store, service: &api.Service{Engine: e, Live: live, Mailbox: e}}
+	return &api.Service{Engine: e, Live: live, Mailbox: e}
 }
 
 func (r *rig) addRun(run core.Run) core.RunID {

@@ -35,8 +35,8 @@ type Query struct {
 // Match is a run that a search found.
 type Match struct {
 	runindex.Entry
-	// text is what was searched.
-	text string
+	// texts are those that were searched.
+	texts []string
 }
 
 // Matches lists what a query finds, newest first.
@@ -48,10 +48,10 @@ func Matches(tx *core.Tx, query Query) iter.Seq[Match] {
 			if query.InSummaries {
 				texts = slices.Insert(texts, 0, entry.Run.Summary)
 			}
-			text := strings.Join(core.Unique(slices.DeleteFunc(texts, func(text string) bool { return text == "" })), " · ")
+			texts = core.Unique(slices.DeleteFunc(texts, func(text string) bool { return text == "" }))
 			folded := core.FoldName(strings.Join(texts, " "))
 			isLacking := func(word string) bool { return !strings.Contains(folded, word) }
-			if text != "" && !slices.ContainsFunc(words, isLacking) && !yield(Match{entry, text}) {
+			if len(texts) > 0 && !slices.ContainsFunc(words, isLacking) && !yield(Match{entry, texts}) {
 				return
 			}
 		}
@@ -82,7 +82,7 @@ type Mark struct {
 // Excerpt gives the text around the first of a query's words.
 func (m Match) Excerpt(query string) Excerpt {
 	words := runindex.Words(query)
-	line := []rune(strings.Join(strings.Fields(literal.Prose(m.text)), " "))
+	line := []rune(strings.Join(strings.Fields(literal.Prose(strings.Join(m.texts, " · "))), " "))
 	first := 0
 	if marks := findMarks(string(line), words, 1); len(marks) > 0 {
 		first = utf8.RuneCountInString(string(line)[:marks[0].Start])

@@ -96,7 +96,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.demoCommand(), a.initCommand(), a.serveCommand(), a.serviceCommand(), a.checkCommand(), a.doctorCommand(),
 	}
 	group("Setting up", setUp, a.ownerCommands(), a.settingsCommands())
-	group("Jobs and runs", a.statusCommands(), a.jobCommands(), a.runCommands(), a.journalCommands())
+	group("Jobs and runs", a.statusCommands(), a.jobCommands(), a.runCommands(), a.journalCommands(),
+		a.historyCommands())
 	group("Talking to agents", a.conversationCommands())
 	group("Stopping", a.stopCommands())
 	group("Permissions", a.requestCommands(), a.grantCommands(), []*cobra.Command{a.policyCommand()})

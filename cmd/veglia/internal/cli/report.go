@@ -103,10 +103,14 @@ func (a *app) diaryCommand() *cobra.Command {
 
 func (a *app) costCommand() *cobra.Command {
 	var days uint
+	var month string
 	command := &cobra.Command{
 		Use: "cost [JOB]", Short: "List what was spent, by day and job",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			if month != "" {
+				return a.showMonthCosts(ctx, month, optional(args))
+			}
 			listing := api.Listing{Job: optional(args), Limit: int(days)}
 			spendings, err := control.Call(ctx, a.client, api.ListCosts, listing)
 			if err != nil {
@@ -127,5 +131,7 @@ func (a *app) costCommand() *cobra.Command {
 		}),
 	}
 	command.Flags().UintVar(&days, "days", 7, "how many days with any spending to list; 0 is all")
+	command.Flags().StringVar(&month, "month", "", "list each job's total for a month, such as 2027-03")
+	command.MarkFlagsMutuallyExclusive("days", "month")
 	return command
 }

@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"time"
 
@@ -15,6 +12,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/runlog"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -41,8 +39,14 @@ func (a *app) runsCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
 	}
 	limit := a.limitFlag(command)
+	day := command.Flags().String("day", "", "list only the runs that the calendar has on a day, such as 2027-03-01")
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
-		fetch := func(part api.Listing) ([]api.Run, error) { return control.Call(ctx, a.client, api.ListRuns, part) }
+		fetch := func(part api.Listing) ([]api.Run, error) {
+			if *day != "" {
+				return control.Call(ctx, a.client, api.ListRunsOfDay, api.DayListing{Day: core.Day(*day), Listing: part})
+			}
+			return control.Call(ctx, a.client, api.ListRuns, part)
+		}
 		runs, err := listInParts(optional(args), limit(), fetch, func(run api.Run) core.RunID { return run.ID })
 		if err != nil {
 			return err
@@ -97,10 +101,15 @@ func (a *app) logsCommand() *cobra.Command {
 			if err := a.copyLog(ctx, run, follow, func(line string) { log.WriteString(line + "\n") }); err != nil {
 				return err
 			}
+			entries, err := a.transcriptOf(ctx, run.ID)
+			if err != nil {
+				return err
+			}
 			return a.show(struct {
-				ID  core.RunID `json:"id,string"`
-				Log string     `json:"log"`
-			}{run.ID, log.String()}, nil)
+				ID      core.RunID            `json:"id,string"`
+				Log     string                `json:"log"`
+				Entries []api.TranscriptEntry `json:"entries,omitempty"`
+			}{run.ID, log.String(), entries}, nil)
 		}),
 	}
 	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends")
@@ -112,7 +121,7 @@ func (a *app) copyLog(ctx context.Context, run api.Run, follow bool, write func(
 	var offset int64
 	for a.out.err == nil {
 		last := !follow || run.Status.HasEnded()
-		read, err := readLines(a.config.LogFile(run.ID), offset, last, write)
+		log, err := runlog.Read(a.config.LogFile(run.ID))
 		if errors.Is(err, fs.ErrNotExist) {
 			// The log of a run that has not started may still appear.
 			err = nil
@@ -120,7 +129,11 @@ func (a *app) copyLog(ctx context.Context, run api.Run, follow bool, write func(
 				err = core.Say("cli.no_log").With("Run", run.ID.String())
 			}
 		}
-		offset += read
+		var text string
+		text, offset = log.Lines(offset, last)
+		for line := range strings.Lines(text) {
+			write(strings.TrimRight(line, "\r\n"))
+		}
 		if err != nil || last {
 			return err
 		}
@@ -130,30 +143,4 @@ func (a *app) copyLog(ctx context.Context, run api.Run, follow bool, write func(
 		}
 	}
 	return nil
-}
-
-// readLines passes on a file's lines from an offset, and counts their bytes. A line that has no end
-// yet is left for later, unless this is the last reading.
-func readLines(path string, offset int64, last bool, write func(line string)) (read int64, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	if _, err := file.Seek(offset, io.SeekStart); err != nil {
-		return 0, err
-	}
-	lines := bufio.NewReader(file)
-	for {
-		line, err := lines.ReadString('\n')
-		if err == nil || last && line != "" {
-			write(strings.TrimRight(line, "\r\n"))
-			read += int64(len(line))
-		}
-		if errors.Is(err, io.EOF) {
-			return read, nil
-		} else if err != nil {
-			return read, err
-		}
-	}
 }
