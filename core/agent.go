@@ -119,6 +119,8 @@ type AgentSetup struct {
 	// EditsAsCommand says that its edits are made by one of Programs, which it starts that way. Its commands can then
 	// run those too.
 	EditsAsCommand bool
+	// TakesTells says that the plugin reads Work.Tells, and how soon the model gets one.
+	TakesTells TellTiming
 }
 
 // NativeDenyHolds reports whether the policy may rely on EnforcesNativeDeny, for an agent with this profile that is
@@ -159,6 +161,8 @@ type Work struct {
 	// NativeDeny are Read and Edit rules for the agent's own program to enforce. They protect files that its
 	// tools can reach without asking Supervisor, as a search of a whole folder does.
 	NativeDeny []string
+	// Tells brings the owner's messages while the agent works. It is nil unless the plugin declares TakesTells.
+	Tells <-chan AgentTell
 }
 
 // SkillCall asks for one of the agent's skills or custom commands. The name may also be that of none.
@@ -202,6 +206,8 @@ type AgentEvent struct {
 	Usage *Usage
 	// Trouble may be sent more than once. The owner reads it once.
 	Trouble *AgentTrouble
+	// Heard is one of Work.Tells, once the model has begun to answer a call that held it.
+	Heard TellID
 }
 
 // AgentTrouble is something that a conversation lacks or has lost, though it goes on.

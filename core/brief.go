@@ -44,6 +44,9 @@ type Brief struct {
 	Mail   []Mail   `json:"mail,omitempty"`
 	MailTo []string `json:"mail_to,omitempty"`
 
+	// Told has the latest tells that were heard earlier in the same work.
+	Told []string `json:"told,omitempty"`
+
 	// Handover is set when the run continues the work of an earlier run.
 	Handover *Handover `json:"handover,omitempty"`
 }

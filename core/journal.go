@@ -21,6 +21,8 @@ const (
 	RequestSettled EventKind = "request_settled"
 	// ActionDenied has Run, and Text for what a rule forbade and why.
 	ActionDenied EventKind = "action_denied"
+	// TellWasHeard has Run, Text, and the start of the tell as Detail.
+	TellWasHeard EventKind = "tell_heard"
 	// SandboxCrossed has Run and Crossing.
 	SandboxCrossed EventKind = "sandbox_crossed"
 	// ChangeSettled has Change and its Run. It is written when a squad's work on it is over, and after each action of

@@ -14,7 +14,7 @@ const (
 	RequestNotice NoticeKind = "request"
 	// ResultNotice says how Run ended, and shows its Change. With no Run it is the card of Change.
 	ResultNotice NoticeKind = "result"
-	// ProgressNotice is the live message of the attended squad that Run begins.
+	// ProgressNotice is the live message of the attended or watched squad that Run begins.
 	ProgressNotice NoticeKind = "progress"
 	// ReportNotice is Report.
 	ReportNotice NoticeKind = "report"
@@ -22,8 +22,8 @@ const (
 	AlertNotice NoticeKind = "alert"
 	// MessageNotice is Markdown and Attachment, from the agent or mailbox named in From.
 	MessageNotice NoticeKind = "message"
-	// ReplyNotice is Message: the answer to an owner's command, sent only to To. With Request or Report set it
-	// shows that instead or as well, and is edited when that changes.
+	// ReplyNotice is Message: the answer to an owner's command, sent only to To. With Request, Tell or Report
+	// set it shows that instead or as well, and is edited when that changes.
 	ReplyNotice NoticeKind = "reply"
 )
 
@@ -55,6 +55,7 @@ type Notice struct {
 	Run      RunID     `json:"run,omitempty"`
 	Change   ChangeID  `json:"change,omitempty"`
 	Report   ReportID  `json:"report,omitempty"`
+	Tell     TellID    `json:"tell,omitempty"`
 	Text     Phrase    `json:"text,omitzero"`
 	Presses  []Press   `json:"presses,omitempty"`
 	From     string    `json:"from,omitempty"`
@@ -64,6 +65,8 @@ type Notice struct {
 	Message    *Message `json:"message,omitempty"`
 	// Task is the ticket on which a reply to the notice's message is a comment.
 	Task TaskID `json:"task,omitempty"`
+	// OfSquad says that Run stands for its squad, so that a reply is for whichever run then leads that.
+	OfSquad bool `json:"of_squad,omitempty"`
 }
 
 // Subject names a thing whose messages are edited when it changes.
@@ -74,6 +77,9 @@ func RequestSubject(id RequestID) Subject { return Subject("request/" + id) }
 
 // ProgressSubject is the subject of a squad's live message.
 func ProgressSubject(squad RunID) Subject { return Subject("progress/" + squad.String()) }
+
+// TellSubject is the subject of the message that says whether a tell has been heard.
+func TellSubject(id TellID) Subject { return Subject("tell/" + id.String()) }
 
 // ChangeSubject is the subject of the messages that show a change with its buttons.
 func ChangeSubject(id ChangeID) Subject { return Subject("change/" + id.String()) }
@@ -90,6 +96,8 @@ func (n Notice) Subject() Subject {
 		return RequestSubject(n.Request)
 	case n.Kind == ProgressNotice:
 		return ProgressSubject(n.Run)
+	case n.Tell != 0:
+		return TellSubject(n.Tell)
 	case n.Change != 0:
 		return ChangeSubject(n.Change)
 	case n.Report != 0:

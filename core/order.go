@@ -12,6 +12,8 @@ type Order struct {
 	ToolResult    *ToolResult    `json:"result,omitempty"`
 	// Grants replaces the job's grants while the run is live.
 	Grants *[]Grant `json:"grants,omitempty"`
+	// Tell is for the run's agent. One that comes too late is dropped, and the engine finds it unheard.
+	Tell *TellOrder `json:"tell,omitempty"`
 	// Change is about the run's change, and comes after the run's last update.
 	Change *ChangeOrder `json:"change,omitempty"`
 	// Forget is about no run.
@@ -60,6 +62,8 @@ type Assignment struct {
 	Files   []File   `json:"files,omitempty"`
 	Brief   Brief    `json:"brief"`
 	Session string   `json:"session,omitempty"`
+	// Tells are those that have waited for the run to start.
+	Tells []TellOrder `json:"tells,omitempty"`
 	// Bare is a run with no tools, no brief and no folder of its own, as for the report's prose.
 	Bare bool `json:"bare,omitempty"`
 	// If is a command to run first. When it exits with 1 the run is skipped.
@@ -98,11 +102,12 @@ type Update struct {
 	// Withdrawn is a request or tool call whose answer is no longer wanted.
 	Withdrawn CallID `json:"withdrawn,omitempty"`
 	// Performed is a request whose allowed action has ended, so that its outcome is known.
-	Performed CallID    `json:"performed,omitempty"`
-	Denied    *Denial   `json:"denied,omitempty"`
-	Crossed   *Crossing `json:"crossed,omitempty"`
-	Tool      *ToolCall `json:"tool,omitempty"`
-	End       *Ending   `json:"end,omitempty"`
+	Performed CallID      `json:"performed,omitempty"`
+	Denied    *Denial     `json:"denied,omitempty"`
+	Crossed   *Crossing   `json:"crossed,omitempty"`
+	Tool      *ToolCall   `json:"tool,omitempty"`
+	Tell      *TellUpdate `json:"tell,omitempty"`
+	End       *Ending     `json:"end,omitempty"`
 	// Change answers a ChangeOrder. It and the Crossed updates of that action come after End.
 	Change *ChangeResult `json:"change,omitempty"`
 }

@@ -30,6 +30,9 @@ const (
 	PressLog      Verb = "log"
 	PressContinue Verb = "continue"
 	PressReply    Verb = "reply"
+	PressTell     Verb = "tell"
+	PressWatch    Verb = "watch"
+	PressResult   Verb = "result"
 	// PressRerun does a team's failed step again, and then the later ones.
 	PressRerun Verb = "rerun"
 	// A change's id, with the ShortTip of the revision that was shown as the detail.
@@ -47,6 +50,8 @@ const (
 	PressCloseTask Verb = "close"
 	// PressShowTask sends a task's card.
 	PressShowTask Verb = "task"
+	// The id of a tell that went unheard.
+	PressRetell Verb = "retell"
 	// A report's id.
 	PressDetails Verb = "details"
 	// A job's name, or nothing for all.

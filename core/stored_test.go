@@ -31,3 +31,15 @@ func TestALimitThatWasStoredWithNoTimeOfSightingHoldsToItsEnd(t *testing.T) {
 	limit := core.UsageLimit{Until: time.Date(2027, time.March, 6, 0, 0, 0, 0, time.UTC)}
 	assert.Equal(t, limit.Until, limit.NextTry())
 }
+
+func TestATellAndAWatchKeepTheirStoredNames(t *testing.T) {
+	const one, two = "\x00\x00\x00\x00\x00\x00\x00\x01", "\x00\x00\x00\x00\x00\x00\x00\x02"
+	keys := storagetest.StoredKeys(t, `{"id": 1, "run": 3, "squad": 2, "text": "Stop.", "by": {"via": "cli"},
+		"origin": {"channel": "console"}, "at": `+storedTime+`, "status": "waiting", "heard": `+storedTime+`,
+		"timing": "in_turn", "ended_wait": true, "sent_in": 4}`,
+		func(tx *core.Tx, tell core.Tell) { tx.Tells().Put(tell) })
+	assert.ElementsMatch(t, []string{"tell/" + one, "tell#squad/2\x00" + one, "tell#waiting/3\x00" + one}, keys)
+
+	keys = storagetest.StoredKeys(t, `{"squad": 2}`, func(tx *core.Tx, watch core.Watch) { tx.Watches().Put(watch) })
+	assert.Equal(t, []string{"watch/" + two}, keys)
+}

@@ -42,6 +42,7 @@ func Operations() []Operation {
 		changeOps, changeActionOps, reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps,
 		ticketOps, notesOps,
 		transcriptOps, historyOps,
+		tellOps,
 		WorkerOperations(),
 	)
 }

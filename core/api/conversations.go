@@ -34,7 +34,7 @@ const MaxUploadMegabytes = 20
 
 // Prompt is what the owner says to an agent.
 type Prompt struct {
-	// To is a job for Ask, a run as GetRun finds it for Reply, and a change's number for ReviseChange.
+	// To is a job for Ask, a run or its job for Reply and Tell, and a change's number for ReviseChange.
 	To string `json:"to"`
 	// Revision is for ReviseChange, and means what it does in a ChangeRef.
 	Revision string `json:"revision,omitempty"`

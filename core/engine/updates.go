@@ -113,6 +113,8 @@ func apply(tx *txn.Tx, run core.Run, update core.Update) {
 		tx.Log(core.Event{Kind: core.ActionDenied, Job: run.Job, Run: run.ID, Text: describe(*update.Denied)})
 	case update.Crossed != nil:
 		tx.Log(crossedEvent(run, update))
+	case update.Tell != nil:
+		squad.NoteTell(tx, run, *update.Tell)
 	case update.End != nil:
 		squad.End(tx, run, *update.End)
 	}

@@ -2,6 +2,7 @@ package retention
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -41,7 +42,7 @@ func (e *expiry) events() nextBatch {
 	}).next
 }
 
-// runs removes a run, after its requests, once its whole squad has ended and is old.
+// runs removes a run, after the records that belong to it, once its whole squad has ended and is old.
 func (e *expiry) runs() nextBatch {
 	// A squad's runs mostly follow each other, so its members are read once and not once for each.
 	var squad core.RunID
@@ -55,7 +56,7 @@ func (e *expiry) runs() nextBatch {
 			}
 			return squadStays
 		},
-		dependents: requestsOf,
+		dependents: dependentsOf,
 	}).next
 }
 
@@ -68,6 +69,17 @@ func (e *expiry) isOldSquad(tx *core.Tx, squad core.RunID) bool {
 		}
 	}
 	return true
+}
+
+// dependentsOf gives a run's requests and, with a squad's first run, the squad's tells and its mark as watched.
+func dependentsOf(tx *core.Tx, run core.Run) iter.Seq[removal] {
+	removals := slices.Collect(requestsOf(tx, run))
+	tellID := func(tell core.Tell) core.TellID { return tell.ID }
+	removals = slices.AppendSeq(removals, removalsOf(tx, (*core.Tx).Tells, core.TellsOfSquad(run.ID), tellID))
+	if watch, found := tx.Watches().Get(run.ID); found {
+		removals = append(removals, func(tx *core.Tx) { tx.Watches().Delete(watch.Squad) })
+	}
+	return slices.Values(removals)
 }
 
 func requestsOf(tx *core.Tx, run core.Run) iter.Seq[removal] {

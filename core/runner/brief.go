@@ -84,6 +84,9 @@ func firstMessage(assignment core.Assignment, extras briefExtras) string {
 		b.add("# Your task\n\n" + assignment.Prompt)
 	}
 	b.addOwnersTickets(assignment, extras)
+	for _, text := range brief.Told {
+		b.add("# Earlier message from the owner\n\nIt came during this work, and may have been dealt with:\n\n" + text)
+	}
 	return strings.Join(b.paragraphs, "\n\n")
 }
 

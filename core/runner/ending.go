@@ -96,6 +96,7 @@ func (r *run) finish(result core.WorkResult) {
 		r.troubles.addAlways(core.Say("runner.scratch_left").Because(err))
 	}
 
+	r.logUnheard()
 	r.log.entry("end", strings.TrimSpace(string(end.Status)+" "+english.Say(end.Reason)))
 	r.closeLog()
 	end.Troubles = r.troubles.list()

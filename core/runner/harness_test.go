@@ -221,6 +221,8 @@ type fakeAgent struct {
 	work       core.Work
 	supervisor core.Supervisor
 	result     chan core.WorkResult
+	// latestWork is that of the last call of Work, and work that of the first.
+	latestWork atomic.Pointer[core.Work]
 }
 
 func (f *fakeAgent) Launch(_ context.Context, spec core.LaunchSpec) (core.Agent, error) {
@@ -239,6 +241,7 @@ func (f *fakeAgent) Inspect(ctx context.Context, _ string, _ core.InspectDepth) 
 }
 
 func (f *fakeAgent) Work(ctx context.Context, work core.Work, supervisor core.Supervisor) (core.WorkResult, error) {
+	f.latestWork.Store(&work)
 	f.once.Do(func() {
 		f.ctx, f.work, f.supervisor = ctx, work, supervisor
 		close(f.working)

@@ -9,6 +9,7 @@ import (
 // Observe implements core.Supervisor.
 func (r *run) Observe(event core.AgentEvent) {
 	r.limits.markActivity()
+	r.observeTells(event)
 	switch {
 	case event.Session != "":
 		r.progress.setSession(literal.Clip(event.Session, maxDetail))

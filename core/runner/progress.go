@@ -18,6 +18,8 @@ type progress struct {
 	mu      sync.Mutex
 	current core.Progress
 	meter   costMeter
+	// earlier is the cost of the calls of Agent.Work before the present one, since each counts its usage from zero.
+	earlier core.Cost
 	// cooldown runs for progressInterval after an update. pending says that something has changed meanwhile.
 	cooldown *time.Timer
 	pending  bool
@@ -50,9 +52,19 @@ func (p *progress) setActivity(activity string) {
 func (p *progress) setUsage(usage core.Usage) core.Cost {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.current.Cost = p.meter.costOf(usage)
+	if p.current.Cost = p.meter.costOf(usage); !p.earlier.IsZero() {
+		p.current.Cost = p.earlier.Plus(p.current.Cost)
+	}
 	p.changed()
 	return p.current.Cost
+}
+
+// beginTurn is for another call of Agent.Work. It gives the state so far.
+func (p *progress) beginTurn() core.Progress {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.earlier, p.meter = p.current.Cost, costMeter{prices: p.meter.prices}
+	return p.current
 }
 
 // stop sends no more updates, and gives the last state.

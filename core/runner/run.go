@@ -47,6 +47,7 @@ type run struct {
 	tools     toolUse
 	notes     runNotes
 	scratch   scratch
+	tells     tells
 	// breached says that the agent did something without asking that it was not allowed to do.
 	breached atomic.Bool
 	// passedCondition says that the job's `if` command has found work to do.
@@ -86,6 +87,10 @@ func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
 	r.limits = &limits{timeout: assignment.Timeout, idleTimeout: assignment.IdleTimeout, halt: r.halt}
 	r.progress = &progress{updates: r.updates, current: core.Progress{Session: assignment.Session}}
 	r.requests.allowedOnce = assignment.AllowedOnce
+	r.tells.arrived = core.NewWaker()
+	for _, waiting := range assignment.Tells {
+		r.tells.add(waiting)
+	}
 	return r
 }
 
@@ -97,6 +102,8 @@ func (r *run) obey(order core.Order) {
 		r.halt(&ending{Status: core.RunInterrupted, Reason: *order.Interrupt})
 	case order.Grants != nil:
 		r.evaluator.replaceGrants(*order.Grants)
+	case order.Tell != nil:
+		r.tells.add(*order.Tell)
 	case order.RequestResult != nil:
 		r.calls.settle(order.RequestResult.Call, order)
 	case order.ToolResult != nil:
@@ -175,7 +182,7 @@ func (r *run) work() (result core.WorkResult, _ error) {
 		r.limits.setMaxCost(r.assignment.MaxCost)
 	}
 	work := r.prepare(files)
-	result, err = agent.Work(r.ctx, work, r)
+	result, err = r.converse(agent, setup, work)
 	if err == nil && result.Failure == "" && r.ctx.Err() == nil {
 		r.checkOwnTools(work, setup)
 	}

@@ -78,6 +78,7 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 	if !tx.Config.RunsCommands(run.Agent) {
 		assignment.Brief = brief(tx, job, *run)
 		assignTicketFiles(tx, &assignment)
+		assignTells(tx, *run, &assignment)
 	}
 	if job.Copy.Private {
 		err = assignCopy(tx, run, &assignment)

@@ -45,8 +45,10 @@ func DropAwait(tx *txn.Tx, id core.RunID, call core.CallID) {
 
 // waitResult is what a waiting parent reads. It is JSON, so that its children's words cannot pass for instructions.
 type waitResult struct {
-	Requests []childRequest `json:"requests_to_answer,omitempty"`
-	Children []childResult  `json:"children"`
+	// OwnerWrote says that the wait ended early, for a tell.
+	OwnerWrote bool           `json:"ended_for_a_message_from_the_owner,omitempty"`
+	Requests   []childRequest `json:"requests_to_answer,omitempty"`
+	Children   []childResult  `json:"children"`
 }
 
 type childRequest struct {
@@ -67,21 +69,21 @@ type childResult struct {
 }
 
 // AnswerAwaits sends a result to each of a parent's calls whose children have all ended. When a request waits for
-// the parent's answer, it sends one to all its calls.
+// the parent's answer, or a tell for its model, it sends one to all its calls.
 func AnswerAwaits(tx *txn.Tx, id core.RunID) {
 	parent, _ := tx.Runs().Get(id)
 	parent = latest(tx, parent)
 	if len(parent.Awaits) == 0 {
 		return
 	}
-	requests := requestsWith(tx, parent)
+	requests, hasTell := requestsWith(tx, parent), endsWaitForTell(tx, parent)
 	waited := len(parent.Awaits)
 	parent.Awaits = slices.DeleteFunc(parent.Awaits, func(await core.Await) bool {
 		results, ended := resultsFor(tx, parent, await)
-		if !ended && len(requests) == 0 {
+		if !ended && len(requests) == 0 && !hasTell {
 			return false
 		}
-		text, _ := json.MarshalIndent(waitResult{Requests: requests, Children: results}, "", " ")
+		text, _ := json.MarshalIndent(waitResult{OwnerWrote: hasTell, Requests: requests, Children: results}, "", " ")
 		tx.Order(parent, core.Order{ToolResult: &core.ToolResult{Call: await.Call, Text: string(text)}})
 		return true
 	})

@@ -109,6 +109,7 @@ func finish(tx *txn.Tx, run core.Run, ending core.Ending) {
 		tx.PostAbout(run, core.Notice{Kind: core.AlertNotice, Urgency: core.Urgent,
 			Text: core.Say("alert.breach").With("Job", run.Job).WithPhrase("Reason", run.Reason)})
 	}
+	passTellsOn(tx, run.ID)
 	AnswerAwaits(tx, run.Parent)
 }
 

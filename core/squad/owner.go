@@ -65,9 +65,11 @@ func BeginAsk(tx *txn.Tx, by core.Actor, job *core.Job, params core.RunParams) (
 
 // ModelStep is the position of a job's first step that can be talked to, or -1.
 func ModelStep(cfg *config.Config, job *core.Job) int {
-	return slices.IndexFunc(job.Steps, func(step core.Step) bool {
-		return len(step.Commands) == 0 && !cfg.RunsCommands(step.Agent)
-	})
+	return slices.IndexFunc(job.Steps, func(step core.Step) bool { return isModelStep(cfg, step) })
+}
+
+func isModelStep(cfg *config.Config, step core.Step) bool {
+	return len(step.Commands) == 0 && !cfg.RunsCommands(step.Agent)
 }
 
 // BeginReply queues an attended squad that goes on with a run's conversation. Being a new squad, it takes the job from

@@ -85,10 +85,10 @@ func (tx *Tx) Order(run core.Run, order core.Order) {
 	tx.Runners.Send(tx.Tx, run.Host, order)
 }
 
-// SaveRun stores a changed run, and has an attended squad's live message edited to match.
+// SaveRun stores a changed run, and has its squad's live messages edited to match.
 func (tx *Tx) SaveRun(run core.Run) {
 	tx.Runs().Put(run)
-	if run.Attended {
+	if _, isWatched := tx.Watches().Get(run.Squad); run.Attended || isWatched {
 		tx.Outbox.Refresh(tx.Tx, core.ProgressSubject(run.Squad))
 	}
 }

@@ -95,6 +95,8 @@ type rig struct {
 	sandboxes *sandbox.Sandboxes
 	// owner answers what the policy asks. At first it refuses.
 	owner func(context.Context, core.Action) core.Permission
+	// tells is the sending end of work.Tells.
+	tells chan core.AgentTell
 }
 
 func newRig(t *testing.T, program setUp, files agenttest.Files) *rig {
@@ -259,6 +261,7 @@ type outcome struct {
 	usages                     []core.Usage
 	troubles                   []core.AgentTrouble
 	toOwner                    []string
+	heard                      []core.TellID
 }
 
 func (o *outcome) Permit(ctx context.Context, action core.Action) core.Permission {
@@ -312,6 +315,8 @@ func (o *outcome) Observe(event core.AgentEvent) {
 		o.blocked = append(o.blocked, *event.Blocked)
 	case event.Trouble != nil:
 		o.troubles = append(o.troubles, *event.Trouble)
+	case event.Heard != 0:
+		o.heard = append(o.heard, event.Heard)
 	case event.Usage != nil:
 		o.usages = append(o.usages, *event.Usage)
 	}

@@ -68,7 +68,7 @@ func (a *agent) Work(ctx context.Context, work core.Work, supervisor core.Superv
 
 	start := encodeWork(a.profile, work)
 	start.Sandbox = a.sandbox
-	result, err := converse(ctx, streaming, a.client, start, supervisor)
+	result, err := converse(ctx, streaming, a.client, start, work.Tells, supervisor)
 	switch {
 	case err == nil:
 		return decodeResult(result), nil

@@ -27,7 +27,8 @@ type conversation struct {
 // converse holds one conversation. Ending ctx asks the plugin to stop, and ending streaming stops listening to
 // it. The supervisor is not called after converse has returned.
 func converse(
-	ctx, streaming context.Context, client protocol.AgentClient, work *protocol.Work, supervisor core.Supervisor,
+	ctx, streaming context.Context, client protocol.AgentClient, work *protocol.Work,
+	tells <-chan core.AgentTell, supervisor core.Supervisor,
 ) (*protocol.Result, error) {
 	streaming, closeStream := context.WithCancel(streaming)
 	defer closeStream()
@@ -42,6 +43,7 @@ func converse(
 	defer context.AfterFunc(ctx, func() { c.send(&protocol.ToAgent{Message: &protocol.ToAgent_Stop{Stop: true}}) })()
 
 	asking, withdrawAll := context.WithCancel(ctx)
+	go c.sendTells(asking, tells)
 	result, err := c.listen(asking)
 	withdrawAll()
 	closeStream()
@@ -64,6 +66,18 @@ func (c *conversation) listen(ctx context.Context) (*protocol.Result, error) {
 			c.supervisor.Observe(decodeEvent(message.Event, c.commands))
 		case *protocol.FromAgent_Result:
 			return message.Result, nil
+		}
+	}
+}
+
+func (c *conversation) sendTells(ctx context.Context, tells <-chan core.AgentTell) {
+	for {
+		select {
+		case tell := <-tells:
+			sent := &protocol.Tell{Id: uint64(tell.ID), Text: validUTF8(tell.Text)}
+			c.send(&protocol.ToAgent{Message: &protocol.ToAgent_Tell{Tell: sent}})
+		case <-ctx.Done():
+			return
 		}
 	}
 }

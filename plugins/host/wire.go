@@ -18,7 +18,7 @@ func encodeWork(profile core.Profile, work core.Work) *protocol.Work {
 	encoded := &protocol.Work{
 		Profile: encodeProfile(profile), Dir: work.Dir, Model: work.Model, Prompt: validUTF8(work.Prompt),
 		Session: work.Session, MaxCost: float64(work.MaxCost), NoTools: work.NoTools, NativeDeny: work.NativeDeny,
-		CommandTimeoutMs: work.CommandTimeout.Milliseconds(),
+		CommandTimeoutMs: work.CommandTimeout.Milliseconds(), SendsTells: work.Tells != nil,
 	}
 	if skill := work.Skill; skill != nil {
 		encoded.Skill = &protocol.SkillCall{Name: skill.Name, Arguments: validUTF8(skill.Arguments)}
@@ -61,7 +61,15 @@ func decodeSetup(setup *protocol.Setup) core.AgentSetup {
 		Skills: setup.GetSkills(), Keys: setup.GetKeys(), Helpers: setup.GetHelpers(),
 		Copied: setup.GetCopied(), Unseen: setup.GetUnseen(), MCPServers: decodePrograms(setup.GetMcpServers()),
 		ProblemMayPass: setup.GetProblemMayPass(), ProjectServers: setup.GetProjectServers(),
+		TakesTells: decodeTiming(setup.GetTakesTells()),
 	}
+}
+
+func decodeTiming(sent string) core.TellTiming {
+	if timing := core.TellTiming(sent); timing == core.InTurn || timing == core.BetweenTurns {
+		return timing
+	}
+	return ""
 }
 
 func decodePrograms(sent []*protocol.MCPServer) (servers []core.MCPServer) {
@@ -128,6 +136,7 @@ func decodeEvent(sent *protocol.Event, commands []*protocol.ShellCommand) core.A
 		Blocked:  decodeAction(sent.GetBlocked(), commands),
 		Usage:    decodeUsage(sent.GetUsage()),
 		Trouble:  decodeTrouble(sent.GetTrouble()),
+		Heard:    core.TellID(sent.GetHeard()),
 	}
 }
 

@@ -96,6 +96,26 @@ type Setup struct {
 	// EditsAsCommand says that its edits are made by one of Programs, which it starts that way. Its commands can then
 	// run those too.
 	EditsAsCommand bool
+	// TakesTells says that the plugin reads Work.Tells, and how soon the model gets one. Without it, Veglia waits for
+	// Work to return, and calls it again with the conversation's Session and the message as Prompt.
+	TakesTells TellTiming
+}
+
+// TellTiming is the earliest point at which a model that is at work can be given a Tell.
+type TellTiming string
+
+// The timings.
+const (
+	// InTurn is the model's next call, after the tool that it is using.
+	InTurn TellTiming = "in_turn"
+	// BetweenTurns is once the model has given its last message.
+	BetweenTurns TellTiming = "between_turns"
+)
+
+// Tell is a message from the owner, to be given to the model as one from its user. Its ID is never zero.
+type Tell struct {
+	ID   uint64
+	Text string
 }
 
 // Rule is a rule in Claude Code's syntax, and the file that it is in.
@@ -128,6 +148,9 @@ type Work struct {
 	NativeDeny []string
 	// Sandbox is nil for a run that has none.
 	Sandbox *Sandbox
+	// Tells brings the owner's messages while the agent works. It is never closed, and is nil unless Setup.TakesTells
+	// is set. Veglia gives again, in a later call of Work, any for which no Event.Heard has come.
+	Tells <-chan Tell `json:"-"`
 }
 
 // Sandbox is what a plugin must know of the sandbox that it was started in.
@@ -198,6 +221,8 @@ type Event struct {
 	Usage *Usage
 	// Trouble may be sent more than once. The owner reads it once.
 	Trouble *Trouble
+	// Heard is the ID of a Tell, once the model has begun to answer a call that held it. The owner is then told so.
+	Heard uint64
 }
 
 // Trouble is something that a conversation lacks or has lost, though it goes on. The owner is told of it, so it is

@@ -12,6 +12,9 @@ import (
 	"github.com/veglia-bot/veglia/plugins/sdk/protocol"
 )
 
+// maxUnreadTells is more than Veglia lets wait for one run.
+const maxUnreadTells = 64
+
 type agentServer struct {
 	protocol.UnimplementedAgentServer
 	agent Agent
@@ -51,9 +54,14 @@ func (s agentServer) Work(stream protocol.Agent_WorkServer) error {
 	ctx, stop := context.WithCancel(stream.Context())
 	defer stop()
 	supervisor := &remoteSupervisor{stream: stream, stopped: ctx.Done(), open: map[uint64]chan Permission{}}
+	work := decodeWork(start)
+	if start.GetSendsTells() {
+		supervisor.tells = make(chan Tell, maxUnreadTells)
+		work.Tells = supervisor.tells
+	}
 	go supervisor.listen(stop)
 
-	result, err := s.agent.Work(ctx, decodeProfile(start.GetProfile()), decodeWork(start), supervisor)
+	result, err := s.agent.Work(ctx, decodeProfile(start.GetProfile()), work, supervisor)
 	if err == nil {
 		supervisor.send(&protocol.FromAgent{Message: &protocol.FromAgent_Result{Result: encodeResult(result)}})
 	}
@@ -65,6 +73,7 @@ func (s agentServer) Work(stream protocol.Agent_WorkServer) error {
 type remoteSupervisor struct {
 	stream  protocol.Agent_WorkServer
 	stopped <-chan struct{}
+	tells   chan Tell
 
 	sending sync.Mutex
 	closed  bool
@@ -102,8 +111,8 @@ func (r *remoteSupervisor) Observe(event Event) {
 	}
 }
 
-// listen passes each answer to the Permit that waits for it, until the stream ends. It calls stop when Veglia
-// says so, and when the stream ends.
+// listen passes each answer to the Permit that waits for it, and each tell to the agent, until the stream ends. It
+// calls stop when Veglia says so, and when the stream ends.
 func (r *remoteSupervisor) listen(stop func()) {
 	defer stop()
 	for {
@@ -113,6 +122,12 @@ func (r *remoteSupervisor) listen(stop func()) {
 		}
 		if message.GetStop() {
 			stop()
+		}
+		if tell := message.GetTell(); tell != nil {
+			select {
+			case r.tells <- Tell{ID: tell.GetId(), Text: tell.GetText()}:
+			default: // Waiting would hold up the answers. Veglia gives an unheard tell again.
+			}
 		}
 		if given := message.GetPermission(); given != nil {
 			if answer := r.forget(given.GetId()); answer != nil {

@@ -58,6 +58,7 @@ func encodeSetup(setup Setup) *protocol.Setup {
 		Programs: setup.Programs, State: setup.State, Skills: setup.Skills, Keys: setup.Keys, Helpers: setup.Helpers,
 		Copied: setup.Copied, Unseen: setup.Unseen, McpServers: encodePrograms(setup.MCPServers),
 		ProblemMayPass: setup.ProblemMayPass, ProjectServers: setup.ProjectServers,
+		TakesTells: string(setup.TakesTells),
 	}
 }
 
@@ -115,6 +116,7 @@ func encodeEvent(event Event) iter.Seq[*protocol.Event] {
 			Blocked:  shortAction(encodeAction(event.Blocked)),
 			Usage:    encodeUsage(event.Usage),
 			Trouble:  encodeTrouble(event.Trouble),
+			Heard:    event.Heard,
 		})
 	}
 }

@@ -101,8 +101,16 @@ func (in *interaction) replyInForm() error {
 	return in.continueConversation(in.Press.Target)
 }
 
-func (in *interaction) continueConversation(run string) error {
-	return in.startConversation(api.Reply, api.Prompt{To: run, Text: in.Text}, in.Files)
+// continueConversation tells a run that has not ended, and otherwise goes on with its conversation in a new squad.
+func (in *interaction) continueConversation(about string) error {
+	run, err := in.repliedRun(about)
+	switch {
+	case err != nil:
+		return err
+	case !run.Status.HasEnded():
+		return in.tellRun(run.ID.String(), in.Text)
+	}
+	return in.startConversation(api.Reply, api.Prompt{To: run.ID.String(), Text: in.Text}, in.Files)
 }
 
 // startConversation downloads the attached files and starts an attended squad. It sends no answer, because the

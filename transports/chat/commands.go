@@ -31,6 +31,7 @@ const (
 	aRequest      arguments = "request"
 	requestReason arguments = "request_reason"
 	jobText       arguments = "job_text"
+	runText       arguments = "run_text"
 	mailboxText   arguments = "mailbox_text"
 	theWordNow    arguments = "now"
 	hours         arguments = "hours"
@@ -41,11 +42,11 @@ const (
 )
 
 func (a arguments) startsWithJob() bool {
-	return a == aJob || a == aRun || a == aChange || a == jobText || a == jobOrGrant
+	return a == aJob || a == aRun || a == aChange || a == jobText || a == jobOrGrant || a == runText
 }
 
 func (a arguments) mayEndInProse() bool {
-	return a == jobText || a == mailboxText || a == requestReason || a == aChange
+	return a == jobText || a == mailboxText || a == requestReason || a == aChange || a == runText
 }
 
 // A topic is the commands and buttons of one file. To add either, add it to that file's topic.
@@ -60,7 +61,7 @@ func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
 	buttons = map[core.Verb]handler{}
 	for _, group := range [][]topic{
 		{statusTopic(), requestTopic(), questionTopic()},
-		{jobTopic(), askTopic(), runTopic(), mailTopic(), pageTopic()},
+		{jobTopic(), askTopic(), tellTopic(), runTopic(), mailTopic(), pageTopic()},
 		{changeTopic(), diffTopic()},
 		{stopTopic()},
 		{reportTopic(), taskTopic(), ticketTopic(), notesTopic(), historyTopic()},

@@ -95,14 +95,16 @@ func (in *interaction) sayStarted(queued api.Started, err error) error {
 	if err != nil {
 		return err
 	}
-	return in.write(func(s *cards.Sheet) {
+	message, err := in.render(func(s *cards.Sheet) {
 		phrase := core.Say("chat.started")
 		if run.Started.IsZero() && run.Reason != "" {
 			phrase = core.Say("chat.not_started").With("Status", s.Status(run.Status)).With("Why", run.Reason)
 		}
 		s.Line(phrase.With("Job", run.Job).With("Run", run.ID.String()))
-		if !run.Status.HasEnded() {
-			s.Row(s.Button(core.Press{Verb: core.PressStop, Target: run.ID.String()}))
-		}
+		s.Row(s.LiveButtons(run, core.PressStop, core.PressTell, core.PressWatch)...)
 	})
+	if err == nil {
+		in.reply(core.Notice{Message: &message, Run: run.ID, OfSquad: true})
+	}
+	return err
 }

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"cmp"
+	"errors"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
@@ -37,7 +38,7 @@ func runLine(s *cards.Sheet, run api.Run) {
 		s.StateOf(run), s.When(run.At), s.Figures(run))
 }
 
-// view shows one run. A reply to it continues the run's conversation.
+// view shows one run. A reply to it goes to the run's agent.
 func (in *interaction) view() error {
 	run, err := call(in, api.GetRun, in.Press.Target)
 	if err != nil {
@@ -52,4 +53,23 @@ func (in *interaction) view() error {
 
 func (in *interaction) continueRun() error {
 	return in.sayStarted(call(in, api.Continue, in.Press.Target))
+}
+
+// offerRuns answers an api.WhichRunError with a button for each run. It returns any other error as it is.
+func (in *interaction) offerRuns(err error, question core.Phrase, verb core.Verb) error {
+	const perRow = 2
+	which, isAmbiguous := errors.AsType[api.WhichRunError](err)
+	if !isAmbiguous {
+		return err
+	}
+	return in.write(func(s *cards.Sheet) {
+		s.Line(question)
+		var all []core.Button
+		for _, run := range which.Runs[:min(len(which.Runs), cards.MaxRows*perRow)] {
+			runLine(s, run)
+			number := run.ID.String()
+			all = append(all, s.ButtonFor("#"+number+" "+run.Job, core.Press{Verb: verb, Target: number}))
+		}
+		s.Rows(perRow, all)
+	})
 }

@@ -57,7 +57,7 @@ func TestAskShowsProgressAndAReplyGoesOnWithTheConversation(t *testing.T) {
 		writer := n.agent()
 		assert.Contains(t, writer.work.Prompt, "what is missing?")
 		progress := n.WaitMessage("writer · running")
-		assert.Equal(t, []string{"Stop"}, progress.Labels())
+		assert.Equal(t, []string{"Stop", "Tell"}, progress.Labels())
 		writer.finishes("A changelog.")
 		result := n.WaitMessage("A changelog.")
 		assert.Empty(t, n.WaitEdit(progress, "writer · done").Labels())

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -150,28 +149,13 @@ func (in *interaction) stopAll() error {
 // stop takes a run, a job, or nothing when only one squad is at work.
 func (in *interaction) stop() error {
 	stopped, err := call(in, api.Stop, in.argument())
-	if which, isAmbiguous := errors.AsType[api.WhichRunError](err); isAmbiguous {
-		return in.write(func(s *cards.Sheet) { whichToStop(s, which.Runs) })
-	}
 	if err != nil {
-		return err
+		return in.offerRuns(err, core.Say("chat.which_to_stop"), core.PressStop)
 	}
 	return in.write(func(s *cards.Sheet) {
 		done := core.Say("chat.stopped").With("Job", s.NameOf(stopped.Run)).With("Run", stopped.Run.ID.String())
 		s.Line(unlessUnconfirmed(stopped, done))
 	})
-}
-
-func whichToStop(s *cards.Sheet, runs []api.Run) {
-	const perRow = 2
-	s.Line(core.Say("chat.which_to_stop"))
-	var all []core.Button
-	for _, run := range runs[:min(len(runs), cards.MaxRows*perRow)] {
-		runLine(s, run)
-		number := run.ID.String()
-		all = append(all, s.ButtonFor("#"+number+" "+run.Job, core.Press{Verb: core.PressStop, Target: number}))
-	}
-	s.Rows(perRow, all)
 }
 
 // unlessUnconfirmed returns done if all processes are known to be gone. Otherwise it returns a phrase that

@@ -19,7 +19,8 @@ func (t runTools) addSquad() {
 	forward[waitArguments](t, "wait_children",
 		"Wait for your children to end, and read their results. "+
 			"Waiting costs nothing and does not count toward your time limit. "+
-			"It returns sooner when a child asks for permission: answer with answer_child, then wait again.")
+			"It returns sooner when a child asks for permission: answer with answer_child, then wait again. "+
+			"A message from the owner ends it early too.")
 	forward[answerChildArguments](t, "answer_child",
 		"Answer a request that wait_children showed you, within two minutes, or it goes on to whoever is above you. "+
 			"You can allow only what you could do yourself without asking. When in doubt, pass it up.")

@@ -7,7 +7,7 @@ import (
 )
 
 // protocol changes whenever the two ends would no longer understand each other.
-const protocol = 4
+const protocol = 5
 
 // batch is one JetStream message.
 type batch struct {

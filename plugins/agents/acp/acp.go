@@ -32,6 +32,8 @@ func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth
 	setup := geminiSetup(profile, dir)
 	// The protocol has every agent connect to the servers that it is given, and no way to say that it could not.
 	setup.ListsMCPTools = true
+	// It takes no prompt while another is being answered.
+	setup.TakesTells = sdk.BetweenTurns
 	if depth == sdk.TryProgram {
 		setup.Version, setup.Problem = tryProgram(ctx, profile, dir)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// maxPrompts bounds the prompts of one conversation: the first, and those that explain refusals.
+	// maxPrompts bounds the prompts of one conversation: the first, and those that explain refusals or carry tells.
 	maxPrompts = 10
 	// maxMessage bounds one message, which an agent could stream without end.
 	maxMessage = 1 << 20
@@ -23,7 +23,7 @@ const (
 	authRequired = -32000
 )
 
-// conversation is a prompt, and the further prompts that say why something was refused.
+// conversation is a prompt, and the further prompts that say why something was refused or carry tells.
 type conversation struct {
 	work       sdk.Work
 	supervisor sdk.Supervisor
@@ -43,6 +43,9 @@ type conversation struct {
 	calls    map[protocol.ToolCallId]*toolCall
 	message  strings.Builder
 	lastSaid string
+	// saidEarlier has the messages that a tell followed, and told the tells in the prompt that are not yet heard.
+	saidEarlier string
+	told        []uint64
 	// refusals have yet to be explained to the agent.
 	refusals []string
 	spending spending
@@ -100,7 +103,7 @@ func (c *conversation) converse(ctx context.Context) sdk.Result {
 		if err != nil {
 			return c.failure(err)
 		}
-		prompt = explanation
+		prompt = c.withTells(explanation)
 		if prompt == "" || ctx.Err() != nil {
 			break
 		}
@@ -129,7 +132,9 @@ func (c *conversation) takeTurn(ctx context.Context, prompt string) (string, err
 	c.observeUsage()
 
 	switch {
-	case err != nil, reply.StopReason == protocol.StopReasonEndTurn:
+	case err != nil:
+	case reply.StopReason == protocol.StopReasonEndTurn:
+		c.observeHeard()
 	case reply.StopReason == protocol.StopReasonMaxTokens && c.isGemini:
 		// Gemini CLI gives this reason for a full context window, and not for a long answer.
 		err = errContextFull
@@ -145,6 +150,9 @@ func (c *conversation) update(update protocol.SessionUpdate) {
 	c.updates.Add(1)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.live && (update.AgentMessageChunk != nil || update.AgentThoughtChunk != nil || update.ToolCall != nil) {
+		c.observeHeard()
+	}
 	switch {
 	case update.UsageUpdate != nil:
 		c.spending.record(*update.UsageUpdate, c.live)
@@ -186,5 +194,5 @@ func (c *conversation) observeUsage() {
 func (c *conversation) summary() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.lastSaid
+	return c.said()
 }

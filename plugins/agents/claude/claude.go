@@ -60,7 +60,7 @@ func (agent) Work(
 
 		c := &conversation{
 			work: work, userDir: configDir(profile), supervisor: supervisor, program: program, tracker: tracker,
-			calls: map[string]toolCall{}, spending: newSpending(),
+			calls: map[string]toolCall{}, spending: newSpending(), tells: newTells(),
 		}
 		result = c.converse(ctx)
 		return result, c.forkedSkill

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/veglia-bot/veglia/plugins/agents/internal/agentproc"
 	"github.com/veglia-bot/veglia/plugins/sdk"
@@ -20,7 +21,8 @@ const (
 	interrupt     = "interrupt"
 )
 
-// conversation is one prompt and all that follows, up to its result. Only the goroutine in converse changes it.
+// conversation is one prompt and all that follows, up to its last result. Only the goroutine in converse changes
+// it, but for tells.
 type conversation struct {
 	work sdk.Work
 	// userDir is Claude Code's config folder.
@@ -31,8 +33,12 @@ type conversation struct {
 
 	calls    map[string]toolCall
 	spending *spending
+	tells    *tells
 	lastSaid string
-	account  account
+	// answers are the results of the turns that went well. betweenTurns says that no turn has begun since the last.
+	answers      []string
+	betweenTurns bool
+	account      account
 	// commands are what a prompt can start with "/name".
 	commands []command
 	// lastReply is the main agent's last assistant line, which says whether the call to the model failed.
@@ -46,7 +52,11 @@ type conversation struct {
 
 func (c *conversation) converse(ctx context.Context) sdk.Result {
 	// An interrupt ends the running command, and still gives a result with the cost.
-	defer context.AfterFunc(ctx, func() { c.program.Send(request(interrupt, object{})) })()
+	defer context.AfterFunc(ctx, c.interrupt)()
+	telling, stopTelling := context.WithCancel(ctx)
+	defer stopTelling()
+	// A tell must not come before the prompt, nor go to a program that is left because its skill forks.
+	startTelling := sync.OnceFunc(func() { go c.sendTells(telling) })
 
 	c.program.Send(initializeRequest())
 	for line := range agentproc.Messages[line](c.program) {
@@ -55,6 +65,10 @@ func (c *conversation) converse(ctx context.Context) sdk.Result {
 			c.program.Terminate()
 			return agentproc.Failed(errors.New("the skill started as a subagent"))
 		}
+		if line.Type == "system" && line.Subtype == "init" {
+			startTelling()
+		}
+		c.observeHeard(line)
 		switch line.Type {
 		case "control_response":
 			if err := c.continueOpening(ctx, line.Response); err != nil {
@@ -65,14 +79,27 @@ func (c *conversation) converse(ctx context.Context) sdk.Result {
 		case "control_cancel_request":
 			c.tracker.Withdraw(line.RequestID)
 		case "result":
-			return c.resultOf(line)
+			if c.endTurn(line); !line.isSuccess() {
+				return c.failedResult(line)
+			}
 		default:
 			c.handleEvent(line)
 		}
+		if c.betweenTurns && c.tells.closeIfIdle() {
+			return sdk.Result{Summary: c.summary()}
+		}
 	}
 	result := agentproc.Failed(c.program.EndedEarly())
-	result.Summary = c.lastSaid
+	result.Summary = c.summary()
 	return result
+}
+
+// interrupt ends the turn, and keeps the tells in Claude Code's queue from beginning another.
+func (c *conversation) interrupt() { c.program.Send(request(interrupt, object{"cancel_queued": true})) }
+
+// summary joins the last message of each turn, since the first may have been the whole result.
+func (c *conversation) summary() string {
+	return strings.TrimSpace(strings.Join(c.answers, "\n\n") + "\n\n" + c.lastSaid)
 }
 
 func request(subtype string, fields object) object {
@@ -130,7 +157,7 @@ func (c *conversation) continueOpening(ctx context.Context, reply controlRespons
 func (c *conversation) handleEvent(line line) {
 	switch {
 	case line.Type == "system" && line.Subtype == "init":
-		c.startingSkill = false
+		c.startingSkill, c.betweenTurns = false, false
 		if !c.work.NoTools {
 			c.supervisor.Observe(sdk.Event{Session: line.Session})
 		}
@@ -185,17 +212,23 @@ func (c *conversation) countTokens(reply message) {
 	}
 }
 
-func (c *conversation) resultOf(end line) sdk.Result {
+func (c *conversation) endTurn(end line) {
 	if usage := c.spending.final(end.Spent); usage != nil {
 		c.supervisor.Observe(sdk.Event{Usage: usage})
 	}
-	if !end.IsError && end.Subtype == "success" {
+	if end.isSuccess() {
 		// A call that is still open has ended too. Its result was on a line too long to read.
 		c.tracker.FinishAll()
-		return sdk.Result{Summary: end.Result}
+		c.answers, c.lastSaid, c.betweenTurns = append(c.answers, end.Result), "", true
+	}
+}
+
+func (c *conversation) failedResult(end line) sdk.Result {
+	if c.tells.close() {
+		c.interrupt()
 	}
 
-	result := sdk.Result{Summary: c.lastSaid, Detail: cmp.Or(end.Result, strings.Join(end.Errors, "\n"), end.Subtype)}
+	result := sdk.Result{Summary: c.summary(), Detail: cmp.Or(end.Result, strings.Join(end.Errors, "\n"), end.Subtype)}
 	if result.Failure = c.failureOf(end, result.Detail); result.Failure == sdk.FailedUsageLimit {
 		result.ResetsAt, result.LimitsModel = c.limit.resetTime(), c.limit.isOfOneModel()
 	}

@@ -13,9 +13,7 @@ import (
 func (c *conversation) sendPrompt() {
 	name := c.skillToStart()
 	if name == "" {
-		// Without client_composed, a prompt that begins with "/name" would run that command.
-		prompt := object{"role": "user", "content": c.work.Prompt}
-		c.program.Send(object{"type": "user", "client_composed": true, "message": prompt})
+		c.program.Send(userMessage(c.work.Prompt))
 		return
 	}
 	// Claude Code looks for a command in the last block alone, and gives the model the others as they are.
@@ -24,6 +22,12 @@ func (c *conversation) sendPrompt() {
 		{"type": "text", "text": c.work.Prompt},
 		{"type": "text", "text": strings.TrimSpace("/" + name + " " + c.work.Skill.Arguments)},
 	}}})
+}
+
+// userMessage has the model given a text as it is. Without client_composed, one that begins with "/name" would run
+// that command.
+func userMessage(text string) object {
+	return object{"type": "user", "client_composed": true, "message": object{"role": "user", "content": text}}
 }
 
 // skillToStart gives the full name of the work's skill. It is empty when there is none, and the owner is then told of

@@ -67,6 +67,7 @@ func readSetup(profile sdk.Profile, dir, managedDir string) (sdk.Setup, error) {
 		Steering: []string{userDir, managedDir},
 		// Both are passed to Claude Code on its command line, by launch.
 		EnforcesMaxCost:    true,
+		TakesTells:         sdk.InTurn,
 		EnforcesNativeDeny: true,
 	}
 	for _, folder := range agentproc.ProjectFolders(dir) {

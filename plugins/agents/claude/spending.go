@@ -14,9 +14,13 @@ type spending struct {
 	subscription bool
 	// replies are by id, since one reply comes as several lines.
 	replies map[string]message
+	// billed adds up, by model, the results so far, each of which covers one turn.
+	billed map[string]modelSpending
 }
 
-func newSpending() *spending { return &spending{replies: map[string]message{}} }
+func newSpending() *spending {
+	return &spending{replies: map[string]message{}, billed: map[string]modelSpending{}}
+}
 
 // add takes the latest counts of a reply, and reports whether any has grown.
 func (s *spending) add(reply message) bool {
@@ -52,17 +56,28 @@ func (s *spending) estimated() *sdk.Usage {
 	return total
 }
 
-// final gives Claude Code's own totals, subagents included. It is nil when the result has none.
+// final adds a result's figures to those before it, and gives Claude Code's own totals, subagents included. It is nil
+// when the result has none.
 func (s *spending) final(byModel map[string]modelSpending) *sdk.Usage {
 	if len(byModel) == 0 {
 		return nil
 	}
-	total := &sdk.Usage{Subscription: s.subscription, Models: slices.Sorted(maps.Keys(byModel)), Dollars: new(float64)}
-	for _, spent := range byModel {
+	for model, spent := range byModel {
+		s.billed[model] = s.billed[model].plus(spent)
+	}
+	total := &sdk.Usage{Subscription: s.subscription, Models: slices.Sorted(maps.Keys(s.billed)), Dollars: new(float64)}
+	for _, spent := range s.billed {
 		total.Tokens.Input += spent.Input + spent.CacheWrite
 		total.Tokens.CachedInput += spent.CacheRead
 		total.Tokens.Output += spent.Output
 		*total.Dollars += spent.Dollars
 	}
 	return total
+}
+
+func (m modelSpending) plus(more modelSpending) modelSpending {
+	return modelSpending{
+		Input: m.Input + more.Input, CacheWrite: m.CacheWrite + more.CacheWrite, CacheRead: m.CacheRead + more.CacheRead,
+		Output: m.Output + more.Output, Dollars: m.Dollars + more.Dollars,
+	}
 }

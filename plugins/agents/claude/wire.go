@@ -41,6 +41,12 @@ type line struct {
 	} `json:"event"`
 	MessageID string `json:"api_message_id"`
 
+	// Answers has the uuids of our messages that a reply or a result answers.
+	Answers []string `json:"user_message_uuids"`
+	// State is how far our message with the uuid Command has come in Claude Code's queue.
+	Command string `json:"command_uuid"`
+	State   string `json:"state"`
+
 	RateLimit rateLimit `json:"rate_limit_info"`
 
 	IsError bool     `json:"is_error"`
@@ -51,6 +57,8 @@ type line struct {
 	// Spent leaves out what a resumed conversation had spent before.
 	Spent map[string]modelSpending `json:"model_usage_since_last_result"`
 }
+
+func (l line) isSuccess() bool { return l.Type == "result" && l.Subtype == "success" && !l.IsError }
 
 // rateLimit is the state of a subscription's usage limits.
 type rateLimit struct {

@@ -23,6 +23,7 @@ func (agent) Check(profile sdk.Profile) error {
 
 func (agent) Inspect(ctx context.Context, profile sdk.Profile, dir string, depth sdk.InspectDepth) (sdk.Setup, error) {
 	setup, err := readSetup(profile, dir)
+	setup.TakesTells = sdk.InTurn
 	if err != nil || depth != sdk.TryProgram {
 		return setup, err
 	}

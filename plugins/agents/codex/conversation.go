@@ -21,6 +21,7 @@ type conversation struct {
 	tracker    *agentproc.CallTracker
 	ended      chan turn
 	questions  asyncQuestions
+	unread     unreadInputs
 	shells     loginShells
 	// execServer is nil unless Codex has tools in a sandbox.
 	execServer *execServer
@@ -31,7 +32,7 @@ type conversation struct {
 	// started are the patches and MCP calls that have begun, and that no request has been matched to yet.
 	started []item
 	// lastSaid is the model's last message, and saidLast says that nothing has come after it. saidEarlier are those
-	// that a late answer followed: each may have been the summary, to which the reply only adds.
+	// that a late input followed: each may have been the summary, to which the reply only adds.
 	lastSaid, saidEarlier string
 	saidLast              bool
 	spending              spending
@@ -134,6 +135,9 @@ func (c *conversation) handle(received message) {
 			c.started = append(c.started, given.Item)
 		}
 		c.spending.addModel(given.Item.Model)
+		if given.Thread == c.thread && given.Item.isByModel() {
+			c.noteReply()
+		}
 	case "item/completed":
 		c.finish(given.Thread, given.Item)
 	case "turn/started":
@@ -166,11 +170,7 @@ func (c *conversation) handle(received message) {
 func (c *conversation) finish(thread string, done item) {
 	c.takeStarted(func(i item) bool { return i.ID == done.ID })
 	if thread == c.thread {
-		c.questions.noteItem(done)
-		if done.Type == "userMessage" && c.saidLast {
-			c.saidEarlier, c.lastSaid = c.summary(), ""
-		}
-		c.saidLast = false
+		c.followTurn(done)
 	}
 	isAsync := done.Delivery == "async" || len(done.Questions) > 0
 	switch output := done.Output + done.Text; {
@@ -192,6 +192,28 @@ func (c *conversation) finish(thread string, done item) {
 		c.supervisor.Observe(sdk.Event{Blocked: &action})
 	case done.Status != "failed" || done.Type == commandExecution:
 		c.supervisor.Observe(sdk.Event{Unasked: &action})
+	}
+}
+
+// followTurn takes each item that the main thread has completed.
+func (c *conversation) followTurn(done item) {
+	switch done.Type {
+	case agentMessage:
+		c.noteReply()
+	case "userMessage":
+		c.unread.noteRecorded(done)
+		if c.saidLast {
+			c.saidEarlier, c.lastSaid = c.summary(), ""
+		}
+	}
+	c.saidLast = false
+}
+
+func (c *conversation) noteReply() {
+	for _, read := range c.unread.noteReply() {
+		if read.tell != 0 {
+			c.supervisor.Observe(sdk.Event{Heard: read.tell})
+		}
 	}
 }
 

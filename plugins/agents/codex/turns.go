@@ -1,15 +1,26 @@
 package codex
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// takeTurns gives the model the prompt, and goes on until a turn fails or the model has read the answer to each of its
-// questions. It gives the last turn.
+// takeTurns gives the model the prompt, and goes on until a turn fails or the model has read each tell, and the answer
+// to each of its questions. It gives the last turn.
 func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error) {
 	var execServerLost <-chan struct{}
 	if c.execServer != nil {
 		execServerLost = c.execServer.lost
 	}
-	for current, isActive := firstTurn, true; ; {
+	current, isActive := firstTurn, true
+	steer := func(given input) {
+		if c.unread.add(given); isActive {
+			// This fails if the turn has just ended. The input then stays unread, and begins the next turn.
+			_ = c.client.call("turn/steer",
+				object{"threadId": thread, "expectedTurnId": current, "input": textInput(given.text)}, nil)
+		}
+	}
+	for {
 		select {
 		case last = <-c.ended:
 			if last.Status != "completed" {
@@ -18,12 +29,10 @@ func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error
 			}
 			isActive = false
 		case answer := <-c.questions.answers:
-			c.questions.noteAnswer(answer)
-			if isActive {
-				// This fails if the turn has just ended. The answer then stays unread, and begins the next turn.
-				_ = c.client.call("turn/steer",
-					object{"threadId": thread, "expectedTurnId": current, "input": textInput(answer)}, nil)
-			}
+			c.questions.open.Add(-1)
+			steer(input{text: answer})
+		case tell := <-c.work.Tells:
+			steer(input{text: tell.Text, tell: tell.ID})
 		case <-execServerLost:
 			return last, c.execServer.failure()
 		case <-c.client.gone:
@@ -35,13 +44,12 @@ func (c *conversation) takeTurns(thread, firstTurn string) (last turn, err error
 		if isActive {
 			continue
 		}
-		unread, isAnyOpen := c.questions.takeUnread()
-		if unread != "" {
+		if unread := joined(c.unread.takeForPrompt()); unread != "" {
 			if current, err = c.startTurn(thread, unread); err != nil {
 				return last, err
 			}
 			isActive = true
-		} else if !isAnyOpen {
+		} else if c.questions.open.Load() == 0 {
 			return last, nil
 		}
 	}
@@ -52,10 +60,11 @@ func (c *conversation) summary() string {
 	return strings.TrimSpace(c.saidEarlier + "\n\n" + c.lastSaid)
 }
 
-// keepAnswers has the run that resumes after a failed turn read what became of the model's questions.
+// keepAnswers has the run that resumes after a failed turn read what became of the model's questions. Veglia
+// gives that run the unheard tells by itself.
 func (c *conversation) keepAnswers(thread string) {
-	text, isAnyOpen := c.questions.takeUnread()
-	if isAnyOpen {
+	text := joined(slices.DeleteFunc(c.unread.takeForPrompt(), func(one input) bool { return one.tell != 0 }))
+	if c.questions.open.Load() > 0 {
 		text += "\n\nA question of yours was withdrawn before it had an answer. Ask it again if you still need one."
 	}
 	if text = strings.TrimSpace(text); text != "" {

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/veglia-bot/veglia/plugins/sdk"
 )
@@ -108,6 +109,11 @@ type item struct {
 	Server    string          `json:"server"`
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments"`
+}
+
+// isByModel reports whether only a reply of the model's can have begun the item.
+func (i item) isByModel() bool {
+	return slices.Contains([]string{agentMessage, "reasoning", commandExecution, fileChange, mcpToolCall}, i.Type)
 }
 
 type change struct {

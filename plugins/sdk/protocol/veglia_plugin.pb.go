@@ -451,8 +451,11 @@ type Setup struct {
 	ProblemMayPass bool `protobuf:"varint,21,opt,name=problem_may_pass,json=problemMayPass" json:"problem_may_pass,omitempty"`
 	// The project's MCP servers that are turned off, each with its file.
 	ProjectServers []string `protobuf:"bytes,22,rep,name=project_servers,json=projectServers" json:"project_servers,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The plugin takes ToAgent.tell. It is in_turn if the model gets one at its next call, and between_turns if only
+	// after its last message. With any other value the plugin is sent none.
+	TakesTells    string `protobuf:"bytes,23,opt,name=takes_tells,json=takesTells" json:"takes_tells,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Setup) Reset() {
@@ -639,6 +642,13 @@ func (x *Setup) GetProjectServers() []string {
 	return nil
 }
 
+func (x *Setup) GetTakesTells() string {
+	if x != nil {
+		return x.TakesTells
+	}
+	return ""
+}
+
 type ToAgent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Message:
@@ -646,6 +656,7 @@ type ToAgent struct {
 	//	*ToAgent_Start
 	//	*ToAgent_Permission
 	//	*ToAgent_Stop
+	//	*ToAgent_Tell
 	Message       isToAgent_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -715,6 +726,15 @@ func (x *ToAgent) GetStop() bool {
 	return false
 }
 
+func (x *ToAgent) GetTell() *Tell {
+	if x != nil {
+		if x, ok := x.Message.(*ToAgent_Tell); ok {
+			return x.Tell
+		}
+	}
+	return nil
+}
+
 type isToAgent_Message interface {
 	isToAgent_Message()
 }
@@ -732,11 +752,71 @@ type ToAgent_Stop struct {
 	Stop bool `protobuf:"varint,3,opt,name=stop,oneof"`
 }
 
+type ToAgent_Tell struct {
+	Tell *Tell `protobuf:"bytes,4,opt,name=tell,oneof"`
+}
+
 func (*ToAgent_Start) isToAgent_Message() {}
 
 func (*ToAgent_Permission) isToAgent_Message() {}
 
 func (*ToAgent_Stop) isToAgent_Message() {}
+
+func (*ToAgent_Tell) isToAgent_Message() {}
+
+// Tell is a message from the owner, to be given to the model as one from its user.
+type Tell struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Never zero.
+	Id            uint64 `protobuf:"varint,1,opt,name=id" json:"id,omitempty"`
+	Text          string `protobuf:"bytes,2,opt,name=text" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tell) Reset() {
+	*x = Tell{}
+	mi := &file_veglia_plugin_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tell) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tell) ProtoMessage() {}
+
+func (x *Tell) ProtoReflect() protoreflect.Message {
+	mi := &file_veglia_plugin_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tell.ProtoReflect.Descriptor instead.
+func (*Tell) Descriptor() ([]byte, []int) {
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Tell) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Tell) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
 
 type FromAgent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -753,7 +833,7 @@ type FromAgent struct {
 
 func (x *FromAgent) Reset() {
 	*x = FromAgent{}
-	mi := &file_veglia_plugin_proto_msgTypes[9]
+	mi := &file_veglia_plugin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -765,7 +845,7 @@ func (x *FromAgent) String() string {
 func (*FromAgent) ProtoMessage() {}
 
 func (x *FromAgent) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[9]
+	mi := &file_veglia_plugin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -778,7 +858,7 @@ func (x *FromAgent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FromAgent.ProtoReflect.Descriptor instead.
 func (*FromAgent) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{9}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FromAgent) GetMessage() isFromAgent_Message {
@@ -873,14 +953,16 @@ type Work struct {
 	// The longest that one command may last, in milliseconds. Zero is not given.
 	CommandTimeoutMs int64 `protobuf:"varint,12,opt,name=command_timeout_ms,json=commandTimeoutMs" json:"command_timeout_ms,omitempty"`
 	// Set when the owner's prompt is "/name arguments".
-	Skill         *SkillCall `protobuf:"bytes,13,opt,name=skill" json:"skill,omitempty"`
+	Skill *SkillCall `protobuf:"bytes,13,opt,name=skill" json:"skill,omitempty"`
+	// ToAgent.tell may follow.
+	SendsTells    bool `protobuf:"varint,14,opt,name=sends_tells,json=sendsTells" json:"sends_tells,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Work) Reset() {
 	*x = Work{}
-	mi := &file_veglia_plugin_proto_msgTypes[10]
+	mi := &file_veglia_plugin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -892,7 +974,7 @@ func (x *Work) String() string {
 func (*Work) ProtoMessage() {}
 
 func (x *Work) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[10]
+	mi := &file_veglia_plugin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -905,7 +987,7 @@ func (x *Work) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Work.ProtoReflect.Descriptor instead.
 func (*Work) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{10}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Work) GetProfile() *Profile {
@@ -999,6 +1081,13 @@ func (x *Work) GetSkill() *SkillCall {
 	return nil
 }
 
+func (x *Work) GetSendsTells() bool {
+	if x != nil {
+		return x.SendsTells
+	}
+	return false
+}
+
 type SkillCall struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
@@ -1009,7 +1098,7 @@ type SkillCall struct {
 
 func (x *SkillCall) Reset() {
 	*x = SkillCall{}
-	mi := &file_veglia_plugin_proto_msgTypes[11]
+	mi := &file_veglia_plugin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1021,7 +1110,7 @@ func (x *SkillCall) String() string {
 func (*SkillCall) ProtoMessage() {}
 
 func (x *SkillCall) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[11]
+	mi := &file_veglia_plugin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1034,7 +1123,7 @@ func (x *SkillCall) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkillCall.ProtoReflect.Descriptor instead.
 func (*SkillCall) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{11}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *SkillCall) GetName() string {
@@ -1064,7 +1153,7 @@ type Sandbox struct {
 
 func (x *Sandbox) Reset() {
 	*x = Sandbox{}
-	mi := &file_veglia_plugin_proto_msgTypes[12]
+	mi := &file_veglia_plugin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1076,7 +1165,7 @@ func (x *Sandbox) String() string {
 func (*Sandbox) ProtoMessage() {}
 
 func (x *Sandbox) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[12]
+	mi := &file_veglia_plugin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1089,7 +1178,7 @@ func (x *Sandbox) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Sandbox.ProtoReflect.Descriptor instead.
 func (*Sandbox) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{12}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Sandbox) GetShell() string {
@@ -1123,7 +1212,7 @@ type ShellCommand struct {
 
 func (x *ShellCommand) Reset() {
 	*x = ShellCommand{}
-	mi := &file_veglia_plugin_proto_msgTypes[13]
+	mi := &file_veglia_plugin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1135,7 +1224,7 @@ func (x *ShellCommand) String() string {
 func (*ShellCommand) ProtoMessage() {}
 
 func (x *ShellCommand) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[13]
+	mi := &file_veglia_plugin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1148,7 +1237,7 @@ func (x *ShellCommand) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShellCommand.ProtoReflect.Descriptor instead.
 func (*ShellCommand) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{13}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ShellCommand) GetLine() string {
@@ -1180,7 +1269,7 @@ type MCPServer struct {
 
 func (x *MCPServer) Reset() {
 	*x = MCPServer{}
-	mi := &file_veglia_plugin_proto_msgTypes[14]
+	mi := &file_veglia_plugin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1281,7 @@ func (x *MCPServer) String() string {
 func (*MCPServer) ProtoMessage() {}
 
 func (x *MCPServer) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[14]
+	mi := &file_veglia_plugin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1294,7 @@ func (x *MCPServer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MCPServer.ProtoReflect.Descriptor instead.
 func (*MCPServer) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{14}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *MCPServer) GetName() string {
@@ -1262,7 +1351,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_veglia_plugin_proto_msgTypes[15]
+	mi := &file_veglia_plugin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1274,7 +1363,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[15]
+	mi := &file_veglia_plugin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1287,7 +1376,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{15}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Request) GetId() uint64 {
@@ -1318,7 +1407,7 @@ type Permission struct {
 
 func (x *Permission) Reset() {
 	*x = Permission{}
-	mi := &file_veglia_plugin_proto_msgTypes[16]
+	mi := &file_veglia_plugin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1330,7 +1419,7 @@ func (x *Permission) String() string {
 func (*Permission) ProtoMessage() {}
 
 func (x *Permission) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[16]
+	mi := &file_veglia_plugin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1343,7 +1432,7 @@ func (x *Permission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Permission.ProtoReflect.Descriptor instead.
 func (*Permission) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{16}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Permission) GetId() uint64 {
@@ -1396,7 +1485,7 @@ type Action struct {
 
 func (x *Action) Reset() {
 	*x = Action{}
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1408,7 +1497,7 @@ func (x *Action) String() string {
 func (*Action) ProtoMessage() {}
 
 func (x *Action) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[17]
+	mi := &file_veglia_plugin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1421,7 +1510,7 @@ func (x *Action) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Action.ProtoReflect.Descriptor instead.
 func (*Action) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{17}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Action) GetTool() string {
@@ -1512,7 +1601,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1524,7 +1613,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[18]
+	mi := &file_veglia_plugin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1537,7 +1626,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{18}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Question) GetText() string {
@@ -1571,7 +1660,7 @@ type Option struct {
 
 func (x *Option) Reset() {
 	*x = Option{}
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1583,7 +1672,7 @@ func (x *Option) String() string {
 func (*Option) ProtoMessage() {}
 
 func (x *Option) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[19]
+	mi := &file_veglia_plugin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1596,7 +1685,7 @@ func (x *Option) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Option.ProtoReflect.Descriptor instead.
 func (*Option) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{19}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Option) GetLabel() string {
@@ -1629,14 +1718,16 @@ type Event struct {
 	Usage   *Usage   `protobuf:"bytes,7,opt,name=usage" json:"usage,omitempty"`
 	Trouble *Trouble `protobuf:"bytes,8,opt,name=trouble" json:"trouble,omitempty"`
 	// A message that the agent addresses to the owner.
-	ToOwner       string `protobuf:"bytes,9,opt,name=to_owner,json=toOwner" json:"to_owner,omitempty"`
+	ToOwner string `protobuf:"bytes,9,opt,name=to_owner,json=toOwner" json:"to_owner,omitempty"`
+	// The id of a tell, once the model has begun to answer a call that held it.
+	Heard         uint64 `protobuf:"varint,10,opt,name=heard" json:"heard,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +1739,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[20]
+	mi := &file_veglia_plugin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +1752,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{20}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Event) GetSession() string {
@@ -1727,6 +1818,13 @@ func (x *Event) GetToOwner() string {
 	return ""
 }
 
+func (x *Event) GetHeard() uint64 {
+	if x != nil {
+		return x.Heard
+	}
+	return 0
+}
+
 // Trouble is something that the conversation lacks or has lost, though it goes on. The owner is told.
 type Trouble struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1742,7 +1840,7 @@ type Trouble struct {
 
 func (x *Trouble) Reset() {
 	*x = Trouble{}
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1754,7 +1852,7 @@ func (x *Trouble) String() string {
 func (*Trouble) ProtoMessage() {}
 
 func (x *Trouble) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[21]
+	mi := &file_veglia_plugin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1767,7 +1865,7 @@ func (x *Trouble) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trouble.ProtoReflect.Descriptor instead.
 func (*Trouble) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{21}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Trouble) GetKind() string {
@@ -1809,7 +1907,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1821,7 +1919,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[22]
+	mi := &file_veglia_plugin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1834,7 +1932,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{22}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Usage) GetInputTokens() int64 {
@@ -1904,7 +2002,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_veglia_plugin_proto_msgTypes[23]
+	mi := &file_veglia_plugin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1916,7 +2014,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[23]
+	mi := &file_veglia_plugin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1929,7 +2027,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{23}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Result) GetSummary() string {
@@ -1984,7 +2082,7 @@ type NotifyRequest struct {
 
 func (x *NotifyRequest) Reset() {
 	*x = NotifyRequest{}
-	mi := &file_veglia_plugin_proto_msgTypes[24]
+	mi := &file_veglia_plugin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1996,7 +2094,7 @@ func (x *NotifyRequest) String() string {
 func (*NotifyRequest) ProtoMessage() {}
 
 func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[24]
+	mi := &file_veglia_plugin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2009,7 +2107,7 @@ func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyRequest.ProtoReflect.Descriptor instead.
 func (*NotifyRequest) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{24}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *NotifyRequest) GetSettings() *Settings {
@@ -2046,7 +2144,7 @@ type Bulletin struct {
 
 func (x *Bulletin) Reset() {
 	*x = Bulletin{}
-	mi := &file_veglia_plugin_proto_msgTypes[25]
+	mi := &file_veglia_plugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2058,7 +2156,7 @@ func (x *Bulletin) String() string {
 func (*Bulletin) ProtoMessage() {}
 
 func (x *Bulletin) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[25]
+	mi := &file_veglia_plugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2071,7 +2169,7 @@ func (x *Bulletin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bulletin.ProtoReflect.Descriptor instead.
 func (*Bulletin) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{25}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Bulletin) GetKey() string {
@@ -2147,7 +2245,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_veglia_plugin_proto_msgTypes[26]
+	mi := &file_veglia_plugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2159,7 +2257,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[26]
+	mi := &file_veglia_plugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2172,7 +2270,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{26}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *File) GetName() string {
@@ -2204,7 +2302,7 @@ type NotifyReply struct {
 
 func (x *NotifyReply) Reset() {
 	*x = NotifyReply{}
-	mi := &file_veglia_plugin_proto_msgTypes[27]
+	mi := &file_veglia_plugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2216,7 +2314,7 @@ func (x *NotifyReply) String() string {
 func (*NotifyReply) ProtoMessage() {}
 
 func (x *NotifyReply) ProtoReflect() protoreflect.Message {
-	mi := &file_veglia_plugin_proto_msgTypes[27]
+	mi := &file_veglia_plugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2229,7 +2327,7 @@ func (x *NotifyReply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NotifyReply.ProtoReflect.Descriptor instead.
 func (*NotifyReply) Descriptor() ([]byte, []int) {
-	return file_veglia_plugin_proto_rawDescGZIP(), []int{27}
+	return file_veglia_plugin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *NotifyReply) GetProblem() string {
@@ -2289,7 +2387,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\vForgetReply\"2\n" +
 	"\x04Rule\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\"\xe5\x05\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"\x86\x06\n" +
 	"\x05Setup\x12(\n" +
 	"\x03ask\x18\x01 \x03(\v2\x16.veglia.plugin.v1.RuleR\x03ask\x12*\n" +
 	"\x04deny\x18\x02 \x03(\v2\x16.veglia.plugin.v1.RuleR\x04deny\x12\x14\n" +
@@ -2315,20 +2413,26 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\vmcp_servers\x18\x14 \x03(\v2\x1b.veglia.plugin.v1.MCPServerR\n" +
 	"mcpServers\x12(\n" +
 	"\x10problem_may_pass\x18\x15 \x01(\bR\x0eproblemMayPass\x12'\n" +
-	"\x0fproject_servers\x18\x16 \x03(\tR\x0eprojectServers\"\x9a\x01\n" +
+	"\x0fproject_servers\x18\x16 \x03(\tR\x0eprojectServers\x12\x1f\n" +
+	"\vtakes_tells\x18\x17 \x01(\tR\n" +
+	"takesTells\"\xc8\x01\n" +
 	"\aToAgent\x12.\n" +
 	"\x05start\x18\x01 \x01(\v2\x16.veglia.plugin.v1.WorkH\x00R\x05start\x12>\n" +
 	"\n" +
 	"permission\x18\x02 \x01(\v2\x1c.veglia.plugin.v1.PermissionH\x00R\n" +
 	"permission\x12\x14\n" +
-	"\x04stop\x18\x03 \x01(\bH\x00R\x04stopB\t\n" +
-	"\amessage\"\xd2\x01\n" +
+	"\x04stop\x18\x03 \x01(\bH\x00R\x04stop\x12,\n" +
+	"\x04tell\x18\x04 \x01(\v2\x16.veglia.plugin.v1.TellH\x00R\x04tellB\t\n" +
+	"\amessage\"*\n" +
+	"\x04Tell\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xd2\x01\n" +
 	"\tFromAgent\x125\n" +
 	"\arequest\x18\x01 \x01(\v2\x19.veglia.plugin.v1.RequestH\x00R\arequest\x12\x1e\n" +
 	"\twithdrawn\x18\x02 \x01(\x04H\x00R\twithdrawn\x12/\n" +
 	"\x05event\x18\x03 \x01(\v2\x17.veglia.plugin.v1.EventH\x00R\x05event\x122\n" +
 	"\x06result\x18\x04 \x01(\v2\x18.veglia.plugin.v1.ResultH\x00R\x06resultB\t\n" +
-	"\amessage\"\xfc\x03\n" +
+	"\amessage\"\x9d\x04\n" +
 	"\x04Work\x123\n" +
 	"\aprofile\x18\x01 \x01(\v2\x19.veglia.plugin.v1.ProfileR\aprofile\x12\x10\n" +
 	"\x03dir\x18\x02 \x01(\tR\x03dir\x12\x14\n" +
@@ -2345,7 +2449,9 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"nativeDeny\x123\n" +
 	"\asandbox\x18\v \x01(\v2\x19.veglia.plugin.v1.SandboxR\asandbox\x12,\n" +
 	"\x12command_timeout_ms\x18\f \x01(\x03R\x10commandTimeoutMs\x121\n" +
-	"\x05skill\x18\r \x01(\v2\x1b.veglia.plugin.v1.SkillCallR\x05skill\"=\n" +
+	"\x05skill\x18\r \x01(\v2\x1b.veglia.plugin.v1.SkillCallR\x05skill\x12\x1f\n" +
+	"\vsends_tells\x18\x0e \x01(\bR\n" +
+	"sendsTells\"=\n" +
 	"\tSkillCall\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\targuments\x18\x02 \x01(\tR\targuments\"c\n" +
@@ -2392,7 +2498,7 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\bmultiple\x18\x03 \x01(\bR\bmultiple\"@\n" +
 	"\x06Option\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12 \n" +
-	"\vdescription\x18\x02 \x01(\tR\vdescription\"\xea\x02\n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\"\x80\x03\n" +
 	"\x05Event\x12\x18\n" +
 	"\asession\x18\x01 \x01(\tR\asession\x12\x12\n" +
 	"\x04said\x18\x02 \x01(\tR\x04said\x12\x16\n" +
@@ -2402,7 +2508,9 @@ const file_veglia_plugin_proto_rawDesc = "" +
 	"\ablocked\x18\x06 \x01(\v2\x18.veglia.plugin.v1.ActionR\ablocked\x12-\n" +
 	"\x05usage\x18\a \x01(\v2\x17.veglia.plugin.v1.UsageR\x05usage\x123\n" +
 	"\atrouble\x18\b \x01(\v2\x19.veglia.plugin.v1.TroubleR\atrouble\x12\x19\n" +
-	"\bto_owner\x18\t \x01(\tR\atoOwner\"O\n" +
+	"\bto_owner\x18\t \x01(\tR\atoOwner\x12\x14\n" +
+	"\x05heard\x18\n" +
+	" \x01(\x04R\x05heard\"O\n" +
 	"\aTrouble\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
@@ -2465,7 +2573,7 @@ func file_veglia_plugin_proto_rawDescGZIP() []byte {
 	return file_veglia_plugin_proto_rawDescData
 }
 
-var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_veglia_plugin_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_veglia_plugin_proto_goTypes = []any{
 	(*Settings)(nil),       // 0: veglia.plugin.v1.Settings
 	(*CheckReply)(nil),     // 1: veglia.plugin.v1.CheckReply
@@ -2476,25 +2584,26 @@ var file_veglia_plugin_proto_goTypes = []any{
 	(*Rule)(nil),           // 6: veglia.plugin.v1.Rule
 	(*Setup)(nil),          // 7: veglia.plugin.v1.Setup
 	(*ToAgent)(nil),        // 8: veglia.plugin.v1.ToAgent
-	(*FromAgent)(nil),      // 9: veglia.plugin.v1.FromAgent
-	(*Work)(nil),           // 10: veglia.plugin.v1.Work
-	(*SkillCall)(nil),      // 11: veglia.plugin.v1.SkillCall
-	(*Sandbox)(nil),        // 12: veglia.plugin.v1.Sandbox
-	(*ShellCommand)(nil),   // 13: veglia.plugin.v1.ShellCommand
-	(*MCPServer)(nil),      // 14: veglia.plugin.v1.MCPServer
-	(*Request)(nil),        // 15: veglia.plugin.v1.Request
-	(*Permission)(nil),     // 16: veglia.plugin.v1.Permission
-	(*Action)(nil),         // 17: veglia.plugin.v1.Action
-	(*Question)(nil),       // 18: veglia.plugin.v1.Question
-	(*Option)(nil),         // 19: veglia.plugin.v1.Option
-	(*Event)(nil),          // 20: veglia.plugin.v1.Event
-	(*Trouble)(nil),        // 21: veglia.plugin.v1.Trouble
-	(*Usage)(nil),          // 22: veglia.plugin.v1.Usage
-	(*Result)(nil),         // 23: veglia.plugin.v1.Result
-	(*NotifyRequest)(nil),  // 24: veglia.plugin.v1.NotifyRequest
-	(*Bulletin)(nil),       // 25: veglia.plugin.v1.Bulletin
-	(*File)(nil),           // 26: veglia.plugin.v1.File
-	(*NotifyReply)(nil),    // 27: veglia.plugin.v1.NotifyReply
+	(*Tell)(nil),           // 9: veglia.plugin.v1.Tell
+	(*FromAgent)(nil),      // 10: veglia.plugin.v1.FromAgent
+	(*Work)(nil),           // 11: veglia.plugin.v1.Work
+	(*SkillCall)(nil),      // 12: veglia.plugin.v1.SkillCall
+	(*Sandbox)(nil),        // 13: veglia.plugin.v1.Sandbox
+	(*ShellCommand)(nil),   // 14: veglia.plugin.v1.ShellCommand
+	(*MCPServer)(nil),      // 15: veglia.plugin.v1.MCPServer
+	(*Request)(nil),        // 16: veglia.plugin.v1.Request
+	(*Permission)(nil),     // 17: veglia.plugin.v1.Permission
+	(*Action)(nil),         // 18: veglia.plugin.v1.Action
+	(*Question)(nil),       // 19: veglia.plugin.v1.Question
+	(*Option)(nil),         // 20: veglia.plugin.v1.Option
+	(*Event)(nil),          // 21: veglia.plugin.v1.Event
+	(*Trouble)(nil),        // 22: veglia.plugin.v1.Trouble
+	(*Usage)(nil),          // 23: veglia.plugin.v1.Usage
+	(*Result)(nil),         // 24: veglia.plugin.v1.Result
+	(*NotifyRequest)(nil),  // 25: veglia.plugin.v1.NotifyRequest
+	(*Bulletin)(nil),       // 26: veglia.plugin.v1.Bulletin
+	(*File)(nil),           // 27: veglia.plugin.v1.File
+	(*NotifyReply)(nil),    // 28: veglia.plugin.v1.NotifyReply
 }
 var file_veglia_plugin_proto_depIdxs = []int32{
 	0,  // 0: veglia.plugin.v1.Profile.settings:type_name -> veglia.plugin.v1.Settings
@@ -2502,45 +2611,46 @@ var file_veglia_plugin_proto_depIdxs = []int32{
 	2,  // 2: veglia.plugin.v1.ForgetRequest.profile:type_name -> veglia.plugin.v1.Profile
 	6,  // 3: veglia.plugin.v1.Setup.ask:type_name -> veglia.plugin.v1.Rule
 	6,  // 4: veglia.plugin.v1.Setup.deny:type_name -> veglia.plugin.v1.Rule
-	14, // 5: veglia.plugin.v1.Setup.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
-	10, // 6: veglia.plugin.v1.ToAgent.start:type_name -> veglia.plugin.v1.Work
-	16, // 7: veglia.plugin.v1.ToAgent.permission:type_name -> veglia.plugin.v1.Permission
-	15, // 8: veglia.plugin.v1.FromAgent.request:type_name -> veglia.plugin.v1.Request
-	20, // 9: veglia.plugin.v1.FromAgent.event:type_name -> veglia.plugin.v1.Event
-	23, // 10: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
-	2,  // 11: veglia.plugin.v1.Work.profile:type_name -> veglia.plugin.v1.Profile
-	13, // 12: veglia.plugin.v1.Work.commands:type_name -> veglia.plugin.v1.ShellCommand
-	14, // 13: veglia.plugin.v1.Work.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
-	12, // 14: veglia.plugin.v1.Work.sandbox:type_name -> veglia.plugin.v1.Sandbox
-	11, // 15: veglia.plugin.v1.Work.skill:type_name -> veglia.plugin.v1.SkillCall
-	17, // 16: veglia.plugin.v1.Request.action:type_name -> veglia.plugin.v1.Action
-	18, // 17: veglia.plugin.v1.Action.questions:type_name -> veglia.plugin.v1.Question
-	19, // 18: veglia.plugin.v1.Question.options:type_name -> veglia.plugin.v1.Option
-	17, // 19: veglia.plugin.v1.Event.finished:type_name -> veglia.plugin.v1.Action
-	17, // 20: veglia.plugin.v1.Event.unasked:type_name -> veglia.plugin.v1.Action
-	17, // 21: veglia.plugin.v1.Event.blocked:type_name -> veglia.plugin.v1.Action
-	22, // 22: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
-	21, // 23: veglia.plugin.v1.Event.trouble:type_name -> veglia.plugin.v1.Trouble
-	0,  // 24: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
-	25, // 25: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
-	26, // 26: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
-	2,  // 27: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
-	3,  // 28: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
-	8,  // 29: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
-	4,  // 30: veglia.plugin.v1.Agent.Forget:input_type -> veglia.plugin.v1.ForgetRequest
-	0,  // 31: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
-	24, // 32: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
-	1,  // 33: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
-	7,  // 34: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
-	9,  // 35: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
-	5,  // 36: veglia.plugin.v1.Agent.Forget:output_type -> veglia.plugin.v1.ForgetReply
-	1,  // 37: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
-	27, // 38: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
-	33, // [33:39] is the sub-list for method output_type
-	27, // [27:33] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	15, // 5: veglia.plugin.v1.Setup.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
+	11, // 6: veglia.plugin.v1.ToAgent.start:type_name -> veglia.plugin.v1.Work
+	17, // 7: veglia.plugin.v1.ToAgent.permission:type_name -> veglia.plugin.v1.Permission
+	9,  // 8: veglia.plugin.v1.ToAgent.tell:type_name -> veglia.plugin.v1.Tell
+	16, // 9: veglia.plugin.v1.FromAgent.request:type_name -> veglia.plugin.v1.Request
+	21, // 10: veglia.plugin.v1.FromAgent.event:type_name -> veglia.plugin.v1.Event
+	24, // 11: veglia.plugin.v1.FromAgent.result:type_name -> veglia.plugin.v1.Result
+	2,  // 12: veglia.plugin.v1.Work.profile:type_name -> veglia.plugin.v1.Profile
+	14, // 13: veglia.plugin.v1.Work.commands:type_name -> veglia.plugin.v1.ShellCommand
+	15, // 14: veglia.plugin.v1.Work.mcp_servers:type_name -> veglia.plugin.v1.MCPServer
+	13, // 15: veglia.plugin.v1.Work.sandbox:type_name -> veglia.plugin.v1.Sandbox
+	12, // 16: veglia.plugin.v1.Work.skill:type_name -> veglia.plugin.v1.SkillCall
+	18, // 17: veglia.plugin.v1.Request.action:type_name -> veglia.plugin.v1.Action
+	19, // 18: veglia.plugin.v1.Action.questions:type_name -> veglia.plugin.v1.Question
+	20, // 19: veglia.plugin.v1.Question.options:type_name -> veglia.plugin.v1.Option
+	18, // 20: veglia.plugin.v1.Event.finished:type_name -> veglia.plugin.v1.Action
+	18, // 21: veglia.plugin.v1.Event.unasked:type_name -> veglia.plugin.v1.Action
+	18, // 22: veglia.plugin.v1.Event.blocked:type_name -> veglia.plugin.v1.Action
+	23, // 23: veglia.plugin.v1.Event.usage:type_name -> veglia.plugin.v1.Usage
+	22, // 24: veglia.plugin.v1.Event.trouble:type_name -> veglia.plugin.v1.Trouble
+	0,  // 25: veglia.plugin.v1.NotifyRequest.settings:type_name -> veglia.plugin.v1.Settings
+	26, // 26: veglia.plugin.v1.NotifyRequest.bulletin:type_name -> veglia.plugin.v1.Bulletin
+	27, // 27: veglia.plugin.v1.Bulletin.files:type_name -> veglia.plugin.v1.File
+	2,  // 28: veglia.plugin.v1.Agent.Check:input_type -> veglia.plugin.v1.Profile
+	3,  // 29: veglia.plugin.v1.Agent.Inspect:input_type -> veglia.plugin.v1.InspectRequest
+	8,  // 30: veglia.plugin.v1.Agent.Work:input_type -> veglia.plugin.v1.ToAgent
+	4,  // 31: veglia.plugin.v1.Agent.Forget:input_type -> veglia.plugin.v1.ForgetRequest
+	0,  // 32: veglia.plugin.v1.Notifier.Check:input_type -> veglia.plugin.v1.Settings
+	25, // 33: veglia.plugin.v1.Notifier.Notify:input_type -> veglia.plugin.v1.NotifyRequest
+	1,  // 34: veglia.plugin.v1.Agent.Check:output_type -> veglia.plugin.v1.CheckReply
+	7,  // 35: veglia.plugin.v1.Agent.Inspect:output_type -> veglia.plugin.v1.Setup
+	10, // 36: veglia.plugin.v1.Agent.Work:output_type -> veglia.plugin.v1.FromAgent
+	5,  // 37: veglia.plugin.v1.Agent.Forget:output_type -> veglia.plugin.v1.ForgetReply
+	1,  // 38: veglia.plugin.v1.Notifier.Check:output_type -> veglia.plugin.v1.CheckReply
+	28, // 39: veglia.plugin.v1.Notifier.Notify:output_type -> veglia.plugin.v1.NotifyReply
+	34, // [34:40] is the sub-list for method output_type
+	28, // [28:34] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_veglia_plugin_proto_init() }
@@ -2552,8 +2662,9 @@ func file_veglia_plugin_proto_init() {
 		(*ToAgent_Start)(nil),
 		(*ToAgent_Permission)(nil),
 		(*ToAgent_Stop)(nil),
+		(*ToAgent_Tell)(nil),
 	}
-	file_veglia_plugin_proto_msgTypes[9].OneofWrappers = []any{
+	file_veglia_plugin_proto_msgTypes[10].OneofWrappers = []any{
 		(*FromAgent_Request)(nil),
 		(*FromAgent_Withdrawn)(nil),
 		(*FromAgent_Event)(nil),
@@ -2565,7 +2676,7 @@ func file_veglia_plugin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_veglia_plugin_proto_rawDesc), len(file_veglia_plugin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

@@ -96,11 +96,14 @@ func (s *Sheet) agentMessage(notice core.Notice) {
 	s.attach(notice.Attachment)
 }
 
-// reply renders the answer to an input. That is either a copy of a request's card, or a prepared message,
-// which may come after a report or a change's card, and carry a file.
+// reply renders the answer to an input. That is a copy of a request's card, the state of a tell, or a prepared
+// message, which may come after a report or a change's card, and carry a file.
 func (s *Sheet) reply(notice core.Notice) bool {
 	if notice.Request != "" {
 		return s.request(notice.Request)
+	}
+	if notice.Tell != 0 {
+		return s.tell(notice.Tell)
 	}
 	if notice.Report != 0 && !s.report(notice.Report) || notice.Change != 0 && !s.changeCard(notice.Change) {
 		return false

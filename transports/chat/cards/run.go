@@ -167,14 +167,13 @@ func (s *Sheet) summary(blocks []core.Block) {
 
 func (s *Sheet) runFoot(run core.Run, record api.Run) {
 	s.Aside(s.Say(core.Say("card.run_number").With("Run", run.ID.String())), s.Figures(record))
-	var buttons []core.Button
+	buttons := s.LiveButtons(record, core.PressStop, core.PressTell, core.PressWatch)
 	offer := func(verb core.Verb, possible bool) {
 		if possible {
 			buttons = append(buttons, s.Button(core.Press{Verb: verb, Target: run.ID.String()}))
 		}
 	}
 	ended, ownJob := run.Status.HasEnded(), run.Job != "" && run.Parent == 0
-	offer(core.PressStop, !ended)
 	offer(core.PressContinue, run.CanContinue())
 	offer(core.PressReply, ended && run.CanReply() && !run.CanContinue())
 	offer(core.PressRunAgain, ended && ownJob && run.Status != core.RunDone && !run.Attended)
@@ -216,7 +215,7 @@ func (s *Sheet) git(facts core.GitFacts) {
 	}
 }
 
-// progress is the live message of an attended squad. It follows the squad's latest leading run,
+// progress is the live message of an attended or watched squad. It follows the squad's latest leading run,
 // and adds up the time and cost of all.
 func (s *Sheet) progress(squad core.RunID) bool {
 	var leader core.Run
@@ -233,7 +232,8 @@ func (s *Sheet) progress(squad core.RunID) bool {
 	if leader.ID == 0 {
 		return false
 	}
-	s.runTitle(api.ResultRecord(s.Tx, s.Printer, leader))
+	record := api.ResultRecord(s.Tx, s.Printer, leader)
+	s.runTitle(record)
 	if leader.Status == core.RunQueued && !leader.Reason.IsZero() {
 		s.Add(core.TextBlock(core.Line, literal.Line(s.Say(leader.Reason), reasonLength)))
 	}
@@ -246,8 +246,12 @@ func (s *Sheet) progress(squad core.RunID) bool {
 		working = s.Say(core.Say("card.children").Counting(children))
 	}
 	s.Aside(step, working, s.Figures(total))
-	if !leader.Status.HasEnded() && leader.Stopping.IsZero() {
-		s.Row(s.Button(core.Press{Verb: core.PressStop, Target: leader.ID.String()}))
+	switch {
+	case leader.Status.HasEnded() && !leader.Attended:
+		// Whoever watches may not be sent the result.
+		s.Row(s.Button(core.Press{Verb: core.PressResult, Target: leader.ID.String()}))
+	case leader.Stopping.IsZero():
+		s.Row(s.LiveButtons(record, core.PressStop, core.PressTell)...)
 	}
 	return true
 }

@@ -98,7 +98,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Setting up", setUp, a.ownerCommands(), a.settingsCommands())
 	group("Jobs and runs", a.statusCommands(), a.jobCommands(), a.runCommands(), a.journalCommands(),
 		a.historyCommands())
-	group("Talking to agents", a.conversationCommands())
+	group("Talking to agents", a.conversationCommands(), a.tellCommands())
 	group("Stopping", a.stopCommands())
 	group("Permissions", a.requestCommands(), a.grantCommands(), []*cobra.Command{a.policyCommand()})
 	group("The morning", a.reportCommands(), a.changeCommands(), a.taskCommands())

@@ -14,6 +14,9 @@ import (
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
+// awaitInterval is how often a command that waits for an agent asks the daemon.
+const awaitInterval = 100 * time.Millisecond
+
 func (a *app) conversationCommands() []*cobra.Command {
 	return []*cobra.Command{a.askCommand(), a.replyCommand(), a.continueCommand(), a.rerunCommand(), a.resetCommand()}
 }
@@ -102,8 +105,13 @@ func fileFlag(command *cobra.Command) func() ([]string, error) {
 // showAnswer waits for a run's squad to end and prints its last message, with a note on its change. It fails unless
 // the squad is done.
 func (a *app) showAnswer(ctx context.Context, started api.Started) error {
+	return a.followSquad(ctx, started.Run, func(string) {})
+}
+
+// followSquad is showAnswer that also passes on each new activity of the squad's leader.
+func (a *app) followSquad(ctx context.Context, started api.Run, onActivity func(string)) error {
 	a.note(core.Say("cli.awaiting").With("Job", started.Job).With("Run", started.ID.String()))
-	run, err := a.awaitSquad(ctx, started.ID)
+	run, err := a.awaitSquad(ctx, started.ID, onActivity)
 	if err != nil {
 		return err
 	}
@@ -122,9 +130,8 @@ func (a *app) showAnswer(ctx context.Context, started api.Started) error {
 
 // awaitSquad returns a squad's last leading run once that has ended. Meanwhile it notes each request,
 // and each reason for a wait.
-func (a *app) awaitSquad(ctx context.Context, first core.RunID) (api.Run, error) {
-	const pollInterval = 100 * time.Millisecond
-	noted := map[string]bool{}
+func (a *app) awaitSquad(ctx context.Context, first core.RunID, onActivity func(string)) (api.Run, error) {
+	noted, activity := map[string]bool{}, ""
 	noteOnce := func(text string) {
 		if !noted[text] {
 			noted[text] = true
@@ -136,6 +143,10 @@ func (a *app) awaitSquad(ctx context.Context, first core.RunID) (api.Run, error)
 		if err != nil || squad.Leader.Status.HasEnded() {
 			return squad.Leader, err
 		}
+		if now := squad.Leader.Activity; now != "" && now != activity {
+			activity = now
+			onActivity(now)
+		}
 		if squad.Leader.Reason != "" {
 			noteOnce(a.words(a.statusOf(squad.Leader)))
 		}
@@ -146,7 +157,7 @@ func (a *app) awaitSquad(ctx context.Context, first core.RunID) (api.Run, error)
 			}
 			noteOnce(text)
 		}
-		time.Sleep(pollInterval)
+		time.Sleep(awaitInterval)
 	}
 }
 

@@ -165,6 +165,13 @@ func (a *Agent) Start(args ...string) string {
 	}
 }
 
+// Hear waits for the owner's next message, reports it heard, and gives its text.
+func (a *Agent) Hear() string {
+	a.tb.Helper()
+	text := func(r response) string { return r.Output }
+	return (&Future[string]{agent: a, response: a.send(instruction{Hear: true}), value: text}).Wait()
+}
+
 // Emit reports an event.
 func (a *Agent) Emit(event sdk.Event) { a.send(instruction{Event: &event}) }
 

@@ -32,6 +32,7 @@ type instruction struct {
 	Event  *sdk.Event
 	Finish *sdk.Result
 	Start  []string
+	Hear   bool
 }
 
 // response answers the instruction with the same ID.
@@ -50,7 +51,7 @@ type fakeAgent struct{}
 func (fakeAgent) Check(sdk.Profile) error { return nil }
 
 func (fakeAgent) Inspect(context.Context, sdk.Profile, string, sdk.InspectDepth) (sdk.Setup, error) {
-	return sdk.Setup{}, nil
+	return sdk.Setup{TakesTells: sdk.InTurn}, nil
 }
 
 func (fakeAgent) Work(
@@ -92,6 +93,13 @@ func perform(ctx context.Context, work sdk.Work, supervisor sdk.Supervisor, next
 	switch {
 	case next.Try != nil:
 		result.Permission = supervisor.Permit(ctx, *next.Try)
+	case next.Hear:
+		select {
+		case tell := <-work.Tells:
+			result.Output = tell.Text
+			supervisor.Observe(sdk.Event{Heard: tell.ID})
+		case <-ctx.Done():
+		}
 	case next.Start != nil:
 		output, err := exec.CommandContext(ctx, next.Start[0], next.Start[1:]...).CombinedOutput()
 		if result.Output = string(output); err != nil {
