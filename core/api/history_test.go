@@ -109,7 +109,8 @@ func TestASearchMarksItsWordsInAnExcerpt(t *testing.T) {
 	filler := strings.Repeat("word ", 100)
 	id := r.addRun(core.Run{Job: "fixer", Summary: filler + "İstanbul's\n\u202eCACHE was stale"})
 	storagetest.Write(t, r.store, func(tx *core.Tx) {
-		tx.Notes().Put(core.Notes{Run: id, NoteParts: core.NoteParts{ToCheck: []string{"Ⱥ caches"}, Details: filler}})
+		parts := core.NoteParts{ToCheck: []string{"Ⱥ caches"}, Details: filler}
+		tx.Notes().Put(core.Notes{Run: id, NoteParts: parts})
 	})
 	hits := must(r, api.Search, api.Query{Text: "ⱥ cache ISTANBUL ache"}).Hits
 	require.Len(t, hits, 1)
@@ -131,7 +132,8 @@ var someWords = []string{"Alpha", "beta", "<b>", `"direct":`, `a\n`, "été", "�
 
 func (s *storedRuns) addSome(random *rand.Rand, count int) {
 	text := func() string {
-		return fmt.Sprint(someWords[random.IntN(len(someWords))], " w", random.IntN(400), "w ", someWords[random.IntN(3)])
+		rare, frequent := someWords[random.IntN(len(someWords))], someWords[random.IntN(3)]
+		return fmt.Sprint(rare, " w", random.IntN(400), "w ", frequent)
 	}
 	storagetest.Write(s.T, s.store, func(tx *core.Tx) {
 		for range count {
@@ -146,7 +148,8 @@ func (s *storedRuns) addSome(random *rand.Rand, count int) {
 			}
 			if s.runs = append(s.runs, run); run.ID%3 == 0 {
 				s.notes[run.ID] = text()
-				tx.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, NoteParts: core.NoteParts{Details: s.notes[run.ID]}})
+				parts := core.NoteParts{Details: s.notes[run.ID]}
+				tx.Notes().Put(core.Notes{Run: run.ID, Job: run.Job, NoteParts: parts})
 			}
 		}
 	})
@@ -174,7 +177,8 @@ func (s *storedRuns) checkSearch(text, job string) {
 }
 
 func (s *storedRuns) check() {
-	for _, text := range []string{"w7w", "<B> w1", `"direct":`, `a\n ÉTÉ`, "σοφος", "🎉", "n.g", "fixer", "late", "none"} {
+	texts := []string{"w7w", "<B> w1", `"direct":`, `a\n ÉTÉ`, "σοφος", "🎉", "n.g", "fixer", "late", "none"}
+	for _, text := range texts {
 		s.checkSearch(text, "")
 	}
 	s.checkSearch("job", "writer")

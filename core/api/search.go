@@ -61,7 +61,8 @@ func search(tx *opTx, query Query) (Hits, error) {
 			found.Next = uint64(found.Hits[limit-1].Run)
 			break
 		}
-		found.Hits = append(found.Hits, Hit{match.ID, match.Job(), match.At(), match.Run.Status, match.Excerpt(query.Text)})
+		hit := Hit{match.ID, match.Job(), match.At(), match.Run.Status, match.Excerpt(query.Text)}
+		found.Hits = append(found.Hits, hit)
 	}
 	return found, nil
 }

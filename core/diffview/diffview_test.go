@@ -20,7 +20,7 @@ import (
 func changed(t *testing.T, path, before, after string) diffview.File {
 	dir := t.TempDir()
 	script := exec.Command("sh", "-ec", "git init -q\n"+before+"\ngit add -A\ntree=$(git write-tree)\n"+after+
-		"\ngit add -A\ngit -c core.quotePath=false diff-tree -r --find-renames --patch --binary $tree $(git write-tree)")
+		"\ngit add -A\ngit -c core.quotePath=false diff-tree -r -M --patch --binary $tree $(git write-tree)")
 	script.Dir, script.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + filepath.Join(dir, "none")}
 	patch, err := script.Output()
 	require.NoError(t, err)
@@ -92,7 +92,8 @@ func TestWhatHappenedToAFileIsTold(t *testing.T) {
 }
 
 func TestAPatchThatCannotBeReadIsShownAsItIs(t *testing.T) {
-	file := diffview.Parse(core.FileDiff{Path: "a.go", Patch: []byte("diff --git a/a.go b/a.go\n@@ -1,5 +1,9 @@\n+x\n")})
+	const patch = "diff --git a/a.go b/a.go\n@@ -1,5 +1,9 @@\n+x\n"
+	file := diffview.Parse(core.FileDiff{Path: "a.go", Patch: []byte(patch)})
 	assert.True(t, file.Unparsed)
 	assert.Equal(t, []string{"0 0 context diff --git a/a.go b/a.go", "0 0 context @@ -1,5 +1,9 @@", "0 0 context +x"},
 		shown(file))
@@ -166,7 +167,8 @@ func BenchmarkDiff(b *testing.B) {
 	run := func(name string, diff core.FileDiff, highlighted int) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				require.True(b, diffview.NewHighlighter(time.Minute).Highlight(diffview.Parse(diff).Part(0, highlighted)))
+				part := diffview.Parse(diff).Part(0, highlighted)
+				require.True(b, diffview.NewHighlighter(time.Minute).Highlight(part))
 			}
 		})
 	}

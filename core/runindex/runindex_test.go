@@ -49,7 +49,8 @@ func storedWords(t *testing.T, store core.Store) string {
 }
 
 func TestOnlyTheRunsWithEveryWordAreRead(t *testing.T) {
-	store := withRuns(t, append([]string{"red apple", "green pear", "Red pears"}, slices.Repeat([]string{"red"}, 40)...)...)
+	many := slices.Repeat([]string{"red"}, 40)
+	store := withRuns(t, append([]string{"red apple", "green pear", "Red pears"}, many...)...)
 	assert.Equal(t, []core.RunID{3}, candidates(t, store, "RED pear"))
 	assert.Len(t, candidates(t, store, "red"), 42)
 	assert.Empty(t, candidates(t, store, "green apple"))

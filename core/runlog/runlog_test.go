@@ -74,7 +74,7 @@ func TestALogReadsBackAsItsEntries(t *testing.T) {
 	w.record(runlog.ActionRecord(runlog.Allowed, bash("ls"), runlog.Rule("Bash(ls)"), runlog.Rule("")))
 	w.entry("output", "a")
 	w.entry("output", "b")
-	w.record(runlog.ActionRecord(runlog.Refused, core.Action{Tool: "Read", Paths: []string{"x"}}, runlog.Why("no\nway")))
+	w.record(runlog.ActionRecord(runlog.Refused, core.Action{Tool: "Read", Paths: []string{"x"}}, runlog.Why("a\nb")))
 	w.entry("output", "Refused")
 	w.record(runlog.ChildRecord(7, "helper"))
 	w.entry("wait", "for its children")
@@ -94,11 +94,14 @@ func TestALogReadsBackAsItsEntries(t *testing.T) {
 			At: began, Kind: runlog.Action, Verdict: runlog.Allowed, Tool: "Bash", Text: "ls", Output: "a\nb",
 			Rules: []string{"Bash(ls)"},
 		},
-		{At: began, Kind: runlog.Action, Verdict: runlog.Refused, Tool: "Read", Text: "x", Reason: "no\nway"},
+		{At: began, Kind: runlog.Action, Verdict: runlog.Refused, Tool: "Read", Text: "x", Reason: "a\nb"},
 		{At: began, Kind: runlog.Output, Output: "Refused"},
 		{At: began, Kind: runlog.Child, Text: "helper", Child: 7},
 		{At: began, Kind: runlog.Wait, Text: "for its children", Until: later},
-		{At: later, Kind: runlog.Action, Verdict: runlog.Allowed, Tool: "Bash", Text: "rm x", By: runlog.ByJudge, Call: 3},
+		{
+			At: later, Kind: runlog.Action, Verdict: runlog.Allowed, Tool: "Bash", Text: "rm x",
+			By: runlog.ByJudge, Call: 3,
+		},
 		{At: later, Kind: runlog.Crossing, Text: "reached example.com"},
 		{At: later, Kind: runlog.End, Status: core.RunFailed, Text: "it broke"},
 		{At: later, Kind: runlog.Verify, Text: "make"},
@@ -215,7 +218,9 @@ func TestAnEntryThatIsHalfWrittenWaitsAndOneThatWasCutShortHidesNoOther(t *testi
 }
 
 func TestAnyFileCanBeRead(t *testing.T) {
-	pieces := []string{"\n", "\n", "00:00:00 ", "         ", "date ", "allow", "[… ", "99", " …]\n", "\xff", "\x1b", "\r"}
+	pieces := []string{
+		"\n", "\n", "00:00:00 ", "         ", "date ", "allow", "[… ", "99", " …]\n", "\xff", "\x1b", "\r",
+	}
 	random, w := rand.New(rand.NewPCG(3, 4)), newWriter(t)
 	for range 1000 {
 		var text []byte
@@ -223,7 +228,8 @@ func TestAnyFileCanBeRead(t *testing.T) {
 			text = append(text, pieces[random.IntN(len(pieces))]...)
 		}
 		require.NoError(t, os.WriteFile(w.path, text, 0o600))
-		wanted := runlog.Range{From: random.Int64N(60) - 30, Before: random.Int64N(150) - 5, FromEnd: random.IntN(2) == 0}
+		wanted := runlog.Range{From: random.Int64N(60) - 30, Before: random.Int64N(150) - 5}
+		wanted.FromEnd = random.IntN(2) == 0
 		entries, _ := w.read(wanted, random.IntN(2) == 0)
 		for _, entry := range entries {
 			require.NotRegexp(t, "[\x1b\r\ufffd]", entry.Text+entry.Output, "%q", text)

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -39,6 +40,30 @@ func TestTheLogTellsTheRun(t *testing.T) {
          why     an owner said no: later
 00:00:01 end     done
 `, h.log())
+	})
+}
+
+func TestTheLogSaysWhoAllowedAnActionAndWhatTheChildrenDid(t *testing.T) {
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin(withRules(core.Rules{Allow: rules("Bash(make:*)")}))
+		h.permit(bash("make a && make b"))
+		h.askAndAnswer(bash("npm test"), core.RequestResult{Outcome: core.Allowed, ByParent: true})
+		go func() {
+			call := core.ToolCall{StartChild: &core.ChildCall{Name: "helper", Prompt: "Help."}}
+			_, err := h.runner.CallTool(t.Context(), h.credential(), call)
+			assert.NoError(t, err)
+		}()
+		h.runner.HandleOrder(core.Order{Run: theRun, ToolResult: &core.ToolResult{Call: h.next().Tool.Call, Child: 7}})
+		synctest.Wait()
+		h.useTool(core.ToolCall{WaitChildren: &core.WaitCall{}})
+		assert.Contains(t, h.log(), "make a && make b\n         rule    Bash(make:*)\n00:00:00 ask ")
+		assert.Contains(t, h.log(), `allow   npm test
+         request 1
+         by      parent
+00:00:00 child   helper
+         run     7
+00:00:00 wait    for its children
+`)
 	})
 }
 

@@ -63,7 +63,8 @@ func (a *app) searchCommand() *cobra.Command {
 	job := command.Flags().String("job", "", "search only this job's runs")
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		fetch := func(part api.Listing) ([]api.Hit, error) {
-			found, err := control.Call(ctx, a.client, api.Search, api.Query{Text: strings.Join(args, " "), Listing: part})
+			query := api.Query{Text: strings.Join(args, " "), Listing: part}
+			found, err := control.Call(ctx, a.client, api.Search, query)
 			return found.Hits, err
 		}
 		hits, err := listInParts(*job, limit(), fetch, func(hit api.Hit) core.RunID { return hit.Run })

@@ -43,7 +43,8 @@ func (a *app) runsCommand() *cobra.Command {
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		fetch := func(part api.Listing) ([]api.Run, error) {
 			if *day != "" {
-				return control.Call(ctx, a.client, api.ListRunsOfDay, api.DayListing{Day: core.Day(*day), Listing: part})
+				listing := api.DayListing{Day: core.Day(*day), Listing: part}
+				return control.Call(ctx, a.client, api.ListRunsOfDay, listing)
 			}
 			return control.Call(ctx, a.client, api.ListRuns, part)
 		}
