@@ -188,6 +188,8 @@ jobs:
   #   prompt_file: prompts/librarian.md
   #   mail_to: [fixer]
 
+# transcribe: ~/bin/speech-to-text  ## for voice notes: gets a sound file's path, and prints its words
+
 # retention:                        ## the diary, the record of costs and open tasks never expire
 #   history: 180d                   ## runs, requests, notes, reports, read mail; default: 365d
 #   logs: 14d                       ## and the agents' own transcripts of runs; default: 30d

@@ -15,6 +15,8 @@ const (
 	ByMail     Cause = "mail"
 	ByReport   Cause = "report"
 	ByJudge    Cause = "judge"
+	// ByWords is a run that turns a sentence of the owner's into a command.
+	ByWords Cause = "words"
 )
 
 // The causes that bring another agent into a squad: a team's next step, and a child.
@@ -65,7 +67,8 @@ type TriggerRules struct {
 	SideTask bool
 	// NoJob is for a run that belongs to no job, and has no folder, tools or brief.
 	NoJob bool
-	// Blocks says that another run waits for it, so it must not wait for the money which that one has reserved.
+	// Blocks says that another run or the owner waits for it, so it must not wait for the money which runs have
+	// reserved.
 	Blocks bool
 }
 
@@ -80,6 +83,7 @@ var triggerRules = map[Cause]TriggerRules{
 	ByMail:     {NoWindow: true, WithinHours: true, TakesMail: true},
 	ByReport:   {NoJob: true},
 	ByJudge:    {NoJob: true, Blocks: true},
+	ByWords:    {NoJob: true, Blocks: true},
 }
 
 // Rules are all false for a cause that does not begin a squad.

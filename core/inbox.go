@@ -11,6 +11,18 @@ type InboxEntry struct {
 	// Executed is set by the operation that the input asked for, and Done once it has been answered.
 	Executed bool `json:"obeyed,omitempty"`
 	Done     bool `json:"done,omitempty"`
+	// Suggested is the command that a model took the input's words for, if that waits for a tap.
+	Suggested *Suggestion `json:"suggested,omitempty"`
+	// ChosenBy is the tap that made a command of the input. That tap's entry has the command as its Input, and this
+	// input as Chooses.
+	ChosenBy InputID `json:"chosen_by,omitempty"`
+	Chooses  InputID `json:"chooses,omitempty"`
+}
+
+// Suggestion is a command line that a tap may carry out until an instant.
+type Suggestion struct {
+	Line  string    `json:"line"`
+	Until time.Time `json:"until"`
 }
 
 // UnfinishedInputs is the index of the entries that are not done.

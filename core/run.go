@@ -45,7 +45,7 @@ func (s RunStatus) HasEnded() bool { return s != RunQueued && !s.IsLive() }
 // new run of the same squad.
 type Run struct {
 	ID RunID `json:"id"`
-	// Job is empty only for the run that writes the report's prose, and for a judge's.
+	// Job is empty only for a run whose cause has the rule NoJob.
 	Job   string `json:"job,omitempty"`
 	Cause Cause  `json:"cause"`
 	// Definition is the job as it stood when the squad began. A run that never waited or worked may have none, and
@@ -174,8 +174,11 @@ func (r Run) Moment() time.Time { return cmp.Or(r.Started, r.NotBefore, r.Slot, 
 // BeginsSquad reports whether the run is the first of its squad.
 func (r Run) BeginsSquad() bool { return r.ID == r.Squad }
 
-// UsesCapacity reports whether the run counts toward max_parallel. One that waits does not.
-func (r Run) UsesCapacity() bool { return r.Status == RunRunning && len(r.Awaits) == 0 }
+// UsesCapacity reports whether the run counts toward max_parallel. One that waits does not, and nor does one
+// that reads the owner's words.
+func (r Run) UsesCapacity() bool {
+	return r.Status == RunRunning && len(r.Awaits) == 0 && r.Cause != ByWords
+}
 
 // IsForLater reports whether the run is a follow-up whose time has not come.
 func (r Run) IsForLater(now time.Time) bool {
@@ -211,6 +214,8 @@ func (r Run) HadNothingToDo() bool { return r.Status == RunSkipped && !r.Started
 const (
 	QueuedRuns Index[Run] = "queued"
 	LiveRuns   Index[Run] = "live"
+	// FailedRuns has the runs that failed, were interrupted or were missed.
+	FailedRuns Index[Run] = "failed"
 )
 
 // RunsOfJob is the index of one job's runs.
@@ -218,6 +223,17 @@ func RunsOfJob(job string) Index[Run] { return Index[Run]("job/" + FoldName(job)
 
 // UnfinishedRunsOfJob is the index of one job's queued and live runs.
 func UnfinishedRunsOfJob(job string) Index[Run] { return Index[Run]("unfinished/" + FoldName(job)) }
+
+// FailedRunsOfJob is the part of FailedRuns that is one job's.
+func FailedRunsOfJob(job string) Index[Run] { return Index[Run]("failed/" + FoldName(job)) }
+
+// FailureIndexes names those of FailedRuns and FailedRunsOfJob that the run is in.
+func (r Run) FailureIndexes() []Index[Run] {
+	if r.Cause == ByWords || r.Status != RunFailed && r.Status != RunInterrupted && r.Status != RunMissed {
+		return nil
+	}
+	return []Index[Run]{FailedRuns, FailedRunsOfJob(r.Job)}
+}
 
 // RunsOfSquad is the index of a squad's runs.
 func RunsOfSquad(squad RunID) Index[Run] { return Index[Run]("squad/" + squad.String()) }
@@ -237,7 +253,7 @@ var runs = &Schema[RunID, Run]{
 		case r.Status.IsLive():
 			return append(indexes, LiveRuns, UnfinishedRunsOfJob(r.Job))
 		}
-		return indexes
+		return append(indexes, r.FailureIndexes()...)
 	},
 }
 

@@ -156,6 +156,8 @@ type Input struct {
 	// About is the message that has the button, or that was replied to.
 	About *MessageRef `json:"about,omitempty"`
 	Files []Upload    `json:"files,omitempty"`
+	// Forwarded says that the text or the files are somebody else's, and the sender has only passed them on.
+	Forwarded bool `json:"forwarded,omitempty"`
 	// Token is what the transport needs in order to Respond to this input. It is never stored.
 	Token string `json:"-"`
 }
@@ -166,6 +168,8 @@ type Upload struct {
 	Size int64  `json:"size,omitempty"`
 	// Handle is what the transport needs in order to Download the file.
 	Handle string `json:"handle"`
+	// Voice says that it was recorded in the chat as a voice note.
+	Voice bool `json:"voice,omitempty"`
 }
 
 // Response is the immediate answer to an input. The zero value only acknowledges it.

@@ -47,16 +47,27 @@ func foldIndex(key string) string {
 // such a run in the owner's checkout.
 func (s *Store) migrate() error {
 	for _, keys := range keysWithNames() {
-		for past, more := "", true; more; {
-			if err := s.write(func(data *keyValues) (err error) {
-				past, more, err = keys.foldBatch(data, past)
-				return err
-			}, func() {}); err != nil {
-				return err
-			}
+		if err := s.inBatches(keys.foldBatch); err != nil {
+			return err
 		}
 	}
+	if err := s.indexFailedRuns(); err != nil {
+		return err
+	}
 	return s.indexMailBySender()
+}
+
+// inBatches calls batch in one transaction after another, each time past the last key of the one before.
+func (s *Store) inBatches(batch func(data core.KeyValues, past string) (last string, more bool, err error)) error {
+	for past, more := "", true; more; {
+		if err := s.write(func(data *keyValues) (err error) {
+			past, more, err = batch(data, past)
+			return err
+		}, func() {}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // foldBatch moves the next keys after past. It returns the last that it looked at, and whether there may be more.

@@ -8,17 +8,7 @@ import (
 )
 
 // indexMailBySender puts the mail of an earlier format in the index core.MailFrom. Doing so twice changes nothing.
-func (s *Store) indexMailBySender() error {
-	for past, more := "", true; more; {
-		if err := s.write(func(data *keyValues) (err error) {
-			past, more, err = indexMailBatch(data, past)
-			return err
-		}, func() {}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (s *Store) indexMailBySender() error { return s.inBatches(indexMailBatch) }
 
 // indexMailBatch indexes the next messages after past. It returns the last of them, and whether there may be more.
 func indexMailBatch(data core.KeyValues, past string) (last string, more bool, err error) {

@@ -118,7 +118,7 @@ func (c *controller) decide(run core.Run) (core.Run, Decision) {
 	switch {
 	case run.Cause.Rules().NoJob:
 		job = &core.Job{}
-		checks = []func(*core.Run, *core.Job) Decision{c.chooseProfile, c.chooseAllowance}
+		checks = []func(*core.Run, *core.Job) Decision{c.checkTime, c.chooseProfile, c.chooseAllowance}
 	case err != nil:
 		return run, skip(core.Say("skip.job_gone"))
 	}
@@ -135,7 +135,9 @@ func (c *controller) decide(run core.Run) (core.Run, Decision) {
 		decision.Displaces = c.inTheWay
 		return run, decision
 	}
-	c.running++
+	if run.Cause != core.ByWords {
+		c.running++
+	}
 	if admitted.Parent == 0 {
 		c.reserved += admitted.Allowance
 	}

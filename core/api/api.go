@@ -16,6 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/preflight"
+	"github.com/veglia-bot/veglia/core/speech"
 	"github.com/veglia-bot/veglia/core/txn"
 	"github.com/veglia-bot/veglia/locales"
 )
@@ -29,6 +30,8 @@ type Service struct {
 	Chats func() []core.Transport
 	// Backup writes a backup at an absolute path.
 	Backup func(path string) error
+	// Transcriber runs the program of the config's transcribe key.
+	Transcriber *speech.Transcriber
 	// Sandbox gives the level for the status, if it is set. It may take as long as a test of the machine.
 	Sandbox func() core.SandboxSupport
 	// Examine tries all that the config needs of this machine.
@@ -43,6 +46,7 @@ func Operations() []Operation {
 		ticketOps, notesOps,
 		transcriptOps, historyOps,
 		tellOps,
+		wordOps,
 		WorkerOperations(),
 	)
 }

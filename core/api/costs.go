@@ -14,7 +14,7 @@ var (
 	costOps = []Operation{ListCosts}
 )
 
-// Spending is what one job cost on one day. The job with no name is the report's prose.
+// Spending is what one job cost on one day. The job with no name is the report's prose and plain words.
 type Spending struct {
 	Day   core.Day     `json:"day"`
 	Job   string       `json:"job"`

@@ -11,15 +11,17 @@ import (
 )
 
 var (
-	// ListRuns lists runs, newest first.
+	// ListRuns lists runs, newest first, but for those that read the owner's words.
 	ListRuns = query("runs", OwnerAndAssistant, listRuns)
+	// ListFailedRuns is ListRuns for those that failed, were interrupted or were missed.
+	ListFailedRuns = query("runs.failed", OwnerOnly, listFailedRuns)
 	// GetRun finds a run by its number. A job's name means the job's live run, or else the last that
 	// started, and no text means the same among all jobs. The run's log is at Config.LogFile.
 	GetRun = query("run", OwnerAndAssistant, getRun)
 	// GetSquad says how the squad of a run stands. It finds the run as GetRun does.
 	GetSquad = query("squad", OwnerOnly, getSquad)
 
-	runOps = []Operation{ListRuns, GetRun, GetSquad}
+	runOps = []Operation{ListRuns, ListFailedRuns, GetRun, GetSquad}
 )
 
 // Run is one execution of one agent.
@@ -107,8 +109,13 @@ func (r Run) JobLabel(printer locales.Printer) string {
 		return r.Job
 	case r.Cause == core.ByJudge:
 		return printer.Say(core.Say("judge.run"))
+	case r.Cause == core.ByWords:
+		return printer.Say(core.Say("words.run"))
+	case r.Cause == core.ByReport:
+		return printer.Say(core.Say("card.prose_run"))
 	}
-	return printer.Say(core.Say("card.prose_run"))
+	// This stands for a day's spending on both.
+	return printer.Say(core.Say("words.cost"))
 }
 
 // NeedsALook reports whether something went wrong around the run, whatever its status.
@@ -149,6 +156,22 @@ func listRuns(tx *opTx, listing Listing) ([]Run, error) {
 		runs = tx.Runs().BeforeIn(core.RunsOfJob(job), before)
 	case before != 0:
 		runs = tx.Runs().Before(before)
+	}
+	return page(listing, where(runs, func(run core.Run) bool { return run.Cause != core.ByWords }), tx.runRecord), nil
+}
+
+func listFailedRuns(tx *opTx, listing Listing) ([]Run, error) {
+	job, err := tx.jobOrAll(listing.Job)
+	if err != nil {
+		return nil, err
+	}
+	index := core.FailedRuns
+	if job != "" {
+		index = core.FailedRunsOfJob(job)
+	}
+	runs := tx.Runs().NewestIn(index)
+	if listing.Before != 0 {
+		runs = tx.Runs().BeforeIn(index, core.RunID(listing.Before))
 	}
 	return page(listing, runs, tx.runRecord), nil
 }

@@ -22,6 +22,8 @@ type Config struct {
 
 	// Chats are those that are set up, in the order of their types.
 	Chats []Chat
+	// Transcribe is the program that turns a voice note into words, and then its arguments. It is nil for none.
+	Transcribe []string
 	// Forges are in the file's order.
 	Forges []Forge
 

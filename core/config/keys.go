@@ -39,6 +39,7 @@ func topKeys(types Types) []string {
 	return slices.Concat([]string{"language", "timezone", "data_dir", "host"}, types.ChatNames(), []string{
 		"quiet_hours", "approval_timeout", "max_parallel", "budget", "report", "brief", "agents", "notifiers", "jobs",
 		"retention", "heartbeat_url", "assistant", "nats", "worker", "sandbox", "forges",
+		"transcribe",
 	}, ruleKeys)
 }
 

@@ -198,6 +198,7 @@ func (l *loader) readTop(top section) {
 	c.HeartbeatURL = heartbeat.webURL(heartbeat.secret())
 
 	c.Chats = l.readChats(top)
+	c.Transcribe = top.get("transcribe").orNone().programAndArguments()
 	c.Assistant = readAssistant(top.get("assistant"))
 	c.NATS = readNATS(top.get("nats"))
 	c.Forges = readForges(top.get("forges"))

@@ -12,11 +12,15 @@ import (
 
 // addCost adds the total of the ledger's new entries and, behind Details, each job's share.
 func (b *builder) addCost() {
-	shares := map[string]core.Cost{}
+	shares, withoutJob := map[string]core.Cost{}, map[core.Cause]bool{}
 	for entry := range b.tx.Ledger().After(b.report.LastCharge) {
 		b.report.LastCharge = entry.ID
 		if !entry.Cost.IsZero() {
 			shares[entry.Job] = shares[entry.Job].Plus(entry.Cost)
+		}
+		if entry.Job == "" {
+			run, _ := b.tx.Runs().Get(entry.Run)
+			withoutJob[run.Cause] = true
 		}
 	}
 	if len(shares) == 0 {
@@ -40,8 +44,11 @@ func (b *builder) addCost() {
 	for _, job := range jobs {
 		share := costFact(shares[job])
 		share.Weight, share.Job = core.DetailOnly, job
-		if job == "" {
+		if job == "" && (withoutJob[core.ByReport] || !withoutJob[core.ByWords]) {
 			share.Remarks = append(share.Remarks, core.Say("report.for_prose"))
+		}
+		if job == "" && withoutJob[core.ByWords] {
+			share.Remarks = append(share.Remarks, core.Say("words.in_report"))
 		}
 		b.add(share)
 	}

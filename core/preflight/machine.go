@@ -12,6 +12,7 @@ import (
 	"github.com/shirou/gopsutil/v4/disk"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/speech"
 	"github.com/veglia-bot/veglia/core/system/power"
 )
 
@@ -35,6 +36,16 @@ func (c Checks) sandbox(context.Context) []Finding {
 		found.Level = OK
 	}
 	return []Finding{found}
+}
+
+// transcriber looks for the program that turns voice notes into words. It does not start it.
+func (c Checks) transcriber(context.Context) []Finding {
+	if len(c.Config.Transcribe) == 0 {
+		return nil
+	}
+	program := c.Config.Transcribe[0]
+	_, err := speech.FindProgram(program)
+	return []Finding{Outcome("transcribe", err, core.Say("words.program_found").With("Program", program))}
 }
 
 func (c Checks) disk(context.Context) []Finding {

@@ -139,7 +139,7 @@ func (c Checks) run(ctx context.Context, jobs []*core.Job, more ...Check) []Find
 	return Run(ctx, append([]Check{
 		{"prompt", names, c.prompts}, {"agent", names, c.agents}, {"mcp", names, c.servers},
 		{"sandbox", names, c.sandbox}, {"folder", names, c.folders}, {"copy", names, c.copies},
-		{"remote", names, c.remotes}, {"forge", names, c.forges},
+		{"remote", names, c.remotes}, {"forge", names, c.forges}, {"transcribe", nil, c.transcriber},
 	}, more...)...)
 }
 

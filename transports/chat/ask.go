@@ -6,14 +6,12 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
-	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 func askTopic() topic {
 	return topic{
 		commands: []command{{"ask", (*interaction).ask, jobText}, {"reset", (*interaction).reset, aJob}},
 		buttons: map[core.Verb]handler{
-			pressAsk:        (*interaction).askChosen,
 			core.PressReply: (*interaction).replyInForm,
 		},
 	}
@@ -27,60 +25,12 @@ func (in *interaction) ask() error {
 	}
 	prompt, err := call(in, api.FindAgent, in.Text)
 	if which, isAmbiguous := errors.AsType[api.WhichJobError](err); isAmbiguous {
-		return in.write(func(s *cards.Sheet) { in.whichJob(s, core.Say("chat.ask_whom"), pressAsk, which.Jobs) })
+		return in.askWhichJob(in.Command, in.Text, which.Jobs)
 	}
 	if err != nil {
 		return err
 	}
 	return in.startConversation(api.Ask, prompt, in.Files)
-}
-
-// whichJob renders a button for each of the first jobs. A button cannot hold the text of the command, so it
-// refers to this input's entry in the inbox.
-func (in *interaction) whichJob(s *cards.Sheet, question core.Phrase, verb core.Verb, jobs []string) {
-	const perRow = 3
-	stored, _ := s.Tx.Inbox().Get(in.ID)
-	s.Line(question)
-	var all []core.Button
-	for _, job := range jobs[:min(len(jobs), cards.MaxRows*perRow)] {
-		press := core.Press{Verb: verb, Target: job, Detail: digits(stored.Order)}
-		all = append(all, core.Button{Label: job, Press: press})
-	}
-	s.Rows(perRow, all)
-}
-
-func (in *interaction) askChosen() error {
-	return in.jobChosen("ask", core.Say("chat.asked"), func(input core.Input) error {
-		return in.startConversation(api.Ask, api.Prompt{To: in.Press.Target, Text: input.Text}, input.Files)
-	})
-}
-
-// jobChosen carries out, once, the command that a button of whichJob refers to, and puts done in the buttons' place.
-func (in *interaction) jobChosen(command string, done core.Phrase, do func(core.Input) error) error {
-	if _, taken := in.choosing.LoadOrStore(in.Press.Detail, struct{}{}); taken {
-		return nil
-	}
-	defer in.choosing.Delete(in.Press.Detail)
-	asked, err := core.Read(in.Store, func(tx *core.Tx) core.InboxEntry {
-		for entry := range tx.Inbox().All() {
-			if digits(entry.Order) == in.Press.Detail && entry.Input.Command == command {
-				return entry
-			}
-		}
-		return core.InboxEntry{}
-	})
-	if err != nil {
-		return err
-	}
-	if asked.Order == 0 || asked.Executed {
-		return in.confirm(core.Say("chat.unknown_button"))
-	}
-	// The operation is credited to the command, so that a second tap finds it executed.
-	in.by.Input = asked.Input.ID
-	if err := do(asked.Input); err != nil {
-		return err
-	}
-	return in.show(func(s *cards.Sheet) { s.Line(done.With("Job", in.Press.Target)) })
 }
 
 func (in *interaction) reset() error {

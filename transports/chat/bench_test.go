@@ -62,9 +62,12 @@ func BenchmarkCommands(b *testing.B) {
 		n.write(func(tx *core.Tx) {
 			for i := from; i < from+batch; i++ {
 				at, job := n.clock.Now().Add(time.Duration(i-runs)*5*time.Minute), fmt.Sprint("job", i%jobs)
-				run := tx.AddRun(core.Run{
-					Job: job, Status: core.RunDone, Summary: "All **well**.", Started: at, Ended: at,
-				})
+				run := core.Run{Job: job, Status: core.RunDone, Summary: "All **well**.", Started: at, Ended: at}
+				// The only failures are the oldest runs, which a scan would reach last.
+				if i < 10 {
+					run.Status = core.RunFailed
+				}
+				run = tx.AddRun(run)
 				tx.Charge(core.LedgerEntry{At: at, Job: job, Run: run.ID, Cost: core.Cost{Dollars: 0.1}})
 			}
 		})
@@ -72,6 +75,7 @@ func BenchmarkCommands(b *testing.B) {
 	n.start()
 	for _, command := range []string{
 		"/today", "/status", "/jobs", "/runs", "/runs job9999", "/run jbo77", "/cost", "/tasks", "/help",
+		"/runs failed", "/runs failed job1",
 	} {
 		b.Run(command[1:], func(b *testing.B) {
 			var took []time.Duration

@@ -43,10 +43,7 @@ type Chat struct {
 
 	// background counts the goroutines that Run must wait for.
 	background sync.WaitGroup
-	// choosing has an entry for each /ask whose job has been chosen and whose files are still being
-	// downloaded, so that a second tap meanwhile starts nothing.
-	choosing sync.Map
-	lastDiff lastDiff
+	lastDiff   lastDiff
 
 	// mu guards the fields below. It is held from storing inputs until starting them, which keeps their order.
 	mu sync.Mutex

@@ -3,14 +3,12 @@ package chat
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/locales"
-	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 // A command's description is the message menu.NAME.
@@ -38,11 +36,12 @@ const (
 	aSetting      arguments = "setting"
 	aCode         arguments = "code"
 	jobOrGrant    arguments = "grants"
+	jobOrFailed   arguments = "runs"
 	aRemoval      arguments = "removal"
 )
 
 func (a arguments) startsWithJob() bool {
-	return a == aJob || a == aRun || a == aChange || a == jobText || a == jobOrGrant || a == runText
+	return slices.Contains([]arguments{aJob, aRun, aChange, jobText, jobOrGrant, runText, jobOrFailed}, a)
 }
 
 func (a arguments) mayEndInProse() bool {
@@ -57,13 +56,13 @@ type topic struct {
 
 // collectTopics gives the commands in the groups that /help shows, and the handler of each button.
 func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
-	help := topic{commands: []command{{"help", (*interaction).help, nothing}}}
+	help := helpTopic()
 	buttons = map[core.Verb]handler{}
 	for _, group := range [][]topic{
 		{statusTopic(), requestTopic(), questionTopic()},
 		{jobTopic(), askTopic(), tellTopic(), runTopic(), mailTopic(), pageTopic()},
 		{changeTopic(), diffTopic()},
-		{stopTopic()},
+		{stopTopic(), choiceTopic(), sentenceTopic()},
 		{reportTopic(), taskTopic(), ticketTopic(), notesTopic(), historyTopic()},
 		{settingsTopic(), grantTopic(), ownerTopic(), help},
 	} {
@@ -101,25 +100,6 @@ func (in *interaction) command() error {
 		return core.Say("chat.command_meant").With("Typed", literal.Line(in.Command, 40)).With("Meant", meant)
 	}
 	return core.Say("chat.command_unknown").With("Typed", literal.Line(in.Command, 40))
-}
-
-func (in *interaction) help() error {
-	return in.write(func(s *cards.Sheet) {
-		for _, group := range in.menu {
-			for _, command := range group {
-				item := command.menuItem(s.Printer)
-				s.Add(core.LineOf(
-					core.Span{Text: "/" + item.Name, Style: core.Command},
-					core.Plain(strings.TrimRight(" "+item.Arguments, " ")+" — "+item.Description),
-				))
-			}
-			s.Gap()
-		}
-		s.Line(core.Say("chat.help_replies"))
-		if help := in.Live.Current().Types().Chat(in.From.Service).GroupHelp; !help.IsZero() && !in.isPrivate() {
-			s.Line(help)
-		}
-	})
 }
 
 func (c command) menuItem(printer locales.Printer) core.MenuItem {

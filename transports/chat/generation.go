@@ -48,6 +48,7 @@ func namesByNumber(press core.Press) bool {
 	return !isOnCard(press.Verb) && !slices.Contains([]core.Verb{
 		core.PressShowRequest, core.PressAllowContinue, core.PressKeep, core.PressNever, pressPending,
 		core.PressResume, core.PressTryAgain, pressRun, pressPage, pressRemoveOwner, pressSet, pressSetText,
+		pressHelp,
 	}, press.Verb)
 }
 

@@ -13,7 +13,7 @@ func TestTheLongestTaggedButtonsFit(t *testing.T) {
 	const number = "99999999"
 	job := strings.Repeat("j", 40)
 	message := tagging{tag: "Ab-_"}.tagged(core.Message{Buttons: [][]core.Button{{
-		{Press: core.Press{Verb: pressAsk, Target: job, Detail: number}},
+		{Press: core.Press{Verb: pressForJob, Target: job, Detail: number}},
 		{Press: core.Press{Verb: pressRevoke, Target: number, Detail: pagePosition(99, job)}},
 		{Press: core.Press{Verb: core.PressCloseTask, Target: number, Detail: pagePosition(999, job)}},
 	}}})

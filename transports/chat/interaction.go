@@ -45,6 +45,8 @@ type interaction struct {
 	revision  *core.Message
 	response  core.Response
 	responded bool
+	// failed says that the answer is an error.
+	failed bool
 }
 
 // A handler does what an input asks. Its error becomes the answer.
@@ -81,6 +83,7 @@ func (in *interaction) process() {
 		if in.ctx.Err() != nil {
 			return
 		}
+		in.failed = true
 		in.replyWithError(err)
 	}
 	if in.storeErr != nil {
@@ -122,6 +125,15 @@ func (in *interaction) handle() (err error) {
 		return in.say(core.Say("chat.stale").With("Input", in.quoted()).WithDuration("Waited", waited))
 	case in.storeErr != nil && !worksUnstored(in.Input):
 		return in.sayKept()
+	}
+	return in.dispatch()
+}
+
+func (in *interaction) dispatch() error {
+	if err := in.transcribeVoice(); err != nil {
+		return err
+	}
+	switch {
 	case in.Press != nil:
 		return in.press()
 	case in.Command != "":
@@ -147,6 +159,8 @@ func (in *interaction) quoted() string {
 		return literal.Line("/"+in.Command+" "+in.Text, 60)
 	case in.Text != "":
 		return literal.Line(in.Text, 60)
+	case len(in.Files) > 0:
+		return literal.Line(in.Files[0].Name, 60)
 	}
 	return in.API.Printer().Say(core.Say("chat.your_tap"))
 }
@@ -177,6 +191,7 @@ func (in *interaction) finish(tx *core.Tx) error {
 	if in.Press != nil && in.About != nil && isOnCard(in.Press.Verb) {
 		in.Outbox.Adopt(tx, *in.About, core.RequestID(in.Press.Target))
 	}
+	in.finishChoice(tx)
 	tx.MarkDone(in.ID)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -19,7 +20,9 @@ import (
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/runner"
+	"github.com/veglia-bot/veglia/core/speech"
 	"github.com/veglia-bot/veglia/core/system/clock"
+	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage/storagetest"
 	"github.com/veglia-bot/veglia/transports/chat"
@@ -35,6 +38,8 @@ jobs:
   fixer: {dir: app, prompt: Fix a bug., schedule: "2099-03-01 02:00"}
   writer: {dir: app, prompt: Write the docs.}
 `
+	// withProse, anywhere in a config, turns on the report's small model.
+	withProse = "# with prose\n"
 )
 
 // A night is the real engine, runner, store and outbox behind fake chat services, with fake agents that the
@@ -87,8 +92,8 @@ func prepare(tb testing.TB, yaml string, fakes ...transporttest.Fake) *night {
 	dir := tb.TempDir()
 	require.NoError(tb, os.Mkdir(filepath.Join(dir, "app"), 0o700))
 	// The report is half a day away, whenever the test runs.
-	yaml += fmt.Sprintf("\ntimezone: UTC\ndata_dir: data\nsandbox: off\nreport: {at: %q, prose: off}\n",
-		clockIn(12*time.Hour))
+	yaml += fmt.Sprintf("\ntimezone: UTC\ndata_dir: data\nsandbox: off\nreport: {at: %q, prose: %t}\n",
+		clockIn(12*time.Hour), strings.Contains(yaml, withProse))
 	for _, fake := range fakes {
 		yaml += fake.YAML()
 	}
@@ -137,6 +142,7 @@ func (n *night) start() *night {
 	require.NoError(n.t, n.engine.Recover())
 	n.api = &api.Service{
 		Engine: n.engine, Live: n.live, Mailbox: n.engine, Chats: func() []core.Transport { return transports },
+		Transcriber: speech.New(n.live, process.NewTracker(""), []string{"PATH=/usr/bin:/bin"}, waitTimeout),
 	}
 	listener = chat.New(chat.Parts{
 		API: n.api, Troubles: n.troubles, Outbox: post,

@@ -15,6 +15,7 @@ type listName string
 const (
 	jobList    listName = "jobs"
 	runList    listName = "runs"
+	failedList listName = "failed"
 	changeList listName = "changes"
 	taskList   listName = "tasks"
 	diaryList  listName = "diary"
@@ -63,6 +64,7 @@ func (in *interaction) showPage(list listName, number int, job string) error {
 	fill, known := map[listName]func(*page){
 		jobList:    fillJobs,
 		runList:    fillRuns,
+		failedList: fillRuns,
 		changeList: fillChanges,
 		taskList:   fillTasks,
 		diaryList:  fillDiary,

@@ -15,10 +15,16 @@ const (
 	pressPage core.Verb = "page"
 	// The id of the last request that was shown, or nothing.
 	pressPending core.Verb = "pending"
-	// A job's name. For pressAsk and pressTicket the detail is the Order of the stored command.
-	pressRun    core.Verb = "run"
-	pressAsk    core.Verb = "ask"
-	pressTicket core.Verb = "ticket"
+	// A job's name.
+	pressRun core.Verb = "run"
+	// These three have the Order of a stored input as the detail. pressForJob has a job's name, and its input is a
+	// command that lacks its job, or a pressTakeAs. pressTakeAs has the name of the command that a sentence is to
+	// become, or nothing to show the choice again. pressSuggested has the checksum of the command that was shown.
+	pressForJob    core.Verb = "ask"
+	pressTakeAs    core.Verb = "as"
+	pressSuggested core.Verb = "do"
+	// The name of a section of the help, or nothing for its first page.
+	pressHelp core.Verb = "help"
 	// A run's id.
 	pressView  core.Verb = "view"
 	pressNotes core.Verb = "notes"

@@ -7,7 +7,7 @@ import (
 	"github.com/veglia-bot/veglia/core/api"
 )
 
-// text handles a message that is not a command. It means something only as a reply.
+// text handles a message that is not a command. A reply goes to what it replies to, if that takes words.
 func (in *interaction) text() error {
 	notice := in.parent()
 	switch {
@@ -24,7 +24,7 @@ func (in *interaction) text() error {
 	case notice.Kind == core.MessageNotice:
 		return in.sendMail(notice.From, in.Text)
 	}
-	return core.Say("chat.not_a_command")
+	return in.sentence()
 }
 
 // isAddressedToBot reports whether plain text is addressed to the bot. In a group, owners also talk to each other.

@@ -3,6 +3,8 @@ package chat
 import (
 	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
@@ -12,7 +14,7 @@ import (
 
 func runTopic() topic {
 	return topic{
-		commands: []command{{"runs", listing(runList), aJob}, {"log", (*interaction).log, aRun}},
+		commands: []command{{"runs", (*interaction).runs, jobOrFailed}, {"log", (*interaction).log, aRun}},
 		buttons: map[core.Verb]handler{
 			pressView:          (*interaction).view,
 			core.PressLog:      (*interaction).log,
@@ -21,9 +23,28 @@ func runTopic() topic {
 	}
 }
 
+// runs lists all runs or, with the word "failed" before or after the job, those that failed. Alone, that word means
+// the job of that name if there is one.
+func (in *interaction) runs() error {
+	words := strings.Fields(in.Text)
+	at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, string(failedList)) })
+	if _, isJob := in.Live.Current().Job(in.argument()); at < 0 || isJob {
+		return listing(runList)(in)
+	}
+	job, err := call(in, api.FindJob, strings.Join(slices.Delete(words, at, at+1), " "))
+	if err != nil {
+		return err
+	}
+	return in.showPage(failedList, 0, job)
+}
+
 func fillRuns(p *page) {
+	list := api.ListRuns
+	if p.list == failedList {
+		list = api.ListFailedRuns
+	}
 	var viewButtons []core.Button
-	for _, run := range pageItems(p, 6, api.ListRuns) {
+	for _, run := range pageItems(p, 6, list) {
 		runLine(p.Sheet, run)
 		p.Detail(p.Excerpt(cmp.Or(run.Reason, markdown.Gist(run.Summary)), 70))
 		viewButtons = append(viewButtons, core.Button{

@@ -16,7 +16,6 @@ func ticketTopic() topic {
 	return topic{
 		commands: []command{{"ticket", (*interaction).ticket, jobText}},
 		buttons: map[core.Verb]handler{
-			pressTicket:  (*interaction).ticketChosen,
 			pressComment: (*interaction).commentInForm,
 			pressLabels:  (*interaction).labelsInForm,
 			pressHold:    (*interaction).holdOrRelease,
@@ -40,20 +39,12 @@ func (in *interaction) ticket() error {
 	}
 	prompt, err := call(in, api.FindAgent, in.Text)
 	if which, isAmbiguous := errors.AsType[api.WhichJobError](err); isAmbiguous {
-		return in.write(func(s *cards.Sheet) {
-			in.whichJob(s, core.Say("ticket.which_job"), pressTicket, which.Jobs)
-		})
+		return in.askWhichJob(in.Command, in.Text, which.Jobs)
 	}
 	if err != nil {
 		return err
 	}
 	return in.addTicket(prompt.To, prompt.Text, in.Files)
-}
-
-func (in *interaction) ticketChosen() error {
-	return in.jobChosen("ticket", core.Say("ticket.given"), func(input core.Input) error {
-		return in.addTicket(in.Press.Target, input.Text, input.Files)
-	})
 }
 
 func (in *interaction) addTicket(job, text string, files []core.Upload) error {

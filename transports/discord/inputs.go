@@ -68,6 +68,7 @@ type directMessage struct {
 	Content     string                        `json:"content"`
 	Timestamp   time.Time                     `json:"timestamp"`
 	Type        discordgo.MessageType         `json:"type"`
+	Flags       discordgo.MessageFlags        `json:"flags"`
 	Reference   *discordgo.MessageReference   `json:"message_reference"`
 	Attachments []discordgo.MessageAttachment `json:"attachments"`
 }
@@ -159,7 +160,9 @@ func (t *Transport) inputsOf(message directMessage) []core.Input {
 		input.About = new(refTo(input.From, message.ChannelID, message.Reference.MessageID))
 	}
 	for _, file := range message.Attachments {
-		input.Files = append(input.Files, uploadOf(file))
+		upload := uploadOf(file)
+		upload.Voice = message.Flags&discordgo.MessageFlagsIsVoiceMessage != 0
+		input.Files = append(input.Files, upload)
 	}
 	if input.Command == "" && input.Text == "" && len(input.Files) == 0 {
 		return nil

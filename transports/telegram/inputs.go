@@ -108,6 +108,7 @@ func (p *poller) messageInput(ctx context.Context, parts action) (input core.Inp
 		return input, false, nil
 	}
 	input.Sender, input.Text = sender(message.From), p.textOf(message, line)
+	input.Forwarded = message.ForwardOrigin != nil
 	for _, part := range parts {
 		input.Files = append(input.Files, uploads(part.Message)...)
 		if part.Message != message && part.Message.Caption != "" {
@@ -192,7 +193,8 @@ func uploads(message *models.Message) []core.Upload {
 		name := cmp.Or(message.Audio.FileName, numbered("audio-%d"))
 		return one(name, message.Audio.FileID, message.Audio.FileSize)
 	case message.Voice != nil:
-		return one(numbered("voice-%d.ogg"), message.Voice.FileID, message.Voice.FileSize)
+		voice := message.Voice
+		return []core.Upload{{Name: numbered("voice-%d.ogg"), Size: voice.FileSize, Handle: voice.FileID, Voice: true}}
 	}
 	return nil
 }

@@ -58,6 +58,21 @@ func (p Person) Reply(to transporttest.Message, text string) (action transportte
 	return action
 }
 
+// Speak sends a voice message, as a reply unless to is zero. It has a flag, no text and one attachment.
+func (p Person) Speak(to transporttest.Message, sound []byte) (action transporttest.Action) {
+	const isVoiceMessage = 1 << 13
+	p.server.Change(func() {
+		note := p.server.attach(core.File{Name: "voice-message.ogg", Data: sound})
+		note["content_type"], note["duration_secs"], note["waveform"] = "audio/ogg", 2.5, "AAAA"
+		message := object{"content": "", "type": 0, "flags": isVoiceMessage, "attachments": []object{note}}
+		if to.ID != "" {
+			message["type"], message["message_reference"] = 19, object{"message_id": to.ID, "channel_id": to.Chat}
+		}
+		action = p.write(message)
+	})
+	return action
+}
+
 // Tap implements transporttest.Person.
 func (p Person) Tap(message transporttest.Message, label string) (action transporttest.Action) {
 	p.server.TB.Helper()
@@ -123,10 +138,7 @@ func (p Person) enter(text string, file *core.File) (action transporttest.Action
 	s.Change(func() {
 		var attachments []object
 		if file != nil {
-			id := s.newID()
-			s.uploads[id] = file.Data
-			link := s.URL + "/attachments/" + id + "?hm=signature"
-			attachments = []object{{"id": id, "filename": file.Name, "size": len(file.Data), "url": link}}
+			attachments = []object{s.attach(*file)}
 		}
 		if data, fits := chosen.fill(arguments, attachments); fits {
 			action = p.interact(typeCommand, data, nil)
@@ -135,6 +147,14 @@ func (p Person) enter(text string, file *core.File) (action transporttest.Action
 		}
 	})
 	return action
+}
+
+// attach keeps a file for download, and gives its attachment.
+func (s *Server) attach(file core.File) object {
+	id := s.newID()
+	s.uploads[id] = file.Data
+	link := s.URL + "/attachments/" + id + "?hm=signature"
+	return object{"id": id, "filename": file.Name, "size": len(file.Data), "url": link}
 }
 
 // fill gives the first word to the option that completes, and the rest to the other. It is false

@@ -109,6 +109,15 @@ func (p Person) Upload(caption string, file core.File) transporttest.Action {
 	})
 }
 
+// Speak sends a voice note, as a reply unless to is zero.
+func (p Person) Speak(to transporttest.Message, sound []byte) transporttest.Action {
+	return p.Write(func(message *models.Message) {
+		id := "upload-" + strconv.Itoa(message.ID)
+		p.server.uploads[id], message.ReplyToMessage = sound, p.server.wire[to.ID]
+		message.Voice = &models.Voice{FileID: id, Duration: 3, MimeType: "audio/ogg", FileSize: int64(len(sound))}
+	})
+}
+
 // Write sends any message. Compose must not call the server.
 func (p Person) Write(compose func(*models.Message)) (action transporttest.Action) {
 	s := p.server

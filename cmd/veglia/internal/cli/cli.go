@@ -95,7 +95,7 @@ func (a *app) rootCommand() *cobra.Command {
 	setUp := []*cobra.Command{
 		a.demoCommand(), a.initCommand(), a.serveCommand(), a.serviceCommand(), a.checkCommand(), a.doctorCommand(),
 	}
-	group("Setting up", setUp, a.ownerCommands(), a.settingsCommands())
+	group("Setting up", setUp, a.ownerCommands(), a.settingsCommands(), a.wordCommands())
 	group("Jobs and runs", a.statusCommands(), a.jobCommands(), a.runCommands(), a.journalCommands(),
 		a.historyCommands())
 	group("Talking to agents", a.conversationCommands(), a.tellCommands())

@@ -88,7 +88,7 @@ func (a *app) showMonthCosts(ctx context.Context, month, job string) error {
 		return a.show(costs, nil)
 	}
 	row := func(job api.JobCosts) []string {
-		name := cmp.Or(job.Job, a.words(core.Say("card.prose_run")))
+		name := cmp.Or(job.Job, a.words(core.Say("words.cost")))
 		return []string{name, strconv.Itoa(job.Runs), a.printer().Cost(job.Spent)}
 	}
 	empty := core.Say("history.no_costs").With("Month", costs.Month.Month)

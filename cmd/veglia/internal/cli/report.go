@@ -120,7 +120,7 @@ func (a *app) costCommand() *cobra.Command {
 			row := func(spending api.Spending) []string {
 				total = total.Plus(spending.Spent)
 				cost := a.printer().Cost(spending.Spent)
-				job := cmp.Or(spending.Job, a.words(core.Say("card.prose_run")))
+				job := cmp.Or(spending.Job, a.words(core.Say("words.cost")))
 				return []string{string(spending.Day), job, strconv.Itoa(spending.Runs), cost}
 			}
 			err = table[api.Spending]{core.Say("cli.cost_columns"), core.Say("cli.no_cost"), row}.show(a, spendings)

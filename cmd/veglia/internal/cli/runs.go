@@ -40,19 +40,25 @@ func (a *app) runsCommand() *cobra.Command {
 	}
 	limit := a.limitFlag(command)
 	day := command.Flags().String("day", "", "list only the runs that the calendar has on a day, such as 2027-03-01")
+	failed := command.Flags().Bool("failed", false, "list only those that failed, were interrupted or were missed")
+	command.MarkFlagsMutuallyExclusive("day", "failed")
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
+		list, none := api.ListRuns, core.Say("cli.no_runs")
+		if *failed {
+			list, none = api.ListFailedRuns, core.Say("empty.failed")
+		}
 		fetch := func(part api.Listing) ([]api.Run, error) {
 			if *day != "" {
 				listing := api.DayListing{Day: core.Day(*day), Listing: part}
 				return control.Call(ctx, a.client, api.ListRunsOfDay, listing)
 			}
-			return control.Call(ctx, a.client, api.ListRuns, part)
+			return control.Call(ctx, a.client, list, part)
 		}
 		runs, err := listInParts(optional(args), limit(), fetch, func(run api.Run) core.RunID { return run.ID })
 		if err != nil {
 			return err
 		}
-		return table[api.Run]{core.Say("cli.run_columns"), core.Say("cli.no_runs"), a.runRow}.show(a, runs)
+		return table[api.Run]{core.Say("cli.run_columns"), none, a.runRow}.show(a, runs)
 	})
 	return command
 }

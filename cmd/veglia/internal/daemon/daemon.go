@@ -15,6 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
 	"github.com/veglia-bot/veglia/core/outbox"
+	"github.com/veglia-bot/veglia/core/speech"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/core/system/power"
 	"github.com/veglia-bot/veglia/core/trouble"
@@ -134,8 +135,9 @@ func Open(options Options) (_ *Daemon, err error) {
 
 	d.API = &api.Service{
 		Engine: d.Engine, Live: d.live, Mailbox: d.Engine, Chats: d.channels.transports, Sandbox: d.level.check,
-		Backup:  func(path string) error { return backup.Write(store, d.live.Current(), path) },
-		Examine: d.checker.examine,
+		Backup:      func(path string) error { return backup.Write(store, d.live.Current(), path) },
+		Examine:     d.checker.examine,
+		Transcriber: speech.New(d.live, d.machine.tracker, d.machine.environ, speech.TimeLimit),
 	}
 	d.socket, err = control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, ShellJobOf: d.Engine.ShellJobOf,
