@@ -13,7 +13,9 @@ func Watch(tx *txn.Tx, by core.Actor, run core.Run) (core.Run, error) {
 	}
 	if !by.Chat.IsZero() {
 		tx.Watches().Put(core.Watch{Squad: run.Squad})
-		tx.Post(core.Notice{Kind: core.ProgressNotice, Urgency: core.Awaited, To: by.Chat, Job: run.Job, Run: run.Squad})
+		tx.Post(core.Notice{
+			Kind: core.ProgressNotice, Urgency: core.Awaited, To: by.Chat, Job: run.Job, Run: run.Squad,
+		})
 	}
 	return run, nil
 }

@@ -77,7 +77,7 @@ func (s *spending) final(byModel map[string]modelSpending) *sdk.Usage {
 
 func (m modelSpending) plus(more modelSpending) modelSpending {
 	return modelSpending{
-		Input: m.Input + more.Input, CacheWrite: m.CacheWrite + more.CacheWrite, CacheRead: m.CacheRead + more.CacheRead,
-		Output: m.Output + more.Output, Dollars: m.Dollars + more.Dollars,
+		Input: m.Input + more.Input, CacheWrite: m.CacheWrite + more.CacheWrite,
+		CacheRead: m.CacheRead + more.CacheRead, Output: m.Output + more.Output, Dollars: m.Dollars + more.Dollars,
 	}
 }

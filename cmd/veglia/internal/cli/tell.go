@@ -18,7 +18,7 @@ func (a *app) tellCommands() []*cobra.Command {
 
 func (a *app) tellCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "tell RUN TEXT", Short: "Say something to an agent at work, and wait until it is heard; a job's name will do",
+		Use: "tell RUN TEXT", Short: "Tell an agent at work something, and wait until it hears; a job's name will do",
 		Args: namingRecord(cobra.MinimumNArgs(2)), ValidArgsFunction: a.completeJob,
 	}
 	noWait := command.Flags().Bool("no-wait", false, "return once the message is stored")
