@@ -10,8 +10,8 @@ import (
 
 // scope says which records one report is about. It holds their numbers only.
 type scope struct {
-	// runs are those that ended since the last report or have not ended. Queued follow-ups and the runs that have no job
-	// are not among them.
+	// runs are those that ended since the last report or have not ended. Queued follow-ups and the runs that have no
+	// job are not among them.
 	runs    idSet[core.RunID]
 	members []member
 	// events are the other entries of the journal that the report has something to say about.

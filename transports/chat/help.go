@@ -34,7 +34,8 @@ func (in *interaction) help() error {
 	return in.show(func(s *cards.Sheet) {
 		var pages []core.Button
 		for i, name := range helpSections {
-			button := core.Button{Label: s.Say(core.Say("help." + name)), Press: core.Press{Verb: pressHelp, Target: name}}
+			press := core.Press{Verb: pressHelp, Target: name}
+			button := core.Button{Label: s.Say(core.Say("help." + name)), Press: press}
 			if i == section {
 				button = core.Button{Label: s.Say(core.Say("words.back")), Press: core.Press{Verb: pressHelp}}
 			}
