@@ -18,7 +18,8 @@ const (
 	ProgressNotice NoticeKind = "progress"
 	// ReportNotice is Report.
 	ReportNotice NoticeKind = "report"
-	// AlertNotice is Text, which comes from Veglia itself, with Presses as its buttons.
+	// AlertNotice is Text, which comes from Veglia itself, with Presses as its buttons. With Edit set it is
+	// that edit's card, and so is a ReplyNotice.
 	AlertNotice NoticeKind = "alert"
 	// MessageNotice is Markdown and Attachment, from the agent or mailbox named in From.
 	MessageNotice NoticeKind = "message"
@@ -56,6 +57,7 @@ type Notice struct {
 	Change   ChangeID  `json:"change,omitempty"`
 	Report   ReportID  `json:"report,omitempty"`
 	Tell     TellID    `json:"tell,omitempty"`
+	Edit     EditID    `json:"edit,omitempty"`
 	Text     Phrase    `json:"text,omitzero"`
 	Presses  []Press   `json:"presses,omitempty"`
 	From     string    `json:"from,omitempty"`
@@ -100,6 +102,8 @@ func (n Notice) Subject() Subject {
 		return TellSubject(n.Tell)
 	case n.Change != 0:
 		return ChangeSubject(n.Change)
+	case n.Edit != 0:
+		return EditSubject(n.Edit)
 	case n.Report != 0:
 		return ReportSubject(n.Report)
 	}

@@ -78,6 +78,9 @@ func (p Press) String() string {
 	return verb + ":" + p.Target + ":" + p.Detail
 }
 
+// Fits reports whether a press with no Generation is short enough for a button.
+func (p Press) Fits() bool { return len(p.String()) <= 64 }
+
 // ParsePress decodes what String gave. Any other text gives a press with an unknown verb.
 func ParsePress(data string) Press {
 	verb, rest, _ := strings.Cut(data, ":")

@@ -11,6 +11,7 @@ package api
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
@@ -36,12 +37,20 @@ type Service struct {
 	Sandbox func() core.SandboxSupport
 	// Examine tries all that the config needs of this machine.
 	Examine func(context.Context) ([]preflight.Finding, error)
+	// Reload puts in force a config that an edit has just saved.
+	Reload func(*config.Config)
+	// Environ is the daemon's environment.
+	Environ []string
+
+	// editing is held from reading the config file until its edit is in force.
+	editing sync.Mutex
 }
 
 // Operations lists every operation.
 func Operations() []Operation {
 	return slices.Concat(
 		statusOps, jobOps, runOps, conversationOps, pauseOps, limitOps, stopOps, requestOps, grantOps, taskOps,
+		jobDetailOps, editOps, newJobOps,
 		changeOps, changeActionOps, reportOps, costOps, journalOps, settingsOps, ownerOps, backupOps, mailOps,
 		ticketOps, notesOps,
 		transcriptOps, historyOps,

@@ -53,21 +53,24 @@ type Started struct {
 
 func listJobs(tx *opTx, listing Listing) ([]Job, error) {
 	pause, slots := tx.Pause().Get(), nextSlots{}
+	record := func(job *core.Job) Job { return tx.jobRecord(job, pause, slots) }
+	return page(listing, slices.Values(tx.Config.Jobs), record), nil
+}
+
+func (tx *opTx) jobRecord(job *core.Job, pause core.Pause, slots nextSlots) Job {
+	record := Job{
+		Name: job.Name, Next: slots.of(tx, job), After: job.After, Mailbox: job.Resident,
+		Agents: recordsOf(job.Steps, func(step core.Step) string { return step.Agent }),
+		Dir:    job.Dir, Hosts: job.Hosts, Paused: pause.Covers(job.Name),
+	}
+	if job.Schedule != nil {
+		record.Schedule = job.Schedule.String()
+	}
 	isLast := func(run core.Run) bool { return run.Parent == 0 && !run.IsForLater(tx.Now) }
-	return page(listing, slices.Values(tx.Config.Jobs), func(job *core.Job) Job {
-		record := Job{
-			Name: job.Name, Next: slots.of(tx, job), After: job.After, Mailbox: job.Resident,
-			Agents: recordsOf(job.Steps, func(step core.Step) string { return step.Agent }),
-			Dir:    job.Dir, Hosts: job.Hosts, Paused: pause.Covers(job.Name),
-		}
-		if job.Schedule != nil {
-			record.Schedule = job.Schedule.String()
-		}
-		if last, found := core.First(where(tx.runsOf(job.Name), isLast)); found {
-			record.LastRun, record.LastStatus, record.LastAt = last.ID, last.Status, last.Moment()
-		}
-		return record
-	}), nil
+	if last, found := core.First(where(tx.runsOf(job.Name), isLast)); found {
+		record.LastRun, record.LastStatus, record.LastAt = last.ID, last.Status, last.Moment()
+	}
+	return record
 }
 
 func matchJobs(tx *opTx, typed string) ([]string, error) {

@@ -53,3 +53,15 @@ func isLoosened(old, next core.CopySettings) bool {
 }
 
 func prohibitions(rules core.Rules) int { return len(rules.Ask) + len(rules.Serious) + len(rules.Deny) }
+
+// ReadsMoreThan reports whether the config takes a value from a variable or a file where an older one did not.
+func (c *Config) ReadsMoreThan(old *Config) bool {
+	for name, uses := range c.variableUses {
+		if uses > old.variableUses[name] {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.Protected.Named, func(path string) bool {
+		return !slices.Contains(old.Protected.Named, path)
+	})
+}

@@ -86,7 +86,7 @@ func (v value) commandText() string {
 		v.failBrackets()
 		return ""
 	}
-	text, rest := v.uncut(func(text string, _ comment) bool { return isUnfinished(text) })
+	text, rest := v.uncut(belongsToCommand)
 	if !v.is(yaml.ScalarNode) {
 		return ""
 	}

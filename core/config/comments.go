@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
 var (
@@ -69,6 +70,14 @@ func (v value) comment() comment {
 	return v.loader.source.commentAt(end)
 }
 
+// These three report whether what YAML took for a comment is a part of the text before it.
+
+func belongsToPrompt(_ string, next comment) bool { return next.isNumber() && !next.isSetApart() }
+
+func belongsToCommand(text string, _ comment) bool { return isUnfinished(text) }
+
+func belongsToRule(text string, _ comment) bool { return rule.IsOpen(text) }
+
 // uncut gives a value together with as much of its comment as belongs to it, and then the rest of the comment.
 func (v value) uncut(belongs func(text string, next comment) bool) (text string, rest comment) {
 	text, rest = v.word(), v.comment()
@@ -96,7 +105,7 @@ func hashInDoubt(text string, rest comment) core.Phrase {
 // sentence, make it a comment. Where the sentence seems to go on it is a problem, and otherwise a comment with a
 // warning.
 func (v value) uncutPrompt() string {
-	text, rest := v.uncut(func(_ string, next comment) bool { return next.isNumber() && !next.isSetApart() })
+	text, rest := v.uncut(belongsToPrompt)
 	switch {
 	case rest.text == "":
 		v.checkNextLineNotCut()

@@ -73,6 +73,9 @@ type Config struct {
 	// Unreadable has the prompt files and the brief that could not be read. They fail only the runs that need them.
 	Unreadable []Problem
 
+	// variableUses counts the uses of each of Variables.
+	variableUses map[string]int
+
 	types Types
 	files filesRead
 	// isEmpty says that the file is missing, or has no keys.

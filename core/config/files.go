@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // stamp is what the file system says of a path. It is zero for a path that cannot be reached.
@@ -79,7 +81,7 @@ func seemsCut(old, text string) bool {
 // areBeingWritten reports whether one of the files has changed since an old reading, and is still open for writing.
 func (files filesRead) areBeingWritten(old filesRead) bool {
 	for path := range files {
-		if !old[path].stamp.equal(stampOf(path)) && isBeingWritten(path) {
+		if !old[path].stamp.equal(stampOf(path)) && safefile.IsBeingWritten(path) {
 			return true
 		}
 	}

@@ -65,3 +65,62 @@ func addressKeyNames(chatTypes ...ChatType) (names []string) {
 	}
 	return core.Unique(names)
 }
+
+// Shape is the kind of value that a key of a job takes.
+type Shape int
+
+// The shapes.
+const (
+	// Word is a short value of a fixed form, or a name.
+	Word Shape = iota
+	// Prompt is text for a model.
+	Prompt
+	// Commands is a shell command or, for some keys, a list of them.
+	Commands
+	// Rules and Names are lists.
+	Rules
+	Names
+	// Section has keys or steps of its own. It may also be a word such as off.
+	Section
+)
+
+// ShapeOf gives the shape of a key of a job, a step, a judge or a sandbox.
+func ShapeOf(key string) Shape {
+	switch key {
+	case "prompt", "guidance":
+		return Prompt
+	case "run", "if", "setup", "verify":
+		return Commands
+	case "allow", "ask", "serious", "deny", "may_allow":
+		return Rules
+	case "after", "host", "mail_to", "borrow", "ports":
+		return Names
+	case "steps", "sandbox", "judge", "hours":
+		return Section
+	}
+	return Word
+}
+
+// CheckJobKey refuses a key that no job has. For one that belongs elsewhere in the file, its error says so.
+func (c *Config) CheckJobKey(key string) error {
+	keys := jobKeys(c.types)
+	switch {
+	case slices.Contains(keys, key):
+		return nil
+	case c.IsOutsideJobs(key):
+		return ErrOutsideJobs
+	}
+	return unknownName(core.Say("config.unknown_key"), key, keys)
+}
+
+// ErrOutsideJobs refuses an edit of anything but a job.
+var ErrOutsideJobs = core.Say("edit.outside_jobs")
+
+// IsOutsideJobs reports whether a word is a key at the top of the file, of a chat or of a profile.
+func (c *Config) IsOutsideJobs(word string) bool {
+	keys := slices.Concat(topKeys(c.types), agentKeys)
+	for _, chat := range c.types.Chats {
+		keys = append(keys, chatKeys(chat)...)
+	}
+	return slices.Contains(keys, word)
+}

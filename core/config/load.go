@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 	"github.com/veglia-bot/veglia/locales"
 )
 
@@ -45,7 +46,7 @@ func Load(path string, types Types, options Options) (*Config, error) {
 // LoadToServe is Load for a daemon or a worker. It needs the secrets, but a prompt file that cannot be read fails only
 // its job. It first waits for a save that is under way.
 func LoadToServe(path string, types Types) (*Config, error) {
-	for began := time.Now(); isBeingWritten(path) && time.Since(began) < doubtTime; {
+	for began := time.Now(); safefile.IsBeingWritten(path) && time.Since(began) < doubtTime; {
 		time.Sleep(settleTime)
 	}
 	return Load(path, types, Options{NeedSecrets: true, toServe: true})

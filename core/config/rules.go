@@ -43,7 +43,7 @@ func (v value) rules() (rules []core.Rule) {
 }
 
 func (v value) rulesOfItem() (rules []core.Rule) {
-	text, _ := v.uncut(func(text string, _ comment) bool { return rule.IsOpen(text) })
+	text, _ := v.uncut(belongsToRule)
 	if !v.is(yaml.ScalarNode) {
 		return nil
 	}

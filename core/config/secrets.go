@@ -187,6 +187,10 @@ func (l *loader) hideLogin(address *url.URL) {
 func (c *Config) sortSecrets() {
 	slices.SortFunc(c.Secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	c.Secrets = slices.Compact(c.Secrets)
+	c.variableUses = map[string]int{}
+	for _, name := range c.Variables {
+		c.variableUses[name]++
+	}
 	c.SecretNames, c.Variables = sortedSet(c.SecretNames), sortedSet(c.Variables)
 }
 
@@ -194,3 +198,6 @@ func sortedSet(list []string) []string {
 	slices.Sort(list)
 	return slices.Clone(slices.Compact(list))
 }
+
+// EscapeVariables keeps a part of a path from being read as a variable.
+func EscapeVariables(path string) string { return strings.ReplaceAll(path, "${", "$${") }

@@ -1,52 +1,25 @@
 package definition
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
-	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 )
-
-// referenceStart begins what is stored in place of a secret. No command or path can hold its first byte.
-const referenceStart = "\x00secret:"
 
 var errSecretGone = core.Say("error.secret_gone")
 
-// reference tells a secret from the config's few others. Its 24 bits do not give a random token away, but whoever has
-// the store can use them to test guesses at a weak password.
-func reference(secret string) string {
-	digest := sha256.Sum256([]byte(secret))
-	return referenceStart + hex.EncodeToString(digest[:3]) + "\x00"
-}
-
 func withoutSecrets(kept core.Definition, secrets []string) core.Definition {
-	return mapTexts(kept, func(text string) string {
-		for _, secret := range secrets {
-			if strings.Contains(text, secret) {
-				text = strings.ReplaceAll(text, secret, reference(secret))
-			}
-		}
-		return text
-	})
+	return mapTexts(kept, func(text string) string { return config.WithoutSecrets(text, secrets) })
 }
 
-// withSecrets undoes withoutSecrets. The reference to a secret that has left the config stays.
 func withSecrets(kept core.Definition, secrets []string) core.Definition {
-	return mapTexts(kept, func(text string) string {
-		for _, secret := range secrets {
-			if strings.Contains(text, referenceStart) {
-				text = strings.ReplaceAll(text, reference(secret), secret)
-			}
-		}
-		return text
-	})
+	return mapTexts(kept, func(text string) string { return config.WithSecrets(text, secrets) })
 }
 
 func lacksSecret(kept core.Definition) (lacks bool) {
 	mapTexts(kept, func(text string) string {
-		lacks = lacks || strings.Contains(text, referenceStart)
+		lacks = lacks || config.LacksSecret(text)
 		return text
 	})
 	return lacks

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // What a folder can have at a path, besides git's modes.
@@ -118,7 +120,7 @@ func (f folder) hash(mode string, size int64, content io.Reader) (entry, error) 
 
 // holds reports whether a slot has exactly some content, which nobody is about to change.
 func (f folder) holds(slot string, content entry) bool {
-	if isBeingWritten(slot) {
+	if info, err := os.Lstat(slot); err == nil && info.Mode().IsRegular() && safefile.IsBeingWritten(slot) {
 		return false
 	}
 	found, err := f.read(slot)
@@ -140,8 +142,8 @@ func (f folder) swap(name, slot string, present, next entry) error {
 	forth := func() error { return exchange(path, slot) }
 	back := forth
 	if !next.exists() {
-		forth = func() error { return renameNew(path, slot) }
-		back = func() error { return renameNew(slot, path) }
+		forth = func() error { return safefile.RenameNew(path, slot) }
+		back = func() error { return safefile.RenameNew(slot, path) }
 	}
 	if err := forth(); errors.Is(err, fs.ErrNotExist) {
 		return errTouched
@@ -170,7 +172,7 @@ func (f folder) create(path, slot string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	err := renameNew(slot, path)
+	err := safefile.RenameNew(slot, path)
 	if errors.Is(err, fs.ErrExist) {
 		return errTouched
 	}
@@ -187,27 +189,12 @@ func removeEmptyFolders(path string) {
 	}
 }
 
-// renameNew renames a file, and fails with fs.ErrExist rather than replace another.
-func renameNew(from, to string) error {
-	err := systemRenameNew(from, to)
-	if errors.Is(err, errors.ErrUnsupported) {
-		if _, err = os.Lstat(to); err != nil {
-			return os.Rename(from, to)
-		}
-		err = fs.ErrExist
-	}
-	if err != nil {
-		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
-	}
-	return nil
-}
-
 // aside ends the name under which a work tree's file waits beside its slot, where the system cannot exchange two files.
 const aside = ".aside"
 
 // exchange swaps a file of the work tree with that in a slot.
 func exchange(path, slot string) error {
-	err := systemExchange(path, slot)
+	err := safefile.Exchange(path, slot)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return exchangeInSteps(path, slot)
 	}
@@ -218,10 +205,10 @@ func exchange(path, slot string) error {
 }
 
 func exchangeInSteps(path, slot string) error {
-	if err := renameNew(path, slot+aside); err != nil {
+	if err := safefile.RenameNew(path, slot+aside); err != nil {
 		return err
 	}
-	err := renameNew(slot, path)
+	err := safefile.RenameNew(slot, path)
 	if errors.Is(err, fs.ErrExist) {
 		err = errTouched
 	}
@@ -232,7 +219,7 @@ func exchangeInSteps(path, slot string) error {
 // finishExchange completes an exchangeInSteps that has placed its file, and takes back one that has not. The file
 // stays aside if the owner has made another in its place.
 func finishExchange(path, slot string) {
-	if errors.Is(renameNew(slot+aside, slot), fs.ErrExist) {
-		_ = renameNew(slot+aside, path)
+	if errors.Is(safefile.RenameNew(slot+aside, slot), fs.ErrExist) {
+		_ = safefile.RenameNew(slot+aside, path)
 	}
 }

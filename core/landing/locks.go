@@ -17,6 +17,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/system/git"
+	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // await polls until a condition holds, and reports false if the time or ctx ends first.
@@ -72,7 +73,7 @@ func (q *Queues) createLock(gitDir string) error {
 		return err
 	}
 	// The file system has no hard links.
-	return renameNew(draft, lockPath(gitDir))
+	return safefile.RenameNew(draft, lockPath(gitDir))
 }
 
 func (l *landing) unlock() {

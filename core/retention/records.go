@@ -20,7 +20,7 @@ func ExpireRecords(store core.Store, before time.Time) error {
 	if err != nil {
 		return err
 	}
-	for _, next := range []nextBatch{e.events(), e.runs(), e.notes(), e.reports(), e.tasks(), e.mail()} {
+	for _, next := range []nextBatch{e.events(), e.runs(), e.notes(), e.reports(), e.tasks(), e.mail(), e.edits()} {
 		if err := removeAll(store, next); err != nil {
 			return err
 		}

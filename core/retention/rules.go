@@ -152,3 +152,10 @@ func (e *expiry) mail() nextBatch {
 		stays: func(_ *core.Tx, mail core.Mail) bool { return mail.Taken.IsZero() || !e.isOld(mail.Taken) },
 	}).next
 }
+
+func (e *expiry) edits() nextBatch {
+	return (&sweep[core.EditID, core.Edit]{
+		table: (*core.Tx).Edits,
+		age:   func(edit core.Edit) (core.EditID, bool) { return edit.ID, e.isOld(edit.At) },
+	}).next
+}

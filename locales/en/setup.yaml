@@ -6,7 +6,7 @@ setup.bad_token: "That token is refused. Copy all of it again, or have a new one
 setup.bot: "The token is that of {{.Bot}}."
 setup.ask_dir: "The folder of the project to work on"
 setup.no_folder: "{{.Dir}} is not a folder. Give one that exists."
-setup.ask_preset: "  read    reviews the latest commits, and changes nothing\n  review  fixes a bug in a private copy, and the change waits for your button\n  commit  does that, and merges the change into your branch\n  push    does that, and pushes the change\n  pr      does that, and opens a pull request\nWhat should the first job do?"
+setup.ask_preset: "  read    reviews the latest commits, and changes nothing\n  review  fixes a bug in a private copy, and the change waits for your button\n  commit  does that, and merges the change into your branch\n  push    does that, and pushes the change\n  pr      does that, and opens a pull request\n  digest  sums up the notes that changed in a week, and sends you the file\nWhat should the first job do?"
 setup.no_repository: "{{.Dir}} is not in a git repository, or has no committed file, so a job cannot have a private copy of it. Choose read, or run git init there and commit."
 setup.ask_tests: "The command that runs its tests, or - for none"
 setup.no_remote: "{{.Dir}} has no remote to push to. Choose review or commit, or add one with git remote add."

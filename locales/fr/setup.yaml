@@ -6,7 +6,7 @@ setup.bad_token: "Ce jeton est refusé. Recopiez-le en entier, ou générez-en u
 setup.bot: "Le jeton est celui de {{.Bot}}."
 setup.ask_dir: "Le dossier du projet sur lequel travailler"
 setup.no_folder: "{{.Dir}} n'est pas un dossier. Indiquez-en un qui existe."
-setup.ask_preset: "  read    relit les derniers commits et ne change rien\n  review  corrige un bug dans une copie privée et la modification attend votre accord\n  commit  le corrige et fusionne la modification dans votre branche\n  push    le corrige et pousse la modification\n  pr      le corrige et ouvre une pull request\nQue doit faire la première mission\u00a0?"
+setup.ask_preset: "  read    relit les derniers commits et ne change rien\n  review  corrige un bug dans une copie privée et la modification attend votre accord\n  commit  le corrige et fusionne la modification dans votre branche\n  push    le corrige et pousse la modification\n  pr      le corrige et ouvre une pull request\n  digest  résume les notes modifiées dans la semaine et vous envoie le fichier\nQue doit faire la première mission\u00a0?"
 setup.no_repository: "{{.Dir}} n'est pas dans un dépôt git, ou aucun de ses fichiers n'est dans un commit\u00a0: une mission ne peut pas en avoir de copie privée. Choisissez read, ou lancez-y git init et faites un commit."
 setup.ask_tests: "La commande qui lance ses tests, ou - s'il n'y en a pas"
 setup.no_remote: "{{.Dir}} n'a pas de dépôt distant où pousser. Choisissez review ou commit, ou ajoutez-en un avec git remote add."

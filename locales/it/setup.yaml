@@ -6,7 +6,7 @@ setup.bad_token: "Questo token è stato rifiutato. Ricopialo per intero o genera
 setup.bot: "Il token è di {{.Bot}}."
 setup.ask_dir: "La cartella del progetto su cui lavorare"
 setup.no_folder: "{{.Dir}} non è una cartella. Indicane una che esiste."
-setup.ask_preset: "  read    rivede gli ultimi commit e non cambia nulla\n  review  corregge un bug in una copia privata e la modifica attende la tua conferma\n  commit  lo corregge e fa il merge della modifica nel tuo branch\n  push    lo corregge e fa il push della modifica\n  pr      lo corregge e apre una pull request\nChe cosa deve fare il primo incarico?"
+setup.ask_preset: "  read    rivede gli ultimi commit e non cambia nulla\n  review  corregge un bug in una copia privata e la modifica attende la tua conferma\n  commit  lo corregge e fa il merge della modifica nel tuo branch\n  push    lo corregge e fa il push della modifica\n  pr      lo corregge e apre una pull request\n  digest  riassume gli appunti cambiati in settimana e ti invia il file\nChe cosa deve fare il primo incarico?"
 setup.no_repository: "{{.Dir}} non è in un repository git, o non ha alcun file in un commit, quindi un incarico non può averne una copia privata. Scegli read, oppure esegui git init in quella cartella e fai un commit."
 setup.ask_tests: "Il comando che ne esegue i test, oppure - se non c'è"
 setup.no_remote: "{{.Dir}} non ha un remote su cui fare il push. Scegli review o commit, oppure aggiungine uno con git remote add."

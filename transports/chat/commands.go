@@ -37,15 +37,18 @@ const (
 	aCode         arguments = "code"
 	jobOrGrant    arguments = "grants"
 	jobOrFailed   arguments = "runs"
+	jobKeyValue   arguments = "job_key_value"
+	aPrompt       arguments = "prompt"
 	aRemoval      arguments = "removal"
 )
 
 func (a arguments) startsWithJob() bool {
-	return slices.Contains([]arguments{aJob, aRun, aChange, jobText, jobOrGrant, runText, jobOrFailed}, a)
+	return slices.Contains([]arguments{aJob, aRun, aChange, jobText, jobOrGrant, runText, jobOrFailed, jobKeyValue}, a)
 }
 
 func (a arguments) mayEndInProse() bool {
-	return a == jobText || a == mailboxText || a == requestReason || a == aChange || a == runText
+	return a == jobText || a == mailboxText || a == requestReason || a == aChange || a == runText ||
+		a == jobKeyValue || a == aPrompt
 }
 
 // A topic is the commands and buttons of one file. To add either, add it to that file's topic.
@@ -60,7 +63,7 @@ func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
 	buttons = map[core.Verb]handler{}
 	for _, group := range [][]topic{
 		{statusTopic(), requestTopic(), questionTopic()},
-		{jobTopic(), askTopic(), tellTopic(), runTopic(), mailTopic(), pageTopic()},
+		{jobTopic(), newJobTopic(), editTopic(), askTopic(), tellTopic(), runTopic(), mailTopic(), pageTopic()},
 		{changeTopic(), diffTopic()},
 		{stopTopic(), choiceTopic(), sentenceTopic()},
 		{reportTopic(), taskTopic(), ticketTopic(), notesTopic(), historyTopic()},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 // A button stays in a chat when its store is restored or replaced, and the number on it may then be another record's.
@@ -48,7 +49,7 @@ func namesByNumber(press core.Press) bool {
 	return !isOnCard(press.Verb) && !slices.Contains([]core.Verb{
 		core.PressShowRequest, core.PressAllowContinue, core.PressKeep, core.PressNever, pressPending,
 		core.PressResume, core.PressTryAgain, pressRun, pressPage, pressRemoveOwner, pressSet, pressSetText,
-		pressHelp,
+		pressHelp, pressPause, pressEdit, pressEditText, pressNew, cards.PressTrial, cards.PressJob,
 	}, press.Verb)
 }
 

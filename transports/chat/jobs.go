@@ -3,14 +3,19 @@ package chat
 import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )
 
 func jobTopic() topic {
 	return topic{
-		commands: []command{{"jobs", listing(jobList), nothing}, {"run", (*interaction).run, aJob}},
+		commands: []command{
+			{"jobs", listing(jobList), nothing}, {"job", (*interaction).job, aJob}, {"run", (*interaction).run, aJob},
+		},
 		buttons: map[core.Verb]handler{
 			pressRun:           (*interaction).run,
+			cards.PressTrial:   (*interaction).run,
+			cards.PressJob:     (*interaction).job,
 			core.PressRunAgain: (*interaction).runAgain,
 			core.PressRerun:    (*interaction).rerun,
 		},
@@ -18,22 +23,21 @@ func jobTopic() topic {
 }
 
 func fillJobs(p *page) {
-	var runButtons []core.Button
+	var all []core.Button
 	for _, job := range pageItems(p, 8, api.ListJobs) {
 		p.Item(job.Name, scheduleOf(p.Sheet, job))
-		var next, last string
-		if job.Paused {
-			next = p.Say(core.Say("chat.job_paused"))
-		} else if !job.Next.IsZero() {
-			next = p.Say(core.Say("chat.job_next").With("When", p.When(job.Next)))
-		}
+		var last string
 		if job.LastRun != 0 {
 			last = cards.Mark(job.LastStatus) + " " + lastRunState(p, job) + " " + p.When(job.LastAt)
 		}
-		p.Detail(next, last)
-		runButtons = append(runButtons, p.ButtonFor(job.Name, core.Press{Verb: pressRun, Target: job.Name}))
+		p.Detail(nextOf(p.Sheet, job), last)
+		button := p.ButtonFor(job.Name, core.Press{Verb: pressRun, Target: job.Name})
+		if p.list == jobCardList {
+			button.Label, button.Press.Verb = literal.Line(job.Name, 24), cards.PressJob
+		}
+		all = append(all, button)
 	}
-	p.Rows(2, runButtons)
+	p.Rows(2, all)
 }
 
 // lastRunState is the status of a job's last run, in words. A job's record does not say whether an unfinished run is

@@ -13,14 +13,15 @@ import (
 type listName string
 
 const (
-	jobList    listName = "jobs"
-	runList    listName = "runs"
-	failedList listName = "failed"
-	changeList listName = "changes"
-	taskList   listName = "tasks"
-	diaryList  listName = "diary"
-	costList   listName = "cost"
-	grantList  listName = "grants"
+	jobList     listName = "jobs"
+	runList     listName = "runs"
+	failedList  listName = "failed"
+	changeList  listName = "changes"
+	taskList    listName = "tasks"
+	diaryList   listName = "diary"
+	costList    listName = "cost"
+	grantList   listName = "grants"
+	jobCardList listName = "job"
 )
 
 // A page is one message's part of a list. Going to another page edits the same message.
@@ -62,14 +63,15 @@ func (in *interaction) showPageAt(list listName, position string) error {
 
 func (in *interaction) showPage(list listName, number int, job string) error {
 	fill, known := map[listName]func(*page){
-		jobList:    fillJobs,
-		runList:    fillRuns,
-		failedList: fillRuns,
-		changeList: fillChanges,
-		taskList:   fillTasks,
-		diaryList:  fillDiary,
-		costList:   fillCost,
-		grantList:  fillGrants,
+		jobList:     fillJobs,
+		runList:     fillRuns,
+		failedList:  fillRuns,
+		changeList:  fillChanges,
+		taskList:    fillTasks,
+		diaryList:   fillDiary,
+		costList:    fillCost,
+		grantList:   fillGrants,
+		jobCardList: fillJobs,
 	}[list]
 	if !known {
 		return in.confirm(core.Say("chat.unknown_button"))

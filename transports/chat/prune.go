@@ -17,8 +17,8 @@ const (
 	pruneBatch     = 200
 )
 
-// pruneIfDue deletes old inputs, and the ticks of settled questions. It is called only when an input arrives,
-// so that an idle chat does no work.
+// pruneIfDue deletes old inputs and drafts of jobs, and the ticks of settled questions. It is called only when an
+// input arrives, so that an idle chat does no work.
 func (c *Chat) pruneIfDue() {
 	now := c.Clock.Now()
 	if now.Before(c.nextPrune) {
@@ -37,10 +37,16 @@ func (c *Chat) pruneIfDue() {
 func (c *Chat) prune(before time.Time) error {
 	var old []core.InputID
 	var settled []core.RequestID
+	var drafts []string
 	if err := c.Store.View(func(tx *core.Tx) error {
 		for entry := range tx.Inbox().All() {
 			if entry.Received.Before(before) {
 				old = append(old, entry.Input.ID)
+			}
+		}
+		for draft := range jobDrafts.In(tx).All() {
+			if draft.At.Before(before) {
+				drafts = append(drafts, draft.ID)
 			}
 		}
 		for ticks := range cards.TickTable.In(tx).All() {
@@ -52,7 +58,7 @@ func (c *Chat) prune(before time.Time) error {
 	}); err != nil {
 		return err
 	}
-	return errors.Join(
+	return errors.Join(deleteInBatches(c.Store, jobDrafts.In, drafts),
 		deleteInBatches(c.Store, (*core.Tx).Inbox, old), deleteInBatches(c.Store, cards.TickTable.In, settled))
 }
 

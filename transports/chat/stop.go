@@ -21,6 +21,7 @@ func stopTopic() topic {
 		},
 		buttons: map[core.Verb]handler{
 			core.PressStop:     (*interaction).stop,
+			pressPause:         (*interaction).pause,
 			core.PressResume:   (*interaction).resume,
 			core.PressTryAgain: (*interaction).liftLimits,
 		},
@@ -30,7 +31,8 @@ func stopTopic() topic {
 // changesPause reports whether an input pauses or resumes, by a command, a button or a setting.
 func changesPause(input core.Input) bool {
 	if press := input.Press; press != nil {
-		return press.Verb == core.PressResume || press.Verb == pressSet && press.Target == pauseSetting
+		return press.Verb == core.PressResume || press.Verb == pressPause ||
+			press.Verb == pressSet && press.Target == pauseSetting
 	}
 	return slices.Contains([]string{"pause", "resume", "stopall"}, input.Command) ||
 		beginsWith(input, "settings", pauseSetting)
@@ -39,7 +41,7 @@ func changesPause(input core.Input) bool {
 // pauses reports whether an input pauses, by a command, a button or a setting.
 func pauses(input core.Input) bool {
 	if press := input.Press; press != nil {
-		return press.Verb == pressSet && press.Target == pauseSetting && press.Detail == "on"
+		return press.Verb == pressPause || press.Verb == pressSet && press.Target == pauseSetting && press.Detail == "on"
 	}
 	return input.Command == "pause" || input.Command == "stopall" || beginsWith(input, "settings", pauseSetting, "on")
 }

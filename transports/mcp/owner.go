@@ -52,6 +52,7 @@ func newOwnerServer(daemon *control.Client) *sdk.Server {
 		"Whether Veglia is paused or in quiet hours, what runs and waits, today's cost in dollars, and any trouble."))
 	offer(tools, api.ListJobs, jobsArguments.listing, readOnlyTool("list_jobs",
 		"The jobs, each with its schedule, its next run and how its last run ended."))
+	offerJobs(tools)
 	offer(tools, api.ListRuns, runsArguments.listing, readOnlyTool("list_runs",
 		"Runs, newest first, each with its status, summary and cost in dollars."))
 	offer(tools, api.ListChanges, runsArguments.listing, readOnlyTool("list_changes",

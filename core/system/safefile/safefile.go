@@ -13,16 +13,25 @@ import (
 // Replace puts a file that only its owner can read in place of whatever is at path, a symbolic link
 // included. A crash leaves either the old content or the new.
 func Replace(path, text string) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".veglia-")
+	draft, err := writeDraft(path, []byte(text))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	_, err = draft.WriteString(text)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
+	defer os.Remove(draft)
+	return os.Rename(draft, path)
+}
+
+// writeDraft writes and syncs a new private file beside path, and gives its path.
+func writeDraft(path string, content []byte) (string, error) {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".veglia-")
+	if err != nil {
+		return "", err
 	}
-	return os.Rename(draft.Name(), path)
+	_, err = draft.Write(content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(draft.Name()))
+	}
+	return draft.Name(), nil
 }
 
 // WritePrivate is Replace for the owner's own files: it makes the folder, and writes to where a

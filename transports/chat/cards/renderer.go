@@ -35,6 +35,9 @@ func (r Renderer) RenderEdit(tx *core.Tx, notice core.Notice) (core.Message, boo
 }
 
 func (s *Sheet) notice(notice core.Notice) (found bool) {
+	if notice.Edit != 0 {
+		return s.editCard(notice.Edit)
+	}
 	switch notice.Kind {
 	case core.RequestNotice:
 		return s.request(notice.Request)

@@ -13,10 +13,14 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/setup"
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/preset"
 	"github.com/veglia-bot/veglia/core/sandbox"
 	"github.com/veglia-bot/veglia/core/system/process"
 	"github.com/veglia-bot/veglia/locales"
 )
+
+const presetHelp = "what the job does: read, review, commit, push, pr or digest " +
+	"(default: review in a git repository, else read)"
 
 func (a *app) initCommand() *cobra.Command {
 	var yes, withService bool
@@ -51,12 +55,12 @@ func (a *app) initCommand() *cobra.Command {
 		"how long to wait for the pairing, and for the test card; 0 leaves both out")
 	flags.StringVar(&wizard.Dir, "dir", "", "the project's `FOLDER` (default: the present one)")
 	flags.StringVar(&wizard.Preset, "preset", "",
-		"what the job does: read, review, commit, push or pr (default: review in a git repository, else read)")
+		presetHelp)
 	flags.StringVar(&wizard.Tests, "tests", "", "the `COMMAND` that runs the project's tests, or - for none")
 	flags.DurationVar(&wizard.TestsTimeout, "tests-timeout", 10*time.Minute,
 		"how long the tests may take when they are tried in the sandbox; 0 writes them as verify untried")
 	flags.StringVar(&wizard.Agent, "agent", "",
-		orList(setup.OfferedAgents(a.types))+" (default: the one that is installed)")
+		orList(preset.OfferedAgents(a.types))+" (default: the one that is installed)")
 	flags.StringVar(&wizard.Schedule, "schedule", "", "when the job runs (default: daily 02:00)")
 	flags.StringVar(&wizard.Job, "job", "", "the job's `NAME` (default: the preset's)")
 	flags.StringVar(&wizard.Prompt, "prompt", "", "the job's prompt (default: the preset's)")

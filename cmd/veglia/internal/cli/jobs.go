@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -18,7 +20,8 @@ func (a *app) jobCommands() []*cobra.Command {
 }
 
 func (a *app) jobsCommand() *cobra.Command {
-	command := &cobra.Command{Use: "jobs", Short: "List the jobs", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "jobs", Short: "List, show, add and change the jobs", Args: cobra.NoArgs}
+	command.AddCommand(append(a.editCommands(), a.showJobCommand())...)
 	count := command.Flags().UintP("count", "n", 100, "how many to list, all with --json; 0 is all")
 	command.RunE = a.withClient(func(ctx context.Context, _ []string) error {
 		limit := int(*count)
@@ -39,16 +42,7 @@ func (a *app) jobsCommand() *cobra.Command {
 }
 
 func (a *app) jobRow(job api.Job) []string {
-	when, next, last := job.Schedule, a.moment(job.Next), ""
-	switch {
-	case len(job.After) > 0:
-		after := a.words(core.Say("cli.after").With("Jobs", strings.Join(job.After, ", ")))
-		when = strings.TrimPrefix(when+", "+after, ", ")
-	case when == "" && job.Mailbox:
-		when = a.words(core.Say("cli.on_mail"))
-	case when == "":
-		when = a.words(core.Say("cli.on_request"))
-	}
+	when, next, last := job.When(a.printer()), a.moment(job.Next), ""
 	if job.Paused {
 		next = a.words(core.Say("cli.job_is_paused"))
 	}
@@ -56,6 +50,58 @@ func (a *app) jobRow(job api.Job) []string {
 		last = a.printer().Status(job.LastStatus)
 	}
 	return []string{job.Name, strings.Join(job.Agents, ", "), when, next, last}
+}
+
+func (a *app) showJobCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show JOB", Short: "Show all about a job", Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			job, err := control.Call(ctx, a.client, api.ShowJob, args[0])
+			if err != nil {
+				return err
+			}
+			return a.show(job, func() { a.printJob(job) })
+		}),
+	}
+}
+
+func (a *app) printJob(job api.JobDetails) {
+	line := func(parts ...string) {
+		if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) > 0 {
+			a.print(oneLine(strings.Join(parts, " · ")))
+		}
+	}
+	var next string
+	if job.Paused {
+		next = a.words(core.Say("cli.job_is_paused"))
+	} else if !job.Next.IsZero() {
+		next = a.words(core.Say("chat.job_next").With("When", a.moment(job.Next)))
+	}
+	line(job.Name, job.When(a.printer()), next)
+	line(job.Dir, strings.Join(job.Hosts, ", "))
+	line(job.Fault)
+	for _, step := range job.Steps {
+		a.print("")
+		line(step.Name, step.Agent, step.Model)
+		if work := step.Prompt + strings.Join(step.Commands, "\n"); work != "" {
+			a.print(indented("  ", literal.Prose(work)))
+		}
+		for _, sentence := range append(step.Rules, step.Sandbox) {
+			line(sentence)
+		}
+	}
+	a.print("")
+	for _, fact := range job.Facts(a.printer()) {
+		line(fact)
+	}
+	a.print("")
+	if len(job.Nights) == 0 {
+		a.say(core.Say("job.no_nights"))
+	}
+	for _, night := range job.Nights {
+		run := night.Run
+		line("#"+run.ID.String(), a.moment(run.At), a.printer().Status(run.Status), a.printer().Cost(night.Spent))
+	}
 }
 
 func (a *app) runCommand() *cobra.Command {

@@ -60,6 +60,8 @@ type Daemon struct {
 	// passEnded is woken after each pass of the engine's loop.
 	passEnded core.Waker
 	trimmer   memoryTrimmer
+	// reloading is held while a config is put in force.
+	reloading sync.Mutex
 }
 
 // Serve runs the daemon on the machine's clock until ctx ends. Its log goes to standard error.
@@ -138,6 +140,8 @@ func Open(options Options) (_ *Daemon, err error) {
 		Backup:      func(path string) error { return backup.Write(store, d.live.Current(), path) },
 		Examine:     d.checker.examine,
 		Transcriber: speech.New(d.live, d.machine.tracker, d.machine.environ, speech.TimeLimit),
+		Reload:      func(saved *config.Config) { d.putInForce(saved) },
+		Environ:     options.Environ,
 	}
 	d.socket, err = control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, ShellJobOf: d.Engine.ShellJobOf,

@@ -22,14 +22,23 @@ const timeToCorrect = 15 * time.Minute
 
 // reload puts a config that was read again in force. If it cannot, the owner is told and the old config stays.
 func (d *Daemon) reload(next *config.Config, err error) {
-	current := d.live.Current()
 	if err == nil {
-		err = checkReloadable(current, next)
+		err = checkReloadable(d.live.Current(), next)
 	}
 	if err != nil {
 		refuseConfig(d.troubles, err)
 		return
 	}
+	replaced := d.putInForce(next)
+	trackWarnings(d.troubles, next, replaced.Warnings)
+	d.announceRemoved(replaced.JobsRemovedIn(next))
+}
+
+// putInForce replaces the config, and gives the one before.
+func (d *Daemon) putInForce(next *config.Config) *config.Config {
+	d.reloading.Lock()
+	defer d.reloading.Unlock()
+	current := d.live.Current()
 	d.live.Replace(next)
 	d.troubles.Clear(configCondition)
 	d.Engine.Wake()
@@ -37,8 +46,7 @@ func (d *Daemon) reload(next *config.Config, err error) {
 	d.channels.reloaded.Wake()
 	d.level.reloaded.Wake()
 	slog.Info("reloaded the config", "jobs", len(next.Jobs))
-	trackWarnings(d.troubles, next, current.Warnings)
-	d.announceRemoved(current.JobsRemovedIn(next))
+	return current
 }
 
 func checkReloadable(current, next *config.Config) error {

@@ -2,18 +2,15 @@ package setup
 
 import (
 	"context"
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
-	"github.com/veglia-bot/veglia/core/copies"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/preset"
 	"github.com/veglia-bot/veglia/core/scheduler"
 )
 
@@ -63,39 +60,25 @@ func absolute(path string) (string, error) {
 }
 
 func (w *Wizard) askPreset(ctx context.Context) error {
-	var names []string
-	byName := map[string]preset{}
-	for _, one := range presets() {
-		names = append(names, one.name)
-		byName[one.name] = one
+	folder, err := preset.Examine(ctx, w.Dir, os.Environ())
+	if err != nil {
+		return err
 	}
-	start, noCopy := copies.FindStart(ctx, copies.Spec{Dir: w.Dir, Environ: os.Environ()})
-	suggested := reviewPreset
-	if noCopy != nil {
-		suggested = readPreset
-	}
-	return w.ask(ctx, question{core.Say("setup.ask_preset"), w.Preset, suggested, func(answer string) error {
-		if err := oneOf(&w.Preset, names...)(answer); err != nil {
+	return w.ask(ctx, question{core.Say("setup.ask_preset"), w.Preset, folder.Suggested(), func(answer string) error {
+		if err := oneOf(&w.Preset, preset.Names()...)(answer); err != nil {
 			return err
 		}
-		switch w.preset = byName[w.Preset]; {
-		case !w.preset.commits():
-			return nil
-		case errors.Is(noCopy, copies.ErrInPlace):
-			return core.Say("setup.no_repository").With("Dir", w.Dir)
-		case noCopy == nil && w.preset.needsRemote() && start.Remote == "":
-			return core.Say("setup.no_remote").With("Dir", w.Dir)
-		}
-		return noCopy
+		w.preset, _ = preset.Find(w.Preset)
+		return folder.Check(w.preset)
 	}})
 }
 
 func (w *Wizard) askTests(ctx context.Context) error {
 	const none = "-"
-	if !w.preset.commits() && w.Tests == "" {
+	if !w.preset.Commits() && w.Tests == "" {
 		return nil
 	}
-	suggested := guessTestCommand(w.Dir)
+	suggested := preset.GuessTests(w.Dir)
 	if suggested == "" {
 		suggested = none
 	}
@@ -105,30 +88,14 @@ func (w *Wizard) askTests(ctx context.Context) error {
 			return nil
 		}
 		w.Tests = answer
-		return policy.CheckRule(testsRule(answer))
+		return policy.CheckRule(preset.TestsRule(answer))
 	}})
-}
-
-// OfferedAgents names the types of agent that a first job can use.
-func OfferedAgents(types config.Types) (names []string) {
-	for _, agent := range types.Agents {
-		if agent.Program != "" {
-			names = append(names, agent.Name)
-		}
-	}
-	return names
 }
 
 // askAgent asks only when the programs of several agents are installed.
 func (w *Wizard) askAgent(ctx context.Context) error {
-	choices := OfferedAgents(w.Types)
-	installed := slices.DeleteFunc(slices.Clone(choices), func(name string) bool {
-		return !isInstalled(w.Types.Agent(name).Program)
-	})
-	suggested := w.Types.DefaultAgent
-	if len(installed) > 0 && !slices.Contains(installed, suggested) {
-		suggested = installed[0]
-	}
+	choices := preset.OfferedAgents(w.Types)
+	installed, suggested := preset.InstalledAgents(w.Types)
 	given := w.Agent
 	if given == "" && len(installed) < 2 {
 		given = suggested
@@ -137,11 +104,6 @@ func (w *Wizard) askAgent(ctx context.Context) error {
 	err := w.ask(ctx, question{text, given, suggested, oneOf(&w.Agent, choices...)})
 	w.agentType = w.Types.Agent(w.Agent)
 	return err
-}
-
-func isInstalled(program string) bool {
-	_, err := exec.LookPath(program)
-	return err == nil
 }
 
 func (w *Wizard) askSchedule(ctx context.Context) error {

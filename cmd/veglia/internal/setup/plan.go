@@ -3,12 +3,12 @@ package setup
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/preset"
 )
 
 // NoChat is the choice that leaves cards and commands in the daemon's terminal.
@@ -39,7 +39,7 @@ type Plan struct {
 	// These are what Chat, Agent and Preset name. chatType is zero with NoChat.
 	chatType  config.ChatType
 	agentType config.AgentType
-	preset    preset
+	preset    preset.Preset
 	// registries are the rules for the package registries that the owner's tools use.
 	registries []string
 	// setup prepares the private copy for Tests. testsFailed says that the two did not pass when they were tried.
@@ -79,7 +79,7 @@ func (p Plan) textWithoutJob(say func(core.Phrase) string) string {
 	var s yamlWriter
 	s.line("# " + say(core.Say("setup.file_heading")))
 	s.set("language", p.Language)
-	s.set("data_dir", escapeVariables(p.DataDir))
+	s.set("data_dir", config.EscapeVariables(p.DataDir))
 	if p.Chat != NoChat {
 		s.line("\n" + p.Chat + ":")
 		for _, token := range p.chatType.Tokens {
@@ -99,53 +99,19 @@ func (p Plan) textWithoutJob(say func(core.Phrase) string) string {
 }
 
 // text is the whole config.
-func (p Plan) text(say func(core.Phrase) string) string {
-	prompt, allow := cmp.Or(p.Prompt, p.preset.prompt), p.allowRules()
-	if p.Tests != "" {
-		prompt += fmt.Sprintf(" The command that runs the tests is `%s`.", p.Tests)
-		allow = append(allow, testsRule(p.Tests))
+func (p Plan) text(types config.Types, say func(core.Phrase) string) ([]byte, error) {
+	job := preset.Job{
+		Preset: p.preset, Dir: p.Dir, Prompt: strings.TrimSpace(p.Prompt), Schedule: p.Schedule, Agent: p.Agent,
+		ReportsCost: p.agentType.ReportsCost, Tests: p.Tests, Setup: p.setup, TestsFailed: p.testsFailed,
+		Sandbox: p.Sandbox.Level, Registries: p.registries,
 	}
-	var s yamlWriter
-	s.line(p.textWithoutJob(say) + "\njobs:")
-	s.line("  " + strconv.Quote(cmp.Or(p.Job, p.preset.job)) + ":")
-	s.set("    schedule", p.Schedule)
-	s.set("    agent", p.Agent)
-	s.set("    dir", escapeVariables(p.Dir))
-	s.set("    prompt", prompt)
-	if p.agentType.ReportsCost {
-		s.line("    max_cost: 5")
+	if p.NoSandbox {
+		job.Sandbox = core.LevelNone
 	}
-	if p.preset.commits() {
-		p.writeLanding(&s, say)
+	draft, err := config.NewDraft("", []byte(p.textWithoutJob(say)+"\njobs:\n"), types)
+	if err != nil {
+		return nil, err
 	}
-	s.line("    # " + say(core.Say("setup.file_rules")))
-	s.list("    allow", allow)
-	s.list("    deny", p.preset.denyRules(!p.NoSandbox && p.Sandbox.Level == core.LevelFull))
-	return s.String()
+	err = draft.Set(config.JobPath(cmp.Or(p.Job, p.preset.Job)), job.Tree(say))
+	return draft.Bytes(), err
 }
-
-// writeLanding writes the keys that say what becomes of the job's work.
-func (p Plan) writeLanding(s *yamlWriter, say func(core.Phrase) string) {
-	margin := "    "
-	if p.testsFailed {
-		s.line(margin + "# " + say(core.Say("setup.file_tests_failed")))
-		margin += "# "
-	}
-	s.set(margin+"setup", p.setup)
-	s.set(margin+"verify", p.Tests)
-	s.line("    # " + say(core.Say("setup.file_land")))
-	s.line("    land: " + string(p.preset.land))
-}
-
-// testsRule is the rule that allows the test command. A simple command may also take more arguments, such
-// as the name of one test.
-func testsRule(command string) string {
-	command = strings.ReplaceAll(strings.TrimSuffix(command, allGoPackages), "*", `\*`)
-	if strings.ContainsAny(command, "&|;<>=") {
-		return "Bash(" + command + ")"
-	}
-	return "Bash(" + command + ":*)"
-}
-
-// escapeVariables keeps the config from reading part of a path as a variable.
-func escapeVariables(path string) string { return strings.ReplaceAll(path, "${", "$${") }

@@ -12,21 +12,24 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/policy"
+	"github.com/veglia-bot/veglia/core/preset"
 	"github.com/veglia-bot/veglia/locales"
 )
 
 // evaluatorOf gives the verdicts of the config that a preset becomes. No command is run.
-func evaluatorOf(t *testing.T, one preset, tests string) func(core.Action) core.Verdict {
+func evaluatorOf(t *testing.T, one preset.Preset, tests string) func(core.Action) core.Verdict {
 	t.Helper()
 	return evaluatorAt(t, core.LevelFiles, one, tests)
 }
 
-func evaluatorAt(t *testing.T, level core.SandboxLevel, one preset, tests string) func(core.Action) core.Verdict {
+func evaluatorAt(t *testing.T, level core.SandboxLevel, one preset.Preset, tests string) func(core.Action) core.Verdict {
 	t.Helper()
 	plan := Plan{Chat: NoChat, Dir: t.TempDir(), Tests: tests, preset: one, Sandbox: core.SandboxSupport{Level: level}}
 	require.NoError(t, exec.Command("git", "init", "-q", plan.Dir).Run())
-	text := plan.text(locales.For(core.Preferences{}).Say)
-	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), []byte(text), bundled.Types(), config.Options{})
+	plan.Agent = "claude"
+	text, err := plan.text(bundled.Types(), locales.For(core.Preferences{}).Say)
+	require.NoError(t, err)
+	cfg, err := config.Parse(filepath.Join(t.TempDir(), "config.yaml"), text, bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	rules := cfg.Jobs[0].Steps[0].Rules
 	assert.Empty(t, cfg.Warnings)
@@ -44,7 +47,7 @@ func evaluatorAt(t *testing.T, level core.SandboxLevel, one preset, tests string
 func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 	const allow, ask, serious, deny = core.Allow, core.Ask, core.Serious, core.Deny
 	// The presets after these two have the rules of the second.
-	all := presets()
+	all := preset.All()
 	evaluators := []func(core.Action) core.Verdict{evaluatorOf(t, all[0], ""), evaluatorOf(t, all[1], "go test ./...")}
 	for _, later := range all[2:] {
 		assert.Equal(t, [][]string{all[1].allow, all[1].deny}, [][]string{later.allow, later.deny}, later.name)
@@ -95,7 +98,7 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 
 func TestInAFullSandboxOnlyTheReadPresetAsksAboutLocalWork(t *testing.T) {
 	const allow, ask = core.Allow, core.Ask
-	for i, one := range presets()[:2] {
+	for i, one := range preset.All()[:2] {
 		evaluate := evaluatorAt(t, core.LevelFull, one, "")
 		for command, want := range map[string][2]core.Verdict{
 			"npm install && python3 repro.py": {ask, allow},
@@ -104,7 +107,7 @@ func TestInAFullSandboxOnlyTheReadPresetAsksAboutLocalWork(t *testing.T) {
 			"git push":                        {ask, ask},
 		} {
 			verdict := evaluate(core.Action{Tool: core.ToolBash, Command: command})
-			assert.Equal(t, want[i], verdict, "%s: %s", one.name, command)
+			assert.Equal(t, want[i], verdict, "%s: %s", one.Name, command)
 		}
 	}
 }
@@ -114,7 +117,7 @@ func TestTheTestCommandIsAllowedAsItWasTyped(t *testing.T) {
 		"make lint && make test", "pytest tests/*.py", "./gradlew test", `npm test -- --grep "a b"`,
 		"CI=1 npm test", "uv run pytest",
 	} {
-		evaluate := evaluatorOf(t, presets()[1], command)
+		evaluate := evaluatorOf(t, preset.All()[1], command)
 		assert.Equal(t, core.Allow, evaluate(core.Action{Tool: core.ToolBash, Command: command}), command)
 	}
 }

@@ -2,10 +2,10 @@ package setup
 
 import (
 	"context"
-	"slices"
+	"os"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/policy/rule"
+	"github.com/veglia-bot/veglia/core/preset"
 )
 
 // askSandbox says what this machine's sandbox lacks. Where there is none, it offers to do without.
@@ -25,17 +25,8 @@ func (w *Wizard) askSandbox(ctx context.Context) (err error) {
 
 // findRegistries lets a job that builds and tests install its dependencies with nobody there to answer.
 func (w *Wizard) findRegistries(ctx context.Context) error {
-	if w.preset.commits() && !w.NoSandbox {
-		w.registries = registryRules(ctx, w.Dir)
+	if w.preset.Commits() && !w.NoSandbox {
+		w.registries = preset.RegistryRules(ctx, w.Dir, os.Environ())
 	}
 	return ctx.Err()
-}
-
-// allowRules gives the preset's rules as this machine can enforce them.
-func (p Plan) allowRules() []string {
-	// A config that fails to start for want of a sandbox says to turn it off, which must then be all that it takes.
-	if p.NoSandbox || p.Sandbox.Level == core.LevelNone {
-		return slices.DeleteFunc(slices.Clone(p.preset.allow), func(text string) bool { return text == rule.Local })
-	}
-	return slices.Concat(p.preset.allow, p.registries)
 }

@@ -110,7 +110,7 @@ func (t *trial) run(ctx context.Context) error {
 func (t *trial) scratchConfig(folder string) (*config.Config, error) {
 	text := fmt.Sprintf("language: %s\ndata_dir: .\n"+
 		"jobs: {%s: {dir: %q, notify: never, approval_timeout: 24h, run: [ask: %q]}}",
-		t.Language, testJob, escapeVariables(t.Dir), "echo "+t.printer.Say(core.Say("setup.test_words")))
+		t.Language, testJob, config.EscapeVariables(t.Dir), "echo "+t.printer.Say(core.Say("setup.test_words")))
 	scratch, err := config.Parse(filepath.Join(folder, "config.yaml"), []byte(text), t.Types, config.Options{})
 	if err == nil {
 		scratch.Chats = t.config.Chats

@@ -10,13 +10,14 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/preset"
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
 // tryTests makes the test command the job's verify, unless it fails where a night would run it. It is never tried
 // outside a sandbox, since it may be only a guess, in a project that the owner has not read.
 func (w *Wizard) tryTests(ctx context.Context) error {
-	if !w.preset.commits() {
+	if !w.preset.Commits() {
 		return nil
 	}
 	if w.Tests == "" {
@@ -24,7 +25,7 @@ func (w *Wizard) tryTests(ctx context.Context) error {
 		w.sayIfLandsUnverified()
 		return nil
 	}
-	w.setup = guessSetupCommand(w.Dir)
+	w.setup = preset.GuessSetup(w.Dir)
 	if w.TestsTimeout == 0 || w.NoSandbox || w.Sandbox.Level == core.LevelNone {
 		w.paragraph(core.Say("setup.tests_untried").With("Command", w.Tests))
 		return nil
@@ -52,14 +53,14 @@ func (w *Wizard) tryTests(ctx context.Context) error {
 }
 
 func (w *Wizard) sayIfLandsUnverified() {
-	if w.preset.land != core.LandReview {
+	if w.preset.Land != core.LandReview {
 		w.say(core.Say("setup.lands_unverified"))
 	}
 }
 
 // verifyOnce runs the plan's verify with a temporary data folder, beside which a daemon may be running.
 func (w *Wizard) verifyOnce(ctx context.Context) (core.Verification, error) {
-	draft, err := w.parse(w.Plan)
+	draft, _, err := w.parse(w.Plan)
 	if err != nil {
 		return core.Verification{}, err
 	}
@@ -69,7 +70,7 @@ func (w *Wizard) verifyOnce(ctx context.Context) (core.Verification, error) {
 	}
 	// What cannot be removed is left to the system, with its other temporary files.
 	defer func() { _ = safefile.RemoveAll(plan.DataDir) }()
-	scratch, err := w.parse(plan)
+	scratch, _, err := w.parse(plan)
 	if err != nil {
 		return core.Verification{}, err
 	}

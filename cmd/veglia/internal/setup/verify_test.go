@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/preset"
 	"github.com/veglia-bot/veglia/core/system/git/gittest"
 )
 
@@ -72,8 +73,8 @@ func TestSetupIsGuessedOnlyForDependenciesThatCannotBeBorrowed(t *testing.T) {
 		for name, text := range files {
 			repo.Write(name, text)
 		}
-		assert.Equal(t, want, guessSetupCommand(repo.Dir))
+		assert.Equal(t, want, preset.GuessSetup(repo.Dir))
 		repo.Write("package.json", "{}")
-		assert.Empty(t, guessSetupCommand(repo.Dir))
+		assert.Empty(t, preset.GuessSetup(repo.Dir))
 	}
 }

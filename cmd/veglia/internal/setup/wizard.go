@@ -6,10 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/preset"
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
@@ -47,18 +49,24 @@ func (w *Wizard) Write(ctx context.Context) (*config.Config, error) {
 	if err := w.interview(ctx); err != nil {
 		return nil, err
 	}
-	draft, err := w.parse(w.Plan)
+	draft, text, err := w.parse(w.Plan)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.save(draft, w.text(w.printer.Say), old); err != nil {
+	if err := w.save(draft, string(text), old); err != nil {
 		return nil, err
 	}
 	return draft.Reload()
 }
 
-func (w *Wizard) parse(plan Plan) (*config.Config, error) {
-	return config.Parse(w.Path, []byte(plan.text(w.printer.Say)), w.Types, config.Options{})
+// parse gives the config that a plan becomes, and its file's content.
+func (w *Wizard) parse(plan Plan) (*config.Config, []byte, error) {
+	text, err := plan.text(w.Types, w.printer.Say)
+	if err != nil {
+		return nil, nil, err
+	}
+	parsed, err := config.Parse(w.Path, text, w.Types, config.Options{})
+	return parsed, text, err
 }
 
 // agreeToReplace fails unless the old config may be replaced. The new one then keeps the old data folder,
@@ -113,12 +121,12 @@ func (w *Wizard) SayWhatIsNext(cfg *config.Config) {
 	w.paragraph(firstRun(cfg))
 	w.say(core.Say("setup.need_daemon"))
 	w.say(core.Say("setup.need_awake"))
-	if isInstalled(w.agentType.Program) {
+	if installed, _ := preset.InstalledAgents(w.Types); slices.Contains(installed, w.Agent) {
 		w.say(core.Say("setup.need_login").With("Agent", w.Agent))
 	} else {
 		w.say(core.Say("setup.need_agent").With("Agent", w.Agent))
 	}
-	if w.preset.land == core.LandPR {
+	if w.preset.Land == core.LandPR {
 		w.say(core.Say("setup.need_forge"))
 	}
 	w.say(core.Say("setup.try_now").With("Job", cfg.Jobs[0].Name))

@@ -139,7 +139,7 @@ func TestAFailedInitSaysWhyAndChangesNoFile(t *testing.T) {
 		{"an unknown chat", func(f *fixture) { f.Chat = "fax" }, "Choose one of: telegram, discord, none."},
 		{"a token in place of the chat", func(f *fixture) { f.Chat = telegramtest.Token }, "Choose one of"},
 		{"an unknown agent", func(f *fixture) { f.Agent = "shell" }, "Choose one of: claude, codex."},
-		{"an unknown preset", func(f *fixture) { f.Preset = "6" }, "one of: read, review, commit, push, pr."},
+		{"an unknown preset", func(f *fixture) { f.Preset = "7" }, "one of: read, review, commit, push, pr, digest."},
 		{"a missing folder", func(f *fixture) { f.Dir = f.path("absent") }, "absent is not a folder"},
 		{"a file for a folder", func(f *fixture) { f.Dir = f.Path }, "config.yaml is not a folder"},
 		{"commits without a repository", func(f *fixture) { f.Preset = "commit" }, "not in a git repository"},

@@ -1,4 +1,4 @@
-package setup
+package preset
 
 import (
 	"encoding/json"
@@ -23,8 +23,8 @@ func commandFor(dir string, signs []sign) string {
 	return ""
 }
 
-// guessTestCommand is the command that runs the tests of a project of this kind, or nothing.
-func guessTestCommand(dir string) string {
+// GuessTests is the command that runs the tests of a project of this kind, or nothing.
+func GuessTests(dir string) string {
 	return commandFor(dir, []sign{
 		{"go.mod", "go test" + allGoPackages}, {"Cargo.toml", "cargo test"},
 		{"pnpm-lock.yaml", "pnpm test"}, {"yarn.lock", "yarn test"}, {"package.json", "npm test"},
@@ -36,9 +36,9 @@ func guessTestCommand(dir string) string {
 	})
 }
 
-// guessSetupCommand is the command that installs a project's dependencies, if it has some and there are none to
+// GuessSetup is the command that installs a project's dependencies, if it has some and there are none to
 // borrow. The test commands of Go, Cargo, uv, Gradle and Maven fetch their own.
-func guessSetupCommand(dir string) string {
+func GuessSetup(dir string) string {
 	var manifest struct{ Dependencies, DevDependencies map[string]string }
 	text, _ := os.ReadFile(filepath.Join(dir, "package.json"))
 	if json.Unmarshal(text, &manifest) != nil || len(manifest.Dependencies)+len(manifest.DevDependencies) == 0 ||

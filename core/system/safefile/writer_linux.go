@@ -1,4 +1,4 @@
-package config
+package safefile
 
 import (
 	"errors"
@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// isBeingWritten reports whether a process has the file open for writing, in which case Linux grants no read lease
+// IsBeingWritten reports whether a process has the file open for writing, in which case Linux grants no read lease
 // on it. The answer is false for a file of another user, and on a file system that has no leases.
-func isBeingWritten(path string) bool {
+func IsBeingWritten(path string) bool {
 	file, err := unix.Open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return false

@@ -1,4 +1,4 @@
-package setup
+package preset
 
 import (
 	"context"
@@ -34,12 +34,12 @@ var (
 	cargoDownload = regexp.MustCompile(`"dl"\s*:\s*"[^"]*"`)
 )
 
-// registryRules asks the owner's package managers which registries they use for a project, and gives the rules that
+// RegistryRules asks the owner's package managers which registries they use for a project, and gives the rules that
 // allow those. A tool that is missing or fails adds none: its registry then gets a card on the first night.
-func registryRules(ctx context.Context, dir string) (rules []string) {
+func RegistryRules(ctx context.Context, dir string, env []string) (rules []string) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	tools := packageTools{ctx, dir}
+	tools := packageTools{ctx, dir, env}
 	askers := []func() string{tools.npm, tools.goProxies, tools.pip, tools.cargo}
 	answers := make([]string, len(askers))
 	var asking sync.WaitGroup
@@ -64,13 +64,14 @@ func networkRule(address *url.URL) string {
 type packageTools struct {
 	ctx context.Context
 	dir string
+	env []string
 }
 
 func (t packageTools) ask(program string, args ...string) string {
 	command := exec.CommandContext(t.ctx, program, args...)
 	command.Dir, command.WaitDelay = t.dir, time.Second
 	// No tool may download anything in order to answer. Cargo prints its settings only as an unstable command.
-	command.Env = append(os.Environ(), "GOTOOLCHAIN=local", "RUSTUP_AUTO_INSTALL=0", "RUSTC_BOOTSTRAP=1")
+	command.Env = append(slices.Clip(t.env), "GOTOOLCHAIN=local", "RUSTUP_AUTO_INSTALL=0", "RUSTC_BOOTSTRAP=1")
 	command.Env = append(command.Env, environ.NoUpdateChecks...)
 	output, _ := command.Output()
 	return string(output)

@@ -1,4 +1,4 @@
-package landing
+package safefile
 
 import (
 	"errors"
@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-func systemExchange(string, string) error { return errors.ErrUnsupported }
+func exchange(string, string) error { return errors.ErrUnsupported }
 
-func systemRenameNew(from, to string) error {
+func renameNew(from, to string) error {
 	source, err := windows.UTF16PtrFromString(from)
 	if err != nil {
 		return err
@@ -19,6 +19,3 @@ func systemRenameNew(from, to string) error {
 	}
 	return windows.MoveFileEx(source, target, 0)
 }
-
-// isBeingWritten is false, since Windows refuses to rename such a file.
-func isBeingWritten(string) bool { return false }

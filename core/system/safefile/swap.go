@@ -1,0 +1,88 @@
+package safefile
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// ErrChanged means that someone else has saved the file, or is saving it. Their content stays.
+var ErrChanged = errors.New("the file has changed")
+
+// Exchange swaps two files in one step. It fails with errors.ErrUnsupported where the system cannot.
+func Exchange(one, other string) error { return exchange(one, other) }
+
+// RenameNew renames a file, and fails with fs.ErrExist rather than replace another.
+func RenameNew(from, to string) error {
+	err := renameNew(from, to)
+	if errors.Is(err, errors.ErrUnsupported) {
+		if _, err = os.Lstat(to); err != nil {
+			return os.Rename(from, to)
+		}
+		err = fs.ErrExist
+	}
+	if err != nil {
+		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
+	}
+	return nil
+}
+
+// CompareAndSwap gives one of the owner's files new content, if it still has the old. The file keeps its mode, and
+// a symbolic link to it stays one. A missing file counts as empty. A crash leaves either the old content or the new.
+func CompareAndSwap(path string, old, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && len(old) == 0:
+		return create(path, content)
+	case err != nil:
+		return err
+	case info.Mode().Perm()&0o200 == 0:
+		return &fs.PathError{Op: "write", Path: path, Err: fs.ErrPermission}
+	}
+	draft, err := writeDraft(path, content)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	if err := os.Chmod(draft, info.Mode().Perm()); err != nil {
+		return err
+	}
+	if !holds(path, old) {
+		return ErrChanged
+	}
+	if err := exchange(path, draft); errors.Is(err, errors.ErrUnsupported) {
+		return os.Rename(draft, path)
+	} else if err != nil || holds(draft, old) {
+		return err
+	}
+	// A save came between the comparison and the exchange, so it goes back.
+	return errors.Join(ErrChanged, exchange(path, draft))
+}
+
+func holds(path string, content []byte) bool {
+	if IsBeingWritten(path) {
+		return false
+	}
+	found, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(found, content)
+}
+
+func create(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := writeDraft(path, content)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	if err = RenameNew(draft, path); errors.Is(err, fs.ErrExist) {
+		return ErrChanged
+	}
+	return err
+}

@@ -1,0 +1,212 @@
+package chat
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/config"
+	"github.com/veglia-bot/veglia/core/jobedit"
+	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
+)
+
+// removeWord stands in place of a key, to remove the whole job.
+const removeWord = "remove"
+
+func editTopic() topic {
+	return topic{
+		commands: []command{{"edit", (*interaction).edit, jobKeyValue}},
+		buttons: map[core.Verb]handler{
+			pressEdit:              (*interaction).editByButton,
+			pressEditText:          (*interaction).editInForm,
+			cards.PressConfirmEdit: settlingEdit(api.ConfirmEdit),
+			cards.PressCancelEdit:  settlingEdit(api.CancelEdit),
+			cards.PressUndoEdit:    settlingEdit(api.UndoEdit),
+		},
+	}
+}
+
+// edit takes a job, a key and a value. With less, it shows what there is to choose from.
+func (in *interaction) edit() error {
+	if len(in.Files) > 0 {
+		return core.Say("edit.no_files")
+	}
+	job, rest := literal.FirstWord(in.Text)
+	key, value := literal.FirstWord(rest)
+	return in.editKey(job, key, value)
+}
+
+func (in *interaction) editByButton() error {
+	key, value, _ := strings.Cut(in.Press.Detail, "=")
+	return in.editKey(in.Press.Target, key, value)
+}
+
+func (in *interaction) editKey(job, key, value string) error {
+	switch {
+	case job == "":
+		return cmp.Or(in.say(core.Say("edit.usage")), in.showPage(jobCardList, 0, ""))
+	case key == "":
+		return in.showKeys(job)
+	case strings.EqualFold(key, removeWord) && value == "":
+		return in.replyWithEdit(call(in, api.RemoveJob, job))
+	case value == "":
+		return in.showKey(job, key)
+	}
+	typed := api.JobKey{Job: job, Key: key, Value: value}
+	if mode, isMarked := modeOfMark[value[0]]; isMarked && len(value) > 1 && jobedit.TakesItems(lastKey(key)) {
+		typed.Value, typed.Mode = value[1:], mode
+	}
+	return in.replyWithEdit(call(in, api.EditJob, typed))
+}
+
+// modeOfMark has what may stand before a typed item of a list, and before the key on a button that opens a form.
+var modeOfMark = map[byte]jobedit.Mode{'+': jobedit.Add, '-': jobedit.Remove}
+
+func lastKey(path string) string {
+	return strings.ToLower(strings.TrimRight(path[strings.LastIndex(path, ".")+1:], ":="))
+}
+
+func (in *interaction) editInForm() error {
+	typed := api.JobKey{Job: in.Press.Target, Key: strings.TrimLeft(in.Press.Detail, "+-"), Value: in.Text}
+	if typed.Key == "" {
+		return in.confirm(core.Say("chat.unknown_button"))
+	}
+	if !in.Form {
+		title := core.Say("edit.form_title").With("Job", typed.Job).With("Key", typed.Key)
+		return in.openForm(title, hintFor(lastKey(typed.Key)))
+	}
+	typed.Mode = modeOfMark[in.Press.Detail[0]]
+	return in.replyWithEdit(call(in, api.EditJob, typed))
+}
+
+// hintFor says in a few words what to type for a key.
+func hintFor(key string) core.Phrase {
+	switch shape := config.ShapeOf(key); {
+	case slices.Contains([]string{"schedule", "dir", "model", "max_cost"}, key):
+		return core.Say("hint." + key)
+	case shape == config.Prompt:
+		return core.Say("hint.prompt")
+	case shape == config.Rules:
+		return core.Say("hint.rule")
+	case shape == config.Commands:
+		return core.Say("hint.command")
+	}
+	return core.Say("hint.value")
+}
+
+// showKeys offers the keys that are most often changed.
+func (in *interaction) showKeys(typed string) error {
+	job, err := call(in, api.ShowJob, typed)
+	if err != nil {
+		return err
+	}
+	return in.write(func(s *cards.Sheet) {
+		const perRow = 3
+		s.Line(core.Say("edit.which_key").With("Job", job.Name))
+		all := keyButtons(s, job)
+		s.Rows(perRow, all[:min(len(all), perRow*(cards.MaxRows-1))])
+		remove := core.Press{Verb: pressEdit, Target: job.Name, Detail: removeWord}
+		s.Row(core.Button{Label: s.Say(core.Say("edit.remove_job")), Tone: core.Negative, Press: remove})
+	})
+}
+
+func keyButtons(s *cards.Sheet, job api.JobDetails) (all []core.Button) {
+	offer := func(key, step string) {
+		label := cards.Dotted(s.Say(core.Say("key."+lastKey(key))), literal.Line(step, 12))
+		all = append(all, core.Button{Label: label, Press: core.Press{Verb: pressEdit, Target: job.Name, Detail: key}})
+	}
+	offer("schedule", "")
+	hasModel := false
+	for _, step := range job.Steps {
+		key := "run"
+		if len(step.Commands) == 0 {
+			key, hasModel = "prompt", true
+		}
+		if step.Name != "" {
+			key = "steps." + digits(step.Number) + "." + key
+		}
+		offer(key, step.Name)
+	}
+	keys := []string{"dir"}
+	if hasModel {
+		keys = []string{"model", "allow", "deny", "dir", "max_cost"}
+	}
+	if job.Land != "" {
+		keys = append(keys, "land", "verify")
+	}
+	for _, key := range keys {
+		offer(key, "")
+	}
+	return all
+}
+
+// showKey shows what the file has for a key, with the ways to change it.
+func (in *interaction) showKey(job, key string) error {
+	const longest = jobedit.MaxValueKB << 10
+	now, err := call(in, api.GetJobKey, api.JobKey{Job: job, Key: key})
+	if err != nil {
+		return err
+	}
+	return in.write(func(s *cards.Sheet) {
+		s.Title(core.Say("edit.form_title").With("Job", now.Job).With("Key", now.Key))
+		if now.Value == "" {
+			s.Line(core.Say("edit.not_set"))
+		} else {
+			s.Add(core.TextBlock(core.Preformatted, literal.Visible(literal.Shorten(now.Value, longest))))
+		}
+		offered := slices.DeleteFunc(waysToEdit(s, now), func(button core.Button) bool { return !button.Press.Fits() })
+		if s.Rows(2, offered); len(offered) == 0 {
+			s.Line(core.Say("edit.usage"))
+		}
+	})
+}
+
+func waysToEdit(s *cards.Sheet, now api.JobKey) (ways []core.Button) {
+	offer := func(label core.Phrase, verb core.Verb, detail string) {
+		press := core.Press{Verb: verb, Target: now.Job, Detail: detail}
+		ways = append(ways, core.Button{Label: s.Say(label), Press: press})
+	}
+	key := lastKey(now.Key)
+	switch {
+	case key == "land":
+		for _, mode := range []core.LandMode{core.LandReview, core.LandMerge, core.LandPush, core.LandPR} {
+			offer(core.Say("new.land_"+string(mode)), pressEdit, "land="+string(mode))
+		}
+		return ways
+	case jobedit.TakesItems(key):
+		offer(core.Say("edit.add_item"), pressEditText, "+"+now.Key)
+		if now.Value != "" {
+			offer(core.Say("edit.remove_item"), pressEditText, "-"+now.Key)
+		}
+		return ways
+	case config.ShapeOf(key) == config.Prompt && now.Value != "":
+		offer(core.Say("edit.add_text"), pressEditText, "+"+now.Key)
+	}
+	offer(core.Say("edit.replace"), pressEditText, now.Key)
+	if now.Value != "" && key != "prompt" && key != "run" {
+		offer(core.Say("edit.clear"), pressEdit, now.Key+"="+jobedit.Default)
+	}
+	return ways
+}
+
+// replyWithEdit answers with an edit's card, which is edited whenever the edit is settled.
+func (in *interaction) replyWithEdit(edit api.Edit, err error) error {
+	if err == nil {
+		in.reply(core.Notice{Edit: edit.ID})
+	}
+	return err
+}
+
+// settlingEdit is the handler of a button on an edit's card.
+func settlingEdit(op api.Op[string, api.Edit]) handler {
+	return func(in *interaction) error {
+		edit, err := call(in, op, in.Press.Target)
+		if err != nil {
+			return err
+		}
+		return in.confirm(core.Say("edit.settled").With("State", edit.State))
+	}
+}
