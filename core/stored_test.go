@@ -43,3 +43,11 @@ func TestATellAndAWatchKeepTheirStoredNames(t *testing.T) {
 	keys = storagetest.StoredKeys(t, `{"squad": 2}`, func(tx *core.Tx, watch core.Watch) { tx.Watches().Put(watch) })
 	assert.Equal(t, []string{"watch/" + two}, keys)
 }
+
+func TestAnEditKeepsItsStoredNames(t *testing.T) {
+	keys := storagetest.StoredKeys(t, `{"id": 1, "job": "fixer", "keys": [["model"]], "before": "a", "after": "b",
+		"line": 3, "warnings": [{"id": "edit.never_fires"}], "status": "applied", "by": {"via": "mcp"},
+		"at": `+storedTime+`, "settled_by": {"via": "cli"}, "settled": `+storedTime+`}`,
+		func(tx *core.Tx, edit core.Edit) { tx.Edits().Put(edit) })
+	assert.Equal(t, []string{"edit/" + core.NumberKey(core.EditID(1))}, keys)
+}

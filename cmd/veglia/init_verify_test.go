@@ -44,7 +44,7 @@ func TestInitSetsVerifyOnlyIfTheTestsPassInAPrivateCopyInTheSandbox(t *testing.T
 				assert.Contains(t, output, "The tests pass.")
 			} else {
 				assert.Regexp(t, "(?s)…\n.*"+one.failure+".*did not pass there", output)
-				assert.Contains(t, night.ReadFile("config.yaml"), `    # verify: "sh test.sh"`)
+				assert.Contains(t, night.ReadFile("config.yaml"), "    # verify: sh test.sh")
 			}
 			assert.Equal(t, want, cfg.Jobs[0].Copy)
 			assert.Equal(t, "?? unfinished", night.Git("status", "--porcelain"))

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,7 +47,8 @@ func newRig(t *testing.T, yaml string) *rig {
 
 func newService(t testing.TB, store core.Store, yaml string) *api.Service {
 	path := filepath.Join(t.TempDir(), "config.yaml")
-	cfg, err := config.Parse(path, []byte("data_dir: data\ntimezone: UTC\n"+yaml), bundled.Types(), config.Options{})
+	require.NoError(t, os.WriteFile(path, []byte("data_dir: data\ntimezone: UTC\n"+yaml), 0o600))
+	cfg, err := config.Load(path, bundled.Types(), config.Options{})
 	require.NoError(t, err)
 	live, now := config.NewLive(cfg), clock.New()
 	troubles := trouble.New(now, live.Mask)
@@ -54,7 +56,7 @@ func newService(t testing.TB, store core.Store, yaml string) *api.Service {
 		Store: store, Live: live, Clock: now, Outbox: outbox.New(store, live, now, troubles),
 		Local: func(core.Order) {}, Troubles: troubles,
 	})
-	return &api.Service{Engine: e, Live: live, Mailbox: e}
+	return &api.Service{Engine: e, Live: live, Mailbox: e, Reload: live.Replace}
 }
 
 func (r *rig) addRun(run core.Run) core.RunID {

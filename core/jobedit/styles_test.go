@@ -45,7 +45,7 @@ func (s *styler) between(column int) string {
 }
 
 func (s *styler) scalar(text string, inBrackets bool) string {
-	canBePlain := !strings.ContainsAny(text, "#\n") && !strings.Contains(text, ": ") && text[0] != '@' &&
+	canBePlain := !strings.ContainsAny(text, "#\n") && !strings.Contains(text, ": ") && !strings.ContainsAny(text[:1], "@*") &&
 		(!inBrackets || !strings.ContainsAny(text, ",[]{}:"))
 	switch {
 	case canBePlain && !s.oneIn(3):

@@ -97,8 +97,9 @@ func prepare(tb testing.TB, yaml string, fakes ...transporttest.Fake) *night {
 	for _, fake := range fakes {
 		yaml += fake.YAML()
 	}
-	cfg, err := config.Parse(filepath.Join(dir, "config.yaml"), []byte(yaml),
-		bundled.Types(), config.Options{NeedSecrets: true})
+	path := filepath.Join(dir, "config.yaml")
+	require.NoError(tb, os.WriteFile(path, []byte(yaml), 0o600))
+	cfg, err := config.Load(path, bundled.Types(), config.Options{NeedSecrets: true})
 	require.NoError(tb, err)
 	n := &night{
 		Service: fakes[0].Base(), t: tb, owner: fakes[0].Owner(), fakes: fakes, clock: clock.New(),
@@ -143,6 +144,7 @@ func (n *night) start() *night {
 	n.api = &api.Service{
 		Engine: n.engine, Live: n.live, Mailbox: n.engine, Chats: func() []core.Transport { return transports },
 		Transcriber: speech.New(n.live, process.NewTracker(""), []string{"PATH=/usr/bin:/bin"}, waitTimeout),
+		Reload:      n.live.Replace, Environ: []string{"HOME=" + filepath.Dir(n.live.Current().Path)},
 	}
 	listener = chat.New(chat.Parts{
 		API: n.api, Troubles: n.troubles, Outbox: post,

@@ -140,6 +140,7 @@ func TestAJobsCommandMayOnlyBackUpAndSendMailAndNotAsTheOwner(t *testing.T) {
 
 func TestAnAssistantCannotAnswerOrGrant(t *testing.T) {
 	assert.ElementsMatch(t, []string{
+		"jobs.show", "jobs.add", "jobs.set", "edits",
 		"tool", "status", "settings.change", "jobs", "runs", "run", "pause", "resume", "stop", "stopall", "pending",
 		"report", "report.write", "diary", "cost", "tasks", "changes", "changes.diff",
 	}, newFixture(t, nil).permitted(t, true, core.Say("control.not_for_assistant")))

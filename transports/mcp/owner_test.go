@@ -30,6 +30,7 @@ jobs:
 
 var ownerToolNames = []string{
 	"squad_settings", "pause", "resume", "stopAll", "tasks_report",
+	"show_job", "propose_job", "propose_edit", "list_edits",
 	"status", "list_jobs", "list_runs", "list_tasks", "list_requests", "list_changes", "change_diff",
 }
 
