@@ -11,7 +11,9 @@ import (
 
 // Widens reports whether a job may do more, or other things, after an edit than before. It compares what the two
 // resolve to, since one key can change the default of another. Whatever is not known to be harmless counts.
-func Widens(old, next *core.Job) bool {
+func Widens(before, next *core.Job) bool {
+	old := new(*before)
+	old.Schedule = nil
 	if len(old.Steps) != len(next.Steps) {
 		return true
 	}

@@ -77,9 +77,9 @@ func (j Job) Tree(say func(core.Phrase) string) config.Tree {
 func (j Job) allowRules() []string {
 	// A config that fails to start for want of a sandbox says to turn it off, which must then be all that it takes.
 	if j.Sandbox == core.LevelNone {
-		return slices.DeleteFunc(slices.Clone(j.Preset.allow), func(text string) bool { return text == rule.Local })
+		return slices.DeleteFunc(slices.Clone(j.Preset.Allow), func(text string) bool { return text == rule.Local })
 	}
-	return slices.Concat(j.Preset.allow, j.Registries)
+	return slices.Concat(j.Preset.Allow, j.Registries)
 }
 
 // TestsRule is the rule that allows the test command. A simple command may also take more arguments, such

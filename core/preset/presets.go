@@ -28,7 +28,7 @@ type Preset struct {
 	Land core.LandMode
 	// inPlace says that it works on files which may not be committed.
 	inPlace     bool
-	allow, deny []string
+	Allow, Deny []string
 }
 
 // Commits reports whether the job needs a private copy, and a way to run the tests.
@@ -69,7 +69,7 @@ func All() []Preset {
 				"If you find nothing worth fixing, change nothing and say so.",
 			// The rules after Local are what a job needs on a machine whose sandbox holds only files, where Local is
 			// off.
-			allow: slices.Concat([]string{
+			Allow: slices.Concat([]string{
 				"Local", "Edit", "Bash(mkdir:*)", "Bash(git fetch:*)", "Bash(git pull --ff-only:*)", "Bash(git add:*)",
 				"Bash(git mv:*)", "Bash(git commit:*)",
 			}, readForge),
@@ -77,7 +77,7 @@ func All() []Preset {
 	}
 	return []Preset{
 		{
-			Name: Read, Job: "reviewer", allow: readForge, deny: []string{"Edit"},
+			Name: Read, Job: "reviewer", Allow: readForge, Deny: []string{"Edit"},
 			prompt: "Review the commits of the last day, or the latest five if there are none. Report each real bug, " +
 				"with its file and line and how to fix it. Change nothing.",
 		},
@@ -85,7 +85,7 @@ func All() []Preset {
 		fixer(Push, core.LandPush), fixer(PR, core.LandPR),
 		{
 			Name: Digest, Job: "digest", inPlace: true,
-			allow: []string{"Edit(digests/**)", "Bash(mkdir digests)", "Bash(mkdir -p digests)"},
+			Allow: []string{"Edit(digests/**)", "Bash(mkdir digests)", "Bash(mkdir -p digests)"},
 			prompt: "Read the files in this folder that changed in the last seven days. Write digests/DATE.md, with " +
 				"today's date, listing what was decided, who promised what, and what is still open. " +
 				"Send me that file with the notify tool.",
@@ -97,7 +97,7 @@ func All() []Preset {
 // night. A refusal lets the agent go on at once.
 func (p Preset) denyRules(hasLocal bool) []string {
 	if hasLocal || !p.Commits() {
-		return p.deny
+		return p.Deny
 	}
-	return slices.Concat(p.deny, []string{"Bash(git stash:*)", "Bash(git checkout:*)", "Bash(git switch:*)"})
+	return slices.Concat(p.Deny, []string{"Bash(git stash:*)", "Bash(git checkout:*)", "Bash(git switch:*)"})
 }

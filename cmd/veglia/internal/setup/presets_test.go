@@ -50,7 +50,7 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 	all := preset.All()
 	evaluators := []func(core.Action) core.Verdict{evaluatorOf(t, all[0], ""), evaluatorOf(t, all[1], "go test ./...")}
 	for _, later := range all[2:] {
-		assert.Equal(t, [][]string{all[1].allow, all[1].deny}, [][]string{later.allow, later.deny}, later.name)
+		assert.Equal(t, [][]string{all[1].Allow, all[1].Deny}, [][]string{later.Allow, later.Deny}, later.Name)
 	}
 	for _, group := range []struct {
 		verdicts []core.Verdict
@@ -86,13 +86,13 @@ func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 		for _, command := range group.commands {
 			for i, evaluate := range evaluators {
 				verdict := evaluate(core.Action{Tool: core.ToolBash, Command: command})
-				assert.Equal(t, group.verdicts[i], verdict, "%s: %s", all[i].name, command)
+				assert.Equal(t, group.verdicts[i], verdict, "%s: %s", all[i].Name, command)
 			}
 		}
 	}
 	for i, want := range []core.Verdict{deny, allow} {
 		edit := core.Action{Tool: core.ToolEdit, Paths: []string{"auth/login.go"}}
-		assert.Equal(t, want, evaluators[i](edit), all[i].name)
+		assert.Equal(t, want, evaluators[i](edit), all[i].Name)
 	}
 }
 
