@@ -45,7 +45,7 @@ func Draw(timeline core.Timeline, printer locales.Printer, zone *time.Location) 
 	c.drawLegend(legend)
 
 	var encoded bytes.Buffer
-	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, c.canvas.RGBA)
+	err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, c.canvas.Paletted)
 	return encoded.Bytes(), err
 }
 

@@ -21,6 +21,14 @@ var (
 	waitColour       = color.RGBA{255, 205, 70, 255}
 )
 
+// colours lists them all, the background first.
+func colours() []color.RGBA {
+	return []color.RGBA{
+		backgroundColour, textColour, faintColour, gridColour, quietColour,
+		doneColour, failedColour, cutColour, runningColour, waitColour,
+	}
+}
+
 // statusStyle is how runs of some statuses are drawn: a bar, unless such a run never started, and a mark at its
 // end.
 type statusStyle struct {
@@ -104,11 +112,11 @@ func disc(c canvas, at point, radius float32, colour color.RGBA) {
 func drawWait(c canvas, at box) {
 	const period, stripe = 10, 3
 	c.fill(at, waitColour)
-	area := at.pixels()
+	area, ink := at.pixels(), c.indexOf(textColour)
 	for y := area.Min.Y; y < area.Max.Y; y++ {
 		for x := area.Min.X; x < area.Max.X; x++ {
 			if (x+y)%period < stripe {
-				c.SetRGBA(x, y, textColour)
+				c.SetColorIndex(x, y, ink)
 			}
 		}
 	}
