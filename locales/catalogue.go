@@ -10,6 +10,7 @@ import (
 	"github.com/nicksnyder/go-i18n/v2/i18n"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 //go:embed en it fr
@@ -21,7 +22,8 @@ var catalogues = map[string]func() *catalogue{English: openOnce(English), "it": 
 // catalogue is the messages of one language. It parses a file only when one of its messages is first
 // needed: parsing them all adds about 6 ms of CPU time to a command that otherwise takes 10.
 type catalogue struct {
-	tag language.Tag
+	tag     language.Tag
+	numbers *message.Printer
 
 	mu sync.Mutex
 	// unparsed is the text of each file that has not been needed yet.
@@ -35,7 +37,7 @@ type catalogue struct {
 func openOnce(code string) func() *catalogue {
 	return sync.OnceValue(func() *catalogue {
 		c := &catalogue{tag: language.Make(code), messages: map[string]*i18n.Message{}}
-		c.bundle = i18n.NewBundle(c.tag)
+		c.bundle, c.numbers = i18n.NewBundle(c.tag), message.NewPrinter(c.tag)
 		c.localizer = i18n.NewLocalizer(c.bundle, code)
 		// Embedded files can always be listed and read.
 		paths, _ := fs.Glob(files, code+"/*.yaml")

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
 	"github.com/veglia-bot/veglia/core"
@@ -85,4 +84,4 @@ func (p Printer) Status(status core.RunStatus) string {
 	return p.Say(core.Say("status." + string(status)))
 }
 
-func (p Printer) numbers() *message.Printer { return message.NewPrinter(language.Make(p.language)) }
+func (p Printer) numbers() *message.Printer { return catalogues[p.language]().numbers }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/veglia-bot/veglia/core"
@@ -10,8 +11,11 @@ var (
 	// ListCosts lists what each job, or one, spent on each day on which it spent anything, newest first.
 	// The listing's Skip and Limit count days.
 	ListCosts = query("cost", OwnerAndAssistant, listCosts)
+	// SumUpCosts is ListCosts for a person to read. A day has a record for each of its most expensive jobs, and one for
+	// all the others.
+	SumUpCosts = query("cost.summary", OwnerOnly, sumUpCosts)
 
-	costOps = []Operation{ListCosts}
+	costOps = []Operation{ListCosts, SumUpCosts}
 )
 
 // Spending is what one job cost on one day. The job with no name is the report's prose and plain words.
@@ -21,6 +25,8 @@ type Spending struct {
 	Runs  int          `json:"runs"`
 	Cost  core.Dollars `json:"cost"`
 	Spent core.Cost    `json:"spent,omitzero"`
+	// Others, which only SumUpCosts sets, counts the jobs that a record stands for. It then has no Job.
+	Others int `json:"others,omitempty"`
 }
 
 func listCosts(tx *opTx, listing Listing) ([]Spending, error) {
@@ -42,6 +48,39 @@ func listCosts(tx *opTx, listing Listing) ([]Spending, error) {
 		days = where(days, func(total core.Spending) bool { return onDay(total) != nil })
 	}
 	return recordsOf(slices.Concat(page(listing, days, onDay)...), func(spending core.Spending) Spending {
-		return Spending{spending.Day, spending.Job, spending.Runs, spending.Cost.Dollars, spending.Cost}
+		return Spending{
+			Day: spending.Day, Job: spending.Job, Runs: spending.Runs,
+			Cost: spending.Cost.Dollars, Spent: spending.Cost,
+		}
 	}), nil
+}
+
+func sumUpCosts(tx *opTx, listing Listing) ([]Spending, error) {
+	rest, err := listCosts(tx, listing)
+	summary := []Spending{}
+	for len(rest) > 0 {
+		day := rest
+		if next := slices.IndexFunc(rest, func(one Spending) bool { return one.Day != rest[0].Day }); next >= 0 {
+			day = rest[:next]
+		}
+		summary, rest = append(summary, foldCheapest(day)...), rest[len(day):]
+	}
+	return summary, err
+}
+
+// foldCheapest leaves a day's records as they are, unless there are more than anyone reads.
+func foldCheapest(day []Spending) []Spending {
+	const shown = 20
+	if len(day) <= shown+1 {
+		return day
+	}
+	slices.SortFunc(day, func(a, b Spending) int {
+		return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(a.Job, b.Job))
+	})
+	others := Spending{Day: day[0].Day, Others: len(day) - shown}
+	for _, one := range day[shown:] {
+		others.Runs, others.Spent = others.Runs+one.Runs, others.Spent.Plus(one.Spent)
+	}
+	others.Cost = others.Spent.Dollars
+	return append(day[:shown], others)
 }

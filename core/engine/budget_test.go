@@ -1,12 +1,15 @@
 package engine_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/storage/storagetest"
 )
 
 const costedJobs = noProse + `
@@ -75,5 +78,25 @@ func TestChildrenShareTheirParentsMoney(t *testing.T) {
 		require.True(t, parent.wasToldToStop())
 		parent.end(core.Ending{Status: stopped})
 		assert.Equal(t, failed, parent.stored().Status)
+	})
+}
+
+func TestADayOfManyJobsIsSummedUpWithoutLosingACent(t *testing.T) {
+	withEngine(t, byHand, func(t *testing.T, r *rig) {
+		now := r.clock.Now().UTC()
+		storagetest.Write(t, r.store, func(tx *core.Tx) {
+			tx.Charge(core.LedgerEntry{At: now.AddDate(0, 0, -1), Job: "old", Cost: core.Cost{Dollars: 1}})
+			for job := 1; job <= 25; job++ {
+				cost := core.Cost{Dollars: core.Dollars(job)}
+				tx.Charge(core.LedgerEntry{At: now, Job: fmt.Sprint("job", job), Cost: cost})
+			}
+		})
+		summary, err := call(r, owner, api.SumUpCosts, api.Listing{})
+		require.NoError(t, err)
+		require.Len(t, summary, 22)
+		assert.Equal(t, "job25", summary[0].Job)
+		others := api.Spending{Day: "2027-03-01", Runs: 5, Cost: 15, Spent: core.Cost{Dollars: 15}, Others: 5}
+		assert.Equal(t, others, summary[20])
+		assert.Equal(t, "old", summary[21].Job)
 	})
 }

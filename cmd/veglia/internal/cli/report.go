@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 
@@ -104,6 +103,7 @@ func (a *app) diaryCommand() *cobra.Command {
 func (a *app) costCommand() *cobra.Command {
 	var days uint
 	var month string
+	var all bool
 	command := &cobra.Command{
 		Use: "cost [JOB]", Short: "List what was spent, by day and job",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
@@ -112,7 +112,11 @@ func (a *app) costCommand() *cobra.Command {
 				return a.showMonthCosts(ctx, month, optional(args))
 			}
 			listing := api.Listing{Job: optional(args), Limit: int(days)}
-			spendings, err := control.Call(ctx, a.client, api.ListCosts, listing)
+			list := api.SumUpCosts
+			if all || a.json {
+				list = api.ListCosts
+			}
+			spendings, err := control.Call(ctx, a.client, list, listing)
 			if err != nil {
 				return err
 			}
@@ -120,7 +124,12 @@ func (a *app) costCommand() *cobra.Command {
 			row := func(spending api.Spending) []string {
 				total = total.Plus(spending.Spent)
 				cost := a.printer().Cost(spending.Spent)
-				job := cmp.Or(spending.Job, a.words(core.Say("words.cost")))
+				job := spending.Job
+				if spending.Others > 0 {
+					job = a.words(core.Say("chat.other_jobs").Counting(spending.Others))
+				} else if job == "" {
+					job = a.words(core.Say("words.cost"))
+				}
 				return []string{string(spending.Day), job, strconv.Itoa(spending.Runs), cost}
 			}
 			err = table[api.Spending]{core.Say("cli.cost_columns"), core.Say("cli.no_cost"), row}.show(a, spendings)
@@ -133,5 +142,6 @@ func (a *app) costCommand() *cobra.Command {
 	command.Flags().UintVar(&days, "days", 7, "how many days with any spending to list; 0 is all")
 	command.Flags().StringVar(&month, "month", "", "list each job's total for a month, such as 2027-03")
 	command.MarkFlagsMutuallyExclusive("days", "month")
+	command.Flags().BoolVar(&all, "all", false, "list every job, and not only each day's 20 most expensive")
 	return command
 }
