@@ -58,6 +58,8 @@ func TestClaudeCodeReadsAnUploadAndWritesItsNotesFileOutsideTheProject(t *testin
 		})
 	}
 	night.Commit("show.sh", `cat "$1"`, "Add a script")
+	model.Route("Mend the cart.", withUpload(modeltest.Read),
+		useVeglia("ticket", modeltest.Input{"update": 1, "hold": true, "comment": "Which page?"}))
 	model.Route("Explain this.", withUpload(modeltest.Read),
 		withUpload(func(path string) modeltest.Reply { return modeltest.Bash("sh show.sh " + path) }))
 	model.Route("Fix the oldest bug.", modeltest.Choose(func(modeltest.Request) modeltest.Reply {
@@ -77,4 +79,12 @@ func TestClaudeCodeReadsAnUploadAndWritesItsNotesFileOutsideTheProject(t *testin
 	require.Len(t, results, 3)
 	assert.Contains(t, results[1].Text, "the-stack-trace")
 	assert.Contains(t, results[2].Text, "the-stack-trace")
+
+	chat.Owner().Upload("/ticket fixer Mend the cart.", core.File{Name: "trace.txt", Data: []byte("the-cart-trace")})
+	chat.Owner().Tap(chat.WaitMessage("Files: trace.txt"), "Run now")
+	night.WaitRuns("fixer", core.RunDone, core.RunDone, core.RunDone)
+	results = model.Results()
+	require.Len(t, results, 5)
+	assert.Contains(t, results[3].Text, "the-cart-trace")
+	assert.Contains(t, night.Veglia("tasks", "show", "1"), "Job fixer put it on hold")
 }

@@ -31,8 +31,8 @@ func manyJobs(count int, command string, schedule func(job int) string) string {
 	return config.String()
 }
 
-// writeHistory spreads runs over the last year, each with its events, notes and cost, a task for
-// one in 500, and a report each day.
+// writeHistory spreads runs over the last year, each with its events, notes and cost, a mail for
+// one in 5, a ticket for one in 500, and a report each day.
 func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 	const days = 360
 	store, err := storage.Open(night.Path("data/store"))
@@ -60,6 +60,17 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 	require.NoError(b, store.Close())
 }
 
+// listingsAlone gives the listings of a year without the minutes that the daemon's other figures take.
+func (t *speedTable) listingsAlone(b *testing.B) {
+	const jobs, runs = 10_000, 100_000
+	chat := telegramtest.New(b)
+	night := nighttest.New(b, chat.YAML()+manyJobs(jobs, "make", func(int) string { return `"2099-03-01 02:00"` }))
+	writeHistory(b, night, jobs, runs)
+	night.Start()
+	chat.WaitListening()
+	t.listings(b, "year of history, just started", night, chat)
+}
+
 // listings times every listing through each interface, with no delay on the network.
 func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night, chat *telegramtest.Server) {
 	each := func(way string, samples int, names []string, sample func(name string) time.Duration) {
@@ -74,12 +85,17 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 	commands := []string{
 		"version", "status", "today", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report",
 		"journal", "journal --owners", "search bugs", "search zebra", "calendar job-00000",
+		"tasks show 1", "notes " + jobName(1), "mail show desk", "cost --all", "cost --json",
 	}
 	each("Command line, from start to exit", 15, commands, func(command string) time.Duration {
 		return timed(func() { night.Try(strings.Fields(command)...) })
 	})
 
-	each("Chat", 3, []string{"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report"},
+	inChat := []string{
+		"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report",
+		"/ticket 1", "/notes " + jobName(1), "/mail desk",
+	}
+	each("Chat", 3, inChat,
 		func(command string) time.Duration {
 			time.Sleep(3 * chatInterval / 2)
 			earlier := len(chat.Messages())

@@ -30,6 +30,7 @@ func BenchmarkSpeed(b *testing.B) {
 	b.Run("Discord", func(b *testing.B) { table.approvals(b, "Discord", "off", discordtest.New(b)) })
 	b.Run("Fresh", func(b *testing.B) { table.daemon(b, "fresh store", 3, 0) })
 	b.Run("Year", func(b *testing.B) { table.daemon(b, "year of history", 10_000, 100_000) })
+	b.Run("Listings", table.listingsAlone)
 	b.Run("OneRun", table.oneRun)
 	b.Run("SandboxCommand", table.sandboxedCommand)
 	b.Run("SandboxOthers", table.otherSandboxes)

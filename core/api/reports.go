@@ -1,6 +1,7 @@
 package api
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -80,9 +81,17 @@ func findReport(tx *opTx, typed string) (FoundReport, error) {
 	if err != nil {
 		return FoundReport{}, err
 	}
-	earlier, _ := core.First(tx.Reports().Before(report.ID))
-	later, _ := core.First(tx.Reports().After(report.ID))
-	return FoundReport{refOf(report), refOf(earlier), refOf(later)}, nil
+	earlier, later := tx.nextKept(tx.Diary().Before(report.ID)), tx.nextKept(tx.Diary().After(report.ID))
+	return FoundReport{refOf(report), earlier, later}, nil
+}
+
+// nextKept names the report of a listing's first line, unless that has expired. It decodes no report, as those are
+// large.
+func (tx *opTx) nextKept(diary iter.Seq[core.DiaryLine]) ReportRef {
+	if line, found := core.First(diary); found && tx.Reports().Encoded(line.Report) != nil {
+		return ReportRef{line.Report, line.At}
+	}
+	return ReportRef{}
 }
 
 func getReport(tx *opTx, typed string) (Report, error) {

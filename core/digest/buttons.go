@@ -78,7 +78,7 @@ func (p page) updateTask(l *line) {
 		l.since = core.Say("report.since_closed")
 	case task.Kind != core.DecisionTask:
 		if task.Body != "" || task.Comments > 0 {
-			p.addButton(l, core.Say("button.show"), core.Press{Verb: core.PressShowTask, Target: target})
+			p.addButton(l, core.Say("ticket.show"), core.Press{Verb: core.PressShowTask, Target: target})
 		}
 		p.addButton(l, core.Say("button.close"), core.Press{Verb: core.PressCloseTask, Target: target})
 	default:

@@ -118,5 +118,5 @@ func (p page) updateTicket(l *line) {
 	if task.Closed.After(p.report.At) {
 		l.since = core.Say("report.since_closed")
 	}
-	p.addButton(l, core.Say("button.show"), core.Press{Verb: core.PressShowTask, Target: task.ID.String()})
+	p.addButton(l, core.Say("ticket.show"), core.Press{Verb: core.PressShowTask, Target: task.ID.String()})
 }

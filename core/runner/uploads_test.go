@@ -74,3 +74,24 @@ func TestAnUploadThatHasGoneFailsTheRunBeforeItsAgentStarts(t *testing.T) {
 		assert.Zero(t, h.agent.launches.Load())
 	})
 }
+
+func TestALostFileOfATicketIsToldAndFailsNoRun(t *testing.T) {
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		kept, lost := h.upload("aa-cart.png", "picture"), h.upload("bb-cart.png", "")
+		require.NoError(t, os.Remove(lost))
+		files := []core.TicketFile{{Name: "old.png", Stored: "bb-cart.png"}, {Name: "cart.png", Stored: "aa-cart.png"}}
+		h.begin(func(a *core.Assignment) {
+			task := core.Task{ID: 1, Kind: core.TicketTask, For: a.Job, Ticket: core.Ticket{Files: files}}
+			a.Uploads, a.Brief.TakesTickets, a.Brief.Tasks = []string{lost, kept}, true, []core.Task{task}
+		})
+
+		_, listed, _ := strings.Cut(h.agent.work.Prompt, "- old.png has been lost. Say so if you need it.\n- ")
+		listed, _, _ = strings.Cut(listed, "\n")
+		assert.Equal(t, "picture", h.read(listed))
+		assert.True(t, h.permit(core.Action{Tool: core.ToolRead, Paths: []string{listed}}).Allowed)
+		end := h.finish()
+		assert.Equal(t, core.RunDone, end.Status)
+		require.Len(t, end.Troubles, 1)
+		assert.Contains(t, inEnglish(end.Troubles[0]), "old.png of ticket 1 could not be read")
+	})
+}

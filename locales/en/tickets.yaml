@@ -11,6 +11,7 @@ ticket.usage: "After /ticket put a job's name and what it should do. A photo or 
 ticket.opened: "Ticket {{.ID}} is open for {{.Job}}."
 ticket.assistant_opened: "Your assistant gave {{.Job}} ticket {{.ID}}: {{.Title}}"
 ticket.run_now: "Run now"
+ticket.show: "Show the ticket"
 ticket.files: "Files: {{.Names}}"
 ticket.reply_to_comment: "Reply to this message to comment."
 ticket.form_comment: "Your comment"

@@ -11,6 +11,7 @@ ticket.usage: "Après /ticket, mettez le nom d'une mission et ce qu'elle doit fa
 ticket.opened: "Le ticket {{.ID}} est ouvert pour {{.Job}}."
 ticket.assistant_opened: "Votre assistant a confié à {{.Job}} le ticket {{.ID}}\u00a0: {{.Title}}"
 ticket.run_now: "Lancer maintenant"
+ticket.show: "Voir le ticket"
 ticket.files: "Fichiers\u00a0: {{.Names}}"
 ticket.reply_to_comment: "Pour commenter, répondez à ce message."
 ticket.form_comment: "Votre commentaire"

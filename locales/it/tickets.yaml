@@ -11,6 +11,7 @@ ticket.usage: "Dopo /ticket scrivi il nome di un incarico e cosa deve fare. Puoi
 ticket.opened: "Aperto il ticket {{.ID}} per {{.Job}}."
 ticket.assistant_opened: "Il tuo assistente ha affidato a {{.Job}} il ticket {{.ID}}: {{.Title}}"
 ticket.run_now: "Esegui ora"
+ticket.show: "Mostra il ticket"
 ticket.files: "File: {{.Names}}"
 ticket.reply_to_comment: "Per commentare, rispondi a questo messaggio."
 ticket.form_comment: "Il tuo commento"

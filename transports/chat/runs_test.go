@@ -173,7 +173,7 @@ func TestContinueResumesARunThatWasCutShort(t *testing.T) {
 
 func TestMailGoesBothWays(t *testing.T) {
 	n, server := inTelegram(t, twoJobs)
-	n.say("/mail office", "After /mail")
+	n.say("/mail", "After /mail")
 	n.say("/mail onwer Hello", "Did you mean owner?")
 	n.say("/mail Where is it?", "nobody has taken mail from that mailbox")
 	n.say("/mail office the build\nis yours", "In the mailbox of office")

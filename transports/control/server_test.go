@@ -143,6 +143,7 @@ func TestAnAssistantCannotAnswerOrGrant(t *testing.T) {
 		"jobs.show", "jobs.add", "jobs.set", "edits",
 		"tool", "status", "settings.change", "jobs", "runs", "run", "pause", "resume", "stop", "stopall", "pending",
 		"report", "report.write", "diary", "cost", "tasks", "changes", "changes.diff",
+		"task", "tasks.add", "notes",
 	}, newFixture(t, nil).permitted(t, true, core.Say("control.not_for_assistant")))
 }
 

@@ -32,6 +32,7 @@ var ownerToolNames = []string{
 	"squad_settings", "pause", "resume", "stopAll", "tasks_report",
 	"show_job", "propose_job", "propose_edit", "list_edits",
 	"status", "list_jobs", "list_runs", "list_tasks", "list_requests", "list_changes", "change_diff",
+	"show_task", "open_ticket", "show_notes",
 }
 
 func record[Record any](t *testing.T, session *sdk.ClientSession, tool, arguments string) (record Record) {

@@ -70,7 +70,7 @@ func runSession(t *testing.T, caller callerFunc) *sdk.ClientSession {
 
 func TestARunHasItsOwnToolsAndNoneOfTheOwners(t *testing.T) {
 	assert.ElementsMatch(t, []string{
-		"notes", "ticket", "history", "notify",
+		"notes", "ticket", "tickets", "history", "notify",
 		"start_child", "wait_children", "answer_child", "follow_up", "send_mail", "read_mail",
 	}, toolNames(t, runSession(t, nil)))
 }
@@ -122,6 +122,10 @@ func TestEachToolBecomesItsCall(t *testing.T) {
 			}}},
 		{"ticket", `{"title":"t","for":"docs"}`, core.ToolCall{Ticket: &core.TicketCall{Title: "t", For: "docs"}}},
 		{"ticket", `{"close":4,"note":"n"}`, core.ToolCall{Ticket: &core.TicketCall{Close: 4, Note: "n"}}},
+		{"ticket", `{"close":4,"dropped":true}`, core.ToolCall{Ticket: &core.TicketCall{Close: 4, Dropped: true}}},
+		{"ticket", `{"update":4,"comment":"c","labels":[],"hold":false}`,
+			core.ToolCall{Ticket: &core.TicketCall{Update: 4, Comment: "c", Labels: []string{}, Hold: new(false)}}},
+		{"tickets", `{"label":"ui"}`, core.ToolCall{Tickets: &core.TicketsCall{Label: "ui"}}},
 		{"history", `{"query":"q","job":"j"}`, core.ToolCall{History: &core.HistoryCall{Query: "q", Job: "j"}}},
 		{"notify", `{"text":"t","path":"p"}`, core.ToolCall{Notify: &core.NotifyCall{Text: "t", Path: "p"}}},
 		{"start_child", `{"prompt":"p","max_cost":0.5}`,
@@ -160,6 +164,9 @@ func TestAMistakenCallIsExplainedAndNotForwarded(t *testing.T) {
 		{"notes", `{}`, "in_brief"},
 		{"notes", `{"summary":"x"}`, "summary"},
 		{"ticket", `{"title":"t","close":1}`, "either"},
+		{"ticket", `{"update":1}`, "needs a comment"},
+		{"ticket", `{"close":1,"comment":"c"}`, "note with close"},
+		{"ticket", `{"title":"t","author":"owner"}`, "author"},
 		{"history", `{}`, "query"},
 		{"notify", `{}`, "text"},
 		{"notify", `{"file":{"name":"x"}}`, "file"},
