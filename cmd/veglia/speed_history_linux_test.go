@@ -47,6 +47,7 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 			})
 		}
 		storagetest.Write(b, store, func(tx *core.Tx) {
+			addMailAndTicket(tx, at, day == 1)
 			digest.Build(tx, digest.Input{
 				Now: at, Preferences: core.Preferences{Zone: time.UTC},
 				RunsCommands: func(agent string) bool { return agent == "shell" },
@@ -58,6 +59,23 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 	}
 	require.NoError(b, runindex.Refresh(store, time.Time{}))
 	require.NoError(b, store.Close())
+}
+
+// addMailAndTicket adds a day's mail for one mailbox, and a ticket of the owner's with its comments.
+func addMailAndTicket(tx *core.Tx, at time.Time, staysOpen bool) {
+	const text = "Looked at it again, and the cart is still empty after logging in."
+	job := jobName(1)
+	task := core.Task{Kind: core.TicketTask, Job: job, For: job, Title: text, Opened: at}
+	task.Ticket = core.Ticket{Author: core.OwnerAuthor, Body: text, Comments: 20}
+	if !staysOpen {
+		task.Closed = at
+	}
+	task = tx.AddTask(task)
+	for range task.Comments {
+		tx.AddComment(core.Comment{Task: task.ID, At: at, Action: core.TicketCommented, Job: job, Text: text})
+		tx.AddMail(core.Mail{From: job, To: "desk", Text: text, Sent: at, Taken: at})
+		tx.AddMail(core.Mail{From: "desk", To: job, Text: text, Sent: at, Taken: at})
+	}
 }
 
 // listingsAlone gives the listings of a year without the minutes that the daemon's other figures take.
