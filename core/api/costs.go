@@ -47,12 +47,13 @@ func listCosts(tx *opTx, listing Listing) ([]Spending, error) {
 		}
 		days = where(days, func(total core.Spending) bool { return onDay(total) != nil })
 	}
-	return recordsOf(slices.Concat(page(listing, days, onDay)...), func(spending core.Spending) Spending {
-		return Spending{
-			Day: spending.Day, Job: spending.Job, Runs: spending.Runs,
-			Cost: spending.Cost.Dollars, Spent: spending.Cost,
-		}
-	}), nil
+	return recordsOf(slices.Concat(page(listing, days, onDay)...), spendingRecord), nil
+}
+
+func spendingRecord(spending core.Spending) Spending {
+	return Spending{
+		Day: spending.Day, Job: spending.Job, Runs: spending.Runs, Cost: spending.Cost.Dollars, Spent: spending.Cost,
+	}
 }
 
 func sumUpCosts(tx *opTx, listing Listing) ([]Spending, error) {

@@ -45,7 +45,7 @@ func getMonthCosts(tx *opTx, listing MonthListing) (MonthCosts, error) {
 			total, _ = tx.SpendingOf(day, job)
 		}
 		costs.Total.add(total)
-		costs.Days = append(costs.Days, Spending{day, "", total.Runs, total.Cost.Dollars, total.Cost})
+		costs.Days = append(costs.Days, spendingRecord(core.Spending{Day: day, Runs: total.Runs, Cost: total.Cost}))
 	}
 	jobs := tx.spendingByJob(days, job)
 	slices.SortFunc(jobs, func(a, b *jobSpending) int {
@@ -67,7 +67,7 @@ func (j *jobSpending) record() (costs JobCosts) {
 	for _, day := range j.days {
 		costs.Job = day.Job
 		costs.add(day)
-		costs.Days = append(costs.Days, Spending{day.Day, day.Job, day.Runs, day.Cost.Dollars, day.Cost})
+		costs.Days = append(costs.Days, spendingRecord(day))
 	}
 	return costs
 }

@@ -88,7 +88,8 @@ func TestNotesAndAMailboxsExchangeAreShown(t *testing.T) {
 			tx.AddMail(core.Mail{From: "other", To: "owner", Text: "Unrelated", Taken: n.clock.Now()})
 			tx.AddMail(core.Mail{From: "desk", To: "fixer", Text: "8080"})
 		})
-		n.owner.Tap(n.say("/notes fixer", "Notes of fixer · run 2", "Cause: Rounding", "Read cart.go."), "Earlier notes")
+		notes := n.say("/notes fixer", "Notes of fixer · run 2", "Cause: Rounding", "Read cart.go.")
+		n.owner.Tap(notes, "Earlier notes")
 		assert.Empty(t, n.Next("Read tax.go.").Labels())
 
 		exchange := n.say("/mail Desk", "owner → desk")
