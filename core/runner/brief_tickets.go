@@ -89,7 +89,8 @@ func (b *briefText) addFilesAndComments(brief core.Brief, task core.Task, extras
 	if brief.TakesTickets && len(task.Files) > 0 {
 		var files []string
 		for _, file := range task.Files {
-			files = append(files, cmp.Or(pathOf(file, extras.files), file.Name+" has been lost. Say so if you need it."))
+			lost := file.Name + " has been lost. Say so if you need it."
+			files = append(files, cmp.Or(pathOf(file, extras.files), lost))
 		}
 		b.add("The owner sent these files with it, which last until this run ends:\n" + bullets(files))
 	}
