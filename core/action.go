@@ -85,6 +85,15 @@ func (a Action) Text() string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
+// RelativeText is Text, with the path of a single file given from the action's folder.
+func (a Action) RelativeText() string {
+	text := a.Text()
+	if a.Dir != "" && len(a.Paths) == 1 && text == a.Paths[0] {
+		return strings.TrimPrefix(text, a.Dir+"/")
+	}
+	return text
+}
+
 // SameAs reports whether two actions would do exactly the same.
 func (a Action) SameAs(b Action) bool {
 	return a.Tool == b.Tool && a.Dir == b.Dir && a.Text() == b.Text() && a.Diff == b.Diff && a.Route == b.Route

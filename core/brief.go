@@ -46,6 +46,8 @@ type Brief struct {
 
 	// Told has the latest tells that were heard earlier in the same work.
 	Told []string `json:"told,omitempty"`
+	// Answers are those that the run was resumed for, and those that no squad of the job has acted on yet.
+	Answers []LateAnswer `json:"answers,omitempty"`
 
 	// Handover is set when the run continues the work of an earlier run.
 	Handover *Handover `json:"handover,omitempty"`
@@ -62,8 +64,15 @@ type Handover struct {
 	Done    []string   `json:"done,omitempty"`
 	Notes   *NoteParts `json:"notes,omitempty"`
 	Summary string     `json:"summary,omitempty"`
-	// Allowed is an action whose request expired, and which the owner has since allowed.
-	Allowed string `json:"allowed,omitempty"`
+	// Allowed are actions whose requests expired, and which the owner has since allowed.
+	Allowed []string `json:"allowed_actions,omitempty"`
+}
+
+// LateAnswer is the owner's answer to a question that had expired.
+type LateAnswer struct {
+	Asked    time.Time `json:"asked"`
+	Question string    `json:"question"`
+	Answer   string    `json:"answer"`
 }
 
 // PastChange is what a brief says of an earlier change, so that its work is not done twice.

@@ -40,7 +40,7 @@ const (
 	ByRenewal Cause = "renewal"
 	// ByShare follows a run that spent its share of the daily budget.
 	ByShare Cause = "share"
-	// ByOwner is the owner's "Continue" or "Allow and continue".
+	// ByOwner is the owner's "Continue", "Allow and continue", or answer to an expired question.
 	ByOwner Cause = "owner"
 	// ByRerun is the owner's order to do a team's failed step again, in a new conversation.
 	ByRerun Cause = "rerun"

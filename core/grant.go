@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 )
@@ -59,6 +60,23 @@ func (tx *Tx) GrantFor(job string, scope GrantScope) (Grant, bool) {
 		}
 	}
 	return Grant{}, false
+}
+
+// GrantCovering finds the grant that has decided a request's action for the future: the one for exactly that action,
+// whether it allows or forbids, or else one that is among the request's Rules.
+func (tx *Tx) GrantCovering(request Request) (covering Grant, found bool) {
+	if request.Grant == nil {
+		return covering, false
+	}
+	for grant := range tx.Grants().In(GrantsOfJob(request.Job)) {
+		if reflect.DeepEqual(grant.Scope, *request.Grant) {
+			return grant, true
+		}
+		if !found && slices.Contains(request.Rules, grant.Scope.Rule) {
+			covering, found = grant, true
+		}
+	}
+	return covering, found
 }
 
 // AddGrant numbers and stores a grant.

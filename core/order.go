@@ -79,8 +79,8 @@ type Assignment struct {
 	Rules     Rules   `json:"rules"`
 	Ancestors []Rules `json:"ancestors,omitempty"`
 	Grants    []Grant `json:"grants,omitempty"`
-	// AllowedOnce is an action that passes once without a request, unless serious or denied.
-	AllowedOnce *Action `json:"allowed_once,omitempty"`
+	// AllowedOnce are actions that each pass once without a request, unless serious or denied.
+	AllowedOnce []Action `json:"allowed_actions,omitempty"`
 	// JudgeMayAllow is that of the job's judge.
 	JudgeMayAllow []Rule `json:"judge_may_allow,omitempty"`
 
@@ -116,6 +116,8 @@ type Update struct {
 type Progress struct {
 	Session  string `json:"session,omitempty"`
 	Activity string `json:"activity,omitempty"`
+	// Working says that the setup is over, and the agent has its prompt.
+	Working bool `json:"working,omitempty"`
 	// Cost is the total so far, and is what the run is charged if its runner is lost.
 	Cost Cost `json:"cost,omitzero"`
 }
@@ -127,6 +129,9 @@ type RequestCall struct {
 	Serious bool        `json:"serious,omitempty"`
 	Why     Phrase      `json:"why"`
 	Grant   *GrantScope `json:"grant,omitempty"`
+	// Rules and Elsewhere become those of the Request.
+	Rules     []string `json:"rules,omitempty"`
+	Elsewhere bool     `json:"elsewhere,omitempty"`
 	// Outside says that the action would run outside the run's sandbox, with the owner's rights.
 	Outside bool `json:"outside,omitempty"`
 	// AncestorsMay says, for each of the assignment's Ancestors, whether it could do this unasked.

@@ -13,9 +13,14 @@ const (
 	PressAlways        Verb = "always"
 	PressShowRequest   Verb = "show"
 	PressAllowContinue Verb = "late"
-	// The id of a request that was put to the judge. They give its job a grant that allows the action, or forbids it.
+	// The id of a request that expired or was put to the judge. They give its job a grant that allows the action, or
+	// forbids it.
 	PressKeep  Verb = "keep"
 	PressNever Verb = "never"
+	// An expired request's id. The detail says which of its Rules to grant, counting from 1.
+	PressGrantRule Verb = "rule"
+	// A report's id. The detail is the position of the fact whose requests are all allowed and continued.
+	PressAllowAll Verb = "all"
 	// A request's id. A reason is asked for first.
 	PressDenyBecause Verb = "because"
 	// A request's id. The detail is the question's position, then a dot and the option's.

@@ -110,6 +110,12 @@ type Fact struct {
 	Task    TaskID        `json:"task,omitempty"`
 	Change  *ChangeAsSeen `json:"change,omitempty"`
 	Pause   bool          `json:"pause,omitempty"`
+	// Together are expired requests of one run, which earlier lines show whole.
+	Together []RequestID `json:"together,omitempty"`
+
+	// Covers makes the line the suggestion of a rule. Action is then one of the Rules of Request, and these are some of
+	// the refused actions that it would allow.
+	Covers []string `json:"covers,omitempty"`
 }
 
 // ChangeAsSeen is how a change stood when a report was written, so that its line can say what has happened since.

@@ -1,8 +1,10 @@
 package core
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +19,21 @@ func NewRequestID() RequestID { return RequestID(strings.ToLower(rand.Text()[:10
 // ParseRequestID reads an id as people type it.
 func ParseRequestID(text string) RequestID {
 	return RequestID(strings.ToLower(strings.TrimSpace(text)))
+}
+
+// MaxAllowedLate bounds the expired requests that one resumption is allowed.
+const MaxAllowedLate = 20
+
+// RequestIDs is a list of ids. It also decodes from a single one, which is what earlier releases stored.
+type RequestIDs []RequestID
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (ids *RequestIDs) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte(`"`)) {
+		return json.Unmarshal(data, (*[]RequestID)(ids))
+	}
+	*ids = make(RequestIDs, 1)
+	return json.Unmarshal(data, &(*ids)[0])
 }
 
 // Outcome is how a request was settled. It is empty while the request is open.
@@ -52,6 +69,10 @@ type Request struct {
 	Outside bool `json:"outside,omitempty"`
 	// Grant is what "always for this job" saves. It is nil when that button is not offered.
 	Grant *GrantScope `json:"grant,omitempty"`
+	// Rules are narrow allow rules, the narrowest first. The run's policy allowed the action with any one of them.
+	Rules []string `json:"rules,omitempty"`
+	// Elsewhere says that the action is a command that starts in another folder than the run's.
+	Elsewhere bool `json:"elsewhere,omitempty"`
 
 	Opened time.Time `json:"opened"`
 	// Deadline is zero in an attended squad.
@@ -76,10 +97,14 @@ type Request struct {
 	Held   bool `json:"held,omitempty"`
 	// NeededBy names the job that needed the place of an attended squad, if that is why the request expired.
 	NeededBy string `json:"needed_by,omitempty"`
-	// ContinuedBy is the run that "allow and continue" started after it expired.
+	// ContinuedBy is the run that the owner's late permission or answer resumed.
 	ContinuedBy RunID `json:"continued_by,omitempty"`
 	// GrantedLate says that By saved its grant after it had expired.
 	GrantedLate bool `json:"granted_late,omitempty"`
+	// AnsweredLate is when By answered its last question, if that was after it had expired. NotResumed says why the
+	// answers were then left for the job's next brief.
+	AnsweredLate time.Time `json:"answered_late,omitzero"`
+	NotResumed   Phrase    `json:"not_resumed,omitzero"`
 
 	// ForJudge says that the job's judge may allow it. Judgement is nil unless it was put to the judge.
 	ForJudge  bool       `json:"for_judge,omitempty"`
@@ -105,10 +130,12 @@ func (r Request) CanContinue() bool {
 	return r.Outcome == Expired && r.ContinuedBy == 0 && len(r.Action.Questions) == 0
 }
 
-// CanGrantLate reports whether "Always for this job" still applies, though the request has expired. It does for a host,
-// since a run may end a moment after asking for one, and the next run will want it again.
-func (r Request) CanGrantLate() bool {
-	return r.Outcome == Expired && !r.BlocksRun() && r.Grant != nil && !r.GrantedLate
+// CanGrantLate reports whether "Always for this job" applies, though the request has expired.
+func (r Request) CanGrantLate() bool { return r.Outcome == Expired && r.Grant != nil && !r.Serious }
+
+// CanAnswerLate reports whether the request has expired with a question that has no answer yet.
+func (r Request) CanAnswerLate() bool {
+	return r.Outcome == Expired && len(r.Choices) < len(r.Action.Questions)
 }
 
 // IsOverdue reports whether its deadline has come.
@@ -138,6 +165,15 @@ func OpenRequestsOfRun(run RunID) Index[Request] { return Index[Request]("open/"
 // JudgedRequestsOfRun is the index of one run's requests for which a judge's run was queued.
 func JudgedRequestsOfRun(run RunID) Index[Request] { return Index[Request]("judged/" + run.String()) }
 
+// RequestsUnderRule is the index of a job's requests that have a rule among their Rules, and that ended as Expired or
+// as Denied.
+func RequestsUnderRule(job, rule string, outcome Outcome) Index[Request] {
+	return Index[Request](string(outcome) + "/" + FoldName(job) + "/" + rule)
+}
+
+// LateAnswersOfJob is the index of a job's questions that were answered after they had expired.
+func LateAnswersOfJob(job string) Index[Request] { return Index[Request]("late/" + FoldName(job)) }
+
 var requests = &Schema[RequestID, Request]{
 	Name: "request",
 	ID:   func(r Request) RequestID { return r.ID },
@@ -149,6 +185,14 @@ var requests = &Schema[RequestID, Request]{
 		}
 		if r.Judgement != nil && r.Judgement.Run != 0 {
 			indexes = append(indexes, JudgedRequestsOfRun(r.Run))
+		}
+		if r.Outcome == Expired || r.Outcome == Denied {
+			for _, rule := range r.Rules {
+				indexes = append(indexes, RequestsUnderRule(r.Job, rule, r.Outcome))
+			}
+		}
+		if !r.AnsweredLate.IsZero() {
+			indexes = append(indexes, LateAnswersOfJob(r.Job))
 		}
 		return indexes
 	},

@@ -106,6 +106,8 @@ type Run struct {
 	NotAfter  time.Time `json:"not_after,omitzero"`
 	// Waits are the stretches spent waiting on requests.
 	Waits []Period `json:"waits,omitempty"`
+	// Time is where the run's time has gone. It is zero in a run from a release that did not count it.
+	Time RunTime `json:"time,omitzero"`
 	// Awaits are the tool calls in which a live run is blocked on its children.
 	Awaits []Await `json:"awaits,omitempty"`
 	// LastSeq is the number of the last update from a worker, which may send one twice.
@@ -154,8 +156,8 @@ type RunParams struct {
 	Allow []string `json:"allow,omitzero"`
 	// MaxCost is the share that a parent chose for its child.
 	MaxCost Dollars `json:"max_cost,omitempty"`
-	// Allowed is an expired request that the owner has since allowed.
-	Allowed RequestID `json:"allowed,omitempty"`
+	// Allowed are expired requests that the owner has since allowed.
+	Allowed RequestIDs `json:"allowed,omitempty"`
 	// Judges is the request that a judge's run is about.
 	Judges RequestID `json:"judges,omitempty"`
 	// FirstCommand is where a shell job goes on, so that no command runs twice.

@@ -46,6 +46,17 @@ func (p Printer) Duration(d time.Duration) string {
 	return text
 }
 
+// PrecisionOf is the smallest unit in which Duration shows a duration.
+func PrecisionOf(d time.Duration) time.Duration {
+	switch d = d.Round(time.Second); {
+	case d >= 24*time.Hour:
+		return time.Hour
+	case d >= time.Hour:
+		return time.Minute
+	}
+	return time.Second
+}
+
 // Money gives dollars and cents. An amount that would round to nothing is shown as under a cent.
 func (p Printer) Money(amount core.Dollars) string {
 	const cent = 0.01

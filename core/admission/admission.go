@@ -18,6 +18,8 @@ type Decision struct {
 	Reason core.Phrase
 	// Shortage is set when the run cannot start because something that many runs share is lacking.
 	Shortage Shortage
+	// IsAtLimit says that the run waits for a usage limit to end.
+	IsAtLimit bool
 	// Displaces lists the attended squads that must be stopped for the run, which waits for nothing else.
 	Displaces []core.RunID
 

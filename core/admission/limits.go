@@ -27,6 +27,7 @@ func (c *controller) chooseProfile(run *core.Run, job *core.Job) Decision {
 		return skip(limited)
 	}
 	decision := wait(limited, until).waking(job)
+	decision.IsAtLimit = true
 	if len(job.Hosts) > 1 {
 		// A limit is that of one machine, and another may connect.
 		decision.until = core.Earliest(until, c.Now.Add(recheckAfter))

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"strconv"
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
@@ -18,10 +19,13 @@ var (
 	AddGrant = change("grants.add", OwnerOnly, addGrant)
 	// RevokeGrant removes the grant whose number was typed, and returns it.
 	RevokeGrant = change("grants.revoke", OwnerOnly, revokeGrant)
-	// GrantJudged has the action of a request that was put to the judge always allowed for its job, or never.
-	GrantJudged = change("grants.judged", OwnerOnly, grantJudged)
+	// GrantAction has the action of a request that expired, or was put to the judge, always allowed for its job, or
+	// never.
+	GrantAction = change("grants.judged", OwnerOnly, grantAction)
+	// GrantSuggested gives a job the rule that was suggested for an expired request.
+	GrantSuggested = change("grants.suggested", OwnerOnly, grantSuggested)
 
-	grantOps = []Operation{ListGrants, AddGrant, RevokeGrant, GrantJudged}
+	grantOps = []Operation{ListGrants, AddGrant, RevokeGrant, GrantAction, GrantSuggested}
 )
 
 // Grant is an owner's "always for this job" or, with Forbids, their "never".
@@ -44,10 +48,16 @@ type NewGrant struct {
 	Rule string `json:"rule"`
 }
 
-// JudgedGrant is the owner's "always" or "never" for the request whose id was typed.
-type JudgedGrant struct {
+// ActionGrant is the owner's "always" or "never" for the request whose id was typed.
+type ActionGrant struct {
 	Request string `json:"request"`
 	Forbids bool   `json:"forbids,omitempty"`
+}
+
+// SuggestedGrant names a suggestion by its request and its number, both as they were typed.
+type SuggestedGrant struct {
+	Request string `json:"request"`
+	Number  string `json:"number"`
 }
 
 // Describe is what a grant covers, marked if the grant forbids it.
@@ -99,20 +109,24 @@ func addGrant(tx *opTx, input NewGrant) (Grant, error) {
 	return record, nil
 }
 
-func grantJudged(tx *opTx, input JudgedGrant) (Grant, error) {
+func grantAction(tx *opTx, input ActionGrant) (Grant, error) {
 	request, err := tx.findRequest(input.Request)
 	if err != nil {
 		return Grant{}, err
 	}
-	if !request.WasJudged() || request.Grant == nil {
-		return Grant{}, core.Say("judge.not_judged").With("ID", string(request.ID))
+	grant, err := approval.GrantAction(tx.Tx, tx.by, request, input.Forbids)
+	return grantRecord(grant), err
+}
+
+func grantSuggested(tx *opTx, input SuggestedGrant) (Grant, error) {
+	request, err := tx.findRequest(input.Request)
+	if err != nil {
+		return Grant{}, err
 	}
-	save := approval.Grant
-	if input.Forbids {
-		save = approval.Forbid
-	}
-	tx.RefreshReport()
-	return grantRecord(save(tx.Tx, tx.by, request.Job, *request.Grant)), nil
+	// What is no number reads as 0, which no rule has.
+	number, _ := strconv.Atoi(input.Number)
+	grant, err := approval.GrantRule(tx.Tx, tx.by, request, number)
+	return grantRecord(grant), err
 }
 
 func revokeGrant(tx *opTx, typed string) (Grant, error) {

@@ -104,8 +104,16 @@ func getReport(tx *opTx, typed string) (Report, error) {
 
 func (tx *opTx) reportRecord(report core.Report) Report {
 	message := digest.RenderText(tx.records(), report, tx.Preferences)
+	buttons := slices.Concat(message.Buttons...)
+	for i, button := range buttons {
+		if button.Press.Verb == core.PressAllowAll {
+			// Only a chat needs the short form. A terminal shows the ids.
+			ids := tx.allowedTogether(report, button.Press.Detail)
+			buttons[i].Press = core.Press{Verb: core.PressAllowContinue, Target: ids}
+		}
+	}
 	return Report{
-		ReportRef: refOf(report), Text: message.Text(), Buttons: slices.Concat(message.Buttons...),
+		ReportRef: refOf(report), Text: message.Text(), Buttons: buttons,
 		Details: digest.RenderDetails(tx.records(), report, tx.Preferences).Text(),
 		Unsent:  tx.ReportState().Get().Unsent == report.ID,
 	}

@@ -63,6 +63,8 @@ type Run struct {
 	Created time.Time `json:"created"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// Time is where its time went. RunRecord does not set it.
+	Time *RunTime `json:"time,omitempty"`
 }
 
 // Squad is how a squad stands. It has ended when Leader has.
@@ -143,7 +145,11 @@ func ResultRecord(tx *core.Tx, printer locales.Printer, run core.Run) Run {
 	return record
 }
 
-func (tx *opTx) runRecord(run core.Run) Run { return recordWithChange(tx.records(), tx.printer, run) }
+func (tx *opTx) runRecord(run core.Run) Run {
+	record := recordWithChange(tx.records(), tx.printer, run)
+	record.Time = TimeOf(run, tx.Now)
+	return record
+}
 
 func listRuns(tx *opTx, listing Listing) ([]Run, error) {
 	job, err := tx.jobOrAll(listing.Job)
@@ -192,6 +198,7 @@ func getSquad(tx *opTx, typed string) (Squad, error) {
 	for run := range tx.Runs().In(core.RunsOfSquad(member.Squad)) {
 		if run.Parent == 0 {
 			record.Leader = ResultRecord(tx.records(), tx.printer, run)
+			record.Leader.Time = TimeOf(run, tx.Now)
 		}
 		for _, request := range tx.RequestsByAge(core.OpenRequestsOfRun(run.ID)) {
 			if len(request.Parents) == 0 {

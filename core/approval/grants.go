@@ -33,15 +33,6 @@ func saveGrant(tx *txn.Tx, grant core.Grant, what core.Phrase) core.Grant {
 	return grant
 }
 
-// grantLate leaves the request expired, since what it asked for was not done.
-func grantLate(tx *txn.Tx, by core.Actor, request core.Request) core.Request {
-	Grant(tx, by, request.Job, *request.Grant)
-	request.GrantedLate, request.By = true, by
-	tx.Requests().Put(request)
-	tx.Outbox.Refresh(tx.Tx, core.RequestSubject(request.ID))
-	return request
-}
-
 // Revoke removes a grant. That too applies at once to the job's live runs.
 func Revoke(tx *txn.Tx, by core.Actor, id core.GrantID) (core.Grant, error) {
 	grant, found := tx.Grants().Get(id)
@@ -57,6 +48,7 @@ func announceGrants(tx *txn.Tx, by core.Actor, changed core.Grant, what core.Phr
 	job := changed.Job
 	detail := literal.Line(tx.Config.Mask(changed.Scope.Text()), 200)
 	tx.LogAction(by, core.Event{Job: job, Text: what.With("Job", job), Detail: detail})
+	tx.RefreshReport()
 	grants := slices.AppendSeq([]core.Grant{}, tx.Grants().In(core.GrantsOfJob(job)))
 	for run := range tx.Runs().In(core.UnfinishedRunsOfJob(job)) {
 		if run.Status.IsLive() {

@@ -18,7 +18,7 @@ const ParentTimeout = 2 * time.Minute
 func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall) core.Request {
 	request := core.Request{
 		ID: core.NewRequestID(), Run: run.ID, Call: call.Call, Job: run.Job, Opened: tx.Now,
-		Action: call.Action, Serious: call.Serious, Why: call.Why, Outside: call.Outside,
+		Action: call.Action, Serious: call.Serious, Why: call.Why, Outside: call.Outside, Elsewhere: call.Elsewhere,
 	}
 	if !run.Attended {
 		request.Deadline = tx.Now
@@ -27,7 +27,7 @@ func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall)
 		}
 	}
 	if !call.Serious {
-		request.Grant, request.ForJudge = call.Grant, call.ForJudge && !run.Attended
+		request.Grant, request.Rules, request.ForJudge = call.Grant, call.Rules, call.ForJudge && !run.Attended
 		for i, ancestor := range ancestors {
 			mayAllow := i < len(call.AncestorsMay) && call.AncestorsMay[i]
 			request.Parents = append(request.Parents, core.Approver{Run: ancestor.ID, MayAllow: mayAllow})

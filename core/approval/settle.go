@@ -11,10 +11,15 @@ import (
 var ErrSettled = core.Say("error.request_settled")
 
 // Answer applies an owner's answer. The first answer wins: with ErrSettled it returns the request
-// as it already stood. A request with several questions stays open until each has its answer.
+// as it already stood. A request with several questions stays open until each has its answer. One that has expired
+// still takes "always", and answers to its questions.
 func Answer(tx *txn.Tx, by core.Actor, request core.Request, answer core.Answer) (core.Request, error) {
-	if answer.Outcome == core.AllowedAlways && request.CanGrantLate() {
-		return grantLate(tx, by, request), nil
+	switch {
+	case answer.Outcome == core.AllowedAlways && request.CanGrantLate():
+		request, _ = grantLate(tx, by, request)
+		return request, nil
+	case answer.Outcome == core.Answered && request.CanAnswerLate():
+		return answerLate(tx, by, request, answer)
 	}
 	request, err := checkOpen(tx, request)
 	if err != nil {
@@ -27,8 +32,7 @@ func Answer(tx *txn.Tx, by core.Actor, request core.Request, answer core.Answer)
 	case core.Answered:
 		request.Choices = append(request.Choices, answer.Note)
 		if len(request.Choices) < len(request.Action.Questions) {
-			tx.Requests().Put(request)
-			tx.Outbox.Refresh(tx.Tx, core.RequestSubject(request.ID))
+			save(tx, request)
 			return request, nil
 		}
 	case core.AllowedAlways:

@@ -19,6 +19,10 @@ func (p page) updateLine(l *line) {
 	switch {
 	case l.Section == core.JudgedSection:
 		p.updateJudged(l)
+	case len(l.Together) > 0:
+		p.updateTogether(l)
+	case len(l.Covers) > 0:
+		p.updateSuggestion(l)
 	case l.Request != "":
 		p.updateRequest(l)
 	case l.Section == core.TicketsSection:
@@ -38,32 +42,6 @@ func (p page) updateLine(l *line) {
 
 func (p page) addButton(l *line, label core.Phrase, press core.Press) {
 	l.buttons = append(l.buttons, core.Button{Label: strconv.Itoa(l.number) + ". " + p.Say(label), Press: press})
-}
-
-// updateRequest offers to allow an expired action only when the line shows all of it.
-func (p page) updateRequest(l *line) {
-	request, found := p.tx.Requests().Get(l.Request)
-	show := core.Press{Verb: core.PressShowRequest, Target: string(l.Request)}
-	switch {
-	case !found:
-	case request.IsOpen():
-		p.addButton(l, core.Say("button.show"), show)
-	case request.ContinuedBy != 0:
-		l.since = core.Say("report.since_continued")
-	case request.Outcome != core.Expired:
-		l.since = core.Say("report.since_" + string(request.Outcome))
-	default:
-		if l.Section == core.WaitingSection {
-			l.since = core.Say("report.since_expired")
-		}
-		_, whole := actionLine(request.Action)
-		if whole && len(request.Action.Questions) == 0 {
-			p.addButton(l, core.Say("button.late"), core.Press{Verb: core.PressAllowContinue, Target: show.Target})
-		}
-		if !whole || request.Action.Diff != "" || request.CanGrantLate() {
-			p.addButton(l, core.Say("button.show"), show)
-		}
-	}
 }
 
 func (p page) updateTask(l *line) {
@@ -140,7 +118,16 @@ func (p page) detailsButton() core.Button {
 }
 
 // limitButtons keeps the buttons of as many lines, from the first, as there is room for, and removes the rest.
+// The optional ones go first, from the last line up.
 func limitButtons(lines []line, room int) {
+	excess := -room
+	for _, l := range lines {
+		excess += len(l.buttons)
+	}
+	for i := len(lines) - 1; i >= 0 && excess > 0; i-- {
+		l := &lines[i]
+		l.buttons, excess = l.buttons[:max(len(l.buttons)-l.optional, 0)], excess-min(l.optional, len(l.buttons))
+	}
 	for i := range lines {
 		room -= len(lines[i].buttons)
 		if room < 0 {

@@ -49,12 +49,12 @@ func (p page) updateJudged(l *line) {
 	}
 	press := func(verb core.Verb) core.Press { return core.Press{Verb: verb, Target: string(l.Request)} }
 	grant, isGranted := p.tx.GrantFor(request.Job, *request.Grant)
-	switch _, whole := actionLine(request.Action); {
+	switch {
 	case isGranted && grant.Forbids:
 		l.since = core.Say("button.never")
 	case isGranted:
 		l.since = core.Say("button.keep")
-	case whole:
+	case showsGrant(request):
 		p.addButton(l, core.Say("button.keep"), press(core.PressKeep))
 		p.addButton(l, core.Say("button.never"), press(core.PressNever))
 	default:

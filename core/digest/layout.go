@@ -21,11 +21,12 @@ func (p page) layOut() (main, details []line) {
 			if shown[i] != inMain {
 				continue
 			}
-			lines[i] = line{Fact: fact, hidden: !inMain}
+			lines[i] = line{Fact: fact, position: i, hidden: !inMain}
 			if fact.Change != nil && fact.Section == core.FixedSection {
 				// A fix follows its change, whose own line has the buttons.
 				p.updateChange(&lines[i])
-			} else if fact.Run != 0 || fact.Request != "" || fact.Task != 0 || fact.Change != nil || fact.Pause {
+			} else if fact.Run != 0 || fact.Request != "" || fact.Task != 0 || fact.Change != nil || fact.Pause ||
+				len(fact.Together) > 0 {
 				number++
 				lines[i].number = number
 				p.updateLine(&lines[i])

@@ -16,6 +16,10 @@ type line struct {
 	// number ties a line to its buttons, whose labels begin with it. The line keeps it when the buttons go.
 	number  int
 	buttons []core.Button
+	// optional counts the last of the buttons that give way when the message has too many.
+	optional int
+	// position is the fact's among those of the report.
+	position int
 	// since says how the matter has been settled, if it has.
 	since core.Phrase
 	// hidden says that the line is only in the details.
@@ -61,6 +65,7 @@ func (p page) block(l line, limit limits) core.Block {
 	for _, remark := range l.Remarks {
 		add(separator, core.Plain(p.part(p.withShortTimes(remark), fullLength)))
 	}
+	add(separator, p.covered(l.Covers)...)
 	commits := p.commits(l.Commits, limit.commits)
 	if !l.CommitsLabel.IsZero() {
 		commits = slices.Insert(commits, 0, core.Plain(p.Say(l.CommitsLabel)+" "))

@@ -73,10 +73,12 @@ type page struct {
 	locales.Printer
 	tx     *core.Tx
 	report core.Report
+	// numbers has the number of each expired request's line, once that has been laid out.
+	numbers map[core.RequestID]int
 }
 
 func newPage(tx *core.Tx, report core.Report, preferences core.Preferences) page {
-	return page{Printer: locales.For(preferences), tx: tx, report: report}
+	return page{Printer: locales.For(preferences), tx: tx, report: report, numbers: map[core.RequestID]int{}}
 }
 
 func (p page) sections(lines []line, limit limits) (blocks []core.Block) {

@@ -23,6 +23,7 @@ type requestTallies struct {
 
 // requestLine is a job's requests for the same action that ended in the same way.
 type requestLine struct {
+	job    string
 	latest core.RequestID
 	count  int
 }
@@ -40,7 +41,7 @@ func (b *builder) countSettledRequest(id core.RequestID) {
 		b.requests.skipped.add(action)
 	}
 	if line := b.requests.expired.line(request.Job, action); line != nil {
-		line.latest = id
+		line.job, line.latest = request.Job, id
 		line.count++
 	}
 }
@@ -63,27 +64,6 @@ func (b *builder) addOpenRequests() {
 		if !request.Deadline.IsZero() {
 			fact.Remarks = append(fact.Remarks, core.Say("report.deadline").WithTime("When", request.Deadline))
 		}
-		b.add(fact)
-	}
-}
-
-func (b *builder) addExpiredRequests() {
-	b.totals.Skipped = b.requests.skipped.count
-	b.omit(core.SkippedSection, b.requests.expired.omitted)
-	for _, line := range b.requests.expired.lines {
-		request, _ := b.tx.Requests().Get(line.latest)
-		fact := b.requestFact(request, core.SkippedSection)
-		seen := core.Say("report.shown")
-		switch {
-		case request.Deadline.Equal(request.Opened):
-			seen = core.Say("report.never_asked")
-		case request.Held:
-			seen = core.Say("report.held_by_quiet")
-		case request.Unseen:
-			seen = core.Say("report.never_shown")
-		}
-		fact.Remarks = append(fact.Remarks, times(line.count)...)
-		fact.Remarks = append(fact.Remarks, seen.WithTime("When", request.Opened))
 		b.add(fact)
 	}
 }
@@ -115,10 +95,7 @@ func (b *builder) requestFact(request core.Request, section core.Section) core.F
 // actionLine gives an action literally, on one line, and says whether that is all of it.
 func actionLine(action core.Action) (line string, whole bool) {
 	const longest = 200
-	text := action.Text()
-	if action.Dir != "" && len(action.Paths) == 1 && text == action.Paths[0] {
-		text = strings.TrimPrefix(text, action.Dir+"/")
-	}
+	text := action.RelativeText()
 	start := literal.Head(text, longest)
 	line = strings.ReplaceAll(literal.Visible(start), "\n", lineBreak)
 	if start != text {

@@ -153,8 +153,8 @@ func TestAllowAndContinueResumesWithThatOneAction(t *testing.T) {
 		require.NoError(t, err)
 		resumed := r.started("fixer")
 		assert.Equal(t, "talk-1", resumed.Session)
-		assert.Equal(t, "make", resumed.AllowedOnce.Command)
-		assert.Equal(t, "make", resumed.Brief.Handover.Allowed)
+		assert.Equal(t, "make", resumed.AllowedOnce[0].Command)
+		assert.Equal(t, []string{"make"}, resumed.Brief.Handover.Allowed)
 		_, err = r.AllowAndContinue(inChat, request.ID)
 		require.Error(t, err)
 

@@ -53,6 +53,6 @@ func TestAllowingAHostLateResumesAStepAtTheCommandThatWantedIt(t *testing.T) {
 		require.NoError(t, err)
 		resumed := r.started("build")
 		assert.Equal(t, []core.ShellCommand{{Line: "make fetch"}, {Line: "make"}}, resumed.Commands)
-		assert.Equal(t, "a.test:443", resumed.AllowedOnce.Text())
+		assert.Equal(t, "a.test:443", resumed.AllowedOnce[0].Text())
 	})
 }

@@ -61,7 +61,7 @@ func TestAForgottenCardExpiresWhenScheduledWorkNeedsItsPlace(t *testing.T) {
 				r.started(test.needs).done("")
 				_, err := r.AllowAndContinue(owner, card.ID)
 				require.NoError(t, err)
-				assert.Equal(t, "make", r.started("fixer").AllowedOnce.Command)
+				assert.Equal(t, "make", r.started("fixer").AllowedOnce[0].Command)
 			})
 		})
 	}

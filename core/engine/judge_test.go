@@ -144,7 +144,7 @@ func TestNeverReplacesAlwaysAndReachesALiveRun(t *testing.T) {
 		request := r.begin("fixer").askJudged("npm update")
 		r.started("").done(allowing)
 		for _, forbids := range []bool{false, true} {
-			_, err := call(r, owner, api.GrantJudged, api.JudgedGrant{Request: string(request.ID), Forbids: forbids})
+			_, err := call(r, owner, api.GrantAction, api.ActionGrant{Request: string(request.ID), Forbids: forbids})
 			require.NoError(t, err)
 			orders := r.take(func(order core.Order) bool { return order.Grants != nil })
 			require.Len(t, orders, 1)

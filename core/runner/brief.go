@@ -70,6 +70,7 @@ func firstMessage(assignment core.Assignment, extras briefExtras) string {
 	background.addSquad(brief)
 	background.addMail(brief.Mail)
 	background.addHandover(brief.Handover)
+	background.addAnswers(brief)
 	background.addObstacles(assignment, extras)
 	if len(background.paragraphs) > 0 {
 		b.add("## What you should know")

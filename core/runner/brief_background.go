@@ -114,8 +114,18 @@ func (b *briefText) addHandover(handover *core.Handover) {
 		b.addQuoted("The notes so far:", notesWithoutDetails(*handover.Notes)+"\n"+handover.Notes.Details)
 	}
 	b.addQuoted("The last message so far:", handover.Summary)
-	b.addQuoted("The owner now wants this action done, which had gone unanswered. Try it again exactly as it was:",
-		handover.Allowed)
+	for _, action := range handover.Allowed {
+		b.addQuoted("The owner now wants this action done, which had gone unanswered. Try it again exactly as it was:",
+			action)
+	}
+}
+
+func (b *briefText) addAnswers(brief core.Brief) {
+	for _, late := range brief.Answers {
+		asked := late.Asked.In(brief.Now.Location()).Format(briefTime)
+		b.addQuoted("On "+asked+" this job asked a question that had no answer in time:", late.Question)
+		b.addQuoted("The owner has since answered it:", late.Answer)
+	}
 }
 
 func handoverCause(cause core.Cause) string {

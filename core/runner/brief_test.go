@@ -38,7 +38,7 @@ func everything(words string) core.Brief {
 		Mail: []core.Mail{{ID: 3, From: "office", Text: words}},
 		Handover: &core.Handover{
 			Cause: core.ByFallback, Unknown: []string{words}, Done: []string{words},
-			Notes: &core.NoteParts{Details: words}, Summary: words, Allowed: words,
+			Notes: &core.NoteParts{Details: words}, Summary: words, Allowed: []string{words},
 		},
 	}
 }

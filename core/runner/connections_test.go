@@ -58,7 +58,7 @@ func TestAHostThatWasAllowedLateNeedsNoRequestInTheResumedRun(t *testing.T) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		allowed := core.Connection{To: "a.test:443", WantedBy: "an earlier command"}.Action()
 		allowed.Dir = h.dir
-		h.begin(func(assignment *core.Assignment) { assignment.AllowedOnce = &allowed })
+		h.begin(func(assignment *core.Assignment) { assignment.AllowedOnce = []core.Action{allowed} })
 		assert.True(t, h.permit(connection("a.test")).Allowed)
 		h.requireNoUpdates()
 	})

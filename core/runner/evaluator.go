@@ -160,15 +160,33 @@ func (e *evaluator) judgeMayAllow(mayAllow []core.Rule, action core.Action, asse
 	if len(mayAllow) == 0 || assessed.Verdict != core.Ask || assessed.Grant == nil {
 		return false
 	}
+	policies, err := e.policiesGranting(mayAllow...)
+	return err == nil && policies[0].StaysInside(action, assessed.Needs) &&
+		e.evaluateUnder(policies, action).Verdict == core.Allow
+}
+
+// narrowRules gives the rules that could be suggested for an action that needs a request. Each one, if granted, has
+// all the policies allow it.
+func (e *evaluator) narrowRules(action core.Action, assessed assessment) []string {
+	current, err := e.current()
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(current[0].NarrowRules(action, assessed.Evaluation), func(text string) bool {
+		policies, err := e.policiesGranting(core.Rule{Text: text})
+		return err != nil || e.evaluateUnder(policies, action).Verdict != core.Allow
+	})
+}
+
+// policiesGranting makes the policies that the run would have if its job were also granted some rules.
+func (e *evaluator) policiesGranting(rules ...core.Rule) ([]*policy.Policy, error) {
 	grants := slices.Clone(e.grants.Load().all)
-	for _, one := range mayAllow {
+	for _, one := range rules {
 		grants = append(grants, core.Grant{Scope: core.GrantScope{Rule: one.Text}})
 	}
 	e.mu.Lock()
-	policies, err := e.policiesWith(grants)
-	e.mu.Unlock()
-	return err == nil && policies[0].StaysInside(action, assessed.Needs) &&
-		e.evaluateUnder(policies, action).Verdict == core.Allow
+	defer e.mu.Unlock()
+	return e.policiesWith(grants)
 }
 
 // nativeDeny gives the rules that the agent's own program should enforce, from all the policies together.

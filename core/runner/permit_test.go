@@ -218,7 +218,7 @@ func TestGrantsComeAndGoWhileTheRunLives(t *testing.T) {
 func TestAllowedOncePassesOnceAndNeverWhenSerious(t *testing.T) {
 	once := func(h *harness, command string) {
 		h.begin(func(a *core.Assignment) {
-			a.AllowedOnce = &core.Action{Tool: core.ToolBash, Dir: h.dir, Command: command}
+			a.AllowedOnce = []core.Action{{Tool: core.ToolBash, Dir: h.dir, Command: command}}
 		})
 	}
 	withFakeAgent(t, func(t *testing.T, h *harness) {

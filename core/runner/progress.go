@@ -42,6 +42,14 @@ func (p *progress) setSession(session string) {
 	}
 }
 
+// beginWork sends an update at once, since the engine counts the run's time. It does not hold back the next one.
+func (p *progress) beginWork() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current.Working = true
+	p.updates.send(core.Update{Progress: new(p.current)})
+}
+
 func (p *progress) setActivity(activity string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/policy/disk"
 	"github.com/veglia-bot/veglia/core/runlog"
 )
 
@@ -31,8 +33,8 @@ type requests struct {
 	// denied has the forbidden actions that the engine has been told of.
 	denied   map[actionKey]bool
 	refusals int
-	// allowedOnce is the assignment's AllowedOnce, until it has been used.
-	allowedOnce *core.Action
+	// allowedOnce are those of the assignment's AllowedOnce that have not been used.
+	allowedOnce []core.Action
 }
 
 // request is shared by all the callers that ask for the same action while it is open. A refusal applies to them
@@ -94,11 +96,12 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	ask := core.RequestCall{
 		Call: sent.id, Action: r.redacted(action), Serious: assessed.Verdict == core.Serious,
 		Why: r.secrets.shorten(assessed.Reason), AncestorsMay: assessed.ancestorsMay,
-		Outside: assessed.Needs.Place == core.Outside,
+		Outside:   assessed.Needs.Place == core.Outside,
+		Elsewhere: action.Command != "" && !r.isOwnDir(action.Dir),
 	}
 	// A grant that holds a secret would be stored masked, and so never match.
 	if !ask.Serious && reflect.DeepEqual(assessed.Grant, masked(r.secrets, assessed.Grant)) {
-		ask.Grant = assessed.Grant
+		ask.Grant, ask.Rules = assessed.Grant, r.evaluator.narrowRules(action, assessed)
 		// An action that holds a secret is stored masked, so the judge would not see what it allows.
 		ask.ForJudge = r.evaluator.judgeMayAllow(r.assignment.JudgeMayAllow, action, assessed) &&
 			reflect.DeepEqual(action, masked(r.secrets, action))
@@ -106,6 +109,10 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	r.updates.send(core.Update{Request: &ask})
 	r.log.action(runlog.Asked, action, runlog.Request(ask.Call), runlog.Why(english.Say(ask.Why)))
 	return sent
+}
+
+func (r *run) isOwnDir(dir string) bool {
+	return dir == "" || disk.Real(r.forOwner(dir)) == disk.Real(r.forOwner(r.dir))
 }
 
 // answer gives the engine's decision. Its Outcome is empty while the request is open.
@@ -161,11 +168,11 @@ func (s *requests) release(key actionKey, left *request, calls *calls) {
 func (s *requests) useAllowedOnce(action core.Action) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.allowedOnce == nil || !s.allowedOnce.SameAs(action) {
-		return false
+	at := slices.IndexFunc(s.allowedOnce, action.SameAs)
+	if at >= 0 {
+		s.allowedOnce = slices.Delete(s.allowedOnce, at, at+1)
 	}
-	s.allowedOnce = nil
-	return true
+	return at >= 0
 }
 
 func (s *requests) countRefusal() int {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -86,7 +87,7 @@ func newRun(id core.RunID, assignment core.Assignment, runner *Runner) *run {
 	r.evaluator.secrets = r.secrets.all
 	r.limits = &limits{timeout: assignment.Timeout, idleTimeout: assignment.IdleTimeout, halt: r.halt}
 	r.progress = &progress{updates: r.updates, current: core.Progress{Session: assignment.Session}}
-	r.requests.allowedOnce = assignment.AllowedOnce
+	r.requests.allowedOnce = slices.Clone(assignment.AllowedOnce)
 	r.tells.arrived = core.NewWaker()
 	for _, waiting := range assignment.Tells {
 		r.tells.add(waiting)
@@ -182,6 +183,7 @@ func (r *run) work() (result core.WorkResult, _ error) {
 		r.limits.setMaxCost(r.assignment.MaxCost)
 	}
 	work := r.prepare(files)
+	r.progress.beginWork()
 	result, err = r.converse(agent, setup, work)
 	if err == nil && result.Failure == "" && r.ctx.Err() == nil {
 		r.checkOwnTools(work, setup)

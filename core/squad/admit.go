@@ -50,12 +50,17 @@ func keepWaiting(tx *txn.Tx, run core.Run, decision admission.Decision) {
 	for _, squad := range decision.Displaces {
 		displace(tx, squad, run.Job)
 	}
-	if run.Reason.Error() == decision.Reason.Error() {
+	stage := core.PhaseQueued
+	if decision.IsAtLimit {
+		stage = core.PhaseLimit
+	}
+	isNewReason := run.Reason.Error() != decision.Reason.Error()
+	if !isNewReason && (run.Time.Stage == stage || run.Time.Current == "") {
 		return
 	}
-	run.Reason = decision.Reason
+	run.Reason, run.Time.Stage = decision.Reason, stage
 	tx.SaveRun(run)
-	if decision.Shortage == admission.NoProfile {
+	if isNewReason && decision.Shortage == admission.NoProfile {
 		alertProfileRemoved(tx, run)
 	}
 }
@@ -103,6 +108,7 @@ func start(tx *txn.Tx, run core.Run) {
 		return
 	}
 	run.Status, run.Started, run.Reason = core.RunRunning, tx.Now, core.Phrase{}
+	run.Time.Stage = core.PhaseSetup
 	tx.SaveRun(run)
 	moveAllowance(tx, run.Parent, -run.Allowance)
 	tx.Log(core.Event{Kind: core.RunStarted, Job: run.Job, Run: run.ID})

@@ -72,8 +72,8 @@ func assign(tx *txn.Tx, run *core.Run) (core.Assignment, error) {
 		assignment.Ancestors = append(assignment.Ancestors, rulesOf(step, ancestor))
 	}
 	assignment.Grants = slices.Collect(tx.Grants().In(core.GrantsOfJob(job.Name)))
-	if allowed, found := tx.Requests().Get(run.Params.Allowed); found {
-		assignment.AllowedOnce = &allowed.Action
+	for _, allowed := range allowedLate(tx, *run) {
+		assignment.AllowedOnce = append(assignment.AllowedOnce, allowed.Action)
 	}
 	if !tx.Config.RunsCommands(run.Agent) {
 		assignment.Brief = brief(tx, job, *run)

@@ -25,6 +25,7 @@ func brief(tx *txn.Tx, job *core.Job, run core.Run) core.Brief {
 	brief.Step, brief.Steps, brief.HandOff = run.Step, run.Steps, run.Params.HandOff
 	brief.LastCommit, brief.TakesTickets = state.Commit, run.TakesTickets()
 	memory.AddTasks(tx, &brief, job.Name, state.Briefed)
+	brief.Answers = lateAnswers(tx, run, state.Briefed)
 	if previous, found := memory.PreviousNotes(tx, run); found {
 		// A resident's new conversation has nothing else of the old one.
 		if !isResident(job, run) || run.Session != "" {
@@ -105,8 +106,8 @@ func handover(tx *txn.Tx, run core.Run) *core.Handover {
 			handover.Unknown = append(handover.Unknown, request.Action.Text())
 		}
 	}
-	if allowed, found := tx.Requests().Get(run.Params.Allowed); found {
-		handover.Allowed = allowed.Action.Text()
+	for _, allowed := range allowedLate(tx, run) {
+		handover.Allowed = append(handover.Allowed, allowed.Action.Text())
 	}
 	if run.Session == "" {
 		handover.Done, handover.Summary = run.Params.Done, before.Summary

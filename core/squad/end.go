@@ -15,6 +15,9 @@ import (
 func NoteProgress(tx *txn.Tx, run core.Run, progress core.Progress) {
 	run.Session = cmp.Or(progress.Session, run.Session)
 	run.Activity = cmp.Or(progress.Activity, run.Activity)
+	if progress.Working && run.Time.Stage == core.PhaseSetup {
+		run.Time.Stage = core.PhaseWork
+	}
 	if !progress.Cost.IsZero() {
 		run.Cost = progress.Cost
 	}

@@ -47,7 +47,7 @@ func follow(tx *txn.Tx, job *core.Job, run core.Run, ending core.Ending) bool {
 	}
 	if ending.Acted {
 		// "Allow and continue" allows an action once, and this run may have taken it.
-		next.Params.Allowed = ""
+		next.Params.Allowed = nil
 		next.Params.Done = withDone(next.Params.Done, ending.Done)
 	}
 	link(tx, run, next)

@@ -27,7 +27,7 @@ func beginLanding(tx *txn.Tx, run core.Run, ending core.Ending) bool {
 	// A pull request quotes these.
 	run.Summary, run.RanCommands = ending.Summary, ending.RanCommands
 	run.Session, run.Cost = cmp.Or(ending.Session, run.Session), ending.Cost
-	run.Activity, run.Awaits = "", nil
+	run.Activity, run.Awaits, run.Time.Stage = "", nil, core.PhaseLanding
 	tx.SaveRun(run)
 	return change.Land(tx, run, ending)
 }
@@ -78,7 +78,7 @@ func furtherTurn(tx *txn.Tx, run core.Run) (core.Run, bool) {
 	}
 	next := continuation(tx, editor, turns.cause)
 	next.Continues, next.Change, next.NotAfter = run.ID, run.Change, run.NotAfter
-	next.Params.Allowed, next.Params.Files = "", nil
+	next.Params.Allowed, next.Params.Files = nil, nil
 	return next, true
 }
 

@@ -18,6 +18,10 @@ func Requeue(tx *txn.Tx, id core.RunID) {
 		End(tx, run, core.Ending{Status: core.RunMissed, Reason: core.Say("missed.host").With("Host", run.Host)})
 	default:
 		run.Status, run.Started, run.Allowance = core.RunQueued, time.Time{}, 0
+		// The time on the way was no setup.
+		run.Time.Stage = core.PhaseQueued
+		run.Time = run.TimeAt(tx.Now)
+		run.Time.Spent.Queued, run.Time.Spent.Setup = run.Time.Spent.Queued+run.Time.Spent.Setup, 0
 		tx.SaveRun(run)
 	}
 }

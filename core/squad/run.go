@@ -15,7 +15,7 @@ import (
 // in the test's ownFields; the test fails until one of those is done.
 func newRun(tx *txn.Tx, cause core.Cause, before core.Run) core.Run {
 	return core.Run{
-		Cause: cause, Status: core.RunQueued, Created: tx.Now,
+		Cause: cause, Status: core.RunQueued, Created: tx.Now, Time: core.QueuedSince(tx.Now),
 
 		Job: before.Job, Definition: before.Definition, Squad: before.Squad, Step: before.Step, Steps: before.Steps,
 		Attended: before.Attended, Origin: before.Origin, Host: before.Host, Change: before.Change,

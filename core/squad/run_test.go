@@ -17,7 +17,7 @@ var ownFields = []string{
 	"ID", "Cause", "Continues", "ContinuedBy", "Status", "Reason", "Summary", "Activity", "Slots",
 	"Created", "Started", "Ended", "EndUnknown", "NotBefore", "Waits", "Awaits", "LastSeq", "Stopping", "OverAllowance",
 	"Cost", "Allowance", "Git", "Failure", "RanCommands", "Troubles",
-	"NeededBy", "EndsStreak", "JudgeRules",
+	"NeededBy", "EndsStreak", "JudgeRules", "Time",
 }
 
 func TestAContinuationKeepsEveryFieldThatIsNotOneRunsOwn(t *testing.T) {

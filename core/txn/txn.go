@@ -85,8 +85,9 @@ func (tx *Tx) Order(run core.Run, order core.Order) {
 	tx.Runners.Send(tx.Tx, run.Host, order)
 }
 
-// SaveRun stores a changed run, and has its squad's live messages edited to match.
+// SaveRun stores a changed run with its time counted, and has its squad's live messages edited to match.
 func (tx *Tx) SaveRun(run core.Run) {
+	run.Time = run.TimeAt(tx.Now)
 	tx.Runs().Put(run)
 	if _, isWatched := tx.Watches().Get(run.Squad); run.Attended || isWatched {
 		tx.Outbox.Refresh(tx.Tx, core.ProgressSubject(run.Squad))

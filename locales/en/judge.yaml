@@ -11,7 +11,6 @@ judge.too_many: "the judge has already been asked {{.Count}} times for this squa
 judge.spent: "the judge has spent its {{.Amount}} for this squad (judge.max_cost)"
 judge.removed: "the job no longer has a judge"
 judge.narrowed: "a rule has been taken out of may_allow since the run began"
-judge.not_judged: "The request {{.ID}} was not put to a judge. To allow something for a job, use: grants add JOB RULE"
 judge.never_grant: "Never: {{.Grant}}"
 judge.saved_always: "From now on, {{.Job}} may do this without asking: {{.Grant}}"
 judge.saved_never: "From now on, {{.Job}} is refused this, and nobody is asked: {{.Grant}}"

@@ -11,7 +11,6 @@ judge.too_many: "le juge a déjà été consulté {{.Count}} fois pour cette éq
 judge.spent: "le juge a épuisé son plafond de {{.Amount}} pour cette équipe (judge.max_cost)"
 judge.removed: "la mission n'a plus de juge"
 judge.narrowed: "une règle a été retirée de may_allow depuis le début de l'exécution"
-judge.not_judged: "La demande {{.ID}} n'a pas été soumise à un juge. Pour autoriser quelque chose à une mission, utilisez\u00a0: grants add MISSION RÈGLE"
 judge.never_grant: "Jamais\u00a0: {{.Grant}}"
 judge.saved_always: "Désormais, {{.Job}} peut effectuer cette action sans demander\u00a0: {{.Grant}}"
 judge.saved_never: "Désormais, cette action est refusée à {{.Job}}, sans que personne soit consulté\u00a0: {{.Grant}}"

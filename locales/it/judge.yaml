@@ -11,7 +11,6 @@ judge.too_many: "il giudice è già stato consultato {{.Count}} volte per questa
 judge.spent: "il giudice ha esaurito il suo limite di {{.Amount}} per questa squadra (judge.max_cost)"
 judge.removed: "l'incarico non ha più un giudice"
 judge.narrowed: "dall'inizio dell'esecuzione è stata tolta una regola da may_allow"
-judge.not_judged: "La richiesta {{.ID}} non è stata sottoposta a un giudice. Per consentire qualcosa a un incarico, usa: grants add INCARICO REGOLA"
 judge.never_grant: "Mai: {{.Grant}}"
 judge.saved_always: "D'ora in poi {{.Job}} può eseguire questa azione senza chiedere: {{.Grant}}"
 judge.saved_never: "D'ora in poi questa azione è negata a {{.Job}}, senza chiedere a nessuno: {{.Grant}}"

@@ -47,7 +47,8 @@ func (t tagging) tagged(message core.Message) core.Message {
 // id is random, and the ones about something that has a name.
 func namesByNumber(press core.Press) bool {
 	return !isOnCard(press.Verb) && !slices.Contains([]core.Verb{
-		core.PressShowRequest, core.PressAllowContinue, core.PressKeep, core.PressNever, pressPending,
+		core.PressShowRequest, core.PressAllowContinue, core.PressKeep, core.PressNever, core.PressGrantRule,
+		pressPending,
 		core.PressResume, core.PressTryAgain, pressRun, pressPage, pressRemoveOwner, pressSet, pressSetText,
 		pressHelp, pressPause, pressEdit, pressEditText, pressNew, cards.PressTrial, cards.PressJob,
 	}, press.Verb)

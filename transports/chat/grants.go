@@ -13,9 +13,10 @@ func grantTopic() topic {
 	return topic{
 		commands: []command{{"grants", (*interaction).grants, jobOrGrant}},
 		buttons: map[core.Verb]handler{
-			pressRevoke:     (*interaction).revoke,
-			core.PressKeep:  (*interaction).grantJudged,
-			core.PressNever: (*interaction).grantJudged,
+			pressRevoke:         (*interaction).revoke,
+			core.PressKeep:      (*interaction).grantAction,
+			core.PressNever:     (*interaction).grantAction,
+			core.PressGrantRule: (*interaction).grantSuggested,
 		},
 	}
 }
@@ -49,9 +50,17 @@ func (in *interaction) addGrant(job, rule string) error {
 	})
 }
 
-func (in *interaction) grantJudged() error {
-	wanted := api.JudgedGrant{Request: in.Press.Target, Forbids: in.Press.Verb == core.PressNever}
-	grant, err := call(in, api.GrantJudged, wanted)
+func (in *interaction) grantAction() error {
+	wanted := api.ActionGrant{Request: in.Press.Target, Forbids: in.Press.Verb == core.PressNever}
+	return in.saySaved(call(in, api.GrantAction, wanted))
+}
+
+func (in *interaction) grantSuggested() error {
+	wanted := api.SuggestedGrant{Request: in.Press.Target, Number: in.Press.Detail}
+	return in.saySaved(call(in, api.GrantSuggested, wanted))
+}
+
+func (in *interaction) saySaved(grant api.Grant, err error) error {
 	if err != nil {
 		return err
 	}

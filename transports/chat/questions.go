@@ -26,7 +26,7 @@ func (in *interaction) onQuestion(act func(request api.Request, question core.Qu
 	if err != nil {
 		return err
 	}
-	if !request.IsOpen() {
+	if !request.IsOpen() && !request.CanAnswer {
 		return in.sayAlreadySettled(request)
 	}
 	position, optionText, _ := strings.Cut(in.Press.Detail, ".")

@@ -29,6 +29,7 @@ func requestTopic() topic {
 			core.PressDenyBecause:   (*interaction).denyBecause,
 			core.PressShowRequest:   (*interaction).showRequest,
 			core.PressAllowContinue: (*interaction).allowAndContinue,
+			core.PressAllowAll:      (*interaction).allowReported,
 			pressPending:            (*interaction).pending,
 		},
 	}
@@ -73,7 +74,7 @@ func (in *interaction) showRequest() error {
 	if err != nil {
 		return err
 	}
-	if request.CanContinue || request.Judged && !request.IsOpen() {
+	if request.CanContinue || request.CanGrant || request.Judged && !request.IsOpen() {
 		return in.write(func(s *cards.Sheet) { s.Unanswered(request.ID) })
 	}
 	in.reply(core.Notice{Request: request.ID})
@@ -157,10 +158,10 @@ func (in *interaction) replyToCard(id core.RequestID) error {
 	switch {
 	case err != nil:
 		return err
+	case request.TakesAnswer():
+		return in.answerInWords(request)
 	case !request.IsOpen():
 		return in.sayAlreadySettled(request)
-	case len(request.Choices) < len(request.Questions):
-		return in.answerInWords(request)
 	case strings.TrimSpace(in.Text) == "" || in.isAssent():
 		return core.Say("chat.words_never_approve")
 	}
@@ -182,7 +183,7 @@ func (in *interaction) answer(id core.RequestID, answer core.Answer) error {
 		return in.sayAlreadySettled(request)
 	case err != nil:
 		return err
-	case request.IsOpen():
+	case request.TakesAnswer():
 		return in.confirm(core.Say("chat.next_question"))
 	}
 	return in.confirmOutcome(request, core.Say("chat.verdict"))
@@ -212,4 +213,9 @@ func (in *interaction) confirmOutcome(request api.Request, frame core.Phrase) er
 
 func (in *interaction) allowAndContinue() error {
 	return in.sayStarted(call(in, api.AllowAndContinue, in.Press.Target))
+}
+
+func (in *interaction) allowReported() error {
+	started, err := call(in, api.AllowReported, api.ReportLine{Report: in.Press.Target, Position: in.Press.Detail})
+	return in.sayStarted(started, inChatWords(err))
 }

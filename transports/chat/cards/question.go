@@ -17,10 +17,10 @@ const (
 	maxOptions    = (MaxRows - 1) * optionsPerRow
 )
 
-// questions shows the answers so far and, while the request is open, the next question.
+// questions shows the answers so far or, while one can be given, the next question.
 func (s *Sheet) questions(request core.Request) {
 	all, position := request.Action.Questions, len(request.Choices)
-	if !request.IsOpen() || position >= len(all) {
+	if !request.IsOpen() && !request.CanAnswerLate() || position >= len(all) {
 		s.Title(s.Outcome(s.requestRecord(request)))
 		s.Line(core.Say("card.asked_by").With("Job", s.asker(request)))
 		s.answers(request, len(all))
@@ -33,7 +33,11 @@ func (s *Sheet) questions(request core.Request) {
 	}
 	s.Title(title.With("Job", s.asker(request)))
 	s.question(request, all[position])
-	s.deadline(request)
+	if request.IsOpen() {
+		s.deadline(request)
+	} else {
+		s.Line(core.Say("refusals.still_answerable").With("When", s.When(request.Settled)))
+	}
 }
 
 // answers lists the first questions, each with what was chosen.
@@ -90,13 +94,14 @@ func (s *Sheet) options(request core.Request, question core.Question) {
 	if question.Multiple {
 		last = append(last, s.Button(core.Press{Verb: core.PressTicked, Target: string(request.ID), Detail: position}))
 	}
-	s.Row(append(last,
-		s.Button(core.Press{Verb: core.PressAnswer, Target: string(request.ID), Detail: position}),
-		core.Button{
+	last = append(last, s.Button(core.Press{Verb: core.PressAnswer, Target: string(request.ID), Detail: position}))
+	if request.IsOpen() {
+		last = append(last, core.Button{
 			Label: s.Say(core.Say("button.decline")),
 			Press: core.Press{Verb: core.PressDeny, Target: string(request.ID)},
-		},
-	)...)
+		})
+	}
+	s.Row(last...)
 }
 
 func checkbox(ticked bool) string {

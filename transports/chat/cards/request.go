@@ -7,6 +7,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/suggestion"
 )
 
 // These are the most that a card shows. Fit may leave less.
@@ -76,7 +77,9 @@ func (s *Sheet) Unanswered(id core.RequestID) {
 	request, _ := s.Tx.Requests().Get(id)
 	s.settledRequest(request, true)
 	s.why(request)
-	if request.CanGrantLate() || request.WasJudged() {
+	_, isDecided := s.Tx.GrantCovering(request)
+	canGrant := request.CanGrantLate() && !isDecided
+	if canGrant || request.WasJudged() {
 		s.hostGrant(request)
 	}
 	on := func(verb core.Verb) core.Button { return s.Button(core.Press{Verb: verb, Target: string(request.ID)}) }
@@ -89,9 +92,24 @@ func (s *Sheet) Unanswered(id core.RequestID) {
 			s.Add(core.TextBlock(core.Quote, s.Excerpt(reason, reasonLength)))
 		}
 		s.Row(on(core.PressKeep), on(core.PressNever))
-	} else if request.CanGrantLate() {
+	} else if canGrant {
 		s.Row(on(core.PressAlways))
 	}
+	s.suggestedRule(request)
+}
+
+// suggestedRule offers the rule that covers an expired request and other refusals of its job, if there is one.
+func (s *Sheet) suggestedRule(request core.Request) {
+	suggested, found := suggestion.For(s.Tx, request)
+	if !found {
+		return
+	}
+	s.Gap()
+	s.Line(core.Say("refusals.card_rule").Counting(suggested.Count).WithPhrase("Meaning", suggested.Meaning()))
+	s.Add(core.TextBlock(core.Preformatted, suggested.Rule))
+	s.Line(core.Say("refusals.card_covers"))
+	s.Add(core.TextBlock(core.Preformatted, strings.Join(suggested.Covers, "\n")))
+	s.Row(s.Button(suggested.Press(request.ID)))
 }
 
 // hostGrant names the rule that "always for this job" would save for a connection, which can cover more than that.

@@ -167,6 +167,7 @@ func (s *Sheet) summary(blocks []core.Block) {
 
 func (s *Sheet) runFoot(run core.Run, record api.Run) {
 	s.Aside(s.Say(core.Say("card.run_number").With("Run", run.ID.String())), s.Figures(record))
+	s.timeSpent(run)
 	buttons := s.LiveButtons(record, core.PressStop, core.PressTell, core.PressWatch)
 	offer := func(verb core.Verb, possible bool) {
 		if possible {
@@ -180,6 +181,9 @@ func (s *Sheet) runFoot(run core.Run, record api.Run) {
 	offer(core.PressLog, !run.Started.IsZero())
 	s.Row(buttons...)
 }
+
+// timeSpent says where a run's time went.
+func (s *Sheet) timeSpent(run core.Run) { s.Aside(api.TimeOf(run, s.Now).Text(s.Printer)) }
 
 func (s *Sheet) activity(run core.Run) {
 	if run.Status.IsLive() && run.Activity != "" {

@@ -9,7 +9,7 @@ type Ticks struct {
 	Options  []int          `json:"options,omitempty"`
 }
 
-// TickTable holds the ticks of open requests, so that every copy of a card shows the same.
+// TickTable holds the ticks of the questions that can be answered, so that every copy of a card shows the same.
 var TickTable = &core.Schema[core.RequestID, Ticks]{
 	Name: "ticks",
 	ID:   func(t Ticks) core.RequestID { return t.Request },

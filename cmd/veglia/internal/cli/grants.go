@@ -56,17 +56,33 @@ func (a *app) grantsCommand() *cobra.Command {
 			revoked := core.Say("cli.revoked").With("Job", grant.Job).With("Grant", a.describeGrant(grant))
 			return a.confirm(grant, revoked)
 		}),
-	}, a.judgedGrantCommand("always REQUEST", "Always allow what a job's judge was asked about", false),
-		a.judgedGrantCommand("never REQUEST", "Never allow what a job's judge was asked about", true))
+	}, a.actionGrantCommand("always REQUEST", "Always allow what expired, or what a job's judge was asked about", false),
+		a.actionGrantCommand("never REQUEST", "Never allow what expired, or what a job's judge was asked about", true),
+		a.suggestedGrantCommand())
 	return command
 }
 
-func (a *app) judgedGrantCommand(use, short string, forbids bool) *cobra.Command {
+func (a *app) actionGrantCommand(use, short string, forbids bool) *cobra.Command {
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1),
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
-			wanted := api.JudgedGrant{Request: args[0], Forbids: forbids}
-			grant, err := control.Call(ctx, a.client, api.GrantJudged, wanted)
+			wanted := api.ActionGrant{Request: args[0], Forbids: forbids}
+			grant, err := control.Call(ctx, a.client, api.GrantAction, wanted)
+			if err != nil {
+				return err
+			}
+			return a.confirm(grant, grant.Saved())
+		}),
+	}
+}
+
+func (a *app) suggestedGrantCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "suggested REQUEST NUMBER", Short: "Give a job the rule that was suggested for an expired request",
+		Args: cobra.ExactArgs(2),
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			wanted := api.SuggestedGrant{Request: args[0], Number: args[1]}
+			grant, err := control.Call(ctx, a.client, api.GrantSuggested, wanted)
 			if err != nil {
 				return err
 			}

@@ -74,6 +74,8 @@ func commandFor(press core.Press) string {
 		return "stop " + press.Target
 	case core.PressKeep:
 		return "grants always " + press.Target
+	case core.PressGrantRule:
+		return "grants suggested " + press.Target + " " + press.Detail
 	case core.PressNever:
 		return "grants never " + press.Target
 	case core.PressDecide:

@@ -68,7 +68,7 @@ func (a *app) requestText(request api.Request) string {
 	}
 	remark := func(text string) { lines = append(lines, "  "+oneLine(text)) }
 
-	if next := len(request.Choices); request.IsOpen() && next < len(request.Questions) {
+	if next := len(request.Choices); request.TakesAnswer() {
 		quote(request.Questions[next].Text)
 		for _, option := range request.Questions[next].Options {
 			quote("- " + cards.Dotted(option.Label, option.Description))
@@ -95,26 +95,44 @@ func (a *app) requestText(request api.Request) string {
 	} else if !request.Deadline.IsZero() {
 		remark(a.words(core.Say("cli.deadline").WithTime("When", request.Deadline)))
 	}
+	return strings.Join(append(lines, a.lateOptions(request)...), "\n")
+}
+
+// lateOptions gives the lines that say what can still be done about an expired request.
+func (a *app) lateOptions(request api.Request) (lines []string) {
+	remark := func(phrase core.Phrase) { lines = append(lines, "  "+a.words(phrase.With("ID", string(request.ID)))) }
 	if request.CanContinue {
-		remark(a.words(core.Say("cli.how_to_continue").With("ID", string(request.ID))))
+		remark(core.Say("cli.how_to_continue"))
 	}
-	return strings.Join(lines, "\n")
+	if request.CanGrant {
+		remark(core.Say("refusals.how_to_grant"))
+	}
+	if suggested := request.Suggestion; suggested != nil {
+		remark(core.Say("refusals.card_rule").Counting(suggested.Count).WithPhrase("Meaning", suggested.Meaning()))
+		lines = append(lines, indented("  │ ", suggested.Rule))
+		remark(core.Say("refusals.card_covers"))
+		lines = append(lines, indented("  │ ", strings.Join(suggested.Covers, "\n")))
+		remark(core.Say("refusals.how_to_add_rule").With("Number", strconv.Itoa(suggested.Number)))
+	}
+	return lines
 }
 
 func (a *app) approveCommand() *cobra.Command {
-	command := &cobra.Command{Use: "approve ID", Short: "Allow a request", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "approve ID...", Short: "Allow a request", Args: cobra.MinimumNArgs(1)}
 	always := command.Flags().Bool("always", false, "also allow this exact action to this job from now on")
-	late := command.Flags().Bool("continue", false, "allow a request that has expired, and resume its run")
+	late := command.Flags().Bool("continue", false, "allow requests that have expired, and resume their run once")
 	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
 		switch {
 		case *always && *late:
 			return usageError{core.Say("cli.always_or_continue")}
+		case len(args) > 1 && !*late:
+			return usageError{core.Say("refusals.one_id")}
 		case *always:
 			return a.answer(ctx, args[0], core.Answer{Outcome: core.AllowedAlways}, core.Say("cli.allowed_always"))
 		case !*late:
 			return a.answer(ctx, args[0], core.Answer{Outcome: core.Allowed}, core.Say("cli.allowed"))
 		}
-		started, err := control.Call(ctx, a.client, api.AllowAndContinue, args[0])
+		started, err := control.Call(ctx, a.client, api.AllowAndContinue, strings.Join(args, " "))
 		if err != nil {
 			return err
 		}
@@ -157,8 +175,11 @@ func (a *app) answer(ctx context.Context, id string, answer core.Answer, done co
 	if err != nil {
 		return err
 	}
-	if request.IsOpen() {
+	switch {
+	case request.TakesAnswer():
 		return a.show(request, func() { a.print(a.requestText(request)) })
+	case request.Outcome == core.Expired:
+		return a.confirm(request, request.OutcomeText(a.printer(), a.moment))
 	}
 	return a.confirm(request, done.With("Job", request.Job).With("Action", excerpt(request.Action)))
 }

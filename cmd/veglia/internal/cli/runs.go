@@ -12,7 +12,9 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/core/runlog"
+	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/control"
 )
 
@@ -60,7 +62,34 @@ func (a *app) runsCommand() *cobra.Command {
 		}
 		return table[api.Run]{core.Say("cli.run_columns"), none, a.runRow}.show(a, runs)
 	})
+	command.AddCommand(a.showRunCommand())
 	return command
+}
+
+func (a *app) showRunCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "show RUN", Short: "Show one run, and where its time went; a job's name will do",
+		Args: namingRecord(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
+		RunE: a.withClient(func(ctx context.Context, args []string) error {
+			run, err := control.Call(ctx, a.client, api.GetRun, args[0])
+			if err != nil {
+				return err
+			}
+			return a.show(run, func() {
+				cells := a.runRow(run)
+				a.print(oneLine("#" + cards.Dotted(cells[:len(cells)-1]...)))
+				lines := []string{run.Time.Text(a.printer()), run.Reason, a.words(run.ChangeStanding()), run.Activity}
+				for _, line := range append(lines, run.Troubles...) {
+					if line != "" {
+						a.print(oneLine(line))
+					}
+				}
+				if run.Summary != "" {
+					a.print(indented("  │ ", literal.Prose(run.Summary)))
+				}
+			})
+		}),
+	}
 }
 
 func (a *app) runRow(run api.Run) []string {
