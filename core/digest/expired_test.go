@@ -33,10 +33,10 @@ func TestOnlyWhatALineShowsWholeIsAllowedFromIt(t *testing.T) {
 	elsewhere.Elsewhere, serious.Serious, serious.Grant = true, true, nil
 	edit.Action = core.Action{Tool: core.ToolEdit, Paths: []string{"a.md"}, Diff: "+a"}
 	var ids []core.RequestID
-	for _, request := range []core.Request{
+	for i, request := range []core.Request{
 		refused("make a"), refused(strings.Repeat("make ", 50)), elsewhere, serious, edit, refused("make b"),
 	} {
-		ids = append(ids, f.request(run, "20:10", request).ID)
+		ids = append(ids, f.request(run, fmt.Sprint("20:", 10+i), request).ID)
 	}
 	report := f.report()
 	message := f.render(digest.RenderText, report)
@@ -59,7 +59,7 @@ func TestAlwaysGivesWayWhenAReportHasTooManyButtons(t *testing.T) {
 	f := newFixture(t)
 	run := f.run("20:00-21:00", core.Run{Job: "fixer"})
 	for i := range 20 {
-		f.request(run, "20:10", refused(fmt.Sprint("gh issue view ", i), "Bash(gh issue view:*)"))
+		f.request(run, fmt.Sprint("20:", 10+i), refused(fmt.Sprint("gh issue view ", i), "Bash(gh issue view:*)"))
 	}
 	report := f.report()
 	main, details := labels(f.render(digest.RenderText, report)), labels(f.render(digest.RenderDetails, report))

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -43,7 +44,7 @@ func busyNight(f *fixture) {
 		Verification: verified(),
 		Landed:       core.Landed{Proposal: &core.Proposal{Number: 88, Page: "https://forge.example/shop/pull/88"}},
 	})
-	f.request(deps, "20:12", core.Request{Action: bash("npm audit fix"), Outcome: core.Expired})
+	f.request(deps, "20:12", refused("npm audit fix"))
 	f.task(core.Task{Job: "deps", Run: deps.ID, Title: "Move to React 20? It drops Safari 16.", Nights: 1})
 
 	writer := f.run("21:30-22:20", core.Run{
@@ -111,6 +112,9 @@ func badNight(f *fixture) {
 	held := f.request(release, "23:05", core.Request{
 		Action: bash("make deploy-staging"), Outcome: core.Expired, Unseen: true, Held: true,
 	})
+	for i, issue := range []string{"12", "14"} {
+		f.request(release, "23:3"+strconv.Itoa(6+i), refused("gh issue view "+issue, "Bash(gh issue view:*)"))
+	}
 	f.event("23:05", core.Event{Kind: core.NoticeHeld, Request: held.ID, Text: core.Say("card.about_reply")})
 	f.event("23:39", core.Event{Kind: core.NoticeHeld, Text: core.Say("card.about_message").With("From", "release")})
 

@@ -68,6 +68,7 @@ func TestTapsOneAfterAnotherMakeOneResumption(t *testing.T) {
 func TestRequestsThatAreAllowedWhileTheirRunGoesOnShareOneResumption(t *testing.T) {
 	withEngine(t, neverAsks, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
+		run.update(core.Update{Progress: &core.Progress{Session: "talk"}})
 		for _, command := range []string{"make a", "make b"} {
 			_, err := r.AllowAndContinue(owner, run.ask(command).ID)
 			require.NoError(t, err)

@@ -75,13 +75,13 @@ func TestARunThatEndedInACrashDoesNotSayWhereItsTimeWent(t *testing.T) {
 }
 
 func TestVerifyAndLandingAreCountedAfterTheAgentsWork(t *testing.T) {
-	withEngine(t, noProse+"jobs: {fixer: {dir: ., prompt: Fix., verify: make}}", func(t *testing.T, r *rig) {
+	withEngine(t, noProse+"jobs: {fixer: {dir: ., prompt: Fix., verify: make, land: merge}}", func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.beginWork()
 		r.wait(time.Minute)
 		run.leave(done, revisionAt("a"))
 		r.wait(5 * time.Second)
-		r.ordered(core.ActionVerify).succeed()
+		r.ordered(core.ActionMerge).succeed()
 		assert.Equal(t, &api.RunTime{Work: 60, Landing: 5}, r.timeOf(run.id))
 	})
 }

@@ -133,6 +133,7 @@ func TestMaxCost(t *testing.T) {
 func TestProgressIsPacedButANewSessionIsNot(t *testing.T) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		h.begin()
+		assert.Equal(t, core.Progress{Working: true}, <-h.progress)
 		h.permit(bash("ls"))
 		assert.Equal(t, "ls", (<-h.progress).Activity)
 		h.observe(core.AgentEvent{Session: "talk"})
@@ -149,6 +150,6 @@ func TestProgressIsPacedButANewSessionIsNot(t *testing.T) {
 		for range 3 {
 			<-h.progress
 		}
-		assert.Equal(t, core.Progress{Session: "talk", Activity: "echo 99"}, <-h.progress)
+		assert.Equal(t, core.Progress{Session: "talk", Activity: "echo 99", Working: true}, <-h.progress)
 	})
 }

@@ -137,6 +137,7 @@ func TestNothingThatLeavesTheRunnerHoldsASecret(t *testing.T) {
 	const added = "added-by-a-reload"
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		h.begin(withRules(core.Rules{Deny: rules("Bash(rm:*)")}), func(a *core.Assignment) { a.Brief.HandOff = secret })
+		<-h.progress
 		reloaded := *h.config
 		reloaded.Secrets = []string{added}
 		h.live.Replace(&reloaded)
