@@ -175,7 +175,8 @@ func answerRequest(tx *opTx, input Answer) (Request, error) {
 		request, err = squad.PassOnAnswers(tx.Tx, tx.by, request)
 		tx.RefreshReport()
 		tx.LogAction(tx.by, core.Event{
-			Job: request.Job, Run: request.ContinuedBy, Text: core.Say("refusals.acted_answered").With("Job", request.Job),
+			Job: request.Job, Run: request.ContinuedBy,
+			Text:   core.Say("refusals.acted_answered").With("Job", request.Job),
 			Detail: literal.Line(tx.Config.Mask(strings.Join(request.Choices, "; ")), detailLength),
 		})
 	}

@@ -21,7 +21,8 @@ func TestTheShownPartsAddUpToTheShownTotal(t *testing.T) {
 		longest := []time.Duration{time.Second, time.Minute, time.Hour, 20 * time.Hour}[random.IntN(4)]
 		for range 5 {
 			spent := time.Duration(random.Int64N(int64(longest)))
-			parts, total = append(parts, timePart{core.Say("refusals.time_work"), Seconds(spent.Seconds())}), total+spent
+			parts = append(parts, timePart{core.Say("refusals.time_work"), Seconds(spent.Seconds())})
+			total += spent
 		}
 		for _, phrase := range roundedParts(parts...) {
 			shown += *phrase.Vars[0].Duration

@@ -4,7 +4,6 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
-	"strconv"
 	"testing"
 	"time"
 
@@ -112,9 +111,6 @@ func badNight(f *fixture) {
 	held := f.request(release, "23:05", core.Request{
 		Action: bash("make deploy-staging"), Outcome: core.Expired, Unseen: true, Held: true,
 	})
-	for i, issue := range []string{"12", "14"} {
-		f.request(release, "23:3"+strconv.Itoa(6+i), refused("gh issue view "+issue, "Bash(gh issue view:*)"))
-	}
 	f.event("23:05", core.Event{Kind: core.NoticeHeld, Request: held.ID, Text: core.Say("card.about_reply")})
 	f.event("23:39", core.Event{Kind: core.NoticeHeld, Text: core.Say("card.about_message").With("From", "release")})
 

@@ -75,7 +75,8 @@ func TestARunThatEndedInACrashDoesNotSayWhereItsTimeWent(t *testing.T) {
 }
 
 func TestVerifyAndLandingAreCountedAfterTheAgentsWork(t *testing.T) {
-	withEngine(t, noProse+"jobs: {fixer: {dir: ., prompt: Fix., verify: make, land: merge}}", func(t *testing.T, r *rig) {
+	const jobs = "jobs: {fixer: {dir: ., prompt: Fix., verify: make, land: merge}}"
+	withEngine(t, noProse+jobs, func(t *testing.T, r *rig) {
 		run := r.begin("fixer")
 		run.beginWork()
 		r.wait(time.Minute)

@@ -34,7 +34,8 @@ func TestNoCommandSteersTheSuggestionToARuleThatRunsAnything(t *testing.T) {
 	p := newScratch(t).policy(t, Scope{Rules: core.Rules{Ask: rules("Bash(cargo test:*)")}})
 	for _, command := range []string{
 		"bash test", "sh -c ./test", "python3 test", "python3 -c 'print(1)'", "python3 -m pip install x", "node test",
-		"env X=1 ./test", "ls | xargs touch", "sudo npm test", "npx cowsay", "npx -p evil tsc", "npx npx npx npx npx sh",
+		"env X=1 ./test", "ls | xargs touch", "sudo npm test", "npx cowsay", "npx -p evil tsc",
+		"npx npx npx npx npx sh",
 		"uv run python x.py", "uv run --with evil pytest", "go run ./x", "npm exec test", "npm install test",
 		"yarn run node", "git -c core.pager=x rebase main", "git push", "git config a.b c", "docker run test",
 		"ssh test", "make test", "curl list", "rm test", "gh api user", "./npm test", "bin/pytest", "NPM test",

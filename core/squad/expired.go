@@ -156,13 +156,14 @@ func allowedLate(tx *txn.Tx, run core.Run) (requests []core.Request) {
 // lateAnswers gives the answers that a run was resumed for, and those given since an instant. So an answer whose
 // resumption failed, or never started, still reaches the job. One whose resumption ended well is not told again.
 func lateAnswers(tx *txn.Tx, run core.Run, since time.Time) (answers []core.LateAnswer) {
+	chain := memory.WithPredecessors(tx, run)
 	requests := slices.DeleteFunc(tx.RequestsByAge(core.LateAnswersOfJob(run.Job)), func(request core.Request) bool {
 		resumption, wasResumed := tx.Runs().Get(request.ContinuedBy)
 		if wasResumed && hasDoneRun(tx, resumption) {
 			return true
 		}
 		isResumption := func(self core.Run) bool { return self.ID == request.ContinuedBy }
-		return request.AnsweredLate.Before(since) && !slices.ContainsFunc(memory.WithPredecessors(tx, run), isResumption)
+		return request.AnsweredLate.Before(since) && !slices.ContainsFunc(chain, isResumption)
 	})
 	for _, request := range requests[max(len(requests)-maxLateAnswers, 0):] {
 		for i, question := range request.Action.Questions {

@@ -50,7 +50,8 @@ func (c *Chat) prune(before time.Time) error {
 			}
 		}
 		for ticks := range cards.TickTable.In(tx).All() {
-			if request, found := tx.Requests().Get(ticks.Request); !found || !request.IsOpen() && !request.CanAnswerLate() {
+			request, found := tx.Requests().Get(ticks.Request)
+			if !found || !request.IsOpen() && !request.CanAnswerLate() {
 				settled = append(settled, ticks.Request)
 			}
 		}

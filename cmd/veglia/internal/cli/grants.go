@@ -56,8 +56,8 @@ func (a *app) grantsCommand() *cobra.Command {
 			revoked := core.Say("cli.revoked").With("Job", grant.Job).With("Grant", a.describeGrant(grant))
 			return a.confirm(grant, revoked)
 		}),
-	}, a.actionGrantCommand("always REQUEST", "Always allow what expired, or what a job's judge was asked about", false),
-		a.actionGrantCommand("never REQUEST", "Never allow what expired, or what a job's judge was asked about", true),
+	}, a.actionGrantCommand("always REQUEST", "Always allow what expired, or what a judge was asked about", false),
+		a.actionGrantCommand("never REQUEST", "Never allow what expired, or what a judge was asked about", true),
 		a.suggestedGrantCommand())
 	return command
 }
