@@ -66,7 +66,7 @@ func TestAnImportThatFailsSaysWhyAndStoresNothing(t *testing.T) {
 		},
 		"a newer format": {
 			strings.NewReader(strings.Replace(whole, `{"format":3`, `{"format":99`, 1)),
-			"saved.zip has store format 99, and this Veglia reads format 3. Nothing was changed. Use a newer Veglia.",
+			"saved.zip has store format 99, and this Veglia reads format 4. Nothing was changed. Use a newer Veglia.",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

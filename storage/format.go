@@ -14,7 +14,7 @@ import (
 
 // Format numbers the layout of keys and records. Raise it, with a migration and a new fixture in
 // cmd/veglia/testdata, whenever an older release could misread what a newer one wrote.
-const Format = 3
+const Format = 4
 
 const (
 	formatFile  = "FORMAT"

@@ -44,7 +44,8 @@ func foldIndex(key string) string {
 // key moves within one transaction. After a crash it can therefore simply run again.
 //
 // Format 3 only adds to format 2: changes, and runs that work in private copies. A release of format 2 would resume
-// such a run in the owner's checkout.
+// such a run in the owner's checkout. Format 4 adds two indexes, and tickets that are the owner's or on hold, which a
+// release of format 3 would give to an agent as its own work.
 func (s *Store) migrate() error {
 	for _, keys := range keysWithNames() {
 		if err := s.inBatches(keys.foldBatch); err != nil {

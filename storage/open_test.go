@@ -92,7 +92,7 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 
 	_, err := storage.Open(dir)
 	assert.Equal(t,
-		dir+" has store format 99, and this Veglia reads format 3. Nothing was changed. Use a newer Veglia.",
+		dir+" has store format 99, and this Veglia reads format 4. Nothing was changed. Use a newer Veglia.",
 		inEnglish(t, err))
 	assert.Equal(t, before, filesIn(t, dir))
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/nighttest"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/storage"
@@ -64,12 +65,18 @@ func TestAddTheStoreFixture(t *testing.T) {
 		Fixed: []core.Fix{{Symptom: "A cent off", Cause: "rounding", Commit: commit}},
 	}})
 	agent.Use(core.ToolCall{FollowUp: &core.FollowUpCall{In: 72 * time.Hour, Prompt: "Look again."}})
+	night.Veglia("tell", "fixer", "Mind the cents.", "--no-wait")
+	agent.Hear()
 	agent.Spend(1.25)
 	agent.Done("Fixed the invoices.")
 	night.WaitRuns("fixer", core.RunDone, core.RunQueued)
 	night.SetClock(nighttest.At("2027-03-02 07:30"))
 	chat.WaitMessage("Morning report")
 	night.Veglia("pause", "backup")
+	night.Veglia("jobs", "set", "fixer", "model", "small")
+	ticket := nighttest.JSON[api.Task](night, "tasks", "add", "fixer", "Export the invoices")
+	night.Veglia("tasks", "comment", fmt.Sprint(ticket.ID), "As CSV")
+	night.Veglia("tasks", "hold", fmt.Sprint(ticket.ID))
 	night.Veglia("mail", "send", "desk", "Still unread")
 	chat.SetOutage(true)
 	night.Veglia("mail", "send", "owner", "Still undelivered")
@@ -98,6 +105,11 @@ func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 		assertHasTheFixturesNight(t, night)
 		if format >= 3 {
 			assert.Regexp(t, `(?s)waiting.*Round VAT per line.*\.envrc`, night.Veglia("changes", "show", "1"))
+		}
+		assert.Contains(t, night.Veglia("runs", "--failed"), "backup")
+		if format >= 4 {
+			assert.Regexp(t, `(?s)Export the invoices.*As CSV`, night.Veglia("tasks", "show", "4"))
+			assert.Contains(t, night.Veglia("jobs", "edits"), "fixer: model")
 		}
 	}
 }

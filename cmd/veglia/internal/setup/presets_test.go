@@ -44,12 +44,23 @@ func evaluatorAt(t *testing.T, level core.SandboxLevel, one preset.Preset, tests
 	}
 }
 
+func TestTheDigestWritesOnlyItsOwnFolder(t *testing.T) {
+	digest, err := preset.Find(preset.Digest)
+	require.NoError(t, err)
+	evaluate := evaluatorOf(t, digest, "")
+	for command, want := range map[string]core.Verdict{
+		"mkdir -p digests": core.Allow, "echo x > digests/2027-03-05.md": core.Allow, "echo x >> monday.md": core.Ask,
+	} {
+		assert.Equal(t, want, evaluate(core.Action{Tool: core.ToolBash, Command: command}), command)
+	}
+}
+
 func TestEachPresetCanFinishItsWorkAndNoMore(t *testing.T) {
 	const allow, ask, serious, deny = core.Allow, core.Ask, core.Serious, core.Deny
-	// The presets after these two have the rules of the second.
+	// The other presets that commit have the rules of the second.
 	all := preset.All()
 	evaluators := []func(core.Action) core.Verdict{evaluatorOf(t, all[0], ""), evaluatorOf(t, all[1], "go test ./...")}
-	for _, later := range all[2:] {
+	for _, later := range all[2:5] {
 		assert.Equal(t, [][]string{all[1].Allow, all[1].Deny}, [][]string{later.Allow, later.Deny}, later.Name)
 	}
 	for _, group := range []struct {
