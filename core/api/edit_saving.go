@@ -57,7 +57,7 @@ func (c *call) beginEdit(change func(*config.Config, *config.Draft) (core.Edit, 
 		return Edit{}, withoutPlaces(err)
 	}
 	edit.Before, edit.Line = unchanged.JobText(edit.Job)
-	edit.After, _ = draft.JobText(edit.Job)
+	edit.After = draft.JobTextSince(&unchanged, edit.Job)
 	next, err := draft.Load()
 	if err == nil {
 		err = c.checkEdit(cfg, next, edit)

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"strings"
+	"unicode/utf8"
 )
 
 const jobsKey = "jobs"
@@ -19,6 +20,32 @@ func (d *Draft) JobText(job string) (text string, line int) {
 	}
 	from, to := d.layout.jobSpan(found)
 	return d.layout.between(from, to), d.layout.lineOf(from)
+}
+
+// JobTextSince gives what has become of a job's text in an earlier draft, of which nothing else has changed. That can
+// be more than JobText: the comments above a last key that was removed no longer count as the job's.
+func (d *Draft) JobTextSince(earlier *Draft, job string) string {
+	text, _ := d.JobText(job)
+	_, found, rest := earlier.layout.find(JobPath(job))
+	if text == "" || len(rest) > 0 {
+		return text
+	}
+	from, to := earlier.layout.jobSpan(found)
+	return d.layout.between(from, len(d.layout.text)-(len(earlier.layout.text)-to))
+}
+
+// JobTextLike is JobText, or else the given text if the file has that, and it goes on only with comments.
+func (d *Draft) JobTextLike(job, text string) string {
+	present, line := d.JobText(job)
+	if !strings.HasSuffix(present, "\n") || !strings.HasPrefix(text, present) {
+		return present
+	}
+	from := d.layout.lineStarts[line-1]
+	gapEnd := d.layout.skipComments(from+utf8.RuneCountInString(present), "")
+	if strings.HasPrefix(d.layout.between(from, gapEnd), text) {
+		return text
+	}
+	return present
 }
 
 func (l layout) jobSpan(job member) (from, to int) {
@@ -45,14 +72,15 @@ func (d *Draft) RemoveJob(job string) error {
 	return d.take(text, [][]string{JobPath(job)}, nil)
 }
 
-// ReplaceJob puts a text that JobText gave in place of a job's present one. Only the values at the paths may change.
-func (d *Draft) ReplaceJob(job, text string, paths [][]string) error {
+// ReplaceJob puts a text in place of a job's present one, as JobTextLike gave it. Only the values at the paths may
+// change.
+func (d *Draft) ReplaceJob(job, present, text string, paths [][]string) error {
 	_, found, rest := d.layout.find(JobPath(job))
 	if len(rest) > 0 {
 		return inherited(JobPath(job))
 	}
-	from, to := d.layout.jobSpan(found)
-	return d.take(d.layout.spliced(from, to, text), paths, nil)
+	from, _ := d.layout.jobSpan(found)
+	return d.take(d.layout.spliced(from, from+utf8.RuneCountInString(present), text), paths, nil)
 }
 
 // InsertJob puts in a job with a text that JobText gave: at its line if that is between jobs, and else after the last.

@@ -1,6 +1,7 @@
 package jobedit_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -154,7 +155,7 @@ func (e trial) check(t *testing.T, path string, file []byte, comments []string) 
 	require.NoError(t, err)
 	draft, err := config.NewDraft(path, file, bundled.Types())
 	require.NoError(t, err)
-	stored := core.Edit{Job: e.job}
+	stored, unchanged := core.Edit{Job: e.job}, *draft
 	stored.Before, stored.Line = draft.JobText(e.job)
 	if stored.Keys, err = e.make(cfg, draft); err != nil {
 		reason, _ := errors.AsType[core.Phrase](err)
@@ -162,7 +163,7 @@ func (e trial) check(t *testing.T, path string, file []byte, comments []string) 
 		require.Equal(t, file, draft.Bytes())
 		return false
 	}
-	stored.After, _ = draft.JobText(e.job)
+	stored.After = draft.JobTextSince(&unchanged, e.job)
 	next, err := draft.Load()
 	require.NoError(t, err, decoded(draft.Bytes()))
 	e.checkJobs(t, cfg, next)
@@ -179,7 +180,7 @@ func (e trial) check(t *testing.T, path string, file []byte, comments []string) 
 	// A job in braces comes back last, and one that leaves them may leave its comma.
 	if e.key != "" || strings.HasSuffix(stored.Before+stored.After, "\n") {
 		assert.Equal(t, decoded(file), decoded(draft.Bytes()))
-		assert.Equal(t, file, draft.Bytes())
+		assert.True(t, bytes.Equal(file, draft.Bytes()), "the encoding has changed")
 	}
 	return true
 }

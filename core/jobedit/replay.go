@@ -26,7 +26,7 @@ func Undo(cfg *config.Config, draft *config.Draft, edit core.Edit) error {
 func move(cfg *config.Config, draft *config.Draft, edit core.Edit, from, to string, mayMerge bool) error {
 	from, to = config.WithSecrets(from, cfg.Secrets), config.WithSecrets(to, cfg.Secrets)
 	name := cfg.Spelling(edit.Job)
-	present, _ := draft.JobText(name)
+	present := draft.JobTextLike(name, from)
 	is := func(text string) bool { return strings.TrimSpace(present) == strings.TrimSpace(text) }
 	changedSince := ErrChangedSince.With("Job", edit.Job)
 	switch {
@@ -48,7 +48,7 @@ func move(cfg *config.Config, draft *config.Draft, edit core.Edit, from, to stri
 	for _, keys := range edit.Keys {
 		paths = append(paths, config.JobPath(name, keys...))
 	}
-	if err = draft.ReplaceJob(name, merged, paths); err != nil && !is(from) {
+	if err = draft.ReplaceJob(name, present, merged, paths); err != nil && !is(from) {
 		return changedSince
 	}
 	return err
