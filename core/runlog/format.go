@@ -43,6 +43,8 @@ const (
 type Record struct {
 	Label, Text string
 	Facts       []Fact
+	// Tool is an action's. It is written as a fact unless Text shows it.
+	Tool string
 }
 
 // Fact is something that Veglia itself says about an entry. One with no value is not written.
@@ -67,7 +69,7 @@ func Request(call core.CallID) Fact {
 
 // ChildRecord says that a child was started.
 func ChildRecord(child core.RunID, name string) Record {
-	return Record{"child", cmp.Or(name, "#"+child.String()), []Fact{{keyRun, child.String()}}}
+	return Record{Label: "child", Text: cmp.Or(name, "#"+child.String()), Facts: []Fact{{keyRun, child.String()}}}
 }
 
 // Describe gives an action without its diff. A command is given without its tool's name.
@@ -77,14 +79,11 @@ func Describe(action core.Action) string {
 
 // ActionRecord is the entry of a verdict.
 func ActionRecord(verdict Verdict, action core.Action, facts ...Fact) Record {
-	tool, text := action.Tool, Describe(action)
+	record := Record{Label: string(verdict), Text: Describe(action), Facts: facts, Tool: action.Tool}
 	if action.Command != "" {
-		tool = core.ToolBash
+		record.Tool = core.ToolBash
 	}
-	if toolIn(text) != tool {
-		facts = append([]Fact{{keyTool, tool}}, facts...)
-	}
-	return Record{string(verdict), text, facts}
+	return record
 }
 
 // toolIn gives the tool that an action's text shows. An entry for which that is wrong has the tool as a fact.
@@ -107,6 +106,9 @@ func (r Record) format(at time.Time) string {
 		fmt.Fprintf(&lines, "%s%-7s %s\n", start, label, strings.ReplaceAll(text, "\n", "\n"+textMargin))
 	}
 	add(at.Format(time.TimeOnly)+" ", r.Label, r.Text)
+	if r.Tool != "" && r.Tool != toolIn(r.Text) {
+		add(factMargin, keyTool, r.Tool)
+	}
 	for _, fact := range r.Facts {
 		if fact.Value != "" {
 			add(factMargin, fact.key, fact.Value)

@@ -141,7 +141,7 @@ func (l Log) recordOf(one span) Record {
 	if finish(); len(parts) == 0 {
 		return Record{}
 	}
-	return Record{one.label, parts[0].Value, parts[1:]}
+	return Record{Label: one.label, Text: parts[0].Value, Facts: parts[1:]}
 }
 
 func (e *Entry) describe(record Record) {

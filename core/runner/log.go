@@ -94,7 +94,7 @@ func (l *runLog) write(record runlog.Record) {
 	if record.Text == "" || l.file == nil {
 		return
 	}
-	record.Text = l.safe(record.Text)
+	record.Text, record.Tool = l.safe(record.Text), l.safe(record.Tool)
 	for i, fact := range record.Facts {
 		record.Facts[i].Value = l.safe(fact.Value)
 	}

@@ -67,6 +67,14 @@ func TestTheLogSaysWhoAllowedAnActionAndWhatTheChildrenDid(t *testing.T) {
 	})
 }
 
+func TestAColourCodeCannotMakeACommandPassForAnotherToolInTheLog(t *testing.T) {
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		h.begin()
+		h.observe(core.AgentEvent{Blocked: new(bash("\x1b[0mRead notes.txt; make"))})
+		assert.Contains(t, h.log(), "blocked Read notes.txt; make\n         tool    Bash\n")
+	})
+}
+
 func TestARunWithNoBriefLogsInTheOwnersZone(t *testing.T) {
 	withFakeAgent(t, func(t *testing.T, h *harness) {
 		h.config.Preferences.Zone = time.FixedZone("west", -3600)
