@@ -24,15 +24,22 @@ func isMeaningful(char rune) bool {
 	return unicode.In(char, unicode.Letter, unicode.Number, unicode.So) && char != unicode.ReplacementChar
 }
 
+// answerOf gives the last message of a call of Agent.Work, which a plugin may have sent only as an event. It is empty
+// if that says nothing.
+func answerOf(result core.WorkResult, actions actionSummary) string {
+	for _, message := range []string{result.Summary, actions.lastSaid} {
+		if isAnswer(message) {
+			return message
+		}
+	}
+	return ""
+}
+
 // summaryOf gives the run's last message, or the end of its commands' output.
 func (r *run) summaryOf(result core.WorkResult, actions actionSummary) string {
 	summary := result.Summary
-	if len(r.assignment.Commands) == 0 && !isAnswer(summary) {
-		// A plugin may have sent the last message only as an event.
-		summary = actions.lastSaid
-		if !isAnswer(summary) {
-			return ""
-		}
+	if len(r.assignment.Commands) == 0 {
+		summary = answerOf(result, actions)
 	}
 	summary = r.secrets.mask(r.forOwner(strings.TrimSpace(summary)))
 	if len(summary) > maxSummary {

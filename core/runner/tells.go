@@ -113,6 +113,9 @@ func (r *run) converse(agent core.Agent, setup core.AgentSetup, work core.Work) 
 		if work.Session == "" || r.assignment.MaxCost > 0 && work.MaxCost <= 0 {
 			break
 		}
+		// The next turn must neither erase this one's last message nor pass it off as its own.
+		result.Summary = answerOf(result, before)
+		r.actions.recordSaid("")
 		further, failure := r.takeTurn(agent, setup, work)
 		if r.ctx.Err() == nil && r.tells.anyAt(inPrompt) && r.actions.summary().changes == before.changes {
 			why := endingOf(further, failure, r.secrets).Reason
@@ -120,8 +123,7 @@ func (r *run) converse(agent core.Agent, setup core.AgentSetup, work core.Work) 
 			break
 		}
 		// The first answer may have been the whole result, to which the next only adds.
-		further.Summary = strings.TrimSpace(
-			cmp.Or(result.Summary, before.lastSaid) + "\n\n" + cmp.Or(further.Summary, r.actions.summary().lastSaid))
+		further.Summary = strings.TrimSpace(result.Summary + "\n\n" + answerOf(further, r.actions.summary()))
 		result, err = further, failure
 	}
 	return result, err

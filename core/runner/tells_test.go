@@ -116,3 +116,38 @@ func TestFinishedWorkStaysDoneWhenItCannotHaveOneMoreTurn(t *testing.T) {
 		})
 	}
 }
+
+func TestOneMoreTurnKeepsALastMessageThatCameOnlyAsAnEvent(t *testing.T) {
+	for name, turns := range map[string]struct {
+		first, further core.WorkResult
+		readsFirst     bool
+		want           string
+	}{
+		"it says nothing": {want: "Fixed."},
+		"it cannot start": {further: core.WorkResult{Failure: core.FailedSession}, readsFirst: true, want: "Fixed."},
+		"it answers":      {core.WorkResult{Summary: "null"}, core.WorkResult{Summary: "Ok."}, false, "Fixed.\n\nOk."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withFakeAgent(t, func(t *testing.T, h *harness) {
+				h.begin()
+				h.observe(core.AgentEvent{Session: "talk"})
+				h.tell(1, "Skip the docs.")
+				h.nextTell()
+				h.observe(core.AgentEvent{Said: "Fixed."})
+				h.agent.result <- turns.first
+				require.Equal(t, "talk", h.furtherWork().Session)
+				if turns.readsFirst {
+					h.permit(core.Action{Tool: core.ToolRead, Paths: []string{h.write("AGENTS.md", "Be kind.")}})
+				}
+				h.agent.result <- turns.further
+				if turns.further.Failure == "" {
+					assert.True(t, h.nextTell().Heard)
+				}
+
+				end := h.end()
+				assert.Equal(t, core.RunDone, end.Status)
+				assert.Equal(t, turns.want, end.Summary)
+			})
+		})
+	}
+}
