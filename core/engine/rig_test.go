@@ -44,6 +44,8 @@ type rig struct {
 	readChats engine.ReadChats
 	// crash ends the loop without stopping any run.
 	crash func()
+	// refreshed has the subjects whose messages were to be edited.
+	refreshed sync.Map
 
 	mu      sync.Mutex
 	orders  []core.Order
@@ -51,10 +53,20 @@ type rig struct {
 	calls   core.CallID
 }
 
-// recordingOutbox lets the rig see each notice that commits.
+// recordingOutbox lets the rig see each notice and each refresh that commits.
 type recordingOutbox struct {
 	*outbox.Outbox
 	rig *rig
+}
+
+func (o recordingOutbox) Refresh(tx *core.Tx, subject core.Subject) {
+	o.Outbox.Refresh(tx, subject)
+	tx.OnCommit(func() { o.rig.refreshed.Store(subject, true) })
+}
+
+func (r *rig) wasRefreshed(subject core.Subject) bool {
+	_, found := r.refreshed.Load(subject)
+	return found
 }
 
 func (o recordingOutbox) Post(tx *core.Tx, notice core.Notice) {

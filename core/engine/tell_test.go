@@ -16,6 +16,7 @@ import (
 const mixedTeam = noProse + `
 jobs:
   backup: {run: [make backup]}
+  release: {steps: [{name: write, prompt: Write.}, {name: publish, run: [make publish]}]}
   team: {steps: [{name: plan, prompt: Plan.}, {name: test, run: [make test]}, {name: build, prompt: Build.}]}
 `
 
@@ -117,6 +118,33 @@ func TestATellWaitsOutAStepOfCommands(t *testing.T) {
 		build := r.started("team")
 		assert.Len(t, build.Tells, 2)
 		assert.Equal(t, build.id, r.standing(tooLate).Run)
+	})
+}
+
+func TestATellThatOnlyCommandsWouldFollowIsUnheardAtOnceAndGoesBackToItsConversation(t *testing.T) {
+	withEngine(t, mixedTeam, func(t *testing.T, r *rig) {
+		write := r.begin("release")
+		told := r.tell("release", "Mention the new flag.")
+		write.done("Written.")
+		publish := r.started("release")
+		assert.Equal(t, core.TellUnheard, r.standing(told).Status)
+		assert.Len(t, r.alerts(), 1)
+		publish.done("ok")
+
+		_, err := call(r, inChat, api.Retell, told.ID.String())
+		require.NoError(t, err)
+		assert.Equal(t, "talk-1", r.started("release").Session)
+	})
+}
+
+func TestTheAnswerToATellIsEditedWhenTheAgentEndsAndItsChangeIsVerified(t *testing.T) {
+	withEngine(t, fixer("verify: make test"), func(t *testing.T, r *rig) {
+		run := r.begin("fixer")
+		told := r.tell("fixer", "Do not land it.")
+		require.False(t, r.wasRefreshed(core.TellSubject(told.ID)))
+		run.leave(done, revisionAt("one"))
+		assert.True(t, r.wasRefreshed(core.TellSubject(told.ID)))
+		assert.Contains(t, r.standing(told).State, "being verified")
 	})
 }
 

@@ -67,6 +67,7 @@ func End(tx *txn.Tx, run core.Run, ending core.Ending) {
 	if run.Status.IsLive() && run.Parent == 0 && run.Change != 0 {
 		change.NoteEnding(tx, run, ending)
 		if beginLanding(tx, run, ending) {
+			refreshTells(tx, run.ID)
 			return
 		}
 	}

@@ -50,7 +50,7 @@ func checkTell(tx *txn.Tx, to core.Run, text string) error {
 		return core.Say("tell.too_long").Counting(core.MaxTellLength)
 	case to.Job == "":
 		return core.Say("tell.no_job").With("Run", to.ID.String())
-	case definition.RunsCommands(tx, to) && !hasLaterModel(tx, to):
+	case hasOnlyCommandsLeft(tx, to):
 		return core.Say("tell.only_commands").With("Job", to.Job).With("Run", to.ID.String())
 	case tx.Tells().Count(core.WaitingTells(to.ID)) >= core.MaxWaitingTells:
 		return core.Say("tell.too_many").With("Run", to.ID.String()).Counting(core.MaxWaitingTells)
@@ -58,7 +58,11 @@ func checkTell(tx *txn.Tx, to core.Run, text string) error {
 	return nil
 }
 
-// hasLaterModel reports whether one of the steps after a run's can be talked to.
+// hasOnlyCommandsLeft reports whether neither a run nor a step after it can be talked to.
+func hasOnlyCommandsLeft(tx *txn.Tx, run core.Run) bool {
+	return definition.RunsCommands(tx, run) && !hasLaterModel(tx, run)
+}
+
 func hasLaterModel(tx *txn.Tx, run core.Run) bool {
 	job, err := definition.Of(tx, run)
 	isModel := func(step core.Step) bool { return isModelStep(tx.Config, step) }
@@ -95,6 +99,13 @@ func saveTell(tx *txn.Tx, tell core.Tell) {
 	tx.Outbox.Refresh(tx.Tx, core.TellSubject(tell.ID))
 }
 
+// refreshTells has the messages about a run's waiting tells say again what those wait for.
+func refreshTells(tx *txn.Tx, run core.RunID) {
+	for tell := range tx.Tells().In(core.WaitingTells(run)) {
+		tx.Outbox.Refresh(tx.Tx, core.TellSubject(tell.ID))
+	}
+}
+
 // assignTells gives a model's run the tells that wait for it. Its brief repeats those that were heard earlier in the
 // same work, since another step or a new conversation has no memory of them.
 func assignTells(tx *txn.Tx, run core.Run, assignment *core.Assignment) {
@@ -103,13 +114,13 @@ func assignTells(tx *txn.Tx, run core.Run, assignment *core.Assignment) {
 		switch hearer, _ := tx.Runs().Get(tell.Run); {
 		case tell.Status == core.TellWaiting && tell.Run == run.ID:
 			assignment.Tells = append(assignment.Tells, orderOf(tell))
-			tx.Outbox.Refresh(tx.Tx, core.TellSubject(tell.ID))
 		case tell.Status != core.TellHeard:
 		case hearer.Parent == 0 && run.Parent == 0, latest(tx, hearer).ID == run.ID:
 			told = append(told, tell.Text)
 		}
 	}
 	assignment.Brief.Told = told[max(len(told)-maxRepeatedTells, 0):]
+	refreshTells(tx, run.ID)
 }
 
 // NoteTell records what a live run says of one of its tells.
@@ -144,12 +155,12 @@ func endsWaitForTell(tx *txn.Tx, parent core.Run) (ends bool) {
 	return ends
 }
 
-// passTellsOn moves the tells that an ended run has not heard to the run that follows it. With none, they are unheard
-// for good, and the owner is told.
+// passTellsOn moves the tells that an ended run has not heard to the run that follows it. If no agent follows, they
+// are unheard for good, and the owner is told.
 func passTellsOn(tx *txn.Tx, ended core.RunID) {
 	for tell := range tx.Tells().In(core.WaitingTells(ended)) {
 		run, _ := tx.Runs().Get(ended)
-		if next := successor(tx, run); next.Status.HasEnded() {
+		if next := successor(tx, run); next.Status.HasEnded() || hasOnlyCommandsLeft(tx, next) {
 			giveUpTell(tx, run, tell)
 		} else {
 			tell.Run, tell.Timing, tell.EndedWait = next.ID, "", false

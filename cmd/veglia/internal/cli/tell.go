@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -35,6 +36,9 @@ func (a *app) tellCommand() *cobra.Command {
 		}
 		if err := a.show(told, func() {}); err != nil {
 			return err
+		}
+		if !told.CanRetell {
+			return errors.New(told.State)
 		}
 		return core.Say("tell.cli_unheard").With("State", told.State).With("Run", told.Run.String()).
 			With("Job", told.Job)
