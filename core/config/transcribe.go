@@ -15,6 +15,8 @@ var (
 	// lineWord is one word of a command line. A backslash is an ordinary character, as in a path on Windows.
 	lineWord = core.LazyRegexp(`(?:"[^"]*"|'[^']*'|\S)+`)
 	inQuotes = core.LazyRegexp(`"([^"]*)"|'([^']*)'`)
+	// optionPrefix is the start of an argument such as --model=FILE.
+	optionPrefix = core.LazyRegexp(`^--?[\w-]+=`)
 	// shellSyntax is what would mean something to a shell, or stands for the file in other programs' settings.
 	shellSyntax = core.LazyRegexp("[|;&<>`]|\\$[^{]|(?:^|[^$])\\{\\w*\\}")
 )
@@ -26,15 +28,12 @@ func (v value) programAndArguments() (command []string) {
 		text := word.text()
 		switch {
 		case i == 0 && !strings.ContainsAny(text, `/\$`):
-			if path, err := exec.LookPath(text); err == nil {
-				v.loader.config.Protected.Named = append(v.loader.config.Protected.Named, path)
-			}
+			protected := &v.loader.config.Protected
+			protected.Named = append(protected.Named, placesInPath(text)...)
 		case i == 0:
 			text = word.namedFile()
 		default:
-			if text = v.loader.withHome(word.expanded(nil)); v.loader.namesFile(text) {
-				text = word.namedFile()
-			}
+			text = word.argument()
 		}
 		command = append(command, text)
 	}
@@ -42,6 +41,49 @@ func (v value) programAndArguments() (command []string) {
 		v.fail(core.Say("config.empty"))
 	}
 	return command
+}
+
+// placesInPath lists where a program of that name is looked for, up to where it is found. A file that appears in any
+// of these places would be run instead.
+func placesInPath(name string) (places []string) {
+	if name == "" {
+		return nil
+	}
+	found, _ := exec.LookPath(name)
+	if found != "" {
+		// On Windows it has gained an extension.
+		name = filepath.Base(found)
+	}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		place := filepath.Join(dir, name)
+		if places = append(places, place); place == found {
+			break
+		}
+	}
+	return places
+}
+
+// argument reads one argument of a program. A file that it names, alone or as in --model=FILE, becomes an absolute
+// path.
+func (v value) argument() string {
+	typed := v.text()
+	option := optionPrefix().FindString(typed)
+	if option != "" {
+		v = v.withText(typed[len(option):])
+	}
+	if text := v.loader.withHome(v.expanded(nil)); !v.loader.namesFile(text) {
+		return option + text
+	}
+	return option + v.namedFile()
+}
+
+// withText is another value at the same place in the file.
+func (v value) withText(text string) value {
+	v.node = &yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	return v
 }
 
 func (v value) commandWords() (words []value) {
@@ -53,9 +95,7 @@ func (v value) commandWords() (words []value) {
 			v.fail(core.Say("words.no_shell"))
 			return nil
 		}
-		word := v
-		word.node = &yaml.Node{Kind: yaml.ScalarNode, Value: inQuotes().ReplaceAllString(typed, "$1$2")}
-		words = append(words, word)
+		words = append(words, v.withText(inQuotes().ReplaceAllString(typed, "$1$2")))
 	}
 	return words
 }

@@ -4,7 +4,6 @@ package config_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -20,14 +19,24 @@ func TestTranscribeIsAProgramWithArgumentsWhoseFilesAreProtected(t *testing.T) {
 	t.Setenv("HOME", "/home/me")
 	t.Setenv("MODELS", "/opt/models")
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "hear.py"), nil, 0o600))
-	sh, err := exec.LookPath("sh")
-	require.NoError(t, err)
+	// An agent that could add a program to an earlier folder of the PATH would have it run instead.
+	bin := t.TempDir()
+	t.Setenv("PATH", "/earlier:.:"+bin+":/later")
+	sh, shadow := filepath.Join(bin, "sh"), "/earlier/sh"
+	require.NoError(t, os.WriteFile(sh, nil, 0o700))
 	script, inDir := "/home/me/my tools/hear", filepath.Join(dir, "hear.py")
 	for value, want := range map[string]struct{ command, protected []string }{
 		`off`:                          {},
-		`sh hear.py -l "en us" ` + dir: {[]string{"sh", inDir, "-l", "en us", dir}, []string{sh, inDir}},
+		`sh hear.py -l "en us" ` + dir: {[]string{"sh", inDir, "-l", "en us", dir}, []string{shadow, sh, inDir}},
 		`[~/my tools/hear, -f]`:        {[]string{script, "-f"}, []string{script}},
-		`sh '~/my tools/hear' 'a;b'`:   {[]string{"sh", script, "a;b"}, []string{sh, script}},
+		`sh '~/my tools/hear' 'a;b'`:   {[]string{"sh", script, "a;b"}, []string{shadow, sh, script}},
+		`missing`: {
+			[]string{"missing"}, []string{"/earlier/missing", filepath.Join(bin, "missing"), "/later/missing"},
+		},
+		`./hear.py --model=~/a.bin --with=hear.py --language=en --prompt=`: {
+			[]string{inDir, "--model=/home/me/a.bin", "--with=" + inDir, "--language=en", "--prompt="},
+			[]string{inDir, "/home/me/a.bin"},
+		},
 		`./hear.py -m ${MODELS}/a.bin`: {
 			[]string{inDir, "-m", "/opt/models/a.bin"}, []string{inDir, "/opt/models/a.bin"},
 		},
