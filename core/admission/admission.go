@@ -119,7 +119,7 @@ func (c *controller) decide(run core.Run) (core.Run, Decision) {
 	job, err := definition.Of(c.Tx, run)
 	switch {
 	case run.Cause.Rules().NoJob:
-		job = &core.Job{}
+		job = &core.Job{Window: run.NotAfter.Sub(run.Created)}
 		checks = []func(*core.Run, *core.Job) Decision{c.checkTime, c.chooseProfile, c.chooseAllowance}
 	case err != nil:
 		return run, skip(core.Say("skip.job_gone"))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/interpret"
+	"github.com/veglia-bot/veglia/core/txn"
 )
 
 const withWords = `
@@ -79,5 +80,23 @@ func TestTheAnswerOfAModelThatFailedIsNotUsed(t *testing.T) {
 		r.wait(time.Hour)
 		assert.Empty(t, r.starts(), "it is not tried again")
 		assert.Empty(t, r.posted(core.ResultNotice))
+	})
+}
+
+func TestARunWithNoJobThatCouldNotStartInTimeSaysHowLongItHad(t *testing.T) {
+	withEngine(t, withWords, func(t *testing.T, r *rig) {
+		var queued core.Run
+		require.NoError(t, r.Engine.Transact(func(tx *txn.Tx) error {
+			began := tx.Now.Add(-time.Hour)
+			queued = tx.AddRun(core.Run{
+				Cause: core.ByWords, Status: core.RunQueued, Created: began, NotAfter: began.Add(30 * time.Second),
+			})
+			return nil
+		}))
+		r.wait(time.Second)
+		run, err := r.FindRun(queued.ID)
+		require.NoError(t, err)
+		assert.Equal(t, core.Say("skip.window").WithDuration("Window", 30*time.Second), run.Reason)
+		assert.Empty(t, r.starts())
 	})
 }
