@@ -23,7 +23,7 @@ func (in *interaction) ask() error {
 	if strings.TrimSpace(in.Text) == "" && len(in.Files) == 0 {
 		return core.Say("chat.ask_usage")
 	}
-	prompt, err := call(in, api.FindAgent, in.Text)
+	prompt, err := in.jobAndText()
 	if which, isAmbiguous := errors.AsType[api.WhichJobError](err); isAmbiguous {
 		return in.askWhichJob(in.Command, in.Text, which.Jobs)
 	}

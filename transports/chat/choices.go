@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/interpret"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
@@ -55,6 +56,16 @@ func (in *interaction) chooseJob() error {
 		return in.confirm(core.Say("chat.unknown_button"))
 	}
 	return in.carryOut(entry, command, in.Press.Target+" "+entry.Input.Text)
+}
+
+// jobAndText takes the job off the front of a command's text. One that was typed may leave the job out. One that was
+// chosen always has it, and must not go to another job if that one has since left the config.
+func (in *interaction) jobAndText() (api.Prompt, error) {
+	if in.entry.Chooses == "" {
+		return call(in, api.FindAgent, in.Text)
+	}
+	job, text := literal.FirstWord(in.Text)
+	return api.Prompt{To: job, Text: text}, nil
 }
 
 // entryAt finds an input by the Order that a button has. The entry is zero if it is no longer kept.
@@ -113,18 +124,18 @@ func (in *interaction) amend(change func(*core.Tx, *core.InboxEntry) error) erro
 	return err
 }
 
-// finishChoice replaces the buttons of a choice with the command that was chosen. If that failed and did nothing, it
-// opens the choice again instead, so that the text and the files are not lost.
+// finishChoice replaces the buttons of a choice with the command that was chosen. If that did nothing, because it
+// failed or came too late, it opens the choice again instead, so that the text and the files are not lost.
 func (in *interaction) finishChoice(tx *core.Tx) {
 	earlier, found := tx.Inbox().Get(in.entry.Chooses)
 	if !found {
 		return
 	}
-	if own, _ := tx.Inbox().Get(in.ID); in.failed && !own.Executed {
+	if own, _ := tx.Inbox().Get(in.ID); !in.succeeded && !own.Executed {
 		earlier.ChosenBy = ""
 		tx.Inbox().Put(earlier)
 	} else if in.About != nil {
-		line := literal.Line("/"+in.Command+" "+in.Text, longestLine)
+		line := literal.Line(in.Live.Mask("/"+in.Command+" "+in.Text), longestLine)
 		in.Outbox.Revise(tx, *in.About, core.Message{Blocks: []core.Block{
 			core.LineOf(core.Plain("→ "), core.Span{Text: line, Style: core.Code}),
 		}})

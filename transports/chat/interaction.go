@@ -45,8 +45,8 @@ type interaction struct {
 	revision  *core.Message
 	response  core.Response
 	responded bool
-	// failed says that the answer is an error.
-	failed bool
+	// succeeded says that the input reached its handler, and that this gave no error.
+	succeeded bool
 }
 
 // A handler does what an input asks. Its error becomes the answer.
@@ -83,7 +83,6 @@ func (in *interaction) process() {
 		if in.ctx.Err() != nil {
 			return
 		}
-		in.failed = true
 		in.replyWithError(err)
 	}
 	if in.storeErr != nil {
@@ -126,7 +125,9 @@ func (in *interaction) handle() (err error) {
 	case in.storeErr != nil && !worksUnstored(in.Input):
 		return in.sayKept()
 	}
-	return in.dispatch()
+	err = in.dispatch()
+	in.succeeded = err == nil
+	return err
 }
 
 func (in *interaction) dispatch() error {

@@ -19,7 +19,7 @@ const (
 	pressRun core.Verb = "run"
 	// These three have the Order of a stored input as the detail. pressForJob has a job's name, and its input is a
 	// command that lacks its job, or a pressTakeAs. pressTakeAs has the name of the command that a sentence is to
-	// become, or nothing to show the choice again. pressSuggested has the checksum of the command that was shown.
+	// become, or nothing to show the choice again. pressSuggested has the targetOf the line that was shown.
 	pressForJob    core.Verb = "ask"
 	pressTakeAs    core.Verb = "as"
 	pressSuggested core.Verb = "do"

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"slices"
+	"strings"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
@@ -58,15 +59,10 @@ func (in *interaction) interpret() (_ interpret.Meaning, whyNot core.Phrase) {
 		return interpret.Meaning{}, whyNot
 	}
 	meaning, err := call(in, api.Interpret, in.Text)
-	_, isKnown := in.findCommand(slash.Parse(meaning.Command).Command)
-	switch {
-	case errors.Is(err, api.ErrNoModel):
-	case err != nil:
-		whyNot = config.PhraseOf(err).MapText(in.Live.Mask)
-	case isKnown:
-		return meaning, whyNot
+	if err != nil && !errors.Is(err, api.ErrNoModel) {
+		return interpret.Meaning{}, config.PhraseOf(err).MapText(in.Live.Mask)
 	}
-	return interpret.Meaning{}, whyNot
+	return meaning, whyNot
 }
 
 // answerQuery carries out a command that only reads, under a line that says which. That line has the usual buttons,
@@ -93,7 +89,7 @@ func (in *interaction) offer(sentence core.InputID, whyNoCommand core.Phrase) er
 		case suggested != nil:
 			s.Line(core.Say("words.suggestion"))
 			s.Add(core.TextBlock(core.Preformatted, literal.Visible(suggested.Line)))
-			press := core.Press{Verb: pressSuggested, Target: checksum(suggested.Line), Detail: digits(entry.Order)}
+			press := core.Press{Verb: pressSuggested, Target: targetOf(suggested.Line), Detail: digits(entry.Order)}
 			s.Row(core.Button{Label: s.Say(core.Say("words.do_it")), Tone: core.Positive, Press: press})
 		case len(others) == 0:
 			s.Line(core.Say("error.nobody_to_ask"))
@@ -156,7 +152,7 @@ func (in *interaction) takeSuggestion() error {
 	switch suggested := sentence.Suggested; {
 	case err != nil:
 		return err
-	case !isOpen(sentence) || suggested == nil || checksum(suggested.Line) != in.Press.Target:
+	case !isOpen(sentence) || suggested == nil || targetOf(suggested.Line) != in.Press.Target:
 		return in.confirm(core.Say("chat.unknown_button"))
 	case in.Clock.Now().After(suggested.Until):
 		return core.Say("words.expired").WithDuration("Wait", staleAfter)
@@ -165,6 +161,17 @@ func (in *interaction) takeSuggestion() error {
 	return in.carryOut(sentence, line.Command, line.Text)
 }
 
-// checksum ties a button to the command that is shown with it. A sentence whose answer could not be stored is put to
-// the model again after a restart, and may then be taken for another.
-func checksum(line string) string { return digits(uint64(crc32.ChecksumIEEE([]byte(line)))) }
+// targetOf ties a button to the line that is shown with it, by its command and a checksum. A sentence whose answer
+// could not be stored is put to the model again after a restart, and may then be taken for another line.
+func targetOf(line string) string {
+	return slash.Parse(line).Command + "-" + digits(uint64(crc32.ChecksumIEEE([]byte(line))))
+}
+
+// suggestedCommand names the command that a tap on a suggestion stands for. It is empty for any other press.
+func suggestedCommand(press core.Press) string {
+	if press.Verb != pressSuggested {
+		return ""
+	}
+	command, _, _ := strings.Cut(press.Target, "-")
+	return command
+}

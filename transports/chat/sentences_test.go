@@ -1,8 +1,10 @@
 package chat_test
 
 import (
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -149,6 +151,73 @@ func TestATapThatACrashLeftUnfinishedIsCarriedOutAsItsCommand(t *testing.T) {
 
 	n.start().Next("fixer is starting")
 	assert.Empty(t, n.WaitEdit(offer, "→ /run fixer").Labels())
+}
+
+func TestATapThatARestartMadeTooLateLeavesTheChoiceOpen(t *testing.T) {
+	n, _ := inTelegram(t, twoJobs)
+	which := n.say("/ticket mend the index", "Which job is this ticket for?")
+	n.engineStore.full.Store(true)
+	n.tap(which, "fixer")
+	n.Next("no space left")
+	n.eventually(n.isDelivered)
+	n.stop()
+	n.write(func(tx *core.Tx) {
+		for _, tap := range slices.Collect(tx.Inbox().All()) {
+			if command, found := tx.Inbox().Get(tap.Chooses); found {
+				tap.Done, tap.Received, command.ChosenBy = false, tap.Received.Add(-time.Hour), tap.Input.ID
+				tx.Inbox().Put(tap)
+				tx.Inbox().Put(command)
+			}
+		}
+	})
+
+	n.start().Next("/ticket fixer mend the index")
+	require.Zero(t, n.status().OpenTasks)
+	assert.Empty(t, n.tap(which, "writer"))
+	assert.Equal(t, 1, n.status().OpenTasks)
+}
+
+func TestATapForAJobThatIsGoneGivesTheWorkToNoOther(t *testing.T) {
+	n, _ := inTelegram(t, withProse+twoJobs)
+	suggestion := n.means("have the fixer clean up", "/ask fixer clean up", "Nothing happens until")
+	ask := n.say("/ask clean up", "Which job's agent")
+	ticket := n.say("/ticket clean up", "Which job is this ticket for?")
+	n.tap(n.say("/edit fixer remove", "Removal of the job fixer"), "Remove it")
+	require.Len(t, n.live.Current().Jobs, 1)
+
+	for _, tap := range []struct {
+		on    transporttest.Message
+		label string
+	}{{suggestion, "Do it"}, {ask, "fixer"}, {ticket, "fixer"}} {
+		n.tap(tap.on, tap.label)
+		require.Equal(t, 1, n.runCount(), "only the model has run")
+		require.Zero(t, n.status().OpenTasks)
+		n.Next("no job", "fixer")
+	}
+	n.tap(ask, "writer")
+	assert.Contains(t, n.agent().work.Prompt, "clean up")
+}
+
+func TestATapOnASuggestedResumeDoesNotUndoAStopThatCameAfterIt(t *testing.T) {
+	n, server := inTelegram(t, withProse+twoJobs)
+	offer := n.means("carry on with the work", "/resume", "Nothing happens until")
+	n.eventually(n.isDelivered)
+	n.stop()
+	// The stop goes before these, and so would go before a tap that waited behind them. A tap has no date.
+	for range 10 {
+		n.owner.Type("/jobs")
+	}
+	n.owner.Tap(offer, "Do it")
+	server.User(telegramtest.OwnerID).Ago(3 * time.Minute).Type("/stopall")
+
+	n.start().WaitMessage("Nothing was running")
+	n.WaitEdit(offer, "→ /resume")
+	assert.True(t, n.status().Paused)
+}
+
+func TestEveryCommandThatWordsCanBecomeExists(t *testing.T) {
+	_, server := inTelegram(t, twoJobs)
+	assert.Subset(t, slices.Collect(maps.Keys(server.WaitMenu("This list of commands"))), interpret.Commands())
 }
 
 func TestASuggestionThatIsOldOrHasChangedDoesNothing(t *testing.T) {

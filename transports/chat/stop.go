@@ -30,12 +30,13 @@ func stopTopic() topic {
 
 // changesPause reports whether an input pauses or resumes, by a command, a button or a setting.
 func changesPause(input core.Input) bool {
+	commands := []string{"pause", "resume", "stopall"}
 	if press := input.Press; press != nil {
 		return press.Verb == core.PressResume || press.Verb == pressPause ||
-			press.Verb == pressSet && press.Target == pauseSetting
+			press.Verb == pressSet && press.Target == pauseSetting ||
+			slices.Contains(commands, suggestedCommand(*press))
 	}
-	return slices.Contains([]string{"pause", "resume", "stopall"}, input.Command) ||
-		beginsWith(input, "settings", pauseSetting)
+	return slices.Contains(commands, input.Command) || beginsWith(input, "settings", pauseSetting)
 }
 
 // pauses reports whether an input pauses, by a command, a button or a setting.

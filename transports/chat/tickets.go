@@ -37,7 +37,7 @@ func (in *interaction) ticket() error {
 			return in.showTask()
 		}
 	}
-	prompt, err := call(in, api.FindAgent, in.Text)
+	prompt, err := in.jobAndText()
 	if which, isAmbiguous := errors.AsType[api.WhichJobError](err); isAmbiguous {
 		return in.askWhichJob(in.Command, in.Text, which.Jobs)
 	}

@@ -109,3 +109,13 @@ func TestAVoiceNoteThatCannotBeTranscribedSaysWhy(t *testing.T) {
 		})
 	}
 }
+
+func TestASpokenSecretIsNotShownBack(t *testing.T) {
+	const token = "dummy-token-0123456789"
+	n, _ := inTelegram(t, withCat+"assistant: {token: "+token+"}\njobs: {fixer: {dir: app, prompt: Fix.}}")
+	n.speak(transporttest.Message{}, "Try "+token)
+	n.Next("I heard", "Try [secret]")
+	offer := n.Next(whatFor)
+	n.tap(offer, "Ask an agent")
+	assert.NotContains(t, n.WaitEdit(offer, "→ /ask fixer Try").Text, token)
+}
