@@ -63,8 +63,8 @@ func newOutcomeBlock(block blockID, entries []Entry) outcomeBlock {
 // children.
 func Outcomes(tx *core.Tx, days []core.Day, zone *time.Location, job string) []Outcome {
 	list := outcomeList{tx: tx, first: days[0], last: days[len(days)-1], zone: zone, job: job}
-	for block := blockOf(newestID(tx)); block > 0 && tx.Err() == nil; block-- {
-		list.addBlock(block)
+	for block := blockOf(newestID(tx)); block > 0 && tx.Err() == nil; {
+		block = block.below(tx, list.addBlock(block))
 	}
 	slices.SortFunc(list.found, func(a, b Outcome) int { return cmp.Compare(b.Run, a.Run) })
 	return list.found
@@ -78,10 +78,10 @@ type outcomeList struct {
 	found       []Outcome
 }
 
-func (l *outcomeList) addBlock(block blockID) {
+func (l *outcomeList) addBlock(block blockID) (isIndexed bool) {
 	table := outcomeBlocks.In(l.tx)
 	if encoded := table.Encoded(block); mayBeSkipped(encoded) && !l.isNear(encoded) {
-		return
+		return true
 	}
 	record, isIndexed := table.Get(block)
 	count := len(record.Places)
@@ -89,7 +89,7 @@ func (l *outcomeList) addBlock(block blockID) {
 		for run := range runsIn(l.tx, block) {
 			l.addRun(run)
 		}
-		return
+		return false
 	}
 	for _, place := range record.Direct {
 		run, _ := l.tx.Runs().Get(block.run(place))
@@ -98,6 +98,7 @@ func (l *outcomeList) addBlock(block blockID) {
 	for i, place := range record.Places {
 		l.add(block.run(place), record.Jobs[i], record.Statuses[i], time.Unix(record.Moments[i], 0))
 	}
+	return true
 }
 
 // isNear reports whether an encoded block has a day in UTC that can be a wanted one in some zone.

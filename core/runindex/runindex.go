@@ -1,8 +1,9 @@
 // Package runindex finds runs by their words and by their day, without decoding a year of them.
 //
-// Run numbers are divided into blocks, and each full block has two stored records: one with its words and one with its
-// outcomes. They are derived from runs that have ended, which no longer change. Whatever has no record, or is listed in
-// it as Direct, is read from the runs and notes themselves. An answer therefore never depends on the index being there.
+// Run numbers are divided into blocks. A block whose numbers are used up has two stored records, unless it is empty:
+// one with its words and one with its outcomes. They are derived from the runs that no longer change. Whatever has no
+// record, or is listed in it as Direct, is read from the runs and notes themselves. An answer therefore never depends
+// on the index being there.
 package runindex
 
 import (
@@ -49,7 +50,11 @@ func (e Entry) NoteTexts() []string {
 	return append(texts, e.Notes.Details)
 }
 
-func (e Entry) mayChange() bool { return e.Run.ID != 0 && !e.Run.Status.HasEnded() }
+// mayChange also holds for a run that was given up on a worker, which can still send its summary and its notes.
+func (e Entry) mayChange() bool {
+	isGivenUp := e.Run.Host != "" && (e.Run.Status == core.RunInterrupted || e.Run.Status == core.RunStopped)
+	return isGivenUp || e.Run.ID != 0 && !e.Run.Status.HasEnded()
+}
 
 func load(tx *core.Tx, id core.RunID) (entry Entry, found bool) {
 	entry.ID = id
@@ -92,6 +97,20 @@ func newestID(tx *core.Tx) core.RunID {
 	run, _ := core.First(tx.Runs().Newest())
 	notes, _ := core.First(tx.Notes().Newest())
 	return max(run.ID, notes.Run)
+}
+
+// below gives the next block to read on the way down, or zero. After a block that has no record it passes over the
+// empty ones, since a restore or a damaged counter can leave millions of numbers unused.
+func (b blockID) below(tx *core.Tx, isIndexed bool) blockID {
+	if isIndexed {
+		return b - 1
+	}
+	run, _ := core.First(tx.Runs().Before(b.run(0)))
+	notes, _ := core.First(tx.Notes().Before(b.run(0)))
+	if highest := max(run.ID, notes.Run); highest != 0 {
+		return blockOf(highest)
+	}
+	return 0
 }
 
 // hasDirect reports whether an encoded record lists runs that it does not cover. A quote inside a JSON string has a

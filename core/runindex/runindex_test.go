@@ -77,6 +77,48 @@ func TestARunWithTooManyWordsForItsBlockIsStillFound(t *testing.T) {
 	}
 }
 
+func TestUnusedNumbersAreNeitherIndexedNorRead(t *testing.T) {
+	// A walk through every block below this number would not end.
+	const far = core.RunID(1 << 50)
+	store := withRuns(t, "before the restore")
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		for _, id := range []core.RunID{far, far + blockSize} {
+			tx.Runs().Put(core.Run{ID: id, Job: "a", Status: core.RunDone, Summary: "restore", Created: created})
+		}
+	})
+	indexed := func() (blocks []blockID) {
+		require.NoError(t, Refresh(store, created.Add(time.Hour)))
+		for _, record := range storagetest.Read(t, store, func(tx *core.Tx) []wordBlock {
+			return slices.Collect(wordBlocks.In(tx).All())
+		}) {
+			blocks = append(blocks, record.Block)
+		}
+		return blocks
+	}
+	assert.Equal(t, []blockID{1, blockOf(far)}, indexed())
+	assert.Equal(t, []core.RunID{far + blockSize, far, 1}, candidates(t, store, "restore"))
+	assert.Len(t, storagetest.Read(t, store, func(tx *core.Tx) []Outcome {
+		return Outcomes(tx, []core.Day{core.DayOf(created)}, time.UTC, "")
+	}), 3)
+
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		for _, id := range []core.RunID{1, blockSize - 1, far} {
+			tx.Runs().Delete(id)
+		}
+	})
+	assert.Empty(t, indexed())
+}
+
+func TestWhatAWorkerSendsAfterItsRunWasGivenUpIsFound(t *testing.T) {
+	store := withRuns(t)
+	run := core.Run{ID: 1, Job: "a", Host: "attic", Status: core.RunInterrupted, Created: created}
+	storagetest.Write(t, store, func(tx *core.Tx) { tx.Runs().Put(run) })
+	require.NoError(t, Refresh(store, time.Time{}))
+	run.Summary = "late"
+	storagetest.Write(t, store, func(tx *core.Tx) { tx.Runs().Put(run) })
+	assert.Equal(t, []core.RunID{1}, candidates(t, store, "late"))
+}
+
 func TestTheIndexKeepsItsStoredNames(t *testing.T) {
 	const id, terms = "\x00\x00\x00\x00\x00\x00\x00\x01", `{"terms": "\na\n", "places": "AAE="}`
 	keys := storagetest.StoredKeys(t, `{"block": 1, "direct": "Ag==", "words": `+terms+`, "jobs": `+terms+`}`,

@@ -134,12 +134,18 @@ func Candidates(tx *core.Tx, words []string, job string, before core.RunID) iter
 		if before != 0 {
 			newest = min(newest, before-1)
 		}
-		for block := blockOf(newest); block > 0 && tx.Err() == nil; block-- {
-			for entry := range wanted.candidatesIn(tx, block, newest) {
-				if (job == "" || core.SameName(entry.Job(), job)) && !yield(entry) {
+		for block := blockOf(newest); block > 0 && tx.Err() == nil; {
+			places, isIndexed := wanted.placesIn(tx, block)
+			entries := entriesAt(tx, block, places)
+			if !isIndexed {
+				entries = slices.Values(loadBlock(tx, block))
+			}
+			for entry := range entries {
+				if entry.ID <= newest && (job == "" || core.SameName(entry.Job(), job)) && !yield(entry) {
 					return
 				}
 			}
+			block = block.below(tx, isIndexed)
 		}
 	}
 }
@@ -166,21 +172,15 @@ func newWordQuery(words []string, job string) wordQuery {
 	return query
 }
 
-func (q wordQuery) candidatesIn(tx *core.Tx, block blockID, newest core.RunID) iter.Seq[Entry] {
+// entriesAt lists the entries at some places of a block, newest first.
+func entriesAt(tx *core.Tx, block blockID, places placeSet) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		places, isIndexed := q.placesIn(tx, block)
-		if !isIndexed {
-			for _, entry := range loadBlock(tx, block) {
-				if entry.ID <= newest && !yield(entry) {
-					return
-				}
-			}
-		}
 		for place := blockSize - 1; place >= 0 && places != (placeSet{}); place-- {
-			if id := block.run(byte(place)); id <= newest && places.has(byte(place)) {
-				if entry, found := load(tx, id); found && !yield(entry) {
-					return
-				}
+			if !places.has(byte(place)) {
+				continue
+			}
+			if entry, found := load(tx, block.run(byte(place))); found && !yield(entry) {
+				return
 			}
 		}
 	}
