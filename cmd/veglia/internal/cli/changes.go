@@ -55,7 +55,9 @@ func (a *app) orJobOfThatName(child *cobra.Command, list func(context.Context, s
 		}
 		return run(command, args)
 	}
-	child.ValidArgsFunction = cobra.NoFileCompletions
+	if child.ValidArgsFunction == nil {
+		child.ValidArgsFunction = cobra.NoFileCompletions
+	}
 	return child
 }
 

@@ -20,22 +20,25 @@ func (a *app) taskCommands() []*cobra.Command {
 
 func (a *app) tasksCommand() *cobra.Command {
 	var label string
+	list := func(ctx context.Context, job string) error {
+		tasks, err := control.Call(ctx, a.client, api.ListTasks, api.Listing{Job: job})
+		if err != nil {
+			return err
+		}
+		tasks = slices.DeleteFunc(tasks, func(task api.Task) bool {
+			return label != "" && !slices.Contains(task.Labels, memory.CleanLabel(label))
+		})
+		return table[api.Task]{core.Say("cli.task_columns"), core.Say("cli.no_tasks"), a.taskRow}.show(a, tasks)
+	}
 	command := &cobra.Command{
 		Use: "tasks [JOB]", Short: "List the open tasks, give a job a ticket, and settle them",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.withClient(func(ctx context.Context, args []string) error {
-			tasks, err := control.Call(ctx, a.client, api.ListTasks, api.Listing{Job: optional(args)})
-			if err != nil {
-				return err
-			}
-			tasks = slices.DeleteFunc(tasks, func(task api.Task) bool {
-				return label != "" && !slices.Contains(task.Labels, memory.CleanLabel(label))
-			})
-			return table[api.Task]{core.Say("cli.task_columns"), core.Say("cli.no_tasks"), a.taskRow}.show(a, tasks)
-		}),
+		RunE: a.withClient(func(ctx context.Context, args []string) error { return list(ctx, optional(args)) }),
 	}
 	command.Flags().StringVar(&label, "label", "", "list only the tickets with this `LABEL`")
-	command.AddCommand(a.ticketCommands()...)
+	for _, child := range a.ticketCommands() {
+		command.AddCommand(a.orJobOfThatName(child, list))
+	}
 	command.AddCommand(&cobra.Command{
 		Use: "close ID", Short: "Close a task", Args: cobra.ExactArgs(1),
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
