@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/veglia-bot/veglia/core"
-	"github.com/veglia-bot/veglia/core/admission"
 	"github.com/veglia-bot/veglia/core/literal"
+	"github.com/veglia-bot/veglia/core/memory"
 	"github.com/veglia-bot/veglia/core/squad"
 )
 
@@ -28,13 +28,13 @@ func (tx *opTx) outlookOf(task core.Task) (outlook Outlook) {
 	if !task.IsOpen() || task.For == "" {
 		return outlook
 	}
-	job, isJob := tx.Config.Job(task.For)
+	job, _ := tx.Config.Job(task.For)
 	pause := tx.Pause().Get()
 	var when core.Phrase
 	switch {
 	case task.Held:
 		when = core.Say("ticket.when_held")
-	case !isJob || squad.ModelStep(tx.Config, job) < 0 || !admission.ManagesJob(tx.Config, job):
+	case !squad.TakesTickets(tx.Config, task.For):
 		when = core.Say("ticket.when_never")
 	case pause.All:
 		when, outlook.AllPaused = core.Say("ticket.when_all_paused"), true
@@ -69,6 +69,9 @@ func (tx *opTx) nextWorkOn(task core.Task, job *core.Job) (when core.Phrase, slo
 		when = core.Say("ticket.when_after").With("Jobs", literal.Line(strings.Join(job.After, ", "), detailLength))
 	default:
 		when = core.Say("ticket.when_by_hand")
+	}
+	if job.If != "" && !memory.HasNewWork(tx.Tx, job.Name, tx.JobState(job.Name).Briefed) {
+		when = core.Say("ticket.when_condition").WithPhrase("When", when.With("Job", job.Name))
 	}
 	if isAtWork {
 		when = core.Say("ticket.when_later").WithPhrase("Later", when.With("Job", job.Name))

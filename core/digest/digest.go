@@ -24,6 +24,8 @@ type Input struct {
 	// RunsCommands reports whether an agent profile runs shell commands, as Config.RunsCommands does. The
 	// summary of such a run is a program's output, and not Markdown.
 	RunsCommands func(agent string) bool
+	// TakesTickets reports whether a job exists and can take up a ticket.
+	TakesTickets func(job string) bool
 }
 
 // Draft is a report that has been built and not yet stored.

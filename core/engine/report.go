@@ -151,6 +151,7 @@ func (e *Engine) buildReport(tx *txn.Tx) *reportDraft {
 		Troubles:     e.troublesWith(tx, conditions),
 		Conditions:   names,
 		RunsCommands: tx.Config.RunsCommands,
+		TakesTickets: func(job string) bool { return squad.TakesTickets(tx.Config, job) },
 	})}
 	if tx.Config.Prose != nil && !digest.IsEmpty(draft.Report) {
 		draft.prosePrompt = digest.ProsePrompt(draft.Report, tx.Preferences)

@@ -104,6 +104,81 @@ func TestTheReportSaysWhatBecameOfEachOfTheOwnersTickets(t *testing.T) {
 	})
 }
 
+func TestTheReportNamesEachTicketThatIsStuck(t *testing.T) {
+	withEngine(t, ticketJobs, func(t *testing.T, r *rig) {
+		r.ticket(api.NewTicket{Job: "checked", Text: "Never run"})
+		r.ticket(api.NewTicket{Job: "nightly", Text: "Job removed"})
+		run := r.begin("fixer")
+		run.use(onTicket(core.TicketCall{Title: "For a script", For: "backup"}))
+		run.use(onTicket(core.TicketCall{Title: "Born on hold", For: "desk", Hold: new(true)}))
+		run.use(onTicket(core.TicketCall{Title: "Held later", For: "desk"}))
+		run.use(onTicket(core.TicketCall{Update: 5, Comment: "Which port?"}))
+		run.use(onTicket(core.TicketCall{Update: 5, Hold: new(true)}))
+		run.use(onTicket(core.TicketCall{Title: "Between agents", For: "desk"}))
+		run.done("")
+		text := r.reportText()
+		assert.Contains(t, text, "#3 For a script: nothing will take it up")
+		assert.Contains(t, text, "#4 Born on hold: on hold until you answer")
+		assert.Contains(t, text, "#5 Held later: put on hold · “Which port?”")
+		assert.NotContains(t, text, "Between agents")
+
+		r.reload(strings.Replace(ticketJobs, "nightly:", "renamed:", 1))
+		text = r.reportText()
+		assert.Contains(t, text, "#2 Job removed: nothing will take it up")
+		assert.Equal(t, 1, strings.Count(text, "#"), text)
+
+		r.reload(strings.Replace(ticketJobs, ", schedule: daily 02:00", "", 1))
+		r.pace(8 * 24 * time.Hour)
+		r.reportText()
+		var week []string
+		for _, report := range storagetest.Read(t, r.store, func(tx *core.Tx) []core.Report {
+			return slices.Collect(tx.Reports().After(2))
+		}) {
+			for _, fact := range report.Facts {
+				if fact.Section == core.TicketsSection {
+					week = append(week, fact.Task.String())
+				}
+			}
+		}
+		assert.Equal(t, []string{"1", "2", "3", "4", "5"}, week, "each is named once in a week")
+	})
+}
+
+func TestTheReportHasNoAnswerThatIsNoLongerTrue(t *testing.T) {
+	withEngine(t, ticketJobs, func(t *testing.T, r *rig) {
+		const link = "https://example.org/shop/pull/12"
+		r.ticket(api.NewTicket{Text: "One"})
+		r.ticket(api.NewTicket{Text: "Two"})
+		run := r.begin("fixer")
+		run.use(onTicket(core.TicketCall{Close: 1}))
+		run.use(onTicket(core.TicketCall{Update: 2, Comment: strings.Repeat("Half way. ", 100) + link}))
+		r.wait(time.Minute)
+		_, err := call(r, owner, api.ReopenTicket, "1")
+		require.NoError(t, err)
+		text := r.reportText()
+		assert.Contains(t, text, "#1 One: waits for the job's next run")
+		assert.Contains(t, text, link)
+
+		run.done("")
+		assert.NotContains(t, r.reportText(), "untouched")
+	})
+}
+
+func TestARunCannotCloseATicketOverWordsThatItWasNotGiven(t *testing.T) {
+	withEngine(t, ticketJobs, func(t *testing.T, r *rig) {
+		r.ticket(api.NewTicket{Text: "Mend the cart"})
+		run := r.begin("fixer")
+		r.wait(time.Minute)
+		r.updateTicket(api.TicketUpdate{ID: "1", Comment: "And the basket."})
+		assert.Contains(t, run.call(onTicket(core.TicketCall{Close: 1})).Text, "stays open for the next run")
+		run.done("")
+
+		run = r.begin("fixer")
+		assert.Equal(t, "And the basket.", run.Brief.Comments[0].Text)
+		assert.Equal(t, "Closed.", run.use(onTicket(core.TicketCall{Close: 1})))
+	})
+}
+
 func TestOnlyTheOwnerLiftsTheOwnersHold(t *testing.T) {
 	withEngine(t, ticketJobs, func(t *testing.T, r *rig) {
 		r.ticket(api.NewTicket{Text: "Fix it\nlike this", Files: []string{r.fileOf("a.png", 9)}})
@@ -207,10 +282,11 @@ func TestTheOwnersNewTicketIsWorkWhateverTheConditionSays(t *testing.T) {
 			r.wait(time.Minute)
 			return run.If
 		}
-		_, err := r.assistantsTicket(api.NewTicket{Job: "checked", Text: "From the assistant"})
+		task, err := r.assistantsTicket(api.NewTicket{Job: "checked", Text: "From the assistant"})
 		require.NoError(t, err)
+		assert.Contains(t, task.When, "that run is skipped")
 		assert.Equal(t, "false", condition())
-		r.ticket(api.NewTicket{Job: "checked", Text: "Mine"})
+		assert.NotContains(t, r.ticket(api.NewTicket{Job: "checked", Text: "Mine"}).When, "skipped")
 		assert.Empty(t, condition())
 		assert.Equal(t, "false", condition(), "a ticket that stays open does not start the agent every night")
 		r.updateTicket(api.TicketUpdate{ID: "2", Comment: "Try again."})

@@ -76,11 +76,15 @@ func UpdateTicket(tx *txn.Tx, run core.Run, call core.TicketCall) error {
 	return nil
 }
 
-// CloseTicket lets a run close a ticket of its job.
+// CloseTicket lets a run close a ticket of its job, unless the owner has added to it since the run got its brief: no
+// run would then read that.
 func CloseTicket(tx *txn.Tx, run core.Run, call core.TicketCall) error {
 	task, err := findToChange(tx, run, call.Close)
 	if err := cmp.Or(err, checkText(call.Note)); err != nil {
 		return err
+	}
+	if task.Asked.After(task.Opened) && task.Asked.After(run.Started) {
+		return core.Say("ticket.added_since").With("ID", task.ID.String())
 	}
 	action := core.TicketDone
 	if call.Dropped {

@@ -68,6 +68,12 @@ func ModelStep(cfg *config.Config, job *core.Job) int {
 	return slices.IndexFunc(job.Steps, func(step core.Step) bool { return isModelStep(cfg, step) })
 }
 
+// TakesTickets reports whether a name is that of a job with an agent that can read a ticket, and that can be started.
+func TakesTickets(cfg *config.Config, name string) bool {
+	job, found := cfg.Job(name)
+	return found && ModelStep(cfg, job) >= 0 && admission.ManagesJob(cfg, job)
+}
+
 func isModelStep(cfg *config.Config, step core.Step) bool {
 	return len(step.Commands) == 0 && !cfg.RunsCommands(step.Agent)
 }
