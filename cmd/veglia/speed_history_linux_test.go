@@ -51,6 +51,7 @@ func writeHistory(b *testing.B, night *nighttest.Night, jobs, runs int) {
 			digest.Build(tx, digest.Input{
 				Now: at, Preferences: core.Preferences{Zone: time.UTC},
 				RunsCommands: func(agent string) bool { return agent == "shell" },
+				TakesTickets: func(string) bool { return true },
 			}).Commit(tx)
 		})
 		if day%30 == 0 {
