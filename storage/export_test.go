@@ -65,7 +65,7 @@ func TestAnImportThatFailsSaysWhyAndStoresNothing(t *testing.T) {
 			"saved.zip is not a whole backup of Veglia. Nothing was changed.",
 		},
 		"a newer format": {
-			strings.NewReader(strings.Replace(whole, `{"format":3`, `{"format":99`, 1)),
+			strings.NewReader(strings.Replace(whole, `{"format":4`, `{"format":99`, 1)),
 			"saved.zip has store format 99, and this Veglia reads format 4. Nothing was changed. Use a newer Veglia.",
 		},
 	} {

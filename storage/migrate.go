@@ -55,7 +55,22 @@ func (s *Store) migrate() error {
 	if err := s.indexFailedRuns(); err != nil {
 		return err
 	}
+	if err := s.inBatches(dropSpendingIndex); err != nil {
+		return err
+	}
 	return s.indexMailBySender()
+}
+
+// dropSpendingIndex removes the next keys of an index that format 4 does without.
+func dropSpendingIndex(data core.KeyValues, past string) (last string, more bool, err error) {
+	const prefix = "job-spending#"
+	dropped := 0
+	scanErr := data.Scan(core.KeyRange{Prefix: prefix, Past: past}, func(key string, _ []byte) bool {
+		last, err = key[len(prefix):], data.Delete(key)
+		dropped++
+		return err == nil && dropped < migrationBatch
+	})
+	return last, dropped == migrationBatch, errors.Join(scanErr, err)
 }
 
 // inBatches calls batch in one transaction after another, each time past the last key of the one before.

@@ -105,7 +105,7 @@ func TestAStoreOfFormat1IsMigratedAlsoAfterACrashOnTheWay(t *testing.T) {
 		requireOneJob(t, store)
 		text, err := os.ReadFile(marker)
 		require.NoError(t, err)
-		assert.Equal(t, "3", strings.TrimSpace(string(text)))
+		assert.Equal(t, "4", strings.TrimSpace(string(text)))
 	}
 }
 

@@ -60,7 +60,7 @@ func TestAMissingFolderIsMade(t *testing.T) {
 	addRun(t, open(t, dir), "first")
 	marker, err := os.ReadFile(filepath.Join(dir, "FORMAT"))
 	require.NoError(t, err)
-	assert.Equal(t, "3\n", string(marker))
+	assert.Equal(t, "4\n", string(marker))
 }
 
 func TestAFileInThePlaceOfTheFolderIsNamedAndKept(t *testing.T) {

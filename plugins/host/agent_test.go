@@ -74,7 +74,7 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 	assert.Equal(t, core.WorkResult{
 		Summary: "{fake prog [-a] [A=1] true [123 125]} " +
 			"{/dir opus echo [{ls true}] s0 <nil> 1m0s 2.5 false " +
-			"[{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)] <nil>} &{ship it}",
+			"[{own c [x] [E=1]  []} {veglia  [] [] u [H=1]}] [Read(x)] <nil> <nil>} &{ship it}",
 		Detail: "{true go [l]}", Failure: core.FailedUsageLimit,
 		ResetsAt: time.Unix(1_800_000_000, 0).UTC(), LimitsModel: true, ExitStatus: 3,
 	}, result)
@@ -89,7 +89,7 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 
 	result, err = agent.Work(t.Context(), core.Work{Prompt: "echo", NoTools: true}, supervisor)
 	require.NoError(t, err)
-	assert.Contains(t, result.Summary, "<nil> 0s 0 true [] [] <nil>}", "with no tools there is no MCP server either")
+	assert.Contains(t, result.Summary, "<nil> 0s 0 true [] [] <nil> <nil>}", "with no tools there is no MCP server either")
 }
 
 func TestFiguresThatCannotBeStoredAreDropped(t *testing.T) {

@@ -180,7 +180,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 	assert.Contains(t, h.typed("", "stauts").err, "status")
 	assert.Contains(t, h.typed("", "grants", "revoke").err, "Write it as: veglia grants revoke ID\n")
 	assert.Contains(t, h.typed("", "changes", "mrege", "1").err, "Write it as: veglia changes merge ID\n")
-	assert.Contains(t, h.typed("", "mail", "sned").err, "Choose one of: send, read, watch.")
+	assert.Contains(t, h.typed("", "mail", "sned").err, "Choose one of: send, read, watch, show.")
 	assert.Contains(t, h.ok("--help"), "stopall")
 	assert.Regexp(t, `^veglia \S+ go`, h.ok("version"))
 }
