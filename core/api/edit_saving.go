@@ -42,8 +42,8 @@ func (c *call) openDraft() (*config.Config, *config.Draft, error) {
 	}
 }
 
-// beginEdit has a function change a draft, checks the result, and saves it unless the owner must confirm it first. The
-// function gives the edit's Job and Keys, and may give Warnings.
+// beginEdit has a function change a draft, and stores the result as an edit. The function gives the edit's Job and
+// Keys, and may give Warnings.
 func (c *call) beginEdit(change func(*config.Config, *config.Draft) (core.Edit, error)) (Edit, error) {
 	c.editing.Lock()
 	defer c.editing.Unlock()
@@ -51,23 +51,28 @@ func (c *call) beginEdit(change func(*config.Config, *config.Draft) (core.Edit, 
 	if err != nil {
 		return Edit{}, err
 	}
-	unchanged := *draft
+	old, next := jobedit.Version{Draft: new(*draft), Config: cfg}, jobedit.Version{Draft: draft}
 	edit, err := change(cfg, draft)
-	if err != nil {
-		return Edit{}, withoutPlaces(err)
-	}
-	edit.Before, edit.Line = unchanged.JobText(edit.Job)
-	edit.After = draft.JobTextSince(&unchanged, edit.Job)
-	next, err := draft.Load()
 	if err == nil {
-		err = c.checkEdit(cfg, next, edit)
+		next.Config, err = draft.Load()
 	}
 	if err != nil {
 		return Edit{}, withoutPlaces(err)
 	}
-	edit.Before = config.WithoutSecrets(edit.Before, cfg.Secrets)
-	edit.After = config.WithoutSecrets(edit.After, cfg.Secrets)
-	mustWait := c.mustWait(cfg, next, edit)
+	return c.storeEdit(old, next, edit)
+}
+
+// storeEdit checks and stores the edit that leads from one version to the next. It saves that version unless the
+// owner must confirm it first.
+func (c *call) storeEdit(old, next jobedit.Version, edit core.Edit) (Edit, error) {
+	edit.Before, edit.Line = old.Draft.JobText(edit.Job)
+	edit.After = next.Draft.JobTextSince(old.Draft, edit.Job)
+	if err := c.checkEdit(old.Config, next.Config, edit); err != nil {
+		return Edit{}, err
+	}
+	edit.Before = config.WithoutSecrets(edit.Before, old.Config.Secrets)
+	edit.After = config.WithoutSecrets(edit.After, old.Config.Secrets)
+	mustWait := c.mustWait(old.Config, next.Config, edit)
 	// The edit is stored before the file is saved, so a store that fails leaves the file alone. The input counts as
 	// carried out only with the last write.
 	first := *c
@@ -76,7 +81,10 @@ func (c *call) beginEdit(change func(*config.Config, *config.Draft) (core.Edit, 
 	}
 	record, err := write(&first, func(tx *opTx) (_ Edit, err error) {
 		edit.Status, edit.By, edit.At = core.EditWaiting, tx.by, tx.Now
-		edit.Warnings = append(edit.Warnings, jobedit.Warnings(cfg, next, edit)...)
+		edit.Warnings = append(edit.Warnings, jobedit.Warnings(old, next, edit)...)
+		for i, warning := range edit.Warnings {
+			edit.Warnings[i] = warning.MapText(old.Config.Mask)
+		}
 		if edit = tx.AddEdit(edit); mustWait {
 			err = tx.propose(edit)
 		}
@@ -85,14 +93,14 @@ func (c *call) beginEdit(change func(*config.Config, *config.Draft) (core.Edit, 
 	if err != nil || mustWait {
 		return record, err
 	}
-	if err := draft.Save(); err != nil {
+	if err := next.Draft.Save(); err != nil {
 		_, dropErr := write(&first, func(tx *opTx) (None, error) {
 			tx.Edits().Delete(edit.ID)
 			return None{}, nil
 		})
 		return Edit{}, errors.Join(err, dropErr)
 	}
-	return c.finishEdit(next, edit, core.EditApplied)
+	return c.finishEdit(next.Config, edit, core.EditApplied)
 }
 
 // checkEdit refuses an edit that loads, but that changes nothing, cannot work, or may only be made at the machine.
@@ -166,20 +174,35 @@ func (c *call) settleEdit(
 		return Edit{}, err
 	}
 	cfg, draft, err := c.openDraft()
-	if err == nil {
-		err = move(cfg, draft, edit)
-	}
 	if err != nil {
 		return Edit{}, err
 	}
-	next, err := draft.Load()
-	if err != nil {
+	old, next := jobedit.Version{Draft: new(*draft), Config: cfg}, jobedit.Version{Draft: draft}
+	if err = move(cfg, draft, edit); err == nil {
+		next.Config, err = draft.Load()
+	}
+	switch {
+	case err != nil:
 		return Edit{}, withoutPlaces(err)
+	case to == core.EditApplied && c.hasUnshownEffect(old, next, edit):
+		return Edit{}, jobedit.ErrChangedSince.With("Job", edit.Job)
+	case to == core.EditUndone && !c.isAtMachine() && jobedit.UndoWidens(old, next, edit):
+		why := []core.Phrase{core.Say("edit.undo_widens").With("Edit", edit.ID.String())}
+		return c.storeEdit(old, next, core.Edit{Job: cfg.Spelling(edit.Job), Keys: edit.Keys, Warnings: why})
 	}
 	if err := draft.Save(); err != nil {
 		return Edit{}, err
 	}
-	return c.finishEdit(next, edit, to)
+	return c.finishEdit(next.Config, edit, to)
+}
+
+// hasUnshownEffect reports whether a waiting edit would now have a side effect that is not among its warnings.
+func (c *call) hasUnshownEffect(old, next jobedit.Version, edit core.Edit) bool {
+	say := c.Printer().Say
+	shown := recordsOf(edit.Warnings, say)
+	return slices.ContainsFunc(jobedit.SideEffects(old, next, edit), func(effect core.Phrase) bool {
+		return !slices.Contains(shown, say(effect.MapText(old.Config.Mask)))
+	})
 }
 
 // finishEdit puts a saved config in force, and records that.

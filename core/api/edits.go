@@ -12,16 +12,18 @@ import (
 )
 
 var (
-	// EditJob changes one key of a job in the config file. The edit waits for ConfirmEdit if it is the assistant's, or if
-	// it widens what the job may do and does not come from the command line.
+	// EditJob changes one key of a job in the config file. The edit waits for ConfirmEdit if it is the assistant's, or
+	// if it widens what the job may do and does not come from the command line.
 	EditJob = compound("jobs.set", OwnerAndAssistant, editJob)
-	// RemoveJob takes a job out of the config file. The edit waits for ConfirmEdit unless it comes from the command line.
+	// RemoveJob takes a job out of the config file. The edit waits for ConfirmEdit unless it comes from the command
+	// line.
 	RemoveJob = compound("jobs.remove", OwnerOnly, removeJob)
 	// ConfirmEdit makes the waiting edit whose number was typed, if its job has not changed since.
 	ConfirmEdit = compound("edits.confirm", OwnerOnly, confirmEdit)
 	// CancelEdit drops the waiting edit whose number was typed.
 	CancelEdit = compound("edits.cancel", OwnerOnly, cancelEdit)
-	// UndoEdit takes back the edit whose number was typed or, with no text, the last that was made.
+	// UndoEdit takes back the edit whose number was typed or, with no text, the last that was made. If that would widen
+	// a job that has changed since, it gives a new edit that waits, except on the command line.
 	UndoEdit = compound("edits.undo", OwnerOnly, undoEdit)
 	// GetEdit finds an edit by its number.
 	GetEdit = query("edit", OwnerOnly, getEdit)
@@ -221,6 +223,6 @@ func (tx *opTx) giveStatus(edit core.Edit, status core.EditStatus) Edit {
 }
 
 func (tx *opTx) logEdit(edit core.Edit) {
-	text := core.Say("edit.acted_"+string(edit.Status)).With("Edit", edit.ID.String()).WithPhrase("Title", titleOf(edit))
-	tx.LogAction(tx.by, core.Event{Job: edit.Job, Text: text})
+	text := core.Say("edit.acted_"+string(edit.Status)).With("Edit", edit.ID.String())
+	tx.LogAction(tx.by, core.Event{Job: edit.Job, Text: text.WithPhrase("Title", titleOf(edit))})
 }

@@ -151,12 +151,13 @@ func TestAnEditIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
 func TestAnEditKeepsWhatWasSavedByHand(t *testing.T) {
 	r := newRig(t, editedJobs)
 	moved, widened := r.edit(inChat, "fixer schedule daily 03:00"), r.edit(inChat, "fixer allow +Bash(make:*)")
-	assert.Equal(t, " fixer:\n-  schedule: daily 02:00  # at night\n+  schedule: daily 03:00  # at night\n   prompt: Fix.\n",
-		moved.Diff)
+	assert.Equal(t, " fixer:\n-  schedule: daily 02:00  # at night\n+  schedule: daily 03:00  # at night\n"+
+		"   prompt: Fix.\n", moved.Diff)
 	r.saveByHand("max_cost: 5", "max_cost: 4", true)
 	assert.Contains(t, refusal(r, api.ConfirmEdit, widened.ID.String()), "fixer has changed since")
 	must(r, api.UndoEdit, moved.ID.String())
-	assert.Contains(t, r.file(), "daily 02:00  # at night\n    prompt: Fix.\n    max_cost: 4\n    allow: [Local, Edit]\n")
+	assert.Contains(t, r.file(),
+		"daily 02:00  # at night\n    prompt: Fix.\n    max_cost: 4\n    allow: [Local, Edit]\n")
 	assert.Contains(t, refusal(r, api.UndoEdit, moved.ID.String()), "Undone by")
 
 	moved = r.edit(inChat, "fixer schedule daily 03:00")

@@ -185,7 +185,8 @@ func sandboxOf(job *core.Job, step core.Step) core.Phrase {
 func (tx *opTx) lastNights(job string) []Night {
 	nights := []Night{}
 	for run := range where(tx.runsOf(job), isLeaderOf(job)) {
-		if run.IsForLater(tx.Now) || slices.ContainsFunc(nights, func(n Night) bool { return n.Run.Squad == run.Squad }) {
+		isOfSquad := func(night Night) bool { return night.Run.Squad == run.Squad }
+		if run.IsForLater(tx.Now) || slices.ContainsFunc(nights, isOfSquad) {
 			continue
 		}
 		night := Night{Run: tx.runRecord(run)}

@@ -56,12 +56,14 @@ func prohibitions(rules core.Rules) int { return len(rules.Ask) + len(rules.Seri
 
 // ReadsMoreThan reports whether the config takes a value from a variable or a file where an older one did not.
 func (c *Config) ReadsMoreThan(old *Config) bool {
-	for name, uses := range c.variableUses {
-		if uses > old.variableUses[name] {
+	return usesMore(c.variableUses, old.variableUses) || usesMore(c.fileUses, old.fileUses)
+}
+
+func usesMore(uses, old map[string]int) bool {
+	for name, count := range uses {
+		if count > old[name] {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.Protected.Named, func(path string) bool {
-		return !slices.Contains(old.Protected.Named, path)
-	})
+	return false
 }

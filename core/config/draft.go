@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ type Draft struct {
 	file   textFile
 }
 
-// ErrNotInForce means that the file has been saved since the config was read from it.
+// ErrNotInForce means that the file, or one that it names, has been saved since the config was read from it.
 var ErrNotInForce = core.Say("edit.not_in_force")
 
 // NewDraft begins a draft of a file's content.
@@ -29,14 +30,17 @@ func NewDraft(path string, data []byte, types Types) (*Draft, error) {
 	return (&Config{Path: path, types: types}).draftOf(data)
 }
 
-// Draft begins a draft of the file that the config was read from. It fails with ErrNotInForce if that is no longer as
-// it was read, and then also with an *Invalid if it has problems.
+// Draft begins a draft of the file that the config was read from. It fails with ErrNotInForce if that or one that it
+// names is no longer as it was read, and then also with an *Invalid if it has problems.
 func (c *Config) Draft() (*Draft, error) {
 	data, err := readConfig(c.Path)
 	if err != nil {
 		return nil, err
 	}
-	if string(data) != c.files[c.Path].text {
+	// An edit is in force at once. It must not bring along a save that is half written, or that a reload refuses.
+	others := maps.Clone(c.files)
+	delete(others, c.Path)
+	if string(data) != c.files[c.Path].text || others.haveChanged() {
 		return nil, errors.Join(ErrNotInForce, c.reload().err)
 	}
 	return c.draftOf(data)
@@ -58,6 +62,14 @@ func (c *Config) draftOf(data []byte) (*Draft, error) {
 
 // At gives the value that the draft has at a path.
 func (d *Draft) At(path ...string) Tree { return d.tree.At(path...) }
+
+// Inherited gives the value at a path if the key is not written there, but comes through an alias or a merge.
+func (d *Draft) Inherited(path ...string) Tree {
+	if _, _, rest := d.layout.find(path); len(rest) > 0 {
+		return d.At(path...)
+	}
+	return Tree{}
+}
 
 // Set gives the key at the end of a path a value, and adds the keys above it that are missing.
 func (d *Draft) Set(path []string, tree Tree) (err error) {
@@ -81,12 +93,13 @@ func (d *Draft) Set(path []string, tree Tree) (err error) {
 	if len(rest) > 0 && found.is(yaml.ScalarNode) {
 		changed = above
 	}
+	hasValue := func(next Tree) bool { return next.At(path...).Equal(tree) }
 	for _, oneLine := range []bool{false, true} {
 		text := d.layout.withSet(found, rest, tree, oneLine)
 		if len(rest) == 0 && !oneLine {
 			text = cmp.Or(d.layout.withItems(path, tree.Items), text)
 		}
-		if err = d.take(text, [][]string{changed}, func(next Tree) bool { return next.At(path...).Equal(tree) }); err == nil {
+		if err = d.take(text, [][]string{changed}, hasValue); err == nil {
 			break
 		}
 	}

@@ -62,14 +62,16 @@ func TestAnEditChangesOnlyTheLinesOfItsValue(t *testing.T) {
 		},
 		"a new key": {
 			"jobs:\n    a:\n        run: ls\n    # about b\n    b: {run: ls}\n", "a.sandbox.ports", config.List("80"),
-			"jobs:\n    a:\n        run: ls\n        sandbox:\n          ports: [80]\n    # about b\n    b: {run: ls}\n",
+			"jobs:\n    a:\n        run: ls\n        sandbox:\n          ports: [80]\n" +
+				"    # about b\n    b: {run: ls}\n",
 		},
 		"a key that was merged in": {
 			"jobs:\n  a: &a {run: ls, retry: 1}\n  b:\n    <<: *a\n", "b.retry", text("2"),
 			"jobs:\n  a: &a {run: ls, retry: 1}\n  b:\n    <<: *a\n    retry: 2\n",
 		},
 		"items with comments": {
-			"jobs:\n  a:\n    allow:\n    - Edit  # e\n    - Local  # l\n", "a.allow", config.List("Local", "Bash(ls:*)"),
+			"jobs:\n  a:\n    allow:\n    - Edit  # e\n    - Local  # l\n", "a.allow",
+			config.List("Local", "Bash(ls:*)"),
 			"jobs:\n  a:\n    allow:\n    # e\n    - Local  # l\n    - 'Bash(ls:*)'\n",
 		},
 		"brackets over several lines": {

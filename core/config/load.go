@@ -132,6 +132,7 @@ func parse(path string, data []byte, before stamp, types Types, options Options)
 	}
 	config.Warnings = config.prepareProblems(config.Warnings)
 	config.Unreadable = config.prepareProblems(config.Unreadable)
+	config.fileUses = countEach(config.Protected.Named)
 	config.Protected.Named = sortedSet(config.Protected.Named)
 	config.Protected.Private = append(config.Protected.Private,
 		config.Path, config.SecretsFile(), config.DataDir, config.SocketPath())

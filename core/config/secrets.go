@@ -187,11 +187,16 @@ func (l *loader) hideLogin(address *url.URL) {
 func (c *Config) sortSecrets() {
 	slices.SortFunc(c.Secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	c.Secrets = slices.Compact(c.Secrets)
-	c.variableUses = map[string]int{}
-	for _, name := range c.Variables {
-		c.variableUses[name]++
-	}
+	c.variableUses = countEach(c.Variables)
 	c.SecretNames, c.Variables = sortedSet(c.SecretNames), sortedSet(c.Variables)
+}
+
+func countEach(list []string) map[string]int {
+	counts := map[string]int{}
+	for _, item := range list {
+		counts[item]++
+	}
+	return counts
 }
 
 func sortedSet(list []string) []string {

@@ -93,13 +93,18 @@ func (t Tree) Equal(other Tree) bool {
 // pathSeparator ends each key in the path of a leaf. No key can hold it, since a file with it is not text.
 const pathSeparator = "\x00"
 
-// leaves gives each text in the value by its path.
+// emptyLeaf stands for an empty list or mapping, which can mean another thing than a key that is absent.
+const emptyLeaf = pathSeparator
+
+// leaves gives each text in the value, and each empty list or mapping, by its path.
 func (t Tree) leaves() map[string]string {
 	found := map[string]string{}
 	var add func(path string, tree Tree)
 	add = func(path string, tree Tree) {
 		if tree.Text != "" {
 			found[path] = tree.Text
+		} else if !tree.isText() && len(tree.Items)+len(tree.Fields) == 0 {
+			found[path] = emptyLeaf
 		}
 		for key, child := range tree.children() {
 			add(path+key+pathSeparator, child)
@@ -114,11 +119,13 @@ func (t Tree) differenceOutside(other Tree, paths [][]string) []string {
 	ours, theirs := t.leaves(), other.leaves()
 	var different []string
 	for _, leaves := range []map[string]string{ours, theirs} {
-		for leaf := range leaves {
-			isUnder := func(path []string) bool {
-				return strings.HasPrefix(leaf, strings.Join(path, pathSeparator)+pathSeparator)
+		for leaf, text := range leaves {
+			isMeant := func(path []string) bool {
+				meant := strings.Join(path, pathSeparator) + pathSeparator
+				// A mapping is empty before its first key is set, and after its last is removed.
+				return strings.HasPrefix(leaf, meant) || text == emptyLeaf && strings.HasPrefix(meant, leaf)
 			}
-			if ours[leaf] != theirs[leaf] && !slices.ContainsFunc(paths, isUnder) {
+			if ours[leaf] != theirs[leaf] && !slices.ContainsFunc(paths, isMeant) {
 				different = append(different, strings.TrimSuffix(leaf, pathSeparator))
 			}
 		}

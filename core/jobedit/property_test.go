@@ -100,7 +100,8 @@ func (e trial) make(cfg *config.Config, draft *config.Draft) ([][]string, error)
 	job, exists := cfg.Job(e.job)
 	switch {
 	case !exists:
-		tree := preset.Job{Preset: preset.All()[1], Dir: "/", Prompt: prompts[2], Tests: "make test"}.Tree(core.Phrase.Error)
+		tree := preset.Job{Preset: preset.All()[1], Dir: "/", Prompt: prompts[2], Tests: "make test"}.
+			Tree(core.Phrase.Error)
 		return nil, draft.Set(config.JobPath(e.job), tree)
 	case e.key == "":
 		return nil, draft.RemoveJob(e.job)

@@ -22,12 +22,26 @@ func Undo(cfg *config.Config, draft *config.Draft, edit core.Edit) error {
 	return move(cfg, draft, edit, edit.After, edit.Before, true)
 }
 
+// UndoWidens reports whether undoing an edit widens a job that has changed since. The job would then be as the owner
+// has never seen it.
+func UndoWidens(old, next Version, edit core.Edit) bool {
+	was, existed := old.Config.Job(edit.Job)
+	job, exists := next.Config.Job(edit.Job)
+	if !existed || !exists {
+		return false
+	}
+	left := config.WithSecrets(edit.After, old.Config.Secrets)
+	return !isSameText(old.Draft.JobTextLike(was.Name, left), left) && Widens(was, job)
+}
+
+func isSameText(one, other string) bool { return strings.TrimSpace(one) == strings.TrimSpace(other) }
+
 // move brings a job from one text to another. It does nothing to a job that has the second already.
 func move(cfg *config.Config, draft *config.Draft, edit core.Edit, from, to string, mayMerge bool) error {
 	from, to = config.WithSecrets(from, cfg.Secrets), config.WithSecrets(to, cfg.Secrets)
 	name := cfg.Spelling(edit.Job)
 	present := draft.JobTextLike(name, from)
-	is := func(text string) bool { return strings.TrimSpace(present) == strings.TrimSpace(text) }
+	is := func(text string) bool { return isSameText(present, text) }
 	changedSince := ErrChangedSince.With("Job", edit.Job)
 	switch {
 	case is(to):

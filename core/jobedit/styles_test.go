@@ -45,7 +45,8 @@ func (s *styler) between(column int) string {
 }
 
 func (s *styler) scalar(text string, inBrackets bool) string {
-	canBePlain := !strings.ContainsAny(text, "#\n") && !strings.Contains(text, ": ") && !strings.ContainsAny(text[:1], "@*") &&
+	canBePlain := !strings.ContainsAny(text, "#\n") && !strings.Contains(text, ": ") &&
+		!strings.ContainsAny(text[:1], "@*") &&
 		(!inBrackets || !strings.ContainsAny(text, ",[]{}:"))
 	switch {
 	case canBePlain && !s.oneIn(3):
@@ -173,7 +174,9 @@ func (s *styler) job(name string, canMerge bool) config.Field {
 	fields := []config.Field{text("prompt", prompts...)}
 	if name == "team" {
 		step := func(name string) config.Tree {
-			return config.Tree{Fields: []config.Field{text("model", "m"), text("name", name), text("prompt", prompts...)}}
+			return config.Tree{Fields: []config.Field{
+				text("model", "m"), text("name", name), text("prompt", prompts...),
+			}}
 		}
 		fields[0] = config.Field{Key: "steps", Value: config.Tree{Items: []config.Tree{step("one"), step("two")}}}
 	}

@@ -52,8 +52,8 @@ func PathOf(cfg *config.Config, job *core.Job, typed string) ([]string, error) {
 	return keys, cfg.CheckJobKey(keys[0])
 }
 
-// Set gives a key of a job the value that was typed, and returns the paths of the keys that this changes. A prompt takes
-// the place of a prompt file, which stays as it is.
+// Set gives a key of a job the value that was typed, and returns the paths of the keys that this changes. A prompt
+// takes the place of a prompt file, which stays as it is.
 func Set(draft *config.Draft, job *core.Job, keys []string, typed string, mode Mode) (changed [][]string, _ error) {
 	key, path := keys[len(keys)-1], config.JobPath(job.Name, keys...)
 	typed = strings.TrimSpace(strings.ReplaceAll(strings.ToValidUTF8(typed, ""), "\r\n", "\n"))
@@ -105,7 +105,7 @@ func StepAt(job *core.Job, keys []string) core.Step {
 	return job.Steps[0]
 }
 
-// valueOf takes what was typed as text, except for a list in brackets or a section in braces where the key can have one.
+// valueOf takes what was typed as text, except for a list in brackets or a section in braces, if the key can have one.
 func valueOf(key, typed string) (config.Tree, error) {
 	shape := config.ShapeOf(key)
 	if isNumber(key) {

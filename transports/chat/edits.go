@@ -204,8 +204,9 @@ func (in *interaction) replyWithEdit(edit api.Edit, err error) error {
 func settlingEdit(op api.Op[string, api.Edit]) handler {
 	return func(in *interaction) error {
 		edit, err := call(in, op, in.Press.Target)
-		if err != nil {
-			return err
+		// An undo can give a new edit that waits.
+		if err != nil || edit.Status == core.EditWaiting {
+			return in.replyWithEdit(edit, err)
 		}
 		return in.confirm(core.Say("edit.settled").With("State", edit.State))
 	}

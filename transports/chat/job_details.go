@@ -85,8 +85,8 @@ func renderStep(s *cards.Sheet, job string, step api.Step, promptLength int) {
 		if step.Name != "" {
 			key = "steps." + digits(step.Number) + "." + key
 		}
-		whole := core.Press{Verb: pressEdit, Target: job, Detail: key}
-		s.Row(core.Button{Label: cards.Dotted(s.Say(core.Say("job.whole_text")), s.Excerpt(step.Name, 24)), Press: whole})
+		label := cards.Dotted(s.Say(core.Say("job.whole_text")), s.Excerpt(step.Name, 24))
+		s.Row(core.Button{Label: label, Press: core.Press{Verb: pressEdit, Target: job, Detail: key}})
 	}
 	for _, sentence := range append(step.Rules, step.Sandbox) {
 		s.Add(core.TextBlock(core.Line, s.Excerpt(sentence, 1000)))
@@ -104,8 +104,8 @@ func renderNights(s *cards.Sheet, nights []api.Night) {
 	}
 	s.Item(s.Say(core.Say("job.nights")), s.Cost(total))
 	for _, night := range nights {
-		run := night.Run
-		line := cards.Dotted(cards.MarkOf(run)+" #"+run.ID.String(), s.When(run.At), s.StateOf(run), s.Cost(night.Spent))
+		run, cost := night.Run, s.Cost(night.Spent)
+		line := cards.Dotted(cards.MarkOf(run)+" #"+run.ID.String(), s.When(run.At), s.StateOf(run), cost)
 		s.Add(core.TextBlock(core.Line, line))
 	}
 }

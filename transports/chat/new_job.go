@@ -154,7 +154,11 @@ func (in *interaction) saveDraft(draft jobDraft) error {
 
 // askNext stores the answers, and asks the first question that has none.
 func (in *interaction) askNext(draft jobDraft) error {
-	if choices := draft.choices(); draft.Dir != "" && len(choices) == 1 {
+	switch choices := draft.choices(); {
+	case len(choices) == 0:
+		// The recipe was chosen after the folder, and cannot work there.
+		draft.Dir = ""
+	case len(choices) == 1 && draft.Dir != "":
 		draft.Preset = choices[0]
 	}
 	if err := in.saveDraft(draft); err != nil {
@@ -190,7 +194,8 @@ func mayLabel(name string) core.Phrase {
 func (d jobDraft) renderQuestion(s *cards.Sheet) {
 	var answers []core.Button
 	offer := func(label, detail string) {
-		answers = append(answers, core.Button{Label: label, Press: core.Press{Verb: pressNew, Target: d.ID, Detail: detail}})
+		press := core.Press{Verb: pressNew, Target: d.ID, Detail: detail}
+		answers = append(answers, core.Button{Label: label, Press: press})
 	}
 	offerForm := func(question string) { offer(s.Say(core.Say("new.other_"+question)), question) }
 	switch {
@@ -233,7 +238,9 @@ func (in *interaction) finishNew(draft jobDraft, schedule string) error {
 	if err := in.saveDraft(finished); err != nil {
 		return err
 	}
-	wanted := api.NewJob{Name: draft.Name, Dir: draft.Dir, Preset: draft.Preset, Prompt: draft.Prompt, Schedule: schedule}
+	wanted := api.NewJob{
+		Name: draft.Name, Dir: draft.Dir, Preset: draft.Preset, Prompt: draft.Prompt, Schedule: schedule,
+	}
 	if err := in.replyWithEdit(call(in, api.AddJob, wanted)); err != nil {
 		draft.FinishedBy = ""
 		return errors.Join(err, in.saveDraft(draft))

@@ -42,7 +42,8 @@ func changesPause(input core.Input) bool {
 // pauses reports whether an input pauses, by a command, a button or a setting.
 func pauses(input core.Input) bool {
 	if press := input.Press; press != nil {
-		return press.Verb == pressPause || press.Verb == pressSet && press.Target == pauseSetting && press.Detail == "on"
+		return press.Verb == pressPause ||
+			press.Verb == pressSet && press.Target == pauseSetting && press.Detail == "on"
 	}
 	return input.Command == "pause" || input.Command == "stopall" || beginsWith(input, "settings", pauseSetting, "on")
 }

@@ -22,7 +22,8 @@ func InWords(rules []core.Rule) (words []core.Phrase) {
 		if slices.Contains(specs[kind], "") {
 			words = append(words, core.Say("rule.any_"+kind))
 		} else {
-			words = append(words, core.Say("rule.some_"+kind).With("List", strings.Join(core.Unique(specs[kind]), ", ")))
+			list := strings.Join(core.Unique(specs[kind]), ", ")
+			words = append(words, core.Say("rule.some_"+kind).With("List", list))
 		}
 	}
 	return words

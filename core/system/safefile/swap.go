@@ -60,8 +60,16 @@ func CompareAndSwap(path string, old, content []byte) error {
 	} else if err != nil || holds(draft, old) {
 		return err
 	}
-	// A save came between the comparison and the exchange, so it goes back.
-	return errors.Join(ErrChanged, exchange(path, draft))
+	return errors.Join(ErrChanged, putBack(path, draft, content))
+}
+
+// putBack returns to path a save that came just before an exchange, which moved it to displaced and left our content
+// in its place. If yet another save has replaced that content, the later one stays.
+func putBack(path, displaced string, ours []byte) error {
+	if exchange(path, displaced) == nil && holds(displaced, ours) {
+		return nil
+	}
+	return os.Rename(displaced, path)
 }
 
 func holds(path string, content []byte) bool {
