@@ -17,19 +17,20 @@ func (a *app) grantCommands() []*cobra.Command {
 }
 
 func (a *app) grantsCommand() *cobra.Command {
+	list := func(ctx context.Context, job string) error {
+		grants, err := control.Call(ctx, a.client, api.ListGrants, api.Listing{Job: job})
+		if err != nil {
+			return err
+		}
+		row := func(grant api.Grant) []string {
+			return []string{idText(grant.ID), grant.Job, a.moment(grant.At), a.describeGrant(grant), grant.Dir}
+		}
+		return table[api.Grant]{core.Say("cli.grant_columns"), core.Say("cli.no_grants"), row}.show(a, grants)
+	}
 	command := &cobra.Command{
 		Use: "grants [JOB]", Short: `List, add and revoke what is allowed "always for this job"`,
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: a.completeJob,
-		RunE: a.withClient(func(ctx context.Context, args []string) error {
-			grants, err := control.Call(ctx, a.client, api.ListGrants, api.Listing{Job: optional(args)})
-			if err != nil {
-				return err
-			}
-			row := func(grant api.Grant) []string {
-				return []string{idText(grant.ID), grant.Job, a.moment(grant.At), a.describeGrant(grant), grant.Dir}
-			}
-			return table[api.Grant]{core.Say("cli.grant_columns"), core.Say("cli.no_grants"), row}.show(a, grants)
-		}),
+		RunE: a.withClient(func(ctx context.Context, args []string) error { return list(ctx, optional(args)) }),
 	}
 	command.AddCommand(&cobra.Command{
 		Use: "add JOB RULE", Short: "Give a job an allow rule, which never covers a serious action",
@@ -58,7 +59,7 @@ func (a *app) grantsCommand() *cobra.Command {
 		}),
 	}, a.actionGrantCommand("always REQUEST", "Always allow what expired, or what a judge was asked about", false),
 		a.actionGrantCommand("never REQUEST", "Never allow what expired, or what a judge was asked about", true),
-		a.suggestedGrantCommand())
+		a.orJobOfThatName(a.suggestedGrantCommand(), list))
 	return command
 }
 

@@ -44,7 +44,7 @@ func (a *app) runsCommand() *cobra.Command {
 	day := command.Flags().String("day", "", "list only the runs that the calendar has on a day, such as 2027-03-01")
 	failed := command.Flags().Bool("failed", false, "list only those that failed, were interrupted or were missed")
 	command.MarkFlagsMutuallyExclusive("day", "failed")
-	command.RunE = a.withClient(func(ctx context.Context, args []string) error {
+	listOf := func(ctx context.Context, job string) error {
 		list, none := api.ListRuns, core.Say("cli.no_runs")
 		if *failed {
 			list, none = api.ListFailedRuns, core.Say("empty.failed")
@@ -56,20 +56,21 @@ func (a *app) runsCommand() *cobra.Command {
 			}
 			return control.Call(ctx, a.client, list, part)
 		}
-		runs, err := listInParts(optional(args), limit(), fetch, func(run api.Run) core.RunID { return run.ID })
+		runs, err := listInParts(job, limit(), fetch, func(run api.Run) core.RunID { return run.ID })
 		if err != nil {
 			return err
 		}
 		return table[api.Run]{core.Say("cli.run_columns"), none, a.runRow}.show(a, runs)
-	})
-	command.AddCommand(a.showRunCommand())
+	}
+	command.RunE = a.withClient(func(ctx context.Context, args []string) error { return listOf(ctx, optional(args)) })
+	command.AddCommand(a.orJobOfThatName(a.showRunCommand(), listOf))
 	return command
 }
 
 func (a *app) showRunCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "show RUN", Short: "Show one run, and where its time went; a job's name will do",
-		Args: namingRecord(cobra.ExactArgs(1)), ValidArgsFunction: a.completeJob,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: a.completeJob,
 		RunE: a.withClient(func(ctx context.Context, args []string) error {
 			run, err := control.Call(ctx, a.client, api.GetRun, args[0])
 			if err != nil {
