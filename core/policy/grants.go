@@ -8,6 +8,22 @@ import (
 	"github.com/veglia-bot/veglia/core/policy/rule"
 )
 
+// Granting gives the policy as it would be if some allow rules were also granted. The two share what is learnt by
+// starting git, which no allow rule changes, so that trying a rule does not hold up a request.
+func (p *Policy) Granting(rules ...core.Rule) (*Policy, error) {
+	scope := p.scope
+	scope.Grants, scope.OwnRepos = slices.Clone(scope.Grants), p.ownRepos
+	for _, one := range rules {
+		scope.Grants = append(scope.Grants, core.Grant{Scope: core.GrantScope{Rule: one.Text}})
+	}
+	wider, err := New(scope)
+	if err != nil {
+		return nil, err
+	}
+	wider.sensitive = p.sensitive
+	return wider, nil
+}
+
 func (p *Policy) addGrant(grant core.Grant) {
 	rules, exact := &p.grantedRules, &p.exactGrants
 	if grant.Forbids {

@@ -18,6 +18,8 @@ const (
 	maxNarrowRule = 80
 	// maxFolders is how many of the folders above a file get a rule.
 	maxFolders = 3
+	// maxNarrowCommand bounds the commands that get a rule, since each rule has its command evaluated again.
+	maxNarrowCommand = 8 << 10
 )
 
 // These leave out whatever a rule would read as a wildcard, and letters that could pass for others. A hidden folder
@@ -30,7 +32,7 @@ var (
 // NarrowRules proposes allow rules for an action that was asked, and for others like it, the narrowest first. asked is
 // the action's evaluation. A rule may leave another part of the action uncovered, so try each before offering it.
 func (p *Policy) NarrowRules(action core.Action, asked core.Evaluation) (rules []string) {
-	if asked.Verdict != core.Ask || asked.Grant == nil {
+	if asked.Verdict != core.Ask || asked.Grant == nil || len(action.Command) > maxNarrowCommand {
 		return nil
 	}
 	switch rule.Family(action.Tool) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -41,7 +42,8 @@ func TestNoCommandSteersTheSuggestionToARuleThatRunsAnything(t *testing.T) {
 		"ssh test", "make test", "curl list", "rm test", "gh api user", "./npm test", "bin/pytest", "NPM test",
 		"NODE_OPTIONS=-rx npm test", "npm run '*'", "npm run 'a b'", "npm run 'a),Bash(sh'", "npm run -s", "npm run",
 		"npm run $X", "'npm test' x", "npm run tést", "npm run " + strings.Repeat("a", 100), "npm publish",
-		"cargo test",
+		"cargo test", "npx cargo build", "npx pytest", "bunx gh issue view 1", "python3 -m go test",
+		"go test " + strings.Repeat("a", maxNarrowCommand),
 	} {
 		assert.Empty(t, narrowRulesFor(p, bash(command)), command)
 	}
@@ -85,4 +87,19 @@ func TestAFetchGetsARuleForOnePublicHost(t *testing.T) {
 	} {
 		assert.Equal(t, want, narrowRulesFor(p, core.Action{Tool: core.ToolWebFetch, URL: address}), address)
 	}
+}
+
+func TestTryingARuleSurveysTheCheckoutNoSecondTime(t *testing.T) {
+	surveys := 0
+	p := newScratch(t).policy(t, Scope{OwnersCommands: func() []core.Action {
+		surveys++
+		return nil
+	}})
+	edit := onPaths(core.ToolWrite, "docs/a.md")
+	wider, err := p.Granting(core.Rule{Text: "Edit(docs/**)"})
+	require.NoError(t, err)
+	assert.Equal(t, core.Allow, wider.Evaluate(edit).Verdict)
+	assert.Equal(t, core.Ask, p.Evaluate(edit).Verdict)
+	assert.Same(t, p.sensitive(), wider.sensitive())
+	assert.Equal(t, 1, surveys)
 }

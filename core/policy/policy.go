@@ -47,6 +47,7 @@ type Scope struct {
 // Policy evaluates the actions of one run.
 type Policy struct {
 	// dir and home are the folders as they were given, and anchors has their real paths.
+	scope     Scope
 	dir, home string
 	anchors   rule.Anchors
 
@@ -102,7 +103,9 @@ func New(scope Scope) (*Policy, error) {
 			return nil, err
 		}
 	}
-	p := &Policy{dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds, secrets: scope.Secrets}
+	p := &Policy{
+		scope: scope, dir: dir, home: scope.Home, nativeDenyHolds: scope.NativeDenyHolds, secrets: scope.Secrets,
+	}
 	p.anchors = rule.Anchors{Dir: disk.Real(dir), Home: disk.Real(scope.Home), Case: caseOf(dir)}
 	p.anchors.Copy = disk.CopyAt(scope.Copy)
 	p.places, p.copy = newPlaces(scope, p.anchors), newPrivateCopy(scope, p.anchors)

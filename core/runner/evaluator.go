@@ -180,13 +180,17 @@ func (e *evaluator) narrowRules(action core.Action, assessed assessment) []strin
 
 // policiesGranting makes the policies that the run would have if its job were also granted some rules.
 func (e *evaluator) policiesGranting(rules ...core.Rule) ([]*policy.Policy, error) {
-	grants := slices.Clone(e.grants.Load().all)
-	for _, one := range rules {
-		grants = append(grants, core.Grant{Scope: core.GrantScope{Rule: one.Text}})
+	current, err := e.current()
+	if err != nil {
+		return nil, err
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.policiesWith(grants)
+	policies := make([]*policy.Policy, len(current))
+	for i, one := range current {
+		if policies[i], err = one.Granting(rules...); err != nil {
+			return nil, err
+		}
+	}
+	return policies, nil
 }
 
 // nativeDeny gives the rules that the agent's own program should enforce, from all the policies together.

@@ -40,9 +40,17 @@ var subcommands = map[string]string{
 	"staticcheck": "", "shellcheck": "",
 }
 
-// toolRunners start one of a project's tools by its name.
-var toolRunners = []string{
-	"npx", "bunx", "pnpm exec", "uv run", "poetry run", "pipenv run", "bundle exec", "python -m", "python3 -m",
+const (
+	nodeTools   = "tsc eslint prettier jest vitest playwright biome pyright"
+	pythonTools = "pytest mypy pyright flake8 black ruff"
+)
+
+// toolRunners gives, for each command that starts one of a project's tools by its name, the tools of its language.
+// Another name may mean another program: "npx cargo" downloads whichever npm package is called so.
+var toolRunners = map[string]string{
+	"npx": nodeTools, "bunx": nodeTools, "pnpm exec": nodeTools, "bundle exec": "rspec rubocop",
+	"uv run": pythonTools, "poetry run": pythonTools, "pipenv run": pythonTools,
+	"python -m": pythonTools + " unittest pip", "python3 -m": pythonTools + " unittest pip",
 }
 
 var scriptName = core.LazyRegexp(`^[A-Za-z][\w-]*(:[\w-]+)*$`)
@@ -50,9 +58,10 @@ var scriptName = core.LazyRegexp(`^[A-Za-z][\w-]*(:[\w-]+)*$`)
 // Subcommands gives the beginnings of a command that a rule may be suggested for, the longest first, as in "npm run
 // test:unit" and "npm run test". The words are those that allow rules see.
 func Subcommands(words []string) (beginnings []string) {
-	for _, runner := range toolRunners {
-		if rest, found := cutWords(words, runner); found {
-			for _, inner := range Subcommands(rest[:min(len(rest), maxSubcommandWords)]) {
+	for runner, tools := range toolRunners {
+		rest, _ := cutWords(words, runner)
+		if len(rest) > 0 && slices.Contains(strings.Fields(tools), rest[0]) {
+			for _, inner := range Subcommands(rest) {
 				beginnings = append(beginnings, runner+" "+inner)
 			}
 			return beginnings
@@ -78,9 +87,6 @@ func Subcommands(words []string) (beginnings []string) {
 	}
 	return nil
 }
-
-// maxSubcommandWords bounds what is read after a tool's runner, which may be another runner.
-const maxSubcommandWords = 4
 
 // cutWords gives the words after a beginning, if they have it.
 func cutWords(words []string, beginning string) (rest []string, found bool) {
