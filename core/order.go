@@ -129,9 +129,9 @@ type RequestCall struct {
 	Serious bool        `json:"serious,omitempty"`
 	Why     Phrase      `json:"why"`
 	Grant   *GrantScope `json:"grant,omitempty"`
-	// Rules and Elsewhere become those of the Request.
-	Rules     []string `json:"rules,omitempty"`
-	Elsewhere bool     `json:"elsewhere,omitempty"`
+	// Rules and Direct become those of the Request.
+	Rules  []string `json:"rules,omitempty"`
+	Direct bool     `json:"direct,omitempty"`
 	// Outside says that the action would run outside the run's sandbox, with the owner's rights.
 	Outside bool `json:"outside,omitempty"`
 	// AncestorsMay says, for each of the assignment's Ancestors, whether it could do this unasked.

@@ -71,8 +71,9 @@ type Request struct {
 	Grant *GrantScope `json:"grant,omitempty"`
 	// Rules are narrow allow rules, the narrowest first. The run's policy allowed the action with any one of them.
 	Rules []string `json:"rules,omitempty"`
-	// Elsewhere says that the action is a command that starts in another folder than the run's.
-	Elsewhere bool `json:"elsewhere,omitempty"`
+	// Direct says that the action starts in the run's own folder, and that Grant names no file behind a link. It is
+	// false in a request from a release that did not check.
+	Direct bool `json:"direct,omitempty"`
 
 	Opened time.Time `json:"opened"`
 	// Deadline is zero in an attended squad.

@@ -18,7 +18,7 @@ const ParentTimeout = 2 * time.Minute
 func Open(tx *txn.Tx, run core.Run, ancestors []core.Run, call core.RequestCall) core.Request {
 	request := core.Request{
 		ID: core.NewRequestID(), Run: run.ID, Call: call.Call, Job: run.Job, Opened: tx.Now,
-		Action: call.Action, Serious: call.Serious, Why: call.Why, Outside: call.Outside, Elsewhere: call.Elsewhere,
+		Action: call.Action, Serious: call.Serious, Why: call.Why, Outside: call.Outside, Direct: call.Direct,
 	}
 	if !run.Attended {
 		request.Deadline = tx.Now

@@ -92,10 +92,11 @@ func (b *builder) addSuggestions(listed []core.Request) {
 	}
 }
 
-// showsGrant reports whether a request's line shows all that "always" would allow. A line has no folder.
+// showsGrant reports whether a request's line shows all that "always" would allow. A line has no folder, and no
+// target of a link.
 func showsGrant(request core.Request) bool {
 	_, whole := actionLine(request.Action)
-	return whole && !request.Elsewhere
+	return whole && (request.Direct || request.Action.Dir == "")
 }
 
 func (p page) updateRequest(l *line) {
@@ -119,9 +120,13 @@ func (p page) updateRequest(l *line) {
 func (p page) updateExpired(l *line, request core.Request, show core.Press) {
 	grant, isDecided := p.tx.GrantCovering(request)
 	switch {
-	case isDecided && !grant.Forbids && request.ContinuedBy != 0:
+	case grant.Forbids:
+		// The run would only be refused again.
+		l.since = core.Say("button.never")
+		return
+	case isDecided && request.ContinuedBy != 0:
 		l.since = core.Say("refusals.since_both")
-	case isDecided && !grant.Forbids:
+	case isDecided:
 		l.since = core.Say("report.since_always")
 	case request.ContinuedBy != 0:
 		l.since = core.Say("report.since_continued")
@@ -186,7 +191,7 @@ func (p page) updateSuggestion(l *line) {
 	shown := suggestion.Suggestion{Number: slices.Index(request.Rules, l.Action) + 1}
 	if grant, found := p.tx.GrantFor(l.Job, core.GrantScope{Rule: l.Action}); found && !grant.Forbids {
 		l.since = core.Say("refusals.since_rule")
-	} else if shown.Number > 0 {
+	} else if shown.Number > 0 && !suggestion.CoversDenial(p.tx, l.Job, l.Action) {
 		p.addButton(l, core.Say("button.rule"), shown.Press(request.ID))
 	}
 }

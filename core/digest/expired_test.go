@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/digest"
@@ -30,7 +31,8 @@ func TestOnlyWhatALineShowsWholeIsAllowedFromIt(t *testing.T) {
 	f := newFixture(t)
 	run := f.run("20:00-21:00", core.Run{Job: "fixer"})
 	elsewhere, serious, edit := refused("make c"), refused("sudo make"), refused("")
-	elsewhere.Elsewhere, serious.Serious, serious.Grant = true, true, nil
+	// A request from an earlier release looks the same, in whatever folder it started.
+	elsewhere.Action.Dir, serious.Serious, serious.Grant = "/other", true, nil
 	edit.Action = core.Action{Tool: core.ToolEdit, Paths: []string{"a.md"}, Diff: "+a"}
 	var ids []core.RequestID
 	for i, request := range []core.Request{
@@ -67,4 +69,24 @@ func TestAlwaysGivesWayWhenAReportHasTooManyButtons(t *testing.T) {
 	assert.LessOrEqual(t, len(details), 25)
 	assert.Subset(t, main, []string{"20. Allow and continue", "21. Allow all and continue", "22. Add this rule"})
 	assert.Contains(t, details, "3. Always for this job")
+}
+
+func TestAReportStopsOfferingWhatTheOwnerHasSinceRefused(t *testing.T) {
+	const rule = "Bash(npm run db:*)"
+	f := newFixture(t)
+	run := f.run("20:00-21:00", core.Run{Job: "fixer"})
+	seed := f.request(run, "20:10", refused("npm run db:seed", rule))
+	f.request(run, "20:11", refused("npm run db:check", rule))
+	report := f.report()
+	offered := labels(f.render(digest.RenderText, report))
+	require.Subset(t, offered, []string{"1. Allow and continue", "4. Add this rule"})
+
+	denied := refused("npm run db:drop", rule)
+	denied.Outcome = core.Denied
+	f.request(run, "20:12", denied)
+	f.write(func(tx *core.Tx) { tx.AddGrant(core.Grant{Job: "fixer", Scope: *seed.Grant, Forbids: true}) })
+	message := f.render(digest.RenderText, report)
+	assert.NotContains(t, labels(message), "1. Allow and continue")
+	assert.NotContains(t, labels(message), "4. Add this rule")
+	assert.Contains(t, message.Text(), "(20:10), no answer → Never")
 }

@@ -57,7 +57,7 @@ func TestAnActionIsAllowedOnlyFromALineThatShowsItAll(t *testing.T) {
 	f := newFixture(t)
 	run := f.run("20:00-22:00", core.Run{Job: "fixer"})
 	expire := func(when string, action core.Action) {
-		f.request(run, when, core.Request{Action: action, Outcome: core.Expired, Unseen: true})
+		f.request(run, when, core.Request{Action: action, Outcome: core.Expired, Unseen: true, Direct: true})
 	}
 	expire("20:01", bash("echo a\nrm \u202eb"))
 	expire("20:02", bash("echo "+strings.Repeat("a", 300)+"; rm -r ~"))

@@ -138,8 +138,8 @@ func hasText(part core.Message) bool { return len(part.Blocks) > 0 }
 // allows reports whether a press lets an agent do something, or lands what one did.
 func allows(press core.Press) bool {
 	return slices.Contains([]core.Verb{
-		core.PressAllow, core.PressAlways, core.PressAllowContinue, core.PressKeep, core.PressGrantRule,
-		core.PressMerge, core.PressPush, core.PressPropose,
+		core.PressAllow, core.PressAlways, core.PressAllowContinue, core.PressAllowAll, core.PressKeep,
+		core.PressGrantRule, core.PressMerge, core.PressPush, core.PressPropose,
 	}, press.Verb)
 }
 

@@ -44,7 +44,13 @@ func TestACardAllowsNothingUntilTheFileWithItsActionHasArrived(t *testing.T) {
 		allow := core.Button{Press: core.Press{Verb: core.PressAllow}}
 		deny := core.Button{Press: core.Press{Verb: core.PressDeny}}
 		card := withFile(core.Notice{Kind: core.RequestNotice, Request: "a"}, "card", "action.txt")
-		card.Message.Buttons = [][]core.Button{{allow, deny}}
+		var late []core.Button
+		for _, verb := range []core.Verb{
+			core.PressAllowContinue, core.PressAllowAll, core.PressKeep, core.PressGrantRule,
+		} {
+			late = append(late, core.Button{Press: core.Press{Verb: verb}})
+		}
+		card.Message.Buttons = [][]core.Button{{allow, deny}, late}
 		r.telegram.failFiles(errDown)
 		r.start()
 		r.write(func(tx *core.Tx) {
@@ -61,7 +67,7 @@ func TestACardAllowsNothingUntilTheFileWithItsActionHasArrived(t *testing.T) {
 		calls := r.telegram.calls()
 		assert.Equal(t, [][]core.Button{{deny}}, calls[0].Message.Buttons)
 		assert.Equal(t, [][]core.Button{{deny}}, calls[2].Message.Buttons)
-		assert.Equal(t, [][]core.Button{{allow, deny}}, calls[4].Message.Buttons)
+		assert.Equal(t, [][]core.Button{{allow, deny}, late}, calls[4].Message.Buttons)
 	})
 }
 

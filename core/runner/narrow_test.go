@@ -1,10 +1,12 @@
 package runner_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/veglia-bot/veglia/core"
 )
@@ -22,12 +24,34 @@ func TestARequestCarriesOnlyTheRulesThatWouldHaveAllowedIt(t *testing.T) {
 		} {
 			call, permission := h.ask(bash(command))
 			assert.ElementsMatch(t, want, call.Rules, command)
-			assert.False(t, call.Elsewhere)
+			assert.True(t, call.Direct)
 			h.answer(call, core.RequestResult{Outcome: core.Expired})
 			<-permission
 		}
-		call, _ := h.ask(core.Action{Tool: core.ToolBash, Command: "make", Dir: filepath.Dir(h.dir)})
-		assert.True(t, call.Elsewhere)
+	})
+}
+
+func TestARequestSaysWhetherItsTextTellsWhereItActs(t *testing.T) {
+	withFakeAgent(t, func(t *testing.T, h *harness) {
+		other := t.TempDir()
+		require.NoError(t, os.Symlink(other, filepath.Join(h.dir, "linked")))
+		h.begin(withRules(core.Rules{}))
+		write := func(dir, path string) core.Action {
+			return core.Action{Tool: core.ToolWrite, Dir: dir, Paths: []string{path}}
+		}
+		for action, want := range map[*core.Action]bool{
+			new(write("", "docs/a.md")):                        true,
+			new(write(h.dir, filepath.Join(h.dir, "b.md"))):    true,
+			new(write(other, filepath.Join(other, "c.md"))):    false,
+			new(write("", "linked/d.md")):                      false,
+			{Tool: core.ToolBash, Command: "make", Dir: other}: false,
+		} {
+			call, permission := h.ask(*action)
+			require.NotNil(t, call.Grant, action.Text())
+			assert.Equal(t, want, call.Direct, action.Text())
+			h.answer(call, core.RequestResult{Outcome: core.Expired})
+			<-permission
+		}
 	})
 }
 

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -96,8 +98,7 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	ask := core.RequestCall{
 		Call: sent.id, Action: r.redacted(action), Serious: assessed.Verdict == core.Serious,
 		Why: r.secrets.shorten(assessed.Reason), AncestorsMay: assessed.ancestorsMay,
-		Outside:   assessed.Needs.Place == core.Outside,
-		Elsewhere: action.Command != "" && !r.isOwnDir(action.Dir),
+		Outside: assessed.Needs.Place == core.Outside, Direct: r.isDirect(action, assessed.Grant),
 	}
 	// A grant that holds a secret would be stored masked, and so never match.
 	if !ask.Serious && reflect.DeepEqual(assessed.Grant, masked(r.secrets, assessed.Grant)) {
@@ -111,8 +112,22 @@ func (r *run) sendRequest(action core.Action, assessed assessment) *call {
 	return sent
 }
 
-func (r *run) isOwnDir(dir string) bool {
-	return dir == "" || disk.Real(r.forOwner(dir)) == disk.Real(r.forOwner(r.dir))
+// isDirect gives a request's Direct. The run's folder may itself be behind a link.
+func (r *run) isDirect(action core.Action, grant *core.GrantScope) bool {
+	dir, own := r.forOwner(r.withDir(action).Dir), disk.Real(r.forOwner(r.dir))
+	if disk.Real(dir) != own {
+		return false
+	}
+	if grant == nil || len(grant.Paths) == 0 {
+		return true
+	}
+	return slices.EqualFunc(action.Paths, grant.Paths, func(written, granted string) bool {
+		written = strings.TrimPrefix(r.forOwner(written), dir+string(filepath.Separator))
+		if !filepath.IsAbs(written) {
+			written = filepath.Join(own, written)
+		}
+		return filepath.Clean(written) == granted
+	})
 }
 
 // answer gives the engine's decision. Its Outcome is empty while the request is open.

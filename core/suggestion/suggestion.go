@@ -42,7 +42,7 @@ func For(tx *core.Tx, request core.Request) (Suggestion, bool) {
 		return Suggestion{}, false
 	}
 	for i, rule := range request.Rules {
-		if tx.Requests().Count(core.RequestsUnderRule(request.Job, rule, core.Denied)) > 0 {
+		if CoversDenial(tx, request.Job, rule) {
 			break
 		}
 		if covered := refusedUnder(tx, request.Job, rule); len(covered) >= several {
@@ -50,6 +50,11 @@ func For(tx *core.Tx, request core.Request) (Suggestion, bool) {
 		}
 	}
 	return Suggestion{}, false
+}
+
+// CoversDenial reports whether a rule would allow a request of a job's that was denied.
+func CoversDenial(tx *core.Tx, job, rule string) bool {
+	return tx.Requests().Count(core.RequestsUnderRule(job, rule, core.Denied)) > 0
 }
 
 // refusedUnder lists the different actions that a rule covers, newest first. It leaves out those to which the owner has
