@@ -31,8 +31,8 @@ type Edit struct {
 	Job string `json:"job"`
 	// Keys are the paths, from the job, of the values that change. There are none for a job that is added or removed.
 	Keys [][]string `json:"keys,omitempty"`
-	// Before and After are the job's text in the file, with references in place of secrets. Each is empty where there is
-	// no such job. Line is where the text begins.
+	// Before and After are the job's text in the file, with references in place of secrets. Each is empty where
+	// there is no such job. Line is where the text begins.
 	Before string `json:"before,omitempty"`
 	After  string `json:"after,omitempty"`
 	Line   int    `json:"line,omitempty"`

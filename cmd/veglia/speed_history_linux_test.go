@@ -105,6 +105,7 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 		"version", "status", "today", "jobs", "runs", "pending", "tasks", "diary", "cost", "grants", "report",
 		"journal", "journal --owners", "search bugs", "search zebra", "calendar job-00000",
 		"tasks show 1", "notes " + jobName(1), "mail show desk", "cost --all", "cost --json",
+		"jobs show " + jobName(1), "jobs edits", "runs --failed", "runs show 5",
 	}
 	each("Command line, from start to exit", 15, commands, func(command string) time.Duration {
 		return timed(func() { night.Try(strings.Fields(command)...) })
@@ -112,7 +113,7 @@ func (t *speedTable) listings(b *testing.B, name string, night *nighttest.Night,
 
 	inChat := []string{
 		"/today", "/status", "/jobs", "/runs", "/pending", "/tasks", "/diary", "/cost", "/report",
-		"/ticket 1", "/notes " + jobName(1), "/mail desk",
+		"/ticket 1", "/notes " + jobName(1), "/mail desk", "/job " + jobName(1), "/runs failed", "/help",
 	}
 	each("Chat", 3, inChat,
 		func(command string) time.Duration {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -52,12 +53,17 @@ func (c *Config) Mask(text string) string {
 // aroundEllipsis is what may stand between a cut and its ellipsis.
 const aroundEllipsis = "[] \n"
 
+// guessStep is how many characters of a cut secret are compared at once. If each counted by itself, whoever sees their
+// own text masked, as an agent does its notes, could find a secret one character after another.
+const guessStep = 8
+
 // maskHead hides the beginning of a secret at the end of a text.
 func maskHead(text, secret string) string {
 	kept := strings.TrimRight(text, aroundEllipsis)
 	for length := len(secret) - 1; length >= shortestSecret; length-- {
-		if before, found := strings.CutSuffix(kept, secret[:length]); found {
-			return before + Masked + text[len(kept):]
+		compared, from := comparedOf(length), len(kept)-length
+		if from >= 0 && strings.HasPrefix(kept[from:], secret[:compared]) && mayBeOf(secret, kept[from+compared:]) {
+			return kept[:from] + Masked + text[len(kept):]
 		}
 	}
 	return text
@@ -66,12 +72,24 @@ func maskHead(text, secret string) string {
 // maskTail hides the end of a secret at the beginning of a text.
 func maskTail(text, secret string) string {
 	kept := strings.TrimLeft(text, aroundEllipsis)
-	for from := 1; len(secret)-from >= shortestSecret; from++ {
-		if after, found := strings.CutPrefix(kept, secret[from:]); found {
-			return text[:len(text)-len(kept)] + Masked + after
+	for length := min(len(secret)-1, len(kept)); length >= shortestSecret; length-- {
+		compared := comparedOf(length)
+		if strings.HasSuffix(kept[:length], secret[len(secret)-compared:]) && mayBeOf(secret, kept[:length-compared]) {
+			return text[:len(text)-len(kept)] + Masked + kept[length:]
 		}
 	}
 	return text
+}
+
+// comparedOf is how much of a cut secret of some length must match.
+func comparedOf(length int) int { return length - (length-shortestSecret)%guessStep }
+
+// mayBeOf reports whether a text has only characters that are usual in secrets, or that one secret has.
+func mayBeOf(secret, text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:/+=%", r) &&
+			!strings.ContainsRune(secret, r)
+	})
 }
 
 // expand replaces each ${NAME} with its value from the environment, or else from the secrets file. If used
