@@ -89,7 +89,8 @@ func TestEveryFieldCrossesTheWire(t *testing.T) {
 
 	result, err = agent.Work(t.Context(), core.Work{Prompt: "echo", NoTools: true}, supervisor)
 	require.NoError(t, err)
-	assert.Contains(t, result.Summary, "<nil> 0s 0 true [] [] <nil> <nil>}", "with no tools there is no MCP server either")
+	assert.Contains(t, result.Summary, "<nil> 0s 0 true [] [] <nil> <nil>}",
+		"with no tools there is no MCP server either")
 }
 
 func TestFiguresThatCannotBeStoredAreDropped(t *testing.T) {

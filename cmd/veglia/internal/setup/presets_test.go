@@ -22,7 +22,9 @@ func evaluatorOf(t *testing.T, one preset.Preset, tests string) func(core.Action
 	return evaluatorAt(t, core.LevelFiles, one, tests)
 }
 
-func evaluatorAt(t *testing.T, level core.SandboxLevel, one preset.Preset, tests string) func(core.Action) core.Verdict {
+func evaluatorAt(
+	t *testing.T, level core.SandboxLevel, one preset.Preset, tests string,
+) func(core.Action) core.Verdict {
 	t.Helper()
 	plan := Plan{Chat: NoChat, Dir: t.TempDir(), Tests: tests, preset: one, Sandbox: core.SandboxSupport{Level: level}}
 	require.NoError(t, exec.Command("git", "init", "-q", plan.Dir).Run())
