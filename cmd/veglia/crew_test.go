@@ -151,6 +151,7 @@ func TestTheCrewExamplePlaysAWholeNight(t *testing.T) {
 	assert.Equal(t, crewReport, times.ReplaceAllString(report.Text, ""))
 	assert.Equal(t, []string{
 		"1. Yes", "1. No", "1. Later", "2. Diff", "2. Merge", "2. Discard", "2. More", "3. Allow and continue",
+		"3. Always for this job",
 		"4. Diff", "4. Undo", "4. More", "5. Diff", "5. Undo", "5. More", "Details",
 	}, report.Labels())
 

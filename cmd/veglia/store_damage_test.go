@@ -91,7 +91,7 @@ func TestAMissingStoreIsToldToAPairedOwnerAndCanBeStartedAfresh(t *testing.T) {
 	})
 	night.Start()
 	chat.Stranger().Type("/help")
-	chat.WaitMessage("/status")
+	chat.WaitMessage("/today")
 	night.Daemon().Stop()
 	require.NoError(t, os.RemoveAll(night.Path("data/store")))
 	require.NoError(t, os.RemoveAll(night.Path("data/backups")))

@@ -108,7 +108,7 @@ func TestAStoreOfEachFormatStillWorks(t *testing.T) {
 		}
 		assert.Contains(t, night.Veglia("runs", "--failed"), "backup")
 		if format >= 4 {
-			assert.Regexp(t, `(?s)Export the invoices.*As CSV`, night.Veglia("tasks", "show", "4"))
+			assert.Regexp(t, `(?s)Export the invoices.*As CSV`, night.Veglia("tasks", "show", "3"))
 			assert.Contains(t, night.Veglia("jobs", "edits"), "fixer: model")
 		}
 	}
