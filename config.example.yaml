@@ -195,6 +195,11 @@ jobs:
 #   logs: 14d                       ## and the agents' own transcripts of runs; default: 30d
 # heartbeat_url: ${HEARTBEAT_URL}   ## for a monitor: called once a minute while the daemon works
 
+## The web page. Without this section it is served only after `veglia open`.
+# web:
+#   listen: 127.0.0.1:8801          ## default: 127.0.0.1:7788
+#   url: https://mini.example.org   ## how a phone reaches it, through a tunnel or Tailscale
+
 ## The tools of `veglia mcp`, also over HTTP. Off without this section.
 # assistant:
 #   listen: 127.0.0.1:8800          ## default: 127.0.0.1:7787

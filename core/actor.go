@@ -20,6 +20,7 @@ type Actor struct {
 const (
 	ViaCommandLine = "cli"
 	ViaMCP         = "mcp"
+	ViaWeb         = "web"
 	ViaParent      = "parent"
 	ViaJudge       = "judge"
 )

@@ -18,6 +18,8 @@ type Notification struct {
 	Kind NoticeKind
 	At   time.Time
 	Job  string
+	// Report is the one that a ReportNotice is about.
+	Report ReportID
 	// Title is one line. Text and HTML each hold the whole message. HTML is empty when an earlier try was
 	// rejected, in case the markup was the cause.
 	Title  string

@@ -87,13 +87,15 @@ func TestEveryLanguageHasEveryMessageAndPluralForm(t *testing.T) {
 }
 
 // An id that ends in a dot or an underscore is a prefix, completed at run time.
-var saidID = regexp.MustCompile(`\bSay\("([a-z_]+\.[\w.]*)"`)
+// The templates of the web page say ids too.
+var saidID = regexp.MustCompile(`\b(?:Say\(|(?:say|count) (?:\(print )?)"([a-z_]+\.[\w.]*)"`)
 
 func idsInCode(t *testing.T) (ids []string) {
 	t.Helper()
 	module := os.DirFS("..")
 	require.NoError(t, fs.WalkDir(module, ".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+		isSource := strings.HasSuffix(path, ".go") || strings.HasSuffix(path, ".html")
+		if err != nil || !isSource || strings.HasSuffix(path, "_test.go") {
 			return err
 		}
 		source, err := fs.ReadFile(module, path)

@@ -50,6 +50,8 @@ type Observer struct {
 	// Damaged is told of the damaged records that a transaction stepped over. While it is nil, so that nobody would
 	// learn of them, such a record fails its transaction instead.
 	Damaged func([]core.DamagedRecord)
+	// Committed is called after each commit that wrote anything. It must not block.
+	Committed func()
 	// Changed is called after each commit that wrote a key for which Watches is true, before Update returns.
 	Watches func(key string) bool
 	Changed func()
@@ -106,6 +108,9 @@ func (s *Store) write(change func(*keyValues) error, committed func()) error {
 		}
 	}
 	committed()
+	if data.written > 0 && s.observer.Committed != nil {
+		s.observer.Committed()
+	}
 	if data.isWatched {
 		s.observer.Changed()
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/engine"
+	"github.com/veglia-bot/veglia/core/login"
 	"github.com/veglia-bot/veglia/core/preflight"
 	"github.com/veglia-bot/veglia/core/speech"
 	"github.com/veglia-bot/veglia/core/txn"
@@ -41,9 +42,14 @@ type Service struct {
 	Reload func(*config.Config)
 	// Environ is the daemon's environment.
 	Environ []string
+	// Web says where the web page is served. With start, it begins to serve it if need be.
+	Web func(start bool) (WebAddresses, error)
+	// Updates is signalled whenever a record may have changed.
+	Updates *Updates
 
 	// editing is held from reading the config file until its edit is in force.
 	editing sync.Mutex
+	links   login.Links
 }
 
 // Operations lists every operation.
@@ -56,6 +62,7 @@ func Operations() []Operation {
 		transcriptOps, historyOps,
 		tellOps,
 		wordOps,
+		loginOps, timelineOps, reviewOps,
 		WorkerOperations(),
 	)
 }

@@ -66,6 +66,7 @@ func removeOwner(tx *opTx, typed string) (Owner, error) {
 		return Owner{}, core.Say("error.owner_in_file").With("Owner", typed).With("File", tx.Config.Path)
 	}
 	tx.PairedOwners().Delete(owner.ID())
+	tx.logins().Prune()
 	tx.LogAction(tx.by, core.Event{Text: core.Say("acted.removed_owner").With("Owner", owner.ID())})
 	tx.OnCommit(tx.Outbox.Wake)
 	return ownerRecord(owner), nil

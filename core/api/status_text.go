@@ -9,31 +9,41 @@ import (
 
 // Figures are the lines of a status that every front end shows alike. A line with nothing to say is
 // left out. The function when gives an instant in the front end's own form.
-func (s Status) Figures(printer locales.Printer, when func(time.Time) string) (lines []core.Phrase) {
-	addIf := func(holds bool, line core.Phrase) {
-		if holds {
-			lines = append(lines, line)
-		}
-	}
+func (s Status) Figures(printer locales.Printer, when func(time.Time) string) []core.Phrase {
+	var lines figures
+	lines.addIf(true, core.Say("overview.running").Counting(s.Running))
+	lines.addIf(s.Queued > 0, core.Say("overview.queued").Counting(s.Queued))
+	lines.addIf(true, core.Say("overview.pending").Counting(s.Pending))
+	lines.addIf(s.WaitingChanges > 0, s.ChangesText())
+	lines.addIf(s.OpenTasks > 0, core.Say("overview.open_tasks").Counting(s.OpenTasks))
+	lines.addIf(true, core.Say("overview.jobs").Counting(s.Jobs))
+	return append(lines, s.OtherFigures(printer, when)...)
+}
+
+// OtherFigures are the Figures that do not count runs, jobs or what waits for the owner.
+func (s Status) OtherFigures(printer locales.Printer, when func(time.Time) string) []core.Phrase {
+	var lines figures
 	spent := printer.Cost(s.Spent)
 	// A notice that has only just been posted, such as the reply before this one, is not late.
 	isLate := s.Outbox > s.Held && s.Now.Sub(s.OutboxSince) > core.MaxSleep
 
-	addIf(true, core.Say("overview.running").Counting(s.Running))
-	addIf(s.Queued > 0, core.Say("overview.queued").Counting(s.Queued))
-	addIf(true, core.Say("overview.pending").Counting(s.Pending))
-	addIf(s.WaitingChanges > 0, s.ChangesText())
-	addIf(s.OpenTasks > 0, core.Say("overview.open_tasks").Counting(s.OpenTasks))
-	addIf(true, core.Say("overview.jobs").Counting(s.Jobs))
-	addIf(s.Budget == 0, core.Say("overview.spent").With("Cost", spent))
-	addIf(s.Budget > 0, core.Say("overview.spent_of").With("Cost", spent).WithMoney("Budget", s.Budget))
-	addIf(true, core.Say("overview.next_report").With("When", when(s.NextReport)))
-	addIf(s.Sandbox.Level != "", s.Sandbox.Level.Text())
-	addIf(s.Sandbox.Level == core.LevelFiles, core.Say("level.see_doctor"))
-	addIf(isLate, core.Say("overview.undelivered").Counting(s.Outbox-s.Held).With("When", when(s.OutboxSince)))
-	addIf(s.Held > 0, core.Say("overview.held").Counting(s.Held))
-	addIf(s.SetAside > 0, core.Say("overview.set_aside").Counting(s.SetAside))
+	lines.addIf(s.Budget == 0, core.Say("overview.spent").With("Cost", spent))
+	lines.addIf(s.Budget > 0, core.Say("overview.spent_of").With("Cost", spent).WithMoney("Budget", s.Budget))
+	lines.addIf(true, core.Say("overview.next_report").With("When", when(s.NextReport)))
+	lines.addIf(s.Sandbox.Level != "", s.Sandbox.Level.Text())
+	lines.addIf(s.Sandbox.Level == core.LevelFiles, core.Say("level.see_doctor"))
+	lines.addIf(isLate, core.Say("overview.undelivered").Counting(s.Outbox-s.Held).With("When", when(s.OutboxSince)))
+	lines.addIf(s.Held > 0, core.Say("overview.held").Counting(s.Held))
+	lines.addIf(s.SetAside > 0, core.Say("overview.set_aside").Counting(s.SetAside))
 	return lines
+}
+
+type figures []core.Phrase
+
+func (f *figures) addIf(holds bool, line core.Phrase) {
+	if holds {
+		*f = append(*f, line)
+	}
 }
 
 // ChangesText counts the changes that wait. It is zero if none does.

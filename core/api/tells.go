@@ -24,8 +24,11 @@ var (
 	// Watch finds a run that has not ended as Tell does, and with no text the only one. In a chat it also sends the
 	// live message of its squad.
 	Watch = compound("watch", OwnerOnly, watch)
+	// ListUnheard lists the tells that a run has yet to hear or never heard, oldest first. It finds the run as GetRun
+	// does.
+	ListUnheard = query("tell.unheard", OwnerOnly, listUnheard)
 
-	tellOps = []Operation{Tell, GetTell, Retell, Watch}
+	tellOps = []Operation{Tell, GetTell, ListUnheard, Retell, Watch}
 )
 
 // ErrTellFiles refuses files with a tell: what a run may read is fixed when it starts.
@@ -117,6 +120,12 @@ func getTell(tx *opTx, typed string) (Told, error) {
 		return Told{}, err
 	}
 	return tx.tellRecord(stored), nil
+}
+
+func listUnheard(tx *opTx, typed string) ([]Told, error) {
+	run, err := tx.runToShow(typed)
+	isUnheard := func(tell core.Tell) bool { return tell.Run == run.ID && tell.Status != core.TellHeard }
+	return page(Listing{}, where(tx.Tells().In(core.TellsOfSquad(run.Squad)), isUnheard), tx.tellRecord), err
 }
 
 func retell(tx *opTx, typed string) (Started, error) {

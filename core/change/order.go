@@ -124,6 +124,7 @@ func notesFor(tx *txn.Tx, change core.Change) string {
 func Forget(tx *txn.Tx, change core.Change) {
 	run, _ := tx.Runs().Get(change.Run)
 	tx.Changes().Delete(change.ID)
+	Reviews(tx.Tx).Delete(change.ID)
 	tx.Runners.Send(tx.Tx, change.Host, core.Order{Run: change.Run, Change: &core.ChangeOrder{
 		Change: change.ID, Number: change.Actions + 1, Action: core.ActionForget, Revision: change.Revision,
 		Job: jobFor(tx, change, run),

@@ -53,7 +53,8 @@ type Config struct {
 
 	Retention    Retention
 	HeartbeatURL string
-	// Assistant, NATS and Worker are nil when they are not set up.
+	// Web, Assistant, NATS and Worker are nil when they are not set up.
+	Web       *Web
 	Assistant *Assistant
 	NATS      *NATS
 	Worker    *Worker

@@ -16,6 +16,7 @@ var (
 	proseKeys     = []string{"agent", "model", "max_cost", "wait"}
 	retentionKeys = []string{"history", "logs"}
 	assistantKeys = []string{"listen", "token"}
+	webKeys       = []string{"listen", "url"}
 	natsKeys      = []string{"url", "user", "password", "credentials", "ca", "cert", "key", "join", "lease"}
 	sandboxKeys   = []string{"ports", "memory"}
 	judgeKeys     = []string{"may_allow", "guidance", "agent", "model", "max_cost"}
@@ -39,7 +40,7 @@ func topKeys(types Types) []string {
 	return slices.Concat([]string{"language", "timezone", "data_dir", "host"}, types.ChatNames(), []string{
 		"quiet_hours", "approval_timeout", "max_parallel", "budget", "report", "brief", "agents", "notifiers", "jobs",
 		"retention", "heartbeat_url", "assistant", "nats", "worker", "sandbox", "forges",
-		"transcribe",
+		"transcribe", "web",
 	}, ruleKeys)
 }
 

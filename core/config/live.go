@@ -9,7 +9,11 @@ import (
 
 // Live is the configuration in force, which a reload replaces. It adds what the owner has changed
 // from a chat, which is in the store.
-type Live struct{ current atomic.Pointer[Config] }
+type Live struct {
+	current atomic.Pointer[Config]
+	// webPort is zero while the web page is not served.
+	webPort atomic.Uint32
+}
 
 // NewLive puts a first configuration in force.
 func NewLive(first *Config) *Live {

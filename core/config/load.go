@@ -202,6 +202,7 @@ func (l *loader) readTop(top section) {
 	c.Chats = l.readChats(top)
 	c.Transcribe = top.get("transcribe").orNone().programAndArguments()
 	c.Assistant = readAssistant(top.get("assistant"))
+	c.Web = readWeb(top.get("web"))
 	c.NATS = readNATS(top.get("nats"))
 	c.Forges = readForges(top.get("forges"))
 	c.Notifiers = l.readNotifiers(top.get("notifiers"))

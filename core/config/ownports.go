@@ -30,3 +30,15 @@ func (c *Config) OwnPorts() (ports []uint16) {
 	}
 	return ports
 }
+
+// OwnPorts adds to those of the config the port of the web page, which can be served with no word in the config.
+func (l *Live) OwnPorts() []uint16 {
+	ports := l.Current().OwnPorts()
+	if port := l.webPort.Load(); port != 0 {
+		ports = append(ports, uint16(port))
+	}
+	return ports
+}
+
+// SetWebPort says where the web page is served now. Zero is nowhere.
+func (l *Live) SetWebPort(port uint16) { l.webPort.Store(uint32(port)) }

@@ -114,6 +114,16 @@ type NotifierType struct {
 	Name string
 	// Serve runs the plugin in this process, until the host disconnects.
 	Serve func()
+	// TakesPages says that people open the files that it sends, so a report goes with its HTML file.
+	TakesPages bool
+}
+
+// Notifier returns the notifier type of that name. For a third party's plugin it returns the zero value.
+func (t Types) Notifier(name string) NotifierType {
+	if at := slices.IndexFunc(t.Notifiers, func(notifier NotifierType) bool { return notifier.Name == name }); at >= 0 {
+		return t.Notifiers[at]
+	}
+	return NotifierType{}
 }
 
 // Chat returns the chat type of that name, or the zero value if there is none.

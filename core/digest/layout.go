@@ -10,9 +10,8 @@ import (
 // targetLines is how many lines of text the main message tries to keep to.
 const targetLines = 25
 
-// layOut divides the facts between the main message and the details. A line that the main message cuts short, or
-// whose buttons it has no room for, is in both. The lines of the main message are numbered first.
-func (p page) layOut() (main, details []line) {
+// lines gives each fact its line, as things stand now. The lines of the main message are numbered first.
+func (p page) lines() []line {
 	shown := chooseMain(p.report)
 	lines := make([]line, len(shown))
 	number := 0
@@ -33,6 +32,13 @@ func (p page) layOut() (main, details []line) {
 			}
 		}
 	}
+	return lines
+}
+
+// layOut divides the facts between the main message and the details. A line that the main message cuts short, or
+// whose buttons it has no room for, is in both.
+func (p page) layOut() (main, details []line) {
+	lines := p.lines()
 	main = slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.hidden })
 	// One place is kept for the Details button.
 	limitButtons(main, maxButtons-1)

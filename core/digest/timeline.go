@@ -100,11 +100,22 @@ func (t *timeline) chooseRows() {
 	}
 }
 
-func (t *timeline) add(run core.Run) {
+// statusOnBar is done for a turn that verify sent back to the agent, since the last turn says how the work ended.
+func statusOnBar(run core.Run) core.RunStatus {
 	if run.Failure == core.FailedVerify && run.ContinuedBy != 0 {
-		// The agent did its turn, and the last one says how the work ended.
-		run.Status = core.RunDone
+		return core.RunDone
 	}
+	return run.Status
+}
+
+// IsInBar reports whether a bar in the row of a run's job stands for that run.
+func IsInBar(run core.Run, bar core.Bar) bool {
+	began := cmp.Or(run.Started, endOf(run))
+	return statusOnBar(run) == bar.Status && !began.Before(bar.From) && !began.After(bar.To)
+}
+
+func (t *timeline) add(run core.Run) {
+	run.Status = statusOnBar(run)
 	row := t.jobs[run.Job]
 	bar, shown := t.barOf(run)
 	if row == nil || !shown {

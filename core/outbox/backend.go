@@ -46,7 +46,7 @@ func (c notifierBackend) deliver(
 ) (core.MessageRef, error) {
 	message := withCommands(envelope.Message)
 	notification := core.Notification{
-		Key: envelope.Key, Kind: notice.Kind, At: notice.At, Job: notice.Job,
+		Key: envelope.Key, Kind: notice.Kind, At: notice.At, Job: notice.Job, Report: notice.Report,
 		Title: titleOf(message), Text: message.Text(), Files: message.Files, Silent: envelope.Silent,
 	}
 	if !envelope.Plain {

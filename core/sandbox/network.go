@@ -51,7 +51,7 @@ func (s *sandbox) startProxy() error {
 	parts := proxy.Parts{
 		Doors: s.spec.Doors, Machine: proxy.ThisMachine{},
 		Env:   environ.List(s.machine.environ).With(s.spec.Profile.Env...),
-		Ports: s.spec.Settings.Ports, OwnPorts: func() []uint16 { return s.machine.live.Current().OwnPorts() },
+		Ports: s.spec.Settings.Ports, OwnPorts: func() []uint16 { return s.machine.live.OwnPorts() },
 		Hold: core.ConnectionHold, CommandAt: s.commandAt, Hints: &s.hints,
 	}
 	if s.method == box.Landlock {

@@ -91,7 +91,7 @@ func (s *sandbox) doWithoutMounts() (err error) {
 	if s.closedPorts, err = portsToClose(s.method); err != nil {
 		return err
 	}
-	s.closedPorts = withoutAllowedPorts(s.closedPorts, s.spec, s.machine.live.Current().OwnPorts())
+	s.closedPorts = withoutAllowedPorts(s.closedPorts, s.spec, s.machine.live.OwnPorts())
 	if s.method == box.Seatbelt {
 		// Agents keep their login there.
 		s.agentLayout.show(box.Writable, filepath.Join(s.owner.home, "Library", "Keychains"))

@@ -220,7 +220,8 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 		assert.Equal(t, 1000, strings.Count(read, "*"))
 		p.tap(page, "Next file »")
 		page = p.WaitEdit(page, "file 3 of 3", "a binary file")
-		assert.Equal(t, []string{"« Previous file", "Merge", "As a file", "Show the change"}, page.Labels())
+		assert.Equal(t, []string{"« Previous file", "Merge", "As a file", "As a page", "Show the change"},
+			page.Labels())
 
 		p.tap(page, "As a file")
 		file := p.WaitFor("the diff", func(m transporttest.Message) bool { return len(m.Files) == 1 }).Files[0]
@@ -229,6 +230,12 @@ func TestADiffIsReadPageByPageAndAsAFile(t *testing.T) {
 		assert.NotContains(t, string(file.Data), "hunter2")
 		assert.True(t, strings.HasSuffix(string(file.Data), "\nBinary files differ\n"),
 			"a mask cannot see into such data")
+
+		p.tap(page, "As a page")
+		isPage := func(m transporttest.Message) bool { return len(m.Files) == 1 && m.Files[0].Name == "change-1.html" }
+		html := string(p.WaitFor("the diff as a page", isPage).Files[0].Data)
+		assert.Contains(t, html, "caf⟨0xE9⟩")
+		assert.NotContains(t, html, "hunter2")
 	})
 }
 

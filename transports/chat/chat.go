@@ -15,6 +15,7 @@ import (
 	"github.com/veglia-bot/veglia/core/outbox"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
+	"github.com/veglia-bot/veglia/transports/internal/lastdiff"
 )
 
 // Parts is what a Chat works with.
@@ -43,7 +44,7 @@ type Chat struct {
 
 	// background counts the goroutines that Run must wait for.
 	background sync.WaitGroup
-	lastDiff   lastDiff
+	lastDiff   lastdiff.Cache
 
 	// mu guards the fields below. It is held from storing inputs until starting them, which keeps their order.
 	mu sync.Mutex

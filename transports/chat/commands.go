@@ -39,6 +39,7 @@ const (
 	jobOrFailed   arguments = "runs"
 	jobKeyValue   arguments = "job_key_value"
 	aPrompt       arguments = "prompt"
+	aLoginList    arguments = "logins"
 	aRemoval      arguments = "removal"
 )
 
@@ -67,7 +68,7 @@ func collectTopics() (menu [][]command, buttons map[core.Verb]handler) {
 		{changeTopic(), diffTopic()},
 		{stopTopic(), choiceTopic(), sentenceTopic()},
 		{reportTopic(), taskTopic(), ticketTopic(), notesTopic(), historyTopic()},
-		{settingsTopic(), grantTopic(), ownerTopic(), help},
+		{settingsTopic(), grantTopic(), ownerTopic(), webTopic(), help},
 	} {
 		var commands []command
 		for _, topic := range group {

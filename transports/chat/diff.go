@@ -4,16 +4,12 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"sync"
-	"time"
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
+	"github.com/veglia-bot/veglia/transports/web/screens"
 )
-
-// diffKeptFor is how long a diff stays in memory after its last page was turned.
-const diffKeptFor = 5 * time.Minute
 
 func diffTopic() topic {
 	return topic{
@@ -22,35 +18,9 @@ func diffTopic() topic {
 			core.PressDiff:      (*interaction).diff,
 			cards.PressDiffPage: (*interaction).diff,
 			cards.PressDiffFile: (*interaction).diffAsFile,
+			cards.PressDiffHTML: (*interaction).diffAsFile,
 		},
 	}
-}
-
-// lastDiff keeps the diff that is being read, so that turning a page starts no git and asks no other machine.
-type lastDiff struct {
-	mu     sync.Mutex
-	diff   api.Diff
-	expiry *time.Timer
-}
-
-func (l *lastDiff) get(change api.Change) (api.Diff, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.diff, l.diff.ID == change.ID && l.diff.Revision == change.Revision
-}
-
-func (l *lastDiff) keep(diff api.Diff) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.expiry == nil {
-		l.expiry = time.AfterFunc(diffKeptFor, func() {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.diff = api.Diff{}
-		})
-	}
-	l.diff = diff
-	l.expiry.Reset(diffKeptFor)
 }
 
 // readDiff gives the diff of the change that the input names, with secrets masked, and the page that it asks for.
@@ -63,16 +33,12 @@ func (in *interaction) readDiff() (diff api.Diff, at cards.DiffPosition, err err
 	if err != nil {
 		return diff, at, err
 	}
-	diff, isKept := in.lastDiff.get(change)
-	if !isKept {
-		ref = api.ChangeRef{ID: change.ID.String(), Revision: change.Revision}
-		if diff, err = call(in, api.GetDiff, ref); err != nil {
-			return diff, at, err
-		}
-		diff = diff.ForReading(in.Live.Mask)
-	}
-	in.lastDiff.keep(diff)
+	diff, err = in.lastDiff.Read(change, in.Live.Mask, func(ref api.ChangeRef) (api.Diff, error) {
+		return call(in, api.GetDiff, ref)
+	})
 	switch {
+	case err != nil:
+		return diff, at, err
 	case len(diff.Files) > 0:
 		return diff, at, nil
 	case diff.LeftOut > 0:
@@ -94,26 +60,45 @@ func (in *interaction) diff() error {
 	return in.write(render)
 }
 
-// diffAsFile sends the whole diff. It goes by way of the data folder, since it may be too large for the store.
+// diffAsFile sends the whole diff, for git or as a page to read.
 func (in *interaction) diffAsFile() error {
 	diff, _, err := in.readDiff()
 	if err != nil {
 		return in.explainRefusal(err)
 	}
 	in.releaseAndAcknowledge()
-	path := filepath.Join(in.Live.Current().FileDir(), rand.Text(), "change-"+diff.ID.String()+".diff")
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
+	file := core.File{Name: "change-" + diff.ID.String() + ".diff", Data: diff.Patch()}
+	if in.Press.Verb == cards.PressDiffHTML {
+		if file, err = in.diffPage(diff); err != nil {
+			return in.explainRefusal(err)
+		}
 	}
-	if err := os.WriteFile(path, diff.Patch(), 0o600); err != nil {
-		return err
-	}
-	message, err := in.render(func(s *cards.Sheet) {
+	return in.replyWithFile(file, func(s *cards.Sheet) {
 		s.Title(core.Say("changes.title").With("Change", diff.ID.String()))
 		if diff.LeftOut > 0 {
 			s.Line(diff.Incomplete())
 		}
 	})
+}
+
+func (in *interaction) diffPage(diff api.Diff) (core.File, error) {
+	change, err := call(in, api.GetChange, api.ChangeRef{ID: diff.ID.String(), Revision: diff.Revision})
+	if err != nil {
+		return core.File{}, err
+	}
+	return screens.ChangeFile(screens.NewReader(in.API, in.Clock), change, diff)
+}
+
+// replyWithFile sends a file by way of the data folder, since it may be too large for the store.
+func (in *interaction) replyWithFile(file core.File, caption func(*cards.Sheet)) error {
+	path := filepath.Join(in.Live.Current().FileDir(), rand.Text(), file.Name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, file.Data, 0o600); err != nil {
+		return err
+	}
+	message, err := in.render(caption)
 	if err == nil {
 		in.reply(core.Notice{Message: &message, Attachment: path})
 	}

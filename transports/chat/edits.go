@@ -20,7 +20,7 @@ func editTopic() topic {
 	return topic{
 		commands: []command{{"edit", (*interaction).edit, jobKeyValue}},
 		buttons: map[core.Verb]handler{
-			pressEdit:              (*interaction).editByButton,
+			cards.PressEdit:        (*interaction).editByButton,
 			pressEditText:          (*interaction).editInForm,
 			cards.PressConfirmEdit: settlingEdit(api.ConfirmEdit),
 			cards.PressCancelEdit:  settlingEdit(api.CancelEdit),
@@ -56,7 +56,7 @@ func (in *interaction) editKey(job, key, value string) error {
 		return in.showKey(job, key)
 	}
 	typed := api.JobKey{Job: job, Key: key, Value: value}
-	if mode, isMarked := modeOfMark[value[0]]; isMarked && len(value) > 1 && jobedit.TakesItems(lastKey(key)) {
+	if mode, isMarked := modeOfMark[value[0]]; isMarked && len(value) > 1 && jobedit.TakesItems(cards.LastKey(key)) {
 		typed.Value, typed.Mode = value[1:], mode
 	}
 	return in.replyWithEdit(call(in, api.EditJob, typed))
@@ -65,10 +65,6 @@ func (in *interaction) editKey(job, key, value string) error {
 // modeOfMark has what may stand before a typed item of a list, and before the key on a button that opens a form.
 var modeOfMark = map[byte]jobedit.Mode{'+': jobedit.Add, '-': jobedit.Remove}
 
-func lastKey(path string) string {
-	return strings.ToLower(strings.TrimRight(path[strings.LastIndex(path, ".")+1:], ":="))
-}
-
 func (in *interaction) editInForm() error {
 	typed := api.JobKey{Job: in.Press.Target, Key: strings.TrimLeft(in.Press.Detail, "+-"), Value: in.Text}
 	if typed.Key == "" {
@@ -76,25 +72,10 @@ func (in *interaction) editInForm() error {
 	}
 	if !in.Form {
 		title := core.Say("edit.form_title").With("Job", typed.Job).With("Key", typed.Key)
-		return in.openForm(title, hintFor(lastKey(typed.Key)))
+		return in.openForm(title, cards.HintFor(typed.Key))
 	}
 	typed.Mode = modeOfMark[in.Press.Detail[0]]
 	return in.replyWithEdit(call(in, api.EditJob, typed))
-}
-
-// hintFor says in a few words what to type for a key.
-func hintFor(key string) core.Phrase {
-	switch shape := config.ShapeOf(key); {
-	case slices.Contains([]string{"schedule", "dir", "model", "max_cost"}, key):
-		return core.Say("hint." + key)
-	case shape == config.Prompt:
-		return core.Say("hint.prompt")
-	case shape == config.Rules:
-		return core.Say("hint.rule")
-	case shape == config.Commands:
-		return core.Say("hint.command")
-	}
-	return core.Say("hint.value")
 }
 
 // showKeys offers the keys that are most often changed.
@@ -106,41 +87,11 @@ func (in *interaction) showKeys(typed string) error {
 	return in.write(func(s *cards.Sheet) {
 		const perRow = 3
 		s.Line(core.Say("edit.which_key").With("Job", job.Name))
-		all := keyButtons(s, job)
+		all := s.KeyButtons(job)
 		s.Rows(perRow, all[:min(len(all), perRow*(cards.MaxRows-1))])
-		remove := core.Press{Verb: pressEdit, Target: job.Name, Detail: removeWord}
+		remove := core.Press{Verb: cards.PressEdit, Target: job.Name, Detail: removeWord}
 		s.Row(core.Button{Label: s.Say(core.Say("edit.remove_job")), Tone: core.Negative, Press: remove})
 	})
-}
-
-func keyButtons(s *cards.Sheet, job api.JobDetails) (all []core.Button) {
-	offer := func(key, step string) {
-		label := cards.Dotted(s.Say(core.Say("key."+lastKey(key))), literal.Line(step, 12))
-		all = append(all, core.Button{Label: label, Press: core.Press{Verb: pressEdit, Target: job.Name, Detail: key}})
-	}
-	offer("schedule", "")
-	hasModel := false
-	for _, step := range job.Steps {
-		key := "run"
-		if len(step.Commands) == 0 {
-			key, hasModel = "prompt", true
-		}
-		if step.Name != "" {
-			key = "steps." + digits(step.Number) + "." + key
-		}
-		offer(key, step.Name)
-	}
-	keys := []string{"dir"}
-	if hasModel {
-		keys = []string{"model", "allow", "deny", "dir", "max_cost"}
-	}
-	if job.Land != "" {
-		keys = append(keys, "land", "verify")
-	}
-	for _, key := range keys {
-		offer(key, "")
-	}
-	return all
 }
 
 // showKey shows what the file has for a key, with the ways to change it.
@@ -169,11 +120,11 @@ func waysToEdit(s *cards.Sheet, now api.JobKey) (ways []core.Button) {
 		press := core.Press{Verb: verb, Target: now.Job, Detail: detail}
 		ways = append(ways, core.Button{Label: s.Say(label), Press: press})
 	}
-	key := lastKey(now.Key)
+	key := cards.LastKey(now.Key)
 	switch {
 	case key == "land":
 		for _, mode := range []core.LandMode{core.LandReview, core.LandMerge, core.LandPush, core.LandPR} {
-			offer(core.Say("new.land_"+string(mode)), pressEdit, "land="+string(mode))
+			offer(core.Say("new.land_"+string(mode)), cards.PressEdit, "land="+string(mode))
 		}
 		return ways
 	case jobedit.TakesItems(key):
@@ -187,7 +138,7 @@ func waysToEdit(s *cards.Sheet, now api.JobKey) (ways []core.Button) {
 	}
 	offer(core.Say("edit.replace"), pressEditText, now.Key)
 	if now.Value != "" && key != "prompt" && key != "run" {
-		offer(core.Say("edit.clear"), pressEdit, now.Key+"="+jobedit.Default)
+		offer(core.Say("edit.clear"), cards.PressEdit, now.Key+"="+jobedit.Default)
 	}
 	return ways
 }

@@ -50,7 +50,7 @@ func namesByNumber(press core.Press) bool {
 		core.PressShowRequest, core.PressAllowContinue, core.PressKeep, core.PressNever, core.PressGrantRule,
 		pressPending,
 		core.PressResume, core.PressTryAgain, pressRun, pressPage, pressRemoveOwner, pressSet, pressSetText,
-		pressHelp, pressPause, pressEdit, pressEditText, pressNew, cards.PressTrial, cards.PressJob,
+		pressHelp, pressPause, cards.PressEdit, pressEditText, pressNew, cards.PressTrial, cards.PressJob,
 	}, press.Verb)
 }
 

@@ -57,7 +57,7 @@ func renderJob(s *cards.Sheet, job api.JobDetails) {
 		pause = on(core.PressResume)
 	}
 	s.Buttons = slices.Insert(s.Buttons[:min(len(s.Buttons), cards.MaxRows-1)], 0,
-		[]core.Button{on(pressRun), pause, on(pressEdit)})
+		[]core.Button{on(pressRun), pause, on(cards.PressEdit)})
 }
 
 // nextOf says that a job is paused, or else when it runs next, if it has a schedule.
@@ -86,7 +86,7 @@ func renderStep(s *cards.Sheet, job string, step api.Step, promptLength int) {
 			key = "steps." + digits(step.Number) + "." + key
 		}
 		label := cards.Dotted(s.Say(core.Say("job.whole_text")), s.Excerpt(step.Name, 24))
-		s.Row(core.Button{Label: label, Press: core.Press{Verb: pressEdit, Target: job, Detail: key}})
+		s.Row(core.Button{Label: label, Press: core.Press{Verb: cards.PressEdit, Target: job, Detail: key}})
 	}
 	for _, sentence := range append(step.Rules, step.Sandbox) {
 		s.Add(core.TextBlock(core.Line, s.Excerpt(sentence, 1000)))

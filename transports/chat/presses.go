@@ -27,8 +27,6 @@ const (
 	pressHelp core.Verb = "help"
 	// A job's name.
 	pressPause core.Verb = "pause"
-	// A job's name. The detail is empty, or a key, or a key, an equals sign and a value.
-	pressEdit core.Verb = "edit"
 	// A job's name. The detail is a key, after a plus to add to its value or a minus to take from it.
 	pressEditText core.Verb = "key"
 	// A jobDraft's id. The detail is a question and, unless the answer is to be typed, an equals sign and the answer.

@@ -83,5 +83,8 @@ func (in *interaction) details() error {
 	if err != nil {
 		return inChatWords(err)
 	}
-	return in.write(func(s *cards.Sheet) { s.ReportDetails(report.ID) })
+	return in.write(func(s *cards.Sheet) {
+		s.ReportDetails(report.ID)
+		offerReportPage(s, report.ID)
+	})
 }

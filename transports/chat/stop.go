@@ -54,11 +54,14 @@ func onlyRestricts(input core.Input) bool {
 		return true
 	}
 	if press := input.Press; press != nil {
-		restricting := []core.Verb{core.PressStop, core.PressDeny, core.PressNever, pressRevoke, pressRemoveOwner}
+		restricting := []core.Verb{
+			core.PressStop, core.PressDeny, core.PressNever, pressRevoke, pressRemoveOwner, pressEndLogin,
+		}
 		return slices.Contains(restricting, press.Verb) || press.Verb == core.PressDenyBecause && input.Form
 	}
 	return input.Command == "stop" || input.Command == "deny" ||
-		beginsWith(input, "grants", "revoke") || beginsWith(input, "owners", "remove")
+		beginsWith(input, "grants", "revoke") || beginsWith(input, "owners", "remove") ||
+		beginsWith(input, "web", "end")
 }
 
 // beginsWith reports whether an input is a command with these first words, in any case.
@@ -72,11 +75,7 @@ func (in *interaction) pause() error {
 	if err != nil {
 		return err
 	}
-	paused := core.Say("chat.paused")
-	if changed.Job != "" {
-		paused = core.Say("chat.paused_job").With("Job", changed.Job)
-	}
-	return in.say(paused, core.Press{Verb: core.PressResume, Target: changed.Job})
+	return in.say(changed.PausedText(), core.Press{Verb: core.PressResume, Target: changed.Job})
 }
 
 func (in *interaction) resume() error {
@@ -85,11 +84,7 @@ func (in *interaction) resume() error {
 		return err
 	}
 	return in.write(func(s *cards.Sheet) {
-		if changed.Job == "" {
-			s.Line(core.Say("chat.resumed"))
-		} else {
-			s.Line(core.Say("chat.resumed_job").With("Job", changed.Job))
-		}
+		s.Line(changed.ResumedText())
 		if changed.LiftedLimits {
 			s.Line(core.Say("overview.limits_lifted"))
 		}
@@ -136,12 +131,8 @@ func offerResume(s *cards.Sheet, pause api.PauseState) {
 func (in *interaction) stopAll() error {
 	stopped, stopErr := call(in, api.StopAll, api.None{})
 	pause, pauseErr := call(in, api.GetPause, api.None{})
-	done := core.Say("chat.stopped_all").Counting(stopped.Count)
-	if stopped.Count == 0 {
-		done = core.Say("chat.stopped_nothing")
-	}
 	replyErr := in.write(func(s *cards.Sheet) {
-		s.Line(unlessUnconfirmed(stopped, done))
+		s.Line(stopped.AllText())
 		if pause.Paused && stopErr == nil {
 			s.Line(core.Say("chat.stays_paused"))
 			offerResume(s, pause)
@@ -158,15 +149,6 @@ func (in *interaction) stop() error {
 	}
 	return in.write(func(s *cards.Sheet) {
 		done := core.Say("chat.stopped").With("Job", s.NameOf(stopped.Run)).With("Run", stopped.Run.ID.String())
-		s.Line(unlessUnconfirmed(stopped, done))
+		s.Line(stopped.UnlessUnconfirmed(done))
 	})
-}
-
-// unlessUnconfirmed returns done if all processes are known to be gone. Otherwise it returns a phrase that
-// names the machines where some may be left.
-func unlessUnconfirmed(stopped api.Stopped, done core.Phrase) core.Phrase {
-	if len(stopped.Unconfirmed) > 0 {
-		return core.Say("chat.stop_unconfirmed").With("Hosts", strings.Join(stopped.Unconfirmed, ", "))
-	}
-	return done
 }

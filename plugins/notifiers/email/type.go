@@ -8,7 +8,8 @@ import (
 // Type declares this plugin for the table in plugins/builtin.
 func Type() config.NotifierType {
 	return config.NotifierType{
-		Name:  "email",
-		Serve: func() { sdk.ServeNotifier(New()) },
+		Name:       "email",
+		Serve:      func() { sdk.ServeNotifier(New()) },
+		TakesPages: true,
 	}
 }

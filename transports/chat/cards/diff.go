@@ -84,11 +84,11 @@ func (s *Sheet) DiffPage(diff api.Diff, at DiffPosition) {
 		turn(core.Say("changes.next_file"), at.File+1, 0)
 	}
 	s.Row(paging...)
-	row := []core.Button{s.Button(view.Press(PressDiffFile, shown)), s.Button(view.Press(core.PressShowChange, shown))}
 	if landings := view.Landings(s.Tx, change); len(landings) > 0 && isLastFile && isLastPage {
 		s.Row(s.Button(view.Press(landings[0], shown)))
 	}
-	s.Row(row...)
+	s.Row(s.Button(view.Press(PressDiffFile, shown)), s.Button(view.Press(PressDiffHTML, shown)))
+	s.Row(s.Button(view.Press(core.PressShowChange, shown)))
 }
 
 // diffFileLine names a file, with what its revision lists about it.

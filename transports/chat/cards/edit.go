@@ -42,12 +42,13 @@ func (s *Sheet) editCard(id core.EditID) bool {
 		if !edit.Next.IsZero() {
 			s.Line(core.Say("edit.next").With("When", s.When(edit.Next)))
 		}
-		s.editButtons(edit)
+		s.EditButtons(edit)
 	})
 	return true
 }
 
-func (s *Sheet) editButtons(edit api.Edit) {
+// EditButtons appends the buttons for what can still be done about an edit.
+func (s *Sheet) EditButtons(edit api.Edit) {
 	on := func(verb core.Verb) core.Button { return s.Button(core.Press{Verb: verb, Target: edit.ID.String()}) }
 	onJob := func(verb core.Verb) core.Button { return s.Button(core.Press{Verb: verb, Target: edit.Job}) }
 	switch {

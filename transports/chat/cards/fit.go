@@ -1,6 +1,7 @@
 package cards
 
 import (
+	"math"
 	"strings"
 	"unicode/utf16"
 
@@ -30,6 +31,9 @@ func (s *Sheet) Excerpt(text string, limit int) string {
 }
 
 func (s *Sheet) shrinkBounds(full literal.Bounds) literal.Bounds {
+	if s.isOnPage {
+		return literal.Bounds{Characters: math.MaxInt, Lines: math.MaxInt}
+	}
 	return literal.Bounds{Characters: s.shrinkLength(full.Characters), Lines: full.Lines}
 }
 

@@ -59,10 +59,12 @@ func (s *Sheet) openRequest(request core.Request) {
 	if !request.Serious {
 		s.hostGrant(request)
 	}
-	s.Add(core.LineOf(
-		core.Plain(s.Say(core.Say("card.by_typing"))+" "),
-		core.Span{Text: "/approve " + string(request.ID), Style: core.Code},
-	))
+	if !s.isOnPage {
+		s.Add(core.LineOf(
+			core.Plain(s.Say(core.Say("card.by_typing"))+" "),
+			core.Span{Text: "/approve " + string(request.ID), Style: core.Code},
+		))
+	}
 
 	on := func(verb core.Verb) core.Button { return s.Button(core.Press{Verb: verb, Target: string(request.ID)}) }
 	s.Row(on(core.PressAllow), on(core.PressDeny))

@@ -27,6 +27,8 @@ type Sheet struct {
 	isEdit bool
 	// isGrouped says that the message is one of several that quiet hours held.
 	isGrouped bool
+	// isOnPage says that the message is for the web page, which has room for all of it and takes no commands.
+	isOnPage bool
 }
 
 // NewSheet starts an empty message.

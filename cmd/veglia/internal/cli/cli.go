@@ -102,6 +102,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Stopping", a.stopCommands())
 	group("Permissions", a.requestCommands(), a.grantCommands(), []*cobra.Command{a.policyCommand()})
 	group("The morning", a.reportCommands(), a.changeCommands(), a.taskCommands())
+	group("The web page", a.webCommands())
 	group("Other agents", []*cobra.Command{a.mailCommand(), a.mcpCommand()})
 	group("Other machines", []*cobra.Command{a.workerCommand(), a.natsCommand()})
 	group("Keeping it safe", a.backupCommands())

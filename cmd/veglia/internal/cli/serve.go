@@ -47,6 +47,7 @@ func (a *app) isServedAlready(ctx context.Context) bool {
 
 func (a *app) demoCommand() *cobra.Command {
 	var language string
+	var onWeb bool
 	command := &cobra.Command{
 		Use: "demo", Short: "Play a whole night in about a minute, with no account", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -56,9 +57,10 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			ctx, stop := untilInterrupted(command.Context())
 			defer stop()
-			return demo.Play(ctx, a.in, a.out.to, language)
+			return demo.Play(ctx, a.in, a.out.to, language, onWeb)
 		},
 	}
 	command.Flags().StringVar(&language, "language", locales.English, "en, it or fr")
+	command.Flags().BoolVar(&onWeb, "web", false, "show the morning after that night as the web page, until Ctrl-C")
 	return command
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/transports/chat"
+	"github.com/veglia-bot/veglia/transports/web"
 )
 
 // channels runs the chats and the notifiers, and restarts them when a reload changes their connection
@@ -76,6 +77,9 @@ func (c *channels) start(ctx context.Context, cfg *config.Config) (stop func()) 
 	notifiers := map[string]core.Notifier{}
 	for _, entry := range cfg.Notifiers {
 		notifiers[entry.Name] = c.machine.plugins.Notifier(entry)
+		if cfg.Types().Notifier(entry.Type).TakesPages {
+			notifiers[entry.Name] = web.WithReportFile(notifiers[entry.Name], c.API, c.clock, c.troubles)
+		}
 	}
 	listener := chat.New(chat.Parts{
 		API: c.API, Troubles: c.troubles, Outbox: c.outbox,

@@ -24,6 +24,7 @@ import (
 	"github.com/veglia-bot/veglia/transports/control"
 	"github.com/veglia-bot/veglia/transports/mcp"
 	"github.com/veglia-bot/veglia/transports/nats"
+	"github.com/veglia-bot/veglia/transports/web"
 )
 
 // Options are what a daemon needs from its caller.
@@ -52,6 +53,7 @@ type Daemon struct {
 	outbox   *outbox.Outbox
 	channels *channels
 	socket   *control.Server
+	web      *web.Server
 	power    *powerMonitor
 	level    *levelMonitor
 	checker  *preflightMonitor
@@ -142,7 +144,13 @@ func Open(options Options) (_ *Daemon, err error) {
 		Transcriber: speech.New(d.live, d.machine.tracker, d.machine.environ, speech.TimeLimit),
 		Reload:      func(saved *config.Config) { d.putInForce(saved) },
 		Environ:     options.Environ,
+		Updates:     &d.keeper.updates,
 	}
+	d.web = web.NewServer(web.Parts{
+		API: d.API, Store: store, Live: d.live, Clock: d.clock, Troubles: d.troubles,
+		IsFromRun: d.machine.tracker.IsConnectedFromRun,
+	})
+	d.API.Web = d.web.Addresses
 	d.socket, err = control.NewServer(control.Parts{
 		Socket: cfg.SocketPath(), RunOf: d.machine.tracker.RunOf, ShellJobOf: d.Engine.ShellJobOf,
 		StopSocket: control.StopSocket(cfg.Path), Tools: d.machine.runner, API: d.API, Troubles: d.troubles,
@@ -167,6 +175,7 @@ func (d *Daemon) run(ctx context.Context) error {
 	var servers, loops sync.WaitGroup
 	servers.Go(func() { d.channels.run(serving) })
 	servers.Go(func() { d.socket.Serve(serving) })
+	servers.Go(func() { d.web.Run(serving) })
 	if d.fleet != nil {
 		servers.Go(func() { d.fleet.Run(serving, d.Engine) })
 	}

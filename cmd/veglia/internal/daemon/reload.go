@@ -45,6 +45,7 @@ func (d *Daemon) putInForce(next *config.Config) *config.Config {
 	d.outbox.Wake()
 	d.channels.reloaded.Wake()
 	d.level.reloaded.Wake()
+	d.web.Reloaded()
 	slog.Info("reloaded the config", "jobs", len(next.Jobs))
 	return current
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/backup"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/trouble"
 	"github.com/veglia-bot/veglia/storage"
@@ -32,6 +33,8 @@ type storeKeeper struct {
 	damage *damagedRecords
 	// unstoredPause is the engine's. It is nil on a worker.
 	unstoredPause func() core.Pause
+	// updates is signalled after each commit.
+	updates api.Updates
 
 	// mu is held from reading the store until the carryover is written.
 	mu        sync.Mutex
@@ -61,7 +64,7 @@ func openKeeper(live *config.Live, clock core.Clock, troubles *trouble.Tracker) 
 	}
 
 	k.damage = newDamagedRecords(k.store, troubles)
-	observer := storage.Observer{Refusing: k.noteRefusal, Damaged: k.damage.note}
+	observer := storage.Observer{Refusing: k.noteRefusal, Damaged: k.damage.note, Committed: k.updates.Signal}
 	k.store.Observe(observer)
 	if err = k.applyCarryover(); err == nil {
 		k.generation, err = core.Read(k.store, func(tx *core.Tx) string { return tx.Generation().Get().Tag })

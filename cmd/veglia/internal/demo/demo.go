@@ -21,8 +21,8 @@ import (
 )
 
 // Play runs the night in a temporary folder, which it removes. It ends by itself whether or not
-// anyone types.
-func Play(ctx context.Context, in io.Reader, out io.Writer, language string) error {
+// anyone types. With onWeb it plays the night unseen, and serves the morning as the web page until ctx ends.
+func Play(ctx context.Context, in io.Reader, out io.Writer, language string, onWeb bool) error {
 	folder, err := os.MkdirTemp("", "veglia-demo-")
 	if err != nil {
 		return err
@@ -46,6 +46,11 @@ func Play(ctx context.Context, in io.Reader, out io.Writer, language string) err
 		// The output is not a terminal, so nobody needs time to read.
 		n.pauseUnit /= 5
 	}
+	play := n.playAll
+	if onWeb {
+		n.console, n.pauseUnit = newTerminal(console.New(nil, io.Discard)), 0
+		play = func(ctx context.Context) error { return n.serveMorning(ctx, out) }
+	}
 	n.clock.Set(startTime.Next(time.Now().In(cfg.Preferences.Zone)))
 	n.Daemon, err = daemon.Open(daemon.Options{Config: cfg, Clock: n.clock, Console: n.console, Environ: shop.environ})
 	if err != nil {
@@ -54,7 +59,7 @@ func Play(ctx context.Context, in io.Reader, out io.Writer, language string) err
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	ended := make(chan error)
 	go func() { ended <- n.Run(running) }()
-	err = n.playAll(ctx)
+	err = play(ctx)
 	stop()
 	if errors.Is(err, context.Canceled) {
 		err = nil
