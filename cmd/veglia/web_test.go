@@ -223,6 +223,7 @@ func TestTheDemoServesItsMorning(t *testing.T) {
 	t.Parallel()
 	demo := nighttest.New(t, "").Spawn("demo", "--web")
 	demo.WaitOutput("Ctrl-C")
+	assert.NotContains(t, demo.Output(), ":7788/", "that port and its cookie are for the viewer's own daemon")
 	page := fetchPage(t, loginLink.FindString(demo.Output()))
 	for _, text := range []string{"Morning report", "Count quantities in the total", "git push origin main",
 		">Allow<"} {

@@ -49,7 +49,9 @@ type Service struct {
 
 	// editing is held from reading the config file until its edit is in force.
 	editing sync.Mutex
-	links   login.Links
+	// loggingIn is held from using a link up until its login is stored.
+	loggingIn sync.Mutex
+	links     login.Links
 }
 
 // Operations lists every operation.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -125,6 +126,8 @@ func listLogins(tx *opTx, _ None) ([]Login, error) {
 func endLogin(c *call, typed string) ([]Login, error) {
 	typed = strings.ToLower(strings.TrimSpace(typed))
 	if typed == AllLogins {
+		c.loggingIn.Lock()
+		defer c.loggingIn.Unlock()
 		c.links.Keep(func(login.Holder) bool { return false })
 	}
 	return write(c, func(tx *opTx) ([]Login, error) {
@@ -156,24 +159,39 @@ func (s *Service) OfferLogin(token string) (login.Credential, error) {
 
 // Authenticate finds the login of a visit, or makes it if its credential has just been offered.
 func (s *Service) Authenticate(visit Visit) (Session, error) {
-	var holder login.Holder
-	var isNew bool
-	session, err := read(&call{Service: s}, func(tx *opTx) (Session, error) {
-		if found, isValid := tx.logins().Find(visit.Credential); isValid && found.Host == visit.Host {
-			return sessionOf(found), nil
-		}
-		s.dropOwnerlessLinks(tx)
-		holder, isNew = s.links.Take(visit.Credential, tx.Now)
-		return Session{}, ErrNotLoggedIn
-	})
-	if !isNew {
+	if session, err := s.findSession(visit); !errors.Is(err, ErrNotLoggedIn) {
 		return session, err
+	}
+	s.loggingIn.Lock()
+	defer s.loggingIn.Unlock()
+	// Another request of the same browser may just have made the login.
+	if session, err := s.findSession(visit); !errors.Is(err, ErrNotLoggedIn) {
+		return session, err
+	}
+	holder, err := read(&call{Service: s}, func(tx *opTx) (login.Holder, error) {
+		s.dropOwnerlessLinks(tx)
+		if holder, isOffered := s.links.Take(visit.Credential, tx.Now); isOffered {
+			return holder, nil
+		}
+		return login.Holder{}, ErrNotLoggedIn
+	})
+	if err != nil {
+		return Session{}, err
 	}
 	return write(&call{Service: s}, func(tx *opTx) (Session, error) {
 		session := sessionOf(tx.logins().Add(visit.Credential, holder, visit.Host, visit.Device))
 		loggedIn := core.Say("web.acted_login").With("ID", string(session.ID))
 		tx.LogAction(session.Caller.Actor, core.Event{Text: loggedIn, Detail: visit.Device})
 		return session, nil
+	})
+}
+
+func (s *Service) findSession(visit Visit) (Session, error) {
+	return read(&call{Service: s}, func(tx *opTx) (Session, error) {
+		if found, isValid := tx.logins().Find(visit.Credential); isValid && found.Host == visit.Host {
+			return sessionOf(found), nil
+		}
+		return Session{}, ErrNotLoggedIn
 	})
 }
 

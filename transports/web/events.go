@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -21,8 +22,13 @@ const (
 )
 
 // events is a stream of server-sent events. Each only says that the page should be fetched again. The stream ends with
-// its login.
-func (v *visit) events() error {
+// its login, and with streaming.
+func (v *visit) events(streaming context.Context) error {
+	ctx, cancel := context.WithCancel(v.request.Context())
+	defer cancel()
+	defer context.AfterFunc(streaming, cancel)()
+	v.request = v.request.WithContext(ctx)
+
 	v.writer.Header().Set("Content-Type", "text/event-stream")
 	v.writer.Header().Set("X-Accel-Buffering", "no")
 	stream := http.NewResponseController(v.writer)

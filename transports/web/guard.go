@@ -54,9 +54,13 @@ func (s *Server) isOwnHost(r *http.Request) bool {
 	if address, err := netip.ParseAddr(host); err == nil && address == peerOf(r).server.Addr() {
 		return true
 	}
-	settings := s.settings()
-	_, remote, _ := strings.Cut(settings.URL, "://")
-	return host != "" && (config.IsLoopback(host) || host == hostnameOf(settings.Listen) || host == hostnameOf(remote))
+	return host != "" && (config.IsLoopback(host) || host == hostnameOf(s.settings().Listen) || host == s.remoteHost())
+}
+
+// remoteHost is the host name in web.url, or empty.
+func (s *Server) remoteHost() string {
+	_, remote, _ := strings.Cut(s.settings().URL, "://")
+	return hostnameOf(remote)
 }
 
 func hostnameOf(hostAndPort string) string {
@@ -66,7 +70,8 @@ func hostnameOf(hostAndPort string) string {
 // peer is what is known of one connection.
 type peer struct {
 	server netip.AddrPort
-	// check refuses a connection that a run has made. It is slow, so it runs once, and only if a secret is sent.
+	// check refuses a connection that a run has made. It reads the open files of every process, so it runs once,
+	// and only after a valid link or cookie has come.
 	check func() error
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,6 +61,8 @@ func (v *visit) press() (result, error) {
 	case core.PressDecide:
 		task, err := call(v, api.Decide, api.Decision{ID: target, Choice: core.Choice(press.Detail), Note: text})
 		return result{notice: core.Say("chat.decided_"+press.Detail).With("Job", task.Job)}, err
+	case core.PressShowTask:
+		return result{next: "/tasks#task-" + url.PathEscape(target)}, nil
 	case core.PressCloseTask:
 		_, err := call(v, api.CloseTask, target)
 		return result{notice: core.Say("chat.task_closed").With("Task", target)}, err

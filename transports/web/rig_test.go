@@ -55,6 +55,8 @@ type site struct {
 	diffs sync.Map
 	// isFromRun has every new connection count as a run's.
 	isFromRun atomic.Bool
+	// onPeerCheck, if it is set, is called whenever the server looks for the process of a connection.
+	onPeerCheck atomic.Pointer[func(context.Context)]
 }
 
 func newSite(tb testing.TB, yaml string) *site {
@@ -71,9 +73,11 @@ func newSite(tb testing.TB, yaml string) *site {
 	s.store.Observe(storage.Observer{Committed: s.api.Updates.Signal})
 	s.server = web.NewServer(web.Parts{
 		API: s.api, Store: s.store, Live: s.live, Clock: s.clock, Troubles: s.troubles,
-		IsFromRun: func(context.Context, netip.AddrPort, netip.AddrPort) (bool, error) {
-			return s.isFromRun.Load(),
-				nil
+		IsFromRun: func(ctx context.Context, _, _ netip.AddrPort) (bool, error) {
+			if observe := s.onPeerCheck.Load(); observe != nil {
+				(*observe)(ctx)
+			}
+			return s.isFromRun.Load(), nil
 		},
 	})
 	s.api.Web = s.server.Addresses

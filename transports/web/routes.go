@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 
@@ -11,8 +12,8 @@ import (
 
 var errNoPage = core.Say("web.no_page")
 
-// handler has every route. Only the link and the assets need no login.
-func (s *Server) handler(port uint16) http.Handler {
+// handler has every route. Only the link and the assets need no login. The streams of events end with streaming.
+func (s *Server) handler(streaming context.Context, port uint16) http.Handler {
 	routes := http.NewServeMux()
 	// Cookies are shared by all ports of a host, so two daemons need two names.
 	cookieName := "veglia-" + strconv.Itoa(int(port))
@@ -32,7 +33,7 @@ func (s *Server) handler(port uint16) http.Handler {
 	routes.Handle("GET "+screens.AssetPath, screens.Assets())
 	open("GET "+api.LoginPath+"{secret}", (*visit).openLink)
 	open("POST "+api.LoginPath+"{secret}", (*visit).openLink)
-	private("GET /events", (*visit).events)
+	private("GET /events", func(v *visit) error { return v.events(streaming) })
 	private("GET /changes/{id}/diff", (*visit).downloadDiff)
 	private("GET /changes/{id}/file", (*visit).downloadChange)
 	private("/", func(*visit) error { return errNoPage })

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/net/netutil"
+
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/config"
@@ -26,6 +28,8 @@ const (
 	// closeTimeout is how long the requests under way may take once a listener is closed.
 	closeTimeout   = 2 * time.Second
 	maxHeaderBytes = 64 << 10
+	// maxConnections keeps strangers from using up the daemon's file descriptors. Further connections wait.
+	maxConnections = 128
 
 	listenCondition = "web"
 )
@@ -163,19 +167,21 @@ func (s *Server) listen(address string) error {
 	bound := addressOf(socket.Addr())
 	s.Live.SetWebPort(bound.Port())
 	serving, endRequests := context.WithCancel(context.Background())
+	streaming, endStreams := context.WithCancel(serving)
 	server := &http.Server{
-		Handler: s.handler(bound.Port()), ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
+		Handler: s.handler(streaming, bound.Port()), ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
 		MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 		BaseContext: func(net.Listener) context.Context { return serving }, ConnContext: s.withPeer,
 	}
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := server.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(netutil.LimitListener(socket, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
 			s.Troubles.Announce(core.Say("web.cannot_listen").With("Address", address).Because(err))
 		}
 	})
 	s.listener = &listener{address: bound, close: func() {
-		endRequests()
+		endStreams()
+		defer endRequests()
 		ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 		defer cancel()
 		if server.Shutdown(ctx) != nil {

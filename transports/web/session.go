@@ -18,18 +18,30 @@ func (v *visit) openLink() error {
 	if v.request.Method != http.MethodPost && isPreview(v.request) {
 		return v.draw(http.StatusOK, screens.Page{Name: "welcome"})
 	}
-	if err := peerOf(v.request).check(); err != nil {
-		return err
-	}
+	isLoggedIn := v.authenticate() == nil
 	credential, err := v.API.OfferLogin(v.request.PathValue("secret"))
-	switch {
-	case err == nil:
-		v.setCookie(credential, int(login.Life.Seconds()))
-	case v.authenticate() != nil:
-		// A used link is no error for a browser that is logged in, which may just have gone back.
+	if err == nil {
+		err = v.giveCredential(credential)
+	}
+	// A used link is no error for a browser that is logged in, which may just have gone back.
+	if hasGoneBack := isLoggedIn && errors.Is(err, api.ErrLinkOver); err != nil && !hasGoneBack {
 		return err
 	}
 	http.Redirect(v.writer, v.request, "/", http.StatusSeeOther)
+	return nil
+}
+
+// giveCredential ends the login whose cookie it replaces, which the browser could no longer end by logging out.
+func (v *visit) giveCredential(credential login.Credential) error {
+	if err := peerOf(v.request).check(); err != nil {
+		return err
+	}
+	if v.session.ID != "" {
+		if _, err := call(v, api.EndLogin, string(v.session.ID)); err != nil {
+			return err
+		}
+	}
+	v.setCookie(credential, int(login.Life.Seconds()))
 	return nil
 }
 
@@ -44,7 +56,7 @@ func isPreview(r *http.Request) bool {
 
 func (v *visit) setCookie(credential login.Credential, seconds int) {
 	isSecure := v.settings().URL == "https://"+v.host() || v.request.Header.Get("X-Forwarded-Proto") == "https"
-	// Lax lets a link in a chat lead to a page. No GET changes anything.
+	// Lax lets a link in a chat lead to a page. No GET but that of a login link changes anything.
 	http.SetCookie(v.writer, &http.Cookie{
 		Name: v.cookieName, Value: string(credential), Path: "/", MaxAge: seconds,
 		HttpOnly: true, Secure: isSecure, SameSite: http.SameSiteLaxMode,
@@ -54,24 +66,26 @@ func (v *visit) setCookie(credential login.Credential, seconds int) {
 func (v *visit) host() string { return strings.ToLower(v.request.Host) }
 
 // authenticate sets the session. It tries a few cookies of the name, since another port of the host can add one.
-func (v *visit) authenticate() (err error) {
+func (v *visit) authenticate() error {
 	const most = 4
+	v.session = api.Session{}
 	cookies := v.request.CookiesNamed(v.cookieName)
-	if len(cookies) == 0 {
-		return api.ErrNotLoggedIn
-	}
-	if err := peerOf(v.request).check(); err != nil {
-		return err
-	}
 	for _, cookie := range cookies[max(len(cookies)-most, 0):] {
-		v.session, err = v.API.Authenticate(api.Visit{
+		session, err := v.API.Authenticate(api.Visit{
 			Credential: login.Credential(cookie.Value), Host: v.host(), Device: deviceOf(v.request.UserAgent()),
 		})
-		if !errors.Is(err, api.ErrNotLoggedIn) {
-			break
+		if errors.Is(err, api.ErrNotLoggedIn) {
+			continue
 		}
+		if err == nil {
+			err = peerOf(v.request).check()
+		}
+		if err == nil {
+			v.session = session
+		}
+		return err
 	}
-	return err
+	return api.ErrNotLoggedIn
 }
 
 // deviceOf names a browser and its system. It repeats nothing of what the browser sent.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/literal"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 	"github.com/veglia-bot/veglia/transports/web/screens"
@@ -112,6 +113,10 @@ func (v *visit) addressWith(name, value string) string {
 func (v *visit) reader() screens.Reader {
 	reader := screens.NewReader(v.API, v.Clock)
 	reader.Host, reader.FormToken = hostnameOf(v.request.Host), v.session.FormToken
+	if config.IsLoopback(reader.Host) {
+		// A proxy may have replaced the name at which the browser keeps its cookie.
+		reader.Host = cmp.Or(v.remoteHost(), reader.Host)
+	}
 	return reader
 }
 

@@ -11,13 +11,16 @@ import (
 	"github.com/veglia-bot/veglia/core/system/safefile"
 )
 
-// Open starts the browser and does not wait for it. It does nothing on a machine that has no screen.
+// Open starts the browser and does not wait for it. It does nothing on a machine that has no screen, nor in an SSH
+// session, whose user is at another screen.
 //
 // Any user can read a program's arguments, and the address may be a secret. So the browser is given a file in a
 // private folder, which leads on to the address.
 func Open(address, privateDir string) error {
 	opener := []string{"xdg-open"}
 	switch {
+	case os.Getenv("SSH_CONNECTION") != "":
+		return nil
 	case runtime.GOOS == "darwin":
 		opener = []string{"open"}
 	case runtime.GOOS == "windows":

@@ -9,8 +9,8 @@ import (
 )
 
 // IsConnectedFromRun reports whether a process of a run holds the client's end of a TCP connection. While there is any
-// run, it fails for an end that has been closed, so that a caller cannot hide by leaving. It reads the open files of
-// every process, so call it once for a connection.
+// run, it fails for an end that is being closed, which no longer names its process. An end that the system does not
+// list counts as no run's. It reads the open files of every process, so call it once for a connection.
 func (t *Tracker) IsConnectedFromRun(ctx context.Context, client, server netip.AddrPort) (bool, error) {
 	if len(t.liveTrees()) == 0 {
 		return false, nil

@@ -15,6 +15,7 @@ import (
 
 	"github.com/veglia-bot/veglia/cmd/veglia/internal/daemon"
 	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/core/config"
 	"github.com/veglia-bot/veglia/core/system/clock"
 	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/transports/console"
@@ -48,6 +49,8 @@ func Play(ctx context.Context, in io.Reader, out io.Writer, language string, onW
 	}
 	play := n.playAll
 	if onWeb {
+		// On the usual port, the demo's cookie would replace that of the viewer's own daemon.
+		cfg.Web = &config.Web{Listen: "127.0.0.1:0"}
 		n.console, n.pauseUnit = newTerminal(console.New(nil, io.Discard)), 0
 		play = func(ctx context.Context) error { return n.serveMorning(ctx, out) }
 	}
