@@ -62,28 +62,33 @@ func TestAMorningInTheBrowser(t *testing.T) {
 	}
 }
 
+const requestCount = "document.querySelectorAll('.request').length"
+
 // answerInBrowser has a second request come while the owner is typing about the first.
 func answerInBrowser(t *testing.T, browser *webtest.Browser, agent *nighttest.Agent) {
 	first := agent.Try(nighttest.Bash("make deploy"))
 	browser.Press("No, because…")
 	browser.Type("What should the agent know?", "Not on a")
 	second := agent.Try(nighttest.Bash("make docs"))
-	browser.WaitText("make docs")
+	browser.WaitUntil(requestCount + " === 2")
 	assert.Equal(t, "Not on a", webtest.Eval[string](browser, "document.activeElement.value"))
 	browser.Type("What should the agent know?", " Friday.")
 	browser.Press("Send")
 	assert.Contains(t, first.Wait().Message, "Not on a Friday.")
-	browser.WaitGone("make deploy")
+	browser.WaitUntil(requestCount + " === 1")
 
-	// The third request moves up into the place of the second, so its buttons must not take a press at once.
+	// The third request moves up into the place of the second, so its buttons must not take a press at once. The notice
+	// that says so is kept, since the answer to the press of Allow may replace it.
 	third := agent.Try(nighttest.Bash("make release"))
-	browser.WaitText("make release")
-	webtest.Eval[any](browser, `new MutationObserver(changes => {
-		if (changes[0].target.ariaDisabled) document.querySelector('.request button').click();
+	browser.WaitUntil(requestCount + " === 2")
+	webtest.Eval[any](browser, `new MutationObserver(([{target}]) => {
+		if (!target.ariaDisabled || `+requestCount+` > 1) return;
+		target.click();
+		window.refusal = document.getElementById('notice').textContent;
 	}).observe(document.querySelectorAll('.request')[1].querySelector('button'), {attributes: true})`)
 	browser.Press("Allow")
 	assert.True(t, second.Wait().Allowed)
-	browser.WaitText("The page had just changed, so nothing was done.")
+	browser.WaitUntil(`window.refusal?.startsWith('The page had just changed, so nothing was done.')`)
 	browser.Press("Deny")
 	assert.False(t, third.Wait().Allowed)
 }
@@ -112,7 +117,7 @@ func watchInBrowser(t *testing.T, browser *webtest.Browser, agent *nighttest.Age
 
 func reviewInBrowser(t *testing.T, browser *webtest.Browser, night *nighttest.Night) {
 	browser.Press("Change 1")
-	browser.Click(`//tr[@data-line="3"]//span[@class="keyword"]`)
+	browser.Click(`//div[contains(@class, "takes-comments")]//tr[@data-line="3"]/td[2]`)
 	browser.Type("Your comment", "Greet the user here.")
 	browser.Press("Add the comment")
 	browser.WaitText("main.go:3")

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -55,17 +54,7 @@ func Start(tb testing.TB) *Browser {
 	home, err := os.MkdirTemp("", "chromium-")
 	require.NoError(tb, err)
 	tb.Cleanup(func() { _ = os.RemoveAll(home) })
-	driver := exec.Command(driverPath, "--port=0")
-	driver.Env = []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH")}
-	output, err := driver.StdoutPipe()
-	require.NoError(tb, err)
-	require.NoError(tb, driver.Start())
-	tb.Cleanup(func() {
-		_ = driver.Process.Kill()
-		_ = driver.Wait()
-	})
-
-	b := &Browser{tb: tb, session: "http://127.0.0.1:" + portIn(tb, output) + "/session"}
+	b := &Browser{tb: tb, session: "http://127.0.0.1:" + startDriver(tb, driverPath, home) + "/session"}
 	flags := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--hide-scrollbars",
@@ -84,12 +73,25 @@ func Start(tb testing.TB) *Browser {
 	return b
 }
 
-func portIn(tb testing.TB, output io.Reader) string {
+// startDriver gives the port of a chromedriver that ends with the test. That program picks a free IPv6 port, and exits
+// if the IPv4 port of the same number is in use, so it gets several tries.
+func startDriver(tb testing.TB, path, home string) (port string) {
 	tb.Helper()
 	announcement := regexp.MustCompile(`started successfully on port (\d+)`)
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if match := announcement.FindStringSubmatch(lines.Text()); match != nil {
-			return match[1]
+	for range 5 {
+		driver := exec.Command(path, "--port=0")
+		driver.Env = []string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH")}
+		output, err := driver.StdoutPipe()
+		require.NoError(tb, err)
+		require.NoError(tb, driver.Start())
+		tb.Cleanup(func() {
+			_ = driver.Process.Kill()
+			_ = driver.Wait()
+		})
+		for lines := bufio.NewScanner(output); lines.Scan(); {
+			if match := announcement.FindStringSubmatch(lines.Text()); match != nil {
+				return match[1]
+			}
 		}
 	}
 	tb.Fatal("chromedriver did not start")
@@ -207,28 +209,61 @@ func (b *Browser) waitShown(text string, wanted bool) {
 	})
 }
 
-// onElement gives a command to the first element that an XPath finds, once there is one which takes it.
-func (b *Browser) onElement(xpath, command string, parameters object) {
+// WaitUntil returns once a JavaScript expression is truthy.
+func (b *Browser) WaitUntil(expression string) {
 	b.tb.Helper()
 	b.eventually(func() error {
-		var reference map[string]string
-		err := b.send(http.MethodPost, "/element", object{"using": "xpath", "value": xpath}, &reference)
-		if err == nil {
-			err = b.send(http.MethodPost, "/execute/sync", object{
-				"script": "arguments[0].scrollIntoView({block: 'nearest'})", "args": []any{reference},
-			}, nil)
-		}
-		for _, id := range reference {
-			err = errors.Join(err, b.send(http.MethodPost, "/element/"+id+command, parameters, nil))
-		}
-		return err
+		return b.run(fmt.Sprintf("if (!(%s)) throw new Error(%q)", expression, "not yet: "+expression))
 	})
 }
 
-// Click clicks where an XPath leads. It fails if something else lies on top.
+func (b *Browser) run(script string, arguments ...any) error {
+	command := object{"script": script, "args": append([]any{}, arguments...)}
+	return b.send(http.MethodPost, "/execute/sync", command, nil)
+}
+
+// onElement runs a script on the first element that an XPath finds, and then gives that a command.
+func (b *Browser) onElement(xpath, script, command string, parameters object) error {
+	var reference map[string]string
+	if err := b.send(http.MethodPost, "/element", object{"using": "xpath", "value": xpath}, &reference); err != nil {
+		return err
+	}
+	if err := b.run(script, reference); err != nil {
+		return err
+	}
+	const idKey = "element-6066-11e4-a52e-4f735466cecf"
+	return b.send(http.MethodPost, "/element/"+reference[idKey]+command, parameters, nil)
+}
+
+const (
+	approach = `if (document.readyState !== 'complete') throw new Error('the page is loading');
+		arguments[0].scrollIntoView({block: 'nearest'});`
+	// aim swallows a click that an update of the page has made miss its element, or that finds it disabled. It leaves
+	// window.aim set until a click hits.
+	aim = `if (!('aim' in window)) addEventListener('click', event => {
+			if (!window.aim || !event.isTrusted) return;
+			if (window.aim.contains(event.target) && !window.aim.ariaDisabled) return window.aim = null;
+			event.preventDefault();
+			event.stopImmediatePropagation();
+		}, true);
+		window.aim = arguments[0];`
+)
+
+// Click clicks where an XPath leads, again if the page moved in between. It fails if something else lies on top.
 func (b *Browser) Click(xpath string) {
 	b.tb.Helper()
-	b.onElement(xpath, "/click", object{})
+	b.eventually(func() error {
+		if err := b.onElement(xpath, approach+aim, "/click", object{}); err != nil {
+			return err
+		}
+		// The question fails only while the click leads to another page.
+		var missed bool
+		_ = b.send(http.MethodPost, "/execute/sync", object{"script": "return !!window.aim", "args": []any{}}, &missed)
+		if missed {
+			return errors.New("the click missed " + xpath)
+		}
+		return nil
+	})
 }
 
 // shown is the XPath test for an element that is not folded away.
@@ -245,7 +280,7 @@ func (b *Browser) Press(label string) {
 func (b *Browser) Type(label, text string) {
 	b.tb.Helper()
 	field := fmt.Sprintf("//label[contains(., %q)]/*[self::textarea or self::input][%s]", label, shown)
-	b.onElement(field, "/value", object{"text": text})
+	b.eventually(func() error { return b.onElement(field, approach, "/value", object{"text": text}) })
 }
 
 // Complaints are the errors of scripts and the breaches of the security policy since the last call.
