@@ -185,7 +185,12 @@ func (r *Reader) writeRow(rows *strings.Builder, line diffview.Line) {
 	case diffview.Removed:
 		sign = "−"
 	}
-	fmt.Fprintf(rows, `<tr class="%s" data-line="%d"><td>%d %s</td><td>`, line.Kind, number, number, sign)
+	if number == 0 {
+		// It is of a patch that could not be read, and takes no comment.
+		rows.WriteString("<tr><td></td><td>")
+	} else {
+		fmt.Fprintf(rows, `<tr class="%s" data-line="%d"><td>%d %s</td><td>`, line.Kind, number, number, sign)
+	}
 	note := func(phrase core.Phrase) { rows.WriteString("<small>" + html.EscapeString(r.Say(phrase)) + "</small>") }
 	if start := literal.Head(line.Text, longestLine); start != line.Text {
 		rows.WriteString(html.EscapeString(start))

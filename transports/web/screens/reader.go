@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/veglia-bot/veglia/core/runlog"
-
 	"github.com/veglia-bot/veglia/core"
 	"github.com/veglia-bot/veglia/core/api"
 	"github.com/veglia-bot/veglia/core/change/view"
+	"github.com/veglia-bot/veglia/core/runlog"
 	"github.com/veglia-bot/veglia/locales"
 	"github.com/veglia-bot/veglia/transports/chat/cards"
 )

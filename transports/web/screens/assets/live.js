@@ -5,10 +5,13 @@
 const main = document.getElementById('main');
 const headers = {'Veglia-Script': '1'};
 
-// A button that an update has put in the place of another ignores presses for this many milliseconds, since a finger that
-// lands on it was aimed at the other.
+// A button that an update has brought into view, or has put in the place of another control, ignores presses for this
+// many milliseconds, since a finger that lands on it was aimed at something else.
 const SETTLE = 800;
 const settleTimers = new WeakMap();
+
+// A refresh gives up after this many milliseconds, since later ones wait for it.
+const PATIENCE = 30000;
 
 let noticeTimer;
 function tell(text, isFailure) {
@@ -23,11 +26,12 @@ function setOffline(isOffline) {
   document.getElementById('offline').textContent = isOffline ? document.body.dataset.offline : '';
 }
 
-// A refusal that comes before the login is looked at, or from a proxy, is not JSON.
+// A refusal that comes before the login is looked at is plain text. Any other answer that is not JSON is a proxy's.
 async function answerOf(response) {
   const type = response.headers.get('Content-Type') ?? '';
   if (type.includes('json')) return response.json();
-  return {notice: type.includes('text/plain') ? await response.text() : document.body.dataset.offline};
+  if (type.includes('text/plain') && response.status < 500) return {notice: await response.text()};
+  throw new Error(`status ${response.status}`);
 }
 
 // Updating the page
@@ -87,6 +91,9 @@ function morphChildren(parent, wanted) {
     if (holdsTyping(child)) kept.add(child);
     else child.remove();
   }
+  for (const child of kept) {
+    if (!child.matches('.draft')) child.dataset.gone = document.body.dataset.over;
+  }
   let place = parent.firstChild;
   for (const [old, child] of pairs) {
     while (kept.has(place)) place = place.nextSibling;
@@ -99,7 +106,8 @@ function morphChildren(parent, wanted) {
 
 // placesOfControls has those that are in view.
 function placesOfControls() {
-  return [...main.querySelectorAll('button, a, summary')].filter(control => control.checkVisibility?.() ?? true)
+  return [...main.querySelectorAll('button, a, summary, label, input')]
+    .filter(control => control.checkVisibility?.() ?? true)
     .map(control => [control, control.getBoundingClientRect()])
     .filter(([, place]) => place.bottom > 0 && place.top < innerHeight);
 }
@@ -107,7 +115,9 @@ function placesOfControls() {
 function holdMovedButtons(before) {
   const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   for (const [button, place] of placesOfControls()) {
-    if (!button.matches('button') || !before.some(([other, was]) => other !== button && overlap(was, place))) continue;
+    if (!button.matches('button')) continue;
+    const wasInView = before.some(([other]) => other === button);
+    if (wasInView && !before.some(([other, was]) => other !== button && overlap(was, place))) continue;
     button.ariaDisabled = 'true';
     clearTimeout(settleTimers.get(button));
     settleTimers.set(button, setTimeout(() => button.removeAttribute('aria-disabled'), SETTLE));
@@ -135,7 +145,10 @@ function refresh(isWhole) {
   isWaiting = true;
   refreshing = refreshing.then(async () => {
     isWaiting = false;
-    const response = await fetch(main.dataset.refresh + (isWhole ? '&whole=1' : ''), {headers});
+    const address = new URL(main.dataset.refresh, location);
+    if (isWhole) address.searchParams.set('whole', '1');
+    else address.searchParams.delete('whole');
+    const response = await fetch(address, {headers, signal: AbortSignal.timeout?.(PATIENCE)});
     if (response.status === 401 && !holdsTyping(main)) return location.reload();
     if (!response.ok) return tell((await answerOf(response)).notice, true);
     show(new DOMParser().parseFromString(await response.text(), 'text/html'));
@@ -161,23 +174,30 @@ function listen() {
 
 // Forms
 
+// A form that leads to another page stays busy, so that a second tap cannot send it again while that page loads.
 async function send(form) {
   form.setAttribute('aria-busy', 'true');
+  const fields = () => new URLSearchParams(new FormData(form));
   try {
-    const body = new URLSearchParams(new FormData(form));
+    const body = fields();
     const response = await fetch(form.action, {method: 'POST', headers, body});
     const answer = await answerOf(response);
     if (answer.next) return location.assign(answer.next);
     tell(answer.notice, !response.ok);
     const isWhole = Boolean(form.closest('[data-whole]'));
-    if (response.ok) form.reset();
+    // What was typed while the form was on its way has not been sent.
+    if (response.ok && String(fields()) === String(body)) form.reset();
     await refresh(isWhole);
   } catch {
-    tell(document.body.dataset.offline, true);
-  } finally {
-    form.removeAttribute('aria-busy');
+    tell(document.body.dataset.unanswered, true);
   }
+  form.removeAttribute('aria-busy');
 }
+
+// The browser's Back button can bring a page back as it was left.
+addEventListener('pageshow', event => {
+  if (event.persisted) main.querySelectorAll('[aria-busy]').forEach(form => form.removeAttribute('aria-busy'));
+});
 
 main.addEventListener('submit', event => {
   const form = event.target;
@@ -192,13 +212,15 @@ main.addEventListener('submit', event => {
 
 main.addEventListener('reset', event => {
   event.target.closest('.draft')?.remove();
-  event.target.closest('details.asks, details.commenting')?.removeAttribute('open');
+  const fold = event.target.closest('details.asks, details.commenting');
+  if (fold?.contains(document.activeElement)) fold.querySelector('summary').focus({preventScroll: true});
+  fold?.removeAttribute('open');
 });
 
 // Comments
 
 main.addEventListener('click', event => {
-  const row = event.target.closest('tr[data-line]');
+  const row = event.target.closest('.takes-comments tr[data-line]');
   const original = row?.closest('.patch').querySelector('.commenting form');
   if (!original || !getSelection().isCollapsed) return;
   for (const draft of main.querySelectorAll('.draft')) {
@@ -206,6 +228,8 @@ main.addEventListener('click', event => {
   }
   if (!row.nextElementSibling?.matches('.draft')) {
     const form = original.cloneNode(true);
+    form.removeAttribute('aria-busy');
+    form.querySelectorAll('button').forEach(button => button.removeAttribute('aria-disabled'));
     form.reset();
     form.elements.line.value = (row.matches('.removed') ? '-' : '') + row.dataset.line;
     const draft = row.parentNode.insertRow(row.sectionRowIndex + 1);
@@ -216,6 +240,7 @@ main.addEventListener('click', event => {
 });
 
 document.getElementById('notice').addEventListener('click', () => tell('', true));
+document.addEventListener('keydown', event => event.key === 'Escape' && tell('', true));
 document.addEventListener('visibilitychange', listen);
 const todaysColumn = document.querySelector('.matrix [aria-current]');
 todaysColumn?.closest('[role=region]').scrollTo(todaysColumn.offsetLeft - innerWidth * 0.7, 0);
