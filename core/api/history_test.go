@@ -83,11 +83,11 @@ func TestAMonthsCostsAddUpByDayAndByJob(t *testing.T) {
 	})
 	told := func(listing api.Listing) string {
 		costs := must(r, api.GetMonthCosts, api.MonthListing{Month: "2020-03", Listing: listing})
-		text := fmt.Sprint(costs.Total.Cost, costs.Days[0].Cost, costs.Days[30].Cost, costs.JobCount)
+		parts := []string{fmt.Sprint(costs.Total.Cost, costs.Days[0].Cost, costs.Days[30].Cost, costs.JobCount)}
 		for _, job := range costs.Jobs {
-			text += fmt.Sprintf(", %q %v on %d", job.Job, job.Cost, len(job.Days))
+			parts = append(parts, fmt.Sprintf("%q %v on %d", job.Job, job.Cost, len(job.Days)))
 		}
-		return text
+		return strings.Join(parts, ", ")
 	}
 	assert.Equal(t, `12 3 9 3, "fixer" 6 on 2, "writer" 5 on 1, "" 1 on 1`, told(api.Listing{}))
 	assert.Equal(t, `12 3 9 3, "fixer" 6 on 2`, told(api.Listing{Limit: 1}))

@@ -106,7 +106,7 @@ func addJob(c *call, wanted NewJob) (Edit, error) {
 		return Edit{}, err
 	}
 	printer := c.Printer()
-	return c.beginEdit(func(cfg *config.Config, draft *config.Draft) (core.Edit, error) {
+	return c.beginEdit(func(_ *config.Config, draft *config.Draft) (core.Edit, error) {
 		edit, err := read(c, func(tx *opTx) (core.Edit, error) { return tx.nameJob(wanted, job) })
 		if err != nil {
 			return edit, err

@@ -108,9 +108,9 @@ func TestAnEditThatAnAnchorWouldSpreadIsRefusedWithItsReason(t *testing.T) {
 }
 
 func TestADraftNeverOverwritesASaveThatWasMadeMeanwhile(t *testing.T) {
-	real, link := filepath.Join(t.TempDir(), "real.yaml"), filepath.Join(t.TempDir(), "config.yaml")
-	require.NoError(t, os.WriteFile(real, []byte("jobs: {a: {run: ls}}\n"), 0o640))
-	require.NoError(t, os.Symlink(real, link))
+	target, link := filepath.Join(t.TempDir(), "real.yaml"), filepath.Join(t.TempDir(), "config.yaml")
+	require.NoError(t, os.WriteFile(target, []byte("jobs: {a: {run: ls}}\n"), 0o640))
+	require.NoError(t, os.Symlink(target, link))
 	edited := func() (*config.Config, *config.Draft) {
 		cfg, err := config.Load(link, bundled.Types(), config.Options{})
 		require.NoError(t, err)
@@ -120,28 +120,28 @@ func TestADraftNeverOverwritesASaveThatWasMadeMeanwhile(t *testing.T) {
 		return cfg, draft
 	}
 	content := func() string {
-		data, err := os.ReadFile(real)
+		data, err := os.ReadFile(target)
 		require.NoError(t, err)
 		return string(data)
 	}
 
 	cfg, draft := edited()
-	require.NoError(t, os.WriteFile(real, []byte("jobs: {a: {run: id}}\n"), 0o640))
+	require.NoError(t, os.WriteFile(target, []byte("jobs: {a: {run: id}}\n"), 0o640))
 	require.ErrorIs(t, draft.Save(), config.ErrNotInForce)
 	assert.Equal(t, "jobs: {a: {run: id}}\n", content())
 	_, err := cfg.Draft()
 	require.ErrorIs(t, err, config.ErrNotInForce)
 
 	_, draft = edited()
-	require.NoError(t, os.Chmod(real, 0o440))
+	require.NoError(t, os.Chmod(target, 0o440))
 	assert.Contains(t, inEnglish(draft.Save()), "must be able to write that file")
-	require.NoError(t, os.Chmod(real, 0o640))
+	require.NoError(t, os.Chmod(target, 0o640))
 	require.NoError(t, draft.Save())
 	assert.Equal(t, "jobs: {a: {run: id, retry: 1}}\n", content())
-	info, err := os.Stat(real)
+	info, err := os.Stat(target)
 	require.NoError(t, err)
 	assert.Equal(t, fs.FileMode(0o640), info.Mode())
-	left, err := os.ReadDir(filepath.Dir(real))
+	left, err := os.ReadDir(filepath.Dir(target))
 	require.NoError(t, err)
 	assert.Len(t, left, 1)
 }

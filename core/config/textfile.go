@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/veglia-bot/veglia/core"
@@ -20,7 +19,7 @@ type textFile struct {
 // with gives the bytes of another text. Each line that the two share keeps its own ending, and new lines get that of
 // the file's first.
 func (f textFile) with(text string) []byte {
-	codec := encoding.Encoding(unicode.UTF8)
+	codec := unicode.UTF8
 	switch {
 	case bytes.HasPrefix(f.data, []byte("\xff\xfe")):
 		codec = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)

@@ -39,14 +39,15 @@ func created(path string, lines ...string) core.FileDiff {
 func shown(file diffview.File) (lines []string) {
 	for _, hunk := range file.Hunks {
 		for _, line := range hunk.Lines {
-			text := fmt.Sprintf("%d %d %s ", line.Old, line.New, line.Kind)
+			var tokens strings.Builder
 			for _, token := range line.Tokens {
 				if token.Class == diffview.Plain {
-					text += token.Text
+					tokens.WriteString(token.Text)
 				} else {
-					text += "{" + string(token.Class) + " " + token.Text + "}"
+					fmt.Fprintf(&tokens, "{%s %s}", token.Class, token.Text)
 				}
 			}
+			text := fmt.Sprintf("%d %d %s %s", line.Old, line.New, line.Kind, &tokens)
 			if line.CRLF {
 				text += " CRLF"
 			}

@@ -55,9 +55,10 @@ func (f *File) add(hunk Hunk) {
 	for i := range hunk.Lines {
 		line := &hunk.Lines[i]
 		tokens[i].Text, line.Tokens = line.Text, tokens[i:i+1:i+1]
-		if line.Kind == Added {
+		switch line.Kind {
+		case Added:
 			f.Added++
-		} else if line.Kind == Removed {
+		case Removed:
 			f.Removed++
 		}
 	}

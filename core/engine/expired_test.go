@@ -205,9 +205,10 @@ func TestALateAnswerThatResumesNothingReachesTheNextBrief(t *testing.T) {
 			r.wait(time.Hour)
 
 			assert.Equal(t, why, r.answerLate(request, 0, "red").NotResumed.ID)
-			if why == "" {
+			switch why {
+			case "":
 				r.started("fixer").fail(core.FailedOther)
-			} else if why == "refusals.job_paused" {
+			case "refusals.job_paused":
 				require.NoError(t, r.Resume(owner, "fixer"))
 			}
 			r.wait(time.Hour)

@@ -28,7 +28,7 @@ type interpretation struct {
 func (r *rig) interpret(t *testing.T, sentence string) <-chan interpretation {
 	result := make(chan interpretation, 1)
 	go func() {
-		meaning, err := r.Engine.Interpret(t.Context(), sentence)
+		meaning, err := r.Interpret(t.Context(), sentence)
 		result <- interpretation{meaning, err}
 	}()
 	r.wait(time.Second)
@@ -86,7 +86,7 @@ func TestTheAnswerOfAModelThatFailedIsNotUsed(t *testing.T) {
 func TestARunWithNoJobThatCouldNotStartInTimeSaysHowLongItHad(t *testing.T) {
 	withEngine(t, withWords, func(t *testing.T, r *rig) {
 		var queued core.Run
-		require.NoError(t, r.Engine.Transact(func(tx *txn.Tx) error {
+		require.NoError(t, r.Transact(func(tx *txn.Tx) error {
 			began := tx.Now.Add(-time.Hour)
 			queued = tx.AddRun(core.Run{
 				Cause: core.ByWords, Status: core.RunQueued, Created: began, NotAfter: began.Add(30 * time.Second),

@@ -84,10 +84,11 @@ func TestNoAnswerGivesARightOrActsWithoutATap(t *testing.T) {
 	forbidden := regexp.MustCompile(`^/(approve|deny|grants|pair|owners|web|start|edit fixer (allow|dir|run))\b`)
 	accepted := 0
 	for range 20_000 {
-		answer := "/" + commands[random.IntN(len(commands))]
+		parts := []string{"/" + commands[random.IntN(len(commands))]}
 		for range random.IntN(4) {
-			answer += " " + words[random.IntN(len(words))]
+			parts = append(parts, words[random.IntN(len(words))])
 		}
+		answer := strings.Join(parts, " ")
 		meaning, err := interpret.Read(cfg, answer)
 		if err == nil {
 			accepted++

@@ -14,8 +14,8 @@ func tellOrder(id core.TellID, text string) core.TellOrder {
 	return core.TellOrder{ID: id, Text: text, By: core.Actor{Name: "owner", Via: "telegram"}}
 }
 
-func (h *harness) tell(id core.TellID, text string) {
-	h.runner.HandleOrder(core.Order{Run: theRun, Tell: new(tellOrder(id, text))})
+func (h *harness) tell(text string) {
+	h.runner.HandleOrder(core.Order{Run: theRun, Tell: new(tellOrder(1, text))})
 }
 
 func (h *harness) nextTell() core.TellUpdate {
@@ -40,8 +40,8 @@ func TestATellGoesToThePluginOnceAndIsHeardWhenThatSaysSo(t *testing.T) {
 		h.agent.setup.TakesTells = core.InTurn
 		h.begin()
 
-		h.tell(1, "Skip the docs, "+secret)
-		h.tell(1, "Skip the docs, "+secret)
+		h.tell("Skip the docs, " + secret)
+		h.tell("Skip the docs, " + secret)
 		given := <-h.agent.work.Tells
 		assert.Contains(t, given.Text, "Skip the docs")
 		assert.NotContains(t, given.Text, secret)
@@ -78,7 +78,7 @@ func TestAnAgentThatTakesNoTellsGetsOneMoreTurn(t *testing.T) {
 		assert.Nil(t, h.agent.work.Tells)
 		h.observe(core.AgentEvent{Session: "talk"})
 		h.spendOn(2)
-		h.tell(1, "Skip the docs.")
+		h.tell("Skip the docs.")
 		assert.Equal(t, core.TellUpdate{ID: 1, Timing: core.BetweenTurns}, h.nextTell())
 
 		h.agent.result <- core.WorkResult{Summary: "Fixed."}
@@ -102,7 +102,7 @@ func TestFinishedWorkStaysDoneWhenItCannotHaveOneMoreTurn(t *testing.T) {
 		withFakeAgent(t, func(t *testing.T, h *harness) {
 			h.begin()
 			h.observe(core.AgentEvent{Session: session})
-			h.tell(1, "Skip the docs.")
+			h.tell("Skip the docs.")
 			assert.False(t, h.nextTell().Heard)
 			h.agent.result <- core.WorkResult{Summary: "Fixed."}
 			h.agent.result <- core.WorkResult{Failure: core.FailedSession}
@@ -131,7 +131,7 @@ func TestOneMoreTurnKeepsALastMessageThatCameOnlyAsAnEvent(t *testing.T) {
 			withFakeAgent(t, func(t *testing.T, h *harness) {
 				h.begin()
 				h.observe(core.AgentEvent{Session: "talk"})
-				h.tell(1, "Skip the docs.")
+				h.tell("Skip the docs.")
 				h.nextTell()
 				h.observe(core.AgentEvent{Said: "Fixed."})
 				h.agent.result <- turns.first

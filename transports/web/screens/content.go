@@ -121,30 +121,30 @@ type History struct {
 	Paging
 }
 
-// calendarDay is a cell of the calendar. One outside the month is zero.
-type calendarDay struct {
+// CalendarDay is a cell of the calendar. One outside the month is zero.
+type CalendarDay struct {
 	api.DayOutcomes
 	Number int
 }
 
 // Weeks lays the month out from Monday to Sunday.
-func (h History) Weeks() [][]calendarDay {
+func (h History) Weeks() [][]CalendarDay {
 	const week = 7
 	first, _ := time.Parse(time.DateOnly, string(h.Calendar.Days[0].Day))
-	days := make([]calendarDay, (first.Weekday()+week-time.Monday)%week)
+	days := make([]CalendarDay, (first.Weekday()+week-time.Monday)%week)
 	for i, day := range h.Calendar.Days {
-		days = append(days, calendarDay{day, i + 1})
+		days = append(days, CalendarDay{day, i + 1})
 	}
 	for len(days)%week != 0 {
-		days = append(days, calendarDay{})
+		days = append(days, CalendarDay{})
 	}
 	return slices.Collect(slices.Chunk(days, week))
 }
 
 // DaysOf has every day of the month, with the outcomes of one job. With no job it has only the dates.
-func (h History) DaysOf(job ...api.JobOutcomes) (days []calendarDay) {
+func (h History) DaysOf(job ...api.JobOutcomes) (days []CalendarDay) {
 	for i, day := range h.Calendar.Days {
-		cell := calendarDay{api.DayOutcomes{Day: day.Day}, i + 1}
+		cell := CalendarDay{api.DayOutcomes{Day: day.Day}, i + 1}
 		for _, one := range job {
 			if at := slices.IndexFunc(one.Days, func(ran api.DayOutcomes) bool { return ran.Day == day.Day }); at >= 0 {
 				cell.DayOutcomes = one.Days[at]
@@ -166,25 +166,28 @@ func (h History) Legend() (statuses []core.RunStatus) {
 	return slices.Compact(statuses)
 }
 
-// costBar is one day's cost, with its place in the chart in percent.
-type costBar struct {
+// CostBar is one day's cost, with its place in the chart in percent.
+type CostBar struct {
 	api.Spending
 	X, Y, Width, Height string
 }
 
 // CostBars has a bar for every day of the month.
-func (h History) CostBars() (bars []costBar) {
+func (h History) CostBars() (bars []CostBar) {
 	width, highest := 1/float64(len(h.Costs.Days)), h.CostliestDay().Cost
 	for i, day := range h.Costs.Days {
 		const least, gap = 0.015, 0.25
 		height := max(fraction(day.Cost, highest), least)
-		bars = append(bars, costBar{
+		bars = append(bars, CostBar{
 			day, percent((float64(i) + gap/2) * width), percent(1 - height), percent(width * (1 - gap)),
 			percent(height),
 		})
 	}
 	return bars
 }
+
+// JobsLeftOut counts the jobs that spent something, and are not among those of this page.
+func (h History) JobsLeftOut() int { return h.Costs.JobCount - len(h.Costs.Jobs) }
 
 // CostliestDay is the scale of CostBars.
 func (h History) CostliestDay() api.Spending {

@@ -37,7 +37,7 @@ type control struct {
 
 // control gives a button the label and the tone that it has in the chat.
 func (r *Reader) control(verb core.Verb, targetAndDetail ...string) control {
-	parts := append(targetAndDetail, "", "")
+	parts := slices.Concat(targetAndDetail, []string{"", ""})
 	button := r.Button(core.Press{Verb: verb, Target: parts[0], Detail: parts[1]})
 	if verb == PressStopAll || verb == PressRemoveJob {
 		button.Tone = core.Negative
