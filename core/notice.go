@@ -123,9 +123,10 @@ func (n Notice) CanBeHeld() bool {
 type Outbox interface {
 	// Post stores a notice for every chat and notifier that should get it.
 	Post(tx *Tx, notice Notice)
-	// PostUnstored is for a notice that the store would not take. It keeps the notice in memory, and sends it to
-	// the same places as Post would, even while the store cannot be read. Such a notice is lost if the daemon
-	// ends first, and its message is never edited. It needs no transaction, and never blocks.
+	// PostUnstored is for a notice that the store would not take or must not have, such as a login link. It keeps the
+	// notice in memory, and sends it to the same places as Post would, even while the store cannot be read. Such a
+	// notice is lost if the daemon ends first, and its message is never edited. It needs no transaction, and never
+	// blocks.
 	PostUnstored(notice Notice)
 	// Refresh has every sent message about a subject edited to show its current state.
 	Refresh(tx *Tx, subject Subject)

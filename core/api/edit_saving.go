@@ -117,10 +117,11 @@ func (c *call) checkEdit(cfg, next *config.Config, edit core.Edit) error {
 		slices.ContainsFunc(next.Secrets, func(secret string) bool { return !slices.Contains(cfg.Secrets, secret) }):
 		return core.Say("edit.no_secrets")
 	}
-	for _, warning := range next.Warnings {
-		if warning.MissingFolder && !slices.ContainsFunc(cfg.Warnings, warning.SaysTheSameAs) {
-			return core.Say("edit.refused").WithPhrase("Problem", warning.Text)
-		}
+	isNewlyMissing := func(warning config.Problem) bool {
+		return warning.MissingFolder && !slices.ContainsFunc(cfg.Warnings, warning.SaysTheSameAs)
+	}
+	if job, exists := next.Job(edit.Job); exists && slices.ContainsFunc(next.Warnings, isNewlyMissing) {
+		return core.Say("edit.refused").WithPhrase("Problem", core.Say("setup.no_folder").With("Dir", job.Dir))
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func TestAnEditIsRefusedWithItsCauseAndChangesNothing(t *testing.T) {
 		"fixer shedule daily 03:00":                              "Did you mean",
 		"fixr model x":                                           "fixer",
 		"fixer schedule daily 02:00":                             "has that already",
-		"fixer dir /no/such/folder":                              "/no/such/folder",
+		"fixer dir /no/such/folder":                              "/no/such/folder is not a folder",
 		"fixer allow bash(ls)":                                   "did you mean Bash",
 		"fixer allow -WebSearch":                                 "does not have WebSearch",
 		"fixer allow [&a Edit, *a]":                              "cannot have an alias",
@@ -239,4 +239,10 @@ func TestAJobIsShownInPlainWordsWithItsLastNights(t *testing.T) {
 	assert.InDelta(t, 7, float64(job.Nights[0].Cost), 0)
 	assert.Equal(t, []string{"curl [secret]"}, must(r, api.ShowJob, "ping").Steps[0].Commands)
 	assert.Equal(t, "curl [secret]", must(r, api.GetJobKey, api.JobKey{Job: "ping", Key: "run"}).Value)
+}
+
+func TestAChatCannotNameAFileForAnotherMachineToRead(t *testing.T) {
+	r := newRig(t, "jobs: {far: {host: elsewhere}}")
+	_, err := r.tryEdit(inChat, "far prompt_file secrets.env")
+	require.ErrorIs(t, err, core.Say("edit.no_secrets"))
 }

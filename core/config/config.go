@@ -74,7 +74,7 @@ type Config struct {
 	// Unreadable has the prompt files and the brief that could not be read. They fail only the runs that need them.
 	Unreadable []Problem
 
-	// variableUses counts the uses of each of Variables, and fileUses those of each of Protected.Named.
+	// variableUses counts the uses of each of Variables, and fileUses those of each file that is named.
 	variableUses, fileUses map[string]int
 
 	types Types

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -132,7 +133,7 @@ func parse(path string, data []byte, before stamp, types Types, options Options)
 	}
 	config.Warnings = config.prepareProblems(config.Warnings)
 	config.Unreadable = config.prepareProblems(config.Unreadable)
-	config.fileUses = countEach(config.Protected.Named)
+	config.fileUses = countEach(slices.Concat(config.Protected.Named, l.promptFiles))
 	config.Protected.Named = sortedSet(config.Protected.Named)
 	config.Protected.Private = append(config.Protected.Private,
 		config.Path, config.SecretsFile(), config.DataDir, config.SocketPath())
@@ -154,6 +155,9 @@ type loader struct {
 	aliased, refused map[*yaml.Node]bool
 	// jobNames are the keys under jobs, as core.FoldName gives them.
 	jobNames map[string]bool
+
+	// promptFiles are as typed, and include those that only another machine reads.
+	promptFiles []string
 
 	saved           secretsFile
 	ownSecrets      []string

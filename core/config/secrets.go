@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -35,8 +34,8 @@ var (
 	}
 )
 
-// Mask hides every one of Secrets in a text. It also hides what is left of one beside an ellipsis,
-// since plugins and the policy shorten texts without knowing the secrets.
+// Mask hides every one of Secrets in a text. It also hides what is left of one beside an ellipsis, but for at
+// most five characters, since plugins and the policy shorten texts without knowing the secrets.
 func (c *Config) Mask(text string) string {
 	for _, secret := range c.Secrets {
 		text = strings.ReplaceAll(text, secret, Masked)
@@ -53,17 +52,18 @@ func (c *Config) Mask(text string) string {
 // aroundEllipsis is what may stand between a cut and its ellipsis.
 const aroundEllipsis = "[] \n"
 
-// guessStep is how many characters of a cut secret are compared at once. If each counted by itself, whoever sees their
-// own text masked, as an agent does its notes, could find a secret one character after another.
-const guessStep = 8
+// A cut secret is compared and masked in steps of shortestSecret characters, and the few after the last whole step stay
+// as they are. If each character counted, whoever sees their own text masked, as an agent does its notes, could find a
+// secret one character after another. The steps count from a secret's end, which its other forms share.
 
 // maskHead hides the beginning of a secret at the end of a text.
 func maskHead(text, secret string) string {
 	kept := strings.TrimRight(text, aroundEllipsis)
-	for length := len(secret) - 1; length >= shortestSecret; length-- {
-		compared, from := comparedOf(length), len(kept)-length
-		if from >= 0 && strings.HasPrefix(kept[from:], secret[:compared]) && mayBeOf(secret, kept[from+compared:]) {
-			return kept[:from] + Masked + text[len(kept):]
+	for length := min(len(secret)-1, len(kept)); length >= shortestSecret; length-- {
+		missingSteps := (len(secret) - length + shortestSecret - 1) / shortestSecret
+		compared, from := max(len(secret)-missingSteps*shortestSecret, shortestSecret), len(kept)-length
+		if rest, found := strings.CutPrefix(text[from:], secret[:compared]); found {
+			return text[:from] + Masked + strings.ToValidUTF8(rest, "")
 		}
 	}
 	return text
@@ -71,25 +71,14 @@ func maskHead(text, secret string) string {
 
 // maskTail hides the end of a secret at the beginning of a text.
 func maskTail(text, secret string) string {
-	kept := strings.TrimLeft(text, aroundEllipsis)
-	for length := min(len(secret)-1, len(kept)); length >= shortestSecret; length-- {
-		compared := comparedOf(length)
-		if strings.HasSuffix(kept[:length], secret[len(secret)-compared:]) && mayBeOf(secret, kept[:length-compared]) {
-			return text[:len(text)-len(kept)] + Masked + kept[length:]
+	from := len(text) - len(strings.TrimLeft(text, aroundEllipsis))
+	for length := min(len(secret)-1, len(text)-from); length >= shortestSecret; length-- {
+		compared := length - length%shortestSecret
+		if start, found := strings.CutSuffix(text[:from+length], secret[len(secret)-compared:]); found {
+			return strings.ToValidUTF8(start, "") + Masked + text[from+length:]
 		}
 	}
 	return text
-}
-
-// comparedOf is how much of a cut secret of some length must match.
-func comparedOf(length int) int { return length - (length-shortestSecret)%guessStep }
-
-// mayBeOf reports whether a text has only characters that are usual in secrets, or that one secret has.
-func mayBeOf(secret, text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.:/+=%", r) &&
-			!strings.ContainsRune(secret, r)
-	})
 }
 
 // expand replaces each ${NAME} with its value from the environment, or else from the secrets file. If used

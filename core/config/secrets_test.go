@@ -110,8 +110,8 @@ func TestAJoinFileIsASecret(t *testing.T) {
 func TestWhatIsLeftOfACutSecretIsMasked(t *testing.T) {
 	cfg := &config.Config{Secrets: []string{"4242:a-long-bot-token"}}
 	for text, want := range map[string]string{
-		"make T=4242:a-long-bo…":                  "make T=[secret]…",
-		"…g-bot-token failed":                     "…[secret] failed",
+		"make T=4242:a-long-bo…":                  "make T=[secret]ng-bo…",
+		"…g-bot-token failed":                     "…g-bot[secret] failed",
 		"a 4242:a-lo\n[…]\nng-bot-token b":        "a [secret]\n[…]\n[secret] b",
 		"port 4242… token, 4242:a-long-bot-token": "port 4242… token, [secret]",
 	} {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/veglia-bot/veglia/core"
 )
 
@@ -67,6 +69,9 @@ func (l *loader) readStep(s section, job *core.Job, shared core.Step, needsWork 
 	// The job's model is not passed on to another type of agent, which would not know its name.
 	if step.Model == "" && l.sameType(step.Agent, inherited) {
 		step.Model = shared.Model
+	}
+	if promptFile.is(yaml.ScalarNode) {
+		l.promptFiles = append(l.promptFiles, promptFile.word())
 	}
 	// Without NATS, a job of another machine is left alone, and its prompt may exist only there.
 	if promptFile.isSet() && (l.config.MayRunHere(job) || l.config.NATS != nil) {

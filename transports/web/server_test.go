@@ -88,7 +88,7 @@ func TestConnectionsBeyondTheLimitWait(t *testing.T) {
 }
 
 func TestAListenerThatStopsEndsItsStreamsAndLetsAFormFinish(t *testing.T) {
-	t.Parallel()
+	// The form has two real seconds, so this does not run beside the other tests.
 	s := newSite(t, listening)
 	owner := s.logIn()
 	action, fields := owner.form("/", "Pause and stop all")

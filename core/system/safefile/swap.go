@@ -29,8 +29,9 @@ func RenameNew(from, to string) error {
 	return nil
 }
 
-// CompareAndSwap gives one of the owner's files new content, if it still has the old. The file keeps its mode, and
-// a symbolic link to it stays one. A missing file counts as empty. A crash leaves either the old content or the new.
+// CompareAndSwap gives one of the owner's files new content, if it still has the old. The file keeps its mode and,
+// if this process may set that, its owner. A symbolic link to it stays one, and a missing file counts as empty. A crash
+// leaves either the old content or the new.
 func CompareAndSwap(path string, old, content []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -49,6 +50,7 @@ func CompareAndSwap(path string, old, content []byte) error {
 		return err
 	}
 	defer os.Remove(draft)
+	copyOwner(draft, info)
 	if err := os.Chmod(draft, info.Mode().Perm()); err != nil {
 		return err
 	}
