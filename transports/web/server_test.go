@@ -92,7 +92,7 @@ func TestAListenerThatStopsEndsItsStreamsAndLetsAFormFinish(t *testing.T) {
 	s := newSite(t, listening)
 	owner := s.logIn()
 	action, fields := owner.form("/", "Pause and stop all")
-	stream, err := owner.Get(owner.base + "/events")
+	stream, err := owner.Get(owner.base + "/events") //nolint:bodyclose // It is closed below.
 	require.NoError(t, err)
 	defer stream.Body.Close()
 
