@@ -169,8 +169,9 @@ func TestCommandsReachNoProcessAndNoServiceOfTheMachine(t *testing.T) {
 func TestWhatOneCommandStartsAnswersTheNextAndEndsWithTheSandbox(t *testing.T) {
 	m := fullMachine(t)
 	s := m.Open(core.SandboxSpec{})
+	// The shell starts no program after it has answered, so the signal never meets it in the middle of a fork.
 	succeeds(t, s.Run(`mkfifo /tmp/in /tmp/out
-		(trap 'echo ended > ended; exit' TERM; cat /tmp/in > /tmp/out; sleep 600 & wait) &`))
+		(sleep 600 & trap 'echo ended > ended; exit' TERM; read -r word < /tmp/in; echo $word > /tmp/out; wait) &`))
 	assert.Equal(t, "hello\n", succeeds(t, s.Run("cat /tmp/out & echo hello > /tmp/in; wait")))
 	require.NoError(t, s.Close())
 	assert.FileExists(t, m.Project+"/ended")
