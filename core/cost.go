@@ -66,6 +66,13 @@ func (c Cost) Plus(more Cost) Cost {
 	}
 }
 
+// Minus takes a part from a cost. What is known of the whole, such as its models, stays.
+func (c Cost) Minus(part Cost) Cost {
+	c.Dollars, c.Unpriced = max(c.Dollars-part.Dollars, 0), c.Unpriced-part.Unpriced
+	c.Tokens = c.Tokens.Plus(Tokens{-part.Tokens.Input, -part.Tokens.CachedInput, -part.Tokens.Output})
+	return c
+}
+
 // BudgetTrouble says that the daily budget is spent. The report knows the runs that were skipped for it by this phrase.
 func BudgetTrouble(budget Dollars) Phrase { return Say("alert.budget").WithMoney("Amount", budget) }
 
@@ -145,5 +152,7 @@ func (tx *Tx) Charge(entry LedgerEntry) {
 	total, _ := tx.DaySpending().Get(day)
 	tx.DaySpending().Put(Spending{Day: day, Runs: total.Runs + 1, Cost: total.Cost.Plus(entry.Cost)})
 	ofJob, _ := tx.SpendingOf(day, entry.Job)
-	tx.JobSpending().Put(Spending{Day: day, Job: entry.Job, Runs: ofJob.Runs + 1, Cost: ofJob.Cost.Plus(entry.Cost)})
+	ofJob = Spending{Day: day, Job: entry.Job, Runs: ofJob.Runs + 1, Cost: ofJob.Cost.Plus(entry.Cost)}
+	tx.JobSpending().Put(ofJob)
+	tx.rankSpending(total, ofJob)
 }

@@ -57,31 +57,26 @@ func spendingRecord(spending core.Spending) Spending {
 }
 
 func sumUpCosts(tx *opTx, listing Listing) ([]Spending, error) {
-	rest, err := listCosts(tx, listing)
-	summary := []Spending{}
-	for len(rest) > 0 {
-		day := rest
-		if next := slices.IndexFunc(rest, func(one Spending) bool { return one.Day != rest[0].Day }); next >= 0 {
-			day = rest[:next]
-		}
-		summary, rest = append(summary, foldCheapest(day)...), rest[len(day):]
+	if job, err := tx.jobOrAll(listing.Job); err != nil || job != "" {
+		return listCosts(tx, listing)
 	}
-	return summary, err
+	return append([]Spending{}, slices.Concat(page(listing, tx.DaySpending().Newest(), tx.sumUpDay)...)...), nil
 }
 
-// foldCheapest leaves a day's records as they are, unless there are more than anyone reads.
-func foldCheapest(day []Spending) []Spending {
-	const shown = 20
-	if len(day) <= shown+1 {
-		return day
+// sumUpDay gives a record for each job by its name, unless there are more than anyone reads.
+func (tx *opTx) sumUpDay(total core.Spending) []Spending {
+	ranking := tx.RankingOf(total)
+	if ranking.Jobs == len(ranking.Top) {
+		slices.SortFunc(ranking.Top, func(a, b core.Spending) int {
+			return cmp.Compare(core.FoldName(a.Job), core.FoldName(b.Job))
+		})
+		return recordsOf(ranking.Top, spendingRecord)
 	}
-	slices.SortFunc(day, func(a, b Spending) int {
-		return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(a.Job, b.Job))
-	})
-	others := Spending{Day: day[0].Day, Others: len(day) - shown}
-	for _, one := range day[shown:] {
-		others.Runs, others.Spent = others.Runs+one.Runs, others.Spent.Plus(one.Spent)
+	shown := ranking.Top[:len(ranking.Top)-1]
+	for _, one := range shown {
+		total.Runs, total.Cost = total.Runs-one.Runs, total.Cost.Minus(one.Cost)
 	}
-	others.Cost = others.Spent.Dollars
-	return append(day[:shown], others)
+	others := spendingRecord(total)
+	others.Others = ranking.Jobs - len(shown)
+	return append(recordsOf(shown, spendingRecord), others)
 }

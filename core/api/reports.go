@@ -76,13 +76,27 @@ func (tx *opTx) findReport(typed string) (core.Report, error) {
 	return report, nil
 }
 
+// findReport goes by the diary, since a report is large to decode.
 func findReport(tx *opTx, typed string) (FoundReport, error) {
-	report, err := tx.findReport(typed)
-	if err != nil {
-		return FoundReport{}, err
+	lines := tx.Diary().Newest()
+	if typed != "" {
+		id, err := parseID[core.ReportID](typed)
+		if err != nil {
+			return FoundReport{}, err
+		}
+		line, _ := tx.Diary().Get(id)
+		lines = slices.Values([]core.DiaryLine{line})
 	}
-	earlier, later := tx.nextKept(tx.Diary().Before(report.ID)), tx.nextKept(tx.Diary().After(report.ID))
-	return FoundReport{refOf(report), earlier, later}, nil
+	found := tx.nextKept(lines)
+	if found.ID == 0 {
+		// A damaged line of the diary must not hide its report.
+		report, err := tx.findReport(typed)
+		if err != nil {
+			return FoundReport{}, err
+		}
+		found = refOf(report)
+	}
+	return FoundReport{found, tx.nextKept(tx.Diary().Before(found.ID)), tx.nextKept(tx.Diary().After(found.ID))}, nil
 }
 
 // nextKept names the report of a listing's first line, unless that has expired. It decodes no report, as those are

@@ -124,8 +124,8 @@ func getToday(tx *opTx, _ None) (today Today, err error) {
 	if today.Status, err = getStatus(tx, None{}); err != nil {
 		return today, err
 	}
-	if report, found := core.First(tx.Reports().Newest()); found && tx.Now.Sub(report.At) < 24*time.Hour {
-		today.Report = refOf(report)
+	if report := tx.nextKept(tx.Diary().Newest()); report.ID != 0 && tx.Now.Sub(report.At) < 24*time.Hour {
+		today.Report = report
 	}
 	today.Runs = append(
 		page(Listing{}, tx.Runs().In(core.LiveRuns), tx.runRecord),

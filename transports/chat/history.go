@@ -23,7 +23,7 @@ func fillDiary(p *page) {
 // fillCost gives each day's total and its most expensive jobs, or one job's cost on each day.
 func fillCost(p *page) {
 	const daysOnPage = 5
-	for _, day := range dropExtraItem(p, daysOnPage, byDay(fetchItems(p, daysOnPage, api.ListCosts))) {
+	for _, day := range dropExtraItem(p, daysOnPage, byDay(fetchItems(p, daysOnPage, api.SumUpCosts))) {
 		cost, runs := sum(day)
 		noon, _ := time.ParseInLocation(time.DateTime, string(day[0].Day)+" 12:00:00", p.Preferences.Zone)
 		p.Item(p.Date(noon), p.Cost(cost), p.Say(core.Say("chat.run_count").Counting(runs)))
@@ -52,12 +52,15 @@ func sum(spendings []api.Spending) (cost core.Cost, runs int) {
 
 func renderMostExpensive(s *cards.Sheet, jobs []api.Spending) {
 	shown := min(len(jobs), 4)
-	slices.SortStableFunc(jobs, func(a, b api.Spending) int { return cmp.Compare(b.Cost, a.Cost) })
+	slices.SortStableFunc(jobs, func(a, b api.Spending) int {
+		return cmp.Or(cmp.Compare(a.Others, b.Others), cmp.Compare(b.Cost, a.Cost))
+	})
 	for _, job := range jobs[:shown] {
 		s.Detail(s.Excerpt(s.NameOf(api.Run{Job: job.Job}), 24), s.Cost(job.Spent))
 	}
 	if others := jobs[shown:]; len(others) > 0 {
 		cost, _ := sum(others)
-		s.Detail(s.Say(core.Say("chat.other_jobs").Counting(len(others))), s.Cost(cost))
+		count := len(others) - 1 + max(others[len(others)-1].Others, 1)
+		s.Detail(s.Say(core.Say("chat.other_jobs").Counting(count)), s.Cost(cost))
 	}
 }

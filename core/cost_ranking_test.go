@@ -1,0 +1,40 @@
+package core_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/veglia-bot/veglia/core"
+	"github.com/veglia-bot/veglia/storage/storagetest"
+)
+
+func TestARankingThatIsKeptUpIsTheOneThatTheTotalsGive(t *testing.T) {
+	random, at := rand.New(rand.NewPCG(1, 2)), time.Date(2027, time.March, 1, 2, 0, 0, 0, time.UTC)
+	store, day := storagetest.Open(t), core.DayOf(at)
+	charge := func() {
+		storagetest.Write(t, store, func(tx *core.Tx) {
+			cost := core.Cost{Dollars: core.Dollars(random.IntN(5))}
+			tx.Charge(core.LedgerEntry{At: at, Job: fmt.Sprint("job", random.IntN(40)), Cost: cost})
+		})
+	}
+	for range 100 {
+		charge()
+	}
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		kept, _ := tx.Rankings().Get(day)
+		require.Len(t, kept.Top, 21)
+		total, _ := tx.DaySpending().Get(day)
+		tx.Rankings().Delete(day)
+		assert.Equal(t, tx.RankingOf(total), kept)
+	})
+	charge()
+	storagetest.Write(t, store, func(tx *core.Tx) {
+		_, found := tx.Rankings().Get(day)
+		assert.False(t, found, "a day that began without a ranking gets none")
+	})
+}
