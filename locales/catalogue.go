@@ -19,16 +19,16 @@ var files embed.FS
 // catalogues opens each language when it is first used.
 var catalogues = map[string]func() *catalogue{English: openOnce(English), "it": openOnce("it"), "fr": openOnce("fr")}
 
-// catalogue is the messages of one language. It parses a file only when one of its messages is first
-// needed: parsing them all adds about 6 ms of CPU time to a command that otherwise takes 10.
+// catalogue is the messages of one language. It parses a message only when that is first needed, since each whole file
+// would add a millisecond or two to a command that otherwise takes ten.
 type catalogue struct {
 	tag     language.Tag
 	numbers *message.Printer
 
 	mu sync.Mutex
-	// unparsed is the text of each file that has not been needed yet.
-	unparsed [][]byte
-	// messages has the messages of the other files, by id.
+	// texts has each file, after a line break.
+	texts [][]byte
+	// messages has those that were needed so far, by id. One that the language lacks is nil.
 	messages  map[string]*i18n.Message
 	bundle    *i18n.Bundle
 	localizer *i18n.Localizer
@@ -43,7 +43,7 @@ func openOnce(code string) func() *catalogue {
 		paths, _ := fs.Glob(files, code+"/*.yaml")
 		for _, path := range paths {
 			text, _ := files.ReadFile(path)
-			c.unparsed = append(c.unparsed, text)
+			c.texts = append(c.texts, append([]byte("\n"), text...))
 		}
 		return c
 	})
@@ -53,10 +53,11 @@ func openOnce(code string) func() *catalogue {
 func (c *catalogue) localize(request *i18n.LocalizeConfig) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.messages[request.MessageID] == nil {
-		c.parseFilesWith(request.MessageID)
+	message, isKnown := c.messages[request.MessageID]
+	if !isKnown {
+		message = c.parseMessage(request.MessageID)
+		c.messages[request.MessageID] = message
 	}
-	message := c.messages[request.MessageID]
 	switch {
 	case message == nil:
 		return ""
@@ -69,24 +70,28 @@ func (c *catalogue) localize(request *i18n.LocalizeConfig) string {
 	return text
 }
 
-// parseFilesWith parses the files in which an id occurs. A file's name does not tell which ids it has.
-func (c *catalogue) parseFilesWith(id string) {
-	var remaining [][]byte
-	for _, text := range c.unparsed {
-		if !bytes.Contains(text, []byte(id)) {
-			remaining = append(remaining, text)
+// parseMessage parses the line that begins with an id, and the indented ones after it. A file's name does not tell which
+// ids it has.
+func (c *catalogue) parseMessage(id string) *i18n.Message {
+	for _, text := range c.texts {
+		start := bytes.Index(text, []byte("\n"+id+":")) + 1
+		if start == 0 {
 			continue
 		}
-		// The tests parse every file. If one failed here, its phrases would be shown by their ids.
-		messages, err := parse(text)
-		if err != nil || c.bundle.AddMessages(c.tag, messages...) != nil {
-			continue
+		end := start
+		for line := range bytes.Lines(text[start:]) {
+			if end > start && line[0] != ' ' && line[0] != '\n' {
+				break
+			}
+			end += len(line)
 		}
-		for _, message := range messages {
-			c.messages[message.ID] = message
+		// The tests parse every message. If one failed here, it would be shown by its id.
+		if messages, err := parse(text[start:end]); err == nil && len(messages) == 1 &&
+			c.bundle.AddMessages(c.tag, messages...) == nil {
+			return messages[0]
 		}
 	}
-	c.unparsed = remaining
+	return nil
 }
 
 func parse(text []byte) ([]*i18n.Message, error) {

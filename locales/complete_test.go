@@ -28,27 +28,19 @@ func messagesOf(t *testing.T, code string) map[string]*i18n.Message {
 		for _, message := range messages {
 			assert.Nil(t, byID[message.ID], "%s defines %s twice", code, message.ID)
 			byID[message.ID] = message
-			assert.True(t, strings.Contains(string(text), message.ID), "%s nests the id %s", path, message.ID)
 		}
 	}
 	return byID
 }
 
-func TestAFileIsParsedOnlyWhenOneOfItsMessagesIsNeeded(t *testing.T) {
-	c := openOnce(English)()
-	fileCount := len(c.unparsed)
-	say := func(id string) string { return c.localize(&i18n.LocalizeConfig{MessageID: id}) }
-
-	assert.Empty(t, say("no.such_message"))
-	assert.Len(t, c.unparsed, fileCount)
-	assert.Equal(t, "The service is not installed.", say("service.absent"))
-	assert.Len(t, c.unparsed, fileCount-1)
-
-	for id := range messagesOf(t, English) {
-		say(id)
-		assert.NotNil(t, c.messages[id], id)
+func TestAMessageThatIsParsedAloneIsTheOneInItsFile(t *testing.T) {
+	for _, code := range Languages() {
+		c := openOnce(code)()
+		assert.Empty(t, c.localize(&i18n.LocalizeConfig{MessageID: "no.such"}))
+		for id, message := range messagesOf(t, code) {
+			assert.Equal(t, message, c.parseMessage(id), id)
+		}
 	}
-	assert.Empty(t, c.unparsed)
 }
 
 var field = regexp.MustCompile(`\{\{\.(\w+)\}\}`)
