@@ -70,8 +70,8 @@ func (c *catalogue) localize(request *i18n.LocalizeConfig) string {
 	return text
 }
 
-// parseMessage parses the line that begins with an id, and the indented ones after it. A file's name does not tell which
-// ids it has.
+// parseMessage parses the line that begins with an id, and the indented ones after it. A file's name does not tell
+// which ids it has.
 func (c *catalogue) parseMessage(id string) *i18n.Message {
 	for _, text := range c.texts {
 		start := bytes.Index(text, []byte("\n"+id+":")) + 1
