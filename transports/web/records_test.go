@@ -25,7 +25,7 @@ jobs:
     schedule: daily 01:00
     dir: shop
     prompt: Fix the oldest open bug, and add a test that would have caught it.
-    allow: [Local, "Network(registry.npmjs.org)"]
+    allow: [Local, "Network(packages.example.org)"]
     verify: npm test
     max_cost: 5
   updater: {schedule: daily 03:00, dir: shop, prompt: Bring the dependencies up to date.}
