@@ -8,37 +8,46 @@ import (
 // rankedJobs is how many jobs a Ranking names.
 const rankedJobs = 21
 
-// Ranking has the jobs that spent most on one day, so that a day of many jobs is summed up without reading each.
+// Ranking names the jobs that spent most on one day, so that a day of many jobs is summed up without reading each.
+// It is written again for each run, and a transaction's size is limited, so it does not repeat the jobs' totals.
 type Ranking struct {
 	Day Day `json:"day"`
 	// Runs are those of the day that it covers, and Jobs counts their jobs.
 	Runs int `json:"runs"`
 	Jobs int `json:"jobs"`
-	// Top begins with the most expensive.
-	Top []Spending `json:"top"`
+	// Top is in no order.
+	Top []string `json:"top"`
 }
 
 var rankings = &Schema[Day, Ranking]{Name: "ranking", ID: func(r Ranking) Day { return r.Day }, Key: TextKey[Day]}
 
-// Rankings holds a ranking for each day that began with this table there. Read one through RankingOf.
+// Rankings holds a ranking for each day that began with this table there. Read one through TopSpending.
 func (tx *Tx) Rankings() Table[Day, Ranking] { return rankings.In(tx) }
 
-// RankingOf gives the ranking of the day that has a total. One that is missing or behind is made from the jobs' totals.
-func (tx *Tx) RankingOf(total Spending) Ranking {
-	if stored, found := tx.Rankings().Get(total.Day); found && stored.Runs == total.Runs {
-		return stored
+// TopSpending lists the most expensive jobs of the day that has a total, in that order, and counts all its jobs.
+// It reads every job's total where the day's ranking is missing or behind.
+func (tx *Tx) TopSpending(total Spending) (top []Spending, jobs int) {
+	if ranking, found := tx.Rankings().Get(total.Day); found && ranking.Runs == total.Runs {
+		return mostExpensive(tx.spendingIn(ranking)), ranking.Jobs
 	}
-	ranking := Ranking{Day: total.Day, Runs: total.Runs, Top: slices.Collect(tx.SpendingOn(total.Day))}
-	ranking.Jobs = len(ranking.Top)
-	ranking.keepTop()
-	return ranking
+	all := slices.Collect(tx.SpendingOn(total.Day))
+	return mostExpensive(all), len(all)
 }
 
-func (r *Ranking) keepTop() {
-	slices.SortFunc(r.Top, func(a, b Spending) int {
+func (tx *Tx) spendingIn(ranking Ranking) (totals []Spending) {
+	for _, job := range ranking.Top {
+		if spending, found := tx.SpendingOf(ranking.Day, job); found {
+			totals = append(totals, spending)
+		}
+	}
+	return totals
+}
+
+func mostExpensive(totals []Spending) []Spending {
+	slices.SortFunc(totals, func(a, b Spending) int {
 		return cmp.Or(cmp.Compare(b.Cost.Dollars, a.Cost.Dollars), cmp.Compare(a.Job, b.Job))
 	})
-	r.Top = r.Top[:min(len(r.Top), rankedJobs)]
+	return totals[:min(len(totals), rankedJobs)]
 }
 
 // rankSpending takes in a job's total after one more run. A total only grows, so no other job can enter the top.
@@ -47,11 +56,16 @@ func (tx *Tx) rankSpending(dayBefore, ofJob Spending) {
 	if ranking.Runs != dayBefore.Runs {
 		return
 	}
+	ranking.Day, ranking.Runs = ofJob.Day, ranking.Runs+1
 	if ofJob.Runs == 1 {
 		ranking.Jobs++
 	}
-	others := slices.DeleteFunc(ranking.Top, func(one Spending) bool { return SameName(one.Job, ofJob.Job) })
-	ranking.Day, ranking.Runs, ranking.Top = ofJob.Day, ranking.Runs+1, append(others, ofJob)
-	ranking.keepTop()
+	if !slices.ContainsFunc(ranking.Top, func(job string) bool { return SameName(job, ofJob.Job) }) {
+		top := mostExpensive(append(tx.spendingIn(ranking), ofJob))
+		ranking.Top = nil
+		for _, spending := range top {
+			ranking.Top = append(ranking.Top, spending.Job)
+		}
+	}
 	tx.Rankings().Put(ranking)
 }

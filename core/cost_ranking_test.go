@@ -26,11 +26,15 @@ func TestARankingThatIsKeptUpIsTheOneThatTheTotalsGive(t *testing.T) {
 		charge()
 	}
 	storagetest.Write(t, store, func(tx *core.Tx) {
-		kept, _ := tx.Rankings().Get(day)
-		require.Len(t, kept.Top, 21)
 		total, _ := tx.DaySpending().Get(day)
+		kept, _ := tx.Rankings().Get(day)
+		require.Equal(t, total.Runs, kept.Runs)
+		keptTop, keptJobs := tx.TopSpending(total)
+		require.Len(t, keptTop, 21)
 		tx.Rankings().Delete(day)
-		assert.Equal(t, tx.RankingOf(total), kept)
+		top, jobs := tx.TopSpending(total)
+		assert.Equal(t, top, keptTop)
+		assert.Equal(t, jobs, keptJobs)
 	})
 	charge()
 	storagetest.Write(t, store, func(tx *core.Tx) {

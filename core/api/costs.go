@@ -65,18 +65,18 @@ func sumUpCosts(tx *opTx, listing Listing) ([]Spending, error) {
 
 // sumUpDay gives a record for each job by its name, unless there are more than anyone reads.
 func (tx *opTx) sumUpDay(total core.Spending) []Spending {
-	ranking := tx.RankingOf(total)
-	if ranking.Jobs == len(ranking.Top) {
-		slices.SortFunc(ranking.Top, func(a, b core.Spending) int {
+	top, jobs := tx.TopSpending(total)
+	if jobs == len(top) {
+		slices.SortFunc(top, func(a, b core.Spending) int {
 			return cmp.Compare(core.FoldName(a.Job), core.FoldName(b.Job))
 		})
-		return recordsOf(ranking.Top, spendingRecord)
+		return recordsOf(top, spendingRecord)
 	}
-	shown := ranking.Top[:len(ranking.Top)-1]
+	shown := top[:len(top)-1]
 	for _, one := range shown {
 		total.Runs, total.Cost = total.Runs-one.Runs, total.Cost.Minus(one.Cost)
 	}
 	others := spendingRecord(total)
-	others.Others = ranking.Jobs - len(shown)
+	others.Others = jobs - len(shown)
 	return append(recordsOf(shown, spendingRecord), others)
 }
