@@ -68,7 +68,12 @@ func (c Cost) Plus(more Cost) Cost {
 
 // Minus takes a part from a cost. What is known of the whole, such as its models, stays.
 func (c Cost) Minus(part Cost) Cost {
-	c.Dollars, c.Unpriced = max(c.Dollars-part.Dollars, 0), c.Unpriced-part.Unpriced
+	// What is less than this is left by rounding, and would be shown as under a cent.
+	const least = 1e-9
+	if c.Dollars -= part.Dollars; c.Dollars < least {
+		c.Dollars = 0
+	}
+	c.Unpriced -= part.Unpriced
 	c.Tokens = c.Tokens.Plus(Tokens{-part.Tokens.Input, -part.Tokens.CachedInput, -part.Tokens.Output})
 	return c
 }

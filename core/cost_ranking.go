@@ -25,10 +25,12 @@ var rankings = &Schema[Day, Ranking]{Name: "ranking", ID: func(r Ranking) Day { 
 func (tx *Tx) Rankings() Table[Day, Ranking] { return rankings.In(tx) }
 
 // TopSpending lists the most expensive jobs of the day that has a total, in that order, and counts all its jobs.
-// It reads every job's total where the day's ranking is missing or behind.
+// It reads every job's total where the day's ranking is missing or behind, or names a total that is damaged.
 func (tx *Tx) TopSpending(total Spending) (top []Spending, jobs int) {
 	if ranking, found := tx.Rankings().Get(total.Day); found && ranking.Runs == total.Runs {
-		return mostExpensive(tx.spendingIn(ranking)), ranking.Jobs
+		if totals := tx.spendingIn(ranking); len(totals) == min(ranking.Jobs, rankedJobs) {
+			return mostExpensive(totals), ranking.Jobs
+		}
 	}
 	all := slices.Collect(tx.SpendingOn(total.Day))
 	return mostExpensive(all), len(all)

@@ -42,3 +42,22 @@ func TestARankingThatIsKeptUpIsTheOneThatTheTotalsGive(t *testing.T) {
 		assert.False(t, found, "a day that began without a ranking gets none")
 	})
 }
+
+func TestADayWhoseRankingNamesALostTotalListsTheOthers(t *testing.T) {
+	at := time.Date(2027, time.March, 1, 2, 0, 0, 0, time.UTC)
+	storagetest.Write(t, storagetest.Open(t), func(tx *core.Tx) {
+		tx.Charge(core.LedgerEntry{At: at, Job: "kept", Cost: core.Cost{Dollars: 1}})
+		tx.Charge(core.LedgerEntry{At: at, Job: "lost", Cost: core.Cost{Dollars: 2}})
+		tx.JobSpending().Delete("2027-03-01/lost")
+		total, _ := tx.DaySpending().Get(core.DayOf(at))
+		top, jobs := tx.TopSpending(total)
+		require.Len(t, top, 1)
+		assert.Equal(t, "kept", top[0].Job)
+		assert.Equal(t, 1, jobs)
+	})
+}
+
+func TestTakingEveryPartFromACostLeavesNothing(t *testing.T) {
+	first, second := core.Cost{Dollars: 0.1}, core.Cost{Dollars: 0.2}
+	assert.Zero(t, first.Plus(second).Minus(first).Minus(second).Dollars)
+}

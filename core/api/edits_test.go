@@ -246,3 +246,10 @@ func TestAChatCannotNameAFileForAnotherMachineToRead(t *testing.T) {
 	_, err := r.tryEdit(inChat, "far prompt_file secrets.env")
 	require.ErrorIs(t, err, core.Say("edit.no_secrets"))
 }
+
+func TestTheRefusalOfAMissingFolderShowsNoSecret(t *testing.T) {
+	t.Setenv("SOME_TOKEN", "dummy-token-value")
+	r := newRig(t, strings.Replace(editedJobs, "very-secret-path", "${SOME_TOKEN}", 1))
+	_, err := r.tryEdit(atMachine, "fixer dir /no/${SOME_TOKEN}")
+	require.ErrorContains(t, err, "/no/[secret]")
+}

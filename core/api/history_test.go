@@ -223,3 +223,13 @@ func TestTheIndexNeverChangesAnAnswer(t *testing.T) {
 	require.NoError(t, runindex.Refresh(s.store, s.runs[expired].Created.Add(-time.Minute)))
 	s.check()
 }
+
+func TestTheLatestReportIsFoundWithoutItsLineInTheDiary(t *testing.T) {
+	r := newRig(t, jobs)
+	storagetest.Write(t, r.store, func(tx *core.Tx) {
+		tx.Reports().Put(core.Report{ID: 1})
+		tx.Diary().Put(core.DiaryLine{Report: 1})
+		tx.Reports().Put(core.Report{ID: 2})
+	})
+	assert.Equal(t, core.ReportID(2), must(r, api.FindReport, "").ID)
+}

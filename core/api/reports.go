@@ -78,16 +78,17 @@ func (tx *opTx) findReport(typed string) (core.Report, error) {
 
 // findReport goes by the diary, since a report is large to decode.
 func findReport(tx *opTx, typed string) (FoundReport, error) {
-	lines := tx.Diary().Newest()
-	if typed != "" {
+	var found ReportRef
+	if typed == "" {
+		found = tx.latestReport()
+	} else {
 		id, err := parseID[core.ReportID](typed)
 		if err != nil {
 			return FoundReport{}, err
 		}
 		line, _ := tx.Diary().Get(id)
-		lines = slices.Values([]core.DiaryLine{line})
+		found = tx.nextKept(slices.Values([]core.DiaryLine{line}))
 	}
-	found := tx.nextKept(lines)
 	if found.ID == 0 {
 		// A damaged line of the diary must not hide its report.
 		report, err := tx.findReport(typed)
@@ -97,6 +98,15 @@ func findReport(tx *opTx, typed string) (FoundReport, error) {
 		found = refOf(report)
 	}
 	return FoundReport{found, tx.nextKept(tx.Diary().Before(found.ID)), tx.nextKept(tx.Diary().After(found.ID))}, nil
+}
+
+// latestReport decodes only the reports that are newer than the diary's last readable line.
+func (tx *opTx) latestReport() ReportRef {
+	latest := tx.nextKept(tx.Diary().Newest())
+	for report := range tx.Reports().After(latest.ID) {
+		latest = refOf(report)
+	}
+	return latest
 }
 
 // nextKept names the report of a listing's first line, unless that has expired. It decodes no report, as those are

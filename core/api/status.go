@@ -124,7 +124,7 @@ func getToday(tx *opTx, _ None) (today Today, err error) {
 	if today.Status, err = getStatus(tx, None{}); err != nil {
 		return today, err
 	}
-	if report := tx.nextKept(tx.Diary().Newest()); report.ID != 0 && tx.Now.Sub(report.At) < 24*time.Hour {
+	if report := tx.latestReport(); report.ID != 0 && tx.Now.Sub(report.At) < 24*time.Hour {
 		today.Report = report
 	}
 	today.Runs = append(

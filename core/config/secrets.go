@@ -56,12 +56,29 @@ const aroundEllipsis = "[] \n"
 // as they are. If each character counted, whoever sees their own text masked, as an agent does its notes, could find a
 // secret one character after another. The steps count from a secret's end, which its other forms share.
 
+// stepBounds lists, in ascending order, where the whole steps of a secret begin and end. A character that is escaped for
+// a URL counts as one, so that the escaped form has the same steps.
+func stepBounds(secret string) (bounds []int) {
+	for at, counted := len(secret), 0; at >= 0; at, counted = at-1, counted+1 {
+		if counted%shortestSecret == 0 {
+			bounds = append(bounds, at)
+		}
+		if at >= len("%3D") && secret[at-len("%3D")] == '%' {
+			at -= len("3D")
+		}
+	}
+	slices.Reverse(bounds)
+	return bounds
+}
+
 // maskHead hides the beginning of a secret at the end of a text.
 func maskHead(text, secret string) string {
-	kept := strings.TrimRight(text, aroundEllipsis)
+	kept, bounds := strings.TrimRight(text, aroundEllipsis), stepBounds(secret)
 	for length := min(len(secret)-1, len(kept)); length >= shortestSecret; length-- {
-		missingSteps := (len(secret) - length + shortestSecret - 1) / shortestSecret
-		compared, from := max(len(secret)-missingSteps*shortestSecret, shortestSecret), len(kept)-length
+		compared, from := shortestSecret, len(kept)-length
+		if next, _ := slices.BinarySearch(bounds, length+1); next > 0 {
+			compared = max(compared, bounds[next-1])
+		}
 		if rest, found := strings.CutPrefix(text[from:], secret[:compared]); found {
 			return text[:from] + Masked + strings.ToValidUTF8(rest, "")
 		}
@@ -71,10 +88,11 @@ func maskHead(text, secret string) string {
 
 // maskTail hides the end of a secret at the beginning of a text.
 func maskTail(text, secret string) string {
-	from := len(text) - len(strings.TrimLeft(text, aroundEllipsis))
+	from, bounds := len(text)-len(strings.TrimLeft(text, aroundEllipsis)), stepBounds(secret)
 	for length := min(len(secret)-1, len(text)-from); length >= shortestSecret; length-- {
-		compared := length - length%shortestSecret
-		if start, found := strings.CutSuffix(text[:from+length], secret[len(secret)-compared:]); found {
+		first, _ := slices.BinarySearch(bounds, len(secret)-length)
+		compared := secret[bounds[first]:]
+		if start, found := strings.CutSuffix(text[:from+length], compared); found && compared != "" {
 			return strings.ToValidUTF8(start, "") + Masked + text[from+length:]
 		}
 	}
