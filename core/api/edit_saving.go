@@ -121,7 +121,8 @@ func (c *call) checkEdit(cfg, next *config.Config, edit core.Edit) error {
 		return warning.MissingFolder && !slices.ContainsFunc(cfg.Warnings, warning.SaysTheSameAs)
 	}
 	if job, exists := next.Job(edit.Job); exists && slices.ContainsFunc(next.Warnings, isNewlyMissing) {
-		return core.Say("edit.refused").WithPhrase("Problem", core.Say("setup.no_folder").With("Dir", next.Mask(job.Dir)))
+		problem := core.Say("setup.no_folder").With("Dir", next.Mask(job.Dir))
+		return core.Say("edit.refused").WithPhrase("Problem", problem)
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ const aroundEllipsis = "[] \n"
 // as they are. If each character counted, whoever sees their own text masked, as an agent does its notes, could find a
 // secret one character after another. The steps count from a secret's end, which its other forms share.
 
-// stepBounds lists, in ascending order, where the whole steps of a secret begin and end. A character that is escaped for
+// stepBounds lists, lowest first, where the whole steps of a secret begin and end. A character that is escaped for
 // a URL counts as one, so that the escaped form has the same steps.
 func stepBounds(secret string) (bounds []int) {
 	for at, counted := len(secret), 0; at >= 0; at, counted = at-1, counted+1 {
